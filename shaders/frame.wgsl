@@ -1,0 +1,56 @@
+// What every shader knows about the frame. Positions are relative to the frame's origin, which is near the head,
+// so that nothing trembles far from the middle of a level. `FrameUniform` in src/render/uniforms.rs mirrors this.
+
+struct View {
+    clip_from_world: mat4x4f,
+    world_from_view: mat4x4f,
+    // The tangents of the left, right, lower and upper edge.
+    tangents: vec4f,
+}
+
+struct Lamp {
+    // w: one over the range squared.
+    position: vec4f,
+    // The w of these two turn the cosine from the axis into a spot's falloff: a scale, then an offset.
+    direction: vec4f,
+    colour: vec4f,
+}
+
+struct Frame {
+    views: array<View, 2>,
+    shadow_from_world: array<mat4x4f, 3>,
+    // Each cascade's texel in metres. w: 1 if there are shadows.
+    shadow_texels: vec4f,
+    sun_direction: vec4f,
+    // w: exposure.
+    sun_colour: vec4f,
+    fade: f32,
+    vignette: f32,
+    lamp_count: u32,
+    aspect: f32,
+    lamps: array<Lamp, 16>,
+}
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+
+const NEAR = 0.03;
+const ZENITH = vec3f(0.16, 0.34, 0.78);
+const HORIZON = vec3f(0.66, 0.76, 0.88);
+const GROUND = vec3f(0.3, 0.28, 0.25);
+
+// The sky, blurred by `blur` from 0 to 1.
+fn sky(direction: vec3f, blur: f32) -> vec3f {
+    let from_zenith = 1.0 - saturate(direction.y);
+    let above = mix(ZENITH, HORIZON, mix(from_zenith * from_zenith * from_zenith, 0.75, blur));
+    return mix(above, GROUND, saturate(0.5 * blur - direction.y / (0.12 + 1.5 * blur)));
+}
+
+// Khronos PBR Neutral: colours below 0.76 pass nearly unchanged, and brighter ones roll off towards white.
+fn tone_mapped(radiance: vec3f) -> vec3f {
+    let exposed = radiance * frame.sun_colour.w;
+    let least = min(exposed.r, min(exposed.g, exposed.b));
+    let lifted = exposed - select(0.04, least - 6.25 * least * least, least < 0.08);
+    let peak = max(max(lifted.r, 0.76), max(lifted.g, lifted.b));
+    let squeezed = 1.0 - 0.0576 / (peak - 0.52);
+    return mix(vec3f(squeezed), lifted * (squeezed / peak), 1.0 / (0.15 * (peak - squeezed) + 1.0));
+}

@@ -1,0 +1,45 @@
+// A level's vertices and materials. `MaterialUniform` in src/render/uniforms.rs mirrors the struct.
+
+struct Material {
+    colour: vec4f,
+    // w: the alpha cutoff.
+    emissive: vec4f,
+    // w: 1 for specular-glossiness.
+    specular: vec4f,
+    metallic: f32,
+    roughness: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    transmission: f32,
+    // 0 to ignore alpha, 1 to blend by it, 2 to cut by it.
+    alpha_use: f32,
+    unlit: f32,
+    blends: f32,
+    // Two rows for each texture. The first one's w picks the UV set.
+    uv_rows: array<vec4f, 10>,
+}
+
+@group(1) @binding(0) var<uniform> material: Material;
+@group(1) @binding(1) var colour_map: texture_2d<f32>;
+@group(1) @binding(6) var colour_sampler: sampler;
+
+struct Vertex {
+    @location(0) position: vec3f,
+    @location(1) normal: vec4f,
+    @location(2) uvs: vec4f,
+    @location(3) colour: vec4f,
+    // The rows of the instance's transform.
+    @location(4) row_x: vec4f,
+    @location(5) row_y: vec4f,
+    @location(6) row_z: vec4f,
+}
+
+fn placed(vertex: Vertex) -> vec3f {
+    return vec4f(vertex.position, 1.0) * mat3x4f(vertex.row_x, vertex.row_y, vertex.row_z);
+}
+
+fn uv_for(slot: u32, uvs: vec4f) -> vec2f {
+    let u = material.uv_rows[2 * slot];
+    let given = vec3f(select(uvs.xy, uvs.zw, u.w > 0.5), 1.0);
+    return vec2f(dot(u.xyz, given), dot(material.uv_rows[2 * slot + 1].xyz, given));
+}

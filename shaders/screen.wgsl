@@ -1,0 +1,37 @@
+// What covers the whole view: the sky behind everything, and the fade and vignette before it.
+
+struct Ray {
+    @builtin(position) clip: vec4f,
+    // Where the pixel's ray is, one metre ahead of the eye.
+    @location(0) ahead: vec2f,
+    @location(1) direction: vec3f,
+    @location(2) screen: vec2f,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) corner: u32, @builtin(view_index) view: u32) -> Ray {
+    let uv = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0;
+    let edges = frame.views[view].tangents;
+    let ahead = mix(edges.xw, edges.yz, uv);
+    let direction = (frame.views[view].world_from_view * vec4f(ahead, -1.0, 0.0)).xyz;
+    // A window is narrower than a headset, so the vignette is measured against its own edges.
+    let half = min(vec2f(1.0), 0.5 * (edges.yw - edges.xz));
+    return Ray(vec4f(uv * 2.0 - 1.0, 0.0, 1.0), ahead, direction, ahead / half);
+}
+
+@fragment
+fn backdrop(in: Ray) -> @location(0) vec4f {
+    let direction = normalize(in.direction);
+    let from_sun = distance(direction, frame.sun_direction.xyz);
+    let glare = 8.0 * smoothstep(0.02, 0.014, from_sun) + 0.1 / (1.0 + 60.0 * from_sun * from_sun);
+    return vec4f(tone_mapped(sky(direction, 0.0) + frame.sun_colour.rgb * glare), 1.0);
+}
+
+@fragment
+fn veil(in: Ray) -> @location(0) vec4f {
+    let clear_radius = mix(1.5, 0.62, frame.vignette);
+    let edge = smoothstep(clear_radius, clear_radius + 0.55, length(in.screen)) * min(4.0 * frame.vignette, 1.0);
+    // Squared, because blending is linear and the eye is not.
+    let light = (1.0 - frame.fade) * (1.0 - edge);
+    return vec4f(0.0, 0.0, 0.0, 1.0 - light * light);
+}

@@ -1,0 +1,22 @@
+// The level as the sun sees it, into one cascade.
+
+var<immediate> cascade: u32;
+
+struct Caster {
+    @builtin(position) clip: vec4f,
+    @location(0) uv_alpha: vec3f,
+}
+
+@vertex
+fn vertex(in: Vertex) -> Caster {
+    let clip = frame.shadow_from_world[cascade] * vec4f(placed(in), 1.0);
+    return Caster(clip, vec3f(uv_for(0, in.uvs), in.colour.a * material.colour.a));
+}
+
+// Only for alpha-masked materials.
+@fragment
+fn fragment(in: Caster) {
+    if textureSample(colour_map, colour_sampler, in.uv_alpha.xy).a * in.uv_alpha.z < material.emissive.w {
+        discard;
+    }
+}

@@ -1,0 +1,158 @@
+// The level's surfaces: glTF's metallic-roughness model under the sun, the sky and the level's own lamps.
+// With HAS_MAPS false only the base colour is a texture, which is what most level materials need.
+
+@group(0) @binding(1) var shadow_map: texture_depth_2d_array;
+@group(0) @binding(2) var shadow_sampler: sampler_comparison;
+@group(1) @binding(2) var surface_map: texture_2d<f32>;
+@group(1) @binding(3) var normal_map: texture_2d<f32>;
+@group(1) @binding(4) var occlusion_map: texture_2d<f32>;
+@group(1) @binding(5) var emissive_map: texture_2d<f32>;
+@group(1) @binding(7) var surface_sampler: sampler;
+@group(1) @binding(8) var normal_sampler: sampler;
+@group(1) @binding(9) var occlusion_sampler: sampler;
+@group(1) @binding(10) var emissive_sampler: sampler;
+
+const PI = 3.14159265;
+
+struct Point {
+    @builtin(position) clip: vec4f,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uvs: vec4f,
+    // Sampled at the centroid, because a colour extrapolated past a thin triangle's edge sparkles.
+    @location(3) @interpolate(perspective, centroid) colour: vec4f,
+}
+
+@vertex
+fn vertex(in: Vertex, @builtin(view_index) view: u32) -> Point {
+    let position = placed(in);
+    let cofactors = mat3x3f(cross(in.row_y.xyz, in.row_z.xyz), cross(in.row_z.xyz, in.row_x.xyz), cross(in.row_x.xyz, in.row_y.xyz));
+    let normal = in.normal.xyz * cofactors * select(1.0, -1.0, dot(in.row_x.xyz, cofactors[0]) < 0.0);
+    let uvs = select(vec4f(uv_for(0, in.uvs), 0.0, 0.0), in.uvs, HAS_MAPS);
+    let clip = frame.views[view].clip_from_world * vec4f(position, 1.0);
+    return Point(clip, position, normal * inverseSqrt(max(dot(normal, normal), 1e-30)), uvs, in.colour * material.colour);
+}
+
+struct Surface {
+    diffuse: vec3f,
+    specular: vec3f,
+    roughness: f32,
+    normal: vec3f,
+    to_eye: vec3f,
+}
+
+// The diffuse and the specular light that a lamp of unit strength sends to the eye.
+fn reflected(surface: Surface, to_light: vec3f) -> mat2x3f {
+    let halfway = normalize(to_light + surface.to_eye);
+    let facing = saturate(dot(surface.normal, to_light));
+    let seen = max(dot(surface.normal, surface.to_eye), 1e-3);
+    let aligned = saturate(dot(surface.normal, halfway));
+    let alpha = surface.roughness * surface.roughness;
+    let lobe = alpha / (aligned * aligned * (alpha * alpha - 1.0) + 1.0);
+    let visibility = 0.5 / mix(2.0 * facing * seen + 1e-5, facing + seen, alpha);
+    let grazing = 1.0 - saturate(dot(surface.to_eye, halfway));
+    let fresnel = mix(surface.specular, vec3f(1.0), grazing * grazing * grazing * grazing * grazing);
+    return mat2x3f(surface.diffuse * (1.0 - fresnel), fresnel * (lobe * lobe * visibility)) * (facing / PI);
+}
+
+fn sunlit(position: vec3f, normal: vec3f) -> f32 {
+    // The cascades share their axes, so the finest one that holds the point is found from one projection each.
+    let at = vec4f(position, 1.0);
+    let near = abs((frame.shadow_from_world[0] * at).xy);
+    let middle = abs((frame.shadow_from_world[1] * at).xy);
+    let in_near = max(near.x, near.y) < 0.98;
+    let in_middle = max(middle.x, middle.y) < 0.98;
+    let texel = select(select(frame.shadow_texels.z, frame.shadow_texels.y, in_middle), frame.shadow_texels.x, in_near);
+    let lifted = vec4f(position + (normal * 2.2 + frame.sun_direction.xyz) * texel, 1.0);
+    let far_or_middle = select(frame.shadow_from_world[2] * lifted, frame.shadow_from_world[1] * lifted, in_middle);
+    let clip = select(far_or_middle, frame.shadow_from_world[0] * lifted, in_near);
+    let layer = select(select(2, 1, in_middle), 0, in_near);
+    let uv = clip.xy * 0.5 + 0.5;
+    let spread = vec2f(0.5, 0.3) / 2048.0;
+    let lit = textureSampleCompareLevel(shadow_map, shadow_sampler, uv + spread, layer, clip.z)
+        + textureSampleCompareLevel(shadow_map, shadow_sampler, uv - spread, layer, clip.z);
+    return mix(0.5 * lit, 1.0, select(saturate((max(abs(clip.x), abs(clip.y)) - 0.85) * 8.0), 0.0, in_middle));
+}
+
+// The frame of a normal map comes from how its UVs change across the screen, so meshes need no tangents.
+fn bumped(normal: vec3f, dx: vec3f, dy: vec3f, uv: vec2f, side: f32) -> vec3f {
+    let du = dpdx(uv);
+    let dv = dpdy(uv);
+    let handed = select(1.0, -1.0, du.x * dv.y - du.y * dv.x < 0.0);
+    let along_u = (dx * dv.y - dy * du.y) * handed;
+    let along_v = (dy * du.x - dx * dv.x) * handed;
+    let right = along_u - normal * dot(normal, along_u);
+    let tangent = right * inverseSqrt(max(dot(right, right), 1e-36));
+    let up = cross(normal, tangent) * select(1.0, -1.0, dot(cross(normal, tangent), along_v) > 0.0);
+    let texel = textureSample(normal_map, normal_sampler, uv).xyz * 2.0 - 1.0;
+    return normalize((tangent * texel.x + up * texel.y) * (material.normal_scale * side) + normal * max(texel.z, 1e-3));
+}
+
+@fragment
+fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let base = in.colour * textureSample(colour_map, colour_sampler, select(in.uvs.xy, uv_for(0, in.uvs), HAS_MAPS));
+    // A mask becomes coverage that goes from none to full across one pixel.
+    let coverage = saturate((base.a - material.emissive.w) / max(fwidth(base.a), 1e-5) + 0.5);
+    let alpha = select(select(1.0, base.a, material.alpha_use > 0.5), coverage, material.alpha_use > 1.5);
+    let weight = select(1.0, alpha, material.blends > 0.5);
+
+    let offset = frame.views[view].world_from_view[3].xyz - in.position;
+    let to_eye = normalize(offset);
+    let dx = dpdx(in.position);
+    let dy = dpdy(in.position);
+    let side = select(-1.0, 1.0, front);
+    let face = normalize(cross(normalize(dy), normalize(dx)));
+    let smooth_normal = select(face, normalize(in.normal) * side, dot(in.normal, in.normal) > 1e-6);
+
+    var normal = smooth_normal;
+    var texel = vec4f(1.0);
+    var occlusion = 1.0;
+    var emissive = material.emissive.rgb;
+    if HAS_MAPS {
+        texel = textureSample(surface_map, surface_sampler, uv_for(1, in.uvs));
+        normal = bumped(normal, dx, dy, uv_for(2, in.uvs), side);
+        occlusion = mix(1.0, textureSample(occlusion_map, occlusion_sampler, uv_for(3, in.uvs)).r, material.occlusion_strength);
+        emissive *= textureSample(emissive_map, emissive_sampler, uv_for(4, in.uvs)).rgb;
+    }
+    if material.unlit > 0.5 {
+        return vec4f(base.rgb * weight, alpha);
+    }
+
+    let glossy = material.specular.w > 0.5;
+    let metallic = material.metallic * texel.b;
+    let specular = select(mix(vec3f(0.04), base.rgb, metallic), material.specular.rgb * texel.rgb, glossy);
+    let absorbed = select(metallic, max(specular.r, max(specular.g, specular.b)), glossy);
+    let roughness = max(select(material.roughness * texel.g, 1.0 - (1.0 - material.roughness) * texel.a, glossy), 0.08);
+    let surface = Surface(base.rgb * (1.0 - absorbed), specular, roughness, normal, to_eye);
+
+    var sun = frame.sun_colour.rgb;
+    if frame.shadow_texels.w > 0.5 {
+        sun *= sunlit(in.position, face);
+    }
+    let from_sun = reflected(surface, frame.sun_direction.xyz);
+    // The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can be seen.
+    let ambient = mix(vec3f(0.3, 0.27, 0.24), vec3f(0.44, 0.49, 0.58), 0.5 + 0.5 * normal.y) * (1.0 + dot(normal.xz, vec2f(0.16, 0.07)));
+    let grazing = 1.0 - saturate(dot(normal, to_eye));
+    let mirror = mix(specular, max(vec3f(1.0 - roughness), specular), grazing * grazing * grazing * grazing * grazing);
+    let surroundings = mix(sky(reflect(-to_eye, normal), roughness), ambient, roughness * roughness);
+    var diffuse = from_sun[0] * sun + surface.diffuse * ambient * occlusion;
+    var shine = from_sun[1] * sun + mirror * surroundings * occlusion;
+    for (var i = 0u; i < frame.lamp_count; i++) {
+        let lamp = frame.lamps[i];
+        let way = lamp.position.xyz - in.position;
+        let squared = max(dot(way, way), 0.01);
+        let to_lamp = way * inverseSqrt(squared);
+        let reach = squared * lamp.position.w;
+        let cone = saturate(dot(lamp.direction.xyz, -to_lamp) * lamp.direction.w + lamp.colour.w);
+        let strength = lamp.colour.rgb * (saturate(1.0 - reach * reach) * cone * cone / squared);
+        let from_lamp = reflected(surface, to_lamp);
+        diffuse += from_lamp[0] * strength;
+        shine += from_lamp[1] * strength;
+    }
+
+    // Glass keeps its reflections, and hides what is behind it as far as it is tinted or mirrors.
+    let clear = material.transmission * (1.0 - absorbed) * (1.0 - mirror.g) * mix(0.35, 0.95, dot(base.rgb, vec3f(1.0 / 3.0)));
+    let lit = tone_mapped(diffuse * (1.0 - clear) + shine + emissive);
+    let haze = 1.0 - exp(length(offset) * -0.0007);
+    return vec4f(mix(lit, tone_mapped(HORIZON) * (1.0 - clear), haze) * weight, alpha * (1.0 - clear));
+}

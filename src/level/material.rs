@@ -1,0 +1,150 @@
+//! glTF materials, reduced to what the renderer draws.
+
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use serde_json::Value;
+
+use super::document::{Document, Loose};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Alpha {
+    Opaque,
+    Mask,
+    Blend,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    #[default]
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sampler {
+    pub wrap: [Wrap; 2],
+    /// Pixel art: no smoothing when magnified.
+    pub blocky: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct TextureUse {
+    pub image: usize,
+    pub sampler: Sampler,
+    pub uv_set: usize,
+    pub transform: Affine2,
+}
+
+#[derive(Clone, Debug)]
+pub struct Material {
+    pub colour: Vec4,
+    pub metallic: f32,
+    pub roughness: f32,
+    /// Set for specular-glossiness, where `roughness` is one less the glossiness and the second texture has both.
+    pub specular: Option<Vec3>,
+    pub emissive: Vec3,
+    pub normal_scale: f32,
+    pub occlusion_strength: f32,
+    pub transmission: f32,
+    pub alpha: Alpha,
+    pub cutoff: f32,
+    /// False for glass whose own alpha mode is opaque.
+    pub uses_alpha: bool,
+    pub double_sided: bool,
+    pub unlit: bool,
+    /// Base colour, metallic-roughness, normal, occlusion and emissive.
+    pub textures: [Option<TextureUse>; 5],
+}
+
+impl Material {
+    pub fn matte(colour: Vec3) -> Self {
+        Self {
+            colour: colour.extend(1.0),
+            metallic: 0.0,
+            roughness: 1.0,
+            specular: None,
+            emissive: Vec3::ZERO,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            transmission: 0.0,
+            alpha: Alpha::Opaque,
+            cutoff: 0.5,
+            uses_alpha: true,
+            double_sided: true,
+            unlit: false,
+            textures: [None; 5],
+        }
+    }
+
+    /// For a primitive that names none. glTF asks for rough white metal, in which a level's shapes are hard to read.
+    pub fn unspecified() -> Self {
+        Self { double_sided: false, ..Self::matte(Vec3::splat(0.62)) }
+    }
+
+    pub(super) fn read(document: &Document, index: usize, warnings: &mut Vec<String>) -> Self {
+        let json = &document.materials[index];
+        let (extensions, pbr) = (&json["extensions"], &json["pbrMetallicRoughness"]);
+        let gloss = extensions.get("KHR_materials_pbrSpecularGlossiness");
+        let (colour, colour_map, surface_map) = match gloss {
+            Some(gloss) => (&gloss["diffuseFactor"], &gloss["diffuseTexture"], &gloss["specularGlossinessTexture"]),
+            None => (&pbr["baseColorFactor"], &pbr["baseColorTexture"], &pbr["metallicRoughnessTexture"]),
+        };
+        let maps = [colour_map, surface_map, &json["normalTexture"], &json["occlusionTexture"], &json["emissiveTexture"]];
+        let textures = maps.map(|map| {
+            let found = texture_use(document, map);
+            if found.is_none() && !map.is_null() {
+                warnings.push(format!("materials[{index}]: textures[{}] has no image; drawn without it", map["index"]));
+            }
+            found
+        });
+        let fraction = |value: &Value, default| value.number_or(default).clamp(0.0, 1.0);
+        let transmission = fraction(&extensions["KHR_materials_transmission"]["transmissionFactor"], 0.0);
+        let alpha = match json["alphaMode"].as_str().map(str::to_uppercase).as_deref() {
+            Some("BLEND") => Alpha::Blend,
+            Some("MASK") => Alpha::Mask,
+            _ => Alpha::Opaque,
+        };
+        let strength = extensions["KHR_materials_emissive_strength"]["emissiveStrength"].number_or(1.0);
+        Self {
+            colour: Vec4::from(colour.numbers_or([1.0; 4])).clamp(Vec4::ZERO, Vec4::ONE),
+            metallic: fraction(&pbr["metallicFactor"], 1.0),
+            roughness: gloss.map_or(fraction(&pbr["roughnessFactor"], 1.0), |g| 1.0 - fraction(&g["glossinessFactor"], 1.0)),
+            specular: gloss.map(|gloss| gloss["specularFactor"].colour_or(1.0).min(Vec3::ONE)),
+            emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, 1e4),
+            normal_scale: json["normalTexture"]["scale"].number_or(1.0),
+            occlusion_strength: fraction(&json["occlusionTexture"]["strength"], 1.0),
+            transmission,
+            alpha: if transmission > 0.0 { Alpha::Blend } else { alpha },
+            cutoff: json["alphaCutoff"].number_or(0.5),
+            uses_alpha: alpha != Alpha::Opaque,
+            double_sided: json["doubleSided"] == true,
+            unlit: extensions.get("KHR_materials_unlit").is_some(),
+            textures,
+        }
+    }
+}
+
+fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
+    let texture = document.textures.get(map["index"].as_index()?)?;
+    let extension = |name: &str| texture["extensions"][name]["source"].as_index();
+    // The plain source comes before Basis because it has lost less.
+    let image = extension("EXT_texture_webp").or(texture["source"].as_index()).or(extension("KHR_texture_basisu"));
+    let sampler = texture["sampler"].as_index().and_then(|index| document.samplers.get(index)).unwrap_or(&Value::Null);
+    let wrap = ["wrapS", "wrapT"].map(|axis| match sampler[axis].as_u64() {
+        Some(33071) => Wrap::Clamp,
+        Some(33648) => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    });
+    let moved = &map["extensions"]["KHR_texture_transform"];
+    Some(TextureUse {
+        image: image.filter(|&image| image < document.images.len())?,
+        sampler: Sampler { wrap, blocky: sampler["magFilter"] == 9728 },
+        uv_set: moved["texCoord"].as_index().or(map["texCoord"].as_index()).unwrap_or(0).min(1),
+        // The angle is anticlockwise in a space whose v points down.
+        transform: Affine2::from_scale_angle_translation(
+            Vec2::from(moved["scale"].numbers_or([1.0; 2])),
+            -moved["rotation"].number_or(0.0),
+            Vec2::from(moved["offset"].numbers_or([0.0; 2])),
+        ),
+    })
+}

@@ -1,0 +1,59 @@
+//! Teleport and walking locomotion for VR, on levels that nobody prepared for it.
+//!
+//! With `default-features = false` this is the core alone: no renderer, no OpenXR, no window and no C++. Make a
+//! [`World`] from triangles or from a glTF [`Level`], give a [`Simulation`] one [`Input`] a frame, and draw its
+//! [`Output`].
+//!
+//! ```
+//! use arcstep::glam::Vec3;
+//! use arcstep::{Event, Input, Pose, Settings, Simulation, World};
+//!
+//! let corners = [(-20.0, -20.0), (-20.0, 20.0), (20.0, 20.0), (20.0, -20.0)];
+//! let floor = corners.map(|(x, z)| Vec3::new(x, 0.0, z));
+//! let world = World::from_triangles(&floor, &[[0, 1, 2], [0, 2, 3]])?;
+//! let mut player = Simulation::new(world, Settings::default())?;
+//!
+//! let mut input = Input::default();
+//! input.right.aim = Some(Pose::looking(Vec3::new(0.2, 1.2, -0.3), 0.0, 0.2));
+//! let marker = player.step(&input, 1.0 / 90.0).landing().expect("the floor is a good landing");
+//!
+//! input.right.trigger = 1.0;
+//! let mut arrived = None;
+//! for _ in 0..30 {
+//!     if let [Event::Teleport(stance), ..] = player.step(&input, 1.0 / 90.0).events[..] {
+//!         arrived = Some(stance.feet);
+//!     }
+//! }
+//! assert_eq!(arrived, Some(marker));
+//! # Ok::<(), arcstep::Error>(())
+//! ```
+//!
+//! The parts work alone too: [`World`] casts parabolas, polylines and splines, [`Judge`] gives the verdict on one
+//! throw, and [`along_slope`], [`VelocityFollower`] and [`ContactDetector`] are the pieces of walking.
+//!
+//! Units are metres, seconds and radians. +Y is up and -Z is forward, as in glTF and OpenXR.
+
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+// The level and the output carry things that only the renderer and the program read.
+#![cfg_attr(not(feature = "play"), allow(dead_code, unused_imports))]
+
+mod error;
+mod level;
+mod math;
+mod settings;
+mod sim;
+mod text;
+mod world;
+
+#[cfg(feature = "play")]
+mod files;
+
+pub use error::{Error, ErrorKind};
+pub use glam;
+pub use level::{Level, LoadOptions, Place, Up};
+pub use settings::Settings;
+pub use sim::{
+    Aim, Axis, Contact, ContactDetector, Event, Hand, Haptic, Input, Judge, Landing, Output, Phase, Pose, Refusal,
+    Simulation, Space, Stance, VelocityFollower, Verdict, along_slope,
+};
+pub use world::{Hit, LayerMask, NodeId, Parabola, Spline, World};

@@ -1,0 +1,164 @@
+//! What a headset, a desktop or a script tells the simulation each frame.
+
+use glam::{Quat, Vec2, Vec3, Vec4};
+
+use crate::math::{heading, turned};
+
+/// No room is this large, and sums of such numbers stay exact enough.
+const FARTHEST_IN_STAGE: f32 = 1e4;
+
+/// A position and an orientation. Forward is -Z.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Pose {
+    /// Metres.
+    pub position: Vec3,
+    /// Need not be exactly of unit length.
+    pub rotation: Quat,
+}
+
+impl Pose {
+    /// A pose from its parts.
+    pub fn new(position: Vec3, rotation: Quat) -> Self {
+        Self { position, rotation }
+    }
+
+    /// A pose from angles in radians: positive yaw turns left from -Z, and positive pitch looks up.
+    pub fn looking(position: Vec3, yaw: f32, pitch: f32) -> Self {
+        Self::new(position, turned(yaw, pitch))
+    }
+
+    /// The direction in which it points.
+    pub fn forward(&self) -> Vec3 {
+        self.rotation * Vec3::NEG_Z
+    }
+
+    /// Its heading as seen from above, in radians.
+    pub fn yaw(&self) -> f32 {
+        heading(self.forward(), self.rotation * Vec3::Y)
+    }
+
+    /// `a_from_b.then(b_from_c)` is `a_from_c`.
+    pub(crate) fn then(&self, inner: Pose) -> Pose {
+        Pose::new(self.point(inner.position), self.rotation * inner.rotation)
+    }
+
+    pub(crate) fn point(&self, local: Vec3) -> Vec3 {
+        self.position + self.rotation * local
+    }
+
+    /// `None` for what no tracker can mean, such as the all-zero quaternion of an invalid pose.
+    pub(crate) fn checked(self) -> Option<Self> {
+        let rotation = Quat::from_vec4(Vec4::from(self.rotation).try_normalize()?);
+        self.position.abs().cmple(Vec3::splat(FARTHEST_IN_STAGE)).all().then_some(Self { rotation, ..self })
+    }
+}
+
+/// One controller.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Hand {
+    /// The pointing pose in stage space, or `None` while the hand is not tracked.
+    pub aim: Option<Pose>,
+    /// Where to draw the hand, if not at `aim`.
+    pub held_at: Option<Pose>,
+    /// 0 to 1.
+    pub trigger: f32,
+    /// 0 to 1.
+    pub grip: f32,
+    /// x is right and y is forward, each from -1 to 1.
+    pub stick: Vec2,
+    /// The stick or trackpad is pressed.
+    pub stick_click: bool,
+    /// The button that takes back a teleport.
+    pub undo: bool,
+    /// The button that opens and closes the menu.
+    pub menu: bool,
+}
+
+/// What a controller has under the thumb.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Axis {
+    /// A stick that springs back.
+    #[default]
+    Stick,
+    /// A trackpad, which counts only while it is pressed.
+    Trackpad,
+    /// Nothing.
+    None,
+}
+
+/// Where the origin of stage space is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Space {
+    /// On the floor of the room.
+    #[default]
+    Floor,
+    /// At an unknown height, so the eyes are put at standing height.
+    Local,
+}
+
+/// One frame's input. The default is a focused player standing at the origin and looking along -Z, with both hands
+/// tracked and level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Input {
+    /// In stage space, or `None` while the head is not tracked.
+    pub head: Option<Pose>,
+    /// The left controller.
+    pub left: Hand,
+    /// The right controller.
+    pub right: Hand,
+    /// False while something else, such as the runtime's dashboard, has the controllers.
+    pub focused: bool,
+    /// True for one frame when the origin of stage space has moved.
+    pub recentre: bool,
+    /// Where that origin is.
+    pub space: Space,
+    /// What the controllers have under the thumb.
+    pub axis: Axis,
+    /// While true, the walking stick flies through everything.
+    pub fly: bool,
+    /// True for one frame to go to the level's next anchor.
+    pub next_anchor: bool,
+}
+
+impl Default for Input {
+    fn default() -> Self {
+        let level = |x, y, z| Some(Pose::new(Vec3::new(x, y, z), Quat::IDENTITY));
+        Self {
+            head: level(0.0, 1.7, 0.0),
+            left: Hand { aim: level(-0.2, 1.2, -0.3), ..Hand::default() },
+            right: Hand { aim: level(0.2, 1.2, -0.3), ..Hand::default() },
+            focused: true,
+            recentre: false,
+            space: Space::Floor,
+            axis: Axis::Stick,
+            fly: false,
+            next_anchor: false,
+        }
+    }
+}
+
+impl Input {
+    pub(crate) fn hands(&self) -> [&Hand; 2] {
+        [&self.left, &self.right]
+    }
+
+    /// With every number finite and in range, and the axis as it counts.
+    pub(crate) fn checked(&self) -> Self {
+        let hand = |hand: &Hand| {
+            let counts = self.axis == Axis::Stick || self.axis == Axis::Trackpad && hand.stick_click;
+            // A number that means nothing must not read as letting go, so the hand counts as lost instead.
+            let meaningful = hand.stick.is_finite() && hand.trigger.is_finite() && hand.grip.is_finite();
+            let Some(aim) = hand.aim.and_then(Pose::checked).filter(|_| meaningful) else { return Hand::default() };
+            let stick = if counts { hand.stick.clamp(Vec2::NEG_ONE, Vec2::ONE).clamp_length_max(1.0) } else { Vec2::ZERO };
+            Hand { aim: Some(aim), held_at: hand.held_at.and_then(Pose::checked).or(Some(aim)), stick, ..*hand }
+        };
+        Self { head: self.head.and_then(Pose::checked), left: hand(&self.left), right: hand(&self.right), ..*self }
+    }
+}

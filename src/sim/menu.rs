@@ -1,0 +1,154 @@
+//! The menu: a panel of rows in the world. It is part of the simulation, so a recording replays its clicks.
+
+use glam::{Vec2, Vec3};
+
+use super::body::Body;
+use super::input::Pose;
+use crate::settings::{ArcShow as Show, Handedness, Settings, Transition as Way, TurnMode};
+
+/// Sizes are in panel units, which are metres at the full distance.
+pub(crate) const WIDTH: f32 = 0.86;
+pub(crate) const ROW_HEIGHT: f32 = 0.076;
+/// The middles of a row's two arrows.
+pub(crate) const ARROWS: [f32; 2] = [0.06, 0.38];
+const DISTANCE: f32 = 1.25;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Row {
+    Transition,
+    Turning,
+    Hand,
+    Seated,
+    Vignette,
+    Range,
+    WalkSpeed,
+    ArcShow,
+    Undo,
+    Restart,
+    Quit,
+    Close,
+}
+
+use Row::*;
+
+impl Row {
+    pub const ALL: [Self; 12] =
+        [Transition, Turning, Hand, Seated, Vignette, Range, WalkSpeed, ArcShow, Undo, Restart, Quit, Close];
+
+    /// The height of the row's middle on the panel.
+    pub fn y(self) -> f32 {
+        (Self::ALL.len() as f32 / 2.0 - 0.5 - self as usize as f32) * ROW_HEIGHT
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Transition => "Transition",
+            Turning => "Turning",
+            Hand => "Aiming hand",
+            Seated => "Seated",
+            Vignette => "Vignette",
+            Range => "Arc range",
+            WalkSpeed => "Walking speed",
+            ArcShow => "Show the arc",
+            Undo => "Undo teleport",
+            Restart => "Back to start",
+            Quit => "Quit",
+            Close => "Close menu",
+        }
+    }
+
+    /// `None` for a row that is a button.
+    pub fn value(self, settings: &Settings) -> Option<String> {
+        let switch = |on: bool| if on { "on" } else { "off" }.to_owned();
+        Some(match self {
+            Transition => settings.transition.word().into(),
+            Turning => settings.turn_mode.word().into(),
+            Hand => settings.hand.word().into(),
+            Seated => switch(settings.seated),
+            Vignette => switch(settings.vignette),
+            Range => format!("{:.0} m", (settings.arc_speed.powi(2) / settings.arc_gravity).min(settings.max_distance)),
+            WalkSpeed => format!("{:.1} m/s", settings.walk_speed),
+            ArcShow => settings.arc_show.word().into(),
+            Undo | Restart | Quit | Close => return None,
+        })
+    }
+
+    /// Moves the row's setting one notch, and returns the keys that changed.
+    pub(super) fn change(self, settings: &mut Settings, forward: bool) -> &'static [&'static str] {
+        fn next<T: Copy + PartialEq, const N: usize>(value: &mut T, order: [T; N], forward: bool) {
+            let at = order.iter().position(|choice| choice == value).unwrap_or(0);
+            *value = order[(at + if forward { 1 } else { N - 1 }) % N];
+        }
+        let notch = |value: f32, size: f32| ((value / size).round() + if forward { 1.0 } else { -1.0 }) * size;
+        match self {
+            Transition => next(&mut settings.transition, [Way::Blink, Way::Dash, Way::Instant], forward),
+            Turning => next(&mut settings.turn_mode, [TurnMode::Snap, TurnMode::Smooth], forward),
+            Hand => next(&mut settings.hand, [Handedness::Right, Handedness::Left], forward),
+            Seated => settings.seated ^= true,
+            Vignette => settings.vignette ^= true,
+            WalkSpeed => settings.walk_speed = notch(settings.walk_speed, 0.5).clamp(0.5, 10.0),
+            ArcShow => next(&mut settings.arc_show, [Show::Always, Show::Aiming], forward),
+            Range => {
+                settings.arc_speed = notch(settings.arc_speed, 1.0).clamp(4.0, 20.0);
+                let reach = (settings.arc_speed.powi(2) / settings.arc_gravity).ceil();
+                // A faster arc that the distance limit then refuses would be no more range.
+                if forward && reach > settings.max_distance {
+                    settings.max_distance = reach;
+                    return &["arc.speed", "teleport.max_distance"];
+                }
+            }
+            Undo | Restart | Quit | Close => {}
+        }
+        match self {
+            Transition => &["teleport.transition"],
+            Turning => &["turn.mode"],
+            Hand => &["controls.hand"],
+            Seated => &["comfort.seated"],
+            Vignette => &["comfort.vignette"],
+            Range => &["arc.speed"],
+            WalkSpeed => &["walk.speed"],
+            ArcShow => &["arc.show"],
+            Undo | Restart | Quit | Close => &[],
+        }
+    }
+}
+
+/// The panel, and where the hand points on it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct MenuView {
+    pub panel: Pose,
+    /// Metres for each panel unit.
+    pub scale: f32,
+    pub hand: Option<Pose>,
+    pub pointer: Option<Vec2>,
+}
+
+impl MenuView {
+    /// In front of `head`, both in world space. Before a wall it comes nearer and shrinks, so that it looks the same.
+    pub(super) fn before(head: Pose, body: &Body) -> Self {
+        let pitch = head.forward().y.clamp(-1.0, 1.0).asin();
+        let facing = Pose::looking(head.position, head.yaw(), pitch);
+        let corners = [(0.0, 0.0), (-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5)];
+        let free = |(x, y)| body.world.cast_segment(head.position, facing.point(Vec3::new(x, y, -DISTANCE)), body.solid);
+        let scale = corners.into_iter().filter_map(free).map(|hit| hit.t - 0.05).fold(1.0, f32::min).max(0.5);
+        Self { panel: Pose { position: facing.point(Vec3::NEG_Z * DISTANCE * scale), ..facing }, scale, hand: None, pointer: None }
+    }
+
+    pub(super) fn pointed_at(self, hand: Option<Pose>) -> Self {
+        let pointer = hand.and_then(|hand| {
+            let to_panel = self.panel.rotation.inverse();
+            let (from, along) = (to_panel * (hand.position - self.panel.position), to_panel * hand.forward());
+            let at = (from - along * (from.z / along.z)).truncate() / self.scale;
+            let half = Vec2::new(WIDTH, ROW_HEIGHT * Row::ALL.len() as f32) / 2.0;
+            (from.z > 0.0 && along.z < 0.0 && at.abs().cmple(half).all()).then_some(at)
+        });
+        Self { hand, pointer, ..self }
+    }
+
+    /// The row under the pointer, and whether a click steps it forward.
+    pub fn hovered(&self) -> Option<(Row, bool)> {
+        let pointer = self.pointer?;
+        let row = Row::ALL.into_iter().find(|row| (row.y() - pointer.y).abs() <= ROW_HEIGHT / 2.0)?;
+        Some((row, (pointer.x - ARROWS[0]).abs() > 0.07))
+    }
+}

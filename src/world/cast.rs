@@ -1,0 +1,97 @@
+//! Casts of parabolas, polylines and splines.
+
+use std::cell::Cell;
+
+use glam::Vec3;
+
+use super::trace::{Crossing, Trace};
+use super::{Filter, LayerMask, NodeId, Parabola, Spline, World, corners_of};
+
+/// The first contact of a cast.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Where, in world space.
+    pub point: Vec3,
+    /// The triangle's unit normal, on the side that the cast came from.
+    pub normal: Vec3,
+    /// For a parabola, the time in seconds. For a polyline or spline, the fraction of the segment, from 0 to 1.
+    pub t: f32,
+    /// For a polyline or spline, the index of the first segment that hit. For a parabola, 0.
+    pub segment: usize,
+    /// The node that the triangle belongs to.
+    pub node: NodeId,
+    pub(crate) collider: u32,
+    /// The cast met the back of the triangle, as it does inside a closed mesh.
+    pub(crate) from_behind: bool,
+}
+
+impl World {
+    /// The exact first contact of a parabola within `max_time` seconds, found in one descent of the tree.
+    pub fn cast_parabola(&self, parabola: &Parabola, max_time: f32, layers: LayerMask) -> Option<Hit> {
+        self.cast_arc(parabola, max_time, Filter::of(layers), 0.0)
+    }
+
+    /// The first contact along the segments between `points`. Fewer than two points hit nothing.
+    pub fn cast_polyline(&self, points: &[Vec3], layers: LayerMask) -> Option<Hit> {
+        self.cast_points(points.iter().copied(), layers)
+    }
+
+    /// The first contact along a spline, [flattened](Spline::flatten) to within `tolerance` metres.
+    /// [`Hit::segment`] counts the segments of that polyline.
+    pub fn cast_spline(&self, spline: &Spline, tolerance: f32, layers: LayerMask) -> Option<Hit> {
+        self.cast_points(spline.flatten(tolerance), layers)
+    }
+
+    fn cast_points(&self, mut points: impl Iterator<Item = Vec3>, layers: LayerMask) -> Option<Hit> {
+        let mut from = points.next()?;
+        points.enumerate().find_map(|(segment, to)| {
+            let hit = self.cast_segment(std::mem::replace(&mut from, to), to, Filter::of(layers))?;
+            Some(Hit { segment, ..hit })
+        })
+    }
+
+    pub(crate) fn cast_segment(&self, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
+        self.cast::<false>(&Parabola::new(from, to - from, 0.0), 1.0, filter, 0.0)
+    }
+
+    /// `girth` widens every triangle in its own plane.
+    pub(crate) fn cast_arc(&self, parabola: &Parabola, max_time: f32, filter: Filter, girth: f32) -> Option<Hit> {
+        self.cast::<true>(parabola, max_time, filter, girth)
+    }
+
+    fn cast<const CURVED: bool>(&self, path: &Parabola, max_time: f32, filter: Filter, girth: f32) -> Option<Hit> {
+        if !(path.origin.is_finite() && path.velocity.is_finite() && path.gravity.is_finite() && max_time >= 0.0) {
+            return None;
+        }
+        let (trace, max_time) = (Trace::new(path, girth), max_time.min(1e15));
+        // Leaves are only asked while they can still win, so the last one to improve is the best.
+        let best: Cell<Option<(Crossing, u32)>> = Cell::new(None);
+        let search_collider = |index: u32, rank_to_beat: f32| {
+            let collider = &self.colliders[index as usize];
+            if !filter.admits(collider) {
+                return None;
+            }
+            let (shape, least_normal_y) = (&self.shapes[collider.shape as usize], filter.least_normal_y(collider));
+            let try_triangle = |leaf: u32, rank_to_beat: f32| {
+                let crossing = trace.crosses(collider.world_triangle(shape, leaf), rank_to_beat.min(max_time), least_normal_y)?;
+                let rank = crossing.rank;
+                (rank < rank_to_beat).then(|| best.set(Some((crossing, index)))).map(|()| rank)
+            };
+            // Two copies of the descent keep the test for a transform out of the hot loop.
+            let found = if collider.placement.is_none() {
+                shape.tree.find_best(rank_to_beat, |node, latest| trace.enters::<CURVED>(corners_of(node), latest), try_triangle)
+            } else {
+                let enters = |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
+                shape.tree.find_best(rank_to_beat, enters, try_triangle)
+            };
+            found.map(|(_, rank)| rank)
+        };
+        // Past `max_time`, so that a hit at the very end counts, also when its rank is delayed.
+        let bound = max_time * 1.000_001 + trace.edge_delay + 1e-9;
+        self.tree.find_best(bound, |node, latest| trace.enters::<CURVED>(corners_of(node), latest), search_collider)?;
+        let (Crossing { t, normal, from_behind, .. }, collider) = best.take()?;
+        let point = trace.point_at(t).as_vec3();
+        Some(Hit { point, normal, t: t as f32, segment: 0, node: self.node_of(collider), collider, from_behind })
+    }
+}

@@ -1,0 +1,130 @@
+//! The exact meeting of a parabola with one box or one triangle. A straight line is the case without gravity.
+
+use glam::{DVec3, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
+
+use super::Parabola;
+
+pub struct Trace {
+    /// The origin, shifted so that subtracting it from a box's corners also pads the box.
+    from_min: Vec3A,
+    from_max: Vec3A,
+    per_velocity: Vec3A,
+    rise: f32,
+    half_gravity: f32,
+    apex_time: f32,
+    origin: DVec3,
+    velocity: DVec3,
+    /// How far outside a triangle still counts as on it. Vertices are rounded, so seams are never quite closed.
+    margin: f64,
+    /// What a hit on the very edge of a wall loses, in seconds, to the floor that shares the edge.
+    pub edge_delay: f32,
+}
+
+pub struct Crossing {
+    pub t: f64,
+    /// The time by which hits are ranked.
+    pub rank: f32,
+    /// Facing the cast.
+    pub normal: Vec3,
+    pub from_behind: bool,
+}
+
+impl Trace {
+    /// `girth` widens every triangle in its own plane.
+    #[inline]
+    pub fn new(path: &Parabola, girth: f32) -> Self {
+        let rounding = 2e-7 * (path.origin.abs().max_element() + 30.0);
+        let padding = 1e-4 + 4.0 * rounding + girth;
+        let velocity = Vec3A::from(path.velocity);
+        // A huge factor stands in for the infinite one, which would make 0 * inf of a box's own face.
+        let moving = Vec3A::select(velocity.abs().cmplt(Vec3A::splat(1e-20)), Vec3A::splat(1e-20), velocity);
+        Self {
+            from_min: Vec3A::from(path.origin) + padding,
+            from_max: Vec3A::from(path.origin) - padding,
+            per_velocity: moving.recip(),
+            rise: path.velocity.y,
+            half_gravity: 0.5 * path.gravity,
+            apex_time: if path.gravity == 0.0 { 0.0 } else { path.velocity.y / path.gravity },
+            origin: path.origin.as_dvec3(),
+            velocity: path.velocity.as_dvec3(),
+            margin: (rounding + girth).into(),
+            edge_delay: (1e-4 + 10.0 * rounding) / (path.velocity.length() + path.gravity.abs()).max(1e-3),
+        }
+    }
+
+    /// A time no later than the path's entry into the box, or `f32::MAX` if it stays out until `latest`.
+    #[inline(always)]
+    pub fn enters<const CURVED: bool>(&self, (min, max): (Vec3A, Vec3A), latest: f32) -> f32 {
+        // Plain comparisons compile to one instruction each; `f32::min` spends more on NaN.
+        let (lesser, greater) = (|a: f32, b: f32| if a < b { a } else { b }, |a: f32, b: f32| if a > b { a } else { b });
+        let (low, high) = (min - self.from_min, max - self.from_max);
+        let (at_low, at_high) = (low * self.per_velocity, high * self.per_velocity);
+        let (near, far) = (at_low.min(at_high), at_low.max(at_high));
+        if !CURVED {
+            let (enter, leave) = (greater(near.max_element(), 0.0), lesser(far.min_element(), latest));
+            return if enter <= leave { enter } else { f32::MAX };
+        }
+        // x and z are linear in t, so they give an interval. On it, y is extreme at the ends or at the apex.
+        let (enter, leave) = (greater(greater(near.x, near.z), 0.0), lesser(lesser(far.x, far.z), latest));
+        let apex = lesser(greater(self.apex_time, enter), leave);
+        let times = Vec4::new(enter, leave, apex, apex);
+        let heights = times * (Vec4::splat(self.rise) - times * self.half_gravity);
+        let (floor, ceiling) = (Vec4::from((low, 0.0)).yyyy(), Vec4::from((high, 0.0)).yyyy());
+        let reaches = (enter <= leave) & heights.cmpge(floor).any() & heights.cmple(ceiling).any();
+        if reaches { enter } else { f32::MAX }
+    }
+
+    pub fn point_at(&self, t: f64) -> DVec3 {
+        self.origin + self.offset_at(t)
+    }
+
+    #[inline(always)]
+    fn offset_at(&self, t: f64) -> DVec3 {
+        (self.velocity - DVec3::Y * (f64::from(self.half_gravity) * t)) * t
+    }
+
+    /// The first crossing of a triangle up to `latest` whose normal has a y of at least `least_normal_y`.
+    #[inline]
+    pub fn crosses(&self, corners: [Vec3; 3], latest: f32, least_normal_y: f32) -> Option<Crossing> {
+        let [a, b, c] = corners.map(|corner| corner.as_dvec3() - self.origin);
+        let normal = (b - a).cross(c - a);
+        // The distance from the plane is qa t² + qb t + qc.
+        let (qa, qb, qc) = (-f64::from(self.half_gravity) * normal.y, normal.dot(self.velocity), -normal.dot(a));
+        let discriminant = qb * qb - 4.0 * qa * qc;
+        if discriminant < 0.0 {
+            return None;
+        }
+        // This form of the roots loses no digits, and a wall, where qa is 0, only makes one of them infinite.
+        let q = -0.5 * (qb + discriminant.sqrt().copysign(qb));
+        let (one, other) = (q / qa, qc / q);
+        let roots = if other < one { [other, one] } else { [one, other] };
+        roots.into_iter().filter(|&t| t >= 0.0 && t <= latest.into()).find_map(|t| {
+            let on_edge = self.holds([a, b, c], normal, self.offset_at(t))?;
+            let slope = 2.0 * qa * t + qb;
+            let from_behind = if slope == 0.0 { qa > 0.0 } else { slope > 0.0 };
+            let normal = (normal.try_normalize()? * if from_behind { -1.0 } else { 1.0 }).as_vec3() + Vec3::ZERO;
+            let rank = t as f32 + if on_edge { self.edge_delay * normal.xz().length() } else { 0.0 };
+            (normal.y >= least_normal_y).then_some(Crossing { t, rank, normal, from_behind })
+        })
+    }
+
+    /// Whether a point of the triangle's plane is on the triangle, and then whether it is on an edge.
+    #[inline(always)]
+    fn holds(&self, [a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3) -> Option<bool> {
+        let slack = self.margin * self.margin * normal.length_squared();
+        let mut on_edge = false;
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            let inward = (to - from).cross(point - from).dot(normal);
+            let close = inward * inward <= slack * from.distance_squared(to);
+            if inward < 0.0 && !close {
+                return None;
+            }
+            on_edge |= close;
+        }
+        // Widened edges meet far beyond a sharp corner, and a sliver's normal is only rounding noise.
+        let in_box = || point.cmpge(a.min(b).min(c) - self.margin).all() && point.cmple(a.max(b).max(c) + self.margin).all();
+        let hair = 2e-7 * (self.origin.abs().max_element() + 1.0);
+        let has_width = || normal.length_squared() > hair * hair * a.distance_squared(b).max(a.distance_squared(c));
+        (!on_edge || in_box() && has_width()).then_some(on_edge)
+    }
+}
