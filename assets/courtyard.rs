@@ -101,7 +101,18 @@ fn grounds(file: &mut Gltf, with: &Palette) {
     file.object("Pool bed-noteleport", &blocks(&[[-3.9, 3.9, -0.8, -0.5, -2.9, 2.9]]), Some(with.paving));
     let water = [(-3.9, -2.9), (-3.9, 2.9), (3.9, 2.9), (3.9, -2.9)].map(|(x, z)| vec3(x, 0.05, z));
     file.object("Water-noteleport", &Shape::polygon(&water), Some(with.water));
-    let fountain = [(0.55, -0.5), (0.5, 0.3), (0.2, 0.45), (0.16, 0.9), (0.95, 1.2), (0.95, 1.28), (0.14, 1.2), (0.1, 1.7), (0.4, 1.85), (0.0, 1.9)];
+    let fountain = [
+        (0.55, -0.5),
+        (0.5, 0.3),
+        (0.2, 0.45),
+        (0.16, 0.9),
+        (0.95, 1.2),
+        (0.95, 1.28),
+        (0.14, 1.2),
+        (0.1, 1.7),
+        (0.4, 1.85),
+        (0.0, 1.9),
+    ];
     file.object("Fountain-noteleport", &Shape::lathe(&fountain, 20), Some(with.trim));
 }
 
@@ -124,13 +135,21 @@ fn walls(file: &mut Gltf, with: &Palette) {
 fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
     file.object("Terrace", &weathered(blocks(&[[-16.0, -8.0, 0.0, TERRACE - 0.15, -18.0, -3.0]])), Some(with.wall));
     file.object("Terrace floor", &blocks(&[[-16.0, -7.85, TERRACE - 0.15, TERRACE, -18.0, -2.9]]), Some(with.paving));
-    let step = |i: u8| Shape::block([-11.5, -8.5], [0.0, TERRACE - 0.18 * f32::from(i)], [-2.9 + 0.34 * f32::from(i - 1), -2.9 + 0.34 * f32::from(i)]);
+    let step = |i: u8| {
+        Shape::block(
+            [-11.5, -8.5],
+            [0.0, TERRACE - 0.18 * f32::from(i)],
+            [-2.9 + 0.34 * f32::from(i - 1), -2.9 + 0.34 * f32::from(i)],
+        )
+    };
     file.object("Stairs", &weathered((1..17).map(step).collect()), Some(with.trim));
 
     let mut timber = vec![[-7.85, 7.85, TERRACE - 0.2, TERRACE, -8.5, -6.0]];
     for z in [-8.5, -6.1] {
         timber.push([-7.85, 7.85, TERRACE + 0.9, TERRACE + 0.98, z, z + 0.1]);
-        timber.extend((-4..=4).map(|i| i as f32 * 1.93).map(|x| [x - 0.05, x + 0.05, TERRACE, TERRACE + 0.9, z + 0.01, z + 0.09]));
+        timber.extend(
+            (-4..=4).map(|i| i as f32 * 1.93).map(|x| [x - 0.05, x + 0.05, TERRACE, TERRACE + 0.9, z + 0.01, z + 0.09]),
+        );
     }
     file.object("Bridge", &blocks(&timber), Some(with.wood));
     let piers = [-3.6, 3.0].map(|x| [x, x + 0.6, 0.0, TERRACE - 0.2, -8.3, -6.2]);
@@ -138,19 +157,39 @@ fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
 }
 
 fn tower_and_ramps(file: &mut Gltf, with: &Palette) {
-    let masses = [[8.0, 16.0, 0.0, TERRACE - 0.15, -12.0, -5.0], [10.0, 16.0, 0.0, TOWER - 0.3, -18.0, -12.0], [8.0, 12.0, 0.0, 1.35, 0.0, 3.0]];
+    let masses = [
+        [8.0, 16.0, 0.0, TERRACE - 0.15, -12.0, -5.0],
+        [10.0, 16.0, 0.0, TOWER - 0.3, -18.0, -12.0],
+        [8.0, 12.0, 0.0, 1.35, 0.0, 3.0],
+    ];
     file.object("Tower", &weathered(blocks(&masses)), Some(with.wall));
-    let floors = [[7.85, 16.0, TERRACE - 0.15, TERRACE, -12.0, -5.0], [9.7, 16.3, TOWER - 0.3, TOWER, -18.3, -11.7], [7.9, 12.1, 1.35, 1.5, 0.0, 3.0]];
+    let floors = [
+        [7.85, 16.0, TERRACE - 0.15, TERRACE, -12.0, -5.0],
+        [9.7, 16.3, TOWER - 0.3, TOWER, -18.3, -11.7],
+        [7.9, 12.1, 1.35, 1.5, 0.0, 3.0],
+    ];
     file.object("Platforms", &blocks(&floors), Some(with.paving));
     let corners = [(9.7, -18.3), (9.7, -12.4), (15.6, -18.3), (15.6, -12.4)];
-    file.object("Tower crown", &blocks(&corners.map(|(x, z)| [x, x + 0.7, TOWER, TOWER + 0.9, z, z + 0.7])), Some(with.wall));
+    file.object(
+        "Tower crown",
+        &blocks(&corners.map(|(x, z)| [x, x + 0.7, TOWER, TOWER + 0.9, z, z + 0.7])),
+        Some(with.wall),
+    );
     let lower = Shape::prism(&[vec3(8.5, 0.0, 8.5), vec3(8.5, 1.5, 3.0), vec3(8.5, 0.0, 3.0)], Vec3::X * 3.0);
-    let upper = Shape::prism(&[vec3(8.5, 0.0, 0.0), vec3(8.5, 1.5, 0.0), vec3(8.5, TERRACE, -5.0), vec3(8.5, 0.0, -5.0)], Vec3::X * 3.0);
+    let upper = Shape::prism(
+        &[vec3(8.5, 0.0, 0.0), vec3(8.5, 1.5, 0.0), vec3(8.5, TERRACE, -5.0), vec3(8.5, 0.0, -5.0)],
+        Vec3::X * 3.0,
+    );
     file.object("Ramps", &[lower, upper].into_iter().collect(), Some(with.paving));
-    let plinths = [(-7.4, 6.2, 0.5), (-9.6, 8.4, 1.1), (-12.2, 6.6, 1.8)].map(|(x, z, top)| [x - 0.8, x + 0.8, 0.0, top, z - 0.8, z + 0.8]);
+    let plinths = [(-7.4, 6.2, 0.5), (-9.6, 8.4, 1.1), (-12.2, 6.6, 1.8)]
+        .map(|(x, z, top)| [x - 0.8, x + 0.8, 0.0, top, z - 0.8, z + 0.8]);
     file.object("Plinths", &weathered(blocks(&plinths)), Some(with.wall));
     let banner = |x: f32, top: f32, z: f32| {
-        Shape::prism(&[(-0.5, 0.0), (-0.5, -2.0), (0.0, -2.5), (0.5, -2.0), (0.5, 0.0)].map(|(dx, dy)| vec3(x + dx, top + dy, z)), Vec3::Z * 0.03)
+        Shape::prism(
+            &[(-0.5, 0.0), (-0.5, -2.0), (0.0, -2.5), (0.5, -2.0), (0.5, 0.0)]
+                .map(|(dx, dy)| vec3(x + dx, top + dy, z)),
+            Vec3::Z * 0.03,
+        )
     };
     let banners = [banner(11.6, 7.1, -11.98), banner(14.4, 7.1, -11.98)];
     file.object("Banners-nocol", &banners.into_iter().collect(), Some(with.cloth));
@@ -168,13 +207,21 @@ fn house(file: &mut Gltf, with: &Palette) {
         [-4.5, -4.15, 0.0, 3.4, -18.0, back],
         [4.15, 4.5, 0.0, 3.4, -18.0, back],
     ];
-    let gable = Shape::prism(&[vec3(-4.5, 3.4, front), vec3(4.5, 3.4, front), vec3(0.0, 5.9, front)], Vec3::NEG_Z * 6.0);
+    let gable =
+        Shape::prism(&[vec3(-4.5, 3.4, front), vec3(4.5, 3.4, front), vec3(0.0, 5.9, front)], Vec3::NEG_Z * 6.0);
     file.object("House", &weathered([blocks(&list), gable].into_iter().collect()), Some(with.trim));
     let pitch = |side: f32| {
-        Shape::prism(&[(0.0, 5.9), (5.1, 3.07), (5.1, 3.27), (0.0, 6.1)].map(|(x, y)| vec3(x * side, y, front + 0.5)), Vec3::NEG_Z * 6.5)
+        Shape::prism(
+            &[(0.0, 5.9), (5.1, 3.07), (5.1, 3.27), (0.0, 6.1)].map(|(x, y)| vec3(x * side, y, front + 0.5)),
+            Vec3::NEG_Z * 6.5,
+        )
     };
     file.object("Roof", &[pitch(1.0), pitch(-1.0)].into_iter().collect(), Some(with.roof));
-    let mut joinery = vec![[-2.6, -0.8, 2.28, 2.5, -12.4, -11.95], [1.05, 3.15, 2.28, 2.5, -12.4, -11.95], [1.05, 3.15, 0.92, 1.02, -12.4, -11.88]];
+    let mut joinery = vec![
+        [-2.6, -0.8, 2.28, 2.5, -12.4, -11.95],
+        [1.05, 3.15, 2.28, 2.5, -12.4, -11.95],
+        [1.05, 3.15, 0.92, 1.02, -12.4, -11.88],
+    ];
     joinery.push([0.8, 3.0, 0.7, 0.77, -16.0, -15.0]);
     joinery.extend([0.95, 2.75].map(|x| [x, x + 0.1, 0.0, 0.7, -15.85, -15.15]));
     file.object("Joinery", &blocks(&joinery), Some(with.wood));
@@ -184,7 +231,9 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
     let outline = [(0.36, 0.0), (0.36, 0.2), (0.25, 0.32), (0.21, 2.9), (0.34, 3.1), (0.34, 3.2)];
     let pillar = file.mesh(&Shape::lathe(&outline, 16), Some(with.trim));
     for i in 0..6 {
-        file.root(json!({"name": format!("Pillar.{i:03}"), "mesh": pillar, "translation": [13.0, 0.0, 1.5 + 3.0 * i as f32]}));
+        file.root(
+            json!({"name": format!("Pillar.{i:03}"), "mesh": pillar, "translation": [13.0, 0.0, 1.5 + 3.0 * i as f32]}),
+        );
     }
     file.object("Colonnade roof", &blocks(&[[12.5, 16.0, 3.2, 3.5, 0.8, 18.0]]), Some(with.roof));
 
@@ -194,7 +243,13 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
         file.primitive(&Shape::lathe(&crown, 10), Some(with.leaves)),
     ];
     let cypress = file.add("meshes", json!({"primitives": primitives}));
-    let inside = [vec3(-6.3, 0.0, -15.5), vec3(7.0, 0.0, -15.0), vec3(-14.0, TERRACE, -15.5), vec3(-14.0, 0.0, 1.0), vec3(-14.0, 0.0, 15.0)];
+    let inside = [
+        vec3(-6.3, 0.0, -15.5),
+        vec3(7.0, 0.0, -15.0),
+        vec3(-14.0, TERRACE, -15.5),
+        vec3(-14.0, 0.0, 1.0),
+        vec3(-14.0, 0.0, 15.0),
+    ];
     let outside = (0..22).map(|i| {
         let way = Vec2::from_angle(i as f32 * 0.2856 + 0.15 * hash(i, 1));
         let at = way / way.abs().max_element() * (22.0 + 4.0 * hash(i, 2));
@@ -202,7 +257,9 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
     });
     for (i, at) in inside.into_iter().chain(outside).enumerate() {
         let size = if i < inside.len() { 0.9 } else { 1.2 } + 0.4 * hash(i as i32, 3);
-        file.root(json!({"name": format!("Cypress.{i:03}"), "mesh": cypress, "translation": at, "scale": Vec3::splat(size)}));
+        file.root(
+            json!({"name": format!("Cypress.{i:03}"), "mesh": cypress, "translation": at, "scale": Vec3::splat(size)}),
+        );
     }
 }
 

@@ -37,11 +37,19 @@ impl Shape {
         }
         let back: Vec<Vec3> = front.iter().rev().map(|at| at + depth).collect();
         let side = |(&a, &b): (&Vec3, &Vec3)| Self::polygon(&[b, a, a + depth, b + depth]);
-        front.iter().zip(front.iter().cycle().skip(1)).map(side).chain([Self::polygon(&front), Self::polygon(&back)]).collect()
+        front
+            .iter()
+            .zip(front.iter().cycle().skip(1))
+            .map(side)
+            .chain([Self::polygon(&front), Self::polygon(&back)])
+            .collect()
     }
 
     pub fn block([x0, x1]: [f32; 2], [y0, y1]: [f32; 2], [z0, z1]: [f32; 2]) -> Self {
-        let mut block = Self::prism(&[(0.0, 0.0), (0.0, 1.0), (1.0, 1.0), (1.0, 0.0)].map(|(x, z)| Vec3::new(x, 1.0, z)), Vec3::NEG_Y);
+        let mut block = Self::prism(
+            &[(0.0, 0.0), (0.0, 1.0), (1.0, 1.0), (1.0, 0.0)].map(|(x, z)| Vec3::new(x, 1.0, z)),
+            Vec3::NEG_Y,
+        );
         // Chosen, not computed, so that the faces are exactly where they were asked for.
         let exact = |unit: Vec3| Vec3::select(unit.cmpeq(Vec3::ZERO), Vec3::new(x0, y0, z0), Vec3::new(x1, y1, z1));
         block.positions.iter_mut().for_each(|at| *at = exact(*at));
@@ -70,7 +78,9 @@ impl Shape {
     }
 
     pub fn ball(radius: f32, segments: u32) -> Self {
-        let direction = |u: f32, v: f32| Vec3::new((u * TAU).sin() * (v * PI).sin(), -(v * PI).cos(), (u * TAU).cos() * (v * PI).sin());
+        let direction = |u: f32, v: f32| {
+            Vec3::new((u * TAU).sin() * (v * PI).sin(), -(v * PI).cos(), (u * TAU).cos() * (v * PI).sin())
+        };
         let mut ball = Self::surface(segments, segments / 2, |u, v| direction(u, v) * radius);
         ball.normals = ball.positions.iter().map(|at| at.normalize()).collect();
         ball
@@ -80,8 +90,11 @@ impl Shape {
     pub fn lathe(outline: &[(f32, f32)], sides: u32) -> Self {
         let band = |&[(r0, y0), (r1, y1)]: &[(f32, f32); 2]| {
             let out = |u: f32| Vec3::new((u * TAU).sin(), 0.0, (u * TAU).cos());
-            let mut band = Self::surface(sides, 1, |u, v| out(u) * (r0 + (r1 - r0) * v) + Vec3::Y * (y0 + (y1 - y0) * v));
-            let normal = |i: usize| (out((i as u32 % (sides + 1)) as f32 / sides as f32) * (y1 - y0) + Vec3::Y * (r0 - r1)).normalize();
+            let mut band =
+                Self::surface(sides, 1, |u, v| out(u) * (r0 + (r1 - r0) * v) + Vec3::Y * (y0 + (y1 - y0) * v));
+            let normal = |i: usize| {
+                (out((i as u32 % (sides + 1)) as f32 / sides as f32) * (y1 - y0) + Vec3::Y * (r0 - r1)).normalize()
+            };
             band.normals = (0..band.positions.len()).map(normal).collect();
             band
         };
@@ -151,12 +164,16 @@ impl Gltf {
 
     pub fn accessor<T: bytemuck::Pod>(&mut self, values: &[T], shape: &str, component: u32) -> usize {
         let view = self.view(bytemuck::cast_slice(values));
-        self.add("accessors", json!({"bufferView": view, "count": values.len(), "type": shape, "componentType": component}))
+        self.add(
+            "accessors",
+            json!({"bufferView": view, "count": values.len(), "type": shape, "componentType": component}),
+        )
     }
 
     pub fn primitive(&mut self, shape: &Shape, material: Option<usize>) -> Value {
         let positions = self.accessor(&shape.positions, "VEC3", 5126);
-        let bound = |pick: fn(Vec3, Vec3) -> Vec3| json!(shape.positions.iter().copied().reduce(pick).unwrap_or_default());
+        let bound =
+            |pick: fn(Vec3, Vec3) -> Vec3| json!(shape.positions.iter().copied().reduce(pick).unwrap_or_default());
         self.json["accessors"][positions]["min"] = bound(Vec3::min);
         self.json["accessors"][positions]["max"] = bound(Vec3::max);
         let indices = self.accessor(shape.triangles.as_flattened(), "SCALAR", 5125);
@@ -220,7 +237,18 @@ impl Gltf {
         text.resize(text.len().next_multiple_of(4), b' ');
         let word = |value: usize| (value as u32).to_le_bytes();
         let total = word(28 + text.len() + self.binary.len());
-        [b"glTF", &word(2), &total, &word(text.len()), b"JSON", &text[..], &word(self.binary.len()), b"BIN\0", &self.binary].concat()
+        [
+            b"glTF",
+            &word(2),
+            &total,
+            &word(text.len()),
+            b"JSON",
+            &text[..],
+            &word(self.binary.len()),
+            b"BIN\0",
+            &self.binary,
+        ]
+        .concat()
     }
 }
 

@@ -7,7 +7,10 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 pub(crate) fn unwritable(path: &Path, error: impl std::fmt::Display) -> Error {
-    Error::input(format!("{}: can't be written ({error}); name a file in a folder that you can write to", path.display()))
+    Error::input(format!(
+        "{}: can't be written ({error}); name a file in a folder that you can write to",
+        path.display()
+    ))
 }
 
 /// Puts a file that begins with `bytes` in the place of `path` in one step, and returns it open for more.

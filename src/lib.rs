@@ -46,8 +46,19 @@ mod text;
 mod world;
 
 #[cfg(feature = "play")]
+mod audit;
+#[cfg(feature = "play")]
+mod cli;
+#[cfg(feature = "play")]
 mod files;
+#[cfg(feature = "play")]
+mod frontend;
+#[cfg(feature = "play")]
+mod render;
 
+#[cfg(feature = "play")]
+#[doc(hidden)]
+pub use cli::run as run_program;
 pub use error::{Error, ErrorKind};
 pub use glam;
 pub use level::{Level, LoadOptions, Place, Up};

@@ -74,7 +74,8 @@ impl<'a> Data<'a> {
     pub fn new(document: &'a Document, binary: Option<&'a [u8]>, sources: &'a Sources) -> Result<Self, Fault> {
         let uris = document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
         let uris = uris.chain(document.images.iter().filter_map(|image| image["uri"].as_str()));
-        limits::FILE_BYTES.check(uris.map(|uri| sources.size(uri)).fold(0, u64::saturating_add), "buffers and images")?;
+        limits::FILE_BYTES
+            .check(uris.map(|uri| sources.size(uri)).fold(0, u64::saturating_add), "buffers and images")?;
         let packed = document.buffer_views.iter().filter_map(meshopt_extension);
         let unpacked = packed.map(|view| (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64);
         limits::GEOMETRY_BYTES.check(unpacked.fold(0, u64::saturating_add), "bufferViews")?;
@@ -148,9 +149,9 @@ impl<'a> Data<'a> {
         let (bytes, stride) = self.view(view.value(), place)?;
         let size = layout.element_bytes();
         let stride = stride.unwrap_or(size);
-        let span = (layout.count as u64).checked_sub(1).map_or(0, |gaps| {
-            gaps.saturating_mul(stride as u64).saturating_add(size as u64)
-        });
+        let span = (layout.count as u64)
+            .checked_sub(1)
+            .map_or(0, |gaps| gaps.saturating_mul(stride as u64).saturating_add(size as u64));
         let end = offset.saturating_add(span);
         if stride < size {
             return Err(broken(place, format!("has elements of {size} bytes in a view with a stride of {stride}")));
@@ -164,9 +165,13 @@ impl<'a> Data<'a> {
     fn elements<T: Copy>(&self, index: usize, layout: Layout, read: impl Fn(&[u8]) -> T) -> Result<Vec<T>, Fault> {
         let (accessor, place) = (&self.document.accessors[index], format!("accessors[{index}]"));
         let mut values: Vec<T> = match accessor.buffer_view {
-            Some(view) => self.stored(view, accessor.byte_offset.map_or(0, |at| at.0), layout, &place)?.map(&read).collect(),
+            Some(view) => {
+                self.stored(view, accessor.byte_offset.map_or(0, |at| at.0), layout, &place)?.map(&read).collect()
+            }
             None if layout.count <= LONGEST_UNBACKED => vec![read(&[0; 64][..layout.element_bytes()]); layout.count],
-            None => return Err(broken(place, format!("has no data, and is past the limit of {LONGEST_UNBACKED} for that"))),
+            None => {
+                return Err(broken(place, format!("has no data, and is past the limit of {LONGEST_UNBACKED} for that")));
+            }
         };
         if let Some(sparse) = &accessor.sparse {
             let place = format!("{place}.sparse");
@@ -175,7 +180,8 @@ impl<'a> Data<'a> {
             };
             let layout = Layout { count: sparse.count.0 as usize, ..layout };
             let index_layout = Layout { width: 1, component: component.0, ..layout };
-            let indices = self.stored(sparse.indices.buffer_view, sparse.indices.byte_offset.0, index_layout, &place)?;
+            let indices =
+                self.stored(sparse.indices.buffer_view, sparse.indices.byte_offset.0, index_layout, &place)?;
             let changes = self.stored(sparse.values.buffer_view, sparse.values.byte_offset.0, layout, &place)?;
             for (at, change) in indices.map(|bytes| whole(component.0, bytes)).zip(changes) {
                 let slot = values.get_mut(at as usize);
@@ -198,8 +204,12 @@ impl<'a> Data<'a> {
             ComponentType::F32 => self.elements(index, layout, |e| convert(e, f32::from_le_bytes)),
             ComponentType::I8 => self.elements(index, layout, |e| convert(e, |b| scaled(i8::from_le_bytes(b).into()))),
             ComponentType::U8 => self.elements(index, layout, |e| convert(e, |b| scaled(u8::from_le_bytes(b).into()))),
-            ComponentType::I16 => self.elements(index, layout, |e| convert(e, |b| scaled(i16::from_le_bytes(b).into()))),
-            ComponentType::U16 => self.elements(index, layout, |e| convert(e, |b| scaled(u16::from_le_bytes(b).into()))),
+            ComponentType::I16 => {
+                self.elements(index, layout, |e| convert(e, |b| scaled(i16::from_le_bytes(b).into())))
+            }
+            ComponentType::U16 => {
+                self.elements(index, layout, |e| convert(e, |b| scaled(u16::from_le_bytes(b).into())))
+            }
             ComponentType::U32 => self.elements(index, layout, |e| convert(e, |b| u32::from_le_bytes(b) as f32)),
         }
     }

@@ -25,7 +25,9 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>, String> {
         ("ATTRIBUTES", "OCTAHEDRAL", 4 | 8) | ("ATTRIBUTES", "QUATERNION", 8) => ffi::meshopt_decodeVertexBuffer,
         ("TRIANGLES", "NONE", 2 | 4) if count.is_multiple_of(3) => ffi::meshopt_decodeIndexBuffer,
         ("INDICES", "NONE", 2 | 4) => ffi::meshopt_decodeIndexSequence,
-        _ => return Err(format!("meshopt has no mode `{mode}` with filter `{filter}`, stride {stride}, count {count}")),
+        _ => {
+            return Err(format!("meshopt has no mode `{mode}` with filter `{filter}`, stride {stride}, count {count}"));
+        }
     };
     let length = count.checked_mul(stride).filter(|length| length / MESHOPT_BEST_RATIO <= packed.len());
     let length = length.ok_or("the meshopt data is too short for its count")?;
@@ -70,7 +72,8 @@ impl Draco {
 
     /// Components that the attribute lacks are 1.
     pub fn attribute<const N: usize>(&self, id: usize, unit: f32) -> Result<Vec<[f32; N]>, String> {
-        let attribute = self.0.attribute_by_unique_id(id as u32).ok_or(format!("the Draco data has no attribute {id}"))?;
+        let attribute =
+            self.0.attribute_by_unique_id(id as u32).ok_or(format!("the Draco data has no attribute {id}"))?;
         let width = attribute.num_components() as usize;
         let unit = if attribute.data_type() == draco_core::DataType::Float32 { 1.0 } else { unit };
         let values = contained(|| Ok(attribute.read_f32s(self.0.num_points(), N)))?;

@@ -29,19 +29,25 @@ impl Level {
 
 pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
     let samples = level.sample_triangles(|instance| !instance.backdrop);
-    let mut edges: Vec<f32> = samples.iter().map(|[a, b, c]| a.distance(*b).min(b.distance(*c)).min(c.distance(*a))).collect();
+    let mut edges: Vec<f32> =
+        samples.iter().map(|[a, b, c]| a.distance(*b).min(b.distance(*c)).min(c.distance(*a))).collect();
     edges.sort_by(f32::total_cmp);
     let size = Bounds::of(samples.as_flattened().iter().copied()).size();
     let facing: Vec3 = samples.iter().map(|&[a, b, c]| (b - a).cross(c - a).abs()).sum();
     let mut hints = Vec::new();
     let typical_edge = edges.get(edges.len() / 2).copied().unwrap_or(0.0);
-    if typical_edge > 5.0 && size.min_element() > 150.0 || typical_edge > 15.0 && size.max_element() > 500.0 && size.min_element() > 5.0 {
+    if typical_edge > 5.0 && size.min_element() > 150.0
+        || typical_edge > 15.0 && size.max_element() > 500.0 && size.min_element() > 5.0
+    {
         let (across, scale) = (size.max_element(), options.scale / 100.0);
         hints.push(format!("the level is {across:.0} m across and may be in centimetres; if so, use --scale {scale}"));
     }
     if size.y > 5.0 && size.z < 0.6 * size.y.min(size.x) && facing.z > 1.5 * facing.y {
         let other = if options.up == Up::Y { "z" } else { "y" };
-        hints.push(format!("the level's floors seem to stand on edge; if {} is up, use --up {other}", other.to_uppercase()));
+        hints.push(format!(
+            "the level's floors seem to stand on edge; if {} is up, use --up {other}",
+            other.to_uppercase()
+        ));
     }
     hints
 }
@@ -52,11 +58,15 @@ pub fn mark_backdrops(level: &mut Level) {
     let is_backdrop = |instance: &Instance| {
         let (bounds, size) = (instance.bounds, instance.bounds.size());
         let others = level.instances.iter().filter(|other| other.node != instance.node);
-        let holds_the_rest = || 2 * others.clone().filter(|other| bounds.grown(1.5).contains(other.bounds.centre())).count() > others.clone().count();
+        let holds_the_rest = || {
+            2 * others.clone().filter(|other| bounds.grown(1.5).contains(other.bounds.centre())).count()
+                > others.clone().count()
+        };
         let positions = &level.meshes[instance.mesh as usize].geometry.positions;
         let hollow = |centre: Vec3| {
             let radii = bounds.max - centre;
-            let inner = |&&at: &&Vec3| ((instance.world_from_mesh.transform_point3(at) - centre) / radii).length() < 0.85;
+            let inner =
+                |&&at: &&Vec3| ((instance.world_from_mesh.transform_point3(at) - centre) / radii).length() < 0.85;
             positions.iter().filter(inner).count() <= positions.len() / 50
         };
         size.min_element() >= 12.0

@@ -15,7 +15,10 @@ pub enum LightKind {
     Directional,
     Point,
     /// The cosines of the cone's angles.
-    Spot { inner: f32, outer: f32 },
+    Spot {
+        inner: f32,
+        outer: f32,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

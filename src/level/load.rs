@@ -45,7 +45,8 @@ pub fn load(bytes: &[u8], sources: &Sources, options: &LoadOptions, progress: &P
     let visits = scene::walk(&document, &hierarchy, options, &mut level)?;
     let plan = Plan::new(&data, &visits)?;
 
-    level.materials = (0..document.materials.len()).map(|i| Material::read(&document, i, &mut level.warnings)).collect();
+    level.materials =
+        (0..document.materials.len()).map(|i| Material::read(&document, i, &mut level.warnings)).collect();
     let mut wanted = BTreeSet::new();
     for index in plan.materials().collect::<BTreeSet<_>>() {
         match level.materials.get(index) {

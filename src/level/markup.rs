@@ -117,7 +117,8 @@ impl Markup {
         }
         while !rest.is_empty() {
             let before = |word: &str| {
-                rest.strip_suffix(word).and_then(|stem| if stem.is_empty() { Some(stem) } else { stem.strip_suffix(['-', '_']) })
+                rest.strip_suffix(word)
+                    .and_then(|stem| if stem.is_empty() { Some(stem) } else { stem.strip_suffix(['-', '_']) })
             };
             let (stem, last) = rest.rsplit_once(['-', '_']).unwrap_or(("", rest));
             if let Some((stem, mark)) = WORDS.iter().find_map(|(word, mark)| Some((before(word)?, *mark))) {
@@ -139,11 +140,15 @@ impl Markup {
     pub fn read_extras(&mut self, extras: &Value) {
         for (key, value) in extras.as_object().into_iter().flatten() {
             // Blender writes a ticked custom property as true or as 1, depending on its version.
-            let on = *value == true || value.as_f64() == Some(1.0) || value.as_str().is_some_and(|v| v.eq_ignore_ascii_case("true"));
+            let on = *value == true
+                || value.as_f64() == Some(1.0)
+                || value.as_str().is_some_and(|v| v.eq_ignore_ascii_case("true"));
             match word(key) {
                 Some(mark) if on => self.marks |= mark,
                 None if key.eq_ignore_ascii_case("layer") => self.layer = value.as_str().map(str::to_owned),
-                None if key == "gltfExtensions" => value.as_object().into_iter().for_each(|all| self.read_extensions(all)),
+                None if key == "gltfExtensions" => {
+                    value.as_object().into_iter().for_each(|all| self.read_extensions(all))
+                }
                 None if on && is_misspelt(&key.to_lowercase()) => self.misspelt = Some(key.clone()),
                 _ => {}
             }

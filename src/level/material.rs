@@ -89,7 +89,8 @@ impl Material {
             Some(gloss) => (&gloss["diffuseFactor"], &gloss["diffuseTexture"], &gloss["specularGlossinessTexture"]),
             None => (&pbr["baseColorFactor"], &pbr["baseColorTexture"], &pbr["metallicRoughnessTexture"]),
         };
-        let maps = [colour_map, surface_map, &json["normalTexture"], &json["occlusionTexture"], &json["emissiveTexture"]];
+        let maps =
+            [colour_map, surface_map, &json["normalTexture"], &json["occlusionTexture"], &json["emissiveTexture"]];
         let textures = maps.map(|map| {
             let found = texture_use(document, map);
             if found.is_none() && !map.is_null() {
@@ -108,7 +109,8 @@ impl Material {
         Self {
             colour: Vec4::from(colour.numbers_or([1.0; 4])).clamp(Vec4::ZERO, Vec4::ONE),
             metallic: fraction(&pbr["metallicFactor"], 1.0),
-            roughness: gloss.map_or(fraction(&pbr["roughnessFactor"], 1.0), |g| 1.0 - fraction(&g["glossinessFactor"], 1.0)),
+            roughness: gloss
+                .map_or(fraction(&pbr["roughnessFactor"], 1.0), |g| 1.0 - fraction(&g["glossinessFactor"], 1.0)),
             specular: gloss.map(|gloss| gloss["specularFactor"].colour_or(1.0).min(Vec3::ONE)),
             emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, 1e4),
             normal_scale: json["normalTexture"]["scale"].number_or(1.0),

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::accessor::{Data, Layout};
+use super::{Fault, broken};
 #[cfg(feature = "decoders")]
 use super::{decoders::Draco, document::Loose};
-use super::{Fault, broken};
 use crate::math::Bounds;
 
 /// Coordinates past this overflow when squared, so they are treated like the non-finite ones.
@@ -55,6 +55,11 @@ impl Mesh {
         let mut mesh = Self::uncleaned(Geometry { positions, triangles });
         mesh.clean();
         mesh
+    }
+
+    /// The same triangles with no attributes, in another material.
+    pub fn bare(&self, material: u32) -> Self {
+        Self { geometry: self.geometry.clone(), bounds: self.bounds, material, ..Self::uncleaned(Geometry::default()) }
     }
 
     fn uncleaned(geometry: Geometry) -> Self {
@@ -151,14 +156,19 @@ pub struct Claim {
 pub fn claim(data: &Data, primitive: &Primitive, place: &str) -> Result<Option<Claim>, Fault> {
     let Some(positions) = accessor_of(primitive, Semantic::Positions) else { return Ok(None) };
     let vertices = data.layout(positions, place)?.count as u64;
-    let corners = primitive.indices.map_or(Ok(vertices), |at| data.layout(at.value(), place).map(|l| l.count as u64))?;
+    let corners =
+        primitive.indices.map_or(Ok(vertices), |at| data.layout(at.value(), place).map(|l| l.count as u64))?;
     let triangles = match primitive.mode {
         Checked::Valid(Mode::Triangles) => corners / 3,
         Checked::Valid(Mode::TriangleStrip | Mode::TriangleFan) => corners.saturating_sub(2),
         Checked::Valid(_) => return Ok(None),
         Checked::Invalid => return Err(broken(place, "has an unknown mode")),
     };
-    Ok(Some(Claim { vertices, triangles, bytes: 12 * (vertices * primitive.attributes.len().min(5) as u64 + triangles) }))
+    Ok(Some(Claim {
+        vertices,
+        triangles,
+        bytes: 12 * (vertices * primitive.attributes.len().min(5) as u64 + triangles),
+    }))
 }
 
 struct Reader<'a, 'file> {

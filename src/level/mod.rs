@@ -26,9 +26,9 @@ use crate::error::{Error, Result};
 use crate::math::Bounds;
 pub(crate) use light::{Light, LightKind};
 pub(crate) use load::Progress;
-pub(crate) use material::{Alpha, Material, Sampler, TextureUse, Wrap};
+pub(crate) use material::{Alpha, Material, Sampler, Wrap};
 pub(crate) use mesh::{Geometry, Mesh};
-pub(crate) use texture::Image;
+use texture::Image;
 
 const COURTYARD: &[u8] = include_bytes!("../../assets/courtyard.glb");
 
@@ -205,6 +205,23 @@ impl Level {
         });
         self.nodes.push(Node { name: name.into(), layer: 0, no_teleport: false });
         self.meshes.push(Arc::new(mesh));
+    }
+
+    /// The level as collision sees it: only what is solid, with `noteleport` in red and what is never drawn in blue.
+    pub(crate) fn as_solids(&self) -> Self {
+        let colours = [Vec3::splat(0.5), Vec3::new(0.75, 0.1, 0.06), Vec3::new(0.1, 0.35, 0.8)];
+        let mut solids = Self { materials: colours.map(Material::matte).to_vec(), ..Self::empty() };
+        let mut known = std::collections::HashMap::new();
+        for instance in self.instances.iter().filter(|instance| instance.solid) {
+            let material =
+                if self.nodes[instance.node as usize].no_teleport { 1 } else { 2 * u32::from(!instance.drawn) };
+            let mesh = *known.entry((instance.mesh, material)).or_insert_with(|| {
+                solids.meshes.push(Arc::new(self.meshes[instance.mesh as usize].bare(material)));
+                solids.meshes.len() as u32 - 1
+            });
+            solids.instances.push(Instance { mesh, drawn: true, ..*instance });
+        }
+        solids
     }
 
     /// Lays a floor just under a model that offers nowhere to stand, and returns a place from which to see it.

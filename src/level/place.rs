@@ -110,7 +110,13 @@ impl<'a> Plan<'a> {
     }
 
     /// Returns the mesh's triangles.
-    fn add_parts(&mut self, node: &'a json::Node, mesh: &'a json::Mesh, index: usize, absent: bool) -> Result<u64, Fault> {
+    fn add_parts(
+        &mut self,
+        node: &'a json::Node,
+        mesh: &'a json::Mesh,
+        index: usize,
+        absent: bool,
+    ) -> Result<u64, Fault> {
         let mut triangles = 0;
         for (number, primitive) in mesh.primitives.iter().enumerate() {
             let place = format!("meshes[{index}].primitives[{number}]");
@@ -140,7 +146,8 @@ impl<'a> Plan<'a> {
         let binds = skin.inverse_bind_matrices.map(|at| self.data.exactly::<16>(at.value(), &place)).transpose()?;
         let joint = |(slot, node): (usize, &json::Index<json::Node>)| {
             item(&document.nodes, "nodes", node.value(), &place)?;
-            let joint_from_bind = binds.as_ref().and_then(|all| all.get(slot)).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
+            let joint_from_bind =
+                binds.as_ref().and_then(|all| all.get(slot)).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
             Ok(Mat4::from(world_from_file * hierarchy.file_from_node(document, node.value())) * joint_from_bind)
         };
         skin.joints.iter().enumerate().map(joint).collect()
@@ -173,7 +180,15 @@ impl<'a> Plan<'a> {
             }
             let marks = self.visits[user].marks;
             let (solid, drawn) = (!marks.has(Marks::NOT_SOLID), !marks.has(Marks::NOT_DRAWN));
-            instances.push(Instance { world_from_mesh, bounds, mesh: index as u32, node: user as u32, solid, drawn, backdrop: false });
+            instances.push(Instance {
+                world_from_mesh,
+                bounds,
+                mesh: index as u32,
+                node: user as u32,
+                solid,
+                drawn,
+                backdrop: false,
+            });
         }
         Ok((mesh, instances, given))
     }

@@ -155,7 +155,8 @@ pub fn walk(
     let mut rules: Vec<Rule> = (options.marks.iter())
         .map(|(glob, mark)| Rule { glob: WildMatch::new_case_insensitive(glob), mark, matched: false })
         .collect();
-    let markups: Vec<Markup> = visits.iter().map(|visit| read_markup(&document.nodes[visit.source], &mut rules)).collect();
+    let markups: Vec<Markup> =
+        visits.iter().map(|visit| read_markup(&document.nodes[visit.source], &mut rules)).collect();
     for rule in rules.iter().filter(|rule| !rule.matched) {
         level.warnings.push(format!("--mark {}={}: no node has such a name", rule.glob, rule.mark));
     }

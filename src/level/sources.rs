@@ -119,7 +119,10 @@ fn find_any_case(folder: &Path, relative: &str) -> Option<PathBuf> {
             Component::Normal(name) if !exact.exists() => {
                 let wanted = name.to_string_lossy().to_lowercase();
                 let entries = path.read_dir().ok()?.flatten();
-                entries.filter(|entry| entry.file_name().to_string_lossy().to_lowercase() == wanted).map(|e| e.path()).min()?
+                entries
+                    .filter(|entry| entry.file_name().to_string_lossy().to_lowercase() == wanted)
+                    .map(|e| e.path())
+                    .min()?
             }
             _ => exact,
         };

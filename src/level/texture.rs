@@ -77,7 +77,9 @@ pub fn decode_all(data: &Data, wanted: &[usize], progress: &Progress) -> Result<
     let fetched: Vec<_> = wanted.par_iter().map(|&index| fetch(data, index)).collect();
     data.sources.check_total()?;
     let mut total = 0;
-    for (index, Encoded { width, height, .. }) in wanted.iter().zip(&fetched).filter_map(|(i, f)| Some((i, f.as_ref().ok()?))) {
+    for (index, Encoded { width, height, .. }) in
+        wanted.iter().zip(&fetched).filter_map(|(i, f)| Some((i, f.as_ref().ok()?)))
+    {
         limits::TEXTURE_SIDE.check((*width.max(height)).into(), format_args!("images[{index}]"))?;
         total += 4 * u64::from(*width) * u64::from(*height);
         limits::TEXTURE_BYTES.check(total, format_args!("images[{index}]"))?;
@@ -88,7 +90,8 @@ pub fn decode_all(data: &Data, wanted: &[usize], progress: &Progress) -> Result<
         match image {
             Ok(image) => images[index] = Some(Arc::new(image)),
             Err(why) => {
-                let uri = data.document.images[index]["uri"].as_str().filter(|uri| uri.len() < 200 && !why.contains(uri));
+                let uri =
+                    data.document.images[index]["uri"].as_str().filter(|uri| uri.len() < 200 && !why.contains(uri));
                 let name = uri.map(|uri| format!("`{uri}`: ")).unwrap_or_default();
                 warnings.push(format!("images[{index}]: {name}{why} (a neutral stand-in is drawn)"));
             }

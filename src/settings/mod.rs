@@ -131,7 +131,8 @@ impl Settings {
         let Self { contact_lower: lower, contact_upper: upper, body_step: step, body_height: height, .. } = self;
         let highest_step = height - 2.0 * self.body_radius;
         if lower >= upper {
-            let message = format!("contact.lower can't be {lower}: use a number above 0 and below contact.upper ({upper})");
+            let message =
+                format!("contact.lower can't be {lower}: use a number above 0 and below contact.upper ({upper})");
             Some((&["contact.lower", "contact.upper"], message))
         } else if *step > highest_step + 1e-6 {
             let message = format!(

@@ -53,7 +53,9 @@ impl Search<'_> {
         let Trial { body, contact, head, .. } = self.trial;
         match fault {
             Refusal::TooFar => (head - contact.point).xz(),
-            Refusal::NoRoom => body.world.deepest(body.capsule(contact.point), body.solid).map_or(Vec2::ZERO, |n| n.normal.xz()),
+            Refusal::NoRoom => {
+                body.world.deepest(body.capsule(contact.point), body.solid).map_or(Vec2::ZERO, |n| n.normal.xz())
+            }
             Refusal::NoFooting => body.away_from_edge(contact.point, contact.normal),
             _ => contact.normal.xz(),
         }

@@ -86,7 +86,8 @@ impl Autopilot {
             self.posture.pitch = from.pitch + (to.pitch - from.pitch) * eased;
         }
         let hold_to_aim = settings.arc_show == crate::settings::ArcShow::Aiming;
-        let pulls = (if hold_to_aim { 0.3..PULL_AT } else { PULL_AT..PULL_AT + 1.5 * PULL_SECONDS }).contains(&self.clock);
+        let pulls =
+            (if hold_to_aim { 0.3..PULL_AT } else { PULL_AT..PULL_AT + 1.5 * PULL_SECONDS }).contains(&self.clock);
         let (input, hand) = self.posture.figure(settings);
         let trigger = f32::from(u8::from(pulls && self.swing.is_some()));
         with_hands(input, settings, Hand { trigger, ..hand }, Hand::default())
@@ -122,7 +123,8 @@ impl Autopilot {
         let appeal = |(posture, feet): (Posture, Vec3)| {
             let (novelty, rise) = (self.novelty(feet), feet.y - here.y);
             let onward = (world_from_stage.rotation * turned(posture.yaw, 0.0) * Vec3::NEG_Z).dot(forward(stance.yaw));
-            let astray = plan_distance(feet, feet.clamp(core.min, core.max)) + 0.05 * plan_distance(feet, core.centre());
+            let astray =
+                plan_distance(feet, feet.clamp(core.min, core.max)) + 0.05 * plan_distance(feet, core.centre());
             let climb = if rise > 0.0 { 3.0 * rise } else { 0.7 * rise };
             let score = if novelty >= NEW_STOP { 1000.0 + novelty.min(7.0) + climb + onward - astray } else { novelty };
             (score, posture, feet)
@@ -132,7 +134,8 @@ impl Autopilot {
         let all_new = ranked.first()?.0 > 100.0;
         // Prefer a throw that survives a slight tremor, to a place from which the tour can go on.
         let sound = |&&(_, posture, feet): &&(f32, Posture, Vec3)| {
-            let nudged = |by: f32| Self::landing(simulation, here, Posture { yaw: posture.yaw + by, pitch: posture.pitch + by });
+            let nudged =
+                |by: f32| Self::landing(simulation, here, Posture { yaw: posture.yaw + by, pitch: posture.pitch + by });
             let mut next = self.fan(12).filter_map(|posture| Self::landing(simulation, feet, posture));
             [-0.003, 0.003].into_iter().all(|by| nudged(by).is_some_and(|near| near.distance(feet) < 0.08))
                 && next.any(|next| next.distance(feet).min(self.novelty(next)) >= NEW_STOP)

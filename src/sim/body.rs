@@ -64,7 +64,9 @@ impl<'a> Body<'a> {
 
     /// Whether ground that was hit is one to stand on: firm under foot, roomy, and not forbidden.
     pub fn can_stand(&self, ground: &Hit) -> bool {
-        !self.world.collider(ground).no_teleport && self.fits(ground.point) && self.has_footing(ground.point, ground.normal)
+        !self.world.collider(ground).no_teleport
+            && self.fits(ground.point)
+            && self.has_footing(ground.point, ground.normal)
     }
 
     /// The point of the body's axis that is nearest to the height of `head`.

@@ -38,7 +38,10 @@ impl Button {
             Self::Up if value >= PULL.0 => Self::Down,
             unchanged => unchanged,
         };
-        Edges { pressed: before == Self::Up && *self == Self::Down, released: before == Self::Down && *self == Self::Up }
+        Edges {
+            pressed: before == Self::Up && *self == Self::Down,
+            released: before == Self::Down && *self == Self::Up,
+        }
     }
 }
 

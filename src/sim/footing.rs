@@ -20,7 +20,8 @@ const SAMPLE_COUNT: usize = 48;
 
 static SAMPLES: LazyLock<[[f32; SAMPLE_COUNT]; 2]> = LazyLock::new(|| {
     let mut points = SAMPLE_RINGS.into_iter().flat_map(|(radius, count)| {
-        (0..count).map(move |i| Vec2::from_angle(i as f32 / count as f32 * std::f32::consts::TAU) * (radius * FOOT_RADIUS))
+        (0..count)
+            .map(move |i| Vec2::from_angle(i as f32 / count as f32 * std::f32::consts::TAU) * (radius * FOOT_RADIUS))
     });
     let points: [Vec2; SAMPLE_COUNT] = std::array::from_fn(|_| points.next().unwrap_or_default());
     [points.map(|point| point.x), points.map(|point| point.y)]
@@ -119,7 +120,8 @@ impl Patch {
 impl Body<'_> {
     /// Shows `visit` the ground in the slab within `reach` of its centre, until it returns false.
     fn all_patches(&self, slab: &Slab, reach: f32, mut visit: impl FnMut(Patch, u32) -> bool) -> bool {
-        let mut region = Bounds::around(slab.centre, Vec3::new(reach, reach * slab.gradient.length(), reach)).grown(1e-3);
+        let mut region =
+            Bounds::around(slab.centre, Vec3::new(reach, reach * slab.gradient.length(), reach)).grown(1e-3);
         region.min.y -= slab.below;
         region.max.y += slab.above;
         self.world.all_near(region, self.ground, |corners, collider| {
@@ -133,7 +135,10 @@ impl Body<'_> {
         self.all_patches(slab, reach, |patch, collider| {
             if let Some(way) = patch.nearest_point().filter(|way| way.length() <= least) {
                 let point = slab.centre + raised(way, patch.height + gradient(patch.normal).dot(way));
-                (best, least) = (Some((Spot { point, normal: patch.normal, node: self.world.node_of(collider) }, way)), way.length());
+                (best, least) = (
+                    Some((Spot { point, normal: patch.normal, node: self.world.node_of(collider) }, way)),
+                    way.length(),
+                );
             }
             least > 0.0
         });
@@ -145,7 +150,9 @@ impl Body<'_> {
         let (near_side, way) = self.nearest_ground(slab, WIDEST_GAP / 2.0)?;
         let Some(across) = (-way).try_normalize() else { return Some(near_side) };
         let rest = WIDEST_GAP - way.length();
-        let misses = |patch: Patch, _| patch.clip(Vec2::ZERO, across, usize::MAX).is_none_or(|(first, last)| first > rest || last < 0.0);
+        let misses = |patch: Patch, _| {
+            patch.clip(Vec2::ZERO, across, usize::MAX).is_none_or(|(first, last)| first > rest || last < 0.0)
+        };
         (!self.all_patches(slab, rest, misses)).then_some(near_side)
     }
 

@@ -156,7 +156,8 @@ impl Input {
             // A number that means nothing must not read as letting go, so the hand counts as lost instead.
             let meaningful = hand.stick.is_finite() && hand.trigger.is_finite() && hand.grip.is_finite();
             let Some(aim) = hand.aim.and_then(Pose::checked).filter(|_| meaningful) else { return Hand::default() };
-            let stick = if counts { hand.stick.clamp(Vec2::NEG_ONE, Vec2::ONE).clamp_length_max(1.0) } else { Vec2::ZERO };
+            let stick =
+                if counts { hand.stick.clamp(Vec2::NEG_ONE, Vec2::ONE).clamp_length_max(1.0) } else { Vec2::ZERO };
             Hand { aim: Some(aim), held_at: hand.held_at.and_then(Pose::checked).or(Some(aim)), stick, ..*hand }
         };
         Self { head: self.head.and_then(Pose::checked), left: hand(&self.left), right: hand(&self.right), ..*self }

@@ -221,7 +221,13 @@ impl Judge {
         let before = contact.t - CLEARANCE / arc.velocity_at(contact.t).length().max(1e-3);
         let trial = Trial { body, settings, head, feet_y, contact, approach: arc.position_at(before.max(0.0)) };
         let landing = match trial.fault() {
-            None => Landing { feet: contact.point, normal: contact.normal, facing: None, leaves_arc: contact.t, detour: None },
+            None => Landing {
+                feet: contact.point,
+                normal: contact.normal,
+                facing: None,
+                leaves_arc: contact.t,
+                detour: None,
+            },
             Some(fault) if settings.assist => trial.reach(&assist::search(&trial, fault).ok_or(fault)?, None),
             Some(fault) => return Err(fault),
         };

@@ -23,7 +23,7 @@ pub use contact::{Contact, ContactDetector, Phase};
 pub use input::{Axis, Hand, Input, Pose, Space};
 pub use judge::{Judge, Landing, Refusal, Verdict};
 pub use motion::{VelocityFollower, along_slope};
-#[cfg(feature = "play")]
-pub(crate) use output::Action;
 pub use output::{Aim, Event, Haptic, Output, Stance};
 pub use simulation::Simulation;
+#[cfg(feature = "play")]
+pub(crate) use {judge::Anchor, output::Action};

@@ -57,7 +57,8 @@ impl Simulation {
     /// other, or if there is nowhere to stand.
     pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
         let judge = Judge::new(world, settings)?;
-        let start = judge.start(None).ok_or_else(|| Error::input("there is nowhere to stand; add a floor to the level"))?;
+        let start =
+            judge.start(None).ok_or_else(|| Error::input("there is nowhere to stand; add a floor to the level"))?;
         Ok(Self::starting_at(judge, start))
     }
 
@@ -148,7 +149,12 @@ impl Simulation {
         self.rig.track(&input, &self.judge.settings);
         if !self.spawned && input.head.is_some() {
             self.spawned = true;
-            self.arrive(Jump { feet: self.start.feet, turn: Turn::Facing(self.start.yaw), event: Event::Spawn, marker: None });
+            self.arrive(Jump {
+                feet: self.start.feet,
+                turn: Turn::Facing(self.start.yaw),
+                event: Event::Spawn,
+                marker: None,
+            });
         }
         if self.spawned {
             self.play(&input, dt);
@@ -218,7 +224,8 @@ impl Simulation {
     /// Goes in the style that the player chose. A dash that would take the head through something blinks instead.
     fn travel(&mut self, jump: Jump) {
         let Stance { feet, head, .. } = self.rig.stance();
-        let open = || !self.rig.head_in_wall && self.judge.body().is_clear(head, jump.feet + Vec3::Y * (head.y - feet.y));
+        let open =
+            || !self.rig.head_in_wall && self.judge.body().is_clear(head, jump.feet + Vec3::Y * (head.y - feet.y));
         let style = match self.judge.settings.transition {
             Transition::Instant => Style::Instant,
             Transition::Dash if open() => Style::Dash { from: head.with_y(feet.y) },
@@ -324,7 +331,8 @@ impl Simulation {
 
     fn detect_contact(&mut self, dt: f32) {
         let world = self.judge.world();
-        let raw = self.rig.walker.raw_contact().map(|at| Contact::new(at.point, at.normal, at.node, world.layer_of(at.node)));
+        let raw =
+            self.rig.walker.raw_contact().map(|at| Contact::new(at.point, at.normal, at.node, world.layer_of(at.node)));
         if let Some((phase @ (Phase::Enter | Phase::Exit), contact)) = self.detector.update(raw, dt) {
             self.output.events.push(Event::Contact(phase, contact));
         }
@@ -336,7 +344,8 @@ impl Simulation {
     fn report_pose(&mut self, input: &Input) {
         let (output, world_from_stage) = (&mut self.output, self.rig.world_from_stage());
         (output.world_from_stage, output.stance, output.head) = (world_from_stage, self.rig.stance(), self.rig.head());
-        output.hands = input.hands().map(|hand| hand.held_at.filter(|_| input.focused).map(|at| world_from_stage.then(at)));
+        output.hands =
+            input.hands().map(|hand| hand.held_at.filter(|_| input.focused).map(|at| world_from_stage.then(at)));
         (output.blink, output.head_in_wall) = (self.transit.blink, self.rig.head_in_wall);
         output.fade = self.transit.blink.max(self.rig.wall_fade);
         output.menu = self.menu.map(|menu| MenuView {
@@ -359,7 +368,8 @@ impl Simulation {
         let (settings, Output { world_from_stage, stance, .. }) = (&self.judge.settings, &self.output);
         let direction = if settings.arc_smoothing { self.smoother.smooth(hand.forward(), dt) } else { hand.forward() };
         let (hand, direction) = (world_from_stage.then(hand), world_from_stage.rotation * direction);
-        let mut verdict = self.judge.throw_standing(hand.position, direction * settings.arc_speed, stance.head, stance.feet.y);
+        let mut verdict =
+            self.judge.throw_standing(hand.position, direction * settings.arc_speed, stance.head, stance.feet.y);
         if self.rig.head_in_wall {
             verdict.outcome = Err(Refusal::HandBlocked);
         }
@@ -402,7 +412,8 @@ impl Simulation {
         if intent.menu && self.menu.is_some() {
             self.show_menu(None);
         } else if intent.menu || input.recentre && self.menu.is_some() {
-            let (menu, world_from_stage) = (MenuView::before(self.rig.head(), &self.judge.body()), self.rig.world_from_stage());
+            let (menu, world_from_stage) =
+                (MenuView::before(self.rig.head(), &self.judge.body()), self.rig.world_from_stage());
             let back = world_from_stage.rotation.inverse();
             let panel = Pose::new(back * (menu.panel.position - world_from_stage.position), back * menu.panel.rotation);
             self.show_menu(Some(MenuView { panel, ..menu }));
@@ -419,7 +430,12 @@ impl Simulation {
             Row::Restart => self.restart(),
             Row::Quit => self.output.events.push(Event::Quit),
             Row::Close => {}
-            _ => return self.output.events.extend(row.change(&mut self.judge.settings, forward).iter().map(|key| Event::Setting(key))),
+            _ => {
+                return self
+                    .output
+                    .events
+                    .extend(row.change(&mut self.judge.settings, forward).iter().map(|key| Event::Setting(key)));
+            }
         }
         self.show_menu(None);
     }

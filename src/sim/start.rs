@@ -52,10 +52,13 @@ impl Body<'_> {
     pub fn ground_under_marker(&self, marker: Vec3, below: f32) -> Option<Hit> {
         let direct = self.ground_at(marker, self.step, below);
         // On a grating the marker may be over a gap.
-        let nearby = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].into_iter().flat_map(|way| [way * 0.013, way * 0.026]);
+        let nearby =
+            [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].into_iter().flat_map(|way| [way * 0.013, way * 0.026]);
         let bar = nearby.filter_map(|offset| self.ground_at(marker + raised(offset, 0.0), self.step, below));
         let bar = bar.filter(|bar| direct.is_none_or(|direct| bar.point.y > direct.point.y + 0.08));
-        let bridging = bar.map(|bar| Hit { point: marker.with_y(bar.point.y), ..bar }).find(|g| self.has_footing(g.point, g.normal));
+        let bridging = bar
+            .map(|bar| Hit { point: marker.with_y(bar.point.y), ..bar })
+            .find(|g| self.has_footing(g.point, g.normal));
         bridging.or(direct)
     }
 
@@ -96,7 +99,8 @@ impl Body<'_> {
         let mut is_roof = false;
         let weigh = |ground: &Hit| {
             let seen = self.surroundings(ground.point);
-            let distances = seen.around.map(|hit| hit.map_or(f32::INFINITY, |hit| plan_distance(hit.point, ground.point)));
+            let distances =
+                seen.around.map(|hit| hit.map_or(f32::INFINITY, |hit| plan_distance(hit.point, ground.point)));
             let company = distances.iter().filter(|&&distance| distance < SIGHT).count() as f32 / 8.0;
             let buried = seen.is_buried(false);
             let under_a_surface = seen.above.is_some_and(|hit| hit.from_behind && !self.world.collider(&hit).backdrop);
@@ -138,7 +142,9 @@ impl Body<'_> {
         let middle = band.iter().map(|candidate| candidate.feet * candidate.weight).sum::<Vec3>() / weight(band);
         let surest = band.iter().map(|candidate| candidate.weight).fold(0.0, f32::max);
         let width = flat(world.core.size()).length().max(1.0);
-        let score = |c: &Candidate| c.clearance - 4.0 * plan_distance(c.feet, middle) / width - 2.0 * (c.feet.y - middle.y).abs();
+        let score = |c: &Candidate| {
+            c.clearance - 4.0 * plan_distance(c.feet, middle) / width - 2.0 * (c.feet.y - middle.y).abs()
+        };
         let likely = band.iter().filter(|candidate| candidate.weight > 0.22 * surest);
         likely.max_by(|a, b| score(a).total_cmp(&score(b))).map(|candidate| candidate.feet)
     }
@@ -149,7 +155,11 @@ impl Body<'_> {
         let inward = flat(self.world.core.centre() - feet).clamp_length_max(5.0) / 5.0;
         let interest = |yaw: f32| {
             let ray = |(turn, pitch): (f32, f32)| {
-                let hit = self.world.cast_segment(eye, eye + (forward(yaw + turn) + Vec3::Y * pitch) * 2.0 * SIGHT, self.solid);
+                let hit = self.world.cast_segment(
+                    eye,
+                    eye + (forward(yaw + turn) + Vec3::Y * pitch) * 2.0 * SIGHT,
+                    self.solid,
+                );
                 let hit = hit.filter(|hit| !self.world.collider(hit).backdrop && hit.point.y > feet.y + 0.1);
                 hit.map_or(0.4, |hit| (hit.point.distance(eye) / 8.0).min(1.5) - 0.2)
             };
@@ -168,31 +178,38 @@ impl Judge {
         self.start_noting(wanted, &mut Vec::new())
     }
 
+    /// Warnings about anchors and layers that can't do what they were meant to.
+    pub(crate) fn complaints(&self) -> Vec<String> {
+        let anchors = self.anchors.iter().filter(|anchor| anchor.ground.is_none()).map(|anchor| {
+            format!(
+                "anchor `{}` is not where the body can stand, so nothing snaps to it; move it to open ground",
+                anchor.named.name
+            )
+        });
+        let layers = self.settings.arc_ignore_layers.iter().filter(|name| self.world().layer(name).is_none());
+        anchors.chain(layers.map(|name| format!("arc.ignore_layers: the level has no layer `{name}`"))).collect()
+    }
+
     pub(crate) fn start_noting(&self, wanted: Option<Place>, warnings: &mut Vec<String>) -> Option<Place> {
         let (body, world) = (self.body(), self.world());
-        for anchor in self.anchors.iter().filter(|anchor| anchor.ground.is_none()) {
-            let name = &anchor.named.name;
-            warnings.push(format!("anchor `{name}` is not where the body can stand, so nothing snaps to it; move it to open ground"));
-        }
-        for name in self.settings.arc_ignore_layers.iter().filter(|name| world.layer(name).is_none()) {
-            warnings.push(format!("arc.ignore_layers: the level has no layer `{name}`"));
-        }
         if world.bounds.is_empty() {
             return None;
         }
         let wanted = wanted.map(|place| NamedPlace { name: "--spawn".into(), place });
-        for NamedPlace { name, place } in wanted.iter().chain(&world.spawn).filter(|named| named.place.feet.is_finite()) {
+        for NamedPlace { name, place } in wanted.iter().chain(&world.spawn).filter(|named| named.place.feet.is_finite())
+        {
             let ground = body.ground_under_marker(place.feet, (place.feet.y - world.bounds.min.y).max(0.0) + 1.0);
             // Ground that can only be walked to is a fine start when somebody asked for it.
-            let usable = |g: &Hit| {
-                body.fits(g.point) && body.has_footing(g.point, g.normal) && !body.is_buried_at(g.point)
-            };
+            let usable =
+                |g: &Hit| body.fits(g.point) && body.has_footing(g.point, g.normal) && !body.is_buried_at(g.point);
             if let Some(ground) = ground.filter(usable) {
                 return Some(Place { feet: ground.point, ..*place });
             }
             let near = body.good_place_near(place.feet);
             let instead = if near.is_some() { "the nearest good place" } else { "other ground" };
-            warnings.push(format!("spawn `{name}` is not where the body can stand, so {instead} is used; move it to open ground"));
+            warnings.push(format!(
+                "spawn `{name}` is not where the body can stand, so {instead} is used; move it to open ground"
+            ));
             if let Some(feet) = near {
                 return Some(Place { feet, ..*place });
             }

@@ -34,7 +34,10 @@ impl Hold {
             let still = direction.distance(held_direction) <= HOLD_ANGLE
                 && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE;
             let leaps = match verdict.outcome {
-                Ok(new) => (new.feet.y - landing.feet.y).abs() > 0.3 * judge.settings.body_step || new.feet.distance(landing.feet) > 0.3,
+                Ok(new) => {
+                    (new.feet.y - landing.feet.y).abs() > 0.3 * judge.settings.body_step
+                        || new.feet.distance(landing.feet) > 0.3
+                }
                 Err(refusal) => refusal != Refusal::HandBlocked,
             };
             if still && leaps {

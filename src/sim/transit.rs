@@ -76,7 +76,9 @@ impl Transit {
             None => Progress::Free,
             Some((_, Style::Blink)) if self.blink < 1.0 => Progress::Waiting,
             // At one speed throughout, because it is acceleration that makes people ill.
-            Some((jump, Style::Dash { from })) if self.dashed < 1.0 => Progress::Dashing(from.lerp(jump.feet, self.dashed)),
+            Some((jump, Style::Dash { from })) if self.dashed < 1.0 => {
+                Progress::Dashing(from.lerp(jump.feet, self.dashed))
+            }
             Some((jump, _)) => {
                 self.journey = None;
                 Progress::Arrived(jump)

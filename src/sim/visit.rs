@@ -18,7 +18,9 @@ impl Visit {
     pub fn observe(&mut self, input: &Input, dt: f32) {
         let resting = self.resting.get_or_insert(*input);
         let moved = |a: Option<Pose>, b: Option<Pose>| {
-            a.zip(b).is_some_and(|(a, b)| a.position.distance(b.position) > STILL.0 || a.forward().distance(b.forward()) > STILL.1)
+            a.zip(b).is_some_and(|(a, b)| {
+                a.position.distance(b.position) > STILL.0 || a.forward().distance(b.forward()) > STILL.1
+            })
         };
         let hands_busy = input.hands().into_iter().zip(resting.hands()).any(|(now, then)| {
             now.trigger > 0.3 || now.stick.length() > 0.3 || now.undo || now.menu || moved(now.aim, then.aim)

@@ -54,7 +54,8 @@ impl Body<'_> {
     /// Moves the feet by at most a stride, sliding along what the capsule meets. Also returns the last thing met.
     fn slide(&self, feet: Vec3, motion: Vec3, push: Push) -> Option<(Vec3, Option<Spot>)> {
         let rest = self.radius + SKIN;
-        let capsule = Upright { radius: rest - 0.1 * SKIN - 2e-7 * feet.abs().max_element().min(5e3), ..self.capsule(feet) };
+        let capsule =
+            Upright { radius: rest - 0.1 * SKIN - 2e-7 * feet.abs().max_element().min(5e3), ..self.capsule(feet) };
         // Each wall is a normal, and the least that the motion must go along it.
         let mut walls = ArrayVec::<(Vec3, f32), 5>::new();
         let (mut allowed, mut met) = (motion, None);
@@ -62,7 +63,8 @@ impl Body<'_> {
             met = Some(Spot { point: wall.point, normal: wall.normal, node: wall.node });
             walls.try_push((wall.normal, rest - wall.distance + wall.normal.dot(travelled))).ok()?;
             for &(normal, least) in walls.iter().rev().cycle().take(8 * walls.len()) {
-                let (way, short) = (if push == Push::Sideways { flat(normal) } else { normal }, least - normal.dot(allowed));
+                let (way, short) =
+                    (if push == Push::Sideways { flat(normal) } else { normal }, least - normal.dot(allowed));
                 if short > 0.0 {
                     allowed += way * (short / way.length_squared().max(1e-3));
                 }
@@ -188,7 +190,8 @@ impl Walker {
                     if let Stride::OverEdge(beyond) = stride {
                         let slab = Slab::about(beyond + Vec3::Y * on_slope(part).y, ground.normal, body.step);
                         let inward = body.nearest_ground(&slab, 2.0 * body.stride()).map(|(_, way)| way);
-                        let brink = inward.map_or(before, |way| beyond + raised(way + way.normalize_or_zero() * 5e-4, 0.0));
+                        let brink =
+                            inward.map_or(before, |way| beyond + raised(way + way.normalize_or_zero() * 5e-4, 0.0));
                         let gains = plan_distance(brink, head) < way.length() - 1e-3;
                         if gains || way.length() <= LEAN {
                             let along_edge = gains.then(|| body.stride_from(before, on_slope(flat(brink - before))));
@@ -252,6 +255,10 @@ impl Walker {
 
     fn nearest_touch(&self, body: &Body) -> Option<Spot> {
         let wider = Upright { radius: body.radius + body.stride(), ..body.capsule(self.feet) };
-        body.world.deepest(wider, body.solid).map(|near| Spot { point: near.point, normal: near.normal, node: near.node })
+        body.world.deepest(wider, body.solid).map(|near| Spot {
+            point: near.point,
+            normal: near.normal,
+            node: near.node,
+        })
     }
 }

@@ -74,13 +74,18 @@ impl World {
             }
             let (shape, least_normal_y) = (&self.shapes[collider.shape as usize], filter.least_normal_y(collider));
             let try_triangle = |leaf: u32, rank_to_beat: f32| {
-                let crossing = trace.crosses(collider.world_triangle(shape, leaf), rank_to_beat.min(max_time), least_normal_y)?;
+                let crossing =
+                    trace.crosses(collider.world_triangle(shape, leaf), rank_to_beat.min(max_time), least_normal_y)?;
                 let rank = crossing.rank;
                 (rank < rank_to_beat).then(|| best.set(Some((crossing, index)))).map(|()| rank)
             };
             // Two copies of the descent keep the test for a transform out of the hot loop.
             let found = if collider.placement.is_none() {
-                shape.tree.find_best(rank_to_beat, |node, latest| trace.enters::<CURVED>(corners_of(node), latest), try_triangle)
+                shape.tree.find_best(
+                    rank_to_beat,
+                    |node, latest| trace.enters::<CURVED>(corners_of(node), latest),
+                    try_triangle,
+                )
             } else {
                 let enters = |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
                 shape.tree.find_best(rank_to_beat, enters, try_triangle)

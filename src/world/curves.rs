@@ -54,7 +54,9 @@ impl Spline {
             let (before, after) = (at.saturating_sub(1), (at + 1).min(points.len() - 1));
             (points[after] - points[before]) / (after - before) as f32
         };
-        let span = |to: usize| [points[to - 1], points[to - 1] + tangent(to - 1) / 3.0, points[to] - tangent(to) / 3.0, points[to]];
+        let span = |to: usize| {
+            [points[to - 1], points[to - 1] + tangent(to - 1) / 3.0, points[to] - tangent(to) / 3.0, points[to]]
+        };
         Self { spans: (1..points.len()).map(span).collect() }
     }
 

@@ -119,7 +119,12 @@ impl World {
 
     /// Shows `visit` the triangles whose boxes touch `region`, until it returns false. Returns whether it never did.
     #[inline]
-    pub(crate) fn all_near(&self, region: Bounds, filter: Filter, mut visit: impl FnMut([Vec3; 3], u32) -> bool) -> bool {
+    pub(crate) fn all_near(
+        &self,
+        region: Bounds,
+        filter: Filter,
+        mut visit: impl FnMut([Vec3; 3], u32) -> bool,
+    ) -> bool {
         let (low, high) = (Vec3A::from(region.min), Vec3A::from(region.max));
         let touches = |(min, max): (Vec3A, Vec3A)| (min.cmple(high) & max.cmpge(low)).all();
         self.tree.leaves(|node| touches(corners_of(node))).all(|index| {

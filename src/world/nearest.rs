@@ -87,12 +87,14 @@ impl Upright {
     /// The fraction of `motion` after which the capsule first touches the triangle.
     fn time_of_contact(&self, motion: Vec3, corners: [Vec3; 3]) -> Option<f32> {
         let [a, b, c] = corners.map(|corner| corner - self.base);
-        let (capsule, triangle) = (Capsule::new(Vec3::ZERO, Vec3::Y * self.length, self.radius), Triangle::new(a, b, c));
+        let (capsule, triangle) =
+            (Capsule::new(Vec3::ZERO, Vec3::Y * self.length, self.radius), Triangle::new(a, b, c));
         let options = ShapeCastOptions {
             compute_impact_geometry_on_penetration: false,
             ..ShapeCastOptions::with_max_time_of_impact(1.0)
         };
-        cast_shapes_support_map_support_map(&Pose::IDENTITY, -motion, &capsule, &triangle, options).map(|hit| hit.time_of_impact)
+        cast_shapes_support_map_support_map(&Pose::IDENTITY, -motion, &capsule, &triangle, options)
+            .map(|hit| hit.time_of_impact)
     }
 }
 

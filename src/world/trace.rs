@@ -56,7 +56,8 @@ impl Trace {
     #[inline(always)]
     pub fn enters<const CURVED: bool>(&self, (min, max): (Vec3A, Vec3A), latest: f32) -> f32 {
         // Plain comparisons compile to one instruction each; `f32::min` spends more on NaN.
-        let (lesser, greater) = (|a: f32, b: f32| if a < b { a } else { b }, |a: f32, b: f32| if a > b { a } else { b });
+        let (lesser, greater) =
+            (|a: f32, b: f32| if a < b { a } else { b }, |a: f32, b: f32| if a > b { a } else { b });
         let (low, high) = (min - self.from_min, max - self.from_max);
         let (at_low, at_high) = (low * self.per_velocity, high * self.per_velocity);
         let (near, far) = (at_low.min(at_high), at_low.max(at_high));
@@ -122,7 +123,8 @@ impl Trace {
             on_edge |= close;
         }
         // Widened edges meet far beyond a sharp corner, and a sliver's normal is only rounding noise.
-        let in_box = || point.cmpge(a.min(b).min(c) - self.margin).all() && point.cmple(a.max(b).max(c) + self.margin).all();
+        let in_box =
+            || point.cmpge(a.min(b).min(c) - self.margin).all() && point.cmple(a.max(b).max(c) + self.margin).all();
         let hair = 2e-7 * (self.origin.abs().max_element() + 1.0);
         let has_width = || normal.length_squared() > hair * hair * a.distance_squared(b).max(a.distance_squared(c));
         (!on_edge || in_box() && has_width()).then_some(on_edge)

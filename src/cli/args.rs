@@ -1,0 +1,260 @@
+//! The command line, and the setup that it, the settings file and a recording's header add up to.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::error::{Error, Result};
+use crate::frontend::script::Header;
+use crate::frontend::setup::{Setup, spawn_place};
+use crate::frontend::terminal::say;
+use crate::level::{LoadOptions, Up};
+use crate::settings::{Settings, file};
+
+const EXAMPLES: &str = "\
+Examples:
+  arcstep                                  play the built-in level
+  arcstep castle.glb --scale 0.01 --up z   play an export in centimetres with Z up
+  arcstep castle.glb --mark 'Lava*=noteleport' --set arc.speed=12
+  arcstep audit castle.glb --map plan.png  see where a player can get to
+  arcstep replay run.jsonl castle.glb      replay what --record wrote
+
+Exit status: 0 done, 1 --check failed, 2 bad input, 3 something missing or lost on this machine.";
+
+/// Opens any glTF level in a VR headset, and moves you through it with a teleport arc.
+#[derive(Parser)]
+#[command(name = "arcstep", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub play: Play,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Judges one throw for each line of JSON on standard input
+    Aim {
+        /// A .glb or .gltf file [default: the built-in level]
+        level: Option<PathBuf>,
+    },
+    /// Runs a script and prints its events
+    Replay(Replay),
+    /// Prints a level's triangles, bounds, spawn, anchors and warnings
+    Info {
+        /// A .glb or .gltf file [default: the built-in level]
+        level: Option<PathBuf>,
+        /// Prints JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Finds where a player can get to, and where they get stuck
+    Audit(Audit),
+    /// Times stereo frames along the tour, off screen
+    Bench(Bench),
+    /// Checks OpenXR, the headset, Vulkan and the display
+    Doctor,
+    /// Prints a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Mode {
+    /// A headset, else a window, else the tour
+    #[default]
+    Auto,
+    /// A headset
+    Xr,
+    /// A window
+    Desktop,
+    /// The autopilot, without a display
+    Tour,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct Play {
+    /// A .glb or .gltf file [default: the built-in level]
+    pub level: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub mode: Mode,
+    /// Writes events as they happen, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    pub events: Option<PathBuf>,
+    /// Writes a script that `arcstep replay` plays back
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Lets the autopilot play in the window until somebody takes over
+    #[arg(long)]
+    pub demo: bool,
+    #[command(flatten)]
+    pub shot: Shot,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct Shot {
+    /// Saves a picture of the last frame of a tour or a replay
+    #[arg(long, value_name = "PNG")]
+    pub shot: Option<PathBuf>,
+    /// The size of the window, or of each eye's picture [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<[u32; 2]>,
+    /// Puts both eyes in the picture, side by side
+    #[arg(long)]
+    pub stereo: bool,
+}
+
+impl Shot {
+    pub fn size(&self) -> [u32; 2] {
+        self.size.unwrap_or([1280, 720])
+    }
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// JSON Lines, or - for standard input
+    pub script: PathBuf,
+    /// A .glb or .gltf file [default: the built-in level]
+    pub level: Option<PathBuf>,
+    /// Frames a second, for lines that last `for` some seconds
+    #[arg(long, value_name = "N", default_value = "90", value_parser = rate, allow_hyphen_values = true)]
+    pub hz: f64,
+    /// Adds a `frame` event for every frame
+    #[arg(long)]
+    pub trace: bool,
+    /// Also writes the events to a file
+    #[arg(long, value_name = "FILE")]
+    pub events: Option<PathBuf>,
+    #[command(flatten)]
+    pub shot: Shot,
+}
+
+#[derive(Args)]
+pub struct Audit {
+    /// A .glb or .gltf file [default: the built-in level]
+    pub level: Option<PathBuf>,
+    /// Prints JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Draws a plan of each storey
+    #[arg(long, value_name = "PNG")]
+    pub map: Option<PathBuf>,
+    /// Exits with 1 if there is a trap over audit.min_trap_m2, or an anchor out of reach
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// A .glb or .gltf file [default: the built-in level]
+    pub level: Option<PathBuf>,
+    /// Prints JSON
+    #[arg(long)]
+    pub json: bool,
+    /// The size of each eye
+    #[arg(long, value_name = "WxH", default_value = "1024x1024", value_parser = size)]
+    pub size: [u32; 2],
+    /// How many frames to time
+    #[arg(long, value_name = "N", default_value = "120", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub frames: u32,
+    /// Stays at the spawn instead of taking the tour
+    #[arg(long)]
+    pub still: bool,
+    /// Saves a picture of the last frame
+    #[arg(long, value_name = "PNG")]
+    pub shot: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// Reads this settings file instead of the user's
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Changes a setting for this run
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Marks the nodes whose names match
+    #[arg(long, global = true, value_name = "GLOB=MARK", value_parser = mark, allow_hyphen_values = true)]
+    mark: Vec<(String, String)>,
+    /// Metres for each unit of the file
+    #[arg(long, global = true, value_name = "N", value_parser = scale, allow_hyphen_values = true)]
+    scale: Option<f32>,
+    /// The file's up axis
+    #[arg(long, global = true, value_parser = ["y", "z"], ignore_case = true)]
+    up: Option<String>,
+    /// Where to start, after --scale and --up; YAW is in degrees
+    #[arg(long, global = true, value_name = "X,Y,Z[,YAW]", value_parser = spawn, allow_hyphen_values = true)]
+    spawn: Option<[f32; 4]>,
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |side: &str| side.parse().ok().filter(|&side| side > 0);
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("write a width and a height above 0, such as 1280x720")
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|hz| (0.1..=10_000.0).contains(hz)).ok_or("use a number from 0.1 to 10000")
+}
+
+fn scale(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|scale: &f32| scale.is_finite() && *scale > 0.0).ok_or("use a finite number above 0")
+}
+
+fn mark(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(glob, mark)| !glob.is_empty() && !mark.is_empty());
+    parts
+        .map(|(glob, mark)| (glob.into(), mark.trim().into()))
+        .ok_or("write a glob and a mark, such as 'Water*=noteleport'")
+}
+
+fn spawn(text: &str) -> Result<[f32; 4], &'static str> {
+    let numbers: Option<Vec<f32>> =
+        text.split(',').map(|part| part.trim().parse().ok().filter(|n: &f32| n.is_finite())).collect();
+    match numbers.as_deref() {
+        Some(&[x, y, z]) => Ok([x, y, z, 0.0]),
+        Some(&[x, y, z, yaw]) => Ok([x, y, z, yaw]),
+        _ => Err("write three or four finite numbers, such as 2,0,-5.5,90"),
+    }
+}
+
+impl Common {
+    pub fn setup(&self, level: Option<PathBuf>, textures: bool) -> Result<Setup> {
+        self.setup_from(level, textures, None)
+    }
+
+    /// A script's header takes the place of the user's file, and the command line overrides both.
+    pub fn setup_from(&self, level: Option<PathBuf>, textures: bool, script: Option<&Header>) -> Result<Setup> {
+        let mut settings = Settings::default();
+        script.map_or(Ok(()), |header| header.settings.apply(&mut settings))?;
+        let config = self.config.clone().or_else(|| file::default_path().filter(|_| script.is_none()));
+        let loaded = config.as_ref().map(|path| file::load(path, &mut settings)).transpose()?.unwrap_or_default();
+        if let Some(path) = self.config.as_ref().filter(|_| !loaded.found) {
+            return Err(Error::input("no such settings file; check the name, or create it empty").at(path.display()));
+        }
+        loaded.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+        for change in &self.set {
+            let pair =
+                change.split_once('=').ok_or_else(|| Error::input("write a key and a value, such as arc.speed=8"));
+            pair.and_then(|(key, value)| settings.set(key, value))
+                .map_err(|error| error.at(format!("--set {change}")))?;
+        }
+        if let Some((keys, message)) = settings.conflict() {
+            let line = loaded.lines.iter().find(|(key, _)| keys.contains(&key.as_str())).map(|(_, line)| line);
+            let place = config.as_ref().zip(line).map(|(path, line)| format!("{}: line {line}", path.display()));
+            return Err(Error::input(message).at(place.as_deref().unwrap_or("--set")));
+        }
+        let header = script.cloned().unwrap_or_default();
+        let z_up = self.up.as_ref().or(header.up.as_ref()).is_some_and(|axis| axis.eq_ignore_ascii_case("z"));
+        let options = LoadOptions {
+            scale: self.scale.or(header.scale).unwrap_or(1.0),
+            up: if z_up { Up::Z } else { Up::Y },
+            marks: [header.marks, self.mark.clone()].concat(),
+            textures,
+        };
+        let spawn = self.spawn.or(header.spawn);
+        Ok(Setup { level, options, spawn_as_typed: spawn, spawn: spawn.map(spawn_place), settings, config })
+    }
+}

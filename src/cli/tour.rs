@@ -1,0 +1,40 @@
+//! `--mode tour`: the autopilot, without a display.
+
+use super::args::Play;
+use super::replay::Camera;
+use crate::error::Result;
+use crate::frontend::journal::Journal;
+use crate::frontend::setup::Setup;
+use crate::frontend::terminal::{interrupted, print, say, show_point};
+use crate::sim::autopilot::Autopilot;
+use crate::sim::{Event, Simulation};
+
+pub const FRAME: f32 = 1.0 / 90.0;
+
+pub fn run(play: &Play, setup: &Setup, (level, mut simulation): (crate::Level, Simulation)) -> Result<()> {
+    let camera = Camera::for_shot(&play.shot, &simulation)?;
+    let mut journal = Journal::open(play.events.as_deref(), play.record.as_deref(), setup)?;
+    let (mut autopilot, mut hops, mut last) = (Autopilot::default(), 0, None);
+    // After the last hop it aims once more, so that the picture shows an arc.
+    while !(autopilot.stuck || interrupted() || hops >= setup.settings.tour_hops && autopilot.is_poised()) {
+        let input = autopilot.steer(&simulation, FRAME);
+        journal.step(&mut simulation, &input, FRAME);
+        for event in &simulation.output().events {
+            match event {
+                Event::Spawn(stance) => print(format_args!("start at {}", show_point(*last.insert(stance.feet))))?,
+                Event::Teleport(stance) => {
+                    hops += 1;
+                    let way = stance.feet - last.replace(stance.feet).unwrap_or(stance.feet);
+                    let (to, far, rise) = (show_point(stance.feet), way.length(), way.y);
+                    print(format_args!("hop {hops} to {to}: {far:.1} m, {rise:+.1} m in height"))?;
+                }
+                _ => {}
+            }
+        }
+    }
+    if autopilot.stuck && hops < setup.settings.tour_hops {
+        say(format_args!("the tour ends after {hops} hops, because there is nowhere else to land"));
+    }
+    journal.close(Some(&simulation))?;
+    camera.map_or(Ok(()), |camera| camera.shoot(&level, &simulation))
+}

@@ -1,0 +1,243 @@
+//! What the headset's loop and the window's loop share: the level in play, the player, and the exhibition's demo.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::journal::Journal;
+use super::loader::{FirstLoad, Loader, Look, News, Request};
+use super::setup::Setup;
+use super::terminal::{interrupted, say};
+use crate::error::Result;
+use crate::level::Place;
+use crate::render::{Chrome, GpuLevel, Pass, Scene, Timings};
+use crate::settings::Settings;
+use crate::sim::autopilot::Autopilot;
+use crate::sim::{Event, Input, Judge, Simulation};
+
+const NOTICE_SECONDS: f32 = 6.0;
+/// A frame that took longer than this, as after a pause, moves the player no further.
+const LONGEST_STEP: f32 = 0.25;
+
+pub struct Plan {
+    pub setup: Setup,
+    pub first: FirstLoad,
+    pub journal: Journal,
+    pub demo: bool,
+}
+
+struct Playing {
+    simulation: Simulation,
+    start: Place,
+    drawn: Arc<GpuLevel>,
+    other_look: Option<Arc<GpuLevel>>,
+}
+
+pub struct Session {
+    loader: Loader,
+    pub journal: Journal,
+    playing: Option<Playing>,
+    /// A simulation of its own, so that it can never move somebody who wears the headset.
+    demo: Option<(Simulation, Autopilot)>,
+    demo_asked_for: bool,
+    /// Seconds since the window was last used.
+    window_idle: f32,
+    settings: Settings,
+    look: Look,
+    notice: Option<(String, f32)>,
+    timings: Timings,
+    pub quit: bool,
+}
+
+impl Session {
+    pub fn new(Plan { setup, first, journal, demo }: Plan, pass: &Arc<Pass>) -> Self {
+        Self {
+            settings: setup.settings.clone(),
+            loader: Loader::start(setup, first, pass.clone()),
+            journal,
+            playing: None,
+            demo: None,
+            demo_asked_for: demo,
+            window_idle: 0.0,
+            look: Look::Normal,
+            notice: None,
+            timings: Timings::default(),
+            quit: false,
+        }
+    }
+
+    pub fn simulation(&self) -> Option<&Simulation> {
+        self.playing.as_ref().map(|playing| &playing.simulation)
+    }
+
+    pub fn settings(&self) -> &Settings {
+        self.simulation().map_or(&self.settings, Simulation::settings)
+    }
+
+    pub fn should_end(&self) -> bool {
+        self.quit || interrupted()
+    }
+
+    pub fn notify(&mut self, text: impl Into<String>) {
+        self.notice = Some((text.into(), NOTICE_SECONDS));
+    }
+
+    /// Takes what the loader has finished.
+    pub fn take_news(&mut self) -> Result<()> {
+        while let Ok(news) = self.loader.news.try_recv() {
+            match news {
+                News::Level { judge, start, drawn, is_new } => self.take_level(*judge, start, drawn, is_new)?,
+                News::Look(look, drawn) => {
+                    if let Some(playing) = self.playing.as_mut().filter(|_| look == self.look) {
+                        (playing.other_look, self.notice) = (Some(drawn), None);
+                    }
+                }
+                News::Notice(text) => self.notify(text),
+                News::Fatal(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn take_level(&mut self, judge: Judge, start: Place, drawn: Arc<GpuLevel>, is_new: bool) -> Result<()> {
+        // The menu may have changed the settings since the loader was started.
+        let judge = if judge.settings == *self.settings() {
+            judge
+        } else {
+            Judge::new(judge.world().clone(), self.settings().clone())?
+        };
+        let old = self.playing.take();
+        // Freeing a large level takes longer than a frame, so its last owner is another thread.
+        let garbage =
+            (old.as_ref().map(|old| (old.drawn.clone(), old.simulation.judge().world().clone())), self.demo.take());
+        let simulation = match old.filter(|_| !is_new) {
+            Some(Playing { mut simulation, .. }) => {
+                simulation.relocate(judge, start);
+                self.journal.mark("reload", &simulation);
+                simulation
+            }
+            None => Simulation::starting_at(judge, start),
+        };
+        self.journal.later(move || drop(garbage));
+        (self.playing, self.notice) = (Some(Playing { simulation, start, drawn, other_look: None }), None);
+        let look = std::mem::take(&mut self.look);
+        self.toggle_look(look);
+        Ok(())
+    }
+
+    pub fn open(&mut self, path: std::path::PathBuf) {
+        self.notify(format!(
+            "Opening {}",
+            crate::error::printable(&path.file_name().unwrap_or_default().to_string_lossy())
+        ));
+        self.loader.ask(Request::Open(path));
+    }
+
+    pub fn toggle_look(&mut self, look: Look) {
+        self.look = if self.look == look { Look::Normal } else { look };
+        self.playing.iter_mut().for_each(|playing| playing.other_look = None);
+        if self.look != Look::Normal {
+            self.loader.ask(Request::Show(look, Box::new(self.settings().clone())));
+            self.notify(if look == Look::Solid { "Finding what is solid" } else { "Finding what is reachable" });
+        }
+    }
+
+    pub fn toggle_readout(&mut self) -> Result<()> {
+        let Some(Playing { simulation, .. }) = &mut self.playing else { return Ok(()) };
+        simulation.set_settings(Settings { hud: !simulation.settings().hud, ..simulation.settings().clone() })?;
+        self.journal.note_setting(simulation, "hud.show");
+        Ok(())
+    }
+
+    /// Any use of the window ends the demo. Returns whether one was running.
+    pub fn window_was_used(&mut self) -> bool {
+        (self.window_idle, self.demo_asked_for) = (0.0, false);
+        self.demo.is_some()
+    }
+
+    pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
+        let dt = dt.clamp(0.0, LONGEST_STEP);
+        self.notice = self.notice.take().map(|(text, left)| (text, left - dt)).filter(|(_, left)| *left > 0.0);
+        let Some(Playing { simulation, start, .. }) = &mut self.playing else { return Ok(()) };
+        self.journal.step(simulation, input, dt);
+        let (output, wait) = (simulation.output(), simulation.settings().exhibit_idle);
+        self.quit |= output.events.contains(&Event::Quit);
+        self.window_idle += dt;
+        self.demo_asked_for &= output.idle > 0.0 || output.age < 1.0;
+
+        let wanted = self.demo_asked_for || wait > 0.0 && output.idle.min(self.window_idle) >= wait;
+        if wanted != self.demo.is_some() {
+            self.journal.mark(if wanted { "demo_start" } else { "demo_end" }, simulation);
+        }
+        if !wanted {
+            self.demo = None;
+        } else if self.demo.as_ref().is_none_or(|(_, autopilot)| autopilot.stuck && output.age % 5.0 < dt) {
+            let settings = Settings { exhibit_turn: 0.0, hud: false, ..simulation.settings().clone() };
+            let judge = Judge::new(simulation.judge().world().clone(), settings)?;
+            self.demo = Some((Simulation::starting_at(judge, *start), Autopilot::default()));
+        }
+        if let Some((demo, autopilot)) = &mut self.demo {
+            let input = autopilot.steer(demo, dt);
+            demo.step(&input, dt);
+        }
+        Ok(())
+    }
+
+    /// Smooths the figures of the readout, so that they can be read.
+    pub fn note_times(&mut self, frame_seconds: f32, work_began: Instant, gpu_ms: Option<f32>) {
+        let ease = |shown: &mut f32, now: f32| *shown += (now - *shown) * (frame_seconds * 3.0).min(1.0);
+        ease(&mut self.timings.frame_ms, frame_seconds * 1e3);
+        ease(&mut self.timings.cpu_ms, work_began.elapsed().as_secs_f32() * 1e3);
+        ease(&mut self.timings.gpu_ms, gpu_ms.unwrap_or(0.0));
+    }
+
+    fn scene_of<'a>(&'a self, simulation: Option<&'a Simulation>, chrome: Chrome<'a>) -> Scene<'a> {
+        let drawn = self.playing.as_ref().map(|playing| playing.other_look.as_ref().unwrap_or(&playing.drawn));
+        Scene { playing: drawn.zip(simulation), settings: self.settings(), chrome }
+    }
+
+    /// What the player sees.
+    pub fn scene<'a>(&'a self, chrome: Chrome<'a>) -> Scene<'a> {
+        let notice =
+            self.notice.as_ref().map(|(text, _)| text.as_str()).or(self.playing.is_none().then_some("Loading"));
+        self.scene_of(self.simulation(), Chrome { notice, interactive: true, timings: self.timings, ..chrome })
+    }
+
+    /// What the window shows instead, while the demo runs.
+    pub fn demo_scene(&self) -> Option<Scene<'_>> {
+        let (demo, _) = self.demo.as_ref()?;
+        Some(self.scene_of(Some(demo), Chrome { banner: Some("Try me!"), ..Chrome::default() }))
+    }
+
+    /// Ends the session, with the loop's own outcome taking precedence.
+    pub fn close(self, outcome: Result<()>, frames: &FrameCount) -> Result<()> {
+        frames.report(self.settings()).into_iter().for_each(say);
+        let Self { journal, playing, .. } = self;
+        outcome.and(journal.close(playing.as_ref().map(|playing| &playing.simulation)))
+    }
+}
+
+/// How many frames came later than the display wanted them.
+#[derive(Default)]
+pub struct FrameCount {
+    shown: u64,
+    missed: u64,
+}
+
+impl FrameCount {
+    pub fn note(&mut self, seconds: f32, period: f32) {
+        self.shown += 1;
+        self.missed += ((seconds / period).round() as u64).saturating_sub(1);
+    }
+
+    fn report(&self, settings: &Settings) -> Option<String> {
+        let help = match settings {
+            Settings { culling: false, .. } => "render.culling=true".into(),
+            Settings { lod: false, .. } => "render.lod=true".into(),
+            Settings { render_scale: 0.65.., .. } => format!("render.scale={:.2}", settings.render_scale * 0.75),
+            Settings { shadows: true, .. } => "render.shadows=false".into(),
+            _ => format!("render.msaa={}", (settings.msaa / 2).max(1)),
+        };
+        (self.missed > 0)
+            .then(|| format!("missed {} of {} frames; --set {help} would help", self.missed, self.shown + self.missed))
+    }
+}

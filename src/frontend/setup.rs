@@ -1,0 +1,90 @@
+//! From what the user asked for to a level that is ready to stand in.
+
+use std::path::PathBuf;
+
+use glam::Vec3;
+
+use super::terminal::{warn, with_progress};
+use crate::error::Result;
+use crate::level::{Level, LoadOptions, Place, Progress};
+use crate::settings::Settings;
+use crate::sim::{Judge, Simulation};
+use crate::world::World;
+
+#[derive(Clone)]
+pub struct Setup {
+    /// `None` for the built-in level.
+    pub level: Option<PathBuf>,
+    pub options: LoadOptions,
+    pub spawn: Option<Place>,
+    /// In degrees, which a recording must repeat to the last bit.
+    pub spawn_as_typed: Option<[f32; 4]>,
+    pub settings: Settings,
+    /// Where the menu's changes are saved.
+    pub config: Option<PathBuf>,
+}
+
+pub fn spawn_place([x, y, z, yaw]: [f32; 4]) -> Place {
+    Place::new(Vec3::new(x, y, z), (yaw % 360.0).to_radians())
+}
+
+/// What to do with a model that has nowhere to stand.
+#[derive(PartialEq)]
+pub enum Floorless {
+    Leave,
+    AddGround,
+}
+
+pub struct Stage {
+    pub level: Level,
+    pub judge: Judge,
+    pub start: Option<Place>,
+    pub warnings: Vec<String>,
+}
+
+impl Stage {
+    pub fn into_play(self) -> (Level, Simulation) {
+        (self.level, Simulation::starting_at(self.judge, self.start.unwrap_or_default()))
+    }
+}
+
+impl Setup {
+    fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {
+        match &self.level {
+            Some(path) => Level::open_noting(path, &self.options, progress, files),
+            None => Level::built_in(&self.options),
+        }
+    }
+
+    pub fn open_with_progress(&self) -> Result<Level> {
+        with_progress("loading", |progress| self.open(progress, &mut Vec::new()))
+    }
+
+    pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Result<Stage> {
+        let mut judge = Judge::new(World::new(&level), self.settings.clone())?;
+        let mut warnings = [level.warnings(), &judge.complaints()].concat();
+        let mut start = judge.start_noting(self.spawn, &mut warnings);
+        if start.is_none() && floorless == Floorless::AddGround {
+            let viewpoint = level.add_ground_plane();
+            judge = Judge::new(World::new(&level), self.settings.clone())?;
+            start = judge.start(self.spawn.or(Some(viewpoint))).or(Some(viewpoint));
+            warnings.push("there is nowhere to stand, so a ground plane was added under the model".into());
+        }
+        Ok(Stage { level, judge, start, warnings })
+    }
+
+    /// Loads for playing, with progress and warnings on the terminal, and lists the files that were looked for.
+    pub fn load(&self, files: &mut Vec<PathBuf>) -> Result<Stage> {
+        let stage = with_progress("loading", |progress| {
+            // The last share stands for the collision trees.
+            progress.expect(1);
+            self.prepare(self.open(progress, files)?, Floorless::AddGround)
+        })?;
+        warn(&stage.warnings);
+        Ok(stage)
+    }
+
+    pub fn load_for_play(&self) -> Result<(Level, Simulation)> {
+        self.load(&mut Vec::new()).map(Stage::into_play)
+    }
+}

@@ -1,0 +1,24 @@
+//! The headset's loop, on OpenXR.
+
+mod actions;
+mod connect;
+mod frames;
+mod profiles;
+mod rules;
+
+pub use connect::{Headset, Loader, Runtime};
+pub use frames::play;
+
+use crate::error::Error;
+
+impl From<openxr::sys::Result> for Error {
+    fn from(code: openxr::sys::Result) -> Self {
+        use openxr::sys::Result as Code;
+        Error::machine(match code {
+            Code::ERROR_INSTANCE_LOST | Code::ERROR_SESSION_LOST | Code::ERROR_RUNTIME_FAILURE => {
+                format!("the OpenXR runtime was lost ({code:?}); start SteamVR or Monado again, then arcstep")
+            }
+            _ => format!("the OpenXR runtime refused a call ({code:?}); restart or update it, or use --mode desktop"),
+        })
+    }
+}

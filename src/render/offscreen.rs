@@ -1,0 +1,71 @@
+//! Frames that go to memory: pictures and benchmarks.
+
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::MemoryLocation;
+use image::{Rgb, RgbImage};
+
+use super::memory::{ALL_COLOUR, Buffer, Commands, colour_layer, extent};
+use super::pass::Pass;
+use super::renderer::{Renderer, Scene};
+use super::target::Target;
+use super::view::View;
+use super::{Gpu, SystemVulkan};
+use crate::error::Result;
+use crate::sim::Pose;
+
+pub(crate) struct Offscreen {
+    pub renderer: Renderer,
+    target: Arc<Target>,
+}
+
+impl Offscreen {
+    /// `size` is that of one eye.
+    pub fn new(size: [u32; 2], stereo: bool, msaa: u32) -> Result<Self> {
+        let pass = Pass::offscreen(&Gpu::new(&SystemVulkan, false)?, 1 + u32::from(stereo), msaa)?;
+        Ok(Self { target: Target::offscreen(&pass, size)?, renderer: Renderer::new(&pass)? })
+    }
+
+    /// Submits a frame, without waiting for it.
+    pub fn draw(&mut self, scene: &Scene, head: Pose) -> Result<()> {
+        let (eyes, window) = (View::stereo(head, self.target.size), [View::window(head, self.target.size)]);
+        let views = if self.renderer.pass.views == 2 { &eyes[..] } else { &window };
+        self.renderer.record(&self.target, 0, scene, views)?;
+        self.renderer.submit(views, None)
+    }
+
+    pub fn picture(&self) -> Result<RgbImage> {
+        self.target.picture(&self.renderer.pass)
+    }
+}
+
+impl Target {
+    /// The last frame of an off-screen target, with the eyes side by side. It waits for the GPU.
+    pub fn picture(&self, pass: &Pass) -> Result<RgbImage> {
+        let ([width, height], image) = (self.size, self.images[0]);
+        let layer_bytes = 4 * width as usize * height as usize;
+        let mut buffer = Buffer::new(
+            &pass.gpu,
+            layer_bytes * pass.views as usize,
+            vk::BufferUsageFlags::TRANSFER_DST,
+            MemoryLocation::GpuToCpu,
+        )?;
+        let layers = vk::ImageSubresourceLayers { layer_count: pass.views, ..colour_layer(0, 0) };
+        let copy = vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent(self.size).into());
+        let (drawn, source) = (vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL, vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
+        Commands::new(&pass.gpu)?.run(|commands| {
+            commands.transition(image, ALL_COLOUR, drawn, source);
+            // SAFETY: the buffer has room for every layer, and outlives the wait.
+            unsafe {
+                commands.device().cmd_copy_image_to_buffer(commands.raw, image, source, buffer.handle.raw, &[copy])
+            };
+            commands.transition(image, ALL_COLOUR, source, drawn);
+        })?;
+        let pixels = buffer.bytes().as_chunks::<4>().0;
+        Ok(RgbImage::from_fn(width * pass.views, height, |x, y| {
+            let [r, g, b, _] = pixels[(x / width * height + y) as usize * width as usize + (x % width) as usize];
+            Rgb([r, g, b])
+        }))
+    }
+}

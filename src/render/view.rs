@@ -1,0 +1,93 @@
+//! One eye or camera.
+
+use glam::{Mat4, Vec2, Vec3, Vec4};
+
+use crate::sim::Pose;
+
+/// Also in shaders/frame.wgsl.
+const NEAR: f32 = 0.03;
+const WINDOW_HEIGHT_ANGLE: f32 = 70f32.to_radians();
+const EYE_DISTANCE: f32 = 0.064;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct View {
+    /// In world space.
+    pub pose: Pose,
+    /// The tangents of the left, right, lower and upper edge. Left and lower are negative.
+    pub tangents: Vec4,
+}
+
+impl View {
+    pub fn window(head: Pose, [width, height]: [u32; 2]) -> Self {
+        let up = (WINDOW_HEIGHT_ANGLE / 2.0).tan();
+        let right = up * width as f32 / height as f32;
+        Self { pose: head, tangents: Vec4::new(-right, right, -up, up) }
+    }
+
+    /// The eyes of a typical headset, which are 90 degrees high.
+    pub fn stereo(head: Pose, [width, height]: [u32; 2]) -> [Self; 2] {
+        let right = width as f32 / height as f32;
+        [-0.5, 0.5].map(|side| Self {
+            pose: Pose { position: head.point(Vec3::X * side * EYE_DISTANCE), ..head },
+            tangents: Vec4::new(-right, right, -1.0, 1.0),
+        })
+    }
+
+    /// The direction, in the view's own space, through a point of the picture from (0, 0) at the top left to (1, 1).
+    pub fn ray(&self, at: Vec2) -> Vec3 {
+        let [left, right, down, up] = self.tangents.to_array();
+        Vec3::new(left + (right - left) * at.x, up + (down - up) * at.y, -1.0).normalize()
+    }
+
+    pub(super) fn world_from_view(&self, origin: Vec3) -> Mat4 {
+        Mat4::from_rotation_translation(self.pose.rotation, self.pose.position - origin)
+    }
+
+    /// Asymmetric, without a far plane, with reverse-Z, and with Vulkan's Y pointing down.
+    pub(super) fn clip_from_view(&self) -> Mat4 {
+        let [left, right, down, up] = self.tangents.to_array();
+        let (width, height) = (right - left, down - up);
+        Mat4::from_cols(
+            Vec4::new(2.0 / width, 0.0, 0.0, 0.0),
+            Vec4::new(0.0, 2.0 / height, 0.0, 0.0),
+            Vec4::new((right + left) / width, (down + up) / height, 0.0, -1.0),
+            Vec4::new(0.0, 0.0, NEAR, 0.0),
+        )
+    }
+
+    /// The inward normals of the four sides, each turned outward by about `margin` radians.
+    pub(super) fn sides(&self, margin: f32) -> [Vec3; 4] {
+        let [left, right, down, up] = self.tangents.to_array();
+        let normals = [
+            Vec3::new(1.0, 0.0, left),
+            Vec3::new(-1.0, 0.0, -right),
+            Vec3::new(0.0, 1.0, down),
+            Vec3::new(0.0, -1.0, -up),
+        ];
+        let turned_out = |normal: Vec3| normal.normalize() + (Vec3::NEG_Z).reject_from(normal).normalize() * margin;
+        normals.map(|normal| self.pose.rotation * turned_out(normal))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_canted_asymmetric_eye_projects_and_culls_by_its_own_four_angles() {
+        let view = View {
+            pose: Pose::looking(Vec3::new(1.0, 2.0, 3.0), 0.2, -0.1),
+            tangents: Vec4::new(-1.4, 0.8, -1.1, 0.9),
+        };
+        let clip_from_world = view.clip_from_view() * view.world_from_view(Vec3::ZERO).inverse();
+        let seen = |at: Vec2| view.pose.point(view.ray(at) * 5.0);
+        let inside = |at: Vec2| view.sides(0.0).iter().all(|normal| normal.dot(seen(at) - view.pose.position) >= 0.0);
+        for corner in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
+            assert!(clip_from_world.project_point3(seen(corner)).truncate().abs_diff_eq(corner * 2.0 - 1.0, 1e-5));
+            assert!(inside(corner.lerp(Vec2::splat(0.5), 0.01)));
+        }
+        assert!([(-0.01, 0.5), (1.01, 0.5), (0.5, -0.01), (0.5, 1.01)].into_iter().all(|at| !inside(at.into())));
+        let depth = |distance: f32| view.clip_from_view().project_point3(Vec3::NEG_Z * distance).z;
+        assert!(depth(NEAR) == 1.0 && depth(1e6) > 0.0 && depth(1e6) < depth(1e3));
+    }
+}
