@@ -142,7 +142,7 @@ fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
             [-2.9 + 0.34 * f32::from(i - 1), -2.9 + 0.34 * f32::from(i)],
         )
     };
-    file.object("Stairs", &weathered((1..17).map(step).collect()), Some(with.trim));
+    file.object("Stairs", &weathered((1..17).map(step).collect()), Some(with.paving));
 
     let mut timber = vec![[-7.85, 7.85, TERRACE - 0.2, TERRACE, -8.5, -6.0]];
     for z in [-8.5, -6.1] {
@@ -269,7 +269,7 @@ fn main() -> std::io::Result<()> {
     for part in [grounds, walls, terrace_and_bridge, tower_and_ramps, house, colonnade_and_trees] {
         part(&mut file, &palette);
     }
-    file.marker("spawn", [0.0, 0.0, 14.5], 0.0);
+    file.marker("spawn", [0.0, 0.0, 12.0], 0.0);
     file.marker("Bridge-anchor", [0.0, TERRACE, -7.25], 180.0);
     file.marker("Tower-anchor", [11.5, TOWER, -13.5], 150.0);
     file.marker("Terrace-anchor", [-10.0, TERRACE, -4.5], -120.0);

@@ -7,9 +7,13 @@ use glam::Vec3;
 use super::terminal::{warn, with_progress};
 use crate::error::Result;
 use crate::level::{Level, LoadOptions, Place, Progress};
+use crate::math::flat;
 use crate::settings::Settings;
 use crate::sim::{Judge, Simulation};
 use crate::world::World;
+
+/// Metres across.
+const SMALLEST_LEVEL: f32 = 2.5;
 
 #[derive(Clone)]
 pub struct Setup {
@@ -64,7 +68,10 @@ impl Setup {
         let mut judge = Judge::new(World::new(&level), self.settings.clone())?;
         let mut warnings = [level.warnings(), &judge.complaints()].concat();
         let mut start = judge.start_noting(self.spawn, &mut warnings);
-        if start.is_none() && floorless == Floorless::AddGround {
+        // The top of a crate or a statue may pass the rules, but nobody opened the file to stand there.
+        let is_prop =
+            flat(level.bounds().size()).max_element() < SMALLEST_LEVEL && self.spawn.is_none() && level.spawn.is_none();
+        if (start.is_none() || is_prop) && floorless == Floorless::AddGround {
             let viewpoint = level.add_ground_plane();
             judge = Judge::new(World::new(&level), self.settings.clone())?;
             start = judge.start(self.spawn.or(Some(viewpoint))).or(Some(viewpoint));

@@ -170,7 +170,10 @@ impl<'a> Data<'a> {
             }
             None if layout.count <= LONGEST_UNBACKED => vec![read(&[0; 64][..layout.element_bytes()]); layout.count],
             None => {
-                return Err(broken(place, format!("has no data, and is past the limit of {LONGEST_UNBACKED} for that")));
+                return Err(broken(
+                    place,
+                    format!("has no data, and is past the limit of {LONGEST_UNBACKED} for that"),
+                ));
             }
         };
         if let Some(sparse) = &accessor.sparse {

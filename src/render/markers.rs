@@ -67,7 +67,8 @@ fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
     let ends_on_hit = aim.verdict.hit.filter(|hit| hit.t <= landing.leaves_arc);
     let (point, normal) = ends_on_hit
         .map_or((aim.verdict.arc.position_at(landing.leaves_arc), landing.normal), |hit| (hit.point, hit.normal));
-    arrow(canvas, point, normal, GOOD);
+    // White, because it stands right behind the arc as the player sees it.
+    arrow(canvas, point, normal, Vec3::ONE);
     let size = size_at(canvas, landing.feet).max(1.0).sqrt();
     let sheet = on_ground(landing.feet, landing.normal, aim.facing, size);
     canvas.ring(Layer::World, &sheet, 0.19..0.21, OUTLINE);
@@ -98,8 +99,8 @@ fn refused(canvas: &mut Canvas, aim: &Aim, refusal: Refusal, max_flight: f32) {
 }
 
 fn arrow(canvas: &mut Canvas, point: Vec3, normal: Vec3, colour: Vec3) {
-    let outline = [(0.0, 0.04), (0.58, 0.04), (0.58, 0.16), (1.0, 0.0)];
-    canvas.lathe(point, normal * 0.45 * size_at(canvas, point), &outline, colour.lerp(Vec3::ONE, 0.12));
+    let outline = [(0.0, 0.07), (0.55, 0.07), (0.55, 0.24), (1.0, 0.0)];
+    canvas.lathe(point, normal * 0.45 * size_at(canvas, point), &outline, colour);
 }
 
 /// A sheet that lies on the ground, and whose up has this yaw as seen from above.

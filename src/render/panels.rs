@@ -303,7 +303,7 @@ mod tests {
         simulation.step(&input, 4.5);
         let moving = readout(&simulation, &Timings { frame_ms: 111.1, cpu_ms: 10.0, gpu_ms: 0.25 });
         assert!(
-            still[0].contains("14.50") && still[2].contains("Paving") && moving[1].contains("2.44"),
+            still[0].contains("12.00") && still[2].contains("Paving") && moving[1].contains("2.44"),
             "{still:?} {moving:?}"
         );
         let columns = |lines: [String; 9]| {

@@ -283,24 +283,15 @@ impl Recorder<'_> {
     }
 
     fn start(&self) {
-        let (device, commands, pass) = self.parts();
+        let (device, commands, _) = self.parts();
         // SAFETY: the buffer is recording, and the slot's last frame has finished.
-        unsafe {
-            device.cmd_reset_query_pool(commands, self.slot.timestamps.raw, 0, 2);
-            device.cmd_bind_descriptor_sets(
-                commands,
-                GRAPHICS,
-                pass.layout.raw,
-                0,
-                &[self.renderer.sets.raw[self.renderer.current]],
-                &[],
-            );
-        }
+        unsafe { device.cmd_reset_query_pool(commands, self.slot.timestamps.raw, 0, 2) };
         self.timestamp(0);
     }
 
     fn in_pass(&self, render_pass: vk::RenderPass, framebuffer: vk::Framebuffer, size: [u32; 2], draw: impl FnOnce()) {
-        let (device, commands, _) = self.parts();
+        let (device, commands, pass) = self.parts();
+        let frame_set = self.renderer.sets.raw[self.renderer.current];
         let area = vk::Rect2D::from(extent(size));
         let clears = [
             vk::ClearValue::default(),
@@ -315,6 +306,8 @@ impl Recorder<'_> {
         // SAFETY: the framebuffer was made for this pass at this size.
         unsafe {
             device.cmd_begin_render_pass(commands, &info, vk::SubpassContents::INLINE);
+            // A multiview pass forgets what was bound before it.
+            device.cmd_bind_descriptor_sets(commands, GRAPHICS, pass.layout.raw, 0, &[frame_set], &[]);
             device.cmd_set_viewport(commands, 0, &[viewport]);
             device.cmd_set_scissor(commands, 0, &[area]);
             draw();

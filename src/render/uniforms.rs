@@ -81,7 +81,7 @@ impl Sun {
         match directional.max_by(|a, b| a.intensity.total_cmp(&b.intensity)) {
             Some(light) => Self { towards: -light.direction, colour: light.colour * light.intensity.min(SUN_STRENGTH) },
             None => Self {
-                towards: Vec3::new(0.48, 0.74, 0.47).normalize(),
+                towards: Vec3::new(-0.62, 0.7, 0.35).normalize(),
                 colour: Vec3::new(1.0, 0.93, 0.8) * SUN_STRENGTH,
             },
         }

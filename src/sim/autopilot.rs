@@ -58,7 +58,7 @@ pub(crate) struct Autopilot {
 impl Autopilot {
     /// The marker is on show and the trigger is about to be pulled.
     pub fn is_poised(&self) -> bool {
-        self.swing.is_some() && self.clock > PULL_AT - 0.2
+        self.swing.is_some() && (PULL_AT - 0.2..PULL_AT).contains(&self.clock)
     }
 
     pub fn steer(&mut self, simulation: &Simulation, dt: f32) -> Input {
@@ -118,15 +118,20 @@ impl Autopilot {
 
     fn plan(&self, simulation: &Simulation) -> Option<Posture> {
         let Output { stance, world_from_stage, .. } = simulation.output();
-        let (here, core) = (stance.feet, simulation.judge().world().core);
+        let (here, core, body) = (stance.feet, simulation.judge().world().core, simulation.judge().body());
         let options = self.fan(48).filter_map(|posture| Some((posture, Self::landing(simulation, here, posture)?)));
         let appeal = |(posture, feet): (Posture, Vec3)| {
             let (novelty, rise) = (self.novelty(feet), feet.y - here.y);
             let onward = (world_from_stage.rotation * turned(posture.yaw, 0.0) * Vec3::NEG_Z).dot(forward(stance.yaw));
             let astray =
                 plan_distance(feet, feet.clamp(core.min, core.max)) + 0.05 * plan_distance(feet, core.centre());
-            let climb = if rise > 0.0 { 3.0 * rise } else { 0.7 * rise };
-            let score = if novelty >= NEW_STOP { 1000.0 + novelty.min(7.0) + climb + onward - astray } else { novelty };
+            let climb = if rise > 0.0 { 2.5 * rise.min(3.0) } else { 0.7 * rise };
+            // The top of a post is a landing, but no place to visit.
+            let beside =
+                [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].map(|way| body.ground_at(feet + way * 0.7, 0.4, 0.4));
+            let room = 2.0 * beside.iter().flatten().count() as f32;
+            let score =
+                if novelty >= NEW_STOP { 1000.0 + novelty.min(7.0) + climb + room + onward - astray } else { novelty };
             (score, posture, feet)
         };
         let mut ranked: Vec<_> = options.filter(|(_, feet)| feet.distance(here) > 0.3).map(appeal).collect();

@@ -253,7 +253,7 @@ impl Judge {
             let rest = Parabola::new(arc.position_at(start), arc.velocity_at(start), arc.gravity);
             let brushed = self.world.cast_arc(&rest, end - start, filter, WIDEST_GAP / 2.0)?;
             let t = start + brushed.t;
-            if hit.is_some_and(|hit| hit.point.distance(brushed.point) < 1e-3) {
+            if hit.is_some_and(|hit| body.is_ground(hit.normal) && hit.point.distance(brushed.point) < 1e-3) {
                 return None;
             }
             // Not a gap if there is ground here: on a bump, a neighbour's widened plane is met just before the hit.

@@ -113,6 +113,14 @@ impl World {
         self.nodes.get(node.0 as usize).map_or(LayerMask::NONE, |node| LayerMask::of_index(node.layer.into()))
     }
 
+    /// Every solid triangle in world space, for a view of what collision sees.
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.colliders.iter().flat_map(|collider| {
+            let shape = &self.shapes[collider.shape as usize];
+            (0..shape.tree.leaf_count()).map(move |leaf| collider.world_triangle(shape, leaf))
+        })
+    }
+
     pub(crate) fn collider(&self, hit: &Hit) -> &Collider {
         &self.colliders[hit.collider as usize]
     }

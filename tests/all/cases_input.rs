@@ -1,0 +1,241 @@
+//! Faults of input and comfort, and the menu.
+
+use arcstep::glam::{Vec2, Vec3, vec3};
+use arcstep::{Axis, Event, Input, Pose, Refusal};
+
+use crate::support::scene::*;
+use crate::support::{assert_near, between};
+
+#[test]
+fn a_lost_hand_or_focus_is_not_letting_go() {
+    let scene = Scene::bare();
+    let losses: [fn(&mut Input); 3] = [
+        |input| input.right = Default::default(),
+        |input| input.right.stick = Vec2::NAN,
+        |input| {
+            (input.focused, input.right.stick, input.right.trigger) = (false, Vec2::ZERO, 0.0);
+        },
+    ];
+    for (lose, by_stick) in losses.into_iter().flat_map(|lose| [(lose, true), (lose, false)]) {
+        let mut player = scene.player("arc.show=aiming", Vec3::ZERO);
+        let rest = player.input;
+        if by_stick {
+            player.input.right.stick = Vec2::Y
+        } else {
+            player.input.right.trigger = 1.0
+        }
+        let held = player.input;
+        assert!(player.hold(0.2).landing().is_some());
+        lose(&mut player.input);
+        assert!(player.hold(0.3).aim.is_none());
+        for (input, story) in [(held, ""), (rest, ""), (held, ""), (rest, "Teleport")] {
+            player.input = input;
+            player.hold(0.3);
+            assert_eq!(player.story(), story);
+        }
+    }
+}
+
+#[test]
+fn the_marker_is_never_stale() {
+    for scene in Scene::all_of(vec![("Floor", floor()), ("Lava-noteleport", bar([5.0, 9.0], [0.0, 0.01]))]) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.point(25.0);
+        assert_eq!(player.hold(0.3).aim.unwrap().verdict.outcome, Err(Refusal::Forbidden));
+        player.pull();
+        assert_eq!(player.story(), "Forbidden");
+        assert_near(player.feet(), Vec3::ZERO, 1e-3);
+    }
+}
+
+#[test]
+fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
+    let (scene, mut random, mut arrivals) = (Scene::all(stairs()).next().unwrap(), fastrand::Rng::with_seed(27), 0);
+    for round in 0..1000 {
+        let mut player = scene.player(["teleport.transition=blink", "teleport.transition=dash"][round % 2], Vec3::ZERO);
+        let (yaw, pitch) = (between(&mut random, -1.5, 1.5), between(&mut random, -0.8, 1.2));
+        player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch));
+        let Some(marker) = player.hold(0.05).landing() else { continue };
+        (player.input.right.aim, player.input.right.trigger) =
+            (Some(Pose::looking(HAND, yaw, pitch - 5f32.to_radians())), 1.0);
+        while player.frame().events.is_empty() {
+            assert_eq!(player.simulation.output().landing(), Some(marker));
+        }
+        assert!(matches!(player.events[..], [Event::Teleport(stance)] if stance.feet == marker));
+        arrivals += 1;
+    }
+    assert!(arrivals > 900);
+}
+
+#[test]
+fn choosing_a_facing_is_not_a_turn() {
+    let scene = Scene::bare();
+    let mut player = scene.player("", Vec3::ZERO);
+    for (x, y, seconds) in
+        [(0.0, 1.0, 0.1), (0.7, 0.7, 0.1), (1.0, 0.0, 0.1), (0.0, 0.0, FRAME), (-0.4, 0.0, FRAME), (0.0, 0.0, 0.5)]
+    {
+        player.flick(x, y, seconds);
+    }
+    assert_eq!(player.story(), "Teleport");
+    player.flick(0.0, 1.0, 0.1);
+    player.input.right.grip = 1.0;
+    [1.0, 0.0].into_iter().for_each(|y| player.flick(0.0, y, 0.3));
+    assert_eq!(player.story(), "", "the grip cancels");
+}
+
+#[test]
+fn a_trackpad_acts_only_when_pressed() {
+    let scene = Scene::bare();
+    let mut player = scene.player("", Vec3::ZERO);
+    (player.input.axis, player.input.left.stick) = (Axis::Trackpad, Vec2::Y);
+    [(0.0, 1.0), (0.0, 0.0), (1.0, 0.0), (0.0, 1.0)].into_iter().for_each(|(x, y)| player.flick(x, y, 0.3));
+    assert_eq!((player.story().as_str(), player.feet()), ("", Vec3::ZERO));
+    for pressed in [true, false] {
+        player.input.right.stick_click = pressed;
+        player.hold(0.3);
+    }
+    assert_eq!(player.story(), "Teleport");
+}
+
+#[test]
+fn a_snap_turn_comes_at_once_and_once() {
+    let scene = Scene::bare();
+    let mut player = scene.player("", Vec3::ZERO);
+    player.flick(1.0, 0.0, FRAME);
+    assert_eq!(player.story(), "Turn");
+    player.hold(2.0);
+    (0..50).for_each(|i| player.flick([0.65, 0.75][i % 2], 0.0, 0.03));
+    assert_eq!(player.story(), "");
+}
+
+#[test]
+fn tremor_is_smoothed_without_felt_lag() {
+    let (scene, mut random) = (Scene::bare(), fastrand::Rng::with_seed(31));
+    let mut player = scene.player("", Vec3::ZERO);
+    let mut shown = |pitch: f32| {
+        player.point(pitch);
+        (player.frame().aim.unwrap().verdict.arc.velocity.y / 8.0).asin().to_degrees()
+    };
+    let raw = Vec::from_iter((0..900).map(|_| between(&mut random, 9.7, 10.3)));
+    let smooth = Vec::from_iter(raw.iter().map(|&pitch| shown(pitch)));
+    let spread = |values: &[f32]| values[30..].iter().map(|value| (value - 10.0).powi(2)).sum::<f32>().sqrt();
+    assert!(spread(&smooth) < 0.5 * spread(&raw));
+    assert!(((0..13).map(|_| shown(30.0)).fold(0.0, |_, last| last) - 30.0).abs() < 0.3);
+}
+
+#[test]
+fn a_ledge_does_not_flicker() {
+    for scene in Scene::all(bar([2.0, 4.0], [0.0, 0.8])) {
+        let (mut player, mut random) = (scene.player("", Vec3::ZERO), fastrand::Rng::with_seed(32));
+        let edge = (throw_at((4.0, 0.8, 0.0), false).y / 8.0).asin().to_degrees();
+        let levels = Vec::from_iter((0..200).map(|_| {
+            player.point(edge + between(&mut random, -0.1, 0.1));
+            let marker = scene.local(player.frame().landing().unwrap());
+            assert!(marker.y.abs() < 1e-3 || (marker.y - 0.8).abs() < 1e-3 && marker.x < 3.902, "{marker}");
+            marker.y > 0.4
+        }));
+        assert!(levels.windows(2).filter(|pair| pair[0] != pair[1]).count() <= 1);
+    }
+}
+
+#[test]
+fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
+    let scene = Scene::bare();
+    for hz in [72.0, 144.0] {
+        let mut player = scene.player("", Vec3::ZERO);
+        (player.dt, player.input.right.trigger) = (1.0 / hz, 1.0);
+        while player.frame().stance.feet == Vec3::ZERO {}
+        assert!(player.simulation.output().fade == 1.0 && player.simulation.output().haptics[1].is_some());
+        assert_eq!(player.hold(0.12).fade, 0.0);
+    }
+    let mut player = scene.player("", (15.0, 0.0, 0.0));
+    let mut tick = |pitch, trigger| {
+        player.point(pitch);
+        player.input.right.trigger = trigger;
+        player.frame().haptics[1].inspect(|haptic| assert!((0.015..=0.04).contains(&haptic.seconds))).is_some()
+    };
+    assert_eq!(
+        [tick(0.0, 0.0), tick(40.0, 0.0), tick(40.0, 1.0), tick(0.0, 0.0), tick(0.0, 0.0)],
+        [false, false, true, true, false]
+    );
+}
+
+#[test]
+fn the_left_hand_aims_when_chosen_or_alone_even_without_a_stick() {
+    let scene = Scene::bare();
+    for (changes, alone) in [("controls.hand=LEFT", false), ("", true)] {
+        let mut player = scene.player(changes, Vec3::ZERO);
+        (player.input.axis, player.input.right.aim) = (Axis::None, player.input.right.aim.filter(|_| !alone));
+        player.hold(1.2);
+        player.input.left.trigger = 1.0;
+        player.hold(0.3);
+        assert_near(player.feet(), (4.257, 0.0, -0.2), 1e-3);
+    }
+}
+
+/// Opens the menu, and returns a function from a row to the pose that points at its right-hand side.
+fn open_menu(player: &mut Player) -> impl Fn(u8) -> Option<Pose> + use<> {
+    for held in [true, false] {
+        player.input.right.menu = held;
+        player.hold(0.1);
+    }
+    |row| Some(Pose::looking(vec3(0.3, 1.7 + (5.5 - f32::from(row)) * 0.076, 0.0), 0.0, 0.0))
+}
+
+#[test]
+fn every_row_of_the_menu_acts_and_none_teleports() {
+    let scene = Scene::bare();
+    let mut player = scene.player("", Vec3::ZERO);
+    player.pull();
+    let row = open_menu(&mut player);
+    assert_eq!(player.story(), "Teleport Menu");
+    let changes = [
+        (0, "teleport.transition", "dash"),
+        (1, "turn.mode", "smooth"),
+        (3, "comfort.seated", "true"),
+        (4, "comfort.vignette", "false"),
+    ];
+    for (number, key, value) in
+        changes.into_iter().chain([(5, "arc.speed", "9.0"), (6, "walk.speed", "3.0"), (7, "arc.show", "aiming")])
+    {
+        player.input.right.aim = row(number);
+        player.frame();
+        player.pull();
+        assert_eq!(
+            (std::mem::take(&mut player.events), player.simulation.settings().get(key).unwrap()),
+            (vec![Event::Setting(key)], value.into())
+        );
+    }
+    player.input.right.aim = row(9);
+    player.frame();
+    player.pull();
+    assert_eq!((player.story().as_str(), player.feet()), ("Menu Spawn", Vec3::ZERO));
+    player.input.right.aim = open_menu(&mut player)(10);
+    player.frame();
+    player.pull();
+    assert_eq!(player.story(), "Menu Quit Menu");
+}
+
+#[test]
+fn a_visitors_turn_starts_with_their_first_move_and_ends_at_the_start() {
+    let scene = Scene::bare();
+    let mut player = scene.player("exhibit.turn=3", Vec3::ZERO);
+    player.hold(10.0);
+    player.pull();
+    player.hold(2.5);
+    assert_eq!(player.story(), "Teleport");
+    player.hold(10.0);
+    assert_eq!((player.story().as_str(), player.feet()), ("Spawn", Vec3::ZERO));
+}
+
+#[test]
+fn flight_passes_through_walls_and_ends_on_good_ground() {
+    let scene = Scene::all(bar([2.0, 2.2], [0.0, 3.0])).next().unwrap();
+    let mut player = scene.player("", Vec3::ZERO);
+    (player.input.fly, player.input.left.stick, player.input.head) =
+        (true, Vec2::Y, Some(Pose::looking(Vec3::Y * 1.7, 0.0, 0.2)));
+    player.hold(1.0);
+    assert!(player.feet().x > 5.0 && player.feet().y > 1.0);
+    (player.input.fly, player.input.left.stick) = (false, Vec2::ZERO);
+    assert!(player.hold(0.5).grounded && player.feet().x > 5.0 && player.feet().y.abs() < 1e-4);
+}

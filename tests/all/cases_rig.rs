@@ -1,0 +1,210 @@
+//! Faults about where the player's room goes.
+
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
+
+use arcstep::glam::{Quat, Vec3, vec3};
+use arcstep::{Input, Judge, Place, Pose, Simulation, Space};
+
+use crate::support::scene::*;
+use crate::support::writer::Shape;
+use crate::support::{assert_near, between};
+
+#[track_caller]
+fn assert_angle(found: f32, wanted: f32) {
+    assert!(((found - wanted + PI).rem_euclid(TAU) - PI).abs() < 1e-3, "found {found}, wanted {wanted}");
+}
+
+#[test]
+fn the_feet_go_to_the_marker_not_the_rooms_centre() {
+    for (scene, by_stick) in Scene::all(ramp(20.0, 9.0)).zip([false, true].into_iter().cycle()) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((1.5, 1.7, -1.0));
+        player.flick(0.0, f32::from(u8::from(by_stick)), 0.1);
+        player.flick(f32::from(u8::from(by_stick)), 0.0, 0.3);
+        let (marker, yaw) = (player.frame().landing().unwrap(), player.stance().yaw);
+        if by_stick {
+            player.flick(0.0, 0.0, 0.3)
+        } else {
+            player.pull()
+        }
+        assert_eq!((player.story().as_str(), player.stance().feet), ("Teleport", marker));
+        assert_near(player.stance().head, marker + Vec3::Y * 1.7, 1e-3);
+        assert_angle(player.stance().yaw, if by_stick { yaw - FRAC_PI_2 } else { yaw });
+        assert!(player.feet().y > 0.3);
+    }
+}
+
+#[test]
+fn turning_is_about_the_head() {
+    let scene = Scene::bare();
+    for mode in ["snap", "smooth"] {
+        let mut player = scene.player(&format!("turn.mode={mode}"), Vec3::ZERO);
+        player.step_to((1.0, 1.7, 0.0));
+        let (before, room) = (player.stance(), player.frame().world_from_stage);
+        for turn in 1..=8 {
+            player.flick(1.0, 0.0, 0.5);
+            assert_eq!(player.simulation.output().vignette > 0.9, mode == "smooth");
+            player.flick(0.0, 0.0, 0.1);
+            assert_near(player.stance().head, before.head, 1e-4);
+            assert_angle(player.stance().yaw, before.yaw - turn as f32 * PI / 4.0);
+        }
+        assert_near(player.frame().world_from_stage.position, room.position, 1e-3);
+    }
+}
+
+#[test]
+fn the_arc_and_the_arrow_are_right_once_turned() {
+    let scene = Scene::bare();
+    let mut player = scene.player("turn.angle=90", Vec3::ZERO);
+    player.flick(-1.0, 0.0, FRAME);
+    assert_near(player.simulation.output().landing().unwrap(), (0.0, 0.0, -3.957), 1e-3);
+    [(0.0, 0.0), (0.0, 1.0), (-0.7, -0.7)].into_iter().for_each(|(x, y)| player.flick(x, y, 0.1));
+    let shown = player.frame().aim.unwrap().facing;
+    player.flick(0.0, 0.0, 0.3);
+    assert_angle(shown, 0.75 * PI);
+    assert_angle(player.stance().yaw, shown);
+}
+
+#[test]
+fn height_does_not_drift() {
+    let scene = Scene::all(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0])).next().unwrap();
+    let (mut player, mut random) =
+        (scene.player("teleport.transition=instant arc.smoothing=false", Vec3::ZERO), fastrand::Rng::with_seed(20));
+    for trip in 0..2000 {
+        let (up, height) = (trip % 2 == 0, between(&mut random, 0.9, 1.9));
+        let target = if up { vec3(2.5, 0.5, 0.0) } else { Vec3::ZERO };
+        let direction = throw_at(target - player.feet(), false) / 8.0;
+        player.input.head = Some(Pose::looking(Vec3::Y * height, 0.0, 0.0));
+        player.input.right.aim = Some(Pose::looking(HAND, if up { 0.0 } else { PI }, direction.y.asin()));
+        for trigger in [0.0, 1.0] {
+            player.input.right.trigger = trigger;
+            player.frame();
+        }
+        assert!(
+            (player.feet().y - target.y).abs() < 1e-6 && (player.stance().head.y - target.y - height).abs() < 1e-5,
+            "trip {trip}"
+        );
+    }
+}
+
+#[test]
+fn leaning_neither_drops_nor_lifts() {
+    for scene in Scene::all(bar([-3.0, 0.2], [0.0, 3.0])) {
+        let mut player = scene.player("", (0.0, 3.0, 0.0));
+        for place in [(0.0, 1.7, -0.6), (2.0, 1.7, -0.65), (-1.0, 1.7, -0.6)] {
+            player.step_to(place);
+            player.hold(0.5);
+            assert!((player.feet().y - 3.0).abs() < 1e-3 && (player.feet().x - 0.2).abs() < 0.01, "{}", player.feet());
+        }
+        player.step_to((-1.0, 1.7, -0.75));
+        player.hold(1.5);
+        assert!(player.feet().y.abs() < 1e-3 && player.story() == "Exit Enter");
+    }
+    for scene in Scene::all(bar([0.3, 2.0], [0.0, 1.0])) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 1.5, -0.7));
+        assert!(player.hold(0.5).fade == 0.0 && player.feet().y.abs() < 1e-3 && player.feet().x < 0.051);
+    }
+}
+
+#[test]
+fn eyes_are_at_standing_height_in_local_space_and_when_seated() {
+    for (space, changes, height) in [(Space::Local, "", 0.0), (Space::Floor, "comfort.seated=true", 1.1)] {
+        let mut simulation =
+            Simulation::starting_at(Judge::new(Scene::bare().world, settings(changes)).unwrap(), Place::default());
+        let mut input = Input::default();
+        (input.space, input.head, input.right.aim) = (
+            space,
+            Some(Pose::looking(Vec3::Y * height, 0.0, 0.0)),
+            Some(Pose::looking(Vec3::Y * (height - 0.5), 0.0, 0.0)),
+        );
+        assert_near(simulation.step(&input, FRAME).stance.head, (0.0, 1.7, 0.0), 1e-5);
+        input.right.trigger = 1.0;
+        assert_near(simulation.step(&input, 0.2).stance.head, (0.0, 1.7, -3.957), 1e-3);
+        input.head = Some(Pose::looking(Vec3::Y * (height - 0.2), 0.0, 0.0));
+        assert!((simulation.step(&input, FRAME).stance.head.y - 1.5).abs() < 1e-5);
+        input.recentre = true;
+        assert!((simulation.step(&input, FRAME).stance.head.y - 1.7).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn recentring_throws_nobody() {
+    let scene = Scene::bare();
+    let mut player = scene.player("", (1.0, 0.0, 2.0));
+    player.flick(0.0, 1.0, 0.1);
+    let before = player.stance();
+    player.input.head = Some(Pose::looking(vec3(-2.0, 1.7, 1.5), 1.0, 0.0));
+    player.point(0.0);
+    for _ in 0..2 {
+        player.input.recentre = true;
+        player.flick(0.0, 0.0, 0.3);
+    }
+    assert_near(player.stance().feet, before.feet, 1e-4);
+    assert_angle(player.stance().yaw, before.yaw);
+    assert_eq!(player.story(), "");
+}
+
+#[test]
+fn a_head_in_a_wall_fades_and_is_not_trapped() {
+    for scene in Scene::all(Shape::block([1.0, 1.4], [0.0, 3.0], [-0.1, 0.3])) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 1.7, -1.2));
+        assert_eq!(player.frame().fade, 1.0);
+        player.step_to((0.0, 1.7, 0.0));
+        assert!(player.frame().fade == 0.0 && player.frame().landing().is_some());
+        player.step_to((0.0, 1.7, -2.2));
+        player.pull();
+        assert_eq!((player.story().as_str(), player.frame().fade), ("HandBlocked", 1.0));
+        player.undo();
+        assert!(player.story() == "Undo" && player.frame().fade == 0.0 && player.feet().x < 1.0);
+    }
+}
+
+#[test]
+fn forty_teleports_can_be_undone() {
+    let scene = Scene::bare();
+    let mut player = scene.player("", Vec3::ZERO);
+    let trail = Vec::from_iter((0..40).map(|_| {
+        let before = player.stance();
+        [(0.0, 1.0), (0.9, 0.3), (0.0, 0.0)].into_iter().for_each(|(x, y)| player.flick(x, y, 0.3));
+        before
+    }));
+    for before in trail.iter().rev() {
+        player.undo();
+        assert_eq!(player.stance().feet, before.feet);
+        assert_angle(player.stance().yaw, before.yaw);
+    }
+}
+
+#[test]
+fn no_input_leaves_a_nan_in_the_rig() {
+    let scene = Scene::all(stairs()).next().unwrap();
+    let (mut player, mut random) =
+        (scene.player("turn.mode=smooth teleport.transition=dash", Vec3::ZERO), fastrand::Rng::with_seed(3));
+    let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, -1e20, 9e3, 1e-40, 0.0];
+    for _ in 0..4000 {
+        let mut number =
+            || if random.u8(..14) == 0 { odd[random.usize(..odd.len())] } else { between(&mut random, -1.0, 1.0) };
+        let mut pose = || {
+            Some(Pose::new(
+                vec3(number(), 1.0 + number(), number()),
+                Quat::from_xyzw(number(), number(), number(), number()),
+            ))
+        };
+        let input = &mut player.input;
+        (input.head, input.left.aim, input.right.aim) = (pose(), pose(), pose());
+        (input.left.stick, input.right.stick, input.right.trigger) =
+            ((number(), number()).into(), (number(), number()).into(), number());
+        (input.recentre, input.fly, input.right.undo, player.dt) =
+            (number() > 0.9, number() > 0.9, number() > 0.8, number() * 0.1);
+        let output = player.frame();
+        let all = output.stance.feet
+            + output.stance.head
+            + output.world_from_stage.position
+            + output.stance.yaw
+            + output.fade
+            + output.vignette;
+        assert!(all.is_finite() && output.world_from_stage.rotation.is_normalized(), "{output:?}");
+    }
+}

@@ -1,0 +1,176 @@
+//! The window, on Xvfb with software Vulkan, under real mouse and key events.
+
+use arcstep::glam::{Vec3, vec3};
+use arcstep::{Parabola, Pose};
+
+use crate::support::live::*;
+use crate::support::program::{Folder, point};
+use crate::support::scene::{bar, floor};
+use crate::support::writer::Gltf;
+use crate::support::{assert_near, provided};
+
+pub fn lawn() -> Gltf {
+    let mut file = Gltf::default();
+    let green = file.matte([0.1, 0.5, 0.05], None);
+    file.object("Lawn", &floor(), Some(green));
+    file.object("Wall", &bar([-9.0, -8.0], [0.0, 3.0]), None);
+    file.marker("spawn", [1.0, 0.0, 8.0], 0.0);
+    file.marker("anchor", [-5.0, 0.0, 15.0], 90.0);
+    file
+}
+
+/// Where a throw at the default speed meets the ground at height 0.
+pub fn landing_of(hand: Pose) -> Vec3 {
+    let arc = Parabola::new(hand.position, hand.forward() * 10.0, 9.81);
+    arc.position_at((arc.velocity.y + (arc.velocity.y.powi(2) + 2.0 * 9.81 * arc.origin.y).sqrt()) / 9.81)
+}
+
+fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>, String) {
+    screen.xdotool("mousemove 320 180");
+    let mut game = Game::start(
+        folder,
+        folder.command(&format!("level.glb --size 640x360 {options}")).env("DISPLAY", &screen.name),
+    );
+    game.expect("spawn");
+    let window = screen.xdotool("search --sync --name ^arcstep$").trim().to_owned();
+    screen.xdotool(&format!("windowfocus --sync {window}"));
+    game.settle();
+    (game, window)
+}
+
+#[test]
+fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
+    let Some(_) = provided("ARCSTEP_X11") else { return };
+    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let (mut game, window) = open(&screen, &folder, "");
+    screen.xdotool("mousemove_relative -- -100 60 click 4");
+    game.settle();
+    screen.wait_to_show("window", |picture| {
+        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200 && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    });
+    screen.xdotool("click 1");
+    let head = Pose::looking(vec3(1.0, 1.7, 8.0), 0.25, -0.15);
+    let hand =
+        Pose::looking(head.position + head.rotation * vec3(0.1, -0.085, -0.185), 0.25, 12.5f32.to_radians() - 0.15);
+    assert_near(point(&game.expect("teleport")["feet"]), landing_of(hand), 0.02);
+
+    for change in
+        ["windowsize W 333 555", "windowunmap --sync W", "windowmap --sync W windowsize W 640 360 windowfocus --sync W"]
+    {
+        screen.xdotool(&change.replace('W', &window));
+        game.settle();
+    }
+    screen.xdotool("key BackSpace");
+    assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-4);
+    screen.xdotool("key e");
+    assert!((game.expect("turn")["yaw"].as_f64().unwrap() - (14.324 - 45.0)).abs() < 0.01);
+    for action in ["mousedown 3", "mousemove_relative 60 60", "mouseup 3"] {
+        screen.xdotool(action);
+        game.settle();
+    }
+    assert!((game.expect("teleport")["yaw"].as_f64().unwrap() - (14.324 - 135.0)).abs() < 0.5);
+    screen.xdotool("key Tab");
+    assert_near(point(&game.expect("teleport")["feet"]), (-5.0, 0.0, 15.0), 1e-4);
+    for action in ["keydown w keydown d", "keyup w keyup d key F12"] {
+        screen.xdotool(action);
+        game.settle();
+    }
+    game.interrupt();
+    let log = game.ends_with(0);
+    assert_near(
+        (point(&game.expect("end")["feet"]) - vec3(-5.0, 0.0, 15.0)).normalize(),
+        vec3(-1.0, 0.0, -1.0).normalize(),
+        0.15,
+    );
+    assert!(
+        log.contains("playing on the desktop")
+            && log.contains("--spawn -")
+            && image::open(folder.path("arcstep-001.png")).is_ok(),
+        "{log}"
+    );
+    game.check_replay();
+}
+
+#[test]
+fn the_menu_is_used_with_the_mouse_and_saves_only_its_own_changes() {
+    let Some(_) = provided("ARCSTEP_X11") else { return };
+    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    folder.write("config/arcstep/settings.toml", "# mine\n[walk]\nspeed = 2\n");
+    let (mut game, _) = open(&screen, &folder, "--set arc.speed=7");
+    screen.xdotool("key F1 key F3");
+    let is_plate = |[r, g, b]: [i32; 3]| r + g + b < 230;
+    screen.wait_to_show("help-and-readout", |picture| {
+        count(picture, [0.0, 0.2], [0.0, 0.2], is_plate) > 15_000
+            && count(picture, [0.3, 0.5], [0.0, 0.3], is_plate) > 25_000
+    });
+    screen.xdotool("key F1 key F3 key Escape");
+    game.expect("menu");
+    game.settle();
+    screen.xdotool("mousemove 380 110 click 1");
+    assert_eq!(game.expect("setting")["value"], "smooth");
+    screen.wait_to_show("window-menu", |picture| count(picture, [0.2, 0.3], [0.15, 0.35], is_plate) > 12_000);
+    screen.xdotool("mousemove 320 250 click 1");
+    game.ends_with(0);
+    assert_eq!(folder.read("config/arcstep/settings.toml"), "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n");
+    game.check_replay();
+}
+
+#[test]
+fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
+    let Some(_) = provided("ARCSTEP_X11") else { return };
+    let (screen, mut file) = (Screen::start(), lawn());
+    let folder = Folder::with(&file);
+    let (mut game, _) = open(&screen, &folder, "--spawn 3,0,3");
+    folder.write("level.glb", &file.glb()[..500]);
+    wait_for("the message", || folder.read("log").contains("keeping the old level").then_some(()));
+    file.object("Lava-noteleport", &bar([5.0, 9.0], [0.0, 0.1]).at(-4.0, 0.0, -7.0), None);
+    folder.write("level.glb", file.glb());
+    assert_near(point(&game.expect("reload")["feet"]), (3.0, 0.0, 3.0), 1e-5);
+    screen.xdotool("key F4");
+    screen.wait_to_show("solids", |picture| count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, _]| r > g + 70) > 3000);
+    screen.xdotool("key F5");
+    screen.wait_to_show("reachable", |picture| {
+        count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, b]| g > b + 20 && b > r + 30) > 9000
+    });
+    file.object("Crate", &bar([2.0, 3.5], [0.0, 3.0]), None);
+    folder.write("level.glb", file.glb());
+    game.expect("reload");
+    assert_near(point(&game.expect("rescue")["feet"]), (3.8, 0.0, 3.0), 0.25);
+}
+
+#[test]
+fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays() {
+    let Some(_) = provided("ARCSTEP_X11") else { return };
+    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let (mut game, _) = open(&screen, &folder, "--set exhibit.idle=3");
+    game.expect("demo_start");
+    screen.wait_to_show("demo", |picture| count(picture, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| r + g + b < 260) > 1500);
+    (0..5).for_each(|_| game.settle());
+    screen.xdotool("click 1");
+    assert_near(point(&game.expect("demo_end")["feet"]), (1.0, 0.0, 8.0), 1e-5);
+    screen.xdotool("key space");
+    game.expect("teleport");
+    game.process.0.kill().unwrap();
+    game.check_replay();
+}
+
+#[test]
+fn a_refused_pointer_grab_still_lets_the_mouse_look() {
+    let Some(_) = provided("ARCSTEP_X11") else { return };
+    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    // A button that is held over another program's window gives that program the pointer.
+    let _other = Process(
+        std::process::Command::new("xev")
+            .args(["-display", &screen.name, "-geometry", "50x50+900+600"])
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    screen.xdotool("search --sync --onlyvisible --name Tester mousemove 920 620 mousedown 2");
+    let (mut game, _) = open(&screen, &folder, "");
+    for action in ["mouseup 2 mousemove 300 180", "mousemove 340 180", "key q"] {
+        screen.xdotool(action);
+        game.settle();
+    }
+    assert!((30.0..44.0).contains(&game.expect("turn")["yaw"].as_f64().unwrap()));
+}

@@ -1,0 +1,18 @@
+//! Every test that uses only the public library or the program, in one binary to keep builds short.
+
+mod audit;
+mod cases_input;
+mod cases_landing;
+mod cases_rig;
+mod cases_walking;
+mod casts;
+mod cli;
+mod desktop;
+mod formats;
+mod markup;
+mod mutation;
+mod parts;
+mod pictures;
+mod safety;
+mod support;
+mod xr;

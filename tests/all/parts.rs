@@ -1,0 +1,91 @@
+//! The pieces of walking on their own, with a dynamic rapier ball; and the promise not to allocate.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use arcstep::glam::{Vec2, Vec3, vec3};
+use arcstep::{Contact, ContactDetector, LayerMask, NodeId, Phase, VelocityFollower};
+use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder};
+
+use crate::support::scene::*;
+use crate::support::writer::{Shape, hash};
+
+#[test]
+fn the_follower_never_overshoots() {
+    for (response, dt) in
+        [0.0, 0.01, 10.0, 1e4, f32::INFINITY].into_iter().flat_map(|k| [0.0, 1e-3, 0.3, 50.0].map(|dt| (k, dt)))
+    {
+        let (velocity, way) = VelocityFollower::new(response).advance(Vec3::ZERO, Vec3::X, dt);
+        assert!((0.0..=1.0).contains(&velocity.x) && (-1e-6..=dt).contains(&way.x), "{response} {dt}");
+    }
+    assert_eq!(VelocityFollower::new(10.0).force(3.0, Vec3::X, Vec3::Z, 0.0), vec3(-30.0, 0.0, 30.0));
+}
+
+#[test]
+fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
+    let bumps = Shape::surface(200, 20, |u, v| {
+        vec3(u * 40.0 - 2.0, 0.012 * hash((u * 200.0) as i32, (v * 20.0) as i32), 2.0 - v * 4.0)
+    });
+    let mut physics = PhysicsWorld::new();
+    let ground = physics.insert_collider(ColliderBuilder::trimesh(bumps.positions, bumps.triangles).unwrap(), None);
+    let (ball, collider) =
+        physics.insert(RigidBodyBuilder::dynamic().translation(Vec3::Y * 0.27), ColliderBuilder::ball(0.25));
+    physics.integration_parameters.dt = FRAME;
+    let mut detector = ContactDetector::new(5.0, 0.6, 0.1).unwrap();
+    let mut deaf = detector.clone().limited_to(LayerMask::NONE);
+    let (mut raws, mut phases) = (Vec::new(), Vec::new());
+    for _ in 0..900 {
+        let body = &mut physics.bodies[ball];
+        let force = VelocityFollower::new(10.0).force(body.mass(), body.linvel().with_y(0.0), Vec3::X * 2.5, FRAME);
+        body.reset_forces(true);
+        body.add_force(force, true);
+        physics.step();
+        let touching = physics.contact_pair(ground, collider).is_some_and(|pair| pair.total_impulse_magnitude() > 0.0);
+        let raw = touching
+            .then(|| Contact::new(physics.bodies[ball].translation(), Vec3::Y, NodeId::default(), LayerMask::ALL));
+        raws.push(touching);
+        phases.extend(detector.update(raw, FRAME).map(|(phase, _)| phase).filter(|phase| *phase != Phase::Stay));
+        assert_eq!(deaf.update(raw, FRAME), None);
+    }
+    // The bumps are a drag, which a proportional force leaves a little of.
+    let mean_speed = physics.bodies[ball].translation().x / 10.0;
+    assert!((2.3..2.5).contains(&mean_speed), "{mean_speed}");
+    let flickers = raws.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    assert!(flickers > 50 && phases.len() * 20 < flickers && phases[0] == Phase::Enter, "{flickers} {phases:?}");
+}
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn a_step_allocates_nothing() {
+    for scene in Scene::all([stairs(), grating(2.5), bar([-3.0, -2.0], [0.0, 3.0])].into_iter().collect()) {
+        let mut player = scene.player("", Vec3::ZERO);
+        let (before, mut events) = (ALLOCATIONS.get(), 0);
+        for frame in 0..3000 {
+            player.point((frame as f32 * 0.02).sin() * 50.0);
+            player.input.left.stick = Vec2::from_angle(frame as f32 * 0.01);
+            (player.input.right.trigger, player.input.right.undo) =
+                (f32::from(u8::from(frame % 100 == 0)), frame % 130 == 0);
+            events += player.simulation.step(&player.input, FRAME).events.len();
+        }
+        assert_eq!(ALLOCATIONS.get(), before);
+        drop(std::hint::black_box(Box::new(0)));
+        assert!(events > 20 && ALLOCATIONS.get() == before + 1, "the counter counts");
+    }
+}

@@ -1,0 +1,173 @@
+//! A running game, watched through its event file and the X display. Frames are slow in software, so these wait
+//! for things to happen, never for a time to pass.
+
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use image::{Rgb, RgbImage};
+use serde_json::Value;
+
+use super::program::{Folder, json_lines};
+
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+/// A process that does not outlive its test.
+pub struct Process(pub Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[track_caller]
+pub fn output_of(command: &mut Command) -> Vec<u8> {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+pub struct Screen {
+    _server: Process,
+    pub name: String,
+}
+
+impl Screen {
+    pub fn start() -> Self {
+        let mut command = Command::new("Xvfb");
+        let mut server = Process(
+            command
+                .args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"])
+                .stdout(std::process::Stdio::piped())
+                .spawn()
+                .unwrap(),
+        );
+        let mut number = String::new();
+        std::io::BufRead::read_line(&mut std::io::BufReader::new(server.0.stdout.as_mut().unwrap()), &mut number)
+            .unwrap();
+        Self { _server: server, name: format!(":{}", number.trim()) }
+    }
+
+    pub fn xdotool(&self, arguments: &str) -> String {
+        String::from_utf8(output_of(Command::new("xdotool").args(arguments.split(' ')).env("DISPLAY", &self.name)))
+            .unwrap()
+    }
+
+    pub fn picture(&self) -> RgbImage {
+        let dump = output_of(Command::new("xwd").args(["-root", "-silent", "-display", &self.name]));
+        let field = |index: usize| u32::from_be_bytes(dump[4 * index..][..4].try_into().unwrap());
+        let pixels = &dump[(field(0) + 12 * field(19)) as usize..];
+        RgbImage::from_fn(field(4), field(5), |x, y| {
+            Rgb([2, 1, 0].map(|channel| pixels[(y * field(12) + x * field(11) / 8 + channel) as usize]))
+        })
+    }
+
+    /// Waits for a picture, and keeps it under the target folder for people to look at.
+    #[track_caller]
+    pub fn wait_to_show(&self, name: &str, shows: impl Fn(&RgbImage) -> bool) -> RgbImage {
+        let keep = |picture: &RgbImage| picture.save(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR"))).unwrap();
+        wait_for(name, || Some(self.picture()).inspect(keep).filter(&shows))
+    }
+}
+
+/// How many pixels of a region, given as fractions, pass a test.
+pub fn count(picture: &RgbImage, [x0, x1]: [f32; 2], [y0, y1]: [f32; 2], test: impl Fn([i32; 3]) -> bool) -> usize {
+    let inside = |x: u32, y: u32| {
+        (x0..x1).contains(&(x as f32 / picture.width() as f32))
+            && (y0..y1).contains(&(y as f32 / picture.height() as f32))
+    };
+    picture.enumerate_pixels().filter(|(x, y, pixel)| inside(*x, *y) && test(pixel.0.map(i32::from))).count()
+}
+
+pub fn is_arc([r, g, b]: [i32; 3]) -> bool {
+    r < 70 && g > 160 && b > 180
+}
+
+pub fn is_green([r, g, b]: [i32; 3]) -> bool {
+    g > r + 40 && g > b + 40
+}
+
+pub struct Game<'a> {
+    pub process: Process,
+    folder: &'a Folder,
+    seen: usize,
+}
+
+impl<'a> Game<'a> {
+    pub fn start(folder: &'a Folder, command: &mut Command) -> Self {
+        let log = std::fs::File::create(folder.path("log")).unwrap();
+        command
+            .args(["--events", "events.jsonl", "--record", "run.jsonl"])
+            .stdout(log.try_clone().unwrap())
+            .stderr(log);
+        Self { process: Process(command.spawn().unwrap()), folder, seen: 0 }
+    }
+
+    fn whole_lines(&self, name: &str) -> Vec<Value> {
+        let text = self.folder.read(name);
+        json_lines(&text[..text.rfind('\n').unwrap_or(0)])
+    }
+
+    /// The next event apart from contacts, which must be of this kind.
+    #[track_caller]
+    pub fn expect(&mut self, kind: &str) -> Value {
+        let event = wait_for(kind, || {
+            let ended = self.process.0.try_wait().unwrap().is_some();
+            let event =
+                self.whole_lines("events.jsonl").into_iter().filter(|event| event["event"] != "contact").nth(self.seen);
+            assert!(event.is_some() || !ended, "it ended: {}", self.folder.read("log"));
+            event
+        });
+        assert_eq!(event["event"], kind, "{event}");
+        self.seen += 1;
+        event
+    }
+
+    /// Waits until the game has lived through what was just sent, and a blink's length more.
+    pub fn settle(&self) {
+        let start = self.whole_lines("run.jsonl").len() + 3;
+        let enough = |frames: &[Value]| {
+            frames.len() > 2 && frames.iter().filter_map(|frame| frame["dt"].as_f64()).sum::<f64>() > 0.45
+        };
+        wait_for("frames", || self.whole_lines("run.jsonl").get(start..).is_some_and(enough).then_some(()));
+    }
+
+    pub fn wait_for_input(&self, field: &str, value: bool) {
+        let last = || self.whole_lines("run.jsonl").iter().rev().find_map(|frame| frame[field].as_bool());
+        wait_for(field, || (last() == Some(value)).then_some(()));
+    }
+
+    pub fn interrupt(&self) {
+        output_of(Command::new("sh").args(["-c", &format!("kill -INT {}", self.process.0.id())]));
+    }
+
+    /// Returns what it printed, in which neither validation layer may have complained.
+    #[track_caller]
+    pub fn ends_with(&mut self, status: i32) -> String {
+        let (ended, log) = (wait_for("the end", || self.process.0.try_wait().unwrap()), self.folder.read("log"));
+        assert!(ended.code() == Some(status) && !log.contains("panicked"), "{ended}: {log}");
+        assert!(
+            status != 0 || !["Validation Error", "VUID-", "VALID_ERROR"].iter().any(|mark| log.contains(mark)),
+            "{log}"
+        );
+        log
+    }
+
+    /// The recording must give the same events, to the last digit, with no other option.
+    pub fn check_replay(&self) {
+        let of_play = |event: &Value| !event["event"].as_str().unwrap().starts_with("demo");
+        let played = Vec::from_iter(self.whole_lines("events.jsonl").into_iter().filter(of_play));
+        assert_eq!(self.folder.run("replay run.jsonl level.glb").lines()[..played.len()], played);
+    }
+}

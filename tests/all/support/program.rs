@@ -1,0 +1,109 @@
+//! Runs the program as a user would, in a folder of its own, with no display and no runtime.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use arcstep::glam::Vec3;
+use serde_json::Value;
+
+use super::writer::Gltf;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_arcstep");
+
+pub struct Folder(pub tempfile::TempDir);
+
+pub struct Ran {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+pub fn point(value: &Value) -> Vec3 {
+    serde_json::from_value(value.clone()).unwrap_or_else(|_| panic!("{value} is no point"))
+}
+
+pub fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"))).collect()
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With the file as level.glb.
+    pub fn with(file: &Gltf) -> Self {
+        let folder = Self::new();
+        folder.write("level.glb", file.glb());
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path())
+            .env("XDG_CONFIG_HOME", self.path("config"));
+        command
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .env("XR_RUNTIME_JSON", self.path("no-runtime.json"));
+        command.env("VK_INSTANCE_LAYERS", std::env::var_os("ARCSTEP_VULKAN").unwrap_or_default());
+        command
+    }
+
+    pub fn feed(&self, arguments: &str, input: impl AsRef<[u8]>) -> Ran {
+        Ran::of(&mut self.command(arguments), input.as_ref())
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        self.feed(arguments, "")
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // The program may refuse its arguments before it reads.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        let output = child.wait_with_output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(!err.contains("panicked") && !out.contains("Validation Error"), "{out}{err}");
+        Self { status: output.status.code().unwrap(), out, err }
+    }
+
+    #[track_caller]
+    pub fn lines(&self) -> Vec<Value> {
+        assert_eq!(self.status, 0, "{}", self.err);
+        json_lines(&self.out)
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        self.lines().pop().unwrap()
+    }
+
+    #[track_caller]
+    pub fn fails(&self, status: i32, words: &[&str]) {
+        assert!(
+            self.status == status && words.iter().all(|word| self.err.contains(word)),
+            "wanted {status} and {words:?}, got {}: {}",
+            self.status,
+            self.err
+        );
+    }
+}

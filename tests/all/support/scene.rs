@@ -1,0 +1,273 @@
+//! Scenes as data, which are tried as given and in disguise: turned, mirrored, rewound, moved and tessellated.
+
+use std::sync::Arc;
+
+use arcstep::glam::{Affine3A, Quat, Vec3, vec3};
+use arcstep::{
+    Event, Input, Judge, Level, LoadOptions, Output, Place, Pose, Refusal, Settings, Simulation, Stance, World,
+};
+use serde_json::json;
+
+use super::writer::{Gltf, Shape};
+
+pub const HAND: Vec3 = vec3(0.0, 1.2, 0.0);
+pub const LEVEL_SHOT: Vec3 = vec3(8.0, 0.0, 0.0);
+pub const FRAME: f32 = 1.0 / 90.0;
+
+pub fn floor() -> Shape {
+    Shape::block([-20.0, 20.0], [-1.0, 0.0], [-20.0, 20.0])
+}
+
+/// A block from z = -5 to 5.
+pub fn bar(x: [f32; 2], y: [f32; 2]) -> Shape {
+    Shape::block(x, y, [-5.0, 5.0])
+}
+
+/// A single quad from z = -5 to 5, between two points of the XY plane.
+pub fn sheet((x0, y0): (f32, f32), (x1, y1): (f32, f32)) -> Shape {
+    Shape::polygon(&[vec3(x0, y0, -5.0), vec3(x0, y0, 5.0), vec3(x1, y1, 5.0), vec3(x1, y1, -5.0)])
+}
+
+/// Rises from x = 2.
+pub fn ramp(degrees: f32, length: f32) -> Shape {
+    sheet((2.0, 0.0), (2.0 + length * degrees.to_radians().cos(), length * degrees.to_radians().sin()))
+}
+
+pub fn stairs() -> Shape {
+    (0..10)
+        .map(|i| {
+            bar([2.0 + 0.28 * i as f32, if i < 9 { 2.28 + 0.28 * i as f32 } else { 9.0 }], [0.0, 0.18 * (i + 1) as f32])
+        })
+        .collect()
+}
+
+pub fn grating(top: f32) -> Shape {
+    (0..=60).map(|i| 2.0 + 0.05 * i as f32).map(|x| bar([x, x + 0.02], [top - 0.03, top])).collect()
+}
+
+/// The lower of the two throws at 8 m/s from the usual hand through `target`, or the higher.
+pub fn throw_at(target: impl Into<Vec3>, high: bool) -> Vec3 {
+    let way = (target.into() - HAND).as_dvec3();
+    let (far, sign) = (way.with_y(0.0).length(), if high { 1.0 } else { -1.0 });
+    let rise = (64.0 + sign * (4096.0 - 9.81 * (9.81 * far * far + 128.0 * way.y)).sqrt()) / 9.81;
+    (way.with_y(rise).normalize() * 8.0).as_vec3()
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disguise {
+    pub yaw: f32,
+    pub mirrored: bool,
+    pub rewound: bool,
+    pub moved: Vec3,
+    pub tessellated: bool,
+    /// The meshes are used twice, so they are queried through their transform instead of being baked.
+    pub shared: bool,
+}
+
+pub fn disguises() -> [Disguise; 6] {
+    let plain = Disguise::default();
+    [
+        plain,
+        Disguise { yaw: 0.647, shared: true, ..plain },
+        Disguise { yaw: -2.2, mirrored: true, shared: true, ..plain },
+        Disguise { yaw: 1.9, rewound: true, tessellated: true, ..plain },
+        Disguise { moved: vec3(195.0, 443.0, 90.0), ..plain },
+        Disguise { yaw: 4.0, mirrored: true, moved: vec3(-400.0, 20.0, 300.0), ..plain },
+    ]
+}
+
+fn tessellate(shape: &Shape) -> Shape {
+    let mut open: Vec<[Vec3; 3]> =
+        shape.triangles.iter().map(|corners| corners.map(|i| shape.positions[i as usize])).collect();
+    let mut done = Vec::new();
+    while let Some(mut corners) = open.pop() {
+        let longest = (0..3).max_by_key(|&i| corners[i].distance(corners[(i + 1) % 3]).to_bits()).unwrap();
+        corners.rotate_left(longest);
+        let ([a, b, c], middle) = (corners, corners[0].midpoint(corners[1]));
+        // Finest near the origin, where the cases take place.
+        if a.distance(b) > 0.25 + 0.06 * middle.length() && (b - a).cross(c - a).length() > 0.02 {
+            open.extend([[a, middle, c], [middle, b, c]]);
+        } else {
+            done.push(Shape::polygon(&corners));
+        }
+    }
+    done.into_iter().collect()
+}
+
+pub fn settings(changes: &str) -> Settings {
+    let mut settings = Settings::default();
+    for (key, value) in
+        "arc.speed=8".split(' ').chain(changes.split_whitespace()).map(|change| change.split_once('=').unwrap())
+    {
+        settings.set(key, value).unwrap();
+    }
+    settings
+}
+
+pub fn world_of(file: &Gltf) -> Arc<World> {
+    World::new(&Level::from_bytes(&file.glb(), &LoadOptions::default()).unwrap()).into()
+}
+
+pub fn file_of(parts: &[(&str, Shape)]) -> Gltf {
+    let mut file = Gltf::default();
+    parts.iter().for_each(|(name, shape)| _ = file.object(name, shape, None));
+    file
+}
+
+/// A disguised scene that is asked, and answers, in the scene's own coordinates.
+pub struct Scene {
+    pub world: Arc<World>,
+    world_from_scene: Affine3A,
+    pub disguise: Disguise,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub hit: Option<Vec3>,
+    pub normal: Vec3,
+    pub landing: Result<Vec3, Refusal>,
+}
+
+impl Scene {
+    pub fn new(parts: &[(&str, Shape)], disguise: Disguise) -> Self {
+        let (scale, rotation) =
+            (vec3(1.0, 1.0, if disguise.mirrored { -1.0 } else { 1.0 }), Quat::from_rotation_y(disguise.yaw));
+        let mut file = Gltf::default();
+        for (name, shape) in parts {
+            let mut shape = if disguise.tessellated { tessellate(shape) } else { shape.clone() };
+            shape.triangles.iter_mut().filter(|_| disguise.rewound).for_each(|triangle| triangle.swap(0, 1));
+            let mesh = file.mesh(&shape, None);
+            for offset in [0.0, 300.0].into_iter().take(1 + usize::from(disguise.shared)) {
+                file.root(json!({"name": name, "mesh": mesh, "scale": scale, "rotation": rotation, "translation": disguise.moved + Vec3::X * offset}));
+            }
+        }
+        Self {
+            world: world_of(&file),
+            world_from_scene: Affine3A::from_scale_rotation_translation(scale, rotation, disguise.moved),
+            disguise,
+        }
+    }
+
+    /// The floor and one more thing, in every disguise.
+    pub fn all(shape: Shape) -> impl Iterator<Item = Self> {
+        Self::all_of(vec![("Floor", floor()), ("Thing", shape)])
+    }
+
+    pub fn all_of(parts: Vec<(&'static str, Shape)>) -> impl Iterator<Item = Self> {
+        disguises()
+            .into_iter()
+            .inspect(|disguise| println!("{disguise:?}"))
+            .map(move |disguise| Self::new(&parts, disguise))
+    }
+
+    pub fn bare() -> Self {
+        Self::new(&[("Floor", floor())], Disguise::default())
+    }
+
+    pub fn local(&self, point: Vec3) -> Vec3 {
+        self.world_from_scene.as_daffine3().inverse().transform_point3(point.as_dvec3()).as_vec3()
+    }
+
+    pub fn throw(&self, changes: &str, hand: Vec3, head: Vec3, velocity: Vec3) -> Outcome {
+        let (judge, to_world) = (Judge::new(self.world.clone(), settings(changes)).unwrap(), self.world_from_scene);
+        let verdict = judge.throw(
+            to_world.transform_point3(hand),
+            to_world.transform_vector3(velocity),
+            to_world.transform_point3(head),
+        );
+        Outcome {
+            hit: verdict.hit.map(|hit| self.local(hit.point)),
+            normal: verdict.hit.map_or(Vec3::ZERO, |hit| hit.normal),
+            landing: verdict.outcome.map(|landing| self.local(landing.feet)),
+        }
+    }
+
+    /// A player who stands at `feet` and faces the scene's +X.
+    pub fn player(&self, changes: &str, feet: impl Into<Vec3>) -> Player<'_> {
+        let start = Place::new(
+            self.world_from_scene.transform_point3(feet.into()),
+            self.disguise.yaw - std::f32::consts::FRAC_PI_2,
+        );
+        let simulation = Simulation::starting_at(Judge::new(self.world.clone(), settings(changes)).unwrap(), start);
+        let mut player = Player { scene: self, simulation, input: Input::default(), events: Vec::new(), dt: FRAME };
+        player.point(0.0);
+        player.hold(0.2);
+        player.events.clear();
+        player
+    }
+}
+
+pub struct Player<'a> {
+    scene: &'a Scene,
+    pub simulation: Simulation,
+    pub input: Input,
+    pub events: Vec<Event>,
+    pub dt: f32,
+}
+
+impl Player<'_> {
+    pub fn frame(&mut self) -> &Output {
+        self.events.extend(&self.simulation.step(&self.input, self.dt).events);
+        self.input.recentre = false;
+        self.simulation.output()
+    }
+
+    pub fn hold(&mut self, seconds: f32) -> &Output {
+        (0..(seconds / self.dt).round() as usize).for_each(|_| _ = self.frame());
+        self.simulation.output()
+    }
+
+    pub fn stance(&self) -> Stance {
+        self.simulation.output().stance
+    }
+
+    /// In the scene's coordinates.
+    pub fn feet(&self) -> Vec3 {
+        self.scene.local(self.stance().feet)
+    }
+
+    /// Points the right hand ahead from 1.2 m high, straight under the head.
+    pub fn point(&mut self, pitch_degrees: f32) {
+        let head = self.input.head.unwrap();
+        self.input.right.aim = Some(Pose::looking(head.position.with_y(1.2), head.yaw(), pitch_degrees.to_radians()));
+    }
+
+    /// Walks in the room, a little each frame, with the hand pointing level.
+    pub fn step_to(&mut self, in_stage: impl Into<Vec3>) {
+        let (from, to) = (self.input.head.unwrap(), in_stage.into());
+        for part in 1..=45 {
+            self.input.head = Some(Pose::new(from.position.lerp(to, part as f32 / 45.0), from.rotation));
+            self.point(0.0);
+            self.frame();
+        }
+    }
+
+    pub fn pull(&mut self) {
+        self.input.right.trigger = 1.0;
+        self.hold(0.15);
+        self.input.right.trigger = 0.0;
+        self.hold(0.15);
+    }
+
+    pub fn undo(&mut self) {
+        for held in [true, false] {
+            self.input.right.undo = held;
+            self.hold(0.15);
+        }
+    }
+
+    pub fn flick(&mut self, x: f32, y: f32, seconds: f32) {
+        self.input.right.stick = (x, y).into();
+        self.hold(seconds);
+    }
+
+    /// The kinds of the events since this was last asked, such as "Teleport Exit".
+    pub fn story(&mut self) -> String {
+        let kind = |event: Event| match event {
+            Event::Contact(phase, _) => format!("{phase:?}"),
+            Event::Refused(refusal) => format!("{refusal:?}"),
+            other => format!("{other:?}").split('(').next().unwrap().to_owned(),
+        };
+        self.events.drain(..).map(kind).collect::<Vec<_>>().join(" ")
+    }
+}

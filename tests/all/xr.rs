@@ -1,0 +1,219 @@
+//! The headset's loop on real Monado, whose remote driver lets a test move the head and two Index controllers.
+//! tests/run starts these inside tests/monado, where they have a network of their own.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard};
+
+use arcstep::glam::{Vec2, Vec3, vec3};
+use arcstep::{Input, Pose};
+
+use crate::desktop::{landing_of, lawn};
+use crate::support::live::*;
+use crate::support::program::{Folder, Ran, point};
+use crate::support::{assert_near, provided};
+
+const PACKET_BYTES: usize = 376;
+
+struct Lab {
+    link: TcpStream,
+    service: Process,
+    screen: Screen,
+    folder: Folder,
+    _only_one: MutexGuard<'static, ()>,
+}
+
+fn in_lab(command: &mut Command, folder: &Folder) {
+    command.env("XDG_RUNTIME_DIR", folder.path("")).env("XDG_CONFIG_HOME", folder.path("config"));
+}
+
+impl Lab {
+    fn start() -> Option<Self> {
+        static PORT: Mutex<()> = Mutex::new(());
+        provided("ARCSTEP_MONADO")?;
+        let (only_one, screen, folder) =
+            (PORT.lock().unwrap_or_else(|failed| failed.into_inner()), Screen::start(), Folder::with(&lawn()));
+        folder.write(
+            "config/monado/config_v0.json",
+            r#"{"active": "remote", "remote": {"version": 0, "port": 4242, "view_count": 2}}"#,
+        );
+        let (mut command, log) =
+            (Command::new("monado-service"), std::fs::File::create(folder.path("monado.log")).unwrap());
+        in_lab(&mut command, &folder);
+        command.envs([
+            ("DISPLAY", screen.name.as_str()),
+            ("XRT_NO_STDIN", "1"),
+            ("XRT_COMPOSITOR_FORCE_XCB", "1"),
+            ("XRT_COMPOSITOR_SCALE_PERCENTAGE", "50"),
+        ]);
+        let service = Process(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
+        let mut link = wait_for("Monado", || {
+            TcpStream::connect("127.0.0.1:4242").ok().filter(|_| folder.path("monado_comp_ipc").exists())
+        });
+        link.set_nodelay(true).unwrap();
+        link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
+        let lab = Self { link, service, screen, folder, _only_one: only_one };
+        lab.send(&Input::default());
+        Some(lab)
+    }
+
+    fn send(&self, input: &Input) {
+        let mut packet = [0; PACKET_BYTES];
+        let mut put = |at: usize, bytes: &[u8]| packet[at..at + bytes.len()].copy_from_slice(bytes);
+        let pose = |pose: Pose| [&pose.rotation.to_array()[..], &pose.position.to_array()].concat();
+        put(0, b"mndrmt3\0");
+        put(104, bytemuck::cast_slice(&pose(input.head.unwrap())));
+        for (at, hand) in [(136, &input.left), (256, &input.right)] {
+            put(at, bytemuck::cast_slice(&pose(hand.aim.unwrap_or_default())));
+            put(at + 72, bytemuck::cast_slice(&[hand.trigger, hand.grip, 0.0, hand.stick.x, hand.stick.y]));
+            put(
+                at + 105,
+                &[hand.aim.is_some(), false, false, hand.undo, hand.undo, hand.menu, hand.menu].map(u8::from),
+            );
+        }
+        (&self.link).write_all(&packet).unwrap();
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = self.folder.command(arguments);
+        in_lab(&mut command, &self.folder);
+        command.env("XR_RUNTIME_JSON", provided("ARCSTEP_MONADO").unwrap());
+        command.envs([
+            ("XR_ENABLE_API_LAYERS", "XR_APILAYER_LUNARG_core_validation"),
+            ("XR_CORE_VALIDATION_EXPORT_TYPE", "text"),
+        ]);
+        command
+    }
+
+    fn play(&self, command: &mut Command) -> Game<'_> {
+        let mut game = Game::start(&self.folder, command);
+        assert_near(point(&game.expect("spawn")["head"]), (1.0, 1.7, 8.0), 1e-3);
+        game.settle();
+        game
+    }
+
+    /// Sends the input, and waits until the game has had it.
+    fn act(&self, game: &Game, input: &mut Input, change: impl FnOnce(&mut Input)) {
+        change(input);
+        self.send(input);
+        game.settle();
+    }
+
+    fn control(&self, arguments: &[&str]) -> String {
+        let mut command = Command::new("monado-ctl");
+        in_lab(command.args(arguments), &self.folder);
+        String::from_utf8(output_of(&mut command)).unwrap()
+    }
+}
+
+#[test]
+fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() {
+    let Some(lab) = Lab::start() else { return };
+    let mirror = Screen::start();
+    let (mut game, mut input) = (
+        lab.play(lab.command("level.glb --size 320x240 --set hud.show=true").env("DISPLAY", &mirror.name)),
+        Input::default(),
+    );
+    let hand = Pose::looking(vec3(1.68, 1.42, -1.45), 0.3, 0.1);
+    lab.act(&game, &mut input, |input| {
+        (input.head, input.right.aim) = (Some(Pose::looking(vec3(1.5, 1.7, -1.0), 0.0, -0.25)), Some(hand));
+        input.left.aim = Some(Pose::looking(vec3(1.35, 1.48, -1.5), 0.0, 0.3));
+    });
+    let shows = |picture: &_, x| {
+        count(picture, x, [0.0, 1.0], is_arc) > 150 && count(picture, x, [0.0, 1.0], is_green) > 20_000
+    };
+    lab.screen.wait_to_show("headset", |picture| shows(picture, [0.0, 0.375]) && shows(picture, [0.375, 0.75]));
+    mirror.wait_to_show("mirror", |picture| shows(picture, [0.0, 0.25]));
+    lab.act(&game, &mut input, |input| input.right.trigger = 1.0);
+    let arrival = game.expect("teleport");
+    assert_near(point(&arrival["feet"]), landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
+    assert_near(point(&arrival["head"]) - point(&arrival["feet"]), Vec3::Y * 1.7, 1e-3);
+    game.interrupt();
+    let log = game.ends_with(0);
+    assert!(log.contains("playing in the headset") && !log.contains("warning"), "every profile is accepted: {log}");
+    game.check_replay();
+}
+
+#[test]
+fn sticks_face_turn_and_walk_and_a_button_undoes() {
+    let Some(lab) = Lab::start() else { return };
+    let (mut game, mut input) =
+        (lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5")), Input::default());
+    [Vec2::Y, Vec2::NEG_X, Vec2::ZERO, Vec2::X, Vec2::ZERO]
+        .into_iter()
+        .for_each(|stick| lab.act(&game, &mut input, |input| input.right.stick = stick));
+    for (event, yaw) in [("teleport", 90.0), ("turn", 45.0)] {
+        assert!((game.expect(event)["yaw"].as_f64().unwrap() - yaw).abs() < 0.1);
+    }
+    lab.act(&game, &mut input, |input| input.right.undo = true);
+    assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-3);
+    lab.act(&game, &mut input, |input| input.left.stick = Vec2::Y);
+    game.interrupt();
+    game.ends_with(0);
+    let walked = point(&game.expect("end")["feet"]) - vec3(1.0, 0.0, 8.0);
+    assert!(walked.z < -0.5 && walked.x.abs() < 0.01, "{walked}");
+    game.check_replay();
+}
+
+#[test]
+fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
+    let Some(lab) = Lab::start() else { return };
+    let (mut game, mut input) =
+        (lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5")), Input::default());
+    let hand = input.right.aim;
+    lab.act(&game, &mut input, |input| input.right.stick = Vec2::Y);
+    [None, hand].into_iter().for_each(|aim| lab.act(&game, &mut input, |input| input.right.aim = aim));
+    [Vec2::ZERO, Vec2::Y].into_iter().for_each(|stick| lab.act(&game, &mut input, |input| input.right.stick = stick));
+
+    let clients = lab.control(&[]);
+    let id =
+        clients.lines().find(|line| line.contains("arcstep")).and_then(|line| line.split_whitespace().nth(1)).unwrap();
+    for _ in 0..2 {
+        lab.control(&["-i", id]);
+        game.settle();
+    }
+    lab.act(&game, &mut input, |input| input.right.stick = Vec2::ZERO);
+
+    lab.act(&game, &mut input, |input| input.head = Some(Pose::looking(vec3(1.0, 1.7, 0.5), 0.5, 0.0)));
+    lab.control(&["-c"]);
+    game.wait_for_input("recentre", true);
+    game.settle();
+    game.interrupt();
+    game.ends_with(0);
+    let end = game.expect("end");
+    assert_near(point(&end["feet"]), (2.0, 0.0, 8.5), 0.01);
+    assert!((end["yaw"].as_f64().unwrap() - 28.65).abs() < 0.1, "{end}");
+}
+
+#[test]
+fn the_menu_is_used_with_the_hand() {
+    let Some(lab) = Lab::start() else { return };
+    let (mut game, mut input) = (lab.play(&mut lab.command("level.glb --mode xr")), Input::default());
+    lab.act(&game, &mut input, |input| input.right.menu = true);
+    game.expect("menu");
+    lab.act(&game, &mut input, |input| {
+        input.right.aim = Some(Pose::looking(vec3(0.25, 1.4, -0.45), 0.0, (0.718f32 / 0.8).atan()))
+    });
+    lab.act(&game, &mut input, |input| input.right.trigger = 1.0);
+    assert_eq!(game.expect("setting")["value"], "dash");
+    lab.screen.wait_to_show("headset-menu", |picture| {
+        count(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| r + g + b < 200) > 5000
+    });
+    game.interrupt();
+    game.ends_with(0);
+    game.expect("end");
+    assert!(lab.folder.read("config/arcstep/settings.toml").contains("transition = \"dash\""));
+}
+
+#[test]
+fn a_lost_runtime_is_a_message_and_status_3() {
+    let Some(mut lab) = Lab::start() else { return };
+    let found = Ran::of(&mut lab.command("doctor"), b"").out;
+    assert!(found.lines().take(4).all(|line| line.contains(" ok ")) && found.contains("Monado"), "{found}");
+    let mut game = Game::start(&lab.folder, &mut lab.command("level.glb --mode xr"));
+    game.expect("spawn");
+    lab.service.0.kill().unwrap();
+    assert!(game.ends_with(3).contains("runtime was lost"));
+    Ran::of(&mut lab.command("--mode xr"), b"").fails(3, &["no OpenXR runtime"]);
+}
