@@ -131,7 +131,7 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
     }
     let from_sun = reflected(surface, frame.sun_direction.xyz);
     // The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can be seen.
-    let ambient = mix(vec3f(0.25, 0.22, 0.2), vec3f(0.42, 0.47, 0.56), 0.5 + 0.5 * normal.y) * (1.0 + dot(normal.xz, vec2f(-0.14, 0.07)));
+    let ambient = mix(vec3f(0.25, 0.22, 0.2), vec3f(0.47, 0.52, 0.6), 0.5 + 0.5 * normal.y) * (1.0 + dot(normal.xz, vec2f(-0.3, 0.13)));
     let grazing = 1.0 - saturate(dot(normal, to_eye));
     let mirror = mix(specular, max(vec3f(1.0 - roughness), specular), grazing * grazing * grazing * grazing * grazing);
     let surroundings = mix(sky(reflect(-to_eye, normal), roughness), ambient, roughness * roughness);

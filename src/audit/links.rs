@@ -253,8 +253,7 @@ impl Graph {
             .filter(|(cell, _)| cell.has_footing)
             .map(|(_, region)| *region)
             .collect();
-        let inside_out =
-            start.and_then(|start| body.ground_at(start.feet, 0.05, 0.05)).is_some_and(|ground| ground.from_behind);
+        let inside_out = start.is_some_and(|start| !body.is_on_front_face(start.feet));
         let status = |(cell, region): (&Cell, &u32)| match (self.reached.contains(region), self.home.contains(region)) {
             (true, true) => Some(Status::Reachable),
             (true, false) => Some(Status::Trapped),

@@ -19,6 +19,7 @@ const STEPS_PER_HOP: u32 = 165;
 
 #[derive(Serialize)]
 struct Spread {
+    min: f32,
     p50: f32,
     p99: f32,
 }
@@ -27,7 +28,7 @@ impl Spread {
     fn of(mut values: Vec<f32>) -> Option<Self> {
         values.sort_by(f32::total_cmp);
         let rank = |share: f32| values.get(((values.len() as f32 * share).ceil() as usize).saturating_sub(1)).copied();
-        Some(Self { p50: rank(0.5)?, p99: rank(0.99)? })
+        Some(Self { min: rank(0.0)?, p50: rank(0.5)?, p99: rank(0.99)? })
     }
 }
 
@@ -71,9 +72,8 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
         let chrome = Chrome { headset: true, ..Chrome::default() };
         offscreen.draw(&Scene { playing: Some((&drawn, &simulation)), settings: &setup.settings, chrome }, head)?;
         let cpu_ms = milliseconds(began);
-        offscreen.renderer.finish()?;
+        let stats = offscreen.finish()?;
         if frame >= WARM_UP {
-            let stats = offscreen.renderer.stats;
             times
                 .iter_mut()
                 .zip([Some(milliseconds(began)), Some(cpu_ms), stats.gpu_ms])
@@ -99,7 +99,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     }
     print(format_args!("device     {}\nload       {load_ms:.0} ms", report.device))?;
     for (name, spread) in [("frame", &report.frame_ms), ("cpu", &report.cpu_ms), ("gpu", &report.gpu_ms)] {
-        let figures = spread.as_ref().map(|Spread { p50, p99 }| format!("{p50:.2} ms median, {p99:.2} ms p99"));
+        let figures = spread.as_ref().map(|Spread { p50, p99, .. }| format!("{p50:.2} ms median, {p99:.2} ms p99"));
         print(format_args!("{name:<10} {}", figures.as_deref().unwrap_or("this device has no timestamps")))?;
     }
     print(format_args!("triangles  {} a frame\ndraws      {} a frame", report.triangles_drawn, report.draws))

@@ -61,7 +61,11 @@ impl Font {
         let mut distances = vec![0; (Self::SIZE[0] * Self::SIZE[1]) as usize];
         let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR).expect("the embedded font is valid");
         for character in CHARACTERS.filter_map(char::from_u32) {
-            let mut covered = [[if character == SOLID { 1.0 } else { 0.0 }; CELL[0]]; CELL[1]];
+            let mut covered = [[0.0; CELL[0]]; CELL[1]];
+            if character == SOLID {
+                // Not to its edges, which would bleed into the glyphs beside it.
+                covered[8..CELL[1] - 8].iter_mut().for_each(|row| row[8..CELL[0] - 8].fill(1.0));
+            }
             let glyph =
                 font.glyph_id(character).with_scale_and_position(PIXELS_PER_LINE, point(PADDING, PADDING + 34.0));
             if let Some(outline) = font.outline_glyph(glyph).filter(|_| !character.is_control()) {

@@ -105,6 +105,8 @@ pub(crate) struct Gpu {
     pub(super) limits: vk::PhysicalDeviceLimits,
     pub(super) anisotropy: bool,
     pub(super) timestamps: bool,
+    /// Older versions of Mesa's software driver put the clipped triangles of every view into the first.
+    pub(super) multiview_is_sound: bool,
     pub(super) can_present: bool,
     queue: Mutex<vk::Queue>,
     allocator: ManuallyDrop<Mutex<Allocator>>,
@@ -137,7 +139,9 @@ impl Gpu {
             let families = instance.raw.get_physical_device_queue_family_properties(physical);
             let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS));
             let family = family.ok_or_else(|| Error::machine(format!("the GPU can't draw; {REMEDY}")))?;
-            let anisotropy = instance.raw.get_physical_device_features(physical).sampler_anisotropy == vk::TRUE;
+            // Mesa's software driver can take minutes over one anisotropic frame of a ground that reaches the horizon.
+            let anisotropy = instance.raw.get_physical_device_features(physical).sampler_anisotropy == vk::TRUE
+                && properties.device_type != vk::PhysicalDeviceType::CPU;
             let can_present = !extensions.is_empty()
                 && has(&instance.raw.enumerate_device_extension_properties(physical)?, khr::swapchain::NAME);
 
@@ -174,6 +178,8 @@ impl Gpu {
                 limits: properties.limits,
                 anisotropy,
                 timestamps: families[family].timestamp_valid_bits > 0,
+                multiview_is_sound: properties.vendor_id != vk::VendorId::MESA.as_raw() as u32
+                    || vk::api_version_major(properties.driver_version) >= 24,
                 can_present,
                 queue: Mutex::new(device.get_device_queue(family as u32, 0)),
                 allocator: ManuallyDrop::new(Mutex::new(allocator)),

@@ -42,8 +42,9 @@ pub(super) fn draw(canvas: &mut Canvas, simulation: &Simulation, headset: bool) 
 
 /// Draws any polyline as a tube that keeps a readable width in the distance.
 fn line(canvas: &mut Canvas, points: impl IntoIterator<Item = Vec3>, colour: Vec3) {
-    let eye = canvas.eye;
-    canvas.tube(points.into_iter().map(|point| (point, 0.0015 + 0.0032 * point.distance(eye))), colour);
+    // Never under two pixels wide, whatever the resolution.
+    let (eye, spread) = (canvas.eye, (2.0 / canvas.size.y).max(0.0032));
+    canvas.tube(points.into_iter().map(|point| (point, 0.0015 + spread * point.distance(eye))), colour);
 }
 
 /// The points crowd near the hand, where the curve is seen most closely.

@@ -8,7 +8,7 @@ use image::{Rgb, RgbImage};
 
 use super::memory::{ALL_COLOUR, Buffer, Commands, colour_layer, extent};
 use super::pass::Pass;
-use super::renderer::{Renderer, Scene};
+use super::renderer::{Renderer, Scene, Stats};
 use super::target::Target;
 use super::view::View;
 use super::{Gpu, SystemVulkan};
@@ -17,26 +17,47 @@ use crate::sim::Pose;
 
 pub(crate) struct Offscreen {
     pub renderer: Renderer,
-    target: Arc<Target>,
+    /// One, or one for each eye where the driver can't be trusted with both at once.
+    targets: Vec<Arc<Target>>,
+    stereo: bool,
 }
 
 impl Offscreen {
     /// `size` is that of one eye.
     pub fn new(size: [u32; 2], stereo: bool, msaa: u32) -> Result<Self> {
-        let pass = Pass::offscreen(&Gpu::new(&SystemVulkan, false)?, 1 + u32::from(stereo), msaa)?;
-        Ok(Self { target: Target::offscreen(&pass, size)?, renderer: Renderer::new(&pass)? })
+        let (gpu, eyes) = (Gpu::new(&SystemVulkan, false)?, 1 + u32::from(stereo));
+        let pass = Pass::offscreen(&gpu, if gpu.multiview_is_sound { eyes } else { 1 }, msaa)?;
+        let targets = (0..eyes / pass.views).map(|_| Target::offscreen(&pass, size)).collect::<Result<_>>()?;
+        Ok(Self { targets, renderer: Renderer::new(&pass)?, stereo })
     }
 
     /// Submits a frame, without waiting for it.
     pub fn draw(&mut self, scene: &Scene, head: Pose) -> Result<()> {
-        let (eyes, window) = (View::stereo(head, self.target.size), [View::window(head, self.target.size)]);
-        let views = if self.renderer.pass.views == 2 { &eyes[..] } else { &window };
-        self.renderer.record(&self.target, 0, scene, views)?;
-        self.renderer.submit(views, None)
+        let size = self.targets[0].size;
+        let (eyes, window) = (View::stereo(head, size), [View::window(head, size)]);
+        let views = if self.stereo { &eyes[..] } else { &window };
+        for (target, views) in self.targets.iter().zip(views.chunks(self.renderer.pass.views as usize)) {
+            self.renderer.record(target, 0, scene, views)?;
+            self.renderer.submit(views, None)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the frame, and returns what it cost.
+    pub fn finish(&mut self) -> Result<Stats> {
+        let mut gpu_ms = Some(0.0);
+        for wait in [Renderer::wait_for_room, Renderer::finish].into_iter().skip(2 - self.targets.len()) {
+            wait(&mut self.renderer)?;
+            gpu_ms = gpu_ms.zip(self.renderer.stats.gpu_ms).map(|(sum, eye)| sum + eye);
+        }
+        Ok(Stats { gpu_ms, ..self.renderer.stats })
     }
 
     pub fn picture(&self) -> Result<RgbImage> {
-        self.target.picture(&self.renderer.pass)
+        let parts =
+            self.targets.iter().map(|target| target.picture(&self.renderer.pass)).collect::<Result<Vec<_>>>()?;
+        let (width, height) = parts[0].dimensions();
+        Ok(RgbImage::from_fn(width * parts.len() as u32, height, |x, y| parts[(x / width) as usize][(x % width, y)]))
     }
 }
 
@@ -67,5 +88,63 @@ impl Target {
             let [r, g, b, _] = pixels[(x / width * height + y) as usize * width as usize + (x % width) as usize];
             Rgb([r, g, b])
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::alloc::{GlobalAlloc, Layout, System};
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::render::{Chrome, GpuLevel};
+    use crate::sim::autopilot::Autopilot;
+    use crate::{Level, Settings, Simulation, World};
+
+    thread_local!(static LIVE_BYTES: Cell<isize> = const { Cell::new(0) });
+
+    struct Counting;
+
+    // SAFETY: every call goes to the system's allocator unchanged.
+    unsafe impl GlobalAlloc for Counting {
+        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+            LIVE_BYTES.set(LIVE_BYTES.get() + layout.size() as isize);
+            // SAFETY: as above.
+            unsafe { System.alloc(layout) }
+        }
+        unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+            LIVE_BYTES.set(LIVE_BYTES.get() - layout.size() as isize);
+            // SAFETY: as above.
+            unsafe { System.dealloc(pointer, layout) }
+        }
+    }
+
+    #[global_allocator]
+    static ALLOCATOR: Counting = Counting;
+
+    #[test]
+    fn the_heap_does_not_grow_over_a_thousand_frames() {
+        if std::env::var_os("ARCSTEP_VULKAN").is_none() {
+            return crate::frontend::terminal::say("NOT RUN: the heap over a thousand frames needs ARCSTEP_VULKAN");
+        }
+        let level = Level::built_in(&Default::default()).unwrap();
+        let settings = Settings { hud: true, shadows: false, ..Settings::default() };
+        let (world, mut offscreen) = (Arc::new(World::new(&level)), Offscreen::new([16, 16], true, 1).unwrap());
+        let drawn = GpuLevel::upload(&offscreen.renderer.pass, &level).unwrap();
+        drawn.refine(&level, &false.into()).unwrap();
+        // The same stretch of the tour each time, so that the first lets every list reach its size.
+        let live_after_a_lap = [(); 5].map(|()| {
+            let (mut simulation, mut autopilot) =
+                (Simulation::new(world.clone(), settings.clone()).unwrap(), Autopilot::default());
+            for _ in 0..250 {
+                let head = simulation.step(&autopilot.steer(&simulation, 0.03), 0.03).head;
+                let scene =
+                    Scene { playing: Some((&drawn, &simulation)), settings: &settings, chrome: Chrome::default() };
+                offscreen.draw(&scene, head).unwrap();
+            }
+            LIVE_BYTES.get()
+        });
+        assert_eq!(live_after_a_lap, [live_after_a_lap[0]; 5]);
+        assert!(live_after_a_lap[0] > 0);
     }
 }

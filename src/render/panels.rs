@@ -161,7 +161,7 @@ pub(super) fn draw(canvas: &mut Canvas, chrome: &Chrome, simulation: Option<&Sim
         match wrist.filter(|_| chrome.headset) {
             Some(hand) => card(
                 canvas,
-                &canvas.facing_eye(hand.point(Vec3::new(0.0, 0.0, 0.12)), 0.016),
+                &canvas.facing_eye(hand.point(Vec3::new(0.0, 0.0, 0.1)), 0.012),
                 Vec2::ZERO,
                 Align::TOP,
                 &lines,

@@ -27,6 +27,8 @@ use crate::settings::Settings;
 use crate::sim::Simulation;
 
 const FRAMES_IN_FLIGHT: usize = 2;
+/// Two are used. Mesa's software driver writes one for each view even after the multiview pass has ended.
+const TIMESTAMPS: u32 = 4;
 
 /// All that a frame shows. While a level loads there is only the sky and the chrome.
 pub(crate) struct Scene<'a> {
@@ -56,7 +58,7 @@ struct Slot {
 
 impl Slot {
     fn new(pass: &Pass) -> Result<Self> {
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
+        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(TIMESTAMPS);
         Ok(Self {
             commands: Commands::new(&pass.gpu)?,
             uniform: Buffer::new(
@@ -285,7 +287,7 @@ impl Recorder<'_> {
     fn start(&self) {
         let (device, commands, _) = self.parts();
         // SAFETY: the buffer is recording, and the slot's last frame has finished.
-        unsafe { device.cmd_reset_query_pool(commands, self.slot.timestamps.raw, 0, 2) };
+        unsafe { device.cmd_reset_query_pool(commands, self.slot.timestamps.raw, 0, TIMESTAMPS) };
         self.timestamp(0);
     }
 

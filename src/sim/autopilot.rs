@@ -126,12 +126,17 @@ impl Autopilot {
             let astray =
                 plan_distance(feet, feet.clamp(core.min, core.max)) + 0.05 * plan_distance(feet, core.centre());
             let climb = if rise > 0.0 { 2.5 * rise.min(3.0) } else { 0.7 * rise };
+            // A high lob leaves the picture of whoever is watching.
+            let lob = 5.0 * (posture.pitch - 0.5).max(0.0);
             // The top of a post is a landing, but no place to visit.
             let beside =
                 [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].map(|way| body.ground_at(feet + way * 0.7, 0.4, 0.4));
             let room = 2.0 * beside.iter().flatten().count() as f32;
-            let score =
-                if novelty >= NEW_STOP { 1000.0 + novelty.min(7.0) + climb + room + onward - astray } else { novelty };
+            let score = if novelty >= NEW_STOP {
+                1000.0 + novelty.min(7.0) + climb + room + onward - astray - lob
+            } else {
+                novelty
+            };
             (score, posture, feet)
         };
         let mut ranked: Vec<_> = options.filter(|(_, feet)| feet.distance(here) > 0.3).map(appeal).collect();

@@ -178,6 +178,14 @@ impl Body<'_> {
         (0..SAMPLE_COUNT).filter(move |i| samples >> i & 1 == 1).map(|i| Vec2::new(xs[i], zs[i]))
     }
 
+    /// A quick test that ground with footing always passes. The full one reads every triangle under the foot, which
+    /// on a small, dense model can be all of them.
+    pub fn may_have_footing(&self, point: Vec3, normal: Vec3) -> bool {
+        let slab = Slab::about(point, normal, UNEVENNESS);
+        let has_ground = |way: Vec2| !self.all_patches(&slab.moved(way * FOOT_RADIUS), WIDEST_GAP / 2.0, |_, _| false);
+        [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y].into_iter().all(has_ground)
+    }
+
     pub fn has_footing(&self, point: Vec3, normal: Vec3) -> bool {
         let slab = Slab::about(point, normal, UNEVENNESS);
         Self::offsets(self.bare_samples(&slab)).all(|offset| self.bridged(&slab.moved(offset)).is_some())

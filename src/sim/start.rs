@@ -7,7 +7,7 @@ use super::body::Body;
 use super::judge::Judge;
 use crate::level::{NamedPlace, Place};
 use crate::math::{flat, forward, plan_distance, raised, yaw_of};
-use crate::world::Hit;
+use crate::world::{Filter, Hit};
 
 /// Odd, so that the middle of the level is one of the columns.
 const GRID: usize = 25;
@@ -64,7 +64,14 @@ impl Body<'_> {
 
     /// Whether a solid object has closed round feet that stand on the ground.
     pub fn is_buried_at(&self, feet: Vec3) -> bool {
-        self.surroundings(feet).is_buried(self.ground_at(feet, 0.05, 0.05).is_some_and(|ground| ground.from_behind))
+        // Without a floor of its own under it, a closed mesh seen from inside may well be a room.
+        self.is_on_front_face(feet) && self.surroundings(feet).is_buried(false)
+    }
+
+    /// A box's bottom often coincides with the floor that it stands on, so one hit can't tell.
+    pub fn is_on_front_face(&self, feet: Vec3) -> bool {
+        let fronts = Filter { backs: false, ..self.ground };
+        self.world.cast_segment(feet + Vec3::Y * 0.05, feet - Vec3::Y * 0.1, fronts).is_some()
     }
 
     pub fn is_good_start(&self, ground: &Hit) -> bool {
@@ -95,25 +102,26 @@ impl Body<'_> {
     /// The places to stand in one column, from the lowest up.
     fn candidates(&self, column: Vec3) -> Vec<Candidate> {
         let mut storeys: Vec<Hit> = self.storeys(column.with_y(self.world.bounds.max.y + 1.0)).collect();
-        storeys.retain(|ground| self.can_stand(ground));
+        storeys.retain(|ground| self.may_have_footing(ground.point, ground.normal) && self.can_stand(ground));
         let mut is_roof = false;
         let weigh = |ground: &Hit| {
             let seen = self.surroundings(ground.point);
             let distances =
                 seen.around.map(|hit| hit.map_or(f32::INFINITY, |hit| plan_distance(hit.point, ground.point)));
             let company = distances.iter().filter(|&&distance| distance < SIGHT).count() as f32 / 8.0;
-            let buried = seen.is_buried(false);
+            let (buried, on_back_face) =
+                (seen.is_buried(false), ground.from_behind && !self.is_on_front_face(ground.point));
             let under_a_surface = seen.above.is_some_and(|hit| hit.from_behind && !self.world.collider(&hit).backdrop);
             let on_the_sky = self.world.collider(ground).backdrop && (ground.point.y - self.world.base).abs() > 2.0;
             let doubts = [
                 (buried, 1e-6),
                 (on_the_sky, 1e-3),
                 (seen.is_boxed_in(ground), 0.01),
-                (ground.from_behind, 0.05),
+                (on_back_face, 0.05),
                 (under_a_surface, 0.2),
                 (is_roof, 0.05),
             ];
-            is_roof |= !ground.from_behind && !on_the_sky && (buried || !under_a_surface || company > 0.5);
+            is_roof |= !on_back_face && !on_the_sky && (buried || !under_a_surface || company > 0.5);
             let weight = doubts.iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).product::<f32>() * (0.3 + company);
             let clearance = distances.into_iter().fold(2.0, f32::min);
             Candidate { feet: ground.point, weight, clearance: clearance - 4.0 * (1.0 - ground.normal.y) }
@@ -157,11 +165,11 @@ impl Body<'_> {
             let ray = |(turn, pitch): (f32, f32)| {
                 let hit = self.world.cast_segment(
                     eye,
-                    eye + (forward(yaw + turn) + Vec3::Y * pitch) * 2.0 * SIGHT,
+                    eye + (forward(yaw + turn) + Vec3::Y * pitch) * 6.0 * SIGHT,
                     self.solid,
                 );
                 let hit = hit.filter(|hit| !self.world.collider(hit).backdrop && hit.point.y > feet.y + 0.1);
-                hit.map_or(0.4, |hit| (hit.point.distance(eye) / 8.0).min(1.5) - 0.2)
+                hit.map_or(0.15, |hit| (hit.point.distance(eye) / 8.0).min(1.5) - 0.2)
             };
             let fan = [-0.5, -0.25, 0.0, 0.0, 0.25, 0.5].into_iter().flat_map(|turn| [(turn, 0.0), (turn, -0.12)]);
             fan.map(ray).sum::<f32>() / 12.0 + 0.3 * forward(yaw).dot(inward)

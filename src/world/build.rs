@@ -117,7 +117,12 @@ impl World {
             bounds,
             core: core_of(samples.as_flattened(), bounds),
             base: foreground.map(|instance| instance.bounds.min.y).fold(f32::INFINITY, f32::min),
-            level_spots: samples.iter().filter(is_level).map(|[a, b, c]| (a + b + c) / 3.0).collect(),
+            level_spots: samples
+                .iter()
+                .filter(is_level)
+                .step_by(1 + samples.len() / 1024)
+                .map(|[a, b, c]| (a + b + c) / 3.0)
+                .collect(),
             spawn: level.spawn.clone(),
             anchors: level.anchors.clone(),
         }

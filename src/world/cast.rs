@@ -77,7 +77,9 @@ impl World {
                 let crossing =
                     trace.crosses(collider.world_triangle(shape, leaf), rank_to_beat.min(max_time), least_normal_y)?;
                 let rank = crossing.rank;
-                (rank < rank_to_beat).then(|| best.set(Some((crossing, index)))).map(|()| rank)
+                (rank < rank_to_beat && (filter.backs || !crossing.from_behind))
+                    .then(|| best.set(Some((crossing, index))))
+                    .map(|()| rank)
             };
             // Two copies of the descent keep the test for a transform out of the hot loop.
             let found = if collider.placement.is_none() {

@@ -58,6 +58,8 @@ pub(crate) enum Cutouts {
 pub(crate) struct Filter {
     pub layers: LayerMask,
     pub glass: bool,
+    /// Whether casts meet the backs of triangles.
+    pub backs: bool,
     pub cutouts: Cutouts,
     /// Casts pass through triangles whose normal, facing the cast, has a smaller y.
     pub least_normal_y: f32,
@@ -67,7 +69,7 @@ impl Filter {
     pub const ALL: Self = Self::of(LayerMask::ALL);
 
     pub const fn of(layers: LayerMask) -> Self {
-        Self { layers, glass: true, cutouts: Cutouts::Solid, least_normal_y: -2.0 }
+        Self { layers, glass: true, backs: true, cutouts: Cutouts::Solid, least_normal_y: -2.0 }
     }
 
     #[inline]

@@ -1,1 +1,226 @@
+//! The commands, scripts and settings files, as a user meets them.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::program::{Folder, Ran, json_lines, point};
+use crate::support::scene::{bar, file_of, floor};
+use crate::support::{assert_near, corpus, provided};
+
+const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0], "head": [0, 1.7, 0]}"#;
+const JUMP: &str = "{\"for\": 0.5}\n{\"for\": 0.5, \"right\": {\"trigger\": 1}}\n";
+
+fn flat_level() -> Folder {
+    Folder::with(&file_of(&[("Floor", floor())]))
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn aim_answers_each_line() {
+    let answers = flat_level()
+        .feed("aim level.glb", format!("{THROW}\n\n{}", r#"{"from": [50, 1, 0], "velocity": [0, 0, 0]}"#))
+        .lines();
+    assert_near(point(&answers[0]["landing"]), (3.957, 0.0, 0.0), 1e-3);
+    assert_eq!(
+        (&answers[0]["hit"]["node"], &answers[0]["hit"]["normal"], &answers[0]["refused"]),
+        (&json!("Floor"), &json!([0.0, 1.0, 0.0]), &Value::Null)
+    );
+    assert_eq!(answers[1], json!({"hit": null, "landing": null, "refused": "no_hit"}));
+}
+
+#[test]
+fn replay_prints_events_at_the_rate_asked_for() {
+    let folder = flat_level();
+    let events = folder.feed("replay - level.glb --spawn -3,0,-4,90 --hz 50 --trace --set arc.speed=8", JUMP).lines();
+    let of = |kind: &'static str| Vec::from_iter(events.iter().filter(move |event| event["event"] == kind));
+    assert_eq!((of("frame").len(), of("contact").len(), &of("end")[0]["t"]), (50, 1, &json!(1.0)));
+    assert_near(point(&of("teleport")[0]["feet"]), (-7.257, 0.0, -4.2), 1e-3);
+    assert_eq!(of("frame")[20]["landing"], of("teleport")[0]["feet"]);
+}
+
+#[test]
+fn a_version_1_script_keeps_its_meaning_however_it_is_saved() {
+    let (folder, script) = (flat_level(), include_str!("version-1.jsonl"));
+    for saved in [script.into(), format!("\u{feff}{}", script.replace('\n', "\r\n\r\n")).into_bytes(), utf16(script)] {
+        folder.write("run.jsonl", saved);
+        let events = folder.run("replay run.jsonl level.glb").lines();
+        assert_eq!(
+            Vec::from_iter(events.iter().map(|event| event["event"].as_str().unwrap())),
+            ["spawn", "contact", "teleport", "turn", "end"]
+        );
+        assert_near(point(&events[4]["feet"]), (-0.8, 0.0, -23.957), 1e-3);
+        assert!((events[4]["yaw"].as_f64().unwrap() + 30.0).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn bad_input_names_the_file_the_place_and_the_remedy() {
+    let folder = flat_level();
+    for (line, words) in [
+        ("{\"for\": ", "column"),
+        ("[1]", "not a JSON object"),
+        (r#"{"right": {"triger": 1}}"#, "triger"),
+        (r#"{"head": {"pos": [0, 1e39, 0]}}"#, "head"),
+        (r#"{"for": -1}"#, "seconds from 0"),
+        (r#"{"for": 1e300}"#, "seconds from 0"),
+        (r#"{"set": {"arc.sped": 1}}"#, "arc.speed"),
+        (r#"{"set": {"contact.lower": 0.7}}"#, "contact.upper"),
+        (&format!("{{\"space\": \"{}\"}}", "x".repeat(1 << 20)), "1 MiB"),
+    ] {
+        folder.write("bad.jsonl", format!("{{}}\n\n{line}\n"));
+        let ran = folder.run("replay bad.jsonl level.glb");
+        ran.fails(2, &["bad.jsonl", "line 3", words]);
+        assert_eq!((ran.out.as_str(), ran.err.lines().count()), ("", 1));
+    }
+    folder.feed("replay -", r#"{"version": 2}"#).fails(2, &["version 2", "update"]);
+    folder.feed("aim", r#"{"from": [0, 0, 0], "velocity": [1e39, 0, 0]}"#).fails(2, &["line 1", "velocity"]);
+    for (arguments, words) in [
+        ("missing.glb --mode xr", &["missing.glb", "no such file"][..]),
+        ("replay missing.jsonl", &["missing.jsonl"]),
+        ("info --config missing.toml", &["missing.toml"]),
+        ("info --set walk.speed=-1", &["walk.speed", "from 0 to 100"]),
+        ("info --set arc.speed=nan", &["arc.speed"]),
+        ("info --set body.step=2", &["body.step", "body.height"]),
+        ("info --set turn.mode=fast", &["snap or smooth"]),
+        ("info --scale 0", &["--scale"]),
+        ("info --spawn 1,inf,3", &["--spawn"]),
+        ("bench --size 0x10", &["--size"]),
+        ("--mode tour --events nowhere/events", &["nowhere/events"]),
+        ("level.glb --mode tour --record level.glb", &["it is the level"]),
+    ] {
+        folder.run(arguments).fails(2, words);
+    }
+}
+
+#[test]
+fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
+    let folder = flat_level();
+    let range = |arguments: &str| point(&folder.feed(arguments, THROW).json()["landing"]).x;
+    let text = "# note\n[arc]\ngravity = 5\nspeeed = 1\n[teleport]\ntransition = \"DASH\"\nmax_drop = inf\n";
+    for saved in [text.into(), format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), utf16(text)] {
+        folder.write("config/arcstep/settings.toml", saved);
+        assert!(
+            (range("aim level.glb") - 5.543).abs() < 1e-3
+                && (range("aim level.glb --set arc.gravity=9.81") - 3.957).abs() < 1e-3
+        );
+        folder.run("info").fails(0, &["line 4", "did you mean `arc.speed`"]);
+    }
+    for (text, words) in [
+        ("\n[arc]\nspeed = \"fast\"", ["line 3", "arc.speed"]),
+        ("[arc\n", ["line 1", "key = value"]),
+        ("\ncontact.lower = 0.9", ["line 2", "contact.upper"]),
+    ] {
+        folder.write("config/arcstep/settings.toml", text);
+        folder.run("info").fails(2, &words);
+        assert_eq!(folder.feed("replay - level.glb", JUMP).status, 0, "a replay ignores the user's file");
+    }
+}
+
+#[test]
+fn what_the_machine_lacks_is_status_3_and_auto_falls_back_to_the_tour() {
+    let folder = flat_level();
+    folder.run("--mode xr").fails(3, &["no OpenXR"]);
+    folder.run("--mode desktop").fails(3, &["no display"]);
+    let without_vulkan = |arguments| {
+        Ran::of(folder.command(arguments).envs([("VK_DRIVER_FILES", "none"), ("VK_ICD_FILENAMES", "none")]), b"")
+    };
+    ["bench", "--mode tour --shot x.png"]
+        .into_iter()
+        .for_each(|arguments| without_vulkan(arguments).fails(3, &["Vulkan"]));
+    without_vulkan("level.glb").fails(0, &["playing the tour, because no OpenXR", "no display"]);
+    let report = without_vulkan("doctor").out;
+    assert!(
+        ["runtime", "headset", "Vulkan", "display"].iter().all(|part| report
+            .lines()
+            .any(|line| line[..15].contains(part) && line.contains(" missing ") && line.contains(';'))),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let folder = flat_level();
+    folder.write("long.jsonl", r#"{"for": 600}"#);
+    let mut child = folder
+        .command("replay long.jsonl level.glb --trace")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+fn stops(folder: &Folder, arguments: &str) -> Vec<arcstep::glam::Vec3> {
+    let ran = folder.run(&format!("{arguments} --mode tour --events events --record run"));
+    let events = json_lines(&folder.read("events"));
+    let stops = Vec::from_iter(
+        events
+            .iter()
+            .filter(|event| event["event"] == "spawn" || event["event"] == "teleport")
+            .map(|event| point(&event["feet"])),
+    );
+    assert_eq!((ran.status, ran.out.lines().count()), (0, stops.len()));
+    assert_eq!(folder.run(&format!("replay run {}", arguments.split(' ').next().unwrap())).lines(), events);
+    stops
+}
+
+#[test]
+fn the_tour_climbs_explores_and_replays() {
+    let folder = Folder::with(&file_of(&[("Floor", floor()), ("Terrace", bar([4.0, 9.0], [0.0, 3.0]))]));
+    for arguments in ["", "level.glb --scale 0.8 --spawn -1,0,2,33 --set arc.show=aiming --set controls.hand=left"] {
+        let stops = stops(&folder, arguments);
+        assert!(stops.len() == 13 && stops.iter().any(|stop| stop.y > 2.0), "{stops:?}");
+        assert!((0..13).all(|i| stops[..i].iter().all(|earlier| earlier.distance(stops[i]) >= 2.0)));
+    }
+}
+
+#[test]
+fn the_tour_makes_ten_hops_on_every_real_level() {
+    for (path, _) in corpus("levels/").into_iter().filter(|(path, _)| !path.ends_with("level.nav.glb")) {
+        assert!(stops(&Folder::new(), path.to_str().unwrap()).len() > 10, "{path:?}");
+    }
+}
+
+#[test]
+fn the_built_in_level_is_sound() {
+    let info = Folder::new().run("info --json").json();
+    assert_eq!((&info["warnings"], info["anchors"].as_array().unwrap().len()), (&json!([]), 4));
+    assert_eq!(Folder::new().run("audit --check --set audit.radius=32").status, 0);
+    let answers = Folder::new().feed("aim", "{\"from\": [2, 1.5, 2], \"velocity\": [0, 0, 0]}\n{\"from\": [9.1, 1.6, -14], \"velocity\": [0.7, 9.97, 0]}").lines();
+    assert_eq!(answers[0]["refused"], "forbidden");
+    assert!(
+        answers[1]["landing"].is_null() || point(&answers[1]["landing"]).y < 7.0,
+        "the tower is out of reach from the ground"
+    );
+}
+
+#[test]
+fn help_has_examples_and_shells_have_completions() {
+    assert!(Folder::new().run("--help").out.contains("Examples:"));
+    assert!(Folder::new().run("completions bash").out.contains("--spawn"));
+}
+
+#[test]
+fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
+    let Some(_) = provided("ARCSTEP_VULKAN") else { return };
+    let bench = |more: &str| Folder::new().run(&format!("bench --json --size 64x64 --frames 6 {more}")).json();
+    let (report, unculled) = (bench(""), bench("--set render.culling=false --set render.lod=false"));
+    assert!(
+        ["frame_ms", "cpu_ms", "gpu_ms"]
+            .iter()
+            .all(|name| report[name]["p50"].is_f64() && report[name]["p99"].is_f64())
+            && report["load_ms"].is_f64()
+    );
+    assert_eq!(unculled["triangles_drawn"], Folder::new().run("info --json").json()["triangles"]);
+    assert!(
+        report["triangles_drawn"].as_u64() < unculled["triangles_drawn"].as_u64() && report["draws"].as_u64() > Some(0)
+    );
+    Folder::new().run("bench --size 99999x10").fails(2, &["limit"]);
+}

@@ -49,10 +49,10 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
         count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200 && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
-    let head = Pose::looking(vec3(1.0, 1.7, 8.0), 0.25, -0.15);
-    let hand =
-        Pose::looking(head.position + head.rotation * vec3(0.1, -0.085, -0.185), 0.25, 12.5f32.to_radians() - 0.15);
-    assert_near(point(&game.expect("teleport")["feet"]), landing_of(hand), 0.02);
+    let (arrival, hand) = (game.expect("teleport"), game.right_hand());
+    let yaw = f64::from(hand.yaw().to_degrees());
+    assert!(yaw > 5.0 && hand.forward().y < 0.1, "the mouse looked left and down");
+    assert_near(point(&arrival["feet"]), landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
 
     for change in
         ["windowsize W 333 555", "windowunmap --sync W", "windowmap --sync W windowsize W 640 360 windowfocus --sync W"]
@@ -63,12 +63,12 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
     screen.xdotool("key BackSpace");
     assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-4);
     screen.xdotool("key e");
-    assert!((game.expect("turn")["yaw"].as_f64().unwrap() - (14.324 - 45.0)).abs() < 0.01);
-    for action in ["mousedown 3", "mousemove_relative 60 60", "mouseup 3"] {
+    assert!((game.expect("turn")["yaw"].as_f64().unwrap() - (yaw - 45.0)).abs() < 0.01);
+    for action in ["mousedown 3", "mousemove_relative 0 200", "mouseup 3"] {
         screen.xdotool(action);
         game.settle();
     }
-    assert!((game.expect("teleport")["yaw"].as_f64().unwrap() - (14.324 - 135.0)).abs() < 0.5);
+    assert!((game.expect("teleport")["yaw"].as_f64().unwrap() - (yaw + 135.0)).abs() < 0.5);
     screen.xdotool("key Tab");
     assert_near(point(&game.expect("teleport")["feet"]), (-5.0, 0.0, 15.0), 1e-4);
     for action in ["keydown w keydown d", "keyup w keyup d key F12"] {

@@ -48,9 +48,8 @@ impl Lab {
             ("XRT_COMPOSITOR_SCALE_PERCENTAGE", "50"),
         ]);
         let service = Process(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
-        let mut link = wait_for("Monado", || {
-            TcpStream::connect("127.0.0.1:4242").ok().filter(|_| folder.path("monado_comp_ipc").exists())
-        });
+        wait_for("Monado", || folder.path("monado_comp_ipc").exists().then_some(()));
+        let mut link = wait_for("its remote driver", || TcpStream::connect("127.0.0.1:4242").ok());
         link.set_nodelay(true).unwrap();
         link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
         let lab = Self { link, service, screen, folder, _only_one: only_one };
@@ -131,6 +130,7 @@ fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() 
     assert_near(point(&arrival["head"]) - point(&arrival["feet"]), Vec3::Y * 1.7, 1e-3);
     game.interrupt();
     let log = game.ends_with(0);
+    assert!(log.contains("CoreValidation-Initialize"), "the OpenXR layer was active");
     assert!(log.contains("playing in the headset") && !log.contains("warning"), "every profile is accepted: {log}");
     game.check_replay();
 }

@@ -1,1 +1,226 @@
-fn main() {}
+//! Speed and memory as ratios within one run, each the best of five.
+//!
+//! `cargo bench -- [casts] [step] [load] [memory] [frames]` runs the named parts, or all. The parts about real
+//! levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and memory is read from Linux's /proc.
+
+mod scenes;
+#[allow(dead_code, reason = "the built-in level uses the rest")]
+#[path = "../../assets/writer.rs"]
+mod writer;
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Instant;
+
+use arcstep::glam::{Mat4, Vec2, Vec3};
+use arcstep::{Input, Judge, LayerMask, Level, LoadOptions, Parabola, Pose, Settings, Simulation, World};
+use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Ray};
+use serde_json::Value;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_arcstep");
+
+/// The best seconds of each of two pieces of work, which take turns so that a busy moment hits both.
+fn race<A, B>(mut one: impl FnMut() -> A, mut other: impl FnMut() -> B) -> (f64, f64) {
+    fn time<T>(work: impl FnOnce() -> T) -> f64 {
+        let began = Instant::now();
+        let _kept_past_the_clock = black_box(work());
+        began.elapsed().as_secs_f64()
+    }
+    (0..5).fold((f64::MAX, f64::MAX), |best, _| (best.0.min(time(&mut one)), best.1.min(time(&mut other))))
+}
+
+fn open(path: &Path) -> Arc<World> {
+    World::new(&Level::open(path, &LoadOptions::default()).unwrap()).into()
+}
+
+/// The usual way: `gltf::import`, then one rapier trimesh.
+fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
+    let (document, buffers, images) = gltf::import(path).unwrap();
+    let (mut positions, mut indices) = (Vec::new(), Vec::new());
+    for node in document.nodes() {
+        let transform = Mat4::from_cols_array_2d(&node.transform().matrix());
+        for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
+            let (reader, first) = (primitive.reader(|buffer| Some(&buffers[buffer.index()])), positions.len() as u32);
+            positions.extend(reader.read_positions().unwrap().map(|at| transform.transform_point3(at.into())));
+            indices.extend(reader.read_indices().unwrap().into_u32().map(|index| index + first));
+        }
+    }
+    (ColliderBuilder::trimesh(positions, indices.as_chunks().0.to_vec()).unwrap(), images)
+}
+
+/// Returns the seconds of one chord cast.
+fn casts(path: &Path) -> f64 {
+    let (world, mut random) = (open(path), fastrand::Rng::with_seed(1));
+    let judge = Judge::new(world.clone(), Settings::default()).unwrap();
+    let (mut stands, mut throws) = (vec![judge.start(None).unwrap().feet], Vec::new());
+    while throws.len() < 1000 {
+        let hand = stands[random.usize(stands.len() / 2..stands.len())] + Vec3::Y * 1.2;
+        let velocity = Pose::looking(hand, random.f32() * 6.3, random.f32() * 1.5 - 0.5).forward() * 8.0;
+        stands.extend(judge.throw(hand, velocity, hand).outcome.map(|landing| landing.feet));
+        throws.push(Parabola::new(hand, velocity, 9.81));
+    }
+    let mut physics = PhysicsWorld::new();
+    physics.insert_collider(import_plainly(path).0, None);
+    physics.step();
+    let pipeline = physics.query_pipeline();
+    let by_chords = |arc: &Parabola| {
+        arc.points(100, 0.05)
+            .zip(arc.points(101, 0.05).skip(1))
+            .any(|(a, b)| pipeline.cast_ray_and_get_normal(&Ray::new(a, b - a), 1.0, true).is_some())
+    };
+    let repeated = || throws.iter().cycle().take(20_000);
+    let (exact, chords) = race(
+        || repeated().filter(|arc| world.cast_parabola(arc, 5.0, LayerMask::ALL).is_some()).count(),
+        || repeated().filter(|arc| by_chords(arc)).count(),
+    );
+    println!("arc cast: {:.2} µs, chords {:.2} µs: {:.1} times as fast", exact * 50.0, chords * 50.0, chords / exact);
+    chords / 20_000.0
+}
+
+fn step(path: &Path, chord_cast: f64) {
+    let (world, mut best) = (open(path), vec![f64::MAX; 10_800]);
+    for _ in 0..5 {
+        let (mut simulation, mut input) =
+            (Simulation::new(world.clone(), Settings::default()).unwrap(), Input::default());
+        for (frame, best) in best.iter_mut().enumerate() {
+            let t = frame as f32 / 90.0;
+            input.head = Some(Pose::looking(Vec3::new(0.1 * t.sin(), 1.7, 0.0), 0.0, 0.0));
+            input.right.aim = Some(Pose::looking(Vec3::new(0.1, 1.2, -0.1), 0.9 * t, 0.15 + 0.6 * (1.3 * t).sin()));
+            (input.left.stick, input.right.trigger) =
+                (Vec2::from_angle(0.4 * t), f32::from(u8::from(frame % 270 == 269)));
+            let began = Instant::now();
+            black_box(simulation.step(&input, 1.0 / 90.0));
+            *best = best.min(began.elapsed().as_secs_f64());
+        }
+    }
+    best.sort_by(f64::total_cmp);
+    let (median, p99) = (best[best.len() / 2], best[best.len() * 99 / 100]);
+    println!("step: median {:.1} µs, p99 {:.1} µs: {:.1} chord casts", median * 1e6, p99 * 1e6, p99 / chord_cast);
+}
+
+fn load(path: &Path) -> Simulation {
+    Simulation::new(open(path), Settings::default()).unwrap()
+}
+
+/// The peak resident memory of a command, in MB.
+fn peak_memory(path: &Path, arguments: &str) -> f64 {
+    let mut child = Command::new(PROGRAM)
+        .args(arguments.split(' '))
+        .arg(path)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut peak = 0.0;
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok())
+            .unwrap_or(peak);
+        std::thread::sleep(std::time::Duration::from_micros(200));
+    }
+    peak * 1024.0 / 1e6
+}
+
+/// The best milliseconds, the triangles and the picture of a view.
+fn frame(path: &Path, view: Option<&str>, tuned: bool) -> (f64, f64, image::RgbImage) {
+    let shot = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
+        "{}-{}-{tuned}.png",
+        path.file_stem().unwrap().display(),
+        view.unwrap_or("spawn")
+    ));
+    let mut command = Command::new(PROGRAM);
+    command.arg("bench").arg(path).args("--json --still --size 512x512 --frames 5 --shot".split(' ')).arg(&shot);
+    command
+        .args(view.iter().flat_map(|view| ["--spawn", view]))
+        .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
+    let output = command.output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    (
+        report["frame_ms"]["min"].as_f64().unwrap(),
+        report["triangles_drawn"].as_f64().unwrap(),
+        image::open(shot).unwrap().into_rgb8(),
+    )
+}
+
+/// Returns the tuned frame's milliseconds.
+fn compare_frames(name: &str, path: &Path, view: Option<&str>) -> f64 {
+    let ((time, triangles, picture), (plain_time, all, plain)) = (frame(path, view, true), frame(path, view, false));
+    let differing =
+        picture.pixels().zip(plain.pixels()).filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16)).count();
+    let (speed, share, differing) =
+        (plain_time / time, 100.0 * triangles / all, 100.0 * differing as f64 / picture.pixels().len() as f64);
+    println!(
+        "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, {share:.1}% of the triangles, {differing:.2}% of pixels differ"
+    );
+    time
+}
+
+fn main() {
+    let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wants = |part: &str| asked.is_empty() || asked.iter().any(|word| word == part);
+    let corpus = std::env::var_os("ARCSTEP_CORPUS").map(PathBuf::from);
+    let [zdm2, truck_town] = ["zdm2/zdm2.glb", "truck-town/town_model.gltf"]
+        .map(|name| corpus.as_ref().map(|corpus| corpus.join("levels").join(name)));
+    match &zdm2 {
+        Some(path) if wants("step") => step(path, casts(path)),
+        Some(path) if wants("casts") => _ = casts(path),
+        Some(_) => {}
+        None => println!("NOT RUN: the parts on real levels need ARCSTEP_CORPUS"),
+    }
+    if !["load", "memory", "frames"].into_iter().any(wants) {
+        return;
+    }
+
+    let save = |name: &str, file: &writer::Gltf| {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.glb"));
+        std::fs::write(&path, file.glb()).unwrap();
+        path
+    };
+    let [(town, town_views), (scan, scan_views), (city, _)] =
+        [scenes::town("town", 1), scenes::scan(), scenes::town("city", 10)]
+            .map(|scene| (save(scene.name, &scene.file), scene.views));
+    if wants("load") {
+        for (name, path) in [("town", &town), ("scan", &scan)].into_iter().chain(zdm2.iter().map(|path| ("zdm2", path)))
+        {
+            let (ours, plain) = race(|| load(path), || import_plainly(path));
+            println!(
+                "load, {name}: {:.0} ms against {:.0} ms: {:.2} of its time",
+                ours * 1e3,
+                plain * 1e3,
+                ours / plain
+            );
+        }
+        let (small, large) = race(|| load(&town), || load(&city));
+        println!("load, ten times the town: {:.0} ms, {:.1} times the town", large * 1e3, large / small);
+    }
+    if wants("memory") {
+        let [small, large, scanned] = [&town, &city, &scan].map(|path| peak_memory(path, "info"));
+        println!(
+            "memory of info: town {small:.0} MB, ten times the town {large:.0} MB ({:.1} times), scan {scanned:.0} MB",
+            large / small
+        );
+        for arguments in ["info", "bench --still --frames 1 --size 64x64 --set render.shadows=false"] {
+            let [few, many] = [2, 1000].map(|copies| peak_memory(&save("forest", &scenes::forest(copies)), arguments));
+            println!(
+                "memory of {}: a mesh used twice {few:.0} MB, used 1,000 times {many:.0} MB",
+                &arguments[..5.min(arguments.len())]
+            );
+        }
+    }
+    if wants("frames") {
+        for (index, from) in ["low", "high"].into_iter().enumerate() {
+            let time = compare_frames(&format!("town, {from}"), &town, Some(&town_views[index]));
+            let (larger, ..) = frame(&city, Some(&town_views[index]), true);
+            println!("frame, ten times the town, {from}: {larger:.0} ms, {:.2} times the town", larger / time);
+            compare_frames(&format!("scan, {from}"), &scan, Some(&scan_views[index]));
+        }
+        for (name, path) in [("zdm2", zdm2), ("truck-town", truck_town)] {
+            path.iter().for_each(|path| _ = compare_frames(name, path, None));
+        }
+    }
+}

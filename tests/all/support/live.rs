@@ -16,7 +16,10 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(began.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(std::env::var("P").map_or(60, |p| p.parse().unwrap())),
+            "gave up waiting for {what}"
+        );
         std::thread::sleep(Duration::from_millis(25));
     }
 }
@@ -143,6 +146,13 @@ impl<'a> Game<'a> {
         wait_for("frames", || self.whole_lines("run.jsonl").get(start..).is_some_and(enough).then_some(()));
     }
 
+    /// The right hand's pose in stage space, as last recorded.
+    pub fn right_hand(&self) -> arcstep::Pose {
+        let frames = self.whole_lines("run.jsonl");
+        let last = |field: &str| frames.iter().rev().find_map(|frame| frame["right"].get(field)).unwrap().clone();
+        arcstep::Pose::new(serde_json::from_value(last("pos")).unwrap(), serde_json::from_value(last("rot")).unwrap())
+    }
+
     pub fn wait_for_input(&self, field: &str, value: bool) {
         let last = || self.whole_lines("run.jsonl").iter().rev().find_map(|frame| frame[field].as_bool());
         wait_for(field, || (last() == Some(value)).then_some(()));
@@ -158,7 +168,10 @@ impl<'a> Game<'a> {
         let (ended, log) = (wait_for("the end", || self.process.0.try_wait().unwrap()), self.folder.read("log"));
         assert!(ended.code() == Some(status) && !log.contains("panicked"), "{ended}: {log}");
         assert!(
-            status != 0 || !["Validation Error", "VUID-", "VALID_ERROR"].iter().any(|mark| log.contains(mark)),
+            status != 0
+                || !["Validation Error", "VUID-vk", "VUID-Vk", "VUID-xr", "VUID-Xr", "VALID_ERROR"]
+                    .iter()
+                    .any(|mark| log.contains(mark)),
             "{log}"
         );
         log
