@@ -18,9 +18,10 @@ struct Lamp {
 
 struct Frame {
     views: array<View, 2>,
-    shadow_from_world: array<mat4x4f, 3>,
-    // Each cascade's texel in metres. w: 1 if there are shadows.
-    shadow_texels: vec4f,
+    // To the finest cascade. Each of the other two is four times as wide as the last, and has a shift here.
+    shadow_from_world: mat4x4f,
+    shadow_shifts: vec4f,
+    // w: the finest cascade's texel in metres, or 0 without shadows.
     sun_direction: vec4f,
     // w: exposure.
     sun_colour: vec4f,
@@ -33,7 +34,6 @@ struct Frame {
 
 @group(0) @binding(0) var<uniform> frame: Frame;
 
-const NEAR = 0.03;
 const ZENITH = vec3f(0.16, 0.34, 0.78);
 const HORIZON = vec3f(0.66, 0.76, 0.88);
 const GROUND = vec3f(0.3, 0.28, 0.25);

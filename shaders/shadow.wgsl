@@ -9,7 +9,9 @@ struct Caster {
 
 @vertex
 fn vertex(in: Vertex) -> Caster {
-    let clip = frame.shadow_from_world[cascade] * vec4f(placed(in), 1.0);
+    let finest = frame.shadow_from_world * vec4f(placed(in), 1.0);
+    let shift = select(frame.shadow_shifts.xy, frame.shadow_shifts.zw, cascade == 2) * f32(min(cascade, 1));
+    let clip = vec4f(finest.xy / f32(1u << (2 * cascade)) + shift, finest.zw);
     return Caster(clip, vec3f(uv_for(0, in.uvs), in.colour.a * material.colour.a));
 }
 

@@ -56,22 +56,20 @@ fn reflected(surface: Surface, to_light: vec3f) -> mat2x3f {
 }
 
 fn sunlit(position: vec3f, normal: vec3f) -> f32 {
-    // The cascades share their axes, so the finest one that holds the point is found from one projection each.
-    let at = vec4f(position, 1.0);
-    let near = abs((frame.shadow_from_world[0] * at).xy);
-    let middle = abs((frame.shadow_from_world[1] * at).xy);
+    // The cascades share their axes and their depth, so each is a scale and a shift of the finest.
+    let to_finest = frame.shadow_from_world;
+    let finest = (to_finest * vec4f(position, 1.0)).xyz;
+    let near = abs(finest.xy);
+    let middle = abs(finest.xy * 0.25 + frame.shadow_shifts.xy);
     let in_near = max(near.x, near.y) < 0.98;
     let in_middle = max(middle.x, middle.y) < 0.98;
-    let texel = select(select(frame.shadow_texels.z, frame.shadow_texels.y, in_middle), frame.shadow_texels.x, in_near);
-    let lifted = vec4f(position + (normal * 2.2 + frame.sun_direction.xyz) * texel, 1.0);
-    let far_or_middle = select(frame.shadow_from_world[2] * lifted, frame.shadow_from_world[1] * lifted, in_middle);
-    let clip = select(far_or_middle, frame.shadow_from_world[0] * lifted, in_near);
+    let scale = select(select(0.0625, 0.25, in_middle), 1.0, in_near);
+    let shift = select(select(frame.shadow_shifts.zw, frame.shadow_shifts.xy, in_middle), vec2f(0.0), in_near);
+    let lifted = finest + (to_finest * vec4f(normal * 2.2 + frame.sun_direction.xyz, 0.0)).xyz * (frame.sun_direction.w / scale);
+    let clip = lifted.xy * scale + shift;
     let layer = select(select(2, 1, in_middle), 0, in_near);
-    let uv = clip.xy * 0.5 + 0.5;
-    let spread = vec2f(0.5, 0.3) / 2048.0;
-    let lit = textureSampleCompareLevel(shadow_map, shadow_sampler, uv + spread, layer, clip.z)
-        + textureSampleCompareLevel(shadow_map, shadow_sampler, uv - spread, layer, clip.z);
-    return mix(0.5 * lit, 1.0, select(saturate((max(abs(clip.x), abs(clip.y)) - 0.85) * 8.0), 0.0, in_middle));
+    let lit = textureSampleCompareLevel(shadow_map, shadow_sampler, clip * 0.5 + 0.5, layer, lifted.z);
+    return mix(lit, 1.0, select(saturate((max(abs(clip.x), abs(clip.y)) - 0.85) * 8.0), 0.0, in_middle));
 }
 
 // The frame of a normal map comes from how its UVs change across the screen, so meshes need no tangents.
@@ -101,7 +99,8 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
     let dx = dpdx(in.position);
     let dy = dpdy(in.position);
     let side = select(-1.0, 1.0, front);
-    let face = normalize(cross(normalize(dy), normalize(dx)));
+    // Scaled up, because the square of so small an area would underflow.
+    let face = normalize(cross(dy, dx) * 1e6);
     let smooth_normal = select(face, normalize(in.normal) * side, dot(in.normal, in.normal) > 1e-6);
 
     var normal = smooth_normal;
@@ -126,7 +125,7 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
     let surface = Surface(base.rgb * (1.0 - absorbed), specular, roughness, normal, to_eye);
 
     var sun = frame.sun_colour.rgb;
-    if frame.shadow_texels.w > 0.5 {
+    if frame.sun_direction.w > 0.0 {
         sun *= sunlit(in.position, face);
     }
     let from_sun = reflected(surface, frame.sun_direction.xyz);
@@ -152,7 +151,7 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
 
     // Glass keeps its reflections, and hides what is behind it as far as it is tinted or mirrors.
     let clear = material.transmission * (1.0 - absorbed) * (1.0 - mirror.g) * mix(0.35, 0.95, dot(base.rgb, vec3f(1.0 / 3.0)));
-    let lit = tone_mapped(diffuse * (1.0 - clear) + shine + emissive);
-    let haze = 1.0 - exp(length(offset) * -0.0007);
-    return vec4f(mix(lit, tone_mapped(HORIZON) * (1.0 - clear), haze) * weight, alpha * (1.0 - clear));
+    let radiance = diffuse * (1.0 - clear) + shine + emissive;
+    let through_haze = mix(HORIZON * (1.0 - clear), radiance, 1.0 / (1.0 + 0.0007 * dot(offset, to_eye)));
+    return vec4f(tone_mapped(through_haze) * weight, alpha * (1.0 - clear));
 }

@@ -18,7 +18,9 @@ pub(crate) fn begin(path: &Path, bytes: &[u8]) -> Result<File> {
     let attempt = || -> io::Result<File> {
         let old = std::fs::metadata(path).ok();
         // Renaming onto a device or a pipe, such as /dev/stdout, would replace it.
-        if old.as_ref().is_some_and(|old| !old.is_file()) || path.starts_with("/dev") {
+        if old.as_ref().is_some_and(|old| !old.is_file())
+            || ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name))
+        {
             let mut stream = File::options().append(true).open(path)?;
             return stream.write_all(bytes).map(|()| stream);
         }

@@ -90,3 +90,9 @@ pub(crate) fn plan_distance(a: Vec3, b: Vec3) -> f32 {
 pub(crate) fn plane_height(point: Vec3, normal: Vec3, at: Vec2) -> f32 {
     point.y - normal.xz().dot(at - point.xz()) / normal.y
 }
+
+/// `map` for a triangle's corners. The standard one is not inlined, which shows in the profile of a cast.
+#[inline(always)]
+pub(crate) fn each<T, U>([a, b, c]: [T; 3], change: impl Fn(T) -> U) -> [U; 3] {
+    [change(a), change(b), change(c)]
+}

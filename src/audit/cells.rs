@@ -153,6 +153,10 @@ impl Grid {
 
 /// Whether the real walker gets from one place to the other without leaving the ground.
 pub fn walks(body: &Body, from: Vec3, to: Vec3) -> bool {
+    let waist = Vec3::Y * (body.step + body.radius);
+    if !body.is_clear(from + waist, to + waist) {
+        return false;
+    }
     let mut walker = Walker::at(body, from);
     walker.follow(body, to);
     walker.ground.is_some() && walker.feet.distance(to) < 0.04

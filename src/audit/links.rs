@@ -59,6 +59,10 @@ fn root(parents: &mut [u32], mut cell: u32) -> u32 {
 /// Where a walk in this direction ends, if it goes over an edge or squeezes past something.
 fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<usize> {
     let way = crate::math::raised(step.as_vec2(), 0.0) * grid.size;
+    let waist = body.capsule(from).base;
+    if !body.is_clear(waist, waist + way * (1.0 + body.radius / grid.size)) {
+        return None;
+    }
     let mut walker = Walker::at(body, from);
     walker.walk(body, way);
     if walker.ground.is_some() {

@@ -33,7 +33,7 @@ enum Change {
 }
 
 pub struct Player {
-    /// What has happened and is not yet applied. Each frame takes one change of any one control, so a click that is
+    /// What has happened and is not yet applied. Each frame takes one press or release, so a click that is
     /// shorter than a frame still counts, and counts after the motion that came before it.
     queue: VecDeque<Change>,
     held: Vec<Control>,
@@ -100,7 +100,7 @@ impl Player {
             match *change {
                 Change::Press(control, down) if down == self.holds(control) => {}
                 // A click acts on what the frame before showed, so the motion gets a frame to itself.
-                Change::Press(control, _) if changed.contains(&control) || moved => break,
+                Change::Press(..) if !changed.is_empty() || moved => break,
                 Change::Press(control, down) => {
                     self.held.retain(|held| *held != control);
                     self.held.extend(down.then_some(control));

@@ -12,7 +12,7 @@ use super::accessor::{Data, Layout};
 use super::{Fault, broken};
 #[cfg(feature = "decoders")]
 use super::{decoders::Draco, document::Loose};
-use crate::math::Bounds;
+use crate::math::{Bounds, each};
 
 /// Coordinates past this overflow when squared, so they are treated like the non-finite ones.
 pub const FARTHEST: f32 = 1e12;
@@ -25,8 +25,9 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        self.triangles[triangle].map(|index| self.positions[index as usize])
+        each(self.triangles[triangle], |index| self.positions[index as usize])
     }
 
     /// Each triangle's middle, with its index.

@@ -9,8 +9,8 @@ use super::level::{Detail, Drawable, GpuLevel};
 use super::view::View;
 use crate::level::Alpha;
 
-/// How far, in pixels, a simplified surface may be from the true one.
-const PIXEL_ERROR: f32 = 1.0;
+/// The simplifier's error, in pixels, that may pass. That is a bound which also counts shading, and few pixels near it.
+const PIXEL_ERROR: f32 = 2.0;
 /// The views are located once more after culling, and may have turned this far by then.
 const LATE_TURN: f32 = 0.03;
 

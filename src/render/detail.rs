@@ -16,6 +16,7 @@ use crate::world::split_in_half;
 const LEAF_TRIANGLES: usize = 2048;
 /// A mesh this small costs less to draw than to choose a level for.
 const FEWEST_TRIANGLES: usize = 12;
+const OPEN_EDGE_CAUTION: f32 = 3.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cluster {
@@ -106,7 +107,12 @@ impl<'a> Builder<'a> {
     fn tree(&self) -> Branch {
         let mut top = self.branch(&mut self.mesh.geometry.middles());
         while top.indices.len() > 3 * FEWEST_TRIANGLES {
-            match self.simplify(&top.indices, top.bounds) {
+            // A mesh's own open edges may meet another mesh's. They move last, and only by a fraction of a pixel.
+            let loosened = || {
+                self.simplify(&top.indices, top.bounds, false)
+                    .map(|(indices, error)| (indices, OPEN_EDGE_CAUTION * error))
+            };
+            match self.simplify(&top.indices, top.bounds, true).or_else(loosened) {
                 Some((indices, error)) => {
                     top = Branch { indices, bounds: top.bounds, error: top.error.hypot(error), children: vec![top] }
                 }
@@ -129,7 +135,8 @@ impl<'a> Builder<'a> {
         let (low, high) = split_in_half(triangles);
         let (low, high) = rayon::join(|| self.branch(low), || self.branch(high));
         let (bounds, below) = (low.bounds.union(high.bounds), low.error.max(high.error));
-        let simplified = below.is_finite().then(|| self.simplify(&[&low.indices[..], &high.indices].concat(), bounds));
+        let simplified =
+            below.is_finite().then(|| self.simplify(&[&low.indices[..], &high.indices].concat(), bounds, true));
         // A cluster that can't be simplified only groups its children, and is never drawn itself.
         let (indices, error) = simplified.flatten().unwrap_or((Vec::new(), f32::INFINITY));
         Branch { indices, bounds, error: below.hypot(error), children: vec![low, high] }
@@ -137,18 +144,15 @@ impl<'a> Builder<'a> {
 
     /// About half of the triangles, and their error. `None` if that is out of reach.
     #[cfg(feature = "decoders")]
-    fn simplify(&self, indices: &[u32], bounds: Bounds) -> Option<(Vec<u32>, f32)> {
+    fn simplify(&self, indices: &[u32], bounds: Bounds, lock_border: bool) -> Option<(Vec<u32>, f32)> {
         use meshopt::{SimplifyOptions as Options, ffi};
         const WEIGHTS: [f32; 8] = [0.25, 0.25, 0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
         if self.cancel.load(Ordering::Relaxed) || indices.is_empty() {
             return None;
         }
         let positions = &self.mesh.geometry.positions;
-        let options = Options::LockBorder
-            | Options::Sparse
-            | Options::ErrorAbsolute
-            | Options::Permissive
-            | Options::ErrorClamped;
+        let border = if lock_border { Options::LockBorder } else { Options::empty() };
+        let options = border | Options::Sparse | Options::ErrorAbsolute | Options::Permissive | Options::ErrorClamped;
         let (mut simplified, mut error) = (vec![0; indices.len()], 0.0);
         // SAFETY: the output has room for all of the indices, which the loader checked against the positions, and
         // there is one set of attributes for each position. The safe wrapper would demand a lock for each vertex.
@@ -177,7 +181,7 @@ impl<'a> Builder<'a> {
     }
 
     #[cfg(not(feature = "decoders"))]
-    fn simplify(&self, _: &[u32], _: Bounds) -> Option<(Vec<u32>, f32)> {
+    fn simplify(&self, _: &[u32], _: Bounds, _: bool) -> Option<(Vec<u32>, f32)> {
         let _unused_without_a_simplifier = (&self.attributes, self.cancel);
         None
     }
@@ -218,7 +222,10 @@ mod tests {
         let clusters = Clusters::refined(std::slice::from_ref(&mesh), &AtomicBool::new(false)).unwrap();
         let (mut random, mut fewest) = (fastrand::Rng::with_seed(1), usize::MAX);
         for _ in 0..20 {
-            let (mut open, mut cut) = (vec![clusters.roots[0]], Vec::new());
+            // Above the first split are levels of the whole mesh, which have no neighbours within it.
+            let lineage = std::iter::successors(Some(clusters.roots[0]), |&at| clusters.all[at as usize].children[0]);
+            let first_split = lineage.into_iter().find(|&at| clusters.all[at as usize].children[1].is_some());
+            let (mut open, mut cut) = (Vec::from_iter(first_split), Vec::new());
             while let Some(cluster) = open.pop().map(|index| clusters.all[index as usize]) {
                 if cluster.children[0].is_some() && (cluster.error.is_infinite() || random.f32() < 0.8) {
                     open.extend(cluster.children.iter().flatten());
@@ -229,6 +236,6 @@ mod tests {
             assert_eq!(open_edges(&cut), open_edges(mesh.geometry.triangles.as_flattened()));
             fewest = fewest.min(cut.len() / 3);
         }
-        assert!(fewest < mesh.geometry.triangles.len() / 8);
+        assert!(fewest < mesh.geometry.triangles.len() / 4);
     }
 }

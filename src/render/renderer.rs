@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::{Device, vk};
 use bytemuck::Zeroable;
-use glam::{Vec2, Vec4};
+use glam::Vec2;
 use gpu_allocator::MemoryLocation;
 
 use super::canvas::{Canvas, Layer};
@@ -177,7 +177,7 @@ impl Renderer {
         uniform.set_lamps(&mut self.lamps, self.canvas.eye);
         (uniform.fade, uniform.vignette) =
             scene.playing.map_or((0.0, 0.0), |(_, sim)| (sim.output().fade, sim.output().vignette));
-        (uniform.aspect, uniform.shadow_texels) = (size[0] as f32 / size[1] as f32, Vec4::ZERO);
+        uniform.aspect = size[0] as f32 / size[1] as f32;
     }
 
     /// Returns the draws of each shadow map that must be drawn again, and those of the views.
@@ -191,10 +191,7 @@ impl Renderer {
         let (origin, mut stale) = (self.canvas.eye, [None; 3]);
         if settings.shadows && settings.sun > 0.0 && !level.bounds.is_empty() {
             stale = self.shadows.follow(origin, level.sun.towards, level.bounds);
-            for (index, cascade) in self.shadows.cascades.iter().flatten().enumerate() {
-                self.uniform.shadow_from_world[index] = cascade.clip_from_world(origin);
-                (self.uniform.shadow_texels[index], self.uniform.shadow_texels.w) = (cascade.texel(), 1.0);
-            }
+            self.shadows.describe(&mut self.uniform, origin);
         }
         let casters = stale.map(|cascade| {
             Some(self.list.gather(level, detail, &cascade?.sight(settings.culling, settings.lod), origin))

@@ -10,12 +10,12 @@ use super::gpu::Owned;
 use super::memory::{Commands, Image, ImageSpec};
 use super::pass::{DEPTH_FORMAT, Pass};
 use super::target::framebuffer;
+use super::uniforms::FrameUniform;
 use crate::error::Result;
 use crate::math::Bounds;
 
-/// Also in shaders/surface.wgsl.
 pub(super) const SIZE: u32 = 2048;
-/// Half of each square's side.
+/// Half of each square's side. The shaders rely on each being four times the last.
 const REACHES: [f32; 3] = [16.0, 64.0, 256.0];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,6 +97,13 @@ impl Shadows {
         let (from, to) = (vk::ImageLayout::UNDEFINED, vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
         Commands::new(gpu)?.run(|commands| commands.transition(image.handle.raw, spec.whole(), from, to))?;
         Ok(Self { framebuffers, _layers: layers, image, cascades: [None; 3] })
+    }
+
+    pub fn describe(&self, uniform: &mut FrameUniform, origin: Vec3) {
+        let [Some(finest), Some(middle), Some(far)] = self.cascades else { return };
+        let [to_middle, to_far] = [middle, far].map(|wider| (finest.centre - wider.centre) / wider.reach);
+        uniform.shadow_from_world = finest.clip_from_world(origin);
+        (uniform.shadow_shifts, uniform.sun_direction.w) = ((to_middle, to_far).into(), finest.texel());
     }
 
     /// Moves the squares that the head has left, and returns them to be drawn.

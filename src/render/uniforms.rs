@@ -21,8 +21,8 @@ pub(super) struct ViewUniform {
 #[repr(C)]
 pub(super) struct FrameUniform {
     pub views: [ViewUniform; 2],
-    pub shadow_from_world: [Mat4; 3],
-    pub shadow_texels: Vec4,
+    pub shadow_from_world: Mat4,
+    pub shadow_shifts: Vec4,
     pub sun_direction: Vec4,
     pub sun_colour: Vec4,
     pub fade: f32,

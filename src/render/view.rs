@@ -4,7 +4,6 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use crate::sim::Pose;
 
-/// Also in shaders/frame.wgsl.
 const NEAR: f32 = 0.03;
 const WINDOW_HEIGHT_ANGLE: f32 = 70f32.to_radians();
 const EYE_DISTANCE: f32 = 0.064;

@@ -72,7 +72,7 @@ struct HandState {
 pub(super) struct Intent {
     /// 0 is the left.
     pub hand: usize,
-    pub one_handed: bool,
+
     pub show_arc: bool,
     /// While aiming by stick, the facing relative to the arc.
     pub roll: Option<f32>,
@@ -86,10 +86,9 @@ pub(super) struct Intent {
     pub menu: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Controls {
     hands: [HandState; 2],
-    aiming_hand: usize,
+    aiming_hand: Option<usize>,
     /// Seconds since each hand was tracked, if it ever was.
     lost_for: [Option<f32>; 2],
 }
@@ -100,21 +99,29 @@ fn past_dead_zone(stick: Vec2) -> Vec2 {
 }
 
 impl Controls {
+    /// Play begins with everything at rest, so a script's first line can act.
+    pub fn at_rest() -> Self {
+        let up = Button::Up;
+        let hand = HandState { trigger: up, grip: up, undo: up, menu: up, stick: Stick::Centred, settling: 0.0 };
+        Self { hands: [hand; 2], aiming_hand: None, lost_for: [None; 2] }
+    }
+
     /// Forgets what is held, so that it must be released before it acts.
     pub fn disarm(&mut self) {
         self.hands = Default::default();
     }
 
-    fn choose_hand(&mut self, input: &Input, settings: &Settings, dt: f32) {
+    fn choose_hand(&mut self, input: &Input, settings: &Settings, dt: f32) -> usize {
         for (lost_for, hand) in self.lost_for.iter_mut().zip(input.hands()) {
             *lost_for = if hand.aim.is_some() { Some(0.0) } else { lost_for.map(|time| time + dt.max(1e-6)) };
         }
         let preferred = usize::from(settings.hand == Handedness::Right);
         let other_takes_over = self.is_gone(preferred) && !self.is_gone(1 - preferred);
         let hand = if other_takes_over { 1 - preferred } else { preferred };
-        if std::mem::replace(&mut self.aiming_hand, hand) != hand {
+        if self.aiming_hand.replace(hand).is_some_and(|before| before != hand) {
             self.disarm();
         }
+        hand
     }
 
     fn is_gone(&self, hand: usize) -> bool {
@@ -123,9 +130,8 @@ impl Controls {
 
     pub fn read(&mut self, input: &Input, settings: &Settings, menu_open: bool, dt: f32) -> Intent {
         // Runtimes stop tracking hands while unfocused, which is no reason to change hands.
-        self.choose_hand(input, settings, if input.focused { dt } else { 0.0 });
-        let one_handed = self.is_gone(1 - self.aiming_hand);
-        let mut intent = Intent { hand: self.aiming_hand, one_handed, ..Intent::default() };
+        let hand = self.choose_hand(input, settings, if input.focused { dt } else { 0.0 });
+        let mut intent = Intent { hand, ..Intent::default() };
         let attentive = input.focused && input.head.is_some() && !input.recentre;
         for (side, (state, hand)) in self.hands.iter_mut().zip(input.hands()).enumerate() {
             if !attentive || hand.aim.is_none() {

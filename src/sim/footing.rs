@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::body::Body;
-use crate::math::{Bounds, raised};
+use crate::math::{Bounds, each, raised};
 use crate::world::NodeId;
 
 pub(crate) const FOOT_RADIUS: f32 = 0.1;
@@ -76,10 +76,10 @@ struct Patch {
 
 impl Patch {
     fn new(corners: [Vec3; 3], slab: &Slab, least_normal_y: f32) -> Option<Self> {
-        let [a, b, c] = corners.map(|corner| corner.as_dvec3() - slab.centre.as_dvec3());
+        let [a, b, c] = each(corners, |corner| corner.as_dvec3() - slab.centre.as_dvec3());
         let front = (b - a).cross(c - a).try_normalize().filter(|front| front.y.abs() as f32 >= least_normal_y)?;
         let rounding = 2e-7 * f64::from(slab.centre.abs().max_element() + 30.0);
-        let [ab, bc, ca] = [(a, b), (b, c), (c, a)].map(|(from, to)| {
+        let [ab, bc, ca] = each([(a, b), (b, c), (c, a)], |(from, to)| {
             let inward = (from - to).xz().perp().normalize_or_zero() * front.y.signum();
             (inward.as_vec2(), (rounding - inward.dot(from.xz())) as f32)
         });

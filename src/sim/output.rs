@@ -108,7 +108,7 @@ pub struct Output {
     pub haptics: [Option<Haptic>; 2],
     pub(crate) head: Pose,
     pub(crate) aiming_hand: usize,
-    pub(crate) one_handed: bool,
+
     /// The part of `fade` that hides a jump, and so also hides text.
     pub(crate) blink: f32,
     pub(crate) head_in_wall: bool,

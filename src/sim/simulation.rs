@@ -70,7 +70,7 @@ impl Simulation {
             start,
             spawned: false,
             rig: Rig::new(&judge.body(), start.feet),
-            controls: Controls::default(),
+            controls: Controls::at_rest(),
             smoother: Smoother::default(),
             hold: Hold::default(),
             transit: Transit::default(),
@@ -158,13 +158,20 @@ impl Simulation {
         }
         if self.spawned {
             self.play(&input, dt);
+        } else {
+            self.output.idle += dt;
         }
         &self.output
     }
 
     fn play(&mut self, input: &Input, dt: f32) {
         let intent = self.controls.read(input, &self.judge.settings, self.menu.is_some(), dt);
-        (self.output.aiming_hand, self.output.one_handed) = (intent.hand, intent.one_handed);
+        self.output.aiming_hand = intent.hand;
+        if intent.go && self.output.age == 0.0 {
+            // The very first frame has no marker before it.
+            self.report_pose(input);
+            self.aim(input, &intent, 0.0);
+        }
         self.turn(&intent);
         self.use_menu(input, &intent);
         self.mind_the_visitor(input, dt);

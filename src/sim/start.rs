@@ -17,13 +17,15 @@ const SIGHT: f32 = 30.0;
 pub(crate) struct Surroundings {
     around: [Option<Hit>; 8],
     above: Option<Hit>,
+    /// What is above is a sky dome, whose faces may point either way.
+    under_sky: bool,
 }
 
 impl Surroundings {
     /// Inside a solid object, nothing escapes and the backs of its faces show. `inverted` is for inside-out levels.
     pub fn is_buried(&self, inverted: bool) -> bool {
         let backs = self.around.iter().flatten().filter(|hit| hit.from_behind != inverted).count();
-        self.above.is_some() && self.around.iter().all(Option::is_some) && backs >= 3
+        !self.under_sky && self.above.is_some() && self.around.iter().all(Option::is_some) && backs >= 3
     }
 
     /// One low node that is not the floor closes the place in on all sides, whichever way it is wound.
@@ -45,7 +47,8 @@ impl Body<'_> {
         let (waist, far) = (feet + Vec3::Y * (self.step + self.radius), self.world.bounds.size().length() + 1.0);
         let look = |direction: Vec3| self.world.cast_segment(waist, waist + direction * far, self.solid);
         let around = std::array::from_fn(|i| look(forward(i as f32 * std::f32::consts::FRAC_PI_4)));
-        Surroundings { around, above: look(Vec3::Y) }
+        let above = look(Vec3::Y);
+        Surroundings { around, above, under_sky: above.is_some_and(|hit| self.world.collider(&hit).backdrop) }
     }
 
     /// Authors leave markers a little over the floor, or a little in it.
@@ -111,7 +114,7 @@ impl Body<'_> {
             let company = distances.iter().filter(|&&distance| distance < SIGHT).count() as f32 / 8.0;
             let (buried, on_back_face) =
                 (seen.is_buried(false), ground.from_behind && !self.is_on_front_face(ground.point));
-            let under_a_surface = seen.above.is_some_and(|hit| hit.from_behind && !self.world.collider(&hit).backdrop);
+            let under_a_surface = !seen.under_sky && seen.above.is_some_and(|hit| hit.from_behind);
             let on_the_sky = self.world.collider(ground).backdrop && (ground.point.y - self.world.base).abs() > 2.0;
             let doubts = [
                 (buried, 1e-6),

@@ -203,7 +203,7 @@ impl Walker {
                 }
             }
             let gained = way.length() - plan_distance(self.feet, head);
-            if gained < 0.02 * part.length() {
+            if gained < 0.05 * part.length() {
                 // Without this a body that is held back would creep or tremble.
                 if gained < 1e-5 && self.ground.is_some() && self.feet.y == before.y {
                     self.feet = before;

@@ -57,6 +57,10 @@ impl World {
 
     /// `girth` widens every triangle in its own plane.
     pub(crate) fn cast_arc(&self, parabola: &Parabola, max_time: f32, filter: Filter, girth: f32) -> Option<Hit> {
+        // The box test divides by gravity. Under this much, a path bends by less than a millimetre in a minute.
+        if parabola.gravity.abs() < 1e-7 {
+            return self.cast::<false>(&Parabola { gravity: 0.0, ..*parabola }, max_time, filter, girth);
+        }
         self.cast::<true>(parabola, max_time, filter, girth)
     }
 

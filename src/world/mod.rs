@@ -16,7 +16,7 @@ use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 use rapier3d::parry::partitioning::{Bvh, BvhNode};
 
 use crate::level::{Geometry, NamedPlace, Node};
-use crate::math::Bounds;
+use crate::math::{Bounds, each};
 pub(crate) use build::split_in_half;
 pub use cast::Hit;
 pub use curves::{Parabola, Spline};
@@ -69,7 +69,7 @@ impl Collider {
     fn world_triangle(&self, shape: &Shape, leaf: u32) -> [Vec3; 3] {
         let corners = shape.geometry.corners(*shape.triangles.get(leaf as usize).unwrap_or(&leaf) as usize);
         let Some(placement) = &self.placement else { return corners };
-        let [a, b, c] = corners.map(|corner| placement.world_from_mesh.transform_point3(corner));
+        let [a, b, c] = each(corners, |corner| placement.world_from_mesh.transform_point3(corner));
         if placement.mirrored { [a, c, b] } else { [a, b, c] }
     }
 }

@@ -1,13 +1,13 @@
 //! An upright capsule against the world: exact distances, and rapier's shape cast for the time of contact.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3A};
 use rapier3d::parry::math::Pose;
 use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::query::details::cast_shapes_support_map_support_map;
 use rapier3d::parry::shape::{Capsule, Triangle};
 
 use super::{Filter, NodeId, World};
-use crate::math::Bounds;
+use crate::math::{Bounds, each};
 
 /// All points within `radius` of the axis from `base` to `length` above it. A sphere has no length.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,7 @@ pub(crate) struct Nearest {
     pub normal: Vec3,
     pub point: Vec3,
     pub node: NodeId,
+    corners: [Vec3; 3],
 }
 
 impl Upright {
@@ -39,7 +40,12 @@ impl Upright {
     /// The nearest points of the triangle and of the axis, from the base, if they are less than `within` apart.
     /// In f64, because rapier's iterative answer is millimetres off beside a triangle that is a kilometre wide.
     fn nearest_points(&self, corners: [Vec3; 3], within: f32) -> Option<(DVec3, DVec3)> {
-        let [a, b, c] = corners.map(|corner| corner.as_dvec3() - self.base.as_dvec3());
+        let [p, q, r] = each(corners, |corner| Vec3A::from(corner - self.base));
+        let box_gap = (p.min(q).min(r) - Vec3A::Y * self.length).max(-p.max(q).max(r)).max(Vec3A::ZERO);
+        if box_gap.length_squared() > within * within * 1.001 {
+            return None;
+        }
+        let [a, b, c] = each(corners, |corner| corner.as_dvec3() - self.base.as_dvec3());
         let (length, mut least) = (f64::from(self.length), f64::from(within).powi(2));
         let normal = (b - a).cross(c - a);
         let (area, low) = (normal.length_squared(), -normal.dot(a));
@@ -81,7 +87,7 @@ impl Upright {
     fn nearest(&self, corners: [Vec3; 3], node: NodeId, within: f32) -> Option<Nearest> {
         let (on_triangle, on_axis) = self.nearest_points(corners, within)?;
         let (normal, distance) = (on_axis - on_triangle).as_vec3().normalize_and_length();
-        Some(Nearest { distance, normal, point: self.base + on_triangle.as_vec3(), node })
+        Some(Nearest { distance, normal, point: self.base + on_triangle.as_vec3(), node, corners })
     }
 
     /// The fraction of `motion` after which the capsule first touches the triangle.
@@ -128,15 +134,14 @@ impl World {
     /// If the capsule touches anything after a `motion` shorter than its radius: how far it gets first, and what
     /// it meets there. The normal is exact, since that of a shape cast tilts at a mesh's inner edges.
     pub(crate) fn sweep(&self, capsule: Upright, motion: Vec3, filter: Filter) -> Option<(Vec3, Nearest)> {
-        let (end, mut first) = (capsule.moved(motion), None::<f32>);
-        self.all_near(end.bounds(), filter, |corners, _| {
-            if end.touches(corners) {
-                let time = capsule.time_of_contact(motion, corners).filter(|time| time.is_finite()).unwrap_or(0.0);
-                first = Some(first.map_or(time, |first| first.min(time)));
-            }
-            first != Some(0.0)
-        });
-        let travelled = motion * first?;
+        let end = capsule.moved(motion);
+        let first = self.nearest_of(end, capsule, capsule.radius + motion.length() + 1e-3, filter)?;
+        // The cast is slow, and slowest for a capsule that is sliding along a wall already.
+        let in_contact = first.distance < capsule.radius + 2e-3;
+        let time = (!in_contact).then(|| capsule.time_of_contact(motion, first.corners)).flatten();
+        let Some(travelled) = time.filter(|time| time.is_finite()).map(|time| motion * time) else {
+            return Some((Vec3::ZERO, first));
+        };
         Some((travelled, self.nearest_of(end, capsule.moved(travelled), f32::MAX, filter)?))
     }
 }

@@ -1,16 +1,21 @@
 //! The exact meeting of a parabola with one box or one triangle. A straight line is the case without gravity.
 
-use glam::{DVec3, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
 
 use super::Parabola;
+use crate::math::each;
 
 pub struct Trace {
     /// The origin, shifted so that subtracting it from a box's corners also pads the box.
     from_min: Vec3A,
     from_max: Vec3A,
     per_velocity: Vec3A,
-    rise: f32,
+    padding: f32,
+    plan_origin: Vec2,
+    /// The level unit vector across the path, or zero for a vertical one.
+    across: Vec2,
     half_gravity: f32,
+    per_half_gravity: f32,
     apex_time: f32,
     origin: DVec3,
     velocity: DVec3,
@@ -34,7 +39,8 @@ impl Trace {
     #[inline]
     pub fn new(path: &Parabola, girth: f32) -> Self {
         let rounding = 2e-7 * (path.origin.abs().max_element() + 30.0);
-        let padding = 1e-4 + 4.0 * rounding + girth;
+        let apex_time = if path.gravity == 0.0 { 0.0 } else { path.velocity.y / path.gravity };
+        let padding = 1e-4 + 4.0 * rounding + girth + 1e-6 * (apex_time * path.velocity.y).abs();
         let velocity = Vec3A::from(path.velocity);
         // A huge factor stands in for the infinite one, which would make 0 * inf of a box's own face.
         let moving = Vec3A::select(velocity.abs().cmplt(Vec3A::splat(1e-20)), Vec3A::splat(1e-20), velocity);
@@ -42,9 +48,12 @@ impl Trace {
             from_min: Vec3A::from(path.origin) + padding,
             from_max: Vec3A::from(path.origin) - padding,
             per_velocity: moving.recip(),
-            rise: path.velocity.y,
+            padding,
+            plan_origin: path.origin.xz(),
+            across: path.velocity.xz().perp().normalize_or_zero(),
+            per_half_gravity: 2.0 / path.gravity,
             half_gravity: 0.5 * path.gravity,
-            apex_time: if path.gravity == 0.0 { 0.0 } else { path.velocity.y / path.gravity },
+            apex_time,
             origin: path.origin.as_dvec3(),
             velocity: path.velocity.as_dvec3(),
             margin: (rounding + girth).into(),
@@ -65,14 +74,16 @@ impl Trace {
             let (enter, leave) = (greater(near.max_element(), 0.0), lesser(far.min_element(), latest));
             return if enter <= leave { enter } else { f32::MAX };
         }
-        // x and z are linear in t, so they give an interval. On it, y is extreme at the ends or at the apex.
-        let (enter, leave) = (greater(greater(near.x, near.z), 0.0), lesser(lesser(far.x, far.z), latest));
-        let apex = lesser(greater(self.apex_time, enter), leave);
-        let times = Vec4::new(enter, leave, apex, apex);
-        let heights = times * (Vec4::splat(self.rise) - times * self.half_gravity);
-        let (floor, ceiling) = (Vec4::from((low, 0.0)).yyyy(), Vec4::from((high, 0.0)).yyyy());
-        let reaches = (enter <= leave) & heights.cmpge(floor).any() & heights.cmple(ceiling).any();
-        if reaches { enter } else { f32::MAX }
+        // x and z are linear in t, so they give an interval. y is symmetric about the apex: the path is past one of
+        // the box's levels for `outer` seconds on each side of it, and past the other as well for `inner`.
+        let levels = Vec4::from((low, 0.0)).yyyy().with_y(high.y) * self.per_half_gravity;
+        let squares = Vec4::splat(self.apex_time * self.apex_time) - levels;
+        let (outer, inner) = (greater(squares.x, squares.y).sqrt(), greater(lesser(squares.x, squares.y), 0.0).sqrt());
+        let enter = greater(greater(greater(near.x, near.z), 0.0), self.apex_time - outer);
+        let enter = if (enter - self.apex_time).abs() < inner { self.apex_time + inner } else { enter };
+        // A path that never gets to the box's height has a NaN for `outer`, which fails the comparison.
+        let leave = lesser(lesser(lesser(far.x, far.z), latest), self.apex_time + outer);
+        if enter <= leave { enter } else { f32::MAX }
     }
 
     pub fn point_at(&self, t: f64) -> DVec3 {
@@ -85,9 +96,19 @@ impl Trace {
     }
 
     /// The first crossing of a triangle up to `latest` whose normal has a y of at least `least_normal_y`.
-    #[inline]
+    #[inline(always)]
     pub fn crosses(&self, corners: [Vec3; 3], latest: f32, least_normal_y: f32) -> Option<Crossing> {
-        let [a, b, c] = corners.map(|corner| corner.as_dvec3() - self.origin);
+        // The path lies in an upright plane, and most triangles whose boxes it meets are wholly to one side of it.
+        let sides = Vec3A::from(each(corners, |corner| (corner.xz() - self.plan_origin).dot(self.across)));
+        let slack = Vec3A::splat(self.padding + 1e-3);
+        if sides.cmpgt(slack).all() | sides.cmplt(-slack).all() {
+            return None;
+        }
+        self.solve(corners, latest, least_normal_y)
+    }
+
+    fn solve(&self, corners: [Vec3; 3], latest: f32, least_normal_y: f32) -> Option<Crossing> {
+        let [a, b, c] = each(corners, |corner| corner.as_dvec3() - self.origin);
         let normal = (b - a).cross(c - a);
         // The distance from the plane is qa t² + qb t + qc.
         let (qa, qb, qc) = (-f64::from(self.half_gravity) * normal.y, normal.dot(self.velocity), -normal.dot(a));

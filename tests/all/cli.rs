@@ -44,6 +44,14 @@ fn replay_prints_events_at_the_rate_asked_for() {
 }
 
 #[test]
+fn the_first_line_of_a_script_can_act() {
+    for (hand, event) in [(r#"{"trigger": 1}"#, "teleport"), (r#"{"stick": [1, 0]}"#, "turn")] {
+        let events = flat_level().feed("replay - level.glb", format!(r#"{{"for": 1, "right": {hand}}}"#)).lines();
+        assert_eq!(events.iter().filter(|line| line["event"] == event).count(), 1);
+    }
+}
+
+#[test]
 fn a_version_1_script_keeps_its_meaning_however_it_is_saved() {
     let (folder, script) = (flat_level(), include_str!("version-1.jsonl"));
     for saved in [script.into(), format!("\u{feff}{}", script.replace('\n', "\r\n\r\n")).into_bytes(), utf16(script)] {

@@ -123,7 +123,7 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
     let is_red = |[r, g, b]: [i32; 3]| r > g + 70 && r > b + 70;
     let (pixels, dark) = (
         |picture, x| count(picture, x, ALL, is_arc),
-        |picture| count(picture, ALL, [0.5, 0.65], |[r, g, b]| r + g + b < 200),
+        |picture| count(picture, ALL, [0.5, 0.65], |[r, g, b]| r + g + b < 280),
     );
     assert!(
         good.width() == 480
@@ -134,7 +134,9 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
     let columns = |picture, test: &dyn Fn([i32; 3]) -> bool| {
         (0..240).filter(|&x| count(picture, [x as f32 / 480.0, (x as f32 + 0.9) / 480.0], ALL, test) > 0).count()
     };
-    assert!((20..columns(&good, &is_arc) * 9 / 10).contains(&columns(&bad, &is_red)) && dark(&bad) > dark(&good) + 100);
+    let (solid, dashed) = (columns(&good, &is_arc), columns(&bad, &is_red));
+    assert!((20..solid * 9 / 10).contains(&dashed), "{solid} {dashed}");
+    assert!(dark(&bad) > dark(&good) + 100, "the reason is shown");
     let blink =
         shoot(&file_of(&[("Floor", floor())]), "{}\n{\"dt\": 0.2, \"right\": {\"trigger\": 1}}", "--set hud.show=true");
     assert_eq!(count(&blink, ALL, ALL, |pixel| pixel != [0; 3]), 0, "a blink is fully black");
