@@ -86,6 +86,44 @@ fn bumped(normal: vec3f, dx: vec3f, dy: vec3f, uv: vec2f, side: f32) -> vec3f {
     return normalize((tangent * texel.x + up * texel.y) * (material.normal_scale * side) + normal * max(texel.z, 1e-3));
 }
 
+fn sunlight(position: vec3f, face: vec3f) -> vec3f {
+    if frame.sun_direction.w > 0.0 {
+        return frame.sun_colour.rgb * sunlit(position, face);
+    }
+    return frame.sun_colour.rgb;
+}
+
+// The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can be seen.
+fn skylight(normal: vec3f) -> vec3f {
+    return mix(vec3f(0.25, 0.22, 0.2), vec3f(0.47, 0.52, 0.6), 0.5 + 0.5 * normal.y) * (1.0 + dot(normal.xz, vec2f(-0.3, 0.13)));
+}
+
+fn face_normal(dx: vec3f, dy: vec3f) -> vec3f {
+    // Scaled up, because the square of so small an area would underflow.
+    return normalize(cross(dy, dx) * 1e6);
+}
+
+// A mesh without normals has zeros, and is drawn flat.
+fn shading_normal(given: vec3f, face: vec3f) -> vec3f {
+    return select(face, normalize(given), dot(given, given) > 1e-6);
+}
+
+// The share of light that the haze lets through.
+fn clearness(distance: f32) -> f32 {
+    return 1.0 / (1.0 + 0.0007 * distance);
+}
+
+// The same light on a rough dielectric, whose 4% of reflection is spread about as evenly as its colour.
+@fragment
+fn matte(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let base = in.colour.rgb * textureSample(colour_map, colour_sampler, in.uvs.xy).rgb;
+    let face = face_normal(dpdx(in.position), dpdy(in.position));
+    let normal = shading_normal(in.normal * select(-1.0, 1.0, front), face);
+    let sun = sunlight(in.position, face) * (saturate(dot(normal, frame.sun_direction.xyz)) / PI);
+    let radiance = (base * 0.96 + 0.02) * sun + (base + 0.04) * skylight(normal);
+    return vec4f(tone_mapped(mix(HORIZON, radiance, clearness(length(in.position)))), 1.0);
+}
+
 @fragment
 fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let base = in.colour * textureSample(colour_map, colour_sampler, select(in.uvs.xy, uv_for(0, in.uvs), HAS_MAPS));
@@ -99,11 +137,9 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
     let dx = dpdx(in.position);
     let dy = dpdy(in.position);
     let side = select(-1.0, 1.0, front);
-    // Scaled up, because the square of so small an area would underflow.
-    let face = normalize(cross(dy, dx) * 1e6);
-    let smooth_normal = select(face, normalize(in.normal) * side, dot(in.normal, in.normal) > 1e-6);
+    let face = face_normal(dx, dy);
 
-    var normal = smooth_normal;
+    var normal = shading_normal(in.normal * side, face);
     var texel = vec4f(1.0);
     var occlusion = 1.0;
     var emissive = material.emissive.rgb;
@@ -124,13 +160,9 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
     let roughness = max(select(material.roughness * texel.g, 1.0 - (1.0 - material.roughness) * texel.a, glossy), 0.08);
     let surface = Surface(base.rgb * (1.0 - absorbed), specular, roughness, normal, to_eye);
 
-    var sun = frame.sun_colour.rgb;
-    if frame.sun_direction.w > 0.0 {
-        sun *= sunlit(in.position, face);
-    }
+    let sun = sunlight(in.position, face);
     let from_sun = reflected(surface, frame.sun_direction.xyz);
-    // The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can be seen.
-    let ambient = mix(vec3f(0.25, 0.22, 0.2), vec3f(0.47, 0.52, 0.6), 0.5 + 0.5 * normal.y) * (1.0 + dot(normal.xz, vec2f(-0.3, 0.13)));
+    let ambient = skylight(normal);
     let grazing = 1.0 - saturate(dot(normal, to_eye));
     let mirror = mix(specular, max(vec3f(1.0 - roughness), specular), grazing * grazing * grazing * grazing * grazing);
     let surroundings = mix(sky(reflect(-to_eye, normal), roughness), ambient, roughness * roughness);
@@ -152,6 +184,6 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
     // Glass keeps its reflections, and hides what is behind it as far as it is tinted or mirrors.
     let clear = material.transmission * (1.0 - absorbed) * (1.0 - mirror.g) * mix(0.35, 0.95, dot(base.rgb, vec3f(1.0 / 3.0)));
     let radiance = diffuse * (1.0 - clear) + shine + emissive;
-    let through_haze = mix(HORIZON * (1.0 - clear), radiance, 1.0 / (1.0 + 0.0007 * dot(offset, to_eye)));
+    let through_haze = mix(HORIZON * (1.0 - clear), radiance, clearness(dot(offset, to_eye)));
     return vec4f(tone_mapped(through_haze) * weight, alpha * (1.0 - clear));
 }

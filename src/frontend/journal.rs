@@ -35,7 +35,10 @@ impl Sink {
         let Some((path, file)) = &mut self.0 else { return Ok(()) };
         let result = match file.write_all((line + "\n").as_bytes()) {
             Ok(()) => return Ok(()),
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(interrupt()),
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                interrupt();
+                Ok(())
+            }
             Err(error) => Err(files::unwritable(path, error)),
         };
         self.0 = None;
@@ -65,15 +68,17 @@ impl Journal {
             (Sink::open(events, "")?, Sink::open(record, &(Header::line(setup) + "\n"))?);
         let ((jobs, queue), config) = (channel(), setup.config.clone());
         let work = move |outcome: Result<()>, job| {
-            outcome.and(match job {
-                Job::Event(line) => event_sink.line(line),
-                Job::Record(entry) => script.line(json(&entry)),
+            match job {
+                Job::Event(line) => return outcome.and(event_sink.line(line)),
+                Job::Record(entry) => return outcome.and(script.line(json(&entry))),
                 Job::Save(key, value) => {
-                    let saved = config.iter().try_for_each(|path| file::save(path, key, &value));
-                    saved.or_else(|error| Ok(say(format_args!("warning: {key} was not saved: {error}"))))
+                    if let Err(error) = config.iter().try_for_each(|path| file::save(path, key, &value)) {
+                        say(format_args!("warning: {key} was not saved: {error}"));
+                    }
                 }
-                Job::Other(work) => Ok(work()),
-            })
+                Job::Other(work) => work(),
+            }
+            outcome
         };
         let writer = std::thread::spawn(move || queue.into_iter().fold(Ok(()), work));
         Ok(Self {

@@ -54,8 +54,8 @@ pub struct Link {
 impl Link {
     /// It must be dropped before the link.
     pub fn presenter(&self, gpu: &Arc<Gpu>, pacing: Pacing) -> Result<Presenter> {
-        // SAFETY: the handles are those of a window that outlives the frame thread.
         Presenter::new(gpu, pacing, |entry, instance| {
+            // SAFETY: the handles are those of a window that outlives the frame thread.
             Ok(unsafe { ash_window::create_surface(entry, instance, self.handles.0, self.handles.1, None) }?)
         })
     }
@@ -151,7 +151,9 @@ impl Handler {
 
     fn forward(&self, signal: Signal) {
         // Nobody listens once the frames have ended.
-        let _ = self.open.as_ref().map(|(_, signals)| signals.send(signal));
+        if let Some((_, signals)) = &self.open {
+            let _ = signals.send(signal);
+        }
     }
 }
 

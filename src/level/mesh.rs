@@ -214,11 +214,11 @@ impl Reader<'_, '_> {
     }
 
     fn triangles(&self, vertices: usize) -> Result<Vec<[u32; 3]>, Fault> {
-        let (mut mode, mut indices) = (self.primitive.mode, None);
         #[cfg(feature = "decoders")]
-        if let Some(draco) = &self.draco {
-            (mode, indices) = (Checked::Valid(Mode::Triangles), Some(draco.indices()));
-        }
+        let indices = self.draco.as_ref().map(Draco::indices);
+        #[cfg(not(feature = "decoders"))]
+        let indices = None;
+        let mode = if indices.is_some() { Checked::Valid(Mode::Triangles) } else { self.primitive.mode };
         let mut indices = match (indices, self.primitive.indices) {
             (Some(decoded), _) => decoded,
             (None, Some(accessor)) => self.data.indices(accessor.value(), self.place)?,
@@ -227,12 +227,12 @@ impl Reader<'_, '_> {
         if let Some(index) = indices.iter().copied().max().filter(|&index| index as usize >= vertices) {
             return Err(broken(self.place, format!("index {index} is out of range for {vertices} vertices")));
         }
-        let windows = indices.array_windows::<3>().enumerate();
+        let windows = indices.array_windows::<3>();
         Ok(match mode {
             Checked::Valid(Mode::TriangleStrip) => {
-                windows.map(|(i, &[a, b, c])| if i % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()
+                windows.enumerate().map(|(i, &[a, b, c])| if i % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()
             }
-            Checked::Valid(Mode::TriangleFan) => windows.map(|(_, &[_, b, c])| [b, c, indices[0]]).collect(),
+            Checked::Valid(Mode::TriangleFan) => windows.map(|&[_, b, c]| [b, c, indices[0]]).collect(),
             _ => {
                 indices.truncate(indices.len() / 3 * 3);
                 bytemuck::try_cast_vec(indices).unwrap_or_else(|(_, indices)| indices.as_chunks().0.to_vec())

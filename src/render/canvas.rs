@@ -19,6 +19,9 @@ struct Vertex {
     space: u32,
 }
 
+/// A position, its place in the atlas, and its colour.
+type Corner = (Vec3, Vec2, Vec4);
+
 /// In the order of drawing.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layer {
@@ -111,7 +114,7 @@ impl Canvas {
         }
     }
 
-    fn quad(&mut self, layer: Layer, space: Space, corners: [(Vec3, Vec2, Vec4); 4]) {
+    fn quad(&mut self, layer: Layer, space: Space, corners: [Corner; 4]) {
         let origin = if space == Space::Screen { Vec3::ZERO } else { self.eye };
         let tint = Vec3::splat(if layer == Layer::Top { self.brightness * self.brightness } else { 1.0 }).extend(1.0)
             * 65535.0;
@@ -162,7 +165,7 @@ impl Canvas {
     /// A smooth tube through points, each with its radius. Its rim is dark, so it shows against any background.
     pub fn tube(&mut self, points: impl IntoIterator<Item = (Vec3, f32)>, colour: Vec3) {
         let mut points = points.into_iter().peekable();
-        let mut last: Option<(Vec3, Vec3, Vec3, [(Vec3, Vec2, Vec4); TUBE_SIDES])> = None;
+        let mut last: Option<(Vec3, Vec3, Vec3, [Corner; TUBE_SIDES])> = None;
         while let Some((point, radius)) = points.next() {
             let direction = |from: Vec3, to: Vec3| (to - from).normalize_or_zero();
             let behind = last.map_or(Vec3::ZERO, |(before, ..)| direction(before, point));

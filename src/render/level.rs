@@ -1,5 +1,6 @@
 //! A level on the GPU. Making one takes a while, so it happens off the frame thread.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -125,23 +126,23 @@ impl Materials {
                     _ => [255; 4],
                 };
                 let key = (image.map(|(index, _)| index).ok_or(stand_in), srgb);
-                if !textures.contains_key(&key) {
+                if let Entry::Vacant(slot) = textures.entry(key) {
                     let format = if srgb { vk::Format::R8G8B8A8_SRGB } else { vk::Format::R8G8B8A8_UNORM };
                     let fits = image
                         .filter(|(_, image)| image.width.max(image.height) <= pass.gpu.limits.max_image_dimension2_d);
                     let (size, pixels) = fits
                         .map_or(([1, 1], &stand_in[..]), |(_, image)| ([image.width, image.height], &image.rgba[..]));
-                    textures.insert(key, commands.upload_texture(format, size, pixels)?);
+                    slot.insert(commands.upload_texture(format, size, pixels)?);
                 }
                 bindings.push(Binding::Texture(textures[&key].view.raw));
             }
             for texture in material.textures {
                 let key = texture.map(|texture| texture.sampler);
-                if !samplers.contains_key(&key) {
-                    samplers.insert(
-                        key,
-                        sampler(&pass.gpu, key.map_or_else(Default::default, |wanted| sampler_info(pass, wanted)))?,
-                    );
+                if let Entry::Vacant(slot) = samplers.entry(key) {
+                    slot.insert(sampler(
+                        &pass.gpu,
+                        key.map_or_else(Default::default, |wanted| sampler_info(pass, wanted)),
+                    )?);
                 }
                 bindings.push(Binding::Sampler(samplers[&key].raw));
             }
@@ -194,9 +195,13 @@ impl GpuLevel {
             first_vertices.push(vertex_count as i32);
             vertex_count += mesh.geometry.positions.len();
         }
+        let lamps: Vec<Light> =
+            level.lights.iter().filter(|light| !matches!(light.kind, LightKind::Directional)).copied().collect();
         let drawn = || level.instances.iter().filter(|instance| instance.drawn);
         let material_of = |instance: &crate::level::Instance| level.meshes[instance.mesh as usize].material;
-        let kind_of = |instance| SurfaceKind::of(&level.materials[material_of(instance) as usize], instance.mirrored());
+        let kind_of = |instance| {
+            SurfaceKind::of(&level.materials[material_of(instance) as usize], instance.mirrored(), !lamps.is_empty())
+        };
         let kinds = Vec::from_iter(drawn().map(kind_of).collect::<BTreeSet<_>>());
         let drawables = drawn().map(|instance| {
             let (kind, axes) = (kind_of(instance), instance.world_from_mesh.matrix3);
@@ -222,7 +227,7 @@ impl GpuLevel {
             pipelines: kinds.iter().map(|&kind| pass.surface_pipeline(kind)).collect::<Result<_>>()?,
             materials: Materials::upload(pass, &mut commands, level)?,
             sun: Sun::of(&level.lights),
-            lamps: level.lights.iter().filter(|light| !matches!(light.kind, LightKind::Directional)).copied().collect(),
+            lamps: lamps.clone(),
             bounds: drawn()
                 .filter(|instance| !instance.backdrop)
                 .fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds)),

@@ -31,14 +31,19 @@ const OVERLAY_STREAMS: &[Stream] =
 pub(super) struct SurfaceKind {
     pub alpha: Alpha,
     has_maps: bool,
+    /// So rough and plain that its highlights can't be seen, like most of most levels.
+    matte: bool,
     double_sided: bool,
     mirrored: bool,
 }
 
 impl SurfaceKind {
-    pub fn of(material: &Material, mirrored: bool) -> Self {
+    pub fn of(material: &Material, mirrored: bool, has_lamps: bool) -> Self {
         let has_maps = material.textures[1..].iter().any(Option::is_some);
-        Self { alpha: material.alpha, has_maps, double_sided: material.double_sided, mirrored }
+        let is_plain = material.alpha == Alpha::Opaque && !material.unlit && material.emissive == glam::Vec3::ZERO;
+        let is_rough = material.metallic == 0.0 && material.roughness >= 0.8 && material.specular.is_none();
+        let matte = is_plain && is_rough && !has_maps && !has_lamps;
+        Self { alpha: material.alpha, has_maps, matte, double_sided: material.double_sided, mirrored }
     }
 }
 
@@ -221,6 +226,7 @@ impl Pass {
     pub(super) fn surface_pipeline(&self, kind: SurfaceKind) -> Result<Owned<vk::Pipeline>> {
         let spec = PipelineSpec {
             code: if kind.has_maps { shader!("surface_mapped") } else { self.surface.code },
+            fragment: Some(if kind.matte { c"matte" } else { c"fragment" }),
             cull: !kind.double_sided,
             mirrored: kind.mirrored,
             depth_write: kind.alpha != Alpha::Blend,

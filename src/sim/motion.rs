@@ -31,7 +31,7 @@ pub struct VelocityFollower {
 impl VelocityFollower {
     /// `response` is per second: 63% of a difference is gone after `1 / response` seconds. Below 0 counts as 0.
     pub fn new(response: f32) -> Self {
-        Self { response: response.max(0.0).min(f32::MAX) }
+        Self { response: if response > 0.0 { response.min(f32::MAX) } else { 0.0 } }
     }
 
     /// The share of a difference that is gone after `dt`.

@@ -15,8 +15,11 @@ use crate::math::Bounds;
 /// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the cache.
 const LARGEST_SHAPE: usize = 1 << 16;
 
-/// Splits triangles, given by their middles and indices, at the median of their longest axis.
-pub(crate) fn split_in_half(items: &mut [(Vec3, u32)]) -> (&mut [(Vec3, u32)], &mut [(Vec3, u32)]) {
+/// A triangle's middle, and its index.
+type Middle = (Vec3, u32);
+
+/// Splits triangles at the median of their longest axis.
+pub(crate) fn split_in_half(items: &mut [Middle]) -> (&mut [Middle], &mut [Middle]) {
     let axis = Bounds::of(items.iter().step_by(1 + items.len() / 512).map(|item| item.0)).size().max_position();
     let middle = items.len() / 2;
     items.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
@@ -33,7 +36,7 @@ fn shape(geometry: &Arc<Geometry>, triangles: Vec<u32>) -> Shape {
     Shape { geometry: geometry.clone(), triangles, tree }
 }
 
-fn pieces(geometry: &Arc<Geometry>, items: &mut [(Vec3, u32)]) -> Vec<Shape> {
+fn pieces(geometry: &Arc<Geometry>, items: &mut [Middle]) -> Vec<Shape> {
     if items.len() <= LARGEST_SHAPE {
         return vec![shape(geometry, items.iter().map(|item| item.1).collect())];
     }

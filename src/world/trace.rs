@@ -5,6 +5,12 @@ use glam::{DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
 use super::Parabola;
 use crate::math::each;
 
+/// `if a < b { less } else { otherwise }` without a branch, which in a box test would be mispredicted half the time.
+#[inline(always)]
+fn choose(a: f32, b: f32, less: f32, otherwise: f32) -> f32 {
+    Vec4::select(Vec4::splat(a).cmplt(Vec4::splat(b)), Vec4::splat(less), Vec4::splat(otherwise)).x
+}
+
 pub struct Trace {
     /// The origin, shifted so that subtracting it from a box's corners also pads the box.
     from_min: Vec3A,
@@ -72,7 +78,7 @@ impl Trace {
         let (near, far) = (at_low.min(at_high), at_low.max(at_high));
         if !CURVED {
             let (enter, leave) = (greater(near.max_element(), 0.0), lesser(far.min_element(), latest));
-            return if enter <= leave { enter } else { f32::MAX };
+            return choose(leave, enter, f32::MAX, enter);
         }
         // x and z are linear in t, so they give an interval. y is symmetric about the apex: the path is past one of
         // the box's levels for `outer` seconds on each side of it, and past the other as well for `inner`.
@@ -80,10 +86,10 @@ impl Trace {
         let squares = Vec4::splat(self.apex_time * self.apex_time) - levels;
         let (outer, inner) = (greater(squares.x, squares.y).sqrt(), greater(lesser(squares.x, squares.y), 0.0).sqrt());
         let enter = greater(greater(greater(near.x, near.z), 0.0), self.apex_time - outer);
-        let enter = if (enter - self.apex_time).abs() < inner { self.apex_time + inner } else { enter };
+        let enter = choose((enter - self.apex_time).abs(), inner, self.apex_time + inner, enter);
         // A path that never gets to the box's height has a NaN for `outer`, which fails the comparison.
         let leave = lesser(lesser(lesser(far.x, far.z), latest), self.apex_time + outer);
-        if enter <= leave { enter } else { f32::MAX }
+        choose(enter, leave * 1.000_001 + 1e-6, enter, f32::MAX)
     }
 
     pub fn point_at(&self, t: f64) -> DVec3 {

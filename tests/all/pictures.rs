@@ -110,8 +110,13 @@ fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
     assert!((100..open - 40).contains(&shaded), "{shaded} {open}");
     assert_eq!([ground(&hall, "--set render.shadows=false"), ground(&with(Shape::ball(80.0, 24)), "")], [open; 2]);
     assert_eq!(ground(&hall, "--set render.shadows=false --set render.sun=0"), shaded);
-    hall.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 8}]}});
+    hall.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 0}]}});
     hall.root(json!({"translation": [0, 2, -3], "extensions": {"KHR_lights_punctual": {"light": 0}}}));
+    assert!(
+        (ground(&hall, "") - shaded).abs() <= 3,
+        "the full shader, which a lamp calls for, agrees with the matte one"
+    );
+    hall.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 8}]}});
     assert!(ground(&hall, "") > shaded + 30);
 }
 

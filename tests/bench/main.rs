@@ -126,14 +126,16 @@ fn peak_memory(path: &Path, arguments: &str) -> f64 {
 }
 
 /// The best milliseconds, the triangles and the picture of a view.
-fn frame(path: &Path, view: Option<&str>, tuned: bool) -> (f64, f64, image::RgbImage) {
+type Frame = (f64, f64, image::RgbImage);
+
+fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
     let shot = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
         "{}-{}-{tuned}.png",
         path.file_stem().unwrap().display(),
         view.unwrap_or("spawn")
     ));
     let mut command = Command::new(PROGRAM);
-    command.arg("bench").arg(path).args("--json --still --size 512x512 --frames 5 --shot".split(' ')).arg(&shot);
+    command.arg("bench").arg(path).args("--json --still --size 512x512 --frames 3 --shot".split(' ')).arg(&shot);
     command
         .args(view.iter().flat_map(|view| ["--spawn", view]))
         .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
@@ -147,9 +149,14 @@ fn frame(path: &Path, view: Option<&str>, tuned: bool) -> (f64, f64, image::RgbI
     )
 }
 
-/// Returns the tuned frame's milliseconds.
-fn compare_frames(name: &str, path: &Path, view: Option<&str>) -> f64 {
-    let ((time, triangles, picture), (plain_time, all, plain)) = (frame(path, view, true), frame(path, view, false));
+/// Compares a view with and without culling and detail, and with a larger level. They take turns, as in `race`.
+fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&Path>) {
+    let rounds = [(); 5]
+        .map(|()| (frame(path, view, true), frame(path, view, false), larger.map(|path| frame(path, view, true).0)));
+    let best =
+        |time: fn(&(Frame, Frame, Option<f64>)) -> Option<f64>| rounds.iter().filter_map(time).fold(f64::MAX, f64::min);
+    let (time, plain_time) = (best(|round| Some(round.0.0)), best(|round| Some(round.1.0)));
+    let ((_, triangles, picture), (_, all, plain), _) = &rounds[0];
     let differing =
         picture.pixels().zip(plain.pixels()).filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16)).count();
     let (speed, share, differing) =
@@ -157,7 +164,10 @@ fn compare_frames(name: &str, path: &Path, view: Option<&str>) -> f64 {
     println!(
         "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, {share:.1}% of the triangles, {differing:.2}% of pixels differ"
     );
-    time
+    if larger.is_some() {
+        let larger = best(|round| round.2);
+        println!("    ten times the level: {larger:.0} ms, {:.2} times the time", larger / time);
+    }
 }
 
 fn main() {
@@ -214,13 +224,11 @@ fn main() {
     }
     if wants("frames") {
         for (index, from) in ["low", "high"].into_iter().enumerate() {
-            let time = compare_frames(&format!("town, {from}"), &town, Some(&town_views[index]));
-            let (larger, ..) = frame(&city, Some(&town_views[index]), true);
-            println!("frame, ten times the town, {from}: {larger:.0} ms, {:.2} times the town", larger / time);
-            compare_frames(&format!("scan, {from}"), &scan, Some(&scan_views[index]));
+            compare_frames(&format!("town, {from}"), &town, Some(&town_views[index]), Some(&city));
+            compare_frames(&format!("scan, {from}"), &scan, Some(&scan_views[index]), None);
         }
         for (name, path) in [("zdm2", zdm2), ("truck-town", truck_town)] {
-            path.iter().for_each(|path| _ = compare_frames(name, path, None));
+            path.iter().for_each(|path| compare_frames(name, path, None, None));
         }
     }
 }

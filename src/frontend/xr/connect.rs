@@ -50,12 +50,10 @@ impl Loader {
         let system = if cfg!(windows) { System::Windows } else { System::Linux };
         let paths =
             rules::loader_paths(system, program.as_deref().and_then(|program| program.parent()), manifest.as_deref());
-        // SAFETY: a library of this name in one of these places is trusted to be the OpenXR loader.
         let load = |path: &PathBuf| {
-            Some(Self {
-                entry: unsafe { xr::Entry::load_from(path, &()) }.ok()?,
-                description: path.display().to_string(),
-            })
+            // SAFETY: a library of this name in one of these places is trusted to be the OpenXR loader.
+            let entry = unsafe { xr::Entry::load_from(path, &()) }.ok()?;
+            Some(Self { entry, description: path.display().to_string() })
         };
         paths.iter().find_map(load).ok_or_else(|| {
             Error::machine("no OpenXR loader was found; install SteamVR, or your system's loader (Debian and Ubuntu: libopenxr-loader1)")

@@ -16,10 +16,7 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(
-            began.elapsed() < Duration::from_secs(std::env::var("P").map_or(60, |p| p.parse().unwrap())),
-            "gave up waiting for {what}"
-        );
+        assert!(began.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(25));
     }
 }

@@ -20,7 +20,7 @@ pub fn provided(variable: &str) -> Option<PathBuf> {
     if value.is_none() {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         assert!(std::env::var_os("ARCSTEP_STRICT").is_none(), "{test} needs {variable}");
-        writeln!(std::io::stderr(), "NOT RUN: {test} needs {variable}").unwrap();
+        std::io::stderr().write_all(format!("NOT RUN: {test} needs {variable}\n").as_bytes()).unwrap();
     }
     value.map(PathBuf::from)
 }
@@ -46,7 +46,8 @@ pub fn between(random: &mut fastrand::Rng, low: f32, high: f32) -> f32 {
 }
 
 pub fn any_direction(random: &mut fastrand::Rng) -> Vec3 {
-    arcstep::Pose::looking(Vec3::ZERO, between(random, -3.14, 3.14), between(random, -1.2, 1.2)).forward()
+    arcstep::Pose::looking(Vec3::ZERO, between(random, 0.0, std::f32::consts::TAU), between(random, -1.2, 1.2))
+        .forward()
 }
 
 #[track_caller]
