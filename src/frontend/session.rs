@@ -241,3 +241,15 @@ impl FrameCount {
             .then(|| format!("missed {} of {} frames; --set {help} would help", self.missed, self.shown + self.missed))
     }
 }
+
+#[test]
+fn missed_frames_are_reported_with_a_setting_that_would_help() {
+    let mut frames = FrameCount::default();
+    [0.011, 0.012].into_iter().for_each(|seconds| frames.note(seconds, 0.011));
+    assert_eq!(frames.report(&Settings::default()), None);
+    frames.note(0.033, 0.011);
+    assert_eq!(
+        frames.report(&Settings::default()).unwrap(),
+        "missed 2 of 5 frames; --set render.scale=0.75 would help"
+    );
+}

@@ -6,7 +6,6 @@ use glam::{Affine3A, Mat3A, Mat4, Vec2, Vec3, Vec4};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 use rayon::prelude::*;
-use serde_json::Value;
 
 use super::accessor::{Data, Layout};
 use super::{Fault, broken};
@@ -141,8 +140,9 @@ fn accessor_of(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
     primitive.attributes.get(&Checked::Valid(semantic)).map(|index| index.value())
 }
 
-fn draco_extension(primitive: &Primitive) -> Option<&Value> {
-    primitive.extensions.as_ref()?.others.get("KHR_draco_mesh_compression").filter(|_| cfg!(feature = "decoders"))
+#[cfg(feature = "decoders")]
+fn draco_extension(primitive: &Primitive) -> Option<&serde_json::Value> {
+    primitive.extensions.as_ref()?.others.get("KHR_draco_mesh_compression")
 }
 
 /// What a primitive claims to hold.
@@ -150,7 +150,14 @@ fn draco_extension(primitive: &Primitive) -> Option<&Value> {
 pub struct Claim {
     pub vertices: u64,
     pub triangles: u64,
-    pub bytes: u64,
+    attributes: u64,
+}
+
+impl Claim {
+    /// About how much it takes once decoded.
+    pub fn bytes(&self) -> u64 {
+        12 * (self.vertices * self.attributes + self.triangles)
+    }
 }
 
 /// `None` for points, lines and primitives without positions.
@@ -165,11 +172,7 @@ pub fn claim(data: &Data, primitive: &Primitive, place: &str) -> Result<Option<C
         Checked::Valid(_) => return Ok(None),
         Checked::Invalid => return Err(broken(place, "has an unknown mode")),
     };
-    Ok(Some(Claim {
-        vertices,
-        triangles,
-        bytes: 12 * (vertices * primitive.attributes.len().min(5) as u64 + triangles),
-    }))
+    Ok(Some(Claim { vertices, triangles, attributes: primitive.attributes.len().min(5) as u64 }))
 }
 
 struct Reader<'a, 'file> {

@@ -91,7 +91,7 @@ impl<'a> Plan<'a> {
                 None => {
                     let first = plan.parts.len();
                     let each = plan.add_parts(node, mesh, mesh_index, absent)?;
-                    bytes += plan.parts[first..].iter().map(|part| part.claim.bytes).sum::<u64>();
+                    bytes += plan.parts[first..].iter().map(|part| part.claim.bytes()).sum::<u64>();
                     known.entry((mesh_index, own_pose, absent)).or_insert((first..plan.parts.len(), each)).clone()
                 }
             };

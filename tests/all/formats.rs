@@ -227,3 +227,9 @@ fn bad_textures_and_vertices_are_only_warnings() {
     );
     assert!(point(&info["bounds"]["max"]).is_finite());
 }
+
+#[test]
+fn a_tiny_dense_model_has_nowhere_to_stand() {
+    let file = file_of(&[("Bead", Shape::ball(0.04, 400))]);
+    assert_eq!(Folder::with(&file).run("info level.glb --json").json()["spawn"], Value::Null);
+}

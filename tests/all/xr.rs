@@ -217,3 +217,20 @@ fn a_lost_runtime_is_a_message_and_status_3() {
     assert!(game.ends_with(3).contains("runtime was lost"));
     Ran::of(&mut lab.command("--mode xr"), b"").fails(3, &["no OpenXR runtime"]);
 }
+
+#[test]
+fn the_demo_plays_in_the_mirror_and_leaves_the_wearer_where_they_are() {
+    let Some(lab) = Lab::start() else { return };
+    let (mirror, mut input) = (Screen::start(), Input::default());
+    let mut command = lab.command("level.glb --size 320x240 --set exhibit.idle=1 --set render.scale=0.5");
+    let mut game = lab.play(command.env("DISPLAY", &mirror.name));
+    game.expect("demo_start");
+    mirror.wait_to_show("mirror-demo", |picture| {
+        count(picture, [0.1, 0.15], [0.02, 0.05], |[r, g, b]| r + g + b < 260) > 400
+    });
+    (0..5).for_each(|_| game.settle());
+    lab.act(&game, &mut input, |input| input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.5, 0.0)));
+    assert_near(point(&game.expect("demo_end")["feet"]), (1.0, 0.0, 8.0), 1e-4);
+    game.interrupt();
+    game.ends_with(0);
+}

@@ -153,9 +153,9 @@ fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
 fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&Path>) {
     let rounds = [(); 5]
         .map(|()| (frame(path, view, true), frame(path, view, false), larger.map(|path| frame(path, view, true).0)));
-    let best =
-        |time: fn(&(Frame, Frame, Option<f64>)) -> Option<f64>| rounds.iter().filter_map(time).fold(f64::MAX, f64::min);
-    let (time, plain_time) = (best(|round| Some(round.0.0)), best(|round| Some(round.1.0)));
+    let best = |times: [f64; 5]| times.into_iter().fold(f64::MAX, f64::min);
+    let (time, plain_time) =
+        (best(rounds.each_ref().map(|round| round.0.0)), best(rounds.each_ref().map(|round| round.1.0)));
     let ((_, triangles, picture), (_, all, plain), _) = &rounds[0];
     let differing =
         picture.pixels().zip(plain.pixels()).filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16)).count();
@@ -165,7 +165,7 @@ fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&P
         "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, {share:.1}% of the triangles, {differing:.2}% of pixels differ"
     );
     if larger.is_some() {
-        let larger = best(|round| round.2);
+        let larger = best(rounds.each_ref().map(|round| round.2.unwrap_or(f64::MAX)));
         println!("    ten times the level: {larger:.0} ms, {:.2} times the time", larger / time);
     }
 }
