@@ -108,7 +108,7 @@ macro_rules! changes {
         #[derive(Default, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
-            $($(#[$attribute])* #[serde(skip_serializing_if = "Option::is_none")] $field: Option<$type>,)*
+            $($(#[$attribute])* #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "not_null")] $field: Option<$type>,)*
         }
     };
 }
@@ -135,10 +135,8 @@ changes!(Entry {
     right: Part,
     focused: bool,
     recentre: bool,
-    #[serde(deserialize_with = "any_case")]
-    space: Space,
-    #[serde(deserialize_with = "any_case")]
-    axis: Axis,
+    space: AnyCase<Space>,
+    axis: AnyCase<Axis>,
     fly: bool,
     next_anchor: bool,
     set: Changes,
@@ -158,8 +156,18 @@ impl Switch {
     }
 }
 
-fn any_case<'de, D: serde::Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(serde::de::value::StringDeserializer::new(String::deserialize(from)?.to_lowercase())).map(Some)
+/// JavaScript and Python libraries write a NaN as null, which must not pass for "unchanged".
+fn not_null<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+struct AnyCase<T>(T);
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for AnyCase<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        T::deserialize(serde::de::value::StringDeserializer::new(String::deserialize(from)?.to_lowercase())).map(Self)
+    }
 }
 
 /// What a script remembers of a head or a hand, also while it is not tracked.
@@ -284,8 +292,8 @@ impl Script {
                 right: puppets[2].hand(),
                 focused: entry.focused.unwrap_or(input.focused),
                 recentre: entry.recentre == Some(true),
-                space: entry.space.unwrap_or(input.space),
-                axis: entry.axis.unwrap_or(input.axis),
+                space: entry.space.map_or(input.space, |word| word.0),
+                axis: entry.axis.map_or(input.axis, |word| word.0),
                 fly: entry.fly.unwrap_or(input.fly),
                 next_anchor: entry.next_anchor == Some(true),
             };
@@ -343,8 +351,8 @@ impl Entry {
             right: part(&before.right, &now.right),
             focused: changed(before.focused, now.focused),
             recentre: changed(false, now.recentre),
-            space: changed(before.space, now.space),
-            axis: changed(before.axis, now.axis),
+            space: changed(before.space, now.space).map(AnyCase),
+            axis: changed(before.axis, now.axis).map(AnyCase),
             fly: changed(before.fly, now.fly),
             next_anchor: changed(false, now.next_anchor),
             set: changed(Changes::default(), set),

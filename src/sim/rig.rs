@@ -118,20 +118,26 @@ impl Rig {
 
     /// Brings the body under the head after real steps, then walks both along `way`, then lets them fall.
     pub fn advance(&mut self, body: &Body, way: Vec3, dt: f32) {
+        let was_in_wall = self.head_in_wall;
         self.check_head(body);
-        // The body would slide round a pillar that the head went through, and so excuse it.
-        self.walker.follow(body, if self.head_in_wall { self.last_clear } else { self.head().position });
-        let (before, was_clear) = (self.walker.feet, !self.head_in_wall);
+        let head = self.head().position;
+        // The body goes up to where the head went in, and waits. If it went on, it would slide round a pillar that
+        // the head went through, and so excuse it.
+        if !(was_in_wall && self.head_in_wall) {
+            let entry = self.head_in_wall.then(|| body.world.cast_segment(self.last_clear, head, body.solid)).flatten();
+            self.walker.follow(body, entry.map_or(head, |hit| hit.point));
+        }
+        let before = self.walker.feet;
         self.walker.walk(body, way);
         self.walker.fall(body, dt);
         self.origin += flat(self.walker.feet - before);
         let lag = (self.step_lag - std::mem::take(&mut self.walker.stepped)).clamp(-2.0 * body.step, 2.0 * body.step);
         self.step_lag = if lag.abs() < 1e-5 { 0.0 } else { lag * (-dt / STEP_SMOOTHING).exp() };
-        if self.head().position != self.last_clear && (was_clear || self.walker.feet != before) {
-            // A long frame takes the body round a corner that a straight line from the old head would cut.
-            let axis = body.axis_point(self.walker.feet, self.head().position);
-            if was_clear && !body.is_clear(self.last_clear, self.head().position) {
-                self.last_clear = axis;
+        let head = self.head().position;
+        if self.walker.feet != before || head != self.last_clear && !self.head_in_wall {
+            // Wherever the body has walked is fair to be, even round a corner that the old head can't see past.
+            if self.head_in_wall || !body.is_clear(self.last_clear, head) {
+                self.last_clear = body.axis_point(self.walker.feet, head);
             }
             self.check_head(body);
         }

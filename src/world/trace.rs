@@ -93,7 +93,9 @@ impl Trace {
     }
 
     pub fn point_at(&self, t: f64) -> DVec3 {
-        self.origin + self.offset_at(t)
+        // A floor at 0 should be hit at 0, not at the rounding error of a sum.
+        let point = self.origin + self.offset_at(t);
+        DVec3::select(point.abs().cmplt(DVec3::splat(1e-12)), DVec3::ZERO, point)
     }
 
     #[inline(always)]

@@ -162,6 +162,21 @@ fn a_head_in_a_wall_fades_and_is_not_trapped() {
 }
 
 #[test]
+fn the_stick_does_not_carry_a_head_through_the_level_and_backs_it_out_of_a_wall() {
+    for scene in Scene::all(bar([1.0, 1.1], [0.0, 3.0])) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.input.head = Some(Pose::looking(vec3(0.0, 1.7, -1.4), 0.0, 0.0));
+        assert!(player.hold(0.1).fade == 1.0 && (0.74..0.751).contains(&player.feet().x));
+        for (stick, fade) in [((0.3, 1.0), 1.0), ((-0.3, -1.0), 0.0)] {
+            player.input.left.stick = stick.into();
+            assert_eq!(player.hold(2.0).fade, fade);
+            assert!(scene.local(player.stance().head).x < 1.41);
+        }
+        assert_near(player.stance().head - player.stance().feet, Vec3::Y * 1.7, 1e-3);
+    }
+}
+
+#[test]
 fn forty_teleports_can_be_undone() {
     let scene = Scene::bare();
     let mut player = scene.player("", Vec3::ZERO);

@@ -74,6 +74,7 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
         ("[1]", "not a JSON object"),
         (r#"{"right": {"triger": 1}}"#, "triger"),
         (r#"{"head": {"pos": [0, 1e39, 0]}}"#, "head"),
+        (r#"{"for": null}"#, "null"),
         (r#"{"for": -1}"#, "seconds from 0"),
         (r#"{"for": 1e300}"#, "seconds from 0"),
         (r#"{"set": {"arc.sped": 1}}"#, "arc.speed"),

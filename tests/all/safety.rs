@@ -139,13 +139,14 @@ fn wander(world: &Arc<World>, triangles: &[Triangle], seconds: usize) -> Vec<Eve
             (close, close_to) = (brute::near(triangles, feet, DVec3::splat(3.5)), feet);
         }
         assert!(brute::penetration(&close, feet) < 0.01, "inside something at {feet}, frame {frame}");
+        assert!(output.stance.head.distance(output.stance.feet) < 3.0, "the head has left the body at {feet}");
         if output.events.iter().all(|event| matches!(event, Event::Contact(..))) {
             let waist = DVec3::Y * 1.0;
             assert!(brute::is_clear(&close, before + waist, feet + waist), "through something from {before} to {feet}");
             walked += before.distance(feet);
         }
     }
-    assert!(walked > 0.4 * seconds as f64, "stuck after {walked} m");
+    assert!(walked > 0.4 * seconds as f64, "stuck after {walked} m: {:?}", simulation.output());
     events
 }
 
