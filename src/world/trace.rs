@@ -1,15 +1,9 @@
 //! The exact meeting of a parabola with one box or one triangle. A straight line is the case without gravity.
 
-use glam::{DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use super::Parabola;
 use crate::math::each;
-
-/// `if a < b { less } else { otherwise }` without a branch, which in a box test would be mispredicted half the time.
-#[inline(always)]
-fn choose(a: f32, b: f32, less: f32, otherwise: f32) -> f32 {
-    Vec4::select(Vec4::splat(a).cmplt(Vec4::splat(b)), Vec4::splat(less), Vec4::splat(otherwise)).x
-}
 
 pub struct Trace {
     /// The origin, shifted so that subtracting it from a box's corners also pads the box.
@@ -78,18 +72,26 @@ impl Trace {
         let (near, far) = (at_low.min(at_high), at_low.max(at_high));
         if !CURVED {
             let (enter, leave) = (greater(near.max_element(), 0.0), lesser(far.min_element(), latest));
-            return choose(leave, enter, f32::MAX, enter);
+            return if enter <= leave { enter } else { f32::MAX };
         }
-        // x and z are linear in t, so they give an interval. y is symmetric about the apex: the path is past one of
-        // the box's levels for `outer` seconds on each side of it, and past the other as well for `inner`.
-        let levels = Vec4::from((low, 0.0)).yyyy().with_y(high.y) * self.per_half_gravity;
-        let squares = Vec4::splat(self.apex_time * self.apex_time) - levels;
-        let (outer, inner) = (greater(squares.x, squares.y).sqrt(), greater(lesser(squares.x, squares.y), 0.0).sqrt());
-        let enter = greater(greater(greater(near.x, near.z), 0.0), self.apex_time - outer);
-        let enter = choose((enter - self.apex_time).abs(), inner, self.apex_time + inner, enter);
-        // A path that never gets to the box's height has a NaN for `outer`, which fails the comparison.
-        let leave = lesser(lesser(lesser(far.x, far.z), latest), self.apex_time + outer);
-        choose(enter, leave * 1.000_001 + 1e-6, enter, f32::MAX)
+        // x and z are linear in t, so they give an interval.
+        let (enter, leave) = (greater(greater(near.x, near.z), 0.0), lesser(lesser(far.x, far.z), latest));
+        if enter > leave {
+            return f32::MAX;
+        }
+        // y depends only on the square of the time from the apex, so the box's height is a range of such squares.
+        // Branches beat a branchless form here, since most boxes then need no root.
+        let square_at = |level: f32| self.apex_time * self.apex_time - level * self.per_half_gravity;
+        let (one, other) = (square_at(low.y), square_at(high.y));
+        let (inner, outer, from_apex) = (lesser(one, other), greater(one, other), enter - self.apex_time);
+        let enter = match from_apex * from_apex {
+            square if square < inner => self.apex_time + inner.sqrt(),
+            square if square <= outer => return enter,
+            // The root of a height that the path never reaches is NaN, which fails the last comparison.
+            _ if from_apex < 0.0 => self.apex_time - outer.sqrt(),
+            _ => return f32::MAX,
+        };
+        if enter <= leave { enter } else { f32::MAX }
     }
 
     pub fn point_at(&self, t: f64) -> DVec3 {
