@@ -54,7 +54,11 @@ impl Screen {
 #[derive(Default)]
 struct Controls {
     player: Player,
+    /// Without a window manager the focus never comes, and then it is not missed.
+    had_focus: bool,
     unfocused: bool,
+    /// The keys were dropped with the focus, which must not count as letting go.
+    interrupted: bool,
     /// Whether a grab is wanted, and whether it was granted.
     grab: Option<(bool, bool)>,
     cursor: Option<Vec2>,
@@ -117,8 +121,12 @@ impl Controls {
                 });
             }
             Signal::Window(WindowEvent::Focused(focused)) => {
-                (self.unfocused, self.grab) = (!focused, None);
-                self.player.release_all();
+                self.had_focus |= focused;
+                (self.unfocused, self.grab) = (self.had_focus && !focused, None);
+                if self.unfocused {
+                    self.interrupted = true;
+                    self.player.release_all();
+                }
             }
             _ => {}
         }
@@ -166,7 +174,7 @@ fn run(
             session.window_was_used();
         }
         let mut input = controls.player.input(session.settings(), &pad, menu, dt);
-        input.focused = !controls.unfocused;
+        input.focused = !std::mem::take(&mut controls.interrupted);
         session.step(&input, dt)?;
 
         let scene =

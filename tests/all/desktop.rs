@@ -174,3 +174,13 @@ fn a_refused_pointer_grab_still_lets_the_mouse_look() {
     }
     assert!((30.0..44.0).contains(&game.expect("turn")["yaw"].as_f64().unwrap()));
 }
+
+#[test]
+fn the_arc_shows_in_a_window_that_never_got_the_focus() {
+    let Some(_) = provided("ARCSTEP_X11") else { return };
+    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let mut game = Game::start(&folder, folder.command("level.glb --size 640x360").env("DISPLAY", &screen.name));
+    game.expect("spawn");
+    game.settle();
+    screen.wait_to_show("unfocused", |picture| count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200);
+}
