@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::error::{Error, Result};
 use crate::frontend::script::Header;
-use crate::frontend::setup::{Setup, spawn_place};
+use crate::frontend::setup::Setup;
 use crate::frontend::terminal::say;
 use crate::level::{LoadOptions, Up};
 use crate::settings::{Settings, file};
@@ -255,6 +255,6 @@ impl Common {
             textures,
         };
         let spawn = self.spawn.or(header.spawn);
-        Ok(Setup { level, options, spawn_as_typed: spawn, spawn: spawn.map(spawn_place), settings, config })
+        Ok(Setup { level, options, spawn, settings, config })
     }
 }

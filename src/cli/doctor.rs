@@ -1,7 +1,5 @@
 //! `arcstep doctor`: what this machine has, and what to do about what it lacks.
 
-use std::process::ExitCode;
-
 use super::args::Common;
 use crate::error::{Error, Result};
 use crate::frontend::terminal::print;
@@ -10,7 +8,7 @@ use crate::frontend::xr::{Loader, Runtime};
 use crate::render::{Gpu, SystemVulkan};
 
 /// A report is the command's result, so what is missing does not change the exit status.
-pub fn run(common: &Common) -> Result<ExitCode> {
+pub fn run(common: &Common) -> Result<()> {
     let setup = common.setup(None, false)?;
     let report = |part: &str, finding: Result<&str, &Error>| match finding {
         Ok(found) => print(format_args!("{part:<15} ok       {found}")),
@@ -34,5 +32,5 @@ pub fn run(common: &Common) -> Result<ExitCode> {
             if path.exists() { "" } else { " (not written yet)" }
         ))?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

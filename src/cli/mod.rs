@@ -43,7 +43,7 @@ fn dispatch(Arguments { command, play, common }: Arguments) -> Result<ExitCode> 
         Some(Command::Info { level, json }) => info::run(&common.setup(level, true)?, json)?,
         Some(Command::Audit(audit)) => return audit::run(&audit, &common),
         Some(Command::Bench(bench)) => bench::run(&bench, &common)?,
-        Some(Command::Doctor) => return doctor::run(&common),
+        Some(Command::Doctor) => doctor::run(&common)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "arcstep", &mut script);

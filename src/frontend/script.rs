@@ -78,7 +78,7 @@ impl Header {
             marks: setup.options.marks.clone(),
             scale: Some(setup.options.scale),
             up: Some(if setup.options.up == Up::Z { "z" } else { "y" }.into()),
-            spawn: setup.spawn_as_typed,
+            spawn: setup.spawn,
         };
         super::terminal::json(&header).replacen(&format!("{VERSION}.0"), &VERSION.to_string(), 1)
     }

@@ -20,15 +20,14 @@ pub struct Setup {
     /// `None` for the built-in level.
     pub level: Option<PathBuf>,
     pub options: LoadOptions,
-    pub spawn: Option<Place>,
-    /// In degrees, which a recording must repeat to the last bit.
-    pub spawn_as_typed: Option<[f32; 4]>,
+    /// As typed, with the yaw in degrees, because a recording must repeat it to the last bit.
+    pub spawn: Option<[f32; 4]>,
     pub settings: Settings,
     /// Where the menu's changes are saved.
     pub config: Option<PathBuf>,
 }
 
-pub fn spawn_place([x, y, z, yaw]: [f32; 4]) -> Place {
+fn spawn_place([x, y, z, yaw]: [f32; 4]) -> Place {
     Place::new(Vec3::new(x, y, z), (yaw % 360.0).to_radians())
 }
 
@@ -67,14 +66,15 @@ impl Setup {
     pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Result<Stage> {
         let mut judge = Judge::new(World::new(&level), self.settings.clone())?;
         let mut warnings = [level.warnings(), &judge.complaints()].concat();
-        let mut start = judge.start_noting(self.spawn, &mut warnings);
+        let wanted = self.spawn.map(spawn_place);
+        let mut start = judge.start_noting(wanted, &mut warnings);
         // The top of a crate or a statue may pass the rules, but nobody opened the file to stand there.
         let is_prop =
             flat(level.bounds().size()).max_element() < SMALLEST_LEVEL && self.spawn.is_none() && level.spawn.is_none();
         if (start.is_none() || is_prop) && floorless == Floorless::AddGround {
             let viewpoint = level.add_ground_plane();
             judge = Judge::new(World::new(&level), self.settings.clone())?;
-            start = judge.start(self.spawn.or(Some(viewpoint))).or(Some(viewpoint));
+            start = judge.start(wanted.or(Some(viewpoint))).or(Some(viewpoint));
             warnings.push("there is nowhere to stand, so a ground plane was added under the model".into());
         }
         Ok(Stage { level, judge, start, warnings })

@@ -1,7 +1,8 @@
 //! Cuts meshes into clusters that can be culled, and simplifies them into levels of detail.
 //!
 //! Each mesh becomes a tree. Its leaves hold the mesh's own triangles, and every other cluster holds a simplified
-//! copy of its children. A cluster's border is never moved, so any cut through the tree is free of cracks.
+//! copy of its children. The borders between clusters never move, so any cut through the tree is free of cracks.
+//! Only the coarsest levels of a whole mesh may move its own open edges.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -136,10 +136,12 @@ impl Walker {
         self.ground.or(self.wedge)
     }
 
-    fn take(&mut self, stride: Stride, expected_rise: f32) {
+    fn take(&mut self, stride: Stride, from: Spot) {
         match stride {
             Stride::Made(feet, ground) => {
-                self.stepped += feet.y - self.feet.y - expected_rise;
+                // What the slope explains of a change in height is no step.
+                self.stepped += feet.y - self.feet.y;
+                self.stepped += from.normal.xz().dot((feet - self.feet).xz()) / from.normal.y;
                 (self.feet, self.ground) = (feet, Some(ground));
             }
             Stride::OverEdge(feet) => (self.feet, self.ground) = (feet, None),
@@ -157,20 +159,9 @@ impl Walker {
         let part = (way / strides.max(1) as f32).clamp_length_max(body.stride());
         for _ in 0..strides {
             match self.ground {
-                Some(ground) => {
-                    let (before, motion) = (self.feet, along_slope(part, ground.normal));
-                    self.take(body.stride_from(before, motion), 0.0);
-                    self.discount_slope(before, ground);
-                }
+                Some(ground) => self.take(body.stride_from(self.feet, along_slope(part, ground.normal)), ground),
                 None => self.drift(body, part),
             }
-        }
-    }
-
-    /// What the slope explains of a change in height is no step.
-    fn discount_slope(&mut self, before: Vec3, ground: Spot) {
-        if self.ground.is_some() {
-            self.stepped += ground.normal.xz().dot((self.feet - before).xz()) / ground.normal.y;
         }
     }
 
@@ -198,8 +189,7 @@ impl Walker {
                             stride = along_edge.filter(|s| matches!(s, Stride::Made(..))).unwrap_or(Stride::Blocked);
                         }
                     }
-                    self.take(stride, 0.0);
-                    self.discount_slope(before, ground);
+                    self.take(stride, ground);
                 }
             }
             let gained = way.length() - plan_distance(self.feet, head);
