@@ -255,6 +255,6 @@ impl Common {
             textures,
         };
         let spawn = self.spawn.or(header.spawn);
-        Ok(Setup { level, options, spawn, settings, config })
+        Ok(Setup { level, options, spawn, settings, config, outputs: Default::default() })
     }
 }

@@ -10,7 +10,8 @@ use crate::frontend::setup::Floorless;
 use crate::frontend::terminal::{print, print_json, say, show_point, warn, with_progress};
 
 pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
-    let setup = common.setup(arguments.level.clone(), false)?;
+    let mut setup = common.setup(arguments.level.clone(), false)?;
+    setup.will_write(files::Outputs::named(&[("--map", &arguments.map)]))?;
     let stage = setup.prepare(setup.open_with_progress()?, Floorless::Leave)?;
     warn(&stage.warnings);
     let survey = with_progress("auditing", |progress| audit::survey(&stage.judge, stage.start, progress))?;

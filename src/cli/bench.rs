@@ -48,7 +48,8 @@ fn milliseconds(since: Instant) -> f32 {
 }
 
 pub fn run(bench: &Bench, common: &Common) -> Result<()> {
-    let setup = common.setup(bench.level.clone(), true)?;
+    let mut setup = common.setup(bench.level.clone(), true)?;
+    setup.will_write(files::Outputs::named(&[("--shot", &bench.shot)]))?;
     let began = Instant::now();
     let (level, mut simulation) = setup.load_for_play()?;
     let load_ms = milliseconds(began);

@@ -3,6 +3,7 @@
 use super::args::{Common, Mode, Play};
 use super::tour;
 use crate::error::{Error, Result};
+use crate::files::Outputs;
 use crate::frontend::journal::Journal;
 use crate::frontend::loader::FirstLoad;
 use crate::frontend::session::Plan;
@@ -19,7 +20,12 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         }
         (mode, _) => mode,
     };
-    let setup = common.setup(play.level.clone(), mode != Mode::Tour || play.shot.shot.is_some())?;
+    let mut setup = common.setup(play.level.clone(), mode != Mode::Tour || play.shot.shot.is_some())?;
+    setup.will_write(Outputs::named(&[
+        ("--events", &play.events),
+        ("--record", &play.record),
+        ("--shot", &play.shot.shot),
+    ]))?;
     catch_interrupts();
     if mode == Mode::Tour {
         return tour::run(play, &setup, setup.load_for_play()?);

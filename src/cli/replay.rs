@@ -14,7 +14,14 @@ use crate::sim::{Event, Simulation};
 
 pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     let script = Script::read(&replay.script)?;
-    let setup = common.setup_from(replay.level.clone(), replay.shot.shot.is_some(), Some(&script.header))?;
+    let mut setup = common.setup_from(replay.level.clone(), replay.shot.shot.is_some(), Some(&script.header))?;
+    let outputs = files::Outputs::named(&[("--events", &replay.events), ("--shot", &replay.shot.shot)]);
+    if replay.script == std::path::Path::new("-") {
+        outputs.spare_standard_input()?;
+    } else {
+        outputs.spare(&replay.script, "the script")?;
+    }
+    setup.will_write(outputs)?;
     script.check_settings(&setup.settings).map_err(|error| error.at(replay.script.display()))?;
     let (level, mut simulation) = setup.load_for_play()?;
     let camera = Camera::for_shot(&replay.shot, &simulation)?;

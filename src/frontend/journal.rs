@@ -57,13 +57,6 @@ pub struct Journal {
 
 impl Journal {
     pub fn open(events: Option<&Path>, record: Option<&Path>, setup: &Setup) -> Result<Self> {
-        let same_file = |path: &&Path| {
-            path.canonicalize()
-                .is_ok_and(|path| setup.level.iter().any(|level| level.canonicalize().is_ok_and(|level| level == path)))
-        };
-        if let Some(path) = events.into_iter().chain(record).find(same_file) {
-            return Err(files::unwritable(path, "it is the level"));
-        }
         let (mut event_sink, mut script) =
             (Sink::open(events, "")?, Sink::open(record, &(Header::line(setup) + "\n"))?);
         let ((jobs, queue), config) = (channel(), setup.config.clone());

@@ -62,12 +62,14 @@ pub struct FirstLoad {
 
 impl FirstLoad {
     pub fn start(setup: &Setup) -> Result<Self> {
+        // Nothing may be written until all the files of the level are known.
+        let patience = if setup.outputs.is_empty() { HEAD_START } else { Duration::MAX };
         let (setup, (done, pending)) = (setup.clone(), channel());
         std::thread::spawn(move || {
             let mut watch = Watch::default();
             done.send(watch.load(&setup).map(|stage| (stage, watch))).is_ok()
         });
-        Ok(Self { arrived: pending.recv_timeout(HEAD_START).ok().transpose()?, pending })
+        Ok(Self { arrived: pending.recv_timeout(patience).ok().transpose()?, pending })
     }
 
     /// `None` if it was cancelled.

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::terminal::{warn, with_progress};
 use crate::error::Result;
+use crate::files::Outputs;
 use crate::level::{Level, LoadOptions, Place, Progress};
 use crate::math::flat;
 use crate::settings::Settings;
@@ -25,6 +26,8 @@ pub struct Setup {
     pub settings: Settings,
     /// Where the menu's changes are saved.
     pub config: Option<PathBuf>,
+    /// What the command will write, which must be no part of the level.
+    pub outputs: Outputs,
 }
 
 fn spawn_place([x, y, z, yaw]: [f32; 4]) -> Place {
@@ -52,11 +55,26 @@ impl Stage {
 }
 
 impl Setup {
-    fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {
-        match &self.level {
-            Some(path) => Level::open_noting(path, &self.options, progress, files),
-            None => Level::built_in(&self.options),
+    /// Takes the files that the command will write, and checks them against all that is known before the level is read.
+    pub fn will_write(&mut self, outputs: Outputs) -> Result<()> {
+        if let Some(level) = &self.level {
+            outputs.spare(level, "the level")?;
         }
+        for settings in self.config.iter().chain(&crate::settings::file::default_path()) {
+            outputs.spare(settings, "the settings file")?;
+        }
+        outputs.check()?;
+        self.outputs = outputs;
+        Ok(())
+    }
+
+    fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {
+        let Some(path) = &self.level else { return Level::built_in(&self.options) };
+        let level = Level::open_noting(path, &self.options, progress, files)?;
+        for file in files {
+            self.outputs.spare(file, "part of the level")?;
+        }
+        Ok(level)
     }
 
     pub fn open_with_progress(&self) -> Result<Level> {

@@ -75,7 +75,7 @@ impl<'a> Data<'a> {
         let uris = document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
         let uris = uris.chain(document.images.iter().filter_map(|image| image["uri"].as_str()));
         limits::FILE_BYTES
-            .check(uris.map(|uri| sources.size(uri)).fold(0, u64::saturating_add), "buffers and images")?;
+            .check(uris.map(|uri| sources.note(uri)).fold(0, u64::saturating_add), "buffers and images")?;
         let packed = document.buffer_views.iter().filter_map(meshopt_extension);
         let unpacked = packed.map(|view| (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64);
         limits::GEOMETRY_BYTES.check(unpacked.fold(0, u64::saturating_add), "bufferViews")?;

@@ -39,15 +39,26 @@ impl Sources {
         limits::FILE_BYTES.check(self.bytes_read.load(Ordering::Relaxed), "files")
     }
 
-    /// The size of the file that a URI names, or 0.
-    pub fn size(&self, uri: &str) -> u64 {
-        self.locate(uri).ok().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len())
+    /// Lists the file that a URI names as part of the level, read or not. Returns its size, or 0.
+    pub fn note(&self, uri: &str) -> u64 {
+        let Ok(path) = self.locate(uri) else { return 0 };
+        let size = path.metadata().map_or(0, |file| file.len());
+        self.list(path);
+        size
+    }
+
+    fn list(&self, path: PathBuf) {
+        if let Ok(mut paths) = self.paths.lock() {
+            paths.push(path);
+        }
     }
 
     pub fn read_main(&self, path: &Path) -> Result<Vec<u8>, Fault> {
-        if let Ok(mut paths) = self.paths.lock() {
-            paths.push(path.to_owned());
-        }
+        self.list(path.to_owned());
+        self.read_file(path)
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Vec<u8>, Fault> {
         let unreadable = |error: std::io::Error| match error.kind() {
             std::io::ErrorKind::NotFound => "no such file; check the name and the folder".to_owned(),
             _ => format!("can't be read ({error}); check its name and permissions"),
@@ -71,7 +82,7 @@ impl Sources {
             return read_data(uri);
         }
         let named = |fault: &str| format!("`{}`: {fault}", uri.chars().take(200).collect::<String>());
-        let bytes = self.locate(uri).and_then(|path| self.read_main(&path)).map_err(|fault| named(&fault))?;
+        let bytes = self.locate(uri).and_then(|path| self.read_file(&path)).map_err(|fault| named(&fault))?;
         if container::is_lfs_pointer(&bytes) { Err(named(container::LFS_POINTER)) } else { Ok(bytes) }
     }
 

@@ -53,7 +53,7 @@ fn the_first_line_of_a_script_can_act() {
 
 #[test]
 fn a_version_1_script_keeps_its_meaning_however_it_is_saved() {
-    let (folder, script) = (flat_level(), include_str!("version-1.jsonl"));
+    let (folder, script) = (flat_level(), include_str!("recordings/version-1.jsonl"));
     for saved in [script.into(), format!("\u{feff}{}", script.replace('\n', "\r\n\r\n")).into_bytes(), utf16(script)] {
         folder.write("run.jsonl", saved);
         let events = folder.run("replay run.jsonl level.glb").lines();

@@ -11,6 +11,7 @@ mod desktop;
 mod formats;
 mod markup;
 mod mutation;
+mod overwriting;
 mod parts;
 mod pictures;
 mod safety;

@@ -1,0 +1,82 @@
+//! Writing the program's files so that a failure never leaves half of one, and a slip of the
+//! finger never replaces the user's work.
+
+mod outputs;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+pub use outputs::Outputs;
+
+pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Error {
+    Error::input(format!(
+        "{}: can't be written ({error}); name a file in a folder that you can write to",
+        path.display()
+    ))
+}
+
+/// A device or a pipe, such as /dev/stdout. Renaming a file onto one would replace it.
+fn is_stream(path: &Path) -> bool {
+    let standard = ["/dev/stdout", "/dev/stderr", "/dev/fd"];
+    standard.iter().any(|name| path.starts_with(name)) || path.metadata().is_ok_and(|file| !file.is_file())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if folder != Path::new("") => folder,
+        _ => Path::new("."),
+    }
+}
+
+/// The path with its links followed, also where the file is not there yet.
+fn resolved(path: &Path) -> PathBuf {
+    if let Ok(existing) = path.canonicalize() {
+        return existing;
+    }
+    match (folder_of(path).canonicalize(), path.file_name()) {
+        (Ok(folder), Some(name)) => folder.join(name),
+        _ => path.to_owned(),
+    }
+}
+
+fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    // Made by hand, because the crate's own files can be read by their owner alone.
+    tempfile::Builder::new().prefix(".arcstep").make_in(folder_of(path), |at| File::create_new(at))
+}
+
+fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {
+    if is_stream(path) {
+        let mut stream = File::options().append(true).open(path)?;
+        stream.write_all(bytes)?;
+        return Ok(stream);
+    }
+    let target = resolved(path);
+    let mut temporary = temporary_beside(&target)?;
+    if let Ok(old) = target.metadata() {
+        temporary.as_file().set_permissions(old.permissions())?;
+    }
+    temporary.write_all(bytes)?;
+    temporary.as_file().sync_data()?;
+    Ok(temporary.persist(target)?)
+}
+
+/// Puts a file that begins with `bytes` in the place of `path` in one step, and returns it open
+/// for more.
+pub fn begin(path: &Path, bytes: &[u8]) -> Result<File> {
+    try_to_begin(path, bytes).map_err(|error| unwritable(path, error))
+}
+
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    begin(path, bytes)?;
+    Ok(())
+}
+
+pub fn write_png(path: &Path, picture: &image::RgbImage) -> Result<()> {
+    let mut bytes = io::Cursor::new(Vec::new());
+    picture.write_to(&mut bytes, image::ImageFormat::Png).map_err(|error| unwritable(path, error))?;
+    replace(path, bytes.get_ref())
+}

@@ -1,0 +1,135 @@
+//! The files that a command was asked to write, and the checks that keep them from destroying
+//! anything.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytes;
+use same_file::Handle;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{is_stream, resolved, temporary_beside, unwritable};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug)]
+struct Destination {
+    /// The option that named it, such as `--record`.
+    option: &'static str,
+    path: PathBuf,
+}
+
+impl Destination {
+    fn refuse(&self, because: &str) -> Error {
+        let Self { option, path } = self;
+        Error::input(format!(
+            "{option} {}: not written, because {because}; give {option} the name of a new file",
+            path.display()
+        ))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Outputs(Vec<Destination>);
+
+impl Outputs {
+    /// From options and their values, of which those that were not given are left out.
+    pub fn named(options: &[(&'static str, &Option<PathBuf>)]) -> Self {
+        let mut destinations = Vec::new();
+        for &(option, path) in options {
+            if let Some(path) = path.clone() {
+                destinations.push(Destination { option, path });
+            }
+        }
+        Self(destinations)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Fails if one of them is `input`. `role` completes "it is", such as "the script".
+    pub fn spare(&self, input: &Path, role: &str) -> Result<()> {
+        match self.0.iter().find(|output| is_same_file(&output.path, input)) {
+            Some(output) => Err(output.refuse(&format!("it is {role}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if one of them is the file that the shell has put on standard input.
+    pub fn spare_standard_input(&self) -> Result<()> {
+        let Ok(input) = Handle::stdin() else { return Ok(()) };
+        match self.0.iter().find(|output| identity(&output.path).as_ref() == Some(&input)) {
+            Some(output) => Err(output.refuse("it is being read as standard input")),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if one of them is a glTF file, is named twice, or can't be written. It changes nothing
+    /// on disk, so that a long run never ends on a file that was wrong from the start.
+    pub fn check(&self) -> Result<()> {
+        for (index, output) in self.0.iter().enumerate() {
+            let path = &output.path;
+            if is_gltf(path) {
+                return Err(output.refuse("it is a glTF file"));
+            }
+            if path.is_dir() {
+                return Err(output.refuse("it is a folder"));
+            }
+            if is_stream(path) {
+                continue;
+            }
+            if let Some(twin) = self.0[..index].iter().find(|earlier| is_same_file(&earlier.path, path)) {
+                return Err(output.refuse(&format!("{} names it too", twin.option)));
+            }
+            temporary_beside(&resolved(path)).map_err(|error| unwritable(path, error))?;
+        }
+        Ok(())
+    }
+}
+
+/// `None` for anything but a regular file, since opening a pipe would block.
+fn identity(path: &Path) -> Option<Handle> {
+    if !path.is_file() {
+        return None;
+    }
+    Handle::from_path(path).ok()
+}
+
+/// Names are compared too, for a file that is looked for but is not there yet.
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (identity(one), identity(other)) {
+        (Some(one), Some(other)) => one == other,
+        _ => !is_stream(one) && resolved(one) == resolved(other),
+    }
+}
+
+/// The name protects a level that is damaged, and the content one that is named otherwise.
+fn is_gltf(path: &Path) -> bool {
+    if !path.is_file() {
+        return false;
+    }
+    let is_named_so = |path: &Path| {
+        let extension = path.extension().unwrap_or_default();
+        extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
+    };
+    is_named_so(path) || is_named_so(&resolved(path)) || holds_gltf(path).unwrap_or(false)
+}
+
+fn holds_gltf(path: &Path) -> std::io::Result<bool> {
+    /// The one field that every glTF document has.
+    #[derive(Deserialize)]
+    struct Asset {
+        #[serde(rename = "asset")]
+        _asset: IgnoredAny,
+    }
+
+    let mut magic = [0; 4];
+    File::open(path)?.read_exact(&mut magic)?;
+    if magic == *b"glTF" {
+        return Ok(true);
+    }
+    let text = BufReader::new(DecodeReaderBytes::new(File::open(path)?));
+    Ok(Asset::deserialize(&mut serde_json::Deserializer::from_reader(text)).is_ok())
+}

@@ -1,0 +1,134 @@
+//! No command writes over what it reads, nor over any glTF file.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::support::program::Folder;
+use crate::support::scene::{file_of, floor};
+
+/// Every command that writes, up to the name of the file.
+const WRITERS: [&str; 10] = [
+    "scene.gltf --mode tour --record",
+    "scene.gltf --mode tour --events",
+    "scene.gltf --mode tour --shot",
+    "scene.gltf --record",
+    "scene.gltf --mode desktop --events",
+    "scene.gltf --mode xr --record",
+    "replay run.jsonl scene.gltf --events",
+    "replay run.jsonl scene.gltf --shot",
+    "audit scene.gltf --map",
+    "bench scene.gltf --shot",
+];
+
+/// A level in several files, of which one image is unused and one is missing, and other work.
+fn workplace() -> Folder {
+    let mut file = file_of(&[("Floor", floor())]);
+    let folder = Folder::with(&file);
+    folder.write("copy.bak", file.glb());
+    folder.write("torn.GLB", &file.glb()[..2]);
+    folder.write("data/scene.bin", &file.binary);
+    file.json["buffers"] = json!([{"uri": "data/scene.bin", "byteLength": file.binary.len()}]);
+    file.json["images"] = json!([{"uri": "data/Old%20Wall.png"}, {"uri": "data/missing.png"}]);
+    folder.write("scene.gltf", file.json.to_string());
+    folder.write("scene.json", format!("\u{feff}{:#}", file.json));
+    folder.write("data/Old Wall.png", "a texture");
+    folder.write("mine.toml", "tour.hops = 1\n");
+    folder.write("run.jsonl", "{}\n");
+    folder
+}
+
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(contents(&path));
+        } else {
+            files.insert(path.clone(), std::fs::read(path).unwrap());
+        }
+    }
+    files
+}
+
+#[track_caller]
+fn assert_refused(folder: &Folder, arguments: &str, because: &str) {
+    let before = contents(&folder.path(""));
+    let name = arguments.rsplit(' ').next().unwrap();
+    folder.run(arguments).fails(2, &[name, because]);
+    assert!(contents(&folder.path("")) == before, "{arguments} wrote something");
+}
+
+#[test]
+fn no_command_writes_over_what_it_reads_or_over_any_gltf_file() {
+    let folder = workplace();
+    for writer in WRITERS {
+        for (name, because) in [
+            ("scene.gltf", "it is the level"),
+            ("data/scene.bin", "part of the level"),
+            ("data/missing.png", "part of the level"),
+            ("mine.toml", "the settings file"),
+            ("level.glb", "a glTF file"),
+            ("torn.GLB", "a glTF file"),
+            ("copy.bak", "a glTF file"),
+            ("scene.json", "a glTF file"),
+            ("data", "a folder"),
+        ] {
+            let command = writer.replace("scene.gltf", "scene.gltf --config mine.toml");
+            assert_refused(&folder, &format!("{command} {name}"), because);
+        }
+    }
+    assert_refused(&folder, "--record level.glb", "a glTF file");
+    assert_refused(&folder, "replay run.jsonl --events run.jsonl", "the script");
+    assert_refused(&folder, "replay run.jsonl --shot run.jsonl", "the script");
+}
+
+#[test]
+fn one_bad_name_keeps_the_other_files_from_being_written() {
+    let folder = workplace();
+    let tour = "scene.gltf --mode tour --events new";
+    assert_refused(&folder, &format!("{tour} --record data/scene.bin"), "part of the level");
+    assert_refused(&folder, &format!("{tour} --record ./new"), "--events names it too");
+    assert_refused(&folder, &format!("{tour} --shot nowhere/shot.png"), "can't be written");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_spelling_of_a_path_makes_no_difference() {
+    let folder = workplace();
+    let texture = folder.path("data/Old Wall.png");
+    std::os::unix::fs::symlink(&texture, folder.path("soft")).unwrap();
+    std::os::unix::fs::symlink(folder.path("data"), folder.path("linked")).unwrap();
+    std::fs::hard_link(&texture, folder.path("hard")).unwrap();
+    let absolute = folder.path("data/scene.bin");
+    for name in ["soft", "hard", "linked/missing.png", "./data/../data/scene.bin", absolute.to_str().unwrap()] {
+        assert_refused(&folder, &format!("audit scene.gltf --map {name}"), "part of the level");
+    }
+
+    let script = File::open(folder.path("run.jsonl")).unwrap();
+    let ran = folder.command("replay - --events run.jsonl").stdin(script).output().unwrap();
+    assert_eq!(ran.status.code(), Some(2));
+    assert_eq!(folder.read("run.jsonl"), "{}\n");
+}
+
+#[test]
+fn the_users_own_settings_are_spared_also_by_a_replay_that_ignores_them() {
+    let folder = workplace();
+    let settings = "config/arcstep/settings.toml";
+    folder.write(settings, "# mine\n");
+    assert_refused(&folder, &format!("--mode tour --record {settings}"), "the settings file");
+    assert_refused(&folder, &format!("replay run.jsonl --events {settings}"), "the settings file");
+}
+
+#[test]
+fn earlier_results_are_replaced() {
+    let folder = workplace();
+    for _ in 0..2 {
+        let tour = "scene.gltf --config mine.toml --mode tour --record run.jsonl --events events";
+        folder.run(tour).fails(0, &[]);
+        assert!(folder.read("run.jsonl").starts_with("{\"version\""));
+        assert_eq!(folder.read("events").matches("\"end\"").count(), 1);
+    }
+}
