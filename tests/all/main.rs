@@ -14,6 +14,8 @@ mod mutation;
 mod overwriting;
 mod parts;
 mod pictures;
+mod recordings;
+mod release_0_1;
 mod safety;
 mod support;
 mod xr;
