@@ -40,9 +40,10 @@
 mod error;
 mod level;
 mod math;
+mod progress;
 mod settings;
 mod sim;
-mod text;
+
 mod world;
 
 #[cfg(feature = "play")]
@@ -59,12 +60,12 @@ mod render;
 #[cfg(feature = "play")]
 #[doc(hidden)]
 pub use cli::run as run_program;
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, Problem};
 pub use glam;
-pub use level::{Level, LoadOptions, Place, Up};
+pub use level::{Level, LoadOptions, NamedPlace, Place, Up};
 pub use settings::Settings;
 pub use sim::{
     Aim, Axis, Contact, ContactDetector, Event, Hand, Haptic, Input, Judge, Landing, Output, Phase, Pose, Refusal,
     Simulation, Space, Stance, VelocityFollower, Verdict, along_slope,
 };
-pub use world::{Hit, LayerMask, NodeId, Parabola, Spline, World};
+pub use world::{Hit, LayerMask, MeshId, NodeId, NodeOptions, Parabola, Spline, World, WorldBuilder};

@@ -6,12 +6,13 @@ use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::level::{Place, Progress};
+use crate::level::Place;
 use crate::math::raised;
+use crate::progress::Progress;
 use crate::sim::Judge;
 use crate::sim::body::Body;
 use crate::sim::walker::Walker;
-use crate::world::Upright;
+use crate::world::Capsule;
 
 const MOST_COLUMNS: f32 = 5e7;
 
@@ -61,7 +62,7 @@ fn column(body: &Body, top: Vec3, size: f32) -> Vec<Cell> {
         let is_roomy = body
             .world
             .obstacle(
-                Upright { radius: body.radius + 0.5 * size, ..body.capsule(feet + Vec3::Y * 0.5 * size) },
+                Capsule { radius: body.radius + 0.5 * size, ..body.capsule(feet + Vec3::Y * 0.5 * size) },
                 body.solid,
             )
             .is_none();
@@ -90,10 +91,10 @@ impl Grid {
         let corner = (bounds.min.xz().max(centre - radius) / size).floor() * size + 1e-3 * size;
         let span = ((bounds.max.xz().min(centre + radius) - corner) / size).ceil().max(Vec2::ONE);
         if span.x * span.y > MOST_COLUMNS {
-            return Err(Error::input(format!(
-                "the audit would need {} by {} cells; raise audit.cell or lower audit.radius",
-                span.x, span.y
-            )));
+            return Err(Error::input(
+                format!("the audit would need {} by {} cells", span.x, span.y),
+                "raise audit.cell or lower audit.radius",
+            ));
         }
         let columns = span.as_ivec2();
         progress.expect(3 * columns.y as usize);

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::Status;
 use super::cells::{Cell, Grid, walks};
-use crate::level::{Place, Progress};
+use crate::level::Place;
 use crate::math::{flat, plan_distance};
+use crate::progress::Progress;
 use crate::sim::Judge;
 use crate::sim::body::Body;
 use crate::sim::walker::Walker;

@@ -11,7 +11,8 @@ use glam::Vec3;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::level::{Level, Material, Mesh, Place, Progress};
+use crate::level::{Level, Material, Mesh, Place};
+use crate::progress::Progress;
 use crate::sim::Judge;
 use cells::Grid;
 
@@ -143,7 +144,7 @@ impl Survey {
                     colour: linear.extend(0.7),
                     ..Material::matte(linear)
                 };
-                level.add("audit", Mesh::plain(positions, triangles), material, false);
+                level.add("audit", Mesh::plain(positions, triangles), material);
             }
         }
         level

@@ -4,11 +4,11 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::frontend::script::parse_line;
+
+use crate::frontend::lines::Lines;
 use crate::frontend::setup::Setup;
 use crate::frontend::terminal::{print_json, warn};
 use crate::sim::Judge;
-use crate::text::Lines;
 use crate::world::World;
 
 #[derive(Deserialize)]
@@ -36,15 +36,15 @@ struct Answer<'a> {
     facing: Option<f32>,
 }
 
-fn read_throw(lines: &mut Lines<impl std::io::BufRead>) -> Result<Option<Throw>> {
+fn read_throw(lines: &mut Lines<impl std::io::Read>) -> Result<Option<Throw>> {
     let Some(line) = lines.next_line()? else { return Ok(None) };
-    let throw: Throw = parse_line(&line, r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#)?;
+    let throw: Throw = line.parse(r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#)?;
     match [("from", Some(throw.from)), ("velocity", Some(throw.velocity)), ("head", throw.head)]
         .iter()
         .find(|f| f.1.is_some_and(|v| !v.is_finite()))
     {
         Some((name, _)) => {
-            Err(Error::input(format!("line {}: {name} is not finite; use numbers below 1e38", line.number)))
+            Err(Error::input(format!("line {}: {name} is not finite", line.number), "use numbers below 1e38"))
         }
         None => Ok(Some(throw)),
     }

@@ -232,19 +232,20 @@ impl Common {
         let config = self.config.clone().or_else(|| file::default_path().filter(|_| script.is_none()));
         let loaded = config.as_ref().map(|path| file::load(path, &mut settings)).transpose()?.unwrap_or_default();
         if let Some(path) = self.config.as_ref().filter(|_| !loaded.found) {
-            return Err(Error::input("no such settings file; check the name, or create it empty").at(path.display()));
+            return Err(Error::input("no such settings file", "check the name, or create it empty").at(path.display()));
         }
         loaded.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         for change in &self.set {
-            let pair =
-                change.split_once('=').ok_or_else(|| Error::input("write a key and a value, such as arc.speed=8"));
+            let pair = change
+                .split_once('=')
+                .ok_or_else(|| Error::input("has no `=`", "write a key and a value, such as arc.speed=8"));
             pair.and_then(|(key, value)| settings.set(key, value))
                 .map_err(|error| error.at(format!("--set {change}")))?;
         }
         if let Some((keys, message)) = settings.conflict() {
             let line = loaded.lines.iter().find(|(key, _)| keys.contains(&key.as_str())).map(|(_, line)| line);
             let place = config.as_ref().zip(line).map(|(path, line)| format!("{}: line {line}", path.display()));
-            return Err(Error::input(message).at(place.as_deref().unwrap_or("--set")));
+            return Err(message.at(place.as_deref().unwrap_or("--set")));
         }
         let header = script.cloned().unwrap_or_default();
         let z_up = self.up.as_ref().or(header.up.as_ref()).is_some_and(|axis| axis.eq_ignore_ascii_case("z"));

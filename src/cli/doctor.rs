@@ -15,7 +15,7 @@ pub fn run(common: &Common) -> Result<()> {
         Err(error) => print(format_args!("{part:<15} missing  {error}")),
     };
     let after = |earlier: &str, remedy: &str| {
-        Error::machine(format!("can't be looked for without {earlier}; once that is there, {remedy}"))
+        Error::machine(format!("can't be looked for without {earlier}"), format!("once that is there, {remedy}"))
     };
     let loader = Loader::find();
     report("OpenXR loader", loader.as_ref().map(|loader| loader.description.as_str()))?;

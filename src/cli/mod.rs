@@ -33,7 +33,8 @@ pub fn run() -> ExitCode {
 fn dispatch(Arguments { command, play, common }: Arguments) -> Result<ExitCode> {
     if command.is_some() && play != Default::default() {
         return Err(crate::Error::input(
-            "the level and the options for playing stand before a command; put the command first",
+            "the level and the options for playing stand before a command",
+            "put the command first",
         ));
     }
     match command {

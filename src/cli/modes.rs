@@ -16,7 +16,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
     let mode = match (play.mode, &play.shot.shot) {
         (Mode::Auto, Some(_)) => Mode::Tour,
         (Mode::Xr | Mode::Desktop, Some(_)) => {
-            return Err(Error::input("--shot needs --mode tour; in a window, press F12"));
+            return Err(Error::input("--shot needs --mode tour", "in a window, press F12"));
         }
         (mode, _) => mode,
     };
@@ -47,10 +47,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
             Err(error) => reasons.push(error),
         }
     }
-    let why = |reasons: &[Error]| {
-        Vec::from_iter(reasons.iter().map(|r| r.to_string().split(';').next().unwrap_or_default().to_owned()))
-            .join(", and ")
-    };
+    let why = |reasons: &[Error]| Vec::from_iter(reasons.iter().map(|r| r.summary().to_owned())).join(", and ");
     match Display::connect().and_then(|display| Ok((display, Gpu::new(&SystemVulkan, true)?))) {
         Ok((display, gpu)) => {
             if !reasons.is_empty() {

@@ -13,10 +13,10 @@ use crate::error::{Error, Result};
 pub use outputs::Outputs;
 
 pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Error {
-    Error::input(format!(
-        "{}: can't be written ({error}); name a file in a folder that you can write to",
-        path.display()
-    ))
+    Error::input(
+        format!("{}: can't be written ({error})", path.display()),
+        "name a file in a folder that you can write to",
+    )
 }
 
 /// A device or a pipe, such as /dev/stdout. Renaming a file onto one would replace it.

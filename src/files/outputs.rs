@@ -23,10 +23,10 @@ struct Destination {
 impl Destination {
     fn refuse(&self, because: &str) -> Error {
         let Self { option, path } = self;
-        Error::input(format!(
-            "{option} {}: not written, because {because}; give {option} the name of a new file",
-            path.display()
-        ))
+        Error::input(
+            format!("{option} {}: not written, because {because}", path.display()),
+            format!("give {option} the name of a new file"),
+        )
     }
 }
 

@@ -172,7 +172,7 @@ impl Player {
         );
         // Behind the eyes, where it is never in view.
         let other = Hand {
-            aim: Some(Pose { position: head.point(Vec3::Z * 0.4 * settings.body_radius), ..head }),
+            aim: Some(Pose { position: head.transform_point(Vec3::Z * 0.4 * settings.body_radius), ..head }),
             stick: walk + pad.walk,
             ..Hand::default()
         };

@@ -89,7 +89,7 @@ impl FirstLoad {
 }
 
 fn lost() -> Error {
-    Error::machine("the loader stopped; please report this, with the level")
+    Error::machine("the loader stopped", "please report this, with the level")
 }
 
 /// A way to look at a level.
@@ -220,7 +220,7 @@ impl Worker {
     fn show(&self, look: Look, settings: Settings) -> Result<()> {
         let Some((level, world, start)) = &self.current else { return Ok(()) };
         let shown = if look == Look::Solid {
-            level.as_solids()
+            crate::level::solids_of(level)
         } else {
             let judge = Judge::new(world.clone(), settings)?;
             with_progress("auditing", |progress| audit::survey(&judge, *start, progress))?.laid_over(level)

@@ -5,6 +5,7 @@ pub mod events;
 mod gamepad;
 pub mod journal;
 mod keyboard;
+pub mod lines;
 pub mod loader;
 pub mod script;
 pub mod session;

@@ -1,7 +1,7 @@
 //! Scripts: JSON Lines in which each line changes some of the input and holds it for a while. The same types read
 //! a script and write a recording.
 
-use std::io::{BufRead, BufReader};
+use std::io::Read;
 use std::path::Path;
 
 use glam::{Quat, Vec2, Vec3};
@@ -9,30 +9,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::lines::{Line, Lines};
 use super::setup::Setup;
 use crate::error::{Error, Result};
 use crate::level::Up;
 use crate::math::turned;
 use crate::settings::Settings;
 use crate::sim::{Axis, Hand, Input, Pose, Space};
-use crate::text::{Line, Lines};
 
 const VERSION: u32 = 1;
 const LONGEST_LINE_SECONDS: f64 = 86_400.0;
 const EXAMPLE: &str = r#"{"for": 0.5, "right": {"pitch": 10, "trigger": 1}}"#;
-
-pub fn parse_line<T: DeserializeOwned>(line: &Line, example: &str) -> Result<T> {
-    let fault = |what: String| Error::input(format!("line {}: {what}; write each line like {example}", line.number));
-    if !line.text.starts_with('{') {
-        return Err(fault("not a JSON object".into()));
-    }
-    serde_json::from_str(&line.text).map_err(|plain| {
-        let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(&line.text));
-        let path = traced.err().map(|error| error.path().to_string()).filter(|path| path.len() > 1 && path.len() < 80);
-        let what: String = plain.to_string().replace(" at line 1 column", " at column").chars().take(300).collect();
-        fault(path.map_or(what.clone(), |path| format!("{path}: {what}")))
-    })
-}
 
 /// Settings by their keys, either dotted or as nested objects.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -84,21 +71,25 @@ impl Header {
     }
 
     fn read(line: &Line) -> Result<Option<Self>> {
-        let Some(version) = parse_line::<Map<String, Value>>(line, EXAMPLE)?.remove("version") else { return Ok(None) };
+        let Some(version) = line.parse::<Map<String, Value>>(EXAMPLE)?.remove("version") else { return Ok(None) };
         let at_line = |error: Error| error.at(format!("line {}", line.number));
         if version.as_f64() != Some(VERSION.into()) {
-            return Err(at_line(Error::input(format!(
-                "version {version} is unknown; this arcstep reads version {VERSION}, so update it"
-            ))));
+            return Err(at_line(Error::input(
+                format!("version {version} is unknown"),
+                format!("this arcstep reads version {VERSION}, so update it"),
+            )));
         }
-        let header: Self = parse_line(line, r#"{"version": 1}"#)?;
+        let header: Self = line.parse(r#"{"version": 1}"#)?;
         header.settings.apply(&mut Settings::default()).map_err(at_line)?;
         let sound = header.spawn.iter().flatten().all(|number| number.is_finite())
             && header.scale.is_none_or(|scale| scale > 0.0 && scale.is_finite())
             && header.up.as_ref().is_none_or(|up| ["y", "z"].contains(&up.to_lowercase().as_str()));
-        sound
-            .then_some(Some(header))
-            .ok_or_else(|| at_line(Error::input("use a finite spawn, a scale above 0, and y or z for up")))
+        sound.then_some(Some(header)).ok_or_else(|| {
+            at_line(Error::input(
+                "the header is out of range",
+                "use a finite spawn, a scale above 0, and y or z for up",
+            ))
+        })
     }
 }
 
@@ -188,11 +179,11 @@ impl Puppet {
             .chain(part.stick.iter().flat_map(Vec2::to_array));
         let controls = Part { pos: None, yaw: None, pitch: None, rot: None, tracked: None, ..*part };
         if !numbers.all(f32::is_finite) {
-            return Err(Error::input(format!("{name}: a number is not finite; use numbers below 1e38")));
+            return Err(Error::input(format!("{name}: a number is not finite"), "use numbers below 1e38"));
         } else if part.rot.is_some() && part.yaw.or(part.pitch).is_some() {
-            return Err(Error::input(format!("{name}: has both rot and angles; give one of them")));
+            return Err(Error::input(format!("{name}: has both rot and angles"), "give one of them"));
         } else if name == "head" && controls != Part::default() {
-            return Err(Error::input("head: has no buttons; use pos, yaw, pitch, rot and tracked"));
+            return Err(Error::input("head: has no buttons", "use pos, yaw, pitch, rot and tracked"));
         }
         self.pose.position = part.pos.unwrap_or(self.pose.position);
         if let Some(rot) = part.rot {
@@ -252,11 +243,11 @@ impl Script {
             return Self::parse(std::io::stdin().lock()).map_err(|error| error.at("standard input"));
         }
         let file = std::fs::File::open(path)
-            .map_err(|error| Error::input(format!("can't be read ({error}); check the script's name")));
-        file.and_then(|file| Self::parse(BufReader::new(file))).map_err(|error| error.at(path.display()))
+            .map_err(|error| Error::input(format!("can't be read ({error})"), "check the script's name"));
+        file.and_then(|file| Self::parse(file)).map_err(|error| error.at(path.display()))
     }
 
-    fn parse(reader: impl BufRead) -> Result<Self> {
+    fn parse(reader: impl Read) -> Result<Self> {
         let (mut script, mut lines, mut input, mut first) =
             (Self::default(), Lines::new(reader), Input::default(), true);
         let mut puppets = [input.head, input.left.aim, input.right.aim].map(|pose| Puppet {
@@ -272,14 +263,15 @@ impl Script {
                 script.header = header;
                 continue;
             }
-            let entry: Entry = parse_line(&line, EXAMPLE)?;
+            let entry: Entry = line.parse(EXAMPLE)?;
             let at_line = |error: Error| error.at(format!("line {}", line.number));
             if entry.seconds.and(entry.dt).is_some()
                 || entry.seconds.or(entry.dt).is_some_and(|time| !(0.0..=LONGEST_LINE_SECONDS).contains(&time))
             {
-                return Err(at_line(Error::input(format!(
-                    "give either `for` or `dt`, as seconds from 0 to {LONGEST_LINE_SECONDS}"
-                ))));
+                return Err(at_line(Error::input(
+                    "the length is wrong",
+                    format!("give either `for` or `dt`, as seconds from 0 to {LONGEST_LINE_SECONDS}"),
+                )));
             }
             for (puppet, (part, name)) in
                 puppets.iter_mut().zip([(&entry.head, "head"), (&entry.left, "left"), (&entry.right, "right")])

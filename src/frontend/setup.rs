@@ -7,8 +7,9 @@ use glam::Vec3;
 use super::terminal::{warn, with_progress};
 use crate::error::Result;
 use crate::files::Outputs;
-use crate::level::{Level, LoadOptions, Place, Progress};
+use crate::level::{Level, LoadOptions, Place};
 use crate::math::flat;
+use crate::progress::Progress;
 use crate::settings::Settings;
 use crate::sim::{Judge, Simulation};
 use crate::world::World;
@@ -90,7 +91,7 @@ impl Setup {
         let is_prop =
             flat(level.bounds().size()).max_element() < SMALLEST_LEVEL && self.spawn.is_none() && level.spawn.is_none();
         if (start.is_none() || is_prop) && floorless == Floorless::AddGround {
-            let viewpoint = level.add_ground_plane();
+            let viewpoint = crate::level::add_ground_plane(&mut level);
             judge = Judge::new(World::new(&level), self.settings.clone())?;
             start = judge.start(wanted.or(Some(viewpoint))).or(Some(viewpoint));
             warnings.push("there is nowhere to stand, so a ground plane was added under the model".into());

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result, printable};
-use crate::level::Progress;
+use crate::progress::Progress;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -18,7 +18,7 @@ pub fn print(line: impl Display) -> Result<()> {
     match writeln!(std::io::stdout().lock(), "{line}") {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
         result => result
-            .map_err(|error| Error::machine(format!("standard output can't be written ({error}); check the disk"))),
+            .map_err(|error| Error::machine(format!("standard output can't be written ({error})"), "check the disk")),
     }
 }
 
@@ -53,7 +53,7 @@ pub fn with_progress<T>(doing: &'static str, work: impl FnOnce(&Progress) -> T) 
                 ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}%").expect("a valid template");
             let (mut bar, mut next) = (None, Instant::now() + Duration::from_millis(700));
             while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
-                let (done, total) = progress.done_of_total();
+                let (done, total) = (progress.done(), progress.total());
                 if Instant::now() < next {
                 } else if std::io::stderr().is_terminal() {
                     let bar =

@@ -89,10 +89,10 @@ pub struct Display(EventLoop<()>);
 fn no_window(why: impl std::fmt::Display) -> Error {
     // The library's messages begin with a place in its own source.
     let why = why.to_string();
-    Error::machine(format!(
-        "there is no display; run on a desktop, or use --mode tour ({})",
-        why.rsplit(": ").next().unwrap_or_default()
-    ))
+    Error::machine(
+        "there is no display",
+        format!("run on a desktop, or use --mode tour ({})", why.rsplit(": ").next().unwrap_or_default()),
+    )
 }
 
 impl Display {
@@ -123,7 +123,7 @@ impl Display {
             handler.opened = None;
             handler.forward(Signal::Window(WindowEvent::Destroyed));
             let outcome = thread.join().flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            outcome.and(ended.map_err(|error| Error::machine(format!("the display was lost ({error}); start again"))))
+            outcome.and(ended.map_err(|error| Error::machine(format!("the display was lost ({error})"), "start again")))
         })
     }
 }

@@ -9,13 +9,15 @@ use gltf::json::{self, Index};
 use serde_json::Value;
 
 use super::document::{Document, Loose};
+use super::fault::{broken, item};
+use super::limits;
 use super::sources::Sources;
-use super::{Fault, broken, item, limits};
+use crate::error::Result;
 
 /// An accessor with no view is all zeros and costs the file nothing, so nothing else bounds its length.
 const LONGEST_UNBACKED: usize = 1 << 22;
 
-type Lazy<T> = OnceLock<Result<T, Fault>>;
+type Lazy<T> = OnceLock<Result<T>>;
 
 /// A document with its binary data, which is read and decompressed when first needed.
 pub struct Data<'a> {
@@ -59,7 +61,10 @@ impl Layout {
 }
 
 pub fn meshopt_extension(view: &json::buffer::View) -> Option<&Value> {
-    view.extensions.as_ref()?.others.get("EXT_meshopt_compression").filter(|_| cfg!(feature = "decoders"))
+    if !cfg!(feature = "decoders") {
+        return None;
+    }
+    view.extensions.as_ref()?.others.get("EXT_meshopt_compression")
 }
 
 fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
@@ -71,14 +76,15 @@ fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(document: &'a Document, binary: Option<&'a [u8]>, sources: &'a Sources) -> Result<Self, Fault> {
-        let uris = document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
-        let uris = uris.chain(document.images.iter().filter_map(|image| image["uri"].as_str()));
-        limits::FILE_BYTES
-            .check(uris.map(|uri| sources.note(uri)).fold(0, u64::saturating_add), "buffers and images")?;
+    pub fn new(document: &'a Document, binary: Option<&'a [u8]>, sources: &'a Sources) -> Result<Self> {
+        let buffer_uris = document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
+        let image_uris = document.images.iter().filter_map(|image| image["uri"].as_str());
+        let sizes = buffer_uris.chain(image_uris).map(|uri| sources.note(uri));
+        limits::FILE_BYTES.check(sizes.fold(0, u64::saturating_add), "buffers and images")?;
         let packed = document.buffer_views.iter().filter_map(meshopt_extension);
-        let unpacked = packed.map(|view| (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64);
-        limits::GEOMETRY_BYTES.check(unpacked.fold(0, u64::saturating_add), "bufferViews")?;
+        let unpacked_size = |view: &Value| (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64;
+        let unpacked = packed.map(unpacked_size).fold(0, u64::saturating_add);
+        limits::GEOMETRY_BYTES.check(unpacked, "bufferViews")?;
         for (index, buffer) in document.buffers.iter().enumerate() {
             limits::FILE_BYTES.check(buffer.byte_length.0, format_args!("buffers[{index}].byteLength"))?;
         }
@@ -92,10 +98,12 @@ impl<'a> Data<'a> {
         })
     }
 
-    fn buffer_range(&self, index: usize, offset: u64, length: u64, place: &str) -> Result<&[u8], Fault> {
+    fn buffer_range(&self, index: usize, offset: u64, length: u64, place: &str) -> Result<&[u8]> {
         let buffer = item(&self.document.buffers, "buffers", index, place)?;
         let loaded = self.buffers[index].get_or_init(|| match (&buffer.uri, self.binary) {
-            (Some(uri), _) => self.sources.read(uri).map(Cow::Owned).map_err(|why| format!("buffers[{index}]: {why}")),
+            (Some(uri), _) => {
+                self.sources.read(uri).map(Cow::Owned).map_err(|error| error.at(format!("buffers[{index}]")))
+            }
             (None, Some(binary)) if index == 0 => Ok(Cow::Borrowed(binary)),
             (None, _) => Err(broken(format!("buffers[{index}]"), "has no uri, and no binary chunk holds it")),
         });
@@ -103,13 +111,14 @@ impl<'a> Data<'a> {
         let end = offset.saturating_add(length);
         if end > bytes.len() as u64 {
             let has = bytes.len();
-            return Err(broken(place, format!("ends at byte {end} of buffers[{index}], which has {has} (truncated?)")));
+            let what = format!("ends at byte {end} of buffers[{index}], which has {has}");
+            return Err(broken(place, what + " (truncated?)"));
         }
         Ok(&bytes[offset as usize..end as usize])
     }
 
     /// A view's bytes, and its stride if it has one.
-    pub fn view(&self, index: usize, user: &str) -> Result<(&[u8], Option<usize>), Fault> {
+    pub fn view(&self, index: usize, user: &str) -> Result<(&[u8], Option<usize>)> {
         let view = item(&self.document.buffer_views, "bufferViews", index, user)?;
         let place = format!("bufferViews[{index}]");
         let stride = view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0);
@@ -119,7 +128,7 @@ impl<'a> Data<'a> {
                 let number = |key: &str| packing[key].as_u64().unwrap_or(0);
                 let packed =
                     self.buffer_range(number("buffer") as usize, number("byteOffset"), number("byteLength"), &place)?;
-                super::decoders::meshopt_view(packed, packing).map_err(|what| broken(&place, what))
+                super::decoders::meshopt_view(packed, packing).map_err(|error| error.at(&place))
             });
             return Ok((unpacked.as_ref().map_err(Clone::clone)?, stride));
         }
@@ -127,7 +136,7 @@ impl<'a> Data<'a> {
         Ok((self.buffer_range(view.buffer.value(), offset, view.byte_length.0, &place)?, stride))
     }
 
-    pub fn layout(&self, index: usize, user: &str) -> Result<Layout, Fault> {
+    pub fn layout(&self, index: usize, user: &str) -> Result<Layout> {
         let accessor = item(&self.document.accessors, "accessors", index, user)?;
         let (Checked::Valid(component), Checked::Valid(shape)) = (accessor.component_type, accessor.type_) else {
             return Err(broken(format!("accessors[{index}]"), "has an unknown type or componentType"));
@@ -145,30 +154,34 @@ impl<'a> Data<'a> {
         offset: u64,
         layout: Layout,
         place: &str,
-    ) -> Result<impl Iterator<Item = &[u8]>, Fault> {
+    ) -> Result<impl Iterator<Item = &[u8]>> {
         let (bytes, stride) = self.view(view.value(), place)?;
         let size = layout.element_bytes();
         let stride = stride.unwrap_or(size);
-        let span = (layout.count as u64)
-            .checked_sub(1)
-            .map_or(0, |gaps| gaps.saturating_mul(stride as u64).saturating_add(size as u64));
+        let span = match layout.count as u64 {
+            0 => 0,
+            count => (count - 1).saturating_mul(stride as u64).saturating_add(size as u64),
+        };
         let end = offset.saturating_add(span);
         if stride < size {
             return Err(broken(place, format!("has elements of {size} bytes in a view with a stride of {stride}")));
-        } else if end > bytes.len() as u64 {
-            let (view, has) = (view.value(), bytes.len());
+        }
+        if end > bytes.len() as u64 {
+            let view = view.value();
+            let has = bytes.len();
             return Err(broken(place, format!("ends at byte {end} of bufferViews[{view}], which has {has}")));
         }
         Ok(bytes[offset as usize..end as usize].chunks(stride).map(move |element| &element[..size]))
     }
 
-    fn elements<T: Copy>(&self, index: usize, layout: Layout, read: impl Fn(&[u8]) -> T) -> Result<Vec<T>, Fault> {
-        let (accessor, place) = (&self.document.accessors[index], format!("accessors[{index}]"));
+    fn elements<T: Copy>(&self, index: usize, layout: Layout, read: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
+        let accessor = &self.document.accessors[index];
+        let place = format!("accessors[{index}]");
         let mut values: Vec<T> = match accessor.buffer_view {
             Some(view) => {
                 self.stored(view, accessor.byte_offset.map_or(0, |at| at.0), layout, &place)?.map(&read).collect()
             }
-            None if layout.count <= LONGEST_UNBACKED => vec![read(&[0; 64][..layout.element_bytes()]); layout.count],
+            None if layout.count <= LONGEST_UNBACKED => vec![read(&vec![0; layout.element_bytes()]); layout.count],
             None => {
                 return Err(broken(
                     place,
@@ -195,7 +208,7 @@ impl<'a> Data<'a> {
     }
 
     /// An accessor as floats. Components that it lacks are 1, as a colour's alpha should be.
-    pub fn floats<const N: usize>(&self, index: usize, layout: Layout) -> Result<Vec<[f32; N]>, Fault> {
+    pub fn floats<const N: usize>(&self, index: usize, layout: Layout) -> Result<Vec<[f32; N]>> {
         fn convert<const N: usize, const B: usize>(bytes: &[u8], one: impl Fn([u8; B]) -> f32) -> [f32; N] {
             let components = bytes.as_chunks::<B>().0;
             std::array::from_fn(|i| components.get(i).map_or(1.0, |&component| one(component)))
@@ -218,7 +231,7 @@ impl<'a> Data<'a> {
     }
 
     /// An accessor that must have exactly `N` components.
-    pub fn exactly<const N: usize>(&self, index: usize, user: &str) -> Result<Vec<[f32; N]>, Fault> {
+    pub fn exactly<const N: usize>(&self, index: usize, user: &str) -> Result<Vec<[f32; N]>> {
         let layout = self.layout(index, user)?;
         if layout.width != N {
             return Err(broken(user, format!("needs {N} components, but accessors[{index}] has {}", layout.width)));
@@ -226,7 +239,7 @@ impl<'a> Data<'a> {
         self.floats(index, layout)
     }
 
-    pub fn indices(&self, index: usize, user: &str) -> Result<Vec<u32>, Fault> {
+    pub fn indices(&self, index: usize, user: &str) -> Result<Vec<u32>> {
         let layout = self.layout(index, user)?;
         if layout.width != 1 || layout.component == ComponentType::F32 {
             return Err(broken(user, format!("accessors[{index}] does not hold indices")));

@@ -7,17 +7,32 @@ use meshopt::ffi;
 use serde_json::Value;
 
 use super::document::Loose;
+use super::fault::{EXPORT_AGAIN, wrong};
+use crate::error::{Error, Result};
 
 /// No meshopt stream expands by more than this, so a larger claim is refused before it is allocated.
 const MESHOPT_BEST_RATIO: usize = 2048;
 
-fn contained<T>(decode: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err("the compressed data is corrupt".into()))
+/// Encoders split vertices at seams, so a Draco stream may hold this many times the vertices that
+/// its accessors announce. The other limits are as generous, and still bound what is allocated.
+const DRACO_VERTEX_GROWTH: u64 = 4;
+const DRACO_FACE_GROWTH: u64 = 2;
+const DRACO_SLACK: u64 = 1024;
+const DRACO_BYTES_PER_VERTEX: u64 = 256;
+
+fn corrupt(what: impl std::fmt::Display) -> Error {
+    wrong(what, EXPORT_AGAIN)
 }
 
-pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>, String> {
-    let (count, stride) = (packing["count"].as_index().unwrap_or(0), packing["byteStride"].as_index().unwrap_or(0));
-    let (mode, filter) = (packing["mode"].as_str().unwrap_or(""), packing["filter"].as_str().unwrap_or("NONE"));
+fn contained<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(corrupt("the compressed data is corrupt")))
+}
+
+pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
+    let count = packing["count"].as_index().unwrap_or(0);
+    let stride = packing["byteStride"].as_index().unwrap_or(0);
+    let mode = packing["mode"].as_str().unwrap_or("");
+    let filter = packing["filter"].as_str().unwrap_or("NONE");
     let vertex_stride = stride.is_multiple_of(4) && (4..=256).contains(&stride);
     // The C++ only asserts all of this.
     let decode = match (mode, filter, stride) {
@@ -26,11 +41,14 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>, String> {
         ("TRIANGLES", "NONE", 2 | 4) if count.is_multiple_of(3) => ffi::meshopt_decodeIndexBuffer,
         ("INDICES", "NONE", 2 | 4) => ffi::meshopt_decodeIndexSequence,
         _ => {
-            return Err(format!("meshopt has no mode `{mode}` with filter `{filter}`, stride {stride}, count {count}"));
+            let what = format!("`{mode}` with filter `{filter}`, stride {stride}, count {count}");
+            return Err(corrupt(format!("meshopt has no mode {what}")));
         }
     };
-    let length = count.checked_mul(stride).filter(|length| length / MESHOPT_BEST_RATIO <= packed.len());
-    let length = length.ok_or("the meshopt data is too short for its count")?;
+    let length = count.saturating_mul(stride);
+    if length / MESHOPT_BEST_RATIO > packed.len() {
+        return Err(corrupt("the meshopt data is too short for its count"));
+    }
     // Words, because the decoders write through pointers to 16- and 32-bit values.
     let mut words = vec![0u32; length.div_ceil(4)];
     let out = words.as_mut_ptr().cast();
@@ -38,7 +56,7 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>, String> {
     // that each decoder and filter accepts. They check their input against its length.
     unsafe {
         if decode(out, count, stride, packed.as_ptr(), packed.len()) != 0 {
-            return Err("the meshopt data is corrupt".into());
+            return Err(corrupt("the meshopt data is corrupt"));
         }
         match filter {
             "OCTAHEDRAL" => ffi::meshopt_decodeFilterOct(out, count, stride),
@@ -54,15 +72,19 @@ pub struct Draco(draco_core::Mesh);
 
 impl Draco {
     /// `vertices` and `triangles` are what the accessors announce, which is what the limits were checked against.
-    pub fn decode(packed: &[u8], vertices: u64, triangles: u64) -> Result<Self, String> {
-        // Encoders split vertices at seams, so a stream may hold more than its accessors say.
-        let (points, faces) = (4 * vertices.max(triangles) + 1024, 2 * triangles + 1024);
-        let limits =
-            DecodeLimits::default().with_max_points(points).with_max_faces(faces).with_max_decoded_bytes(256 * points);
+    pub fn decode(packed: &[u8], vertices: u64, triangles: u64) -> Result<Self> {
+        let points = DRACO_VERTEX_GROWTH * vertices.max(triangles) + DRACO_SLACK;
+        let limits = DecodeLimits::default()
+            .with_max_points(points)
+            .with_max_faces(DRACO_FACE_GROWTH * triangles + DRACO_SLACK)
+            .with_max_decoded_bytes(DRACO_BYTES_PER_VERTEX * points);
         contained(|| {
             let mut mesh = draco_core::Mesh::new();
-            let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(packed).with_limits(limits), &mut mesh);
-            decoded.map(|()| Self(mesh)).map_err(|error| format!("the Draco data is corrupt ({error})"))
+            let mut buffer = DecoderBuffer::new(packed).with_limits(limits);
+            match MeshDecoder::new().decode(&mut buffer, &mut mesh) {
+                Ok(()) => Ok(Self(mesh)),
+                Err(source) => Err(corrupt(format!("the Draco data is corrupt ({source})")).caused_by(source)),
+            }
         })
     }
 
@@ -71,9 +93,11 @@ impl Draco {
     }
 
     /// Components that the attribute lacks are 1.
-    pub fn attribute<const N: usize>(&self, id: usize, unit: f32) -> Result<Vec<[f32; N]>, String> {
-        let attribute =
-            self.0.attribute_by_unique_id(id as u32).ok_or(format!("the Draco data has no attribute {id}"))?;
+    pub fn attribute<const N: usize>(&self, id: usize, unit: f32) -> Result<Vec<[f32; N]>> {
+        let attribute = self
+            .0
+            .attribute_by_unique_id(id as u32)
+            .ok_or_else(|| corrupt(format!("the Draco data has no attribute {id}")))?;
         let width = attribute.num_components() as usize;
         let unit = if attribute.data_type() == draco_core::DataType::Float32 { 1.0 } else { unit };
         let values = contained(|| Ok(attribute.read_f32s(self.0.num_points(), N)))?;
@@ -83,10 +107,10 @@ impl Draco {
 }
 
 /// The largest level of a Basis texture, as RGBA.
-pub fn ktx2(bytes: &[u8]) -> Result<Vec<u8>, String> {
+pub fn ktx2(bytes: &[u8]) -> Result<Vec<u8>> {
     contained(|| {
         basisu::Transcoder::new(bytes)
             .and_then(|texture| texture.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE))
-            .map_err(|error| format!("not a readable Basis texture: {error:?}"))
+            .map_err(|error| corrupt(format!("not a readable Basis texture: {error:?}")))
     })
 }

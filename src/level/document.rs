@@ -7,7 +7,12 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::{Fault, broken, container, limits};
+use super::fault::{EXPORT_AS_GLTF, broken, unsupported, version_one, wrong};
+use super::limits;
+use crate::error::{Result, excerpt};
+
+/// The parser's messages quote the file. These many characters of them are shown.
+const LONGEST_MESSAGE: usize = 300;
 
 const ALWAYS_READ: &[&str] = &[
     "EXT_mesh_gpu_instancing",
@@ -39,7 +44,7 @@ const APPROXIMATED: &[&str] = &[
 /// A first pass that stores next to nothing, so that limits hold before the document is built.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Header {
+struct Preamble {
     asset: Option<Value>,
     #[serde(default)]
     extensions_required: Vec<String>,
@@ -53,7 +58,7 @@ struct NodeCount {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Scene {
+pub struct SceneRoots {
     pub nodes: Vec<usize>,
 }
 
@@ -61,7 +66,7 @@ pub struct Scene {
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
     pub scene: Option<usize>,
-    pub scenes: Vec<Scene>,
+    pub scenes: Vec<SceneRoots>,
     pub nodes: Vec<json::Node>,
     pub meshes: Vec<json::Mesh>,
     pub skins: Vec<json::Skin>,
@@ -76,39 +81,65 @@ pub struct Document {
     pub extensions: Value,
 }
 
-fn read<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
-    serde_json::from_str(text).map_err(|plain| {
-        // Tracking the path is slow, so it is done only to explain a failure.
-        let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
-        let path = traced.err().map(|error| error.path().to_string()).filter(|path| path.len() > 1);
-        let what: String = plain.to_string().chars().take(300).collect();
-        broken(path.as_deref().unwrap_or("JSON"), if plain.is_eof() { format!("truncated: {what}") } else { what })
-    })
+fn read<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let source = match serde_json::from_str(text) {
+        Ok(value) => return Ok(value),
+        Err(source) => source,
+    };
+    // Tracking the path is slow, so it is done only to explain a failure.
+    let mut again = serde_json::Deserializer::from_str(text);
+    let place = match serde_path_to_error::deserialize::<_, T>(&mut again) {
+        Err(traced) if traced.path().to_string().len() > 1 => traced.path().to_string(),
+        _ => "JSON".to_owned(),
+    };
+    let mut what = excerpt(&source.to_string(), LONGEST_MESSAGE);
+    if source.is_eof() {
+        what.insert_str(0, "truncated: ");
+    }
+    Err(broken(place, what).caused_by(source))
 }
 
-pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document, Fault> {
-    let text = text.trim_end_matches(['\0', '\u{1a}']);
-    let header: Header = read(text)?;
-    let asset = header.asset.ok_or("asset: missing, so this JSON is not glTF; export the level as glTF 2.0")?;
-    let version = asset["version"].as_str().map_or_else(|| asset["version"].to_string(), str::to_owned);
+fn check_version(asset: Option<&Value>) -> Result<()> {
+    let Some(asset) = asset else {
+        return Err(wrong("missing, so this JSON is not glTF", EXPORT_AS_GLTF).at("asset"));
+    };
+    let version = match &asset["version"] {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
     match version.split('.').next() {
-        Some("2") => {}
-        Some("0" | "1") => return Err(container::VERSION_ONE.into()),
-        _ => return Err(format!("asset.version: is {version}; export the level as glTF 2.0")),
+        Some("2") => Ok(()),
+        Some("0" | "1") => Err(version_one()),
+        _ => Err(unsupported(format!("is {version}"), EXPORT_AS_GLTF).at("asset.version")),
     }
-    for name in &header.extensions_required {
-        let among = |list: &[&str]| list.contains(&name.as_str());
-        if among(APPROXIMATED) {
-            warnings.push(format!("{name} is not drawn; materials that use it look plainer"));
-        } else if among(NEED_DECODERS) && !cfg!(feature = "decoders") {
-            return Err(format!("extensionsRequired: {name} needs a build with the feature `decoders`"));
-        } else if !among(ALWAYS_READ) && !among(NEED_DECODERS) {
-            return Err(format!("extensionsRequired: {name} is not supported; export the level without it"));
+}
+
+fn check_required(name: &str, warnings: &mut Vec<String>) -> Result<()> {
+    if APPROXIMATED.contains(&name) {
+        warnings.push(format!("{name} is not drawn; materials that use it look plainer"));
+    } else if NEED_DECODERS.contains(&name) {
+        if !cfg!(feature = "decoders") {
+            return Err(unsupported(format!("{name} is not in this build"), "build with the feature `decoders`"));
         }
+    } else if !ALWAYS_READ.contains(&name) {
+        return Err(unsupported(format!("{name} is not supported"), "export the level without it"));
+    }
+    Ok(())
+}
+
+pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
+    let text = text.trim_end_matches(['\0', '\u{1a}']);
+    let preamble: Preamble = read(text)?;
+    check_version(preamble.asset.as_ref())?;
+    for name in &preamble.extensions_required {
+        check_required(name, warnings).map_err(|error| error.at("extensionsRequired"))?;
     }
     limits::NODES.check(read::<NodeCount>(text)?.nodes.len() as u64, "nodes")?;
     read(text)
 }
+
+/// Anything brighter is a mistake, and would overflow in the shaders.
+pub const BRIGHTEST: f32 = 1e4;
 
 /// Reading loose JSON, where anything of the wrong type counts as absent.
 pub trait Loose {
@@ -116,7 +147,7 @@ pub trait Loose {
     fn number_or(&self, default: f32) -> f32;
     fn numbers_or<const N: usize>(&self, default: [f32; N]) -> [f32; N];
     fn colour_or(&self, default: f32) -> Vec3 {
-        Vec3::from(self.numbers_or([default; 3])).clamp(Vec3::ZERO, Vec3::splat(1e4))
+        Vec3::from(self.numbers_or([default; 3])).clamp(Vec3::ZERO, Vec3::splat(BRIGHTEST))
     }
 }
 

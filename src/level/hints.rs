@@ -1,82 +1,113 @@
 //! Guesses from a level's shape: wrong units, a wrong up axis, and which mesh is the sky.
 
+use std::cmp::Reverse;
+
 use glam::Vec3;
 
-use super::{Instance, Level, LoadOptions, Up};
+use super::model::{Instance, Level};
+use super::options::{LoadOptions, Up};
 use crate::math::Bounds;
 
-const SAMPLES: usize = 4096;
+/// A level in centimetres is far too large, and so are its triangles: a real landscape has small
+/// ones. A level that is large in all three directions is suspect sooner than a flat one.
+fn looks_like_centimetres(samples: &[[Vec3; 3]], size: Vec3) -> bool {
+    const TALL_LEVEL: f32 = 150.0;
+    const TALL_LEVELS_EDGE: f32 = 5.0;
+    const WIDE_LEVEL: f32 = 500.0;
+    const WIDE_LEVELS_EDGE: f32 = 15.0;
+    /// Anything flatter is a bare ground plane, which may be of any size.
+    const LEAST_HEIGHT: f32 = 5.0;
 
-impl Level {
-    /// A few thousand triangles in world space, spread evenly over all that `wanted` accepts.
-    pub(crate) fn sample_triangles(&self, wanted: impl Fn(&Instance) -> bool) -> Vec<[Vec3; 3]> {
-        let count = |instance: &Instance| self.meshes[instance.mesh as usize].geometry.triangles.len();
-        let instances = self.instances.iter().filter(|instance| wanted(instance));
-        // An odd stride does not fall into step with quads and boxes.
-        let stride = (instances.clone().map(count).sum::<usize>() / SAMPLES) | 1;
-        let (mut samples, mut skip) = (Vec::new(), 0);
-        for instance in instances {
-            while skip < count(instance) {
-                let corners = self.meshes[instance.mesh as usize].geometry.corners(skip);
-                samples.push(corners.map(|corner| instance.world_from_mesh.transform_point3(corner)));
-                skip += stride;
-            }
-            skip -= count(instance);
-        }
-        samples
-    }
+    let shortest_edge = |[a, b, c]: &[Vec3; 3]| a.distance(*b).min(b.distance(*c)).min(c.distance(*a));
+    let mut edges: Vec<f32> = samples.iter().map(shortest_edge).collect();
+    edges.sort_by(f32::total_cmp);
+    let typical_edge = edges.get(edges.len() / 2).copied().unwrap_or(0.0);
+    let is_tall = size.min_element() > TALL_LEVEL;
+    let is_wide = size.max_element() > WIDE_LEVEL && size.min_element() > LEAST_HEIGHT;
+    is_tall && typical_edge > TALL_LEVELS_EDGE || is_wide && typical_edge > WIDE_LEVELS_EDGE
+}
+
+/// A level with Z up is thin along Z, and has far more area that faces Z than faces up.
+fn stands_on_edge(samples: &[[Vec3; 3]], size: Vec3) -> bool {
+    /// Anything lower may be a door or a poster.
+    const LEAST_HEIGHT: f32 = 5.0;
+    const THIN: f32 = 0.6;
+    const FAR_MORE: f32 = 1.5;
+
+    let facing: Vec3 = samples.iter().map(|&[a, b, c]| (b - a).cross(c - a).abs()).sum();
+    size.y > LEAST_HEIGHT && size.z < THIN * size.y.min(size.x) && facing.z > FAR_MORE * facing.y
 }
 
 pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
     let samples = level.sample_triangles(|instance| !instance.backdrop);
-    let mut edges: Vec<f32> =
-        samples.iter().map(|[a, b, c]| a.distance(*b).min(b.distance(*c)).min(c.distance(*a))).collect();
-    edges.sort_by(f32::total_cmp);
     let size = Bounds::of(samples.as_flattened().iter().copied()).size();
-    let facing: Vec3 = samples.iter().map(|&[a, b, c]| (b - a).cross(c - a).abs()).sum();
     let mut hints = Vec::new();
-    let typical_edge = edges.get(edges.len() / 2).copied().unwrap_or(0.0);
-    if typical_edge > 5.0 && size.min_element() > 150.0
-        || typical_edge > 15.0 && size.max_element() > 500.0 && size.min_element() > 5.0
-    {
-        let (across, scale) = (size.max_element(), options.scale / 100.0);
+    if looks_like_centimetres(&samples, size) {
+        let across = size.max_element();
+        let scale = options.scale / 100.0;
         hints.push(format!("the level is {across:.0} m across and may be in centimetres; if so, use --scale {scale}"));
     }
-    if size.y > 5.0 && size.z < 0.6 * size.y.min(size.x) && facing.z > 1.5 * facing.y {
+    if stands_on_edge(&samples, size) {
         let other = if options.up == Up::Y { "z" } else { "y" };
-        hints.push(format!(
-            "the level's floors seem to stand on edge; if {} is up, use --up {other}",
-            other.to_uppercase()
-        ));
+        let axis = other.to_uppercase();
+        hints.push(format!("the level's floors seem to stand on edge; if {axis} is up, use --up {other}"));
     }
     hints
 }
 
-/// A backdrop is a tall hollow shell that has most of the other meshes inside it.
-pub fn mark_backdrops(level: &mut Level) {
-    let top = level.bounds().max.y;
-    let is_backdrop = |instance: &Instance| {
-        let (bounds, size) = (instance.bounds, instance.bounds.size());
-        let others = level.instances.iter().filter(|other| other.node != instance.node);
-        let holds_the_rest = || {
-            2 * others.clone().filter(|other| bounds.grown(1.5).contains(other.bounds.centre())).count()
-                > others.clone().count()
-        };
-        let positions = &level.meshes[instance.mesh as usize].geometry.positions;
-        let hollow = |centre: Vec3| {
-            let radii = bounds.max - centre;
-            let inner =
-                |&&at: &&Vec3| ((instance.world_from_mesh.transform_point3(at) - centre) / radii).length() < 0.85;
-            positions.iter().filter(inner).count() <= positions.len() / 50
-        };
-        size.min_element() >= 12.0
-            && size.y >= 0.15 * size.max_element()
-            && bounds.max.y >= top - 0.1 * size.y
-            && (hollow(bounds.centre()) || hollow(bounds.centre().with_y(bounds.min.y)))
-            && holds_the_rest()
+/// Whether nearly all of an instance's vertices keep away from `centre`, as those of a dome do.
+fn is_hollow(level: &Level, instance: &Instance, centre: Vec3) -> bool {
+    /// As a share of the way from the centre to the bounds.
+    const SHELL_BEGINS: f32 = 0.85;
+    /// One vertex in this many may be inside, such as the middle of a dome's floor.
+    const STRAYS: usize = 50;
+
+    let positions = &level.mesh_of(instance).geometry.positions;
+    let radii = instance.bounds.max - centre;
+    let is_inside = |at: &&Vec3| {
+        let offset = instance.world_from_mesh.transform_point3(**at) - centre;
+        (offset / radii).length() < SHELL_BEGINS
     };
+    positions.iter().filter(is_inside).count() <= positions.len() / STRAYS
+}
+
+fn holds_most_others(level: &Level, instance: &Instance) -> bool {
+    /// A ground often lies a little under the rim of its dome.
+    const MARGIN: f32 = 1.5;
+
+    let inside = instance.bounds.grown(MARGIN);
+    let others = level.instances.iter().filter(|other| other.node != instance.node);
+    let held = others.clone().filter(|other| inside.contains(other.bounds.centre()));
+    2 * held.count() > others.count()
+}
+
+/// A backdrop is a tall hollow shell that has most of the other meshes inside it.
+fn is_backdrop(level: &Level, instance: &Instance, top: f32) -> bool {
+    /// Anything smaller is a room, whose ceiling should cast a shadow.
+    const LEAST_SIZE: f32 = 12.0;
+    /// As a share of the width. Anything flatter is a hall.
+    const LEAST_HEIGHT: f32 = 0.15;
+    /// How far anything may stick out of its top, as a share of its height.
+    const OVERTOPPED: f32 = 0.1;
+
+    let bounds = instance.bounds;
+    let size = bounds.size();
+    let middle_of_floor = bounds.centre().with_y(bounds.min.y);
+    size.min_element() >= LEAST_SIZE
+        && size.y >= LEAST_HEIGHT * size.max_element()
+        && bounds.max.y >= top - OVERTOPPED * size.y
+        && (is_hollow(level, instance, bounds.centre()) || is_hollow(level, instance, middle_of_floor))
+        && holds_most_others(level, instance)
+}
+
+pub fn mark_backdrops(level: &mut Level) {
+    /// The test reads every instance, so only the largest few get it.
+    const CANDIDATES: usize = 8;
+
+    let top = level.bounds().max.y;
     let mut largest: Vec<usize> = (0..level.instances.len()).collect();
-    largest.sort_by_key(|&index| std::cmp::Reverse(level.instances[index].bounds.size().min_element() as u64));
-    let backdrops: Vec<usize> = largest.into_iter().take(8).filter(|&i| is_backdrop(&level.instances[i])).collect();
-    backdrops.into_iter().for_each(|index| level.instances[index].backdrop = true);
+    largest.sort_by_key(|&index| Reverse(level.instances[index].bounds.size().min_element() as u64));
+    for index in largest.into_iter().take(CANDIDATES) {
+        level.instances[index].backdrop = is_backdrop(level, &level.instances[index], top);
+    }
 }

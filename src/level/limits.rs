@@ -1,6 +1,7 @@
 //! The sizes past which a level is refused, before anything of that size is allocated.
 
-use super::Fault;
+use super::fault::unsupported;
+use crate::error::Result;
 
 pub struct Limit {
     pub most: u64,
@@ -22,10 +23,10 @@ pub const TEXTURE_SIDE: Limit =
     Limit { most: 16_384, name: "16,384 pixels a texture side", remedy: "scale the texture down" };
 
 impl Limit {
-    pub fn check(&self, amount: u64, place: impl std::fmt::Display) -> Result<(), Fault> {
+    pub fn check(&self, amount: u64, place: impl std::fmt::Display) -> Result<()> {
         if amount <= self.most {
             return Ok(());
         }
-        Err(format!("{place}: {amount} is past the limit of {}; {}", self.name, self.remedy))
+        Err(unsupported(format!("{amount} is past the limit of {}", self.name), self.remedy).at(place))
     }
 }

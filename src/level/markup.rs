@@ -1,66 +1,45 @@
 //! The marks that an author can put on a node: in its name, its extras, its extensions or on the command line.
 
-use std::ops::{BitOr, BitOrAssign};
-
 use serde_json::Value;
 
 use crate::error::nearest;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Marks(u8);
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        const NO_TELEPORT = 1;
+        const NOT_SOLID = 1 << 1;
+        const NOT_DRAWN = 1 << 2;
+        const ABSENT = 1 << 3;
+        const SPAWN = 1 << 4;
+        const ANCHOR = 1 << 5;
+        const PLACES = Self::SPAWN.bits() | Self::ANCHOR.bits();
+    }
+}
 
 impl Marks {
-    pub const NO_TELEPORT: Self = Self(1);
-    pub const NOT_SOLID: Self = Self(2);
-    pub const NOT_DRAWN: Self = Self(4);
-    pub const ABSENT: Self = Self(8);
-    pub const SPAWN: Self = Self(16);
-    pub const ANCHOR: Self = Self(32);
-    pub const PLACES: Self = Self(16 | 32);
-
-    pub fn has(self, any_of: Self) -> bool {
-        self.0 & any_of.0 != 0
-    }
-
-    pub fn without(self, these: Self) -> Self {
-        Self(self.0 & !these.0)
-    }
-
     /// What a node with these marks gets when it is under `parent`.
     pub fn under(self, parent: Self) -> Self {
-        let mut inherited = parent.without(Self::PLACES);
+        let mut inherited = parent - Self::PLACES;
         // A collision hull is usually the child of the detailed mesh that it stands in for.
-        if self.has(Self::NOT_DRAWN) {
-            inherited = inherited.without(Self::NOT_SOLID);
+        if self.intersects(Self::NOT_DRAWN) {
+            inherited -= Self::NOT_SOLID;
         }
         self | inherited
     }
 
     pub fn contradiction(self) -> Option<&'static str> {
-        if self.has(Self::NOT_SOLID) && self.has(Self::NOT_DRAWN) {
+        if self.intersects(Self::NOT_SOLID) && self.intersects(Self::NOT_DRAWN) {
             Some("is marked both nocol and colonly, so it is neither solid nor drawn")
-        } else if self.has(Self::NOT_SOLID) && self.has(Self::NO_TELEPORT) {
+        } else if self.intersects(Self::NOT_SOLID) && self.intersects(Self::NO_TELEPORT) {
             Some("is marked both nocol and noteleport; it is not solid, so the arc passes through it")
-        } else if self.has(Self::ABSENT) && self.has(Self::NOT_DRAWN | Self::NO_TELEPORT | Self::PLACES) {
+        } else if self.intersects(Self::ABSENT) && self.intersects(Self::NOT_DRAWN | Self::NO_TELEPORT | Self::PLACES) {
             Some("is left out of the level, so its other marks do nothing")
-        } else if self.has(Self::NO_TELEPORT) && self.has(Self::ANCHOR) {
+        } else if self.intersects(Self::NO_TELEPORT) && self.intersects(Self::ANCHOR) {
             Some("is marked both anchor and noteleport")
         } else {
             None
         }
-    }
-}
-
-impl BitOr for Marks {
-    type Output = Self;
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Marks {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
     }
 }
 
@@ -88,10 +67,38 @@ pub fn unknown(text: &str) -> String {
 
 /// Names are free text, so only what is very near a mark is taken for a slip of the finger.
 fn is_misspelt(text: &str) -> bool {
-    let allowed = |word: &str| if word.len() >= 10 { 2 } else { 1 };
-    let near = |word: &str| text.len() < 20 && strsim::osa_distance(text, word) <= allowed(word);
+    /// A mark of this length may have two slips, and a shorter one only one.
+    const LONG_MARK: usize = 10;
+    /// No mark is near this long, and comparing takes time by the length.
+    const TOO_LONG: usize = 20;
+
+    let slips = |word: &str| if word.len() >= LONG_MARK { 2 } else { 1 };
+    let near = |word: &str| text.len() < TOO_LONG && strsim::osa_distance(text, word) <= slips(word);
     let ordinary_word = ["colony", "pawn", "span", "spawns", "anchors", "waypoints", "navmeshes"].contains(&text);
     !ordinary_word && WORDS.iter().any(|(word, _)| near(word))
+}
+
+/// Takes off the `.001` with which Blender tells copies apart.
+fn without_copy_number(name: &str) -> &str {
+    match name.rsplit_once('.') {
+        Some((stem, digits)) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => stem,
+        _ => name,
+    }
+}
+
+/// The mark that is all of `name`, or ends it after `-` or `_`, and what stands before it.
+fn last_mark(name: &str) -> Option<(&str, Marks)> {
+    WORDS.iter().find_map(|&(word, mark)| match name.strip_suffix(word)? {
+        "" => Some(("", mark)),
+        stem => Some((stem.strip_suffix(['-', '_'])?, mark)),
+    })
+}
+
+/// Blender writes a ticked custom property as true or as 1, depending on its version.
+fn is_ticked(value: &Value) -> bool {
+    *value == true
+        || value.as_f64() == Some(1.0)
+        || value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("true"))
 }
 
 /// All that a node says about itself.
@@ -101,7 +108,7 @@ pub struct Markup {
     /// Spawn and anchor marks from the name, which count only where there is no mesh.
     pub places_by_name: Marks,
     /// The name without its marks, and the number of its `LOD` suffix.
-    pub detail: Option<(String, u32)>,
+    pub lod: Option<(String, u32)>,
     pub layer: Option<String>,
     pub misspelt: Option<String>,
 }
@@ -109,45 +116,42 @@ pub struct Markup {
 impl Markup {
     pub fn read_name(&mut self, name: &str) {
         let lower = name.trim().to_lowercase();
-        let numbered = |(_, digits): &(&str, &str)| !digits.is_empty() && digits.bytes().all(|b| b.is_ascii_digit());
-        let mut rest = lower.rsplit_once('.').filter(numbered).map_or(lower.as_str(), |(stem, _)| stem);
-        let (mut marks, mut detail) = (Marks::default(), None);
+        let mut rest = without_copy_number(&lower);
+        let mut marks = Marks::empty();
+        let mut lod = None;
         if rest.starts_with("ucx_") {
             marks |= Marks::NOT_DRAWN;
         }
         while !rest.is_empty() {
-            let before = |word: &str| {
-                rest.strip_suffix(word)
-                    .and_then(|stem| if stem.is_empty() { Some(stem) } else { stem.strip_suffix(['-', '_']) })
-            };
             let (stem, last) = rest.rsplit_once(['-', '_']).unwrap_or(("", rest));
-            if let Some((stem, mark)) = WORDS.iter().find_map(|(word, mark)| Some((before(word)?, *mark))) {
+            if let Some((stem, mark)) = last_mark(rest) {
                 marks |= mark;
                 rest = stem;
             } else if let Some(number) = last.strip_prefix("lod").and_then(|digits| digits.parse().ok()) {
-                detail = Some(number);
+                lod = Some(number);
                 rest = stem;
             } else {
-                self.misspelt = is_misspelt(last).then(|| last.to_owned());
+                if is_misspelt(last) {
+                    self.misspelt = Some(last.to_owned());
+                }
                 break;
             }
         }
-        self.detail = detail.map(|number| (rest.to_owned(), number));
-        self.marks |= marks.without(Marks::PLACES);
-        self.places_by_name = Marks(marks.0 & Marks::PLACES.0);
+        self.lod = lod.map(|number| (rest.to_owned(), number));
+        self.marks |= marks - Marks::PLACES;
+        self.places_by_name = marks & Marks::PLACES;
     }
 
     pub fn read_extras(&mut self, extras: &Value) {
         for (key, value) in extras.as_object().into_iter().flatten() {
-            // Blender writes a ticked custom property as true or as 1, depending on its version.
-            let on = *value == true
-                || value.as_f64() == Some(1.0)
-                || value.as_str().is_some_and(|v| v.eq_ignore_ascii_case("true"));
+            let on = is_ticked(value);
             match word(key) {
                 Some(mark) if on => self.marks |= mark,
                 None if key.eq_ignore_ascii_case("layer") => self.layer = value.as_str().map(str::to_owned),
                 None if key == "gltfExtensions" => {
-                    value.as_object().into_iter().for_each(|all| self.read_extensions(all))
+                    if let Some(extensions) = value.as_object() {
+                        self.read_extensions(extensions);
+                    }
                 }
                 None if on && is_misspelt(&key.to_lowercase()) => self.misspelt = Some(key.clone()),
                 _ => {}
@@ -191,7 +195,7 @@ mod tests {
         ] {
             assert_eq!(named(name).marks, marks, "{name}");
         }
-        assert_eq!(named("Tree_LOD2-nocol").detail, Some(("tree".into(), 2)));
+        assert_eq!(named("Tree_LOD2-nocol").lod, Some(("tree".into(), 2)));
     }
 
     #[test]

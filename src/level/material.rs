@@ -3,7 +3,29 @@
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde_json::Value;
 
-use super::document::{Document, Loose};
+use super::document::{BRIGHTEST, Document, Loose};
+
+/// glTF names a sampler's modes by their numbers in OpenGL.
+const NEAREST: u64 = 9728;
+const CLAMP_TO_EDGE: u64 = 33071;
+const MIRRORED_REPEAT: u64 = 33648;
+
+/// What each of a material's textures is for, in their order.
+#[cfg(feature = "play")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Map {
+    Colour,
+    /// Metalness and roughness, or else specular colour and glossiness.
+    Surface,
+    Normal,
+    Occlusion,
+    Emissive,
+}
+
+#[cfg(feature = "play")]
+impl Map {
+    pub const ALL: [Self; 5] = [Self::Colour, Self::Surface, Self::Normal, Self::Occlusion, Self::Emissive];
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Alpha {
@@ -28,6 +50,7 @@ pub struct Sampler {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "play"), expect(dead_code, reason = "the renderer reads the rest"))]
 pub struct TextureUse {
     pub image: usize,
     pub sampler: Sampler,
@@ -36,6 +59,7 @@ pub struct TextureUse {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "play"), expect(dead_code, reason = "the renderer reads the rest"))]
 pub struct Material {
     pub colour: Vec4,
     pub metallic: f32,
@@ -83,7 +107,8 @@ impl Material {
 
     pub(super) fn read(document: &Document, index: usize, warnings: &mut Vec<String>) -> Self {
         let json = &document.materials[index];
-        let (extensions, pbr) = (&json["extensions"], &json["pbrMetallicRoughness"]);
+        let extensions = &json["extensions"];
+        let pbr = &json["pbrMetallicRoughness"];
         let gloss = extensions.get("KHR_materials_pbrSpecularGlossiness");
         let (colour, colour_map, surface_map) = match gloss {
             Some(gloss) => (&gloss["diffuseFactor"], &gloss["diffuseTexture"], &gloss["specularGlossinessTexture"]),
@@ -94,7 +119,8 @@ impl Material {
         let textures = maps.map(|map| {
             let found = texture_use(document, map);
             if found.is_none() && !map.is_null() {
-                warnings.push(format!("materials[{index}]: textures[{}] has no image; drawn without it", map["index"]));
+                let place = format!("materials[{index}]: textures[{}]", map["index"]);
+                warnings.push(format!("{place} has no image; drawn without it"));
             }
             found
         });
@@ -109,10 +135,12 @@ impl Material {
         Self {
             colour: Vec4::from(colour.numbers_or([1.0; 4])).clamp(Vec4::ZERO, Vec4::ONE),
             metallic: fraction(&pbr["metallicFactor"], 1.0),
-            roughness: gloss
-                .map_or(fraction(&pbr["roughnessFactor"], 1.0), |g| 1.0 - fraction(&g["glossinessFactor"], 1.0)),
+            roughness: match gloss {
+                Some(gloss) => 1.0 - fraction(&gloss["glossinessFactor"], 1.0),
+                None => fraction(&pbr["roughnessFactor"], 1.0),
+            },
             specular: gloss.map(|gloss| gloss["specularFactor"].colour_or(1.0).min(Vec3::ONE)),
-            emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, 1e4),
+            emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, BRIGHTEST),
             normal_scale: json["normalTexture"]["scale"].number_or(1.0),
             occlusion_strength: fraction(&json["occlusionTexture"]["strength"], 1.0),
             transmission,
@@ -133,14 +161,14 @@ fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
     let image = extension("EXT_texture_webp").or(texture["source"].as_index()).or(extension("KHR_texture_basisu"));
     let sampler = texture["sampler"].as_index().and_then(|index| document.samplers.get(index)).unwrap_or(&Value::Null);
     let wrap = ["wrapS", "wrapT"].map(|axis| match sampler[axis].as_u64() {
-        Some(33071) => Wrap::Clamp,
-        Some(33648) => Wrap::Mirror,
+        Some(CLAMP_TO_EDGE) => Wrap::Clamp,
+        Some(MIRRORED_REPEAT) => Wrap::Mirror,
         _ => Wrap::Repeat,
     });
     let moved = &map["extensions"]["KHR_texture_transform"];
     Some(TextureUse {
         image: image.filter(|&image| image < document.images.len())?,
-        sampler: Sampler { wrap, blocky: sampler["magFilter"] == 9728 },
+        sampler: Sampler { wrap, blocky: sampler["magFilter"] == NEAREST },
         uv_set: moved["texCoord"].as_index().or(map["texCoord"].as_index()).unwrap_or(0).min(1),
         // The angle is anticlockwise in a space whose v points down.
         transform: Affine2::from_scale_angle_translation(

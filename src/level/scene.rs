@@ -7,13 +7,16 @@ use gltf::json;
 use wildmatch::WildMatch;
 
 use super::document::Document;
+use super::fault::{broken, item};
 use super::markup::{self, Marks, Markup};
-use super::{Fault, Level, LoadOptions, NamedPlace, Node, Place, Up, broken, item, limits, mesh};
-use crate::error::printable;
+use super::model::{Level, NamedPlace, Node, Place};
+use super::options::{LoadOptions, Up};
+use super::{limits, primitive};
+use crate::error::{Result, printable};
 use crate::math::heading;
 
 /// A node of the scene. Parents come before their children, and the order is that of [`Level::nodes`].
-pub struct Visit {
+pub struct SceneNode {
     pub source: usize,
     pub world_from_node: Affine3A,
     pub marks: Marks,
@@ -35,7 +38,7 @@ pub fn compose(scale: [f32; 3], rotation: [f32; 4], translation: [f32; 3]) -> Af
 
 fn parent_from_node(node: &json::Node) -> Affine3A {
     match &node.matrix {
-        Some(matrix) => mesh::affine(Mat4::from_cols_array(matrix)),
+        Some(matrix) => primitive::affine(Mat4::from_cols_array(matrix)),
         None => compose(
             node.scale.unwrap_or([1.0; 3]),
             node.rotation.map_or([0.0, 0.0, 0.0, 1.0], |rotation| rotation.0),
@@ -48,24 +51,29 @@ fn parent_from_node(node: &json::Node) -> Affine3A {
 pub struct Hierarchy(Vec<Option<usize>>);
 
 impl Hierarchy {
-    pub fn of(document: &Document) -> Result<Self, Fault> {
+    pub fn of(document: &Document) -> Result<Self> {
         let mut parents = vec![None; document.nodes.len()];
         for (index, node) in document.nodes.iter().enumerate() {
             for child in node.children.iter().flatten().map(|child| child.value()) {
                 item(&document.nodes, "nodes", child, format_args!("nodes[{index}].children"))?;
                 if let Some(other) = parents[child].replace(index) {
-                    let what = format!("is a child of nodes[{other}] and of nodes[{index}], a cycle or a shared node");
+                    let parents = format!("nodes[{other}] and of nodes[{index}]");
+                    let what = format!("is a child of {parents}, a cycle or a shared node");
                     return Err(broken(format!("nodes[{child}]"), what));
                 }
             }
         }
+        // Each climb ends at a root or where an earlier one has been. Only a cycle meets itself.
         let mut reached_from = vec![usize::MAX; parents.len()];
         for start in 0..parents.len() {
             let mut at = Some(start);
-            while let Some(node) = at.filter(|&node| reached_from[node] >= start) {
-                if std::mem::replace(&mut reached_from[node], start) == start {
+            while let Some(node) = at
+                && reached_from[node] >= start
+            {
+                if reached_from[node] == start {
                     return Err(broken(format!("nodes[{node}]"), "is its own ancestor, so the nodes form a cycle"));
                 }
+                reached_from[node] = start;
                 at = parents[node];
             }
         }
@@ -78,41 +86,56 @@ impl Hierarchy {
         lineage.fold(Affine3A::IDENTITY, |below, node| parent_from_node(&document.nodes[node]) * below)
     }
 
-    fn roots(&self, document: &Document) -> Result<Vec<usize>, Fault> {
+    fn roots(&self, document: &Document) -> Result<Vec<usize>> {
         let scene = match document.scene {
             Some(index) if !document.scenes.is_empty() => Some(item(&document.scenes, "scenes", index, "scene")?),
             _ => document.scenes.iter().find(|scene| !scene.nodes.is_empty()),
         };
         let Some(scene) = scene else { return Ok((0..self.0.len()).filter(|&node| self.0[node].is_none()).collect()) };
-        scene.nodes.iter().map(|&node| item(&document.nodes, "nodes", node, "scenes").map(|_| node)).collect()
+        for &node in &scene.nodes {
+            item(&document.nodes, "nodes", node, "scenes")?;
+        }
+        Ok(scene.nodes.clone())
     }
 }
 
-fn traverse(document: &Document, hierarchy: &Hierarchy, options: &LoadOptions) -> Result<Vec<Visit>, Fault> {
-    let mut visits: Vec<Visit> = Vec::new();
+fn traverse(document: &Document, hierarchy: &Hierarchy, options: &LoadOptions) -> Result<Vec<SceneNode>> {
+    let mut scene_nodes: Vec<SceneNode> = Vec::new();
     let mut seen = vec![false; document.nodes.len()];
-    let mut stack: Vec<_> = hierarchy.roots(document)?.into_iter().rev().map(|root| (root, None, 1)).collect();
+    // Each is a node of the file, the place of its parent in the result, and its depth.
+    let mut stack: Vec<(usize, Option<usize>, u64)> =
+        hierarchy.roots(document)?.into_iter().rev().map(|root| (root, None, 1)).collect();
     while let Some((source, parent, depth)) = stack.pop() {
-        if std::mem::replace(&mut seen[source], true) {
+        if seen[source] {
             continue;
         }
+        seen[source] = true;
         limits::DEPTH.check(depth, format_args!("nodes[{source}]"))?;
         let node = &document.nodes[source];
-        let above = parent.map_or_else(|| world_from_file(options), |parent: usize| visits[parent].world_from_node);
+        let above = match parent {
+            Some(parent) => scene_nodes[parent].world_from_node,
+            None => world_from_file(options),
+        };
         let children = node.children.iter().flatten().rev();
-        stack.extend(children.map(|child| (child.value(), Some(visits.len()), depth + 1)));
-        visits.push(Visit { source, world_from_node: above * parent_from_node(node), marks: Marks::default(), parent });
+        stack.extend(children.map(|child| (child.value(), Some(scene_nodes.len()), depth + 1)));
+        scene_nodes.push(SceneNode {
+            source,
+            world_from_node: above * parent_from_node(node),
+            marks: Marks::default(),
+            parent,
+        });
     }
-    Ok(visits)
+    Ok(scene_nodes)
 }
 
-struct Rule<'a> {
+/// One `--mark`.
+struct MarkRule<'a> {
     glob: WildMatch,
     mark: &'a str,
     matched: bool,
 }
 
-fn read_markup(node: &json::Node, rules: &mut [Rule]) -> Markup {
+fn read_markup(node: &json::Node, rules: &mut [MarkRule]) -> Markup {
     let mut markup = Markup::default();
     let name = node.name.as_deref().unwrap_or_default();
     markup.read_name(name);
@@ -133,15 +156,31 @@ fn read_markup(node: &json::Node, rules: &mut [Rule]) -> Markup {
     markup
 }
 
-fn layer_index(level: &mut Level, name: &str, source: usize) -> Result<u8, Fault> {
-    let name = printable(name);
-    if let Some(known) = level.layers.iter().position(|layer| layer.eq_ignore_ascii_case(&name)) {
-        return Ok(known as u8);
+/// For each node, whether it or anything under it has a mesh.
+fn mesh_holders(document: &Document, scene_nodes: &[SceneNode]) -> Vec<bool> {
+    let mut holds_mesh = vec![false; scene_nodes.len()];
+    for (index, scene_node) in scene_nodes.iter().enumerate().rev() {
+        holds_mesh[index] |= document.nodes[scene_node.source].mesh.is_some();
+        if let Some(parent) = scene_node.parent {
+            holds_mesh[parent] |= holds_mesh[index];
+        }
     }
-    // The unnamed layer at index 0 is not one of the author's.
-    limits::LAYERS.check(level.layers.len() as u64, format_args!("nodes[{source}].extras.layer"))?;
-    level.layers.push(name);
-    Ok(level.layers.len() as u8 - 1)
+    holds_mesh
+}
+
+/// For each node, whether it is a coarser level of detail of a sibling that is marked `LOD0`.
+fn coarser_copies(scene_nodes: &[SceneNode], markups: &[Markup]) -> Vec<bool> {
+    let mut finest = HashSet::new();
+    for (scene_node, markup) in scene_nodes.iter().zip(markups) {
+        if let Some((stem, 0)) = &markup.lod {
+            finest.insert((scene_node.parent, stem));
+        }
+    }
+    let is_coarser = |(scene_node, markup): (&SceneNode, &Markup)| match &markup.lod {
+        Some((stem, 1..)) => finest.contains(&(scene_node.parent, stem)),
+        _ => false,
+    };
+    scene_nodes.iter().zip(markups).map(is_coarser).collect()
 }
 
 /// Fills in the level's nodes, layers, spawn and anchors.
@@ -150,67 +189,69 @@ pub fn walk(
     hierarchy: &Hierarchy,
     options: &LoadOptions,
     level: &mut Level,
-) -> Result<Vec<Visit>, Fault> {
-    let mut visits = traverse(document, hierarchy, options)?;
-    let mut rules: Vec<Rule> = (options.marks.iter())
-        .map(|(glob, mark)| Rule { glob: WildMatch::new_case_insensitive(glob), mark, matched: false })
+) -> Result<Vec<SceneNode>> {
+    let mut scene_nodes = traverse(document, hierarchy, options)?;
+    let mut rules: Vec<MarkRule> = (options.marks.iter())
+        .map(|(glob, mark)| MarkRule { glob: WildMatch::new_case_insensitive(glob), mark, matched: false })
         .collect();
     let markups: Vec<Markup> =
-        visits.iter().map(|visit| read_markup(&document.nodes[visit.source], &mut rules)).collect();
+        scene_nodes.iter().map(|scene_node| read_markup(&document.nodes[scene_node.source], &mut rules)).collect();
     for rule in rules.iter().filter(|rule| !rule.matched) {
         level.warnings.push(format!("--mark {}={}: no node has such a name", rule.glob, rule.mark));
     }
 
-    let mut holds_mesh = vec![false; visits.len()];
-    let mut finest = HashSet::new();
-    for (index, visit) in visits.iter().enumerate().rev() {
-        holds_mesh[index] |= document.nodes[visit.source].mesh.is_some();
-        if let Some(parent) = visit.parent {
-            holds_mesh[parent] |= holds_mesh[index];
-        }
-        if let Some((stem, 0)) = &markups[index].detail {
-            finest.insert((visit.parent, stem));
-        }
-    }
+    let holds_mesh = mesh_holders(document, &scene_nodes);
+    let is_coarser = coarser_copies(&scene_nodes, &markups);
 
     for (index, markup) in markups.iter().enumerate() {
-        let Visit { source, parent, .. } = visits[index];
-        let name = document.nodes[source].name.as_deref().filter(|name| !name.is_empty());
-        let name = name.map_or_else(|| format!("nodes[{source}]"), printable);
-        let mut own = if holds_mesh[index] { markup.marks } else { markup.marks | markup.places_by_name };
-        let complaints = markup.misspelt.as_deref().map(markup::unknown).into_iter();
-        let complaints = complaints.chain(own.contradiction().map(str::to_owned));
-        level.warnings.extend(complaints.map(|complaint| format!("node `{name}` {complaint}")));
-        if markup.detail.as_ref().is_some_and(|(stem, number)| *number > 0 && finest.contains(&(parent, stem))) {
+        let SceneNode { source, parent, .. } = scene_nodes[index];
+        let name = match document.nodes[source].name.as_deref() {
+            None | Some("") => format!("nodes[{source}]"),
+            Some(name) => printable(name),
+        };
+        let mut own = markup.marks;
+        if !holds_mesh[index] {
+            own |= markup.places_by_name;
+        }
+        if let Some(word) = &markup.misspelt {
+            level.warnings.push(format!("node `{name}` {}", markup::unknown(word)));
+        }
+        if let Some(contradiction) = own.contradiction() {
+            level.warnings.push(format!("node `{name}` {contradiction}"));
+        }
+        if is_coarser[index] {
             own |= Marks::ABSENT;
         }
-        let marks = own.under(parent.map_or(Marks::default(), |parent| visits[parent].marks));
-        visits[index].marks = marks;
+        let marks = own.under(parent.map_or(Marks::default(), |parent| scene_nodes[parent].marks));
+        scene_nodes[index].marks = marks;
         let layer = match &markup.layer {
-            Some(layer) => layer_index(level, layer, source)?,
+            Some(layer) => level.layer_index(layer, format_args!("nodes[{source}].extras.layer"))?,
             None => parent.map_or(0, |parent| level.nodes[parent].layer),
         };
-        note_place(level, &name, &visits[index]);
-        level.nodes.push(Node { name, layer, no_teleport: marks.has(Marks::NO_TELEPORT) });
+        note_place(level, &name, &scene_nodes[index]);
+        level.nodes.push(Node { name, layer, no_teleport: marks.intersects(Marks::NO_TELEPORT) });
     }
-    Ok(visits)
+    Ok(scene_nodes)
 }
 
-fn note_place(level: &mut Level, name: &str, visit: &Visit) {
-    let Visit { marks, world_from_node, .. } = visit;
-    if !marks.has(Marks::PLACES) || marks.has(Marks::ABSENT) {
+fn note_place(level: &mut Level, name: &str, scene_node: &SceneNode) {
+    let SceneNode { marks, world_from_node, .. } = scene_node;
+    if !marks.intersects(Marks::PLACES) || marks.intersects(Marks::ABSENT) {
         return;
-    } else if !world_from_node.is_finite() {
-        return level.warnings.push(format!("node `{name}` has a non-finite transform, and is ignored"));
+    }
+    if !world_from_node.is_finite() {
+        level.warnings.push(format!("node `{name}` has a non-finite transform, and is ignored"));
+        return;
     }
     let axis = |axis: Vec3| world_from_node.transform_vector3(axis).normalize_or(axis);
     let place = Place::new(world_from_node.translation.into(), heading(axis(Vec3::NEG_Z), axis(Vec3::Y)));
     let named = NamedPlace { name: name.to_owned(), place };
     let is_plain = |name: &str| name.eq_ignore_ascii_case("spawn");
-    if marks.has(Marks::SPAWN) && level.spawn.as_ref().is_none_or(|first| is_plain(name) && !is_plain(&first.name)) {
+    let wins = level.spawn.as_ref().is_none_or(|first| is_plain(name) && !is_plain(&first.name));
+    if marks.intersects(Marks::SPAWN) && wins {
         level.spawn = Some(named.clone());
     }
-    if marks.has(Marks::ANCHOR) {
+    if marks.intersects(Marks::ANCHOR) {
         level.anchors.push(named);
     }
 }

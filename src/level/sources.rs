@@ -9,7 +9,12 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::{Fault, container, limits};
+use super::fault::{EXPORT_AGAIN, unsupported, wrong};
+use super::{container, limits};
+use crate::error::{Error, Problem, Result, excerpt};
+
+/// These many characters of a URI are shown in a message.
+pub const LONGEST_SHOWN_URI: usize = 200;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -26,7 +31,10 @@ pub struct Sources {
 
 impl Sources {
     pub fn beside(level: &Path) -> Self {
-        let folder = level.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = match level.parent() {
+            Some(folder) if folder != Path::new("") => folder,
+            _ => Path::new("."),
+        };
         Self { folder: Some(folder.to_owned()), ..Self::default() }
     }
 
@@ -35,12 +43,15 @@ impl Sources {
     }
 
     /// Fails if the files asked for so far, read or not, are past the limit together.
-    pub fn check_total(&self) -> Result<(), Fault> {
+    pub fn check_total(&self) -> Result<()> {
         limits::FILE_BYTES.check(self.bytes_read.load(Ordering::Relaxed), "files")
     }
 
     /// Lists the file that a URI names as part of the level, read or not. Returns its size, or 0.
     pub fn note(&self, uri: &str) -> u64 {
+        if is_data(uri) {
+            return 0;
+        }
         let Ok(path) = self.locate(uri) else { return 0 };
         let size = path.metadata().map_or(0, |file| file.len());
         self.list(path);
@@ -53,21 +64,19 @@ impl Sources {
         }
     }
 
-    pub fn read_main(&self, path: &Path) -> Result<Vec<u8>, Fault> {
+    pub fn read_main(&self, path: &Path) -> Result<Vec<u8>> {
         self.list(path.to_owned());
         self.read_file(path)
     }
 
-    fn read_file(&self, path: &Path) -> Result<Vec<u8>, Fault> {
-        let unreadable = |error: std::io::Error| match error.kind() {
-            std::io::ErrorKind::NotFound => "no such file; check the name and the folder".to_owned(),
-            _ => format!("can't be read ({error}); check its name and permissions"),
-        };
+    fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
+        let unreadable = |source| Error::unreadable(path, source);
         // Asked before opening, because opening a pipe blocks.
         let file = path.metadata().map_err(unreadable)?;
         if !file.is_file() {
             let kind = if file.is_dir() { "a folder" } else { "a device or a pipe" };
-            return Err(format!("is {kind}, not a regular file; name the file itself"));
+            let error = Error::input(format!("is {kind}, not a regular file"), "name the file itself");
+            return Err(error.with(Problem::UnreadableFile(path.to_owned())));
         }
         self.bytes_read.fetch_add(file.len(), Ordering::Relaxed);
         self.check_total()?;
@@ -77,31 +86,47 @@ impl Sources {
         Ok(bytes)
     }
 
-    pub fn read(&self, uri: &str) -> Result<Vec<u8>, Fault> {
+    pub fn read(&self, uri: &str) -> Result<Vec<u8>> {
         if is_data(uri) {
             return read_data(uri);
         }
-        let named = |fault: &str| format!("`{}`: {fault}", uri.chars().take(200).collect::<String>());
-        let bytes = self.locate(uri).and_then(|path| self.read_file(&path)).map_err(|fault| named(&fault))?;
-        if container::is_lfs_pointer(&bytes) { Err(named(container::LFS_POINTER)) } else { Ok(bytes) }
+        let read = || {
+            let bytes = self.read_file(&self.locate(uri)?)?;
+            container::check_is_no_pointer(&bytes)?;
+            Ok(bytes)
+        };
+        read().map_err(|error: Error| error.at(format!("`{}`", excerpt(uri, LONGEST_SHOWN_URI))))
     }
 
-    fn locate(&self, uri: &str) -> Result<PathBuf, Fault> {
-        let folder = self.folder.as_ref().filter(|_| !is_data(uri));
-        let folder = folder.ok_or("a level read from memory has no files beside it; embed them, or open it by path")?;
+    fn locate(&self, uri: &str) -> Result<PathBuf> {
+        let Some(folder) = &self.folder else {
+            return Err(unsupported(
+                "a level read from memory has no files beside it",
+                "embed them, or open it by path",
+            ));
+        };
         let literal = uri.replace('\\', "/");
         let decoded = percent_decode_str(&literal).decode_utf8_lossy().replace('\\', "/");
-        let on_disk = if cfg!(windows) { decoded.strip_prefix("file:///") } else { None };
-        let on_disk = on_disk.or(decoded.strip_prefix("file://").filter(|path| path.starts_with('/')));
-        let decoded = on_disk.unwrap_or(&decoded);
+        let decoded = without_file_scheme(&decoded);
         if decoded.starts_with("//") || decoded.contains("://") {
-            return Err("the network is never read; download the file and put it beside the level".into());
+            return Err(unsupported("the network is never read", "download the file and put it beside the level"));
         }
+        let mut spellings = vec![decoded, &literal];
         // An absolute path from the author's machine usually means the file of that name beside the level.
-        let absolute = decoded.starts_with('/') || decoded.get(1..3) == Some(":/");
-        let bare_name = decoded.rsplit('/').next().filter(|_| absolute);
-        let found = [decoded, &literal].into_iter().chain(bare_name).find_map(|path| find_any_case(folder, path));
+        if decoded.starts_with('/') || decoded.get(1..3) == Some(":/") {
+            spellings.extend(decoded.rsplit('/').next());
+        }
+        let found = spellings.into_iter().find_map(|path| find_any_case(folder, path));
         Ok(found.unwrap_or_else(|| folder.join(decoded)))
+    }
+}
+
+fn without_file_scheme(uri: &str) -> &str {
+    match uri.strip_prefix("file://") {
+        // The drive letter follows a slash that is no part of the path.
+        Some(path) if cfg!(windows) && path.starts_with('/') => &path[1..],
+        Some(path) if path.starts_with('/') => path,
+        _ => uri,
     }
 }
 
@@ -109,16 +134,20 @@ fn is_data(uri: &str) -> bool {
     uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
 }
 
-fn read_data(uri: &str) -> Result<Vec<u8>, Fault> {
-    let (header, data) = uri.split_once(',').ok_or("the data URI has no comma; export the level again")?;
+fn read_data(uri: &str) -> Result<Vec<u8>> {
+    let (header, data) = uri.split_once(',').ok_or_else(|| wrong("the data URI has no comma", EXPORT_AGAIN))?;
     let plain = || percent_decode_str(data);
     if !header.ends_with("base64") {
         return Ok(plain().collect());
     }
+    if let Ok(bytes) = BASE64.decode(data) {
+        return Ok(bytes);
+    }
+    // Some writers escape the text, or break it into lines.
+    let tidied: Vec<u8> = plain().filter(|byte| !byte.is_ascii_whitespace()).collect();
     BASE64
-        .decode(data)
-        .or_else(|_| BASE64.decode(plain().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>()))
-        .map_err(|error| format!("the data URI is not base64 ({error}); export the level again"))
+        .decode(tidied)
+        .map_err(|source| wrong(format!("the data URI is not base64 ({source})"), EXPORT_AGAIN).caused_by(source))
 }
 
 /// Levels made on Windows or macOS often spell a name in another letter case than the file has.
@@ -132,7 +161,7 @@ fn find_any_case(folder: &Path, relative: &str) -> Option<PathBuf> {
                 let entries = path.read_dir().ok()?.flatten();
                 entries
                     .filter(|entry| entry.file_name().to_string_lossy().to_lowercase() == wanted)
-                    .map(|e| e.path())
+                    .map(|entry| entry.path())
                     .min()?
             }
             _ => exact,

@@ -11,8 +11,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::level::Mesh;
-use crate::math::Bounds;
-use crate::world::split_in_half;
+use crate::math::{Bounds, split_in_half};
 
 const LEAF_TRIANGLES: usize = 2048;
 /// A mesh this small costs less to draw than to choose a level for.
@@ -106,7 +105,7 @@ impl<'a> Builder<'a> {
     }
 
     fn tree(&self) -> Branch {
-        let mut top = self.branch(&mut self.mesh.geometry.middles());
+        let mut top = self.branch(&mut self.mesh.geometry.centroids());
         while top.indices.len() > 3 * FEWEST_TRIANGLES {
             // A mesh's own open edges may meet another mesh's. They move last, and only by a fraction of a pixel.
             let loosened = || {

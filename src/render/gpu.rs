@@ -21,12 +21,13 @@ const SURFACE_EXTENSIONS: [&CStr; 5] = [
 
 impl From<vk::Result> for Error {
     fn from(code: vk::Result) -> Self {
-        Error::machine(match code {
+        match code {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
-                "Vulkan ran out of memory; lower render.scale or render.msaa, or use smaller textures".into()
+                Error::machine("Vulkan ran out of memory", "lower render.scale or render.msaa, or use smaller textures")
             }
-            _ => format!("Vulkan failed ({code:?}); {REMEDY}"),
-        })
+            _ => Error::machine(format!("Vulkan failed ({code:?})"), REMEDY),
+        }
+        .caused_by(code)
     }
 }
 
@@ -51,7 +52,7 @@ impl DeviceSource for SystemVulkan {
         let instance = unsafe { entry.create_instance(info, None) };
         instance
             .map(|instance| instance.handle())
-            .map_err(|code| Error::machine(format!("no Vulkan driver was found ({code:?}); {REMEDY}")))
+            .map_err(|code| Error::machine(format!("no Vulkan driver was found ({code:?})"), REMEDY))
     }
 
     fn physical_device(&self, instance: &ash::Instance) -> Result<vk::PhysicalDevice> {
@@ -70,7 +71,7 @@ impl DeviceSource for SystemVulkan {
         let best = all
             .filter(|(_, about)| about.api_version >= vk::API_VERSION_1_1)
             .min_by_key(|(_, about)| rank(about.device_type));
-        best.map(|(device, _)| device).ok_or_else(|| Error::machine(format!("no GPU offers Vulkan 1.1; {REMEDY}")))
+        best.map(|(device, _)| device).ok_or_else(|| Error::machine("no GPU offers Vulkan 1.1", REMEDY))
     }
 
     fn device(
@@ -117,8 +118,8 @@ impl Gpu {
     /// `windowed` also enables what a swapchain needs, where the driver has it.
     pub fn new(source: &impl DeviceSource, windowed: bool) -> Result<Arc<Self>> {
         // SAFETY: loading the system's Vulkan library runs its initialisers, which we have to trust.
-        let entry = unsafe { ash::Entry::load() }
-            .map_err(|_| Error::machine(format!("the Vulkan loader was not found; {REMEDY}")))?;
+        let entry =
+            unsafe { ash::Entry::load() }.map_err(|_| Error::machine("the Vulkan loader was not found", REMEDY))?;
         let has = |offered: &[vk::ExtensionProperties], name| {
             offered.iter().any(|one| one.extension_name_as_c_str() == Ok(name))
         };
@@ -138,7 +139,7 @@ impl Gpu {
             let properties = instance.raw.get_physical_device_properties(physical);
             let families = instance.raw.get_physical_device_queue_family_properties(physical);
             let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS));
-            let family = family.ok_or_else(|| Error::machine(format!("the GPU can't draw; {REMEDY}")))?;
+            let family = family.ok_or_else(|| Error::machine("the GPU can't draw", REMEDY))?;
             // Mesa's software driver can take minutes over one anisotropic frame of a ground that reaches the horizon.
             let anisotropy = instance.raw.get_physical_device_features(physical).sampler_anisotropy == vk::TRUE
                 && properties.device_type != vk::PhysicalDeviceType::CPU;
@@ -170,7 +171,7 @@ impl Gpu {
             });
             let allocator = allocator
                 .inspect_err(|_| device.destroy_device(None))
-                .map_err(|error| Error::machine(format!("{error}; {REMEDY}")))?;
+                .map_err(|error| Error::machine(format!("{error}"), REMEDY))?;
             Ok(Arc::new(Self {
                 physical,
                 family: family as u32,

@@ -108,7 +108,7 @@ pub(super) fn draw(canvas: &mut Canvas, chrome: &Chrome, simulation: Option<&Sim
     let line = (30.0 / canvas.size.y).max(0.052).min(aspect / 21.0);
     let head = Pose { position: canvas.eye, ..view.pose };
     let ahead = |height: f32, size: f32| match chrome.headset {
-        true => Sheet::at(head.then(Pose::new(Vec3::new(0.0, 0.4 * height, -1.2), Default::default())), 0.05 * size),
+        true => Sheet::at(head * (Pose::new(Vec3::new(0.0, 0.4 * height, -1.2), Default::default())), 0.05 * size),
         false => Sheet::on_screen(Vec2::Y * height, line * size),
     };
     if let Some(banner) = chrome.banner {
@@ -161,7 +161,7 @@ pub(super) fn draw(canvas: &mut Canvas, chrome: &Chrome, simulation: Option<&Sim
         match wrist.filter(|_| chrome.headset) {
             Some(hand) => card(
                 canvas,
-                &canvas.facing_eye(hand.point(Vec3::new(0.0, 0.0, 0.1)), 0.012),
+                &canvas.facing_eye(hand.transform_point(Vec3::new(0.0, 0.0, 0.1)), 0.012),
                 Vec2::ZERO,
                 Align::TOP,
                 &lines,
@@ -277,7 +277,7 @@ fn draw_menu(canvas: &mut Canvas, menu: &MenuView, simulation: &Simulation, head
         }
     }
     if let Some(hand) = menu.hand.filter(|_| headset) {
-        let end = menu.pointer.map_or(hand.point(Vec3::NEG_Z * 0.6), |pointer| sheet.point(pointer));
+        let end = menu.pointer.map_or(hand.transform_point(Vec3::NEG_Z * 0.6), |pointer| sheet.point(pointer));
         canvas.tube([(hand.position, 0.002), (end, 0.002)], GOOD);
     }
     if let Some(pointer) = menu.pointer {

@@ -68,10 +68,10 @@ impl Presenter {
         make_surface: impl FnOnce(&ash::Entry, &ash::Instance) -> Result<vk::SurfaceKHR>,
     ) -> Result<Self> {
         let cannot = || {
-            Error::machine(format!(
-                "{} can't draw to this display; use a display on that GPU, or --mode tour",
-                gpu.name
-            ))
+            Error::machine(
+                format!("{} can't draw to this display", gpu.name),
+                "use a display on that GPU, or --mode tour",
+            )
         };
         if !gpu.can_present {
             return Err(cannot());

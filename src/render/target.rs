@@ -43,9 +43,10 @@ impl Target {
     fn spec(pass: &Pass, size: [u32; 2]) -> Result<ImageSpec> {
         let ([width, height], most) = (size, Self::largest(&pass.gpu));
         if width.min(height) == 0 || width.max(height) > most {
-            return Err(Error::input(format!(
-                "the size {width}x{height} is past this device's limit; use 1 to {most} pixels a side"
-            )));
+            return Err(Error::input(
+                format!("the size {width}x{height} is past this device's limit"),
+                format!("use 1 to {most} pixels a side"),
+            ));
         }
         Ok(ImageSpec::new(pass.format, size, pass.views, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC))
     }

@@ -27,7 +27,7 @@ impl View {
     pub fn stereo(head: Pose, [width, height]: [u32; 2]) -> [Self; 2] {
         let right = width as f32 / height as f32;
         [-0.5, 0.5].map(|side| Self {
-            pose: Pose { position: head.point(Vec3::X * side * EYE_DISTANCE), ..head },
+            pose: Pose { position: head.transform_point(Vec3::X * side * EYE_DISTANCE), ..head },
             tangents: Vec4::new(-right, right, -1.0, 1.0),
         })
     }
@@ -79,7 +79,7 @@ mod tests {
             tangents: Vec4::new(-1.4, 0.8, -1.1, 0.9),
         };
         let clip_from_world = view.clip_from_view() * view.world_from_view(Vec3::ZERO).inverse();
-        let seen = |at: Vec2| view.pose.point(view.ray(at) * 5.0);
+        let seen = |at: Vec2| view.pose.transform_point(view.ray(at) * 5.0);
         let inside = |at: Vec2| view.sides(0.0).iter().all(|normal| normal.dot(seen(at) - view.pose.position) >= 0.0);
         for corner in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
             assert!(clip_from_world.project_point3(seen(corner)).truncate().abs_diff_eq(corner * 2.0 - 1.0, 1e-5));

@@ -8,7 +8,7 @@ use toml_edit::{Document, DocumentMut, Item, TableLike};
 
 use super::{Settings, json_from_toml, unknown_key};
 use crate::error::{Error, Result};
-use crate::{files, text};
+use crate::files;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -20,10 +20,10 @@ pub(crate) fn default_path() -> Option<PathBuf> {
 fn read(path: &Path) -> Result<Option<String>> {
     let mut bytes = Vec::new();
     match std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 > LARGEST_FILE => Err(Error::input("larger than 1 MiB; name a settings file")),
-        Ok(_) => Ok(Some(text::decode(&bytes).into_owned())),
+        Ok(length) if length as u64 > LARGEST_FILE => Err(Error::input("larger than 1 MiB", "name a settings file")),
+        Ok(_) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Error::input(format!("can't be read ({error}); name a TOML file that you can open"))),
+        Err(error) => Err(Error::input(format!("can't be read ({error})"), "name a TOML file that you can open")),
     }
 }
 
@@ -35,10 +35,10 @@ fn parse(text: &str) -> Result<Document<&str>> {
     Document::parse(text).map_err(|error| {
         let number = line_at(text, error.span());
         let line: String = text.lines().nth(number - 1).unwrap_or_default().chars().take(80).collect();
-        Error::input(format!(
-            "line {number}: {} in `{line}`; write each setting as `key = value`, with words in quotes",
-            error.message().trim().replace('\n', ", ")
-        ))
+        Error::input(
+            format!("line {number}: {} in `{line}`", error.message().trim().replace('\n', ", ")),
+            "write each setting as `key = value`, with words in quotes",
+        )
     })
 }
 
@@ -89,7 +89,7 @@ pub(crate) fn save(path: &Path, key: &str, value: &Value) -> Result<()> {
     let (mut table, mut name): (&mut dyn TableLike, _) = (document.as_table_mut(), key);
     if let Some((group, rest)) = key.split_once('.').filter(|_| !table.contains_key(key)) {
         let group_table = table.entry(group).or_insert(toml_edit::table()).as_table_like_mut();
-        table = group_table.ok_or_else(|| not_saved(Error::input(format!("`{group}` is not a table; remove it"))))?;
+        table = group_table.ok_or_else(|| not_saved(Error::input(format!("`{group}` is not a table"), "remove it")))?;
         name = rest;
     }
     match table.get_mut(name).and_then(Item::as_value_mut) {

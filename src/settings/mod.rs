@@ -39,9 +39,9 @@ macro_rules! settings {
             pub(crate) fn set_value(&mut self, key: &str, value: &Value) -> Result<()> {
                 match key {
                     $($key => self.$field = $kind.read(value).ok_or_else(|| {
-                        Error::input(format!("{key} can't be {value}: use {}", Kind::<$type>::range(&$kind)))
+                        Error::input(format!("{key} can't be {value}"), format!("use {}", Kind::<$type>::range(&$kind)))
                     })?,)*
-                    _ => return Err(Error::input(unknown_key(key))),
+                    _ => return Err(unknown_key(key)),
                 }
                 Ok(())
             }
@@ -104,8 +104,11 @@ settings! {
     "audit.min_trap_m2" audit_min_trap: f32 = 2.0, Unbounded;
 }
 
-pub(crate) fn unknown_key(key: &str) -> String {
-    format!("there is no setting `{key}`; did you mean `{}`?", nearest(key, Settings::KEYS.iter().copied()))
+pub(crate) fn unknown_key(key: &str) -> Error {
+    Error::input(
+        format!("there is no setting `{key}`"),
+        format!("did you mean `{}`?", nearest(key, Settings::KEYS.iter().copied())),
+    )
 }
 
 impl Settings {
@@ -123,21 +126,26 @@ impl Settings {
 
     /// Checks the rules that tie settings together, which can only hold once all of them are set.
     pub fn check(&self) -> Result<(), Error> {
-        self.conflict().map_or(Ok(()), |(_, message)| Err(Error::input(message)))
+        self.conflict().map_or(Ok(()), |(_, message)| Err(message))
     }
 
     /// The keys that contradict each other, and how.
-    pub(crate) fn conflict(&self) -> Option<(&'static [&'static str], String)> {
+    pub(crate) fn conflict(&self) -> Option<(&'static [&'static str], Error)> {
         let Self { contact_lower: lower, contact_upper: upper, body_step: step, body_height: height, .. } = self;
         let highest_step = height - 2.0 * self.body_radius;
         if lower >= upper {
-            let message =
-                format!("contact.lower can't be {lower}: use a number above 0 and below contact.upper ({upper})");
+            let message = Error::input(
+                format!("contact.lower can't be {lower}"),
+                format!("use a number above 0 and below contact.upper ({upper})"),
+            );
             Some((&["contact.lower", "contact.upper"], message))
         } else if *step > highest_step + 1e-6 {
-            let message = format!(
-                "body.step can't be {step}: use a number from 0.01 to body.height ({height}) less twice body.radius ({})",
-                self.body_radius
+            let message = Error::input(
+                format!("body.step can't be {step}"),
+                format!(
+                    "use a number from 0.01 to body.height ({height}) less twice body.radius ({})",
+                    self.body_radius
+                ),
             );
             Some((&["body.step", "body.height", "body.radius"], message))
         } else {

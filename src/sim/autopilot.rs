@@ -96,7 +96,7 @@ impl Autopilot {
     fn landing(simulation: &Simulation, feet: Vec3, posture: Posture) -> Option<Vec3> {
         let (input, hand) = posture.figure(simulation.settings());
         let world_from_stage = Pose { position: feet, ..simulation.output().world_from_stage };
-        let (head, hand) = (world_from_stage.point(input.head?.position), world_from_stage.then(hand.aim?));
+        let (head, hand) = (world_from_stage.transform_point(input.head?.position), (world_from_stage * hand.aim?));
         let velocity = hand.forward() * simulation.settings().arc_speed;
         Some(simulation.judge().throw_standing(hand.position, velocity, head, feet.y).outcome.ok()?.feet)
     }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::settings::{Passage, Settings};
-use crate::world::{Cutouts, Filter, Hit, Upright, World};
+use crate::world::{Capsule, Cutouts, Filter, Hit, World};
 
 /// An upright capsule from `step` to `height` above the feet, in a world.
 #[derive(Clone, Copy)]
@@ -33,9 +33,9 @@ impl<'a> Body<'a> {
         }
     }
 
-    pub fn capsule(&self, feet: Vec3) -> Upright {
+    pub fn capsule(&self, feet: Vec3) -> Capsule {
         let length = (self.height - self.step - 2.0 * self.radius).max(0.0);
-        Upright { base: feet + Vec3::Y * (self.step + self.radius), length, radius: self.radius }
+        Capsule { base: feet + Vec3::Y * (self.step + self.radius), length, radius: self.radius }
     }
 
     pub fn fits(&self, feet: Vec3) -> bool {

@@ -1,58 +1,8 @@
 //! What a headset, a desktop or a script tells the simulation each frame.
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{Quat, Vec2, Vec3};
 
-use crate::math::{heading, turned};
-
-/// No room is this large, and sums of such numbers stay exact enough.
-const FARTHEST_IN_STAGE: f32 = 1e4;
-
-/// A position and an orientation. Forward is -Z.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Pose {
-    /// Metres.
-    pub position: Vec3,
-    /// Need not be exactly of unit length.
-    pub rotation: Quat,
-}
-
-impl Pose {
-    /// A pose from its parts.
-    pub fn new(position: Vec3, rotation: Quat) -> Self {
-        Self { position, rotation }
-    }
-
-    /// A pose from angles in radians: positive yaw turns left from -Z, and positive pitch looks up.
-    pub fn looking(position: Vec3, yaw: f32, pitch: f32) -> Self {
-        Self::new(position, turned(yaw, pitch))
-    }
-
-    /// The direction in which it points.
-    pub fn forward(&self) -> Vec3 {
-        self.rotation * Vec3::NEG_Z
-    }
-
-    /// Its heading as seen from above, in radians.
-    pub fn yaw(&self) -> f32 {
-        heading(self.forward(), self.rotation * Vec3::Y)
-    }
-
-    /// `a_from_b.then(b_from_c)` is `a_from_c`.
-    pub(crate) fn then(&self, inner: Pose) -> Pose {
-        Pose::new(self.point(inner.position), self.rotation * inner.rotation)
-    }
-
-    pub(crate) fn point(&self, local: Vec3) -> Vec3 {
-        self.position + self.rotation * local
-    }
-
-    /// `None` for what no tracker can mean, such as the all-zero quaternion of an invalid pose.
-    pub(crate) fn checked(self) -> Option<Self> {
-        let rotation = Quat::from_vec4(Vec4::from(self.rotation).try_normalize()?);
-        self.position.abs().cmple(Vec3::splat(FARTHEST_IN_STAGE)).all().then_some(Self { rotation, ..self })
-    }
-}
+pub use crate::math::Pose;
 
 /// One controller.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -165,7 +165,7 @@ impl Judge {
         settings.check()?;
         let world: Arc<World> = world.into();
         let body = Body::new(&world, &settings);
-        let anchors = world.anchors.iter().map(|named| {
+        let anchors = world.anchors().iter().map(|named| {
             let ground = body.ground_under_marker(named.place.feet, 2.0);
             let feet = ground.map_or(named.place.feet, |ground| ground.point);
             let named = NamedPlace { name: named.name.clone(), place: Place { feet, ..named.place } };

@@ -129,11 +129,12 @@ impl MenuView {
         let pitch = head.forward().y.clamp(-1.0, 1.0).asin();
         let facing = Pose::looking(head.position, head.yaw(), pitch);
         let corners = [(0.0, 0.0), (-0.5, -0.5), (0.5, -0.5), (-0.5, 0.5), (0.5, 0.5)];
-        let free =
-            |(x, y)| body.world.cast_segment(head.position, facing.point(Vec3::new(x, y, -DISTANCE)), body.solid);
+        let free = |(x, y)| {
+            body.world.cast_segment(head.position, facing.transform_point(Vec3::new(x, y, -DISTANCE)), body.solid)
+        };
         let scale = corners.into_iter().filter_map(free).map(|hit| hit.t - 0.05).fold(1.0, f32::min).max(0.5);
         Self {
-            panel: Pose { position: facing.point(Vec3::NEG_Z * DISTANCE * scale), ..facing },
+            panel: Pose { position: facing.transform_point(Vec3::NEG_Z * DISTANCE * scale), ..facing },
             scale,
             hand: None,
             pointer: None,

@@ -8,7 +8,7 @@ use super::output::Stance;
 use super::walker::Walker;
 use crate::math::{flat, wrapped};
 use crate::settings::Settings;
-use crate::world::Upright;
+use crate::world::Capsule;
 
 /// The time constant with which the eyes catch up with a step.
 const STEP_SMOOTHING: f32 = 0.09;
@@ -56,7 +56,7 @@ impl Rig {
     }
 
     pub fn head(&self) -> Pose {
-        self.world_from_stage().then(self.head_in_stage)
+        self.world_from_stage() * self.head_in_stage
     }
 
     pub fn stance(&self) -> Stance {
@@ -107,7 +107,7 @@ impl Rig {
     fn check_head(&mut self, body: &Body) {
         let head = self.head().position;
         let (start, black) = (FADE_DISTANCES.0.min(0.5 * body.radius), FADE_DISTANCES.1.min(0.2 * body.radius));
-        let nearest = body.world.deepest(Upright { base: head, length: 0.0, radius: start }, body.solid);
+        let nearest = body.world.deepest(Capsule { base: head, length: 0.0, radius: start }, body.solid);
         let distance = nearest.map_or(start, |nearest| nearest.distance);
         self.head_in_wall = distance < 0.25 * black || !body.is_clear(self.last_clear, head);
         self.wall_fade = if self.head_in_wall { 1.0 } else { ((start - distance) / (start - black)).clamp(0.0, 1.0) };

@@ -58,7 +58,7 @@ impl Simulation {
     pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
         let judge = Judge::new(world, settings)?;
         let start =
-            judge.start(None).ok_or_else(|| Error::input("there is nowhere to stand; add a floor to the level"))?;
+            judge.start(None).ok_or_else(|| Error::input("there is nowhere to stand", "add a floor to the level"))?;
         Ok(Self::starting_at(judge, start))
     }
 
@@ -351,13 +351,12 @@ impl Simulation {
     fn report_pose(&mut self, input: &Input) {
         let (output, world_from_stage) = (&mut self.output, self.rig.world_from_stage());
         (output.world_from_stage, output.stance, output.head) = (world_from_stage, self.rig.stance(), self.rig.head());
-        output.hands =
-            input.hands().map(|hand| hand.held_at.filter(|_| input.focused).map(|at| world_from_stage.then(at)));
+        output.hands = input.hands().map(|hand| hand.held_at.filter(|_| input.focused).map(|at| world_from_stage * at));
         (output.blink, output.head_in_wall) = (self.transit.blink, self.rig.head_in_wall);
         output.fade = self.transit.blink.max(self.rig.wall_fade);
         output.menu = self.menu.map(|menu| MenuView {
-            panel: world_from_stage.then(menu.panel),
-            hand: menu.hand.map(|hand| world_from_stage.then(hand)),
+            panel: (world_from_stage * menu.panel),
+            hand: menu.hand.map(|hand| world_from_stage * hand),
             ..menu
         });
     }
@@ -374,7 +373,7 @@ impl Simulation {
         };
         let (settings, Output { world_from_stage, stance, .. }) = (&self.judge.settings, &self.output);
         let direction = if settings.arc_smoothing { self.smoother.smooth(hand.forward(), dt) } else { hand.forward() };
-        let (hand, direction) = (world_from_stage.then(hand), world_from_stage.rotation * direction);
+        let (hand, direction) = (*world_from_stage * hand, world_from_stage.rotation * direction);
         let mut verdict =
             self.judge.throw_standing(hand.position, direction * settings.arc_speed, stance.head, stance.feet.y);
         if self.rig.head_in_wall {

@@ -10,7 +10,7 @@ use super::body::Body;
 use super::footing::{Slab, Spot};
 use super::motion::along_slope;
 use crate::math::{flat, plan_distance, raised};
-use crate::world::Upright;
+use crate::world::Capsule;
 
 const GRAVITY: f32 = 9.81;
 const TERMINAL_SPEED: f32 = 40.0;
@@ -55,7 +55,7 @@ impl Body<'_> {
     fn slide(&self, feet: Vec3, motion: Vec3, push: Push) -> Option<(Vec3, Option<Spot>)> {
         let rest = self.radius + SKIN;
         let capsule =
-            Upright { radius: rest - 0.1 * SKIN - 2e-7 * feet.abs().max_element().min(5e3), ..self.capsule(feet) };
+            Capsule { radius: rest - 0.1 * SKIN - 2e-7 * feet.abs().max_element().min(5e3), ..self.capsule(feet) };
         // Each wall is a normal, and the least that the motion must go along it.
         let mut walls = ArrayVec::<(Vec3, f32), 5>::new();
         let (mut allowed, mut met) = (motion, None);
@@ -244,7 +244,7 @@ impl Walker {
     }
 
     fn nearest_touch(&self, body: &Body) -> Option<Spot> {
-        let wider = Upright { radius: body.radius + body.stride(), ..body.capsule(self.feet) };
+        let wider = Capsule { radius: body.radius + body.stride(), ..body.capsule(self.feet) };
         body.world.deepest(wider, body.solid).map(|near| Spot {
             point: near.point,
             normal: near.normal,

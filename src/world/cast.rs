@@ -4,8 +4,20 @@ use std::cell::Cell;
 
 use glam::Vec3;
 
+use super::World;
+use super::collider::{NodeId, corners_of};
+use super::curves::{Parabola, Spline};
+use super::filter::Filter;
+use super::layers::LayerMask;
 use super::trace::{Crossing, Trace};
-use super::{Filter, LayerMask, NodeId, Parabola, Spline, World, corners_of};
+
+/// The box test divides by gravity. Under this much, a path bends by less than a millimetre in a minute.
+const LEAST_GRAVITY: f32 = 1e-7;
+/// In seconds. The square of a longer time would overflow.
+const LONGEST_FLIGHT: f32 = 1e15;
+/// The search goes this factor, and these seconds, past the end, so that rounding can't lose a hit at the very end.
+const OVERSHOOT_FACTOR: f32 = 1.000_001;
+const OVERSHOOT: f32 = 1e-9;
 
 /// The first contact of a cast.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,10 +57,13 @@ impl World {
 
     fn cast_points(&self, mut points: impl Iterator<Item = Vec3>, layers: LayerMask) -> Option<Hit> {
         let mut from = points.next()?;
-        points.enumerate().find_map(|(segment, to)| {
-            let hit = self.cast_segment(std::mem::replace(&mut from, to), to, Filter::of(layers))?;
-            Some(Hit { segment, ..hit })
-        })
+        for (segment, to) in points.enumerate() {
+            if let Some(hit) = self.cast_segment(from, to, Filter::of(layers)) {
+                return Some(Hit { segment, ..hit });
+            }
+            from = to;
+        }
+        None
     }
 
     pub(crate) fn cast_segment(&self, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
@@ -57,8 +72,7 @@ impl World {
 
     /// `girth` widens every triangle in its own plane.
     pub(crate) fn cast_arc(&self, parabola: &Parabola, max_time: f32, filter: Filter, girth: f32) -> Option<Hit> {
-        // The box test divides by gravity. Under this much, a path bends by less than a millimetre in a minute.
-        if parabola.gravity.abs() < 1e-7 {
+        if parabola.gravity.abs() < LEAST_GRAVITY {
             return self.cast::<false>(&Parabola { gravity: 0.0, ..*parabola }, max_time, filter, girth);
         }
         self.cast::<true>(parabola, max_time, filter, girth)
@@ -68,7 +82,8 @@ impl World {
         if !(path.origin.is_finite() && path.velocity.is_finite() && path.gravity.is_finite() && max_time >= 0.0) {
             return None;
         }
-        let (trace, max_time) = (Trace::new(path, girth), max_time.min(1e15));
+        let trace = Trace::new(path, girth);
+        let max_time = max_time.min(LONGEST_FLIGHT);
         // Leaves are only asked while they can still win, so the last one to improve is the best.
         let best: Cell<Option<(Crossing, u32)>> = Cell::new(None);
         let search_collider = |index: u32, rank_to_beat: f32| {
@@ -76,14 +91,17 @@ impl World {
             if !filter.admits(collider) {
                 return None;
             }
-            let (shape, least_normal_y) = (&self.shapes[collider.shape as usize], filter.least_normal_y(collider));
+            let shape = &self.shapes[collider.shape as usize];
+            let least_normal_y = filter.least_normal_y(collider);
             let try_triangle = |leaf: u32, rank_to_beat: f32| {
-                let crossing =
-                    trace.crosses(collider.world_triangle(shape, leaf), rank_to_beat.min(max_time), least_normal_y)?;
+                let corners = collider.world_triangle(shape, leaf);
+                let crossing = trace.crosses(corners, rank_to_beat.min(max_time), least_normal_y)?;
                 let rank = crossing.rank;
-                (rank < rank_to_beat && (filter.backs || !crossing.from_behind))
-                    .then(|| best.set(Some((crossing, index))))
-                    .map(|()| rank)
+                if rank >= rank_to_beat || crossing.from_behind && !filter.backs {
+                    return None;
+                }
+                best.set(Some((crossing, index)));
+                Some(rank)
             };
             // Two copies of the descent keep the test for a transform out of the hot loop.
             let found = if collider.placement.is_none() {
@@ -98,8 +116,7 @@ impl World {
             };
             found.map(|(_, rank)| rank)
         };
-        // Past `max_time`, so that a hit at the very end counts, also when its rank is delayed.
-        let bound = max_time * 1.000_001 + trace.edge_delay + 1e-9;
+        let bound = max_time * OVERSHOOT_FACTOR + trace.edge_delay + OVERSHOOT;
         self.tree.find_best(bound, |node, latest| trace.enters::<CURVED>(corners_of(node), latest), search_collider)?;
         let (Crossing { t, normal, from_behind, .. }, collider) = best.take()?;
         let point = trace.point_at(t).as_vec3();

@@ -2,6 +2,9 @@
 
 use glam::Vec3;
 
+/// For each curve of a spline, so that a tolerance of 0 still ends.
+const MOST_SEGMENTS: u32 = 1 << 16;
+
 /// The path of something thrown, under a gravity that points along -Y.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -51,7 +54,8 @@ impl Spline {
     /// The uniform Catmull-Rom spline through all of the points, the first and the last included.
     pub fn catmull_rom(points: &[Vec3]) -> Self {
         let tangent = |at: usize| {
-            let (before, after) = (at.saturating_sub(1), (at + 1).min(points.len() - 1));
+            let before = at.saturating_sub(1);
+            let after = (at + 1).min(points.len() - 1);
             (points[after] - points[before]) / (after - before) as f32
         };
         let span = |to: usize| {
@@ -73,7 +77,7 @@ impl Spline {
             // Wang's bound, from the largest second difference of the control points.
             let [a, b, c, d] = *span;
             let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
-            let segments = ((0.75 * bend / tolerance.max(0.0)).sqrt().ceil() as u32).clamp(1, 1 << 16);
+            let segments = ((0.75 * bend / tolerance.max(0.0)).sqrt().ceil() as u32).clamp(1, MOST_SEGMENTS);
             (1..=segments).map(move |step| cubic(span, step as f32 / segments as f32))
         });
         self.spans.first().map(|span| span[0]).into_iter().chain(rest)
@@ -81,6 +85,8 @@ impl Spline {
 }
 
 fn cubic(&[a, b, c, d]: &[Vec3; 4], t: f32) -> Vec3 {
-    let (ab, bc, cd) = (a.lerp(b, t), b.lerp(c, t), c.lerp(d, t));
+    let ab = a.lerp(b, t);
+    let bc = b.lerp(c, t);
+    let cd = c.lerp(d, t);
     ab.lerp(bc, t).lerp(bc.lerp(cd, t), t)
 }

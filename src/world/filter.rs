@@ -1,53 +1,14 @@
 //! Which triangles a query sees.
 
-use std::ops::{BitAnd, BitOr, Not};
+use super::collider::Collider;
+use super::layers::LayerMask;
 
-use super::Collider;
-
-/// A set of layers. Get one from [`World::layer`](super::World::layer), and combine them with `|`, `&` and `!`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LayerMask(u64);
-
-impl LayerMask {
-    /// Every layer.
-    pub const ALL: Self = Self(u64::MAX);
-    /// No layer.
-    pub const NONE: Self = Self(0);
-
-    pub(super) fn of_index(index: usize) -> Self {
-        Self(1 << index)
-    }
-
-    /// Whether the two sets share a layer.
-    pub fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl BitOr for LayerMask {
-    type Output = Self;
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for LayerMask {
-    type Output = Self;
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl Not for LayerMask {
-    type Output = Self;
-    fn not(self) -> Self {
-        Self(!self.0)
-    }
-}
+/// Below the y of any unit normal, however it was rounded.
+const ANY_NORMAL: f32 = -2.0;
 
 /// What a query makes of alpha-masked triangles.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Cutouts {
+pub enum Cutouts {
     Solid,
     Unseen,
     /// Met only where the normal's y is at least this.
@@ -55,7 +16,7 @@ pub(crate) enum Cutouts {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Filter {
+pub struct Filter {
     pub layers: LayerMask,
     pub glass: bool,
     /// Whether casts meet the backs of triangles.
@@ -69,7 +30,7 @@ impl Filter {
     pub const ALL: Self = Self::of(LayerMask::ALL);
 
     pub const fn of(layers: LayerMask) -> Self {
-        Self { layers, glass: true, backs: true, cutouts: Cutouts::Solid, least_normal_y: -2.0 }
+        Self { layers, glass: true, backs: true, cutouts: Cutouts::Solid, least_normal_y: ANY_NORMAL }
     }
 
     #[inline]

@@ -56,7 +56,10 @@ impl Loader {
             Some(Self { entry, description: path.display().to_string() })
         };
         paths.iter().find_map(load).ok_or_else(|| {
-            Error::machine("no OpenXR loader was found; install SteamVR, or your system's loader (Debian and Ubuntu: libopenxr-loader1)")
+            Error::machine(
+                "no OpenXR loader was found",
+                "install SteamVR, or your system's loader (Debian and Ubuntu: libopenxr-loader1)",
+            )
         })
     }
 }
@@ -64,14 +67,16 @@ impl Loader {
 impl Runtime {
     pub fn start(Loader { entry, .. }: Loader) -> Result<Self> {
         let none = |code: xr::sys::Result| {
-            Error::machine(format!(
-                "no OpenXR runtime answers; start SteamVR or monado-service, and make it the active runtime ({code:?})"
-            ))
+            Error::machine(
+                "no OpenXR runtime answers",
+                format!("start SteamVR or monado-service, and make it the active runtime ({code:?})"),
+            )
         };
         let extensions = rules::extensions(&entry.enumerate_extensions().map_err(none)?);
         if !extensions.khr_vulkan_enable2 {
             return Err(Error::machine(
-                "the OpenXR runtime lacks XR_KHR_vulkan_enable2; update it, or use SteamVR or Monado",
+                "the OpenXR runtime lacks XR_KHR_vulkan_enable2",
+                "update it, or use SteamVR or Monado",
             ));
         }
         // 1.0, because SteamVR has refused 1.1.
@@ -87,10 +92,10 @@ impl Runtime {
 
     pub fn headset(self) -> Result<Headset> {
         let system = self.instance.system(xr::FormFactor::HEAD_MOUNTED_DISPLAY).map_err(|code| {
-            Error::machine(format!(
-                "no headset is connected; plug it in and switch it on ({}: {code:?})",
-                self.description
-            ))
+            Error::machine(
+                "no headset is connected",
+                format!("plug it in and switch it on ({}: {code:?})", self.description),
+            )
         })?;
         let description = self.instance.system_properties(system)?.system_name;
         Ok(Headset { instance: self.instance, system, description })
@@ -112,9 +117,10 @@ impl DeviceSource for Headset {
     fn instance(&self, entry: &ash::Entry, info: &vk::InstanceCreateInfo) -> Result<vk::Instance> {
         let least = self.instance.graphics_requirements::<xr::Vulkan>(self.system)?.min_api_version_supported;
         if !rules::accepts_vulkan(least) {
-            return Err(Error::machine(format!(
-                "the OpenXR runtime needs Vulkan {least}, and arcstep uses 1.1; use SteamVR or Monado"
-            )));
+            return Err(Error::machine(
+                format!("the OpenXR runtime needs Vulkan {least}, and arcstep uses 1.1"),
+                "use SteamVR or Monado",
+            ));
         }
         // SAFETY: `info` is a complete VkInstanceCreateInfo.
         let made = unsafe {

@@ -85,7 +85,7 @@ impl Frames {
         let (xr, waiter, stream) =
             unsafe { instance.create_session_with_guard::<xr::Vulkan>(system, &binding, Box::new(gpu.clone())) }?;
         let unusable =
-            |what: &str| Error::machine(format!("the OpenXR runtime offers no {what}; use SteamVR or Monado"));
+            |what: &str| Error::machine(format!("the OpenXR runtime offers no {what}"), "use SteamVR or Monado");
         let format =
             rules::swapchain_format(&xr.enumerate_swapchain_formats()?).ok_or_else(|| unusable("8-bit sRGB images"))?;
         let eye = *instance
@@ -350,7 +350,7 @@ fn locked<T>(gpu: &Gpu, call: impl FnOnce() -> T) -> T {
 /// The rig goes only into the view matrices. The runtime gets its poses back as it gave them.
 fn in_world(eyes: [xr::View; 2], world_from_stage: Pose) -> [View; 2] {
     eyes.map(|xr::View { pose, fov }| View {
-        pose: world_from_stage.then(rules::pose(pose).unwrap_or_default()),
+        pose: world_from_stage * (rules::pose(pose).unwrap_or_default()),
         tangents: Vec4::from([fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up].map(f32::tan)),
     })
 }

@@ -1,24 +1,33 @@
 //! An upright capsule against the world: exact distances, and rapier's shape cast for the time of contact.
 
 use glam::{DVec3, Vec3, Vec3A};
-use rapier3d::parry::math::Pose;
+use rapier3d::parry::math::Pose as RapierPose;
 use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::query::details::cast_shapes_support_map_support_map;
-use rapier3d::parry::shape::{Capsule, Triangle};
+use rapier3d::parry::shape::{Capsule as RapierCapsule, Triangle};
 
-use super::{Filter, NodeId, World};
+use super::World;
+use super::collider::NodeId;
+use super::filter::Filter;
 use crate::math::{Bounds, each};
+
+/// The quick test in f32 lets this factor more pass, so that it never overrules the exact one.
+const QUICK_TEST_SLACK: f32 = 1.001;
+/// A sweep looks this much farther than the capsule can reach, for the same reason.
+const SWEEP_SLACK: f32 = 1e-3;
+/// A capsule this near to a triangle counts as sliding along it.
+const IN_CONTACT: f32 = 2e-3;
 
 /// All points within `radius` of the axis from `base` to `length` above it. A sphere has no length.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Upright {
+pub struct Capsule {
     pub base: Vec3,
     pub length: f32,
     pub radius: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Nearest {
+pub struct Nearest {
     /// From the capsule's axis.
     pub distance: f32,
     /// From the triangle towards the axis.
@@ -28,7 +37,7 @@ pub(crate) struct Nearest {
     corners: [Vec3; 3],
 }
 
-impl Upright {
+impl Capsule {
     pub fn moved(self, by: Vec3) -> Self {
         Self { base: self.base + by, ..self }
     }
@@ -42,13 +51,16 @@ impl Upright {
     fn nearest_points(&self, corners: [Vec3; 3], within: f32) -> Option<(DVec3, DVec3)> {
         let [p, q, r] = each(corners, |corner| Vec3A::from(corner - self.base));
         let box_gap = (p.min(q).min(r) - Vec3A::Y * self.length).max(-p.max(q).max(r)).max(Vec3A::ZERO);
-        if box_gap.length_squared() > within * within * 1.001 {
+        if box_gap.length_squared() > within * within * QUICK_TEST_SLACK {
             return None;
         }
         let [a, b, c] = each(corners, |corner| corner.as_dvec3() - self.base.as_dvec3());
-        let (length, mut least) = (f64::from(self.length), f64::from(within).powi(2));
+        let length = f64::from(self.length);
+        let mut least = f64::from(within).powi(2);
         let normal = (b - a).cross(c - a);
-        let (area, low) = (normal.length_squared(), -normal.dot(a));
+        let area = normal.length_squared();
+        // How far the axis's two ends are over the triangle's plane, times the normal's length.
+        let low = -normal.dot(a);
         let high = low + normal.y * length;
         if low * high > 0.0 && low.abs().min(high.abs()).powi(2) >= least * area {
             return None;
@@ -57,7 +69,8 @@ impl Upright {
         let mut consider = |on_triangle: DVec3, height: f64| {
             let distance = on_triangle.distance_squared(DVec3::Y * height);
             if distance < least {
-                (least, best) = (distance, Some((on_triangle, DVec3::Y * height)));
+                least = distance;
+                best = Some((on_triangle, DVec3::Y * height));
             }
         };
         let edges = [(a, b), (b, c), (c, a)];
@@ -93,39 +106,44 @@ impl Upright {
     /// The fraction of `motion` after which the capsule first touches the triangle.
     fn time_of_contact(&self, motion: Vec3, corners: [Vec3; 3]) -> Option<f32> {
         let [a, b, c] = corners.map(|corner| corner - self.base);
-        let (capsule, triangle) =
-            (Capsule::new(Vec3::ZERO, Vec3::Y * self.length, self.radius), Triangle::new(a, b, c));
+        let capsule = RapierCapsule::new(Vec3::ZERO, Vec3::Y * self.length, self.radius);
+        let triangle = Triangle::new(a, b, c);
         let options = ShapeCastOptions {
             compute_impact_geometry_on_penetration: false,
             ..ShapeCastOptions::with_max_time_of_impact(1.0)
         };
-        cast_shapes_support_map_support_map(&Pose::IDENTITY, -motion, &capsule, &triangle, options)
+        cast_shapes_support_map_support_map(&RapierPose::IDENTITY, -motion, &capsule, &triangle, options)
             .map(|hit| hit.time_of_impact)
     }
 }
 
 impl World {
     /// Some triangle that the capsule touches.
-    pub(crate) fn obstacle(&self, capsule: Upright, filter: Filter) -> Option<[Vec3; 3]> {
+    pub(crate) fn obstacle(&self, capsule: Capsule, filter: Filter) -> Option<[Vec3; 3]> {
         let mut found = None;
         self.all_near(capsule.bounds(), filter, |corners, _| {
-            found = capsule.touches(corners).then_some(corners);
+            if capsule.touches(corners) {
+                found = Some(corners);
+            }
             found.is_none()
         });
         found
     }
 
     /// The triangle that reaches deepest into the capsule.
-    pub(crate) fn deepest(&self, capsule: Upright, filter: Filter) -> Option<Nearest> {
+    pub(crate) fn deepest(&self, capsule: Capsule, filter: Filter) -> Option<Nearest> {
         self.nearest_of(capsule, capsule, capsule.radius, filter)
     }
 
     /// Of the triangles that touch `among`, the one nearest to `capsule`.
-    fn nearest_of(&self, among: Upright, capsule: Upright, within: f32, filter: Filter) -> Option<Nearest> {
+    fn nearest_of(&self, among: Capsule, capsule: Capsule, within: f32, filter: Filter) -> Option<Nearest> {
         let mut best: Option<Nearest> = None;
         self.all_near(among.bounds(), filter, |corners, collider| {
-            let nearer = capsule.nearest(corners, self.node_of(collider), best.map_or(within, |best| best.distance));
-            best = nearer.filter(|_| among.touches(corners)).or(best);
+            let to_beat = best.map_or(within, |best| best.distance);
+            let nearer = capsule.nearest(corners, self.node_of(collider), to_beat);
+            if nearer.is_some() && among.touches(corners) {
+                best = nearer;
+            }
             true
         });
         best
@@ -133,15 +151,18 @@ impl World {
 
     /// If the capsule touches anything after a `motion` shorter than its radius: how far it gets first, and what
     /// it meets there. The normal is exact, since that of a shape cast tilts at a mesh's inner edges.
-    pub(crate) fn sweep(&self, capsule: Upright, motion: Vec3, filter: Filter) -> Option<(Vec3, Nearest)> {
+    pub(crate) fn sweep(&self, capsule: Capsule, motion: Vec3, filter: Filter) -> Option<(Vec3, Nearest)> {
         let end = capsule.moved(motion);
-        let first = self.nearest_of(end, capsule, capsule.radius + motion.length() + 1e-3, filter)?;
+        let first = self.nearest_of(end, capsule, capsule.radius + motion.length() + SWEEP_SLACK, filter)?;
         // The cast is slow, and slowest for a capsule that is sliding along a wall already.
-        let in_contact = first.distance < capsule.radius + 2e-3;
-        let time = (!in_contact).then(|| capsule.time_of_contact(motion, first.corners)).flatten();
-        let Some(travelled) = time.filter(|time| time.is_finite()).map(|time| motion * time) else {
-            return Some((Vec3::ZERO, first));
-        };
-        Some((travelled, self.nearest_of(end, capsule.moved(travelled), f32::MAX, filter)?))
+        if first.distance >= capsule.radius + IN_CONTACT
+            && let Some(time) = capsule.time_of_contact(motion, first.corners)
+            && time.is_finite()
+        {
+            let travelled = motion * time;
+            let met = self.nearest_of(end, capsule.moved(travelled), f32::MAX, filter)?;
+            return Some((travelled, met));
+        }
+        Some((Vec3::ZERO, first))
     }
 }

@@ -1,0 +1,71 @@
+//! Levels that the program makes out of others: what is solid, and a model with ground under it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::material::Material;
+use super::mesh::Mesh;
+use super::model::{Instance, Level, Place};
+use crate::math::Bounds;
+
+/// The materials of the view of what is solid, in the order of [`SOLID_COLOURS`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Solid {
+    Plain,
+    NoTeleport,
+    Invisible,
+}
+
+const SOLID_COLOURS: [Vec3; 3] = [Vec3::splat(0.5), Vec3::new(0.75, 0.1, 0.06), Vec3::new(0.1, 0.35, 0.8)];
+
+/// How far the ground plane is under the model, so that the two never flicker through each other.
+const GROUND_GAP: f32 = 0.01;
+/// The player stands back by this share of the model's size, to see all of it.
+const STAND_BACK: f32 = 0.9;
+const LEAST_STAND_BACK: f32 = 3.0;
+/// Room behind the player, for a teleport or two.
+const GROUND_MARGIN: f32 = 20.0;
+const GROUND_GREY: f32 = 0.25;
+
+/// The level as collision sees it: only what is solid, with `noteleport` in red and what is never
+/// drawn in blue.
+pub fn solids_of(level: &Level) -> Level {
+    let mut solids = Level::empty();
+    solids.materials.extend(SOLID_COLOURS.map(Material::matte));
+    let mut known = HashMap::new();
+    for instance in level.instances.iter().filter(|instance| instance.solid) {
+        let kind = if level.nodes[instance.node as usize].no_teleport {
+            Solid::NoTeleport
+        } else if instance.drawn {
+            Solid::Plain
+        } else {
+            Solid::Invisible
+        };
+        let mesh = *known.entry((instance.mesh, kind)).or_insert_with(|| {
+            solids.meshes.push(Arc::new(level.mesh_of(instance).bare(kind as u32)));
+            solids.meshes.len() as u32 - 1
+        });
+        solids.instances.push(Instance { mesh, drawn: true, ..*instance });
+    }
+    solids
+}
+
+/// Lays a floor just under a model that offers nowhere to stand, and returns a place from which to
+/// see it.
+pub fn add_ground_plane(level: &mut Level) -> Place {
+    let mut bounds = level.bounds();
+    if bounds.is_empty() {
+        bounds = Bounds::of([Vec3::ZERO]);
+    }
+    let size = bounds.size();
+    let centre = bounds.centre().with_y(bounds.min.y - GROUND_GAP);
+    let back = size.z / 2.0 + (size.max_element() * STAND_BACK).max(LEAST_STAND_BACK);
+    let reach = back + size.x + GROUND_MARGIN;
+    let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)];
+    let positions = corners.map(|(x, z)| centre + Vec3::new(x, 0.0, z) * reach).to_vec();
+    let mesh = Mesh::plain(positions, vec![[0, 1, 2], [0, 2, 3]]);
+    level.add("ground plane", mesh, Material::matte(Vec3::splat(GROUND_GREY)));
+    Place::new(centre + Vec3::Z * back, 0.0)
+}

@@ -1,0 +1,258 @@
+//! A level in memory.
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3, Vec3A};
+
+use super::limits;
+use super::material::Material;
+use super::mesh::{FARTHEST, Mesh};
+use super::texture::Bitmap;
+use crate::error::{Error, Result, printable};
+use crate::math::Bounds;
+
+/// About how many triangles stand for a whole level in guesses about its shape.
+const SAMPLES: usize = 4096;
+
+/// Somewhere to stand, and a way to face.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The point on the ground.
+    pub feet: Vec3,
+    /// Radians: 0 faces -Z, and positive turns left.
+    pub yaw: f32,
+}
+
+impl Place {
+    /// A place from its parts.
+    pub fn new(feet: Vec3, yaw: f32) -> Self {
+        Self { feet, yaw }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.feet.abs().cmple(Vec3::splat(FARTHEST)).all() && self.yaw.is_finite() {
+            return Ok(());
+        }
+        Err(Error::input("the place is not finite, or huge", "use numbers below 1e12"))
+    }
+}
+
+/// A spawn or an anchor, where its author put it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NamedPlace {
+    /// The name of its node.
+    pub name: String,
+    /// It may be a little over the ground, or a little in it.
+    pub place: Place,
+}
+
+/// A light of `KHR_lights_punctual`, in world space.
+#[cfg(feature = "play")]
+#[derive(Clone, Copy, Debug)]
+pub struct Light {
+    pub kind: LightKind,
+    pub position: Vec3,
+    pub direction: Vec3,
+    pub colour: Vec3,
+    pub intensity: f32,
+    pub range: f32,
+}
+
+#[cfg(feature = "play")]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LightKind {
+    Directional,
+    Point,
+    /// With the cosines of the cone's angles.
+    Spot {
+        inner: f32,
+        outer: f32,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub name: String,
+    /// An index into the level's layers.
+    pub layer: u8,
+    pub no_teleport: bool,
+}
+
+/// One mesh, placed in the world.
+#[derive(Clone, Copy, Debug)]
+pub struct Instance {
+    pub world_from_mesh: Affine3A,
+    pub bounds: Bounds,
+    pub mesh: u32,
+    pub node: u32,
+    pub solid: bool,
+    pub drawn: bool,
+    /// A sky dome or box: it casts no shadow and is no place to start.
+    pub backdrop: bool,
+}
+
+impl Instance {
+    /// A solid, drawn instance of `mesh`, which has that `index`. `None` if the mesh has no triangles, or if the transform takes it to where numbers are no longer finite.
+    pub fn of(mesh: &Mesh, index: usize, node: usize, world_from_mesh: Affine3A) -> Option<Self> {
+        if mesh.bounds.is_empty() {
+            return None;
+        }
+        let bounds = tight_bounds(mesh, &world_from_mesh);
+        let extent = bounds.min.abs().max(bounds.max.abs());
+        if !world_from_mesh.is_finite() || !extent.cmple(Vec3::splat(FARTHEST)).all() {
+            return None;
+        }
+        Some(Self {
+            world_from_mesh,
+            bounds,
+            mesh: index as u32,
+            node: node as u32,
+            solid: true,
+            drawn: true,
+            backdrop: false,
+        })
+    }
+
+    pub fn mirrored(&self) -> bool {
+        self.world_from_mesh.matrix3.determinant() < 0.0
+    }
+}
+
+/// A turned box is wider than what it holds, so turned meshes are measured by their vertices.
+fn tight_bounds(mesh: &Mesh, world_from_mesh: &Affine3A) -> Bounds {
+    if *world_from_mesh == Affine3A::IDENTITY {
+        return mesh.bounds;
+    }
+    let axes = world_from_mesh.matrix3;
+    let keeps_to_one_axis = |axis: Vec3A| axis.cmpne(Vec3A::ZERO).bitmask().count_ones() <= 1;
+    if [axes.x_axis, axes.y_axis, axes.z_axis].into_iter().all(keeps_to_one_axis) && axes.determinant() != 0.0 {
+        let corners = [mesh.bounds.min, mesh.bounds.max];
+        return Bounds::of(corners.map(|corner| world_from_mesh.transform_point3(corner)));
+    }
+    let mut min = Vec3A::INFINITY;
+    let mut max = Vec3A::NEG_INFINITY;
+    for &position in &mesh.geometry.positions {
+        let point = world_from_mesh.transform_point3a(position.into());
+        min = min.min(point);
+        max = max.max(point);
+    }
+    Bounds { min: min.into(), max: max.into() }
+}
+
+/// A decoded level: meshes, materials and markup. Clones share the bulk of the data.
+#[derive(Clone)]
+pub struct Level {
+    pub(crate) meshes: Vec<Arc<Mesh>>,
+    pub(crate) instances: Vec<Instance>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) materials: Vec<Material>,
+    /// `None` where an image is unused or broken.
+    pub(crate) images: Vec<Option<Arc<Bitmap>>>,
+    #[cfg(feature = "play")]
+    pub(crate) lights: Vec<Light>,
+    pub(crate) layers: Vec<String>,
+    pub(crate) spawn: Option<NamedPlace>,
+    pub(crate) anchors: Vec<NamedPlace>,
+    pub(crate) triangles: u64,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// A summary, since a level may hold gigabytes.
+impl fmt::Debug for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Level")
+            .field("triangles", &self.triangles)
+            .field("nodes", &self.nodes.len())
+            .field("meshes", &self.meshes.len())
+            .field("images", &self.images.iter().flatten().count())
+            .field("warnings", &self.warnings.len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Level {
+    /// The triangles of the default scene, with instances counted, before any clean-up.
+    pub fn triangle_count(&self) -> u64 {
+        self.triangles
+    }
+
+    /// What was skipped, repaired or looks wrong.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn empty() -> Self {
+        Self {
+            meshes: Vec::new(),
+            instances: Vec::new(),
+            nodes: Vec::new(),
+            materials: Vec::new(),
+            images: Vec::new(),
+            #[cfg(feature = "play")]
+            lights: Vec::new(),
+            layers: vec!["default".into()],
+            spawn: None,
+            anchors: Vec::new(),
+            triangles: 0,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub(crate) fn bounds(&self) -> Bounds {
+        self.instances.iter().fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds))
+    }
+
+    pub(crate) fn mesh_of(&self, instance: &Instance) -> &Mesh {
+        &self.meshes[instance.mesh as usize]
+    }
+
+    pub(crate) fn material_of(&self, instance: &Instance) -> &Material {
+        &self.materials[self.mesh_of(instance).material as usize]
+    }
+
+    /// The index of the layer with this name, which is added if it is new.
+    pub(crate) fn layer_index(&mut self, name: &str, place: impl fmt::Display) -> Result<u8> {
+        let name = printable(name);
+        if let Some(known) = self.layers.iter().position(|layer| layer.eq_ignore_ascii_case(&name)) {
+            return Ok(known as u8);
+        }
+        // The default layer, at index 0, is not one of the author's.
+        limits::LAYERS.check(self.layers.len() as u64, place)?;
+        self.layers.push(name);
+        Ok(self.layers.len() as u8 - 1)
+    }
+
+    /// Adds a mesh that is given in world space, with a node and a material of its own. A mesh
+    /// without triangles adds nothing.
+    pub(crate) fn add(&mut self, name: &str, mut mesh: Mesh, material: Material) {
+        let instance = Instance::of(&mesh, self.meshes.len(), self.nodes.len(), Affine3A::IDENTITY);
+        let Some(instance) = instance else { return };
+        mesh.material = self.materials.len() as u32;
+        self.materials.push(material);
+        self.instances.push(instance);
+        self.nodes.push(Node { name: name.into(), layer: 0, no_teleport: false });
+        self.meshes.push(Arc::new(mesh));
+    }
+
+    /// A few thousand triangles in world space, spread evenly over all that `wanted` accepts.
+    pub(crate) fn sample_triangles(&self, wanted: impl Fn(&Instance) -> bool) -> Vec<[Vec3; 3]> {
+        let count = |instance: &Instance| self.mesh_of(instance).geometry.triangles.len();
+        let instances = self.instances.iter().filter(|instance| wanted(instance));
+        // An odd stride does not fall into step with quads and boxes.
+        let stride = (instances.clone().map(count).sum::<usize>() / SAMPLES) | 1;
+        let mut samples = Vec::new();
+        let mut next = 0;
+        for instance in instances {
+            while next < count(instance) {
+                let corners = self.mesh_of(instance).geometry.corners(next);
+                samples.push(corners.map(|corner| instance.world_from_mesh.transform_point3(corner)));
+                next += stride;
+            }
+            next -= count(instance);
+        }
+        samples
+    }
+}

@@ -1,0 +1,63 @@
+//! Boxes along the axes.
+
+use glam::{Affine3A, Vec3};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Bounds {
+    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
+    }
+
+    pub fn around(centre: Vec3, half: Vec3) -> Self {
+        Self { min: centre - half, max: centre + half }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn grown(self, by: f32) -> Self {
+        Self { min: self.min - by, max: self.max + by }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.min.x > self.max.x
+    }
+
+    pub fn centre(&self) -> Vec3 {
+        (self.min + self.max) * 0.5
+    }
+
+    pub fn size(&self) -> Vec3 {
+        self.max - self.min
+    }
+
+    pub fn contains(&self, point: Vec3) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    pub fn transformed(&self, by: &Affine3A) -> Self {
+        Self::around(by.transform_point3(self.centre()), by.matrix3.abs() * (self.size() * 0.5))
+    }
+}
+
+/// A triangle's middle, and its index.
+pub type Centroid = (Vec3, u32);
+
+/// Splits triangles at the median of their longest axis.
+pub fn split_in_half(items: &mut [Centroid]) -> (&mut [Centroid], &mut [Centroid]) {
+    /// Enough to find the longest axis, and far cheaper than measuring a million.
+    const SAMPLES: usize = 512;
+    let samples = items.iter().step_by(1 + items.len() / SAMPLES);
+    let axis = Bounds::of(samples.map(|item| item.0)).size().max_position();
+    let middle = items.len() / 2;
+    items.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    items.split_at_mut(middle)
+}

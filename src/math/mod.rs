@@ -1,0 +1,45 @@
+//! Small geometry that every layer shares. The *plan* is the world as seen from above.
+
+mod angles;
+mod bounds;
+mod pose;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+pub use angles::{forward, heading, turned, wrapped, yaw_of};
+pub use bounds::{Bounds, Centroid, split_in_half};
+pub use pose::Pose;
+
+/// About how far rounding to f32 can move a point that is within `reach` of `point`. Every margin
+/// that must grow with the distance from the origin is made of this.
+#[inline]
+pub fn rounding_near(point: Vec3, reach: f32) -> f32 {
+    /// Nearly twice `f32::EPSILON`: a transformed vertex has been rounded more than once.
+    const RELATIVE_ERROR: f32 = 2e-7;
+    RELATIVE_ERROR * (point.abs().max_element() + reach)
+}
+
+pub fn flat(vector: Vec3) -> Vec3 {
+    vector.with_y(0.0)
+}
+
+pub fn raised(on_plan: Vec2, y: f32) -> Vec3 {
+    Vec3::new(on_plan.x, y, on_plan.y)
+}
+
+/// Distance as seen from above.
+pub fn plan_distance(a: Vec3, b: Vec3) -> f32 {
+    a.xz().distance(b.xz())
+}
+
+/// The height, over `at`, of the plane through `point` with this normal.
+pub fn plane_height(point: Vec3, normal: Vec3, at: Vec2) -> f32 {
+    point.y - normal.xz().dot(at - point.xz()) / normal.y
+}
+
+/// `map` for a triangle's corners. The standard one is not inlined, which shows in the profile of
+/// a cast.
+#[inline(always)]
+pub fn each<T, U>([a, b, c]: [T; 3], change: impl Fn(T) -> U) -> [U; 3] {
+    [change(a), change(b), change(c)]
+}

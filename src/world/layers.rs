@@ -1,0 +1,44 @@
+//! Sets of layers.
+
+use std::ops::{BitAnd, BitOr, Not};
+
+/// A set of layers. Get one from [`World::layer`](super::World::layer), and combine them with `|`, `&` and `!`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LayerMask(u64);
+
+impl LayerMask {
+    /// Every layer.
+    pub const ALL: Self = Self(u64::MAX);
+    /// No layer.
+    pub const NONE: Self = Self(0);
+
+    pub(super) fn of_index(index: usize) -> Self {
+        Self(1 << index)
+    }
+
+    /// Whether the two sets share a layer.
+    pub fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl BitOr for LayerMask {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitAnd for LayerMask {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Not for LayerMask {
+    type Output = Self;
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}

@@ -1,0 +1,165 @@
+//! Builds a world's trees from a level, on all cores.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
+use rayon::prelude::*;
+
+use super::World;
+use super::collider::{Collider, NodeId, Placement, Shape};
+use super::layers::LayerMask;
+use crate::level::{Alpha, Geometry, Instance, Level};
+use crate::math::{Bounds, Centroid, split_in_half};
+
+/// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the cache.
+const LARGEST_SHAPE: usize = 1 << 16;
+/// A shape's box is rounded when it is transformed, and must still hold its triangles.
+const BOX_MARGIN: f32 = 1e-3;
+
+fn shape(geometry: &Arc<Geometry>, triangles: Vec<u32>) -> Shape {
+    let count = if triangles.is_empty() { geometry.triangles.len() } else { triangles.len() };
+    let leaf = |leaf: usize| {
+        let [a, b, c] = geometry.corners(triangles.get(leaf).map_or(leaf, |&triangle| triangle as usize));
+        (leaf, Aabb::new(a.min(b).min(c), a.max(b).max(c)))
+    };
+    let tree = Bvh::from_iter(BvhBuildStrategy::Binned, (0..count).map(leaf));
+    Shape { geometry: geometry.clone(), triangles, tree }
+}
+
+fn pieces(geometry: &Arc<Geometry>, items: &mut [Centroid]) -> Vec<Shape> {
+    if items.len() <= LARGEST_SHAPE {
+        return vec![shape(geometry, items.iter().map(|item| item.1).collect())];
+    }
+    let (low, high) = split_in_half(items);
+    let (mut shapes, more) = rayon::join(|| pieces(geometry, low), || pieces(geometry, high));
+    shapes.extend(more);
+    shapes
+}
+
+fn shapes_of(geometry: &Arc<Geometry>) -> Vec<Shape> {
+    if geometry.triangles.len() <= LARGEST_SHAPE {
+        return vec![shape(geometry, Vec::new())];
+    }
+    pieces(geometry, &mut geometry.centroids())
+}
+
+fn solid_instances(level: &Level) -> impl Iterator<Item = &Instance> {
+    level.instances.iter().filter(|instance| instance.solid)
+}
+
+/// The shapes of all meshes that are solid somewhere, and which of them belong to each mesh.
+fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
+    let mut needed = vec![false; level.meshes.len()];
+    for instance in solid_instances(level) {
+        needed[instance.mesh as usize] = true;
+    }
+    let meshes = level.meshes.par_iter().zip(needed);
+    let built: Vec<Vec<Shape>> =
+        meshes.map(|(mesh, needed)| if needed { shapes_of(&mesh.geometry) } else { Vec::new() }).collect();
+    let mut shapes = Vec::new();
+    let mut ranges = Vec::new();
+    for of_mesh in built {
+        ranges.push(shapes.len()..shapes.len() + of_mesh.len());
+        shapes.extend(of_mesh);
+    }
+    (shapes, ranges)
+}
+
+fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
+    let node = &level.nodes[instance.node as usize];
+    let alpha = level.material_of(instance).alpha;
+    let world_from_mesh = instance.world_from_mesh;
+    let placement = Placement { world_from_mesh, spread: world_from_mesh.matrix3.abs(), mirrored: instance.mirrored() };
+    Collider {
+        placement: if world_from_mesh == Affine3A::IDENTITY { None } else { Some(placement) },
+        shape: shape as u32,
+        node: NodeId(instance.node),
+        layer: LayerMask::of_index(node.layer.into()),
+        no_teleport: node.no_teleport,
+        glass: instance.drawn && alpha == Alpha::Blend,
+        cutout: instance.drawn && alpha == Alpha::Mask,
+        backdrop: instance.backdrop,
+    }
+}
+
+fn world_box(instance: &Instance, shape: &Shape) -> Aabb {
+    let root = shape.tree.root_aabb();
+    let in_mesh = Bounds { min: root.mins, max: root.maxs };
+    let loose = in_mesh.transformed(&instance.world_from_mesh).grown(BOX_MARGIN);
+    Aabb::new(loose.min.max(instance.bounds.min), loose.max.min(instance.bounds.max))
+}
+
+/// The bounds of most of the points, with a margin, so that a few far outliers don't stretch them.
+fn core_of(points: &[Vec3], all: Bounds) -> Bounds {
+    /// One point in this many is left out at each end of each axis.
+    const OUTLIERS: usize = 20;
+    /// The margin is these metres and this share of the size, which gives back what was cut off a
+    /// level that has no outliers.
+    const MARGIN: f32 = 5.0;
+    const MARGIN_SHARE: f32 = 0.15;
+
+    if points.is_empty() {
+        return all;
+    }
+    let mut core = all;
+    for axis in 0..3 {
+        let mut values: Vec<f32> = points.iter().map(|point| point[axis]).collect();
+        values.sort_by(f32::total_cmp);
+        let outliers = values.len() / OUTLIERS;
+        core.min[axis] = values[outliers];
+        core.max[axis] = values[values.len() - 1 - outliers];
+    }
+    let core = core.grown(MARGIN + MARGIN_SHARE * core.size().max_element());
+    Bounds { min: core.min.max(all.min), max: core.max.min(all.max) }
+}
+
+/// The middles of up to about a thousand of the triangles that are near level.
+fn level_spots(samples: &[[Vec3; 3]]) -> Vec<Vec3> {
+    /// The cosine of 45 degrees.
+    const LEVEL: f32 = 0.7;
+    const MOST_SPOTS: usize = 1024;
+
+    let is_level = |[a, b, c]: &&[Vec3; 3]| (b - a).cross(c - a).normalize_or_zero().y.abs() > LEVEL;
+    let chosen = samples.iter().filter(is_level).step_by(1 + samples.len() / MOST_SPOTS);
+    chosen.map(|[a, b, c]| (a + b + c) / 3.0).collect()
+}
+
+impl World {
+    /// The solid parts of a level, with its layers, spawn and anchors.
+    pub fn new(level: &Level) -> Self {
+        let (shapes, shapes_of_mesh) = all_shapes(level);
+        let mut colliders = Vec::new();
+        let mut boxes = Vec::new();
+        let mut bounds = Bounds::EMPTY;
+        let mut base = f32::INFINITY;
+        for instance in solid_instances(level) {
+            for shape in shapes_of_mesh[instance.mesh as usize].clone() {
+                boxes.push(world_box(instance, &shapes[shape]));
+                colliders.push(collider(level, instance, shape));
+            }
+            bounds = bounds.union(instance.bounds);
+            if !instance.backdrop {
+                base = base.min(instance.bounds.min.y);
+            }
+        }
+        let samples = level.sample_triangles(|instance| instance.solid && !instance.backdrop);
+        let world = Self {
+            shapes,
+            colliders,
+            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes),
+            nodes: level.nodes.clone(),
+            layers: level.layers.clone(),
+            bounds,
+            core: core_of(samples.as_flattened(), bounds),
+            base,
+            level_spots: level_spots(&samples),
+            spawn: level.spawn.clone(),
+            anchors: level.anchors.clone(),
+        };
+        log::debug!("built {} trees for {world:?}", world.shapes.len());
+        world
+    }
+}
