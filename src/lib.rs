@@ -41,7 +41,7 @@ mod error;
 mod level;
 mod math;
 mod progress;
-mod settings;
+pub mod settings;
 mod sim;
 
 mod world;

@@ -82,7 +82,7 @@ fn column(body: &Body, top: Vec3, size: f32) -> Vec<Cell> {
 
 impl Grid {
     pub fn sample(judge: &Judge, start: Option<Place>, progress: &Progress) -> Result<Self> {
-        let (body, size, radius) = (judge.body(), judge.settings.audit_cell, judge.settings.audit_radius);
+        let (body, size, radius) = (judge.body(), judge.settings.audit.cell, judge.settings.audit.radius);
         let bounds = Some(body.world.bounds)
             .filter(|bounds| !bounds.is_empty())
             .unwrap_or(crate::math::Bounds::of([Vec3::ZERO]));

@@ -196,8 +196,11 @@ impl Graph {
         source: &Patch,
     ) -> Vec<u32> {
         let settings = &judge.settings;
-        let range =
-            settings.max_distance.min(settings.arc_speed * settings.arc_max_flight).min(2.0 * settings.audit_radius);
+        let range = settings
+            .teleport
+            .max_distance
+            .min(settings.arc.speed * settings.arc.max_flight)
+            .min(2.0 * settings.audit.radius);
         let (tile, reach, mut found) = (tile_of(source.stands[0]), (range / PATCH).ceil() as i32 + 1, Vec::new());
         let strips =
             (tile.x - reach..=tile.x + reach).flat_map(|x| tiles.range([x, tile.y - reach]..=[x, tile.y + reach]));
@@ -231,7 +234,7 @@ impl Graph {
                     .1
                     .filter(|hit| plan_distance(hit.point, target) < 0.75 && hit.point.y > target.y - 2.0)?;
                 let landing = judge
-                    .throw_standing(hand, velocity, feet + Vec3::Y * settings.eye_height(), feet.y)
+                    .throw_standing(hand, velocity, feet + Vec3::Y * settings.body.eye_height(), feet.y)
                     .outcome
                     .ok()?;
                 grid.cell_at(&judge.body(), landing.feet).map(|cell| self.regions[cell])
@@ -284,7 +287,7 @@ fn spread(links: &BTreeSet<(u32, u32)>, known: &mut BTreeSet<u32>, from: u32) {
 
 /// The low and the high throw that pass through `offset`, if it is within reach.
 fn ballistics(judge: &Judge, offset: Vec3) -> impl Iterator<Item = Vec3> + use<> {
-    let (speed, gravity) = (judge.settings.arc_speed, judge.settings.arc_gravity.max(1e-3));
+    let (speed, gravity) = (judge.settings.arc.speed, judge.settings.arc.gravity.max(1e-3));
     let (direction, far) = (flat(offset).normalize_or(Vec3::X), flat(offset).length().max(1e-3));
     let root = (speed.powi(4) - gravity * (gravity * far * far + 2.0 * offset.y * speed * speed)).sqrt();
     let rises = [

@@ -65,7 +65,7 @@ fn storeys(survey: &Survey, headroom: f32) -> Vec<(f32, f32)> {
 }
 
 pub fn draw(survey: &Survey, judge: &Judge) -> RgbImage {
-    let (grid, bands) = (&survey.grid, storeys(survey, judge.settings.body_height));
+    let (grid, bands) = (&survey.grid, storeys(survey, judge.settings.body.height));
     let per_cell = PLAN_PIXELS / grid.columns.max_element() as f32;
     let plan = (grid.columns.as_vec2() * per_cell).ceil().as_ivec2();
     let panel = plan.max(IVec2::new(300, 0)) + IVec2::new(MARGIN, 2 * MARGIN + 10);

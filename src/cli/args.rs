@@ -230,10 +230,11 @@ impl Common {
         let mut settings = Settings::default();
         script.map_or(Ok(()), |header| header.settings.apply(&mut settings))?;
         let config = self.config.clone().or_else(|| file::default_path().filter(|_| script.is_none()));
-        let loaded = config.as_ref().map(|path| file::load(path, &mut settings)).transpose()?.unwrap_or_default();
-        if let Some(path) = self.config.as_ref().filter(|_| !loaded.found) {
+        let loaded = config.as_ref().map(|path| file::load(path, &mut settings)).transpose()?.flatten();
+        if let Some(path) = self.config.as_ref().filter(|_| loaded.is_none()) {
             return Err(Error::input("no such settings file", "check the name, or create it empty").at(path.display()));
         }
+        let loaded = loaded.unwrap_or_default();
         loaded.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         for change in &self.set {
             let pair = change
@@ -242,8 +243,8 @@ impl Common {
             pair.and_then(|(key, value)| settings.set(key, value))
                 .map_err(|error| error.at(format!("--set {change}")))?;
         }
-        if let Some((keys, message)) = settings.conflict() {
-            let line = loaded.lines.iter().find(|(key, _)| keys.contains(&key.as_str())).map(|(_, line)| line);
+        if let Some(crate::settings::Conflict { keys, error: message }) = settings.conflict() {
+            let line = loaded.line_of(keys);
             let place = config.as_ref().zip(line).map(|(path, line)| format!("{}: line {line}", path.display()));
             return Err(message.at(place.as_deref().unwrap_or("--set")));
         }

@@ -19,11 +19,11 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
     if report.stopped_at_radius {
         say(format_args!(
             "the audit stopped at audit.radius, {} m from the spawn; the ground goes on",
-            setup.settings.audit_radius
+            setup.settings.audit.radius
         ));
     }
     arguments.map.iter().try_for_each(|path| files::write_png(path, &map::draw(&survey, &stage.judge)))?;
-    let least = setup.settings.audit_min_trap;
+    let least = setup.settings.audit.min_trap_m2;
     if arguments.json {
         print_json(&report)?;
     } else {

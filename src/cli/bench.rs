@@ -53,11 +53,11 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let began = Instant::now();
     let (level, mut simulation) = setup.load_for_play()?;
     let load_ms = milliseconds(began);
-    let mut offscreen = Offscreen::new(bench.size, true, setup.settings.msaa)?;
+    let mut offscreen = Offscreen::new(bench.size, true, setup.settings.render.msaa)?;
     let drawn = GpuLevel::upload(&offscreen.renderer.pass, &level)?;
     drawn.refine(&level, &false.into())?;
 
-    let stride = (STEPS_PER_HOP * setup.settings.tour_hops / bench.frames).max(1);
+    let stride = (STEPS_PER_HOP * setup.settings.tour.hops / bench.frames).max(1);
     let (mut autopilot, mut times, mut triangles, mut draws) = (Autopilot::default(), [const { Vec::new() }; 3], 0, 0);
     for frame in 0..WARM_UP + bench.frames {
         let mut input = crate::Input::default();

@@ -61,8 +61,9 @@ pub struct Camera<'a> {
 
 impl<'a> Camera<'a> {
     pub fn for_shot(shot: &'a Shot, simulation: &Simulation) -> Result<Option<Self>> {
-        let camera =
-            |_| Ok(Self { offscreen: Offscreen::new(shot.size(), shot.stereo, simulation.settings().msaa)?, shot });
+        let camera = |_| {
+            Ok(Self { offscreen: Offscreen::new(shot.size(), shot.stereo, simulation.settings().render.msaa)?, shot })
+        };
         shot.shot.as_ref().map(camera).transpose()
     }
 

@@ -16,7 +16,7 @@ pub fn run(play: &Play, setup: &Setup, (level, mut simulation): (crate::Level, S
     let mut journal = Journal::open(play.events.as_deref(), play.record.as_deref(), setup)?;
     let (mut autopilot, mut hops, mut last) = (Autopilot::default(), 0, None);
     // After the last hop it aims once more, so that the picture shows an arc.
-    while !(autopilot.stuck || interrupted() || hops >= setup.settings.tour_hops && autopilot.is_poised()) {
+    while !(autopilot.stuck || interrupted() || hops >= setup.settings.tour.hops && autopilot.is_poised()) {
         let input = autopilot.steer(&simulation, FRAME);
         journal.step(&mut simulation, &input, FRAME);
         for event in &simulation.output().events {
@@ -32,7 +32,7 @@ pub fn run(play: &Play, setup: &Setup, (level, mut simulation): (crate::Level, S
             }
         }
     }
-    if autopilot.stuck && hops < setup.settings.tour_hops {
+    if autopilot.stuck && hops < setup.settings.tour.hops {
         say(format_args!("the tour ends after {hops} hops, because there is nowhere else to land"));
     }
     journal.close(Some(&simulation))?;

@@ -35,7 +35,7 @@ impl Screen {
         }
         let pass = &self.renderer.pass;
         let size = window
-            .map(|side| ((side as f32 * scene.settings.render_scale) as u32).clamp(1, Target::largest(&pass.gpu)));
+            .map(|side| ((side as f32 * scene.settings.render.scale) as u32).clamp(1, Target::largest(&pass.gpu)));
         let target = match self.target.take().filter(|target| target.size == size) {
             Some(fitting) => fitting,
             None => Target::offscreen(pass, size)?,
@@ -138,7 +138,7 @@ impl Controls {
 pub fn play(display: Display, gpu: Arc<Gpu>, size: [u32; 2], plan: Plan) -> Result<()> {
     display.run(size, |link| {
         let mut link = link?;
-        let pass = Pass::offscreen(&gpu, 1, plan.setup.settings.msaa)?;
+        let pass = Pass::offscreen(&gpu, 1, plan.setup.settings.render.msaa)?;
         let mut presenter = link.presenter(&gpu, Pacing::Vsync)?;
         let (mut session, mut frames) = (Session::new(plan, &pass), FrameCount::default());
         let outcome = Screen::new(&pass)

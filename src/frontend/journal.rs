@@ -98,7 +98,7 @@ impl Journal {
 
     /// Notes, for the recording, a setting that the front end has changed.
     pub fn note_setting(&mut self, simulation: &Simulation, key: &str) {
-        self.changes = Changes::of(simulation.settings(), [key]);
+        self.changes.include(key, simulation.settings());
     }
 
     pub fn step(&mut self, simulation: &mut Simulation, input: &Input, dt: f32) {

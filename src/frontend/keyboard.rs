@@ -172,7 +172,7 @@ impl Player {
         );
         // Behind the eyes, where it is never in view.
         let other = Hand {
-            aim: Some(Pose { position: head.transform_point(Vec3::Z * 0.4 * settings.body_radius), ..head }),
+            aim: Some(Pose { position: head.transform_point(Vec3::Z * 0.4 * settings.body.radius), ..head }),
             stick: walk + pad.walk,
             ..Hand::default()
         };
@@ -203,8 +203,9 @@ mod tests {
         {
             let mut player = Player::default();
             player.move_mouse(Vec2::splat(pixels));
-            let input =
-                player.input(&Settings { body_radius: radius, ..Settings::default() }, &Pad::default(), None, 0.01);
+            let mut settings = Settings::default();
+            settings.body.radius = radius;
+            let input = player.input(&settings, &Pad::default(), None, 0.01);
             assert!(crate::math::flat(input.right.aim.unwrap().position).length() < radius);
         }
     }

@@ -14,35 +14,13 @@ use super::setup::Setup;
 use crate::error::{Error, Result};
 use crate::level::Up;
 use crate::math::turned;
+pub(crate) use crate::settings::Changes;
 use crate::settings::Settings;
 use crate::sim::{Axis, Hand, Input, Pose, Space};
 
 const VERSION: u32 = 1;
 const LONGEST_LINE_SECONDS: f64 = 86_400.0;
 const EXAMPLE: &str = r#"{"for": 0.5, "right": {"pitch": 10, "trigger": 1}}"#;
-
-/// Settings by their keys, either dotted or as nested objects.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Changes(Map<String, Value>);
-
-impl Changes {
-    pub fn of<'a>(settings: &Settings, keys: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(keys.into_iter().filter_map(|key| Some((key.to_owned(), settings.value(key)?))).collect())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
-        self.0.iter().try_for_each(|(key, value)| match value {
-            Value::Object(group) => {
-                group.iter().try_for_each(|(name, value)| settings.set_value(&format!("{key}.{name}"), value))
-            }
-            _ => settings.set_value(key, value),
-        })
-    }
-}
 
 /// The optional first line.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -61,7 +39,7 @@ impl Header {
     pub fn line(setup: &Setup) -> String {
         let header = Self {
             version: VERSION.into(),
-            settings: Changes::of(&setup.settings, Settings::KEYS.iter().copied()),
+            settings: Changes::all(&setup.settings),
             marks: setup.options.marks.clone(),
             scale: Some(setup.options.scale),
             up: Some(if setup.options.up == Up::Z { "z" } else { "y" }.into()),

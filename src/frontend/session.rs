@@ -143,7 +143,9 @@ impl Session {
 
     pub fn toggle_readout(&mut self) -> Result<()> {
         let Some(Playing { simulation, .. }) = &mut self.playing else { return Ok(()) };
-        simulation.set_settings(Settings { hud: !simulation.settings().hud, ..simulation.settings().clone() })?;
+        let mut settings = simulation.settings().clone();
+        settings.hud.show ^= true;
+        simulation.set_settings(settings)?;
         self.journal.note_setting(simulation, "hud.show");
         Ok(())
     }
@@ -159,7 +161,7 @@ impl Session {
         self.notice = self.notice.take().map(|(text, left)| (text, left - dt)).filter(|(_, left)| *left > 0.0);
         let Some(Playing { simulation, start, .. }) = &mut self.playing else { return Ok(()) };
         self.journal.step(simulation, input, dt);
-        let (output, wait) = (simulation.output(), simulation.settings().exhibit_idle);
+        let (output, wait) = (simulation.output(), simulation.settings().exhibit.idle);
         self.quit |= output.events.contains(&Event::Quit);
         self.window_idle += dt;
         self.demo_asked_for &= output.idle > 0.0 || output.age < 1.0;
@@ -171,7 +173,9 @@ impl Session {
         if !wanted {
             self.demo = None;
         } else if self.demo.as_ref().is_none_or(|(_, autopilot)| autopilot.stuck && output.age % 5.0 < dt) {
-            let settings = Settings { exhibit_turn: 0.0, hud: false, ..simulation.settings().clone() };
+            let mut settings = simulation.settings().clone();
+            settings.exhibit.turn = 0.0;
+            settings.hud.show = false;
             let judge = Judge::new(simulation.judge().world().clone(), settings)?;
             self.demo = Some((Simulation::starting_at(judge, *start), Autopilot::default()));
         }
@@ -230,12 +234,14 @@ impl FrameCount {
     }
 
     fn report(&self, settings: &Settings) -> Option<String> {
-        let help = match settings {
-            Settings { culling: false, .. } => "render.culling=true".into(),
-            Settings { lod: false, .. } => "render.lod=true".into(),
-            Settings { render_scale: 0.65.., .. } => format!("render.scale={:.2}", settings.render_scale * 0.75),
-            Settings { shadows: true, .. } => "render.shadows=false".into(),
-            _ => format!("render.msaa={}", (settings.msaa / 2).max(1)),
+        let help = match settings.render {
+            crate::settings::RenderSettings { culling: false, .. } => "render.culling=true".into(),
+            crate::settings::RenderSettings { lod: false, .. } => "render.lod=true".into(),
+            crate::settings::RenderSettings { scale: 0.65.., .. } => {
+                format!("render.scale={:.2}", settings.render.scale * 0.75)
+            }
+            crate::settings::RenderSettings { shadows: true, .. } => "render.shadows=false".into(),
+            _ => format!("render.msaa={}", (settings.render.msaa / 2).max(1)),
         };
         (self.missed > 0)
             .then(|| format!("missed {} of {} frames; --set {help} would help", self.missed, self.shown + self.missed))

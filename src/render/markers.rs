@@ -26,8 +26,9 @@ pub(super) fn draw(canvas: &mut Canvas, simulation: &Simulation, headset: bool) 
     }
     let Some(aim) = &output.aim else { return };
     for anchor in &simulation.judge().anchors {
-        if let Some(ground) =
-            anchor.ground.filter(|ground| ground.point.distance(canvas.eye) < 2.0 * simulation.settings().max_distance)
+        if let Some(ground) = anchor
+            .ground
+            .filter(|ground| ground.point.distance(canvas.eye) < 2.0 * simulation.settings().teleport.max_distance)
         {
             let sheet = on_ground(ground.point, ground.normal, anchor.named.place.yaw, 1.0);
             canvas.ring(Layer::World, &sheet, 0.4..0.44, ANCHOR.extend(1.0));
@@ -36,7 +37,7 @@ pub(super) fn draw(canvas: &mut Canvas, simulation: &Simulation, headset: bool) 
     }
     match aim.verdict.outcome {
         Ok(landing) => good(canvas, aim, &landing),
-        Err(refusal) => refused(canvas, aim, refusal, simulation.settings().arc_max_flight),
+        Err(refusal) => refused(canvas, aim, refusal, simulation.settings().arc.max_flight),
     }
 }
 

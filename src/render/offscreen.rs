@@ -128,7 +128,9 @@ mod tests {
             return crate::frontend::terminal::say("NOT RUN: the heap over a thousand frames needs ARCSTEP_VULKAN");
         }
         let level = Level::built_in(&Default::default()).unwrap();
-        let settings = Settings { hud: true, shadows: false, ..Settings::default() };
+        let mut settings = Settings::default();
+        settings.hud.show = true;
+        settings.render.shadows = false;
         let (world, mut offscreen) = (Arc::new(World::new(&level)), Offscreen::new([16, 16], true, 1).unwrap());
         let drawn = GpuLevel::upload(&offscreen.renderer.pass, &level).unwrap();
         drawn.refine(&level, &false.into()).unwrap();

@@ -7,6 +7,7 @@ use super::canvas::{Canvas, Layer, Sheet, text_width};
 use super::markers::GOOD;
 use super::view::View;
 use crate::math::plan_distance;
+use crate::settings::Worded;
 use crate::sim::menu::{ARROWS, MenuView, ROW_HEIGHT, Row, WIDTH};
 use crate::sim::{Action, Output, Pose, Simulation};
 
@@ -131,9 +132,9 @@ pub(super) fn draw(canvas: &mut Canvas, chrome: &Chrome, simulation: Option<&Sim
             &[(format!("Your turn ends in {:2.0}", left.ceil()), 1.0)],
         );
     }
-    let teaching = chrome.interactive && settings.hints && output.menu.is_none();
+    let teaching = chrome.interactive && settings.hud.hints && output.menu.is_none();
     if teaching && output.age < HINT_SECONDS {
-        let hint = match (chrome.headset, settings.arc_show.word()) {
+        let hint = match (chrome.headset, settings.arc.show.word()) {
             (true, "always") => "Point, and pull the trigger",
             (true, _) => "Hold the trigger, and let go",
             (false, _) => "Click to teleport, W A S D to walk, F1 for all controls",
@@ -155,7 +156,7 @@ pub(super) fn draw(canvas: &mut Canvas, chrome: &Chrome, simulation: Option<&Sim
         let lines: Vec<_> = KEYS.iter().map(|line| (line, 1.0)).collect();
         card(canvas, &Sheet::on_screen(Vec2::new(aspect - 0.03, 0.97), line), Vec2::ZERO, Align::TOP_RIGHT, &lines);
     }
-    if settings.hud {
+    if settings.hud.show {
         let lines = readout(simulation, &chrome.timings).map(|line| (line, 1.0));
         let wrist = output.hands[1 - output.aiming_hand].or(output.hands[output.aiming_hand]);
         match wrist.filter(|_| chrome.headset) {

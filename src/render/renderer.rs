@@ -173,7 +173,7 @@ impl Renderer {
         }
         let (sun, uniform) = (level.map_or(Sun::of(&[]), |level| level.sun), &mut self.uniform);
         uniform.sun_direction = sun.towards.extend(0.0);
-        uniform.sun_colour = (sun.colour * scene.settings.sun).extend(scene.settings.exposure);
+        uniform.sun_colour = (sun.colour * scene.settings.render.sun).extend(scene.settings.render.exposure);
         uniform.set_lamps(&mut self.lamps, self.canvas.eye);
         (uniform.fade, uniform.vignette) =
             scene.playing.map_or((0.0, 0.0), |(_, sim)| (sim.output().fade, sim.output().vignette));
@@ -189,12 +189,12 @@ impl Renderer {
         sight: &Sight,
     ) -> ([Option<Range<usize>>; 3], Range<usize>) {
         let (origin, mut stale) = (self.canvas.eye, [None; 3]);
-        if settings.shadows && settings.sun > 0.0 && !level.bounds.is_empty() {
+        if settings.render.shadows && settings.render.sun > 0.0 && !level.bounds.is_empty() {
             stale = self.shadows.follow(origin, level.sun.towards, level.bounds);
             self.shadows.describe(&mut self.uniform, origin);
         }
         let casters = stale.map(|cascade| {
-            Some(self.list.gather(level, detail, &cascade?.sight(settings.culling, settings.lod), origin))
+            Some(self.list.gather(level, detail, &cascade?.sight(settings.render.culling, settings.render.lod), origin))
         });
         (casters, self.list.gather(level, detail, sight, origin))
     }
@@ -208,9 +208,12 @@ impl Renderer {
         self.list.clear();
         let settings = scene.settings;
         let level = scene.playing.map(|(level, _)| {
-            (&**level, level.refined.get().filter(|_| settings.culling || settings.lod).unwrap_or(&level.whole))
+            (
+                &**level,
+                level.refined.get().filter(|_| settings.render.culling || settings.render.lod).unwrap_or(&level.whole),
+            )
         });
-        let sight = Sight::of_views(views, target.size[1], settings.culling, settings.lod);
+        let sight = Sight::of_views(views, target.size[1], settings.render.culling, settings.render.lod);
         let (casters, seen) =
             level.map(|(level, detail)| self.choose(level, detail, settings, &sight)).unwrap_or_default();
 

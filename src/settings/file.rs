@@ -1,111 +1,140 @@
 //! The user's TOML file: reading it, and changing one key without disturbing the rest.
 
+use std::fs::File;
 use std::io::{ErrorKind, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use toml_edit::{Document, DocumentMut, Item, TableLike};
 
-use super::{Settings, json_from_toml, unknown_key};
-use crate::error::{Error, Result};
+use super::kinds::from_toml;
+use super::table::{Settings, unknown_key};
+use crate::error::{Error, Result, excerpt};
 use crate::files;
 
+/// In bytes. Anything larger was named by mistake, and may never end.
 const LARGEST_FILE: u64 = 1 << 20;
+/// These many characters of a wrong line are shown.
+const LONGEST_SHOWN_LINE: usize = 80;
 
-pub(crate) fn default_path() -> Option<PathBuf> {
+pub fn default_path() -> Option<PathBuf> {
     Some(dirs::config_dir()?.join("arcstep").join("settings.toml"))
 }
 
 /// The file's text, or `None` if there is no such file.
 fn read(path: &Path) -> Result<Option<String>> {
     let mut bytes = Vec::new();
-    match std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
+    match File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
         Ok(length) if length as u64 > LARGEST_FILE => Err(Error::input("larger than 1 MiB", "name a settings file")),
         Ok(_) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Error::input(format!("can't be read ({error})"), "name a TOML file that you can open")),
+        Err(source) if source.kind() == ErrorKind::NotFound => Ok(None),
+        Err(source) => Err(Error::unreadable(path, source)),
     }
 }
 
-fn line_at(text: &str, span: Option<std::ops::Range<usize>>) -> usize {
-    1 + text.bytes().take(span.map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count()
+fn line_at(text: &str, span: Option<Range<usize>>) -> usize {
+    let before = text.bytes().take(span.map_or(0, |span| span.start));
+    1 + before.filter(|&byte| byte == b'\n').count()
 }
 
 fn parse(text: &str) -> Result<Document<&str>> {
-    Document::parse(text).map_err(|error| {
-        let number = line_at(text, error.span());
-        let line: String = text.lines().nth(number - 1).unwrap_or_default().chars().take(80).collect();
-        Error::input(
-            format!("line {number}: {} in `{line}`", error.message().trim().replace('\n', ", ")),
-            "write each setting as `key = value`, with words in quotes",
-        )
+    Document::parse(text).map_err(|source| {
+        let number = line_at(text, source.span());
+        let line = excerpt(text.lines().nth(number - 1).unwrap_or_default(), LONGEST_SHOWN_LINE);
+        let message = source.message().trim().replace('\n', ", ");
+        let remedy = "write each setting as `key = value`, with words in quotes";
+        Error::input(format!("line {number}: {message} in `{line}`"), remedy).caused_by(source)
     })
 }
 
-fn flatten(table: &dyn TableLike, prefix: &str, text: &str, found: &mut Vec<(String, usize, Value)>) {
+/// One `key = value` of the file, with the names of its tables in the key.
+struct Assignment {
+    key: String,
+    line: usize,
+    value: Value,
+}
+
+fn flatten(table: &dyn TableLike, prefix: &str, text: &str, found: &mut Vec<Assignment>) {
     for (name, item) in table.iter() {
         let key = format!("{prefix}{name}");
         match item.as_table_like() {
             Some(inner) if !Settings::KEYS.contains(&key.as_str()) => flatten(inner, &format!("{key}."), text, found),
             _ => {
-                let value = item.as_value().map_or_else(|| Value::Object(Default::default()), json_from_toml);
-                found.push((key, line_at(text, item.span()), value));
+                let value = item.as_value().map_or_else(|| Value::Object(Default::default()), from_toml);
+                found.push(Assignment { key, line: line_at(text, item.span()), value });
             }
         }
     }
 }
 
-/// Where a file set each key, so that a conflict which shows only after `--set` can still name its line.
+/// What is known of a settings file that has been read.
 #[derive(Default)]
-pub(crate) struct Loaded {
-    pub found: bool,
+pub struct SettingsFile {
     pub warnings: Vec<String>,
-    pub lines: Vec<(String, usize)>,
+    assignments: Vec<Assignment>,
 }
 
-pub(crate) fn load(path: &Path, settings: &mut Settings) -> Result<Loaded> {
+impl SettingsFile {
+    /// The first line that sets one of `keys`, so that a conflict which shows only after `--set`
+    /// can still name its place.
+    pub fn line_of(&self, keys: &[&str]) -> Option<usize> {
+        let found = self.assignments.iter().find(|set| keys.contains(&set.key.as_str()))?;
+        Some(found.line)
+    }
+}
+
+/// Applies a file to `settings`. `None` if there is no such file.
+pub fn load(path: &Path, settings: &mut Settings) -> Result<Option<SettingsFile>> {
     let name = path.display();
-    let Some(text) = read(path).map_err(|error| error.at(&name))? else { return Ok(Loaded::default()) };
-    let mut entries = Vec::new();
-    flatten(parse(&text).map_err(|error| error.at(&name))?.as_table(), "", &text, &mut entries);
-    let mut loaded = Loaded { found: true, ..Loaded::default() };
-    for (key, line, value) in entries {
+    let Some(text) = read(path).map_err(|error| error.at(&name))? else { return Ok(None) };
+    let document = parse(&text).map_err(|error| error.at(&name))?;
+    let mut file = SettingsFile::default();
+    flatten(document.as_table(), "", &text, &mut file.assignments);
+    for Assignment { key, line, value } in &file.assignments {
+        let place = format!("{name}: line {line}");
         if Settings::KEYS.contains(&key.as_str()) {
-            settings.set_value(&key, &value).map_err(|error| error.at(format!("{name}: line {line}")))?;
-            loaded.lines.push((key, line));
+            settings.set_value(key, value).map_err(|error| error.at(place))?;
         } else {
-            loaded.warnings.push(format!("{name}: line {line}: {}", unknown_key(&key)));
+            file.warnings.push(unknown_key(key).at(place).to_string());
         }
     }
-    Ok(loaded)
+    Ok(Some(file))
+}
+
+fn with_setting(old: &str, key: &str, value: &Value) -> Result<String> {
+    let mut document: DocumentMut = parse(old)?.into_mut();
+    let json = value.to_string();
+    let mut new: toml_edit::Value = json.parse().unwrap_or_else(|_| json.into());
+    let mut table: &mut dyn TableLike = document.as_table_mut();
+    let mut name = key;
+    if !table.contains_key(key)
+        && let Some((group, rest)) = key.split_once('.')
+    {
+        let group_table = table.entry(group).or_insert(toml_edit::table()).as_table_like_mut();
+        table = group_table.ok_or_else(|| Error::input(format!("`{group}` is not a table"), "remove it"))?;
+        name = rest;
+    }
+    if let Some(slot) = table.get_mut(name).and_then(Item::as_value_mut) {
+        *new.decor_mut() = slot.decor().clone();
+        *slot = new;
+    } else {
+        table.insert(name, Item::Value(new));
+    }
+    let text = document.to_string();
+    if old.contains("\r\n") {
+        return Ok(text.replace("\r\n", "\n").replace('\n', "\r\n"));
+    }
+    Ok(text)
 }
 
 /// Writes one key into the file as it is on disk now, so that nothing given with `--set` can reach it.
-pub(crate) fn save(path: &Path, key: &str, value: &Value) -> Result<()> {
+pub fn save(path: &Path, key: &str, value: &Value) -> Result<()> {
     let not_saved = |error: Error| error.at(format!("{}: left as it is", path.display()));
     let old = read(path).map_err(not_saved)?.unwrap_or_default();
-    let mut document: DocumentMut = parse(&old).map_err(not_saved)?.into_mut();
-    let mut new: toml_edit::Value = value.to_string().parse().unwrap_or_else(|_| value.to_string().into());
-    let (mut table, mut name): (&mut dyn TableLike, _) = (document.as_table_mut(), key);
-    if let Some((group, rest)) = key.split_once('.').filter(|_| !table.contains_key(key)) {
-        let group_table = table.entry(group).or_insert(toml_edit::table()).as_table_like_mut();
-        table = group_table.ok_or_else(|| not_saved(Error::input(format!("`{group}` is not a table"), "remove it")))?;
-        name = rest;
-    }
-    match table.get_mut(name).and_then(Item::as_value_mut) {
-        Some(slot) => {
-            *new.decor_mut() = slot.decor().clone();
-            *slot = new;
-        }
-        None => drop(table.insert(name, Item::Value(new))),
-    }
-    let mut text = document.to_string();
-    if old.contains("\r\n") {
-        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-    }
+    let text = with_setting(&old, key, value).map_err(not_saved)?;
     if let Some(folder) = path.parent() {
-        // A failure here shows as a failure to write, just below.
-        let _ = std::fs::create_dir_all(folder);
+        std::fs::create_dir_all(folder).map_err(|source| files::unwritable(path, source))?;
     }
     files::replace(path, text.as_bytes())
 }

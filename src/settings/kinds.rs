@@ -2,9 +2,18 @@
 
 use serde_json::Value;
 
-pub(super) trait Kind<T> {
+use super::choices::Worded;
+
+pub trait Kind<T> {
+    /// `None` for a value of another type.
     fn read(&self, value: &Value) -> Option<T>;
+
     fn write(&self, value: &T) -> Value;
+
+    fn allows(&self, _value: &T) -> bool {
+        true
+    }
+
     /// What is allowed, for an error message.
     fn range(&self) -> String;
 }
@@ -14,81 +23,132 @@ fn tidy(number: f32) -> Value {
     number.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
-pub(super) struct Number(pub f32, pub f32);
+fn number(value: &Value) -> Option<f32> {
+    Some(value.as_f64()? as f32)
+}
+
+/// A spreadsheet or a script may write 4 as 4.0.
+fn whole(value: &Value) -> Option<u32> {
+    let number = number(value)?;
+    (number >= 0.0 && number.fract() == 0.0).then_some(number as u32)
+}
+
+pub fn from_toml(value: &toml_edit::Value) -> Value {
+    use toml_edit::Value as Toml;
+    match value {
+        Toml::String(text) => text.value().as_str().into(),
+        Toml::Integer(number) => (*number.value()).into(),
+        Toml::Float(number) if number.value().is_finite() => (*number.value()).into(),
+        Toml::Float(number) => number.value().to_string().into(),
+        Toml::Boolean(flag) => (*flag.value()).into(),
+        Toml::Array(items) => items.iter().map(from_toml).collect(),
+        other => other.to_string().trim().into(),
+    }
+}
+
+/// From the first to the second.
+pub struct Number(pub f32, pub f32);
 
 impl Kind<f32> for Number {
     fn read(&self, value: &Value) -> Option<f32> {
-        value.as_f64().map(|number| number as f32).filter(|number| (self.0..=self.1).contains(number))
+        number(value)
     }
+
     fn write(&self, value: &f32) -> Value {
         tidy(*value)
     }
+
+    fn allows(&self, value: &f32) -> bool {
+        (self.0..=self.1).contains(value)
+    }
+
     fn range(&self) -> String {
         format!("a number from {} to {}", self.0, self.1)
     }
 }
 
 /// A limit, which `inf` switches off.
-pub(super) struct Unbounded;
+pub struct Unbounded;
 
 impl Kind<f32> for Unbounded {
     fn read(&self, value: &Value) -> Option<f32> {
         match value.as_str() {
-            Some(word) => word.parse().ok().filter(|&number| number == f32::INFINITY),
-            None => Number(0.0, f32::INFINITY).read(value),
+            Some(word) if word.parse() == Ok(f32::INFINITY) => Some(f32::INFINITY),
+            _ => number(value),
         }
     }
+
     fn write(&self, value: &f32) -> Value {
-        if value.is_finite() { tidy(*value) } else { "inf".into() }
+        if *value == f32::INFINITY { "inf".into() } else { tidy(*value) }
     }
+
+    fn allows(&self, value: &f32) -> bool {
+        *value >= 0.0
+    }
+
     fn range(&self) -> String {
         "a number from 0 up, or inf".into()
     }
 }
 
-pub(super) struct Whole(pub u32, pub u32);
+/// From the first to the second.
+pub struct Whole(pub u32, pub u32);
 
 impl Kind<u32> for Whole {
     fn read(&self, value: &Value) -> Option<u32> {
-        Number(self.0 as f32, self.1 as f32).read(value).filter(|number| number.fract() == 0.0).map(|n| n as u32)
+        whole(value)
     }
+
     fn write(&self, value: &u32) -> Value {
         (*value).into()
     }
+
+    fn allows(&self, value: &u32) -> bool {
+        (self.0..=self.1).contains(value)
+    }
+
     fn range(&self) -> String {
         format!("a whole number from {} to {}", self.0, self.1)
     }
 }
 
-pub(super) struct WholeOf(pub &'static [u32]);
+pub struct WholeOf(pub &'static [u32]);
 
 impl Kind<u32> for WholeOf {
     fn read(&self, value: &Value) -> Option<u32> {
-        Whole(0, u32::MAX).read(value).filter(|number| self.0.contains(number))
+        whole(value)
     }
+
     fn write(&self, value: &u32) -> Value {
         (*value).into()
     }
+
+    fn allows(&self, value: &u32) -> bool {
+        self.0.contains(value)
+    }
+
     fn range(&self) -> String {
         format!("one of {:?}", self.0)
     }
 }
 
-pub(super) struct Flag;
+pub struct Flag;
 
 impl Kind<bool> for Flag {
     fn read(&self, value: &Value) -> Option<bool> {
         value.as_bool().or_else(|| value.as_str()?.to_lowercase().parse().ok())
     }
+
     fn write(&self, value: &bool) -> Value {
         (*value).into()
     }
+
     fn range(&self) -> String {
         "true or false".into()
     }
 }
 
-pub(super) struct Names;
+pub struct Names;
 
 impl Kind<Vec<String>> for Names {
     fn read(&self, value: &Value) -> Option<Vec<String>> {
@@ -102,47 +162,30 @@ impl Kind<Vec<String>> for Names {
             _ => None,
         }
     }
+
     fn write(&self, value: &Vec<String>) -> Value {
         value.as_slice().into()
     }
+
     fn range(&self) -> String {
         r#"a list of names, such as ["fence", "net"]"#.into()
     }
 }
 
-pub(super) struct Choice;
+pub struct Word;
 
-macro_rules! choices {
-    ($($name:ident { $($variant:ident = $word:literal),* })*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum $name { $($variant),* }
+impl<T: Worded> Kind<T> for Word {
+    fn read(&self, value: &Value) -> Option<T> {
+        let word = value.as_str()?.trim();
+        T::ALL.iter().copied().find(|choice| choice.word().eq_ignore_ascii_case(word))
+    }
 
-        impl $name {
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word),* }
-            }
-        }
+    fn write(&self, value: &T) -> Value {
+        value.word().into()
+    }
 
-        impl Kind<$name> for Choice {
-            fn read(&self, value: &Value) -> Option<$name> {
-                let word = value.as_str()?.trim();
-                [$($name::$variant),*].into_iter().find(|choice| choice.word().eq_ignore_ascii_case(word))
-            }
-            fn write(&self, value: &$name) -> Value {
-                value.word().into()
-            }
-            fn range(&self) -> String {
-                [$($word),*].join(" or ")
-            }
-        }
-    )*};
-}
-
-choices! {
-    ArcShow { Always = "always", Aiming = "aiming" }
-    Transition { Blink = "blink", Dash = "dash", Instant = "instant" }
-    TurnMode { Snap = "snap", Smooth = "smooth" }
-    RelativeTo { Head = "head", Hand = "hand", World = "world" }
-    Handedness { Left = "left", Right = "right" }
-    Passage { Solid = "solid", Pass = "pass" }
+    fn range(&self) -> String {
+        let words: Vec<&str> = T::ALL.iter().map(|choice| choice.word()).collect();
+        words.join(" or ")
+    }
 }

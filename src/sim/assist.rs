@@ -26,7 +26,7 @@ struct Search<'a> {
 pub(super) fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
     let (contact, body) = (&trial.contact, &trial.body);
     let is_ceiling = body.is_ground(-contact.normal);
-    let beyond_help = plan_distance(trial.head, contact.point) > trial.settings.max_distance + REACH;
+    let beyond_help = plan_distance(trial.head, contact.point) > trial.settings.teleport.max_distance + REACH;
     if fault == Refusal::Forbidden || is_ceiling || beyond_help {
         return None;
     }

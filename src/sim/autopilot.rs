@@ -6,7 +6,7 @@ use super::input::{Hand, Input, Pose};
 use super::output::{Event, Output};
 use super::simulation::Simulation;
 use crate::math::{forward, plan_distance, turned, wrapped};
-use crate::settings::{Handedness, Settings};
+use crate::settings::{Settings, Side};
 
 /// A stop this far from every earlier one is new. The margin over 2 m covers what smoothing leaves of a swing.
 const NEW_STOP: f32 = 2.1;
@@ -18,15 +18,15 @@ const REMEMBERED_STOPS: usize = 10_000;
 /// A standing player who looks one way and points another, with the hand kept inside the body. The desktop's
 /// simulated player is the same one.
 pub(crate) fn figure(settings: &Settings, yaw: f32, look: f32, point: f32) -> (Input, Hand) {
-    let head = Pose::looking(Vec3::Y * settings.eye_height(), yaw, look);
-    let side = if settings.hand == Handedness::Right { 1.0 } else { -1.0 };
-    let reach = (head.rotation * Vec3::new(0.1 * side, -0.085, -0.185)) * (settings.body_radius / 0.25).min(1.0);
+    let head = Pose::looking(Vec3::Y * settings.body.eye_height(), yaw, look);
+    let side = if settings.controls.hand == Side::Right { 1.0 } else { -1.0 };
+    let reach = (head.rotation * Vec3::new(0.1 * side, -0.085, -0.185)) * (settings.body.radius / 0.25).min(1.0);
     let hand = Hand { aim: Some(Pose::looking(head.position + reach, yaw, point)), ..Hand::default() };
     (Input { head: Some(head), left: Hand::default(), right: Hand::default(), ..Input::default() }, hand)
 }
 
 pub(crate) fn with_hands(input: Input, settings: &Settings, aiming: Hand, other: Hand) -> Input {
-    let (left, right) = if settings.hand == Handedness::Right { (other, aiming) } else { (aiming, other) };
+    let (left, right) = if settings.controls.hand == Side::Right { (other, aiming) } else { (aiming, other) };
     Input { left, right, ..input }
 }
 
@@ -85,7 +85,7 @@ impl Autopilot {
             self.posture.yaw = wrapped(from.yaw + wrapped(to.yaw - from.yaw) * eased);
             self.posture.pitch = from.pitch + (to.pitch - from.pitch) * eased;
         }
-        let hold_to_aim = settings.arc_show == crate::settings::ArcShow::Aiming;
+        let hold_to_aim = settings.arc.show == crate::settings::ArcShow::Aiming;
         let pulls =
             (if hold_to_aim { 0.3..PULL_AT } else { PULL_AT..PULL_AT + 1.5 * PULL_SECONDS }).contains(&self.clock);
         let (input, hand) = self.posture.figure(settings);
@@ -97,7 +97,7 @@ impl Autopilot {
         let (input, hand) = posture.figure(simulation.settings());
         let world_from_stage = Pose { position: feet, ..simulation.output().world_from_stage };
         let (head, hand) = (world_from_stage.transform_point(input.head?.position), (world_from_stage * hand.aim?));
-        let velocity = hand.forward() * simulation.settings().arc_speed;
+        let velocity = hand.forward() * simulation.settings().arc.speed;
         Some(simulation.judge().throw_standing(hand.position, velocity, head, feet.y).outcome.ok()?.feet)
     }
 

@@ -20,14 +20,14 @@ pub(crate) struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(world: &'a World, settings: &Settings) -> Self {
-        let cutouts = if settings.cutout == Passage::Pass { Cutouts::Unseen } else { Cutouts::Solid };
+        let cutouts = if settings.level.cutout == Passage::Pass { Cutouts::Unseen } else { Cutouts::Solid };
         // A ramp modelled at exactly the limit must not fail by rounding.
-        let least_normal_y = (settings.max_slope + 0.02).to_radians().cos().min(1.0 - 1e-6);
+        let least_normal_y = (settings.body.max_slope_degrees + 0.02).to_radians().cos().min(1.0 - 1e-6);
         Self {
             world,
-            radius: settings.body_radius,
-            height: settings.body_height,
-            step: settings.body_step,
+            radius: settings.body.radius,
+            height: settings.body.height,
+            step: settings.body.step,
             solid: Filter { cutouts, ..Filter::ALL },
             ground: Filter { least_normal_y, ..Filter::ALL },
         }

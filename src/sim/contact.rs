@@ -73,7 +73,7 @@ impl ContactDetector {
     }
 
     pub(super) fn with(settings: &Settings) -> Self {
-        let Settings { contact_cutoff_hz: cutoff_hz, contact_upper: upper, contact_lower: lower, .. } = *settings;
+        let crate::settings::ContactSettings { cutoff_hz, upper, lower } = settings.contact;
         Self { cutoff_hz, upper, lower, layers: LayerMask::ALL, level: 0.0, touching: false, latest: None }
     }
 

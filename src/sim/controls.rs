@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::input::{Hand, Input};
-use crate::settings::{ArcShow, Handedness, Settings, TurnMode};
+use crate::settings::{ArcShow, Settings, Side, TurnMode};
 
 /// A trigger or grip counts as pulled from the first value, and as released from the second.
 const PULL: (f32, f32) = (0.6, 0.3);
@@ -115,7 +115,7 @@ impl Controls {
         for (lost_for, hand) in self.lost_for.iter_mut().zip(input.hands()) {
             *lost_for = if hand.aim.is_some() { Some(0.0) } else { lost_for.map(|time| time + dt.max(1e-6)) };
         }
-        let preferred = usize::from(settings.hand == Handedness::Right);
+        let preferred = usize::from(settings.controls.hand == Side::Right);
         let other_takes_over = self.is_gone(preferred) && !self.is_gone(1 - preferred);
         let hand = if other_takes_over { 1 - preferred } else { preferred };
         if self.aiming_hand.replace(hand).is_some_and(|before| before != hand) {
@@ -157,7 +157,7 @@ impl Controls {
 impl HandState {
     fn read_aiming_hand(&mut self, hand: &Hand, settings: &Settings, dt: f32, intent: &mut Intent) {
         let trigger = self.trigger.update(hand.trigger);
-        let hold_to_aim = settings.arc_show == ArcShow::Aiming;
+        let hold_to_aim = settings.arc.show == ArcShow::Aiming;
         intent.go = if hold_to_aim { trigger.released } else { trigger.pressed };
         self.read_stick(hand.stick, settings, dt, intent);
         // Only a fresh squeeze cancels, because people hold Index controllers by squeezing them.
@@ -182,7 +182,7 @@ impl HandState {
         let roll = (-stick.x).atan2(stick.y);
         let settled = self.settling <= 0.0;
         self.settling -= dt;
-        let smooth = settings.turn_mode == TurnMode::Smooth;
+        let smooth = settings.turn.mode == TurnMode::Smooth;
         self.stick = match self.stick {
             before if centred => {
                 intent.turn_ended = before == Stick::Turning;
@@ -196,13 +196,13 @@ impl HandState {
             Stick::Centred if settled && pushed && stick.y >= stick.x.abs() => Stick::Aiming(roll),
             Stick::Centred if settled && smooth && stick.x.abs() > stick.y.abs() => Stick::Turning,
             Stick::Centred if settled && pushed && stick.x.abs() > stick.y.abs() => {
-                (intent.turn, intent.turn_ended) = (-stick.x.signum() * settings.turn_angle.to_radians(), true);
+                (intent.turn, intent.turn_ended) = (-stick.x.signum() * settings.turn.angle_degrees.to_radians(), true);
                 Stick::Spent
             }
             unchanged => unchanged,
         };
         if self.stick == Stick::Turning {
-            intent.turn = -stick.x * settings.turn_speed.to_radians() * dt;
+            intent.turn = -stick.x * settings.turn.degrees_per_second.to_radians() * dt;
         }
     }
 }

@@ -118,9 +118,9 @@ pub(super) struct Trial<'a> {
 impl Trial<'_> {
     pub fn in_range(&self, point: Vec3) -> bool {
         let rise = point.y - self.feet_y;
-        plan_distance(self.head, point) <= self.settings.max_distance
-            && rise <= self.settings.max_rise + 1e-4
-            && -rise <= self.settings.max_drop + 1e-4
+        plan_distance(self.head, point) <= self.settings.teleport.max_distance
+            && rise <= self.settings.teleport.max_rise + 1e-4
+            && -rise <= self.settings.teleport.max_drop + 1e-4
     }
 
     /// The first rule that the contact breaks.
@@ -172,10 +172,10 @@ impl Judge {
             Anchor { named, ground: ground.filter(|ground| body.can_stand(ground)) }
         });
         let anchors = anchors.collect();
-        let ignored = settings.arc_ignore_layers.iter().filter_map(|name| world.layer(name));
+        let ignored = settings.arc.ignore_layers.iter().filter_map(|name| world.layer(name));
         let arc_filter = Filter {
-            glass: settings.glass == Passage::Solid,
-            cutouts: match settings.cutout {
+            glass: settings.level.glass == Passage::Solid,
+            cutouts: match settings.level.cutout {
                 Passage::Solid => Cutouts::Solid,
                 Passage::Pass => Cutouts::Ground(body.ground.least_normal_y),
             },
@@ -196,14 +196,14 @@ impl Judge {
     /// Judges a throw from `hand` at `velocity`, by a player whose head is at `head`. `teleport.max_rise` and
     /// `teleport.max_drop` are measured from the ground under the head.
     pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
-        let under_head = self.body().ground_at(head, 0.0, self.settings.body_height + 0.5);
-        let feet_y = under_head.map_or(head.y - self.settings.eye_height(), |ground| ground.point.y);
+        let under_head = self.body().ground_at(head, 0.0, self.settings.body.height + 0.5);
+        let feet_y = under_head.map_or(head.y - self.settings.body.eye_height(), |ground| ground.point.y);
         self.throw_standing(hand, velocity, head, feet_y)
     }
 
     pub(crate) fn cast(&self, hand: Vec3, velocity: Vec3) -> (Parabola, Option<Hit>) {
-        let arc = Parabola::new(hand, velocity, self.settings.arc_gravity);
-        (arc, self.world.cast_arc(&arc, self.settings.arc_max_flight, self.arc_filter, 0.0))
+        let arc = Parabola::new(hand, velocity, self.settings.arc.gravity);
+        (arc, self.world.cast_arc(&arc, self.settings.arc.max_flight, self.arc_filter, 0.0))
     }
 
     pub(crate) fn throw_standing(&self, hand: Vec3, velocity: Vec3, head: Vec3, feet_y: f32) -> Verdict {
@@ -216,7 +216,7 @@ impl Judge {
         if !body.is_clear(head, arc.origin) {
             return Err(Refusal::HandBlocked);
         }
-        let grating = if settings.assist { self.grating_before(arc, hit) } else { None };
+        let grating = if settings.teleport.assist { self.grating_before(arc, hit) } else { None };
         let contact = grating.or(hit).ok_or(Refusal::NoHit)?;
         let before = contact.t - CLEARANCE / arc.velocity_at(contact.t).length().max(1e-3);
         let trial = Trial { body, settings, head, feet_y, contact, approach: arc.position_at(before.max(0.0)) };
@@ -228,7 +228,7 @@ impl Judge {
                 leaves_arc: contact.t,
                 detour: None,
             },
-            Some(fault) if settings.assist => trial.reach(&assist::search(&trial, fault).ok_or(fault)?, None),
+            Some(fault) if settings.teleport.assist => trial.reach(&assist::search(&trial, fault).ok_or(fault)?, None),
             Some(fault) => return Err(fault),
         };
         Ok(self.anchor_for(&trial, landing.feet).unwrap_or(landing))
@@ -247,7 +247,7 @@ impl Judge {
     fn grating_before(&self, arc: &Parabola, hit: Option<Hit>) -> Option<Hit> {
         let body = self.body();
         let filter = Filter { least_normal_y: body.ground.least_normal_y, ..self.arc_filter };
-        let (mut start, end) = (0.0, hit.map_or(self.settings.arc_max_flight, |hit| hit.t));
+        let (mut start, end) = (0.0, hit.map_or(self.settings.arc.max_flight, |hit| hit.t));
         // Each round passes one edge that the arc only brushed.
         for _ in 0..6 {
             let rest = Parabola::new(arc.position_at(start), arc.velocity_at(start), arc.gravity);

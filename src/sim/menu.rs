@@ -4,7 +4,8 @@ use glam::{Vec2, Vec3};
 
 use super::body::Body;
 use super::input::Pose;
-use crate::settings::{ArcShow as Show, Handedness, Settings, Transition as Way, TurnMode};
+use crate::settings::Worded;
+use crate::settings::{ArcShow as Show, Settings, Side, Transition as Way, TurnMode};
 
 /// Sizes are in panel units, which are metres at the full distance.
 pub(crate) const WIDTH: f32 = 0.86;
@@ -61,14 +62,17 @@ impl Row {
     pub fn value(self, settings: &Settings) -> Option<String> {
         let switch = |on: bool| if on { "on" } else { "off" }.to_owned();
         Some(match self {
-            Transition => settings.transition.word().into(),
-            Turning => settings.turn_mode.word().into(),
-            Hand => settings.hand.word().into(),
-            Seated => switch(settings.seated),
-            Vignette => switch(settings.vignette),
-            Range => format!("{:.0} m", (settings.arc_speed.powi(2) / settings.arc_gravity).min(settings.max_distance)),
-            WalkSpeed => format!("{:.1} m/s", settings.walk_speed),
-            ArcShow => settings.arc_show.word().into(),
+            Transition => settings.teleport.transition.word().into(),
+            Turning => settings.turn.mode.word().into(),
+            Hand => settings.controls.hand.word().into(),
+            Seated => switch(settings.comfort.seated),
+            Vignette => switch(settings.comfort.vignette),
+            Range => format!(
+                "{:.0} m",
+                (settings.arc.speed.powi(2) / settings.arc.gravity).min(settings.teleport.max_distance)
+            ),
+            WalkSpeed => format!("{:.1} m/s", settings.walk.speed),
+            ArcShow => settings.arc.show.word().into(),
             Undo | Restart | Quit | Close => return None,
         })
     }
@@ -81,19 +85,19 @@ impl Row {
         }
         let notch = |value: f32, size: f32| ((value / size).round() + if forward { 1.0 } else { -1.0 }) * size;
         match self {
-            Transition => next(&mut settings.transition, [Way::Blink, Way::Dash, Way::Instant], forward),
-            Turning => next(&mut settings.turn_mode, [TurnMode::Snap, TurnMode::Smooth], forward),
-            Hand => next(&mut settings.hand, [Handedness::Right, Handedness::Left], forward),
-            Seated => settings.seated ^= true,
-            Vignette => settings.vignette ^= true,
-            WalkSpeed => settings.walk_speed = notch(settings.walk_speed, 0.5).clamp(0.5, 10.0),
-            ArcShow => next(&mut settings.arc_show, [Show::Always, Show::Aiming], forward),
+            Transition => next(&mut settings.teleport.transition, [Way::Blink, Way::Dash, Way::Instant], forward),
+            Turning => next(&mut settings.turn.mode, [TurnMode::Snap, TurnMode::Smooth], forward),
+            Hand => next(&mut settings.controls.hand, [Side::Right, Side::Left], forward),
+            Seated => settings.comfort.seated ^= true,
+            Vignette => settings.comfort.vignette ^= true,
+            WalkSpeed => settings.walk.speed = notch(settings.walk.speed, 0.5).clamp(0.5, 10.0),
+            ArcShow => next(&mut settings.arc.show, [Show::Always, Show::Aiming], forward),
             Range => {
-                settings.arc_speed = notch(settings.arc_speed, 1.0).clamp(4.0, 20.0);
-                let reach = (settings.arc_speed.powi(2) / settings.arc_gravity).ceil();
+                settings.arc.speed = notch(settings.arc.speed, 1.0).clamp(4.0, 20.0);
+                let reach = (settings.arc.speed.powi(2) / settings.arc.gravity).ceil();
                 // A faster arc that the distance limit then refuses would be no more range.
-                if forward && reach > settings.max_distance {
-                    settings.max_distance = reach;
+                if forward && reach > settings.teleport.max_distance {
+                    settings.teleport.max_distance = reach;
                     return &["arc.speed", "teleport.max_distance"];
                 }
             }

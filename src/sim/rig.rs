@@ -69,10 +69,10 @@ impl Rig {
         let Some(head) = input.head else { return };
         let before = self.stance();
         self.head_in_stage = head;
-        if self.recentring || self.lift_for != Some((input.space, settings.seated)) {
-            let lifted = settings.seated || input.space == Space::Local;
-            self.lift = if lifted { settings.eye_height() - head.position.y } else { 0.0 };
-            self.lift_for = Some((input.space, settings.seated));
+        if self.recentring || self.lift_for != Some((input.space, settings.comfort.seated)) {
+            let lifted = settings.comfort.seated || input.space == Space::Local;
+            self.lift = if lifted { settings.body.eye_height() - head.position.y } else { 0.0 };
+            self.lift_for = Some((input.space, settings.comfort.seated));
         }
         if std::mem::take(&mut self.recentring) {
             self.yaw = self.yaw_for(before.yaw);

@@ -108,7 +108,7 @@ impl Simulation {
     /// Changes the settings in play. Fails, and changes nothing, if they contradict each other.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
         let judge = Judge::new(self.judge.world().clone(), settings)?;
-        let size = |s: &Settings| (s.body_radius, s.body_height, s.body_step, s.max_slope, s.cutout);
+        let size = |s: &Settings| (s.body.clone(), s.level.cutout);
         if size(&judge.settings) == size(self.settings()) {
             self.judge = judge;
             self.hold = Hold::default();
@@ -180,7 +180,7 @@ impl Simulation {
         }
 
         let (mut moved, mut dashing) = (Vec3::ZERO, false);
-        match self.transit.advance(self.judge.settings.fade, dt) {
+        match self.transit.advance(self.judge.settings.teleport.fade, dt) {
             Progress::Free => moved = self.locomote(input, &intent, dt),
             Progress::Waiting => {}
             Progress::Dashing(feet) => {
@@ -198,11 +198,11 @@ impl Simulation {
         let settings = &self.judge.settings;
         let output = &mut self.output;
         output.speed = if dt > 0.0 { moved.length() / dt } else { 0.0 };
-        let turning = settings.turn_mode == TurnMode::Smooth && intent.turn != 0.0;
+        let turning = settings.turn.mode == TurnMode::Smooth && intent.turn != 0.0;
         let wanted = if dashing || turning { 1.0 } else { (output.speed / 2.5).min(1.0) };
         let lag = if wanted > output.vignette { 0.04 } else { 0.15 };
         output.vignette = wanted + (output.vignette - wanted) * (-dt / lag).exp();
-        if !settings.vignette || output.vignette < 1e-3 {
+        if !settings.comfort.vignette || output.vignette < 1e-3 {
             output.vignette = 0.0;
         }
         output.age += dt;
@@ -233,7 +233,7 @@ impl Simulation {
         let Stance { feet, head, .. } = self.rig.stance();
         let open =
             || !self.rig.head_in_wall && self.judge.body().is_clear(head, jump.feet + Vec3::Y * (head.y - feet.y));
-        let style = match self.judge.settings.transition {
+        let style = match self.judge.settings.teleport.transition {
             Transition::Instant => Style::Instant,
             Transition::Dash if open() => Style::Dash { from: head.with_y(feet.y) },
             Transition::Dash | Transition::Blink => Style::Blink,
@@ -306,14 +306,14 @@ impl Simulation {
             return Vec3::ZERO;
         }
         let (settings, body, head) = (&self.judge.settings, self.judge.body(), self.rig.head());
-        let yaw = match (settings.walk_relative_to, input.hands()[1 - intent.hand].aim) {
+        let yaw = match (settings.walk.relative_to, input.hands()[1 - intent.hand].aim) {
             (RelativeTo::World, _) => 0.0,
             (RelativeTo::Hand, Some(hand)) => self.rig.yaw + hand.yaw(),
             _ => head.yaw(),
         };
-        let wish = Vec3::new(intent.walk.x, 0.0, -intent.walk.y) * settings.walk_speed;
+        let wish = Vec3::new(intent.walk.x, 0.0, -intent.walk.y) * settings.walk.speed;
         let target = if self.flying { head.rotation * wish * FLIGHT_SPEED_UP } else { turned(yaw, 0.0) * wish };
-        let (velocity, way) = VelocityFollower::new(settings.walk_response).advance(self.velocity, target, dt);
+        let (velocity, way) = VelocityFollower::new(settings.walk.response).advance(self.velocity, target, dt);
         self.velocity = if target == Vec3::ZERO && velocity.length() < 1e-3 { Vec3::ZERO } else { velocity };
         if intent.walk != Vec2::ZERO {
             self.output.learn(Action::Walk);
@@ -372,14 +372,14 @@ impl Simulation {
             return;
         };
         let (settings, Output { world_from_stage, stance, .. }) = (&self.judge.settings, &self.output);
-        let direction = if settings.arc_smoothing { self.smoother.smooth(hand.forward(), dt) } else { hand.forward() };
+        let direction = if settings.arc.smoothing { self.smoother.smooth(hand.forward(), dt) } else { hand.forward() };
         let (hand, direction) = (*world_from_stage * hand, world_from_stage.rotation * direction);
         let mut verdict =
-            self.judge.throw_standing(hand.position, direction * settings.arc_speed, stance.head, stance.feet.y);
+            self.judge.throw_standing(hand.position, direction * settings.arc.speed, stance.head, stance.feet.y);
         if self.rig.head_in_wall {
             verdict.outcome = Err(Refusal::HandBlocked);
         }
-        if settings.arc_smoothing {
+        if settings.arc.smoothing {
             verdict = self.hold.steady(&self.judge, verdict, hand.forward());
         }
         let ahead = yaw_of(flat(direction).try_normalize().unwrap_or(forward(stance.yaw)));
@@ -395,7 +395,7 @@ impl Simulation {
 
     fn mind_the_visitor(&mut self, input: &Input, dt: f32) {
         self.visit.observe(input, dt);
-        let allowed = self.judge.settings.exhibit_turn;
+        let allowed = self.judge.settings.exhibit.turn;
         self.output.idle = self.visit.idle;
         self.output.turn_left = self.visit.played.filter(|_| allowed > 0.0).map(|played| (allowed - played).max(0.0));
         if self.output.turn_left == Some(0.0) {

@@ -197,7 +197,7 @@ impl Judge {
                 anchor.named.name
             )
         });
-        let layers = self.settings.arc_ignore_layers.iter().filter(|name| self.world().layer(name).is_none());
+        let layers = self.settings.arc.ignore_layers.iter().filter(|name| self.world().layer(name).is_none());
         anchors.chain(layers.map(|name| format!("arc.ignore_layers: the level has no layer `{name}`"))).collect()
     }
 

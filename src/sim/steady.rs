@@ -35,7 +35,7 @@ impl Hold {
                 && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE;
             let leaps = match verdict.outcome {
                 Ok(new) => {
-                    (new.feet.y - landing.feet.y).abs() > 0.3 * judge.settings.body_step
+                    (new.feet.y - landing.feet.y).abs() > 0.3 * judge.settings.body.step
                         || new.feet.distance(landing.feet) > 0.3
                 }
                 Err(refusal) => refusal != Refusal::HandBlocked,

@@ -97,7 +97,7 @@ impl Frames {
             (eye.recommended_image_rect_height, eye.max_image_rect_height),
         ]
         .map(|(advised, most)| {
-            ((advised as f32 * settings.render_scale) as u32).min(most).clamp(1, Target::largest(&gpu))
+            ((advised as f32 * settings.render.scale) as u32).min(most).clamp(1, Target::largest(&gpu))
         });
         let swapchain = xr.create_swapchain(&xr::SwapchainCreateInfo {
             create_flags: xr::SwapchainCreateFlags::EMPTY,
@@ -110,7 +110,7 @@ impl Frames {
             array_size: 2,
             mip_count: 1,
         })?;
-        let pass = Pass::new(&gpu, format, 2, settings.msaa)?;
+        let pass = Pass::new(&gpu, format, 2, settings.render.msaa)?;
         let mirror = link.map(|link| {
             Ok(Mirror { screen: Screen::new(&pass)?, presenter: link.presenter(&gpu, Pacing::NeverWait)?, link })
         });

@@ -1,0 +1,226 @@
+//! Every setting, with its key, default and range in one table.
+
+use serde_json::Value;
+
+use super::choices::{ArcShow, Passage, RelativeTo, Side, Transition, TurnMode};
+use super::kinds::{Flag, Kind, Names, Number, Unbounded, Whole, WholeOf, Word};
+use crate::error::{Error, Problem, Result, nearest};
+
+/// Makes a struct for each group, `Settings` from the groups, and the access by key.
+macro_rules! settings {
+    ($(
+        $(#[$group_doc:meta])*
+        $visibility:vis $group:ident: $Group:ident {$(
+            $(#[$doc:meta])*
+            $key:literal $field:ident: $type:ty = $default:expr, $kind:expr;
+        )*}
+    )*) => {
+        $(
+            $(#[$group_doc])*
+            #[derive(Clone, Debug, PartialEq)]
+            #[non_exhaustive]
+            $visibility struct $Group {$(
+                $(#[$doc])*
+                #[doc = concat!("\n\nIts key is `", $key, "`.")]
+                pub $field: $type,
+            )*}
+
+            impl Default for $Group {
+                fn default() -> Self {
+                    Self { $($field: $default,)* }
+                }
+            }
+        )*
+
+        /// Everything that can be tuned. The locomotion's settings are fields, and every setting
+        /// can be reached by its key in the settings file.
+        ///
+        /// A field takes any value. [`check`](Self::check), which everything that uses the
+        /// settings calls, refuses those that are out of range.
+        ///
+        /// ```
+        /// use arcstep::settings::{Settings, Transition};
+        ///
+        /// let mut settings = Settings::default();
+        /// settings.teleport.transition = Transition::Dash;
+        /// assert_eq!(settings.get("teleport.transition").as_deref(), Some("dash"));
+        /// settings.set("arc.speed", "8")?;
+        /// assert_eq!(settings.arc.speed, 8.0);
+        ///
+        /// assert!(settings.set("walk.speed", "-1").is_err());
+        /// settings.walk.speed = -1.0;
+        /// assert!(settings.check().is_err());
+        /// # Ok::<(), arcstep::Error>(())
+        /// ```
+        #[derive(Clone, Debug, Default, PartialEq)]
+        #[non_exhaustive]
+        pub struct Settings {$(
+            $(#[$group_doc])*
+            $visibility $group: $Group,
+        )*}
+
+        impl Settings {
+            /// Every key that [`set`](Self::set) takes.
+            pub const KEYS: &'static [&'static str] = &[$($($key,)*)*];
+
+            pub(crate) fn set_value(&mut self, key: &str, value: &Value) -> Result<()> {
+                match key {
+                    $($($key => self.$group.$field = read(key, &$kind, value)?,)*)*
+                    _ => return Err(unknown_key(key)),
+                }
+                Ok(())
+            }
+
+            pub(crate) fn value(&self, key: &str) -> Option<Value> {
+                match key {
+                    $($($key => Some($kind.write(&self.$group.$field)),)*)*
+                    _ => None,
+                }
+            }
+
+            pub(super) fn check_ranges(&self) -> Result<()> {
+                $($(check($key, &$kind, &self.$group.$field)?;)*)*
+                Ok(())
+            }
+        }
+    };
+}
+
+settings! {
+    /// The throw from the hand.
+    pub arc: ArcSettings {
+        /// Metres a second. The range on level ground is about its square over the gravity.
+        "arc.speed" speed: f32 = 10.0, Number(0.0, 200.0);
+        /// The downward acceleration of the arc alone.
+        "arc.gravity" gravity: f32 = 9.81, Number(0.0, 1000.0);
+        /// The seconds after which an arc has hit nothing.
+        "arc.max_flight" max_flight: f32 = 5.0, Number(0.01, 600.0);
+        /// Whether tremor is filtered out, and the marker held steady at a ledge.
+        "arc.smoothing" smoothing: bool = true, Flag;
+        /// When the arc is shown.
+        "arc.show" show: ArcShow = ArcShow::Always, Word;
+        /// The names of layers that the arc passes through. The body does not.
+        "arc.ignore_layers" ignore_layers: Vec<String> = Vec::new(), Names;
+    }
+    /// Where a teleport may go, and how.
+    pub teleport: TeleportSettings {
+        /// How the player gets there.
+        "teleport.transition" transition: Transition = Transition::Blink, Word;
+        /// The seconds of each half of a blink.
+        "teleport.fade" fade: f32 = 0.1, Number(0.0, 10.0);
+        /// Metres from the head, as seen from above. It may be infinite.
+        "teleport.max_distance" max_distance: f32 = 15.0, Unbounded;
+        /// Metres over the feet. It may be infinite.
+        "teleport.max_rise" max_rise: f32 = f32::INFINITY, Unbounded;
+        /// Metres under the feet. It may be infinite.
+        "teleport.max_drop" max_drop: f32 = f32::INFINITY, Unbounded;
+        /// Whether a hit that is no good landing is moved to one nearby.
+        "teleport.assist" assist: bool = true, Flag;
+    }
+    /// Turning with the stick.
+    pub turn: TurnSettings {
+        /// In steps, or smoothly.
+        "turn.mode" mode: TurnMode = TurnMode::Snap, Word;
+        /// The size of a snap turn.
+        "turn.angle" angle_degrees: f32 = 45.0, Number(1.0, 180.0);
+        /// The speed of a smooth turn.
+        "turn.speed" degrees_per_second: f32 = 90.0, Number(1.0, 720.0);
+    }
+    /// Walking with the stick.
+    pub walk: WalkSettings {
+        /// Metres a second, along the surface.
+        "walk.speed" speed: f32 = 2.5, Number(0.0, 100.0);
+        /// The acceleration for each metre a second that is missing.
+        "walk.response" response: f32 = 10.0, Number(0.01, 1e6);
+        /// What the stick's forward means.
+        "walk.relative_to" relative_to: RelativeTo = RelativeTo::Head, Word;
+    }
+    /// The capsule that decides where a player may land, walk and start.
+    pub body: BodySettings {
+        /// Metres.
+        "body.radius" radius: f32 = 0.25, Number(0.05, 2.0);
+        /// Metres from the feet to the top.
+        "body.height" height: f32 = 1.8, Number(0.2, 10.0);
+        /// The highest step, in metres: at most the height less twice the radius.
+        "body.step" step: f32 = 0.35, Number(0.01, 5.0);
+        /// The steepest ground.
+        "body.max_slope" max_slope_degrees: f32 = 45.0, Number(0.0, 85.0);
+    }
+    /// The filter that keeps contact with the ground from flickering.
+    pub contact: ContactSettings {
+        /// The higher it is, the sooner a change shows.
+        "contact.cutoff_hz" cutoff_hz: f32 = 5.0, Number(0.01, 10_000.0);
+        /// The filtered level at which contact begins.
+        "contact.upper" upper: f32 = 0.6, Number(0.001, 0.999);
+        /// The level at which it ends, which must be lower.
+        "contact.lower" lower: f32 = 0.1, Number(0.001, 0.999);
+    }
+    /// Which hand does what.
+    pub controls: ControlSettings {
+        /// The hand that aims and turns. The other one walks.
+        "controls.hand" hand: Side = Side::Right, Word;
+    }
+    /// Aids to comfort.
+    pub comfort: ComfortSettings {
+        /// Whether the edges of the view darken during smooth motion.
+        "comfort.vignette" vignette: bool = true, Flag;
+        /// Whether the eyes are raised to standing height.
+        "comfort.seated" seated: bool = false, Flag;
+    }
+    /// What becomes of materials that can be seen through.
+    pub level: LevelSettings {
+        /// Whether the arc passes blended and transmissive materials.
+        "level.glass" glass: Passage = Passage::Solid, Word;
+        /// Whether arc and body pass alpha-masked materials. They are ground either way.
+        "level.cutout" cutout: Passage = Passage::Solid, Word;
+    }
+    pub(crate) render: RenderSettings {
+        "render.msaa" msaa: u32 = 4, WholeOf(&[1, 2, 4, 8]);
+        "render.scale" scale: f32 = 1.0, Number(0.1, 4.0);
+        "render.shadows" shadows: bool = true, Flag;
+        "render.culling" culling: bool = true, Flag;
+        "render.lod" lod: bool = true, Flag;
+        "render.exposure" exposure: f32 = 1.0, Number(0.0, 1000.0);
+        "render.sun" sun: f32 = 1.0, Number(0.0, 100.0);
+    }
+    pub(crate) hud: HudSettings {
+        "hud.show" show: bool = false, Flag;
+        "hud.hints" hints: bool = true, Flag;
+    }
+    pub(crate) exhibit: ExhibitSettings {
+        "exhibit.idle" idle: f32 = 0.0, Number(0.0, 86_400.0);
+        "exhibit.turn" turn: f32 = 0.0, Number(0.0, 86_400.0);
+    }
+    pub(crate) tour: TourSettings {
+        "tour.hops" hops: u32 = 12, Whole(1, 10_000);
+    }
+    pub(crate) audit: AuditSettings {
+        "audit.radius" radius: f32 = 100.0, Number(1.0, 10_000.0);
+        "audit.cell" cell: f32 = 0.25, Number(0.05, 5.0);
+        "audit.min_trap_m2" min_trap_m2: f32 = 2.0, Unbounded;
+    }
+}
+
+pub(super) fn bad_value(key: &str, value: impl std::fmt::Display, allowed: &str) -> Error {
+    Error::input(format!("{key} can't be {value}"), format!("use {allowed}")).with(Problem::BadSetting(key.to_owned()))
+}
+
+pub(super) fn unknown_key(key: &str) -> Error {
+    let known = nearest(key, Settings::KEYS.iter().copied());
+    Error::input(format!("there is no setting `{key}`"), format!("did you mean `{known}`?"))
+        .with(Problem::BadSetting(key.to_owned()))
+}
+
+fn read<T>(key: &str, kind: &impl Kind<T>, value: &Value) -> Result<T> {
+    match kind.read(value) {
+        Some(typed) if kind.allows(&typed) => Ok(typed),
+        _ => Err(bad_value(key, value, &kind.range())),
+    }
+}
+
+fn check<T: std::fmt::Debug>(key: &str, kind: &impl Kind<T>, value: &T) -> Result<()> {
+    if kind.allows(value) {
+        return Ok(());
+    }
+    Err(bad_value(key, format_args!("{value:?}"), &kind.range()))
+}
