@@ -37,6 +37,7 @@
 // The level and the output carry things that only the renderer and the program read.
 #![cfg_attr(not(feature = "play"), allow(dead_code, unused_imports))]
 
+mod body;
 mod error;
 mod level;
 mod math;
@@ -44,6 +45,7 @@ mod progress;
 pub mod settings;
 mod sim;
 
+mod teleport;
 mod world;
 
 #[cfg(feature = "play")]
@@ -57,15 +59,15 @@ mod frontend;
 #[cfg(feature = "play")]
 mod render;
 
+pub use body::{Contact, ContactDetector, Phase, VelocityFollower, along_slope};
 #[cfg(feature = "play")]
 #[doc(hidden)]
 pub use cli::run as run_program;
 pub use error::{Error, ErrorKind, Problem};
 pub use glam;
 pub use level::{Level, LoadOptions, NamedPlace, Place, Up};
+pub use math::Pose;
 pub use settings::Settings;
-pub use sim::{
-    Aim, Axis, Contact, ContactDetector, Event, Hand, Haptic, Input, Judge, Landing, Output, Phase, Pose, Refusal,
-    Simulation, Space, Stance, VelocityFollower, Verdict, along_slope,
-};
+pub use sim::{Aim, Axis, Event, Hand, Haptic, Input, Output, Simulation, Space, Stance};
+pub use teleport::{Anchor, Judge, Landing, Refusal, Verdict};
 pub use world::{Hit, LayerMask, MeshId, NodeId, NodeOptions, Parabola, Spline, World, WorldBuilder};

@@ -53,7 +53,7 @@ fn read_throw(lines: &mut Lines<impl std::io::Read>) -> Result<Option<Throw>> {
 pub fn run(setup: &Setup) -> Result<()> {
     let level = setup.open_with_progress()?;
     let judge = Judge::new(World::new(&level), setup.settings.clone())?;
-    warn(level.warnings().iter().chain(&judge.complaints()));
+    warn(level.warnings().iter().chain(&crate::frontend::setup::complaints(&judge)));
     let mut lines = Lines::new(std::io::stdin().lock());
     while let Some(throw) = read_throw(&mut lines).map_err(|error| error.at("standard input"))? {
         let verdict = judge.throw(throw.from, throw.velocity, throw.head.unwrap_or(throw.from));

@@ -14,7 +14,9 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
     setup.will_write(files::Outputs::named(&[("--map", &arguments.map)]))?;
     let stage = setup.prepare(setup.open_with_progress()?, Floorless::Leave)?;
     warn(&stage.warnings);
-    let survey = with_progress("auditing", |progress| audit::survey(&stage.judge, stage.start, progress))?;
+    let survey = with_progress("auditing", |progress| {
+        audit::Survey::run(&stage.judge, &setup.settings.audit, stage.start, progress)
+    })?;
     let report = survey.report(&stage.judge);
     if report.stopped_at_radius {
         say(format_args!(

@@ -40,7 +40,7 @@ pub fn run(setup: &Setup, json: bool) -> Result<()> {
         bounds: bounds
             .map_or(Bounds { min: Vec3::ZERO, max: Vec3::ZERO }, |bounds| Bounds { min: bounds.min, max: bounds.max }),
         spawn: stage.start.map(|start| place(None, start)),
-        anchors: stage.judge.anchors.iter().map(|anchor| place(Some(&anchor.named.name), anchor.named.place)).collect(),
+        anchors: stage.judge.anchors().iter().map(|anchor| place(Some(&anchor.name), anchor.place)).collect(),
         layers: &stage.level.layers,
         warnings: &stage.warnings,
     };

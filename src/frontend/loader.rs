@@ -222,8 +222,8 @@ impl Worker {
         let shown = if look == Look::Solid {
             crate::level::solids_of(level)
         } else {
-            let judge = Judge::new(world.clone(), settings)?;
-            with_progress("auditing", |progress| audit::survey(&judge, *start, progress))?.laid_over(level)
+            let judge = Judge::new(world.clone(), settings.clone())?;
+            with_progress("auditing", |progress| audit::Survey::run(&judge, &settings.audit, *start, progress))?.tiles()
         };
         let drawn = GpuLevel::upload(&self.pass, &shown)?;
         self.tell(News::Look(look, drawn.clone()));

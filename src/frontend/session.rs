@@ -100,11 +100,7 @@ impl Session {
 
     fn take_level(&mut self, judge: Judge, start: Place, drawn: Arc<GpuLevel>, is_new: bool) -> Result<()> {
         // The menu may have changed the settings since the loader was started.
-        let judge = if judge.settings == *self.settings() {
-            judge
-        } else {
-            Judge::new(judge.world().clone(), self.settings().clone())?
-        };
+        let judge = Judge::new(judge.world().clone(), self.settings().clone())?;
         let old = self.playing.take();
         // Freeing a large level takes longer than a frame, so its last owner is another thread.
         let garbage =

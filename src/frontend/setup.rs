@@ -84,9 +84,9 @@ impl Setup {
 
     pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Result<Stage> {
         let mut judge = Judge::new(World::new(&level), self.settings.clone())?;
-        let mut warnings = [level.warnings(), &judge.complaints()].concat();
+        let mut warnings = [level.warnings(), &complaints(&judge)].concat();
         let wanted = self.spawn.map(spawn_place);
-        let mut start = judge.start_noting(wanted, &mut warnings);
+        let mut start = crate::teleport::spawn::choose(&judge.body(), wanted, &mut warnings);
         // The top of a crate or a statue may pass the rules, but nobody opened the file to stand there.
         let is_prop =
             flat(level.bounds().size()).max_element() < SMALLEST_LEVEL && self.spawn.is_none() && level.spawn.is_none();
@@ -113,4 +113,22 @@ impl Setup {
     pub fn load_for_play(&self) -> Result<(Level, Simulation)> {
         self.load(&mut Vec::new()).map(Stage::into_play)
     }
+}
+
+/// Warnings about anchors and layers that can't do what they were meant to.
+pub fn complaints(judge: &Judge) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for anchor in judge.anchors().iter().filter(|anchor| !anchor.is_usable()) {
+        warnings.push(format!(
+            "anchor `{}` is not where the body can stand, so nothing snaps to it; \
+             move it to open ground",
+            anchor.name
+        ));
+    }
+    for name in &judge.rules().arc.ignore_layers {
+        if judge.world().layer(name).is_none() {
+            warnings.push(format!("arc.ignore_layers: the level has no layer `{name}`"));
+        }
+    }
+    warnings
 }

@@ -25,12 +25,11 @@ pub(super) fn draw(canvas: &mut Canvas, simulation: &Simulation, headset: bool) 
         hand.iter().for_each(|hand| controller(canvas, hand, tip, if headset { 1.0 } else { DESKTOP_HAND_SCALE }));
     }
     let Some(aim) = &output.aim else { return };
-    for anchor in &simulation.judge().anchors {
-        if let Some(ground) = anchor
-            .ground
-            .filter(|ground| ground.point.distance(canvas.eye) < 2.0 * simulation.settings().teleport.max_distance)
+    for anchor in simulation.judge().anchors() {
+        if let Some(normal) = anchor.ground_normal
+            && anchor.place.feet.distance(canvas.eye) < 2.0 * simulation.settings().teleport.max_distance
         {
-            let sheet = on_ground(ground.point, ground.normal, anchor.named.place.yaw, 1.0);
+            let sheet = on_ground(anchor.place.feet, normal, anchor.place.yaw, 1.0);
             canvas.ring(Layer::World, &sheet, 0.4..0.44, ANCHOR.extend(1.0));
             chevron(canvas, &sheet, 0.68, 0.13, ANCHOR.extend(1.0));
         }
@@ -61,14 +60,8 @@ fn size_at(canvas: &Canvas, point: Vec3) -> f32 {
 }
 
 fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
-    line(canvas, (0..=ARC_SEGMENTS).map(|index| arc_point(&aim.verdict.arc, landing.leaves_arc, index)), GOOD);
-    for leg in landing.detour.iter().flat_map(|path| path.array_windows::<2>()).filter(|[from, to]| from != to) {
-        line(canvas, *leg, GOOD);
-    }
-    // An arc that came through a grating ends on it, not on what is beneath.
-    let ends_on_hit = aim.verdict.hit.filter(|hit| hit.t <= landing.leaves_arc);
-    let (point, normal) = ends_on_hit
-        .map_or((aim.verdict.arc.position_at(landing.leaves_arc), landing.normal), |hit| (hit.point, hit.normal));
+    line(canvas, aim.verdict.line(), GOOD);
+    let Hit { point, normal, .. } = landing.contact;
     // White, because it stands right behind the arc as the player sees it.
     arrow(canvas, point, normal, Vec3::ONE);
     let size = size_at(canvas, landing.feet).max(1.0).sqrt();

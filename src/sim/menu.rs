@@ -2,8 +2,8 @@
 
 use glam::{Vec2, Vec3};
 
-use super::body::Body;
 use super::input::Pose;
+use crate::body::Body;
 use crate::settings::Worded;
 use crate::settings::{ArcShow as Show, Settings, Side, Transition as Way, TurnMode};
 

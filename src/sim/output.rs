@@ -2,10 +2,10 @@
 
 use glam::Vec3;
 
-use super::contact::{Contact, Phase};
 use super::input::Pose;
-use super::judge::{Refusal, Verdict};
 use super::menu::MenuView;
+use crate::body::{Contact, Phase};
+use crate::teleport::{Refusal, Verdict};
 
 /// Where the player is, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -2,10 +2,10 @@
 
 use glam::{Quat, Vec3};
 
-use super::body::Body;
 use super::input::{Input, Pose, Space};
 use super::output::Stance;
-use super::walker::Walker;
+use crate::body::Body;
+use crate::body::Walker;
 use crate::math::{flat, wrapped};
 use crate::settings::Settings;
 use crate::world::Capsule;

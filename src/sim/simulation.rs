@@ -5,21 +5,21 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use super::contact::{Contact, ContactDetector, Phase};
 use super::controls::{Controls, Intent};
 use super::input::{Input, Pose};
-use super::judge::{Judge, Refusal};
 use super::menu::{MenuView, Row};
-use super::motion::VelocityFollower;
 use super::output::{Action, Aim, Event, Haptic, Output, Stance};
 use super::rig::Rig;
 use super::steady::{Hold, Smoother};
 use super::transit::{Jump, Progress, Style, Transit, Turn};
 use super::visit::Visit;
+use crate::body::VelocityFollower;
+use crate::body::{ContactDetector, Phase};
 use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::math::{flat, forward, turned, wrapped, yaw_of};
 use crate::settings::{RelativeTo, Settings, Transition, TurnMode};
+use crate::teleport::{Judge, Refusal};
 use crate::world::World;
 
 const UNDO_DEPTH: usize = 128;
@@ -31,6 +31,7 @@ const FLIGHT_SPEED_UP: f32 = 3.0;
 
 /// One player in one world. The same inputs always give the same outputs, and a step allocates nothing.
 pub struct Simulation {
+    settings: Settings,
     judge: Judge,
     start: Place,
     spawned: bool,
@@ -63,7 +64,8 @@ impl Simulation {
     }
 
     /// A player who starts exactly at `start`, which [`Judge::start`] can provide. Non-finite numbers count as 0.
-    pub fn starting_at(judge: Judge, start: Place) -> Self {
+    pub fn starting_at(mut judge: Judge, start: Place) -> Self {
+        let settings = judge.take_settings();
         let feet = Vec3::select(start.feet.is_finite_mask(), start.feet, Vec3::ZERO);
         let start = Place::new(feet, if start.yaw.is_finite() { start.yaw } else { 0.0 });
         let mut simulation = Self {
@@ -76,7 +78,7 @@ impl Simulation {
             transit: Transit::default(),
             history: VecDeque::with_capacity(UNDO_DEPTH),
             velocity: Vec3::ZERO,
-            detector: ContactDetector::with(&judge.settings),
+            detector: ContactDetector::with(&settings.contact),
             last_good_ground: start.feet,
             flying: false,
             next_anchor: 0,
@@ -84,6 +86,7 @@ impl Simulation {
             visit: Visit::default(),
             output: Output { events: Vec::with_capacity(16), ..Output::default() },
             judge,
+            settings,
         };
         simulation.rig.yaw = start.yaw;
         simulation.report_pose(&Input::default());
@@ -97,7 +100,7 @@ impl Simulation {
 
     /// The settings in force, which the menu may have changed.
     pub fn settings(&self) -> &Settings {
-        &self.judge.settings
+        &self.settings
     }
 
     /// The output of the last step.
@@ -107,28 +110,32 @@ impl Simulation {
 
     /// Changes the settings in play. Fails, and changes nothing, if they contradict each other.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
-        let judge = Judge::new(self.judge.world().clone(), settings)?;
-        let size = |s: &Settings| (s.body.clone(), s.level.cutout);
-        if size(&judge.settings) == size(self.settings()) {
+        settings.check()?;
+        let judge = Judge::with_rules(self.judge.world().clone(), crate::teleport::Rules::of(&settings));
+        self.settings = settings;
+        if judge.rules().has_same_body(self.judge.rules()) {
             self.judge = judge;
             self.hold = Hold::default();
         } else {
             let start = judge.start(Some(self.start)).unwrap_or(self.start);
             self.relocate(judge, start);
         }
-        self.detector.retune(&self.judge.settings);
+        self.detector.retune(&self.settings.contact);
         Ok(())
     }
 
     /// Swaps the world under the player, who stays where they are or moves to the nearest good place.
     pub(crate) fn relocate(&mut self, judge: Judge, start: Place) {
         (self.judge, self.start, self.last_good_ground) = (judge, start, start.feet);
+        self.judge.set_rules(crate::teleport::Rules::of(&self.settings));
         (self.hold, self.output.aim) = (Hold::default(), None);
         self.transit.cancel();
         let (body, feet) = (self.judge.body(), self.rig.walker.feet);
-        self.history.retain(|(feet, _)| body.fits(*feet) && body.support(*feet, 0.01, 0.01).is_some());
-        self.rig.walker = super::walker::Walker::at(&body, feet);
-        let stays = self.rig.walker.ground.is_some() && body.fits(feet) && !body.is_buried_at(feet);
+        self.history
+            .retain(|(feet, _)| body.fits(*feet) && crate::body::footing::support(&body, *feet, 0.01, 0.01).is_some());
+        self.rig.walker = crate::body::Walker::at(&body, feet);
+        let stays =
+            self.rig.walker.ground.is_some() && body.fits(feet) && !crate::body::Surroundings::bury(&body, feet);
         if self.spawned && !self.flying && !stays {
             self.rescue_near(feet);
         }
@@ -136,8 +143,11 @@ impl Simulation {
 
     fn rescue_near(&mut self, feet: Vec3) {
         let body = self.judge.body();
-        let below = body.storeys(feet + Vec3::Y * body.step).next().filter(|ground| body.is_good_start(ground));
-        let near = body.good_place_near(feet).or(below.map(|ground| ground.point));
+        let below = body
+            .storeys(feet + Vec3::Y * body.step)
+            .next()
+            .filter(|ground| crate::teleport::spawn::is_good_start(&body, ground));
+        let near = crate::teleport::spawn::good_place_near(&body, feet).or(below.map(|ground| ground.point));
         self.jump_to(near.unwrap_or(self.last_good_ground), Turn::Unchanged, Event::Rescue);
     }
 
@@ -146,7 +156,7 @@ impl Simulation {
         let (input, dt) = (input.checked(), if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 });
         self.output.events.clear();
         self.output.haptics = [None; 2];
-        self.rig.track(&input, &self.judge.settings);
+        self.rig.track(&input, &self.settings);
         if !self.spawned && input.head.is_some() {
             self.spawned = true;
             self.arrive(Jump {
@@ -165,7 +175,7 @@ impl Simulation {
     }
 
     fn play(&mut self, input: &Input, dt: f32) {
-        let intent = self.controls.read(input, &self.judge.settings, self.menu.is_some(), dt);
+        let intent = self.controls.read(input, &self.settings, self.menu.is_some(), dt);
         self.output.aiming_hand = intent.hand;
         if intent.go && self.output.age == 0.0 {
             // The very first frame has no marker before it.
@@ -180,7 +190,7 @@ impl Simulation {
         }
 
         let (mut moved, mut dashing) = (Vec3::ZERO, false);
-        match self.transit.advance(self.judge.settings.teleport.fade, dt) {
+        match self.transit.advance(self.settings.teleport.fade, dt) {
             Progress::Free => moved = self.locomote(input, &intent, dt),
             Progress::Waiting => {}
             Progress::Dashing(feet) => {
@@ -195,7 +205,7 @@ impl Simulation {
         self.report_pose(input);
         self.aim(input, &intent, dt);
 
-        let settings = &self.judge.settings;
+        let settings = &self.settings;
         let output = &mut self.output;
         output.speed = if dt > 0.0 { moved.length() / dt } else { 0.0 };
         let turning = settings.turn.mode == TurnMode::Smooth && intent.turn != 0.0;
@@ -233,7 +243,7 @@ impl Simulation {
         let Stance { feet, head, .. } = self.rig.stance();
         let open =
             || !self.rig.head_in_wall && self.judge.body().is_clear(head, jump.feet + Vec3::Y * (head.y - feet.y));
-        let style = match self.judge.settings.teleport.transition {
+        let style = match self.settings.teleport.transition {
             Transition::Instant => Style::Instant,
             Transition::Dash if open() => Style::Dash { from: head.with_y(feet.y) },
             Transition::Dash | Transition::Blink => Style::Blink,
@@ -276,8 +286,8 @@ impl Simulation {
         } else if intent.undo {
             self.undo();
         } else if input.next_anchor {
-            let usable = self.judge.anchors.iter().filter(|anchor| anchor.ground.is_some());
-            if let Some(Place { feet, yaw }) = usable.cycle().nth(self.next_anchor).map(|anchor| anchor.named.place) {
+            let usable = self.judge.anchors().iter().filter(|anchor| anchor.is_usable());
+            if let Some(Place { feet, yaw }) = usable.cycle().nth(self.next_anchor).map(|anchor| anchor.place) {
                 self.next_anchor += 1;
                 self.remember_departure();
                 self.jump_to(feet, Turn::Facing(yaw), Event::Teleport);
@@ -305,7 +315,7 @@ impl Simulation {
             self.rescue_near(self.rig.walker.feet);
             return Vec3::ZERO;
         }
-        let (settings, body, head) = (&self.judge.settings, self.judge.body(), self.rig.head());
+        let (settings, body, head) = (&self.settings, self.judge.body(), self.rig.head());
         let yaw = match (settings.walk.relative_to, input.hands()[1 - intent.hand].aim) {
             (RelativeTo::World, _) => 0.0,
             (RelativeTo::Hand, Some(hand)) => self.rig.yaw + hand.yaw(),
@@ -327,7 +337,7 @@ impl Simulation {
         self.rig.advance(&body, flat(way), dt);
         let feet = self.rig.walker.feet;
         let new_ground = self.rig.walker.ground.filter(|_| feet.distance(self.last_good_ground) > 0.3);
-        if new_ground.is_some_and(|ground| body.has_footing(feet, ground.normal)) {
+        if new_ground.is_some_and(|ground| crate::body::footing::is_firm(&body, feet, ground.normal)) {
             self.last_good_ground = feet;
         }
         if feet.y < body.world.bounds.min.y.min(self.start.feet.y) - ABYSS {
@@ -337,9 +347,7 @@ impl Simulation {
     }
 
     fn detect_contact(&mut self, dt: f32) {
-        let world = self.judge.world();
-        let raw =
-            self.rig.walker.raw_contact().map(|at| Contact::new(at.point, at.normal, at.node, world.layer_of(at.node)));
+        let raw = self.rig.walker.raw_contact(&self.judge.body());
         if let Some((phase @ (Phase::Enter | Phase::Exit), contact)) = self.detector.update(raw, dt) {
             self.output.events.push(Event::Contact(phase, contact));
         }
@@ -371,7 +379,7 @@ impl Simulation {
             (self.output.aim, self.smoother, self.hold) = Default::default();
             return;
         };
-        let (settings, Output { world_from_stage, stance, .. }) = (&self.judge.settings, &self.output);
+        let (settings, Output { world_from_stage, stance, .. }) = (&self.settings, &self.output);
         let direction = if settings.arc.smoothing { self.smoother.smooth(hand.forward(), dt) } else { hand.forward() };
         let (hand, direction) = (*world_from_stage * hand, world_from_stage.rotation * direction);
         let mut verdict =
@@ -395,7 +403,7 @@ impl Simulation {
 
     fn mind_the_visitor(&mut self, input: &Input, dt: f32) {
         self.visit.observe(input, dt);
-        let allowed = self.judge.settings.exhibit.turn;
+        let allowed = self.settings.exhibit.turn;
         self.output.idle = self.visit.idle;
         self.output.turn_left = self.visit.played.filter(|_| allowed > 0.0).map(|played| (allowed - played).max(0.0));
         if self.output.turn_left == Some(0.0) {
@@ -437,10 +445,9 @@ impl Simulation {
             Row::Quit => self.output.events.push(Event::Quit),
             Row::Close => {}
             _ => {
-                return self
-                    .output
-                    .events
-                    .extend(row.change(&mut self.judge.settings, forward).iter().map(|key| Event::Setting(key)));
+                let keys = row.change(&mut self.settings, forward);
+                self.judge.set_rules(crate::teleport::Rules::of(&self.settings));
+                return self.output.events.extend(keys.iter().map(|key| Event::Setting(key)));
             }
         }
         self.show_menu(None);

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::judge::{Judge, Refusal, Verdict};
+use crate::teleport::{Judge, Refusal, Verdict};
 
 /// The filter's time constant for a hand that is still.
 const STILL_LAG: f32 = 0.06;
@@ -35,7 +35,7 @@ impl Hold {
                 && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE;
             let leaps = match verdict.outcome {
                 Ok(new) => {
-                    (new.feet.y - landing.feet.y).abs() > 0.3 * judge.settings.body.step
+                    (new.feet.y - landing.feet.y).abs() > 0.3 * judge.rules().body.step
                         || new.feet.distance(landing.feet) > 0.3
                 }
                 Err(refusal) => refusal != Refusal::HandBlocked,

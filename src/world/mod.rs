@@ -21,7 +21,7 @@ use rapier3d::parry::partitioning::Bvh;
 use crate::level::{NamedPlace, Node};
 use crate::math::Bounds;
 pub use builder::{MeshId, NodeOptions, WorldBuilder};
-pub use capsule::Capsule;
+pub use capsule::{Capsule, Nearest};
 pub use cast::Hit;
 pub use collider::NodeId;
 use collider::{Collider, Shape, corners_of};

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::error::{Error, Result};
-use crate::settings::Settings;
+use crate::settings::{ContactSettings, Settings};
 use crate::world::{LayerMask, NodeId};
 
 /// One touch of a surface.
@@ -52,9 +52,7 @@ pub enum Phase {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct ContactDetector {
-    cutoff_hz: f32,
-    upper: f32,
-    lower: f32,
+    settings: ContactSettings,
     layers: LayerMask,
     level: f32,
     touching: bool,
@@ -65,20 +63,17 @@ impl ContactDetector {
     /// Contact begins when the filtered level rises to `upper`, and ends when it falls to `lower`. The ranges are
     /// those of the settings `contact.cutoff_hz`, `contact.upper` and `contact.lower`.
     pub fn new(cutoff_hz: f32, upper: f32, lower: f32) -> Result<Self, Error> {
-        let mut settings = Settings::default();
-        for (key, value) in [("contact.cutoff_hz", cutoff_hz), ("contact.upper", upper), ("contact.lower", lower)] {
-            settings.set(key, &value.to_string())?;
-        }
-        settings.check().map(|()| Self::with(&settings))
+        let settings = Settings { contact: ContactSettings { cutoff_hz, upper, lower }, ..Settings::default() };
+        settings.check()?;
+        Ok(Self::with(&settings.contact))
     }
 
-    pub(super) fn with(settings: &Settings) -> Self {
-        let crate::settings::ContactSettings { cutoff_hz, upper, lower } = settings.contact;
-        Self { cutoff_hz, upper, lower, layers: LayerMask::ALL, level: 0.0, touching: false, latest: None }
+    pub(crate) fn with(settings: &ContactSettings) -> Self {
+        Self { settings: settings.clone(), layers: LayerMask::ALL, level: 0.0, touching: false, latest: None }
     }
 
-    pub(super) fn retune(&mut self, settings: &Settings) {
-        *self = Self { level: self.level, touching: self.touching, latest: self.latest, ..Self::with(settings) };
+    pub(crate) fn retune(&mut self, settings: &ContactSettings) {
+        self.settings = settings.clone();
     }
 
     /// Counts only contacts on these layers.
@@ -91,10 +86,12 @@ impl ContactDetector {
     pub fn update(&mut self, raw: Option<Contact>, dt: f32) -> Option<(Phase, Contact)> {
         let raw = raw.filter(|contact| self.layers.intersects(contact.layer));
         self.latest = raw.or(self.latest);
-        let target = f32::from(u8::from(raw.is_some()));
-        self.level = target + (self.level - target) * (-std::f32::consts::TAU * self.cutoff_hz * dt.max(0.0)).exp();
+        let ContactSettings { cutoff_hz, upper, lower } = self.settings;
+        let target = f32::from(raw.is_some());
+        let kept = (-std::f32::consts::TAU * cutoff_hz * dt.max(0.0)).exp();
+        self.level = target + (self.level - target) * kept;
         let was_touching = self.touching;
-        self.touching = if was_touching { self.level > self.lower } else { self.level >= self.upper };
+        self.touching = if was_touching { self.level > lower } else { self.level >= upper };
         let phase = match (was_touching, self.touching) {
             (false, false) => return None,
             (false, true) => Phase::Enter,

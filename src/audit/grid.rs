@@ -1,0 +1,197 @@
+//! The places where the body fits, in columns on a square grid.
+
+use std::ops::Range;
+
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use rayon::prelude::*;
+
+use crate::body::{Body, PAST_THE_BOUNDS, Walker, footing};
+use crate::error::{Error, Result};
+use crate::level::Place;
+use crate::math::{Bounds, raised};
+use crate::progress::Progress;
+use crate::settings::AuditSettings;
+use crate::world::{Capsule, Hit};
+
+/// More would take gigabytes, and hours.
+const MOST_COLUMNS: f32 = 5e7;
+/// Levels are built on round numbers, so cells are centred between them, and this share of a cell
+/// off to avoid ties.
+const OFF_THE_GRID: f32 = 1e-3;
+/// A column that falls through a grating is caught by one of these just beside it.
+const BESIDE: [Vec3; 2] = [Vec3::new(0.017, 0.0, 0.017), Vec3::new(-0.017, 0.0, -0.017)];
+/// What such a column finds within this height of known ground is the same ground.
+const SAME_STOREY: f32 = 0.05;
+/// Floor is covered by what is a step, and this much, over it.
+const COVER_MARGIN: f32 = 0.01;
+/// The steepest ground rises by this many cells from one cell to the next, with a margin.
+const STEEPEST_RISE: f32 = 1.5;
+/// A walk that ends this near to its goal has arrived.
+const ARRIVED: f32 = 0.04;
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub feet: Vec3,
+    pub normal: Vec3,
+    /// A teleport may end here.
+    pub is_landing: bool,
+    pub has_footing: bool,
+    /// Nothing solid is near enough to stop a step to the next cell.
+    pub is_roomy: bool,
+}
+
+pub struct Grid {
+    pub cells: Vec<Cell>,
+    /// Where each column's cells begin, and one more for the end.
+    starts: Vec<u32>,
+    pub corner: Vec2,
+    pub columns: IVec2,
+    /// The side of a cell.
+    pub size: f32,
+    centre: Vec2,
+    pub radius: f32,
+    /// Over everything.
+    top: f32,
+}
+
+/// Every ground in a column, gratings included, from the highest down.
+fn storeys(body: &Body, top: Vec3) -> Vec<Hit> {
+    let mut storeys: Vec<Hit> = body.storeys(top).collect();
+    for offset in BESIDE {
+        for beside in body.storeys(top + offset) {
+            let point = top.with_y(beside.point.y);
+            let is_new = storeys.iter().all(|known| (known.point.y - point.y).abs() > SAME_STOREY);
+            if is_new && footing::is_firm(body, point, beside.normal) {
+                storeys.push(Hit { point, ..beside });
+            }
+        }
+    }
+    storeys.sort_by(|a, b| b.point.y.total_cmp(&a.point.y));
+    storeys
+}
+
+fn column(body: &Body, top: Vec3, size: f32) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    let mut lid = f32::INFINITY;
+    for ground in storeys(body, top) {
+        let feet = ground.point;
+        // Floor under something low enough to step onto is covered by it.
+        let is_covered = lid - feet.y <= body.step + COVER_MARGIN;
+        lid = feet.y;
+        if is_covered || body.is_on_the_sky(&ground) || !body.fits(feet) {
+            continue;
+        }
+        let wider = Capsule { radius: body.radius + 0.5 * size, ..body.capsule(feet + Vec3::Y * 0.5 * size) };
+        let has_footing = footing::is_firm(body, feet, ground.normal);
+        cells.push(Cell {
+            feet,
+            normal: ground.normal,
+            is_landing: has_footing && !body.is_forbidden(&ground),
+            has_footing,
+            is_roomy: body.world.obstacle(wider, body.solid).is_none(),
+        });
+    }
+    cells
+}
+
+impl Grid {
+    /// A grid round the start, without cells until it is [sampled](Self::sample).
+    pub fn new(body: &Body, settings: &AuditSettings, start: Option<Place>) -> Result<Self> {
+        let AuditSettings { cell: size, radius, .. } = *settings;
+        let mut bounds = body.world.bounds;
+        if bounds.is_empty() {
+            bounds = Bounds::of([Vec3::ZERO]);
+        }
+        let centre = start.map_or(bounds.centre(), |start| start.feet).xz();
+        let corner = (bounds.min.xz().max(centre - radius) / size).floor() * size + OFF_THE_GRID * size;
+        let span = ((bounds.max.xz().min(centre + radius) - corner) / size).ceil().max(Vec2::ONE);
+        if span.x * span.y > MOST_COLUMNS {
+            return Err(Error::input(
+                format!("the audit would need {} by {} cells", span.x, span.y),
+                "raise audit.cell or lower audit.radius",
+            ));
+        }
+        Ok(Self {
+            cells: Vec::new(),
+            starts: vec![0],
+            corner,
+            columns: span.as_ivec2(),
+            size,
+            centre,
+            radius,
+            top: bounds.max.y + PAST_THE_BOUNDS,
+        })
+    }
+
+    /// The cells of one row, and how many of them each of its columns has.
+    fn row(&self, body: &Body, z: i32, progress: &Progress) -> Result<(Vec<Cell>, Vec<u32>)> {
+        let mut cells = Vec::new();
+        let mut counts = Vec::new();
+        for x in 0..self.columns.x {
+            progress.go_on()?;
+            let middle = self.corner + (IVec2::new(x, z).as_vec2() + 0.5) * self.size;
+            let before = cells.len();
+            if middle.distance(self.centre) <= self.radius {
+                cells.extend(column(body, raised(middle, self.top), self.size));
+            }
+            counts.push((cells.len() - before) as u32);
+        }
+        progress.advance();
+        Ok((cells, counts))
+    }
+
+    pub fn sample(&mut self, body: &Body, progress: &Progress) -> Result<()> {
+        let rows = (0..self.columns.y).into_par_iter().map(|z| self.row(body, z, progress));
+        for (cells, counts) in rows.collect::<Result<Vec<_>>>()? {
+            let mut end = self.cells.len() as u32;
+            for count in counts {
+                end += count;
+                self.starts.push(end);
+            }
+            self.cells.extend(cells);
+        }
+        Ok(())
+    }
+
+    pub fn cells_in(&self, column: IVec2) -> Range<usize> {
+        if column.cmplt(IVec2::ZERO).any() || column.cmpge(self.columns).any() {
+            return 0..0;
+        }
+        let index = column.y as usize * self.columns.x as usize + column.x as usize;
+        self.starts[index] as usize..self.starts[index + 1] as usize
+    }
+
+    pub fn is_at_rim(&self, feet: Vec3) -> bool {
+        feet.xz().distance(self.centre) > self.radius - self.size
+    }
+
+    /// Whether a step and a slope together could make this rise between neighbouring cells.
+    pub fn may_climb(&self, body: &Body, rise: f32) -> bool {
+        rise.abs() <= body.step + STEEPEST_RISE * self.size
+    }
+
+    /// The nearest cell that a body standing at `feet` can step to.
+    pub fn cell_at(&self, body: &Body, feet: Vec3) -> Option<usize> {
+        let column = ((feet.xz() - self.corner) / self.size).floor().as_ivec2();
+        let mut near = Vec::new();
+        for z in -1..=1 {
+            for x in -1..=1 {
+                near.extend(self.cells_in(column + IVec2::new(x, z)));
+            }
+        }
+        let feet_of = |cell: usize| self.cells[cell].feet;
+        near.retain(|&cell| self.may_climb(body, feet_of(cell).y - feet.y));
+        near.sort_by(|&a, &b| feet_of(a).distance(feet).total_cmp(&feet_of(b).distance(feet)));
+        near.into_iter().find(|&cell| can_walk(body, feet, feet_of(cell)))
+    }
+}
+
+/// Whether the real walker gets from one place to the other without leaving the ground.
+pub fn can_walk(body: &Body, from: Vec3, to: Vec3) -> bool {
+    if !body.is_clear(body.capsule(from).base, body.capsule(to).base) {
+        return false;
+    }
+    let mut walker = Walker::at(body, from);
+    walker.follow(body, to);
+    walker.ground.is_some() && walker.feet.distance(to) < ARRIVED
+}

@@ -1,0 +1,208 @@
+//! The audit from start to end, and what it finds.
+
+use std::collections::BTreeSet;
+
+use glam::{Vec3, Vec3Swizzles};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::graph::Graph;
+use super::grid::{Cell, Grid};
+use super::{throws, walks};
+use crate::body::Surroundings;
+use crate::error::Result;
+use crate::level::{Alpha, Level, Material, Mesh, Place};
+use crate::math::plane_height;
+use crate::progress::Progress;
+use crate::settings::AuditSettings;
+use crate::teleport::{Anchor, Judge};
+
+/// The progress counts the grid's rows this often: sampling, walking and throwing.
+const PHASES: usize = 3;
+/// A tile reaches this share of a cell's side from its middle, so that the ground shows between.
+const TILE_REACH: f32 = 0.42;
+/// Tiles float this far over the ground, so that bumps don't poke through.
+const TILE_LIFT: f32 = 0.02;
+const TILE_OPACITY: f32 = 0.7;
+/// Near enough to the curve of sRGB.
+const GAMMA: f32 = 2.2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Reachable,
+    Trapped,
+    Unreachable,
+}
+
+impl Status {
+    /// In sRGB. They differ in lightness too, for those who can't tell red from green.
+    pub fn colour(self) -> [u8; 3] {
+        match self {
+            Self::Reachable => [64, 190, 150],
+            Self::Trapped => [205, 40, 30],
+            Self::Unreachable => [250, 215, 110],
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Trap {
+    pub at: Vec3,
+    pub m2: f32,
+}
+
+#[derive(Serialize)]
+pub struct AnchorReport {
+    pub name: String,
+    pub reachable: bool,
+}
+
+#[derive(Serialize)]
+pub struct AuditReport {
+    pub reachable_m2: f32,
+    pub trapped_m2: f32,
+    pub unreachable_m2: f32,
+    pub traps: Vec<Trap>,
+    pub anchors: Vec<AnchorReport>,
+    pub stopped_at_radius: bool,
+}
+
+/// A cell that counts as floor.
+#[derive(Clone, Copy)]
+pub struct Finding<'a> {
+    pub cell: &'a Cell,
+    pub status: Status,
+    region: u32,
+}
+
+pub struct Survey {
+    pub(super) grid: Grid,
+    pub(super) start: Option<Place>,
+    regions: Vec<u32>,
+    /// For each cell. `None` for floor that does not count: inside a solid, or too narrow to stand on.
+    statuses: Vec<Option<Status>>,
+}
+
+fn statuses(
+    judge: &Judge,
+    grid: &Grid,
+    graph: &Graph,
+    start: Option<Place>,
+    progress: &Progress,
+) -> Result<Vec<Option<Status>>> {
+    let body = judge.body();
+    let mut firm = BTreeSet::new();
+    for (cell, region) in grid.cells.iter().zip(&graph.regions) {
+        if cell.has_footing {
+            firm.insert(region);
+        }
+    }
+    let inside_out = start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
+    let status = |(cell, region): (&Cell, &u32)| {
+        if graph.is_reached(*region) {
+            return Some(if graph.leads_home(*region) { Status::Reachable } else { Status::Trapped });
+        }
+        if progress.is_cancelled() || !firm.contains(region) || Surroundings::of(&body, cell.feet).is_buried(inside_out)
+        {
+            return None;
+        }
+        Some(Status::Unreachable)
+    };
+    let statuses = grid.cells.par_iter().zip(&graph.regions).map(status).collect();
+    progress.go_on()?;
+    Ok(statuses)
+}
+
+impl Survey {
+    pub fn run(judge: &Judge, settings: &AuditSettings, start: Option<Place>, progress: &Progress) -> Result<Self> {
+        let body = judge.body();
+        let mut grid = Grid::new(&body, settings, start)?;
+        progress.expect(PHASES * grid.columns.y as usize);
+        grid.sample(&body, progress)?;
+        let mut graph = walks::regions(&body, &grid, progress)?;
+        if let Some(cell) = start.and_then(|start| grid.cell_at(&body, start.feet)) {
+            graph.start_in(graph.regions[cell]);
+            throws::flood(judge, &grid, &mut graph, progress)?;
+        }
+        let statuses = statuses(judge, &grid, &graph, start, progress)?;
+        log::debug!("audited {} cells in {} columns", grid.cells.len(), grid.columns);
+        Ok(Self { grid, start, regions: graph.regions, statuses })
+    }
+
+    pub(super) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
+        (0..self.statuses.len()).filter_map(|index| {
+            Some(Finding { cell: &self.grid.cells[index], status: self.statuses[index]?, region: self.regions[index] })
+        })
+    }
+
+    fn with_status(&self, status: Status) -> impl Iterator<Item = Finding<'_>> {
+        self.findings().filter(move |finding| finding.status == status)
+    }
+
+    fn area_of(&self, cells: usize) -> f32 {
+        cells as f32 * (self.grid.size * self.grid.size)
+    }
+
+    /// One for each region, the largest first, at the cell that is nearest to its middle.
+    fn traps(&self) -> Vec<Trap> {
+        let mut trapped: Vec<Finding> = self.with_status(Status::Trapped).collect();
+        trapped.sort_by_key(|finding| finding.region);
+        let mut traps = Vec::new();
+        for region in trapped.chunk_by(|a, b| a.region == b.region) {
+            let places = region.iter().map(|finding| finding.cell.feet);
+            let middle = places.clone().sum::<Vec3>() / region.len() as f32;
+            let nearest = places.min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
+            traps.push(Trap { at: nearest.unwrap_or(middle), m2: self.area_of(region.len()) });
+        }
+        traps.sort_by(|a, b| b.m2.total_cmp(&a.m2));
+        traps
+    }
+
+    fn reaches(&self, judge: &Judge, anchor: &Anchor) -> bool {
+        if !anchor.is_usable() {
+            return false;
+        }
+        let Some(cell) = self.grid.cell_at(&judge.body(), anchor.place.feet) else { return false };
+        matches!(self.statuses[cell], Some(Status::Reachable | Status::Trapped))
+    }
+
+    pub fn report(&self, judge: &Judge) -> AuditReport {
+        let area = |status| self.area_of(self.with_status(status).count());
+        let anchor =
+            |anchor: &Anchor| AnchorReport { name: anchor.name.clone(), reachable: self.reaches(judge, anchor) };
+        AuditReport {
+            reachable_m2: area(Status::Reachable) + area(Status::Trapped),
+            trapped_m2: area(Status::Trapped),
+            unreachable_m2: area(Status::Unreachable),
+            traps: self.traps(),
+            anchors: judge.anchors().iter().map(anchor).collect(),
+            stopped_at_radius: self.findings().any(|finding| self.grid.is_at_rim(finding.cell.feet)),
+        }
+    }
+
+    fn tile(&self, cell: &Cell) -> [Vec3; 4] {
+        [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)].map(|(x, z)| {
+            let corner = cell.feet + Vec3::new(x, 0.0, z) * TILE_REACH * self.grid.size;
+            corner.with_y(plane_height(cell.feet, cell.normal, corner.xz()) + TILE_LIFT)
+        })
+    }
+
+    /// A tile of the map's colour for every cell, to be drawn over the level.
+    pub fn tiles(&self) -> Level {
+        let mut tiles = Level::empty();
+        for status in [Status::Reachable, Status::Trapped, Status::Unreachable] {
+            let positions: Vec<Vec3> = self.with_status(status).flat_map(|finding| self.tile(finding.cell)).collect();
+            let firsts = (0..positions.len() as u32).step_by(4);
+            let triangles = firsts.flat_map(|i| [[i, i + 1, i + 2], [i, i + 2, i + 3]]).collect();
+            let linear = Vec3::from(status.colour().map(|channel| (f32::from(channel) / 255.0).powf(GAMMA)));
+            let material = Material {
+                unlit: true,
+                alpha: Alpha::Blend,
+                colour: linear.extend(TILE_OPACITY),
+                ..Material::matte(linear)
+            };
+            tiles.add("audit", Mesh::plain(positions, triangles), material);
+        }
+        tiles
+    }
+}

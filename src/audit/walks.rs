@@ -1,0 +1,122 @@
+//! Joins cells into regions by walking, and regions to each other by falls.
+
+use glam::{IVec2, Vec3};
+use rayon::prelude::*;
+
+use super::graph::Graph;
+use super::grid::{Cell, Grid, can_walk};
+use crate::body::{Body, PAST_THE_BOUNDS, Walker};
+use crate::error::Result;
+use crate::math::{plan_distance, raised};
+use crate::progress::Progress;
+
+const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
+/// Two feet and a narrow gap span cells up to this size, so open ground needs no walker.
+const LARGEST_SPANNED_CELL: f32 = 0.25;
+/// A fall is followed in steps of these seconds, for at most this many.
+const FALL_STEP: f32 = 0.1;
+const MOST_FALL_STEPS: usize = 200;
+
+/// From a cell to a cell.
+type Move = (u32, u32);
+
+#[derive(Default)]
+struct Moves {
+    /// To a neighbour, sorted.
+    walks: Vec<Move>,
+    /// Over an edge, or squeezing past something.
+    stumbles: Vec<Move>,
+}
+
+fn leads_to(body: &Body, grid: &Grid, here: &Cell, there: &Cell) -> bool {
+    let rise = there.feet.y - here.feet.y;
+    let is_plain = |cell: &Cell| cell.is_roomy && cell.has_footing;
+    let is_open =
+        is_plain(here) && is_plain(there) && rise.abs() < 0.5 * grid.size && grid.size <= LARGEST_SPANNED_CELL;
+    is_open || grid.may_climb(body, rise) && can_walk(body, here.feet, there.feet)
+}
+
+/// Where a walk in this direction ends, if it goes over an edge or squeezes past something.
+fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<usize> {
+    let way = raised(step.as_vec2(), 0.0) * grid.size;
+    let waist = body.capsule(from).base;
+    if !body.is_clear(waist, waist + way * (1.0 + body.radius / grid.size)) {
+        return None;
+    }
+    let mut walker = Walker::at(body, from);
+    walker.walk(body, way);
+    if walker.ground.is_some() {
+        if plan_distance(walker.feet, from) < 0.5 * grid.size {
+            return None;
+        }
+        walker.walk(body, way);
+    }
+    for _ in 0..MOST_FALL_STEPS {
+        if walker.ground.is_some() || walker.wedge.is_some() || walker.feet.y < body.world_bottom() - PAST_THE_BOUNDS {
+            break;
+        }
+        walker.fall(body, FALL_STEP);
+    }
+    walker.ground?;
+    grid.cell_at(body, walker.feet)
+}
+
+fn moves_from_row(body: &Body, grid: &Grid, z: i32, progress: &Progress) -> Result<Moves> {
+    let mut moves = Moves::default();
+    for x in 0..grid.columns.x {
+        progress.go_on()?;
+        let column = IVec2::new(x, z);
+        for step in STEPS {
+            for from in grid.cells_in(column) {
+                let here = &grid.cells[from];
+                let mut neighbours = grid.cells_in(column + step);
+                if let Some(to) = neighbours.find(|&to| leads_to(body, grid, here, &grid.cells[to])) {
+                    moves.walks.push((from as u32, to as u32));
+                } else if !grid.is_at_rim(here.feet)
+                    && let Some(to) = stumble(body, grid, here.feet, step)
+                {
+                    moves.stumbles.push((from as u32, to as u32));
+                }
+            }
+        }
+    }
+    moves.walks.sort_unstable();
+    progress.advance();
+    Ok(moves)
+}
+
+/// The first cell of the set that `cell` is in, in a disjoint-set forest.
+fn root(parents: &mut [u32], mut cell: u32) -> u32 {
+    while parents[cell as usize] != cell {
+        parents[cell as usize] = parents[parents[cell as usize] as usize];
+        cell = parents[cell as usize];
+    }
+    cell
+}
+
+pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<Graph> {
+    let rows = (0..grid.columns.y).into_par_iter().map(|z| moves_from_row(body, grid, z, progress));
+    let mut walks = Vec::new();
+    let mut one_way = Vec::new();
+    for row in rows.collect::<Result<Vec<_>>>()? {
+        walks.extend(row.walks);
+        one_way.extend(row.stumbles);
+    }
+    let cells = grid.cells.len() as u32;
+    let mut parents: Vec<u32> = (0..cells).collect();
+    for &(from, to) in &walks {
+        progress.go_on()?;
+        if walks.binary_search(&(to, from)).is_ok() {
+            let one = root(&mut parents, from);
+            let other = root(&mut parents, to);
+            parents[one.max(other) as usize] = one.min(other);
+        } else {
+            one_way.push((from, to));
+        }
+    }
+    let mut graph = Graph::new((0..cells).map(|cell| root(&mut parents, cell)).collect());
+    for (from, to) in one_way {
+        graph.link(graph.regions[from as usize], graph.regions[to as usize]);
+    }
+    Ok(graph)
+}

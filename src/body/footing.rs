@@ -1,0 +1,166 @@
+//! Footing: whether there is ground under a whole foot. A narrow gap, as in a grating, counts as
+//! ground.
+
+use std::f32::consts::TAU;
+use std::sync::LazyLock;
+
+use glam::{Vec2, Vec3};
+
+use super::Body;
+use super::slab::{HalfPlane, Slab, Spot};
+use crate::world::Hit;
+
+const FOOT_RADIUS: f32 = 0.1;
+/// How far ground under the foot may be from the foot's plane.
+pub const UNEVENNESS: f32 = 0.08;
+/// 5 cm, and a little for rounding.
+pub const WIDEST_GAP: f32 = 0.0503;
+/// Bars of a grating that differ in height by less than this are on one level.
+pub const GRATING_UNEVENNESS: f32 = 0.03;
+/// A probe goes this much past the height that it asks about, so that it meets ground right there.
+pub const PROBE_MARGIN: f32 = 1e-3;
+/// A probe that goes this far up and down finds the ground that feet stand on, also on a grating.
+pub const UNDERFOOT: f32 = 0.031;
+/// From the rim of the foot, the edge that it hangs over is within this distance.
+const EDGE_REACH: f32 = 1.1 * FOOT_RADIUS;
+
+/// Rings of points on the foot, as a share of its radius and a count. No hole wider than a gap fits
+/// between them, and the rim is followed to 0.6 mm.
+const SAMPLE_RINGS: [(f32, usize); 4] = [(1.0, 28), (0.68, 13), (0.35, 6), (0.0, 1)];
+const SAMPLE_COUNT: usize = 48;
+
+/// Each coordinate has a list of its own, so that the loop over them becomes vector instructions.
+struct Samples {
+    xs: [f32; SAMPLE_COUNT],
+    zs: [f32; SAMPLE_COUNT],
+}
+
+static SAMPLES: LazyLock<Samples> = LazyLock::new(|| {
+    let mut samples = Samples { xs: [0.0; SAMPLE_COUNT], zs: [0.0; SAMPLE_COUNT] };
+    let mut next = 0;
+    for (radius, count) in SAMPLE_RINGS {
+        for index in 0..count {
+            let point = Vec2::from_angle(index as f32 / count as f32 * TAU) * (radius * FOOT_RADIUS);
+            samples.xs[next] = point.x;
+            samples.zs[next] = point.y;
+            next += 1;
+        }
+    }
+    samples
+});
+
+/// The samples of the foot that are not directly over ground.
+fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> {
+    let Samples { xs, zs } = &*SAMPLES;
+    // One bit for each.
+    let mut bare = (1u64 << SAMPLE_COUNT) - 1;
+    slab.all_patches(body, FOOT_RADIUS, |patch| {
+        let mut depths = [f32::MAX; SAMPLE_COUNT];
+        for HalfPlane { inward, offset } in patch.sides {
+            for ((depth, x), z) in depths.iter_mut().zip(xs).zip(zs) {
+                let from_side = inward.x * x + inward.y * z + offset;
+                *depth = if from_side < *depth { from_side } else { *depth };
+            }
+        }
+        let mut outside = 0;
+        for (index, depth) in depths.iter().enumerate() {
+            outside |= u64::from(*depth < 0.0) << index;
+        }
+        bare &= outside;
+        bare != 0
+    });
+    (0..SAMPLE_COUNT).filter(move |index| bare >> index & 1 == 1).map(|index| Vec2::new(xs[index], zs[index]))
+}
+
+/// The nearest ground, if the slab's centre is over it or over a narrow gap in it.
+pub fn bridged(body: &Body, slab: &Slab) -> Option<Spot> {
+    let (near_side, way) = slab.nearest_ground(body, WIDEST_GAP / 2.0)?;
+    let Some(across) = (-way).try_normalize() else { return Some(near_side) };
+    let rest = WIDEST_GAP - way.length();
+    let has_no_far_side = slab.all_patches(body, rest, |patch| {
+        patch.clip(Vec2::ZERO, across, None).is_none_or(|(first, last)| first > rest || last < 0.0)
+    });
+    if has_no_far_side { None } else { Some(near_side) }
+}
+
+/// Whether ground with this normal reaches under the whole foot.
+pub fn is_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
+    let slab = Slab::about(point, normal, UNEVENNESS);
+    bare_samples(body, &slab).all(|offset| bridged(body, &slab.moved(offset)).is_some())
+}
+
+/// A quick test that firm ground always passes. The full one reads every triangle under the foot,
+/// which on a small, dense model can be all of them.
+pub fn may_be_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
+    let slab = Slab::about(point, normal, UNEVENNESS);
+    let is_bare = |way: Vec2| slab.moved(way * FOOT_RADIUS).all_patches(body, WIDEST_GAP / 2.0, |_| false);
+    ![Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y].into_iter().any(is_bare)
+}
+
+/// Whether the body fits on ground that was hit, and has footing there.
+pub fn can_stand(body: &Body, ground: &Hit) -> bool {
+    body.fits(ground.point) && is_firm(body, ground.point, ground.normal)
+}
+
+/// The direction, seen from above, away from the part of the foot that hangs in the air.
+pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
+    let slab = Slab::about(point, normal, UNEVENNESS);
+    let overhang: Vec2 = bare_samples(body, &slab).sum();
+    // The samples give the direction only roughly. From the middle of the overhang, the edge gives it exactly.
+    let outside = slab.moved(overhang.normalize_or_zero() * FOOT_RADIUS);
+    match outside.nearest_ground(body, EDGE_REACH) {
+        Some((_, way)) => way.normalize_or(-overhang),
+        None => -overhang,
+    }
+}
+
+/// The ground under `feet`, from `above` over them to `below` under them. A narrow gap carries too.
+pub fn support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<Spot> {
+    let direct = body.ground_at(feet, above + PROBE_MARGIN, below + PROBE_MARGIN).map(Spot::from);
+    // A grating only counts if it is clearly over the ground that was found.
+    let depth = direct.map_or(below, |ground| feet.y - ground.point.y - GRATING_UNEVENNESS);
+    if direct.is_some() && depth < 0.0 {
+        return direct;
+    }
+    let slab = Slab { above, below: depth, ..Slab::about(feet, Vec3::Y, 0.0) };
+    match bridged(body, &slab) {
+        Some(side) => Some(Spot { point: feet.with_y(side.point.y), ..side }),
+        None => direct,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::{BodySettings, Passage};
+    use crate::world::World;
+
+    /// Two floors with a gap of this width between them, along the Z axis.
+    fn floors_apart(gap: f32) -> World {
+        let mut positions = Vec::new();
+        for side in [-1.0, 1.0] {
+            let corners = [(gap / 2.0, -2.0), (gap / 2.0, 2.0), (2.0, 2.0), (2.0, -2.0)];
+            positions.extend(corners.map(|(x, z)| Vec3::new(side * x, 0.0, z)));
+        }
+        World::from_triangles(&positions, &[[0, 1, 2], [0, 2, 3], [4, 5, 6], [4, 6, 7]]).unwrap()
+    }
+
+    #[test]
+    fn a_gap_carries_up_to_five_centimetres() {
+        for (gap, carries) in [(0.01, true), (0.05, true), (0.052, false), (0.3, false)] {
+            let world = floors_apart(gap);
+            let body = Body::new(&world, &BodySettings::default(), Passage::Solid);
+            assert_eq!(is_firm(&body, Vec3::ZERO, Vec3::Y), carries, "{gap}");
+            assert_eq!(support(&body, Vec3::ZERO, 0.1, 0.1).is_some(), carries, "{gap}");
+        }
+    }
+
+    #[test]
+    fn the_foot_needs_ten_centimetres_from_an_edge_and_knows_the_way_back() {
+        let world = floors_apart(1.0);
+        let body = Body::new(&world, &BodySettings::default(), Passage::Solid);
+        assert!(is_firm(&body, Vec3::X * 0.601, Vec3::Y));
+        assert!(!is_firm(&body, Vec3::X * 0.598, Vec3::Y));
+        assert!(away_from_edge(&body, Vec3::X * 0.55, Vec3::Y).abs_diff_eq(Vec2::X, 1e-5));
+    }
+}

@@ -1,0 +1,140 @@
+//! The one body that decides where a player may land, walk and start. It is the player's only door
+//! to geometry.
+
+mod contact;
+pub mod footing;
+mod motion;
+mod slab;
+mod stride;
+mod surroundings;
+mod walker;
+
+use glam::Vec3;
+
+use crate::math::rounding_near;
+use crate::settings::{BodySettings, Passage};
+use crate::world::{Capsule, Cutouts, Filter, Hit, World};
+pub use contact::{Contact, ContactDetector, Phase};
+pub use motion::{VelocityFollower, along_slope};
+pub use slab::Slab;
+pub use surroundings::Surroundings;
+pub use walker::Walker;
+
+/// In degrees. A ramp that is modelled at exactly the limit must not fail by rounding.
+const SLOPE_ROUNDING: f32 = 0.02;
+/// Nor must a level floor, when no slope at all is allowed.
+const LEVEL: f32 = 1.0 - 1e-6;
+/// Grounds that are closer together than these metres and roundings are one.
+const STOREY_GAP: f32 = 0.01;
+const STOREY_ROUNDINGS: f32 = 5.0;
+/// Ends the search in a column that holds a stack of thousands of sheets.
+const MOST_STOREYS: usize = 256;
+/// A cast that must pass everything ends this far outside the world.
+pub const PAST_THE_BOUNDS: f32 = 1.0;
+/// The floor of a sky dome is real ground if it is this near to the bottom of everything else.
+const DOME_FLOOR: f32 = 2.0;
+
+/// An upright capsule from `step` to `height` above the feet, in a world.
+#[derive(Clone, Copy)]
+pub struct Body<'a> {
+    pub world: &'a World,
+    pub radius: f32,
+    pub height: f32,
+    pub step: f32,
+    /// What stops the body, the head and the hand.
+    pub solid: Filter,
+    /// What can be stood on.
+    pub ground: Filter,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(world: &'a World, size: &BodySettings, cutout: Passage) -> Self {
+        let cutouts = if cutout == Passage::Pass { Cutouts::Unseen } else { Cutouts::Solid };
+        let steepest = (size.max_slope_degrees + SLOPE_ROUNDING).to_radians();
+        Self {
+            world,
+            radius: size.radius,
+            height: size.height,
+            step: size.step,
+            solid: Filter { cutouts, ..Filter::ALL },
+            ground: Filter { least_normal_y: steepest.cos().min(LEVEL), ..Filter::ALL },
+        }
+    }
+
+    pub fn capsule(&self, feet: Vec3) -> Capsule {
+        Capsule {
+            base: feet + Vec3::Y * (self.step + self.radius),
+            length: (self.height - self.step - 2.0 * self.radius).max(0.0),
+            radius: self.radius,
+        }
+    }
+
+    /// The point of the body's axis that is nearest to the height of `head`.
+    pub fn axis_point(&self, feet: Vec3, head: Vec3) -> Vec3 {
+        let Capsule { base, length, .. } = self.capsule(feet);
+        base.with_y(head.y.clamp(base.y, base.y + length))
+    }
+
+    pub fn fits(&self, feet: Vec3) -> bool {
+        self.world.obstacle(self.capsule(feet), self.solid).is_none()
+    }
+
+    /// The first solid thing on the straight way.
+    pub fn obstacle_between(&self, from: Vec3, to: Vec3) -> Option<Hit> {
+        self.world.cast_segment(from, to, self.solid)
+    }
+
+    pub fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
+        from == to || self.obstacle_between(from, to).is_none()
+    }
+
+    /// The distance from a point to the nearest solid thing, or `reach` if there is none nearer.
+    pub fn clearance(&self, point: Vec3, reach: f32) -> f32 {
+        let ball = Capsule { base: point, length: 0.0, radius: reach };
+        self.world.deepest(ball, self.solid).map_or(reach, |nearest| nearest.distance)
+    }
+
+    pub fn is_ground(&self, normal: Vec3) -> bool {
+        normal.y >= self.ground.least_normal_y
+    }
+
+    /// Whether what was hit is marked `noteleport`.
+    pub fn is_forbidden(&self, hit: &Hit) -> bool {
+        self.world.collider(hit).no_teleport
+    }
+
+    /// Whether what was hit is a sky dome or box.
+    pub fn is_backdrop(&self, hit: &Hit) -> bool {
+        self.world.collider(hit).backdrop
+    }
+
+    /// Whether ground is only the top or the far bottom of a sky dome.
+    pub fn is_on_the_sky(&self, ground: &Hit) -> bool {
+        self.is_backdrop(ground) && (ground.point.y - self.world.base).abs() > DOME_FLOOR
+    }
+
+    /// The height of the lowest solid thing.
+    pub fn world_bottom(&self) -> f32 {
+        self.world.bounds.min.y
+    }
+
+    /// How far down from `point` a cast must go to pass everything.
+    pub fn depth_under(&self, point: Vec3) -> f32 {
+        (point.y - self.world_bottom()).max(0.0) + PAST_THE_BOUNDS
+    }
+
+    /// The first ground on the way down from `above` over `point` to `below` under it.
+    pub fn ground_at(&self, point: Vec3, above: f32, below: f32) -> Option<Hit> {
+        self.world.cast_segment(point + Vec3::Y * above, point - Vec3::Y * below, self.ground)
+    }
+
+    /// Every ground under `top`, from the highest down.
+    pub fn storeys(&self, top: Vec3) -> impl Iterator<Item = Hit> {
+        let first_under = |point: Vec3| self.ground_at(point, 0.0, self.depth_under(point));
+        let next = move |hit: &Hit| {
+            let gap = STOREY_GAP + STOREY_ROUNDINGS * rounding_near(Vec3::Y * hit.point.y, 0.0);
+            first_under(hit.point - Vec3::Y * gap)
+        };
+        std::iter::successors(first_under(top), next).take(MOST_STOREYS)
+    }
+}

@@ -1,0 +1,136 @@
+//! Assist: the search for the nearest good landing beside a hit that is not one.
+
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use super::trial::{HEIGHT_ROUNDING, Trial};
+use super::verdict::Refusal;
+use crate::body::footing::{self, UNEVENNESS};
+use crate::math::{plan_distance, plane_height, raised};
+use crate::world::Hit;
+
+/// Half a metre, less a little so that rounding never takes a landing past it.
+const REACH: f32 = 0.4995;
+/// From a hit on a wall, how far up a ledge may be, and how far down the wall's foot.
+const HIGHEST_LEDGE: f32 = 0.3;
+const DEEPEST_FOOT: f32 = 2.0;
+/// Radii, and the directions tried at each. They are closer together than the 8 cm that a stair tread leaves free.
+const RINGS: [(f32, u32); 9] =
+    [(0.04, 8), (0.105, 8), (0.16, 12), (0.21, 12), (0.26, 16), (0.32, 16), (0.38, 16), (0.44, 20), (REACH, 24)];
+/// These bring a landing to within 2 mm of the nearest one, so that the marker glides.
+const HALVINGS: usize = 5;
+
+struct Search<'a> {
+    trial: &'a Trial<'a>,
+    from_ground: bool,
+    /// What last left no room. It usually rules out the next places too, at the cost of one triangle.
+    obstacle: Option<[Vec3; 3]>,
+}
+
+pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
+    let Trial { body, contact, .. } = trial;
+    let is_ceiling = body.is_ground(-contact.normal);
+    let beyond_help = plan_distance(trial.thrower.head, contact.point) > trial.rules.teleport.max_distance + REACH;
+    if fault == Refusal::Forbidden || is_ceiling || beyond_help {
+        return None;
+    }
+    let mut search = Search { trial, from_ground: body.is_ground(contact.normal), obstacle: None };
+    let likeliest = way_out(trial, fault).try_normalize().unwrap_or(Vec2::X);
+    let mut inner = 0.0;
+    for (radius, count) in RINGS {
+        for turn in turns(count) {
+            let direction = Vec2::from_angle(turn * TAU).rotate(likeliest);
+            if let Some(ground) = search.landing_at(direction * radius) {
+                return Some(search.draw_in(ground, direction, inner, radius));
+            }
+        }
+        inner = radius;
+    }
+    None
+}
+
+/// An even `count` of fractions of a turn, the likeliest first: straight on; straight back, where a
+/// ledge lies behind a wall; and then ever farther to each side.
+fn turns(count: u32) -> impl Iterator<Item = f32> {
+    let sideways = (1..count / 2).map(move |step| step as f32 / count as f32);
+    [0.0, 0.5].into_iter().chain(sideways.flat_map(|turn| [turn, -turn]))
+}
+
+/// With one thing in the way this is the direction of the nearest landing, so the marker glides along a wall.
+fn way_out(trial: &Trial, fault: Refusal) -> Vec2 {
+    let Trial { body, contact, .. } = trial;
+    match fault {
+        Refusal::TooFar => (trial.thrower.head - contact.point).xz(),
+        Refusal::NoRoom => {
+            let deepest = body.world.deepest(body.capsule(contact.point), body.solid);
+            deepest.map_or(Vec2::ZERO, |nearest| nearest.normal.xz())
+        }
+        Refusal::NoFooting => footing::away_from_edge(body, contact.point, contact.normal),
+        _ => contact.normal.xz(),
+    }
+}
+
+impl Search<'_> {
+    /// Halves the way between a radius that failed and one that did not.
+    fn draw_in(&mut self, mut best: Hit, direction: Vec2, mut bad: f32, mut good: f32) -> Hit {
+        for _ in 0..HALVINGS {
+            let middle = (bad + good) / 2.0;
+            if let Some(ground) = self.landing_at(direction * middle) {
+                best = ground;
+                good = middle;
+            } else {
+                bad = middle;
+            }
+        }
+        best
+    }
+
+    fn landing_at(&mut self, offset: Vec2) -> Option<Hit> {
+        let Trial { body, contact, approach, .. } = self.trial;
+        let point = contact.point + raised(offset, 0.0);
+        let height = contact.point.y;
+        let between = |top: f32, bottom: f32| body.ground_at(point, top - height, height - bottom);
+        if self.from_ground {
+            let along = plane_height(contact.point, contact.normal, point.xz());
+            let ground = between(along.max(height) + UNEVENNESS, along.min(height) - UNEVENNESS)?;
+            return self.is_good(&ground).then_some(ground);
+        }
+        let highest = between(height + HIGHEST_LEDGE + HEIGHT_ROUNDING, height - DEEPEST_FOOT)?;
+        if self.is_good(&highest) {
+            return Some(highest);
+        }
+        if highest.point.y <= approach.y {
+            return None;
+        }
+        // A shelf or a sill that is no good may have good ground under it.
+        let under = between(approach.y, height - DEEPEST_FOOT)?;
+        self.is_good(&under).then_some(under)
+    }
+
+    fn is_good(&mut self, ground: &Hit) -> bool {
+        let body = &self.trial.body;
+        let capsule = body.capsule(ground.point);
+        if body.is_forbidden(ground)
+            || !self.trial.in_range(ground.point)
+            || self.obstacle.is_some_and(|corners| capsule.touches(corners))
+        {
+            return false;
+        }
+        if let Some(corners) = body.world.obstacle(capsule, body.solid) {
+            self.obstacle = Some(corners);
+            return false;
+        }
+        self.trial.has_clear_path(ground.point) && footing::is_firm(body, ground.point, ground.normal)
+    }
+}
+
+#[test]
+fn each_ring_tries_every_direction_once() {
+    for (_, count) in RINGS {
+        let in_steps = |turn: f32| (turn.rem_euclid(1.0) * count as f32).round() as u32;
+        let mut steps: Vec<u32> = turns(count).map(in_steps).collect();
+        steps.sort_unstable();
+        assert_eq!(steps, Vec::from_iter(0..count));
+    }
+}

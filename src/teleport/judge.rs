@@ -1,0 +1,170 @@
+//! The order in which a throw is judged.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::anchor::Anchor;
+use super::rules::Rules;
+use super::trial::{Thrower, Trial};
+use super::verdict::{Landing, Refusal, Verdict};
+use super::{assist, grating, spawn};
+use crate::body::Body;
+use crate::error::{Error, Result};
+use crate::level::Place;
+use crate::settings::{Passage, Settings};
+use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World};
+
+/// A landing this near to an anchor snaps to it.
+const ANCHOR_REACH: f32 = 0.75;
+/// A head may be this much higher than the body, as on tiptoe, and still have its ground under it.
+const TALLER_THAN_THE_BODY: f32 = 0.5;
+
+/// A world and the rules that say what a good landing in it is.
+#[derive(Debug)]
+pub struct Judge {
+    world: Arc<World>,
+    rules: Rules,
+    anchors: Vec<Anchor>,
+    arc_filter: Filter,
+    /// What [`Self::new`] was given, until `Simulation::starting_at`, which has no other source of
+    /// settings, takes it. No judge reads it, and none that is in play has it.
+    for_the_player: Option<Box<Settings>>,
+}
+
+fn arc_filter(world: &World, rules: &Rules) -> Filter {
+    let mut ignored = LayerMask::NONE;
+    for name in &rules.arc.ignore_layers {
+        ignored = ignored | world.layer(name).unwrap_or(LayerMask::NONE);
+    }
+    Filter {
+        glass: rules.level.glass == Passage::Solid,
+        cutouts: match rules.level.cutout {
+            Passage::Solid => Cutouts::Solid,
+            Passage::Pass => Cutouts::Ground(rules.body_in(world).ground.least_normal_y),
+        },
+        ..Filter::of(!ignored)
+    }
+}
+
+fn dropped_anchors(world: &World, rules: &Rules) -> Vec<Anchor> {
+    let body = rules.body_in(world);
+    world.anchors().iter().map(|marker| Anchor::dropped(&body, marker)).collect()
+}
+
+impl Judge {
+    /// Fails if the settings are out of range or contradict each other.
+    pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
+        settings.check()?;
+        let mut judge = Self::with_rules(world.into(), Rules::of(&settings));
+        judge.for_the_player = Some(Box::new(settings));
+        Ok(judge)
+    }
+
+    pub(crate) fn with_rules(world: Arc<World>, rules: Rules) -> Self {
+        Self {
+            anchors: dropped_anchors(&world, &rules),
+            arc_filter: arc_filter(&world, &rules),
+            world,
+            rules,
+            for_the_player: None,
+        }
+    }
+
+    pub(crate) fn take_settings(&mut self) -> Settings {
+        *self.for_the_player.take().unwrap_or_default()
+    }
+
+    /// The anchors are dropped again only for another body, since there may be thousands.
+    pub(crate) fn set_rules(&mut self, rules: Rules) {
+        if !rules.has_same_body(&self.rules) {
+            self.anchors = dropped_anchors(&self.world, &rules);
+        }
+        self.arc_filter = arc_filter(&self.world, &rules);
+        self.rules = rules;
+    }
+
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    pub(crate) fn body(&self) -> Body<'_> {
+        self.rules.body_in(&self.world)
+    }
+
+    /// The world that it judges.
+    pub fn world(&self) -> &Arc<World> {
+        &self.world
+    }
+
+    /// The world's anchors, in the same order, dropped to the ground.
+    pub fn anchors(&self) -> &[Anchor] {
+        &self.anchors
+    }
+
+    /// Where a player starts: at `wanted` if it is given, else at the level's spawn, else on open ground. A start
+    /// where the body can't stand moves to a good place nearby. `None` if there is nowhere to stand.
+    pub fn start(&self, wanted: Option<Place>) -> Option<Place> {
+        spawn::choose(&self.body(), wanted, &mut Vec::new())
+    }
+
+    /// Judges a throw from `hand` at `velocity`, by a player whose head is at `head`. `teleport.max_rise` and
+    /// `teleport.max_drop` are measured from the ground under the head.
+    pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
+        let size = &self.rules.body;
+        let feet_y = match self.body().ground_at(head, 0.0, size.height + TALLER_THAN_THE_BODY) {
+            Some(ground) => ground.point.y,
+            None => head.y - size.eye_height(),
+        };
+        self.throw_standing(hand, velocity, head, feet_y)
+    }
+
+    pub(crate) fn throw_standing(&self, hand: Vec3, velocity: Vec3, head: Vec3, feet_y: f32) -> Verdict {
+        let arc = Parabola::new(hand, velocity, self.rules.arc.gravity);
+        let hit = self.first_hit(&arc);
+        Verdict {
+            arc,
+            hit,
+            outcome: self.outcome(&arc, hit, Thrower { head, feet_y }),
+            max_flight: self.rules.arc.max_flight,
+        }
+    }
+
+    pub(crate) fn first_hit(&self, arc: &Parabola) -> Option<Hit> {
+        self.world.cast_arc(arc, self.rules.arc.max_flight, self.arc_filter, 0.0)
+    }
+
+    fn outcome(&self, arc: &Parabola, hit: Option<Hit>, thrower: Thrower) -> Result<Landing, Refusal> {
+        let body = self.body();
+        if !body.is_clear(thrower.head, arc.origin) {
+            return Err(Refusal::HandBlocked);
+        }
+        let assists = self.rules.teleport.assist;
+        let mut contact = hit;
+        if assists {
+            contact = grating::crossed(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter).or(hit);
+        }
+        let trial = Trial::new(body, &self.rules, thrower, arc, contact.ok_or(Refusal::NoHit)?);
+        let landing = match trial.fault() {
+            None => trial.landing_on_contact(),
+            Some(fault) if assists => {
+                let ground = assist::search(&trial, fault).ok_or(fault)?;
+                trial.landing_by_detour(ground.point, ground.normal, None)
+            }
+            Some(fault) => return Err(fault),
+        };
+        Ok(self.on_nearest_anchor(&trial, landing.feet).unwrap_or(landing))
+    }
+
+    fn on_nearest_anchor(&self, trial: &Trial, feet: Vec3) -> Option<Landing> {
+        let distance = |anchor: &Anchor| anchor.place.feet.distance(feet);
+        let takes_it = |anchor: &&Anchor| {
+            anchor.is_usable()
+                && distance(anchor) <= ANCHOR_REACH
+                && trial.in_range(anchor.place.feet)
+                && trial.has_clear_path(anchor.place.feet)
+        };
+        let anchor = self.anchors.iter().filter(takes_it).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        Some(trial.landing_by_detour(anchor.place.feet, anchor.ground_normal?, Some(anchor.place.yaw)))
+    }
+}

@@ -1,0 +1,54 @@
+//! The line that shows a verdict.
+
+use arrayvec::ArrayVec;
+use glam::Vec3;
+
+use super::verdict::{Detour, Verdict};
+
+const ARC_SEGMENTS: usize = 64;
+/// The first segment takes this share of the time that an even one would. The curve is seen most
+/// closely near the hand.
+const CROWDING: f32 = 0.25;
+/// How much of an arc that hits nothing is shown, in seconds after its apex.
+const MISS_SECONDS: f32 = 0.8;
+
+impl Verdict {
+    /// The points of the line to draw, from the hand on. It allocates nothing.
+    ///
+    /// The first 65 follow the arc. A good verdict's line ends exactly on the landing's feet: where
+    /// assist or an anchor moved them off the arc, up to three more points show the way there. A
+    /// refused one ends on the hit, or in the air if there is none.
+    pub fn line(&self) -> impl ExactSizeIterator<Item = Vec3> + Clone + use<> {
+        let detour = self.outcome.ok().and_then(|landing| landing.detour);
+        let (end_time, end) = self.end_of_arc(detour);
+        let mut points = ArrayVec::<Vec3, { ARC_SEGMENTS + 4 }>::new();
+        for index in 0..ARC_SEGMENTS {
+            let part = index as f32 / ARC_SEGMENTS as f32;
+            points.push(self.arc.position_at(end_time * part * (CROWDING + (1.0 - CROWDING) * part)));
+        }
+        points.push(end);
+        if let (Some(Detour { up, over, .. }), Ok(landing)) = (detour, self.outcome) {
+            for corner in [up, over, landing.feet] {
+                if points.last() != Some(&corner) {
+                    points.push(corner);
+                }
+            }
+        }
+        points.into_iter()
+    }
+
+    /// The time at which the line stops following the arc, and the point.
+    fn end_of_arc(&self, detour: Option<Detour>) -> (f32, Vec3) {
+        let arc = &self.arc;
+        let on_arc = |t: f32| (t, arc.position_at(t));
+        match (detour, self.outcome, self.hit) {
+            (Some(detour), ..) => on_arc(detour.leaves_arc),
+            (None, Ok(landing), _) => (landing.contact.t, landing.feet),
+            (None, Err(_), Some(hit)) => (hit.t, hit.point),
+            (None, Err(_), None) => {
+                let apex = (arc.velocity.y / arc.gravity).max(0.0);
+                on_arc((apex + MISS_SECONDS).min(self.max_flight))
+            }
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! A start for a level that marks none: open ground in its main part, facing something to see.
+//!
+//! Recordings of version 1 start here without saying where that is, so the answer must not change.
+
+use std::f32::consts::PI;
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use crate::body::{Body, PAST_THE_BOUNDS, Surroundings, footing};
+use crate::level::Place;
+use crate::math::{Bounds, flat, forward, plan_distance, yaw_of};
+use crate::world::Hit;
+
+/// Columns along each side of the level. Odd, so that the middle of the level is one of them.
+const GRID: usize = 25;
+/// What is nearer than this keeps a place company. A place with none is out on an empty plain.
+const COMPANY_DISTANCE: f32 = 30.0;
+/// The weight of a place without company. Company on all sides adds 1.
+const LONELY_WEIGHT: f32 = 0.3;
+/// With this much company, a place under the back of a surface is a room with a one-sided ceiling.
+const ROOM_COMPANY: f32 = 0.5;
+/// One node that closes a place in is a crate or a wardrobe if it is lower than this.
+const HIGHEST_BOX: f32 = 12.0;
+
+/// What each doubt leaves of a place's weight.
+const BURIED: f32 = 1e-6;
+const ON_THE_SKY: f32 = 1e-3;
+const BOXED_IN: f32 = 0.01;
+const ON_A_BACK_FACE: f32 = 0.05;
+const UNDER_A_SURFACE: f32 = 0.2;
+const ON_A_ROOF: f32 = 0.05;
+/// Until a place has this weight, the search goes on with other columns.
+const CONVINCING: f32 = 0.02;
+
+/// The main ground is the band of heights this thick that has the most weight in it.
+const BAND: f32 = 2.0;
+/// A place in it needs this share of the greatest weight: a lonely one passes, and a doubtful one
+/// does not.
+const LIKELY: f32 = 0.22;
+/// A place's score is its metres from the nearest wall, up to these.
+const AMPLE_CLEARANCE: f32 = 2.0;
+/// It loses this much for a slope of 90 degrees, for being the level's width from the middle of the
+/// band, and for each metre over or under that middle.
+const SLOPE_COST: f32 = 4.0;
+const OFF_CENTRE_COST: f32 = 4.0;
+const OFF_LEVEL_COST: f32 = 2.0;
+
+struct Candidate {
+    feet: Vec3,
+    /// How much this looks like the main ground.
+    weight: f32,
+    clearance: f32,
+}
+
+/// One low node that is not the floor closes the place in on all sides, whichever way it is wound.
+fn is_boxed_in(seen: &Surroundings, floor: &Hit) -> bool {
+    let Some(lid) = seen.above else { return false };
+    lid.node != floor.node
+        && lid.point.y - floor.point.y < HIGHEST_BOX
+        && seen.around.iter().all(|wall| wall.is_some_and(|wall| wall.node == lid.node))
+}
+
+/// Also says whether the ground is a real floor, which makes a roof of all that is over it.
+fn weigh(body: &Body, ground: &Hit, is_roof: bool) -> (Candidate, bool) {
+    let feet = ground.point;
+    let seen = Surroundings::of(body, feet);
+    let distances = seen.around.map(|hit| hit.map_or(f32::INFINITY, |hit| plan_distance(hit.point, feet)));
+    let neighbours = distances.iter().filter(|&&distance| distance < COMPANY_DISTANCE);
+    let company = neighbours.count() as f32 / distances.len() as f32;
+    let buried = seen.is_buried(false);
+    let on_back_face = ground.from_behind && !Surroundings::has_front_face_under(body, feet);
+    let under_a_surface = !seen.under_sky && seen.above.is_some_and(|hit| hit.from_behind);
+    let on_the_sky = body.is_on_the_sky(ground);
+    let mut trust = 1.0;
+    for (applies, factor) in [
+        (buried, BURIED),
+        (on_the_sky, ON_THE_SKY),
+        (is_boxed_in(&seen, ground), BOXED_IN),
+        (on_back_face, ON_A_BACK_FACE),
+        (under_a_surface, UNDER_A_SURFACE),
+        (is_roof, ON_A_ROOF),
+    ] {
+        if applies {
+            trust *= factor;
+        }
+    }
+    let room = distances.into_iter().fold(AMPLE_CLEARANCE, f32::min);
+    let candidate = Candidate {
+        feet,
+        weight: trust * (LONELY_WEIGHT + company),
+        clearance: room - SLOPE_COST * (1.0 - ground.normal.y),
+    };
+    let is_floor = !on_back_face && !on_the_sky && (buried || !under_a_surface || company > ROOM_COMPANY);
+    (candidate, is_floor)
+}
+
+/// The places to stand in one column, from the lowest up.
+fn candidates(body: &Body, column: Vec3) -> Vec<Candidate> {
+    let top = column.with_y(body.world.bounds.max.y + PAST_THE_BOUNDS);
+    let is_landing = |ground: &Hit| {
+        !body.is_forbidden(ground)
+            && footing::may_be_firm(body, ground.point, ground.normal)
+            && footing::can_stand(body, ground)
+    };
+    let storeys: Vec<Hit> = body.storeys(top).filter(is_landing).collect();
+    let mut found = Vec::new();
+    let mut is_roof = false;
+    for ground in storeys.iter().rev() {
+        let (candidate, is_floor) = weigh(body, ground, is_roof);
+        found.push(candidate);
+        is_roof |= is_floor;
+    }
+    found
+}
+
+fn grid_over(bounds: Bounds) -> Vec<Vec3> {
+    let column = |index: usize| {
+        let cell = Vec3::new((index % GRID) as f32, 0.0, (index / GRID) as f32);
+        bounds.centre() + ((cell + 0.5) / GRID as f32 - 0.5) * bounds.size()
+    };
+    (0..GRID * GRID).map(column).collect()
+}
+
+/// Sorted by height.
+fn all_candidates(body: &Body) -> Vec<Candidate> {
+    let world = body.world;
+    let mut found: Vec<Candidate> = Vec::new();
+    for columns in [&grid_over(world.core), &grid_over(world.bounds), &world.level_spots] {
+        found.par_extend(columns.par_iter().flat_map_iter(|&column| candidates(body, column)));
+        if found.iter().any(|candidate| candidate.weight > CONVINCING) {
+            break;
+        }
+    }
+    found.sort_by(|a, b| a.feet.y.total_cmp(&b.feet.y));
+    found
+}
+
+fn weight_of(band: &[Candidate]) -> f32 {
+    band.iter().map(|candidate| candidate.weight).sum()
+}
+
+/// Of two that are as heavy, the lower.
+fn heaviest_band(sorted: &[Candidate]) -> Option<&[Candidate]> {
+    let band_from = |first: usize| {
+        let top = sorted[first].feet.y + BAND;
+        &sorted[first..sorted.partition_point(|candidate| candidate.feet.y <= top)]
+    };
+    (0..sorted.len()).rev().map(band_from).max_by(|a, b| weight_of(a).total_cmp(&weight_of(b)))
+}
+
+fn most_open(band: &[Candidate], core: Bounds) -> Option<Vec3> {
+    let moment: Vec3 = band.iter().map(|candidate| candidate.feet * candidate.weight).sum();
+    let middle = moment / weight_of(band);
+    let surest = band.iter().map(|candidate| candidate.weight).fold(0.0, f32::max);
+    let width = flat(core.size()).length().max(1.0);
+    let score = |candidate: &Candidate| {
+        candidate.clearance
+            - OFF_CENTRE_COST * plan_distance(candidate.feet, middle) / width
+            - OFF_LEVEL_COST * (candidate.feet.y - middle.y).abs()
+    };
+    let likely = band.iter().filter(|candidate| candidate.weight > LIKELY * surest);
+    Some(likely.max_by(|a, b| score(a).total_cmp(&score(b)))?.feet)
+}
+
+/// How much there is to see along one ray: neither a wall in the face, nor the empty horizon.
+fn interest_along(body: &Body, feet: Vec3, eye: Vec3, direction: Vec3) -> f32 {
+    /// In multiples of the distance of company.
+    const REACH: f32 = 6.0;
+    /// What is no higher than this over the feet is only more ground.
+    const MORE_GROUND: f32 = 0.1;
+    const NOTHING_TO_SEE: f32 = 0.15;
+    /// Interest grows by 1 over these metres, from a little below nothing, up to a limit.
+    const GOOD_DISTANCE: f32 = 8.0;
+    const WALL_IN_THE_FACE: f32 = 0.2;
+    const FAR_ENOUGH: f32 = 1.5;
+
+    match body.obstacle_between(eye, eye + direction * REACH * COMPANY_DISTANCE) {
+        Some(hit) if !body.is_backdrop(&hit) && hit.point.y > feet.y + MORE_GROUND => {
+            (hit.point.distance(eye) / GOOD_DISTANCE).min(FAR_ENOUGH) - WALL_IN_THE_FACE
+        }
+        _ => NOTHING_TO_SEE,
+    }
+}
+
+/// The direction with the most to see.
+fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
+    const DEGREES_APART: usize = 15;
+    const EYES_UNDER_TOP: f32 = 0.1;
+    /// The rays of one view, in radians to the side and as slopes. Straight ahead counts twice.
+    const TURNS: [f32; 6] = [-0.5, -0.25, 0.0, 0.0, 0.25, 0.5];
+    const SLOPES: [f32; 2] = [0.0, -0.12];
+    /// Facing the level's middle adds this much, and less within these metres of it.
+    const INWARD_INTEREST: f32 = 0.3;
+    const NEAR_THE_MIDDLE: f32 = 5.0;
+
+    let eye = feet + Vec3::Y * (body.height - EYES_UNDER_TOP);
+    let inward = flat(body.world.core.centre() - feet).clamp_length_max(NEAR_THE_MIDDLE) / NEAR_THE_MIDDLE;
+    let mut best_yaw = 0.0;
+    let mut best = f32::MIN;
+    for degrees in (0..360).step_by(DEGREES_APART) {
+        let yaw = yaw_of(forward(degrees as f32 * PI / 180.0));
+        let mut seen = 0.0;
+        for turn in TURNS {
+            for slope in SLOPES {
+                seen += interest_along(body, feet, eye, forward(yaw + turn) + Vec3::Y * slope);
+            }
+        }
+        let interest = seen / (TURNS.len() * SLOPES.len()) as f32 + INWARD_INTEREST * forward(yaw).dot(inward);
+        if interest > best {
+            best = interest;
+            best_yaw = yaw;
+        }
+    }
+    best_yaw
+}
+
+pub fn find(body: &Body) -> Option<Place> {
+    let candidates = all_candidates(body);
+    let feet = most_open(heaviest_band(&candidates)?, body.world.core)?;
+    Some(Place::new(feet, facing_into_level(body, feet)))
+}

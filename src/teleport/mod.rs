@@ -1,0 +1,18 @@
+//! From a throw to a verdict: the rules of a good landing, assist, anchors, and where to start.
+//! Nothing here knows about input or time.
+
+mod anchor;
+mod assist;
+mod grating;
+mod judge;
+mod line;
+mod main_ground;
+mod rules;
+pub mod spawn;
+mod trial;
+mod verdict;
+
+pub use anchor::Anchor;
+pub use judge::Judge;
+pub use rules::Rules;
+pub use verdict::{Landing, Refusal, Verdict};

@@ -1,0 +1,33 @@
+//! The settings that decide a landing.
+
+use crate::body::Body;
+use crate::settings::{ArcSettings, BodySettings, LevelSettings, Settings, TeleportSettings};
+use crate::world::World;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rules {
+    pub arc: ArcSettings,
+    pub teleport: TeleportSettings,
+    pub body: BodySettings,
+    pub level: LevelSettings,
+}
+
+impl Rules {
+    pub fn of(settings: &Settings) -> Self {
+        Self {
+            arc: settings.arc.clone(),
+            teleport: settings.teleport.clone(),
+            body: settings.body.clone(),
+            level: settings.level.clone(),
+        }
+    }
+
+    pub fn body_in<'a>(&self, world: &'a World) -> Body<'a> {
+        Body::new(world, &self.body, self.level.cutout)
+    }
+
+    /// Whether the same places can be stood on under both.
+    pub fn has_same_body(&self, other: &Self) -> bool {
+        self.body == other.body && self.level.cutout == other.level.cutout
+    }
+}

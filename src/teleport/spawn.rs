@@ -1,0 +1,110 @@
+//! Where the player starts: the marked place if it is good, else one near it, else open ground in the main part.
+
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
+
+use super::main_ground;
+use crate::body::footing::{self, UNEVENNESS};
+use crate::body::{Body, Surroundings};
+use crate::level::{NamedPlace, Place};
+use crate::math::{forward, raised};
+use crate::world::Hit;
+
+/// From anywhere over a narrow gap, one of these steps to some side reaches a bar.
+const STEPS_TO_A_BAR: [f32; 2] = [0.013, 0.026];
+/// The search for a good place goes out in rings this far apart, to 8 m.
+const RING_SPACING: f32 = 0.2;
+const RINGS: usize = 40;
+/// Probes on a ring for each metre of its radius, which puts them a body's radius apart.
+const PROBES_PER_METRE: f32 = 24.0;
+const MOST_PROBES: f32 = 48.0;
+/// A probe starts this far up, for a place on top of what has buried the wanted one.
+const HIGHEST_NEARBY: f32 = 4.0;
+const MOST_STOREYS_NEARBY: usize = 8;
+/// A place that is farther away than this, up and down included, is not near.
+const FARTHEST_NEARBY: f32 = 9.0;
+
+/// Authors leave markers a little over the floor, or a little in it.
+pub fn ground_under_marker(body: &Body, marker: Vec3, below: f32) -> Option<Hit> {
+    let direct = body.ground_at(marker, body.step, below);
+    // On a grating the marker may be over a gap.
+    for way in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
+        for step in STEPS_TO_A_BAR {
+            let Some(bar) = body.ground_at(marker + raised(way * step, 0.0), body.step, below) else { continue };
+            let point = marker.with_y(bar.point.y);
+            let is_higher = direct.is_none_or(|direct| point.y > direct.point.y + UNEVENNESS);
+            if is_higher && footing::is_firm(body, point, bar.normal) {
+                return Some(Hit { point, ..bar });
+            }
+        }
+    }
+    direct
+}
+
+/// Ground that can only be walked to is a fine start when somebody asked for it.
+fn is_usable(body: &Body, ground: &Hit) -> bool {
+    footing::can_stand(body, ground) && !Surroundings::bury(body, ground.point)
+}
+
+pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
+    !body.is_forbidden(ground) && is_usable(body, ground)
+}
+
+/// The good place that is nearest to `wanted`, up to about 8 m away.
+pub fn good_place_near(body: &Body, wanted: Vec3) -> Option<Vec3> {
+    let mut best = None;
+    let mut least = FARTHEST_NEARBY;
+    for ring in 0..=RINGS {
+        let radius = ring as f32 * RING_SPACING;
+        if least <= radius {
+            break;
+        }
+        let probes = (radius * PROBES_PER_METRE).clamp(1.0, MOST_PROBES) as usize;
+        for probe in 0..probes {
+            let column = wanted + forward(probe as f32 / probes as f32 * TAU) * radius;
+            for ground in body.storeys(column + Vec3::Y * HIGHEST_NEARBY).take(MOST_STOREYS_NEARBY) {
+                let distance = ground.point.distance(wanted);
+                if distance < least && is_good_start(body, &ground) {
+                    best = Some(ground.point);
+                    least = distance;
+                }
+            }
+        }
+    }
+    best
+}
+
+fn at_marker(body: &Body, NamedPlace { name, place }: &NamedPlace, warnings: &mut Vec<String>) -> Option<Place> {
+    if !place.feet.is_finite() {
+        return None;
+    }
+    if let Some(ground) = ground_under_marker(body, place.feet, body.depth_under(place.feet))
+        && is_usable(body, &ground)
+    {
+        return Some(Place::new(ground.point, place.yaw));
+    }
+    let near = good_place_near(body, place.feet);
+    let instead = if near.is_some() { "the nearest good place" } else { "other ground" };
+    warnings.push(format!(
+        "spawn `{name}` is not where the body can stand, so {instead} is used; \
+         move it to open ground"
+    ));
+    Some(Place::new(near?, place.yaw))
+}
+
+/// The start, with a warning for each marker that could not be used as it is.
+pub fn choose(body: &Body, wanted: Option<Place>, warnings: &mut Vec<String>) -> Option<Place> {
+    if body.world.bounds.is_empty() {
+        return None;
+    }
+    let wanted = wanted.map(|place| NamedPlace { name: "--spawn".into(), place });
+    for marker in wanted.iter().chain(&body.world.spawn) {
+        if let Some(start) = at_marker(body, marker, warnings) {
+            return Some(start);
+        }
+    }
+    let start = main_ground::find(body);
+    log::debug!("no spawn is usable, and the main ground gives {start:?}");
+    start
+}

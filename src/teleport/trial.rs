@@ -1,0 +1,101 @@
+//! One throw in the course of being judged.
+
+use glam::Vec3;
+
+use super::rules::Rules;
+use super::verdict::{Detour, Landing, Refusal};
+use crate::body::Body;
+use crate::body::footing::{self, PROBE_MARGIN};
+use crate::math::{plan_distance, rounding_near};
+use crate::world::{Hit, Parabola};
+
+/// A detour leaves the arc this far before the contact, and passes this far over the landing.
+const CLEARANCE: f32 = 0.01;
+/// A rise or a drop of exactly the limit must not fail by rounding.
+pub const HEIGHT_ROUNDING: f32 = 1e-4;
+/// Keeps a time finite at the apex of an arc that goes straight up.
+const LEAST_SPEED: f32 = 1e-3;
+
+/// The seconds that an arc takes for a short `distance`, at time `t`.
+pub fn time_for(arc: &Parabola, t: f32, distance: f32) -> f32 {
+    distance / arc.velocity_at(t).length().max(LEAST_SPEED)
+}
+
+/// Who throws.
+#[derive(Clone, Copy)]
+pub struct Thrower {
+    pub head: Vec3,
+    /// The height from which rises and drops are measured.
+    pub feet_y: f32,
+}
+
+pub struct Trial<'a> {
+    pub body: Body<'a>,
+    pub rules: &'a Rules,
+    pub thrower: Thrower,
+    /// The hit, or the place where the arc came through a grating.
+    pub contact: Hit,
+    /// The point of the arc from which a detour starts, and its time.
+    pub approach: Vec3,
+    approach_time: f32,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(body: Body<'a>, rules: &'a Rules, thrower: Thrower, arc: &Parabola, contact: Hit) -> Self {
+        let approach_time = (contact.t - time_for(arc, contact.t, CLEARANCE)).max(0.0);
+        Self { body, rules, thrower, contact, approach: arc.position_at(approach_time), approach_time }
+    }
+
+    pub fn in_range(&self, point: Vec3) -> bool {
+        let limits = &self.rules.teleport;
+        let rise = point.y - self.thrower.feet_y;
+        plan_distance(self.thrower.head, point) <= limits.max_distance
+            && rise <= limits.max_rise + HEIGHT_ROUNDING
+            && -rise <= limits.max_drop + HEIGHT_ROUNDING
+    }
+
+    /// The first rule that the contact breaks.
+    pub fn fault(&self) -> Option<Refusal> {
+        let Hit { point, normal, .. } = self.contact;
+        if self.body.is_forbidden(&self.contact) {
+            Some(Refusal::Forbidden)
+        } else if !self.in_range(point) {
+            Some(Refusal::TooFar)
+        } else if !self.body.is_ground(normal) {
+            Some(Refusal::TooSteep)
+        } else if !self.body.fits(point) {
+            Some(Refusal::NoRoom)
+        } else if !footing::is_firm(&self.body, point, normal) {
+            Some(Refusal::NoFooting)
+        } else {
+            None
+        }
+    }
+
+    /// Up if need be, level, and down.
+    fn detour_to(&self, feet: Vec3) -> Detour {
+        let height = self.approach.y.max(feet.y + CLEARANCE);
+        Detour { leaves_arc: self.approach_time, up: self.approach.with_y(height), over: feet.with_y(height) }
+    }
+
+    pub fn has_clear_path(&self, feet: Vec3) -> bool {
+        let Detour { up, over, .. } = self.detour_to(feet);
+        // The feet and the ground that they are on have each been rounded.
+        let just_above = feet + Vec3::Y * (PROBE_MARGIN + 2.0 * rounding_near(feet, 0.0));
+        self.body.is_clear(up, over) && self.body.is_clear(over, just_above) && self.body.is_clear(self.approach, up)
+    }
+
+    pub fn landing_on_contact(&self) -> Landing {
+        Landing {
+            feet: self.contact.point,
+            normal: self.contact.normal,
+            facing: None,
+            contact: self.contact,
+            detour: None,
+        }
+    }
+
+    pub fn landing_by_detour(&self, feet: Vec3, normal: Vec3, facing: Option<f32>) -> Landing {
+        Landing { feet, normal, facing, contact: self.contact, detour: Some(self.detour_to(feet)) }
+    }
+}

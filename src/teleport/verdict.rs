@@ -1,0 +1,93 @@
+//! What becomes of a throw.
+
+use glam::Vec3;
+
+use crate::world::{Hit, Parabola};
+
+/// Why a throw has no landing. Where several apply, the first of this list is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// Something solid lies between the head and the hand, or the head is in or through a wall.
+    HandBlocked,
+    /// The arc met nothing.
+    NoHit,
+    /// The surface is marked `noteleport`.
+    Forbidden,
+    /// Past `teleport.max_distance`, `teleport.max_rise` or `teleport.max_drop`.
+    TooFar,
+    /// A wall, a ceiling, or a slope past `body.max_slope`.
+    TooSteep,
+    /// The body would touch something.
+    NoRoom,
+    /// The ground does not reach under the whole foot.
+    NoFooting,
+}
+
+impl Refusal {
+    /// The name used in JSON, such as `too_far`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::HandBlocked => "hand_blocked",
+            Self::NoHit => "no_hit",
+            Self::Forbidden => "forbidden",
+            Self::TooFar => "too_far",
+            Self::TooSteep => "too_steep",
+            Self::NoRoom => "no_room",
+            Self::NoFooting => "no_footing",
+        }
+    }
+
+    /// A few plain words for the player.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::HandBlocked => "Hand is blocked",
+            Self::NoHit => "No ground",
+            Self::Forbidden => "Off limits",
+            Self::TooFar => "Too far",
+            Self::TooSteep => "Too steep",
+            Self::NoRoom => "No room",
+            Self::NoFooting => "Too narrow",
+        }
+    }
+}
+
+/// A good place to arrive.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Landing {
+    /// Where the feet go.
+    pub feet: Vec3,
+    /// The ground's normal there.
+    pub normal: Vec3,
+    /// The yaw of the anchor that took the landing, in radians.
+    pub facing: Option<f32>,
+    /// What the arc came down on: its hit, or a grating that it would have slipped through. The
+    /// program draws its arrow here.
+    pub contact: Hit,
+    /// `None` if the feet are on the contact.
+    pub(super) detour: Option<Detour>,
+}
+
+/// The way from the arc to a landing that is not on it: to `up`, to `over`, and down to the feet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Detour {
+    /// The arc's time where it begins.
+    pub leaves_arc: f32,
+    pub up: Vec3,
+    pub over: Vec3,
+}
+
+/// What becomes of one throw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The throw.
+    pub arc: Parabola,
+    /// Its first contact.
+    pub hit: Option<Hit>,
+    /// Where the player would arrive, or why not.
+    pub outcome: Result<Landing, Refusal>,
+    /// How many seconds of the arc were tried.
+    pub(super) max_flight: f32,
+}
