@@ -1,4 +1,4 @@
-// What is drawn over the level: the arc, markers, hands, text and panels. src/render/canvas.rs makes the triangles.
+// What is drawn over the level: the arc, markers, hands, text and panels. src/canvas/ makes the triangles.
 
 @group(0) @binding(3) var glyphs: texture_2d<f32>;
 @group(0) @binding(4) var glyph_sampler: sampler;

@@ -41,21 +41,27 @@ mod body;
 mod error;
 mod level;
 mod math;
+mod player;
 mod progress;
 pub mod settings;
-mod sim;
 
 mod teleport;
 mod world;
 
 #[cfg(feature = "play")]
+mod app;
+#[cfg(feature = "play")]
 mod audit;
+#[cfg(feature = "play")]
+mod canvas;
 #[cfg(feature = "play")]
 mod cli;
 #[cfg(feature = "play")]
 mod files;
 #[cfg(feature = "play")]
 mod frontend;
+#[cfg(feature = "play")]
+mod overlay;
 #[cfg(feature = "play")]
 mod render;
 
@@ -67,7 +73,7 @@ pub use error::{Error, ErrorKind, Problem};
 pub use glam;
 pub use level::{Level, LoadOptions, NamedPlace, Place, Up};
 pub use math::Pose;
+pub use player::{Aim, Axis, Event, Hand, Haptic, Input, Output, Simulation, Space, Stance};
 pub use settings::Settings;
-pub use sim::{Aim, Axis, Event, Hand, Haptic, Input, Output, Simulation, Space, Stance};
 pub use teleport::{Anchor, Judge, Landing, Refusal, Verdict};
 pub use world::{Hit, LayerMask, MeshId, NodeId, NodeOptions, Parabola, Spline, World, WorldBuilder};

@@ -6,7 +6,7 @@ use glam::{IVec2, Vec3, Vec3Swizzles};
 use image::{Rgb, RgbImage};
 
 use super::survey::{Status, Survey};
-use crate::render::font::Font;
+use crate::canvas::Font;
 use crate::teleport::Judge;
 
 const PAPER: [u8; 3] = [250, 250, 247];

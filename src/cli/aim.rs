@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
+use crate::Judge;
 use crate::frontend::lines::Lines;
 use crate::frontend::setup::Setup;
 use crate::frontend::terminal::{print_json, warn};
-use crate::sim::Judge;
 use crate::world::World;
 
 #[derive(Deserialize)]

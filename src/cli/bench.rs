@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::args::{Bench, Common};
 use super::tour::FRAME;
+use crate::app::Autopilot;
 use crate::error::Result;
 use crate::files;
 use crate::frontend::terminal::{print, print_json};
-use crate::render::{Chrome, GpuLevel, Offscreen, Scene};
-use crate::sim::autopilot::Autopilot;
+use crate::frontend::{offscreen::Offscreen, painter::Scene};
 
 /// The first frames build shaders in the driver and draw every shadow map.
 const WARM_UP: u32 = 3;
@@ -54,8 +54,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let (level, mut simulation) = setup.load_for_play()?;
     let load_ms = milliseconds(began);
     let mut offscreen = Offscreen::new(bench.size, true, setup.settings.render.msaa)?;
-    let drawn = GpuLevel::upload(&offscreen.renderer.pass, &level)?;
-    drawn.refine(&level, &false.into())?;
+    let drawn = offscreen.upload(&level)?;
 
     let stride = (STEPS_PER_HOP * setup.settings.tour.hops / bench.frames).max(1);
     let (mut autopilot, mut times, mut triangles, mut draws) = (Autopilot::default(), [const { Vec::new() }; 3], 0, 0);
@@ -63,15 +62,14 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
         let mut input = crate::Input::default();
         // The autopilot's planning, and the steps between the frames that are drawn, are not a player's cost.
         for step in (0..if frame < WARM_UP { 1 } else { stride }).rev().filter(|_| !bench.still) {
-            input = autopilot.steer(&simulation, FRAME);
+            input = autopilot.steer(simulation.player(), FRAME);
             if step > 0 {
-                simulation.step(&input, FRAME);
+                simulation.step(&input, FRAME)?;
             }
         }
         let began = Instant::now();
-        let head = simulation.step(&input, FRAME).head;
-        let chrome = Chrome { headset: true, ..Chrome::default() };
-        offscreen.draw(&Scene { playing: Some((&drawn, &simulation)), settings: &setup.settings, chrome }, head)?;
+        simulation.step(&input, FRAME)?;
+        offscreen.draw(&Scene::of(&simulation, &drawn, true), simulation.output().head)?;
         let cpu_ms = milliseconds(began);
         let stats = offscreen.finish()?;
         if frame >= WARM_UP {
@@ -85,7 +83,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     bench.shot.iter().try_for_each(|path| files::write_png(path, &offscreen.picture()?))?;
 
     let [frame_ms, cpu_ms, gpu_ms] = times.map(Spread::of);
-    let (frames, device) = (u64::from(bench.frames), offscreen.renderer.pass.gpu.name.clone());
+    let (frames, device) = (u64::from(bench.frames), offscreen.device_name().to_owned());
     let report = Report {
         load_ms,
         frame_ms,

@@ -8,9 +8,9 @@ use crate::files;
 use crate::frontend::events::EventLog;
 use crate::frontend::script::Script;
 use crate::frontend::terminal::print;
+use crate::frontend::{offscreen::Offscreen, painter::Scene};
 use crate::level::Level;
-use crate::render::{Chrome, GpuLevel, Offscreen, Scene};
-use crate::sim::{Event, Simulation};
+use crate::{Event, app::Game};
 
 pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     let script = Script::read(&replay.script)?;
@@ -34,17 +34,16 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     let mut log = EventLog::default();
     'script: for cue in &script.cues {
         if !cue.set.is_empty() {
-            let mut settings = simulation.settings().clone();
-            let changed = cue.set.apply(&mut settings).and_then(|()| simulation.set_settings(settings));
+            let changed = simulation.change_settings(&cue.set);
             changed.map_err(|error| error.at(format!("{}: line {}", replay.script.display(), cue.line)))?;
         }
         for (input, dt) in cue.frames(replay.hz) {
-            simulation.step(&input, dt as f32);
+            simulation.step(&input, dt as f32)?;
             log.advance(&simulation, dt).try_for_each(&mut emit)?;
             if replay.trace {
                 emit(log.frame(&simulation))?;
             }
-            if simulation.output().events.contains(&Event::Quit) {
+            if simulation.events().contains(&crate::app::GameEvent::Quit) {
                 break 'script;
             }
         }
@@ -60,18 +59,16 @@ pub struct Camera<'a> {
 }
 
 impl<'a> Camera<'a> {
-    pub fn for_shot(shot: &'a Shot, simulation: &Simulation) -> Result<Option<Self>> {
+    pub fn for_shot(shot: &'a Shot, simulation: &Game) -> Result<Option<Self>> {
         let camera = |_| {
             Ok(Self { offscreen: Offscreen::new(shot.size(), shot.stereo, simulation.settings().render.msaa)?, shot })
         };
         shot.shot.as_ref().map(camera).transpose()
     }
 
-    pub fn shoot(mut self, level: &Level, simulation: &Simulation) -> Result<()> {
-        let drawn = GpuLevel::upload(&self.offscreen.renderer.pass, level)?;
-        drawn.refine(level, &false.into())?;
-        let chrome = Chrome { headset: self.shot.stereo, ..Chrome::default() };
-        let scene = Scene { playing: Some((&drawn, simulation)), settings: simulation.settings(), chrome };
+    pub fn shoot(mut self, level: &Level, simulation: &Game) -> Result<()> {
+        let drawn = self.offscreen.upload(level)?;
+        let scene = Scene::of(simulation, &drawn, self.shot.stereo);
         self.offscreen.draw(&scene, simulation.output().head)?;
         self.shot.shot.iter().try_for_each(|path| files::write_png(path, &self.offscreen.picture()?))
     }

@@ -10,22 +10,25 @@ use winit::window::{CursorGrabMode, Window};
 
 use super::gamepad::{Pad, Pads};
 use super::keyboard::{Control, Player};
+use super::painter::Scene;
 use super::session::{FrameCount, Plan, Session};
 use super::terminal::say;
 use super::window::{Display, Link, Signal};
 use crate::error::Result;
 use crate::files;
-use crate::render::{Chrome, Gpu, Pacing, Pass, Presenter, Renderer, Scene, Target, View};
+use crate::frontend::painter::Painter;
+use crate::overlay::Chrome;
+use crate::render::{Gpu, Pacing, Pass, Presenter, Target, View};
 
 /// Draws scenes for a window, at its size.
 pub struct Screen {
-    renderer: Renderer,
+    painter: Painter,
     target: Option<Arc<Target>>,
 }
 
 impl Screen {
     pub fn new(pass: &Arc<Pass>) -> Result<Self> {
-        Ok(Self { renderer: Renderer::new(pass)?, target: None })
+        Ok(Self { painter: Painter::new(pass)?, target: None })
     }
 
     /// Returns whether the window took the frame.
@@ -33,18 +36,18 @@ impl Screen {
         if window.contains(&0) {
             return Ok(false);
         }
-        let pass = &self.renderer.pass;
-        let size = window
-            .map(|side| ((side as f32 * scene.settings.render.scale) as u32).clamp(1, Target::largest(&pass.gpu)));
+        let pass = &self.painter.renderer.pass;
+        let size =
+            window.map(|side| ((side as f32 * scene.settings.scale) as u32).clamp(1, Target::largest(&pass.gpu)));
         let target = match self.target.take().filter(|target| target.size == size) {
             Some(fitting) => fitting,
             None => Target::offscreen(pass, size)?,
         };
-        let head = scene.playing.map(|(_, simulation)| simulation.output().head).unwrap_or_default();
+        let head = scene.game.map(|simulation| simulation.output().head).unwrap_or_default();
         let views = &[View::window(head, size); 2][..pass.views as usize];
-        self.renderer.record(&target, 0, scene, views)?;
-        let handover = presenter.copy(self.renderer.commands(), &target, 0, window)?;
-        self.renderer.submit(views, handover)?;
+        self.painter.record(&target, 0, scene, views)?;
+        let handover = presenter.copy(self.painter.renderer.commands(), &target, 0, window)?;
+        self.painter.renderer.submit(views, handover)?;
         self.target = Some(target);
         presenter.present()
     }
@@ -159,14 +162,14 @@ fn run(
     let period = 1e3 / refresh.unwrap_or(60_000) as f32;
     let (mut controls, mut pads, mut last) = (Controls::default(), Pads::connect(), Instant::now());
     while !session.should_end() {
-        screen.renderer.wait_for_room()?;
+        screen.painter.renderer.wait_for_room()?;
         let began = Instant::now();
         let dt = (began - std::mem::replace(&mut last, began)).as_secs_f32();
         let size = link.visible_size();
         link.pump(session, |signal, session| controls.take(signal, session, Vec2::from(size.map(|side| side as f32))))?;
         session.take_news()?;
 
-        let menu = session.simulation().filter(|simulation| simulation.output().menu.is_some());
+        let menu = session.simulation().filter(|simulation| simulation.menu().is_some());
         let menu = menu.map(|simulation| View::window(simulation.output().head, size.map(|side| side.max(1))));
         controls.hold_pointer(&link.window, menu.is_none() && !controls.unfocused);
         let pad = pads.poll();
@@ -177,10 +180,11 @@ fn run(
         input.focused = !std::mem::take(&mut controls.interrupted);
         session.step(&input, dt)?;
 
-        let scene =
-            session.demo_scene().unwrap_or_else(|| session.scene(Chrome { help: controls.help, ..Chrome::default() }));
+        let scene = session.demo_scene().unwrap_or_else(|| {
+            session.scene(Chrome { help: controls.help.then_some(super::keyboard::KEYS), ..Chrome::default() })
+        });
         let shown = screen.show(&scene, presenter, link.visible_size())?;
-        session.note_times(dt, began, screen.renderer.stats.gpu_ms);
+        session.note_times(dt, began, screen.painter.renderer.stats.gpu_ms);
         if std::mem::take(&mut controls.screenshot) {
             screenshot(screen, session)?;
         }
@@ -197,7 +201,7 @@ fn run(
 
 fn screenshot(screen: &Screen, session: &mut Session) -> Result<()> {
     let Some((target, simulation)) = screen.target.as_ref().zip(session.simulation()) else { return Ok(()) };
-    let (picture, stance) = (target.picture(&screen.renderer.pass)?, simulation.output().stance);
+    let (picture, stance) = (target.picture(&screen.painter.renderer.pass)?, simulation.output().stance);
     let spawn = format!(
         "--spawn {:.3},{:.3},{:.3},{:.1}",
         stance.feet.x,

@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::Serialize;
 
 use super::terminal::json;
-use crate::sim::{Event, Phase, Simulation, Stance};
+use crate::{Event, Phase, Stance, app::Game};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -68,29 +68,35 @@ impl EventLog {
     }
 
     /// The lines for the step that was just made.
-    pub fn advance<'a>(&mut self, simulation: &'a Simulation, dt: f64) -> impl Iterator<Item = String> + use<'a> {
+    pub fn advance<'a>(&mut self, simulation: &'a Game, dt: f64) -> impl Iterator<Item = String> + use<'a> {
         self.t += dt;
         let log = *self;
-        simulation.output().events.iter().map(move |event| match *event {
-            Event::Spawn(stance) => log.line("spawn", stance.into()),
-            Event::Teleport(stance) => log.line("teleport", stance.into()),
-            Event::Turn(stance) => log.line("turn", stance.into()),
-            Event::Undo(stance) => log.line("undo", stance.into()),
-            Event::Rescue(stance) => log.line("rescue", stance.into()),
-            Event::Refused(refusal) => log.line("refused", Fields::Refused { reason: refusal.name() }),
-            Event::Contact(phase, contact) => {
-                let phase = if phase == Phase::Exit { "exit" } else { "enter" };
-                log.line("contact", Fields::Contact { phase, node: simulation.judge().world().node_name(contact.node) })
+        simulation.events().iter().map(move |event| match *event {
+            crate::app::GameEvent::Player(Event::Spawn(stance)) => log.line("spawn", stance.into()),
+            crate::app::GameEvent::Player(Event::Teleport(stance)) => log.line("teleport", stance.into()),
+            crate::app::GameEvent::Player(Event::Turn(stance)) => log.line("turn", stance.into()),
+            crate::app::GameEvent::Player(Event::Undo(stance)) => log.line("undo", stance.into()),
+            crate::app::GameEvent::Player(Event::Rescue(stance)) => log.line("rescue", stance.into()),
+            crate::app::GameEvent::Player(Event::Refused(refusal)) => {
+                log.line("refused", Fields::Refused { reason: refusal.name() })
             }
-            Event::Menu(open) => log.line("menu", Fields::Menu { open }),
-            Event::Setting(key) => {
+            crate::app::GameEvent::Player(Event::Contact(phase, contact)) => {
+                let phase = if phase == Phase::Exit { "exit" } else { "enter" };
+                log.line(
+                    "contact",
+                    Fields::Contact { phase, node: simulation.player().judge().world().node_name(contact.node) },
+                )
+            }
+            crate::app::GameEvent::Menu { open } => log.line("menu", Fields::Menu { open }),
+            crate::app::GameEvent::Setting(key) => {
                 log.line("setting", Fields::Setting { key, value: simulation.settings().value(key) })
             }
-            Event::Quit => log.line("quit", Fields::Nothing {}),
+            crate::app::GameEvent::Quit => log.line("quit", Fields::Nothing {}),
+            crate::app::GameEvent::Player(_) => unreachable!(),
         })
     }
 
-    pub fn frame(&self, simulation: &Simulation) -> String {
+    pub fn frame(&self, simulation: &Game) -> String {
         let output = simulation.output();
         let Stance { feet, head, yaw } = output.stance;
         let (landing, fade, grounded, vignette) = (output.landing(), output.fade, output.grounded, output.vignette);
@@ -103,11 +109,11 @@ impl EventLog {
     }
 
     /// For what a front end reports about itself, with where the player is.
-    pub fn mark(&self, event: &str, simulation: &Simulation) -> String {
+    pub fn mark(&self, event: &str, simulation: &Game) -> String {
         self.line(event, simulation.output().stance.into())
     }
 
-    pub fn end(&self, simulation: &Simulation) -> String {
+    pub fn end(&self, simulation: &Game) -> String {
         self.mark("end", simulation)
     }
 }

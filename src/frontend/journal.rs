@@ -14,7 +14,7 @@ use super::terminal::{interrupt, json, say};
 use crate::error::Result;
 use crate::files;
 use crate::settings::file;
-use crate::sim::{Event, Input, Simulation};
+use crate::{Event, Input, app::Game};
 
 enum Job {
     Event(String),
@@ -92,33 +92,34 @@ impl Journal {
         self.send(Job::Other(Box::new(work)));
     }
 
-    pub fn mark(&self, event: &str, simulation: &Simulation) {
+    pub fn mark(&self, event: &str, simulation: &Game) {
         self.send(Job::Event(self.log.mark(event, simulation)));
     }
 
     /// Notes, for the recording, a setting that the front end has changed.
-    pub fn note_setting(&mut self, simulation: &Simulation, key: &str) {
+    pub fn note_setting(&mut self, simulation: &Game, key: &str) {
         self.changes.include(key, simulation.settings());
     }
 
-    pub fn step(&mut self, simulation: &mut Simulation, input: &Input, dt: f32) {
+    pub fn step(&mut self, simulation: &mut Game, input: &Input, dt: f32) -> Result<()> {
         // The step gets exactly what is recorded.
         let input = input.checked();
         if let Some(before) = self.recorded.as_mut().map(|recorded| std::mem::replace(recorded, input)) {
             let entry = Entry::between(&before, &input, dt, std::mem::take(&mut self.changes));
             self.send(Job::Record(Box::new(entry)));
         }
-        simulation.step(&input, dt);
-        for event in &simulation.output().events {
-            if let Event::Setting(key) = *event {
+        simulation.step(&input, dt)?;
+        for event in simulation.events() {
+            if let crate::app::GameEvent::Setting(key) = *event {
                 simulation.settings().value(key).into_iter().for_each(|value| self.send(Job::Save(key, value)));
             }
         }
         self.log.advance(simulation, dt.into()).for_each(|line| self.send(Job::Event(line)));
+        Ok(())
     }
 
     /// Writes the `end` event, and waits until everything is on disk.
-    pub fn close(self, simulation: Option<&Simulation>) -> Result<()> {
+    pub fn close(self, simulation: Option<&Game>) -> Result<()> {
         simulation.into_iter().for_each(|simulation| self.send(Job::Event(self.log.end(simulation))));
         drop(self.jobs);
         self.writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

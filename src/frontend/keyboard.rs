@@ -7,11 +7,29 @@ use winit::event::MouseButton;
 use winit::keyboard::KeyCode;
 
 use super::gamepad::Pad;
+use crate::app::figure;
 use crate::math::wrapped;
 use crate::render::View;
 use crate::settings::Settings;
-use crate::sim::autopilot::{figure, with_hands};
-use crate::sim::{Hand, Input, Pose};
+use crate::{Hand, Input, Pose};
+
+pub const KEYS: &[&str] = &[
+    "Mouse          look and aim",
+    "Wheel          tilt the hand",
+    "Click, Space   teleport",
+    "Right drag     teleport and choose facing",
+    "X              cancel",
+    "Q  E           turn",
+    "W A S D        walk",
+    "Backspace      undo teleport",
+    "Esc            menu",
+    "F              fly",
+    "Tab            next anchor",
+    "F3             readout",
+    "F4             show what is solid",
+    "F5             show what is reachable",
+    "F12            screenshot",
+];
 
 const RADIANS_PER_PIXEL: f32 = 0.0025;
 const RADIANS_PER_NOTCH: f32 = 2.5f32.to_radians();
@@ -148,9 +166,11 @@ impl Player {
         let axis = |less: &[KeyCode], more: &[KeyCode]| {
             amount(more.iter().any(|&code| key(code))) - amount(less.iter().any(|&code| key(code)))
         };
-        let (input, mut hand) =
-            figure(settings, self.yaw, self.pitch, (self.pitch + self.tilt).clamp(-STEEPEST, STEEPEST));
-        let head = input.head.unwrap_or_default();
+        let head = figure::head(settings, self.yaw, self.pitch);
+        let mut hand = Hand {
+            aim: Some(figure::hand(settings, head, self.yaw, (self.pitch + self.tilt).clamp(-STEEPEST, STEEPEST))),
+            ..Hand::default()
+        };
         if let Some(view) = menu {
             hand.aim = Some(Pose::new(
                 head.position,
@@ -176,8 +196,11 @@ impl Player {
             stick: walk + pad.walk,
             ..Hand::default()
         };
-        let input = Input { fly: self.flying, next_anchor: pressed.contains(&Control::Key(KeyCode::Tab)), ..input };
-        with_hands(input, settings, aiming, other)
+        Input {
+            fly: self.flying,
+            next_anchor: pressed.contains(&Control::Key(KeyCode::Tab)),
+            ..figure::input(settings, head, aiming, other)
+        }
     }
 }
 

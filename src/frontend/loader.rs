@@ -1,20 +1,20 @@
 //! The thread that loads, uploads and refines levels, and loads them again when their files change.
 
+use crate::progress::Progress;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
 
 use super::setup::{Setup, Stage};
 use super::terminal::{say, with_progress};
+use crate::Judge;
 use crate::audit;
 use crate::error::{Error, Result};
 use crate::level::{Level, Place};
 use crate::render::{GpuLevel, Pass};
 use crate::settings::Settings;
-use crate::sim::Judge;
 use crate::world::World;
 
 /// Files are polled, not watched through the system: that also works on network shares, for exporters that replace
@@ -73,8 +73,8 @@ impl FirstLoad {
     }
 
     /// `None` if it was cancelled.
-    fn finish(self, cancel: &AtomicBool) -> Result<Option<(Stage, Watch)>> {
-        while self.arrived.is_none() && !cancel.load(Ordering::Relaxed) {
+    fn finish(self, cancel: &Progress) -> Result<Option<(Stage, Watch)>> {
+        while self.arrived.is_none() && !cancel.is_cancelled() {
             match self.pending.recv_timeout(POLL) {
                 Err(RecvTimeoutError::Timeout) => {}
                 result => return result.map_err(|_| lost())?.map(Some),
@@ -84,7 +84,7 @@ impl FirstLoad {
     }
 
     pub fn wait(self) -> Result<Stage> {
-        self.finish(&false.into())?.map(|(stage, _)| stage).ok_or_else(lost)
+        self.finish(&Progress::default())?.map(|(stage, _)| stage).ok_or_else(lost)
     }
 }
 
@@ -122,13 +122,13 @@ pub enum News {
 pub struct Loader {
     pub news: Receiver<News>,
     requests: Option<Sender<Request>>,
-    cancel: Arc<AtomicBool>,
+    cancel: Arc<Progress>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Loader {
     pub fn start(setup: Setup, first: FirstLoad, pass: Arc<Pass>) -> Self {
-        let ((send, news), (requests, queue), cancel) = (channel(), channel(), Arc::<AtomicBool>::default());
+        let ((send, news), (requests, queue), cancel) = (channel(), channel(), Arc::<Progress>::default());
         let mut worker =
             Worker { setup, pass, news: send, cancel: cancel.clone(), current: None, watch: Watch::default() };
         let thread = std::thread::spawn(move || {
@@ -145,7 +145,7 @@ impl Loader {
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        self.cancel.store(true, Ordering::Relaxed);
+        self.cancel.cancel();
         self.requests = None;
         // It must not be using the device when that is torn down. A panic in it has been printed already.
         let _ = self.thread.take().map(JoinHandle::join);
@@ -156,7 +156,7 @@ struct Worker {
     setup: Setup,
     pass: Arc<Pass>,
     news: Sender<News>,
-    cancel: Arc<AtomicBool>,
+    cancel: Arc<Progress>,
     current: Option<(Level, Arc<World>, Option<Place>)>,
     watch: Watch,
 }
@@ -198,7 +198,7 @@ impl Worker {
     }
 
     fn deliver(&mut self, Stage { level, judge, start, .. }: Stage, is_new: bool) -> Result<()> {
-        let (drawn, world) = (GpuLevel::upload(&self.pass, &level)?, judge.world().clone());
+        let (drawn, world) = (GpuLevel::upload(&self.pass, &level, &self.cancel)?, judge.world().clone());
         if let Some(path) = self.setup.level.as_ref().filter(|_| self.current.is_some()) {
             say(format_args!("{} {}", if is_new { "opened" } else { "reloaded" }, path.display()));
         }
@@ -223,9 +223,23 @@ impl Worker {
             crate::level::solids_of(level)
         } else {
             let judge = Judge::new(world.clone(), settings.clone())?;
-            with_progress("auditing", |progress| audit::Survey::run(&judge, &settings.audit, *start, progress))?.tiles()
+            with_progress("auditing", |progress| audit::Survey::run(&judge, &settings.audit, *start, progress)).map(
+                |survey| {
+                    let mut both = level.clone();
+                    let tiles = survey.tiles();
+                    for instance in &tiles.instances {
+                        let geometry = &tiles.mesh_of(instance).geometry;
+                        both.add(
+                            "audit",
+                            crate::level::Mesh::plain(geometry.positions.clone(), geometry.triangles.clone()),
+                            tiles.material_of(instance).clone(),
+                        );
+                    }
+                    both
+                },
+            )?
         };
-        let drawn = GpuLevel::upload(&self.pass, &shown)?;
+        let drawn = GpuLevel::upload(&self.pass, &shown, &self.cancel)?;
         self.tell(News::Look(look, drawn.clone()));
         drawn.refine(&shown, &self.cancel)
     }

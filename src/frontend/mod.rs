@@ -7,6 +7,8 @@ pub mod journal;
 mod keyboard;
 pub mod lines;
 pub mod loader;
+pub mod offscreen;
+pub mod painter;
 pub mod script;
 pub mod session;
 pub mod setup;

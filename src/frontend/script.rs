@@ -16,7 +16,7 @@ use crate::level::Up;
 use crate::math::turned;
 pub(crate) use crate::settings::Changes;
 use crate::settings::Settings;
-use crate::sim::{Axis, Hand, Input, Pose, Space};
+use crate::{Axis, Hand, Input, Pose, Space};
 
 const VERSION: u32 = 1;
 const LONGEST_LINE_SECONDS: f64 = 86_400.0;

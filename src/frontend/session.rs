@@ -5,14 +5,16 @@ use std::time::Instant;
 
 use super::journal::Journal;
 use super::loader::{FirstLoad, Loader, Look, News, Request};
+use super::painter::Scene;
 use super::setup::Setup;
 use super::terminal::{interrupted, say};
+use crate::app::{Demo, DemoChange};
 use crate::error::Result;
 use crate::level::Place;
-use crate::render::{Chrome, GpuLevel, Pass, Scene, Timings};
+use crate::overlay::{Chrome, Timings};
+use crate::render::{GpuLevel, Pass};
 use crate::settings::Settings;
-use crate::sim::autopilot::Autopilot;
-use crate::sim::{Event, Input, Judge, Simulation};
+use crate::{Event, Input, Judge, app::Game};
 
 const NOTICE_SECONDS: f32 = 6.0;
 /// A frame that took longer than this, as after a pause, moves the player no further.
@@ -26,7 +28,7 @@ pub struct Plan {
 }
 
 struct Playing {
-    simulation: Simulation,
+    simulation: Game,
     start: Place,
     drawn: Arc<GpuLevel>,
     other_look: Option<Arc<GpuLevel>>,
@@ -36,11 +38,7 @@ pub struct Session {
     loader: Loader,
     pub journal: Journal,
     playing: Option<Playing>,
-    /// A simulation of its own, so that it can never move somebody who wears the headset.
-    demo: Option<(Simulation, Autopilot)>,
-    demo_asked_for: bool,
-    /// Seconds since the window was last used.
-    window_idle: f32,
+    demo: Demo,
     settings: Settings,
     look: Look,
     notice: Option<(String, f32)>,
@@ -55,9 +53,7 @@ impl Session {
             loader: Loader::start(setup, first, pass.clone()),
             journal,
             playing: None,
-            demo: None,
-            demo_asked_for: demo,
-            window_idle: 0.0,
+            demo: Demo::new(demo),
             look: Look::Normal,
             notice: None,
             timings: Timings::default(),
@@ -65,12 +61,12 @@ impl Session {
         }
     }
 
-    pub fn simulation(&self) -> Option<&Simulation> {
+    pub fn simulation(&self) -> Option<&Game> {
         self.playing.as_ref().map(|playing| &playing.simulation)
     }
 
     pub fn settings(&self) -> &Settings {
-        self.simulation().map_or(&self.settings, Simulation::settings)
+        self.simulation().map_or(&self.settings, Game::settings)
     }
 
     pub fn should_end(&self) -> bool {
@@ -103,15 +99,17 @@ impl Session {
         let judge = Judge::new(judge.world().clone(), self.settings().clone())?;
         let old = self.playing.take();
         // Freeing a large level takes longer than a frame, so its last owner is another thread.
-        let garbage =
-            (old.as_ref().map(|old| (old.drawn.clone(), old.simulation.judge().world().clone())), self.demo.take());
+        let garbage = (
+            old.as_ref().map(|old| (old.drawn.clone(), old.simulation.player().judge().world().clone())),
+            self.demo.forget_level(),
+        );
         let simulation = match old.filter(|_| !is_new) {
             Some(Playing { mut simulation, .. }) => {
-                simulation.relocate(judge, start);
+                simulation.set_judge(judge, start);
                 self.journal.mark("reload", &simulation);
                 simulation
             }
-            None => Simulation::starting_at(judge, start),
+            None => Game::new(crate::Simulation::starting_at(judge, start), Default::default()),
         };
         self.journal.later(move || drop(garbage));
         (self.playing, self.notice) = (Some(Playing { simulation, start, drawn, other_look: None }), None);
@@ -141,43 +139,25 @@ impl Session {
         let Some(Playing { simulation, .. }) = &mut self.playing else { return Ok(()) };
         let mut settings = simulation.settings().clone();
         settings.hud.show ^= true;
-        simulation.set_settings(settings)?;
+        simulation.change_settings(&crate::settings::Changes::all(&settings))?;
         self.journal.note_setting(simulation, "hud.show");
         Ok(())
     }
 
     /// Any use of the window ends the demo. Returns whether one was running.
     pub fn window_was_used(&mut self) -> bool {
-        (self.window_idle, self.demo_asked_for) = (0.0, false);
-        self.demo.is_some()
+        self.demo.window_was_used();
+        self.demo.game().is_some()
     }
 
     pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
         let dt = dt.clamp(0.0, LONGEST_STEP);
         self.notice = self.notice.take().map(|(text, left)| (text, left - dt)).filter(|(_, left)| *left > 0.0);
-        let Some(Playing { simulation, start, .. }) = &mut self.playing else { return Ok(()) };
-        self.journal.step(simulation, input, dt);
-        let (output, wait) = (simulation.output(), simulation.settings().exhibit.idle);
-        self.quit |= output.events.contains(&Event::Quit);
-        self.window_idle += dt;
-        self.demo_asked_for &= output.idle > 0.0 || output.age < 1.0;
-
-        let wanted = self.demo_asked_for || wait > 0.0 && output.idle.min(self.window_idle) >= wait;
-        if wanted != self.demo.is_some() {
-            self.journal.mark(if wanted { "demo_start" } else { "demo_end" }, simulation);
-        }
-        if !wanted {
-            self.demo = None;
-        } else if self.demo.as_ref().is_none_or(|(_, autopilot)| autopilot.stuck && output.age % 5.0 < dt) {
-            let mut settings = simulation.settings().clone();
-            settings.exhibit.turn = 0.0;
-            settings.hud.show = false;
-            let judge = Judge::new(simulation.judge().world().clone(), settings)?;
-            self.demo = Some((Simulation::starting_at(judge, *start), Autopilot::default()));
-        }
-        if let Some((demo, autopilot)) = &mut self.demo {
-            let input = autopilot.steer(demo, dt);
-            demo.step(&input, dt);
+        let Some(Playing { simulation, .. }) = &mut self.playing else { return Ok(()) };
+        self.journal.step(simulation, input, dt)?;
+        self.quit |= simulation.events().contains(&crate::app::GameEvent::Quit);
+        if let Some(change) = self.demo.step(simulation, dt)? {
+            self.journal.mark(if change == DemoChange::Started { "demo_start" } else { "demo_end" }, simulation);
         }
         Ok(())
     }
@@ -190,9 +170,9 @@ impl Session {
         ease(&mut self.timings.gpu_ms, gpu_ms.unwrap_or(0.0));
     }
 
-    fn scene_of<'a>(&'a self, simulation: Option<&'a Simulation>, chrome: Chrome<'a>) -> Scene<'a> {
+    fn scene_of<'a>(&'a self, simulation: Option<&'a Game>, chrome: Chrome<'a>) -> Scene<'a> {
         let drawn = self.playing.as_ref().map(|playing| playing.other_look.as_ref().unwrap_or(&playing.drawn));
-        Scene { playing: drawn.zip(simulation), settings: self.settings(), chrome }
+        Scene { game: simulation, level: drawn, tiles: None, settings: &self.settings().render, chrome }
     }
 
     /// What the player sees.
@@ -204,7 +184,7 @@ impl Session {
 
     /// What the window shows instead, while the demo runs.
     pub fn demo_scene(&self) -> Option<Scene<'_>> {
-        let (demo, _) = self.demo.as_ref()?;
+        let demo = self.demo.game()?;
         Some(self.scene_of(Some(demo), Chrome { banner: Some("Try me!"), ..Chrome::default() }))
     }
 

@@ -11,8 +11,8 @@ use crate::level::{Level, LoadOptions, Place};
 use crate::math::flat;
 use crate::progress::Progress;
 use crate::settings::Settings;
-use crate::sim::{Judge, Simulation};
 use crate::world::World;
+use crate::{Judge, app::Game};
 
 /// Metres across.
 const SMALLEST_LEVEL: f32 = 2.5;
@@ -50,8 +50,11 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn into_play(self) -> (Level, Simulation) {
-        (self.level, Simulation::starting_at(self.judge, self.start.unwrap_or_default()))
+    pub fn into_play(self) -> (Level, Game) {
+        (
+            self.level,
+            Game::new(crate::Simulation::starting_at(self.judge, self.start.unwrap_or_default()), Default::default()),
+        )
     }
 }
 
@@ -110,7 +113,7 @@ impl Setup {
         Ok(stage)
     }
 
-    pub fn load_for_play(&self) -> Result<(Level, Simulation)> {
+    pub fn load_for_play(&self) -> Result<(Level, Game)> {
         self.load(&mut Vec::new()).map(Stage::into_play)
     }
 }

@@ -5,7 +5,6 @@
 //! Only the coarsest levels of a whole mesh may move its own open edges.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -57,9 +56,9 @@ impl Clusters {
     }
 
     /// `None` if it was cancelled.
-    pub fn refined(meshes: &[Arc<Mesh>], cancel: &AtomicBool) -> Option<Self> {
+    pub fn refined(meshes: &[Arc<Mesh>], cancel: &crate::progress::Progress) -> Option<Self> {
         let trees: Vec<Branch> = meshes.par_iter().map(|mesh| Builder::new(mesh, cancel).tree()).collect();
-        (!cancel.load(Ordering::Relaxed)).then(|| Self::of(trees))
+        (!cancel.is_cancelled()).then(|| Self::of(trees))
     }
 
     fn of(trees: impl IntoIterator<Item = Branch>) -> Self {
@@ -89,11 +88,11 @@ struct Builder<'a> {
     mesh: &'a Mesh,
     /// Normal, UV and colour.
     attributes: Vec<[f32; 8]>,
-    cancel: &'a AtomicBool,
+    cancel: &'a crate::progress::Progress,
 }
 
 impl<'a> Builder<'a> {
-    fn new(mesh: &'a Mesh, cancel: &'a AtomicBool) -> Self {
+    fn new(mesh: &'a Mesh, cancel: &'a crate::progress::Progress) -> Self {
         let attribute = |i: usize| {
             let (normal, uv) =
                 (mesh.normals.get(i).copied().unwrap_or_default(), mesh.uvs[0].get(i).copied().unwrap_or_default());
@@ -147,7 +146,7 @@ impl<'a> Builder<'a> {
     fn simplify(&self, indices: &[u32], bounds: Bounds, lock_border: bool) -> Option<(Vec<u32>, f32)> {
         use meshopt::{SimplifyOptions as Options, ffi};
         const WEIGHTS: [f32; 8] = [0.25, 0.25, 0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
-        if self.cancel.load(Ordering::Relaxed) || indices.is_empty() {
+        if self.cancel.is_cancelled() || indices.is_empty() {
             return None;
         }
         let positions = &self.mesh.geometry.positions;
@@ -219,7 +218,7 @@ mod tests {
         let corners = (0..side * (side - 1)).filter(|i| i % side != side - 1);
         let triangles = corners.flat_map(|i| [[i, i + side, i + 1], [i + 1, i + side, i + side + 1]]).collect();
         let mesh = Arc::new(Mesh::plain((0..side * side).map(point).collect(), triangles));
-        let clusters = Clusters::refined(std::slice::from_ref(&mesh), &AtomicBool::new(false)).unwrap();
+        let clusters = Clusters::refined(std::slice::from_ref(&mesh), &Default::default()).unwrap();
         let (mut random, mut fewest) = (fastrand::Rng::with_seed(1), usize::MAX);
         for _ in 0..20 {
             // Above the first split are levels of the whole mesh, which have no neighbours within it.

@@ -107,7 +107,7 @@ pub(crate) struct Gpu {
     pub(super) anisotropy: bool,
     pub(super) timestamps: bool,
     /// Older versions of Mesa's software driver put the clipped triangles of every view into the first.
-    pub(super) multiview_is_sound: bool,
+    pub multiview_is_sound: bool,
     pub(super) can_present: bool,
     queue: Mutex<vk::Queue>,
     allocator: ManuallyDrop<Mutex<Allocator>>,

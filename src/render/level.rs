@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
-use std::sync::atomic::AtomicBool;
+
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
@@ -189,7 +189,7 @@ fn upload_vertices(pass: &Pass, commands: &mut Commands, meshes: &[Arc<Mesh>], c
 }
 
 impl GpuLevel {
-    pub fn upload(pass: &Arc<Pass>, level: &Level) -> Result<Arc<Self>> {
+    pub fn upload(pass: &Arc<Pass>, level: &Level, _progress: &crate::progress::Progress) -> Result<Arc<Self>> {
         let (mut first_vertices, mut vertex_count) = (Vec::new(), 0);
         for mesh in &level.meshes {
             first_vertices.push(vertex_count as i32);
@@ -236,7 +236,7 @@ impl GpuLevel {
     }
 
     /// Builds the clusters and levels of detail. Frames can be drawn meanwhile, and use them once they are there.
-    pub fn refine(&self, level: &Level, cancel: &AtomicBool) -> Result<()> {
+    pub fn refine(&self, level: &Level, cancel: &crate::progress::Progress) -> Result<()> {
         if let Some(clusters) = Clusters::refined(&level.meshes, cancel) {
             let detail = Detail::upload(&mut Commands::new(&self.pass.gpu)?, clusters)?;
             self.refined.get_or_init(|| detail);

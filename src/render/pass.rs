@@ -5,10 +5,10 @@ use std::sync::Arc;
 use ash::vk::{AccessFlags as Access, Format, ImageLayout as Layout, PipelineStageFlags as Stage};
 use ash::{Device, vk};
 
-use super::font::Font;
 use super::gpu::{Gpu, Owned};
 use super::memory::{Commands, Image};
 use super::pipeline::{PipelineSpec, SetLayout, Stream, shader};
+use crate::canvas::Font;
 use crate::error::Result;
 use crate::level::{Alpha, Material};
 

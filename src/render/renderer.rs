@@ -5,36 +5,38 @@ use std::sync::Arc;
 
 use ash::{Device, vk};
 use bytemuck::Zeroable;
-use glam::Vec2;
+
 use gpu_allocator::MemoryLocation;
 
-use super::canvas::{Canvas, Layer};
 use super::cull::{Draw, DrawList, Sight};
 use super::gpu::Owned;
 use super::level::{Detail, GpuLevel};
 use super::memory::{Buffer, Commands, Handover, extent};
-use super::panels::Chrome;
+use crate::canvas::{Canvas, Layer};
+
 use super::pass::Pass;
 use super::pipeline::{Binding, Sets};
 use super::shadows::{self, Shadows};
 use super::target::Target;
 use super::uniforms::{FrameUniform, Sun};
 use super::view::View;
-use super::{markers, panels};
+
 use crate::error::Result;
 use crate::level::{Alpha, Light};
-use crate::settings::Settings;
-use crate::sim::Simulation;
+use crate::settings::RenderSettings;
 
 const FRAMES_IN_FLIGHT: usize = 2;
 /// Two are used. Mesa's software driver writes one for each view even after the multiview pass has ended.
 const TIMESTAMPS: u32 = 4;
 
 /// All that a frame shows. While a level loads there is only the sky and the chrome.
-pub(crate) struct Scene<'a> {
-    pub playing: Option<(&'a Arc<GpuLevel>, &'a Simulation)>,
-    pub settings: &'a Settings,
-    pub chrome: Chrome<'a>,
+pub struct Frame<'a> {
+    pub level: Option<&'a Arc<GpuLevel>>,
+    pub glaze: Option<&'a Arc<GpuLevel>>,
+    pub canvas: &'a Canvas,
+    pub fade: f32,
+    pub vignette: f32,
+    pub settings: &'a RenderSettings,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -88,10 +90,8 @@ pub(crate) struct Renderer {
     level: Option<Arc<GpuLevel>>,
     lamps: Vec<Light>,
     list: DrawList,
-    canvas: Canvas,
+    origin: glam::Vec3,
     uniform: FrameUniform,
-    /// For each eye, triangles that the lenses never show, as tangents.
-    pub hidden_area: [Vec<Vec2>; 2],
     pub stats: Stats,
     pub pass: Arc<Pass>,
 }
@@ -117,9 +117,9 @@ impl Renderer {
             level: None,
             lamps: Vec::new(),
             list: DrawList::default(),
-            canvas: Canvas::default(),
+            origin: glam::Vec3::ZERO,
             uniform: FrameUniform::zeroed(),
-            hidden_area: Default::default(),
+
             stats: Stats::default(),
             pass: pass.clone(),
         })
@@ -153,30 +153,17 @@ impl Renderer {
         &self.slots[self.current].commands
     }
 
-    fn paint(&mut self, scene: &Scene, views: &[View], size: [u32; 2]) {
-        let eye = views.iter().map(|view| view.pose.position).sum::<glam::Vec3>() / views.len() as f32;
-        self.canvas.begin(eye, size);
-        self.canvas.hidden_area(&self.hidden_area);
-        let simulation = scene.playing.map(|(_, simulation)| simulation);
-        if let Some(simulation) = simulation {
-            self.canvas.brightness = 1.0 - simulation.output().blink;
-            markers::draw(&mut self.canvas, simulation, scene.chrome.headset);
-        }
-        panels::draw(&mut self.canvas, &scene.chrome, simulation, &views[0]);
-    }
-
-    fn light(&mut self, scene: &Scene, size: [u32; 2]) {
-        let level = scene.playing.map(|(level, _)| level);
+    fn light(&mut self, scene: &Frame, size: [u32; 2]) {
+        let level = scene.level;
         if self.level.as_ref().map(Arc::as_ptr) != level.map(Arc::as_ptr) {
             (self.level, self.shadows.cascades) = (level.cloned(), [None; 3]);
             self.lamps = level.map_or(Vec::new(), |level| level.lamps.clone());
         }
         let (sun, uniform) = (level.map_or(Sun::of(&[]), |level| level.sun), &mut self.uniform);
         uniform.sun_direction = sun.towards.extend(0.0);
-        uniform.sun_colour = (sun.colour * scene.settings.render.sun).extend(scene.settings.render.exposure);
-        uniform.set_lamps(&mut self.lamps, self.canvas.eye);
-        (uniform.fade, uniform.vignette) =
-            scene.playing.map_or((0.0, 0.0), |(_, sim)| (sim.output().fade, sim.output().vignette));
+        uniform.sun_colour = (sun.colour * scene.settings.sun).extend(scene.settings.exposure);
+        uniform.set_lamps(&mut self.lamps, self.origin);
+        (uniform.fade, uniform.vignette) = (scene.fade, scene.vignette);
         uniform.aspect = size[0] as f32 / size[1] as f32;
     }
 
@@ -185,46 +172,43 @@ impl Renderer {
         &mut self,
         level: &GpuLevel,
         detail: &Detail,
-        settings: &Settings,
+        settings: &RenderSettings,
         sight: &Sight,
     ) -> ([Option<Range<usize>>; 3], Range<usize>) {
-        let (origin, mut stale) = (self.canvas.eye, [None; 3]);
-        if settings.render.shadows && settings.render.sun > 0.0 && !level.bounds.is_empty() {
+        let (origin, mut stale) = (self.origin, [None; 3]);
+        if settings.shadows && settings.sun > 0.0 && !level.bounds.is_empty() {
             stale = self.shadows.follow(origin, level.sun.towards, level.bounds);
             self.shadows.describe(&mut self.uniform, origin);
         }
         let casters = stale.map(|cascade| {
-            Some(self.list.gather(level, detail, &cascade?.sight(settings.render.culling, settings.render.lod), origin))
+            Some(self.list.gather(level, detail, &cascade?.sight(settings.culling, settings.lod), origin))
         });
         (casters, self.list.gather(level, detail, sight, origin))
     }
 
     /// Records a frame into one of the target's images, which it leaves in `COLOR_ATTACHMENT_OPTIMAL`.
-    pub fn record(&mut self, target: &Arc<Target>, image: usize, scene: &Scene, views: &[View]) -> Result<()> {
+    pub fn record(&mut self, target: &Arc<Target>, image: usize, scene: &Frame, views: &[View]) -> Result<()> {
         self.wait_for_room()?;
         self.current = (self.current + 1) % FRAMES_IN_FLIGHT;
-        self.paint(scene, views, target.size);
+        self.origin = scene.canvas.eye;
         self.light(scene, target.size);
         self.list.clear();
         let settings = scene.settings;
-        let level = scene.playing.map(|(level, _)| {
-            (
-                &**level,
-                level.refined.get().filter(|_| settings.render.culling || settings.render.lod).unwrap_or(&level.whole),
-            )
+        let level = scene.level.map(|level| {
+            (&**level, level.refined.get().filter(|_| settings.culling || settings.lod).unwrap_or(&level.whole))
         });
-        let sight = Sight::of_views(views, target.size[1], settings.render.culling, settings.render.lod);
+        let sight = Sight::of_views(views, target.size[1], settings.culling, settings.lod);
         let (casters, seen) =
             level.map(|(level, detail)| self.choose(level, detail, settings, &sight)).unwrap_or_default();
 
         let slot = &mut self.slots[self.current];
         slot.in_use = Some((self.level.clone(), target.clone()));
         let instances: &[u8] = bytemuck::cast_slice(&self.list.instances);
-        let needed = instances.len() + self.canvas.layers().map(|bytes| bytes.len()).sum::<usize>();
+        let needed = instances.len() + scene.canvas.layers().map(|bytes| bytes.len()).sum::<usize>();
         if needed > slot.stream.size {
             slot.stream = Slot::stream(&self.pass, 2 * needed)?;
         }
-        std::iter::once(instances).chain(self.canvas.layers()).fold(0, |offset, bytes| {
+        std::iter::once(instances).chain(scene.canvas.layers()).fold(0, |offset, bytes| {
             slot.stream.write(offset, bytes);
             offset + bytes.len()
         });
@@ -236,7 +220,7 @@ impl Renderer {
             draws.into_iter().for_each(|draws| recorder.shadow_pass(cascade, &self.list.draws[draws]));
         }
         let draws = &self.list.draws[seen];
-        recorder.main_pass(target, image, draws);
+        recorder.main_pass(target, image, draws, scene.canvas);
         let triangles = |draw: &Draw| {
             level.map_or(0, |(_, detail)| {
                 u64::from(detail.clusters[draw.cluster as usize].index_count / 3) * draw.instances.len() as u64
@@ -248,7 +232,7 @@ impl Renderer {
 
     /// Submits the recorded frame, as seen from `views`, which may be fresher than those it was recorded with.
     pub fn submit(&mut self, views: &[View], handover: Handover) -> Result<()> {
-        self.uniform.set_views(views, self.canvas.eye);
+        self.uniform.set_views(views, self.origin);
         let slot = &mut self.slots[self.current];
         slot.uniform.write(0, bytemuck::bytes_of(&self.uniform));
         slot.commands.submit(handover)
@@ -397,8 +381,8 @@ impl Recorder<'_> {
         }
     }
 
-    fn main_pass(&self, target: &Target, image: usize, draws: &[Draw]) {
-        let Renderer { pass, canvas, uniform, .. } = self.renderer;
+    fn main_pass(&self, target: &Target, image: usize, draws: &[Draw], canvas: &Canvas) {
+        let Renderer { pass, uniform, .. } = self.renderer;
         let is_solid = |draw: &Draw| {
             self.level.is_some_and(|(level, _)| level.drawables[draw.drawable as usize].alpha != Alpha::Blend)
         };

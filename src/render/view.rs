@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::sim::Pose;
+use crate::math::Pose;
 
 const NEAR: f32 = 0.03;
 const WINDOW_HEIGHT_ANGLE: f32 = 70f32.to_radians();

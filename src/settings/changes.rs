@@ -17,14 +17,7 @@ impl Changes {
         Self(Settings::KEYS.iter().filter_map(entry).collect())
     }
 
-    /// The settings in which `after` differs from `before`.
-    pub fn between(before: &Settings, after: &Settings) -> Self {
-        let mut changes = Self::all(after);
-        changes.0.retain(|key, value| before.value(key).as_ref() != Some(value));
-        changes
-    }
-
-    /// One setting, even if it has this value already.
+    /// Adds one setting, with the value that it has in `settings`.
     pub fn include(&mut self, key: &str, settings: &Settings) {
         if let Some(value) = settings.value(key) {
             self.0.insert(key.to_owned(), value);

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::body::{Body, PAST_THE_BOUNDS, Surroundings, footing};
 use crate::level::Place;
-use crate::math::{Bounds, flat, forward, plan_distance, yaw_of};
+use crate::math::{Bounds, flat, forward, plan_distance};
 use crate::world::Hit;
 
 /// Columns along each side of the level. Odd, so that the middle of the level is one of them.
@@ -183,6 +183,13 @@ fn interest_along(body: &Body, feet: Vec3, eye: Vec3, direction: Vec3) -> f32 {
     }
 }
 
+/// From -π to π. The f32 functions of math libraries differ in their last bit, and a start must be
+/// the same on every machine, so this takes the f64 ones and rounds.
+fn yaw_at(degrees: u16) -> f32 {
+    let (sine, cosine) = f64::from(f32::from(degrees) * PI / 180.0).sin_cos();
+    f64::from(sine as f32).atan2(f64::from(cosine as f32)) as f32
+}
+
 /// The direction with the most to see.
 fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
     const DEGREES_APART: usize = 15;
@@ -199,7 +206,7 @@ fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
     let mut best_yaw = 0.0;
     let mut best = f32::MIN;
     for degrees in (0..360).step_by(DEGREES_APART) {
-        let yaw = yaw_of(forward(degrees as f32 * PI / 180.0));
+        let yaw = yaw_at(degrees);
         let mut seen = 0.0;
         for turn in TURNS {
             for slope in SLOPES {

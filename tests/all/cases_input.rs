@@ -1,10 +1,13 @@
-//! Faults of input and comfort, and the menu.
+//! Faults of input and comfort.
 
-use arcstep::glam::{Vec2, Vec3, vec3};
+use arcstep::glam::{Vec2, Vec3};
 use arcstep::{Axis, Event, Input, Pose, Refusal};
 
 use crate::support::scene::*;
 use crate::support::{assert_near, between};
+
+/// Any blink or dash has arrived within these.
+const JUMP_FRAMES: usize = 90;
 
 #[test]
 fn a_lost_hand_or_focus_is_not_letting_go() {
@@ -58,7 +61,10 @@ fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
         let Some(marker) = player.hold(0.05).landing() else { continue };
         (player.input.right.aim, player.input.right.trigger) =
             (Some(Pose::looking(HAND, yaw, pitch - 5f32.to_radians())), 1.0);
-        while player.frame().events.is_empty() {
+        for _ in 0..JUMP_FRAMES {
+            if !player.frame().events.is_empty() {
+                break;
+            }
             assert_eq!(player.simulation.output().landing(), Some(marker));
         }
         assert!(matches!(player.events[..], [Event::Teleport(stance)] if stance.feet == marker));
@@ -144,7 +150,7 @@ fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
     for hz in [72.0, 144.0] {
         let mut player = scene.player("", Vec3::ZERO);
         (player.dt, player.input.right.trigger) = (1.0 / hz, 1.0);
-        while player.frame().stance.feet == Vec3::ZERO {}
+        assert!((0..JUMP_FRAMES).any(|_| player.frame().stance.feet != Vec3::ZERO));
         assert!(player.simulation.output().fade == 1.0 && player.simulation.output().haptics[1].is_some());
         assert_eq!(player.hold(0.12).fade, 0.0);
     }
@@ -173,59 +179,15 @@ fn the_left_hand_aims_when_chosen_or_alone_even_without_a_stick() {
     }
 }
 
-/// Opens the menu, and returns a function from a row to the pose that points at its right-hand side.
-fn open_menu(player: &mut Player) -> impl Fn(u8) -> Option<Pose> + use<> {
-    for held in [true, false] {
-        player.input.right.menu = held;
-        player.hold(0.1);
-    }
-    |row| Some(Pose::looking(vec3(0.3, 1.7 + (5.5 - f32::from(row)) * 0.076, 0.0), 0.0, 0.0))
-}
-
 #[test]
-fn every_row_of_the_menu_acts_and_none_teleports() {
+fn the_simulation_ignores_the_menu_button_and_the_exhibition() {
     let scene = Scene::bare();
-    let mut player = scene.player("", Vec3::ZERO);
+    let mut player = scene.player("exhibit.turn=1", Vec3::ZERO);
+    player.input.right.menu = true;
+    assert!(player.hold(0.1).landing().is_some());
     player.pull();
-    let row = open_menu(&mut player);
-    assert_eq!(player.story(), "Teleport Menu");
-    let changes = [
-        (0, "teleport.transition", "dash"),
-        (1, "turn.mode", "smooth"),
-        (3, "comfort.seated", "true"),
-        (4, "comfort.vignette", "false"),
-    ];
-    for (number, key, value) in
-        changes.into_iter().chain([(5, "arc.speed", "9.0"), (6, "walk.speed", "3.0"), (7, "arc.show", "aiming")])
-    {
-        player.input.right.aim = row(number);
-        player.frame();
-        player.pull();
-        assert_eq!(
-            (std::mem::take(&mut player.events), player.simulation.settings().get(key).unwrap()),
-            (vec![Event::Setting(key)], value.into())
-        );
-    }
-    player.input.right.aim = row(9);
-    player.frame();
-    player.pull();
-    assert_eq!((player.story().as_str(), player.feet()), ("Menu Spawn", Vec3::ZERO));
-    player.input.right.aim = open_menu(&mut player)(10);
-    player.frame();
-    player.pull();
-    assert_eq!(player.story(), "Menu Quit Menu");
-}
-
-#[test]
-fn a_visitors_turn_starts_with_their_first_move_and_ends_at_the_start() {
-    let scene = Scene::bare();
-    let mut player = scene.player("exhibit.turn=3", Vec3::ZERO);
-    player.hold(10.0);
-    player.pull();
-    player.hold(2.5);
+    player.hold(3.0);
     assert_eq!(player.story(), "Teleport");
-    player.hold(10.0);
-    assert_eq!((player.story().as_str(), player.feet()), ("Spawn", Vec3::ZERO));
 }
 
 #[test]

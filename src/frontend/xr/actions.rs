@@ -7,7 +7,7 @@ use super::profiles::{PROFILES, Profile};
 use super::rules;
 use crate::error::Result;
 use crate::frontend::terminal::say;
-use crate::sim::{Hand, Haptic};
+use crate::{Hand, Haptic};
 
 const HANDS: [&str; 2] = ["/user/hand/left", "/user/hand/right"];
 

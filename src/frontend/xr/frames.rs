@@ -14,12 +14,14 @@ use super::connect::Headset;
 use super::rules::{self, Reaction, Recentres};
 use crate::error::{Error, Result};
 use crate::frontend::desktop::Screen;
+use crate::frontend::painter::Painter;
 use crate::frontend::session::{FrameCount, Plan, Session};
 use crate::frontend::terminal::say;
 use crate::frontend::window::{Display, Link, Signal};
-use crate::render::{Chrome, Gpu, Pacing, Pass, Presenter, Renderer, Target, View};
+use crate::overlay::Chrome;
+use crate::render::{Gpu, Pacing, Pass, Presenter, Target, View};
 use crate::settings::Settings;
-use crate::sim::{Axis, Input, Pose, Space};
+use crate::{Axis, Input, Pose, Space};
 
 const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
 /// How long a runtime gets to answer a request to exit.
@@ -28,7 +30,7 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 pub fn play(headset: Headset, display: Option<Display>, size: [u32; 2], plan: Plan) -> Result<()> {
     let run = |link: Option<Link>| {
         let mut frames = Frames::new(&headset, link, &plan.setup.settings)?;
-        let mut session = Session::new(plan, &frames.renderer.pass);
+        let mut session = Session::new(plan, &frames.painter.renderer.pass);
         let outcome = frames.run(&mut session);
         session.close(outcome, &frames.count)
     };
@@ -49,7 +51,7 @@ struct Mirror {
 /// Fields drop in order: our use of the runtime's images, then the images, then the session.
 struct Frames {
     mirror: Option<Mirror>,
-    renderer: Renderer,
+    painter: Painter,
     target: Arc<Target>,
     swapchain: xr::Swapchain<xr::Vulkan>,
     actions: Actions,
@@ -120,7 +122,7 @@ impl Frames {
         let opaque = xr::EnvironmentBlendMode::OPAQUE;
         let mut frames = Self {
             mirror: without_on_error(mirror.transpose()).flatten(),
-            renderer: Renderer::new(&pass)?,
+            painter: Painter::new(&pass)?,
             target: Arc::new(Target::onto(
                 &pass,
                 size,
@@ -151,7 +153,7 @@ impl Frames {
     /// It only saves work, so a runtime that fails to give it is no error.
     fn fetch_hidden_area(&mut self) {
         let offered = self.xr.instance().exts().khr_visibility_mask.is_some();
-        self.renderer.hidden_area = [0, 1].map(|eye| {
+        self.painter.hidden_area = [0, 1].map(|eye| {
             let mask = offered
                 .then(|| {
                     self.xr.get_visibility_mask_khr(STEREO, eye, xr::VisibilityMaskTypeKHR::HIDDEN_TRIANGLE_MESH).ok()
@@ -270,19 +272,19 @@ impl Frames {
         let seconds = |nanos: i64| nanos as f32 / 1e9;
         let period = seconds(state.predicted_display_period.as_nanos());
         let dt = self.last_time.replace(time).map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
-        self.renderer.wait_for_room()?;
+        self.painter.renderer.wait_for_room()?;
         // A recentre during the waits must be known before the poses are read, or it would look like a stride.
         self.take_events()?;
 
         let began = Instant::now();
         session.step(&self.input(time)?, dt)?;
         if let Some(simulation) = session.simulation().filter(|_| self.focused) {
-            self.actions.pulse(&self.xr, simulation.output().haptics)?;
+            self.actions.pulse(&self.xr, simulation.haptics())?;
             self.count.note(dt, period.max(1e-3));
         }
         let located = if state.should_render { self.locate_views(time)? } else { None };
         let eyes = located.map(|eyes| self.draw(session, eyes, time)).transpose()?;
-        session.note_times(dt, began, self.renderer.stats.gpu_ms);
+        session.note_times(dt, began, self.painter.renderer.stats.gpu_ms);
 
         let [width, height] = self.target.size.map(|side| side as i32);
         let views = [0, 1].map(|eye| {
@@ -311,13 +313,13 @@ impl Frames {
             controls: self.actions.profile.map(|profile| profile.names()),
             ..Chrome::default()
         };
-        self.renderer.record(&self.target, image, &session.scene(chrome), &in_world(eyes, world_from_stage))?;
+        self.painter.record(&self.target, image, &session.scene(chrome), &in_world(eyes, world_from_stage))?;
         let mirrored = self.mirror.as_mut().filter(|_| session.demo_scene().is_none());
         let copy = mirrored.map(|mirror| {
-            mirror.presenter.copy(self.renderer.commands(), &self.target, image, mirror.link.visible_size())
+            mirror.presenter.copy(self.painter.renderer.commands(), &self.target, image, mirror.link.visible_size())
         });
         let eyes = self.locate_views(time)?.unwrap_or(eyes);
-        self.renderer.submit(&in_world(eyes, world_from_stage), copy.clone().and_then(Result::ok).flatten())?;
+        self.painter.renderer.submit(&in_world(eyes, world_from_stage), copy.clone().and_then(Result::ok).flatten())?;
         locked(&self.gpu, || self.swapchain.release_image())?;
         self.with_mirror(|_| copy.transpose());
         Ok(eyes)

@@ -1,7 +1,7 @@
 //! The controllers that we know. One wrong path makes a runtime reject a whole profile.
 
-use crate::render::ControlNames;
-use crate::sim::Axis;
+use crate::Axis;
+use crate::overlay::ControlNames;
 
 /// A control's path under `input/`, and what its label says.
 type Control = Option<(&'static str, &'static str)>;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ash::vk;
 use openxr::{self as xr, ReferenceSpaceType as SpaceType, SessionState};
 
-use crate::sim::Pose;
+use crate::Pose;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum System {

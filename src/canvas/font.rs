@@ -16,7 +16,18 @@ const PADDING: f32 = 5.0;
 /// The distance, in pixels, at which the atlas's values end.
 const SPREAD: i32 = 4;
 
-pub(crate) struct Font {
+/// From the top of a line to where its letters stand, in pixels.
+const BASELINE: f32 = 34.0;
+/// The solid cell is filled this far from its edges, or it would bleed into the glyphs beside it.
+const SOLID_MARGIN: usize = 8;
+/// The atlas's value on an outline. A little under a half makes small text bolder. The shader has it too.
+const OUTLINE: f32 = 0.47;
+/// A pixel that is covered less than this is not touched by the outline.
+const UNTOUCHED: f32 = 0.01;
+
+type Coverage = [[f32; CELL[0]]; CELL[1]];
+
+pub struct Font {
     pub distances: Vec<u8>,
 }
 
@@ -52,51 +63,64 @@ impl Font {
     /// How much of a pixel the glyph covers, for drawing without a GPU.
     pub fn coverage(&self, character: char, within: Vec2, line_pixels: f32) -> f32 {
         let at = (Self::uv(character, within) * Vec2::from(Self::SIZE.map(|side| side as f32))).as_uvec2();
-        let distance =
-            self.distances.get((at.y * Self::SIZE[0] + at.x) as usize).map_or(0.0, |&d| f32::from(d) / 255.0) - 0.47;
-        (distance * 2.0 * SPREAD as f32 * line_pixels / PIXELS_PER_LINE + 0.5).clamp(0.0, 1.0)
+        let value = self.distances.get((at.y * Self::SIZE[0] + at.x) as usize);
+        let inside = value.map_or(0.0, |&value| f32::from(value) / 255.0) - OUTLINE;
+        (inside * 2.0 * SPREAD as f32 * line_pixels / PIXELS_PER_LINE + 0.5).clamp(0.0, 1.0)
     }
 
     fn draw() -> Self {
         let mut distances = vec![0; (Self::SIZE[0] * Self::SIZE[1]) as usize];
         let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR).expect("the embedded font is valid");
         for character in CHARACTERS.filter_map(char::from_u32) {
-            let mut covered = [[0.0; CELL[0]]; CELL[1]];
-            if character == SOLID {
-                // Not to its edges, which would bleed into the glyphs beside it.
-                covered[8..CELL[1] - 8].iter_mut().for_each(|row| row[8..CELL[0] - 8].fill(1.0));
-            }
-            let glyph =
-                font.glyph_id(character).with_scale_and_position(PIXELS_PER_LINE, point(PADDING, PADDING + 34.0));
-            if let Some(outline) = font.outline_glyph(glyph).filter(|_| !character.is_control()) {
-                let corner = outline.px_bounds().min;
-                outline.draw(|x, y, coverage| {
-                    let row = covered.get_mut((y as f32 + corner.y) as usize);
-                    row.and_then(|row| row.get_mut((x as f32 + corner.x) as usize))
-                        .into_iter()
-                        .for_each(|pixel| *pixel = coverage.min(1.0));
-                });
-            }
+            let covered = rasterise(&font, character);
             let [left, top] = Self::cell(character);
-            for (x, y) in (0..CELL[1]).flat_map(|y| (0..CELL[0]).map(move |x| (x, y))) {
-                let distance = signed_distance(&covered, x, y);
-                distances[(top + y) * Self::SIZE[0] as usize + left + x] =
-                    (127.5 + 127.5 * distance / SPREAD as f32) as u8;
+            for y in 0..CELL[1] {
+                for x in 0..CELL[0] {
+                    let value = 127.5 + 127.5 * signed_distance(&covered, x, y) / SPREAD as f32;
+                    distances[(top + y) * Self::SIZE[0] as usize + left + x] = value as u8;
+                }
             }
         }
         Self { distances }
     }
 }
 
+fn rasterise(font: &FontRef, character: char) -> Coverage {
+    let mut covered = [[0.0; CELL[0]]; CELL[1]];
+    if character == SOLID {
+        for row in &mut covered[SOLID_MARGIN..CELL[1] - SOLID_MARGIN] {
+            row[SOLID_MARGIN..CELL[0] - SOLID_MARGIN].fill(1.0);
+        }
+    }
+    let glyph = font.glyph_id(character).with_scale_and_position(PIXELS_PER_LINE, point(PADDING, PADDING + BASELINE));
+    if !character.is_control()
+        && let Some(outline) = font.outline_glyph(glyph)
+    {
+        let corner = outline.px_bounds().min;
+        outline.draw(|x, y, coverage| {
+            if let Some(row) = covered.get_mut((y as f32 + corner.y) as usize)
+                && let Some(pixel) = row.get_mut((x as f32 + corner.x) as usize)
+            {
+                *pixel = coverage.min(1.0);
+            }
+        });
+    }
+    covered
+}
+
 /// Positive inside. A pixel's coverage says how far its middle is from the outline that crosses it.
-fn signed_distance(covered: &[[f32; CELL[0]]; CELL[1]], x: usize, y: usize) -> f32 {
-    let (inside, mut nearest) = (covered[y][x] >= 0.5, SPREAD as f32);
-    for (dx, dy) in (-SPREAD..=SPREAD).flat_map(|dy| (-SPREAD..=SPREAD).map(move |dx| (dx, dy))) {
+fn signed_distance(covered: &Coverage, x: usize, y: usize) -> f32 {
+    let inside = covered[y][x] >= 0.5;
+    let mut nearest = SPREAD as f32;
+    for dy in -SPREAD..=SPREAD {
         let row = covered.get(y.wrapping_add_signed(dy as isize));
-        let coverage = row.and_then(|row| row.get(x.wrapping_add_signed(dx as isize))).copied().unwrap_or(0.0);
-        let other_side = if inside { 1.0 - coverage } else { coverage };
-        if other_side > 0.01 {
-            nearest = nearest.min(((dx * dx + dy * dy) as f32).sqrt() + 0.5 - other_side);
+        for dx in -SPREAD..=SPREAD {
+            let pixel = row.and_then(|row| row.get(x.wrapping_add_signed(dx as isize)));
+            let coverage = pixel.copied().unwrap_or(0.0);
+            let other_side = if inside { 1.0 - coverage } else { coverage };
+            if other_side > UNTOUCHED {
+                nearest = nearest.min(((dx * dx + dy * dy) as f32).sqrt() + 0.5 - other_side);
+            }
         }
     }
     if inside { nearest } else { -nearest }

@@ -2,7 +2,8 @@
 
 use glam::{Quat, Vec2, Vec3};
 
-pub use crate::math::Pose;
+use crate::math::Pose;
+use crate::settings::Side;
 
 /// One controller.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,7 +23,7 @@ pub struct Hand {
     pub stick_click: bool,
     /// The button that takes back a teleport.
     pub undo: bool,
-    /// The button that opens and closes the menu.
+    /// The button that opens and closes the program's menu. A [`Simulation`](crate::Simulation) ignores it.
     pub menu: bool,
 }
 
@@ -99,17 +100,39 @@ impl Input {
         [&self.left, &self.right]
     }
 
+    pub(crate) fn hand(&self, side: Side) -> &Hand {
+        self.hands()[side.index()]
+    }
+
+    /// Whether a hand's controls mean anything in this frame. When they don't, they read zero, which
+    /// must not count as letting go.
+    pub(crate) fn heeds(&self, side: Side) -> bool {
+        self.focused && self.head.is_some() && !self.recentre && self.hand(side).aim.is_some()
+    }
+
     /// With every number finite and in range, and the axis as it counts.
     pub(crate) fn checked(&self) -> Self {
-        let hand = |hand: &Hand| {
-            let counts = self.axis == Axis::Stick || self.axis == Axis::Trackpad && hand.stick_click;
-            // A number that means nothing must not read as letting go, so the hand counts as lost instead.
-            let meaningful = hand.stick.is_finite() && hand.trigger.is_finite() && hand.grip.is_finite();
-            let Some(aim) = hand.aim.and_then(Pose::checked).filter(|_| meaningful) else { return Hand::default() };
-            let stick =
-                if counts { hand.stick.clamp(Vec2::NEG_ONE, Vec2::ONE).clamp_length_max(1.0) } else { Vec2::ZERO };
-            Hand { aim: Some(aim), held_at: hand.held_at.and_then(Pose::checked).or(Some(aim)), stick, ..*hand }
-        };
-        Self { head: self.head.and_then(Pose::checked), left: hand(&self.left), right: hand(&self.right), ..*self }
+        Self {
+            head: self.head.and_then(Pose::checked),
+            left: self.left.checked(self.axis),
+            right: self.right.checked(self.axis),
+            ..*self
+        }
+    }
+}
+
+impl Hand {
+    fn checked(&self, axis: Axis) -> Self {
+        // A number that means nothing must not read as letting go, so the hand counts as lost instead.
+        if !(self.stick.is_finite() && self.trigger.is_finite() && self.grip.is_finite()) {
+            return Self::default();
+        }
+        let Some(aim) = self.aim.and_then(Pose::checked) else { return Self::default() };
+        let mut stick = Vec2::ZERO;
+        if axis == Axis::Stick || axis == Axis::Trackpad && self.stick_click {
+            stick = self.stick.clamp(Vec2::NEG_ONE, Vec2::ONE).clamp_length_max(1.0);
+        }
+        let held_at = self.held_at.and_then(Pose::checked).unwrap_or(aim);
+        Self { aim: Some(aim), held_at: Some(held_at), stick, ..*self }
     }
 }

@@ -1,10 +1,10 @@
-//! What the simulation tells the renderer and the front end each frame.
+//! What the simulation tells its host each frame.
 
 use glam::Vec3;
 
-use super::input::Pose;
-use super::menu::MenuView;
 use crate::body::{Contact, Phase};
+use crate::math::Pose;
+use crate::settings::Side;
 use crate::teleport::{Refusal, Verdict};
 
 /// Where the player is, in world space.
@@ -37,11 +37,11 @@ pub enum Event {
     Refused(Refusal),
     /// The filtered contact with the ground began or ended.
     Contact(Phase, Contact),
-    /// The menu opened or closed.
+    /// Never sent: the menu is the program's. It is here for hosts that still match on it.
     Menu(bool),
-    /// The player changed the setting with this key in the menu.
+    /// Never sent, like [`Event::Menu`].
     Setting(&'static str),
-    /// The player chose to quit in the menu.
+    /// Never sent, like [`Event::Menu`].
     Quit,
 }
 
@@ -69,19 +69,8 @@ pub struct Aim {
     pub verdict: Verdict,
     /// The yaw that the head would have on arrival, in radians.
     pub facing: f32,
-    /// Whether arriving turns the player to `facing`.
-    pub(crate) turns: bool,
-}
-
-/// The things that a player learns to do, for the labels that teach them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Teleport,
-    Face,
-    Turn,
-    Walk,
-    Undo,
-    Menu,
+    /// Whether arriving turns the player to `facing`, because the stick or an anchor chose it.
+    pub turns: bool,
 }
 
 /// The state after a step, in world space.
@@ -106,32 +95,25 @@ pub struct Output {
     pub events: Vec<Event>,
     /// Pulses for the left and the right controller.
     pub haptics: [Option<Haptic>; 2],
-    pub(crate) head: Pose,
-    pub(crate) aiming_hand: usize,
-
-    /// The part of `fade` that hides a jump, and so also hides text.
-    pub(crate) blink: f32,
-    pub(crate) head_in_wall: bool,
-    pub(crate) speed: f32,
-    pub(crate) raw_contact: bool,
-    pub(crate) contact_level: f32,
-    pub(crate) menu: Option<MenuView>,
-    /// Seconds since each [`Action`] was first used.
-    pub(crate) known_for: [Option<f32>; 6],
-    /// Seconds left of a visitor's turn.
-    pub(crate) turn_left: Option<f32>,
-    /// Seconds without input or head motion.
-    pub(crate) idle: f32,
-    pub(crate) age: f32,
+    /// The head's pose, for a host with a single camera.
+    pub head: Pose,
+    /// The hand that aims. It is the other one while the chosen one is lost.
+    pub aiming_hand: Side,
+    /// The part of `fade` that hides a jump. Text that is drawn over the fade should dim by it.
+    pub blink: f32,
+    /// The head is in or through something solid, so the view is black and no teleport is allowed.
+    pub head_in_wall: bool,
+    /// How fast walking, flying and falling move the player, in metres a second. Teleports and real steps don't count.
+    pub speed: f32,
+    /// Whether the body touches the ground in this very frame.
+    pub raw_contact: bool,
+    /// The level, from 0 to 1, of the filter that makes `grounded` out of `raw_contact`.
+    pub contact_level: f32,
 }
 
 impl Output {
     /// Where the marker is, if the aim is good.
     pub fn landing(&self) -> Option<Vec3> {
         Some(self.aim?.verdict.outcome.ok()?.feet)
-    }
-
-    pub(super) fn learn(&mut self, action: Action) {
-        self.known_for[action as usize].get_or_insert(0.0);
     }
 }

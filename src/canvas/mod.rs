@@ -1,0 +1,190 @@
+//! Triangles that are made anew each frame: lines, shapes and text. The overlay draws on a canvas,
+//! and the renderer draws the canvas with shaders/overlay.wgsl.
+
+mod font;
+mod solids;
+
+use std::f32::consts::TAU;
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3, Vec4};
+
+use crate::math::{Pose, yaw_of};
+pub use font::Font;
+
+const RING_SEGMENTS: usize = 40;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct CanvasVertex {
+    position: Vec3,
+    uv: Vec2,
+    colour: [u16; 4],
+    projection: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Corner {
+    position: Vec3,
+    /// Its place in the font's atlas.
+    uv: Vec2,
+    colour: Vec4,
+}
+
+impl Corner {
+    fn solid(position: Vec3, colour: Vec4) -> Self {
+        Self { position, uv: Font::solid_uv(), colour }
+    }
+}
+
+/// In the order of drawing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layer {
+    /// What the lenses never show.
+    HiddenArea,
+    /// Hidden by the level.
+    World,
+    /// Over everything, even the fade.
+    Top,
+}
+
+/// The numbers are those of the shader.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Projection {
+    World = 0,
+    /// World space, for what lies on a surface.
+    Decal = 1,
+    /// From -1 at the bottom of the picture to 1 at its top, and as far as its shape allows to each side.
+    Screen = 2,
+}
+
+/// The shader's projection for the left eye's hidden area. The right eye's is the next.
+const LEFT_HIDDEN_AREA: u32 = 3;
+
+/// A plane to draw on.
+#[derive(Clone, Copy)]
+pub struct Sheet {
+    pub origin: Vec3,
+    pub right: Vec3,
+    pub up: Vec3,
+    pub projection: Projection,
+}
+
+impl Sheet {
+    /// The pose's XY plane, with units that are `scale` metres long.
+    pub fn at(pose: Pose, scale: f32) -> Self {
+        Self {
+            origin: pose.position,
+            right: pose.rotation * Vec3::X * scale,
+            up: pose.rotation * Vec3::Y * scale,
+            projection: Projection::World,
+        }
+    }
+
+    pub fn on_screen(origin: Vec2, scale: f32) -> Self {
+        Self { origin: origin.extend(0.0), right: Vec3::X * scale, up: Vec3::Y * scale, projection: Projection::Screen }
+    }
+
+    pub fn point(&self, at: Vec2) -> Vec3 {
+        self.origin + self.right * at.x + self.up * at.y
+    }
+}
+
+#[derive(Default)]
+pub struct Canvas {
+    layers: [Vec<CanvasVertex>; 3],
+    /// Between the eyes. It is also the origin of all positions that go to the GPU.
+    pub eye: Vec3,
+    pub size: Vec2,
+    /// Dims the top layer, so that a blink is fully black.
+    pub brightness: f32,
+}
+
+pub fn text_width(text: &str, height: f32) -> f32 {
+    text.chars().count() as f32 * Font::ADVANCE * height
+}
+
+impl Canvas {
+    pub fn begin(&mut self, eye: Vec3, [width, height]: [u32; 2]) {
+        for layer in &mut self.layers {
+            layer.clear();
+        }
+        self.eye = eye;
+        self.size = Vec2::new(width as f32, height as f32);
+        self.brightness = 1.0;
+    }
+
+    pub fn layers(&self) -> impl Iterator<Item = &[u8]> {
+        self.layers.iter().map(|vertices| bytemuck::cast_slice(vertices))
+    }
+
+    pub fn range(&self, layer: Layer) -> Range<u32> {
+        let start = self.layers[..layer as usize].iter().map(Vec::len).sum::<usize>() as u32;
+        start..start + self.layers[layer as usize].len() as u32
+    }
+
+    /// For each eye, the corners of triangles, as tangents.
+    pub fn hidden_area(&mut self, eyes: &[Vec<Vec2>; 2]) {
+        for (projection, corners) in (LEFT_HIDDEN_AREA..).zip(eyes) {
+            let vertex = |corner: &Vec2| CanvasVertex {
+                position: corner.extend(0.0),
+                uv: Font::solid_uv(),
+                colour: [0, 0, 0, u16::MAX],
+                projection,
+            };
+            self.layers[Layer::HiddenArea as usize].extend(corners.iter().map(vertex));
+        }
+    }
+
+    fn quad(&mut self, layer: Layer, projection: Projection, corners: [Corner; 4]) {
+        let origin = if projection == Projection::Screen { Vec3::ZERO } else { self.eye };
+        let mut tint = Vec4::ONE;
+        if layer == Layer::Top {
+            tint = Vec3::splat(self.brightness * self.brightness).extend(1.0);
+        }
+        let tint = tint * f32::from(u16::MAX);
+        let [a, b, c, d] = corners.map(|Corner { position, uv, colour }| CanvasVertex {
+            position: position - origin,
+            uv,
+            colour: (colour * tint).to_array().map(|channel| channel as u16),
+            projection: projection as u32,
+        });
+        self.layers[layer as usize].extend([a, b, c, a, c, d]);
+    }
+
+    pub fn fill(&mut self, layer: Layer, sheet: &Sheet, corners: [Vec2; 4], colour: Vec4) {
+        self.quad(layer, sheet.projection, corners.map(|corner| Corner::solid(sheet.point(corner), colour)));
+    }
+
+    pub fn rectangle(&mut self, sheet: &Sheet, min: Vec2, max: Vec2, colour: Vec4) {
+        self.fill(Layer::Top, sheet, [min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)], colour);
+    }
+
+    pub fn ring(&mut self, layer: Layer, sheet: &Sheet, radii: Range<f32>, colour: Vec4) {
+        let direction = |step: usize| Vec2::from_angle((step % RING_SEGMENTS) as f32 / RING_SEGMENTS as f32 * TAU);
+        for segment in 0..RING_SEGMENTS {
+            let from = direction(segment);
+            let to = direction(segment + 1);
+            self.fill(layer, sheet, [from * radii.start, from * radii.end, to * radii.end, to * radii.start], colour);
+        }
+    }
+
+    /// One line, whose left end is vertically centred on `at`.
+    pub fn text(&mut self, sheet: &Sheet, at: Vec2, height: f32, colour: Vec4, text: &str) {
+        for (index, character) in text.chars().enumerate().filter(|(_, character)| *character != ' ') {
+            let middle = at + Vec2::X * (index as f32 + 0.5) * Font::ADVANCE * height;
+            let corner = |within: Vec2| {
+                let offset = (within - 0.5) * Font::CELL * Vec2::new(height, -height);
+                Corner { position: sheet.point(middle + offset), uv: Font::uv(character, within), colour }
+            };
+            self.quad(Layer::Top, sheet.projection, [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(corner));
+        }
+    }
+
+    /// An upright sheet at `point` that faces the eye, with units that are `scale` metres long.
+    pub fn facing_eye(&self, point: Vec3, scale: f32) -> Sheet {
+        let away = (point - self.eye).normalize_or(Vec3::NEG_Z);
+        Sheet::at(Pose::looking(point, yaw_of(away), away.y.clamp(-1.0, 1.0).asin()), scale)
+    }
+}

@@ -1,0 +1,63 @@
+//! Lines of text on a dark plate. Sizes are in lines.
+
+use glam::{Vec2, Vec3, Vec4};
+
+use crate::canvas::{Canvas, Sheet, text_width};
+
+pub const PLATE: Vec4 = Vec4::new(0.006, 0.009, 0.016, 0.93);
+/// The colour of a good landing, and of whatever else can be acted on.
+pub const ACCENT: Vec3 = Vec3::new(0.0, 0.85, 1.0);
+const LINE_SPACING: f32 = 1.1;
+/// At each side, and at the top and the bottom.
+const PADDING: Vec2 = Vec2::new(0.45, 0.15);
+/// A longer text is cut off, rather than cover the view.
+const MOST_WRAPPED_LINES: usize = 8;
+
+/// The point of a card that is put on the given place, from (0, 0) at its bottom left to (1, 1).
+pub struct Align(pub Vec2);
+
+impl Align {
+    pub const TOP: Self = Self(Vec2::new(0.5, 1.0));
+    pub const BOTTOM: Self = Self(Vec2::new(0.5, 0.0));
+    pub const TOP_LEFT: Self = Self(Vec2::Y);
+    pub const TOP_RIGHT: Self = Self(Vec2::ONE);
+}
+
+/// Each line has its own opacity, and one that has faded takes no room.
+pub fn draw(canvas: &mut Canvas, sheet: &Sheet, at: Vec2, align: Align, lines: &[(impl AsRef<str>, f32)]) {
+    let shown = lines.iter().filter(|(_, opacity)| *opacity > 0.0);
+    let mut size = Vec2::ZERO;
+    let mut plate_opacity = 0f32;
+    for (text, opacity) in shown.clone() {
+        size.x = size.x.max(text_width(text.as_ref(), 1.0));
+        size.y += LINE_SPACING;
+        plate_opacity = plate_opacity.max(*opacity);
+    }
+    size += 2.0 * PADDING;
+    let corner = at - size * align.0;
+    canvas.rectangle(sheet, corner, corner + size, PLATE.with_w(PLATE.w * plate_opacity));
+    let mut left_end = corner + Vec2::new(PADDING.x, size.y - PADDING.y - LINE_SPACING / 2.0);
+    for (text, opacity) in shown {
+        canvas.text(sheet, left_end, 1.0, Vec3::ONE.extend(*opacity), text.as_ref());
+        left_end.y -= LINE_SPACING;
+    }
+}
+
+/// Breaks at spaces into lines of at most `width` characters. Of a longer word, such as a path, the
+/// end is kept.
+pub fn wrapped(text: &str, width: usize) -> Vec<(String, f32)> {
+    let mut lines: Vec<(String, f32)> = Vec::new();
+    for word in text.split(' ') {
+        if let Some((line, _)) = lines.last_mut()
+            && line.len() + word.len() < width
+        {
+            line.push(' ');
+            line.push_str(word);
+        } else {
+            let excess = word.chars().count().saturating_sub(width);
+            lines.push((word.chars().skip(excess).collect(), 1.0));
+        }
+    }
+    lines.truncate(MOST_WRAPPED_LINES);
+    lines
+}

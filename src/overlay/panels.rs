@@ -1,0 +1,143 @@
+//! Which text is shown, and where. In a headset it stands in the world, and in a window it lies on
+//! the screen.
+
+use glam::{Quat, Vec2, Vec3};
+
+use super::card::{self, Align};
+use super::chrome::Chrome;
+use super::{labels, menu, readout};
+use crate::app::{Game, Lesson};
+use crate::canvas::{Canvas, Sheet};
+use crate::math::Pose;
+use crate::settings::ArcShow;
+
+/// The last seconds of a visitor's turn are counted down.
+const COUNTDOWN_SECONDS: f32 = 10.0;
+
+/// The screen is 2 high. A line has this height, but at least these pixels, and at most what lets
+/// the opening hint fit: this share of the half-width.
+const SCREEN_LINE: f32 = 0.052;
+const LEAST_LINE_PIXELS: f32 = 15.0;
+const LINES_ACROSS: f32 = 21.0;
+const SCREEN_MARGIN: f32 = 0.03;
+/// In a headset, in metres: how far away text is, its line, and how far up the screen's top would be.
+const TEXT_DISTANCE: f32 = 1.2;
+const HEADSET_LINE: f32 = 0.05;
+const HEADSET_TOP: f32 = 0.4;
+/// The readout is on the wrist: this far behind the hand, with lines of this height.
+const WRIST: f32 = 0.1;
+const WRIST_LINE: f32 = 0.012;
+/// Characters on a line of a notice.
+const HEADSET_COLUMNS: usize = 40;
+const SCREEN_COLUMNS: usize = 70;
+
+/// A place straight ahead: its height from -1 to 1, and its text's size in lines.
+struct Station {
+    height: f32,
+    size: f32,
+}
+
+const BANNER: Station = Station { height: 0.9, size: 2.0 };
+const COUNTDOWN: Station = Station { height: 0.7, size: 1.3 };
+const HEADSET_HINT: Station = Station { height: 0.6, size: 1.0 };
+const IN_WALL: Station = Station { height: 0.1, size: 1.0 };
+const NOTICE: Station = Station { height: -0.3, size: 1.0 };
+const SCREEN_HINT: Station = Station { height: -0.95, size: 1.0 };
+
+struct Panels<'a> {
+    canvas: &'a mut Canvas,
+    chrome: &'a Chrome<'a>,
+    looking: Quat,
+}
+
+pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: Quat) {
+    let mut panels = Panels { canvas, chrome, looking };
+    if let Some(banner) = chrome.banner {
+        panels.ahead(&BANNER, Align::TOP, &[(banner, 1.0)]);
+    }
+    if let Some(notice) = chrome.notice {
+        let columns = if chrome.headset { HEADSET_COLUMNS } else { SCREEN_COLUMNS };
+        panels.ahead(&NOTICE, Align::TOP, &card::wrapped(notice, columns));
+    }
+    let Some(game) = game else { return };
+    if game.output().head_in_wall && chrome.interactive {
+        panels.ahead(&IN_WALL, Align::TOP, &[("Step back, or undo", 0.5)]);
+    }
+    if let Some(left) = game.turn_left()
+        && left <= COUNTDOWN_SECONDS
+    {
+        let text = format!("Your turn ends in {:2.0}", left.ceil());
+        panels.ahead(&COUNTDOWN, Align::TOP, &[(text, 1.0)]);
+    }
+    if chrome.interactive && game.settings().hud.hints && game.menu().is_none() {
+        panels.teach(game);
+    }
+    if let Some(keys) = chrome.help {
+        let lines: Vec<_> = keys.iter().map(|line| (line, 1.0)).collect();
+        panels.in_corner(Align::TOP_RIGHT, &lines);
+    }
+    if game.settings().hud.show {
+        panels.readout(game);
+    }
+    menu::draw(canvas, game, chrome.headset);
+}
+
+impl Panels<'_> {
+    fn aspect(&self) -> f32 {
+        self.canvas.size.x / self.canvas.size.y
+    }
+
+    fn screen_line(&self) -> f32 {
+        let least = 2.0 * LEAST_LINE_PIXELS / self.canvas.size.y;
+        SCREEN_LINE.max(least).min(self.aspect() / LINES_ACROSS)
+    }
+
+    fn ahead(&mut self, station: &Station, align: Align, lines: &[(impl AsRef<str>, f32)]) {
+        let sheet = if self.chrome.headset {
+            let offset = Vec3::new(0.0, HEADSET_TOP * station.height, -TEXT_DISTANCE);
+            let pose = Pose::new(self.canvas.eye + self.looking * offset, self.looking);
+            Sheet::at(pose, HEADSET_LINE * station.size)
+        } else {
+            Sheet::on_screen(Vec2::Y * station.height, self.screen_line() * station.size)
+        };
+        card::draw(self.canvas, &sheet, Vec2::ZERO, align, lines);
+    }
+
+    fn in_corner(&mut self, corner: Align, lines: &[(impl AsRef<str>, f32)]) {
+        let origin = (corner.0 * 2.0 - 1.0) * (Vec2::new(self.aspect(), 1.0) - SCREEN_MARGIN);
+        let sheet = Sheet::on_screen(origin, self.screen_line());
+        card::draw(self.canvas, &sheet, Vec2::ZERO, corner, lines);
+    }
+
+    fn teach(&mut self, game: &Game) {
+        let opacity = game.hints().opening_opacity();
+        if self.chrome.headset {
+            let hint = match game.settings().arc.show {
+                ArcShow::Always => "Point, and pull the trigger",
+                ArcShow::Aiming => "Hold the trigger, and let go",
+            };
+            let opacity = opacity * game.hints().opacity(Lesson::Teleport);
+            self.ahead(&HEADSET_HINT, Align::BOTTOM, &[(hint, opacity)]);
+        } else {
+            let hint = "Click to teleport, W A S D to walk, F1 for all controls";
+            self.ahead(&SCREEN_HINT, Align::BOTTOM, &[(hint, opacity)]);
+        }
+        if let Some(names) = &self.chrome.controls {
+            labels::draw(self.canvas, game, names);
+        }
+    }
+
+    fn readout(&mut self, game: &Game) {
+        let lines = readout::lines(game.player(), &self.chrome.timings).map(|line| (line, 1.0));
+        if !self.chrome.headset {
+            self.in_corner(Align::TOP_LEFT, &lines);
+            return;
+        }
+        let output = game.output();
+        let free_hand = output.hands[output.aiming_hand.other().index()];
+        if let Some(hand) = free_hand.or(output.hands[output.aiming_hand.index()]) {
+            let sheet = self.canvas.facing_eye(hand.transform_point(Vec3::Z * WRIST), WRIST_LINE);
+            card::draw(self.canvas, &sheet, Vec2::ZERO, Align::TOP, &lines);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! From the hand to the arc on show, without its tremor, and without flicker in its marker.
+
+use glam::Vec3;
+
+use super::output::Aim;
+use super::rig::Rig;
+use crate::math::{Pose, flat, forward, wrapped, yaw_of};
+use crate::teleport::{Judge, Landing, Refusal, Verdict};
+
+/// The filter's time constant for a hand that is still.
+const STILL_LAG: f32 = 0.06;
+/// A difference of this much is a movement, not tremor, and halves the lag. Larger ones leave next to none.
+const TREMOR: f32 = 1f32.to_radians();
+/// A hand that has turned and moved less than this has not meant to.
+const HOLD_ANGLE: f32 = 0.25f32.to_radians();
+const HOLD_DISTANCE: f32 = 0.01;
+/// A marker leaps if it moves this far, or changes height by this share of a step.
+const LEAP: f32 = 0.3;
+const LEAP_IN_STEPS: f32 = 0.3;
+
+#[derive(Default)]
+pub struct Aimer {
+    /// In stage space, so that turning the rig never drags the arc behind it.
+    smoothed: Option<Vec3>,
+    /// The verdict on show, and the hand's own direction when it was new.
+    held: Option<(Verdict, Vec3)>,
+}
+
+fn leaps(judge: &Judge, from: &Landing, to: Result<Landing, Refusal>) -> bool {
+    match to {
+        Ok(to) => {
+            (to.feet.y - from.feet.y).abs() > LEAP_IN_STEPS * judge.rules().body.step
+                || to.feet.distance(from.feet) > LEAP
+        }
+        // A blocked hand is never tremor, and must not keep a marker beyond the wall.
+        Err(refusal) => refusal != Refusal::HandBlocked,
+    }
+}
+
+impl Aimer {
+    /// For when the held landing may no longer be good, or no longer be in reach.
+    pub fn release_marker(&mut self) {
+        self.held = None;
+    }
+
+    /// `hand` is in stage space. `roll` is the facing that the stick chooses, relative to the arc.
+    pub fn aim(&mut self, judge: &Judge, rig: &Rig, hand: Pose, roll: Option<f32>, dt: f32) -> Aim {
+        let arc = &judge.rules().arc;
+        let world_from_stage = rig.world_from_stage();
+        let stance = rig.stance();
+        let in_stage = if arc.smoothing { self.smooth(hand.forward(), dt) } else { hand.forward() };
+        let direction = world_from_stage.rotation * in_stage;
+        let hand = world_from_stage * hand;
+        let mut verdict = judge.throw_standing(hand.position, direction * arc.speed, stance.head, stance.feet.y);
+        if rig.head_in_wall {
+            verdict.outcome = Err(Refusal::HandBlocked);
+        }
+        if arc.smoothing {
+            verdict = self.steady(judge, verdict, hand.forward());
+        }
+
+        let of_anchor = verdict.outcome.ok().and_then(|landing| landing.facing);
+        let ahead = || yaw_of(flat(direction).try_normalize().unwrap_or(forward(stance.yaw)));
+        let chosen = of_anchor.or(roll.map(|roll| ahead() + roll));
+        Aim { verdict, facing: chosen.map_or(stance.yaw, wrapped), turns: chosen.is_some() }
+    }
+
+    fn smooth(&mut self, direction: Vec3, dt: f32) -> Vec3 {
+        let last = self.smoothed.unwrap_or(direction);
+        let lag = STILL_LAG / (1.0 + (last.distance(direction) / TREMOR).powi(2));
+        let smoothed = direction.lerp(last, (-dt / lag).exp()).normalize_or(direction);
+        self.smoothed = Some(smoothed);
+        smoothed
+    }
+
+    /// Keeps the last landing while an aim that has hardly moved would send the marker somewhere else entirely.
+    fn steady(&mut self, judge: &Judge, verdict: Verdict, direction: Vec3) -> Verdict {
+        if let Some((held, held_direction)) = self.held
+            && let Ok(landing) = &held.outcome
+            && direction.distance(held_direction) <= HOLD_ANGLE
+            && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE
+            && leaps(judge, landing, verdict.outcome)
+        {
+            return held;
+        }
+        self.held = Some((verdict, direction));
+        verdict
+    }
+}

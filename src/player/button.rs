@@ -1,0 +1,38 @@
+//! A button, trigger or grip, with hysteresis.
+
+/// It counts as pulled from the first value on, and as released from the second, so that a finger
+/// that rests between them does nothing.
+const PULLED: f32 = 0.6;
+const RELEASED: f32 = 0.3;
+
+/// It does nothing until it has been seen released, so that a lost hand never counts as letting go.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Button {
+    #[default]
+    Unknown,
+    Up,
+    Down,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Edges {
+    pub pressed: bool,
+    pub released: bool,
+}
+
+impl Button {
+    /// Takes a value from 0 to 1, or a `bool`.
+    pub fn update(&mut self, value: impl Into<f32>) -> Edges {
+        let value = value.into();
+        let before = *self;
+        if value <= RELEASED {
+            *self = Self::Up;
+        } else if value >= PULLED && before == Self::Up {
+            *self = Self::Down;
+        }
+        Edges {
+            pressed: before == Self::Up && *self == Self::Down,
+            released: before == Self::Down && *self == Self::Up,
+        }
+    }
+}

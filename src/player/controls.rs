@@ -1,0 +1,174 @@
+//! From triggers, sticks and buttons to what the player means by them.
+
+use glam::Vec2;
+
+use super::button::Button;
+use super::input::{Hand, Input};
+use crate::settings::{ArcShow, Settings, Side, TurnMode, TurnSettings};
+
+/// A stick counts as pushed from the first length on, and as centred from the second, so that a
+/// thumb that wobbles between them does not repeat a turn.
+const PUSHED: f32 = 0.65;
+const CENTRED: f32 = 0.3;
+/// A worn stick rests this far off its centre, and must not walk the player away.
+const DEAD_ZONE: f32 = 0.12;
+/// After a release, a stick springs past its centre for about these seconds.
+const SPRING_BACK: f32 = 0.08;
+/// How many seconds the aiming hand may be lost before the other takes over.
+const HAND_OVER: f32 = 1.0;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Stick {
+    /// Must return to its centre before it does anything.
+    #[default]
+    Spent,
+    Centred,
+    /// With the angle to the left of straight ahead.
+    Aiming(f32),
+    Turning,
+}
+
+/// The default has forgotten what is held, so that each control must be released before it acts.
+#[derive(Clone, Copy, Default)]
+struct HandState {
+    trigger: Button,
+    grip: Button,
+    undo: Button,
+    stick: Stick,
+    /// Seconds for which the stick is still ignored.
+    settling: f32,
+}
+
+/// What the player asks for in one frame.
+#[derive(Clone, Copy, Default)]
+pub struct Intent {
+    pub aiming_hand: Side,
+    pub show_arc: bool,
+    /// While aiming by stick, the facing relative to the arc.
+    pub roll: Option<f32>,
+    pub go: bool,
+    /// Radians to the left.
+    pub turn: f32,
+    pub turn_ended: bool,
+    pub walk: Vec2,
+    pub undo: bool,
+}
+
+pub struct Controls {
+    hands: [HandState; 2],
+    aiming_hand: Option<Side>,
+    /// Seconds since each hand was tracked. Infinite if it never was.
+    lost_for: [f32; 2],
+}
+
+fn past_dead_zone(stick: Vec2) -> Vec2 {
+    // Only the first part of the travel is stretched, so half a push is still half the speed.
+    stick * ((stick.length() - DEAD_ZONE) / DEAD_ZONE).clamp(0.0, 1.0)
+}
+
+impl Controls {
+    /// Play begins with everything at rest, so a script's first line can act.
+    pub fn at_rest() -> Self {
+        let hand =
+            HandState { trigger: Button::Up, grip: Button::Up, undo: Button::Up, stick: Stick::Centred, settling: 0.0 };
+        Self { hands: [hand; 2], aiming_hand: None, lost_for: [f32::INFINITY; 2] }
+    }
+
+    fn choose_hand(&mut self, input: &Input, preferred: Side, dt: f32) -> Side {
+        /// A frame without length still ages a loss, as it did in the recordings of version 1.
+        const SHORTEST_FRAME: f32 = 1e-6;
+        // Runtimes stop tracking hands while unfocused, which is no reason to change hands.
+        let dt = if input.focused { dt } else { 0.0 };
+        for (lost_for, hand) in self.lost_for.iter_mut().zip(input.hands()) {
+            *lost_for = if hand.aim.is_some() { 0.0 } else { *lost_for + dt.max(SHORTEST_FRAME) };
+        }
+        let is_gone = |side: Side| self.lost_for[side.index()] > HAND_OVER;
+        let side = if is_gone(preferred) && !is_gone(preferred.other()) { preferred.other() } else { preferred };
+        if self.aiming_hand.is_some_and(|before| before != side) {
+            self.hands = Default::default();
+        }
+        self.aiming_hand = Some(side);
+        side
+    }
+
+    /// While `hands_busy` with something else, nothing that they do counts.
+    pub fn read(&mut self, input: &Input, settings: &Settings, hands_busy: bool, dt: f32) -> Intent {
+        let aiming_hand = self.choose_hand(input, settings.controls.hand, dt);
+        let mut intent = Intent { aiming_hand, ..Intent::default() };
+        for side in [Side::Left, Side::Right] {
+            let state = &mut self.hands[side.index()];
+            let hand = input.hand(side);
+            if hands_busy || !input.heeds(side) {
+                *state = HandState::default();
+                continue;
+            }
+            intent.undo |= state.undo.update(hand.undo).pressed;
+            if side == aiming_hand {
+                state.read_aiming_hand(hand, settings, dt, &mut intent);
+            } else {
+                intent.walk = past_dead_zone(hand.stick);
+            }
+        }
+        intent
+    }
+}
+
+impl HandState {
+    fn read_aiming_hand(&mut self, hand: &Hand, settings: &Settings, dt: f32, intent: &mut Intent) {
+        let trigger = self.trigger.update(hand.trigger);
+        let hold_to_aim = settings.arc.show == ArcShow::Aiming;
+        intent.go = if hold_to_aim { trigger.released } else { trigger.pressed };
+        self.read_stick(hand.stick, &settings.turn, dt, intent);
+        // Only a fresh squeeze cancels, because people hold Index controllers by squeezing them.
+        if self.grip.update(hand.grip).pressed {
+            intent.go = false;
+            self.end_aim();
+        } else if intent.go {
+            self.end_aim();
+        }
+        if let Stick::Aiming(roll) = self.stick {
+            intent.roll = Some(roll);
+        }
+        intent.show_arc = !hold_to_aim || intent.roll.is_some() || self.trigger == Button::Down;
+    }
+
+    /// What is still held must not go a second time when it is let go.
+    fn end_aim(&mut self) {
+        if matches!(self.stick, Stick::Aiming(_)) {
+            self.stick = Stick::Spent;
+        }
+        if self.trigger == Button::Down {
+            self.trigger = Button::Unknown;
+        }
+    }
+
+    fn read_stick(&mut self, stick: Vec2, turn: &TurnSettings, dt: f32, intent: &mut Intent) {
+        let is_pushed = stick.length() >= PUSHED;
+        let is_sideways = stick.x.abs() > stick.y.abs();
+        let aiming = Stick::Aiming((-stick.x).atan2(stick.y));
+        let is_ready = self.stick == Stick::Centred && self.settling <= 0.0;
+        let was_aiming = matches!(self.stick, Stick::Aiming(_));
+        self.settling -= dt;
+
+        if stick.length() <= CENTRED {
+            intent.turn_ended = self.stick == Stick::Turning;
+            if was_aiming {
+                intent.go = true;
+                self.settling = SPRING_BACK;
+            }
+            self.stick = Stick::Centred;
+        } else if is_pushed && (was_aiming || is_ready && stick.y >= stick.x.abs()) {
+            // On the way back to the centre a stick's direction is noise, so the facing holds.
+            self.stick = aiming;
+        } else if is_ready && is_sideways && turn.mode == TurnMode::Smooth {
+            self.stick = Stick::Turning;
+        } else if is_ready && is_sideways && is_pushed {
+            intent.turn = -stick.x.signum() * turn.angle_degrees.to_radians();
+            intent.turn_ended = true;
+            self.stick = Stick::Spent;
+        }
+        if self.stick == Stick::Turning {
+            intent.turn = -stick.x * turn.degrees_per_second.to_radians() * dt;
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Walking and flying with the stick.
+
+use glam::Vec3;
+
+use super::controls::Intent;
+use super::input::Input;
+use super::rig::Rig;
+use crate::body::{Body, VelocityFollower, footing};
+use crate::math::{flat, turned};
+use crate::settings::{RelativeTo, WalkSettings};
+
+const FLIGHT_SPEED_UP: f32 = 3.0;
+/// Coasting slower than this, in metres a second, has ended. It would otherwise never quite stop.
+const AT_REST: f32 = 1e-3;
+/// Good ground is noted only this often along the way, since testing it takes time.
+const GOOD_GROUND_SPACING: f32 = 0.3;
+
+pub struct Locomotion {
+    velocity: Vec3,
+    pub flying: bool,
+    /// Where a fall out of the world is put back.
+    pub last_good_ground: Vec3,
+}
+
+impl Locomotion {
+    pub fn new(feet: Vec3) -> Self {
+        Self { velocity: Vec3::ZERO, flying: false, last_good_ground: feet }
+    }
+
+    pub fn stop(&mut self) {
+        self.velocity = Vec3::ZERO;
+    }
+
+    fn target_velocity(&self, rig: &Rig, walk: &WalkSettings, input: &Input, intent: &Intent) -> Vec3 {
+        let wish = Vec3::new(intent.walk.x, 0.0, -intent.walk.y) * walk.speed;
+        if self.flying {
+            return rig.head().rotation * wish * FLIGHT_SPEED_UP;
+        }
+        let walking_hand = input.hand(intent.aiming_hand.other());
+        let yaw = match (walk.relative_to, walking_hand.aim) {
+            (RelativeTo::World, _) => 0.0,
+            (RelativeTo::Hand, Some(hand)) => rig.yaw + hand.yaw(),
+            (RelativeTo::Hand, None) | (RelativeTo::Head, _) => rig.head().yaw(),
+        };
+        turned(yaw, 0.0) * wish
+    }
+
+    /// Returns how far it moved the room.
+    pub fn advance(
+        &mut self,
+        rig: &mut Rig,
+        body: &Body,
+        walk: &WalkSettings,
+        input: &Input,
+        intent: &Intent,
+        dt: f32,
+    ) -> Vec3 {
+        let target = self.target_velocity(rig, walk, input, intent);
+        let (velocity, way) = VelocityFollower::new(walk.response).advance(self.velocity, target, dt);
+        self.velocity = velocity;
+        if target == Vec3::ZERO && velocity.length() < AT_REST {
+            self.stop();
+        }
+        if self.flying {
+            rig.float(way);
+            return way;
+        }
+
+        let before = rig.world_from_stage().position;
+        rig.advance(body, flat(way), dt);
+        let feet = rig.walker.feet;
+        if let Some(ground) = rig.walker.ground
+            && feet.distance(self.last_good_ground) > GOOD_GROUND_SPACING
+            && footing::is_firm(body, feet, ground.normal)
+        {
+            self.last_good_ground = feet;
+        }
+        rig.world_from_stage().position - before
+    }
+}

@@ -1,0 +1,20 @@
+//! The player: input and a time step to output. It has no clock, no files and no randomness, and
+//! knows nothing of menus, hints or exhibitions.
+
+mod aimer;
+mod button;
+mod controls;
+mod history;
+mod input;
+mod locomotion;
+mod output;
+mod rig;
+mod simulation;
+mod transit;
+mod vignette;
+
+pub use input::{Axis, Hand, Input, Space};
+pub use output::{Aim, Event, Haptic, Output, Stance};
+pub use simulation::Simulation;
+#[cfg(feature = "play")]
+pub use {button::Button, simulation::Step};

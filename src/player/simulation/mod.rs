@@ -1,0 +1,180 @@
+//! One player in one world: making one, and changing their settings and their world.
+
+mod step;
+mod travel;
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::aimer::Aimer;
+use super::controls::Controls;
+use super::history::History;
+use super::input::Input;
+use super::locomotion::Locomotion;
+use super::output::Output;
+use super::rig::Rig;
+use super::transit::Transit;
+use crate::body::{ContactDetector, Surroundings, Walker};
+use crate::error::{Error, Result};
+use crate::level::Place;
+use crate::settings::Settings;
+use crate::teleport::{Judge, Rules};
+use crate::world::World;
+#[cfg(feature = "play")]
+pub use step::Step;
+
+/// More than one step can give, so that none allocates.
+const MOST_EVENTS: usize = 16;
+
+/// One player in one world. The same inputs always give the same outputs, and a step allocates nothing.
+pub struct Simulation {
+    settings: Settings,
+    judge: Judge,
+    start: Place,
+    /// The head has been tracked, so the player has been put on the start.
+    spawned: bool,
+    /// Some time has passed since then.
+    under_way: bool,
+    rig: Rig,
+    controls: Controls,
+    aimer: Aimer,
+    transit: Transit,
+    history: History,
+    locomotion: Locomotion,
+    detector: ContactDetector,
+    /// How often the player has asked for the next anchor.
+    anchors_visited: usize,
+    output: Output,
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation")
+            .field("world", self.judge.world())
+            .field("start", &self.start)
+            .field("output", &self.output)
+            .finish_non_exhaustive()
+    }
+}
+
+fn start_in(judge: &Judge, wanted: Option<Place>) -> Result<Place> {
+    judge.start(wanted).ok_or_else(|| Error::input("there is nowhere to stand", "add a floor to the level"))
+}
+
+impl Simulation {
+    /// A player who starts at the world's spawn, or else on open ground. Fails if the settings are
+    /// out of range or contradict each other, or if there is nowhere to stand.
+    pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
+        let judge = Judge::new(world, settings)?;
+        let start = start_in(&judge, None)?;
+        Ok(Self::starting_at(judge, start))
+    }
+
+    /// A player who starts exactly at `start`, which [`Judge::start`] can provide. Non-finite numbers count as 0.
+    pub fn starting_at(mut judge: Judge, start: Place) -> Self {
+        let settings = judge.take_settings();
+        Self::with_settings(judge, settings, start)
+    }
+
+    /// The settings must have been checked. The judge is brought into line with them.
+    pub(crate) fn with_settings(mut judge: Judge, settings: Settings, start: Place) -> Self {
+        judge.set_rules(Rules::of(&settings));
+        let feet = Vec3::select(start.feet.is_finite_mask(), start.feet, Vec3::ZERO);
+        let yaw = if start.yaw.is_finite() { start.yaw } else { 0.0 };
+        let mut simulation = Self {
+            start: Place::new(feet, yaw),
+            spawned: false,
+            under_way: false,
+            rig: Rig::new(&judge.body(), feet, yaw),
+            controls: Controls::at_rest(),
+            aimer: Aimer::default(),
+            transit: Transit::default(),
+            history: History::new(),
+            locomotion: Locomotion::new(feet),
+            detector: ContactDetector::with(&settings.contact),
+            anchors_visited: 0,
+            output: Output { events: Vec::with_capacity(MOST_EVENTS), ..Output::default() },
+            judge,
+            settings,
+        };
+        simulation.report_pose(&Input::default());
+        simulation
+    }
+
+    /// The world and the rules in force.
+    pub fn judge(&self) -> &Judge {
+        &self.judge
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Where the player starts in this world.
+    pub fn start(&self) -> Place {
+        self.start
+    }
+
+    /// The output of the last step.
+    pub fn output(&self) -> &Output {
+        &self.output
+    }
+
+    /// Changes the settings in play. Fails, and changes nothing, if they are out of range or
+    /// contradict each other.
+    pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
+        settings.check()?;
+        let rules = Rules::of(&settings);
+        let is_same_body = rules.has_same_body(self.judge.rules());
+        self.judge.set_rules(rules);
+        self.detector.retune(&settings.contact);
+        self.settings = settings;
+        self.aimer.release_marker();
+        if !is_same_body {
+            self.settle(self.judge.start(Some(self.start)).unwrap_or(self.start));
+        }
+        Ok(())
+    }
+
+    /// Swaps the world under the player. They stay where they are if they can still stand there.
+    /// Otherwise they blink to the nearest good place, or else to the start, with an
+    /// [`Event::Rescue`](crate::Event::Rescue).
+    ///
+    /// The new start is what [`Judge::start`] makes of `start`. Finding one for `None` in a world
+    /// without a spawn can take longer than a frame, and so can freeing the old world, which is
+    /// returned for that reason. It fails, and changes nothing, if there is nowhere to stand.
+    pub fn set_world(&mut self, world: impl Into<Arc<World>>, start: Option<Place>) -> Result<Arc<World>, Error> {
+        let judge = Judge::with_rules(world.into(), Rules::of(&self.settings));
+        let start = start_in(&judge, start)?;
+        let old = self.judge.world().clone();
+        self.set_judge(judge, start);
+        Ok(old)
+    }
+
+    /// [`Self::set_world`], for a judge and a start that another thread has made.
+    pub(crate) fn set_judge(&mut self, judge: Judge, start: Place) {
+        self.judge = judge;
+        self.judge.set_rules(Rules::of(&self.settings));
+        self.settle(start);
+    }
+
+    /// After the world or the body has changed, forgets what was true only of the old one.
+    fn settle(&mut self, start: Place) {
+        self.start = start;
+        self.locomotion.last_good_ground = start.feet;
+        self.aimer.release_marker();
+        self.output.aim = None;
+        self.transit.take();
+        let body = self.judge.body();
+        let feet = self.rig.walker.feet;
+        self.history.keep_good_for(&body);
+        self.rig.walker = Walker::at(&body, feet);
+        let can_stay = self.rig.walker.ground.is_some() && body.fits(feet) && !Surroundings::bury(&body, feet);
+        if self.spawned && !self.locomotion.flying && !can_stay {
+            self.rescue_nearby();
+        }
+    }
+}

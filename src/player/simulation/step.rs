@@ -1,0 +1,181 @@
+//! The order of things within a frame.
+
+use glam::Vec3;
+
+use super::Simulation;
+use crate::body::Phase;
+use crate::player::aimer::Aimer;
+use crate::player::controls::Intent;
+use crate::player::input::Input;
+use crate::player::output::{Event, Haptic, Output};
+use crate::player::transit::{Jump, TransitState, Turn};
+use crate::player::vignette;
+use crate::settings::TurnMode;
+
+/// A longer frame counts as these seconds, so that a pause can't fling the player across the world.
+const LONGEST_FRAME: f32 = 60.0;
+/// How far under everything a fall ends.
+const ABYSS: f32 = 5.0;
+
+/// A step that has read the input and turned, and has yet to move the player. In between, the game
+/// round the player may change the settings or send them somewhere, with effect in this same frame.
+pub struct Step {
+    /// With every number finite and in range.
+    pub input: Input,
+    pub dt: f32,
+    /// `None` until the head has been tracked.
+    intent: Option<Intent>,
+}
+
+#[cfg(feature = "play")]
+impl Step {
+    /// Whether the player is there yet.
+    pub fn has_player(&self) -> bool {
+        self.intent.is_some()
+    }
+
+    /// Hides the arc from this frame on, and lets nobody go by it.
+    pub fn withdraw_aim(&mut self) {
+        if let Some(intent) = &mut self.intent {
+            intent.go = false;
+            intent.show_arc = false;
+        }
+    }
+}
+
+impl Simulation {
+    /// Advances by `dt` seconds. A `dt` that is negative or not a number counts as 0.
+    pub fn step(&mut self, input: &Input, dt: f32) -> &Output {
+        let step = self.begin_step(input, dt, false);
+        self.finish_step(&step);
+        &self.output
+    }
+
+    /// While `hands_busy` with something else, they are shown, but nothing that they do counts.
+    pub(crate) fn begin_step(&mut self, input: &Input, dt: f32, hands_busy: bool) -> Step {
+        let input = input.checked();
+        let dt = if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 };
+        self.output.events.clear();
+        self.output.haptics = [None; 2];
+        self.rig.track(&input, &self.settings);
+        if !self.spawned {
+            if input.head.is_none() {
+                return Step { input, dt, intent: None };
+            }
+            self.spawned = true;
+            self.arrive(Jump::to(self.start.feet, Turn::Facing(self.start.yaw), Event::Spawn));
+        }
+
+        let intent = self.controls.read(&input, &self.settings, hands_busy, dt);
+        self.output.aiming_hand = intent.aiming_hand;
+        if intent.go && !self.under_way {
+            // The very first frame has no marker before it.
+            self.aim(&input, &intent, 0.0);
+        }
+        if intent.turn != 0.0 {
+            self.rig.turn(intent.turn);
+        }
+        if intent.turn_ended {
+            self.output.events.push(Event::Turn(self.rig.stance()));
+        }
+        self.report_pose(&input);
+        Step { input, dt, intent: Some(intent) }
+    }
+
+    pub(crate) fn finish_step(&mut self, step: &Step) {
+        let Step { ref input, dt, intent: Some(ref intent) } = *step else { return };
+        if self.transit.jump().is_none() {
+            self.set_off(input, intent);
+        }
+        let mut moved = Vec3::ZERO;
+        let mut dashing = false;
+        match self.transit.advance(self.settings.teleport.fade, dt) {
+            TransitState::Free => moved = self.walk_or_fly(input, intent, dt),
+            TransitState::Waiting => {}
+            TransitState::Dashing { feet } => {
+                self.rig.float(feet - self.rig.under_head());
+                dashing = true;
+            }
+            TransitState::Arrived => {
+                if let Some(jump) = self.transit.take() {
+                    self.arrive(jump);
+                }
+            }
+        }
+        if !dashing {
+            self.detect_contact(dt);
+        }
+        self.report_pose(input);
+        self.aim(input, intent, dt);
+
+        let output = &mut self.output;
+        output.speed = if dt > 0.0 { moved.length() / dt } else { 0.0 };
+        let turning = self.settings.turn.mode == TurnMode::Smooth && intent.turn != 0.0;
+        output.vignette = if self.settings.comfort.vignette {
+            vignette::after(output.vignette, output.speed, dashing || turning, dt)
+        } else {
+            0.0
+        };
+        self.under_way |= dt > 0.0;
+    }
+
+    /// Returns how far that moved the room.
+    fn walk_or_fly(&mut self, input: &Input, intent: &Intent, dt: f32) -> Vec3 {
+        let stops_flying = self.locomotion.flying && !input.fly;
+        self.locomotion.flying = input.fly;
+        if stops_flying {
+            self.rescue_nearby();
+            return Vec3::ZERO;
+        }
+        let body = self.judge.body();
+        let moved = self.locomotion.advance(&mut self.rig, &body, &self.settings.walk, input, intent, dt);
+        let bottom = body.world_bottom().min(self.start.feet.y) - ABYSS;
+        if !input.fly && self.rig.walker.feet.y < bottom {
+            self.rescue_to(self.locomotion.last_good_ground);
+        }
+        moved
+    }
+
+    fn detect_contact(&mut self, dt: f32) {
+        let raw = self.rig.walker.raw_contact(&self.judge.body());
+        if let Some((phase @ (Phase::Enter | Phase::Exit), contact)) = self.detector.update(raw, dt) {
+            self.output.events.push(Event::Contact(phase, contact));
+        }
+        self.output.grounded = self.detector.is_touching();
+        self.output.raw_contact = raw.is_some();
+        self.output.contact_level = self.detector.level();
+    }
+
+    pub(super) fn report_pose(&mut self, input: &Input) {
+        let world_from_stage = self.rig.world_from_stage();
+        let output = &mut self.output;
+        output.world_from_stage = world_from_stage;
+        output.stance = self.rig.stance();
+        output.head = self.rig.head();
+        output.hands = [None; 2];
+        if input.focused {
+            output.hands = input.hands().map(|hand| Some(world_from_stage * hand.held_at?));
+        }
+        output.blink = self.transit.blink;
+        output.head_in_wall = self.rig.head_in_wall;
+        output.fade = self.transit.blink.max(self.rig.wall_fade);
+    }
+
+    fn aim(&mut self, input: &Input, intent: &Intent, dt: f32) {
+        if let Some(jump) = self.transit.jump() {
+            self.output.aim = jump.marker;
+            return;
+        }
+        let (true, Some(hand)) = (intent.show_arc, input.hand(intent.aiming_hand).aim) else {
+            self.output.aim = None;
+            self.aimer = Aimer::default();
+            return;
+        };
+        let was_good = self.output.landing().is_some();
+        let aim = self.aimer.aim(&self.judge, &self.rig, hand, intent.roll, dt);
+        self.output.aim = Some(aim);
+        if aim.verdict.outcome.is_ok() && !was_good {
+            self.output.haptics[intent.aiming_hand.index()].get_or_insert(Haptic::AIM_IS_GOOD);
+        }
+    }
+}

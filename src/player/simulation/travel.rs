@@ -1,0 +1,146 @@
+//! Every way of going somewhere at once: teleports, undo, anchors, the start and rescues.
+
+use glam::Vec3;
+
+use super::Simulation;
+use crate::error::{Error, Result};
+use crate::level::Place;
+use crate::player::controls::Intent;
+use crate::player::history::Departure;
+use crate::player::input::Input;
+use crate::player::output::{Aim, Event, Haptic, Stance};
+use crate::player::transit::{Jump, Style, Turn};
+use crate::settings::Transition;
+use crate::teleport::spawn;
+
+impl Simulation {
+    /// Sends the player exactly to `place`, over the coming steps, as if they had teleported: it
+    /// ends in an [`Event::Teleport`], and can be undone. No rule is applied, so take the place from
+    /// [`Judge::start`](crate::Judge::start) if it may not be on good ground. It fails, and changes
+    /// nothing, for a place that is not finite.
+    pub fn go_to(&mut self, place: Place, transition: Transition) -> Result<(), Error> {
+        place.check()?;
+        self.depart_for(place, transition);
+        Ok(())
+    }
+
+    /// Takes back the last teleport, as the player's own button does.
+    pub fn undo(&mut self) {
+        let mut departure = self.history.pop();
+        // With nothing to take back, undo still pulls a head out of a wall.
+        if departure.is_none() && self.rig.head_in_wall {
+            departure = Some(Departure { feet: self.rig.walker.feet, stage_yaw: self.rig.yaw });
+        }
+        if let Some(Departure { feet, stage_yaw }) = departure {
+            let jump = Jump::to(feet, Turn::Stage(stage_yaw), Event::Undo);
+            self.travel(jump, self.settings.teleport.transition);
+        }
+    }
+
+    /// Blinks back to the start, with an [`Event::Spawn`] and nothing left to undo.
+    pub fn restart(&mut self) {
+        self.history.clear();
+        let jump = Jump::to(self.start.feet, Turn::Facing(self.start.yaw), Event::Spawn);
+        self.travel(jump, Transition::Blink);
+    }
+
+    /// Begins whichever jump the player asks for.
+    pub(super) fn set_off(&mut self, input: &Input, intent: &Intent) {
+        // The marker is a promise: pulling a trigger jerks the hand, so the aim of the frame before decides.
+        if intent.go
+            && let Some(aim) = self.output.aim
+        {
+            self.go_by(aim);
+        } else if intent.undo {
+            self.undo();
+        } else if input.next_anchor {
+            self.go_to_next_anchor();
+        }
+    }
+
+    fn go_by(&mut self, aim: Aim) {
+        match aim.verdict.outcome {
+            Ok(landing) => {
+                self.remember_departure();
+                let turn = if aim.turns { Turn::Facing(aim.facing) } else { Turn::Unchanged };
+                let jump = Jump { marker: Some(aim), ..Jump::to(landing.feet, turn, Event::Teleport) };
+                self.travel(jump, self.settings.teleport.transition);
+            }
+            Err(refusal) => {
+                self.output.events.push(Event::Refused(refusal));
+                self.output.haptics[self.output.aiming_hand.index()] = Some(Haptic::REFUSAL);
+            }
+        }
+    }
+
+    fn go_to_next_anchor(&mut self) {
+        let usable = self.judge.anchors().iter().filter(|anchor| anchor.is_usable());
+        let Some(anchor) = usable.cycle().nth(self.anchors_visited) else { return };
+        self.anchors_visited += 1;
+        self.depart_for(anchor.place, Transition::Blink);
+    }
+
+    fn depart_for(&mut self, place: Place, transition: Transition) {
+        // A jump that is under way has noted the departure already.
+        if self.transit.jump().is_none() {
+            self.remember_departure();
+        }
+        self.travel(Jump::to(place.feet, Turn::Facing(place.yaw), Event::Teleport), transition);
+    }
+
+    fn remember_departure(&mut self) {
+        let walker = &self.rig.walker;
+        let feet = if walker.ground.is_some() { walker.feet } else { self.locomotion.last_good_ground };
+        self.history.push(Departure { feet, stage_yaw: self.rig.yaw });
+    }
+
+    pub(super) fn rescue_nearby(&mut self) {
+        let body = self.judge.body();
+        let feet = self.rig.walker.feet;
+        let far_below = || {
+            let ground = body.storeys(feet + Vec3::Y * body.step).next()?;
+            spawn::is_good_start(&body, &ground).then_some(ground.point)
+        };
+        let found = spawn::good_place_near(&body, feet).or_else(far_below);
+        self.rescue_to(found.unwrap_or(self.locomotion.last_good_ground));
+    }
+
+    pub(super) fn rescue_to(&mut self, feet: Vec3) {
+        self.travel(Jump::to(feet, Turn::Unchanged, Event::Rescue), Transition::Blink);
+    }
+
+    fn can_dash_to(&self, feet: Vec3) -> bool {
+        let Stance { feet: from, head, .. } = self.rig.stance();
+        let head_there = feet + Vec3::Y * (head.y - from.y);
+        self.spawned && !self.rig.head_in_wall && self.judge.body().is_clear(head, head_there)
+    }
+
+    /// A dash that would take the head through something blinks instead.
+    fn travel(&mut self, jump: Jump, transition: Transition) {
+        let style = match transition {
+            Transition::Instant => Style::Instant,
+            Transition::Dash if self.can_dash_to(jump.feet) => Style::Dash { from: self.rig.under_head() },
+            Transition::Dash | Transition::Blink => Style::Blink,
+        };
+        self.transit.begin(jump, style);
+    }
+
+    pub(super) fn arrive(&mut self, jump: Jump) {
+        let yaw = match jump.turn {
+            Turn::Unchanged => self.rig.yaw,
+            Turn::Facing(facing) => self.rig.yaw_for(facing),
+            Turn::Stage(yaw) => yaw,
+        };
+        self.rig.place(&self.judge.body(), jump.feet, yaw);
+        self.locomotion.stop();
+        // A host may send the player into thin air, which is no place to put them back.
+        if self.rig.walker.ground.is_some() {
+            self.locomotion.last_good_ground = jump.feet;
+        }
+        self.aimer.release_marker();
+        self.output.events.push((jump.event)(self.rig.stance()));
+        if jump.marker.is_some() {
+            self.output.haptics[self.output.aiming_hand.index()] = Some(Haptic::ARRIVAL);
+        }
+    }
+}

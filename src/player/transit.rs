@@ -1,0 +1,97 @@
+//! The time between asking to go somewhere and being there.
+
+use glam::Vec3;
+
+use super::output::{Aim, Event, Stance};
+
+const DASH_SECONDS: f32 = 0.2;
+/// A blink this near to clear or to black is there: the sum of nine ninths must reach both ends.
+const NEARLY_CLEAR: f32 = 0.0001;
+const NEARLY_BLACK: f32 = 0.9999;
+
+#[derive(Clone, Copy)]
+pub struct Jump {
+    pub feet: Vec3,
+    pub turn: Turn,
+    /// The event of the arrival.
+    pub event: fn(Stance) -> Event,
+    /// The aim that promised this jump, which stays on show until the arrival.
+    pub marker: Option<Aim>,
+}
+
+impl Jump {
+    /// A jump that no marker has promised.
+    pub fn to(feet: Vec3, turn: Turn, event: fn(Stance) -> Event) -> Self {
+        Self { feet, turn, event, marker: None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Turn {
+    Unchanged,
+    /// So that the head has this yaw.
+    Facing(f32),
+    /// So that the stage has this yaw.
+    Stage(f32),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Blink,
+    Dash { from: Vec3 },
+    Instant,
+}
+
+pub enum TransitState {
+    Free,
+    Waiting,
+    Dashing { feet: Vec3 },
+    Arrived,
+}
+
+#[derive(Default)]
+pub struct Transit {
+    journey: Option<(Jump, Style)>,
+    /// From 0 to 1.
+    dashed: f32,
+    /// How black the view is.
+    pub blink: f32,
+}
+
+impl Transit {
+    pub fn jump(&self) -> Option<&Jump> {
+        self.journey.as_ref().map(|(jump, _)| jump)
+    }
+
+    pub fn begin(&mut self, jump: Jump, style: Style) {
+        self.journey = Some((jump, style));
+        self.dashed = 0.0;
+    }
+
+    /// Ends the journey, whether it has arrived or not.
+    pub fn take(&mut self) -> Option<Jump> {
+        self.journey.take().map(|(jump, _)| jump)
+    }
+
+    /// `fade` is the length of each half of a blink.
+    pub fn advance(&mut self, fade: f32, dt: f32) -> TransitState {
+        let change = if fade > 0.0 { dt / fade } else { 1.0 };
+        let darkening = matches!(self.journey, Some((_, Style::Blink)));
+        self.blink += if darkening { change } else { -change };
+        if self.blink >= NEARLY_BLACK {
+            self.blink = 1.0;
+        } else if self.blink < NEARLY_CLEAR {
+            self.blink = 0.0;
+        }
+        self.dashed += dt / DASH_SECONDS;
+        match &self.journey {
+            None => TransitState::Free,
+            Some((_, Style::Blink)) if self.blink < 1.0 => TransitState::Waiting,
+            // At one speed throughout, because it is acceleration that makes people ill.
+            Some((jump, Style::Dash { from })) if self.dashed < 1.0 => {
+                TransitState::Dashing { feet: from.lerp(jump.feet, self.dashed) }
+            }
+            Some(_) => TransitState::Arrived,
+        }
+    }
+}
