@@ -59,11 +59,17 @@ mod cli;
 #[cfg(feature = "play")]
 mod files;
 #[cfg(feature = "play")]
-mod frontend;
-#[cfg(feature = "play")]
 mod overlay;
 #[cfg(feature = "play")]
+mod platform;
+#[cfg(feature = "play")]
+mod record;
+#[cfg(feature = "play")]
 mod render;
+#[cfg(feature = "play")]
+mod session;
+#[cfg(feature = "play")]
+mod terminal;
 
 pub use body::{Contact, ContactDetector, Phase, VelocityFollower, along_slope};
 #[cfg(feature = "play")]

@@ -15,6 +15,6 @@ mod visitor;
 pub use autopilot::Autopilot;
 pub use demo::{Demo, DemoChange};
 pub use game::{Clicks, Game, GameEvent, MenuRules};
-pub use hints::{Hints, Lesson};
+pub use hints::Lesson;
 pub use menu::{MenuLayout, MenuPanel};
 pub use rows::{Arrow, MenuChoice, Notches, Row};

@@ -10,4 +10,4 @@ mod survey;
 mod throws;
 mod walks;
 
-pub use survey::Survey;
+pub use survey::{AuditReport, Survey};

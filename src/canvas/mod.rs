@@ -115,8 +115,8 @@ impl Canvas {
         self.brightness = 1.0;
     }
 
-    pub fn layers(&self) -> impl Iterator<Item = &[u8]> {
-        self.layers.iter().map(|vertices| bytemuck::cast_slice(vertices))
+    pub fn layers(&self) -> [&[u8]; 3] {
+        self.layers.each_ref().map(|vertices| bytemuck::cast_slice(vertices))
     }
 
     pub fn range(&self, layer: Layer) -> Range<u32> {

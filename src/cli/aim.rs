@@ -1,15 +1,18 @@
 //! `arcstep aim`: one throw a line in, one verdict a line out.
 
+use std::io::Read;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-
-use crate::Judge;
-use crate::frontend::lines::Lines;
-use crate::frontend::setup::Setup;
-use crate::frontend::terminal::{print_json, warn};
+use crate::record::Lines;
+use crate::session::{Setup, complaints};
+use crate::teleport::Verdict;
+use crate::terminal::{print_json, reader_has_gone, warn_of_all};
 use crate::world::World;
+
+const EXAMPLE: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,7 +23,7 @@ struct Throw {
 }
 
 #[derive(Serialize)]
-struct Hit<'a> {
+struct HitAnswer<'a> {
     point: Vec3,
     normal: Vec3,
     t: f32,
@@ -29,45 +32,53 @@ struct Hit<'a> {
 
 #[derive(Serialize)]
 struct Answer<'a> {
-    hit: Option<Hit<'a>>,
+    hit: Option<HitAnswer<'a>>,
     landing: Option<Vec3>,
     refused: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     facing: Option<f32>,
 }
 
-fn read_throw(lines: &mut Lines<impl std::io::Read>) -> Result<Option<Throw>> {
-    let Some(line) = lines.next_line()? else { return Ok(None) };
-    let throw: Throw = line.parse(r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#)?;
-    match [("from", Some(throw.from)), ("velocity", Some(throw.velocity)), ("head", throw.head)]
-        .iter()
-        .find(|f| f.1.is_some_and(|v| !v.is_finite()))
-    {
-        Some((name, _)) => {
-            Err(Error::input(format!("line {}: {name} is not finite", line.number), "use numbers below 1e38"))
+impl<'a> Answer<'a> {
+    fn of(verdict: &Verdict, world: &'a World) -> Self {
+        let landing = verdict.outcome.ok();
+        Self {
+            hit: verdict.hit.map(|hit| HitAnswer {
+                point: hit.point,
+                normal: hit.normal,
+                t: hit.t,
+                node: world.node_name(hit.node),
+            }),
+            landing: landing.map(|landing| landing.feet),
+            refused: verdict.outcome.err().map(|refusal| refusal.name()),
+            facing: landing.and_then(|landing| landing.facing).map(f32::to_degrees),
         }
-        None => Ok(Some(throw)),
     }
+}
+
+fn read_throw(lines: &mut Lines<impl Read>) -> Result<Option<Throw>> {
+    let Some(line) = lines.next_line()? else { return Ok(None) };
+    let throw: Throw = line.parse(EXAMPLE)?;
+    for (name, vector) in [("from", throw.from), ("velocity", throw.velocity), ("head", throw.head.unwrap_or_default())]
+    {
+        if !vector.is_finite() {
+            return Err(line.error(Error::input(format!("{name} is not finite"), "use numbers below 1e38")));
+        }
+    }
+    Ok(Some(throw))
 }
 
 pub fn run(setup: &Setup) -> Result<()> {
     let level = setup.open_with_progress()?;
-    let judge = Judge::new(World::new(&level), setup.settings.clone())?;
-    warn(level.warnings().iter().chain(&crate::frontend::setup::complaints(&judge)));
+    let judge = setup.judge(&level);
+    warn_of_all(level.warnings());
+    warn_of_all(&complaints(&judge));
     let mut lines = Lines::new(std::io::stdin().lock());
-    while let Some(throw) = read_throw(&mut lines).map_err(|error| error.at("standard input"))? {
+    while !reader_has_gone() {
+        let next = read_throw(&mut lines).map_err(|error| error.at("standard input"))?;
+        let Some(throw) = next else { break };
         let verdict = judge.throw(throw.from, throw.velocity, throw.head.unwrap_or(throw.from));
-        print_json(&Answer {
-            hit: verdict.hit.map(|hit| Hit {
-                point: hit.point,
-                normal: hit.normal,
-                t: hit.t,
-                node: judge.world().node_name(hit.node),
-            }),
-            landing: verdict.outcome.ok().map(|landing| landing.feet),
-            refused: verdict.outcome.err().map(|refusal| refusal.name()),
-            facing: verdict.outcome.ok().and_then(|landing| landing.facing).map(f32::to_degrees),
-        })?;
+        print_json(&Answer::of(&verdict, judge.world()))?;
     }
     Ok(())
 }

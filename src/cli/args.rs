@@ -1,15 +1,12 @@
-//! The command line, and the setup that it, the settings file and a recording's header add up to.
+//! The command line.
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::error::{Error, Result};
-use crate::frontend::script::Header;
-use crate::frontend::setup::Setup;
-use crate::frontend::terminal::say;
-use crate::level::{LoadOptions, Up};
-use crate::settings::{Settings, file};
+use crate::level::Up;
+use crate::record::TypedSpawn;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -118,7 +115,8 @@ pub struct Replay {
     /// A .glb or .gltf file [default: the built-in level]
     pub level: Option<PathBuf>,
     /// Frames a second, for lines that last `for` some seconds
-    #[arg(long, value_name = "N", default_value = "90", value_parser = rate, allow_hyphen_values = true)]
+    #[arg(long, value_name = "N", default_value = "90", value_parser = rate)]
+    #[arg(allow_hyphen_values = true)]
     pub hz: f64,
     /// Adds a `frame` event for every frame
     #[arg(long)]
@@ -156,7 +154,8 @@ pub struct Bench {
     #[arg(long, value_name = "WxH", default_value = "1024x1024", value_parser = size)]
     pub size: [u32; 2],
     /// How many frames to time
-    #[arg(long, value_name = "N", default_value = "120", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value = "120")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub frames: u32,
     /// Stays at the spawn instead of taking the tour
     #[arg(long)]
@@ -171,28 +170,35 @@ pub struct Bench {
 pub struct Common {
     /// Reads this settings file instead of the user's
     #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Changes a setting for this run
     #[arg(long, global = true, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    pub set: Vec<String>,
     /// Marks the nodes whose names match
-    #[arg(long, global = true, value_name = "GLOB=MARK", value_parser = mark, allow_hyphen_values = true)]
-    mark: Vec<(String, String)>,
+    #[arg(long, global = true, value_name = "GLOB=MARK", value_parser = mark)]
+    #[arg(allow_hyphen_values = true)]
+    pub mark: Vec<(String, String)>,
     /// Metres for each unit of the file
-    #[arg(long, global = true, value_name = "N", value_parser = scale, allow_hyphen_values = true)]
-    scale: Option<f32>,
+    #[arg(long, global = true, value_name = "N", value_parser = scale)]
+    #[arg(allow_hyphen_values = true)]
+    pub scale: Option<f32>,
     /// The file's up axis
-    #[arg(long, global = true, value_parser = ["y", "z"], ignore_case = true)]
-    up: Option<String>,
+    #[arg(long, global = true, value_parser = up(), ignore_case = true)]
+    pub up: Option<Up>,
     /// Where to start, after --scale and --up; YAW is in degrees
-    #[arg(long, global = true, value_name = "X,Y,Z[,YAW]", value_parser = spawn, allow_hyphen_values = true)]
-    spawn: Option<[f32; 4]>,
+    #[arg(long, global = true, value_name = "X,Y,Z[,YAW]", value_parser = spawn)]
+    #[arg(allow_hyphen_values = true)]
+    pub spawn: Option<TypedSpawn>,
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {
     let side = |side: &str| side.parse().ok().filter(|&side| side > 0);
     let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     sides.ok_or("write a width and a height above 0, such as 1280x720")
+}
+
+fn up() -> impl TypedValueParser<Value = Up> {
+    PossibleValuesParser::new(["y", "z"]).map(|axis| if axis.eq_ignore_ascii_case("z") { Up::Z } else { Up::Y })
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {
@@ -204,59 +210,18 @@ fn scale(text: &str) -> Result<f32, &'static str> {
 }
 
 fn mark(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text.split_once('=').filter(|(glob, mark)| !glob.is_empty() && !mark.is_empty());
-    parts
-        .map(|(glob, mark)| (glob.into(), mark.trim().into()))
-        .ok_or("write a glob and a mark, such as 'Water*=noteleport'")
+    match text.split_once('=') {
+        Some((glob, mark)) if !glob.is_empty() && !mark.is_empty() => Ok((glob.into(), mark.trim().into())),
+        _ => Err("write a glob and a mark, such as 'Water*=noteleport'"),
+    }
 }
 
-fn spawn(text: &str) -> Result<[f32; 4], &'static str> {
+fn spawn(text: &str) -> Result<TypedSpawn, &'static str> {
     let numbers: Option<Vec<f32>> =
         text.split(',').map(|part| part.trim().parse().ok().filter(|n: &f32| n.is_finite())).collect();
     match numbers.as_deref() {
         Some(&[x, y, z]) => Ok([x, y, z, 0.0]),
         Some(&[x, y, z, yaw]) => Ok([x, y, z, yaw]),
         _ => Err("write three or four finite numbers, such as 2,0,-5.5,90"),
-    }
-}
-
-impl Common {
-    pub fn setup(&self, level: Option<PathBuf>, textures: bool) -> Result<Setup> {
-        self.setup_from(level, textures, None)
-    }
-
-    /// A script's header takes the place of the user's file, and the command line overrides both.
-    pub fn setup_from(&self, level: Option<PathBuf>, textures: bool, script: Option<&Header>) -> Result<Setup> {
-        let mut settings = Settings::default();
-        script.map_or(Ok(()), |header| header.settings.apply(&mut settings))?;
-        let config = self.config.clone().or_else(|| file::default_path().filter(|_| script.is_none()));
-        let loaded = config.as_ref().map(|path| file::load(path, &mut settings)).transpose()?.flatten();
-        if let Some(path) = self.config.as_ref().filter(|_| loaded.is_none()) {
-            return Err(Error::input("no such settings file", "check the name, or create it empty").at(path.display()));
-        }
-        let loaded = loaded.unwrap_or_default();
-        loaded.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-        for change in &self.set {
-            let pair = change
-                .split_once('=')
-                .ok_or_else(|| Error::input("has no `=`", "write a key and a value, such as arc.speed=8"));
-            pair.and_then(|(key, value)| settings.set(key, value))
-                .map_err(|error| error.at(format!("--set {change}")))?;
-        }
-        if let Some(crate::settings::Conflict { keys, error: message }) = settings.conflict() {
-            let line = loaded.line_of(keys);
-            let place = config.as_ref().zip(line).map(|(path, line)| format!("{}: line {line}", path.display()));
-            return Err(message.at(place.as_deref().unwrap_or("--set")));
-        }
-        let header = script.cloned().unwrap_or_default();
-        let z_up = self.up.as_ref().or(header.up.as_ref()).is_some_and(|axis| axis.eq_ignore_ascii_case("z"));
-        let options = LoadOptions {
-            scale: self.scale.or(header.scale).unwrap_or(1.0),
-            up: if z_up { Up::Z } else { Up::Y },
-            marks: [header.marks, self.mark.clone()].concat(),
-            textures,
-        };
-        let spawn = self.spawn.or(header.spawn);
-        Ok(Setup { level, options, spawn, settings, config, outputs: Default::default() })
     }
 }

@@ -5,12 +5,14 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::args::{Bench, Common};
+use super::options::Textures;
 use super::tour::FRAME;
-use crate::app::Autopilot;
+use crate::app::{Autopilot, Game, MenuRules};
 use crate::error::Result;
-use crate::files;
-use crate::frontend::terminal::{print, print_json};
-use crate::frontend::{offscreen::Offscreen, painter::Scene};
+use crate::files::{self, Outputs};
+use crate::player::Input;
+use crate::session::{Offscreen, Scene};
+use crate::terminal::{print, print_json};
 
 /// The first frames build shaders in the driver and draw every shadow map.
 const WARM_UP: u32 = 3;
@@ -27,79 +29,105 @@ struct Spread {
 impl Spread {
     fn of(mut values: Vec<f32>) -> Option<Self> {
         values.sort_by(f32::total_cmp);
-        let rank = |share: f32| values.get(((values.len() as f32 * share).ceil() as usize).saturating_sub(1)).copied();
+        let rank = |share: f32| {
+            let count = (values.len() as f32 * share).ceil() as usize;
+            values.get(count.saturating_sub(1)).copied()
+        };
         Some(Self { min: rank(0.0)?, p50: rank(0.5)?, p99: rank(0.99)? })
     }
 }
 
+#[derive(Default)]
+struct Tally {
+    frame_ms: Vec<f32>,
+    cpu_ms: Vec<f32>,
+    gpu_ms: Vec<f32>,
+    triangles: u64,
+    draws: u64,
+}
+
 #[derive(Serialize)]
-struct Report {
+struct BenchReport<'a> {
     load_ms: f32,
     frame_ms: Option<Spread>,
     cpu_ms: Option<Spread>,
     gpu_ms: Option<Spread>,
     triangles_drawn: u64,
     draws: u64,
-    device: String,
+    device: &'a str,
+}
+
+fn print_report(report: &BenchReport) -> Result<()> {
+    print(format_args!("device     {}", report.device))?;
+    print(format_args!("load       {:.0} ms", report.load_ms))?;
+    for (name, spread) in [("frame", &report.frame_ms), ("cpu", &report.cpu_ms), ("gpu", &report.gpu_ms)] {
+        let figures = match spread {
+            Some(Spread { p50, p99, .. }) => format!("{p50:.2} ms median, {p99:.2} ms p99"),
+            None => "this device has no timestamps".into(),
+        };
+        print(format_args!("{name:<10} {figures}"))?;
+    }
+    print(format_args!("triangles  {} a frame", report.triangles_drawn))?;
+    print(format_args!("draws      {} a frame", report.draws))
 }
 
 fn milliseconds(since: Instant) -> f32 {
     since.elapsed().as_secs_f32() * 1e3
 }
 
+/// Makes all but the last of `steps`, and returns the input for that one. The autopilot's planning,
+/// and the steps between the frames that are drawn, are not a player's cost.
+fn skip_ahead(game: &mut Game, autopilot: &mut Autopilot, steps: u32) -> Result<Input> {
+    for _ in 1..steps {
+        game.step(&autopilot.steer(game.player(), FRAME), FRAME)?;
+    }
+    Ok(autopilot.steer(game.player(), FRAME))
+}
+
 pub fn run(bench: &Bench, common: &Common) -> Result<()> {
-    let mut setup = common.setup(bench.level.clone(), true)?;
-    setup.will_write(files::Outputs::named(&[("--shot", &bench.shot)]))?;
+    let mut setup = common.setup(&bench.level, Textures::Decode)?;
+    setup.will_write(Outputs::named(&[("--shot", &bench.shot)]))?;
+    let settings = Autopilot::settings_for(&setup.settings);
     let began = Instant::now();
-    let (level, mut simulation) = setup.load_for_play()?;
+    let (level, mut game) = setup.load()?.into_game(&settings, MenuRules::default());
     let load_ms = milliseconds(began);
-    let mut offscreen = Offscreen::new(bench.size, true, setup.settings.render.msaa)?;
+    let mut offscreen = Offscreen::new(bench.size, true, settings.render.msaa)?;
     let drawn = offscreen.upload(&level)?;
 
-    let stride = (STEPS_PER_HOP * setup.settings.tour.hops / bench.frames).max(1);
-    let (mut autopilot, mut times, mut triangles, mut draws) = (Autopilot::default(), [const { Vec::new() }; 3], 0, 0);
+    let stride = (STEPS_PER_HOP * settings.tour.hops / bench.frames).max(1);
+    let mut autopilot = Autopilot::default();
+    let mut tally = Tally::default();
     for frame in 0..WARM_UP + bench.frames {
-        let mut input = crate::Input::default();
-        // The autopilot's planning, and the steps between the frames that are drawn, are not a player's cost.
-        for step in (0..if frame < WARM_UP { 1 } else { stride }).rev().filter(|_| !bench.still) {
-            input = autopilot.steer(simulation.player(), FRAME);
-            if step > 0 {
-                simulation.step(&input, FRAME)?;
-            }
+        let counts = frame >= WARM_UP;
+        let mut input = Input::default();
+        if !bench.still {
+            input = skip_ahead(&mut game, &mut autopilot, if counts { stride } else { 1 })?;
         }
         let began = Instant::now();
-        simulation.step(&input, FRAME)?;
-        offscreen.draw(&Scene::of(&simulation, &drawn, true), simulation.output().head)?;
+        game.step(&input, FRAME)?;
+        offscreen.draw(&Scene::of(&game, &drawn, true), game.output().head)?;
         let cpu_ms = milliseconds(began);
         let stats = offscreen.finish()?;
-        if frame >= WARM_UP {
-            times
-                .iter_mut()
-                .zip([Some(milliseconds(began)), Some(cpu_ms), stats.gpu_ms])
-                .for_each(|(list, time)| list.extend(time));
-            (triangles, draws) = (triangles + stats.triangles, draws + u64::from(stats.draws));
+        if counts {
+            tally.frame_ms.push(milliseconds(began));
+            tally.cpu_ms.push(cpu_ms);
+            tally.gpu_ms.extend(stats.gpu_ms);
+            tally.triangles += stats.triangles;
+            tally.draws += u64::from(stats.draws);
         }
     }
-    bench.shot.iter().try_for_each(|path| files::write_png(path, &offscreen.picture()?))?;
+    if let Some(path) = &bench.shot {
+        files::write_png(path, &offscreen.picture()?)?;
+    }
 
-    let [frame_ms, cpu_ms, gpu_ms] = times.map(Spread::of);
-    let (frames, device) = (u64::from(bench.frames), offscreen.device_name().to_owned());
-    let report = Report {
+    let report = BenchReport {
         load_ms,
-        frame_ms,
-        cpu_ms,
-        gpu_ms,
-        triangles_drawn: triangles.div_ceil(frames),
-        draws: draws.div_ceil(frames),
-        device,
+        frame_ms: Spread::of(tally.frame_ms),
+        cpu_ms: Spread::of(tally.cpu_ms),
+        gpu_ms: Spread::of(tally.gpu_ms),
+        triangles_drawn: tally.triangles.div_ceil(bench.frames.into()),
+        draws: tally.draws.div_ceil(bench.frames.into()),
+        device: offscreen.device_name(),
     };
-    if bench.json {
-        return print_json(&report);
-    }
-    print(format_args!("device     {}\nload       {load_ms:.0} ms", report.device))?;
-    for (name, spread) in [("frame", &report.frame_ms), ("cpu", &report.cpu_ms), ("gpu", &report.gpu_ms)] {
-        let figures = spread.as_ref().map(|Spread { p50, p99, .. }| format!("{p50:.2} ms median, {p99:.2} ms p99"));
-        print(format_args!("{name:<10} {}", figures.as_deref().unwrap_or("this device has no timestamps")))?;
-    }
-    print(format_args!("triangles  {} a frame\ndraws      {} a frame", report.triangles_drawn, report.draws))
+    if bench.json { print_json(&report) } else { print_report(&report) }
 }

@@ -1,22 +1,42 @@
 //! `arcstep info`: what a level holds.
 
+use std::fmt;
+
 use glam::Vec3;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::frontend::setup::{Floorless, Setup};
-use crate::frontend::terminal::{print, print_json, show_point};
+use crate::level::Place;
+use crate::session::{Floorless, Prepared, Setup};
+use crate::terminal::{print, print_json, show_point};
 
 #[derive(Serialize)]
-struct Place<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<&'a str>,
+struct PlaceInfo {
     feet: Vec3,
     yaw: f32,
 }
 
+impl From<Place> for PlaceInfo {
+    fn from(Place { feet, yaw }: Place) -> Self {
+        Self { feet, yaw: yaw.to_degrees() }
+    }
+}
+
+impl fmt::Display for PlaceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, facing {:.0}", show_point(self.feet), self.yaw)
+    }
+}
+
 #[derive(Serialize)]
-struct Bounds {
+struct AnchorInfo<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    place: PlaceInfo,
+}
+
+#[derive(Default, Serialize)]
+struct BoundsInfo {
     min: Vec3,
     max: Vec3,
 }
@@ -24,36 +44,52 @@ struct Bounds {
 #[derive(Serialize)]
 struct Info<'a> {
     triangles: u64,
-    bounds: Bounds,
-    spawn: Option<Place<'a>>,
-    anchors: Vec<Place<'a>>,
+    bounds: BoundsInfo,
+    spawn: Option<PlaceInfo>,
+    anchors: Vec<AnchorInfo<'a>>,
     layers: &'a [String],
     warnings: &'a [String],
 }
 
-pub fn run(setup: &Setup, json: bool) -> Result<()> {
-    let stage = setup.prepare(setup.open_with_progress()?, Floorless::Leave)?;
-    let place = |name, at: crate::Place| Place { name, feet: at.feet, yaw: at.yaw.to_degrees() };
-    let bounds = Some(stage.level.bounds()).filter(|bounds| !bounds.is_empty());
-    let info = Info {
-        triangles: stage.level.triangle_count(),
-        bounds: bounds
-            .map_or(Bounds { min: Vec3::ZERO, max: Vec3::ZERO }, |bounds| Bounds { min: bounds.min, max: bounds.max }),
-        spawn: stage.start.map(|start| place(None, start)),
-        anchors: stage.judge.anchors().iter().map(|anchor| place(Some(&anchor.name), anchor.place)).collect(),
-        layers: &stage.level.layers,
-        warnings: &stage.warnings,
-    };
-    if json {
-        return print_json(&info);
+impl<'a> Info<'a> {
+    fn of(Prepared { level, judge, start, warnings }: &'a Prepared) -> Self {
+        let bounds = level.bounds();
+        let anchors =
+            judge.anchors().iter().map(|anchor| AnchorInfo { name: &anchor.name, place: anchor.place.into() });
+        Self {
+            triangles: level.triangle_count(),
+            bounds: if bounds.is_empty() {
+                BoundsInfo::default()
+            } else {
+                BoundsInfo { min: bounds.min, max: bounds.max }
+            },
+            spawn: start.map(PlaceInfo::from),
+            anchors: anchors.collect(),
+            layers: &level.layers,
+            warnings,
+        }
     }
-    let show = |place: &Place| format!("{}, facing {:.0}", show_point(place.feet), place.yaw);
-    print(format_args!("triangles  {}", info.triangles))?;
-    print(format_args!("bounds     {} to {}", show_point(info.bounds.min), show_point(info.bounds.max)))?;
-    print(format_args!("spawn      {}", info.spawn.as_ref().map_or("nowhere to stand".into(), show)))?;
-    print(format_args!("layers     {}", info.layers.join(", ")))?;
-    info.anchors.iter().try_for_each(|anchor| {
-        print(format_args!("anchor     {} at {}", anchor.name.unwrap_or_default(), show(anchor)))
-    })?;
-    info.warnings.iter().try_for_each(|warning| print(format_args!("warning    {warning}")))
+
+    fn print(&self) -> Result<()> {
+        print(format_args!("triangles  {}", self.triangles))?;
+        print(format_args!("bounds     {} to {}", show_point(self.bounds.min), show_point(self.bounds.max)))?;
+        match &self.spawn {
+            Some(spawn) => print(format_args!("spawn      {spawn}"))?,
+            None => print("spawn      nowhere to stand")?,
+        }
+        print(format_args!("layers     {}", self.layers.join(", ")))?;
+        for AnchorInfo { name, place } in &self.anchors {
+            print(format_args!("anchor     {name} at {place}"))?;
+        }
+        for warning in self.warnings {
+            print(format_args!("warning    {warning}"))?;
+        }
+        Ok(())
+    }
+}
+
+pub fn run(setup: &Setup, json: bool) -> Result<()> {
+    let prepared = setup.prepare(setup.open_with_progress()?, Floorless::Leave);
+    let info = Info::of(&prepared);
+    if json { print_json(&info) } else { info.print() }
 }

@@ -4,9 +4,11 @@ mod aim;
 mod args;
 mod audit;
 mod bench;
+mod camera;
 mod doctor;
 mod info;
 mod modes;
+mod options;
 mod replay;
 mod tour;
 
@@ -14,9 +16,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::error::{ErrorKind, Result};
-use crate::frontend::terminal::{print, say};
-use args::{Arguments, Command};
+use crate::error::{Error, Result};
+use crate::terminal::{print, report_failure};
+use args::{Arguments, Command, Play};
+use options::Textures;
 
 /// Runs the `arcstep` program. It is public only so that the binary can call it.
 pub fn run() -> ExitCode {
@@ -24,27 +27,27 @@ pub fn run() -> ExitCode {
         // SAFETY: no other thread has started. Unasked, the OpenXR loader prints a page where we print one line.
         unsafe { std::env::set_var("XR_LOADER_DEBUG", "none") };
     }
-    dispatch(Arguments::parse()).unwrap_or_else(|error| {
-        say(format_args!("error: {error}"));
-        ExitCode::from(if error.kind() == ErrorKind::BadInput { 2 } else { 3 })
-    })
+    // Diagnostics are for those who ask with RUST_LOG. A program that calls this may have a logger
+    // of its own, which then stays.
+    let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("off"));
+    dispatch(Arguments::parse()).unwrap_or_else(|error| report_failure(&error).into())
 }
 
 fn dispatch(Arguments { command, play, common }: Arguments) -> Result<ExitCode> {
-    if command.is_some() && play != Default::default() {
-        return Err(crate::Error::input(
+    if command.is_some() && play != Play::default() {
+        return Err(Error::input(
             "the level and the options for playing stand before a command",
             "put the command first",
         ));
     }
     match command {
         None => modes::play(&play, &common)?,
-        Some(Command::Aim { level }) => aim::run(&common.setup(level, false)?)?,
+        Some(Command::Aim { level }) => aim::run(&common.setup(&level, Textures::Skip)?)?,
         Some(Command::Replay(replay)) => replay::run(&replay, &common)?,
-        Some(Command::Info { level, json }) => info::run(&common.setup(level, true)?, json)?,
+        Some(Command::Info { level, json }) => info::run(&common.setup(&level, Textures::Decode)?, json)?,
         Some(Command::Audit(audit)) => return audit::run(&audit, &common),
         Some(Command::Bench(bench)) => bench::run(&bench, &common)?,
-        Some(Command::Doctor) => doctor::run(&common)?,
+        Some(Command::Doctor) => doctor::run(&common.setup(&None, Textures::Skip)?)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "arcstep", &mut script);

@@ -1,69 +1,83 @@
 //! Chooses between the headset, the window and the tour, and says why.
 
+use std::sync::Arc;
+
 use super::args::{Common, Mode, Play};
+use super::options::Textures;
 use super::tour;
 use crate::error::{Error, Result};
 use crate::files::Outputs;
-use crate::frontend::journal::Journal;
-use crate::frontend::loader::FirstLoad;
-use crate::frontend::session::Plan;
-use crate::frontend::terminal::{catch_interrupts, say};
-use crate::frontend::window::Display;
-use crate::frontend::{desktop, xr};
+use crate::platform::window::Display;
+use crate::platform::{desktop, xr};
+use crate::record::JournalFiles;
 use crate::render::{Gpu, SystemVulkan};
+use crate::session::{Launch, Loading};
+use crate::terminal::{catch_interrupts, say};
+
+fn mode_of(play: &Play) -> Result<Mode> {
+    match (play.mode, &play.shot.shot) {
+        (Mode::Auto, Some(_)) => Ok(Mode::Tour),
+        (Mode::Xr | Mode::Desktop, Some(_)) => Err(Error::input("--shot needs --mode tour", "in a window, press F12")),
+        (mode, _) => Ok(mode),
+    }
+}
+
+fn say_why(playing: &str, reasons: &[Error]) {
+    let reasons: Vec<&str> = reasons.iter().map(Error::summary).collect();
+    say(format_args!("playing {playing}, because {} (`arcstep doctor` has remedies)", reasons.join(", and ")));
+}
+
+fn connect_to_desktop() -> Result<(Display, Arc<Gpu>)> {
+    Ok((Display::connect()?, Gpu::new(&SystemVulkan, true)?))
+}
+
+/// Bad input is reported in preference to a missing device.
+fn fail(launch: Launch, missing: Error) -> Result<()> {
+    launch.first.wait()?;
+    Err(missing)
+}
 
 pub fn play(play: &Play, common: &Common) -> Result<()> {
-    let mode = match (play.mode, &play.shot.shot) {
-        (Mode::Auto, Some(_)) => Mode::Tour,
-        (Mode::Xr | Mode::Desktop, Some(_)) => {
-            return Err(Error::input("--shot needs --mode tour", "in a window, press F12"));
-        }
-        (mode, _) => mode,
-    };
-    let mut setup = common.setup(play.level.clone(), mode != Mode::Tour || play.shot.shot.is_some())?;
+    let mode = mode_of(play)?;
+    let textures = if mode == Mode::Tour { Textures::for_shot(&play.shot.shot) } else { Textures::Decode };
+    let mut setup = common.setup(&play.level, textures)?;
     setup.will_write(Outputs::named(&[
         ("--events", &play.events),
         ("--record", &play.record),
         ("--shot", &play.shot.shot),
     ]))?;
+    let files =
+        JournalFiles { events: play.events.clone(), recording: play.record.clone(), settings: setup.config.clone() };
     catch_interrupts();
     if mode == Mode::Tour {
-        return tour::run(play, &setup, setup.load_for_play()?);
+        let prepared = setup.load()?;
+        return tour::run(setup, prepared, files, &play.shot);
     }
-    // The level loads while the devices start. Bad input is reported in preference to a missing device.
-    let first = FirstLoad::start(&setup)?;
-    let plan = |first| -> Result<Plan> {
-        let journal = Journal::open(play.events.as_deref(), play.record.as_deref(), &setup)?;
-        Ok(Plan { setup: setup.clone(), first, journal, demo: play.demo })
-    };
+
+    // The level loads while the devices start.
+    let launch = Launch { first: Loading::with_head_start(&setup)?, setup, files, demo: play.demo };
     let mut reasons = Vec::new();
     if mode != Mode::Desktop {
         match xr::Headset::connect() {
             Ok(headset) => {
                 say(format_args!("playing in the headset: found {}", headset.description));
-                return xr::play(headset, Display::connect().ok(), play.shot.size(), plan(first)?);
+                return xr::play(headset, Display::connect().ok(), play.shot.size(), launch);
             }
-            Err(error) if mode == Mode::Xr => return first.wait().and(Err(error)),
+            Err(error) if mode == Mode::Xr => return fail(launch, error),
             Err(error) => reasons.push(error),
         }
     }
-    let why = |reasons: &[Error]| Vec::from_iter(reasons.iter().map(|r| r.summary().to_owned())).join(", and ");
-    match Display::connect().and_then(|display| Ok((display, Gpu::new(&SystemVulkan, true)?))) {
+    match connect_to_desktop() {
         Ok((display, gpu)) => {
             if !reasons.is_empty() {
-                say(format_args!(
-                    "playing on the desktop, in a window, because {} (`arcstep doctor` has remedies)",
-                    why(&reasons)
-                ));
+                say_why("on the desktop, in a window", &reasons);
             }
-            desktop::play(display, gpu, play.shot.size(), plan(first)?)
+            return desktop::play(display, gpu, play.shot.size(), launch);
         }
-        Err(error) if mode == Mode::Desktop => first.wait().and(Err(error)),
-        Err(error) => {
-            reasons.push(error);
-            let stage = first.wait()?;
-            say(format_args!("playing the tour, because {} (`arcstep doctor` has remedies)", why(&reasons)));
-            tour::run(play, &setup, stage.into_play())
-        }
+        Err(error) if mode == Mode::Desktop => return fail(launch, error),
+        Err(error) => reasons.push(error),
     }
+    let prepared = launch.first.wait()?;
+    say_why("the tour", &reasons);
+    tour::run(launch.setup, prepared, launch.files, &play.shot)
 }

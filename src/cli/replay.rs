@@ -1,75 +1,87 @@
-//! `arcstep replay`: a script through the real simulation.
+//! `arcstep replay`: a script through the real game.
 
-use std::io::Write;
+use std::path::Path;
 
-use super::args::{Common, Replay, Shot};
+use super::args::{Common, Replay};
+use super::camera::Camera;
+use super::options::Textures;
+use crate::app::{Game, GameEvent};
 use crate::error::Result;
-use crate::files;
-use crate::frontend::events::EventLog;
-use crate::frontend::script::Script;
-use crate::frontend::terminal::print;
-use crate::frontend::{offscreen::Offscreen, painter::Scene};
-use crate::level::Level;
-use crate::{Event, app::Game};
+use crate::files::{LineFile, Outputs};
+use crate::record::{EventLog, Milestone, Script};
+use crate::terminal::{print, reader_has_gone, warn_of_all};
+
+/// Standard output, and the file of `--events`.
+struct Audience {
+    copy: Option<LineFile>,
+    /// Files are wanted, so the run goes on when nobody reads standard output any more.
+    has_files: bool,
+}
+
+impl Audience {
+    fn tell(&mut self, line: &str) -> Result<()> {
+        if let Some(copy) = &mut self.copy {
+            copy.write(line)?;
+        }
+        print(line)
+    }
+
+    fn has_left(&self) -> bool {
+        !self.has_files && reader_has_gone()
+    }
+}
+
+fn perform(
+    script: &Script,
+    replay: &Replay,
+    game: &mut Game,
+    log: &mut EventLog,
+    audience: &mut Audience,
+) -> Result<()> {
+    for cue in &script.cues {
+        if !cue.set.is_empty() {
+            game.change_settings(&cue.set)?;
+        }
+        game.choose(&cue.chose);
+        for (input, dt) in cue.frames(replay.hz) {
+            game.step(&input, dt as f32)?;
+            for line in log.advance(game, dt) {
+                audience.tell(&line)?;
+            }
+            if replay.trace {
+                audience.tell(&log.frame(game))?;
+            }
+            if game.events().contains(&GameEvent::Quit) || audience.has_left() {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
 
 pub fn run(replay: &Replay, common: &Common) -> Result<()> {
-    let script = Script::read(&replay.script)?;
-    let mut setup = common.setup_from(replay.level.clone(), replay.shot.shot.is_some(), Some(&script.header))?;
-    let outputs = files::Outputs::named(&[("--events", &replay.events), ("--shot", &replay.shot.shot)]);
-    if replay.script == std::path::Path::new("-") {
+    let outputs = Outputs::named(&[("--events", &replay.events), ("--shot", &replay.shot.shot)]);
+    let script = if replay.script == Path::new("-") {
         outputs.spare_standard_input()?;
+        Script::read(None)?
     } else {
         outputs.spare(&replay.script, "the script")?;
-    }
-    setup.will_write(outputs)?;
-    script.check_settings(&setup.settings).map_err(|error| error.at(replay.script.display()))?;
-    let (level, mut simulation) = setup.load_for_play()?;
-    let camera = Camera::for_shot(&replay.shot, &simulation)?;
-    let mut copy = replay.events.as_ref().map(|path| files::begin(path, b"").map(|file| (path, file))).transpose()?;
-    let mut emit = |line: String| {
-        copy.iter_mut()
-            .try_for_each(|(path, file)| writeln!(file, "{line}").map_err(|error| files::unwritable(path, error)))?;
-        print(line)
+        Script::read(Some(&replay.script))?
     };
+    let mut setup = common.setup_for_script(&replay.level, Textures::for_shot(&replay.shot.shot), &script.header)?;
+    setup.will_write(outputs)?;
+    script.check_settings(&setup.settings)?;
+    warn_of_all(&script.warnings);
+    let (level, mut game) = setup.load()?.into_game(&setup.settings, script.header.menu_rules());
+    let camera = Camera::for_shot(&replay.shot, &game)?;
+
+    let copy = replay.events.as_deref().map(|path| LineFile::create(path, None));
+    let mut audience = Audience { copy: copy.transpose()?, has_files: !setup.outputs.is_empty() };
     let mut log = EventLog::default();
-    'script: for cue in &script.cues {
-        if !cue.set.is_empty() {
-            let changed = simulation.change_settings(&cue.set);
-            changed.map_err(|error| error.at(format!("{}: line {}", replay.script.display(), cue.line)))?;
-        }
-        for (input, dt) in cue.frames(replay.hz) {
-            simulation.step(&input, dt as f32)?;
-            log.advance(&simulation, dt).try_for_each(&mut emit)?;
-            if replay.trace {
-                emit(log.frame(&simulation))?;
-            }
-            if simulation.events().contains(&crate::app::GameEvent::Quit) {
-                break 'script;
-            }
-        }
+    perform(&script, replay, &mut game, &mut log, &mut audience)?;
+    audience.tell(&log.milestone(Milestone::End, &game))?;
+    if let Some(camera) = camera {
+        camera.shoot(&level, &game)?;
     }
-    emit(log.end(&simulation))?;
-    camera.map_or(Ok(()), |camera| camera.shoot(&level, &simulation))
-}
-
-/// Takes the picture that `--shot` asks for. It is made first, so that a missing GPU is reported before the run.
-pub struct Camera<'a> {
-    offscreen: Offscreen,
-    shot: &'a Shot,
-}
-
-impl<'a> Camera<'a> {
-    pub fn for_shot(shot: &'a Shot, simulation: &Game) -> Result<Option<Self>> {
-        let camera = |_| {
-            Ok(Self { offscreen: Offscreen::new(shot.size(), shot.stereo, simulation.settings().render.msaa)?, shot })
-        };
-        shot.shot.as_ref().map(camera).transpose()
-    }
-
-    pub fn shoot(mut self, level: &Level, simulation: &Game) -> Result<()> {
-        let drawn = self.offscreen.upload(level)?;
-        let scene = Scene::of(simulation, &drawn, self.shot.stereo);
-        self.offscreen.draw(&scene, simulation.output().head)?;
-        self.shot.shot.iter().try_for_each(|path| files::write_png(path, &self.offscreen.picture()?))
-    }
+    Ok(())
 }

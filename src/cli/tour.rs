@@ -1,42 +1,76 @@
 //! `--mode tour`: the autopilot, without a display.
 
-use super::args::Play;
-use super::replay::Camera;
-use crate::app::Autopilot;
+use glam::Vec3;
+
+use super::args::Shot;
+use super::camera::Camera;
+use crate::app::{Autopilot, Game, MenuRules};
 use crate::error::Result;
-use crate::frontend::journal::Journal;
-use crate::frontend::setup::Setup;
-use crate::frontend::terminal::{interrupted, print, say, show_point};
-use crate::{Event, app::Game};
+use crate::player::Event;
+use crate::record::{Journal, JournalFiles};
+use crate::session::{Prepared, Setup};
+use crate::terminal::{interrupted, print, reader_has_gone, say, show_point};
 
 pub const FRAME: f32 = 1.0 / 90.0;
 
-pub fn run(play: &Play, setup: &Setup, (level, mut simulation): (crate::Level, Game)) -> Result<()> {
-    let camera = Camera::for_shot(&play.shot, &simulation)?;
-    let mut journal = Journal::open(play.events.as_deref(), play.record.as_deref(), setup)?;
-    let (mut autopilot, mut hops, mut last) = (Autopilot::default(), 0, None);
-    // After the last hop it aims once more, so that the picture shows an arc.
-    while !(autopilot.is_stuck() || interrupted() || hops >= setup.settings.tour.hops && autopilot.is_poised()) {
-        let input = autopilot.steer(simulation.player(), FRAME);
-        journal.step(&mut simulation, &input, FRAME)?;
-        for event in simulation.events() {
-            match event {
-                crate::app::GameEvent::Player(Event::Spawn(stance)) => {
-                    print(format_args!("start at {}", show_point(*last.insert(stance.feet))))?
-                }
-                crate::app::GameEvent::Player(Event::Teleport(stance)) => {
-                    hops += 1;
-                    let way = stance.feet - last.replace(stance.feet).unwrap_or(stance.feet);
-                    let (to, far, rise) = (show_point(stance.feet), way.length(), way.y);
-                    print(format_args!("hop {hops} to {to}: {far:.1} m, {rise:+.1} m in height"))?;
-                }
-                _ => {}
+/// Prints the stops.
+#[derive(Default)]
+struct Itinerary {
+    hops: u32,
+    last: Vec3,
+}
+
+impl Itinerary {
+    fn note(&mut self, event: &Event) -> Result<()> {
+        match event {
+            Event::Spawn(stance) => {
+                self.last = stance.feet;
+                print(format_args!("start at {}", show_point(stance.feet)))
             }
+            Event::Teleport(stance) => {
+                let way = stance.feet - self.last;
+                self.last = stance.feet;
+                self.hops += 1;
+                let to = show_point(stance.feet);
+                print(format_args!("hop {} to {to}: {:.1} m, {:+.1} m in height", self.hops, way.length(), way.y))
+            }
+            _ => Ok(()),
         }
     }
-    if autopilot.is_stuck() && hops < setup.settings.tour.hops {
-        say(format_args!("the tour ends after {hops} hops, because there is nowhere else to land"));
+}
+
+fn travel(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Result<()> {
+    let mut autopilot = Autopilot::default();
+    let mut itinerary = Itinerary::default();
+    loop {
+        let hops = itinerary.hops;
+        let is_complete = hops >= setup.settings.tour.hops;
+        if autopilot.is_stuck() && !is_complete {
+            say(format_args!("the tour ends after {hops} hops, because there is nowhere else to land"));
+        }
+        let is_unwanted = interrupted() || reader_has_gone() && setup.outputs.is_empty();
+        // After the last hop it aims once more, so that the picture shows an arc.
+        if autopilot.is_stuck() || is_unwanted || is_complete && autopilot.is_poised() {
+            return Ok(());
+        }
+        let input = autopilot.steer(game.player(), FRAME).checked();
+        game.step(&input, FRAME)?;
+        journal.note_step(game, &input, FRAME);
+        for event in &game.output().events {
+            itinerary.note(event)?;
+        }
     }
-    journal.close(Some(&simulation))?;
-    camera.map_or(Ok(()), |camera| camera.shoot(&level, &simulation))
+}
+
+pub fn run(mut setup: Setup, prepared: Prepared, files: JournalFiles, shot: &Shot) -> Result<()> {
+    setup.settings = Autopilot::settings_for(&setup.settings);
+    let (level, mut game) = prepared.into_game(&setup.settings, MenuRules::default());
+    let camera = Camera::for_shot(shot, &game)?;
+    let mut journal = Journal::begin(files, setup.header(game.player().start()));
+    let outcome = travel(&setup, &mut game, &mut journal);
+    outcome.and(journal.close(&game))?;
+    if let Some(camera) = camera {
+        camera.shoot(&level, &game)?;
+    }
+    Ok(())
 }

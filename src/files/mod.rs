@@ -1,6 +1,7 @@
 //! Writing the program's files so that a failure never leaves half of one, and a slip of the
 //! finger never replaces the user's work.
 
+mod lines;
 mod outputs;
 
 use std::fs::File;
@@ -10,13 +11,17 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
+pub use lines::{Delivery, LineFile};
 pub use outputs::Outputs;
 
-pub fn unwritable(path: &Path, error: impl std::fmt::Display) -> Error {
-    Error::input(
-        format!("{}: can't be written ({error})", path.display()),
-        "name a file in a folder that you can write to",
-    )
+pub fn unwritable(path: &Path, source: io::Error) -> Error {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let remedy = match source.kind() {
+        StorageFull | QuotaExceeded | FileTooLarge => "make room on the disk, or name a file on another",
+        _ => "name a file in a folder that you can write to",
+    };
+    let error = Error::input(format!("can't be written ({source})"), remedy);
+    error.caused_by(source).at(path.display())
 }
 
 /// A device or a pipe, such as /dev/stdout. Renaming a file onto one would replace it.
@@ -66,7 +71,7 @@ fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {
 
 /// Puts a file that begins with `bytes` in the place of `path` in one step, and returns it open
 /// for more.
-pub fn begin(path: &Path, bytes: &[u8]) -> Result<File> {
+fn begin(path: &Path, bytes: &[u8]) -> Result<File> {
     try_to_begin(path, bytes).map_err(|error| unwritable(path, error))
 }
 
@@ -77,6 +82,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 
 pub fn write_png(path: &Path, picture: &image::RgbImage) -> Result<()> {
     let mut bytes = io::Cursor::new(Vec::new());
-    picture.write_to(&mut bytes, image::ImageFormat::Png).map_err(|error| unwritable(path, error))?;
+    let encoded = picture.write_to(&mut bytes, image::ImageFormat::Png);
+    encoded.map_err(|source| unwritable(path, io::Error::other(source)))?;
     replace(path, bytes.get_ref())
 }

@@ -23,10 +23,9 @@ struct Destination {
 impl Destination {
     fn refuse(&self, because: &str) -> Error {
         let Self { option, path } = self;
-        Error::input(
-            format!("{option} {}: not written, because {because}", path.display()),
-            format!("give {option} the name of a new file"),
-        )
+        let remedy = format!("give {option} the name of a new file");
+        let error = Error::input(format!("not written, because {because}"), remedy);
+        error.at(format!("{option} {}", path.display()))
     }
 }
 

@@ -81,6 +81,11 @@ pub struct Material {
 }
 
 impl Material {
+    #[cfg(feature = "play")]
+    pub fn texture(&self, map: Map) -> Option<TextureUse> {
+        self.textures[map as usize]
+    }
+
     pub fn matte(colour: Vec3) -> Self {
         Self {
             colour: colour.extend(1.0),

@@ -32,6 +32,6 @@ pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {
     derived::{add_ground_plane, solids_of},
-    material::{Sampler, Wrap},
+    material::{Map, Sampler, TextureUse, Wrap},
     model::{Light, LightKind},
 };

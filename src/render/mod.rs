@@ -1,24 +1,25 @@
-//! A level, the simulation's output and one or two views to Vulkan commands. It knows neither OpenXR nor a window.
+//! Draws what it is handed: a level, a canvas of triangles, and one or two views. It knows neither
+//! the game, nor OpenXR, nor a window.
 
-mod cull;
-mod detail;
-mod gpu;
-mod level;
-mod memory;
+mod frustum;
+mod light;
 mod pass;
 mod picture;
-mod pipeline;
 mod present;
+mod recorder;
 mod renderer;
-mod shadows;
+mod scene;
+mod slot;
 mod target;
 mod uniforms;
 mod view;
+mod vulkan;
 
-pub(crate) use gpu::{DeviceSource, Gpu, SystemVulkan};
-pub(crate) use level::GpuLevel;
-pub(crate) use pass::Pass;
-pub(crate) use present::{Pacing, Presenter};
-pub(crate) use renderer::{Frame, Renderer, Stats};
-pub(crate) use target::Target;
-pub(crate) use view::View;
+pub use pass::Pass;
+pub use picture::picture_of;
+pub use present::{Pacing, Presenter};
+pub use renderer::{Frame, Renderer, Stats};
+pub use scene::GpuLevel;
+pub use target::Target;
+pub use view::View;
+pub use vulkan::{DeviceSource, Gpu, Handover, SystemVulkan};

@@ -2,34 +2,47 @@
 
 use std::sync::Arc;
 
-use ash::vk::{AccessFlags as Access, Format, ImageLayout as Layout, PipelineStageFlags as Stage};
+use ash::vk::{DescriptorType as Descriptor, Format, ImageLayout as Layout, SampleCountFlags as Samples};
 use ash::{Device, vk};
 
-use super::gpu::{Gpu, Owned};
-use super::memory::{Commands, Image};
-use super::pipeline::{PipelineSpec, SetLayout, Stream, shader};
+use super::vulkan::{
+    Attachment, Attribute, Gpu, GpuImage, Owned, PipelineSpec, SetLayout, Stream, Uploader, render_pass, sampler,
+};
 use crate::canvas::Font;
 use crate::error::Result;
-use crate::level::{Alpha, Material};
+use crate::level::{Alpha, Map, Material};
+use crate::progress::Progress;
 
-pub(super) const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
+macro_rules! shader {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".spv"))
+    };
+}
 
-const FLOAT3: (Format, u32) = (Format::R32G32B32_SFLOAT, 12);
-const FLOAT4: (Format, u32) = (Format::R32G32B32A32_SFLOAT, 16);
-const COLOUR: (Format, u32) = (Format::R16G16B16A16_UNORM, 8);
-/// `level::Vertex`, and the rows of an instance's transform.
+pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
+/// From this roughness on, the sun's highlight on plain paint or stone can't be seen.
+const MATTE_ROUGHNESS: f32 = 0.8;
+
+const FLOAT2: Attribute = Attribute { format: Format::R32G32_SFLOAT, bytes: 8 };
+const FLOAT3: Attribute = Attribute { format: Format::R32G32B32_SFLOAT, bytes: 12 };
+const FLOAT4: Attribute = Attribute { format: Format::R32G32B32A32_SFLOAT, bytes: 16 };
+const NORMAL: Attribute = Attribute { format: Format::R16G16B16A16_SNORM, bytes: 8 };
+const COLOUR: Attribute = Attribute { format: Format::R16G16B16A16_UNORM, bytes: 8 };
+const WHOLE_NUMBER: Attribute = Attribute { format: Format::R32_UINT, bytes: 4 };
+/// A `LevelVertex`, and the rows of an instance's transform.
 const LEVEL_STREAMS: &[Stream] = &[
-    (vk::VertexInputRate::VERTEX, &[FLOAT3, (Format::R16G16B16A16_SNORM, 8), FLOAT4, COLOUR]),
-    (vk::VertexInputRate::INSTANCE, &[FLOAT4, FLOAT4, FLOAT4]),
+    Stream { rate: vk::VertexInputRate::VERTEX, attributes: &[FLOAT3, NORMAL, FLOAT4, COLOUR] },
+    Stream { rate: vk::VertexInputRate::INSTANCE, attributes: &[FLOAT4, FLOAT4, FLOAT4] },
 ];
-/// `canvas::Vertex`.
+/// A vertex of the canvas.
 const OVERLAY_STREAMS: &[Stream] =
-    &[(vk::VertexInputRate::VERTEX, &[FLOAT3, (Format::R32G32_SFLOAT, 8), COLOUR, (Format::R32_UINT, 4)])];
+    &[Stream { rate: vk::VertexInputRate::VERTEX, attributes: &[FLOAT3, FLOAT2, COLOUR, WHOLE_NUMBER] }];
 
 /// What of a material and an instance needs a pipeline of its own. It sorts in the order of drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct SurfaceKind {
+pub struct SurfaceKind {
     pub alpha: Alpha,
+    /// Has a texture other than its colour.
     has_maps: bool,
     /// So rough and plain that its highlights can't be seen, like most of most levels.
     matte: bool,
@@ -39,125 +52,154 @@ pub(super) struct SurfaceKind {
 
 impl SurfaceKind {
     pub fn of(material: &Material, mirrored: bool, has_lamps: bool) -> Self {
-        let has_maps = material.textures[1..].iter().any(Option::is_some);
+        let has_maps = Map::ALL.into_iter().any(|map| map != Map::Colour && material.texture(map).is_some());
         let is_plain = material.alpha == Alpha::Opaque && !material.unlit && material.emissive == glam::Vec3::ZERO;
-        let is_rough = material.metallic == 0.0 && material.roughness >= 0.8 && material.specular.is_none();
+        let is_rough = material.metallic == 0.0 && material.roughness >= MATTE_ROUGHNESS && material.specular.is_none();
         let matte = is_plain && is_rough && !has_maps && !has_lamps;
         Self { alpha: material.alpha, has_maps, matte, double_sided: material.double_sided, mirrored }
     }
 }
 
-pub(crate) struct Pass {
+/// The pipelines that do not depend on a level.
+pub struct FixedPipelines {
+    pub sky: Owned<vk::Pipeline>,
+    /// The fade and the vignette.
+    pub veil: Owned<vk::Pipeline>,
+    pub overlay_in_depth: Owned<vk::Pipeline>,
+    pub overlay_on_top: Owned<vk::Pipeline>,
+    pub opaque_caster: Owned<vk::Pipeline>,
+    pub masked_caster: Owned<vk::Pipeline>,
+}
+
+impl FixedPipelines {
+    /// # Safety
+    /// The passes and the layout must be those of one [`Pass`], which is to keep the pipelines.
+    unsafe fn new(gpu: &Arc<Gpu>, surface: PipelineSpec, shadow_pass: vk::RenderPass) -> Result<Self> {
+        let sky = PipelineSpec {
+            code: shader!("screen"),
+            fragment: Some(c"backdrop"),
+            streams: &[],
+            depth_write: false,
+            ..surface
+        };
+        let veil = PipelineSpec { fragment: Some(c"veil"), depth_test: false, blend: true, ..sky };
+        let in_depth = PipelineSpec { code: shader!("overlay"), streams: OVERLAY_STREAMS, blend: true, ..surface };
+        let on_top = PipelineSpec { depth_test: false, depth_write: false, ..in_depth };
+        let masked = PipelineSpec {
+            code: shader!("shadow"),
+            render_pass: shadow_pass,
+            samples: Samples::TYPE_1,
+            depth_only: true,
+            ..surface
+        };
+        let opaque = PipelineSpec { fragment: None, ..masked };
+        // SAFETY: the shaders were written for these streams and this layout.
+        unsafe {
+            Ok(Self {
+                sky: sky.build(gpu, "sky")?,
+                veil: veil.build(gpu, "veil")?,
+                overlay_in_depth: in_depth.build(gpu, "overlay in depth")?,
+                overlay_on_top: on_top.build(gpu, "overlay on top")?,
+                opaque_caster: opaque.build(gpu, "opaque shadow caster")?,
+                masked_caster: masked.build(gpu, "masked shadow caster")?,
+            })
+        }
+    }
+}
+
+/// Frames in flight hold this, so the GPU is done with all of it when it is dropped.
+pub struct Pass {
     pub gpu: Arc<Gpu>,
     pub views: u32,
     pub(super) format: Format,
-    pub(super) samples: vk::SampleCountFlags,
+    pub(super) samples: Samples,
     pub(super) main: Owned<vk::RenderPass>,
     pub(super) shadow: Owned<vk::RenderPass>,
     pub(super) frame_layout: SetLayout,
     pub(super) material_layout: SetLayout,
     pub(super) layout: Owned<vk::PipelineLayout>,
-    pub(super) sky: Owned<vk::Pipeline>,
-    pub(super) veil: Owned<vk::Pipeline>,
-    pub(super) overlay_in_depth: Owned<vk::Pipeline>,
-    pub(super) overlay_on_top: Owned<vk::Pipeline>,
-    /// For opaque and for alpha-masked materials.
-    pub(super) casters: [Owned<vk::Pipeline>; 2],
-    pub(super) glyphs: Image,
+    pub(super) pipelines: FixedPipelines,
+    pub(super) glyphs: GpuImage,
     pub(super) glyph_sampler: Owned<vk::Sampler>,
     pub(super) shadow_sampler: Owned<vk::Sampler>,
     surface: PipelineSpec,
 }
 
-fn attachment(
-    format: Format,
-    samples: vk::SampleCountFlags,
-    clear: bool,
-    keep: bool,
-    end: Layout,
-) -> vk::AttachmentDescription {
-    vk::AttachmentDescription::default()
-        .format(format)
-        .samples(samples)
-        .load_op(if clear { vk::AttachmentLoadOp::CLEAR } else { vk::AttachmentLoadOp::DONT_CARE })
-        .store_op(if keep { vk::AttachmentStoreOp::STORE } else { vk::AttachmentStoreOp::DONT_CARE })
-        .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
-        .stencil_store_op(vk::AttachmentStoreOp::DONT_CARE)
-        .final_layout(end)
+/// The most samples, up to `msaa`, that the device has for both colour and depth.
+fn sample_count(gpu: &Gpu, msaa: u32) -> Samples {
+    let limits = &gpu.can.limits;
+    let offered = limits.framebuffer_color_sample_counts & limits.framebuffer_depth_sample_counts;
+    [Samples::TYPE_8, Samples::TYPE_4, Samples::TYPE_2]
+        .into_iter()
+        .find(|&count| count.as_raw() <= msaa && offered.contains(count))
+        .unwrap_or(Samples::TYPE_1)
 }
 
-/// The attachments are depth, then colour if there is any, then what it is resolved into if it is multisampled.
-fn render_pass(
-    gpu: &Arc<Gpu>,
-    attachments: &[vk::AttachmentDescription],
-    views: Option<u32>,
-) -> Result<Owned<vk::RenderPass>> {
-    let depth = vk::AttachmentReference { attachment: 0, layout: Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL };
-    let [colour, resolve] =
-        [1, 2].map(|attachment| [vk::AttachmentReference { attachment, layout: Layout::COLOR_ATTACHMENT_OPTIMAL }]);
-    let mut subpass = vk::SubpassDescription::default().depth_stencil_attachment(&depth);
-    if attachments.len() > 1 {
-        subpass = subpass.color_attachments(&colour);
+fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
+    let depth = Attachment {
+        format: DEPTH_FORMAT,
+        samples,
+        load: vk::AttachmentLoadOp::CLEAR,
+        store: vk::AttachmentStoreOp::DONT_CARE,
+        final_layout: Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+    };
+    let colour = Attachment { format, final_layout: Layout::COLOR_ATTACHMENT_OPTIMAL, ..depth };
+    let kept = Attachment { samples: Samples::TYPE_1, store: vk::AttachmentStoreOp::STORE, ..colour };
+    if samples == Samples::TYPE_1 {
+        return vec![depth, kept];
     }
-    if attachments.len() > 2 {
-        subpass = subpass.resolve_attachments(&resolve);
-    }
-    // Frames in flight share the depth and shadow images, so each pass waits for earlier uses of them.
-    let stages = Stage::EARLY_FRAGMENT_TESTS
-        | Stage::LATE_FRAGMENT_TESTS
-        | Stage::FRAGMENT_SHADER
-        | Stage::COLOR_ATTACHMENT_OUTPUT;
-    let writes = Access::DEPTH_STENCIL_ATTACHMENT_WRITE | Access::COLOR_ATTACHMENT_WRITE;
-    let reads = Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_READ | Access::SHADER_READ;
-    let dependencies = [(vk::SUBPASS_EXTERNAL, 0), (0, vk::SUBPASS_EXTERNAL)].map(|(src_subpass, dst_subpass)| {
-        let dependency = vk::SubpassDependency { src_subpass, dst_subpass, ..Default::default() };
-        dependency.src_stage_mask(stages).dst_stage_mask(stages).src_access_mask(writes).dst_access_mask(writes | reads)
-    });
-    let (subpasses, masks) = ([subpass], [(1 << views.unwrap_or(0)) - 1]);
-    let mut multiview = vk::RenderPassMultiviewCreateInfo::default().view_masks(&masks).correlation_masks(&masks);
-    let info =
-        vk::RenderPassCreateInfo::default().attachments(attachments).subpasses(&subpasses).dependencies(&dependencies);
-    let info = if views.is_some() { info.push_next(&mut multiview) } else { info };
-    // SAFETY: all that `info` points to outlives the call. Frames in flight hold the `Pass`.
-    unsafe { gpu.make(Device::create_render_pass, Device::destroy_render_pass, &info) }
+    vec![depth, colour, Attachment { load: vk::AttachmentLoadOp::DONT_CARE, ..kept }]
 }
 
-pub(super) fn sampler(gpu: &Arc<Gpu>, info: vk::SamplerCreateInfo) -> Result<Owned<vk::Sampler>> {
-    // SAFETY: a sampler's description holds no pointers, and its owner outlives the sets that name it.
-    unsafe { gpu.make(Device::create_sampler, Device::destroy_sampler, &info) }
+const SHADOW_MAP: Attachment = Attachment {
+    format: DEPTH_FORMAT,
+    samples: Samples::TYPE_1,
+    load: vk::AttachmentLoadOp::CLEAR,
+    store: vk::AttachmentStoreOp::STORE,
+    final_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
+};
+
+/// The frame's uniforms, the shadow maps and the glyphs.
+const FRAME_BINDINGS: [Descriptor; 5] = [
+    Descriptor::UNIFORM_BUFFER,
+    Descriptor::SAMPLED_IMAGE,
+    Descriptor::SAMPLER,
+    Descriptor::SAMPLED_IMAGE,
+    Descriptor::SAMPLER,
+];
+
+/// The material's uniforms, then a texture for each map, then a sampler for each.
+fn material_bindings() -> Vec<Descriptor> {
+    let mut bindings = vec![Descriptor::UNIFORM_BUFFER];
+    bindings.extend([Descriptor::SAMPLED_IMAGE; Map::ALL.len()]);
+    bindings.extend([Descriptor::SAMPLER; Map::ALL.len()]);
+    bindings
 }
 
 impl Pass {
-    /// `msaa` is lowered to what the device can do.
+    /// `format` is one that the GPU can draw into. `msaa` is lowered to what it can do.
     pub fn new(gpu: &Arc<Gpu>, format: Format, views: u32, msaa: u32) -> Result<Arc<Self>> {
-        use vk::DescriptorType as Kind;
-        let offered = gpu.limits.framebuffer_color_sample_counts & gpu.limits.framebuffer_depth_sample_counts;
-        let one = vk::SampleCountFlags::TYPE_1;
-        let counts = [8, 4, 2].into_iter().filter(|&count| count <= msaa).map(vk::SampleCountFlags::from_raw);
-        let samples = counts.into_iter().find(|&count| offered.contains(count)).unwrap_or(one);
-        let mut attachments = vec![
-            attachment(DEPTH_FORMAT, samples, true, false, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL),
-            attachment(format, samples, true, samples == one, Layout::COLOR_ATTACHMENT_OPTIMAL),
-        ];
-        attachments
-            .extend((samples != one).then(|| attachment(format, one, false, true, Layout::COLOR_ATTACHMENT_OPTIMAL)));
-        let main = render_pass(gpu, &attachments, Some(views))?;
-        let shadow =
-            render_pass(gpu, &[attachment(DEPTH_FORMAT, one, true, true, Layout::SHADER_READ_ONLY_OPTIMAL)], None)?;
+        assert!(matches!(views, 1 | 2), "the shaders have room for two views");
+        let samples = sample_count(gpu, msaa);
+        log::debug!("a pass of {views} views in {format:?}, with {samples:?} samples");
+        // SAFETY: the attachments are in order, and the device offers the samples.
+        let main = unsafe { render_pass(gpu, "main", &main_attachments(format, samples), Some(views)) }?;
+        // SAFETY: depth alone is in order too.
+        let shadow = unsafe { render_pass(gpu, "shadow", &[SHADOW_MAP], None) }?;
 
-        let frame_layout = SetLayout::new(
-            gpu,
-            vec![Kind::UNIFORM_BUFFER, Kind::SAMPLED_IMAGE, Kind::SAMPLER, Kind::SAMPLED_IMAGE, Kind::SAMPLER],
-        )?;
-        let material_layout = SetLayout::new(
-            gpu,
-            [&[Kind::UNIFORM_BUFFER][..], &[Kind::SAMPLED_IMAGE; 5], &[Kind::SAMPLER; 5]].concat(),
-        )?;
+        let frame_layout = SetLayout::new(gpu, "frame", FRAME_BINDINGS.to_vec())?;
+        let material_layout = SetLayout::new(gpu, "material", material_bindings())?;
         let sets = [frame_layout.handle.raw, material_layout.handle.raw];
-        let cascade = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::VERTEX, offset: 0, size: 4 }];
+        let cascade = [vk::PushConstantRange {
+            stage_flags: vk::ShaderStageFlags::VERTEX,
+            offset: 0,
+            size: size_of::<u32>() as u32,
+        }];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&cascade);
         // SAFETY: the set layouts live in the same `Pass`.
-        let layout = unsafe { gpu.make(Device::create_pipeline_layout, Device::destroy_pipeline_layout, &info) }?;
+        let layout = unsafe {
+            gpu.make("all pipelines", Device::create_pipeline_layout, Device::destroy_pipeline_layout, &info)
+        }?;
 
         let surface = PipelineSpec {
             code: shader!("surface_plain"),
@@ -174,41 +216,30 @@ impl Pass {
             alpha_to_coverage: false,
             depth_only: false,
         };
-        let sky = PipelineSpec {
-            code: shader!("screen"),
-            fragment: Some(c"backdrop"),
-            streams: &[],
-            depth_write: false,
-            ..surface
-        };
-        let overlay = PipelineSpec { code: shader!("overlay"), streams: OVERLAY_STREAMS, blend: true, ..surface };
-        let caster = PipelineSpec {
-            code: shader!("shadow"),
-            render_pass: shadow.raw,
-            samples: one,
-            depth_only: true,
-            ..surface
-        };
-        let clamp = vk::SamplerAddressMode::CLAMP_TO_EDGE;
         let smooth = vk::SamplerCreateInfo::default()
             .mag_filter(vk::Filter::LINEAR)
             .min_filter(vk::Filter::LINEAR)
-            .address_mode_u(clamp)
-            .address_mode_v(clamp);
-        let font = Font::get();
+            .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+            .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+        let comparing = smooth.compare_enable(true).compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+        let glyphs = Uploader::new(gpu, &Progress::default())?.texture(
+            "glyphs",
+            Format::R8_UNORM,
+            Font::SIZE,
+            &Font::get().distances,
+        )?;
         Ok(Arc::new(Self {
             gpu: gpu.clone(),
             views,
             format,
             samples,
-            sky: sky.build(gpu)?,
-            veil: PipelineSpec { fragment: Some(c"veil"), depth_test: false, blend: true, ..sky }.build(gpu)?,
-            overlay_in_depth: overlay.build(gpu)?,
-            overlay_on_top: PipelineSpec { depth_test: false, depth_write: false, ..overlay }.build(gpu)?,
-            casters: [PipelineSpec { fragment: None, ..caster }.build(gpu)?, caster.build(gpu)?],
-            glyphs: Commands::new(gpu)?.upload_texture(Format::R8_UNORM, Font::SIZE, &font.distances)?,
-            glyph_sampler: sampler(gpu, smooth)?,
-            shadow_sampler: sampler(gpu, smooth.compare_enable(true).compare_op(vk::CompareOp::GREATER_OR_EQUAL))?,
+            // SAFETY: all three were made above.
+            pipelines: unsafe { FixedPipelines::new(gpu, surface, shadow.raw) }?,
+            glyphs,
+            // SAFETY: every device has such samplers.
+            glyph_sampler: unsafe { sampler(gpu, "glyphs", smooth) }?,
+            // SAFETY: as above.
+            shadow_sampler: unsafe { sampler(gpu, "shadows", comparing) }?,
             main,
             shadow,
             frame_layout,
@@ -234,6 +265,7 @@ impl Pass {
             alpha_to_coverage: kind.alpha == Alpha::Mask,
             ..self.surface
         };
-        spec.build(&self.gpu)
+        // SAFETY: both shaders fit the level's streams, and frames in flight hold the level that keeps the pipeline.
+        unsafe { spec.build(&self.gpu, &format!("{kind:?}")) }
     }
 }

@@ -4,37 +4,43 @@ use ash::vk;
 use gpu_allocator::MemoryLocation;
 use image::{Rgb, RgbImage};
 
-use super::memory::{ALL_COLOUR, Buffer, Commands, colour_layer, extent};
-use super::pass::Pass;
+use super::renderer::Renderer;
+use super::slot::InUse;
 use super::target::Target;
+use super::vulkan::{ALL_COLOUR, Buffer, Commands, colour_layer, extent};
 use crate::error::Result;
 
-impl Target {
-    /// The last frame of an off-screen target, with the eyes side by side. It waits for the GPU.
-    pub fn picture(&self, pass: &Pass) -> Result<RgbImage> {
-        let ([width, height], image) = (self.size, self.images[0]);
-        let layer_bytes = 4 * width as usize * height as usize;
-        let mut buffer = Buffer::new(
-            &pass.gpu,
-            layer_bytes * pass.views as usize,
-            vk::BufferUsageFlags::TRANSFER_DST,
-            MemoryLocation::GpuToCpu,
-        )?;
-        let layers = vk::ImageSubresourceLayers { layer_count: pass.views, ..colour_layer(0, 0) };
-        let copy = vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent(self.size).into());
-        let (drawn, source) = (vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL, vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
-        Commands::new(&pass.gpu)?.run(|commands| {
-            commands.transition(image, ALL_COLOUR, drawn, source);
-            // SAFETY: the buffer has room for every layer, and outlives the wait.
-            unsafe {
-                commands.device().cmd_copy_image_to_buffer(commands.raw, image, source, buffer.handle.raw, &[copy])
-            };
-            commands.transition(image, ALL_COLOUR, source, drawn);
-        })?;
-        let pixels = buffer.bytes().as_chunks::<4>().0;
-        Ok(RgbImage::from_fn(width * pass.views, height, |x, y| {
-            let [r, g, b, _] = pixels[(x / width * height + y) as usize * width as usize + (x % width) as usize];
-            Rgb([r, g, b])
-        }))
-    }
+const PIXEL_BYTES: usize = 4;
+
+/// The frame that a renderer drew last into an off-screen `target`, with the eyes side by side, if
+/// that was one of its latest frames. It waits for the GPU.
+pub fn picture_of(renderer: &Renderer, target: &Target) -> Result<Option<RgbImage>> {
+    let Some(InUse { image, .. }) = renderer.submitted_to(target) else {
+        return Ok(None);
+    };
+    let pass = &target.pass;
+    let image = target.images[*image];
+    let [width, height] = target.size;
+    let size = PIXEL_BYTES * width as usize * height as usize * pass.views as usize;
+    let mut buffer =
+        Buffer::new(&pass.gpu, "picture", size, vk::BufferUsageFlags::TRANSFER_DST, MemoryLocation::GpuToCpu)?;
+    let copy = vk::BufferImageCopy::default()
+        .image_subresource(colour_layer(0).layer_count(pass.views))
+        .image_extent(extent(target.size).into());
+    let drawn = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
+    let source = vk::ImageLayout::TRANSFER_SRC_OPTIMAL;
+    // SAFETY: a submitted frame leaves its image in the layout `drawn`. The buffer has room for every
+    // layer, and both outlive the wait.
+    Commands::new(&pass.gpu, "picture")?.run(|commands| unsafe {
+        commands.transition(image, ALL_COLOUR, drawn, source);
+        commands.device().cmd_copy_image_to_buffer(commands.recording(), image, source, buffer.handle.raw, &[copy]);
+        commands.transition(image, ALL_COLOUR, source, drawn);
+    })?;
+    let (pixels, _) = buffer.bytes().as_chunks::<PIXEL_BYTES>();
+    Ok(Some(RgbImage::from_fn(width * pass.views, height, |x, y| {
+        let view = x / width;
+        let row = (view * height + y) as usize;
+        let [r, g, b, _] = pixels[row * width as usize + (x % width) as usize];
+        Rgb([r, g, b])
+    })))
 }

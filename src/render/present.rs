@@ -1,21 +1,31 @@
 //! Copies finished frames to a window, for the desktop and for a headset's mirror.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use ash::vk::ImageLayout as Layout;
 use ash::{Device, khr, vk};
 
-use super::gpu::{Gpu, Owned};
-use super::memory::{ALL_COLOUR, Commands, Handover, colour_layer, extent, offset};
-use super::target::Target;
+use super::renderer::Renderer;
+use super::vulkan::{ALL_COLOUR, Gpu, Handover, Owned, Semaphores, colour_layer, extent, offset};
 use crate::error::{Error, Result};
 
 /// After this many presents, no frame in flight can still use an earlier one's semaphore or swapchain.
 const SAFE_AGE: usize = 8;
+/// A hidden window may never give an image, and the game must go on meanwhile.
+const VSYNC_PATIENCE_NANOSECONDS: u64 = 100_000_000;
+const SRGB_FORMATS: [vk::Format; 2] = [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB];
+/// Any will do, since every frame's alpha is 1.
+const COMPOSITE_ALPHAS: [vk::CompositeAlphaFlagsKHR; 4] = [
+    vk::CompositeAlphaFlagsKHR::OPAQUE,
+    vk::CompositeAlphaFlagsKHR::PRE_MULTIPLIED,
+    vk::CompositeAlphaFlagsKHR::POST_MULTIPLIED,
+    vk::CompositeAlphaFlagsKHR::INHERIT,
+];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pacing {
+pub enum Pacing {
     /// The display paces the loop.
     Vsync,
     /// Something else does, so a frame is skipped rather than waited for.
@@ -40,7 +50,7 @@ impl Drop for Swapchain {
     }
 }
 
-pub(crate) struct Presenter {
+pub struct Presenter {
     gpu: Arc<Gpu>,
     api: khr::surface::Instance,
     surface: vk::SurfaceKHR,
@@ -51,20 +61,37 @@ pub(crate) struct Presenter {
     acquired: Vec<Owned<vk::Semaphore>>,
     presents: usize,
     pending: Option<u32>,
+    _window: Arc<dyn Any + Send + Sync>,
 }
 
 fn semaphores(gpu: &Arc<Gpu>, count: usize) -> Result<Vec<Owned<vk::Semaphore>>> {
     // SAFETY: they are dropped with their swapchain, or once the queue is idle.
     (0..count)
-        .map(|_| unsafe { gpu.make(Device::create_semaphore, Device::destroy_semaphore, &Default::default()) })
+        .map(|_| unsafe {
+            gpu.make("window", Device::create_semaphore, Device::destroy_semaphore, &Default::default())
+        })
         .collect()
 }
 
+/// The blit that fills a window with the largest middle part of a frame that has its shape.
+fn cropped(frame: [u32; 2], window: [u32; 2]) -> vk::ImageBlit {
+    let zoom = (frame[0] as f32 / window[0] as f32).min(frame[1] as f32 / window[1] as f32);
+    let margin = [0, 1].map(|axis| frame[axis].saturating_sub((window[axis] as f32 * zoom).ceil() as u32) / 2);
+    vk::ImageBlit::default()
+        .src_subresource(colour_layer(0))
+        .src_offsets([offset(margin, 0), offset([frame[0] - margin[0], frame[1] - margin[1]], 1)])
+        .dst_subresource(colour_layer(0))
+        .dst_offsets([Default::default(), offset(window, 1)])
+}
+
 impl Presenter {
-    /// Takes ownership of the surface that `make_surface` returns. Its window must outlive the presenter.
-    pub fn new(
+    /// # Safety
+    /// `make_surface` must return a new surface of the instance that it is given, on a window that
+    /// lives for as long as `window` does.
+    pub unsafe fn new(
         gpu: &Arc<Gpu>,
         pacing: Pacing,
+        window: Arc<dyn Any + Send + Sync>,
         make_surface: impl FnOnce(&ash::Entry, &ash::Instance) -> Result<vk::SurfaceKHR>,
     ) -> Result<Self> {
         let cannot = || {
@@ -73,10 +100,11 @@ impl Presenter {
                 "use a display on that GPU, or --mode tour",
             )
         };
-        if !gpu.can_present {
+        if !gpu.can.present {
             return Err(cannot());
         }
-        let (entry, instance) = (&gpu.instance.entry, &gpu.instance.raw);
+        let entry = &gpu.instance.entry;
+        let instance = &gpu.instance.raw;
         let presenter = Self {
             gpu: gpu.clone(),
             api: khr::surface::Instance::new(entry, instance),
@@ -87,106 +115,133 @@ impl Presenter {
             retired: VecDeque::new(),
             presents: 0,
             pending: None,
+            _window: window,
         };
         // SAFETY: the surface and the device are of one instance.
         let supported =
             unsafe { presenter.api.get_physical_device_surface_support(gpu.physical, gpu.family, presenter.surface) }?;
-        supported.then_some(presenter).ok_or_else(cannot)
+        if !supported {
+            return Err(cannot());
+        }
+        Ok(presenter)
+    }
+
+    fn surface_format(&self) -> Result<vk::SurfaceFormatKHR> {
+        // SAFETY: the surface is alive.
+        let formats = unsafe { self.api.get_physical_device_surface_formats(self.gpu.physical, self.surface) }?;
+        let srgb = formats.iter().find(|offered| SRGB_FORMATS.contains(&offered.format));
+        Ok(*srgb.or(formats.first()).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)?)
+    }
+
+    fn present_mode(&self) -> Result<vk::PresentModeKHR> {
+        if self.pacing == Pacing::Vsync {
+            return Ok(vk::PresentModeKHR::FIFO);
+        }
+        // SAFETY: the surface is alive.
+        let modes = unsafe { self.api.get_physical_device_surface_present_modes(self.gpu.physical, self.surface) }?;
+        let unpaced = [vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE];
+        Ok(unpaced.into_iter().find(|mode| modes.contains(mode)).unwrap_or(vk::PresentModeKHR::FIFO))
     }
 
     fn rebuild(&mut self, window: [u32; 2]) -> Result<()> {
-        let (gpu, api) = (&self.gpu, khr::swapchain::Device::new(&self.gpu.instance.raw, &self.gpu.device));
-        // SAFETY: the surface is alive, and the old swapchain is kept until no frame can use it.
-        unsafe {
-            let can = self.api.get_physical_device_surface_capabilities(gpu.physical, self.surface)?;
-            let (least, most) = (can.min_image_extent, can.max_image_extent);
-            let size = [window[0].max(least.width).min(most.width), window[1].max(least.height).min(most.height)];
-            if size.contains(&0) {
-                return Ok(());
-            }
-            let formats = self.api.get_physical_device_surface_formats(gpu.physical, self.surface)?;
-            let srgb =
-                formats.iter().find(|f| [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB].contains(&f.format));
-            let format = srgb.or(formats.first()).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)?;
-            let modes = self.api.get_physical_device_surface_present_modes(gpu.physical, self.surface)?;
-            let mut unpaced = [vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE].into_iter();
-            let mode = unpaced.find(|mode| self.pacing == Pacing::NeverWait && modes.contains(mode));
-            let most_images = if can.max_image_count == 0 { u32::MAX } else { can.max_image_count };
-            // The lowest bit is OPAQUE, if that is offered.
-            let alpha = 1 << can.supported_composite_alpha.as_raw().trailing_zeros().min(3);
-            let info = vk::SwapchainCreateInfoKHR::default()
-                .surface(self.surface)
-                .min_image_count((can.min_image_count + 1).min(most_images))
-                .image_format(format.format)
-                .image_color_space(format.color_space)
-                .image_extent(extent(size))
-                .image_array_layers(1)
-                .image_usage(vk::ImageUsageFlags::TRANSFER_DST)
-                .pre_transform(can.current_transform)
-                .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alpha))
-                .present_mode(mode.unwrap_or(vk::PresentModeKHR::FIFO))
-                .clipped(true)
-                .old_swapchain(self.swapchain.as_ref().map_or(vk::SwapchainKHR::null(), |old| old.raw));
-            let made = api.create_swapchain(&info, None);
-            self.retired.extend(self.swapchain.take().map(|old| (self.presents, old)));
-            // The window changed again meanwhile, so the next frame tries anew.
-            if made == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) {
-                return Ok(());
-            }
-            let mut new = Swapchain {
-                raw: made?,
-                api,
-                images: Vec::new(),
-                copied: Vec::new(),
-                size,
-                made_for: window,
-                stale: false,
-            };
-            new.images = new.api.get_swapchain_images(new.raw)?;
-            new.copied = semaphores(gpu, new.images.len())?;
-            self.swapchain = Some(new);
+        // SAFETY: the surface is alive.
+        let can = unsafe { self.api.get_physical_device_surface_capabilities(self.gpu.physical, self.surface) }?;
+        let size = [
+            window[0].max(can.min_image_extent.width).min(can.max_image_extent.width),
+            window[1].max(can.min_image_extent.height).min(can.max_image_extent.height),
+        ];
+        if size.contains(&0) {
+            return Ok(());
         }
+        let format = self.surface_format()?;
+        // A most of zero means no limit.
+        let mut image_count = can.min_image_count + 1;
+        if can.max_image_count > 0 {
+            image_count = image_count.min(can.max_image_count);
+        }
+        let alpha = COMPOSITE_ALPHAS.into_iter().find(|&alpha| can.supported_composite_alpha.contains(alpha));
+        let info = vk::SwapchainCreateInfoKHR::default()
+            .surface(self.surface)
+            .min_image_count(image_count)
+            .image_format(format.format)
+            .image_color_space(format.color_space)
+            .image_extent(extent(size))
+            .image_array_layers(1)
+            .image_usage(vk::ImageUsageFlags::TRANSFER_DST)
+            .pre_transform(can.current_transform)
+            .composite_alpha(alpha.unwrap_or(COMPOSITE_ALPHAS[0]))
+            .present_mode(self.present_mode()?)
+            .clipped(true)
+            .old_swapchain(self.swapchain.as_ref().map(|old| old.raw).unwrap_or_default());
+        log::debug!("a swapchain of {size:?} in {:?}, {:?}", info.image_format, info.present_mode);
+        let api = khr::swapchain::Device::new(&self.gpu.instance.raw, &self.gpu.device);
+        // SAFETY: `info` keeps to what the surface can do, and the old swapchain is kept until no frame can use it.
+        let made = unsafe { api.create_swapchain(&info, None) };
+        if let Some(old) = self.swapchain.take() {
+            self.retired.push_back((self.presents, old));
+        }
+        // The window changed again meanwhile, so the next frame tries anew.
+        if made == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) {
+            return Ok(());
+        }
+        let mut new =
+            Swapchain { raw: made?, api, images: Vec::new(), copied: Vec::new(), size, made_for: window, stale: false };
+        // SAFETY: the swapchain is alive.
+        new.images = unsafe { new.api.get_swapchain_images(new.raw) }?;
+        new.copied = semaphores(&self.gpu, new.images.len())?;
+        self.swapchain = Some(new);
         Ok(())
     }
 
-    /// Records a copy of the first view, cropped to the window's shape. `None` if the window has no image to give.
-    pub fn copy(&mut self, commands: &Commands, target: &Target, image: usize, window: [u32; 2]) -> Result<Handover> {
-        if !window.contains(&0) && self.swapchain.as_ref().is_none_or(|chain| chain.stale || chain.made_for != window) {
+    /// Adds a copy of the first view, cropped to the window's shape, to the frame that the renderer
+    /// has just recorded. `None` if the window has no image to give.
+    pub fn copy(&mut self, renderer: &Renderer, window: [u32; 2]) -> Result<Handover> {
+        let slot = renderer.slot();
+        let frame = slot.in_use.as_ref().expect("a frame has been recorded");
+        if window.contains(&0) {
+            return Ok(None);
+        }
+        if self.swapchain.as_ref().is_none_or(|chain| chain.stale || chain.made_for != window) {
             self.rebuild(window)?;
         }
-        let Some(chain) = self.swapchain.as_mut().filter(|_| !window.contains(&0)) else { return Ok(None) };
+        let Some(chain) = &mut self.swapchain else { return Ok(None) };
         let acquired = self.acquired[self.presents % SAFE_AGE].raw;
-        let patience = if self.pacing == Pacing::Vsync { 100_000_000 } else { 0 };
+        let patience = match self.pacing {
+            Pacing::Vsync => VSYNC_PATIENCE_NANOSECONDS,
+            Pacing::NeverWait => 0,
+        };
         // SAFETY: the semaphore's last wait was `SAFE_AGE` presents ago.
         let index = match unsafe { chain.api.acquire_next_image(chain.raw, patience, acquired, vk::Fence::null()) } {
             Ok((index, _)) => index,
-            Err(code @ (vk::Result::NOT_READY | vk::Result::TIMEOUT | vk::Result::ERROR_OUT_OF_DATE_KHR)) => {
-                chain.stale |= code == vk::Result::ERROR_OUT_OF_DATE_KHR;
+            Err(vk::Result::NOT_READY | vk::Result::TIMEOUT) => return Ok(None),
+            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {
+                chain.stale = true;
                 return Ok(None);
             }
             Err(code) => return Err(code.into()),
         };
-        let (from, to, whole) = (target.images[image], chain.images[index as usize], target.size);
-        let zoom = (whole[0] as f32 / chain.size[0] as f32).min(whole[1] as f32 / chain.size[1] as f32);
-        let margin = [0, 1].map(|axis| whole[axis].saturating_sub((chain.size[axis] as f32 * zoom).ceil() as u32) / 2);
-        let region = vk::ImageBlit::default()
-            .src_subresource(colour_layer(0, 0))
-            .src_offsets([offset(margin, 0), offset([whole[0] - margin[0], whole[1] - margin[1]], 1)])
-            .dst_subresource(colour_layer(0, 0))
-            .dst_offsets([Default::default(), offset(chain.size, 1)]);
-        commands.transition(from, ALL_COLOUR, Layout::COLOR_ATTACHMENT_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL);
-        commands.transition(to, ALL_COLOUR, Layout::UNDEFINED, Layout::TRANSFER_DST_OPTIMAL);
-        commands.blit(from, to, region);
-        commands.transition(to, ALL_COLOUR, Layout::TRANSFER_DST_OPTIMAL, Layout::PRESENT_SRC_KHR);
-        commands.transition(from, ALL_COLOUR, Layout::TRANSFER_SRC_OPTIMAL, Layout::COLOR_ATTACHMENT_OPTIMAL);
         self.pending = Some(index);
-        Ok(Some((acquired, chain.copied[index as usize].raw)))
+        let from = frame.target.images[frame.image];
+        let to = chain.images[index as usize];
+        let commands = &slot.commands;
+        // SAFETY: a recorded frame has ended its passes and leaves its image as a colour attachment.
+        // The slot holds that image, and the swapchain and its semaphores are kept for `SAFE_AGE` presents.
+        unsafe {
+            commands.transition(from, ALL_COLOUR, Layout::COLOR_ATTACHMENT_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL);
+            commands.transition(to, ALL_COLOUR, Layout::UNDEFINED, Layout::TRANSFER_DST_OPTIMAL);
+            commands.blit(from, to, cropped(frame.target.size, chain.size));
+            commands.transition(to, ALL_COLOUR, Layout::TRANSFER_DST_OPTIMAL, Layout::PRESENT_SRC_KHR);
+            commands.transition(from, ALL_COLOUR, Layout::TRANSFER_SRC_OPTIMAL, Layout::COLOR_ATTACHMENT_OPTIMAL);
+            Ok(Some(Semaphores::new(acquired, chain.copied[index as usize].raw)))
+        }
     }
 
     /// Shows the copy, once its commands have been submitted. Returns whether there was one.
     pub fn present(&mut self) -> Result<bool> {
         let Some((chain, index)) = self.swapchain.as_mut().zip(self.pending.take()) else { return Ok(false) };
-        let (waits, chains, indices) = ([chain.copied[index as usize].raw], [chain.raw], [index]);
+        let waits = [chain.copied[index as usize].raw];
+        let chains = [chain.raw];
+        let indices = [index];
         let info = vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&chains).image_indices(&indices);
         // SAFETY: the image was acquired, its semaphore's signal is submitted, and the queue is locked.
         match unsafe { chain.api.queue_present(*self.gpu.queue(), &info) } {

@@ -4,12 +4,14 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use crate::math::Pose;
 
+/// Nearer than a hand or a wall ever gets to the eye. With reverse-Z that costs no precision.
 const NEAR: f32 = 0.03;
 const WINDOW_HEIGHT_ANGLE: f32 = 70f32.to_radians();
+/// An average adult's.
 const EYE_DISTANCE: f32 = 0.064;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct View {
+pub struct View {
     /// In world space.
     pub pose: Pose,
     /// The tangents of the left, right, lower and upper edge. Left and lower are negative.
@@ -32,6 +34,11 @@ impl View {
         })
     }
 
+    /// The point between the eyes.
+    pub fn middle_of(views: &[Self]) -> Vec3 {
+        views.iter().map(|view| view.pose.position).sum::<Vec3>() / views.len() as f32
+    }
+
     /// The direction, in the view's own space, through a point of the picture from (0, 0) at the top left to (1, 1).
     pub fn ray(&self, at: Vec2) -> Vec3 {
         let [left, right, down, up] = self.tangents.to_array();
@@ -45,7 +52,8 @@ impl View {
     /// Asymmetric, without a far plane, with reverse-Z, and with Vulkan's Y pointing down.
     pub(super) fn clip_from_view(&self) -> Mat4 {
         let [left, right, down, up] = self.tangents.to_array();
-        let (width, height) = (right - left, down - up);
+        let width = right - left;
+        let height = down - up;
         Mat4::from_cols(
             Vec4::new(2.0 / width, 0.0, 0.0, 0.0),
             Vec4::new(0.0, 2.0 / height, 0.0, 0.0),

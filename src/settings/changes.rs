@@ -24,6 +24,10 @@ impl Changes {
         }
     }
 
+    pub fn extend(&mut self, later: &Self) {
+        self.0.extend(later.0.clone());
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -133,7 +133,7 @@ impl Simulation {
         };
         self.rig.place(&self.judge.body(), jump.feet, yaw);
         self.locomotion.stop();
-        // A host may send the player into thin air, which is no place to put them back.
+        // A jump can end in thin air, which is no place to put the player back.
         if self.rig.walker.ground.is_some() {
             self.locomotion.last_good_ground = jump.feet;
         }

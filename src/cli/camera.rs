@@ -1,0 +1,32 @@
+//! The picture that `--shot` asks for.
+
+use std::path::Path;
+
+use super::args::Shot;
+use crate::app::Game;
+use crate::error::Result;
+use crate::files;
+use crate::level::Level;
+use crate::session::{Offscreen, Scene};
+
+/// It is made before the run, so that a missing GPU is reported at once.
+pub struct Camera<'a> {
+    offscreen: Offscreen,
+    path: &'a Path,
+    stereo: bool,
+}
+
+impl<'a> Camera<'a> {
+    /// `None` if no picture is wanted.
+    pub fn for_shot(shot: &'a Shot, game: &Game) -> Result<Option<Self>> {
+        let Some(path) = &shot.shot else { return Ok(None) };
+        let offscreen = Offscreen::new(shot.size(), shot.stereo, game.settings().render.msaa)?;
+        Ok(Some(Self { offscreen, path, stereo: shot.stereo }))
+    }
+
+    pub fn shoot(mut self, level: &Level, game: &Game) -> Result<()> {
+        let drawn = self.offscreen.upload(level)?;
+        self.offscreen.draw(&Scene::of(game, &drawn, self.stereo), game.output().head)?;
+        files::write_png(self.path, &self.offscreen.picture()?)
+    }
+}

@@ -1,0 +1,100 @@
+//! The setup that the command line, the settings file and a script's header add up to.
+
+use std::path::{Path, PathBuf};
+
+use super::args::Common;
+use crate::error::{Error, Problem, Result};
+use crate::files::Outputs;
+use crate::level::LoadOptions;
+use crate::record::Header;
+use crate::session::Setup;
+use crate::settings::Settings;
+use crate::settings::file::{self, SettingsFile};
+use crate::terminal::warn_of_all;
+
+/// Whether a command needs a level's images. Decoding them is most of a load.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Textures {
+    Skip,
+    Decode,
+}
+
+impl Textures {
+    pub fn for_shot(shot: &Option<PathBuf>) -> Self {
+        if shot.is_some() { Self::Decode } else { Self::Skip }
+    }
+}
+
+impl Common {
+    pub fn setup(&self, level: &Option<PathBuf>, textures: Textures) -> Result<Setup> {
+        let config = self.config.clone().or_else(file::default_path);
+        self.combine(level, textures, &Header::default(), config)
+    }
+
+    /// A script's header takes the place of the user's file, and the command line overrides both.
+    pub fn setup_for_script(&self, level: &Option<PathBuf>, textures: Textures, header: &Header) -> Result<Setup> {
+        self.combine(level, textures, header, self.config.clone())
+    }
+
+    fn combine(
+        &self,
+        level: &Option<PathBuf>,
+        textures: Textures,
+        header: &Header,
+        config: Option<PathBuf>,
+    ) -> Result<Setup> {
+        let scripted_scale = header.scale.unwrap_or(1.0);
+        let scripted_up = header.up().unwrap_or_default();
+        let options = LoadOptions {
+            scale: self.scale.unwrap_or(scripted_scale),
+            up: self.up.unwrap_or(scripted_up),
+            marks: [&header.marks[..], &self.mark].concat(),
+            textures: textures == Textures::Decode,
+        };
+        // The recorded start gives way to another, and means nothing in a level that is scaled or turned.
+        let keeps_start = self.spawn.is_none() && options.scale == scripted_scale && options.up == scripted_up;
+        Ok(Setup {
+            level: level.clone(),
+            options,
+            spawn: self.spawn.or(header.spawn),
+            recorded_start: if keeps_start { header.start() } else { None },
+            settings: self.settings(header.settings()?, config.as_deref())?,
+            config,
+            outputs: Outputs::default(),
+        })
+    }
+
+    fn read_file(&self, path: &Path, settings: &mut Settings) -> Result<SettingsFile> {
+        match file::load(path, settings)? {
+            Some(file) => Ok(file),
+            // The user's own file need not be there, but one that was named must.
+            None if self.config.is_none() => Ok(SettingsFile::default()),
+            None => {
+                let error = Error::input("no such settings file", "check the name, or create it empty");
+                Err(error.with(Problem::MissingFile(path.to_owned())).at(path.display()))
+            }
+        }
+    }
+
+    fn settings(&self, mut settings: Settings, config: Option<&Path>) -> Result<Settings> {
+        let mut file = SettingsFile::default();
+        if let Some(path) = config {
+            file = self.read_file(path, &mut settings)?;
+        }
+        warn_of_all(&file.warnings);
+        for change in &self.set {
+            let changed = match change.split_once('=') {
+                Some((key, value)) => settings.set(key, value),
+                None => Err(Error::input("has no `=`", "write a key and a value, such as arc.speed=8")),
+            };
+            changed.map_err(|error| error.at(format!("--set {change}")))?;
+        }
+        let Some(conflict) = settings.conflict() else { return Ok(settings) };
+        let place = match (config, file.line_of(conflict.keys)) {
+            (Some(path), Some(line)) => format!("{}: line {line}", path.display()),
+            _ if self.set.is_empty() => "the script's header".into(),
+            _ => "--set".into(),
+        };
+        Err(conflict.error.at(place))
+    }
+}

@@ -1,0 +1,52 @@
+//! A file that grows by a line at a time.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::{begin, is_stream, unwritable};
+use crate::error::Result;
+
+#[derive(Debug, PartialEq)]
+pub enum Delivery {
+    Written,
+    /// It is a pipe, and nobody reads it any more.
+    ReaderHasGone,
+}
+
+pub struct LineFile {
+    path: PathBuf,
+    file: File,
+    /// The length of its whole lines. `None` for a device or a pipe, which is not ours to cut.
+    whole: Option<u64>,
+}
+
+impl LineFile {
+    /// Replaces what is at `path`, unless even the first line can't be written.
+    pub fn create(path: &Path, first_line: Option<&str>) -> Result<Self> {
+        let start = first_line.map_or(String::new(), |line| format!("{line}\n"));
+        let whole = if is_stream(path) { None } else { Some(start.len() as u64) };
+        Ok(Self { path: path.to_owned(), file: begin(path, start.as_bytes())?, whole })
+    }
+
+    /// A line goes out in one write, so a killed program leaves whole lines.
+    pub fn write(&mut self, line: &str) -> Result<Delivery> {
+        let bytes = format!("{line}\n").into_bytes();
+        match self.file.write_all(&bytes) {
+            Ok(()) => {
+                self.whole = self.whole.map(|length| length + bytes.len() as u64);
+                Ok(Delivery::Written)
+            }
+            Err(source) if source.kind() == ErrorKind::BrokenPipe => Ok(Delivery::ReaderHasGone),
+            Err(source) => {
+                // A full disk takes a part of the line.
+                if let Some(length) = self.whole
+                    && let Err(error) = self.file.set_len(length)
+                {
+                    log::warn!("{} may end in a torn line: {error}", self.path.display());
+                }
+                Err(unwritable(&self.path, source))
+            }
+        }
+    }
+}

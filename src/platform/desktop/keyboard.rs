@@ -1,0 +1,284 @@
+//! A simulated head and hands, moved by mouse, keys and gamepad.
+
+use std::collections::VecDeque;
+
+use glam::{Quat, Vec2, Vec3};
+use winit::event::MouseButton;
+use winit::keyboard::KeyCode;
+
+use super::gamepad::Pad;
+use crate::app::figure;
+use crate::math::{Pose, wrapped};
+use crate::player::{Hand, Input};
+use crate::render::View;
+use crate::settings::Settings;
+
+/// What F1 shows.
+pub const KEYS: &[&str] = &[
+    "Mouse          look and aim",
+    "Wheel          tilt the hand",
+    "Click, Space   teleport",
+    "Right drag     teleport and choose facing",
+    "X              cancel",
+    "Q  E           turn",
+    "W A S D        walk",
+    "Backspace      undo teleport",
+    "Esc            menu",
+    "F              fly",
+    "Tab            next anchor",
+    "F3             readout",
+    "F4             show what is solid",
+    "F5             show what is reachable",
+    "F12            screenshot",
+];
+
+const RADIANS_PER_PIXEL: f32 = 0.0025;
+const RADIANS_PER_NOTCH: f32 = 2.5f32.to_radians();
+/// The hand starts this much over the line of sight, so that the landing is in view.
+const FIRST_TILT: f32 = 4.0 * RADIANS_PER_NOTCH;
+/// Short of straight up and down, where the heading would be lost.
+const STEEPEST: f32 = 89f32.to_radians();
+/// How far a drag goes to swing the stick to its side.
+const DRAG_PIXELS: f32 = 60.0;
+/// What a pad's stick does in a second: radians of looking, with less up and down; windows of
+/// pointing; and notches of tilt.
+const PAD_LOOK: Vec2 = Vec2::new(2.2, -1.54);
+const PAD_POINT: Vec2 = Vec2::new(0.4, -0.7);
+const PAD_TILT: f32 = 16.0;
+/// The walking hand is this share of the body's radius behind the eyes, where it is never in view.
+const BEHIND_THE_EYES: f32 = 0.4;
+
+const CHOOSE_FACING: Control = Control::Mouse(MouseButton::Right);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Control {
+    Key(KeyCode),
+    Mouse(MouseButton),
+}
+
+#[derive(Clone, Copy)]
+enum Gesture {
+    Press { control: Control, down: bool },
+    Move { pixels: Vec2 },
+    Point { cursor: Vec2 },
+}
+
+pub struct DeskPlayer {
+    /// What has happened and is not yet applied. Each frame takes one press or release, so a click that is
+    /// shorter than a frame still counts, and counts after the motion that came before it.
+    queue: VecDeque<Gesture>,
+    held: Vec<Control>,
+    yaw: f32,
+    pitch: f32,
+    tilt: f32,
+    /// Where a drag has taken the stick, in pixels.
+    drag: Vec2,
+    /// The pointer in the window, from (0, 0) at its top left to (1, 1).
+    cursor: Vec2,
+    flying: bool,
+}
+
+impl Default for DeskPlayer {
+    fn default() -> Self {
+        Self {
+            queue: VecDeque::new(),
+            held: Vec::new(),
+            yaw: 0.0,
+            pitch: 0.0,
+            tilt: FIRST_TILT,
+            drag: Vec2::ZERO,
+            cursor: Vec2::splat(0.5),
+            flying: false,
+        }
+    }
+}
+
+impl DeskPlayer {
+    pub fn press(&mut self, control: Control, down: bool) {
+        self.queue.push_back(Gesture::Press { control, down });
+    }
+
+    pub fn move_mouse(&mut self, pixels: Vec2) {
+        self.queue.push_back(Gesture::Move { pixels });
+    }
+
+    pub fn point(&mut self, cursor: Vec2) {
+        self.queue.push_back(Gesture::Point { cursor });
+    }
+
+    pub fn turn_wheel(&mut self, notches: f32) {
+        self.tilt = (self.tilt + notches * RADIANS_PER_NOTCH).clamp(-STEEPEST, STEEPEST);
+    }
+
+    pub fn release_all(&mut self) {
+        self.queue.clear();
+        self.held.clear();
+    }
+
+    fn holds(&self, control: Control) -> bool {
+        self.held.contains(&control)
+    }
+
+    fn holds_key(&self, code: KeyCode) -> bool {
+        self.holds(Control::Key(code))
+    }
+
+    /// From -1 to 1.
+    fn axis(&self, less: &[KeyCode], more: &[KeyCode]) -> f32 {
+        let amount = |codes: &[KeyCode]| f32::from(codes.iter().any(|&code| self.holds_key(code)));
+        amount(more) - amount(less)
+    }
+
+    fn look(&mut self, radians: Vec2) {
+        self.yaw = wrapped(self.yaw - radians.x);
+        self.pitch = (self.pitch - radians.y).clamp(-STEEPEST, STEEPEST);
+    }
+
+    fn apply(&mut self, gesture: Gesture) {
+        match gesture {
+            Gesture::Press { control, down } => {
+                self.held.retain(|held| *held != control);
+                if down {
+                    self.held.push(control);
+                }
+                if control == CHOOSE_FACING {
+                    self.drag = Vec2::Y * DRAG_PIXELS;
+                }
+            }
+            Gesture::Move { pixels } if self.holds(CHOOSE_FACING) => {
+                self.drag = (self.drag + pixels * Vec2::new(1.0, -1.0)).clamp_length_max(DRAG_PIXELS);
+            }
+            Gesture::Move { pixels } => self.look(pixels * RADIANS_PER_PIXEL),
+            Gesture::Point { cursor } => self.cursor = cursor,
+        }
+    }
+
+    /// Applies one frame's share of the queue. Returns the control that went down, if one did.
+    fn catch_up(&mut self) -> Option<Control> {
+        let mut changed = None;
+        let mut moved = false;
+        while let Some(&gesture) = self.queue.front() {
+            match gesture {
+                Gesture::Press { control, down } if down == self.holds(control) => {
+                    self.queue.pop_front();
+                    continue;
+                }
+                // A click acts on what the frame before showed, so the motion gets a frame to itself.
+                Gesture::Press { .. } if changed.is_some() || moved => break,
+                Gesture::Press { control, .. } => changed = Some(control),
+                _ if changed.is_some() && self.has_press_waiting() => break,
+                // The stick must be seen pushed forward before a drag rolls it.
+                Gesture::Move { .. } if changed == Some(CHOOSE_FACING) => break,
+                Gesture::Move { .. } | Gesture::Point { .. } => moved = true,
+            }
+            self.apply(gesture);
+            self.queue.pop_front();
+        }
+        changed.filter(|&control| self.holds(control))
+    }
+
+    fn has_press_waiting(&self) -> bool {
+        self.queue.iter().any(|gesture| matches!(gesture, Gesture::Press { .. }))
+    }
+
+    fn aiming_hand(&self, aim: Pose, pad: &Pad) -> Hand {
+        let fires = self.holds_key(KeyCode::Space) || self.holds(Control::Mouse(MouseButton::Left));
+        let cancels = self.holds_key(KeyCode::KeyX) || self.holds(Control::Mouse(MouseButton::Middle)) || pad.cancel;
+        let stick = if self.holds(CHOOSE_FACING) {
+            self.drag.normalize_or(Vec2::Y)
+        } else {
+            Vec2::X * (self.axis(&[KeyCode::KeyQ], &[KeyCode::KeyE]) + pad.turn)
+        };
+        Hand {
+            aim: Some(aim),
+            trigger: f32::from(fires).max(pad.trigger),
+            grip: cancels.into(),
+            stick,
+            undo: self.holds_key(KeyCode::Backspace) || pad.undo,
+            menu: self.holds_key(KeyCode::Escape) || pad.menu,
+            ..Hand::default()
+        }
+    }
+
+    fn walking_hand(&self, settings: &Settings, head: Pose, pad: &Pad) -> Hand {
+        use KeyCode::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, KeyA, KeyD, KeyS, KeyW};
+        let right = self.axis(&[KeyA, ArrowLeft], &[KeyD, ArrowRight]);
+        let forward = self.axis(&[KeyS, ArrowDown], &[KeyW, ArrowUp]);
+        let position = head.transform_point(Vec3::Z * BEHIND_THE_EYES * settings.body.radius);
+        Hand { aim: Some(Pose { position, ..head }), stick: Vec2::new(right, forward) + pad.walk, ..Hand::default() }
+    }
+
+    /// `menu` is the window's view while the menu is open: the hand then points through the cursor.
+    pub fn input(&mut self, settings: &Settings, pad: &Pad, menu: Option<View>, dt: f32) -> Input {
+        let pressed = self.catch_up();
+        if menu.is_some() {
+            self.cursor = (self.cursor + (pad.look + pad.walk) * PAD_POINT * dt).clamp(Vec2::ZERO, Vec2::ONE);
+        } else {
+            self.look(pad.look * PAD_LOOK * dt);
+        }
+        self.turn_wheel(pad.tilt * PAD_TILT * dt);
+        if pressed == Some(Control::Key(KeyCode::KeyF)) {
+            self.flying = !self.flying;
+        }
+
+        let head = figure::head(settings, self.yaw, self.pitch);
+        let aim = match menu {
+            Some(view) => {
+                let through_cursor = Quat::from_rotation_arc(Vec3::NEG_Z, view.ray(self.cursor));
+                Pose::new(head.position, head.rotation * through_cursor)
+            }
+            None => {
+                let pitch = (self.pitch + self.tilt).clamp(-STEEPEST, STEEPEST);
+                figure::hand(settings, head, self.yaw, pitch)
+            }
+        };
+        let aiming = self.aiming_hand(aim, pad);
+        let walking = self.walking_hand(settings, head, pad);
+        Input {
+            fly: self.flying,
+            next_anchor: pressed == Some(Control::Key(KeyCode::Tab)),
+            ..figure::input(settings, head, aiming, walking)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(player: &mut DeskPlayer) -> Input {
+        player.input(&Settings::default(), &Pad::default(), None, 0.01)
+    }
+
+    #[test]
+    fn clicks_between_two_frames_all_count() {
+        let mut player = DeskPlayer::default();
+        for down in [true, false, true, false] {
+            player.press(Control::Mouse(MouseButton::Left), down);
+        }
+        assert_eq!([(); 5].map(|()| frame(&mut player).right.trigger), [1.0, 0.0, 1.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn the_hand_stays_inside_the_body_at_any_pitch_and_radius() {
+        for (radius, pixels) in
+            [0.05, 0.25, 0.6].into_iter().flat_map(|radius| (-8..=8).map(move |i| (radius, 90.0 * i as f32)))
+        {
+            let mut player = DeskPlayer::default();
+            player.move_mouse(Vec2::splat(pixels));
+            let mut settings = Settings::default();
+            settings.body.radius = radius;
+            let input = player.input(&settings, &Pad::default(), None, 0.01);
+            assert!(crate::math::flat(input.right.aim.unwrap().position).length() < radius);
+        }
+    }
+
+    #[test]
+    fn a_pad_drives_the_same_hands_as_the_keys() {
+        let pad =
+            Pad { walk: Vec2::new(0.0, 0.5), look: Vec2::X, trigger: 1.0, turn: -1.0, undo: true, ..Pad::default() };
+        let input = DeskPlayer::default().input(&Settings::default(), &pad, None, 0.1);
+        assert_eq!((input.left.stick, input.right.stick), (Vec2::new(0.0, 0.5), Vec2::NEG_X));
+        assert!(input.right.trigger == 1.0 && input.right.undo && input.head.unwrap().yaw() < -0.2);
+    }
+}

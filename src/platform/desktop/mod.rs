@@ -1,0 +1,110 @@
+//! The window's loop.
+
+mod gamepad;
+mod keyboard;
+mod signals;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::screen::Screen;
+use super::window::{Display, WindowLink};
+use crate::error::Result;
+use crate::overlay::Chrome;
+use crate::render::{Gpu, Pacing, Pass, Presenter, View};
+use crate::session::{FrameCount, Launch, Session};
+use gamepad::{Pad, Pads};
+use signals::WindowInput;
+
+/// For a monitor that does not tell its rate.
+const USUAL_MILLIHERTZ: u32 = 60_000;
+
+pub fn play(display: Display, gpu: Arc<Gpu>, size: [u32; 2], launch: Launch) -> Result<()> {
+    display.run(size, |link| {
+        let link = link?;
+        let pass = Pass::offscreen(&gpu, 1, launch.setup.settings.render.msaa)?;
+        let mut desktop = Desktop {
+            screen: Screen::new(&pass)?,
+            presenter: link.presenter(&gpu, Pacing::Vsync)?,
+            link,
+            input: WindowInput::default(),
+            pads: Pads::connect(),
+            count: FrameCount::default(),
+        };
+        let mut session = Session::new(launch, &pass)?;
+        let outcome = desktop.run(&mut session);
+        session.close(outcome, &desktop.count)
+    })
+}
+
+/// Fields drop in order: what draws, then what is drawn to.
+struct Desktop {
+    screen: Screen,
+    presenter: Presenter,
+    link: WindowLink,
+    input: WindowInput,
+    pads: Pads,
+    count: FrameCount,
+}
+
+impl Desktop {
+    /// The seconds of one of the monitor's frames.
+    fn period(&self) -> f32 {
+        match self.link.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz()) {
+            Some(millihertz @ 1..) => 1e3 / millihertz as f32,
+            _ => 1e3 / USUAL_MILLIHERTZ as f32,
+        }
+    }
+
+    fn run(&mut self, session: &mut Session) -> Result<()> {
+        let period = self.period();
+        let mut last = Instant::now();
+        while !session.should_end() {
+            self.screen.painter.renderer.wait_for_room()?;
+            let began = Instant::now();
+            let dt = (began - last).as_secs_f32();
+            last = began;
+            self.step(session, dt)?;
+            let shown = self.draw(session)?;
+            session.note_times(dt, began, self.screen.painter.renderer.stats.gpu_ms);
+            if shown && session.game().is_some() {
+                self.count.note(dt, period);
+            }
+            // Where nothing waits for the display, as in a hidden window, this keeps the loop from spinning.
+            let shortest = Duration::from_secs_f32(if shown { 0.5 * period } else { period });
+            std::thread::sleep(shortest.saturating_sub(began.elapsed()));
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, session: &mut Session, dt: f32) -> Result<()> {
+        let size = self.link.visible_size().map(|side| side.max(1));
+        self.link.pump(session, |signal, session| self.input.take(signal, session, size))?;
+        session.take_news()?;
+        let pad = self.pads.poll();
+        if pad != Pad::default() {
+            session.window_was_used();
+        }
+        let menu_view = match session.game() {
+            Some(game) if game.menu().is_some() => Some(View::window(game.output().head, size)),
+            _ => None,
+        };
+        self.input.hold_pointer(&self.link.window, menu_view.is_none());
+        let input = self.input.next_frame(session.settings(), &pad, menu_view, dt);
+        session.step(&input, dt)
+    }
+
+    /// Returns whether the window took the frame.
+    fn draw(&mut self, session: &mut Session) -> Result<bool> {
+        let chrome = Chrome { help: self.input.shows_help.then_some(keyboard::KEYS), ..Chrome::default() };
+        let scene = session.demo_scene().unwrap_or_else(|| session.scene(chrome));
+        let shown = self.screen.show(&scene, &mut self.presenter, self.link.visible_size())?;
+        if self.input.wants_screenshot {
+            self.input.wants_screenshot = false;
+            if let Some(picture) = self.screen.picture()? {
+                session.save_screenshot(picture);
+            }
+        }
+        Ok(shown)
+    }
+}

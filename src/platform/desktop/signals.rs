@@ -1,0 +1,156 @@
+//! The mouse and keys as the window reports them.
+
+use glam::Vec2;
+use winit::event::{MouseScrollDelta, WindowEvent};
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::window::{CursorGrabMode, Window};
+
+use super::gamepad::Pad;
+use super::keyboard::{Control, DeskPlayer};
+use crate::platform::window::Signal;
+use crate::player::Input;
+use crate::render::View;
+use crate::session::Session;
+use crate::settings::Settings;
+
+/// A touchpad scrolls by pixels, and this many of them count as a notch of a wheel.
+const PIXELS_PER_NOTCH: f32 = 40.0;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Grab {
+    /// It is to be asked for again.
+    #[default]
+    Undecided,
+    /// The pointer is free, as in the menu.
+    Released,
+    Granted,
+    /// The pointer's moves in the window stand in for the mouse's own.
+    Refused,
+}
+
+#[derive(Default)]
+pub struct WindowInput {
+    player: DeskPlayer,
+    /// Without a window manager the focus never comes, and then it is not missed.
+    had_focus: bool,
+    unfocused: bool,
+    /// The keys were dropped with the focus, which must not count as letting go.
+    interrupted: bool,
+    grab: Grab,
+    cursor: Option<Vec2>,
+    pub shows_help: bool,
+    pub wants_screenshot: bool,
+}
+
+impl WindowInput {
+    /// Takes the pointer while the mouse is for `looking`, and gives it back otherwise.
+    pub fn hold_pointer(&mut self, window: &Window, looking: bool) {
+        let wanted = looking && !self.unfocused;
+        let asked = matches!(self.grab, Grab::Granted | Grab::Refused);
+        if self.grab != Grab::Undecided && asked == wanted {
+            return;
+        }
+        let grabs = |mode| window.set_cursor_grab(mode).is_ok();
+        self.grab = if !wanted {
+            grabs(CursorGrabMode::None);
+            Grab::Released
+        } else if grabs(CursorGrabMode::Locked) || grabs(CursorGrabMode::Confined) {
+            Grab::Granted
+        } else {
+            log::debug!("the pointer grab was refused");
+            Grab::Refused
+        };
+        window.set_cursor_visible(self.grab != Grab::Granted);
+    }
+
+    pub fn next_frame(&mut self, settings: &Settings, pad: &Pad, menu: Option<View>, dt: f32) -> Input {
+        let mut input = self.player.input(settings, pad, menu, dt);
+        input.focused = !self.interrupted;
+        self.interrupted = false;
+        input
+    }
+
+    pub fn take(&mut self, signal: &Signal, session: &mut Session, size: [u32; 2]) {
+        match signal {
+            Signal::Window(event) => self.take_event(event, session, size),
+            Signal::Motion(pixels) if self.grab == Grab::Granted => {
+                session.window_was_used();
+                self.player.move_mouse(*pixels);
+            }
+            Signal::Motion(_) => {}
+        }
+        match signal.key_down() {
+            Some(KeyCode::F1) => self.shows_help = !self.shows_help,
+            Some(KeyCode::F12) => self.wants_screenshot = true,
+            _ => {}
+        }
+    }
+
+    fn take_event(&mut self, event: &WindowEvent, session: &mut Session, size: [u32; 2]) {
+        match event {
+            WindowEvent::KeyboardInput { event, is_synthetic, .. } => {
+                let down = event.state.is_pressed();
+                // A key that is down when the focus comes was pressed for another window.
+                let is_fresh = !(event.repeat || *is_synthetic && down);
+                if is_fresh && let PhysicalKey::Code(code) = event.physical_key {
+                    self.press(Control::Key(code), down, session);
+                }
+            }
+            WindowEvent::MouseInput { state, button, .. } => {
+                self.press(Control::Mouse(*button), state.is_pressed(), session);
+                self.unfocused = false;
+                // A click is the moment at which a refused grab is most likely to be granted.
+                if self.grab == Grab::Refused {
+                    self.grab = Grab::Undecided;
+                }
+            }
+            WindowEvent::CursorMoved { position, .. } => {
+                self.move_cursor(Vec2::new(position.x as f32, position.y as f32), session, size);
+            }
+            WindowEvent::CursorLeft { .. } => self.cursor = None,
+            WindowEvent::MouseWheel { delta, .. } => {
+                session.window_was_used();
+                self.player.turn_wheel(match delta {
+                    MouseScrollDelta::LineDelta(_, notches) => *notches,
+                    MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / PIXELS_PER_NOTCH,
+                });
+            }
+            WindowEvent::Focused(focused) => self.change_focus(*focused),
+            _ => {}
+        }
+    }
+
+    fn press(&mut self, control: Control, down: bool, session: &mut Session) {
+        if down {
+            session.window_was_used();
+            // The press that ends the demo only wakes the window.
+            if session.demo_is_running() {
+                return;
+            }
+        }
+        self.player.press(control, down);
+    }
+
+    fn move_cursor(&mut self, at: Vec2, session: &mut Session, size: [u32; 2]) {
+        let moved = at - self.cursor.unwrap_or(at);
+        self.cursor = Some(at);
+        self.player.point(at / Vec2::from(size.map(|side| side as f32)));
+        if moved == Vec2::ZERO || self.grab == Grab::Granted {
+            return;
+        }
+        session.window_was_used();
+        if self.grab == Grab::Refused {
+            self.player.move_mouse(moved);
+        }
+    }
+
+    fn change_focus(&mut self, focused: bool) {
+        self.had_focus |= focused;
+        self.unfocused = self.had_focus && !focused;
+        self.grab = Grab::Undecided;
+        if self.unfocused {
+            self.interrupted = true;
+            self.player.release_all();
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The window. Its event loop has the main thread to itself and frames are made on another, because dragging a
+//! window blocks the event loop on Windows.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use winit::application::ApplicationHandler;
+use winit::dpi::PhysicalSize;
+use winit::event::{DeviceEvent, DeviceId, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle};
+use winit::window::{Window, WindowId};
+
+use crate::error::{Error, Result};
+use crate::render::{Gpu, Pacing, Presenter};
+use crate::session::{Look, Session};
+
+/// Some window systems fail on a larger window, and no GPU could fill one.
+const LARGEST_SIDE: u32 = 16_384;
+
+pub enum Signal {
+    Window(WindowEvent),
+    /// The mouse's own motion, which goes on at the edge of the screen.
+    Motion(glam::Vec2),
+}
+
+impl Signal {
+    pub fn key_down(&self) -> Option<KeyCode> {
+        let Self::Window(WindowEvent::KeyboardInput { event, is_synthetic: false, .. }) = self else { return None };
+        match event.physical_key {
+            PhysicalKey::Code(code) if event.state.is_pressed() && !event.repeat => Some(code),
+            _ => None,
+        }
+    }
+}
+
+struct Handles(RawDisplayHandle, RawWindowHandle);
+
+// SAFETY: they are only passed to Vulkan, which takes them on any thread, while `WindowLink` keeps the window alive.
+unsafe impl Send for Handles {}
+
+/// The frame thread's end of the window.
+pub struct WindowLink {
+    pub window: Arc<Window>,
+    handles: Handles,
+    signals: Receiver<Signal>,
+    size: [u32; 2],
+    hidden: bool,
+}
+
+impl WindowLink {
+    pub fn presenter(&self, gpu: &Arc<Gpu>, pacing: Pacing) -> Result<Presenter> {
+        let Handles(display, window) = self.handles;
+        let make_surface = |entry: &ash::Entry, instance: &ash::Instance| {
+            // SAFETY: the handles are those of the window, which the link keeps alive.
+            Ok(unsafe { ash_window::create_surface(entry, instance, display, window, None) }?)
+        };
+        // SAFETY: the surface is a new one, of that instance and of this window.
+        unsafe { Presenter::new(gpu, pacing, self.window.clone(), make_surface) }
+    }
+
+    /// Zero while nothing of the window can be seen.
+    pub fn visible_size(&self) -> [u32; 2] {
+        if self.hidden { [0; 2] } else { self.size }
+    }
+
+    /// Acts on what any window does, be it a mirror or the game, and passes each signal on to `also`.
+    pub fn pump(&mut self, session: &mut Session, mut also: impl FnMut(&Signal, &mut Session)) -> Result<()> {
+        while let Ok(signal) = self.signals.try_recv() {
+            match (&signal, signal.key_down()) {
+                (Signal::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed), _) => session.quit(),
+                (Signal::Window(WindowEvent::Resized(size)), _) => self.size = (*size).into(),
+                (Signal::Window(WindowEvent::Occluded(hidden)), _) => self.hidden = *hidden,
+                (Signal::Window(WindowEvent::DroppedFile(path)), _) => session.open(path.clone()),
+                (_, Some(KeyCode::F3)) => session.toggle_readout()?,
+                (_, Some(KeyCode::F4)) => session.toggle_look(Look::Solid),
+                (_, Some(KeyCode::F5)) => session.toggle_look(Look::Reachable),
+                _ => {}
+            }
+            also(&signal, session);
+        }
+        Ok(())
+    }
+}
+
+pub struct Display(EventLoop<()>);
+
+fn no_window(why: impl std::fmt::Display) -> Error {
+    // The library's messages begin with a place in its own source.
+    let why = why.to_string();
+    let why = why.rsplit(": ").next().unwrap_or_default();
+    Error::machine("there is no display", format!("run on a desktop, or use --mode tour ({why})"))
+}
+
+impl Display {
+    /// Works once, on the main thread.
+    pub fn connect() -> Result<Self> {
+        // The X11 back end panics when libxkbcommon-x11 is not installed.
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(|_| {}));
+        let made = panic::catch_unwind(|| EventLoop::new().map_err(no_window));
+        panic::set_hook(report);
+        let event_loop = made.map_err(|_| no_window("libxkbcommon-x11 may be missing"))??;
+        #[cfg(target_os = "linux")]
+        super::x11::catch_loss();
+        Ok(Self(event_loop))
+    }
+
+    /// Opens the window, and runs `frames` on its own thread until it returns.
+    pub fn run(self, size: [u32; 2], frames: impl FnOnce(Result<WindowLink>) -> Result<()> + Send) -> Result<()> {
+        let (opened, link) = channel();
+        let waker = self.0.create_proxy();
+        let mut handler = WindowHandler { size, opened: Some(opened), open: None };
+        let frame_thread = move || {
+            let link = link.recv().map_err(no_window).flatten();
+            let outcome = {
+                #[cfg(target_os = "linux")]
+                let _delay = super::x11::ExitDelay::begin();
+                panic::catch_unwind(AssertUnwindSafe(|| frames(link)))
+            };
+            // The loop may have ended already.
+            let _ = waker.send_event(());
+            outcome
+        };
+        std::thread::scope(|scope| {
+            let thread = scope.spawn(frame_thread);
+            let ended = self.0.run_app(&mut handler);
+            handler.opened = None;
+            handler.forward(Signal::Window(WindowEvent::Destroyed));
+            let outcome = thread.join().flatten().unwrap_or_else(|payload| panic::resume_unwind(payload));
+            let lost = |source| {
+                Error::machine(format!("the display was lost ({source})"), "start arcstep again once it is back")
+            };
+            ended.map_err(lost).and(outcome)
+        })
+    }
+}
+
+struct WindowHandler {
+    size: [u32; 2],
+    opened: Option<Sender<Result<WindowLink>>>,
+    open: Option<(Arc<Window>, Sender<Signal>)>,
+}
+
+impl WindowHandler {
+    fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<WindowLink> {
+        let attributes = Window::default_attributes()
+            .with_title("arcstep")
+            .with_inner_size(PhysicalSize::<u32>::from(self.size.map(|side| side.min(LARGEST_SIDE))));
+        let window = Arc::new(event_loop.create_window(attributes).map_err(no_window)?);
+        let handles = Handles(
+            window.display_handle().map_err(no_window)?.as_raw(),
+            window.window_handle().map_err(no_window)?.as_raw(),
+        );
+        let (send, signals) = channel();
+        self.open = Some((window.clone(), send));
+        Ok(WindowLink { size: window.inner_size().into(), window, handles, signals, hidden: false })
+    }
+
+    fn forward(&self, signal: Signal) {
+        // Nobody listens once the frames have ended.
+        if let Some((_, signals)) = &self.open {
+            let _ = signals.send(signal);
+        }
+    }
+}
+
+impl ApplicationHandler for WindowHandler {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if let Some(opened) = self.opened.take() {
+            let _ = opened.send(self.open(event_loop));
+        }
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.forward(Signal::Window(event));
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let DeviceEvent::MouseMotion { delta: (x, y) } = event {
+            self.forward(Signal::Motion(glam::Vec2::new(x as f32, y as f32)));
+        }
+    }
+
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
+        event_loop.exit();
+    }
+}

@@ -1,0 +1,102 @@
+//! The runtime's images, and the views that go into them.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+use glam::{Vec2, Vec4};
+use openxr as xr;
+
+use super::connect::Headset;
+use super::rules;
+use crate::error::{Error, Result};
+use crate::math::Pose;
+use crate::render::{Gpu, Pass, Target, View};
+use crate::settings::RenderSettings;
+
+pub const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
+
+/// One image for both eyes, with a layer for each. Fields drop in order: our use of the runtime's
+/// images, then the images.
+pub struct Eyes {
+    pub target: Arc<Target>,
+    pub swapchain: xr::Swapchain<xr::Vulkan>,
+    pub pass: Arc<Pass>,
+}
+
+fn lacks(what: &str) -> Error {
+    Error::machine(format!("the OpenXR runtime offers no {what}"), "use SteamVR or Monado")
+}
+
+fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
+    let views = headset.instance.enumerate_view_configuration_views(headset.system, STEREO)?;
+    let eye = views.first().ok_or_else(|| lacks("stereo views"))?;
+    let side = |advised: u32, most: u32| ((advised as f32 * scale) as u32).min(most).clamp(1, Target::largest(gpu));
+    Ok([
+        side(eye.recommended_image_rect_width, eye.max_image_rect_width),
+        side(eye.recommended_image_rect_height, eye.max_image_rect_height),
+    ])
+}
+
+impl Eyes {
+    /// # Safety
+    /// Whatever draws into the target must be dropped before this is.
+    pub unsafe fn new(
+        headset: &Headset,
+        session: &xr::Session<xr::Vulkan>,
+        gpu: &Arc<Gpu>,
+        settings: &RenderSettings,
+    ) -> Result<Self> {
+        let formats = session.enumerate_swapchain_formats()?;
+        let format = rules::swapchain_format(&formats).ok_or_else(|| lacks("8-bit sRGB images"))?;
+        let size = eye_size(headset, gpu, settings.scale)?;
+        log::debug!("each eye has {size:?} pixels of {format:?}");
+        let swapchain = session.create_swapchain(&xr::SwapchainCreateInfo {
+            create_flags: xr::SwapchainCreateFlags::EMPTY,
+            usage_flags: xr::SwapchainUsageFlags::COLOR_ATTACHMENT | xr::SwapchainUsageFlags::TRANSFER_SRC,
+            format: format.as_raw() as u32,
+            sample_count: 1,
+            width: size[0],
+            height: size[1],
+            face_count: 1,
+            array_size: 2,
+            mip_count: 1,
+        })?;
+        let pass = Pass::new(gpu, format, 2, settings.msaa)?;
+        let images = swapchain.enumerate_images()?.into_iter().map(vk::Image::from_raw).collect();
+        // SAFETY: the images were made to this format and size, and the swapchain outlives the target.
+        let target = unsafe { Target::onto(&pass, size, images) }?;
+        Ok(Self { target: Arc::new(target), swapchain, pass })
+    }
+
+    /// The poses go back to the runtime as it gave them.
+    pub fn projection_views(&self, located: [xr::View; 2]) -> [xr::CompositionLayerProjectionView<'_, xr::Vulkan>; 2] {
+        let [width, height] = self.target.size.map(|side| side as i32);
+        let area = xr::Rect2Di { offset: Default::default(), extent: xr::Extent2Di { width, height } };
+        [0, 1].map(|eye| {
+            let image =
+                xr::SwapchainSubImage::new().swapchain(&self.swapchain).image_array_index(eye as u32).image_rect(area);
+            xr::CompositionLayerProjectionView::new().pose(located[eye].pose).fov(located[eye].fov).sub_image(image)
+        })
+    }
+}
+
+/// The rig goes only into the view matrices.
+pub fn in_world(located: [xr::View; 2], world_from_stage: Pose) -> [View; 2] {
+    located.map(|xr::View { pose, fov }| View {
+        pose: world_from_stage * rules::pose(pose).unwrap_or_default(),
+        tangents: Vec4::from([fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up].map(f32::tan)),
+    })
+}
+
+/// The corners of the triangles that an eye's lens never shows. They only save work, so a runtime
+/// that fails to give them is no error.
+pub fn hidden_area(session: &xr::Session<xr::Vulkan>, eye: u32) -> Option<Vec<Vec2>> {
+    session.instance().exts().khr_visibility_mask?;
+    let kind = xr::VisibilityMaskTypeKHR::HIDDEN_TRIANGLE_MESH;
+    let mask = session.get_visibility_mask_khr(STEREO, eye, kind).ok()?;
+    if !mask.indices.len().is_multiple_of(3) {
+        return None;
+    }
+    let corner = |&index: &u32| mask.vertices.get(index as usize).map(|at| Vec2::new(at.x, at.y));
+    mask.indices.iter().map(corner).collect()
+}

@@ -1,0 +1,211 @@
+//! The decisions on which runtimes differ, as pure functions, so that tests can give them what Monado never sends.
+
+use std::path::{Path, PathBuf};
+
+use ash::vk;
+use openxr::{self as xr, ReferenceSpaceType as SpaceType, SessionState};
+
+use crate::math::Pose;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OperatingSystem {
+    Linux,
+    Windows,
+}
+
+/// Where to look for the loader, in order. Many machines have a runtime but no loader on the library path.
+pub fn loader_paths(
+    system: OperatingSystem,
+    program_folder: Option<&Path>,
+    runtime_manifest: Option<&Path>,
+) -> Vec<PathBuf> {
+    let (names, inside_runtime): (&[&str], _) = match system {
+        OperatingSystem::Linux => (&["libopenxr_loader.so.1", "libopenxr_loader.so"], "bin/linux64"),
+        OperatingSystem::Windows => (&["openxr_loader.dll"], "bin/win64"),
+    };
+    let mut folders = Vec::from_iter(program_folder.map(Path::to_owned));
+    // A bare name is looked for on the library path.
+    folders.push(PathBuf::new());
+    if let Some(runtime) = runtime_manifest.and_then(Path::parent) {
+        folders.extend([runtime.join(inside_runtime), runtime.to_owned()]);
+    }
+    folders.into_iter().flat_map(|folder| names.iter().map(move |name| folder.join(name))).collect()
+}
+
+/// Of all that we can use, only what the runtime lists.
+pub fn extensions(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
+    let mut wanted = xr::ExtensionSet::default();
+    wanted.khr_vulkan_enable2 = offered.khr_vulkan_enable2;
+    wanted.khr_visibility_mask = offered.khr_visibility_mask;
+    wanted.ext_local_floor = offered.ext_local_floor;
+    wanted.ext_hp_mixed_reality_controller = offered.ext_hp_mixed_reality_controller;
+    wanted
+}
+
+/// A runtime's maximum is only the highest version that it has tested, so only the minimum counts.
+pub fn accepts_vulkan(least: xr::Version) -> bool {
+    (least.major(), least.minor()) <= (1, 1)
+}
+
+pub fn swapchain_format(offered: &[u32]) -> Option<vk::Format> {
+    [vk::Format::R8G8B8A8_SRGB, vk::Format::B8G8R8A8_SRGB]
+        .into_iter()
+        .find(|format| offered.contains(&(format.as_raw() as u32)))
+}
+
+pub fn reference_space(offered: &[SpaceType], has_local_floor: bool) -> SpaceType {
+    if has_local_floor && offered.contains(&SpaceType::LOCAL_FLOOR_EXT) {
+        SpaceType::LOCAL_FLOOR_EXT
+    } else if offered.contains(&SpaceType::STAGE) {
+        SpaceType::STAGE
+    } else {
+        SpaceType::LOCAL
+    }
+}
+
+/// Opaque, unless the runtime offers only something else.
+pub fn blend_mode(offered: &[xr::EnvironmentBlendMode]) -> xr::EnvironmentBlendMode {
+    let opaque = xr::EnvironmentBlendMode::OPAQUE;
+    match offered.first() {
+        Some(&first) if !offered.contains(&opaque) => first,
+        _ => opaque,
+    }
+}
+
+/// `None` for the all-zero quaternion of an invalid pose.
+pub fn pose(xr::Posef { orientation: q, position: p }: xr::Posef) -> Option<Pose> {
+    Pose::new(glam::Vec3::new(p.x, p.y, p.z), glam::Quat::from_xyzw(q.x, q.y, q.z, q.w)).checked()
+}
+
+pub fn located(location: xr::SpaceLocation) -> Option<Pose> {
+    let valid = xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
+    if !location.location_flags.contains(valid) {
+        return None;
+    }
+    pose(location.pose)
+}
+
+pub fn valid_views(flags: xr::ViewStateFlags, views: &[xr::View]) -> Option<[xr::View; 2]> {
+    let valid = flags.contains(xr::ViewStateFlags::POSITION_VALID | xr::ViewStateFlags::ORIENTATION_VALID);
+    let sound = |view: &xr::View| {
+        pose(view.pose).is_some()
+            && view.fov.angle_left < view.fov.angle_right
+            && view.fov.angle_down != view.fov.angle_up
+    };
+    if !valid || !views.iter().all(sound) {
+        return None;
+    }
+    views.try_into().ok()
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Reaction {
+    Begin,
+    /// READY may come again.
+    End,
+    Quit,
+    Lost,
+    Nothing,
+}
+
+pub fn react(state: SessionState) -> Reaction {
+    match state {
+        SessionState::READY => Reaction::Begin,
+        SessionState::STOPPING => Reaction::End,
+        SessionState::EXITING => Reaction::Quit,
+        SessionState::LOSS_PENDING => Reaction::Lost,
+        _ => Reaction::Nothing,
+    }
+}
+
+/// Announced moves of the stage's origin. Each holds from its own time, and its pose is not to be trusted.
+#[derive(Default)]
+pub struct Recentres(Vec<i64>);
+
+impl Recentres {
+    pub fn announce(&mut self, change_time: xr::Time) {
+        self.0.push(change_time.as_nanos());
+    }
+
+    pub fn takes_effect(&mut self, display_time: xr::Time) -> bool {
+        self.0.extract_if(.., |time| *time <= display_time.as_nanos()).count() > 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_loader_is_sought_beside_the_program_then_on_the_path_then_in_the_runtime() {
+        let paths = |system, manifest: &str| loader_paths(system, Some(Path::new("app")), Some(Path::new(manifest)));
+        let windows = [
+            "app/openxr_loader.dll",
+            "openxr_loader.dll",
+            "C:/SteamVR/bin/win64/openxr_loader.dll",
+            "C:/SteamVR/openxr_loader.dll",
+        ];
+        assert_eq!(paths(OperatingSystem::Windows, "C:/SteamVR/steamxr_win64.json"), windows.map(PathBuf::from));
+        let linux = paths(OperatingSystem::Linux, "/SteamVR/steamxr_linux64.json");
+        assert_eq!(
+            (&linux[2], &linux[5]),
+            (&"libopenxr_loader.so.1".into(), &"/SteamVR/bin/linux64/libopenxr_loader.so".into())
+        );
+        assert_eq!(loader_paths(OperatingSystem::Windows, None, None), [Path::new("openxr_loader.dll")]);
+    }
+
+    #[test]
+    fn formats_and_spaces_are_chosen_by_preference_not_by_their_order() {
+        let raw = |format: vk::Format| format.as_raw() as u32;
+        let (rgba, bgra, linear) =
+            (vk::Format::R8G8B8A8_SRGB, vk::Format::B8G8R8A8_SRGB, vk::Format::R16G16B16A16_SFLOAT);
+        assert_eq!(
+            [&[linear, bgra, rgba][..], &[linear, bgra], &[linear]]
+                .map(|all| swapchain_format(&Vec::from_iter(all.iter().copied().map(raw)))),
+            [Some(rgba), Some(bgra), None]
+        );
+        let all = [SpaceType::VIEW, SpaceType::LOCAL, SpaceType::STAGE, SpaceType::LOCAL_FLOOR_EXT];
+        assert_eq!(
+            [reference_space(&all, true), reference_space(&all, false), reference_space(&all[..2], true)],
+            [all[3], all[2], all[1]]
+        );
+        assert!(
+            accepts_vulkan(xr::Version::new(1, 0, 0))
+                && accepts_vulkan(xr::Version::new(1, 1, 5))
+                && !accepts_vulkan(xr::Version::new(1, 2, 0))
+        );
+        assert!(!extensions(&Default::default()).ext_local_floor);
+    }
+
+    #[test]
+    fn a_pose_needs_both_validity_bits_and_a_real_quaternion() {
+        use xr::SpaceLocationFlags as Flags;
+        let at = |location_flags, pose| located(xr::SpaceLocation { location_flags, pose });
+        let both = Flags::POSITION_VALID | Flags::ORIENTATION_VALID;
+        assert!(at(both, xr::Posef::IDENTITY).is_some());
+        assert_eq!(
+            [
+                at(Flags::ORIENTATION_VALID, xr::Posef::IDENTITY),
+                at(Flags::POSITION_VALID, xr::Posef::IDENTITY),
+                at(both, Default::default())
+            ],
+            [None; 3]
+        );
+    }
+
+    #[test]
+    fn stopping_is_not_quitting_and_a_recentre_waits_for_its_time() {
+        assert_eq!(
+            [SessionState::STOPPING, SessionState::READY, SessionState::EXITING].map(react),
+            [Reaction::End, Reaction::Begin, Reaction::Quit]
+        );
+        let mut recentres = Recentres::default();
+        for time in [20, 20, 40] {
+            recentres.announce(xr::Time::from_nanos(time));
+        }
+        assert_eq!(
+            [10, 25, 30, 40, 50].map(|time| recentres.takes_effect(xr::Time::from_nanos(time))),
+            [false, true, false, true, false]
+        );
+    }
+}

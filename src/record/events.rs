@@ -1,0 +1,146 @@
+//! Events as JSON Lines.
+
+use glam::Vec3;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::app::{Game, GameEvent};
+use crate::body::Phase;
+use crate::player::{Event, Stance};
+use crate::terminal::json;
+
+/// Times are rounded to nanoseconds, so that ninety ninetieths print as 1.
+const TICKS_PER_SECOND: f64 = 1e9;
+
+/// What the program reports about itself, with where the player is.
+#[derive(Clone, Copy)]
+pub enum Milestone {
+    Reload,
+    DemoStart,
+    DemoEnd,
+    End,
+}
+
+#[derive(Serialize)]
+struct Whereabouts {
+    feet: Vec3,
+    head: Vec3,
+    yaw: f32,
+}
+
+impl From<Stance> for Whereabouts {
+    fn from(Stance { feet, head, yaw }: Stance) -> Self {
+        Self { feet, head, yaw: yaw.to_degrees() }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Happening<'a> {
+    Spawn(Whereabouts),
+    Teleport(Whereabouts),
+    Turn(Whereabouts),
+    Undo(Whereabouts),
+    Rescue(Whereabouts),
+    Reload(Whereabouts),
+    DemoStart(Whereabouts),
+    DemoEnd(Whereabouts),
+    End(Whereabouts),
+    Refused {
+        reason: &'a str,
+    },
+    Contact {
+        phase: &'a str,
+        node: &'a str,
+    },
+    Menu {
+        open: bool,
+    },
+    Setting {
+        key: &'a str,
+        value: Option<Value>,
+    },
+    Quit,
+    Frame {
+        #[serde(flatten)]
+        whereabouts: Whereabouts,
+        landing: Option<Vec3>,
+        fade: f32,
+        grounded: bool,
+        refused: Option<&'a str>,
+        facing: Option<f32>,
+        vignette: f32,
+    },
+}
+
+impl<'a> Happening<'a> {
+    fn of(event: GameEvent, game: &'a Game) -> Self {
+        match event {
+            GameEvent::Player(Event::Spawn(stance)) => Self::Spawn(stance.into()),
+            GameEvent::Player(Event::Teleport(stance)) => Self::Teleport(stance.into()),
+            GameEvent::Player(Event::Turn(stance)) => Self::Turn(stance.into()),
+            GameEvent::Player(Event::Undo(stance)) => Self::Undo(stance.into()),
+            GameEvent::Player(Event::Rescue(stance)) => Self::Rescue(stance.into()),
+            GameEvent::Player(Event::Refused(refusal)) => Self::Refused { reason: refusal.name() },
+            GameEvent::Player(Event::Contact(phase, contact)) => Self::Contact {
+                phase: if phase == Phase::Exit { "exit" } else { "enter" },
+                node: game.player().judge().world().node_name(contact.node),
+            },
+            GameEvent::Menu { open } | GameEvent::Player(Event::Menu(open)) => Self::Menu { open },
+            GameEvent::Setting(key) | GameEvent::Player(Event::Setting(key)) => {
+                Self::Setting { key, value: game.settings().value(key) }
+            }
+            GameEvent::Quit | GameEvent::Player(Event::Quit) => Self::Quit,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Timed<'a> {
+    t: f64,
+    #[serde(flatten)]
+    happening: Happening<'a>,
+}
+
+/// Keeps the time, which is that at the end of an event's frame.
+#[derive(Default)]
+pub struct EventLog {
+    t: f64,
+}
+
+impl EventLog {
+    fn line(&self, happening: Happening) -> String {
+        json(&Timed { t: (self.t * TICKS_PER_SECOND).round() / TICKS_PER_SECOND, happening })
+    }
+
+    /// The lines for the step that was just made.
+    pub fn advance(&mut self, game: &Game, dt: f64) -> Vec<String> {
+        self.t += dt;
+        game.events().iter().map(|&event| self.line(Happening::of(event, game))).collect()
+    }
+
+    pub fn frame(&self, game: &Game) -> String {
+        let output = game.output();
+        let landing = output.landing();
+        let refusal = output.aim.and_then(|aim| aim.verdict.outcome.err());
+        self.line(Happening::Frame {
+            whereabouts: output.stance.into(),
+            landing,
+            fade: output.fade,
+            grounded: output.grounded,
+            refused: refusal.map(|refusal| refusal.name()),
+            facing: landing.and(output.aim).map(|aim| aim.facing.to_degrees()),
+            vignette: output.vignette,
+        })
+    }
+
+    pub fn milestone(&self, milestone: Milestone, game: &Game) -> String {
+        let happening = match milestone {
+            Milestone::Reload => Happening::Reload,
+            Milestone::DemoStart => Happening::DemoStart,
+            Milestone::DemoEnd => Happening::DemoEnd,
+            Milestone::End => Happening::End,
+        };
+        self.line(happening(game.output().stance.into()))
+    }
+}

@@ -1,0 +1,222 @@
+//! Writes one frame's commands: the shadow maps that have gone stale, then the views.
+
+use std::ops::Range;
+
+use ash::{Device, vk};
+
+use super::light::{SHADOW_MAP_SIZE, Shadows};
+use super::pass::Pass;
+use super::scene::{Draw, DrawList, Staged};
+use super::slot::{Slot, TIMESTAMPS};
+use super::target::Target;
+use super::vulkan::{Owned, extent};
+use crate::canvas::{Canvas, Layer};
+use crate::level::Alpha;
+
+const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
+/// The numbers of the descriptor sets, as the shaders have them.
+const FRAME_SET: u32 = 0;
+const MATERIAL_SET: u32 = 1;
+/// The vertex shader of the sky and the veil makes one triangle that covers the view.
+const WHOLE_VIEW: Range<u32> = 0..3;
+
+/// The draws of one level, as a range of the frame's list.
+pub struct LevelDraws<'a> {
+    pub staged: Staged<'a>,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum DrawnAs {
+    Surfaces,
+    ShadowCasters,
+}
+
+pub struct Recorder<'a> {
+    device: &'a Device,
+    commands: vk::CommandBuffer,
+    pass: &'a Pass,
+    slot: &'a Slot,
+    frame_set: vk::DescriptorSet,
+    list: &'a DrawList,
+}
+
+impl<'a> Recorder<'a> {
+    /// # Safety
+    /// The slot must have just begun, with the list's instances at the start of its stream.
+    /// `frame_set` must be the slot's own. It and the pass must outlive the frame.
+    pub unsafe fn start(pass: &'a Pass, slot: &'a Slot, frame_set: vk::DescriptorSet, list: &'a DrawList) -> Self {
+        let recorder =
+            Self { device: slot.commands.device(), commands: slot.commands.recording(), pass, slot, frame_set, list };
+        // SAFETY: the slot's last frame has finished, and no pass is open yet.
+        unsafe {
+            recorder.device.cmd_reset_query_pool(recorder.commands, slot.timestamps.raw, 0, TIMESTAMPS);
+            recorder.timestamp(0);
+        }
+        recorder
+    }
+
+    /// # Safety
+    /// The shadows and the level must be of this pass and outlive the frame, and the draws of the list.
+    pub unsafe fn shadow_pass(&self, shadows: &Shadows, cascade: usize, casters: &LevelDraws) {
+        let number = (cascade as u32).to_ne_bytes();
+        // SAFETY: the framebuffer was made for this pass at this size, and the layout has room for the number.
+        unsafe {
+            self.begin_pass(&self.pass.shadow, &shadows.framebuffers[cascade], [SHADOW_MAP_SIZE; 2]);
+            self.device.cmd_push_constants(
+                self.commands,
+                self.pass.layout.raw,
+                vk::ShaderStageFlags::VERTEX,
+                0,
+                &number,
+            );
+            self.level(casters.staged, &self.list.draws[casters.range.clone()], DrawnAs::ShadowCasters);
+            self.device.cmd_end_render_pass(self.commands);
+        }
+    }
+
+    /// Ends the frame.
+    ///
+    /// # Safety
+    /// The target and the levels must be of this pass and outlive the frame, and the draws of the
+    /// list. The canvas's layers must follow the instances in the slot's stream.
+    pub unsafe fn main_pass(self, target: &Target, image: usize, levels: &[LevelDraws], canvas: &Canvas, veiled: bool) {
+        let pipelines = &self.pass.pipelines;
+        // SAFETY: passed on to the caller.
+        unsafe {
+            self.begin_pass(&self.pass.main, &target.framebuffers[image], target.size);
+            self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::HiddenArea));
+            for level in levels {
+                let (solid, _) = self.solid_and_blended(level);
+                self.level(level.staged, solid, DrawnAs::Surfaces);
+            }
+            self.triangles(&pipelines.sky, WHOLE_VIEW);
+            // Before the glass, which then tints the arc behind it and not the arc before it.
+            self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::World));
+            for level in levels {
+                let (_, blended) = self.solid_and_blended(level);
+                self.level(level.staged, blended, DrawnAs::Surfaces);
+            }
+            if veiled {
+                self.triangles(&pipelines.veil, WHOLE_VIEW);
+            }
+            self.triangles(&pipelines.overlay_on_top, canvas.range(Layer::Top));
+            self.device.cmd_end_render_pass(self.commands);
+            self.timestamp(1);
+        }
+    }
+
+    fn solid_and_blended(&self, LevelDraws { staged, range }: &LevelDraws) -> (&[Draw], &[Draw]) {
+        let draws = &self.list.draws[range.clone()];
+        let is_solid = |draw: &Draw| staged.level.drawables[draw.drawable as usize].alpha != Alpha::Blend;
+        draws.split_at(draws.partition_point(is_solid))
+    }
+
+    /// # Safety
+    /// The query must be unwritten since its reset, and no multiview pass open.
+    unsafe fn timestamp(&self, query: u32) {
+        if self.pass.gpu.can.timestamps {
+            let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
+            // SAFETY: passed on to the caller.
+            unsafe { self.device.cmd_write_timestamp(self.commands, stage, self.slot.timestamps.raw, query) };
+        }
+    }
+
+    /// # Safety
+    /// The framebuffer must have been made for this pass at this size, and the caller must end the pass.
+    unsafe fn begin_pass(&self, pass: &Owned<vk::RenderPass>, framebuffer: &Owned<vk::Framebuffer>, size: [u32; 2]) {
+        let area = vk::Rect2D::from(extent(size));
+        let furthest_depth = vk::ClearValue::default();
+        let black = vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] } };
+        let clears = [furthest_depth, black];
+        let info = vk::RenderPassBeginInfo::default()
+            .render_pass(pass.raw)
+            .framebuffer(framebuffer.raw)
+            .render_area(area)
+            .clear_values(&clears);
+        let viewport = vk::Viewport::default().width(size[0] as f32).height(size[1] as f32).max_depth(1.0);
+        // SAFETY: passed on to the caller.
+        unsafe {
+            self.device.cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE);
+            // A multiview pass forgets what was bound before it.
+            self.bind_set(FRAME_SET, self.frame_set);
+            self.device.cmd_set_viewport(self.commands, 0, &[viewport]);
+            self.device.cmd_set_scissor(self.commands, 0, &[area]);
+        }
+    }
+
+    /// # Safety
+    /// The set must have the layout of its number, and outlive the frame.
+    unsafe fn bind_set(&self, number: u32, set: vk::DescriptorSet) {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            self.device.cmd_bind_descriptor_sets(self.commands, GRAPHICS, self.pass.layout.raw, number, &[set], &[])
+        }
+    }
+
+    /// # Safety
+    /// The draws must have been gathered from this level, and the pass that `drawn_as` means be open.
+    unsafe fn level(&self, Staged { level, lods }: Staged, draws: &[Draw], drawn_as: DrawnAs) {
+        if draws.is_empty() {
+            return;
+        }
+        let Self { device, commands, .. } = *self;
+        // SAFETY: these are the two streams that a level's pipelines read, and its indices.
+        unsafe {
+            device.cmd_bind_vertex_buffers(
+                commands,
+                0,
+                &[level.vertices.handle.raw, self.slot.stream.handle.raw],
+                &[0, 0],
+            );
+            device.cmd_bind_index_buffer(commands, lods.indices.handle.raw, 0, vk::IndexType::UINT32);
+        }
+        let mut bound_pipeline = None;
+        let mut bound_material = None;
+        for draw in draws {
+            let drawable = &level.drawables[draw.drawable as usize];
+            let cluster = &lods.clusters[draw.cluster as usize];
+            let (pipeline, material) = match (drawn_as, drawable.alpha) {
+                (DrawnAs::Surfaces, _) => (&level.pipelines[drawable.pipeline as usize], drawable.material),
+                (DrawnAs::ShadowCasters, Alpha::Mask) => (&self.pass.pipelines.masked_caster, drawable.material),
+                // Any material will do for an opaque shadow.
+                (DrawnAs::ShadowCasters, _) => (&self.pass.pipelines.opaque_caster, 0),
+            };
+            // SAFETY: the ranges come from the level's own clusters, and the instances are in the stream.
+            unsafe {
+                if bound_pipeline != Some(pipeline.raw) {
+                    device.cmd_bind_pipeline(commands, GRAPHICS, pipeline.raw);
+                    bound_pipeline = Some(pipeline.raw);
+                }
+                if bound_material != Some(material) {
+                    self.bind_set(MATERIAL_SET, level.materials.sets.raw[material as usize]);
+                    bound_material = Some(material);
+                }
+                let Range { start, end } = draw.instances;
+                device.cmd_draw_indexed(
+                    commands,
+                    cluster.index_count,
+                    end - start,
+                    cluster.first_index,
+                    drawable.first_vertex,
+                    start,
+                );
+            }
+        }
+    }
+
+    /// # Safety
+    /// The main pass must be open. If the pipeline reads vertices, they must follow the instances in the stream.
+    unsafe fn triangles(&self, pipeline: &Owned<vk::Pipeline>, vertices: Range<u32>) {
+        if vertices.is_empty() {
+            return;
+        }
+        let after_instances = size_of_val(&self.list.instances[..]) as u64;
+        // SAFETY: passed on to the caller.
+        unsafe {
+            self.device.cmd_bind_pipeline(self.commands, GRAPHICS, pipeline.raw);
+            self.device.cmd_bind_vertex_buffers(self.commands, 0, &[self.slot.stream.handle.raw], &[after_instances]);
+            self.device.cmd_draw(self.commands, vertices.len() as u32, 1, vertices.start, 0);
+        }
+    }
+}

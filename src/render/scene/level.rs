@@ -1,0 +1,201 @@
+//! A level on the GPU. Making one takes a while, and so does freeing it, so both happen off the frame thread.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use ash::vk;
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Vec3, Vec4};
+
+use super::lod::{Cluster, Clusters};
+use super::materials::GpuMaterials;
+use crate::error::Result;
+use crate::level::{Alpha, Instance, Level, Mesh};
+use crate::math::Bounds;
+use crate::progress::Progress;
+use crate::render::frustum::CentredBox;
+use crate::render::light::{Lamps, Sun};
+use crate::render::pass::{Pass, SurfaceKind};
+use crate::render::vulkan::{Buffer, Owned, Uploader};
+use crate::settings::RenderSettings;
+
+/// Vertices are packed and sent this many at a time, so that a large scan is never in memory twice.
+const VERTICES_AT_ONCE: usize = 1 << 17;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct LevelVertex {
+    position: Vec3,
+    /// Zero where the mesh has none, which the shader then draws flat.
+    normal: [i16; 4],
+    uvs: [[f32; 2]; 2],
+    colour: [u16; 4],
+}
+
+impl LevelVertex {
+    fn of(mesh: &Mesh, index: usize) -> Self {
+        let normal = mesh.normals.get(index).copied().unwrap_or_default().normalize_or_zero();
+        let first_uv = mesh.uvs[0].get(index).copied().unwrap_or_default();
+        let second_uv = mesh.uvs[1].get(index).copied().unwrap_or(first_uv);
+        let colour = mesh.colours.get(index).copied().unwrap_or(Vec4::ONE);
+        Self {
+            position: mesh.geometry.positions[index],
+            normal: (normal.extend(0.0) * f32::from(i16::MAX)).as_i16vec4().to_array(),
+            uvs: [first_uv.to_array(), second_uv.to_array()],
+            colour: (colour * f32::from(u16::MAX)).as_u16vec4().to_array(),
+        }
+    }
+}
+
+/// Returns the buffer, and where in it each mesh starts.
+fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buffer, Vec<i32>)> {
+    let mut starts = Vec::new();
+    let mut count = 0;
+    for mesh in meshes {
+        starts.push(count as i32);
+        count += mesh.geometry.positions.len();
+    }
+    let mut vertices =
+        meshes.iter().flat_map(|mesh| (0..mesh.geometry.positions.len()).map(|index| LevelVertex::of(mesh, index)));
+    let pieces =
+        (0..count.div_ceil(VERTICES_AT_ONCE)).map(|_| Vec::from_iter(vertices.by_ref().take(VERTICES_AT_ONCE)));
+    let size = count * size_of::<LevelVertex>();
+    let buffer = uploader.buffer_in_pieces("vertices", vk::BufferUsageFlags::VERTEX_BUFFER, size, pieces)?;
+    Ok((buffer, starts))
+}
+
+/// An instance that is drawn.
+pub struct Drawable {
+    pub bounds: CentredBox,
+    pub world_from_mesh: Affine3A,
+    /// The most that the transform stretches anything.
+    pub scale: f32,
+    pub mesh: u32,
+    pub first_vertex: i32,
+    pub material: u32,
+    pub pipeline: u8,
+    pub alpha: Alpha,
+    pub casts_shadow: bool,
+}
+
+/// The clusters of every mesh, with their triangles on the GPU.
+pub struct Lods {
+    pub clusters: Vec<Cluster>,
+    pub roots: Vec<u32>,
+    pub indices: Buffer,
+}
+
+impl Lods {
+    fn upload(uploader: &mut Uploader, Clusters { all, roots, indices }: Clusters) -> Result<Self> {
+        let indices = uploader.buffer("indices", vk::BufferUsageFlags::INDEX_BUFFER, bytemuck::cast_slice(&indices))?;
+        Ok(Self { clusters: all, roots, indices })
+    }
+}
+
+pub struct GpuLevel {
+    pub(in crate::render) drawables: Vec<Drawable>,
+    pub(in crate::render) vertices: Buffer,
+    pub(in crate::render) pipelines: Vec<Owned<vk::Pipeline>>,
+    pub(in crate::render) materials: GpuMaterials,
+    pub(in crate::render) sun: Sun,
+    pub(in crate::render) lamps: Lamps,
+    /// Of all that casts a shadow.
+    pub(in crate::render) bounds: Bounds,
+    whole: Lods,
+    refined: OnceLock<Lods>,
+    pass: Arc<Pass>,
+}
+
+/// A level as one frame draws it: the refined clusters may arrive at any moment, and the frame must
+/// keep to one set.
+#[derive(Clone, Copy)]
+pub struct Staged<'a> {
+    pub level: &'a GpuLevel,
+    pub lods: &'a Lods,
+}
+
+impl GpuLevel {
+    pub fn upload(pass: &Arc<Pass>, level: &Level, progress: &Progress) -> Result<Arc<Self>> {
+        let mut uploader = Uploader::new(&pass.gpu, progress)?;
+        let (vertices, first_vertices) = upload_vertices(&mut uploader, &level.meshes)?;
+        let lamps = Lamps::of(&level.lights);
+        let kind_of = |instance: &Instance| {
+            let material = &level.materials[level.mesh_of(instance).material as usize];
+            SurfaceKind::of(material, instance.mirrored(), !lamps.is_empty())
+        };
+        let drawn = level.instances.iter().filter(|instance| instance.drawn);
+        let kinds = Vec::from_iter(drawn.clone().map(kind_of).collect::<BTreeSet<_>>());
+        let mut drawables = Vec::new();
+        let mut bounds = Bounds::EMPTY;
+        for instance in drawn {
+            let kind = kind_of(instance);
+            let axes = instance.world_from_mesh.matrix3;
+            drawables.push(Drawable {
+                bounds: CentredBox {
+                    centre: instance.bounds.centre().into(),
+                    half: (instance.bounds.size() / 2.0).into(),
+                },
+                world_from_mesh: instance.world_from_mesh,
+                scale: axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length()),
+                mesh: instance.mesh,
+                first_vertex: first_vertices[instance.mesh as usize],
+                material: level.mesh_of(instance).material,
+                pipeline: kinds.partition_point(|earlier| *earlier < kind) as u8,
+                alpha: kind.alpha,
+                casts_shadow: !instance.backdrop && kind.alpha != Alpha::Blend,
+            });
+            if !instance.backdrop {
+                bounds = bounds.union(instance.bounds);
+            }
+        }
+        let mut pipelines = Vec::new();
+        for kind in kinds {
+            progress.go_on()?;
+            pipelines.push(pass.surface_pipeline(kind)?);
+        }
+        let uploaded = Self {
+            drawables,
+            vertices,
+            pipelines,
+            materials: GpuMaterials::upload(pass, &mut uploader, level)?,
+            sun: Sun::of(&level.lights),
+            lamps,
+            bounds,
+            whole: Lods::upload(&mut uploader, Clusters::whole(&level.meshes))?,
+            refined: OnceLock::new(),
+            pass: pass.clone(),
+        };
+        log::debug!("uploaded {} objects", uploaded.drawables.len());
+        Ok(Arc::new(uploaded))
+    }
+
+    /// Builds the clusters and levels of detail. Frames can be drawn meanwhile, and use them once they are there.
+    pub fn refine(&self, level: &Level, progress: &Progress) -> Result<()> {
+        let clusters = Clusters::refined(&level.meshes, progress)?;
+        let lods = Lods::upload(&mut Uploader::new(&self.pass.gpu, progress)?, clusters)?;
+        self.refined.get_or_init(|| lods);
+        Ok(())
+    }
+
+    pub(in crate::render) fn is_for(&self, pass: &Arc<Pass>) -> bool {
+        Arc::ptr_eq(&self.pass, pass)
+    }
+
+    pub(in crate::render) fn staged(&self, settings: &RenderSettings) -> Staged<'_> {
+        match self.refined.get() {
+            Some(lods) if settings.culling || settings.lod => Staged { level: self, lods },
+            _ => Staged { level: self, lods: &self.whole },
+        }
+    }
+}
+
+impl Drop for GpuLevel {
+    fn drop(&mut self) {
+        let thread = std::thread::current();
+        log::debug!(
+            "freeing {} objects on the thread {}",
+            self.drawables.len(),
+            thread.name().unwrap_or("without a name")
+        );
+    }
+}

@@ -1,0 +1,9 @@
+//! A level on the GPU, and the choice of what to draw of it.
+
+mod cull;
+mod level;
+mod lod;
+mod materials;
+
+pub use cull::{Draw, DrawList};
+pub use level::{GpuLevel, Staged};

@@ -1,0 +1,87 @@
+//! What one frame in flight has to itself.
+
+use std::sync::Arc;
+
+use ash::{Device, vk};
+use gpu_allocator::MemoryLocation;
+
+use super::scene::GpuLevel;
+use super::target::Target;
+use super::uniforms::FrameUniform;
+use super::vulkan::{Buffer, Commands, Gpu, Owned};
+use crate::error::Result;
+
+/// Two are used. Mesa's software driver writes one for each view even after the multiview pass has ended.
+pub const TIMESTAMPS: u32 = 4;
+/// Enough for the menu and some 30,000 instances, so that few levels ever make it grow.
+const FIRST_STREAM_BYTES: usize = 2 << 20;
+const NANOSECONDS_IN_A_MILLISECOND: f32 = 1e6;
+
+/// What a frame's commands name, held until the GPU has run them.
+pub struct InUse {
+    pub _levels: [Option<Arc<GpuLevel>>; 2],
+    pub target: Arc<Target>,
+    pub image: usize,
+}
+
+pub struct Slot {
+    /// First, so that dropping waits for the GPU before the rest goes.
+    pub commands: Commands,
+    pub uniform: Buffer,
+    /// Instances, then the canvas's vertices.
+    pub stream: Buffer,
+    pub timestamps: Owned<vk::QueryPool>,
+    pub in_use: Option<InUse>,
+}
+
+fn stream(gpu: &Arc<Gpu>, size: usize) -> Result<Buffer> {
+    Buffer::new(gpu, "instances and overlay", size, vk::BufferUsageFlags::VERTEX_BUFFER, MemoryLocation::CpuToGpu)
+}
+
+impl Slot {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
+        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(TIMESTAMPS);
+        Ok(Self {
+            commands: Commands::new(gpu, "frame")?,
+            uniform: Buffer::new(gpu, "frame", size_of::<FrameUniform>(), usage, MemoryLocation::CpuToGpu)?,
+            stream: stream(gpu, FIRST_STREAM_BYTES)?,
+            // SAFETY: `commands` waits for the GPU before this is dropped.
+            timestamps: unsafe { gpu.make("frame", Device::create_query_pool, Device::destroy_query_pool, &info) }?,
+            in_use: None,
+        })
+    }
+
+    /// Waits for the slot's frame. Returns how many milliseconds the GPU took, if there was a frame
+    /// and the device can tell.
+    pub fn wait(&mut self) -> Result<Option<f32>> {
+        let gpu = &self.timestamps.gpu;
+        if !self.commands.wait()? || !gpu.can.timestamps {
+            return Ok(None);
+        }
+        let mut ticks = [0u64; 2];
+        // SAFETY: the frame that wrote both queries has finished.
+        unsafe {
+            gpu.device.get_query_pool_results(self.timestamps.raw, 0, &mut ticks, vk::QueryResultFlags::TYPE_64)
+        }?;
+        let nanoseconds = ticks[1].saturating_sub(ticks[0]) as f32 * gpu.can.limits.timestamp_period;
+        Ok(Some(nanoseconds / NANOSECONDS_IN_A_MILLISECOND))
+    }
+
+    /// Starts a frame whose stream holds `parts`, one after the other.
+    pub fn begin(&mut self, in_use: InUse, parts: &[&[u8]]) -> Result<()> {
+        // This waits for the last frame, so nothing below is still being read.
+        self.commands.begin()?;
+        self.in_use = Some(in_use);
+        let needed = parts.iter().map(|bytes| bytes.len()).sum::<usize>();
+        if needed > self.stream.size {
+            self.stream = stream(self.commands.gpu(), 2 * needed)?;
+        }
+        let mut offset = 0;
+        for bytes in parts {
+            self.stream.write(offset, bytes);
+            offset += bytes.len();
+        }
+        Ok(())
+    }
+}

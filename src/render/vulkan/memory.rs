@@ -1,0 +1,184 @@
+//! Buffers and images, each with its memory.
+
+use std::sync::Arc;
+
+use ash::{Device, vk};
+use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
+
+use super::gpu::{Gpu, Owned};
+use crate::error::Result;
+
+/// Vulkan has no empty buffer.
+const SMALLEST_BUFFER: usize = 16;
+
+struct Memory {
+    gpu: Arc<Gpu>,
+    allocation: Allocation,
+}
+
+impl Memory {
+    fn new(
+        gpu: &Arc<Gpu>,
+        name: &str,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> Result<Self> {
+        let wanted = AllocationCreateDesc {
+            name,
+            requirements,
+            location,
+            linear,
+            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+        };
+        let allocation = gpu.allocator().allocate(&wanted).map_err(|error| {
+            log::debug!("no memory for {name}: {error}");
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+        })?;
+        Ok(Self { gpu: gpu.clone(), allocation })
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // Freeing fails only for an allocation of another allocator.
+        let _ = self.gpu.allocator().free(std::mem::take(&mut self.allocation));
+    }
+}
+
+pub struct Buffer {
+    pub handle: Owned<vk::Buffer>,
+    memory: Memory,
+    pub size: usize,
+}
+
+impl Buffer {
+    pub fn new(
+        gpu: &Arc<Gpu>,
+        name: &str,
+        size: usize,
+        usage: vk::BufferUsageFlags,
+        location: MemoryLocation,
+    ) -> Result<Self> {
+        let size = size.max(SMALLEST_BUFFER);
+        let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
+        // SAFETY: the memory is allocated for this buffer's requirements, and outlives it.
+        unsafe {
+            let handle = gpu.make(name, Device::create_buffer, Device::destroy_buffer, &info)?;
+            let requirements = gpu.device.get_buffer_memory_requirements(handle.raw);
+            let memory = Memory::new(gpu, name, requirements, location, true)?;
+            gpu.device.bind_buffer_memory(handle.raw, memory.allocation.memory(), memory.allocation.offset())?;
+            Ok(Self { handle, memory, size })
+        }
+    }
+
+    /// Empty for a buffer that the CPU can't see.
+    pub fn bytes(&mut self) -> &mut [u8] {
+        self.memory.allocation.mapped_slice_mut().map_or(&mut [], |bytes| &mut bytes[..self.size])
+    }
+
+    pub fn write(&mut self, offset: usize, data: &[u8]) {
+        self.bytes()[offset..offset + data.len()].copy_from_slice(data);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ImageSpec {
+    pub format: vk::Format,
+    pub size: [u32; 2],
+    pub layers: u32,
+    pub levels: u32,
+    pub samples: vk::SampleCountFlags,
+    pub usage: vk::ImageUsageFlags,
+}
+
+impl ImageSpec {
+    pub fn new(format: vk::Format, size: [u32; 2], layers: u32, usage: vk::ImageUsageFlags) -> Self {
+        Self { format, size, layers, levels: 1, samples: vk::SampleCountFlags::TYPE_1, usage }
+    }
+
+    pub fn whole(&self) -> vk::ImageSubresourceRange {
+        let is_depth = self.usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
+        let aspect_mask = if is_depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
+        vk::ImageSubresourceRange {
+            aspect_mask,
+            level_count: self.levels,
+            layer_count: self.layers,
+            ..Default::default()
+        }
+    }
+
+    /// # Safety
+    /// The image must have been made to this spec, hold the range, and outlive the view.
+    pub unsafe fn view(
+        &self,
+        gpu: &Arc<Gpu>,
+        name: &str,
+        image: vk::Image,
+        range: vk::ImageSubresourceRange,
+    ) -> Result<Owned<vk::ImageView>> {
+        let kind = if range.layer_count > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
+        let info = vk::ImageViewCreateInfo::default()
+            .image(image)
+            .view_type(kind)
+            .format(self.format)
+            .subresource_range(range);
+        // SAFETY: passed on to the caller.
+        unsafe { gpu.make(name, Device::create_image_view, Device::destroy_image_view, &info) }
+    }
+}
+
+pub struct GpuImage {
+    pub view: Owned<vk::ImageView>,
+    pub handle: Owned<vk::Image>,
+    _memory: Memory,
+}
+
+impl GpuImage {
+    pub fn new(gpu: &Arc<Gpu>, name: &str, spec: ImageSpec) -> Result<Self> {
+        let info = vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(spec.format)
+            .extent(extent(spec.size).into())
+            .mip_levels(spec.levels)
+            .array_layers(spec.layers)
+            .samples(spec.samples)
+            .usage(spec.usage);
+        // SAFETY: the memory is allocated for this image's requirements, and outlives it.
+        unsafe {
+            let handle = gpu.make(name, Device::create_image, Device::destroy_image, &info)?;
+            let requirements = gpu.device.get_image_memory_requirements(handle.raw);
+            let memory = Memory::new(gpu, name, requirements, MemoryLocation::GpuOnly, false)?;
+            gpu.device.bind_image_memory(handle.raw, memory.allocation.memory(), memory.allocation.offset())?;
+            let view = spec.view(gpu, name, handle.raw, spec.whole())?;
+            Ok(Self { view, handle, _memory: memory })
+        }
+    }
+}
+
+pub fn extent([width, height]: [u32; 2]) -> vk::Extent2D {
+    vk::Extent2D { width, height }
+}
+
+/// The first layer of one mipmap level.
+pub fn colour_layer(mip_level: u32) -> vk::ImageSubresourceLayers {
+    vk::ImageSubresourceLayers {
+        aspect_mask: vk::ImageAspectFlags::COLOR,
+        mip_level,
+        base_array_layer: 0,
+        layer_count: 1,
+    }
+}
+
+pub const ALL_COLOUR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+    aspect_mask: vk::ImageAspectFlags::COLOR,
+    base_mip_level: 0,
+    level_count: vk::REMAINING_MIP_LEVELS,
+    base_array_layer: 0,
+    layer_count: vk::REMAINING_ARRAY_LAYERS,
+};
+
+pub fn offset([x, y]: [u32; 2], z: i32) -> vk::Offset3D {
+    vk::Offset3D { x: x as i32, y: y as i32, z }
+}

@@ -1,0 +1,86 @@
+//! Where the Vulkan instance and device come from, and what to tell the user when Vulkan fails.
+
+use ash::vk;
+
+use crate::error::{Error, Result};
+
+pub const REMEDY: &str = "install or update the Vulkan driver of your graphics card (without one: mesa-vulkan-drivers)";
+
+impl From<vk::Result> for Error {
+    fn from(code: vk::Result) -> Self {
+        let error = match code {
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
+                Error::machine("Vulkan ran out of memory", "lower render.scale or render.msaa, or use smaller textures")
+            }
+            _ => Error::machine(format!("Vulkan failed ({code:?})"), REMEDY),
+        };
+        error.caused_by(code)
+    }
+}
+
+/// Who makes the instance and the device, and picks the GPU: Vulkan's own loader, or an XR runtime.
+/// The caller owns the handles that it gets.
+pub trait DeviceSource {
+    /// # Safety
+    /// `info` must be valid for `vkCreateInstance`.
+    unsafe fn instance(&self, entry: &ash::Entry, info: &vk::InstanceCreateInfo) -> Result<vk::Instance>;
+
+    /// # Safety
+    /// `instance` must be alive, and made by this source.
+    unsafe fn physical_device(&self, instance: &ash::Instance) -> Result<vk::PhysicalDevice>;
+
+    /// # Safety
+    /// `physical` must be this source's choice for `instance`, and `info` valid for it.
+    unsafe fn device(
+        &self,
+        entry: &ash::Entry,
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        info: &vk::DeviceCreateInfo,
+    ) -> Result<vk::Device>;
+}
+
+pub struct SystemVulkan;
+
+/// Lower is faster, as a rule.
+fn rank(kind: vk::PhysicalDeviceType) -> u32 {
+    match kind {
+        vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+        vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
+        vk::PhysicalDeviceType::VIRTUAL_GPU => 2,
+        _ => 3,
+    }
+}
+
+impl DeviceSource for SystemVulkan {
+    unsafe fn instance(&self, entry: &ash::Entry, info: &vk::InstanceCreateInfo) -> Result<vk::Instance> {
+        // SAFETY: passed on to the caller.
+        match unsafe { entry.create_instance(info, None) } {
+            Ok(instance) => Ok(instance.handle()),
+            Err(code) => Err(Error::machine(format!("no Vulkan driver was found ({code:?})"), REMEDY)),
+        }
+    }
+
+    unsafe fn physical_device(&self, instance: &ash::Instance) -> Result<vk::PhysicalDevice> {
+        // SAFETY: the instance is alive.
+        let devices = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
+        // SAFETY: the devices are those of the instance.
+        let about = |device: &vk::PhysicalDevice| unsafe { instance.get_physical_device_properties(*device) };
+        devices
+            .into_iter()
+            .filter(|device| about(device).api_version >= vk::API_VERSION_1_1)
+            .min_by_key(|device| rank(about(device).device_type))
+            .ok_or_else(|| Error::machine("no GPU offers Vulkan 1.1", REMEDY))
+    }
+
+    unsafe fn device(
+        &self,
+        _: &ash::Entry,
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        info: &vk::DeviceCreateInfo,
+    ) -> Result<vk::Device> {
+        // SAFETY: passed on to the caller.
+        Ok(unsafe { instance.create_device(physical, info, None) }?.handle())
+    }
+}

@@ -1,0 +1,55 @@
+//! How many frames came later than the display wanted them.
+
+use crate::settings::RenderSettings;
+
+/// Below this the picture is too soft for a lower scale to be good advice.
+const LEAST_ADVISED_SCALE: f32 = 0.65;
+/// About half of the pixels.
+const SCALE_STEP: f32 = 0.75;
+
+#[derive(Default)]
+pub struct FrameCount {
+    shown: u64,
+    missed: u64,
+}
+
+fn advice(settings: &RenderSettings) -> String {
+    if !settings.culling {
+        "render.culling=true".into()
+    } else if !settings.lod {
+        "render.lod=true".into()
+    } else if settings.scale >= LEAST_ADVISED_SCALE {
+        format!("render.scale={:.2}", settings.scale * SCALE_STEP)
+    } else if settings.shadows {
+        "render.shadows=false".into()
+    } else {
+        format!("render.msaa={}", (settings.msaa / 2).max(1))
+    }
+}
+
+impl FrameCount {
+    pub fn note(&mut self, seconds: f32, period: f32) {
+        self.shown += 1;
+        self.missed += ((seconds / period).round() as u64).saturating_sub(1);
+    }
+
+    /// `None` if none was missed.
+    pub(super) fn report(&self, settings: &RenderSettings) -> Option<String> {
+        let Self { shown, missed } = *self;
+        if missed == 0 {
+            return None;
+        }
+        Some(format!("missed {missed} of {} frames; --set {} would help", shown + missed, advice(settings)))
+    }
+}
+
+#[test]
+fn missed_frames_are_reported_with_a_setting_that_would_help() {
+    let settings = RenderSettings::default();
+    let mut frames = FrameCount::default();
+    frames.note(0.011, 0.011);
+    frames.note(0.012, 0.011);
+    assert_eq!(frames.report(&settings), None);
+    frames.note(0.033, 0.011);
+    assert_eq!(frames.report(&settings).unwrap(), "missed 2 of 5 frames; --set render.scale=0.75 would help");
+}

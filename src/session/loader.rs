@@ -1,0 +1,245 @@
+//! The thread that gets levels ready for the frame thread, loads them again when their files
+//! change, and frees them. It hands all long work to tasks, so that a reload or the end of play
+//! never waits for an audit.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::keeper::Keeper;
+use super::looks::{Look, Subject};
+use super::setup::{Prepared, Setup};
+use super::task::Task;
+use super::watch::{Loading, Watch};
+use crate::error::{Error, Result};
+use crate::level::{Level, Place};
+use crate::progress::Progress;
+use crate::render::{GpuLevel, Pass};
+use crate::settings::Settings;
+use crate::teleport::Judge;
+use crate::terminal::say;
+
+/// How often files and tasks are looked at. A file must also stay unchanged for this long.
+const POLL: Duration = Duration::from_millis(200);
+
+pub enum Request {
+    Open(PathBuf),
+    /// Any look that is still being made is given up.
+    Show(Look, Box<Settings>),
+    StopShowing,
+    Quit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrival {
+    /// The player starts afresh.
+    Opened,
+    /// The player stays where they are.
+    Reloaded,
+}
+
+pub struct LoadedLevel {
+    pub judge: Judge,
+    pub start: Place,
+    pub drawn: Arc<GpuLevel>,
+    pub arrival: Arrival,
+}
+
+pub enum News {
+    Level(Box<LoadedLevel>),
+    Look(Look, Arc<GpuLevel>),
+    /// Play goes on.
+    Notice(String),
+    Fatal(Error),
+}
+
+pub struct Loader {
+    news: Receiver<News>,
+    requests: Sender<Request>,
+    /// Cancelled when play ends.
+    work: Arc<Progress>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Loader {
+    pub fn start(setup: Setup, first: Loading, pass: Arc<Pass>) -> Result<Self> {
+        let (teller, news) = channel();
+        let (requests, queue) = channel();
+        let work = Arc::new(Progress::default());
+        let mut worker = Worker {
+            setup,
+            pass,
+            news: teller,
+            work: work.clone(),
+            watch: Watch::default(),
+            subject: None,
+            refining: None,
+            making_look: None,
+            refining_look: None,
+            keeper: Keeper::default(),
+        };
+        let thread = std::thread::Builder::new().name("loader".into()).spawn(move || {
+            if let Err(error) = worker.run(first, &queue) {
+                worker.tell(News::Fatal(error));
+            }
+        });
+        let thread = thread.map_err(|source| {
+            Error::machine(format!("a thread can't be started ({source})"), "close other programs")
+        })?;
+        Ok(Self { news, requests, work, thread: Some(thread) })
+    }
+
+    pub fn ask(&self, request: Request) {
+        // A worker that has ended has sent the reason.
+        let _ = self.requests.send(request);
+    }
+
+    pub fn news(&self) -> Option<News> {
+        self.news.try_recv().ok()
+    }
+}
+
+impl Drop for Loader {
+    fn drop(&mut self) {
+        self.work.cancel();
+        self.ask(Request::Quit);
+        // It must not be using the device when that is torn down.
+        if let Some(thread) = self.thread.take() {
+            // A panic in it has been printed already.
+            let _ = thread.join();
+        }
+    }
+}
+
+struct MadeLook {
+    look: Look,
+    model: Arc<Level>,
+    drawn: Arc<GpuLevel>,
+}
+
+struct Worker {
+    setup: Setup,
+    pass: Arc<Pass>,
+    news: Sender<News>,
+    work: Arc<Progress>,
+    watch: Watch,
+    subject: Option<Subject>,
+    refining: Option<Task<()>>,
+    making_look: Option<Task<MadeLook>>,
+    refining_look: Option<Task<()>>,
+    keeper: Keeper,
+}
+
+fn refine(drawn: &Arc<GpuLevel>, level: &Arc<Level>) -> Task<()> {
+    let drawn = drawn.clone();
+    let level = level.clone();
+    Task::during_play(move |progress| drawn.refine(&level, progress))
+}
+
+impl Worker {
+    fn tell(&self, news: News) {
+        // Nobody listens once play has ended.
+        let _ = self.news.send(news);
+    }
+
+    fn complain(&self, message: String) {
+        if !self.work.is_cancelled() {
+            say(&message);
+            self.tell(News::Notice(message));
+        }
+    }
+
+    fn run(&mut self, first: Loading, requests: &Receiver<Request>) -> Result<()> {
+        let attempt = first.finish(&self.work)?;
+        self.watch = attempt.watch;
+        let prepared = attempt.outcome?;
+        let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
+        self.deliver(prepared, drawn, Arrival::Opened);
+        loop {
+            self.work.go_on()?;
+            let mut outcome = Ok(());
+            match requests.recv_timeout(POLL) {
+                Ok(Request::Quit) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                Ok(Request::Open(path)) => outcome = self.open(path),
+                Ok(Request::Show(look, settings)) => self.show(look, *settings),
+                Ok(Request::StopShowing) => self.stop_showing(),
+                Err(RecvTimeoutError::Timeout) if self.watch.is_due() => outcome = self.reload(),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            if let Err(error) = outcome {
+                self.complain(format!("keeping the old level: {error}"));
+            }
+            if let Err(error) = self.collect() {
+                self.complain(error.to_string());
+            }
+            self.keeper.sweep();
+        }
+    }
+
+    fn reload(&mut self) -> Result<()> {
+        let attempt = Loading::start(&self.setup).finish(&self.work)?;
+        self.watch = attempt.watch;
+        let prepared = attempt.outcome?;
+        let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
+        if let Some(path) = &self.setup.level {
+            say(format_args!("reloaded {}", path.display()));
+        }
+        self.deliver(prepared, drawn, Arrival::Reloaded);
+        Ok(())
+    }
+
+    fn open(&mut self, path: PathBuf) -> Result<()> {
+        // The spawn was meant for the old level.
+        let setup = Setup { level: Some(path.clone()), spawn: None, ..self.setup.clone() };
+        let attempt = Loading::start(&setup).finish(&self.work)?;
+        let prepared = attempt.outcome?;
+        let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
+        self.setup = setup;
+        self.watch = attempt.watch;
+        say(format_args!("opened {}", path.display()));
+        self.deliver(prepared, drawn, Arrival::Opened);
+        Ok(())
+    }
+
+    fn deliver(&mut self, prepared: Prepared, drawn: Arc<GpuLevel>, arrival: Arrival) {
+        let Prepared { level, judge, start, .. } = prepared;
+        let subject = Subject { level: Arc::new(level), world: judge.world().clone(), start };
+        self.keeper.keep(&drawn);
+        self.keeper.keep(&subject.world);
+        let start = start.unwrap_or_default();
+        self.tell(News::Level(Box::new(LoadedLevel { judge, start, drawn: drawn.clone(), arrival })));
+        self.stop_showing();
+        self.refining = Some(refine(&drawn, &subject.level));
+        self.subject = Some(subject);
+    }
+
+    fn stop_showing(&mut self) {
+        self.making_look = None;
+        self.refining_look = None;
+    }
+
+    fn show(&mut self, look: Look, settings: Settings) {
+        self.stop_showing();
+        let Some(subject) = self.subject.clone() else { return };
+        let pass = self.pass.clone();
+        self.making_look = Some(Task::during_play(move |progress| {
+            let model = look.model(&subject, &settings, progress)?;
+            let drawn = GpuLevel::upload(&pass, &model, progress)?;
+            Ok(MadeLook { look, model: Arc::new(model), drawn })
+        }));
+    }
+
+    /// Takes what the tasks have finished.
+    fn collect(&mut self) -> Result<()> {
+        Task::take_finished(&mut self.refining).transpose()?;
+        Task::take_finished(&mut self.refining_look).transpose()?;
+        if let Some(made) = Task::take_finished(&mut self.making_look).transpose()? {
+            self.keeper.keep(&made.drawn);
+            self.refining_look = Some(refine(&made.drawn, &made.model));
+            self.tell(News::Look(made.look, made.drawn));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Frames that go to memory: pictures and benchmarks.
+
+use std::sync::Arc;
+
+use image::RgbImage;
+
+use super::painter::{Painter, Scene};
+use crate::error::Result;
+use crate::level::Level;
+use crate::math::Pose;
+use crate::progress::Progress;
+use crate::render::{Gpu, GpuLevel, Pass, Stats, SystemVulkan, Target, View, picture_of};
+
+pub struct Offscreen {
+    painter: Painter,
+    /// One, or one for each eye where the driver can't be trusted with both at once.
+    targets: Vec<Arc<Target>>,
+    stereo: bool,
+}
+
+impl Offscreen {
+    /// `size` is that of one eye.
+    pub fn new(size: [u32; 2], stereo: bool, msaa: u32) -> Result<Self> {
+        let gpu = Gpu::new(&SystemVulkan, false)?;
+        let eyes = if stereo { 2 } else { 1 };
+        let pass = Pass::offscreen(&gpu, if gpu.can.sound_multiview { eyes } else { 1 }, msaa)?;
+        let targets = (0..eyes / pass.views).map(|_| Target::offscreen(&pass, size));
+        Ok(Self { targets: targets.collect::<Result<_>>()?, painter: Painter::new(&pass)?, stereo })
+    }
+
+    fn pass(&self) -> &Arc<Pass> {
+        &self.painter.renderer.pass
+    }
+
+    pub fn device_name(&self) -> &str {
+        &self.pass().gpu.name
+    }
+
+    /// With its levels of detail.
+    pub fn upload(&self, level: &Level) -> Result<Arc<GpuLevel>> {
+        let progress = Progress::default();
+        let drawn = GpuLevel::upload(self.pass(), level, &progress)?;
+        drawn.refine(level, &progress)?;
+        Ok(drawn)
+    }
+
+    /// Submits a frame, without waiting for it.
+    pub fn draw(&mut self, scene: &Scene, head: Pose) -> Result<()> {
+        let size = self.targets[0].size;
+        let views: &[View] = if self.stereo { &View::stereo(head, size) } else { &[View::window(head, size)] };
+        for (target, views) in self.targets.iter().zip(views.chunks(self.pass().views as usize)) {
+            self.painter.record(target, 0, scene, views)?;
+            self.painter.renderer.submit(views, None)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the frame, and returns what it cost.
+    pub fn finish(&mut self) -> Result<Stats> {
+        let renderer = &mut self.painter.renderer;
+        let mut first_eye_ms = Some(0.0);
+        if self.targets.len() == 2 {
+            renderer.wait_for_room()?;
+            first_eye_ms = renderer.stats.gpu_ms;
+        }
+        renderer.finish()?;
+        let gpu_ms = first_eye_ms.zip(renderer.stats.gpu_ms).map(|(first, last)| first + last);
+        Ok(Stats { gpu_ms, ..renderer.stats })
+    }
+
+    /// The last frame, with the eyes side by side.
+    pub fn picture(&self) -> Result<RgbImage> {
+        let mut parts = Vec::new();
+        for target in &self.targets {
+            parts.push(picture_of(&self.painter.renderer, target)?.expect("a frame has been drawn"));
+        }
+        let (width, height) = parts[0].dimensions();
+        Ok(RgbImage::from_fn(width * parts.len() as u32, height, |x, y| parts[(x / width) as usize][(x % width, y)]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::alloc::{GlobalAlloc, Layout, System};
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::app::{Autopilot, Game, MenuRules};
+    use crate::player::Simulation;
+    use crate::settings::Settings;
+    use crate::world::World;
+
+    thread_local!(static LIVE_BYTES: Cell<isize> = const { Cell::new(0) });
+
+    struct Counting;
+
+    // SAFETY: every call goes to the system's allocator unchanged.
+    unsafe impl GlobalAlloc for Counting {
+        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+            LIVE_BYTES.set(LIVE_BYTES.get() + layout.size() as isize);
+            // SAFETY: as above.
+            unsafe { System.alloc(layout) }
+        }
+        unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+            LIVE_BYTES.set(LIVE_BYTES.get() - layout.size() as isize);
+            // SAFETY: as above.
+            unsafe { System.dealloc(pointer, layout) }
+        }
+    }
+
+    #[global_allocator]
+    static ALLOCATOR: Counting = Counting;
+
+    #[test]
+    fn the_heap_does_not_grow_over_a_thousand_frames() {
+        if std::env::var_os("ARCSTEP_VULKAN").is_none() {
+            return crate::terminal::say("NOT RUN: the heap over a thousand frames needs ARCSTEP_VULKAN");
+        }
+        let level = Level::built_in(&Default::default()).unwrap();
+        let mut settings = Settings::default();
+        settings.hud.show = true;
+        settings.render.shadows = false;
+        let world = Arc::new(World::new(&level));
+        let mut offscreen = Offscreen::new([16, 16], true, 1).unwrap();
+        let drawn = offscreen.upload(&level).unwrap();
+        // The same stretch of the tour each time, so that the first lets every list reach its size.
+        let live_after_a_lap = [(); 5].map(|()| {
+            let player = Simulation::new(world.clone(), settings.clone()).unwrap();
+            let mut game = Game::new(player, MenuRules::default());
+            let mut autopilot = Autopilot::default();
+            for _ in 0..250 {
+                game.step(&autopilot.steer(game.player(), 0.03), 0.03).unwrap();
+                offscreen.draw(&Scene::of(&game, &drawn, false), game.output().head).unwrap();
+            }
+            LIVE_BYTES.get()
+        });
+        assert_eq!(live_after_a_lap, [live_after_a_lap[0]; 5]);
+        assert!(live_after_a_lap[0] > 0);
+    }
+}

@@ -1,0 +1,160 @@
+//! From what the user asked for to a level that is ready to stand in.
+
+use std::path::PathBuf;
+
+use glam::Vec3;
+
+use crate::app::{Game, MenuRules};
+use crate::body::Walker;
+use crate::error::Result;
+use crate::files::Outputs;
+use crate::level::{Level, LoadOptions, Place, add_ground_plane};
+use crate::math::flat;
+use crate::player::Simulation;
+use crate::progress::Progress;
+use crate::record::{Header, TypedSpawn};
+use crate::settings::{self, Settings};
+use crate::teleport::{Judge, Rules, spawn};
+use crate::terminal::{warn_of_all, with_progress};
+use crate::world::World;
+
+/// A model that is fewer metres across is a prop. The top of a crate or a statue may pass the rules,
+/// but nobody opened the file to stand there.
+const SMALLEST_LEVEL: f32 = 2.5;
+
+#[derive(Clone)]
+pub struct Setup {
+    /// `None` for the built-in level.
+    pub level: Option<PathBuf>,
+    pub options: LoadOptions,
+    pub spawn: Option<TypedSpawn>,
+    /// Exactly where a recording started.
+    pub recorded_start: Option<Place>,
+    /// They have been checked.
+    pub settings: Settings,
+    /// Where the menu's changes are saved.
+    pub config: Option<PathBuf>,
+    /// What the command will write, which must be no part of the level.
+    pub outputs: Outputs,
+}
+
+/// What to do with a model that has nowhere to stand.
+#[derive(PartialEq)]
+pub enum Floorless {
+    Leave,
+    AddGround,
+}
+
+pub struct Prepared {
+    pub level: Level,
+    pub judge: Judge,
+    pub start: Option<Place>,
+    pub warnings: Vec<String>,
+}
+
+impl Prepared {
+    pub fn into_game(self, settings: &Settings, menu: MenuRules) -> (Level, Game) {
+        let player = Simulation::with_settings(self.judge, settings.clone(), self.start.unwrap_or_default());
+        (self.level, Game::new(player, menu))
+    }
+}
+
+/// Warnings about anchors and layers that can't do what they were meant to.
+pub fn complaints(judge: &Judge) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for anchor in judge.anchors().iter().filter(|anchor| !anchor.is_usable()) {
+        warnings.push(format!(
+            "anchor `{}` is not where the body can stand, so nothing snaps to it; \
+             move it to open ground",
+            anchor.name
+        ));
+    }
+    for name in &judge.rules().arc.ignore_layers {
+        if judge.world().layer(name).is_none() {
+            warnings.push(format!("arc.ignore_layers: the level has no layer `{name}`"));
+        }
+    }
+    warnings
+}
+
+impl Setup {
+    /// Takes the files that the command will write, and checks them against all that is known
+    /// before the level is read.
+    pub fn will_write(&mut self, outputs: Outputs) -> Result<()> {
+        if let Some(level) = &self.level {
+            outputs.spare(level, "the level")?;
+        }
+        for file in self.config.iter().chain(&settings::file::default_path()) {
+            outputs.spare(file, "the settings file")?;
+        }
+        outputs.check()?;
+        self.outputs = outputs;
+        Ok(())
+    }
+
+    /// The header of a recording that starts here.
+    pub fn header(&self, start: Place) -> Header {
+        Header::for_recording(&self.settings, &self.options, self.spawn, start)
+    }
+
+    fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {
+        let Some(path) = &self.level else { return Level::built_in(&self.options) };
+        let level = Level::open_noting(path, &self.options, progress, files)?;
+        for file in files {
+            self.outputs.spare(file, "part of the level")?;
+        }
+        Ok(level)
+    }
+
+    pub fn open_with_progress(&self) -> Result<Level> {
+        let progress = Progress::default();
+        with_progress("loading", &progress, || self.open(&progress, &mut Vec::new()))
+    }
+
+    pub fn judge(&self, level: &Level) -> Judge {
+        Judge::with_rules(World::new(level).into(), Rules::of(&self.settings))
+    }
+
+    pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Prepared {
+        let mut judge = self.judge(&level);
+        let mut warnings = [level.warnings(), &complaints(&judge)].concat();
+        let wanted = self.spawn.map(|[x, y, z, yaw]| Place::new(Vec3::new(x, y, z), (yaw % 360.0).to_radians()));
+        let mut start = spawn::choose(&judge.body(), wanted, &mut warnings);
+
+        let is_small = flat(level.bounds().size()).max_element() < SMALLEST_LEVEL;
+        let is_prop = is_small && wanted.is_none() && level.spawn.is_none();
+        if (start.is_none() || is_prop) && floorless == Floorless::AddGround {
+            let viewpoint = add_ground_plane(&mut level);
+            judge = self.judge(&level);
+            start = judge.start(wanted.or(Some(viewpoint))).or(Some(viewpoint));
+            warnings.push("there is nowhere to stand, so a ground plane was added under the model".into());
+        }
+        if let Some(recorded) = self.recorded_start {
+            let body = judge.body();
+            if !body.fits(recorded.feet) || Walker::at(&body, recorded.feet).ground.is_none() {
+                warnings.push(
+                    "the script starts where the body can't stand; name the level that it was \
+                     recorded in, or give --spawn"
+                        .into(),
+                );
+            }
+            start = Some(recorded);
+        }
+        Prepared { level, judge, start, warnings }
+    }
+
+    /// Loads for playing, with progress and warnings on the terminal, and lists the level's files.
+    pub(super) fn load_noting(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Prepared> {
+        let prepared = with_progress("loading", progress, || -> Result<Prepared> {
+            // The last share stands for the collision trees.
+            progress.expect(1);
+            Ok(self.prepare(self.open(progress, files)?, Floorless::AddGround))
+        })?;
+        warn_of_all(&prepared.warnings);
+        Ok(prepared)
+    }
+
+    pub fn load(&self) -> Result<Prepared> {
+        self.load_noting(&Progress::default(), &mut Vec::new())
+    }
+}

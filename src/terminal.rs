@@ -1,0 +1,141 @@
+//! Results to standard output; messages and progress to standard error; Ctrl-C.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::error::{Error, Result, printable};
+use crate::progress::Progress;
+
+/// Work that is done sooner than this shows no progress, which would only flash.
+const QUICK: Duration = Duration::from_millis(700);
+const BAR_INTERVAL: Duration = Duration::from_millis(100);
+/// Where there is no terminal, progress is a line this often, so that it doesn't flood a log.
+const LINE_INTERVAL: Duration = Duration::from_secs(2);
+/// What a shell reports for a program that Ctrl-C has killed.
+const KILLED_BY_INTERRUPT: i32 = 130;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static READER_HAS_GONE: AtomicBool = AtomicBool::new(false);
+
+/// It is no error if the reader has gone, as `head` does: the command still has its files to write
+/// and its exit status to give.
+pub fn print(line: impl Display) -> Result<()> {
+    if reader_has_gone() {
+        return Ok(());
+    }
+    match writeln!(std::io::stdout().lock(), "{line}") {
+        Ok(()) => Ok(()),
+        Err(source) if source.kind() == ErrorKind::BrokenPipe => {
+            READER_HAS_GONE.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+        Err(source) => {
+            let what = format!("standard output can't be written ({source})");
+            Err(Error::machine(what, "check the disk").caused_by(source))
+        }
+    }
+}
+
+/// Whether a command that only prints may as well stop.
+pub fn reader_has_gone() -> bool {
+    READER_HAS_GONE.load(Ordering::Relaxed)
+}
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("our own types have string keys")
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(json(value))
+}
+
+pub fn say(message: impl Display) {
+    // There is nowhere left to report a failure to report.
+    let _ = writeln!(std::io::stderr(), "arcstep: {}", printable(&message.to_string()));
+}
+
+pub fn warn(warning: impl Display) {
+    say(format_args!("warning: {warning}"));
+}
+
+pub fn warn_of_all(warnings: &[String]) {
+    for warning in warnings {
+        warn(warning);
+    }
+}
+
+/// Reports what ends the program, and returns the exit status for it.
+pub fn report_failure(error: &Error) -> u8 {
+    say(format_args!("error: {error}"));
+    match error.kind() {
+        crate::error::ErrorKind::BadInput => 2,
+        crate::error::ErrorKind::Machine => 3,
+    }
+}
+
+pub fn show_point(point: glam::Vec3) -> String {
+    // Adding zero turns -0 into 0.
+    let [x, y, z] = ((point * 100.0).round() / 100.0 + 0.0).to_array();
+    format!("({x:.2}, {y:.2}, {z:.2})")
+}
+
+fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>) {
+    let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}%");
+    let style = style.expect("a valid template");
+    let mut bar = None;
+    let mut next = Instant::now() + QUICK;
+    while ended.recv_timeout(BAR_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        if Instant::now() < next {
+            continue;
+        }
+        let total = progress.total().max(1);
+        if std::io::stderr().is_terminal() {
+            let bar = bar.get_or_insert_with(|| ProgressBar::new(1).with_style(style.clone()).with_message(doing));
+            bar.set_length(total as u64);
+            bar.set_position(progress.done() as u64);
+        } else {
+            say(format_args!("{doing}: {}%", 100 * progress.done() / total));
+            next = Instant::now() + LINE_INTERVAL;
+        }
+    }
+    if let Some(bar) = bar {
+        bar.finish_and_clear();
+    }
+}
+
+/// Runs `work`, and shows its progress if it takes long: as a bar on a terminal, and otherwise as a line now and then.
+pub fn with_progress<T>(doing: &'static str, progress: &Progress, work: impl FnOnce() -> T) -> T {
+    let (working, ended) = channel();
+    std::thread::scope(|scope| {
+        scope.spawn(move || show_progress(doing, progress, &ended));
+        // Dropped when the work ends, also by a panic, which ends the other thread.
+        let _working = working;
+        work()
+    })
+}
+
+/// The first Ctrl-C asks the loop to end in good order, and a second one does not wait.
+pub fn catch_interrupts() {
+    let caught = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(KILLED_BY_INTERRUPT);
+        }
+    });
+    if let Err(error) = caught {
+        log::warn!("Ctrl-C will end the program at once: {error}");
+    }
+}
+
+/// Asks the loop to end in good order.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+pub fn interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
