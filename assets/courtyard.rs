@@ -3,8 +3,7 @@
 //! North is -Z. The yard is 32 m by 36 m, with a terrace in the west, a tower in the north-east, a bridge between
 //! them, a house at the north wall and a pool in the middle.
 
-#[allow(dead_code, reason = "the tests use the rest")]
-mod writer;
+pub mod writer;
 
 use arcstep::glam::{Vec2, Vec3, vec3};
 use serde_json::json;
@@ -41,8 +40,10 @@ fn masonry(file: &mut Gltf, columns: f32, rows: f32, joint: f32) -> usize {
 }
 
 fn palette(file: &mut Gltf) -> Palette {
-    let (flags, ashlar) = (masonry(file, 2.0, 4.0, 0.55), masonry(file, 3.0, 6.0, 0.62));
-    let (planks, tiles) = (masonry(file, 1.0, 10.0, 0.4), masonry(file, 8.0, 6.0, 0.5));
+    let flags = masonry(file, 2.0, 4.0, 0.55);
+    let ashlar = masonry(file, 3.0, 6.0, 0.62);
+    let planks = masonry(file, 1.0, 10.0, 0.4);
+    let tiles = masonry(file, 8.0, 6.0, 0.5);
     let turf = file.texture(128, |x, y| {
         let at = Vec2::new(x as f32, y as f32) / 128.0;
         let grey = ((0.78 + 0.1 * noise(at * 8.0, 8) + 0.12 * noise(at * 32.0, 32)) * 63.0) as u8 * 4;
@@ -196,7 +197,8 @@ fn tower_and_ramps(file: &mut Gltf, with: &Palette) {
 }
 
 fn house(file: &mut Gltf, with: &Palette) {
-    let (front, back) = (-12.0, -12.35);
+    let front = -12.0;
+    let back = -12.35;
     let list = [
         [-4.5, -2.4, 0.0, 3.4, back, front],
         [-2.4, -1.0, 2.3, 3.4, back, front],

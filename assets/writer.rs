@@ -52,7 +52,9 @@ impl Shape {
         );
         // Chosen, not computed, so that the faces are exactly where they were asked for.
         let exact = |unit: Vec3| Vec3::select(unit.cmpeq(Vec3::ZERO), Vec3::new(x0, y0, z0), Vec3::new(x1, y1, z1));
-        block.positions.iter_mut().for_each(|at| *at = exact(*at));
+        for at in &mut block.positions {
+            *at = exact(*at);
+        }
         block.positions.chunks(4).map(Self::polygon).collect()
     }
 
@@ -70,9 +72,13 @@ impl Shape {
         shape.normals = vec![Vec3::ZERO; shape.positions.len()];
         for triangle in &shape.triangles {
             let [a, b, c] = triangle.map(|index| shape.positions[index as usize]);
-            triangle.iter().for_each(|&index| shape.normals[index as usize] += (b - a).cross(c - a));
+            for &index in triangle.iter() {
+                shape.normals[index as usize] += (b - a).cross(c - a);
+            }
         }
-        shape.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+        for normal in &mut shape.normals {
+            *normal = normal.normalize_or(Vec3::Y);
+        }
         shape.uvs = shape.positions.iter().map(|at| Vec2::new(at.x + at.y, at.z + at.y) / 2.0).collect();
         shape
     }
@@ -102,9 +108,13 @@ impl Shape {
     }
 
     pub fn transformed(mut self, by: Affine3A) -> Self {
-        self.positions.iter_mut().for_each(|at| *at = by.transform_point3(*at));
+        for at in &mut self.positions {
+            *at = by.transform_point3(*at);
+        }
         let for_normals = by.matrix3.inverse().transpose();
-        self.normals.iter_mut().for_each(|normal| *normal = (for_normals * *normal).normalize());
+        for normal in &mut self.normals {
+            *normal = (for_normals * *normal).normalize();
+        }
         self
     }
 
@@ -260,7 +270,8 @@ pub fn hash(x: i32, y: i32) -> f32 {
 
 /// Smooth noise from 0 to 1 with features a unit wide, which repeats every `period` units.
 pub fn noise(at: Vec2, period: i32) -> f32 {
-    let (cell, part) = (at.floor().as_ivec2(), at - at.floor());
+    let cell = at.floor().as_ivec2();
+    let part = at - at.floor();
     let ease = part * part * (3.0 - 2.0 * part);
     let corner = |x: i32, y: i32| hash((cell.x + x).rem_euclid(period), (cell.y + y).rem_euclid(period));
     let row = |y: i32| corner(0, y) + (corner(1, y) - corner(0, y)) * ease.x;

@@ -33,9 +33,7 @@
 //!
 //! Units are metres, seconds and radians. +Y is up and -Z is forward, as in glTF and OpenXR.
 
-#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
-// The level and the output carry things that only the renderer and the program read.
-#![cfg_attr(not(feature = "play"), allow(dead_code, unused_imports))]
+#![warn(missing_docs, missing_debug_implementations, clippy::undocumented_unsafe_blocks)]
 
 mod body;
 mod error;
@@ -44,7 +42,6 @@ mod math;
 mod player;
 mod progress;
 pub mod settings;
-
 mod teleport;
 mod world;
 
@@ -83,3 +80,8 @@ pub use player::{Aim, Axis, Event, Hand, Haptic, Input, Output, Simulation, Spac
 pub use settings::Settings;
 pub use teleport::{Anchor, Judge, Landing, Refusal, Verdict};
 pub use world::{Hit, LayerMask, MeshId, NodeId, NodeOptions, Parabola, Spline, World, WorldBuilder};
+
+/// Runs the examples of the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;

@@ -154,8 +154,11 @@ impl Game {
             return Ok(());
         }
         let before_menu = self.pass_on_events(0);
-        self.use_menu(&mut step)?;
+        self.use_menu(&step.input)?;
         self.mind_the_visitor(&step);
+        if self.menu.is_some() {
+            step.withdraw_aim();
+        }
         self.player.finish_step(&step);
         self.pass_on_events(before_menu);
         self.hints.observe(&step.input, self.player.output(), step.dt);
@@ -177,17 +180,15 @@ impl Game {
         self.menu = menu;
     }
 
-    fn use_menu(&mut self, step: &mut Step) -> Result<()> {
-        let input = step.input;
+    fn use_menu(&mut self, input: &Input) -> Result<()> {
         let aiming_hand = self.output().aiming_hand;
-        let presses = self.buttons.read(&input, aiming_hand);
+        let presses = self.buttons.read(input, aiming_hand);
         let was_open = self.menu.is_some();
         if presses.toggle && was_open {
             self.show_menu(None);
         } else if presses.toggle || input.recentre && was_open {
             self.show_menu(Some(MenuPanel::before(&self.player, self.rules.layout)));
             self.hints.learn(Lesson::Menu);
-            step.withdraw_aim();
         }
 
         let mut choices = std::mem::take(&mut self.pending);

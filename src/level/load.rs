@@ -90,7 +90,7 @@ fn load(bytes: &[u8], sources: &Sources, options: &LoadOptions, progress: &Progr
         skipped.push("animations");
     }
     finish_warnings(&mut level, &skipped, options);
-    log::debug!("read {level:?} ");
+    log::debug!("read {level:?}");
     Ok(level)
 }
 

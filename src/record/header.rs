@@ -153,7 +153,7 @@ fn a_start_survives_its_recording_to_the_last_bit() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut number = |reach: f32| (random.f32() * 2.0 - 1.0) * reach;
     for _ in 0..500 {
-        let start = Place::new(glam::Vec3::new(number(1e4), number(1.0), number(1e-3)), number(6.28));
+        let start = Place::new(glam::Vec3::new(number(1e4), number(1.0), number(1e-3)), number(std::f32::consts::TAU));
         let written = Header::for_recording(&Settings::default(), &LoadOptions::default(), None, start);
         let read: Header = serde_json::from_str(&crate::terminal::json(&written)).unwrap();
         assert_eq!(read.start(), Some(start));

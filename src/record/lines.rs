@@ -3,7 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytes;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::error::{Error, Result, excerpt};
 
@@ -26,7 +27,7 @@ impl Line {
 
     /// Whether the file ends in the middle of this line's object, as it does when a disk fills up.
     pub fn is_torn(&self) -> bool {
-        !self.has_line_end && serde_json::from_str::<IgnoredAny>(&self.text).is_err_and(|error| error.is_eof())
+        !self.has_line_end && serde_json::from_str::<Value>(&self.text).is_err_and(|error| error.is_eof())
     }
 
     /// `example` shows what a good line looks like.

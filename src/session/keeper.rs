@@ -18,3 +18,16 @@ impl Keeper {
         self.0.retain(|shared| Arc::strong_count(shared) > 1);
     }
 }
+
+#[test]
+fn a_thing_is_freed_by_the_sweep_after_its_last_user_lets_go() {
+    let level = Arc::new(0);
+    let watcher = Arc::downgrade(&level);
+    let mut keeper = Keeper::default();
+    keeper.keep(&level);
+    keeper.sweep();
+    drop(level);
+    assert!(watcher.upgrade().is_some(), "its user must not be the one to free it");
+    keeper.sweep();
+    assert!(watcher.upgrade().is_none());
+}

@@ -41,6 +41,7 @@ impl Look {
         match self {
             Self::Solid => Ok(solids_of(&subject.level)),
             Self::Reachable => {
+                log::debug!("an audit begins");
                 let judge = Judge::with_rules(subject.world.clone(), Rules::of(settings));
                 let audit = || Survey::run(&judge, &settings.audit, subject.start, progress);
                 Ok(with_progress("auditing", progress, audit)?.tiles())

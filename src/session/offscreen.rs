@@ -111,11 +111,12 @@ mod tests {
     #[global_allocator]
     static ALLOCATOR: Counting = Counting;
 
+    // Makes cargo build the tests again when the variable changes.
+    const _: Option<&str> = option_env!("ARCSTEP_VULKAN");
+
+    #[test_with::env(ARCSTEP_VULKAN)]
     #[test]
     fn the_heap_does_not_grow_over_a_thousand_frames() {
-        if std::env::var_os("ARCSTEP_VULKAN").is_none() {
-            return crate::terminal::say("NOT RUN: the heap over a thousand frames needs ARCSTEP_VULKAN");
-        }
         let level = Level::built_in(&Default::default()).unwrap();
         let mut settings = Settings::default();
         settings.hud.show = true;

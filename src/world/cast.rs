@@ -123,3 +123,59 @@ impl World {
         Some(Hit { point, normal, t: t as f32, segment: 0, node: self.node_of(collider), collider, from_behind })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HAND: Vec3 = Vec3::new(0.0, 1.2, 0.0);
+
+    /// One level quad, from z = -5 to 5.
+    fn sheet(height: f32, [left, right]: [f32; 2]) -> World {
+        let corners = [(left, -5.0), (left, 5.0), (right, 5.0), (right, -5.0)];
+        let positions = corners.map(|(x, z)| Vec3::new(x, height, z));
+        World::from_triangles(&positions, &[[0, 1, 2], [0, 2, 3]]).unwrap()
+    }
+
+    fn floor() -> World {
+        sheet(0.0, [-20.0, 20.0])
+    }
+
+    fn throw(world: &World, velocity: Vec3) -> Option<Hit> {
+        world.cast_parabola(&Parabola::new(HAND, velocity, 9.81), 5.0, LayerMask::ALL)
+    }
+
+    #[test]
+    fn a_throw_at_45_degrees_has_the_range_of_the_textbook_if_it_has_the_time() {
+        let arc = Parabola::new(Vec3::Y * 1e-4, Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0, 9.81);
+        let hit = floor().cast_parabola(&arc, 5.0, LayerMask::ALL).unwrap();
+        assert!(hit.point.abs_diff_eq(Vec3::X * 100.0 / 9.81, 1e-3));
+        let apex = arc.velocity.y / 9.81;
+        assert_eq!(floor().cast_parabola(&arc, apex, LayerMask::ALL), None);
+    }
+
+    #[test]
+    fn throws_straight_up_and_down_land_under_the_hand() {
+        for (speed, seconds) in [(8.0, 1.7693), (-8.0, 0.1383), (0.0, 0.4946)] {
+            let hit = throw(&floor(), Vec3::Y * speed).unwrap();
+            assert!(hit.point.length() < 1e-5);
+            assert_eq!(hit.normal, Vec3::Y);
+            assert!((hit.t - seconds).abs() < 1e-3);
+        }
+    }
+
+    #[test]
+    fn a_grazing_apex_hits_and_a_millimetre_less_does_not() {
+        let rises_two_metres = Vec3::new(3.0, (4.0f32 * 9.81).sqrt(), 0.0);
+        let grazed = throw(&sheet(3.1995, [1.0, 3.0]), rises_two_metres);
+        assert_eq!(grazed.unwrap().normal, Vec3::NEG_Y);
+        assert_eq!(throw(&sheet(3.2005, [1.0, 3.0]), rises_two_metres), None);
+    }
+
+    #[test]
+    fn nonsense_and_an_empty_world_give_no_hit() {
+        assert_eq!(throw(&floor(), Vec3::NAN), None);
+        assert_eq!(throw(&World::from_triangles(&[], &[]).unwrap(), Vec3::X * 8.0), None);
+        assert!(World::from_triangles(&[Vec3::ZERO], &[[0, 0, 1]]).is_err());
+    }
+}

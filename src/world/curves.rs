@@ -90,3 +90,46 @@ fn cubic(&[a, b, c, d]: &[Vec3; 4], t: f32) -> Vec3 {
     let cd = c.lerp(d, t);
     ab.lerp(bc, t).lerp(bc.lerp(cd, t), t)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_throw_at_45_degrees_has_the_apex_of_the_textbook() {
+        let arc = Parabola::new(Vec3::ZERO, Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0, 9.81);
+        let apex = arc.velocity.y / 9.81;
+        assert!(arc.position_at(apex).abs_diff_eq(Vec3::new(50.0, 25.0, 0.0) / 9.81, 1e-3));
+        assert!(arc.velocity_at(apex).y.abs() < 1e-5);
+        assert_eq!(Vec::from_iter(arc.points(3, 0.5)), [0.0, 0.5, 1.0].map(|t| arc.position_at(t)));
+    }
+
+    fn distance_to_segment(point: Vec3, &[a, b]: &[Vec3; 2]) -> f32 {
+        let along = (point - a).dot(b - a) / a.distance_squared(b);
+        point.distance(a.lerp(b, along.clamp(0.0, 1.0)))
+    }
+
+    #[test]
+    fn splines_flatten_within_their_tolerance() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for tolerance in [0.1, 0.003] {
+            let points = [(); 7].map(|()| Vec3::new(random.f32(), random.f32(), random.f32()) * 10.0 - 5.0);
+            for (spline, spans) in [(Spline::bezier(&points), 2.0), (Spline::catmull_rom(&points), 6.0)] {
+                let line = Vec::from_iter(spline.flatten(tolerance));
+                assert!(line[0].abs_diff_eq(points[0], 1e-5));
+                assert!(line[line.len() - 1].abs_diff_eq(points[6], 1e-5));
+                for step in 0..=600 {
+                    let point = spline.position_at(step as f32 / 600.0 * spans).unwrap();
+                    assert!(line.array_windows().any(|segment| distance_to_segment(point, segment) <= tolerance));
+                }
+            }
+            assert!(Spline::catmull_rom(&points).position_at(3.0).unwrap().abs_diff_eq(points[3], 1e-5));
+        }
+    }
+
+    #[test]
+    fn too_few_points_make_no_spline() {
+        assert_eq!(Spline::bezier(&[Vec3::ZERO; 3]).flatten(0.1).count(), 0);
+        assert_eq!(Spline::catmull_rom(&[]).flatten(0.1).count(), 0);
+    }
+}

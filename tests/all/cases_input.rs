@@ -16,7 +16,9 @@ fn a_lost_hand_or_focus_is_not_letting_go() {
         |input| input.right = Default::default(),
         |input| input.right.stick = Vec2::NAN,
         |input| {
-            (input.focused, input.right.stick, input.right.trigger) = (false, Vec2::ZERO, 0.0);
+            input.focused = false;
+            input.right.stick = Vec2::ZERO;
+            input.right.trigger = 0.0;
         },
     ];
     for (lose, by_stick) in losses.into_iter().flat_map(|lose| [(lose, true), (lose, false)]) {
@@ -53,14 +55,17 @@ fn the_marker_is_never_stale() {
 
 #[test]
 fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
-    let (scene, mut random, mut arrivals) = (Scene::all(stairs()).next().unwrap(), fastrand::Rng::with_seed(27), 0);
+    let scene = Scene::all(stairs()).next().unwrap();
+    let mut random = fastrand::Rng::with_seed(27);
+    let mut arrivals = 0;
     for round in 0..1000 {
         let mut player = scene.player(["teleport.transition=blink", "teleport.transition=dash"][round % 2], Vec3::ZERO);
-        let (yaw, pitch) = (between(&mut random, -1.5, 1.5), between(&mut random, -0.8, 1.2));
+        let yaw = between(&mut random, -1.5, 1.5);
+        let pitch = between(&mut random, -0.8, 1.2);
         player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch));
         let Some(marker) = player.hold(0.05).landing() else { continue };
-        (player.input.right.aim, player.input.right.trigger) =
-            (Some(Pose::looking(HAND, yaw, pitch - 5f32.to_radians())), 1.0);
+        player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch - 5f32.to_radians()));
+        player.input.right.trigger = 1.0;
         for _ in 0..JUMP_FRAMES {
             if !player.frame().events.is_empty() {
                 break;
@@ -85,7 +90,9 @@ fn choosing_a_facing_is_not_a_turn() {
     assert_eq!(player.story(), "Teleport");
     player.flick(0.0, 1.0, 0.1);
     player.input.right.grip = 1.0;
-    [1.0, 0.0].into_iter().for_each(|y| player.flick(0.0, y, 0.3));
+    for y in [1.0, 0.0] {
+        player.flick(0.0, y, 0.3);
+    }
     assert_eq!(player.story(), "", "the grip cancels");
 }
 
@@ -93,8 +100,11 @@ fn choosing_a_facing_is_not_a_turn() {
 fn a_trackpad_acts_only_when_pressed() {
     let scene = Scene::bare();
     let mut player = scene.player("", Vec3::ZERO);
-    (player.input.axis, player.input.left.stick) = (Axis::Trackpad, Vec2::Y);
-    [(0.0, 1.0), (0.0, 0.0), (1.0, 0.0), (0.0, 1.0)].into_iter().for_each(|(x, y)| player.flick(x, y, 0.3));
+    player.input.axis = Axis::Trackpad;
+    player.input.left.stick = Vec2::Y;
+    for (x, y) in [(0.0, 1.0), (0.0, 0.0), (1.0, 0.0), (0.0, 1.0)] {
+        player.flick(x, y, 0.3);
+    }
     assert_eq!((player.story().as_str(), player.feet()), ("", Vec3::ZERO));
     for pressed in [true, false] {
         player.input.right.stick_click = pressed;
@@ -110,13 +120,16 @@ fn a_snap_turn_comes_at_once_and_once() {
     player.flick(1.0, 0.0, FRAME);
     assert_eq!(player.story(), "Turn");
     player.hold(2.0);
-    (0..50).for_each(|i| player.flick([0.65, 0.75][i % 2], 0.0, 0.03));
+    for i in 0..50 {
+        player.flick([0.65, 0.75][i % 2], 0.0, 0.03);
+    }
     assert_eq!(player.story(), "");
 }
 
 #[test]
 fn tremor_is_smoothed_without_felt_lag() {
-    let (scene, mut random) = (Scene::bare(), fastrand::Rng::with_seed(31));
+    let scene = Scene::bare();
+    let mut random = fastrand::Rng::with_seed(31);
     let mut player = scene.player("", Vec3::ZERO);
     let mut shown = |pitch: f32| {
         player.point(pitch);
@@ -132,7 +145,8 @@ fn tremor_is_smoothed_without_felt_lag() {
 #[test]
 fn a_ledge_does_not_flicker() {
     for scene in Scene::all(bar([2.0, 4.0], [0.0, 0.8])) {
-        let (mut player, mut random) = (scene.player("", Vec3::ZERO), fastrand::Rng::with_seed(32));
+        let mut player = scene.player("", Vec3::ZERO);
+        let mut random = fastrand::Rng::with_seed(32);
         let edge = (throw_at((4.0, 0.8, 0.0), false).y / 8.0).asin().to_degrees();
         let levels = Vec::from_iter((0..200).map(|_| {
             player.point(edge + between(&mut random, -0.1, 0.1));
@@ -149,7 +163,8 @@ fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
     let scene = Scene::bare();
     for hz in [72.0, 144.0] {
         let mut player = scene.player("", Vec3::ZERO);
-        (player.dt, player.input.right.trigger) = (1.0 / hz, 1.0);
+        player.dt = 1.0 / hz;
+        player.input.right.trigger = 1.0;
         assert!((0..JUMP_FRAMES).any(|_| player.frame().stance.feet != Vec3::ZERO));
         assert!(player.simulation.output().fade == 1.0 && player.simulation.output().haptics[1].is_some());
         assert_eq!(player.hold(0.12).fade, 0.0);
@@ -171,7 +186,10 @@ fn the_left_hand_aims_when_chosen_or_alone_even_without_a_stick() {
     let scene = Scene::bare();
     for (changes, alone) in [("controls.hand=LEFT", false), ("", true)] {
         let mut player = scene.player(changes, Vec3::ZERO);
-        (player.input.axis, player.input.right.aim) = (Axis::None, player.input.right.aim.filter(|_| !alone));
+        player.input.axis = Axis::None;
+        if alone {
+            player.input.right.aim = None;
+        }
         player.hold(1.2);
         player.input.left.trigger = 1.0;
         player.hold(0.3);
@@ -194,10 +212,12 @@ fn the_simulation_ignores_the_menu_button_and_the_exhibition() {
 fn flight_passes_through_walls_and_ends_on_good_ground() {
     let scene = Scene::all(bar([2.0, 2.2], [0.0, 3.0])).next().unwrap();
     let mut player = scene.player("", Vec3::ZERO);
-    (player.input.fly, player.input.left.stick, player.input.head) =
-        (true, Vec2::Y, Some(Pose::looking(Vec3::Y * 1.7, 0.0, 0.2)));
+    player.input.fly = true;
+    player.input.left.stick = Vec2::Y;
+    player.input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.0, 0.2));
     player.hold(1.0);
     assert!(player.feet().x > 5.0 && player.feet().y > 1.0);
-    (player.input.fly, player.input.left.stick) = (false, Vec2::ZERO);
+    player.input.fly = false;
+    player.input.left.stick = Vec2::ZERO;
     assert!(player.hold(0.5).grounded && player.feet().x > 5.0 && player.feet().y.abs() < 1e-4);
 }

@@ -19,9 +19,10 @@ fn the_feet_go_to_the_marker_not_the_rooms_centre() {
     for (scene, by_stick) in Scene::all(ramp(20.0, 9.0)).zip([false, true].into_iter().cycle()) {
         let mut player = scene.player("", Vec3::ZERO);
         player.step_to((1.5, 1.7, -1.0));
-        player.flick(0.0, f32::from(u8::from(by_stick)), 0.1);
-        player.flick(f32::from(u8::from(by_stick)), 0.0, 0.3);
-        let (marker, yaw) = (player.frame().landing().unwrap(), player.stance().yaw);
+        player.flick(0.0, f32::from(by_stick), 0.1);
+        player.flick(f32::from(by_stick), 0.0, 0.3);
+        let marker = player.frame().landing().unwrap();
+        let yaw = player.stance().yaw;
         if by_stick {
             player.flick(0.0, 0.0, 0.3)
         } else {
@@ -40,7 +41,8 @@ fn turning_is_about_the_head() {
     for mode in ["snap", "smooth"] {
         let mut player = scene.player(&format!("turn.mode={mode}"), Vec3::ZERO);
         player.step_to((1.0, 1.7, 0.0));
-        let (before, room) = (player.stance(), player.frame().world_from_stage);
+        let before = player.stance();
+        let room = player.frame().world_from_stage;
         for turn in 1..=8 {
             player.flick(1.0, 0.0, 0.5);
             assert_eq!(player.simulation.output().vignette > 0.9, mode == "smooth");
@@ -58,7 +60,9 @@ fn the_arc_and_the_arrow_are_right_once_turned() {
     let mut player = scene.player("turn.angle=90", Vec3::ZERO);
     player.flick(-1.0, 0.0, FRAME);
     assert_near(player.simulation.output().landing().unwrap(), (0.0, 0.0, -3.957), 1e-3);
-    [(0.0, 0.0), (0.0, 1.0), (-0.7, -0.7)].into_iter().for_each(|(x, y)| player.flick(x, y, 0.1));
+    for (x, y) in [(0.0, 0.0), (0.0, 1.0), (-0.7, -0.7)] {
+        player.flick(x, y, 0.1);
+    }
     let shown = player.frame().aim.unwrap().facing;
     player.flick(0.0, 0.0, 0.3);
     assert_angle(shown, 0.75 * PI);
@@ -68,10 +72,11 @@ fn the_arc_and_the_arrow_are_right_once_turned() {
 #[test]
 fn height_does_not_drift() {
     let scene = Scene::all(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0])).next().unwrap();
-    let (mut player, mut random) =
-        (scene.player("teleport.transition=instant arc.smoothing=false", Vec3::ZERO), fastrand::Rng::with_seed(20));
+    let mut player = scene.player("teleport.transition=instant arc.smoothing=false", Vec3::ZERO);
+    let mut random = fastrand::Rng::with_seed(20);
     for trip in 0..2000 {
-        let (up, height) = (trip % 2 == 0, between(&mut random, 0.9, 1.9));
+        let up = trip % 2 == 0;
+        let height = between(&mut random, 0.9, 1.9);
         let target = if up { vec3(2.5, 0.5, 0.0) } else { Vec3::ZERO };
         let direction = throw_at(target - player.feet(), false) / 8.0;
         player.input.head = Some(Pose::looking(Vec3::Y * height, 0.0, 0.0));
@@ -113,11 +118,9 @@ fn eyes_are_at_standing_height_in_local_space_and_when_seated() {
         let mut simulation =
             Simulation::starting_at(Judge::new(Scene::bare().world, settings(changes)).unwrap(), Place::default());
         let mut input = Input::default();
-        (input.space, input.head, input.right.aim) = (
-            space,
-            Some(Pose::looking(Vec3::Y * height, 0.0, 0.0)),
-            Some(Pose::looking(Vec3::Y * (height - 0.5), 0.0, 0.0)),
-        );
+        input.space = space;
+        input.head = Some(Pose::looking(Vec3::Y * height, 0.0, 0.0));
+        input.right.aim = Some(Pose::looking(Vec3::Y * (height - 0.5), 0.0, 0.0));
         assert_near(simulation.step(&input, FRAME).stance.head, (0.0, 1.7, 0.0), 1e-5);
         input.right.trigger = 1.0;
         assert_near(simulation.step(&input, 0.2).stance.head, (0.0, 1.7, -3.957), 1e-3);
@@ -182,7 +185,9 @@ fn forty_teleports_can_be_undone() {
     let mut player = scene.player("", Vec3::ZERO);
     let trail = Vec::from_iter((0..40).map(|_| {
         let before = player.stance();
-        [(0.0, 1.0), (0.9, 0.3), (0.0, 0.0)].into_iter().for_each(|(x, y)| player.flick(x, y, 0.3));
+        for (x, y) in [(0.0, 1.0), (0.9, 0.3), (0.0, 0.0)] {
+            player.flick(x, y, 0.3);
+        }
         before
     }));
     for before in trail.iter().rev() {
@@ -195,8 +200,8 @@ fn forty_teleports_can_be_undone() {
 #[test]
 fn no_input_leaves_a_nan_in_the_rig() {
     let scene = Scene::all(stairs()).next().unwrap();
-    let (mut player, mut random) =
-        (scene.player("turn.mode=smooth teleport.transition=dash", Vec3::ZERO), fastrand::Rng::with_seed(3));
+    let mut player = scene.player("turn.mode=smooth teleport.transition=dash", Vec3::ZERO);
+    let mut random = fastrand::Rng::with_seed(3);
     let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, -1e20, 9e3, 1e-40, 0.0];
     for _ in 0..4000 {
         let mut number =
@@ -208,11 +213,16 @@ fn no_input_leaves_a_nan_in_the_rig() {
             ))
         };
         let input = &mut player.input;
-        (input.head, input.left.aim, input.right.aim) = (pose(), pose(), pose());
-        (input.left.stick, input.right.stick, input.right.trigger) =
-            ((number(), number()).into(), (number(), number()).into(), number());
-        (input.recentre, input.fly, input.right.undo, player.dt) =
-            (number() > 0.9, number() > 0.9, number() > 0.8, number() * 0.1);
+        input.head = pose();
+        input.left.aim = pose();
+        input.right.aim = pose();
+        input.left.stick = (number(), number()).into();
+        input.right.stick = (number(), number()).into();
+        input.right.trigger = number();
+        input.recentre = number() > 0.9;
+        input.fly = number() > 0.9;
+        input.right.undo = number() > 0.8;
+        player.dt = number() * 0.1;
         let output = player.frame();
         let all = output.stance.feet
             + output.stance.head

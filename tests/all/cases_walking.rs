@@ -148,9 +148,9 @@ fn the_frame_rate_does_not_change_the_walk() {
         let ends = [45.0, 72.0, 90.0, 144.0].map(|hz| {
             let mut player = scene.player("", (-2.0, 0.0, 0.0));
             player.dt = 1.0 / hz;
-            [((0.0, 1.0), 2.0), ((0.7, 0.7), 1.0), ((-0.6, 0.8), 1.0), ((0.0, 0.0), 1.0)]
-                .into_iter()
-                .for_each(|(stick, seconds)| _ = walk(&mut player, stick, seconds));
+            for (stick, seconds) in [((0.0, 1.0), 2.0), ((0.7, 0.7), 1.0), ((-0.6, 0.8), 1.0), ((0.0, 0.0), 1.0)] {
+                walk(&mut player, stick, seconds);
+            }
             player.feet()
         });
         assert!(ends[0].x > 6.0 && ends.iter().all(|end| end.distance(ends[0]) < 0.02), "{ends:?}");

@@ -1,13 +1,17 @@
 //! The commands, scripts and settings files, as a user meets them.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use arcstep::Pose;
+use arcstep::glam::{Vec3, vec3};
 use serde_json::{Value, json};
 
+use crate::support::live::Game;
 use crate::support::program::{Folder, Ran, json_lines, point};
 use crate::support::scene::{bar, file_of, floor};
-use crate::support::{assert_near, corpus, provided};
+use crate::support::{assert_near, corpus};
 
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0], "head": [0, 1.7, 0]}"#;
 const JUMP: &str = "{\"for\": 0.5}\n{\"for\": 0.5, \"right\": {\"trigger\": 1}}\n";
@@ -53,7 +57,8 @@ fn the_first_line_of_a_script_can_act() {
 
 #[test]
 fn a_version_1_script_keeps_its_meaning_however_it_is_saved() {
-    let (folder, script) = (flat_level(), include_str!("recordings/version-1.jsonl"));
+    let folder = flat_level();
+    let script = include_str!("recordings/version-1.jsonl");
     for saved in [script.into(), format!("\u{feff}{}", script.replace('\n', "\r\n\r\n")).into_bytes(), utf16(script)] {
         folder.write("run.jsonl", saved);
         let events = folder.run("replay run.jsonl level.glb").lines();
@@ -86,7 +91,7 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
         ran.fails(2, &["bad.jsonl", "line 3", words]);
         assert_eq!((ran.out.as_str(), ran.err.lines().count()), ("", 1));
     }
-    folder.feed("replay -", r#"{"version": 2}"#).fails(2, &["version 2", "update"]);
+    folder.feed("replay -", r#"{"version": 3}"#).fails(2, &["version 3", "update"]);
     folder.feed("aim", r#"{"from": [0, 0, 0], "velocity": [1e39, 0, 0]}"#).fails(2, &["line 1", "velocity"]);
     for (arguments, words) in [
         ("missing.glb --mode xr", &["missing.glb", "no such file"][..]),
@@ -138,9 +143,9 @@ fn what_the_machine_lacks_is_status_3_and_auto_falls_back_to_the_tour() {
     let without_vulkan = |arguments| {
         Ran::of(folder.command(arguments).envs([("VK_DRIVER_FILES", "none"), ("VK_ICD_FILENAMES", "none")]), b"")
     };
-    ["bench", "--mode tour --shot x.png"]
-        .into_iter()
-        .for_each(|arguments| without_vulkan(arguments).fails(3, &["Vulkan"]));
+    for arguments in ["bench", "--mode tour --shot x.png"] {
+        without_vulkan(arguments).fails(3, &["Vulkan"]);
+    }
     without_vulkan("level.glb").fails(0, &["playing the tour, because no OpenXR", "no display"]);
     let report = without_vulkan("doctor").out;
     assert!(
@@ -166,7 +171,7 @@ fn a_closed_pipe_ends_the_program_quietly() {
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 
-fn stops(folder: &Folder, arguments: &str) -> Vec<arcstep::glam::Vec3> {
+fn stops(folder: &Folder, arguments: &str) -> Vec<Vec3> {
     let ran = folder.run(&format!("{arguments} --mode tour --events events --record run"));
     let events = json_lines(&folder.read("events"));
     let stops = Vec::from_iter(
@@ -191,6 +196,14 @@ fn the_tour_climbs_explores_and_replays() {
 }
 
 #[test]
+fn a_short_exhibition_turn_does_not_keep_the_tour_going_for_ever() {
+    let folder = flat_level();
+    let mut tour = Game::start(&folder, &mut folder.command("level.glb --mode tour --set exhibit.turn=1"));
+    assert_eq!(tour.ends_with(0), flat_level().run("level.glb --mode tour").out);
+}
+
+#[test_with::env(ARCSTEP_CORPUS)]
+#[test]
 fn the_tour_makes_ten_hops_on_every_real_level() {
     for (path, _) in corpus("levels/").into_iter().filter(|(path, _)| !path.ends_with("level.nav.glb")) {
         assert!(stops(&Folder::new(), path.to_str().unwrap()).len() > 10, "{path:?}");
@@ -202,12 +215,46 @@ fn the_built_in_level_is_sound() {
     let info = Folder::new().run("info --json").json();
     assert_eq!((&info["warnings"], info["anchors"].as_array().unwrap().len()), (&json!([]), 4));
     assert_eq!(Folder::new().run("audit --check --set audit.radius=32").status, 0);
-    let answers = Folder::new().feed("aim", "{\"from\": [2, 1.5, 2], \"velocity\": [0, 0, 0]}\n{\"from\": [9.1, 1.6, -14], \"velocity\": [0.7, 9.97, 0]}").lines();
-    assert_eq!(answers[0]["refused"], "forbidden");
-    assert!(
-        answers[1]["landing"].is_null() || point(&answers[1]["landing"]).y < 7.0,
-        "the tower is out of reach from the ground"
-    );
+    let into_the_pool = r#"{"from": [2, 1.5, 2], "velocity": [0, 0, 0]}"#;
+    assert_eq!(Folder::new().feed("aim", into_the_pool).json()["refused"], "forbidden");
+}
+
+#[test]
+fn the_built_in_tower_is_out_of_reach_from_the_ground_but_not_from_the_bridge() {
+    let top = vec3(13.0, 7.8, -15.0);
+    // Every pitch that could reach, towards the tower and to both sides of its middle.
+    let landings_on_top = |stands: &[Vec3]| {
+        let mut throws = String::new();
+        for feet in stands {
+            let hand = feet + Vec3::Y * 1.6;
+            let way = top - hand;
+            for aside in -4..=4 {
+                for pitch in 45..90 {
+                    let yaw = f32::atan2(-way.x, -way.z) + (aside as f32 * 8.0).to_radians();
+                    let pose = Pose::looking(hand, yaw, (pitch as f32).to_radians());
+                    throws += &format!("{}\n", json!({"from": hand, "velocity": pose.forward() * 10.0}));
+                }
+            }
+        }
+        let folder = Folder::new();
+        folder.write("throws", throws);
+        let output = folder.command("aim").stdin(File::open(folder.path("throws")).unwrap()).output().unwrap();
+        let answers = json_lines(&String::from_utf8(output.stdout).unwrap());
+        let landings = Vec::from_iter(answers.iter().filter(|answer| !answer["landing"].is_null()));
+        assert!(landings.len() > answers.len() / 10, "too few throws land anywhere to show much");
+        landings.iter().filter(|answer| point(&answer["landing"]).y > top.y - 0.5).count()
+    };
+    let ground = [(9.1, -14.0), (9.1, -17.0), (7.0, -13.0), (6.5, -10.5), (4.0, -11.0), (13.5, -3.5)];
+    assert_eq!(landings_on_top(&ground.map(|(x, z)| vec3(x, 0.0, z))), 0);
+    assert!(landings_on_top(&[vec3(7.5, 3.06, -7.25), vec3(11.0, 3.06, -8.0)]) > 10);
+}
+
+#[test]
+fn diagnostics_are_printed_only_when_asked_for() {
+    let folder = flat_level();
+    let said = |level| Ran::of(folder.command("info level.glb").env("RUST_LOG", level), b"").err;
+    assert_eq!(said("warn"), "");
+    assert!(said("debug").contains("DEBUG arcstep::level"), "{}", said("debug"));
 }
 
 #[test]
@@ -216,11 +263,12 @@ fn help_has_examples_and_shells_have_completions() {
     assert!(Folder::new().run("completions bash").out.contains("--spawn"));
 }
 
+#[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
-    let Some(_) = provided("ARCSTEP_VULKAN") else { return };
     let bench = |more: &str| Folder::new().run(&format!("bench --json --size 64x64 --frames 6 {more}")).json();
-    let (report, unculled) = (bench(""), bench("--set render.culling=false --set render.lod=false"));
+    let report = bench("");
+    let unculled = bench("--set render.culling=false --set render.lod=false");
     assert!(
         ["frame_ms", "cpu_ms", "gpu_ms"]
             .iter()

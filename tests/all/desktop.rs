@@ -3,11 +3,11 @@
 use arcstep::glam::{Vec3, vec3};
 use arcstep::{Parabola, Pose};
 
+use crate::support::assert_near;
 use crate::support::live::*;
 use crate::support::program::{Folder, point};
 use crate::support::scene::{bar, floor};
 use crate::support::writer::Gltf;
-use crate::support::{assert_near, provided};
 
 pub fn lawn() -> Gltf {
     let mut file = Gltf::default();
@@ -25,11 +25,15 @@ pub fn landing_of(hand: Pose) -> Vec3 {
     arc.position_at((arc.velocity.y + (arc.velocity.y.powi(2) + 2.0 * 9.81 * arc.origin.y).sqrt()) / 9.81)
 }
 
-fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>, String) {
+/// Returns the game and its window, which has the focus.
+pub fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>, String) {
     screen.xdotool("mousemove 320 180");
     let mut game = Game::start(
         folder,
-        folder.command(&format!("level.glb --size 640x360 {options}")).env("DISPLAY", &screen.name),
+        folder
+            .command(&format!("level.glb --size 640x360 {options}"))
+            .env("DISPLAY", &screen.name)
+            .env("RUST_LOG", "arcstep=debug"),
     );
     game.expect("spawn");
     let window = screen.xdotool("search --sync --name ^arcstep$").trim().to_owned();
@@ -38,10 +42,11 @@ fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>, St
     (game, window)
 }
 
+#[test_with::env(ARCSTEP_X11)]
 #[test]
 fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
-    let Some(_) = provided("ARCSTEP_X11") else { return };
-    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
     let (mut game, window) = open(&screen, &folder, "");
     screen.xdotool("mousemove_relative -- -100 60 click 4");
     game.settle();
@@ -49,7 +54,8 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
         count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200 && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
-    let (arrival, hand) = (game.expect("teleport"), game.right_hand());
+    let arrival = game.expect("teleport");
+    let hand = game.right_hand();
     let yaw = f64::from(hand.yaw().to_degrees());
     assert!(yaw > 5.0 && hand.forward().y < 0.1, "the mouse looked left and down");
     assert_near(point(&arrival["feet"]), landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
@@ -91,10 +97,11 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
     game.check_replay();
 }
 
+#[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_menu_is_used_with_the_mouse_and_saves_only_its_own_changes() {
-    let Some(_) = provided("ARCSTEP_X11") else { return };
-    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
     folder.write("config/arcstep/settings.toml", "# mine\n[walk]\nspeed = 2\n");
     let (mut game, _) = open(&screen, &folder, "--set arc.speed=7");
     screen.xdotool("key F1 key F3");
@@ -115,10 +122,11 @@ fn the_menu_is_used_with_the_mouse_and_saves_only_its_own_changes() {
     game.check_replay();
 }
 
+#[test_with::env(ARCSTEP_X11)]
 #[test]
 fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
-    let Some(_) = provided("ARCSTEP_X11") else { return };
-    let (screen, mut file) = (Screen::start(), lawn());
+    let screen = Screen::start();
+    let mut file = lawn();
     let folder = Folder::with(&file);
     let (mut game, _) = open(&screen, &folder, "--spawn 3,0,3");
     folder.write("level.glb", &file.glb()[..500]);
@@ -138,14 +146,17 @@ fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
     assert_near(point(&game.expect("rescue")["feet"]), (3.8, 0.0, 3.0), 0.25);
 }
 
+#[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays() {
-    let Some(_) = provided("ARCSTEP_X11") else { return };
-    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
     let (mut game, _) = open(&screen, &folder, "--set exhibit.idle=3");
     game.expect("demo_start");
     screen.wait_to_show("demo", |picture| count(picture, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| r + g + b < 260) > 1500);
-    (0..5).for_each(|_| game.settle());
+    for _ in 0..5 {
+        game.settle();
+    }
     screen.xdotool("click 1");
     assert_near(point(&game.expect("demo_end")["feet"]), (1.0, 0.0, 8.0), 1e-5);
     screen.xdotool("key space");
@@ -154,10 +165,11 @@ fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays(
     game.check_replay();
 }
 
+#[test_with::env(ARCSTEP_X11)]
 #[test]
 fn a_refused_pointer_grab_still_lets_the_mouse_look() {
-    let Some(_) = provided("ARCSTEP_X11") else { return };
-    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
     // A button that is held over another program's window gives that program the pointer.
     let _other = Process(
         std::process::Command::new("xev")
@@ -175,10 +187,11 @@ fn a_refused_pointer_grab_still_lets_the_mouse_look() {
     assert!((30.0..44.0).contains(&game.expect("turn")["yaw"].as_f64().unwrap()));
 }
 
+#[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_arc_shows_in_a_window_that_never_got_the_focus() {
-    let Some(_) = provided("ARCSTEP_X11") else { return };
-    let (screen, folder) = (Screen::start(), Folder::with(&lawn()));
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
     let mut game = Game::start(&folder, folder.command("level.glb --size 640x360").env("DISPLAY", &screen.name));
     game.expect("spawn");
     game.settle();

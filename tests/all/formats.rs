@@ -37,9 +37,11 @@ pub fn elaborate() -> Gltf {
     file.object("Ball-noteleport", &ball, Some(material));
     let packed = meshopt::encode_vertex_buffer(&ball.positions).unwrap();
     let view = file.view(&packed);
-    let (count, offset) = (ball.positions.len(), file.json["bufferViews"][view]["byteOffset"].clone());
+    let count = ball.positions.len();
+    let offset = file.json["bufferViews"][view]["byteOffset"].clone();
     file.json["bufferViews"][view]["extensions"] = json!({"EXT_meshopt_compression": {"buffer": 0, "byteOffset": offset, "byteLength": packed.len(), "byteStride": 12, "count": count, "mode": "ATTRIBUTES"}});
-    let (at, moved) = (file.view(&[1, 0]), file.view(bytemuck::bytes_of(&Vec3::splat(9.0))));
+    let at = file.view(&[1, 0]);
+    let moved = file.view(bytemuck::bytes_of(&Vec3::splat(9.0)));
     let sparse =
         json!({"count": 1, "indices": {"bufferView": at, "componentType": 5123}, "values": {"bufferView": moved}});
     let positions = file.add(
@@ -57,6 +59,7 @@ pub fn elaborate() -> Gltf {
     file
 }
 
+#[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn every_corpus_file_opens_with_its_triangles() {
     for (path, triangles) in corpus("") {
@@ -101,12 +104,10 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
     assert_eq!(open(&file).unwrap().warnings(), ["points and lines are skipped"]);
     assert_eq!(corners(&with(&file, &[("scenes", json!([{}, {"nodes": [0]}])), ("scene", Value::Null)])).len(), 2);
 
-    let (joints, weights) =
-        (file.accessor(&[[0u8; 4]; 4], "VEC4", 5121), file.accessor(&[[1f32, 0.0, 0.0, 0.0]; 4], "VEC4", 5126));
-    let (bind, joint) = (
-        file.accessor(&[Mat4::from_translation(Vec3::NEG_X)], "MAT4", 5126),
-        file.root(json!({"translation": [3, 0, 0]})),
-    );
+    let joints = file.accessor(&[[0u8; 4]; 4], "VEC4", 5121);
+    let weights = file.accessor(&[[1f32, 0.0, 0.0, 0.0]; 4], "VEC4", 5126);
+    let bind = file.accessor(&[Mat4::from_translation(Vec3::NEG_X)], "MAT4", 5126);
+    let joint = file.root(json!({"translation": [3, 0, 0]}));
     let skin = json!([{"joints": [joint], "inverseBindMatrices": bind}]);
     let attributes = json!({"POSITION": 0, "JOINTS_0": joints, "WEIGHTS_0": weights});
     let skinned =
@@ -116,7 +117,8 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
 
 #[test]
 fn files_open_as_people_really_have_them() {
-    let (folder, mut file) = (Folder::new(), elaborate());
+    let folder = Folder::new();
+    let mut file = elaborate();
     folder.write("padded.GLB", [file.glb(), vec![0; 9]].concat());
     folder.write("wrong.gltf", file.glb());
     let mut png = std::io::Cursor::new(Vec::new());
@@ -147,7 +149,8 @@ fn files_open_as_people_really_have_them() {
 
 #[test]
 fn other_formats_are_recognised() {
-    let (folder, glb) = (Folder::new(), elaborate().glb());
+    let folder = Folder::new();
+    let glb = elaborate().glb();
     for (bytes, words) in [
         (&b""[..], "empty"),
         (&glb[..glb.len() - 9], "truncated"),

@@ -1,5 +1,6 @@
 //! Every test that uses only the public library or the program, in one binary to keep builds short.
 
+mod architecture;
 mod audit;
 mod cases_input;
 mod cases_landing;
@@ -9,6 +10,8 @@ mod casts;
 mod cli;
 mod desktop;
 mod formats;
+mod interruptions;
+mod library;
 mod markup;
 mod mutation;
 mod overwriting;
@@ -17,5 +20,5 @@ mod pictures;
 mod recordings;
 mod release_0_1;
 mod safety;
-mod support;
+pub mod support;
 mod xr;

@@ -29,7 +29,8 @@ fn marks_come_from_names_extras_parents_and_the_command_line() {
         (json!({}), "Floor_LOD1", "", "Floor", true),
         (json!({"extras": {"layer": "fx"}}), "Deck", r#"--set arc.ignore_layers=["fx"]"#, "Floor", true),
     ] {
-        let (mut file, mut parent) = (file_of(&[("Floor", floor())]), parent);
+        let mut file = file_of(&[("Floor", floor())]);
+        let mut parent = parent;
         let mesh = file.mesh(&bar([2.0, 6.0], [0.0, 0.1]), None);
         parent["children"] = json!([
             file.add("nodes", json!({"name": child, "mesh": mesh})),
@@ -65,7 +66,8 @@ fn the_plain_spawn_wins_and_other_tools_spawns_count() {
         json!({"extensions": {"OMI_spawn_point": {}}}),
         json!({"extensions": {"MOZ_hubs_components": {"spawn-point": {}}}}),
     ] {
-        let (mut file, mut marker) = (file_of(&[("Floor", floor())]), marker);
+        let mut file = file_of(&[("Floor", floor())]);
+        let mut marker = marker;
         if marker["name"].is_string() {
             file.marker("First_spawn", [9.0, 0.0, 9.0], 0.0);
         }
@@ -95,7 +97,9 @@ fn bad_marks_and_places_warn_by_name_and_the_start_is_still_good() {
 #[test]
 fn the_start_is_on_the_main_ground() {
     let mut dome = Shape::ball(60.0, 24);
-    dome.triangles.iter_mut().for_each(|triangle| triangle.swap(0, 1));
+    for triangle in &mut dome.triangles {
+        triangle.swap(0, 1);
+    }
     let posts = [-19.0, 18.0]
         .into_iter()
         .flat_map(|x| [-19.0, 18.0].map(|z| Shape::block([x, x + 1.0], [0.0, 4.0], [z, z + 1.0])));

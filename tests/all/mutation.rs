@@ -9,9 +9,8 @@ use crate::support::{corpus, rounds};
 
 /// A file with its buffer and images moved into one binary chunk.
 fn packed(path: &std::path::Path) -> Gltf {
-    let (bytes, beside) = (std::fs::read(path).unwrap(), |uri: &Value| {
-        std::fs::read(path.with_file_name(uri.as_str().unwrap())).unwrap()
-    });
+    let bytes = std::fs::read(path).unwrap();
+    let beside = |uri: &Value| std::fs::read(path.with_file_name(uri.as_str().unwrap())).unwrap();
     if let Ok(glb) = gltf::Glb::from_slice(&bytes) {
         return Gltf { json: serde_json::from_slice(&glb.json).unwrap(), binary: glb.bin.unwrap().into() };
     }
@@ -95,6 +94,7 @@ fn mutants_of_our_own_file_never_panic() {
     survives(&[crate::formats::elaborate()], rounds(600, 40_000));
 }
 
+#[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn mutants_of_compressed_and_skinned_files_never_panic() {
     let wanted = ["glTF-Draco", "BoxMeshopt.glb", "RiggedFigure.glb", "Webp", "Quantized"];
@@ -107,8 +107,6 @@ fn mutants_of_compressed_and_skinned_files_never_panic() {
                 .map(|(path, _)| packed(path)),
         )
     };
-    if !files.is_empty() {
-        survives(&seeds(&wanted), rounds(600, 59_800));
-        survives(&seeds(&["KTX2"]), rounds(10, 200));
-    }
+    survives(&seeds(&wanted), rounds(600, 59_800));
+    survives(&seeds(&["KTX2"]), rounds(10, 200));
 }

@@ -33,7 +33,8 @@ fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
     physics.integration_parameters.dt = FRAME;
     let mut detector = ContactDetector::new(5.0, 0.6, 0.1).unwrap();
     let mut deaf = detector.clone().limited_to(LayerMask::NONE);
-    let (mut raws, mut phases) = (Vec::new(), Vec::new());
+    let mut raws = Vec::new();
+    let mut phases = Vec::new();
     for _ in 0..900 {
         let body = &mut physics.bodies[ball];
         let force = VelocityFollower::new(10.0).force(body.mass(), body.linvel().with_y(0.0), Vec3::X * 2.5, FRAME);
@@ -76,12 +77,13 @@ static ALLOCATOR: Counting = Counting;
 fn a_step_allocates_nothing() {
     for scene in Scene::all([stairs(), grating(2.5), bar([-3.0, -2.0], [0.0, 3.0])].into_iter().collect()) {
         let mut player = scene.player("", Vec3::ZERO);
-        let (before, mut events) = (ALLOCATIONS.get(), 0);
+        let before = ALLOCATIONS.get();
+        let mut events = 0;
         for frame in 0..3000 {
             player.point((frame as f32 * 0.02).sin() * 50.0);
             player.input.left.stick = Vec2::from_angle(frame as f32 * 0.01);
-            (player.input.right.trigger, player.input.right.undo) =
-                (f32::from(u8::from(frame % 100 == 0)), frame % 130 == 0);
+            player.input.right.trigger = f32::from(frame % 100 == 0);
+            player.input.right.undo = frame % 130 == 0;
             events += player.simulation.step(&player.input, FRAME).events.len();
         }
         assert_eq!(ALLOCATIONS.get(), before);

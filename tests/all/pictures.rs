@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::live::{count, is_arc};
 use crate::support::program::Folder;
-use crate::support::provided;
+
 use crate::support::scene::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
@@ -41,7 +41,8 @@ fn unlit(colour: [f32; 4]) -> Value {
 /// The left and right of a poster before a black wall. Texture 0 is red and then clear green; 1 tilts a normal
 /// left and then right.
 fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
-    let (mut file, mut node) = (file_of(&[("Floor", floor())]), node);
+    let mut file = file_of(&[("Floor", floor())]);
+    let mut node = node;
     file.texture(16, |x, _| if x < 8 { [255, 0, 0, 255] } else { [0, 255, 0, 0] });
     file.texture(16, |x, _| [if x < 8 { 30 } else { 225 }, 128, 210, 255]);
     let [material, black] =
@@ -53,19 +54,19 @@ fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
     [0.38, 0.62].map(|x| pixel(&picture, x, 0.5))
 }
 
+#[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn materials_look_as_specified() {
-    let Some(_) = provided("ARCSTEP_VULKAN") else { return };
     let textured = |mode: &str, texture: Value| json!({"alphaMode": mode, "pbrMetallicRoughness": {"baseColorTexture": texture}, "extensions": {"KHR_materials_unlit": {}}});
     let shifted = json!({"index": 0, "extensions": {"KHR_texture_transform": {"offset": [0.5, 0]}}});
-    let (red, green, black, turned_away) = (
-        [255, 0, 0],
-        [0, 255, 0],
-        [0; 3],
-        json!({"scale": [1, 1, 1], "rotation": [0, 1, 0, 0], "translation": [0, 0, -4]}),
-    );
-    let (mut half, mut two_sided) = (unlit([1.0, 1.0, 1.0, 0.5]), unlit([1.0; 4]));
-    (half["alphaMode"], two_sided["doubleSided"]) = (json!("BLEND"), json!(true));
+    let red = [255, 0, 0];
+    let green = [0, 255, 0];
+    let black = [0; 3];
+    let turned_away = json!({"scale": [1, 1, 1], "rotation": [0, 1, 0, 0], "translation": [0, 0, -4]});
+    let mut half = unlit([1.0, 1.0, 1.0, 0.5]);
+    let mut two_sided = unlit([1.0; 4]);
+    half["alphaMode"] = json!("BLEND");
+    two_sided["doubleSided"] = json!(true);
     for (material, node, wanted) in [
         (unlit([0.5, 0.2, 0.0, 0.1]), json!({}), [[188, 124, 0]; 2]),
         (textured("OPAQUE", json!({"index": 0})), json!({}), [red, green]),
@@ -99,13 +100,13 @@ fn materials_look_as_specified() {
     assert!(white(json!({"KHR_materials_transmission": {"transmissionFactor": 1}})) < white(json!({})) / 2);
 }
 
+#[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
-    let Some(_) = provided("ARCSTEP_VULKAN") else { return };
     let ground = |file: &Gltf, options| pixel(&shoot(file, NO_HANDS, options), 0.5, 0.9)[1];
     let with = |shape: Shape| file_of(&[("Floor", floor()), ("Crate", bar([9.0, 10.0], [0.0, 1.0])), ("Thing", shape)]);
-    let (open, mut hall) =
-        (ground(&with(bar([7.0, 8.0], [0.0, 1.0])), ""), with(Shape::block([-20.0, 20.0], [3.0, 3.2], [-20.0, 20.0])));
+    let open = ground(&with(bar([7.0, 8.0], [0.0, 1.0])), "");
+    let mut hall = with(Shape::block([-20.0, 20.0], [3.0, 3.2], [-20.0, 20.0]));
     let shaded = ground(&hall, "");
     assert!((100..open - 40).contains(&shaded), "{shaded} {open}");
     assert_eq!([ground(&hall, "--set render.shadows=false"), ground(&with(Shape::ball(80.0, 24)), "")], [open; 2]);
@@ -120,9 +121,9 @@ fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
     assert!(ground(&hall, "") > shaded + 30);
 }
 
+#[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
-    let Some(_) = provided("ARCSTEP_VULKAN") else { return };
     let script = r#"{"right": {"pos": [-0.5, 1.4, -0.8], "yaw": -25, "pitch": 15}, "left": {"tracked": false}}"#;
     let [good, bad] = ["Floor", "Floor-noteleport"].map(|name| shoot(&file_of(&[(name, floor())]), script, "--stereo"));
     let is_red = |[r, g, b]: [i32; 3]| r > g + 70 && r > b + 70;
@@ -139,7 +140,8 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
     let columns = |picture, test: &dyn Fn([i32; 3]) -> bool| {
         (0..240).filter(|&x| count(picture, [x as f32 / 480.0, (x as f32 + 0.9) / 480.0], ALL, test) > 0).count()
     };
-    let (solid, dashed) = (columns(&good, &is_arc), columns(&bad, &is_red));
+    let solid = columns(&good, &is_arc);
+    let dashed = columns(&bad, &is_red);
     assert!((20..solid * 9 / 10).contains(&dashed), "{solid} {dashed}");
     assert!(dark(&bad) > dark(&good) + 100, "the reason is shown");
     let blink =

@@ -12,7 +12,9 @@ use crate::support::{any_direction, between, corpus, rounds};
 
 fn random_scene(random: &mut fastrand::Rng) -> (Arc<World>, Vec<Triangle>) {
     let mut thing = || {
-        let (x, y, z) = (between(random, 0.02, 2.0), between(random, 0.05, 3.0), between(random, 0.02, 2.0));
+        let x = between(random, 0.02, 2.0);
+        let y = between(random, 0.05, 3.0);
+        let z = between(random, 0.02, 2.0);
         let shape = match random.u8(..4) {
             0 => Shape::block([-x, x], [0.0, y], [-z, z]),
             1 => Shape::block([-x, x], [y, y + 0.1], [-z, z]),
@@ -41,7 +43,8 @@ fn real_levels() -> impl Iterator<Item = (String, Arc<World>, Vec<Triangle>)> {
 
 fn check_landing(triangles: &[Triangle], verdict: &Verdict) -> Result<(), &'static str> {
     let Ok(landing) = verdict.outcome else { return Ok(()) };
-    let (feet, normal) = (landing.feet.as_dvec3(), landing.normal.as_dvec3());
+    let feet = landing.feet.as_dvec3();
+    let normal = landing.normal.as_dvec3();
     let close = brute::near(triangles, feet, DVec3::new(0.8, 2.4, 0.8));
     let under = brute::near(&close, feet, DVec3::new(0.17, 0.25, 0.17));
     let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
@@ -74,14 +77,18 @@ fn check_landing(triangles: &[Triangle], verdict: &Verdict) -> Result<(), &'stat
         arc.position_at(t).distance(landing.feet) < 0.01
             || path.array_windows().all(|[from, to]| brute::is_clear(&close, *from, *to))
     };
-    contacts.any(has_path).then_some(()).ok_or("without a clear path")
+    if !contacts.any(has_path) {
+        return Err("without a clear path");
+    }
+    Ok(())
 }
 
 fn is_plainly_open(triangles: &[Triangle], point: Vec3, normal: Vec3, head: Vec3) -> bool {
     if normal.y < 0.9999 || (point - head).with_y(0.0).length() > 15.0 {
         return false;
     }
-    let (point, close) = (point.as_dvec3(), brute::near(triangles, point.as_dvec3(), DVec3::new(0.5, 2.1, 0.5)));
+    let point = point.as_dvec3();
+    let close = brute::near(triangles, point, DVec3::new(0.5, 2.1, 0.5));
     brute::near(&close, point + DVec3::Y * 1.015, DVec3::new(0.5, 0.995, 0.5)).is_empty()
         && [0.06, 0.12, 0.3, 0.5]
             .into_iter()
@@ -93,10 +100,16 @@ fn throw_about(world: &Arc<World>, triangles: &[Triangle], throws: usize, random
     let [with, without] =
         ["arc.speed=10", "teleport.assist=false"].map(|changes| Judge::new(world.clone(), settings(changes)).unwrap());
     let mut stands = vec![with.start(None).unwrap().feet];
-    let (mut hits, mut assisted, mut unassisted, mut open, mut exact) = (0, 0, 0, 0, 0);
+    let mut hits = 0;
+    let mut assisted = 0;
+    let mut unassisted = 0;
+    let mut open = 0;
+    let mut exact = 0;
     for _ in 0..throws {
         let feet = stands[random.usize(..stands.len())];
-        let (hand, head, velocity) = (feet + HAND, feet + Vec3::Y * 1.7, any_direction(random) * 10.0);
+        let hand = feet + HAND;
+        let head = feet + Vec3::Y * 1.7;
+        let velocity = any_direction(random) * 10.0;
         let verdict = with.throw(hand, velocity, head);
         check_landing(triangles, &verdict).unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
         stands.extend(verdict.outcome.map(|landing| landing.feet));
@@ -118,10 +131,13 @@ fn throw_about(world: &Arc<World>, triangles: &[Triangle], throws: usize, random
 }
 
 fn wander(world: &Arc<World>, triangles: &[Triangle], seconds: usize) -> Vec<Event> {
-    let (mut simulation, mut random) =
-        (Simulation::new(world.clone(), Settings::default()).unwrap(), fastrand::Rng::with_seed(40));
-    let (mut input, mut events, mut walked) = (Input::default(), Vec::new(), 0.0);
-    let (mut close, mut close_to) = (Vec::new(), DVec3::INFINITY);
+    let mut simulation = Simulation::new(world.clone(), Settings::default()).unwrap();
+    let mut random = fastrand::Rng::with_seed(40);
+    let mut input = Input::default();
+    let mut events = Vec::new();
+    let mut walked = 0.0;
+    let mut close = Vec::new();
+    let mut close_to = DVec3::INFINITY;
     for frame in 0..seconds * 90 {
         if frame % 60 == 0 {
             input.left.stick = Vec2::from_angle(between(&mut random, 0.0, 6.3)) * between(&mut random, 0.3, 2.0);
@@ -130,13 +146,14 @@ fn wander(world: &Arc<World>, triangles: &[Triangle], seconds: usize) -> Vec<Eve
         }
         let sway = Vec2::from_angle(frame as f32 * 0.013) * 0.4;
         input.head = Some(Pose::looking(Vec3::new(sway.x - 0.4, 1.7, 0.5 * sway.y), 0.0, 0.0));
-        input.right.trigger = f32::from(u8::from(frame % 300 == 299));
+        input.right.trigger = f32::from(frame % 300 == 299);
         let before = simulation.output().stance.feet.as_dvec3();
         let output = simulation.step(&input, FRAME);
         let feet = output.stance.feet.as_dvec3();
         events.extend(&output.events);
         if feet.distance(close_to) > 1.0 {
-            (close, close_to) = (brute::near(triangles, feet, DVec3::splat(3.5)), feet);
+            close = brute::near(triangles, feet, DVec3::splat(3.5));
+            close_to = feet;
         }
         assert!(brute::penetration(&close, feet) < 0.01, "inside something at {feet}, frame {frame}");
         assert!(output.stance.head.distance(output.stance.feet) < 3.0, "the head has left the body at {feet}");
@@ -159,6 +176,7 @@ fn landings_are_safe_and_generous_on_random_scenes() {
     }
 }
 
+#[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn landings_are_safe_and_generous_on_real_levels() {
     for (name, world, triangles) in real_levels() {
@@ -166,16 +184,25 @@ fn landings_are_safe_and_generous_on_real_levels() {
     }
 }
 
+fn check_walks(world: &Arc<World>, triangles: &[Triangle]) {
+    let seconds = rounds(30, 600);
+    assert_eq!(wander(world, triangles, seconds), wander(world, &[], seconds));
+}
+
 #[test]
-fn walks_stay_out_of_things_and_repeat() {
+fn walks_stay_out_of_things_and_repeat_on_random_scenes() {
     let mut random = fastrand::Rng::with_seed(35);
-    let made_up = Vec::from_iter(
-        (0..rounds(3, 10))
-            .map(|_| random_scene(&mut random))
-            .map(|(world, triangles)| ("random".into(), world, triangles)),
-    );
-    for (name, world, triangles) in made_up.into_iter().chain(real_levels()) {
+    for _ in 0..rounds(3, 10) {
+        let (world, triangles) = random_scene(&mut random);
+        check_walks(&world, &triangles);
+    }
+}
+
+#[test_with::env(ARCSTEP_CORPUS)]
+#[test]
+fn walks_stay_out_of_things_and_repeat_on_real_levels() {
+    for (name, world, triangles) in real_levels() {
         println!("{name}");
-        assert_eq!(wander(&world, &triangles, rounds(30, 600)), wander(&world, &[], rounds(30, 600)));
+        check_walks(&world, &triangles);
     }
 }

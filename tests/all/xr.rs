@@ -29,17 +29,18 @@ fn in_lab(command: &mut Command, folder: &Folder) {
 }
 
 impl Lab {
-    fn start() -> Option<Self> {
+    fn start() -> Self {
         static PORT: Mutex<()> = Mutex::new(());
-        provided("ARCSTEP_MONADO")?;
-        let (only_one, screen, folder) =
-            (PORT.lock().unwrap_or_else(|failed| failed.into_inner()), Screen::start(), Folder::with(&lawn()));
+
+        let only_one = PORT.lock().unwrap_or_else(|failed| failed.into_inner());
+        let screen = Screen::start();
+        let folder = Folder::with(&lawn());
         folder.write(
             "config/monado/config_v0.json",
             r#"{"active": "remote", "remote": {"version": 0, "port": 4242, "view_count": 2}}"#,
         );
-        let (mut command, log) =
-            (Command::new("monado-service"), std::fs::File::create(folder.path("monado.log")).unwrap());
+        let mut command = Command::new("monado-service");
+        let log = std::fs::File::create(folder.path("monado.log")).unwrap();
         in_lab(&mut command, &folder);
         command.envs([
             ("DISPLAY", screen.name.as_str()),
@@ -54,7 +55,7 @@ impl Lab {
         link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
         let lab = Self { link, service, screen, folder, _only_one: only_one };
         lab.send(&Input::default());
-        Some(lab)
+        lab
     }
 
     fn send(&self, input: &Input) {
@@ -77,7 +78,7 @@ impl Lab {
     fn command(&self, arguments: &str) -> Command {
         let mut command = self.folder.command(arguments);
         in_lab(&mut command, &self.folder);
-        command.env("XR_RUNTIME_JSON", provided("ARCSTEP_MONADO").unwrap());
+        command.env("XR_RUNTIME_JSON", provided("ARCSTEP_MONADO"));
         command.envs([
             ("XR_ENABLE_API_LAYERS", "XR_APILAYER_LUNARG_core_validation"),
             ("XR_CORE_VALIDATION_EXPORT_TYPE", "text"),
@@ -106,17 +107,17 @@ impl Lab {
     }
 }
 
+#[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() {
-    let Some(lab) = Lab::start() else { return };
+    let lab = Lab::start();
     let mirror = Screen::start();
-    let (mut game, mut input) = (
-        lab.play(lab.command("level.glb --size 320x240 --set hud.show=true").env("DISPLAY", &mirror.name)),
-        Input::default(),
-    );
+    let mut game = lab.play(lab.command("level.glb --size 320x240 --set hud.show=true").env("DISPLAY", &mirror.name));
+    let mut input = Input::default();
     let hand = Pose::looking(vec3(1.68, 1.42, -1.45), 0.3, 0.1);
     lab.act(&game, &mut input, |input| {
-        (input.head, input.right.aim) = (Some(Pose::looking(vec3(1.5, 1.7, -1.0), 0.0, -0.25)), Some(hand));
+        input.head = Some(Pose::looking(vec3(1.5, 1.7, -1.0), 0.0, -0.25));
+        input.right.aim = Some(hand);
         input.left.aim = Some(Pose::looking(vec3(1.35, 1.48, -1.5), 0.0, 0.3));
     });
     let shows = |picture: &_, x| {
@@ -135,14 +136,15 @@ fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() 
     game.check_replay();
 }
 
+#[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn sticks_face_turn_and_walk_and_a_button_undoes() {
-    let Some(lab) = Lab::start() else { return };
-    let (mut game, mut input) =
-        (lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5")), Input::default());
-    [Vec2::Y, Vec2::NEG_X, Vec2::ZERO, Vec2::X, Vec2::ZERO]
-        .into_iter()
-        .for_each(|stick| lab.act(&game, &mut input, |input| input.right.stick = stick));
+    let lab = Lab::start();
+    let mut game = lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5"));
+    let mut input = Input::default();
+    for stick in [Vec2::Y, Vec2::NEG_X, Vec2::ZERO, Vec2::X, Vec2::ZERO] {
+        lab.act(&game, &mut input, |input| input.right.stick = stick);
+    }
     for (event, yaw) in [("teleport", 90.0), ("turn", 45.0)] {
         assert!((game.expect(event)["yaw"].as_f64().unwrap() - yaw).abs() < 0.1);
     }
@@ -156,15 +158,20 @@ fn sticks_face_turn_and_walk_and_a_button_undoes() {
     game.check_replay();
 }
 
+#[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
-    let Some(lab) = Lab::start() else { return };
-    let (mut game, mut input) =
-        (lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5")), Input::default());
+    let lab = Lab::start();
+    let mut game = lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5"));
+    let mut input = Input::default();
     let hand = input.right.aim;
     lab.act(&game, &mut input, |input| input.right.stick = Vec2::Y);
-    [None, hand].into_iter().for_each(|aim| lab.act(&game, &mut input, |input| input.right.aim = aim));
-    [Vec2::ZERO, Vec2::Y].into_iter().for_each(|stick| lab.act(&game, &mut input, |input| input.right.stick = stick));
+    for aim in [None, hand] {
+        lab.act(&game, &mut input, |input| input.right.aim = aim);
+    }
+    for stick in [Vec2::ZERO, Vec2::Y] {
+        lab.act(&game, &mut input, |input| input.right.stick = stick);
+    }
 
     let clients = lab.control(&[]);
     let id =
@@ -186,10 +193,12 @@ fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
     assert!((end["yaw"].as_f64().unwrap() - 28.65).abs() < 0.1, "{end}");
 }
 
+#[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_menu_is_used_with_the_hand() {
-    let Some(lab) = Lab::start() else { return };
-    let (mut game, mut input) = (lab.play(&mut lab.command("level.glb --mode xr")), Input::default());
+    let lab = Lab::start();
+    let mut game = lab.play(&mut lab.command("level.glb --mode xr"));
+    let mut input = Input::default();
     lab.act(&game, &mut input, |input| input.right.menu = true);
     game.expect("menu");
     lab.act(&game, &mut input, |input| {
@@ -206,9 +215,10 @@ fn the_menu_is_used_with_the_hand() {
     assert!(lab.folder.read("config/arcstep/settings.toml").contains("transition = \"dash\""));
 }
 
+#[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_lost_runtime_is_a_message_and_status_3() {
-    let Some(mut lab) = Lab::start() else { return };
+    let mut lab = Lab::start();
     let found = Ran::of(&mut lab.command("doctor"), b"").out;
     assert!(found.lines().take(4).all(|line| line.contains(" ok ")) && found.contains("Monado"), "{found}");
     let mut game = Game::start(&lab.folder, &mut lab.command("level.glb --mode xr"));
@@ -218,17 +228,21 @@ fn a_lost_runtime_is_a_message_and_status_3() {
     Ran::of(&mut lab.command("--mode xr"), b"").fails(3, &["no OpenXR runtime"]);
 }
 
+#[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_demo_plays_in_the_mirror_and_leaves_the_wearer_where_they_are() {
-    let Some(lab) = Lab::start() else { return };
-    let (mirror, mut input) = (Screen::start(), Input::default());
+    let lab = Lab::start();
+    let mirror = Screen::start();
+    let mut input = Input::default();
     let mut command = lab.command("level.glb --size 320x240 --set exhibit.idle=1 --set render.scale=0.5");
     let mut game = lab.play(command.env("DISPLAY", &mirror.name));
     game.expect("demo_start");
     mirror.wait_to_show("mirror-demo", |picture| {
         count(picture, [0.1, 0.15], [0.02, 0.05], |[r, g, b]| r + g + b < 260) > 400
     });
-    (0..5).for_each(|_| game.settle());
+    for _ in 0..5 {
+        game.settle();
+    }
     lab.act(&game, &mut input, |input| input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.5, 0.0)));
     assert_near(point(&game.expect("demo_end")["feet"]), (1.0, 0.0, 8.0), 1e-4);
     game.interrupt();

@@ -4,9 +4,9 @@
 //! levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and memory is read from Linux's /proc.
 
 mod scenes;
-#[allow(dead_code, reason = "the built-in level uses the rest")]
+
 #[path = "../../assets/writer.rs"]
-mod writer;
+pub mod writer;
 
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
@@ -38,11 +38,13 @@ fn open(path: &Path) -> Arc<World> {
 /// The usual way: `gltf::import`, then one rapier trimesh.
 fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
     let (document, buffers, images) = gltf::import(path).unwrap();
-    let (mut positions, mut indices) = (Vec::new(), Vec::new());
+    let mut positions = Vec::new();
+    let mut indices = Vec::new();
     for node in document.nodes() {
         let transform = Mat4::from_cols_array_2d(&node.transform().matrix());
         for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
-            let (reader, first) = (primitive.reader(|buffer| Some(&buffers[buffer.index()])), positions.len() as u32);
+            let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
+            let first = positions.len() as u32;
             positions.extend(reader.read_positions().unwrap().map(|at| transform.transform_point3(at.into())));
             indices.extend(reader.read_indices().unwrap().into_u32().map(|index| index + first));
         }
@@ -52,9 +54,11 @@ fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
 
 /// Returns the seconds of one chord cast.
 fn casts(path: &Path) -> f64 {
-    let (world, mut random) = (open(path), fastrand::Rng::with_seed(1));
+    let world = open(path);
+    let mut random = fastrand::Rng::with_seed(1);
     let judge = Judge::new(world.clone(), Settings::default()).unwrap();
-    let (mut stands, mut throws) = (vec![judge.start(None).unwrap().feet], Vec::new());
+    let mut stands = vec![judge.start(None).unwrap().feet];
+    let mut throws = Vec::new();
     while throws.len() < 1000 {
         let hand = stands[random.usize(stands.len() / 2..stands.len())] + Vec3::Y * 1.2;
         let velocity = Pose::looking(hand, random.f32() * 6.3, random.f32() * 1.5 - 0.5).forward() * 8.0;
@@ -80,23 +84,25 @@ fn casts(path: &Path) -> f64 {
 }
 
 fn step(path: &Path, chord_cast: f64) {
-    let (world, mut best) = (open(path), vec![f64::MAX; 10_800]);
+    let world = open(path);
+    let mut best = vec![f64::MAX; 10_800];
     for _ in 0..5 {
-        let (mut simulation, mut input) =
-            (Simulation::new(world.clone(), Settings::default()).unwrap(), Input::default());
+        let mut simulation = Simulation::new(world.clone(), Settings::default()).unwrap();
+        let mut input = Input::default();
         for (frame, best) in best.iter_mut().enumerate() {
             let t = frame as f32 / 90.0;
             input.head = Some(Pose::looking(Vec3::new(0.1 * t.sin(), 1.7, 0.0), 0.0, 0.0));
             input.right.aim = Some(Pose::looking(Vec3::new(0.1, 1.2, -0.1), 0.9 * t, 0.15 + 0.6 * (1.3 * t).sin()));
-            (input.left.stick, input.right.trigger) =
-                (Vec2::from_angle(0.4 * t), f32::from(u8::from(frame % 270 == 269)));
+            input.left.stick = Vec2::from_angle(0.4 * t);
+            input.right.trigger = f32::from(frame % 270 == 269);
             let began = Instant::now();
             black_box(simulation.step(&input, 1.0 / 90.0));
             *best = best.min(began.elapsed().as_secs_f64());
         }
     }
     best.sort_by(f64::total_cmp);
-    let (median, p99) = (best[best.len() / 2], best[best.len() * 99 / 100]);
+    let median = best[best.len() / 2];
+    let p99 = best[best.len() * 99 / 100];
     println!("step: median {:.1} µs, p99 {:.1} µs: {:.1} chord casts", median * 1e6, p99 * 1e6, p99 / chord_cast);
 }
 
@@ -154,13 +160,14 @@ fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&P
     let rounds = [(); 5]
         .map(|()| (frame(path, view, true), frame(path, view, false), larger.map(|path| frame(path, view, true).0)));
     let best = |times: [f64; 5]| times.into_iter().fold(f64::MAX, f64::min);
-    let (time, plain_time) =
-        (best(rounds.each_ref().map(|round| round.0.0)), best(rounds.each_ref().map(|round| round.1.0)));
+    let time = best(rounds.each_ref().map(|round| round.0.0));
+    let plain_time = best(rounds.each_ref().map(|round| round.1.0));
     let ((_, triangles, picture), (_, all, plain), _) = &rounds[0];
     let differing =
         picture.pixels().zip(plain.pixels()).filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16)).count();
-    let (speed, share, differing) =
-        (plain_time / time, 100.0 * triangles / all, 100.0 * differing as f64 / picture.pixels().len() as f64);
+    let speed = plain_time / time;
+    let share = 100.0 * triangles / all;
+    let differing = 100.0 * differing as f64 / picture.pixels().len() as f64;
     println!(
         "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, {share:.1}% of the triangles, {differing:.2}% of pixels differ"
     );
@@ -228,7 +235,9 @@ fn main() {
             compare_frames(&format!("scan, {from}"), &scan, Some(&scan_views[index]), None);
         }
         for (name, path) in [("zdm2", zdm2), ("truck-town", truck_town)] {
-            path.iter().for_each(|path| compare_frames(name, path, None, None));
+            for path in path.iter() {
+                compare_frames(name, path, None, None);
+            }
         }
     }
 }

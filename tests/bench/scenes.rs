@@ -44,14 +44,15 @@ pub fn town(name: &'static str, size: i32) -> Scene {
     let materials: Vec<usize> = (0..50).map(material).collect();
     let tree = |kind: usize| {
         let mut crown = Shape::ball(1.0, 18);
-        crown.positions.iter_mut().for_each(|at| {
+        for at in &mut crown.positions {
             *at = *at * (0.8 + 0.4 * noise(Vec2::new(at.x + at.y, at.z) * 2.0 + 9.0 * kind as f32 + 9.0, 999))
                 + Vec3::Y * 2.6
-        });
+        }
         file.mesh(&[crown, Shape::lathe(&[(0.15, 0.0), (0.1, 2.0)], 6)].into_iter().collect(), Some(materials[kind]))
     };
     let trees: Vec<usize> = (0..10).map(tree).collect();
-    let (count, across) = (500 * size, ((500 * size) as f32).sqrt().ceil() as i32);
+    let count = 500 * size;
+    let across = ((500 * size) as f32).sqrt().ceil() as i32;
     let height = |lot: i32| if lot == across + 1 { 26.0 } else { 6.0 + 14.0 * hash(lot, 7) };
     for lot in 0..count {
         let middle = vec3((lot % across) as f32, 0.0, (lot / across) as f32) * BLOCK;
@@ -59,8 +60,8 @@ pub fn town(name: &'static str, size: i32) -> Scene {
         file.root(json!({"mesh": mesh, "translation": middle}));
         for (i, offset) in (0..).zip([vec3(6.7, 0.0, 2.0), vec3(-2.0, 0.0, 6.7), vec3(6.7, 0.0, -3.0)]) {
             let random = |salt: i32| hash(lot * 3 + i, salt);
-            let (scale, turn) =
-                (0.6 + vec3(random(1), random(2), random(3)) * 0.7, Quat::from_rotation_y(random(4) * 6.0));
+            let scale = 0.6 + vec3(random(1), random(2), random(3)) * 0.7;
+            let turn = Quat::from_rotation_y(random(4) * 6.0);
             file.root(json!({"mesh": trees[(random(5) * 10.0) as usize], "translation": middle + offset, "scale": scale, "rotation": turn}));
         }
     }

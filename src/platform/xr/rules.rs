@@ -157,8 +157,9 @@ mod tests {
     #[test]
     fn formats_and_spaces_are_chosen_by_preference_not_by_their_order() {
         let raw = |format: vk::Format| format.as_raw() as u32;
-        let (rgba, bgra, linear) =
-            (vk::Format::R8G8B8A8_SRGB, vk::Format::B8G8R8A8_SRGB, vk::Format::R16G16B16A16_SFLOAT);
+        let rgba = vk::Format::R8G8B8A8_SRGB;
+        let bgra = vk::Format::B8G8R8A8_SRGB;
+        let linear = vk::Format::R16G16B16A16_SFLOAT;
         assert_eq!(
             [&[linear, bgra, rgba][..], &[linear, bgra], &[linear]]
                 .map(|all| swapchain_format(&Vec::from_iter(all.iter().copied().map(raw)))),

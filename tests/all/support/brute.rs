@@ -19,8 +19,8 @@ pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
         return None;
     }
     let buffers = gltf::import_buffers(&file.document, path.parent(), file.blob.clone()).unwrap();
-    let (mut triangles, mut open) =
-        (Vec::new(), Vec::from_iter(file.scenes().next()?.nodes().map(|node| (node, Mat4::IDENTITY))));
+    let mut triangles = Vec::new();
+    let mut open = Vec::from_iter(file.scenes().next()?.nodes().map(|node| (node, Mat4::IDENTITY)));
     while let Some((node, above)) = open.pop() {
         let transform = above * Mat4::from_cols_array_2d(&node.transform().matrix());
         open.extend(node.children().map(|child| (child, transform)));
@@ -51,12 +51,12 @@ pub fn normal([a, b, c]: &Triangle) -> DVec3 {
 
 /// Whether a point of the plane is inside, by barycentric coordinates.
 fn holds([a, b, c]: &Triangle, point: DVec3) -> bool {
-    let (u, v, w) = (b - a, c - a, point - a);
+    let u = b - a;
+    let v = c - a;
+    let w = point - a;
     let determinant = u.dot(u) * v.dot(v) - u.dot(v).powi(2);
-    let (s, t) = (
-        (v.dot(v) * w.dot(u) - u.dot(v) * w.dot(v)) / determinant,
-        (u.dot(u) * w.dot(v) - u.dot(v) * w.dot(u)) / determinant,
-    );
+    let s = (v.dot(v) * w.dot(u) - u.dot(v) * w.dot(v)) / determinant;
+    let t = (u.dot(u) * w.dot(v) - u.dot(v) * w.dot(u)) / determinant;
     s >= -1e-9 && t >= -1e-9 && s + t <= 1.0 + 1e-9
 }
 
@@ -68,7 +68,8 @@ pub fn first_hit(
     gravity: f64,
     mut latest: f64,
 ) -> Option<(DVec3, Triangle)> {
-    let (at, mut best) = (|t: f64| from + velocity * t - DVec3::Y * (gravity * t * t / 2.0), None);
+    let at = |t: f64| from + velocity * t - DVec3::Y * (gravity * t * t / 2.0);
+    let mut best = None;
     for triangle in triangles {
         let normal = (triangle[1] - triangle[0]).cross(triangle[2] - triangle[0]);
         let side = |t: f64| normal.dot(at(t) - triangle[0]) > 0.0;
@@ -80,7 +81,8 @@ pub fn first_hit(
                 if side(middle) == before { early = middle } else { late = middle }
             }
             if holds(triangle, at(late)) {
-                (latest, best) = (late, Some((at(late), *triangle)));
+                latest = late;
+                best = Some((at(late), *triangle));
             }
         }
     }
@@ -94,7 +96,8 @@ pub fn is_clear(triangles: &[Triangle], from: DVec3, to: DVec3) -> bool {
 fn distance(triangle: &Triangle, point: DVec3) -> f64 {
     let height = normal(triangle).dot(point - triangle[0]);
     let to_edge = |i: usize| {
-        let (from, along) = (triangle[i], triangle[(i + 1) % 3] - triangle[i]);
+        let from = triangle[i];
+        let along = triangle[(i + 1) % 3] - triangle[i];
         point.distance(from + along * ((point - from).dot(along) / along.length_squared().max(1e-30)).clamp(0.0, 1.0))
     };
     if holds(triangle, point - normal(triangle) * height) {

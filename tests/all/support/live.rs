@@ -39,7 +39,7 @@ pub fn output_of(command: &mut Command) -> Vec<u8> {
 }
 
 pub struct Screen {
-    _server: Process,
+    server: Process,
     pub name: String,
 }
 
@@ -56,7 +56,11 @@ impl Screen {
         let mut number = String::new();
         std::io::BufRead::read_line(&mut std::io::BufReader::new(server.0.stdout.as_mut().unwrap()), &mut number)
             .unwrap();
-        Self { _server: server, name: format!(":{}", number.trim()) }
+        Self { server, name: format!(":{}", number.trim()) }
+    }
+
+    pub fn unplug(&mut self) {
+        self.server.0.kill().unwrap();
     }
 
     pub fn xdotool(&self, arguments: &str) -> String {
@@ -162,7 +166,8 @@ impl<'a> Game<'a> {
     /// Returns what it printed, in which neither validation layer may have complained.
     #[track_caller]
     pub fn ends_with(&mut self, status: i32) -> String {
-        let (ended, log) = (wait_for("the end", || self.process.0.try_wait().unwrap()), self.folder.read("log"));
+        let ended = wait_for("the end", || self.process.0.try_wait().unwrap());
+        let log = self.folder.read("log");
         assert!(ended.code() == Some(status) && !log.contains("panicked"), "{ended}: {log}");
         assert!(
             status != 0

@@ -4,25 +4,27 @@ pub mod brute;
 pub mod live;
 pub mod program;
 pub mod scene;
-#[allow(dead_code, reason = "the built-in level uses the rest")]
+
 #[path = "../../../assets/writer.rs"]
 pub mod writer;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use arcstep::glam::Vec3;
 
-/// What a test needs from outside, named by an environment variable that tests/run sets. Without it the test says
-/// that it did not run, past the harness's capture.
-pub fn provided(variable: &str) -> Option<PathBuf> {
-    let value = std::env::var_os(variable).filter(|value| !value.is_empty());
-    if value.is_none() {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        assert!(std::env::var_os("ARCSTEP_STRICT").is_none(), "{test} needs {variable}");
-        std::io::stderr().write_all(format!("NOT RUN: {test} needs {variable}\n").as_bytes()).unwrap();
-    }
-    value.map(PathBuf::from)
+// A test that needs something from outside is marked `test_with::env`, and is ignored unless that
+// variable is set when the tests are built. Naming the variables here makes cargo build them again
+// when one changes.
+const _: [Option<&str>; 4] = [
+    option_env!("ARCSTEP_CORPUS"),
+    option_env!("ARCSTEP_VULKAN"),
+    option_env!("ARCSTEP_X11"),
+    option_env!("ARCSTEP_MONADO"),
+];
+
+/// The file or folder that a variable names.
+pub fn provided(variable: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or_else(|| panic!("this test needs {variable}")).into()
 }
 
 /// Property tests run at full length when `ARCSTEP_LONG` is set.
@@ -32,7 +34,7 @@ pub fn rounds(short: usize, long: usize) -> usize {
 
 /// The corpus's files under `prefix`, with their triangle counts.
 pub fn corpus(prefix: &str) -> Vec<(PathBuf, u64)> {
-    let Some(folder) = provided("ARCSTEP_CORPUS") else { return Vec::new() };
+    let folder = provided("ARCSTEP_CORPUS");
     let index = std::fs::read_to_string(folder.join("INDEX.tsv")).unwrap();
     let rows =
         index.lines().skip(1).filter(|row| row.starts_with(prefix)).map(|row| row.split('\t').collect::<Vec<_>>());
@@ -52,6 +54,7 @@ pub fn any_direction(random: &mut fastrand::Rng) -> Vec3 {
 
 #[track_caller]
 pub fn assert_near(found: impl Into<Vec3>, wanted: impl Into<Vec3>, tolerance: f32) {
-    let (found, wanted) = (found.into(), wanted.into());
+    let found = found.into();
+    let wanted = wanted.into();
     assert!(found.abs_diff_eq(wanted, tolerance), "found {found}, wanted {wanted}");
 }

@@ -27,6 +27,12 @@ pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"))).collect()
 }
 
+impl Default for Folder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Folder {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
@@ -59,6 +65,7 @@ impl Folder {
             .current_dir(self.0.path())
             .env("XDG_CONFIG_HOME", self.path("config"));
         command
+            .env_remove("RUST_LOG")
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY")
             .env("XR_RUNTIME_JSON", self.path("no-runtime.json"));

@@ -48,7 +48,8 @@ pub fn grating(top: f32) -> Shape {
 /// The lower of the two throws at 8 m/s from the usual hand through `target`, or the higher.
 pub fn throw_at(target: impl Into<Vec3>, high: bool) -> Vec3 {
     let way = (target.into() - HAND).as_dvec3();
-    let (far, sign) = (way.with_y(0.0).length(), if high { 1.0 } else { -1.0 });
+    let far = way.with_y(0.0).length();
+    let sign = if high { 1.0 } else { -1.0 };
     let rise = (64.0 + sign * (4096.0 - 9.81 * (9.81 * far * far + 128.0 * way.y)).sqrt()) / 9.81;
     (way.with_y(rise).normalize() * 8.0).as_vec3()
 }
@@ -83,7 +84,8 @@ fn tessellate(shape: &Shape) -> Shape {
     while let Some(mut corners) = open.pop() {
         let longest = (0..3).max_by_key(|&i| corners[i].distance(corners[(i + 1) % 3]).to_bits()).unwrap();
         corners.rotate_left(longest);
-        let ([a, b, c], middle) = (corners, corners[0].midpoint(corners[1]));
+        let [a, b, c] = corners;
+        let middle = corners[0].midpoint(corners[1]);
         // Finest near the origin, where the cases take place.
         if a.distance(b) > 0.25 + 0.06 * middle.length() && (b - a).cross(c - a).length() > 0.02 {
             open.extend([[a, middle, c], [middle, b, c]]);
@@ -110,7 +112,9 @@ pub fn world_of(file: &Gltf) -> Arc<World> {
 
 pub fn file_of(parts: &[(&str, Shape)]) -> Gltf {
     let mut file = Gltf::default();
-    parts.iter().for_each(|(name, shape)| _ = file.object(name, shape, None));
+    for (name, shape) in parts.iter() {
+        file.object(name, shape, None);
+    }
     file
 }
 
@@ -130,12 +134,16 @@ pub struct Outcome {
 
 impl Scene {
     pub fn new(parts: &[(&str, Shape)], disguise: Disguise) -> Self {
-        let (scale, rotation) =
-            (vec3(1.0, 1.0, if disguise.mirrored { -1.0 } else { 1.0 }), Quat::from_rotation_y(disguise.yaw));
+        let scale = vec3(1.0, 1.0, if disguise.mirrored { -1.0 } else { 1.0 });
+        let rotation = Quat::from_rotation_y(disguise.yaw);
         let mut file = Gltf::default();
         for (name, shape) in parts {
             let mut shape = if disguise.tessellated { tessellate(shape) } else { shape.clone() };
-            shape.triangles.iter_mut().filter(|_| disguise.rewound).for_each(|triangle| triangle.swap(0, 1));
+            if disguise.rewound {
+                for triangle in &mut shape.triangles {
+                    triangle.swap(0, 1);
+                }
+            }
             let mesh = file.mesh(&shape, None);
             for offset in [0.0, 300.0].into_iter().take(1 + usize::from(disguise.shared)) {
                 file.root(json!({"name": name, "mesh": mesh, "scale": scale, "rotation": rotation, "translation": disguise.moved + Vec3::X * offset}));
@@ -169,7 +177,8 @@ impl Scene {
     }
 
     pub fn throw(&self, changes: &str, hand: Vec3, head: Vec3, velocity: Vec3) -> Outcome {
-        let (judge, to_world) = (Judge::new(self.world.clone(), settings(changes)).unwrap(), self.world_from_scene);
+        let judge = Judge::new(self.world.clone(), settings(changes)).unwrap();
+        let to_world = self.world_from_scene;
         let verdict = judge.throw(
             to_world.transform_point3(hand),
             to_world.transform_vector3(velocity),
@@ -213,7 +222,9 @@ impl Player<'_> {
     }
 
     pub fn hold(&mut self, seconds: f32) -> &Output {
-        (0..(seconds / self.dt).round() as usize).for_each(|_| _ = self.frame());
+        for _ in 0..(seconds / self.dt).round() as usize {
+            self.frame();
+        }
         self.simulation.output()
     }
 
@@ -234,7 +245,8 @@ impl Player<'_> {
 
     /// Walks in the room, a little each frame, with the hand pointing level.
     pub fn step_to(&mut self, in_stage: impl Into<Vec3>) {
-        let (from, to) = (self.input.head.unwrap(), in_stage.into());
+        let from = self.input.head.unwrap();
+        let to = in_stage.into();
         for part in 1..=45 {
             self.input.head = Some(Pose::new(from.position.lerp(to, part as f32 / 45.0), from.rotation));
             self.point(0.0);
