@@ -1,7 +1,7 @@
 //! The source of the built-in level. `cargo run --example courtyard` writes assets/courtyard.glb.
 //!
-//! North is -Z. The yard is 32 m by 36 m, with a terrace in the west, a tower in the north-east, a bridge between
-//! them, a house at the north wall and a pool in the middle.
+//! North is -Z. The yard is 32 m by 36 m, with a terrace in the west, a tower in the north-east, a
+//! bridge between them, a house at the north wall and a pool in the middle.
 
 pub mod writer;
 
@@ -33,7 +33,8 @@ fn masonry(file: &mut Gltf, columns: f32, rows: f32, joint: f32) -> usize {
         let along = at.x * columns + 0.5 * (row % 2.0);
         let from_joint = |t: f32, count: f32| (0.5 - (t.fract() - 0.5).abs()) / count * 256.0;
         let inside = (from_joint(along, columns).min(from_joint(at.y * rows, rows)) / 2.2).min(1.0);
-        let stone = 0.8 + 0.13 * hash((along % columns) as i32, row as i32) + 0.07 * noise(at * 16.0, 16);
+        let stone =
+            0.8 + 0.13 * hash((along % columns) as i32, row as i32) + 0.07 * noise(at * 16.0, 16);
         let grey = ((joint + (stone - joint) * inside) * 63.0) as u8 * 4;
         [grey, grey, grey, 255]
     })
@@ -46,7 +47,8 @@ fn palette(file: &mut Gltf) -> Palette {
     let tiles = masonry(file, 8.0, 6.0, 0.5);
     let turf = file.texture(128, |x, y| {
         let at = Vec2::new(x as f32, y as f32) / 128.0;
-        let grey = ((0.78 + 0.1 * noise(at * 8.0, 8) + 0.12 * noise(at * 32.0, 32)) * 63.0) as u8 * 4;
+        let grey =
+            ((0.78 + 0.1 * noise(at * 8.0, 8) + 0.12 * noise(at * 32.0, 32)) * 63.0) as u8 * 4;
         [grey, grey, grey, 255]
     });
     let water = json!({"baseColorFactor": [0.02, 0.22, 0.3, 0.8], "metallicFactor": 0, "roughnessFactor": 0.08});
@@ -59,12 +61,17 @@ fn palette(file: &mut Gltf) -> Palette {
         grass: file.matte([0.24, 0.4, 0.12], Some(turf)),
         leaves: file.matte([0.1, 0.27, 0.08], Some(turf)),
         cloth: file.matte([0.06, 0.15, 0.45], None),
-        water: file.add("materials", json!({"pbrMetallicRoughness": water, "alphaMode": "BLEND"})),
+        water: file.add(
+            "materials",
+            json!({"pbrMetallicRoughness": water, "alphaMode": "BLEND"}),
+        ),
     }
 }
 
 fn blocks(list: &[[f32; 6]]) -> Shape {
-    list.iter().map(|&[x0, x1, y0, y1, z0, z1]| Shape::block([x0, x1], [y0, y1], [z0, z1])).collect()
+    list.iter()
+        .map(|&[x0, x1, y0, y1, z0, z1]| Shape::block([x0, x1], [y0, y1], [z0, z1]))
+        .collect()
 }
 
 /// Four blocks round a rectangle.
@@ -79,7 +86,11 @@ fn frame([x0, x1]: [f32; 2], [y0, y1]: [f32; 2], [z0, z1]: [f32; 2], width: f32)
 
 /// Darkens walls towards the ground, where less of the sky reaches.
 fn weathered(mut shape: Shape) -> Shape {
-    shape.colours = shape.positions.iter().map(|at| Vec3::splat((0.7 + 0.12 * at.y).clamp(0.6, 1.0))).collect();
+    shape.colours = shape
+        .positions
+        .iter()
+        .map(|at| Vec3::splat((0.7 + 0.12 * at.y).clamp(0.6, 1.0)))
+        .collect();
     shape
 }
 
@@ -94,14 +105,34 @@ fn grounds(file: &mut Gltf, with: &Palette) {
     let hills = Shape::surface(40, 40, |u, v| {
         let at = Vec2::new(u - 0.5, 0.5 - v) * 240.0;
         let out = ((at.abs().max_element() - 24.0) / 60.0).clamp(0.0, 1.0);
-        let under_yard = if at.abs().max_element() < 13.0 { -0.9 } else { -0.06 };
-        vec3(at.x, under_yard + out * out * (3.0 + 17.0 * noise(at / 38.0 + 50.0, 999)), at.y)
+        let under_yard = if at.abs().max_element() < 13.0 {
+            -0.9
+        } else {
+            -0.06
+        };
+        vec3(
+            at.x,
+            under_yard + out * out * (3.0 + 17.0 * noise(at / 38.0 + 50.0, 999)),
+            at.y,
+        )
     });
     file.object("Meadow", &hills, Some(with.grass));
-    file.object("Pool rim", &frame([-3.9, 3.9], [-0.7, 0.25], [-2.9, 2.9], 0.5), Some(with.trim));
-    file.object("Pool bed-noteleport", &blocks(&[[-3.9, 3.9, -0.8, -0.5, -2.9, 2.9]]), Some(with.paving));
+    file.object(
+        "Pool rim",
+        &frame([-3.9, 3.9], [-0.7, 0.25], [-2.9, 2.9], 0.5),
+        Some(with.trim),
+    );
+    file.object(
+        "Pool bed-noteleport",
+        &blocks(&[[-3.9, 3.9, -0.8, -0.5, -2.9, 2.9]]),
+        Some(with.paving),
+    );
     let water = [(-3.9, -2.9), (-3.9, 2.9), (3.9, 2.9), (3.9, -2.9)].map(|(x, z)| vec3(x, 0.05, z));
-    file.object("Water-noteleport", &Shape::polygon(&water), Some(with.water));
+    file.object(
+        "Water-noteleport",
+        &Shape::polygon(&water),
+        Some(with.water),
+    );
     let fountain = [
         (0.55, -0.5),
         (0.5, 0.3),
@@ -114,7 +145,11 @@ fn grounds(file: &mut Gltf, with: &Palette) {
         (0.4, 1.85),
         (0.0, 1.9),
     ];
-    file.object("Fountain-noteleport", &Shape::lathe(&fountain, 20), Some(with.trim));
+    file.object(
+        "Fountain-noteleport",
+        &Shape::lathe(&fountain, 20),
+        Some(with.trim),
+    );
 }
 
 fn walls(file: &mut Gltf, with: &Palette) {
@@ -134,8 +169,16 @@ fn walls(file: &mut Gltf, with: &Palette) {
 }
 
 fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
-    file.object("Terrace", &weathered(blocks(&[[-16.0, -8.0, 0.0, TERRACE - 0.15, -18.0, -3.0]])), Some(with.wall));
-    file.object("Terrace floor", &blocks(&[[-16.0, -7.85, TERRACE - 0.15, TERRACE, -18.0, -2.9]]), Some(with.paving));
+    file.object(
+        "Terrace",
+        &weathered(blocks(&[[-16.0, -8.0, 0.0, TERRACE - 0.15, -18.0, -3.0]])),
+        Some(with.wall),
+    );
+    file.object(
+        "Terrace floor",
+        &blocks(&[[-16.0, -7.85, TERRACE - 0.15, TERRACE, -18.0, -2.9]]),
+        Some(with.paving),
+    );
     let step = |i: u8| {
         Shape::block(
             [-11.5, -8.5],
@@ -143,14 +186,25 @@ fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
             [-2.9 + 0.34 * f32::from(i - 1), -2.9 + 0.34 * f32::from(i)],
         )
     };
-    file.object("Stairs", &weathered((1..17).map(step).collect()), Some(with.paving));
+    file.object(
+        "Stairs",
+        &weathered((1..17).map(step).collect()),
+        Some(with.paving),
+    );
 
     let mut timber = vec![[-7.85, 7.85, TERRACE - 0.2, TERRACE, -8.5, -6.0]];
     for z in [-8.5, -6.1] {
         timber.push([-7.85, 7.85, TERRACE + 0.9, TERRACE + 0.98, z, z + 0.1]);
-        timber.extend(
-            (-4..=4).map(|i| i as f32 * 1.93).map(|x| [x - 0.05, x + 0.05, TERRACE, TERRACE + 0.9, z + 0.01, z + 0.09]),
-        );
+        timber.extend((-4..=4).map(|i| i as f32 * 1.93).map(|x| {
+            [
+                x - 0.05,
+                x + 0.05,
+                TERRACE,
+                TERRACE + 0.9,
+                z + 0.01,
+                z + 0.09,
+            ]
+        }));
     }
     file.object("Bridge", &blocks(&timber), Some(with.wood));
     let piers = [-3.6, 3.0].map(|x| [x, x + 0.6, 0.0, TERRACE - 0.2, -8.3, -6.2]);
@@ -176,24 +230,50 @@ fn tower_and_ramps(file: &mut Gltf, with: &Palette) {
         &blocks(&corners.map(|(x, z)| [x, x + 0.7, TOWER, TOWER + 0.9, z, z + 0.7])),
         Some(with.wall),
     );
-    let lower = Shape::prism(&[vec3(8.5, 0.0, 8.5), vec3(8.5, 1.5, 3.0), vec3(8.5, 0.0, 3.0)], Vec3::X * 3.0);
-    let upper = Shape::prism(
-        &[vec3(8.5, 0.0, 0.0), vec3(8.5, 1.5, 0.0), vec3(8.5, TERRACE, -5.0), vec3(8.5, 0.0, -5.0)],
+    let lower = Shape::prism(
+        &[
+            vec3(8.5, 0.0, 8.5),
+            vec3(8.5, 1.5, 3.0),
+            vec3(8.5, 0.0, 3.0),
+        ],
         Vec3::X * 3.0,
     );
-    file.object("Ramps", &[lower, upper].into_iter().collect(), Some(with.paving));
+    let upper = Shape::prism(
+        &[
+            vec3(8.5, 0.0, 0.0),
+            vec3(8.5, 1.5, 0.0),
+            vec3(8.5, TERRACE, -5.0),
+            vec3(8.5, 0.0, -5.0),
+        ],
+        Vec3::X * 3.0,
+    );
+    file.object(
+        "Ramps",
+        &[lower, upper].into_iter().collect(),
+        Some(with.paving),
+    );
     let plinths = [(-7.4, 6.2, 0.5), (-9.6, 8.4, 1.1), (-12.2, 6.6, 1.8)]
         .map(|(x, z, top)| [x - 0.8, x + 0.8, 0.0, top, z - 0.8, z + 0.8]);
     file.object("Plinths", &weathered(blocks(&plinths)), Some(with.wall));
     let banner = |x: f32, top: f32, z: f32| {
         Shape::prism(
-            &[(-0.5, 0.0), (-0.5, -2.0), (0.0, -2.5), (0.5, -2.0), (0.5, 0.0)]
-                .map(|(dx, dy)| vec3(x + dx, top + dy, z)),
+            &[
+                (-0.5, 0.0),
+                (-0.5, -2.0),
+                (0.0, -2.5),
+                (0.5, -2.0),
+                (0.5, 0.0),
+            ]
+            .map(|(dx, dy)| vec3(x + dx, top + dy, z)),
             Vec3::Z * 0.03,
         )
     };
     let banners = [banner(11.6, 7.1, -11.98), banner(14.4, 7.1, -11.98)];
-    file.object("Banners-nocol", &banners.into_iter().collect(), Some(with.cloth));
+    file.object(
+        "Banners-nocol",
+        &banners.into_iter().collect(),
+        Some(with.cloth),
+    );
 }
 
 fn house(file: &mut Gltf, with: &Palette) {
@@ -209,16 +289,31 @@ fn house(file: &mut Gltf, with: &Palette) {
         [-4.5, -4.15, 0.0, 3.4, -18.0, back],
         [4.15, 4.5, 0.0, 3.4, -18.0, back],
     ];
-    let gable =
-        Shape::prism(&[vec3(-4.5, 3.4, front), vec3(4.5, 3.4, front), vec3(0.0, 5.9, front)], Vec3::NEG_Z * 6.0);
-    file.object("House", &weathered([blocks(&list), gable].into_iter().collect()), Some(with.trim));
+    let gable = Shape::prism(
+        &[
+            vec3(-4.5, 3.4, front),
+            vec3(4.5, 3.4, front),
+            vec3(0.0, 5.9, front),
+        ],
+        Vec3::NEG_Z * 6.0,
+    );
+    file.object(
+        "House",
+        &weathered([blocks(&list), gable].into_iter().collect()),
+        Some(with.trim),
+    );
     let pitch = |side: f32| {
         Shape::prism(
-            &[(0.0, 5.9), (5.1, 3.07), (5.1, 3.27), (0.0, 6.1)].map(|(x, y)| vec3(x * side, y, front + 0.5)),
+            &[(0.0, 5.9), (5.1, 3.07), (5.1, 3.27), (0.0, 6.1)]
+                .map(|(x, y)| vec3(x * side, y, front + 0.5)),
             Vec3::NEG_Z * 6.5,
         )
     };
-    file.object("Roof", &[pitch(1.0), pitch(-1.0)].into_iter().collect(), Some(with.roof));
+    file.object(
+        "Roof",
+        &[pitch(1.0), pitch(-1.0)].into_iter().collect(),
+        Some(with.roof),
+    );
     let mut joinery = vec![
         [-2.6, -0.8, 2.28, 2.5, -12.4, -11.95],
         [1.05, 3.15, 2.28, 2.5, -12.4, -11.95],
@@ -230,18 +325,39 @@ fn house(file: &mut Gltf, with: &Palette) {
 }
 
 fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
-    let outline = [(0.36, 0.0), (0.36, 0.2), (0.25, 0.32), (0.21, 2.9), (0.34, 3.1), (0.34, 3.2)];
+    let outline = [
+        (0.36, 0.0),
+        (0.36, 0.2),
+        (0.25, 0.32),
+        (0.21, 2.9),
+        (0.34, 3.1),
+        (0.34, 3.2),
+    ];
     let pillar = file.mesh(&Shape::lathe(&outline, 16), Some(with.trim));
     for i in 0..6 {
         file.root(
             json!({"name": format!("Pillar.{i:03}"), "mesh": pillar, "translation": [13.0, 0.0, 1.5 + 3.0 * i as f32]}),
         );
     }
-    file.object("Colonnade roof", &blocks(&[[12.5, 16.0, 3.2, 3.5, 0.8, 18.0]]), Some(with.roof));
+    file.object(
+        "Colonnade roof",
+        &blocks(&[[12.5, 16.0, 3.2, 3.5, 0.8, 18.0]]),
+        Some(with.roof),
+    );
 
-    let crown = [(0.0, 0.9), (0.7, 1.3), (0.95, 2.4), (0.8, 3.8), (0.4, 5.2), (0.0, 6.2)];
+    let crown = [
+        (0.0, 0.9),
+        (0.7, 1.3),
+        (0.95, 2.4),
+        (0.8, 3.8),
+        (0.4, 5.2),
+        (0.0, 6.2),
+    ];
     let primitives = [
-        file.primitive(&Shape::lathe(&[(0.2, -0.6), (0.13, 1.2)], 8), Some(with.wood)),
+        file.primitive(
+            &Shape::lathe(&[(0.2, -0.6), (0.13, 1.2)], 8),
+            Some(with.wood),
+        ),
         file.primitive(&Shape::lathe(&crown, 10), Some(with.leaves)),
     ];
     let cypress = file.add("meshes", json!({"primitives": primitives}));
@@ -268,7 +384,14 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
 fn main() -> std::io::Result<()> {
     let mut file = Gltf::default();
     let palette = palette(&mut file);
-    for part in [grounds, walls, terrace_and_bridge, tower_and_ramps, house, colonnade_and_trees] {
+    for part in [
+        grounds,
+        walls,
+        terrace_and_bridge,
+        tower_and_ramps,
+        house,
+        colonnade_and_trees,
+    ] {
         part(&mut file, &palette);
     }
     file.marker("spawn", [0.0, 0.0, 12.0], 0.0);

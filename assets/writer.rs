@@ -18,12 +18,17 @@ pub struct Shape {
 impl Shape {
     /// A flat convex polygon, anticlockwise from the front. Its texture repeats every 2 m.
     pub fn polygon(corners: &[Vec3]) -> Self {
-        let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize_or(Vec3::Y);
+        let normal = (corners[1] - corners[0])
+            .cross(corners[2] - corners[0])
+            .normalize_or(Vec3::Y);
         let across = Vec3::Y.cross(normal).try_normalize().unwrap_or(Vec3::X);
         Self {
             positions: corners.to_vec(),
             normals: vec![normal; corners.len()],
-            uvs: corners.iter().map(|at| Vec2::new(at.dot(across), at.dot(across.cross(normal))) / 2.0).collect(),
+            uvs: corners
+                .iter()
+                .map(|at| Vec2::new(at.dot(across), at.dot(across.cross(normal))) / 2.0)
+                .collect(),
             colours: Vec::new(),
             triangles: (2..corners.len() as u32).map(|i| [0, i - 1, i]).collect(),
         }
@@ -51,22 +56,35 @@ impl Shape {
             Vec3::NEG_Y,
         );
         // Chosen, not computed, so that the faces are exactly where they were asked for.
-        let exact = |unit: Vec3| Vec3::select(unit.cmpeq(Vec3::ZERO), Vec3::new(x0, y0, z0), Vec3::new(x1, y1, z1));
+        let exact = |unit: Vec3| {
+            Vec3::select(
+                unit.cmpeq(Vec3::ZERO),
+                Vec3::new(x0, y0, z0),
+                Vec3::new(x1, y1, z1),
+            )
+        };
         for at in &mut block.positions {
             *at = exact(*at);
         }
         block.positions.chunks(4).map(Self::polygon).collect()
     }
 
-    /// A smooth surface from a function of the unit square. Its front is where u runs right and v up.
+    /// A smooth surface from a function of the unit square. Its front is where u runs right and v
+    /// up.
     pub fn surface(columns: u32, rows: u32, at: impl Fn(f32, f32) -> Vec3) -> Self {
         let mut shape = Self::default();
-        for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
-            shape.positions.push(at(column as f32 / columns as f32, row as f32 / rows as f32));
+        for (row, column) in
+            (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column)))
+        {
+            shape
+                .positions
+                .push(at(column as f32 / columns as f32, row as f32 / rows as f32));
             let corner = row * (columns + 1) + column;
             if row < rows && column < columns {
                 let above = corner + columns + 1;
-                shape.triangles.extend([[corner, corner + 1, above + 1], [corner, above + 1, above]]);
+                shape
+                    .triangles
+                    .extend([[corner, corner + 1, above + 1], [corner, above + 1, above]]);
             }
         }
         shape.normals = vec![Vec3::ZERO; shape.positions.len()];
@@ -79,13 +97,21 @@ impl Shape {
         for normal in &mut shape.normals {
             *normal = normal.normalize_or(Vec3::Y);
         }
-        shape.uvs = shape.positions.iter().map(|at| Vec2::new(at.x + at.y, at.z + at.y) / 2.0).collect();
+        shape.uvs = shape
+            .positions
+            .iter()
+            .map(|at| Vec2::new(at.x + at.y, at.z + at.y) / 2.0)
+            .collect();
         shape
     }
 
     pub fn ball(radius: f32, segments: u32) -> Self {
         let direction = |u: f32, v: f32| {
-            Vec3::new((u * TAU).sin() * (v * PI).sin(), -(v * PI).cos(), (u * TAU).cos() * (v * PI).sin())
+            Vec3::new(
+                (u * TAU).sin() * (v * PI).sin(),
+                -(v * PI).cos(),
+                (u * TAU).cos() * (v * PI).sin(),
+            )
         };
         let mut ball = Self::surface(segments, segments / 2, |u, v| direction(u, v) * radius);
         ball.normals = ball.positions.iter().map(|at| at.normalize()).collect();
@@ -96,10 +122,13 @@ impl Shape {
     pub fn lathe(outline: &[(f32, f32)], sides: u32) -> Self {
         let band = |&[(r0, y0), (r1, y1)]: &[(f32, f32); 2]| {
             let out = |u: f32| Vec3::new((u * TAU).sin(), 0.0, (u * TAU).cos());
-            let mut band =
-                Self::surface(sides, 1, |u, v| out(u) * (r0 + (r1 - r0) * v) + Vec3::Y * (y0 + (y1 - y0) * v));
+            let mut band = Self::surface(sides, 1, |u, v| {
+                out(u) * (r0 + (r1 - r0) * v) + Vec3::Y * (y0 + (y1 - y0) * v)
+            });
             let normal = |i: usize| {
-                (out((i as u32 % (sides + 1)) as f32 / sides as f32) * (y1 - y0) + Vec3::Y * (r0 - r1)).normalize()
+                (out((i as u32 % (sides + 1)) as f32 / sides as f32) * (y1 - y0)
+                    + Vec3::Y * (r0 - r1))
+                    .normalize()
             };
             band.normals = (0..band.positions.len()).map(normal).collect();
             band
@@ -127,7 +156,12 @@ impl FromIterator<Shape> for Shape {
     fn from_iter<I: IntoIterator<Item = Shape>>(shapes: I) -> Self {
         shapes.into_iter().fold(Self::default(), |mut all, shape| {
             let first = all.positions.len() as u32;
-            all.triangles.extend(shape.triangles.iter().map(|triangle| triangle.map(|index| index + first)));
+            all.triangles.extend(
+                shape
+                    .triangles
+                    .iter()
+                    .map(|triangle| triangle.map(|index| index + first)),
+            );
             all.positions.extend(shape.positions);
             all.normals.extend(shape.normals);
             all.uvs.extend(shape.uvs);
@@ -145,7 +179,10 @@ pub struct Gltf {
 
 impl Default for Gltf {
     fn default() -> Self {
-        Self { json: json!({"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": []}]}), binary: Vec::new() }
+        Self {
+            json: json!({"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": []}]}),
+            binary: Vec::new(),
+        }
     }
 }
 
@@ -172,7 +209,12 @@ impl Gltf {
         self.add("bufferViews", view)
     }
 
-    pub fn accessor<T: bytemuck::Pod>(&mut self, values: &[T], shape: &str, component: u32) -> usize {
+    pub fn accessor<T: bytemuck::Pod>(
+        &mut self,
+        values: &[T],
+        shape: &str,
+        component: u32,
+    ) -> usize {
         let view = self.view(bytemuck::cast_slice(values));
         self.add(
             "accessors",
@@ -182,8 +224,16 @@ impl Gltf {
 
     pub fn primitive(&mut self, shape: &Shape, material: Option<usize>) -> Value {
         let positions = self.accessor(&shape.positions, "VEC3", 5126);
-        let bound =
-            |pick: fn(Vec3, Vec3) -> Vec3| json!(shape.positions.iter().copied().reduce(pick).unwrap_or_default());
+        let bound = |pick: fn(Vec3, Vec3) -> Vec3| {
+            json!(
+                shape
+                    .positions
+                    .iter()
+                    .copied()
+                    .reduce(pick)
+                    .unwrap_or_default()
+            )
+        };
         self.json["accessors"][positions]["min"] = bound(Vec3::min);
         self.json["accessors"][positions]["max"] = bound(Vec3::max);
         let indices = self.accessor(shape.triangles.as_flattened(), "SCALAR", 5125);
@@ -228,14 +278,20 @@ impl Gltf {
     pub fn texture(&mut self, side: u32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
         let mut png = std::io::Cursor::new(Vec::new());
         let picture = image::RgbaImage::from_fn(side, side, |x, y| image::Rgba(pixel(x, y)));
-        picture.write_to(&mut png, image::ImageFormat::Png).expect("writing to memory");
+        picture
+            .write_to(&mut png, image::ImageFormat::Png)
+            .expect("writing to memory");
         let view = self.view(png.get_ref());
-        let source = self.add("images", json!({"bufferView": view, "mimeType": "image/png"}));
+        let source = self.add(
+            "images",
+            json!({"bufferView": view, "mimeType": "image/png"}),
+        );
         self.add("textures", json!({"source": source}))
     }
 
     pub fn matte(&mut self, [r, g, b]: [f32; 3], texture: Option<usize>) -> usize {
-        let mut pbr = json!({"baseColorFactor": [r, g, b, 1], "metallicFactor": 0, "roughnessFactor": 0.9});
+        let mut pbr =
+            json!({"baseColorFactor": [r, g, b, 1], "metallicFactor": 0, "roughnessFactor": 0.9});
         if let Some(texture) = texture {
             pbr["baseColorTexture"] = json!({"index": texture});
         }
@@ -264,7 +320,8 @@ impl Gltf {
 
 /// A repeatable number from 0 to 1 for each pair of whole numbers.
 pub fn hash(x: i32, y: i32) -> f32 {
-    let mixed = (x as u32).wrapping_mul(0x9e37_79b1) ^ (y as u32).wrapping_mul(0x85eb_ca77).rotate_left(13);
+    let mixed =
+        (x as u32).wrapping_mul(0x9e37_79b1) ^ (y as u32).wrapping_mul(0x85eb_ca77).rotate_left(13);
     ((mixed ^ mixed >> 15).wrapping_mul(0x2c1b_3c6d) >> 8) as f32 / (1 << 24) as f32
 }
 
@@ -273,7 +330,12 @@ pub fn noise(at: Vec2, period: i32) -> f32 {
     let cell = at.floor().as_ivec2();
     let part = at - at.floor();
     let ease = part * part * (3.0 - 2.0 * part);
-    let corner = |x: i32, y: i32| hash((cell.x + x).rem_euclid(period), (cell.y + y).rem_euclid(period));
+    let corner = |x: i32, y: i32| {
+        hash(
+            (cell.x + x).rem_euclid(period),
+            (cell.y + y).rem_euclid(period),
+        )
+    };
     let row = |y: i32| corner(0, y) + (corner(1, y) - corner(0, y)) * ease.x;
     row(0) + (row(1) - row(0)) * ease.y
 }

@@ -10,9 +10,18 @@ fn main() {
         ("screen", "screen", ""),
         ("overlay", "overlay", ""),
     ] {
-        let read = |name: &str| std::fs::read_to_string(format!("shaders/{name}.wgsl")).expect("a shader's source");
-        let material = if matches!(source, "surface" | "shadow") { read("material") } else { String::new() };
-        let words = compile(&format!("{}\n{material}\n{}\n{prelude}", read(source), read("frame")), source);
+        let read = |name: &str| {
+            std::fs::read_to_string(format!("shaders/{name}.wgsl")).expect("a shader's source")
+        };
+        let material = if matches!(source, "surface" | "shadow") {
+            read("material")
+        } else {
+            String::new()
+        };
+        let words = compile(
+            &format!("{}\n{material}\n{}\n{prelude}", read(source), read("frame")),
+            source,
+        );
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
         let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
         std::fs::write(format!("{folder}/{module}.spv"), bytes).expect("writing a shader");
@@ -26,10 +35,17 @@ fn compile(text: &str, name: &str) -> Vec<u32> {
 
     let module = naga::front::wgsl::parse_str(text)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string_with_path(text, name)));
-    let info = Validator::new(ValidationFlags::all(), Capabilities::MULTIVIEW | Capabilities::IMMEDIATES)
-        .validate(&module)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string_with_path(text, name)));
+    let info = Validator::new(
+        ValidationFlags::all(),
+        Capabilities::MULTIVIEW | Capabilities::IMMEDIATES,
+    )
+    .validate(&module)
+    .unwrap_or_else(|error| panic!("{}", error.emit_to_string_with_path(text, name)));
     // No flags, because the default ones flip Y, which the projections already do.
-    let options = spv::Options { flags: spv::WriterFlags::empty(), force_loop_bounding: false, ..Default::default() };
+    let options = spv::Options {
+        flags: spv::WriterFlags::empty(),
+        force_loop_bounding: false,
+        ..Default::default()
+    };
     spv::write_vec(&module, &info, &options, None).expect("SPIR-V from a valid module")
 }

@@ -1,5 +1,6 @@
-// What every shader knows about the frame. Positions are relative to the frame's origin, which is near the head,
-// so that nothing trembles far from the middle of a level. `FrameUniform` in src/render/uniforms.rs mirrors this.
+// What every shader knows about the frame. Positions are relative to the frame's origin, which is
+// near the head, so that nothing trembles far from the middle of a level. `FrameUniform` in
+// src/render/uniforms.rs mirrors this.
 
 struct View {
     clip_from_world: mat4x4f,
@@ -11,14 +12,16 @@ struct View {
 struct Lamp {
     // w: one over the range squared.
     position: vec4f,
-    // The w of these two turn the cosine from the axis into a spot's falloff: a scale, then an offset.
+    // The w of these two turn the cosine from the axis into a spot's falloff: a scale, then an
+    // offset.
     direction: vec4f,
     colour: vec4f,
 }
 
 struct Frame {
     views: array<View, 2>,
-    // To the finest cascade. Each of the other two is four times as wide as the last, and has a shift here.
+    // To the finest cascade. Each of the other two is four times as wide as the last, and has a
+    // shift here.
     shadow_from_world: mat4x4f,
     shadow_shifts: vec4f,
     // w: the finest cascade's texel in metres, or 0 without shadows.
@@ -45,7 +48,8 @@ fn sky(direction: vec3f, blur: f32) -> vec3f {
     return mix(above, GROUND, saturate(0.5 * blur - direction.y / (0.12 + 1.5 * blur)));
 }
 
-// Khronos PBR Neutral: colours below 0.76 pass nearly unchanged, and brighter ones roll off towards white.
+// Khronos PBR Neutral: colours below 0.76 pass nearly unchanged, and brighter ones roll off towards
+// white.
 fn tone_mapped(radiance: vec3f) -> vec3f {
     let exposed = radiance * frame.sun_colour.w;
     let least = min(exposed.r, min(exposed.g, exposed.b));

@@ -1,4 +1,5 @@
-// A level's vertices and materials. `MaterialUniform` in src/render/scene/materials.rs mirrors the struct.
+// A level's vertices and materials. `MaterialUniform` in src/render/scene/materials.rs mirrors the
+// struct.
 
 struct Material {
     colour: vec4f,

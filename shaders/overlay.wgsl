@@ -1,4 +1,5 @@
-// What is drawn over the level: the arc, markers, hands, text and panels. src/canvas/ makes the triangles.
+// What is drawn over the level: the arc, markers, hands, text and panels. src/canvas/ makes the
+// triangles.
 
 @group(0) @binding(3) var glyphs: texture_2d<f32>;
 @group(0) @binding(4) var glyph_sampler: sampler;
@@ -25,7 +26,8 @@ fn vertex(
 ) -> Corner {
     var clip = frame.views[view].clip_from_world * vec4f(position, 1.0);
     if space == DECAL {
-        // Nearer in depth alone, so it wins against the surface that it lies on and still looks where it is.
+        // Nearer in depth alone, so it wins against the surface that it lies on and still looks
+        // where it is.
         clip.z *= 1.004 + 0.03 / max(clip.w, 0.3);
     } else if space == SCREEN {
         clip = vec4f(position.x / frame.aspect, -position.y, 1.0, 1.0);
@@ -39,7 +41,8 @@ fn vertex(
 
 @fragment
 fn fragment(in: Corner) -> @location(0) vec4f {
-    // The atlas holds distances to the glyphs' outlines. Shapes point at a texel that is deep inside.
+    // The atlas holds distances to the glyphs' outlines. Shapes point at a texel that is deep
+    // inside.
     let inside = textureSampleLevel(glyphs, glyph_sampler, in.uv, 0.0).r - 0.47;
     let alpha = in.colour.a * saturate(inside / clamp(fwidth(inside), 1e-3, 0.45) + 0.5);
     return vec4f(in.colour.rgb * alpha, alpha);

@@ -1,5 +1,6 @@
-// The level's surfaces: glTF's metallic-roughness model under the sun, the sky and the level's own lamps.
-// With HAS_MAPS false only the base colour is a texture, which is what most level materials need.
+// The level's surfaces: glTF's metallic-roughness model under the sun, the sky and the level's own
+// lamps. With HAS_MAPS false only the base colour is a texture, which is what most level materials
+// need.
 
 @group(0) @binding(1) var shadow_map: texture_depth_2d_array;
 @group(0) @binding(2) var shadow_sampler: sampler_comparison;
@@ -72,7 +73,8 @@ fn sunlit(position: vec3f, normal: vec3f) -> f32 {
     return mix(lit, 1.0, select(saturate((max(abs(clip.x), abs(clip.y)) - 0.85) * 8.0), 0.0, in_middle));
 }
 
-// The frame of a normal map comes from how its UVs change across the screen, so meshes need no tangents.
+// The frame of a normal map comes from how its UVs change across the screen, so meshes need no
+// tangents.
 fn bumped(normal: vec3f, dx: vec3f, dy: vec3f, uv: vec2f, side: f32) -> vec3f {
     let du = dpdx(uv);
     let dv = dpdy(uv);
@@ -93,7 +95,8 @@ fn sunlight(position: vec3f, face: vec3f) -> vec3f {
     return frame.sun_colour.rgb;
 }
 
-// The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can be seen.
+// The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can
+// be seen.
 fn skylight(normal: vec3f) -> vec3f {
     return mix(vec3f(0.25, 0.22, 0.2), vec3f(0.47, 0.52, 0.6), 0.5 + 0.5 * normal.y) * (1.0 + dot(normal.xz, vec2f(-0.3, 0.13)));
 }
@@ -113,7 +116,8 @@ fn clearness(distance: f32) -> f32 {
     return 1.0 / (1.0 + 0.0007 * distance);
 }
 
-// The same light on a rough dielectric, whose 4% of reflection is spread about as evenly as its colour.
+// The same light on a rough dielectric, whose 4% of reflection is spread about as evenly as its
+// colour.
 @fragment
 fn matte(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let base = in.colour.rgb * textureSample(colour_map, colour_sampler, in.uvs.xy).rgb;

@@ -83,10 +83,14 @@ impl Error {
     /// A failure to open or read `path`. The message does not name it: that is for [`Self::at`].
     pub(crate) fn unreadable(path: &Path, source: io::Error) -> Self {
         let error = if source.kind() == io::ErrorKind::NotFound {
-            Self::input("no such file", "check the name and the folder").with(Problem::MissingFile(path.to_owned()))
+            Self::input("no such file", "check the name and the folder")
+                .with(Problem::MissingFile(path.to_owned()))
         } else {
-            Self::input(format!("can't be read ({source})"), "check its name and permissions")
-                .with(Problem::UnreadableFile(path.to_owned()))
+            Self::input(
+                format!("can't be read ({source})"),
+                "check its name and permissions",
+            )
+            .with(Problem::UnreadableFile(path.to_owned()))
         };
         error.caused_by(source)
     }
@@ -96,7 +100,10 @@ impl Error {
         self
     }
 
-    pub(crate) fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+    pub(crate) fn caused_by(
+        mut self,
+        source: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
         self.0.source = Some(Arc::new(source));
         self
     }
@@ -153,7 +160,8 @@ impl RefUnwindSafe for Error {}
 
 /// Replaces what could steer a terminal: control characters and overrides of the writing direction.
 pub fn printable(text: &str) -> String {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.replace(steers, "\u{fffd}")
 }
 
@@ -167,5 +175,8 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a 
     /// Comparing takes time by the length, and no known word is near this long.
     const LONGEST_WORD: usize = 64;
     let word = excerpt(word, LONGEST_WORD).to_lowercase();
-    known.into_iter().min_by_key(|known| strsim::osa_distance(&word, known)).unwrap_or_default()
+    known
+        .into_iter()
+        .min_by_key(|known| strsim::osa_distance(&word, known))
+        .unwrap_or_default()
 }

@@ -1,8 +1,8 @@
 //! Teleport and walking locomotion for VR, on levels that nobody prepared for it.
 //!
-//! With `default-features = false` this is the core alone: no renderer, no OpenXR, no window and no C++. Make a
-//! [`World`] from triangles or from a glTF [`Level`], give a [`Simulation`] one [`Input`] a frame, and draw its
-//! [`Output`].
+//! With `default-features = false` this is the core alone: no renderer, no OpenXR, no window and no
+//! C++. Make a [`World`] from triangles or from a glTF [`Level`], give a [`Simulation`] one
+//! [`Input`] a frame, and draw its [`Output`].
 //!
 //! ```
 //! use arcstep::glam::Vec3;
@@ -28,12 +28,17 @@
 //! # Ok::<(), arcstep::Error>(())
 //! ```
 //!
-//! The parts work alone too: [`World`] casts parabolas, polylines and splines, [`Judge`] gives the verdict on one
-//! throw, and [`along_slope`], [`VelocityFollower`] and [`ContactDetector`] are the pieces of walking.
+//! The parts work alone too: [`World`] casts parabolas, polylines and splines, [`Judge`] gives the
+//! verdict on one throw, and [`along_slope`], [`VelocityFollower`] and [`ContactDetector`] are the
+//! pieces of walking.
 //!
 //! Units are metres, seconds and radians. +Y is up and -Z is forward, as in glTF and OpenXR.
 
-#![warn(missing_docs, missing_debug_implementations, clippy::undocumented_unsafe_blocks)]
+#![warn(
+    missing_docs,
+    missing_debug_implementations,
+    clippy::undocumented_unsafe_blocks
+)]
 
 mod body;
 mod error;
@@ -79,7 +84,9 @@ pub use math::Pose;
 pub use player::{Aim, Axis, Event, Hand, Haptic, Input, Output, Simulation, Space, Stance};
 pub use settings::Settings;
 pub use teleport::{Anchor, Judge, Landing, Refusal, Verdict};
-pub use world::{Hit, LayerMask, MeshId, NodeId, NodeOptions, Parabola, Spline, World, WorldBuilder};
+pub use world::{
+    Hit, LayerMask, MeshId, NodeId, NodeOptions, Parabola, Spline, World, WorldBuilder,
+};
 
 /// Runs the examples of the manual as tests.
 #[cfg(doctest)]

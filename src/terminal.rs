@@ -56,7 +56,11 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 
 pub fn say(message: impl Display) {
     // There is nowhere left to report a failure to report.
-    let _ = writeln!(std::io::stderr(), "arcstep: {}", printable(&message.to_string()));
+    let _ = writeln!(
+        std::io::stderr(),
+        "arcstep: {}",
+        printable(&message.to_string())
+    );
 }
 
 pub fn warn(warning: impl Display) {
@@ -95,7 +99,11 @@ fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>)
         }
         let total = progress.total().max(1);
         if std::io::stderr().is_terminal() {
-            let bar = bar.get_or_insert_with(|| ProgressBar::new(1).with_style(style.clone()).with_message(doing));
+            let bar = bar.get_or_insert_with(|| {
+                ProgressBar::new(1)
+                    .with_style(style.clone())
+                    .with_message(doing)
+            });
             bar.set_length(total as u64);
             bar.set_position(progress.done() as u64);
         } else {
@@ -108,7 +116,8 @@ fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>)
     }
 }
 
-/// Runs `work`, and shows its progress if it takes long: as a bar on a terminal, and otherwise as a line now and then.
+/// Runs `work`, and shows its progress if it takes long: as a bar on a terminal, and otherwise as a
+/// line now and then.
 pub fn with_progress<T>(doing: &'static str, progress: &Progress, work: impl FnOnce() -> T) -> T {
     let (working, ended) = channel();
     std::thread::scope(|scope| {

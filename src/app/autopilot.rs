@@ -1,4 +1,5 @@
-//! A player who explores by teleporting. It only produces input, so it is held to the same rules as anyone.
+//! A player who explores by teleporting. It only produces input, so it is held to the same rules as
+//! anyone.
 
 use std::f32::consts::TAU;
 
@@ -23,14 +24,17 @@ const PATIENCE: f32 = 1.0;
 /// After more failures in a row it gives up, so that a tour always ends.
 const MOST_FAILURES: u32 = 5;
 
-/// A stop this far from every earlier one is new. The margin over 2 m covers what smoothing leaves of a swing.
+/// A stop this far from every earlier one is new. The margin over 2 m covers what smoothing leaves
+/// of a swing.
 const NEW_STOP: f32 = 2.1;
 /// A shorter hop is none.
 const SHORTEST_HOP: f32 = 0.3;
 /// Bounds the work of a plan in a demo that runs for days.
 const REMEMBERED_STOPS: usize = 10_000;
 /// The fan of throws that a plan tries, and the coarser one that looks for a way on.
-const PITCHES_DEGREES: [f32; 11] = [-50.0, -30.0, -16.0, -6.0, 3.0, 12.0, 22.0, 33.0, 45.0, 57.0, 68.0];
+const PITCHES_DEGREES: [f32; 11] = [
+    -50.0, -30.0, -16.0, -6.0, 3.0, 12.0, 22.0, 33.0, 45.0, 57.0, 68.0,
+];
 const YAWS: usize = 48;
 const ONWARD_YAWS: usize = 12;
 /// Each stop shifts the fan by the golden ratio of a gap, so that a way that one misses is found
@@ -69,7 +73,9 @@ impl Posture {
         let head = world_from_stage.transform_point(head.position);
         let hand = world_from_stage * hand;
         let velocity = hand.forward() * player.settings().arc.speed;
-        let verdict = player.judge().throw_standing(hand.position, velocity, head, feet.y);
+        let verdict = player
+            .judge()
+            .throw_standing(hand.position, velocity, head, feet.y);
         Some(verdict.outcome.ok()?.feet)
     }
 }
@@ -117,16 +123,25 @@ fn appeal(player: &Simulation, posture: Posture, feet: Vec3, novelty: f32) -> f3
 
     let output = player.output();
     let rise = feet.y - output.stance.feet.y;
-    let climb = if rise > 0.0 { PER_METRE_UP * rise.min(AMPLE_RISE) } else { PER_METRE_DOWN * rise };
+    let climb = if rise > 0.0 {
+        PER_METRE_UP * rise.min(AMPLE_RISE)
+    } else {
+        PER_METRE_DOWN * rise
+    };
     let body = player.judge().body();
-    let has_ground = |way: &Vec3| body.ground_at(feet + way * BESIDE, SAME_LEVEL, SAME_LEVEL).is_some();
-    let sides = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].into_iter().filter(has_ground);
+    let has_ground = |way: &Vec3| {
+        body.ground_at(feet + way * BESIDE, SAME_LEVEL, SAME_LEVEL)
+            .is_some()
+    };
+    let sides = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z]
+        .into_iter()
+        .filter(has_ground);
     let room = PER_SIDE_WITH_GROUND * sides.count() as f32;
     let direction = output.world_from_stage.rotation * turned(posture.yaw, 0.0) * Vec3::NEG_Z;
     let onward = direction.dot(forward(output.stance.yaw));
     let core = player.judge().world().core;
-    let astray =
-        plan_distance(feet, feet.clamp(core.min, core.max)) + PER_METRE_OFF_CENTRE * plan_distance(feet, core.centre());
+    let astray = plan_distance(feet, feet.clamp(core.min, core.max))
+        + PER_METRE_OFF_CENTRE * plan_distance(feet, core.centre());
     let lob = PER_RADIAN_OF_LOB * (posture.pitch - HIGH_LOB).max(0.0);
     NEW + novelty.min(AMPLE_NOVELTY) + climb + room + onward - astray - lob
 }
@@ -153,7 +168,10 @@ impl Autopilot {
     pub fn steer(&mut self, player: &Simulation, dt: f32) -> Input {
         self.take_stock(player);
         if self.swing.is_none() && !self.stops.is_empty() && !self.stuck {
-            self.swing = self.plan(player).map(|to| Swing { from: self.posture, to });
+            self.swing = self.plan(player).map(|to| Swing {
+                from: self.posture,
+                to,
+            });
             self.clock = 0.0;
             self.stuck = self.swing.is_none() || self.failures > MOST_FAILURES;
         }
@@ -173,7 +191,11 @@ impl Autopilot {
             pulls = pull.contains(&self.clock);
         }
         let (head, hand) = self.posture.head_and_hand(settings);
-        let aiming = Hand { aim: Some(hand), trigger: pulls.into(), ..Hand::default() };
+        let aiming = Hand {
+            aim: Some(hand),
+            trigger: pulls.into(),
+            ..Hand::default()
+        };
         figure::input(settings, head, aiming, Hand::default())
     }
 
@@ -181,7 +203,10 @@ impl Autopilot {
     fn take_stock(&mut self, player: &Simulation) {
         let output = player.output();
         for event in &output.events {
-            let (Event::Spawn(stance) | Event::Teleport(stance) | Event::Rescue(stance)) = event else { continue };
+            let (Event::Spawn(stance) | Event::Teleport(stance) | Event::Rescue(stance)) = event
+            else {
+                continue;
+            };
             if self.stops.len() == REMEMBERED_STOPS {
                 self.stops.remove(0);
             }
@@ -212,17 +237,27 @@ impl Autopilot {
 
     /// The distance to the nearest earlier stop.
     fn novelty(&self, feet: Vec3) -> f32 {
-        self.stops.iter().map(|stop| stop.distance(feet)).fold(f32::INFINITY, f32::min)
+        self.stops
+            .iter()
+            .map(|stop| stop.distance(feet))
+            .fold(f32::INFINITY, f32::min)
     }
 
     /// Whether it survives a slight tremor, and leads to a place from which the tour can go on.
     fn is_sound(&self, player: &Simulation, hop: &Hop) -> bool {
         let here = player.output().stance.feet;
         let survives = |tremor: f32| {
-            let nudged = Posture { yaw: hop.posture.yaw + tremor, pitch: hop.posture.pitch + tremor };
-            nudged.landing(player, here).is_some_and(|near| near.distance(hop.feet) < TREMOR_DRIFT)
+            let nudged = Posture {
+                yaw: hop.posture.yaw + tremor,
+                pitch: hop.posture.pitch + tremor,
+            };
+            nudged
+                .landing(player, here)
+                .is_some_and(|near| near.distance(hop.feet) < TREMOR_DRIFT)
         };
-        let mut onward = self.fan(ONWARD_YAWS).filter_map(|posture| posture.landing(player, hop.feet));
+        let mut onward = self
+            .fan(ONWARD_YAWS)
+            .filter_map(|posture| posture.landing(player, hop.feet));
         survives(-TREMOR)
             && survives(TREMOR)
             && onward.any(|next| next.distance(hop.feet).min(self.novelty(next)) >= NEW_STOP)
@@ -232,17 +267,36 @@ impl Autopilot {
         let here = player.output().stance.feet;
         let mut hops = Vec::new();
         for posture in self.fan(YAWS) {
-            let Some(feet) = posture.landing(player, here) else { continue };
+            let Some(feet) = posture.landing(player, here) else {
+                continue;
+            };
             if feet.distance(here) > SHORTEST_HOP {
                 let novelty = self.novelty(feet);
                 let is_new = novelty >= NEW_STOP;
-                let score = if is_new { appeal(player, posture, feet, novelty) } else { novelty };
-                hops.push(Hop { posture, feet, is_new, score });
+                let score = if is_new {
+                    appeal(player, posture, feet, novelty)
+                } else {
+                    novelty
+                };
+                hops.push(Hop {
+                    posture,
+                    feet,
+                    is_new,
+                    score,
+                });
             }
         }
         hops.sort_by(|a, b| b.score.total_cmp(&a.score));
         let best = hops.first()?;
-        let mut rivals = hops.iter().take_while(|hop| hop.is_new == best.is_new).take(MOST_TESTED);
-        Some(rivals.find(|hop| self.is_sound(player, hop)).unwrap_or(best).posture)
+        let mut rivals = hops
+            .iter()
+            .take_while(|hop| hop.is_new == best.is_new)
+            .take(MOST_TESTED);
+        Some(
+            rivals
+                .find(|hop| self.is_sound(player, hop))
+                .unwrap_or(best)
+                .posture,
+        )
     }
 }

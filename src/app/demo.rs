@@ -31,7 +31,11 @@ impl Showing {
         let judge = real.player().judge();
         let judge = Judge::with_rules(judge.world().clone(), judge.rules().clone());
         let player = Simulation::with_settings(judge, settings, real.player().start());
-        Self { game: Game::new(player, MenuRules::default()), autopilot: Autopilot::default(), stuck_for: 0.0 }
+        Self {
+            game: Game::new(player, MenuRules::default()),
+            autopilot: Autopilot::default(),
+            stuck_for: 0.0,
+        }
     }
 }
 
@@ -45,7 +49,11 @@ pub struct Demo {
 impl Demo {
     /// If it is `asked_for`, it starts without waiting for `exhibit.idle`.
     pub fn new(asked_for: bool) -> Self {
-        Self { showing: None, asked_for, window_idle: 0.0 }
+        Self {
+            showing: None,
+            asked_for,
+            window_idle: 0.0,
+        }
     }
 
     /// `None` while it does not run.
@@ -87,6 +95,10 @@ impl Demo {
         }
         let input = showing.autopilot.steer(showing.game.player(), dt);
         showing.game.step(&input, dt)?;
-        Ok(if was_showing { None } else { Some(DemoChange::Started) })
+        Ok(if was_showing {
+            None
+        } else {
+            Some(DemoChange::Started)
+        })
     }
 }

@@ -31,5 +31,10 @@ pub fn input(settings: &Settings, head: Pose, aiming: Hand, other: Hand) -> Inpu
         Side::Right => (other, aiming),
         Side::Left => (aiming, other),
     };
-    Input { head: Some(head), left, right, ..Input::default() }
+    Input {
+        head: Some(head),
+        left,
+        right,
+        ..Input::default()
+    }
 }

@@ -10,7 +10,10 @@ use crate::player::{Event, Haptic, Input, Output, Simulation, Step};
 use crate::settings::{Changes, Settings};
 use crate::teleport::Judge;
 
-const CLICK: Haptic = Haptic { amplitude: 0.5, seconds: 0.025 };
+const CLICK: Haptic = Haptic {
+    amplitude: 0.5,
+    seconds: 0.025,
+};
 
 /// Something that happened during a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +46,10 @@ pub struct MenuRules {
 
 impl Default for MenuRules {
     fn default() -> Self {
-        Self { layout: &MenuLayout::TODAY, clicks: Clicks::Pointed }
+        Self {
+            layout: &MenuLayout::TODAY,
+            clicks: Clicks::Pointed,
+        }
     }
 }
 
@@ -161,20 +167,24 @@ impl Game {
         }
         self.player.finish_step(&step);
         self.pass_on_events(before_menu);
-        self.hints.observe(&step.input, self.player.output(), step.dt);
+        self.hints
+            .observe(&step.input, self.player.output(), step.dt);
         Ok(())
     }
 
     /// Takes the player's events from the `first` on, and returns how many there have been.
     fn pass_on_events(&mut self, first: usize) -> usize {
         let events = &self.player.output().events;
-        self.events.extend(events[first..].iter().copied().map(GameEvent::Player));
+        self.events
+            .extend(events[first..].iter().copied().map(GameEvent::Player));
         events.len()
     }
 
     fn show_menu(&mut self, menu: Option<MenuPanel>) {
         if self.menu.is_some() != menu.is_some() {
-            self.events.push(GameEvent::Menu { open: menu.is_some() });
+            self.events.push(GameEvent::Menu {
+                open: menu.is_some(),
+            });
             self.buttons.disarm();
         }
         self.menu = menu;
@@ -193,7 +203,8 @@ impl Game {
 
         let mut choices = std::mem::take(&mut self.pending);
         if let Some(menu) = &mut self.menu {
-            // As with the marker, a click goes to the row that was lit before the trigger moved the hand.
+            // As with the marker, a click goes to the row that was lit before the trigger moved the
+            // hand.
             if presses.click
                 && choices.is_empty()
                 && self.rules.clicks == Clicks::Pointed
@@ -201,7 +212,11 @@ impl Game {
             {
                 choices = row.clicked(arrow, self.player.settings());
             }
-            menu.point(if input.focused { input.hand(aiming_hand).aim } else { None });
+            menu.point(if input.focused {
+                input.hand(aiming_hand).aim
+            } else {
+                None
+            });
         }
         for choice in &choices {
             self.carry_out(choice)?;

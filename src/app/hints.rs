@@ -39,7 +39,9 @@ impl Hints {
         for event in &output.events {
             match event {
                 // Without an aim before it, somebody at the keyboard has sent them to an anchor.
-                Event::Teleport(_) if self.was_aiming || input.hand(output.aiming_hand).trigger > 0.0 => {
+                Event::Teleport(_)
+                    if self.was_aiming || input.hand(output.aiming_hand).trigger > 0.0 =>
+                {
                     self.learn(Lesson::Teleport)
                 }
                 Event::Turn(_) => self.learn(Lesson::Turn),
@@ -48,7 +50,10 @@ impl Hints {
             }
         }
         if let Some(aim) = &output.aim {
-            let by_anchor = aim.verdict.outcome.is_ok_and(|landing| landing.facing.is_some());
+            let by_anchor = aim
+                .verdict
+                .outcome
+                .is_ok_and(|landing| landing.facing.is_some());
             if aim.turns && !by_anchor {
                 self.learn(Lesson::Face);
             }

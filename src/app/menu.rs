@@ -34,8 +34,16 @@ impl MenuLayout {
             Row::Hand(&[Side::Right, Side::Left]),
             Row::Seated,
             Row::Vignette,
-            Row::Range(Notches { size: 1.0, least: 4.0, most: 20.0 }),
-            Row::WalkSpeed(Notches { size: 0.5, least: 0.5, most: 10.0 }),
+            Row::Range(Notches {
+                size: 1.0,
+                least: 4.0,
+                most: 20.0,
+            }),
+            Row::WalkSpeed(Notches {
+                size: 0.5,
+                least: 0.5,
+                most: 10.0,
+            }),
             Row::ArcShow(&[ArcShow::Always, ArcShow::Aiming]),
             Row::Undo,
             Row::Restart,
@@ -82,9 +90,17 @@ impl MenuPanel {
         let facing = Pose::looking(head.position, head.yaw(), pitch);
         let body = player.judge().body();
         let mut scale = 1f32;
-        for corner in [(0.0, 0.0), (-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)] {
+        for corner in [
+            (0.0, 0.0),
+            (-1.0, -1.0),
+            (1.0, -1.0),
+            (-1.0, 1.0),
+            (1.0, 1.0),
+        ] {
             let on_panel = (Vec2::from(corner) * layout.clear_square).extend(-layout.distance);
-            if let Some(wall) = body.obstacle_between(head.position, facing.transform_point(on_panel)) {
+            if let Some(wall) =
+                body.obstacle_between(head.position, facing.transform_point(on_panel))
+            {
                 scale = scale.min(wall.t - layout.wall_gap);
             }
         }
@@ -93,8 +109,17 @@ impl MenuPanel {
         // Subtracting first keeps the digits that an inverse would lose far from the origin.
         let world_from_stage = player.output().world_from_stage;
         let back = world_from_stage.rotation.inverse();
-        let pose = Pose::new(back * (middle - world_from_stage.position), back * facing.rotation);
-        Self { layout, pose, scale, hand: None, pointer: None }
+        let pose = Pose::new(
+            back * (middle - world_from_stage.position),
+            back * facing.rotation,
+        );
+        Self {
+            layout,
+            pose,
+            scale,
+            hand: None,
+            pointer: None,
+        }
     }
 
     pub(super) fn point(&mut self, hand: Option<Pose>) {
@@ -117,10 +142,14 @@ impl MenuPanel {
     pub fn hovered(&self) -> Option<(Row, Arrow)> {
         let pointer = self.pointer?;
         let layout = self.layout;
-        let is_under = |&index: &usize| (layout.row_y(index) - pointer.y).abs() <= layout.row_height / 2.0;
+        let is_under =
+            |&index: &usize| (layout.row_y(index) - pointer.y).abs() <= layout.row_height / 2.0;
         let index = (0..layout.rows.len()).find(is_under)?;
         let is_back = (pointer.x - layout.back_arrow).abs() <= layout.arrow_reach;
-        Some((layout.rows[index], if is_back { Arrow::Back } else { Arrow::Forward }))
+        Some((
+            layout.rows[index],
+            if is_back { Arrow::Back } else { Arrow::Forward },
+        ))
     }
 }
 
@@ -140,7 +169,11 @@ pub struct MenuButtons {
 impl MenuButtons {
     /// Play begins with everything at rest, so a script's first line can open the menu.
     pub fn at_rest() -> Self {
-        Self { toggles: [Button::Up; 2], trigger: Button::Up, aiming_hand: None }
+        Self {
+            toggles: [Button::Up; 2],
+            trigger: Button::Up,
+            aiming_hand: None,
+        }
     }
 
     /// Forgets what is held, so that it must be released before it acts.

@@ -57,7 +57,11 @@ pub enum Row {
 
 fn cycle<T: Copy + PartialEq>(value: &mut T, order: &[T], arrow: Arrow) {
     let at = order.iter().position(|choice| choice == value).unwrap_or(0);
-    let step = if arrow == Arrow::Forward { 1 } else { order.len() - 1 };
+    let step = if arrow == Arrow::Forward {
+        1
+    } else {
+        order.len() - 1
+    };
     *value = order[(at + step) % order.len()];
 }
 
@@ -93,7 +97,10 @@ impl Row {
             Self::Hand(_) => settings.controls.hand.word().into(),
             Self::Seated => switch(settings.comfort.seated).into(),
             Self::Vignette => switch(settings.comfort.vignette).into(),
-            Self::Range(_) => format!("{:.0} m", arc_range(settings).min(settings.teleport.max_distance)),
+            Self::Range(_) => format!(
+                "{:.0} m",
+                arc_range(settings).min(settings.teleport.max_distance)
+            ),
             Self::WalkSpeed(_) => format!("{:.1} m/s", settings.walk.speed),
             Self::ArcShow(_) => settings.arc.show.word().into(),
             Self::Undo | Self::Restart | Self::Quit | Self::Close => return None,
@@ -132,7 +139,8 @@ impl Row {
                 new.arc.speed = notches.next(new.arc.speed, arrow);
                 // A faster arc that the distance limit then refuses would be no more range.
                 if arrow == Arrow::Forward {
-                    new.teleport.max_distance = new.teleport.max_distance.max(arc_range(&new).ceil());
+                    new.teleport.max_distance =
+                        new.teleport.max_distance.max(arc_range(&new).ceil());
                 }
                 "arc.speed"
             }

@@ -2,7 +2,9 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Arrow, Autopilot, Clicks, Game, GameEvent, Lesson, MenuChoice, MenuLayout, MenuRules, Row};
+use super::{
+    Arrow, Autopilot, Clicks, Game, GameEvent, Lesson, MenuChoice, MenuLayout, MenuRules, Row,
+};
 use crate::level::{Level, LoadOptions, Place};
 use crate::math::Pose;
 use crate::player::{Event, Input, Simulation};
@@ -14,7 +16,10 @@ const FRAME: f32 = 1.0 / 90.0;
 
 pub fn in_courtyard() -> Game {
     let world = World::new(&Level::built_in(&LoadOptions::default()).unwrap());
-    Game::new(Simulation::new(world, Settings::default()).unwrap(), MenuRules::default())
+    Game::new(
+        Simulation::new(world, Settings::default()).unwrap(),
+        MenuRules::default(),
+    )
 }
 
 struct Tester {
@@ -28,8 +33,13 @@ impl Tester {
         let corners = [(-20.0, -20.0), (-20.0, 20.0), (20.0, 20.0), (20.0, -20.0)];
         let floor = corners.map(|(x, z)| Vec3::new(x, 0.0, z));
         let world = World::from_triangles(&floor, &[[0, 1, 2], [0, 2, 3]]).unwrap();
-        let player = Simulation::starting_at(Judge::new(world, settings).unwrap(), Place::default());
-        let mut tester = Self { game: Game::new(player, rules), input: Input::default(), events: Vec::new() };
+        let player =
+            Simulation::starting_at(Judge::new(world, settings).unwrap(), Place::default());
+        let mut tester = Self {
+            game: Game::new(player, rules),
+            input: Input::default(),
+            events: Vec::new(),
+        };
         tester.hold(0.2);
         tester.events.clear();
         tester
@@ -64,8 +74,16 @@ impl Tester {
 
     fn click(&mut self, label: &str, arrow: Arrow) {
         let layout = &MenuLayout::TODAY;
-        let index = layout.rows.iter().position(|row| row.label() == label).unwrap();
-        let x = if arrow == Arrow::Back { layout.back_arrow } else { 0.3 };
+        let index = layout
+            .rows
+            .iter()
+            .position(|row| row.label() == label)
+            .unwrap();
+        let x = if arrow == Arrow::Back {
+            layout.back_arrow
+        } else {
+            0.3
+        };
         let hand = Pose::looking(Vec3::new(x, 1.7 + layout.row_y(index), 0.0), 0.0, 0.0);
         self.input.left.aim = Some(hand);
         self.input.right.aim = Some(hand);
@@ -103,11 +121,18 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ("Show the arc", "arc.show", "aiming", "aiming"),
     ];
     let has_value = |row: &&Row| row.value(&Settings::default()).is_some();
-    let in_menu = MenuLayout::TODAY.rows.iter().filter(has_value).map(|row| row.label());
+    let in_menu = MenuLayout::TODAY
+        .rows
+        .iter()
+        .filter(has_value)
+        .map(|row| row.label());
     assert_eq!(Vec::from_iter(in_menu), rows.map(|row| row.0));
 
     for (label, key, forward, back) in rows {
-        for (arrow, value, opposite) in [(Arrow::Forward, forward, Arrow::Back), (Arrow::Back, back, Arrow::Forward)] {
+        for (arrow, value, opposite) in [
+            (Arrow::Forward, forward, Arrow::Back),
+            (Arrow::Back, back, Arrow::Forward),
+        ] {
             let mut tester = Tester::plain();
             tester.toggle_menu();
             tester.click(label, arrow);
@@ -130,7 +155,11 @@ fn every_button_acts_and_closes_the_menu() {
         ("Close menu", "Menu", 2),
     ];
     let is_button = |row: &&Row| row.value(&Settings::default()).is_none();
-    let in_menu = MenuLayout::TODAY.rows.iter().filter(is_button).map(|row| row.label());
+    let in_menu = MenuLayout::TODAY
+        .rows
+        .iter()
+        .filter(is_button)
+        .map(|row| row.label());
     assert_eq!(Vec::from_iter(in_menu), rows.map(|row| row.0));
 
     for (label, story, hops) in rows {
@@ -144,7 +173,10 @@ fn every_button_acts_and_closes_the_menu() {
             tester.toggle_menu();
             assert_eq!(tester.story(), "Teleport Teleport Menu");
             tester.click(label, arrow);
-            assert_eq!((tester.story().as_str(), tester.feet()), (story, trail[hops]));
+            assert_eq!(
+                (tester.story().as_str(), tester.feet()),
+                (story, trail[hops])
+            );
             assert!(tester.game.menu().is_none());
         }
     }
@@ -159,7 +191,14 @@ fn more_range_raises_the_distance_limit_and_numbers_stop_at_their_ends() {
         tester.click("Walking speed", Arrow::Back);
     }
     let settings = tester.game.settings();
-    assert_eq!((settings.arc.speed, settings.teleport.max_distance, settings.walk.speed), (20.0, 41.0, 0.5));
+    assert_eq!(
+        (
+            settings.arc.speed,
+            settings.teleport.max_distance,
+            settings.walk.speed
+        ),
+        (20.0, 41.0, 0.5)
+    );
 }
 
 #[test]
@@ -170,21 +209,32 @@ fn an_open_menu_takes_the_hands_and_what_is_held_at_its_close_does_nothing() {
     tester.input.right.stick = Vec2::X;
     tester.input.right.trigger = 1.0;
     tester.hold(0.5);
-    assert!(tester.game.output().aim.is_none() && tester.game.output().hands[Side::Right.index()].is_some());
+    assert!(
+        tester.game.output().aim.is_none()
+            && tester.game.output().hands[Side::Right.index()].is_some()
+    );
     tester.input.left.stick = Vec2::ZERO;
     tester.toggle_menu();
     tester.hold(0.5);
-    assert_eq!((tester.story().as_str(), tester.feet()), ("Menu Menu", Vec3::ZERO));
+    assert_eq!(
+        (tester.story().as_str(), tester.feet()),
+        ("Menu Menu", Vec3::ZERO)
+    );
 }
 
 #[test]
 fn in_a_recording_only_what_was_chosen_acts() {
-    let rules = MenuRules { clicks: Clicks::Recorded, ..MenuRules::default() };
+    let rules = MenuRules {
+        clicks: Clicks::Recorded,
+        ..MenuRules::default()
+    };
     let mut tester = Tester::new(Settings::default(), rules);
     tester.toggle_menu();
     tester.click("Quit", Arrow::Forward);
     assert_eq!(tester.story(), "Menu");
-    tester.game.choose(&[MenuChoice::Restart, MenuChoice::Close]);
+    tester
+        .game
+        .choose(&[MenuChoice::Restart, MenuChoice::Close]);
     tester.hold(0.3);
     assert_eq!(tester.story(), "Menu Spawn");
 }
@@ -200,8 +250,15 @@ fn a_visitors_turn_starts_with_their_first_move_and_ends_at_the_start() {
     assert_eq!(tester.story(), "Teleport");
     assert_eq!(tester.game.hints().opacity(Lesson::Teleport), 0.0);
     tester.hold(10.0);
-    assert_eq!((tester.story().as_str(), tester.feet()), ("Spawn", Vec3::ZERO));
-    assert_eq!(tester.game.hints().opacity(Lesson::Teleport), 1.0, "the next visitor is taught anew");
+    assert_eq!(
+        (tester.story().as_str(), tester.feet()),
+        ("Spawn", Vec3::ZERO)
+    );
+    assert_eq!(
+        tester.game.hints().opacity(Lesson::Teleport),
+        1.0,
+        "the next visitor is taught anew"
+    );
 }
 
 #[test]
@@ -220,7 +277,11 @@ fn each_control_teaches_its_own_lesson_alone() {
         tester.hold(2.0);
         for (lesson, _) in lessons {
             let opacity = tester.game.hints().opacity(lesson);
-            assert_eq!(opacity, f32::from(lesson != learnt), "{lesson:?} after {learnt:?}");
+            assert_eq!(
+                opacity,
+                f32::from(lesson != learnt),
+                "{lesson:?} after {learnt:?}"
+            );
         }
     }
 }
@@ -233,8 +294,14 @@ fn an_autopilot_that_is_sent_back_before_every_hop_gives_up() {
     game.choose(&[MenuChoice::Restart]);
     let mut autopilot = Autopilot::default();
     for _ in 0..2000 {
-        game.step(&autopilot.steer(game.player(), FRAME), FRAME).unwrap();
-        assert!(!game.events().iter().any(|event| matches!(event, GameEvent::Player(Event::Teleport(_)))));
+        game.step(&autopilot.steer(game.player(), FRAME), FRAME)
+            .unwrap();
+        assert!(
+            !game
+                .events()
+                .iter()
+                .any(|event| matches!(event, GameEvent::Player(Event::Teleport(_))))
+        );
     }
     assert!(autopilot.is_stuck());
 }

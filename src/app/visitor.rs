@@ -20,12 +20,19 @@ pub struct Visitor {
 }
 
 fn has_moved(now: Option<Pose>, then: Option<Pose>) -> bool {
-    let (Some(now), Some(then)) = (now, then) else { return false };
-    now.position.distance(then.position) > STILL_DISTANCE || now.forward().distance(then.forward()) > STILL_ANGLE
+    let (Some(now), Some(then)) = (now, then) else {
+        return false;
+    };
+    now.position.distance(then.position) > STILL_DISTANCE
+        || now.forward().distance(then.forward()) > STILL_ANGLE
 }
 
 fn is_busy(now: &Hand, then: &Hand) -> bool {
-    now.trigger > TOUCHED || now.stick.length() > TOUCHED || now.undo || now.menu || has_moved(now.aim, then.aim)
+    now.trigger > TOUCHED
+        || now.stick.length() > TOUCHED
+        || now.undo
+        || now.menu
+        || has_moved(now.aim, then.aim)
 }
 
 impl Visitor {

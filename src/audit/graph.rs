@@ -19,14 +19,21 @@ fn spread(links: &BTreeSet<(u32, u32)>, known: &mut BTreeSet<u32>, from: u32) {
     let mut open = vec![from];
     while let Some(region) = open.pop() {
         if known.insert(region) {
-            open.extend(links.range((region, 0)..=(region, u32::MAX)).map(|&(_, to)| to));
+            open.extend(
+                links
+                    .range((region, 0)..=(region, u32::MAX))
+                    .map(|&(_, to)| to),
+            );
         }
     }
 }
 
 impl Graph {
     pub fn new(regions: Vec<u32>) -> Self {
-        Self { regions, ..Self::default() }
+        Self {
+            regions,
+            ..Self::default()
+        }
     }
 
     pub fn start_in(&mut self, region: u32) {

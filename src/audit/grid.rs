@@ -60,7 +60,9 @@ fn storeys(body: &Body, top: Vec3) -> Vec<Hit> {
     for offset in BESIDE {
         for beside in body.storeys(top + offset) {
             let point = top.with_y(beside.point.y);
-            let is_new = storeys.iter().all(|known| (known.point.y - point.y).abs() > SAME_STOREY);
+            let is_new = storeys
+                .iter()
+                .all(|known| (known.point.y - point.y).abs() > SAME_STOREY);
             if is_new && footing::is_firm(body, point, beside.normal) {
                 storeys.push(Hit { point, ..beside });
             }
@@ -81,7 +83,10 @@ fn column(body: &Body, top: Vec3, size: f32) -> Vec<Cell> {
         if is_covered || body.is_on_the_sky(&ground) || !body.fits(feet) {
             continue;
         }
-        let wider = Capsule { radius: body.radius + 0.5 * size, ..body.capsule(feet + Vec3::Y * 0.5 * size) };
+        let wider = Capsule {
+            radius: body.radius + 0.5 * size,
+            ..body.capsule(feet + Vec3::Y * 0.5 * size)
+        };
         let has_footing = footing::is_firm(body, feet, ground.normal);
         cells.push(Cell {
             feet,
@@ -97,14 +102,19 @@ fn column(body: &Body, top: Vec3, size: f32) -> Vec<Cell> {
 impl Grid {
     /// A grid round the start, without cells until it is [sampled](Self::sample).
     pub fn new(body: &Body, settings: &AuditSettings, start: Option<Place>) -> Result<Self> {
-        let AuditSettings { cell: size, radius, .. } = *settings;
+        let AuditSettings {
+            cell: size, radius, ..
+        } = *settings;
         let mut bounds = body.world.bounds;
         if bounds.is_empty() {
             bounds = Bounds::of([Vec3::ZERO]);
         }
         let centre = start.map_or(bounds.centre(), |start| start.feet).xz();
-        let corner = (bounds.min.xz().max(centre - radius) / size).floor() * size + OFF_THE_GRID * size;
-        let span = ((bounds.max.xz().min(centre + radius) - corner) / size).ceil().max(Vec2::ONE);
+        let corner =
+            (bounds.min.xz().max(centre - radius) / size).floor() * size + OFF_THE_GRID * size;
+        let span = ((bounds.max.xz().min(centre + radius) - corner) / size)
+            .ceil()
+            .max(Vec2::ONE);
         if span.x * span.y > MOST_COLUMNS {
             return Err(Error::input(
                 format!("the audit would need {} by {} cells", span.x, span.y),
@@ -141,7 +151,9 @@ impl Grid {
     }
 
     pub fn sample(&mut self, body: &Body, progress: &Progress) -> Result<()> {
-        let rows = (0..self.columns.y).into_par_iter().map(|z| self.row(body, z, progress));
+        let rows = (0..self.columns.y)
+            .into_par_iter()
+            .map(|z| self.row(body, z, progress));
         for (cells, counts) in rows.collect::<Result<Vec<_>>>()? {
             let mut end = self.cells.len() as u32;
             for count in counts {
@@ -181,8 +193,13 @@ impl Grid {
         }
         let feet_of = |cell: usize| self.cells[cell].feet;
         near.retain(|&cell| self.may_climb(body, feet_of(cell).y - feet.y));
-        near.sort_by(|&a, &b| feet_of(a).distance(feet).total_cmp(&feet_of(b).distance(feet)));
-        near.into_iter().find(|&cell| can_walk(body, feet, feet_of(cell)))
+        near.sort_by(|&a, &b| {
+            feet_of(a)
+                .distance(feet)
+                .total_cmp(&feet_of(b).distance(feet))
+        });
+        near.into_iter()
+            .find(|&cell| can_walk(body, feet, feet_of(cell)))
     }
 }
 

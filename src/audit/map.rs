@@ -33,7 +33,9 @@ struct Page(RgbImage);
 
 impl Page {
     fn blend(&mut self, at: IVec2, colour: [u8; 3], amount: f32) {
-        let Some(Rgb(pixel)) = self.0.get_pixel_mut_checked(at.x as u32, at.y as u32) else { return };
+        let Some(Rgb(pixel)) = self.0.get_pixel_mut_checked(at.x as u32, at.y as u32) else {
+            return;
+        };
         for (channel, ink) in pixel.iter_mut().zip(colour) {
             let under = f32::from(*channel);
             *channel = (under + (f32::from(ink) - under) * amount) as u8;
@@ -79,15 +81,25 @@ impl Page {
     }
 
     fn scale_bar(&mut self, per_metre: f32) {
-        let round_numbers = (-1..5).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f32.powi(power)));
+        let round_numbers =
+            (-1..5).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f32.powi(power)));
         let fitting = round_numbers.take_while(|metres| metres * per_metre <= LONGEST_SCALE_BAR);
         let metres = fitting.last().unwrap_or(0.1);
         let bar = (metres * per_metre) as i32;
         self.fill(IVec2::new(MARGIN, 2 * MARGIN + 12), IVec2::new(bar, 5), INK);
-        self.text(IVec2::new(MARGIN + bar + 8, 2 * MARGIN + 2), &format!("{metres} m    +X is right, -Z is up"));
+        self.text(
+            IVec2::new(MARGIN + bar + 8, 2 * MARGIN + 2),
+            &format!("{metres} m    +X is right, -Z is up"),
+        );
     }
 
-    fn storey(&mut self, survey: &Survey, judge: &Judge, heights: &RangeInclusive<f32>, title: IVec2) {
+    fn storey(
+        &mut self,
+        survey: &Survey,
+        judge: &Judge,
+        heights: &RangeInclusive<f32>,
+        title: IVec2,
+    ) {
         let grid = &survey.grid;
         let per_cell = pixels_per_cell(survey);
         let on_plan = |feet: Vec3| {
@@ -111,9 +123,13 @@ impl Page {
                 }
             }
         }
-        let anchors = judge.anchors().iter().map(|anchor| (anchor.place.feet, ANCHOR));
+        let anchors = judge
+            .anchors()
+            .iter()
+            .map(|anchor| (anchor.place.feet, ANCHOR));
         for (feet, colour) in anchors.chain(survey.start.map(|start| (start.feet, INK))) {
-            if (low - MARKER_SLACK..=high + MARKER_SLACK).contains(&feet.y) && !grid.is_at_rim(feet) {
+            if (low - MARKER_SLACK..=high + MARKER_SLACK).contains(&feet.y) && !grid.is_at_rim(feet)
+            {
                 self.dot(on_plan(feet), colour);
             }
         }
@@ -130,9 +146,15 @@ fn pixels_per_cell(survey: &Survey) -> f32 {
 
 /// Bands of height, each too thin for one floor to be over another unless the level is very tall.
 fn storeys(survey: &Survey, body_height: f32) -> Vec<RangeInclusive<f32>> {
-    let mut heights: Vec<f32> = survey.findings().map(|finding| finding.cell.feet.y).collect();
+    let mut heights: Vec<f32> = survey
+        .findings()
+        .map(|finding| finding.cell.feet.y)
+        .collect();
     heights.sort_by(f32::total_cmp);
-    let whole = heights.last().zip(heights.first()).map_or(0.0, |(top, bottom)| top - bottom);
+    let whole = heights
+        .last()
+        .zip(heights.first())
+        .map_or(0.0, |(top, bottom)| top - bottom);
     let thickness = (STOREY_IN_BODIES * body_height).max(whole / MOST_STOREYS as f32 + BAND_SLACK);
     let mut bands: Vec<RangeInclusive<f32>> = Vec::new();
     for height in heights {
@@ -153,11 +175,16 @@ pub fn draw(survey: &Survey, judge: &Judge) -> RgbImage {
     let down = bands.len().div_ceil(across as usize) as i32;
     let size = panel * IVec2::new(across, down) + IVec2::new(MARGIN, 4 * MARGIN + 10);
 
-    let mut page = Page(RgbImage::from_pixel(size.x.max(LEGEND_WIDTH) as u32, size.y as u32, Rgb(PAPER)));
+    let mut page = Page(RgbImage::from_pixel(
+        size.x.max(LEGEND_WIDTH) as u32,
+        size.y as u32,
+        Rgb(PAPER),
+    ));
     page.legend();
     page.scale_bar(per_cell / survey.grid.size);
     for (index, band) in (0..).zip(&bands) {
-        let title = IVec2::new(MARGIN, 4 * MARGIN) + panel * IVec2::new(index % across, index / across);
+        let title =
+            IVec2::new(MARGIN, 4 * MARGIN) + panel * IVec2::new(index % across, index / across);
         page.storey(survey, judge, band, title);
     }
     page.0

@@ -79,7 +79,8 @@ pub struct Survey {
     pub(super) grid: Grid,
     pub(super) start: Option<Place>,
     regions: Vec<u32>,
-    /// For each cell. `None` for floor that does not count: inside a solid, or too narrow to stand on.
+    /// For each cell. `None` for floor that does not count: inside a solid, or too narrow to stand
+    /// on.
     statuses: Vec<Option<Status>>,
 }
 
@@ -97,24 +98,41 @@ fn statuses(
             firm.insert(region);
         }
     }
-    let inside_out = start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
+    let inside_out =
+        start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
     let status = |(cell, region): (&Cell, &u32)| {
         if graph.is_reached(*region) {
-            return Some(if graph.leads_home(*region) { Status::Reachable } else { Status::Trapped });
+            return Some(if graph.leads_home(*region) {
+                Status::Reachable
+            } else {
+                Status::Trapped
+            });
         }
-        if progress.is_cancelled() || !firm.contains(region) || Surroundings::of(&body, cell.feet).is_buried(inside_out)
+        if progress.is_cancelled()
+            || !firm.contains(region)
+            || Surroundings::of(&body, cell.feet).is_buried(inside_out)
         {
             return None;
         }
         Some(Status::Unreachable)
     };
-    let statuses = grid.cells.par_iter().zip(&graph.regions).map(status).collect();
+    let statuses = grid
+        .cells
+        .par_iter()
+        .zip(&graph.regions)
+        .map(status)
+        .collect();
     progress.go_on()?;
     Ok(statuses)
 }
 
 impl Survey {
-    pub fn run(judge: &Judge, settings: &AuditSettings, start: Option<Place>, progress: &Progress) -> Result<Self> {
+    pub fn run(
+        judge: &Judge,
+        settings: &AuditSettings,
+        start: Option<Place>,
+        progress: &Progress,
+    ) -> Result<Self> {
         let body = judge.body();
         let mut grid = Grid::new(&body, settings, start)?;
         progress.expect(PHASES * grid.columns.y as usize);
@@ -125,18 +143,32 @@ impl Survey {
             throws::flood(judge, &grid, &mut graph, progress)?;
         }
         let statuses = statuses(judge, &grid, &graph, start, progress)?;
-        log::debug!("audited {} cells in {} columns", grid.cells.len(), grid.columns);
-        Ok(Self { grid, start, regions: graph.regions, statuses })
+        log::debug!(
+            "audited {} cells in {} columns",
+            grid.cells.len(),
+            grid.columns
+        );
+        Ok(Self {
+            grid,
+            start,
+            regions: graph.regions,
+            statuses,
+        })
     }
 
     pub(super) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
         (0..self.statuses.len()).filter_map(|index| {
-            Some(Finding { cell: &self.grid.cells[index], status: self.statuses[index]?, region: self.regions[index] })
+            Some(Finding {
+                cell: &self.grid.cells[index],
+                status: self.statuses[index]?,
+                region: self.regions[index],
+            })
         })
     }
 
     fn with_status(&self, status: Status) -> impl Iterator<Item = Finding<'_>> {
-        self.findings().filter(move |finding| finding.status == status)
+        self.findings()
+            .filter(move |finding| finding.status == status)
     }
 
     fn area_of(&self, cells: usize) -> f32 {
@@ -152,7 +184,10 @@ impl Survey {
             let places = region.iter().map(|finding| finding.cell.feet);
             let middle = places.clone().sum::<Vec3>() / region.len() as f32;
             let nearest = places.min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
-            traps.push(Trap { at: nearest.unwrap_or(middle), m2: self.area_of(region.len()) });
+            traps.push(Trap {
+                at: nearest.unwrap_or(middle),
+                m2: self.area_of(region.len()),
+            });
         }
         traps.sort_by(|a, b| b.m2.total_cmp(&a.m2));
         traps
@@ -162,21 +197,30 @@ impl Survey {
         if !anchor.is_usable() {
             return false;
         }
-        let Some(cell) = self.grid.cell_at(&judge.body(), anchor.place.feet) else { return false };
-        matches!(self.statuses[cell], Some(Status::Reachable | Status::Trapped))
+        let Some(cell) = self.grid.cell_at(&judge.body(), anchor.place.feet) else {
+            return false;
+        };
+        matches!(
+            self.statuses[cell],
+            Some(Status::Reachable | Status::Trapped)
+        )
     }
 
     pub fn report(&self, judge: &Judge) -> AuditReport {
         let area = |status| self.area_of(self.with_status(status).count());
-        let anchor =
-            |anchor: &Anchor| AnchorReport { name: anchor.name.clone(), reachable: self.reaches(judge, anchor) };
+        let anchor = |anchor: &Anchor| AnchorReport {
+            name: anchor.name.clone(),
+            reachable: self.reaches(judge, anchor),
+        };
         AuditReport {
             reachable_m2: area(Status::Reachable) + area(Status::Trapped),
             trapped_m2: area(Status::Trapped),
             unreachable_m2: area(Status::Unreachable),
             traps: self.traps(),
             anchors: judge.anchors().iter().map(anchor).collect(),
-            stopped_at_radius: self.findings().any(|finding| self.grid.is_at_rim(finding.cell.feet)),
+            stopped_at_radius: self
+                .findings()
+                .any(|finding| self.grid.is_at_rim(finding.cell.feet)),
         }
     }
 
@@ -191,10 +235,19 @@ impl Survey {
     pub fn tiles(&self) -> Level {
         let mut tiles = Level::empty();
         for status in [Status::Reachable, Status::Trapped, Status::Unreachable] {
-            let positions: Vec<Vec3> = self.with_status(status).flat_map(|finding| self.tile(finding.cell)).collect();
+            let positions: Vec<Vec3> = self
+                .with_status(status)
+                .flat_map(|finding| self.tile(finding.cell))
+                .collect();
             let firsts = (0..positions.len() as u32).step_by(4);
-            let triangles = firsts.flat_map(|i| [[i, i + 1, i + 2], [i, i + 2, i + 3]]).collect();
-            let linear = Vec3::from(status.colour().map(|channel| (f32::from(channel) / 255.0).powf(GAMMA)));
+            let triangles = firsts
+                .flat_map(|i| [[i, i + 1, i + 2], [i, i + 2, i + 3]])
+                .collect();
+            let linear = Vec3::from(
+                status
+                    .colour()
+                    .map(|channel| (f32::from(channel) / 255.0).powf(GAMMA)),
+            );
             let material = Material {
                 unlit: true,
                 alpha: Alpha::Blend,

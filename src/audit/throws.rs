@@ -18,7 +18,8 @@ use crate::world::Parabola;
 const HAND_HEIGHT: f32 = 1.2;
 /// The side of a tile, and the height of a plot.
 const TILE: f32 = 2.0;
-/// This many plots throw at once, all knowing the same links, so the result doesn't depend on the cores.
+/// This many plots throw at once, all knowing the same links, so the result doesn't depend on the
+/// cores.
 const BATCH: usize = 64;
 /// Of cells that are equally far out, this picks the one in the middle of the edge.
 const TOWARDS_THE_MIDDLE: f32 = 0.01;
@@ -49,21 +50,31 @@ fn tile_of(feet: Vec3) -> IVec2 {
 
 fn outermost(cells: impl Iterator<Item = Vec3> + Clone) -> Vec<Vec3> {
     let middle = cells.clone().sum::<Vec3>() / cells.clone().count() as f32;
-    let best = |score: &dyn Fn(Vec3) -> f32| cells.clone().max_by(|a, b| score(*a).total_cmp(&score(*b)));
+    let best =
+        |score: &dyn Fn(Vec3) -> f32| cells.clone().max_by(|a, b| score(*a).total_cmp(&score(*b)));
     let mut found = Vec::from_iter(best(&|at| -at.distance(middle)));
     for eighth in 0..8 {
         let outward = forward(eighth as f32 * FRAC_PI_4);
-        found.extend(best(&|at| at.dot(outward) - TOWARDS_THE_MIDDLE * at.distance(middle)));
+        found.extend(best(&|at| {
+            at.dot(outward) - TOWARDS_THE_MIDDLE * at.distance(middle)
+        }));
     }
     found
 }
 
-fn plots_by_tile(grid: &Grid, graph: &Graph, progress: &Progress) -> Result<BTreeMap<[i32; 2], Vec<Plot>>> {
+fn plots_by_tile(
+    grid: &Grid,
+    graph: &Graph,
+    progress: &Progress,
+) -> Result<BTreeMap<[i32; 2], Vec<Plot>>> {
     let mut groups: BTreeMap<_, Vec<&Cell>> = BTreeMap::new();
     for (cell, &region) in grid.cells.iter().zip(&graph.regions) {
         progress.go_on()?;
         let storey = (cell.feet.y / TILE).floor() as i32;
-        groups.entry((tile_of(cell.feet).to_array(), region, storey)).or_default().push(cell);
+        groups
+            .entry((tile_of(cell.feet).to_array(), region, storey))
+            .or_default()
+            .push(cell);
     }
     let mut tiles: BTreeMap<_, Vec<Plot>> = BTreeMap::new();
     for ((tile, region, _), cells) in groups {
@@ -86,7 +97,10 @@ fn ballistics(arc: &ArcSettings, offset: Vec3) -> impl Iterator<Item = Vec3> + u
     let far = flat(offset).length().max(NEARLY_NONE);
     let demand = gravity * far * far + 2.0 * offset.y * speed * speed;
     let root = (speed.powi(4) - gravity * demand).sqrt();
-    let rises = [demand / (speed * speed + root), (speed * speed + root) / gravity];
+    let rises = [
+        demand / (speed * speed + root),
+        (speed * speed + root) / gravity,
+    ];
     let possible = rises.into_iter().filter(|rise| rise.is_finite());
     possible.map(move |rise| (direction * far + Vec3::Y * rise).normalize() * speed)
 }
@@ -110,12 +124,18 @@ impl Volley<'_> {
     fn lands_in(&self, feet: Vec3, target: Vec3, velocity: Vec3) -> Option<u32> {
         let rules = self.judge.rules();
         let hand = feet + Vec3::Y * HAND_HEIGHT;
-        let hit = self.judge.first_hit(&Parabola::new(hand, velocity, rules.arc.gravity))?;
+        let hit = self
+            .judge
+            .first_hit(&Parabola::new(hand, velocity, rules.arc.gravity))?;
         if plan_distance(hit.point, target) >= NEAR_MISS || hit.point.y <= target.y - LOW_MISS {
             return None;
         }
         let head = feet + Vec3::Y * rules.body.eye_height();
-        let landing = self.judge.throw_standing(hand, velocity, head, feet.y).outcome.ok()?;
+        let landing = self
+            .judge
+            .throw_standing(hand, velocity, head, feet.y)
+            .outcome
+            .ok()?;
         let cell = self.grid.cell_at(&self.judge.body(), landing.feet)?;
         Some(self.graph.regions[cell])
     }
@@ -126,12 +146,21 @@ impl Volley<'_> {
         let edge = nearest(&source.stands, near_target);
         let onward = flat(near_target - edge).normalize_or_zero();
         let under_edge = near_target - onward * BEFORE_THE_EDGE - Vec3::Y * UNDER_THE_EDGE;
-        for (feet, target) in [(edge, near_target), (source.stands[0], plot.targets[0]), (edge, under_edge)] {
+        for (feet, target) in [
+            (edge, near_target),
+            (source.stands[0], plot.targets[0]),
+            (edge, under_edge),
+        ] {
             if plan_distance(feet, target) > self.range + ASSIST_REACH {
                 continue;
             }
-            for velocity in ballistics(&self.judge.rules().arc, target - feet - Vec3::Y * HAND_HEIGHT) {
-                let Some(region) = self.lands_in(feet, target, velocity) else { continue };
+            for velocity in ballistics(
+                &self.judge.rules().arc,
+                target - feet - Vec3::Y * HAND_HEIGHT,
+            ) {
+                let Some(region) = self.lands_in(feet, target, velocity) else {
+                    continue;
+                };
                 if !found.contains(&region) {
                     found.push(region);
                 }
@@ -143,7 +172,10 @@ impl Volley<'_> {
     }
 
     fn is_worth_a_throw(&self, source: &Plot, plot: &Plot, found: &[u32]) -> bool {
-        if plot.targets.is_empty() || found.contains(&plot.region) || !self.graph.needs(source.region, plot.region) {
+        if plot.targets.is_empty()
+            || found.contains(&plot.region)
+            || !self.graph.needs(source.region, plot.region)
+        {
             return false;
         }
         let has_way_home = found.iter().any(|&region| self.graph.leads_home(region));
@@ -172,21 +204,35 @@ impl Volley<'_> {
 pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress) -> Result<()> {
     let rules = judge.rules();
     let longest_flight = rules.arc.speed * rules.arc.max_flight;
-    let range = rules.teleport.max_distance.min(longest_flight).min(2.0 * grid.radius);
+    let range = rules
+        .teleport
+        .max_distance
+        .min(longest_flight)
+        .min(2.0 * grid.radius);
     let tiles = plots_by_tile(grid, graph, progress)?;
     let mut waiting: Vec<&Plot> = tiles.values().flatten().collect();
     let total = waiting.len();
     let mut thrown = 0;
     let mut rows_shown = 0;
     loop {
-        let ready: Vec<&Plot> = waiting.extract_if(.., |plot| graph.is_reached(plot.region)).collect();
+        let ready: Vec<&Plot> = waiting
+            .extract_if(.., |plot| graph.is_reached(plot.region))
+            .collect();
         if ready.is_empty() {
             return Ok(());
         }
         for batch in ready.chunks(BATCH) {
             progress.go_on()?;
-            let volley = Volley { judge, grid, graph, tiles: &tiles, range };
-            let landed = batch.par_iter().map(|plot| volley.throw_from(plot, progress));
+            let volley = Volley {
+                judge,
+                grid,
+                graph,
+                tiles: &tiles,
+                range,
+            };
+            let landed = batch
+                .par_iter()
+                .map(|plot| volley.throw_from(plot, progress));
             for (plot, regions) in batch.iter().zip(landed.collect::<Result<Vec<_>>>()?) {
                 for region in regions {
                     graph.link(plot.region, region);

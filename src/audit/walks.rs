@@ -31,8 +31,10 @@ struct Moves {
 fn leads_to(body: &Body, grid: &Grid, here: &Cell, there: &Cell) -> bool {
     let rise = there.feet.y - here.feet.y;
     let is_plain = |cell: &Cell| cell.is_roomy && cell.has_footing;
-    let is_open =
-        is_plain(here) && is_plain(there) && rise.abs() < 0.5 * grid.size && grid.size <= LARGEST_SPANNED_CELL;
+    let is_open = is_plain(here)
+        && is_plain(there)
+        && rise.abs() < 0.5 * grid.size
+        && grid.size <= LARGEST_SPANNED_CELL;
     is_open || grid.may_climb(body, rise) && can_walk(body, here.feet, there.feet)
 }
 
@@ -52,7 +54,10 @@ fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<usize> {
         walker.walk(body, way);
     }
     for _ in 0..MOST_FALL_STEPS {
-        if walker.ground.is_some() || walker.wedge.is_some() || walker.feet.y < body.world_bottom() - PAST_THE_BOUNDS {
+        if walker.ground.is_some()
+            || walker.wedge.is_some()
+            || walker.feet.y < body.world_bottom() - PAST_THE_BOUNDS
+        {
             break;
         }
         walker.fall(body, FALL_STEP);
@@ -70,7 +75,8 @@ fn moves_from_row(body: &Body, grid: &Grid, z: i32, progress: &Progress) -> Resu
             for from in grid.cells_in(column) {
                 let here = &grid.cells[from];
                 let mut neighbours = grid.cells_in(column + step);
-                if let Some(to) = neighbours.find(|&to| leads_to(body, grid, here, &grid.cells[to])) {
+                if let Some(to) = neighbours.find(|&to| leads_to(body, grid, here, &grid.cells[to]))
+                {
                     moves.walks.push((from as u32, to as u32));
                 } else if !grid.is_at_rim(here.feet)
                     && let Some(to) = stumble(body, grid, here.feet, step)
@@ -95,7 +101,9 @@ fn root(parents: &mut [u32], mut cell: u32) -> u32 {
 }
 
 pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<Graph> {
-    let rows = (0..grid.columns.y).into_par_iter().map(|z| moves_from_row(body, grid, z, progress));
+    let rows = (0..grid.columns.y)
+        .into_par_iter()
+        .map(|z| moves_from_row(body, grid, z, progress));
     let mut walks = Vec::new();
     let mut one_way = Vec::new();
     for row in rows.collect::<Result<Vec<_>>>()? {

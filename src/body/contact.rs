@@ -23,7 +23,12 @@ pub struct Contact {
 impl Contact {
     /// A contact from its parts.
     pub fn new(point: Vec3, normal: Vec3, node: NodeId, layer: LayerMask) -> Self {
-        Self { point, normal, node, layer }
+        Self {
+            point,
+            normal,
+            node,
+            layer,
+        }
     }
 }
 
@@ -60,16 +65,30 @@ pub struct ContactDetector {
 }
 
 impl ContactDetector {
-    /// Contact begins when the filtered level rises to `upper`, and ends when it falls to `lower`. The ranges are
-    /// those of the settings `contact.cutoff_hz`, `contact.upper` and `contact.lower`.
+    /// Contact begins when the filtered level rises to `upper`, and ends when it falls to `lower`.
+    /// The ranges are those of the settings `contact.cutoff_hz`, `contact.upper` and
+    /// `contact.lower`.
     pub fn new(cutoff_hz: f32, upper: f32, lower: f32) -> Result<Self, Error> {
-        let settings = Settings { contact: ContactSettings { cutoff_hz, upper, lower }, ..Settings::default() };
+        let settings = Settings {
+            contact: ContactSettings {
+                cutoff_hz,
+                upper,
+                lower,
+            },
+            ..Settings::default()
+        };
         settings.check()?;
         Ok(Self::with(&settings.contact))
     }
 
     pub(crate) fn with(settings: &ContactSettings) -> Self {
-        Self { settings: settings.clone(), layers: LayerMask::ALL, level: 0.0, touching: false, latest: None }
+        Self {
+            settings: settings.clone(),
+            layers: LayerMask::ALL,
+            level: 0.0,
+            touching: false,
+            latest: None,
+        }
     }
 
     pub(crate) fn retune(&mut self, settings: &ContactSettings) {
@@ -81,17 +100,25 @@ impl ContactDetector {
         Self { layers, ..self }
     }
 
-    /// Takes the raw contact of the last `dt` seconds. Returns the phase with the latest contact that counted, or
-    /// `None` while there is no contact.
+    /// Takes the raw contact of the last `dt` seconds. Returns the phase with the latest contact
+    /// that counted, or `None` while there is no contact.
     pub fn update(&mut self, raw: Option<Contact>, dt: f32) -> Option<(Phase, Contact)> {
         let raw = raw.filter(|contact| self.layers.intersects(contact.layer));
         self.latest = raw.or(self.latest);
-        let ContactSettings { cutoff_hz, upper, lower } = self.settings;
+        let ContactSettings {
+            cutoff_hz,
+            upper,
+            lower,
+        } = self.settings;
         let target = f32::from(raw.is_some());
         let kept = (-std::f32::consts::TAU * cutoff_hz * dt.max(0.0)).exp();
         self.level = target + (self.level - target) * kept;
         let was_touching = self.touching;
-        self.touching = if was_touching { self.level > lower } else { self.level >= upper };
+        self.touching = if was_touching {
+            self.level > lower
+        } else {
+            self.level >= upper
+        };
         let phase = match (was_touching, self.touching) {
             (false, false) => return None,
             (false, true) => Phase::Enter,

@@ -36,11 +36,15 @@ struct Samples {
 }
 
 static SAMPLES: LazyLock<Samples> = LazyLock::new(|| {
-    let mut samples = Samples { xs: [0.0; SAMPLE_COUNT], zs: [0.0; SAMPLE_COUNT] };
+    let mut samples = Samples {
+        xs: [0.0; SAMPLE_COUNT],
+        zs: [0.0; SAMPLE_COUNT],
+    };
     let mut next = 0;
     for (radius, count) in SAMPLE_RINGS {
         for index in 0..count {
-            let point = Vec2::from_angle(index as f32 / count as f32 * TAU) * (radius * FOOT_RADIUS);
+            let point =
+                Vec2::from_angle(index as f32 / count as f32 * TAU) * (radius * FOOT_RADIUS);
             samples.xs[next] = point.x;
             samples.zs[next] = point.y;
             next += 1;
@@ -59,7 +63,11 @@ fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> 
         for HalfPlane { inward, offset } in patch.sides {
             for ((depth, x), z) in depths.iter_mut().zip(xs).zip(zs) {
                 let from_side = inward.x * x + inward.y * z + offset;
-                *depth = if from_side < *depth { from_side } else { *depth };
+                *depth = if from_side < *depth {
+                    from_side
+                } else {
+                    *depth
+                };
             }
         }
         let mut outside = 0;
@@ -69,18 +77,28 @@ fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> 
         bare &= outside;
         bare != 0
     });
-    (0..SAMPLE_COUNT).filter(move |index| bare >> index & 1 == 1).map(|index| Vec2::new(xs[index], zs[index]))
+    (0..SAMPLE_COUNT)
+        .filter(move |index| bare >> index & 1 == 1)
+        .map(|index| Vec2::new(xs[index], zs[index]))
 }
 
 /// The nearest ground, if the slab's centre is over it or over a narrow gap in it.
 pub fn bridged(body: &Body, slab: &Slab) -> Option<Spot> {
     let (near_side, way) = slab.nearest_ground(body, WIDEST_GAP / 2.0)?;
-    let Some(across) = (-way).try_normalize() else { return Some(near_side) };
+    let Some(across) = (-way).try_normalize() else {
+        return Some(near_side);
+    };
     let rest = WIDEST_GAP - way.length();
     let has_no_far_side = slab.all_patches(body, rest, |patch| {
-        patch.clip(Vec2::ZERO, across, None).is_none_or(|(first, last)| first > rest || last < 0.0)
+        patch
+            .clip(Vec2::ZERO, across, None)
+            .is_none_or(|(first, last)| first > rest || last < 0.0)
     });
-    if has_no_far_side { None } else { Some(near_side) }
+    if has_no_far_side {
+        None
+    } else {
+        Some(near_side)
+    }
 }
 
 /// Whether ground with this normal reaches under the whole foot.
@@ -93,8 +111,13 @@ pub fn is_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
 /// which on a small, dense model can be all of them.
 pub fn may_be_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
     let slab = Slab::about(point, normal, UNEVENNESS);
-    let is_bare = |way: Vec2| slab.moved(way * FOOT_RADIUS).all_patches(body, WIDEST_GAP / 2.0, |_| false);
-    ![Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y].into_iter().any(is_bare)
+    let is_bare = |way: Vec2| {
+        slab.moved(way * FOOT_RADIUS)
+            .all_patches(body, WIDEST_GAP / 2.0, |_| false)
+    };
+    ![Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y]
+        .into_iter()
+        .any(is_bare)
 }
 
 /// Whether the body fits on ground that was hit, and has footing there.
@@ -106,7 +129,8 @@ pub fn can_stand(body: &Body, ground: &Hit) -> bool {
 pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
     let slab = Slab::about(point, normal, UNEVENNESS);
     let overhang: Vec2 = bare_samples(body, &slab).sum();
-    // The samples give the direction only roughly. From the middle of the overhang, the edge gives it exactly.
+    // The samples give the direction only roughly. From the middle of the overhang, the edge gives
+    // it exactly.
     let outside = slab.moved(overhang.normalize_or_zero() * FOOT_RADIUS);
     match outside.nearest_ground(body, EDGE_REACH) {
         Some((_, way)) => way.normalize_or(-overhang),
@@ -116,15 +140,24 @@ pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
 
 /// The ground under `feet`, from `above` over them to `below` under them. A narrow gap carries too.
 pub fn support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<Spot> {
-    let direct = body.ground_at(feet, above + PROBE_MARGIN, below + PROBE_MARGIN).map(Spot::from);
+    let direct = body
+        .ground_at(feet, above + PROBE_MARGIN, below + PROBE_MARGIN)
+        .map(Spot::from);
     // A grating only counts if it is clearly over the ground that was found.
     let depth = direct.map_or(below, |ground| feet.y - ground.point.y - GRATING_UNEVENNESS);
     if direct.is_some() && depth < 0.0 {
         return direct;
     }
-    let slab = Slab { above, below: depth, ..Slab::about(feet, Vec3::Y, 0.0) };
+    let slab = Slab {
+        above,
+        below: depth,
+        ..Slab::about(feet, Vec3::Y, 0.0)
+    };
     match bridged(body, &slab) {
-        Some(side) => Some(Spot { point: feet.with_y(side.point.y), ..side }),
+        Some(side) => Some(Spot {
+            point: feet.with_y(side.point.y),
+            ..side
+        }),
         None => direct,
     }
 }
@@ -151,7 +184,11 @@ mod tests {
             let world = floors_apart(gap);
             let body = Body::new(&world, &BodySettings::default(), Passage::Solid);
             assert_eq!(is_firm(&body, Vec3::ZERO, Vec3::Y), carries, "{gap}");
-            assert_eq!(support(&body, Vec3::ZERO, 0.1, 0.1).is_some(), carries, "{gap}");
+            assert_eq!(
+                support(&body, Vec3::ZERO, 0.1, 0.1).is_some(),
+                carries,
+                "{gap}"
+            );
         }
     }
 

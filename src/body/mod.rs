@@ -49,15 +49,25 @@ pub struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(world: &'a World, size: &BodySettings, cutout: Passage) -> Self {
-        let cutouts = if cutout == Passage::Pass { Cutouts::Unseen } else { Cutouts::Solid };
+        let cutouts = if cutout == Passage::Pass {
+            Cutouts::Unseen
+        } else {
+            Cutouts::Solid
+        };
         let steepest = (size.max_slope_degrees + SLOPE_ROUNDING).to_radians();
         Self {
             world,
             radius: size.radius,
             height: size.height,
             step: size.step,
-            solid: Filter { cutouts, ..Filter::ALL },
-            ground: Filter { least_normal_y: steepest.cos().min(LEVEL), ..Filter::ALL },
+            solid: Filter {
+                cutouts,
+                ..Filter::ALL
+            },
+            ground: Filter {
+                least_normal_y: steepest.cos().min(LEVEL),
+                ..Filter::ALL
+            },
         }
     }
 
@@ -76,7 +86,9 @@ impl<'a> Body<'a> {
     }
 
     pub fn fits(&self, feet: Vec3) -> bool {
-        self.world.obstacle(self.capsule(feet), self.solid).is_none()
+        self.world
+            .obstacle(self.capsule(feet), self.solid)
+            .is_none()
     }
 
     /// The first solid thing on the straight way.
@@ -90,8 +102,14 @@ impl<'a> Body<'a> {
 
     /// The distance from a point to the nearest solid thing, or `reach` if there is none nearer.
     pub fn clearance(&self, point: Vec3, reach: f32) -> f32 {
-        let ball = Capsule { base: point, length: 0.0, radius: reach };
-        self.world.deepest(ball, self.solid).map_or(reach, |nearest| nearest.distance)
+        let ball = Capsule {
+            base: point,
+            length: 0.0,
+            radius: reach,
+        };
+        self.world
+            .deepest(ball, self.solid)
+            .map_or(reach, |nearest| nearest.distance)
     }
 
     pub fn is_ground(&self, normal: Vec3) -> bool {
@@ -125,7 +143,11 @@ impl<'a> Body<'a> {
 
     /// The first ground on the way down from `above` over `point` to `below` under it.
     pub fn ground_at(&self, point: Vec3, above: f32, below: f32) -> Option<Hit> {
-        self.world.cast_segment(point + Vec3::Y * above, point - Vec3::Y * below, self.ground)
+        self.world.cast_segment(
+            point + Vec3::Y * above,
+            point - Vec3::Y * below,
+            self.ground,
+        )
     }
 
     /// Every ground under `top`, from the highest down.

@@ -1,9 +1,11 @@
-//! Two pieces of walking that are useful alone: moving along a slope, and following a target velocity.
+//! Two pieces of walking that are useful alone: moving along a slope, and following a target
+//! velocity.
 
 use glam::Vec3;
 
-/// Lays a level `wish` onto ground with this `normal`. The result has the wish's heading as seen from above, and
-/// its length. (A plain projection veers downhill on a diagonal, and loses speed.) On a wall it is zero.
+/// Lays a level `wish` onto ground with this `normal`. The result has the wish's heading as seen
+/// from above, and its length. (A plain projection veers downhill on a diagonal, and loses speed.)
+/// On a wall it is zero.
 ///
 /// ```
 /// use arcstep::{along_slope, glam::Vec3};
@@ -12,11 +14,14 @@ use glam::Vec3;
 /// ```
 pub fn along_slope(wish: Vec3, normal: Vec3) -> Vec3 {
     let level = wish.with_y(0.0);
-    level.with_y(-normal.dot(level) / normal.y).normalize_or_zero() * level.length()
+    level
+        .with_y(-normal.dot(level) / normal.y)
+        .normalize_or_zero()
+        * level.length()
 }
 
-/// Accelerates at `response * (target - velocity)`. The equation is solved rather than stepped, so it never
-/// overshoots, and any split of a second into frames gives the same motion.
+/// Accelerates at `response * (target - velocity)`. The equation is solved rather than stepped, so
+/// it never overshoots, and any split of a second into frames gives the same motion.
 ///
 /// ```
 /// use arcstep::{VelocityFollower, glam::Vec3};
@@ -29,9 +34,16 @@ pub struct VelocityFollower {
 }
 
 impl VelocityFollower {
-    /// `response` is per second: 63% of a difference is gone after `1 / response` seconds. Below 0 counts as 0.
+    /// `response` is per second: 63% of a difference is gone after `1 / response` seconds. Below 0
+    /// counts as 0.
     pub fn new(response: f32) -> Self {
-        Self { response: if response > 0.0 { response.min(f32::MAX) } else { 0.0 } }
+        Self {
+            response: if response > 0.0 {
+                response.min(f32::MAX)
+            } else {
+                0.0
+            },
+        }
     }
 
     /// The share of a difference that is gone after `dt`.
@@ -42,13 +54,26 @@ impl VelocityFollower {
     /// The velocity after `dt` seconds, and the distance covered in them.
     pub fn advance(&self, velocity: Vec3, target: Vec3, dt: f32) -> (Vec3, Vec3) {
         let closed = self.closed(dt);
-        let lag = if closed > 0.0 { closed / self.response } else { dt };
-        (target + (velocity - target) * (1.0 - closed), target * dt + (velocity - target) * lag)
+        let lag = if closed > 0.0 {
+            closed / self.response
+        } else {
+            dt
+        };
+        (
+            target + (velocity - target) * (1.0 - closed),
+            target * dt + (velocity - target) * lag,
+        )
     }
 
-    /// The force that does the same to a body of this `mass` when a physics engine holds it for a step of `dt`
-    /// seconds. With a `dt` of 0 it is `mass * response * (target - velocity)`.
+    /// The force that does the same to a body of this `mass` when a physics engine holds it for a
+    /// step of `dt` seconds. With a `dt` of 0 it is `mass * response * (target - velocity)`.
     pub fn force(&self, mass: f32, velocity: Vec3, target: Vec3, dt: f32) -> Vec3 {
-        (target - velocity) * mass * if dt > 0.0 { self.closed(dt) / dt } else { self.response }
+        (target - velocity)
+            * mass
+            * if dt > 0.0 {
+                self.closed(dt) / dt
+            } else {
+                self.response
+            }
     }
 }

@@ -22,14 +22,36 @@ pub struct Spot {
 }
 
 impl From<Hit> for Spot {
-    fn from(Hit { point, normal, node, .. }: Hit) -> Self {
-        Self { point, normal, node }
+    fn from(
+        Hit {
+            point,
+            normal,
+            node,
+            ..
+        }: Hit,
+    ) -> Self {
+        Self {
+            point,
+            normal,
+            node,
+        }
     }
 }
 
 impl From<Nearest> for Spot {
-    fn from(Nearest { point, normal, node, .. }: Nearest) -> Self {
-        Self { point, normal, node }
+    fn from(
+        Nearest {
+            point,
+            normal,
+            node,
+            ..
+        }: Nearest,
+    ) -> Self {
+        Self {
+            point,
+            normal,
+            node,
+        }
     }
 }
 
@@ -49,23 +71,38 @@ fn gradient(normal: Vec3) -> Vec2 {
 
 impl Slab {
     pub fn about(centre: Vec3, normal: Vec3, half_thickness: f32) -> Self {
-        Self { centre, gradient: gradient(normal), above: half_thickness, below: half_thickness }
+        Self {
+            centre,
+            gradient: gradient(normal),
+            above: half_thickness,
+            below: half_thickness,
+        }
     }
 
     pub fn moved(self, by: Vec2) -> Self {
-        Self { centre: self.centre + raised(by, self.gradient.dot(by)), ..self }
+        Self {
+            centre: self.centre + raised(by, self.gradient.dot(by)),
+            ..self
+        }
     }
 
     /// Shows `visit` the ground within `reach` of the centre, until it returns false. Returns
     /// whether it never did.
-    pub(super) fn all_patches(&self, body: &Body, reach: f32, mut visit: impl FnMut(Patch) -> bool) -> bool {
+    pub(super) fn all_patches(
+        &self,
+        body: &Body,
+        reach: f32,
+        mut visit: impl FnMut(Patch) -> bool,
+    ) -> bool {
         let half = Vec3::new(reach, reach * self.gradient.length(), reach);
         let mut region = Bounds::around(self.centre, half).grown(SEARCH_MARGIN);
         region.min.y -= self.below;
         region.max.y += self.above;
-        body.world.all_near(region, body.ground, |corners, collider| {
-            Patch::new(corners, collider, self, body.ground.least_normal_y).is_none_or(&mut visit)
-        })
+        body.world
+            .all_near(region, body.ground, |corners, collider| {
+                Patch::new(corners, collider, self, body.ground.least_normal_y)
+                    .is_none_or(&mut visit)
+            })
     }
 
     /// The ground that is nearest to the centre, as seen from above, and the way to it.
@@ -118,14 +155,28 @@ impl Patch {
         let rounding = f64::from(rounding_near(slab.centre, USUAL_REACH));
         let [ab, bc, ca] = each([(a, b), (b, c), (c, a)], |(from, to)| {
             let inward = (from - to).xz().perp().normalize_or_zero() * front.y.signum();
-            HalfPlane { inward: inward.as_vec2(), offset: (rounding - inward.dot(from.xz())) as f32 }
+            HalfPlane {
+                inward: inward.as_vec2(),
+                offset: (rounding - inward.dot(from.xz())) as f32,
+            }
         });
         let normal = (front * front.y.signum()).as_vec3();
         let height = (front.dot(a) / front.y) as f32;
         let tilt = gradient(normal) - slab.gradient;
-        let top = HalfPlane { inward: -tilt, offset: slab.above - height };
-        let bottom = HalfPlane { inward: tilt, offset: slab.below + height };
-        Some(Self { sides: [ab, bc, ca, top, bottom], normal, height, collider })
+        let top = HalfPlane {
+            inward: -tilt,
+            offset: slab.above - height,
+        };
+        let bottom = HalfPlane {
+            inward: tilt,
+            offset: slab.below + height,
+        };
+        Some(Self {
+            sides: [ab, bc, ca, top, bottom],
+            normal,
+            height,
+            collider,
+        })
     }
 
     /// The stretch of the line `start + along * s` that is on the patch. `skip` is the side that

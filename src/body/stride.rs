@@ -66,7 +66,11 @@ pub fn longest(body: &Body) -> f32 {
 fn pushed_out(mut motion: Vec3, walls: &[Wall], push: Push) -> Vec3 {
     for _ in 0..PUSH_ROUNDS {
         for wall in walls.iter().rev() {
-            let way = if push == Push::Sideways { flat(wall.normal) } else { wall.normal };
+            let way = if push == Push::Sideways {
+                flat(wall.normal)
+            } else {
+                wall.normal
+            };
             let short = wall.least - wall.normal.dot(motion);
             if short > 0.0 {
                 motion += way * (short / way.length_squared().max(LEAST_LEVERAGE));
@@ -81,20 +85,31 @@ fn pushed_out(mut motion: Vec3, walls: &[Wall], push: Push) -> Vec3 {
 pub fn slide(body: &Body, feet: Vec3, motion: Vec3, push: Push) -> Option<Slide> {
     let rest = body.radius + SKIN;
     let rounding = rounding_near(feet, 0.0).min(SKIN / 2.0);
-    let capsule = Capsule { radius: rest - SKIN_GIVE - rounding, ..body.capsule(feet) };
+    let capsule = Capsule {
+        radius: rest - SKIN_GIVE - rounding,
+        ..body.capsule(feet)
+    };
     let mut walls = ArrayVec::<Wall, MOST_WALLS>::new();
     let mut allowed = motion;
     let mut met = None;
     while let Some((travelled, wall)) = body.world.sweep(capsule, allowed, body.solid) {
         met = Some(wall.into());
         let least = rest - wall.distance + wall.normal.dot(travelled);
-        walls.try_push(Wall { normal: wall.normal, least }).ok()?;
+        walls
+            .try_push(Wall {
+                normal: wall.normal,
+                least,
+            })
+            .ok()?;
         allowed = pushed_out(allowed, &walls, push);
         if allowed.length() > motion.length() + MOST_SQUEEZE {
             return None;
         }
     }
-    Some(Slide { feet: feet + allowed, met })
+    Some(Slide {
+        feet: feet + allowed,
+        met,
+    })
 }
 
 /// At the foot of a steep slope the feet pass its toe before the capsule touches it. They stay on
@@ -103,7 +118,11 @@ fn wading(body: &Body, feet: Vec3) -> Option<Spot> {
     body.obstacle_between(feet + Vec3::Y * body.step, feet - Vec3::Y * TOE_DEPTH)?;
     let slab = Slab::about(feet, Vec3::Y, body.step);
     let (ground, _) = slab.nearest_ground(body, body.radius + body.step)?;
-    Some(Spot { point: feet, normal: Vec3::Y, ..ground })
+    Some(Spot {
+        point: feet,
+        normal: Vec3::Y,
+        ..ground
+    })
 }
 
 /// A short body could step through a thin sheet without touching it before or after.
@@ -116,20 +135,30 @@ fn can_rise(body: &Body, feet: Vec3, rise: f32) -> bool {
 pub fn take(body: &Body, feet: Vec3, mut motion: Vec3) -> Stride {
     // When a step up or down leaves no room, the second round slides at that new height.
     for _ in 0..2 {
-        let Some(Slide { feet: moved, .. }) = slide(body, feet, motion, Push::Sideways) else { break };
+        let Some(Slide { feet: moved, .. }) = slide(body, feet, motion, Push::Sideways) else {
+            break;
+        };
         let level = moved.with_y(feet.y);
         let below = body.step + motion.y.abs();
         let found = footing::support(body, level, body.step, below).or_else(|| wading(body, level));
         let Some(ground) = found else {
-            return if body.fits(level) { Stride::OverEdge { feet: level } } else { Stride::Blocked };
+            return if body.fits(level) {
+                Stride::OverEdge { feet: level }
+            } else {
+                Stride::Blocked
+            };
         };
         let arrival = moved.with_y(ground.point.y);
         let rise = arrival.y - moved.y;
         if rise.abs() < SKIN / 2.0 || body.fits(arrival) && can_rise(body, moved, rise) {
-            return Stride::Made { feet: arrival, ground };
+            return Stride::Made {
+                feet: arrival,
+                ground,
+            };
         }
         if arrival.y < feet.y && body.fits(level) {
-            // The capsule rests on something beside the lower ground, and gravity will slide it off.
+            // The capsule rests on something beside the lower ground, and gravity will slide it
+            // off.
             return Stride::OverEdge { feet: level };
         }
         let most = RETRY_RISE * body.radius;

@@ -40,15 +40,29 @@ impl Surroundings {
     /// Inside a solid object, nothing escapes and the backs of its faces show. `inside_out` is for
     /// levels whose faces are all wound the other way.
     pub fn is_buried(&self, inside_out: bool) -> bool {
-        let is_closed = !self.under_sky && self.above.is_some() && self.around.iter().all(Option::is_some);
-        let backs = self.around.iter().flatten().filter(|hit| hit.from_behind != inside_out);
+        let is_closed =
+            !self.under_sky && self.above.is_some() && self.around.iter().all(Option::is_some);
+        let backs = self
+            .around
+            .iter()
+            .flatten()
+            .filter(|hit| hit.from_behind != inside_out);
         is_closed && backs.count() >= BACKS_OF_A_SOLID
     }
 
     /// A box's bottom often coincides with the floor that it stands on, so one hit can't tell.
     pub fn has_front_face_under(body: &Body, feet: Vec3) -> bool {
-        let fronts = Filter { backs: false, ..body.ground };
-        body.world.cast_segment(feet + Vec3::Y * PROBE_ABOVE, feet - Vec3::Y * PROBE_BELOW, fronts).is_some()
+        let fronts = Filter {
+            backs: false,
+            ..body.ground
+        };
+        body.world
+            .cast_segment(
+                feet + Vec3::Y * PROBE_ABOVE,
+                feet - Vec3::Y * PROBE_BELOW,
+                fronts,
+            )
+            .is_some()
     }
 
     /// Whether a solid object has closed round feet that stand on the ground.

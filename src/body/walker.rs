@@ -45,7 +45,8 @@ pub struct Walker {
     /// What holds the capsule up when it is wedged above any ground.
     pub wedge: Option<Spot>,
     fall_speed: f32,
-    /// The height gained in sudden steps since this was last taken, which the eyes should catch up with slowly.
+    /// The height gained in sudden steps since this was last taken, which the eyes should catch up
+    /// with slowly.
     pub stepped: f32,
 }
 
@@ -58,12 +59,22 @@ impl Walker {
     /// Standing at `feet`, or falling from there.
     pub fn at(body: &Body, feet: Vec3) -> Self {
         let ground = footing::support(body, feet, UNDERFOOT, UNDERFOOT);
-        Self { feet, ground, wedge: None, fall_speed: 0.0, stepped: 0.0 }
+        Self {
+            feet,
+            ground,
+            wedge: None,
+            fall_speed: 0.0,
+            stepped: 0.0,
+        }
     }
 
     /// What the body stands on or is wedged in, in this frame alone.
     pub fn raw_contact(&self, body: &Body) -> Option<Contact> {
-        let Spot { point, normal, node } = self.ground.or(self.wedge)?;
+        let Spot {
+            point,
+            normal,
+            node,
+        } = self.ground.or(self.wedge)?;
         Some(Contact::new(point, normal, node, body.world.layer_of(node)))
     }
 
@@ -114,7 +125,8 @@ impl Walker {
         }
     }
 
-    /// Keeps under `head` as far as the body could walk there. It stops at an edge until the head is well past it.
+    /// Keeps under `head` as far as the body could walk there. It stops at an edge until the head
+    /// is well past it.
     pub fn follow(&mut self, body: &Body, head: Vec3) {
         for _ in 0..MOST_STRIDES {
             let before = self.feet;
@@ -124,7 +136,9 @@ impl Walker {
             }
             let part = way.clamp_length_max(stride::longest(body));
             match self.ground {
-                Some(ground) => self.complete(self.stride_towards(body, &ground, part, head), &ground),
+                Some(ground) => {
+                    self.complete(self.stride_towards(body, &ground, part, head), &ground)
+                }
                 None => self.drift(body, part),
             }
             let gained = way.length() - plan_distance(self.feet, head);
@@ -137,16 +151,25 @@ impl Walker {
         }
     }
 
-    /// One stride of following, which keeps to the edge of a drop while the head only leans over it.
+    /// One stride of following, which keeps to the edge of a drop while the head only leans over
+    /// it.
     fn stride_towards(&self, body: &Body, ground: &Spot, part: Vec3, head: Vec3) -> Stride {
         let longest = stride::longest(body);
         let sloped = on_slope(part, ground);
-        let stride = stride::take(body, self.feet, sloped.clamp_length_max(SLOPE_STRETCH * longest));
-        let Stride::OverEdge { feet: beyond } = stride else { return stride };
+        let stride = stride::take(
+            body,
+            self.feet,
+            sloped.clamp_length_max(SLOPE_STRETCH * longest),
+        );
+        let Stride::OverEdge { feet: beyond } = stride else {
+            return stride;
+        };
 
         let slab = Slab::about(beyond + Vec3::Y * sloped.y, ground.normal, body.step);
         let brink = match slab.nearest_ground(body, 2.0 * longest) {
-            Some((_, back)) => beyond + raised(back + back.normalize_or_zero() * INSIDE_THE_BRINK, 0.0),
+            Some((_, back)) => {
+                beyond + raised(back + back.normalize_or_zero() * INSIDE_THE_BRINK, 0.0)
+            }
             None => self.feet,
         };
         let lean = flat(head - self.feet).length();
@@ -156,7 +179,11 @@ impl Walker {
                 _ => Stride::Blocked,
             };
         }
-        if lean <= LEAN { Stride::Blocked } else { stride }
+        if lean <= LEAN {
+            Stride::Blocked
+        } else {
+            stride
+        }
     }
 
     /// Lets gravity act for `dt` seconds.
@@ -178,7 +205,10 @@ impl Walker {
                 return;
             }
             let slide = stride::slide(body, self.feet, Vec3::NEG_Y * drop, Push::AnyWay);
-            let slide = slide.unwrap_or_else(|| Slide { feet: self.feet, met: self.nearest_touch(body) });
+            let slide = slide.unwrap_or_else(|| Slide {
+                feet: self.feet,
+                met: self.nearest_touch(body),
+            });
             if let Some(met) = slide.met
                 && slide.feet.distance(self.feet) < STOPPED * drop
             {
@@ -200,7 +230,8 @@ impl Walker {
         self.fall_speed = 0.0;
     }
 
-    /// Sliding off a rounded edge starts slowly, so only a body that can't be nudged loose is wedged.
+    /// Sliding off a rounded edge starts slowly, so only a body that can't be nudged loose is
+    /// wedged.
     fn rest_on(&mut self, body: &Body, met: Spot, drop: f32) {
         let nudge = flat(met.normal).normalize_or(Vec3::X) * drop.min(NUDGE);
         match stride::slide(body, self.feet, nudge, Push::Sideways) {
@@ -211,7 +242,10 @@ impl Walker {
     }
 
     fn nearest_touch(&self, body: &Body) -> Option<Spot> {
-        let wider = Capsule { radius: body.radius + stride::longest(body), ..body.capsule(self.feet) };
+        let wider = Capsule {
+            radius: body.radius + stride::longest(body),
+            ..body.capsule(self.feet)
+        };
         body.world.deepest(wider, body.solid).map(Spot::from)
     }
 }

@@ -1,5 +1,5 @@
-//! One monospaced font as an atlas of distances to its outlines, which stays sharp at any size. Every glyph is
-//! equally wide, so changing digits don't move their neighbours.
+//! One monospaced font as an atlas of distances to its outlines, which stays sharp at any size.
+//! Every glyph is equally wide, so changing digits don't move their neighbours.
 
 use std::sync::LazyLock;
 
@@ -20,7 +20,8 @@ const SPREAD: i32 = 4;
 const BASELINE: f32 = 34.0;
 /// The solid cell is filled this far from its edges, or it would bleed into the glyphs beside it.
 const SOLID_MARGIN: usize = 8;
-/// The atlas's value on an outline. A little under a half makes small text bolder. The shader has it too.
+/// The atlas's value on an outline. A little under a half makes small text bolder. The shader has
+/// it too.
 const OUTLINE: f32 = 0.47;
 /// A pixel that is covered less than this is not touched by the outline.
 const UNTOUCHED: f32 = 0.01;
@@ -32,11 +33,16 @@ pub struct Font {
 }
 
 impl Font {
-    pub const SIZE: [u32; 2] =
-        [(CELL[0] * COLUMNS) as u32, CELL[1] as u32 * (CHARACTERS.end - CHARACTERS.start) / COLUMNS as u32];
+    pub const SIZE: [u32; 2] = [
+        (CELL[0] * COLUMNS) as u32,
+        CELL[1] as u32 * (CHARACTERS.end - CHARACTERS.start) / COLUMNS as u32,
+    ];
     /// A glyph's width and its cell's size, for a line that is 1 high.
     pub const ADVANCE: f32 = 0.52;
-    pub const CELL: Vec2 = Vec2::new(CELL[0] as f32 / PIXELS_PER_LINE, CELL[1] as f32 / PIXELS_PER_LINE);
+    pub const CELL: Vec2 = Vec2::new(
+        CELL[0] as f32 / PIXELS_PER_LINE,
+        CELL[1] as f32 / PIXELS_PER_LINE,
+    );
 
     pub fn get() -> &'static Self {
         static FONT: LazyLock<Font> = LazyLock::new(Font::draw);
@@ -44,7 +50,11 @@ impl Font {
     }
 
     fn cell(character: char) -> [usize; 2] {
-        let known = if CHARACTERS.contains(&character.into()) { character } else { '?' };
+        let known = if CHARACTERS.contains(&character.into()) {
+            character
+        } else {
+            '?'
+        };
         let index = (u32::from(known) - CHARACTERS.start) as usize;
         [index % COLUMNS * CELL[0], index / COLUMNS * CELL[1]]
     }
@@ -62,7 +72,8 @@ impl Font {
 
     /// How much of a pixel the glyph covers, for drawing without a GPU.
     pub fn coverage(&self, character: char, within: Vec2, line_pixels: f32) -> f32 {
-        let at = (Self::uv(character, within) * Vec2::from(Self::SIZE.map(|side| side as f32))).as_uvec2();
+        let at = (Self::uv(character, within) * Vec2::from(Self::SIZE.map(|side| side as f32)))
+            .as_uvec2();
         let value = self.distances.get((at.y * Self::SIZE[0] + at.x) as usize);
         let inside = value.map_or(0.0, |&value| f32::from(value) / 255.0) - OUTLINE;
         (inside * 2.0 * SPREAD as f32 * line_pixels / PIXELS_PER_LINE + 0.5).clamp(0.0, 1.0)
@@ -70,7 +81,8 @@ impl Font {
 
     fn draw() -> Self {
         let mut distances = vec![0; (Self::SIZE[0] * Self::SIZE[1]) as usize];
-        let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR).expect("the embedded font is valid");
+        let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR)
+            .expect("the embedded font is valid");
         for character in CHARACTERS.filter_map(char::from_u32) {
             let covered = rasterise(&font, character);
             let [left, top] = Self::cell(character);
@@ -92,7 +104,9 @@ fn rasterise(font: &FontRef, character: char) -> Coverage {
             row[SOLID_MARGIN..CELL[0] - SOLID_MARGIN].fill(1.0);
         }
     }
-    let glyph = font.glyph_id(character).with_scale_and_position(PIXELS_PER_LINE, point(PADDING, PADDING + BASELINE));
+    let glyph = font
+        .glyph_id(character)
+        .with_scale_and_position(PIXELS_PER_LINE, point(PADDING, PADDING + BASELINE));
     if !character.is_control()
         && let Some(outline) = font.outline_glyph(glyph)
     {

@@ -34,7 +34,11 @@ struct Corner {
 
 impl Corner {
     fn solid(position: Vec3, colour: Vec4) -> Self {
-        Self { position, uv: Font::solid_uv(), colour }
+        Self {
+            position,
+            uv: Font::solid_uv(),
+            colour,
+        }
     }
 }
 
@@ -55,7 +59,8 @@ pub enum Projection {
     World = 0,
     /// World space, for what lies on a surface.
     Decal = 1,
-    /// From -1 at the bottom of the picture to 1 at its top, and as far as its shape allows to each side.
+    /// From -1 at the bottom of the picture to 1 at its top, and as far as its shape allows to each
+    /// side.
     Screen = 2,
 }
 
@@ -83,7 +88,12 @@ impl Sheet {
     }
 
     pub fn on_screen(origin: Vec2, scale: f32) -> Self {
-        Self { origin: origin.extend(0.0), right: Vec3::X * scale, up: Vec3::Y * scale, projection: Projection::Screen }
+        Self {
+            origin: origin.extend(0.0),
+            right: Vec3::X * scale,
+            up: Vec3::Y * scale,
+            projection: Projection::Screen,
+        }
     }
 
     pub fn point(&self, at: Vec2) -> Vec3 {
@@ -116,11 +126,16 @@ impl Canvas {
     }
 
     pub fn layers(&self) -> [&[u8]; 3] {
-        self.layers.each_ref().map(|vertices| bytemuck::cast_slice(vertices))
+        self.layers
+            .each_ref()
+            .map(|vertices| bytemuck::cast_slice(vertices))
     }
 
     pub fn range(&self, layer: Layer) -> Range<u32> {
-        let start = self.layers[..layer as usize].iter().map(Vec::len).sum::<usize>() as u32;
+        let start = self.layers[..layer as usize]
+            .iter()
+            .map(Vec::len)
+            .sum::<usize>() as u32;
         start..start + self.layers[layer as usize].len() as u32
     }
 
@@ -138,53 +153,99 @@ impl Canvas {
     }
 
     fn quad(&mut self, layer: Layer, projection: Projection, corners: [Corner; 4]) {
-        let origin = if projection == Projection::Screen { Vec3::ZERO } else { self.eye };
+        let origin = if projection == Projection::Screen {
+            Vec3::ZERO
+        } else {
+            self.eye
+        };
         let mut tint = Vec4::ONE;
         if layer == Layer::Top {
             tint = Vec3::splat(self.brightness * self.brightness).extend(1.0);
         }
         let tint = tint * f32::from(u16::MAX);
-        let [a, b, c, d] = corners.map(|Corner { position, uv, colour }| CanvasVertex {
-            position: position - origin,
-            uv,
-            colour: (colour * tint).to_array().map(|channel| channel as u16),
-            projection: projection as u32,
-        });
+        let [a, b, c, d] = corners.map(
+            |Corner {
+                 position,
+                 uv,
+                 colour,
+             }| CanvasVertex {
+                position: position - origin,
+                uv,
+                colour: (colour * tint).to_array().map(|channel| channel as u16),
+                projection: projection as u32,
+            },
+        );
         self.layers[layer as usize].extend([a, b, c, a, c, d]);
     }
 
     pub fn fill(&mut self, layer: Layer, sheet: &Sheet, corners: [Vec2; 4], colour: Vec4) {
-        self.quad(layer, sheet.projection, corners.map(|corner| Corner::solid(sheet.point(corner), colour)));
+        self.quad(
+            layer,
+            sheet.projection,
+            corners.map(|corner| Corner::solid(sheet.point(corner), colour)),
+        );
     }
 
     pub fn rectangle(&mut self, sheet: &Sheet, min: Vec2, max: Vec2, colour: Vec4) {
-        self.fill(Layer::Top, sheet, [min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)], colour);
+        self.fill(
+            Layer::Top,
+            sheet,
+            [min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)],
+            colour,
+        );
     }
 
     pub fn ring(&mut self, layer: Layer, sheet: &Sheet, radii: Range<f32>, colour: Vec4) {
-        let direction = |step: usize| Vec2::from_angle((step % RING_SEGMENTS) as f32 / RING_SEGMENTS as f32 * TAU);
+        let direction = |step: usize| {
+            Vec2::from_angle((step % RING_SEGMENTS) as f32 / RING_SEGMENTS as f32 * TAU)
+        };
         for segment in 0..RING_SEGMENTS {
             let from = direction(segment);
             let to = direction(segment + 1);
-            self.fill(layer, sheet, [from * radii.start, from * radii.end, to * radii.end, to * radii.start], colour);
+            self.fill(
+                layer,
+                sheet,
+                [
+                    from * radii.start,
+                    from * radii.end,
+                    to * radii.end,
+                    to * radii.start,
+                ],
+                colour,
+            );
         }
     }
 
     /// One line, whose left end is vertically centred on `at`.
     pub fn text(&mut self, sheet: &Sheet, at: Vec2, height: f32, colour: Vec4, text: &str) {
-        for (index, character) in text.chars().enumerate().filter(|(_, character)| *character != ' ') {
+        for (index, character) in text
+            .chars()
+            .enumerate()
+            .filter(|(_, character)| *character != ' ')
+        {
             let middle = at + Vec2::X * (index as f32 + 0.5) * Font::ADVANCE * height;
             let corner = |within: Vec2| {
                 let offset = (within - 0.5) * Font::CELL * Vec2::new(height, -height);
-                Corner { position: sheet.point(middle + offset), uv: Font::uv(character, within), colour }
+                Corner {
+                    position: sheet.point(middle + offset),
+                    uv: Font::uv(character, within),
+                    colour,
+                }
             };
-            self.quad(Layer::Top, sheet.projection, [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(corner));
+            self.quad(
+                Layer::Top,
+                sheet.projection,
+                [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(corner),
+            );
         }
     }
 
     /// An upright sheet at `point` that faces the eye, with units that are `scale` metres long.
     pub fn facing_eye(&self, point: Vec3, scale: f32) -> Sheet {
         let away = (point - self.eye).normalize_or(Vec3::NEG_Z);
-        Sheet::at(Pose::looking(point, yaw_of(away), away.y.clamp(-1.0, 1.0).asin()), scale)
+        Sheet::at(
+            Pose::looking(point, yaw_of(away), away.y.clamp(-1.0, 1.0).asin()),
+            scale,
+        )
     }
 }

@@ -39,7 +39,9 @@ impl Canvas {
         let mut points = points.into_iter().peekable();
         let mut last: Option<Section> = None;
         while let Some((centre, radius)) = points.next() {
-            let ahead = points.peek().map_or(Vec3::ZERO, |(next, _)| direction(centre, *next));
+            let ahead = points
+                .peek()
+                .map_or(Vec3::ZERO, |(next, _)| direction(centre, *next));
             let along;
             let side;
             if let Some(last) = &last {
@@ -50,14 +52,19 @@ impl Canvas {
                 along = ahead.normalize_or(Vec3::Y);
                 side = along.any_orthonormal_vector();
             }
-            let to_eye = direction(centre, self.eye).reject_from_normalized(along).normalize_or_zero();
+            let to_eye = direction(centre, self.eye)
+                .reject_from_normalized(along)
+                .normalize_or_zero();
             let corners = std::array::from_fn(|step| {
                 let turn = round(step, TUBE_SIDES);
                 let out = side * turn.x + along.cross(side) * turn.y;
                 let brightness = RIM + CORE * out.dot(to_eye).powi(2);
                 Corner::solid(centre + out * radius, (colour * brightness).extend(1.0))
             });
-            if let Some(Section { corners: before, .. }) = last {
+            if let Some(Section {
+                corners: before, ..
+            }) = last
+            {
                 for step in 0..TUBE_SIDES {
                     let next = (step + 1) % TUBE_SIDES;
                     self.quad(
@@ -67,11 +74,17 @@ impl Canvas {
                     );
                 }
             }
-            last = Some(Section { centre, along, side, corners });
+            last = Some(Section {
+                centre,
+                along,
+                side,
+                corners,
+            });
         }
     }
 
-    /// A solid of revolution from `base` along `axis`. The outline is pairs of a distance along it and a radius.
+    /// A solid of revolution from `base` along `axis`. The outline is pairs of a distance along it
+    /// and a radius.
     pub fn lathe(&mut self, base: Vec3, axis: Vec3, outline: &[(f32, f32)], colour: Vec3) {
         let scale = axis.length();
         let along = axis.normalize_or(Vec3::Y);
@@ -83,10 +96,18 @@ impl Canvas {
                 let out = x * turn.x + y * turn.y;
                 let normal = (out * (to.0 - from.0) + along * (from.1 - to.1)).normalize_or_zero();
                 let brightness = SHADE + LIT * (0.5 + 0.5 * normal.dot(light)).powi(3);
-                Corner::solid(base + axis * distance + out * radius * scale, (colour * brightness).extend(1.0))
+                Corner::solid(
+                    base + axis * distance + out * radius * scale,
+                    (colour * brightness).extend(1.0),
+                )
             };
             for step in 0..LATHE_SIDES {
-                let corners = [corner(from, step), corner(from, step + 1), corner(to, step + 1), corner(to, step)];
+                let corners = [
+                    corner(from, step),
+                    corner(from, step + 1),
+                    corner(to, step + 1),
+                    corner(to, step),
+                ];
                 self.quad(Layer::World, Projection::World, corners);
             }
         }

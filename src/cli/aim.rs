@@ -51,18 +51,28 @@ impl<'a> Answer<'a> {
             }),
             landing: landing.map(|landing| landing.feet),
             refused: verdict.outcome.err().map(|refusal| refusal.name()),
-            facing: landing.and_then(|landing| landing.facing).map(f32::to_degrees),
+            facing: landing
+                .and_then(|landing| landing.facing)
+                .map(f32::to_degrees),
         }
     }
 }
 
 fn read_throw(lines: &mut Lines<impl Read>) -> Result<Option<Throw>> {
-    let Some(line) = lines.next_line()? else { return Ok(None) };
+    let Some(line) = lines.next_line()? else {
+        return Ok(None);
+    };
     let throw: Throw = line.parse(EXAMPLE)?;
-    for (name, vector) in [("from", throw.from), ("velocity", throw.velocity), ("head", throw.head.unwrap_or_default())]
-    {
+    for (name, vector) in [
+        ("from", throw.from),
+        ("velocity", throw.velocity),
+        ("head", throw.head.unwrap_or_default()),
+    ] {
         if !vector.is_finite() {
-            return Err(line.error(Error::input(format!("{name} is not finite"), "use numbers below 1e38")));
+            return Err(line.error(Error::input(
+                format!("{name} is not finite"),
+                "use numbers below 1e38",
+            )));
         }
     }
     Ok(Some(throw))

@@ -193,32 +193,50 @@ pub struct Common {
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {
     let side = |side: &str| side.parse().ok().filter(|&side| side > 0);
-    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
     sides.ok_or("write a width and a height above 0, such as 1280x720")
 }
 
 fn up() -> impl TypedValueParser<Value = Up> {
-    PossibleValuesParser::new(["y", "z"]).map(|axis| if axis.eq_ignore_ascii_case("z") { Up::Z } else { Up::Y })
+    PossibleValuesParser::new(["y", "z"]).map(|axis| {
+        if axis.eq_ignore_ascii_case("z") {
+            Up::Z
+        } else {
+            Up::Y
+        }
+    })
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|hz| (0.1..=10_000.0).contains(hz)).ok_or("use a number from 0.1 to 10000")
+    text.parse()
+        .ok()
+        .filter(|hz| (0.1..=10_000.0).contains(hz))
+        .ok_or("use a number from 0.1 to 10000")
 }
 
 fn scale(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|scale: &f32| scale.is_finite() && *scale > 0.0).ok_or("use a finite number above 0")
+    text.parse()
+        .ok()
+        .filter(|scale: &f32| scale.is_finite() && *scale > 0.0)
+        .ok_or("use a finite number above 0")
 }
 
 fn mark(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=') {
-        Some((glob, mark)) if !glob.is_empty() && !mark.is_empty() => Ok((glob.into(), mark.trim().into())),
+        Some((glob, mark)) if !glob.is_empty() && !mark.is_empty() => {
+            Ok((glob.into(), mark.trim().into()))
+        }
         _ => Err("write a glob and a mark, such as 'Water*=noteleport'"),
     }
 }
 
 fn spawn(text: &str) -> Result<TypedSpawn, &'static str> {
-    let numbers: Option<Vec<f32>> =
-        text.split(',').map(|part| part.trim().parse().ok().filter(|n: &f32| n.is_finite())).collect();
+    let numbers: Option<Vec<f32>> = text
+        .split(',')
+        .map(|part| part.trim().parse().ok().filter(|n: &f32| n.is_finite()))
+        .collect();
     match numbers.as_deref() {
         Some(&[x, y, z]) => Ok([x, y, z, 0.0]),
         Some(&[x, y, z, yaw]) => Ok([x, y, z, yaw]),

@@ -16,12 +16,23 @@ const CHECK_FAILED: u8 = 1;
 fn print_report(report: &AuditReport) -> Result<()> {
     print(format_args!("reachable    {:9.1} m²", report.reachable_m2))?;
     print(format_args!("  trapped    {:9.1} m²", report.trapped_m2))?;
-    print(format_args!("unreachable  {:9.1} m²", report.unreachable_m2))?;
+    print(format_args!(
+        "unreachable  {:9.1} m²",
+        report.unreachable_m2
+    ))?;
     for trap in &report.traps {
-        print(format_args!("trap of {:.1} m² at {}", trap.m2, show_point(trap.at)))?;
+        print(format_args!(
+            "trap of {:.1} m² at {}",
+            trap.m2,
+            show_point(trap.at)
+        ))?;
     }
     for anchor in &report.anchors {
-        let verdict = if anchor.reachable { "reachable" } else { "unreachable" };
+        let verdict = if anchor.reachable {
+            "reachable"
+        } else {
+            "unreachable"
+        };
         print(format_args!("anchor {}: {verdict}", anchor.name))?;
     }
     Ok(())
@@ -30,15 +41,24 @@ fn print_report(report: &AuditReport) -> Result<()> {
 pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
     let mut setup = common.setup(&arguments.level, Textures::Skip)?;
     setup.will_write(Outputs::named(&[("--map", &arguments.map)]))?;
-    let Prepared { judge, start, warnings, .. } = setup.prepare(setup.open_with_progress()?, Floorless::Leave);
+    let Prepared {
+        judge,
+        start,
+        warnings,
+        ..
+    } = setup.prepare(setup.open_with_progress()?, Floorless::Leave);
     warn_of_all(&warnings);
     let settings = &setup.settings.audit;
     let progress = Progress::default();
-    let survey = with_progress("auditing", &progress, || Survey::run(&judge, settings, start, &progress))?;
+    let survey = with_progress("auditing", &progress, || {
+        Survey::run(&judge, settings, start, &progress)
+    })?;
     let report = survey.report(&judge);
     if report.stopped_at_radius {
         let radius = settings.radius;
-        say(format_args!("the audit stopped at audit.radius, {radius} m from the spawn; the ground goes on"));
+        say(format_args!(
+            "the audit stopped at audit.radius, {radius} m from the spawn; the ground goes on"
+        ));
     }
     if let Some(path) = &arguments.map {
         files::write_png(path, &map::draw(&survey, &judge))?;
@@ -51,9 +71,15 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
 
     let least = settings.min_trap_m2;
     let traps = report.traps.iter().filter(|trap| trap.m2 > least).count();
-    let anchors = report.anchors.iter().filter(|anchor| !anchor.reachable).count();
+    let anchors = report
+        .anchors
+        .iter()
+        .filter(|anchor| !anchor.reachable)
+        .count();
     if arguments.check && traps + anchors > 0 {
-        say(format_args!("check failed: {traps} traps over {least} m², {anchors} unreachable anchors"));
+        say(format_args!(
+            "check failed: {traps} traps over {least} m², {anchors} unreachable anchors"
+        ));
         return Ok(CHECK_FAILED.into());
     }
     Ok(ExitCode::SUCCESS)

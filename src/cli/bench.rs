@@ -33,7 +33,11 @@ impl Spread {
             let count = (values.len() as f32 * share).ceil() as usize;
             values.get(count.saturating_sub(1)).copied()
         };
-        Some(Self { min: rank(0.0)?, p50: rank(0.5)?, p99: rank(0.99)? })
+        Some(Self {
+            min: rank(0.0)?,
+            p50: rank(0.5)?,
+            p99: rank(0.99)?,
+        })
     }
 }
 
@@ -60,14 +64,21 @@ struct BenchReport<'a> {
 fn print_report(report: &BenchReport) -> Result<()> {
     print(format_args!("device     {}", report.device))?;
     print(format_args!("load       {:.0} ms", report.load_ms))?;
-    for (name, spread) in [("frame", &report.frame_ms), ("cpu", &report.cpu_ms), ("gpu", &report.gpu_ms)] {
+    for (name, spread) in [
+        ("frame", &report.frame_ms),
+        ("cpu", &report.cpu_ms),
+        ("gpu", &report.gpu_ms),
+    ] {
         let figures = match spread {
             Some(Spread { p50, p99, .. }) => format!("{p50:.2} ms median, {p99:.2} ms p99"),
             None => "this device has no timestamps".into(),
         };
         print(format_args!("{name:<10} {figures}"))?;
     }
-    print(format_args!("triangles  {} a frame", report.triangles_drawn))?;
+    print(format_args!(
+        "triangles  {} a frame",
+        report.triangles_drawn
+    ))?;
     print(format_args!("draws      {} a frame", report.draws))
 }
 
@@ -129,5 +140,9 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
         draws: tally.draws.div_ceil(bench.frames.into()),
         device: offscreen.device_name(),
     };
-    if bench.json { print_json(&report) } else { print_report(&report) }
+    if bench.json {
+        print_json(&report)
+    } else {
+        print_report(&report)
+    }
 }

@@ -19,14 +19,21 @@ pub struct Camera<'a> {
 impl<'a> Camera<'a> {
     /// `None` if no picture is wanted.
     pub fn for_shot(shot: &'a Shot, game: &Game) -> Result<Option<Self>> {
-        let Some(path) = &shot.shot else { return Ok(None) };
+        let Some(path) = &shot.shot else {
+            return Ok(None);
+        };
         let offscreen = Offscreen::new(shot.size(), shot.stereo, game.settings().render.msaa)?;
-        Ok(Some(Self { offscreen, path, stereo: shot.stereo }))
+        Ok(Some(Self {
+            offscreen,
+            path,
+            stereo: shot.stereo,
+        }))
     }
 
     pub fn shoot(mut self, level: &Level, game: &Game) -> Result<()> {
         let drawn = self.offscreen.upload(level)?;
-        self.offscreen.draw(&Scene::of(game, &drawn, self.stereo), game.output().head)?;
+        self.offscreen
+            .draw(&Scene::of(game, &drawn, self.stereo), game.output().head)?;
         files::write_png(self.path, &self.offscreen.picture()?)
     }
 }

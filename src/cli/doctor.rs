@@ -15,27 +15,53 @@ fn report(part: &str, finding: Result<&str, &Error>) -> Result<()> {
 }
 
 fn needs(earlier: &str, remedy: &str) -> Error {
-    Error::machine(format!("can't be looked for without {earlier}"), format!("once that is there, {remedy}"))
+    Error::machine(
+        format!("can't be looked for without {earlier}"),
+        format!("once that is there, {remedy}"),
+    )
 }
 
 /// A report is the command's result, so what is missing does not change the exit status.
 pub fn run(setup: &Setup) -> Result<()> {
     let loader = XrLoader::find();
-    report("OpenXR loader", loader.as_ref().map(|loader| loader.description.as_str()))?;
+    report(
+        "OpenXR loader",
+        loader.as_ref().map(|loader| loader.description.as_str()),
+    )?;
     let runtime = match loader {
         Ok(loader) => Runtime::start(loader),
         Err(_) => Err(needs("a loader", "start SteamVR or Monado")),
     };
-    report("OpenXR runtime", runtime.as_ref().map(|runtime| runtime.description.as_str()))?;
+    report(
+        "OpenXR runtime",
+        runtime.as_ref().map(|runtime| runtime.description.as_str()),
+    )?;
     let headset = match runtime {
         Ok(runtime) => runtime.headset(),
         Err(_) => Err(needs("a runtime", "connect the headset")),
     };
-    report("headset", headset.as_ref().map(|headset| headset.description.as_str()))?;
-    report("Vulkan", Gpu::new(&SystemVulkan, false).as_ref().map(|gpu| gpu.name.as_str()))?;
-    report("display", Display::connect().as_ref().map(|_| "a window can be opened"))?;
+    report(
+        "headset",
+        headset.as_ref().map(|headset| headset.description.as_str()),
+    )?;
+    report(
+        "Vulkan",
+        Gpu::new(&SystemVulkan, false)
+            .as_ref()
+            .map(|gpu| gpu.name.as_str()),
+    )?;
+    report(
+        "display",
+        Display::connect()
+            .as_ref()
+            .map(|_| "a window can be opened"),
+    )?;
     if let Some(path) = &setup.config {
-        let state = if path.exists() { "" } else { " (not written yet)" };
+        let state = if path.exists() {
+            ""
+        } else {
+            " (not written yet)"
+        };
         report("settings", Ok(&format!("{}{state}", path.display())))?;
     }
     Ok(())

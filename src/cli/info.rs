@@ -18,7 +18,10 @@ struct PlaceInfo {
 
 impl From<Place> for PlaceInfo {
     fn from(Place { feet, yaw }: Place) -> Self {
-        Self { feet, yaw: yaw.to_degrees() }
+        Self {
+            feet,
+            yaw: yaw.to_degrees(),
+        }
     }
 }
 
@@ -52,16 +55,28 @@ struct Info<'a> {
 }
 
 impl<'a> Info<'a> {
-    fn of(Prepared { level, judge, start, warnings }: &'a Prepared) -> Self {
+    fn of(
+        Prepared {
+            level,
+            judge,
+            start,
+            warnings,
+        }: &'a Prepared,
+    ) -> Self {
         let bounds = level.bounds();
-        let anchors =
-            judge.anchors().iter().map(|anchor| AnchorInfo { name: &anchor.name, place: anchor.place.into() });
+        let anchors = judge.anchors().iter().map(|anchor| AnchorInfo {
+            name: &anchor.name,
+            place: anchor.place.into(),
+        });
         Self {
             triangles: level.triangle_count(),
             bounds: if bounds.is_empty() {
                 BoundsInfo::default()
             } else {
-                BoundsInfo { min: bounds.min, max: bounds.max }
+                BoundsInfo {
+                    min: bounds.min,
+                    max: bounds.max,
+                }
             },
             spawn: start.map(PlaceInfo::from),
             anchors: anchors.collect(),
@@ -72,7 +87,11 @@ impl<'a> Info<'a> {
 
     fn print(&self) -> Result<()> {
         print(format_args!("triangles  {}", self.triangles))?;
-        print(format_args!("bounds     {} to {}", show_point(self.bounds.min), show_point(self.bounds.max)))?;
+        print(format_args!(
+            "bounds     {} to {}",
+            show_point(self.bounds.min),
+            show_point(self.bounds.max)
+        ))?;
         match &self.spawn {
             Some(spawn) => print(format_args!("spawn      {spawn}"))?,
             None => print("spawn      nowhere to stand")?,
@@ -91,5 +110,9 @@ impl<'a> Info<'a> {
 pub fn run(setup: &Setup, json: bool) -> Result<()> {
     let prepared = setup.prepare(setup.open_with_progress()?, Floorless::Leave);
     let info = Info::of(&prepared);
-    if json { print_json(&info) } else { info.print() }
+    if json {
+        print_json(&info)
+    } else {
+        info.print()
+    }
 }

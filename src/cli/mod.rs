@@ -24,7 +24,8 @@ use options::Textures;
 /// Runs the `arcstep` program. It is public only so that the binary can call it.
 pub fn run() -> ExitCode {
     if std::env::var_os("XR_LOADER_DEBUG").is_none() {
-        // SAFETY: no other thread has started. Unasked, the OpenXR loader prints a page where we print one line.
+        // SAFETY: no other thread has started. Unasked, the OpenXR loader prints a page where we
+        // print one line.
         unsafe { std::env::set_var("XR_LOADER_DEBUG", "none") };
     }
     // Diagnostics are for those who ask with RUST_LOG. A program that calls this may have a logger
@@ -33,7 +34,13 @@ pub fn run() -> ExitCode {
     dispatch(Arguments::parse()).unwrap_or_else(|error| report_failure(&error).into())
 }
 
-fn dispatch(Arguments { command, play, common }: Arguments) -> Result<ExitCode> {
+fn dispatch(
+    Arguments {
+        command,
+        play,
+        common,
+    }: Arguments,
+) -> Result<ExitCode> {
     if command.is_some() && play != Play::default() {
         return Err(Error::input(
             "the level and the options for playing stand before a command",
@@ -44,7 +51,9 @@ fn dispatch(Arguments { command, play, common }: Arguments) -> Result<ExitCode> 
         None => modes::play(&play, &common)?,
         Some(Command::Aim { level }) => aim::run(&common.setup(&level, Textures::Skip)?)?,
         Some(Command::Replay(replay)) => replay::run(&replay, &common)?,
-        Some(Command::Info { level, json }) => info::run(&common.setup(&level, Textures::Decode)?, json)?,
+        Some(Command::Info { level, json }) => {
+            info::run(&common.setup(&level, Textures::Decode)?, json)?
+        }
         Some(Command::Audit(audit)) => return audit::run(&audit, &common),
         Some(Command::Bench(bench)) => bench::run(&bench, &common)?,
         Some(Command::Doctor) => doctor::run(&common.setup(&None, Textures::Skip)?)?,

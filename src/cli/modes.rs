@@ -17,14 +17,20 @@ use crate::terminal::{catch_interrupts, say};
 fn mode_of(play: &Play) -> Result<Mode> {
     match (play.mode, &play.shot.shot) {
         (Mode::Auto, Some(_)) => Ok(Mode::Tour),
-        (Mode::Xr | Mode::Desktop, Some(_)) => Err(Error::input("--shot needs --mode tour", "in a window, press F12")),
+        (Mode::Xr | Mode::Desktop, Some(_)) => Err(Error::input(
+            "--shot needs --mode tour",
+            "in a window, press F12",
+        )),
         (mode, _) => Ok(mode),
     }
 }
 
 fn say_why(playing: &str, reasons: &[Error]) {
     let reasons: Vec<&str> = reasons.iter().map(Error::summary).collect();
-    say(format_args!("playing {playing}, because {} (`arcstep doctor` has remedies)", reasons.join(", and ")));
+    say(format_args!(
+        "playing {playing}, because {} (`arcstep doctor` has remedies)",
+        reasons.join(", and ")
+    ));
 }
 
 fn connect_to_desktop() -> Result<(Display, Arc<Gpu>)> {
@@ -39,15 +45,22 @@ fn fail(launch: Launch, missing: Error) -> Result<()> {
 
 pub fn play(play: &Play, common: &Common) -> Result<()> {
     let mode = mode_of(play)?;
-    let textures = if mode == Mode::Tour { Textures::for_shot(&play.shot.shot) } else { Textures::Decode };
+    let textures = if mode == Mode::Tour {
+        Textures::for_shot(&play.shot.shot)
+    } else {
+        Textures::Decode
+    };
     let mut setup = common.setup(&play.level, textures)?;
     setup.will_write(Outputs::named(&[
         ("--events", &play.events),
         ("--record", &play.record),
         ("--shot", &play.shot.shot),
     ]))?;
-    let files =
-        JournalFiles { events: play.events.clone(), recording: play.record.clone(), settings: setup.config.clone() };
+    let files = JournalFiles {
+        events: play.events.clone(),
+        recording: play.record.clone(),
+        settings: setup.config.clone(),
+    };
     catch_interrupts();
     if mode == Mode::Tour {
         let prepared = setup.load()?;
@@ -55,12 +68,20 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
     }
 
     // The level loads while the devices start.
-    let launch = Launch { first: Loading::with_head_start(&setup)?, setup, files, demo: play.demo };
+    let launch = Launch {
+        first: Loading::with_head_start(&setup)?,
+        setup,
+        files,
+        demo: play.demo,
+    };
     let mut reasons = Vec::new();
     if mode != Mode::Desktop {
         match xr::Headset::connect() {
             Ok(headset) => {
-                say(format_args!("playing in the headset: found {}", headset.description));
+                say(format_args!(
+                    "playing in the headset: found {}",
+                    headset.description
+                ));
                 return xr::play(headset, Display::connect().ok(), play.shot.size(), launch);
             }
             Err(error) if mode == Mode::Xr => return fail(launch, error),

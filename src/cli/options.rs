@@ -21,7 +21,11 @@ pub enum Textures {
 
 impl Textures {
     pub fn for_shot(shot: &Option<PathBuf>) -> Self {
-        if shot.is_some() { Self::Decode } else { Self::Skip }
+        if shot.is_some() {
+            Self::Decode
+        } else {
+            Self::Skip
+        }
     }
 }
 
@@ -32,7 +36,12 @@ impl Common {
     }
 
     /// A script's header takes the place of the user's file, and the command line overrides both.
-    pub fn setup_for_script(&self, level: &Option<PathBuf>, textures: Textures, header: &Header) -> Result<Setup> {
+    pub fn setup_for_script(
+        &self,
+        level: &Option<PathBuf>,
+        textures: Textures,
+        header: &Header,
+    ) -> Result<Setup> {
         self.combine(level, textures, header, self.config.clone())
     }
 
@@ -51,8 +60,10 @@ impl Common {
             marks: [&header.marks[..], &self.mark].concat(),
             textures: textures == Textures::Decode,
         };
-        // The recorded start gives way to another, and means nothing in a level that is scaled or turned.
-        let keeps_start = self.spawn.is_none() && options.scale == scripted_scale && options.up == scripted_up;
+        // The recorded start gives way to another, and means nothing in a level that is scaled or
+        // turned.
+        let keeps_start =
+            self.spawn.is_none() && options.scale == scripted_scale && options.up == scripted_up;
         Ok(Setup {
             level: level.clone(),
             options,
@@ -70,8 +81,13 @@ impl Common {
             // The user's own file need not be there, but one that was named must.
             None if self.config.is_none() => Ok(SettingsFile::default()),
             None => {
-                let error = Error::input("no such settings file", "check the name, or create it empty");
-                Err(error.with(Problem::MissingFile(path.to_owned())).at(path.display()))
+                let error = Error::input(
+                    "no such settings file",
+                    "check the name, or create it empty",
+                );
+                Err(error
+                    .with(Problem::MissingFile(path.to_owned()))
+                    .at(path.display()))
             }
         }
     }
@@ -85,11 +101,16 @@ impl Common {
         for change in &self.set {
             let changed = match change.split_once('=') {
                 Some((key, value)) => settings.set(key, value),
-                None => Err(Error::input("has no `=`", "write a key and a value, such as arc.speed=8")),
+                None => Err(Error::input(
+                    "has no `=`",
+                    "write a key and a value, such as arc.speed=8",
+                )),
             };
             changed.map_err(|error| error.at(format!("--set {change}")))?;
         }
-        let Some(conflict) = settings.conflict() else { return Ok(settings) };
+        let Some(conflict) = settings.conflict() else {
+            return Ok(settings);
+        };
         let place = match (config, file.line_of(conflict.keys)) {
             (Some(path), Some(line)) => format!("{}: line {line}", path.display()),
             _ if self.set.is_empty() => "the script's header".into(),

@@ -68,15 +68,27 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
         outputs.spare(&replay.script, "the script")?;
         Script::read(Some(&replay.script))?
     };
-    let mut setup = common.setup_for_script(&replay.level, Textures::for_shot(&replay.shot.shot), &script.header)?;
+    let mut setup = common.setup_for_script(
+        &replay.level,
+        Textures::for_shot(&replay.shot.shot),
+        &script.header,
+    )?;
     setup.will_write(outputs)?;
     script.check_settings(&setup.settings)?;
     warn_of_all(&script.warnings);
-    let (level, mut game) = setup.load()?.into_game(&setup.settings, script.header.menu_rules());
+    let (level, mut game) = setup
+        .load()?
+        .into_game(&setup.settings, script.header.menu_rules());
     let camera = Camera::for_shot(&replay.shot, &game)?;
 
-    let copy = replay.events.as_deref().map(|path| LineFile::create(path, None));
-    let mut audience = Audience { copy: copy.transpose()?, has_files: !setup.outputs.is_empty() };
+    let copy = replay
+        .events
+        .as_deref()
+        .map(|path| LineFile::create(path, None));
+    let mut audience = Audience {
+        copy: copy.transpose()?,
+        has_files: !setup.outputs.is_empty(),
+    };
     let mut log = EventLog::default();
     perform(&script, replay, &mut game, &mut log, &mut audience)?;
     audience.tell(&log.milestone(Milestone::End, &game))?;

@@ -32,7 +32,12 @@ impl Itinerary {
                 self.last = stance.feet;
                 self.hops += 1;
                 let to = show_point(stance.feet);
-                print(format_args!("hop {} to {to}: {:.1} m, {:+.1} m in height", self.hops, way.length(), way.y))
+                print(format_args!(
+                    "hop {} to {to}: {:.1} m, {:+.1} m in height",
+                    self.hops,
+                    way.length(),
+                    way.y
+                ))
             }
             _ => Ok(()),
         }
@@ -46,7 +51,9 @@ fn travel(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Result<()> {
         let hops = itinerary.hops;
         let is_complete = hops >= setup.settings.tour.hops;
         if autopilot.is_stuck() && !is_complete {
-            say(format_args!("the tour ends after {hops} hops, because there is nowhere else to land"));
+            say(format_args!(
+                "the tour ends after {hops} hops, because there is nowhere else to land"
+            ));
         }
         let is_unwanted = interrupted() || reader_has_gone() && setup.outputs.is_empty();
         // After the last hop it aims once more, so that the picture shows an arc.

@@ -25,8 +25,16 @@ impl LineFile {
     /// Replaces what is at `path`, unless even the first line can't be written.
     pub fn create(path: &Path, first_line: Option<&str>) -> Result<Self> {
         let start = first_line.map_or(String::new(), |line| format!("{line}\n"));
-        let whole = if is_stream(path) { None } else { Some(start.len() as u64) };
-        Ok(Self { path: path.to_owned(), file: begin(path, start.as_bytes())?, whole })
+        let whole = if is_stream(path) {
+            None
+        } else {
+            Some(start.len() as u64)
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            file: begin(path, start.as_bytes())?,
+            whole,
+        })
     }
 
     /// A line goes out in one write, so a killed program leaves whole lines.

@@ -17,7 +17,9 @@ pub use outputs::Outputs;
 pub fn unwritable(path: &Path, source: io::Error) -> Error {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let remedy = match source.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => "make room on the disk, or name a file on another",
+        StorageFull | QuotaExceeded | FileTooLarge => {
+            "make room on the disk, or name a file on another"
+        }
         _ => "name a file in a folder that you can write to",
     };
     let error = Error::input(format!("can't be written ({source})"), remedy);
@@ -27,7 +29,8 @@ pub fn unwritable(path: &Path, source: io::Error) -> Error {
 /// A device or a pipe, such as /dev/stdout. Renaming a file onto one would replace it.
 fn is_stream(path: &Path) -> bool {
     let standard = ["/dev/stdout", "/dev/stderr", "/dev/fd"];
-    standard.iter().any(|name| path.starts_with(name)) || path.metadata().is_ok_and(|file| !file.is_file())
+    standard.iter().any(|name| path.starts_with(name))
+        || path.metadata().is_ok_and(|file| !file.is_file())
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -50,7 +53,9 @@ fn resolved(path: &Path) -> PathBuf {
 
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     // Made by hand, because the crate's own files can be read by their owner alone.
-    tempfile::Builder::new().prefix(".arcstep").make_in(folder_of(path), |at| File::create_new(at))
+    tempfile::Builder::new()
+        .prefix(".arcstep")
+        .make_in(folder_of(path), |at| File::create_new(at))
 }
 
 fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {

@@ -50,7 +50,11 @@ impl Outputs {
 
     /// Fails if one of them is `input`. `role` completes "it is", such as "the script".
     pub fn spare(&self, input: &Path, role: &str) -> Result<()> {
-        match self.0.iter().find(|output| is_same_file(&output.path, input)) {
+        match self
+            .0
+            .iter()
+            .find(|output| is_same_file(&output.path, input))
+        {
             Some(output) => Err(output.refuse(&format!("it is {role}"))),
             None => Ok(()),
         }
@@ -58,8 +62,14 @@ impl Outputs {
 
     /// Fails if one of them is the file that the shell has put on standard input.
     pub fn spare_standard_input(&self) -> Result<()> {
-        let Ok(input) = Handle::stdin() else { return Ok(()) };
-        match self.0.iter().find(|output| identity(&output.path).as_ref() == Some(&input)) {
+        let Ok(input) = Handle::stdin() else {
+            return Ok(());
+        };
+        match self
+            .0
+            .iter()
+            .find(|output| identity(&output.path).as_ref() == Some(&input))
+        {
             Some(output) => Err(output.refuse("it is being read as standard input")),
             None => Ok(()),
         }
@@ -79,7 +89,10 @@ impl Outputs {
             if is_stream(path) {
                 continue;
             }
-            if let Some(twin) = self.0[..index].iter().find(|earlier| is_same_file(&earlier.path, path)) {
+            if let Some(twin) = self.0[..index]
+                .iter()
+                .find(|earlier| is_same_file(&earlier.path, path))
+            {
                 return Err(output.refuse(&format!("{} names it too", twin.option)));
             }
             temporary_beside(&resolved(path)).map_err(|error| unwritable(path, error))?;

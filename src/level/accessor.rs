@@ -14,7 +14,8 @@ use super::limits;
 use super::sources::Sources;
 use crate::error::Result;
 
-/// An accessor with no view is all zeros and costs the file nothing, so nothing else bounds its length.
+/// An accessor with no view is all zeros and costs the file nothing, so nothing else bounds its
+/// length.
 const LONGEST_UNBACKED: usize = 1 << 22;
 
 type Lazy<T> = OnceLock<Result<T>>;
@@ -54,9 +55,13 @@ impl Layout {
         }
     }
 
-    /// Some exporters leave `normalized` off whole-number colours and weights, which can mean nothing else.
+    /// Some exporters leave `normalized` off whole-number colours and weights, which can mean
+    /// nothing else.
     pub fn as_fraction(self) -> Self {
-        Self { normalized: true, ..self }
+        Self {
+            normalized: true,
+            ..self
+        }
     }
 }
 
@@ -64,7 +69,10 @@ pub fn meshopt_extension(view: &json::buffer::View) -> Option<&Value> {
     if !cfg!(feature = "decoders") {
         return None;
     }
-    view.extensions.as_ref()?.others.get("EXT_meshopt_compression")
+    view.extensions
+        .as_ref()?
+        .others
+        .get("EXT_meshopt_compression")
 }
 
 fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
@@ -76,17 +84,32 @@ fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(document: &'a Document, binary: Option<&'a [u8]>, sources: &'a Sources) -> Result<Self> {
-        let buffer_uris = document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
-        let image_uris = document.images.iter().filter_map(|image| image["uri"].as_str());
+    pub fn new(
+        document: &'a Document,
+        binary: Option<&'a [u8]>,
+        sources: &'a Sources,
+    ) -> Result<Self> {
+        let buffer_uris = document
+            .buffers
+            .iter()
+            .filter_map(|buffer| buffer.uri.as_deref());
+        let image_uris = document
+            .images
+            .iter()
+            .filter_map(|image| image["uri"].as_str());
         let sizes = buffer_uris.chain(image_uris).map(|uri| sources.note(uri));
         limits::FILE_BYTES.check(sizes.fold(0, u64::saturating_add), "buffers and images")?;
         let packed = document.buffer_views.iter().filter_map(meshopt_extension);
-        let unpacked_size = |view: &Value| (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64;
+        let unpacked_size = |view: &Value| {
+            (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64
+        };
         let unpacked = packed.map(unpacked_size).fold(0, u64::saturating_add);
         limits::GEOMETRY_BYTES.check(unpacked, "bufferViews")?;
         for (index, buffer) in document.buffers.iter().enumerate() {
-            limits::FILE_BYTES.check(buffer.byte_length.0, format_args!("buffers[{index}].byteLength"))?;
+            limits::FILE_BYTES.check(
+                buffer.byte_length.0,
+                format_args!("buffers[{index}].byteLength"),
+            )?;
         }
         Ok(Self {
             document,
@@ -94,18 +117,27 @@ impl<'a> Data<'a> {
             binary,
             buffers: document.buffers.iter().map(|_| OnceLock::new()).collect(),
             #[cfg(feature = "decoders")]
-            unpacked_views: document.buffer_views.iter().map(|_| OnceLock::new()).collect(),
+            unpacked_views: document
+                .buffer_views
+                .iter()
+                .map(|_| OnceLock::new())
+                .collect(),
         })
     }
 
     fn buffer_range(&self, index: usize, offset: u64, length: u64, place: &str) -> Result<&[u8]> {
         let buffer = item(&self.document.buffers, "buffers", index, place)?;
         let loaded = self.buffers[index].get_or_init(|| match (&buffer.uri, self.binary) {
-            (Some(uri), _) => {
-                self.sources.read(uri).map(Cow::Owned).map_err(|error| error.at(format!("buffers[{index}]")))
-            }
+            (Some(uri), _) => self
+                .sources
+                .read(uri)
+                .map(Cow::Owned)
+                .map_err(|error| error.at(format!("buffers[{index}]"))),
             (None, Some(binary)) if index == 0 => Ok(Cow::Borrowed(binary)),
-            (None, _) => Err(broken(format!("buffers[{index}]"), "has no uri, and no binary chunk holds it")),
+            (None, _) => Err(broken(
+                format!("buffers[{index}]"),
+                "has no uri, and no binary chunk holds it",
+            )),
         });
         let bytes = loaded.as_ref().map_err(Clone::clone)?;
         let end = offset.saturating_add(length);
@@ -121,30 +153,54 @@ impl<'a> Data<'a> {
     pub fn view(&self, index: usize, user: &str) -> Result<(&[u8], Option<usize>)> {
         let view = item(&self.document.buffer_views, "bufferViews", index, user)?;
         let place = format!("bufferViews[{index}]");
-        let stride = view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0);
+        let stride = view
+            .byte_stride
+            .map(|stride| stride.0)
+            .filter(|&stride| stride > 0);
         #[cfg(feature = "decoders")]
         if let Some(packing) = meshopt_extension(view) {
             let unpacked = self.unpacked_views[index].get_or_init(|| {
                 let number = |key: &str| packing[key].as_u64().unwrap_or(0);
-                let packed =
-                    self.buffer_range(number("buffer") as usize, number("byteOffset"), number("byteLength"), &place)?;
+                let packed = self.buffer_range(
+                    number("buffer") as usize,
+                    number("byteOffset"),
+                    number("byteLength"),
+                    &place,
+                )?;
                 super::decoders::meshopt_view(packed, packing).map_err(|error| error.at(&place))
             });
             return Ok((unpacked.as_ref().map_err(Clone::clone)?, stride));
         }
         let offset = view.byte_offset.map_or(0, |offset| offset.0);
-        Ok((self.buffer_range(view.buffer.value(), offset, view.byte_length.0, &place)?, stride))
+        Ok((
+            self.buffer_range(view.buffer.value(), offset, view.byte_length.0, &place)?,
+            stride,
+        ))
     }
 
     pub fn layout(&self, index: usize, user: &str) -> Result<Layout> {
         let accessor = item(&self.document.accessors, "accessors", index, user)?;
-        let (Checked::Valid(component), Checked::Valid(shape)) = (accessor.component_type, accessor.type_) else {
-            return Err(broken(format!("accessors[{index}]"), "has an unknown type or componentType"));
+        let (Checked::Valid(component), Checked::Valid(shape)) =
+            (accessor.component_type, accessor.type_)
+        else {
+            return Err(broken(
+                format!("accessors[{index}]"),
+                "has an unknown type or componentType",
+            ));
         };
-        let width = if shape == Type::Scalar { 1 } else { shape.multiplicity() };
+        let width = if shape == Type::Scalar {
+            1
+        } else {
+            shape.multiplicity()
+        };
         let decoded_bytes = accessor.count.0.saturating_mul(4 * width as u64);
         limits::GEOMETRY_BYTES.check(decoded_bytes, format_args!("accessors[{index}]"))?;
-        Ok(Layout { count: accessor.count.0 as usize, width, component: component.0, normalized: accessor.normalized })
+        Ok(Layout {
+            count: accessor.count.0 as usize,
+            width,
+            component: component.0,
+            normalized: accessor.normalized,
+        })
     }
 
     /// The elements that a view holds from `offset` on.
@@ -160,28 +216,51 @@ impl<'a> Data<'a> {
         let stride = stride.unwrap_or(size);
         let span = match layout.count as u64 {
             0 => 0,
-            count => (count - 1).saturating_mul(stride as u64).saturating_add(size as u64),
+            count => (count - 1)
+                .saturating_mul(stride as u64)
+                .saturating_add(size as u64),
         };
         let end = offset.saturating_add(span);
         if stride < size {
-            return Err(broken(place, format!("has elements of {size} bytes in a view with a stride of {stride}")));
+            return Err(broken(
+                place,
+                format!("has elements of {size} bytes in a view with a stride of {stride}"),
+            ));
         }
         if end > bytes.len() as u64 {
             let view = view.value();
             let has = bytes.len();
-            return Err(broken(place, format!("ends at byte {end} of bufferViews[{view}], which has {has}")));
+            return Err(broken(
+                place,
+                format!("ends at byte {end} of bufferViews[{view}], which has {has}"),
+            ));
         }
-        Ok(bytes[offset as usize..end as usize].chunks(stride).map(move |element| &element[..size]))
+        Ok(bytes[offset as usize..end as usize]
+            .chunks(stride)
+            .map(move |element| &element[..size]))
     }
 
-    fn elements<T: Copy>(&self, index: usize, layout: Layout, read: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
+    fn elements<T: Copy>(
+        &self,
+        index: usize,
+        layout: Layout,
+        read: impl Fn(&[u8]) -> T,
+    ) -> Result<Vec<T>> {
         let accessor = &self.document.accessors[index];
         let place = format!("accessors[{index}]");
         let mut values: Vec<T> = match accessor.buffer_view {
-            Some(view) => {
-                self.stored(view, accessor.byte_offset.map_or(0, |at| at.0), layout, &place)?.map(&read).collect()
+            Some(view) => self
+                .stored(
+                    view,
+                    accessor.byte_offset.map_or(0, |at| at.0),
+                    layout,
+                    &place,
+                )?
+                .map(&read)
+                .collect(),
+            None if layout.count <= LONGEST_UNBACKED => {
+                vec![read(&vec![0; layout.element_bytes()]); layout.count]
             }
-            None if layout.count <= LONGEST_UNBACKED => vec![read(&vec![0; layout.element_bytes()]); layout.count],
             None => {
                 return Err(broken(
                     place,
@@ -194,14 +273,31 @@ impl<'a> Data<'a> {
             let Checked::Valid(component) = sparse.indices.component_type else {
                 return Err(broken(place, "has an unknown componentType"));
             };
-            let layout = Layout { count: sparse.count.0 as usize, ..layout };
-            let index_layout = Layout { width: 1, component: component.0, ..layout };
-            let indices =
-                self.stored(sparse.indices.buffer_view, sparse.indices.byte_offset.0, index_layout, &place)?;
-            let changes = self.stored(sparse.values.buffer_view, sparse.values.byte_offset.0, layout, &place)?;
+            let layout = Layout {
+                count: sparse.count.0 as usize,
+                ..layout
+            };
+            let index_layout = Layout {
+                width: 1,
+                component: component.0,
+                ..layout
+            };
+            let indices = self.stored(
+                sparse.indices.buffer_view,
+                sparse.indices.byte_offset.0,
+                index_layout,
+                &place,
+            )?;
+            let changes = self.stored(
+                sparse.values.buffer_view,
+                sparse.values.byte_offset.0,
+                layout,
+                &place,
+            )?;
             for (at, change) in indices.map(|bytes| whole(component.0, bytes)).zip(changes) {
                 let slot = values.get_mut(at as usize);
-                *slot.ok_or_else(|| broken(&place, format!("index {at} is out of range")))? = read(change);
+                *slot.ok_or_else(|| broken(&place, format!("index {at} is out of range")))? =
+                    read(change);
             }
         }
         Ok(values)
@@ -209,7 +305,10 @@ impl<'a> Data<'a> {
 
     /// An accessor as floats. Components that it lacks are 1, as a colour's alpha should be.
     pub fn floats<const N: usize>(&self, index: usize, layout: Layout) -> Result<Vec<[f32; N]>> {
-        fn convert<const N: usize, const B: usize>(bytes: &[u8], one: impl Fn([u8; B]) -> f32) -> [f32; N] {
+        fn convert<const N: usize, const B: usize>(
+            bytes: &[u8],
+            one: impl Fn([u8; B]) -> f32,
+        ) -> [f32; N] {
             let components = bytes.as_chunks::<B>().0;
             std::array::from_fn(|i| components.get(i).map_or(1.0, |&component| one(component)))
         }
@@ -218,15 +317,21 @@ impl<'a> Data<'a> {
         let scaled = |whole: f32| (whole * unit).max(least);
         match layout.component {
             ComponentType::F32 => self.elements(index, layout, |e| convert(e, f32::from_le_bytes)),
-            ComponentType::I8 => self.elements(index, layout, |e| convert(e, |b| scaled(i8::from_le_bytes(b).into()))),
-            ComponentType::U8 => self.elements(index, layout, |e| convert(e, |b| scaled(u8::from_le_bytes(b).into()))),
-            ComponentType::I16 => {
-                self.elements(index, layout, |e| convert(e, |b| scaled(i16::from_le_bytes(b).into())))
-            }
-            ComponentType::U16 => {
-                self.elements(index, layout, |e| convert(e, |b| scaled(u16::from_le_bytes(b).into())))
-            }
-            ComponentType::U32 => self.elements(index, layout, |e| convert(e, |b| u32::from_le_bytes(b) as f32)),
+            ComponentType::I8 => self.elements(index, layout, |e| {
+                convert(e, |b| scaled(i8::from_le_bytes(b).into()))
+            }),
+            ComponentType::U8 => self.elements(index, layout, |e| {
+                convert(e, |b| scaled(u8::from_le_bytes(b).into()))
+            }),
+            ComponentType::I16 => self.elements(index, layout, |e| {
+                convert(e, |b| scaled(i16::from_le_bytes(b).into()))
+            }),
+            ComponentType::U16 => self.elements(index, layout, |e| {
+                convert(e, |b| scaled(u16::from_le_bytes(b).into()))
+            }),
+            ComponentType::U32 => self.elements(index, layout, |e| {
+                convert(e, |b| u32::from_le_bytes(b) as f32)
+            }),
         }
     }
 
@@ -234,7 +339,13 @@ impl<'a> Data<'a> {
     pub fn exactly<const N: usize>(&self, index: usize, user: &str) -> Result<Vec<[f32; N]>> {
         let layout = self.layout(index, user)?;
         if layout.width != N {
-            return Err(broken(user, format!("needs {N} components, but accessors[{index}] has {}", layout.width)));
+            return Err(broken(
+                user,
+                format!(
+                    "needs {N} components, but accessors[{index}] has {}",
+                    layout.width
+                ),
+            ));
         }
         self.floats(index, layout)
     }
@@ -242,7 +353,10 @@ impl<'a> Data<'a> {
     pub fn indices(&self, index: usize, user: &str) -> Result<Vec<u32>> {
         let layout = self.layout(index, user)?;
         if layout.width != 1 || layout.component == ComponentType::F32 {
-            return Err(broken(user, format!("accessors[{index}] does not hold indices")));
+            return Err(broken(
+                user,
+                format!("accessors[{index}] does not hold indices"),
+            ));
         }
         self.elements(index, layout, |bytes| whole(layout.component, bytes))
     }

@@ -23,7 +23,10 @@ pub struct Container<'a> {
 /// Fails for the small text that Git LFS leaves in the place of a file.
 pub fn check_is_no_pointer(bytes: &[u8]) -> Result<()> {
     if bytes.starts_with(b"version https://git-lfs") {
-        return Err(wrong("this is a Git LFS pointer, not the file itself", "run `git lfs pull`"));
+        return Err(wrong(
+            "this is a Git LFS pointer, not the file itself",
+            "run `git lfs pull`",
+        ));
     }
     Ok(())
 }
@@ -39,7 +42,10 @@ pub fn split(bytes: &[u8]) -> Result<Container<'_>> {
     }
     let start = text(&bytes[..bytes.len().min(TELLING_BYTES)]);
     if start.trim_start().starts_with('{') {
-        return Ok(Container { json: text(bytes), binary: None });
+        return Ok(Container {
+            json: text(bytes),
+            binary: None,
+        });
     }
     check_is_no_pointer(bytes)?;
     Err(what_else(bytes, &start))
@@ -47,14 +53,27 @@ pub fn split(bytes: &[u8]) -> Result<Container<'_>> {
 
 fn what_else(bytes: &[u8], start: &str) -> Error {
     let convert = |format: &str| {
-        wrong(format!("this is {format}, not glTF"), "open it in Blender and use File > Export > glTF 2.0")
+        wrong(
+            format!("this is {format}, not glTF"),
+            "open it in Blender and use File > Export > glTF 2.0",
+        )
     };
-    let is_obj_line = |line: &str| ["v ", "vn ", "f ", "mtllib "].iter().any(|word| line.starts_with(word));
+    let is_obj_line = |line: &str| {
+        ["v ", "vn ", "f ", "mtllib "]
+            .iter()
+            .any(|word| line.starts_with(word))
+    };
     if start.trim().is_empty() {
         wrong("the file is empty", EXPORT_AGAIN)
     } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
-        wrong("this is a .zip archive", "unpack it and open the .gltf or .glb inside")
-    } else if bytes.starts_with(b"Kaydara FBX") || start.starts_with("; FBX") || start.contains("FBXHeaderExtension") {
+        wrong(
+            "this is a .zip archive",
+            "unpack it and open the .gltf or .glb inside",
+        )
+    } else if bytes.starts_with(b"Kaydara FBX")
+        || start.starts_with("; FBX")
+        || start.contains("FBXHeaderExtension")
+    {
         convert("an FBX file")
     } else if bytes.starts_with(b"BLENDER") {
         convert("a .blend file")
@@ -70,7 +89,10 @@ fn what_else(bytes: &[u8], start: &str) -> Error {
 fn range(bytes: &[u8], from: usize, length: usize) -> Result<&[u8]> {
     let end = from.saturating_add(length);
     bytes.get(from..end).ok_or_else(|| {
-        broken(format!("byte {}", bytes.len()), format!("the file is truncated, and should reach byte {end}"))
+        broken(
+            format!("byte {}", bytes.len()),
+            format!("the file is truncated, and should reach byte {end}"),
+        )
     })
 }
 
@@ -89,7 +111,12 @@ fn split_binary(bytes: &[u8]) -> Result<Container<'_>> {
     match word(bytes, VERSION_AT)? {
         2 => {}
         1 => return Err(version_one()),
-        other => return Err(broken("byte 4", format!("the container's version is {other}, not 2"))),
+        other => {
+            return Err(broken(
+                "byte 4",
+                format!("the container's version is {other}, not 2"),
+            ));
+        }
     }
     let end = word(bytes, LENGTH_AT)?;
     let (kind, json) = chunk(bytes, FIRST_CHUNK_AT)?;
@@ -107,6 +134,12 @@ fn split_binary(bytes: &[u8]) -> Result<Container<'_>> {
         at += CHUNK_HEADER_BYTES + content.len();
     }
     // Some writers pad with zeros where spaces belong.
-    let length = json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    Ok(Container { json: text(&json[..length]), binary })
+    let length = json
+        .iter()
+        .rposition(|&byte| byte != 0)
+        .map_or(0, |last| last + 1);
+    Ok(Container {
+        json: text(&json[..length]),
+        binary,
+    })
 }

@@ -1,4 +1,5 @@
-//! The boundary to the decoders of compressed geometry and textures, none of which is trusted with bad input.
+//! The boundary to the decoders of compressed geometry and textures, none of which is trusted with
+//! bad input.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -10,7 +11,8 @@ use super::document::Loose;
 use super::fault::{EXPORT_AGAIN, wrong};
 use crate::error::{Error, Result};
 
-/// No meshopt stream expands by more than this, so a larger claim is refused before it is allocated.
+/// No meshopt stream expands by more than this, so a larger claim is refused before it is
+/// allocated.
 const MESHOPT_BEST_RATIO: usize = 2048;
 
 /// Encoders split vertices at seams, so a Draco stream may hold this many times the vertices that
@@ -25,7 +27,8 @@ fn corrupt(what: impl std::fmt::Display) -> Error {
 }
 
 fn contained<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(corrupt("the compressed data is corrupt")))
+    catch_unwind(AssertUnwindSafe(decode))
+        .unwrap_or_else(|_| Err(corrupt("the compressed data is corrupt")))
 }
 
 pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
@@ -36,8 +39,12 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
     let vertex_stride = stride.is_multiple_of(4) && (4..=256).contains(&stride);
     // The C++ only asserts all of this.
     let decode = match (mode, filter, stride) {
-        ("ATTRIBUTES", "NONE" | "EXPONENTIAL", _) if vertex_stride => ffi::meshopt_decodeVertexBuffer,
-        ("ATTRIBUTES", "OCTAHEDRAL", 4 | 8) | ("ATTRIBUTES", "QUATERNION", 8) => ffi::meshopt_decodeVertexBuffer,
+        ("ATTRIBUTES", "NONE" | "EXPONENTIAL", _) if vertex_stride => {
+            ffi::meshopt_decodeVertexBuffer
+        }
+        ("ATTRIBUTES", "OCTAHEDRAL", 4 | 8) | ("ATTRIBUTES", "QUATERNION", 8) => {
+            ffi::meshopt_decodeVertexBuffer
+        }
         ("TRIANGLES", "NONE", 2 | 4) if count.is_multiple_of(3) => ffi::meshopt_decodeIndexBuffer,
         ("INDICES", "NONE", 2 | 4) => ffi::meshopt_decodeIndexSequence,
         _ => {
@@ -52,8 +59,9 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
     // Words, because the decoders write through pointers to 16- and 32-bit values.
     let mut words = vec![0u32; length.div_ceil(4)];
     let out = words.as_mut_ptr().cast();
-    // SAFETY: `out` has room for `count` elements of `stride` bytes, and the match above admits only the strides
-    // that each decoder and filter accepts. They check their input against its length.
+    // SAFETY: `out` has room for `count` elements of `stride` bytes, and the match above admits
+    // only the strides that each decoder and filter accepts. They check their input against its
+    // length.
     unsafe {
         if decode(out, count, stride, packed.as_ptr(), packed.len()) != 0 {
             return Err(corrupt("the meshopt data is corrupt"));
@@ -71,7 +79,8 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
 pub struct Draco(draco_core::Mesh);
 
 impl Draco {
-    /// `vertices` and `triangles` are what the accessors announce, which is what the limits were checked against.
+    /// `vertices` and `triangles` are what the accessors announce, which is what the limits were
+    /// checked against.
     pub fn decode(packed: &[u8], vertices: u64, triangles: u64) -> Result<Self> {
         let points = DRACO_VERTEX_GROWTH * vertices.max(triangles) + DRACO_SLACK;
         let limits = DecodeLimits::default()
@@ -83,13 +92,20 @@ impl Draco {
             let mut buffer = DecoderBuffer::new(packed).with_limits(limits);
             match MeshDecoder::new().decode(&mut buffer, &mut mesh) {
                 Ok(()) => Ok(Self(mesh)),
-                Err(source) => Err(corrupt(format!("the Draco data is corrupt ({source})")).caused_by(source)),
+                Err(source) => {
+                    Err(corrupt(format!("the Draco data is corrupt ({source})")).caused_by(source))
+                }
             }
         })
     }
 
     pub fn indices(&self) -> Vec<u32> {
-        self.0.faces().iter().flatten().map(|point| point.0).collect()
+        self.0
+            .faces()
+            .iter()
+            .flatten()
+            .map(|point| point.0)
+            .collect()
     }
 
     /// Components that the attribute lacks are 1.
@@ -99,9 +115,15 @@ impl Draco {
             .attribute_by_unique_id(id as u32)
             .ok_or_else(|| corrupt(format!("the Draco data has no attribute {id}")))?;
         let width = attribute.num_components() as usize;
-        let unit = if attribute.data_type() == draco_core::DataType::Float32 { 1.0 } else { unit };
+        let unit = if attribute.data_type() == draco_core::DataType::Float32 {
+            1.0
+        } else {
+            unit
+        };
         let values = contained(|| Ok(attribute.read_f32s(self.0.num_points(), N)))?;
-        let element = |stored: &[f32; N]| std::array::from_fn(|i| if i < width { stored[i] * unit } else { 1.0 });
+        let element = |stored: &[f32; N]| {
+            std::array::from_fn(|i| if i < width { stored[i] * unit } else { 1.0 })
+        };
         Ok(values.as_chunks::<N>().0.iter().map(element).collect())
     }
 }
@@ -110,7 +132,9 @@ impl Draco {
 pub fn ktx2(bytes: &[u8]) -> Result<Vec<u8>> {
     contained(|| {
         basisu::Transcoder::new(bytes)
-            .and_then(|texture| texture.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE))
+            .and_then(|texture| {
+                texture.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE)
+            })
             .map_err(|error| corrupt(format!("not a readable Basis texture: {error:?}")))
     })
 }

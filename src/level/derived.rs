@@ -18,7 +18,11 @@ enum Solid {
     Invisible,
 }
 
-const SOLID_COLOURS: [Vec3; 3] = [Vec3::splat(0.5), Vec3::new(0.75, 0.1, 0.06), Vec3::new(0.1, 0.35, 0.8)];
+const SOLID_COLOURS: [Vec3; 3] = [
+    Vec3::splat(0.5),
+    Vec3::new(0.75, 0.1, 0.06),
+    Vec3::new(0.1, 0.35, 0.8),
+];
 
 /// How far the ground plane is under the model, so that the two never flicker through each other.
 const GROUND_GAP: f32 = 0.01;
@@ -44,10 +48,16 @@ pub fn solids_of(level: &Level) -> Level {
             Solid::Invisible
         };
         let mesh = *known.entry((instance.mesh, kind)).or_insert_with(|| {
-            solids.meshes.push(Arc::new(level.mesh_of(instance).bare(kind as u32)));
+            solids
+                .meshes
+                .push(Arc::new(level.mesh_of(instance).bare(kind as u32)));
             solids.meshes.len() as u32 - 1
         });
-        solids.instances.push(Instance { mesh, drawn: true, ..*instance });
+        solids.instances.push(Instance {
+            mesh,
+            drawn: true,
+            ..*instance
+        });
     }
     solids
 }
@@ -64,8 +74,14 @@ pub fn add_ground_plane(level: &mut Level) -> Place {
     let back = size.z / 2.0 + (size.max_element() * STAND_BACK).max(LEAST_STAND_BACK);
     let reach = back + size.x + GROUND_MARGIN;
     let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)];
-    let positions = corners.map(|(x, z)| centre + Vec3::new(x, 0.0, z) * reach).to_vec();
+    let positions = corners
+        .map(|(x, z)| centre + Vec3::new(x, 0.0, z) * reach)
+        .to_vec();
     let mesh = Mesh::plain(positions, vec![[0, 1, 2], [0, 2, 3]]);
-    level.add("ground plane", mesh, Material::matte(Vec3::splat(GROUND_GREY)));
+    level.add(
+        "ground plane",
+        mesh,
+        Material::matte(Vec3::splat(GROUND_GREY)),
+    );
     Place::new(centre + Vec3::Z * back, 0.0)
 }

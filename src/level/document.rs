@@ -1,5 +1,5 @@
-//! The JSON of a glTF file. Geometry uses the gltf crate's types. What only affects the look stays loose JSON, so
-//! that an odd material or camera never stops a level from opening.
+//! The JSON of a glTF file. Geometry uses the gltf crate's types. What only affects the look stays
+//! loose JSON, so that an odd material or camera never stops a level from opening.
 
 use glam::Vec3;
 use gltf::json;
@@ -27,7 +27,11 @@ const ALWAYS_READ: &[&str] = &[
     "MOZ_hubs_components",
     "OMI_spawn_point",
 ];
-const NEED_DECODERS: &[&str] = &["EXT_meshopt_compression", "KHR_draco_mesh_compression", "KHR_texture_basisu"];
+const NEED_DECODERS: &[&str] = &[
+    "EXT_meshopt_compression",
+    "KHR_draco_mesh_compression",
+    "KHR_texture_basisu",
+];
 /// These refine a material that is still recognisable without them.
 const APPROXIMATED: &[&str] = &[
     "KHR_materials_anisotropy",
@@ -116,13 +120,21 @@ fn check_version(asset: Option<&Value>) -> Result<()> {
 
 fn check_required(name: &str, warnings: &mut Vec<String>) -> Result<()> {
     if APPROXIMATED.contains(&name) {
-        warnings.push(format!("{name} is not drawn; materials that use it look plainer"));
+        warnings.push(format!(
+            "{name} is not drawn; materials that use it look plainer"
+        ));
     } else if NEED_DECODERS.contains(&name) {
         if !cfg!(feature = "decoders") {
-            return Err(unsupported(format!("{name} is not in this build"), "build with the feature `decoders`"));
+            return Err(unsupported(
+                format!("{name} is not in this build"),
+                "build with the feature `decoders`",
+            ));
         }
     } else if !ALWAYS_READ.contains(&name) {
-        return Err(unsupported(format!("{name} is not supported"), "export the level without it"));
+        return Err(unsupported(
+            format!("{name} is not supported"),
+            "export the level without it",
+        ));
     }
     Ok(())
 }
@@ -157,7 +169,10 @@ impl Loose for Value {
     }
 
     fn number_or(&self, default: f32) -> f32 {
-        self.as_f64().map(|number| number as f32).filter(|number| number.is_finite()).unwrap_or(default)
+        self.as_f64()
+            .map(|number| number as f32)
+            .filter(|number| number.is_finite())
+            .unwrap_or(default)
     }
 
     fn numbers_or<const N: usize>(&self, default: [f32; N]) -> [f32; N] {

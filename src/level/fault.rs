@@ -22,10 +22,18 @@ pub fn unsupported(what: impl Display, remedy: impl Display) -> Error {
 }
 
 pub fn version_one() -> Error {
-    unsupported("this is glTF 1.0", "export it again as glTF 2.0, or convert it with gltf-pipeline")
+    unsupported(
+        "this is glTF 1.0",
+        "export it again as glTF 2.0, or convert it with gltf-pipeline",
+    )
 }
 
 /// Looks up an index that came from the file.
 pub fn item<'a, T>(items: &'a [T], kind: &str, index: usize, place: impl Display) -> Result<&'a T> {
-    items.get(index).ok_or_else(|| broken(place, format!("names {kind}[{index}], but there are only {}", items.len())))
+    items.get(index).ok_or_else(|| {
+        broken(
+            place,
+            format!("names {kind}[{index}], but there are only {}", items.len()),
+        )
+    })
 }

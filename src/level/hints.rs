@@ -18,7 +18,8 @@ fn looks_like_centimetres(samples: &[[Vec3; 3]], size: Vec3) -> bool {
     /// Anything flatter is a bare ground plane, which may be of any size.
     const LEAST_HEIGHT: f32 = 5.0;
 
-    let shortest_edge = |[a, b, c]: &[Vec3; 3]| a.distance(*b).min(b.distance(*c)).min(c.distance(*a));
+    let shortest_edge =
+        |[a, b, c]: &[Vec3; 3]| a.distance(*b).min(b.distance(*c)).min(c.distance(*a));
     let mut edges: Vec<f32> = samples.iter().map(shortest_edge).collect();
     edges.sort_by(f32::total_cmp);
     let typical_edge = edges.get(edges.len() / 2).copied().unwrap_or(0.0);
@@ -34,7 +35,10 @@ fn stands_on_edge(samples: &[[Vec3; 3]], size: Vec3) -> bool {
     const THIN: f32 = 0.6;
     const FAR_MORE: f32 = 1.5;
 
-    let facing: Vec3 = samples.iter().map(|&[a, b, c]| (b - a).cross(c - a).abs()).sum();
+    let facing: Vec3 = samples
+        .iter()
+        .map(|&[a, b, c]| (b - a).cross(c - a).abs())
+        .sum();
     size.y > LEAST_HEIGHT && size.z < THIN * size.y.min(size.x) && facing.z > FAR_MORE * facing.y
 }
 
@@ -50,7 +54,9 @@ pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
     if stands_on_edge(&samples, size) {
         let other = if options.up == Up::Y { "z" } else { "y" };
         let axis = other.to_uppercase();
-        hints.push(format!("the level's floors seem to stand on edge; if {axis} is up, use --up {other}"));
+        hints.push(format!(
+            "the level's floors seem to stand on edge; if {axis} is up, use --up {other}"
+        ));
     }
     hints
 }
@@ -76,8 +82,13 @@ fn holds_most_others(level: &Level, instance: &Instance) -> bool {
     const MARGIN: f32 = 1.5;
 
     let inside = instance.bounds.grown(MARGIN);
-    let others = level.instances.iter().filter(|other| other.node != instance.node);
-    let held = others.clone().filter(|other| inside.contains(other.bounds.centre()));
+    let others = level
+        .instances
+        .iter()
+        .filter(|other| other.node != instance.node);
+    let held = others
+        .clone()
+        .filter(|other| inside.contains(other.bounds.centre()));
     2 * held.count() > others.count()
 }
 
@@ -96,7 +107,8 @@ fn is_backdrop(level: &Level, instance: &Instance, top: f32) -> bool {
     size.min_element() >= LEAST_SIZE
         && size.y >= LEAST_HEIGHT * size.max_element()
         && bounds.max.y >= top - OVERTOPPED * size.y
-        && (is_hollow(level, instance, bounds.centre()) || is_hollow(level, instance, middle_of_floor))
+        && (is_hollow(level, instance, bounds.centre())
+            || is_hollow(level, instance, middle_of_floor))
         && holds_most_others(level, instance)
 }
 
@@ -106,7 +118,8 @@ pub fn mark_backdrops(level: &mut Level) {
 
     let top = level.bounds().max.y;
     let mut largest: Vec<usize> = (0..level.instances.len()).collect();
-    largest.sort_by_key(|&index| Reverse(level.instances[index].bounds.size().min_element() as u64));
+    largest
+        .sort_by_key(|&index| Reverse(level.instances[index].bounds.size().min_element() as u64));
     for index in largest.into_iter().take(CANDIDATES) {
         level.instances[index].backdrop = is_backdrop(level, &level.instances[index], top);
     }

@@ -21,7 +21,12 @@ const MOST_WARNINGS: usize = 100;
 impl Level {
     /// Reads a .glb or .gltf file, and the buffers and textures that it names.
     pub fn open(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, Error> {
-        Self::open_noting(path.as_ref(), options, &Progress::default(), &mut Vec::new())
+        Self::open_noting(
+            path.as_ref(),
+            options,
+            &Progress::default(),
+            &mut Vec::new(),
+        )
     }
 
     /// Also lists the level's files, even when it fails, so that they can be watched and spared.
@@ -32,7 +37,9 @@ impl Level {
         files: &mut Vec<PathBuf>,
     ) -> Result<Self> {
         let sources = Sources::beside(path);
-        let level = sources.read_main(path).and_then(|bytes| load(&bytes, &sources, options, progress));
+        let level = sources
+            .read_main(path)
+            .and_then(|bytes| load(&bytes, &sources, options, progress));
         *files = sources.into_paths();
         level.map_err(|error| error.at(path.display()))
     }
@@ -48,9 +55,17 @@ impl Level {
     }
 }
 
-fn load(bytes: &[u8], sources: &Sources, options: &LoadOptions, progress: &Progress) -> Result<Level> {
+fn load(
+    bytes: &[u8],
+    sources: &Sources,
+    options: &LoadOptions,
+    progress: &Progress,
+) -> Result<Level> {
     if !(options.scale > 0.0 && options.scale.is_finite()) {
-        return Err(Error::input(format!("the scale can't be {}", options.scale), "use a number above 0"));
+        return Err(Error::input(
+            format!("the scale can't be {}", options.scale),
+            "use a number above 0",
+        ));
     }
 
     let mut level = Level::empty();
@@ -62,7 +77,9 @@ fn load(bytes: &[u8], sources: &Sources, options: &LoadOptions, progress: &Progr
     let placer = Placer::new(&data, &nodes)?;
 
     for index in 0..document.materials.len() {
-        level.materials.push(Material::read(&document, index, &mut level.warnings));
+        level
+            .materials
+            .push(Material::read(&document, index, &mut level.warnings));
     }
     let mut wanted = images_in_use(&placer, &mut level);
     if !options.textures {
@@ -71,7 +88,14 @@ fn load(bytes: &[u8], sources: &Sources, options: &LoadOptions, progress: &Progr
     level.materials.push(Material::unspecified());
 
     let (placed, decoded) = rayon::join(
-        || placer.place_all(&hierarchy, scene::world_from_file(options), progress, &mut level),
+        || {
+            placer.place_all(
+                &hierarchy,
+                scene::world_from_file(options),
+                progress,
+                &mut level,
+            )
+        },
         || texture::decode_all(&data, &wanted, progress),
     );
     placed?;
@@ -79,7 +103,9 @@ fn load(bytes: &[u8], sources: &Sources, options: &LoadOptions, progress: &Progr
     level.images = images;
     level.warnings.extend(image_warnings);
     #[cfg(feature = "play")]
-    level.lights.extend(super::light::read_all(&document, &nodes));
+    level
+        .lights
+        .extend(super::light::read_all(&document, &nodes));
     hints::mark_backdrops(&mut level);
 
     let mut skipped = Vec::new();
@@ -98,8 +124,16 @@ fn images_in_use(placer: &Placer, level: &mut Level) -> Vec<usize> {
     let mut images = BTreeSet::new();
     for index in placer.materials().collect::<BTreeSet<_>>() {
         match level.materials.get(index) {
-            Some(material) => images.extend(material.textures.iter().flatten().map(|texture| texture.image)),
-            None => level.warnings.push(format!("materials[{index}] is used but missing; drawn in grey")),
+            Some(material) => images.extend(
+                material
+                    .textures
+                    .iter()
+                    .flatten()
+                    .map(|texture| texture.image),
+            ),
+            None => level.warnings.push(format!(
+                "materials[{index}] is used but missing; drawn in grey"
+            )),
         }
     }
     images.into_iter().collect()
@@ -107,10 +141,14 @@ fn images_in_use(placer: &Placer, level: &mut Level) -> Vec<usize> {
 
 fn finish_warnings(level: &mut Level, skipped: &[&str], options: &LoadOptions) {
     if !skipped.is_empty() {
-        level.warnings.push(format!("{} are skipped", skipped.join(", and ")));
+        level
+            .warnings
+            .push(format!("{} are skipped", skipped.join(", and ")));
     }
     if level.instances.is_empty() {
-        level.warnings.push("the scene has no triangles; check that the export included your objects".into());
+        level
+            .warnings
+            .push("the scene has no triangles; check that the export included your objects".into());
     }
     if level.warnings.len() > MOST_WARNINGS {
         let more = level.warnings.len() - MOST_WARNINGS;

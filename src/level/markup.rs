@@ -1,4 +1,5 @@
-//! The marks that an author can put on a node: in its name, its extras, its extensions or on the command line.
+//! The marks that an author can put on a node: in its name, its extras, its extensions or on the
+//! command line.
 
 use serde_json::Value;
 
@@ -32,8 +33,12 @@ impl Marks {
         if self.intersects(Self::NOT_SOLID) && self.intersects(Self::NOT_DRAWN) {
             Some("is marked both nocol and colonly, so it is neither solid nor drawn")
         } else if self.intersects(Self::NOT_SOLID) && self.intersects(Self::NO_TELEPORT) {
-            Some("is marked both nocol and noteleport; it is not solid, so the arc passes through it")
-        } else if self.intersects(Self::ABSENT) && self.intersects(Self::NOT_DRAWN | Self::NO_TELEPORT | Self::PLACES) {
+            Some(
+                "is marked both nocol and noteleport; it is not solid, so the arc passes through it",
+            )
+        } else if self.intersects(Self::ABSENT)
+            && self.intersects(Self::NOT_DRAWN | Self::NO_TELEPORT | Self::PLACES)
+        {
             Some("is left out of the level, so its other marks do nothing")
         } else if self.intersects(Self::NO_TELEPORT) && self.intersects(Self::ANCHOR) {
             Some("is marked both anchor and noteleport")
@@ -58,11 +63,17 @@ const WORDS: &[(&str, Marks)] = &[
 ];
 
 pub fn word(text: &str) -> Option<Marks> {
-    WORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(text)).map(|(_, marks)| *marks)
+    WORDS
+        .iter()
+        .find(|(word, _)| word.eq_ignore_ascii_case(text))
+        .map(|(_, marks)| *marks)
 }
 
 pub fn unknown(text: &str) -> String {
-    format!("has the unknown mark `{text}`; did you mean `{}`?", nearest(text, WORDS.iter().map(|(word, _)| *word)))
+    format!(
+        "has the unknown mark `{text}`; did you mean `{}`?",
+        nearest(text, WORDS.iter().map(|(word, _)| *word))
+    )
 }
 
 /// Names are free text, so only what is very near a mark is taken for a slip of the finger.
@@ -73,32 +84,50 @@ fn is_misspelt(text: &str) -> bool {
     const TOO_LONG: usize = 20;
 
     let slips = |word: &str| if word.len() >= LONG_MARK { 2 } else { 1 };
-    let near = |word: &str| text.len() < TOO_LONG && strsim::osa_distance(text, word) <= slips(word);
-    let ordinary_word = ["colony", "pawn", "span", "spawns", "anchors", "waypoints", "navmeshes"].contains(&text);
+    let near =
+        |word: &str| text.len() < TOO_LONG && strsim::osa_distance(text, word) <= slips(word);
+    let ordinary_word = [
+        "colony",
+        "pawn",
+        "span",
+        "spawns",
+        "anchors",
+        "waypoints",
+        "navmeshes",
+    ]
+    .contains(&text);
     !ordinary_word && WORDS.iter().any(|(word, _)| near(word))
 }
 
 /// Takes off the `.001` with which Blender tells copies apart.
 fn without_copy_number(name: &str) -> &str {
     match name.rsplit_once('.') {
-        Some((stem, digits)) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => stem,
+        Some((stem, digits))
+            if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) =>
+        {
+            stem
+        }
         _ => name,
     }
 }
 
 /// The mark that is all of `name`, or ends it after `-` or `_`, and what stands before it.
 fn last_mark(name: &str) -> Option<(&str, Marks)> {
-    WORDS.iter().find_map(|&(word, mark)| match name.strip_suffix(word)? {
-        "" => Some(("", mark)),
-        stem => Some((stem.strip_suffix(['-', '_'])?, mark)),
-    })
+    WORDS
+        .iter()
+        .find_map(|&(word, mark)| match name.strip_suffix(word)? {
+            "" => Some(("", mark)),
+            stem => Some((stem.strip_suffix(['-', '_'])?, mark)),
+        })
 }
 
 /// Blender writes a ticked custom property as true or as 1, depending on its version.
 fn is_ticked(value: &Value) -> bool {
     *value == true
         || value.as_f64() == Some(1.0)
-        || value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("true"))
+        || value
+            .as_str()
+            .is_some_and(|text| text.eq_ignore_ascii_case("true"))
 }
 
 /// All that a node says about itself.
@@ -127,7 +156,10 @@ impl Markup {
             if let Some((stem, mark)) = last_mark(rest) {
                 marks |= mark;
                 rest = stem;
-            } else if let Some(number) = last.strip_prefix("lod").and_then(|digits| digits.parse().ok()) {
+            } else if let Some(number) = last
+                .strip_prefix("lod")
+                .and_then(|digits| digits.parse().ok())
+            {
                 lod = Some(number);
                 rest = stem;
             } else {
@@ -147,7 +179,9 @@ impl Markup {
             let on = is_ticked(value);
             match word(key) {
                 Some(mark) if on => self.marks |= mark,
-                None if key.eq_ignore_ascii_case("layer") => self.layer = value.as_str().map(str::to_owned),
+                None if key.eq_ignore_ascii_case("layer") => {
+                    self.layer = value.as_str().map(str::to_owned)
+                }
                 None if key == "gltfExtensions" => {
                     if let Some(extensions) = value.as_object() {
                         self.read_extensions(extensions);
@@ -160,8 +194,11 @@ impl Markup {
     }
 
     pub fn read_extensions(&mut self, extensions: &serde_json::Map<String, Value>) {
-        let hubs = extensions.get("MOZ_hubs_components").unwrap_or(&Value::Null);
-        let hubs_spawn = hubs.get("spawn-point").is_some() || hubs["waypoint"]["canBeSpawnPoint"] == true;
+        let hubs = extensions
+            .get("MOZ_hubs_components")
+            .unwrap_or(&Value::Null);
+        let hubs_spawn =
+            hubs.get("spawn-point").is_some() || hubs["waypoint"]["canBeSpawnPoint"] == true;
         if hubs_spawn || extensions.contains_key("OMI_spawn_point") {
             self.marks |= Marks::SPAWN;
         }
@@ -186,7 +223,10 @@ mod tests {
         for (name, marks) in [
             ("noteleport", Marks::NO_TELEPORT),
             ("Lava-NoTeleport.001", Marks::NO_TELEPORT),
-            ("Wall_colonly_noteleport", Marks::NO_TELEPORT | Marks::NOT_DRAWN),
+            (
+                "Wall_colonly_noteleport",
+                Marks::NO_TELEPORT | Marks::NOT_DRAWN,
+            ),
             ("UCX_Wall_01", Marks::NOT_DRAWN),
             ("Rock-convcolonly", Marks::NOT_DRAWN),
             ("Monocol", Marks::default()),
@@ -200,7 +240,10 @@ mod tests {
 
     #[test]
     fn only_near_misses_are_reported() {
-        assert_eq!(named("Pool-noteleprot").misspelt.as_deref(), Some("noteleprot"));
+        assert_eq!(
+            named("Pool-noteleprot").misspelt.as_deref(),
+            Some("noteleprot")
+        );
         assert_eq!(named("Chess_Pawn").misspelt, None);
         assert_eq!(named("Wall_north").misspelt, None);
     }

@@ -24,7 +24,13 @@ pub enum Map {
 
 #[cfg(feature = "play")]
 impl Map {
-    pub const ALL: [Self; 5] = [Self::Colour, Self::Surface, Self::Normal, Self::Occlusion, Self::Emissive];
+    pub const ALL: [Self; 5] = [
+        Self::Colour,
+        Self::Surface,
+        Self::Normal,
+        Self::Occlusion,
+        Self::Emissive,
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,7 +56,10 @@ pub struct Sampler {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "play"), expect(dead_code, reason = "the renderer reads the rest"))]
+#[cfg_attr(
+    not(feature = "play"),
+    expect(dead_code, reason = "the renderer reads the rest")
+)]
 pub struct TextureUse {
     pub image: usize,
     pub sampler: Sampler,
@@ -59,12 +68,16 @@ pub struct TextureUse {
 }
 
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "play"), expect(dead_code, reason = "the renderer reads the rest"))]
+#[cfg_attr(
+    not(feature = "play"),
+    expect(dead_code, reason = "the renderer reads the rest")
+)]
 pub struct Material {
     pub colour: Vec4,
     pub metallic: f32,
     pub roughness: f32,
-    /// Set for specular-glossiness, where `roughness` is one less the glossiness and the second texture has both.
+    /// Set for specular-glossiness, where `roughness` is one less the glossiness and the second
+    /// texture has both.
     pub specular: Option<Vec3>,
     pub emissive: Vec3,
     pub normal_scale: f32,
@@ -105,9 +118,13 @@ impl Material {
         }
     }
 
-    /// For a primitive that names none. glTF asks for rough white metal, in which a level's shapes are hard to read.
+    /// For a primitive that names none. glTF asks for rough white metal, in which a level's shapes
+    /// are hard to read.
     pub fn unspecified() -> Self {
-        Self { double_sided: false, ..Self::matte(Vec3::splat(0.62)) }
+        Self {
+            double_sided: false,
+            ..Self::matte(Vec3::splat(0.62))
+        }
     }
 
     pub(super) fn read(document: &Document, index: usize, warnings: &mut Vec<String>) -> Self {
@@ -116,11 +133,24 @@ impl Material {
         let pbr = &json["pbrMetallicRoughness"];
         let gloss = extensions.get("KHR_materials_pbrSpecularGlossiness");
         let (colour, colour_map, surface_map) = match gloss {
-            Some(gloss) => (&gloss["diffuseFactor"], &gloss["diffuseTexture"], &gloss["specularGlossinessTexture"]),
-            None => (&pbr["baseColorFactor"], &pbr["baseColorTexture"], &pbr["metallicRoughnessTexture"]),
+            Some(gloss) => (
+                &gloss["diffuseFactor"],
+                &gloss["diffuseTexture"],
+                &gloss["specularGlossinessTexture"],
+            ),
+            None => (
+                &pbr["baseColorFactor"],
+                &pbr["baseColorTexture"],
+                &pbr["metallicRoughnessTexture"],
+            ),
         };
-        let maps =
-            [colour_map, surface_map, &json["normalTexture"], &json["occlusionTexture"], &json["emissiveTexture"]];
+        let maps = [
+            colour_map,
+            surface_map,
+            &json["normalTexture"],
+            &json["occlusionTexture"],
+            &json["emissiveTexture"],
+        ];
         let textures = maps.map(|map| {
             let found = texture_use(document, map);
             if found.is_none() && !map.is_null() {
@@ -130,13 +160,17 @@ impl Material {
             found
         });
         let fraction = |value: &Value, default| value.number_or(default).clamp(0.0, 1.0);
-        let transmission = fraction(&extensions["KHR_materials_transmission"]["transmissionFactor"], 0.0);
+        let transmission = fraction(
+            &extensions["KHR_materials_transmission"]["transmissionFactor"],
+            0.0,
+        );
         let alpha = match json["alphaMode"].as_str().map(str::to_uppercase).as_deref() {
             Some("BLEND") => Alpha::Blend,
             Some("MASK") => Alpha::Mask,
             _ => Alpha::Opaque,
         };
-        let strength = extensions["KHR_materials_emissive_strength"]["emissiveStrength"].number_or(1.0);
+        let strength =
+            extensions["KHR_materials_emissive_strength"]["emissiveStrength"].number_or(1.0);
         Self {
             colour: Vec4::from(colour.numbers_or([1.0; 4])).clamp(Vec4::ZERO, Vec4::ONE),
             metallic: fraction(&pbr["metallicFactor"], 1.0),
@@ -149,7 +183,11 @@ impl Material {
             normal_scale: json["normalTexture"]["scale"].number_or(1.0),
             occlusion_strength: fraction(&json["occlusionTexture"]["strength"], 1.0),
             transmission,
-            alpha: if transmission > 0.0 { Alpha::Blend } else { alpha },
+            alpha: if transmission > 0.0 {
+                Alpha::Blend
+            } else {
+                alpha
+            },
             cutoff: json["alphaCutoff"].number_or(0.5),
             uses_alpha: alpha != Alpha::Opaque,
             double_sided: json["doubleSided"] == true,
@@ -163,8 +201,13 @@ fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
     let texture = document.textures.get(map["index"].as_index()?)?;
     let extension = |name: &str| texture["extensions"][name]["source"].as_index();
     // The plain source comes before Basis because it has lost less.
-    let image = extension("EXT_texture_webp").or(texture["source"].as_index()).or(extension("KHR_texture_basisu"));
-    let sampler = texture["sampler"].as_index().and_then(|index| document.samplers.get(index)).unwrap_or(&Value::Null);
+    let image = extension("EXT_texture_webp")
+        .or(texture["source"].as_index())
+        .or(extension("KHR_texture_basisu"));
+    let sampler = texture["sampler"]
+        .as_index()
+        .and_then(|index| document.samplers.get(index))
+        .unwrap_or(&Value::Null);
     let wrap = ["wrapS", "wrapT"].map(|axis| match sampler[axis].as_u64() {
         Some(CLAMP_TO_EDGE) => Wrap::Clamp,
         Some(MIRRORED_REPEAT) => Wrap::Mirror,
@@ -173,8 +216,15 @@ fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
     let moved = &map["extensions"]["KHR_texture_transform"];
     Some(TextureUse {
         image: image.filter(|&image| image < document.images.len())?,
-        sampler: Sampler { wrap, blocky: sampler["magFilter"] == NEAREST },
-        uv_set: moved["texCoord"].as_index().or(map["texCoord"].as_index()).unwrap_or(0).min(1),
+        sampler: Sampler {
+            wrap,
+            blocky: sampler["magFilter"] == NEAREST,
+        },
+        uv_set: moved["texCoord"]
+            .as_index()
+            .or(map["texCoord"].as_index())
+            .unwrap_or(0)
+            .min(1),
         // The angle is anticlockwise in a space whose v points down.
         transform: Affine2::from_scale_angle_translation(
             Vec2::from(moved["scale"].numbers_or([1.0; 2])),

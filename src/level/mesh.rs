@@ -20,12 +20,22 @@ pub struct Geometry {
 impl Geometry {
     #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        each(self.triangles[triangle], |index| self.positions[index as usize])
+        each(self.triangles[triangle], |index| {
+            self.positions[index as usize]
+        })
     }
 
     pub fn centroids(&self) -> Vec<Centroid> {
-        let middle = |triangle: usize| (self.corners(triangle).into_iter().sum::<Vec3>() / 3.0, triangle as u32);
-        (0..self.triangles.len()).into_par_iter().map(middle).collect()
+        let middle = |triangle: usize| {
+            (
+                self.corners(triangle).into_iter().sum::<Vec3>() / 3.0,
+                triangle as u32,
+            )
+        };
+        (0..self.triangles.len())
+            .into_par_iter()
+            .map(middle)
+            .collect()
     }
 }
 
@@ -45,7 +55,10 @@ pub struct Mesh {
 impl Mesh {
     /// The indices must be in range.
     pub fn plain(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
-        let mut mesh = Self::uncleaned(Geometry { positions, triangles });
+        let mut mesh = Self::uncleaned(Geometry {
+            positions,
+            triangles,
+        });
         mesh.clean();
         mesh
     }
@@ -53,7 +66,12 @@ impl Mesh {
     /// The same triangles with no attributes, in another material.
     #[cfg(feature = "play")]
     pub fn bare(&self, material: u32) -> Self {
-        Self { geometry: self.geometry.clone(), bounds: self.bounds, material, ..Self::uncleaned(Geometry::default()) }
+        Self {
+            geometry: self.geometry.clone(),
+            bounds: self.bounds,
+            material,
+            ..Self::uncleaned(Geometry::default())
+        }
     }
 
     /// It has no bounds until it is [cleaned](Self::clean).
@@ -72,11 +90,18 @@ impl Mesh {
 
     /// Drops the triangles that have a non-finite corner, and measures what is left.
     pub fn clean(&mut self) {
-        let Geometry { positions, triangles } = Arc::make_mut(&mut self.geometry);
+        let Geometry {
+            positions,
+            triangles,
+        } = Arc::make_mut(&mut self.geometry);
         let sane = |position: &Vec3| position.abs().cmple(Vec3::splat(FARTHEST)).all();
         if !positions.iter().all(sane) {
             let before = triangles.len();
-            triangles.retain(|triangle| triangle.iter().all(|&index| sane(&positions[index as usize])));
+            triangles.retain(|triangle| {
+                triangle
+                    .iter()
+                    .all(|&index| sane(&positions[index as usize]))
+            });
             self.dropped += (before - triangles.len()) as u64;
             for position in positions.iter_mut().filter(|position| !sane(position)) {
                 *position = Vec3::ZERO;
@@ -100,7 +125,10 @@ impl Mesh {
             values.retain(|_| used.next() == Some(&true));
             values.shrink_to_fit();
         }
-        let Geometry { positions, triangles } = Arc::make_mut(&mut self.geometry);
+        let Geometry {
+            positions,
+            triangles,
+        } = Arc::make_mut(&mut self.geometry);
         let mut new_index = Vec::with_capacity(used.len());
         let mut kept = 0;
         for &is_used in used {
@@ -119,7 +147,11 @@ impl Mesh {
     }
 
     pub fn transform_vertices(&mut self, transform_of: impl Fn(usize) -> Affine3A) {
-        for (index, position) in Arc::make_mut(&mut self.geometry).positions.iter_mut().enumerate() {
+        for (index, position) in Arc::make_mut(&mut self.geometry)
+            .positions
+            .iter_mut()
+            .enumerate()
+        {
             let transform = transform_of(index);
             *position = transform.transform_point3(*position);
             if let Some(normal) = self.normals.get_mut(index) {
@@ -129,8 +161,13 @@ impl Mesh {
     }
 }
 
-/// The inverse transpose up to a positive factor, which also exists when an axis is scaled to nothing.
+/// The inverse transpose up to a positive factor, which also exists when an axis is scaled to
+/// nothing.
 fn normal_matrix(m: &Mat3A) -> Mat3A {
-    let cofactors = Mat3A::from_cols(m.y_axis.cross(m.z_axis), m.z_axis.cross(m.x_axis), m.x_axis.cross(m.y_axis));
+    let cofactors = Mat3A::from_cols(
+        m.y_axis.cross(m.z_axis),
+        m.z_axis.cross(m.x_axis),
+        m.x_axis.cross(m.y_axis),
+    );
     cofactors * m.x_axis.dot(cofactors.x_axis).signum()
 }

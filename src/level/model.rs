@@ -35,7 +35,10 @@ impl Place {
         if self.feet.abs().cmple(Vec3::splat(FARTHEST)).all() && self.yaw.is_finite() {
             return Ok(());
         }
-        Err(Error::input("the place is not finite, or huge", "use numbers below 1e12"))
+        Err(Error::input(
+            "the place is not finite, or huge",
+            "use numbers below 1e12",
+        ))
     }
 }
 
@@ -95,7 +98,8 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// A solid, drawn instance of `mesh`, which has that `index`. `None` if the mesh has no triangles, or if the transform takes it to where numbers are no longer finite.
+    /// A solid, drawn instance of `mesh`, which has that `index`. `None` if the mesh has no
+    /// triangles, or if the transform takes it to where numbers are no longer finite.
     pub fn of(mesh: &Mesh, index: usize, node: usize, world_from_mesh: Affine3A) -> Option<Self> {
         if mesh.bounds.is_empty() {
             return None;
@@ -128,7 +132,11 @@ fn tight_bounds(mesh: &Mesh, world_from_mesh: &Affine3A) -> Bounds {
     }
     let axes = world_from_mesh.matrix3;
     let keeps_to_one_axis = |axis: Vec3A| axis.cmpne(Vec3A::ZERO).bitmask().count_ones() <= 1;
-    if [axes.x_axis, axes.y_axis, axes.z_axis].into_iter().all(keeps_to_one_axis) && axes.determinant() != 0.0 {
+    if [axes.x_axis, axes.y_axis, axes.z_axis]
+        .into_iter()
+        .all(keeps_to_one_axis)
+        && axes.determinant() != 0.0
+    {
         let corners = [mesh.bounds.min, mesh.bounds.max];
         return Bounds::of(corners.map(|corner| world_from_mesh.transform_point3(corner)));
     }
@@ -139,7 +147,10 @@ fn tight_bounds(mesh: &Mesh, world_from_mesh: &Affine3A) -> Bounds {
         min = min.min(point);
         max = max.max(point);
     }
-    Bounds { min: min.into(), max: max.into() }
+    Bounds {
+        min: min.into(),
+        max: max.into(),
+    }
 }
 
 /// A decoded level: meshes, materials and markup. Clones share the bulk of the data.
@@ -202,7 +213,9 @@ impl Level {
     }
 
     pub(crate) fn bounds(&self) -> Bounds {
-        self.instances.iter().fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds))
+        self.instances
+            .iter()
+            .fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds))
     }
 
     pub(crate) fn mesh_of(&self, instance: &Instance) -> &Mesh {
@@ -216,7 +229,11 @@ impl Level {
     /// The index of the layer with this name, which is added if it is new.
     pub(crate) fn layer_index(&mut self, name: &str, place: impl fmt::Display) -> Result<u8> {
         let name = printable(name);
-        if let Some(known) = self.layers.iter().position(|layer| layer.eq_ignore_ascii_case(&name)) {
+        if let Some(known) = self
+            .layers
+            .iter()
+            .position(|layer| layer.eq_ignore_ascii_case(&name))
+        {
             return Ok(known as u8);
         }
         // The default layer, at index 0, is not one of the author's.
@@ -228,12 +245,21 @@ impl Level {
     /// Adds a mesh that is given in world space, with a node and a material of its own. A mesh
     /// without triangles adds nothing.
     pub(crate) fn add(&mut self, name: &str, mut mesh: Mesh, material: Material) {
-        let instance = Instance::of(&mesh, self.meshes.len(), self.nodes.len(), Affine3A::IDENTITY);
+        let instance = Instance::of(
+            &mesh,
+            self.meshes.len(),
+            self.nodes.len(),
+            Affine3A::IDENTITY,
+        );
         let Some(instance) = instance else { return };
         mesh.material = self.materials.len() as u32;
         self.materials.push(material);
         self.instances.push(instance);
-        self.nodes.push(Node { name: name.into(), layer: 0, no_teleport: false });
+        self.nodes.push(Node {
+            name: name.into(),
+            layer: 0,
+            no_teleport: false,
+        });
         self.meshes.push(Arc::new(mesh));
     }
 
@@ -248,7 +274,8 @@ impl Level {
         for instance in instances {
             while next < count(instance) {
                 let corners = self.mesh_of(instance).geometry.corners(next);
-                samples.push(corners.map(|corner| instance.world_from_mesh.transform_point3(corner)));
+                samples
+                    .push(corners.map(|corner| instance.world_from_mesh.transform_point3(corner)));
                 next += stride;
             }
             next -= count(instance);

@@ -27,6 +27,11 @@ pub struct LoadOptions {
 
 impl Default for LoadOptions {
     fn default() -> Self {
-        Self { scale: 1.0, up: Up::Y, marks: Vec::new(), textures: true }
+        Self {
+            scale: 1.0,
+            up: Up::Y,
+            marks: Vec::new(),
+            textures: true,
+        }
     }
 }

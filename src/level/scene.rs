@@ -15,7 +15,8 @@ use super::{limits, primitive};
 use crate::error::{Result, printable};
 use crate::math::heading;
 
-/// A node of the scene. Parents come before their children, and the order is that of [`Level::nodes`].
+/// A node of the scene. Parents come before their children, and the order is that of
+/// [`Level::nodes`].
 pub struct SceneNode {
     pub source: usize,
     pub world_from_node: Affine3A,
@@ -32,7 +33,9 @@ pub fn world_from_file(options: &LoadOptions) -> Affine3A {
 }
 
 pub fn compose(scale: [f32; 3], rotation: [f32; 4], translation: [f32; 3]) -> Affine3A {
-    let rotation = glam::Vec4::from(rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4);
+    let rotation = glam::Vec4::from(rotation)
+        .try_normalize()
+        .map_or(Quat::IDENTITY, Quat::from_vec4);
     Affine3A::from_scale_rotation_translation(scale.into(), rotation, translation.into())
 }
 
@@ -41,7 +44,8 @@ fn parent_from_node(node: &json::Node) -> Affine3A {
         Some(matrix) => primitive::affine(Mat4::from_cols_array(matrix)),
         None => compose(
             node.scale.unwrap_or([1.0; 3]),
-            node.rotation.map_or([0.0, 0.0, 0.0, 1.0], |rotation| rotation.0),
+            node.rotation
+                .map_or([0.0, 0.0, 0.0, 1.0], |rotation| rotation.0),
             node.translation.unwrap_or_default(),
         ),
     }
@@ -55,7 +59,12 @@ impl Hierarchy {
         let mut parents = vec![None; document.nodes.len()];
         for (index, node) in document.nodes.iter().enumerate() {
             for child in node.children.iter().flatten().map(|child| child.value()) {
-                item(&document.nodes, "nodes", child, format_args!("nodes[{index}].children"))?;
+                item(
+                    &document.nodes,
+                    "nodes",
+                    child,
+                    format_args!("nodes[{index}].children"),
+                )?;
                 if let Some(other) = parents[child].replace(index) {
                     let parents = format!("nodes[{other}] and of nodes[{index}]");
                     let what = format!("is a child of {parents}, a cycle or a shared node");
@@ -71,7 +80,10 @@ impl Hierarchy {
                 && reached_from[node] >= start
             {
                 if reached_from[node] == start {
-                    return Err(broken(format!("nodes[{node}]"), "is its own ancestor, so the nodes form a cycle"));
+                    return Err(broken(
+                        format!("nodes[{node}]"),
+                        "is its own ancestor, so the nodes form a cycle",
+                    ));
                 }
                 reached_from[node] = start;
                 at = parents[node];
@@ -82,16 +94,25 @@ impl Hierarchy {
 
     /// For joints, which need not be part of the scene.
     pub fn file_from_node(&self, document: &Document, node: usize) -> Affine3A {
-        let lineage = std::iter::successors(Some(node), |&node| self.0[node]).take(limits::DEPTH.most as usize);
-        lineage.fold(Affine3A::IDENTITY, |below, node| parent_from_node(&document.nodes[node]) * below)
+        let lineage = std::iter::successors(Some(node), |&node| self.0[node])
+            .take(limits::DEPTH.most as usize);
+        lineage.fold(Affine3A::IDENTITY, |below, node| {
+            parent_from_node(&document.nodes[node]) * below
+        })
     }
 
     fn roots(&self, document: &Document) -> Result<Vec<usize>> {
         let scene = match document.scene {
-            Some(index) if !document.scenes.is_empty() => Some(item(&document.scenes, "scenes", index, "scene")?),
+            Some(index) if !document.scenes.is_empty() => {
+                Some(item(&document.scenes, "scenes", index, "scene")?)
+            }
             _ => document.scenes.iter().find(|scene| !scene.nodes.is_empty()),
         };
-        let Some(scene) = scene else { return Ok((0..self.0.len()).filter(|&node| self.0[node].is_none()).collect()) };
+        let Some(scene) = scene else {
+            return Ok((0..self.0.len())
+                .filter(|&node| self.0[node].is_none())
+                .collect());
+        };
         for &node in &scene.nodes {
             item(&document.nodes, "nodes", node, "scenes")?;
         }
@@ -99,12 +120,20 @@ impl Hierarchy {
     }
 }
 
-fn traverse(document: &Document, hierarchy: &Hierarchy, options: &LoadOptions) -> Result<Vec<SceneNode>> {
+fn traverse(
+    document: &Document,
+    hierarchy: &Hierarchy,
+    options: &LoadOptions,
+) -> Result<Vec<SceneNode>> {
     let mut scene_nodes: Vec<SceneNode> = Vec::new();
     let mut seen = vec![false; document.nodes.len()];
     // Each is a node of the file, the place of its parent in the result, and its depth.
-    let mut stack: Vec<(usize, Option<usize>, u64)> =
-        hierarchy.roots(document)?.into_iter().rev().map(|root| (root, None, 1)).collect();
+    let mut stack: Vec<(usize, Option<usize>, u64)> = hierarchy
+        .roots(document)?
+        .into_iter()
+        .rev()
+        .map(|root| (root, None, 1))
+        .collect();
     while let Some((source, parent, depth)) = stack.pop() {
         if seen[source] {
             continue;
@@ -139,7 +168,11 @@ fn read_markup(node: &json::Node, rules: &mut [MarkRule]) -> Markup {
     let mut markup = Markup::default();
     let name = node.name.as_deref().unwrap_or_default();
     markup.read_name(name);
-    if let Some(extras) = node.extras.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok()) {
+    if let Some(extras) = node
+        .extras
+        .as_ref()
+        .and_then(|raw| serde_json::from_str(raw.get()).ok())
+    {
         markup.read_extras(&extras);
     }
     if let Some(extensions) = &node.extensions {
@@ -147,7 +180,12 @@ fn read_markup(node: &json::Node, rules: &mut [MarkRule]) -> Markup {
     }
     for rule in rules.iter_mut().filter(|rule| rule.glob.matches(name)) {
         rule.matched = true;
-        match (markup::word(rule.mark), rule.mark.strip_prefix("layer:").or(rule.mark.strip_prefix("layer="))) {
+        match (
+            markup::word(rule.mark),
+            rule.mark
+                .strip_prefix("layer:")
+                .or(rule.mark.strip_prefix("layer=")),
+        ) {
             (Some(mark), _) => markup.marks |= mark,
             (None, Some(layer)) => markup.layer = Some(layer.to_owned()),
             (None, None) => markup.misspelt = Some(rule.mark.to_owned()),
@@ -192,12 +230,21 @@ pub fn walk(
 ) -> Result<Vec<SceneNode>> {
     let mut scene_nodes = traverse(document, hierarchy, options)?;
     let mut rules: Vec<MarkRule> = (options.marks.iter())
-        .map(|(glob, mark)| MarkRule { glob: WildMatch::new_case_insensitive(glob), mark, matched: false })
+        .map(|(glob, mark)| MarkRule {
+            glob: WildMatch::new_case_insensitive(glob),
+            mark,
+            matched: false,
+        })
         .collect();
-    let markups: Vec<Markup> =
-        scene_nodes.iter().map(|scene_node| read_markup(&document.nodes[scene_node.source], &mut rules)).collect();
+    let markups: Vec<Markup> = scene_nodes
+        .iter()
+        .map(|scene_node| read_markup(&document.nodes[scene_node.source], &mut rules))
+        .collect();
     for rule in rules.iter().filter(|rule| !rule.matched) {
-        level.warnings.push(format!("--mark {}={}: no node has such a name", rule.glob, rule.mark));
+        level.warnings.push(format!(
+            "--mark {}={}: no node has such a name",
+            rule.glob, rule.mark
+        ));
     }
 
     let holds_mesh = mesh_holders(document, &scene_nodes);
@@ -214,10 +261,14 @@ pub fn walk(
             own |= markup.places_by_name;
         }
         if let Some(word) = &markup.misspelt {
-            level.warnings.push(format!("node `{name}` {}", markup::unknown(word)));
+            level
+                .warnings
+                .push(format!("node `{name}` {}", markup::unknown(word)));
         }
         if let Some(contradiction) = own.contradiction() {
-            level.warnings.push(format!("node `{name}` {contradiction}"));
+            level
+                .warnings
+                .push(format!("node `{name}` {contradiction}"));
         }
         if is_coarser[index] {
             own |= Marks::ABSENT;
@@ -225,29 +276,50 @@ pub fn walk(
         let marks = own.under(parent.map_or(Marks::default(), |parent| scene_nodes[parent].marks));
         scene_nodes[index].marks = marks;
         let layer = match &markup.layer {
-            Some(layer) => level.layer_index(layer, format_args!("nodes[{source}].extras.layer"))?,
+            Some(layer) => {
+                level.layer_index(layer, format_args!("nodes[{source}].extras.layer"))?
+            }
             None => parent.map_or(0, |parent| level.nodes[parent].layer),
         };
         note_place(level, &name, &scene_nodes[index]);
-        level.nodes.push(Node { name, layer, no_teleport: marks.intersects(Marks::NO_TELEPORT) });
+        level.nodes.push(Node {
+            name,
+            layer,
+            no_teleport: marks.intersects(Marks::NO_TELEPORT),
+        });
     }
     Ok(scene_nodes)
 }
 
 fn note_place(level: &mut Level, name: &str, scene_node: &SceneNode) {
-    let SceneNode { marks, world_from_node, .. } = scene_node;
+    let SceneNode {
+        marks,
+        world_from_node,
+        ..
+    } = scene_node;
     if !marks.intersects(Marks::PLACES) || marks.intersects(Marks::ABSENT) {
         return;
     }
     if !world_from_node.is_finite() {
-        level.warnings.push(format!("node `{name}` has a non-finite transform, and is ignored"));
+        level.warnings.push(format!(
+            "node `{name}` has a non-finite transform, and is ignored"
+        ));
         return;
     }
     let axis = |axis: Vec3| world_from_node.transform_vector3(axis).normalize_or(axis);
-    let place = Place::new(world_from_node.translation.into(), heading(axis(Vec3::NEG_Z), axis(Vec3::Y)));
-    let named = NamedPlace { name: name.to_owned(), place };
+    let place = Place::new(
+        world_from_node.translation.into(),
+        heading(axis(Vec3::NEG_Z), axis(Vec3::Y)),
+    );
+    let named = NamedPlace {
+        name: name.to_owned(),
+        place,
+    };
     let is_plain = |name: &str| name.eq_ignore_ascii_case("spawn");
-    let wins = level.spawn.as_ref().is_none_or(|first| is_plain(name) && !is_plain(&first.name));
+    let wins = level
+        .spawn
+        .as_ref()
+        .is_none_or(|first| is_plain(name) && !is_plain(&first.name));
     if marks.intersects(Marks::SPAWN) && wins {
         level.spawn = Some(named.clone());
     }

@@ -1,4 +1,5 @@
-//! Finds the bytes behind a URI: embedded data, or a regular file. Never a device, a pipe or the network.
+//! Finds the bytes behind a URI: embedded data, or a regular file. Never a device, a pipe or the
+//! network.
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
@@ -35,7 +36,10 @@ impl Sources {
             Some(folder) if folder != Path::new("") => folder,
             _ => Path::new("."),
         };
-        Self { folder: Some(folder.to_owned()), ..Self::default() }
+        Self {
+            folder: Some(folder.to_owned()),
+            ..Self::default()
+        }
     }
 
     pub fn into_paths(self) -> Vec<PathBuf> {
@@ -74,15 +78,24 @@ impl Sources {
         // Asked before opening, because opening a pipe blocks.
         let file = path.metadata().map_err(unreadable)?;
         if !file.is_file() {
-            let kind = if file.is_dir() { "a folder" } else { "a device or a pipe" };
-            let error = Error::input(format!("is {kind}, not a regular file"), "name the file itself");
+            let kind = if file.is_dir() {
+                "a folder"
+            } else {
+                "a device or a pipe"
+            };
+            let error = Error::input(
+                format!("is {kind}, not a regular file"),
+                "name the file itself",
+            );
             return Err(error.with(Problem::UnreadableFile(path.to_owned())));
         }
         self.bytes_read.fetch_add(file.len(), Ordering::Relaxed);
         self.check_total()?;
         let mut bytes = Vec::with_capacity(file.len() as usize);
         // Files under /proc claim to be regular and empty, and some never end.
-        std::fs::File::open(path).and_then(|open| open.take(file.len()).read_to_end(&mut bytes)).map_err(unreadable)?;
+        std::fs::File::open(path)
+            .and_then(|open| open.take(file.len()).read_to_end(&mut bytes))
+            .map_err(unreadable)?;
         Ok(bytes)
     }
 
@@ -106,17 +119,25 @@ impl Sources {
             ));
         };
         let literal = uri.replace('\\', "/");
-        let decoded = percent_decode_str(&literal).decode_utf8_lossy().replace('\\', "/");
+        let decoded = percent_decode_str(&literal)
+            .decode_utf8_lossy()
+            .replace('\\', "/");
         let decoded = without_file_scheme(&decoded);
         if decoded.starts_with("//") || decoded.contains("://") {
-            return Err(unsupported("the network is never read", "download the file and put it beside the level"));
+            return Err(unsupported(
+                "the network is never read",
+                "download the file and put it beside the level",
+            ));
         }
         let mut spellings = vec![decoded, &literal];
-        // An absolute path from the author's machine usually means the file of that name beside the level.
+        // An absolute path from the author's machine usually means the file of that name beside the
+        // level.
         if decoded.starts_with('/') || decoded.get(1..3) == Some(":/") {
             spellings.extend(decoded.rsplit('/').next());
         }
-        let found = spellings.into_iter().find_map(|path| find_any_case(folder, path));
+        let found = spellings
+            .into_iter()
+            .find_map(|path| find_any_case(folder, path));
         Ok(found.unwrap_or_else(|| folder.join(decoded)))
     }
 }
@@ -131,11 +152,14 @@ fn without_file_scheme(uri: &str) -> &str {
 }
 
 fn is_data(uri: &str) -> bool {
-    uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
+    uri.get(..5)
+        .is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
 }
 
 fn read_data(uri: &str) -> Result<Vec<u8>> {
-    let (header, data) = uri.split_once(',').ok_or_else(|| wrong("the data URI has no comma", EXPORT_AGAIN))?;
+    let (header, data) = uri
+        .split_once(',')
+        .ok_or_else(|| wrong("the data URI has no comma", EXPORT_AGAIN))?;
     let plain = || percent_decode_str(data);
     if !header.ends_with("base64") {
         return Ok(plain().collect());
@@ -145,9 +169,13 @@ fn read_data(uri: &str) -> Result<Vec<u8>> {
     }
     // Some writers escape the text, or break it into lines.
     let tidied: Vec<u8> = plain().filter(|byte| !byte.is_ascii_whitespace()).collect();
-    BASE64
-        .decode(tidied)
-        .map_err(|source| wrong(format!("the data URI is not base64 ({source})"), EXPORT_AGAIN).caused_by(source))
+    BASE64.decode(tidied).map_err(|source| {
+        wrong(
+            format!("the data URI is not base64 ({source})"),
+            EXPORT_AGAIN,
+        )
+        .caused_by(source)
+    })
 }
 
 /// Levels made on Windows or macOS often spell a name in another letter case than the file has.

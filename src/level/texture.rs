@@ -24,7 +24,10 @@ const PNG_SIZE_AT: usize = 16;
 /// Four channels of 16 bits, which is the most that a decoder makes of a pixel.
 const MOST_BYTES_PER_PIXEL: u64 = 8;
 
-#[cfg_attr(not(feature = "play"), expect(dead_code, reason = "only the renderer reads it"))]
+#[cfg_attr(
+    not(feature = "play"),
+    expect(dead_code, reason = "only the renderer reads it")
+)]
 pub struct Bitmap {
     pub width: u32,
     pub height: u32,
@@ -38,7 +41,9 @@ struct Encoded<'a> {
 }
 
 fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
-    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(undecodable)?;
+    let mut reader = ImageReader::new(Cursor::new(bytes))
+        .with_guessed_format()
+        .map_err(undecodable)?;
     let mut limits = Limits::default();
     limits.max_alloc = Some(MOST_BYTES_PER_PIXEL * limits::TEXTURE_SIDE.most.pow(2));
     reader.limits(limits);
@@ -46,7 +51,10 @@ fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
 }
 
 fn undecodable(why: impl std::fmt::Display) -> Error {
-    wrong(format!("can't be decoded ({why})"), "save it again as PNG, JPEG, WebP or KTX2")
+    wrong(
+        format!("can't be decoded ({why})"),
+        "save it again as PNG, JPEG, WebP or KTX2",
+    )
 }
 
 fn fetch<'a>(data: &'a Data, index: usize) -> Result<Encoded<'a>> {
@@ -56,31 +64,62 @@ fn fetch<'a>(data: &'a Data, index: usize) -> Result<Encoded<'a>> {
         (None, Some(uri)) => Cow::Owned(data.sources.read(uri)?),
         (None, None) => return Err(wrong("has neither a uri nor a bufferView", EXPORT_AGAIN)),
     };
-    let word = |at: usize| bytes.get(at..).and_then(|rest| rest.first_chunk().copied()).unwrap_or_default();
-    // Read from the header where that is easy, since a decoder may refuse a huge size without telling it.
+    let word = |at: usize| {
+        bytes
+            .get(at..)
+            .and_then(|rest| rest.first_chunk().copied())
+            .unwrap_or_default()
+    };
+    // Read from the header where that is easy, since a decoder may refuse a huge size without
+    // telling it.
     let (width, height) = if bytes.starts_with(KTX2_MAGIC) {
-        (u32::from_le_bytes(word(KTX2_SIZE_AT)), u32::from_le_bytes(word(KTX2_SIZE_AT + 4)))
+        (
+            u32::from_le_bytes(word(KTX2_SIZE_AT)),
+            u32::from_le_bytes(word(KTX2_SIZE_AT + 4)),
+        )
     } else if bytes.starts_with(PNG_MAGIC) && word(PNG_SIZE_AT - 4) == *b"IHDR" {
-        (u32::from_be_bytes(word(PNG_SIZE_AT)), u32::from_be_bytes(word(PNG_SIZE_AT + 4)))
+        (
+            u32::from_be_bytes(word(PNG_SIZE_AT)),
+            u32::from_be_bytes(word(PNG_SIZE_AT + 4)),
+        )
     } else {
         reader(&bytes)?.into_dimensions().map_err(undecodable)?
     };
-    Ok(Encoded { bytes, width, height })
+    Ok(Encoded {
+        bytes,
+        width,
+        height,
+    })
 }
 
-fn decode(Encoded { bytes, width, height }: Encoded) -> Result<Bitmap> {
+fn decode(
+    Encoded {
+        bytes,
+        width,
+        height,
+    }: Encoded,
+) -> Result<Bitmap> {
     let rgba = match bytes.starts_with(KTX2_MAGIC) {
         #[cfg(feature = "decoders")]
         true => super::decoders::ktx2(&bytes).map_err(|error| undecodable(error.summary()))?,
-        _ => reader(&bytes)?.decode().map_err(undecodable)?.into_rgba8().into_raw(),
+        _ => reader(&bytes)?
+            .decode()
+            .map_err(undecodable)?
+            .into_rgba8()
+            .into_raw(),
     };
     if rgba.is_empty() || rgba.len() as u64 != 4 * u64::from(width) * u64::from(height) {
         return Err(undecodable("its size is wrong"));
     }
-    Ok(Bitmap { width, height, rgba })
+    Ok(Bitmap {
+        width,
+        height,
+        rgba,
+    })
 }
 
-/// The images, by their index in the file, and a warning for each of the `wanted` ones that is missing or broken.
+/// The images, by their index in the file, and a warning for each of the `wanted` ones that is
+/// missing or broken.
 pub type Decoded = (Vec<Option<Arc<Bitmap>>>, Vec<String>);
 
 pub fn decode_all(data: &Data, wanted: &[usize], progress: &Progress) -> Result<Decoded> {
@@ -89,7 +128,9 @@ pub fn decode_all(data: &Data, wanted: &[usize], progress: &Progress) -> Result<
     data.sources.check_total()?;
     let mut total = 0;
     for (index, encoded) in wanted.iter().zip(&fetched) {
-        let Ok(Encoded { width, height, .. }) = *encoded else { continue };
+        let Ok(Encoded { width, height, .. }) = *encoded else {
+            continue;
+        };
         let place = format_args!("images[{index}]");
         limits::TEXTURE_SIDE.check(width.max(height).into(), place)?;
         total += 4 * u64::from(width) * u64::from(height);

@@ -34,5 +34,9 @@ pub fn turned(yaw: f32, pitch: f32) -> Quat {
 
 /// The same angle, from -π to π.
 pub fn wrapped(angle: f32) -> f32 {
-    if angle.abs() <= PI { angle } else { PI - (PI - angle).rem_euclid(TAU) }
+    if angle.abs() <= PI {
+        angle
+    } else {
+        PI - (PI - angle).rem_euclid(TAU)
+    }
 }

@@ -9,22 +9,39 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+    pub const EMPTY: Self = Self {
+        min: Vec3::INFINITY,
+        max: Vec3::NEG_INFINITY,
+    };
 
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
-        points.into_iter().fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
+        points.into_iter().fold(Self::EMPTY, |all, point| {
+            all.union(Self {
+                min: point,
+                max: point,
+            })
+        })
     }
 
     pub fn around(centre: Vec3, half: Vec3) -> Self {
-        Self { min: centre - half, max: centre + half }
+        Self {
+            min: centre - half,
+            max: centre + half,
+        }
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     pub fn grown(self, by: f32) -> Self {
-        Self { min: self.min - by, max: self.max + by }
+        Self {
+            min: self.min - by,
+            max: self.max + by,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -44,7 +61,10 @@ impl Bounds {
     }
 
     pub fn transformed(&self, by: &Affine3A) -> Self {
-        Self::around(by.transform_point3(self.centre()), by.matrix3.abs() * (self.size() * 0.5))
+        Self::around(
+            by.transform_point3(self.centre()),
+            by.matrix3.abs() * (self.size() * 0.5),
+        )
     }
 }
 

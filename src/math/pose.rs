@@ -72,13 +72,19 @@ impl Pose {
         if (self.rotation.length_squared() - 1.0).abs() <= TOLERANCE {
             return self.rotation;
         }
-        Vec4::from(self.rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+        Vec4::from(self.rotation)
+            .try_normalize()
+            .map_or(Quat::IDENTITY, Quat::from_vec4)
     }
 
     /// `None` for what no tracker can mean, such as the all-zero quaternion of an invalid pose.
     pub(crate) fn checked(self) -> Option<Self> {
         let rotation = Quat::from_vec4(Vec4::from(self.rotation).try_normalize()?);
-        let is_near = self.position.abs().cmple(Vec3::splat(FARTHEST_IN_STAGE)).all();
+        let is_near = self
+            .position
+            .abs()
+            .cmple(Vec3::splat(FARTHEST_IN_STAGE))
+            .all();
         is_near.then_some(Self { rotation, ..self })
     }
 }
@@ -87,7 +93,10 @@ impl Mul for Pose {
     type Output = Self;
 
     fn mul(self, inner: Self) -> Self {
-        Self::new(self.transform_point(inner.position), self.unit_rotation() * inner.unit_rotation())
+        Self::new(
+            self.transform_point(inner.position),
+            self.unit_rotation() * inner.unit_rotation(),
+        )
     }
 }
 
@@ -104,7 +113,9 @@ mod tests {
                 let rotation = Quat::from_xyzw(number(), number(), number(), number());
                 Pose::new(Vec3::new(number(), number(), number()), rotation)
             });
-            let matrix = |pose: Pose| glam::Mat4::from_rotation_translation(pose.rotation.normalize(), pose.position);
+            let matrix = |pose: Pose| {
+                glam::Mat4::from_rotation_translation(pose.rotation.normalize(), pose.position)
+            };
             assert!(matrix(outer * inner).abs_diff_eq(matrix(outer) * matrix(inner), 1e-4));
             assert!(matrix(outer.inverse()).abs_diff_eq(matrix(outer).inverse(), 1e-4));
             let point = outer.transform_point(Vec3::ONE);

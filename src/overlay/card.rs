@@ -24,7 +24,13 @@ impl Align {
 }
 
 /// Each line has its own opacity, and one that has faded takes no room.
-pub fn draw(canvas: &mut Canvas, sheet: &Sheet, at: Vec2, align: Align, lines: &[(impl AsRef<str>, f32)]) {
+pub fn draw(
+    canvas: &mut Canvas,
+    sheet: &Sheet,
+    at: Vec2,
+    align: Align,
+    lines: &[(impl AsRef<str>, f32)],
+) {
     let shown = lines.iter().filter(|(_, opacity)| *opacity > 0.0);
     let mut size = Vec2::ZERO;
     let mut plate_opacity = 0f32;
@@ -35,10 +41,21 @@ pub fn draw(canvas: &mut Canvas, sheet: &Sheet, at: Vec2, align: Align, lines: &
     }
     size += 2.0 * PADDING;
     let corner = at - size * align.0;
-    canvas.rectangle(sheet, corner, corner + size, PLATE.with_w(PLATE.w * plate_opacity));
+    canvas.rectangle(
+        sheet,
+        corner,
+        corner + size,
+        PLATE.with_w(PLATE.w * plate_opacity),
+    );
     let mut left_end = corner + Vec2::new(PADDING.x, size.y - PADDING.y - LINE_SPACING / 2.0);
     for (text, opacity) in shown {
-        canvas.text(sheet, left_end, 1.0, Vec3::ONE.extend(*opacity), text.as_ref());
+        canvas.text(
+            sheet,
+            left_end,
+            1.0,
+            Vec3::ONE.extend(*opacity),
+            text.as_ref(),
+        );
         left_end.y -= LINE_SPACING;
     }
 }

@@ -9,10 +9,23 @@ use crate::player::Output;
 
 /// A window shows the hand from a hand's length away, where a life-sized controller would fill it.
 const WINDOW_SCALE: f32 = 0.36;
-const HANDLE: [(f32, f32); 7] =
-    [(-0.075, 0.0), (-0.072, 0.011), (-0.06, 0.016), (-0.01, 0.018), (0.015, 0.024), (0.035, 0.024), (0.042, 0.018)];
+const HANDLE: [(f32, f32); 7] = [
+    (-0.075, 0.0),
+    (-0.072, 0.011),
+    (-0.06, 0.016),
+    (-0.01, 0.018),
+    (0.015, 0.024),
+    (0.035, 0.024),
+    (0.042, 0.018),
+];
 const TIP: [(f32, f32); 4] = [(0.03, 0.0255), (0.038, 0.0255), (0.046, 0.017), (0.05, 0.0)];
-const STICK: [(f32, f32); 5] = [(0.0, 0.004), (0.03, 0.004), (0.03, 0.009), (0.034, 0.008), (0.035, 0.0)];
+const STICK: [(f32, f32); 5] = [
+    (0.0, 0.004),
+    (0.03, 0.004),
+    (0.03, 0.009),
+    (0.034, 0.008),
+    (0.035, 0.0),
+];
 const TRIGGER: [(f32, f32); 3] = [(0.0, 0.007), (0.035, 0.006), (0.04, 0.0)];
 const HANDLE_COLOUR: Vec3 = Vec3::splat(0.16);
 const CONTROL_COLOUR: Vec3 = Vec3::splat(0.55);
@@ -22,7 +35,11 @@ const IDLE_TIP: Vec3 = Vec3::splat(0.7);
 pub fn draw(canvas: &mut Canvas, output: &Output, headset: bool) {
     let scale = if headset { 1.0 } else { WINDOW_SCALE };
     for (index, hand) in output.hands.iter().enumerate() {
-        let tip = if index == output.aiming_hand.index() { ACCENT } else { IDLE_TIP };
+        let tip = if index == output.aiming_hand.index() {
+            ACCENT
+        } else {
+            IDLE_TIP
+        };
         if let Some(hand) = hand {
             controller(canvas, hand, tip, scale);
         }
@@ -34,6 +51,16 @@ fn controller(canvas: &mut Canvas, pose: &Pose, tip: Vec3, scale: f32) {
     let centre = pose.position + along(0.0, 0.0, 0.035);
     canvas.lathe(centre, along(0.0, 0.0, -1.0), &HANDLE, HANDLE_COLOUR);
     canvas.lathe(centre, along(0.0, 0.0, -1.0), &TIP, tip);
-    canvas.lathe(centre + along(0.0, 0.0, -0.016), along(0.0, 1.0, 0.0), &STICK, CONTROL_COLOUR);
-    canvas.lathe(centre + along(0.0, 0.0, -0.012), along(0.0, -0.9, -0.4), &TRIGGER, CONTROL_COLOUR);
+    canvas.lathe(
+        centre + along(0.0, 0.0, -0.016),
+        along(0.0, 1.0, 0.0),
+        &STICK,
+        CONTROL_COLOUR,
+    );
+    canvas.lathe(
+        centre + along(0.0, 0.0, -0.012),
+        along(0.0, -0.9, -0.4),
+        &TRIGGER,
+        CONTROL_COLOUR,
+    );
 }

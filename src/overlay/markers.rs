@@ -18,7 +18,8 @@ const REFUSED: Vec3 = Vec3::new(1.0, 0.14, 0.04);
 const ANCHOR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
 const OUTLINE: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
 
-/// The line's radius at the eye, and what it gains for each metre, so that it reads in the distance.
+/// The line's radius at the eye, and what it gains for each metre, so that it reads in the
+/// distance.
 const LINE_RADIUS: f32 = 0.0015;
 const LINE_SPREAD: f32 = 0.0032;
 /// A tube would be pinched where the line turns by more than about 45 degrees, so it is cut there.
@@ -58,11 +59,19 @@ struct Chevron {
     size: f32,
 }
 
-const LANDING_CHEVRON: Chevron = Chevron { tip: 0.66, size: 0.22 };
-const ANCHOR_CHEVRON: Chevron = Chevron { tip: 0.68, size: 0.13 };
+const LANDING_CHEVRON: Chevron = Chevron {
+    tip: 0.66,
+    size: 0.22,
+};
+const ANCHOR_CHEVRON: Chevron = Chevron {
+    tip: 0.68,
+    size: 0.13,
+};
 
 pub fn draw(canvas: &mut Canvas, player: &Simulation) {
-    let Some(aim) = &player.output().aim else { return };
+    let Some(aim) = &player.output().aim else {
+        return;
+    };
     let sight = ANCHOR_SIGHT * player.settings().teleport.max_distance;
     for anchor in player.judge().anchors() {
         if let Some(normal) = anchor.ground_normal
@@ -86,7 +95,11 @@ fn line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
     let with_radius = |&point: &Vec3| (point, LINE_RADIUS + spread * point.distance(eye));
     let mut first = 0;
     for (index, [before, corner, after]) in points.array_windows().enumerate() {
-        if (corner - before).normalize_or_zero().dot((after - corner).normalize_or_zero()) < SHARP_CORNER {
+        if (corner - before)
+            .normalize_or_zero()
+            .dot((after - corner).normalize_or_zero())
+            < SHARP_CORNER
+        {
             canvas.tube(points[first..=index + 1].iter().map(with_radius), colour);
             first = index + 1;
         }
@@ -96,7 +109,9 @@ fn line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
 
 fn size_at(canvas: &Canvas, point: Vec3) -> f32 {
     let distance = point.distance(canvas.eye);
-    (distance / TRUE_SIZE.end).max(1.0).min(distance / TRUE_SIZE.start)
+    (distance / TRUE_SIZE.end)
+        .max(1.0)
+        .min(distance / TRUE_SIZE.start)
 }
 
 fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
@@ -110,7 +125,11 @@ fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
     canvas.ring(Layer::World, &sheet, inner, OUTLINE);
     canvas.ring(Layer::World, &sheet, RING, ACCENT.extend(1.0));
     canvas.ring(Layer::World, &sheet, outer, OUTLINE);
-    let colour = if aim.turns { Vec4::ONE } else { ACCENT.extend(1.0) };
+    let colour = if aim.turns {
+        Vec4::ONE
+    } else {
+        ACCENT.extend(1.0)
+    };
     chevron(canvas, &sheet, &LANDING_CHEVRON, colour);
 
     let radius = RIM_SPREAD * landing.feet.distance(canvas.eye);
@@ -135,7 +154,13 @@ fn refused(canvas: &mut Canvas, verdict: &Verdict, refusal: Refusal) {
     let (away, distance) = (end - canvas.eye).normalize_and_length();
     let distance = (distance * REASON_SHARE).max(REASON_NEAREST);
     let sheet = canvas.facing_eye(canvas.eye + away * distance, REASON_SIZE * distance);
-    card::draw(canvas, &sheet, Vec2::NEG_Y * REASON_DROP, Align::TOP, &[(refusal.explanation(), 1.0)]);
+    card::draw(
+        canvas,
+        &sheet,
+        Vec2::NEG_Y * REASON_DROP,
+        Align::TOP,
+        &[(refusal.explanation(), 1.0)],
+    );
 }
 
 fn arrow(canvas: &mut Canvas, hit: &Hit, colour: Vec3) {

@@ -25,7 +25,13 @@ const RAY_RADIUS: f32 = 0.002;
 const RAY_LENGTH: f32 = 0.6;
 
 fn centred(canvas: &mut Canvas, sheet: &Sheet, at: Vec2, colour: Vec4, text: &str) {
-    canvas.text(sheet, at - Vec2::X * text_width(text, TEXT) / 2.0, TEXT, colour, text);
+    canvas.text(
+        sheet,
+        at - Vec2::X * text_width(text, TEXT) / 2.0,
+        TEXT,
+        colour,
+        text,
+    );
 }
 
 fn draw_row(canvas: &mut Canvas, sheet: &Sheet, game: &Game, menu: &MenuPanel, index: usize) {
@@ -39,18 +45,35 @@ fn draw_row(canvas: &mut Canvas, sheet: &Sheet, game: &Game, menu: &MenuPanel, i
     };
     let value = row.value(game.settings());
     if hovered.is_some() || value.is_none() {
-        let colour = if hovered.is_some() { ACCENT * HOVER_BRIGHTNESS } else { BUTTON };
+        let colour = if hovered.is_some() {
+            ACCENT * HOVER_BRIGHTNESS
+        } else {
+            BUTTON
+        };
         canvas.rectangle(sheet, middle - half, middle + half, colour.extend(1.0));
     }
     let Some(value) = value else {
         centred(canvas, sheet, middle, Vec4::ONE, row.label());
         return;
     };
-    canvas.text(sheet, middle.with_x(LABEL_INDENT - half.x), TEXT, Vec4::ONE, row.label());
+    canvas.text(
+        sheet,
+        middle.with_x(LABEL_INDENT - half.x),
+        TEXT,
+        Vec4::ONE,
+        row.label(),
+    );
     let between_arrows = middle.with_x(layout.back_arrow.midpoint(FORWARD_ARROW));
     centred(canvas, sheet, between_arrows, ACCENT.extend(1.0), &value);
-    for (arrow, x, sign) in [(Arrow::Back, layout.back_arrow, "<"), (Arrow::Forward, FORWARD_ARROW, ">")] {
-        let colour = if hovered == Some(arrow) { Vec4::ONE } else { DIM_ARROW };
+    for (arrow, x, sign) in [
+        (Arrow::Back, layout.back_arrow, "<"),
+        (Arrow::Forward, FORWARD_ARROW, ">"),
+    ] {
+        let colour = if hovered == Some(arrow) {
+            Vec4::ONE
+        } else {
+            DIM_ARROW
+        };
         centred(canvas, sheet, middle.with_x(x), colour, sign);
     }
 }

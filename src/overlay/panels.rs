@@ -20,7 +20,8 @@ const SCREEN_LINE: f32 = 0.052;
 const LEAST_LINE_PIXELS: f32 = 15.0;
 const LINES_ACROSS: f32 = 21.0;
 const SCREEN_MARGIN: f32 = 0.03;
-/// In a headset, in metres: how far away text is, its line, and how far up the screen's top would be.
+/// In a headset, in metres: how far away text is, its line, and how far up the screen's top would
+/// be.
 const TEXT_DISTANCE: f32 = 1.2;
 const HEADSET_LINE: f32 = 0.05;
 const HEADSET_TOP: f32 = 0.4;
@@ -37,12 +38,30 @@ struct Station {
     size: f32,
 }
 
-const BANNER: Station = Station { height: 0.9, size: 2.0 };
-const COUNTDOWN: Station = Station { height: 0.7, size: 1.3 };
-const HEADSET_HINT: Station = Station { height: 0.6, size: 1.0 };
-const IN_WALL: Station = Station { height: 0.1, size: 1.0 };
-const NOTICE: Station = Station { height: -0.3, size: 1.0 };
-const SCREEN_HINT: Station = Station { height: -0.95, size: 1.0 };
+const BANNER: Station = Station {
+    height: 0.9,
+    size: 2.0,
+};
+const COUNTDOWN: Station = Station {
+    height: 0.7,
+    size: 1.3,
+};
+const HEADSET_HINT: Station = Station {
+    height: 0.6,
+    size: 1.0,
+};
+const IN_WALL: Station = Station {
+    height: 0.1,
+    size: 1.0,
+};
+const NOTICE: Station = Station {
+    height: -0.3,
+    size: 1.0,
+};
+const SCREEN_HINT: Station = Station {
+    height: -0.95,
+    size: 1.0,
+};
 
 struct Panels<'a> {
     canvas: &'a mut Canvas,
@@ -51,12 +70,20 @@ struct Panels<'a> {
 }
 
 pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: Quat) {
-    let mut panels = Panels { canvas, chrome, looking };
+    let mut panels = Panels {
+        canvas,
+        chrome,
+        looking,
+    };
     if let Some(banner) = chrome.banner {
         panels.ahead(&BANNER, Align::TOP, &[(banner, 1.0)]);
     }
     if let Some(notice) = chrome.notice {
-        let columns = if chrome.headset { HEADSET_COLUMNS } else { SCREEN_COLUMNS };
+        let columns = if chrome.headset {
+            HEADSET_COLUMNS
+        } else {
+            SCREEN_COLUMNS
+        };
         panels.ahead(&NOTICE, Align::TOP, &card::wrapped(notice, columns));
     }
     let Some(game) = game else { return };
@@ -136,7 +163,9 @@ impl Panels<'_> {
         let output = game.output();
         let free_hand = output.hands[output.aiming_hand.other().index()];
         if let Some(hand) = free_hand.or(output.hands[output.aiming_hand.index()]) {
-            let sheet = self.canvas.facing_eye(hand.transform_point(Vec3::Z * WRIST), WRIST_LINE);
+            let sheet = self
+                .canvas
+                .facing_eye(hand.transform_point(Vec3::Z * WRIST), WRIST_LINE);
             card::draw(self.canvas, &sheet, Vec2::ZERO, Align::TOP, &lines);
         }
     }

@@ -8,7 +8,11 @@ use crate::player::Simulation;
 
 /// Every number has a field of fixed width, so that changing digits don't move their neighbours.
 pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
-    let Timings { frame_ms, cpu_ms, gpu_ms } = timings;
+    let Timings {
+        frame_ms,
+        cpu_ms,
+        gpu_ms,
+    } = timings;
     let output = player.output();
     // Adding zero turns -0 into 0.
     let feet = output.stance.feet + Vec3::ZERO;
@@ -30,7 +34,10 @@ pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
         format!("slope   {slope} deg"),
         format!("distance{distance} m"),
         format!("flight  {flight} s"),
-        format!("contact {:8.2} raw {raw} steady {steady}", output.contact_level),
+        format!(
+            "contact {:8.2} raw {raw} steady {steady}",
+            output.contact_level
+        ),
         format!("frame   {frame_ms:8.1} ms"),
         format!("cpu, gpu{cpu_ms:8.1}{gpu_ms:8.1} ms"),
     ]
@@ -44,11 +51,23 @@ fn the_readout_keeps_its_columns_as_values_change() {
     let still = lines(game.player(), &Timings::default());
     input.left.stick = glam::Vec2::NEG_X;
     game.step(&input, 4.5).unwrap();
-    let moving = lines(game.player(), &Timings { frame_ms: 111.1, cpu_ms: 10.0, gpu_ms: 0.25 });
+    let moving = lines(
+        game.player(),
+        &Timings {
+            frame_ms: 111.1,
+            cpu_ms: 10.0,
+            gpu_ms: 0.25,
+        },
+    );
     assert!(
         still[0].contains("12.00") && still[2].contains("Paving") && moving[1].contains("2.44"),
         "{still:?} {moving:?}"
     );
-    let columns = |line: String| (line.len(), Vec::from_iter(line.match_indices('.').map(|dot| dot.0)));
+    let columns = |line: String| {
+        (
+            line.len(),
+            Vec::from_iter(line.match_indices('.').map(|dot| dot.0)),
+        )
+    };
     assert_eq!(still.map(columns), moving.map(columns));
 }

@@ -15,12 +15,16 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(pass: &Arc<Pass>) -> Result<Self> {
-        Ok(Self { painter: Painter::new(pass)?, target: None })
+        Ok(Self {
+            painter: Painter::new(pass)?,
+            target: None,
+        })
     }
 
     fn target_for(&mut self, window: [u32; 2], scale: f32) -> Result<Arc<Target>> {
         let pass = &self.painter.renderer.pass;
-        let size = window.map(|side| ((side as f32 * scale) as u32).clamp(1, Target::largest(&pass.gpu)));
+        let size =
+            window.map(|side| ((side as f32 * scale) as u32).clamp(1, Target::largest(&pass.gpu)));
         if let Some(target) = &self.target
             && target.size == size
         {
@@ -30,14 +34,23 @@ impl Screen {
     }
 
     /// Returns whether the window took the frame.
-    pub fn show(&mut self, scene: &Scene, presenter: &mut Presenter, window: [u32; 2]) -> Result<bool> {
+    pub fn show(
+        &mut self,
+        scene: &Scene,
+        presenter: &mut Presenter,
+        window: [u32; 2],
+    ) -> Result<bool> {
         if window.contains(&0) {
             return Ok(false);
         }
         let target = self.target_for(window, scene.settings.scale)?;
-        let head = scene.game.map(|game| game.output().head).unwrap_or_default();
+        let head = scene
+            .game
+            .map(|game| game.output().head)
+            .unwrap_or_default();
         // A headset's pass has two views, also when it draws for the mirror.
-        let views = &[View::window(head, target.size); 2][..self.painter.renderer.pass.views as usize];
+        let views =
+            &[View::window(head, target.size); 2][..self.painter.renderer.pass.views as usize];
         self.painter.record(&target, 0, scene, views)?;
         let renderer = &mut self.painter.renderer;
         let handover = presenter.copy(renderer, window)?;

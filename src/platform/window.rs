@@ -1,5 +1,5 @@
-//! The window. Its event loop has the main thread to itself and frames are made on another, because dragging a
-//! window blocks the event loop on Windows.
+//! The window. Its event loop has the main thread to itself and frames are made on another, because
+//! dragging a window blocks the event loop on Windows.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -10,7 +10,9 @@ use winit::dpi::PhysicalSize;
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
-use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle};
+use winit::raw_window_handle::{
+    HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle,
+};
 use winit::window::{Window, WindowId};
 
 use crate::error::{Error, Result};
@@ -28,7 +30,14 @@ pub enum Signal {
 
 impl Signal {
     pub fn key_down(&self) -> Option<KeyCode> {
-        let Self::Window(WindowEvent::KeyboardInput { event, is_synthetic: false, .. }) = self else { return None };
+        let Self::Window(WindowEvent::KeyboardInput {
+            event,
+            is_synthetic: false,
+            ..
+        }) = self
+        else {
+            return None;
+        };
         match event.physical_key {
             PhysicalKey::Code(code) if event.state.is_pressed() && !event.repeat => Some(code),
             _ => None,
@@ -38,7 +47,8 @@ impl Signal {
 
 struct Handles(RawDisplayHandle, RawWindowHandle);
 
-// SAFETY: they are only passed to Vulkan, which takes them on any thread, while `WindowLink` keeps the window alive.
+// SAFETY: they are only passed to Vulkan, which takes them on any thread, while `WindowLink` keeps
+// the window alive.
 unsafe impl Send for Handles {}
 
 /// The frame thread's end of the window.
@@ -66,11 +76,18 @@ impl WindowLink {
         if self.hidden { [0; 2] } else { self.size }
     }
 
-    /// Acts on what any window does, be it a mirror or the game, and passes each signal on to `also`.
-    pub fn pump(&mut self, session: &mut Session, mut also: impl FnMut(&Signal, &mut Session)) -> Result<()> {
+    /// Acts on what any window does, be it a mirror or the game, and passes each signal on to
+    /// `also`.
+    pub fn pump(
+        &mut self,
+        session: &mut Session,
+        mut also: impl FnMut(&Signal, &mut Session),
+    ) -> Result<()> {
         while let Ok(signal) = self.signals.try_recv() {
             match (&signal, signal.key_down()) {
-                (Signal::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed), _) => session.quit(),
+                (Signal::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed), _) => {
+                    session.quit()
+                }
                 (Signal::Window(WindowEvent::Resized(size)), _) => self.size = (*size).into(),
                 (Signal::Window(WindowEvent::Occluded(hidden)), _) => self.hidden = *hidden,
                 (Signal::Window(WindowEvent::DroppedFile(path)), _) => session.open(path.clone()),
@@ -91,7 +108,10 @@ fn no_window(why: impl std::fmt::Display) -> Error {
     // The library's messages begin with a place in its own source.
     let why = why.to_string();
     let why = why.rsplit(": ").next().unwrap_or_default();
-    Error::machine("there is no display", format!("run on a desktop, or use --mode tour ({why})"))
+    Error::machine(
+        "there is no display",
+        format!("run on a desktop, or use --mode tour ({why})"),
+    )
 }
 
 impl Display {
@@ -109,10 +129,18 @@ impl Display {
     }
 
     /// Opens the window, and runs `frames` on its own thread until it returns.
-    pub fn run(self, size: [u32; 2], frames: impl FnOnce(Result<WindowLink>) -> Result<()> + Send) -> Result<()> {
+    pub fn run(
+        self,
+        size: [u32; 2],
+        frames: impl FnOnce(Result<WindowLink>) -> Result<()> + Send,
+    ) -> Result<()> {
         let (opened, link) = channel();
         let waker = self.0.create_proxy();
-        let mut handler = WindowHandler { size, opened: Some(opened), open: None };
+        let mut handler = WindowHandler {
+            size,
+            opened: Some(opened),
+            open: None,
+        };
         let frame_thread = move || {
             let link = link.recv().map_err(no_window).flatten();
             let outcome = {
@@ -129,9 +157,15 @@ impl Display {
             let ended = self.0.run_app(&mut handler);
             handler.opened = None;
             handler.forward(Signal::Window(WindowEvent::Destroyed));
-            let outcome = thread.join().flatten().unwrap_or_else(|payload| panic::resume_unwind(payload));
+            let outcome = thread
+                .join()
+                .flatten()
+                .unwrap_or_else(|payload| panic::resume_unwind(payload));
             let lost = |source| {
-                Error::machine(format!("the display was lost ({source})"), "start arcstep again once it is back")
+                Error::machine(
+                    format!("the display was lost ({source})"),
+                    "start arcstep again once it is back",
+                )
             };
             ended.map_err(lost).and(outcome)
         })
@@ -148,7 +182,9 @@ impl WindowHandler {
     fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<WindowLink> {
         let attributes = Window::default_attributes()
             .with_title("arcstep")
-            .with_inner_size(PhysicalSize::<u32>::from(self.size.map(|side| side.min(LARGEST_SIDE))));
+            .with_inner_size(PhysicalSize::<u32>::from(
+                self.size.map(|side| side.min(LARGEST_SIDE)),
+            ));
         let window = Arc::new(event_loop.create_window(attributes).map_err(no_window)?);
         let handles = Handles(
             window.display_handle().map_err(no_window)?.as_raw(),
@@ -156,7 +192,13 @@ impl WindowHandler {
         );
         let (send, signals) = channel();
         self.open = Some((window.clone(), send));
-        Ok(WindowLink { size: window.inner_size().into(), window, handles, signals, hidden: false })
+        Ok(WindowLink {
+            size: window.inner_size().into(),
+            window,
+            handles,
+            signals,
+            hidden: false,
+        })
     }
 
     fn forward(&self, signal: Signal) {

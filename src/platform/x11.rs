@@ -40,7 +40,10 @@ extern "C" fn on_loss(_: *mut Display) -> c_int {
     while PLAYING.load(Ordering::SeqCst) && began.elapsed() < PATIENCE {
         std::thread::sleep(POLL);
     }
-    let error = Error::machine("the display was lost", "start arcstep again once it is back");
+    let error = Error::machine(
+        "the display was lost",
+        "start arcstep again once it is back",
+    );
     std::process::exit(report_failure(&error).into())
 }
 

@@ -9,7 +9,8 @@ use crate::teleport::{Judge, Landing, Refusal, Verdict};
 
 /// The filter's time constant for a hand that is still.
 const STILL_LAG: f32 = 0.06;
-/// A difference of this much is a movement, not tremor, and halves the lag. Larger ones leave next to none.
+/// A difference of this much is a movement, not tremor, and halves the lag. Larger ones leave next
+/// to none.
 const TREMOR: f32 = 1f32.to_radians();
 /// A hand that has turned and moved less than this has not meant to.
 const HOLD_ANGLE: f32 = 0.25f32.to_radians();
@@ -48,10 +49,19 @@ impl Aimer {
         let arc = &judge.rules().arc;
         let world_from_stage = rig.world_from_stage();
         let stance = rig.stance();
-        let in_stage = if arc.smoothing { self.smooth(hand.forward(), dt) } else { hand.forward() };
+        let in_stage = if arc.smoothing {
+            self.smooth(hand.forward(), dt)
+        } else {
+            hand.forward()
+        };
         let direction = world_from_stage.rotation * in_stage;
         let hand = world_from_stage * hand;
-        let mut verdict = judge.throw_standing(hand.position, direction * arc.speed, stance.head, stance.feet.y);
+        let mut verdict = judge.throw_standing(
+            hand.position,
+            direction * arc.speed,
+            stance.head,
+            stance.feet.y,
+        );
         if rig.head_in_wall {
             verdict.outcome = Err(Refusal::HandBlocked);
         }
@@ -60,20 +70,33 @@ impl Aimer {
         }
 
         let of_anchor = verdict.outcome.ok().and_then(|landing| landing.facing);
-        let ahead = || yaw_of(flat(direction).try_normalize().unwrap_or(forward(stance.yaw)));
+        let ahead = || {
+            yaw_of(
+                flat(direction)
+                    .try_normalize()
+                    .unwrap_or(forward(stance.yaw)),
+            )
+        };
         let chosen = of_anchor.or(roll.map(|roll| ahead() + roll));
-        Aim { verdict, facing: chosen.map_or(stance.yaw, wrapped), turns: chosen.is_some() }
+        Aim {
+            verdict,
+            facing: chosen.map_or(stance.yaw, wrapped),
+            turns: chosen.is_some(),
+        }
     }
 
     fn smooth(&mut self, direction: Vec3, dt: f32) -> Vec3 {
         let last = self.smoothed.unwrap_or(direction);
         let lag = STILL_LAG / (1.0 + (last.distance(direction) / TREMOR).powi(2));
-        let smoothed = direction.lerp(last, (-dt / lag).exp()).normalize_or(direction);
+        let smoothed = direction
+            .lerp(last, (-dt / lag).exp())
+            .normalize_or(direction);
         self.smoothed = Some(smoothed);
         smoothed
     }
 
-    /// Keeps the last landing while an aim that has hardly moved would send the marker somewhere else entirely.
+    /// Keeps the last landing while an aim that has hardly moved would send the marker somewhere
+    /// else entirely.
     fn steady(&mut self, judge: &Judge, verdict: Verdict, direction: Vec3) -> Verdict {
         if let Some((held, held_direction)) = self.held
             && let Ok(landing) = &held.outcome

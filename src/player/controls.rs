@@ -69,9 +69,18 @@ fn past_dead_zone(stick: Vec2) -> Vec2 {
 impl Controls {
     /// Play begins with everything at rest, so a script's first line can act.
     pub fn at_rest() -> Self {
-        let hand =
-            HandState { trigger: Button::Up, grip: Button::Up, undo: Button::Up, stick: Stick::Centred, settling: 0.0 };
-        Self { hands: [hand; 2], aiming_hand: None, lost_for: [f32::INFINITY; 2] }
+        let hand = HandState {
+            trigger: Button::Up,
+            grip: Button::Up,
+            undo: Button::Up,
+            stick: Stick::Centred,
+            settling: 0.0,
+        };
+        Self {
+            hands: [hand; 2],
+            aiming_hand: None,
+            lost_for: [f32::INFINITY; 2],
+        }
     }
 
     fn choose_hand(&mut self, input: &Input, preferred: Side, dt: f32) -> Side {
@@ -80,10 +89,18 @@ impl Controls {
         // Runtimes stop tracking hands while unfocused, which is no reason to change hands.
         let dt = if input.focused { dt } else { 0.0 };
         for (lost_for, hand) in self.lost_for.iter_mut().zip(input.hands()) {
-            *lost_for = if hand.aim.is_some() { 0.0 } else { *lost_for + dt.max(SHORTEST_FRAME) };
+            *lost_for = if hand.aim.is_some() {
+                0.0
+            } else {
+                *lost_for + dt.max(SHORTEST_FRAME)
+            };
         }
         let is_gone = |side: Side| self.lost_for[side.index()] > HAND_OVER;
-        let side = if is_gone(preferred) && !is_gone(preferred.other()) { preferred.other() } else { preferred };
+        let side = if is_gone(preferred) && !is_gone(preferred.other()) {
+            preferred.other()
+        } else {
+            preferred
+        };
         if self.aiming_hand.is_some_and(|before| before != side) {
             self.hands = Default::default();
         }
@@ -92,9 +109,18 @@ impl Controls {
     }
 
     /// While `hands_busy` with something else, nothing that they do counts.
-    pub fn read(&mut self, input: &Input, settings: &Settings, hands_busy: bool, dt: f32) -> Intent {
+    pub fn read(
+        &mut self,
+        input: &Input,
+        settings: &Settings,
+        hands_busy: bool,
+        dt: f32,
+    ) -> Intent {
         let aiming_hand = self.choose_hand(input, settings.controls.hand, dt);
-        let mut intent = Intent { aiming_hand, ..Intent::default() };
+        let mut intent = Intent {
+            aiming_hand,
+            ..Intent::default()
+        };
         for side in [Side::Left, Side::Right] {
             let state = &mut self.hands[side.index()];
             let hand = input.hand(side);
@@ -117,7 +143,11 @@ impl HandState {
     fn read_aiming_hand(&mut self, hand: &Hand, settings: &Settings, dt: f32, intent: &mut Intent) {
         let trigger = self.trigger.update(hand.trigger);
         let hold_to_aim = settings.arc.show == ArcShow::Aiming;
-        intent.go = if hold_to_aim { trigger.released } else { trigger.pressed };
+        intent.go = if hold_to_aim {
+            trigger.released
+        } else {
+            trigger.pressed
+        };
         self.read_stick(hand.stick, &settings.turn, dt, intent);
         // Only a fresh squeeze cancels, because people hold Index controllers by squeezing them.
         if self.grip.update(hand.grip).pressed {

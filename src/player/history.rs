@@ -42,7 +42,8 @@ impl History {
     /// Forgets the places where this body, in its world, can't stand.
     pub fn keep_good_for(&mut self, body: &Body) {
         self.0.retain(|place| {
-            body.fits(place.feet) && footing::support(body, place.feet, SAME_GROUND, SAME_GROUND).is_some()
+            body.fits(place.feet)
+                && footing::support(body, place.feet, SAME_GROUND, SAME_GROUND).is_some()
         });
     }
 }

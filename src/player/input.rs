@@ -23,7 +23,8 @@ pub struct Hand {
     pub stick_click: bool,
     /// The button that takes back a teleport.
     pub undo: bool,
-    /// The button that opens and closes the program's menu. A [`Simulation`](crate::Simulation) ignores it.
+    /// The button that opens and closes the program's menu. A [`Simulation`](crate::Simulation)
+    /// ignores it.
     pub menu: bool,
 }
 
@@ -53,8 +54,8 @@ pub enum Space {
     Local,
 }
 
-/// One frame's input. The default is a focused player standing at the origin and looking along -Z, with both hands
-/// tracked and level.
+/// One frame's input. The default is a focused player standing at the origin and looking along -Z,
+/// with both hands tracked and level.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Input {
@@ -83,8 +84,14 @@ impl Default for Input {
         let level = |x, y, z| Some(Pose::new(Vec3::new(x, y, z), Quat::IDENTITY));
         Self {
             head: level(0.0, 1.7, 0.0),
-            left: Hand { aim: level(-0.2, 1.2, -0.3), ..Hand::default() },
-            right: Hand { aim: level(0.2, 1.2, -0.3), ..Hand::default() },
+            left: Hand {
+                aim: level(-0.2, 1.2, -0.3),
+                ..Hand::default()
+            },
+            right: Hand {
+                aim: level(0.2, 1.2, -0.3),
+                ..Hand::default()
+            },
             focused: true,
             recentre: false,
             space: Space::Floor,
@@ -104,8 +111,8 @@ impl Input {
         self.hands()[side.index()]
     }
 
-    /// Whether a hand's controls mean anything in this frame. When they don't, they read zero, which
-    /// must not count as letting go.
+    /// Whether a hand's controls mean anything in this frame. When they don't, they read zero,
+    /// which must not count as letting go.
     pub(crate) fn heeds(&self, side: Side) -> bool {
         self.focused && self.head.is_some() && !self.recentre && self.hand(side).aim.is_some()
     }
@@ -123,16 +130,27 @@ impl Input {
 
 impl Hand {
     fn checked(&self, axis: Axis) -> Self {
-        // A number that means nothing must not read as letting go, so the hand counts as lost instead.
+        // A number that means nothing must not read as letting go, so the hand counts as lost
+        // instead.
         if !(self.stick.is_finite() && self.trigger.is_finite() && self.grip.is_finite()) {
             return Self::default();
         }
-        let Some(aim) = self.aim.and_then(Pose::checked) else { return Self::default() };
+        let Some(aim) = self.aim.and_then(Pose::checked) else {
+            return Self::default();
+        };
         let mut stick = Vec2::ZERO;
         if axis == Axis::Stick || axis == Axis::Trackpad && self.stick_click {
-            stick = self.stick.clamp(Vec2::NEG_ONE, Vec2::ONE).clamp_length_max(1.0);
+            stick = self
+                .stick
+                .clamp(Vec2::NEG_ONE, Vec2::ONE)
+                .clamp_length_max(1.0);
         }
         let held_at = self.held_at.and_then(Pose::checked).unwrap_or(aim);
-        Self { aim: Some(aim), held_at: Some(held_at), stick, ..*self }
+        Self {
+            aim: Some(aim),
+            held_at: Some(held_at),
+            stick,
+            ..*self
+        }
     }
 }

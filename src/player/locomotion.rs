@@ -24,14 +24,24 @@ pub struct Locomotion {
 
 impl Locomotion {
     pub fn new(feet: Vec3) -> Self {
-        Self { velocity: Vec3::ZERO, flying: false, last_good_ground: feet }
+        Self {
+            velocity: Vec3::ZERO,
+            flying: false,
+            last_good_ground: feet,
+        }
     }
 
     pub fn stop(&mut self) {
         self.velocity = Vec3::ZERO;
     }
 
-    fn target_velocity(&self, rig: &Rig, walk: &WalkSettings, input: &Input, intent: &Intent) -> Vec3 {
+    fn target_velocity(
+        &self,
+        rig: &Rig,
+        walk: &WalkSettings,
+        input: &Input,
+        intent: &Intent,
+    ) -> Vec3 {
         let wish = Vec3::new(intent.walk.x, 0.0, -intent.walk.y) * walk.speed;
         if self.flying {
             return rig.head().rotation * wish * FLIGHT_SPEED_UP;
@@ -56,7 +66,8 @@ impl Locomotion {
         dt: f32,
     ) -> Vec3 {
         let target = self.target_velocity(rig, walk, input, intent);
-        let (velocity, way) = VelocityFollower::new(walk.response).advance(self.velocity, target, dt);
+        let (velocity, way) =
+            VelocityFollower::new(walk.response).advance(self.velocity, target, dt);
         self.velocity = velocity;
         if target == Vec3::ZERO && velocity.length() < AT_REST {
             self.stop();

@@ -31,7 +31,8 @@ pub enum Event {
     Turn(Stance),
     /// A teleport was taken back.
     Undo(Stance),
-    /// The player fell out of the world, or lost their ground to a new level, and was put on good ground.
+    /// The player fell out of the world, or lost their ground to a new level, and was put on good
+    /// ground.
     Rescue(Stance),
     /// The player tried to teleport where there is no landing.
     Refused(Refusal),
@@ -56,9 +57,18 @@ pub struct Haptic {
 }
 
 impl Haptic {
-    pub(super) const AIM_IS_GOOD: Self = Self { amplitude: 0.2, seconds: 0.015 };
-    pub(super) const ARRIVAL: Self = Self { amplitude: 0.5, seconds: 0.025 };
-    pub(super) const REFUSAL: Self = Self { amplitude: 0.9, seconds: 0.04 };
+    pub(super) const AIM_IS_GOOD: Self = Self {
+        amplitude: 0.2,
+        seconds: 0.015,
+    };
+    pub(super) const ARRIVAL: Self = Self {
+        amplitude: 0.5,
+        seconds: 0.025,
+    };
+    pub(super) const REFUSAL: Self = Self {
+        amplitude: 0.9,
+        seconds: 0.04,
+    };
 }
 
 /// The arc to draw.
@@ -103,7 +113,8 @@ pub struct Output {
     pub blink: f32,
     /// The head is in or through something solid, so the view is black and no teleport is allowed.
     pub head_in_wall: bool,
-    /// How fast walking, flying and falling move the player, in metres a second. Teleports and real steps don't count.
+    /// How fast walking, flying and falling move the player, in metres a second. Teleports and real
+    /// steps don't count.
     pub speed: f32,
     /// Whether the body touches the ground in this very frame.
     pub raw_contact: bool,

@@ -79,7 +79,11 @@ impl Rig {
     }
 
     pub fn stance(&self) -> Stance {
-        Stance { feet: self.walker.feet, head: self.head().position, yaw: wrapped(self.yaw + self.head_in_stage.yaw()) }
+        Stance {
+            feet: self.walker.feet,
+            head: self.head().position,
+            yaw: wrapped(self.yaw + self.head_in_stage.yaw()),
+        }
     }
 
     /// The point under the head, at the height of the feet.
@@ -87,17 +91,27 @@ impl Rig {
         self.head().position.with_y(self.walker.feet.y)
     }
 
-    /// Takes the frame's head pose. Across a recentre, the player keeps their place and heading in the world.
+    /// Takes the frame's head pose. Across a recentre, the player keeps their place and heading in
+    /// the world.
     pub fn track(&mut self, input: &Input, settings: &Settings) {
-        let space_changed = self.lift_for.is_some_and(|before| before.space != input.space);
+        let space_changed = self
+            .lift_for
+            .is_some_and(|before| before.space != input.space);
         self.recentring |= input.recentre || space_changed;
         let Some(head) = input.head else { return };
         let before = self.stance();
         self.head_in_stage = head;
-        let seating = Seating { space: input.space, seated: settings.comfort.seated };
+        let seating = Seating {
+            space: input.space,
+            seated: settings.comfort.seated,
+        };
         if self.recentring || self.lift_for != Some(seating) {
             let lifted = seating.seated || seating.space == Space::Local;
-            self.lift = if lifted { settings.body.eye_height() - head.position.y } else { 0.0 };
+            self.lift = if lifted {
+                settings.body.eye_height() - head.position.y
+            } else {
+                0.0
+            };
             self.lift_for = Some(seating);
         }
         if self.recentring {
@@ -155,10 +169,11 @@ impl Rig {
         if !self.head_in_wall {
             self.walker.follow(body, head);
         } else if !was_in_wall {
-            // The body goes up to where the head went in, and waits. If it went on, it would slide round a pillar that
-            // the head went through, and so excuse it.
+            // The body goes up to where the head went in, and waits. If it went on, it would slide
+            // round a pillar that the head went through, and so excuse it.
             let entry = body.obstacle_between(self.last_clear, head);
-            self.walker.follow(body, entry.map_or(head, |hit| hit.point));
+            self.walker
+                .follow(body, entry.map_or(head, |hit| hit.point));
         }
     }
 
@@ -166,7 +181,11 @@ impl Rig {
         let most = MOST_LAG_IN_STEPS * body.step;
         let lag = (self.step_lag - self.walker.stepped).clamp(-most, most);
         self.walker.stepped = 0.0;
-        self.step_lag = if lag.abs() < CAUGHT_UP { 0.0 } else { lag * (-dt / STEP_SMOOTHING).exp() };
+        self.step_lag = if lag.abs() < CAUGHT_UP {
+            0.0
+        } else {
+            lag * (-dt / STEP_SMOOTHING).exp()
+        };
     }
 
     /// Follows the head, then walks body and room along `way`, then lets them fall.
@@ -183,7 +202,8 @@ impl Rig {
         if self.walker.feet == before && !eyes_moved {
             return;
         }
-        // Wherever the body has walked is fair to be, even round a corner that the old head can't see past.
+        // Wherever the body has walked is fair to be, even round a corner that the old head can't
+        // see past.
         if self.head_in_wall || !body.is_clear(self.last_clear, head) {
             self.last_clear = body.axis_point(self.walker.feet, head);
         }

@@ -22,7 +22,12 @@ pub struct Jump {
 impl Jump {
     /// A jump that no marker has promised.
     pub fn to(feet: Vec3, turn: Turn, event: fn(Stance) -> Event) -> Self {
-        Self { feet, turn, event, marker: None }
+        Self {
+            feet,
+            turn,
+            event,
+            marker: None,
+        }
     }
 }
 
@@ -88,9 +93,9 @@ impl Transit {
             None => TransitState::Free,
             Some((_, Style::Blink)) if self.blink < 1.0 => TransitState::Waiting,
             // At one speed throughout, because it is acceleration that makes people ill.
-            Some((jump, Style::Dash { from })) if self.dashed < 1.0 => {
-                TransitState::Dashing { feet: from.lerp(jump.feet, self.dashed) }
-            }
+            Some((jump, Style::Dash { from })) if self.dashed < 1.0 => TransitState::Dashing {
+                feet: from.lerp(jump.feet, self.dashed),
+            },
             Some(_) => TransitState::Arrived,
         }
     }

@@ -10,7 +10,11 @@ const UNSEEN: f32 = 1e-3;
 
 /// The vignette after `dt` seconds. `swept` is a dash or a smooth turn, which need all of it.
 pub fn after(vignette: f32, speed: f32, swept: bool, dt: f32) -> f32 {
-    let wanted = if swept { 1.0 } else { (speed / FULL_SPEED).min(1.0) };
+    let wanted = if swept {
+        1.0
+    } else {
+        (speed / FULL_SPEED).min(1.0)
+    };
     let lag = if wanted > vignette { CLOSING } else { OPENING };
     let eased = wanted + (vignette - wanted) * (-dt / lag).exp();
     if eased < UNSEEN { 0.0 } else { eased }

@@ -14,7 +14,10 @@ use crate::settings::Changes;
 pub const EXAMPLE: &str = r#"{"for": 0.5, "right": {"pitch": 10, "trigger": 1}}"#;
 
 pub fn needs_version_2(field: &str) -> Error {
-    Error::input(format!("`{field}` is no part of version 1"), r#"write "version": 2 in the header"#)
+    Error::input(
+        format!("`{field}` is no part of version 1"),
+        r#"write "version": 2 in the header"#,
+    )
 }
 
 /// A struct of changes, in which what is absent stays as it was.
@@ -82,7 +85,9 @@ impl Switch {
 }
 
 /// JavaScript and Python libraries write a NaN as null, which must not pass for "unchanged".
-fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
+fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
     T::deserialize(from).map(Some)
 }
 
@@ -129,7 +134,13 @@ impl Part {
 
 impl Entry {
     /// The line that turns `before` into `now` for one frame. Every number in them must be finite.
-    pub fn between(before: &Input, now: &Input, dt: f32, set: Changes, chose: &[MenuChoice]) -> Self {
+    pub fn between(
+        before: &Input,
+        now: &Input,
+        dt: f32,
+        set: Changes,
+        chose: &[MenuChoice],
+    ) -> Self {
         let unless_empty = |part| changed(Part::default(), part);
         Self {
             seconds: None,

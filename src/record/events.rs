@@ -30,7 +30,11 @@ struct Whereabouts {
 
 impl From<Stance> for Whereabouts {
     fn from(Stance { feet, head, yaw }: Stance) -> Self {
-        Self { feet, head, yaw: yaw.to_degrees() }
+        Self {
+            feet,
+            head,
+            yaw: yaw.to_degrees(),
+        }
     }
 }
 
@@ -81,15 +85,22 @@ impl<'a> Happening<'a> {
             GameEvent::Player(Event::Turn(stance)) => Self::Turn(stance.into()),
             GameEvent::Player(Event::Undo(stance)) => Self::Undo(stance.into()),
             GameEvent::Player(Event::Rescue(stance)) => Self::Rescue(stance.into()),
-            GameEvent::Player(Event::Refused(refusal)) => Self::Refused { reason: refusal.name() },
+            GameEvent::Player(Event::Refused(refusal)) => Self::Refused {
+                reason: refusal.name(),
+            },
             GameEvent::Player(Event::Contact(phase, contact)) => Self::Contact {
-                phase: if phase == Phase::Exit { "exit" } else { "enter" },
+                phase: if phase == Phase::Exit {
+                    "exit"
+                } else {
+                    "enter"
+                },
                 node: game.player().judge().world().node_name(contact.node),
             },
             GameEvent::Menu { open } | GameEvent::Player(Event::Menu(open)) => Self::Menu { open },
-            GameEvent::Setting(key) | GameEvent::Player(Event::Setting(key)) => {
-                Self::Setting { key, value: game.settings().value(key) }
-            }
+            GameEvent::Setting(key) | GameEvent::Player(Event::Setting(key)) => Self::Setting {
+                key,
+                value: game.settings().value(key),
+            },
             GameEvent::Quit | GameEvent::Player(Event::Quit) => Self::Quit,
         }
     }
@@ -110,13 +121,19 @@ pub struct EventLog {
 
 impl EventLog {
     fn line(&self, happening: Happening) -> String {
-        json(&Timed { t: (self.t * TICKS_PER_SECOND).round() / TICKS_PER_SECOND, happening })
+        json(&Timed {
+            t: (self.t * TICKS_PER_SECOND).round() / TICKS_PER_SECOND,
+            happening,
+        })
     }
 
     /// The lines for the step that was just made.
     pub fn advance(&mut self, game: &Game, dt: f64) -> Vec<String> {
         self.t += dt;
-        game.events().iter().map(|&event| self.line(Happening::of(event, game))).collect()
+        game.events()
+            .iter()
+            .map(|&event| self.line(Happening::of(event, game)))
+            .collect()
     }
 
     pub fn frame(&self, game: &Game) -> String {

@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::level::{LoadOptions, Place, Up};
 use crate::settings::{Changes, Settings};
 
-/// x, y, z and the yaw in degrees, as typed after `--spawn`. A recording must repeat it to the last bit.
+/// x, y, z and the yaw in degrees, as typed after `--spawn`. A recording must repeat it to the last
+/// bit.
 pub type TypedSpawn = [f32; 4];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,7 +36,8 @@ impl TryFrom<f64> for Version {
 
     fn try_from(number: f64) -> Result<Self, Self::Error> {
         let mut all = [Self::One, Self::Two].into_iter();
-        all.find(|&version| f64::from(u32::from(version)) == number).ok_or("an unknown version")
+        all.find(|&version| f64::from(u32::from(version)) == number)
+            .ok_or("an unknown version")
     }
 }
 
@@ -64,14 +66,23 @@ pub struct Header {
 impl Header {
     /// It holds every setting and the start, so that a later change of a default, or of how a start
     /// is chosen, can't change what the recording does.
-    pub fn for_recording(settings: &Settings, options: &LoadOptions, spawn: Option<TypedSpawn>, start: Place) -> Self {
+    pub fn for_recording(
+        settings: &Settings,
+        options: &LoadOptions,
+        spawn: Option<TypedSpawn>,
+        start: Place,
+    ) -> Self {
         let [x, y, z] = start.feet.as_dvec3().to_array();
         Self {
             version: Version::Two,
             settings: Changes::all(settings),
             marks: options.marks.clone(),
             scale: Some(options.scale),
-            up: Some(AnyCase(if options.up == Up::Z { UpAxis::Z } else { UpAxis::Y })),
+            up: Some(AnyCase(if options.up == Up::Z {
+                UpAxis::Z
+            } else {
+                UpAxis::Y
+            })),
             spawn,
             start: Some([x, y, z, f64::from(start.yaw).to_degrees()]),
             clicks: Some(Clicks::Recorded),
@@ -81,11 +92,16 @@ impl Header {
     /// `None` if the line is no header.
     pub(super) fn read(line: &Line) -> Result<Option<Self>> {
         let fields: Map<String, Value> = line.parse(EXAMPLE)?;
-        let Some(version) = fields.get("version") else { return Ok(None) };
+        let Some(version) = fields.get("version") else {
+            return Ok(None);
+        };
         // Asked first, since a later version may have fields that this one would stumble over.
         if Version::deserialize(version).is_err() {
             let remedy = "this arcstep reads versions 1 and 2, so update it";
-            return Err(line.error(Error::input(format!("version {version} is unknown"), remedy)));
+            return Err(line.error(Error::input(
+                format!("version {version} is unknown"),
+                remedy,
+            )));
         }
         let header: Self = line.parse(r#"{"version": 2}"#)?;
         header.check().map_err(|error| line.error(error))?;
@@ -102,7 +118,10 @@ impl Header {
             }
         }
         if !self.spawn.iter().flatten().all(|number| number.is_finite()) {
-            return Err(Error::input("spawn: a number is not finite", "use numbers below 1e38"));
+            return Err(Error::input(
+                "spawn: a number is not finite",
+                "use numbers below 1e38",
+            ));
         }
         if let Some(start) = self.start() {
             start.check().map_err(|error| error.at("start"))?;
@@ -110,7 +129,10 @@ impl Header {
         if let Some(scale) = self.scale
             && !(scale > 0.0 && scale.is_finite())
         {
-            return Err(Error::input(format!("scale can't be {scale}"), "use a finite number above 0"));
+            return Err(Error::input(
+                format!("scale can't be {scale}"),
+                "use a finite number above 0",
+            ));
         }
         self.settings()?;
         Ok(())
@@ -136,7 +158,10 @@ impl Header {
     /// Exactly where the player started, if it says.
     pub fn start(&self) -> Option<Place> {
         let [x, y, z, degrees] = self.start?;
-        Some(Place::new(DVec3::new(x, y, z).as_vec3(), (degrees % 360.0).to_radians() as f32))
+        Some(Place::new(
+            DVec3::new(x, y, z).as_vec3(),
+            (degrees % 360.0).to_radians() as f32,
+        ))
     }
 
     pub fn menu_rules(&self) -> MenuRules {
@@ -144,7 +169,10 @@ impl Header {
             Version::One => &version_1::MENU,
             Version::Two => &MenuLayout::TODAY,
         };
-        MenuRules { layout, clicks: self.clicks.unwrap_or_default() }
+        MenuRules {
+            layout,
+            clicks: self.clicks.unwrap_or_default(),
+        }
     }
 }
 
@@ -153,8 +181,12 @@ fn a_start_survives_its_recording_to_the_last_bit() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut number = |reach: f32| (random.f32() * 2.0 - 1.0) * reach;
     for _ in 0..500 {
-        let start = Place::new(glam::Vec3::new(number(1e4), number(1.0), number(1e-3)), number(std::f32::consts::TAU));
-        let written = Header::for_recording(&Settings::default(), &LoadOptions::default(), None, start);
+        let start = Place::new(
+            glam::Vec3::new(number(1e4), number(1.0), number(1e-3)),
+            number(std::f32::consts::TAU),
+        );
+        let written =
+            Header::for_recording(&Settings::default(), &LoadOptions::default(), None, start);
         let read: Header = serde_json::from_str(&crate::terminal::json(&written)).unwrap();
         assert_eq!(read.start(), Some(start));
     }

@@ -47,7 +47,9 @@ impl Writer {
     }
 
     fn give_up(&mut self, error: Error) {
-        self.complain(format!("play goes on, but nothing more is written to {error}"));
+        self.complain(format!(
+            "play goes on, but nothing more is written to {error}"
+        ));
         self.failure.get_or_insert(error);
     }
 
@@ -113,7 +115,10 @@ impl Journal {
         let (jobs, queue) = channel();
         let (complaints, troubles) = channel();
         let recorded = files.recording.is_some().then(Input::default);
-        let writer = Writer { troubles: complaints, failure: None };
+        let writer = Writer {
+            troubles: complaints,
+            failure: None,
+        };
         Self {
             jobs,
             troubles,
@@ -173,6 +178,8 @@ impl Journal {
     pub fn close(self, game: &Game) -> Result<()> {
         self.note(Milestone::End, game);
         drop(self.jobs);
-        self.writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.writer
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }

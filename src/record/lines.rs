@@ -27,12 +27,18 @@ impl Line {
 
     /// Whether the file ends in the middle of this line's object, as it does when a disk fills up.
     pub fn is_torn(&self) -> bool {
-        !self.has_line_end && serde_json::from_str::<Value>(&self.text).is_err_and(|error| error.is_eof())
+        !self.has_line_end
+            && serde_json::from_str::<Value>(&self.text).is_err_and(|error| error.is_eof())
     }
 
     /// `example` shows what a good line looks like.
     pub fn parse<T: DeserializeOwned>(&self, example: &str) -> Result<T> {
-        let fault = |what: &str| self.error(Error::input(what, format!("write each line like {example}")));
+        let fault = |what: &str| {
+            self.error(Error::input(
+                what,
+                format!("write each line like {example}"),
+            ))
+        };
         if !self.text.starts_with('{') {
             return Err(fault("not a JSON object"));
         }
@@ -40,8 +46,13 @@ impl Line {
             Ok(value) => return Ok(value),
             Err(source) => source,
         };
-        let message = source.to_string().replace(" at line 1 column", " at column");
-        let mut error = Error::input(excerpt(&message, LONGEST_MESSAGE), format!("write each line like {example}"));
+        let message = source
+            .to_string()
+            .replace(" at line 1 column", " at column");
+        let mut error = Error::input(
+            excerpt(&message, LONGEST_MESSAGE),
+            format!("write each line like {example}"),
+        );
         // Tracking the path is slow, so it is done only to explain a failure.
         let mut again = serde_json::Deserializer::from_str(&self.text);
         if let Err(traced) = serde_path_to_error::deserialize::<_, T>(&mut again) {
@@ -62,7 +73,10 @@ pub struct Lines<R> {
 
 impl<R: Read> Lines<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader: BufReader::new(DecodeReaderBytes::new(reader)), number: 0 }
+        Self {
+            reader: BufReader::new(DecodeReaderBytes::new(reader)),
+            number: 0,
+        }
     }
 
     pub fn next_line(&mut self) -> Result<Option<Line>> {
@@ -70,7 +84,10 @@ impl<R: Read> Lines<R> {
             self.number += 1;
             let place = format!("line {}", self.number);
             let mut bytes = Vec::new();
-            let mut limited = self.reader.by_ref().take((LONGEST_LINE + "\r\n".len() + 1) as u64);
+            let mut limited = self
+                .reader
+                .by_ref()
+                .take((LONGEST_LINE + "\r\n".len() + 1) as u64);
             if let Err(source) = limited.read_until(b'\n', &mut bytes) {
                 let error = Error::input(format!("can't be read ({source})"), "give a text file");
                 return Err(error.caused_by(source).at(place));

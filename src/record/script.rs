@@ -34,7 +34,10 @@ fn check_part(part: &Part) -> Result<()> {
         && part.pos.is_none_or(|pos| pos.is_finite())
         && part.stick.is_none_or(|stick| stick.is_finite());
     if !is_finite {
-        return Err(Error::input("a number is not finite", "use numbers below 1e38"));
+        return Err(Error::input(
+            "a number is not finite",
+            "use numbers below 1e38",
+        ));
     }
     if part.rot.is_some() && part.yaw.or(part.pitch).is_some() {
         return Err(Error::input("has both rot and angles", "give one of them"));
@@ -43,16 +46,32 @@ fn check_part(part: &Part) -> Result<()> {
 }
 
 fn check_head(part: &Part) -> Result<()> {
-    let controls = Part { pos: None, yaw: None, pitch: None, rot: None, tracked: None, ..*part };
+    let controls = Part {
+        pos: None,
+        yaw: None,
+        pitch: None,
+        rot: None,
+        tracked: None,
+        ..*part
+    };
     if controls != Part::default() {
-        return Err(Error::input("has no buttons", "use pos, yaw, pitch, rot and tracked"));
+        return Err(Error::input(
+            "has no buttons",
+            "use pos, yaw, pitch, rot and tracked",
+        ));
     }
     Ok(())
 }
 
 impl Puppet {
     fn at(pose: Option<Pose>) -> Self {
-        Self { pose: pose.unwrap_or_default(), yaw: 0.0, pitch: 0.0, tracked: true, controls: Hand::default() }
+        Self {
+            pose: pose.unwrap_or_default(),
+            yaw: 0.0,
+            pitch: 0.0,
+            tracked: true,
+            controls: Hand::default(),
+        }
     }
 
     fn change(&mut self, part: &Part) -> Result<()> {
@@ -83,7 +102,10 @@ impl Puppet {
     }
 
     fn hand(&self) -> Hand {
-        Hand { aim: self.tracked.then_some(self.pose), ..self.controls }
+        Hand {
+            aim: self.tracked.then_some(self.pose),
+            ..self.controls
+        }
     }
 }
 
@@ -150,7 +172,9 @@ impl Span {
             (None, Some(dt)) if in_range(dt) => Ok(Self::OneFrameOf { dt }),
             (Some(seconds), None) if in_range(seconds) => Ok(Self::WholeFrames { seconds }),
             _ => {
-                let remedy = format!("give either `for` or `dt`, as seconds from 0 to {LONGEST_LINE_SECONDS}");
+                let remedy = format!(
+                    "give either `for` or `dt`, as seconds from 0 to {LONGEST_LINE_SECONDS}"
+                );
                 Err(Error::input("the line's length is wrong", remedy))
             }
         }
@@ -178,8 +202,13 @@ impl Cue {
         };
         // What acts once needs a frame to act in, however short the line is.
         let acts_once = self.input.recentre || self.input.next_anchor || !self.chose.is_empty();
-        let held = Input { recentre: false, next_anchor: false, ..self.input };
-        (0..count.max(acts_once.into())).map(move |frame| (if frame == 0 { self.input } else { held }, dt))
+        let held = Input {
+            recentre: false,
+            next_anchor: false,
+            ..self.input
+        };
+        (0..count.max(acts_once.into()))
+            .map(move |frame| (if frame == 0 { self.input } else { held }, dt))
     }
 
     fn change_settings(&self, settings: &mut Settings) -> Result<()> {
@@ -205,16 +234,25 @@ pub struct Script {
 }
 
 impl Script {
-    /// Reads all of it, so that a fault is reported before anything has run. `None` is standard input.
+    /// Reads all of it, so that a fault is reported before anything has run. `None` is standard
+    /// input.
     pub fn read(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Self::parse("standard input", std::io::stdin().lock()) };
-        let file = File::open(path).map_err(|source| Error::unreadable(path, source).at(path.display()))?;
+        let Some(path) = path else {
+            return Self::parse("standard input", std::io::stdin().lock());
+        };
+        let file = File::open(path)
+            .map_err(|source| Error::unreadable(path, source).at(path.display()))?;
         Self::parse(&path.display().to_string(), file)
     }
 
     fn parse(name: &str, reader: impl Read) -> Result<Self> {
-        let mut script = Self { name: name.to_owned(), ..Self::default() };
-        script.take_lines(Lines::new(reader)).map_err(|error| error.at(name))?;
+        let mut script = Self {
+            name: name.to_owned(),
+            ..Self::default()
+        };
+        script
+            .take_lines(Lines::new(reader))
+            .map_err(|error| error.at(name))?;
         Ok(script)
     }
 
@@ -240,7 +278,9 @@ impl Script {
                 break;
             }
             let entry = line.parse(EXAMPLE)?;
-            let cue = self.cue(&mut cast, entry, line.number).map_err(|error| line.error(error))?;
+            let cue = self
+                .cue(&mut cast, entry, line.number)
+                .map_err(|error| line.error(error))?;
             self.cues.push(cue);
             next = lines.next_line()?;
         }
@@ -263,7 +303,11 @@ impl Script {
     /// Checks every change of the settings that it makes, from these on.
     pub fn check_settings(&self, start: &Settings) -> Result<()> {
         let mut settings = start.clone();
-        for cue in self.cues.iter().filter(|cue| !cue.set.is_empty() || !cue.chose.is_empty()) {
+        for cue in self
+            .cues
+            .iter()
+            .filter(|cue| !cue.set.is_empty() || !cue.chose.is_empty())
+        {
             let changed = cue.change_settings(&mut settings);
             changed.map_err(|error| error.at(format!("{}: line {}", self.name, cue.line)))?;
         }
@@ -282,6 +326,10 @@ fn a_recording_that_is_cut_anywhere_in_its_last_line_keeps_the_lines_before() {
         let text = [whole.as_bytes(), &last.as_bytes()[..cut]].concat();
         let script = Script::parse("run", &text[..]).unwrap();
         let wanted = if cut == last.len() { (2, 0) } else { (1, 1) };
-        assert_eq!((script.cues.len(), script.warnings.len()), wanted, "cut at {cut}");
+        assert_eq!(
+            (script.cues.len(), script.warnings.len()),
+            wanted,
+            "cut at {cut}"
+        );
     }
 }

@@ -14,8 +14,16 @@ pub const MENU: MenuLayout = MenuLayout {
         Row::Hand(&[Side::Right, Side::Left]),
         Row::Seated,
         Row::Vignette,
-        Row::Range(Notches { size: 1.0, least: 4.0, most: 20.0 }),
-        Row::WalkSpeed(Notches { size: 0.5, least: 0.5, most: 10.0 }),
+        Row::Range(Notches {
+            size: 1.0,
+            least: 4.0,
+            most: 20.0,
+        }),
+        Row::WalkSpeed(Notches {
+            size: 0.5,
+            least: 0.5,
+            most: 10.0,
+        }),
         Row::ArcShow(&[ArcShow::Always, ArcShow::Aiming]),
         Row::Undo,
         Row::Restart,
@@ -70,7 +78,9 @@ const DEFAULTS: &[(&str, &str)] = &[
 pub fn settings() -> Settings {
     let mut settings = Settings::default();
     for (key, value) in DEFAULTS {
-        settings.set(key, value).expect("a released setting keeps its key and its range");
+        settings
+            .set(key, value)
+            .expect("a released setting keeps its key and its range");
     }
     settings
 }
@@ -82,7 +92,11 @@ fn every_setting_that_bears_on_play_is_pinned() {
     let no_bearing = ["render.", "hud.", "exhibit.idle", "tour.", "audit."];
     for key in Settings::KEYS {
         let is_pinned = DEFAULTS.iter().any(|(pinned, _)| pinned == key);
-        assert_ne!(is_pinned, no_bearing.iter().any(|prefix| key.starts_with(prefix)), "{key}");
+        assert_ne!(
+            is_pinned,
+            no_bearing.iter().any(|prefix| key.starts_with(prefix)),
+            "{key}"
+        );
     }
     settings().check().unwrap();
 }

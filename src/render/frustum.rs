@@ -6,7 +6,8 @@ use glam::{Mat4, Vec3, Vec3A, Vec4};
 use super::view::View;
 use crate::settings::RenderSettings;
 
-/// The simplifier's error, in pixels, that may pass. That is a bound which also counts shading, and few pixels near it.
+/// The simplifier's error, in pixels, that may pass. That is a bound which also counts shading, and
+/// few pixels near it.
 const PIXEL_ERROR: f32 = 2.0;
 /// The views are located once more after culling, and may have turned this many radians by then.
 const LATE_TURN: f32 = 0.03;
@@ -20,7 +21,9 @@ pub struct CentredBox {
 
 impl CentredBox {
     pub fn distance_to(&self, point: Vec3A) -> f32 {
-        ((point - self.centre).abs() - self.half).max(Vec3A::ZERO).length()
+        ((point - self.centre).abs() - self.half)
+            .max(Vec3A::ZERO)
+            .length()
     }
 }
 
@@ -39,7 +42,9 @@ impl Frustum {
     fn touches(&self, CentredBox { centre, half }: CentredBox) -> bool {
         let [x, y, z, offset] = self.0;
         let reach = x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
-        (x * centre.x + y * centre.y + z * centre.z + offset + reach).cmpge(Vec4::ZERO).all()
+        (x * centre.x + y * centre.y + z * centre.z + offset + reach)
+            .cmpge(Vec4::ZERO)
+            .all()
     }
 }
 
@@ -52,7 +57,10 @@ pub struct LodTolerance {
 
 impl LodTolerance {
     /// Below zero, since a flat mesh can be simplified with no error at all.
-    pub const FULL_DETAIL: Self = Self { anywhere: -1.0, per_metre_away: 0.0 };
+    pub const FULL_DETAIL: Self = Self {
+        anywhere: -1.0,
+        per_metre_away: 0.0,
+    };
 
     pub fn at(&self, distance: f32) -> f32 {
         self.anywhere + self.per_metre_away * distance
@@ -74,16 +82,26 @@ impl Viewer {
         let mut frustums = ArrayVec::new();
         if settings.culling {
             for view in views {
-                let planes = view.sides(LATE_TURN).map(|normal| (normal, view.pose.position));
+                let planes = view
+                    .sides(LATE_TURN)
+                    .map(|normal| (normal, view.pose.position));
                 frustums.push(Frustum::new(planes));
             }
         }
         let mut tolerance = LodTolerance::FULL_DETAIL;
         if settings.lod {
             let pixel = (views[0].tangents.w - views[0].tangents.z) / height as f32;
-            tolerance = LodTolerance { anywhere: 0.0, per_metre_away: PIXEL_ERROR * pixel };
+            tolerance = LodTolerance {
+                anywhere: 0.0,
+                per_metre_away: PIXEL_ERROR * pixel,
+            };
         }
-        Self { frustums, eye: View::middle_of(views).into(), tolerance, only_shadow_casters: false }
+        Self {
+            frustums,
+            eye: View::middle_of(views).into(),
+            tolerance,
+            only_shadow_casters: false,
+        }
     }
 
     pub fn sees(&self, bounds: CentredBox) -> bool {

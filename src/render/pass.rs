@@ -1,12 +1,16 @@
-//! What all frames of one format and number of views share: render passes, layouts and the fixed pipelines.
+//! What all frames of one format and number of views share: render passes, layouts and the fixed
+//! pipelines.
 
 use std::sync::Arc;
 
-use ash::vk::{DescriptorType as Descriptor, Format, ImageLayout as Layout, SampleCountFlags as Samples};
+use ash::vk::{
+    DescriptorType as Descriptor, Format, ImageLayout as Layout, SampleCountFlags as Samples,
+};
 use ash::{Device, vk};
 
 use super::vulkan::{
-    Attachment, Attribute, Gpu, GpuImage, Owned, PipelineSpec, SetLayout, Stream, Uploader, render_pass, sampler,
+    Attachment, Attribute, Gpu, GpuImage, Owned, PipelineSpec, SetLayout, Stream, Uploader,
+    render_pass, sampler,
 };
 use crate::canvas::Font;
 use crate::error::Result;
@@ -23,22 +27,49 @@ pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
 /// From this roughness on, the sun's highlight on plain paint or stone can't be seen.
 const MATTE_ROUGHNESS: f32 = 0.8;
 
-const FLOAT2: Attribute = Attribute { format: Format::R32G32_SFLOAT, bytes: 8 };
-const FLOAT3: Attribute = Attribute { format: Format::R32G32B32_SFLOAT, bytes: 12 };
-const FLOAT4: Attribute = Attribute { format: Format::R32G32B32A32_SFLOAT, bytes: 16 };
-const NORMAL: Attribute = Attribute { format: Format::R16G16B16A16_SNORM, bytes: 8 };
-const COLOUR: Attribute = Attribute { format: Format::R16G16B16A16_UNORM, bytes: 8 };
-const WHOLE_NUMBER: Attribute = Attribute { format: Format::R32_UINT, bytes: 4 };
+const FLOAT2: Attribute = Attribute {
+    format: Format::R32G32_SFLOAT,
+    bytes: 8,
+};
+const FLOAT3: Attribute = Attribute {
+    format: Format::R32G32B32_SFLOAT,
+    bytes: 12,
+};
+const FLOAT4: Attribute = Attribute {
+    format: Format::R32G32B32A32_SFLOAT,
+    bytes: 16,
+};
+const NORMAL: Attribute = Attribute {
+    format: Format::R16G16B16A16_SNORM,
+    bytes: 8,
+};
+const COLOUR: Attribute = Attribute {
+    format: Format::R16G16B16A16_UNORM,
+    bytes: 8,
+};
+const WHOLE_NUMBER: Attribute = Attribute {
+    format: Format::R32_UINT,
+    bytes: 4,
+};
 /// A `LevelVertex`, and the rows of an instance's transform.
 const LEVEL_STREAMS: &[Stream] = &[
-    Stream { rate: vk::VertexInputRate::VERTEX, attributes: &[FLOAT3, NORMAL, FLOAT4, COLOUR] },
-    Stream { rate: vk::VertexInputRate::INSTANCE, attributes: &[FLOAT4, FLOAT4, FLOAT4] },
+    Stream {
+        rate: vk::VertexInputRate::VERTEX,
+        attributes: &[FLOAT3, NORMAL, FLOAT4, COLOUR],
+    },
+    Stream {
+        rate: vk::VertexInputRate::INSTANCE,
+        attributes: &[FLOAT4, FLOAT4, FLOAT4],
+    },
 ];
 /// A vertex of the canvas.
-const OVERLAY_STREAMS: &[Stream] =
-    &[Stream { rate: vk::VertexInputRate::VERTEX, attributes: &[FLOAT3, FLOAT2, COLOUR, WHOLE_NUMBER] }];
+const OVERLAY_STREAMS: &[Stream] = &[Stream {
+    rate: vk::VertexInputRate::VERTEX,
+    attributes: &[FLOAT3, FLOAT2, COLOUR, WHOLE_NUMBER],
+}];
 
-/// What of a material and an instance needs a pipeline of its own. It sorts in the order of drawing.
+/// What of a material and an instance needs a pipeline of its own. It sorts in the order of
+/// drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SurfaceKind {
     pub alpha: Alpha,
@@ -52,11 +83,23 @@ pub struct SurfaceKind {
 
 impl SurfaceKind {
     pub fn of(material: &Material, mirrored: bool, has_lamps: bool) -> Self {
-        let has_maps = Map::ALL.into_iter().any(|map| map != Map::Colour && material.texture(map).is_some());
-        let is_plain = material.alpha == Alpha::Opaque && !material.unlit && material.emissive == glam::Vec3::ZERO;
-        let is_rough = material.metallic == 0.0 && material.roughness >= MATTE_ROUGHNESS && material.specular.is_none();
+        let has_maps = Map::ALL
+            .into_iter()
+            .any(|map| map != Map::Colour && material.texture(map).is_some());
+        let is_plain = material.alpha == Alpha::Opaque
+            && !material.unlit
+            && material.emissive == glam::Vec3::ZERO;
+        let is_rough = material.metallic == 0.0
+            && material.roughness >= MATTE_ROUGHNESS
+            && material.specular.is_none();
         let matte = is_plain && is_rough && !has_maps && !has_lamps;
-        Self { alpha: material.alpha, has_maps, matte, double_sided: material.double_sided, mirrored }
+        Self {
+            alpha: material.alpha,
+            has_maps,
+            matte,
+            double_sided: material.double_sided,
+            mirrored,
+        }
     }
 }
 
@@ -74,7 +117,11 @@ pub struct FixedPipelines {
 impl FixedPipelines {
     /// # Safety
     /// The passes and the layout must be those of one [`Pass`], which is to keep the pipelines.
-    unsafe fn new(gpu: &Arc<Gpu>, surface: PipelineSpec, shadow_pass: vk::RenderPass) -> Result<Self> {
+    unsafe fn new(
+        gpu: &Arc<Gpu>,
+        surface: PipelineSpec,
+        shadow_pass: vk::RenderPass,
+    ) -> Result<Self> {
         let sky = PipelineSpec {
             code: shader!("screen"),
             fragment: Some(c"backdrop"),
@@ -82,9 +129,23 @@ impl FixedPipelines {
             depth_write: false,
             ..surface
         };
-        let veil = PipelineSpec { fragment: Some(c"veil"), depth_test: false, blend: true, ..sky };
-        let in_depth = PipelineSpec { code: shader!("overlay"), streams: OVERLAY_STREAMS, blend: true, ..surface };
-        let on_top = PipelineSpec { depth_test: false, depth_write: false, ..in_depth };
+        let veil = PipelineSpec {
+            fragment: Some(c"veil"),
+            depth_test: false,
+            blend: true,
+            ..sky
+        };
+        let in_depth = PipelineSpec {
+            code: shader!("overlay"),
+            streams: OVERLAY_STREAMS,
+            blend: true,
+            ..surface
+        };
+        let on_top = PipelineSpec {
+            depth_test: false,
+            depth_write: false,
+            ..in_depth
+        };
         let masked = PipelineSpec {
             code: shader!("shadow"),
             render_pass: shadow_pass,
@@ -92,7 +153,10 @@ impl FixedPipelines {
             depth_only: true,
             ..surface
         };
-        let opaque = PipelineSpec { fragment: None, ..masked };
+        let opaque = PipelineSpec {
+            fragment: None,
+            ..masked
+        };
         // SAFETY: the shaders were written for these streams and this layout.
         unsafe {
             Ok(Self {
@@ -143,12 +207,27 @@ fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
         store: vk::AttachmentStoreOp::DONT_CARE,
         final_layout: Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
     };
-    let colour = Attachment { format, final_layout: Layout::COLOR_ATTACHMENT_OPTIMAL, ..depth };
-    let kept = Attachment { samples: Samples::TYPE_1, store: vk::AttachmentStoreOp::STORE, ..colour };
+    let colour = Attachment {
+        format,
+        final_layout: Layout::COLOR_ATTACHMENT_OPTIMAL,
+        ..depth
+    };
+    let kept = Attachment {
+        samples: Samples::TYPE_1,
+        store: vk::AttachmentStoreOp::STORE,
+        ..colour
+    };
     if samples == Samples::TYPE_1 {
         return vec![depth, kept];
     }
-    vec![depth, colour, Attachment { load: vk::AttachmentLoadOp::DONT_CARE, ..kept }]
+    vec![
+        depth,
+        colour,
+        Attachment {
+            load: vk::AttachmentLoadOp::DONT_CARE,
+            ..kept
+        },
+    ]
 }
 
 const SHADOW_MAP: Attachment = Attachment {
@@ -179,11 +258,15 @@ fn material_bindings() -> Vec<Descriptor> {
 impl Pass {
     /// `format` is one that the GPU can draw into. `msaa` is lowered to what it can do.
     pub fn new(gpu: &Arc<Gpu>, format: Format, views: u32, msaa: u32) -> Result<Arc<Self>> {
-        assert!(matches!(views, 1 | 2), "the shaders have room for two views");
+        assert!(
+            matches!(views, 1 | 2),
+            "the shaders have room for two views"
+        );
         let samples = sample_count(gpu, msaa);
         log::debug!("a pass of {views} views in {format:?}, with {samples:?} samples");
         // SAFETY: the attachments are in order, and the device offers the samples.
-        let main = unsafe { render_pass(gpu, "main", &main_attachments(format, samples), Some(views)) }?;
+        let main =
+            unsafe { render_pass(gpu, "main", &main_attachments(format, samples), Some(views)) }?;
         // SAFETY: depth alone is in order too.
         let shadow = unsafe { render_pass(gpu, "shadow", &[SHADOW_MAP], None) }?;
 
@@ -195,10 +278,17 @@ impl Pass {
             offset: 0,
             size: size_of::<u32>() as u32,
         }];
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&cascade);
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&sets)
+            .push_constant_ranges(&cascade);
         // SAFETY: the set layouts live in the same `Pass`.
         let layout = unsafe {
-            gpu.make("all pipelines", Device::create_pipeline_layout, Device::destroy_pipeline_layout, &info)
+            gpu.make(
+                "all pipelines",
+                Device::create_pipeline_layout,
+                Device::destroy_pipeline_layout,
+                &info,
+            )
         }?;
 
         let surface = PipelineSpec {
@@ -221,7 +311,9 @@ impl Pass {
             .min_filter(vk::Filter::LINEAR)
             .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
             .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
-        let comparing = smooth.compare_enable(true).compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+        let comparing = smooth
+            .compare_enable(true)
+            .compare_op(vk::CompareOp::GREATER_OR_EQUAL);
         let glyphs = Uploader::new(gpu, &Progress::default())?.texture(
             "glyphs",
             Format::R8_UNORM,
@@ -256,7 +348,11 @@ impl Pass {
 
     pub(super) fn surface_pipeline(&self, kind: SurfaceKind) -> Result<Owned<vk::Pipeline>> {
         let spec = PipelineSpec {
-            code: if kind.has_maps { shader!("surface_mapped") } else { self.surface.code },
+            code: if kind.has_maps {
+                shader!("surface_mapped")
+            } else {
+                self.surface.code
+            },
             fragment: Some(if kind.matte { c"matte" } else { c"fragment" }),
             cull: !kind.double_sided,
             mirrored: kind.mirrored,
@@ -265,7 +361,8 @@ impl Pass {
             alpha_to_coverage: kind.alpha == Alpha::Mask,
             ..self.surface
         };
-        // SAFETY: both shaders fit the level's streams, and frames in flight hold the level that keeps the pipeline.
+        // SAFETY: both shaders fit the level's streams, and frames in flight hold the level that
+        // keeps the pipeline.
         unsafe { spec.build(&self.gpu, &format!("{kind:?}")) }
     }
 }

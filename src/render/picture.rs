@@ -22,25 +22,40 @@ pub fn picture_of(renderer: &Renderer, target: &Target) -> Result<Option<RgbImag
     let image = target.images[*image];
     let [width, height] = target.size;
     let size = PIXEL_BYTES * width as usize * height as usize * pass.views as usize;
-    let mut buffer =
-        Buffer::new(&pass.gpu, "picture", size, vk::BufferUsageFlags::TRANSFER_DST, MemoryLocation::GpuToCpu)?;
+    let mut buffer = Buffer::new(
+        &pass.gpu,
+        "picture",
+        size,
+        vk::BufferUsageFlags::TRANSFER_DST,
+        MemoryLocation::GpuToCpu,
+    )?;
     let copy = vk::BufferImageCopy::default()
         .image_subresource(colour_layer(0).layer_count(pass.views))
         .image_extent(extent(target.size).into());
     let drawn = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
     let source = vk::ImageLayout::TRANSFER_SRC_OPTIMAL;
-    // SAFETY: a submitted frame leaves its image in the layout `drawn`. The buffer has room for every
-    // layer, and both outlive the wait.
+    // SAFETY: a submitted frame leaves its image in the layout `drawn`. The buffer has room for
+    // every layer, and both outlive the wait.
     Commands::new(&pass.gpu, "picture")?.run(|commands| unsafe {
         commands.transition(image, ALL_COLOUR, drawn, source);
-        commands.device().cmd_copy_image_to_buffer(commands.recording(), image, source, buffer.handle.raw, &[copy]);
+        commands.device().cmd_copy_image_to_buffer(
+            commands.recording(),
+            image,
+            source,
+            buffer.handle.raw,
+            &[copy],
+        );
         commands.transition(image, ALL_COLOUR, source, drawn);
     })?;
     let (pixels, _) = buffer.bytes().as_chunks::<PIXEL_BYTES>();
-    Ok(Some(RgbImage::from_fn(width * pass.views, height, |x, y| {
-        let view = x / width;
-        let row = (view * height + y) as usize;
-        let [r, g, b, _] = pixels[row * width as usize + (x % width) as usize];
-        Rgb([r, g, b])
-    })))
+    Ok(Some(RgbImage::from_fn(
+        width * pass.views,
+        height,
+        |x, y| {
+            let view = x / width;
+            let row = (view * height + y) as usize;
+            let [r, g, b, _] = pixels[row * width as usize + (x % width) as usize];
+            Rgb([r, g, b])
+        },
+    )))
 }

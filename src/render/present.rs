@@ -11,7 +11,8 @@ use super::renderer::Renderer;
 use super::vulkan::{ALL_COLOUR, Gpu, Handover, Owned, Semaphores, colour_layer, extent, offset};
 use crate::error::{Error, Result};
 
-/// After this many presents, no frame in flight can still use an earlier one's semaphore or swapchain.
+/// After this many presents, no frame in flight can still use an earlier one's semaphore or
+/// swapchain.
 const SAFE_AGE: usize = 8;
 /// A hidden window may never give an image, and the game must go on meanwhile.
 const VSYNC_PATIENCE_NANOSECONDS: u64 = 100_000_000;
@@ -68,7 +69,12 @@ fn semaphores(gpu: &Arc<Gpu>, count: usize) -> Result<Vec<Owned<vk::Semaphore>>>
     // SAFETY: they are dropped with their swapchain, or once the queue is idle.
     (0..count)
         .map(|_| unsafe {
-            gpu.make("window", Device::create_semaphore, Device::destroy_semaphore, &Default::default())
+            gpu.make(
+                "window",
+                Device::create_semaphore,
+                Device::destroy_semaphore,
+                &Default::default(),
+            )
         })
         .collect()
 }
@@ -76,10 +82,14 @@ fn semaphores(gpu: &Arc<Gpu>, count: usize) -> Result<Vec<Owned<vk::Semaphore>>>
 /// The blit that fills a window with the largest middle part of a frame that has its shape.
 fn cropped(frame: [u32; 2], window: [u32; 2]) -> vk::ImageBlit {
     let zoom = (frame[0] as f32 / window[0] as f32).min(frame[1] as f32 / window[1] as f32);
-    let margin = [0, 1].map(|axis| frame[axis].saturating_sub((window[axis] as f32 * zoom).ceil() as u32) / 2);
+    let margin = [0, 1]
+        .map(|axis| frame[axis].saturating_sub((window[axis] as f32 * zoom).ceil() as u32) / 2);
     vk::ImageBlit::default()
         .src_subresource(colour_layer(0))
-        .src_offsets([offset(margin, 0), offset([frame[0] - margin[0], frame[1] - margin[1]], 1)])
+        .src_offsets([
+            offset(margin, 0),
+            offset([frame[0] - margin[0], frame[1] - margin[1]], 1),
+        ])
         .dst_subresource(colour_layer(0))
         .dst_offsets([Default::default(), offset(window, 1)])
 }
@@ -118,8 +128,13 @@ impl Presenter {
             _window: window,
         };
         // SAFETY: the surface and the device are of one instance.
-        let supported =
-            unsafe { presenter.api.get_physical_device_surface_support(gpu.physical, gpu.family, presenter.surface) }?;
+        let supported = unsafe {
+            presenter.api.get_physical_device_surface_support(
+                gpu.physical,
+                gpu.family,
+                presenter.surface,
+            )
+        }?;
         if !supported {
             return Err(cannot());
         }
@@ -128,9 +143,16 @@ impl Presenter {
 
     fn surface_format(&self) -> Result<vk::SurfaceFormatKHR> {
         // SAFETY: the surface is alive.
-        let formats = unsafe { self.api.get_physical_device_surface_formats(self.gpu.physical, self.surface) }?;
-        let srgb = formats.iter().find(|offered| SRGB_FORMATS.contains(&offered.format));
-        Ok(*srgb.or(formats.first()).ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)?)
+        let formats = unsafe {
+            self.api
+                .get_physical_device_surface_formats(self.gpu.physical, self.surface)
+        }?;
+        let srgb = formats
+            .iter()
+            .find(|offered| SRGB_FORMATS.contains(&offered.format));
+        Ok(*srgb
+            .or(formats.first())
+            .ok_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)?)
     }
 
     fn present_mode(&self) -> Result<vk::PresentModeKHR> {
@@ -138,17 +160,30 @@ impl Presenter {
             return Ok(vk::PresentModeKHR::FIFO);
         }
         // SAFETY: the surface is alive.
-        let modes = unsafe { self.api.get_physical_device_surface_present_modes(self.gpu.physical, self.surface) }?;
+        let modes = unsafe {
+            self.api
+                .get_physical_device_surface_present_modes(self.gpu.physical, self.surface)
+        }?;
         let unpaced = [vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE];
-        Ok(unpaced.into_iter().find(|mode| modes.contains(mode)).unwrap_or(vk::PresentModeKHR::FIFO))
+        Ok(unpaced
+            .into_iter()
+            .find(|mode| modes.contains(mode))
+            .unwrap_or(vk::PresentModeKHR::FIFO))
     }
 
     fn rebuild(&mut self, window: [u32; 2]) -> Result<()> {
         // SAFETY: the surface is alive.
-        let can = unsafe { self.api.get_physical_device_surface_capabilities(self.gpu.physical, self.surface) }?;
+        let can = unsafe {
+            self.api
+                .get_physical_device_surface_capabilities(self.gpu.physical, self.surface)
+        }?;
         let size = [
-            window[0].max(can.min_image_extent.width).min(can.max_image_extent.width),
-            window[1].max(can.min_image_extent.height).min(can.max_image_extent.height),
+            window[0]
+                .max(can.min_image_extent.width)
+                .min(can.max_image_extent.width),
+            window[1]
+                .max(can.min_image_extent.height)
+                .min(can.max_image_extent.height),
         ];
         if size.contains(&0) {
             return Ok(());
@@ -159,7 +194,9 @@ impl Presenter {
         if can.max_image_count > 0 {
             image_count = image_count.min(can.max_image_count);
         }
-        let alpha = COMPOSITE_ALPHAS.into_iter().find(|&alpha| can.supported_composite_alpha.contains(alpha));
+        let alpha = COMPOSITE_ALPHAS
+            .into_iter()
+            .find(|&alpha| can.supported_composite_alpha.contains(alpha));
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.surface)
             .min_image_count(image_count)
@@ -172,10 +209,20 @@ impl Presenter {
             .composite_alpha(alpha.unwrap_or(COMPOSITE_ALPHAS[0]))
             .present_mode(self.present_mode()?)
             .clipped(true)
-            .old_swapchain(self.swapchain.as_ref().map(|old| old.raw).unwrap_or_default());
-        log::debug!("a swapchain of {size:?} in {:?}, {:?}", info.image_format, info.present_mode);
+            .old_swapchain(
+                self.swapchain
+                    .as_ref()
+                    .map(|old| old.raw)
+                    .unwrap_or_default(),
+            );
+        log::debug!(
+            "a swapchain of {size:?} in {:?}, {:?}",
+            info.image_format,
+            info.present_mode
+        );
         let api = khr::swapchain::Device::new(&self.gpu.instance.raw, &self.gpu.device);
-        // SAFETY: `info` keeps to what the surface can do, and the old swapchain is kept until no frame can use it.
+        // SAFETY: `info` keeps to what the surface can do, and the old swapchain is kept until no
+        // frame can use it.
         let made = unsafe { api.create_swapchain(&info, None) };
         if let Some(old) = self.swapchain.take() {
             self.retired.push_back((self.presents, old));
@@ -184,8 +231,15 @@ impl Presenter {
         if made == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) {
             return Ok(());
         }
-        let mut new =
-            Swapchain { raw: made?, api, images: Vec::new(), copied: Vec::new(), size, made_for: window, stale: false };
+        let mut new = Swapchain {
+            raw: made?,
+            api,
+            images: Vec::new(),
+            copied: Vec::new(),
+            size,
+            made_for: window,
+            stale: false,
+        };
         // SAFETY: the swapchain is alive.
         new.images = unsafe { new.api.get_swapchain_images(new.raw) }?;
         new.copied = semaphores(&self.gpu, new.images.len())?;
@@ -201,17 +255,27 @@ impl Presenter {
         if window.contains(&0) {
             return Ok(None);
         }
-        if self.swapchain.as_ref().is_none_or(|chain| chain.stale || chain.made_for != window) {
+        if self
+            .swapchain
+            .as_ref()
+            .is_none_or(|chain| chain.stale || chain.made_for != window)
+        {
             self.rebuild(window)?;
         }
-        let Some(chain) = &mut self.swapchain else { return Ok(None) };
+        let Some(chain) = &mut self.swapchain else {
+            return Ok(None);
+        };
         let acquired = self.acquired[self.presents % SAFE_AGE].raw;
         let patience = match self.pacing {
             Pacing::Vsync => VSYNC_PATIENCE_NANOSECONDS,
             Pacing::NeverWait => 0,
         };
         // SAFETY: the semaphore's last wait was `SAFE_AGE` presents ago.
-        let index = match unsafe { chain.api.acquire_next_image(chain.raw, patience, acquired, vk::Fence::null()) } {
+        let index = match unsafe {
+            chain
+                .api
+                .acquire_next_image(chain.raw, patience, acquired, vk::Fence::null())
+        } {
             Ok((index, _)) => index,
             Err(vk::Result::NOT_READY | vk::Result::TIMEOUT) => return Ok(None),
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {
@@ -224,33 +288,64 @@ impl Presenter {
         let from = frame.target.images[frame.image];
         let to = chain.images[index as usize];
         let commands = &slot.commands;
-        // SAFETY: a recorded frame has ended its passes and leaves its image as a colour attachment.
-        // The slot holds that image, and the swapchain and its semaphores are kept for `SAFE_AGE` presents.
+        // SAFETY: a recorded frame has ended its passes and leaves its image as a colour
+        // attachment. The slot holds that image, and the swapchain and its semaphores are kept for
+        // `SAFE_AGE` presents.
         unsafe {
-            commands.transition(from, ALL_COLOUR, Layout::COLOR_ATTACHMENT_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL);
-            commands.transition(to, ALL_COLOUR, Layout::UNDEFINED, Layout::TRANSFER_DST_OPTIMAL);
+            commands.transition(
+                from,
+                ALL_COLOUR,
+                Layout::COLOR_ATTACHMENT_OPTIMAL,
+                Layout::TRANSFER_SRC_OPTIMAL,
+            );
+            commands.transition(
+                to,
+                ALL_COLOUR,
+                Layout::UNDEFINED,
+                Layout::TRANSFER_DST_OPTIMAL,
+            );
             commands.blit(from, to, cropped(frame.target.size, chain.size));
-            commands.transition(to, ALL_COLOUR, Layout::TRANSFER_DST_OPTIMAL, Layout::PRESENT_SRC_KHR);
-            commands.transition(from, ALL_COLOUR, Layout::TRANSFER_SRC_OPTIMAL, Layout::COLOR_ATTACHMENT_OPTIMAL);
-            Ok(Some(Semaphores::new(acquired, chain.copied[index as usize].raw)))
+            commands.transition(
+                to,
+                ALL_COLOUR,
+                Layout::TRANSFER_DST_OPTIMAL,
+                Layout::PRESENT_SRC_KHR,
+            );
+            commands.transition(
+                from,
+                ALL_COLOUR,
+                Layout::TRANSFER_SRC_OPTIMAL,
+                Layout::COLOR_ATTACHMENT_OPTIMAL,
+            );
+            Ok(Some(Semaphores::new(
+                acquired,
+                chain.copied[index as usize].raw,
+            )))
         }
     }
 
     /// Shows the copy, once its commands have been submitted. Returns whether there was one.
     pub fn present(&mut self) -> Result<bool> {
-        let Some((chain, index)) = self.swapchain.as_mut().zip(self.pending.take()) else { return Ok(false) };
+        let Some((chain, index)) = self.swapchain.as_mut().zip(self.pending.take()) else {
+            return Ok(false);
+        };
         let waits = [chain.copied[index as usize].raw];
         let chains = [chain.raw];
         let indices = [index];
-        let info = vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&chains).image_indices(&indices);
-        // SAFETY: the image was acquired, its semaphore's signal is submitted, and the queue is locked.
+        let info = vk::PresentInfoKHR::default()
+            .wait_semaphores(&waits)
+            .swapchains(&chains)
+            .image_indices(&indices);
+        // SAFETY: the image was acquired, its semaphore's signal is submitted, and the queue is
+        // locked.
         match unsafe { chain.api.queue_present(*self.gpu.queue(), &info) } {
             Ok(suboptimal) => chain.stale |= suboptimal,
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => chain.stale = true,
             Err(code) => return Err(code.into()),
         }
         self.presents += 1;
-        self.retired.pop_front_if(|(since, _)| *since + SAFE_AGE < self.presents);
+        self.retired
+            .pop_front_if(|(since, _)| *since + SAFE_AGE < self.presents);
         Ok(true)
     }
 }

@@ -45,24 +45,46 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The slot must have just begun, with the list's instances at the start of its stream.
     /// `frame_set` must be the slot's own. It and the pass must outlive the frame.
-    pub unsafe fn start(pass: &'a Pass, slot: &'a Slot, frame_set: vk::DescriptorSet, list: &'a DrawList) -> Self {
-        let recorder =
-            Self { device: slot.commands.device(), commands: slot.commands.recording(), pass, slot, frame_set, list };
+    pub unsafe fn start(
+        pass: &'a Pass,
+        slot: &'a Slot,
+        frame_set: vk::DescriptorSet,
+        list: &'a DrawList,
+    ) -> Self {
+        let recorder = Self {
+            device: slot.commands.device(),
+            commands: slot.commands.recording(),
+            pass,
+            slot,
+            frame_set,
+            list,
+        };
         // SAFETY: the slot's last frame has finished, and no pass is open yet.
         unsafe {
-            recorder.device.cmd_reset_query_pool(recorder.commands, slot.timestamps.raw, 0, TIMESTAMPS);
+            recorder.device.cmd_reset_query_pool(
+                recorder.commands,
+                slot.timestamps.raw,
+                0,
+                TIMESTAMPS,
+            );
             recorder.timestamp(0);
         }
         recorder
     }
 
     /// # Safety
-    /// The shadows and the level must be of this pass and outlive the frame, and the draws of the list.
+    /// The shadows and the level must be of this pass and outlive the frame, and the draws of the
+    /// list.
     pub unsafe fn shadow_pass(&self, shadows: &Shadows, cascade: usize, casters: &LevelDraws) {
         let number = (cascade as u32).to_ne_bytes();
-        // SAFETY: the framebuffer was made for this pass at this size, and the layout has room for the number.
+        // SAFETY: the framebuffer was made for this pass at this size, and the layout has room for
+        // the number.
         unsafe {
-            self.begin_pass(&self.pass.shadow, &shadows.framebuffers[cascade], [SHADOW_MAP_SIZE; 2]);
+            self.begin_pass(
+                &self.pass.shadow,
+                &shadows.framebuffers[cascade],
+                [SHADOW_MAP_SIZE; 2],
+            );
             self.device.cmd_push_constants(
                 self.commands,
                 self.pass.layout.raw,
@@ -70,7 +92,11 @@ impl<'a> Recorder<'a> {
                 0,
                 &number,
             );
-            self.level(casters.staged, &self.list.draws[casters.range.clone()], DrawnAs::ShadowCasters);
+            self.level(
+                casters.staged,
+                &self.list.draws[casters.range.clone()],
+                DrawnAs::ShadowCasters,
+            );
             self.device.cmd_end_render_pass(self.commands);
         }
     }
@@ -80,7 +106,14 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The target and the levels must be of this pass and outlive the frame, and the draws of the
     /// list. The canvas's layers must follow the instances in the slot's stream.
-    pub unsafe fn main_pass(self, target: &Target, image: usize, levels: &[LevelDraws], canvas: &Canvas, veiled: bool) {
+    pub unsafe fn main_pass(
+        self,
+        target: &Target,
+        image: usize,
+        levels: &[LevelDraws],
+        canvas: &Canvas,
+        veiled: bool,
+    ) {
         let pipelines = &self.pass.pipelines;
         // SAFETY: passed on to the caller.
         unsafe {
@@ -108,7 +141,8 @@ impl<'a> Recorder<'a> {
 
     fn solid_and_blended(&self, LevelDraws { staged, range }: &LevelDraws) -> (&[Draw], &[Draw]) {
         let draws = &self.list.draws[range.clone()];
-        let is_solid = |draw: &Draw| staged.level.drawables[draw.drawable as usize].alpha != Alpha::Blend;
+        let is_solid =
+            |draw: &Draw| staged.level.drawables[draw.drawable as usize].alpha != Alpha::Blend;
         draws.split_at(draws.partition_point(is_solid))
     }
 
@@ -118,26 +152,47 @@ impl<'a> Recorder<'a> {
         if self.pass.gpu.can.timestamps {
             let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
             // SAFETY: passed on to the caller.
-            unsafe { self.device.cmd_write_timestamp(self.commands, stage, self.slot.timestamps.raw, query) };
+            unsafe {
+                self.device.cmd_write_timestamp(
+                    self.commands,
+                    stage,
+                    self.slot.timestamps.raw,
+                    query,
+                )
+            };
         }
     }
 
     /// # Safety
-    /// The framebuffer must have been made for this pass at this size, and the caller must end the pass.
-    unsafe fn begin_pass(&self, pass: &Owned<vk::RenderPass>, framebuffer: &Owned<vk::Framebuffer>, size: [u32; 2]) {
+    /// The framebuffer must have been made for this pass at this size, and the caller must end the
+    /// pass.
+    unsafe fn begin_pass(
+        &self,
+        pass: &Owned<vk::RenderPass>,
+        framebuffer: &Owned<vk::Framebuffer>,
+        size: [u32; 2],
+    ) {
         let area = vk::Rect2D::from(extent(size));
         let furthest_depth = vk::ClearValue::default();
-        let black = vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] } };
+        let black = vk::ClearValue {
+            color: vk::ClearColorValue {
+                float32: [0.0, 0.0, 0.0, 1.0],
+            },
+        };
         let clears = [furthest_depth, black];
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(pass.raw)
             .framebuffer(framebuffer.raw)
             .render_area(area)
             .clear_values(&clears);
-        let viewport = vk::Viewport::default().width(size[0] as f32).height(size[1] as f32).max_depth(1.0);
+        let viewport = vk::Viewport::default()
+            .width(size[0] as f32)
+            .height(size[1] as f32)
+            .max_depth(1.0);
         // SAFETY: passed on to the caller.
         unsafe {
-            self.device.cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE);
+            self.device
+                .cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE);
             // A multiview pass forgets what was bound before it.
             self.bind_set(FRAME_SET, self.frame_set);
             self.device.cmd_set_viewport(self.commands, 0, &[viewport]);
@@ -150,17 +205,27 @@ impl<'a> Recorder<'a> {
     unsafe fn bind_set(&self, number: u32, set: vk::DescriptorSet) {
         // SAFETY: passed on to the caller.
         unsafe {
-            self.device.cmd_bind_descriptor_sets(self.commands, GRAPHICS, self.pass.layout.raw, number, &[set], &[])
+            self.device.cmd_bind_descriptor_sets(
+                self.commands,
+                GRAPHICS,
+                self.pass.layout.raw,
+                number,
+                &[set],
+                &[],
+            )
         }
     }
 
     /// # Safety
-    /// The draws must have been gathered from this level, and the pass that `drawn_as` means be open.
+    /// The draws must have been gathered from this level, and the pass that `drawn_as` means be
+    /// open.
     unsafe fn level(&self, Staged { level, lods }: Staged, draws: &[Draw], drawn_as: DrawnAs) {
         if draws.is_empty() {
             return;
         }
-        let Self { device, commands, .. } = *self;
+        let Self {
+            device, commands, ..
+        } = *self;
         // SAFETY: these are the two streams that a level's pipelines read, and its indices.
         unsafe {
             device.cmd_bind_vertex_buffers(
@@ -169,7 +234,12 @@ impl<'a> Recorder<'a> {
                 &[level.vertices.handle.raw, self.slot.stream.handle.raw],
                 &[0, 0],
             );
-            device.cmd_bind_index_buffer(commands, lods.indices.handle.raw, 0, vk::IndexType::UINT32);
+            device.cmd_bind_index_buffer(
+                commands,
+                lods.indices.handle.raw,
+                0,
+                vk::IndexType::UINT32,
+            );
         }
         let mut bound_pipeline = None;
         let mut bound_material = None;
@@ -177,12 +247,18 @@ impl<'a> Recorder<'a> {
             let drawable = &level.drawables[draw.drawable as usize];
             let cluster = &lods.clusters[draw.cluster as usize];
             let (pipeline, material) = match (drawn_as, drawable.alpha) {
-                (DrawnAs::Surfaces, _) => (&level.pipelines[drawable.pipeline as usize], drawable.material),
-                (DrawnAs::ShadowCasters, Alpha::Mask) => (&self.pass.pipelines.masked_caster, drawable.material),
+                (DrawnAs::Surfaces, _) => (
+                    &level.pipelines[drawable.pipeline as usize],
+                    drawable.material,
+                ),
+                (DrawnAs::ShadowCasters, Alpha::Mask) => {
+                    (&self.pass.pipelines.masked_caster, drawable.material)
+                }
                 // Any material will do for an opaque shadow.
                 (DrawnAs::ShadowCasters, _) => (&self.pass.pipelines.opaque_caster, 0),
             };
-            // SAFETY: the ranges come from the level's own clusters, and the instances are in the stream.
+            // SAFETY: the ranges come from the level's own clusters, and the instances are in the
+            // stream.
             unsafe {
                 if bound_pipeline != Some(pipeline.raw) {
                     device.cmd_bind_pipeline(commands, GRAPHICS, pipeline.raw);
@@ -206,7 +282,8 @@ impl<'a> Recorder<'a> {
     }
 
     /// # Safety
-    /// The main pass must be open. If the pipeline reads vertices, they must follow the instances in the stream.
+    /// The main pass must be open. If the pipeline reads vertices, they must follow the instances
+    /// in the stream.
     unsafe fn triangles(&self, pipeline: &Owned<vk::Pipeline>, vertices: Range<u32>) {
         if vertices.is_empty() {
             return;
@@ -214,9 +291,16 @@ impl<'a> Recorder<'a> {
         let after_instances = size_of_val(&self.list.instances[..]) as u64;
         // SAFETY: passed on to the caller.
         unsafe {
-            self.device.cmd_bind_pipeline(self.commands, GRAPHICS, pipeline.raw);
-            self.device.cmd_bind_vertex_buffers(self.commands, 0, &[self.slot.stream.handle.raw], &[after_instances]);
-            self.device.cmd_draw(self.commands, vertices.len() as u32, 1, vertices.start, 0);
+            self.device
+                .cmd_bind_pipeline(self.commands, GRAPHICS, pipeline.raw);
+            self.device.cmd_bind_vertex_buffers(
+                self.commands,
+                0,
+                &[self.slot.stream.handle.raw],
+                &[after_instances],
+            );
+            self.device
+                .cmd_draw(self.commands, vertices.len() as u32, 1, vertices.start, 0);
         }
     }
 }

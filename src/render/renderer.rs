@@ -68,7 +68,11 @@ impl Renderer {
         for _ in 0..FRAMES_IN_FLIGHT {
             let slot = Slot::new(&pass.gpu)?;
             contents.push(vec![
-                Binding::Uniform { buffer: slot.uniform.handle.raw, offset: 0, size: size_of::<FrameUniform>() },
+                Binding::Uniform {
+                    buffer: slot.uniform.handle.raw,
+                    offset: 0,
+                    size: size_of::<FrameUniform>(),
+                },
                 Binding::Texture(shadows.image.view.raw),
                 Binding::Sampler(pass.shadow_sampler.raw),
                 Binding::Texture(pass.glyphs.view.raw),
@@ -79,7 +83,8 @@ impl Renderer {
         Ok(Self {
             slots,
             current: 0,
-            // SAFETY: the bindings are in the layout's order, and the renderer keeps all that they name.
+            // SAFETY: the bindings are in the layout's order, and the renderer keeps all that they
+            // name.
             sets: unsafe { pass.frame_layout.sets(&contents) }?,
             shadows,
             lamps: Lamps::default(),
@@ -99,7 +104,8 @@ impl Renderer {
         Ok(())
     }
 
-    /// Waits until the next frame can be recorded. Call it before reading poses, so that the wait doesn't age them.
+    /// Waits until the next frame can be recorded. Call it before reading poses, so that the wait
+    /// doesn't age them.
     pub fn wait_for_room(&mut self) -> Result<()> {
         self.wait_for((self.current + 1) % FRAMES_IN_FLIGHT)
     }
@@ -116,8 +122,13 @@ impl Renderer {
 
     /// What one of the latest frames drew into `target`, once it has been submitted.
     pub(super) fn submitted_to(&self, target: &Target) -> Option<&InUse> {
-        let submitted = self.slots.iter().filter(|slot| !slot.commands.is_recording());
-        submitted.flat_map(|slot| &slot.in_use).find(|in_use| std::ptr::eq(&*in_use.target, target))
+        let submitted = self
+            .slots
+            .iter()
+            .filter(|slot| !slot.commands.is_recording());
+        submitted
+            .flat_map(|slot| &slot.in_use)
+            .find(|in_use| std::ptr::eq(&*in_use.target, target))
     }
 
     fn follow_level(&mut self, level: Option<&Arc<GpuLevel>>) {
@@ -152,8 +163,13 @@ impl Renderer {
         if !settings.shadows || settings.sun <= 0.0 || level.bounds.is_empty() {
             return stale;
         }
-        for (number, cascade) in self.shadows.follow(self.origin, level.sun.towards, level.bounds) {
-            let range = self.list.gather(staged, &cascade.viewer(settings), self.origin);
+        for (number, cascade) in self
+            .shadows
+            .follow(self.origin, level.sun.towards, level.bounds)
+        {
+            let range = self
+                .list
+                .gather(staged, &cascade.viewer(settings), self.origin);
             stale.push((number, LevelDraws { staged, range }));
         }
         if let Some(placement) = self.shadows.placement(self.origin) {
@@ -176,9 +192,19 @@ impl Renderer {
         }
     }
 
-    /// Records a frame into one of the target's images, which it leaves in `COLOR_ATTACHMENT_OPTIMAL`.
-    pub fn record(&mut self, target: &Arc<Target>, image: usize, frame: &Frame, views: &[View]) -> Result<()> {
-        assert!(target.is_for(&self.pass), "the target was made for another pass");
+    /// Records a frame into one of the target's images, which it leaves in
+    /// `COLOR_ATTACHMENT_OPTIMAL`.
+    pub fn record(
+        &mut self,
+        target: &Arc<Target>,
+        image: usize,
+        frame: &Frame,
+        views: &[View],
+    ) -> Result<()> {
+        assert!(
+            target.is_for(&self.pass),
+            "the target was made for another pass"
+        );
         self.wait_for_room()?;
         self.current = (self.current + 1) % FRAMES_IN_FLIGHT;
         self.origin = frame.canvas.eye;
@@ -189,9 +215,15 @@ impl Renderer {
         let viewer = Viewer::of_views(views, target.size[1], frame.settings);
         let mut seen = ArrayVec::<LevelDraws, 2>::new();
         for level in [frame.level, frame.glaze].into_iter().flatten() {
-            assert!(level.is_for(&self.pass), "the level was uploaded for another pass");
+            assert!(
+                level.is_for(&self.pass),
+                "the level was uploaded for another pass"
+            );
             let staged = level.staged(frame.settings);
-            seen.push(LevelDraws { staged, range: self.list.gather(staged, &viewer, self.origin) });
+            seen.push(LevelDraws {
+                staged,
+                range: self.list.gather(staged, &viewer, self.origin),
+            });
         }
         self.count(&seen);
         let stale_shadows = match frame.level {
@@ -199,15 +231,21 @@ impl Renderer {
             None => ArrayVec::new(),
         };
 
-        let in_use = InUse { _levels: [frame.level.cloned(), frame.glaze.cloned()], target: target.clone(), image };
+        let in_use = InUse {
+            _levels: [frame.level.cloned(), frame.glaze.cloned()],
+            target: target.clone(),
+            image,
+        };
         let [hidden_area, world, top] = frame.canvas.layers();
         let instances = bytemuck::cast_slice(&self.list.instances);
         let slot = &mut self.slots[self.current];
         slot.begin(in_use, &[instances, hidden_area, world, top])?;
-        // SAFETY: the slot has just begun with these instances and this canvas, and holds the levels
-        // and the target. All are of this pass, as checked above, and the renderer keeps the rest.
+        // SAFETY: the slot has just begun with these instances and this canvas, and holds the
+        // levels and the target. All are of this pass, as checked above, and the renderer keeps the
+        // rest.
         unsafe {
-            let recorder = Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
+            let recorder =
+                Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
             for (cascade, casters) in &stale_shadows {
                 recorder.shadow_pass(&self.shadows, *cascade, casters);
             }
@@ -217,7 +255,8 @@ impl Renderer {
         Ok(())
     }
 
-    /// Submits the recorded frame, as seen from `views`, which may be fresher than those it was recorded with.
+    /// Submits the recorded frame, as seen from `views`, which may be fresher than those it was
+    /// recorded with.
     pub fn submit(&mut self, views: &[View], handover: Handover) -> Result<()> {
         self.uniform.set_views(views, self.origin);
         let slot = &mut self.slots[self.current];

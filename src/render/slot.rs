@@ -11,7 +11,8 @@ use super::uniforms::FrameUniform;
 use super::vulkan::{Buffer, Commands, Gpu, Owned};
 use crate::error::Result;
 
-/// Two are used. Mesa's software driver writes one for each view even after the multiview pass has ended.
+/// Two are used. Mesa's software driver writes one for each view even after the multiview pass has
+/// ended.
 pub const TIMESTAMPS: u32 = 4;
 /// Enough for the menu and some 30,000 instances, so that few levels ever make it grow.
 const FIRST_STREAM_BYTES: usize = 2 << 20;
@@ -35,19 +36,40 @@ pub struct Slot {
 }
 
 fn stream(gpu: &Arc<Gpu>, size: usize) -> Result<Buffer> {
-    Buffer::new(gpu, "instances and overlay", size, vk::BufferUsageFlags::VERTEX_BUFFER, MemoryLocation::CpuToGpu)
+    Buffer::new(
+        gpu,
+        "instances and overlay",
+        size,
+        vk::BufferUsageFlags::VERTEX_BUFFER,
+        MemoryLocation::CpuToGpu,
+    )
 }
 
 impl Slot {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(TIMESTAMPS);
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::TIMESTAMP)
+            .query_count(TIMESTAMPS);
         Ok(Self {
             commands: Commands::new(gpu, "frame")?,
-            uniform: Buffer::new(gpu, "frame", size_of::<FrameUniform>(), usage, MemoryLocation::CpuToGpu)?,
+            uniform: Buffer::new(
+                gpu,
+                "frame",
+                size_of::<FrameUniform>(),
+                usage,
+                MemoryLocation::CpuToGpu,
+            )?,
             stream: stream(gpu, FIRST_STREAM_BYTES)?,
             // SAFETY: `commands` waits for the GPU before this is dropped.
-            timestamps: unsafe { gpu.make("frame", Device::create_query_pool, Device::destroy_query_pool, &info) }?,
+            timestamps: unsafe {
+                gpu.make(
+                    "frame",
+                    Device::create_query_pool,
+                    Device::destroy_query_pool,
+                    &info,
+                )
+            }?,
             in_use: None,
         })
     }
@@ -62,9 +84,15 @@ impl Slot {
         let mut ticks = [0u64; 2];
         // SAFETY: the frame that wrote both queries has finished.
         unsafe {
-            gpu.device.get_query_pool_results(self.timestamps.raw, 0, &mut ticks, vk::QueryResultFlags::TYPE_64)
+            gpu.device.get_query_pool_results(
+                self.timestamps.raw,
+                0,
+                &mut ticks,
+                vk::QueryResultFlags::TYPE_64,
+            )
         }?;
-        let nanoseconds = ticks[1].saturating_sub(ticks[0]) as f32 * gpu.can.limits.timestamp_period;
+        let nanoseconds =
+            ticks[1].saturating_sub(ticks[0]) as f32 * gpu.can.limits.timestamp_period;
         Ok(Some(nanoseconds / NANOSECONDS_IN_A_MILLISECOND))
     }
 

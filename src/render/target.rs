@@ -22,7 +22,10 @@ pub struct Target {
 impl Target {
     pub fn largest(gpu: &Gpu) -> u32 {
         let limits = &gpu.can.limits;
-        limits.max_framebuffer_width.min(limits.max_framebuffer_height).min(limits.max_image_dimension2_d)
+        limits
+            .max_framebuffer_width
+            .min(limits.max_framebuffer_height)
+            .min(limits.max_image_dimension2_d)
     }
 
     fn spec(pass: &Pass, [width, height]: [u32; 2]) -> Result<ImageSpec> {
@@ -33,7 +36,12 @@ impl Target {
                 format!("use 1 to {most} pixels a side"),
             ));
         }
-        Ok(ImageSpec::new(pass.format, [width, height], pass.views, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC))
+        Ok(ImageSpec::new(
+            pass.format,
+            [width, height],
+            pass.views,
+            Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC,
+        ))
     }
 
     pub fn offscreen(pass: &Arc<Pass>, size: [u32; 2]) -> Result<Arc<Self>> {
@@ -47,28 +55,58 @@ impl Target {
     /// Draws into images that somebody else owns.
     ///
     /// # Safety
-    /// The images must have this size, the pass's format and a layer for each of its views, be usable
-    /// as colour attachments and to copy from, and outlive the target.
+    /// The images must have this size, the pass's format and a layer for each of its views, be
+    /// usable as colour attachments and to copy from, and outlive the target.
     pub unsafe fn onto(pass: &Arc<Pass>, size: [u32; 2], images: Vec<vk::Image>) -> Result<Self> {
         let gpu = &pass.gpu;
         let spec = Self::spec(pass, size)?;
-        let scratch =
-            |name, format, usage| GpuImage::new(gpu, name, ImageSpec { format, usage, samples: pass.samples, ..spec });
-        let mut owned = vec![scratch("depth", DEPTH_FORMAT, Usage::DEPTH_STENCIL_ATTACHMENT)?];
+        let scratch = |name, format, usage| {
+            GpuImage::new(
+                gpu,
+                name,
+                ImageSpec {
+                    format,
+                    usage,
+                    samples: pass.samples,
+                    ..spec
+                },
+            )
+        };
+        let mut owned = vec![scratch(
+            "depth",
+            DEPTH_FORMAT,
+            Usage::DEPTH_STENCIL_ATTACHMENT,
+        )?];
         if pass.samples != vk::SampleCountFlags::TYPE_1 {
-            owned.push(scratch("multisampled colour", pass.format, Usage::COLOR_ATTACHMENT)?);
+            owned.push(scratch(
+                "multisampled colour",
+                pass.format,
+                Usage::COLOR_ATTACHMENT,
+            )?);
         }
         let mut views = Vec::new();
         let mut framebuffers = Vec::new();
         for &image in &images {
             // SAFETY: the caller promises an image of this spec.
             let view = unsafe { spec.view(gpu, "frame", image, spec.whole()) }?;
-            let attachments: Vec<_> = owned.iter().map(|image| image.view.raw).chain([view.raw]).collect();
-            // SAFETY: the views are in the pass's order, and the target drops them after the framebuffers.
+            let attachments: Vec<_> = owned
+                .iter()
+                .map(|image| image.view.raw)
+                .chain([view.raw])
+                .collect();
+            // SAFETY: the views are in the pass's order, and the target drops them after the
+            // framebuffers.
             framebuffers.push(unsafe { framebuffer(&pass.main, "frame", &attachments, size) }?);
             views.push(view);
         }
-        Ok(Self { framebuffers, images, size, _views: views, owned, pass: pass.clone() })
+        Ok(Self {
+            framebuffers,
+            images,
+            size,
+            _views: views,
+            owned,
+            pass: pass.clone(),
+        })
     }
 
     pub(super) fn is_for(&self, pass: &Arc<Pass>) -> bool {

@@ -37,7 +37,11 @@ impl FrameUniform {
         for (uniform, view) in self.views.iter_mut().zip(views) {
             let world_from_view = view.world_from_view(origin);
             let clip_from_world = view.clip_from_view() * world_from_view.inverse();
-            *uniform = ViewUniform { clip_from_world, world_from_view, tangents: view.tangents };
+            *uniform = ViewUniform {
+                clip_from_world,
+                world_from_view,
+                tangents: view.tangents,
+            };
         }
     }
 }

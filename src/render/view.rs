@@ -22,14 +22,20 @@ impl View {
     pub fn window(head: Pose, [width, height]: [u32; 2]) -> Self {
         let up = (WINDOW_HEIGHT_ANGLE / 2.0).tan();
         let right = up * width as f32 / height as f32;
-        Self { pose: head, tangents: Vec4::new(-right, right, -up, up) }
+        Self {
+            pose: head,
+            tangents: Vec4::new(-right, right, -up, up),
+        }
     }
 
     /// The eyes of a typical headset, which are 90 degrees high.
     pub fn stereo(head: Pose, [width, height]: [u32; 2]) -> [Self; 2] {
         let right = width as f32 / height as f32;
         [-0.5, 0.5].map(|side| Self {
-            pose: Pose { position: head.transform_point(Vec3::X * side * EYE_DISTANCE), ..head },
+            pose: Pose {
+                position: head.transform_point(Vec3::X * side * EYE_DISTANCE),
+                ..head
+            },
             tangents: Vec4::new(-right, right, -1.0, 1.0),
         })
     }
@@ -39,7 +45,8 @@ impl View {
         views.iter().map(|view| view.pose.position).sum::<Vec3>() / views.len() as f32
     }
 
-    /// The direction, in the view's own space, through a point of the picture from (0, 0) at the top left to (1, 1).
+    /// The direction, in the view's own space, through a point of the picture from (0, 0) at the
+    /// top left to (1, 1).
     pub fn ray(&self, at: Vec2) -> Vec3 {
         let [left, right, down, up] = self.tangents.to_array();
         Vec3::new(left + (right - left) * at.x, up + (down - up) * at.y, -1.0).normalize()
@@ -71,7 +78,9 @@ impl View {
             Vec3::new(0.0, 1.0, down),
             Vec3::new(0.0, -1.0, -up),
         ];
-        let turned_out = |normal: Vec3| normal.normalize() + (Vec3::NEG_Z).reject_from(normal).normalize() * margin;
+        let turned_out = |normal: Vec3| {
+            normal.normalize() + (Vec3::NEG_Z).reject_from(normal).normalize() * margin
+        };
         normals.map(|normal| self.pose.rotation * turned_out(normal))
     }
 }
@@ -88,13 +97,30 @@ mod tests {
         };
         let clip_from_world = view.clip_from_view() * view.world_from_view(Vec3::ZERO).inverse();
         let seen = |at: Vec2| view.pose.transform_point(view.ray(at) * 5.0);
-        let inside = |at: Vec2| view.sides(0.0).iter().all(|normal| normal.dot(seen(at) - view.pose.position) >= 0.0);
+        let inside = |at: Vec2| {
+            view.sides(0.0)
+                .iter()
+                .all(|normal| normal.dot(seen(at) - view.pose.position) >= 0.0)
+        };
         for corner in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
-            assert!(clip_from_world.project_point3(seen(corner)).truncate().abs_diff_eq(corner * 2.0 - 1.0, 1e-5));
+            assert!(
+                clip_from_world
+                    .project_point3(seen(corner))
+                    .truncate()
+                    .abs_diff_eq(corner * 2.0 - 1.0, 1e-5)
+            );
             assert!(inside(corner.lerp(Vec2::splat(0.5), 0.01)));
         }
-        assert!([(-0.01, 0.5), (1.01, 0.5), (0.5, -0.01), (0.5, 1.01)].into_iter().all(|at| !inside(at.into())));
-        let depth = |distance: f32| view.clip_from_view().project_point3(Vec3::NEG_Z * distance).z;
+        assert!(
+            [(-0.01, 0.5), (1.01, 0.5), (0.5, -0.01), (0.5, 1.01)]
+                .into_iter()
+                .all(|at| !inside(at.into()))
+        );
+        let depth = |distance: f32| {
+            view.clip_from_view()
+                .project_point3(Vec3::NEG_Z * distance)
+                .z
+        };
         assert!(depth(NEAR) == 1.0 && depth(1e6) > 0.0 && depth(1e6) < depth(1e3));
     }
 }

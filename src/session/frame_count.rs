@@ -39,7 +39,11 @@ impl FrameCount {
         if missed == 0 {
             return None;
         }
-        Some(format!("missed {missed} of {} frames; --set {} would help", shown + missed, advice(settings)))
+        Some(format!(
+            "missed {missed} of {} frames; --set {} would help",
+            shown + missed,
+            advice(settings)
+        ))
     }
 }
 
@@ -51,5 +55,8 @@ fn missed_frames_are_reported_with_a_setting_that_would_help() {
     frames.note(0.012, 0.011);
     assert_eq!(frames.report(&settings), None);
     frames.note(0.033, 0.011);
-    assert_eq!(frames.report(&settings).unwrap(), "missed 2 of 5 frames; --set render.scale=0.75 would help");
+    assert_eq!(
+        frames.report(&settings).unwrap(),
+        "missed 2 of 5 frames; --set render.scale=0.75 would help"
+    );
 }

@@ -27,7 +27,10 @@ fn a_thing_is_freed_by_the_sweep_after_its_last_user_lets_go() {
     keeper.keep(&level);
     keeper.sweep();
     drop(level);
-    assert!(watcher.upgrade().is_some(), "its user must not be the one to free it");
+    assert!(
+        watcher.upgrade().is_some(),
+        "its user must not be the one to free it"
+    );
     keeper.sweep();
     assert!(watcher.upgrade().is_none());
 }

@@ -64,7 +64,15 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(Launch { setup, first, files, demo }: Launch, pass: &Arc<Pass>) -> Result<Self> {
+    pub fn new(
+        Launch {
+            setup,
+            first,
+            files,
+            demo,
+        }: Launch,
+        pass: &Arc<Pass>,
+    ) -> Result<Self> {
         Ok(Self {
             loader: Loader::start(setup.clone(), first, pass.clone())?,
             setup,
@@ -95,7 +103,10 @@ impl Session {
     }
 
     fn notify(&mut self, text: impl Into<String>) {
-        self.notice = Some(Notice { text: text.into(), seconds_left: NOTICE_SECONDS });
+        self.notice = Some(Notice {
+            text: text.into(),
+            seconds_left: NOTICE_SECONDS,
+        });
     }
 
     /// Takes what the other threads have finished, or failed at.
@@ -115,16 +126,33 @@ impl Session {
                 News::Fatal(error) => return Err(error),
             }
         }
-        if let Some(trouble) = self.playing.as_ref().and_then(|playing| playing.journal.trouble()) {
+        if let Some(trouble) = self
+            .playing
+            .as_ref()
+            .and_then(|playing| playing.journal.trouble())
+        {
             self.notify(trouble);
         }
         Ok(())
     }
 
-    fn take_level(&mut self, LoadedLevel { judge, start, drawn, arrival }: LoadedLevel) {
+    fn take_level(
+        &mut self,
+        LoadedLevel {
+            judge,
+            start,
+            drawn,
+            arrival,
+        }: LoadedLevel,
+    ) {
         // The menu may have changed the settings since the loader was started.
         let settings = self.settings().clone();
-        let new_game = |judge| Game::new(Simulation::with_settings(judge, settings, start), MenuRules::default());
+        let new_game = |judge| {
+            Game::new(
+                Simulation::with_settings(judge, settings, start),
+                MenuRules::default(),
+            )
+        };
         if let Some(playing) = &mut self.playing {
             playing.drawn = drawn;
             if arrival == Arrival::Reloaded {
@@ -135,7 +163,12 @@ impl Session {
             }
         } else {
             let journal = Journal::begin(self.files.clone(), self.setup.header(start));
-            self.playing = Some(Playing { game: new_game(judge), journal, drawn, look: None });
+            self.playing = Some(Playing {
+                game: new_game(judge),
+                journal,
+                drawn,
+                look: None,
+            });
         }
         self.demo.forget_level();
         self.notice = None;
@@ -159,11 +192,14 @@ impl Session {
 
     fn show(&mut self, look: Option<Look>) {
         self.look = look;
-        let Some(playing) = &mut self.playing else { return };
+        let Some(playing) = &mut self.playing else {
+            return;
+        };
         playing.look = None;
         match look {
             Some(look) => {
-                self.loader.ask(Request::Show(look, Box::new(self.settings().clone())));
+                self.loader
+                    .ask(Request::Show(look, Box::new(self.settings().clone())));
                 self.notify(look.notice());
             }
             None => self.loader.ask(Request::StopShowing),
@@ -171,7 +207,9 @@ impl Session {
     }
 
     pub fn toggle_readout(&mut self) -> Result<()> {
-        let Some(Playing { game, journal, .. }) = &mut self.playing else { return Ok(()) };
+        let Some(Playing { game, journal, .. }) = &mut self.playing else {
+            return Ok(());
+        };
         let mut settings = game.settings().clone();
         settings.hud.show = !settings.hud.show;
         let mut changes = Changes::default();
@@ -185,11 +223,19 @@ impl Session {
     pub fn save_screenshot(&mut self, picture: RgbImage) {
         let Some(playing) = &self.playing else { return };
         let Stance { feet, yaw, .. } = playing.game.output().stance;
-        let spawn = format!("--spawn {:.3},{:.3},{:.3},{:.1}", feet.x, feet.y, feet.z, yaw.to_degrees());
+        let spawn = format!(
+            "--spawn {:.3},{:.3},{:.3},{:.1}",
+            feet.x,
+            feet.y,
+            feet.z,
+            yaw.to_degrees()
+        );
         let notice = format!("Screenshot: {spawn}");
         playing.journal.write_later(move || {
             let mut names = (1..).map(|number| format!("arcstep-{number:03}.png"));
-            let name = names.find(|name| Path::new(name).symlink_metadata().is_err()).unwrap_or_default();
+            let name = names
+                .find(|name| Path::new(name).symlink_metadata().is_err())
+                .unwrap_or_default();
             files::write_png(name.as_ref(), &picture)?;
             say(format_args!("saved {name}; start here with {spawn}"));
             Ok(())
@@ -212,7 +258,9 @@ impl Session {
             notice.seconds_left -= dt;
         }
         self.notice.take_if(|notice| notice.seconds_left <= 0.0);
-        let Some(Playing { game, journal, .. }) = &mut self.playing else { return Ok(()) };
+        let Some(Playing { game, journal, .. }) = &mut self.playing else {
+            return Ok(());
+        };
         let input = input.checked();
         game.step(&input, dt)?;
         journal.note_step(game, &input, dt);
@@ -230,12 +278,21 @@ impl Session {
         let share = (frame_seconds * READOUT_RESPONSE).min(1.0);
         let ease = |shown: &mut f32, now: f32| *shown += (now - *shown) * share;
         ease(&mut self.timings.frame_ms, frame_seconds * 1e3);
-        ease(&mut self.timings.cpu_ms, work_began.elapsed().as_secs_f32() * 1e3);
+        ease(
+            &mut self.timings.cpu_ms,
+            work_began.elapsed().as_secs_f32() * 1e3,
+        );
         ease(&mut self.timings.gpu_ms, gpu_ms.unwrap_or(0.0));
     }
 
     fn scene_of<'a>(&'a self, game: Option<&'a Game>, chrome: Chrome<'a>) -> Scene<'a> {
-        let mut scene = Scene { game, level: None, tiles: None, settings: &self.settings().render, chrome };
+        let mut scene = Scene {
+            game,
+            level: None,
+            tiles: None,
+            settings: &self.settings().render,
+            chrome,
+        };
         if let Some(playing) = &self.playing {
             scene.level = Some(&playing.drawn);
             match (self.look, &playing.look) {
@@ -254,12 +311,23 @@ impl Session {
             (None, None) => Some("Loading"),
             (None, Some(_)) => None,
         };
-        self.scene_of(self.game(), Chrome { notice, interactive: true, timings: self.timings, ..chrome })
+        self.scene_of(
+            self.game(),
+            Chrome {
+                notice,
+                interactive: true,
+                timings: self.timings,
+                ..chrome
+            },
+        )
     }
 
     /// What the window shows instead, while the demo runs.
     pub fn demo_scene(&self) -> Option<Scene<'_>> {
-        let chrome = Chrome { banner: Some("Try me!"), ..Chrome::default() };
+        let chrome = Chrome {
+            banner: Some("Try me!"),
+            ..Chrome::default()
+        };
         Some(self.scene_of(Some(self.demo.game()?), chrome))
     }
 

@@ -80,15 +80,25 @@ impl Loader {
             refining_look: None,
             keeper: Keeper::default(),
         };
-        let thread = std::thread::Builder::new().name("loader".into()).spawn(move || {
-            if let Err(error) = worker.run(first, &queue) {
-                worker.tell(News::Fatal(error));
-            }
-        });
+        let thread = std::thread::Builder::new()
+            .name("loader".into())
+            .spawn(move || {
+                if let Err(error) = worker.run(first, &queue) {
+                    worker.tell(News::Fatal(error));
+                }
+            });
         let thread = thread.map_err(|source| {
-            Error::machine(format!("a thread can't be started ({source})"), "close other programs")
+            Error::machine(
+                format!("a thread can't be started ({source})"),
+                "close other programs",
+            )
         })?;
-        Ok(Self { news, requests, work, thread: Some(thread) })
+        Ok(Self {
+            news,
+            requests,
+            work,
+            thread: Some(thread),
+        })
     }
 
     pub fn ask(&self, request: Request) {
@@ -192,7 +202,11 @@ impl Worker {
 
     fn open(&mut self, path: PathBuf) -> Result<()> {
         // The spawn was meant for the old level.
-        let setup = Setup { level: Some(path.clone()), spawn: None, ..self.setup.clone() };
+        let setup = Setup {
+            level: Some(path.clone()),
+            spawn: None,
+            ..self.setup.clone()
+        };
         let attempt = Loading::start(&setup).finish(&self.work)?;
         let prepared = attempt.outcome?;
         let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
@@ -204,12 +218,26 @@ impl Worker {
     }
 
     fn deliver(&mut self, prepared: Prepared, drawn: Arc<GpuLevel>, arrival: Arrival) {
-        let Prepared { level, judge, start, .. } = prepared;
-        let subject = Subject { level: Arc::new(level), world: judge.world().clone(), start };
+        let Prepared {
+            level,
+            judge,
+            start,
+            ..
+        } = prepared;
+        let subject = Subject {
+            level: Arc::new(level),
+            world: judge.world().clone(),
+            start,
+        };
         self.keeper.keep(&drawn);
         self.keeper.keep(&subject.world);
         let start = start.unwrap_or_default();
-        self.tell(News::Level(Box::new(LoadedLevel { judge, start, drawn: drawn.clone(), arrival })));
+        self.tell(News::Level(Box::new(LoadedLevel {
+            judge,
+            start,
+            drawn: drawn.clone(),
+            arrival,
+        })));
         self.stop_showing();
         self.refining = Some(refine(&drawn, &subject.level));
         self.subject = Some(subject);
@@ -222,12 +250,18 @@ impl Worker {
 
     fn show(&mut self, look: Look, settings: Settings) {
         self.stop_showing();
-        let Some(subject) = self.subject.clone() else { return };
+        let Some(subject) = self.subject.clone() else {
+            return;
+        };
         let pass = self.pass.clone();
         self.making_look = Some(Task::during_play(move |progress| {
             let model = look.model(&subject, &settings, progress)?;
             let drawn = GpuLevel::upload(&pass, &model, progress)?;
-            Ok(MadeLook { look, model: Arc::new(model), drawn })
+            Ok(MadeLook {
+                look,
+                model: Arc::new(model),
+                drawn,
+            })
         }));
     }
 

@@ -37,7 +37,12 @@ impl Look {
     }
 
     /// What there is to draw for it.
-    pub(super) fn model(self, subject: &Subject, settings: &Settings, progress: &Progress) -> Result<Level> {
+    pub(super) fn model(
+        self,
+        subject: &Subject,
+        settings: &Settings,
+        progress: &Progress,
+    ) -> Result<Level> {
         match self {
             Self::Solid => Ok(solids_of(&subject.level)),
             Self::Reachable => {

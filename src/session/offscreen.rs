@@ -25,7 +25,11 @@ impl Offscreen {
         let eyes = if stereo { 2 } else { 1 };
         let pass = Pass::offscreen(&gpu, if gpu.can.sound_multiview { eyes } else { 1 }, msaa)?;
         let targets = (0..eyes / pass.views).map(|_| Target::offscreen(&pass, size));
-        Ok(Self { targets: targets.collect::<Result<_>>()?, painter: Painter::new(&pass)?, stereo })
+        Ok(Self {
+            targets: targets.collect::<Result<_>>()?,
+            painter: Painter::new(&pass)?,
+            stereo,
+        })
     }
 
     fn pass(&self) -> &Arc<Pass> {
@@ -47,8 +51,16 @@ impl Offscreen {
     /// Submits a frame, without waiting for it.
     pub fn draw(&mut self, scene: &Scene, head: Pose) -> Result<()> {
         let size = self.targets[0].size;
-        let views: &[View] = if self.stereo { &View::stereo(head, size) } else { &[View::window(head, size)] };
-        for (target, views) in self.targets.iter().zip(views.chunks(self.pass().views as usize)) {
+        let views: &[View] = if self.stereo {
+            &View::stereo(head, size)
+        } else {
+            &[View::window(head, size)]
+        };
+        for (target, views) in self
+            .targets
+            .iter()
+            .zip(views.chunks(self.pass().views as usize))
+        {
             self.painter.record(target, 0, scene, views)?;
             self.painter.renderer.submit(views, None)?;
         }
@@ -64,18 +76,28 @@ impl Offscreen {
             first_eye_ms = renderer.stats.gpu_ms;
         }
         renderer.finish()?;
-        let gpu_ms = first_eye_ms.zip(renderer.stats.gpu_ms).map(|(first, last)| first + last);
-        Ok(Stats { gpu_ms, ..renderer.stats })
+        let gpu_ms = first_eye_ms
+            .zip(renderer.stats.gpu_ms)
+            .map(|(first, last)| first + last);
+        Ok(Stats {
+            gpu_ms,
+            ..renderer.stats
+        })
     }
 
     /// The last frame, with the eyes side by side.
     pub fn picture(&self) -> Result<RgbImage> {
         let mut parts = Vec::new();
         for target in &self.targets {
-            parts.push(picture_of(&self.painter.renderer, target)?.expect("a frame has been drawn"));
+            parts
+                .push(picture_of(&self.painter.renderer, target)?.expect("a frame has been drawn"));
         }
         let (width, height) = parts[0].dimensions();
-        Ok(RgbImage::from_fn(width * parts.len() as u32, height, |x, y| parts[(x / width) as usize][(x % width, y)]))
+        Ok(RgbImage::from_fn(
+            width * parts.len() as u32,
+            height,
+            |x, y| parts[(x / width) as usize][(x % width, y)],
+        ))
     }
 }
 
@@ -130,8 +152,11 @@ mod tests {
             let mut game = Game::new(player, MenuRules::default());
             let mut autopilot = Autopilot::default();
             for _ in 0..250 {
-                game.step(&autopilot.steer(game.player(), 0.03), 0.03).unwrap();
-                offscreen.draw(&Scene::of(&game, &drawn, false), game.output().head).unwrap();
+                game.step(&autopilot.steer(game.player(), 0.03), 0.03)
+                    .unwrap();
+                offscreen
+                    .draw(&Scene::of(&game, &drawn, false), game.output().head)
+                    .unwrap();
             }
             LIVE_BYTES.get()
         });

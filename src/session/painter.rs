@@ -1,4 +1,5 @@
-//! From the game to a frame: the overlay draws on a canvas, and the renderer draws that and the level.
+//! From the game to a frame: the overlay draws on a canvas, and the renderer draws that and the
+//! level.
 
 use std::sync::Arc;
 
@@ -30,7 +31,10 @@ impl<'a> Scene<'a> {
             level: Some(level),
             tiles: None,
             settings: &game.settings().render,
-            chrome: Chrome { headset, ..Chrome::default() },
+            chrome: Chrome {
+                headset,
+                ..Chrome::default()
+            },
         }
     }
 }
@@ -44,15 +48,30 @@ pub struct Painter {
 
 impl Painter {
     pub fn new(pass: &Arc<Pass>) -> Result<Self> {
-        Ok(Self { renderer: Renderer::new(pass)?, canvas: Canvas::default(), hidden_area: Default::default() })
+        Ok(Self {
+            renderer: Renderer::new(pass)?,
+            canvas: Canvas::default(),
+            hidden_area: Default::default(),
+        })
     }
 
     /// Records a frame into one of the target's images, for the renderer to submit.
-    pub fn record(&mut self, target: &Arc<Target>, image: usize, scene: &Scene, views: &[View]) -> Result<()> {
+    pub fn record(
+        &mut self,
+        target: &Arc<Target>,
+        image: usize,
+        scene: &Scene,
+        views: &[View],
+    ) -> Result<()> {
         let eye = View::middle_of(views);
         self.canvas.begin(eye, target.size);
         self.canvas.hidden_area(&self.hidden_area);
-        overlay::draw(&mut self.canvas, scene.game, &scene.chrome, views[0].pose.rotation);
+        overlay::draw(
+            &mut self.canvas,
+            scene.game,
+            &scene.chrome,
+            views[0].pose.rotation,
+        );
         let frame = Frame {
             level: scene.level,
             glaze: scene.tiles,

@@ -18,8 +18,8 @@ use crate::teleport::{Judge, Rules, spawn};
 use crate::terminal::{warn_of_all, with_progress};
 use crate::world::World;
 
-/// A model that is fewer metres across is a prop. The top of a crate or a statue may pass the rules,
-/// but nobody opened the file to stand there.
+/// A model that is fewer metres across is a prop. The top of a crate or a statue may pass the
+/// rules, but nobody opened the file to stand there.
 const SMALLEST_LEVEL: f32 = 2.5;
 
 #[derive(Clone)]
@@ -54,7 +54,8 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn into_game(self, settings: &Settings, menu: MenuRules) -> (Level, Game) {
-        let player = Simulation::with_settings(self.judge, settings.clone(), self.start.unwrap_or_default());
+        let player =
+            Simulation::with_settings(self.judge, settings.clone(), self.start.unwrap_or_default());
         (self.level, Game::new(player, menu))
     }
 }
@@ -71,7 +72,9 @@ pub fn complaints(judge: &Judge) -> Vec<String> {
     }
     for name in &judge.rules().arc.ignore_layers {
         if judge.world().layer(name).is_none() {
-            warnings.push(format!("arc.ignore_layers: the level has no layer `{name}`"));
+            warnings.push(format!(
+                "arc.ignore_layers: the level has no layer `{name}`"
+            ));
         }
     }
     warnings
@@ -98,7 +101,9 @@ impl Setup {
     }
 
     fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {
-        let Some(path) = &self.level else { return Level::built_in(&self.options) };
+        let Some(path) = &self.level else {
+            return Level::built_in(&self.options);
+        };
         let level = Level::open_noting(path, &self.options, progress, files)?;
         for file in files {
             self.outputs.spare(file, "part of the level")?;
@@ -108,7 +113,9 @@ impl Setup {
 
     pub fn open_with_progress(&self) -> Result<Level> {
         let progress = Progress::default();
-        with_progress("loading", &progress, || self.open(&progress, &mut Vec::new()))
+        with_progress("loading", &progress, || {
+            self.open(&progress, &mut Vec::new())
+        })
     }
 
     pub fn judge(&self, level: &Level) -> Judge {
@@ -118,7 +125,9 @@ impl Setup {
     pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Prepared {
         let mut judge = self.judge(&level);
         let mut warnings = [level.warnings(), &complaints(&judge)].concat();
-        let wanted = self.spawn.map(|[x, y, z, yaw]| Place::new(Vec3::new(x, y, z), (yaw % 360.0).to_radians()));
+        let wanted = self
+            .spawn
+            .map(|[x, y, z, yaw]| Place::new(Vec3::new(x, y, z), (yaw % 360.0).to_radians()));
         let mut start = spawn::choose(&judge.body(), wanted, &mut warnings);
 
         let is_small = flat(level.bounds().size()).max_element() < SMALLEST_LEVEL;
@@ -127,7 +136,9 @@ impl Setup {
             let viewpoint = add_ground_plane(&mut level);
             judge = self.judge(&level);
             start = judge.start(wanted.or(Some(viewpoint))).or(Some(viewpoint));
-            warnings.push("there is nowhere to stand, so a ground plane was added under the model".into());
+            warnings.push(
+                "there is nowhere to stand, so a ground plane was added under the model".into(),
+            );
         }
         if let Some(recorded) = self.recorded_start {
             let body = judge.body();
@@ -140,11 +151,20 @@ impl Setup {
             }
             start = Some(recorded);
         }
-        Prepared { level, judge, start, warnings }
+        Prepared {
+            level,
+            judge,
+            start,
+            warnings,
+        }
     }
 
     /// Loads for playing, with progress and warnings on the terminal, and lists the level's files.
-    pub(super) fn load_noting(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Prepared> {
+    pub(super) fn load_noting(
+        &self,
+        progress: &Progress,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<Prepared> {
         let prepared = with_progress("loading", progress, || -> Result<Prepared> {
             // The last share stands for the collision trees.
             progress.expect(1);

@@ -25,7 +25,11 @@ impl<T: Send + 'static> Task<T> {
             // Nobody listens to a task that was cancelled.
             let _ = done.send(work(&shared));
         });
-        Self { progress, outcome, thread: Some(thread) }
+        Self {
+            progress,
+            outcome,
+            thread: Some(thread),
+        }
     }
 
     /// For work that may be slow to notice that it was cancelled, such as a read from a network
@@ -43,9 +47,10 @@ impl<T: Send + 'static> Task<T> {
             let threads = (rayon::current_num_threads() / 2).max(1);
             match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
                 Ok(pool) => pool.install(|| work(progress)),
-                Err(error) => {
-                    Err(Error::machine(format!("a thread can't be started ({error})"), "close other programs"))
-                }
+                Err(error) => Err(Error::machine(
+                    format!("a thread can't be started ({error})"),
+                    "close other programs",
+                )),
             }
         })
     }
@@ -55,9 +60,10 @@ impl<T: Send + 'static> Task<T> {
         match self.outcome.recv_timeout(patience) {
             Ok(outcome) => Some(outcome),
             Err(RecvTimeoutError::Timeout) => None,
-            Err(RecvTimeoutError::Disconnected) => {
-                Some(Err(Error::machine("work in the background stopped", "please report this, with the level")))
-            }
+            Err(RecvTimeoutError::Disconnected) => Some(Err(Error::machine(
+                "work in the background stopped",
+                "please report this, with the level",
+            ))),
         }
     }
 

@@ -16,8 +16,8 @@ const CANCEL_POLL: Duration = Duration::from_millis(20);
 /// When a file was written, and its length. `None` if it is not there.
 type Stamp = Option<(SystemTime, u64)>;
 
-/// Files are polled, not watched through the system: that also works on network shares, for exporters that replace
-/// a file or its folder, and for a texture that is not there yet.
+/// Files are polled, not watched through the system: that also works on network shares, for
+/// exporters that replace a file or its folder, and for a texture that is not there yet.
 #[derive(Default)]
 pub struct Watch {
     files: Vec<PathBuf>,
@@ -28,11 +28,15 @@ pub struct Watch {
 impl Watch {
     /// For files whose load has just ended.
     fn since(began: SystemTime, files: Vec<PathBuf>) -> Self {
-        let mut watch = Self { files, ..Self::default() };
+        let mut watch = Self {
+            files,
+            ..Self::default()
+        };
         let during_load = began..=SystemTime::now();
         watch.loaded = watch.stamps();
         for stamp in &mut watch.loaded {
-            // A file that was written meanwhile may have been read too early, so it counts as not loaded.
+            // A file that was written meanwhile may have been read too early, so it counts as not
+            // loaded.
             stamp.take_if(|(written, _)| during_load.contains(written));
         }
         watch
@@ -73,16 +77,26 @@ impl Loading {
             let began = SystemTime::now();
             let mut files = Vec::new();
             let outcome = setup.load_noting(progress, &mut files);
-            Ok(Attempt { outcome, watch: Watch::since(began, files) })
+            Ok(Attempt {
+                outcome,
+                watch: Watch::since(began, files),
+            })
         });
-        Self { task, arrived: None }
+        Self {
+            task,
+            arrived: None,
+        }
     }
 
     /// Starts, and fails if the load does so at once.
     pub fn with_head_start(setup: &Setup) -> Result<Self> {
         let mut loading = Self::start(setup);
         loading.arrived = loading.task.wait(HEAD_START).transpose()?;
-        if let Some(Attempt { outcome: Err(error), .. }) = loading.arrived {
+        if let Some(Attempt {
+            outcome: Err(error),
+            ..
+        }) = loading.arrived
+        {
             return Err(error);
         }
         Ok(loading)

@@ -36,9 +36,11 @@ impl Changes {
         let mut entries = Vec::new();
         for (key, value) in &self.0 {
             match value {
-                Value::Object(group) => {
-                    entries.extend(group.iter().map(|(name, value)| (format!("{key}.{name}"), value)))
-                }
+                Value::Object(group) => entries.extend(
+                    group
+                        .iter()
+                        .map(|(name, value)| (format!("{key}.{name}"), value)),
+                ),
                 _ => entries.push((key.clone(), value)),
             }
         }
@@ -47,7 +49,8 @@ impl Changes {
 
     /// The keys that are known, in the order given.
     pub fn keys(&self) -> impl Iterator<Item = &'static str> {
-        let known = |(key, _): (String, &Value)| Settings::KEYS.iter().copied().find(|known| *known == key);
+        let known =
+            |(key, _): (String, &Value)| Settings::KEYS.iter().copied().find(|known| *known == key);
         self.entries().into_iter().filter_map(known)
     }
 

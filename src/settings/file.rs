@@ -26,7 +26,9 @@ pub fn default_path() -> Option<PathBuf> {
 fn read(path: &Path) -> Result<Option<String>> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 > LARGEST_FILE => Err(Error::input("larger than 1 MiB", "name a settings file")),
+        Ok(length) if length as u64 > LARGEST_FILE => {
+            Err(Error::input("larger than 1 MiB", "name a settings file"))
+        }
         Ok(_) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
         Err(source) if source.kind() == ErrorKind::NotFound => Ok(None),
         Err(source) => Err(Error::unreadable(path, source)),
@@ -41,7 +43,10 @@ fn line_at(text: &str, span: Option<Range<usize>>) -> usize {
 fn parse(text: &str) -> Result<Document<&str>> {
     Document::parse(text).map_err(|source| {
         let number = line_at(text, source.span());
-        let line = excerpt(text.lines().nth(number - 1).unwrap_or_default(), LONGEST_SHOWN_LINE);
+        let line = excerpt(
+            text.lines().nth(number - 1).unwrap_or_default(),
+            LONGEST_SHOWN_LINE,
+        );
         let message = source.message().trim().replace('\n', ", ");
         let remedy = "write each setting as `key = value`, with words in quotes";
         Error::input(format!("line {number}: {message} in `{line}`"), remedy).caused_by(source)
@@ -59,10 +64,18 @@ fn flatten(table: &dyn TableLike, prefix: &str, text: &str, found: &mut Vec<Assi
     for (name, item) in table.iter() {
         let key = format!("{prefix}{name}");
         match item.as_table_like() {
-            Some(inner) if !Settings::KEYS.contains(&key.as_str()) => flatten(inner, &format!("{key}."), text, found),
+            Some(inner) if !Settings::KEYS.contains(&key.as_str()) => {
+                flatten(inner, &format!("{key}."), text, found)
+            }
             _ => {
-                let value = item.as_value().map_or_else(|| Value::Object(Default::default()), from_toml);
-                found.push(Assignment { key, line: line_at(text, item.span()), value });
+                let value = item
+                    .as_value()
+                    .map_or_else(|| Value::Object(Default::default()), from_toml);
+                found.push(Assignment {
+                    key,
+                    line: line_at(text, item.span()),
+                    value,
+                });
             }
         }
     }
@@ -79,7 +92,10 @@ impl SettingsFile {
     /// The first line that sets one of `keys`, so that a conflict which shows only after `--set`
     /// can still name its place.
     pub fn line_of(&self, keys: &[&str]) -> Option<usize> {
-        let found = self.assignments.iter().find(|set| keys.contains(&set.key.as_str()))?;
+        let found = self
+            .assignments
+            .iter()
+            .find(|set| keys.contains(&set.key.as_str()))?;
         Some(found.line)
     }
 }
@@ -87,14 +103,18 @@ impl SettingsFile {
 /// Applies a file to `settings`. `None` if there is no such file.
 pub fn load(path: &Path, settings: &mut Settings) -> Result<Option<SettingsFile>> {
     let name = path.display();
-    let Some(text) = read(path).map_err(|error| error.at(&name))? else { return Ok(None) };
+    let Some(text) = read(path).map_err(|error| error.at(&name))? else {
+        return Ok(None);
+    };
     let document = parse(&text).map_err(|error| error.at(&name))?;
     let mut file = SettingsFile::default();
     flatten(document.as_table(), "", &text, &mut file.assignments);
     for Assignment { key, line, value } in &file.assignments {
         let place = format!("{name}: line {line}");
         if Settings::KEYS.contains(&key.as_str()) {
-            settings.set_value(key, value).map_err(|error| error.at(place))?;
+            settings
+                .set_value(key, value)
+                .map_err(|error| error.at(place))?;
         } else {
             file.warnings.push(unknown_key(key).at(place).to_string());
         }
@@ -111,8 +131,12 @@ fn with_setting(old: &str, key: &str, value: &Value) -> Result<String> {
     if !table.contains_key(key)
         && let Some((group, rest)) = key.split_once('.')
     {
-        let group_table = table.entry(group).or_insert(toml_edit::table()).as_table_like_mut();
-        table = group_table.ok_or_else(|| Error::input(format!("`{group}` is not a table"), "remove it"))?;
+        let group_table = table
+            .entry(group)
+            .or_insert(toml_edit::table())
+            .as_table_like_mut();
+        table = group_table
+            .ok_or_else(|| Error::input(format!("`{group}` is not a table"), "remove it"))?;
         name = rest;
     }
     if let Some(slot) = table.get_mut(name).and_then(Item::as_value_mut) {
@@ -128,7 +152,8 @@ fn with_setting(old: &str, key: &str, value: &Value) -> Result<String> {
     Ok(text)
 }
 
-/// Writes one key into the file as it is on disk now, so that nothing given with `--set` can reach it.
+/// Writes one key into the file as it is on disk now, so that nothing given with `--set` can reach
+/// it.
 pub fn save(path: &Path, key: &str, value: &Value) -> Result<()> {
     let not_saved = |error: Error| error.at(format!("{}: left as it is", path.display()));
     let old = read(path).map_err(not_saved)?.unwrap_or_default();
@@ -147,16 +172,28 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("settings.toml");
         std::fs::write(&path, before).unwrap();
-        (save(&path, key, &value), std::fs::read_to_string(&path).unwrap())
+        (
+            save(&path, key, &value),
+            std::fs::read_to_string(&path).unwrap(),
+        )
     }
 
     #[test]
     fn saving_keeps_comments_unknown_keys_and_line_ends() {
         let before = "# mine\r\n[turn]\r\nmode = \"snap\" # for now\r\nfuture = 1\r\n";
-        assert_eq!(saved(before, "turn.mode", "smooth".into()), (Ok(()), before.replace("snap", "smooth")));
-        assert_eq!(saved("arc.speed = 9 # a\n", "arc.speed", 7.5.into()).1, "arc.speed = 7.5 # a\n");
+        assert_eq!(
+            saved(before, "turn.mode", "smooth".into()),
+            (Ok(()), before.replace("snap", "smooth"))
+        );
+        assert_eq!(
+            saved("arc.speed = 9 # a\n", "arc.speed", 7.5.into()).1,
+            "arc.speed = 7.5 # a\n"
+        );
         let (_, added) = saved("# only a note\n", "comfort.seated", true.into());
-        assert!(added.contains("# only a note") && added.contains("[comfort]\nseated = true"), "{added}");
+        assert!(
+            added.contains("# only a note") && added.contains("[comfort]\nseated = true"),
+            "{added}"
+        );
     }
 
     #[test]

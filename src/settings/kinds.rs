@@ -1,4 +1,5 @@
-//! The kinds of value that a setting can have. JSON is the common form of the file, `--set` and scripts.
+//! The kinds of value that a setting can have. JSON is the common form of the file, `--set` and
+//! scripts.
 
 use serde_json::Value;
 
@@ -20,7 +21,10 @@ pub trait Kind<T> {
 
 /// Goes through the shortest decimal form, so that 0.1 is not stored as 0.10000000149.
 fn tidy(number: f32) -> Value {
-    number.to_string().parse::<f64>().map_or(Value::Null, Value::from)
+    number
+        .to_string()
+        .parse::<f64>()
+        .map_or(Value::Null, Value::from)
 }
 
 fn number(value: &Value) -> Option<f32> {
@@ -79,7 +83,11 @@ impl Kind<f32> for Unbounded {
     }
 
     fn write(&self, value: &f32) -> Value {
-        if *value == f32::INFINITY { "inf".into() } else { tidy(*value) }
+        if *value == f32::INFINITY {
+            "inf".into()
+        } else {
+            tidy(*value)
+        }
     }
 
     fn allows(&self, value: &f32) -> bool {
@@ -136,7 +144,9 @@ pub struct Flag;
 
 impl Kind<bool> for Flag {
     fn read(&self, value: &Value) -> Option<bool> {
-        value.as_bool().or_else(|| value.as_str()?.to_lowercase().parse().ok())
+        value
+            .as_bool()
+            .or_else(|| value.as_str()?.to_lowercase().parse().ok())
     }
 
     fn write(&self, value: &bool) -> Value {
@@ -153,11 +163,19 @@ pub struct Names;
 impl Kind<Vec<String>> for Names {
     fn read(&self, value: &Value) -> Option<Vec<String>> {
         match value {
-            Value::Array(names) => names.iter().map(|name| name.as_str().map(str::to_owned)).collect(),
+            Value::Array(names) => names
+                .iter()
+                .map(|name| name.as_str().map(str::to_owned))
+                .collect(),
             // A shell strips the quotes from `["a", "b"]`.
             Value::String(list) => {
                 let names = list.trim_matches(['[', ']']).split(',').map(str::trim);
-                Some(names.filter(|name| !name.is_empty()).map(str::to_owned).collect())
+                Some(
+                    names
+                        .filter(|name| !name.is_empty())
+                        .map(str::to_owned)
+                        .collect(),
+                )
             }
             _ => None,
         }
@@ -177,7 +195,10 @@ pub struct Word;
 impl<T: Worded> Kind<T> for Word {
     fn read(&self, value: &Value) -> Option<T> {
         let word = value.as_str()?.trim();
-        T::ALL.iter().copied().find(|choice| choice.word().eq_ignore_ascii_case(word))
+        T::ALL
+            .iter()
+            .copied()
+            .find(|choice| choice.word().eq_ignore_ascii_case(word))
     }
 
     fn write(&self, value: &T) -> Value {

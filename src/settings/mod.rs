@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 pub use choices::{ArcShow, Passage, RelativeTo, Side, Transition, TurnMode};
 use table::bad_value;
 pub use table::{
-    ArcSettings, BodySettings, ComfortSettings, ContactSettings, ControlSettings, LevelSettings, Settings,
-    TeleportSettings, TurnSettings, WalkSettings,
+    ArcSettings, BodySettings, ComfortSettings, ContactSettings, ControlSettings, LevelSettings,
+    Settings, TeleportSettings, TurnSettings, WalkSettings,
 };
 #[cfg(feature = "play")]
 pub(crate) use {
@@ -73,13 +73,22 @@ impl Settings {
                 error: bad_value("contact.lower", lower, &allowed),
             });
         }
-        let BodySettings { step, height, radius, .. } = self.body;
+        let BodySettings {
+            step,
+            height,
+            radius,
+            ..
+        } = self.body;
         if step > height - 2.0 * radius + STEP_ROUNDING {
             let highest = format!("body.height ({height}) less twice body.radius ({radius})");
             return Some(Conflict {
                 #[cfg(feature = "play")]
                 keys: &["body.step", "body.height", "body.radius"],
-                error: bad_value("body.step", step, &format!("a number from 0.01 to {highest}")),
+                error: bad_value(
+                    "body.step",
+                    step,
+                    &format!("a number from 0.01 to {highest}"),
+                ),
             });
         }
         None

@@ -202,13 +202,17 @@ settings! {
 }
 
 pub(super) fn bad_value(key: &str, value: impl std::fmt::Display, allowed: &str) -> Error {
-    Error::input(format!("{key} can't be {value}"), format!("use {allowed}")).with(Problem::BadSetting(key.to_owned()))
+    Error::input(format!("{key} can't be {value}"), format!("use {allowed}"))
+        .with(Problem::BadSetting(key.to_owned()))
 }
 
 pub(super) fn unknown_key(key: &str) -> Error {
     let known = nearest(key, Settings::KEYS.iter().copied());
-    Error::input(format!("there is no setting `{key}`"), format!("did you mean `{known}`?"))
-        .with(Problem::BadSetting(key.to_owned()))
+    Error::input(
+        format!("there is no setting `{key}`"),
+        format!("did you mean `{known}`?"),
+    )
+    .with(Problem::BadSetting(key.to_owned()))
 }
 
 fn read<T>(key: &str, kind: &impl Kind<T>, value: &Value) -> Result<T> {

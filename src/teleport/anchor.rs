@@ -23,8 +23,14 @@ pub struct Anchor {
 
 impl Anchor {
     pub(super) fn dropped(body: &Body, marker: &NamedPlace) -> Self {
-        let mut anchor = Self { name: marker.name.clone(), place: marker.place, ground_normal: None };
-        if let Some(ground) = spawn::ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND) {
+        let mut anchor = Self {
+            name: marker.name.clone(),
+            place: marker.place,
+            ground_normal: None,
+        };
+        if let Some(ground) =
+            spawn::ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND)
+        {
             anchor.place.feet = ground.point;
             if !body.is_forbidden(&ground) && footing::can_stand(body, &ground) {
                 anchor.ground_normal = Some(ground.normal);

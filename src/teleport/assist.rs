@@ -15,27 +15,43 @@ const REACH: f32 = 0.4995;
 /// From a hit on a wall, how far up a ledge may be, and how far down the wall's foot.
 const HIGHEST_LEDGE: f32 = 0.3;
 const DEEPEST_FOOT: f32 = 2.0;
-/// Radii, and the directions tried at each. They are closer together than the 8 cm that a stair tread leaves free.
-const RINGS: [(f32, u32); 9] =
-    [(0.04, 8), (0.105, 8), (0.16, 12), (0.21, 12), (0.26, 16), (0.32, 16), (0.38, 16), (0.44, 20), (REACH, 24)];
+/// Radii, and the directions tried at each. They are closer together than the 8 cm that a stair
+/// tread leaves free.
+const RINGS: [(f32, u32); 9] = [
+    (0.04, 8),
+    (0.105, 8),
+    (0.16, 12),
+    (0.21, 12),
+    (0.26, 16),
+    (0.32, 16),
+    (0.38, 16),
+    (0.44, 20),
+    (REACH, 24),
+];
 /// These bring a landing to within 2 mm of the nearest one, so that the marker glides.
 const HALVINGS: usize = 5;
 
 struct Search<'a> {
     trial: &'a Trial<'a>,
     from_ground: bool,
-    /// What last left no room. It usually rules out the next places too, at the cost of one triangle.
+    /// What last left no room. It usually rules out the next places too, at the cost of one
+    /// triangle.
     obstacle: Option<[Vec3; 3]>,
 }
 
 pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
     let Trial { body, contact, .. } = trial;
     let is_ceiling = body.is_ground(-contact.normal);
-    let beyond_help = plan_distance(trial.thrower.head, contact.point) > trial.rules.teleport.max_distance + REACH;
+    let beyond_help = plan_distance(trial.thrower.head, contact.point)
+        > trial.rules.teleport.max_distance + REACH;
     if fault == Refusal::Forbidden || is_ceiling || beyond_help {
         return None;
     }
-    let mut search = Search { trial, from_ground: body.is_ground(contact.normal), obstacle: None };
+    let mut search = Search {
+        trial,
+        from_ground: body.is_ground(contact.normal),
+        obstacle: None,
+    };
     let likeliest = way_out(trial, fault).try_normalize().unwrap_or(Vec2::X);
     let mut inner = 0.0;
     for (radius, count) in RINGS {
@@ -54,10 +70,13 @@ pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
 /// ledge lies behind a wall; and then ever farther to each side.
 fn turns(count: u32) -> impl Iterator<Item = f32> {
     let sideways = (1..count / 2).map(move |step| step as f32 / count as f32);
-    [0.0, 0.5].into_iter().chain(sideways.flat_map(|turn| [turn, -turn]))
+    [0.0, 0.5]
+        .into_iter()
+        .chain(sideways.flat_map(|turn| [turn, -turn]))
 }
 
-/// With one thing in the way this is the direction of the nearest landing, so the marker glides along a wall.
+/// With one thing in the way this is the direction of the nearest landing, so the marker glides
+/// along a wall.
 fn way_out(trial: &Trial, fault: Refusal) -> Vec2 {
     let Trial { body, contact, .. } = trial;
     match fault {
@@ -87,16 +106,27 @@ impl Search<'_> {
     }
 
     fn landing_at(&mut self, offset: Vec2) -> Option<Hit> {
-        let Trial { body, contact, approach, .. } = self.trial;
+        let Trial {
+            body,
+            contact,
+            approach,
+            ..
+        } = self.trial;
         let point = contact.point + raised(offset, 0.0);
         let height = contact.point.y;
         let between = |top: f32, bottom: f32| body.ground_at(point, top - height, height - bottom);
         if self.from_ground {
             let along = plane_height(contact.point, contact.normal, point.xz());
-            let ground = between(along.max(height) + UNEVENNESS, along.min(height) - UNEVENNESS)?;
+            let ground = between(
+                along.max(height) + UNEVENNESS,
+                along.min(height) - UNEVENNESS,
+            )?;
             return self.is_good(&ground).then_some(ground);
         }
-        let highest = between(height + HIGHEST_LEDGE + HEIGHT_ROUNDING, height - DEEPEST_FOOT)?;
+        let highest = between(
+            height + HIGHEST_LEDGE + HEIGHT_ROUNDING,
+            height - DEEPEST_FOOT,
+        )?;
         if self.is_good(&highest) {
             return Some(highest);
         }
@@ -113,7 +143,9 @@ impl Search<'_> {
         let capsule = body.capsule(ground.point);
         if body.is_forbidden(ground)
             || !self.trial.in_range(ground.point)
-            || self.obstacle.is_some_and(|corners| capsule.touches(corners))
+            || self
+                .obstacle
+                .is_some_and(|corners| capsule.touches(corners))
         {
             return false;
         }
@@ -121,7 +153,8 @@ impl Search<'_> {
             self.obstacle = Some(corners);
             return false;
         }
-        self.trial.has_clear_path(ground.point) && footing::is_firm(body, ground.point, ground.normal)
+        self.trial.has_clear_path(ground.point)
+            && footing::is_firm(body, ground.point, ground.normal)
     }
 }
 

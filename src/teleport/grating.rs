@@ -15,13 +15,24 @@ const SAME_POINT: f32 = 1e-3;
 
 /// Where the arc, before its `hit` or else before `max_flight`, came down through a narrow gap in
 /// ground that has footing.
-pub fn crossed(body: &Body, arc: &Parabola, hit: Option<Hit>, max_flight: f32, arc_filter: Filter) -> Option<Hit> {
-    let filter = Filter { least_normal_y: body.ground.least_normal_y, ..arc_filter };
+pub fn crossed(
+    body: &Body,
+    arc: &Parabola,
+    hit: Option<Hit>,
+    max_flight: f32,
+    arc_filter: Filter,
+) -> Option<Hit> {
+    let filter = Filter {
+        least_normal_y: body.ground.least_normal_y,
+        ..arc_filter
+    };
     let end = hit.map_or(max_flight, |hit| hit.t);
     let mut start = 0.0;
     for _ in 0..MOST_EDGES {
         let rest = Parabola::new(arc.position_at(start), arc.velocity_at(start), arc.gravity);
-        let brushed = body.world.cast_arc(&rest, end - start, filter, WIDEST_GAP / 2.0)?;
+        let brushed = body
+            .world
+            .cast_arc(&rest, end - start, filter, WIDEST_GAP / 2.0)?;
         let t = start + brushed.t;
         if let Some(hit) = hit
             && body.is_ground(hit.normal)
@@ -41,5 +52,7 @@ pub fn crossed(body: &Body, arc: &Parabola, hit: Option<Hit>, max_flight: f32, a
 /// the hit.
 fn is_in_gap(body: &Body, brushed: &Hit) -> bool {
     let slab = Slab::about(brushed.point, brushed.normal, GRATING_UNEVENNESS);
-    body.ground_at(brushed.point, UNDERFOOT, UNDERFOOT).is_none() && footing::bridged(body, &slab).is_some()
+    body.ground_at(brushed.point, UNDERFOOT, UNDERFOOT)
+        .is_none()
+        && footing::bridged(body, &slab).is_some()
 }

@@ -49,7 +49,11 @@ fn arc_filter(world: &World, rules: &Rules) -> Filter {
 
 fn dropped_anchors(world: &World, rules: &Rules) -> Vec<Anchor> {
     let body = rules.body_in(world);
-    world.anchors().iter().map(|marker| Anchor::dropped(&body, marker)).collect()
+    world
+        .anchors()
+        .iter()
+        .map(|marker| Anchor::dropped(&body, marker))
+        .collect()
 }
 
 impl Judge {
@@ -102,24 +106,34 @@ impl Judge {
         &self.anchors
     }
 
-    /// Where a player starts: at `wanted` if it is given, else at the level's spawn, else on open ground. A start
-    /// where the body can't stand moves to a good place nearby. `None` if there is nowhere to stand.
+    /// Where a player starts: at `wanted` if it is given, else at the level's spawn, else on open
+    /// ground. A start where the body can't stand moves to a good place nearby. `None` if there is
+    /// nowhere to stand.
     pub fn start(&self, wanted: Option<Place>) -> Option<Place> {
         spawn::choose(&self.body(), wanted, &mut Vec::new())
     }
 
-    /// Judges a throw from `hand` at `velocity`, by a player whose head is at `head`. `teleport.max_rise` and
-    /// `teleport.max_drop` are measured from the ground under the head.
+    /// Judges a throw from `hand` at `velocity`, by a player whose head is at `head`.
+    /// `teleport.max_rise` and `teleport.max_drop` are measured from the ground under the head.
     pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
         let size = &self.rules.body;
-        let feet_y = match self.body().ground_at(head, 0.0, size.height + TALLER_THAN_THE_BODY) {
+        let feet_y = match self
+            .body()
+            .ground_at(head, 0.0, size.height + TALLER_THAN_THE_BODY)
+        {
             Some(ground) => ground.point.y,
             None => head.y - size.eye_height(),
         };
         self.throw_standing(hand, velocity, head, feet_y)
     }
 
-    pub(crate) fn throw_standing(&self, hand: Vec3, velocity: Vec3, head: Vec3, feet_y: f32) -> Verdict {
+    pub(crate) fn throw_standing(
+        &self,
+        hand: Vec3,
+        velocity: Vec3,
+        head: Vec3,
+        feet_y: f32,
+    ) -> Verdict {
         let arc = Parabola::new(hand, velocity, self.rules.arc.gravity);
         let hit = self.first_hit(&arc);
         Verdict {
@@ -131,10 +145,16 @@ impl Judge {
     }
 
     pub(crate) fn first_hit(&self, arc: &Parabola) -> Option<Hit> {
-        self.world.cast_arc(arc, self.rules.arc.max_flight, self.arc_filter, 0.0)
+        self.world
+            .cast_arc(arc, self.rules.arc.max_flight, self.arc_filter, 0.0)
     }
 
-    fn outcome(&self, arc: &Parabola, hit: Option<Hit>, thrower: Thrower) -> Result<Landing, Refusal> {
+    fn outcome(
+        &self,
+        arc: &Parabola,
+        hit: Option<Hit>,
+        thrower: Thrower,
+    ) -> Result<Landing, Refusal> {
         let body = self.body();
         if !body.is_clear(thrower.head, arc.origin) {
             return Err(Refusal::HandBlocked);
@@ -142,9 +162,16 @@ impl Judge {
         let assists = self.rules.teleport.assist;
         let mut contact = hit;
         if assists {
-            contact = grating::crossed(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter).or(hit);
+            contact = grating::crossed(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter)
+                .or(hit);
         }
-        let trial = Trial::new(body, &self.rules, thrower, arc, contact.ok_or(Refusal::NoHit)?);
+        let trial = Trial::new(
+            body,
+            &self.rules,
+            thrower,
+            arc,
+            contact.ok_or(Refusal::NoHit)?,
+        );
         let landing = match trial.fault() {
             None => trial.landing_on_contact(),
             Some(fault) if assists => {
@@ -153,7 +180,9 @@ impl Judge {
             }
             Some(fault) => return Err(fault),
         };
-        Ok(self.on_nearest_anchor(&trial, landing.feet).unwrap_or(landing))
+        Ok(self
+            .on_nearest_anchor(&trial, landing.feet)
+            .unwrap_or(landing))
     }
 
     fn on_nearest_anchor(&self, trial: &Trial, feet: Vec3) -> Option<Landing> {
@@ -164,7 +193,15 @@ impl Judge {
                 && trial.in_range(anchor.place.feet)
                 && trial.has_clear_path(anchor.place.feet)
         };
-        let anchor = self.anchors.iter().filter(takes_it).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        Some(trial.landing_by_detour(anchor.place.feet, anchor.ground_normal?, Some(anchor.place.yaw)))
+        let anchor = self
+            .anchors
+            .iter()
+            .filter(takes_it)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        Some(trial.landing_by_detour(
+            anchor.place.feet,
+            anchor.ground_normal?,
+            Some(anchor.place.yaw),
+        ))
     }
 }

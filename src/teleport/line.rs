@@ -24,7 +24,10 @@ impl Verdict {
         let mut points = ArrayVec::<Vec3, { ARC_SEGMENTS + 4 }>::new();
         for index in 0..ARC_SEGMENTS {
             let part = index as f32 / ARC_SEGMENTS as f32;
-            points.push(self.arc.position_at(end_time * part * (CROWDING + (1.0 - CROWDING) * part)));
+            points.push(
+                self.arc
+                    .position_at(end_time * part * (CROWDING + (1.0 - CROWDING) * part)),
+            );
         }
         points.push(end);
         if let (Some(Detour { up, over, .. }), Ok(landing)) = (detour, self.outcome) {

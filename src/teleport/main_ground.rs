@@ -58,15 +58,22 @@ fn is_boxed_in(seen: &Surroundings, floor: &Hit) -> bool {
     let Some(lid) = seen.above else { return false };
     lid.node != floor.node
         && lid.point.y - floor.point.y < HIGHEST_BOX
-        && seen.around.iter().all(|wall| wall.is_some_and(|wall| wall.node == lid.node))
+        && seen
+            .around
+            .iter()
+            .all(|wall| wall.is_some_and(|wall| wall.node == lid.node))
 }
 
 /// Also says whether the ground is a real floor, which makes a roof of all that is over it.
 fn weigh(body: &Body, ground: &Hit, is_roof: bool) -> (Candidate, bool) {
     let feet = ground.point;
     let seen = Surroundings::of(body, feet);
-    let distances = seen.around.map(|hit| hit.map_or(f32::INFINITY, |hit| plan_distance(hit.point, feet)));
-    let neighbours = distances.iter().filter(|&&distance| distance < COMPANY_DISTANCE);
+    let distances = seen
+        .around
+        .map(|hit| hit.map_or(f32::INFINITY, |hit| plan_distance(hit.point, feet)));
+    let neighbours = distances
+        .iter()
+        .filter(|&&distance| distance < COMPANY_DISTANCE);
     let company = neighbours.count() as f32 / distances.len() as f32;
     let buried = seen.is_buried(false);
     let on_back_face = ground.from_behind && !Surroundings::has_front_face_under(body, feet);
@@ -91,7 +98,8 @@ fn weigh(body: &Body, ground: &Hit, is_roof: bool) -> (Candidate, bool) {
         weight: trust * (LONELY_WEIGHT + company),
         clearance: room - SLOPE_COST * (1.0 - ground.normal.y),
     };
-    let is_floor = !on_back_face && !on_the_sky && (buried || !under_a_surface || company > ROOM_COMPANY);
+    let is_floor =
+        !on_back_face && !on_the_sky && (buried || !under_a_surface || company > ROOM_COMPANY);
     (candidate, is_floor)
 }
 
@@ -126,8 +134,16 @@ fn grid_over(bounds: Bounds) -> Vec<Vec3> {
 fn all_candidates(body: &Body) -> Vec<Candidate> {
     let world = body.world;
     let mut found: Vec<Candidate> = Vec::new();
-    for columns in [&grid_over(world.core), &grid_over(world.bounds), &world.level_spots] {
-        found.par_extend(columns.par_iter().flat_map_iter(|&column| candidates(body, column)));
+    for columns in [
+        &grid_over(world.core),
+        &grid_over(world.bounds),
+        &world.level_spots,
+    ] {
+        found.par_extend(
+            columns
+                .par_iter()
+                .flat_map_iter(|&column| candidates(body, column)),
+        );
         if found.iter().any(|candidate| candidate.weight > CONVINCING) {
             break;
         }
@@ -146,20 +162,31 @@ fn heaviest_band(sorted: &[Candidate]) -> Option<&[Candidate]> {
         let top = sorted[first].feet.y + BAND;
         &sorted[first..sorted.partition_point(|candidate| candidate.feet.y <= top)]
     };
-    (0..sorted.len()).rev().map(band_from).max_by(|a, b| weight_of(a).total_cmp(&weight_of(b)))
+    (0..sorted.len())
+        .rev()
+        .map(band_from)
+        .max_by(|a, b| weight_of(a).total_cmp(&weight_of(b)))
 }
 
 fn most_open(band: &[Candidate], core: Bounds) -> Option<Vec3> {
-    let moment: Vec3 = band.iter().map(|candidate| candidate.feet * candidate.weight).sum();
+    let moment: Vec3 = band
+        .iter()
+        .map(|candidate| candidate.feet * candidate.weight)
+        .sum();
     let middle = moment / weight_of(band);
-    let surest = band.iter().map(|candidate| candidate.weight).fold(0.0, f32::max);
+    let surest = band
+        .iter()
+        .map(|candidate| candidate.weight)
+        .fold(0.0, f32::max);
     let width = flat(core.size()).length().max(1.0);
     let score = |candidate: &Candidate| {
         candidate.clearance
             - OFF_CENTRE_COST * plan_distance(candidate.feet, middle) / width
             - OFF_LEVEL_COST * (candidate.feet.y - middle.y).abs()
     };
-    let likely = band.iter().filter(|candidate| candidate.weight > LIKELY * surest);
+    let likely = band
+        .iter()
+        .filter(|candidate| candidate.weight > LIKELY * surest);
     Some(likely.max_by(|a, b| score(a).total_cmp(&score(b)))?.feet)
 }
 
@@ -202,7 +229,8 @@ fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
     const NEAR_THE_MIDDLE: f32 = 5.0;
 
     let eye = feet + Vec3::Y * (body.height - EYES_UNDER_TOP);
-    let inward = flat(body.world.core.centre() - feet).clamp_length_max(NEAR_THE_MIDDLE) / NEAR_THE_MIDDLE;
+    let inward =
+        flat(body.world.core.centre() - feet).clamp_length_max(NEAR_THE_MIDDLE) / NEAR_THE_MIDDLE;
     let mut best_yaw = 0.0;
     let mut best = f32::MIN;
     for degrees in (0..360).step_by(DEGREES_APART) {
@@ -213,7 +241,8 @@ fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
                 seen += interest_along(body, feet, eye, forward(yaw + turn) + Vec3::Y * slope);
             }
         }
-        let interest = seen / (TURNS.len() * SLOPES.len()) as f32 + INWARD_INTEREST * forward(yaw).dot(inward);
+        let interest =
+            seen / (TURNS.len() * SLOPES.len()) as f32 + INWARD_INTEREST * forward(yaw).dot(inward);
         if interest > best {
             best = interest;
             best_yaw = yaw;

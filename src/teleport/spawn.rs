@@ -1,4 +1,5 @@
-//! Where the player starts: the marked place if it is good, else one near it, else open ground in the main part.
+//! Where the player starts: the marked place if it is good, else one near it, else open ground in
+//! the main part.
 
 use std::f32::consts::TAU;
 
@@ -31,7 +32,10 @@ pub fn ground_under_marker(body: &Body, marker: Vec3, below: f32) -> Option<Hit>
     // On a grating the marker may be over a gap.
     for way in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
         for step in STEPS_TO_A_BAR {
-            let Some(bar) = body.ground_at(marker + raised(way * step, 0.0), body.step, below) else { continue };
+            let Some(bar) = body.ground_at(marker + raised(way * step, 0.0), body.step, below)
+            else {
+                continue;
+            };
             let point = marker.with_y(bar.point.y);
             let is_higher = direct.is_none_or(|direct| point.y > direct.point.y + UNEVENNESS);
             if is_higher && footing::is_firm(body, point, bar.normal) {
@@ -63,7 +67,10 @@ pub fn good_place_near(body: &Body, wanted: Vec3) -> Option<Vec3> {
         let probes = (radius * PROBES_PER_METRE).clamp(1.0, MOST_PROBES) as usize;
         for probe in 0..probes {
             let column = wanted + forward(probe as f32 / probes as f32 * TAU) * radius;
-            for ground in body.storeys(column + Vec3::Y * HIGHEST_NEARBY).take(MOST_STOREYS_NEARBY) {
+            for ground in body
+                .storeys(column + Vec3::Y * HIGHEST_NEARBY)
+                .take(MOST_STOREYS_NEARBY)
+            {
                 let distance = ground.point.distance(wanted);
                 if distance < least && is_good_start(body, &ground) {
                     best = Some(ground.point);
@@ -75,7 +82,11 @@ pub fn good_place_near(body: &Body, wanted: Vec3) -> Option<Vec3> {
     best
 }
 
-fn at_marker(body: &Body, NamedPlace { name, place }: &NamedPlace, warnings: &mut Vec<String>) -> Option<Place> {
+fn at_marker(
+    body: &Body,
+    NamedPlace { name, place }: &NamedPlace,
+    warnings: &mut Vec<String>,
+) -> Option<Place> {
     if !place.feet.is_finite() {
         return None;
     }
@@ -85,7 +96,11 @@ fn at_marker(body: &Body, NamedPlace { name, place }: &NamedPlace, warnings: &mu
         return Some(Place::new(ground.point, place.yaw));
     }
     let near = good_place_near(body, place.feet);
-    let instead = if near.is_some() { "the nearest good place" } else { "other ground" };
+    let instead = if near.is_some() {
+        "the nearest good place"
+    } else {
+        "other ground"
+    };
     warnings.push(format!(
         "spawn `{name}` is not where the body can stand, so {instead} is used; \
          move it to open ground"
@@ -98,7 +113,10 @@ pub fn choose(body: &Body, wanted: Option<Place>, warnings: &mut Vec<String>) ->
     if body.world.bounds.is_empty() {
         return None;
     }
-    let wanted = wanted.map(|place| NamedPlace { name: "--spawn".into(), place });
+    let wanted = wanted.map(|place| NamedPlace {
+        name: "--spawn".into(),
+        place,
+    });
     for marker in wanted.iter().chain(&body.world.spawn) {
         if let Some(start) = at_marker(body, marker, warnings) {
             return Some(start);

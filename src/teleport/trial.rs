@@ -41,9 +41,22 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(body: Body<'a>, rules: &'a Rules, thrower: Thrower, arc: &Parabola, contact: Hit) -> Self {
+    pub fn new(
+        body: Body<'a>,
+        rules: &'a Rules,
+        thrower: Thrower,
+        arc: &Parabola,
+        contact: Hit,
+    ) -> Self {
         let approach_time = (contact.t - time_for(arc, contact.t, CLEARANCE)).max(0.0);
-        Self { body, rules, thrower, contact, approach: arc.position_at(approach_time), approach_time }
+        Self {
+            body,
+            rules,
+            thrower,
+            contact,
+            approach: arc.position_at(approach_time),
+            approach_time,
+        }
     }
 
     pub fn in_range(&self, point: Vec3) -> bool {
@@ -75,14 +88,20 @@ impl<'a> Trial<'a> {
     /// Up if need be, level, and down.
     fn detour_to(&self, feet: Vec3) -> Detour {
         let height = self.approach.y.max(feet.y + CLEARANCE);
-        Detour { leaves_arc: self.approach_time, up: self.approach.with_y(height), over: feet.with_y(height) }
+        Detour {
+            leaves_arc: self.approach_time,
+            up: self.approach.with_y(height),
+            over: feet.with_y(height),
+        }
     }
 
     pub fn has_clear_path(&self, feet: Vec3) -> bool {
         let Detour { up, over, .. } = self.detour_to(feet);
         // The feet and the ground that they are on have each been rounded.
         let just_above = feet + Vec3::Y * (PROBE_MARGIN + 2.0 * rounding_near(feet, 0.0));
-        self.body.is_clear(up, over) && self.body.is_clear(over, just_above) && self.body.is_clear(self.approach, up)
+        self.body.is_clear(up, over)
+            && self.body.is_clear(over, just_above)
+            && self.body.is_clear(self.approach, up)
     }
 
     pub fn landing_on_contact(&self) -> Landing {
@@ -96,6 +115,12 @@ impl<'a> Trial<'a> {
     }
 
     pub fn landing_by_detour(&self, feet: Vec3, normal: Vec3, facing: Option<f32>) -> Landing {
-        Landing { feet, normal, facing, contact: self.contact, detour: Some(self.detour_to(feet)) }
+        Landing {
+            feet,
+            normal,
+            facing,
+            contact: self.contact,
+            detour: Some(self.detour_to(feet)),
+        }
     }
 }

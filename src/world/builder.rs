@@ -26,25 +26,39 @@ impl NodeOptions {
     /// A node at the origin, on the layer `default`. Its name is only a name: marks in it, such as
     /// `-noteleport`, are not read.
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), world_from_mesh: Affine3A::IDENTITY, layer: None, no_teleport: false }
+        Self {
+            name: name.into(),
+            world_from_mesh: Affine3A::IDENTITY,
+            layer: None,
+            no_teleport: false,
+        }
     }
 
     /// Places it. The transform may scale, shear and mirror.
     #[must_use]
     pub fn transform(self, world_from_mesh: Affine3A) -> Self {
-        Self { world_from_mesh, ..self }
+        Self {
+            world_from_mesh,
+            ..self
+        }
     }
 
     /// Puts it on a layer, for [`World::layer`] and the setting `arc.ignore_layers`.
     #[must_use]
     pub fn layer(self, name: impl Into<String>) -> Self {
-        Self { layer: Some(name.into()), ..self }
+        Self {
+            layer: Some(name.into()),
+            ..self
+        }
     }
 
     /// Makes it solid and walkable, but no place to land.
     #[must_use]
     pub fn no_teleport(self) -> Self {
-        Self { no_teleport: true, ..self }
+        Self {
+            no_teleport: true,
+            ..self
+        }
     }
 }
 
@@ -87,15 +101,26 @@ fn checked_mesh(positions: &[Vec3], triangles: &[[u32; 3]]) -> Result<Mesh> {
 }
 
 fn checked_place(name: &str, place: Place) -> Result<NamedPlace> {
-    place.check().map_err(|error| error.at(format!("`{name}`")))?;
-    Ok(NamedPlace { name: printable(name), place })
+    place
+        .check()
+        .map_err(|error| error.at(format!("`{name}`")))?;
+    Ok(NamedPlace {
+        name: printable(name),
+        place,
+    })
 }
 
 impl WorldBuilder {
     /// Adds a mesh, which is stored once however many nodes use it. Triangles with a non-finite
     /// corner are left out; an index out of range is an error.
-    pub fn add_mesh(&mut self, positions: &[Vec3], triangles: &[[u32; 3]]) -> Result<MeshId, Error> {
-        self.level.meshes.push(Arc::new(checked_mesh(positions, triangles)?));
+    pub fn add_mesh(
+        &mut self,
+        positions: &[Vec3],
+        triangles: &[[u32; 3]],
+    ) -> Result<MeshId, Error> {
+        self.level
+            .meshes
+            .push(Arc::new(checked_mesh(positions, triangles)?));
         Ok(MeshId(self.level.meshes.len() - 1))
     }
 
@@ -105,13 +130,19 @@ impl WorldBuilder {
         let level = &mut self.level;
         let place = format!("node `{}`", options.name);
         let Some(shape) = level.meshes.get(mesh.0) else {
-            let error = Error::input("its mesh is unknown", "use one that was added to this builder");
+            let error = Error::input(
+                "its mesh is unknown",
+                "use one that was added to this builder",
+            );
             return Err(error.at(place));
         };
         let node = level.nodes.len();
         let instance = Instance::of(shape, mesh.0, node, options.world_from_mesh);
         if instance.is_none() && !shape.bounds.is_empty() {
-            let error = Error::input("its transform is not finite, or huge", "use numbers below 1e12");
+            let error = Error::input(
+                "its transform is not finite, or huge",
+                "use numbers below 1e12",
+            );
             return Err(error.at(place));
         }
         let layer = match &options.layer {
@@ -119,7 +150,11 @@ impl WorldBuilder {
             None => 0,
         };
         level.instances.extend(instance);
-        level.nodes.push(Node { name: printable(&options.name), layer, no_teleport: options.no_teleport });
+        level.nodes.push(Node {
+            name: printable(&options.name),
+            layer,
+            no_teleport: options.no_teleport,
+        });
         Ok(NodeId(node as u32))
     }
 
@@ -152,11 +187,15 @@ impl World {
         WorldBuilder { level }
     }
 
-    /// A world of one node, `triangles`, for a program that has its own geometry. Triangles with a non-finite
-    /// corner are left out; an index out of range is an error.
+    /// A world of one node, `triangles`, for a program that has its own geometry. Triangles with a
+    /// non-finite corner are left out; an index out of range is an error.
     pub fn from_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         let mut level = Level::empty();
-        level.add("triangles", checked_mesh(positions, triangles)?, Material::unspecified());
+        level.add(
+            "triangles",
+            checked_mesh(positions, triangles)?,
+            Material::unspecified(),
+        );
         Ok(Self::new(&level))
     }
 }

@@ -1,4 +1,5 @@
-//! An upright capsule against the world: exact distances, and rapier's shape cast for the time of contact.
+//! An upright capsule against the world: exact distances, and rapier's shape cast for the time of
+//! contact.
 
 use glam::{DVec3, Vec3, Vec3A};
 use rapier3d::parry::math::Pose as RapierPose;
@@ -39,18 +40,28 @@ pub struct Nearest {
 
 impl Capsule {
     pub fn moved(self, by: Vec3) -> Self {
-        Self { base: self.base + by, ..self }
+        Self {
+            base: self.base + by,
+            ..self
+        }
     }
 
     fn bounds(&self) -> Bounds {
-        Bounds { min: self.base, max: self.base + Vec3::Y * self.length }.grown(self.radius)
+        Bounds {
+            min: self.base,
+            max: self.base + Vec3::Y * self.length,
+        }
+        .grown(self.radius)
     }
 
-    /// The nearest points of the triangle and of the axis, from the base, if they are less than `within` apart.
-    /// In f64, because rapier's iterative answer is millimetres off beside a triangle that is a kilometre wide.
+    /// The nearest points of the triangle and of the axis, from the base, if they are less than
+    /// `within` apart. In f64, because rapier's iterative answer is millimetres off beside a
+    /// triangle that is a kilometre wide.
     fn nearest_points(&self, corners: [Vec3; 3], within: f32) -> Option<(DVec3, DVec3)> {
         let [p, q, r] = each(corners, |corner| Vec3A::from(corner - self.base));
-        let box_gap = (p.min(q).min(r) - Vec3A::Y * self.length).max(-p.max(q).max(r)).max(Vec3A::ZERO);
+        let box_gap = (p.min(q).min(r) - Vec3A::Y * self.length)
+            .max(-p.max(q).max(r))
+            .max(Vec3A::ZERO);
         if box_gap.length_squared() > within * within * QUICK_TEST_SLACK {
             return None;
         }
@@ -75,18 +86,35 @@ impl Capsule {
         };
         let edges = [(a, b), (b, c), (c, a)];
         if area > 0.0 {
-            let nearest_to_plane = if low == high { 0.0 } else { (low / (low - high)).clamp(0.0, 1.0) * length };
-            let foot = DVec3::Y * nearest_to_plane - normal * ((low + normal.y * nearest_to_plane) / area);
-            if edges.iter().all(|&(from, to)| (to - from).cross(foot - from).dot(normal) >= 0.0) {
+            let nearest_to_plane = if low == high {
+                0.0
+            } else {
+                (low / (low - high)).clamp(0.0, 1.0) * length
+            };
+            let foot =
+                DVec3::Y * nearest_to_plane - normal * ((low + normal.y * nearest_to_plane) / area);
+            if edges
+                .iter()
+                .all(|&(from, to)| (to - from).cross(foot - from).dot(normal) >= 0.0)
+            {
                 consider(foot, nearest_to_plane);
                 return best;
             }
         }
         for (from, to) in edges {
             let along = to - from;
-            let on_edge = |fraction: f64| from + along * if fraction.is_nan() { 0.0 } else { fraction.clamp(0.0, 1.0) };
+            let on_edge = |fraction: f64| {
+                from + along
+                    * if fraction.is_nan() {
+                        0.0
+                    } else {
+                        fraction.clamp(0.0, 1.0)
+                    }
+            };
             let level = along.with_y(0.0);
-            let height = on_edge(-from.dot(level) / level.length_squared()).y.clamp(0.0, length);
+            let height = on_edge(-from.dot(level) / level.length_squared())
+                .y
+                .clamp(0.0, length);
             let point = on_edge((DVec3::Y * height - from).dot(along) / along.length_squared());
             consider(point, point.y.clamp(0.0, length));
         }
@@ -100,7 +128,13 @@ impl Capsule {
     fn nearest(&self, corners: [Vec3; 3], node: NodeId, within: f32) -> Option<Nearest> {
         let (on_triangle, on_axis) = self.nearest_points(corners, within)?;
         let (normal, distance) = (on_axis - on_triangle).as_vec3().normalize_and_length();
-        Some(Nearest { distance, normal, point: self.base + on_triangle.as_vec3(), node, corners })
+        Some(Nearest {
+            distance,
+            normal,
+            point: self.base + on_triangle.as_vec3(),
+            node,
+            corners,
+        })
     }
 
     /// The fraction of `motion` after which the capsule first touches the triangle.
@@ -112,8 +146,14 @@ impl Capsule {
             compute_impact_geometry_on_penetration: false,
             ..ShapeCastOptions::with_max_time_of_impact(1.0)
         };
-        cast_shapes_support_map_support_map(&RapierPose::IDENTITY, -motion, &capsule, &triangle, options)
-            .map(|hit| hit.time_of_impact)
+        cast_shapes_support_map_support_map(
+            &RapierPose::IDENTITY,
+            -motion,
+            &capsule,
+            &triangle,
+            options,
+        )
+        .map(|hit| hit.time_of_impact)
     }
 }
 
@@ -136,7 +176,13 @@ impl World {
     }
 
     /// Of the triangles that touch `among`, the one nearest to `capsule`.
-    fn nearest_of(&self, among: Capsule, capsule: Capsule, within: f32, filter: Filter) -> Option<Nearest> {
+    fn nearest_of(
+        &self,
+        among: Capsule,
+        capsule: Capsule,
+        within: f32,
+        filter: Filter,
+    ) -> Option<Nearest> {
         let mut best: Option<Nearest> = None;
         self.all_near(among.bounds(), filter, |corners, collider| {
             let to_beat = best.map_or(within, |best| best.distance);
@@ -149,11 +195,22 @@ impl World {
         best
     }
 
-    /// If the capsule touches anything after a `motion` shorter than its radius: how far it gets first, and what
-    /// it meets there. The normal is exact, since that of a shape cast tilts at a mesh's inner edges.
-    pub(crate) fn sweep(&self, capsule: Capsule, motion: Vec3, filter: Filter) -> Option<(Vec3, Nearest)> {
+    /// If the capsule touches anything after a `motion` shorter than its radius: how far it gets
+    /// first, and what it meets there. The normal is exact, since that of a shape cast tilts at a
+    /// mesh's inner edges.
+    pub(crate) fn sweep(
+        &self,
+        capsule: Capsule,
+        motion: Vec3,
+        filter: Filter,
+    ) -> Option<(Vec3, Nearest)> {
         let end = capsule.moved(motion);
-        let first = self.nearest_of(end, capsule, capsule.radius + motion.length() + SWEEP_SLACK, filter)?;
+        let first = self.nearest_of(
+            end,
+            capsule,
+            capsule.radius + motion.length() + SWEEP_SLACK,
+            filter,
+        )?;
         // The cast is slow, and slowest for a capsule that is sliding along a wall already.
         if first.distance >= capsule.radius + IN_CONTACT
             && let Some(time) = capsule.time_of_contact(motion, first.corners)

@@ -11,11 +11,13 @@ use super::filter::Filter;
 use super::layers::LayerMask;
 use super::trace::{Crossing, Trace};
 
-/// The box test divides by gravity. Under this much, a path bends by less than a millimetre in a minute.
+/// The box test divides by gravity. Under this much, a path bends by less than a millimetre in a
+/// minute.
 const LEAST_GRAVITY: f32 = 1e-7;
 /// In seconds. The square of a longer time would overflow.
 const LONGEST_FLIGHT: f32 = 1e15;
-/// The search goes this factor, and these seconds, past the end, so that rounding can't lose a hit at the very end.
+/// The search goes this factor, and these seconds, past the end, so that rounding can't lose a hit
+/// at the very end.
 const OVERSHOOT_FACTOR: f32 = 1.000_001;
 const OVERSHOOT: f32 = 1e-9;
 
@@ -27,7 +29,8 @@ pub struct Hit {
     pub point: Vec3,
     /// The triangle's unit normal, on the side that the cast came from.
     pub normal: Vec3,
-    /// For a parabola, the time in seconds. For a polyline or spline, the fraction of the segment, from 0 to 1.
+    /// For a parabola, the time in seconds. For a polyline or spline, the fraction of the segment,
+    /// from 0 to 1.
     pub t: f32,
     /// For a polyline or spline, the index of the first segment that hit. For a parabola, 0.
     pub segment: usize,
@@ -39,8 +42,14 @@ pub struct Hit {
 }
 
 impl World {
-    /// The exact first contact of a parabola within `max_time` seconds, found in one descent of the tree.
-    pub fn cast_parabola(&self, parabola: &Parabola, max_time: f32, layers: LayerMask) -> Option<Hit> {
+    /// The exact first contact of a parabola within `max_time` seconds, found in one descent of the
+    /// tree.
+    pub fn cast_parabola(
+        &self,
+        parabola: &Parabola,
+        max_time: f32,
+        layers: LayerMask,
+    ) -> Option<Hit> {
         self.cast_arc(parabola, max_time, Filter::of(layers), 0.0)
     }
 
@@ -55,7 +64,11 @@ impl World {
         self.cast_points(spline.flatten(tolerance), layers)
     }
 
-    fn cast_points(&self, mut points: impl Iterator<Item = Vec3>, layers: LayerMask) -> Option<Hit> {
+    fn cast_points(
+        &self,
+        mut points: impl Iterator<Item = Vec3>,
+        layers: LayerMask,
+    ) -> Option<Hit> {
         let mut from = points.next()?;
         for (segment, to) in points.enumerate() {
             if let Some(hit) = self.cast_segment(from, to, Filter::of(layers)) {
@@ -71,15 +84,39 @@ impl World {
     }
 
     /// `girth` widens every triangle in its own plane.
-    pub(crate) fn cast_arc(&self, parabola: &Parabola, max_time: f32, filter: Filter, girth: f32) -> Option<Hit> {
+    pub(crate) fn cast_arc(
+        &self,
+        parabola: &Parabola,
+        max_time: f32,
+        filter: Filter,
+        girth: f32,
+    ) -> Option<Hit> {
         if parabola.gravity.abs() < LEAST_GRAVITY {
-            return self.cast::<false>(&Parabola { gravity: 0.0, ..*parabola }, max_time, filter, girth);
+            return self.cast::<false>(
+                &Parabola {
+                    gravity: 0.0,
+                    ..*parabola
+                },
+                max_time,
+                filter,
+                girth,
+            );
         }
         self.cast::<true>(parabola, max_time, filter, girth)
     }
 
-    fn cast<const CURVED: bool>(&self, path: &Parabola, max_time: f32, filter: Filter, girth: f32) -> Option<Hit> {
-        if !(path.origin.is_finite() && path.velocity.is_finite() && path.gravity.is_finite() && max_time >= 0.0) {
+    fn cast<const CURVED: bool>(
+        &self,
+        path: &Parabola,
+        max_time: f32,
+        filter: Filter,
+        girth: f32,
+    ) -> Option<Hit> {
+        if !(path.origin.is_finite()
+            && path.velocity.is_finite()
+            && path.gravity.is_finite()
+            && max_time >= 0.0)
+        {
             return None;
         }
         let trace = Trace::new(path, girth);
@@ -95,7 +132,8 @@ impl World {
             let least_normal_y = filter.least_normal_y(collider);
             let try_triangle = |leaf: u32, rank_to_beat: f32| {
                 let corners = collider.world_triangle(shape, leaf);
-                let crossing = trace.crosses(corners, rank_to_beat.min(max_time), least_normal_y)?;
+                let crossing =
+                    trace.crosses(corners, rank_to_beat.min(max_time), least_normal_y)?;
                 let rank = crossing.rank;
                 if rank >= rank_to_beat || crossing.from_behind && !filter.backs {
                     return None;
@@ -111,16 +149,37 @@ impl World {
                     try_triangle,
                 )
             } else {
-                let enters = |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
+                let enters =
+                    |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
                 shape.tree.find_best(rank_to_beat, enters, try_triangle)
             };
             found.map(|(_, rank)| rank)
         };
         let bound = max_time * OVERSHOOT_FACTOR + trace.edge_delay + OVERSHOOT;
-        self.tree.find_best(bound, |node, latest| trace.enters::<CURVED>(corners_of(node), latest), search_collider)?;
-        let (Crossing { t, normal, from_behind, .. }, collider) = best.take()?;
+        self.tree.find_best(
+            bound,
+            |node, latest| trace.enters::<CURVED>(corners_of(node), latest),
+            search_collider,
+        )?;
+        let (
+            Crossing {
+                t,
+                normal,
+                from_behind,
+                ..
+            },
+            collider,
+        ) = best.take()?;
         let point = trace.point_at(t).as_vec3();
-        Some(Hit { point, normal, t: t as f32, segment: 0, node: self.node_of(collider), collider, from_behind })
+        Some(Hit {
+            point,
+            normal,
+            t: t as f32,
+            segment: 0,
+            node: self.node_of(collider),
+            collider,
+            from_behind,
+        })
     }
 }
 
@@ -147,7 +206,11 @@ mod tests {
 
     #[test]
     fn a_throw_at_45_degrees_has_the_range_of_the_textbook_if_it_has_the_time() {
-        let arc = Parabola::new(Vec3::Y * 1e-4, Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0, 9.81);
+        let arc = Parabola::new(
+            Vec3::Y * 1e-4,
+            Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0,
+            9.81,
+        );
         let hit = floor().cast_parabola(&arc, 5.0, LayerMask::ALL).unwrap();
         assert!(hit.point.abs_diff_eq(Vec3::X * 100.0 / 9.81, 1e-3));
         let apex = arc.velocity.y / 9.81;
@@ -175,7 +238,10 @@ mod tests {
     #[test]
     fn nonsense_and_an_empty_world_give_no_hit() {
         assert_eq!(throw(&floor(), Vec3::NAN), None);
-        assert_eq!(throw(&World::from_triangles(&[], &[]).unwrap(), Vec3::X * 8.0), None);
+        assert_eq!(
+            throw(&World::from_triangles(&[], &[]).unwrap(), Vec3::X * 8.0),
+            None
+        );
         assert!(World::from_triangles(&[Vec3::ZERO], &[[0, 0, 1]]).is_err());
     }
 }

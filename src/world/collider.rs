@@ -44,7 +44,14 @@ impl Collider {
     #[inline(always)]
     pub fn world_box(&self, node: &BvhNode) -> (Vec3A, Vec3A) {
         let (min, max) = corners_of(node);
-        let Some(Placement { world_from_mesh, spread, .. }) = &self.placement else { return (min, max) };
+        let Some(Placement {
+            world_from_mesh,
+            spread,
+            ..
+        }) = &self.placement
+        else {
+            return (min, max);
+        };
         let centre = world_from_mesh.transform_point3a((min + max) * 0.5);
         let half = *spread * ((max - min) * 0.5);
         (centre - half, centre + half)
@@ -53,10 +60,20 @@ impl Collider {
     /// Wound so that the front is the outside, also under a mirroring transform.
     #[inline(always)]
     pub fn world_triangle(&self, shape: &Shape, leaf: u32) -> [Vec3; 3] {
-        let corners = shape.geometry.corners(*shape.triangles.get(leaf as usize).unwrap_or(&leaf) as usize);
-        let Some(placement) = &self.placement else { return corners };
-        let [a, b, c] = each(corners, |corner| placement.world_from_mesh.transform_point3(corner));
-        if placement.mirrored { [a, c, b] } else { [a, b, c] }
+        let corners = shape
+            .geometry
+            .corners(*shape.triangles.get(leaf as usize).unwrap_or(&leaf) as usize);
+        let Some(placement) = &self.placement else {
+            return corners;
+        };
+        let [a, b, c] = each(corners, |corner| {
+            placement.world_from_mesh.transform_point3(corner)
+        });
+        if placement.mirrored {
+            [a, c, b]
+        } else {
+            [a, b, c]
+        }
     }
 }
 

@@ -20,7 +20,11 @@ pub struct Parabola {
 impl Parabola {
     /// A parabola from its parts.
     pub fn new(origin: Vec3, velocity: Vec3, gravity: f32) -> Self {
-        Self { origin, velocity, gravity }
+        Self {
+            origin,
+            velocity,
+            gravity,
+        }
     }
 
     /// The position after `t` seconds.
@@ -46,9 +50,12 @@ pub struct Spline {
 }
 
 impl Spline {
-    /// Cubic Bézier curves: a start, then two handles and an end for each. Points that are left over are ignored.
+    /// Cubic Bézier curves: a start, then two handles and an end for each. Points that are left
+    /// over are ignored.
     pub fn bezier(points: &[Vec3]) -> Self {
-        Self { spans: points.array_windows().step_by(3).copied().collect() }
+        Self {
+            spans: points.array_windows().step_by(3).copied().collect(),
+        }
     }
 
     /// The uniform Catmull-Rom spline through all of the points, the first and the last included.
@@ -59,28 +66,43 @@ impl Spline {
             (points[after] - points[before]) / (after - before) as f32
         };
         let span = |to: usize| {
-            [points[to - 1], points[to - 1] + tangent(to - 1) / 3.0, points[to] - tangent(to) / 3.0, points[to]]
+            [
+                points[to - 1],
+                points[to - 1] + tangent(to - 1) / 3.0,
+                points[to] - tangent(to) / 3.0,
+                points[to],
+            ]
         };
-        Self { spans: (1..points.len()).map(span).collect() }
+        Self {
+            spans: (1..points.len()).map(span).collect(),
+        }
     }
 
     /// The point at `t`, which runs from 0 to the number of curves. `None` if there is no curve.
     pub fn position_at(&self, t: f32) -> Option<Vec3> {
         let index = (t as usize).min(self.spans.len().checked_sub(1)?);
-        Some(cubic(&self.spans[index], (t - index as f32).clamp(0.0, 1.0)))
+        Some(cubic(
+            &self.spans[index],
+            (t - index as f32).clamp(0.0, 1.0),
+        ))
     }
 
-    /// A polyline that is nowhere more than `tolerance` metres from the spline. It has at most 65,536 segments
-    /// for each curve.
+    /// A polyline that is nowhere more than `tolerance` metres from the spline. It has at most
+    /// 65,536 segments for each curve.
     pub fn flatten(&self, tolerance: f32) -> impl Iterator<Item = Vec3> {
         let rest = self.spans.iter().flat_map(move |span| {
             // Wang's bound, from the largest second difference of the control points.
             let [a, b, c, d] = *span;
             let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
-            let segments = ((0.75 * bend / tolerance.max(0.0)).sqrt().ceil() as u32).clamp(1, MOST_SEGMENTS);
+            let segments =
+                ((0.75 * bend / tolerance.max(0.0)).sqrt().ceil() as u32).clamp(1, MOST_SEGMENTS);
             (1..=segments).map(move |step| cubic(span, step as f32 / segments as f32))
         });
-        self.spans.first().map(|span| span[0]).into_iter().chain(rest)
+        self.spans
+            .first()
+            .map(|span| span[0])
+            .into_iter()
+            .chain(rest)
     }
 }
 
@@ -97,11 +119,21 @@ mod tests {
 
     #[test]
     fn a_throw_at_45_degrees_has_the_apex_of_the_textbook() {
-        let arc = Parabola::new(Vec3::ZERO, Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0, 9.81);
+        let arc = Parabola::new(
+            Vec3::ZERO,
+            Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0,
+            9.81,
+        );
         let apex = arc.velocity.y / 9.81;
-        assert!(arc.position_at(apex).abs_diff_eq(Vec3::new(50.0, 25.0, 0.0) / 9.81, 1e-3));
+        assert!(
+            arc.position_at(apex)
+                .abs_diff_eq(Vec3::new(50.0, 25.0, 0.0) / 9.81, 1e-3)
+        );
         assert!(arc.velocity_at(apex).y.abs() < 1e-5);
-        assert_eq!(Vec::from_iter(arc.points(3, 0.5)), [0.0, 0.5, 1.0].map(|t| arc.position_at(t)));
+        assert_eq!(
+            Vec::from_iter(arc.points(3, 0.5)),
+            [0.0, 0.5, 1.0].map(|t| arc.position_at(t))
+        );
     }
 
     fn distance_to_segment(point: Vec3, &[a, b]: &[Vec3; 2]) -> f32 {
@@ -113,17 +145,29 @@ mod tests {
     fn splines_flatten_within_their_tolerance() {
         let mut random = fastrand::Rng::with_seed(5);
         for tolerance in [0.1, 0.003] {
-            let points = [(); 7].map(|()| Vec3::new(random.f32(), random.f32(), random.f32()) * 10.0 - 5.0);
-            for (spline, spans) in [(Spline::bezier(&points), 2.0), (Spline::catmull_rom(&points), 6.0)] {
+            let points =
+                [(); 7].map(|()| Vec3::new(random.f32(), random.f32(), random.f32()) * 10.0 - 5.0);
+            for (spline, spans) in [
+                (Spline::bezier(&points), 2.0),
+                (Spline::catmull_rom(&points), 6.0),
+            ] {
                 let line = Vec::from_iter(spline.flatten(tolerance));
                 assert!(line[0].abs_diff_eq(points[0], 1e-5));
                 assert!(line[line.len() - 1].abs_diff_eq(points[6], 1e-5));
                 for step in 0..=600 {
                     let point = spline.position_at(step as f32 / 600.0 * spans).unwrap();
-                    assert!(line.array_windows().any(|segment| distance_to_segment(point, segment) <= tolerance));
+                    assert!(
+                        line.array_windows()
+                            .any(|segment| distance_to_segment(point, segment) <= tolerance)
+                    );
                 }
             }
-            assert!(Spline::catmull_rom(&points).position_at(3.0).unwrap().abs_diff_eq(points[3], 1e-5));
+            assert!(
+                Spline::catmull_rom(&points)
+                    .position_at(3.0)
+                    .unwrap()
+                    .abs_diff_eq(points[3], 1e-5)
+            );
         }
     }
 

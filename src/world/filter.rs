@@ -30,7 +30,13 @@ impl Filter {
     pub const ALL: Self = Self::of(LayerMask::ALL);
 
     pub const fn of(layers: LayerMask) -> Self {
-        Self { layers, glass: true, backs: true, cutouts: Cutouts::Solid, least_normal_y: ANY_NORMAL }
+        Self {
+            layers,
+            glass: true,
+            backs: true,
+            cutouts: Cutouts::Solid,
+            least_normal_y: ANY_NORMAL,
+        }
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-/// A set of layers. Get one from [`World::layer`](super::World::layer), and combine them with `|`, `&` and `!`.
+/// A set of layers. Get one from [`World::layer`](super::World::layer), and combine them with `|`,
+/// `&` and `!`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayerMask(u64);
 

@@ -1,7 +1,9 @@
-//! The level as rapier's bounding-volume trees, and the queries on them. Nothing here knows about a player.
+//! The level as rapier's bounding-volume trees, and the queries on them. Nothing here knows about a
+//! player.
 //!
-//! Each mesh has its trees once, however often and at whatever scale it is placed. A query brings the boxes and
-//! triangles that it meets into world space, where gravity points down and the body is round.
+//! Each mesh has its trees once, however often and at whatever scale it is placed. A query brings
+//! the boxes and triangles that it meets into world space, where gravity points down and the body
+//! is round.
 
 mod builder;
 mod capsule;
@@ -60,24 +62,34 @@ impl fmt::Debug for World {
 }
 
 impl World {
-    /// The anchors, where their author put them. [`Judge::anchors`](crate::Judge::anchors) has them on the ground.
+    /// The anchors, where their author put them. [`Judge::anchors`](crate::Judge::anchors) has them
+    /// on the ground.
     pub fn anchors(&self) -> &[NamedPlace] {
         &self.anchors
     }
 
     /// A node's name in the file, or `nodes[N]` if it has none.
     pub fn node_name(&self, node: NodeId) -> &str {
-        self.nodes.get(node.0 as usize).map_or("", |node| &node.name)
+        self.nodes
+            .get(node.0 as usize)
+            .map_or("", |node| &node.name)
     }
 
     /// The layer with this name, in any letter case. Nodes without a layer are on `default`.
     pub fn layer(&self, name: &str) -> Option<LayerMask> {
-        self.layers.iter().position(|layer| layer.eq_ignore_ascii_case(name)).map(LayerMask::of_index)
+        self.layers
+            .iter()
+            .position(|layer| layer.eq_ignore_ascii_case(name))
+            .map(LayerMask::of_index)
     }
 
     /// The layer that a node is on.
     pub fn layer_of(&self, node: NodeId) -> LayerMask {
-        self.nodes.get(node.0 as usize).map_or(LayerMask::NONE, |node| LayerMask::of_index(node.layer.into()))
+        self.nodes
+            .get(node.0 as usize)
+            .map_or(LayerMask::NONE, |node| {
+                LayerMask::of_index(node.layer.into())
+            })
     }
 
     /// Every solid triangle in world space, for a view of what collision sees.
@@ -92,7 +104,8 @@ impl World {
         &self.colliders[hit.collider as usize]
     }
 
-    /// Shows `visit` the triangles whose boxes touch `region`, until it returns false. Returns whether it never did.
+    /// Shows `visit` the triangles whose boxes touch `region`, until it returns false. Returns
+    /// whether it never did.
     #[inline]
     pub(crate) fn all_near(
         &self,
@@ -103,15 +116,17 @@ impl World {
         let low = Vec3A::from(region.min);
         let high = Vec3A::from(region.max);
         let touches = |(min, max): (Vec3A, Vec3A)| (min.cmple(high) & max.cmpge(low)).all();
-        self.tree.leaves(|node| touches(corners_of(node))).all(|index| {
-            let collider = &self.colliders[index as usize];
-            if !filter.admits(collider) {
-                return true;
-            }
-            let shape = &self.shapes[collider.shape as usize];
-            let mut leaves = shape.tree.leaves(|node| touches(collider.world_box(node)));
-            leaves.all(|leaf| visit(collider.world_triangle(shape, leaf), index))
-        })
+        self.tree
+            .leaves(|node| touches(corners_of(node)))
+            .all(|index| {
+                let collider = &self.colliders[index as usize];
+                if !filter.admits(collider) {
+                    return true;
+                }
+                let shape = &self.shapes[collider.shape as usize];
+                let mut leaves = shape.tree.leaves(|node| touches(collider.world_box(node)));
+                leaves.all(|leaf| visit(collider.world_triangle(shape, leaf), index))
+            })
     }
 
     pub(crate) fn node_of(&self, collider: u32) -> NodeId {

@@ -1,4 +1,5 @@
-//! The exact meeting of a parabola with one box or one triangle. A straight line is the case without gravity.
+//! The exact meeting of a parabola with one box or one triangle. A straight line is the case
+//! without gravity.
 
 use glam::{DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
@@ -19,7 +20,8 @@ const EDGE_REACH: f32 = 1e-4;
 const EDGE_ROUNDINGS: f32 = 10.0;
 /// Keeps that delay finite for a cast that hardly moves.
 const LEAST_SPEED: f32 = 1e-3;
-/// The quick test of a triangle's side lets this much more pass, so that it never overrules the exact one.
+/// The quick test of a triangle's side lets this much more pass, so that it never overrules the
+/// exact one.
 const SIDE_SLACK: f32 = 1e-3;
 /// What is left of a sum in f64 that should be 0.
 const NEARLY_ZERO: f64 = 1e-12;
@@ -38,7 +40,8 @@ pub struct Trace {
     apex_time: f32,
     origin: DVec3,
     velocity: DVec3,
-    /// How far outside a triangle still counts as on it. Vertices are rounded, so seams are never quite closed.
+    /// How far outside a triangle still counts as on it. Vertices are rounded, so seams are never
+    /// quite closed.
     margin: f64,
     /// What a hit on the very edge of a wall loses, in seconds, to the floor that shares the edge.
     pub edge_delay: f32,
@@ -58,8 +61,15 @@ impl Trace {
     #[inline]
     pub fn new(path: &Parabola, girth: f32) -> Self {
         let rounding = rounding_near(path.origin, USUAL_REACH);
-        let apex_time = if path.gravity == 0.0 { 0.0 } else { path.velocity.y / path.gravity };
-        let padding = BOX_PADDING + BOX_ROUNDINGS * rounding + girth + APEX_ERROR * (apex_time * path.velocity.y).abs();
+        let apex_time = if path.gravity == 0.0 {
+            0.0
+        } else {
+            path.velocity.y / path.gravity
+        };
+        let padding = BOX_PADDING
+            + BOX_ROUNDINGS * rounding
+            + girth
+            + APEX_ERROR * (apex_time * path.velocity.y).abs();
         let velocity = Vec3A::from(path.velocity);
         let tiny = Vec3A::splat(TINY_SPEED);
         let moving = Vec3A::select(velocity.abs().cmplt(tiny), tiny, velocity);
@@ -81,7 +91,8 @@ impl Trace {
         }
     }
 
-    /// A time no later than the path's entry into the box, or `f32::MAX` if it stays out until `latest`.
+    /// A time no later than the path's entry into the box, or `f32::MAX` if it stays out until
+    /// `latest`.
     #[inline(always)]
     pub fn enters<const CURVED: bool>(&self, (min, max): (Vec3A, Vec3A), latest: f32) -> f32 {
         // Plain comparisons compile to one instruction each; `f32::min` spends more on NaN.
@@ -104,9 +115,10 @@ impl Trace {
         if enter > leave {
             return f32::MAX;
         }
-        // y depends only on the square of the time from the apex, so the box's height is a range of such squares.
-        // Branches beat a branchless form here, since most boxes then need no root.
-        let square_at = |level: f32| self.apex_time * self.apex_time - level * self.per_half_gravity;
+        // y depends only on the square of the time from the apex, so the box's height is a range of
+        // such squares. Branches beat a branchless form here, since most boxes then need no root.
+        let square_at =
+            |level: f32| self.apex_time * self.apex_time - level * self.per_half_gravity;
         let at_bottom = square_at(low.y);
         let at_top = square_at(high.y);
         let inner = lesser(at_bottom, at_top);
@@ -115,7 +127,8 @@ impl Trace {
         let enter = match from_apex * from_apex {
             square if square < inner => self.apex_time + inner.sqrt(),
             square if square <= outer => return enter,
-            // The root of a height that the path never reaches is NaN, which fails the last comparison.
+            // The root of a height that the path never reaches is NaN, which fails the last
+            // comparison.
             _ if from_apex < 0.0 => self.apex_time - outer.sqrt(),
             _ => return f32::MAX,
         };
@@ -125,7 +138,11 @@ impl Trace {
     pub fn point_at(&self, t: f64) -> DVec3 {
         // A floor at 0 should be hit at 0, not at the rounding error of a sum.
         let point = self.origin + self.offset_at(t);
-        DVec3::select(point.abs().cmplt(DVec3::splat(NEARLY_ZERO)), DVec3::ZERO, point)
+        DVec3::select(
+            point.abs().cmplt(DVec3::splat(NEARLY_ZERO)),
+            DVec3::ZERO,
+            point,
+        )
     }
 
     #[inline(always)]
@@ -133,11 +150,20 @@ impl Trace {
         (self.velocity - DVec3::Y * (f64::from(self.half_gravity) * t)) * t
     }
 
-    /// The first crossing of a triangle up to `latest` whose normal has a y of at least `least_normal_y`.
+    /// The first crossing of a triangle up to `latest` whose normal has a y of at least
+    /// `least_normal_y`.
     #[inline(always)]
-    pub fn crosses(&self, corners: [Vec3; 3], latest: f32, least_normal_y: f32) -> Option<Crossing> {
-        // The path lies in an upright plane, and most triangles whose boxes it meets are wholly to one side of it.
-        let sides = Vec3A::from(each(corners, |corner| (corner.xz() - self.plan_origin).dot(self.across)));
+    pub fn crosses(
+        &self,
+        corners: [Vec3; 3],
+        latest: f32,
+        least_normal_y: f32,
+    ) -> Option<Crossing> {
+        // The path lies in an upright plane, and most triangles whose boxes it meets are wholly to
+        // one side of it.
+        let sides = Vec3A::from(each(corners, |corner| {
+            (corner.xz() - self.plan_origin).dot(self.across)
+        }));
         let slack = Vec3A::splat(self.padding + SIDE_SLACK);
         if sides.cmpgt(slack).all() | sides.cmplt(-slack).all() {
             return None;
@@ -156,25 +182,45 @@ impl Trace {
         if discriminant < 0.0 {
             return None;
         }
-        // This form of the roots loses no digits, and a wall, where qa is 0, only makes one of them infinite.
+        // This form of the roots loses no digits, and a wall, where qa is 0, only makes one of them
+        // infinite.
         let q = -0.5 * (qb + discriminant.sqrt().copysign(qb));
         let one = q / qa;
         let other = qc / q;
-        let roots = if other < one { [other, one] } else { [one, other] };
-        roots.into_iter().filter(|&t| t >= 0.0 && t <= latest.into()).find_map(|t| {
-            let on_edge = self.holds([a, b, c], normal, self.offset_at(t))?;
-            let slope = 2.0 * qa * t + qb;
-            let from_behind = if slope == 0.0 { qa > 0.0 } else { slope > 0.0 };
-            let normal = (normal.try_normalize()? * if from_behind { -1.0 } else { 1.0 }).as_vec3() + Vec3::ZERO;
-            if normal.y < least_normal_y {
-                return None;
-            }
-            let delay = if on_edge { self.edge_delay * normal.xz().length() } else { 0.0 };
-            Some(Crossing { t, rank: t as f32 + delay, normal, from_behind })
-        })
+        let roots = if other < one {
+            [other, one]
+        } else {
+            [one, other]
+        };
+        roots
+            .into_iter()
+            .filter(|&t| t >= 0.0 && t <= latest.into())
+            .find_map(|t| {
+                let on_edge = self.holds([a, b, c], normal, self.offset_at(t))?;
+                let slope = 2.0 * qa * t + qb;
+                let from_behind = if slope == 0.0 { qa > 0.0 } else { slope > 0.0 };
+                let normal = (normal.try_normalize()? * if from_behind { -1.0 } else { 1.0 })
+                    .as_vec3()
+                    + Vec3::ZERO;
+                if normal.y < least_normal_y {
+                    return None;
+                }
+                let delay = if on_edge {
+                    self.edge_delay * normal.xz().length()
+                } else {
+                    0.0
+                };
+                Some(Crossing {
+                    t,
+                    rank: t as f32 + delay,
+                    normal,
+                    from_behind,
+                })
+            })
     }
 
-    /// Whether a point of the triangle's plane is on the triangle, and then whether it is on an edge.
+    /// Whether a point of the triangle's plane is on the triangle, and then whether it is on an
+    /// edge.
     #[inline(always)]
     fn holds(&self, [a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3) -> Option<bool> {
         let slack = self.margin * self.margin * normal.length_squared();
@@ -190,9 +236,10 @@ impl Trace {
         if !on_edge {
             return Some(false);
         }
-        // Widened edges meet far beyond a sharp corner, and a sliver's normal is only rounding noise.
-        let in_box =
-            point.cmpge(a.min(b).min(c) - self.margin).all() && point.cmple(a.max(b).max(c) + self.margin).all();
+        // Widened edges meet far beyond a sharp corner, and a sliver's normal is only rounding
+        // noise.
+        let in_box = point.cmpge(a.min(b).min(c) - self.margin).all()
+            && point.cmple(a.max(b).max(c) + self.margin).all();
         let hair = f64::from(rounding_near(self.origin.as_vec3(), 1.0));
         let longest_squared = a.distance_squared(b).max(a.distance_squared(c));
         let has_width = normal.length_squared() > hair * hair * longest_squared;

@@ -14,19 +14,32 @@ use super::layers::LayerMask;
 use crate::level::{Alpha, Geometry, Instance, Level};
 use crate::math::{Bounds, Centroid, split_in_half};
 
-/// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the cache.
+/// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the
+/// cache.
 const LARGEST_SHAPE: usize = 1 << 16;
 /// A shape's box is rounded when it is transformed, and must still hold its triangles.
 const BOX_MARGIN: f32 = 1e-3;
 
 fn shape(geometry: &Arc<Geometry>, triangles: Vec<u32>) -> Shape {
-    let count = if triangles.is_empty() { geometry.triangles.len() } else { triangles.len() };
+    let count = if triangles.is_empty() {
+        geometry.triangles.len()
+    } else {
+        triangles.len()
+    };
     let leaf = |leaf: usize| {
-        let [a, b, c] = geometry.corners(triangles.get(leaf).map_or(leaf, |&triangle| triangle as usize));
+        let [a, b, c] = geometry.corners(
+            triangles
+                .get(leaf)
+                .map_or(leaf, |&triangle| triangle as usize),
+        );
         (leaf, Aabb::new(a.min(b).min(c), a.max(b).max(c)))
     };
     let tree = Bvh::from_iter(BvhBuildStrategy::Binned, (0..count).map(leaf));
-    Shape { geometry: geometry.clone(), triangles, tree }
+    Shape {
+        geometry: geometry.clone(),
+        triangles,
+        tree,
+    }
 }
 
 fn pieces(geometry: &Arc<Geometry>, items: &mut [Centroid]) -> Vec<Shape> {
@@ -57,8 +70,15 @@ fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
         needed[instance.mesh as usize] = true;
     }
     let meshes = level.meshes.par_iter().zip(needed);
-    let built: Vec<Vec<Shape>> =
-        meshes.map(|(mesh, needed)| if needed { shapes_of(&mesh.geometry) } else { Vec::new() }).collect();
+    let built: Vec<Vec<Shape>> = meshes
+        .map(|(mesh, needed)| {
+            if needed {
+                shapes_of(&mesh.geometry)
+            } else {
+                Vec::new()
+            }
+        })
+        .collect();
     let mut shapes = Vec::new();
     let mut ranges = Vec::new();
     for of_mesh in built {
@@ -72,9 +92,17 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
     let node = &level.nodes[instance.node as usize];
     let alpha = level.material_of(instance).alpha;
     let world_from_mesh = instance.world_from_mesh;
-    let placement = Placement { world_from_mesh, spread: world_from_mesh.matrix3.abs(), mirrored: instance.mirrored() };
+    let placement = Placement {
+        world_from_mesh,
+        spread: world_from_mesh.matrix3.abs(),
+        mirrored: instance.mirrored(),
+    };
     Collider {
-        placement: if world_from_mesh == Affine3A::IDENTITY { None } else { Some(placement) },
+        placement: if world_from_mesh == Affine3A::IDENTITY {
+            None
+        } else {
+            Some(placement)
+        },
         shape: shape as u32,
         node: NodeId(instance.node),
         layer: LayerMask::of_index(node.layer.into()),
@@ -87,9 +115,17 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
 
 fn world_box(instance: &Instance, shape: &Shape) -> Aabb {
     let root = shape.tree.root_aabb();
-    let in_mesh = Bounds { min: root.mins, max: root.maxs };
-    let loose = in_mesh.transformed(&instance.world_from_mesh).grown(BOX_MARGIN);
-    Aabb::new(loose.min.max(instance.bounds.min), loose.max.min(instance.bounds.max))
+    let in_mesh = Bounds {
+        min: root.mins,
+        max: root.maxs,
+    };
+    let loose = in_mesh
+        .transformed(&instance.world_from_mesh)
+        .grown(BOX_MARGIN);
+    Aabb::new(
+        loose.min.max(instance.bounds.min),
+        loose.max.min(instance.bounds.max),
+    )
 }
 
 /// The bounds of most of the points, with a margin, so that a few far outliers don't stretch them.
@@ -113,7 +149,10 @@ fn core_of(points: &[Vec3], all: Bounds) -> Bounds {
         core.max[axis] = values[values.len() - 1 - outliers];
     }
     let core = core.grown(MARGIN + MARGIN_SHARE * core.size().max_element());
-    Bounds { min: core.min.max(all.min), max: core.max.min(all.max) }
+    Bounds {
+        min: core.min.max(all.min),
+        max: core.max.min(all.max),
+    }
 }
 
 /// The middles of up to about a thousand of the triangles that are near level.
@@ -122,8 +161,12 @@ fn level_spots(samples: &[[Vec3; 3]]) -> Vec<Vec3> {
     const LEVEL: f32 = 0.7;
     const MOST_SPOTS: usize = 1024;
 
-    let is_level = |[a, b, c]: &&[Vec3; 3]| (b - a).cross(c - a).normalize_or_zero().y.abs() > LEVEL;
-    let chosen = samples.iter().filter(is_level).step_by(1 + samples.len() / MOST_SPOTS);
+    let is_level =
+        |[a, b, c]: &&[Vec3; 3]| (b - a).cross(c - a).normalize_or_zero().y.abs() > LEVEL;
+    let chosen = samples
+        .iter()
+        .filter(is_level)
+        .step_by(1 + samples.len() / MOST_SPOTS);
     chosen.map(|[a, b, c]| (a + b + c) / 3.0).collect()
 }
 

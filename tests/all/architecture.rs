@@ -13,7 +13,10 @@ fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
         } else if !path.ends_with("tests.rs") {
             let text = std::fs::read_to_string(&path).unwrap();
             let is_test = |line: &&str| ["#[test]", "mod tests {"].contains(line);
-            let code = text.lines().take_while(|line| !is_test(line)).filter(|line| !line.trim().starts_with("//"));
+            let code = text
+                .lines()
+                .take_while(|line| !is_test(line))
+                .filter(|line| !line.trim().starts_with("//"));
             found.push((path, Vec::from_iter(code).join("\n")));
         }
     }
@@ -23,7 +26,9 @@ fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
 /// The words that come straight after each `marker`.
 fn words_after<'a>(code: &'a str, marker: &'a str) -> impl Iterator<Item = &'a str> {
     let is_of_word = |c: char| c.is_alphanumeric() || c == '_';
-    code.split(marker).skip(1).filter_map(move |rest| rest.split(|c| !is_of_word(c)).next())
+    code.split(marker)
+        .skip(1)
+        .filter_map(move |rest| rest.split(|c| !is_of_word(c)).next())
 }
 
 /// For each module directly in `folder`, the others there that it imports. `path` is how they are
@@ -52,13 +57,21 @@ fn check_for_circles(folder: &Path, path: &str) {
     for name in imports.keys().filter(|name| folder.join(name).is_dir()) {
         check_for_circles(&folder.join(name), &format!("{path}{name}::"));
     }
-    while let Some(leaf) = imports.iter().find(|(_, used)| used.is_empty()).map(|(name, _)| name.clone()) {
+    while let Some(leaf) = imports
+        .iter()
+        .find(|(_, used)| used.is_empty())
+        .map(|(name, _)| name.clone())
+    {
         imports.remove(&leaf);
         for used in imports.values_mut() {
             used.remove(&leaf);
         }
     }
-    assert!(imports.is_empty(), "a circle in {}: {imports:?}", folder.display());
+    assert!(
+        imports.is_empty(),
+        "a circle in {}: {imports:?}",
+        folder.display()
+    );
 }
 
 #[test]
@@ -72,8 +85,14 @@ fn each_module_imports_what_the_manual_says_and_no_more() {
     let manual = std::fs::read_to_string("docs/architecture.md").unwrap();
     for (name, mut used) in imports_within(Path::new("src"), "crate::") {
         used.retain(|other| !everywhere.contains(&other.as_str()));
-        let row = manual.lines().find(|line| line.starts_with(&format!("| `{name}` |")));
-        let cell = row.unwrap_or_else(|| panic!("no row for {name}")).split('|').nth_back(1).unwrap();
+        let row = manual
+            .lines()
+            .find(|line| line.starts_with(&format!("| `{name}` |")));
+        let cell = row
+            .unwrap_or_else(|| panic!("no row for {name}"))
+            .split('|')
+            .nth_back(1)
+            .unwrap();
         let listed = BTreeSet::from_iter(cell.split('`').skip(1).step_by(2).map(str::to_owned));
         assert_eq!(used, listed, "the imports of {name}");
     }
@@ -87,11 +106,17 @@ fn each_outside_library_stays_in_its_own_modules() {
         ("openxr", &["src/platform/xr"]),
         ("winit::", &["src/platform"]),
     ] {
-        let users = sources(Path::new("src")).into_iter().filter(|(_, code)| code.contains(&format!("use {library}")));
+        let users = sources(Path::new("src"))
+            .into_iter()
+            .filter(|(_, code)| code.contains(&format!("use {library}")));
         let users = Vec::from_iter(users.map(|(file, _)| file));
         assert!(!users.is_empty());
         for file in users {
-            assert!(homes.iter().any(|home| file.starts_with(home)), "{library} in {}", file.display());
+            assert!(
+                homes.iter().any(|home| file.starts_with(home)),
+                "{library} in {}",
+                file.display()
+            );
         }
     }
 }
@@ -108,7 +133,9 @@ fn no_two_types_share_a_name() {
     let mut homes = BTreeMap::new();
     for (file, code) in sources(Path::new("src")) {
         for keyword in ["struct ", "enum ", "trait "] {
-            for name in words_after(&code, keyword).filter(|name| name.starts_with(char::is_uppercase)) {
+            for name in
+                words_after(&code, keyword).filter(|name| name.starts_with(char::is_uppercase))
+            {
                 let home = homes.entry(name.to_owned()).or_insert_with(|| file.clone());
                 assert_eq!(*home, file, "{name}");
             }

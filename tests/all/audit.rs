@@ -12,29 +12,48 @@ fn slab(x: [f32; 2], top: f32) -> Shape {
 }
 
 fn with_spawn(shapes: impl IntoIterator<Item = Shape>) -> Gltf {
-    let mut file = file_of(&Vec::from_iter(shapes.into_iter().map(|shape| ("Part", shape))));
+    let mut file = file_of(&Vec::from_iter(
+        shapes.into_iter().map(|shape| ("Part", shape)),
+    ));
     file.marker("spawn", [0.0; 3], 0.0);
     file
 }
 
 #[track_caller]
 fn audit(file: &Gltf, options: &str, wanted: [f64; 3]) -> Value {
-    let report = Folder::with(file).run(&format!("audit level.glb --json {options}")).json();
-    for (name, wanted) in ["reachable_m2", "trapped_m2", "unreachable_m2"].into_iter().zip(wanted) {
-        assert!((report[name].as_f64().unwrap() - wanted).abs() <= 0.1 * wanted, "{name} should be {wanted}: {report}");
+    let report = Folder::with(file)
+        .run(&format!("audit level.glb --json {options}"))
+        .json();
+    for (name, wanted) in ["reachable_m2", "trapped_m2", "unreachable_m2"]
+        .into_iter()
+        .zip(wanted)
+    {
+        assert!(
+            (report[name].as_f64().unwrap() - wanted).abs() <= 0.1 * wanted,
+            "{name} should be {wanted}: {report}"
+        );
     }
     report
 }
 
 #[test]
 fn islands_count_by_the_real_range() {
-    let mut file = with_spawn([slab([-5.0, 5.0], 0.0), slab([15.6, 18.7], 0.0), slab([-22.0, -17.0], 0.0)]);
+    let mut file = with_spawn([
+        slab([-5.0, 5.0], 0.0),
+        slab([15.6, 18.7], 0.0),
+        slab([-22.0, -17.0], 0.0),
+    ]);
     file.marker("Near-anchor", [17.0, 0.0, 0.0], 0.0);
     file.marker("Far-anchor", [-20.0, 0.0, 0.0], 0.0);
     let report = audit(&file, "", [131.0, 0.0, 50.0]);
-    assert_eq!([0, 1].map(|i| report["anchors"][i]["reachable"].as_bool()), [Some(true), Some(false)]);
+    assert_eq!(
+        [0, 1].map(|i| report["anchors"][i]["reachable"].as_bool()),
+        [Some(true), Some(false)]
+    );
     assert_eq!(report, audit(&file, "", [131.0, 0.0, 50.0]));
-    Folder::with(&file).run("audit level.glb --check").fails(1, &["1 unreachable anchors"]);
+    Folder::with(&file)
+        .run("audit level.glb --check")
+        .fails(1, &["1 unreachable anchors"]);
     audit(&file, "--set arc.speed=12", [181.0, 0.0, 0.0]);
 }
 
@@ -53,7 +72,10 @@ fn a_sealed_room_is_unreachable_and_floor_under_a_solid_is_not_counted() {
     audit(&with_spawn(room), "", [200.0, 0.0, 88.0]);
     for height in [0.2, 3.0] {
         audit(
-            &with_spawn([slab([-8.0, 12.0], 0.0), Shape::block([2.0, 12.0], [0.0, height], [-5.0, 5.0])]),
+            &with_spawn([
+                slab([-8.0, 12.0], 0.0),
+                Shape::block([2.0, 12.0], [0.0, height], [-5.0, 5.0]),
+            ]),
             "",
             [200.0, 0.0, 0.0],
         );
@@ -65,26 +87,49 @@ fn a_deep_pit_is_a_trap_and_the_map_shows_it() {
     let file = with_spawn([slab([-5.0, 5.0], 0.0), slab([5.0, 11.0], -9.0)]);
     for options in ["", "--set teleport.max_drop=1"] {
         let report = audit(&file, options, [160.0, 60.0, 0.0]);
-        assert!(report["traps"].as_array().unwrap().len() == 1 && point(&report["traps"][0]["at"]).y == -9.0);
+        assert!(
+            report["traps"].as_array().unwrap().len() == 1
+                && point(&report["traps"][0]["at"]).y == -9.0
+        );
     }
     let folder = Folder::with(&file);
-    folder.run("audit level.glb --check --map map.png").fails(1, &["1 traps"]);
-    assert_eq!(folder.run("audit level.glb --check --set audit.min_trap_m2=70").status, 0);
+    folder
+        .run("audit level.glb --check --map map.png")
+        .fails(1, &["1 traps"]);
+    assert_eq!(
+        folder
+            .run("audit level.glb --check --set audit.min_trap_m2=70")
+            .status,
+        0
+    );
     let map = image::open(folder.path("map.png")).unwrap().into_rgb8();
     let area = |colour| count(&map, [0.0, 1.0], [0.15, 1.0], |pixel| pixel == colour) as f32;
     assert!((area([205, 40, 30]) / area([64, 190, 150]) - 0.6).abs() < 0.06);
-    audit(&with_spawn([slab([-5.0, 5.0], 0.0), slab([5.0, 11.0], -5.0)]), "", [160.0, 0.0, 0.0]);
+    audit(
+        &with_spawn([slab([-5.0, 5.0], 0.0), slab([5.0, 11.0], -5.0)]),
+        "",
+        [160.0, 0.0, 0.0],
+    );
 }
 
 #[test]
 fn stairs_and_gratings_are_walked_and_the_radius_is_reported() {
-    audit(&with_spawn([slab([-5.0, 2.0], 0.0), stairs()]), "--set arc.speed=0", [140.0, 0.0, 0.0]);
+    audit(
+        &with_spawn([slab([-5.0, 2.0], 0.0), stairs()]),
+        "--set arc.speed=0",
+        [140.0, 0.0, 0.0],
+    );
     audit(
         &with_spawn([slab([-5.0, 2.0], 0.0), grating(0.0), slab([5.02, 9.0], 0.0)]),
         "--set arc.speed=0",
         [140.0, 0.0, 0.0],
     );
     let plain = with_spawn([Shape::block([-2e3, 2e3], [-1.0, 0.0], [-2e3, 2e3])]);
-    assert_eq!(audit(&plain, "--set audit.radius=10", [314.0, 0.0, 0.0])["stopped_at_radius"], true);
-    Folder::with(&plain).run("audit level.glb --set audit.radius=10").fails(0, &["stopped at audit.radius"]);
+    assert_eq!(
+        audit(&plain, "--set audit.radius=10", [314.0, 0.0, 0.0])["stopped_at_radius"],
+        true
+    );
+    Folder::with(&plain)
+        .run("audit level.glb --set audit.radius=10")
+        .fails(0, &["stopped at audit.radius"]);
 }

@@ -21,7 +21,10 @@ fn a_lost_hand_or_focus_is_not_letting_go() {
             input.right.trigger = 0.0;
         },
     ];
-    for (lose, by_stick) in losses.into_iter().flat_map(|lose| [(lose, true), (lose, false)]) {
+    for (lose, by_stick) in losses
+        .into_iter()
+        .flat_map(|lose| [(lose, true), (lose, false)])
+    {
         let mut player = scene.player("arc.show=aiming", Vec3::ZERO);
         let rest = player.input;
         if by_stick {
@@ -43,10 +46,16 @@ fn a_lost_hand_or_focus_is_not_letting_go() {
 
 #[test]
 fn the_marker_is_never_stale() {
-    for scene in Scene::all_of(vec![("Floor", floor()), ("Lava-noteleport", bar([5.0, 9.0], [0.0, 0.01]))]) {
+    for scene in Scene::all_of(vec![
+        ("Floor", floor()),
+        ("Lava-noteleport", bar([5.0, 9.0], [0.0, 0.01])),
+    ]) {
         let mut player = scene.player("", Vec3::ZERO);
         player.point(25.0);
-        assert_eq!(player.hold(0.3).aim.unwrap().verdict.outcome, Err(Refusal::Forbidden));
+        assert_eq!(
+            player.hold(0.3).aim.unwrap().verdict.outcome,
+            Err(Refusal::Forbidden)
+        );
         player.pull();
         assert_eq!(player.story(), "Forbidden");
         assert_near(player.feet(), Vec3::ZERO, 1e-3);
@@ -59,11 +68,16 @@ fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
     let mut random = fastrand::Rng::with_seed(27);
     let mut arrivals = 0;
     for round in 0..1000 {
-        let mut player = scene.player(["teleport.transition=blink", "teleport.transition=dash"][round % 2], Vec3::ZERO);
+        let mut player = scene.player(
+            ["teleport.transition=blink", "teleport.transition=dash"][round % 2],
+            Vec3::ZERO,
+        );
         let yaw = between(&mut random, -1.5, 1.5);
         let pitch = between(&mut random, -0.8, 1.2);
         player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch));
-        let Some(marker) = player.hold(0.05).landing() else { continue };
+        let Some(marker) = player.hold(0.05).landing() else {
+            continue;
+        };
         player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch - 5f32.to_radians()));
         player.input.right.trigger = 1.0;
         for _ in 0..JUMP_FRAMES {
@@ -82,9 +96,14 @@ fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
 fn choosing_a_facing_is_not_a_turn() {
     let scene = Scene::bare();
     let mut player = scene.player("", Vec3::ZERO);
-    for (x, y, seconds) in
-        [(0.0, 1.0, 0.1), (0.7, 0.7, 0.1), (1.0, 0.0, 0.1), (0.0, 0.0, FRAME), (-0.4, 0.0, FRAME), (0.0, 0.0, 0.5)]
-    {
+    for (x, y, seconds) in [
+        (0.0, 1.0, 0.1),
+        (0.7, 0.7, 0.1),
+        (1.0, 0.0, 0.1),
+        (0.0, 0.0, FRAME),
+        (-0.4, 0.0, FRAME),
+        (0.0, 0.0, 0.5),
+    ] {
         player.flick(x, y, seconds);
     }
     assert_eq!(player.story(), "Teleport");
@@ -133,11 +152,19 @@ fn tremor_is_smoothed_without_felt_lag() {
     let mut player = scene.player("", Vec3::ZERO);
     let mut shown = |pitch: f32| {
         player.point(pitch);
-        (player.frame().aim.unwrap().verdict.arc.velocity.y / 8.0).asin().to_degrees()
+        (player.frame().aim.unwrap().verdict.arc.velocity.y / 8.0)
+            .asin()
+            .to_degrees()
     };
     let raw = Vec::from_iter((0..900).map(|_| between(&mut random, 9.7, 10.3)));
     let smooth = Vec::from_iter(raw.iter().map(|&pitch| shown(pitch)));
-    let spread = |values: &[f32]| values[30..].iter().map(|value| (value - 10.0).powi(2)).sum::<f32>().sqrt();
+    let spread = |values: &[f32]| {
+        values[30..]
+            .iter()
+            .map(|value| (value - 10.0).powi(2))
+            .sum::<f32>()
+            .sqrt()
+    };
     assert!(spread(&smooth) < 0.5 * spread(&raw));
     assert!(((0..13).map(|_| shown(30.0)).fold(0.0, |_, last| last) - 30.0).abs() < 0.3);
 }
@@ -147,11 +174,16 @@ fn a_ledge_does_not_flicker() {
     for scene in Scene::all(bar([2.0, 4.0], [0.0, 0.8])) {
         let mut player = scene.player("", Vec3::ZERO);
         let mut random = fastrand::Rng::with_seed(32);
-        let edge = (throw_at((4.0, 0.8, 0.0), false).y / 8.0).asin().to_degrees();
+        let edge = (throw_at((4.0, 0.8, 0.0), false).y / 8.0)
+            .asin()
+            .to_degrees();
         let levels = Vec::from_iter((0..200).map(|_| {
             player.point(edge + between(&mut random, -0.1, 0.1));
             let marker = scene.local(player.frame().landing().unwrap());
-            assert!(marker.y.abs() < 1e-3 || (marker.y - 0.8).abs() < 1e-3 && marker.x < 3.902, "{marker}");
+            assert!(
+                marker.y.abs() < 1e-3 || (marker.y - 0.8).abs() < 1e-3 && marker.x < 3.902,
+                "{marker}"
+            );
             marker.y > 0.4
         }));
         assert!(levels.windows(2).filter(|pair| pair[0] != pair[1]).count() <= 1);
@@ -166,17 +198,28 @@ fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
         player.dt = 1.0 / hz;
         player.input.right.trigger = 1.0;
         assert!((0..JUMP_FRAMES).any(|_| player.frame().stance.feet != Vec3::ZERO));
-        assert!(player.simulation.output().fade == 1.0 && player.simulation.output().haptics[1].is_some());
+        assert!(
+            player.simulation.output().fade == 1.0
+                && player.simulation.output().haptics[1].is_some()
+        );
         assert_eq!(player.hold(0.12).fade, 0.0);
     }
     let mut player = scene.player("", (15.0, 0.0, 0.0));
     let mut tick = |pitch, trigger| {
         player.point(pitch);
         player.input.right.trigger = trigger;
-        player.frame().haptics[1].inspect(|haptic| assert!((0.015..=0.04).contains(&haptic.seconds))).is_some()
+        player.frame().haptics[1]
+            .inspect(|haptic| assert!((0.015..=0.04).contains(&haptic.seconds)))
+            .is_some()
     };
     assert_eq!(
-        [tick(0.0, 0.0), tick(40.0, 0.0), tick(40.0, 1.0), tick(0.0, 0.0), tick(0.0, 0.0)],
+        [
+            tick(0.0, 0.0),
+            tick(40.0, 0.0),
+            tick(40.0, 1.0),
+            tick(0.0, 0.0),
+            tick(0.0, 0.0)
+        ],
         [false, false, true, true, false]
     );
 }

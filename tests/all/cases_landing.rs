@@ -22,7 +22,12 @@ enum Wanted {
 }
 
 #[track_caller]
-fn check_from(scenes: impl Iterator<Item = Scene>, hand: Vec3, head: Vec3, throws: &[(Vec3, Wanted)]) {
+fn check_from(
+    scenes: impl Iterator<Item = Scene>,
+    hand: Vec3,
+    head: Vec3,
+    throws: &[(Vec3, Wanted)],
+) {
     for scene in scenes {
         for (velocity, wanted) in throws {
             let outcome = scene.throw("", hand, head, *velocity);
@@ -30,7 +35,9 @@ fn check_from(scenes: impl Iterator<Item = Scene>, hand: Vec3, head: Vec3, throw
                 (x.start() - 1e-3..=x.end() + 1e-3).contains(&feet.x) && (feet.y - y).abs() < 1e-3
             };
             let holds = match wanted {
-                HitAt(x, y) => outcome.hit.is_some_and(|hit| hit.abs_diff_eq(vec3(*x, *y, 0.0), 1e-3)),
+                HitAt(x, y) => outcome
+                    .hit
+                    .is_some_and(|hit| hit.abs_diff_eq(vec3(*x, *y, 0.0), 1e-3)),
                 OnTheHit => outcome.landing.is_ok_and(|feet| Some(feet) == outcome.hit),
                 Lands(x, y) => outcome.landing.is_ok_and(|feet| within(x, *y, feet)),
                 RefusedOrLands(x, y) => outcome.landing.ok().is_none_or(|feet| within(x, *y, feet)),
@@ -64,37 +71,62 @@ fn a_hand_through_a_wall_gets_nobody_past_it() {
 
 #[test]
 fn the_arc_stops_at_a_thin_wall() {
-    check(sheet((2.0, 0.0), (2.0, 3.0)), &[(LEVEL_SHOT, HitAt(2.0, 0.893)), (LEVEL_SHOT, Lands(1.5..=1.75, 0.0))]);
+    check(
+        sheet((2.0, 0.0), (2.0, 3.0)),
+        &[
+            (LEVEL_SHOT, HitAt(2.0, 0.893)),
+            (LEVEL_SHOT, Lands(1.5..=1.75, 0.0)),
+        ],
+    );
 }
 
 #[test]
 fn aiming_at_a_walls_foot_stays_before_it() {
     check(
         bar([3.0, 3.1], [0.0, 3.0]),
-        &Vec::from_iter((2500..=3200).map(|mm| (at(mm as f32 / 1e3, 0.0), Lands(2.499..=2.75, 0.0)))),
+        &Vec::from_iter(
+            (2500..=3200).map(|mm| (at(mm as f32 / 1e3, 0.0), Lands(2.499..=2.75, 0.0))),
+        ),
     );
 }
 
 #[test]
 fn the_head_stays_before_a_leaning_wall() {
-    check(sheet((3.0, 0.0), (2.0, 3.0)), &[(at(2.6, 0.0), Lands(2.1..=2.22, 0.0))]);
+    check(
+        sheet((3.0, 0.0), (2.0, 3.0)),
+        &[(at(2.6, 0.0), Lands(2.1..=2.22, 0.0))],
+    );
 }
 
 #[test]
 fn a_wall_without_a_foot_offers_none() {
-    let parts = vec![("Floor", bar([-5.0, 2.0], [-1.0, 0.0])), ("Wall", bar([3.0, 3.1], [0.0, 3.0]))];
-    check_from(Scene::all_of(parts), HAND, HAND, &[(LEVEL_SHOT, Refused(Refusal::TooSteep))]);
+    let parts = vec![
+        ("Floor", bar([-5.0, 2.0], [-1.0, 0.0])),
+        ("Wall", bar([3.0, 3.1], [0.0, 3.0])),
+    ];
+    check_from(
+        Scene::all_of(parts),
+        HAND,
+        HAND,
+        &[(LEVEL_SHOT, Refused(Refusal::TooSteep))],
+    );
 }
 
 #[test]
 fn a_ceiling_is_no_floor() {
     let up = Quat::from_rotation_z(60f32.to_radians()) * LEVEL_SHOT;
-    check(sheet((-5.0, 2.5), (5.0, 2.5)), &[(up, HitAt(0.891, 2.5)), (up, Refused(Refusal::TooSteep))]);
+    check(
+        sheet((-5.0, 2.5), (5.0, 2.5)),
+        &[(up, HitAt(0.891, 2.5)), (up, Refused(Refusal::TooSteep))],
+    );
 }
 
 #[test]
 fn nobody_lands_under_furniture() {
-    check(Shape::block([3.0, 5.0], [0.7, 0.75], [-1.0, 1.0]), &[(LEVEL_SHOT, Refused(Refusal::NoRoom))]);
+    check(
+        Shape::block([3.0, 5.0], [0.7, 0.75], [-1.0, 1.0]),
+        &[(LEVEL_SHOT, Refused(Refusal::NoRoom))],
+    );
 }
 
 #[test]
@@ -113,11 +145,29 @@ fn slopes_are_ground_up_to_the_limit() {
 
 #[test]
 fn stairs_are_ground() {
-    let tread = |i: u8, along: f32| throw_at((2.0 + along + 0.28 * f32::from(i), 0.18 * f32::from(i + 1), 0.0), true);
-    let nose = |i: u8| {
-        (tread(i, 0.02), Lands(2.099 + 0.28 * f32::from(i)..=2.11 + 0.28 * f32::from(i), 0.18 * f32::from(i + 1)))
+    let tread = |i: u8, along: f32| {
+        throw_at(
+            (
+                2.0 + along + 0.28 * f32::from(i),
+                0.18 * f32::from(i + 1),
+                0.0,
+            ),
+            true,
+        )
     };
-    check(stairs(), &Vec::from_iter((0..9).flat_map(|i| [(tread(i, 0.14), OnTheHit), nose(i)])));
+    let nose = |i: u8| {
+        (
+            tread(i, 0.02),
+            Lands(
+                2.099 + 0.28 * f32::from(i)..=2.11 + 0.28 * f32::from(i),
+                0.18 * f32::from(i + 1),
+            ),
+        )
+    };
+    check(
+        stairs(),
+        &Vec::from_iter((0..9).flat_map(|i| [(tread(i, 0.14), OnTheHit), nose(i)])),
+    );
 }
 
 #[test]
@@ -126,7 +176,12 @@ fn the_arc_does_not_slip_through_a_grating() {
         let aims = (0..=290).map(|i| 2.5 + 0.0069 * i as f32);
         check(
             grating(top),
-            &Vec::from_iter(aims.map(|x| (throw_at((x, top, 0.0), high), Lands(x - 0.002..=x + 0.002, top)))),
+            &Vec::from_iter(aims.map(|x| {
+                (
+                    throw_at((x, top, 0.0), high),
+                    Lands(x - 0.002..=x + 0.002, top),
+                )
+            })),
         );
     }
 }
@@ -137,7 +192,10 @@ fn nobody_balances_on_a_rail() {
         bar([3.0, 3.05], [0.0, 1.0]),
         &[
             (at(3.025, 1.0), Refused(Refusal::NoFooting)),
-            (throw_at((3.025, 1.0, 0.0), true), Refused(Refusal::NoFooting)),
+            (
+                throw_at((3.025, 1.0, 0.0), true),
+                Refused(Refusal::NoFooting),
+            ),
         ],
     );
 }
@@ -146,27 +204,39 @@ fn nobody_balances_on_a_rail() {
 fn a_high_platform_is_easy_to_get_onto() {
     check(
         Shape::block([3.0, 6.0], [0.0, 2.0], [-2.0, 2.0]),
-        &[(at(3.0, 1.85), Lands(3.099..=3.11, 2.0)), (at(3.0, 1.0), Lands(2.74..=2.75, 0.0))],
+        &[
+            (at(3.0, 1.85), Lands(3.099..=3.11, 2.0)),
+            (at(3.0, 1.0), Lands(2.74..=2.75, 0.0)),
+        ],
     );
 }
 
 #[test]
 fn slope_is_judged_in_the_world_not_in_the_node() {
-    for (scale, copies) in
-        [[1.0, 1.0, 1.0], [-1.0, 1.0, 1.0], [2.0, 1.0, 0.5]].into_iter().flat_map(|scale| [(scale, 1), (scale, 2)])
+    for (scale, copies) in [[1.0, 1.0, 1.0], [-1.0, 1.0, 1.0], [2.0, 1.0, 0.5]]
+        .into_iter()
+        .flat_map(|scale| [(scale, 1), (scale, 2)])
     {
         let mut file = Gltf::default();
         let mesh = file.mesh(
             &Shape::polygon(
-                &[(-10.0, -10.0), (10.0, -10.0), (10.0, 10.0), (-10.0, 10.0)].map(|(x, y)| vec3(x, y, 0.0)),
+                &[(-10.0, -10.0), (10.0, -10.0), (10.0, 10.0), (-10.0, 10.0)]
+                    .map(|(x, y)| vec3(x, y, 0.0)),
             ),
             None,
         );
         for copy in 0..copies {
-            let quad = file.add("nodes", json!({"mesh": mesh, "rotation": Quat::from_rotation_x(-90f32.to_radians())}));
-            file.root(json!({"children": [quad], "translation": [0, -1 - 9 * copy, 0], "scale": scale}));
+            let quad = file.add(
+                "nodes",
+                json!({"mesh": mesh, "rotation": Quat::from_rotation_x(-90f32.to_radians())}),
+            );
+            file.root(
+                json!({"children": [quad], "translation": [0, -1 - 9 * copy, 0], "scale": scale}),
+            );
         }
-        let verdict = Judge::new(world_of(&file), settings("")).unwrap().throw(HAND, LEVEL_SHOT, HAND);
+        let verdict = Judge::new(world_of(&file), settings(""))
+            .unwrap()
+            .throw(HAND, LEVEL_SHOT, HAND);
         assert_near(verdict.outcome.unwrap().feet, (5.358, -1.0, 0.0), 1e-3);
     }
 }
@@ -175,14 +245,23 @@ fn slope_is_judged_in_the_world_not_in_the_node() {
 fn seams_do_not_flicker() {
     let cells = || (4..20).flat_map(|x| (-4..4).map(move |z| (x as f32 * 0.25, z as f32 * 0.25)));
     let quads = cells().map(|(x, z)| {
-        Shape::polygon(&[(x, z), (x, z + 0.25), (x + 0.25, z + 0.25), (x + 0.25, z)].map(|(x, z)| vec3(x, 0.0, z)))
+        Shape::polygon(
+            &[(x, z), (x, z + 0.25), (x + 0.25, z + 0.25), (x + 0.25, z)]
+                .map(|(x, z)| vec3(x, 0.0, z)),
+        )
     });
     let tiles = cells().map(|(x, z)| Shape::block([x, x + 0.25], [-0.2, 0.0], [z, z + 0.25]));
-    for scene in Scene::all_of(vec![("Quads", quads.collect())]).chain(Scene::all_of(vec![("Tiles", tiles.collect())]))
+    for scene in Scene::all_of(vec![("Quads", quads.collect())])
+        .chain(Scene::all_of(vec![("Tiles", tiles.collect())]))
     {
-        for (x, z) in (10..38).flat_map(|x| (-6..=6).map(move |z| (x as f32 * 0.125, z as f32 * 0.125))) {
+        for (x, z) in
+            (10..38).flat_map(|x| (-6..=6).map(move |z| (x as f32 * 0.125, z as f32 * 0.125)))
+        {
             let outcome = scene.throw("", HAND, HAND, throw_at((x, 0.0, z), false));
-            assert!(outcome.normal.distance(Vec3::Y) < 0.1f32.to_radians(), "{x} {z} {outcome:?}");
+            assert!(
+                outcome.normal.distance(Vec3::Y) < 0.1f32.to_radians(),
+                "{x} {z} {outcome:?}"
+            );
             assert_near(outcome.landing.unwrap(), (x, 0.0, z), 1e-3);
         }
     }
@@ -199,7 +278,10 @@ fn helper_volumes_and_glass_let_the_arc_pass() {
     );
     for (material, setting) in [
         (json!({"alphaMode": "BLEND"}), "level.glass=pass"),
-        (json!({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}), "level.glass=pass"),
+        (
+            json!({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}),
+            "level.glass=pass",
+        ),
         (json!({"alphaMode": "MASK"}), "level.cutout=pass"),
     ] {
         let mut file = file_of(&[("Floor", floor())]);
@@ -214,7 +296,10 @@ fn helper_volumes_and_glass_let_the_arc_pass() {
                 .feet
                 .x
         };
-        assert!(x("") <= 1.75 && (x(setting) - 3.957).abs() < 1e-3, "{setting}");
+        assert!(
+            x("") <= 1.75 && (x(setting) - 3.957).abs() < 1e-3,
+            "{setting}"
+        );
     }
 }
 
@@ -226,25 +311,52 @@ fn distance_is_measured_from_above() {
         (Vec3::Y * 8.0, Lands(0.0..=0.0, 0.0)),
         (Vec3::Y * -8.0, Lands(0.0..=0.0, 0.0)),
     ];
-    check_from(Scene::all_of(vec![("Floor", floor())]), HAND.with_y(21.2), HAND.with_y(21.7), &throws);
+    check_from(
+        Scene::all_of(vec![("Floor", floor())]),
+        HAND.with_y(21.2),
+        HAND.with_y(21.7),
+        &throws,
+    );
 }
 
 #[test]
 fn assist_brings_a_throw_back_into_range_and_can_be_switched_off() {
     let scene = Scene::bare();
     assert_near(
-        scene.throw("teleport.max_distance=3.7", HAND, HAND, LEVEL_SHOT).landing.unwrap(),
+        scene
+            .throw("teleport.max_distance=3.7", HAND, HAND, LEVEL_SHOT)
+            .landing
+            .unwrap(),
         (3.7, 0.0, 0.0),
         3e-3,
     );
     assert_eq!(
-        scene.throw("teleport.max_distance=3.7 teleport.assist=false", HAND, HAND, LEVEL_SHOT).landing,
+        scene
+            .throw(
+                "teleport.max_distance=3.7 teleport.assist=false",
+                HAND,
+                HAND,
+                LEVEL_SHOT
+            )
+            .landing,
         Err(Refusal::TooFar)
     );
     let scene = Scene::all(bar([3.0, 6.0], [0.0, 1.0])).next().unwrap();
-    assert_eq!(scene.throw("teleport.max_rise=0.9", HAND, HAND, at(4.5, 1.0)).landing, Err(Refusal::TooFar));
     assert_eq!(
-        scene.throw("teleport.max_drop=0.9", vec3(5.0, 2.2, 0.0), vec3(5.0, 2.7, 0.0), LEVEL_SHOT).landing,
+        scene
+            .throw("teleport.max_rise=0.9", HAND, HAND, at(4.5, 1.0))
+            .landing,
+        Err(Refusal::TooFar)
+    );
+    assert_eq!(
+        scene
+            .throw(
+                "teleport.max_drop=0.9",
+                vec3(5.0, 2.2, 0.0),
+                vec3(5.0, 2.7, 0.0),
+                LEVEL_SHOT
+            )
+            .landing,
         Err(Refusal::TooFar)
     );
 }

@@ -11,7 +11,10 @@ use crate::support::{assert_near, between};
 
 #[track_caller]
 fn assert_angle(found: f32, wanted: f32) {
-    assert!(((found - wanted + PI).rem_euclid(TAU) - PI).abs() < 1e-3, "found {found}, wanted {wanted}");
+    assert!(
+        ((found - wanted + PI).rem_euclid(TAU) - PI).abs() < 1e-3,
+        "found {found}, wanted {wanted}"
+    );
 }
 
 #[test]
@@ -28,9 +31,15 @@ fn the_feet_go_to_the_marker_not_the_rooms_centre() {
         } else {
             player.pull()
         }
-        assert_eq!((player.story().as_str(), player.stance().feet), ("Teleport", marker));
+        assert_eq!(
+            (player.story().as_str(), player.stance().feet),
+            ("Teleport", marker)
+        );
         assert_near(player.stance().head, marker + Vec3::Y * 1.7, 1e-3);
-        assert_angle(player.stance().yaw, if by_stick { yaw - FRAC_PI_2 } else { yaw });
+        assert_angle(
+            player.stance().yaw,
+            if by_stick { yaw - FRAC_PI_2 } else { yaw },
+        );
         assert!(player.feet().y > 0.3);
     }
 }
@@ -50,7 +59,11 @@ fn turning_is_about_the_head() {
             assert_near(player.stance().head, before.head, 1e-4);
             assert_angle(player.stance().yaw, before.yaw - turn as f32 * PI / 4.0);
         }
-        assert_near(player.frame().world_from_stage.position, room.position, 1e-3);
+        assert_near(
+            player.frame().world_from_stage.position,
+            room.position,
+            1e-3,
+        );
     }
 }
 
@@ -59,7 +72,11 @@ fn the_arc_and_the_arrow_are_right_once_turned() {
     let scene = Scene::bare();
     let mut player = scene.player("turn.angle=90", Vec3::ZERO);
     player.flick(-1.0, 0.0, FRAME);
-    assert_near(player.simulation.output().landing().unwrap(), (0.0, 0.0, -3.957), 1e-3);
+    assert_near(
+        player.simulation.output().landing().unwrap(),
+        (0.0, 0.0, -3.957),
+        1e-3,
+    );
     for (x, y) in [(0.0, 0.0), (0.0, 1.0), (-0.7, -0.7)] {
         player.flick(x, y, 0.1);
     }
@@ -71,8 +88,13 @@ fn the_arc_and_the_arrow_are_right_once_turned() {
 
 #[test]
 fn height_does_not_drift() {
-    let scene = Scene::all(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0])).next().unwrap();
-    let mut player = scene.player("teleport.transition=instant arc.smoothing=false", Vec3::ZERO);
+    let scene = Scene::all(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0]))
+        .next()
+        .unwrap();
+    let mut player = scene.player(
+        "teleport.transition=instant arc.smoothing=false",
+        Vec3::ZERO,
+    );
     let mut random = fastrand::Rng::with_seed(20);
     for trip in 0..2000 {
         let up = trip % 2 == 0;
@@ -80,13 +102,18 @@ fn height_does_not_drift() {
         let target = if up { vec3(2.5, 0.5, 0.0) } else { Vec3::ZERO };
         let direction = throw_at(target - player.feet(), false) / 8.0;
         player.input.head = Some(Pose::looking(Vec3::Y * height, 0.0, 0.0));
-        player.input.right.aim = Some(Pose::looking(HAND, if up { 0.0 } else { PI }, direction.y.asin()));
+        player.input.right.aim = Some(Pose::looking(
+            HAND,
+            if up { 0.0 } else { PI },
+            direction.y.asin(),
+        ));
         for trigger in [0.0, 1.0] {
             player.input.right.trigger = trigger;
             player.frame();
         }
         assert!(
-            (player.feet().y - target.y).abs() < 1e-6 && (player.stance().head.y - target.y - height).abs() < 1e-5,
+            (player.feet().y - target.y).abs() < 1e-6
+                && (player.stance().head.y - target.y - height).abs() < 1e-5,
             "trip {trip}"
         );
     }
@@ -99,7 +126,11 @@ fn leaning_neither_drops_nor_lifts() {
         for place in [(0.0, 1.7, -0.6), (2.0, 1.7, -0.65), (-1.0, 1.7, -0.6)] {
             player.step_to(place);
             player.hold(0.5);
-            assert!((player.feet().y - 3.0).abs() < 1e-3 && (player.feet().x - 0.2).abs() < 0.01, "{}", player.feet());
+            assert!(
+                (player.feet().y - 3.0).abs() < 1e-3 && (player.feet().x - 0.2).abs() < 0.01,
+                "{}",
+                player.feet()
+            );
         }
         player.step_to((-1.0, 1.7, -0.75));
         player.hold(1.5);
@@ -108,22 +139,37 @@ fn leaning_neither_drops_nor_lifts() {
     for scene in Scene::all(bar([0.3, 2.0], [0.0, 1.0])) {
         let mut player = scene.player("", Vec3::ZERO);
         player.step_to((0.0, 1.5, -0.7));
-        assert!(player.hold(0.5).fade == 0.0 && player.feet().y.abs() < 1e-3 && player.feet().x < 0.051);
+        assert!(
+            player.hold(0.5).fade == 0.0 && player.feet().y.abs() < 1e-3 && player.feet().x < 0.051
+        );
     }
 }
 
 #[test]
 fn eyes_are_at_standing_height_in_local_space_and_when_seated() {
-    for (space, changes, height) in [(Space::Local, "", 0.0), (Space::Floor, "comfort.seated=true", 1.1)] {
-        let mut simulation =
-            Simulation::starting_at(Judge::new(Scene::bare().world, settings(changes)).unwrap(), Place::default());
+    for (space, changes, height) in [
+        (Space::Local, "", 0.0),
+        (Space::Floor, "comfort.seated=true", 1.1),
+    ] {
+        let mut simulation = Simulation::starting_at(
+            Judge::new(Scene::bare().world, settings(changes)).unwrap(),
+            Place::default(),
+        );
         let mut input = Input::default();
         input.space = space;
         input.head = Some(Pose::looking(Vec3::Y * height, 0.0, 0.0));
         input.right.aim = Some(Pose::looking(Vec3::Y * (height - 0.5), 0.0, 0.0));
-        assert_near(simulation.step(&input, FRAME).stance.head, (0.0, 1.7, 0.0), 1e-5);
+        assert_near(
+            simulation.step(&input, FRAME).stance.head,
+            (0.0, 1.7, 0.0),
+            1e-5,
+        );
         input.right.trigger = 1.0;
-        assert_near(simulation.step(&input, 0.2).stance.head, (0.0, 1.7, -3.957), 1e-3);
+        assert_near(
+            simulation.step(&input, 0.2).stance.head,
+            (0.0, 1.7, -3.957),
+            1e-3,
+        );
         input.head = Some(Pose::looking(Vec3::Y * (height - 0.2), 0.0, 0.0));
         assert!((simulation.step(&input, FRAME).stance.head.y - 1.5).abs() < 1e-5);
         input.recentre = true;
@@ -158,7 +204,10 @@ fn a_head_in_a_wall_fades_and_is_not_trapped() {
         assert!(player.frame().fade == 0.0 && player.frame().landing().is_some());
         player.step_to((0.0, 1.7, -2.2));
         player.pull();
-        assert_eq!((player.story().as_str(), player.frame().fade), ("HandBlocked", 1.0));
+        assert_eq!(
+            (player.story().as_str(), player.frame().fade),
+            ("HandBlocked", 1.0)
+        );
         player.undo();
         assert!(player.story() == "Undo" && player.frame().fade == 0.0 && player.feet().x < 1.0);
     }
@@ -175,7 +224,11 @@ fn the_stick_does_not_carry_a_head_through_the_level_and_backs_it_out_of_a_wall(
             assert_eq!(player.hold(2.0).fade, fade);
             assert!(scene.local(player.stance().head).x < 1.41);
         }
-        assert_near(player.stance().head - player.stance().feet, Vec3::Y * 1.7, 1e-3);
+        assert_near(
+            player.stance().head - player.stance().feet,
+            Vec3::Y * 1.7,
+            1e-3,
+        );
     }
 }
 
@@ -202,10 +255,24 @@ fn no_input_leaves_a_nan_in_the_rig() {
     let scene = Scene::all(stairs()).next().unwrap();
     let mut player = scene.player("turn.mode=smooth teleport.transition=dash", Vec3::ZERO);
     let mut random = fastrand::Rng::with_seed(3);
-    let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, -1e20, 9e3, 1e-40, 0.0];
+    let odd = [
+        f32::NAN,
+        f32::INFINITY,
+        f32::NEG_INFINITY,
+        f32::MAX,
+        -1e20,
+        9e3,
+        1e-40,
+        0.0,
+    ];
     for _ in 0..4000 {
-        let mut number =
-            || if random.u8(..14) == 0 { odd[random.usize(..odd.len())] } else { between(&mut random, -1.0, 1.0) };
+        let mut number = || {
+            if random.u8(..14) == 0 {
+                odd[random.usize(..odd.len())]
+            } else {
+                between(&mut random, -1.0, 1.0)
+            }
+        };
         let mut pose = || {
             Some(Pose::new(
                 vec3(number(), 1.0 + number(), number()),
@@ -230,6 +297,9 @@ fn no_input_leaves_a_nan_in_the_rig() {
             + output.stance.yaw
             + output.fade
             + output.vignette;
-        assert!(all.is_finite() && output.world_from_stage.rotation.is_normalized(), "{output:?}");
+        assert!(
+            all.is_finite() && output.world_from_stage.rotation.is_normalized(),
+            "{output:?}"
+        );
     }
 }

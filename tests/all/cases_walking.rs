@@ -23,7 +23,10 @@ fn speed_follows_the_stick_and_coasts() {
         assert!((0..40).all(|_| walk(&mut player, Vec2::Y, 4.0 * FRAME).x * 22.5 < 2.505));
         assert!(player.simulation.output().vignette > 0.9);
         assert!((walk(&mut player, Vec2::ZERO, 2.0).x - 0.25).abs() < 0.003);
-        assert!((walk(&mut player, Vec2::ONE, 2.0).length() - 4.75).abs() < 0.01, "diagonals are no faster");
+        assert!(
+            (walk(&mut player, Vec2::ONE, 2.0).length() - 4.75).abs() < 0.01,
+            "diagonals are no faster"
+        );
     }
 }
 
@@ -41,14 +44,32 @@ fn the_stick_is_relative_to_the_head_the_hand_or_the_world() {
 fn slopes_keep_speed_and_heading() {
     for degrees in [10.0f32, 30.0, 44.0] {
         for scene in Scene::all(ramp(degrees, 16.0)) {
-            for stick in [Vec2::Y, Vec2::NEG_Y, Vec2::ONE.normalize(), Vec2::new(0.8, -0.6)] {
-                let mut player =
-                    scene.player("", (2.0 + 8.0 * degrees.to_radians().cos(), 8.0 * degrees.to_radians().sin(), 0.0));
+            for stick in [
+                Vec2::Y,
+                Vec2::NEG_Y,
+                Vec2::ONE.normalize(),
+                Vec2::new(0.8, -0.6),
+            ] {
+                let mut player = scene.player(
+                    "",
+                    (
+                        2.0 + 8.0 * degrees.to_radians().cos(),
+                        8.0 * degrees.to_radians().sin(),
+                        0.0,
+                    ),
+                );
                 assert_eq!(walk(&mut player, Vec2::ZERO, 1.0), Vec3::ZERO);
                 walk(&mut player, stick, 0.6);
                 let way = walk(&mut player, stick, 1.0);
-                assert!((way.length() / 2.5 - 1.0).abs() < 0.01, "{degrees} {stick} {way}");
-                assert_near(way.with_y(0.0).abs().normalize(), vec3(stick.y, 0.0, stick.x).abs(), 3e-3);
+                assert!(
+                    (way.length() / 2.5 - 1.0).abs() < 0.01,
+                    "{degrees} {stick} {way}"
+                );
+                assert_near(
+                    way.with_y(0.0).abs().normalize(),
+                    vec3(stick.y, 0.0, stick.x).abs(),
+                    3e-3,
+                );
                 assert_eq!(player.story(), "");
             }
         }
@@ -57,16 +78,34 @@ fn slopes_keep_speed_and_heading() {
 
 #[test]
 fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
-    let cliff = || [sheet((-9.0, 0.0), (2.0, 0.0)), ramp(50.0, 9.0)].into_iter().collect();
+    let cliff = || {
+        [sheet((-9.0, 0.0), (2.0, 0.0)), ramp(50.0, 9.0)]
+            .into_iter()
+            .collect()
+    };
     let cases = [
         (ramp(60.0, 6.0), 0.0, 1.7..2.1),
         (bar([2.0, 9.0], [0.0, 0.3]), 0.3, 7.0..7.3),
         (bar([2.0, 9.0], [0.0, 0.5]), 0.0, 1.7..1.8),
         (stairs(), 1.8, 7.0..7.3),
-        ([grating(0.2), bar([5.03, 9.0], [0.0, 0.2])].into_iter().collect(), 0.2, 7.0..7.3),
-        ([ramp(30.0, 2.0), sheet((3.732, 1.0), (9.0, 1.0))].into_iter().collect(), 1.0, 6.8..7.1),
+        (
+            [grating(0.2), bar([5.03, 9.0], [0.0, 0.2])]
+                .into_iter()
+                .collect(),
+            0.2,
+            7.0..7.3,
+        ),
+        (
+            [ramp(30.0, 2.0), sheet((3.732, 1.0), (9.0, 1.0))]
+                .into_iter()
+                .collect(),
+            1.0,
+            6.8..7.1,
+        ),
     ];
-    let scenes = cases.into_iter().flat_map(|(thing, y, x)| Scene::all(thing).map(move |scene| (scene, y, x.clone())));
+    let scenes = cases
+        .into_iter()
+        .flat_map(|(thing, y, x)| Scene::all(thing).map(move |scene| (scene, y, x.clone())));
     for (scene, height, reach) in
         scenes.chain(Scene::all_of(vec![("Cliff", cliff())]).map(|scene| (scene, 0.0, 1.7..2.2)))
     {
@@ -74,7 +113,10 @@ fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
         for _ in 0..270 {
             let eyes = player.stance().head.y;
             walk(&mut player, Vec2::Y, FRAME);
-            assert!((player.stance().head.y - eyes).abs() < 0.04, "steps reach the eyes smoothed");
+            assert!(
+                (player.stance().head.y - eyes).abs() < 0.04,
+                "steps reach the eyes smoothed"
+            );
         }
         assert!(
             (player.feet().y - height).abs() < 1e-3 && reach.contains(&player.feet().x),
@@ -82,7 +124,14 @@ fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
             player.feet()
         );
         walk(&mut player, Vec2::NEG_Y, 3.0);
-        assert_eq!((player.feet().y.abs() < 1e-3, player.feet().x < 1.0, player.story().as_str()), (true, true, ""));
+        assert_eq!(
+            (
+                player.feet().y.abs() < 1e-3,
+                player.feet().x < 1.0,
+                player.story().as_str()
+            ),
+            (true, true, "")
+        );
     }
 }
 
@@ -91,14 +140,24 @@ fn walls_slide_corners_rest_and_nothing_is_passed_through() {
     for scene in Scene::all(sheet((2.0, 0.0), (2.0, 3.0))) {
         let mut player = scene.player("", (1.0, 0.0, 0.0));
         walk(&mut player, Vec2::ONE, 1.0);
-        assert_near(walk(&mut player, Vec2::ONE, 1.0).abs(), (0.0, 0.0, 1.768), 0.02);
+        assert_near(
+            walk(&mut player, Vec2::ONE, 1.0).abs(),
+            (0.0, 0.0, 1.768),
+            0.02,
+        );
         player.dt = 1.0;
         walk(&mut player, Vec2::Y, 3.0);
         assert!((1.74..=1.751).contains(&player.feet().x));
     }
     for spread in [2.0, 0.6] {
-        let wall =
-            |z: f32| Shape::polygon(&[vec3(4.0, 0.0, 0.0), vec3(4.0, 3.0, 0.0), vec3(2.0, 3.0, z), vec3(2.0, 0.0, z)]);
+        let wall = |z: f32| {
+            Shape::polygon(&[
+                vec3(4.0, 0.0, 0.0),
+                vec3(4.0, 3.0, 0.0),
+                vec3(2.0, 3.0, z),
+                vec3(2.0, 0.0, z),
+            ])
+        };
         for scene in Scene::all([wall(spread), wall(-spread)].into_iter().collect()) {
             let mut player = scene.player("", (0.0, 0.0, 0.2));
             walk(&mut player, Vec2::Y, 3.0);
@@ -115,7 +174,9 @@ fn walls_slide_corners_rest_and_nothing_is_passed_through() {
 #[test]
 fn contact_is_steady_through_dropouts() {
     let touch = Contact::new(Vec3::ZERO, Vec3::Y, NodeId::default(), LayerMask::ALL);
-    let runs = (1..=4).flat_map(|gap| [vec![true; 10], vec![false; gap]]).chain([vec![true; 40], vec![false; 20]]);
+    let runs = (1..=4)
+        .flat_map(|gap| [vec![true; 10], vec![false; gap]])
+        .chain([vec![true; 40], vec![false; 20]]);
     let mut detector = ContactDetector::new(5.0, 0.6, 0.1).unwrap();
     let phases = (1..)
         .zip(runs.flatten())
@@ -132,7 +193,10 @@ fn a_fall_ends_on_the_ground_or_back_on_the_last_good_ground() {
         for push in [1.0, 0.25] {
             let mut player = scene.player("", (0.0, 2.0, 0.0));
             walk(&mut player, Vec2::Y * push, 3.5);
-            assert_eq!((player.story().as_str(), player.feet().y.abs() < 1e-3), ("Exit Enter", true));
+            assert_eq!(
+                (player.story().as_str(), player.feet().y.abs() < 1e-3),
+                ("Exit Enter", true)
+            );
         }
         let mut player = scene.player("", (18.0, 0.0, 0.0));
         walk(&mut player, Vec2::Y, 1.2);
@@ -148,11 +212,19 @@ fn the_frame_rate_does_not_change_the_walk() {
         let ends = [45.0, 72.0, 90.0, 144.0].map(|hz| {
             let mut player = scene.player("", (-2.0, 0.0, 0.0));
             player.dt = 1.0 / hz;
-            for (stick, seconds) in [((0.0, 1.0), 2.0), ((0.7, 0.7), 1.0), ((-0.6, 0.8), 1.0), ((0.0, 0.0), 1.0)] {
+            for (stick, seconds) in [
+                ((0.0, 1.0), 2.0),
+                ((0.7, 0.7), 1.0),
+                ((-0.6, 0.8), 1.0),
+                ((0.0, 0.0), 1.0),
+            ] {
                 walk(&mut player, stick, seconds);
             }
             player.feet()
         });
-        assert!(ends[0].x > 6.0 && ends.iter().all(|end| end.distance(ends[0]) < 0.02), "{ends:?}");
+        assert!(
+            ends[0].x > 6.0 && ends.iter().all(|end| end.distance(ends[0]) < 0.02),
+            "{ends:?}"
+        );
     }
 }

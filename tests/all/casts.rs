@@ -9,7 +9,11 @@ use crate::support::writer::{Gltf, Shape};
 use crate::support::{any_direction, between, brute, corpus, rounds};
 
 fn cast(world: &World, from: impl Into<Vec3>, velocity: impl Into<Vec3>) -> Option<arcstep::Hit> {
-    world.cast_parabola(&Parabola::new(from.into(), velocity.into(), 9.81), 5.0, LayerMask::ALL)
+    world.cast_parabola(
+        &Parabola::new(from.into(), velocity.into(), 9.81),
+        5.0,
+        LayerMask::ALL,
+    )
 }
 
 #[test]
@@ -20,16 +24,28 @@ fn masks_choose_layers_for_every_kind_of_cast() {
     let arc = Parabola::new(HAND, LEVEL_SHOT, 9.81);
     let net = world.layer("NET").unwrap();
     let points = Vec::from_iter(arc.points(100, 0.05));
-    for (mask, name) in [(LayerMask::ALL, Some("Net")), (!net, Some("Floor")), (LayerMask::NONE, None)] {
+    for (mask, name) in [
+        (LayerMask::ALL, Some("Net")),
+        (!net, Some("Floor")),
+        (LayerMask::NONE, None),
+    ] {
         let hits = [
             world.cast_parabola(&arc, 5.0, mask),
             world.cast_polyline(&points, mask),
             world.cast_spline(&Spline::catmull_rom(&points), 1e-3, mask),
         ];
-        assert_eq!(hits.map(|hit| hit.map(|hit| world.node_name(hit.node))), [name; 3]);
+        assert_eq!(
+            hits.map(|hit| hit.map(|hit| world.node_name(hit.node))),
+            [name; 3]
+        );
     }
     assert_eq!(world.cast_polyline(&points, !net).unwrap().segment, 9);
-    assert!(world.cast_polyline(&[], LayerMask::ALL).or(world.cast_polyline(&[Vec3::ZERO], LayerMask::ALL)).is_none());
+    assert!(
+        world
+            .cast_polyline(&[], LayerMask::ALL)
+            .or(world.cast_polyline(&[Vec3::ZERO], LayerMask::ALL))
+            .is_none()
+    );
     assert!(
         Judge::new(world, settings("arc.ignore_layers=[net]"))
             .unwrap()
@@ -53,11 +69,19 @@ fn agrees_with_brute_force(
     for _ in 0..throws {
         let from = around + any_direction(random) * 2.0;
         let velocity = any_direction(random) * between(random, 0.0, 12.0);
-        let wanted = brute::first_hit(triangles, from.as_dvec3(), velocity.as_dvec3(), 9.81f32.into(), 5.0)
-            .map(|hit| hit.0.as_vec3());
+        let wanted = brute::first_hit(
+            triangles,
+            from.as_dvec3(),
+            velocity.as_dvec3(),
+            9.81f32.into(),
+            5.0,
+        )
+        .map(|hit| hit.0.as_vec3());
         let found = cast(world, from, velocity).map(|hit| hit.point);
         assert!(
-            found.zip(wanted).map_or(found == wanted, |(a, b)| a.distance(b) < 1e-3),
+            found
+                .zip(wanted)
+                .map_or(found == wanted, |(a, b)| a.distance(b) < 1e-3),
             "{from} {velocity}: {found:?}, not {wanted:?}"
         );
         hits += usize::from(found.is_some());
@@ -71,17 +95,20 @@ fn the_exact_cast_agrees_with_brute_force_on_random_instances() {
     for _ in 0..20 {
         let mut file = Gltf::default();
         let mut triangles = Vec::new();
-        let shape: Shape =
-            (0..12).map(|_| Shape::polygon(&[(); 3].map(|()| any_direction(&mut random) * 2.0))).collect();
+        let shape: Shape = (0..12)
+            .map(|_| Shape::polygon(&[(); 3].map(|()| any_direction(&mut random) * 2.0)))
+            .collect();
         let mesh = file.mesh(&shape, None);
         for _ in 0..30 {
             let scale = any_direction(&mut random) * 3.0;
             let at = any_direction(&mut random) * 7.0;
             let rotation = Quat::from_scaled_axis(any_direction(&mut random) * 2.0);
-            file.root(json!({"mesh": mesh, "scale": scale, "rotation": rotation, "translation": at}));
-            triangles.extend(brute::of_shape(
-                &shape.clone().transformed(Affine3A::from_scale_rotation_translation(scale, rotation, at)),
-            ));
+            file.root(
+                json!({"mesh": mesh, "scale": scale, "rotation": rotation, "translation": at}),
+            );
+            triangles.extend(brute::of_shape(&shape.clone().transformed(
+                Affine3A::from_scale_rotation_translation(scale, rotation, at),
+            )));
         }
         agrees_with_brute_force(&world_of(&file), &triangles, Vec3::ZERO, 200, &mut random);
     }
@@ -91,10 +118,21 @@ fn the_exact_cast_agrees_with_brute_force_on_random_instances() {
 #[test]
 fn the_exact_cast_agrees_with_brute_force_on_real_levels() {
     for (path, _) in corpus("levels/") {
-        let Some(triangles) = brute::of_file(&path) else { continue };
-        let judge =
-            Judge::new(World::new(&Level::open(&path, &LoadOptions::default()).unwrap()), settings("")).unwrap();
+        let Some(triangles) = brute::of_file(&path) else {
+            continue;
+        };
+        let judge = Judge::new(
+            World::new(&Level::open(&path, &LoadOptions::default()).unwrap()),
+            settings(""),
+        )
+        .unwrap();
         let around = judge.start(None).unwrap().feet + Vec3::Y * 2.1;
-        agrees_with_brute_force(judge.world(), &triangles, around, rounds(60, 2000), &mut fastrand::Rng::with_seed(8));
+        agrees_with_brute_force(
+            judge.world(),
+            &triangles,
+            around,
+            rounds(60, 2000),
+            &mut fastrand::Rng::with_seed(8),
+        );
     }
 }

@@ -21,37 +21,74 @@ fn flat_level() -> Folder {
 }
 
 fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 #[test]
 fn aim_answers_each_line() {
     let answers = flat_level()
-        .feed("aim level.glb", format!("{THROW}\n\n{}", r#"{"from": [50, 1, 0], "velocity": [0, 0, 0]}"#))
+        .feed(
+            "aim level.glb",
+            format!(
+                "{THROW}\n\n{}",
+                r#"{"from": [50, 1, 0], "velocity": [0, 0, 0]}"#
+            ),
+        )
         .lines();
     assert_near(point(&answers[0]["landing"]), (3.957, 0.0, 0.0), 1e-3);
     assert_eq!(
-        (&answers[0]["hit"]["node"], &answers[0]["hit"]["normal"], &answers[0]["refused"]),
+        (
+            &answers[0]["hit"]["node"],
+            &answers[0]["hit"]["normal"],
+            &answers[0]["refused"]
+        ),
         (&json!("Floor"), &json!([0.0, 1.0, 0.0]), &Value::Null)
     );
-    assert_eq!(answers[1], json!({"hit": null, "landing": null, "refused": "no_hit"}));
+    assert_eq!(
+        answers[1],
+        json!({"hit": null, "landing": null, "refused": "no_hit"})
+    );
 }
 
 #[test]
 fn replay_prints_events_at_the_rate_asked_for() {
     let folder = flat_level();
-    let events = folder.feed("replay - level.glb --spawn -3,0,-4,90 --hz 50 --trace --set arc.speed=8", JUMP).lines();
-    let of = |kind: &'static str| Vec::from_iter(events.iter().filter(move |event| event["event"] == kind));
-    assert_eq!((of("frame").len(), of("contact").len(), &of("end")[0]["t"]), (50, 1, &json!(1.0)));
+    let events = folder
+        .feed(
+            "replay - level.glb --spawn -3,0,-4,90 --hz 50 --trace --set arc.speed=8",
+            JUMP,
+        )
+        .lines();
+    let of = |kind: &'static str| {
+        Vec::from_iter(events.iter().filter(move |event| event["event"] == kind))
+    };
+    assert_eq!(
+        (of("frame").len(), of("contact").len(), &of("end")[0]["t"]),
+        (50, 1, &json!(1.0))
+    );
     assert_near(point(&of("teleport")[0]["feet"]), (-7.257, 0.0, -4.2), 1e-3);
     assert_eq!(of("frame")[20]["landing"], of("teleport")[0]["feet"]);
 }
 
 #[test]
 fn the_first_line_of_a_script_can_act() {
-    for (hand, event) in [(r#"{"trigger": 1}"#, "teleport"), (r#"{"stick": [1, 0]}"#, "turn")] {
-        let events = flat_level().feed("replay - level.glb", format!(r#"{{"for": 1, "right": {hand}}}"#)).lines();
-        assert_eq!(events.iter().filter(|line| line["event"] == event).count(), 1);
+    for (hand, event) in [
+        (r#"{"trigger": 1}"#, "teleport"),
+        (r#"{"stick": [1, 0]}"#, "turn"),
+    ] {
+        let events = flat_level()
+            .feed(
+                "replay - level.glb",
+                format!(r#"{{"for": 1, "right": {hand}}}"#),
+            )
+            .lines();
+        assert_eq!(
+            events.iter().filter(|line| line["event"] == event).count(),
+            1
+        );
     }
 }
 
@@ -59,7 +96,11 @@ fn the_first_line_of_a_script_can_act() {
 fn a_version_1_script_keeps_its_meaning_however_it_is_saved() {
     let folder = flat_level();
     let script = include_str!("recordings/version-1.jsonl");
-    for saved in [script.into(), format!("\u{feff}{}", script.replace('\n', "\r\n\r\n")).into_bytes(), utf16(script)] {
+    for saved in [
+        script.into(),
+        format!("\u{feff}{}", script.replace('\n', "\r\n\r\n")).into_bytes(),
+        utf16(script),
+    ] {
         folder.write("run.jsonl", saved);
         let events = folder.run("replay run.jsonl level.glb").lines();
         assert_eq!(
@@ -84,17 +125,27 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
         (r#"{"for": 1e300}"#, "seconds from 0"),
         (r#"{"set": {"arc.sped": 1}}"#, "arc.speed"),
         (r#"{"set": {"contact.lower": 0.7}}"#, "contact.upper"),
-        (&format!("{{\"space\": \"{}\"}}", "x".repeat(1 << 20)), "1 MiB"),
+        (
+            &format!("{{\"space\": \"{}\"}}", "x".repeat(1 << 20)),
+            "1 MiB",
+        ),
     ] {
         folder.write("bad.jsonl", format!("{{}}\n\n{line}\n"));
         let ran = folder.run("replay bad.jsonl level.glb");
         ran.fails(2, &["bad.jsonl", "line 3", words]);
         assert_eq!((ran.out.as_str(), ran.err.lines().count()), ("", 1));
     }
-    folder.feed("replay -", r#"{"version": 3}"#).fails(2, &["version 3", "update"]);
-    folder.feed("aim", r#"{"from": [0, 0, 0], "velocity": [1e39, 0, 0]}"#).fails(2, &["line 1", "velocity"]);
+    folder
+        .feed("replay -", r#"{"version": 3}"#)
+        .fails(2, &["version 3", "update"]);
+    folder
+        .feed("aim", r#"{"from": [0, 0, 0], "velocity": [1e39, 0, 0]}"#)
+        .fails(2, &["line 1", "velocity"]);
     for (arguments, words) in [
-        ("missing.glb --mode xr", &["missing.glb", "no such file"][..]),
+        (
+            "missing.glb --mode xr",
+            &["missing.glb", "no such file"][..],
+        ),
         ("replay missing.jsonl", &["missing.jsonl"]),
         ("info --config missing.toml", &["missing.toml"]),
         ("info --set walk.speed=-1", &["walk.speed", "from 0 to 100"]),
@@ -105,7 +156,10 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
         ("info --spawn 1,inf,3", &["--spawn"]),
         ("bench --size 0x10", &["--size"]),
         ("--mode tour --events nowhere/events", &["nowhere/events"]),
-        ("level.glb --mode tour --record level.glb", &["it is the level"]),
+        (
+            "level.glb --mode tour --record level.glb",
+            &["it is the level"],
+        ),
     ] {
         folder.run(arguments).fails(2, words);
     }
@@ -116,13 +170,19 @@ fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
     let folder = flat_level();
     let range = |arguments: &str| point(&folder.feed(arguments, THROW).json()["landing"]).x;
     let text = "# note\n[arc]\ngravity = 5\nspeeed = 1\n[teleport]\ntransition = \"DASH\"\nmax_drop = inf\n";
-    for saved in [text.into(), format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), utf16(text)] {
+    for saved in [
+        text.into(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
+        utf16(text),
+    ] {
         folder.write("config/arcstep/settings.toml", saved);
         assert!(
             (range("aim level.glb") - 5.543).abs() < 1e-3
                 && (range("aim level.glb --set arc.gravity=9.81") - 3.957).abs() < 1e-3
         );
-        folder.run("info").fails(0, &["line 4", "did you mean `arc.speed`"]);
+        folder
+            .run("info")
+            .fails(0, &["line 4", "did you mean `arc.speed`"]);
     }
     for (text, words) in [
         ("\n[arc]\nspeed = \"fast\"", ["line 3", "arc.speed"]),
@@ -131,7 +191,11 @@ fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
     ] {
         folder.write("config/arcstep/settings.toml", text);
         folder.run("info").fails(2, &words);
-        assert_eq!(folder.feed("replay - level.glb", JUMP).status, 0, "a replay ignores the user's file");
+        assert_eq!(
+            folder.feed("replay - level.glb", JUMP).status,
+            0,
+            "a replay ignores the user's file"
+        );
     }
 }
 
@@ -141,7 +205,12 @@ fn what_the_machine_lacks_is_status_3_and_auto_falls_back_to_the_tour() {
     folder.run("--mode xr").fails(3, &["no OpenXR"]);
     folder.run("--mode desktop").fails(3, &["no display"]);
     let without_vulkan = |arguments| {
-        Ran::of(folder.command(arguments).envs([("VK_DRIVER_FILES", "none"), ("VK_ICD_FILENAMES", "none")]), b"")
+        Ran::of(
+            folder
+                .command(arguments)
+                .envs([("VK_DRIVER_FILES", "none"), ("VK_ICD_FILENAMES", "none")]),
+            b"",
+        )
     };
     for arguments in ["bench", "--mode tour --shot x.png"] {
         without_vulkan(arguments).fails(3, &["Vulkan"]);
@@ -149,9 +218,11 @@ fn what_the_machine_lacks_is_status_3_and_auto_falls_back_to_the_tour() {
     without_vulkan("level.glb").fails(0, &["playing the tour, because no OpenXR", "no display"]);
     let report = without_vulkan("doctor").out;
     assert!(
-        ["runtime", "headset", "Vulkan", "display"].iter().all(|part| report
-            .lines()
-            .any(|line| line[..15].contains(part) && line.contains(" missing ") && line.contains(';'))),
+        ["runtime", "headset", "Vulkan", "display"]
+            .iter()
+            .all(|part| report.lines().any(|line| line[..15].contains(part)
+                && line.contains(" missing ")
+                && line.contains(';'))),
         "{report}"
     );
 }
@@ -166,13 +237,17 @@ fn a_closed_pipe_ends_the_program_quietly() {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    BufReader::new(child.stdout.take().unwrap())
+        .read_line(&mut String::new())
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 
 fn stops(folder: &Folder, arguments: &str) -> Vec<Vec3> {
-    let ran = folder.run(&format!("{arguments} --mode tour --events events --record run"));
+    let ran = folder.run(&format!(
+        "{arguments} --mode tour --events events --record run"
+    ));
     let events = json_lines(&folder.read("events"));
     let stops = Vec::from_iter(
         events
@@ -181,42 +256,86 @@ fn stops(folder: &Folder, arguments: &str) -> Vec<Vec3> {
             .map(|event| point(&event["feet"])),
     );
     assert_eq!((ran.status, ran.out.lines().count()), (0, stops.len()));
-    assert_eq!(folder.run(&format!("replay run {}", arguments.split(' ').next().unwrap())).lines(), events);
+    assert_eq!(
+        folder
+            .run(&format!(
+                "replay run {}",
+                arguments.split(' ').next().unwrap()
+            ))
+            .lines(),
+        events
+    );
     stops
 }
 
 #[test]
 fn the_tour_climbs_explores_and_replays() {
-    let folder = Folder::with(&file_of(&[("Floor", floor()), ("Terrace", bar([4.0, 9.0], [0.0, 3.0]))]));
-    for arguments in ["", "level.glb --scale 0.8 --spawn -1,0,2,33 --set arc.show=aiming --set controls.hand=left"] {
+    let folder = Folder::with(&file_of(&[
+        ("Floor", floor()),
+        ("Terrace", bar([4.0, 9.0], [0.0, 3.0])),
+    ]));
+    for arguments in [
+        "",
+        "level.glb --scale 0.8 --spawn -1,0,2,33 --set arc.show=aiming --set controls.hand=left",
+    ] {
         let stops = stops(&folder, arguments);
-        assert!(stops.len() == 13 && stops.iter().any(|stop| stop.y > 2.0), "{stops:?}");
-        assert!((0..13).all(|i| stops[..i].iter().all(|earlier| earlier.distance(stops[i]) >= 2.0)));
+        assert!(
+            stops.len() == 13 && stops.iter().any(|stop| stop.y > 2.0),
+            "{stops:?}"
+        );
+        assert!((0..13).all(|i| {
+            stops[..i]
+                .iter()
+                .all(|earlier| earlier.distance(stops[i]) >= 2.0)
+        }));
     }
 }
 
 #[test]
 fn a_short_exhibition_turn_does_not_keep_the_tour_going_for_ever() {
     let folder = flat_level();
-    let mut tour = Game::start(&folder, &mut folder.command("level.glb --mode tour --set exhibit.turn=1"));
-    assert_eq!(tour.ends_with(0), flat_level().run("level.glb --mode tour").out);
+    let mut tour = Game::start(
+        &folder,
+        &mut folder.command("level.glb --mode tour --set exhibit.turn=1"),
+    );
+    assert_eq!(
+        tour.ends_with(0),
+        flat_level().run("level.glb --mode tour").out
+    );
 }
 
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn the_tour_makes_ten_hops_on_every_real_level() {
-    for (path, _) in corpus("levels/").into_iter().filter(|(path, _)| !path.ends_with("level.nav.glb")) {
-        assert!(stops(&Folder::new(), path.to_str().unwrap()).len() > 10, "{path:?}");
+    for (path, _) in corpus("levels/")
+        .into_iter()
+        .filter(|(path, _)| !path.ends_with("level.nav.glb"))
+    {
+        assert!(
+            stops(&Folder::new(), path.to_str().unwrap()).len() > 10,
+            "{path:?}"
+        );
     }
 }
 
 #[test]
 fn the_built_in_level_is_sound() {
     let info = Folder::new().run("info --json").json();
-    assert_eq!((&info["warnings"], info["anchors"].as_array().unwrap().len()), (&json!([]), 4));
-    assert_eq!(Folder::new().run("audit --check --set audit.radius=32").status, 0);
+    assert_eq!(
+        (&info["warnings"], info["anchors"].as_array().unwrap().len()),
+        (&json!([]), 4)
+    );
+    assert_eq!(
+        Folder::new()
+            .run("audit --check --set audit.radius=32")
+            .status,
+        0
+    );
     let into_the_pool = r#"{"from": [2, 1.5, 2], "velocity": [0, 0, 0]}"#;
-    assert_eq!(Folder::new().feed("aim", into_the_pool).json()["refused"], "forbidden");
+    assert_eq!(
+        Folder::new().feed("aim", into_the_pool).json()["refused"],
+        "forbidden"
+    );
 }
 
 #[test]
@@ -232,19 +351,39 @@ fn the_built_in_tower_is_out_of_reach_from_the_ground_but_not_from_the_bridge() 
                 for pitch in 45..90 {
                     let yaw = f32::atan2(-way.x, -way.z) + (aside as f32 * 8.0).to_radians();
                     let pose = Pose::looking(hand, yaw, (pitch as f32).to_radians());
-                    throws += &format!("{}\n", json!({"from": hand, "velocity": pose.forward() * 10.0}));
+                    throws += &format!(
+                        "{}\n",
+                        json!({"from": hand, "velocity": pose.forward() * 10.0})
+                    );
                 }
             }
         }
         let folder = Folder::new();
         folder.write("throws", throws);
-        let output = folder.command("aim").stdin(File::open(folder.path("throws")).unwrap()).output().unwrap();
+        let output = folder
+            .command("aim")
+            .stdin(File::open(folder.path("throws")).unwrap())
+            .output()
+            .unwrap();
         let answers = json_lines(&String::from_utf8(output.stdout).unwrap());
         let landings = Vec::from_iter(answers.iter().filter(|answer| !answer["landing"].is_null()));
-        assert!(landings.len() > answers.len() / 10, "too few throws land anywhere to show much");
-        landings.iter().filter(|answer| point(&answer["landing"]).y > top.y - 0.5).count()
+        assert!(
+            landings.len() > answers.len() / 10,
+            "too few throws land anywhere to show much"
+        );
+        landings
+            .iter()
+            .filter(|answer| point(&answer["landing"]).y > top.y - 0.5)
+            .count()
     };
-    let ground = [(9.1, -14.0), (9.1, -17.0), (7.0, -13.0), (6.5, -10.5), (4.0, -11.0), (13.5, -3.5)];
+    let ground = [
+        (9.1, -14.0),
+        (9.1, -17.0),
+        (7.0, -13.0),
+        (6.5, -10.5),
+        (4.0, -11.0),
+        (13.5, -3.5),
+    ];
     assert_eq!(landings_on_top(&ground.map(|(x, z)| vec3(x, 0.0, z))), 0);
     assert!(landings_on_top(&[vec3(7.5, 3.06, -7.25), vec3(11.0, 3.06, -8.0)]) > 10);
 }
@@ -254,19 +393,32 @@ fn diagnostics_are_printed_only_when_asked_for() {
     let folder = flat_level();
     let said = |level| Ran::of(folder.command("info level.glb").env("RUST_LOG", level), b"").err;
     assert_eq!(said("warn"), "");
-    assert!(said("debug").contains("DEBUG arcstep::level"), "{}", said("debug"));
+    assert!(
+        said("debug").contains("DEBUG arcstep::level"),
+        "{}",
+        said("debug")
+    );
 }
 
 #[test]
 fn help_has_examples_and_shells_have_completions() {
     assert!(Folder::new().run("--help").out.contains("Examples:"));
-    assert!(Folder::new().run("completions bash").out.contains("--spawn"));
+    assert!(
+        Folder::new()
+            .run("completions bash")
+            .out
+            .contains("--spawn")
+    );
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
-    let bench = |more: &str| Folder::new().run(&format!("bench --json --size 64x64 --frames 6 {more}")).json();
+    let bench = |more: &str| {
+        Folder::new()
+            .run(&format!("bench --json --size 64x64 --frames 6 {more}"))
+            .json()
+    };
     let report = bench("");
     let unculled = bench("--set render.culling=false --set render.lod=false");
     assert!(
@@ -275,9 +427,15 @@ fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
             .all(|name| report[name]["p50"].is_f64() && report[name]["p99"].is_f64())
             && report["load_ms"].is_f64()
     );
-    assert_eq!(unculled["triangles_drawn"], Folder::new().run("info --json").json()["triangles"]);
-    assert!(
-        report["triangles_drawn"].as_u64() < unculled["triangles_drawn"].as_u64() && report["draws"].as_u64() > Some(0)
+    assert_eq!(
+        unculled["triangles_drawn"],
+        Folder::new().run("info --json").json()["triangles"]
     );
-    Folder::new().run("bench --size 99999x10").fails(2, &["limit"]);
+    assert!(
+        report["triangles_drawn"].as_u64() < unculled["triangles_drawn"].as_u64()
+            && report["draws"].as_u64() > Some(0)
+    );
+    Folder::new()
+        .run("bench --size 99999x10")
+        .fails(2, &["limit"]);
 }

@@ -22,7 +22,9 @@ pub fn lawn() -> Gltf {
 /// Where a throw at the default speed meets the ground at height 0.
 pub fn landing_of(hand: Pose) -> Vec3 {
     let arc = Parabola::new(hand.position, hand.forward() * 10.0, 9.81);
-    arc.position_at((arc.velocity.y + (arc.velocity.y.powi(2) + 2.0 * 9.81 * arc.origin.y).sqrt()) / 9.81)
+    arc.position_at(
+        (arc.velocity.y + (arc.velocity.y.powi(2) + 2.0 * 9.81 * arc.origin.y).sqrt()) / 9.81,
+    )
 }
 
 /// Returns the game and its window, which has the focus.
@@ -36,7 +38,10 @@ pub fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>
             .env("RUST_LOG", "arcstep=debug"),
     );
     game.expect("spawn");
-    let window = screen.xdotool("search --sync --name ^arcstep$").trim().to_owned();
+    let window = screen
+        .xdotool("search --sync --name ^arcstep$")
+        .trim()
+        .to_owned();
     screen.xdotool(&format!("windowfocus --sync {window}"));
     game.settle();
     (game, window)
@@ -51,18 +56,28 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
     screen.xdotool("mousemove_relative -- -100 60 click 4");
     game.settle();
     screen.wait_to_show("window", |picture| {
-        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200 && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+            && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
     let arrival = game.expect("teleport");
     let hand = game.right_hand();
     let yaw = f64::from(hand.yaw().to_degrees());
-    assert!(yaw > 5.0 && hand.forward().y < 0.1, "the mouse looked left and down");
-    assert_near(point(&arrival["feet"]), landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
+    assert!(
+        yaw > 5.0 && hand.forward().y < 0.1,
+        "the mouse looked left and down"
+    );
+    assert_near(
+        point(&arrival["feet"]),
+        landing_of(hand) + vec3(1.0, 0.0, 8.0),
+        0.02,
+    );
 
-    for change in
-        ["windowsize W 333 555", "windowunmap --sync W", "windowmap --sync W windowsize W 640 360 windowfocus --sync W"]
-    {
+    for change in [
+        "windowsize W 333 555",
+        "windowunmap --sync W",
+        "windowmap --sync W windowsize W 640 360 windowfocus --sync W",
+    ] {
         screen.xdotool(&change.replace('W', &window));
         game.settle();
     }
@@ -76,7 +91,11 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
     }
     assert!((game.expect("teleport")["yaw"].as_f64().unwrap() - (yaw + 135.0)).abs() < 0.5);
     screen.xdotool("key Tab");
-    assert_near(point(&game.expect("teleport")["feet"]), (-5.0, 0.0, 15.0), 1e-4);
+    assert_near(
+        point(&game.expect("teleport")["feet"]),
+        (-5.0, 0.0, 15.0),
+        1e-4,
+    );
     for action in ["keydown w keydown d", "keyup w keyup d key F12"] {
         screen.xdotool(action);
         game.settle();
@@ -102,7 +121,10 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
 fn the_menu_is_used_with_the_mouse_and_saves_only_its_own_changes() {
     let screen = Screen::start();
     let folder = Folder::with(&lawn());
-    folder.write("config/arcstep/settings.toml", "# mine\n[walk]\nspeed = 2\n");
+    folder.write(
+        "config/arcstep/settings.toml",
+        "# mine\n[walk]\nspeed = 2\n",
+    );
     let (mut game, _) = open(&screen, &folder, "--set arc.speed=7");
     screen.xdotool("key F1 key F3");
     let is_plate = |[r, g, b]: [i32; 3]| r + g + b < 230;
@@ -115,10 +137,15 @@ fn the_menu_is_used_with_the_mouse_and_saves_only_its_own_changes() {
     game.settle();
     screen.xdotool("mousemove 380 110 click 1");
     assert_eq!(game.expect("setting")["value"], "smooth");
-    screen.wait_to_show("window-menu", |picture| count(picture, [0.2, 0.3], [0.15, 0.35], is_plate) > 12_000);
+    screen.wait_to_show("window-menu", |picture| {
+        count(picture, [0.2, 0.3], [0.15, 0.35], is_plate) > 12_000
+    });
     screen.xdotool("mousemove 320 250 click 1");
     game.ends_with(0);
-    assert_eq!(folder.read("config/arcstep/settings.toml"), "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n");
+    assert_eq!(
+        folder.read("config/arcstep/settings.toml"),
+        "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n"
+    );
     game.check_replay();
 }
 
@@ -130,15 +157,28 @@ fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
     let folder = Folder::with(&file);
     let (mut game, _) = open(&screen, &folder, "--spawn 3,0,3");
     folder.write("level.glb", &file.glb()[..500]);
-    wait_for("the message", || folder.read("log").contains("keeping the old level").then_some(()));
-    file.object("Lava-noteleport", &bar([5.0, 9.0], [0.0, 0.1]).at(-4.0, 0.0, -7.0), None);
+    wait_for("the message", || {
+        folder
+            .read("log")
+            .contains("keeping the old level")
+            .then_some(())
+    });
+    file.object(
+        "Lava-noteleport",
+        &bar([5.0, 9.0], [0.0, 0.1]).at(-4.0, 0.0, -7.0),
+        None,
+    );
     folder.write("level.glb", file.glb());
     assert_near(point(&game.expect("reload")["feet"]), (3.0, 0.0, 3.0), 1e-5);
     screen.xdotool("key F4");
-    screen.wait_to_show("solids", |picture| count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, _]| r > g + 70) > 3000);
+    screen.wait_to_show("solids", |picture| {
+        count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, _]| r > g + 70) > 3000
+    });
     screen.xdotool("key F5");
     screen.wait_to_show("reachable", |picture| {
-        count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, b]| g > b + 20 && b > r + 30) > 9000
+        count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, b]| {
+            g > b + 20 && b > r + 30
+        }) > 9000
     });
     file.object("Crate", &bar([2.0, 3.5], [0.0, 3.0]), None);
     folder.write("level.glb", file.glb());
@@ -153,12 +193,20 @@ fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays(
     let folder = Folder::with(&lawn());
     let (mut game, _) = open(&screen, &folder, "--set exhibit.idle=3");
     game.expect("demo_start");
-    screen.wait_to_show("demo", |picture| count(picture, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| r + g + b < 260) > 1500);
+    screen.wait_to_show("demo", |picture| {
+        count(picture, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| {
+            r + g + b < 260
+        }) > 1500
+    });
     for _ in 0..5 {
         game.settle();
     }
     screen.xdotool("click 1");
-    assert_near(point(&game.expect("demo_end")["feet"]), (1.0, 0.0, 8.0), 1e-5);
+    assert_near(
+        point(&game.expect("demo_end")["feet"]),
+        (1.0, 0.0, 8.0),
+        1e-5,
+    );
     screen.xdotool("key space");
     game.expect("teleport");
     game.process.0.kill().unwrap();
@@ -192,8 +240,15 @@ fn a_refused_pointer_grab_still_lets_the_mouse_look() {
 fn the_arc_shows_in_a_window_that_never_got_the_focus() {
     let screen = Screen::start();
     let folder = Folder::with(&lawn());
-    let mut game = Game::start(&folder, folder.command("level.glb --size 640x360").env("DISPLAY", &screen.name));
+    let mut game = Game::start(
+        &folder,
+        folder
+            .command("level.glb --size 640x360")
+            .env("DISPLAY", &screen.name),
+    );
     game.expect("spawn");
     game.settle();
-    screen.wait_to_show("unfocused", |picture| count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200);
+    screen.wait_to_show("unfocused", |picture| {
+        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+    });
 }

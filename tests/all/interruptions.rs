@@ -14,13 +14,22 @@ use crate::support::writer::{Gltf, Shape};
 #[cfg(unix)]
 fn a_disk_that_fills_is_reported_at_once_and_the_recording_still_replays() {
     let folder = Folder::with(&lawn());
-    // Writes past the limit fail as they do on a full disk. Both outputs share a pipe, to show their order.
+    // Writes past the limit fail as they do on a full disk. Both outputs share a pipe, to show
+    // their order.
     let script = r#"trap '' XFSZ; ulimit -f 40; exec "$0" level.glb --mode tour --record run 2>&1"#;
     let mut command = Command::new("sh");
-    command.args(["-c", script, PROGRAM]).current_dir(folder.path("")).env("XDG_CONFIG_HOME", folder.path("config"));
+    command
+        .args(["-c", script, PROGRAM])
+        .current_dir(folder.path(""))
+        .env("XDG_CONFIG_HOME", folder.path("config"));
     let ran = Ran::of(&mut command, b"");
     assert_eq!(ran.status, 2);
-    assert!(ran.out.contains("play goes on, but nothing more is written to run"), "{}", ran.out);
+    assert!(
+        ran.out
+            .contains("play goes on, but nothing more is written to run"),
+        "{}",
+        ran.out
+    );
     let replayed = folder.run("replay run level.glb");
     assert_eq!(replayed.err, "");
     assert_eq!(replayed.json()["event"], "end");
@@ -33,9 +42,15 @@ fn a_full_disk_is_reported_while_play_goes_on() {
     let screen = Screen::start();
     let folder = Folder::with(&lawn());
     let mut command = folder.command("level.glb --size 320x180 --record /dev/full --events events");
-    command.env("DISPLAY", &screen.name).stderr(std::fs::File::create(folder.path("log")).unwrap());
+    command
+        .env("DISPLAY", &screen.name)
+        .stderr(std::fs::File::create(folder.path("log")).unwrap());
     let mut game = Process(command.spawn().unwrap());
-    wait_for("the message", || folder.read("log").find("nothing more is written to /dev/full"));
+    wait_for("the message", || {
+        folder
+            .read("log")
+            .find("nothing more is written to /dev/full")
+    });
     wait_for("play", || folder.read("events").find("contact"));
     assert!(game.0.try_wait().unwrap().is_none());
 }
@@ -51,10 +66,15 @@ fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() 
     folder.write("torn", format!("{whole}{torn}"));
     let replayed = folder.run("replay torn level.glb");
     replayed.fails(0, &["warning", "torn: line 301"]);
-    assert_eq!(replayed.lines(), folder.feed("replay - level.glb", &whole).lines());
+    assert_eq!(
+        replayed.lines(),
+        folder.feed("replay - level.glb", &whole).lines()
+    );
 
     folder.write("torn", format!("{whole}{torn}\n{{}}\n"));
-    folder.run("replay torn level.glb").fails(2, &["torn: line 301"]);
+    folder
+        .run("replay torn level.glb")
+        .fails(2, &["torn: line 301"]);
 }
 
 #[test]
@@ -62,18 +82,32 @@ fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
     let mut file = file_of(&[("Floor", floor()), ("Block", bar([4.0, 9.0], [0.0, 3.0]))]);
     file.marker("Buried-anchor", [6.0, 1.0, 0.0], 0.0);
     let folder = Folder::with(&file);
-    folder.write("jump", json!({"for": 1, "right": {"trigger": 1}}).to_string());
+    folder.write(
+        "jump",
+        json!({"for": 1, "right": {"trigger": 1}}).to_string(),
+    );
     for (arguments, status) in [
-        ("audit level.glb --check --set audit.radius=8 --map map.png", 1),
+        (
+            "audit level.glb --check --set audit.radius=8 --map map.png",
+            1,
+        ),
         ("replay jump level.glb --trace --events events", 0),
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ended = folder.command(arguments).stdout(writer).stderr(Stdio::null()).status().unwrap();
+        let ended = folder
+            .command(arguments)
+            .stdout(writer)
+            .stderr(Stdio::null())
+            .status()
+            .unwrap();
         assert_eq!(ended.code(), Some(status), "{arguments}");
     }
     assert!(image::open(folder.path("map.png")).is_ok());
-    assert_eq!(json_lines(&folder.read("events")).pop().unwrap()["event"], "end");
+    assert_eq!(
+        json_lines(&folder.read("events")).pop().unwrap()["event"],
+        "end"
+    );
 }
 
 #[test_with::env(ARCSTEP_X11)]
@@ -91,7 +125,10 @@ fn losing_the_display_ends_in_good_order_with_status_3() {
 
 /// With the widest radius, auditing this takes many minutes.
 fn vast_plain() -> Gltf {
-    let mut file = file_of(&[("Plain", Shape::block([-400.0, 400.0], [-1.0, 0.0], [-400.0, 400.0]))]);
+    let mut file = file_of(&[(
+        "Plain",
+        Shape::block([-400.0, 400.0], [-1.0, 0.0], [-400.0, 400.0]),
+    )]);
     file.marker("spawn", [0.0; 3], 0.0);
     file
 }
@@ -105,12 +142,16 @@ fn neither_a_reload_nor_quitting_waits_for_an_audit() {
     let (mut game, _) = open(&screen, &folder, "--set audit.radius=400");
     let audits = |words: &str| folder.read("log").matches(words).count();
     screen.xdotool("key F5");
-    wait_for("the audit", || (audits("an audit begins") == 1).then_some(()));
+    wait_for("the audit", || {
+        (audits("an audit begins") == 1).then_some(())
+    });
 
     file.object("Crate", &bar([5.0, 6.0], [0.0, 1.0]), None);
     folder.write("level.glb", file.glb());
     game.expect("reload");
-    wait_for("the audit of the new level", || (audits("an audit begins") == 2).then_some(()));
+    wait_for("the audit of the new level", || {
+        (audits("an audit begins") == 2).then_some(())
+    });
     game.interrupt();
     game.ends_with(0);
     assert_eq!(audits("audited"), 0);
@@ -125,19 +166,37 @@ fn the_audit_uploads_only_its_tiles_and_old_levels_are_freed_off_the_frame_threa
     let (mut game, _) = open(&screen, &folder, "--set audit.radius=6");
     let lines_with = |words: &str| {
         let log = folder.read("log");
-        Vec::from_iter(log.lines().filter(|line| line.contains(words)).map(str::to_owned))
+        Vec::from_iter(
+            log.lines()
+                .filter(|line| line.contains(words))
+                .map(str::to_owned),
+        )
     };
     for index in 0..20 {
-        file.object("Post", &bar([10.0, 10.1], [0.0, 1.0]).at(0.3 * index as f32, 0.0, 0.0), None);
+        file.object(
+            "Post",
+            &bar([10.0, 10.1], [0.0, 1.0]).at(0.3 * index as f32, 0.0, 0.0),
+            None,
+        );
     }
     folder.write("level.glb", file.glb());
     game.expect("reload");
-    let freed = wait_for("the old level to go", || lines_with("freeing 2 objects").pop());
+    let freed = wait_for("the old level to go", || {
+        lines_with("freeing 2 objects").pop()
+    });
     assert!(freed.ends_with("on the thread loader"), "{freed}");
 
     screen.xdotool("key F5");
-    let uploads = wait_for("the tiles", || Some(lines_with("uploaded")).filter(|lines| lines.len() == 3));
-    let objects = |line: &str| line.split(' ').nth_back(1).unwrap().parse::<usize>().unwrap();
+    let uploads = wait_for("the tiles", || {
+        Some(lines_with("uploaded")).filter(|lines| lines.len() == 3)
+    });
+    let objects = |line: &str| {
+        line.split(' ')
+            .nth_back(1)
+            .unwrap()
+            .parse::<usize>()
+            .unwrap()
+    };
     assert_eq!(objects(&uploads[1]), 22);
     assert!(objects(&uploads[2]) < 22, "{uploads:?}");
 }

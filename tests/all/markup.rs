@@ -11,23 +11,49 @@ use crate::support::writer::{Gltf, Shape};
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 
 fn info(file: &Gltf, options: &str) -> Value {
-    Folder::with(file).run(&format!("info level.glb --json {options}")).json()
+    Folder::with(file)
+        .run(&format!("info level.glb --json {options}"))
+        .json()
 }
 
 #[test]
 fn marks_come_from_names_extras_parents_and_the_command_line() {
     for (parent, child, options, hit, lands) in [
         (json!({}), "Deck", "", "Deck", true),
-        (json!({"name": "Group_NoTeleport.002"}), "Deck", "", "Deck", false),
-        (json!({"extras": {"noteleport": true}}), "Deck", "", "Deck", false),
-        (json!({"extras": {"noteleport": false}}), "Deck", "", "Deck", true),
+        (
+            json!({"name": "Group_NoTeleport.002"}),
+            "Deck",
+            "",
+            "Deck",
+            false,
+        ),
+        (
+            json!({"extras": {"noteleport": true}}),
+            "Deck",
+            "",
+            "Deck",
+            false,
+        ),
+        (
+            json!({"extras": {"noteleport": false}}),
+            "Deck",
+            "",
+            "Deck",
+            true,
+        ),
         (json!({}), "Deck", "--mark de*=noteleport", "Deck", false),
         (json!({"name": "x-nocol"}), "Deck", "", "Floor", true),
         (json!({"name": "x-nocol"}), "UCX_Deck", "", "UCX_Deck", true),
         (json!({}), "Deck-navmesh", "", "Floor", true),
         (json!({}), "Deck_LOD1", "", "Deck_LOD1", true),
         (json!({}), "Floor_LOD1", "", "Floor", true),
-        (json!({"extras": {"layer": "fx"}}), "Deck", r#"--set arc.ignore_layers=["fx"]"#, "Floor", true),
+        (
+            json!({"extras": {"layer": "fx"}}),
+            "Deck",
+            r#"--set arc.ignore_layers=["fx"]"#,
+            "Floor",
+            true,
+        ),
     ] {
         let mut file = file_of(&[("Floor", floor())]);
         let mut parent = parent;
@@ -37,7 +63,9 @@ fn marks_come_from_names_extras_parents_and_the_command_line() {
             file.add("nodes", json!({"name": "Floor_LOD0"}))
         ]);
         file.root(parent.clone());
-        let answer = Folder::with(&file).feed(&format!("aim level.glb {options}"), THROW).json();
+        let answer = Folder::with(&file)
+            .feed(&format!("aim level.glb {options}"), THROW)
+            .json();
         assert_eq!(
             (answer["hit"]["node"].as_str(), answer["refused"].is_null()),
             (Some(hit), lands),
@@ -48,15 +76,31 @@ fn marks_come_from_names_extras_parents_and_the_command_line() {
 
 #[test]
 fn an_anchor_snaps_and_turns_only_by_a_clear_path() {
-    let mut file = file_of(&[("Floor", floor()), ("Ship-anchor", bar([-9.0, -8.0], [0.0, 1.0]))]);
+    let mut file = file_of(&[
+        ("Floor", floor()),
+        ("Ship-anchor", bar([-9.0, -8.0], [0.0, 1.0])),
+    ]);
     file.marker("View-anchor", [4.5, 0.3, 0.0], 30.0);
-    assert_eq!(info(&file, "")["anchors"].as_array().unwrap().len(), 1, "a ship's anchor is a thing");
+    assert_eq!(
+        info(&file, "")["anchors"].as_array().unwrap().len(),
+        1,
+        "a ship's anchor is a thing"
+    );
     let script = "{\"for\": 0.2, \"right\": {\"pos\": [0, 1.2, 0]}}\n{\"for\": 0.3, \"right\": {\"trigger\": 1}}";
-    let end = Folder::with(&file).feed("replay - level.glb --spawn 0,0,0,-90 --set arc.speed=8", script).json();
+    let end = Folder::with(&file)
+        .feed(
+            "replay - level.glb --spawn 0,0,0,-90 --set arc.speed=8",
+            script,
+        )
+        .json();
     assert_near(point(&end["feet"]), (4.5, 0.0, 0.0), 1e-4);
     assert!((end["yaw"].as_f64().unwrap() - 30.0).abs() < 1e-3);
     file.object("Pane", &sheet((4.23, 0.0), (4.23, 3.0)), None);
-    assert_near(point(&Folder::with(&file).feed("aim level.glb", THROW).json()["landing"]), (3.957, 0.0, 0.0), 1e-3);
+    assert_near(
+        point(&Folder::with(&file).feed("aim level.glb", THROW).json()["landing"]),
+        (3.957, 0.0, 0.0),
+        1e-3,
+    );
 }
 
 #[test]
@@ -74,7 +118,11 @@ fn the_plain_spawn_wins_and_other_tools_spawns_count() {
         marker["translation"] = json!([3, 1, -2]);
         file.root(marker);
         file.marker("Last_spawn", [9.0, 0.0, 9.0], 0.0);
-        assert_near(point(&info(&file, "--scale 2")["spawn"]["feet"]), (6.0, 0.0, -4.0), 1e-5);
+        assert_near(
+            point(&info(&file, "--scale 2")["spawn"]["feet"]),
+            (6.0, 0.0, -4.0),
+            1e-5,
+        );
     }
 }
 
@@ -88,8 +136,18 @@ fn bad_marks_and_places_warn_by_name_and_the_start_is_still_good() {
     file.marker("Buried-spawn", [0.5, 0.0, 0.0], 0.0);
     file.marker("Tight-anchor", [2.1, 0.0, 0.0], 0.0);
     let info = info(&file, "--mark Block=solidd --mark Nothing=nocol");
-    for name in ["Floor-noteleprot", "Odd-nocol-colonly", "Buried-spawn", "Tight-anchor", "solidd", "Nothing"] {
-        assert!(info["warnings"].to_string().contains(name), "{name}: {info}");
+    for name in [
+        "Floor-noteleprot",
+        "Odd-nocol-colonly",
+        "Buried-spawn",
+        "Tight-anchor",
+        "solidd",
+        "Nothing",
+    ] {
+        assert!(
+            info["warnings"].to_string().contains(name),
+            "{name}: {info}"
+        );
     }
     assert!((2.25..2.6).contains(&point(&info["spawn"]["feet"]).x));
 }
@@ -103,15 +161,35 @@ fn the_start_is_on_the_main_ground() {
     let posts = [-19.0, 18.0]
         .into_iter()
         .flat_map(|x| [-19.0, 18.0].map(|z| Shape::block([x, x + 1.0], [0.0, 4.0], [z, z + 1.0])));
-    let roofed = posts.chain([Shape::block([-22.0, 22.0], [4.0, 4.3], [-22.0, 22.0])]).collect();
+    let roofed = posts
+        .chain([Shape::block([-22.0, 22.0], [4.0, 4.3], [-22.0, 22.0])])
+        .collect();
     let sea = sheet((-30.0, -1.5), (30.0, -1.5));
-    for (thing, clear_of) in
-        [(dome, 0.0), (roofed, 0.0), (Shape::block([-16.0, 16.0], [0.0, 6.0], [-16.0, 16.0]), 16.0), (sea, 0.0)]
-    {
-        for disguise in disguises().into_iter().filter(|disguise| !disguise.shared && !disguise.rewound) {
-            let scene = Scene::new(&[("Floor", floor()), ("Stairs", stairs()), ("Thing", thing.clone())], disguise);
-            let feet =
-                scene.local(arcstep::Judge::new(scene.world.clone(), settings("")).unwrap().start(None).unwrap().feet);
+    for (thing, clear_of) in [
+        (dome, 0.0),
+        (roofed, 0.0),
+        (Shape::block([-16.0, 16.0], [0.0, 6.0], [-16.0, 16.0]), 16.0),
+        (sea, 0.0),
+    ] {
+        for disguise in disguises()
+            .into_iter()
+            .filter(|disguise| !disguise.shared && !disguise.rewound)
+        {
+            let scene = Scene::new(
+                &[
+                    ("Floor", floor()),
+                    ("Stairs", stairs()),
+                    ("Thing", thing.clone()),
+                ],
+                disguise,
+            );
+            let feet = scene.local(
+                arcstep::Judge::new(scene.world.clone(), settings(""))
+                    .unwrap()
+                    .start(None)
+                    .unwrap()
+                    .feet,
+            );
             assert!(
                 (-1e-3..1.81).contains(&feet.y) && feet.abs().max_element() >= clear_of,
                 "{feet} {disguise:?} {clear_of}"
@@ -122,15 +200,32 @@ fn the_start_is_on_the_main_ground() {
 
 #[test]
 fn wrong_units_and_axes_get_a_hint_and_a_bare_model_gets_ground() {
-    let yard: Shape = [floor(), stairs(), bar([-9.0, -8.0], [0.0, 3.0])].into_iter().collect();
+    let yard: Shape = [floor(), stairs(), bar([-9.0, -8.0], [0.0, 3.0])]
+        .into_iter()
+        .collect();
     for (transform, hint, cure) in [
-        (Affine3A::from_scale(Vec3::splat(100.0)), "--scale 0.01", "--scale 0.01"),
-        (Affine3A::from_rotation_x(90f32.to_radians()), "--up z", "--up z"),
+        (
+            Affine3A::from_scale(Vec3::splat(100.0)),
+            "--scale 0.01",
+            "--scale 0.01",
+        ),
+        (
+            Affine3A::from_rotation_x(90f32.to_radians()),
+            "--up z",
+            "--up z",
+        ),
     ] {
         let file = file_of(&[("Yard", yard.clone().transformed(transform))]);
-        assert!(info(&file, "")["warnings"].to_string().contains(hint), "{hint}");
+        assert!(
+            info(&file, "")["warnings"].to_string().contains(hint),
+            "{hint}"
+        );
         assert_eq!(info(&file, cure)["warnings"], json!([]));
-        assert_near(point(&info(&file, cure)["bounds"]["max"]), (20.0, 3.0, 20.0), 1e-3);
+        assert_near(
+            point(&info(&file, cure)["bounds"]["max"]),
+            (20.0, 3.0, 20.0),
+            1e-3,
+        );
     }
     let poster = file_of(&[("Poster", sheet((0.0, 0.0), (0.0, 2.0)))]);
     assert_eq!(info(&poster, "")["spawn"], Value::Null);

@@ -12,13 +12,26 @@ fn packed(path: &std::path::Path) -> Gltf {
     let bytes = std::fs::read(path).unwrap();
     let beside = |uri: &Value| std::fs::read(path.with_file_name(uri.as_str().unwrap())).unwrap();
     if let Ok(glb) = gltf::Glb::from_slice(&bytes) {
-        return Gltf { json: serde_json::from_slice(&glb.json).unwrap(), binary: glb.bin.unwrap().into() };
+        return Gltf {
+            json: serde_json::from_slice(&glb.json).unwrap(),
+            binary: glb.bin.unwrap().into(),
+        };
     }
-    let mut file = Gltf { json: serde_json::from_slice(&bytes).unwrap(), binary: Vec::new() };
-    file.binary = beside(&file.json["buffers"][0].as_object_mut().unwrap().remove("uri").unwrap());
+    let mut file = Gltf {
+        json: serde_json::from_slice(&bytes).unwrap(),
+        binary: Vec::new(),
+    };
+    file.binary = beside(
+        &file.json["buffers"][0]
+            .as_object_mut()
+            .unwrap()
+            .remove("uri")
+            .unwrap(),
+    );
     file.binary.resize(file.binary.len().next_multiple_of(4), 0);
     for image in 0..file.json["images"].as_array().map_or(0, Vec::len) {
-        file.json["images"][image] = json!({"bufferView": file.view(&beside(&file.json["images"][image]["uri"]))});
+        file.json["images"][image] =
+            json!({"bufferView": file.view(&beside(&file.json["images"][image]["uri"]))});
     }
     file
 }
@@ -53,13 +66,20 @@ fn mutate(mut file: Gltf, random: &mut fastrand::Rng) -> Vec<u8> {
     for _ in 0..random.usize(..3) {
         let mut at = &mut file.json;
         loop {
-            let count = at.as_array().map(Vec::len).or(at.as_object().map(|fields| fields.len())).unwrap_or(0);
+            let count = at
+                .as_array()
+                .map(Vec::len)
+                .or(at.as_object().map(|fields| fields.len()))
+                .unwrap_or(0);
             if count == 0 || random.u8(..25) == 0 {
                 break;
             }
             let pick = random.usize(..count);
-            at =
-                if at.is_array() { &mut at[pick] } else { at.as_object_mut().unwrap().values_mut().nth(pick).unwrap() };
+            at = if at.is_array() {
+                &mut at[pick]
+            } else {
+                at.as_object_mut().unwrap().values_mut().nth(pick).unwrap()
+            };
         }
         *at = odd[random.usize(..24)].clone();
     }
@@ -78,15 +98,30 @@ fn mutate(mut file: Gltf, random: &mut fastrand::Rng) -> Vec<u8> {
 
 fn survives(seeds: &[Gltf], mutants: usize) {
     let opens = |seed: &usize| {
-        let bytes = mutate(seeds[seed % seeds.len()].clone(), &mut fastrand::Rng::with_seed(*seed as u64));
-        let Ok(level) = Level::from_bytes(&bytes, &LoadOptions::default()) else { return false };
+        let bytes = mutate(
+            seeds[seed % seeds.len()].clone(),
+            &mut fastrand::Rng::with_seed(*seed as u64),
+        );
+        let Ok(level) = Level::from_bytes(&bytes, &LoadOptions::default()) else {
+            return false;
+        };
         if let Ok(mut simulation) = Simulation::new(World::new(&level), Settings::default()) {
-            assert!(simulation.step(&Input::default(), 0.1).stance.head.is_finite(), "mutant {seed}");
+            assert!(
+                simulation
+                    .step(&Input::default(), 0.1)
+                    .stance
+                    .head
+                    .is_finite(),
+                "mutant {seed}"
+            );
         }
         true
     };
     let opened = (0..mutants).into_par_iter().filter(opens).count();
-    assert!((mutants / 10..mutants * 9 / 10).contains(&opened), "{opened} of {mutants} opened");
+    assert!(
+        (mutants / 10..mutants * 9 / 10).contains(&opened),
+        "{opened} of {mutants} opened"
+    );
 }
 
 #[test]
@@ -97,13 +132,23 @@ fn mutants_of_our_own_file_never_panic() {
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn mutants_of_compressed_and_skinned_files_never_panic() {
-    let wanted = ["glTF-Draco", "BoxMeshopt.glb", "RiggedFigure.glb", "Webp", "Quantized"];
+    let wanted = [
+        "glTF-Draco",
+        "BoxMeshopt.glb",
+        "RiggedFigure.glb",
+        "Webp",
+        "Quantized",
+    ];
     let files = corpus("format/");
     let seeds = |wanted: &[&str]| {
         Vec::from_iter(
             files
                 .iter()
-                .filter(|(path, _)| wanted.iter().any(|name| path.to_string_lossy().contains(name)))
+                .filter(|(path, _)| {
+                    wanted
+                        .iter()
+                        .any(|name| path.to_string_lossy().contains(name))
+                })
                 .map(|(path, _)| packed(path)),
         )
     };

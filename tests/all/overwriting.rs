@@ -58,7 +58,10 @@ fn assert_refused(folder: &Folder, arguments: &str, because: &str) {
     let before = contents(&folder.path(""));
     let name = arguments.rsplit(' ').next().unwrap();
     folder.run(arguments).fails(2, &[name, because]);
-    assert!(contents(&folder.path("")) == before, "{arguments} wrote something");
+    assert!(
+        contents(&folder.path("")) == before,
+        "{arguments} wrote something"
+    );
 }
 
 #[test]
@@ -89,9 +92,21 @@ fn no_command_writes_over_what_it_reads_or_over_any_gltf_file() {
 fn one_bad_name_keeps_the_other_files_from_being_written() {
     let folder = workplace();
     let tour = "scene.gltf --mode tour --events new";
-    assert_refused(&folder, &format!("{tour} --record data/scene.bin"), "part of the level");
-    assert_refused(&folder, &format!("{tour} --record ./new"), "--events names it too");
-    assert_refused(&folder, &format!("{tour} --shot nowhere/shot.png"), "can't be written");
+    assert_refused(
+        &folder,
+        &format!("{tour} --record data/scene.bin"),
+        "part of the level",
+    );
+    assert_refused(
+        &folder,
+        &format!("{tour} --record ./new"),
+        "--events names it too",
+    );
+    assert_refused(
+        &folder,
+        &format!("{tour} --shot nowhere/shot.png"),
+        "can't be written",
+    );
 }
 
 #[test]
@@ -103,12 +118,26 @@ fn the_spelling_of_a_path_makes_no_difference() {
     std::os::unix::fs::symlink(folder.path("data"), folder.path("linked")).unwrap();
     std::fs::hard_link(&texture, folder.path("hard")).unwrap();
     let absolute = folder.path("data/scene.bin");
-    for name in ["soft", "hard", "linked/missing.png", "./data/../data/scene.bin", absolute.to_str().unwrap()] {
-        assert_refused(&folder, &format!("audit scene.gltf --map {name}"), "part of the level");
+    for name in [
+        "soft",
+        "hard",
+        "linked/missing.png",
+        "./data/../data/scene.bin",
+        absolute.to_str().unwrap(),
+    ] {
+        assert_refused(
+            &folder,
+            &format!("audit scene.gltf --map {name}"),
+            "part of the level",
+        );
     }
 
     let script = File::open(folder.path("run.jsonl")).unwrap();
-    let ran = folder.command("replay - --events run.jsonl").stdin(script).output().unwrap();
+    let ran = folder
+        .command("replay - --events run.jsonl")
+        .stdin(script)
+        .output()
+        .unwrap();
     assert_eq!(ran.status.code(), Some(2));
     assert_eq!(folder.read("run.jsonl"), "{}\n");
 }
@@ -118,8 +147,16 @@ fn the_users_own_settings_are_spared_also_by_a_replay_that_ignores_them() {
     let folder = workplace();
     let settings = "config/arcstep/settings.toml";
     folder.write(settings, "# mine\n");
-    assert_refused(&folder, &format!("--mode tour --record {settings}"), "the settings file");
-    assert_refused(&folder, &format!("replay run.jsonl --events {settings}"), "the settings file");
+    assert_refused(
+        &folder,
+        &format!("--mode tour --record {settings}"),
+        "the settings file",
+    );
+    assert_refused(
+        &folder,
+        &format!("replay run.jsonl --events {settings}"),
+        "the settings file",
+    );
 }
 
 #[test]

@@ -12,24 +12,40 @@ use crate::support::writer::{Shape, hash};
 
 #[test]
 fn the_follower_never_overshoots() {
-    for (response, dt) in
-        [0.0, 0.01, 10.0, 1e4, f32::INFINITY].into_iter().flat_map(|k| [0.0, 1e-3, 0.3, 50.0].map(|dt| (k, dt)))
+    for (response, dt) in [0.0, 0.01, 10.0, 1e4, f32::INFINITY]
+        .into_iter()
+        .flat_map(|k| [0.0, 1e-3, 0.3, 50.0].map(|dt| (k, dt)))
     {
         let (velocity, way) = VelocityFollower::new(response).advance(Vec3::ZERO, Vec3::X, dt);
-        assert!((0.0..=1.0).contains(&velocity.x) && (-1e-6..=dt).contains(&way.x), "{response} {dt}");
+        assert!(
+            (0.0..=1.0).contains(&velocity.x) && (-1e-6..=dt).contains(&way.x),
+            "{response} {dt}"
+        );
     }
-    assert_eq!(VelocityFollower::new(10.0).force(3.0, Vec3::X, Vec3::Z, 0.0), vec3(-30.0, 0.0, 30.0));
+    assert_eq!(
+        VelocityFollower::new(10.0).force(3.0, Vec3::X, Vec3::Z, 0.0),
+        vec3(-30.0, 0.0, 30.0)
+    );
 }
 
 #[test]
 fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
     let bumps = Shape::surface(200, 20, |u, v| {
-        vec3(u * 40.0 - 2.0, 0.012 * hash((u * 200.0) as i32, (v * 20.0) as i32), 2.0 - v * 4.0)
+        vec3(
+            u * 40.0 - 2.0,
+            0.012 * hash((u * 200.0) as i32, (v * 20.0) as i32),
+            2.0 - v * 4.0,
+        )
     });
     let mut physics = PhysicsWorld::new();
-    let ground = physics.insert_collider(ColliderBuilder::trimesh(bumps.positions, bumps.triangles).unwrap(), None);
-    let (ball, collider) =
-        physics.insert(RigidBodyBuilder::dynamic().translation(Vec3::Y * 0.27), ColliderBuilder::ball(0.25));
+    let ground = physics.insert_collider(
+        ColliderBuilder::trimesh(bumps.positions, bumps.triangles).unwrap(),
+        None,
+    );
+    let (ball, collider) = physics.insert(
+        RigidBodyBuilder::dynamic().translation(Vec3::Y * 0.27),
+        ColliderBuilder::ball(0.25),
+    );
     physics.integration_parameters.dt = FRAME;
     let mut detector = ContactDetector::new(5.0, 0.6, 0.1).unwrap();
     let mut deaf = detector.clone().limited_to(LayerMask::NONE);
@@ -37,22 +53,43 @@ fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
     let mut phases = Vec::new();
     for _ in 0..900 {
         let body = &mut physics.bodies[ball];
-        let force = VelocityFollower::new(10.0).force(body.mass(), body.linvel().with_y(0.0), Vec3::X * 2.5, FRAME);
+        let force = VelocityFollower::new(10.0).force(
+            body.mass(),
+            body.linvel().with_y(0.0),
+            Vec3::X * 2.5,
+            FRAME,
+        );
         body.reset_forces(true);
         body.add_force(force, true);
         physics.step();
-        let touching = physics.contact_pair(ground, collider).is_some_and(|pair| pair.total_impulse_magnitude() > 0.0);
-        let raw = touching
-            .then(|| Contact::new(physics.bodies[ball].translation(), Vec3::Y, NodeId::default(), LayerMask::ALL));
+        let touching = physics
+            .contact_pair(ground, collider)
+            .is_some_and(|pair| pair.total_impulse_magnitude() > 0.0);
+        let raw = touching.then(|| {
+            Contact::new(
+                physics.bodies[ball].translation(),
+                Vec3::Y,
+                NodeId::default(),
+                LayerMask::ALL,
+            )
+        });
         raws.push(touching);
-        phases.extend(detector.update(raw, FRAME).map(|(phase, _)| phase).filter(|phase| *phase != Phase::Stay));
+        phases.extend(
+            detector
+                .update(raw, FRAME)
+                .map(|(phase, _)| phase)
+                .filter(|phase| *phase != Phase::Stay),
+        );
         assert_eq!(deaf.update(raw, FRAME), None);
     }
     // The bumps are a drag, which a proportional force leaves a little of.
     let mean_speed = physics.bodies[ball].translation().x / 10.0;
     assert!((2.3..2.5).contains(&mean_speed), "{mean_speed}");
     let flickers = raws.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    assert!(flickers > 50 && phases.len() * 20 < flickers && phases[0] == Phase::Enter, "{flickers} {phases:?}");
+    assert!(
+        flickers > 50 && phases.len() * 20 < flickers && phases[0] == Phase::Enter,
+        "{flickers} {phases:?}"
+    );
 }
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
@@ -75,7 +112,11 @@ static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn a_step_allocates_nothing() {
-    for scene in Scene::all([stairs(), grating(2.5), bar([-3.0, -2.0], [0.0, 3.0])].into_iter().collect()) {
+    for scene in Scene::all(
+        [stairs(), grating(2.5), bar([-3.0, -2.0], [0.0, 3.0])]
+            .into_iter()
+            .collect(),
+    ) {
         let mut player = scene.player("", Vec3::ZERO);
         let before = ALLOCATIONS.get();
         let mut events = 0;
@@ -88,6 +129,9 @@ fn a_step_allocates_nothing() {
         }
         assert_eq!(ALLOCATIONS.get(), before);
         drop(std::hint::black_box(Box::new(0)));
-        assert!(events > 20 && ALLOCATIONS.get() == before + 1, "the counter counts");
+        assert!(
+            events > 20 && ALLOCATIONS.get() == before + 1,
+            "the counter counts"
+        );
     }
 }

@@ -16,13 +16,22 @@ const ALL: [f32; 2] = [0.0, 1.0];
 fn shoot(file: &Gltf, script: &str, options: &str) -> RgbImage {
     let folder = Folder::with(file);
     folder
-        .feed(&format!("replay - level.glb --spawn 0,0,0 --shot shot.png --size 240x240 {options}"), script)
+        .feed(
+            &format!("replay - level.glb --spawn 0,0,0 --shot shot.png --size 240x240 {options}"),
+            script,
+        )
         .fails(0, &[]);
     image::open(folder.path("shot.png")).unwrap().into_rgb8()
 }
 
 fn pixel(picture: &RgbImage, x: f32, y: f32) -> [i32; 3] {
-    picture.get_pixel((x * picture.width() as f32) as u32, (y * picture.height() as f32) as u32).0.map(i32::from)
+    picture
+        .get_pixel(
+            (x * picture.width() as f32) as u32,
+            (y * picture.height() as f32) as u32,
+        )
+        .0
+        .map(i32::from)
 }
 
 /// A square that faces the player, and fills the middle half of the picture when it is 2 m away.
@@ -38,15 +47,21 @@ fn unlit(colour: [f32; 4]) -> Value {
     json!({"pbrMetallicRoughness": {"baseColorFactor": colour}, "extensions": {"KHR_materials_unlit": {}}})
 }
 
-/// The left and right of a poster before a black wall. Texture 0 is red and then clear green; 1 tilts a normal
-/// left and then right.
+/// The left and right of a poster before a black wall. Texture 0 is red and then clear green; 1
+/// tilts a normal left and then right.
 fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
     let mut file = file_of(&[("Floor", floor())]);
     let mut node = node;
-    file.texture(16, |x, _| if x < 8 { [255, 0, 0, 255] } else { [0, 255, 0, 0] });
+    file.texture(16, |x, _| {
+        if x < 8 {
+            [255, 0, 0, 255]
+        } else {
+            [0, 255, 0, 0]
+        }
+    });
     file.texture(16, |x, _| [if x < 8 { 30 } else { 225 }, 128, 210, 255]);
-    let [material, black] =
-        [material, unlit([0.0, 0.0, 0.0, 1.0])].map(|material| Some(file.add("materials", material)));
+    let [material, black] = [material, unlit([0.0, 0.0, 0.0, 1.0])]
+        .map(|material| Some(file.add("materials", material)));
     node["mesh"] = file.mesh(&poster(2.0), material).into();
     file.root(node);
     file.object("Wall", &poster(2.1), black);
@@ -58,21 +73,35 @@ fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
 #[test]
 fn materials_look_as_specified() {
     let textured = |mode: &str, texture: Value| json!({"alphaMode": mode, "pbrMetallicRoughness": {"baseColorTexture": texture}, "extensions": {"KHR_materials_unlit": {}}});
-    let shifted = json!({"index": 0, "extensions": {"KHR_texture_transform": {"offset": [0.5, 0]}}});
+    let shifted =
+        json!({"index": 0, "extensions": {"KHR_texture_transform": {"offset": [0.5, 0]}}});
     let red = [255, 0, 0];
     let green = [0, 255, 0];
     let black = [0; 3];
-    let turned_away = json!({"scale": [1, 1, 1], "rotation": [0, 1, 0, 0], "translation": [0, 0, -4]});
+    let turned_away =
+        json!({"scale": [1, 1, 1], "rotation": [0, 1, 0, 0], "translation": [0, 0, -4]});
     let mut half = unlit([1.0, 1.0, 1.0, 0.5]);
     let mut two_sided = unlit([1.0; 4]);
     half["alphaMode"] = json!("BLEND");
     two_sided["doubleSided"] = json!(true);
     for (material, node, wanted) in [
         (unlit([0.5, 0.2, 0.0, 0.1]), json!({}), [[188, 124, 0]; 2]),
-        (textured("OPAQUE", json!({"index": 0})), json!({}), [red, green]),
-        (textured("OPAQUE", json!({"index": 0})), json!({"scale": [-1, 1, 1]}), [green, red]),
+        (
+            textured("OPAQUE", json!({"index": 0})),
+            json!({}),
+            [red, green],
+        ),
+        (
+            textured("OPAQUE", json!({"index": 0})),
+            json!({"scale": [-1, 1, 1]}),
+            [green, red],
+        ),
         (textured("OPAQUE", shifted), json!({}), [green, red]),
-        (textured("MASK", json!({"index": 0})), json!({}), [red, black]),
+        (
+            textured("MASK", json!({"index": 0})),
+            json!({}),
+            [red, black],
+        ),
         (half, json!({}), [[188; 3]; 2]),
         (unlit([1.0; 4]), turned_away.clone(), [black; 2]),
         (two_sided, turned_away, [[255; 3]; 2]),
@@ -80,13 +109,23 @@ fn materials_look_as_specified() {
     ] {
         let found = swatch(material.clone(), node, "");
         assert!(
-            found.as_flattened().iter().zip(wanted.as_flattened()).all(|(a, b)| (a - b).abs() <= 2),
+            found
+                .as_flattened()
+                .iter()
+                .zip(wanted.as_flattened())
+                .all(|(a, b)| (a - b).abs() <= 2),
             "{material}: {found:?}"
         );
     }
     let lit = |material: Value, options| swatch(material, json!({}), options).map(|[r, ..]| r);
-    let bumped = lit(json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "normalTexture": {"index": 1}}), "");
-    assert!(bumped[0] > bumped[1] + 40, "the side that leans to the sun, in the west, is brighter: {bumped:?}");
+    let bumped = lit(
+        json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "normalTexture": {"index": 1}}),
+        "",
+    );
+    assert!(
+        bumped[0] > bumped[1] + 40,
+        "the side that leans to the sun, in the west, is brighter: {bumped:?}"
+    );
     let glow = |strength: f32, options| {
         lit(
             json!({"pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]}, "emissiveFactor": [0.1, 0, 0], "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": strength}}}),
@@ -94,30 +133,59 @@ fn materials_look_as_specified() {
         )[0]
     };
     assert!(
-        (glow(4.0, "") - 170).abs() < 4 && (glow(1.0, "--set render.exposure=4") - 170).abs() < 4 && glow(1.0, "") < 95
+        (glow(4.0, "") - 170).abs() < 4
+            && (glow(1.0, "--set render.exposure=4") - 170).abs() < 4
+            && glow(1.0, "") < 95
     );
-    let white = |more: Value| lit(json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "extensions": more}), "")[0];
-    assert!(white(json!({"KHR_materials_transmission": {"transmissionFactor": 1}})) < white(json!({})) / 2);
+    let white = |more: Value| {
+        lit(
+            json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "extensions": more}),
+            "",
+        )[0]
+    };
+    assert!(
+        white(json!({"KHR_materials_transmission": {"transmissionFactor": 1}}))
+            < white(json!({})) / 2
+    );
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
     let ground = |file: &Gltf, options| pixel(&shoot(file, NO_HANDS, options), 0.5, 0.9)[1];
-    let with = |shape: Shape| file_of(&[("Floor", floor()), ("Crate", bar([9.0, 10.0], [0.0, 1.0])), ("Thing", shape)]);
+    let with = |shape: Shape| {
+        file_of(&[
+            ("Floor", floor()),
+            ("Crate", bar([9.0, 10.0], [0.0, 1.0])),
+            ("Thing", shape),
+        ])
+    };
     let open = ground(&with(bar([7.0, 8.0], [0.0, 1.0])), "");
     let mut hall = with(Shape::block([-20.0, 20.0], [3.0, 3.2], [-20.0, 20.0]));
     let shaded = ground(&hall, "");
     assert!((100..open - 40).contains(&shaded), "{shaded} {open}");
-    assert_eq!([ground(&hall, "--set render.shadows=false"), ground(&with(Shape::ball(80.0, 24)), "")], [open; 2]);
-    assert_eq!(ground(&hall, "--set render.shadows=false --set render.sun=0"), shaded);
-    hall.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 0}]}});
-    hall.root(json!({"translation": [0, 2, -3], "extensions": {"KHR_lights_punctual": {"light": 0}}}));
+    assert_eq!(
+        [
+            ground(&hall, "--set render.shadows=false"),
+            ground(&with(Shape::ball(80.0, 24)), "")
+        ],
+        [open; 2]
+    );
+    assert_eq!(
+        ground(&hall, "--set render.shadows=false --set render.sun=0"),
+        shaded
+    );
+    hall.json["extensions"] =
+        json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 0}]}});
+    hall.root(
+        json!({"translation": [0, 2, -3], "extensions": {"KHR_lights_punctual": {"light": 0}}}),
+    );
     assert!(
         (ground(&hall, "") - shaded).abs() <= 3,
         "the full shader, which a lamp calls for, agrees with the matte one"
     );
-    hall.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 8}]}});
+    hall.json["extensions"] =
+        json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 8}]}});
     assert!(ground(&hall, "") > shaded + 30);
 }
 
@@ -125,7 +193,8 @@ fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
 #[test]
 fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
     let script = r#"{"right": {"pos": [-0.5, 1.4, -0.8], "yaw": -25, "pitch": 15}, "left": {"tracked": false}}"#;
-    let [good, bad] = ["Floor", "Floor-noteleport"].map(|name| shoot(&file_of(&[(name, floor())]), script, "--stereo"));
+    let [good, bad] = ["Floor", "Floor-noteleport"]
+        .map(|name| shoot(&file_of(&[(name, floor())]), script, "--stereo"));
     let is_red = |[r, g, b]: [i32; 3]| r > g + 70 && r > b + 70;
     let (pixels, dark) = (
         |picture, x| count(picture, x, ALL, is_arc),
@@ -138,13 +207,29 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
             && count(&good, ALL, ALL, is_red) == 0
     );
     let columns = |picture, test: &dyn Fn([i32; 3]) -> bool| {
-        (0..240).filter(|&x| count(picture, [x as f32 / 480.0, (x as f32 + 0.9) / 480.0], ALL, test) > 0).count()
+        (0..240)
+            .filter(|&x| {
+                count(
+                    picture,
+                    [x as f32 / 480.0, (x as f32 + 0.9) / 480.0],
+                    ALL,
+                    test,
+                ) > 0
+            })
+            .count()
     };
     let solid = columns(&good, &is_arc);
     let dashed = columns(&bad, &is_red);
     assert!((20..solid * 9 / 10).contains(&dashed), "{solid} {dashed}");
     assert!(dark(&bad) > dark(&good) + 100, "the reason is shown");
-    let blink =
-        shoot(&file_of(&[("Floor", floor())]), "{}\n{\"dt\": 0.2, \"right\": {\"trigger\": 1}}", "--set hud.show=true");
-    assert_eq!(count(&blink, ALL, ALL, |pixel| pixel != [0; 3]), 0, "a blink is fully black");
+    let blink = shoot(
+        &file_of(&[("Floor", floor())]),
+        "{}\n{\"dt\": 0.2, \"right\": {\"trigger\": 1}}",
+        "--set hud.show=true",
+    );
+    assert_eq!(
+        count(&blink, ALL, ALL, |pixel| pixel != [0; 3]),
+        0,
+        "a blink is fully black"
+    );
 }

@@ -8,13 +8,19 @@ use crate::support::scene::{file_of, floor};
 #[test]
 fn a_version_1_script_clicks_on_the_menu_of_its_release() {
     let events = Folder::new().feed("replay -", include_str!("recordings/version-1-menu.jsonl"));
-    assert_eq!(events.lines(), json_lines(include_str!("recordings/version-1-menu.events.jsonl")));
+    assert_eq!(
+        events.lines(),
+        json_lines(include_str!("recordings/version-1-menu.events.jsonl"))
+    );
 }
 
 #[test]
 fn a_version_2_script_does_what_its_clicks_did_wherever_its_hand_points() {
     let events = Folder::new().feed("replay -", include_str!("recordings/version-2.jsonl"));
-    assert_eq!(events.lines(), json_lines(include_str!("recordings/version-2.events.jsonl")));
+    assert_eq!(
+        events.lines(),
+        json_lines(include_str!("recordings/version-2.events.jsonl"))
+    );
 }
 
 #[test]
@@ -23,7 +29,10 @@ fn recorded_clicks_ignore_the_rows_that_the_hand_points_at() {
     let settings_changed = |header: &str| {
         let script = script.replacen(r#""version": 1"#, header, 1);
         let events = Folder::new().feed("replay -", script).lines();
-        events.iter().filter(|event| event["event"] == "setting").count()
+        events
+            .iter()
+            .filter(|event| event["event"] == "setting")
+            .count()
     };
     assert!(settings_changed(r#""version": 1"#) > 20);
     assert_eq!(settings_changed(r#""version": 2, "clicks": "recorded""#), 0);
@@ -37,11 +46,19 @@ fn a_recording_starts_where_it_did_although_the_spawn_has_moved() {
         file
     };
     let folder = Folder::with(&level_with_spawn([1.0, 0.0, 2.0]));
-    assert_eq!(folder.run("level.glb --mode tour --record run --events events").status, 0);
+    assert_eq!(
+        folder
+            .run("level.glb --mode tour --record run --events events")
+            .status,
+        0
+    );
     assert_eq!(json_lines(&folder.read("run"))[0]["version"], 2);
 
     folder.write("level.glb", level_with_spawn([-7.0, 0.0, 5.0]).glb());
-    assert_eq!(folder.run("replay run level.glb").lines(), json_lines(&folder.read("events")));
+    assert_eq!(
+        folder.run("replay run level.glb").lines(),
+        json_lines(&folder.read("events"))
+    );
     let elsewhere = folder.run("replay run level.glb --spawn 3,0,3").lines();
     assert_near(point(&elsewhere[0]["feet"]), (3.0, 0.0, 3.0), 1e-5);
 }
@@ -53,6 +70,8 @@ fn version_1_refuses_what_only_version_2_has() {
         ("{\"version\": 1, \"clicks\": \"recorded\"}", "line 1"),
         ("{\"version\": 1}\n{\"chose\": [\"undo\"]}\n", "line 2"),
     ] {
-        Folder::new().feed("replay -", script).fails(2, &[place, "\"version\": 2"]);
+        Folder::new()
+            .feed("replay -", script)
+            .fails(2, &[place, "\"version\": 2"]);
     }
 }

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use arcstep::glam::{Quat, Vec2, Vec3, vec3};
 use arcstep::{
-    Aim, Axis, Contact, ContactDetector, Error, ErrorKind, Event, Hand, Haptic, Hit, Input, Judge, Landing, LayerMask,
-    Level, LoadOptions, NodeId, Output, Parabola, Phase, Place, Pose, Refusal, Settings, Simulation, Space, Spline,
-    Stance, Up, VelocityFollower, Verdict, World, along_slope,
+    Aim, Axis, Contact, ContactDetector, Error, ErrorKind, Event, Hand, Haptic, Hit, Input, Judge,
+    Landing, LayerMask, Level, LoadOptions, NodeId, Output, Parabola, Phase, Place, Pose, Refusal,
+    Settings, Simulation, Space, Spline, Stance, Up, VelocityFollower, Verdict, World, along_slope,
 };
 
 const FRAME: f32 = 1.0 / 90.0;
@@ -25,8 +25,14 @@ fn floor() -> World {
 /// It compiles only while each type has the traits that it had.
 const _: () = {
     const fn plain<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + 'static>() {}
-    const fn data<T: Clone + Debug + PartialEq + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
-    const fn value<T: Copy + Debug + PartialEq + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
+    const fn data<
+        T: Clone + Debug + PartialEq + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe,
+    >() {
+    }
+    const fn value<
+        T: Copy + Debug + PartialEq + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe,
+    >() {
+    }
     const fn default<T: Default>() {}
     const fn exact<T: Eq>() {}
     const fn key<T: Eq + Hash>() {}
@@ -54,8 +60,13 @@ const _: () = {
 #[test]
 fn levels_and_errors() {
     let mut options = LoadOptions::default();
-    assert_eq!((options.scale, options.up, options.textures), (1.0, Up::Y, true));
-    options.marks.push(("Paving".to_owned(), "layer:paving".to_owned()));
+    assert_eq!(
+        (options.scale, options.up, options.textures),
+        (1.0, Up::Y, true)
+    );
+    options
+        .marks
+        .push(("Paving".to_owned(), "layer:paving".to_owned()));
     let level = Level::built_in(&options).unwrap();
     let triangles: u64 = level.triangle_count();
     let warnings: &[String] = level.warnings();
@@ -66,7 +77,10 @@ fn levels_and_errors() {
     let missing: Error = Level::open("no such level.glb", &options).err().unwrap();
     assert_eq!(missing.kind(), ErrorKind::BadInput);
     assert!(missing.to_string().contains("no such level.glb"));
-    assert_eq!(Level::open("no such level.glb", &options).err(), Some(missing));
+    assert_eq!(
+        Level::open("no such level.glb", &options).err(),
+        Some(missing)
+    );
     let broken = Level::from_bytes(b"{", &options).err().unwrap();
     assert_ne!(broken.kind(), ErrorKind::Machine);
 }
@@ -98,20 +112,39 @@ fn settings_by_key() {
     settings.set("contact.lower", "0.9").unwrap();
     assert!(settings.check().is_err() && simulation.set_settings(settings).is_err());
     simulation.set_settings(Settings::default()).unwrap();
-    assert_eq!(simulation.settings().get("render.msaa").as_deref(), Some("4"));
+    assert_eq!(
+        simulation.settings().get("render.msaa").as_deref(),
+        Some("4")
+    );
 }
 
 #[test]
 fn curves_and_casts() {
     let world = floor();
     let arc = Parabola::new(Vec3::Y, Vec3::X, 2.0);
-    assert_eq!((arc.origin, arc.velocity, arc.gravity), (Vec3::Y, Vec3::X, 2.0));
-    assert_eq!((arc.position_at(1.0), arc.velocity_at(1.0)), (Vec3::X, vec3(1.0, -2.0, 0.0)));
+    assert_eq!(
+        (arc.origin, arc.velocity, arc.gravity),
+        (Vec3::Y, Vec3::X, 2.0)
+    );
+    assert_eq!(
+        (arc.position_at(1.0), arc.velocity_at(1.0)),
+        (Vec3::X, vec3(1.0, -2.0, 0.0))
+    );
     assert_eq!(arc.points(3, 0.5).len(), 3);
 
-    let Hit { point, normal, t, segment, node, .. } = world.cast_parabola(&arc, 5.0, LayerMask::ALL).unwrap();
+    let Hit {
+        point,
+        normal,
+        t,
+        segment,
+        node,
+        ..
+    } = world.cast_parabola(&arc, 5.0, LayerMask::ALL).unwrap();
     assert_eq!((point, normal, t, segment), (Vec3::X, Vec3::Y, 1.0, 0));
-    assert_eq!((world.node_name(node), node), ("triangles", NodeId::default()));
+    assert_eq!(
+        (world.node_name(node), node),
+        ("triangles", NodeId::default())
+    );
     let layer = world.layer("default").unwrap();
     assert!(world.layer_of(node).intersects(layer | LayerMask::NONE));
     assert_eq!(layer & !layer, LayerMask::NONE);
@@ -121,7 +154,14 @@ fn curves_and_casts() {
     assert_eq!(world.cast_polyline(&points, layer).unwrap().segment, 2);
     for spline in [Spline::bezier(&points), Spline::catmull_rom(&points)] {
         assert_eq!(spline.position_at(0.0), spline.flatten(0.01).next());
-        assert!(world.cast_spline(&spline, 0.01, layer).unwrap().point.length() < 1e-5);
+        assert!(
+            world
+                .cast_spline(&spline, 0.01, layer)
+                .unwrap()
+                .point
+                .length()
+                < 1e-5
+        );
     }
 }
 
@@ -133,8 +173,15 @@ fn verdicts() {
     let Place { feet, yaw, .. } = judge.start(Some(Place::new(Vec3::ONE, 0.5))).unwrap();
     assert_eq!((feet, yaw), (vec3(1.0, 0.0, 1.0), 0.5));
 
-    let Verdict { arc, hit, outcome, .. } = judge.throw(Vec3::Y, Vec3::ZERO, Vec3::Y);
-    let Landing { feet, normal, facing, .. } = outcome.unwrap();
+    let Verdict {
+        arc, hit, outcome, ..
+    } = judge.throw(Vec3::Y, Vec3::ZERO, Vec3::Y);
+    let Landing {
+        feet,
+        normal,
+        facing,
+        ..
+    } = outcome.unwrap();
     assert_eq!((arc.origin, hit.unwrap().point), (Vec3::Y, Vec3::ZERO));
     assert_eq!((feet, normal, facing), (Vec3::ZERO, Vec3::Y, None));
 
@@ -162,7 +209,9 @@ fn name(event: &Event) -> String {
         Event::Undo(Stance { .. }) => "undo".into(),
         Event::Rescue(Stance { .. }) => "rescue".into(),
         Event::Refused(refusal) => refusal.name().into(),
-        Event::Contact(Phase::Enter | Phase::Stay | Phase::Exit, Contact { .. }) => "contact".into(),
+        Event::Contact(Phase::Enter | Phase::Stay | Phase::Exit, Contact { .. }) => {
+            "contact".into()
+        }
         Event::Menu(open) => format!("menu {open}"),
         Event::Setting(key) => key.into(),
         Event::Quit => "quit".into(),
@@ -180,20 +229,46 @@ fn a_player_teleports() {
     (hand.trigger, hand.grip, hand.stick) = (0.0, 0.0, Vec2::ZERO);
     (hand.stick_click, hand.undo, hand.menu) = (false, false, false);
     let mut input = Input::default();
-    let Input { head, left, focused, recentre, space, axis, fly, next_anchor, .. } = input;
+    let Input {
+        head,
+        left,
+        focused,
+        recentre,
+        space,
+        axis,
+        fly,
+        next_anchor,
+        ..
+    } = input;
     assert!(focused && !(recentre || fly || next_anchor) && left.aim.is_some());
     assert!(space == Space::Floor && space != Space::Local);
     assert!(axis == Axis::Stick && ![Axis::Trackpad, Axis::None].contains(&axis));
     let head: Pose = head.unwrap();
     assert_eq!((head.forward(), head.yaw()), (Vec3::NEG_Z, 0.0));
-    assert_eq!((head.position, head.rotation), (Vec3::Y * 1.7, Quat::IDENTITY));
+    assert_eq!(
+        (head.position, head.rotation),
+        (Vec3::Y * 1.7, Quat::IDENTITY)
+    );
     input.right = hand;
 
     let output: Output = simulation.step(&input, FRAME).clone();
-    let Aim { verdict, facing, .. } = output.aim.unwrap();
+    let Aim {
+        verdict, facing, ..
+    } = output.aim.unwrap();
     let marker: Vec3 = output.landing().unwrap();
-    assert_eq!((verdict.outcome.unwrap().feet, facing), (marker, output.stance.yaw));
-    let [None, Some(Haptic { amplitude, seconds, .. })] = output.haptics else { panic!("no tick") };
+    assert_eq!(
+        (verdict.outcome.unwrap().feet, facing),
+        (marker, output.stance.yaw)
+    );
+    let [
+        None,
+        Some(Haptic {
+            amplitude, seconds, ..
+        }),
+    ] = output.haptics
+    else {
+        panic!("no tick")
+    };
     assert!(amplitude > 0.0 && seconds > 0.0 && output.hands.iter().all(Option::is_some));
 
     let mut events: Vec<Event> = output.events;
@@ -201,24 +276,57 @@ fn a_player_teleports() {
     for _ in 0..90 {
         events.extend(&simulation.step(&input, FRAME).events);
     }
-    assert_eq!(Vec::from_iter(events.iter().map(name)), ["spawn", "contact", "teleport"]);
-    let Output { world_from_stage, stance, fade, vignette, grounded, .. } = *simulation.output();
+    assert_eq!(
+        Vec::from_iter(events.iter().map(name)),
+        ["spawn", "contact", "teleport"]
+    );
+    let Output {
+        world_from_stage,
+        stance,
+        fade,
+        vignette,
+        grounded,
+        ..
+    } = *simulation.output();
     assert_eq!((stance.feet, stance.head), (marker, marker + Vec3::Y * 1.7));
-    assert_eq!((world_from_stage.position, fade, vignette, grounded), (marker, 0.0, 0.0, true));
+    assert_eq!(
+        (world_from_stage.position, fade, vignette, grounded),
+        (marker, 0.0, 0.0, true)
+    );
 }
 
 #[test]
 fn the_pieces_of_walking() {
     assert_eq!(along_slope(Vec3::X, Vec3::Y), Vec3::X);
     let follower = VelocityFollower::new(10.0);
-    assert_eq!(follower.advance(Vec3::X, Vec3::X, 2.0), (Vec3::X, Vec3::X * 2.0));
-    assert_eq!(follower.force(2.0, Vec3::ZERO, Vec3::X, 0.0), Vec3::X * 20.0);
+    assert_eq!(
+        follower.advance(Vec3::X, Vec3::X, 2.0),
+        (Vec3::X, Vec3::X * 2.0)
+    );
+    assert_eq!(
+        follower.force(2.0, Vec3::ZERO, Vec3::X, 0.0),
+        Vec3::X * 20.0
+    );
 
     let touch = Contact::new(Vec3::X, Vec3::Y, NodeId::default(), LayerMask::ALL);
-    let Contact { point, normal, node, layer, .. } = touch;
-    assert_eq!((point, normal, node, layer), (Vec3::X, Vec3::Y, NodeId::default(), LayerMask::ALL));
+    let Contact {
+        point,
+        normal,
+        node,
+        layer,
+        ..
+    } = touch;
+    assert_eq!(
+        (point, normal, node, layer),
+        (Vec3::X, Vec3::Y, NodeId::default(), LayerMask::ALL)
+    );
     assert!(ContactDetector::new(5.0, 0.1, 0.6).is_err());
-    let mut detector = ContactDetector::new(5.0, 0.6, 0.1).unwrap().limited_to(layer);
-    assert_eq!(detector.update(Some(touch), 1.0), Some((Phase::Enter, touch)));
+    let mut detector = ContactDetector::new(5.0, 0.6, 0.1)
+        .unwrap()
+        .limited_to(layer);
+    assert_eq!(
+        detector.update(Some(touch), 1.0),
+        Some((Phase::Enter, touch))
+    );
     assert!(detector.is_touching() && detector.level() > 0.99);
 }

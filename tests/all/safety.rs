@@ -1,9 +1,12 @@
-//! Landings and walks on random scenes and real levels, judged by brute force. `ARCSTEP_LONG=1` runs them in full.
+//! Landings and walks on random scenes and real levels, judged by brute force. `ARCSTEP_LONG=1`
+//! runs them in full.
 
 use std::sync::Arc;
 
 use arcstep::glam::{Affine3A, DVec3, Vec2, Vec3};
-use arcstep::{Event, Input, Judge, Level, LoadOptions, Pose, Settings, Simulation, Verdict, World};
+use arcstep::{
+    Event, Input, Judge, Level, LoadOptions, Pose, Settings, Simulation, Verdict, World,
+};
 
 use crate::support::brute::{self, Triangle};
 use crate::support::scene::*;
@@ -18,31 +21,57 @@ fn random_scene(random: &mut fastrand::Rng) -> (Arc<World>, Vec<Triangle>) {
         let shape = match random.u8(..4) {
             0 => Shape::block([-x, x], [0.0, y], [-z, z]),
             1 => Shape::block([-x, x], [y, y + 0.1], [-z, z]),
-            2 => Shape::prism(&[Vec3::ZERO, Vec3::X * 2.0 * x, Vec3::new(2.0 * x, y, 0.0)], Vec3::Z * 2.0 * z),
-            _ => Shape::polygon(&[Vec3::ZERO, Vec3::Z * 2.0 * z, Vec3::new(x, y, 2.0 * z), Vec3::new(x, y, 0.0)]),
+            2 => Shape::prism(
+                &[Vec3::ZERO, Vec3::X * 2.0 * x, Vec3::new(2.0 * x, y, 0.0)],
+                Vec3::Z * 2.0 * z,
+            ),
+            _ => Shape::polygon(&[
+                Vec3::ZERO,
+                Vec3::Z * 2.0 * z,
+                Vec3::new(x, y, 2.0 * z),
+                Vec3::new(x, y, 0.0),
+            ]),
         };
-        shape.transformed(Affine3A::from_rotation_y(between(random, 0.0, 6.3))).at(
-            between(random, -14.0, 14.0),
-            0.0,
-            between(random, -14.0, 14.0),
-        )
+        shape
+            .transformed(Affine3A::from_rotation_y(between(random, 0.0, 6.3)))
+            .at(
+                between(random, -14.0, 14.0),
+                0.0,
+                between(random, -14.0, 14.0),
+            )
     };
     let all: Shape = (0..70).map(|_| thing()).chain([floor()]).collect();
-    (World::from_triangles(&all.positions, &all.triangles).unwrap().into(), brute::of_shape(&all))
+    (
+        World::from_triangles(&all.positions, &all.triangles)
+            .unwrap()
+            .into(),
+        brute::of_shape(&all),
+    )
 }
 
-/// A compressed level has no second reader here, so its triangles are the loader's. The judging is still apart.
+/// A compressed level has no second reader here, so its triangles are the loader's. The judging is
+/// still apart.
 fn real_levels() -> impl Iterator<Item = (String, Arc<World>, Vec<Triangle>)> {
     corpus("levels/").into_iter().map(|(path, _)| {
         let world = World::new(&Level::open(&path, &LoadOptions::default()).unwrap());
-        let triangles = brute::of_file(&path)
-            .unwrap_or_else(|| world.triangles().map(|corners| corners.map(|at| at.as_dvec3())).collect());
-        (path.file_name().unwrap().to_string_lossy().into_owned(), world.into(), triangles)
+        let triangles = brute::of_file(&path).unwrap_or_else(|| {
+            world
+                .triangles()
+                .map(|corners| corners.map(|at| at.as_dvec3()))
+                .collect()
+        });
+        (
+            path.file_name().unwrap().to_string_lossy().into_owned(),
+            world.into(),
+            triangles,
+        )
     })
 }
 
 fn check_landing(triangles: &[Triangle], verdict: &Verdict) -> Result<(), &'static str> {
-    let Ok(landing) = verdict.outcome else { return Ok(()) };
+    let Ok(landing) = verdict.outcome else {
+        return Ok(());
+    };
     let feet = landing.feet.as_dvec3();
     let normal = landing.normal.as_dvec3();
     let close = brute::near(triangles, feet, DVec3::new(0.8, 2.4, 0.8));
@@ -57,11 +86,11 @@ fn check_landing(triangles: &[Triangle], verdict: &Verdict) -> Result<(), &'stat
     }
     let arc = verdict.arc;
     // The arc came through a gap at some time, or else it is its hit that was assisted.
-    let times = verdict
-        .hit
-        .map(|hit| hit.t)
-        .into_iter()
-        .chain((0..5000).map(|ms| ms as f32 / 1e3).take_while(|&t| verdict.hit.is_none_or(|hit| t < hit.t)));
+    let times = verdict.hit.map(|hit| hit.t).into_iter().chain(
+        (0..5000)
+            .map(|ms| ms as f32 / 1e3)
+            .take_while(|&t| verdict.hit.is_none_or(|hit| t < hit.t)),
+    );
     let mut contacts = times.enumerate().filter(|&(i, t)| {
         let at = arc.position_at(t).as_dvec3();
         (at - feet).with_y(0.0).length() < 0.52
@@ -71,11 +100,20 @@ fn check_landing(triangles: &[Triangle], verdict: &Verdict) -> Result<(), &'stat
                     && brute::is_supported(&close, at, 0.02))
     });
     let has_path = |(_, t): (usize, f32)| {
-        let start = arc.position_at((t - 0.01 / arc.velocity_at(t).length()).max(0.0)).as_dvec3();
+        let start = arc
+            .position_at((t - 0.01 / arc.velocity_at(t).length()).max(0.0))
+            .as_dvec3();
         let level = start.y.max(feet.y + 0.01);
-        let path = [start, start.with_y(level), feet.with_y(level), feet + DVec3::Y * 0.002];
+        let path = [
+            start,
+            start.with_y(level),
+            feet.with_y(level),
+            feet + DVec3::Y * 0.002,
+        ];
         arc.position_at(t).distance(landing.feet) < 0.01
-            || path.array_windows().all(|[from, to]| brute::is_clear(&close, *from, *to))
+            || path
+                .array_windows()
+                .all(|[from, to]| brute::is_clear(&close, *from, *to))
     };
     if !contacts.any(has_path) {
         return Err("without a clear path");
@@ -89,16 +127,27 @@ fn is_plainly_open(triangles: &[Triangle], point: Vec3, normal: Vec3, head: Vec3
     }
     let point = point.as_dvec3();
     let close = brute::near(triangles, point, DVec3::new(0.5, 2.1, 0.5));
-    brute::near(&close, point + DVec3::Y * 1.015, DVec3::new(0.5, 0.995, 0.5)).is_empty()
-        && [0.06, 0.12, 0.3, 0.5]
-            .into_iter()
-            .all(|radius| brute::compass(12).all(|way| brute::ground(&close, point + way * radius, 0.01).is_some()))
+    brute::near(
+        &close,
+        point + DVec3::Y * 1.015,
+        DVec3::new(0.5, 0.995, 0.5),
+    )
+    .is_empty()
+        && [0.06, 0.12, 0.3, 0.5].into_iter().all(|radius| {
+            brute::compass(12)
+                .all(|way| brute::ground(&close, point + way * radius, 0.01).is_some())
+        })
 }
 
 /// Hops about at random. Returns the shares of hits that land with and without assist.
-fn throw_about(world: &Arc<World>, triangles: &[Triangle], throws: usize, random: &mut fastrand::Rng) -> String {
-    let [with, without] =
-        ["arc.speed=10", "teleport.assist=false"].map(|changes| Judge::new(world.clone(), settings(changes)).unwrap());
+fn throw_about(
+    world: &Arc<World>,
+    triangles: &[Triangle],
+    throws: usize,
+    random: &mut fastrand::Rng,
+) -> String {
+    let [with, without] = ["arc.speed=10", "teleport.assist=false"]
+        .map(|changes| Judge::new(world.clone(), settings(changes)).unwrap());
     let mut stands = vec![with.start(None).unwrap().feet];
     let mut hits = 0;
     let mut assisted = 0;
@@ -111,7 +160,8 @@ fn throw_about(world: &Arc<World>, triangles: &[Triangle], throws: usize, random
         let head = feet + Vec3::Y * 1.7;
         let velocity = any_direction(random) * 10.0;
         let verdict = with.throw(hand, velocity, head);
-        check_landing(triangles, &verdict).unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
+        check_landing(triangles, &verdict)
+            .unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
         stands.extend(verdict.outcome.map(|landing| landing.feet));
         let Some(hit) = verdict.hit else { continue };
         hits += 1;
@@ -119,10 +169,17 @@ fn throw_about(world: &Arc<World>, triangles: &[Triangle], throws: usize, random
         unassisted += usize::from(without.throw(hand, velocity, head).outcome.is_ok());
         if is_plainly_open(triangles, hit.point, hit.normal, head) {
             open += 1;
-            exact += usize::from(verdict.outcome.is_ok_and(|landing| landing.feet == hit.point));
+            exact += usize::from(
+                verdict
+                    .outcome
+                    .is_ok_and(|landing| landing.feet == hit.point),
+            );
         }
     }
-    assert!(exact * 1000 >= open * 999 && assisted >= unassisted && unassisted > 0, "{exact} of {open}");
+    assert!(
+        exact * 1000 >= open * 999 && assisted >= unassisted && unassisted > 0,
+        "{exact} of {open}"
+    );
     format!(
         "{:.1}% of {hits} hits land, {:.1}% without assist; {exact} of {open} on open ground",
         100.0 * assisted as f32 / hits as f32,
@@ -140,12 +197,20 @@ fn wander(world: &Arc<World>, triangles: &[Triangle], seconds: usize) -> Vec<Eve
     let mut close_to = DVec3::INFINITY;
     for frame in 0..seconds * 90 {
         if frame % 60 == 0 {
-            input.left.stick = Vec2::from_angle(between(&mut random, 0.0, 6.3)) * between(&mut random, 0.3, 2.0);
-            input.right.aim =
-                Some(Pose::looking(HAND, between(&mut random, 0.0, 6.3), between(&mut random, -0.8, 1.0)));
+            input.left.stick =
+                Vec2::from_angle(between(&mut random, 0.0, 6.3)) * between(&mut random, 0.3, 2.0);
+            input.right.aim = Some(Pose::looking(
+                HAND,
+                between(&mut random, 0.0, 6.3),
+                between(&mut random, -0.8, 1.0),
+            ));
         }
         let sway = Vec2::from_angle(frame as f32 * 0.013) * 0.4;
-        input.head = Some(Pose::looking(Vec3::new(sway.x - 0.4, 1.7, 0.5 * sway.y), 0.0, 0.0));
+        input.head = Some(Pose::looking(
+            Vec3::new(sway.x - 0.4, 1.7, 0.5 * sway.y),
+            0.0,
+            0.0,
+        ));
         input.right.trigger = f32::from(frame % 300 == 299);
         let before = simulation.output().stance.feet.as_dvec3();
         let output = simulation.step(&input, FRAME);
@@ -155,15 +220,32 @@ fn wander(world: &Arc<World>, triangles: &[Triangle], seconds: usize) -> Vec<Eve
             close = brute::near(triangles, feet, DVec3::splat(3.5));
             close_to = feet;
         }
-        assert!(brute::penetration(&close, feet) < 0.01, "inside something at {feet}, frame {frame}");
-        assert!(output.stance.head.distance(output.stance.feet) < 3.0, "the head has left the body at {feet}");
-        if output.events.iter().all(|event| matches!(event, Event::Contact(..))) {
+        assert!(
+            brute::penetration(&close, feet) < 0.01,
+            "inside something at {feet}, frame {frame}"
+        );
+        assert!(
+            output.stance.head.distance(output.stance.feet) < 3.0,
+            "the head has left the body at {feet}"
+        );
+        if output
+            .events
+            .iter()
+            .all(|event| matches!(event, Event::Contact(..)))
+        {
             let waist = DVec3::Y * 1.0;
-            assert!(brute::is_clear(&close, before + waist, feet + waist), "through something from {before} to {feet}");
+            assert!(
+                brute::is_clear(&close, before + waist, feet + waist),
+                "through something from {before} to {feet}"
+            );
             walked += before.distance(feet);
         }
     }
-    assert!(walked > 0.4 * seconds as f64, "stuck after {walked} m: {:?}", simulation.output());
+    assert!(
+        walked > 0.4 * seconds as f64,
+        "stuck after {walked} m: {:?}",
+        simulation.output()
+    );
     events
 }
 
@@ -180,13 +262,24 @@ fn landings_are_safe_and_generous_on_random_scenes() {
 #[test]
 fn landings_are_safe_and_generous_on_real_levels() {
     for (name, world, triangles) in real_levels() {
-        println!("{name}: {}", throw_about(&world, &triangles, rounds(500, 12_500), &mut fastrand::Rng::with_seed(34)));
+        println!(
+            "{name}: {}",
+            throw_about(
+                &world,
+                &triangles,
+                rounds(500, 12_500),
+                &mut fastrand::Rng::with_seed(34)
+            )
+        );
     }
 }
 
 fn check_walks(world: &Arc<World>, triangles: &[Triangle]) {
     let seconds = rounds(30, 600);
-    assert_eq!(wander(world, triangles, seconds), wander(world, &[], seconds));
+    assert_eq!(
+        wander(world, triangles, seconds),
+        wander(world, &[], seconds)
+    );
 }
 
 #[test]

@@ -1,5 +1,5 @@
-//! The headset's loop on real Monado, whose remote driver lets a test move the head and two Index controllers.
-//! tests/run starts these inside tests/monado, where they have a network of their own.
+//! The headset's loop on real Monado, whose remote driver lets a test move the head and two Index
+//! controllers. tests/run starts these inside tests/monado, where they have a network of their own.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -25,7 +25,9 @@ struct Lab {
 }
 
 fn in_lab(command: &mut Command, folder: &Folder) {
-    command.env("XDG_RUNTIME_DIR", folder.path("")).env("XDG_CONFIG_HOME", folder.path("config"));
+    command
+        .env("XDG_RUNTIME_DIR", folder.path(""))
+        .env("XDG_CONFIG_HOME", folder.path("config"));
 }
 
 impl Lab {
@@ -48,12 +50,28 @@ impl Lab {
             ("XRT_COMPOSITOR_FORCE_XCB", "1"),
             ("XRT_COMPOSITOR_SCALE_PERCENTAGE", "50"),
         ]);
-        let service = Process(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
-        wait_for("Monado", || folder.path("monado_comp_ipc").exists().then_some(()));
-        let mut link = wait_for("its remote driver", || TcpStream::connect("127.0.0.1:4242").ok());
+        let service = Process(
+            command
+                .stdout(log.try_clone().unwrap())
+                .stderr(log)
+                .spawn()
+                .unwrap(),
+        );
+        wait_for("Monado", || {
+            folder.path("monado_comp_ipc").exists().then_some(())
+        });
+        let mut link = wait_for("its remote driver", || {
+            TcpStream::connect("127.0.0.1:4242").ok()
+        });
         link.set_nodelay(true).unwrap();
         link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
-        let lab = Self { link, service, screen, folder, _only_one: only_one };
+        let lab = Self {
+            link,
+            service,
+            screen,
+            folder,
+            _only_one: only_one,
+        };
         lab.send(&Input::default());
         lab
     }
@@ -65,11 +83,26 @@ impl Lab {
         put(0, b"mndrmt3\0");
         put(104, bytemuck::cast_slice(&pose(input.head.unwrap())));
         for (at, hand) in [(136, &input.left), (256, &input.right)] {
-            put(at, bytemuck::cast_slice(&pose(hand.aim.unwrap_or_default())));
-            put(at + 72, bytemuck::cast_slice(&[hand.trigger, hand.grip, 0.0, hand.stick.x, hand.stick.y]));
+            put(
+                at,
+                bytemuck::cast_slice(&pose(hand.aim.unwrap_or_default())),
+            );
+            put(
+                at + 72,
+                bytemuck::cast_slice(&[hand.trigger, hand.grip, 0.0, hand.stick.x, hand.stick.y]),
+            );
             put(
                 at + 105,
-                &[hand.aim.is_some(), false, false, hand.undo, hand.undo, hand.menu, hand.menu].map(u8::from),
+                &[
+                    hand.aim.is_some(),
+                    false,
+                    false,
+                    hand.undo,
+                    hand.undo,
+                    hand.menu,
+                    hand.menu,
+                ]
+                .map(u8::from),
             );
         }
         (&self.link).write_all(&packet).unwrap();
@@ -112,7 +145,10 @@ impl Lab {
 fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() {
     let lab = Lab::start();
     let mirror = Screen::start();
-    let mut game = lab.play(lab.command("level.glb --size 320x240 --set hud.show=true").env("DISPLAY", &mirror.name));
+    let mut game = lab.play(
+        lab.command("level.glb --size 320x240 --set hud.show=true")
+            .env("DISPLAY", &mirror.name),
+    );
     let mut input = Input::default();
     let hand = Pose::looking(vec3(1.68, 1.42, -1.45), 0.3, 0.1);
     lab.act(&game, &mut input, |input| {
@@ -121,18 +157,35 @@ fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() 
         input.left.aim = Some(Pose::looking(vec3(1.35, 1.48, -1.5), 0.0, 0.3));
     });
     let shows = |picture: &_, x| {
-        count(picture, x, [0.0, 1.0], is_arc) > 150 && count(picture, x, [0.0, 1.0], is_green) > 20_000
+        count(picture, x, [0.0, 1.0], is_arc) > 150
+            && count(picture, x, [0.0, 1.0], is_green) > 20_000
     };
-    lab.screen.wait_to_show("headset", |picture| shows(picture, [0.0, 0.375]) && shows(picture, [0.375, 0.75]));
+    lab.screen.wait_to_show("headset", |picture| {
+        shows(picture, [0.0, 0.375]) && shows(picture, [0.375, 0.75])
+    });
     mirror.wait_to_show("mirror", |picture| shows(picture, [0.0, 0.25]));
     lab.act(&game, &mut input, |input| input.right.trigger = 1.0);
     let arrival = game.expect("teleport");
-    assert_near(point(&arrival["feet"]), landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
-    assert_near(point(&arrival["head"]) - point(&arrival["feet"]), Vec3::Y * 1.7, 1e-3);
+    assert_near(
+        point(&arrival["feet"]),
+        landing_of(hand) + vec3(1.0, 0.0, 8.0),
+        0.02,
+    );
+    assert_near(
+        point(&arrival["head"]) - point(&arrival["feet"]),
+        Vec3::Y * 1.7,
+        1e-3,
+    );
     game.interrupt();
     let log = game.ends_with(0);
-    assert!(log.contains("CoreValidation-Initialize"), "the OpenXR layer was active");
-    assert!(log.contains("playing in the headset") && !log.contains("warning"), "every profile is accepted: {log}");
+    assert!(
+        log.contains("CoreValidation-Initialize"),
+        "the OpenXR layer was active"
+    );
+    assert!(
+        log.contains("playing in the headset") && !log.contains("warning"),
+        "every profile is accepted: {log}"
+    );
     game.check_replay();
 }
 
@@ -174,15 +227,20 @@ fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
     }
 
     let clients = lab.control(&[]);
-    let id =
-        clients.lines().find(|line| line.contains("arcstep")).and_then(|line| line.split_whitespace().nth(1)).unwrap();
+    let id = clients
+        .lines()
+        .find(|line| line.contains("arcstep"))
+        .and_then(|line| line.split_whitespace().nth(1))
+        .unwrap();
     for _ in 0..2 {
         lab.control(&["-i", id]);
         game.settle();
     }
     lab.act(&game, &mut input, |input| input.right.stick = Vec2::ZERO);
 
-    lab.act(&game, &mut input, |input| input.head = Some(Pose::looking(vec3(1.0, 1.7, 0.5), 0.5, 0.0)));
+    lab.act(&game, &mut input, |input| {
+        input.head = Some(Pose::looking(vec3(1.0, 1.7, 0.5), 0.5, 0.0))
+    });
     lab.control(&["-c"]);
     game.wait_for_input("recentre", true);
     game.settle();
@@ -202,17 +260,27 @@ fn the_menu_is_used_with_the_hand() {
     lab.act(&game, &mut input, |input| input.right.menu = true);
     game.expect("menu");
     lab.act(&game, &mut input, |input| {
-        input.right.aim = Some(Pose::looking(vec3(0.25, 1.4, -0.45), 0.0, (0.718f32 / 0.8).atan()))
+        input.right.aim = Some(Pose::looking(
+            vec3(0.25, 1.4, -0.45),
+            0.0,
+            (0.718f32 / 0.8).atan(),
+        ))
     });
     lab.act(&game, &mut input, |input| input.right.trigger = 1.0);
     assert_eq!(game.expect("setting")["value"], "dash");
     lab.screen.wait_to_show("headset-menu", |picture| {
-        count(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| r + g + b < 200) > 5000
+        count(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| {
+            r + g + b < 200
+        }) > 5000
     });
     game.interrupt();
     game.ends_with(0);
     game.expect("end");
-    assert!(lab.folder.read("config/arcstep/settings.toml").contains("transition = \"dash\""));
+    assert!(
+        lab.folder
+            .read("config/arcstep/settings.toml")
+            .contains("transition = \"dash\"")
+    );
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
@@ -220,7 +288,10 @@ fn the_menu_is_used_with_the_hand() {
 fn a_lost_runtime_is_a_message_and_status_3() {
     let mut lab = Lab::start();
     let found = Ran::of(&mut lab.command("doctor"), b"").out;
-    assert!(found.lines().take(4).all(|line| line.contains(" ok ")) && found.contains("Monado"), "{found}");
+    assert!(
+        found.lines().take(4).all(|line| line.contains(" ok ")) && found.contains("Monado"),
+        "{found}"
+    );
     let mut game = Game::start(&lab.folder, &mut lab.command("level.glb --mode xr"));
     game.expect("spawn");
     lab.service.0.kill().unwrap();
@@ -234,17 +305,26 @@ fn the_demo_plays_in_the_mirror_and_leaves_the_wearer_where_they_are() {
     let lab = Lab::start();
     let mirror = Screen::start();
     let mut input = Input::default();
-    let mut command = lab.command("level.glb --size 320x240 --set exhibit.idle=1 --set render.scale=0.5");
+    let mut command =
+        lab.command("level.glb --size 320x240 --set exhibit.idle=1 --set render.scale=0.5");
     let mut game = lab.play(command.env("DISPLAY", &mirror.name));
     game.expect("demo_start");
     mirror.wait_to_show("mirror-demo", |picture| {
-        count(picture, [0.1, 0.15], [0.02, 0.05], |[r, g, b]| r + g + b < 260) > 400
+        count(picture, [0.1, 0.15], [0.02, 0.05], |[r, g, b]| {
+            r + g + b < 260
+        }) > 400
     });
     for _ in 0..5 {
         game.settle();
     }
-    lab.act(&game, &mut input, |input| input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.5, 0.0)));
-    assert_near(point(&game.expect("demo_end")["feet"]), (1.0, 0.0, 8.0), 1e-4);
+    lab.act(&game, &mut input, |input| {
+        input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.5, 0.0))
+    });
+    assert_near(
+        point(&game.expect("demo_end")["feet"]),
+        (1.0, 0.0, 8.0),
+        1e-4,
+    );
     game.interrupt();
     game.ends_with(0);
 }

@@ -1,7 +1,8 @@
 //! Speed and memory as ratios within one run, each the best of five.
 //!
-//! `cargo bench -- [casts] [step] [load] [memory] [frames]` runs the named parts, or all. The parts about real
-//! levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and memory is read from Linux's /proc.
+//! `cargo bench -- [casts] [step] [load] [memory] [frames]` runs the named parts, or all. The parts
+//! about real levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and memory is read from Linux's
+//! /proc.
 
 mod scenes;
 
@@ -15,20 +16,25 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use arcstep::glam::{Mat4, Vec2, Vec3};
-use arcstep::{Input, Judge, LayerMask, Level, LoadOptions, Parabola, Pose, Settings, Simulation, World};
+use arcstep::{
+    Input, Judge, LayerMask, Level, LoadOptions, Parabola, Pose, Settings, Simulation, World,
+};
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Ray};
 use serde_json::Value;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_arcstep");
 
-/// The best seconds of each of two pieces of work, which take turns so that a busy moment hits both.
+/// The best seconds of each of two pieces of work, which take turns so that a busy moment hits
+/// both.
 fn race<A, B>(mut one: impl FnMut() -> A, mut other: impl FnMut() -> B) -> (f64, f64) {
     fn time<T>(work: impl FnOnce() -> T) -> f64 {
         let began = Instant::now();
         let _kept_past_the_clock = black_box(work());
         began.elapsed().as_secs_f64()
     }
-    (0..5).fold((f64::MAX, f64::MAX), |best, _| (best.0.min(time(&mut one)), best.1.min(time(&mut other))))
+    (0..5).fold((f64::MAX, f64::MAX), |best, _| {
+        (best.0.min(time(&mut one)), best.1.min(time(&mut other)))
+    })
 }
 
 fn open(path: &Path) -> Arc<World> {
@@ -45,11 +51,25 @@ fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
         for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
             let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
             let first = positions.len() as u32;
-            positions.extend(reader.read_positions().unwrap().map(|at| transform.transform_point3(at.into())));
-            indices.extend(reader.read_indices().unwrap().into_u32().map(|index| index + first));
+            positions.extend(
+                reader
+                    .read_positions()
+                    .unwrap()
+                    .map(|at| transform.transform_point3(at.into())),
+            );
+            indices.extend(
+                reader
+                    .read_indices()
+                    .unwrap()
+                    .into_u32()
+                    .map(|index| index + first),
+            );
         }
     }
-    (ColliderBuilder::trimesh(positions, indices.as_chunks().0.to_vec()).unwrap(), images)
+    (
+        ColliderBuilder::trimesh(positions, indices.as_chunks().0.to_vec()).unwrap(),
+        images,
+    )
 }
 
 /// Returns the seconds of one chord cast.
@@ -61,8 +81,14 @@ fn casts(path: &Path) -> f64 {
     let mut throws = Vec::new();
     while throws.len() < 1000 {
         let hand = stands[random.usize(stands.len() / 2..stands.len())] + Vec3::Y * 1.2;
-        let velocity = Pose::looking(hand, random.f32() * 6.3, random.f32() * 1.5 - 0.5).forward() * 8.0;
-        stands.extend(judge.throw(hand, velocity, hand).outcome.map(|landing| landing.feet));
+        let velocity =
+            Pose::looking(hand, random.f32() * 6.3, random.f32() * 1.5 - 0.5).forward() * 8.0;
+        stands.extend(
+            judge
+                .throw(hand, velocity, hand)
+                .outcome
+                .map(|landing| landing.feet),
+        );
         throws.push(Parabola::new(hand, velocity, 9.81));
     }
     let mut physics = PhysicsWorld::new();
@@ -72,14 +98,27 @@ fn casts(path: &Path) -> f64 {
     let by_chords = |arc: &Parabola| {
         arc.points(100, 0.05)
             .zip(arc.points(101, 0.05).skip(1))
-            .any(|(a, b)| pipeline.cast_ray_and_get_normal(&Ray::new(a, b - a), 1.0, true).is_some())
+            .any(|(a, b)| {
+                pipeline
+                    .cast_ray_and_get_normal(&Ray::new(a, b - a), 1.0, true)
+                    .is_some()
+            })
     };
     let repeated = || throws.iter().cycle().take(20_000);
     let (exact, chords) = race(
-        || repeated().filter(|arc| world.cast_parabola(arc, 5.0, LayerMask::ALL).is_some()).count(),
+        || {
+            repeated()
+                .filter(|arc| world.cast_parabola(arc, 5.0, LayerMask::ALL).is_some())
+                .count()
+        },
         || repeated().filter(|arc| by_chords(arc)).count(),
     );
-    println!("arc cast: {:.2} µs, chords {:.2} µs: {:.1} times as fast", exact * 50.0, chords * 50.0, chords / exact);
+    println!(
+        "arc cast: {:.2} µs, chords {:.2} µs: {:.1} times as fast",
+        exact * 50.0,
+        chords * 50.0,
+        chords / exact
+    );
     chords / 20_000.0
 }
 
@@ -92,7 +131,11 @@ fn step(path: &Path, chord_cast: f64) {
         for (frame, best) in best.iter_mut().enumerate() {
             let t = frame as f32 / 90.0;
             input.head = Some(Pose::looking(Vec3::new(0.1 * t.sin(), 1.7, 0.0), 0.0, 0.0));
-            input.right.aim = Some(Pose::looking(Vec3::new(0.1, 1.2, -0.1), 0.9 * t, 0.15 + 0.6 * (1.3 * t).sin()));
+            input.right.aim = Some(Pose::looking(
+                Vec3::new(0.1, 1.2, -0.1),
+                0.9 * t,
+                0.15 + 0.6 * (1.3 * t).sin(),
+            ));
             input.left.stick = Vec2::from_angle(0.4 * t);
             input.right.trigger = f32::from(frame % 270 == 269);
             let began = Instant::now();
@@ -103,7 +146,12 @@ fn step(path: &Path, chord_cast: f64) {
     best.sort_by(f64::total_cmp);
     let median = best[best.len() / 2];
     let p99 = best[best.len() * 99 / 100];
-    println!("step: median {:.1} µs, p99 {:.1} µs: {:.1} chord casts", median * 1e6, p99 * 1e6, p99 / chord_cast);
+    println!(
+        "step: median {:.1} µs, p99 {:.1} µs: {:.1} chord casts",
+        median * 1e6,
+        p99 * 1e6,
+        p99 / chord_cast
+    );
 }
 
 fn load(path: &Path) -> Simulation {
@@ -121,10 +169,17 @@ fn peak_memory(path: &Path, arguments: &str) -> f64 {
         .unwrap();
     let mut peak = 0.0;
     while child.try_wait().unwrap().is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         peak = status
             .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok())
+            .find_map(|line| {
+                line.strip_prefix("VmHWM:")?
+                    .trim_end_matches("kB")
+                    .trim()
+                    .parse()
+                    .ok()
+            })
             .unwrap_or(peak);
         std::thread::sleep(std::time::Duration::from_micros(200));
     }
@@ -141,7 +196,11 @@ fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
         view.unwrap_or("spawn")
     ));
     let mut command = Command::new(PROGRAM);
-    command.arg("bench").arg(path).args("--json --still --size 512x512 --frames 3 --shot".split(' ')).arg(&shot);
+    command
+        .arg("bench")
+        .arg(path)
+        .args("--json --still --size 512x512 --frames 3 --shot".split(' '))
+        .arg(&shot);
     command
         .args(view.iter().flat_map(|view| ["--spawn", view]))
         .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
@@ -155,16 +214,25 @@ fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
     )
 }
 
-/// Compares a view with and without culling and detail, and with a larger level. They take turns, as in `race`.
+/// Compares a view with and without culling and detail, and with a larger level. They take turns,
+/// as in `race`.
 fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&Path>) {
-    let rounds = [(); 5]
-        .map(|()| (frame(path, view, true), frame(path, view, false), larger.map(|path| frame(path, view, true).0)));
+    let rounds = [(); 5].map(|()| {
+        (
+            frame(path, view, true),
+            frame(path, view, false),
+            larger.map(|path| frame(path, view, true).0),
+        )
+    });
     let best = |times: [f64; 5]| times.into_iter().fold(f64::MAX, f64::min);
     let time = best(rounds.each_ref().map(|round| round.0.0));
     let plain_time = best(rounds.each_ref().map(|round| round.1.0));
     let ((_, triangles, picture), (_, all, plain), _) = &rounds[0];
-    let differing =
-        picture.pixels().zip(plain.pixels()).filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16)).count();
+    let differing = picture
+        .pixels()
+        .zip(plain.pixels())
+        .filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16))
+        .count();
     let speed = plain_time / time;
     let share = 100.0 * triangles / all;
     let differing = 100.0 * differing as f64 / picture.pixels().len() as f64;
@@ -173,16 +241,25 @@ fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&P
     );
     if larger.is_some() {
         let larger = best(rounds.each_ref().map(|round| round.2.unwrap_or(f64::MAX)));
-        println!("    ten times the level: {larger:.0} ms, {:.2} times the time", larger / time);
+        println!(
+            "    ten times the level: {larger:.0} ms, {:.2} times the time",
+            larger / time
+        );
     }
 }
 
 fn main() {
-    let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let asked: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let wants = |part: &str| asked.is_empty() || asked.iter().any(|word| word == part);
     let corpus = std::env::var_os("ARCSTEP_CORPUS").map(PathBuf::from);
-    let [zdm2, truck_town] = ["zdm2/zdm2.glb", "truck-town/town_model.gltf"]
-        .map(|name| corpus.as_ref().map(|corpus| corpus.join("levels").join(name)));
+    let [zdm2, truck_town] = ["zdm2/zdm2.glb", "truck-town/town_model.gltf"].map(|name| {
+        corpus
+            .as_ref()
+            .map(|corpus| corpus.join("levels").join(name))
+    });
     match &zdm2 {
         Some(path) if wants("step") => step(path, casts(path)),
         Some(path) if wants("casts") => _ = casts(path),
@@ -198,11 +275,16 @@ fn main() {
         std::fs::write(&path, file.glb()).unwrap();
         path
     };
-    let [(town, town_views), (scan, scan_views), (city, _)] =
-        [scenes::town("town", 1), scenes::scan(), scenes::town("city", 10)]
-            .map(|scene| (save(scene.name, &scene.file), scene.views));
+    let [(town, town_views), (scan, scan_views), (city, _)] = [
+        scenes::town("town", 1),
+        scenes::scan(),
+        scenes::town("city", 10),
+    ]
+    .map(|scene| (save(scene.name, &scene.file), scene.views));
     if wants("load") {
-        for (name, path) in [("town", &town), ("scan", &scan)].into_iter().chain(zdm2.iter().map(|path| ("zdm2", path)))
+        for (name, path) in [("town", &town), ("scan", &scan)]
+            .into_iter()
+            .chain(zdm2.iter().map(|path| ("zdm2", path)))
         {
             let (ours, plain) = race(|| load(path), || import_plainly(path));
             println!(
@@ -213,7 +295,11 @@ fn main() {
             );
         }
         let (small, large) = race(|| load(&town), || load(&city));
-        println!("load, ten times the town: {:.0} ms, {:.1} times the town", large * 1e3, large / small);
+        println!(
+            "load, ten times the town: {:.0} ms, {:.1} times the town",
+            large * 1e3,
+            large / small
+        );
     }
     if wants("memory") {
         let [small, large, scanned] = [&town, &city, &scan].map(|path| peak_memory(path, "info"));
@@ -221,8 +307,12 @@ fn main() {
             "memory of info: town {small:.0} MB, ten times the town {large:.0} MB ({:.1} times), scan {scanned:.0} MB",
             large / small
         );
-        for arguments in ["info", "bench --still --frames 1 --size 64x64 --set render.shadows=false"] {
-            let [few, many] = [2, 1000].map(|copies| peak_memory(&save("forest", &scenes::forest(copies)), arguments));
+        for arguments in [
+            "info",
+            "bench --still --frames 1 --size 64x64 --set render.shadows=false",
+        ] {
+            let [few, many] = [2, 1000]
+                .map(|copies| peak_memory(&save("forest", &scenes::forest(copies)), arguments));
             println!(
                 "memory of {}: a mesh used twice {few:.0} MB, used 1,000 times {many:.0} MB",
                 &arguments[..5.min(arguments.len())]
@@ -231,8 +321,18 @@ fn main() {
     }
     if wants("frames") {
         for (index, from) in ["low", "high"].into_iter().enumerate() {
-            compare_frames(&format!("town, {from}"), &town, Some(&town_views[index]), Some(&city));
-            compare_frames(&format!("scan, {from}"), &scan, Some(&scan_views[index]), None);
+            compare_frames(
+                &format!("town, {from}"),
+                &town,
+                Some(&town_views[index]),
+                Some(&city),
+            );
+            compare_frames(
+                &format!("scan, {from}"),
+                &scan,
+                Some(&scan_views[index]),
+                None,
+            );
         }
         for (name, path) in [("zdm2", zdm2), ("truck-town", truck_town)] {
             for path in path.iter() {

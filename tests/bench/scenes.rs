@@ -18,16 +18,28 @@ pub struct Scene {
 fn building(seed: i32, height: f32) -> Shape {
     let wall = |side: i32| {
         let relief = |u: f32, v: f32| {
-            0.5 * noise(Vec2::new(u * 5.0, v * 6.0) + (seed * 4 + side) as f32 * 7.0, 9999)
-                * (u * (1.0 - u) * v * (1.0 - v) * 40.0).min(1.0)
+            0.5 * noise(
+                Vec2::new(u * 5.0, v * 6.0) + (seed * 4 + side) as f32 * 7.0,
+                9999,
+            ) * (u * (1.0 - u) * v * (1.0 - v) * 40.0).min(1.0)
         };
-        let flat = Shape::surface(11, 11, |u, v| vec3(u * 10.0 - 5.0, v * height, 5.0 + relief(u, v)));
-        flat.transformed(Affine3A::from_rotation_y(side as f32 * std::f32::consts::FRAC_PI_2))
+        let flat = Shape::surface(11, 11, |u, v| {
+            vec3(u * 10.0 - 5.0, v * height, 5.0 + relief(u, v))
+        });
+        flat.transformed(Affine3A::from_rotation_y(
+            side as f32 * std::f32::consts::FRAC_PI_2,
+        ))
     };
-    (0..4).map(wall).chain([Shape::surface(4, 4, |u, v| vec3(u * 10.0 - 5.0, height, 5.0 - v * 10.0))]).collect()
+    (0..4)
+        .map(wall)
+        .chain([Shape::surface(4, 4, |u, v| {
+            vec3(u * 10.0 - 5.0, height, 5.0 - v * 10.0)
+        })])
+        .collect()
 }
 
-/// `size` 1 has a million triangles in 2,000 nodes: half in buildings that are used once, half in shared trees.
+/// `size` 1 has a million triangles in 2,000 nodes: half in buildings that are used once, half in
+/// shared trees.
 pub fn town(name: &'static str, size: i32) -> Scene {
     let mut file = Gltf::default();
     let material = |index: i32| {
@@ -39,26 +51,53 @@ pub fn town(name: &'static str, size: i32) -> Scene {
             };
             [grey, grey, grey, 255]
         });
-        file.matte([1, 2, 3].map(|channel| 0.3 + 0.5 * hash(index, channel)), Some(texture))
+        file.matte(
+            [1, 2, 3].map(|channel| 0.3 + 0.5 * hash(index, channel)),
+            Some(texture),
+        )
     };
     let materials: Vec<usize> = (0..50).map(material).collect();
     let tree = |kind: usize| {
         let mut crown = Shape::ball(1.0, 18);
         for at in &mut crown.positions {
-            *at = *at * (0.8 + 0.4 * noise(Vec2::new(at.x + at.y, at.z) * 2.0 + 9.0 * kind as f32 + 9.0, 999))
+            *at = *at
+                * (0.8
+                    + 0.4
+                        * noise(
+                            Vec2::new(at.x + at.y, at.z) * 2.0 + 9.0 * kind as f32 + 9.0,
+                            999,
+                        ))
                 + Vec3::Y * 2.6
         }
-        file.mesh(&[crown, Shape::lathe(&[(0.15, 0.0), (0.1, 2.0)], 6)].into_iter().collect(), Some(materials[kind]))
+        file.mesh(
+            &[crown, Shape::lathe(&[(0.15, 0.0), (0.1, 2.0)], 6)]
+                .into_iter()
+                .collect(),
+            Some(materials[kind]),
+        )
     };
     let trees: Vec<usize> = (0..10).map(tree).collect();
     let count = 500 * size;
     let across = ((500 * size) as f32).sqrt().ceil() as i32;
-    let height = |lot: i32| if lot == across + 1 { 26.0 } else { 6.0 + 14.0 * hash(lot, 7) };
+    let height = |lot: i32| {
+        if lot == across + 1 {
+            26.0
+        } else {
+            6.0 + 14.0 * hash(lot, 7)
+        }
+    };
     for lot in 0..count {
         let middle = vec3((lot % across) as f32, 0.0, (lot / across) as f32) * BLOCK;
-        let mesh = file.mesh(&building(lot, height(lot)), Some(materials[lot as usize % 50]));
+        let mesh = file.mesh(
+            &building(lot, height(lot)),
+            Some(materials[lot as usize % 50]),
+        );
         file.root(json!({"mesh": mesh, "translation": middle}));
-        for (i, offset) in (0..).zip([vec3(6.7, 0.0, 2.0), vec3(-2.0, 0.0, 6.7), vec3(6.7, 0.0, -3.0)]) {
+        for (i, offset) in (0..).zip([
+            vec3(6.7, 0.0, 2.0),
+            vec3(-2.0, 0.0, 6.7),
+            vec3(6.7, 0.0, -3.0),
+        ]) {
             let random = |salt: i32| hash(lot * 3 + i, salt);
             let scale = 0.6 + vec3(random(1), random(2), random(3)) * 0.7;
             let turn = Quat::from_rotation_y(random(4) * 6.0);
@@ -68,10 +107,16 @@ pub fn town(name: &'static str, size: i32) -> Scene {
     let side = across as f32 * BLOCK;
     file.object(
         "Streets",
-        &Shape::surface(8, 8, |u, v| vec3(u * side - 8.0, 0.0, side - 8.0 - v * side)),
+        &Shape::surface(8, 8, |u, v| {
+            vec3(u * side - 8.0, 0.0, side - 8.0 - v * side)
+        }),
         Some(materials[49]),
     );
-    Scene { name, file, views: ["24.5,0,24.5,-170".into(), "19.5,26,19.5,-135".into()] }
+    Scene {
+        name,
+        file,
+        views: ["24.5,0,24.5,-170".into(), "19.5,26,19.5,-135".into()],
+    }
 }
 
 /// One welded mesh of a million triangles, 200 m across, rough at every scale from 50 m to 0.5 m.
@@ -82,18 +127,33 @@ pub fn scan() -> Scene {
             .map(|scale| 0.14 * scale * noise(at / scale + 500.0, 9999))
             .sum::<f32>()
     };
-    let ground =
-        Shape::surface(707, 707, |u, v| vec3(u * 200.0, height(Vec2::new(u, 1.0 - v) * 200.0), 200.0 - v * 200.0));
-    let near_corner =
-        || ground.positions.iter().filter(|at| (8.0..50.0).contains(&at.x) && (8.0..50.0).contains(&at.z));
-    let views = [near_corner().min_by(|a, b| a.y.total_cmp(&b.y)), near_corner().max_by(|a, b| a.y.total_cmp(&b.y))];
+    let ground = Shape::surface(707, 707, |u, v| {
+        vec3(
+            u * 200.0,
+            height(Vec2::new(u, 1.0 - v) * 200.0),
+            200.0 - v * 200.0,
+        )
+    });
+    let near_corner = || {
+        ground
+            .positions
+            .iter()
+            .filter(|at| (8.0..50.0).contains(&at.x) && (8.0..50.0).contains(&at.z))
+    };
+    let views = [
+        near_corner().min_by(|a, b| a.y.total_cmp(&b.y)),
+        near_corner().max_by(|a, b| a.y.total_cmp(&b.y)),
+    ];
     let mut file = Gltf::default();
     let material = file.matte([0.5, 0.42, 0.3], None);
     file.object("Scan", &ground, Some(material));
     Scene {
         name: "scan",
         file,
-        views: views.map(|at| at.map(|at| format!("{},{},{},-135", at.x, at.y, at.z)).expect("the corner has ground")),
+        views: views.map(|at| {
+            at.map(|at| format!("{},{},{},-135", at.x, at.y, at.z))
+                .expect("the corner has ground")
+        }),
     }
 }
 

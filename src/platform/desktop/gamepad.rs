@@ -49,10 +49,15 @@ mod backend {
 
         /// The first pad that is in use.
         pub fn poll(&mut self) -> Pad {
-            let Some(gilrs) = &mut self.0 else { return Pad::default() };
+            let Some(gilrs) = &mut self.0 else {
+                return Pad::default();
+            };
             while gilrs.next_event().is_some() {}
             let mut pads = gilrs.gamepads().map(|(_, pad)| {
-                map(|axis| pad.value(axis), |button| pad.button_data(button).map_or(0.0, |data| data.value()))
+                map(
+                    |axis| pad.value(axis),
+                    |button| pad.button_data(button).map_or(0.0, |data| data.value()),
+                )
             });
             pads.find(|pad| *pad != Pad::default()).unwrap_or_default()
         }
@@ -62,12 +67,30 @@ mod backend {
     fn each_control_of_a_pad_has_its_one_meaning() {
         let rest = Pad::default();
         for (pressed, meaning) in [
-            (Button::RightTrigger2, Pad { trigger: 1.0, ..rest }),
-            (Button::South, Pad { trigger: 1.0, ..rest }),
+            (
+                Button::RightTrigger2,
+                Pad {
+                    trigger: 1.0,
+                    ..rest
+                },
+            ),
+            (
+                Button::South,
+                Pad {
+                    trigger: 1.0,
+                    ..rest
+                },
+            ),
             (Button::LeftTrigger, Pad { turn: -1.0, ..rest }),
             (Button::RightTrigger, Pad { turn: 1.0, ..rest }),
             (Button::DPadUp, Pad { tilt: 1.0, ..rest }),
-            (Button::LeftTrigger2, Pad { cancel: true, ..rest }),
+            (
+                Button::LeftTrigger2,
+                Pad {
+                    cancel: true,
+                    ..rest
+                },
+            ),
             (Button::East, Pad { undo: true, ..rest }),
             (Button::Start, Pad { menu: true, ..rest }),
         ] {
@@ -76,7 +99,16 @@ mod backend {
         let pushed = |moved: Axis| map(|axis| f32::from(axis == moved), |_| 0.0);
         assert_eq!(
             (pushed(Axis::LeftStickY), pushed(Axis::RightStickX)),
-            (Pad { walk: Vec2::Y, ..rest }, Pad { look: Vec2::X, ..rest })
+            (
+                Pad {
+                    walk: Vec2::Y,
+                    ..rest
+                },
+                Pad {
+                    look: Vec2::X,
+                    ..rest
+                }
+            )
         );
     }
 }

@@ -64,8 +64,8 @@ enum Gesture {
 }
 
 pub struct DeskPlayer {
-    /// What has happened and is not yet applied. Each frame takes one press or release, so a click that is
-    /// shorter than a frame still counts, and counts after the motion that came before it.
+    /// What has happened and is not yet applied. Each frame takes one press or release, so a click
+    /// that is shorter than a frame still counts, and counts after the motion that came before it.
     queue: VecDeque<Gesture>,
     held: Vec<Control>,
     yaw: f32,
@@ -146,7 +146,8 @@ impl DeskPlayer {
                 }
             }
             Gesture::Move { pixels } if self.holds(CHOOSE_FACING) => {
-                self.drag = (self.drag + pixels * Vec2::new(1.0, -1.0)).clamp_length_max(DRAG_PIXELS);
+                self.drag =
+                    (self.drag + pixels * Vec2::new(1.0, -1.0)).clamp_length_max(DRAG_PIXELS);
             }
             Gesture::Move { pixels } => self.look(pixels * RADIANS_PER_PIXEL),
             Gesture::Point { cursor } => self.cursor = cursor,
@@ -163,7 +164,8 @@ impl DeskPlayer {
                     self.queue.pop_front();
                     continue;
                 }
-                // A click acts on what the frame before showed, so the motion gets a frame to itself.
+                // A click acts on what the frame before showed, so the motion gets a frame to
+                // itself.
                 Gesture::Press { .. } if changed.is_some() || moved => break,
                 Gesture::Press { control, .. } => changed = Some(control),
                 _ if changed.is_some() && self.has_press_waiting() => break,
@@ -178,12 +180,16 @@ impl DeskPlayer {
     }
 
     fn has_press_waiting(&self) -> bool {
-        self.queue.iter().any(|gesture| matches!(gesture, Gesture::Press { .. }))
+        self.queue
+            .iter()
+            .any(|gesture| matches!(gesture, Gesture::Press { .. }))
     }
 
     fn aiming_hand(&self, aim: Pose, pad: &Pad) -> Hand {
         let fires = self.holds_key(KeyCode::Space) || self.holds(Control::Mouse(MouseButton::Left));
-        let cancels = self.holds_key(KeyCode::KeyX) || self.holds(Control::Mouse(MouseButton::Middle)) || pad.cancel;
+        let cancels = self.holds_key(KeyCode::KeyX)
+            || self.holds(Control::Mouse(MouseButton::Middle))
+            || pad.cancel;
         let stick = if self.holds(CHOOSE_FACING) {
             self.drag.normalize_or(Vec2::Y)
         } else {
@@ -205,14 +211,19 @@ impl DeskPlayer {
         let right = self.axis(&[KeyA, ArrowLeft], &[KeyD, ArrowRight]);
         let forward = self.axis(&[KeyS, ArrowDown], &[KeyW, ArrowUp]);
         let position = head.transform_point(Vec3::Z * BEHIND_THE_EYES * settings.body.radius);
-        Hand { aim: Some(Pose { position, ..head }), stick: Vec2::new(right, forward) + pad.walk, ..Hand::default() }
+        Hand {
+            aim: Some(Pose { position, ..head }),
+            stick: Vec2::new(right, forward) + pad.walk,
+            ..Hand::default()
+        }
     }
 
     /// `menu` is the window's view while the menu is open: the hand then points through the cursor.
     pub fn input(&mut self, settings: &Settings, pad: &Pad, menu: Option<View>, dt: f32) -> Input {
         let pressed = self.catch_up();
         if menu.is_some() {
-            self.cursor = (self.cursor + (pad.look + pad.walk) * PAD_POINT * dt).clamp(Vec2::ZERO, Vec2::ONE);
+            self.cursor =
+                (self.cursor + (pad.look + pad.walk) * PAD_POINT * dt).clamp(Vec2::ZERO, Vec2::ONE);
         } else {
             self.look(pad.look * PAD_LOOK * dt);
         }
@@ -256,13 +267,17 @@ mod tests {
         for down in [true, false, true, false] {
             player.press(Control::Mouse(MouseButton::Left), down);
         }
-        assert_eq!([(); 5].map(|()| frame(&mut player).right.trigger), [1.0, 0.0, 1.0, 0.0, 0.0]);
+        assert_eq!(
+            [(); 5].map(|()| frame(&mut player).right.trigger),
+            [1.0, 0.0, 1.0, 0.0, 0.0]
+        );
     }
 
     #[test]
     fn the_hand_stays_inside_the_body_at_any_pitch_and_radius() {
-        for (radius, pixels) in
-            [0.05, 0.25, 0.6].into_iter().flat_map(|radius| (-8..=8).map(move |i| (radius, 90.0 * i as f32)))
+        for (radius, pixels) in [0.05, 0.25, 0.6]
+            .into_iter()
+            .flat_map(|radius| (-8..=8).map(move |i| (radius, 90.0 * i as f32)))
         {
             let mut player = DeskPlayer::default();
             player.move_mouse(Vec2::splat(pixels));
@@ -275,10 +290,19 @@ mod tests {
 
     #[test]
     fn a_pad_drives_the_same_hands_as_the_keys() {
-        let pad =
-            Pad { walk: Vec2::new(0.0, 0.5), look: Vec2::X, trigger: 1.0, turn: -1.0, undo: true, ..Pad::default() };
+        let pad = Pad {
+            walk: Vec2::new(0.0, 0.5),
+            look: Vec2::X,
+            trigger: 1.0,
+            turn: -1.0,
+            undo: true,
+            ..Pad::default()
+        };
         let input = DeskPlayer::default().input(&Settings::default(), &pad, None, 0.1);
-        assert_eq!((input.left.stick, input.right.stick), (Vec2::new(0.0, 0.5), Vec2::NEG_X));
+        assert_eq!(
+            (input.left.stick, input.right.stick),
+            (Vec2::new(0.0, 0.5), Vec2::NEG_X)
+        );
         assert!(input.right.trigger == 1.0 && input.right.undo && input.head.unwrap().yaw() < -0.2);
     }
 }

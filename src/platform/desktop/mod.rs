@@ -50,7 +50,12 @@ struct Desktop {
 impl Desktop {
     /// The seconds of one of the monitor's frames.
     fn period(&self) -> f32 {
-        match self.link.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz()) {
+        match self
+            .link
+            .window
+            .current_monitor()
+            .and_then(|monitor| monitor.refresh_rate_millihertz())
+        {
             Some(millihertz @ 1..) => 1e3 / millihertz as f32,
             _ => 1e3 / USUAL_MILLIHERTZ as f32,
         }
@@ -70,7 +75,8 @@ impl Desktop {
             if shown && session.game().is_some() {
                 self.count.note(dt, period);
             }
-            // Where nothing waits for the display, as in a hidden window, this keeps the loop from spinning.
+            // Where nothing waits for the display, as in a hidden window, this keeps the loop from
+            // spinning.
             let shortest = Duration::from_secs_f32(if shown { 0.5 * period } else { period });
             std::thread::sleep(shortest.saturating_sub(began.elapsed()));
         }
@@ -79,7 +85,9 @@ impl Desktop {
 
     fn step(&mut self, session: &mut Session, dt: f32) -> Result<()> {
         let size = self.link.visible_size().map(|side| side.max(1));
-        self.link.pump(session, |signal, session| self.input.take(signal, session, size))?;
+        self.link.pump(session, |signal, session| {
+            self.input.take(signal, session, size)
+        })?;
         session.take_news()?;
         let pad = self.pads.poll();
         if pad != Pad::default() {
@@ -89,16 +97,26 @@ impl Desktop {
             Some(game) if game.menu().is_some() => Some(View::window(game.output().head, size)),
             _ => None,
         };
-        self.input.hold_pointer(&self.link.window, menu_view.is_none());
-        let input = self.input.next_frame(session.settings(), &pad, menu_view, dt);
+        self.input
+            .hold_pointer(&self.link.window, menu_view.is_none());
+        let input = self
+            .input
+            .next_frame(session.settings(), &pad, menu_view, dt);
         session.step(&input, dt)
     }
 
     /// Returns whether the window took the frame.
     fn draw(&mut self, session: &mut Session) -> Result<bool> {
-        let chrome = Chrome { help: self.input.shows_help.then_some(keyboard::KEYS), ..Chrome::default() };
-        let scene = session.demo_scene().unwrap_or_else(|| session.scene(chrome));
-        let shown = self.screen.show(&scene, &mut self.presenter, self.link.visible_size())?;
+        let chrome = Chrome {
+            help: self.input.shows_help.then_some(keyboard::KEYS),
+            ..Chrome::default()
+        };
+        let scene = session
+            .demo_scene()
+            .unwrap_or_else(|| session.scene(chrome));
+        let shown = self
+            .screen
+            .show(&scene, &mut self.presenter, self.link.visible_size())?;
         if self.input.wants_screenshot {
             self.input.wants_screenshot = false;
             if let Some(picture) = self.screen.picture()? {

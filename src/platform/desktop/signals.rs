@@ -63,7 +63,13 @@ impl WindowInput {
         window.set_cursor_visible(self.grab != Grab::Granted);
     }
 
-    pub fn next_frame(&mut self, settings: &Settings, pad: &Pad, menu: Option<View>, dt: f32) -> Input {
+    pub fn next_frame(
+        &mut self,
+        settings: &Settings,
+        pad: &Pad,
+        menu: Option<View>,
+        dt: f32,
+    ) -> Input {
         let mut input = self.player.input(settings, pad, menu, dt);
         input.focused = !self.interrupted;
         self.interrupted = false;
@@ -88,7 +94,11 @@ impl WindowInput {
 
     fn take_event(&mut self, event: &WindowEvent, session: &mut Session, size: [u32; 2]) {
         match event {
-            WindowEvent::KeyboardInput { event, is_synthetic, .. } => {
+            WindowEvent::KeyboardInput {
+                event,
+                is_synthetic,
+                ..
+            } => {
                 let down = event.state.is_pressed();
                 // A key that is down when the focus comes was pressed for another window.
                 let is_fresh = !(event.repeat || *is_synthetic && down);
@@ -105,7 +115,11 @@ impl WindowInput {
                 }
             }
             WindowEvent::CursorMoved { position, .. } => {
-                self.move_cursor(Vec2::new(position.x as f32, position.y as f32), session, size);
+                self.move_cursor(
+                    Vec2::new(position.x as f32, position.y as f32),
+                    session,
+                    size,
+                );
             }
             WindowEvent::CursorLeft { .. } => self.cursor = None,
             WindowEvent::MouseWheel { delta, .. } => {
@@ -134,7 +148,8 @@ impl WindowInput {
     fn move_cursor(&mut self, at: Vec2, session: &mut Session, size: [u32; 2]) {
         let moved = at - self.cursor.unwrap_or(at);
         self.cursor = Some(at);
-        self.player.point(at / Vec2::from(size.map(|side| side as f32)));
+        self.player
+            .point(at / Vec2::from(size.map(|side| side as f32)));
         if moved == Vec2::ZERO || self.grab == Grab::Granted {
             return;
         }

@@ -33,7 +33,10 @@ pub struct Actions {
 impl Actions {
     pub fn attach(instance: &xr::Instance, session: &XrSession) -> Result<Self> {
         let set = instance.create_action_set("locomotion", "Locomotion", 0)?;
-        let hands = [instance.string_to_path(HANDS[0])?, instance.string_to_path(HANDS[1])?];
+        let hands = [
+            instance.string_to_path(HANDS[0])?,
+            instance.string_to_path(HANDS[1])?,
+        ];
         let mut actions = Self {
             aim: set.create_action("aim", "Aim", &hands)?,
             grip: set.create_action("hand", "Hand", &hands)?,
@@ -50,16 +53,26 @@ impl Actions {
             profile: None,
         };
         let has_hp = instance.exts().ext_hp_mixed_reality_controller.is_some();
-        for profile in PROFILES.iter().filter(|profile| has_hp || !profile.needs_hp_extension) {
+        for profile in PROFILES
+            .iter()
+            .filter(|profile| has_hp || !profile.needs_hp_extension)
+        {
             // One that is refused must not keep the others from working.
             if let Err(code) = actions.suggest(instance, profile) {
-                warn(format_args!("the runtime refused the bindings for {} ({code:?})", profile.path));
+                warn(format_args!(
+                    "the runtime refused the bindings for {} ({code:?})",
+                    profile.path
+                ));
             }
         }
         session.attach_action_sets(&[&actions.set])?;
         for hand in hands {
-            let space = |action: &Action<xr::Posef>| action.create_space(session, hand, xr::Posef::IDENTITY);
-            actions.spaces.push([space(&actions.aim)?, space(&actions.grip)?]);
+            let space = |action: &Action<xr::Posef>| {
+                action.create_space(session, hand, xr::Posef::IDENTITY)
+            };
+            actions
+                .spaces
+                .push([space(&actions.aim)?, space(&actions.grip)?]);
         }
         Ok(actions)
     }
@@ -76,12 +89,18 @@ impl Actions {
             }
             if let Some(axis) = profile.axis_path() {
                 bindings.push(Binding::new(&self.stick, input(axis)?));
-                bindings.push(Binding::new(&self.stick_click, input(&format!("{axis}/click"))?));
+                bindings.push(Binding::new(
+                    &self.stick_click,
+                    input(&format!("{axis}/click"))?,
+                ));
             }
             if let Some(button) = profile.undo[side] {
                 bindings.push(Binding::new(&self.undo, input(button.path)?));
             }
-            let menus = [profile.menu[side].map(|button| button.path), profile.second_menu(side)];
+            let menus = [
+                profile.menu[side].map(|button| button.path),
+                profile.second_menu(side),
+            ];
             for menu in menus.into_iter().flatten() {
                 bindings.push(Binding::new(&self.menu, input(menu)?));
             }
@@ -100,13 +119,21 @@ impl Actions {
             if path != xr::Path::NULL {
                 let name = session.instance().path_to_string(path)?;
                 log::debug!("the controllers are {name}");
-                self.profile = PROFILES.iter().find(|profile| name.ends_with(profile.path)).or(self.profile);
+                self.profile = PROFILES
+                    .iter()
+                    .find(|profile| name.ends_with(profile.path))
+                    .or(self.profile);
             }
         }
         Ok(())
     }
 
-    pub fn read(&self, session: &XrSession, stage: &xr::Space, time: xr::Time) -> Result<[Hand; 2]> {
+    pub fn read(
+        &self,
+        session: &XrSession,
+        stage: &xr::Space,
+        time: xr::Time,
+    ) -> Result<[Hand; 2]> {
         session.sync_actions(&[(&self.set).into()])?;
         let read = |side: usize| -> Result<Hand> {
             let hand = self.hands[side];
@@ -132,7 +159,9 @@ impl Actions {
 
     pub fn pulse(&self, session: &XrSession, haptics: [Option<Haptic>; 2]) -> Result<()> {
         for (hand, haptic) in self.hands.into_iter().zip(haptics) {
-            let Some(Haptic { amplitude, seconds }) = haptic else { continue };
+            let Some(Haptic { amplitude, seconds }) = haptic else {
+                continue;
+            };
             let duration = xr::Duration::from_nanos((seconds * 1e9) as i64);
             self.haptic.apply_feedback(
                 session,

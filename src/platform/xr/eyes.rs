@@ -24,13 +24,22 @@ pub struct Eyes {
 }
 
 fn lacks(what: &str) -> Error {
-    Error::machine(format!("the OpenXR runtime offers no {what}"), "use SteamVR or Monado")
+    Error::machine(
+        format!("the OpenXR runtime offers no {what}"),
+        "use SteamVR or Monado",
+    )
 }
 
 fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
-    let views = headset.instance.enumerate_view_configuration_views(headset.system, STEREO)?;
+    let views = headset
+        .instance
+        .enumerate_view_configuration_views(headset.system, STEREO)?;
     let eye = views.first().ok_or_else(|| lacks("stereo views"))?;
-    let side = |advised: u32, most: u32| ((advised as f32 * scale) as u32).min(most).clamp(1, Target::largest(gpu));
+    let side = |advised: u32, most: u32| {
+        ((advised as f32 * scale) as u32)
+            .min(most)
+            .clamp(1, Target::largest(gpu))
+    };
     Ok([
         side(eye.recommended_image_rect_width, eye.max_image_rect_width),
         side(eye.recommended_image_rect_height, eye.max_image_rect_height),
@@ -52,7 +61,8 @@ impl Eyes {
         log::debug!("each eye has {size:?} pixels of {format:?}");
         let swapchain = session.create_swapchain(&xr::SwapchainCreateInfo {
             create_flags: xr::SwapchainCreateFlags::EMPTY,
-            usage_flags: xr::SwapchainUsageFlags::COLOR_ATTACHMENT | xr::SwapchainUsageFlags::TRANSFER_SRC,
+            usage_flags: xr::SwapchainUsageFlags::COLOR_ATTACHMENT
+                | xr::SwapchainUsageFlags::TRANSFER_SRC,
             format: format.as_raw() as u32,
             sample_count: 1,
             width: size[0],
@@ -62,20 +72,40 @@ impl Eyes {
             mip_count: 1,
         })?;
         let pass = Pass::new(gpu, format, 2, settings.msaa)?;
-        let images = swapchain.enumerate_images()?.into_iter().map(vk::Image::from_raw).collect();
-        // SAFETY: the images were made to this format and size, and the swapchain outlives the target.
+        let images = swapchain
+            .enumerate_images()?
+            .into_iter()
+            .map(vk::Image::from_raw)
+            .collect();
+        // SAFETY: the images were made to this format and size, and the swapchain outlives the
+        // target.
         let target = unsafe { Target::onto(&pass, size, images) }?;
-        Ok(Self { target: Arc::new(target), swapchain, pass })
+        Ok(Self {
+            target: Arc::new(target),
+            swapchain,
+            pass,
+        })
     }
 
     /// The poses go back to the runtime as it gave them.
-    pub fn projection_views(&self, located: [xr::View; 2]) -> [xr::CompositionLayerProjectionView<'_, xr::Vulkan>; 2] {
+    pub fn projection_views(
+        &self,
+        located: [xr::View; 2],
+    ) -> [xr::CompositionLayerProjectionView<'_, xr::Vulkan>; 2] {
         let [width, height] = self.target.size.map(|side| side as i32);
-        let area = xr::Rect2Di { offset: Default::default(), extent: xr::Extent2Di { width, height } };
+        let area = xr::Rect2Di {
+            offset: Default::default(),
+            extent: xr::Extent2Di { width, height },
+        };
         [0, 1].map(|eye| {
-            let image =
-                xr::SwapchainSubImage::new().swapchain(&self.swapchain).image_array_index(eye as u32).image_rect(area);
-            xr::CompositionLayerProjectionView::new().pose(located[eye].pose).fov(located[eye].fov).sub_image(image)
+            let image = xr::SwapchainSubImage::new()
+                .swapchain(&self.swapchain)
+                .image_array_index(eye as u32)
+                .image_rect(area);
+            xr::CompositionLayerProjectionView::new()
+                .pose(located[eye].pose)
+                .fov(located[eye].fov)
+                .sub_image(image)
         })
     }
 }
@@ -84,7 +114,15 @@ impl Eyes {
 pub fn in_world(located: [xr::View; 2], world_from_stage: Pose) -> [View; 2] {
     located.map(|xr::View { pose, fov }| View {
         pose: world_from_stage * rules::pose(pose).unwrap_or_default(),
-        tangents: Vec4::from([fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up].map(f32::tan)),
+        tangents: Vec4::from(
+            [
+                fov.angle_left,
+                fov.angle_right,
+                fov.angle_down,
+                fov.angle_up,
+            ]
+            .map(f32::tan),
+        ),
     })
 }
 
@@ -97,6 +135,10 @@ pub fn hidden_area(session: &xr::Session<xr::Vulkan>, eye: u32) -> Option<Vec<Ve
     if !mask.indices.len().is_multiple_of(3) {
         return None;
     }
-    let corner = |&index: &u32| mask.vertices.get(index as usize).map(|at| Vec2::new(at.x, at.y));
+    let corner = |&index: &u32| {
+        mask.vertices
+            .get(index as usize)
+            .map(|at| Vec2::new(at.x, at.y))
+    };
     mask.indices.iter().map(corner).collect()
 }

@@ -26,7 +26,12 @@ const IDLE_FRAME: Duration = Duration::from_millis(16);
 /// A runtime may report a period of 0, by which frames can't be counted.
 const SHORTEST_PERIOD: f32 = 1e-3;
 
-pub fn play(headset: Headset, display: Option<Display>, size: [u32; 2], launch: Launch) -> Result<()> {
+pub fn play(
+    headset: Headset,
+    display: Option<Display>,
+    size: [u32; 2],
+    launch: Launch,
+) -> Result<()> {
     let run = |link: Option<WindowLink>| {
         let mut frames = Frames::new(&headset, link, &launch.setup.settings.render)?;
         let mut session = Session::new(launch, &frames.eyes.pass)?;
@@ -73,7 +78,9 @@ fn seconds(nanoseconds: i64) -> f32 {
 
 impl Frames {
     fn new(headset: &Headset, link: Option<WindowLink>, settings: &RenderSettings) -> Result<Self> {
-        let Headset { instance, system, .. } = headset;
+        let Headset {
+            instance, system, ..
+        } = headset;
         let gpu = Gpu::new(headset, link.is_some())?;
         let binding = xr::vulkan::SessionCreateInfo {
             instance: gpu.instance.raw.handle().as_raw() as _,
@@ -82,9 +89,15 @@ impl Frames {
             queue_family_index: gpu.family,
             queue_index: 0,
         };
-        // SAFETY: the runtime made these handles, and the guard keeps the device alive for as long as the session.
-        let (xr, waiter, stream) =
-            unsafe { instance.create_session_with_guard::<xr::Vulkan>(*system, &binding, Box::new(gpu.clone())) }?;
+        // SAFETY: the runtime made these handles, and the guard keeps the device alive for as long
+        // as the session.
+        let (xr, waiter, stream) = unsafe {
+            instance.create_session_with_guard::<xr::Vulkan>(
+                *system,
+                &binding,
+                Box::new(gpu.clone()),
+            )
+        }?;
         // SAFETY: only the painter draws into it, which comes before it among the fields.
         let eyes = unsafe { Eyes::new(headset, &xr, &gpu, settings) }?;
         let has_local_floor = instance.exts().ext_local_floor.is_some();
@@ -115,7 +128,8 @@ impl Frames {
     }
 
     fn fetch_hidden_area(&mut self) {
-        self.painter.hidden_area = [0, 1].map(|eye| eyes::hidden_area(&self.xr, eye).unwrap_or_default());
+        self.painter.hidden_area =
+            [0, 1].map(|eye| eyes::hidden_area(&self.xr, eye).unwrap_or_default());
     }
 
     /// Changes of state are kept for later, since a session must not end in the middle of a frame.
@@ -129,8 +143,12 @@ impl Frames {
                     self.focused = change.state() == xr::SessionState::FOCUSED;
                     self.reactions.push(rules::react(change.state()));
                 }
-                xr::Event::InstanceLossPending(_) => return Err(xr::sys::Result::ERROR_INSTANCE_LOST.into()),
-                xr::Event::ReferenceSpaceChangePending(change) if change.reference_space_type() == self.stage_kind => {
+                xr::Event::InstanceLossPending(_) => {
+                    return Err(xr::sys::Result::ERROR_INSTANCE_LOST.into());
+                }
+                xr::Event::ReferenceSpaceChangePending(change)
+                    if change.reference_space_type() == self.stage_kind =>
+                {
                     self.recentres.announce(change.change_time());
                 }
                 xr::Event::InteractionProfileChanged(_) => self.actions.note_profile(&self.xr)?,
@@ -186,12 +204,17 @@ impl Frames {
         outcome
     }
 
-    /// A headset that lies on its stand may have no frames, and then the demo is all there is to show.
+    /// A headset that lies on its stand may have no frames, and then the demo is all there is to
+    /// show.
     fn idle(&mut self, session: &mut Session) -> Result<()> {
         let began = Instant::now();
         std::thread::sleep(IDLE_FRAME);
         self.mirror.show_demo(session);
-        let nobody = Input { head: None, focused: false, ..Input::default() };
+        let nobody = Input {
+            head: None,
+            focused: false,
+            ..Input::default()
+        };
         session.step(&nobody, began.elapsed().as_secs_f32())
     }
 
@@ -208,8 +231,15 @@ impl Frames {
             right,
             focused: self.focused,
             recentre: self.recentres.takes_effect(time),
-            space: if self.stage_kind == xr::ReferenceSpaceType::LOCAL { Space::Local } else { Space::Floor },
-            axis: self.actions.profile.map_or(Axis::Stick, |profile| profile.axis),
+            space: if self.stage_kind == xr::ReferenceSpaceType::LOCAL {
+                Space::Local
+            } else {
+                Space::Floor
+            },
+            axis: self
+                .actions
+                .profile
+                .map_or(Axis::Stick, |profile| profile.axis),
             fly: false,
             next_anchor: std::mem::take(&mut self.mirror.next_anchor),
         })
@@ -220,10 +250,13 @@ impl Frames {
         let time = state.predicted_display_time;
         locked(&self.gpu, || self.stream.begin())?;
         let period = seconds(state.predicted_display_period.as_nanos());
-        let dt = self.last_time.map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
+        let dt = self
+            .last_time
+            .map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
         self.last_time = Some(time);
         self.painter.renderer.wait_for_room()?;
-        // A recentre during the waits must be known before the poses are read, or it would look like a stride.
+        // A recentre during the waits must be known before the poses are read, or it would look
+        // like a stride.
         self.take_events()?;
 
         let began = Instant::now();
@@ -249,8 +282,16 @@ impl Frames {
     }
 
     /// Returns the views that the frame was drawn from.
-    fn draw(&mut self, session: &Session, located: [xr::View; 2], time: xr::Time) -> Result<[xr::View; 2]> {
-        let world_from_stage = session.game().map(|game| game.output().world_from_stage).unwrap_or_default();
+    fn draw(
+        &mut self,
+        session: &Session,
+        located: [xr::View; 2],
+        time: xr::Time,
+    ) -> Result<[xr::View; 2]> {
+        let world_from_stage = session
+            .game()
+            .map(|game| game.output().world_from_stage)
+            .unwrap_or_default();
         let image = locked(&self.gpu, || self.eyes.swapchain.acquire_image())? as usize;
         // The crate reports a wait that timed out as a success.
         self.eyes.swapchain.wait_image(xr::Duration::INFINITE)?;
@@ -260,11 +301,18 @@ impl Frames {
             ..Chrome::default()
         };
         let views = eyes::in_world(located, world_from_stage);
-        self.painter.record(&self.eyes.target, image, &session.scene(chrome), &views)?;
-        let handover = if session.demo_is_running() { None } else { self.mirror.copy(&self.painter.renderer) };
+        self.painter
+            .record(&self.eyes.target, image, &session.scene(chrome), &views)?;
+        let handover = if session.demo_is_running() {
+            None
+        } else {
+            self.mirror.copy(&self.painter.renderer)
+        };
         // Recording took time, in which the prediction has got better.
         let located = self.locate_views(time)?.unwrap_or(located);
-        self.painter.renderer.submit(&eyes::in_world(located, world_from_stage), handover)?;
+        self.painter
+            .renderer
+            .submit(&eyes::in_world(located, world_from_stage), handover)?;
         locked(&self.gpu, || self.eyes.swapchain.release_image())?;
         Ok(located)
     }
@@ -272,10 +320,16 @@ impl Frames {
     /// A frame that was not drawn is still ended, with no layers.
     fn end_frame(&mut self, time: xr::Time, drawn_from: Option<[xr::View; 2]>) -> Result<()> {
         let Some(located) = drawn_from else {
-            return Ok(locked(&self.gpu, || self.stream.end(time, self.blend, &[]))?);
+            return Ok(locked(&self.gpu, || {
+                self.stream.end(time, self.blend, &[])
+            })?);
         };
         let views = self.eyes.projection_views(located);
-        let layer = xr::CompositionLayerProjection::new().space(&self.stage).views(&views);
-        Ok(locked(&self.gpu, || self.stream.end(time, self.blend, &[&layer]))?)
+        let layer = xr::CompositionLayerProjection::new()
+            .space(&self.stage)
+            .views(&views);
+        Ok(locked(&self.gpu, || {
+            self.stream.end(time, self.blend, &[&layer])
+        })?)
     }
 }

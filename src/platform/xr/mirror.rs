@@ -22,7 +22,11 @@ struct MirrorWindow {
 
 impl MirrorWindow {
     fn new(link: WindowLink, pass: &Arc<Pass>) -> Result<Self> {
-        Ok(Self { screen: Screen::new(pass)?, presenter: link.presenter(&pass.gpu, Pacing::NeverWait)?, link })
+        Ok(Self {
+            screen: Screen::new(pass)?,
+            presenter: link.presenter(&pass.gpu, Pacing::NeverWait)?,
+            link,
+        })
     }
 }
 
@@ -34,12 +38,17 @@ pub struct Mirror {
 }
 
 fn unless_troubled<T>(result: Result<T>) -> Option<T> {
-    result.inspect_err(|error| warn(format_args!("going on without the mirror window: {error}"))).ok()
+    result
+        .inspect_err(|error| warn(format_args!("going on without the mirror window: {error}")))
+        .ok()
 }
 
 impl Mirror {
     pub fn new(link: Option<WindowLink>, pass: &Arc<Pass>) -> Self {
-        Self { window: link.and_then(|link| unless_troubled(MirrorWindow::new(link, pass))), next_anchor: false }
+        Self {
+            window: link.and_then(|link| unless_troubled(MirrorWindow::new(link, pass))),
+            next_anchor: false,
+        }
     }
 
     fn attempt<T>(&mut self, act: impl FnOnce(&mut MirrorWindow) -> Result<T>) -> Option<T> {
@@ -51,10 +60,14 @@ impl Mirror {
     }
 
     pub fn pump(&mut self, session: &mut Session) -> Result<()> {
-        let Some(window) = &mut self.window else { return Ok(()) };
+        let Some(window) = &mut self.window else {
+            return Ok(());
+        };
         window.link.pump(session, |signal, session| {
-            let is_mouse =
-                matches!(signal, Signal::Window(WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. }));
+            let is_mouse = matches!(
+                signal,
+                Signal::Window(WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. })
+            );
             if is_mouse || signal.key_down().is_some() {
                 session.window_was_used();
             }
@@ -64,7 +77,8 @@ impl Mirror {
 
     /// Adds a copy of the left eye to the frame that has just been recorded.
     pub fn copy(&mut self, renderer: &Renderer) -> Handover {
-        self.attempt(|window| window.presenter.copy(renderer, window.link.visible_size())).flatten()
+        self.attempt(|window| window.presenter.copy(renderer, window.link.visible_size()))
+            .flatten()
     }
 
     /// Shows that copy, once the frame has been submitted.
@@ -74,7 +88,11 @@ impl Mirror {
 
     pub fn show_demo(&mut self, session: &Session) {
         if let Some(scene) = session.demo_scene() {
-            self.attempt(|window| window.screen.show(&scene, &mut window.presenter, window.link.visible_size()));
+            self.attempt(|window| {
+                window
+                    .screen
+                    .show(&scene, &mut window.presenter, window.link.visible_size())
+            });
         }
     }
 }

@@ -17,10 +17,12 @@ impl From<openxr::sys::Result> for Error {
     fn from(code: openxr::sys::Result) -> Self {
         use openxr::sys::Result as Code;
         let error = match code {
-            Code::ERROR_INSTANCE_LOST | Code::ERROR_SESSION_LOST | Code::ERROR_RUNTIME_FAILURE => Error::machine(
-                format!("the OpenXR runtime was lost ({code:?})"),
-                "start SteamVR or Monado again, then arcstep",
-            ),
+            Code::ERROR_INSTANCE_LOST | Code::ERROR_SESSION_LOST | Code::ERROR_RUNTIME_FAILURE => {
+                Error::machine(
+                    format!("the OpenXR runtime was lost ({code:?})"),
+                    "start SteamVR or Monado again, then arcstep",
+                )
+            }
             _ => Error::machine(
                 format!("the OpenXR runtime refused a call ({code:?})"),
                 "restart or update it, or use --mode desktop",

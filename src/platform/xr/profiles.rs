@@ -45,7 +45,13 @@ const WAND: Profile = Profile {
 };
 
 pub const PROFILES: [Profile; 6] = [
-    Profile { path: "khr/simple_controller", trigger: "select/click", squeeze: None, axis: Axis::None, ..WAND },
+    Profile {
+        path: "khr/simple_controller",
+        trigger: "select/click",
+        squeeze: None,
+        axis: Axis::None,
+        ..WAND
+    },
     Profile {
         path: "valve/index_controller",
         undo: [button("a/click", "A"); 2],
@@ -60,7 +66,11 @@ pub const PROFILES: [Profile; 6] = [
         undo: [button("trackpad/click", "Pad"); 2],
         ..WAND
     },
-    Profile { path: "hp/mixed_reality_controller", needs_hp_extension: true, ..TOUCH },
+    Profile {
+        path: "hp/mixed_reality_controller",
+        needs_hp_extension: true,
+        ..TOUCH
+    },
 ];
 
 impl Profile {
@@ -75,13 +85,21 @@ impl Profile {
     /// The menu button proper, where there is one besides B or Y.
     pub fn second_menu(&self, side: usize) -> Option<&'static str> {
         let is_left_touch = self.path == TOUCH.path && side == 0;
-        if self.needs_hp_extension || is_left_touch { Some("menu/click") } else { None }
+        if self.needs_hp_extension || is_left_touch {
+            Some("menu/click")
+        } else {
+            None
+        }
     }
 
     pub fn names(&self) -> ControlNames {
         let label = |button: Option<NamedButton>| Some(button?.label);
         ControlNames {
-            trigger: if self.squeeze.is_some() { "Trigger" } else { "Select" },
+            trigger: if self.squeeze.is_some() {
+                "Trigger"
+            } else {
+                "Select"
+            },
             axis: match self.axis {
                 Axis::Stick => Some("Stick"),
                 Axis::Trackpad => Some("Pad"),

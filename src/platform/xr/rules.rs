@@ -1,4 +1,5 @@
-//! The decisions on which runtimes differ, as pure functions, so that tests can give them what Monado never sends.
+//! The decisions on which runtimes differ, as pure functions, so that tests can give them what
+//! Monado never sends.
 
 use std::path::{Path, PathBuf};
 
@@ -13,14 +14,18 @@ pub enum OperatingSystem {
     Windows,
 }
 
-/// Where to look for the loader, in order. Many machines have a runtime but no loader on the library path.
+/// Where to look for the loader, in order. Many machines have a runtime but no loader on the
+/// library path.
 pub fn loader_paths(
     system: OperatingSystem,
     program_folder: Option<&Path>,
     runtime_manifest: Option<&Path>,
 ) -> Vec<PathBuf> {
     let (names, inside_runtime): (&[&str], _) = match system {
-        OperatingSystem::Linux => (&["libopenxr_loader.so.1", "libopenxr_loader.so"], "bin/linux64"),
+        OperatingSystem::Linux => (
+            &["libopenxr_loader.so.1", "libopenxr_loader.so"],
+            "bin/linux64",
+        ),
         OperatingSystem::Windows => (&["openxr_loader.dll"], "bin/win64"),
     };
     let mut folders = Vec::from_iter(program_folder.map(Path::to_owned));
@@ -29,7 +34,10 @@ pub fn loader_paths(
     if let Some(runtime) = runtime_manifest.and_then(Path::parent) {
         folders.extend([runtime.join(inside_runtime), runtime.to_owned()]);
     }
-    folders.into_iter().flat_map(|folder| names.iter().map(move |name| folder.join(name))).collect()
+    folders
+        .into_iter()
+        .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
+        .collect()
 }
 
 /// Of all that we can use, only what the runtime lists.
@@ -73,8 +81,17 @@ pub fn blend_mode(offered: &[xr::EnvironmentBlendMode]) -> xr::EnvironmentBlendM
 }
 
 /// `None` for the all-zero quaternion of an invalid pose.
-pub fn pose(xr::Posef { orientation: q, position: p }: xr::Posef) -> Option<Pose> {
-    Pose::new(glam::Vec3::new(p.x, p.y, p.z), glam::Quat::from_xyzw(q.x, q.y, q.z, q.w)).checked()
+pub fn pose(
+    xr::Posef {
+        orientation: q,
+        position: p,
+    }: xr::Posef,
+) -> Option<Pose> {
+    Pose::new(
+        glam::Vec3::new(p.x, p.y, p.z),
+        glam::Quat::from_xyzw(q.x, q.y, q.z, q.w),
+    )
+    .checked()
 }
 
 pub fn located(location: xr::SpaceLocation) -> Option<Pose> {
@@ -86,7 +103,8 @@ pub fn located(location: xr::SpaceLocation) -> Option<Pose> {
 }
 
 pub fn valid_views(flags: xr::ViewStateFlags, views: &[xr::View]) -> Option<[xr::View; 2]> {
-    let valid = flags.contains(xr::ViewStateFlags::POSITION_VALID | xr::ViewStateFlags::ORIENTATION_VALID);
+    let valid =
+        flags.contains(xr::ViewStateFlags::POSITION_VALID | xr::ViewStateFlags::ORIENTATION_VALID);
     let sound = |view: &xr::View| {
         pose(view.pose).is_some()
             && view.fov.angle_left < view.fov.angle_right
@@ -118,7 +136,8 @@ pub fn react(state: SessionState) -> Reaction {
     }
 }
 
-/// Announced moves of the stage's origin. Each holds from its own time, and its pose is not to be trusted.
+/// Announced moves of the stage's origin. Each holds from its own time, and its pose is not to be
+/// trusted.
 #[derive(Default)]
 pub struct Recentres(Vec<i64>);
 
@@ -128,7 +147,10 @@ impl Recentres {
     }
 
     pub fn takes_effect(&mut self, display_time: xr::Time) -> bool {
-        self.0.extract_if(.., |time| *time <= display_time.as_nanos()).count() > 0
+        self.0
+            .extract_if(.., |time| *time <= display_time.as_nanos())
+            .count()
+            > 0
     }
 }
 
@@ -138,20 +160,31 @@ mod tests {
 
     #[test]
     fn the_loader_is_sought_beside_the_program_then_on_the_path_then_in_the_runtime() {
-        let paths = |system, manifest: &str| loader_paths(system, Some(Path::new("app")), Some(Path::new(manifest)));
+        let paths = |system, manifest: &str| {
+            loader_paths(system, Some(Path::new("app")), Some(Path::new(manifest)))
+        };
         let windows = [
             "app/openxr_loader.dll",
             "openxr_loader.dll",
             "C:/SteamVR/bin/win64/openxr_loader.dll",
             "C:/SteamVR/openxr_loader.dll",
         ];
-        assert_eq!(paths(OperatingSystem::Windows, "C:/SteamVR/steamxr_win64.json"), windows.map(PathBuf::from));
+        assert_eq!(
+            paths(OperatingSystem::Windows, "C:/SteamVR/steamxr_win64.json"),
+            windows.map(PathBuf::from)
+        );
         let linux = paths(OperatingSystem::Linux, "/SteamVR/steamxr_linux64.json");
         assert_eq!(
             (&linux[2], &linux[5]),
-            (&"libopenxr_loader.so.1".into(), &"/SteamVR/bin/linux64/libopenxr_loader.so".into())
+            (
+                &"libopenxr_loader.so.1".into(),
+                &"/SteamVR/bin/linux64/libopenxr_loader.so".into()
+            )
         );
-        assert_eq!(loader_paths(OperatingSystem::Windows, None, None), [Path::new("openxr_loader.dll")]);
+        assert_eq!(
+            loader_paths(OperatingSystem::Windows, None, None),
+            [Path::new("openxr_loader.dll")]
+        );
     }
 
     #[test]
@@ -165,9 +198,18 @@ mod tests {
                 .map(|all| swapchain_format(&Vec::from_iter(all.iter().copied().map(raw)))),
             [Some(rgba), Some(bgra), None]
         );
-        let all = [SpaceType::VIEW, SpaceType::LOCAL, SpaceType::STAGE, SpaceType::LOCAL_FLOOR_EXT];
+        let all = [
+            SpaceType::VIEW,
+            SpaceType::LOCAL,
+            SpaceType::STAGE,
+            SpaceType::LOCAL_FLOOR_EXT,
+        ];
         assert_eq!(
-            [reference_space(&all, true), reference_space(&all, false), reference_space(&all[..2], true)],
+            [
+                reference_space(&all, true),
+                reference_space(&all, false),
+                reference_space(&all[..2], true)
+            ],
             [all[3], all[2], all[1]]
         );
         assert!(
@@ -181,7 +223,12 @@ mod tests {
     #[test]
     fn a_pose_needs_both_validity_bits_and_a_real_quaternion() {
         use xr::SpaceLocationFlags as Flags;
-        let at = |location_flags, pose| located(xr::SpaceLocation { location_flags, pose });
+        let at = |location_flags, pose| {
+            located(xr::SpaceLocation {
+                location_flags,
+                pose,
+            })
+        };
         let both = Flags::POSITION_VALID | Flags::ORIENTATION_VALID;
         assert!(at(both, xr::Posef::IDENTITY).is_some());
         assert_eq!(
@@ -197,7 +244,12 @@ mod tests {
     #[test]
     fn stopping_is_not_quitting_and_a_recentre_waits_for_its_time() {
         assert_eq!(
-            [SessionState::STOPPING, SessionState::READY, SessionState::EXITING].map(react),
+            [
+                SessionState::STOPPING,
+                SessionState::READY,
+                SessionState::EXITING
+            ]
+            .map(react),
             [Reaction::End, Reaction::Begin, Reaction::Quit]
         );
         let mut recentres = Recentres::default();

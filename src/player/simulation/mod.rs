@@ -28,7 +28,8 @@ pub use step::Step;
 /// More than one step can give, so that none allocates.
 const MOST_EVENTS: usize = 16;
 
-/// One player in one world. The same inputs always give the same outputs, and a step allocates nothing.
+/// One player in one world. The same inputs always give the same outputs, and a step allocates
+/// nothing.
 pub struct Simulation {
     settings: Settings,
     judge: Judge,
@@ -60,7 +61,9 @@ impl fmt::Debug for Simulation {
 }
 
 fn start_in(judge: &Judge, wanted: Option<Place>) -> Result<Place> {
-    judge.start(wanted).ok_or_else(|| Error::input("there is nowhere to stand", "add a floor to the level"))
+    judge
+        .start(wanted)
+        .ok_or_else(|| Error::input("there is nowhere to stand", "add a floor to the level"))
 }
 
 impl Simulation {
@@ -72,7 +75,8 @@ impl Simulation {
         Ok(Self::starting_at(judge, start))
     }
 
-    /// A player who starts exactly at `start`, which [`Judge::start`] can provide. Non-finite numbers count as 0.
+    /// A player who starts exactly at `start`, which [`Judge::start`] can provide. Non-finite
+    /// numbers count as 0.
     pub fn starting_at(mut judge: Judge, start: Place) -> Self {
         let settings = judge.take_settings();
         Self::with_settings(judge, settings, start)
@@ -82,7 +86,11 @@ impl Simulation {
     pub(crate) fn with_settings(mut judge: Judge, settings: Settings, start: Place) -> Self {
         judge.set_rules(Rules::of(&settings));
         let feet = Vec3::select(start.feet.is_finite_mask(), start.feet, Vec3::ZERO);
-        let yaw = if start.yaw.is_finite() { start.yaw } else { 0.0 };
+        let yaw = if start.yaw.is_finite() {
+            start.yaw
+        } else {
+            0.0
+        };
         let mut simulation = Self {
             start: Place::new(feet, yaw),
             spawned: false,
@@ -95,7 +103,10 @@ impl Simulation {
             locomotion: Locomotion::new(feet),
             detector: ContactDetector::with(&settings.contact),
             anchors_visited: 0,
-            output: Output { events: Vec::with_capacity(MOST_EVENTS), ..Output::default() },
+            output: Output {
+                events: Vec::with_capacity(MOST_EVENTS),
+                ..Output::default()
+            },
             judge,
             settings,
         };
@@ -146,7 +157,11 @@ impl Simulation {
     /// The new start is what [`Judge::start`] makes of `start`. Finding one for `None` in a world
     /// without a spawn can take longer than a frame, and so can freeing the old world, which is
     /// returned for that reason. It fails, and changes nothing, if there is nowhere to stand.
-    pub fn set_world(&mut self, world: impl Into<Arc<World>>, start: Option<Place>) -> Result<Arc<World>, Error> {
+    pub fn set_world(
+        &mut self,
+        world: impl Into<Arc<World>>,
+        start: Option<Place>,
+    ) -> Result<Arc<World>, Error> {
         let judge = Judge::with_rules(world.into(), Rules::of(&self.settings));
         let start = start_in(&judge, start)?;
         let old = self.judge.world().clone();
@@ -172,7 +187,8 @@ impl Simulation {
         let feet = self.rig.walker.feet;
         self.history.keep_good_for(&body);
         self.rig.walker = Walker::at(&body, feet);
-        let can_stay = self.rig.walker.ground.is_some() && body.fits(feet) && !Surroundings::bury(&body, feet);
+        let can_stay =
+            self.rig.walker.ground.is_some() && body.fits(feet) && !Surroundings::bury(&body, feet);
         if self.spawned && !self.locomotion.flying && !can_stay {
             self.rescue_nearby();
         }

@@ -60,10 +60,18 @@ impl Simulation {
         self.rig.track(&input, &self.settings);
         if !self.spawned {
             if input.head.is_none() {
-                return Step { input, dt, intent: None };
+                return Step {
+                    input,
+                    dt,
+                    intent: None,
+                };
             }
             self.spawned = true;
-            self.arrive(Jump::to(self.start.feet, Turn::Facing(self.start.yaw), Event::Spawn));
+            self.arrive(Jump::to(
+                self.start.feet,
+                Turn::Facing(self.start.yaw),
+                Event::Spawn,
+            ));
         }
 
         let intent = self.controls.read(&input, &self.settings, hands_busy, dt);
@@ -79,11 +87,22 @@ impl Simulation {
             self.output.events.push(Event::Turn(self.rig.stance()));
         }
         self.report_pose(&input);
-        Step { input, dt, intent: Some(intent) }
+        Step {
+            input,
+            dt,
+            intent: Some(intent),
+        }
     }
 
     pub(crate) fn finish_step(&mut self, step: &Step) {
-        let Step { ref input, dt, intent: Some(ref intent) } = *step else { return };
+        let Step {
+            ref input,
+            dt,
+            intent: Some(ref intent),
+        } = *step
+        else {
+            return;
+        };
         if self.transit.jump().is_none() {
             self.set_off(input, intent);
         }
@@ -128,7 +147,9 @@ impl Simulation {
             return Vec3::ZERO;
         }
         let body = self.judge.body();
-        let moved = self.locomotion.advance(&mut self.rig, &body, &self.settings.walk, input, intent, dt);
+        let moved =
+            self.locomotion
+                .advance(&mut self.rig, &body, &self.settings.walk, input, intent, dt);
         let bottom = body.world_bottom().min(self.start.feet.y) - ABYSS;
         if !input.fly && self.rig.walker.feet.y < bottom {
             self.rescue_to(self.locomotion.last_good_ground);
@@ -138,7 +159,8 @@ impl Simulation {
 
     fn detect_contact(&mut self, dt: f32) {
         let raw = self.rig.walker.raw_contact(&self.judge.body());
-        if let Some((phase @ (Phase::Enter | Phase::Exit), contact)) = self.detector.update(raw, dt) {
+        if let Some((phase @ (Phase::Enter | Phase::Exit), contact)) = self.detector.update(raw, dt)
+        {
             self.output.events.push(Event::Contact(phase, contact));
         }
         self.output.grounded = self.detector.is_touching();
@@ -154,7 +176,9 @@ impl Simulation {
         output.head = self.rig.head();
         output.hands = [None; 2];
         if input.focused {
-            output.hands = input.hands().map(|hand| Some(world_from_stage * hand.held_at?));
+            output.hands = input
+                .hands()
+                .map(|hand| Some(world_from_stage * hand.held_at?));
         }
         output.blink = self.transit.blink;
         output.head_in_wall = self.rig.head_in_wall;
@@ -172,7 +196,9 @@ impl Simulation {
             return;
         };
         let was_good = self.output.landing().is_some();
-        let aim = self.aimer.aim(&self.judge, &self.rig, hand, intent.roll, dt);
+        let aim = self
+            .aimer
+            .aim(&self.judge, &self.rig, hand, intent.roll, dt);
         self.output.aim = Some(aim);
         if aim.verdict.outcome.is_ok() && !was_good {
             self.output.haptics[intent.aiming_hand.index()].get_or_insert(Haptic::AIM_IS_GOOD);

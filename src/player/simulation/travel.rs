@@ -15,9 +15,9 @@ use crate::teleport::spawn;
 
 impl Simulation {
     /// Sends the player exactly to `place`, over the coming steps, as if they had teleported: it
-    /// ends in an [`Event::Teleport`], and can be undone. No rule is applied, so take the place from
-    /// [`Judge::start`](crate::Judge::start) if it may not be on good ground. It fails, and changes
-    /// nothing, for a place that is not finite.
+    /// ends in an [`Event::Teleport`], and can be undone. No rule is applied, so take the place
+    /// from [`Judge::start`](crate::Judge::start) if it may not be on good ground. It fails, and
+    /// changes nothing, for a place that is not finite.
     pub fn go_to(&mut self, place: Place, transition: Transition) -> Result<(), Error> {
         place.check()?;
         self.depart_for(place, transition);
@@ -29,7 +29,10 @@ impl Simulation {
         let mut departure = self.history.pop();
         // With nothing to take back, undo still pulls a head out of a wall.
         if departure.is_none() && self.rig.head_in_wall {
-            departure = Some(Departure { feet: self.rig.walker.feet, stage_yaw: self.rig.yaw });
+            departure = Some(Departure {
+                feet: self.rig.walker.feet,
+                stage_yaw: self.rig.yaw,
+            });
         }
         if let Some(Departure { feet, stage_yaw }) = departure {
             let jump = Jump::to(feet, Turn::Stage(stage_yaw), Event::Undo);
@@ -46,7 +49,8 @@ impl Simulation {
 
     /// Begins whichever jump the player asks for.
     pub(super) fn set_off(&mut self, input: &Input, intent: &Intent) {
-        // The marker is a promise: pulling a trigger jerks the hand, so the aim of the frame before decides.
+        // The marker is a promise: pulling a trigger jerks the hand, so the aim of the frame before
+        // decides.
         if intent.go
             && let Some(aim) = self.output.aim
         {
@@ -62,8 +66,15 @@ impl Simulation {
         match aim.verdict.outcome {
             Ok(landing) => {
                 self.remember_departure();
-                let turn = if aim.turns { Turn::Facing(aim.facing) } else { Turn::Unchanged };
-                let jump = Jump { marker: Some(aim), ..Jump::to(landing.feet, turn, Event::Teleport) };
+                let turn = if aim.turns {
+                    Turn::Facing(aim.facing)
+                } else {
+                    Turn::Unchanged
+                };
+                let jump = Jump {
+                    marker: Some(aim),
+                    ..Jump::to(landing.feet, turn, Event::Teleport)
+                };
                 self.travel(jump, self.settings.teleport.transition);
             }
             Err(refusal) => {
@@ -74,8 +85,14 @@ impl Simulation {
     }
 
     fn go_to_next_anchor(&mut self) {
-        let usable = self.judge.anchors().iter().filter(|anchor| anchor.is_usable());
-        let Some(anchor) = usable.cycle().nth(self.anchors_visited) else { return };
+        let usable = self
+            .judge
+            .anchors()
+            .iter()
+            .filter(|anchor| anchor.is_usable());
+        let Some(anchor) = usable.cycle().nth(self.anchors_visited) else {
+            return;
+        };
         self.anchors_visited += 1;
         self.depart_for(anchor.place, Transition::Blink);
     }
@@ -85,13 +102,23 @@ impl Simulation {
         if self.transit.jump().is_none() {
             self.remember_departure();
         }
-        self.travel(Jump::to(place.feet, Turn::Facing(place.yaw), Event::Teleport), transition);
+        self.travel(
+            Jump::to(place.feet, Turn::Facing(place.yaw), Event::Teleport),
+            transition,
+        );
     }
 
     fn remember_departure(&mut self) {
         let walker = &self.rig.walker;
-        let feet = if walker.ground.is_some() { walker.feet } else { self.locomotion.last_good_ground };
-        self.history.push(Departure { feet, stage_yaw: self.rig.yaw });
+        let feet = if walker.ground.is_some() {
+            walker.feet
+        } else {
+            self.locomotion.last_good_ground
+        };
+        self.history.push(Departure {
+            feet,
+            stage_yaw: self.rig.yaw,
+        });
     }
 
     pub(super) fn rescue_nearby(&mut self) {
@@ -106,11 +133,16 @@ impl Simulation {
     }
 
     pub(super) fn rescue_to(&mut self, feet: Vec3) {
-        self.travel(Jump::to(feet, Turn::Unchanged, Event::Rescue), Transition::Blink);
+        self.travel(
+            Jump::to(feet, Turn::Unchanged, Event::Rescue),
+            Transition::Blink,
+        );
     }
 
     fn can_dash_to(&self, feet: Vec3) -> bool {
-        let Stance { feet: from, head, .. } = self.rig.stance();
+        let Stance {
+            feet: from, head, ..
+        } = self.rig.stance();
         let head_there = feet + Vec3::Y * (head.y - from.y);
         self.spawned && !self.rig.head_in_wall && self.judge.body().is_clear(head, head_there)
     }
@@ -119,7 +151,9 @@ impl Simulation {
     fn travel(&mut self, jump: Jump, transition: Transition) {
         let style = match transition {
             Transition::Instant => Style::Instant,
-            Transition::Dash if self.can_dash_to(jump.feet) => Style::Dash { from: self.rig.under_head() },
+            Transition::Dash if self.can_dash_to(jump.feet) => Style::Dash {
+                from: self.rig.under_head(),
+            },
             Transition::Dash | Transition::Blink => Style::Blink,
         };
         self.transit.begin(jump, style);

@@ -7,8 +7,8 @@ use crate::level::{Light, LightKind};
 
 /// The length of the array in shaders/frame.wgsl. Every pixel pays for each of them.
 pub const MOST_LAMPS: usize = 16;
-/// Lamps nearer than about this many metres count as equally near, so that a candle at the nose does
-/// not push out the lights of the room.
+/// Lamps nearer than about this many metres count as equally near, so that a candle at the nose
+/// does not push out the lights of the room.
 const NEAR: f32 = 2.0;
 /// Keeps the shader's sums finite, whatever a file asks for.
 const HUGE: f32 = 1e6;
@@ -52,7 +52,13 @@ pub struct Lamps(Vec<Light>);
 
 impl Lamps {
     pub fn of(lights: &[Light]) -> Self {
-        Self(lights.iter().filter(|light| !matches!(light.kind, LightKind::Directional)).copied().collect())
+        Self(
+            lights
+                .iter()
+                .filter(|light| !matches!(light.kind, LightKind::Directional))
+                .copied()
+                .collect(),
+        )
     }
 
     pub fn is_empty(&self) -> bool {
@@ -62,11 +68,13 @@ impl Lamps {
     /// Writes the lamps that are brightest at `origin`, and returns how many they are.
     pub fn brightest(&mut self, origin: Vec3, uniforms: &mut [LampUniform; MOST_LAMPS]) -> u32 {
         let brightness = |lamp: &Light| {
-            lamp.intensity.min(lamp.range * lamp.range) / (lamp.position.distance_squared(origin) + NEAR * NEAR)
+            lamp.intensity.min(lamp.range * lamp.range)
+                / (lamp.position.distance_squared(origin) + NEAR * NEAR)
         };
         let mut first_left_out = 0.0;
         if self.0.len() > MOST_LAMPS {
-            self.0.select_nth_unstable_by(MOST_LAMPS, |a, b| brightness(b).total_cmp(&brightness(a)));
+            self.0
+                .select_nth_unstable_by(MOST_LAMPS, |a, b| brightness(b).total_cmp(&brightness(a)));
             first_left_out = brightness(&self.0[MOST_LAMPS]);
         }
         for (uniform, lamp) in uniforms.iter_mut().zip(&self.0) {

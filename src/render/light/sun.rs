@@ -4,7 +4,8 @@ use glam::Vec3;
 
 use crate::level::{Light, LightKind};
 
-/// The strength of full daylight, in the shaders' units. Exporters write anything from 1 to 100,000 for a sun.
+/// The strength of full daylight, in the shaders' units. Exporters write anything from 1 to 100,000
+/// for a sun.
 const DAYLIGHT: f32 = 2.9;
 /// Off every axis, so that the walls of a boxy level differ in shade.
 const TOWARDS_AFTERNOON: Vec3 = Vec3::new(-0.62, 0.7, 0.35);
@@ -18,16 +19,24 @@ pub struct Sun {
 
 impl Default for Sun {
     fn default() -> Self {
-        Self { towards: TOWARDS_AFTERNOON.normalize(), colour: AFTERNOON_COLOUR * DAYLIGHT }
+        Self {
+            towards: TOWARDS_AFTERNOON.normalize(),
+            colour: AFTERNOON_COLOUR * DAYLIGHT,
+        }
     }
 }
 
 impl Sun {
     /// The brightest of a level's directional lights, held to daylight, or else an afternoon sun.
     pub fn of(lights: &[Light]) -> Self {
-        let directional = lights.iter().filter(|light| matches!(light.kind, LightKind::Directional));
+        let directional = lights
+            .iter()
+            .filter(|light| matches!(light.kind, LightKind::Directional));
         match directional.max_by(|a, b| a.intensity.total_cmp(&b.intensity)) {
-            Some(light) => Self { towards: -light.direction, colour: light.colour * light.intensity.min(DAYLIGHT) },
+            Some(light) => Self {
+                towards: -light.direction,
+                colour: light.colour * light.intensity.min(DAYLIGHT),
+            },
             None => Self::default(),
         }
     }

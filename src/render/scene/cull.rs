@@ -1,4 +1,5 @@
-//! Chooses what to draw, once for both eyes: which clusters are in the frustum, how fine, and in what order.
+//! Chooses what to draw, once for both eyes: which clusters are in the frustum, how fine, and in
+//! what order.
 
 use std::ops::Range;
 
@@ -30,12 +31,14 @@ pub struct Draw {
     pub instances: Range<u32>,
 }
 
-/// A key that sorts opaque draws by pipeline and roughly from the front, and then blended ones from the back.
+/// A key that sorts opaque draws by pipeline and roughly from the front, and then blended ones from
+/// the back.
 fn draw_order(drawable: &Drawable, distance: f32) -> u64 {
     if drawable.alpha == Alpha::Blend {
         return 1 << 63 | u64::from(!distance.to_bits());
     }
-    // The exponent of a distance is a band that doubles in width, within which materials are kept together.
+    // The exponent of a distance is a band that doubles in width, within which materials are kept
+    // together.
     let band = distance.max(NEAREST_BAND).to_bits() >> MANTISSA_BITS;
     u64::from(drawable.pipeline) << 48 | u64::from(band) << 32 | u64::from(drawable.material)
 }
@@ -55,27 +58,55 @@ impl DrawList {
         self.instances.clear();
     }
 
-    /// Adds the draws of one level for one viewer, in their order, and returns where they are in `draws`.
-    pub fn gather(&mut self, Staged { level, lods }: Staged, viewer: &Viewer, origin: Vec3) -> Range<usize> {
+    /// Adds the draws of one level for one viewer, in their order, and returns where they are in
+    /// `draws`.
+    pub fn gather(
+        &mut self,
+        Staged { level, lods }: Staged,
+        viewer: &Viewer,
+        origin: Vec3,
+    ) -> Range<usize> {
         self.visible.clear();
         for (number, drawable) in (0..).zip(&level.drawables) {
-            if (drawable.casts_shadow || !viewer.only_shadow_casters) && viewer.sees(drawable.bounds) {
-                let descent = Descent { lods, viewer, number, drawable };
-                descent.choose(lods.roots[drawable.mesh as usize], drawable.bounds, &mut self.visible);
+            if (drawable.casts_shadow || !viewer.only_shadow_casters)
+                && viewer.sees(drawable.bounds)
+            {
+                let descent = Descent {
+                    lods,
+                    viewer,
+                    number,
+                    drawable,
+                };
+                descent.choose(
+                    lods.roots[drawable.mesh as usize],
+                    drawable.bounds,
+                    &mut self.visible,
+                );
             }
         }
         let drawable = |visible: &Visible| &level.drawables[visible.drawable as usize];
         self.visible.sort_unstable_by_key(|visible| {
-            (visible.cluster, drawable(visible).pipeline, visible.distance.to_bits(), visible.drawable)
+            (
+                visible.cluster,
+                drawable(visible).pipeline,
+                visible.distance.to_bits(),
+                visible.drawable,
+            )
         });
         let share_a_draw = |a: &Visible, b: &Visible| {
-            a.cluster == b.cluster && drawable(a).pipeline == drawable(b).pipeline && drawable(a).alpha != Alpha::Blend
+            a.cluster == b.cluster
+                && drawable(a).pipeline == drawable(b).pipeline
+                && drawable(a).alpha != Alpha::Blend
         };
         let first_draw = self.draws.len();
         for batch in self.visible.chunk_by(share_a_draw) {
             let nearest = &batch[0];
             let first_instance = self.instances.len() as u32;
-            self.instances.extend(batch.iter().map(|visible| rows(drawable(visible).world_from_mesh, origin)));
+            self.instances.extend(
+                batch
+                    .iter()
+                    .map(|visible| rows(drawable(visible).world_from_mesh, origin)),
+            );
             self.draws.push(Draw {
                 order: draw_order(drawable(nearest), nearest.distance),
                 drawable: nearest.drawable,
@@ -83,7 +114,8 @@ impl DrawList {
                 instances: first_instance..self.instances.len() as u32,
             });
         }
-        self.draws[first_draw..].sort_unstable_by_key(|draw| (draw.order, draw.drawable, draw.cluster));
+        self.draws[first_draw..]
+            .sort_unstable_by_key(|draw| (draw.order, draw.drawable, draw.cluster));
         first_draw..self.draws.len()
     }
 }
@@ -97,26 +129,41 @@ struct Descent<'a> {
 }
 
 impl Descent<'_> {
-    /// Takes the cluster if it is fine enough, and otherwise those of its children that can be seen.
+    /// Takes the cluster if it is fine enough, and otherwise those of its children that can be
+    /// seen.
     fn choose(&self, index: u32, bounds: CentredBox, visible: &mut Vec<Visible>) {
-        let Self { lods, viewer, drawable, .. } = *self;
+        let Self {
+            lods,
+            viewer,
+            drawable,
+            ..
+        } = *self;
         let cluster = &lods.clusters[index as usize];
         let mut distance = bounds.distance_to(viewer.eye);
         let tolerance = viewer.tolerance.at(distance);
         if cluster.children[0].is_none() || cluster.error * drawable.scale <= tolerance {
-            // A whole object that is smaller than the error allowed is left out. A piece of one would leave a hole.
+            // A whole object that is smaller than the error allowed is left out. A piece of one
+            // would leave a hole.
             if 2.0 * drawable.bounds.half.max_element() < tolerance {
                 return;
             }
             if drawable.alpha == Alpha::Blend {
                 distance = viewer.eye.distance(bounds.centre);
             }
-            visible.push(Visible { cluster: index, drawable: self.number, distance });
+            visible.push(Visible {
+                cluster: index,
+                drawable: self.number,
+                distance,
+            });
             return;
         }
         let is_split = cluster.children[1].is_some();
         for &child in cluster.children.iter().flatten() {
-            let bounds = if is_split { self.bounds_of(child) } else { bounds };
+            let bounds = if is_split {
+                self.bounds_of(child)
+            } else {
+                bounds
+            };
             if viewer.sees(bounds) {
                 self.choose(child, bounds, visible);
             }

@@ -1,4 +1,5 @@
-//! A level on the GPU. Making one takes a while, and so does freeing it, so both happen off the frame thread.
+//! A level on the GPU. Making one takes a while, and so does freeing it, so both happen off the
+//! frame thread.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -34,13 +35,20 @@ struct LevelVertex {
 
 impl LevelVertex {
     fn of(mesh: &Mesh, index: usize) -> Self {
-        let normal = mesh.normals.get(index).copied().unwrap_or_default().normalize_or_zero();
+        let normal = mesh
+            .normals
+            .get(index)
+            .copied()
+            .unwrap_or_default()
+            .normalize_or_zero();
         let first_uv = mesh.uvs[0].get(index).copied().unwrap_or_default();
         let second_uv = mesh.uvs[1].get(index).copied().unwrap_or(first_uv);
         let colour = mesh.colours.get(index).copied().unwrap_or(Vec4::ONE);
         Self {
             position: mesh.geometry.positions[index],
-            normal: (normal.extend(0.0) * f32::from(i16::MAX)).as_i16vec4().to_array(),
+            normal: (normal.extend(0.0) * f32::from(i16::MAX))
+                .as_i16vec4()
+                .to_array(),
             uvs: [first_uv.to_array(), second_uv.to_array()],
             colour: (colour * f32::from(u16::MAX)).as_u16vec4().to_array(),
         }
@@ -55,12 +63,18 @@ fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buf
         starts.push(count as i32);
         count += mesh.geometry.positions.len();
     }
-    let mut vertices =
-        meshes.iter().flat_map(|mesh| (0..mesh.geometry.positions.len()).map(|index| LevelVertex::of(mesh, index)));
-    let pieces =
-        (0..count.div_ceil(VERTICES_AT_ONCE)).map(|_| Vec::from_iter(vertices.by_ref().take(VERTICES_AT_ONCE)));
+    let mut vertices = meshes.iter().flat_map(|mesh| {
+        (0..mesh.geometry.positions.len()).map(|index| LevelVertex::of(mesh, index))
+    });
+    let pieces = (0..count.div_ceil(VERTICES_AT_ONCE))
+        .map(|_| Vec::from_iter(vertices.by_ref().take(VERTICES_AT_ONCE)));
     let size = count * size_of::<LevelVertex>();
-    let buffer = uploader.buffer_in_pieces("vertices", vk::BufferUsageFlags::VERTEX_BUFFER, size, pieces)?;
+    let buffer = uploader.buffer_in_pieces(
+        "vertices",
+        vk::BufferUsageFlags::VERTEX_BUFFER,
+        size,
+        pieces,
+    )?;
     Ok((buffer, starts))
 }
 
@@ -86,9 +100,24 @@ pub struct Lods {
 }
 
 impl Lods {
-    fn upload(uploader: &mut Uploader, Clusters { all, roots, indices }: Clusters) -> Result<Self> {
-        let indices = uploader.buffer("indices", vk::BufferUsageFlags::INDEX_BUFFER, bytemuck::cast_slice(&indices))?;
-        Ok(Self { clusters: all, roots, indices })
+    fn upload(
+        uploader: &mut Uploader,
+        Clusters {
+            all,
+            roots,
+            indices,
+        }: Clusters,
+    ) -> Result<Self> {
+        let indices = uploader.buffer(
+            "indices",
+            vk::BufferUsageFlags::INDEX_BUFFER,
+            bytemuck::cast_slice(&indices),
+        )?;
+        Ok(Self {
+            clusters: all,
+            roots,
+            indices,
+        })
     }
 }
 
@@ -136,7 +165,11 @@ impl GpuLevel {
                     half: (instance.bounds.size() / 2.0).into(),
                 },
                 world_from_mesh: instance.world_from_mesh,
-                scale: axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length()),
+                scale: axes
+                    .x_axis
+                    .length()
+                    .max(axes.y_axis.length())
+                    .max(axes.z_axis.length()),
                 mesh: instance.mesh,
                 first_vertex: first_vertices[instance.mesh as usize],
                 material: level.mesh_of(instance).material,
@@ -169,7 +202,8 @@ impl GpuLevel {
         Ok(Arc::new(uploaded))
     }
 
-    /// Builds the clusters and levels of detail. Frames can be drawn meanwhile, and use them once they are there.
+    /// Builds the clusters and levels of detail. Frames can be drawn meanwhile, and use them once
+    /// they are there.
     pub fn refine(&self, level: &Level, progress: &Progress) -> Result<()> {
         let clusters = Clusters::refined(&level.meshes, progress)?;
         let lods = Lods::upload(&mut Uploader::new(&self.pass.gpu, progress)?, clusters)?;
@@ -184,7 +218,10 @@ impl GpuLevel {
     pub(in crate::render) fn staged(&self, settings: &RenderSettings) -> Staged<'_> {
         match self.refined.get() {
             Some(lods) if settings.culling || settings.lod => Staged { level: self, lods },
-            _ => Staged { level: self, lods: &self.whole },
+            _ => Staged {
+                level: self,
+                lods: &self.whole,
+            },
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Cuts meshes into clusters that can be culled, and simplifies them into levels of detail.
 //!
-//! Each mesh becomes a tree. Its leaves hold the mesh's own triangles, and every other cluster holds a simplified
-//! copy of its children. The borders between clusters never move, so any cut through the tree is free of cracks.
-//! Only the coarsest levels of a whole mesh may move its own open edges.
+//! Each mesh becomes a tree. Its leaves hold the mesh's own triangles, and every other cluster
+//! holds a simplified copy of its children. The borders between clusters never move, so any cut
+//! through the tree is free of cracks. Only the coarsest levels of a whole mesh may move its own
+//! open edges.
 
 use std::sync::Arc;
 
@@ -18,7 +19,8 @@ use crate::progress::Progress;
 const LEAF_TRIANGLES: usize = 2048;
 /// A mesh this small costs less to draw than to choose a level for.
 const FEWEST_TRIANGLES: usize = 12;
-/// A mesh's own open edges may meet another mesh's, so an error that moves them counts this many times.
+/// A mesh's own open edges may meet another mesh's, so an error that moves them counts this many
+/// times.
 const OPEN_EDGE_CAUTION: f32 = 3.0;
 /// A normal, UV or colour beyond this is garbage, which would swamp the simplifier's sums.
 const WILDEST_ATTRIBUTE: f32 = 1e6;
@@ -63,7 +65,10 @@ impl Clusters {
 
     /// Fails only if it is cancelled.
     pub fn refined(meshes: &[Arc<Mesh>], progress: &Progress) -> Result<Self> {
-        let trees: Vec<Branch> = meshes.par_iter().map(|mesh| Simplifier::new(mesh, progress).tree()).collect();
+        let trees: Vec<Branch> = meshes
+            .par_iter()
+            .map(|mesh| Simplifier::new(mesh, progress).tree())
+            .collect();
         progress.go_on()?;
         Ok(Self::of(trees))
     }
@@ -74,7 +79,15 @@ impl Clusters {
         clusters
     }
 
-    fn add(&mut self, Branch { indices, bounds, error, children }: Branch) -> u32 {
+    fn add(
+        &mut self,
+        Branch {
+            indices,
+            bounds,
+            error,
+            children,
+        }: Branch,
+    ) -> u32 {
         let mut children = children.into_iter();
         let children = std::array::from_fn(|_| children.next().map(|child| self.add(child)));
         let first_index = self.indices.len() as u32;
@@ -111,17 +124,36 @@ impl<'a> Simplifier<'a> {
             let normal = mesh.normals.get(i).copied().unwrap_or_default();
             let uv = mesh.uvs[0].get(i).copied().unwrap_or_default();
             let colour = mesh.colours.get(i).copied().unwrap_or_default();
-            [normal.x, normal.y, normal.z, uv.x, uv.y, colour.x, colour.y, colour.z]
-                .map(|value| if value.abs() < WILDEST_ATTRIBUTE { value } else { 0.0 })
+            [
+                normal.x, normal.y, normal.z, uv.x, uv.y, colour.x, colour.y, colour.z,
+            ]
+            .map(|value| {
+                if value.abs() < WILDEST_ATTRIBUTE {
+                    value
+                } else {
+                    0.0
+                }
+            })
         };
-        Self { mesh, attributes: (0..mesh.geometry.positions.len()).map(attribute).collect(), progress }
+        Self {
+            mesh,
+            attributes: (0..mesh.geometry.positions.len()).map(attribute).collect(),
+            progress,
+        }
     }
 
     fn tree(&self) -> Branch {
         let mut top = self.branch(&mut self.mesh.geometry.centroids());
         while top.indices.len() > 3 * FEWEST_TRIANGLES {
-            let Some((indices, error)) = self.coarser_than(&top) else { break };
-            top = Branch { indices, bounds: top.bounds, error: top.error.hypot(error), children: vec![top] };
+            let Some((indices, error)) = self.coarser_than(&top) else {
+                break;
+            };
+            top = Branch {
+                indices,
+                bounds: top.bounds,
+                error: top.error.hypot(error),
+                children: vec![top],
+            };
         }
         top
     }
@@ -138,12 +170,24 @@ impl<'a> Simplifier<'a> {
     fn branch(&self, triangles: &mut [(Vec3, u32)]) -> Branch {
         let geometry = &self.mesh.geometry;
         if triangles.len() <= LEAF_TRIANGLES {
-            // The file's order is kept: it is often tuned for the vertex cache, and decides between coplanar faces.
+            // The file's order is kept: it is often tuned for the vertex cache, and decides between
+            // coplanar faces.
             triangles.sort_unstable_by_key(|triangle| triangle.1);
-            let indices: Vec<u32> =
-                triangles.iter().flat_map(|triangle| geometry.triangles[triangle.1 as usize]).collect();
-            let bounds = Bounds::of(indices.iter().map(|&index| geometry.positions[index as usize]));
-            return Branch { indices, bounds, error: 0.0, children: Vec::new() };
+            let indices: Vec<u32> = triangles
+                .iter()
+                .flat_map(|triangle| geometry.triangles[triangle.1 as usize])
+                .collect();
+            let bounds = Bounds::of(
+                indices
+                    .iter()
+                    .map(|&index| geometry.positions[index as usize]),
+            );
+            return Branch {
+                indices,
+                bounds,
+                error: 0.0,
+                children: Vec::new(),
+            };
         }
         let (low, high) = split_in_half(triangles);
         let (low, high) = rayon::join(|| self.branch(low), || self.branch(high));
@@ -151,11 +195,20 @@ impl<'a> Simplifier<'a> {
         let below = low.error.max(high.error);
         let mut simplified = None;
         if below.is_finite() {
-            simplified = self.simplify(&[&low.indices[..], &high.indices].concat(), bounds, Border::Locked);
+            simplified = self.simplify(
+                &[&low.indices[..], &high.indices].concat(),
+                bounds,
+                Border::Locked,
+            );
         }
         // A cluster that can't be simplified only groups its children, and is never drawn itself.
         let (indices, error) = simplified.unwrap_or((Vec::new(), f32::INFINITY));
-        Branch { indices, bounds, error: below.hypot(error), children: vec![low, high] }
+        Branch {
+            indices,
+            bounds,
+            error: below.hypot(error),
+            children: vec![low, high],
+        }
     }
 
     /// About half of the triangles, and their error. `None` if that is out of reach.
@@ -174,12 +227,17 @@ impl<'a> Simplifier<'a> {
             Border::Locked => Options::LockBorder,
             Border::Free => Options::empty(),
         };
-        let options = border | Options::Sparse | Options::ErrorAbsolute | Options::Permissive | Options::ErrorClamped;
+        let options = border
+            | Options::Sparse
+            | Options::ErrorAbsolute
+            | Options::Permissive
+            | Options::ErrorClamped;
         let half_of_the_triangles = indices.len() / 6 * 3;
         let mut simplified = vec![0; indices.len()];
         let mut error = 0.0;
-        // SAFETY: the output has room for all of the indices, which the loader checked against the positions, and
-        // there is one set of attributes for each position. The safe wrapper would demand a lock for each vertex.
+        // SAFETY: the output has room for all of the indices, which the loader checked against the
+        // positions, and there is one set of attributes for each position. The safe wrapper would
+        // demand a lock for each vertex.
         let kept = unsafe {
             ffi::meshopt_simplifyWithAttributes(
                 simplified.as_mut_ptr(),
@@ -225,10 +283,15 @@ mod tests {
         let mut uses = HashMap::new();
         for &[a, b, c] in indices.as_chunks().0 {
             for (from, to) in [(a, b), (b, c), (c, a)] {
-                *uses.entry((from.min(to), from.max(to))).or_insert(0) += if from < to { 1 } else { -1 };
+                *uses.entry((from.min(to), from.max(to))).or_insert(0) +=
+                    if from < to { 1 } else { -1 };
             }
         }
-        let mut open: Vec<_> = uses.into_iter().filter(|(_, balance)| *balance != 0).map(|(edge, _)| edge).collect();
+        let mut open: Vec<_> = uses
+            .into_iter()
+            .filter(|(_, balance)| *balance != 0)
+            .map(|(edge, _)| edge)
+            .collect();
         open.sort_unstable();
         open
     }
@@ -244,25 +307,43 @@ mod tests {
             )
         };
         let corners = (0..side * (side - 1)).filter(|i| i % side != side - 1);
-        let triangles = corners.flat_map(|i| [[i, i + side, i + 1], [i + 1, i + side, i + side + 1]]).collect();
-        let mesh = Arc::new(Mesh::plain((0..side * side).map(point).collect(), triangles));
+        let triangles = corners
+            .flat_map(|i| [[i, i + side, i + 1], [i + 1, i + side, i + side + 1]])
+            .collect();
+        let mesh = Arc::new(Mesh::plain(
+            (0..side * side).map(point).collect(),
+            triangles,
+        ));
         let clusters = Clusters::refined(std::slice::from_ref(&mesh), &Default::default()).unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         let mut fewest = usize::MAX;
         for _ in 0..20 {
-            // Above the first split are levels of the whole mesh, which have no neighbours within it.
-            let lineage = std::iter::successors(Some(clusters.roots[0]), |&at| clusters.all[at as usize].children[0]);
-            let first_split = lineage.into_iter().find(|&at| clusters.all[at as usize].children[1].is_some());
+            // Above the first split are levels of the whole mesh, which have no neighbours within
+            // it.
+            let lineage = std::iter::successors(Some(clusters.roots[0]), |&at| {
+                clusters.all[at as usize].children[0]
+            });
+            let first_split = lineage
+                .into_iter()
+                .find(|&at| clusters.all[at as usize].children[1].is_some());
             let mut open = Vec::from_iter(first_split);
             let mut cut = Vec::new();
             while let Some(cluster) = open.pop().map(|index| clusters.all[index as usize]) {
-                if cluster.children[0].is_some() && (cluster.error.is_infinite() || random.f32() < 0.8) {
+                if cluster.children[0].is_some()
+                    && (cluster.error.is_infinite() || random.f32() < 0.8)
+                {
                     open.extend(cluster.children.iter().flatten());
                 } else {
-                    cut.extend(&clusters.indices[cluster.first_index as usize..][..cluster.index_count as usize]);
+                    cut.extend(
+                        &clusters.indices[cluster.first_index as usize..]
+                            [..cluster.index_count as usize],
+                    );
                 }
             }
-            assert_eq!(open_edges(&cut), open_edges(mesh.geometry.triangles.as_flattened()));
+            assert_eq!(
+                open_edges(&cut),
+                open_edges(mesh.geometry.triangles.as_flattened())
+            );
             fewest = fewest.min(cut.len() / 3);
         }
         assert!(fewest < mesh.geometry.triangles.len() / 4);

@@ -54,7 +54,11 @@ impl From<&Material> for MaterialUniform {
             has_specular: f32::from(material.specular.is_some()),
             metallic: material.metallic,
             roughness: material.roughness,
-            normal_scale: if has_normal_map { material.normal_scale } else { 0.0 },
+            normal_scale: if has_normal_map {
+                material.normal_scale
+            } else {
+                0.0
+            },
             occlusion_strength: material.occlusion_strength,
             transmission: material.transmission,
             alpha_use: match material.alpha {
@@ -73,7 +77,13 @@ impl From<&Material> for MaterialUniform {
 fn uv_rows(texture: Option<TextureUse>) -> [Vec4; 2] {
     let transform = texture.map_or(Affine2::IDENTITY, |texture| texture.transform);
     let set = texture.map_or(0, |texture| texture.uv_set);
-    [0, 1].map(|row| transform.matrix2.row(row).extend(transform.translation[row]).extend(set as f32))
+    [0, 1].map(|row| {
+        transform
+            .matrix2
+            .row(row)
+            .extend(transform.translation[row])
+            .extend(set as f32)
+    })
 }
 
 /// Where a texture's pixels come from.
@@ -83,8 +93,8 @@ enum Pixels {
     One([u8; 4]),
 }
 
-/// One pixel, for a map that a material lacks or whose image is broken. A factor of 1 changes nothing,
-/// but it would make a broken map all metal, or all aglow.
+/// One pixel, for a map that a material lacks or whose image is broken. A factor of 1 changes
+/// nothing, but it would make a broken map all metal, or all aglow.
 fn stand_in(material: &Material, map: Map) -> Pixels {
     let is_broken = material.texture(map).is_some();
     Pixels::One(match map {
@@ -112,14 +122,24 @@ fn sampler_info(pass: &Pass, Sampler { wrap, blocky }: Sampler) -> vk::SamplerCr
         Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
     });
     vk::SamplerCreateInfo::default()
-        .mag_filter(if blocky { vk::Filter::NEAREST } else { vk::Filter::LINEAR })
+        .mag_filter(if blocky {
+            vk::Filter::NEAREST
+        } else {
+            vk::Filter::LINEAR
+        })
         .min_filter(vk::Filter::LINEAR)
         .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
         .max_lod(vk::LOD_CLAMP_NONE)
         .address_mode_u(u)
         .address_mode_v(v)
         .anisotropy_enable(pass.gpu.can.anisotropy && !blocky)
-        .max_anisotropy(pass.gpu.can.limits.max_sampler_anisotropy.min(MOST_ANISOTROPY))
+        .max_anisotropy(
+            pass.gpu
+                .can
+                .limits
+                .max_sampler_anisotropy
+                .min(MOST_ANISOTROPY),
+        )
 }
 
 /// Textures and samplers, each made once however many materials share it.
@@ -153,7 +173,12 @@ impl SharedMaps {
                 Pixels::One(pixel) => uploader.texture("stand-in", format, [1, 1], &pixel)?,
                 Pixels::Image(index) => {
                     let image = image(index).expect("it was found above");
-                    uploader.texture(&format!("image {index}"), format, [image.width, image.height], &image.rgba)?
+                    uploader.texture(
+                        &format!("image {index}"),
+                        format,
+                        [image.width, image.height],
+                        &image.rgba,
+                    )?
                 }
             }),
         };
@@ -164,8 +189,11 @@ impl SharedMaps {
         let made = match self.samplers.entry(wanted) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let info = wanted.map(|wanted| sampler_info(pass, wanted)).unwrap_or_default();
-                // SAFETY: `sampler_info` keeps to the device's limits, and frames in flight hold the level.
+                let info = wanted
+                    .map(|wanted| sampler_info(pass, wanted))
+                    .unwrap_or_default();
+                // SAFETY: `sampler_info` keeps to the device's limits, and frames in flight hold
+                // the level.
                 new.insert(unsafe { sampler(&pass.gpu, "material", info) }?)
             }
         };
@@ -187,21 +215,33 @@ impl GpuMaterials {
         for (slot, material) in bytes.chunks_mut(STRIDE).zip(&level.materials) {
             slot[..size].copy_from_slice(bytemuck::bytes_of(&MaterialUniform::from(material)));
         }
-        let uniforms = uploader.buffer("materials", vk::BufferUsageFlags::UNIFORM_BUFFER, &bytes)?;
+        let uniforms =
+            uploader.buffer("materials", vk::BufferUsageFlags::UNIFORM_BUFFER, &bytes)?;
         let mut maps = SharedMaps::default();
         let mut contents = Vec::new();
         for (index, material) in level.materials.iter().enumerate() {
-            let mut bindings = vec![Binding::Uniform { buffer: uniforms.handle.raw, offset: index * STRIDE, size }];
+            let mut bindings = vec![Binding::Uniform {
+                buffer: uniforms.handle.raw,
+                offset: index * STRIDE,
+                size,
+            }];
             for map in Map::ALL {
                 bindings.push(maps.texture(pass, uploader, level, material, map)?);
             }
             for map in Map::ALL {
-                bindings.push(maps.sampler(pass, material.texture(map).map(|texture| texture.sampler))?);
+                bindings.push(
+                    maps.sampler(pass, material.texture(map).map(|texture| texture.sampler))?,
+                );
             }
             contents.push(bindings);
         }
-        // SAFETY: the bindings are in the layout's order, and all that they name is kept beside the sets.
+        // SAFETY: the bindings are in the layout's order, and all that they name is kept beside the
+        // sets.
         let sets = unsafe { pass.material_layout.sets(&contents) }?;
-        Ok(Self { sets, _uniforms: uniforms, _maps: maps })
+        Ok(Self {
+            sets,
+            _uniforms: uniforms,
+            _maps: maps,
+        })
     }
 }

@@ -17,8 +17,8 @@ pub struct Semaphores {
 
 impl Semaphores {
     /// # Safety
-    /// Both must live until the one submission that they are given to has finished. `wait` must have
-    /// a signal pending, and `signal` none.
+    /// Both must live until the one submission that they are given to has finished. `wait` must
+    /// have a signal pending, and `signal` none.
     pub unsafe fn new(wait: vk::Semaphore, signal: vk::Semaphore) -> Self {
         Self { wait, signal }
     }
@@ -47,11 +47,28 @@ impl Commands {
         // SAFETY: dropping waits for the fence, and the pool takes its buffer with it.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.family);
-            let pool = gpu.make(name, Device::create_command_pool, Device::destroy_command_pool, &info)?;
-            let fence = gpu.make(name, Device::create_fence, Device::destroy_fence, &Default::default())?;
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
+            let pool = gpu.make(
+                name,
+                Device::create_command_pool,
+                Device::destroy_command_pool,
+                &info,
+            )?;
+            let fence = gpu.make(
+                name,
+                Device::create_fence,
+                Device::destroy_fence,
+                &Default::default(),
+            )?;
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(pool.raw)
+                .command_buffer_count(1);
             let raw = gpu.device.allocate_command_buffers(&info)?[0];
-            Ok(Self { raw, pool, fence, state: BufferState::Idle })
+            Ok(Self {
+                raw,
+                pool,
+                fence,
+                state: BufferState::Idle,
+            })
         }
     }
 
@@ -81,7 +98,8 @@ impl Commands {
         self.state = BufferState::Idle;
         // SAFETY: the fence was submitted, and is ours alone.
         unsafe {
-            self.device().wait_for_fences(&[self.fence.raw], true, u64::MAX)?;
+            self.device()
+                .wait_for_fences(&[self.fence.raw], true, u64::MAX)?;
             self.device().reset_fences(&[self.fence.raw])?;
         }
         Ok(true)
@@ -89,10 +107,12 @@ impl Commands {
 
     pub fn begin(&mut self) -> Result<()> {
         self.wait()?;
-        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the last submission is done.
         unsafe {
-            self.device().reset_command_pool(self.pool.raw, Default::default())?;
+            self.device()
+                .reset_command_pool(self.pool.raw, Default::default())?;
             self.device().begin_command_buffer(self.raw, &info)?;
         }
         self.state = BufferState::Recording;
@@ -112,16 +132,19 @@ impl Commands {
         // SAFETY: the buffer is recording, the fence is unsignalled and the queue is locked.
         unsafe {
             self.device().end_command_buffer(self.raw)?;
-            self.device().queue_submit(*self.gpu().queue(), &[info], self.fence.raw)?;
+            self.device()
+                .queue_submit(*self.gpu().queue(), &[info], self.fence.raw)?;
         }
         self.state = BufferState::InFlight;
         Ok(())
     }
 
-    /// Changes an image's layout behind a full barrier. These are rare enough that finer ones would gain nothing.
+    /// Changes an image's layout behind a full barrier. These are rare enough that finer ones would
+    /// gain nothing.
     ///
     /// # Safety
-    /// No render pass may be open. The image must be in the layout `from` by then, and outlive the submission.
+    /// No render pass may be open. The image must be in the layout `from` by then, and outlive the
+    /// submission.
     pub unsafe fn transition(
         &self,
         image: vk::Image,
@@ -141,7 +164,15 @@ impl Commands {
         let all = Stage::ALL_COMMANDS;
         // SAFETY: passed on to the caller.
         unsafe {
-            self.device().cmd_pipeline_barrier(self.recording(), all, all, Default::default(), &[], &[], &[barrier])
+            self.device().cmd_pipeline_barrier(
+                self.recording(),
+                all,
+                all,
+                Default::default(),
+                &[],
+                &[],
+                &[barrier],
+            )
         }
     }
 
@@ -153,11 +184,20 @@ impl Commands {
         let target = ImageLayout::TRANSFER_DST_OPTIMAL;
         // SAFETY: passed on to the caller.
         unsafe {
-            self.device().cmd_blit_image(self.recording(), from, source, to, target, &[region], vk::Filter::LINEAR)
+            self.device().cmd_blit_image(
+                self.recording(),
+                from,
+                source,
+                to,
+                target,
+                &[region],
+                vk::Filter::LINEAR,
+            )
         }
     }
 
-    /// Records transfers, submits them and waits, after which later commands and the CPU see what they wrote.
+    /// Records transfers, submits them and waits, after which later commands and the CPU see what
+    /// they wrote.
     pub fn run(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
         self.begin()?;
         record(self);

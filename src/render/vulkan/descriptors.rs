@@ -8,15 +8,24 @@ use super::gpu::{Gpu, Owned};
 use crate::error::Result;
 
 /// # Safety
-/// `info` must ask only for what the device has, and the sampler must outlive the frames that use it.
-pub unsafe fn sampler(gpu: &Arc<Gpu>, name: &str, info: vk::SamplerCreateInfo) -> Result<Owned<vk::Sampler>> {
+/// `info` must ask only for what the device has, and the sampler must outlive the frames that use
+/// it.
+pub unsafe fn sampler(
+    gpu: &Arc<Gpu>,
+    name: &str,
+    info: vk::SamplerCreateInfo,
+) -> Result<Owned<vk::Sampler>> {
     // SAFETY: passed on to the caller.
     unsafe { gpu.make(name, Device::create_sampler, Device::destroy_sampler, &info) }
 }
 
 #[derive(Clone, Copy)]
 pub enum Binding {
-    Uniform { buffer: vk::Buffer, offset: usize, size: usize },
+    Uniform {
+        buffer: vk::Buffer,
+        offset: usize,
+        size: usize,
+    },
     Texture(vk::ImageView),
     Sampler(vk::Sampler),
 }
@@ -25,12 +34,22 @@ impl Binding {
     /// # Safety
     /// `write` must name a binding of this kind, in a set that no frame uses.
     unsafe fn write(self, device: &Device, write: vk::WriteDescriptorSet) {
-        let image = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
+        let image = vk::DescriptorImageInfo::default()
+            .image_layout(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL);
         // SAFETY: passed on to the caller.
-        let apply = |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
+        let apply =
+            |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
         match self {
-            Self::Uniform { buffer, offset, size } => {
-                let range = vk::DescriptorBufferInfo { buffer, offset: offset as u64, range: size as u64 };
+            Self::Uniform {
+                buffer,
+                offset,
+                size,
+            } => {
+                let range = vk::DescriptorBufferInfo {
+                    buffer,
+                    offset: offset as u64,
+                    range: size as u64,
+                };
                 apply(write.buffer_info(&[range]));
             }
             Self::Texture(view) => apply(write.image_info(&[image.image_view(view)])),
@@ -67,15 +86,25 @@ impl SetLayout {
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         // SAFETY: the bindings outlive the call.
         let handle = unsafe {
-            gpu.make(name, Device::create_descriptor_set_layout, Device::destroy_descriptor_set_layout, &info)
+            gpu.make(
+                name,
+                Device::create_descriptor_set_layout,
+                Device::destroy_descriptor_set_layout,
+                &info,
+            )
         }?;
-        Ok(Self { handle, name, kinds })
+        Ok(Self {
+            handle,
+            name,
+            kinds,
+        })
     }
 
     /// One set for each list of bindings.
     ///
     /// # Safety
-    /// Each list must match the layout, and what it binds must live for as long as frames use the sets.
+    /// Each list must match the layout, and what it binds must live for as long as frames use the
+    /// sets.
     pub unsafe fn sets(&self, contents: &[Vec<Binding>]) -> Result<Sets> {
         // Vulkan has no empty pool.
         if contents.is_empty() {
@@ -83,23 +112,45 @@ impl SetLayout {
         }
         let gpu = &self.handle.gpu;
         let count = contents.len() as u32;
-        let sizes: Vec<_> =
-            self.kinds.iter().map(|&ty| vk::DescriptorPoolSize { ty, descriptor_count: count }).collect();
-        let info = vk::DescriptorPoolCreateInfo::default().max_sets(count).pool_sizes(&sizes);
+        let sizes: Vec<_> = self
+            .kinds
+            .iter()
+            .map(|&ty| vk::DescriptorPoolSize {
+                ty,
+                descriptor_count: count,
+            })
+            .collect();
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(count)
+            .pool_sizes(&sizes);
         // SAFETY: the pool lives as long as its sets.
-        let pool =
-            unsafe { gpu.make(self.name, Device::create_descriptor_pool, Device::destroy_descriptor_pool, &info) }?;
+        let pool = unsafe {
+            gpu.make(
+                self.name,
+                Device::create_descriptor_pool,
+                Device::destroy_descriptor_pool,
+                &info,
+            )
+        }?;
         let layouts = vec![self.handle.raw; contents.len()];
-        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&layouts);
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(pool.raw)
+            .set_layouts(&layouts);
         // SAFETY: the pool is sized for these sets.
         let raw = unsafe { gpu.device.allocate_descriptor_sets(&info) }?;
         for (&set, bindings) in raw.iter().zip(contents) {
             for (index, (&kind, binding)) in (0..).zip(self.kinds.iter().zip(bindings)) {
-                let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(index).descriptor_type(kind);
+                let write = vk::WriteDescriptorSet::default()
+                    .dst_set(set)
+                    .dst_binding(index)
+                    .descriptor_type(kind);
                 // SAFETY: the set is new, and the caller promises the kind.
                 unsafe { binding.write(&gpu.device, write) };
             }
         }
-        Ok(Sets { raw, _pool: Some(pool) })
+        Ok(Sets {
+            raw,
+            _pool: Some(pool),
+        })
     }
 }

@@ -23,11 +23,14 @@ const SURFACE_EXTENSIONS: [&CStr; 5] = [
 /// a small level would never fill.
 const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
 const HOST_BLOCK_BYTES: u64 = 16 << 20;
-/// Before this version, Mesa's software driver puts the clipped triangles of every view into the first.
+/// Before this version, Mesa's software driver puts the clipped triangles of every view into the
+/// first.
 const MESA_WITH_SOUND_MULTIVIEW: u32 = 24;
 
 fn offers(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
-    offered.iter().any(|one| one.extension_name_as_c_str() == Ok(name))
+    offered
+        .iter()
+        .any(|one| one.extension_name_as_c_str() == Ok(name))
 }
 
 pub struct VulkanInstance {
@@ -38,14 +41,17 @@ pub struct VulkanInstance {
 
 impl VulkanInstance {
     fn new(source: &impl DeviceSource, windowed: bool) -> Result<Self> {
-        // SAFETY: loading the system's Vulkan library runs its initialisers, which we have to trust.
-        let entry = unsafe { ash::Entry::load() }
-            .map_err(|error| Error::machine("the Vulkan loader was not found", REMEDY).caused_by(error))?;
+        // SAFETY: loading the system's Vulkan library runs its initialisers, which we have to
+        // trust.
+        let entry = unsafe { ash::Entry::load() }.map_err(|error| {
+            Error::machine("the Vulkan loader was not found", REMEDY).caused_by(error)
+        })?;
         let mut extensions = Vec::new();
         if windowed {
             extensions.extend(SURFACE_EXTENSIONS);
         }
-        // Names cost a little for every object, and only a debugger or a validation layer reads them.
+        // Names cost a little for every object, and only a debugger or a validation layer reads
+        // them.
         if cfg!(debug_assertions) || log::log_enabled!(log::Level::Debug) {
             extensions.push(ext::debug_utils::NAME);
         }
@@ -55,17 +61,27 @@ impl VulkanInstance {
         log::debug!("instance extensions: {extensions:?}");
 
         let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
-        let application = vk::ApplicationInfo::default().application_name(c"arcstep").api_version(vk::API_VERSION_1_1);
-        let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&names);
+        let application = vk::ApplicationInfo::default()
+            .application_name(c"arcstep")
+            .api_version(vk::API_VERSION_1_1);
+        let info = vk::InstanceCreateInfo::default()
+            .application_info(&application)
+            .enabled_extension_names(&names);
         // SAFETY: `info` asks only for what is offered, and the handle is of this entry.
-        let raw = unsafe { ash::Instance::load(entry.static_fn(), source.instance(&entry, &info)?) };
-        Ok(Self { raw, entry, extensions })
+        let raw =
+            unsafe { ash::Instance::load(entry.static_fn(), source.instance(&entry, &info)?) };
+        Ok(Self {
+            raw,
+            entry,
+            extensions,
+        })
     }
 }
 
 impl Drop for VulkanInstance {
     fn drop(&mut self) {
-        // SAFETY: the device, which is the only child, is destroyed by `Gpu` before its fields are dropped.
+        // SAFETY: the device, which is the only child, is destroyed by `Gpu` before its fields are
+        // dropped.
         unsafe { self.raw.destroy_instance(None) }
     }
 }
@@ -96,7 +112,11 @@ impl Adapter {
         // SAFETY: as above.
         let features = unsafe { instance.raw.get_physical_device_features(physical) };
         // SAFETY: as above.
-        let families = unsafe { instance.raw.get_physical_device_queue_family_properties(physical) };
+        let families = unsafe {
+            instance
+                .raw
+                .get_physical_device_queue_family_properties(physical)
+        };
         // SAFETY: as above.
         let extensions = unsafe { instance.raw.enumerate_device_extension_properties(physical) }?;
         let family = families
@@ -108,33 +128,53 @@ impl Adapter {
             && vk::api_version_major(properties.driver_version) < MESA_WITH_SOUND_MULTIVIEW;
         let can = Abilities {
             limits: properties.limits,
-            // A software driver can take minutes over one anisotropic frame of a ground that reaches the horizon.
+            // A software driver can take minutes over one anisotropic frame of a ground that
+            // reaches the horizon.
             anisotropy: features.sampler_anisotropy == vk::TRUE && !is_software,
             timestamps: families[family].timestamp_valid_bits > 0,
             sound_multiview: !is_old_mesa,
-            present: instance.extensions.contains(&khr::surface::NAME) && offers(&extensions, khr::swapchain::NAME),
+            present: instance.extensions.contains(&khr::surface::NAME)
+                && offers(&extensions, khr::swapchain::NAME),
         };
-        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { physical, family: family as u32, name, can })
+        let name = properties
+            .device_name_as_c_str()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Ok(Self {
+            physical,
+            family: family as u32,
+            name,
+            can,
+        })
     }
 
     /// # Safety
     /// The instance and this adapter must have come from `source`.
-    unsafe fn open(&self, source: &impl DeviceSource, instance: &VulkanInstance) -> Result<ash::Device> {
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(self.family).queue_priorities(&[1.0])];
+    unsafe fn open(
+        &self,
+        source: &impl DeviceSource,
+        instance: &VulkanInstance,
+    ) -> Result<ash::Device> {
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(self.family)
+            .queue_priorities(&[1.0])];
         let mut extensions = Vec::new();
         if self.can.present {
             extensions.push(khr::swapchain::NAME.as_ptr());
         }
-        let features = vk::PhysicalDeviceFeatures::default().sampler_anisotropy(self.can.anisotropy);
-        // A single feature's struct, because a runtime may chain others that `Vulkan11Features` would forbid.
+        let features =
+            vk::PhysicalDeviceFeatures::default().sampler_anisotropy(self.can.anisotropy);
+        // A single feature's struct, because a runtime may chain others that `Vulkan11Features`
+        // would forbid.
         let mut multiview = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .enabled_features(&features)
             .push_next(&mut multiview);
-        // SAFETY: `info` asks only for what the adapter has, and for multiview, which Vulkan 1.1 requires.
+        // SAFETY: `info` asks only for what the adapter has, and for multiview, which Vulkan 1.1
+        // requires.
         unsafe {
             let handle = source.device(&instance.entry, &instance.raw, self.physical, &info)?;
             Ok(ash::Device::load(instance.raw.fp_v1_0(), handle))
@@ -162,7 +202,8 @@ impl Gpu {
     pub fn new(source: &impl DeviceSource, windowed: bool) -> Result<Arc<Self>> {
         let instance = VulkanInstance::new(source, windowed)?;
         // SAFETY: the instance is the source's.
-        let adapter = unsafe { Adapter::inspect(&instance, source.physical_device(&instance.raw)?) }?;
+        let adapter =
+            unsafe { Adapter::inspect(&instance, source.physical_device(&instance.raw)?) }?;
         log::info!("drawing on {}", adapter.name);
         // SAFETY: so is the adapter.
         let device = unsafe { adapter.open(source, &instance) }?;
@@ -187,7 +228,8 @@ impl Gpu {
             debug_names = Some(ext::debug_utils::Device::new(&instance.raw, &device));
         }
         // SAFETY: an empty cache needs no data, and `drop` destroys it.
-        let pipeline_cache = unsafe { device.create_pipeline_cache(&Default::default(), None) }.unwrap_or_default();
+        let pipeline_cache =
+            unsafe { device.create_pipeline_cache(&Default::default(), None) }.unwrap_or_default();
         // SAFETY: the device was made with this one queue.
         let queue = unsafe { device.get_device_queue(adapter.family, 0) };
         Ok(Arc::new(Self {
@@ -204,13 +246,16 @@ impl Gpu {
         }))
     }
 
-    /// The loader thread and the XR runtime use the one queue too, so hold this while anything might.
+    /// The loader thread and the XR runtime use the one queue too, so hold this while anything
+    /// might.
     pub fn queue(&self) -> MutexGuard<'_, vk::Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn allocator(&self) -> MutexGuard<'_, Allocator> {
-        self.allocator.lock().unwrap_or_else(PoisonError::into_inner)
+        self.allocator
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// For teardown only: it stalls everything.
@@ -219,10 +264,12 @@ impl Gpu {
         let _ = unsafe { self.device.queue_wait_idle(*self.queue()) };
     }
 
-    /// Makes an object with one of the device's `create_*` functions, to be destroyed with the matching `destroy_*`.
+    /// Makes an object with one of the device's `create_*` functions, to be destroyed with the
+    /// matching `destroy_*`.
     ///
     /// # Safety
-    /// `info` must be valid for `create`, and the GPU must be done with the object when it is dropped.
+    /// `info` must be valid for `create`, and the GPU must be done with the object when it is
+    /// dropped.
     pub unsafe fn make<Info, T: vk::Handle + Copy>(
         self: &Arc<Self>,
         name: &str,
@@ -234,10 +281,12 @@ impl Gpu {
         unsafe { Ok(self.adopt(name, create(&self.device, info, None)?, destroy)) }
     }
 
-    /// Takes ownership of an object, and gives it the name that debuggers and validation layers show.
+    /// Takes ownership of an object, and gives it the name that debuggers and validation layers
+    /// show.
     ///
     /// # Safety
-    /// `raw` must be a new object of this device, and the GPU must be done with it when it is dropped.
+    /// `raw` must be a new object of this device, and the GPU must be done with it when it is
+    /// dropped.
     pub(super) unsafe fn adopt<T: vk::Handle + Copy>(
         self: &Arc<Self>,
         name: &str,
@@ -246,21 +295,30 @@ impl Gpu {
     ) -> Owned<T> {
         if let Some(debug) = &self.debug_names {
             let name = CString::new(name).unwrap_or_default();
-            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(raw).object_name(&name);
-            // SAFETY: no other thread knows the object yet. One that gets no name works all the same.
+            let info = vk::DebugUtilsObjectNameInfoEXT::default()
+                .object_handle(raw)
+                .object_name(&name);
+            // SAFETY: no other thread knows the object yet. One that gets no name works all the
+            // same.
             let _ = unsafe { debug.set_debug_utils_object_name(&info) };
         }
-        Owned { raw, gpu: self.clone(), destroy }
+        Owned {
+            raw,
+            gpu: self.clone(),
+            destroy,
+        }
     }
 }
 
 impl Drop for Gpu {
     fn drop(&mut self) {
         self.finish();
-        // SAFETY: every child holds an `Arc` of this, so none is left, and the allocator is not used again.
+        // SAFETY: every child holds an `Arc` of this, so none is left, and the allocator is not
+        // used again.
         unsafe {
             ManuallyDrop::drop(&mut self.allocator);
-            self.device.destroy_pipeline_cache(self.pipeline_cache, None);
+            self.device
+                .destroy_pipeline_cache(self.pipeline_cache, None);
             self.device.destroy_device(None);
         }
     }

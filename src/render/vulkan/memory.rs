@@ -36,14 +36,20 @@ impl Memory {
             log::debug!("no memory for {name}: {error}");
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
         })?;
-        Ok(Self { gpu: gpu.clone(), allocation })
+        Ok(Self {
+            gpu: gpu.clone(),
+            allocation,
+        })
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
         // Freeing fails only for an allocation of another allocator.
-        let _ = self.gpu.allocator().free(std::mem::take(&mut self.allocation));
+        let _ = self
+            .gpu
+            .allocator()
+            .free(std::mem::take(&mut self.allocation));
     }
 }
 
@@ -62,20 +68,33 @@ impl Buffer {
         location: MemoryLocation,
     ) -> Result<Self> {
         let size = size.max(SMALLEST_BUFFER);
-        let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
+        let info = vk::BufferCreateInfo::default()
+            .size(size as u64)
+            .usage(usage);
         // SAFETY: the memory is allocated for this buffer's requirements, and outlives it.
         unsafe {
             let handle = gpu.make(name, Device::create_buffer, Device::destroy_buffer, &info)?;
             let requirements = gpu.device.get_buffer_memory_requirements(handle.raw);
             let memory = Memory::new(gpu, name, requirements, location, true)?;
-            gpu.device.bind_buffer_memory(handle.raw, memory.allocation.memory(), memory.allocation.offset())?;
-            Ok(Self { handle, memory, size })
+            gpu.device.bind_buffer_memory(
+                handle.raw,
+                memory.allocation.memory(),
+                memory.allocation.offset(),
+            )?;
+            Ok(Self {
+                handle,
+                memory,
+                size,
+            })
         }
     }
 
     /// Empty for a buffer that the CPU can't see.
     pub fn bytes(&mut self) -> &mut [u8] {
-        self.memory.allocation.mapped_slice_mut().map_or(&mut [], |bytes| &mut bytes[..self.size])
+        self.memory
+            .allocation
+            .mapped_slice_mut()
+            .map_or(&mut [], |bytes| &mut bytes[..self.size])
     }
 
     pub fn write(&mut self, offset: usize, data: &[u8]) {
@@ -94,13 +113,31 @@ pub struct ImageSpec {
 }
 
 impl ImageSpec {
-    pub fn new(format: vk::Format, size: [u32; 2], layers: u32, usage: vk::ImageUsageFlags) -> Self {
-        Self { format, size, layers, levels: 1, samples: vk::SampleCountFlags::TYPE_1, usage }
+    pub fn new(
+        format: vk::Format,
+        size: [u32; 2],
+        layers: u32,
+        usage: vk::ImageUsageFlags,
+    ) -> Self {
+        Self {
+            format,
+            size,
+            layers,
+            levels: 1,
+            samples: vk::SampleCountFlags::TYPE_1,
+            usage,
+        }
     }
 
     pub fn whole(&self) -> vk::ImageSubresourceRange {
-        let is_depth = self.usage.contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
-        let aspect_mask = if is_depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
+        let is_depth = self
+            .usage
+            .contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
+        let aspect_mask = if is_depth {
+            vk::ImageAspectFlags::DEPTH
+        } else {
+            vk::ImageAspectFlags::COLOR
+        };
         vk::ImageSubresourceRange {
             aspect_mask,
             level_count: self.levels,
@@ -118,14 +155,25 @@ impl ImageSpec {
         image: vk::Image,
         range: vk::ImageSubresourceRange,
     ) -> Result<Owned<vk::ImageView>> {
-        let kind = if range.layer_count > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
+        let kind = if range.layer_count > 1 {
+            vk::ImageViewType::TYPE_2D_ARRAY
+        } else {
+            vk::ImageViewType::TYPE_2D
+        };
         let info = vk::ImageViewCreateInfo::default()
             .image(image)
             .view_type(kind)
             .format(self.format)
             .subresource_range(range);
         // SAFETY: passed on to the caller.
-        unsafe { gpu.make(name, Device::create_image_view, Device::destroy_image_view, &info) }
+        unsafe {
+            gpu.make(
+                name,
+                Device::create_image_view,
+                Device::destroy_image_view,
+                &info,
+            )
+        }
     }
 }
 
@@ -150,9 +198,17 @@ impl GpuImage {
             let handle = gpu.make(name, Device::create_image, Device::destroy_image, &info)?;
             let requirements = gpu.device.get_image_memory_requirements(handle.raw);
             let memory = Memory::new(gpu, name, requirements, MemoryLocation::GpuOnly, false)?;
-            gpu.device.bind_image_memory(handle.raw, memory.allocation.memory(), memory.allocation.offset())?;
+            gpu.device.bind_image_memory(
+                handle.raw,
+                memory.allocation.memory(),
+                memory.allocation.offset(),
+            )?;
             let view = spec.view(gpu, name, handle.raw, spec.whole())?;
-            Ok(Self { view, handle, _memory: memory })
+            Ok(Self {
+                view,
+                handle,
+                _memory: memory,
+            })
         }
     }
 }
@@ -180,5 +236,9 @@ pub const ALL_COLOUR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
 };
 
 pub fn offset([x, y]: [u32; 2], z: i32) -> vk::Offset3D {
-    vk::Offset3D { x: x as i32, y: y as i32, z }
+    vk::Offset3D {
+        x: x as i32,
+        y: y as i32,
+        z,
+    }
 }

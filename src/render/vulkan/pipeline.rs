@@ -40,15 +40,25 @@ pub struct PipelineSpec {
 
 impl PipelineSpec {
     /// # Safety
-    /// The code must be SPIR-V that fits the streams, the layout and the render pass, and the pipeline
-    /// must outlive the frames that use it.
+    /// The code must be SPIR-V that fits the streams, the layout and the render pass, and the
+    /// pipeline must outlive the frames that use it.
     pub unsafe fn build(&self, gpu: &Arc<Gpu>, name: &str) -> Result<Owned<vk::Pipeline>> {
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(self.code);
         let info = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: the caller promises the code, and no frame uses a module.
-        let module = unsafe { gpu.make(name, Device::create_shader_module, Device::destroy_shader_module, &info) }?;
+        let module = unsafe {
+            gpu.make(
+                name,
+                Device::create_shader_module,
+                Device::destroy_shader_module,
+                &info,
+            )
+        }?;
         let stage = |kind, entry_point| {
-            vk::PipelineShaderStageCreateInfo::default().stage(kind).module(module.raw).name(entry_point)
+            vk::PipelineShaderStageCreateInfo::default()
+                .stage(kind)
+                .module(module.raw)
+                .name(entry_point)
         };
         let mut stages = vec![stage(vk::ShaderStageFlags::VERTEX, c"vertex")];
         if let Some(entry_point) = self.fragment {
@@ -68,18 +78,32 @@ impl PipelineSpec {
                 });
                 offset += bytes;
             }
-            bindings.push(vk::VertexInputBindingDescription { binding, stride: offset, input_rate: stream.rate });
+            bindings.push(vk::VertexInputBindingDescription {
+                binding,
+                stride: offset,
+                input_rate: stream.rate,
+            });
         }
         let input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&bindings)
             .vertex_attribute_descriptions(&attributes);
-        let assembly =
-            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let viewport = vk::PipelineViewportStateCreateInfo::default()
+            .viewport_count(1)
+            .scissor_count(1);
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
-            .cull_mode(if self.cull { vk::CullModeFlags::BACK } else { vk::CullModeFlags::NONE })
-            .front_face(if self.mirrored { vk::FrontFace::CLOCKWISE } else { vk::FrontFace::COUNTER_CLOCKWISE });
+            .cull_mode(if self.cull {
+                vk::CullModeFlags::BACK
+            } else {
+                vk::CullModeFlags::NONE
+            })
+            .front_face(if self.mirrored {
+                vk::FrontFace::CLOCKWISE
+            } else {
+                vk::FrontFace::COUNTER_CLOCKWISE
+            });
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(self.samples)
             .alpha_to_coverage_enable(self.alpha_to_coverage);
@@ -90,12 +114,16 @@ impl PipelineSpec {
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
         // Alpha stays at the clear value of 1, since a compositor may blend by it.
         let colour = [vk::PipelineColorBlendAttachmentState::default()
-            .color_write_mask(vk::ColorComponentFlags::R | vk::ColorComponentFlags::G | vk::ColorComponentFlags::B)
+            .color_write_mask(
+                vk::ColorComponentFlags::R
+                    | vk::ColorComponentFlags::G
+                    | vk::ColorComponentFlags::B,
+            )
             .blend_enable(self.blend)
             .src_color_blend_factor(vk::BlendFactor::ONE)
             .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)];
-        let blend =
-            vk::PipelineColorBlendStateCreateInfo::default().attachments(if self.depth_only { &[] } else { &colour });
+        let blend = vk::PipelineColorBlendStateCreateInfo::default()
+            .attachments(if self.depth_only { &[] } else { &colour });
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let info = vk::GraphicsPipelineCreateInfo::default()
@@ -112,8 +140,10 @@ impl PipelineSpec {
             .render_pass(self.render_pass);
         // SAFETY: all that `info` points to outlives the call, and Vulkan locks the cache itself.
         unsafe {
-            let made =
-                gpu.device.create_graphics_pipelines(gpu.pipeline_cache, &[info], None).map_err(|(_, code)| code)?;
+            let made = gpu
+                .device
+                .create_graphics_pipelines(gpu.pipeline_cache, &[info], None)
+                .map_err(|(_, code)| code)?;
             Ok(gpu.adopt(name, made[0], Device::destroy_pipeline))
         }
     }

@@ -37,7 +37,8 @@ fn dependency(src_subpass: u32, dst_subpass: u32) -> vk::SubpassDependency {
         | Stage::FRAGMENT_SHADER
         | Stage::COLOR_ATTACHMENT_OUTPUT;
     let writes = Access::DEPTH_STENCIL_ATTACHMENT_WRITE | Access::COLOR_ATTACHMENT_WRITE;
-    let reads = Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_READ | Access::SHADER_READ;
+    let reads =
+        Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_READ | Access::SHADER_READ;
     vk::SubpassDependency::default()
         .src_subpass(src_subpass)
         .dst_subpass(dst_subpass)
@@ -50,9 +51,9 @@ fn dependency(src_subpass: u32, dst_subpass: u32) -> vk::SubpassDependency {
 /// With `views`, the pass draws that many layers at once.
 ///
 /// # Safety
-/// The attachments must be depth, then colour if there is any, then what that is resolved into if it
-/// is multisampled, all in formats and sample counts that the device has. The pass must outlive the
-/// frames that use it.
+/// The attachments must be depth, then colour if there is any, then what that is resolved into if
+/// it is multisampled, all in formats and sample counts that the device has. The pass must outlive
+/// the frames that use it.
 pub unsafe fn render_pass(
     gpu: &Arc<Gpu>,
     name: &str,
@@ -72,18 +73,30 @@ pub unsafe fn render_pass(
     }
     let subpasses = [subpass];
     let descriptions: Vec<_> = attachments.iter().map(Attachment::description).collect();
-    let dependencies = [dependency(vk::SUBPASS_EXTERNAL, 0), dependency(0, vk::SUBPASS_EXTERNAL)];
+    let dependencies = [
+        dependency(vk::SUBPASS_EXTERNAL, 0),
+        dependency(0, vk::SUBPASS_EXTERNAL),
+    ];
     let mut info = vk::RenderPassCreateInfo::default()
         .attachments(&descriptions)
         .subpasses(&subpasses)
         .dependencies(&dependencies);
     let masks = [(1 << views.unwrap_or(0)) - 1];
-    let mut multiview = vk::RenderPassMultiviewCreateInfo::default().view_masks(&masks).correlation_masks(&masks);
+    let mut multiview = vk::RenderPassMultiviewCreateInfo::default()
+        .view_masks(&masks)
+        .correlation_masks(&masks);
     if views.is_some() {
         info = info.push_next(&mut multiview);
     }
     // SAFETY: all that `info` points to outlives the call, and the rest is the caller's promise.
-    unsafe { gpu.make(name, Device::create_render_pass, Device::destroy_render_pass, &info) }
+    unsafe {
+        gpu.make(
+            name,
+            Device::create_render_pass,
+            Device::destroy_render_pass,
+            &info,
+        )
+    }
 }
 
 /// # Safety
@@ -101,5 +114,12 @@ pub unsafe fn framebuffer(
         .height(height)
         .layers(1);
     // SAFETY: passed on to the caller.
-    unsafe { pass.gpu.make(name, Device::create_framebuffer, Device::destroy_framebuffer, &info) }
+    unsafe {
+        pass.gpu.make(
+            name,
+            Device::create_framebuffer,
+            Device::destroy_framebuffer,
+            &info,
+        )
+    }
 }

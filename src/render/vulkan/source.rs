@@ -4,13 +4,17 @@ use ash::vk;
 
 use crate::error::{Error, Result};
 
-pub const REMEDY: &str = "install or update the Vulkan driver of your graphics card (without one: mesa-vulkan-drivers)";
+pub const REMEDY: &str =
+    "install or update the Vulkan driver of your graphics card (without one: mesa-vulkan-drivers)";
 
 impl From<vk::Result> for Error {
     fn from(code: vk::Result) -> Self {
         let error = match code {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
-                Error::machine("Vulkan ran out of memory", "lower render.scale or render.msaa, or use smaller textures")
+                Error::machine(
+                    "Vulkan ran out of memory",
+                    "lower render.scale or render.msaa, or use smaller textures",
+                )
             }
             _ => Error::machine(format!("Vulkan failed ({code:?})"), REMEDY),
         };
@@ -23,7 +27,11 @@ impl From<vk::Result> for Error {
 pub trait DeviceSource {
     /// # Safety
     /// `info` must be valid for `vkCreateInstance`.
-    unsafe fn instance(&self, entry: &ash::Entry, info: &vk::InstanceCreateInfo) -> Result<vk::Instance>;
+    unsafe fn instance(
+        &self,
+        entry: &ash::Entry,
+        info: &vk::InstanceCreateInfo,
+    ) -> Result<vk::Instance>;
 
     /// # Safety
     /// `instance` must be alive, and made by this source.
@@ -53,11 +61,18 @@ fn rank(kind: vk::PhysicalDeviceType) -> u32 {
 }
 
 impl DeviceSource for SystemVulkan {
-    unsafe fn instance(&self, entry: &ash::Entry, info: &vk::InstanceCreateInfo) -> Result<vk::Instance> {
+    unsafe fn instance(
+        &self,
+        entry: &ash::Entry,
+        info: &vk::InstanceCreateInfo,
+    ) -> Result<vk::Instance> {
         // SAFETY: passed on to the caller.
         match unsafe { entry.create_instance(info, None) } {
             Ok(instance) => Ok(instance.handle()),
-            Err(code) => Err(Error::machine(format!("no Vulkan driver was found ({code:?})"), REMEDY)),
+            Err(code) => Err(Error::machine(
+                format!("no Vulkan driver was found ({code:?})"),
+                REMEDY,
+            )),
         }
     }
 
@@ -65,7 +80,9 @@ impl DeviceSource for SystemVulkan {
         // SAFETY: the instance is alive.
         let devices = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
         // SAFETY: the devices are those of the instance.
-        let about = |device: &vk::PhysicalDevice| unsafe { instance.get_physical_device_properties(*device) };
+        let about = |device: &vk::PhysicalDevice| unsafe {
+            instance.get_physical_device_properties(*device)
+        };
         devices
             .into_iter()
             .filter(|device| about(device).api_version >= vk::API_VERSION_1_1)

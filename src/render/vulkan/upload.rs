@@ -12,7 +12,8 @@ use super::memory::{ALL_COLOUR, Buffer, GpuImage, ImageSpec, colour_layer, exten
 use crate::error::Result;
 use crate::progress::Progress;
 
-/// Buffers go in submissions of this size, between which a headset's frames get their turn on the queue.
+/// Buffers go in submissions of this size, between which a headset's frames get their turn on the
+/// queue.
 const PIECE_BYTES: usize = 8 << 20;
 
 pub struct Uploader<'a> {
@@ -23,18 +24,28 @@ pub struct Uploader<'a> {
 impl<'a> Uploader<'a> {
     /// Every upload fails once `progress` is cancelled.
     pub fn new(gpu: &Arc<Gpu>, progress: &'a Progress) -> Result<Self> {
-        Ok(Self { commands: Commands::new(gpu, "uploads")?, progress })
+        Ok(Self {
+            commands: Commands::new(gpu, "uploads")?,
+            progress,
+        })
     }
 
     fn staging(&self, data: &[u8]) -> Result<Buffer> {
         self.progress.go_on()?;
         let usage = vk::BufferUsageFlags::TRANSFER_SRC;
-        let mut buffer = Buffer::new(self.commands.gpu(), "staging", data.len(), usage, MemoryLocation::CpuToGpu)?;
+        let mut buffer = Buffer::new(
+            self.commands.gpu(),
+            "staging",
+            data.len(),
+            usage,
+            MemoryLocation::CpuToGpu,
+        )?;
         buffer.write(0, data);
         Ok(buffer)
     }
 
-    /// A buffer that is filled piece by piece, so that all of its data need not be in memory at once.
+    /// A buffer that is filled piece by piece, so that all of its data need not be in memory at
+    /// once.
     pub fn buffer_in_pieces<Piece: bytemuck::Pod>(
         &mut self,
         name: &str,
@@ -43,13 +54,26 @@ impl<'a> Uploader<'a> {
         pieces: impl Iterator<Item = impl AsRef<[Piece]>>,
     ) -> Result<Buffer> {
         let usage = usage | vk::BufferUsageFlags::TRANSFER_DST;
-        let buffer = Buffer::new(self.commands.gpu(), name, size, usage, MemoryLocation::GpuOnly)?;
+        let buffer = Buffer::new(
+            self.commands.gpu(),
+            name,
+            size,
+            usage,
+            MemoryLocation::GpuOnly,
+        )?;
         let mut filled = 0;
         for piece in pieces {
             let bytes: &[u8] = bytemuck::cast_slice(piece.as_ref());
-            assert!(!bytes.is_empty() && filled + bytes.len() <= size, "a piece of {name} does not fit");
+            assert!(
+                !bytes.is_empty() && filled + bytes.len() <= size,
+                "a piece of {name} does not fit"
+            );
             let staging = self.staging(bytes)?;
-            let region = vk::BufferCopy { src_offset: 0, dst_offset: filled as u64, size: bytes.len() as u64 };
+            let region = vk::BufferCopy {
+                src_offset: 0,
+                dst_offset: filled as u64,
+                size: bytes.len() as u64,
+            };
             // SAFETY: the region lies within both buffers, which outlive the wait.
             self.commands.run(|commands| unsafe {
                 commands.device().cmd_copy_buffer(
@@ -64,36 +88,69 @@ impl<'a> Uploader<'a> {
         Ok(buffer)
     }
 
-    pub fn buffer(&mut self, name: &str, usage: vk::BufferUsageFlags, data: &[u8]) -> Result<Buffer> {
+    pub fn buffer(
+        &mut self,
+        name: &str,
+        usage: vk::BufferUsageFlags,
+        data: &[u8],
+    ) -> Result<Buffer> {
         self.buffer_in_pieces(name, usage, data.len(), data.chunks(PIECE_BYTES))
     }
 
     /// A texture with all of its mipmaps, ready to be sampled. Its format is R8 or a kind of RGBA8.
-    pub fn texture(&mut self, name: &str, format: vk::Format, size: [u32; 2], pixels: &[u8]) -> Result<GpuImage> {
+    pub fn texture(
+        &mut self,
+        name: &str,
+        format: vk::Format,
+        size: [u32; 2],
+        pixels: &[u8],
+    ) -> Result<GpuImage> {
         let pixel_bytes = match format {
             vk::Format::R8_UNORM => 1,
             vk::Format::R8G8B8A8_UNORM | vk::Format::R8G8B8A8_SRGB => 4,
             _ => unreachable!("no texture is uploaded as {format:?}"),
         };
-        assert_eq!(pixels.len(), pixel_bytes * size[0] as usize * size[1] as usize, "the pixels of {name}");
+        assert_eq!(
+            pixels.len(),
+            pixel_bytes * size[0] as usize * size[1] as usize,
+            "the pixels of {name}"
+        );
         let staging = self.staging(pixels)?;
-        let mut spec = ImageSpec::new(format, size, 1, Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        let mut spec = ImageSpec::new(
+            format,
+            size,
+            1,
+            Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
+        );
         spec.levels = size[0].max(size[1]).ilog2() + 1;
         let image = GpuImage::new(self.commands.gpu(), name, spec)?;
         let raw = image.handle.raw;
-        let copy = vk::BufferImageCopy::default().image_subresource(colour_layer(0)).image_extent(extent(size).into());
+        let copy = vk::BufferImageCopy::default()
+            .image_subresource(colour_layer(0))
+            .image_extent(extent(size).into());
         // SAFETY: the staging buffer has a whole image's pixels, and both outlive the wait. Each
         // level is written, and then becomes the source of the next.
         self.commands.run(|commands| unsafe {
             let written = Layout::TRANSFER_DST_OPTIMAL;
             let read = Layout::TRANSFER_SRC_OPTIMAL;
             commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, written);
-            commands.device().cmd_copy_buffer_to_image(commands.recording(), staging.handle.raw, raw, written, &[copy]);
+            commands.device().cmd_copy_buffer_to_image(
+                commands.recording(),
+                staging.handle.raw,
+                raw,
+                written,
+                &[copy],
+            );
             for level in 0..spec.levels {
                 if level > 0 {
                     commands.blit(raw, raw, halving(size, level));
                 }
-                commands.transition(raw, ALL_COLOUR.base_mip_level(level).level_count(1), written, read);
+                commands.transition(
+                    raw,
+                    ALL_COLOUR.base_mip_level(level).level_count(1),
+                    written,
+                    read,
+                );
             }
             commands.transition(raw, ALL_COLOUR, read, Layout::SHADER_READ_ONLY_OPTIMAL);
         })?;
@@ -103,7 +160,12 @@ impl<'a> Uploader<'a> {
 
 /// The blit that makes a mipmap level from the one before it.
 fn halving(size: [u32; 2], level: u32) -> vk::ImageBlit {
-    let corners = |level: u32| [Default::default(), offset(size.map(|side| (side >> level).max(1)), 1)];
+    let corners = |level: u32| {
+        [
+            Default::default(),
+            offset(size.map(|side| (side >> level).max(1)), 1),
+        ]
+    };
     vk::ImageBlit::default()
         .src_subresource(colour_layer(level - 1))
         .src_offsets(corners(level - 1))

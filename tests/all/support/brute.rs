@@ -9,30 +9,51 @@ use super::writer::Shape;
 pub type Triangle = [DVec3; 3];
 
 pub fn of_shape(shape: &Shape) -> Vec<Triangle> {
-    shape.triangles.iter().map(|corners| corners.map(|i| shape.positions[i as usize].as_dvec3())).collect()
+    shape
+        .triangles
+        .iter()
+        .map(|corners| corners.map(|i| shape.positions[i as usize].as_dvec3()))
+        .collect()
 }
 
 /// A plain file's triangles as the gltf crate reads them. `None` if it is compressed.
 pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
     let file = gltf::Gltf::from_slice_without_validation(&std::fs::read(path).unwrap()).unwrap();
-    if file.extensions_required().any(|name| name.contains("compression")) {
+    if file
+        .extensions_required()
+        .any(|name| name.contains("compression"))
+    {
         return None;
     }
     let buffers = gltf::import_buffers(&file.document, path.parent(), file.blob.clone()).unwrap();
     let mut triangles = Vec::new();
-    let mut open = Vec::from_iter(file.scenes().next()?.nodes().map(|node| (node, Mat4::IDENTITY)));
+    let mut open = Vec::from_iter(
+        file.scenes()
+            .next()?
+            .nodes()
+            .map(|node| (node, Mat4::IDENTITY)),
+    );
     while let Some((node, above)) = open.pop() {
         let transform = above * Mat4::from_cols_array_2d(&node.transform().matrix());
         open.extend(node.children().map(|child| (child, transform)));
         for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
             let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
             let points = Vec::from_iter(
-                reader.read_positions()?.map(|at| transform.transform_point3(Vec3::from(at)).as_dvec3()),
+                reader
+                    .read_positions()?
+                    .map(|at| transform.transform_point3(Vec3::from(at)).as_dvec3()),
             );
-            let indices: Vec<u32> = reader
-                .read_indices()
-                .map_or_else(|| (0..points.len() as u32).collect(), |all| all.into_u32().collect());
-            triangles.extend(indices.as_chunks::<3>().0.iter().map(|corners| corners.map(|i| points[i as usize])));
+            let indices: Vec<u32> = reader.read_indices().map_or_else(
+                || (0..points.len() as u32).collect(),
+                |all| all.into_u32().collect(),
+            );
+            triangles.extend(
+                indices
+                    .as_chunks::<3>()
+                    .0
+                    .iter()
+                    .map(|corners| corners.map(|i| points[i as usize])),
+            );
         }
     }
     Some(triangles)
@@ -40,7 +61,8 @@ pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
 
 pub fn near(triangles: &[Triangle], centre: DVec3, reach: DVec3) -> Vec<Triangle> {
     let touches = |[a, b, c]: &&Triangle| {
-        a.min(*b).min(*c).cmple(centre + reach).all() && a.max(*b).max(*c).cmpge(centre - reach).all()
+        a.min(*b).min(*c).cmple(centre + reach).all()
+            && a.max(*b).max(*c).cmpge(centre - reach).all()
     };
     triangles.iter().filter(touches).copied().collect()
 }
@@ -60,7 +82,8 @@ fn holds([a, b, c]: &Triangle, point: DVec3) -> bool {
     s >= -1e-9 && t >= -1e-9 && s + t <= 1.0 + 1e-9
 }
 
-/// The first point of `from + velocity t - gravity t² / 2` on a triangle, by bisection on each side of the turn.
+/// The first point of `from + velocity t - gravity t² / 2` on a triangle, by bisection on each side
+/// of the turn.
 pub fn first_hit(
     triangles: &[Triangle],
     from: DVec3,
@@ -73,12 +96,21 @@ pub fn first_hit(
     for triangle in triangles {
         let normal = (triangle[1] - triangle[0]).cross(triangle[2] - triangle[0]);
         let side = |t: f64| normal.dot(at(t) - triangle[0]) > 0.0;
-        let turn = (normal.dot(velocity) / (gravity * normal.y)).max(0.0).min(latest);
-        for (mut early, mut late) in [(turn, latest), (0.0, turn)].into_iter().filter(|(a, b)| side(*a) != side(*b)) {
+        let turn = (normal.dot(velocity) / (gravity * normal.y))
+            .max(0.0)
+            .min(latest);
+        for (mut early, mut late) in [(turn, latest), (0.0, turn)]
+            .into_iter()
+            .filter(|(a, b)| side(*a) != side(*b))
+        {
             let before = side(early);
             for _ in 0..40 {
                 let middle = (early + late) / 2.0;
-                if side(middle) == before { early = middle } else { late = middle }
+                if side(middle) == before {
+                    early = middle
+                } else {
+                    late = middle
+                }
             }
             if holds(triangle, at(late)) {
                 latest = late;
@@ -98,7 +130,10 @@ fn distance(triangle: &Triangle, point: DVec3) -> f64 {
     let to_edge = |i: usize| {
         let from = triangle[i];
         let along = triangle[(i + 1) % 3] - triangle[i];
-        point.distance(from + along * ((point - from).dot(along) / along.length_squared().max(1e-30)).clamp(0.0, 1.0))
+        point.distance(
+            from + along
+                * ((point - from).dot(along) / along.length_squared().max(1e-30)).clamp(0.0, 1.0),
+        )
     };
     if holds(triangle, point - normal(triangle) * height) {
         height.abs()
@@ -109,16 +144,28 @@ fn distance(triangle: &Triangle, point: DVec3) -> f64 {
 
 /// How far the default body at `feet` is inside anything.
 pub fn penetration(triangles: &[Triangle], feet: DVec3) -> f64 {
-    let close = near(triangles, feet + DVec3::Y * 1.075, DVec3::new(0.25, 0.725, 0.25));
+    let close = near(
+        triangles,
+        feet + DVec3::Y * 1.075,
+        DVec3::new(0.25, 0.725, 0.25),
+    );
     let axis = (0..=38).map(|i| feet + DVec3::Y * (0.6 + 0.025 * f64::from(i)));
-    axis.flat_map(|point| close.iter().map(move |triangle| 0.25 - distance(triangle, point))).fold(0.0, f64::max)
+    axis.flat_map(|point| {
+        close
+            .iter()
+            .map(move |triangle| 0.25 - distance(triangle, point))
+    })
+    .fold(0.0, f64::max)
 }
 
 /// The height of ground within `reach` of a point's height.
 pub fn ground(triangles: &[Triangle], point: DVec3, reach: f64) -> Option<f64> {
-    let level = triangles.iter().filter(|triangle| normal(triangle).y.abs() > 0.7065);
-    let on_plane =
-        |triangle: &Triangle| point - DVec3::Y * (normal(triangle).dot(point - triangle[0]) / normal(triangle).y);
+    let level = triangles
+        .iter()
+        .filter(|triangle| normal(triangle).y.abs() > 0.7065);
+    let on_plane = |triangle: &Triangle| {
+        point - DVec3::Y * (normal(triangle).dot(point - triangle[0]) / normal(triangle).y)
+    };
     level
         .map(|triangle| (triangle, on_plane(triangle)))
         .find(|(triangle, at)| (at.y - point.y).abs() <= reach && holds(triangle, *at))
@@ -128,13 +175,17 @@ pub fn ground(triangles: &[Triangle], point: DVec3, reach: f64) -> Option<f64> {
 /// Ground under the point, or on both sides of it across a narrow gap.
 pub fn is_supported(triangles: &[Triangle], point: DVec3, reach: f64) -> bool {
     let gap = |way: DVec3| {
-        (1..=27).find(|&i| ground(triangles, point + way * (0.002 * f64::from(i)), reach).is_some()).unwrap_or(99)
+        (1..=27)
+            .find(|&i| ground(triangles, point + way * (0.002 * f64::from(i)), reach).is_some())
+            .unwrap_or(99)
     };
     ground(triangles, point, reach).is_some() || compass(32).any(|way| gap(way) + gap(-way) <= 28)
 }
 
 pub fn compass(count: u32) -> impl Iterator<Item = DVec3> + Clone {
     (0..count)
-        .map(move |i| DVec2::from_angle(0.1 + f64::from(i) / f64::from(count) * std::f64::consts::TAU))
+        .map(move |i| {
+            DVec2::from_angle(0.1 + f64::from(i) / f64::from(count) * std::f64::consts::TAU)
+        })
         .map(|way| DVec3::new(way.x, 0.0, way.y))
 }

@@ -1,5 +1,5 @@
-//! A running game, watched through its event file and the X display. Frames are slow in software, so these wait
-//! for things to happen, never for a time to pass.
+//! A running game, watched through its event file and the X display. Frames are slow in software,
+//! so these wait for things to happen, never for a time to pass.
 
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -16,7 +16,10 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(began.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(60),
+            "gave up waiting for {what}"
+        );
         std::thread::sleep(Duration::from_millis(25));
     }
 }
@@ -34,7 +37,11 @@ impl Drop for Process {
 #[track_caller]
 pub fn output_of(command: &mut Command) -> Vec<u8> {
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 
@@ -48,15 +55,30 @@ impl Screen {
         let mut command = Command::new("Xvfb");
         let mut server = Process(
             command
-                .args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"])
+                .args([
+                    "-displayfd",
+                    "1",
+                    "-screen",
+                    "0",
+                    "1280x720x24",
+                    "-nolisten",
+                    "tcp",
+                    "-noreset",
+                ])
                 .stdout(std::process::Stdio::piped())
                 .spawn()
                 .unwrap(),
         );
         let mut number = String::new();
-        std::io::BufRead::read_line(&mut std::io::BufReader::new(server.0.stdout.as_mut().unwrap()), &mut number)
-            .unwrap();
-        Self { server, name: format!(":{}", number.trim()) }
+        std::io::BufRead::read_line(
+            &mut std::io::BufReader::new(server.0.stdout.as_mut().unwrap()),
+            &mut number,
+        )
+        .unwrap();
+        Self {
+            server,
+            name: format!(":{}", number.trim()),
+        }
     }
 
     pub fn unplug(&mut self) {
@@ -64,34 +86,52 @@ impl Screen {
     }
 
     pub fn xdotool(&self, arguments: &str) -> String {
-        String::from_utf8(output_of(Command::new("xdotool").args(arguments.split(' ')).env("DISPLAY", &self.name)))
-            .unwrap()
+        String::from_utf8(output_of(
+            Command::new("xdotool")
+                .args(arguments.split(' '))
+                .env("DISPLAY", &self.name),
+        ))
+        .unwrap()
     }
 
     pub fn picture(&self) -> RgbImage {
-        let dump = output_of(Command::new("xwd").args(["-root", "-silent", "-display", &self.name]));
+        let dump =
+            output_of(Command::new("xwd").args(["-root", "-silent", "-display", &self.name]));
         let field = |index: usize| u32::from_be_bytes(dump[4 * index..][..4].try_into().unwrap());
         let pixels = &dump[(field(0) + 12 * field(19)) as usize..];
         RgbImage::from_fn(field(4), field(5), |x, y| {
-            Rgb([2, 1, 0].map(|channel| pixels[(y * field(12) + x * field(11) / 8 + channel) as usize]))
+            Rgb([2, 1, 0]
+                .map(|channel| pixels[(y * field(12) + x * field(11) / 8 + channel) as usize]))
         })
     }
 
     /// Waits for a picture, and keeps it under the target folder for people to look at.
     #[track_caller]
     pub fn wait_to_show(&self, name: &str, shows: impl Fn(&RgbImage) -> bool) -> RgbImage {
-        let keep = |picture: &RgbImage| picture.save(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR"))).unwrap();
+        let keep = |picture: &RgbImage| {
+            picture
+                .save(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR")))
+                .unwrap()
+        };
         wait_for(name, || Some(self.picture()).inspect(keep).filter(&shows))
     }
 }
 
 /// How many pixels of a region, given as fractions, pass a test.
-pub fn count(picture: &RgbImage, [x0, x1]: [f32; 2], [y0, y1]: [f32; 2], test: impl Fn([i32; 3]) -> bool) -> usize {
+pub fn count(
+    picture: &RgbImage,
+    [x0, x1]: [f32; 2],
+    [y0, y1]: [f32; 2],
+    test: impl Fn([i32; 3]) -> bool,
+) -> usize {
     let inside = |x: u32, y: u32| {
         (x0..x1).contains(&(x as f32 / picture.width() as f32))
             && (y0..y1).contains(&(y as f32 / picture.height() as f32))
     };
-    picture.enumerate_pixels().filter(|(x, y, pixel)| inside(*x, *y) && test(pixel.0.map(i32::from))).count()
+    picture
+        .enumerate_pixels()
+        .filter(|(x, y, pixel)| inside(*x, *y) && test(pixel.0.map(i32::from)))
+        .count()
 }
 
 pub fn is_arc([r, g, b]: [i32; 3]) -> bool {
@@ -115,7 +155,11 @@ impl<'a> Game<'a> {
             .args(["--events", "events.jsonl", "--record", "run.jsonl"])
             .stdout(log.try_clone().unwrap())
             .stderr(log);
-        Self { process: Process(command.spawn().unwrap()), folder, seen: 0 }
+        Self {
+            process: Process(command.spawn().unwrap()),
+            folder,
+            seen: 0,
+        }
     }
 
     fn whole_lines(&self, name: &str) -> Vec<Value> {
@@ -128,9 +172,16 @@ impl<'a> Game<'a> {
     pub fn expect(&mut self, kind: &str) -> Value {
         let event = wait_for(kind, || {
             let ended = self.process.0.try_wait().unwrap().is_some();
-            let event =
-                self.whole_lines("events.jsonl").into_iter().filter(|event| event["event"] != "contact").nth(self.seen);
-            assert!(event.is_some() || !ended, "it ended: {}", self.folder.read("log"));
+            let event = self
+                .whole_lines("events.jsonl")
+                .into_iter()
+                .filter(|event| event["event"] != "contact")
+                .nth(self.seen);
+            assert!(
+                event.is_some() || !ended,
+                "it ended: {}",
+                self.folder.read("log")
+            );
             event
         });
         assert_eq!(event["event"], kind, "{event}");
@@ -142,20 +193,45 @@ impl<'a> Game<'a> {
     pub fn settle(&self) {
         let start = self.whole_lines("run.jsonl").len() + 3;
         let enough = |frames: &[Value]| {
-            frames.len() > 2 && frames.iter().filter_map(|frame| frame["dt"].as_f64()).sum::<f64>() > 0.45
+            frames.len() > 2
+                && frames
+                    .iter()
+                    .filter_map(|frame| frame["dt"].as_f64())
+                    .sum::<f64>()
+                    > 0.45
         };
-        wait_for("frames", || self.whole_lines("run.jsonl").get(start..).is_some_and(enough).then_some(()));
+        wait_for("frames", || {
+            self.whole_lines("run.jsonl")
+                .get(start..)
+                .is_some_and(enough)
+                .then_some(())
+        });
     }
 
     /// The right hand's pose in stage space, as last recorded.
     pub fn right_hand(&self) -> arcstep::Pose {
         let frames = self.whole_lines("run.jsonl");
-        let last = |field: &str| frames.iter().rev().find_map(|frame| frame["right"].get(field)).unwrap().clone();
-        arcstep::Pose::new(serde_json::from_value(last("pos")).unwrap(), serde_json::from_value(last("rot")).unwrap())
+        let last = |field: &str| {
+            frames
+                .iter()
+                .rev()
+                .find_map(|frame| frame["right"].get(field))
+                .unwrap()
+                .clone()
+        };
+        arcstep::Pose::new(
+            serde_json::from_value(last("pos")).unwrap(),
+            serde_json::from_value(last("rot")).unwrap(),
+        )
     }
 
     pub fn wait_for_input(&self, field: &str, value: bool) {
-        let last = || self.whole_lines("run.jsonl").iter().rev().find_map(|frame| frame[field].as_bool());
+        let last = || {
+            self.whole_lines("run.jsonl")
+                .iter()
+                .rev()
+                .find_map(|frame| frame[field].as_bool())
+        };
         wait_for(field, || (last() == Some(value)).then_some(()));
     }
 
@@ -168,12 +244,22 @@ impl<'a> Game<'a> {
     pub fn ends_with(&mut self, status: i32) -> String {
         let ended = wait_for("the end", || self.process.0.try_wait().unwrap());
         let log = self.folder.read("log");
-        assert!(ended.code() == Some(status) && !log.contains("panicked"), "{ended}: {log}");
+        assert!(
+            ended.code() == Some(status) && !log.contains("panicked"),
+            "{ended}: {log}"
+        );
         assert!(
             status != 0
-                || !["Validation Error", "VUID-vk", "VUID-Vk", "VUID-xr", "VUID-Xr", "VALID_ERROR"]
-                    .iter()
-                    .any(|mark| log.contains(mark)),
+                || ![
+                    "Validation Error",
+                    "VUID-vk",
+                    "VUID-Vk",
+                    "VUID-xr",
+                    "VUID-Xr",
+                    "VALID_ERROR"
+                ]
+                .iter()
+                .any(|mark| log.contains(mark)),
             "{log}"
         );
         log
@@ -183,6 +269,9 @@ impl<'a> Game<'a> {
     pub fn check_replay(&self) {
         let of_play = |event: &Value| !event["event"].as_str().unwrap().starts_with("demo");
         let played = Vec::from_iter(self.whole_lines("events.jsonl").into_iter().filter(of_play));
-        assert_eq!(self.folder.run("replay run.jsonl level.glb").lines()[..played.len()], played);
+        assert_eq!(
+            self.folder.run("replay run.jsonl level.glb").lines()[..played.len()],
+            played
+        );
     }
 }

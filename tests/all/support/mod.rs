@@ -24,21 +24,32 @@ const _: [Option<&str>; 4] = [
 
 /// The file or folder that a variable names.
 pub fn provided(variable: &str) -> PathBuf {
-    std::env::var_os(variable).unwrap_or_else(|| panic!("this test needs {variable}")).into()
+    std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("this test needs {variable}"))
+        .into()
 }
 
 /// Property tests run at full length when `ARCSTEP_LONG` is set.
 pub fn rounds(short: usize, long: usize) -> usize {
-    if std::env::var_os("ARCSTEP_LONG").is_some() { long } else { short }
+    if std::env::var_os("ARCSTEP_LONG").is_some() {
+        long
+    } else {
+        short
+    }
 }
 
 /// The corpus's files under `prefix`, with their triangle counts.
 pub fn corpus(prefix: &str) -> Vec<(PathBuf, u64)> {
     let folder = provided("ARCSTEP_CORPUS");
     let index = std::fs::read_to_string(folder.join("INDEX.tsv")).unwrap();
-    let rows =
-        index.lines().skip(1).filter(|row| row.starts_with(prefix)).map(|row| row.split('\t').collect::<Vec<_>>());
-    let files: Vec<_> = rows.map(|row| (folder.join(row[0]), row[1].parse().unwrap())).collect();
+    let rows = index
+        .lines()
+        .skip(1)
+        .filter(|row| row.starts_with(prefix))
+        .map(|row| row.split('\t').collect::<Vec<_>>());
+    let files: Vec<_> = rows
+        .map(|row| (folder.join(row[0]), row[1].parse().unwrap()))
+        .collect();
     assert!(!files.is_empty());
     files
 }
@@ -48,13 +59,20 @@ pub fn between(random: &mut fastrand::Rng, low: f32, high: f32) -> f32 {
 }
 
 pub fn any_direction(random: &mut fastrand::Rng) -> Vec3 {
-    arcstep::Pose::looking(Vec3::ZERO, between(random, 0.0, std::f32::consts::TAU), between(random, -1.2, 1.2))
-        .forward()
+    arcstep::Pose::looking(
+        Vec3::ZERO,
+        between(random, 0.0, std::f32::consts::TAU),
+        between(random, -1.2, 1.2),
+    )
+    .forward()
 }
 
 #[track_caller]
 pub fn assert_near(found: impl Into<Vec3>, wanted: impl Into<Vec3>, tolerance: f32) {
     let found = found.into();
     let wanted = wanted.into();
-    assert!(found.abs_diff_eq(wanted, tolerance), "found {found}, wanted {wanted}");
+    assert!(
+        found.abs_diff_eq(wanted, tolerance),
+        "found {found}, wanted {wanted}"
+    );
 }

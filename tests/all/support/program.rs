@@ -24,7 +24,9 @@ pub fn point(value: &Value) -> Vec3 {
 }
 
 pub fn json_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}"))).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}")))
+        .collect()
 }
 
 impl Default for Folder {
@@ -69,7 +71,10 @@ impl Folder {
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY")
             .env("XR_RUNTIME_JSON", self.path("no-runtime.json"));
-        command.env("VK_INSTANCE_LAYERS", std::env::var_os("ARCSTEP_VULKAN").unwrap_or_default());
+        command.env(
+            "VK_INSTANCE_LAYERS",
+            std::env::var_os("ARCSTEP_VULKAN").unwrap_or_default(),
+        );
         command
     }
 
@@ -84,13 +89,26 @@ impl Folder {
 
 impl Ran {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // The program may refuse its arguments before it reads.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(!err.contains("panicked") && !out.contains("Validation Error"), "{out}{err}");
-        Self { status: output.status.code().unwrap(), out, err }
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(
+            !err.contains("panicked") && !out.contains("Validation Error"),
+            "{out}{err}"
+        );
+        Self {
+            status: output.status.code().unwrap(),
+            out,
+            err,
+        }
     }
 
     #[track_caller]

@@ -1,10 +1,12 @@
-//! Scenes as data, which are tried as given and in disguise: turned, mirrored, rewound, moved and tessellated.
+//! Scenes as data, which are tried as given and in disguise: turned, mirrored, rewound, moved and
+//! tessellated.
 
 use std::sync::Arc;
 
 use arcstep::glam::{Affine3A, Quat, Vec3, vec3};
 use arcstep::{
-    Event, Input, Judge, Level, LoadOptions, Output, Place, Pose, Refusal, Settings, Simulation, Stance, World,
+    Event, Input, Judge, Level, LoadOptions, Output, Place, Pose, Refusal, Settings, Simulation,
+    Stance, World,
 };
 use serde_json::json;
 
@@ -25,24 +27,44 @@ pub fn bar(x: [f32; 2], y: [f32; 2]) -> Shape {
 
 /// A single quad from z = -5 to 5, between two points of the XY plane.
 pub fn sheet((x0, y0): (f32, f32), (x1, y1): (f32, f32)) -> Shape {
-    Shape::polygon(&[vec3(x0, y0, -5.0), vec3(x0, y0, 5.0), vec3(x1, y1, 5.0), vec3(x1, y1, -5.0)])
+    Shape::polygon(&[
+        vec3(x0, y0, -5.0),
+        vec3(x0, y0, 5.0),
+        vec3(x1, y1, 5.0),
+        vec3(x1, y1, -5.0),
+    ])
 }
 
 /// Rises from x = 2.
 pub fn ramp(degrees: f32, length: f32) -> Shape {
-    sheet((2.0, 0.0), (2.0 + length * degrees.to_radians().cos(), length * degrees.to_radians().sin()))
+    sheet(
+        (2.0, 0.0),
+        (
+            2.0 + length * degrees.to_radians().cos(),
+            length * degrees.to_radians().sin(),
+        ),
+    )
 }
 
 pub fn stairs() -> Shape {
     (0..10)
         .map(|i| {
-            bar([2.0 + 0.28 * i as f32, if i < 9 { 2.28 + 0.28 * i as f32 } else { 9.0 }], [0.0, 0.18 * (i + 1) as f32])
+            bar(
+                [
+                    2.0 + 0.28 * i as f32,
+                    if i < 9 { 2.28 + 0.28 * i as f32 } else { 9.0 },
+                ],
+                [0.0, 0.18 * (i + 1) as f32],
+            )
         })
         .collect()
 }
 
 pub fn grating(top: f32) -> Shape {
-    (0..=60).map(|i| 2.0 + 0.05 * i as f32).map(|x| bar([x, x + 0.02], [top - 0.03, top])).collect()
+    (0..=60)
+        .map(|i| 2.0 + 0.05 * i as f32)
+        .map(|x| bar([x, x + 0.02], [top - 0.03, top]))
+        .collect()
 }
 
 /// The lower of the two throws at 8 m/s from the usual hand through `target`, or the higher.
@@ -61,7 +83,8 @@ pub struct Disguise {
     pub rewound: bool,
     pub moved: Vec3,
     pub tessellated: bool,
-    /// The meshes are used twice, so they are queried through their transform instead of being baked.
+    /// The meshes are used twice, so they are queried through their transform instead of being
+    /// baked.
     pub shared: bool,
 }
 
@@ -69,20 +92,47 @@ pub fn disguises() -> [Disguise; 6] {
     let plain = Disguise::default();
     [
         plain,
-        Disguise { yaw: 0.647, shared: true, ..plain },
-        Disguise { yaw: -2.2, mirrored: true, shared: true, ..plain },
-        Disguise { yaw: 1.9, rewound: true, tessellated: true, ..plain },
-        Disguise { moved: vec3(195.0, 443.0, 90.0), ..plain },
-        Disguise { yaw: 4.0, mirrored: true, moved: vec3(-400.0, 20.0, 300.0), ..plain },
+        Disguise {
+            yaw: 0.647,
+            shared: true,
+            ..plain
+        },
+        Disguise {
+            yaw: -2.2,
+            mirrored: true,
+            shared: true,
+            ..plain
+        },
+        Disguise {
+            yaw: 1.9,
+            rewound: true,
+            tessellated: true,
+            ..plain
+        },
+        Disguise {
+            moved: vec3(195.0, 443.0, 90.0),
+            ..plain
+        },
+        Disguise {
+            yaw: 4.0,
+            mirrored: true,
+            moved: vec3(-400.0, 20.0, 300.0),
+            ..plain
+        },
     ]
 }
 
 fn tessellate(shape: &Shape) -> Shape {
-    let mut open: Vec<[Vec3; 3]> =
-        shape.triangles.iter().map(|corners| corners.map(|i| shape.positions[i as usize])).collect();
+    let mut open: Vec<[Vec3; 3]> = shape
+        .triangles
+        .iter()
+        .map(|corners| corners.map(|i| shape.positions[i as usize]))
+        .collect();
     let mut done = Vec::new();
     while let Some(mut corners) = open.pop() {
-        let longest = (0..3).max_by_key(|&i| corners[i].distance(corners[(i + 1) % 3]).to_bits()).unwrap();
+        let longest = (0..3)
+            .max_by_key(|&i| corners[i].distance(corners[(i + 1) % 3]).to_bits())
+            .unwrap();
         corners.rotate_left(longest);
         let [a, b, c] = corners;
         let middle = corners[0].midpoint(corners[1]);
@@ -98,8 +148,10 @@ fn tessellate(shape: &Shape) -> Shape {
 
 pub fn settings(changes: &str) -> Settings {
     let mut settings = Settings::default();
-    for (key, value) in
-        "arc.speed=8".split(' ').chain(changes.split_whitespace()).map(|change| change.split_once('=').unwrap())
+    for (key, value) in "arc.speed=8"
+        .split(' ')
+        .chain(changes.split_whitespace())
+        .map(|change| change.split_once('=').unwrap())
     {
         settings.set(key, value).unwrap();
     }
@@ -138,20 +190,31 @@ impl Scene {
         let rotation = Quat::from_rotation_y(disguise.yaw);
         let mut file = Gltf::default();
         for (name, shape) in parts {
-            let mut shape = if disguise.tessellated { tessellate(shape) } else { shape.clone() };
+            let mut shape = if disguise.tessellated {
+                tessellate(shape)
+            } else {
+                shape.clone()
+            };
             if disguise.rewound {
                 for triangle in &mut shape.triangles {
                     triangle.swap(0, 1);
                 }
             }
             let mesh = file.mesh(&shape, None);
-            for offset in [0.0, 300.0].into_iter().take(1 + usize::from(disguise.shared)) {
+            for offset in [0.0, 300.0]
+                .into_iter()
+                .take(1 + usize::from(disguise.shared))
+            {
                 file.root(json!({"name": name, "mesh": mesh, "scale": scale, "rotation": rotation, "translation": disguise.moved + Vec3::X * offset}));
             }
         }
         Self {
             world: world_of(&file),
-            world_from_scene: Affine3A::from_scale_rotation_translation(scale, rotation, disguise.moved),
+            world_from_scene: Affine3A::from_scale_rotation_translation(
+                scale,
+                rotation,
+                disguise.moved,
+            ),
             disguise,
         }
     }
@@ -173,7 +236,11 @@ impl Scene {
     }
 
     pub fn local(&self, point: Vec3) -> Vec3 {
-        self.world_from_scene.as_daffine3().inverse().transform_point3(point.as_dvec3()).as_vec3()
+        self.world_from_scene
+            .as_daffine3()
+            .inverse()
+            .transform_point3(point.as_dvec3())
+            .as_vec3()
     }
 
     pub fn throw(&self, changes: &str, hand: Vec3, head: Vec3, velocity: Vec3) -> Outcome {
@@ -197,8 +264,17 @@ impl Scene {
             self.world_from_scene.transform_point3(feet.into()),
             self.disguise.yaw - std::f32::consts::FRAC_PI_2,
         );
-        let simulation = Simulation::starting_at(Judge::new(self.world.clone(), settings(changes)).unwrap(), start);
-        let mut player = Player { scene: self, simulation, input: Input::default(), events: Vec::new(), dt: FRAME };
+        let simulation = Simulation::starting_at(
+            Judge::new(self.world.clone(), settings(changes)).unwrap(),
+            start,
+        );
+        let mut player = Player {
+            scene: self,
+            simulation,
+            input: Input::default(),
+            events: Vec::new(),
+            dt: FRAME,
+        };
         player.point(0.0);
         player.hold(0.2);
         player.events.clear();
@@ -216,7 +292,8 @@ pub struct Player<'a> {
 
 impl Player<'_> {
     pub fn frame(&mut self) -> &Output {
-        self.events.extend(&self.simulation.step(&self.input, self.dt).events);
+        self.events
+            .extend(&self.simulation.step(&self.input, self.dt).events);
         self.input.recentre = false;
         self.simulation.output()
     }
@@ -240,7 +317,11 @@ impl Player<'_> {
     /// Points the right hand ahead from 1.2 m high, straight under the head.
     pub fn point(&mut self, pitch_degrees: f32) {
         let head = self.input.head.unwrap();
-        self.input.right.aim = Some(Pose::looking(head.position.with_y(1.2), head.yaw(), pitch_degrees.to_radians()));
+        self.input.right.aim = Some(Pose::looking(
+            head.position.with_y(1.2),
+            head.yaw(),
+            pitch_degrees.to_radians(),
+        ));
     }
 
     /// Walks in the room, a little each frame, with the hand pointing level.
@@ -248,7 +329,10 @@ impl Player<'_> {
         let from = self.input.head.unwrap();
         let to = in_stage.into();
         for part in 1..=45 {
-            self.input.head = Some(Pose::new(from.position.lerp(to, part as f32 / 45.0), from.rotation));
+            self.input.head = Some(Pose::new(
+                from.position.lerp(to, part as f32 / 45.0),
+                from.rotation,
+            ));
             self.point(0.0);
             self.frame();
         }
@@ -280,6 +364,10 @@ impl Player<'_> {
             Event::Refused(refusal) => format!("{refusal:?}"),
             other => format!("{other:?}").split('(').next().unwrap().to_owned(),
         };
-        self.events.drain(..).map(kind).collect::<Vec<_>>().join(" ")
+        self.events
+            .drain(..)
+            .map(kind)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
