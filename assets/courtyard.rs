@@ -51,7 +51,11 @@ fn palette(file: &mut Gltf) -> Palette {
             ((0.78 + 0.1 * noise(at * 8.0, 8) + 0.12 * noise(at * 32.0, 32)) * 63.0) as u8 * 4;
         [grey, grey, grey, 255]
     });
-    let water = json!({"baseColorFactor": [0.02, 0.22, 0.3, 0.8], "metallicFactor": 0, "roughnessFactor": 0.08});
+    let water = json!({
+        "baseColorFactor": [0.02, 0.22, 0.3, 0.8],
+        "metallicFactor": 0,
+        "roughnessFactor": 0.08,
+    });
     Palette {
         paving: file.matte([0.5, 0.46, 0.41], Some(flags)),
         wall: file.matte([0.78, 0.6, 0.4], Some(ashlar)),
@@ -335,9 +339,11 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
     ];
     let pillar = file.mesh(&Shape::lathe(&outline, 16), Some(with.trim));
     for i in 0..6 {
-        file.root(
-            json!({"name": format!("Pillar.{i:03}"), "mesh": pillar, "translation": [13.0, 0.0, 1.5 + 3.0 * i as f32]}),
-        );
+        file.root(json!({
+            "name": format!("Pillar.{i:03}"),
+            "mesh": pillar,
+            "translation": [13.0, 0.0, 1.5 + 3.0 * i as f32],
+        }));
     }
     file.object(
         "Colonnade roof",
@@ -375,9 +381,12 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
     });
     for (i, at) in inside.into_iter().chain(outside).enumerate() {
         let size = if i < inside.len() { 0.9 } else { 1.2 } + 0.4 * hash(i as i32, 3);
-        file.root(
-            json!({"name": format!("Cypress.{i:03}"), "mesh": cypress, "translation": at, "scale": Vec3::splat(size)}),
-        );
+        file.root(json!({
+            "name": format!("Cypress.{i:03}"),
+            "mesh": cypress,
+            "translation": at,
+            "scale": Vec3::splat(size),
+        }));
     }
 }
 

@@ -218,7 +218,12 @@ impl Gltf {
         let view = self.view(bytemuck::cast_slice(values));
         self.add(
             "accessors",
-            json!({"bufferView": view, "count": values.len(), "type": shape, "componentType": component}),
+            json!({
+                "bufferView": view,
+                "count": values.len(),
+                "type": shape,
+                "componentType": component,
+            }),
         )
     }
 

@@ -10,12 +10,13 @@ struct View {
 }
 
 struct Lamp {
-    // w: one over the range squared.
-    position: vec4f,
-    // The w of these two turn the cosine from the axis into a spot's falloff: a scale, then an
-    // offset.
-    direction: vec4f,
-    colour: vec4f,
+    position: vec3f,
+    inverse_range_squared: f32,
+    direction: vec3f,
+    // This and the offset turn the cosine from the axis into a spot's falloff.
+    cone_scale: f32,
+    colour: vec3f,
+    cone_offset: f32,
 }
 
 struct Frame {
@@ -24,10 +25,11 @@ struct Frame {
     // shift here.
     shadow_from_world: mat4x4f,
     shadow_shifts: vec4f,
-    // w: the finest cascade's texel in metres, or 0 without shadows.
-    sun_direction: vec4f,
-    // w: exposure.
-    sun_colour: vec4f,
+    towards_sun: vec3f,
+    // The finest cascade's texel in metres, or 0 without shadows.
+    shadow_texel: f32,
+    sun_colour: vec3f,
+    exposure: f32,
     fade: f32,
     vignette: f32,
     lamp_count: u32,
@@ -51,7 +53,7 @@ fn sky(direction: vec3f, blur: f32) -> vec3f {
 // Khronos PBR Neutral: colours below 0.76 pass nearly unchanged, and brighter ones roll off towards
 // white.
 fn tone_mapped(radiance: vec3f) -> vec3f {
-    let exposed = radiance * frame.sun_colour.w;
+    let exposed = radiance * frame.exposure;
     let least = min(exposed.r, min(exposed.g, exposed.b));
     let lifted = exposed - select(0.04, least - 6.25 * least * least, least < 0.08);
     let peak = max(max(lifted.r, 0.76), max(lifted.g, lifted.b));

@@ -3,10 +3,11 @@
 
 struct Material {
     colour: vec4f,
-    // w: the alpha cutoff.
-    emissive: vec4f,
-    // w: 1 for specular-glossiness.
-    specular: vec4f,
+    emissive: vec3f,
+    cutoff: f32,
+    specular: vec3f,
+    // 1 for specular-glossiness.
+    has_specular: f32,
     metallic: f32,
     roughness: f32,
     normal_scale: f32,

@@ -22,15 +22,16 @@ fn vertex(@builtin(vertex_index) corner: u32, @builtin(view_index) view: u32) ->
 @fragment
 fn backdrop(in: Ray) -> @location(0) vec4f {
     let direction = normalize(in.direction);
-    let from_sun = distance(direction, frame.sun_direction.xyz);
+    let from_sun = distance(direction, frame.towards_sun);
     let glare = 8.0 * smoothstep(0.02, 0.014, from_sun) + 0.1 / (1.0 + 60.0 * from_sun * from_sun);
-    return vec4f(tone_mapped(sky(direction, 0.0) + frame.sun_colour.rgb * glare), 1.0);
+    return vec4f(tone_mapped(sky(direction, 0.0) + frame.sun_colour * glare), 1.0);
 }
 
 @fragment
 fn veil(in: Ray) -> @location(0) vec4f {
     let clear_radius = mix(1.5, 0.62, frame.vignette);
-    let edge = smoothstep(clear_radius, clear_radius + 0.55, length(in.screen)) * min(4.0 * frame.vignette, 1.0);
+    let strength = min(4.0 * frame.vignette, 1.0);
+    let edge = smoothstep(clear_radius, clear_radius + 0.55, length(in.screen)) * strength;
     // Squared, because blending is linear and the eye is not.
     let light = (1.0 - frame.fade) * (1.0 - edge);
     return vec4f(0.0, 0.0, 0.0, 1.0 - light * light);

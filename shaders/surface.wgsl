@@ -14,6 +14,19 @@
 @group(1) @binding(10) var emissive_sampler: sampler;
 
 const PI = 3.14159265;
+// The share of light that anything but metal reflects when it is seen head on.
+const DIELECTRIC = 0.04;
+// The highlight of a smoother surface is smaller than a pixel, and sparkles.
+const LEAST_ROUGHNESS = 0.08;
+// A cascade is used only this far from its middle, so that no sample falls off its edge.
+const CASCADE_EDGE = 0.98;
+// From here to the edge of the widest cascade, shadows fade rather than end on a line.
+const SHADOW_FADE = 0.85;
+// A point is lifted this many texels off its surface, so that the surface doesn't shadow itself.
+const SHADOW_LIFT = 2.2;
+const HAZE_PER_METRE = 0.0007;
+const SKYLIGHT_BELOW = vec3f(0.25, 0.22, 0.2);
+const SKYLIGHT_ABOVE = vec3f(0.47, 0.52, 0.6);
 
 struct Point {
     @builtin(position) clip: vec4f,
@@ -27,11 +40,16 @@ struct Point {
 @vertex
 fn vertex(in: Vertex, @builtin(view_index) view: u32) -> Point {
     let position = placed(in);
-    let cofactors = mat3x3f(cross(in.row_y.xyz, in.row_z.xyz), cross(in.row_z.xyz, in.row_x.xyz), cross(in.row_x.xyz, in.row_y.xyz));
-    let normal = in.normal.xyz * cofactors * select(1.0, -1.0, dot(in.row_x.xyz, cofactors[0]) < 0.0);
+    let x = in.row_x.xyz;
+    let y = in.row_y.xyz;
+    let z = in.row_z.xyz;
+    let cofactors = mat3x3f(cross(y, z), cross(z, x), cross(x, y));
+    let mirrored = dot(x, cofactors[0]) < 0.0;
+    let normal = in.normal.xyz * cofactors * select(1.0, -1.0, mirrored);
+    let unit_or_zero = normal * inverseSqrt(max(dot(normal, normal), 1e-30));
     let uvs = select(vec4f(uv_for(0, in.uvs), 0.0, 0.0), in.uvs, HAS_MAPS);
     let clip = frame.views[view].clip_from_world * vec4f(position, 1.0);
-    return Point(clip, position, normal * inverseSqrt(max(dot(normal, normal), 1e-30)), uvs, in.colour * material.colour);
+    return Point(clip, position, unit_or_zero, uvs, in.colour * material.colour);
 }
 
 struct Surface {
@@ -40,6 +58,12 @@ struct Surface {
     roughness: f32,
     normal: vec3f,
     to_eye: vec3f,
+}
+
+// Schlick's share of Fresnel reflection, for the cosine between the eye and a normal.
+fn grazing(cosine: f32) -> f32 {
+    let rest = 1.0 - saturate(cosine);
+    return rest * rest * rest * rest * rest;
 }
 
 // The diffuse and the specular light that a lamp of unit strength sends to the eye.
@@ -51,9 +75,10 @@ fn reflected(surface: Surface, to_light: vec3f) -> mat2x3f {
     let alpha = surface.roughness * surface.roughness;
     let lobe = alpha / (aligned * aligned * (alpha * alpha - 1.0) + 1.0);
     let visibility = 0.5 / mix(2.0 * facing * seen + 1e-5, facing + seen, alpha);
-    let grazing = 1.0 - saturate(dot(surface.to_eye, halfway));
-    let fresnel = mix(surface.specular, vec3f(1.0), grazing * grazing * grazing * grazing * grazing);
-    return mat2x3f(surface.diffuse * (1.0 - fresnel), fresnel * (lobe * lobe * visibility)) * (facing / PI);
+    let fresnel = mix(surface.specular, vec3f(1.0), grazing(dot(surface.to_eye, halfway)));
+    let diffuse = surface.diffuse * (1.0 - fresnel);
+    let specular = fresnel * (lobe * lobe * visibility);
+    return mat2x3f(diffuse, specular) * (facing / PI);
 }
 
 fn sunlit(position: vec3f, normal: vec3f) -> f32 {
@@ -62,15 +87,19 @@ fn sunlit(position: vec3f, normal: vec3f) -> f32 {
     let finest = (to_finest * vec4f(position, 1.0)).xyz;
     let near = abs(finest.xy);
     let middle = abs(finest.xy * 0.25 + frame.shadow_shifts.xy);
-    let in_near = max(near.x, near.y) < 0.98;
-    let in_middle = max(middle.x, middle.y) < 0.98;
+    let in_near = max(near.x, near.y) < CASCADE_EDGE;
+    let in_middle = max(middle.x, middle.y) < CASCADE_EDGE;
     let scale = select(select(0.0625, 0.25, in_middle), 1.0, in_near);
-    let shift = select(select(frame.shadow_shifts.zw, frame.shadow_shifts.xy, in_middle), vec2f(0.0), in_near);
-    let lifted = finest + (to_finest * vec4f(normal * 2.2 + frame.sun_direction.xyz, 0.0)).xyz * (frame.sun_direction.w / scale);
+    let wider_shift = select(frame.shadow_shifts.zw, frame.shadow_shifts.xy, in_middle);
+    let shift = select(wider_shift, vec2f(0.0), in_near);
+    let lift = (to_finest * vec4f(normal * SHADOW_LIFT + frame.towards_sun, 0.0)).xyz;
+    let lifted = finest + lift * (frame.shadow_texel / scale);
     let clip = lifted.xy * scale + shift;
     let layer = select(select(2, 1, in_middle), 0, in_near);
-    let lit = textureSampleCompareLevel(shadow_map, shadow_sampler, clip * 0.5 + 0.5, layer, lifted.z);
-    return mix(lit, 1.0, select(saturate((max(abs(clip.x), abs(clip.y)) - 0.85) * 8.0), 0.0, in_middle));
+    let uv = clip * 0.5 + 0.5;
+    let lit = textureSampleCompareLevel(shadow_map, shadow_sampler, uv, layer, lifted.z);
+    let faded = saturate((max(abs(clip.x), abs(clip.y)) - SHADOW_FADE) * 8.0);
+    return mix(lit, 1.0, select(faded, 0.0, in_middle));
 }
 
 // The frame of a normal map comes from how its UVs change across the screen, so meshes need no
@@ -85,20 +114,22 @@ fn bumped(normal: vec3f, dx: vec3f, dy: vec3f, uv: vec2f, side: f32) -> vec3f {
     let tangent = right * inverseSqrt(max(dot(right, right), 1e-36));
     let up = cross(normal, tangent) * select(1.0, -1.0, dot(cross(normal, tangent), along_v) > 0.0);
     let texel = textureSample(normal_map, normal_sampler, uv).xyz * 2.0 - 1.0;
-    return normalize((tangent * texel.x + up * texel.y) * (material.normal_scale * side) + normal * max(texel.z, 1e-3));
+    let tilt = (tangent * texel.x + up * texel.y) * (material.normal_scale * side);
+    return normalize(tilt + normal * max(texel.z, 1e-3));
 }
 
 fn sunlight(position: vec3f, face: vec3f) -> vec3f {
-    if frame.sun_direction.w > 0.0 {
-        return frame.sun_colour.rgb * sunlit(position, face);
+    if frame.shadow_texel > 0.0 {
+        return frame.sun_colour * sunlit(position, face);
     }
-    return frame.sun_colour.rgb;
+    return frame.sun_colour;
 }
 
 // The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can
 // be seen.
 fn skylight(normal: vec3f) -> vec3f {
-    return mix(vec3f(0.25, 0.22, 0.2), vec3f(0.47, 0.52, 0.6), 0.5 + 0.5 * normal.y) * (1.0 + dot(normal.xz, vec2f(-0.3, 0.13)));
+    let unevenness = 1.0 + dot(normal.xz, vec2f(-0.3, 0.13));
+    return mix(SKYLIGHT_BELOW, SKYLIGHT_ABOVE, 0.5 + 0.5 * normal.y) * unevenness;
 }
 
 fn face_normal(dx: vec3f, dy: vec3f) -> vec3f {
@@ -113,7 +144,7 @@ fn shading_normal(given: vec3f, face: vec3f) -> vec3f {
 
 // The share of light that the haze lets through.
 fn clearness(distance: f32) -> f32 {
-    return 1.0 / (1.0 + 0.0007 * distance);
+    return 1.0 / (1.0 + HAZE_PER_METRE * distance);
 }
 
 // The same light on a rough dielectric, whose 4% of reflection is spread about as evenly as its
@@ -123,17 +154,23 @@ fn matte(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let base = in.colour.rgb * textureSample(colour_map, colour_sampler, in.uvs.xy).rgb;
     let face = face_normal(dpdx(in.position), dpdy(in.position));
     let normal = shading_normal(in.normal * select(-1.0, 1.0, front), face);
-    let sun = sunlight(in.position, face) * (saturate(dot(normal, frame.sun_direction.xyz)) / PI);
-    let radiance = (base * 0.96 + 0.02) * sun + (base + 0.04) * skylight(normal);
+    let sun = sunlight(in.position, face) * (saturate(dot(normal, frame.towards_sun)) / PI);
+    let radiance = (base * 0.96 + 0.02) * sun + (base + DIELECTRIC) * skylight(normal);
     return vec4f(tone_mapped(mix(HORIZON, radiance, clearness(length(in.position)))), 1.0);
 }
 
 @fragment
-fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    let base = in.colour * textureSample(colour_map, colour_sampler, select(in.uvs.xy, uv_for(0, in.uvs), HAS_MAPS));
+fn fragment(
+    in: Point,
+    @builtin(view_index) view: u32,
+    @builtin(front_facing) front: bool,
+) -> @location(0) vec4f {
+    let colour_uv = select(in.uvs.xy, uv_for(0, in.uvs), HAS_MAPS);
+    let base = in.colour * textureSample(colour_map, colour_sampler, colour_uv);
     // A mask becomes coverage that goes from none to full across one pixel.
-    let coverage = saturate((base.a - material.emissive.w) / max(fwidth(base.a), 1e-5) + 0.5);
-    let alpha = select(select(1.0, base.a, material.alpha_use > 0.5), coverage, material.alpha_use > 1.5);
+    let coverage = saturate((base.a - material.cutoff) / max(fwidth(base.a), 1e-5) + 0.5);
+    let opacity = select(1.0, base.a, material.alpha_use > 0.5);
+    let alpha = select(opacity, coverage, material.alpha_use > 1.5);
     let weight = select(1.0, alpha, material.blends > 0.5);
 
     let offset = frame.views[view].world_from_view[3].xyz - in.position;
@@ -146,47 +183,52 @@ fn fragment(in: Point, @builtin(view_index) view: u32, @builtin(front_facing) fr
     var normal = shading_normal(in.normal * side, face);
     var texel = vec4f(1.0);
     var occlusion = 1.0;
-    var emissive = material.emissive.rgb;
+    var emissive = material.emissive;
     if HAS_MAPS {
         texel = textureSample(surface_map, surface_sampler, uv_for(1, in.uvs));
         normal = bumped(normal, dx, dy, uv_for(2, in.uvs), side);
-        occlusion = mix(1.0, textureSample(occlusion_map, occlusion_sampler, uv_for(3, in.uvs)).r, material.occlusion_strength);
+        let open = textureSample(occlusion_map, occlusion_sampler, uv_for(3, in.uvs)).r;
+        occlusion = mix(1.0, open, material.occlusion_strength);
         emissive *= textureSample(emissive_map, emissive_sampler, uv_for(4, in.uvs)).rgb;
     }
     if material.unlit > 0.5 {
         return vec4f(base.rgb * weight, alpha);
     }
 
-    let glossy = material.specular.w > 0.5;
+    let glossy = material.has_specular > 0.5;
     let metallic = material.metallic * texel.b;
-    let specular = select(mix(vec3f(0.04), base.rgb, metallic), material.specular.rgb * texel.rgb, glossy);
+    let of_metal = mix(vec3f(DIELECTRIC), base.rgb, metallic);
+    let specular = select(of_metal, material.specular * texel.rgb, glossy);
     let absorbed = select(metallic, max(specular.r, max(specular.g, specular.b)), glossy);
-    let roughness = max(select(material.roughness * texel.g, 1.0 - (1.0 - material.roughness) * texel.a, glossy), 0.08);
+    let glossiness = (1.0 - material.roughness) * texel.a;
+    let given_roughness = select(material.roughness * texel.g, 1.0 - glossiness, glossy);
+    let roughness = max(given_roughness, LEAST_ROUGHNESS);
     let surface = Surface(base.rgb * (1.0 - absorbed), specular, roughness, normal, to_eye);
 
     let sun = sunlight(in.position, face);
-    let from_sun = reflected(surface, frame.sun_direction.xyz);
+    let from_sun = reflected(surface, frame.towards_sun);
     let ambient = skylight(normal);
-    let grazing = 1.0 - saturate(dot(normal, to_eye));
-    let mirror = mix(specular, max(vec3f(1.0 - roughness), specular), grazing * grazing * grazing * grazing * grazing);
-    let surroundings = mix(sky(reflect(-to_eye, normal), roughness), ambient, roughness * roughness);
+    let mirror = mix(specular, max(vec3f(1.0 - roughness), specular), grazing(dot(normal, to_eye)));
+    let mirrored_sky = sky(reflect(-to_eye, normal), roughness);
+    let surroundings = mix(mirrored_sky, ambient, roughness * roughness);
     var diffuse = from_sun[0] * sun + surface.diffuse * ambient * occlusion;
     var shine = from_sun[1] * sun + mirror * surroundings * occlusion;
     for (var i = 0u; i < frame.lamp_count; i++) {
         let lamp = frame.lamps[i];
-        let way = lamp.position.xyz - in.position;
+        let way = lamp.position - in.position;
         let squared = max(dot(way, way), 0.01);
         let to_lamp = way * inverseSqrt(squared);
-        let reach = squared * lamp.position.w;
-        let cone = saturate(dot(lamp.direction.xyz, -to_lamp) * lamp.direction.w + lamp.colour.w);
-        let strength = lamp.colour.rgb * (saturate(1.0 - reach * reach) * cone * cone / squared);
+        let reach = squared * lamp.inverse_range_squared;
+        let cone = saturate(dot(lamp.direction, -to_lamp) * lamp.cone_scale + lamp.cone_offset);
+        let strength = lamp.colour * (saturate(1.0 - reach * reach) * cone * cone / squared);
         let from_lamp = reflected(surface, to_lamp);
         diffuse += from_lamp[0] * strength;
         shine += from_lamp[1] * strength;
     }
 
     // Glass keeps its reflections, and hides what is behind it as far as it is tinted or mirrors.
-    let clear = material.transmission * (1.0 - absorbed) * (1.0 - mirror.g) * mix(0.35, 0.95, dot(base.rgb, vec3f(1.0 / 3.0)));
+    let paleness = mix(0.35, 0.95, dot(base.rgb, vec3f(1.0 / 3.0)));
+    let clear = material.transmission * (1.0 - absorbed) * (1.0 - mirror.g) * paleness;
     let radiance = diffuse * (1.0 - clear) + shine + emissive;
     let through_haze = mix(HORIZON * (1.0 - clear), radiance, clearness(dot(offset, to_eye)));
     return vec4f(tone_mapped(through_haze) * weight, alpha * (1.0 - clear));

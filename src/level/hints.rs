@@ -49,7 +49,10 @@ pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
     if looks_like_centimetres(&samples, size) {
         let across = size.max_element();
         let scale = options.scale / 100.0;
-        hints.push(format!("the level is {across:.0} m across and may be in centimetres; if so, use --scale {scale}"));
+        hints.push(format!(
+            "the level is {across:.0} m across and may be in centimetres; \
+         if so, use --scale {scale}"
+        ));
     }
     if stands_on_edge(&samples, size) {
         let other = if options.up == Up::Y { "z" } else { "y" };

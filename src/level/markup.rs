@@ -34,7 +34,8 @@ impl Marks {
             Some("is marked both nocol and colonly, so it is neither solid nor drawn")
         } else if self.intersects(Self::NOT_SOLID) && self.intersects(Self::NO_TELEPORT) {
             Some(
-                "is marked both nocol and noteleport; it is not solid, so the arc passes through it",
+                "is marked both nocol and noteleport; it is not solid, \
+                 so the arc passes through it",
             )
         } else if self.intersects(Self::ABSENT)
             && self.intersects(Self::NOT_DRAWN | Self::NO_TELEPORT | Self::PLACES)

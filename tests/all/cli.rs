@@ -169,7 +169,8 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
 fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
     let folder = flat_level();
     let range = |arguments: &str| point(&folder.feed(arguments, THROW).json()["landing"]).x;
-    let text = "# note\n[arc]\ngravity = 5\nspeeed = 1\n[teleport]\ntransition = \"DASH\"\nmax_drop = inf\n";
+    let text = "# note\n[arc]\ngravity = 5\nspeeed = 1\n\
+     [teleport]\ntransition = \"DASH\"\nmax_drop = inf\n";
     for saved in [
         text.into(),
         format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),

@@ -43,19 +43,53 @@ pub fn elaborate() -> Gltf {
     let view = file.view(&packed);
     let count = ball.positions.len();
     let offset = file.json["bufferViews"][view]["byteOffset"].clone();
-    file.json["bufferViews"][view]["extensions"] = json!({"EXT_meshopt_compression": {"buffer": 0, "byteOffset": offset, "byteLength": packed.len(), "byteStride": 12, "count": count, "mode": "ATTRIBUTES"}});
+    file.json["bufferViews"][view]["extensions"] = json!({
+        "EXT_meshopt_compression": {
+            "buffer": 0,
+            "byteOffset": offset,
+            "byteLength": packed.len(),
+            "byteStride": 12,
+            "count": count,
+            "mode": "ATTRIBUTES",
+        },
+    });
     let at = file.view(&[1, 0]);
     let moved = file.view(bytemuck::bytes_of(&Vec3::splat(9.0)));
-    let sparse = json!({"count": 1, "indices": {"bufferView": at, "componentType": 5123}, "values": {"bufferView": moved}});
+    let sparse = json!({
+        "count": 1,
+        "indices": {"bufferView": at, "componentType": 5123},
+        "values": {"bufferView": moved},
+    });
     let positions = file.add(
         "accessors",
-        json!({"bufferView": view, "count": count, "type": "VEC3", "componentType": 5126, "sparse": sparse}),
+        json!({
+            "bufferView": view,
+            "count": count,
+            "type": "VEC3",
+            "componentType": 5126,
+            "sparse": sparse,
+        }),
     );
-    let mesh = file.add("meshes", json!({"primitives": [{"attributes": {"POSITION": positions}, "mode": 5, "targets": [{"POSITION": positions}]}], "weights": [0.5]}));
+    let mesh = file.add(
+        "meshes",
+        json!({
+            "primitives": [
+                {
+                    "attributes": {"POSITION": positions},
+                    "mode": 5,
+                    "targets": [{"POSITION": positions}],
+                },
+            ],
+            "weights": [0.5],
+        }),
+    );
     let copies = file.accessor(&[Vec3::X * 5.0, Vec3::Z * 5.0], "VEC3", 5126);
     let child = file.add(
         "nodes",
-        json!({"mesh": mesh, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": copies}}}}),
+        json!({
+            "mesh": mesh,
+            "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": copies}}},
+        }),
     );
     file.root(json!({"children": [child], "scale": [-1, 2, 1], "extras": {"layer": "things"}}));
     file.marker("spawn", [-5.0, 0.0, -5.0], 10.0);
@@ -107,11 +141,22 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
     file.json["bufferViews"][view]["byteStride"] = 8.into();
     file.add(
         "accessors",
-        json!({"bufferView": view, "count": 4, "type": "VEC3", "componentType": 5122, "normalized": true}),
+        json!({
+            "bufferView": view,
+            "count": 4,
+            "type": "VEC3",
+            "componentType": 5122,
+            "normalized": true,
+        }),
     );
     file.add(
         "meshes",
-        json!({"primitives": [{"attributes": {"POSITION": 0}, "mode": 6}, {"attributes": {"POSITION": 0}, "mode": 1}]}),
+        json!({
+            "primitives": [
+                {"attributes": {"POSITION": 0}, "mode": 6},
+                {"attributes": {"POSITION": 0}, "mode": 1},
+            ],
+        }),
     );
     file.root(json!({"mesh": 0, "translation": [0, 7, 0]}));
     let fan = [

@@ -86,7 +86,8 @@ fn an_anchor_snaps_and_turns_only_by_a_clear_path() {
         1,
         "a ship's anchor is a thing"
     );
-    let script = "{\"for\": 0.2, \"right\": {\"pos\": [0, 1.2, 0]}}\n{\"for\": 0.3, \"right\": {\"trigger\": 1}}";
+    let script = "{\"for\": 0.2, \"right\": {\"pos\": [0, 1.2, 0]}}\n\
+     {\"for\": 0.3, \"right\": {\"trigger\": 1}}";
     let end = Folder::with(&file)
         .feed(
             "replay - level.glb --spawn 0,0,0,-90 --set arc.speed=8",

@@ -44,7 +44,10 @@ fn poster(distance: f32) -> Shape {
 }
 
 fn unlit(colour: [f32; 4]) -> Value {
-    json!({"pbrMetallicRoughness": {"baseColorFactor": colour}, "extensions": {"KHR_materials_unlit": {}}})
+    json!({
+        "pbrMetallicRoughness": {"baseColorFactor": colour},
+        "extensions": {"KHR_materials_unlit": {}},
+    })
 }
 
 /// The left and right of a poster before a black wall. Texture 0 is red and then clear green; 1
@@ -72,7 +75,13 @@ fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn materials_look_as_specified() {
-    let textured = |mode: &str, texture: Value| json!({"alphaMode": mode, "pbrMetallicRoughness": {"baseColorTexture": texture}, "extensions": {"KHR_materials_unlit": {}}});
+    let textured = |mode: &str, texture: Value| {
+        json!({
+            "alphaMode": mode,
+            "pbrMetallicRoughness": {"baseColorTexture": texture},
+            "extensions": {"KHR_materials_unlit": {}},
+        })
+    };
     let shifted =
         json!({"index": 0, "extensions": {"KHR_texture_transform": {"offset": [0.5, 0]}}});
     let red = [255, 0, 0];
@@ -128,7 +137,11 @@ fn materials_look_as_specified() {
     );
     let glow = |strength: f32, options| {
         lit(
-            json!({"pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]}, "emissiveFactor": [0.1, 0, 0], "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": strength}}}),
+            json!({
+                "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]},
+                "emissiveFactor": [0.1, 0, 0],
+                "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": strength}},
+            }),
             options,
         )[0]
     };
@@ -192,7 +205,10 @@ fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
-    let script = r#"{"right": {"pos": [-0.5, 1.4, -0.8], "yaw": -25, "pitch": 15}, "left": {"tracked": false}}"#;
+    let script = concat!(
+        r#"{"right": {"pos": [-0.5, 1.4, -0.8], "yaw": -25, "pitch": 15}, "#,
+        r#""left": {"tracked": false}}"#
+    );
     let [good, bad] = ["Floor", "Floor-noteleport"]
         .map(|name| shoot(&file_of(&[(name, floor())]), script, "--stereo"));
     let is_red = |[r, g, b]: [i32; 3]| r > g + 70 && r > b + 70;

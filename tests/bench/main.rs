@@ -237,7 +237,8 @@ fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&P
     let share = 100.0 * triangles / all;
     let differing = 100.0 * differing as f64 / picture.pixels().len() as f64;
     println!(
-        "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, {share:.1}% of the triangles, {differing:.2}% of pixels differ"
+        "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, \
+         {share:.1}% of the triangles, {differing:.2}% of pixels differ"
     );
     if larger.is_some() {
         let larger = best(rounds.each_ref().map(|round| round.2.unwrap_or(f64::MAX)));
@@ -262,7 +263,9 @@ fn main() {
     });
     match &zdm2 {
         Some(path) if wants("step") => step(path, casts(path)),
-        Some(path) if wants("casts") => _ = casts(path),
+        Some(path) if wants("casts") => {
+            casts(path);
+        }
         Some(_) => {}
         None => println!("NOT RUN: the parts on real levels need ARCSTEP_CORPUS"),
     }
@@ -304,7 +307,8 @@ fn main() {
     if wants("memory") {
         let [small, large, scanned] = [&town, &city, &scan].map(|path| peak_memory(path, "info"));
         println!(
-            "memory of info: town {small:.0} MB, ten times the town {large:.0} MB ({:.1} times), scan {scanned:.0} MB",
+            "memory of info: town {small:.0} MB, ten times the town {large:.0} MB ({:.1} times), \
+             scan {scanned:.0} MB",
             large / small
         );
         for arguments in [
@@ -335,7 +339,7 @@ fn main() {
             );
         }
         for (name, path) in [("zdm2", zdm2), ("truck-town", truck_town)] {
-            for path in path.iter() {
+            if let Some(path) = &path {
                 compare_frames(name, path, None, None);
             }
         }

@@ -101,7 +101,12 @@ pub fn town(name: &'static str, size: i32) -> Scene {
             let random = |salt: i32| hash(lot * 3 + i, salt);
             let scale = 0.6 + vec3(random(1), random(2), random(3)) * 0.7;
             let turn = Quat::from_rotation_y(random(4) * 6.0);
-            file.root(json!({"mesh": trees[(random(5) * 10.0) as usize], "translation": middle + offset, "scale": scale, "rotation": turn}));
+            file.root(json!({
+                "mesh": trees[(random(5) * 10.0) as usize],
+                "translation": middle + offset,
+                "scale": scale,
+                "rotation": turn,
+            }));
         }
     }
     let side = across as f32 * BLOCK;
@@ -162,7 +167,11 @@ pub fn forest(copies: i32) -> Gltf {
     let mut file = Gltf::default();
     let mesh = file.mesh(&Shape::ball(1.0, 142), None);
     for i in 0..copies {
-        file.root(json!({"mesh": mesh, "translation": [i % 32 * 5, 0, i / 32 * 5], "scale": ([1, 2, 3].map(|axis| 0.5 + hash(i, axis)))}));
+        file.root(json!({
+            "mesh": mesh,
+            "translation": [i % 32 * 5, 0, i / 32 * 5],
+            "scale": ([1, 2, 3].map(|axis| 0.5 + hash(i, axis))),
+        }));
     }
     file
 }

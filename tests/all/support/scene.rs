@@ -205,7 +205,13 @@ impl Scene {
                 .into_iter()
                 .take(1 + usize::from(disguise.shared))
             {
-                file.root(json!({"name": name, "mesh": mesh, "scale": scale, "rotation": rotation, "translation": disguise.moved + Vec3::X * offset}));
+                file.root(json!({
+                    "name": name,
+                    "mesh": mesh,
+                    "scale": scale,
+                    "rotation": rotation,
+                    "translation": disguise.moved + Vec3::X * offset,
+                }));
             }
         }
         Self {
