@@ -51,7 +51,7 @@ pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
         let scale = options.scale / 100.0;
         hints.push(format!(
             "the level is {across:.0} m across and may be in centimetres; \
-         if so, use --scale {scale}"
+             if so, use --scale {scale}"
         ));
     }
     if stands_on_edge(&samples, size) {

@@ -9,7 +9,8 @@ use super::layers::LayerMask;
 use crate::level::Geometry;
 use crate::math::each;
 
-/// A node of the level, such as the one that a cast hit. [`World::node_name`] names it.
+/// A node of the level, such as the one that a cast hit.
+/// [`World::node_name`](crate::World::node_name) names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct NodeId(pub(crate) u32);
 
