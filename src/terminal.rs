@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
@@ -137,6 +137,29 @@ pub fn catch_interrupts() {
     });
     if let Err(error) = caught {
         log::warn!("Ctrl-C will end the program at once: {error}");
+    }
+}
+
+/// While one lives, whatever has to exit from another thread should wait a little.
+pub struct UnfinishedFiles(());
+
+static UNFINISHED_FILES: AtomicUsize = AtomicUsize::new(0);
+
+impl UnfinishedFiles {
+    pub fn begin() -> Self {
+        UNFINISHED_FILES.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn exist() -> bool {
+        UNFINISHED_FILES.load(Ordering::SeqCst) > 0
+    }
+}
+
+impl Drop for UnfinishedFiles {
+    fn drop(&mut self) {
+        UNFINISHED_FILES.fetch_sub(1, Ordering::SeqCst);
     }
 }
 

@@ -186,6 +186,7 @@ impl Game {
                 open: menu.is_some(),
             });
             self.buttons.disarm();
+            self.player.disarm();
         }
         self.menu = menu;
     }

@@ -60,6 +60,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         events: play.events.clone(),
         recording: play.record.clone(),
         settings: setup.config.clone(),
+        ends_with_its_reader: setup.outputs.count() == 1,
     };
     catch_interrupts();
     if mode == Mode::Tour {

@@ -24,16 +24,23 @@ pub struct LineFile {
 impl LineFile {
     /// Replaces what is at `path`, unless even the first line can't be written.
     pub fn create(path: &Path, first_line: Option<&str>) -> Result<Self> {
+        if is_stream(path) {
+            let mut stream = Self {
+                path: path.to_owned(),
+                file: begin(path, b"")?,
+                whole: None,
+            };
+            // A reader that has gone is noticed again at the next line.
+            if let Some(line) = first_line {
+                stream.write(line)?;
+            }
+            return Ok(stream);
+        }
         let start = first_line.map_or(String::new(), |line| format!("{line}\n"));
-        let whole = if is_stream(path) {
-            None
-        } else {
-            Some(start.len() as u64)
-        };
         Ok(Self {
             path: path.to_owned(),
             file: begin(path, start.as_bytes())?,
-            whole,
+            whole: Some(start.len() as u64),
         })
     }
 

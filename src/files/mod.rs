@@ -69,7 +69,8 @@ fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {
     if let Ok(old) = target.metadata() {
         temporary.as_file().set_permissions(old.permissions())?;
     }
-    temporary.write_all(bytes)?;
+    // Through the file itself, so that an error does not name the temporary one.
+    temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_data()?;
     Ok(temporary.persist(target)?)
 }

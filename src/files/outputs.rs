@@ -1,6 +1,7 @@
 //! The files that a command was asked to write, and the checks that keep them from destroying
 //! anything.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -44,6 +45,10 @@ impl Outputs {
         Self(destinations)
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -83,8 +88,8 @@ impl Outputs {
             if is_gltf(path) {
                 return Err(output.refuse("it is a glTF file"));
             }
-            if path.is_dir() {
-                return Err(output.refuse("it is a folder"));
+            if path.is_dir() || !ends_in_a_name(path) {
+                return Err(output.refuse("it names a folder"));
             }
             if is_stream(path) {
                 continue;
@@ -99,6 +104,14 @@ impl Outputs {
         }
         Ok(())
     }
+}
+
+/// False for `level.glb/` and `level.glb/.`, which the system takes for folders and `Path` for the
+/// file.
+fn ends_in_a_name(path: &Path) -> bool {
+    let spelt = path.as_os_str().as_encoded_bytes();
+    path.file_name()
+        .is_some_and(|name| spelt.ends_with(name.as_encoded_bytes()))
 }
 
 /// `None` for anything but a regular file, since opening a pipe would block.
@@ -130,18 +143,15 @@ fn is_gltf(path: &Path) -> bool {
 }
 
 fn holds_gltf(path: &Path) -> std::io::Result<bool> {
-    /// The one field that every glTF document has.
-    #[derive(Deserialize)]
-    struct Asset {
-        #[serde(rename = "asset")]
-        _asset: IgnoredAny,
-    }
-
     let mut magic = [0; 4];
     File::open(path)?.read_exact(&mut magic)?;
     if magic == *b"glTF" {
         return Ok(true);
     }
     let text = BufReader::new(DecodeReaderBytes::new(File::open(path)?));
-    Ok(Asset::deserialize(&mut serde_json::Deserializer::from_reader(text)).is_ok())
+    let fields = HashMap::<String, IgnoredAny>::deserialize(
+        &mut serde_json::Deserializer::from_reader(text),
+    );
+    // Every glTF document has this field.
+    Ok(fields.is_ok_and(|fields| fields.contains_key("asset")))
 }

@@ -117,14 +117,15 @@ fn no_window(why: impl std::fmt::Display) -> Error {
 impl Display {
     /// Works once, on the main thread.
     pub fn connect() -> Result<Self> {
+        #[cfg(target_os = "linux")]
+        super::x11::catch_loss();
         // The X11 back end panics when libxkbcommon-x11 is not installed.
         let report = panic::take_hook();
         panic::set_hook(Box::new(|_| {}));
         let made = panic::catch_unwind(|| EventLoop::new().map_err(no_window));
         panic::set_hook(report);
         let event_loop = made.map_err(|_| no_window("libxkbcommon-x11 may be missing"))??;
-        #[cfg(target_os = "linux")]
-        super::x11::catch_loss();
+
         Ok(Self(event_loop))
     }
 
@@ -143,11 +144,7 @@ impl Display {
         };
         let frame_thread = move || {
             let link = link.recv().map_err(no_window).flatten();
-            let outcome = {
-                #[cfg(target_os = "linux")]
-                let _delay = super::x11::ExitDelay::begin();
-                panic::catch_unwind(AssertUnwindSafe(|| frames(link)))
-            };
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| frames(link)));
             // The loop may have ended already.
             let _ = waker.send_event(());
             outcome

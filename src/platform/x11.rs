@@ -4,40 +4,22 @@
 //! first lets play end in good order, so that the `end` event and the recording are written.
 
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 
 use x11_dl::xlib::{Display, Xlib};
 
 use crate::error::Error;
-use crate::terminal::{interrupt, report_failure};
+use crate::terminal::{UnfinishedFiles, interrupt, report_failure};
 
 /// A driver may itself be stuck on the lost connection, so the wait for the frames has an end.
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
 
-static PLAYING: AtomicBool = AtomicBool::new(false);
-
-/// While one lives, a lost server waits for it to be dropped before the program exits.
-pub struct ExitDelay(());
-
-impl ExitDelay {
-    pub fn begin() -> Self {
-        PLAYING.store(true, Ordering::SeqCst);
-        Self(())
-    }
-}
-
-impl Drop for ExitDelay {
-    fn drop(&mut self) {
-        PLAYING.store(false, Ordering::SeqCst);
-    }
-}
-
 extern "C" fn on_loss(_: *mut Display) -> c_int {
     interrupt();
     let began = Instant::now();
-    while PLAYING.load(Ordering::SeqCst) && began.elapsed() < PATIENCE {
+    while UnfinishedFiles::exist() && began.elapsed() < PATIENCE {
         std::thread::sleep(POLL);
     }
     let error = Error::machine(

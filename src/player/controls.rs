@@ -83,6 +83,10 @@ impl Controls {
         }
     }
 
+    pub fn disarm(&mut self) {
+        self.hands = Default::default();
+    }
+
     fn choose_hand(&mut self, input: &Input, preferred: Side, dt: f32) -> Side {
         /// A frame without length still ages a loss, as it did in the recordings of version 1.
         const SHORTEST_FRAME: f32 = 1e-6;
@@ -102,7 +106,7 @@ impl Controls {
             preferred
         };
         if self.aiming_hand.is_some_and(|before| before != side) {
-            self.hands = Default::default();
+            self.disarm();
         }
         self.aiming_hand = Some(side);
         side

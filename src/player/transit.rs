@@ -11,6 +11,8 @@ const NEARLY_BLACK: f32 = 0.9999;
 
 #[derive(Clone, Copy)]
 pub struct Jump {
+    /// Its departure is in the history.
+    pub can_be_undone: bool,
     pub feet: Vec3,
     pub turn: Turn,
     /// The event of the arrival.
@@ -27,6 +29,7 @@ impl Jump {
             turn,
             event,
             marker: None,
+            can_be_undone: false,
         }
     }
 }

@@ -97,7 +97,7 @@ impl Header {
         };
         // Asked first, since a later version may have fields that this one would stumble over.
         if Version::deserialize(version).is_err() {
-            let remedy = "this arcstep reads versions 1 and 2, so update it";
+            let remedy = "write the number 1 or 2, or update arcstep if a later one made the file";
             return Err(line.error(Error::input(
                 format!("version {version} is unknown"),
                 remedy,

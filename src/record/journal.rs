@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::files::{Delivery, LineFile};
 use crate::player::Input;
 use crate::settings::{self, Changes};
-use crate::terminal::{interrupt, json, warn};
+use crate::terminal::{UnfinishedFiles, interrupt, json, warn};
 
 #[derive(Clone)]
 pub struct JournalFiles {
@@ -23,6 +23,8 @@ pub struct JournalFiles {
     pub recording: Option<PathBuf>,
     /// Where the menu's changes are saved.
     pub settings: Option<PathBuf>,
+    /// The command writes nothing else, so play ends if the file is a pipe that nobody reads any more.
+    pub ends_with_its_reader: bool,
 }
 
 enum Job {
@@ -37,6 +39,7 @@ struct Writer {
     troubles: Sender<String>,
     /// The first loss of a file that the user asked for, which decides the exit status.
     failure: Option<Error>,
+    ends_with_its_reader: bool,
 }
 
 impl Writer {
@@ -47,9 +50,7 @@ impl Writer {
     }
 
     fn give_up(&mut self, error: Error) {
-        self.complain(format!(
-            "play goes on, but nothing more is written to {error}"
-        ));
+        self.complain(format!("{error} (play goes on without it)"));
         self.failure.get_or_insert(error);
     }
 
@@ -67,7 +68,8 @@ impl Writer {
         let Some(open) = file else { return };
         match open.write(line) {
             Ok(Delivery::Written) => return,
-            Ok(Delivery::ReaderHasGone) => interrupt(),
+            Ok(Delivery::ReaderHasGone) if self.ends_with_its_reader => interrupt(),
+            Ok(Delivery::ReaderHasGone) => {}
             Err(error) => self.give_up(error),
         }
         *file = None;
@@ -107,6 +109,7 @@ pub struct Journal {
     recorded: Option<Input>,
     /// Settings that have changed since that frame, other than by the menu.
     changes: Changes,
+    _unfinished: UnfinishedFiles,
 }
 
 impl Journal {
@@ -118,6 +121,7 @@ impl Journal {
         let writer = Writer {
             troubles: complaints,
             failure: None,
+            ends_with_its_reader: files.ends_with_its_reader,
         };
         Self {
             jobs,
@@ -126,6 +130,7 @@ impl Journal {
             log: EventLog::default(),
             recorded,
             changes: Changes::default(),
+            _unfinished: UnfinishedFiles::begin(),
         }
     }
 

@@ -27,8 +27,11 @@ impl Line {
 
     /// Whether the file ends in the middle of this line's object, as it does when a disk fills up.
     pub fn is_torn(&self) -> bool {
-        !self.has_line_end
-            && serde_json::from_str::<Value>(&self.text).is_err_and(|error| error.is_eof())
+        // A power cut leaves zeros, and half a character is decoded as U+FFFD.
+        let ends_in_garbage = self.text.ends_with(['\0', '\u{fffd}']);
+        let stops_short =
+            || serde_json::from_str::<Value>(&self.text).is_err_and(|error| error.is_eof());
+        !self.has_line_end && (ends_in_garbage || stops_short())
     }
 
     /// `example` shows what a good line looks like.

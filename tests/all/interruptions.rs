@@ -12,24 +12,16 @@ use crate::support::writer::{Gltf, Shape};
 
 #[test]
 #[cfg(unix)]
-fn a_disk_that_fills_is_reported_at_once_and_the_recording_still_replays() {
+fn a_disk_that_fills_is_reported_and_the_recording_still_replays() {
     let folder = Folder::with(&lawn());
-    // Writes past the limit fail as they do on a full disk. Both outputs share a pipe, to show
-    // their order.
-    let script = r#"trap '' XFSZ; ulimit -f 40; exec "$0" level.glb --mode tour --record run 2>&1"#;
+    // Writes past the limit fail as they do on a full disk.
+    let script = r#"trap '' XFSZ; ulimit -f 40; exec "$0" level.glb --mode tour --record run"#;
     let mut command = Command::new("sh");
     command
         .args(["-c", script, PROGRAM])
         .current_dir(folder.path(""))
         .env("XDG_CONFIG_HOME", folder.path("config"));
-    let ran = Ran::of(&mut command, b"");
-    assert_eq!(ran.status, 2);
-    assert!(
-        ran.out
-            .contains("play goes on, but nothing more is written to run"),
-        "{}",
-        ran.out
-    );
+    Ran::of(&mut command, b"").fails(2, &["run: can't be written", "play goes on"]);
     let replayed = folder.run("replay run level.glb");
     assert_eq!(replayed.err, "");
     assert_eq!(replayed.json()["event"], "end");
@@ -41,17 +33,18 @@ fn a_disk_that_fills_is_reported_at_once_and_the_recording_still_replays() {
 fn a_full_disk_is_reported_while_play_goes_on() {
     let screen = Screen::start();
     let folder = Folder::with(&lawn());
-    let mut command = folder.command("level.glb --size 320x180 --record /dev/full --events events");
+    let mut command = folder.command("level.glb --size 320x180 --events /dev/full --record run");
     command
         .env("DISPLAY", &screen.name)
         .stderr(std::fs::File::create(folder.path("log")).unwrap());
     let mut game = Process(command.spawn().unwrap());
     wait_for("the message", || {
-        folder
-            .read("log")
-            .find("nothing more is written to /dev/full")
+        folder.read("log").find("/dev/full: can't be written")
     });
-    wait_for("play", || folder.read("events").find("contact"));
+    let recorded = folder.read("run").len();
+    wait_for("more frames", || {
+        folder.read("run").bytes().nth(recorded + 1000)
+    });
     assert!(game.0.try_wait().unwrap().is_none());
 }
 
@@ -63,13 +56,23 @@ fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() 
     let whole = Vec::from_iter(recording.lines().take(300)).join("\n") + "\n";
     let torn = r#"{"dt":0.011,"right":{"pos":[0.2,"#;
 
-    folder.write("torn", format!("{whole}{torn}"));
-    let replayed = folder.run("replay torn level.glb");
-    replayed.fails(0, &["warning", "torn: line 301"]);
-    assert_eq!(
-        replayed.lines(),
-        folder.feed("replay - level.glb", &whole).lines()
-    );
+    let in_utf16 = format!("\u{feff}{whole}{torn}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    for ending in [
+        format!("{whole}{torn}").as_bytes(),
+        format!("{whole}\0\0\0").as_bytes(),
+        &in_utf16[..in_utf16.len() - 1],
+    ] {
+        folder.write("torn", ending);
+        let replayed = folder.run("replay torn level.glb");
+        replayed.fails(0, &["warning", "torn: line 301"]);
+        assert_eq!(
+            replayed.lines(),
+            folder.feed("replay - level.glb", &whole).lines()
+        );
+    }
 
     folder.write("torn", format!("{whole}{torn}\n{{}}\n"));
     folder
@@ -78,6 +81,7 @@ fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() 
 }
 
 #[test]
+#[cfg(unix)]
 fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
     let mut file = file_of(&[("Floor", floor()), ("Block", bar([4.0, 9.0], [0.0, 3.0]))]);
     file.marker("Buried-anchor", [6.0, 1.0, 0.0], 0.0);
@@ -92,6 +96,8 @@ fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
             1,
         ),
         ("replay jump level.glb --trace --events events", 0),
+        ("--mode tour --events /dev/stdout --record run", 0),
+        ("--mode tour --record /dev/stdout", 0),
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
@@ -104,6 +110,8 @@ fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
         assert_eq!(ended.code(), Some(status), "{arguments}");
     }
     assert!(image::open(folder.path("map.png")).is_ok());
+    assert_eq!(folder.run("--mode tour --record whole").status, 0);
+    assert!(folder.read("run") == folder.read("whole"));
     assert_eq!(
         json_lines(&folder.read("events")).pop().unwrap()["event"],
         "end"

@@ -210,6 +210,31 @@ fn a_host_can_send_the_player_anywhere_and_they_can_take_it_back() {
 }
 
 #[test]
+fn a_jump_that_takes_the_place_of_another_is_undone_to_where_the_player_was() {
+    let here = vec3(3.0, 0.0, 3.0);
+    let interrupted: [fn(&mut Simulation); 3] = [Simulation::restart, Simulation::undo, |player| {
+        player
+            .go_to(Place::new(Vec3::X, 0.0), Transition::Blink)
+            .unwrap()
+    }];
+    for begin in interrupted {
+        let mut player = player_on(&[floor()], Vec3::ZERO);
+        player
+            .go_to(Place::new(here, 0.0), Transition::Instant)
+            .unwrap();
+        play(&mut player, &Input::default());
+        begin(&mut player);
+        player
+            .go_to(Place::new(Vec3::Z * 9.0, 0.0), Transition::Blink)
+            .unwrap();
+        play(&mut player, &Input::default());
+        player.undo();
+        play(&mut player, &Input::default());
+        assert_near(player.output().stance.feet, here, 1e-5);
+    }
+}
+
+#[test]
 fn a_new_world_leaves_the_player_where_they_are_unless_something_is_now_there() {
     let feet = vec3(2.5, 0.0, 1.0);
     let mut player = player_on(&[floor()], feet);

@@ -169,3 +169,31 @@ fn earlier_results_are_replaced() {
         assert_eq!(folder.read("events").matches("\"end\"").count(), 1);
     }
 }
+
+#[test]
+fn a_slash_after_the_name_of_a_gltf_file_does_not_hide_it() {
+    let folder = workplace();
+    for writer in WRITERS {
+        for name in [
+            "level.glb/",
+            "level.glb/.",
+            "copy.bak//",
+            "data/../level.glb/./",
+        ] {
+            assert_refused(&folder, &format!("{writer} {name}"), "not written");
+        }
+    }
+}
+
+#[test]
+fn json_that_is_not_gltf_is_replaced() {
+    let folder = workplace();
+    for old in ["[1]", "{\"assets\": []}"] {
+        folder.write("old.json", old);
+        assert_eq!(
+            folder.run("replay run.jsonl --events old.json").out,
+            folder.read("old.json")
+        );
+        assert!(folder.read("old.json").contains("spawn"));
+    }
+}

@@ -75,3 +75,15 @@ fn version_1_refuses_what_only_version_2_has() {
             .fails(2, &[place, "\"version\": 2"]);
     }
 }
+
+#[test]
+fn a_menu_that_opens_as_a_turn_ends_still_lets_go_of_the_controls() {
+    let script = r#"{"version": 1, "settings": {"exhibit.turn": 1}}
+        {"dt": 0.01, "left": {"stick": [0, 1]}}
+        {"dt": 0.5, "left": {"stick": [0, 0]}, "right": {"stick": [0, 1]}}
+        {"dt": 0.6, "right": {"menu": true}}
+        {"for": 0.5, "right": {"menu": false}}
+        {"for": 0.5, "right": {"stick": [0, 0]}}"#;
+    let end = Folder::new().feed("replay -", script).json();
+    assert_near(point(&end["feet"]), (0.0, 0.0, 12.0), 1e-5);
+}

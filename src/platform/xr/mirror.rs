@@ -30,7 +30,8 @@ impl MirrorWindow {
     }
 }
 
-/// Trouble with it never ends the game: it is closed, with a warning.
+/// Trouble with it only closes it, with a warning. The loss of the whole X server does end the
+/// game, since Xlib lets no program go on after that.
 pub struct Mirror {
     window: Option<MirrorWindow>,
     /// Tab was pressed in it.

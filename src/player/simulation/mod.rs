@@ -135,7 +135,7 @@ impl Simulation {
     }
 
     /// Changes the settings in play. Fails, and changes nothing, if they are out of range or
-    /// contradict each other.
+    /// contradict each other. With another size of body, a jump that is under way is given up.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
         settings.check()?;
         let rules = Rules::of(&settings);
@@ -153,6 +153,8 @@ impl Simulation {
     /// Swaps the world under the player. They stay where they are if they can still stand there.
     /// Otherwise they blink to the nearest good place, or else to the start, with an
     /// [`Event::Rescue`](crate::Event::Rescue).
+    ///
+    /// A jump that is under way is given up, so call [`Self::go_to`] afterwards, not before.
     ///
     /// The new start is what [`Judge::start`] makes of `start`. Finding one for `None` in a world
     /// without a spawn can take longer than a frame, and so can freeing the old world, which is

@@ -94,6 +94,13 @@ impl Simulation {
         }
     }
 
+    /// Whatever is held now acts again only once it has been let go.
+    #[cfg(feature = "play")]
+    pub(crate) fn disarm(&mut self) {
+        self.controls.disarm();
+        self.output.aim = None;
+    }
+
     pub(crate) fn finish_step(&mut self, step: &Step) {
         let Step {
             ref input,

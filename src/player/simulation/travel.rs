@@ -73,6 +73,7 @@ impl Simulation {
                 };
                 let jump = Jump {
                     marker: Some(aim),
+                    can_be_undone: true,
                     ..Jump::to(landing.feet, turn, Event::Teleport)
                 };
                 self.travel(jump, self.settings.teleport.transition);
@@ -98,12 +99,16 @@ impl Simulation {
     }
 
     fn depart_for(&mut self, place: Place, transition: Transition) {
-        // A jump that is under way has noted the departure already.
-        if self.transit.jump().is_none() {
+        // A teleport that is under way has noted the departure already.
+        if !self.transit.jump().is_some_and(|jump| jump.can_be_undone) {
             self.remember_departure();
         }
+        let jump = Jump::to(place.feet, Turn::Facing(place.yaw), Event::Teleport);
         self.travel(
-            Jump::to(place.feet, Turn::Facing(place.yaw), Event::Teleport),
+            Jump {
+                can_be_undone: true,
+                ..jump
+            },
             transition,
         );
     }

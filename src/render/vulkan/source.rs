@@ -16,6 +16,9 @@ impl From<vk::Result> for Error {
                     "lower render.scale or render.msaa, or use smaller textures",
                 )
             }
+            vk::Result::ERROR_SURFACE_LOST_KHR => {
+                Error::machine("the window or its display was lost", "start arcstep again")
+            }
             _ => Error::machine(format!("Vulkan failed ({code:?})"), REMEDY),
         };
         error.caused_by(code)
