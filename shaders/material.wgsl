@@ -4,6 +4,7 @@
 struct Material {
     colour: vec4f,
     emissive: vec3f,
+    // For a blended material, the opacity from which a texel counts as solid.
     cutoff: f32,
     specular: vec3f,
     // 1 for specular-glossiness.
@@ -18,22 +19,27 @@ struct Material {
     unlit: f32,
     blends: f32,
     // Two rows for each texture. The first one's w picks the UV set.
-    uv_rows: array<vec4f, 10>,
+    uv_rows: array<vec4f, 12>,
 }
 
 @group(1) @binding(0) var<uniform> material: Material;
 @group(1) @binding(1) var colour_map: texture_2d<f32>;
-@group(1) @binding(6) var colour_sampler: sampler;
+@group(1) @binding(6) var transmission_map: texture_2d<f32>;
+@group(1) @binding(7) var colour_sampler: sampler;
+@group(1) @binding(12) var transmission_sampler: sampler;
 
 struct Vertex {
     @location(0) position: vec3f,
     @location(1) normal: vec4f,
-    @location(2) uvs: vec4f,
-    @location(3) colour: vec4f,
-    // The rows of the instance's transform.
-    @location(4) row_x: vec4f,
-    @location(5) row_y: vec4f,
-    @location(6) row_z: vec4f,
+    // w: the side of the bitangent, or 0 if the mesh has no tangents.
+    @location(2) tangent: vec4f,
+    @location(3) uvs: vec4f,
+    @location(4) colour: vec4f,
+    // The rows of the instance's transform, and its own colour.
+    @location(5) row_x: vec4f,
+    @location(6) row_y: vec4f,
+    @location(7) row_z: vec4f,
+    @location(8) tint: vec4f,
 }
 
 fn placed(vertex: Vertex) -> vec3f {
@@ -44,4 +50,9 @@ fn uv_for(slot: u32, uvs: vec4f) -> vec2f {
     let u = material.uv_rows[2 * slot];
     let given = vec3f(select(uvs.xy, uvs.zw, u.w > 0.5), 1.0);
     return vec2f(dot(u.xyz, given), dot(material.uv_rows[2 * slot + 1].xyz, given));
+}
+
+fn transmission_at(uvs: vec4f) -> f32 {
+    let texel = textureSample(transmission_map, transmission_sampler, uv_for(5, uvs));
+    return material.transmission * texel.r;
 }

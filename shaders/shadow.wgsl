@@ -4,7 +4,8 @@ var<immediate> cascade: u32;
 
 struct Caster {
     @builtin(position) clip: vec4f,
-    @location(0) uv_alpha: vec3f,
+    @location(0) uvs: vec4f,
+    @location(1) alpha: f32,
 }
 
 @vertex
@@ -13,14 +14,15 @@ fn vertex(in: Vertex) -> Caster {
     let wider_shift = select(frame.shadow_shifts.xy, frame.shadow_shifts.zw, cascade == 2);
     let shift = select(wider_shift, vec2f(0.0), cascade == 0);
     let clip = vec4f(finest.xy / f32(1u << (2 * cascade)) + shift, finest.zw);
-    return Caster(clip, vec3f(uv_for(0, in.uvs), in.colour.a * material.colour.a));
+    return Caster(clip, in.uvs, in.colour.a * material.colour.a);
 }
 
-// Only for alpha-masked materials.
+// Only for alpha-masked materials, and the solid parts of blended ones.
 @fragment
 fn fragment(in: Caster) {
-    let alpha = textureSample(colour_map, colour_sampler, in.uv_alpha.xy).a * in.uv_alpha.z;
-    if alpha < material.cutoff {
+    let texel = textureSample(colour_map, colour_sampler, uv_for(0, in.uvs));
+    let alpha = select(1.0, texel.a * in.alpha, material.alpha_use > 0.5);
+    if alpha * (1.0 - transmission_at(in.uvs)) < material.cutoff {
         discard;
     }
 }

@@ -8,10 +8,10 @@
 @group(1) @binding(3) var normal_map: texture_2d<f32>;
 @group(1) @binding(4) var occlusion_map: texture_2d<f32>;
 @group(1) @binding(5) var emissive_map: texture_2d<f32>;
-@group(1) @binding(7) var surface_sampler: sampler;
-@group(1) @binding(8) var normal_sampler: sampler;
-@group(1) @binding(9) var occlusion_sampler: sampler;
-@group(1) @binding(10) var emissive_sampler: sampler;
+@group(1) @binding(8) var surface_sampler: sampler;
+@group(1) @binding(9) var normal_sampler: sampler;
+@group(1) @binding(10) var occlusion_sampler: sampler;
+@group(1) @binding(11) var emissive_sampler: sampler;
 
 const PI = 3.14159265;
 // The share of light that anything but metal reflects when it is seen head on.
@@ -35,6 +35,7 @@ struct Point {
     @location(2) uvs: vec4f,
     // Sampled at the centroid, because a colour extrapolated past a thin triangle's edge sparkles.
     @location(3) @interpolate(perspective, centroid) colour: vec4f,
+    @location(4) tangent: vec4f,
 }
 
 @vertex
@@ -49,7 +50,10 @@ fn vertex(in: Vertex, @builtin(view_index) view: u32) -> Point {
     let unit_or_zero = normal * inverseSqrt(max(dot(normal, normal), 1e-30));
     let uvs = select(vec4f(uv_for(0, in.uvs), 0.0, 0.0), in.uvs, HAS_MAPS);
     let clip = frame.views[view].clip_from_world * vec4f(position, 1.0);
-    return Point(clip, position, unit_or_zero, uvs, in.colour * material.colour);
+    let handed = in.tangent.w * select(1.0, -1.0, mirrored);
+    let tangent = vec4f(in.tangent.xyz * mat3x3f(x, y, z), handed);
+    let colour = in.colour * in.tint * material.colour;
+    return Point(clip, position, unit_or_zero, uvs, colour, tangent);
 }
 
 struct Surface {
@@ -102,17 +106,20 @@ fn sunlit(position: vec3f, normal: vec3f) -> f32 {
     return mix(lit, 1.0, select(faded, 0.0, in_middle));
 }
 
-// The frame of a normal map comes from how its UVs change across the screen, so meshes need no
-// tangents.
-fn bumped(normal: vec3f, dx: vec3f, dy: vec3f, uv: vec2f, side: f32) -> vec3f {
+// The frame of a normal map comes from the mesh's own tangent, which is the one that the map was
+// baked for. Without one it comes from how the UVs change across the screen.
+fn bumped(normal: vec3f, given: vec4f, dx: vec3f, dy: vec3f, uv: vec2f, side: f32) -> vec3f {
+    let has_tangent = abs(given.w) > 0.01 && dot(given.xyz, given.xyz) > 0.0;
     let du = dpdx(uv);
     let dv = dpdy(uv);
     let handed = select(1.0, -1.0, du.x * dv.y - du.y * dv.x < 0.0);
-    let along_u = (dx * dv.y - dy * du.y) * handed;
+    let along_u = select((dx * dv.y - dy * du.y) * handed, given.xyz, has_tangent);
     let along_v = (dy * du.x - dx * dv.x) * handed;
     let right = along_u - normal * dot(normal, along_u);
     let tangent = right * inverseSqrt(max(dot(right, right), 1e-36));
-    let up = cross(normal, tangent) * select(1.0, -1.0, dot(cross(normal, tangent), along_v) > 0.0);
+    let across = cross(normal, tangent);
+    let derived_side = select(1.0, -1.0, dot(across, along_v) > 0.0);
+    let up = across * select(derived_side, sign(given.w) * side, has_tangent);
     let texel = textureSample(normal_map, normal_sampler, uv).xyz * 2.0 - 1.0;
     let tilt = (tangent * texel.x + up * texel.y) * (material.normal_scale * side);
     return normalize(tilt + normal * max(texel.z, 1e-3));
@@ -159,12 +166,8 @@ fn matte(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     return vec4f(tone_mapped(mix(HORIZON, radiance, clearness(length(in.position)))), 1.0);
 }
 
-@fragment
-fn fragment(
-    in: Point,
-    @builtin(view_index) view: u32,
-    @builtin(front_facing) front: bool,
-) -> @location(0) vec4f {
+// The colour, multiplied by the alpha that follows it.
+fn shaded(in: Point, view: u32, front: bool) -> vec4f {
     let colour_uv = select(in.uvs.xy, uv_for(0, in.uvs), HAS_MAPS);
     let base = in.colour * textureSample(colour_map, colour_sampler, colour_uv);
     // A mask becomes coverage that goes from none to full across one pixel.
@@ -183,12 +186,14 @@ fn fragment(
     var normal = shading_normal(in.normal * side, face);
     var texel = vec4f(1.0);
     var occlusion = 1.0;
+    var transmission = material.transmission;
     var emissive = material.emissive;
     if HAS_MAPS {
         texel = textureSample(surface_map, surface_sampler, uv_for(1, in.uvs));
-        normal = bumped(normal, dx, dy, uv_for(2, in.uvs), side);
+        normal = bumped(normal, in.tangent, dx, dy, uv_for(2, in.uvs), side);
         let open = textureSample(occlusion_map, occlusion_sampler, uv_for(3, in.uvs)).r;
         occlusion = mix(1.0, open, material.occlusion_strength);
+        transmission = transmission_at(in.uvs);
         emissive *= textureSample(emissive_map, emissive_sampler, uv_for(4, in.uvs)).rgb;
     }
     if material.unlit > 0.5 {
@@ -228,8 +233,31 @@ fn fragment(
 
     // Glass keeps its reflections, and hides what is behind it as far as it is tinted or mirrors.
     let paleness = mix(0.35, 0.95, dot(base.rgb, vec3f(1.0 / 3.0)));
-    let clear = material.transmission * (1.0 - absorbed) * (1.0 - mirror.g) * paleness;
+    let clear = transmission * (1.0 - absorbed) * (1.0 - mirror.g) * paleness;
     let radiance = diffuse * (1.0 - clear) + shine + emissive;
     let through_haze = mix(HORIZON * (1.0 - clear), radiance, clearness(dot(offset, to_eye)));
     return vec4f(tone_mapped(through_haze) * weight, alpha * (1.0 - clear));
+}
+
+@fragment
+fn fragment(
+    in: Point,
+    @builtin(view_index) view: u32,
+    @builtin(front_facing) front: bool,
+) -> @location(0) vec4f {
+    return shaded(in, view, front);
+}
+
+// The parts of a blended surface that hide what is behind them, and so must be in the depth buffer.
+@fragment
+fn solid_parts(
+    in: Point,
+    @builtin(view_index) view: u32,
+    @builtin(front_facing) front: bool,
+) -> @location(0) vec4f {
+    let colour = shaded(in, view, front);
+    if colour.a < material.cutoff {
+        discard;
+    }
+    return colour;
 }

@@ -82,12 +82,6 @@ pub fn report_failure(error: &Error) -> u8 {
     }
 }
 
-pub fn show_point(point: glam::Vec3) -> String {
-    // Adding zero turns -0 into 0.
-    let [x, y, z] = ((point * 100.0).round() / 100.0 + 0.0).to_array();
-    format!("({x:.2}, {y:.2}, {z:.2})")
-}
-
 fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>) {
     let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}%");
     let style = style.expect("a valid template");

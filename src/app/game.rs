@@ -9,6 +9,7 @@ use crate::level::Place;
 use crate::player::{Event, Haptic, Input, Output, Simulation, Step};
 use crate::settings::{Changes, Settings};
 use crate::teleport::Judge;
+use crate::world::World;
 
 const CLICK: Haptic = Haptic {
     amplitude: 0.5,
@@ -84,6 +85,10 @@ impl Game {
 
     pub fn player(&self) -> &Simulation {
         &self.player
+    }
+
+    pub fn world(&self) -> &World {
+        self.player.judge().world()
     }
 
     pub fn output(&self) -> &Output {

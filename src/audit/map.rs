@@ -106,10 +106,10 @@ impl Page {
             let offset = (feet.xz() - grid.corner) * (per_cell / grid.size);
             title + IVec2::Y * (MARGIN + 6) + offset.as_ivec2()
         };
-        // Adding zero turns -0 into 0.
-        let low = heights.start() + 0.0;
-        let high = heights.end() + 0.0;
-        self.text(title, &format!("height {low:.1} to {high:.1} m"));
+        let (low, high) = heights.clone().into_inner();
+        // Adding the origin also turns -0 into 0.
+        let [lowest, highest] = [low, high].map(|y| judge.world().origin().y + f64::from(y));
+        self.text(title, &format!("height {lowest:.1} to {highest:.1} m"));
 
         let side = IVec2::splat(per_cell.ceil() as i32);
         for finding in survey.findings() {

@@ -11,7 +11,7 @@ use super::grid::{Cell, Grid};
 use super::{throws, walks};
 use crate::body::Surroundings;
 use crate::error::Result;
-use crate::level::{Alpha, Level, Material, Mesh, Place};
+use crate::level::{Alpha, FilePoint, Level, Material, Mesh, Place};
 use crate::math::plane_height;
 use crate::progress::Progress;
 use crate::settings::AuditSettings;
@@ -47,7 +47,7 @@ impl Status {
 
 #[derive(Serialize)]
 pub struct Trap {
-    pub at: Vec3,
+    pub at: FilePoint,
     pub m2: f32,
 }
 
@@ -176,7 +176,7 @@ impl Survey {
     }
 
     /// One for each region, the largest first, at the cell that is nearest to its middle.
-    fn traps(&self) -> Vec<Trap> {
+    fn traps(&self, judge: &Judge) -> Vec<Trap> {
         let mut trapped: Vec<Finding> = self.with_status(Status::Trapped).collect();
         trapped.sort_by_key(|finding| finding.region);
         let mut traps = Vec::new();
@@ -185,7 +185,7 @@ impl Survey {
             let middle = places.clone().sum::<Vec3>() / region.len() as f32;
             let nearest = places.min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
             traps.push(Trap {
-                at: nearest.unwrap_or(middle),
+                at: judge.world().in_file(nearest.unwrap_or(middle)),
                 m2: self.area_of(region.len()),
             });
         }
@@ -216,7 +216,7 @@ impl Survey {
             reachable_m2: area(Status::Reachable) + area(Status::Trapped),
             trapped_m2: area(Status::Trapped),
             unreachable_m2: area(Status::Unreachable),
-            traps: self.traps(),
+            traps: self.traps(judge),
             anchors: judge.anchors().iter().map(anchor).collect(),
             stopped_at_radius: self
                 .findings()
@@ -251,6 +251,7 @@ impl Survey {
             let material = Material {
                 unlit: true,
                 alpha: Alpha::Blend,
+                own_alpha: Alpha::Blend,
                 colour: linear.extend(TILE_OPACITY),
                 ..Material::matte(linear)
             };

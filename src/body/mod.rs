@@ -13,7 +13,7 @@ use glam::Vec3;
 
 use crate::math::rounding_near;
 use crate::settings::{BodySettings, Passage};
-use crate::world::{Capsule, Cutouts, Filter, Hit, World};
+use crate::world::{Capsule, Cutouts, Filter, Hit, NavMeshes, World};
 pub use contact::{Contact, ContactDetector, Phase};
 pub use motion::{VelocityFollower, along_slope};
 pub use slab::Slab;
@@ -55,6 +55,7 @@ impl<'a> Body<'a> {
             Cutouts::Solid
         };
         let steepest = (size.max_slope_degrees + SLOPE_ROUNDING).to_radians();
+        let least_normal_y = steepest.cos().min(LEVEL);
         Self {
             world,
             radius: size.radius,
@@ -62,10 +63,15 @@ impl<'a> Body<'a> {
             step: size.step,
             solid: Filter {
                 cutouts,
+                nav_meshes: NavMeshes::Unseen,
                 ..Filter::ALL
             },
             ground: Filter {
-                least_normal_y: steepest.cos().min(LEVEL),
+                least_normal_y,
+                nav_meshes: NavMeshes::Ground {
+                    step: size.step,
+                    least_normal_y,
+                },
                 ..Filter::ALL
             },
         }
@@ -148,6 +154,23 @@ impl<'a> Body<'a> {
             point - Vec3::Y * below,
             self.ground,
         )
+    }
+
+    /// Other ground that lies within a step straight over these feet, as a floor slab does over the
+    /// lawn that it is laid on. The capsule floats too high to notice it.
+    pub fn cover_over(&self, feet: Vec3) -> Option<Hit> {
+        let gap = STOREY_GAP + STOREY_ROUNDINGS * rounding_near(Vec3::Y * feet.y, 0.0);
+        if self.step <= gap {
+            return None;
+        }
+        self.ground_at(feet, self.step, -gap)
+    }
+
+    /// The topmost of the grounds that cover one another there, if any covers these feet.
+    pub fn top_cover_over(&self, feet: Vec3) -> Option<Hit> {
+        std::iter::successors(self.cover_over(feet), |cover| self.cover_over(cover.point))
+            .take(MOST_STOREYS)
+            .last()
     }
 
     /// Every ground under `top`, from the highest down.

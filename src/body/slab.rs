@@ -100,6 +100,13 @@ impl Slab {
         region.max.y += self.above;
         body.world
             .all_near(region, body.ground, |corners, collider| {
+                if body.world.is_nav_mesh(collider)
+                    && !body
+                        .world
+                        .nav_mesh_counts(self.centre, Vec3::Y, body.ground)
+                {
+                    return true;
+                }
                 Patch::new(corners, collider, self, body.ground.least_normal_y)
                     .is_none_or(&mut visit)
             })

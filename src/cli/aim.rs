@@ -2,10 +2,11 @@
 
 use std::io::Read;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::level::FilePoint;
 use crate::record::Lines;
 use crate::session::{Setup, complaints};
 use crate::teleport::Verdict;
@@ -17,14 +18,14 @@ const EXAMPLE: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Throw {
-    from: Vec3,
+    from: DVec3,
     velocity: Vec3,
-    head: Option<Vec3>,
+    head: Option<DVec3>,
 }
 
 #[derive(Serialize)]
 struct HitAnswer<'a> {
-    point: Vec3,
+    point: FilePoint,
     normal: Vec3,
     t: f32,
     node: &'a str,
@@ -33,7 +34,7 @@ struct HitAnswer<'a> {
 #[derive(Serialize)]
 struct Answer<'a> {
     hit: Option<HitAnswer<'a>>,
-    landing: Option<Vec3>,
+    landing: Option<FilePoint>,
     refused: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     facing: Option<f32>,
@@ -44,12 +45,12 @@ impl<'a> Answer<'a> {
         let landing = verdict.outcome.ok();
         Self {
             hit: verdict.hit.map(|hit| HitAnswer {
-                point: hit.point,
+                point: world.in_file(hit.point),
                 normal: hit.normal,
                 t: hit.t,
                 node: world.node_name(hit.node),
             }),
-            landing: landing.map(|landing| landing.feet),
+            landing: landing.map(|landing| world.in_file(landing.feet)),
             refused: verdict.outcome.err().map(|refusal| refusal.name()),
             facing: landing
                 .and_then(|landing| landing.facing)
@@ -64,9 +65,9 @@ fn read_throw(lines: &mut Lines<impl Read>) -> Result<Option<Throw>> {
     };
     let throw: Throw = line.parse(EXAMPLE)?;
     for (name, vector) in [
-        ("from", throw.from),
+        ("from", throw.from.as_vec3()),
         ("velocity", throw.velocity),
-        ("head", throw.head.unwrap_or_default()),
+        ("head", throw.head.unwrap_or_default().as_vec3()),
     ] {
         if !vector.is_finite() {
             return Err(line.error(Error::input(
@@ -87,7 +88,9 @@ pub fn run(setup: &Setup) -> Result<()> {
     while !reader_has_gone() {
         let next = read_throw(&mut lines).map_err(|error| error.at("standard input"))?;
         let Some(throw) = next else { break };
-        let verdict = judge.throw(throw.from, throw.velocity, throw.head.unwrap_or(throw.from));
+        let in_world = |point: DVec3| (point - level.origin()).as_vec3();
+        let head = in_world(throw.head.unwrap_or(throw.from));
+        let verdict = judge.throw(in_world(throw.from), throw.velocity, head);
         print_json(&Answer::of(&verdict, judge.world()))?;
     }
     Ok(())

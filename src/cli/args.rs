@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::level::Up;
-use crate::record::TypedSpawn;
+use crate::record::FilePlace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -188,7 +188,7 @@ pub struct Common {
     /// Where to start, after --scale and --up; YAW is in degrees
     #[arg(long, global = true, value_name = "X,Y,Z[,YAW]", value_parser = spawn)]
     #[arg(allow_hyphen_values = true)]
-    pub spawn: Option<TypedSpawn>,
+    pub spawn: Option<FilePlace>,
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {
@@ -232,14 +232,17 @@ fn mark(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
-fn spawn(text: &str) -> Result<TypedSpawn, &'static str> {
-    let numbers: Option<Vec<f32>> = text
+fn spawn(text: &str) -> Result<FilePlace, &'static str> {
+    let numbers: Option<Vec<f64>> = text
         .split(',')
-        .map(|part| part.trim().parse().ok().filter(|n: &f32| n.is_finite()))
+        .map(|part| part.trim().parse().ok())
         .collect();
-    match numbers.as_deref() {
-        Some(&[x, y, z]) => Ok([x, y, z, 0.0]),
-        Some(&[x, y, z, yaw]) => Ok([x, y, z, yaw]),
-        _ => Err("write three or four finite numbers, such as 2,0,-5.5,90"),
-    }
+    let place = match numbers.as_deref() {
+        Some(&[x, y, z]) => Some(FilePlace([x, y, z, 0.0])),
+        Some(&[x, y, z, yaw]) => Some(FilePlace([x, y, z, yaw])),
+        _ => None,
+    };
+    place
+        .filter(FilePlace::is_finite)
+        .ok_or("write three or four finite numbers, such as 2,0,-5.5,90")
 }

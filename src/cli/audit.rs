@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::files::{self, Outputs};
 use crate::progress::Progress;
 use crate::session::{Floorless, Prepared};
-use crate::terminal::{print, print_json, say, show_point, warn_of_all, with_progress};
+use crate::terminal::{print, print_json, say, warn_of_all, with_progress};
 
 const CHECK_FAILED: u8 = 1;
 
@@ -21,11 +21,7 @@ fn print_report(report: &AuditReport) -> Result<()> {
         report.unreachable_m2
     ))?;
     for trap in &report.traps {
-        print(format_args!(
-            "trap of {:.1} m² at {}",
-            trap.m2,
-            show_point(trap.at)
-        ))?;
+        print(format_args!("trap of {:.1} m² at {}", trap.m2, trap.at))?;
     }
     for anchor in &report.anchors {
         let verdict = if anchor.reachable {
@@ -76,6 +72,10 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
         .iter()
         .filter(|anchor| !anchor.reachable)
         .count();
+    if arguments.check && report.reachable_m2 == 0.0 {
+        say("check failed: no ground is reachable");
+        return Ok(CHECK_FAILED.into());
+    }
     if arguments.check && traps + anchors > 0 {
         say(format_args!(
             "check failed: {traps} traps over {least} m², {anchors} unreachable anchors"

@@ -2,24 +2,25 @@
 
 use std::fmt;
 
-use glam::Vec3;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::level::Place;
+use crate::level::{FilePoint, Place};
 use crate::session::{Floorless, Prepared, Setup};
-use crate::terminal::{print, print_json, show_point};
+use crate::teleport::Anchor;
+use crate::terminal::{print, print_json};
+use crate::world::World;
 
 #[derive(Serialize)]
 struct PlaceInfo {
-    feet: Vec3,
+    feet: FilePoint,
     yaw: f32,
 }
 
-impl From<Place> for PlaceInfo {
-    fn from(Place { feet, yaw }: Place) -> Self {
+impl PlaceInfo {
+    fn of(Place { feet, yaw }: Place, world: &World) -> Self {
         Self {
-            feet,
+            feet: world.in_file(feet),
             yaw: yaw.to_degrees(),
         }
     }
@@ -27,7 +28,7 @@ impl From<Place> for PlaceInfo {
 
 impl fmt::Display for PlaceInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, facing {:.0}", show_point(self.feet), self.yaw)
+        write!(f, "{}, facing {:.0}", self.feet, self.yaw)
     }
 }
 
@@ -40,8 +41,8 @@ struct AnchorInfo<'a> {
 
 #[derive(Default, Serialize)]
 struct BoundsInfo {
-    min: Vec3,
-    max: Vec3,
+    min: FilePoint,
+    max: FilePoint,
 }
 
 #[derive(Serialize)]
@@ -50,36 +51,38 @@ struct Info<'a> {
     bounds: BoundsInfo,
     spawn: Option<PlaceInfo>,
     anchors: Vec<AnchorInfo<'a>>,
+    viewpoints: Vec<AnchorInfo<'a>>,
     layers: &'a [String],
     warnings: &'a [String],
 }
 
 impl<'a> Info<'a> {
-    fn of(
-        Prepared {
+    fn of(prepared: &'a Prepared) -> Self {
+        let Prepared {
             level,
+            bounds,
             judge,
             start,
             warnings,
-        }: &'a Prepared,
-    ) -> Self {
-        let bounds = level.bounds();
-        let anchors = judge.anchors().iter().map(|anchor| AnchorInfo {
+        } = prepared;
+        let world = judge.world();
+        let named = |anchor: &'a Anchor| AnchorInfo {
             name: &anchor.name,
-            place: anchor.place.into(),
-        });
+            place: PlaceInfo::of(anchor.place, world),
+        };
         Self {
             triangles: level.triangle_count(),
             bounds: if bounds.is_empty() {
                 BoundsInfo::default()
             } else {
                 BoundsInfo {
-                    min: bounds.min,
-                    max: bounds.max,
+                    min: world.in_file(bounds.min),
+                    max: world.in_file(bounds.max),
                 }
             },
-            spawn: start.map(PlaceInfo::from),
-            anchors: anchors.collect(),
+            spawn: start.map(|start| PlaceInfo::of(start, world)),
+            anchors: judge.anchors().iter().map(named).collect(),
+            viewpoints: judge.viewpoints().map(named).collect(),
             layers: &level.layers,
             warnings,
         }
@@ -89,8 +92,7 @@ impl<'a> Info<'a> {
         print(format_args!("triangles  {}", self.triangles))?;
         print(format_args!(
             "bounds     {} to {}",
-            show_point(self.bounds.min),
-            show_point(self.bounds.max)
+            self.bounds.min, self.bounds.max
         ))?;
         match &self.spawn {
             Some(spawn) => print(format_args!("spawn      {spawn}"))?,
@@ -100,6 +102,9 @@ impl<'a> Info<'a> {
         for AnchorInfo { name, place } in &self.anchors {
             print(format_args!("anchor     {name} at {place}"))?;
         }
+        for AnchorInfo { name, place } in &self.viewpoints {
+            print(format_args!("viewpoint  {name} at {place}"))?;
+        }
         for warning in self.warnings {
             print(format_args!("warning    {warning}"))?;
         }
@@ -108,7 +113,7 @@ impl<'a> Info<'a> {
 }
 
 pub fn run(setup: &Setup, json: bool) -> Result<()> {
-    let prepared = setup.prepare(setup.open_with_progress()?, Floorless::Leave);
+    let prepared = setup.prepare(setup.open_with_progress()?, Floorless::AddGround);
     let info = Info::of(&prepared);
     if json {
         print_json(&info)

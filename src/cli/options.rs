@@ -6,7 +6,7 @@ use super::args::Common;
 use crate::error::{Error, Problem, Result};
 use crate::files::Outputs;
 use crate::level::LoadOptions;
-use crate::record::Header;
+use crate::record::{FilePlace, Header};
 use crate::session::Setup;
 use crate::settings::Settings;
 use crate::settings::file::{self, SettingsFile};
@@ -54,11 +54,14 @@ impl Common {
     ) -> Result<Setup> {
         let scripted_scale = header.scale.unwrap_or(1.0);
         let scripted_up = header.up().unwrap_or_default();
+        let spawn = self.spawn.or(header.spawn);
         let options = LoadOptions {
             scale: self.scale.unwrap_or(scripted_scale),
             up: self.up.unwrap_or(scripted_up),
             marks: [&header.marks[..], &self.mark].concat(),
             textures: textures == Textures::Decode,
+            near_origin: true,
+            start: spawn.map(FilePlace::point),
         };
         // The recorded start gives way to another, and means nothing in a level that is scaled or
         // turned.
@@ -67,8 +70,9 @@ impl Common {
         Ok(Setup {
             level: level.clone(),
             options,
-            spawn: self.spawn.or(header.spawn),
-            recorded_start: if keeps_start { header.start() } else { None },
+            spawn,
+            recorded_start: if keeps_start { header.start } else { None },
+            version: header.version,
             settings: self.settings(header.settings()?, config.as_deref())?,
             config,
             outputs: Outputs::default(),

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::player::Event;
 use crate::record::{Journal, JournalFiles};
 use crate::session::{Prepared, Setup};
-use crate::terminal::{interrupted, print, reader_has_gone, say, show_point};
+use crate::terminal::{interrupted, print, reader_has_gone, say};
+use crate::world::World;
 
 pub const FRAME: f32 = 1.0 / 90.0;
 
@@ -21,17 +22,17 @@ struct Itinerary {
 }
 
 impl Itinerary {
-    fn note(&mut self, event: &Event) -> Result<()> {
+    fn note(&mut self, event: &Event, world: &World) -> Result<()> {
         match event {
             Event::Spawn(stance) => {
                 self.last = stance.feet;
-                print(format_args!("start at {}", show_point(stance.feet)))
+                print(format_args!("start at {}", world.in_file(stance.feet)))
             }
             Event::Teleport(stance) => {
                 let way = stance.feet - self.last;
                 self.last = stance.feet;
                 self.hops += 1;
-                let to = show_point(stance.feet);
+                let to = world.in_file(stance.feet);
                 print(format_args!(
                     "hop {} to {to}: {:.1} m, {:+.1} m in height",
                     self.hops,
@@ -64,7 +65,7 @@ fn travel(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Result<()> {
         game.step(&input, FRAME)?;
         journal.note_step(game, &input, FRAME);
         for event in &game.output().events {
-            itinerary.note(event)?;
+            itinerary.note(event, game.world())?;
         }
     }
 }
@@ -73,7 +74,7 @@ pub fn run(mut setup: Setup, prepared: Prepared, files: JournalFiles, shot: &Sho
     setup.settings = Autopilot::settings_for(&setup.settings);
     let (level, mut game) = prepared.into_game(&setup.settings, MenuRules::default());
     let camera = Camera::for_shot(shot, &game)?;
-    let mut journal = Journal::begin(files, setup.header(game.player().start()));
+    let mut journal = Journal::begin(files, setup.header(game.player()));
     let outcome = travel(&setup, &mut game, &mut journal);
     outcome.and(journal.close(&game))?;
     if let Some(camera) = camera {

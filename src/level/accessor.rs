@@ -9,7 +9,9 @@ use gltf::json::{self, Index};
 use serde_json::Value;
 
 use super::document::{Document, Loose};
-use super::fault::{broken, item};
+use super::extensions::MESHOPT;
+use super::fault::broken;
+use super::leniency::{Listed, listed};
 use super::limits;
 use super::sources::Sources;
 use crate::error::Result;
@@ -69,10 +71,8 @@ pub fn meshopt_extension(view: &json::buffer::View) -> Option<&Value> {
     if !cfg!(feature = "decoders") {
         return None;
     }
-    view.extensions
-        .as_ref()?
-        .others
-        .get("EXT_meshopt_compression")
+    let extensions = &view.extensions.as_ref()?.others;
+    MESHOPT.iter().find_map(|name| extensions.get(*name))
 }
 
 fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
@@ -80,6 +80,44 @@ fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
         1 => bytes[0].into(),
         2 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
         _ => u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
+    }
+}
+
+/// The elements of an accessor, as they lie in a view.
+struct Stored<'a> {
+    bytes: &'a [u8],
+    stride: usize,
+    size: usize,
+}
+
+impl<'a> Stored<'a> {
+    fn all(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let size = self.size;
+        self.bytes
+            .chunks(self.stride)
+            .map(move |element| &element[..size])
+    }
+
+    fn one(&self, index: u32) -> &'a [u8] {
+        &self.bytes[index as usize * self.stride..][..self.size]
+    }
+}
+
+/// Which elements of an accessor are wanted.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    All,
+    /// In rising order, and all in range.
+    Only(&'a [u32]),
+}
+
+impl Wanted<'_> {
+    /// Where an element of the accessor is among the wanted ones.
+    fn position(self, index: u32) -> Option<usize> {
+        match self {
+            Self::All => Some(index as usize),
+            Self::Only(some) => some.binary_search(&index).ok(),
+        }
     }
 }
 
@@ -92,20 +130,27 @@ impl<'a> Data<'a> {
         let buffer_uris = document
             .buffers
             .iter()
-            .filter_map(|buffer| buffer.uri.as_deref());
+            .filter_map(|buffer| buffer.readable()?.uri.as_deref());
         let image_uris = document
             .images
             .iter()
             .filter_map(|image| image["uri"].as_str());
         let sizes = buffer_uris.chain(image_uris).map(|uri| sources.note(uri));
         limits::FILE_BYTES.check(sizes.fold(0, u64::saturating_add), "buffers and images")?;
-        let packed = document.buffer_views.iter().filter_map(meshopt_extension);
+        let packed = document
+            .buffer_views
+            .iter()
+            .filter_map(Listed::readable)
+            .filter_map(meshopt_extension);
         let unpacked_size = |view: &Value| {
             (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64
         };
         let unpacked = packed.map(unpacked_size).fold(0, u64::saturating_add);
         limits::GEOMETRY_BYTES.check(unpacked, "bufferViews")?;
         for (index, buffer) in document.buffers.iter().enumerate() {
+            let Some(buffer) = buffer.readable() else {
+                continue;
+            };
             limits::FILE_BYTES.check(
                 buffer.byte_length.0,
                 format_args!("buffers[{index}].byteLength"),
@@ -126,7 +171,7 @@ impl<'a> Data<'a> {
     }
 
     fn buffer_range(&self, index: usize, offset: u64, length: u64, place: &str) -> Result<&[u8]> {
-        let buffer = item(&self.document.buffers, "buffers", index, place)?;
+        let buffer = listed(&self.document.buffers, "buffers", index, place)?;
         let loaded = self.buffers[index].get_or_init(|| match (&buffer.uri, self.binary) {
             (Some(uri), _) => self
                 .sources
@@ -151,7 +196,7 @@ impl<'a> Data<'a> {
 
     /// A view's bytes, and its stride if it has one.
     pub fn view(&self, index: usize, user: &str) -> Result<(&[u8], Option<usize>)> {
-        let view = item(&self.document.buffer_views, "bufferViews", index, user)?;
+        let view = listed(&self.document.buffer_views, "bufferViews", index, user)?;
         let place = format!("bufferViews[{index}]");
         let stride = view
             .byte_stride
@@ -160,7 +205,7 @@ impl<'a> Data<'a> {
         #[cfg(feature = "decoders")]
         if let Some(packing) = meshopt_extension(view) {
             let unpacked = self.unpacked_views[index].get_or_init(|| {
-                let number = |key: &str| packing[key].as_u64().unwrap_or(0);
+                let number = |key: &str| packing[key].as_index().unwrap_or(0) as u64;
                 let packed = self.buffer_range(
                     number("buffer") as usize,
                     number("byteOffset"),
@@ -179,7 +224,7 @@ impl<'a> Data<'a> {
     }
 
     pub fn layout(&self, index: usize, user: &str) -> Result<Layout> {
-        let accessor = item(&self.document.accessors, "accessors", index, user)?;
+        let accessor = listed(&self.document.accessors, "accessors", index, user)?;
         let (Checked::Valid(component), Checked::Valid(shape)) =
             (accessor.component_type, accessor.type_)
         else {
@@ -210,7 +255,7 @@ impl<'a> Data<'a> {
         offset: u64,
         layout: Layout,
         place: &str,
-    ) -> Result<impl Iterator<Item = &[u8]>> {
+    ) -> Result<Stored<'_>> {
         let (bytes, stride) = self.view(view.value(), place)?;
         let size = layout.element_bytes();
         let stride = stride.unwrap_or(size);
@@ -235,31 +280,37 @@ impl<'a> Data<'a> {
                 format!("ends at byte {end} of bufferViews[{view}], which has {has}"),
             ));
         }
-        Ok(bytes[offset as usize..end as usize]
-            .chunks(stride)
-            .map(move |element| &element[..size]))
+        Ok(Stored {
+            bytes: &bytes[offset as usize..end as usize],
+            stride,
+            size,
+        })
     }
 
     fn elements<T: Copy>(
         &self,
         index: usize,
         layout: Layout,
+        wanted: Wanted,
         read: impl Fn(&[u8]) -> T,
     ) -> Result<Vec<T>> {
-        let accessor = &self.document.accessors[index];
         let place = format!("accessors[{index}]");
+        let accessor = listed(&self.document.accessors, "accessors", index, &place)?;
+        let count = match wanted {
+            Wanted::All => layout.count,
+            Wanted::Only(some) => some.len(),
+        };
         let mut values: Vec<T> = match accessor.buffer_view {
-            Some(view) => self
-                .stored(
-                    view,
-                    accessor.byte_offset.map_or(0, |at| at.0),
-                    layout,
-                    &place,
-                )?
-                .map(&read)
-                .collect(),
+            Some(view) => {
+                let offset = accessor.byte_offset.map_or(0, |at| at.0);
+                let stored = self.stored(view, offset, layout, &place)?;
+                match wanted {
+                    Wanted::All => stored.all().map(&read).collect(),
+                    Wanted::Only(some) => some.iter().map(|&at| read(stored.one(at))).collect(),
+                }
+            }
             None if layout.count <= LONGEST_UNBACKED => {
-                vec![read(&vec![0; layout.element_bytes()]); layout.count]
+                vec![read(&vec![0; layout.element_bytes()]); count]
             }
             None => {
                 return Err(broken(
@@ -273,6 +324,7 @@ impl<'a> Data<'a> {
             let Checked::Valid(component) = sparse.indices.component_type else {
                 return Err(broken(place, "has an unknown componentType"));
             };
+            let length = layout.count;
             let layout = Layout {
                 count: sparse.count.0 as usize,
                 ..layout
@@ -294,17 +346,26 @@ impl<'a> Data<'a> {
                 layout,
                 &place,
             )?;
-            for (at, change) in indices.map(|bytes| whole(component.0, bytes)).zip(changes) {
-                let slot = values.get_mut(at as usize);
-                *slot.ok_or_else(|| broken(&place, format!("index {at} is out of range")))? =
-                    read(change);
+            let indices = indices.all().map(|bytes| whole(component.0, bytes));
+            for (at, change) in indices.zip(changes.all()) {
+                if at as usize >= length {
+                    return Err(broken(&place, format!("index {at} is out of range")));
+                }
+                if let Some(position) = wanted.position(at) {
+                    values[position] = read(change);
+                }
             }
         }
         Ok(values)
     }
 
     /// An accessor as floats. Components that it lacks are 1, as a colour's alpha should be.
-    pub fn floats<const N: usize>(&self, index: usize, layout: Layout) -> Result<Vec<[f32; N]>> {
+    pub fn floats<const N: usize>(
+        &self,
+        index: usize,
+        layout: Layout,
+        wanted: Wanted,
+    ) -> Result<Vec<[f32; N]>> {
         fn convert<const N: usize, const B: usize>(
             bytes: &[u8],
             one: impl Fn([u8; B]) -> f32,
@@ -316,20 +377,22 @@ impl<'a> Data<'a> {
         let least = if layout.normalized { -1.0 } else { f32::MIN };
         let scaled = |whole: f32| (whole * unit).max(least);
         match layout.component {
-            ComponentType::F32 => self.elements(index, layout, |e| convert(e, f32::from_le_bytes)),
-            ComponentType::I8 => self.elements(index, layout, |e| {
+            ComponentType::F32 => {
+                self.elements(index, layout, wanted, |e| convert(e, f32::from_le_bytes))
+            }
+            ComponentType::I8 => self.elements(index, layout, wanted, |e| {
                 convert(e, |b| scaled(i8::from_le_bytes(b).into()))
             }),
-            ComponentType::U8 => self.elements(index, layout, |e| {
+            ComponentType::U8 => self.elements(index, layout, wanted, |e| {
                 convert(e, |b| scaled(u8::from_le_bytes(b).into()))
             }),
-            ComponentType::I16 => self.elements(index, layout, |e| {
+            ComponentType::I16 => self.elements(index, layout, wanted, |e| {
                 convert(e, |b| scaled(i16::from_le_bytes(b).into()))
             }),
-            ComponentType::U16 => self.elements(index, layout, |e| {
+            ComponentType::U16 => self.elements(index, layout, wanted, |e| {
                 convert(e, |b| scaled(u16::from_le_bytes(b).into()))
             }),
-            ComponentType::U32 => self.elements(index, layout, |e| {
+            ComponentType::U32 => self.elements(index, layout, wanted, |e| {
                 convert(e, |b| u32::from_le_bytes(b) as f32)
             }),
         }
@@ -347,7 +410,7 @@ impl<'a> Data<'a> {
                 ),
             ));
         }
-        self.floats(index, layout)
+        self.floats(index, layout, Wanted::All)
     }
 
     pub fn indices(&self, index: usize, user: &str) -> Result<Vec<u32>> {
@@ -358,6 +421,8 @@ impl<'a> Data<'a> {
                 format!("accessors[{index}] does not hold indices"),
             ));
         }
-        self.elements(index, layout, |bytes| whole(layout.component, bytes))
+        self.elements(index, layout, Wanted::All, |bytes| {
+            whole(layout.component, bytes)
+        })
     }
 }

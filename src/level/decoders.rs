@@ -42,7 +42,7 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
         ("ATTRIBUTES", "NONE" | "EXPONENTIAL", _) if vertex_stride => {
             ffi::meshopt_decodeVertexBuffer
         }
-        ("ATTRIBUTES", "OCTAHEDRAL", 4 | 8) | ("ATTRIBUTES", "QUATERNION", 8) => {
+        ("ATTRIBUTES", "OCTAHEDRAL" | "COLOR", 4 | 8) | ("ATTRIBUTES", "QUATERNION", 8) => {
             ffi::meshopt_decodeVertexBuffer
         }
         ("TRIANGLES", "NONE", 2 | 4) if count.is_multiple_of(3) => ffi::meshopt_decodeIndexBuffer,
@@ -69,6 +69,7 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
         match filter {
             "OCTAHEDRAL" => ffi::meshopt_decodeFilterOct(out, count, stride),
             "QUATERNION" => ffi::meshopt_decodeFilterQuat(out, count, stride),
+            "COLOR" => ffi::meshopt_decodeFilterColor(out, count, stride),
             "EXPONENTIAL" => ffi::meshopt_decodeFilterExp(out, count, stride),
             _ => {}
         }
@@ -97,6 +98,10 @@ impl Draco {
                 }
             }
         })
+    }
+
+    pub fn vertices(&self) -> usize {
+        self.0.num_points()
     }
 
     pub fn indices(&self) -> Vec<u32> {

@@ -40,7 +40,7 @@ pub fn solids_of(level: &Level) -> Level {
     solids.materials.extend(SOLID_COLOURS.map(Material::matte));
     let mut known = HashMap::new();
     for instance in level.instances.iter().filter(|instance| instance.solid) {
-        let kind = if level.nodes[instance.node as usize].no_teleport {
+        let kind = if instance.no_teleport {
             Solid::NoTeleport
         } else if instance.drawn {
             Solid::Plain
@@ -56,6 +56,7 @@ pub fn solids_of(level: &Level) -> Level {
         solids.instances.push(Instance {
             mesh,
             drawn: true,
+            tint: Vec3::ONE,
             ..*instance
         });
     }

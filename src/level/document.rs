@@ -8,81 +8,117 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::fault::{EXPORT_AS_GLTF, broken, unsupported, version_one, wrong};
-use super::limits;
+use super::hierarchy::{FileNode, mend_list};
+use super::leniency::{
+    LONGEST_MESSAGE, Listed, list_or_nothing, or_empty, whole_number, without_non_finite,
+};
+use super::{extensions, limits};
 use crate::error::{Result, excerpt};
-
-/// The parser's messages quote the file. These many characters of them are shown.
-const LONGEST_MESSAGE: usize = 300;
-
-const ALWAYS_READ: &[&str] = &[
-    "EXT_mesh_gpu_instancing",
-    "EXT_texture_webp",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_transmission",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-    "MOZ_hubs_components",
-    "OMI_spawn_point",
-];
-const NEED_DECODERS: &[&str] = &[
-    "EXT_meshopt_compression",
-    "KHR_draco_mesh_compression",
-    "KHR_texture_basisu",
-];
-/// These refine a material that is still recognisable without them.
-const APPROXIMATED: &[&str] = &[
-    "KHR_materials_anisotropy",
-    "KHR_materials_clearcoat",
-    "KHR_materials_dispersion",
-    "KHR_materials_ior",
-    "KHR_materials_iridescence",
-    "KHR_materials_sheen",
-    "KHR_materials_specular",
-    "KHR_materials_variants",
-    "KHR_materials_volume",
-];
 
 /// A first pass that stores next to nothing, so that limits hold before the document is built.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Preamble {
     asset: Option<Value>,
-    #[serde(default)]
+    accessors: Option<IgnoredAny>,
+    #[serde(default, deserialize_with = "or_empty")]
     extensions_required: Vec<String>,
 }
 
 #[derive(Deserialize)]
 struct NodeCount {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     nodes: Vec<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct SceneRoots {
-    pub nodes: Vec<usize>,
+struct SceneRoots {
+    nodes: Vec<usize>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
-    pub scene: Option<usize>,
-    pub scenes: Vec<SceneRoots>,
-    pub nodes: Vec<json::Node>,
-    pub meshes: Vec<json::Mesh>,
-    pub skins: Vec<json::Skin>,
-    pub accessors: Vec<json::Accessor>,
-    pub buffer_views: Vec<json::buffer::View>,
-    pub buffers: Vec<json::Buffer>,
+    scene: Value,
+    #[serde(deserialize_with = "or_empty")]
+    scenes: Vec<Listed<SceneRoots>>,
+    #[serde(rename = "nodes", deserialize_with = "or_empty")]
+    listed_nodes: Vec<Listed<FileNode>>,
+    #[serde(deserialize_with = "or_empty")]
+    pub meshes: Vec<Listed<json::Mesh>>,
+    #[serde(deserialize_with = "or_empty")]
+    pub skins: Vec<Listed<json::Skin>>,
+    #[serde(deserialize_with = "or_empty")]
+    pub accessors: Vec<Listed<json::Accessor>>,
+    #[serde(deserialize_with = "or_empty")]
+    pub buffer_views: Vec<Listed<json::buffer::View>>,
+    #[serde(deserialize_with = "or_empty")]
+    pub buffers: Vec<Listed<json::Buffer>>,
+    #[serde(deserialize_with = "list_or_nothing")]
     pub materials: Vec<Value>,
+    #[serde(deserialize_with = "list_or_nothing")]
     pub textures: Vec<Value>,
+    #[serde(deserialize_with = "list_or_nothing")]
     pub samplers: Vec<Value>,
+    #[serde(deserialize_with = "list_or_nothing")]
     pub images: Vec<Value>,
-    pub animations: Vec<IgnoredAny>,
+    #[serde(deserialize_with = "list_or_nothing")]
+    pub animations: Vec<Value>,
     pub extensions: Value,
+    /// One that can't be read is empty, and all children exist.
+    #[serde(skip)]
+    pub nodes: Vec<FileNode>,
+    /// The nodes of the scene to show. `None` if the file has no scene.
+    #[serde(skip)]
+    pub shown: Option<Vec<usize>>,
+}
+
+impl Document {
+    fn take_nodes(&mut self, warnings: &mut Vec<String>) {
+        let count = self.listed_nodes.len();
+        let take = |(index, listed): (usize, Listed<FileNode>)| {
+            let mut node = listed.into_item("nodes", index).unwrap_or_else(|error| {
+                warnings.push(format!("{}; the node is left out", error.summary()));
+                FileNode::default()
+            });
+            mend_list(
+                &mut node.children,
+                count,
+                format_args!("nodes[{index}].children"),
+                warnings,
+            );
+            node
+        };
+        self.nodes = std::mem::take(&mut self.listed_nodes)
+            .into_iter()
+            .enumerate()
+            .map(take)
+            .collect();
+    }
+
+    /// The default scene, or else the first that has nodes.
+    fn choose_scene(&mut self, warnings: &mut Vec<String>) {
+        let mut scene = None;
+        if !self.scene.is_null() && !self.scenes.is_empty() {
+            scene = self
+                .scene
+                .as_index()
+                .and_then(|index| self.scenes.get(index)?.readable());
+            if scene.is_none() {
+                let named = excerpt(&self.scene.to_string(), LONGEST_MESSAGE);
+                warnings.push(format!(
+                    "scene: scenes[{named}] is missing or broken; another is shown"
+                ));
+            }
+        }
+        let mut readable = self.scenes.iter().filter_map(Listed::readable);
+        let scene = scene.or_else(|| readable.find(|scene| !scene.nodes.is_empty()));
+        self.shown = scene.map(|scene| scene.nodes.clone());
+        if let Some(shown) = &mut self.shown {
+            mend_list(shown, self.nodes.len(), "scenes", warnings);
+        }
+    }
 }
 
 fn read<T: DeserializeOwned>(text: &str) -> Result<T> {
@@ -103,8 +139,16 @@ fn read<T: DeserializeOwned>(text: &str) -> Result<T> {
     Err(broken(place, what).caused_by(source))
 }
 
-fn check_version(asset: Option<&Value>) -> Result<()> {
-    let Some(asset) = asset else {
+fn check_version(preamble: &Preamble, warnings: &mut Vec<String>) -> Result<()> {
+    let has_version = preamble
+        .asset
+        .as_ref()
+        .is_some_and(|asset| !asset["version"].is_null());
+    if !has_version && preamble.accessors.is_some() {
+        warnings.push("asset.version is missing; the file is read as glTF 2.0".into());
+        return Ok(());
+    }
+    let Some(asset) = &preamble.asset else {
         return Err(wrong("missing, so this JSON is not glTF", EXPORT_AS_GLTF).at("asset"));
     };
     let version = match &asset["version"] {
@@ -118,36 +162,30 @@ fn check_version(asset: Option<&Value>) -> Result<()> {
     }
 }
 
-fn check_required(name: &str, warnings: &mut Vec<String>) -> Result<()> {
-    if APPROXIMATED.contains(&name) {
-        warnings.push(format!(
-            "{name} is not drawn; materials that use it look plainer"
-        ));
-    } else if NEED_DECODERS.contains(&name) {
-        if !cfg!(feature = "decoders") {
-            return Err(unsupported(
-                format!("{name} is not in this build"),
-                "build with the feature `decoders`",
-            ));
-        }
-    } else if !ALWAYS_READ.contains(&name) {
-        return Err(unsupported(
-            format!("{name} is not supported"),
-            "export the level without it",
-        ));
+fn parse_json(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
+    let preamble: Preamble = read(text)?;
+    check_version(&preamble, warnings)?;
+    for name in &preamble.extensions_required {
+        let checked = extensions::check_required(name);
+        warnings.extend(checked.map_err(|error| error.at("extensionsRequired"))?);
     }
-    Ok(())
+    limits::NODES.check(read::<NodeCount>(text)?.nodes.len() as u64, "nodes")?;
+    read(text)
 }
 
 pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
     let text = text.trim_end_matches(['\0', '\u{1a}']);
-    let preamble: Preamble = read(text)?;
-    check_version(preamble.asset.as_ref())?;
-    for name in &preamble.extensions_required {
-        check_required(name, warnings).map_err(|error| error.at("extensionsRequired"))?;
-    }
-    limits::NODES.check(read::<NodeCount>(text)?.nodes.len() as u64, "nodes")?;
-    read(text)
+    let mut document = match parse_json(text, warnings) {
+        Ok(document) => document,
+        Err(error) => {
+            let (mended, warning) = without_non_finite(text).ok_or(error)?;
+            *warnings = vec![warning];
+            parse_json(&mended, warnings)?
+        }
+    };
+    document.take_nodes(warnings);
+    document.choose_scene(warnings);
+    Ok(document)
 }
 
 /// Anything brighter is a mistake, and would overflow in the shaders.
@@ -165,7 +203,7 @@ pub trait Loose {
 
 impl Loose for Value {
     fn as_index(&self) -> Option<usize> {
-        self.as_u64().and_then(|index| index.try_into().ok())
+        whole_number(self)?.try_into().ok()
     }
 
     fn number_or(&self, default: f32) -> f32 {

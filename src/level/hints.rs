@@ -1,6 +1,7 @@
-//! Guesses from a level's shape: wrong units, a wrong up axis, and which mesh is the sky.
+//! Guesses from a level's shape that its units or its up axis are wrong. A wrong hint is worse than
+//! none, so each needs the evidence of something built: upright walls and level floors.
 
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use glam::Vec3;
 
@@ -8,122 +9,144 @@ use super::model::{Instance, Level};
 use super::options::{LoadOptions, Up};
 use crate::math::Bounds;
 
-/// A level in centimetres is far too large, and so are its triangles: a real landscape has small
-/// ones. A level that is large in all three directions is suspect sooner than a flat one.
-fn looks_like_centimetres(samples: &[[Vec3; 3]], size: Vec3) -> bool {
-    const TALL_LEVEL: f32 = 150.0;
-    const TALL_LEVELS_EDGE: f32 = 5.0;
-    const WIDE_LEVEL: f32 = 500.0;
-    const WIDE_LEVELS_EDGE: f32 = 15.0;
-    /// Anything flatter is a bare ground plane, which may be of any size.
-    const LEAST_HEIGHT: f32 = 5.0;
+/// No storey is this many metres high, and a room in centimetres is higher.
+const TOO_HIGH_A_STOREY: f32 = 100.0;
+/// A storey of more units than this is in millimetres. Few halls in centimetres are as high.
+const HIGHEST_STOREY_IN_CENTIMETRES: f32 = 950.0;
+/// The sine of the two degrees by which a wall may lean or a floor may slope.
+const TRUE_WITHIN: f32 = 0.035;
+/// A landscape has next to no upright faces. A level that was built has at least this share.
+const LEAST_WALL_SHARE: f32 = 0.02;
+/// Level faces are sorted into this many heights.
+const HEIGHT_BINS: f32 = 256.0;
+/// A height has a main floor or ceiling if it has this share of the area of the largest.
+const LEAST_FLOOR_SHARE: f32 = 0.05;
 
-    let shortest_edge =
-        |[a, b, c]: &[Vec3; 3]| a.distance(*b).min(b.distance(*c)).min(c.distance(*a));
-    let mut edges: Vec<f32> = samples.iter().map(shortest_edge).collect();
-    edges.sort_by(f32::total_cmp);
-    let typical_edge = edges.get(edges.len() / 2).copied().unwrap_or(0.0);
-    let is_tall = size.min_element() > TALL_LEVEL;
-    let is_wide = size.max_element() > WIDE_LEVEL && size.min_element() > LEAST_HEIGHT;
-    is_tall && typical_edge > TALL_LEVELS_EDGE || is_wide && typical_edge > WIDE_LEVELS_EDGE
+fn is_of_the_place(instance: &Instance) -> bool {
+    !instance.backdrop
 }
 
-/// A level with Z up is thin along Z, and has far more area that faces Z than faces up.
-fn stands_on_edge(samples: &[[Vec3; 3]], size: Vec3) -> bool {
+/// Between one of these rising heights and the next.
+fn widest_gap(heights: Vec<u32>) -> u32 {
+    heights
+        .array_windows()
+        .map(|[low, high]| high.saturating_sub(*low))
+        .max()
+        .unwrap_or(0)
+}
+
+/// The greatest height between one floor, ceiling or top and the next, or `None` if the level does
+/// not look built. `up` is the number of an axis.
+fn storey_height(level: &Level, contents: Bounds, up: usize) -> Option<f32> {
+    /// A shell that is no more times as high as its contents is their room, and not their sky.
+    const ROOMY: f32 = 10.0;
+
+    let is_built = |instance: &&Instance| {
+        is_of_the_place(instance) || instance.bounds.size()[up] < ROOMY * contents.size()[up]
+    };
+    let built = level.instances.iter().filter(is_built);
+    let bounds = built
+        .clone()
+        .fold(contents, |all, instance| all.union(instance.bounds));
+    let bin_height = bounds.size()[up] / HEIGHT_BINS;
+    let mut floors = BTreeMap::<u32, f32>::new();
+    let mut walls = 0.0;
+    let mut all = 0.0;
+    for instance in built {
+        let geometry = &level.mesh_of(instance).geometry;
+        for triangle in 0..geometry.triangles.len() {
+            let [a, b, c] = geometry
+                .corners(triangle)
+                .map(|corner| instance.world_from_mesh.transform_point3(corner));
+            let (normal, area) = (b - a).cross(c - a).normalize_and_length();
+            all += f64::from(area);
+            if normal[up].abs() < TRUE_WITHIN {
+                walls += f64::from(area);
+            } else if normal[up] * normal[up] > 1.0 - TRUE_WITHIN * TRUE_WITHIN {
+                let bin = ((a[up] - bounds.min[up]) / bin_height).round() as u32;
+                *floors.entry(bin).or_default() += area;
+            }
+        }
+    }
+    let largest = floors.values().copied().reduce(f32::max)?;
+    if walls < f64::from(LEAST_WALL_SHARE) * all {
+        return None;
+    }
+    // Shelves would cut a room's height into pieces, so main floors are also taken alone. The roofs
+    // of a city are no main floors, but they do keep its sky from passing for one storey.
+    let of_all = widest_gap(floors.keys().copied().chain([HEIGHT_BINS as u32]).collect());
+    floors.retain(|_, area| *area >= LEAST_FLOOR_SHARE * largest);
+    let of_main_floors = widest_gap(floors.into_keys().collect());
+    Some(of_all.max(of_main_floors) as f32 * bin_height)
+}
+
+/// The name of the units that the level seems to be in, and how many of them make a metre.
+fn smaller_units(level: &Level, bounds: Bounds, up: usize) -> Option<(&'static str, f32)> {
+    // This spares nearly every level the pass over its triangles.
+    if bounds.size().min_element() < TOO_HIGH_A_STOREY {
+        return None;
+    }
+    match storey_height(level, bounds, up)? {
+        HIGHEST_STOREY_IN_CENTIMETRES.. => Some(("millimetres", 1000.0)),
+        TOO_HIGH_A_STOREY.. => Some(("centimetres", 100.0)),
+        _ => None,
+    }
+}
+
+/// A level that lies on its side is thin along Z, has far more area that faces Z than faces up,
+/// and rises from about zero to at least a room's height along `true_up`. An upright board of test
+/// pictures is as thin, but shallow, or centred on zero.
+fn stands_on_edge(level: &Level, bounds: Bounds, true_up: Vec3) -> bool {
     /// Anything lower may be a door or a poster.
     const LEAST_HEIGHT: f32 = 5.0;
     const THIN: f32 = 0.6;
     const FAR_MORE: f32 = 1.5;
+    const LOWEST_ROOM: f32 = 2.2;
 
+    let size = bounds.size();
+    let middle = (level.origin + bounds.centre().as_dvec3())
+        .as_vec3()
+        .dot(true_up);
+    let rises = size.z >= LOWEST_ROOM && middle + size.z / 2.0 > FAR_MORE * (size.z / 2.0 - middle);
+    if !rises || size.y <= LEAST_HEIGHT || size.z >= THIN * size.y.min(size.x) {
+        return false;
+    }
+    let samples = level.sample_triangles(is_of_the_place);
     let facing: Vec3 = samples
         .iter()
         .map(|&[a, b, c]| (b - a).cross(c - a).abs())
         .sum();
-    size.y > LEAST_HEIGHT && size.z < THIN * size.y.min(size.x) && facing.z > FAR_MORE * facing.y
+    facing.z > FAR_MORE * facing.y
 }
 
 pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
-    let samples = level.sample_triangles(|instance| !instance.backdrop);
-    let size = Bounds::of(samples.as_flattened().iter().copied()).size();
+    let instances = level
+        .instances
+        .iter()
+        .filter(|instance| is_of_the_place(instance));
+    let bounds = instances.fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds));
+    if bounds.is_empty() {
+        return Vec::new();
+    }
+    // Where the file's other axis points, now that the level has been turned by `options.up`.
+    let (other_axis, its_direction) = match options.up {
+        Up::Y => ("z", Vec3::Z),
+        Up::Z => ("y", Vec3::NEG_Z),
+    };
+    let on_edge = stands_on_edge(level, bounds, its_direction);
     let mut hints = Vec::new();
-    if looks_like_centimetres(&samples, size) {
-        let across = size.max_element();
-        let scale = options.scale / 100.0;
+    if let Some((units, in_a_metre)) = smaller_units(level, bounds, if on_edge { 2 } else { 1 }) {
+        let across = bounds.size().max_element();
+        let scale = options.scale / in_a_metre;
         hints.push(format!(
-            "the level is {across:.0} m across and may be in centimetres; \
-             if so, use --scale {scale}"
+            "the level is {across:.0} m across and may be in {units}; if so, use --scale {scale}"
         ));
     }
-    if stands_on_edge(&samples, size) {
-        let other = if options.up == Up::Y { "z" } else { "y" };
-        let axis = other.to_uppercase();
+    if on_edge {
+        let name = other_axis.to_uppercase();
         hints.push(format!(
-            "the level's floors seem to stand on edge; if {axis} is up, use --up {other}"
+            "the level's floors seem to stand on edge; if {name} is up, use --up {other_axis}"
         ));
     }
     hints
-}
-
-/// Whether nearly all of an instance's vertices keep away from `centre`, as those of a dome do.
-fn is_hollow(level: &Level, instance: &Instance, centre: Vec3) -> bool {
-    /// As a share of the way from the centre to the bounds.
-    const SHELL_BEGINS: f32 = 0.85;
-    /// One vertex in this many may be inside, such as the middle of a dome's floor.
-    const STRAYS: usize = 50;
-
-    let positions = &level.mesh_of(instance).geometry.positions;
-    let radii = instance.bounds.max - centre;
-    let is_inside = |at: &&Vec3| {
-        let offset = instance.world_from_mesh.transform_point3(**at) - centre;
-        (offset / radii).length() < SHELL_BEGINS
-    };
-    positions.iter().filter(is_inside).count() <= positions.len() / STRAYS
-}
-
-fn holds_most_others(level: &Level, instance: &Instance) -> bool {
-    /// A ground often lies a little under the rim of its dome.
-    const MARGIN: f32 = 1.5;
-
-    let inside = instance.bounds.grown(MARGIN);
-    let others = level
-        .instances
-        .iter()
-        .filter(|other| other.node != instance.node);
-    let held = others
-        .clone()
-        .filter(|other| inside.contains(other.bounds.centre()));
-    2 * held.count() > others.count()
-}
-
-/// A backdrop is a tall hollow shell that has most of the other meshes inside it.
-fn is_backdrop(level: &Level, instance: &Instance, top: f32) -> bool {
-    /// Anything smaller is a room, whose ceiling should cast a shadow.
-    const LEAST_SIZE: f32 = 12.0;
-    /// As a share of the width. Anything flatter is a hall.
-    const LEAST_HEIGHT: f32 = 0.15;
-    /// How far anything may stick out of its top, as a share of its height.
-    const OVERTOPPED: f32 = 0.1;
-
-    let bounds = instance.bounds;
-    let size = bounds.size();
-    let middle_of_floor = bounds.centre().with_y(bounds.min.y);
-    size.min_element() >= LEAST_SIZE
-        && size.y >= LEAST_HEIGHT * size.max_element()
-        && bounds.max.y >= top - OVERTOPPED * size.y
-        && (is_hollow(level, instance, bounds.centre())
-            || is_hollow(level, instance, middle_of_floor))
-        && holds_most_others(level, instance)
-}
-
-pub fn mark_backdrops(level: &mut Level) {
-    /// The test reads every instance, so only the largest few get it.
-    const CANDIDATES: usize = 8;
-
-    let top = level.bounds().max.y;
-    let mut largest: Vec<usize> = (0..level.instances.len()).collect();
-    largest
-        .sort_by_key(|&index| Reverse(level.instances[index].bounds.size().min_element() as u64));
-    for index in largest.into_iter().take(CANDIDATES) {
-        level.instances[index].backdrop = is_backdrop(level, &level.instances[index], top);
-    }
 }

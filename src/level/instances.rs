@@ -1,105 +1,103 @@
-//! Turns the scene's nodes into meshes and their instances, counting against the limits before
-//! decoding anything.
+//! Finds which primitives the scene's nodes use, counting against the limits before anything is
+//! decoded.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
-use std::sync::Arc;
 
-use glam::{Affine3A, Mat4};
 use gltf::json;
-use rayon::prelude::*;
-use serde_json::Value;
 
 use super::accessor::Data;
 use super::document::Loose;
-use super::fault::{broken, item};
+use super::fault::item;
+use super::hierarchy::FileNode;
+use super::leniency::listed;
 use super::limits;
-use super::markup::Marks;
-use super::mesh::Mesh;
-use super::model::{Instance, Level};
-use super::primitive::{self, Claim, Posing};
-use super::scene::{self, Hierarchy, SceneNode};
+use super::markup::{Marks, marks_of_thing};
+use super::model::Instance;
+use super::primitive::{self, Claim};
+use super::scene::SceneNode;
 use crate::error::Result;
-use crate::progress::Progress;
 
 /// One primitive in one pose, and the nodes that use it.
-struct PosedPrimitive<'a> {
-    primitive: &'a json::mesh::Primitive,
-    place: String,
-    claim: Claim,
-    morph_weights: &'a [f32],
-    skin: Option<usize>,
-    users: Vec<usize>,
+pub struct PosedPrimitive<'a> {
+    pub primitive: &'a json::mesh::Primitive,
+    pub place: String,
+    pub claim: Claim,
+    pub morph_weights: &'a [f32],
+    pub skin: Option<usize>,
+    /// From the names of its mesh and its material.
+    pub marks: Marks,
+    pub users: Vec<usize>,
 }
 
-pub struct Placer<'a> {
-    data: &'a Data<'a>,
-    scene_nodes: &'a [SceneNode],
-    parts: Vec<PosedPrimitive<'a>>,
-    /// The triangles of nodes that their marks leave out.
-    absent_triangles: u64,
+pub struct Inventory<'a> {
+    pub data: &'a Data<'a>,
+    pub scene_nodes: &'a [SceneNode],
+    pub parts: Vec<PosedPrimitive<'a>>,
+    /// The triangles that their marks leave out.
+    pub absent_triangles: u64,
     pub skips_primitives: bool,
 }
 
-const INSTANCE_ATTRIBUTES: [&str; 3] = ["SCALE", "ROTATION", "TRANSLATION"];
-
-/// The accessors of `EXT_mesh_gpu_instancing`, if the node uses it.
-fn instancing(node: &json::Node) -> Option<[Option<usize>; 3]> {
-    let extension: &Value = node
-        .extensions
-        .as_ref()?
-        .others
-        .get("EXT_mesh_gpu_instancing")?;
-    let accessors = INSTANCE_ATTRIBUTES.map(|name| extension["attributes"][name].as_index());
-    accessors.iter().any(Option::is_some).then_some(accessors)
+/// The accessors of `EXT_mesh_gpu_instancing`.
+pub struct Instancing {
+    pub scale: Option<usize>,
+    pub rotation: Option<usize>,
+    pub translation: Option<usize>,
+    pub colour: Option<usize>,
 }
 
+impl Instancing {
+    /// `None` if the node does not use it.
+    pub fn of(node: &FileNode) -> Option<Self> {
+        let attributes = &node.extension("EXT_mesh_gpu_instancing")?["attributes"];
+        let instancing = Self {
+            scale: attributes["SCALE"].as_index(),
+            rotation: attributes["ROTATION"].as_index(),
+            translation: attributes["TRANSLATION"].as_index(),
+            colour: attributes["_COLOR_0"].as_index(),
+        };
+        instancing.transforms().next()?;
+        Some(instancing)
+    }
+
+    fn transforms(&self) -> impl Iterator<Item = usize> + use<> {
+        [self.scale, self.rotation, self.translation]
+            .into_iter()
+            .flatten()
+    }
+
+    /// The lengths of its shortest and its longest accessor of a transform.
+    pub fn lengths(&self, data: &Data, place: &str) -> Result<(usize, usize)> {
+        let mut shortest = usize::MAX;
+        let mut longest = 0;
+        for accessor in self.transforms() {
+            let count = data.layout(accessor, place)?.count;
+            shortest = shortest.min(count);
+            longest = longest.max(count);
+        }
+        Ok((shortest, longest))
+    }
+}
+
+/// The most copies that a node claims.
 fn copy_count(data: &Data, source: usize) -> Result<u64> {
-    let Some(accessors) = instancing(&data.document.nodes[source]) else {
+    let Some(instancing) = Instancing::of(&data.document.nodes[source]) else {
         return Ok(1);
     };
-    let place = format!("nodes[{source}]");
-    let mut counts = Vec::new();
-    for accessor in accessors.into_iter().flatten() {
-        counts.push(data.layout(accessor, &place)?.count);
-    }
-    if counts.iter().any(|&count| count != counts[0]) {
-        return Err(broken(
-            place,
-            "has instance attributes of different lengths",
-        ));
-    }
-    Ok(counts[0] as u64)
+    let (_, longest) = instancing.lengths(data, &format!("nodes[{source}]"))?;
+    Ok(longest as u64)
 }
 
-fn copies(data: &Data, scene_node: &SceneNode) -> Result<Vec<Affine3A>> {
-    let Some([scale, rotation, translation]) = instancing(&data.document.nodes[scene_node.source])
-    else {
-        return Ok(vec![scene_node.world_from_node]);
-    };
-    let place = format!("nodes[{}]", scene_node.source);
-    let scales = scale.map(|at| data.exactly(at, &place)).transpose()?;
-    let rotations = rotation.map(|at| data.exactly(at, &place)).transpose()?;
-    let translations = translation.map(|at| data.exactly(at, &place)).transpose()?;
-    let node_from_copy = |copy: usize| {
-        scene::compose(
-            scales.as_ref().map_or([1.0; 3], |all| all[copy]),
-            rotations
-                .as_ref()
-                .map_or([0.0, 0.0, 0.0, 1.0], |all| all[copy]),
-            translations.as_ref().map_or([0.0; 3], |all| all[copy]),
-        )
-    };
-    Ok((0..copy_count(data, scene_node.source)? as usize)
-        .map(|copy| scene_node.world_from_node * node_from_copy(copy))
-        .collect())
-}
-
-impl<'a> Placer<'a> {
-    pub fn new(data: &'a Data<'a>, scene_nodes: &'a [SceneNode]) -> Result<Self> {
+impl<'a> Inventory<'a> {
+    pub fn new(
+        data: &'a Data<'a>,
+        scene_nodes: &'a [SceneNode],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
         let document = data.document;
-        let mut placer = Self {
+        let mut inventory = Self {
             data,
             scene_nodes,
             parts: Vec::new(),
@@ -114,21 +112,29 @@ impl<'a> Placer<'a> {
         for (user, scene_node) in scene_nodes.iter().enumerate() {
             let node = &document.nodes[scene_node.source];
             let place = format_args!("nodes[{}]", scene_node.source);
-            let Some(mesh_index) = node.mesh.map(|index| index.value()) else {
+            let Some(mesh_index) = node.mesh else {
                 continue;
             };
-            let mesh = item(&document.meshes, "meshes", mesh_index, place)?;
-            let absent = scene_node.marks.contains(Marks::ABSENT);
+            item(&document.meshes, "meshes", mesh_index, place)?;
+            let mesh = listed(&document.meshes, "meshes", mesh_index, place).map(Some);
+            let Some(mesh) = primitive::or_warn(mesh, "it is left out", warnings)? else {
+                continue;
+            };
+
             let has_own_pose = node.skin.is_some() || node.weights.is_some();
-            let key = (mesh_index, has_own_pose.then_some(user), absent);
+            let key = (
+                mesh_index,
+                has_own_pose.then_some(scene_node.source),
+                scene_node.marks.leaves_out(),
+            );
             let (parts, each) = match known.entry(key) {
                 Entry::Occupied(found) => found.get().clone(),
                 Entry::Vacant(slot) => {
-                    let first = placer.parts.len();
-                    let each = placer.add_parts(node, mesh, mesh_index, absent)?;
-                    let added = &placer.parts[first..];
+                    let first = inventory.parts.len();
+                    let each = inventory.add_parts(node, mesh, mesh_index, scene_node.marks)?;
+                    let added = &inventory.parts[first..];
                     bytes += added.iter().map(|part| part.claim.bytes()).sum::<u64>();
-                    slot.insert((first..placer.parts.len(), each)).clone()
+                    slot.insert((first..inventory.parts.len(), each)).clone()
                 }
             };
             let copies = copy_count(data, scene_node.source)?;
@@ -136,26 +142,28 @@ impl<'a> Placer<'a> {
             bytes += copies * (parts.len() * size_of::<Instance>()) as u64;
             limits::TRIANGLES.check(triangles, place)?;
             limits::GEOMETRY_BYTES.check(bytes, place)?;
-            if absent {
-                placer.absent_triangles += each * copies;
-            }
+            let kept: u64 = inventory.parts[parts.clone()]
+                .iter()
+                .map(|part| part.claim.triangles)
+                .sum();
+            inventory.absent_triangles += (each - kept) * copies;
             uses.push((user, parts));
         }
         for (user, parts) in uses {
-            for part in &mut placer.parts[parts] {
+            for part in &mut inventory.parts[parts] {
                 part.users.push(user);
             }
         }
-        Ok(placer)
+        Ok(inventory)
     }
 
     /// Returns the mesh's triangles.
     fn add_parts(
         &mut self,
-        node: &'a json::Node,
+        node: &'a FileNode,
         mesh: &'a json::Mesh,
         index: usize,
-        absent: bool,
+        node_marks: Marks,
     ) -> Result<u64> {
         let mut triangles = 0;
         for (number, primitive) in mesh.primitives.iter().enumerate() {
@@ -165,14 +173,19 @@ impl<'a> Placer<'a> {
                 continue;
             };
             triangles += claim.triangles;
-            if !absent {
+            let material = primitive
+                .material
+                .and_then(|at| self.data.document.materials.get(at.value()));
+            let material_name = material.and_then(|material| material["name"].as_str());
+            let marks = marks_of_thing(mesh.name.as_deref()) | marks_of_thing(material_name);
+            if !(marks | node_marks).leaves_out() {
                 let morph_weights = node
                     .weights
                     .as_deref()
                     .or(mesh.weights.as_deref())
                     .unwrap_or_default();
                 let skin = match node.skin {
-                    Some(skin) if primitive::is_skinned(primitive) => Some(skin.value()),
+                    Some(skin) if primitive::is_skinned(primitive) => Some(skin),
                     _ => None,
                 };
                 self.parts.push(PosedPrimitive {
@@ -181,6 +194,7 @@ impl<'a> Placer<'a> {
                     claim,
                     morph_weights,
                     skin,
+                    marks,
                     users: Vec::new(),
                 });
             }
@@ -194,117 +208,5 @@ impl<'a> Placer<'a> {
             .iter()
             .filter_map(|part| part.primitive.material)
             .map(|index| index.value())
-    }
-
-    fn joints(
-        &self,
-        part: &PosedPrimitive,
-        hierarchy: &Hierarchy,
-        world_from_file: Affine3A,
-    ) -> Result<Vec<Mat4>> {
-        let Some(index) = part.skin else {
-            return Ok(Vec::new());
-        };
-        let document = self.data.document;
-        let place = format!("skins[{index}]");
-        let skin = item(&document.skins, "skins", index, &part.place)?;
-        let binds = skin
-            .inverse_bind_matrices
-            .map(|at| self.data.exactly::<16>(at.value(), &place))
-            .transpose()?;
-        let joint = |(slot, node): (usize, &json::Index<json::Node>)| {
-            item(&document.nodes, "nodes", node.value(), &place)?;
-            let joint_from_bind = binds
-                .as_ref()
-                .and_then(|all| all.get(slot))
-                .map_or(Mat4::IDENTITY, Mat4::from_cols_array);
-            Ok(
-                Mat4::from(world_from_file * hierarchy.file_from_node(document, node.value()))
-                    * joint_from_bind,
-            )
-        };
-        skin.joints.iter().enumerate().map(joint).collect()
-    }
-
-    /// Decodes a part, and places it for each of its users.
-    fn build(&self, index: usize, world_from_bind: &[Mat4]) -> Result<(Mesh, Vec<Instance>, u64)> {
-        let part = &self.parts[index];
-        let mut placements = Vec::new();
-        for &user in &part.users {
-            placements.extend(
-                copies(self.data, &self.scene_nodes[user])?
-                    .into_iter()
-                    .map(|transform| (user, transform)),
-            );
-        }
-        let mut bake = None;
-        if let [(_, only)] = placements.as_mut_slice() {
-            // A skinned mesh follows its joints alone.
-            if part.skin.is_none() {
-                bake = Some(*only);
-            }
-            *only = Affine3A::IDENTITY;
-        }
-        let posing = Posing {
-            morph_weights: part.morph_weights,
-            world_from_bind,
-            bake,
-        };
-        let mut mesh = primitive::decode(self.data, part.primitive, &posing, &part.place)?;
-        let materials = self.data.document.materials.len();
-        mesh.material = part
-            .primitive
-            .material
-            .map_or(materials, |index| index.value().min(materials)) as u32;
-        let given = mesh.given * placements.len() as u64;
-        let mut instances = Vec::new();
-        if mesh.bounds.is_empty() {
-            return Ok((mesh, instances, given));
-        }
-        for (user, world_from_mesh) in placements {
-            let Some(instance) = Instance::of(&mesh, index, user, world_from_mesh) else {
-                mesh.dropped += mesh.given;
-                continue;
-            };
-            let marks = self.scene_nodes[user].marks;
-            instances.push(Instance {
-                solid: !marks.contains(Marks::NOT_SOLID),
-                drawn: !marks.contains(Marks::NOT_DRAWN),
-                ..instance
-            });
-        }
-        Ok((mesh, instances, given))
-    }
-
-    pub fn place_all(
-        &self,
-        hierarchy: &Hierarchy,
-        world_from_file: Affine3A,
-        progress: &Progress,
-        level: &mut Level,
-    ) -> Result<()> {
-        let build = |index: usize| {
-            progress.go_on()?;
-            let world_from_bind = self.joints(&self.parts[index], hierarchy, world_from_file)?;
-            let built = self.build(index, &world_from_bind);
-            progress.advance();
-            built
-        };
-        progress.expect(self.parts.len());
-        let built: Vec<_> = (0..self.parts.len()).into_par_iter().map(build).collect();
-        level.triangles = self.absent_triangles;
-        for (part, built) in self.parts.iter().zip(built) {
-            let (mesh, instances, given) = built?;
-            if mesh.dropped > 0 {
-                level.warnings.push(format!(
-                    "{}: dropped {} triangles with a non-finite vertex",
-                    part.place, mesh.dropped
-                ));
-            }
-            level.triangles += given;
-            level.instances.extend(instances);
-            level.meshes.push(Arc::new(mesh));
-        }
-        Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! The lights of `KHR_lights_punctual`.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::document::{Document, Loose};
 use super::markup::Marks;
 use super::model::{Light, LightKind};
+use super::origin::into_world;
 use super::scene::SceneNode;
 
 /// Exporters disagree on units by a factor of 683 and more. Lamps are dimmed together until the
@@ -12,12 +13,8 @@ use super::scene::SceneNode;
 /// every file.
 const BRIGHTEST_TYPICAL_LAMP: f32 = 40.0;
 
-fn read(document: &Document, node: &SceneNode) -> Option<Light> {
-    let extension = document.nodes[node.source]
-        .extensions
-        .as_ref()?
-        .others
-        .get("KHR_lights_punctual")?;
+fn read(document: &Document, node: &SceneNode, origin: DVec3) -> Option<Light> {
+    let extension = document.nodes[node.source].extension("KHR_lights_punctual")?;
     let json =
         &document.extensions["KHR_lights_punctual"]["lights"][extension["light"].as_index()?];
     let kind = match json["type"].as_str()? {
@@ -31,15 +28,15 @@ fn read(document: &Document, node: &SceneNode) -> Option<Light> {
         },
         _ => return None,
     };
-    if !node.world_from_node.is_finite() || node.marks.contains(Marks::ABSENT) {
+    let world_from_node = into_world(origin, node.site_from_node);
+    if !world_from_node.is_finite() || node.marks.intersects(Marks::ABSENT | Marks::HIDDEN) {
         return None;
     }
     let range = json["range"].number_or(0.0);
     Some(Light {
         kind,
-        position: node.world_from_node.translation.into(),
-        direction: node
-            .world_from_node
+        position: world_from_node.translation.into(),
+        direction: world_from_node
             .transform_vector3(Vec3::NEG_Z)
             .normalize_or(Vec3::NEG_Y),
         colour: json["color"].colour_or(1.0).min(Vec3::ONE),
@@ -48,10 +45,10 @@ fn read(document: &Document, node: &SceneNode) -> Option<Light> {
     })
 }
 
-pub fn read_all(document: &Document, nodes: &[SceneNode]) -> Vec<Light> {
+pub fn read_all(document: &Document, nodes: &[SceneNode], origin: DVec3) -> Vec<Light> {
     let mut lights: Vec<Light> = nodes
         .iter()
-        .filter_map(|node| read(document, node))
+        .filter_map(|node| read(document, node, origin))
         .collect();
     let mut lamps: Vec<&mut Light> = lights
         .iter_mut()

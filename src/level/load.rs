@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::accessor::Data;
-use super::instances::Placer;
+use super::document::Document;
+use super::hierarchy::Hierarchy;
+use super::instances::Inventory;
 use super::material::Material;
 use super::model::Level;
 use super::options::LoadOptions;
-use super::scene::{self, Hierarchy};
+use super::placement::Placer;
+
 use super::sources::Sources;
-use super::{container, document, hints, texture};
+use super::{backdrop, container, document, hints, markup, opacity, scene, texture};
 use crate::error::{Error, Result, printable};
 use crate::progress::Progress;
 
@@ -72,44 +75,50 @@ fn load(
     let container = container::split(bytes)?;
     let document = document::parse(&container.json, &mut level.warnings)?;
     let data = Data::new(&document, container.binary, sources)?;
-    let hierarchy = Hierarchy::of(&document)?;
+    let hierarchy = Hierarchy::of(
+        &document.nodes,
+        document.shown.as_deref(),
+        &mut level.warnings,
+    )?;
     let nodes = scene::walk(&document, &hierarchy, options, &mut level)?;
-    let placer = Placer::new(&data, &nodes)?;
+    let inventory = Inventory::new(&data, &nodes, &mut level.warnings)?;
+    level.warnings.extend(misspelt_marks(&document));
 
     for index in 0..document.materials.len() {
         level
             .materials
             .push(Material::read(&document, index, &mut level.warnings));
     }
-    let mut wanted = images_in_use(&placer, &mut level);
-    if !options.textures {
-        wanted.clear();
-    }
+    let wanted = images_to_decode(&inventory, options, &mut level);
     level.materials.push(Material::unspecified());
 
+    let placer = Placer {
+        inventory: &inventory,
+        hierarchy: &hierarchy,
+        options,
+        progress,
+    };
     let (placed, decoded) = rayon::join(
-        || {
-            placer.place_all(
-                &hierarchy,
-                scene::world_from_file(options),
-                progress,
-                &mut level,
-            )
-        },
+        || placer.place_all(&mut level),
         || texture::decode_all(&data, &wanted, progress),
     );
     placed?;
     let (images, image_warnings) = decoded?;
     level.images = images;
     level.warnings.extend(image_warnings);
+    opacity::refine_materials(&mut level);
+    if !options.textures {
+        level.images.clear();
+    }
+    scene::note_places(&document, &nodes, &mut level);
     #[cfg(feature = "play")]
     level
         .lights
-        .extend(super::light::read_all(&document, &nodes));
-    hints::mark_backdrops(&mut level);
+        .extend(super::light::read_all(&document, &nodes, level.origin));
+    backdrop::mark_backdrops(&mut level);
 
     let mut skipped = Vec::new();
-    if placer.skips_primitives {
+    if inventory.skips_primitives {
         skipped.push("points and lines");
     }
     if !document.animations.is_empty() {
@@ -120,10 +129,26 @@ fn load(
     Ok(level)
 }
 
-fn images_in_use(placer: &Placer, level: &mut Level) -> Vec<usize> {
+/// In the names of meshes and materials.
+fn misspelt_marks(document: &Document) -> impl Iterator<Item = String> {
+    let meshes = document
+        .meshes
+        .iter()
+        .filter_map(|mesh| markup::slip_in("mesh", mesh.readable()?.name.as_deref()?));
+    let materials = document
+        .materials
+        .iter()
+        .filter_map(|material| markup::slip_in("material", material["name"].as_str()?));
+    meshes.chain(materials)
+}
+
+fn images_to_decode(inventory: &Inventory, options: &LoadOptions, level: &mut Level) -> Vec<usize> {
     let mut images = BTreeSet::new();
-    for index in placer.materials().collect::<BTreeSet<_>>() {
+    for index in inventory.materials().collect::<BTreeSet<_>>() {
         match level.materials.get(index) {
+            Some(material) if !options.textures => {
+                images.extend(opacity::deciding_images(material))
+            }
             Some(material) => images.extend(
                 material
                     .textures
@@ -150,12 +175,16 @@ fn finish_warnings(level: &mut Level, skipped: &[&str], options: &LoadOptions) {
             .warnings
             .push("the scene has no triangles; check that the export included your objects".into());
     }
+    // A node's fault is met once for each of its primitives.
+    level.warnings.dedup();
     if level.warnings.len() > MOST_WARNINGS {
         let more = level.warnings.len() - MOST_WARNINGS;
         level.warnings.truncate(MOST_WARNINGS);
         level.warnings.push(format!("and {more} more warnings"));
     }
-    level.warnings.extend(hints::units_and_axes(level, options));
+    // A wrong scale or axis explains much else, so it comes first.
+    let hints = hints::units_and_axes(level, options);
+    level.warnings.splice(..0, hints);
     for warning in &mut level.warnings {
         *warning = printable(warning);
     }

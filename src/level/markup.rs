@@ -14,6 +14,8 @@ bitflags::bitflags! {
         const ABSENT = 1 << 3;
         const SPAWN = 1 << 4;
         const ANCHOR = 1 << 5;
+        const HIDDEN = 1 << 6;
+        const NAV_MESH = 1 << 7;
         const PLACES = Self::SPAWN.bits() | Self::ANCHOR.bits();
     }
 }
@@ -27,6 +29,20 @@ impl Marks {
             inherited -= Self::NOT_SOLID;
         }
         self | inherited
+    }
+
+    /// Whether nothing of a mesh with these marks is drawn, stood on or bumped into.
+    pub fn leaves_out(self) -> bool {
+        self.intersects(Self::ABSENT | Self::HIDDEN)
+    }
+
+    /// With those of a mesh or a material. A hull is often a copy of the thing that it stands in
+    /// for, with the same material, so `colonly` on either overrules `nocol` on the other.
+    pub fn with_those_of(self, thing: Self) -> Self {
+        if self.contains(Self::NOT_DRAWN) {
+            return self | (thing - Self::NOT_SOLID);
+        }
+        thing.under(self)
     }
 
     pub fn contradiction(self) -> Option<&'static str> {
@@ -55,13 +71,22 @@ const WORDS: &[(&str, Marks)] = &[
     ("colonly", Marks::NOT_DRAWN),
     ("convcolonly", Marks::NOT_DRAWN),
     ("noimp", Marks::ABSENT),
-    ("navmesh", Marks::ABSENT),
+    ("occonly", Marks::ABSENT),
+    ("navmesh", Marks::NAV_MESH),
+    ("nav-mesh", Marks::NAV_MESH),
     ("spawn", Marks::SPAWN),
     ("spawn-point", Marks::SPAWN),
     ("omi_spawn_point", Marks::SPAWN),
     ("anchor", Marks::ANCHOR),
     ("waypoint", Marks::ANCHOR),
 ];
+
+/// Godot's marks that change nothing here, since all is solid anyway. Others may stand before them.
+const IDLE_WORDS: &[&str] = &[
+    "alpha", "col", "convcol", "occ", "rigid", "vcol", "vehicle", "wheel",
+];
+/// Unreal's names for a collision hull: convex, box, sphere and capsule.
+const HULL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
 
 pub fn word(text: &str) -> Option<Marks> {
     WORDS
@@ -112,14 +137,51 @@ fn without_copy_number(name: &str) -> &str {
     }
 }
 
+/// Takes off the `2` or `_001` with which other tools do, as Godot does.
+fn without_trailing_number(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '_' | ' '))
+}
+
 /// The mark that is all of `name`, or ends it after `-` or `_`, and what stands before it.
 fn last_mark(name: &str) -> Option<(&str, Marks)> {
+    let name = without_trailing_number(name);
+    let idle = IDLE_WORDS.iter().map(|&word| (word, Marks::empty()));
     WORDS
         .iter()
-        .find_map(|&(word, mark)| match name.strip_suffix(word)? {
+        .copied()
+        .chain(idle)
+        .find_map(|(word, mark)| match name.strip_suffix(word)? {
             "" => Some(("", mark)),
             stem => Some((stem.strip_suffix(['-', '_'])?, mark)),
         })
+}
+
+/// The marks that follow a `$`, wherever in the name that is.
+fn dollar_marks(name: &str) -> Marks {
+    let mut marks = Marks::empty();
+    for rest in name.split('$').skip(1) {
+        for &(word, mark) in WORDS {
+            let ends_there = |after: &str| !after.starts_with(char::is_alphabetic);
+            if rest.strip_prefix(word).is_some_and(ends_there) {
+                marks |= mark;
+            }
+        }
+    }
+    marks
+}
+
+/// The marks in the name of a mesh or a material, which can't be a place.
+pub fn marks_of_thing(name: Option<&str>) -> Marks {
+    let mut markup = Markup::default();
+    markup.read_name(name.unwrap_or_default());
+    markup.marks
+}
+
+/// A warning for a misspelt mark in the name of a `kind` of thing, such as a material.
+pub fn slip_in(kind: &str, name: &str) -> Option<String> {
+    let mut markup = Markup::default();
+    markup.read_name(name);
+    Some(format!("{kind} `{name}` {}", unknown(&markup.misspelt?)))
 }
 
 /// Blender writes a ticked custom property as true or as 1, depending on its version.
@@ -141,15 +203,17 @@ pub struct Markup {
     pub lod: Option<(String, u32)>,
     pub layer: Option<String>,
     pub misspelt: Option<String>,
+    /// Hubs' places face their node's +Z.
+    pub faces_backwards: bool,
 }
 
 impl Markup {
     pub fn read_name(&mut self, name: &str) {
         let lower = name.trim().to_lowercase();
         let mut rest = without_copy_number(&lower);
-        let mut marks = Marks::empty();
+        let mut marks = dollar_marks(rest);
         let mut lod = None;
-        if rest.starts_with("ucx_") {
+        if HULL_PREFIXES.iter().any(|prefix| rest.starts_with(prefix)) {
             marks |= Marks::NOT_DRAWN;
         }
         while !rest.is_empty() {
@@ -164,7 +228,7 @@ impl Markup {
                 lod = Some(number);
                 rest = stem;
             } else {
-                if is_misspelt(last) {
+                if is_misspelt(last) && word(last).is_none() {
                     self.misspelt = Some(last.to_owned());
                 }
                 break;
@@ -206,6 +270,19 @@ impl Markup {
         if hubs.get("waypoint").is_some() {
             self.marks |= Marks::ANCHOR;
         }
+        self.faces_backwards |= hubs_spawn || hubs.get("waypoint").is_some();
+        if hubs.get("nav-mesh").is_some() {
+            self.marks |= Marks::NAV_MESH;
+        }
+        let visibility = extensions
+            .get("KHR_node_visibility")
+            .unwrap_or(&Value::Null);
+        // Hubs hides every nav mesh, and walks on it all the same.
+        let is_hidden_in_hubs =
+            hubs["visible"]["visible"] == false && !self.marks.contains(Marks::NAV_MESH);
+        if visibility["visible"] == false || is_hidden_in_hubs {
+            self.marks |= Marks::HIDDEN;
+        }
     }
 }
 
@@ -230,6 +307,16 @@ mod tests {
             ),
             ("UCX_Wall_01", Marks::NOT_DRAWN),
             ("Rock-convcolonly", Marks::NOT_DRAWN),
+            ("Wall-colonly2", Marks::NOT_DRAWN),
+            ("Wall-nocol_001", Marks::NOT_SOLID),
+            ("Wall$nocol left", Marks::NOT_SOLID),
+            ("Wall$nocolour", Marks::default()),
+            ("Lava-noteleport-col", Marks::NO_TELEPORT),
+            ("Blocker-occonly", Marks::ABSENT),
+            ("UBX_Wall", Marks::NOT_DRAWN),
+            ("USP_Rock_00", Marks::NOT_DRAWN),
+            ("UCP_Post", Marks::NOT_DRAWN),
+            ("NavMesh", Marks::NAV_MESH),
             ("Monocol", Marks::default()),
             ("nocol_wall", Marks::default()),
             ("Wall nocol", Marks::default()),

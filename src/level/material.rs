@@ -6,12 +6,15 @@ use serde_json::Value;
 use super::document::{BRIGHTEST, Document, Loose};
 
 /// glTF names a sampler's modes by their numbers in OpenGL.
-const NEAREST: u64 = 9728;
-const CLAMP_TO_EDGE: u64 = 33071;
-const MIRRORED_REPEAT: u64 = 33648;
+const NEAREST: usize = 9728;
+const CLAMP_TO_EDGE: usize = 33071;
+const MIRRORED_REPEAT: usize = 33648;
+
+/// From this opacity on, a texel hides what is behind it. Compression leaves solid ones a little
+/// short of 1.
+pub const SOLID: f32 = 0.98;
 
 /// What each of a material's textures is for, in their order.
-#[cfg(feature = "play")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Map {
     Colour,
@@ -20,16 +23,18 @@ pub enum Map {
     Normal,
     Occlusion,
     Emissive,
+    Transmission,
 }
 
 #[cfg(feature = "play")]
 impl Map {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Colour,
         Self::Surface,
         Self::Normal,
         Self::Occlusion,
         Self::Emissive,
+        Self::Transmission,
     ];
 }
 
@@ -85,16 +90,17 @@ pub struct Material {
     pub transmission: f32,
     pub alpha: Alpha,
     pub cutoff: f32,
-    /// False for glass whose own alpha mode is opaque.
-    pub uses_alpha: bool,
+    /// The file's alpha mode. Glass is blended whatever this is.
+    pub own_alpha: Alpha,
+    /// It is blended, but some of its texels hide what is behind them and cast shadows.
+    pub has_solid_parts: bool,
     pub double_sided: bool,
     pub unlit: bool,
-    /// Base colour, metallic-roughness, normal, occlusion and emissive.
-    pub textures: [Option<TextureUse>; 5],
+    /// One for each [`Map`].
+    pub textures: [Option<TextureUse>; 6],
 }
 
 impl Material {
-    #[cfg(feature = "play")]
     pub fn texture(&self, map: Map) -> Option<TextureUse> {
         self.textures[map as usize]
     }
@@ -111,10 +117,11 @@ impl Material {
             transmission: 0.0,
             alpha: Alpha::Opaque,
             cutoff: 0.5,
-            uses_alpha: true,
+            own_alpha: Alpha::Opaque,
+            has_solid_parts: false,
             double_sided: true,
             unlit: false,
-            textures: [None; 5],
+            textures: [None; 6],
         }
     }
 
@@ -150,6 +157,7 @@ impl Material {
             &json["normalTexture"],
             &json["occlusionTexture"],
             &json["emissiveTexture"],
+            &extensions["KHR_materials_transmission"]["transmissionTexture"],
         ];
         let textures = maps.map(|map| {
             let found = texture_use(document, map);
@@ -189,7 +197,8 @@ impl Material {
                 alpha
             },
             cutoff: json["alphaCutoff"].number_or(0.5),
-            uses_alpha: alpha != Alpha::Opaque,
+            own_alpha: alpha,
+            has_solid_parts: false,
             double_sided: json["doubleSided"] == true,
             unlit: extensions.get("KHR_materials_unlit").is_some(),
             textures,
@@ -208,7 +217,7 @@ fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
         .as_index()
         .and_then(|index| document.samplers.get(index))
         .unwrap_or(&Value::Null);
-    let wrap = ["wrapS", "wrapT"].map(|axis| match sampler[axis].as_u64() {
+    let wrap = ["wrapS", "wrapT"].map(|axis| match sampler[axis].as_index() {
         Some(CLAMP_TO_EDGE) => Wrap::Clamp,
         Some(MIRRORED_REPEAT) => Wrap::Mirror,
         _ => Wrap::Repeat,
@@ -218,7 +227,7 @@ fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
         image: image.filter(|&image| image < document.images.len())?,
         sampler: Sampler {
             wrap,
-            blocky: sampler["magFilter"] == NEAREST,
+            blocky: sampler["magFilter"].as_index() == Some(NEAREST),
         },
         uv_set: moved["texCoord"]
             .as_index()

@@ -43,6 +43,8 @@ impl Geometry {
 pub struct Mesh {
     pub geometry: Arc<Geometry>,
     pub normals: Vec<Vec3>,
+    /// With the side of the bitangent in w. Only for a material with a normal map.
+    pub tangents: Vec<Vec4>,
     pub uvs: [Vec<Vec2>; 2],
     pub colours: Vec<Vec4>,
     pub material: u32,
@@ -80,6 +82,7 @@ impl Mesh {
             given: geometry.triangles.len() as u64,
             geometry: Arc::new(geometry),
             normals: Vec::new(),
+            tangents: Vec::new(),
             uvs: Default::default(),
             colours: Vec::new(),
             material: 0,
@@ -140,10 +143,25 @@ impl Mesh {
         }
         keep(positions, used);
         keep(&mut self.normals, used);
+        keep(&mut self.tangents, used);
         keep(&mut self.colours, used);
         for uvs in &mut self.uvs {
             keep(uvs, used);
         }
+    }
+
+    /// Moves the vertices into world space, for a mesh that is used once.
+    pub fn bake(&mut self, world_from_mesh: Affine3A) {
+        if world_from_mesh == Affine3A::IDENTITY {
+            return;
+        }
+        self.transform_vertices(|_| world_from_mesh);
+        if world_from_mesh.matrix3.determinant() < 0.0 {
+            for triangle in &mut Arc::make_mut(&mut self.geometry).triangles {
+                triangle.swap(1, 2);
+            }
+        }
+        self.clean();
     }
 
     pub fn transform_vertices(&mut self, transform_of: impl Fn(usize) -> Affine3A) {
@@ -156,6 +174,12 @@ impl Mesh {
             *position = transform.transform_point3(*position);
             if let Some(normal) = self.normals.get_mut(index) {
                 *normal = (normal_matrix(&transform.matrix3) * *normal).normalize_or_zero();
+            }
+            if let Some(tangent) = self.tangents.get_mut(index) {
+                let direction = transform
+                    .transform_vector3(tangent.truncate())
+                    .normalize_or_zero();
+                *tangent = direction.extend(tangent.w * transform.matrix3.determinant().signum());
             }
         }
     }

@@ -1,15 +1,19 @@
 //! glTF files to a [`Level`] and warnings. Nothing here knows about the GPU or about rapier.
 
 mod accessor;
+mod backdrop;
 mod container;
 #[cfg(feature = "decoders")]
 mod decoders;
 #[cfg(feature = "play")]
 mod derived;
 mod document;
+mod extensions;
 mod fault;
+mod hierarchy;
 mod hints;
 mod instances;
+mod leniency;
 #[cfg(feature = "play")]
 mod light;
 mod limits;
@@ -18,13 +22,16 @@ mod markup;
 mod material;
 mod mesh;
 mod model;
+mod opacity;
 mod options;
+mod origin;
+mod placement;
 mod primitive;
 mod scene;
 mod sources;
 mod texture;
 
-pub use hints::mark_backdrops;
+pub use backdrop::mark_backdrops;
 pub use material::{Alpha, Material};
 pub use mesh::{Geometry, Mesh};
 pub use model::{Instance, Level, NamedPlace, Node, Place};
@@ -32,6 +39,7 @@ pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {
     derived::{add_ground_plane, solids_of},
-    material::{Map, Sampler, TextureUse, Wrap},
+    material::{Map, SOLID, Sampler, TextureUse, Wrap},
     model::{Light, LightKind},
+    origin::FilePoint,
 };

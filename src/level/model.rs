@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, DVec3, Vec3, Vec3A};
 
 use super::limits;
 use super::material::Material;
@@ -81,7 +81,6 @@ pub struct Node {
     pub name: String,
     /// An index into the level's layers.
     pub layer: u8,
-    pub no_teleport: bool,
 }
 
 /// One mesh, placed in the world.
@@ -93,6 +92,16 @@ pub struct Instance {
     pub node: u32,
     pub solid: bool,
     pub drawn: bool,
+    /// By its node, its mesh or its material.
+    pub no_teleport: bool,
+    /// It is ground where there is no other, and stops nothing.
+    pub nav_mesh: bool,
+    /// Multiplies the material's colour.
+    #[cfg_attr(
+        not(feature = "play"),
+        expect(dead_code, reason = "only the renderer reads it")
+    )]
+    pub tint: Vec3,
     /// A sky dome or box: it casts no shadow and is no place to start.
     pub backdrop: bool,
 }
@@ -116,6 +125,9 @@ impl Instance {
             node: node as u32,
             solid: true,
             drawn: true,
+            no_teleport: false,
+            nav_mesh: false,
+            tint: Vec3::ONE,
             backdrop: false,
         })
     }
@@ -167,6 +179,9 @@ pub struct Level {
     pub(crate) layers: Vec<String>,
     pub(crate) spawn: Option<NamedPlace>,
     pub(crate) anchors: Vec<NamedPlace>,
+    /// Where their lenses are.
+    pub(crate) cameras: Vec<NamedPlace>,
+    pub(crate) origin: DVec3,
     pub(crate) triangles: u64,
     pub(crate) warnings: Vec<String>,
 }
@@ -190,6 +205,13 @@ impl Level {
         self.triangles
     }
 
+    /// Where the level's origin is in the file's coordinates: add it to a point of the level to get
+    /// the file's own. It is zero unless
+    /// [`LoadOptions::near_origin`](crate::LoadOptions::near_origin) moved the level.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
     /// What was skipped, repaired or looks wrong.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -207,6 +229,8 @@ impl Level {
             layers: vec!["default".into()],
             spawn: None,
             anchors: Vec::new(),
+            cameras: Vec::new(),
+            origin: DVec3::ZERO,
             triangles: 0,
             warnings: Vec::new(),
         }
@@ -258,7 +282,6 @@ impl Level {
         self.nodes.push(Node {
             name: name.into(),
             layer: 0,
-            no_teleport: false,
         });
         self.meshes.push(Arc::new(mesh));
     }

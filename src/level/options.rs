@@ -21,8 +21,15 @@ pub struct LoadOptions {
     pub up: Up,
     /// Pairs of a glob and a mark: nodes whose names match get the mark.
     pub marks: Vec<(String, String)>,
-    /// Whether to decode textures, which collision does not need.
+    /// Whether to keep textures, which collision does not need.
     pub textures: bool,
+    /// Moves a level whose middle is over a kilometre from its origin, as one at map coordinates
+    /// is, to that middle. So far out, an `f32` is too coarse to walk on.
+    /// [`Level::origin`](crate::Level::origin) says how far it was moved. Off by default, which
+    /// keeps the file's coordinates.
+    pub near_origin: bool,
+    /// Where the user has asked to start, which picks the middle of a level that has several.
+    pub(crate) start: Option<glam::DVec3>,
 }
 
 impl Default for LoadOptions {
@@ -32,6 +39,8 @@ impl Default for LoadOptions {
             up: Up::Y,
             marks: Vec::new(),
             textures: true,
+            near_origin: false,
+            start: None,
         }
     }
 }

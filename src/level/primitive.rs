@@ -2,27 +2,26 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3A, Mat4, Vec3, Vec4};
+use glam::{Affine3A, Mat4, Vec3, Vec4};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 
-use super::accessor::Data;
+use super::accessor::{Data, Wanted};
 use super::fault::{broken, item};
 use super::mesh::{Geometry, Mesh};
 #[cfg(feature = "decoders")]
-use super::{decoders::Draco, document::Loose};
-use crate::error::Result;
+use super::{decoders::Draco, document::Loose, extensions::DRACO};
+use crate::error::{Problem, Result};
 
-/// Positions, normals, two sets of UVs and colours.
-const ATTRIBUTES_KEPT: usize = 5;
+/// Positions, normals, tangents, two sets of UVs and colours.
+const ATTRIBUTES_KEPT: usize = 6;
 
 /// What a node does to a primitive's vertices.
 #[derive(Default)]
 pub struct Posing<'a> {
     pub morph_weights: &'a [f32],
     pub world_from_bind: &'a [Mat4],
-    /// Set for a mesh that is used once, which is cheaper to query and draw in world space.
-    pub bake: Option<Affine3A>,
+    pub needs_tangents: bool,
 }
 
 fn accessor_of(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
@@ -34,11 +33,7 @@ fn accessor_of(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
 
 #[cfg(feature = "decoders")]
 fn draco_extension(primitive: &Primitive) -> Option<&serde_json::Value> {
-    primitive
-        .extensions
-        .as_ref()?
-        .others
-        .get("KHR_draco_mesh_compression")
+    primitive.extensions.as_ref()?.others.get(DRACO)
 }
 
 /// What a primitive claims to hold.
@@ -46,17 +41,19 @@ fn draco_extension(primitive: &Primitive) -> Option<&serde_json::Value> {
 pub struct Claim {
     pub vertices: u64,
     pub triangles: u64,
+    corners: u64,
     attributes: u64,
 }
 
 impl Claim {
     /// About how much it takes once decoded.
     pub fn bytes(&self) -> u64 {
-        size_of::<Vec3>() as u64 * (self.vertices * self.attributes + self.triangles)
+        let used = self.vertices.min(self.corners);
+        size_of::<Vec3>() as u64 * (used * self.attributes + self.triangles)
     }
 }
 
-/// `None` for points, lines and primitives without positions.
+/// `None` for points, lines, unknown modes and primitives without positions.
 pub fn claim(data: &Data, primitive: &Primitive, place: &str) -> Result<Option<Claim>> {
     let Some(positions) = accessor_of(primitive, Semantic::Positions) else {
         return Ok(None);
@@ -69,12 +66,12 @@ pub fn claim(data: &Data, primitive: &Primitive, place: &str) -> Result<Option<C
     let triangles = match primitive.mode {
         Checked::Valid(Mode::Triangles) => corners / 3,
         Checked::Valid(Mode::TriangleStrip | Mode::TriangleFan) => corners.saturating_sub(2),
-        Checked::Valid(_) => return Ok(None),
-        Checked::Invalid => return Err(broken(place, "has an unknown mode")),
+        _ => return Ok(None),
     };
     Ok(Some(Claim {
         vertices,
         triangles,
+        corners,
         attributes: primitive.attributes.len().min(ATTRIBUTES_KEPT) as u64,
     }))
 }
@@ -83,17 +80,17 @@ struct Reader<'a, 'file> {
     data: &'a Data<'file>,
     primitive: &'a Primitive,
     place: &'a str,
+    /// How many the file has, of which only the `wanted` are read.
+    vertices: usize,
+    wanted: Wanted<'a>,
     #[cfg(feature = "decoders")]
     draco: Option<Draco>,
 }
 
 impl Reader<'_, '_> {
-    /// Empty if the primitive lacks the attribute.
-    fn attribute<const N: usize>(
-        &self,
-        semantic: Semantic,
-        vertices: Option<usize>,
-    ) -> Result<Vec<[f32; N]>> {
+    /// Empty if the primitive lacks the attribute. Components past `N` are left out, such as the
+    /// third that assimp gives to UVs.
+    fn attribute<const N: usize>(&self, semantic: Semantic) -> Result<Vec<[f32; N]>> {
         let name = semantic.to_string();
         let (fraction, least_width) = match semantic {
             Semantic::Colors(_) => (true, 3),
@@ -104,13 +101,11 @@ impl Reader<'_, '_> {
             return Ok(Vec::new());
         };
         let layout = self.data.layout(accessor, self.place)?;
-        if !(least_width..=N).contains(&layout.width) {
+        if !(least_width..=4).contains(&layout.width) {
+            let width = layout.width;
             return Err(broken(
                 self.place,
-                format!(
-                    "{name} has {} components in accessors[{accessor}]",
-                    layout.width
-                ),
+                format!("{name} has {width} components in accessors[{accessor}]"),
             ));
         }
         let layout = if fraction {
@@ -121,22 +116,18 @@ impl Reader<'_, '_> {
         #[cfg(feature = "decoders")]
         let compressed = self.compressed_attribute(&name, layout)?;
         #[cfg(not(feature = "decoders"))]
-        let compressed = None;
+        let compressed: Option<Vec<[f32; N]>> = None;
+        let count = compressed.as_ref().map_or(layout.count, Vec::len);
+        if count < self.vertices {
+            let what = format!("{name} has {count} values for {} positions", self.vertices);
+            return Err(broken(self.place, what));
+        }
         let mut values = match compressed {
             Some(values) => values,
-            None => self.data.floats(accessor, layout)?,
+            None => self.data.floats(accessor, layout, self.wanted)?,
         };
-        let vertices = vertices.unwrap_or(values.len());
-        if values.len() < vertices {
-            return Err(broken(
-                self.place,
-                format!(
-                    "{name} has {} values for {vertices} positions",
-                    values.len()
-                ),
-            ));
-        }
-        values.truncate(vertices);
+        values.truncate(self.vertices);
+        values.shrink_to_fit();
         Ok(values)
     }
 
@@ -157,7 +148,8 @@ impl Reader<'_, '_> {
         values.map(Some).map_err(|error| error.at(self.place))
     }
 
-    fn triangles(&self, vertices: usize) -> Result<Vec<[u32; 3]>> {
+    fn triangles(&self) -> Result<Vec<[u32; 3]>> {
+        let vertices = self.vertices;
         #[cfg(feature = "decoders")]
         let indices = self.draco.as_ref().map(Draco::indices);
         #[cfg(not(feature = "decoders"))]
@@ -215,7 +207,16 @@ impl Reader<'_, '_> {
                 (&mut mesh.normals, target.normals),
             ] {
                 let Some(accessor) = accessor else { continue };
-                let offsets = self.data.exactly::<3>(accessor.value(), self.place)?;
+                let layout = self.data.layout(accessor.value(), self.place)?;
+                if layout.width != 3 || layout.count < self.vertices {
+                    return Err(broken(
+                        self.place,
+                        "a morph target does not fit the positions",
+                    ));
+                }
+                let offsets = self
+                    .data
+                    .floats::<3>(accessor.value(), layout, self.wanted)?;
                 for (value, offset) in values.iter_mut().zip(offsets) {
                     *value += Vec3::from(offset) * weight;
                 }
@@ -228,8 +229,8 @@ impl Reader<'_, '_> {
         let vertices = mesh.geometry.positions.len();
         let mut blends = vec![(Mat4::ZERO, 0.0); vertices];
         for set in 0..2 {
-            let joints = self.attribute::<4>(Semantic::Joints(set), Some(vertices))?;
-            let weights = self.attribute::<4>(Semantic::Weights(set), Some(vertices))?;
+            let joints = self.attribute::<4>(Semantic::Joints(set))?;
+            let weights = self.attribute::<4>(Semantic::Weights(set))?;
             for ((blend, total), (joints, weights)) in
                 blends.iter_mut().zip(joints.into_iter().zip(weights))
             {
@@ -245,18 +246,10 @@ impl Reader<'_, '_> {
             }
         }
         mesh.transform_vertices(|vertex| match blends[vertex] {
-            (blend, total) if total > 0.0 => affine(blend / total),
+            (blend, total) if total > 0.0 => Affine3A::from_mat4(blend / total),
             _ => Affine3A::IDENTITY,
         });
         Ok(())
-    }
-}
-
-/// The upper three rows, whatever a file has put in the fourth.
-pub fn affine(matrix: Mat4) -> Affine3A {
-    Affine3A {
-        matrix3: Mat3A::from_mat4(matrix),
-        translation: matrix.w_axis.truncate().into(),
     }
 }
 
@@ -281,46 +274,113 @@ fn decode_draco(data: &Data, primitive: &Primitive, place: &str) -> Result<Optio
     draco.map(Some).map_err(|error| error.at(place))
 }
 
-pub fn decode(data: &Data, primitive: &Primitive, posing: &Posing, place: &str) -> Result<Mesh> {
-    let reader = Reader {
+/// Turns the fault of a part that a mesh can do without into a warning. A missing file or a limit
+/// stays an error.
+pub fn or_warn<T: Default>(
+    outcome: Result<T>,
+    instead: &str,
+    warnings: &mut Vec<String>,
+) -> Result<T> {
+    match outcome {
+        Err(error) if *error.problem() == Problem::BrokenFile => {
+            warnings.push(format!("{}; {instead}", error.summary()));
+            Ok(T::default())
+        }
+        other => other,
+    }
+}
+
+/// Numbers the vertices that the triangles use from 0, and returns their old numbers.
+fn renumber(triangles: &mut [[u32; 3]]) -> Vec<u32> {
+    let mut used = triangles.as_flattened().to_vec();
+    used.sort_unstable();
+    used.dedup();
+    for corner in triangles.as_flattened_mut() {
+        *corner = used.partition_point(|index| index < corner) as u32;
+    }
+    used
+}
+
+impl Reader<'_, '_> {
+    fn optional<const N: usize, T: From<[f32; N]>>(
+        &self,
+        semantic: Semantic,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<T>> {
+        let values = or_warn(self.attribute(semantic), "drawn without it", warnings)?;
+        Ok(values.into_iter().map(T::from).collect())
+    }
+
+    /// Returns whether the mesh now follows its joints.
+    fn dress(&self, mesh: &mut Mesh, posing: &Posing, warnings: &mut Vec<String>) -> Result<bool> {
+        mesh.normals = self.optional(Semantic::Normals, warnings)?;
+        if posing.needs_tangents && !mesh.normals.is_empty() {
+            mesh.tangents = self.optional::<4, Vec4>(Semantic::Tangents, warnings)?;
+        }
+        for (set, uvs) in (0..).zip(&mut mesh.uvs) {
+            *uvs = self.optional(Semantic::TexCoords(set), warnings)?;
+        }
+        mesh.colours = self.optional::<4, Vec4>(Semantic::Colors(0), warnings)?;
+        or_warn(
+            self.morph(mesh, posing.morph_weights),
+            "it is not morphed",
+            warnings,
+        )?;
+        if posing.world_from_bind.is_empty() {
+            return Ok(false);
+        }
+        or_warn(
+            self.skin(mesh, posing.world_from_bind).map(|()| true),
+            UNPOSED,
+            warnings,
+        )
+    }
+}
+
+/// What becomes of a mesh whose skin is broken.
+pub const UNPOSED: &str = "it is shown without its pose";
+
+/// Also says whether the mesh has been posed into the space of its joints, or is still in its own.
+pub fn decode(
+    data: &Data,
+    primitive: &Primitive,
+    claim: Claim,
+    posing: &Posing,
+    place: &str,
+    warnings: &mut Vec<String>,
+) -> Result<(Mesh, bool)> {
+    let mut reader = Reader {
         data,
         primitive,
         place,
+        vertices: claim.vertices as usize,
+        wanted: Wanted::All,
         #[cfg(feature = "decoders")]
         draco: decode_draco(data, primitive, place)?,
     };
-    let positions: Vec<Vec3> =
-        bytemuck::cast_vec(reader.attribute::<3>(Semantic::Positions, None)?);
-    let vertices = Some(positions.len());
-    let triangles = reader.triangles(positions.len())?;
-    let mut mesh = Mesh::uncleaned(Geometry {
-        positions,
-        triangles,
-    });
-    mesh.normals = bytemuck::cast_vec(reader.attribute::<3>(Semantic::Normals, vertices)?);
-    for (set, uvs) in mesh.uvs.iter_mut().enumerate() {
-        *uvs =
-            bytemuck::cast_vec(reader.attribute::<2>(Semantic::TexCoords(set as u32), vertices)?);
+    // Thousands of primitives may each use a little of one long list of vertices.
+    let uses_few = claim.corners < claim.vertices;
+    #[cfg(feature = "decoders")]
+    let uses_few = uses_few && reader.draco.is_none();
+    #[cfg(feature = "decoders")]
+    if let Some(draco) = &reader.draco {
+        reader.vertices = draco.vertices();
     }
-    mesh.colours = reader
-        .attribute::<4>(Semantic::Colors(0), vertices)?
-        .into_iter()
-        .map(Vec4::from)
-        .collect();
-    reader.morph(&mut mesh, posing.morph_weights)?;
-    if !posing.world_from_bind.is_empty() {
-        reader.skin(&mut mesh, posing.world_from_bind)?;
+
+    let used;
+    let mut geometry = Geometry::default();
+    if uses_few {
+        geometry.triangles = reader.triangles()?;
+        used = renumber(&mut geometry.triangles);
+        reader.wanted = Wanted::Only(&used);
     }
-    if let Some(transform) = posing.bake
-        && transform != Affine3A::IDENTITY
-    {
-        mesh.transform_vertices(|_| transform);
-        if transform.matrix3.determinant() < 0.0 {
-            for triangle in &mut Arc::make_mut(&mut mesh.geometry).triangles {
-                triangle.swap(1, 2);
-            }
-        }
+    // Before the triangles of an unindexed mesh, whose number nothing else has to back.
+    geometry.positions = bytemuck::cast_vec(reader.attribute::<3>(Semantic::Positions)?);
+    if !uses_few {
+        geometry.triangles = reader.triangles()?;
     }
+    let mut mesh = Mesh::uncleaned(geometry);
+    let is_skinned = reader.dress(&mut mesh, posing, warnings)?;
     mesh.clean();
-    Ok(mesh)
+    Ok((mesh, is_skinned))
 }

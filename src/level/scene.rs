@@ -1,156 +1,81 @@
 //! Walks the default scene: transforms, inherited marks and layers, spawns and anchors.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use glam::{Affine3A, Mat4, Quat, Vec3};
-use gltf::json;
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 use wildmatch::WildMatch;
 
 use super::document::Document;
-use super::fault::{broken, item};
+use super::hierarchy::{FileNode, Hierarchy};
 use super::markup::{self, Marks, Markup};
 use super::model::{Level, NamedPlace, Node, Place};
 use super::options::{LoadOptions, Up};
-use super::{limits, primitive};
-use crate::error::{Result, printable};
+use super::{limits, origin};
+use crate::error::Result;
 use crate::math::heading;
 
 /// A node of the scene. Parents come before their children, and the order is that of
 /// [`Level::nodes`].
 pub struct SceneNode {
     pub source: usize,
-    pub world_from_node: Affine3A,
+    /// Into the *site*: the file's coordinates once they are scaled and upright, before any move to
+    /// another origin.
+    pub site_from_node: DAffine3,
     pub marks: Marks,
+    faces_backwards: bool,
     parent: Option<usize>,
 }
 
-pub fn world_from_file(options: &LoadOptions) -> Affine3A {
+pub fn site_from_file(document: &Document, options: &LoadOptions) -> DAffine3 {
     let upright = match options.up {
-        Up::Y => Affine3A::IDENTITY,
-        Up::Z => Affine3A::from_mat3(glam::Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y)),
+        Up::Y => DMat3::IDENTITY,
+        Up::Z => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
     };
-    upright * Affine3A::from_scale(Vec3::splat(options.scale))
-}
-
-pub fn compose(scale: [f32; 3], rotation: [f32; 4], translation: [f32; 3]) -> Affine3A {
-    let rotation = glam::Vec4::from(rotation)
-        .try_normalize()
-        .map_or(Quat::IDENTITY, Quat::from_vec4);
-    Affine3A::from_scale_rotation_translation(scale.into(), rotation, translation.into())
-}
-
-fn parent_from_node(node: &json::Node) -> Affine3A {
-    match &node.matrix {
-        Some(matrix) => primitive::affine(Mat4::from_cols_array(matrix)),
-        None => compose(
-            node.scale.unwrap_or([1.0; 3]),
-            node.rotation
-                .map_or([0.0, 0.0, 0.0, 1.0], |rotation| rotation.0),
-            node.translation.unwrap_or_default(),
-        ),
-    }
-}
-
-/// The parent of every node in the file, checked to form trees.
-pub struct Hierarchy(Vec<Option<usize>>);
-
-impl Hierarchy {
-    pub fn of(document: &Document) -> Result<Self> {
-        let mut parents = vec![None; document.nodes.len()];
-        for (index, node) in document.nodes.iter().enumerate() {
-            for child in node.children.iter().flatten().map(|child| child.value()) {
-                item(
-                    &document.nodes,
-                    "nodes",
-                    child,
-                    format_args!("nodes[{index}].children"),
-                )?;
-                if let Some(other) = parents[child].replace(index) {
-                    let parents = format!("nodes[{other}] and of nodes[{index}]");
-                    let what = format!("is a child of {parents}, a cycle or a shared node");
-                    return Err(broken(format!("nodes[{child}]"), what));
-                }
-            }
-        }
-        // Each climb ends at a root or where an earlier one has been. Only a cycle meets itself.
-        let mut reached_from = vec![usize::MAX; parents.len()];
-        for start in 0..parents.len() {
-            let mut at = Some(start);
-            while let Some(node) = at
-                && reached_from[node] >= start
-            {
-                if reached_from[node] == start {
-                    return Err(broken(
-                        format!("nodes[{node}]"),
-                        "is its own ancestor, so the nodes form a cycle",
-                    ));
-                }
-                reached_from[node] = start;
-                at = parents[node];
-            }
-        }
-        Ok(Self(parents))
-    }
-
-    /// For joints, which need not be part of the scene.
-    pub fn file_from_node(&self, document: &Document, node: usize) -> Affine3A {
-        let lineage = std::iter::successors(Some(node), |&node| self.0[node])
-            .take(limits::DEPTH.most as usize);
-        lineage.fold(Affine3A::IDENTITY, |below, node| {
-            parent_from_node(&document.nodes[node]) * below
-        })
-    }
-
-    fn roots(&self, document: &Document) -> Result<Vec<usize>> {
-        let scene = match document.scene {
-            Some(index) if !document.scenes.is_empty() => {
-                Some(item(&document.scenes, "scenes", index, "scene")?)
-            }
-            _ => document.scenes.iter().find(|scene| !scene.nodes.is_empty()),
-        };
-        let Some(scene) = scene else {
-            return Ok((0..self.0.len())
-                .filter(|&node| self.0[node].is_none())
-                .collect());
-        };
-        for &node in &scene.nodes {
-            item(&document.nodes, "nodes", node, "scenes")?;
-        }
-        Ok(scene.nodes.clone())
-    }
+    // As an f32, 0.001 is off by enough to move a level at map coordinates by a quarter of a metre.
+    let scale = options
+        .scale
+        .to_string()
+        .parse()
+        .unwrap_or(f64::from(options.scale));
+    let centre = &document.extensions["CESIUM_RTC"]["center"];
+    let centre = DVec3::from_array([0, 1, 2].map(|axis| centre[axis].as_f64().unwrap_or(0.0)));
+    DAffine3::from_mat3(upright * scale) * DAffine3::from_translation(centre)
 }
 
 fn traverse(
     document: &Document,
     hierarchy: &Hierarchy,
     options: &LoadOptions,
+    warnings: &mut Vec<String>,
 ) -> Result<Vec<SceneNode>> {
+    let site_from_file = site_from_file(document, options);
     let mut scene_nodes: Vec<SceneNode> = Vec::new();
-    let mut seen = vec![false; document.nodes.len()];
     // Each is a node of the file, the place of its parent in the result, and its depth.
     let mut stack: Vec<(usize, Option<usize>, u64)> = hierarchy
-        .roots(document)?
-        .into_iter()
+        .roots
+        .iter()
         .rev()
-        .map(|root| (root, None, 1))
+        .map(|&root| (root, None, 1))
         .collect();
     while let Some((source, parent, depth)) = stack.pop() {
-        if seen[source] {
-            continue;
-        }
-        seen[source] = true;
         limits::DEPTH.check(depth, format_args!("nodes[{source}]"))?;
         let node = &document.nodes[source];
-        let above = match parent {
-            Some(parent) => scene_nodes[parent].world_from_node,
-            None => world_from_file(options),
-        };
-        let children = node.children.iter().flatten().rev();
-        stack.extend(children.map(|child| (child.value(), Some(scene_nodes.len()), depth + 1)));
+        let above = parent.map_or(site_from_file, |parent| scene_nodes[parent].site_from_node);
+        let site_from_node = above * node.parent_from_node();
+        if !site_from_node.is_finite() {
+            let name = node.title(source);
+            warnings.push(format!(
+                "node `{name}` has a broken transform, and is left out with all that is under it"
+            ));
+            continue;
+        }
+        let children = node.children.iter().rev();
+        stack.extend(children.map(|&child| (child, Some(scene_nodes.len()), depth + 1)));
         scene_nodes.push(SceneNode {
             source,
-            world_from_node: above * parent_from_node(node),
+            site_from_node,
             marks: Marks::default(),
+            faces_backwards: false,
             parent,
         });
     }
@@ -164,19 +89,15 @@ struct MarkRule<'a> {
     matched: bool,
 }
 
-fn read_markup(node: &json::Node, rules: &mut [MarkRule]) -> Markup {
+fn read_markup(node: &FileNode, rules: &mut [MarkRule]) -> Markup {
     let mut markup = Markup::default();
     let name = node.name.as_deref().unwrap_or_default();
     markup.read_name(name);
-    if let Some(extras) = node
-        .extras
-        .as_ref()
-        .and_then(|raw| serde_json::from_str(raw.get()).ok())
-    {
-        markup.read_extras(&extras);
+    if let Some(extras) = &node.extras {
+        markup.read_extras(extras);
     }
     if let Some(extensions) = &node.extensions {
-        markup.read_extensions(&extensions.others);
+        markup.read_extensions(extensions);
     }
     for rule in rules.iter_mut().filter(|rule| rule.glob.matches(name)) {
         rule.matched = true;
@@ -207,28 +128,28 @@ fn mesh_holders(document: &Document, scene_nodes: &[SceneNode]) -> Vec<bool> {
 }
 
 /// For each node, whether it is a coarser level of detail of a sibling that is marked `LOD0`.
-fn coarser_copies(scene_nodes: &[SceneNode], markups: &[Markup]) -> Vec<bool> {
+fn coarser_copies(scene_nodes: &[SceneNode], markups: &[&Markup]) -> Vec<bool> {
     let mut finest = HashSet::new();
     for (scene_node, markup) in scene_nodes.iter().zip(markups) {
         if let Some((stem, 0)) = &markup.lod {
             finest.insert((scene_node.parent, stem));
         }
     }
-    let is_coarser = |(scene_node, markup): (&SceneNode, &Markup)| match &markup.lod {
+    let is_coarser = |(scene_node, markup): (&SceneNode, &&Markup)| match &markup.lod {
         Some((stem, 1..)) => finest.contains(&(scene_node.parent, stem)),
         _ => false,
     };
     scene_nodes.iter().zip(markups).map(is_coarser).collect()
 }
 
-/// Fills in the level's nodes, layers, spawn and anchors.
+/// Fills in the level's nodes and layers.
 pub fn walk(
     document: &Document,
     hierarchy: &Hierarchy,
     options: &LoadOptions,
     level: &mut Level,
 ) -> Result<Vec<SceneNode>> {
-    let mut scene_nodes = traverse(document, hierarchy, options)?;
+    let mut scene_nodes = traverse(document, hierarchy, options, &mut level.warnings)?;
     let mut rules: Vec<MarkRule> = (options.marks.iter())
         .map(|(glob, mark)| MarkRule {
             glob: WildMatch::new_case_insensitive(glob),
@@ -236,10 +157,13 @@ pub fn walk(
             matched: false,
         })
         .collect();
-    let markups: Vec<Markup> = scene_nodes
-        .iter()
-        .map(|scene_node| read_markup(&document.nodes[scene_node.source], &mut rules))
-        .collect();
+    // Read once for each node of the file, however often it is placed.
+    let mut read = HashMap::new();
+    for &SceneNode { source, .. } in &scene_nodes {
+        read.entry(source)
+            .or_insert_with(|| read_markup(&document.nodes[source], &mut rules));
+    }
+    let markups: Vec<&Markup> = scene_nodes.iter().map(|node| &read[&node.source]).collect();
     for rule in rules.iter().filter(|rule| !rule.matched) {
         level.warnings.push(format!(
             "--mark {}={}: no node has such a name",
@@ -252,10 +176,7 @@ pub fn walk(
 
     for (index, markup) in markups.iter().enumerate() {
         let SceneNode { source, parent, .. } = scene_nodes[index];
-        let name = match document.nodes[source].name.as_deref() {
-            None | Some("") => format!("nodes[{source}]"),
-            Some(name) => printable(name),
-        };
+        let name = document.nodes[source].title(source);
         let mut own = markup.marks;
         if !holds_mesh[index] {
             own |= markup.places_by_name;
@@ -275,55 +196,66 @@ pub fn walk(
         }
         let marks = own.under(parent.map_or(Marks::default(), |parent| scene_nodes[parent].marks));
         scene_nodes[index].marks = marks;
+        scene_nodes[index].faces_backwards = markup.faces_backwards;
         let layer = match &markup.layer {
             Some(layer) => {
                 level.layer_index(layer, format_args!("nodes[{source}].extras.layer"))?
             }
             None => parent.map_or(0, |parent| level.nodes[parent].layer),
         };
-        note_place(level, &name, &scene_nodes[index]);
-        level.nodes.push(Node {
-            name,
-            layer,
-            no_teleport: marks.intersects(Marks::NO_TELEPORT),
-        });
+
+        level.nodes.push(Node { name, layer });
     }
     Ok(scene_nodes)
 }
 
-fn note_place(level: &mut Level, name: &str, scene_node: &SceneNode) {
-    let SceneNode {
-        marks,
-        world_from_node,
-        ..
-    } = scene_node;
-    if !marks.intersects(Marks::PLACES) || marks.intersects(Marks::ABSENT) {
-        return;
-    }
-    if !world_from_node.is_finite() {
-        level.warnings.push(format!(
-            "node `{name}` has a non-finite transform, and is ignored"
-        ));
-        return;
-    }
-    let axis = |axis: Vec3| world_from_node.transform_vector3(axis).normalize_or(axis);
-    let place = Place::new(
-        world_from_node.translation.into(),
-        heading(axis(Vec3::NEG_Z), axis(Vec3::Y)),
-    );
-    let named = NamedPlace {
-        name: name.to_owned(),
-        place,
-    };
-    let is_plain = |name: &str| name.eq_ignore_ascii_case("spawn");
-    let wins = level
-        .spawn
-        .as_ref()
-        .is_none_or(|first| is_plain(name) && !is_plain(&first.name));
-    if marks.intersects(Marks::SPAWN) && wins {
-        level.spawn = Some(named.clone());
-    }
-    if marks.intersects(Marks::ANCHOR) {
-        level.anchors.push(named);
+/// Fills in the level's spawn, anchors and cameras, once its origin is known.
+pub fn note_places(document: &Document, scene_nodes: &[SceneNode], level: &mut Level) {
+    for (index, scene_node) in scene_nodes.iter().enumerate() {
+        let marks = scene_node.marks;
+        let is_camera = document.nodes[scene_node.source].camera.is_some();
+        if !(is_camera || marks.intersects(Marks::PLACES)) || marks.intersects(Marks::ABSENT) {
+            continue;
+        }
+        let name = level.nodes[index].name.clone();
+        let world_from_node = origin::into_world(level.origin, scene_node.site_from_node);
+        if !world_from_node.is_finite() {
+            level.warnings.push(format!(
+                "node `{name}` has a non-finite transform, and is ignored"
+            ));
+            continue;
+        }
+        let axis = |axis: Vec3| world_from_node.transform_vector3(axis).normalize_or(axis);
+        let mut ahead = axis(Vec3::NEG_Z);
+        if scene_node.faces_backwards {
+            ahead = -ahead;
+        }
+        let place = Place::new(
+            world_from_node.translation.into(),
+            heading(ahead, axis(Vec3::Y)),
+        );
+
+        let is_plain = |name: &str| name.eq_ignore_ascii_case("spawn");
+        let wins = level
+            .spawn
+            .as_ref()
+            .is_none_or(|first| is_plain(&name) && !is_plain(&first.name));
+        let named = NamedPlace { name, place };
+        if marks.intersects(Marks::SPAWN) && wins {
+            level.spawn = Some(named.clone());
+        }
+        if marks.intersects(Marks::ANCHOR) {
+            level.anchors.push(named);
+        } else if is_camera {
+            // Older versions of Blender put a camera under its object, in a node that only turns
+            // it.
+            let only_turns =
+                named.name.ends_with("_Orientation") || named.name.starts_with("Correction_");
+            let name = match scene_node.parent {
+                Some(parent) if only_turns => level.nodes[parent].name.clone(),
+                _ => named.name,
+            };
+            level.cameras.push(NamedPlace { name, place });
+        }
     }
 }

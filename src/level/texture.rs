@@ -26,7 +26,7 @@ const MOST_BYTES_PER_PIXEL: u64 = 8;
 
 #[cfg_attr(
     not(feature = "play"),
-    expect(dead_code, reason = "only the renderer reads it")
+    expect(dead_code, reason = "the renderer reads the size")
 )]
 pub struct Bitmap {
     pub width: u32,

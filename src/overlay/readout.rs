@@ -1,7 +1,5 @@
 //! The figures that F3 shows.
 
-use glam::Vec3;
-
 use super::chrome::Timings;
 use crate::math::plan_distance;
 use crate::player::Simulation;
@@ -14,8 +12,8 @@ pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
         gpu_ms,
     } = timings;
     let output = player.output();
-    // Adding zero turns -0 into 0.
-    let feet = output.stance.feet + Vec3::ZERO;
+    // Adding the origin also turns -0 into 0.
+    let feet = player.judge().world().origin() + output.stance.feet.as_dvec3();
     let hit = output.aim.and_then(|aim| aim.verdict.hit);
     let node = hit.map_or("-", |hit| player.judge().world().node_name(hit.node));
     let number = |value: Option<f32>| match value {
@@ -28,7 +26,7 @@ pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
     let raw = u8::from(output.raw_contact);
     let steady = u8::from(output.grounded);
     [
-        format!("feet    {:8.2}{:8.2}{:8.2}", feet.x, feet.y, feet.z),
+        format!("feet     {:7.2} {:7.2} {:7.2}", feet.x, feet.y, feet.z),
         format!("speed   {:8.2} m/s", output.speed),
         format!("hit       {node:<22.22}"),
         format!("slope   {slope} deg"),

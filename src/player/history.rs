@@ -35,6 +35,13 @@ impl History {
         self.0.pop_back()
     }
 
+    /// For a world whose origin is elsewhere.
+    pub fn shift(&mut self, by: Vec3) {
+        for departure in &mut self.0 {
+            departure.feet += by;
+        }
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

@@ -69,6 +69,13 @@ impl Rig {
         }
     }
 
+    /// For a world whose origin is elsewhere.
+    pub fn shift(&mut self, by: Vec3) {
+        self.walker.feet += by;
+        self.origin += flat(by);
+        self.last_clear += by;
+    }
+
     pub fn world_from_stage(&self) -> Pose {
         let height = self.walker.feet.y + self.lift + self.step_lag;
         Pose::new(self.origin.with_y(height), Quat::from_rotation_y(self.yaw))

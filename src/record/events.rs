@@ -1,11 +1,11 @@
 //! Events as JSON Lines.
 
-use glam::Vec3;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::app::{Game, GameEvent};
 use crate::body::Phase;
+use crate::level::FilePoint;
 use crate::player::{Event, Stance};
 use crate::terminal::json;
 
@@ -23,16 +23,17 @@ pub enum Milestone {
 
 #[derive(Serialize)]
 struct Whereabouts {
-    feet: Vec3,
-    head: Vec3,
+    feet: FilePoint,
+    head: FilePoint,
     yaw: f32,
 }
 
-impl From<Stance> for Whereabouts {
-    fn from(Stance { feet, head, yaw }: Stance) -> Self {
+impl Whereabouts {
+    fn of(Stance { feet, head, yaw }: Stance, game: &Game) -> Self {
+        let world = game.world();
         Self {
-            feet,
-            head,
+            feet: world.in_file(feet),
+            head: world.in_file(head),
             yaw: yaw.to_degrees(),
         }
     }
@@ -68,7 +69,7 @@ enum Happening<'a> {
     Frame {
         #[serde(flatten)]
         whereabouts: Whereabouts,
-        landing: Option<Vec3>,
+        landing: Option<FilePoint>,
         fade: f32,
         grounded: bool,
         refused: Option<&'a str>,
@@ -79,12 +80,13 @@ enum Happening<'a> {
 
 impl<'a> Happening<'a> {
     fn of(event: GameEvent, game: &'a Game) -> Self {
+        let at = |stance| Whereabouts::of(stance, game);
         match event {
-            GameEvent::Player(Event::Spawn(stance)) => Self::Spawn(stance.into()),
-            GameEvent::Player(Event::Teleport(stance)) => Self::Teleport(stance.into()),
-            GameEvent::Player(Event::Turn(stance)) => Self::Turn(stance.into()),
-            GameEvent::Player(Event::Undo(stance)) => Self::Undo(stance.into()),
-            GameEvent::Player(Event::Rescue(stance)) => Self::Rescue(stance.into()),
+            GameEvent::Player(Event::Spawn(stance)) => Self::Spawn(at(stance)),
+            GameEvent::Player(Event::Teleport(stance)) => Self::Teleport(at(stance)),
+            GameEvent::Player(Event::Turn(stance)) => Self::Turn(at(stance)),
+            GameEvent::Player(Event::Undo(stance)) => Self::Undo(at(stance)),
+            GameEvent::Player(Event::Rescue(stance)) => Self::Rescue(at(stance)),
             GameEvent::Player(Event::Refused(refusal)) => Self::Refused {
                 reason: refusal.name(),
             },
@@ -94,7 +96,7 @@ impl<'a> Happening<'a> {
                 } else {
                     "enter"
                 },
-                node: game.player().judge().world().node_name(contact.node),
+                node: game.world().node_name(contact.node),
             },
             GameEvent::Menu { open } | GameEvent::Player(Event::Menu(open)) => Self::Menu { open },
             GameEvent::Setting(key) | GameEvent::Player(Event::Setting(key)) => Self::Setting {
@@ -141,8 +143,8 @@ impl EventLog {
         let landing = output.landing();
         let refusal = output.aim.and_then(|aim| aim.verdict.outcome.err());
         self.line(Happening::Frame {
-            whereabouts: output.stance.into(),
-            landing,
+            whereabouts: Whereabouts::of(output.stance, game),
+            landing: landing.map(|feet| game.world().in_file(feet)),
             fade: output.fade,
             grounded: output.grounded,
             refused: refusal.map(|refusal| refusal.name()),
@@ -158,6 +160,6 @@ impl EventLog {
             Milestone::DemoEnd => Happening::DemoEnd,
             Milestone::End => Happening::End,
         };
-        self.line(happening(game.output().stance.into()))
+        self.line(happening(Whereabouts::of(game.output().stance, game)))
     }
 }

@@ -9,12 +9,43 @@ use super::lines::Line;
 use super::version_1;
 use crate::app::{Clicks, MenuLayout, MenuRules};
 use crate::error::{Error, Result};
-use crate::level::{LoadOptions, Place, Up};
+use crate::level::{Level, LoadOptions, Place, Up};
 use crate::settings::{Changes, Settings};
 
-/// x, y, z and the yaw in degrees, as typed after `--spawn`. A recording must repeat it to the last
-/// bit.
-pub type TypedSpawn = [f32; 4];
+/// x, y and z in the file's coordinates, and the yaw in degrees. They are f64 for map coordinates,
+/// and so that the degrees give back the radians to the last bit.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct FilePlace(pub [f64; 4]);
+
+impl FilePlace {
+    fn of(place: Place, origin: DVec3) -> Self {
+        let [x, y, z] = (origin + place.feet.as_dvec3()).to_array();
+        Self([x, y, z, f64::from(place.yaw).to_degrees()])
+    }
+
+    pub fn point(self) -> DVec3 {
+        DVec3::from_slice(&self.0)
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.0.iter().all(|&number| (number as f32).is_finite())
+    }
+
+    /// As a start that was recorded, in a world with this origin.
+    pub fn exactly_in(self, origin: DVec3) -> Place {
+        let degrees = self.0[3];
+        Place::new(
+            (self.point() - origin).as_vec3(),
+            (degrees % 360.0).to_radians() as f32,
+        )
+    }
+
+    /// As a spawn that was typed. Its yaw is rounded as recordings of version 1 had it.
+    pub fn as_typed_in(self, origin: DVec3) -> Place {
+        let degrees = self.0[3] as f32;
+        Place::new(self.exactly_in(origin).feet, (degrees % 360.0).to_radians())
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "u32")]
@@ -23,6 +54,15 @@ pub enum Version {
     /// Also holds the start that was used, and what each click in the menu did.
     #[default]
     Two = 2,
+}
+
+impl Version {
+    /// Makes a level what it was to scripts of this version.
+    pub fn adapt(self, level: &mut Level) {
+        if self == Self::One {
+            version_1::trim(level);
+        }
+    }
 }
 
 impl From<Version> for u32 {
@@ -52,14 +92,14 @@ enum UpAxis {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Header {
-    pub(super) version: Version,
+    pub version: Version,
     settings: Changes,
     pub marks: Vec<(String, String)>,
     pub scale: Option<f32>,
     up: Option<AnyCase<UpAxis>>,
-    pub spawn: Option<TypedSpawn>,
-    /// Like `spawn`, in f64 so that the degrees give back the radians to the last bit.
-    start: Option<[f64; 4]>,
+    pub spawn: Option<FilePlace>,
+    /// Exactly where the player started.
+    pub start: Option<FilePlace>,
     clicks: Option<Clicks>,
 }
 
@@ -69,10 +109,10 @@ impl Header {
     pub fn for_recording(
         settings: &Settings,
         options: &LoadOptions,
-        spawn: Option<TypedSpawn>,
+        spawn: Option<FilePlace>,
         start: Place,
+        origin: DVec3,
     ) -> Self {
-        let [x, y, z] = start.feet.as_dvec3().to_array();
         Self {
             version: Version::Two,
             settings: Changes::all(settings),
@@ -84,7 +124,7 @@ impl Header {
                 UpAxis::Y
             })),
             spawn,
-            start: Some([x, y, z, f64::from(start.yaw).to_degrees()]),
+            start: Some(FilePlace::of(start, origin)),
             clicks: Some(Clicks::Recorded),
         }
     }
@@ -117,14 +157,17 @@ impl Header {
                 return Err(needs_version_2("clicks"));
             }
         }
-        if !self.spawn.iter().flatten().all(|number| number.is_finite()) {
+        if self.spawn.is_some_and(|spawn| !spawn.is_finite()) {
             return Err(Error::input(
                 "spawn: a number is not finite",
                 "use numbers below 1e38",
             ));
         }
-        if let Some(start) = self.start() {
-            start.check().map_err(|error| error.at("start"))?;
+        if let Some(start) = self.start {
+            start
+                .exactly_in(DVec3::ZERO)
+                .check()
+                .map_err(|error| error.at("start"))?;
         }
         if let Some(scale) = self.scale
             && !(scale > 0.0 && scale.is_finite())
@@ -155,15 +198,6 @@ impl Header {
         }
     }
 
-    /// Exactly where the player started, if it says.
-    pub fn start(&self) -> Option<Place> {
-        let [x, y, z, degrees] = self.start?;
-        Some(Place::new(
-            DVec3::new(x, y, z).as_vec3(),
-            (degrees % 360.0).to_radians() as f32,
-        ))
-    }
-
     pub fn menu_rules(&self) -> MenuRules {
         let layout = match self.version {
             Version::One => &version_1::MENU,
@@ -185,9 +219,14 @@ fn a_start_survives_its_recording_to_the_last_bit() {
             glam::Vec3::new(number(1e4), number(1.0), number(1e-3)),
             number(std::f32::consts::TAU),
         );
-        let written =
-            Header::for_recording(&Settings::default(), &LoadOptions::default(), None, start);
+        let written = Header::for_recording(
+            &Settings::default(),
+            &LoadOptions::default(),
+            None,
+            start,
+            DVec3::ZERO,
+        );
         let read: Header = serde_json::from_str(&crate::terminal::json(&written)).unwrap();
-        assert_eq!(read.start(), Some(start));
+        assert_eq!(read.start.unwrap().exactly_in(DVec3::ZERO), start);
     }
 }

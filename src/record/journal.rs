@@ -23,7 +23,8 @@ pub struct JournalFiles {
     pub recording: Option<PathBuf>,
     /// Where the menu's changes are saved.
     pub settings: Option<PathBuf>,
-    /// The command writes nothing else, so play ends if the file is a pipe that nobody reads any more.
+    /// The command writes nothing else, so play ends if the file is a pipe that nobody reads any
+    /// more.
     pub ends_with_its_reader: bool,
 }
 

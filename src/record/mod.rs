@@ -9,7 +9,7 @@ mod script;
 mod version_1;
 
 pub use events::{EventLog, Milestone};
-pub use header::{Header, TypedSpawn};
+pub use header::{FilePlace, Header, Version};
 pub use journal::{Journal, JournalFiles};
 pub use lines::Lines;
 pub use script::Script;

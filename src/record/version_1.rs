@@ -5,7 +5,15 @@
 //! Whatever later gives play a new default, or a new way to start, is switched off here.
 
 use crate::app::{MenuLayout, Notches, Row};
+use crate::level::Level;
 use crate::settings::{ArcShow, Settings, Side, Transition, TurnMode};
+
+/// Takes out what that release did not read: a camera was neither a start nor a viewpoint, and a
+/// nav mesh was no ground.
+pub fn trim(level: &mut Level) {
+    level.cameras.clear();
+    level.instances.retain(|instance| !instance.nav_mesh);
+}
 
 pub const MENU: MenuLayout = MenuLayout {
     rows: &[

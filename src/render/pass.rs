@@ -1,6 +1,7 @@
 //! What all frames of one format and number of views share: render passes, layouts and the fixed
 //! pipelines.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use ash::vk::{
@@ -51,15 +52,15 @@ const WHOLE_NUMBER: Attribute = Attribute {
     format: Format::R32_UINT,
     bytes: 4,
 };
-/// A `LevelVertex`, and the rows of an instance's transform.
+/// A `LevelVertex`, and the rows of an instance's transform with its tint.
 const LEVEL_STREAMS: &[Stream] = &[
     Stream {
         rate: vk::VertexInputRate::VERTEX,
-        attributes: &[FLOAT3, NORMAL, FLOAT4, COLOUR],
+        attributes: &[FLOAT3, NORMAL, NORMAL, FLOAT4, COLOUR],
     },
     Stream {
         rate: vk::VertexInputRate::INSTANCE,
-        attributes: &[FLOAT4, FLOAT4, FLOAT4],
+        attributes: &[FLOAT4, FLOAT4, FLOAT4, FLOAT4],
     },
 ];
 /// A vertex of the canvas.
@@ -73,6 +74,8 @@ const OVERLAY_STREAMS: &[Stream] = &[Stream {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SurfaceKind {
     pub alpha: Alpha,
+    /// Draws only those parts of a blended material that hide what is behind them.
+    solid_parts: bool,
     /// Has a texture other than its colour.
     has_maps: bool,
     /// So rough and plain that its highlights can't be seen, like most of most levels.
@@ -82,6 +85,25 @@ pub struct SurfaceKind {
 }
 
 impl SurfaceKind {
+    /// The solid parts of a blended surface are drawn, and cast shadows, like a masked one.
+    pub fn solid_parts(self) -> Self {
+        Self {
+            alpha: Alpha::Mask,
+            solid_parts: true,
+            ..self
+        }
+    }
+
+    fn entry_point(self) -> &'static CStr {
+        if self.solid_parts {
+            c"solid_parts"
+        } else if self.matte {
+            c"matte"
+        } else {
+            c"fragment"
+        }
+    }
+
     pub fn of(material: &Material, mirrored: bool, has_lamps: bool) -> Self {
         let has_maps = Map::ALL
             .into_iter()
@@ -95,6 +117,7 @@ impl SurfaceKind {
         let matte = is_plain && is_rough && !has_maps && !has_lamps;
         Self {
             alpha: material.alpha,
+            solid_parts: false,
             has_maps,
             matte,
             double_sided: material.double_sided,
@@ -353,12 +376,12 @@ impl Pass {
             } else {
                 self.surface.code
             },
-            fragment: Some(if kind.matte { c"matte" } else { c"fragment" }),
+            fragment: Some(kind.entry_point()),
             cull: !kind.double_sided,
             mirrored: kind.mirrored,
             depth_write: kind.alpha != Alpha::Blend,
             blend: kind.alpha == Alpha::Blend,
-            alpha_to_coverage: kind.alpha == Alpha::Mask,
+            alpha_to_coverage: kind.alpha == Alpha::Mask && !kind.solid_parts,
             ..self.surface
         };
         // SAFETY: both shaders fit the level's streams, and frames in flight hold the level that

@@ -23,7 +23,9 @@ use crate::render::{GpuLevel, Pass};
 use crate::settings::{Changes, Settings};
 use crate::terminal::{interrupted, say};
 
-const NOTICE_SECONDS: f32 = 6.0;
+/// A notice stays for these seconds, and longer by the time that it takes to read.
+const NOTICE_SECONDS: f32 = 3.0;
+const CHARACTERS_READ_A_SECOND: f32 = 15.0;
 /// A frame that took longer than this, as after a pause, moves the player no further.
 const LONGEST_STEP: f32 = 0.25;
 /// The readout's times close this share of a change each second, so that they can be read.
@@ -103,10 +105,9 @@ impl Session {
     }
 
     fn notify(&mut self, text: impl Into<String>) {
-        self.notice = Some(Notice {
-            text: text.into(),
-            seconds_left: NOTICE_SECONDS,
-        });
+        let text = text.into();
+        let seconds_left = NOTICE_SECONDS + text.len() as f32 / CHARACTERS_READ_A_SECOND;
+        self.notice = Some(Notice { text, seconds_left });
     }
 
     /// Takes what the other threads have finished, or failed at.
@@ -136,15 +137,14 @@ impl Session {
         Ok(())
     }
 
-    fn take_level(
-        &mut self,
-        LoadedLevel {
+    fn take_level(&mut self, level: LoadedLevel) {
+        let LoadedLevel {
             judge,
             start,
             drawn,
             arrival,
-        }: LoadedLevel,
-    ) {
+            notice,
+        } = level;
         // The menu may have changed the settings since the loader was started.
         let settings = self.settings().clone();
         let new_game = |judge| {
@@ -162,9 +162,10 @@ impl Session {
                 playing.game = new_game(judge);
             }
         } else {
-            let journal = Journal::begin(self.files.clone(), self.setup.header(start));
+            let game = new_game(judge);
+            let journal = Journal::begin(self.files.clone(), self.setup.header(game.player()));
             self.playing = Some(Playing {
-                game: new_game(judge),
+                game,
                 journal,
                 drawn,
                 look: None,
@@ -173,6 +174,9 @@ impl Session {
         self.demo.forget_level();
         self.notice = None;
         self.show(self.look);
+        if let Some(text) = notice {
+            self.notify(text);
+        }
     }
 
     pub fn open(&mut self, path: PathBuf) {
@@ -223,6 +227,7 @@ impl Session {
     pub fn save_screenshot(&mut self, picture: RgbImage) {
         let Some(playing) = &self.playing else { return };
         let Stance { feet, yaw, .. } = playing.game.output().stance;
+        let feet = playing.game.world().origin() + feet.as_dvec3();
         let spawn = format!(
             "--spawn {:.3},{:.3},{:.3},{:.1}",
             feet.x,

@@ -45,6 +45,8 @@ pub struct LoadedLevel {
     pub start: Place,
     pub drawn: Arc<GpuLevel>,
     pub arrival: Arrival,
+    /// For a player who can't see the terminal.
+    pub notice: Option<String>,
 }
 
 pub enum News {
@@ -148,6 +150,24 @@ fn refine(drawn: &Arc<GpuLevel>, level: &Arc<Level>) -> Task<()> {
     Task::during_play(move |progress| drawn.refine(&level, progress))
 }
 
+/// The most pressing warning, which is the first, and how many more there are.
+fn notice_of(arrival: Arrival, warnings: &[String]) -> Option<String> {
+    let mut sentences = Vec::new();
+    if arrival == Arrival::Reloaded {
+        sentences.push("Reloaded.".to_owned());
+    }
+    if let [first, others @ ..] = warnings {
+        sentences.push(format!("Warning: {first}"));
+        if !others.is_empty() {
+            sentences.push(format!("({} more in the terminal)", others.len()));
+        }
+    }
+    if sentences.is_empty() {
+        return None;
+    }
+    Some(sentences.join(" "))
+}
+
 impl Worker {
     fn tell(&self, news: News) {
         // Nobody listens once play has ended.
@@ -222,6 +242,7 @@ impl Worker {
             level,
             judge,
             start,
+            warnings,
             ..
         } = prepared;
         let subject = Subject {
@@ -237,6 +258,7 @@ impl Worker {
             start,
             drawn: drawn.clone(),
             arrival,
+            notice: notice_of(arrival, &warnings),
         })));
         self.stop_showing();
         self.refining = Some(refine(&drawn, &subject.level));

@@ -2,17 +2,15 @@
 
 use std::path::PathBuf;
 
-use glam::Vec3;
-
 use crate::app::{Game, MenuRules};
 use crate::body::Walker;
 use crate::error::Result;
 use crate::files::Outputs;
 use crate::level::{Level, LoadOptions, Place, add_ground_plane};
-use crate::math::flat;
+use crate::math::{Bounds, flat};
 use crate::player::Simulation;
 use crate::progress::Progress;
-use crate::record::{Header, TypedSpawn};
+use crate::record::{FilePlace, Header, Version};
 use crate::settings::{self, Settings};
 use crate::teleport::{Judge, Rules, spawn};
 use crate::terminal::{warn_of_all, with_progress};
@@ -21,15 +19,19 @@ use crate::world::World;
 /// A model that is fewer metres across is a prop. The top of a crate or a statue may pass the
 /// rules, but nobody opened the file to stand there.
 const SMALLEST_LEVEL: f32 = 2.5;
+/// Further from a world's origin than this, an f32 is no longer good to a millimetre.
+const FARTHEST_EXACT: f32 = 16_384.0;
 
 #[derive(Clone)]
 pub struct Setup {
     /// `None` for the built-in level.
     pub level: Option<PathBuf>,
     pub options: LoadOptions,
-    pub spawn: Option<TypedSpawn>,
+    pub spawn: Option<FilePlace>,
     /// Exactly where a recording started.
-    pub recorded_start: Option<Place>,
+    pub recorded_start: Option<FilePlace>,
+    /// Of the script that is replayed, or else today's.
+    pub version: Version,
     /// They have been checked.
     pub settings: Settings,
     /// Where the menu's changes are saved.
@@ -47,6 +49,8 @@ pub enum Floorless {
 
 pub struct Prepared {
     pub level: Level,
+    /// Of the model, without a ground plane that was added.
+    pub bounds: Bounds,
     pub judge: Judge,
     pub start: Option<Place>,
     pub warnings: Vec<String>,
@@ -96,8 +100,15 @@ impl Setup {
     }
 
     /// The header of a recording that starts here.
-    pub fn header(&self, start: Place) -> Header {
-        Header::for_recording(&self.settings, &self.options, self.spawn, start)
+    pub fn header(&self, player: &Simulation) -> Header {
+        let origin = player.judge().world().origin();
+        Header::for_recording(
+            &self.settings,
+            &self.options,
+            self.spawn,
+            player.start(),
+            origin,
+        )
     }
 
     fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {
@@ -123,14 +134,14 @@ impl Setup {
     }
 
     pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Prepared {
+        self.version.adapt(&mut level);
         let mut judge = self.judge(&level);
         let mut warnings = [level.warnings(), &complaints(&judge)].concat();
-        let wanted = self
-            .spawn
-            .map(|[x, y, z, yaw]| Place::new(Vec3::new(x, y, z), (yaw % 360.0).to_radians()));
+        let wanted = self.spawn.map(|spawn| spawn.as_typed_in(level.origin));
+        let bounds = level.bounds();
         let mut start = spawn::choose(&judge.body(), wanted, &mut warnings);
 
-        let is_small = flat(level.bounds().size()).max_element() < SMALLEST_LEVEL;
+        let is_small = flat(bounds.size()).max_element() < SMALLEST_LEVEL;
         let is_prop = is_small && wanted.is_none() && level.spawn.is_none();
         if (start.is_none() || is_prop) && floorless == Floorless::AddGround {
             let viewpoint = add_ground_plane(&mut level);
@@ -141,6 +152,7 @@ impl Setup {
             );
         }
         if let Some(recorded) = self.recorded_start {
+            let recorded = recorded.exactly_in(level.origin);
             let body = judge.body();
             if !body.fits(recorded.feet) || Walker::at(&body, recorded.feet).ground.is_none() {
                 warnings.push(
@@ -151,8 +163,12 @@ impl Setup {
             }
             start = Some(recorded);
         }
+        if start.is_some_and(|start| start.feet.length() > FARTHEST_EXACT) {
+            warnings.push("the start is so far from the rest of the level that walking there is coarse; mark a spawn there, or remove the stray objects".into());
+        }
         Prepared {
             level,
+            bounds,
             judge,
             start,
             warnings,

@@ -1,10 +1,20 @@
-//! Anchors: places that draw nearby landings to themselves.
+//! Places that an author has marked: anchors, which draw nearby landings to themselves, and
+//! cameras.
 
-use glam::Vec3;
+use std::ops::RangeInclusive;
 
-use super::spawn;
-use crate::body::{Body, footing};
+use glam::{Vec2, Vec3};
+
+use crate::body::Body;
+use crate::body::footing::{self, UNEVENNESS};
 use crate::level::{NamedPlace, Place};
+use crate::math::raised;
+use crate::world::Hit;
+
+/// From anywhere over a narrow gap, one of these steps to some side reaches a bar.
+const STEPS_TO_A_BAR: [f32; 2] = [0.013, 0.026];
+/// A camera at such a height over the ground shows what a person would see there.
+const EYE_HEIGHTS: RangeInclusive<f32> = 0.5..=2.5;
 
 /// How far over its ground an author may have left an anchor, such as at eye height.
 const HIGHEST_OVER_GROUND: f32 = 2.0;
@@ -28,9 +38,7 @@ impl Anchor {
             place: marker.place,
             ground_normal: None,
         };
-        if let Some(ground) =
-            spawn::ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND)
-        {
+        if let Some(ground) = ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND) {
             anchor.place.feet = ground.point;
             if !body.is_forbidden(&ground) && footing::can_stand(body, &ground) {
                 anchor.ground_normal = Some(ground.normal);
@@ -43,4 +51,47 @@ impl Anchor {
     pub fn is_usable(&self) -> bool {
         self.ground_normal.is_some()
     }
+}
+
+/// Authors leave markers a little over the floor, or a little in it.
+pub fn ground_under_marker(body: &Body, marker: Vec3, below: f32) -> Option<Hit> {
+    let direct = body.ground_at(marker, body.step, below);
+    // On a grating the marker may be over a gap.
+    for way in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
+        for step in STEPS_TO_A_BAR {
+            let Some(bar) = body.ground_at(marker + raised(way * step, 0.0), body.step, below)
+            else {
+                continue;
+            };
+            let point = marker.with_y(bar.point.y);
+            let is_higher = direct.is_none_or(|direct| point.y > direct.point.y + UNEVENNESS);
+            if is_higher && footing::is_firm(body, point, bar.normal) {
+                return Some(Hit { point, ..bar });
+            }
+        }
+    }
+    let direct = direct?;
+    Some(body.top_cover_over(direct.point).unwrap_or(direct))
+}
+
+/// The world's cameras that stand over a good landing, dropped onto it.
+pub fn cameras_over_ground(body: &Body) -> impl Iterator<Item = Anchor> {
+    body.world
+        .cameras
+        .iter()
+        .filter_map(|NamedPlace { name, place }| {
+            let lens = place.feet;
+            let ground = ground_under_marker(body, lens - Vec3::Y * body.step, *EYE_HEIGHTS.end())?;
+            let is_good = EYE_HEIGHTS.contains(&(lens.y - ground.point.y))
+                && !body.is_forbidden(&ground)
+                && footing::can_stand(body, &ground);
+            if !is_good {
+                return None;
+            }
+            Some(Anchor {
+                name: name.clone(),
+                place: Place::new(ground.point, place.yaw),
+                ground_normal: Some(ground.normal),
+            })
+        })
 }

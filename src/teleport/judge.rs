@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::anchor::Anchor;
+use super::anchor::{Anchor, cameras_over_ground};
 use super::rules::Rules;
 use super::trial::{Thrower, Trial};
 use super::verdict::{Landing, Refusal, Verdict};
@@ -26,6 +26,8 @@ pub struct Judge {
     world: Arc<World>,
     rules: Rules,
     anchors: Vec<Anchor>,
+    /// Those that have good ground under them.
+    cameras: Vec<Anchor>,
     arc_filter: Filter,
     /// What [`Self::new`] was given, until `Simulation::starting_at`, which has no other source of
     /// settings, takes it. No judge reads it, and none that is in play has it.
@@ -38,6 +40,7 @@ fn arc_filter(world: &World, rules: &Rules) -> Filter {
         ignored = ignored | world.layer(name).unwrap_or(LayerMask::NONE);
     }
     Filter {
+        nav_meshes: rules.body_in(world).ground.nav_meshes,
         glass: rules.level.glass == Passage::Solid,
         cutouts: match rules.level.cutout {
             Passage::Solid => Cutouts::Solid,
@@ -68,6 +71,7 @@ impl Judge {
     pub(crate) fn with_rules(world: Arc<World>, rules: Rules) -> Self {
         Self {
             anchors: dropped_anchors(&world, &rules),
+            cameras: cameras_over_ground(&rules.body_in(&world)).collect(),
             arc_filter: arc_filter(&world, &rules),
             world,
             rules,
@@ -83,6 +87,7 @@ impl Judge {
     pub(crate) fn set_rules(&mut self, rules: Rules) {
         if !rules.has_same_body(&self.rules) {
             self.anchors = dropped_anchors(&self.world, &rules);
+            self.cameras = cameras_over_ground(&rules.body_in(&self.world)).collect();
         }
         self.arc_filter = arc_filter(&self.world, &rules);
         self.rules = rules;
@@ -106,9 +111,18 @@ impl Judge {
         &self.anchors
     }
 
-    /// Where a player starts: at `wanted` if it is given, else at the level's spawn, else on open
-    /// ground. A start where the body can't stand moves to a good place nearby. `None` if there is
-    /// nowhere to stand.
+    /// The places that a player can go to directly: the usable anchors, then the ground under each
+    /// camera that is 0.5 to 2.5 m over a good landing. Nothing snaps to a camera's.
+    pub fn viewpoints(&self) -> impl Iterator<Item = &Anchor> + Clone {
+        self.anchors
+            .iter()
+            .filter(|anchor| anchor.is_usable())
+            .chain(&self.cameras)
+    }
+
+    /// Where a player starts: at `wanted` if it is given, else at the level's spawn, else under the
+    /// first such camera, else on open ground. A start where the body can't stand moves to a good
+    /// place nearby. `None` if there is nowhere to stand.
     pub fn start(&self, wanted: Option<Place>) -> Option<Place> {
         spawn::choose(&self.body(), wanted, &mut Vec::new())
     }

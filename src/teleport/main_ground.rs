@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::body::{Body, PAST_THE_BOUNDS, Surroundings, footing};
 use crate::level::Place;
 use crate::math::{Bounds, flat, forward, plan_distance};
-use crate::world::Hit;
+use crate::world::{Hit, NavMeshes};
 
 /// Columns along each side of the level. Odd, so that the middle of the level is one of them.
 const GRID: usize = 25;
@@ -251,8 +251,25 @@ fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
     best_yaw
 }
 
-pub fn find(body: &Body) -> Option<Place> {
-    let candidates = all_candidates(body);
+fn find_for(body: &Body) -> Option<Place> {
+    let mut candidates = all_candidates(body);
+    let feet = most_open(heaviest_band(&candidates)?, body.world.core)?;
+    let yaw = facing_into_level(body, feet);
+    // Covered places have a say in where the middle is, so they are dealt with only if one wins.
+    let Some(cover) = body.top_cover_over(feet) else {
+        return Some(Place::new(feet, yaw));
+    };
+    if !body.is_forbidden(&cover) && footing::can_stand(body, &cover) {
+        return Some(Place::new(cover.point, yaw));
+    }
+    candidates.retain(|candidate| body.cover_over(candidate.feet).is_none());
     let feet = most_open(heaviest_band(&candidates)?, body.world.core)?;
     Some(Place::new(feet, facing_into_level(body, feet)))
+}
+
+/// On ground that can be seen, unless a nav mesh is all that there is.
+pub fn find(body: &Body) -> Option<Place> {
+    let mut without_nav_meshes = *body;
+    without_nav_meshes.ground.nav_meshes = NavMeshes::Unseen;
+    find_for(&without_nav_meshes).or_else(|| find_for(body))
 }

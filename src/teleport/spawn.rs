@@ -1,19 +1,18 @@
-//! Where the player starts: the marked place if it is good, else one near it, else open ground in
-//! the main part.
+//! Where the player starts: the marked place if it is good, else one near it, else under a camera,
+//! else open ground in the main part.
 
 use std::f32::consts::TAU;
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
+use super::anchor::{cameras_over_ground, ground_under_marker};
 use super::main_ground;
-use crate::body::footing::{self, UNEVENNESS};
+use crate::body::footing;
 use crate::body::{Body, Surroundings};
 use crate::level::{NamedPlace, Place};
-use crate::math::{forward, raised};
+use crate::math::forward;
 use crate::world::Hit;
 
-/// From anywhere over a narrow gap, one of these steps to some side reaches a bar.
-const STEPS_TO_A_BAR: [f32; 2] = [0.013, 0.026];
 /// The search for a good place goes out in rings this far apart, to 8 m.
 const RING_SPACING: f32 = 0.2;
 const RINGS: usize = 40;
@@ -26,33 +25,12 @@ const MOST_STOREYS_NEARBY: usize = 8;
 /// A place that is farther away than this, up and down included, is not near.
 const FARTHEST_NEARBY: f32 = 9.0;
 
-/// Authors leave markers a little over the floor, or a little in it.
-pub fn ground_under_marker(body: &Body, marker: Vec3, below: f32) -> Option<Hit> {
-    let direct = body.ground_at(marker, body.step, below);
-    // On a grating the marker may be over a gap.
-    for way in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
-        for step in STEPS_TO_A_BAR {
-            let Some(bar) = body.ground_at(marker + raised(way * step, 0.0), body.step, below)
-            else {
-                continue;
-            };
-            let point = marker.with_y(bar.point.y);
-            let is_higher = direct.is_none_or(|direct| point.y > direct.point.y + UNEVENNESS);
-            if is_higher && footing::is_firm(body, point, bar.normal) {
-                return Some(Hit { point, ..bar });
-            }
-        }
-    }
-    direct
-}
-
-/// Ground that can only be walked to is a fine start when somebody asked for it.
-fn is_usable(body: &Body, ground: &Hit) -> bool {
-    footing::can_stand(body, ground) && !Surroundings::bury(body, ground.point)
-}
-
+/// For a place that nobody asked for, which must not be hidden inside something.
 pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
-    !body.is_forbidden(ground) && is_usable(body, ground)
+    !body.is_forbidden(ground)
+        && footing::can_stand(body, ground)
+        && body.cover_over(ground.point).is_none()
+        && !Surroundings::bury(body, ground.point)
 }
 
 /// The good place that is nearest to `wanted`, up to about 8 m away.
@@ -90,8 +68,10 @@ fn at_marker(
     if !place.feet.is_finite() {
         return None;
     }
+    // Whoever asks for a place may want ground that can only be walked to, or a room that is a cube
+    // with its faces outward.
     if let Some(ground) = ground_under_marker(body, place.feet, body.depth_under(place.feet))
-        && is_usable(body, &ground)
+        && footing::can_stand(body, &ground)
     {
         return Some(Place::new(ground.point, place.yaw));
     }
@@ -121,6 +101,9 @@ pub fn choose(body: &Body, wanted: Option<Place>, warnings: &mut Vec<String>) ->
         if let Some(start) = at_marker(body, marker, warnings) {
             return Some(start);
         }
+    }
+    if let Some(camera) = cameras_over_ground(body).next() {
+        return Some(camera.place);
     }
     let start = main_ground::find(body);
     log::debug!("no spawn is usable, and the main ground gives {start:?}");

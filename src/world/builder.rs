@@ -149,11 +149,15 @@ impl WorldBuilder {
             Some(name) => level.layer_index(name, place)?,
             None => 0,
         };
-        level.instances.extend(instance);
+        if let Some(instance) = instance {
+            level.instances.push(Instance {
+                no_teleport: options.no_teleport,
+                ..instance
+            });
+        }
         level.nodes.push(Node {
             name: printable(&options.name),
             layer,
-            no_teleport: options.no_teleport,
         });
         Ok(NodeId(node as u32))
     }

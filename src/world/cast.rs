@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::World;
 use super::collider::{NodeId, corners_of};
 use super::curves::{Parabola, Spline};
-use super::filter::Filter;
+use super::filter::{Filter, NavMeshes};
 use super::layers::LayerMask;
 use super::trace::{Crossing, Trace};
 
@@ -105,6 +105,28 @@ impl World {
         self.cast::<true>(parabola, max_time, filter, girth)
     }
 
+    /// Whether a nav mesh that is met at `point`, on its side with this normal, is ground there.
+    #[cold]
+    pub(crate) fn nav_mesh_counts(&self, point: Vec3, normal: Vec3, filter: Filter) -> bool {
+        let NavMeshes::Ground {
+            step,
+            least_normal_y,
+        } = filter.nav_meshes
+        else {
+            return false;
+        };
+        let other_ground = Filter {
+            nav_meshes: NavMeshes::Unseen,
+            least_normal_y,
+            ..Filter::ALL
+        };
+        let reach = Vec3::Y * step;
+        normal.y >= least_normal_y
+            && self
+                .cast_segment(point + reach, point - reach, other_ground)
+                .is_none()
+    }
+
     fn cast<const CURVED: bool>(
         &self,
         path: &Parabola,
@@ -136,6 +158,15 @@ impl World {
                     trace.crosses(corners, rank_to_beat.min(max_time), least_normal_y)?;
                 let rank = crossing.rank;
                 if rank >= rank_to_beat || crossing.from_behind && !filter.backs {
+                    return None;
+                }
+                if collider.nav_mesh
+                    && !self.nav_mesh_counts(
+                        trace.point_at(crossing.t).as_vec3(),
+                        crossing.normal,
+                        filter,
+                    )
+                {
                     return None;
                 }
                 best.set(Some((crossing, index)));

@@ -32,6 +32,7 @@ pub struct Collider {
     pub glass: bool,
     pub cutout: bool,
     pub backdrop: bool,
+    pub nav_mesh: bool,
 }
 
 pub struct Placement {

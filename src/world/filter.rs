@@ -6,6 +6,12 @@ use super::layers::LayerMask;
 /// Below the y of any unit normal, however it was rounded.
 const ANY_NORMAL: f32 = -2.0;
 
+/// For casts that have no body of their own: the default step, and 45 degrees.
+const FOR_THE_USUAL_BODY: NavMeshes = NavMeshes::Ground {
+    step: 0.35,
+    least_normal_y: 0.7,
+};
+
 /// What a query makes of alpha-masked triangles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cutouts {
@@ -15,6 +21,18 @@ pub enum Cutouts {
     Ground(f32),
 }
 
+/// What a query makes of nav meshes, which fill in ground where a level has none of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NavMeshes {
+    Unseen,
+    /// Met as ground, where no other ground lies within `step`. Ground has a normal whose y is at
+    /// least `least_normal_y`.
+    Ground {
+        step: f32,
+        least_normal_y: f32,
+    },
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Filter {
     pub layers: LayerMask,
@@ -22,6 +40,7 @@ pub struct Filter {
     /// Whether casts meet the backs of triangles.
     pub backs: bool,
     pub cutouts: Cutouts,
+    pub nav_meshes: NavMeshes,
     /// Casts pass through triangles whose normal, facing the cast, has a smaller y.
     pub least_normal_y: f32,
 }
@@ -35,6 +54,7 @@ impl Filter {
             glass: true,
             backs: true,
             cutouts: Cutouts::Solid,
+            nav_meshes: FOR_THE_USUAL_BODY,
             least_normal_y: ANY_NORMAL,
         }
     }
@@ -44,6 +64,7 @@ impl Filter {
         self.layers.intersects(collider.layer)
             && (self.glass || !collider.glass)
             && !(collider.cutout && self.cutouts == Cutouts::Unseen)
+            && !(collider.nav_mesh && self.nav_meshes == NavMeshes::Unseen)
     }
 
     #[inline]

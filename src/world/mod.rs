@@ -17,7 +17,7 @@ mod trees;
 
 use std::fmt;
 
-use glam::{Vec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 use rapier3d::parry::partitioning::Bvh;
 
 use crate::level::{NamedPlace, Node};
@@ -28,7 +28,7 @@ pub use cast::Hit;
 pub use collider::NodeId;
 use collider::{Collider, Shape, corners_of};
 pub use curves::{Parabola, Spline};
-pub use filter::{Cutouts, Filter};
+pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
 
 /// The solid triangles of a level, ready for casts. Triangles are solid from both sides.
@@ -47,6 +47,8 @@ pub struct World {
     pub(crate) level_spots: Vec<Vec3>,
     pub(crate) spawn: Option<NamedPlace>,
     anchors: Vec<NamedPlace>,
+    pub(crate) cameras: Vec<NamedPlace>,
+    origin: DVec3,
 }
 
 /// A summary, since a world may hold millions of triangles.
@@ -66,6 +68,20 @@ impl World {
     /// on the ground.
     pub fn anchors(&self) -> &[NamedPlace] {
         &self.anchors
+    }
+
+    /// The [origin](crate::Level::origin) of its level: add it to a point of the world to get the
+    /// file's own coordinates.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    #[cfg(feature = "play")]
+    pub(crate) fn in_file(&self, in_world: Vec3) -> crate::level::FilePoint {
+        crate::level::FilePoint {
+            origin: self.origin,
+            in_world,
+        }
     }
 
     /// A node's name in the file, or `nodes[N]` if it has none.
@@ -92,12 +108,16 @@ impl World {
             })
     }
 
-    /// Every solid triangle in world space, for a view of what collision sees.
+    /// Every solid triangle in world space, for a view of what collision sees. Nav meshes, which
+    /// stop nothing, are left out.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        self.colliders.iter().flat_map(|collider| {
-            let shape = &self.shapes[collider.shape as usize];
-            (0..shape.tree.leaf_count()).map(move |leaf| collider.world_triangle(shape, leaf))
-        })
+        self.colliders
+            .iter()
+            .filter(|collider| !collider.nav_mesh)
+            .flat_map(|collider| {
+                let shape = &self.shapes[collider.shape as usize];
+                (0..shape.tree.leaf_count()).map(move |leaf| collider.world_triangle(shape, leaf))
+            })
     }
 
     pub(crate) fn collider(&self, hit: &Hit) -> &Collider {
@@ -127,6 +147,10 @@ impl World {
                 let mut leaves = shape.tree.leaves(|node| touches(collider.world_box(node)));
                 leaves.all(|leaf| visit(collider.world_triangle(shape, leaf), index))
             })
+    }
+
+    pub(crate) fn is_nav_mesh(&self, collider: u32) -> bool {
+        self.colliders[collider as usize].nav_mesh
     }
 
     pub(crate) fn node_of(&self, collider: u32) -> NodeId {

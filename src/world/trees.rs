@@ -106,7 +106,8 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
         shape: shape as u32,
         node: NodeId(instance.node),
         layer: LayerMask::of_index(node.layer.into()),
-        no_teleport: node.no_teleport,
+        no_teleport: instance.no_teleport,
+        nav_mesh: instance.nav_mesh,
         glass: instance.drawn && alpha == Alpha::Blend,
         cutout: instance.drawn && alpha == Alpha::Mask,
         backdrop: instance.backdrop,
@@ -177,6 +178,7 @@ impl World {
         let mut colliders = Vec::new();
         let mut boxes = Vec::new();
         let mut bounds = Bounds::EMPTY;
+        let mut visible_bounds = Bounds::EMPTY;
         let mut base = f32::INFINITY;
         for instance in solid_instances(level) {
             for shape in shapes_of_mesh[instance.mesh as usize].clone() {
@@ -184,11 +186,16 @@ impl World {
                 colliders.push(collider(level, instance, shape));
             }
             bounds = bounds.union(instance.bounds);
+            if !instance.nav_mesh {
+                visible_bounds = visible_bounds.union(instance.bounds);
+            }
             if !instance.backdrop {
                 base = base.min(instance.bounds.min.y);
             }
         }
-        let samples = level.sample_triangles(|instance| instance.solid && !instance.backdrop);
+        let samples = level.sample_triangles(|instance| {
+            instance.solid && !instance.backdrop && !instance.nav_mesh
+        });
         let world = Self {
             shapes,
             colliders,
@@ -196,11 +203,20 @@ impl World {
             nodes: level.nodes.clone(),
             layers: level.layers.clone(),
             bounds,
-            core: core_of(samples.as_flattened(), bounds),
+            core: core_of(
+                samples.as_flattened(),
+                if samples.is_empty() {
+                    bounds
+                } else {
+                    visible_bounds
+                },
+            ),
             base,
             level_spots: level_spots(&samples),
             spawn: level.spawn.clone(),
             anchors: level.anchors.clone(),
+            cameras: level.cameras.clone(),
+            origin: level.origin,
         };
         log::debug!("built {} trees for {world:?}", world.shapes.len());
         world

@@ -277,7 +277,10 @@ fn helper_volumes_and_glass_let_the_arc_pass() {
         &[(LEVEL_SHOT, Lands(3.957..=3.957, 0.0))],
     );
     for (material, setting) in [
-        (json!({"alphaMode": "BLEND"}), "level.glass=pass"),
+        (
+            json!({"alphaMode": "BLEND", "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0.3]}}),
+            "level.glass=pass",
+        ),
         (
             json!({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}),
             "level.glass=pass",

@@ -10,15 +10,15 @@ use crate::support::scene::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 use crate::support::{assert_near, corpus};
 
-fn open(file: &Gltf) -> Result<Level, arcstep::Error> {
+pub fn open(file: &Gltf) -> Result<Level, arcstep::Error> {
     Level::from_bytes(&file.glb(), &LoadOptions::default())
 }
 
-fn corners(file: &Gltf) -> Vec<[Vec3; 3]> {
+pub fn corners(file: &Gltf) -> Vec<[Vec3; 3]> {
     World::new(&open(file).unwrap()).triangles().collect()
 }
 
-fn with(file: &Gltf, changes: &[(&str, Value)]) -> Gltf {
+pub fn with(file: &Gltf, changes: &[(&str, Value)]) -> Gltf {
     let mut file = file.clone();
     for (path, value) in changes {
         *path.split('/').fold(&mut file.json, |at, key| {
@@ -391,10 +391,9 @@ fn bad_textures_and_vertices_are_only_warnings() {
 }
 
 #[test]
-fn a_tiny_dense_model_has_nowhere_to_stand() {
+fn a_tiny_dense_model_is_shown_from_a_ground_plane() {
     let file = file_of(&[("Bead", Shape::ball(0.04, 400))]);
-    assert_eq!(
-        Folder::with(&file).run("info level.glb --json").json()["spawn"],
-        Value::Null
-    );
+    let info = Folder::with(&file).run("info level.glb --json").json();
+    assert_near(point(&info["spawn"]["feet"]), (0.0, -0.05, 3.04), 1e-3);
+    assert_near(point(&info["bounds"]["max"]), Vec3::splat(0.04), 1e-3);
 }

@@ -10,7 +10,7 @@ use crate::support::writer::{Gltf, Shape};
 
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 
-fn info(file: &Gltf, options: &str) -> Value {
+pub fn info(file: &Gltf, options: &str) -> Value {
     Folder::with(file)
         .run(&format!("info level.glb --json {options}"))
         .json()
@@ -134,13 +134,13 @@ fn bad_marks_and_places_warn_by_name_and_the_start_is_still_good() {
         ("Block", bar([-2.0, 2.0], [0.0, 5.0])),
         ("Odd-nocol-colonly", floor()),
     ]);
-    file.marker("Buried-spawn", [0.5, 0.0, 0.0], 0.0);
+    file.marker("Tight-spawn", [1.9, 0.0, 0.0], 0.0);
     file.marker("Tight-anchor", [2.1, 0.0, 0.0], 0.0);
     let info = info(&file, "--mark Block=solidd --mark Nothing=nocol");
     for name in [
         "Floor-noteleprot",
         "Odd-nocol-colonly",
-        "Buried-spawn",
+        "Tight-spawn",
         "Tight-anchor",
         "solidd",
         "Nothing",
@@ -229,8 +229,12 @@ fn wrong_units_and_axes_get_a_hint_and_a_bare_model_gets_ground() {
         );
     }
     let poster = file_of(&[("Poster", sheet((0.0, 0.0), (0.0, 2.0)))]);
-    assert_eq!(info(&poster, "")["spawn"], Value::Null);
+    let start = point(&info(&poster, "")["spawn"]["feet"]);
     let tour = Folder::with(&poster).run("level.glb --mode tour");
     tour.fails(0, &["ground plane"]);
+    assert!(tour.out.starts_with(&format!(
+        "start at ({:.2}, {:.2}, {:.2})",
+        start.x, start.y, start.z
+    )));
     assert!(tour.out.contains("hop 10"));
 }

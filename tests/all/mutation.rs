@@ -4,6 +4,8 @@ use arcstep::{Input, Level, LoadOptions, Settings, Simulation, World};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::formats::elaborate;
+use crate::support::scene::sheet;
 use crate::support::writer::Gltf;
 use crate::support::{corpus, rounds};
 
@@ -102,7 +104,9 @@ fn survives(seeds: &[Gltf], mutants: usize) {
             seeds[seed % seeds.len()].clone(),
             &mut fastrand::Rng::with_seed(*seed as u64),
         );
-        let Ok(level) = Level::from_bytes(&bytes, &LoadOptions::default()) else {
+        let mut options = LoadOptions::default();
+        options.near_origin = seed % 5 != 0;
+        let Ok(level) = Level::from_bytes(&bytes, &options) else {
             return false;
         };
         if let Ok(mut simulation) = Simulation::new(World::new(&level), Settings::default()) {
@@ -124,9 +128,29 @@ fn survives(seeds: &[Gltf], mutants: usize) {
     );
 }
 
+/// Our own file at map coordinates, with a camera, a nav mesh, glass, tangents and tinted
+/// instances.
+fn exported() -> Gltf {
+    let mut file = elaborate();
+    file.json["extensions"]["CESIUM_RTC"] = json!({"center": [5e5, 10.5, -5.2e6]});
+    file.root(json!({"camera": 0, "translation": [4, 1.6, 4]}));
+    file.object("navmesh", &sheet((-30.0, 0.2), (30.0, 0.2)), None);
+    let material = &mut file.json["materials"][0];
+    material["alphaMode"] = json!("BLEND");
+    material["normalTexture"] = json!({"index": 0});
+    material["extensions"]["KHR_materials_transmission"] =
+        json!({"transmissionFactor": 1, "transmissionTexture": {"index": 0}});
+    let tangents = file.accessor(&[[1f32, 0.0, 0.0, 1.0]; 45], "VEC4", 5126);
+    file.json["meshes"][1]["primitives"][0]["attributes"]["TANGENT"] = tangents.into();
+    let instancing =
+        &mut file.json["nodes"][2]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
+    instancing["_COLOR_0"] = instancing["TRANSLATION"].clone();
+    file
+}
+
 #[test]
-fn mutants_of_our_own_file_never_panic() {
-    survives(&[crate::formats::elaborate()], rounds(600, 40_000));
+fn mutants_of_our_own_files_never_panic() {
+    survives(&[elaborate(), exported()], rounds(600, 40_000));
 }
 
 #[test_with::env(ARCSTEP_CORPUS)]

@@ -10,10 +10,10 @@ use crate::support::program::Folder;
 use crate::support::scene::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
-const NO_HANDS: &str = r#"{"left": {"tracked": false}, "right": {"tracked": false}}"#;
+pub const NO_HANDS: &str = r#"{"left": {"tracked": false}, "right": {"tracked": false}}"#;
 const ALL: [f32; 2] = [0.0, 1.0];
 
-fn shoot(file: &Gltf, script: &str, options: &str) -> RgbImage {
+pub fn shoot(file: &Gltf, script: &str, options: &str) -> RgbImage {
     let folder = Folder::with(file);
     folder
         .feed(
@@ -24,7 +24,7 @@ fn shoot(file: &Gltf, script: &str, options: &str) -> RgbImage {
     image::open(folder.path("shot.png")).unwrap().into_rgb8()
 }
 
-fn pixel(picture: &RgbImage, x: f32, y: f32) -> [i32; 3] {
+pub fn pixel(picture: &RgbImage, x: f32, y: f32) -> [i32; 3] {
     picture
         .get_pixel(
             (x * picture.width() as f32) as u32,
@@ -35,7 +35,7 @@ fn pixel(picture: &RgbImage, x: f32, y: f32) -> [i32; 3] {
 }
 
 /// A square that faces the player, and fills the middle half of the picture when it is 2 m away.
-fn poster(distance: f32) -> Shape {
+pub fn poster(distance: f32) -> Shape {
     let corners = [(0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0)];
     Shape {
         uvs: corners.map(Vec2::from).to_vec(),
@@ -43,7 +43,7 @@ fn poster(distance: f32) -> Shape {
     }
 }
 
-fn unlit(colour: [f32; 4]) -> Value {
+pub fn unlit(colour: [f32; 4]) -> Value {
     json!({
         "pbrMetallicRoughness": {"baseColorFactor": colour},
         "extensions": {"KHR_materials_unlit": {}},

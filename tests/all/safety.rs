@@ -13,7 +13,10 @@ use crate::support::scene::*;
 use crate::support::writer::Shape;
 use crate::support::{any_direction, between, corpus, rounds};
 
-fn random_scene(random: &mut fastrand::Rng) -> (Arc<World>, Vec<Triangle>) {
+/// At the origin, and 5,000 km from it.
+const SITES: [DVec3; 2] = [DVec3::ZERO, DVec3::new(3_000_000.37, 412.81, -4_000_000.59)];
+
+fn random_scene(random: &mut fastrand::Rng, site: DVec3) -> (Arc<World>, Vec<Triangle>) {
     let mut thing = || {
         let x = between(random, 0.02, 2.0);
         let y = between(random, 0.05, 3.0);
@@ -41,41 +44,62 @@ fn random_scene(random: &mut fastrand::Rng) -> (Arc<World>, Vec<Triangle>) {
             )
     };
     let all: Shape = (0..70).map(|_| thing()).chain([floor()]).collect();
-    (
-        World::from_triangles(&all.positions, &all.triangles)
-            .unwrap()
-            .into(),
-        brute::of_shape(&all),
-    )
+    let mut file = file_of(&[("All", all.clone())]);
+    file.json["nodes"][0]["translation"] = serde_json::json!(site);
+    let mut options = LoadOptions::default();
+    options.near_origin = true;
+    let world = World::new(&Level::from_bytes(&file.glb(), &options).unwrap());
+    let in_world = |corners: Triangle| corners.map(|corner| corner + (site - world.origin()));
+    let triangles = brute::of_shape(&all).into_iter().map(in_world).collect();
+    (world.into(), triangles)
+}
+
+struct RealLevel {
+    name: String,
+    world: Arc<World>,
+    solid: Vec<Triangle>,
+    /// What feet can be on, which includes a nav mesh.
+    supports: Vec<Triangle>,
 }
 
 /// A compressed level has no second reader here, so its triangles are the loader's. The judging is
 /// still apart.
-fn real_levels() -> impl Iterator<Item = (String, Arc<World>, Vec<Triangle>)> {
+fn real_levels() -> impl Iterator<Item = RealLevel> {
     corpus("levels/").into_iter().map(|(path, _)| {
-        let world = World::new(&Level::open(&path, &LoadOptions::default()).unwrap());
-        let triangles = brute::of_file(&path).unwrap_or_else(|| {
-            world
-                .triangles()
-                .map(|corners| corners.map(|at| at.as_dvec3()))
-                .collect()
+        let mut options = LoadOptions::default();
+        let world = World::new(&Level::open(&path, &options).unwrap());
+        options.marks.push(("navmesh".into(), "colonly".into()));
+        let with_nav_mesh = World::new(&Level::open(&path, &options).unwrap());
+        let [solid, supports] = [&world, &with_nav_mesh].map(|world| {
+            let loaded = || {
+                world
+                    .triangles()
+                    .map(|corners| corners.map(|at| at.as_dvec3()))
+            };
+            brute::of_file(&path).unwrap_or_else(|| loaded().collect())
         });
-        (
-            path.file_name().unwrap().to_string_lossy().into_owned(),
-            world.into(),
-            triangles,
-        )
+        let name = path.file_name().unwrap().to_string_lossy().into_owned();
+        RealLevel {
+            name,
+            world: world.into(),
+            solid,
+            supports,
+        }
     })
 }
 
-fn check_landing(triangles: &[Triangle], verdict: &Verdict) -> Result<(), &'static str> {
+fn check_landing(
+    triangles: &[Triangle],
+    supports: &[Triangle],
+    verdict: &Verdict,
+) -> Result<(), &'static str> {
     let Ok(landing) = verdict.outcome else {
         return Ok(());
     };
     let feet = landing.feet.as_dvec3();
     let normal = landing.normal.as_dvec3();
     let close = brute::near(triangles, feet, DVec3::new(0.8, 2.4, 0.8));
-    let under = brute::near(&close, feet, DVec3::new(0.17, 0.25, 0.17));
+    let under = brute::near(supports, feet, DVec3::new(0.17, 0.25, 0.17));
     let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
     if !brute::is_supported(&under, feet, 0.035)
         || !brute::compass(12).all(|way| brute::is_supported(&under, on_disc(way * 0.09), 0.1))
@@ -143,6 +167,7 @@ fn is_plainly_open(triangles: &[Triangle], point: Vec3, normal: Vec3, head: Vec3
 fn throw_about(
     world: &Arc<World>,
     triangles: &[Triangle],
+    supports: &[Triangle],
     throws: usize,
     random: &mut fastrand::Rng,
 ) -> String {
@@ -160,7 +185,7 @@ fn throw_about(
         let head = feet + Vec3::Y * 1.7;
         let velocity = any_direction(random) * 10.0;
         let verdict = with.throw(hand, velocity, head);
-        check_landing(triangles, &verdict)
+        check_landing(triangles, supports, &verdict)
             .unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
         stands.extend(verdict.outcome.map(|landing| landing.feet));
         let Some(hit) = verdict.hit else { continue };
@@ -252,21 +277,31 @@ fn wander(world: &Arc<World>, triangles: &[Triangle], seconds: usize) -> Vec<Eve
 #[test]
 fn landings_are_safe_and_generous_on_random_scenes() {
     let mut random = fastrand::Rng::with_seed(33);
-    for _ in 0..rounds(10, 100) {
-        let (world, triangles) = random_scene(&mut random);
-        throw_about(&world, &triangles, 1000, &mut random);
+    for site in SITES
+        .into_iter()
+        .flat_map(|site| vec![site; rounds(10, 100)])
+    {
+        let (world, triangles) = random_scene(&mut random, site);
+        throw_about(&world, &triangles, &triangles, 1000, &mut random);
     }
 }
 
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn landings_are_safe_and_generous_on_real_levels() {
-    for (name, world, triangles) in real_levels() {
+    for RealLevel {
+        name,
+        world,
+        solid,
+        supports,
+    } in real_levels()
+    {
         println!(
             "{name}: {}",
             throw_about(
                 &world,
-                &triangles,
+                &solid,
+                &supports,
                 rounds(500, 12_500),
                 &mut fastrand::Rng::with_seed(34)
             )
@@ -285,8 +320,8 @@ fn check_walks(world: &Arc<World>, triangles: &[Triangle]) {
 #[test]
 fn walks_stay_out_of_things_and_repeat_on_random_scenes() {
     let mut random = fastrand::Rng::with_seed(35);
-    for _ in 0..rounds(3, 10) {
-        let (world, triangles) = random_scene(&mut random);
+    for site in SITES.into_iter().flat_map(|site| vec![site; rounds(3, 10)]) {
+        let (world, triangles) = random_scene(&mut random, site);
         check_walks(&world, &triangles);
     }
 }
@@ -294,8 +329,8 @@ fn walks_stay_out_of_things_and_repeat_on_random_scenes() {
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn walks_stay_out_of_things_and_repeat_on_real_levels() {
-    for (name, world, triangles) in real_levels() {
-        println!("{name}");
-        check_walks(&world, &triangles);
+    for level in real_levels() {
+        println!("{}", level.name);
+        check_walks(&level.world, &level.solid);
     }
 }

@@ -328,3 +328,27 @@ fn the_demo_plays_in_the_mirror_and_leaves_the_wearer_where_they_are() {
     game.interrupt();
     game.ends_with(0);
 }
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn a_reload_and_its_warning_are_shown_in_both_eyes() {
+    let lab = Lab::start();
+    let mut game = lab.play(&mut lab.command("level.glb --set hud.hints=false"));
+    let plates = |picture: &_| {
+        let is_plate = |[r, g, b]: [i32; 3]| r + g + b < 170;
+        [[0.1, 0.28], [0.47, 0.65]].map(|x| count(picture, x, [0.35, 0.6], is_plate))
+    };
+    let before = plates(&lab.screen.wait_to_show("headset-quiet", |picture| {
+        count(picture, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
+    }));
+    let mut file = lawn();
+    file.marker("Pond-noteleprot", [0.0; 3], 0.0);
+    lab.folder.write("level.glb", file.glb());
+    game.expect("reload");
+    lab.screen.wait_to_show("headset-notice", |picture| {
+        plates(picture)
+            .iter()
+            .zip(before)
+            .all(|(now, before)| *now > before + 2000)
+    });
+}

@@ -145,7 +145,10 @@ impl Simulation {
         self.settings = settings;
         self.aimer.release_marker();
         if !is_same_body {
-            self.settle(self.judge.start(Some(self.start)).unwrap_or(self.start));
+            self.settle(
+                self.judge.start(Some(self.start)).unwrap_or(self.start),
+                false,
+            );
         }
         Ok(())
     }
@@ -173,13 +176,22 @@ impl Simulation {
 
     /// [`Self::set_world`], for a judge and a start that another thread has made.
     pub(crate) fn set_judge(&mut self, judge: Judge, start: Place) {
+        // A room may be a cube with its faces outward, so only what has newly closed round the
+        // player counts.
+        let was_buried = Surroundings::bury(&self.judge.body(), self.rig.walker.feet);
+        // The player keeps their place in the file's coordinates.
+        let shift = (self.judge.world().origin() - judge.world().origin()).as_vec3();
+        self.rig.shift(shift);
+        self.history.shift(shift);
         self.judge = judge;
         self.judge.set_rules(Rules::of(&self.settings));
-        self.settle(start);
+        let is_buried = Surroundings::bury(&self.judge.body(), self.rig.walker.feet);
+        self.settle(start, is_buried && !was_buried);
+        self.report_stance();
     }
 
     /// After the world or the body has changed, forgets what was true only of the old one.
-    fn settle(&mut self, start: Place) {
+    fn settle(&mut self, start: Place, newly_buried: bool) {
         self.start = start;
         self.locomotion.last_good_ground = start.feet;
         self.aimer.release_marker();
@@ -189,8 +201,7 @@ impl Simulation {
         let feet = self.rig.walker.feet;
         self.history.keep_good_for(&body);
         self.rig.walker = Walker::at(&body, feet);
-        let can_stay =
-            self.rig.walker.ground.is_some() && body.fits(feet) && !Surroundings::bury(&body, feet);
+        let can_stay = self.rig.walker.ground.is_some() && body.fits(feet) && !newly_buried;
         if self.spawned && !self.locomotion.flying && !can_stay {
             self.rescue_nearby();
         }

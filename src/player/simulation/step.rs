@@ -150,7 +150,7 @@ impl Simulation {
         let stops_flying = self.locomotion.flying && !input.fly;
         self.locomotion.flying = input.fly;
         if stops_flying {
-            self.rescue_nearby();
+            self.land_from_flight();
             return Vec3::ZERO;
         }
         let body = self.judge.body();
@@ -175,12 +175,16 @@ impl Simulation {
         self.output.contact_level = self.detector.level();
     }
 
+    pub(super) fn report_stance(&mut self) {
+        self.output.world_from_stage = self.rig.world_from_stage();
+        self.output.stance = self.rig.stance();
+        self.output.head = self.rig.head();
+    }
+
     pub(super) fn report_pose(&mut self, input: &Input) {
-        let world_from_stage = self.rig.world_from_stage();
+        self.report_stance();
         let output = &mut self.output;
-        output.world_from_stage = world_from_stage;
-        output.stance = self.rig.stance();
-        output.head = self.rig.head();
+        let world_from_stage = output.world_from_stage;
         output.hands = [None; 2];
         if input.focused {
             output.hands = input

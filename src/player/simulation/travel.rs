@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::Simulation;
+use crate::body::{Surroundings, footing};
 use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::player::controls::Intent;
@@ -86,12 +87,7 @@ impl Simulation {
     }
 
     fn go_to_next_anchor(&mut self) {
-        let usable = self
-            .judge
-            .anchors()
-            .iter()
-            .filter(|anchor| anchor.is_usable());
-        let Some(anchor) = usable.cycle().nth(self.anchors_visited) else {
+        let Some(anchor) = self.judge.viewpoints().cycle().nth(self.anchors_visited) else {
             return;
         };
         self.anchors_visited += 1;
@@ -124,6 +120,24 @@ impl Simulation {
             feet,
             stage_yaw: self.rig.yaw,
         });
+    }
+
+    pub(super) fn land_from_flight(&mut self) {
+        let body = self.judge.body();
+        // The inside of a closed mesh is no place to land, unless the player has been walking in
+        // it.
+        let walked = body.capsule(self.locomotion.last_good_ground).base;
+        let below = body
+            .storeys(self.rig.walker.feet + Vec3::Y * body.step)
+            .next();
+        if let Some(ground) = below
+            && footing::can_stand(&body, &ground)
+            && Surroundings::bury(&body, ground.point)
+            && body.is_clear(walked, body.capsule(ground.point).base)
+        {
+            return self.rescue_to(ground.point);
+        }
+        self.rescue_nearby();
     }
 
     pub(super) fn rescue_nearby(&mut self) {

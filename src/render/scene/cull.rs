@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use glam::{Affine3A, Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 
 use super::level::{Drawable, Lods, Staged};
 use crate::level::Alpha;
@@ -48,8 +48,8 @@ fn draw_order(drawable: &Drawable, distance: f32) -> u64 {
 pub struct DrawList {
     visible: Vec<Visible>,
     pub draws: Vec<Draw>,
-    /// The rows of each instance's transform.
-    pub instances: Vec<[Vec4; 3]>,
+    /// The rows of each instance's transform, and its tint.
+    pub instances: Vec<[Vec4; 4]>,
 }
 
 impl DrawList {
@@ -105,7 +105,7 @@ impl DrawList {
             self.instances.extend(
                 batch
                     .iter()
-                    .map(|visible| rows(drawable(visible).world_from_mesh, origin)),
+                    .map(|visible| instance_of(drawable(visible), origin)),
             );
             self.draws.push(Draw {
                 order: draw_order(drawable(nearest), nearest.distance),
@@ -180,7 +180,9 @@ impl Descent<'_> {
     }
 }
 
-fn rows(world_from_mesh: Affine3A, origin: Vec3) -> [Vec4; 3] {
+fn instance_of(drawable: &Drawable, origin: Vec3) -> [Vec4; 4] {
+    let world_from_mesh = &drawable.world_from_mesh;
     let translation = Vec3::from(world_from_mesh.translation) - origin;
-    [0, 1, 2].map(|row| world_from_mesh.matrix3.row(row).extend(translation[row]))
+    let row = |row| world_from_mesh.matrix3.row(row).extend(translation[row]);
+    [row(0), row(1), row(2), drawable.tint.extend(1.0)]
 }

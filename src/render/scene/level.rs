@@ -11,7 +11,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use super::lod::{Cluster, Clusters};
 use super::materials::GpuMaterials;
 use crate::error::Result;
-use crate::level::{Alpha, Instance, Level, Mesh};
+use crate::level::{Alpha, Level, Mesh};
 use crate::math::Bounds;
 use crate::progress::Progress;
 use crate::render::frustum::CentredBox;
@@ -29,6 +29,8 @@ struct LevelVertex {
     position: Vec3,
     /// Zero where the mesh has none, which the shader then draws flat.
     normal: [i16; 4],
+    /// Zero where the mesh has none, for which the shader then derives one.
+    tangent: [i16; 4],
     uvs: [[f32; 2]; 2],
     colour: [u16; 4],
 }
@@ -41,6 +43,7 @@ impl LevelVertex {
             .copied()
             .unwrap_or_default()
             .normalize_or_zero();
+        let tangent = mesh.tangents.get(index).copied().unwrap_or_default();
         let first_uv = mesh.uvs[0].get(index).copied().unwrap_or_default();
         let second_uv = mesh.uvs[1].get(index).copied().unwrap_or(first_uv);
         let colour = mesh.colours.get(index).copied().unwrap_or(Vec4::ONE);
@@ -49,6 +52,7 @@ impl LevelVertex {
             normal: (normal.extend(0.0) * f32::from(i16::MAX))
                 .as_i16vec4()
                 .to_array(),
+            tangent: (tangent * f32::from(i16::MAX)).as_i16vec4().to_array(),
             uvs: [first_uv.to_array(), second_uv.to_array()],
             colour: (colour * f32::from(u16::MAX)).as_u16vec4().to_array(),
         }
@@ -82,6 +86,7 @@ fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buf
 pub struct Drawable {
     pub bounds: CentredBox,
     pub world_from_mesh: Affine3A,
+    pub tint: Vec3,
     /// The most that the transform stretches anything.
     pub scale: f32,
     pub mesh: u32,
@@ -148,16 +153,19 @@ impl GpuLevel {
         let mut uploader = Uploader::new(&pass.gpu, progress)?;
         let (vertices, first_vertices) = upload_vertices(&mut uploader, &level.meshes)?;
         let lamps = Lamps::of(&level.lights);
-        let kind_of = |instance: &Instance| {
-            let material = &level.materials[level.mesh_of(instance).material as usize];
-            SurfaceKind::of(material, instance.mirrored(), !lamps.is_empty())
-        };
-        let drawn = level.instances.iter().filter(|instance| instance.drawn);
-        let kinds = Vec::from_iter(drawn.clone().map(kind_of).collect::<BTreeSet<_>>());
+        let mut drawn = Vec::new();
+        for instance in level.instances.iter().filter(|instance| instance.drawn) {
+            let material = level.material_of(instance);
+            let kind = SurfaceKind::of(material, instance.mirrored(), !lamps.is_empty());
+            drawn.push((instance, kind));
+            if material.has_solid_parts {
+                drawn.push((instance, kind.solid_parts()));
+            }
+        }
+        let kinds = Vec::from_iter(drawn.iter().map(|&(_, kind)| kind).collect::<BTreeSet<_>>());
         let mut drawables = Vec::new();
         let mut bounds = Bounds::EMPTY;
-        for instance in drawn {
-            let kind = kind_of(instance);
+        for (instance, kind) in drawn {
             let axes = instance.world_from_mesh.matrix3;
             drawables.push(Drawable {
                 bounds: CentredBox {
@@ -165,6 +173,7 @@ impl GpuLevel {
                     half: (instance.bounds.size() / 2.0).into(),
                 },
                 world_from_mesh: instance.world_from_mesh,
+                tint: instance.tint,
                 scale: axes
                     .x_axis
                     .length()

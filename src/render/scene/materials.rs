@@ -8,12 +8,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, Vec3, Vec4};
 
 use crate::error::Result;
-use crate::level::{Alpha, Level, Map, Material, Sampler, TextureUse, Wrap};
+use crate::level::{Alpha, Level, Map, Material, SOLID, Sampler, TextureUse, Wrap};
 use crate::render::pass::Pass;
 use crate::render::vulkan::{Binding, Buffer, GpuImage, Owned, Sets, Uploader, sampler};
 
 /// A multiple of every device's alignment for uniforms.
-const STRIDE: usize = 256;
+const STRIDE: usize = 512;
 const _: () = assert!(size_of::<MaterialUniform>() <= STRIDE);
 /// Keeps a floor sharp at a grazing angle. More costs time, and a headset's lenses hide the gain.
 const MOST_ANISOTROPY: f32 = 8.0;
@@ -49,7 +49,11 @@ impl From<&Material> for MaterialUniform {
         Self {
             colour: material.colour,
             emissive: material.emissive,
-            cutoff: material.cutoff,
+            cutoff: if material.alpha == Alpha::Blend {
+                SOLID
+            } else {
+                material.cutoff
+            },
             specular: material.specular.unwrap_or_default(),
             has_specular: f32::from(material.specular.is_some()),
             metallic: material.metallic,
@@ -63,7 +67,7 @@ impl From<&Material> for MaterialUniform {
             transmission: material.transmission,
             alpha_use: match material.alpha {
                 Alpha::Mask => CUT_BY_ALPHA,
-                Alpha::Blend if material.uses_alpha => BLEND_BY_ALPHA,
+                Alpha::Blend if material.own_alpha != Alpha::Opaque => BLEND_BY_ALPHA,
                 Alpha::Blend | Alpha::Opaque => IGNORE_ALPHA,
             },
             unlit: f32::from(material.unlit),
@@ -110,7 +114,9 @@ fn format_of(material: &Material, map: Map) -> vk::Format {
     match map {
         Map::Colour | Map::Emissive => vk::Format::R8G8B8A8_SRGB,
         Map::Surface if material.specular.is_some() => vk::Format::R8G8B8A8_SRGB,
-        Map::Surface | Map::Normal | Map::Occlusion => vk::Format::R8G8B8A8_UNORM,
+        Map::Surface | Map::Normal | Map::Occlusion | Map::Transmission => {
+            vk::Format::R8G8B8A8_UNORM
+        }
     }
 }
 

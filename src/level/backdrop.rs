@@ -1,0 +1,71 @@
+//! Guesses which mesh is the sky.
+
+use std::cmp::Reverse;
+
+use glam::Vec3;
+
+use super::model::{Instance, Level};
+
+/// Whether nearly all of an instance's vertices keep away from `centre`, as those of a dome do.
+fn is_hollow(level: &Level, instance: &Instance, centre: Vec3) -> bool {
+    /// As a share of the way from the centre to the bounds.
+    const SHELL_BEGINS: f32 = 0.85;
+    /// One vertex in this many may be inside, such as the middle of a dome's floor.
+    const STRAYS: usize = 50;
+
+    let positions = &level.mesh_of(instance).geometry.positions;
+    let radii = instance.bounds.max - centre;
+    let is_inside = |at: &&Vec3| {
+        let offset = instance.world_from_mesh.transform_point3(**at) - centre;
+        (offset / radii).length() < SHELL_BEGINS
+    };
+    positions.iter().filter(is_inside).count() <= positions.len() / STRAYS
+}
+
+fn holds_most_others(level: &Level, instance: &Instance) -> bool {
+    /// A ground often lies a little under the rim of its dome.
+    const MARGIN: f32 = 1.5;
+
+    let inside = instance.bounds.grown(MARGIN);
+    let others = level
+        .instances
+        .iter()
+        .filter(|other| other.node != instance.node);
+    let held = others
+        .clone()
+        .filter(|other| inside.contains(other.bounds.centre()));
+    2 * held.count() > others.count()
+}
+
+/// A backdrop is a tall hollow shell that has most of the other meshes inside it.
+fn is_backdrop(level: &Level, instance: &Instance, top: f32) -> bool {
+    /// Anything smaller is a room, whose ceiling should cast a shadow.
+    const LEAST_SIZE: f32 = 12.0;
+    /// As a share of the width. Anything flatter is a hall.
+    const LEAST_HEIGHT: f32 = 0.15;
+    /// How far anything may stick out of its top, as a share of its height.
+    const OVERTOPPED: f32 = 0.1;
+
+    let bounds = instance.bounds;
+    let size = bounds.size();
+    let middle_of_floor = bounds.centre().with_y(bounds.min.y);
+    size.min_element() >= LEAST_SIZE
+        && size.y >= LEAST_HEIGHT * size.max_element()
+        && bounds.max.y >= top - OVERTOPPED * size.y
+        && (is_hollow(level, instance, bounds.centre())
+            || is_hollow(level, instance, middle_of_floor))
+        && holds_most_others(level, instance)
+}
+
+pub fn mark_backdrops(level: &mut Level) {
+    /// The test reads every instance, so only the largest few get it.
+    const CANDIDATES: usize = 8;
+
+    let top = level.bounds().max.y;
+    let mut largest: Vec<usize> = (0..level.instances.len()).collect();
+    largest
+        .sort_by_key(|&index| Reverse(level.instances[index].bounds.size().min_element() as u64));
+    for index in largest.into_iter().take(CANDIDATES) {
+        level.instances[index].backdrop = is_backdrop(level, &level.instances[index], top);
+    }
+}

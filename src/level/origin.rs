@@ -1,0 +1,98 @@
+//! Levels at map coordinates. At 5,000 km an f32 counts in half metres, so such a level is moved to
+//! its own middle while its transforms are still in f64.
+
+use std::fmt;
+
+use glam::{Affine3A, DAffine3, DVec3, Vec3};
+
+/// Nearer than this an f32 is good to a tenth of a millimetre, so the file's numbers are kept.
+const FAR: f64 = 1024.0;
+
+/// The point in whole metres that can be taken off `point`, or zero if it is near anyway.
+pub fn far_part(point: DVec3) -> DVec3 {
+    if point.is_finite() && point.abs().max_element() > FAR {
+        return point.round();
+    }
+    DVec3::ZERO
+}
+
+/// Objects within these metres of one another are one site, all of which an f32 holds to a
+/// millimetre.
+const SITE_RADIUS: f64 = 5000.0;
+
+fn median(objects: &mut [(DVec3, u64)]) -> DVec3 {
+    let total: u64 = objects.iter().map(|(_, triangles)| triangles).sum();
+    let mut middle = DVec3::ZERO;
+    for axis in 0..3 {
+        objects.sort_by(|(a, _), (b, _)| a[axis].total_cmp(&b[axis]));
+        let mut below = 0;
+        for (centre, triangles) in objects.iter() {
+            middle[axis] = centre[axis];
+            below += triangles;
+            if 2 * below >= total {
+                break;
+            }
+        }
+    }
+    middle
+}
+
+/// The origin for objects with these centres and counts of triangles. It is the median of the site
+/// where the player will `start`, or else of the one with most in it, so that stray objects and a
+/// sky dome do not pull it away from the building.
+pub fn for_objects(mut objects: Vec<(DVec3, u64)>, start: Option<DVec3>) -> DVec3 {
+    objects.retain(|(centre, _)| centre.is_finite());
+    if objects
+        .iter()
+        .all(|(centre, _)| far_part(*centre) == DVec3::ZERO)
+    {
+        return DVec3::ZERO;
+    }
+    let wanted = start.unwrap_or_else(|| median(&mut objects));
+    let centres = objects.iter().map(|(centre, _)| *centre);
+    let nearest = centres
+        .min_by(|a, b| a.distance(wanted).total_cmp(&b.distance(wanted)))
+        .unwrap_or_default();
+    objects.retain(|(centre, _)| centre.distance(nearest) <= SITE_RADIUS);
+    far_part(median(&mut objects))
+}
+
+/// A transform into the file's coordinates, as one into a world that has this origin.
+pub fn into_world(origin: DVec3, mut transform: DAffine3) -> Affine3A {
+    transform.translation -= origin;
+    Affine3A::from_mat3_translation(transform.matrix3.as_mat3(), transform.translation.as_vec3())
+}
+
+/// A point of a world, to be shown to people in the coordinates of its file.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(
+    not(feature = "play"),
+    expect(dead_code, reason = "only the program shows points")
+)]
+pub struct FilePoint {
+    pub origin: DVec3,
+    pub in_world: Vec3,
+}
+
+/// In centimetres, as `(x, y, z)`.
+impl fmt::Display for FilePoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rounded = (self.in_world * 100.0).round() / 100.0;
+        // Adding the origin also turns -0 into 0.
+        let [x, y, z] = (self.origin + rounded.as_dvec3()).to_array();
+        write!(f, "({x:.2}, {y:.2}, {z:.2})")
+    }
+}
+
+impl serde::Serialize for FilePoint {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        /// The digits past a micrometre are noise.
+        const STEPS_IN_A_METRE: f64 = 1e6;
+
+        if self.origin == DVec3::ZERO {
+            return self.in_world.serialize(to);
+        }
+        let exact = self.origin + self.in_world.as_dvec3();
+        ((exact * STEPS_IN_A_METRE).round() / STEPS_IN_A_METRE).serialize(to)
+    }
+}
