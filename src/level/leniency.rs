@@ -205,7 +205,10 @@ pub fn without_non_finite(text: &str) -> Option<(String, String)> {
                 let line = 1 + mended.matches('\n').count();
                 let column = mended.len() - mended.rfind('\n').map_or(0, |at| at + 1) + 1;
                 let word = excerpt(token, LONGEST_SHOWN);
-                format!("JSON: `{word}` at line {line} column {column} is no finite number; it and any like it are ignored")
+                format!(
+                    "JSON: `{word}` at line {line} column {column} is no finite \
+                    number; it and any like it are ignored"
+                )
             });
             mended.push_str("null");
         } else {

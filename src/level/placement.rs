@@ -62,7 +62,10 @@ fn uses_by(inventory: &Inventory, user: usize, warnings: &mut Vec<String>) -> Re
     let place = format!("nodes[{}]", scene_node.source);
     let (count, longest) = instancing.lengths(data, &place)?;
     if count < longest {
-        warnings.push(format!("{place}: has instance attributes of different lengths; {count} of {longest} copies are placed"));
+        warnings.push(format!(
+            "{place}: has instance attributes of different lengths; \
+            {count} of {longest} copies are placed"
+        ));
     }
     let scales = instancing
         .scale

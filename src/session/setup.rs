@@ -164,7 +164,11 @@ impl Setup {
             start = Some(recorded);
         }
         if start.is_some_and(|start| start.feet.length() > FARTHEST_EXACT) {
-            warnings.push("the start is so far from the rest of the level that walking there is coarse; mark a spawn there, or remove the stray objects".into());
+            warnings.push(
+                "the start is so far from the rest of the level that walking \
+                there is coarse; mark a spawn there, or remove the stray objects"
+                    .into(),
+            );
         }
         Prepared {
             level,

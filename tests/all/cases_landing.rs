@@ -278,7 +278,10 @@ fn helper_volumes_and_glass_let_the_arc_pass() {
     );
     for (material, setting) in [
         (
-            json!({"alphaMode": "BLEND", "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0.3]}}),
+            json!({
+                "alphaMode": "BLEND",
+                "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0.3]},
+            }),
             "level.glass=pass",
         ),
         (

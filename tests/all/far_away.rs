@@ -23,7 +23,10 @@ fn building() -> Gltf {
     file.marker("View-anchor", [6.07, 1.8, 0.0], 90.0);
     file.json["extensions"]["KHR_lights_punctual"]["lights"] =
         json!([{"type": "point", "intensity": 30}]);
-    file.root(json!({"translation": [0.4, 1.3, 3.3], "extensions": {"KHR_lights_punctual": {"light": 0}}}));
+    file.root(json!({
+        "translation": [0.4, 1.3, 3.3],
+        "extensions": {"KHR_lights_punctual": {"light": 0}},
+    }));
     file
 }
 

@@ -45,7 +45,10 @@ fn two_walls(material: Value) -> Gltf {
 }
 
 fn painted(texture: usize) -> Value {
-    json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": texture}, "metallicFactor": 0}, "doubleSided": true})
+    json!({
+        "pbrMetallicRoughness": {"baseColorTexture": {"index": texture}, "metallicFactor": 0},
+        "doubleSided": true,
+    })
 }
 
 fn blended(texture: usize) -> Value {
@@ -64,7 +67,10 @@ fn glass(map: usize) -> Value {
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn solid_texels_of_a_blended_material_hide_things_and_cast_shadows() {
-    let from_above = r#"{"head": {"pos": [1.6, 6, -2.9], "pitch": -90}, "left": {"tracked": false}, "right": {"tracked": false}}"#;
+    let from_above = &format!(
+        "{NO_HANDS}\n{}",
+        json!({"head": {"pos": [1.6, 6, -2.9], "pitch": -90}})
+    );
     let shade = |file: &Gltf| {
         let picture = shoot(file, from_above, "");
         let lit = pixel(&picture, 0.95, 0.95)[1];
@@ -133,7 +139,10 @@ fn instances_have_their_own_colours() {
     let places = file.accessor(&[-1.6, 0.0, 1.6].map(|x| Vec3::X * x), "VEC3", 5126);
     let colours = file.accessor(&[Vec3::X, Vec3::Y, Vec3::Z], "VEC3", 5126);
     let attributes = json!({"TRANSLATION": places, "_COLOR_0": colours});
-    file.root(json!({"mesh": mesh, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": attributes}}}));
+    file.root(json!({
+        "mesh": mesh,
+        "extensions": {"EXT_mesh_gpu_instancing": {"attributes": attributes}},
+    }));
     let picture = shoot(&file, NO_HANDS, "");
     assert_eq!(
         [0.22, 0.5, 0.78].map(|x| pixel(&picture, x, 0.5)),
