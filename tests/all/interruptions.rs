@@ -43,7 +43,7 @@ fn a_full_disk_is_reported_while_play_goes_on() {
     });
     let recorded = folder.read("run").len();
     wait_for("more frames", || {
-        folder.read("run").bytes().nth(recorded + 1000)
+        (folder.read("run").len() > recorded + 1000).then_some(())
     });
     assert!(game.0.try_wait().unwrap().is_none());
 }

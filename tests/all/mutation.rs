@@ -105,7 +105,7 @@ fn survives(seeds: &[Gltf], mutants: usize) {
             &mut fastrand::Rng::with_seed(*seed as u64),
         );
         let mut options = LoadOptions::default();
-        options.near_origin = seed % 5 != 0;
+        options.near_origin = !seed.is_multiple_of(5);
         let Ok(level) = Level::from_bytes(&bytes, &options) else {
             return false;
         };
