@@ -16,6 +16,10 @@ pub const SOLID: f32 = 0.98;
 
 /// What each of a material's textures is for, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    not(feature = "play"),
+    expect(dead_code, reason = "the renderer names the rest")
+)]
 pub enum Map {
     Colour,
     /// Metalness and roughness, or else specular colour and glossiness.
