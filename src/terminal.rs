@@ -137,6 +137,7 @@ pub fn catch_interrupts() {
 /// While one lives, whatever has to exit from another thread should wait a little.
 pub struct UnfinishedFiles(());
 
+static EXITING: AtomicBool = AtomicBool::new(false);
 static UNFINISHED_FILES: AtomicUsize = AtomicUsize::new(0);
 
 impl UnfinishedFiles {
@@ -145,8 +146,11 @@ impl UnfinishedFiles {
         Self(())
     }
 
+    /// Whether any are left. From now on, the thread that finishes one stops there for good, so that
+    /// it does not go on to tear down what has been lost.
     #[cfg(target_os = "linux")]
-    pub fn exist() -> bool {
+    pub fn hold_up_the_exit() -> bool {
+        EXITING.store(true, Ordering::SeqCst);
         UNFINISHED_FILES.load(Ordering::SeqCst) > 0
     }
 }
@@ -154,6 +158,9 @@ impl UnfinishedFiles {
 impl Drop for UnfinishedFiles {
     fn drop(&mut self) {
         UNFINISHED_FILES.fetch_sub(1, Ordering::SeqCst);
+        while EXITING.load(Ordering::SeqCst) {
+            std::thread::park();
+        }
     }
 }
 

@@ -17,16 +17,19 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
 
 extern "C" fn on_loss(_: *mut Display) -> c_int {
-    interrupt();
     let began = Instant::now();
-    while UnfinishedFiles::exist() && began.elapsed() < PATIENCE {
+    while UnfinishedFiles::hold_up_the_exit() && began.elapsed() < PATIENCE {
+        interrupt();
         std::thread::sleep(POLL);
     }
     let error = Error::machine(
         "the display was lost",
         "start arcstep again once it is back",
     );
-    std::process::exit(report_failure(&error).into())
+    let status = report_failure(&error).into();
+    // SAFETY: it only ends the process. `exit` would first run the driver's destructors, under
+    // threads that still use the driver.
+    unsafe { libc::_exit(status) }
 }
 
 /// Does nothing where Xlib is not installed, and so can't be in use.
