@@ -49,7 +49,9 @@ fn random_scene(random: &mut fastrand::Rng, site: DVec3) -> (Arc<World>, Vec<Tri
     let mut options = LoadOptions::default();
     options.near_origin = true;
     let world = World::new(&Level::from_bytes(&file.glb(), &options).unwrap());
-    let in_world = |corners: Triangle| corners.map(|corner| corner + (site - world.origin()));
+    // Rounded as any world's triangles are, or a landing exactly in a wall's plane would be a toss-up.
+    let shift = (site - world.origin()).as_vec3();
+    let in_world = |corners: Triangle| corners.map(|corner| (corner.as_vec3() + shift).as_dvec3());
     let triangles = brute::of_shape(&all).into_iter().map(in_world).collect();
     (world.into(), triangles)
 }
