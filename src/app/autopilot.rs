@@ -9,6 +9,7 @@ use super::figure;
 use crate::math::{Pose, forward, plan_distance, turned, wrapped};
 use crate::player::{Event, Hand, Input, Simulation};
 use crate::settings::{ArcShow, Settings};
+use crate::teleport::Thrower;
 
 /// The times of one hop, in seconds: the swing ends, the marker has settled, and the trigger is
 /// pulled. Where the arc shows only while aiming, the trigger is held from the first to the last.
@@ -68,14 +69,13 @@ impl Posture {
 
     /// Where a throw from `feet` lands.
     fn landing(self, player: &Simulation, feet: Vec3) -> Option<Vec3> {
-        let (head, hand) = self.head_and_hand(player.settings());
+        let (_, hand) = self.head_and_hand(player.settings());
         let world_from_stage = Pose::new(feet, player.output().world_from_stage.rotation);
-        let head = world_from_stage.transform_point(head.position);
+
         let hand = world_from_stage * hand;
         let velocity = hand.forward() * player.settings().arc.speed;
-        let verdict = player
-            .judge()
-            .throw_standing(hand.position, velocity, head, feet.y);
+        let thrower = Thrower::upright(&player.judge().body(), feet);
+        let verdict = player.judge().throw_by(thrower, hand.position, velocity);
         Some(verdict.outcome.ok()?.feet)
     }
 }

@@ -108,6 +108,17 @@ impl Game {
         &self.hints
     }
 
+    /// What a player who is stopped by something can do about it.
+    pub fn advice(&self) -> Option<&'static str> {
+        let output = self.output();
+        match (output.head_in_wall, output.must_duck) {
+            (true, true) => Some("Duck, step back, or undo"),
+            (true, false) => Some("Step back, or undo"),
+            (false, true) => Some("Duck to pass"),
+            (false, false) => None,
+        }
+    }
+
     /// Seconds without input or head motion.
     pub fn idle(&self) -> f32 {
         self.visitor.idle
@@ -162,6 +173,9 @@ impl Game {
         let mut step = self.player.begin_step(input, dt, self.menu.is_some());
         if !step.has_player() {
             self.visitor.idle += step.dt;
+            if self.player.care().waits_for_wearer {
+                self.buttons.disarm();
+            }
             return Ok(());
         }
         let before_menu = self.pass_on_events(0);
@@ -174,6 +188,10 @@ impl Game {
         self.pass_on_events(before_menu);
         self.hints
             .observe(&step.input, self.player.output(), step.dt);
+        if self.greets_each_wearer() && self.visitor.has_left(&step.input) {
+            self.end_turn();
+            self.player.await_next_wearer();
+        }
         Ok(())
     }
 
@@ -248,10 +266,20 @@ impl Game {
     fn mind_the_visitor(&mut self, step: &Step) {
         self.visitor.observe(&step.input, step.dt);
         if self.turn_left() == Some(0.0) {
-            self.visitor.end_turn();
-            self.hints = Hints::default();
-            self.show_menu(None);
+            self.end_turn();
             self.player.restart();
         }
+    }
+
+    /// In an exhibition, whoever puts the headset on next is somebody new.
+    fn greets_each_wearer(&self) -> bool {
+        let exhibit = &self.settings().exhibit;
+        self.player.care().waits_for_wearer && (exhibit.idle > 0.0 || exhibit.turn > 0.0)
+    }
+
+    fn end_turn(&mut self) {
+        self.visitor.end_turn();
+        self.hints = Hints::default();
+        self.show_menu(None);
     }
 }

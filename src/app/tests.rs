@@ -305,3 +305,59 @@ fn an_autopilot_that_is_sent_back_before_every_hop_gives_up() {
     }
     assert!(autopilot.is_stuck());
 }
+
+#[test]
+fn in_an_exhibition_the_next_wearer_gets_a_fresh_start() {
+    let take_off: fn(&mut Input) = |input| input.worn = false;
+    let unfocus: fn(&mut Input) = |input| input.focused = false;
+    for (idle, leave, seconds, is_fresh) in [
+        (30.0, take_off, 1.0, true),
+        (30.0, unfocus, 2.0, true),
+        (30.0, take_off, 0.2, false),
+        (30.0, unfocus, 1.0, false),
+        (0.0, take_off, 9.0, false),
+    ] {
+        let mut settings = Settings::default();
+        settings.exhibit.idle = idle;
+        settings.comfort.seated = true;
+        let mut tester = Tester::new(settings, MenuRules::default());
+        tester.pull();
+        tester.toggle_menu();
+        tester.hold(20.0);
+        leave(&mut tester.input);
+        tester.hold(seconds);
+        tester.events.clear();
+        tester.input = Input::default();
+        if is_fresh {
+            tester.input.head = Some(Pose::looking(Vec3::new(1.0, 1.1, 0.5), 2.0, 0.0));
+        }
+        tester.hold(0.3);
+
+        let game = &tester.game;
+        let is_spawn = |event: &GameEvent| matches!(event, GameEvent::Player(Event::Spawn(_)));
+        let signs = [
+            tester.events.iter().any(is_spawn),
+            game.output().stance.head.abs_diff_eq(Vec3::Y * 1.7, 1e-4),
+            game.menu().is_none(),
+            game.hints().opacity(Lesson::Teleport) * game.hints().opening_opacity() == 1.0,
+        ];
+        assert_eq!(signs, [is_fresh; 4], "{idle} {seconds}");
+        if is_fresh {
+            tester.input.right.undo = true;
+            tester.hold(0.3);
+            assert!(tester.feet().length() < 1e-4, "nothing is left to undo");
+        }
+    }
+}
+
+#[test]
+fn the_hints_wait_for_the_wearer() {
+    let mut game = in_courtyard();
+    let on_the_desk = Input {
+        focused: false,
+        ..Input::default()
+    };
+    game.step(&on_the_desk, 15.0).unwrap();
+    game.step(&Input::default(), FRAME).unwrap();
+    assert_eq!(game.hints().opening_opacity(), 1.0);
+}

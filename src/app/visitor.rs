@@ -9,6 +9,12 @@ const STILL_ANGLE: f32 = 0.03;
 /// A trigger or a stick that nobody touches reads less than this.
 const TOUCHED: f32 = 0.3;
 
+/// A visitor has left once the headset has been off for the first of these seconds, or without
+/// focus for the second, which is all that some runtimes tell. Less is somebody adjusting it, or a
+/// slip of the thumb onto the runtime's own button.
+const TAKEN_OFF: f32 = 0.45;
+const UNFOCUSED: f32 = 1.45;
+
 #[derive(Default)]
 pub struct Visitor {
     /// The input when something last moved.
@@ -17,6 +23,8 @@ pub struct Visitor {
     pub idle: f32,
     /// Seconds since the first input of this turn.
     played: Option<f32>,
+    /// Seconds for which the headset has been off or without focus.
+    away: f32,
 }
 
 fn has_moved(now: Option<Pose>, then: Option<Pose>) -> bool {
@@ -38,6 +46,11 @@ fn is_busy(now: &Hand, then: &Hand) -> bool {
 impl Visitor {
     pub fn observe(&mut self, input: &Input, dt: f32) {
         self.idle += dt;
+        self.away = if input.is_attended() {
+            0.0
+        } else {
+            self.away + dt
+        };
         if let Some(played) = &mut self.played {
             *played += dt;
         }
@@ -61,6 +74,10 @@ impl Visitor {
             return None;
         }
         Some((allowed - self.played?).max(0.0))
+    }
+
+    pub fn has_left(&self, input: &Input) -> bool {
+        self.away >= if input.worn { UNFOCUSED } else { TAKEN_OFF }
     }
 
     pub fn end_turn(&mut self) {

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::math::{flat, forward, plan_distance};
 use crate::progress::Progress;
 use crate::settings::ArcSettings;
-use crate::teleport::Judge;
+use crate::teleport::{Judge, Thrower};
 use crate::world::Parabola;
 
 const HAND_HEIGHT: f32 = 1.2;
@@ -130,12 +130,8 @@ impl Volley<'_> {
         if plan_distance(hit.point, target) >= NEAR_MISS || hit.point.y <= target.y - LOW_MISS {
             return None;
         }
-        let head = feet + Vec3::Y * rules.body.eye_height();
-        let landing = self
-            .judge
-            .throw_standing(hand, velocity, head, feet.y)
-            .outcome
-            .ok()?;
+        let thrower = Thrower::upright(&self.judge.body(), feet);
+        let landing = self.judge.throw_by(thrower, hand, velocity).outcome.ok()?;
         let cell = self.grid.cell_at(&self.judge.body(), landing.feet)?;
         Some(self.graph.regions[cell])
     }

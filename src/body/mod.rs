@@ -3,6 +3,7 @@
 
 mod contact;
 pub mod footing;
+pub mod headroom;
 mod motion;
 mod slab;
 mod stride;
@@ -12,7 +13,7 @@ mod walker;
 use glam::Vec3;
 
 use crate::math::rounding_near;
-use crate::settings::{BodySettings, Passage};
+use crate::settings::{BodySettings, FOREHEAD, Passage};
 use crate::world::{Capsule, Cutouts, Filter, Hit, NavMeshes, World};
 pub use contact::{Contact, ContactDetector, Phase};
 pub use motion::{VelocityFollower, along_slope};
@@ -24,6 +25,8 @@ pub use walker::Walker;
 const SLOPE_ROUNDING: f32 = 0.02;
 /// Nor must a level floor, when no slope at all is allowed.
 const LEVEL: f32 = 1.0 - 1e-6;
+/// Eyes within this of a height are at it.
+pub const EYE_ROUNDING: f32 = 1e-4;
 /// Grounds that are closer together than these metres and roundings are one.
 const STOREY_GAP: f32 = 0.01;
 const STOREY_ROUNDINGS: f32 = 5.0;
@@ -41,6 +44,8 @@ pub struct Body<'a> {
     pub radius: f32,
     pub height: f32,
     pub step: f32,
+    /// How low its top comes down with the player's eyes. `None` if it does not.
+    least_height: Option<f32>,
     /// What stops the body, the head and the hand.
     pub solid: Filter,
     /// What can be stood on.
@@ -61,6 +66,7 @@ impl<'a> Body<'a> {
             radius: size.radius,
             height: size.height,
             step: size.step,
+            least_height: size.duck.then_some(size.least_height()),
             solid: Filter {
                 cutouts,
                 nav_meshes: NavMeshes::Unseen,
@@ -75,6 +81,28 @@ impl<'a> Body<'a> {
                 ..Filter::ALL
             },
         }
+    }
+
+    pub fn with_height(self, height: f32) -> Self {
+        Self { height, ..self }
+    }
+
+    /// Ducked as low as it goes.
+    pub fn shortest(self) -> Self {
+        self.with_height(self.least_height.unwrap_or(self.height))
+    }
+
+    /// The body of a player whose eyes are this high over their feet.
+    pub fn under_eyes(self, eye_height: f32) -> Self {
+        if eye_height >= self.eye_height() - EYE_ROUNDING {
+            return self;
+        }
+        self.with_height((eye_height + FOREHEAD).max(self.shortest().height))
+    }
+
+    /// The highest eyes that are within it.
+    pub fn eye_height(&self) -> f32 {
+        self.height - FOREHEAD
     }
 
     pub fn capsule(&self, feet: Vec3) -> Capsule {
@@ -108,13 +136,8 @@ impl<'a> Body<'a> {
 
     /// The distance from a point to the nearest solid thing, or `reach` if there is none nearer.
     pub fn clearance(&self, point: Vec3, reach: f32) -> f32 {
-        let ball = Capsule {
-            base: point,
-            length: 0.0,
-            radius: reach,
-        };
         self.world
-            .deepest(ball, self.solid)
+            .deepest(Capsule::ball(point, reach), self.solid)
             .map_or(reach, |nearest| nearest.distance)
     }
 

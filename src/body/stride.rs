@@ -13,7 +13,7 @@ use crate::math::{flat, rounding_near};
 use crate::world::Capsule;
 
 /// The gap kept from walls, so that rounding never turns resting into touching.
-const SKIN: f32 = 0.002;
+pub const SKIN: f32 = 0.002;
 /// A sweep meets a wall once it is this much nearer than the skin, and not while it rests there.
 const SKIN_GIVE: f32 = 0.1 * SKIN;
 /// A stride is this share of the radius, so that the capsule can't pass through anything.

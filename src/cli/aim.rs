@@ -15,12 +15,17 @@ use crate::world::World;
 
 const EXAMPLE: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 
+/// As for the setting `body.height`.
+const TALLEST: f32 = 10.0;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Throw {
     from: DVec3,
     velocity: Vec3,
     head: Option<DVec3>,
+    /// Of the body.
+    height: Option<f32>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +81,14 @@ fn read_throw(lines: &mut Lines<impl Read>) -> Result<Option<Throw>> {
             )));
         }
     }
+    if let Some(height) = throw.height
+        && !(height > 0.0 && height <= TALLEST)
+    {
+        return Err(line.error(Error::input(
+            format!("height can't be {height}"),
+            format!("use metres above 0, and at most {TALLEST}"),
+        )));
+    }
     Ok(Some(throw))
 }
 
@@ -90,7 +103,8 @@ pub fn run(setup: &Setup) -> Result<()> {
         let Some(throw) = next else { break };
         let in_world = |point: DVec3| (point - level.origin()).as_vec3();
         let head = in_world(throw.head.unwrap_or(throw.from));
-        let verdict = judge.throw(in_world(throw.from), throw.velocity, head);
+        let thrower = judge.thrower_at(head, throw.height.unwrap_or(setup.settings.body.height));
+        let verdict = judge.throw_by(thrower, in_world(throw.from), throw.velocity);
         print_json(&Answer::of(&verdict, judge.world()))?;
     }
     Ok(())

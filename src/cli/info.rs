@@ -64,6 +64,7 @@ impl<'a> Info<'a> {
             judge,
             start,
             warnings,
+            ..
         } = prepared;
         let world = judge.world();
         let named = |anchor: &'a Anchor| AnchorInfo {

@@ -11,7 +11,7 @@ use crate::body::along_slope;
 use crate::canvas::{Canvas, Layer, Projection, Sheet};
 use crate::math::Pose;
 use crate::player::{Aim, Simulation};
-use crate::teleport::{Landing, Refusal, Verdict};
+use crate::teleport::{Landing, Verdict};
 use crate::world::Hit;
 
 const REFUSED: Vec3 = Vec3::new(1.0, 0.14, 0.04);
@@ -84,7 +84,7 @@ pub fn draw(canvas: &mut Canvas, player: &Simulation) {
     }
     match &aim.verdict.outcome {
         Ok(landing) => good(canvas, aim, landing),
-        Err(refusal) => refused(canvas, &aim.verdict, *refusal),
+        Err(_) => refused(canvas, &aim.verdict),
     }
 }
 
@@ -141,7 +141,7 @@ fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
     canvas.tube(rim, ACCENT);
 }
 
-fn refused(canvas: &mut Canvas, verdict: &Verdict, refusal: Refusal) {
+fn refused(canvas: &mut Canvas, verdict: &Verdict) {
     let points = Vec::from_iter(verdict.line());
     // Counted from the far end, so that a dash always ends on the hit.
     for dash in points.windows(DASH + 1).rev().step_by(DASH_PERIOD) {
@@ -150,7 +150,9 @@ fn refused(canvas: &mut Canvas, verdict: &Verdict, refusal: Refusal) {
     if let Some(hit) = &verdict.hit {
         arrow(canvas, hit, REFUSED);
     }
-    let Some(end) = points.last() else { return };
+    let (Some(end), Some(advice)) = (points.last(), verdict.advice()) else {
+        return;
+    };
     let (away, distance) = (end - canvas.eye).normalize_and_length();
     let distance = (distance * REASON_SHARE).max(REASON_NEAREST);
     let sheet = canvas.facing_eye(canvas.eye + away * distance, REASON_SIZE * distance);
@@ -159,7 +161,7 @@ fn refused(canvas: &mut Canvas, verdict: &Verdict, refusal: Refusal) {
         &sheet,
         Vec2::NEG_Y * REASON_DROP,
         Align::TOP,
-        &[(refusal.explanation(), 1.0)],
+        &[(advice, 1.0)],
     );
 }
 

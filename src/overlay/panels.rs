@@ -14,6 +14,9 @@ use crate::settings::ArcShow;
 /// The last seconds of a visitor's turn are counted down.
 const COUNTDOWN_SECONDS: f32 = 10.0;
 
+/// The opacity of text on a black view, where white would dazzle.
+const IN_THE_DARK: f32 = 0.5;
+
 /// The screen is 2 high. A line has this height, but at least these pixels, and at most what lets
 /// the opening hint fit: this share of the half-width.
 const SCREEN_LINE: f32 = 0.052;
@@ -50,7 +53,7 @@ const HEADSET_HINT: Station = Station {
     height: 0.6,
     size: 1.0,
 };
-const IN_WALL: Station = Station {
+const ADVICE: Station = Station {
     height: 0.1,
     size: 1.0,
 };
@@ -87,8 +90,15 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
         panels.ahead(&NOTICE, Align::TOP, &card::wrapped(notice, columns));
     }
     let Some(game) = game else { return };
-    if game.output().head_in_wall && chrome.interactive {
-        panels.ahead(&IN_WALL, Align::TOP, &[("Step back, or undo", 0.5)]);
+    if let Some(advice) = game.advice()
+        && chrome.interactive
+    {
+        let opacity = if game.output().head_in_wall {
+            IN_THE_DARK
+        } else {
+            1.0
+        };
+        panels.ahead(&ADVICE, Align::TOP, &[(advice, opacity)]);
     }
     if let Some(left) = game.turn_left()
         && left <= COUNTDOWN_SECONDS

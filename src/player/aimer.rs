@@ -4,8 +4,9 @@ use glam::Vec3;
 
 use super::output::Aim;
 use super::rig::Rig;
+use crate::body::Body;
 use crate::math::{Pose, flat, forward, wrapped, yaw_of};
-use crate::teleport::{Judge, Landing, Refusal, Verdict};
+use crate::teleport::{Judge, Landing, Refusal, Thrower, Verdict};
 
 /// The filter's time constant for a hand that is still.
 const STILL_LAG: f32 = 0.06;
@@ -27,10 +28,10 @@ pub struct Aimer {
     held: Option<(Verdict, Vec3)>,
 }
 
-fn leaps(judge: &Judge, from: &Landing, to: Result<Landing, Refusal>) -> bool {
+fn leaps(body: &Body, from: &Landing, to: Result<Landing, Refusal>) -> bool {
     match to {
         Ok(to) => {
-            (to.feet.y - from.feet.y).abs() > LEAP_IN_STEPS * judge.rules().body.step
+            (to.feet.y - from.feet.y).abs() > LEAP_IN_STEPS * body.step
                 || to.feet.distance(from.feet) > LEAP
         }
         // A blocked hand is never tremor, and must not keep a marker beyond the wall.
@@ -56,17 +57,18 @@ impl Aimer {
         };
         let direction = world_from_stage.rotation * in_stage;
         let hand = world_from_stage * hand;
-        let mut verdict = judge.throw_standing(
-            hand.position,
-            direction * arc.speed,
-            stance.head,
-            stance.feet.y,
-        );
-        if rig.head_in_wall {
-            verdict.outcome = Err(Refusal::HandBlocked);
+        let body = judge.body().under_eyes(rig.eye_height());
+        let thrower = Thrower {
+            head: stance.head,
+            feet_y: stance.feet.y,
+            height: body.height,
+        };
+        let mut verdict = judge.throw_by(thrower, hand.position, direction * arc.speed);
+        if rig.watch.in_wall {
+            verdict = verdict.with_head_in_wall();
         }
         if arc.smoothing {
-            verdict = self.steady(judge, verdict, hand.forward());
+            verdict = self.steady(&body, verdict, hand.forward());
         }
 
         let of_anchor = verdict.outcome.ok().and_then(|landing| landing.facing);
@@ -97,12 +99,14 @@ impl Aimer {
 
     /// Keeps the last landing while an aim that has hardly moved would send the marker somewhere
     /// else entirely.
-    fn steady(&mut self, judge: &Judge, verdict: Verdict, direction: Vec3) -> Verdict {
+    fn steady(&mut self, body: &Body, verdict: Verdict, direction: Vec3) -> Verdict {
         if let Some((held, held_direction)) = self.held
             && let Ok(landing) = &held.outcome
             && direction.distance(held_direction) <= HOLD_ANGLE
             && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE
-            && leaps(judge, landing, verdict.outcome)
+            && leaps(body, landing, verdict.outcome)
+// The player may have stood up since.
+&& body.fits(landing.feet)
         {
             return held;
         }

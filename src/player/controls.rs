@@ -91,7 +91,7 @@ impl Controls {
         /// A frame without length still ages a loss, as it did in the recordings of version 1.
         const SHORTEST_FRAME: f32 = 1e-6;
         // Runtimes stop tracking hands while unfocused, which is no reason to change hands.
-        let dt = if input.focused { dt } else { 0.0 };
+        let dt = if input.is_attended() { dt } else { 0.0 };
         for (lost_for, hand) in self.lost_for.iter_mut().zip(input.hands()) {
             *lost_for = if hand.aim.is_some() {
                 0.0

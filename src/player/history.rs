@@ -14,6 +14,7 @@ const SAME_GROUND: f32 = 0.01;
 #[derive(Clone, Copy)]
 pub struct Departure {
     pub feet: Vec3,
+    /// Less what makes up for recentres, which may be another amount by the time of the undo.
     pub stage_yaw: f32,
 }
 
@@ -49,7 +50,7 @@ impl History {
     /// Forgets the places where this body, in its world, can't stand.
     pub fn keep_good_for(&mut self, body: &Body) {
         self.0.retain(|place| {
-            body.fits(place.feet)
+            body.shortest().fits(place.feet)
                 && footing::support(body, place.feet, SAME_GROUND, SAME_GROUND).is_some()
         });
     }

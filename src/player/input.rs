@@ -67,6 +67,8 @@ pub struct Input {
     pub right: Hand,
     /// False while something else, such as the runtime's dashboard, has the controllers.
     pub focused: bool,
+    /// False while nobody has the headset on. Leave it true for one that can't tell.
+    pub worn: bool,
     /// True for one frame when the origin of stage space has moved.
     pub recentre: bool,
     /// Where that origin is.
@@ -93,6 +95,7 @@ impl Default for Input {
                 ..Hand::default()
             },
             focused: true,
+            worn: true,
             recentre: false,
             space: Space::Floor,
             axis: Axis::Stick,
@@ -111,10 +114,15 @@ impl Input {
         self.hands()[side.index()]
     }
 
+    /// Whether somebody has the headset on, and is in this program.
+    pub(crate) fn is_attended(&self) -> bool {
+        self.focused && self.worn
+    }
+
     /// Whether a hand's controls mean anything in this frame. When they don't, they read zero,
     /// which must not count as letting go.
     pub(crate) fn heeds(&self, side: Side) -> bool {
-        self.focused && self.head.is_some() && !self.recentre && self.hand(side).aim.is_some()
+        self.is_attended() && self.head.is_some() && !self.recentre && self.hand(side).aim.is_some()
     }
 
     /// With every number finite and in range, and the axis as it counts.

@@ -4,8 +4,9 @@ use glam::Vec3;
 
 use super::controls::Intent;
 use super::input::Input;
-use super::rig::Rig;
-use crate::body::{Body, VelocityFollower, footing};
+use super::peril::Peril;
+use super::rig::{Rig, Walk};
+use crate::body::{Body, VelocityFollower, footing, headroom};
 use crate::math::{flat, turned};
 use crate::settings::{RelativeTo, WalkSettings};
 
@@ -18,7 +19,8 @@ const GOOD_GROUND_SPACING: f32 = 0.3;
 pub struct Locomotion {
     velocity: Vec3,
     pub flying: bool,
-    /// Where a fall out of the world is put back.
+    pub peril: Peril,
+    /// Where a player in peril is put back. It has room to stand upright.
     pub last_good_ground: Vec3,
 }
 
@@ -27,12 +29,14 @@ impl Locomotion {
         Self {
             velocity: Vec3::ZERO,
             flying: false,
+            peril: Peril::default(),
             last_good_ground: feet,
         }
     }
 
     pub fn stop(&mut self) {
         self.velocity = Vec3::ZERO;
+        self.peril = Peril::default();
     }
 
     fn target_velocity(
@@ -70,18 +74,25 @@ impl Locomotion {
             VelocityFollower::new(walk.response).advance(self.velocity, target, dt);
         self.velocity = velocity;
         if target == Vec3::ZERO && velocity.length() < AT_REST {
-            self.stop();
+            self.velocity = Vec3::ZERO;
         }
         if self.flying {
+            self.peril = Peril::default();
             rig.float(way);
             return way;
         }
 
         let before = rig.world_from_stage().position;
-        rig.advance(body, flat(way), dt);
+        let walk = Walk {
+            wish: target,
+            way: flat(way),
+        };
+        rig.advance(body, walk, dt);
+        self.peril.observe(&rig.walker, dt);
         let feet = rig.walker.feet;
         if let Some(ground) = rig.walker.ground
             && feet.distance(self.last_good_ground) > GOOD_GROUND_SPACING
+            && !headroom::calls_for_ducking(body, feet)
             && footing::is_firm(body, feet, ground.normal)
         {
             self.last_good_ground = feet;

@@ -3,11 +3,16 @@
 
 mod aimer;
 mod button;
+mod care;
+mod catch_up;
 mod controls;
+mod eyes;
+mod head;
 mod history;
 mod input;
 mod locomotion;
 mod output;
+mod peril;
 mod rig;
 mod simulation;
 mod transit;
@@ -17,4 +22,4 @@ pub use input::{Axis, Hand, Input, Space};
 pub use output::{Aim, Event, Haptic, Output, Stance};
 pub use simulation::Simulation;
 #[cfg(feature = "play")]
-pub use {button::Button, simulation::Step};
+pub use {button::Button, care::Care, simulation::Step};

@@ -31,8 +31,8 @@ pub enum Event {
     Turn(Stance),
     /// A teleport was taken back.
     Undo(Stance),
-    /// The player fell out of the world, or lost their ground to a new level, and was put on good
-    /// ground.
+    /// The player fell out of the world, was wedged, or lost their ground to a new level, and was
+    /// put on good ground.
     Rescue(Stance),
     /// The player tried to teleport where there is no landing.
     Refused(Refusal),
@@ -113,6 +113,8 @@ pub struct Output {
     pub blink: f32,
     /// The head is in or through something solid, so the view is black and no teleport is allowed.
     pub head_in_wall: bool,
+    /// The head or the stick is stopped by something that the player could duck under.
+    pub must_duck: bool,
     /// How fast walking, flying and falling move the player, in metres a second. Teleports and real
     /// steps don't count.
     pub speed: f32,

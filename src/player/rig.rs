@@ -2,29 +2,26 @@
 
 use glam::{Quat, Vec3};
 
+use super::care::Care;
+use super::catch_up::CatchUp;
+use super::eyes::EyeLevel;
+use super::head::HeadWatch;
 use super::input::{Input, Space};
 use super::output::Stance;
-use crate::body::{Body, Walker};
+use crate::body::{Body, EYE_ROUNDING, Walker, headroom};
 use crate::math::{Pose, flat, wrapped};
 use crate::settings::Settings;
 
-/// The time constant with which the eyes catch up with a step.
-const STEP_SMOOTHING: f32 = 0.09;
-/// On stairs the eyes fall behind by at most this many steps.
-const MOST_LAG_IN_STEPS: f32 = 2.0;
-/// Eyes that lag by less than this have caught up.
-const CAUGHT_UP: f32 = 1e-5;
-/// The view starts to fade when something solid is this near the head, and is black at the second
-/// distance, before the near plane cuts into it.
-const FADE_BEGINS: f32 = 0.09;
-const FADE_ENDS: f32 = 0.04;
-/// For a thin body they are at most these shares of its radius, or it would fade beside any wall.
-const FADE_BEGINS_IN_RADII: f32 = 0.5;
-const FADE_ENDS_IN_RADII: f32 = 0.2;
-/// At this share of the black distance the head is in the wall, though it has not crossed it.
-const TOUCHING: f32 = 0.25;
 /// Flight ends here, so that positions stay finite.
 const FARTHEST_FLIGHT: f32 = 1e9;
+/// The time constant over which the pace of real steps is measured.
+const PACE_SMOOTHING: f32 = 0.1;
+/// In metres a second. A head that seems faster has only been found again by the tracking.
+const FASTEST_PACE: f32 = 2.5;
+/// A stick that gets less than this share of its way is held up by something.
+const HELD_UP: f32 = 0.5;
+/// Before play, the head moves freely within this share of the body's radius.
+const TETHER: f32 = 0.6;
 
 /// What the height of the eyes was measured for.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,39 +30,57 @@ struct Seating {
     seated: bool,
 }
 
+/// What the stick asks of one frame.
+#[derive(Clone, Copy)]
+pub struct Walk {
+    /// The velocity that it is heading for.
+    pub wish: Vec3,
+    /// The level move.
+    pub way: Vec3,
+}
+
+/// Its methods take the body at its full height.
 pub struct Rig {
     pub walker: Walker,
+    pub care: Care,
+    /// The height of the body that walks. It comes down with the eyes, and goes up as far as there
+    /// is room.
+    body_height: f32,
     /// The stage's origin on the plan. Its height is never stored, so it can't drift.
     origin: Vec3,
     pub yaw: f32,
+    /// How much of that yaw only makes up for recentres.
+    pub recentred_yaw: f32,
     /// The last tracked pose.
     head_in_stage: Pose,
-    /// Raises a seated player, or one in LOCAL space, to standing height.
-    lift: f32,
+    /// The level velocity of real steps, in stage space.
+    pace: Vec3,
+    pub eyes: EyeLevel,
     lift_for: Option<Seating>,
-    step_lag: f32,
     recentring: bool,
-    /// The last place that the head reached without passing through anything.
-    last_clear: Vec3,
-    pub head_in_wall: bool,
-    /// How near the head is to being in a wall, from 0 to 1.
-    pub wall_fade: f32,
+    pub watch: HeadWatch,
+    catch_up: CatchUp,
+    /// Something is in the way that the player could duck under.
+    pub must_duck: bool,
 }
 
 impl Rig {
     pub fn new(body: &Body, feet: Vec3, yaw: f32) -> Self {
         Self {
             walker: Walker::at(body, feet),
+            care: Care::FULL,
+            body_height: body.height,
             origin: flat(feet),
             yaw,
+            recentred_yaw: 0.0,
             head_in_stage: Input::default().head.unwrap_or_default(),
-            lift: 0.0,
+            pace: Vec3::ZERO,
+            eyes: EyeLevel::default(),
             lift_for: None,
-            step_lag: 0.0,
             recentring: false,
-            last_clear: feet,
-            head_in_wall: false,
-            wall_fade: 0.0,
+            watch: HeadWatch::clear_at(feet),
+            catch_up: CatchUp::default(),
+            must_duck: false,
         }
     }
 
@@ -73,12 +88,13 @@ impl Rig {
     pub fn shift(&mut self, by: Vec3) {
         self.walker.feet += by;
         self.origin += flat(by);
-        self.last_clear += by;
+        self.watch.last_clear += by;
+        self.catch_up = CatchUp::default();
     }
 
     pub fn world_from_stage(&self) -> Pose {
-        let height = self.walker.feet.y + self.lift + self.step_lag;
-        Pose::new(self.origin.with_y(height), Quat::from_rotation_y(self.yaw))
+        let floor = self.eyes.floor_for(self.walker.feet.y);
+        Pose::new(self.origin.with_y(floor), Quat::from_rotation_y(self.yaw))
     }
 
     pub fn head(&self) -> Pose {
@@ -93,20 +109,40 @@ impl Rig {
         }
     }
 
+    /// How high the player holds their eyes over their feet, whatever the level does to them.
+    pub fn eye_height(&self) -> f32 {
+        self.head_in_stage.position.y + self.eyes.lift
+    }
+
+    pub fn walking_body<'a>(&self, body: &Body<'a>) -> Body<'a> {
+        body.with_height(self.body_height.clamp(body.shortest().height, body.height))
+    }
+
     /// The point under the head, at the height of the feet.
     pub fn under_head(&self) -> Vec3 {
         self.head().position.with_y(self.walker.feet.y)
     }
 
-    /// Takes the frame's head pose. Across a recentre, the player keeps their place and heading in
-    /// the world.
-    pub fn track(&mut self, input: &Input, settings: &Settings) {
+    /// The next pose that is tracked says nothing of where the player has gone: they keep their
+    /// place and heading in the world, and a seated height is measured anew.
+    pub fn recentre(&mut self) {
+        self.recentring = true;
+    }
+
+    /// Takes the frame's head pose.
+    pub fn track(&mut self, input: &Input, settings: &Settings, dt: f32) {
         let space_changed = self
             .lift_for
             .is_some_and(|before| before.space != input.space);
         self.recentring |= input.recentre || space_changed;
         let Some(head) = input.head else { return };
         let before = self.stance();
+        if dt > 0.0 && !self.recentring {
+            let pace = flat(head.position - self.head_in_stage.position) / dt;
+            let kept = (-dt / PACE_SMOOTHING).exp();
+            let pace = pace.normalize_or_zero() * pace.length().min(FASTEST_PACE);
+            self.pace = pace.lerp(self.pace, kept);
+        }
         self.head_in_stage = head;
         let seating = Seating {
             space: input.space,
@@ -114,7 +150,7 @@ impl Rig {
         };
         if self.recentring || self.lift_for != Some(seating) {
             let lifted = seating.seated || seating.space == Space::Local;
-            self.lift = if lifted {
+            self.eyes.lift = if lifted {
                 settings.body.eye_height() - head.position.y
             } else {
                 0.0
@@ -123,7 +159,9 @@ impl Rig {
         }
         if self.recentring {
             self.recentring = false;
-            self.yaw = self.yaw_for(before.yaw);
+            let yaw = self.yaw_for(before.yaw);
+            self.recentred_yaw = wrapped(self.recentred_yaw + yaw - self.yaw);
+            self.yaw = yaw;
             self.put_head_over(before.head);
         }
     }
@@ -141,10 +179,21 @@ impl Rig {
     pub fn place(&mut self, body: &Body, feet: Vec3, stage_yaw: f32) {
         self.walker = Walker::at(body, feet);
         self.yaw = stage_yaw;
-        self.step_lag = 0.0;
+        self.eyes.settle();
+        self.catch_up = CatchUp::default();
         self.put_head_over(feet);
-        self.last_clear = body.axis_point(feet, self.head().position);
-        self.check_head(body);
+        self.body_height = 0.0;
+        self.fit(body);
+        let walking = self.walking_body(body);
+        self.watch.last_clear = walking.axis_point(feet, self.head().position);
+        self.watch.check(body, self.head().position);
+    }
+
+    /// Keeps the head near the feet by dragging the room, while nobody plays yet.
+    pub fn tether(&mut self, body: &Body) {
+        let stray = flat(self.head().position - self.walker.feet);
+        self.origin -= stray - stray.clamp_length_max(TETHER * body.radius);
+        self.watch = HeadWatch::clear_at(self.head().position);
     }
 
     /// Turns about the head, which stays where it is.
@@ -154,67 +203,117 @@ impl Rig {
         self.put_head_over(head);
     }
 
-    fn check_head(&mut self, body: &Body) {
-        let head = self.head().position;
-        let begins = FADE_BEGINS.min(FADE_BEGINS_IN_RADII * body.radius);
-        let ends = FADE_ENDS.min(FADE_ENDS_IN_RADII * body.radius);
-        let distance = body.clearance(head, begins);
-        self.head_in_wall = distance < TOUCHING * ends || !body.is_clear(self.last_clear, head);
-        if self.head_in_wall {
-            self.wall_fade = 1.0;
-        } else {
-            self.wall_fade = ((begins - distance) / (begins - ends)).clamp(0.0, 1.0);
-            self.last_clear = head;
+    /// Fits the body to the height of the eyes, and the eyes to what is overhead.
+    pub fn fit(&mut self, body: &Body) {
+        let wanted = body.under_eyes(self.eye_height());
+        // It never shrinks for want of room, or it would creep under a sloping ceiling.
+        if wanted.height > self.body_height {
+            let room = headroom::tallest_at(&wanted, self.walker.feet);
+            self.body_height = self.body_height.max(room);
+        }
+        self.body_height = self.body_height.min(wanted.height);
+        self.keep_eyes_clear(body);
+    }
+
+    fn keep_eyes_clear(&mut self, body: &Body) {
+        if self.care.lowers_eyes {
+            self.eyes
+                .keep_clear(body, self.walker.feet, self.eye_height());
         }
     }
 
     /// Brings the body under the head after real steps.
     fn follow_head(&mut self, body: &Body) {
-        let was_in_wall = self.head_in_wall;
-        self.check_head(body);
+        let walking = self.walking_body(body);
         let head = self.head().position;
-        if !self.head_in_wall {
-            self.walker.follow(body, head);
-        } else if !was_in_wall {
-            // The body goes up to where the head went in, and waits. If it went on, it would slide
-            // round a pillar that the head went through, and so excuse it.
-            let entry = body.obstacle_between(self.last_clear, head);
-            self.walker
-                .follow(body, entry.map_or(head, |hit| hit.point));
-        }
-    }
-
-    fn ease_steps(&mut self, body: &Body, dt: f32) {
-        let most = MOST_LAG_IN_STEPS * body.step;
-        let lag = (self.step_lag - self.walker.stepped).clamp(-most, most);
-        self.walker.stepped = 0.0;
-        self.step_lag = if lag.abs() < CAUGHT_UP {
-            0.0
-        } else {
-            lag * (-dt / STEP_SMOOTHING).exp()
-        };
-    }
-
-    /// Follows the head, then walks body and room along `way`, then lets them fall.
-    pub fn advance(&mut self, body: &Body, way: Vec3, dt: f32) {
-        self.follow_head(body);
-        let before = self.walker.feet;
-        self.walker.walk(body, way);
-        self.walker.fall(body, dt);
-        self.origin += flat(self.walker.feet - before);
-        self.ease_steps(body, dt);
-
-        let head = self.head().position;
-        let eyes_moved = head != self.last_clear && !self.head_in_wall;
-        if self.walker.feet == before && !eyes_moved {
+        let before = self.watch;
+        self.watch.check(body, head);
+        if !self.watch.in_wall {
+            self.walker.follow(&walking, head);
             return;
         }
-        // Wherever the body has walked is fair to be, even round a corner that the old head can't
-        // see past.
-        if self.head_in_wall || !body.is_clear(self.last_clear, head) {
-            self.last_clear = body.axis_point(self.walker.feet, head);
+        if before.in_wall {
+            return;
         }
-        self.check_head(body);
+        // A tall head can get under a ceiling before the eyes have been lowered for it, so its way
+        // is taken at the height of the body's own eyes.
+        let mut highest = f32::INFINITY;
+        if self.care.lowers_eyes {
+            highest = self.walker.feet.y + body.eye_height();
+        }
+        let [from, to] = [before.last_clear, head].map(|point| point.with_y(point.y.min(highest)));
+        // The body goes up to where the head went in, and waits. If it went on, it would slide
+        // round a pillar that the head went through, and so excuse it.
+        let entry = body.obstacle_between(from, to);
+        self.walker
+            .follow(&walking, entry.map_or(head, |hit| hit.point));
+    }
+
+    fn catch_up(&mut self, walking: &Body, wish: Vec3, dt: f32) {
+        if !self.care.catches_up || self.watch.in_wall || self.walker.ground.is_none() {
+            self.catch_up = CatchUp::default();
+            return;
+        }
+        let Walker { feet, stepped, .. } = self.walker;
+        if let Some(place) = self
+            .catch_up
+            .advance(walking, feet, self.head().position, wish, dt)
+        {
+            self.walker = Walker::at(walking, place);
+            self.walker.stepped = stepped + place.y - feet.y;
+        }
+    }
+
+    /// Follows the head, then walks body and room, then lets them fall.
+    pub fn advance(&mut self, body: &Body, walk: Walk, dt: f32) {
+        let walking = self.walking_body(body);
+        let was_in_wall = self.watch.in_wall;
+        self.follow_head(body);
+        self.catch_up(&walking, walk.wish, dt);
+        let before = self.walker.feet;
+        self.walker.walk(&walking, walk.way);
+        self.walker.fall(&walking, dt);
+        let walked = flat(self.walker.feet - before);
+        self.origin += walked;
+        self.eyes
+            .ease_steps(body, std::mem::take(&mut self.walker.stepped), dt);
+        if self.care.lowers_eyes {
+            let velocity = Quat::from_rotation_y(self.yaw) * self.pace
+                + walked.normalize_or_zero() * walk.wish.length();
+            self.eyes
+                .anticipate(body, self.walker.feet, velocity, self.eye_height(), dt);
+        }
+        self.keep_eyes_clear(body);
+
+        let head = self.head().position;
+        let has_moved = if self.watch.in_wall {
+            self.care.lowers_eyes
+                && self.eye_height() > body.eye_height() + EYE_ROUNDING
+                && !was_in_wall
+        } else {
+            head != self.watch.last_clear
+        };
+        if has_moved || self.walker.feet != before {
+            // Wherever the body has walked is fair to be, even round a corner that the old head
+            // can't see past.
+            if self.watch.in_wall || !body.is_clear(self.watch.last_clear, head) {
+                self.watch.last_clear = walking.axis_point(self.walker.feet, head);
+            }
+            self.watch.check(body, head);
+        }
+        self.must_duck = self.is_stopped_from_above(body, walk, walked);
+    }
+
+    fn is_stopped_from_above(&self, body: &Body, walk: Walk, walked: Vec3) -> bool {
+        let feet = self.walker.feet;
+        let onward = if self.watch.in_wall {
+            flat(self.head().position - feet).clamp_length_max(body.radius)
+        } else if walked.length() < HELD_UP * walk.way.length() {
+            walk.wish.normalize_or_zero() * body.radius
+        } else {
+            return false;
+        };
+        headroom::calls_for_ducking(&body.under_eyes(self.eye_height()), feet + onward)
     }
 
     /// Moves body and head through anything.
@@ -223,8 +322,7 @@ impl Rig {
         let feet = (self.under_head() + by).clamp(-limit, limit);
         self.walker.float_to(feet);
         self.put_head_over(feet);
-        self.last_clear = self.head().position;
-        self.head_in_wall = false;
-        self.wall_fade = 0.0;
+        self.watch = HeadWatch::clear_at(self.head().position);
+        self.must_duck = false;
     }
 }

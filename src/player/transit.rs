@@ -39,7 +39,7 @@ pub enum Turn {
     Unchanged,
     /// So that the head has this yaw.
     Facing(f32),
-    /// So that the stage has this yaw.
+    /// So that the stage has this yaw, apart from what makes up for recentres.
     Stage(f32),
 }
 
@@ -69,6 +69,10 @@ pub struct Transit {
 impl Transit {
     pub fn jump(&self) -> Option<&Jump> {
         self.journey.as_ref().map(|(jump, _)| jump)
+    }
+
+    pub fn is_dash(&self) -> bool {
+        matches!(self.journey, Some((_, Style::Dash { .. })))
     }
 
     pub fn begin(&mut self, jump: Jump, style: Style) {

@@ -75,6 +75,8 @@ enum Happening<'a> {
         refused: Option<&'a str>,
         facing: Option<f32>,
         vignette: f32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        advice: Option<&'a str>,
     },
 }
 
@@ -150,6 +152,9 @@ impl EventLog {
             refused: refusal.map(|refusal| refusal.name()),
             facing: landing.and(output.aim).map(|aim| aim.facing.to_degrees()),
             vignette: output.vignette,
+            advice: game
+                .advice()
+                .or(output.aim.and_then(|aim| aim.verdict.advice())),
         })
     }
 

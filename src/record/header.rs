@@ -10,6 +10,7 @@ use super::version_1;
 use crate::app::{Clicks, MenuLayout, MenuRules};
 use crate::error::{Error, Result};
 use crate::level::{Level, LoadOptions, Place, Up};
+use crate::player::Care;
 use crate::settings::{Changes, Settings};
 
 /// x, y and z in the file's coordinates, and the yaw in degrees. They are f64 for map coordinates,
@@ -57,6 +58,13 @@ pub enum Version {
 }
 
 impl Version {
+    pub fn care(self) -> Care {
+        match self {
+            Self::One => version_1::CARE,
+            Self::Two => Care::FULL,
+        }
+    }
+
     /// Makes a level what it was to scripts of this version.
     pub fn adapt(self, level: &mut Level) {
         if self == Self::One {

@@ -146,6 +146,7 @@ impl Cast {
             left: self.left.hand(),
             right: self.right.hand(),
             focused: entry.focused.unwrap_or(self.input.focused),
+            worn: entry.worn.unwrap_or(self.input.worn),
             recentre: entry.recentre == Some(true),
             space: entry.space.map_or(self.input.space, |word| word.0),
             axis: entry.axis.map_or(self.input.axis, |word| word.0),
@@ -288,8 +289,13 @@ impl Script {
     }
 
     fn cue(&self, cast: &mut Cast, entry: Entry, line: usize) -> Result<Cue> {
-        if self.header.version == Version::One && entry.chose.is_some() {
-            return Err(needs_version_2("chose"));
+        for (field, is_used) in [
+            ("chose", entry.chose.is_some()),
+            ("worn", entry.worn.is_some()),
+        ] {
+            if is_used && self.header.version == Version::One {
+                return Err(needs_version_2(field));
+            }
         }
         Ok(Cue {
             line,

@@ -6,6 +6,7 @@
 
 use crate::app::{MenuLayout, Notches, Row};
 use crate::level::Level;
+use crate::player::Care;
 use crate::settings::{ArcShow, Settings, Side, Transition, TurnMode};
 
 /// Takes out what that release did not read: a camera was neither a start nor a viewpoint, and a
@@ -14,6 +15,14 @@ pub fn trim(level: &mut Level) {
     level.cameras.clear();
     level.instances.retain(|instance| !instance.nav_mesh);
 }
+
+pub const CARE: Care = Care {
+    waits_for_wearer: false,
+    catches_up: false,
+    lowers_eyes: false,
+    // A fall that ended in reasonable time ends as it did. A longer one was a fault.
+    longest_fall: 2.8,
+};
 
 pub const MENU: MenuLayout = MenuLayout {
     rows: &[
@@ -72,6 +81,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("body.height", "1.8"),
     ("body.step", "0.35"),
     ("body.max_slope", "45"),
+    ("body.duck", "false"),
     ("contact.cutoff_hz", "5"),
     ("contact.upper", "0.6"),
     ("contact.lower", "0.1"),

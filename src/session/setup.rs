@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::files::Outputs;
 use crate::level::{Level, LoadOptions, Place, add_ground_plane};
 use crate::math::{Bounds, flat};
-use crate::player::Simulation;
+use crate::player::{Care, Simulation};
 use crate::progress::Progress;
 use crate::record::{FilePlace, Header, Version};
 use crate::settings::{self, Settings};
@@ -54,13 +54,14 @@ pub struct Prepared {
     pub judge: Judge,
     pub start: Option<Place>,
     pub warnings: Vec<String>,
+    care: Care,
 }
 
 impl Prepared {
     pub fn into_game(self, settings: &Settings, menu: MenuRules) -> (Level, Game) {
         let player =
             Simulation::with_settings(self.judge, settings.clone(), self.start.unwrap_or_default());
-        (self.level, Game::new(player, menu))
+        (self.level, Game::new(player.with_care(self.care), menu))
     }
 }
 
@@ -176,6 +177,7 @@ impl Setup {
             judge,
             start,
             warnings,
+            care: self.version.care(),
         }
     }
 

@@ -23,7 +23,7 @@ pub(crate) use {
 };
 
 /// From the eyes to the top of the head.
-const FOREHEAD: f32 = 0.1;
+pub(crate) const FOREHEAD: f32 = 0.1;
 /// A step that is written as exactly the highest one must not fail by rounding.
 const STEP_ROUNDING: f32 = 1e-6;
 
@@ -99,5 +99,10 @@ impl BodySettings {
     /// How high the eyes of a standing player are.
     pub(crate) fn eye_height(&self) -> f32 {
         self.height - FOREHEAD
+    }
+
+    /// The height of a body that is no more than a ball.
+    pub(crate) fn least_height(&self) -> f32 {
+        (self.step + 2.0 * self.radius).min(self.height)
     }
 }

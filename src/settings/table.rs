@@ -145,6 +145,8 @@ settings! {
         "body.step" step: f32 = 0.35, Number(0.01, 5.0);
         /// The steepest ground.
         "body.max_slope" max_slope_degrees: f32 = 45.0, Number(0.0, 85.0);
+        /// Whether the body's top comes down with the player's eyes.
+        "body.duck" duck: bool = true, Flag;
     }
     /// The filter that keeps contact with the ground from flickering.
     pub contact: ContactSettings {

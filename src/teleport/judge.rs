@@ -8,7 +8,7 @@ use super::anchor::{Anchor, cameras_over_ground};
 use super::rules::Rules;
 use super::trial::{Thrower, Trial};
 use super::verdict::{Landing, Refusal, Verdict};
-use super::{assist, grating, spawn};
+use super::{advice, assist, grating, spawn};
 use crate::body::Body;
 use crate::error::{Error, Result};
 use crate::level::Place;
@@ -127,35 +127,53 @@ impl Judge {
         spawn::choose(&self.body(), wanted, &mut Vec::new())
     }
 
-    /// Judges a throw from `hand` at `velocity`, by a player whose head is at `head`.
+    /// Judges a throw from `hand` at `velocity`, by a player of `body.height` with their head there.
     /// `teleport.max_rise` and `teleport.max_drop` are measured from the ground under the head.
     pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
-        let size = &self.rules.body;
-        let feet_y = match self
-            .body()
-            .ground_at(head, 0.0, size.height + TALLER_THAN_THE_BODY)
-        {
-            Some(ground) => ground.point.y,
-            None => head.y - size.eye_height(),
-        };
-        self.throw_standing(hand, velocity, head, feet_y)
+        self.throw_by(
+            self.thrower_at(head, self.rules.body.height),
+            hand,
+            velocity,
+        )
     }
 
-    pub(crate) fn throw_standing(
-        &self,
-        hand: Vec3,
-        velocity: Vec3,
-        head: Vec3,
-        feet_y: f32,
-    ) -> Verdict {
+    /// Whoever has their head there, and a body of this height.
+    pub(crate) fn thrower_at(&self, head: Vec3, height: f32) -> Thrower {
+        let body = self.body().with_height(height);
+        let reach = height.max(self.rules.body.height) + TALLER_THAN_THE_BODY;
+        let feet_y = match body.ground_at(head, 0.0, reach) {
+            Some(ground) => ground.point.y,
+            None => head.y - body.eye_height(),
+        };
+        Thrower {
+            head,
+            feet_y,
+            height,
+        }
+    }
+
+    pub(crate) fn throw_by(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
         let arc = Parabola::new(hand, velocity, self.rules.arc.gravity);
         let hit = self.first_hit(&arc);
-        Verdict {
+        let trial = self.trial(&arc, hit, thrower);
+        let mut verdict = Verdict {
             arc,
             hit,
-            outcome: self.outcome(&arc, hit, Thrower { head, feet_y }),
+            outcome: Err(Refusal::NoHit),
             max_flight: self.rules.arc.max_flight,
+            advice: None,
+        };
+        match trial {
+            Ok(trial) => {
+                verdict.outcome = self.outcome(&trial);
+                verdict.advice = verdict
+                    .outcome
+                    .err()
+                    .map(|refusal| advice::on(&trial, refusal));
+            }
+            Err(refusal) => verdict.outcome = Err(refusal),
         }
+        verdict
     }
 
     pub(crate) fn first_hit(&self, arc: &Parabola) -> Option<Hit> {
@@ -163,39 +181,37 @@ impl Judge {
             .cast_arc(arc, self.rules.arc.max_flight, self.arc_filter, 0.0)
     }
 
-    fn outcome(
+    /// Finds what the throw is to be judged by.
+    fn trial(
         &self,
         arc: &Parabola,
         hit: Option<Hit>,
         thrower: Thrower,
-    ) -> Result<Landing, Refusal> {
-        let body = self.body();
+    ) -> Result<Trial<'_>, Refusal> {
+        let body = self.body().with_height(thrower.height);
         if !body.is_clear(thrower.head, arc.origin) {
             return Err(Refusal::HandBlocked);
         }
-        let assists = self.rules.teleport.assist;
         let mut contact = hit;
-        if assists {
+        if self.rules.teleport.assist {
             contact = grating::crossed(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter)
                 .or(hit);
         }
-        let trial = Trial::new(
-            body,
-            &self.rules,
-            thrower,
-            arc,
-            contact.ok_or(Refusal::NoHit)?,
-        );
+        let contact = contact.ok_or(Refusal::NoHit)?;
+        Ok(Trial::new(body, &self.rules, thrower, arc, contact))
+    }
+
+    fn outcome(&self, trial: &Trial) -> Result<Landing, Refusal> {
         let landing = match trial.fault() {
             None => trial.landing_on_contact(),
-            Some(fault) if assists => {
-                let ground = assist::search(&trial, fault).ok_or(fault)?;
+            Some(fault) if self.rules.teleport.assist => {
+                let ground = assist::search(trial, fault).ok_or(fault)?;
                 trial.landing_by_detour(ground.point, ground.normal, None)
             }
             Some(fault) => return Err(fault),
         };
         Ok(self
-            .on_nearest_anchor(&trial, landing.feet)
+            .on_nearest_anchor(trial, landing.feet)
             .unwrap_or(landing))
     }
 
@@ -205,6 +221,8 @@ impl Judge {
             anchor.is_usable()
                 && distance(anchor) <= ANCHOR_REACH
                 && trial.in_range(anchor.place.feet)
+                && (trial.body.height <= self.rules.body.height
+                    || trial.body.fits(anchor.place.feet))
                 && trial.has_clear_path(anchor.place.feet)
         };
         let anchor = self

@@ -1,6 +1,7 @@
 //! From a throw to a verdict: the rules of a good landing, assist, anchors, and where to start.
 //! Nothing here knows about input or time.
 
+mod advice;
 mod anchor;
 mod assist;
 mod grating;
@@ -15,4 +16,5 @@ mod verdict;
 pub use anchor::Anchor;
 pub use judge::Judge;
 pub use rules::Rules;
+pub use trial::Thrower;
 pub use verdict::{Landing, Refusal, Verdict};

@@ -27,6 +27,26 @@ pub struct Thrower {
     pub head: Vec3,
     /// The height from which rises and drops are measured.
     pub feet_y: f32,
+    /// Of their body.
+    pub height: f32,
+}
+
+impl Thrower {
+    /// Somebody of the body's own height who stands on `feet`.
+    #[cfg(feature = "play")]
+    pub fn upright(body: &Body, feet: Vec3) -> Self {
+        Self {
+            head: feet + Vec3::Y * body.eye_height(),
+            feet_y: feet.y,
+            height: body.height,
+        }
+    }
+}
+
+pub enum RangeLimit {
+    Distance,
+    Rise,
+    Drop,
 }
 
 pub struct Trial<'a> {
@@ -59,12 +79,23 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn in_range(&self, point: Vec3) -> bool {
+    /// The limit of a teleport's range that a point is past, if any.
+    pub fn limit_broken(&self, point: Vec3) -> Option<RangeLimit> {
         let limits = &self.rules.teleport;
         let rise = point.y - self.thrower.feet_y;
-        plan_distance(self.thrower.head, point) <= limits.max_distance
-            && rise <= limits.max_rise + HEIGHT_ROUNDING
-            && -rise <= limits.max_drop + HEIGHT_ROUNDING
+        if plan_distance(self.thrower.head, point) > limits.max_distance {
+            Some(RangeLimit::Distance)
+        } else if rise > limits.max_rise + HEIGHT_ROUNDING {
+            Some(RangeLimit::Rise)
+        } else if -rise > limits.max_drop + HEIGHT_ROUNDING {
+            Some(RangeLimit::Drop)
+        } else {
+            None
+        }
+    }
+
+    pub fn in_range(&self, point: Vec3) -> bool {
+        self.limit_broken(point).is_none()
     }
 
     /// The first rule that the contact breaks.

@@ -38,16 +38,17 @@ impl Refusal {
         }
     }
 
-    /// A few plain words for the player.
+    /// A few plain words for the player, with what to do. [`Verdict::advice`] fits them to the
+    /// throw.
     pub fn explanation(self) -> &'static str {
         match self {
-            Self::HandBlocked => "Hand is blocked",
-            Self::NoHit => "No ground",
-            Self::Forbidden => "Off limits",
-            Self::TooFar => "Too far",
-            Self::TooSteep => "Too steep",
-            Self::NoRoom => "No room",
-            Self::NoFooting => "Too narrow",
+            Self::HandBlocked => "Hand is blocked: pull it back",
+            Self::NoHit => "No ground: aim lower",
+            Self::Forbidden => "Off limits: aim elsewhere",
+            Self::TooFar => "Too far: come nearer",
+            Self::TooSteep => "Too steep: aim at level ground",
+            Self::NoRoom => "No room: aim at open ground",
+            Self::NoFooting => "Too narrow: aim at wider ground",
         }
     }
 }
@@ -90,4 +91,22 @@ pub struct Verdict {
     pub outcome: Result<Landing, Refusal>,
     /// How many seconds of the arc were tried.
     pub(super) max_flight: f32,
+    pub(super) advice: Option<&'static str>,
+}
+
+impl Verdict {
+    /// For a refusal, a few plain words that say what to do, such as "Ceiling: aim lower". They may
+    /// change between releases.
+    pub fn advice(&self) -> Option<&'static str> {
+        let refusal = self.outcome.err()?;
+        Some(self.advice.unwrap_or(refusal.explanation()))
+    }
+
+    pub(crate) fn with_head_in_wall(self) -> Self {
+        Self {
+            outcome: Err(Refusal::HandBlocked),
+            advice: Some("Head is in a wall: step back"),
+            ..self
+        }
+    }
 }

@@ -18,6 +18,8 @@ const QUICK_TEST_SLACK: f32 = 1.001;
 const SWEEP_SLACK: f32 = 1e-3;
 /// A capsule this near to a triangle counts as sliding along it.
 const IN_CONTACT: f32 = 2e-3;
+/// These find a length of metres to a tenth of a millimetre.
+const HALVINGS: usize = 16;
 
 /// All points within `radius` of the axis from `base` to `length` above it. A sphere has no length.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +41,14 @@ pub struct Nearest {
 }
 
 impl Capsule {
+    pub fn ball(centre: Vec3, radius: f32) -> Self {
+        Self {
+            base: centre,
+            length: 0.0,
+            radius,
+        }
+    }
+
     pub fn moved(self, by: Vec3) -> Self {
         Self {
             base: self.base + by,
@@ -168,6 +178,26 @@ impl World {
             found.is_none()
         });
         found
+    }
+
+    /// How much of its length the capsule can have, from its base up, and touch nothing.
+    pub(crate) fn clear_length(&self, mut capsule: Capsule, filter: Filter) -> f32 {
+        self.all_near(capsule.bounds(), filter, |corners, _| {
+            if capsule.touches(corners) {
+                let mut too_long = capsule.length;
+                capsule.length = 0.0;
+                for _ in 0..HALVINGS {
+                    let length = capsule.length.midpoint(too_long);
+                    if (Capsule { length, ..capsule }).touches(corners) {
+                        too_long = length;
+                    } else {
+                        capsule.length = length;
+                    }
+                }
+            }
+            capsule.length > 0.0
+        });
+        capsule.length
     }
 
     /// The triangle that reaches deepest into the capsule.

@@ -29,6 +29,7 @@ pub struct Collider {
     pub node: NodeId,
     pub layer: LayerMask,
     pub no_teleport: bool,
+    pub drawn: bool,
     pub glass: bool,
     pub cutout: bool,
     pub backdrop: bool,

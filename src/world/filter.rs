@@ -36,6 +36,8 @@ pub enum NavMeshes {
 #[derive(Clone, Copy, Debug)]
 pub struct Filter {
     pub layers: LayerMask,
+    /// Without them, only invisible colliders are left.
+    pub drawn: bool,
     pub glass: bool,
     /// Whether casts meet the backs of triangles.
     pub backs: bool,
@@ -51,6 +53,7 @@ impl Filter {
     pub const fn of(layers: LayerMask) -> Self {
         Self {
             layers,
+            drawn: true,
             glass: true,
             backs: true,
             cutouts: Cutouts::Solid,
@@ -62,6 +65,7 @@ impl Filter {
     #[inline]
     pub(super) fn admits(&self, collider: &Collider) -> bool {
         self.layers.intersects(collider.layer)
+            && (self.drawn || !collider.drawn)
             && (self.glass || !collider.glass)
             && !(collider.cutout && self.cutouts == Cutouts::Unseen)
             && !(collider.nav_mesh && self.nav_meshes == NavMeshes::Unseen)

@@ -108,6 +108,7 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
         layer: LayerMask::of_index(node.layer.into()),
         no_teleport: instance.no_teleport,
         nav_mesh: instance.nav_mesh,
+        drawn: instance.drawn,
         glass: instance.drawn && alpha == Alpha::Blend,
         cutout: instance.drawn && alpha == Alpha::Mask,
         backdrop: instance.backdrop,

@@ -1,21 +1,13 @@
 //! Faults about where the player's room goes.
 
-use std::f32::consts::{FRAC_PI_2, PI, TAU};
+use std::f32::consts::{FRAC_PI_2, PI};
 
 use arcstep::glam::{Quat, Vec3, vec3};
 use arcstep::{Input, Judge, Place, Pose, Simulation, Space};
 
 use crate::support::scene::*;
 use crate::support::writer::Shape;
-use crate::support::{assert_near, between};
-
-#[track_caller]
-fn assert_angle(found: f32, wanted: f32) {
-    assert!(
-        ((found - wanted + PI).rem_euclid(TAU) - PI).abs() < 1e-3,
-        "found {found}, wanted {wanted}"
-    );
-}
+use crate::support::{assert_angle, assert_near, between};
 
 #[test]
 fn the_feet_go_to_the_marker_not_the_rooms_centre() {

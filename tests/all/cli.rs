@@ -54,6 +54,27 @@ fn aim_answers_each_line() {
 }
 
 #[test]
+fn aim_takes_the_height_of_the_body() {
+    let folder = Folder::with(&file_of(&[
+        ("Floor", floor()),
+        ("Beam", bar([3.0, 6.0], [1.4, 3.0])),
+    ]));
+    let throw = |height| {
+        folder.feed(
+            "aim level.glb",
+            THROW.replace('}', &format!(r#", "height": {height}}}"#)),
+        )
+    };
+    assert_eq!(throw(1.8).json()["refused"], "no_room");
+    assert_near(
+        point(&throw(1.3).json()["landing"]),
+        (3.957, 0.0, 0.0),
+        1e-3,
+    );
+    throw(-1.0).fails(2, &["line 1", "height"]);
+}
+
+#[test]
 fn replay_prints_events_at_the_rate_asked_for() {
     let folder = flat_level();
     let events = folder

@@ -4,6 +4,7 @@
 use crate::support::assert_near;
 use crate::support::program::{Folder, json_lines, point};
 use crate::support::scene::{file_of, floor};
+use crate::support::writer::Shape;
 
 #[test]
 fn a_version_1_script_clicks_on_the_menu_of_its_release() {
@@ -68,6 +69,7 @@ fn version_1_refuses_what_only_version_2_has() {
     for (script, place) in [
         ("{\"version\": 1, \"start\": [0, 0, 0, 0]}", "line 1"),
         ("{\"version\": 1, \"clicks\": \"recorded\"}", "line 1"),
+        ("{\"version\": 1}\n{\"worn\": false}\n", "line 2"),
         ("{\"version\": 1}\n{\"chose\": [\"undo\"]}\n", "line 2"),
     ] {
         Folder::new()
@@ -86,4 +88,56 @@ fn a_menu_that_opens_as_a_turn_ends_still_lets_go_of_the_controls() {
         {"for": 0.5, "right": {"stick": [0, 0]}}"#;
     let end = Folder::new().feed("replay -", script).json();
     assert_near(point(&end["feet"]), (0.0, 0.0, 12.0), 1e-5);
+}
+
+#[test]
+fn version_1_has_none_of_the_care_for_real_people() {
+    let thing = |x: f32, y| Shape::block([x - 0.5, x + 0.5], y, [-1.2, -0.5]);
+    let mut file = file_of(&[
+        ("Floor", floor()),
+        ("Table", thing(5.0, [0.0, 0.75])),
+        ("Beam", thing(10.0, [1.4, 3.0])),
+        ("Ceiling", thing(15.0, [1.85, 3.0])),
+    ]);
+    file.marker("spawn", [0.0; 3], 0.0);
+    let folder = Folder::with(&file);
+    let on_the_desk = r#"{"focused": false, "head": {"pos": [1, 0.8, 0]}}
+        {"for": 2, "focused": true, "head": {"pos": [0, 1.7, 0]}}"#;
+    let moved_to = |pos: &str| format!("{{}}\n{{\"for\": 1, \"head\": {{\"pos\": [{pos}]}}}}");
+    for (x, lines, field, of_version) in [
+        (
+            0,
+            on_the_desk.into(),
+            "feet",
+            [(-1.0, 0.0, 0.0), (0.0, 0.0, 0.0)],
+        ),
+        (
+            5,
+            moved_to("0, 1.7, -2"),
+            "feet",
+            [(5.0, 0.0, -0.25), (5.0, 0.0, -2.0)],
+        ),
+        (
+            10,
+            moved_to("0, 0.9, 0") + "\n" + &moved_to("0, 0.9, -1"),
+            "feet",
+            [(10.0, 0.0, -0.25), (10.0, 0.0, -1.0)],
+        ),
+        (
+            15,
+            moved_to("0, 1.88, -1"),
+            "head",
+            [(15.0, 1.88, -1.0), (15.0, 1.75, -1.0)],
+        ),
+    ] {
+        for (version, wanted) in (1..).zip(of_version) {
+            let header = format!(
+                r#"{{"version": {version}, "spawn": [{x}, 0, 0, 0], "settings": {{"exhibit.idle": 9}}}}"#
+            );
+            let end = folder
+                .feed("replay - level.glb", format!("{header}\n{lines}"))
+                .json();
+            assert_near(point(&end[field]), wanted, 0.005);
+        }
+    }
 }

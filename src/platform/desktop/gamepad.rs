@@ -12,6 +12,7 @@ pub struct Pad {
     pub turn: f32,
     pub tilt: f32,
     pub cancel: bool,
+    pub duck: bool,
     pub undo: bool,
     pub menu: bool,
 }
@@ -37,6 +38,7 @@ mod backend {
             turn: button(Button::RightTrigger) - button(Button::LeftTrigger),
             tilt: button(Button::DPadUp) - button(Button::DPadDown),
             cancel: button(Button::LeftTrigger2) > PRESSED,
+            duck: button(Button::West) > PRESSED,
             undo: button(Button::East) > PRESSED,
             menu: button(Button::Start) > PRESSED,
         }
@@ -91,6 +93,7 @@ mod backend {
                     ..rest
                 },
             ),
+            (Button::West, Pad { duck: true, ..rest }),
             (Button::East, Pad { undo: true, ..rest }),
             (Button::Start, Pad { menu: true, ..rest }),
         ] {

@@ -22,6 +22,7 @@ pub const KEYS: &[&str] = &[
     "X              cancel",
     "Q  E           turn",
     "W A S D        walk",
+    "C, Ctrl        duck",
     "Backspace      undo teleport",
     "Esc            menu",
     "F              fly",
@@ -47,6 +48,9 @@ const PAD_POINT: Vec2 = Vec2::new(0.4, -0.7);
 const PAD_TILT: f32 = 16.0;
 /// The walking hand is this share of the body's radius behind the eyes, where it is never in view.
 const BEHIND_THE_EYES: f32 = 0.4;
+
+/// Ducking takes these seconds, down or up.
+const DUCK_SECONDS: f32 = 0.25;
 
 const CHOOSE_FACING: Control = Control::Mouse(MouseButton::Right);
 
@@ -76,6 +80,8 @@ pub struct DeskPlayer {
     /// The pointer in the window, from (0, 0) at its top left to (1, 1).
     cursor: Vec2,
     flying: bool,
+    /// From 0 for upright to 1.
+    ducked: f32,
 }
 
 impl Default for DeskPlayer {
@@ -89,6 +95,7 @@ impl Default for DeskPlayer {
             drag: Vec2::ZERO,
             cursor: Vec2::splat(0.5),
             flying: false,
+            ducked: 0.0,
         }
     }
 }
@@ -185,6 +192,16 @@ impl DeskPlayer {
             .any(|gesture| matches!(gesture, Gesture::Press { .. }))
     }
 
+    /// Returns how far the eyes are down, which is at most as far as the body follows them.
+    fn duck(&mut self, settings: &Settings, pad: &Pad, dt: f32) -> f32 {
+        let keys = [KeyCode::KeyC, KeyCode::ControlLeft, KeyCode::ControlRight];
+        let ducks = pad.duck || keys.into_iter().any(|key| self.holds_key(key));
+        let change = if ducks { dt } else { -dt } / DUCK_SECONDS;
+        self.ducked = (self.ducked + change).clamp(0.0, 1.0);
+        let eased = self.ducked * self.ducked * (3.0 - 2.0 * self.ducked);
+        eased * (settings.body.height - settings.body.least_height())
+    }
+
     fn aiming_hand(&self, aim: Pose, pad: &Pad) -> Hand {
         let fires = self.holds_key(KeyCode::Space) || self.holds(Control::Mouse(MouseButton::Left));
         let cancels = self.holds_key(KeyCode::KeyX)
@@ -232,7 +249,8 @@ impl DeskPlayer {
             self.flying = !self.flying;
         }
 
-        let head = figure::head(settings, self.yaw, self.pitch);
+        let mut head = figure::head(settings, self.yaw, self.pitch);
+        head.position.y -= self.duck(settings, pad, dt);
         let aim = match menu {
             Some(view) => {
                 let through_cursor = Quat::from_rotation_arc(Vec3::NEG_Z, view.ray(self.cursor));
@@ -285,6 +303,17 @@ mod tests {
             settings.body.radius = radius;
             let input = player.input(&settings, &Pad::default(), None, 0.01);
             assert!(crate::math::flat(input.right.aim.unwrap().position).length() < radius);
+        }
+    }
+
+    #[test]
+    fn a_key_ducks_smoothly_for_as_long_as_it_is_held() {
+        let mut player = DeskPlayer::default();
+        for (down, end) in [(true, 0.75), (false, 1.7)] {
+            player.press(Control::Key(KeyCode::KeyC), down);
+            let eyes = [(); 30].map(|()| frame(&mut player).head.unwrap().position.y);
+            assert!(eyes.array_windows().all(|[a, b]| (a - b).abs() < 0.06));
+            assert!((eyes[29] - end).abs() < 1e-5);
         }
     }
 

@@ -60,6 +60,8 @@ struct Frames {
     gpu: Arc<Gpu>,
     running: bool,
     focused: bool,
+    /// It stays true on a runtime that can't tell.
+    worn: bool,
     reactions: Vec<Reaction>,
     recentres: Recentres,
     last_time: Option<xr::Time>,
@@ -118,6 +120,7 @@ impl Frames {
             gpu,
             running: false,
             focused: false,
+            worn: true,
             reactions: Vec::new(),
             recentres: Recentres::default(),
             last_time: None,
@@ -142,6 +145,10 @@ impl Frames {
                     log::debug!("the session is {:?}", change.state());
                     self.focused = change.state() == xr::SessionState::FOCUSED;
                     self.reactions.push(rules::react(change.state()));
+                }
+                xr::Event::UserPresenceChangedEXT(change) => {
+                    self.worn = change.is_user_present();
+                    log::debug!("the headset is worn: {}", self.worn);
                 }
                 xr::Event::InstanceLossPending(_) => {
                     return Err(xr::sys::Result::ERROR_INSTANCE_LOST.into());
@@ -213,6 +220,7 @@ impl Frames {
         let nobody = Input {
             head: None,
             focused: false,
+            worn: self.worn,
             ..Input::default()
         };
         session.step(&nobody, began.elapsed().as_secs_f32())
@@ -230,6 +238,7 @@ impl Frames {
             left,
             right,
             focused: self.focused,
+            worn: self.worn,
             recentre: self.recentres.takes_effect(time),
             space: if self.stage_kind == xr::ReferenceSpaceType::LOCAL {
                 Space::Local

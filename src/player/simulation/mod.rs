@@ -1,5 +1,6 @@
 //! One player in one world: making one, and changing their settings and their world.
 
+mod presence;
 mod step;
 mod travel;
 
@@ -22,6 +23,7 @@ use crate::level::Place;
 use crate::settings::Settings;
 use crate::teleport::{Judge, Rules};
 use crate::world::World;
+use presence::Presence;
 #[cfg(feature = "play")]
 pub use step::Step;
 
@@ -34,9 +36,8 @@ pub struct Simulation {
     settings: Settings,
     judge: Judge,
     start: Place,
-    /// The head has been tracked, so the player has been put on the start.
-    spawned: bool,
-    /// Some time has passed since then.
+    presence: Presence,
+    /// Some time has passed since the player came.
     under_way: bool,
     rig: Rig,
     controls: Controls,
@@ -93,7 +94,7 @@ impl Simulation {
         };
         let mut simulation = Self {
             start: Place::new(feet, yaw),
-            spawned: false,
+            presence: Presence::Unseen,
             under_way: false,
             rig: Rig::new(&judge.body(), feet, yaw),
             controls: Controls::at_rest(),
@@ -201,8 +202,11 @@ impl Simulation {
         let feet = self.rig.walker.feet;
         self.history.keep_good_for(&body);
         self.rig.walker = Walker::at(&body, feet);
-        let can_stay = self.rig.walker.ground.is_some() && body.fits(feet) && !newly_buried;
-        if self.spawned && !self.locomotion.flying && !can_stay {
+        let fits = self.rig.walking_body(&body).fits(feet);
+        let can_stay = self.rig.walker.ground.is_some() && fits && !newly_buried;
+        if self.presence != Presence::Playing {
+            self.presence = Presence::Unseen;
+        } else if !self.locomotion.flying && !can_stay {
             self.rescue_nearby();
         }
     }

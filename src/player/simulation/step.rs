@@ -8,7 +8,7 @@ use crate::player::aimer::Aimer;
 use crate::player::controls::Intent;
 use crate::player::input::Input;
 use crate::player::output::{Event, Haptic, Output};
-use crate::player::transit::{Jump, TransitState, Turn};
+use crate::player::transit::TransitState;
 use crate::player::vignette;
 use crate::settings::TurnMode;
 
@@ -23,7 +23,7 @@ pub struct Step {
     /// With every number finite and in range.
     pub input: Input,
     pub dt: f32,
-    /// `None` until the head has been tracked.
+    /// `None` until somebody has put the headset on.
     intent: Option<Intent>,
 }
 
@@ -57,21 +57,16 @@ impl Simulation {
         let dt = if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 };
         self.output.events.clear();
         self.output.haptics = [None; 2];
-        self.rig.track(&input, &self.settings);
-        if !self.spawned {
-            if input.head.is_none() {
-                return Step {
-                    input,
-                    dt,
-                    intent: None,
-                };
-            }
-            self.spawned = true;
-            self.arrive(Jump::to(
-                self.start.feet,
-                Turn::Facing(self.start.yaw),
-                Event::Spawn,
-            ));
+        if !self.attend(&input, dt) {
+            return Step {
+                input,
+                dt,
+                intent: None,
+            };
+        }
+        // Flight and a dash pass through things, and the eyes must not dip under each.
+        if !self.locomotion.flying && !self.transit.is_dash() {
+            self.rig.fit(&self.judge.body());
         }
 
         let intent = self.controls.read(&input, &self.settings, hands_busy, dt);
@@ -158,7 +153,13 @@ impl Simulation {
             self.locomotion
                 .advance(&mut self.rig, &body, &self.settings.walk, input, intent, dt);
         let bottom = body.world_bottom().min(self.start.feet.y) - ABYSS;
-        if !input.fly && self.rig.walker.feet.y < bottom {
+        let walker = &self.rig.walker;
+        let is_lost = walker.feet.y < bottom
+            || self
+                .locomotion
+                .peril
+                .is_hopeless(&body, walker, self.rig.care.longest_fall);
+        if !input.fly && is_lost {
             self.rescue_to(self.locomotion.last_good_ground);
         }
         moved
@@ -192,8 +193,9 @@ impl Simulation {
                 .map(|hand| Some(world_from_stage * hand.held_at?));
         }
         output.blink = self.transit.blink;
-        output.head_in_wall = self.rig.head_in_wall;
-        output.fade = self.transit.blink.max(self.rig.wall_fade);
+        output.head_in_wall = self.rig.watch.in_wall;
+        output.must_duck = self.rig.must_duck;
+        output.fade = self.transit.blink.max(self.rig.watch.fade);
     }
 
     fn aim(&mut self, input: &Input, intent: &Intent, dt: f32) {

@@ -2,10 +2,11 @@
 
 use glam::Vec3;
 
-use super::Simulation;
-use crate::body::{Surroundings, footing};
+use super::{Presence, Simulation};
+use crate::body::{Surroundings, footing, headroom};
 use crate::error::{Error, Result};
 use crate::level::Place;
+use crate::math::wrapped;
 use crate::player::controls::Intent;
 use crate::player::history::Departure;
 use crate::player::input::Input;
@@ -13,6 +14,9 @@ use crate::player::output::{Aim, Event, Haptic, Stance};
 use crate::player::transit::{Jump, Style, Turn};
 use crate::settings::Transition;
 use crate::teleport::spawn;
+
+/// Eyes that move up or down by less than this at the end of a dash don't seem to jump.
+const UNNOTICED_DIP: f32 = 0.01;
 
 impl Simulation {
     /// Sends the player exactly to `place`, over the coming steps, as if they had teleported: it
@@ -28,12 +32,10 @@ impl Simulation {
     /// Takes back the last teleport, as the player's own button does.
     pub fn undo(&mut self) {
         let mut departure = self.history.pop();
-        // With nothing to take back, undo still pulls a head out of a wall.
-        if departure.is_none() && self.rig.head_in_wall {
-            departure = Some(Departure {
-                feet: self.rig.walker.feet,
-                stage_yaw: self.rig.yaw,
-            });
+        // With nothing to take back, undo still pulls a head out of a wall, and a body out of a
+        // crevice.
+        if departure.is_none() && (self.rig.watch.in_wall || self.locomotion.peril.is_adrift()) {
+            departure = Some(self.departure());
         }
         if let Some(Departure { feet, stage_yaw }) = departure {
             let jump = Jump::to(feet, Turn::Stage(stage_yaw), Event::Undo);
@@ -44,8 +46,7 @@ impl Simulation {
     /// Blinks back to the start, with an [`Event::Spawn`] and nothing left to undo.
     pub fn restart(&mut self) {
         self.history.clear();
-        let jump = Jump::to(self.start.feet, Turn::Facing(self.start.yaw), Event::Spawn);
-        self.travel(jump, Transition::Blink);
+        self.travel(self.jump_to_start(), Transition::Blink);
     }
 
     /// Begins whichever jump the player asks for.
@@ -66,7 +67,7 @@ impl Simulation {
     fn go_by(&mut self, aim: Aim) {
         match aim.verdict.outcome {
             Ok(landing) => {
-                self.remember_departure();
+                self.history.push(self.departure());
                 let turn = if aim.turns {
                     Turn::Facing(aim.facing)
                 } else {
@@ -97,7 +98,7 @@ impl Simulation {
     fn depart_for(&mut self, place: Place, transition: Transition) {
         // A teleport that is under way has noted the departure already.
         if !self.transit.jump().is_some_and(|jump| jump.can_be_undone) {
-            self.remember_departure();
+            self.history.push(self.departure());
         }
         let jump = Jump::to(place.feet, Turn::Facing(place.yaw), Event::Teleport);
         self.travel(
@@ -109,17 +110,17 @@ impl Simulation {
         );
     }
 
-    fn remember_departure(&mut self) {
+    fn departure(&self) -> Departure {
         let walker = &self.rig.walker;
         let feet = if walker.ground.is_some() {
             walker.feet
         } else {
             self.locomotion.last_good_ground
         };
-        self.history.push(Departure {
+        Departure {
             feet,
-            stage_yaw: self.rig.yaw,
-        });
+            stage_yaw: self.rig.yaw - self.rig.recentred_yaw,
+        }
     }
 
     pub(super) fn land_from_flight(&mut self) {
@@ -163,10 +164,19 @@ impl Simulation {
             feet: from, head, ..
         } = self.rig.stance();
         let head_there = feet + Vec3::Y * (head.y - from.y);
-        self.spawned && !self.rig.head_in_wall && self.judge.body().is_clear(head, head_there)
+        let body = self.judge.body();
+        let mut dip_there = 0.0;
+        if self.rig.care.lowers_eyes {
+            dip_there = headroom::dip_at(&body, feet, self.rig.eye_height());
+        }
+        self.presence == Presence::Playing
+            && !self.rig.watch.in_wall
+            && (dip_there - self.rig.eyes.dip()).abs() < UNNOTICED_DIP
+            && body.is_clear(head, head_there)
     }
 
-    /// A dash that would take the head through something blinks instead.
+    /// A dash that would take the head through something, or raise or lower the eyes, blinks
+    /// instead.
     fn travel(&mut self, jump: Jump, transition: Transition) {
         let style = match transition {
             Transition::Instant => Style::Instant,
@@ -182,12 +192,13 @@ impl Simulation {
         let yaw = match jump.turn {
             Turn::Unchanged => self.rig.yaw,
             Turn::Facing(facing) => self.rig.yaw_for(facing),
-            Turn::Stage(yaw) => yaw,
+            Turn::Stage(yaw) => wrapped(yaw + self.rig.recentred_yaw),
         };
-        self.rig.place(&self.judge.body(), jump.feet, yaw);
+        let body = self.judge.body();
+        self.rig.place(&body, jump.feet, yaw);
         self.locomotion.stop();
-        // A jump can end in thin air, which is no place to put the player back.
-        if self.rig.walker.ground.is_some() {
+        // A jump can end in thin air or in a crawl space, which is no place to put the player back.
+        if self.rig.walker.ground.is_some() && !headroom::calls_for_ducking(&body, jump.feet) {
             self.locomotion.last_good_ground = jump.feet;
         }
         self.aimer.release_marker();

@@ -8,6 +8,7 @@ pub mod scene;
 #[path = "../../../assets/writer.rs"]
 pub mod writer;
 
+use std::f32::consts::{PI, TAU};
 use std::path::PathBuf;
 
 use arcstep::glam::Vec3;
@@ -61,7 +62,7 @@ pub fn between(random: &mut fastrand::Rng, low: f32, high: f32) -> f32 {
 pub fn any_direction(random: &mut fastrand::Rng) -> Vec3 {
     arcstep::Pose::looking(
         Vec3::ZERO,
-        between(random, 0.0, std::f32::consts::TAU),
+        between(random, 0.0, TAU),
         between(random, -1.2, 1.2),
     )
     .forward()
@@ -73,6 +74,14 @@ pub fn assert_near(found: impl Into<Vec3>, wanted: impl Into<Vec3>, tolerance: f
     let wanted = wanted.into();
     assert!(
         found.abs_diff_eq(wanted, tolerance),
+        "found {found}, wanted {wanted}"
+    );
+}
+
+#[track_caller]
+pub fn assert_angle(found: f32, wanted: f32) {
+    assert!(
+        ((found - wanted + PI).rem_euclid(TAU) - PI).abs() < 1e-3,
         "found {found}, wanted {wanted}"
     );
 }

@@ -171,6 +171,7 @@ pub fn file_of(parts: &[(&str, Shape)]) -> Gltf {
 }
 
 /// A disguised scene that is asked, and answers, in the scene's own coordinates.
+#[derive(Clone)]
 pub struct Scene {
     pub world: Arc<World>,
     world_from_scene: Affine3A,
@@ -318,6 +319,11 @@ impl Player<'_> {
     /// In the scene's coordinates.
     pub fn feet(&self) -> Vec3 {
         self.scene.local(self.stance().feet)
+    }
+
+    /// How high the eyes are over the feet.
+    pub fn eyes(&self) -> f32 {
+        self.stance().head.y - self.stance().feet.y
     }
 
     /// Points the right hand ahead from 1.2 m high, straight under the head.

@@ -1,0 +1,48 @@
+//! Whether the head is in or through something solid, and the fade that hides it.
+
+use glam::Vec3;
+
+use crate::body::Body;
+
+/// The view starts to fade when something solid is this near the head, and is black at the second
+/// distance, before the near plane cuts into it.
+const FADE_BEGINS: f32 = 0.09;
+const FADE_ENDS: f32 = 0.04;
+/// For a thin body they are at most these shares of its radius, or it would fade beside any wall.
+const FADE_BEGINS_IN_RADII: f32 = 0.5;
+const FADE_ENDS_IN_RADII: f32 = 0.2;
+/// At this share of the black distance the head is in the wall, though it has not crossed it.
+const TOUCHING: f32 = 0.25;
+
+#[derive(Clone, Copy)]
+pub struct HeadWatch {
+    /// The last place that the head reached without passing through anything.
+    pub last_clear: Vec3,
+    pub in_wall: bool,
+    /// How near the head is to being in a wall, from 0 to 1.
+    pub fade: f32,
+}
+
+impl HeadWatch {
+    pub fn clear_at(head: Vec3) -> Self {
+        Self {
+            last_clear: head,
+            in_wall: false,
+            fade: 0.0,
+        }
+    }
+
+    /// Takes the head's new place.
+    pub fn check(&mut self, body: &Body, head: Vec3) {
+        let begins = FADE_BEGINS.min(FADE_BEGINS_IN_RADII * body.radius);
+        let ends = FADE_ENDS.min(FADE_ENDS_IN_RADII * body.radius);
+        let distance = body.clearance(head, begins);
+        self.in_wall = distance < TOUCHING * ends || !body.is_clear(self.last_clear, head);
+        if self.in_wall {
+            self.fade = 1.0;
+        } else {
+            self.fade = ((begins - distance) / (begins - ends)).clamp(0.0, 1.0);
+            self.last_clear = head;
+        }
+    }
+}

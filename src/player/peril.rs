@@ -1,0 +1,53 @@
+//! A player off the ground who will not come down on it: wedged, or falling past everything.
+
+use glam::Vec3;
+
+use crate::body::{Body, Walker};
+
+/// A body that has stayed within this distance for these seconds, with no ground, is wedged. One
+/// that makes its way along a gutter is not.
+const AT_REST: f32 = 0.3;
+const WEDGED_SECONDS: f32 = 1.5;
+/// Ground that is farther down is a stray object, and a quarter of a minute away.
+const DEEPEST_FALL: f32 = 500.0;
+/// A fall that has lasted these seconds is more than a stumble.
+const STUMBLE: f32 = 0.5;
+
+#[derive(Default)]
+pub struct Peril {
+    /// Seconds without ground.
+    airborne: f32,
+    rested_at: Vec3,
+    rested_for: f32,
+}
+
+fn has_nothing_below(body: &Body, feet: Vec3) -> bool {
+    let waist = body.capsule(feet).base;
+    body.obstacle_between(waist, feet - Vec3::Y * DEEPEST_FALL)
+        .is_none_or(|below| body.is_on_the_sky(&below))
+}
+
+impl Peril {
+    pub fn observe(&mut self, walker: &Walker, dt: f32) {
+        if walker.ground.is_some() {
+            *self = Self::default();
+            return;
+        }
+        self.airborne += dt;
+        self.rested_for += dt;
+        if walker.feet.distance(self.rested_at) > AT_REST {
+            self.rested_at = walker.feet;
+            self.rested_for = 0.0;
+        }
+    }
+
+    /// Whether the player may want help.
+    pub fn is_adrift(&self) -> bool {
+        self.airborne > STUMBLE
+    }
+
+    pub fn is_hopeless(&self, body: &Body, walker: &Walker, longest_fall: f32) -> bool {
+        let is_falling = walker.wedge.is_none() && self.airborne >= longest_fall;
+        self.rested_for >= WEDGED_SECONDS || is_falling && has_nothing_below(body, walker.feet)
+    }
+}

@@ -1,0 +1,96 @@
+//! Waiting for somebody to put the headset on. People start the program first, and then pick it up.
+
+use super::Simulation;
+#[cfg(feature = "play")]
+use crate::player::care::Care;
+use crate::player::input::Input;
+use crate::player::output::Event;
+use crate::player::transit::{Jump, Turn};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Presence {
+    /// The head has not been tracked.
+    Unseen,
+    /// It is tracked, and is shown the level from the start, but nobody plays yet.
+    Looking,
+    Playing,
+}
+
+impl Simulation {
+    /// Takes the frame's head pose, and returns whether there is a player.
+    pub(super) fn attend(&mut self, input: &Input, dt: f32) -> bool {
+        if self.presence == Presence::Playing {
+            // A headset that is put down and picked up again takes nobody with it.
+            if input.worn {
+                self.rig.track(input, &self.settings, dt);
+            } else {
+                self.rig.recentre();
+            }
+            return true;
+        }
+        let waits = self.rig.care.waits_for_wearer;
+        let has_come = input.head.is_some() && (input.is_attended() || !waits);
+        if has_come && self.presence == Presence::Looking {
+            self.rig.recentre();
+            // They may be looking already, and must not see the level leap.
+            self.transit.blink = 1.0;
+        }
+        self.rig.track(input, &self.settings, dt);
+        if has_come {
+            self.presence = Presence::Playing;
+            self.arrive(self.jump_to_start());
+            return true;
+        }
+        if waits {
+            self.controls.disarm();
+        }
+        if input.head.is_some() {
+            self.show_the_start();
+            self.report_pose(input);
+        }
+        false
+    }
+
+    pub(super) fn jump_to_start(&self) -> Jump {
+        Jump::to(self.start.feet, Turn::Facing(self.start.yaw), Event::Spawn)
+    }
+
+    fn show_the_start(&mut self) {
+        let body = self.judge.body();
+        if self.presence == Presence::Unseen {
+            self.presence = Presence::Looking;
+            let yaw = self.rig.yaw_for(self.start.yaw);
+            self.rig.place(&body, self.start.feet, yaw);
+        }
+        self.rig.tether(&body);
+    }
+
+    /// Forgets the player. The next one to put the headset on begins at the start.
+    #[cfg(feature = "play")]
+    pub(crate) fn await_next_wearer(&mut self) {
+        self.presence = Presence::Unseen;
+        self.history.clear();
+        self.transit = Default::default();
+        self.locomotion = super::Locomotion::new(self.start.feet);
+        self.anchors_visited = 0;
+        self.output.aim = None;
+        self.output.vignette = 0.0;
+        self.output.speed = 0.0;
+        self.show_the_start();
+        self.report_pose(&Input {
+            focused: false,
+            ..Input::default()
+        });
+    }
+
+    #[cfg(feature = "play")]
+    pub(crate) fn care(&self) -> Care {
+        self.rig.care
+    }
+
+    #[cfg(feature = "play")]
+    pub(crate) fn with_care(mut self, care: Care) -> Self {
+        self.rig.care = care;
+        self
+    }
+}

@@ -1,0 +1,381 @@
+//! Faults about real people: who pick the headset up late, are tall, duck, and walk through tables.
+
+use std::f32::consts::FRAC_PI_2;
+
+use arcstep::glam::{Vec2, Vec3, vec3};
+use arcstep::{Event, Input, Judge, Place, Pose, Refusal, Simulation};
+
+use crate::support::scene::*;
+use crate::support::writer::Shape;
+use crate::support::{assert_angle, assert_near};
+
+const START: Vec3 = vec3(3.0, 0.0, -2.0);
+const START_YAW: f32 = 0.5;
+
+fn waiting(changes: &str) -> Simulation {
+    let judge = Judge::new(Scene::bare().world, settings(changes)).unwrap();
+    Simulation::starting_at(judge, Place::new(START, START_YAW))
+}
+
+/// Without focus, and then not worn.
+fn on_the_desk() -> [Input; 2] {
+    let mut input = Input::default();
+    input.head = Some(Pose::looking(
+        vec3(1.5, 0.8, -1.2),
+        120f32.to_radians(),
+        0.0,
+    ));
+    let mut inputs = [input; 2];
+    inputs[0].focused = false;
+    inputs[1].worn = false;
+    inputs
+}
+
+fn eyes_at(height: f32) -> Option<Pose> {
+    Some(Pose::looking(Vec3::Y * height, 0.0, 0.0))
+}
+
+#[test]
+fn play_begins_when_the_headset_is_put_on() {
+    for mut desk in on_the_desk() {
+        let mut simulation = waiting("");
+        for _ in 0..15 {
+            let output = simulation.step(&desk, 1.0);
+            assert_eq!((output.events.len(), output.fade), (0, 0.0));
+            assert_near(output.stance.head, START + Vec3::Y * 0.8, 1e-4);
+            assert_angle(output.stance.yaw, START_YAW);
+        }
+        desk.head = eyes_at(1.7);
+        let carried = simulation.step(&desk, FRAME).stance.head;
+        assert_near(carried, START + Vec3::Y * 1.7, 0.151);
+
+        // A hand that is closed round the trigger must not send the newcomer anywhere.
+        let mut worn = Input::default();
+        worn.right.trigger = 1.0;
+        let output = simulation.step(&worn, FRAME);
+        let [Event::Spawn(stance)] = output.events[..] else {
+            panic!("{output:?}")
+        };
+        assert_near(stance.head, START + Vec3::Y * 1.7, 1e-4);
+        assert_angle(stance.yaw, START_YAW);
+        assert!(output.fade > 0.8, "the leap is hidden");
+        let output = simulation.step(&worn, 1.0);
+        assert_eq!((output.stance.feet, output.fade), (START, 0.0));
+    }
+}
+
+#[test]
+fn a_seated_height_is_measured_on_the_wearer() {
+    for desk in on_the_desk() {
+        let mut simulation = waiting("comfort.seated=true");
+        simulation.step(&desk, 1.0);
+        let mut seated = Input::default();
+        seated.head = eyes_at(1.25);
+        assert_near(
+            simulation.step(&seated, FRAME).stance.head,
+            START + Vec3::Y * 1.7,
+            1e-4,
+        );
+    }
+}
+
+#[test]
+fn a_headset_that_is_put_down_takes_nobody_with_it() {
+    let mut simulation = waiting("");
+    let mut input = Input::default();
+    simulation.step(&input, FRAME);
+    let [_, mut desk] = on_the_desk();
+    desk.left.stick = Vec2::Y;
+    assert_eq!(simulation.step(&desk, 5.0).stance.feet, START);
+    input.head = Some(Pose::looking(vec3(1.0, 1.7, -1.0), 2.0, 0.0));
+    let stance = simulation.step(&input, FRAME).stance;
+    assert_near(stance.head, START + Vec3::Y * 1.7, 1e-4);
+    assert_angle(stance.yaw, START_YAW);
+}
+
+fn cellar() -> impl Iterator<Item = Scene> {
+    Scene::all(bar([2.0, 9.0], [1.85, 2.1]))
+}
+
+#[test]
+fn a_tall_player_is_lowered_during_the_blink() {
+    for (scene, transition) in cellar().zip(["blink", "dash"].into_iter().cycle()) {
+        let mut player = scene.player(&format!("teleport.transition={transition}"), Vec3::ZERO);
+        player.input.head = eyes_at(1.88);
+        player.frame();
+        for (undo, eyes) in [(false, 1.75), (true, 1.88)] {
+            player.input.right.trigger = f32::from(!undo);
+            player.input.right.undo = undo;
+            for _ in 0..40 {
+                let before = player.eyes();
+                let output = player.frame().clone();
+                assert_eq!(output.fade, output.blink);
+                assert!((player.eyes() - before).abs() < 1e-4 || output.blink == 1.0);
+            }
+            assert!((player.eyes() - eyes).abs() < 1e-3, "{}", player.eyes());
+        }
+        assert_eq!(player.story(), "Teleport Undo");
+    }
+}
+
+/// Runs for some seconds, in which the view must not fade nor the eyes leap.
+fn glide(player: &mut Player, seconds: f32, mut each_frame: impl FnMut(&mut Input)) {
+    for _ in 0..(seconds / FRAME) as usize {
+        let before = player.eyes();
+        each_frame(&mut player.input);
+        assert!(player.frame().fade == 0.0, "at {}", player.feet());
+        assert!(
+            (player.eyes() - before).abs() < 0.008,
+            "at {}",
+            player.feet()
+        );
+    }
+}
+
+#[test]
+fn a_tall_player_is_lowered_smoothly_ahead_of_a_walk() {
+    for (scene, height) in cellar().flat_map(|scene| [(scene.clone(), 1.88), (scene, 2.05)]) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.input.head = eyes_at(height);
+        player.frame();
+        for (way, eyes) in [(1.0, 1.75), (-1.0, height)] {
+            glide(&mut player, 1.5, |input| input.left.stick = Vec2::Y * way);
+            glide(&mut player, 1.0, |input| input.left.stick = Vec2::ZERO);
+            assert!((player.eyes() - eyes).abs() < 1e-3, "{}", player.eyes());
+        }
+        for (way, eyes) in [(1.0, 1.75), (-1.0, height)] {
+            glide(&mut player, 3.0, |input| {
+                input.head.as_mut().unwrap().position.z -= way * FRAME
+            });
+            glide(&mut player, 1.0, |_| {});
+            assert!((player.eyes() - eyes).abs() < 1e-3, "{}", player.eyes());
+        }
+    }
+}
+
+#[test]
+fn a_tall_player_passes_a_thin_lintel_and_is_not_lowered_beside_a_wall() {
+    let parts = [sheet((3.0, 1.82), (3.0, 3.0)), bar([6.0, 6.1], [0.0, 3.0])];
+    for scene in Scene::all(parts.into_iter().collect()) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.input.head = eyes_at(2.0);
+        player.frame();
+        let mut lowest = f32::MAX;
+        player.input.left.stick = Vec2::Y;
+        for _ in 0..400 {
+            assert_eq!(player.frame().fade, 0.0);
+            lowest = lowest.min(player.eyes());
+        }
+        assert!(player.feet().x > 5.7 && (player.eyes() - 2.0).abs() < 1e-3 && lowest < 1.74);
+    }
+}
+
+#[test]
+fn no_sudden_move_fades_a_tall_player_where_the_body_fits() {
+    for scene in cellar() {
+        let mut player = scene.player("", Vec3::ZERO);
+        for (height, z) in [
+            (2.05, 0.0),
+            (2.05, -3.0),
+            (0.9, -3.0),
+            (2.05, -3.0),
+            (2.05, 0.0),
+        ] {
+            player.input.head = Some(Pose::looking(vec3(0.0, height, z), 0.0, 0.0));
+            for _ in 0..60 {
+                assert_eq!(player.frame().fade, 0.0, "{height} {z}");
+            }
+            assert_near(player.feet(), (-z, 0.0, 0.0), 1e-3);
+        }
+    }
+}
+
+fn beam() -> impl Iterator<Item = Scene> {
+    Scene::all(bar([1.0, 1.3], [1.4, 3.0]))
+}
+
+#[test]
+fn ducking_passes_a_beam_and_the_words_say_so() {
+    for scene in beam() {
+        for (changes, height, passes) in [
+            ("", 1.0, true),
+            ("", 1.7, false),
+            ("body.duck=false", 1.0, false),
+        ] {
+            let mut player = scene.player(changes, Vec3::ZERO);
+            player.input.head = eyes_at(height);
+            player.input.left.stick = Vec2::Y;
+            assert_eq!(player.hold(1.5).must_duck, height == 1.7);
+            assert_eq!(player.feet().x > 2.0, passes);
+
+            let mut player = scene.player(changes, Vec3::ZERO);
+            player.step_to((0.0, height, 0.0));
+            player.step_to((0.0, height, -2.0));
+            let output = player.frame();
+            assert_eq!([output.head_in_wall, output.must_duck], [height == 1.7; 2]);
+            assert_eq!(player.feet().x > 1.99, passes);
+        }
+    }
+}
+
+#[test]
+fn a_landing_is_for_the_body_as_it_is_ducked_and_standing_up_there_fades() {
+    for scene in Scene::all(bar([3.0, 6.0], [1.4, 3.0])) {
+        let mut player = scene.player("", Vec3::ZERO);
+        let verdict = player.frame().aim.unwrap().verdict;
+        assert_eq!(verdict.outcome, Err(Refusal::NoRoom));
+        assert!(verdict.advice().unwrap().contains("duck"));
+
+        player.input.head = eyes_at(1.0);
+        assert!(player.hold(0.1).landing().is_some());
+        player.input.head = eyes_at(1.7);
+        assert_eq!(player.frame().landing(), None, "the hand has not moved");
+        player.input.head = eyes_at(1.0);
+        player.frame();
+        player.pull();
+        assert_near(player.feet(), (3.957, 0.0, 0.0), 1e-3);
+        assert_eq!(player.frame().fade, 0.0);
+
+        player.step_to((0.0, 1.7, 0.0));
+        assert!(player.frame().fade == 1.0 && player.frame().must_duck);
+        assert_near(player.feet(), (3.957, 0.0, 0.0), 1e-3);
+        player.input.left.stick = Vec2::NEG_Y;
+        assert_eq!(player.hold(1.0).fade, 0.0, "the stick backs out");
+        player.input.left.stick = Vec2::Y;
+        player.hold(2.0);
+        assert!(player.feet().x < 2.76, "the body has grown again");
+    }
+}
+
+#[test]
+fn nobody_ducks_under_a_table_or_creeps_under_a_sloping_ceiling() {
+    for scene in Scene::all(bar([1.0, 2.0], [0.8, 0.85])) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.input.head = eyes_at(0.4);
+        player.input.left.stick = Vec2::Y;
+        assert!(!player.hold(2.0).must_duck && player.feet().x < 1.0);
+    }
+    for scene in Scene::all(sheet((0.0, 2.0), (10.0, 1.0))) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.input.left.stick = Vec2::Y;
+        assert!(player.hold(10.0).fade == 0.0 && player.feet().x < 2.0);
+    }
+}
+
+fn with_obstacle(name: &'static str, shape: Shape) -> impl Iterator<Item = Scene> {
+    Scene::all_of(vec![("Floor", floor()), (name, shape)])
+}
+
+fn table() -> Shape {
+    bar([0.5, 1.2], [0.0, 0.75])
+}
+
+#[test]
+fn the_feet_catch_up_with_a_head_that_has_passed_over_a_table() {
+    for scene in Scene::all(table()) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 1.7, -1.72));
+        player.hold(0.4);
+        assert!(player.feet().x < 0.3);
+        player.hold(0.15);
+        assert_near(player.feet(), (1.72, 0.0, 0.0), 1e-3);
+
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 1.7, -1.5));
+        player.input.left.stick = Vec2::Y;
+        player.frame();
+        assert_near(player.feet(), (1.5, 0.0, 0.0), 0.01);
+        player.hold(1.0);
+        assert!(player.feet().x > 3.5 && player.story().is_empty());
+    }
+}
+
+#[test]
+fn leaning_over_a_rail_is_not_crossing_it() {
+    for scene in Scene::all(bar([0.3, 0.35], [0.0, 1.0])) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 1.7, -0.8));
+        player.hold(3.0);
+        assert!(player.feet().x < 0.051);
+        player.input.left.stick = Vec2::NEG_Y;
+        player.hold(1.0);
+        assert!(player.feet().x < -1.4);
+    }
+}
+
+#[test]
+fn the_feet_never_cross_an_invisible_fence_bars_or_a_drop() {
+    let bars = (-12..12).map(|i| 0.4 * i as f32 + 0.19);
+    let bars = bars.map(|z| Shape::block([0.5, 0.52], [0.0, 3.0], [z, z + 0.02]));
+    let balcony = vec![
+        ("Floor", bar([-5.0, 0.6], [-1.0, 0.0])),
+        ("Rail", bar([0.5, 0.6], [0.0, 1.0])),
+        ("Street", bar([0.6, 9.0], [-1.0, -0.5])),
+    ];
+    let scenes = with_obstacle("Fence-colonly", table())
+        .chain(with_obstacle("Bars", bars.collect()))
+        .chain(Scene::all_of(balcony));
+    for scene in scenes {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 1.7, -2.0));
+        assert_eq!(player.hold(1.0).fade, 0.0);
+        player.input.left.stick = Vec2::Y;
+        player.hold(1.0);
+        assert!(player.feet().x < 0.5, "{}", player.feet());
+    }
+}
+
+#[test]
+fn undo_after_a_recentre_restores_the_facing() {
+    let scene = Scene::bare();
+    let mut player = scene.player("", Vec3::ZERO);
+    player.input.head = Some(Pose::looking(Vec3::Y * 1.7, FRAC_PI_2, 0.0));
+    player.point(0.0);
+    let before = player.hold(0.3).stance;
+    player.pull();
+    for yaw in [0.0, -2.5] {
+        player.input.head = Some(Pose::looking(vec3(yaw, 1.7, 0.5), yaw, 0.0));
+        player.input.recentre = true;
+        player.hold(0.1);
+    }
+    player.undo();
+    assert_eq!(player.story(), "Teleport Undo");
+    assert_near(player.stance().head, before.head, 1e-4);
+    assert_angle(player.stance().yaw, before.yaw);
+}
+
+#[test]
+fn the_words_tell_a_ceiling_from_a_wall_and_say_what_to_do() {
+    let parts = [bar([-5.0, 2.0], [2.5, 2.6]), bar([3.0, 6.0], [0.0, 0.5])];
+    for scene in Scene::all(parts.into_iter().collect()) {
+        for (changes, pitch, refusal, words) in [
+            ("", 50.0, Refusal::TooSteep, "Ceiling: aim lower"),
+            (
+                "teleport.assist=false",
+                -5.0,
+                Refusal::TooSteep,
+                "Too steep: aim at level ground",
+            ),
+            (
+                "teleport.max_distance=2",
+                10.0,
+                Refusal::TooFar,
+                "Too far: come nearer",
+            ),
+            (
+                "teleport.max_rise=0.2",
+                10.0,
+                Refusal::TooFar,
+                "Too high: aim lower",
+            ),
+        ] {
+            let mut player = scene.player(changes, Vec3::ZERO);
+            player.point(pitch);
+            let verdict = player.hold(0.5).aim.unwrap().verdict;
+            assert_eq!(
+                (verdict.outcome, verdict.advice()),
+                (Err(refusal), Some(words))
+            );
+        }
+    }
+}
