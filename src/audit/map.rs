@@ -93,11 +93,13 @@ impl Page {
         );
     }
 
+    /// `from` is the top of the band under this one.
     fn storey(
         &mut self,
         survey: &Survey,
         judge: &Judge,
         heights: &RangeInclusive<f32>,
+        from: f32,
         title: IVec2,
     ) {
         let grid = &survey.grid;
@@ -121,6 +123,12 @@ impl Page {
                 if finding.status == status && heights.contains(&finding.cell.feet.y) {
                     self.fill(on_plan(finding.cell.feet) - side / 2, side, status.colour());
                 }
+            }
+        }
+        // A crevice lies under the floor that leads into it, where there may be no band.
+        for feet in survey.crevices.iter().flatten() {
+            if (from..=high).contains(&feet.y) {
+                self.fill(on_plan(*feet) - side / 2, side, Status::Trapped.colour());
             }
         }
         let anchors = judge
@@ -182,10 +190,12 @@ pub fn draw(survey: &Survey, judge: &Judge) -> RgbImage {
     ));
     page.legend();
     page.scale_bar(per_cell / survey.grid.size);
+    let mut from = f32::NEG_INFINITY;
     for (index, band) in (0..).zip(&bands) {
         let title =
             IVec2::new(MARGIN, 4 * MARGIN) + panel * IVec2::new(index % across, index / across);
-        page.storey(survey, judge, band, title);
+        page.storey(survey, judge, band, from, title);
+        from = *band.end();
     }
     page.0
 }

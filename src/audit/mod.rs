@@ -3,6 +3,7 @@
 //! The ground is sampled in cells. Cells that the body can walk between, both ways, form a region.
 //! Regions are linked, one way, by falls and by throws that the real judge accepts.
 
+mod crevices;
 mod graph;
 mod grid;
 pub mod map;

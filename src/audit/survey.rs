@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::graph::Graph;
 use super::grid::{Cell, Grid};
-use super::{throws, walks};
+use super::{crevices, throws, walks};
 use crate::body::Surroundings;
 use crate::error::Result;
 use crate::level::{Alpha, FilePoint, Level, Material, Mesh, Place};
@@ -49,6 +49,9 @@ impl Status {
 pub struct Trap {
     pub at: FilePoint,
     pub m2: f32,
+    /// It is no floor, but a crevice in which the body sticks.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wedged: bool,
 }
 
 #[derive(Serialize)]
@@ -78,6 +81,8 @@ pub struct Finding<'a> {
 pub struct Survey {
     pub(super) grid: Grid,
     pub(super) start: Option<Place>,
+    /// Those that can be fallen into, each as the places where the body sticks.
+    pub(super) crevices: Vec<Vec<Vec3>>,
     regions: Vec<u32>,
     /// For each cell. `None` for floor that does not count: inside a solid, or too narrow to stand
     /// on.
@@ -137,7 +142,7 @@ impl Survey {
         let mut grid = Grid::new(&body, settings, start)?;
         progress.expect(PHASES * grid.columns.y as usize);
         grid.sample(&body, progress)?;
-        let mut graph = walks::regions(&body, &grid, progress)?;
+        let (mut graph, wedges) = walks::regions(&body, &grid, progress)?;
         if let Some(cell) = start.and_then(|start| grid.cell_at(&body, start.feet)) {
             graph.start_in(graph.regions[cell]);
             throws::flood(judge, &grid, &mut graph, progress)?;
@@ -148,7 +153,11 @@ impl Survey {
             grid.cells.len(),
             grid.columns
         );
+        let reached = wedges
+            .iter()
+            .filter(|wedge| graph.is_reached(graph.regions[wedge.from]));
         Ok(Self {
+            crevices: crevices::gather(reached.map(|wedge| wedge.feet), grid.size),
             grid,
             start,
             regions: graph.regions,
@@ -175,20 +184,33 @@ impl Survey {
         cells as f32 * (self.grid.size * self.grid.size)
     }
 
-    /// One for each region, the largest first, at the cell that is nearest to its middle.
+    /// At the one of its `places` that is nearest to its middle.
+    fn trap(&self, judge: &Judge, places: &[Vec3], wedged: bool) -> Trap {
+        let middle = places.iter().sum::<Vec3>() / places.len() as f32;
+        let nearest = places
+            .iter()
+            .min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
+        Trap {
+            at: judge.world().in_file(*nearest.unwrap_or(&middle)),
+            m2: self.area_of(places.len()),
+            wedged,
+        }
+    }
+
+    /// One for each region and each crevice, the largest first.
     fn traps(&self, judge: &Judge) -> Vec<Trap> {
         let mut trapped: Vec<Finding> = self.with_status(Status::Trapped).collect();
         trapped.sort_by_key(|finding| finding.region);
         let mut traps = Vec::new();
         for region in trapped.chunk_by(|a, b| a.region == b.region) {
-            let places = region.iter().map(|finding| finding.cell.feet);
-            let middle = places.clone().sum::<Vec3>() / region.len() as f32;
-            let nearest = places.min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
-            traps.push(Trap {
-                at: judge.world().in_file(nearest.unwrap_or(middle)),
-                m2: self.area_of(region.len()),
-            });
+            let places = Vec::from_iter(region.iter().map(|finding| finding.cell.feet));
+            traps.push(self.trap(judge, &places, false));
         }
+        traps.extend(
+            self.crevices
+                .iter()
+                .map(|places| self.trap(judge, places, true)),
+        );
         traps.sort_by(|a, b| b.m2.total_cmp(&a.m2));
         traps
     }

@@ -17,6 +17,22 @@ const LARGEST_SPANNED_CELL: f32 = 0.25;
 const FALL_STEP: f32 = 0.1;
 const MOST_FALL_STEPS: usize = 200;
 
+/// A body that is held up for this many of them will not slide off.
+const HELD_STEPS: usize = 5;
+
+/// A place where a body that walks off the ground stays stuck.
+#[derive(Clone, Copy)]
+pub struct Wedge {
+    /// The cell that it came from.
+    pub from: usize,
+    pub feet: Vec3,
+}
+
+enum Stumble {
+    OnCell(usize),
+    Wedged { feet: Vec3 },
+}
+
 /// From a cell to a cell.
 type Move = (u32, u32);
 
@@ -26,6 +42,7 @@ struct Moves {
     walks: Vec<Move>,
     /// Over an edge, or squeezing past something.
     stumbles: Vec<Move>,
+    wedges: Vec<Wedge>,
 }
 
 fn leads_to(body: &Body, grid: &Grid, here: &Cell, there: &Cell) -> bool {
@@ -39,7 +56,7 @@ fn leads_to(body: &Body, grid: &Grid, here: &Cell, there: &Cell) -> bool {
 }
 
 /// Where a walk in this direction ends, if it goes over an edge or squeezes past something.
-fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<usize> {
+fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<Stumble> {
     let way = raised(step.as_vec2(), 0.0) * grid.size;
     let waist = body.capsule(from).base;
     if !body.is_clear(waist, waist + way * (1.0 + body.radius / grid.size)) {
@@ -53,17 +70,21 @@ fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<usize> {
         }
         walker.walk(body, way);
     }
+    let mut held = 0;
     for _ in 0..MOST_FALL_STEPS {
-        if walker.ground.is_some()
-            || walker.wedge.is_some()
-            || walker.feet.y < body.world_bottom() - PAST_THE_BOUNDS
-        {
+        if walker.ground.is_some() {
+            return grid.cell_at(body, walker.feet).map(Stumble::OnCell);
+        }
+        if held == HELD_STEPS {
+            return Some(Stumble::Wedged { feet: walker.feet });
+        }
+        if walker.feet.y < body.world_bottom() - PAST_THE_BOUNDS {
             break;
         }
         walker.fall(body, FALL_STEP);
+        held += usize::from(walker.wedge.is_some());
     }
-    walker.ground?;
-    grid.cell_at(body, walker.feet)
+    None
 }
 
 fn moves_from_row(body: &Body, grid: &Grid, z: i32, progress: &Progress) -> Result<Moves> {
@@ -78,10 +99,12 @@ fn moves_from_row(body: &Body, grid: &Grid, z: i32, progress: &Progress) -> Resu
                 if let Some(to) = neighbours.find(|&to| leads_to(body, grid, here, &grid.cells[to]))
                 {
                     moves.walks.push((from as u32, to as u32));
-                } else if !grid.is_at_rim(here.feet)
-                    && let Some(to) = stumble(body, grid, here.feet, step)
-                {
-                    moves.stumbles.push((from as u32, to as u32));
+                } else if !grid.is_at_rim(here.feet) {
+                    match stumble(body, grid, here.feet, step) {
+                        Some(Stumble::OnCell(to)) => moves.stumbles.push((from as u32, to as u32)),
+                        Some(Stumble::Wedged { feet }) => moves.wedges.push(Wedge { from, feet }),
+                        None => {}
+                    }
                 }
             }
         }
@@ -100,15 +123,17 @@ fn root(parents: &mut [u32], mut cell: u32) -> u32 {
     cell
 }
 
-pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<Graph> {
+pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<(Graph, Vec<Wedge>)> {
     let rows = (0..grid.columns.y)
         .into_par_iter()
         .map(|z| moves_from_row(body, grid, z, progress));
     let mut walks = Vec::new();
     let mut one_way = Vec::new();
+    let mut wedges = Vec::new();
     for row in rows.collect::<Result<Vec<_>>>()? {
         walks.extend(row.walks);
         one_way.extend(row.stumbles);
+        wedges.extend(row.wedges);
     }
     let cells = grid.cells.len() as u32;
     let mut parents: Vec<u32> = (0..cells).collect();
@@ -126,5 +151,5 @@ pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<Graph> {
     for (from, to) in one_way {
         graph.link(graph.regions[from as usize], graph.regions[to as usize]);
     }
-    Ok(graph)
+    Ok((graph, wedges))
 }

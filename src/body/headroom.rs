@@ -4,11 +4,15 @@ use glam::Vec3;
 
 use super::stride::SKIN;
 use super::{Body, EYE_ROUNDING};
+use crate::math::flat;
 use crate::settings::FOREHEAD;
 use crate::world::Capsule;
 
 /// A body that grows stops this far under what is overhead. Any nearer, and it could not walk.
 const GROWTH_GAP: f32 = 1.5 * SKIN;
+/// A leaning head is followed for this share of the way to the body's side. Any farther, and a
+/// picture on the wall would count as a ceiling.
+const MOST_LEAN: f32 = 0.66;
 
 /// The body's height, or as much of it as there is room to walk with.
 pub fn tallest_at(body: &Body, feet: Vec3) -> f32 {
@@ -17,21 +21,24 @@ pub fn tallest_at(body: &Body, feet: Vec3) -> f32 {
     (body.height - missing).max(body.shortest().height)
 }
 
-/// How far eyes at the height `eyes` over these feet must come down to leave room for a forehead.
+/// How far eyes must come down to leave room for a forehead. `eyes` is measured from the feet.
 /// They never come lower than the body's own, and not at all where the body does not fit.
-pub fn dip_at(body: &Body, feet: Vec3, eyes: f32) -> f32 {
-    let radius = FOREHEAD.min(body.radius);
-    let head = Capsule {
-        base: feet + Vec3::Y * (body.height - radius),
-        length: eyes - body.eye_height(),
-        radius,
-    };
-    if head.length <= EYE_ROUNDING {
+pub fn dip_at(body: &Body, feet: Vec3, eyes: Vec3) -> f32 {
+    let over_the_body = eyes.y - body.eye_height();
+    if over_the_body <= EYE_ROUNDING {
         return 0.0;
     }
+    // It begins inside the body, where there is room if the body fits.
+    let radius = FOREHEAD.min(body.radius);
+    let lean = flat(eyes).clamp_length_max(MOST_LEAN * (body.radius - radius));
+    let head = Capsule {
+        base: feet + lean + Vec3::Y * (body.height - body.radius),
+        length: over_the_body + body.radius - radius,
+        radius,
+    };
     let dip = head.length - body.world.clear_length(head, body.solid);
     if dip > 0.0 && body.fits(feet) {
-        dip
+        dip.min(over_the_body)
     } else {
         0.0
     }

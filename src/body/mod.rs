@@ -1,6 +1,7 @@
 //! The one body that decides where a player may land, walk and start. It is the player's only door
 //! to geometry.
 
+mod bead;
 mod contact;
 pub mod footing;
 pub mod headroom;
@@ -15,6 +16,7 @@ use glam::Vec3;
 use crate::math::rounding_near;
 use crate::settings::{BodySettings, FOREHEAD, Passage};
 use crate::world::{Capsule, Cutouts, Filter, Hit, NavMeshes, World};
+pub use bead::Bead;
 pub use contact::{Contact, ContactDetector, Phase};
 pub use motion::{VelocityFollower, along_slope};
 pub use slab::Slab;

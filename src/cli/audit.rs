@@ -21,7 +21,15 @@ fn print_report(report: &AuditReport) -> Result<()> {
         report.unreachable_m2
     ))?;
     for trap in &report.traps {
-        print(format_args!("trap of {:.1} m² at {}", trap.m2, trap.at))?;
+        let how = if trap.wedged {
+            ": the body wedges there"
+        } else {
+            ""
+        };
+        print(format_args!(
+            "trap of {:.1} m² at {}{how}",
+            trap.m2, trap.at
+        ))?;
     }
     for anchor in &report.anchors {
         let verdict = if anchor.reachable {

@@ -147,7 +147,7 @@ fn refused(canvas: &mut Canvas, verdict: &Verdict) {
     for dash in points.windows(DASH + 1).rev().step_by(DASH_PERIOD) {
         line(canvas, dash, REFUSED);
     }
-    if let Some(hit) = &verdict.hit {
+    if let Some(hit) = &verdict.contact {
         arrow(canvas, hit, REFUSED);
     }
     let (Some(end), Some(advice)) = (points.last(), verdict.advice()) else {

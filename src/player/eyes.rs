@@ -31,7 +31,7 @@ pub struct EyeLevel {
 
 /// The most that eyes at this height must come down along a level `way` from `feet`.
 fn deepest_dip_along(body: &Body, mut feet: Vec3, way: Vec3, height: f32) -> f32 {
-    let mut deepest = headroom::dip_at(body, feet, height);
+    let mut deepest = headroom::dip_at(body, feet, Vec3::Y * height);
     let probes = ((way.length() / PROBE_SPACING).ceil() as usize).min(MOST_PROBES);
     for _ in 0..probes {
         let level = feet + way / probes as f32;
@@ -41,7 +41,7 @@ fn deepest_dip_along(body: &Body, mut feet: Vec3, way: Vec3, height: f32) -> f32
             break;
         }
         feet = next;
-        deepest = deepest.max(headroom::dip_at(body, feet, height));
+        deepest = deepest.max(headroom::dip_at(body, feet, Vec3::Y * height));
     }
     deepest
 }
@@ -87,10 +87,11 @@ impl EyeLevel {
     }
 
     /// Brings the eyes at once out of what is over these feet, and out of the steps under them.
-    pub fn keep_clear(&mut self, body: &Body, feet: Vec3, height: f32) {
+    /// `lean` is the level way from the feet to the head.
+    pub fn keep_clear(&mut self, body: &Body, feet: Vec3, lean: Vec3, height: f32) {
         let lowest = height.min(body.step + body.radius);
         self.step_lag = self.step_lag.max(lowest - height + self.dip);
-        let seen_from = height + self.step_lag - self.dip;
+        let seen_from = lean.with_y(height + self.step_lag - self.dip);
         let excess = headroom::dip_at(&body.under_eyes(height), feet, seen_from);
         let from_lag = excess.min(self.step_lag.max(0.0));
         self.step_lag -= from_lag;

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::body::Body;
+use crate::body::{Bead, Body};
 
 /// The view starts to fade when something solid is this near the head, and is black at the second
 /// distance, before the near plane cuts into it.
@@ -37,12 +37,24 @@ impl HeadWatch {
         let begins = FADE_BEGINS.min(FADE_BEGINS_IN_RADII * body.radius);
         let ends = FADE_ENDS.min(FADE_ENDS_IN_RADII * body.radius);
         let distance = body.clearance(head, begins);
-        self.in_wall = distance < TOUCHING * ends || !body.is_clear(self.last_clear, head);
+        let is_in_the_open = distance >= Bead::RADIUS + self.last_clear.distance(head);
+        self.in_wall =
+            !is_in_the_open && (distance < TOUCHING * ends || !self.can_get_to(body, head));
         if self.in_wall {
             self.fade = 1.0;
         } else {
             self.fade = ((begins - distance) / (begins - ends)).clamp(0.0, 1.0);
-            self.last_clear = head;
+            // From inside a slit, both of its ends would be in reach.
+            if distance >= Bead::RADIUS {
+                self.last_clear = head;
+            }
         }
+    }
+
+    fn can_get_to(&self, body: &Body, head: Vec3) -> bool {
+        let mut bead = Bead::at(body.world, body.solid, self.last_clear);
+        body.is_clear(self.last_clear, head)
+            && bead.passes(self.last_clear, head)
+            && bead.is_with_the_line()
     }
 }

@@ -217,8 +217,9 @@ impl Rig {
 
     fn keep_eyes_clear(&mut self, body: &Body) {
         if self.care.lowers_eyes {
+            let feet = self.walker.feet;
             self.eyes
-                .keep_clear(body, self.walker.feet, self.eye_height());
+                .keep_clear(body, feet, self.under_head() - feet, self.eye_height());
         }
     }
 
@@ -294,12 +295,15 @@ impl Rig {
             head != self.watch.last_clear
         };
         if has_moved || self.walker.feet != before {
+            if !self.watch.in_wall {
+                self.watch.check(body, head);
+            }
             // Wherever the body has walked is fair to be, even round a corner that the old head
             // can't see past.
-            if self.watch.in_wall || !body.is_clear(self.watch.last_clear, head) {
+            if self.watch.in_wall {
                 self.watch.last_clear = walking.axis_point(self.walker.feet, head);
+                self.watch.check(body, head);
             }
-            self.watch.check(body, head);
         }
         self.must_duck = self.is_stopped_from_above(body, walk, walked);
     }

@@ -30,6 +30,15 @@ const RINGS: [(f32, u32); 9] = [
 ];
 /// These bring a landing to within 2 mm of the nearest one, so that the marker glides.
 const HALVINGS: usize = 5;
+/// Finding a slit is slow. A hit with this many landings behind slits has none before them.
+const MOST_SLITS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Slits {
+    Heeded,
+    /// On the way to an answer, which is then tried for them.
+    Overlooked,
+}
 
 struct Search<'a> {
     trial: &'a Trial<'a>,
@@ -37,6 +46,7 @@ struct Search<'a> {
     /// What last left no room. It usually rules out the next places too, at the cost of one
     /// triangle.
     obstacle: Option<[Vec3; 3]>,
+    slits_met: usize,
 }
 
 pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
@@ -51,14 +61,20 @@ pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
         trial,
         from_ground: body.is_ground(contact.normal),
         obstacle: None,
+        slits_met: 0,
     };
     let likeliest = way_out(trial, fault).try_normalize().unwrap_or(Vec2::X);
     let mut inner = 0.0;
     for (radius, count) in RINGS {
         for turn in turns(count) {
             let direction = Vec2::from_angle(turn * TAU).rotate(likeliest);
-            if let Some(ground) = search.landing_at(direction * radius) {
-                return Some(search.draw_in(ground, direction, inner, radius));
+            if let Some(ground) = search.landing_at(direction * radius, Slits::Heeded) {
+                let nearer = search.draw_in(ground, direction, inner, radius);
+                let is_sound = nearer == ground || trial.passes_no_slit(nearer.point);
+                return Some(if is_sound { nearer } else { ground });
+            }
+            if search.slits_met >= MOST_SLITS {
+                return None;
             }
         }
         inner = radius;
@@ -95,7 +111,7 @@ impl Search<'_> {
     fn draw_in(&mut self, mut best: Hit, direction: Vec2, mut bad: f32, mut good: f32) -> Hit {
         for _ in 0..HALVINGS {
             let middle = (bad + good) / 2.0;
-            if let Some(ground) = self.landing_at(direction * middle) {
+            if let Some(ground) = self.landing_at(direction * middle, Slits::Overlooked) {
                 best = ground;
                 good = middle;
             } else {
@@ -105,7 +121,7 @@ impl Search<'_> {
         best
     }
 
-    fn landing_at(&mut self, offset: Vec2) -> Option<Hit> {
+    fn landing_at(&mut self, offset: Vec2, slits: Slits) -> Option<Hit> {
         let Trial {
             body,
             contact,
@@ -121,13 +137,13 @@ impl Search<'_> {
                 along.max(height) + UNEVENNESS,
                 along.min(height) - UNEVENNESS,
             )?;
-            return self.is_good(&ground).then_some(ground);
+            return self.is_good(&ground, slits).then_some(ground);
         }
         let highest = between(
             height + HIGHEST_LEDGE + HEIGHT_ROUNDING,
             height - DEEPEST_FOOT,
         )?;
-        if self.is_good(&highest) {
+        if self.is_good(&highest, slits) {
             return Some(highest);
         }
         if highest.point.y <= approach.y {
@@ -135,10 +151,10 @@ impl Search<'_> {
         }
         // A shelf or a sill that is no good may have good ground under it.
         let under = between(approach.y, height - DEEPEST_FOOT)?;
-        self.is_good(&under).then_some(under)
+        self.is_good(&under, slits).then_some(under)
     }
 
-    fn is_good(&mut self, ground: &Hit) -> bool {
+    fn is_good(&mut self, ground: &Hit, slits: Slits) -> bool {
         let body = &self.trial.body;
         let capsule = body.capsule(ground.point);
         if body.is_forbidden(ground)
@@ -153,8 +169,16 @@ impl Search<'_> {
             self.obstacle = Some(corners);
             return false;
         }
-        self.trial.has_clear_path(ground.point)
-            && footing::is_firm(body, ground.point, ground.normal)
+        if !self.trial.has_clear_path(ground.point)
+            || !footing::is_firm(body, ground.point, ground.normal)
+        {
+            return false;
+        }
+        if slits == Slits::Heeded && !self.trial.passes_no_slit(ground.point) {
+            self.slits_met += 1;
+            return false;
+        }
+        true
     }
 }
 

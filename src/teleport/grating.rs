@@ -29,10 +29,9 @@ pub fn crossed(
     let end = hit.map_or(max_flight, |hit| hit.t);
     let mut start = 0.0;
     for _ in 0..MOST_EDGES {
-        let rest = Parabola::new(arc.position_at(start), arc.velocity_at(start), arc.gravity);
-        let brushed = body
-            .world
-            .cast_arc(&rest, end - start, filter, WIDEST_GAP / 2.0)?;
+        let brushed =
+            body.world
+                .cast_arc(&arc.after(start), end - start, filter, WIDEST_GAP / 2.0)?;
         let t = start + brushed.t;
         if let Some(hit) = hit
             && body.is_ground(hit.normal)

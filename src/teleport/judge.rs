@@ -6,10 +6,10 @@ use glam::Vec3;
 
 use super::anchor::{Anchor, cameras_over_ground};
 use super::rules::Rules;
-use super::trial::{Thrower, Trial};
+use super::trial::{Thrower, Trial, approach_time};
 use super::verdict::{Landing, Refusal, Verdict};
-use super::{advice, assist, grating, spawn};
-use crate::body::Body;
+use super::{advice, assist, grating, slit, spawn};
+use crate::body::{Bead, Body};
 use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::settings::{Passage, Settings};
@@ -159,12 +159,14 @@ impl Judge {
         let mut verdict = Verdict {
             arc,
             hit,
+            contact: hit,
             outcome: Err(Refusal::NoHit),
             max_flight: self.rules.arc.max_flight,
             advice: None,
         };
         match trial {
             Ok(trial) => {
+                verdict.contact = Some(trial.contact);
                 verdict.outcome = self.outcome(&trial);
                 verdict.advice = verdict
                     .outcome
@@ -189,7 +191,8 @@ impl Judge {
         thrower: Thrower,
     ) -> Result<Trial<'_>, Refusal> {
         let body = self.body().with_height(thrower.height);
-        if !body.is_clear(thrower.head, arc.origin) {
+        let mut bead = Bead::at(&self.world, body.solid, thrower.head);
+        if !body.is_clear(thrower.head, arc.origin) || !bead.passes(thrower.head, arc.origin) {
             return Err(Refusal::HandBlocked);
         }
         let mut contact = hit;
@@ -197,8 +200,19 @@ impl Judge {
             contact = grating::crossed(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter)
                 .or(hit);
         }
+        let hand_is_in_a_crack = !bead.is_with_the_line();
+        bead = bead.meeting(self.arc_filter);
+        let end = contact.map_or(self.rules.arc.max_flight, |contact| {
+            approach_time(arc, &contact)
+        });
+        if let Err(snag) = bead.thread(arc, end) {
+            if hand_is_in_a_crack && snag.t == 0.0 {
+                return Err(Refusal::HandBlocked);
+            }
+            contact = slit::mouth(&self.world, arc, snag.t, end, self.arc_filter);
+        }
         let contact = contact.ok_or(Refusal::NoHit)?;
-        Ok(Trial::new(body, &self.rules, thrower, arc, contact))
+        Ok(Trial::new(body, &self.rules, thrower, arc, contact, bead))
     }
 
     fn outcome(&self, trial: &Trial) -> Result<Landing, Refusal> {
@@ -224,6 +238,7 @@ impl Judge {
                 && (trial.body.height <= self.rules.body.height
                     || trial.body.fits(anchor.place.feet))
                 && trial.has_clear_path(anchor.place.feet)
+                && trial.passes_no_slit(anchor.place.feet)
         };
         let anchor = self
             .anchors

@@ -17,7 +17,7 @@ impl Verdict {
     ///
     /// The first 65 follow the arc. A good verdict's line ends exactly on the landing's feet: where
     /// assist or an anchor moved them off the arc, up to three more points show the way there. A
-    /// refused one ends on the hit, or in the air if there is none.
+    /// refused one ends on the contact, or in the air if there is none.
     pub fn line(&self) -> impl ExactSizeIterator<Item = Vec3> + Clone + use<> {
         let detour = self.outcome.ok().and_then(|landing| landing.detour);
         let (end_time, end) = self.end_of_arc(detour);
@@ -44,7 +44,7 @@ impl Verdict {
     fn end_of_arc(&self, detour: Option<Detour>) -> (f32, Vec3) {
         let arc = &self.arc;
         let on_arc = |t: f32| (t, arc.position_at(t));
-        match (detour, self.outcome, self.hit) {
+        match (detour, self.outcome, self.contact) {
             (Some(detour), ..) => on_arc(detour.leaves_arc),
             (None, Ok(landing), _) => (landing.contact.t, landing.feet),
             (None, Err(_), Some(hit)) => (hit.t, hit.point),

@@ -9,6 +9,7 @@ mod judge;
 mod line;
 mod main_ground;
 mod rules;
+mod slit;
 pub mod spawn;
 mod trial;
 mod verdict;

@@ -4,8 +4,8 @@ use glam::Vec3;
 
 use super::rules::Rules;
 use super::verdict::{Detour, Landing, Refusal};
-use crate::body::Body;
 use crate::body::footing::{self, PROBE_MARGIN};
+use crate::body::{Bead, Body};
 use crate::math::{plan_distance, rounding_near};
 use crate::world::{Hit, Parabola};
 
@@ -19,6 +19,11 @@ const LEAST_SPEED: f32 = 1e-3;
 /// The seconds that an arc takes for a short `distance`, at time `t`.
 pub fn time_for(arc: &Parabola, t: f32, distance: f32) -> f32 {
     distance / arc.velocity_at(t).length().max(LEAST_SPEED)
+}
+
+/// The time at which a detour leaves the arc.
+pub fn approach_time(arc: &Parabola, contact: &Hit) -> f32 {
+    (contact.t - time_for(arc, contact.t, CLEARANCE)).max(0.0)
 }
 
 /// Who throws.
@@ -53,11 +58,13 @@ pub struct Trial<'a> {
     pub body: Body<'a>,
     pub rules: &'a Rules,
     pub thrower: Thrower,
-    /// The hit, or the place where the arc came through a grating.
+    /// The hit, or the place where the arc came through a grating or a slit.
     pub contact: Hit,
     /// The point of the arc from which a detour starts, and its time.
     pub approach: Vec3,
     approach_time: f32,
+    /// As far along the arc as it could be drawn.
+    bead: Bead<'a>,
 }
 
 impl<'a> Trial<'a> {
@@ -67,9 +74,11 @@ impl<'a> Trial<'a> {
         thrower: Thrower,
         arc: &Parabola,
         contact: Hit,
+        bead: Bead<'a>,
     ) -> Self {
-        let approach_time = (contact.t - time_for(arc, contact.t, CLEARANCE)).max(0.0);
+        let approach_time = approach_time(arc, &contact);
         Self {
+            bead,
             body,
             rules,
             thrower,
@@ -133,6 +142,16 @@ impl<'a> Trial<'a> {
         self.body.is_clear(up, over)
             && self.body.is_clear(over, just_above)
             && self.body.is_clear(self.approach, up)
+    }
+
+    /// Whether the detour to `feet` is also wide enough. It takes longer to tell than whether it is
+    /// clear.
+    pub fn passes_no_slit(&self, feet: Vec3) -> bool {
+        let Detour { up, over, .. } = self.detour_to(feet);
+        let mut bead = self.bead;
+        bead.passes(self.approach, up)
+            && bead.passes(up, over)
+            && bead.passes(over, feet + Vec3::Y * CLEARANCE)
     }
 
     pub fn landing_on_contact(&self) -> Landing {

@@ -8,7 +8,7 @@ use crate::world::{Hit, Parabola};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// Something solid lies between the head and the hand, or the head is in or through a wall.
+    /// Something solid or a slit lies between the head and the hand, or the head is in or through a wall.
     HandBlocked,
     /// The arc met nothing.
     NoHit,
@@ -63,8 +63,8 @@ pub struct Landing {
     pub normal: Vec3,
     /// The yaw of the anchor that took the landing, in radians.
     pub facing: Option<f32>,
-    /// What the arc came down on: its hit, or a grating that it would have slipped through. The
-    /// program draws its arrow here.
+    /// What the arc came down on: its hit, or a grating or a slit that it would have slipped
+    /// through. The program draws its arrow here.
     pub contact: Hit,
     /// `None` if the feet are on the contact.
     pub(super) detour: Option<Detour>,
@@ -87,6 +87,8 @@ pub struct Verdict {
     pub arc: Parabola,
     /// Its first contact.
     pub hit: Option<Hit>,
+    /// What it is judged by: the hit, or before that a grating or a slit that it slipped through.
+    pub contact: Option<Hit>,
     /// Where the player would arrive, or why not.
     pub outcome: Result<Landing, Refusal>,
     /// How many seconds of the arc were tried.

@@ -37,6 +37,7 @@ pub struct Nearest {
     pub normal: Vec3,
     pub point: Vec3,
     pub node: NodeId,
+    pub(super) collider: u32,
     corners: [Vec3; 3],
 }
 
@@ -135,7 +136,13 @@ impl Capsule {
         self.nearest_points(corners, self.radius).is_some()
     }
 
-    fn nearest(&self, corners: [Vec3; 3], node: NodeId, within: f32) -> Option<Nearest> {
+    fn nearest(
+        &self,
+        corners: [Vec3; 3],
+        node: NodeId,
+        collider: u32,
+        within: f32,
+    ) -> Option<Nearest> {
         let (on_triangle, on_axis) = self.nearest_points(corners, within)?;
         let (normal, distance) = (on_axis - on_triangle).as_vec3().normalize_and_length();
         Some(Nearest {
@@ -143,6 +150,7 @@ impl Capsule {
             normal,
             point: self.base + on_triangle.as_vec3(),
             node,
+            collider,
             corners,
         })
     }
@@ -216,7 +224,7 @@ impl World {
         let mut best: Option<Nearest> = None;
         self.all_near(among.bounds(), filter, |corners, collider| {
             let to_beat = best.map_or(within, |best| best.distance);
-            let nearer = capsule.nearest(corners, self.node_of(collider), to_beat);
+            let nearer = capsule.nearest(corners, self.node_of(collider), collider, to_beat);
             if nearer.is_some() && among.touches(corners) {
                 best = nearer;
             }

@@ -13,7 +13,7 @@ use super::trace::{Crossing, Trace};
 
 /// The box test divides by gravity. Under this much, a path bends by less than a millimetre in a
 /// minute.
-const LEAST_GRAVITY: f32 = 1e-7;
+pub const LEAST_GRAVITY: f32 = 1e-7;
 /// In seconds. The square of a longer time would overflow.
 const LONGEST_FLIGHT: f32 = 1e15;
 /// The search goes this factor, and these seconds, past the end, so that rounding can't lose a hit

@@ -37,6 +37,11 @@ impl Parabola {
         self.velocity - Vec3::Y * (self.gravity * t)
     }
 
+    /// What is left of it after `t` seconds.
+    pub(crate) fn after(&self, t: f32) -> Self {
+        Self::new(self.position_at(t), self.velocity_at(t), self.gravity)
+    }
+
     /// `count` points, `time_step` seconds apart, the first of which is the origin.
     pub fn points(self, count: usize, time_step: f32) -> impl ExactSizeIterator<Item = Vec3> {
         (0..count).map(move |index| self.position_at(index as f32 * time_step))

@@ -12,6 +12,7 @@ mod collider;
 mod curves;
 mod filter;
 mod layers;
+mod near;
 mod trace;
 mod trees;
 

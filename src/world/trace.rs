@@ -159,16 +159,21 @@ impl Trace {
         latest: f32,
         least_normal_y: f32,
     ) -> Option<Crossing> {
-        // The path lies in an upright plane, and most triangles whose boxes it meets are wholly to
-        // one side of it.
+        if self.is_beside(corners) {
+            return None;
+        }
+        self.solve(corners, latest, least_normal_y)
+    }
+
+    /// The path lies in an upright plane, and most triangles whose boxes it meets are wholly to one
+    /// side of that.
+    #[inline(always)]
+    pub fn is_beside(&self, corners: [Vec3; 3]) -> bool {
         let sides = Vec3A::from(each(corners, |corner| {
             (corner.xz() - self.plan_origin).dot(self.across)
         }));
         let slack = Vec3A::splat(self.padding + SIDE_SLACK);
-        if sides.cmpgt(slack).all() | sides.cmplt(-slack).all() {
-            return None;
-        }
-        self.solve(corners, latest, least_normal_y)
+        sides.cmpgt(slack).all() | sides.cmplt(-slack).all()
     }
 
     fn solve(&self, corners: [Vec3; 3], latest: f32, least_normal_y: f32) -> Option<Crossing> {

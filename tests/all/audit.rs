@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::cases_stuck::crevice;
 use crate::support::live::count;
 use crate::support::program::{Folder, point};
 use crate::support::scene::{file_of, grating, stairs};
@@ -109,6 +110,36 @@ fn a_deep_pit_is_a_trap_and_the_map_shows_it() {
         &with_spawn([slab([-5.0, 5.0], 0.0), slab([5.0, 11.0], -5.0)]),
         "",
         [160.0, 0.0, 0.0],
+    );
+}
+
+#[test]
+fn a_crevice_that_can_be_fallen_into_is_a_trap() {
+    let parts = || crevice().into_iter().map(|(_, shape)| shape);
+    let report = audit(&with_spawn(parts()), "", [120.0, 0.0, 0.0]);
+    let [trap] = &report["traps"].as_array().unwrap()[..] else {
+        panic!("{report}")
+    };
+    let at = point(&trap["at"]);
+    assert!(
+        trap["wedged"] == true && (at.x - 3.0).abs() < 0.01 && at.y < -8.0,
+        "{trap}"
+    );
+    let folder = Folder::with(&with_spawn(parts()));
+    let ran = folder.run("audit level.glb --check --map map.png");
+    assert!(ran.status == 1 && ran.out.contains("wedges"));
+    let map = image::open(folder.path("map.png")).unwrap().into_rgb8();
+    assert!(
+        count(&map, [0.0, 1.0], [0.15, 1.0], |pixel| pixel
+            == [205, 40, 30])
+            > 1000
+    );
+
+    let far_off = parts().map(|shape| shape.at(40.0, 0.0, 0.0));
+    let file = with_spawn(far_off.chain([slab([-5.0, 5.0], 0.0)]));
+    assert_eq!(
+        audit(&file, "", [100.0, 0.0, 120.0])["traps"],
+        serde_json::json!([])
     );
 }
 

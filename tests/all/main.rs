@@ -6,6 +6,7 @@ mod cases_input;
 mod cases_landing;
 mod cases_people;
 mod cases_rig;
+mod cases_slits;
 mod cases_stuck;
 mod cases_walking;
 mod casts;

@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use arcstep::glam::{Vec2, Vec3, vec3};
-use arcstep::{Contact, ContactDetector, LayerMask, NodeId, Phase, VelocityFollower};
+use arcstep::{Contact, ContactDetector, LayerMask, NodeId, Phase, Pose, VelocityFollower};
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder};
 
 use crate::support::scene::*;
@@ -122,6 +122,12 @@ fn a_step_allocates_nothing() {
         let mut events = 0;
         for frame in 0..3000 {
             player.point((frame as f32 * 0.02).sin() * 50.0);
+            let sway = Vec2::from_angle(frame as f32 * 0.007);
+            player.input.head = Some(Pose::looking(
+                vec3(sway.x, 1.475 + 0.575 * sway.y, 0.0),
+                0.0,
+                0.0,
+            ));
             player.input.left.stick = Vec2::from_angle(frame as f32 * 0.01);
             player.input.right.trigger = f32::from(frame % 100 == 0);
             player.input.right.undo = frame % 130 == 0;

@@ -1,60 +1,20 @@
-//! Landings and walks on random scenes and real levels, judged by brute force. `ARCSTEP_LONG=1`
-//! runs them in full.
+//! Landings and walks on random scenes and real levels, judged by brute force, by players whose eyes
+//! are from 0.9 to 2.05 m high. `ARCSTEP_LONG=1` runs them in full.
 
+use std::f32::consts::TAU;
 use std::sync::Arc;
 
-use arcstep::glam::{Affine3A, DVec3, Vec2, Vec3};
+use arcstep::glam::{DVec3, Quat, Vec2, Vec3};
+use arcstep::settings::Transition;
 use arcstep::{
-    Event, Input, Judge, Level, LoadOptions, Pose, Settings, Simulation, Verdict, World,
+    Event, Input, Judge, Level, LoadOptions, Output, Place, Pose, Settings, Simulation, World,
 };
 
 use crate::support::brute::{self, Triangle};
+use crate::support::random_scene::{RandomScene, SITES};
+use crate::support::referee::{check_landing, hits_open_ground};
 use crate::support::scene::*;
-use crate::support::writer::Shape;
 use crate::support::{any_direction, between, corpus, rounds};
-
-/// At the origin, and 5,000 km from it.
-const SITES: [DVec3; 2] = [DVec3::ZERO, DVec3::new(3_000_000.37, 412.81, -4_000_000.59)];
-
-fn random_scene(random: &mut fastrand::Rng, site: DVec3) -> (Arc<World>, Vec<Triangle>) {
-    let mut thing = || {
-        let x = between(random, 0.02, 2.0);
-        let y = between(random, 0.05, 3.0);
-        let z = between(random, 0.02, 2.0);
-        let shape = match random.u8(..4) {
-            0 => Shape::block([-x, x], [0.0, y], [-z, z]),
-            1 => Shape::block([-x, x], [y, y + 0.1], [-z, z]),
-            2 => Shape::prism(
-                &[Vec3::ZERO, Vec3::X * 2.0 * x, Vec3::new(2.0 * x, y, 0.0)],
-                Vec3::Z * 2.0 * z,
-            ),
-            _ => Shape::polygon(&[
-                Vec3::ZERO,
-                Vec3::Z * 2.0 * z,
-                Vec3::new(x, y, 2.0 * z),
-                Vec3::new(x, y, 0.0),
-            ]),
-        };
-        shape
-            .transformed(Affine3A::from_rotation_y(between(random, 0.0, 6.3)))
-            .at(
-                between(random, -14.0, 14.0),
-                0.0,
-                between(random, -14.0, 14.0),
-            )
-    };
-    let all: Shape = (0..70).map(|_| thing()).chain([floor()]).collect();
-    let mut file = file_of(&[("All", all.clone())]);
-    file.json["nodes"][0]["translation"] = serde_json::json!(site);
-    let mut options = LoadOptions::default();
-    options.near_origin = true;
-    let world = World::new(&Level::from_bytes(&file.glb(), &options).unwrap());
-    // Rounded as any world's triangles are, or a landing exactly in a wall's plane would be a toss-up.
-    let shift = (site - world.origin()).as_vec3();
-    let in_world = |corners: Triangle| corners.map(|corner| (corner.as_vec3() + shift).as_dvec3());
-    let triangles = brute::of_shape(&all).into_iter().map(in_world).collect();
-    (world.into(), triangles)
-}
 
 struct RealLevel {
     name: String,
@@ -90,79 +50,42 @@ fn real_levels() -> impl Iterator<Item = RealLevel> {
     })
 }
 
-fn check_landing(
-    triangles: &[Triangle],
-    supports: &[Triangle],
-    verdict: &Verdict,
-) -> Result<(), &'static str> {
-    let Ok(landing) = verdict.outcome else {
-        return Ok(());
-    };
-    let feet = landing.feet.as_dvec3();
-    let normal = landing.normal.as_dvec3();
-    let close = brute::near(triangles, feet, DVec3::new(0.8, 2.4, 0.8));
-    let under = brute::near(supports, feet, DVec3::new(0.17, 0.25, 0.17));
-    let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
-    if !brute::is_supported(&under, feet, 0.035)
-        || !brute::compass(12).all(|way| brute::is_supported(&under, on_disc(way * 0.09), 0.1))
-    {
-        return Err("off the ground");
-    } else if brute::penetration(&close, feet) > 0.005 {
-        return Err("inside something");
-    }
-    let arc = verdict.arc;
-    // The arc came through a gap at some time, or else it is its hit that was assisted.
-    let times = verdict.hit.map(|hit| hit.t).into_iter().chain(
-        (0..5000)
-            .map(|ms| ms as f32 / 1e3)
-            .take_while(|&t| verdict.hit.is_none_or(|hit| t < hit.t)),
-    );
-    let mut contacts = times.enumerate().filter(|&(i, t)| {
-        let at = arc.position_at(t).as_dvec3();
-        (at - feet).with_y(0.0).length() < 0.52
-            && (i == 0
-                || arc.velocity_at(t).y < 0.0
-                    && brute::ground(&close, at, 0.02).is_none()
-                    && brute::is_supported(&close, at, 0.02))
-    });
-    let has_path = |(_, t): (usize, f32)| {
-        let start = arc
-            .position_at((t - 0.01 / arc.velocity_at(t).length()).max(0.0))
-            .as_dvec3();
-        let level = start.y.max(feet.y + 0.01);
-        let path = [
-            start,
-            start.with_y(level),
-            feet.with_y(level),
-            feet + DVec3::Y * 0.002,
-        ];
-        arc.position_at(t).distance(landing.feet) < 0.01
-            || path
-                .array_windows()
-                .all(|[from, to]| brute::is_clear(&close, *from, *to))
-    };
-    if !contacts.any(has_path) {
-        return Err("without a clear path");
-    }
-    Ok(())
+fn any_eye_height(random: &mut fastrand::Rng) -> f32 {
+    between(random, 0.9, 2.05)
 }
 
-fn is_plainly_open(triangles: &[Triangle], point: Vec3, normal: Vec3, head: Vec3) -> bool {
-    if normal.y < 0.9999 || (point - head).with_y(0.0).length() > 15.0 {
-        return false;
-    }
-    let point = point.as_dvec3();
-    let close = brute::near(triangles, point, DVec3::new(0.5, 2.1, 0.5));
-    brute::near(
-        &close,
-        point + DVec3::Y * 1.015,
-        DVec3::new(0.5, 0.995, 0.5),
+fn body_height(eyes: f32) -> f64 {
+    f64::from(eyes + 0.1).min(1.8)
+}
+
+fn random_scenes(seed: u64, each_site: usize) -> impl Iterator<Item = RandomScene> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let sites = SITES
+        .into_iter()
+        .flat_map(move |site| vec![site; each_site]);
+    sites.map(move |site| RandomScene::new(&mut random, site))
+}
+
+/// Stands a player on `feet`, facing -Z, and has them aim from 0.4 m under their eyes.
+fn aim_from(player: &mut Simulation, feet: Vec3, eyes: f32, direction: Vec3) -> &Output {
+    let mut input = Input::default();
+    input.head = Some(Pose::looking(Vec3::Y * eyes, 0.0, 0.0));
+    input.right.aim = Some(Pose::new(
+        Vec3::Y * (eyes - 0.4),
+        Quat::from_rotation_arc(Vec3::NEG_Z, direction),
+    ));
+    player
+        .go_to(Place::new(feet, 0.0), Transition::Instant)
+        .unwrap();
+    player.step(&input, FRAME)
+}
+
+fn aiming_player(world: &Arc<World>, changes: &str) -> Simulation {
+    Simulation::new(
+        world.clone(),
+        settings(&format!("arc.smoothing=false {changes}")),
     )
-    .is_empty()
-        && [0.06, 0.12, 0.3, 0.5].into_iter().all(|radius| {
-            brute::compass(12)
-                .all(|way| brute::ground(&close, point + way * radius, 0.01).is_some())
-        })
+    .unwrap()
 }
 
 /// Hops about at random. Returns the shares of hits that land with and without assist.
@@ -173,9 +96,9 @@ fn throw_about(
     throws: usize,
     random: &mut fastrand::Rng,
 ) -> String {
-    let [with, without] = ["arc.speed=10", "teleport.assist=false"]
-        .map(|changes| Judge::new(world.clone(), settings(changes)).unwrap());
-    let mut stands = vec![with.start(None).unwrap().feet];
+    let mut with = aiming_player(world, "arc.speed=10");
+    let mut without = aiming_player(world, "arc.speed=10 teleport.assist=false");
+    let mut stands = vec![with.start().feet];
     let mut hits = 0;
     let mut assisted = 0;
     let mut unassisted = 0;
@@ -183,24 +106,30 @@ fn throw_about(
     let mut exact = 0;
     for _ in 0..throws {
         let feet = stands[random.usize(..stands.len())];
-        let hand = feet + HAND;
-        let head = feet + Vec3::Y * 1.7;
-        let velocity = any_direction(random) * 10.0;
-        let verdict = with.throw(hand, velocity, head);
-        check_landing(triangles, supports, &verdict)
+        let eyes = any_eye_height(random);
+        let direction = any_direction(random);
+        let output = aim_from(&mut with, feet, eyes, direction);
+        assert_eq!(output.fade, 0.0, "{eyes} {output:?}");
+        let verdict = output.aim.unwrap().verdict;
+        check_landing(triangles, supports, &verdict, body_height(eyes))
             .unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
-        stands.extend(verdict.outcome.map(|landing| landing.feet));
+        if eyes >= 1.7 {
+            stands.extend(output.landing());
+        }
         let Some(hit) = verdict.hit else { continue };
         hits += 1;
         assisted += usize::from(verdict.outcome.is_ok());
-        unassisted += usize::from(without.throw(hand, velocity, head).outcome.is_ok());
-        if is_plainly_open(triangles, hit.point, hit.normal, head) {
+        unassisted += usize::from(
+            aim_from(&mut without, feet, eyes, direction)
+                .landing()
+                .is_some(),
+        );
+        let is_on_an_anchor = verdict
+            .outcome
+            .is_ok_and(|landing| landing.facing.is_some());
+        if !is_on_an_anchor && hits_open_ground(triangles, &verdict) {
             open += 1;
-            exact += usize::from(
-                verdict
-                    .outcome
-                    .is_ok_and(|landing| landing.feet == hit.point),
-            );
+            exact += usize::from(output.landing() == Some(hit.point));
         }
     }
     assert!(
@@ -214,76 +143,133 @@ fn throw_about(
     )
 }
 
-fn wander(world: &Arc<World>, triangles: &[Triangle], seconds: usize) -> Vec<Event> {
-    let mut simulation = Simulation::new(world.clone(), Settings::default()).unwrap();
-    let mut random = fastrand::Rng::with_seed(40);
-    let mut input = Input::default();
+/// Somebody who walks with the stick and in their room, ducks, stands up, and teleports.
+struct Wanderer {
+    random: fastrand::Rng,
+    input: Input,
+    eyes: f32,
+    wanted_eyes: f32,
+    /// How far they stray from the middle of their room.
+    sway: f32,
+}
+
+impl Wanderer {
+    fn new(sway: f32) -> Self {
+        Self {
+            random: fastrand::Rng::with_seed(40),
+            input: Input::default(),
+            eyes: 1.7,
+            wanted_eyes: 1.7,
+            sway,
+        }
+    }
+
+    fn input(&mut self, frame: usize) -> &Input {
+        let random = &mut self.random;
+        if frame.is_multiple_of(170) {
+            self.wanted_eyes = any_eye_height(random);
+        }
+        // Mostly at the pace of a person, but also at once, as a script can.
+        let pace = if frame.is_multiple_of(3 * 170) {
+            2.0
+        } else {
+            1.5 * FRAME
+        };
+        self.eyes += (self.wanted_eyes - self.eyes).clamp(-pace, pace);
+        let sway = Vec2::from_angle(frame as f32 * 0.013) * self.sway;
+        let head = Vec3::new(sway.x - self.sway, self.eyes, 0.5 * sway.y);
+        self.input.head = Some(Pose::looking(head, 0.0, 0.0));
+        if frame.is_multiple_of(60) {
+            self.input.left.stick =
+                Vec2::from_angle(between(random, 0.0, TAU)) * between(random, 0.0, 2.0);
+            let hand = head - Vec3::Y * 0.4 + any_direction(random) * 0.4;
+            self.input.right.aim = Some(Pose::looking(
+                hand,
+                between(random, 0.0, TAU),
+                between(random, -0.8, 1.0),
+            ));
+        }
+        self.input.right.trigger = f32::from(frame % 300 == 299);
+        &self.input
+    }
+}
+
+/// Returns the events, and every place that the feet were.
+fn wander(
+    mut player: Simulation,
+    triangles: &[Triangle],
+    seconds: usize,
+    sway: f32,
+) -> (Vec<Event>, Vec<Vec3>) {
+    let mut wanderer = Wanderer::new(sway);
     let mut events = Vec::new();
-    let mut walked = 0.0;
+    let mut track = Vec::new();
     let mut close = Vec::new();
     let mut close_to = DVec3::INFINITY;
     for frame in 0..seconds * 90 {
-        if frame % 60 == 0 {
-            input.left.stick =
-                Vec2::from_angle(between(&mut random, 0.0, 6.3)) * between(&mut random, 0.3, 2.0);
-            input.right.aim = Some(Pose::looking(
-                HAND,
-                between(&mut random, 0.0, 6.3),
-                between(&mut random, -0.8, 1.0),
-            ));
-        }
-        let sway = Vec2::from_angle(frame as f32 * 0.013) * 0.4;
-        input.head = Some(Pose::looking(
-            Vec3::new(sway.x - 0.4, 1.7, 0.5 * sway.y),
-            0.0,
-            0.0,
-        ));
-        input.right.trigger = f32::from(frame % 300 == 299);
-        let before = simulation.output().stance.feet.as_dvec3();
-        let output = simulation.step(&input, FRAME);
-        let feet = output.stance.feet.as_dvec3();
+        let before = player.output().stance;
+        let output = player.step(wanderer.input(frame), FRAME);
+        let [feet, head] = [output.stance.feet, output.stance.head].map(|at| at.as_dvec3());
         events.extend(&output.events);
+        track.push(output.stance.feet);
         if feet.distance(close_to) > 1.0 {
             close = brute::near(triangles, feet, DVec3::splat(3.5));
             close_to = feet;
         }
         assert!(
-            brute::penetration(&close, feet) < 0.01,
+            brute::penetration(&close, feet, 0.85) < 0.01,
             "inside something at {feet}, frame {frame}"
         );
         assert!(
-            output.stance.head.distance(output.stance.feet) < 3.0,
+            head.distance(feet) < 3.0 + 2.0 * f64::from(sway),
             "the head has left the body at {feet}"
+        );
+        let stands_upright = (head - feet).with_y(0.0).length() < 0.05;
+        assert!(
+            output.fade == output.blink
+                || !stands_upright
+                || brute::penetration(&close, feet, 1.8) > -0.001,
+            "a fade at {feet}, frame {frame}, with eyes at {}: {output:?}",
+            wanderer.eyes
         );
         if output
             .events
             .iter()
             .all(|event| matches!(event, Event::Contact(..)))
+            && frame > 0
         {
-            let waist = DVec3::Y * 1.0;
+            // Only feet that catch up move this far, and then the head has passed over what they do.
+            let from = before.feet.as_dvec3();
+            let catches_up = (from - feet).with_y(0.0).length() > 0.24;
+            let up = DVec3::Y
+                * if catches_up {
+                    body_height(wanderer.eyes) - 0.25
+                } else {
+                    0.6
+                };
             assert!(
-                brute::is_clear(&close, before + waist, feet + waist),
-                "through something from {before} to {feet}"
+                brute::is_clear(&close, from + up, feet + up),
+                "through something from {from} to {feet}"
             );
-            walked += before.distance(feet);
         }
     }
+    let strides = track.array_windows().map(|[from, to]| from.distance(*to));
+    let walked: f32 = strides.filter(|&stride| stride < 0.2).sum();
     assert!(
-        walked > 0.4 * seconds as f64,
+        walked > 0.4 * seconds as f32,
         "stuck after {walked} m: {:?}",
-        simulation.output()
+        player.output()
     );
-    events
+    (events, track)
 }
 
 #[test]
 fn landings_are_safe_and_generous_on_random_scenes() {
     let mut random = fastrand::Rng::with_seed(33);
-    for site in SITES
-        .into_iter()
-        .flat_map(|site| vec![site; rounds(10, 100)])
+    for RandomScene {
+        world, triangles, ..
+    } in random_scenes(32, rounds(6, 100))
     {
-        let (world, triangles) = random_scene(&mut random, site);
         throw_about(&world, &triangles, &triangles, 1000, &mut random);
     }
 }
@@ -291,40 +277,79 @@ fn landings_are_safe_and_generous_on_random_scenes() {
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn landings_are_safe_and_generous_on_real_levels() {
-    for RealLevel {
-        name,
-        world,
-        solid,
-        supports,
-    } in real_levels()
-    {
-        println!(
-            "{name}: {}",
-            throw_about(
-                &world,
-                &solid,
-                &supports,
-                rounds(500, 12_500),
-                &mut fastrand::Rng::with_seed(34)
-            )
+    for level in real_levels() {
+        let mut random = fastrand::Rng::with_seed(34);
+        let figures = throw_about(
+            &level.world,
+            &level.solid,
+            &level.supports,
+            rounds(500, 12_500),
+            &mut random,
         );
+        println!("{}: {figures}", level.name);
+    }
+}
+
+#[test]
+fn no_throw_at_a_gap_leaves_a_sealed_room() {
+    let mut random = fastrand::Rng::with_seed(36);
+    let mut slipped = 0;
+    for scene in random_scenes(37, rounds(4, 100)) {
+        let mut player = aiming_player(&scene.world, "");
+        let mut stands = vec![scene.middle_of_the_room()];
+        for _ in 0..1000 {
+            let feet = stands[random.usize(..stands.len())];
+            let eyes = any_eye_height(&mut random);
+            let gap = scene.gaps[random.usize(..scene.gaps.len())];
+            let way = gap - (feet + Vec3::Y * (eyes - 0.4));
+            let direction = throw_at(HAND + way, false).normalize_or(Vec3::X);
+            let output = aim_from(&mut player, feet, eyes, direction);
+            let verdict = output.aim.unwrap().verdict;
+            check_landing(
+                &scene.triangles,
+                &scene.triangles,
+                &verdict,
+                body_height(eyes),
+            )
+            .unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
+            assert!(
+                output
+                    .landing()
+                    .is_none_or(|feet| scene.is_in_the_room(feet)),
+                "{verdict:?}"
+            );
+            slipped += usize::from(verdict.hit != verdict.contact);
+            if eyes >= 1.7 {
+                stands.extend(output.landing());
+            }
+        }
+    }
+    println!("{slipped} arcs slipped through");
+    assert!(slipped > 1000);
+}
+
+#[test]
+fn nobody_wanders_out_of_a_sealed_room() {
+    for scene in random_scenes(38, rounds(2, 10)) {
+        let judge = Judge::new(scene.world.clone(), Settings::default()).unwrap();
+        let player = Simulation::starting_at(judge, Place::new(scene.middle_of_the_room(), 0.0));
+        let (_, track) = wander(player, &scene.triangles, rounds(60, 600), 1.5);
+        assert!(track.into_iter().all(|feet| scene.is_in_the_room(feet)));
     }
 }
 
 fn check_walks(world: &Arc<World>, triangles: &[Triangle]) {
-    let seconds = rounds(30, 600);
-    assert_eq!(
-        wander(world, triangles, seconds),
-        wander(world, &[], seconds)
-    );
+    let run = || {
+        let player = Simulation::new(world.clone(), Settings::default()).unwrap();
+        wander(player, triangles, rounds(30, 600), 0.4)
+    };
+    assert!(run() == run(), "two runs differ");
 }
 
 #[test]
 fn walks_stay_out_of_things_and_repeat_on_random_scenes() {
-    let mut random = fastrand::Rng::with_seed(35);
-    for site in SITES.into_iter().flat_map(|site| vec![site; rounds(3, 10)]) {
-        let (world, triangles) = random_scene(&mut random, site);
-        check_walks(&world, &triangles);
+    for scene in random_scenes(35, rounds(3, 10)) {
+        check_walks(&scene.world, &scene.triangles);
     }
 }
 

@@ -167,7 +167,7 @@ impl Simulation {
         let body = self.judge.body();
         let mut dip_there = 0.0;
         if self.rig.care.lowers_eyes {
-            dip_there = headroom::dip_at(&body, feet, self.rig.eye_height());
+            dip_there = headroom::dip_at(&body, feet, Vec3::Y * self.rig.eye_height());
         }
         self.presence == Presence::Playing
             && !self.rig.watch.in_wall

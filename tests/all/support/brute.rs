@@ -125,37 +125,36 @@ pub fn is_clear(triangles: &[Triangle], from: DVec3, to: DVec3) -> bool {
     first_hit(triangles, from, to - from, 0.0, 1.0).is_none()
 }
 
-fn distance(triangle: &Triangle, point: DVec3) -> f64 {
-    let height = normal(triangle).dot(point - triangle[0]);
-    let to_edge = |i: usize| {
+pub fn nearest_point(triangle: &Triangle, point: DVec3) -> DVec3 {
+    let on_plane = point - normal(triangle) * normal(triangle).dot(point - triangle[0]);
+    if normal(triangle) != DVec3::ZERO && holds(triangle, on_plane) {
+        return on_plane;
+    }
+    let on_edge = |i: usize| {
         let from = triangle[i];
         let along = triangle[(i + 1) % 3] - triangle[i];
-        point.distance(
-            from + along
-                * ((point - from).dot(along) / along.length_squared().max(1e-30)).clamp(0.0, 1.0),
-        )
+        from + along
+            * ((point - from).dot(along) / along.length_squared().max(1e-30)).clamp(0.0, 1.0)
     };
-    if holds(triangle, point - normal(triangle) * height) {
-        height.abs()
-    } else {
-        (0..3).map(to_edge).fold(f64::MAX, f64::min)
-    }
+    let by_distance = |a: &DVec3, b: &DVec3| a.distance(point).total_cmp(&b.distance(point));
+    (0..3).map(on_edge).min_by(by_distance).unwrap()
 }
 
-/// How far the default body at `feet` is inside anything.
-pub fn penetration(triangles: &[Triangle], feet: DVec3) -> f64 {
+/// How far the default body at `feet` is inside anything, if it has this height. It is negative, to
+/// at most 1 cm, for one that is clear.
+pub fn penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
     let close = near(
         triangles,
         feet + DVec3::Y * 1.075,
-        DVec3::new(0.25, 0.725, 0.25),
+        DVec3::new(0.26, 0.735, 0.26),
     );
-    let axis = (0..=38).map(|i| feet + DVec3::Y * (0.6 + 0.025 * f64::from(i)));
+    let axis = (0..=38).map(|i| feet + DVec3::Y * (0.6 + (height - 0.85) * f64::from(i) / 38.0));
     axis.flat_map(|point| {
         close
             .iter()
-            .map(move |triangle| 0.25 - distance(triangle, point))
+            .map(move |triangle| 0.25 - nearest_point(triangle, point).distance(point))
     })
-    .fold(0.0, f64::max)
+    .fold(-0.01, f64::max)
 }
 
 /// The height of ground within `reach` of a point's height.

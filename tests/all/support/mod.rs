@@ -3,7 +3,10 @@
 pub mod brute;
 pub mod live;
 pub mod program;
+pub mod random_scene;
+pub mod referee;
 pub mod scene;
+pub mod slits;
 
 #[path = "../../../assets/writer.rs"]
 pub mod writer;

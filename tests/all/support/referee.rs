@@ -1,0 +1,114 @@
+//! What brute force makes of a verdict.
+
+use arcstep::glam::{DVec3, Vec3Swizzles};
+use arcstep::{Parabola, Verdict};
+
+use super::brute::{self, Triangle};
+use super::slits::{self, PERHAPS, Reading, SURELY};
+
+fn arc_passes_a_slit(triangles: &[Triangle], arc: &Parabola, end: f32, reading: Reading) -> bool {
+    let origin = arc.origin.as_dvec3();
+    let velocity = arc.velocity.as_dvec3();
+    let across = velocity.xz().perp().normalize_or_zero();
+    let is_by_its_plane = |triangle: &&Triangle| {
+        let sides = DVec3::from(triangle.map(|corner| (corner - origin).xz().dot(across)));
+        sides.min_element() < 0.1 && sides.max_element() > -0.1
+    };
+    let close = Vec::from_iter(triangles.iter().filter(is_by_its_plane).copied());
+    let at = |t: f64| origin + velocity * t - DVec3::Y * (f64::from(arc.gravity) * t * t / 2.0);
+    let speed = arc.velocity.length().max(arc.velocity_at(end).length());
+    slits::passes_one(&close, at, end.into(), speed.into(), reading)
+}
+
+/// The fault of a landing for a body of this height, if it has one. `supports` are what feet can be
+/// on, which includes a nav mesh.
+pub fn check_landing(
+    triangles: &[Triangle],
+    supports: &[Triangle],
+    verdict: &Verdict,
+    height: f64,
+) -> Result<(), &'static str> {
+    let Ok(landing) = verdict.outcome else {
+        return Ok(());
+    };
+    let feet = landing.feet.as_dvec3();
+    let normal = landing.normal.as_dvec3();
+    let close = brute::near(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
+    let under = brute::near(supports, feet, DVec3::new(0.17, 0.25, 0.17));
+    let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
+    if !brute::is_supported(&under, feet, 0.035)
+        || !brute::compass(12).all(|way| brute::is_supported(&under, on_disc(way * 0.09), 0.1))
+    {
+        return Err("off the ground");
+    }
+    if brute::penetration(&close, feet, height) > 0.005 {
+        return Err("inside something");
+    }
+
+    let arc = &verdict.arc;
+    let t = landing.contact.t;
+    let contact = arc.position_at(t).as_dvec3();
+    let reach = if landing.facing.is_some() { 1.27 } else { 0.52 };
+    if verdict.hit.is_some_and(|hit| hit.t < t) || (contact - feet).xz().length() > reach {
+        return Err("far from the arc");
+    }
+    if arc_passes_a_slit(triangles, arc, t, SURELY) {
+        return Err("through a slit");
+    }
+    if contact.distance(feet) < 0.01 {
+        return Ok(());
+    }
+    let start = arc
+        .position_at((t - 0.01 / arc.velocity_at(t).length()).max(0.0))
+        .as_dvec3();
+    let level = start.y.max(feet.y + 0.01);
+    let path = [
+        start,
+        start.with_y(level),
+        feet.with_y(level),
+        feet + DVec3::Y * 0.002,
+    ];
+    if !path
+        .array_windows()
+        .all(|[from, to]| brute::is_clear(&close, *from, *to))
+    {
+        return Err("without a clear path");
+    }
+    // A detour may back out of a crack that the arc ended in.
+    let begins_in_a_crack = slits::passes_one(&close, |_| start, 0.0, 1.0, PERHAPS);
+    let is_through_a_slit = |[from, to]: &[DVec3; 2]| {
+        slits::passes_one(
+            &close,
+            |part| from.lerp(*to, part),
+            1.0,
+            from.distance(*to),
+            SURELY,
+        )
+    };
+    if !begins_in_a_crack && path.array_windows().any(is_through_a_slit) {
+        return Err("by a detour through a slit");
+    }
+    Ok(())
+}
+
+/// Whether the arc hits level ground in range, with nothing within half a metre, and passes nothing
+/// like a slit on its way.
+pub fn hits_open_ground(triangles: &[Triangle], verdict: &Verdict) -> bool {
+    let Some(hit) = verdict.hit else { return false };
+    if hit.normal.y < 0.9999 || (hit.point - verdict.arc.origin).xz().length() > 15.0 {
+        return false;
+    }
+    let point = hit.point.as_dvec3();
+    let close = brute::near(triangles, point, DVec3::new(0.5, 2.1, 0.5));
+    let is_ground = |radius: f64| {
+        brute::compass(12).all(|way| brute::ground(&close, point + way * radius, 0.01).is_some())
+    };
+    brute::near(
+        &close,
+        point + DVec3::Y * 1.015,
+        DVec3::new(0.5, 0.995, 0.5),
+    )
+    .is_empty()
+        && [0.06, 0.12, 0.3, 0.5].into_iter().all(is_ground)
+        && !arc_passes_a_slit(triangles, &verdict.arc, hit.t, PERHAPS)
+}
