@@ -22,14 +22,14 @@ pub fn in_courtyard() -> Game {
     )
 }
 
-struct Tester {
-    game: Game,
-    input: Input,
+pub struct Tester {
+    pub game: Game,
+    pub input: Input,
     events: Vec<GameEvent>,
 }
 
 impl Tester {
-    fn new(settings: Settings, rules: MenuRules) -> Self {
+    pub fn new(settings: Settings, rules: MenuRules) -> Self {
         let corners = [(-20.0, -20.0), (-20.0, 20.0), (20.0, 20.0), (20.0, -20.0)];
         let floor = corners.map(|(x, z)| Vec3::new(x, 0.0, z));
         let world = World::from_triangles(&floor, &[[0, 1, 2], [0, 2, 3]]).unwrap();
@@ -49,7 +49,7 @@ impl Tester {
         Self::new(Settings::default(), MenuRules::default())
     }
 
-    fn hold(&mut self, seconds: f32) {
+    pub fn hold(&mut self, seconds: f32) {
         for _ in 0..(seconds / FRAME).round() as usize {
             self.game.step(&self.input, FRAME).unwrap();
             self.events.extend(self.game.events());
@@ -96,7 +96,7 @@ impl Tester {
     }
 
     /// The kinds of the events since this was last asked, such as "Teleport Menu".
-    fn story(&mut self) -> String {
+    pub fn story(&mut self) -> String {
         let kind = |event: GameEvent| match event {
             GameEvent::Player(event) => format!("{event:?}").split('(').next().unwrap().to_owned(),
             GameEvent::Menu { .. } => "Menu".into(),

@@ -19,7 +19,9 @@ const DEEPEST_CRACK: f32 = 0.1;
 /// Pushing it off one side may push it into another. In a corner it settles within these rounds.
 const MOST_PUSHES: usize = 8;
 /// It never does between sides that are within 45 degrees of facing each other.
-const OPPOSITE: f32 = -0.7;
+const HOPELESS: f32 = -0.7;
+/// Within 25 degrees, the line is right between them.
+const OPPOSITE: f32 = -0.9;
 /// Enough strides to get out of a crack and round an edge.
 const MOST_ROLLS: usize = 32;
 /// A stride that moves it by less than this has found no way on.
@@ -39,6 +41,17 @@ pub struct Bead<'a> {
     is_with_the_line: bool,
 }
 
+/// What there is for the bead at a point of the line.
+#[derive(Clone, Copy, PartialEq)]
+enum Room {
+    /// Beside the point, or on it, where it touches nothing.
+    At(Vec3),
+    /// The point is between two sides that are too close together.
+    Pinched,
+    /// It is in some other tight place.
+    Cramped,
+}
+
 /// The line went through a slit, just after this time.
 pub struct Snag {
     pub t: f32,
@@ -56,7 +69,7 @@ impl<'a> Bead<'a> {
             is_with_the_line: false,
         }
         .meeting(filter);
-        bead.follow(point);
+        bead.follow(point, bead.room_at(point));
         bead
     }
 
@@ -73,9 +86,11 @@ impl<'a> Bead<'a> {
         self.is_with_the_line
     }
 
-    /// The place beside `point` where it touches nothing. `None` in a crack.
-    fn room_at(&self, point: Vec3) -> Option<Vec3> {
+    fn room_at(&self, point: Vec3) -> Room {
         let rounding = rounding_near(point, 0.0);
+        if rounding > COARSEST {
+            return Room::At(point);
+        }
         let radius = Self::RADIUS - rounding;
         let mut centre = point;
         let mut last_push = Vec3::ZERO;
@@ -85,29 +100,39 @@ impl<'a> Bead<'a> {
                 .deepest(Capsule::ball(centre, radius), self.filter)
             else {
                 // A second push may have taken it through something.
-                let is_beside = pushes < 2
+                if pushes < 2
                     || self
                         .world
                         .cast_segment(point, centre, self.filter)
-                        .is_none();
-                return is_beside.then_some(centre);
+                        .is_none()
+                {
+                    return Room::At(centre);
+                }
+                break;
             };
-            if touch.normal.dot(last_push) < OPPOSITE {
+            let turn = touch.normal.dot(last_push);
+            if pushes == 1 && turn < OPPOSITE {
+                return Room::Pinched;
+            }
+            if turn < HOPELESS {
                 break;
             }
             last_push = touch.normal;
             centre += touch.normal * (Self::RADIUS + GIVE - touch.distance);
         }
-        None
+        Room::Cramped
     }
 
     fn can_roll(&self, mut from: Vec3, to: Vec3) -> bool {
+        if rounding_near(to, 0.0) > COARSEST {
+            return true;
+        }
         for _ in 0..MOST_ROLLS {
             if from.distance(to) <= LONGEST_MOVE {
                 return true;
             }
             match self.room_at(from.move_towards(to, STRIDE)) {
-                Some(next) if (AT_REST..=LONGEST_MOVE).contains(&next.distance(from)) => {
+                Room::At(next) if (AT_REST..=LONGEST_MOVE).contains(&next.distance(from)) => {
                     from = next
                 }
                 _ => return false,
@@ -116,15 +141,10 @@ impl<'a> Bead<'a> {
         false
     }
 
-    /// Takes the line's next point. Returns false if that is beyond a slit.
-    fn follow(&mut self, point: Vec3) -> bool {
-        if rounding_near(point, 0.0) > COARSEST {
-            self.centre = Some(point);
-            self.is_with_the_line = true;
-            return true;
-        }
+    /// Takes the line's next point, and the room there. Returns false if that is beyond a slit.
+    fn follow(&mut self, point: Vec3, room: Room) -> bool {
         self.is_with_the_line = false;
-        let Some(room) = self.room_at(point) else {
+        let Room::At(room) = room else {
             return self
                 .centre
                 .is_none_or(|centre| centre.distance(point) <= DEEPEST_CRACK);
@@ -155,7 +175,8 @@ impl<'a> Bead<'a> {
     /// Draws it along a path that begins where the last one ended, until the time `end`.
     pub fn thread(&mut self, path: &Parabola, end: f32) -> Result<(), Snag> {
         let mut t = 0.0;
-        let mut last_together = 0.0;
+        let mut last_together = None;
+        let mut was_pinched = false;
         for _ in 0..MOST_STRIDES {
             if t >= end {
                 return Ok(());
@@ -165,16 +186,23 @@ impl<'a> Bead<'a> {
                     return Ok(());
                 };
                 t = stopped;
-                last_together = t;
+                last_together = Some(t);
             }
             // A path that stands still at its apex soon falls by a stride all the same.
             let speed = path.velocity_at(t).length() + (path.gravity.abs() * STRIDE).sqrt();
             t = (t + STRIDE / speed).min(end);
-            if !self.follow(path.position_at(t)) {
+            let point = path.position_at(t);
+            let room = self.room_at(point);
+            // Near the end of a slit the bead could go round it, but the line has not. One that
+            // began in a crack may back out of it.
+            was_pinched |= room == Room::Pinched && last_together.is_some();
+            if was_pinched && matches!(room, Room::At(_)) || !self.follow(point, room) {
                 break;
             }
         }
-        Err(Snag { t: last_together })
+        Err(Snag {
+            t: last_together.unwrap_or(0.0),
+        })
     }
 
     /// Draws it along a straight line that begins where the last one ended.

@@ -1,5 +1,27 @@
 //! What the platform adds to the game's own state.
 
+use glam::Vec3;
+
+#[derive(Clone, Copy, Default)]
+pub struct Joint {
+    /// In stage space.
+    pub position: Vec3,
+    pub radius: f32,
+}
+
+/// In OpenXR's order: the palm, the wrist, and each finger from the wrist to its tip, with four
+/// joints for the thumb and five for the others.
+#[derive(Clone, Copy, Default)]
+pub struct Skeleton(pub [Joint; 26]);
+
+/// A hand that holds no controller.
+#[derive(Clone, Copy)]
+pub struct BareHand {
+    /// `None` on a runtime that only tells where it points.
+    pub skeleton: Option<Skeleton>,
+    pub pinches: bool,
+}
+
 /// What the controllers in use call their controls. Pairs are for the left and the right hand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ControlNames {
@@ -22,6 +44,7 @@ pub struct Chrome<'a> {
     /// Somebody is at the controls, so hints are worth showing.
     pub interactive: bool,
     pub controls: Option<ControlNames>,
+    pub bare_hands: [Option<&'a BareHand>; 2],
     /// The lines of the list of keys, while it is shown.
     pub help: Option<&'a [&'a str]>,
     pub banner: Option<&'a str>,

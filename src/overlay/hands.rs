@@ -1,8 +1,11 @@
-//! A plain controller in each hand. Outlines are pairs of a length and a radius, in metres.
+//! Each hand, or the plain controller that it holds. Outlines are pairs of a length and a radius,
+//! in metres.
 
 use glam::Vec3;
 
+use super::bare_hand;
 use super::card::ACCENT;
+use super::chrome::Chrome;
 use crate::canvas::Canvas;
 use crate::math::Pose;
 use crate::player::Output;
@@ -32,16 +35,20 @@ const CONTROL_COLOUR: Vec3 = Vec3::splat(0.55);
 /// The tip of the hand that does not aim.
 const IDLE_TIP: Vec3 = Vec3::splat(0.7);
 
-pub fn draw(canvas: &mut Canvas, output: &Output, headset: bool) {
-    let scale = if headset { 1.0 } else { WINDOW_SCALE };
+pub fn draw(canvas: &mut Canvas, output: &Output, chrome: &Chrome) {
+    let scale = if chrome.headset { 1.0 } else { WINDOW_SCALE };
     for (index, hand) in output.hands.iter().enumerate() {
         let tip = if index == output.aiming_hand.index() {
             ACCENT
         } else {
             IDLE_TIP
         };
-        if let Some(hand) = hand {
-            controller(canvas, hand, tip, scale);
+        match (hand, chrome.bare_hands[index]) {
+            (Some(palm), Some(bare)) => {
+                bare_hand::draw(canvas, bare, palm, output.world_from_stage, tip)
+            }
+            (Some(pose), None) => controller(canvas, pose, tip, scale),
+            (None, _) => {}
         }
     }
 }

@@ -1,17 +1,18 @@
-//! The labels beside the controllers, which fade as each control is used.
+//! The labels beside the hands, which fade as each control is used.
 
 use glam::Vec2;
 
 use super::card::{self, Align};
-use super::chrome::ControlNames;
+use super::chrome::{Chrome, ControlNames};
 use crate::app::{Game, Lesson};
 use crate::canvas::Canvas;
 use crate::settings::Side;
 
 /// In metres.
 const LINE_HEIGHT: f32 = 0.017;
-/// In lines: how far a label is to the outer side of its hand.
-const BESIDE_THE_HAND: f32 = 2.2;
+/// In lines: how far a label is from its hand.
+const BESIDE_A_CONTROLLER: f32 = 2.2;
+const UNDER_A_BARE_HAND: f32 = 4.0;
 /// The hand is level with this share of the label's height.
 const HAND_LEVEL: f32 = 0.3;
 
@@ -41,20 +42,40 @@ fn labels(game: &Game, names: &ControlNames, side: Side) -> Vec<(String, f32)> {
     labels
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, names: &ControlNames) {
+fn gestures(game: &Game, side: Side) -> Vec<(String, f32)> {
+    let output = game.output();
+    let is_alone = output.hands[side.other().index()].is_none();
+    let aims = side == output.aiming_hand;
+    let lessons = [
+        (aims, "Pinch: teleport", Lesson::Teleport),
+        (!aims, "Pinch, pull < >: turn", Lesson::Turn),
+        (!aims || is_alone, "Palm to you, pinch: menu", Lesson::Menu),
+        (aims && is_alone, "Palm to you, pinch,", Lesson::Turn),
+        (aims && is_alone, "  and pull < >: turn", Lesson::Turn),
+    ];
+    let taught = lessons
+        .into_iter()
+        .filter(|(is_taught_here, ..)| *is_taught_here);
+    taught
+        .map(|(_, text, lesson)| (text.to_owned(), game.hints().opacity(lesson)))
+        .collect()
+}
+
+pub fn draw(canvas: &mut Canvas, game: &Game, chrome: &Chrome) {
     for (side, outward, near_edge) in [(Side::Left, -1.0, 1.0), (Side::Right, 1.0, 0.0)] {
         let Some(hand) = game.output().hands[side.index()] else {
             continue;
         };
         let sheet = canvas.facing_eye(hand.position, LINE_HEIGHT);
-        let at = Vec2::X * BESIDE_THE_HAND * outward;
-        card::draw(
-            canvas,
-            &sheet,
-            at,
-            Align(Vec2::new(near_edge, HAND_LEVEL)),
-            &labels(game, names, side),
-        );
+        if chrome.bare_hands[side.index()].is_some() {
+            // Bare hands are held far out, so what is beside them is out of view.
+            let at = Vec2::NEG_Y * UNDER_A_BARE_HAND;
+            card::draw(canvas, &sheet, at, Align::TOP, &gestures(game, side));
+        } else if let Some(names) = &chrome.controls {
+            let at = Vec2::X * BESIDE_A_CONTROLLER * outward;
+            let align = Align(Vec2::new(near_edge, HAND_LEVEL));
+            card::draw(canvas, &sheet, at, align, &labels(game, names, side));
+        }
     }
 }
 

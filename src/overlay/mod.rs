@@ -1,6 +1,7 @@
 //! All that is drawn over the level, as triangles on a canvas: the arc, markers, hands, panels and
 //! text. It knows nothing of Vulkan.
 
+mod bare_hand;
 mod card;
 mod chrome;
 mod hands;
@@ -14,7 +15,7 @@ use glam::Quat;
 
 use crate::app::Game;
 use crate::canvas::Canvas;
-pub use chrome::{Chrome, ControlNames, Timings};
+pub use chrome::{BareHand, Chrome, ControlNames, Joint, Skeleton, Timings};
 
 /// `looking` is the way that the eyes are turned. While a level loads there is no game.
 pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: Quat) {
@@ -22,7 +23,7 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
         canvas.brightness = 1.0 - game.output().blink;
         // In a window the hand would be in front of the menu.
         if chrome.headset || game.menu().is_none() {
-            hands::draw(canvas, game.output(), chrome.headset);
+            hands::draw(canvas, game.output(), chrome);
         }
         markers::draw(canvas, game.player());
     }

@@ -149,9 +149,12 @@ impl Panels<'_> {
     fn teach(&mut self, game: &Game) {
         let opacity = game.hints().opening_opacity();
         if self.chrome.headset {
-            let hint = match game.settings().arc.show {
-                ArcShow::Always => "Point, and pull the trigger",
-                ArcShow::Aiming => "Hold the trigger, and let go",
+            let is_bare = self.chrome.bare_hands[game.output().aiming_hand.index()].is_some();
+            let hint = match (game.settings().arc.show, is_bare) {
+                (ArcShow::Always, false) => "Point, and pull the trigger",
+                (ArcShow::Aiming, false) => "Hold the trigger, and let go",
+                (ArcShow::Always, true) => "Reach out, and pinch",
+                (ArcShow::Aiming, true) => "Pinch to aim, and let go",
             };
             let opacity = opacity * game.hints().opacity(Lesson::Teleport);
             self.ahead(&HEADSET_HINT, Align::BOTTOM, &[(hint, opacity)]);
@@ -159,9 +162,7 @@ impl Panels<'_> {
             let hint = "Click to teleport, W A S D to walk, F1 for all controls";
             self.ahead(&SCREEN_HINT, Align::BOTTOM, &[(hint, opacity)]);
         }
-        if let Some(names) = &self.chrome.controls {
-            labels::draw(self.canvas, game, names);
-        }
+        labels::draw(self.canvas, game, self.chrome);
     }
 
     fn readout(&mut self, game: &Game) {

@@ -127,8 +127,9 @@ impl Judge {
         spawn::choose(&self.body(), wanted, &mut Vec::new())
     }
 
-    /// Judges a throw from `hand` at `velocity`, by a player of `body.height` with their head there.
-    /// `teleport.max_rise` and `teleport.max_drop` are measured from the ground under the head.
+    /// Judges a throw from `hand` at `velocity`, by a player of `body.height` with their head
+    /// there. `teleport.max_rise` and `teleport.max_drop` are measured from the ground under the
+    /// head.
     pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
         self.throw_by(
             self.thrower_at(head, self.rules.body.height),

@@ -8,7 +8,8 @@ use crate::world::{Hit, Parabola};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// Something solid or a slit lies between the head and the hand, or the head is in or through a wall.
+    /// Something solid or a slit lies between the head and the hand, or the head is in or through a
+    /// wall.
     HandBlocked,
     /// The arc met nothing.
     NoHit,

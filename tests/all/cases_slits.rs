@@ -96,6 +96,14 @@ fn two_sheets_that_are_met_edge_on_are_a_slit() {
 }
 
 #[test]
+fn a_slit_is_one_up_to_its_end() {
+    let jaw = |y| Shape::block([2.0, 2.03], y, [-0.004, 1.0]);
+    for scene in Scene::all([jaw([0.0, 0.87]), jaw([0.91, 3.0])].into_iter().collect()) {
+        assert!(scene.throw("", HAND, HEAD, LEVEL_SHOT).landing.unwrap().x < 2.2);
+    }
+}
+
+#[test]
 fn one_edge_a_wider_gap_and_a_corner_are_no_slit() {
     let beside = Shape::block([-1.0, 3.0], [0.0, 3.0], [0.002, 1.0]);
     let lintel = sheet((2.0, 0.9), (2.0, 3.0));

@@ -30,3 +30,4 @@ mod starts;
 pub mod support;
 mod surfaces;
 mod xr;
+mod xr_people;

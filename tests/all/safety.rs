@@ -1,5 +1,5 @@
-//! Landings and walks on random scenes and real levels, judged by brute force, by players whose eyes
-//! are from 0.9 to 2.05 m high. `ARCSTEP_LONG=1` runs them in full.
+//! Landings and walks on random scenes and real levels, judged by brute force, by players whose
+//! eyes are from 0.9 to 2.05 m high. `ARCSTEP_LONG=1` runs them in full.
 
 use std::f32::consts::TAU;
 use std::sync::Arc;
@@ -208,6 +208,7 @@ fn wander(
     let mut close_to = DVec3::INFINITY;
     for frame in 0..seconds * 90 {
         let before = player.output().stance;
+
         let output = player.step(wanderer.input(frame), FRAME);
         let [feet, head] = [output.stance.feet, output.stance.head].map(|at| at.as_dvec3());
         events.extend(&output.events);
@@ -238,17 +239,14 @@ fn wander(
             .all(|event| matches!(event, Event::Contact(..)))
             && frame > 0
         {
-            // Only feet that catch up move this far, and then the head has passed over what they do.
             let from = before.feet.as_dvec3();
-            let catches_up = (from - feet).with_y(0.0).length() > 0.24;
-            let up = DVec3::Y
-                * if catches_up {
-                    body_height(wanderer.eyes) - 0.25
-                } else {
-                    0.6
-                };
+            let waist = DVec3::Y * 0.6;
+            let has_walked = brute::is_clear(&close, from + waist, feet + waist);
+            // Feet that catch up go to a head that is in the clear, and was in sight of there.
+            let has_caught_up = !output.head_in_wall
+                && brute::is_clear(&close, before.head.as_dvec3(), feet + waist);
             assert!(
-                brute::is_clear(&close, from + up, feet + up),
+                has_walked || has_caught_up,
                 "through something from {from} to {feet}"
             );
         }

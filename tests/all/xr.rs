@@ -1,144 +1,13 @@
-//! The headset's loop on real Monado, whose remote driver lets a test move the head and two Index
-//! controllers. tests/run starts these inside tests/monado, where they have a network of their own.
-
-use std::io::{Read, Write};
-use std::net::TcpStream;
-use std::process::Command;
-use std::sync::{Mutex, MutexGuard};
+//! The headset's loop and controllers, on real Monado.
 
 use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Input, Pose};
 
 use crate::desktop::{landing_of, lawn};
+use crate::support::assert_near;
+use crate::support::lab::Lab;
 use crate::support::live::*;
-use crate::support::program::{Folder, Ran, point};
-use crate::support::{assert_near, provided};
-
-const PACKET_BYTES: usize = 376;
-
-struct Lab {
-    link: TcpStream,
-    service: Process,
-    screen: Screen,
-    folder: Folder,
-    _only_one: MutexGuard<'static, ()>,
-}
-
-fn in_lab(command: &mut Command, folder: &Folder) {
-    command
-        .env("XDG_RUNTIME_DIR", folder.path(""))
-        .env("XDG_CONFIG_HOME", folder.path("config"));
-}
-
-impl Lab {
-    fn start() -> Self {
-        static PORT: Mutex<()> = Mutex::new(());
-
-        let only_one = PORT.lock().unwrap_or_else(|failed| failed.into_inner());
-        let screen = Screen::start();
-        let folder = Folder::with(&lawn());
-        folder.write(
-            "config/monado/config_v0.json",
-            r#"{"active": "remote", "remote": {"version": 0, "port": 4242, "view_count": 2}}"#,
-        );
-        let mut command = Command::new("monado-service");
-        let log = std::fs::File::create(folder.path("monado.log")).unwrap();
-        in_lab(&mut command, &folder);
-        command.envs([
-            ("DISPLAY", screen.name.as_str()),
-            ("XRT_NO_STDIN", "1"),
-            ("XRT_COMPOSITOR_FORCE_XCB", "1"),
-            ("XRT_COMPOSITOR_SCALE_PERCENTAGE", "50"),
-        ]);
-        let service = Process(
-            command
-                .stdout(log.try_clone().unwrap())
-                .stderr(log)
-                .spawn()
-                .unwrap(),
-        );
-        wait_for("Monado", || {
-            folder.path("monado_comp_ipc").exists().then_some(())
-        });
-        let mut link = wait_for("its remote driver", || {
-            TcpStream::connect("127.0.0.1:4242").ok()
-        });
-        link.set_nodelay(true).unwrap();
-        link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
-        let lab = Self {
-            link,
-            service,
-            screen,
-            folder,
-            _only_one: only_one,
-        };
-        lab.send(&Input::default());
-        lab
-    }
-
-    fn send(&self, input: &Input) {
-        let mut packet = [0; PACKET_BYTES];
-        let mut put = |at: usize, bytes: &[u8]| packet[at..at + bytes.len()].copy_from_slice(bytes);
-        let pose = |pose: Pose| [&pose.rotation.to_array()[..], &pose.position.to_array()].concat();
-        put(0, b"mndrmt3\0");
-        put(104, bytemuck::cast_slice(&pose(input.head.unwrap())));
-        for (at, hand) in [(136, &input.left), (256, &input.right)] {
-            put(
-                at,
-                bytemuck::cast_slice(&pose(hand.aim.unwrap_or_default())),
-            );
-            put(
-                at + 72,
-                bytemuck::cast_slice(&[hand.trigger, hand.grip, 0.0, hand.stick.x, hand.stick.y]),
-            );
-            put(
-                at + 105,
-                &[
-                    hand.aim.is_some(),
-                    false,
-                    false,
-                    hand.undo,
-                    hand.undo,
-                    hand.menu,
-                    hand.menu,
-                ]
-                .map(u8::from),
-            );
-        }
-        (&self.link).write_all(&packet).unwrap();
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = self.folder.command(arguments);
-        in_lab(&mut command, &self.folder);
-        command.env("XR_RUNTIME_JSON", provided("ARCSTEP_MONADO"));
-        command.envs([
-            ("XR_ENABLE_API_LAYERS", "XR_APILAYER_LUNARG_core_validation"),
-            ("XR_CORE_VALIDATION_EXPORT_TYPE", "text"),
-        ]);
-        command
-    }
-
-    fn play(&self, command: &mut Command) -> Game<'_> {
-        let mut game = Game::start(&self.folder, command);
-        assert_near(point(&game.expect("spawn")["head"]), (1.0, 1.7, 8.0), 1e-3);
-        game.settle();
-        game
-    }
-
-    /// Sends the input, and waits until the game has had it.
-    fn act(&self, game: &Game, input: &mut Input, change: impl FnOnce(&mut Input)) {
-        change(input);
-        self.send(input);
-        game.settle();
-    }
-
-    fn control(&self, arguments: &[&str]) -> String {
-        let mut command = Command::new("monado-ctl");
-        in_lab(command.args(arguments), &self.folder);
-        String::from_utf8(output_of(&mut command)).unwrap()
-    }
-}
+use crate::support::program::{Ran, point};
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
@@ -226,12 +95,7 @@ fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
         lab.act(&game, &mut input, |input| input.right.stick = stick);
     }
 
-    let clients = lab.control(&[]);
-    let id = clients
-        .lines()
-        .find(|line| line.contains("arcstep"))
-        .and_then(|line| line.split_whitespace().nth(1))
-        .unwrap();
+    let id = &lab.clients()[0];
     for _ in 0..2 {
         lab.control(&["-i", id]);
         game.settle();

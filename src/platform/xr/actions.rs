@@ -1,17 +1,28 @@
-//! Controllers in, and haptics out.
+//! Controllers and the runtime's own pinch in, and haptics out.
 
 use glam::Vec2;
 use openxr::{self as xr, Action, Binding};
 
 use super::profiles::{PROFILES, Profile};
 use super::rules;
+use super::sighting::Interaction;
 use crate::error::Result;
 use crate::player::{Hand, Haptic};
 use crate::terminal::warn;
 
+const BARE_HANDS: &str = "ext/hand_interaction_ext";
 const HANDS: [&str; 2] = ["/user/hand/left", "/user/hand/right"];
 
 type XrSession = xr::Session<xr::Vulkan>;
+
+/// What the runtime's actions make of one hand.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    /// It may have lost its tracking.
+    Controller(Hand),
+    Bare(Interaction),
+    None,
+}
 
 pub struct Actions {
     set: xr::ActionSet,
@@ -24,10 +35,26 @@ pub struct Actions {
     stick_click: Action<bool>,
     undo: Action<bool>,
     menu: Action<bool>,
+    pinch: Action<f32>,
+    can_pinch: Action<bool>,
     haptic: Action<xr::Haptic>,
     /// Each hand's aim and grip.
     spaces: Vec<[xr::Space; 2]>,
     pub profile: Option<&'static Profile>,
+}
+
+/// A profile that is refused must not keep the others from working.
+fn warn_if_refused(profile: &str, outcome: xr::Result<()>) {
+    if let Err(code) = outcome {
+        warn(format_args!(
+            "the runtime refused the bindings for {profile} ({code:?})"
+        ));
+    }
+}
+
+fn bind(instance: &xr::Instance, profile: &str, bindings: &[Binding]) -> xr::Result<()> {
+    let profile = instance.string_to_path(&format!("/interaction_profiles/{profile}"))?;
+    instance.suggest_interaction_profile_bindings(profile, bindings)
 }
 
 impl Actions {
@@ -46,6 +73,8 @@ impl Actions {
             stick_click: set.create_action("press_pad", "Press the trackpad", &hands)?,
             undo: set.create_action("undo", "Undo teleport", &hands)?,
             menu: set.create_action("menu", "Menu", &hands)?,
+            pinch: set.create_action("pinch", "Pinch", &hands)?,
+            can_pinch: set.create_action("can_pinch", "Ready to pinch", &hands)?,
             haptic: set.create_action("tick", "Tick", &hands)?,
             set,
             hands,
@@ -57,13 +86,10 @@ impl Actions {
             .iter()
             .filter(|profile| has_hp || !profile.needs_hp_extension)
         {
-            // One that is refused must not keep the others from working.
-            if let Err(code) = actions.suggest(instance, profile) {
-                warn(format_args!(
-                    "the runtime refused the bindings for {} ({code:?})",
-                    profile.path
-                ));
-            }
+            warn_if_refused(profile.path, actions.suggest(instance, profile));
+        }
+        if instance.exts().ext_hand_interaction.is_some() {
+            warn_if_refused(BARE_HANDS, actions.suggest_for_bare_hands(instance));
         }
         session.attach_action_sets(&[&actions.set])?;
         for hand in hands {
@@ -107,10 +133,19 @@ impl Actions {
             let haptic = instance.string_to_path(&format!("{hand}/output/haptic"))?;
             bindings.push(Binding::new(&self.haptic, haptic));
         }
-        instance.suggest_interaction_profile_bindings(
-            instance.string_to_path(&format!("/interaction_profiles/{}", profile.path))?,
-            &bindings,
-        )
+        bind(instance, profile.path, &bindings)
+    }
+
+    fn suggest_for_bare_hands(&self, instance: &xr::Instance) -> xr::Result<()> {
+        let mut bindings = Vec::new();
+        for hand in HANDS {
+            let input = |control: &str| instance.string_to_path(&format!("{hand}/input/{control}"));
+            bindings.push(Binding::new(&self.aim, input("aim/pose")?));
+            bindings.push(Binding::new(&self.grip, input("grip/pose")?));
+            bindings.push(Binding::new(&self.pinch, input("pinch_ext/value")?));
+            bindings.push(Binding::new(&self.can_pinch, input("pinch_ext/ready_ext")?));
+        }
+        bind(instance, BARE_HANDS, &bindings)
     }
 
     pub fn note_profile(&mut self, session: &XrSession) -> Result<()> {
@@ -133,26 +168,40 @@ impl Actions {
         session: &XrSession,
         stage: &xr::Space,
         time: xr::Time,
-    ) -> Result<[Hand; 2]> {
+    ) -> Result<[Reading; 2]> {
         session.sync_actions(&[(&self.set).into()])?;
-        let read = |side: usize| -> Result<Hand> {
+        let read = |side: usize| -> Result<Reading> {
             let hand = self.hands[side];
-            let trigger = self.trigger.state(session, hand)?;
+            if !self.aim.is_active(session, hand)? {
+                return Ok(Reading::None);
+            }
+            let aim = rules::located(self.spaces[side][0].locate(stage, time)?);
+            let held_at = rules::located(self.spaces[side][1].locate(stage, time)?);
             // An inactive action reads zero, which would look like letting go.
-            if !trigger.is_active || !self.aim.is_active(session, hand)? {
-                return Ok(Hand::default());
+            let trigger = self.trigger.state(session, hand)?;
+            if !trigger.is_active {
+                let can_pinch = self.can_pinch.state(session, hand)?.current_state;
+                let (true, Some(aim), Some(grip)) = (can_pinch, aim, held_at) else {
+                    return Ok(Reading::None);
+                };
+                let strength = self.pinch.state(session, hand)?.current_state;
+                return Ok(Reading::Bare(Interaction {
+                    aim,
+                    grip,
+                    strength,
+                }));
             }
             let stick = self.stick.state(session, hand)?.current_state;
-            Ok(Hand {
-                aim: rules::located(self.spaces[side][0].locate(stage, time)?),
-                held_at: rules::located(self.spaces[side][1].locate(stage, time)?),
+            Ok(Reading::Controller(Hand {
+                aim,
+                held_at,
                 trigger: trigger.current_state,
                 grip: self.squeeze.state(session, hand)?.current_state,
                 stick: Vec2::new(stick.x, stick.y),
                 stick_click: self.stick_click.state(session, hand)?.current_state,
                 undo: self.undo.state(session, hand)?.current_state,
                 menu: self.menu.state(session, hand)?.current_state,
-            })
+            }))
         };
         Ok([read(0)?, read(1)?])
     }

@@ -9,6 +9,7 @@ use openxr as xr;
 use super::actions::Actions;
 use super::connect::Headset;
 use super::eyes::{self, Eyes, STEREO};
+use super::hands::{Hands, Moment};
 use super::mirror::Mirror;
 use super::rules::{self, Reaction, Recentres};
 use crate::error::Result;
@@ -50,6 +51,7 @@ struct Frames {
     painter: Painter,
     eyes: Eyes,
     actions: Actions,
+    hands: Hands,
     stage: xr::Space,
     head: xr::Space,
     stage_kind: xr::ReferenceSpaceType,
@@ -110,6 +112,7 @@ impl Frames {
             painter: Painter::new(&eyes.pass)?,
             eyes,
             actions: Actions::attach(instance, &xr)?,
+            hands: Hands::new(&xr),
             stage: xr.create_reference_space(stage_kind, xr::Posef::IDENTITY)?,
             head: xr.create_reference_space(xr::ReferenceSpaceType::VIEW, xr::Posef::IDENTITY)?,
             stage_kind,
@@ -231,10 +234,26 @@ impl Frames {
         Ok(rules::valid_views(flags, &views))
     }
 
-    fn input(&mut self, time: xr::Time) -> Result<Input> {
-        let [left, right] = self.actions.read(&self.xr, &self.stage, time)?;
+    fn input(&mut self, session: &Session, time: xr::Time, dt: f32) -> Result<Input> {
+        let head = rules::located(self.head.locate(&self.stage, time)?);
+        let readings = self.actions.read(&self.xr, &self.stage, time)?;
+        let moment = Moment {
+            stage: &self.stage,
+            time,
+            dt,
+            head: if self.focused { head } else { None },
+            aiming_hand: session
+                .game()
+                .map(|game| game.output().aiming_hand)
+                .unwrap_or_default(),
+        };
+        let [left, right] = self.hands.read(readings, &moment)?;
+        let axis = match self.actions.profile {
+            Some(profile) if self.hands.bare[moment.aiming_hand.index()].is_none() => profile.axis,
+            _ => Axis::Stick,
+        };
         Ok(Input {
-            head: rules::located(self.head.locate(&self.stage, time)?),
+            head,
             left,
             right,
             focused: self.focused,
@@ -245,10 +264,7 @@ impl Frames {
             } else {
                 Space::Floor
             },
-            axis: self
-                .actions
-                .profile
-                .map_or(Axis::Stick, |profile| profile.axis),
+            axis,
             fly: false,
             next_anchor: std::mem::take(&mut self.mirror.next_anchor),
         })
@@ -269,7 +285,8 @@ impl Frames {
         self.take_events()?;
 
         let began = Instant::now();
-        session.step(&self.input(time)?, dt)?;
+        let input = self.input(session, time, dt)?;
+        session.step(&input, dt)?;
         if self.focused
             && let Some(game) = session.game()
         {
@@ -307,6 +324,7 @@ impl Frames {
         let chrome = Chrome {
             headset: true,
             controls: self.actions.profile.map(|profile| profile.names()),
+            bare_hands: self.hands.bare.each_ref().map(Option::as_ref),
             ..Chrome::default()
         };
         let views = eyes::in_world(located, world_from_stage);

@@ -4,9 +4,12 @@ mod actions;
 mod connect;
 mod eyes;
 mod frames;
+mod gestures;
+mod hands;
 mod mirror;
 mod profiles;
 mod rules;
+mod sighting;
 
 pub use connect::{Headset, Runtime, XrLoader};
 pub use frames::play;

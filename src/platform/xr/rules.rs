@@ -46,6 +46,8 @@ pub fn extensions(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
     wanted.khr_vulkan_enable2 = offered.khr_vulkan_enable2;
     wanted.khr_visibility_mask = offered.khr_visibility_mask;
     wanted.ext_local_floor = offered.ext_local_floor;
+    wanted.ext_hand_tracking = offered.ext_hand_tracking;
+    wanted.ext_hand_interaction = offered.ext_hand_interaction;
     wanted.ext_user_presence = offered.ext_user_presence;
     wanted.ext_hp_mixed_reality_controller = offered.ext_hp_mixed_reality_controller;
     wanted

@@ -1,6 +1,7 @@
 //! What the tests share: scenes, a player, the program, and brute-force geometry.
 
 pub mod brute;
+pub mod lab;
 pub mod live;
 pub mod program;
 pub mod random_scene;

@@ -36,7 +36,9 @@ pub fn check_landing(
     let close = brute::near(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
     let under = brute::near(supports, feet, DVec3::new(0.17, 0.25, 0.17));
     let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
-    if !brute::is_supported(&under, feet, 0.035)
+    // On a slope, the far side of a gap is higher or lower too.
+    let reach = 0.035 + 0.05 * normal.xz().length() / normal.y;
+    if !brute::is_supported(&under, feet, reach)
         || !brute::compass(12).all(|way| brute::is_supported(&under, on_disc(way * 0.09), 0.1))
     {
         return Err("off the ground");
@@ -62,6 +64,8 @@ pub fn check_landing(
         .position_at((t - 0.01 / arc.velocity_at(t).length()).max(0.0))
         .as_dvec3();
     let level = start.y.max(feet.y + 0.01);
+    // A landing exactly in the plane of a kerb is on the side that the arc came from.
+    let feet = feet + landing.contact.normal.as_dvec3().with_y(0.0) * 1e-5;
     let path = [
         start,
         start.with_y(level),
@@ -75,7 +79,7 @@ pub fn check_landing(
         return Err("without a clear path");
     }
     // A detour may back out of a crack that the arc ended in.
-    let begins_in_a_crack = slits::passes_one(&close, |_| start, 0.0, 1.0, PERHAPS);
+    let begins_in_a_crack = || arc_passes_a_slit(triangles, arc, t, PERHAPS);
     let is_through_a_slit = |[from, to]: &[DVec3; 2]| {
         slits::passes_one(
             &close,
@@ -85,7 +89,7 @@ pub fn check_landing(
             SURELY,
         )
     };
-    if !begins_in_a_crack && path.array_windows().any(is_through_a_slit) {
+    if path.array_windows().any(is_through_a_slit) && !begins_in_a_crack() {
         return Err("by a detour through a slit");
     }
     Ok(())

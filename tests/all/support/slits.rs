@@ -57,12 +57,22 @@ pub fn passes_one(
             return true;
         }
         ways.retain(|way| way.length() < reading.width);
-        was_pinched |= ways.iter().any(|one| {
-            ways.iter().any(|other| {
-                one.distance(*other) < reading.width
-                    && one.normalize().dot(other.normalize()) < reading.cosine
-            })
-        });
+        // Two triangles of one surface that the path grazes are on opposite sides of it too.
+        let has_air_between = |one: &DVec3, other: &DVec3| {
+            let middle = point + one.midpoint(*other);
+            let is_far = |triangle| {
+                nearest_point(triangle, middle).distance(middle) > 0.2 * one.distance(*other)
+            };
+            close.iter().all(is_far)
+        };
+        was_pinched = was_pinched
+            || ways.iter().any(|one| {
+                ways.iter().any(|other| {
+                    one.distance(*other) < reading.width
+                        && one.normalize().dot(other.normalize()) < reading.cosine
+                        && has_air_between(one, other)
+                })
+            });
         // The way to an edge swings round fastest where the path is nearest to it.
         let step = (clearance - reading.width)
             .max(0.1 * clearance)

@@ -1,0 +1,169 @@
+//! Gestures, played through the real game.
+
+use glam::{Vec3, vec3};
+
+use super::{Fingers, Gestures, Sighting, Source};
+use crate::app::tests::Tester;
+use crate::math::Pose;
+use crate::player::Input;
+use crate::settings::{ArcShow, Settings};
+
+const FRAME: f32 = 1.0 / 90.0;
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
+
+struct Mime {
+    tester: Tester,
+    gestures: Gestures,
+    sources: [Source; 2],
+}
+
+fn bare(side: usize, shift: f32, palm_normal: Vec3, fingers: Fingers) -> Source {
+    let aim = Pose::looking(vec3([-0.16, 0.16][side] + shift, 1.45, -0.4), 0.0, 0.0);
+    Source::Bare(Sighting {
+        aim,
+        palm: aim,
+        palm_normal,
+        fingers,
+    })
+}
+
+fn pointing(fingers: Fingers) -> Source {
+    bare(RIGHT, 0.0, Vec3::NEG_Y, fingers)
+}
+
+impl Mime {
+    fn new(show: ArcShow) -> Self {
+        let mut settings = Settings::default();
+        settings.arc.show = show;
+        let mut mime = Self {
+            tester: Tester::new(settings, Default::default()),
+            gestures: Gestures::default(),
+            sources: [bare(LEFT, 0.0, Vec3::NEG_Y, Fingers::Apart); 2],
+        };
+        mime.hold(RIGHT, pointing(Fingers::Apart), 0.4);
+        mime
+    }
+
+    fn hold(&mut self, side: usize, source: Source, seconds: f32) {
+        self.sources[side] = source;
+        for _ in 0..(seconds / FRAME).round() as usize {
+            let aiming_hand = self.tester.game.output().aiming_hand;
+            let input = &mut self.tester.input;
+            [input.left, input.right] =
+                self.gestures
+                    .read(self.sources, input.head.unwrap(), aiming_hand, FRAME);
+            self.tester.hold(FRAME);
+        }
+    }
+
+    /// What happens when one hand does these things, each for long enough.
+    fn play(&mut self, side: usize, sources: &[Source]) -> String {
+        for &source in sources {
+            self.hold(side, source, 0.4);
+        }
+        self.tester.story()
+    }
+}
+
+#[test]
+fn a_pinch_teleports_once_however_the_fingers_tremble() {
+    use Fingers::{Apart, Between, Touching};
+    let mut mime = Mime::new(ArcShow::Always);
+    assert_eq!(
+        mime.play(RIGHT, &[Between, Apart, Between].map(pointing)),
+        ""
+    );
+    assert_eq!(
+        mime.play(RIGHT, &[Touching, Between, Touching, Between].map(pointing)),
+        "Teleport"
+    );
+    assert_eq!(
+        mime.play(RIGHT, &[Apart, Touching].map(pointing)),
+        "Teleport"
+    );
+}
+
+#[test]
+fn a_hand_that_leaves_the_view_or_comes_into_it_never_fires() {
+    let [open, closed] = [Fingers::Apart, Fingers::Touching].map(pointing);
+    let mut mime = Mime::new(ArcShow::Always);
+    mime.hold(RIGHT, closed, 0.04);
+    assert_eq!(
+        mime.play(RIGHT, &[Source::Nothing, closed, open, Source::Nothing]),
+        ""
+    );
+    mime.hold(RIGHT, open, 0.1);
+    assert_eq!(mime.play(RIGHT, &[closed]), "");
+
+    let mut mime = Mime::new(ArcShow::Aiming);
+    assert_eq!(mime.play(RIGHT, &[closed]), "");
+    mime.hold(RIGHT, open, 0.04);
+    assert_eq!(mime.play(RIGHT, &[Source::Nothing, open]), "");
+    assert_eq!(mime.play(RIGHT, &[closed, open]), "Teleport");
+}
+
+#[test]
+fn a_pull_turns_its_way_and_does_nothing_else() {
+    let to_the_face = vec3(0.0, 0.6, 0.8);
+    for (side, palm) in [
+        (LEFT, Vec3::NEG_Y),
+        (LEFT, to_the_face),
+        (RIGHT, to_the_face),
+    ] {
+        for shift in [0.07, -0.07] {
+            let mut mime = Mime::new(ArcShow::Always);
+            let pull = [
+                bare(side, 0.0, palm, Fingers::Touching),
+                bare(side, shift, palm, Fingers::Touching),
+                bare(side, shift, palm, Fingers::Apart),
+            ];
+            assert_eq!(mime.play(side, &pull), "Turn");
+            let yaw = mime.tester.game.output().stance.yaw.to_degrees();
+            assert!((yaw + 45.0 * shift.signum()).abs() < 1e-3);
+        }
+    }
+}
+
+#[test]
+fn a_tap_with_the_palm_to_the_face_opens_and_closes_the_menu() {
+    for side in [LEFT, RIGHT] {
+        let mut mime = Mime::new(ArcShow::Always);
+        let tap = [Fingers::Touching, Fingers::Apart]
+            .map(|fingers| bare(side, 0.0, vec3(0.0, 0.6, 0.8), fingers));
+        for is_open in [true, false] {
+            assert!(!mime.play(side, &tap).contains("Teleport"));
+            assert_eq!(mime.tester.game.menu().is_some(), is_open);
+        }
+    }
+}
+
+#[test]
+fn a_controller_takes_over_at_once_and_neither_change_fires() {
+    let resting = Input::default().right;
+    let squeezed = crate::player::Hand {
+        trigger: 1.0,
+        ..resting
+    };
+    let [open, closed] = [Fingers::Apart, Fingers::Touching].map(pointing);
+    let mut mime = Mime::new(ArcShow::Always);
+    mime.hold(RIGHT, Source::Controller(squeezed), 2.0 * FRAME);
+    assert_eq!(mime.tester.input.right, squeezed);
+    assert_eq!(
+        mime.play(RIGHT, &[squeezed, resting].map(Source::Controller)),
+        ""
+    );
+    assert_eq!(
+        mime.play(RIGHT, &[Source::Controller(squeezed)]),
+        "Teleport"
+    );
+
+    let mut mime = Mime::new(ArcShow::Aiming);
+    let changes = [
+        closed,
+        Source::Controller(resting),
+        Source::Controller(squeezed),
+        open,
+    ];
+    assert_eq!(mime.play(RIGHT, &changes), "");
+}

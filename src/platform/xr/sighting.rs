@@ -1,0 +1,226 @@
+//! What one frame shows of a bare hand: where it points, which way its palm is, and how far it
+//! pinches.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use openxr::{self as xr, HandJoint};
+
+use super::rules;
+use crate::math::{Pose, flat, forward, yaw_of};
+use crate::overlay::{Joint, Skeleton};
+use crate::settings::Side;
+
+/// The metres between the middles of two fingertips that touch, and of two that are apart. Between
+/// them a pinch stays as it was.
+const TIPS: Range<f32> = 0.02..0.035;
+/// The same for a runtime's own measure of a pinch, which is 1 at a touch.
+const STRENGTH: Range<f32> = 0.6..0.9;
+/// From the eyes to the point that the head turns about, which stays put as the player looks round.
+const NECK: Vec3 = Vec3::new(0.0, -0.1, 0.08);
+/// How far a shoulder is to the side of that, and under it.
+const SHOULDER_OUT: f32 = 0.16;
+const SHOULDER_DOWN: f32 = 0.15;
+/// A hand that is nearer to the neck than this says little about which way the shoulders face.
+const NEAR_THE_NECK: f32 = 0.3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fingers {
+    Apart,
+    Between,
+    Touching,
+}
+
+/// What `XR_EXT_hand_interaction` tells.
+#[derive(Clone, Copy)]
+pub struct Interaction {
+    pub aim: Pose,
+    pub grip: Pose,
+    pub strength: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting {
+    pub aim: Pose,
+    pub palm: Pose,
+    /// Out of the palm.
+    pub palm_normal: Vec3,
+    pub fingers: Fingers,
+}
+
+fn outward(side: Side) -> f32 {
+    if side == Side::Right { 1.0 } else { -1.0 }
+}
+
+/// From the shoulder through the knuckle, which fingers that close don't move. The shoulders are
+/// taken to face the way that the arm points, since the head turns without them.
+fn aim_through(knuckle: Vec3, head: Pose, side: Side) -> Pose {
+    let neck = head.transform_point(NECK);
+    let reach = flat(knuckle - neck);
+    let inward = (SHOULDER_OUT / reach.length().max(NEAR_THE_NECK)).asin() * outward(side);
+    let yaw = yaw_of(reach) + inward;
+    let ahead = reach.dot(forward(yaw));
+    let rise = knuckle.y - (neck.y - SHOULDER_DOWN);
+    Pose::looking(knuckle, yaw, rise.atan2(ahead))
+}
+
+impl Sighting {
+    /// `None` unless the cameras see it. At the edge of their view a runtime goes on guessing
+    /// joints, which are then valid but not tracked.
+    pub fn of_joints(joints: &xr::HandJointLocations, head: Pose, side: Side) -> Option<Self> {
+        let seen = |name: HandJoint| {
+            let joint = &joints[name];
+            if !joint
+                .location_flags
+                .contains(xr::SpaceLocationFlags::POSITION_TRACKED)
+            {
+                return None;
+            }
+            located(joint)
+        };
+        let palm = seen(HandJoint::PALM)?;
+        let knuckle = seen(HandJoint::INDEX_PROXIMAL)?.position;
+        let gap = seen(HandJoint::THUMB_TIP)?
+            .position
+            .distance(seen(HandJoint::INDEX_TIP)?.position);
+        let fingers = if gap <= TIPS.start {
+            Fingers::Touching
+        } else if gap >= TIPS.end {
+            Fingers::Apart
+        } else {
+            Fingers::Between
+        };
+        Some(Self {
+            aim: aim_through(knuckle, head, side),
+            palm,
+            palm_normal: palm.rotation * Vec3::NEG_Y,
+            fingers,
+        })
+    }
+
+    pub fn of_interaction(
+        Interaction {
+            aim,
+            grip,
+            strength,
+        }: Interaction,
+        side: Side,
+    ) -> Self {
+        let fingers = if strength >= STRENGTH.end {
+            Fingers::Touching
+        } else if strength <= STRENGTH.start {
+            Fingers::Apart
+        } else {
+            Fingers::Between
+        };
+        Self {
+            aim,
+            palm: grip,
+            palm_normal: grip.rotation * Vec3::NEG_X * outward(side),
+            fingers,
+        }
+    }
+}
+
+fn located(joint: &xr::HandJointLocation) -> Option<Pose> {
+    rules::located(xr::SpaceLocation {
+        location_flags: joint.location_flags,
+        pose: joint.pose,
+    })
+}
+
+/// `None` if any joint is missing.
+pub fn skeleton(joints: &xr::HandJointLocations) -> Option<Skeleton> {
+    let mut skeleton = Skeleton::default();
+    for (drawn, joint) in skeleton.0.iter_mut().zip(joints) {
+        *drawn = Joint {
+            position: located(joint)?.position,
+            radius: joint.radius,
+        };
+    }
+    Some(skeleton)
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::vec3;
+
+    use super::*;
+
+    const KNUCKLE: Vec3 = vec3(0.16, 1.45, -0.4);
+
+    fn head(yaw: f32, pitch: f32) -> Pose {
+        let neck = Pose::looking(vec3(0.0, 1.6, 0.08), yaw, pitch);
+        Pose {
+            position: neck.transform_point(-NECK),
+            ..neck
+        }
+    }
+
+    fn joints(gap: f32) -> xr::HandJointLocations {
+        let at = |Vec3 { x, y, z }| xr::HandJointLocation {
+            location_flags: xr::SpaceLocationFlags::from_raw(0b1111),
+            pose: xr::Posef {
+                position: xr::Vector3f { x, y, z },
+                ..xr::Posef::IDENTITY
+            },
+            radius: 0.01,
+        };
+        let mut joints = [at(KNUCKLE); xr::HAND_JOINT_COUNT];
+        joints[HandJoint::THUMB_TIP] = at(KNUCKLE + vec3(0.0, -0.05, -0.05));
+        joints[HandJoint::INDEX_TIP] = at(KNUCKLE + vec3(0.0, gap - 0.05, -0.05));
+        joints
+    }
+
+    #[test]
+    fn an_arm_that_is_straight_ahead_aims_so_whatever_the_fingers_and_the_head_do() {
+        for (gap, head, fingers) in [
+            (0.12, head(0.0, 0.0), Fingers::Apart),
+            (0.025, head(0.8, -0.4), Fingers::Between),
+            (0.007, head(-1.0, 0.3), Fingers::Touching),
+        ] {
+            let seen = Sighting::of_joints(&joints(gap), head, Side::Right).unwrap();
+            assert!(
+                seen.aim.forward().abs_diff_eq(Vec3::NEG_Z, 1e-5),
+                "{seen:?}"
+            );
+            assert_eq!((seen.aim.position, seen.fingers), (KNUCKLE, fingers));
+        }
+        let left = aim_through(vec3(-0.16, 1.93, -0.4), head(0.0, 0.0), Side::Left);
+        assert!(
+            left.forward()
+                .abs_diff_eq(vec3(0.0, 1.0, -1.0).normalize(), 1e-5)
+        );
+    }
+
+    #[test]
+    fn a_fingertip_that_is_only_guessed_is_no_sighting() {
+        let mut joints = joints(0.0);
+        joints[HandJoint::INDEX_TIP].location_flags =
+            xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
+        assert!(Sighting::of_joints(&joints, head(0.0, 0.0), Side::Right).is_none());
+    }
+
+    #[test]
+    fn a_runtimes_own_pinch_has_hysteresis_and_level_grips_have_their_palms_inward() {
+        let seen = |strength, side| {
+            let level = Pose::default();
+            Sighting::of_interaction(
+                Interaction {
+                    aim: level,
+                    grip: level,
+                    strength,
+                },
+                side,
+            )
+        };
+        assert_eq!(
+            [0.0, 0.75, 1.0].map(|strength| seen(strength, Side::Left).fingers),
+            [Fingers::Apart, Fingers::Between, Fingers::Touching]
+        );
+        assert_eq!(
+            [Side::Left, Side::Right].map(|side| seen(0.0, side).palm_normal),
+            [Vec3::X, Vec3::NEG_X]
+        );
+    }
+}

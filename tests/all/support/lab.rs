@@ -1,0 +1,158 @@
+//! Real Monado, whose remote driver lets a test move the head and two Index controllers or bare
+//! hands. tests/run starts such tests inside tests/monado, where they have a network of their own.
+
+use std::cell::Cell;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard};
+
+use arcstep::{Input, Pose};
+
+use super::live::*;
+use super::program::{Folder, point};
+use super::{assert_near, provided};
+use crate::desktop::lawn;
+
+const PACKET_BYTES: usize = 376;
+
+/// How far the index finger and the thumb of a bare hand are curled.
+pub type Curls = [f32; 2];
+
+pub struct Lab {
+    /// For the left and the right hand. With curls, its controller is off.
+    pub bare: Cell<[Option<Curls>; 2]>,
+    link: TcpStream,
+    pub service: Process,
+    pub screen: Screen,
+    pub folder: Folder,
+    _only_one: MutexGuard<'static, ()>,
+}
+
+fn in_lab(command: &mut Command, folder: &Folder) {
+    command
+        .env("XDG_RUNTIME_DIR", folder.path(""))
+        .env("XDG_CONFIG_HOME", folder.path("config"));
+}
+
+impl Lab {
+    pub fn start() -> Self {
+        static PORT: Mutex<()> = Mutex::new(());
+
+        let only_one = PORT.lock().unwrap_or_else(|failed| failed.into_inner());
+        let screen = Screen::start();
+        let folder = Folder::with(&lawn());
+        folder.write(
+            "config/monado/config_v0.json",
+            r#"{"active": "remote", "remote": {"version": 0, "port": 4242, "view_count": 2}}"#,
+        );
+        let mut command = Command::new("monado-service");
+        let log = std::fs::File::create(folder.path("monado.log")).unwrap();
+        in_lab(&mut command, &folder);
+        command.envs([
+            ("DISPLAY", screen.name.as_str()),
+            ("XRT_NO_STDIN", "1"),
+            ("XRT_COMPOSITOR_FORCE_XCB", "1"),
+            ("XRT_COMPOSITOR_SCALE_PERCENTAGE", "50"),
+        ]);
+        let service = Process(
+            command
+                .stdout(log.try_clone().unwrap())
+                .stderr(log)
+                .spawn()
+                .unwrap(),
+        );
+        wait_for("Monado", || {
+            folder.path("monado_comp_ipc").exists().then_some(())
+        });
+        let mut link = wait_for("its remote driver", || {
+            TcpStream::connect("127.0.0.1:4242").ok()
+        });
+        link.set_nodelay(true).unwrap();
+        link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
+        let lab = Self {
+            bare: Cell::default(),
+            link,
+            service,
+            screen,
+            folder,
+            _only_one: only_one,
+        };
+        lab.send(&Input::default());
+        lab
+    }
+
+    pub fn send(&self, input: &Input) {
+        let mut packet = [0; PACKET_BYTES];
+        let mut put = |at: usize, bytes: &[u8]| packet[at..at + bytes.len()].copy_from_slice(bytes);
+        let pose = |pose: Pose| [&pose.rotation.to_array()[..], &pose.position.to_array()].concat();
+        put(0, b"mndrmt3\0");
+        put(104, bytemuck::cast_slice(&pose(input.head.unwrap())));
+        let hands = [(136, &input.left), (256, &input.right)];
+        for ((at, hand), curls) in hands.into_iter().zip(self.bare.get()) {
+            put(at + 64, bytemuck::cast_slice(&curls.unwrap_or_default()));
+            put(
+                at,
+                bytemuck::cast_slice(&pose(hand.aim.unwrap_or_default())),
+            );
+            put(
+                at + 72,
+                bytemuck::cast_slice(&[hand.trigger, hand.grip, 0.0, hand.stick.x, hand.stick.y]),
+            );
+            put(
+                at + 104,
+                &[
+                    curls.is_some(),
+                    hand.aim.is_some() && curls.is_none(),
+                    false,
+                    false,
+                    hand.undo,
+                    hand.undo,
+                    hand.menu,
+                    hand.menu,
+                ]
+                .map(u8::from),
+            );
+        }
+        (&self.link).write_all(&packet).unwrap();
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = self.folder.command(arguments);
+        in_lab(&mut command, &self.folder);
+        command.env("XR_RUNTIME_JSON", provided("ARCSTEP_MONADO"));
+        command.envs([
+            ("XR_ENABLE_API_LAYERS", "XR_APILAYER_LUNARG_core_validation"),
+            ("XR_CORE_VALIDATION_EXPORT_TYPE", "text"),
+        ]);
+        command
+    }
+
+    pub fn play(&self, command: &mut Command) -> Game<'_> {
+        let mut game = Game::start(&self.folder, command);
+        assert_near(point(&game.expect("spawn")["head"]), (1.0, 1.7, 8.0), 1e-3);
+        game.settle();
+        game
+    }
+
+    /// Sends the input, and waits until the game has had it.
+    pub fn act(&self, game: &Game, input: &mut Input, change: impl FnOnce(&mut Input)) {
+        change(input);
+        self.send(input);
+        game.settle();
+    }
+
+    /// Monado's numbers for the games that are connected, the oldest first.
+    pub fn clients(&self) -> Vec<String> {
+        let list = self.control(&[]);
+        let ours = list.lines().filter(|line| line.contains("arcstep"));
+        ours.map(|line| line.split_whitespace().nth(1).unwrap().to_owned())
+            .collect()
+    }
+
+    pub fn control(&self, arguments: &[&str]) -> String {
+        let mut command = Command::new("monado-ctl");
+        in_lab(command.args(arguments), &self.folder);
+        String::from_utf8(output_of(&mut command)).unwrap()
+    }
+}

@@ -1,0 +1,209 @@
+//! Putting the headset on, and bare hands, on real Monado.
+
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::process::Stdio;
+
+use arcstep::glam::{Vec3, vec3};
+use arcstep::{Input, Pose};
+
+use crate::desktop::{landing_of, lawn};
+use crate::support::assert_near;
+use crate::support::lab::{Curls, Lab};
+use crate::support::live::*;
+use crate::support::program::point;
+
+/// The fingertips are 121, 25 and 7 mm apart.
+const OPEN: Option<Curls> = Some([0.0, 0.0]);
+const NEARLY: Option<Curls> = Some([0.7, 0.5]);
+const PINCHED: Option<Curls> = Some([1.0, 0.9]);
+
+/// Whoever opens the file waits until what this returns is dropped.
+fn hold_back(path: &Path) -> File {
+    let file = File::options().write(true).open(path).unwrap();
+    // The second call keeps away the signal that tells of somebody waiting.
+    for (command, value) in [(libc::F_SETLEASE, libc::F_WRLCK), (libc::F_SETOWN, 0)] {
+        // SAFETY: the descriptor is open, and both commands take a number.
+        assert_eq!(unsafe { libc::fcntl(file.as_raw_fd(), command, value) }, 0);
+    }
+    file
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn a_start_without_focus_waits_for_it() {
+    let lab = Lab::start();
+    let mut input = Input::default();
+    input.head = Some(Pose::looking(vec3(1.5, 0.8, -1.2), 2.1, 0.0));
+    lab.send(&input);
+    // Monado gives the focus to each new client, so another must take it before the level is there.
+    let focused = || {
+        let is_focused = |line: &&str| line.contains("arcstep") && line.contains("foc: 1");
+        Some(
+            lab.control(&[])
+                .lines()
+                .find(is_focused)?
+                .split_whitespace()
+                .nth(1)?
+                .to_owned(),
+        )
+    };
+    let mut other = lab.command("--mode xr --set render.scale=0.1");
+    let _other = Process(
+        other
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    let other = wait_for("the other client", focused);
+
+    let mut file = lawn();
+    let texture = file.texture(1, |_, _| [255; 4]);
+    file.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["index"] = texture.into();
+    file.json["images"][0] = serde_json::json!({"uri": "late.png"});
+    lab.folder.write("level.glb", file.glb());
+    image::RgbImage::new(1, 1)
+        .save(lab.folder.path("late.png"))
+        .unwrap();
+    let late = hold_back(&lab.folder.path("late.png"));
+    let mut command =
+        lab.command("level.glb --mode xr --set render.scale=0.3 --set comfort.seated=true");
+    let mut game = Game::start(&lab.folder, &mut command);
+    let ours = wait_for("our client", || focused().filter(|id| *id != other));
+    lab.control(&["-p", &other]);
+    drop(late);
+
+    game.wait_for_input("focused", false);
+    lab.act(&game, &mut input, |input| {
+        input.head = Some(Pose::looking(Vec3::Y * 1.25, 0.0, 0.0))
+    });
+    assert_eq!(lab.folder.read("events.jsonl"), "");
+    lab.control(&["-p", &ours]);
+    let spawn = game.expect("spawn");
+    assert_near(point(&spawn["head"]), (1.0, 1.7, 8.0), 1e-3);
+    assert!(spawn["yaw"].as_f64().unwrap().abs() < 0.1);
+    game.interrupt();
+    game.ends_with(0);
+    game.check_replay();
+}
+
+struct Mime<'a> {
+    lab: &'a Lab,
+    game: Game<'a>,
+    input: Input,
+}
+
+impl<'a> Mime<'a> {
+    fn start(lab: &'a Lab) -> Self {
+        let mut input = Input::default();
+        input.left.aim = Some(Pose::looking(vec3(-0.15, 1.5, -0.4), 0.0, 0.0));
+        input.right.aim = Some(Pose::looking(vec3(0.15, 1.5, -0.4), 0.0, 0.0));
+        lab.bare.set([OPEN; 2]);
+        lab.send(&input);
+        let mime = Self {
+            lab,
+            game: lab.play(&mut lab.command("level.glb --mode xr")),
+            input,
+        };
+        mime.curl(OPEN, OPEN);
+        mime
+    }
+
+    fn curl(&self, left: Option<Curls>, right: Option<Curls>) {
+        self.lab.bare.set([left, right]);
+        self.lab.send(&self.input);
+        self.game.settle();
+    }
+
+    fn end(mut self) {
+        self.game.interrupt();
+        let log = self.game.ends_with(0);
+        assert!(
+            !log.contains("warning"),
+            "the profile for bare hands is accepted: {log}"
+        );
+        self.game.expect("end");
+        self.game.check_replay();
+    }
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn bare_hands_teleport_and_turn_and_give_way_to_a_controller() {
+    let lab = Lab::start();
+    let mut mime = Mime::start(&lab);
+    lab.screen.wait_to_show("bare-hands", |picture| {
+        let is_glove = |[r, g, b]: [i32; 3]| {
+            r > 90 && (0..15).contains(&(g - r)) && (3..20).contains(&(b - g))
+        };
+        [[0.0, 0.375], [0.375, 0.75]]
+            .into_iter()
+            .all(|x| count(picture, x, [0.42, 0.6], is_glove) > 1500)
+    });
+    let open = mime.game.right_hand();
+    mime.curl(OPEN, NEARLY);
+    mime.curl(OPEN, PINCHED);
+    let closed = mime.game.right_hand();
+    assert!(
+        closed.forward().distance(open.forward()) < 0.002,
+        "the aim is steady"
+    );
+    let arrival = mime.game.expect("teleport");
+    assert_near(
+        point(&arrival["feet"]),
+        landing_of(open) + vec3(1.0, 0.0, 8.0),
+        0.05,
+    );
+
+    // Neither a trembling pinch fires, nor one that comes into view.
+    mime.curl(OPEN, NEARLY);
+    mime.curl(OPEN, PINCHED);
+    mime.curl(OPEN, OPEN);
+    let right = mime.input.right.aim.take();
+    mime.curl(None, None);
+    mime.input.right.aim = right;
+    mime.curl(OPEN, PINCHED);
+    mime.curl(OPEN, OPEN);
+
+    mime.curl(PINCHED, OPEN);
+    mime.input.left.aim.as_mut().unwrap().position.x -= 0.1;
+    mime.curl(PINCHED, OPEN);
+    assert!((mime.game.expect("turn")["yaw"].as_f64().unwrap() - 45.0).abs() < 0.1);
+
+    mime.curl(OPEN, None);
+    assert_eq!(mime.game.right_hand().position, right.unwrap().position);
+    mime.input.right.undo = true;
+    mime.curl(OPEN, None);
+    mime.game.expect("undo");
+    mime.end();
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn bare_hands_open_the_menu_and_click_in_it() {
+    let lab = Lab::start();
+    let mut mime = Mime::start(&lab);
+    // Fingers up, and the palm to the face.
+    mime.input.left.aim = Some(Pose::looking(
+        vec3(-0.2, 1.45, -0.4),
+        std::f32::consts::PI,
+        1.9,
+    ));
+    for left in [OPEN, PINCHED, OPEN] {
+        mime.curl(left, OPEN);
+    }
+    assert_eq!(mime.game.expect("menu")["open"], true);
+    mime.input.right.aim = Some(Pose::looking(vec3(0.19, 1.69, -0.3), 0.0, 0.0));
+    for right in [OPEN, PINCHED] {
+        mime.curl(OPEN, right);
+    }
+    assert_eq!(mime.game.expect("setting")["value"], "dash");
+    lab.screen.wait_to_show("bare-hands-menu", |picture| {
+        count(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| {
+            r + g + b < 200
+        }) > 3000
+    });
+    mime.end();
+}
