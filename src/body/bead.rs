@@ -82,6 +82,10 @@ impl<'a> Bead<'a> {
         Self { filter, ..self }
     }
 
+    pub fn filter(&self) -> Filter {
+        self.filter
+    }
+
     pub fn is_with_the_line(&self) -> bool {
         self.is_with_the_line
     }

@@ -24,12 +24,21 @@ pub fn tallest_at(body: &Body, feet: Vec3) -> f32 {
 /// How far eyes must come down to leave room for a forehead. `eyes` is measured from the feet.
 /// They never come lower than the body's own, and not at all where the body does not fit.
 pub fn dip_at(body: &Body, feet: Vec3, eyes: Vec3) -> f32 {
+    dip_for(body, feet, eyes, FOREHEAD.min(body.radius))
+}
+
+/// The same for a head as wide as the body, which begins to come down while a real one is still
+/// clear of the edge.
+pub fn early_dip_at(body: &Body, feet: Vec3, eye_height: f32) -> f32 {
+    dip_for(body, feet, Vec3::Y * eye_height, body.radius)
+}
+
+fn dip_for(body: &Body, feet: Vec3, eyes: Vec3, radius: f32) -> f32 {
     let over_the_body = eyes.y - body.eye_height();
     if over_the_body <= EYE_ROUNDING {
         return 0.0;
     }
     // It begins inside the body, where there is room if the body fits.
-    let radius = FOREHEAD.min(body.radius);
     let lean = flat(eyes).clamp_length_max(MOST_LEAN * (body.radius - radius));
     let head = Capsule {
         base: feet + lean + Vec3::Y * (body.height - body.radius),

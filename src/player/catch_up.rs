@@ -13,6 +13,8 @@ const WELL_PAST: f32 = 0.495;
 const PATIENCE: f32 = 0.5;
 /// A stick within 60 degrees of the way back to the feet is somebody leaning who wants to leave.
 const BACKING_AWAY: f32 = -0.5;
+/// A head has touched what is nearer than this, which also fades the view.
+const HEAD_RADIUS: f32 = 0.09;
 /// Bounds the work for a head that tracking has put far away.
 const MOST_STRIDES: usize = 64;
 
@@ -24,20 +26,32 @@ pub struct CatchUp {
     waited: f32,
 }
 
-/// Whether the top of the body passes on the straight way, and none of it meets an invisible
-/// collider, which an author has put there to keep people out.
-fn passes_over(body: &Body, from: Vec3, to: Vec3) -> bool {
+/// Whether there is an opening as wide as the body round this head, which a head that is pushed
+/// between two bars does not have. `across` is level, and at right angles to its way.
+fn is_in_an_opening(body: &Body, head: Vec3, across: Vec3) -> bool {
+    let radius = HEAD_RADIUS.min(body.radius);
+    let is_free = |place: f32| {
+        let ball = Capsule::ball(head + across * place * (body.radius - radius), radius);
+        body.world.obstacle(ball, body.solid).is_none()
+    };
+    let free = [-2.0, -1.0, 0.0, 1.0, 2.0].map(is_free);
+    free.array_windows().any(|row| *row == [true; 3])
+}
+
+/// Whether the straight way is over low things only, of which none is an invisible collider: an
+/// author has put that there to keep people out.
+fn passes_over(body: &Body, from: Vec3, to: Vec3, eye_height: f32) -> bool {
     let invisible = Filter {
         drawn: false,
         ..body.solid
     };
-    let strides = (from.distance(to) / (0.5 * body.radius)).ceil() as usize;
+    let across = (to - from).cross(Vec3::Y).normalize_or(Vec3::X);
+    let strides = (from.distance(to) / HEAD_RADIUS.min(body.radius)).ceil() as usize;
     strides <= MOST_STRIDES
         && (1..=strides).all(|stride| {
-            let whole = body.capsule(from.lerp(to, stride as f32 / strides as f32));
-            let top = Capsule::ball(whole.base + Vec3::Y * whole.length, whole.radius);
-            body.world.obstacle(top, body.solid).is_none()
-                && body.world.obstacle(whole, invisible).is_none()
+            let feet = from.lerp(to, stride as f32 / strides as f32);
+            is_in_an_opening(body, feet + Vec3::Y * eye_height, across)
+                && body.world.obstacle(body.capsule(feet), invisible).is_none()
         })
 }
 
@@ -58,7 +72,7 @@ impl CatchUp {
         let waited = std::mem::take(&mut self.waited) + dt;
         let under_head = head.with_y(feet.y);
         let mut starts = self.trail.into_iter().chain([feet]);
-        if !starts.any(|from| passes_over(body, from.with_y(feet.y), under_head)) {
+        if !starts.any(|from| passes_over(body, from.with_y(feet.y), under_head, head.y - feet.y)) {
             return None;
         }
         self.trail = Some(under_head);

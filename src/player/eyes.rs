@@ -14,6 +14,9 @@ const CAUGHT_UP: f32 = 1e-5;
 /// Metres a second. They are steady, because it is acceleration that makes people ill.
 const SINKING_SPEED: f32 = 0.6;
 const RISING_SPEED: f32 = 0.45;
+/// For somebody who sets off from right before a lintel. They may be these metres late.
+const FASTEST_SINKING: f32 = 1.8;
+const GRACE: f32 = 0.03;
 /// The eyes are down these seconds before they need to be, which allows for speeding up.
 const EARLY: f32 = 0.2;
 /// Probes for what is ahead are nearer together than a head is wide, so that no lintel is missed.
@@ -29,21 +32,17 @@ pub struct EyeLevel {
     dip: f32,
 }
 
-/// The most that eyes at this height must come down along a level `way` from `feet`.
-fn deepest_dip_along(body: &Body, mut feet: Vec3, way: Vec3, height: f32) -> f32 {
-    let mut deepest = headroom::dip_at(body, feet, Vec3::Y * height);
-    let probes = ((way.length() / PROBE_SPACING).ceil() as usize).min(MOST_PROBES);
-    for _ in 0..probes {
-        let level = feet + way / probes as f32;
-        let ground = footing::support(body, level, body.step, body.step);
-        let next = ground.map_or(level, |ground| ground.point);
-        if !body.is_clear(body.capsule(feet).base, body.capsule(next).base) {
-            break;
-        }
-        feet = next;
-        deepest = deepest.max(headroom::dip_at(body, feet, Vec3::Y * height));
-    }
-    deepest
+/// The places along a level `way` from `feet`, as far as the first wall, each with its distance.
+fn probes(body: &Body, feet: Vec3, way: Vec3) -> impl Iterator<Item = (Vec3, f32)> {
+    let count = ((way.length() / PROBE_SPACING).ceil() as usize).min(MOST_PROBES);
+    let stride = way / count.max(1) as f32;
+    let next = move |&(feet, distance): &(Vec3, f32)| {
+        let ground = footing::support(body, feet + stride, body.step, body.step);
+        let next = ground.map_or(feet + stride, |ground| ground.point);
+        let is_clear = body.is_clear(body.capsule(feet).base, body.capsule(next).base);
+        is_clear.then_some((next, distance + stride.length()))
+    };
+    std::iter::successors(Some((feet, 0.0)), next).take(count + 1)
 }
 
 impl EyeLevel {
@@ -77,13 +76,21 @@ impl EyeLevel {
     /// again after it. `height` is that of their own eyes over their feet.
     pub fn anticipate(&mut self, body: &Body, feet: Vec3, velocity: Vec3, height: f32, dt: f32) {
         let over_the_body = height - body.eye_height();
-        let mut wanted = 0.0;
+        let mut wanted = 0f32;
+        let mut sinking = SINKING_SPEED;
         if over_the_body > EYE_ROUNDING {
             let way = velocity * (over_the_body / SINKING_SPEED + EARLY);
             let way = way.clamp_length_max(MOST_PROBES as f32 * PROBE_SPACING);
-            wanted = deepest_dip_along(body, feet, way, height);
+            for (place, distance) in probes(body, feet, way) {
+                let dip = headroom::early_dip_at(body, place, height);
+                wanted = wanted.max(dip);
+                sinking = sinking.max((dip - self.dip) * velocity.length() / (distance + GRACE));
+            }
         }
-        self.dip = wanted.clamp(self.dip - RISING_SPEED * dt, self.dip + SINKING_SPEED * dt);
+        self.dip = wanted.clamp(
+            self.dip - RISING_SPEED * dt,
+            self.dip + sinking.min(FASTEST_SINKING) * dt,
+        );
     }
 
     /// Brings the eyes at once out of what is over these feet, and out of the steps under them.

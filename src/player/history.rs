@@ -14,6 +14,8 @@ const SAME_GROUND: f32 = 0.01;
 #[derive(Clone, Copy)]
 pub struct Departure {
     pub feet: Vec3,
+    /// Where to go instead, if the player was ducked there and has stood up since.
+    pub upright: Vec3,
     /// Less what makes up for recentres, which may be another amount by the time of the undo.
     pub stage_yaw: f32,
 }
@@ -40,6 +42,7 @@ impl History {
     pub fn shift(&mut self, by: Vec3) {
         for departure in &mut self.0 {
             departure.feet += by;
+            departure.upright += by;
         }
     }
 

@@ -10,8 +10,6 @@ const AT_REST: f32 = 0.3;
 const WEDGED_SECONDS: f32 = 1.5;
 /// Ground that is farther down is a stray object, and a quarter of a minute away.
 const DEEPEST_FALL: f32 = 500.0;
-/// A fall that has lasted these seconds is more than a stumble.
-const STUMBLE: f32 = 0.5;
 
 #[derive(Default)]
 pub struct Peril {
@@ -42,8 +40,8 @@ impl Peril {
     }
 
     /// Whether the player may want help.
-    pub fn is_adrift(&self) -> bool {
-        self.airborne > STUMBLE
+    pub fn is_adrift(&self, walker: &Walker, longest_stumble: f32) -> bool {
+        self.airborne > longest_stumble || walker.wedge.is_some()
     }
 
     pub fn is_hopeless(&self, body: &Body, walker: &Walker, longest_fall: f32) -> bool {

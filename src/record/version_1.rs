@@ -20,6 +20,7 @@ pub const CARE: Care = Care {
     waits_for_wearer: false,
     catches_up: false,
     lowers_eyes: false,
+    longest_stumble: f32::INFINITY,
     // A fall that ended in reasonable time ends as it did. A longer one was a fault.
     longest_fall: 2.8,
 };

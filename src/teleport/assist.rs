@@ -169,7 +169,8 @@ impl Search<'_> {
             self.obstacle = Some(corners);
             return false;
         }
-        if !self.trial.has_clear_path(ground.point)
+        if self.trial.is_covered(ground.point)
+            || !self.trial.has_clear_path(ground.point)
             || !footing::is_firm(body, ground.point, ground.normal)
         {
             return false;

@@ -107,6 +107,15 @@ impl<'a> Trial<'a> {
         self.limit_broken(point).is_none()
     }
 
+    /// Whether ground that the arc can't pass lies just over these feet. On top of a wall, under a
+    /// thin roof, the capsule would be clear on the other side of that.
+    pub fn is_covered(&self, feet: Vec3) -> bool {
+        let mut body = self.body;
+        body.ground.layers = self.bead.filter().layers;
+        body.ground.glass = self.bead.filter().glass;
+        body.cover_over(feet).is_some()
+    }
+
     /// The first rule that the contact breaks.
     pub fn fault(&self) -> Option<Refusal> {
         let Hit { point, normal, .. } = self.contact;
@@ -116,7 +125,7 @@ impl<'a> Trial<'a> {
             Some(Refusal::TooFar)
         } else if !self.body.is_ground(normal) {
             Some(Refusal::TooSteep)
-        } else if !self.body.fits(point) {
+        } else if !self.body.fits(point) || self.is_covered(point) {
             Some(Refusal::NoRoom)
         } else if !footing::is_firm(&self.body, point, normal) {
             Some(Refusal::NoFooting)

@@ -154,6 +154,29 @@ fn a_tall_player_is_lowered_smoothly_ahead_of_a_walk() {
 }
 
 #[test]
+fn a_tall_player_who_sets_off_right_before_a_lintel_is_lowered_without_a_leap() {
+    for (scene, x) in cellar().zip([1.3, 1.5, 1.7, 1.76, 1.8, 1.9]) {
+        for by_stick in [true, false] {
+            let mut player = scene.player("", (x, 0.0, 0.0));
+            player.input.head = eyes_at(2.05);
+            player.hold(2.0);
+            player.input.left.stick.y = by_stick.into();
+            for _ in 0..120 {
+                let before = player.eyes();
+                player.input.head.as_mut().unwrap().position.z -= f32::from(!by_stick) * FRAME;
+                player.frame();
+                assert!(
+                    (player.eyes() - before).abs() < 0.021,
+                    "{x} {by_stick} {before} {}",
+                    player.feet()
+                );
+            }
+            assert!((player.eyes() - 1.75).abs() < 1e-3);
+        }
+    }
+}
+
+#[test]
 fn a_tall_player_passes_a_thin_lintel_and_is_not_lowered_beside_a_wall() {
     let parts = [sheet((3.0, 1.82), (3.0, 3.0)), bar([6.0, 6.1], [0.0, 3.0])];
     for scene in Scene::all(parts.into_iter().collect()) {
@@ -248,6 +271,23 @@ fn a_landing_is_for_the_body_as_it_is_ducked_and_standing_up_there_fades() {
 }
 
 #[test]
+fn undo_takes_a_player_who_has_stood_up_out_from_under_a_beam() {
+    for (scene, teleports) in
+        Scene::all(bar([1.0, 4.0], [1.4, 3.0])).zip([true, false].into_iter().cycle())
+    {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 1.0, 0.0));
+        player.step_to((0.0, 1.0, -2.0));
+        if teleports {
+            player.pull();
+        }
+        player.step_to((0.0, 1.7, -2.0));
+        player.undo();
+        assert!(player.frame().fade == 0.0 && (0.3..0.76).contains(&player.feet().x));
+    }
+}
+
+#[test]
 fn nobody_ducks_under_a_table_or_creeps_under_a_sloping_ceiling() {
     for scene in Scene::all(bar([1.0, 2.0], [0.8, 0.85])) {
         let mut player = scene.player("", Vec3::ZERO);
@@ -287,6 +327,18 @@ fn the_feet_catch_up_with_a_head_that_has_passed_over_a_table() {
         assert_near(player.feet(), (1.5, 0.0, 0.0), 0.01);
         player.hold(1.0);
         assert!(player.feet().x > 3.5 && player.story().is_empty());
+    }
+}
+
+#[test]
+fn the_feet_catch_up_with_a_child_who_passes_beside_a_lamp() {
+    let lamp = Shape::block([0.7, 1.0], [0.9, 3.0], [0.15, 0.45]);
+    for scene in Scene::all([table(), lamp].into_iter().collect()) {
+        let mut player = scene.player("", Vec3::ZERO);
+        player.step_to((0.0, 0.9, 0.0));
+        player.step_to((0.0, 0.9, -2.0));
+        player.hold(0.6);
+        assert_near(player.feet(), (2.0, 0.0, 0.0), 1e-3);
     }
 }
 

@@ -104,6 +104,25 @@ fn a_slit_is_one_up_to_its_end() {
 }
 
 #[test]
+fn nobody_lands_on_a_wall_with_a_roof_just_over_it() {
+    for gap in [0.012, 0.045, 0.2] {
+        let parts = [
+            bar([2.0, 2.3], [0.0, 2.4]),
+            sheet((-3.0, 2.4 + gap), (2.3, 2.4 + gap)),
+        ];
+        for scene in Scene::all(parts.into_iter().collect()) {
+            for step in 0..200 {
+                let outcome = scene.throw("", HAND, HEAD, pitched(35.0 + 0.1 * step as f32));
+                assert!(
+                    !outcome.landing.is_ok_and(|feet| feet.y > 1.0),
+                    "{gap} {outcome:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn one_edge_a_wider_gap_and_a_corner_are_no_slit() {
     let beside = Shape::block([-1.0, 3.0], [0.0, 3.0], [0.002, 1.0]);
     let lintel = sheet((2.0, 0.9), (2.0, 3.0));

@@ -242,9 +242,10 @@ fn wander(
             let from = before.feet.as_dvec3();
             let waist = DVec3::Y * 0.6;
             let has_walked = brute::is_clear(&close, from + waist, feet + waist);
-            // Feet that catch up go to a head that is in the clear, and was in sight of there.
-            let has_caught_up = !output.head_in_wall
-                && brute::is_clear(&close, before.head.as_dvec3(), feet + waist);
+            // Feet that were left behind can go a long way at once, to a head that is in the clear.
+            let has_caught_up = from.distance(feet) > 0.24
+                && !output.head_in_wall
+                && brute::is_clear(&close, before.head.as_dvec3(), head);
             assert!(
                 has_walked || has_caught_up,
                 "through something from {from} to {feet}"

@@ -34,10 +34,25 @@ impl Simulation {
         let mut departure = self.history.pop();
         // With nothing to take back, undo still pulls a head out of a wall, and a body out of a
         // crevice.
-        if departure.is_none() && (self.rig.watch.in_wall || self.locomotion.peril.is_adrift()) {
+        let is_adrift = self
+            .locomotion
+            .peril
+            .is_adrift(&self.rig.walker, self.rig.care.longest_stumble);
+        if departure.is_none() && (self.rig.watch.in_wall || is_adrift) {
             departure = Some(self.departure());
         }
-        if let Some(Departure { feet, stage_yaw }) = departure {
+        if let Some(Departure {
+            mut feet,
+            upright,
+            stage_yaw,
+        }) = departure
+        {
+            if headroom::calls_for_ducking(
+                &self.judge.body().under_eyes(self.rig.eye_height()),
+                feet,
+            ) {
+                feet = upright;
+            }
             let jump = Jump::to(feet, Turn::Stage(stage_yaw), Event::Undo);
             self.travel(jump, self.settings.teleport.transition);
         }
@@ -119,6 +134,7 @@ impl Simulation {
         };
         Departure {
             feet,
+            upright: self.locomotion.last_good_ground,
             stage_yaw: self.rig.yaw - self.rig.recentred_yaw,
         }
     }

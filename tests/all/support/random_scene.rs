@@ -45,11 +45,12 @@ fn any_thing(random: &mut fastrand::Rng) -> Shape {
     shape.transformed(Affine3A::from_rotation_y(between(random, 0.0, TAU)))
 }
 
-/// A wall along X at the room's +Z side, with gaps of 1 to 45 mm: under it, beside the next wall,
-/// and in it both level and upright. No two meet, since together they could leave over 5 cm.
+/// A wall along X at the room's +Z side, with gaps of 1 to 45 mm: under and over it, beside the
+/// next wall, and in it both level and upright. No two meet, since together they could leave over 5
+/// cm.
 fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
     let thickness = [0.0, 0.01, 0.04, 0.3][random.usize(..4)];
-    let [under, beside, level, upright] = [(); 4].map(|()| between(random, 0.001, 0.045));
+    let [under, over, beside, level, upright] = [(); 5].map(|()| between(random, 0.001, 0.045));
     let sill = between(random, 0.3, 1.7);
     let start = beside - HALF_ROOM;
     let piece = |(x, y): ([f32; 2], [f32; 2])| {
@@ -62,7 +63,9 @@ fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
     let pieces = [
         ([start, -2.0], [0.0, 3.0]),
         ([-2.0, -0.5], [under, 3.0]),
-        ([-0.5, 0.0], [0.0, 3.0]),
+        ([-0.5, -0.4], [0.0, 3.0]),
+        ([-0.4, -0.1], [0.0, 3.0 - over]),
+        ([-0.1, 0.0], [0.0, 3.0]),
         ([upright, 0.5], [0.0, 3.0]),
         ([0.5, 2.0], [0.0, sill]),
         ([0.5, 2.0], [sill + level, 3.0]),
@@ -76,6 +79,7 @@ fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
             (beside * across - HALF_ROOM, 1.8 * along),
             (0.5 + 1.5 * along, sill + level * across),
             (upright * across, 1.8 * along),
+            (0.3 * along - 0.4, 2.8 + 0.2 * across),
         ];
         gaps.extend(points.map(|(x, y)| vec3(x, y, HALF_ROOM + thickness / 2.0)));
     }

@@ -18,6 +18,8 @@ use crate::settings::Side;
 const SETTLING: f32 = 0.15;
 /// And those of one that is leaving it, for these. So a pinch, or its end, must last longer.
 const CONFIRMATION: f32 = 0.05;
+/// A hand that is this far under the eyes hangs by the side, where its fingers touch by chance.
+const HANGING: f32 = 0.7;
 /// A palm is to the face within about 50 degrees.
 const FACING: f32 = 0.65;
 /// A pull of these metres is a whole push of the stick. Under the second length it is no pull.
@@ -40,9 +42,9 @@ enum Pinch {
     Open,
     Trigger,
     Pull {
-        /// The knuckle from the head, and the head's right, when it began.
-        from: Vec3,
-        right: Vec3,
+        /// The knuckle and the head when it began.
+        knuckle: Vec3,
+        head: Pose,
         /// Letting go opens or closes the menu.
         is_tap: bool,
     },
@@ -87,12 +89,14 @@ impl HandReader {
         let is_to_the_face = seen.palm_normal.dot(to_head) > FACING;
         self.pinch = if !is_open {
             Pinch::Open
+        } else if head.position.y - seen.aim.position.y > HANGING {
+            Pinch::Unknown
         } else if aims && !is_to_the_face {
             Pinch::Trigger
         } else {
             Pinch::Pull {
-                from: seen.aim.position - head.position,
-                right: turned(head.yaw(), 0.0) * Vec3::X,
+                knuckle: seen.aim.position,
+                head,
                 is_tap: is_to_the_face,
             }
         };
@@ -116,12 +120,16 @@ impl HandReader {
         let has_tapped = self.follow_fingers(&seen, head, aims, dt);
         let mut pull = 0.0;
         if let Pinch::Pull {
-            from,
-            right,
+            knuckle,
+            head: head_then,
             is_tap,
         } = &mut self.pinch
         {
-            pull = (seen.aim.position - head.position - *from).dot(*right);
+            let right = turned(head_then.yaw(), 0.0) * Vec3::X;
+            let in_the_room = (seen.aim.position - *knuckle).dot(right);
+            let from_the_head = in_the_room - (head.position - head_then.position).dot(right);
+            // Neither moving the head is a pull, nor stepping aside with the hand.
+            pull = from_the_head.clamp(in_the_room.min(0.0), in_the_room.max(0.0));
             *is_tap &= pull.abs() < LEAST_PULL;
         }
         let hand = Hand {

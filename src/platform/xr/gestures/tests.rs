@@ -126,6 +126,23 @@ fn a_pull_turns_its_way_and_does_nothing_else() {
 }
 
 #[test]
+fn neither_a_head_that_moves_nor_a_hand_that_hangs_does_anything() {
+    let mut mime = Mime::new(ArcShow::Always);
+    for (head, hand) in [(0.0, 0.0), (0.1, 0.0), (0.3, 0.3)] {
+        mime.tester.input.head.as_mut().unwrap().position.x = head;
+        assert_eq!(
+            mime.play(LEFT, &[bare(LEFT, hand, Vec3::NEG_Y, Fingers::Touching)]),
+            ""
+        );
+    }
+    let Source::Bare(mut hanging) = pointing(Fingers::Touching) else {
+        unreachable!()
+    };
+    hanging.aim.position.y = 0.85;
+    assert_eq!(mime.play(RIGHT, &[Source::Bare(hanging)]), "");
+}
+
+#[test]
 fn a_tap_with_the_palm_to_the_face_opens_and_closes_the_menu() {
     for side in [LEFT, RIGHT] {
         let mut mime = Mime::new(ArcShow::Always);
