@@ -1,11 +1,12 @@
 //! The source of the built-in level. `cargo run --example courtyard` writes assets/courtyard.glb.
 //!
 //! North is -Z. The yard is 32 m by 36 m, with a terrace in the west, a tower in the north-east, a
-//! bridge between them, a house at the north wall and a pool in the middle.
+//! bridge between them, a house at the north wall and a pool in the middle. A lift goes up to the
+//! terrace, and a lodge at the south wall has a door.
 
 pub mod writer;
 
-use arcstep::glam::{Vec2, Vec3, vec3};
+use arcstep::glam::{Quat, Vec2, Vec3, vec3};
 use serde_json::json;
 use writer::{Gltf, Shape, hash, noise};
 
@@ -390,6 +391,57 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
     }
 }
 
+/// Recordings of version 1 are replayed without these nodes, which they know by their names.
+fn lodge_and_lift(file: &mut Gltf, with: &Palette) {
+    let walls = [
+        [-9.0, -8.8, 0.0, 2.7, 14.0, 18.0],
+        [-8.8, -5.0, 0.0, 2.7, 14.0, 14.2],
+        [-5.2, -5.0, 0.0, 2.7, 14.2, 15.0],
+        [-5.2, -5.0, 2.2, 2.7, 15.0, 16.1],
+        [-5.2, -5.0, 0.0, 2.7, 16.1, 18.0],
+    ];
+    file.object("Lodge", &weathered(blocks(&walls)), Some(with.trim));
+    file.object(
+        "Lodge roof",
+        &blocks(&[[-9.3, -4.7, 2.7, 2.9, 13.7, 18.0]]),
+        Some(with.roof),
+    );
+    let leaf = file.mesh(
+        &blocks(&[[-0.025, 0.025, 0.01, 2.19, 0.005, 1.095]]),
+        Some(with.wood),
+    );
+    let handle = file.mesh(
+        &blocks(&[[-0.07, 0.07, 1.03, 1.06, 0.9, 1.03]]),
+        Some(with.trim),
+    );
+    let handle = file.add("nodes", json!({"name": "Lodge handle", "mesh": handle}));
+    let door = file.root(json!({
+        "name": "Lodge door",
+        "mesh": leaf,
+        "translation": [-5.1, 0.0, 15.0],
+        "children": [handle],
+    }));
+    let swing = [0.0, -1.6].map(|angle| Quat::from_rotation_y(angle).to_array());
+    file.animate(door, "rotation", "LINEAR", &[0.0, 0.7], &swing);
+
+    let mut timber = vec![[-7.83, -5.9, 0.0, 0.12, -11.2, -9.2]];
+    for z in [-11.2, -9.26] {
+        timber.push([-7.83, -5.9, 1.0, 1.06, z, z + 0.06]);
+        timber.extend([-7.83, -5.96].map(|x| [x, x + 0.06, 0.12, 1.0, z, z + 0.06]));
+    }
+    let lift = file.object("Lift", &blocks(&timber), Some(with.wood));
+    // Without tangents, a spline starts and stops gently.
+    let stops = [0.0, 0.0, TERRACE - 0.12, TERRACE - 0.12, 0.0]
+        .map(|y| [[0.0; 3], [0.0, y, 0.0], [0.0; 3]]);
+    file.animate(
+        lift,
+        "translation",
+        "CUBICSPLINE",
+        &[0.0, 4.0, 9.0, 13.0, 18.0],
+        stops.as_flattened(),
+    );
+}
+
 fn main() -> std::io::Result<()> {
     let mut file = Gltf::default();
     let palette = palette(&mut file);
@@ -408,6 +460,7 @@ fn main() -> std::io::Result<()> {
     file.marker("Tower-anchor", [11.5, TOWER, -13.5], 150.0);
     file.marker("Terrace-anchor", [-10.0, TERRACE, -4.5], -120.0);
     file.marker("House-anchor", [-1.7, 0.0, -15.0], 180.0);
+    lodge_and_lift(&mut file, &palette);
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/courtyard.glb");
     let unfinished = path.with_extension("part");
     std::fs::write(&unfinished, file.glb())?;

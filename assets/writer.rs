@@ -280,6 +280,27 @@ impl Gltf {
         self.root(json!({"name": name, "translation": at, "rotation": rotation}))
     }
 
+    /// An animation of one node. `path` is `translation`, `rotation` or `scale`, with `N` to match.
+    pub fn animate<const N: usize>(
+        &mut self,
+        node: usize,
+        path: &str,
+        interpolation: &str,
+        times: &[f32],
+        values: &[[f32; N]],
+    ) {
+        let input = self.accessor(times, "SCALAR", 5126);
+        self.json["accessors"][input]["min"] = json!([times.first()]);
+        self.json["accessors"][input]["max"] = json!([times.last()]);
+        let output = self.accessor(values.as_flattened(), &format!("VEC{N}"), 5126);
+        self.json["accessors"][output]["count"] = values.len().into();
+        let animation = json!({
+            "samplers": [{"input": input, "output": output, "interpolation": interpolation}],
+            "channels": [{"sampler": 0, "target": {"node": node, "path": path}}],
+        });
+        self.add("animations", animation);
+    }
+
     pub fn texture(&mut self, side: u32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
         let mut png = std::io::Cursor::new(Vec::new());
         let picture = image::RgbaImage::from_fn(side, side, |x, y| image::Rgba(pixel(x, y)));

@@ -4,8 +4,26 @@ fn main() {
     println!("cargo::rerun-if-changed=shaders");
     #[cfg(feature = "play")]
     for (module, source, prelude) in [
-        ("surface_plain", "surface", "const HAS_MAPS = false;"),
-        ("surface_mapped", "surface", "const HAS_MAPS = true;"),
+        (
+            "surface_plain",
+            "surface",
+            "const HAS_MAPS = false; const HAS_HOLE = false;",
+        ),
+        (
+            "surface_mapped",
+            "surface",
+            "const HAS_MAPS = true; const HAS_HOLE = false;",
+        ),
+        (
+            "holed_plain",
+            "surface",
+            "const HAS_MAPS = false; const HAS_HOLE = true;",
+        ),
+        (
+            "holed_mapped",
+            "surface",
+            "const HAS_MAPS = true; const HAS_HOLE = true;",
+        ),
         ("shadow", "shadow", ""),
         ("screen", "screen", ""),
         ("overlay", "overlay", ""),

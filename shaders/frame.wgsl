@@ -34,6 +34,11 @@ struct Frame {
     vignette: f32,
     lamp_count: u32,
     aspect: f32,
+    // A disc that is cut out of walls, to see through them.
+    hole_centre: vec3f,
+    hole_radius: f32,
+    hole_normal: vec3f,
+    hole_half_depth: f32,
     lamps: array<Lamp, 16>,
 }
 

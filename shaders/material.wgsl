@@ -35,7 +35,7 @@ struct Vertex {
     @location(2) tangent: vec4f,
     @location(3) uvs: vec4f,
     @location(4) colour: vec4f,
-    // The rows of the instance's transform, and its own colour.
+    // The rows of the instance's transform, and its own colour and opacity.
     @location(5) row_x: vec4f,
     @location(6) row_y: vec4f,
     @location(7) row_z: vec4f,

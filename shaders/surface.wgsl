@@ -1,6 +1,6 @@
 // The level's surfaces: glTF's metallic-roughness model under the sun, the sky and the level's own
 // lamps. With HAS_MAPS false only the base colour is a texture, which is what most level materials
-// need.
+// need. HAS_HOLE is a variant of its own, because a shader that can discard is slower.
 
 @group(0) @binding(1) var shadow_map: texture_depth_2d_array;
 @group(0) @binding(2) var shadow_sampler: sampler_comparison;
@@ -24,6 +24,7 @@ const CASCADE_EDGE = 0.98;
 const SHADOW_FADE = 0.85;
 // A point is lifted this many texels off its surface, so that the surface doesn't shadow itself.
 const SHADOW_LIFT = 2.2;
+const UPRIGHT = 0.7;
 const HAZE_PER_METRE = 0.0007;
 const SKYLIGHT_BELOW = vec3f(0.25, 0.22, 0.2);
 const SKYLIGHT_ABOVE = vec3f(0.47, 0.52, 0.6);
@@ -36,6 +37,7 @@ struct Point {
     // Sampled at the centroid, because a colour extrapolated past a thin triangle's edge sparkles.
     @location(3) @interpolate(perspective, centroid) colour: vec4f,
     @location(4) tangent: vec4f,
+    @location(5) @interpolate(flat) opacity: f32,
 }
 
 @vertex
@@ -52,8 +54,8 @@ fn vertex(in: Vertex, @builtin(view_index) view: u32) -> Point {
     let clip = frame.views[view].clip_from_world * vec4f(position, 1.0);
     let handed = in.tangent.w * select(1.0, -1.0, mirrored);
     let tangent = vec4f(in.tangent.xyz * mat3x3f(x, y, z), handed);
-    let colour = in.colour * in.tint * material.colour;
-    return Point(clip, position, unit_or_zero, uvs, colour, tangent);
+    let colour = in.colour * vec4f(in.tint.rgb, 1.0) * material.colour;
+    return Point(clip, position, unit_or_zero, uvs, colour, tangent, in.tint.a);
 }
 
 struct Surface {
@@ -149,6 +151,16 @@ fn shading_normal(given: vec3f, face: vec3f) -> vec3f {
     return select(face, normalize(given), dot(given, given) > 1e-6);
 }
 
+// Floors and ceilings stay, since the marker lies on one.
+fn cut_the_hole(position: vec3f, face: vec3f) {
+    let offset = position - frame.hole_centre;
+    let depth = dot(offset, frame.hole_normal);
+    let is_in_the_disc = distance(offset, frame.hole_normal * depth) < frame.hole_radius;
+    if is_in_the_disc && abs(depth) < frame.hole_half_depth && abs(face.y) < UPRIGHT {
+        discard;
+    }
+}
+
 // The share of light that the haze lets through.
 fn clearness(distance: f32) -> f32 {
     return 1.0 / (1.0 + HAZE_PER_METRE * distance);
@@ -163,6 +175,9 @@ fn matte(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let normal = shading_normal(in.normal * select(-1.0, 1.0, front), face);
     let sun = sunlight(in.position, face) * (saturate(dot(normal, frame.towards_sun)) / PI);
     let radiance = (base * 0.96 + 0.02) * sun + (base + DIELECTRIC) * skylight(normal);
+    if HAS_HOLE {
+        cut_the_hole(in.position, face);
+    }
     return vec4f(tone_mapped(mix(HORIZON, radiance, clearness(length(in.position)))), 1.0);
 }
 
@@ -195,6 +210,9 @@ fn shaded(in: Point, view: u32, front: bool) -> vec4f {
         occlusion = mix(1.0, open, material.occlusion_strength);
         transmission = transmission_at(in.uvs);
         emissive *= textureSample(emissive_map, emissive_sampler, uv_for(4, in.uvs)).rgb;
+    }
+    if HAS_HOLE {
+        cut_the_hole(in.position, face);
     }
     if material.unlit > 0.5 {
         return vec4f(base.rgb * weight, alpha);
@@ -246,6 +264,18 @@ fn fragment(
     @builtin(front_facing) front: bool,
 ) -> @location(0) vec4f {
     return shaded(in, view, front);
+}
+
+// A door that is fading, whatever its material.
+@fragment
+fn ghost(
+    in: Point,
+    @builtin(view_index) view: u32,
+    @builtin(front_facing) front: bool,
+) -> @location(0) vec4f {
+    let colour = shaded(in, view, front);
+    let weight = select(colour.a, 1.0, material.blends > 0.5);
+    return vec4f(colour.rgb * weight, colour.a) * in.opacity;
 }
 
 // The parts of a blended surface that hide what is behind them, and so must be in the depth buffer.

@@ -1,5 +1,7 @@
 //! The demo that plays in the window while nobody is there.
 
+use std::sync::Arc;
+
 use super::autopilot::Autopilot;
 use super::game::{Game, MenuRules};
 use crate::error::Result;
@@ -29,7 +31,11 @@ impl Showing {
         let mut settings = Autopilot::settings_for(real.settings());
         settings.hud.show = false;
         let judge = real.player().judge();
-        let judge = Judge::with_rules(judge.world().clone(), judge.rules().clone());
+        let mut world = judge.world().clone();
+        if !world.motions().is_empty() {
+            Arc::make_mut(&mut world).rest();
+        }
+        let judge = Judge::with_rules(world, judge.rules().clone());
         let player = Simulation::with_settings(judge, settings, real.player().start());
         Self {
             game: Game::new(player, MenuRules::default()),

@@ -165,7 +165,7 @@ pub fn support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<Spot> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::settings::{BodySettings, Passage};
+    use crate::settings::{BodySettings, LevelSettings};
     use crate::world::World;
 
     /// Two floors with a gap of this width between them, along the Z axis.
@@ -182,7 +182,7 @@ mod tests {
     fn a_gap_carries_up_to_five_centimetres() {
         for (gap, carries) in [(0.01, true), (0.05, true), (0.052, false), (0.3, false)] {
             let world = floors_apart(gap);
-            let body = Body::new(&world, &BodySettings::default(), Passage::Solid);
+            let body = Body::new(&world, &BodySettings::default(), &LevelSettings::default());
             assert_eq!(is_firm(&body, Vec3::ZERO, Vec3::Y), carries, "{gap}");
             assert_eq!(
                 support(&body, Vec3::ZERO, 0.1, 0.1).is_some(),
@@ -195,7 +195,7 @@ mod tests {
     #[test]
     fn the_foot_needs_ten_centimetres_from_an_edge_and_knows_the_way_back() {
         let world = floors_apart(1.0);
-        let body = Body::new(&world, &BodySettings::default(), Passage::Solid);
+        let body = Body::new(&world, &BodySettings::default(), &LevelSettings::default());
         assert!(is_firm(&body, Vec3::X * 0.601, Vec3::Y));
         assert!(!is_firm(&body, Vec3::X * 0.598, Vec3::Y));
         assert!(away_from_edge(&body, Vec3::X * 0.55, Vec3::Y).abs_diff_eq(Vec2::X, 1e-5));

@@ -6,6 +6,7 @@ mod contact;
 pub mod footing;
 pub mod headroom;
 mod motion;
+pub mod shove;
 mod slab;
 mod stride;
 mod surroundings;
@@ -14,8 +15,8 @@ mod walker;
 use glam::Vec3;
 
 use crate::math::rounding_near;
-use crate::settings::{BodySettings, FOREHEAD, Passage};
-use crate::world::{Capsule, Cutouts, Filter, Hit, NavMeshes, World};
+use crate::settings::{BodySettings, DoorMode, FOREHEAD, LevelSettings, Passage};
+use crate::world::{Capsule, Cutouts, Filter, Hit, LayerMask, NavMeshes, Perch, World};
 pub use bead::Bead;
 pub use contact::{Contact, ContactDetector, Phase};
 pub use motion::{VelocityFollower, along_slope};
@@ -55,8 +56,12 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(world: &'a World, size: &BodySettings, cutout: Passage) -> Self {
-        let cutouts = if cutout == Passage::Pass {
+    pub fn new(world: &'a World, size: &BodySettings, level: &LevelSettings) -> Self {
+        let layers = match level.doors {
+            DoorMode::Open => !LayerMask::DOORS,
+            DoorMode::Solid => LayerMask::ALL,
+        };
+        let cutouts = if level.cutout == Passage::Pass {
             Cutouts::Unseen
         } else {
             Cutouts::Solid
@@ -72,7 +77,7 @@ impl<'a> Body<'a> {
             solid: Filter {
                 cutouts,
                 nav_meshes: NavMeshes::Unseen,
-                ..Filter::ALL
+                ..Filter::of(layers)
             },
             ground: Filter {
                 least_normal_y,
@@ -80,13 +85,50 @@ impl<'a> Body<'a> {
                     step: size.step,
                     least_normal_y,
                 },
-                ..Filter::ALL
+                ..Filter::of(layers)
             },
         }
     }
 
     pub fn with_height(self, height: f32) -> Self {
         Self { height, ..self }
+    }
+
+    /// It meets only what stands still.
+    pub fn among_still_things(mut self) -> Self {
+        self.solid.moving = false;
+        self.ground.moving = false;
+        self
+    }
+
+    /// Feet that keep their place on the ground under them.
+    pub fn perch_at(&self, feet: Vec3) -> Perch {
+        if self.world.motions().is_empty() {
+            return Perch::still(feet);
+        }
+        match footing::support(self, feet, footing::UNDERFOOT, footing::UNDERFOOT) {
+            Some(ground) => self.world.perch(feet, ground.node),
+            None => Perch::still(feet),
+        }
+    }
+
+    /// Leaves a perch behind once its ground has taken it where no rider could have gone: through a
+    /// wall, or under the floor.
+    pub fn look_after(&self, perch: &mut Perch) {
+        let feet = self.world.locate(*perch);
+        if feet == perch.last_seen {
+            return;
+        }
+        let mut still = self.among_still_things();
+        if !still.fits(perch.last_seen) {
+            still = still.shortest();
+        }
+        let [from, to] = [perch.last_seen, feet].map(|feet| still.capsule(feet).base);
+        if still.fits(feet) && still.is_clear(from, to) && still.cover_over(feet).is_none() {
+            perch.last_seen = feet;
+        } else {
+            *perch = Perch::still(perch.last_seen);
+        }
     }
 
     /// Ducked as low as it goes.

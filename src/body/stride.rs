@@ -114,7 +114,7 @@ pub fn slide(body: &Body, feet: Vec3, motion: Vec3, push: Push) -> Option<Slide>
 
 /// At the foot of a steep slope the feet pass its toe before the capsule touches it. They stay on
 /// the level of the ground that they left, rather than fall.
-fn wading(body: &Body, feet: Vec3) -> Option<Spot> {
+pub fn wading(body: &Body, feet: Vec3) -> Option<Spot> {
     body.obstacle_between(feet + Vec3::Y * body.step, feet - Vec3::Y * TOE_DEPTH)?;
     let slab = Slab::about(feet, Vec3::Y, body.step);
     let (ground, _) = slab.nearest_ground(body, body.radius + body.step)?;

@@ -20,6 +20,8 @@ const MOST_STRIDES: usize = 2000;
 const LEAN: f32 = 0.5;
 /// Feet that are this near to being under the head have arrived.
 const ARRIVED: f32 = 1e-4;
+/// Ground that comes up from under the feet lifts them by at most this much in its first frame.
+const SMOOTH_RISE: f32 = 0.03;
 /// A level stride grows on a slope, to at most this many strides: enough for 45 degrees.
 const SLOPE_STRETCH: f32 = 1.5;
 /// Feet that wait at an edge keep this far inside it, so that the probe still finds ground.
@@ -76,6 +78,30 @@ impl Walker {
             node,
         } = self.ground.or(self.wedge)?;
         Some(Contact::new(point, normal, node, body.world.layer_of(node)))
+    }
+
+    /// Finds the ground again after it, or the feet, have been moved by something else. A change in
+    /// height of up to `smooth` only takes back some of that move, and is no step.
+    pub fn find_ground(&mut self, body: &Body, smooth: f32) {
+        if self.ground.is_none() {
+            return;
+        }
+        self.ground = footing::support(body, self.feet, body.step, body.step)
+            .or_else(|| stride::wading(body, self.feet));
+        let Some(ground) = self.ground else { return };
+        let rise = ground.point.y - self.feet.y;
+        let arrival = self.feet.with_y(ground.point.y);
+        if rise.abs() <= ARRIVED + rounding_near(self.feet, 0.0) {
+            return;
+        }
+        if rise < 0.0 && !body.fits(arrival) {
+            self.ground = None;
+            return;
+        }
+        if rise.abs() > smooth + SMOOTH_RISE {
+            self.stepped += rise;
+        }
+        self.feet = arrival;
     }
 
     /// Puts the feet anywhere, through anything, with no ground under them.

@@ -26,6 +26,8 @@ struct Throw {
     head: Option<DVec3>,
     /// Of the body.
     height: Option<f32>,
+    #[serde(default)]
+    through: bool,
 }
 
 #[derive(Serialize)]
@@ -103,7 +105,9 @@ pub fn run(setup: &Setup) -> Result<()> {
         let Some(throw) = next else { break };
         let in_world = |point: DVec3| (point - level.origin()).as_vec3();
         let head = in_world(throw.head.unwrap_or(throw.from));
-        let thrower = judge.thrower_at(head, throw.height.unwrap_or(setup.settings.body.height));
+        let mut thrower =
+            judge.thrower_at(head, throw.height.unwrap_or(setup.settings.body.height));
+        thrower.through = throw.through;
         let verdict = judge.throw_by(thrower, in_world(throw.from), throw.velocity);
         print_json(&Answer::of(&verdict, judge.world()))?;
     }

@@ -39,6 +39,11 @@ struct AnchorInfo<'a> {
     place: PlaceInfo,
 }
 
+#[derive(Serialize)]
+struct DoorInfo<'a> {
+    name: &'a str,
+}
+
 #[derive(Default, Serialize)]
 struct BoundsInfo {
     min: FilePoint,
@@ -52,6 +57,7 @@ struct Info<'a> {
     spawn: Option<PlaceInfo>,
     anchors: Vec<AnchorInfo<'a>>,
     viewpoints: Vec<AnchorInfo<'a>>,
+    doors: Vec<DoorInfo<'a>>,
     layers: &'a [String],
     warnings: &'a [String],
 }
@@ -84,6 +90,12 @@ impl<'a> Info<'a> {
             spawn: start.map(|start| PlaceInfo::of(start, world)),
             anchors: judge.anchors().iter().map(named).collect(),
             viewpoints: judge.viewpoints().map(named).collect(),
+            doors: world
+                .doors()
+                .map(|node| DoorInfo {
+                    name: world.node_name(node),
+                })
+                .collect(),
             layers: &level.layers,
             warnings,
         }
@@ -105,6 +117,9 @@ impl<'a> Info<'a> {
         }
         for AnchorInfo { name, place } in &self.viewpoints {
             print(format_args!("viewpoint  {name} at {place}"))?;
+        }
+        for DoorInfo { name } in &self.doors {
+            print(format_args!("door       {name}"))?;
         }
         for warning in self.warnings {
             print(format_args!("warning    {warning}"))?;

@@ -16,12 +16,14 @@ enum Solid {
     Plain,
     NoTeleport,
     Invisible,
+    Door,
 }
 
-const SOLID_COLOURS: [Vec3; 3] = [
+const SOLID_COLOURS: [Vec3; 4] = [
     Vec3::splat(0.5),
     Vec3::new(0.75, 0.1, 0.06),
     Vec3::new(0.1, 0.35, 0.8),
+    Vec3::new(0.1, 0.6, 0.15),
 ];
 
 /// How far the ground plane is under the model, so that the two never flicker through each other.
@@ -33,14 +35,18 @@ const LEAST_STAND_BACK: f32 = 3.0;
 const GROUND_MARGIN: f32 = 20.0;
 const GROUND_GREY: f32 = 0.25;
 
-/// The level as collision sees it: only what is solid, with `noteleport` in red and what is never
-/// drawn in blue.
-pub fn solids_of(level: &Level) -> Level {
+/// The level as collision sees it: only what is solid, with `noteleport` in red, what is never
+/// drawn in blue, and the nodes that are part of a door in green.
+pub fn solids_of(level: &Level, is_door: impl Fn(u32) -> bool) -> Level {
     let mut solids = Level::empty();
+    solids.nodes = level.nodes.clone();
+    solids.doors = level.doors.clone();
     solids.materials.extend(SOLID_COLOURS.map(Material::matte));
     let mut known = HashMap::new();
     for instance in level.instances.iter().filter(|instance| instance.solid) {
-        let kind = if instance.no_teleport {
+        let kind = if is_door(instance.node) {
+            Solid::Door
+        } else if instance.no_teleport {
             Solid::NoTeleport
         } else if instance.drawn {
             Solid::Plain

@@ -74,6 +74,20 @@ impl FileNode {
         }
     }
 
+    /// Its translation, rotation and scale, which are what an animation changes.
+    pub fn parts(&self) -> [DVec4; 3] {
+        if self.matrix.is_some() {
+            let (scale, rotation, translation) =
+                self.parent_from_node().to_scale_rotation_translation();
+            return [translation.extend(0.0), rotation.into(), scale.extend(0.0)];
+        }
+        [
+            DVec3::from(numbers_or(&self.translation, [0.0; 3])).extend(0.0),
+            DVec4::from(numbers_or(&self.rotation, [0.0; 4])).normalize_or(DVec4::W),
+            DVec3::from(numbers_or(&self.scale, [1.0; 3])).extend(0.0),
+        ]
+    }
+
     pub fn parent_from_node(&self) -> DAffine3 {
         if self.matrix.is_some() {
             return affine(numbers_or(&self.matrix, [0.0; 16]));

@@ -36,6 +36,11 @@ pub const NODES: Limit = Limit {
     name: "2 million nodes",
     remedy: "join or instance the objects",
 };
+pub const ANIMATION_KEYS: Limit = Limit {
+    most: 5_000_000,
+    name: "5 million animation keys",
+    remedy: "export fewer or shorter animations",
+};
 pub const DEPTH: Limit = Limit {
     most: 1000,
     name: "nesting 1,000 deep",

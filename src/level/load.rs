@@ -9,11 +9,14 @@ use super::hierarchy::Hierarchy;
 use super::instances::Inventory;
 use super::material::Material;
 use super::model::Level;
+use super::movers::Casting;
 use super::options::LoadOptions;
 use super::placement::Placer;
-
+use super::scene::{Families, SceneNode};
 use super::sources::Sources;
-use super::{backdrop, container, document, hints, markup, opacity, scene, texture};
+use super::{
+    animation, backdrop, container, document, doors, hints, markup, opacity, scene, texture,
+};
 use crate::error::{Error, Result, printable};
 use crate::progress::Progress;
 
@@ -117,14 +120,11 @@ fn load(
         .extend(super::light::read_all(&document, &nodes, level.origin));
     backdrop::mark_backdrops(&mut level);
 
-    let mut skipped = Vec::new();
+    find_what_moves(&data, &nodes, options, &mut level);
     if inventory.skips_primitives {
-        skipped.push("points and lines");
+        level.warnings.push("points and lines are skipped".into());
     }
-    if !document.animations.is_empty() {
-        skipped.push("animations");
-    }
-    finish_warnings(&mut level, &skipped, options);
+    finish_warnings(&mut level, options);
     log::debug!("read {level:?}");
     Ok(level)
 }
@@ -164,12 +164,26 @@ fn images_to_decode(inventory: &Inventory, options: &LoadOptions, level: &mut Le
     images.into_iter().collect()
 }
 
-fn finish_warnings(level: &mut Level, skipped: &[&str], options: &LoadOptions) {
-    if !skipped.is_empty() {
-        level
-            .warnings
-            .push(format!("{} are skipped", skipped.join(", and ")));
-    }
+fn find_what_moves(
+    data: &Data,
+    scene_nodes: &[SceneNode],
+    options: &LoadOptions,
+    level: &mut Level,
+) {
+    let animated = animation::read_all(data, &mut level.warnings);
+    let families = Families::new(scene_nodes, level);
+    let is_animated = |node: usize| animated.contains_key(&scene_nodes[node].source);
+    doors::find(data.document, scene_nodes, &families, is_animated, level);
+    let casting = Casting {
+        scene_nodes,
+        families: &families,
+        animated: &animated,
+        site_from_file: scene::site_from_file(data.document, options),
+    };
+    casting.cast_all(level);
+}
+
+fn finish_warnings(level: &mut Level, options: &LoadOptions) {
     if level.instances.is_empty() {
         level
             .warnings

@@ -7,7 +7,7 @@ use crate::error::nearest;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Marks: u8 {
+    pub struct Marks: u16 {
         const NO_TELEPORT = 1;
         const NOT_SOLID = 1 << 1;
         const NOT_DRAWN = 1 << 2;
@@ -16,6 +16,8 @@ bitflags::bitflags! {
         const ANCHOR = 1 << 5;
         const HIDDEN = 1 << 6;
         const NAV_MESH = 1 << 7;
+        const DOOR = 1 << 8;
+        const LOCKED = 1 << 9;
         const PLACES = Self::SPAWN.bits() | Self::ANCHOR.bits();
     }
 }
@@ -23,7 +25,7 @@ bitflags::bitflags! {
 impl Marks {
     /// What a node with these marks gets when it is under `parent`.
     pub fn under(self, parent: Self) -> Self {
-        let mut inherited = parent - Self::PLACES;
+        let mut inherited = parent - Self::PLACES - Self::DOOR;
         // A collision hull is usually the child of the detailed mesh that it stands in for.
         if self.intersects(Self::NOT_DRAWN) {
             inherited -= Self::NOT_SOLID;
@@ -81,9 +83,13 @@ const WORDS: &[(&str, Marks)] = &[
     ("waypoint", Marks::ANCHOR),
 ];
 
-/// Godot's marks that change nothing here, since all is solid anyway. Others may stand before them.
+/// Names are read for these as for any word, by `door_names`.
+const DOOR_WORDS: &[(&str, Marks)] = &[("door", Marks::DOOR), ("locked", Marks::LOCKED)];
+
+/// Godot's marks that change nothing here, since all is solid anyway, and one that is read
+/// elsewhere. Others may stand before them.
 const IDLE_WORDS: &[&str] = &[
-    "alpha", "col", "convcol", "occ", "rigid", "vcol", "vehicle", "wheel",
+    "alpha", "col", "convcol", "locked", "occ", "rigid", "vcol", "vehicle", "wheel",
 ];
 /// Unreal's names for a collision hull: convex, box, sphere and capsule.
 const HULL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
@@ -91,6 +97,7 @@ const HULL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
 pub fn word(text: &str) -> Option<Marks> {
     WORDS
         .iter()
+        .chain(DOOR_WORDS)
         .find(|(word, _)| word.eq_ignore_ascii_case(text))
         .map(|(_, marks)| *marks)
 }
@@ -98,7 +105,7 @@ pub fn word(text: &str) -> Option<Marks> {
 pub fn unknown(text: &str) -> String {
     format!(
         "has the unknown mark `{text}`; did you mean `{}`?",
-        nearest(text, WORDS.iter().map(|(word, _)| *word))
+        nearest(text, WORDS.iter().chain(DOOR_WORDS).map(|(word, _)| *word))
     )
 }
 

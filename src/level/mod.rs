@@ -1,13 +1,18 @@
 //! glTF files to a [`Level`] and warnings. Nothing here knows about the GPU or about rapier.
 
 mod accessor;
+mod animation;
 mod backdrop;
+mod clip;
 mod container;
 #[cfg(feature = "decoders")]
 mod decoders;
 #[cfg(feature = "play")]
 mod derived;
 mod document;
+mod door_names;
+mod door_shape;
+mod doors;
 mod extensions;
 mod fault;
 mod hierarchy;
@@ -22,6 +27,7 @@ mod markup;
 mod material;
 mod mesh;
 mod model;
+mod movers;
 mod opacity;
 mod options;
 mod origin;
@@ -32,9 +38,11 @@ mod sources;
 mod texture;
 
 pub use backdrop::mark_backdrops;
+pub use clip::{Drive, Mover};
+pub use door_shape::Leaf;
 pub use material::{Alpha, Material};
 pub use mesh::{Geometry, Mesh};
-pub use model::{Instance, Level, NamedPlace, Node, Place};
+pub use model::{DoorClaim, Instance, Level, NamedPlace, Node, Place};
 pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {

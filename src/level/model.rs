@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Vec3, Vec3A};
 
+use super::clip::Mover;
+use super::door_shape::Leaf;
 use super::limits;
 use super::material::Material;
 use super::mesh::{FARTHEST, Mesh};
@@ -76,11 +78,33 @@ pub enum LightKind {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Node {
     pub name: String,
     /// An index into the level's layers.
     pub layer: u8,
+    /// Its index among the nodes of the file.
+    pub source: Option<u32>,
+    /// Among the level's movers, the nearest one that it is or is under.
+    pub mover: Option<u32>,
+    /// Among the level's claims, the door that it is part of.
+    pub door: Option<u32>,
+}
+
+/// A node that is marked as a door, or has the name and the shape of one.
+#[derive(Clone, Copy, Debug)]
+pub struct DoorClaim {
+    pub node: u32,
+    pub leaf: Leaf,
+    /// Without a mark it also needs room to stand on both sides.
+    pub is_marked: bool,
+    pub is_locked: bool,
+    /// It has no animation that takes it out of the way.
+    pub fades: bool,
+    /// The mover that it is built into, such as a lift.
+    pub carrier: Option<u32>,
+    /// How long it takes to open.
+    pub seconds: f32,
 }
 
 /// One mesh, placed in the world.
@@ -171,6 +195,9 @@ pub struct Level {
     pub(crate) meshes: Vec<Arc<Mesh>>,
     pub(crate) instances: Vec<Instance>,
     pub(crate) nodes: Vec<Node>,
+    /// Parents come before their children.
+    pub(crate) movers: Vec<Mover>,
+    pub(crate) doors: Vec<DoorClaim>,
     pub(crate) materials: Vec<Material>,
     /// `None` where an image is unused or broken.
     pub(crate) images: Vec<Option<Arc<Bitmap>>>,
@@ -222,6 +249,8 @@ impl Level {
             meshes: Vec::new(),
             instances: Vec::new(),
             nodes: Vec::new(),
+            movers: Vec::new(),
+            doors: Vec::new(),
             materials: Vec::new(),
             images: Vec::new(),
             #[cfg(feature = "play")]
@@ -281,9 +310,19 @@ impl Level {
         self.instances.push(instance);
         self.nodes.push(Node {
             name: name.into(),
-            layer: 0,
+            ..Node::default()
         });
         self.meshes.push(Arc::new(mesh));
+    }
+
+    /// An instance's triangles in world space.
+    pub(super) fn triangles_of(
+        &self,
+        instance: &Instance,
+    ) -> impl ExactSizeIterator<Item = [Vec3; 3]> {
+        let geometry = &self.mesh_of(instance).geometry;
+        let placed = |corner| instance.world_from_mesh.transform_point3(corner);
+        (0..geometry.triangles.len()).map(move |index| geometry.corners(index).map(placed))
     }
 
     /// A few thousand triangles in world space, spread evenly over all that `wanted` accepts.

@@ -1,6 +1,7 @@
 //! Walks the default scene: transforms, inherited marks and layers, spawns and anchors.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use wildmatch::WildMatch;
@@ -8,7 +9,7 @@ use wildmatch::WildMatch;
 use super::document::Document;
 use super::hierarchy::{FileNode, Hierarchy};
 use super::markup::{self, Marks, Markup};
-use super::model::{Level, NamedPlace, Node, Place};
+use super::model::{Instance, Level, NamedPlace, Node, Place};
 use super::options::{LoadOptions, Up};
 use super::{limits, origin};
 use crate::error::Result;
@@ -23,7 +24,48 @@ pub struct SceneNode {
     pub site_from_node: DAffine3,
     pub marks: Marks,
     faces_backwards: bool,
-    parent: Option<usize>,
+    pub parent: Option<usize>,
+}
+
+/// What is under each node of the scene. A node and all under it follow one another.
+pub struct Families {
+    /// For each node, the first after its family.
+    ends: Vec<usize>,
+    /// The level's instances, in the order of their nodes.
+    by_node: Vec<u32>,
+}
+
+impl Families {
+    pub fn new(scene_nodes: &[SceneNode], level: &Level) -> Self {
+        let mut ends: Vec<usize> = (1..=scene_nodes.len()).collect();
+        for (index, scene_node) in scene_nodes.iter().enumerate().rev() {
+            if let Some(parent) = scene_node.parent {
+                ends[parent] = ends[parent].max(ends[index]);
+            }
+        }
+        let mut by_node: Vec<u32> = (0..level.instances.len() as u32).collect();
+        by_node.sort_by_key(|&index| level.instances[index as usize].node);
+        Self { ends, by_node }
+    }
+
+    pub fn of(&self, node: usize) -> Range<usize> {
+        node..self.ends[node]
+    }
+
+    pub fn instances<'a>(
+        &'a self,
+        level: &'a Level,
+        nodes: Range<usize>,
+    ) -> impl Iterator<Item = &'a Instance> {
+        let instance = |index: &u32| &level.instances[*index as usize];
+        let first_of = |node: usize| {
+            self.by_node
+                .partition_point(|index| (instance(index).node as usize) < node)
+        };
+        self.by_node[first_of(nodes.start)..first_of(nodes.end)]
+            .iter()
+            .map(instance)
+    }
 }
 
 pub fn site_from_file(document: &Document, options: &LoadOptions) -> DAffine3 {
@@ -204,7 +246,12 @@ pub fn walk(
             None => parent.map_or(0, |parent| level.nodes[parent].layer),
         };
 
-        level.nodes.push(Node { name, layer });
+        level.nodes.push(Node {
+            name,
+            layer,
+            source: Some(source as u32),
+            ..Node::default()
+        });
     }
     Ok(scene_nodes)
 }

@@ -9,6 +9,7 @@ mod labels;
 mod markers;
 mod menu;
 mod panels;
+mod peephole;
 mod readout;
 
 use glam::Quat;
@@ -16,6 +17,7 @@ use glam::Quat;
 use crate::app::Game;
 use crate::canvas::Canvas;
 pub use chrome::{BareHand, Chrome, ControlNames, Joint, Skeleton, Timings};
+pub use peephole::Peephole;
 
 /// `looking` is the way that the eyes are turned. While a level loads there is no game.
 pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: Quat) {
@@ -26,6 +28,9 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
             hands::draw(canvas, game.output(), chrome);
         }
         markers::draw(canvas, game.player());
+        if let Some(peephole) = Peephole::of(game.output()) {
+            peephole.draw_rim(canvas);
+        }
     }
     panels::draw(canvas, game, chrome, looking);
 }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::controls::Intent;
 use super::output::Aim;
 use super::rig::Rig;
 use crate::body::Body;
@@ -45,8 +46,8 @@ impl Aimer {
         self.held = None;
     }
 
-    /// `hand` is in stage space. `roll` is the facing that the stick chooses, relative to the arc.
-    pub fn aim(&mut self, judge: &Judge, rig: &Rig, hand: Pose, roll: Option<f32>, dt: f32) -> Aim {
+    /// `hand` is in stage space.
+    pub fn aim(&mut self, judge: &Judge, rig: &Rig, hand: Pose, intent: &Intent, dt: f32) -> Aim {
         let arc = &judge.rules().arc;
         let world_from_stage = rig.world_from_stage();
         let stance = rig.stance();
@@ -62,6 +63,7 @@ impl Aimer {
             head: stance.head,
             feet_y: stance.feet.y,
             height: body.height,
+            through: intent.through,
         };
         let mut verdict = judge.throw_by(thrower, hand.position, direction * arc.speed);
         if rig.watch.in_wall {
@@ -79,7 +81,7 @@ impl Aimer {
                     .unwrap_or(forward(stance.yaw)),
             )
         };
-        let chosen = of_anchor.or(roll.map(|roll| ahead() + roll));
+        let chosen = of_anchor.or(intent.roll.map(|roll| ahead() + roll));
         Aim {
             verdict,
             facing: chosen.map_or(stance.yaw, wrapped),
@@ -102,7 +104,8 @@ impl Aimer {
     fn steady(&mut self, body: &Body, verdict: Verdict, direction: Vec3) -> Verdict {
         if let Some((held, held_direction)) = self.held
             && let Ok(landing) = &held.outcome
-            && direction.distance(held_direction) <= HOLD_ANGLE
+            && held.breach.is_some() == verdict.breach.is_some()
+&& direction.distance(held_direction) <= HOLD_ANGLE
             && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE
             && leaps(body, landing, verdict.outcome)
 // The player may have stood up since.

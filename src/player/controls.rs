@@ -46,6 +46,7 @@ pub struct Intent {
     pub show_arc: bool,
     /// While aiming by stick, the facing relative to the arc.
     pub roll: Option<f32>,
+    pub through: bool,
     pub go: bool,
     /// Radians to the left.
     pub turn: f32,
@@ -123,6 +124,7 @@ impl Controls {
         let aiming_hand = self.choose_hand(input, settings.controls.hand, dt);
         let mut intent = Intent {
             aiming_hand,
+            through: input.through,
             ..Intent::default()
         };
         for side in [Side::Left, Side::Right] {

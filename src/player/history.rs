@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use glam::Vec3;
 
 use crate::body::{Body, footing};
+use crate::world::{Perch, World};
 
 /// Room for these is made once, so that a teleport allocates nothing.
 const DEPTH: usize = 128;
@@ -13,48 +14,70 @@ const SAME_GROUND: f32 = 0.01;
 
 #[derive(Clone, Copy)]
 pub struct Departure {
-    pub feet: Vec3,
+    pub feet: Perch,
     /// Where to go instead, if the player was ducked there and has stood up since.
-    pub upright: Vec3,
-    /// Less what makes up for recentres, which may be another amount by the time of the undo.
+    pub upright: Perch,
+    /// Less what makes up for recentres and the turn of its ground, which may both have changed by
+    /// the time of the undo.
     pub stage_yaw: f32,
 }
 
-pub struct History(VecDeque<Departure>);
+pub struct History {
+    departures: VecDeque<Departure>,
+    /// Whose turn it is to be looked after.
+    next: usize,
+}
 
 impl History {
     pub fn new() -> Self {
-        Self(VecDeque::with_capacity(DEPTH))
+        Self {
+            departures: VecDeque::with_capacity(DEPTH),
+            next: 0,
+        }
     }
 
     pub fn push(&mut self, departure: Departure) {
-        if self.0.len() == DEPTH {
-            self.0.pop_front();
+        if self.departures.len() == DEPTH {
+            self.departures.pop_front();
         }
-        self.0.push_back(departure);
+        self.departures.push_back(departure);
     }
 
     pub fn pop(&mut self) -> Option<Departure> {
-        self.0.pop_back()
+        self.departures.pop_back()
     }
 
-    /// For a world whose origin is elsewhere.
-    pub fn shift(&mut self, by: Vec3) {
-        for departure in &mut self.0 {
-            departure.feet += by;
-            departure.upright += by;
+    /// For a new world, which has other movers, and its origin this far from that of the `old` one.
+    pub fn leave(&mut self, old: &World, shift: Vec3) {
+        for departure in &mut self.departures {
+            departure.stage_yaw += old.turn_of(departure.feet);
+            departure.feet = Perch::still(old.locate(departure.feet) + shift);
+            departure.upright = Perch::still(old.locate(departure.upright) + shift);
+        }
+    }
+
+    /// One place in each step, since all might be on things that move.
+    pub fn look_after_one(&mut self, body: &Body) {
+        self.next = (self.next + 1) % self.departures.len().max(1);
+        if let Some(departure) = self.departures.get_mut(self.next) {
+            body.look_after(&mut departure.feet);
+            body.look_after(&mut departure.upright);
         }
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.departures.clear();
     }
 
     /// Forgets the places where this body, in its world, can't stand.
     pub fn keep_good_for(&mut self, body: &Body) {
-        self.0.retain(|place| {
-            body.shortest().fits(place.feet)
-                && footing::support(body, place.feet, SAME_GROUND, SAME_GROUND).is_some()
+        self.departures.retain_mut(|place| {
+            let feet = body.world.locate(place.feet);
+            place.stage_yaw += body.world.turn_of(place.feet);
+            place.feet = body.perch_at(feet);
+            place.stage_yaw -= body.world.turn_of(place.feet);
+            body.shortest().fits(feet)
+                && footing::support(body, feet, SAME_GROUND, SAME_GROUND).is_some()
         });
     }
 }

@@ -77,6 +77,9 @@ pub struct Input {
     pub axis: Axis,
     /// While true, the walking stick flies through everything.
     pub fly: bool,
+    /// While true, the arc passes the first upright obstacle that it meets, if that is under 0.6 m
+    /// thick. Set it only by a deliberate choice.
+    pub through: bool,
     /// True for one frame to go to the level's next anchor.
     pub next_anchor: bool,
 }
@@ -100,6 +103,7 @@ impl Default for Input {
             space: Space::Floor,
             axis: Axis::Stick,
             fly: false,
+            through: false,
             next_anchor: false,
         }
     }

@@ -9,6 +9,7 @@ use super::rig::{Rig, Walk};
 use crate::body::{Body, VelocityFollower, footing, headroom};
 use crate::math::{flat, turned};
 use crate::settings::{RelativeTo, WalkSettings};
+use crate::world::Perch;
 
 const FLIGHT_SPEED_UP: f32 = 3.0;
 /// Coasting slower than this, in metres a second, has ended. It would otherwise never quite stop.
@@ -21,11 +22,11 @@ pub struct Locomotion {
     pub flying: bool,
     pub peril: Peril,
     /// Where a player in peril is put back. It has room to stand upright.
-    pub last_good_ground: Vec3,
+    pub last_good_ground: Perch,
 }
 
 impl Locomotion {
-    pub fn new(feet: Vec3) -> Self {
+    pub fn new(feet: Perch) -> Self {
         Self {
             velocity: Vec3::ZERO,
             flying: false,
@@ -91,11 +92,11 @@ impl Locomotion {
         self.peril.observe(&rig.walker, dt);
         let feet = rig.walker.feet;
         if let Some(ground) = rig.walker.ground
-            && feet.distance(self.last_good_ground) > GOOD_GROUND_SPACING
+            && feet.distance(body.world.locate(self.last_good_ground)) > GOOD_GROUND_SPACING
             && !headroom::calls_for_ducking(body, feet)
             && footing::is_firm(body, feet, ground.normal)
         {
-            self.last_good_ground = feet;
+            self.last_good_ground = body.world.perch(feet, ground.node);
         }
         rig.world_from_stage().position - before
     }

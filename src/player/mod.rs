@@ -6,6 +6,7 @@ mod button;
 mod care;
 mod catch_up;
 mod controls;
+mod doors;
 mod eyes;
 mod head;
 mod history;
@@ -13,13 +14,14 @@ mod input;
 mod locomotion;
 mod output;
 mod peril;
+mod ride;
 mod rig;
 mod simulation;
 mod transit;
 mod vignette;
 
 pub use input::{Axis, Hand, Input, Space};
-pub use output::{Aim, Event, Haptic, Output, Stance};
+pub use output::{Aim, Door, Event, Haptic, Output, Stance};
 pub use simulation::Simulation;
 #[cfg(feature = "play")]
 pub use {button::Button, care::Care, simulation::Step};

@@ -6,6 +6,7 @@ use crate::body::{Contact, Phase};
 use crate::math::Pose;
 use crate::settings::Side;
 use crate::teleport::{Refusal, Verdict};
+use crate::world::{Motion, NodeId};
 
 /// Where the player is, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,19 +32,35 @@ pub enum Event {
     Turn(Stance),
     /// A teleport was taken back.
     Undo(Stance),
-    /// The player fell out of the world, was wedged, or lost their ground to a new level, and was
-    /// put on good ground.
+    /// The player fell out of the world, was wedged or crushed, or lost their ground to a new
+    /// level, and was put on good ground.
     Rescue(Stance),
     /// The player tried to teleport where there is no landing.
     Refused(Refusal),
     /// The filtered contact with the ground began or ended.
     Contact(Phase, Contact),
+    /// A door began to open or to shut.
+    Door(Door),
     /// Never sent: the menu is the program's. It is here for hosts that still match on it.
     Menu(bool),
     /// Never sent, like [`Event::Menu`].
     Setting(&'static str),
     /// Never sent, like [`Event::Menu`].
     Quit,
+}
+
+/// The state of a door, while `level.doors` is `open`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Door {
+    /// Its node. What is under that goes with it.
+    pub node: NodeId,
+    /// Whether it is open or opening.
+    pub open: bool,
+    /// From 0 for shut to 1.
+    pub openness: f32,
+    /// How solid to draw it. It stays 1 for one that has an animation, and so a [`Motion`].
+    pub opacity: f32,
 }
 
 /// A pulse for one controller.
@@ -115,13 +132,17 @@ pub struct Output {
     pub head_in_wall: bool,
     /// The head or the stick is stopped by something that the player could duck under.
     pub must_duck: bool,
-    /// How fast walking, flying and falling move the player, in metres a second. Teleports and real
-    /// steps don't count.
+    /// How fast walking, riding, flying and falling move the player, in metres a second. Teleports
+    /// and real steps don't count.
     pub speed: f32,
     /// Whether the body touches the ground in this very frame.
     pub raw_contact: bool,
     /// The level, from 0 to 1, of the filter that makes `grounded` out of `raw_contact`.
     pub contact_level: f32,
+    /// Where to draw the nodes that can move.
+    pub motions: Vec<Motion>,
+    /// The world's doors, or none while they are solid.
+    pub doors: Vec<Door>,
 }
 
 impl Output {

@@ -55,6 +55,8 @@ pub struct Rig {
     head_in_stage: Pose,
     /// The level velocity of real steps, in stage space.
     pace: Vec3,
+    /// The level velocity that real steps and the stick are heading for.
+    pub velocity: Vec3,
     pub eyes: EyeLevel,
     lift_for: Option<Seating>,
     recentring: bool,
@@ -75,6 +77,7 @@ impl Rig {
             recentred_yaw: 0.0,
             head_in_stage: Input::default().head.unwrap_or_default(),
             pace: Vec3::ZERO,
+            velocity: Vec3::ZERO,
             eyes: EyeLevel::default(),
             lift_for: None,
             recentring: false,
@@ -180,6 +183,7 @@ impl Rig {
         self.walker = Walker::at(body, feet);
         self.yaw = stage_yaw;
         self.eyes.settle();
+        self.velocity = Vec3::ZERO;
         self.catch_up = CatchUp::default();
         self.put_head_over(feet);
         self.body_height = 0.0;
@@ -194,6 +198,15 @@ impl Rig {
         let stray = flat(self.head().position - self.walker.feet);
         self.origin -= stray - stray.clamp_length_max(TETHER * body.radius);
         self.watch = HeadWatch::clear_at(self.head().position);
+    }
+
+    /// Takes body and room to `feet`, and turns them about that.
+    pub fn carry(&mut self, feet: Vec3, turn: f32) {
+        let turned = Quat::from_rotation_y(turn);
+        self.origin = flat(feet) + turned * flat(self.origin - self.walker.feet);
+        self.watch.last_clear = feet + turned * (self.watch.last_clear - self.walker.feet);
+        self.yaw = wrapped(self.yaw + turn);
+        self.walker.feet = feet;
     }
 
     /// Turns about the head, which stays where it is.
@@ -278,11 +291,11 @@ impl Rig {
         self.origin += walked;
         self.eyes
             .ease_steps(body, std::mem::take(&mut self.walker.stepped), dt);
+        self.velocity = Quat::from_rotation_y(self.yaw) * self.pace
+            + walked.normalize_or_zero() * walk.wish.length();
         if self.care.lowers_eyes {
-            let velocity = Quat::from_rotation_y(self.yaw) * self.pace
-                + walked.normalize_or_zero() * walk.wish.length();
             self.eyes
-                .anticipate(body, self.walker.feet, velocity, self.eye_height(), dt);
+                .anticipate(body, self.walker.feet, self.velocity, self.eye_height(), dt);
         }
         self.keep_eyes_clear(body);
 

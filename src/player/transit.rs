@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::output::{Aim, Event, Stance};
+use crate::world::{Perch, World};
 
 const DASH_SECONDS: f32 = 0.2;
 /// A blink this near to clear or to black is there: the sum of nine ninths must reach both ends.
@@ -13,7 +14,7 @@ const NEARLY_BLACK: f32 = 0.9999;
 pub struct Jump {
     /// Its departure is in the history.
     pub can_be_undone: bool,
-    pub feet: Vec3,
+    pub feet: Perch,
     pub turn: Turn,
     /// The event of the arrival.
     pub event: fn(Stance) -> Event,
@@ -23,7 +24,7 @@ pub struct Jump {
 
 impl Jump {
     /// A jump that no marker has promised.
-    pub fn to(feet: Vec3, turn: Turn, event: fn(Stance) -> Event) -> Self {
+    pub fn to(feet: Perch, turn: Turn, event: fn(Stance) -> Event) -> Self {
         Self {
             feet,
             turn,
@@ -39,7 +40,8 @@ pub enum Turn {
     Unchanged,
     /// So that the head has this yaw.
     Facing(f32),
-    /// So that the stage has this yaw, apart from what makes up for recentres.
+    /// So that the stage has this yaw, apart from what makes up for recentres and from the turn of
+    /// its ground.
     Stage(f32),
 }
 
@@ -71,6 +73,10 @@ impl Transit {
         self.journey.as_ref().map(|(jump, _)| jump)
     }
 
+    pub fn destination(&mut self) -> Option<&mut Perch> {
+        self.journey.as_mut().map(|(jump, _)| &mut jump.feet)
+    }
+
     pub fn is_dash(&self) -> bool {
         matches!(self.journey, Some((_, Style::Dash { .. })))
     }
@@ -86,7 +92,7 @@ impl Transit {
     }
 
     /// `fade` is the length of each half of a blink.
-    pub fn advance(&mut self, fade: f32, dt: f32) -> TransitState {
+    pub fn advance(&mut self, world: &World, fade: f32, dt: f32) -> TransitState {
         let change = if fade > 0.0 { dt / fade } else { 1.0 };
         let darkening = matches!(self.journey, Some((_, Style::Blink)));
         self.blink += if darkening { change } else { -change };
@@ -101,7 +107,7 @@ impl Transit {
             Some((_, Style::Blink)) if self.blink < 1.0 => TransitState::Waiting,
             // At one speed throughout, because it is acceleration that makes people ill.
             Some((jump, Style::Dash { from })) if self.dashed < 1.0 => TransitState::Dashing {
-                feet: from.lerp(jump.feet, self.dashed),
+                feet: from.lerp(world.locate(jump.feet), self.dashed),
             },
             Some(_) => TransitState::Arrived,
         }

@@ -2,19 +2,26 @@
 
 /// It is full from this speed on, in metres a second.
 const FULL_SPEED: f32 = 2.5;
+/// Motion that the player did not ask for is worse, so a ride has at least this much, from these
+/// metres or radians a second on.
+const CARRIED: f32 = 0.6;
+pub const NOTICED: f32 = 0.03;
 /// Time constants: it closes before the motion is felt, and opens slowly enough not to flash.
 const CLOSING: f32 = 0.04;
 const OPENING: f32 = 0.15;
 /// Less than this can't be seen, and would only cost a pass over the picture.
 const UNSEEN: f32 = 1e-3;
 
-/// The vignette after `dt` seconds. `swept` is a dash or a smooth turn, which need all of it.
-pub fn after(vignette: f32, speed: f32, swept: bool, dt: f32) -> f32 {
-    let wanted = if swept {
-        1.0
-    } else {
-        (speed / FULL_SPEED).min(1.0)
-    };
+/// `swept` is a dash or a smooth turn, which need all of it.
+pub fn wanted(speed: f32, swept: bool, carried: bool) -> f32 {
+    if swept {
+        return 1.0;
+    }
+    (speed / FULL_SPEED).clamp(if carried { CARRIED } else { 0.0 }, 1.0)
+}
+
+/// The vignette after `dt` seconds.
+pub fn after(vignette: f32, wanted: f32, dt: f32) -> f32 {
     let lag = if wanted > vignette { CLOSING } else { OPENING };
     let eased = wanted + (vignette - wanted) * (-dt / lag).exp();
     if eased < UNSEEN { 0.0 } else { eased }

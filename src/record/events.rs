@@ -58,6 +58,10 @@ enum Happening<'a> {
         phase: &'a str,
         node: &'a str,
     },
+    Door {
+        node: &'a str,
+        open: bool,
+    },
     Menu {
         open: bool,
     },
@@ -99,6 +103,10 @@ impl<'a> Happening<'a> {
                     "enter"
                 },
                 node: game.world().node_name(contact.node),
+            },
+            GameEvent::Player(Event::Door(door)) => Self::Door {
+                node: game.world().node_name(door.node),
+                open: door.open,
             },
             GameEvent::Menu { open } | GameEvent::Player(Event::Menu(open)) => Self::Menu { open },
             GameEvent::Setting(key) | GameEvent::Player(Event::Setting(key)) => Self::Setting {

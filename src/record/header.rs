@@ -66,9 +66,13 @@ impl Version {
     }
 
     /// Makes a level what it was to scripts of this version.
-    pub fn adapt(self, level: &mut Level) {
-        if self == Self::One {
-            version_1::trim(level);
+    pub fn adapt(self, level: &mut Level, is_built_in: bool) {
+        if self != Self::One {
+            return;
+        }
+        version_1::trim(level);
+        if is_built_in {
+            version_1::trim_built_in(level);
         }
     }
 }
@@ -193,7 +197,7 @@ impl Header {
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = match self.version {
             Version::One => version_1::settings(),
-            Version::Two => Settings::default(),
+            Version::Two => Settings::of_the_program(),
         };
         self.settings.apply(&mut settings)?;
         Ok(settings)

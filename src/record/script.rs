@@ -151,6 +151,7 @@ impl Cast {
             space: entry.space.map_or(self.input.space, |word| word.0),
             axis: entry.axis.map_or(self.input.axis, |word| word.0),
             fly: entry.fly.unwrap_or(self.input.fly),
+            through: entry.through.unwrap_or(self.input.through),
             next_anchor: entry.next_anchor == Some(true),
         };
         Ok(self.input)
@@ -292,6 +293,7 @@ impl Script {
         for (field, is_used) in [
             ("chose", entry.chose.is_some()),
             ("worn", entry.worn.is_some()),
+            ("through", entry.through.is_some()),
         ] {
             if is_used && self.header.version == Version::One {
                 return Err(needs_version_2(field));

@@ -16,6 +16,20 @@ pub fn trim(level: &mut Level) {
     level.instances.retain(|instance| !instance.nav_mesh);
 }
 
+/// Takes out of the built-in level what has been added to it since.
+pub fn trim_built_in(level: &mut Level) {
+    let is_new = |name: &str| name.starts_with("Lodge") || name == "Lift";
+    level
+        .instances
+        .retain(|instance| !is_new(&level.nodes[instance.node as usize].name));
+    level.doors.clear();
+    level.movers.clear();
+    for node in &mut level.nodes {
+        node.door = None;
+        node.mover = None;
+    }
+}
+
 pub const CARE: Care = Care {
     waits_for_wearer: false,
     catches_up: false,
@@ -91,6 +105,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("comfort.seated", "false"),
     ("level.glass", "solid"),
     ("level.cutout", "solid"),
+    ("level.doors", "solid"),
+    ("level.animations", "still"),
     ("exhibit.turn", "0"),
 ];
 

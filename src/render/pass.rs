@@ -76,6 +76,8 @@ pub struct SurfaceKind {
     pub alpha: Alpha,
     /// Draws only those parts of a blended material that hide what is behind them.
     solid_parts: bool,
+    /// Draws a door that is fading.
+    pub ghost: bool,
     /// Has a texture other than its colour.
     has_maps: bool,
     /// So rough and plain that its highlights can't be seen, like most of most levels.
@@ -94,8 +96,18 @@ impl SurfaceKind {
         }
     }
 
+    pub fn ghost(self) -> Self {
+        Self {
+            alpha: Alpha::Blend,
+            ghost: true,
+            ..self
+        }
+    }
+
     fn entry_point(self) -> &'static CStr {
-        if self.solid_parts {
+        if self.ghost {
+            c"ghost"
+        } else if self.solid_parts {
             c"solid_parts"
         } else if self.matte {
             c"matte"
@@ -118,6 +130,7 @@ impl SurfaceKind {
         Self {
             alpha: material.alpha,
             solid_parts: false,
+            ghost: false,
             has_maps,
             matte,
             double_sided: material.double_sided,
@@ -228,6 +241,7 @@ fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
         samples,
         load: vk::AttachmentLoadOp::CLEAR,
         store: vk::AttachmentStoreOp::DONT_CARE,
+        initial_layout: Layout::UNDEFINED,
         final_layout: Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
     };
     let colour = Attachment {
@@ -258,6 +272,8 @@ const SHADOW_MAP: Attachment = Attachment {
     samples: Samples::TYPE_1,
     load: vk::AttachmentLoadOp::CLEAR,
     store: vk::AttachmentStoreOp::STORE,
+    // Only a patch of it may be drawn, and the rest must stay.
+    initial_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
     final_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
 };
 
@@ -369,12 +385,17 @@ impl Pass {
         Self::new(gpu, Format::R8G8B8A8_SRGB, views, msaa)
     }
 
-    pub(super) fn surface_pipeline(&self, kind: SurfaceKind) -> Result<Owned<vk::Pipeline>> {
+    pub(super) fn surface_pipeline(
+        &self,
+        kind: SurfaceKind,
+        has_hole: bool,
+    ) -> Result<Owned<vk::Pipeline>> {
         let spec = PipelineSpec {
-            code: if kind.has_maps {
-                shader!("surface_mapped")
-            } else {
-                self.surface.code
+            code: match (kind.has_maps, has_hole) {
+                (false, false) => self.surface.code,
+                (true, false) => shader!("surface_mapped"),
+                (false, true) => shader!("holed_plain"),
+                (true, true) => shader!("holed_mapped"),
             },
             fragment: Some(kind.entry_point()),
             cull: !kind.double_sided,
@@ -384,8 +405,8 @@ impl Pass {
             alpha_to_coverage: kind.alpha == Alpha::Mask && !kind.solid_parts,
             ..self.surface
         };
-        // SAFETY: both shaders fit the level's streams, and frames in flight hold the level that
-        // keeps the pipeline.
+        // SAFETY: all these shaders fit the level's streams, and frames in flight hold the level
+        // that keeps the pipeline.
         unsafe { spec.build(&self.gpu, &format!("{kind:?}")) }
     }
 }

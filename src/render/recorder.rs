@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::{Device, vk};
 
-use super::light::{SHADOW_MAP_SIZE, Shadows};
+use super::light::{SHADOW_MAP_SIZE, ShadowPatch, Shadows};
 use super::pass::Pass;
 use super::scene::{Draw, DrawList, Staged};
 use super::slot::{Slot, TIMESTAMPS};
@@ -28,7 +28,7 @@ pub struct LevelDraws<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum DrawnAs {
-    Surfaces,
+    Surfaces { has_hole: bool },
     ShadowCasters,
 }
 
@@ -75,7 +75,20 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The shadows and the level must be of this pass and outlive the frame, and the draws of the
     /// list.
-    pub unsafe fn shadow_pass(&self, shadows: &Shadows, cascade: usize, casters: &LevelDraws) {
+    pub unsafe fn shadow_pass(
+        &self,
+        shadows: &Shadows,
+        cascade: usize,
+        patch: ShadowPatch,
+        casters: &LevelDraws,
+    ) {
+        let area = vk::Rect2D {
+            offset: vk::Offset2D {
+                x: patch.min.x as i32,
+                y: patch.min.y as i32,
+            },
+            extent: extent((patch.max - patch.min).to_array()),
+        };
         let number = (cascade as u32).to_ne_bytes();
         // SAFETY: the framebuffer was made for this pass at this size, and the layout has room for
         // the number.
@@ -84,6 +97,7 @@ impl<'a> Recorder<'a> {
                 &self.pass.shadow,
                 &shadows.framebuffers[cascade],
                 [SHADOW_MAP_SIZE; 2],
+                area,
             );
             self.device.cmd_push_constants(
                 self.commands,
@@ -113,22 +127,29 @@ impl<'a> Recorder<'a> {
         levels: &[LevelDraws],
         canvas: &Canvas,
         veiled: bool,
+        has_hole: bool,
     ) {
+        let surfaces = DrawnAs::Surfaces { has_hole };
         let pipelines = &self.pass.pipelines;
         // SAFETY: passed on to the caller.
         unsafe {
-            self.begin_pass(&self.pass.main, &target.framebuffers[image], target.size);
+            self.begin_pass(
+                &self.pass.main,
+                &target.framebuffers[image],
+                target.size,
+                extent(target.size).into(),
+            );
             self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::HiddenArea));
             for level in levels {
                 let (solid, _) = self.solid_and_blended(level);
-                self.level(level.staged, solid, DrawnAs::Surfaces);
+                self.level(level.staged, solid, surfaces);
             }
             self.triangles(&pipelines.sky, WHOLE_VIEW);
             // Before the glass, which then tints the arc behind it and not the arc before it.
             self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::World));
             for level in levels {
                 let (_, blended) = self.solid_and_blended(level);
-                self.level(level.staged, blended, DrawnAs::Surfaces);
+                self.level(level.staged, blended, surfaces);
             }
             if veiled {
                 self.triangles(&pipelines.veil, WHOLE_VIEW);
@@ -164,15 +185,15 @@ impl<'a> Recorder<'a> {
     }
 
     /// # Safety
-    /// The framebuffer must have been made for this pass at this size, and the caller must end the
-    /// pass.
+    /// The framebuffer must have been made for this pass at this size, which holds the area, and
+    /// the caller must end the pass.
     unsafe fn begin_pass(
         &self,
         pass: &Owned<vk::RenderPass>,
         framebuffer: &Owned<vk::Framebuffer>,
         size: [u32; 2],
+        area: vk::Rect2D,
     ) {
-        let area = vk::Rect2D::from(extent(size));
         let furthest_depth = vk::ClearValue::default();
         let black = vk::ClearValue {
             color: vk::ClearColorValue {
@@ -219,7 +240,7 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The draws must have been gathered from this level, and the pass that `drawn_as` means be
     /// open.
-    unsafe fn level(&self, Staged { level, lods }: Staged, draws: &[Draw], drawn_as: DrawnAs) {
+    unsafe fn level(&self, Staged { level, lods, .. }: Staged, draws: &[Draw], drawn_as: DrawnAs) {
         if draws.is_empty() {
             return;
         }
@@ -247,8 +268,8 @@ impl<'a> Recorder<'a> {
             let drawable = &level.drawables[draw.drawable as usize];
             let cluster = &lods.clusters[draw.cluster as usize];
             let (pipeline, material) = match (drawn_as, drawable.alpha) {
-                (DrawnAs::Surfaces, _) => (
-                    &level.pipelines[drawable.pipeline as usize],
+                (DrawnAs::Surfaces { has_hole }, _) => (
+                    &level.pipelines[drawable.pipeline as usize][usize::from(has_hole)],
                     drawable.material,
                 ),
                 (DrawnAs::ShadowCasters, Alpha::Mask) => {

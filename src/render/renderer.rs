@@ -7,17 +7,18 @@ use bytemuck::Zeroable;
 use glam::Vec3;
 
 use super::frustum::Viewer;
-use super::light::{CASCADES, Lamps, Shadows};
+use super::light::{CASCADES, Lamps, ShadowPatch, Shadows};
 use super::pass::Pass;
 use super::recorder::{LevelDraws, Recorder};
-use super::scene::{DrawList, GpuLevel, Staged};
+use super::scene::{DrawList, GpuLevel, Poses, Staged};
 use super::slot::{InUse, Slot};
 use super::target::Target;
-use super::uniforms::FrameUniform;
+use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
 use super::vulkan::{Binding, Handover, Sets};
 use crate::canvas::Canvas;
 use crate::error::Result;
+use crate::math::Bounds;
 use crate::settings::RenderSettings;
 
 /// The CPU records one while the GPU draws the other. A third would only add delay.
@@ -28,6 +29,9 @@ pub struct Frame<'a> {
     pub level: Option<&'a Arc<GpuLevel>>,
     /// A second model, laid over the level and lit like it. It casts no shadow.
     pub glaze: Option<&'a Arc<GpuLevel>>,
+    pub poses: &'a Poses,
+    /// In world space.
+    pub hole: Option<Hole>,
     pub canvas: &'a Canvas,
     pub fade: f32,
     pub vignette: f32,
@@ -52,6 +56,8 @@ pub struct Renderer {
     lamps: Lamps,
     /// The level that the shadows and lamps are of.
     level: Option<Arc<GpuLevel>>,
+    /// And the poses.
+    poses: Poses,
     list: DrawList,
     /// Where the head is. The GPU gets every position relative to it.
     origin: Vec3,
@@ -89,6 +95,7 @@ impl Renderer {
             shadows,
             lamps: Lamps::default(),
             level: None,
+            poses: Poses::default(),
             list: DrawList::default(),
             origin: Vec3::ZERO,
             uniform: FrameUniform::zeroed(),
@@ -131,12 +138,21 @@ impl Renderer {
             .find(|in_use| std::ptr::eq(&*in_use.target, target))
     }
 
-    fn follow_level(&mut self, level: Option<&Arc<GpuLevel>>) {
+    fn follow_level(&mut self, level: Option<&Arc<GpuLevel>>, poses: &Poses) {
         if self.level.as_ref().map(Arc::as_ptr) != level.map(Arc::as_ptr) {
             self.level = level.cloned();
             self.lamps = level.map(|level| level.lamps.clone()).unwrap_or_default();
-            self.shadows.forget();
+            self.shadows
+                .forget(level.map_or(Bounds::EMPTY, |level| level.bounds));
+            self.poses = Poses::default();
         }
+        let Some(level) = level else { return };
+        for &number in &level.restless {
+            for place in poses.changes_of(&level.drawables[number as usize], &self.poses) {
+                self.shadows.disturb(place);
+            }
+        }
+        self.poses.copy_from(poses);
     }
 
     fn fill_uniform(&mut self, frame: &Frame, [width, height]: [u32; 2]) {
@@ -147,30 +163,33 @@ impl Renderer {
         uniform.shadow_texel = 0.0;
         uniform.exposure = frame.settings.exposure;
         uniform.lamp_count = self.lamps.brightest(self.origin, &mut uniform.lamps);
+        if let Some(hole) = frame.hole {
+            uniform.hole = Hole {
+                centre: hole.centre - self.origin,
+                ..hole
+            };
+        }
         uniform.fade = frame.fade;
         uniform.vignette = frame.vignette;
         uniform.aspect = width as f32 / height as f32;
     }
 
-    /// Returns the number and the draws of each shadow map that must be drawn again.
+    /// Returns the number, the patch and the draws of each shadow map that must be drawn again.
     fn gather_shadows<'a>(
         &mut self,
         staged: Staged<'a>,
         settings: &RenderSettings,
-    ) -> ArrayVec<(usize, LevelDraws<'a>), CASCADES> {
+    ) -> ArrayVec<(usize, ShadowPatch, LevelDraws<'a>), CASCADES> {
         let level = staged.level;
         let mut stale = ArrayVec::new();
         if !settings.shadows || settings.sun <= 0.0 || level.bounds.is_empty() {
             return stale;
         }
-        for (number, cascade) in self
-            .shadows
-            .follow(self.origin, level.sun.towards, level.bounds)
-        {
+        for (number, cascade, patch) in self.shadows.follow(self.origin, level.sun.towards) {
             let range = self
                 .list
-                .gather(staged, &cascade.viewer(settings), self.origin);
-            stale.push((number, LevelDraws { staged, range }));
+                .gather(staged, &cascade.viewer(patch, settings), self.origin);
+            stale.push((number, patch, LevelDraws { staged, range }));
         }
         if let Some(placement) = self.shadows.placement(self.origin) {
             self.uniform.shadow_from_world = placement.finest_from_world;
@@ -208,7 +227,7 @@ impl Renderer {
         self.wait_for_room()?;
         self.current = (self.current + 1) % FRAMES_IN_FLIGHT;
         self.origin = frame.canvas.eye;
-        self.follow_level(frame.level);
+        self.follow_level(frame.level, frame.poses);
         self.fill_uniform(frame, target.size);
 
         self.list.clear();
@@ -219,7 +238,7 @@ impl Renderer {
                 level.is_for(&self.pass),
                 "the level was uploaded for another pass"
             );
-            let staged = level.staged(frame.settings);
+            let staged = Staged::new(level, frame.poses, frame.settings);
             seen.push(LevelDraws {
                 staged,
                 range: self.list.gather(staged, &viewer, self.origin),
@@ -227,7 +246,10 @@ impl Renderer {
         }
         self.count(&seen);
         let stale_shadows = match frame.level {
-            Some(level) => self.gather_shadows(level.staged(frame.settings), frame.settings),
+            Some(level) => self.gather_shadows(
+                Staged::new(level, frame.poses, frame.settings),
+                frame.settings,
+            ),
             None => ArrayVec::new(),
         };
 
@@ -246,11 +268,18 @@ impl Renderer {
         unsafe {
             let recorder =
                 Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
-            for (cascade, casters) in &stale_shadows {
-                recorder.shadow_pass(&self.shadows, *cascade, casters);
+            for (cascade, patch, casters) in &stale_shadows {
+                recorder.shadow_pass(&self.shadows, *cascade, *patch, casters);
             }
             let veiled = frame.fade > 0.0 || frame.vignette > 0.0;
-            recorder.main_pass(target, image, &seen, frame.canvas, veiled);
+            recorder.main_pass(
+                target,
+                image,
+                &seen,
+                frame.canvas,
+                veiled,
+                frame.hole.is_some(),
+            );
         }
         Ok(())
     }

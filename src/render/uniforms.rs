@@ -14,6 +14,16 @@ pub struct ViewUniform {
     tangents: Vec4,
 }
 
+/// A thick disc that is cut out of all that is upright, to see through a wall.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Hole {
+    pub centre: Vec3,
+    pub radius: f32,
+    pub normal: Vec3,
+    pub half_depth: f32,
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct FrameUniform {
@@ -29,6 +39,7 @@ pub struct FrameUniform {
     pub vignette: f32,
     pub lamp_count: u32,
     pub aspect: f32,
+    pub hole: Hole,
     pub lamps: [LampUniform; MOST_LAMPS],
 }
 

@@ -252,6 +252,7 @@ impl Worker {
         };
         self.keeper.keep(&drawn);
         self.keeper.keep(&subject.world);
+        self.keeper.keep(subject.world.bulk());
         let start = start.unwrap_or_default();
         self.tell(News::Level(Box::new(LoadedLevel {
             judge,

@@ -6,7 +6,7 @@ use crate::audit::Survey;
 use crate::error::Result;
 use crate::level::{Level, Place, solids_of};
 use crate::progress::Progress;
-use crate::settings::Settings;
+use crate::settings::{DoorMode, Settings};
 use crate::teleport::{Judge, Rules};
 use crate::terminal::with_progress;
 use crate::world::World;
@@ -44,7 +44,12 @@ impl Look {
         progress: &Progress,
     ) -> Result<Level> {
         match self {
-            Self::Solid => Ok(solids_of(&subject.level)),
+            Self::Solid => {
+                let opens = settings.level.doors == DoorMode::Open;
+                Ok(solids_of(&subject.level, |node| {
+                    opens && subject.world.is_part_of_a_door(node)
+                }))
+            }
             Self::Reachable => {
                 log::debug!("an audit begins");
                 let judge = Judge::with_rules(subject.world.clone(), Rules::of(settings));

@@ -8,8 +8,8 @@ use glam::Vec2;
 use crate::app::Game;
 use crate::canvas::Canvas;
 use crate::error::Result;
-use crate::overlay::{self, Chrome};
-use crate::render::{Frame, GpuLevel, Pass, Renderer, Target, View};
+use crate::overlay::{self, Chrome, Peephole};
+use crate::render::{Frame, GpuLevel, Hole, Pass, Poses, Renderer, Target, View};
 use crate::settings::RenderSettings;
 
 /// All that a frame shows. While a level loads there is only the sky and the chrome.
@@ -42,6 +42,7 @@ impl<'a> Scene<'a> {
 pub struct Painter {
     pub renderer: Renderer,
     canvas: Canvas,
+    poses: Poses,
     /// For each eye, triangles that the lenses never show, as tangents.
     pub hidden_area: [Vec<Vec2>; 2],
 }
@@ -51,8 +52,24 @@ impl Painter {
         Ok(Self {
             renderer: Renderer::new(pass)?,
             canvas: Canvas::default(),
+            poses: Poses::default(),
             hidden_area: Default::default(),
         })
+    }
+
+    fn take_poses(&mut self, game: Option<&Game>) {
+        let Poses {
+            world_from_rest,
+            faded_doors,
+        } = &mut self.poses;
+        world_from_rest.clear();
+        faded_doors.clear();
+        let Some(output) = game.map(Game::output) else {
+            return;
+        };
+        world_from_rest.extend(output.motions.iter().map(|motion| motion.world_from_rest));
+        let faded = output.doors.iter().filter(|door| door.opacity < 1.0);
+        faded_doors.extend(faded.map(|door| (door.node.0, door.opacity)));
     }
 
     /// Records a frame into one of the target's images, for the renderer to submit.
@@ -72,7 +89,19 @@ impl Painter {
             &scene.chrome,
             views[0].pose.rotation,
         );
+        self.take_poses(scene.game);
+        let hole = scene
+            .game
+            .and_then(|game| Peephole::of(game.output()))
+            .map(|hole| Hole {
+                centre: hole.centre,
+                radius: Peephole::RADIUS,
+                normal: hole.normal,
+                half_depth: hole.half_depth,
+            });
         let frame = Frame {
+            poses: &self.poses,
+            hole,
             level: scene.level,
             glaze: scene.tiles,
             canvas: &self.canvas,

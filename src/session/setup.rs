@@ -135,7 +135,7 @@ impl Setup {
     }
 
     pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Prepared {
-        self.version.adapt(&mut level);
+        self.version.adapt(&mut level, self.level.is_none());
         let mut judge = self.judge(&level);
         let mut warnings = [level.warnings(), &complaints(&judge)].concat();
         let wanted = self.spawn.map(|spawn| spawn.as_typed_in(level.origin));

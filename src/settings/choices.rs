@@ -72,6 +72,30 @@ choices! {
         #[default]
         Right = "right",
     }
+    /// Where a teleport may go.
+    Reach {
+        /// To any good landing that the arc meets.
+        #[default]
+        Anywhere = "anywhere",
+        /// Only to one that the player could walk to.
+        Walkable = "walkable",
+    }
+    /// What becomes of a level's doors.
+    DoorMode {
+        /// They are walls.
+        #[default]
+        Solid = "solid",
+        /// They stop nothing, and open by themselves.
+        Open = "open",
+    }
+    /// What becomes of a level's other animations.
+    AnimationMode {
+        /// Everything stands at rest.
+        #[default]
+        Still = "still",
+        /// They loop, and carry the player.
+        Play = "play",
+    }
     /// Whether a kind of material is in the way.
     Passage {
         /// It is.

@@ -9,7 +9,9 @@ mod kinds;
 mod table;
 
 use crate::error::{Error, Result};
-pub use choices::{ArcShow, Passage, RelativeTo, Side, Transition, TurnMode};
+pub use choices::{
+    AnimationMode, ArcShow, DoorMode, Passage, Reach, RelativeTo, Side, Transition, TurnMode,
+};
 use table::bad_value;
 pub use table::{
     ArcSettings, BodySettings, ComfortSettings, ContactSettings, ControlSettings, LevelSettings,
@@ -35,6 +37,15 @@ pub(crate) struct Conflict {
 }
 
 impl Settings {
+    /// The program's defaults. It can draw doors and animations, which a host must ask for.
+    #[cfg(feature = "play")]
+    pub(crate) fn of_the_program() -> Self {
+        let mut settings = Self::default();
+        settings.level.doors = DoorMode::Open;
+        settings.level.animations = AnimationMode::Play;
+        settings
+    }
+
     /// Changes one setting. `value` is written as in the settings file; words need no quotes.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
         let value = value.trim();

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use super::choices::{ArcShow, Passage, RelativeTo, Side, Transition, TurnMode};
+use super::choices::{
+    AnimationMode, ArcShow, DoorMode, Passage, RelativeTo, Side, Transition, TurnMode,
+};
 use super::kinds::{Flag, Kind, Names, Number, Unbounded, Whole, WholeOf, Word};
 use crate::error::{Error, Problem, Result, nearest};
 
@@ -169,12 +171,21 @@ settings! {
         /// Whether the eyes are raised to standing height.
         "comfort.seated" seated: bool = false, Flag;
     }
-    /// What becomes of materials that can be seen through.
+    /// What becomes of doors, animations and materials that can be seen through.
     pub level: LevelSettings {
         /// Whether the arc passes blended and transmissive materials.
         "level.glass" glass: Passage = Passage::Solid, Word;
         /// Whether arc and body pass alpha-masked materials. They are ground either way.
         "level.cutout" cutout: Passage = Passage::Solid, Word;
+        /// Whether doors open. A host that asks for it draws them as [`Output::doors`] and
+        /// [`Output::motions`] say.
+        ///
+        /// [`Output::doors`]: crate::Output::doors
+        /// [`Output::motions`]: crate::Output::motions
+        "level.doors" doors: DoorMode = DoorMode::Solid, Word;
+        /// Whether animations play. A host that asks for it draws them as
+        /// [`Output::motions`](crate::Output::motions) says.
+        "level.animations" animations: AnimationMode = AnimationMode::Still, Word;
     }
     pub(crate) render: RenderSettings {
         "render.msaa" msaa: u32 = 4, WholeOf(&[1, 2, 4, 8]);

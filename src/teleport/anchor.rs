@@ -9,7 +9,7 @@ use crate::body::Body;
 use crate::body::footing::{self, UNEVENNESS};
 use crate::level::{NamedPlace, Place};
 use crate::math::raised;
-use crate::world::Hit;
+use crate::world::{Hit, Perch, World};
 
 /// From anywhere over a narrow gap, one of these steps to some side reaches a bar.
 const STEPS_TO_A_BAR: [f32; 2] = [0.013, 0.026];
@@ -29,22 +29,50 @@ pub struct Anchor {
     pub place: Place,
     /// The ground's normal there. `None` if the body can't land there, so that nothing snaps to it.
     pub ground_normal: Option<Vec3>,
+    perch: Perch,
+    /// Its yaw while what it is on is at rest.
+    yaw_at_rest: f32,
 }
 
 impl Anchor {
     pub(super) fn dropped(body: &Body, marker: &NamedPlace) -> Self {
-        let mut anchor = Self {
-            name: marker.name.clone(),
-            place: marker.place,
-            ground_normal: None,
+        let Some(ground) = ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND) else {
+            let Place { feet, yaw } = marker.place;
+            return Self {
+                name: marker.name.clone(),
+                place: marker.place,
+                ground_normal: None,
+                perch: Perch::still(feet),
+                yaw_at_rest: yaw,
+            };
         };
-        if let Some(ground) = ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND) {
-            anchor.place.feet = ground.point;
-            if !body.is_forbidden(&ground) && footing::can_stand(body, &ground) {
-                anchor.ground_normal = Some(ground.normal);
-            }
+        let mut anchor = Self::on(body, marker, &ground);
+        if body.is_forbidden(&ground) || !footing::can_stand(body, &ground) {
+            anchor.ground_normal = None;
         }
         anchor
+    }
+
+    fn on(body: &Body, NamedPlace { name, place }: &NamedPlace, ground: &Hit) -> Self {
+        let perch = body.world.perch(ground.point, ground.node);
+        Self {
+            name: name.clone(),
+            place: Place::new(ground.point, place.yaw),
+            ground_normal: Some(ground.normal),
+            perch,
+            yaw_at_rest: place.yaw - body.world.turn_of(perch),
+        }
+    }
+
+    pub(super) fn rides(&self) -> bool {
+        self.perch.mover.is_some()
+    }
+
+    pub(super) fn follow_its_ground(&mut self, world: &World) {
+        self.place = Place::new(
+            world.locate(self.perch),
+            self.yaw_at_rest + world.turn_of(self.perch),
+        );
     }
 
     /// Whether landings snap to it.
@@ -76,22 +104,12 @@ pub fn ground_under_marker(body: &Body, marker: Vec3, below: f32) -> Option<Hit>
 
 /// The world's cameras that stand over a good landing, dropped onto it.
 pub fn cameras_over_ground(body: &Body) -> impl Iterator<Item = Anchor> {
-    body.world
-        .cameras
-        .iter()
-        .filter_map(|NamedPlace { name, place }| {
-            let lens = place.feet;
-            let ground = ground_under_marker(body, lens - Vec3::Y * body.step, *EYE_HEIGHTS.end())?;
-            let is_good = EYE_HEIGHTS.contains(&(lens.y - ground.point.y))
-                && !body.is_forbidden(&ground)
-                && footing::can_stand(body, &ground);
-            if !is_good {
-                return None;
-            }
-            Some(Anchor {
-                name: name.clone(),
-                place: Place::new(ground.point, place.yaw),
-                ground_normal: Some(ground.normal),
-            })
-        })
+    body.world.cameras.iter().filter_map(|camera| {
+        let lens = camera.place.feet;
+        let ground = ground_under_marker(body, lens - Vec3::Y * body.step, *EYE_HEIGHTS.end())?;
+        let is_good = EYE_HEIGHTS.contains(&(lens.y - ground.point.y))
+            && !body.is_forbidden(&ground)
+            && footing::can_stand(body, &ground);
+        is_good.then(|| Anchor::on(body, camera, &ground))
+    })
 }

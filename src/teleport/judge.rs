@@ -8,8 +8,8 @@ use super::anchor::{Anchor, cameras_over_ground};
 use super::rules::Rules;
 use super::trial::{Thrower, Trial, approach_time};
 use super::verdict::{Landing, Refusal, Verdict};
-use super::{advice, assist, grating, slit, spawn};
-use crate::body::{Bead, Body};
+use super::{advice, assist, breach, grating, slit, spawn};
+use crate::body::{Bead, Body, Surroundings};
 use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::settings::{Passage, Settings};
@@ -28,6 +28,8 @@ pub struct Judge {
     anchors: Vec<Anchor>,
     /// Those that have good ground under them.
     cameras: Vec<Anchor>,
+    /// Some of those are on things that move.
+    has_riders: bool,
     arc_filter: Filter,
     /// What [`Self::new`] was given, until `Simulation::starting_at`, which has no other source of
     /// settings, takes it. No judge reads it, and none that is in play has it.
@@ -35,7 +37,7 @@ pub struct Judge {
 }
 
 fn arc_filter(world: &World, rules: &Rules) -> Filter {
-    let mut ignored = LayerMask::NONE;
+    let mut ignored = !rules.body_in(world).solid.layers;
     for name in &rules.arc.ignore_layers {
         ignored = ignored | world.layer(name).unwrap_or(LayerMask::NONE);
     }
@@ -50,15 +52,6 @@ fn arc_filter(world: &World, rules: &Rules) -> Filter {
     }
 }
 
-fn dropped_anchors(world: &World, rules: &Rules) -> Vec<Anchor> {
-    let body = rules.body_in(world);
-    world
-        .anchors()
-        .iter()
-        .map(|marker| Anchor::dropped(&body, marker))
-        .collect()
-}
-
 impl Judge {
     /// Fails if the settings are out of range or contradict each other.
     pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
@@ -69,14 +62,38 @@ impl Judge {
     }
 
     pub(crate) fn with_rules(world: Arc<World>, rules: Rules) -> Self {
-        Self {
-            anchors: dropped_anchors(&world, &rules),
-            cameras: cameras_over_ground(&rules.body_in(&world)).collect(),
+        let mut judge = Self {
+            anchors: Vec::new(),
+            cameras: Vec::new(),
+            has_riders: false,
             arc_filter: arc_filter(&world, &rules),
             world,
             rules,
             for_the_player: None,
+        };
+        judge.drop_anchors();
+        judge
+    }
+
+    fn drop_anchors(&mut self) {
+        let body = self.rules.body_in(&self.world);
+        let markers = self.world.anchors().iter();
+        self.anchors = markers
+            .map(|marker| Anchor::dropped(&body, marker))
+            .collect();
+        self.cameras = cameras_over_ground(&body).collect();
+        self.has_riders = self.anchors.iter().chain(&self.cameras).any(Anchor::rides);
+    }
+
+    /// Moves things in the world. If others share that, the judge gets a copy of its own first.
+    pub(crate) fn move_things<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
+        let outcome = change(Arc::make_mut(&mut self.world));
+        if self.has_riders {
+            for anchor in self.anchors.iter_mut().chain(&mut self.cameras) {
+                anchor.follow_its_ground(&self.world);
+            }
         }
+        outcome
     }
 
     pub(crate) fn take_settings(&mut self) -> Settings {
@@ -85,12 +102,12 @@ impl Judge {
 
     /// The anchors are dropped again only for another body, since there may be thousands.
     pub(crate) fn set_rules(&mut self, rules: Rules) {
-        if !rules.has_same_body(&self.rules) {
-            self.anchors = dropped_anchors(&self.world, &rules);
-            self.cameras = cameras_over_ground(&rules.body_in(&self.world)).collect();
-        }
+        let is_same_body = rules.has_same_body(&self.rules);
         self.arc_filter = arc_filter(&self.world, &rules);
         self.rules = rules;
+        if !is_same_body {
+            self.drop_anchors();
+        }
     }
 
     pub(crate) fn rules(&self) -> &Rules {
@@ -150,17 +167,58 @@ impl Judge {
             head,
             feet_y,
             height,
+            through: false,
         }
     }
 
     pub(crate) fn throw_by(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
         let arc = Parabola::new(hand, velocity, self.rules.arc.gravity);
+        let verdict = self.verdict_on(arc, thrower, thrower.head);
+        if thrower.through {
+            return self.through(verdict, thrower).unwrap_or(verdict);
+        }
+        verdict
+    }
+
+    /// The verdict on an arc that goes on through what stopped it, if it can.
+    fn through(&self, stopped: Verdict, thrower: Thrower) -> Option<Verdict> {
+        let contact = stopped.contact?;
+        if stopped.outcome == Err(Refusal::HandBlocked) {
+            return None;
+        }
+        let body = self.body();
+        let inside_out =
+            !Surroundings::has_front_face_under(&body, thrower.head.with_y(thrower.feet_y));
+        let is_slit = stopped.hit != Some(contact);
+        let (breach, t) = breach::open(
+            &body,
+            &stopped.arc,
+            &contact,
+            is_slit,
+            inside_out,
+            self.arc_filter,
+        )?;
+        let rest = stopped.arc.after(t);
+        let beyond = self.verdict_on(rest, thrower, rest.origin);
+        // What seemed the far face may be where one solid touches another.
+        if beyond
+            .outcome
+            .is_ok_and(|landing| Surroundings::bury(&body, landing.feet))
+        {
+            return None;
+        }
+        Some(stopped.continued(breach, t, beyond))
+    }
+
+    /// The way from `reached_from` to the start of the arc must be clear.
+    fn verdict_on(&self, arc: Parabola, thrower: Thrower, reached_from: Vec3) -> Verdict {
         let hit = self.first_hit(&arc);
-        let trial = self.trial(&arc, hit, thrower);
+        let trial = self.trial(&arc, hit, thrower, reached_from);
         let mut verdict = Verdict {
             arc,
             hit,
             contact: hit,
+            breach: None,
             outcome: Err(Refusal::NoHit),
             max_flight: self.rules.arc.max_flight,
             advice: None,
@@ -190,10 +248,11 @@ impl Judge {
         arc: &Parabola,
         hit: Option<Hit>,
         thrower: Thrower,
+        reached_from: Vec3,
     ) -> Result<Trial<'_>, Refusal> {
         let body = self.body().with_height(thrower.height);
-        let mut bead = Bead::at(&self.world, body.solid, thrower.head);
-        if !body.is_clear(thrower.head, arc.origin) || !bead.passes(thrower.head, arc.origin) {
+        let mut bead = Bead::at(&self.world, body.solid, reached_from);
+        if !body.is_clear(reached_from, arc.origin) || !bead.passes(reached_from, arc.origin) {
             return Err(Refusal::HandBlocked);
         }
         let mut contact = hit;
@@ -236,8 +295,8 @@ impl Judge {
             anchor.is_usable()
                 && distance(anchor) <= ANCHOR_REACH
                 && trial.in_range(anchor.place.feet)
-                && (trial.body.height <= self.rules.body.height
-                    || trial.body.fits(anchor.place.feet))
+                // The body may be taller than the one it was dropped for, or a lift may have come.
+&& trial.body.fits(anchor.place.feet)
                 && trial.has_clear_path(anchor.place.feet)
                 && trial.passes_no_slit(anchor.place.feet)
         };

@@ -4,6 +4,7 @@
 mod advice;
 mod anchor;
 mod assist;
+mod breach;
 mod grating;
 mod judge;
 mod line;
@@ -18,4 +19,4 @@ pub use anchor::Anchor;
 pub use judge::Judge;
 pub use rules::Rules;
 pub use trial::Thrower;
-pub use verdict::{Landing, Refusal, Verdict};
+pub use verdict::{Breach, Landing, Refusal, Verdict};

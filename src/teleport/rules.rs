@@ -23,11 +23,13 @@ impl Rules {
     }
 
     pub fn body_in<'a>(&self, world: &'a World) -> Body<'a> {
-        Body::new(world, &self.body, self.level.cutout)
+        Body::new(world, &self.body, &self.level)
     }
 
     /// Whether the same places can be stood on under both.
     pub fn has_same_body(&self, other: &Self) -> bool {
-        self.body == other.body && self.level.cutout == other.level.cutout
+        self.body == other.body
+            && self.level.cutout == other.level.cutout
+            && self.level.doors == other.level.doors
     }
 }

@@ -8,10 +8,10 @@ use glam::Vec3;
 use super::anchor::{cameras_over_ground, ground_under_marker};
 use super::main_ground;
 use crate::body::footing;
-use crate::body::{Body, Surroundings};
+use crate::body::{Bead, Body, Surroundings};
 use crate::level::{NamedPlace, Place};
 use crate::math::forward;
-use crate::world::Hit;
+use crate::world::{Capsule, Hit};
 
 /// The search for a good place goes out in rings this far apart, to 8 m.
 const RING_SPACING: f32 = 0.2;
@@ -24,6 +24,8 @@ const HIGHEST_NEARBY: f32 = 4.0;
 const MOST_STOREYS_NEARBY: usize = 8;
 /// A place that is farther away than this, up and down included, is not near.
 const FARTHEST_NEARBY: f32 = 9.0;
+/// The room that a refuge has to spare.
+const OUT_OF_THE_WAY: f32 = 0.1;
 
 /// For a place that nobody asked for, which must not be hidden inside something.
 pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
@@ -35,6 +37,29 @@ pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
 
 /// The good place that is nearest to `wanted`, up to about 8 m away.
 pub fn good_place_near(body: &Body, wanted: Vec3) -> Option<Vec3> {
+    nearest_good_place(body, wanted, |_| true)
+}
+
+/// The same for a body that is being crushed: with room to spare, and on its own side of every
+/// wall. Only if there is no such place may it be past something that moves.
+pub fn refuge_near(body: &Body, feet: Vec3) -> Option<Vec3> {
+    let waist = body.capsule(feet).base;
+    let suits = |place: Vec3, walls: &Body| {
+        let capsule = body.capsule(place);
+        let wider = Capsule {
+            radius: body.radius + OUT_OF_THE_WAY,
+            ..capsule.moved(Vec3::Y * OUT_OF_THE_WAY)
+        };
+        body.world.obstacle(wider, body.solid).is_none()
+            && walls.is_clear(waist, capsule.base)
+            && Bead::at(body.world, walls.solid, waist).passes(waist, capsule.base)
+    };
+    [*body, body.among_still_things()]
+        .iter()
+        .find_map(|walls| nearest_good_place(body, feet, |place| suits(place, walls)))
+}
+
+fn nearest_good_place(body: &Body, wanted: Vec3, suits: impl Fn(Vec3) -> bool) -> Option<Vec3> {
     let mut best = None;
     let mut least = FARTHEST_NEARBY;
     for ring in 0..=RINGS {
@@ -50,7 +75,7 @@ pub fn good_place_near(body: &Body, wanted: Vec3) -> Option<Vec3> {
                 .take(MOST_STOREYS_NEARBY)
             {
                 let distance = ground.point.distance(wanted);
-                if distance < least && is_good_start(body, &ground) {
+                if distance < least && suits(ground.point) && is_good_start(body, &ground) {
                     best = Some(ground.point);
                     least = distance;
                 }

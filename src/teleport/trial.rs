@@ -34,6 +34,8 @@ pub struct Thrower {
     pub feet_y: f32,
     /// Of their body.
     pub height: f32,
+    /// They want the arc to pass the first upright obstacle.
+    pub through: bool,
 }
 
 impl Thrower {
@@ -44,6 +46,7 @@ impl Thrower {
             head: feet + Vec3::Y * body.eye_height(),
             feet_y: feet.y,
             height: body.height,
+            through: false,
         }
     }
 }

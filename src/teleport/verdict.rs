@@ -80,6 +80,18 @@ pub struct Detour {
     pub over: Vec3,
 }
 
+/// Where an arc passes through an obstacle, because the player asked for that.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Breach {
+    /// On the obstacle's near face.
+    pub point: Vec3,
+    /// Level, and out of that face.
+    pub normal: Vec3,
+    /// From there to the far face.
+    pub thickness: f32,
+}
+
 /// What becomes of one throw.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -90,6 +102,8 @@ pub struct Verdict {
     pub hit: Option<Hit>,
     /// What it is judged by: the hit, or before that a grating or a slit that it slipped through.
     pub contact: Option<Hit>,
+    /// What it passed through, with [`Input::through`](crate::Input::through). Draw a hole there.
+    pub breach: Option<Breach>,
     /// Where the player would arrive, or why not.
     pub outcome: Result<Landing, Refusal>,
     /// How many seconds of the arc were tried.
@@ -103,6 +117,33 @@ impl Verdict {
     pub fn advice(&self) -> Option<&'static str> {
         let refusal = self.outcome.err()?;
         Some(self.advice.unwrap_or(refusal.explanation()))
+    }
+
+    /// This verdict, followed by the one on what is left of its arc after `t` seconds.
+    pub(super) fn continued(self, breach: Breach, t: f32, mut rest: Self) -> Self {
+        if let Some(contact) = &mut rest.contact {
+            contact.t += t;
+        }
+        if let Ok(landing) = &mut rest.outcome {
+            landing.contact.t += t;
+            if let Some(detour) = &mut landing.detour {
+                detour.leaves_arc += t;
+            }
+        }
+        Self {
+            arc: self.arc,
+            hit: self.hit,
+            breach: Some(breach),
+            ..rest
+        }
+    }
+
+    /// For a landing whose ground has moved.
+    pub(crate) fn move_landing_to(&mut self, feet: Vec3) {
+        if let Ok(landing) = &mut self.outcome {
+            landing.contact.point += feet - landing.feet;
+            landing.feet = feet;
+        }
     }
 
     pub(crate) fn with_head_in_wall(self) -> Self {

@@ -7,7 +7,9 @@ use glam::{Affine3A, Vec3};
 use super::World;
 use super::collider::NodeId;
 use crate::error::{Error, Result, printable};
-use crate::level::{Instance, Level, Material, Mesh, NamedPlace, Node, Place, mark_backdrops};
+use crate::level::{
+    Drive, Instance, Level, Material, Mesh, Mover, NamedPlace, Node, Place, mark_backdrops,
+};
 
 /// A mesh that was given to a [`WorldBuilder`]. It means nothing to another builder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +22,7 @@ pub struct NodeOptions {
     world_from_mesh: Affine3A,
     layer: Option<String>,
     no_teleport: bool,
+    movable: bool,
 }
 
 impl NodeOptions {
@@ -31,6 +34,7 @@ impl NodeOptions {
             world_from_mesh: Affine3A::IDENTITY,
             layer: None,
             no_teleport: false,
+            movable: false,
         }
     }
 
@@ -48,6 +52,16 @@ impl NodeOptions {
     pub fn layer(self, name: impl Into<String>) -> Self {
         Self {
             layer: Some(name.into()),
+            ..self
+        }
+    }
+
+    /// Lets [`World::move_nodes`] move it. Nodes that are not movable cost nothing when others
+    /// move.
+    #[must_use]
+    pub fn movable(self) -> Self {
+        Self {
+            movable: true,
             ..self
         }
     }
@@ -145,6 +159,14 @@ impl WorldBuilder {
             );
             return Err(error.at(place));
         }
+        let node_from_rest = options.world_from_mesh.inverse();
+        if options.movable && !node_from_rest.is_finite() {
+            return Err(Error::input(
+                "it is movable, and its transform has no size",
+                "give it a scale above 0",
+            )
+            .at(place));
+        }
         let layer = match &options.layer {
             Some(name) => level.layer_index(name, place)?,
             None => 0,
@@ -158,7 +180,19 @@ impl WorldBuilder {
         level.nodes.push(Node {
             name: printable(&options.name),
             layer,
+            mover: options.movable.then_some(level.movers.len() as u32),
+            ..Node::default()
         });
+        if options.movable {
+            level.movers.push(Mover {
+                node: node as u32,
+                parent: None,
+                drive: Drive::Host,
+                clip: None,
+                rest_from_parent: Affine3A::IDENTITY,
+                node_from_rest,
+            });
+        }
         Ok(NodeId(node as u32))
     }
 

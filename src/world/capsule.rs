@@ -57,7 +57,7 @@ impl Capsule {
         }
     }
 
-    fn bounds(&self) -> Bounds {
+    pub fn bounds(&self) -> Bounds {
         Bounds {
             min: self.base,
             max: self.base + Vec3::Y * self.length,

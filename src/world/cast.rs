@@ -5,7 +5,7 @@ use std::cell::Cell;
 use glam::Vec3;
 
 use super::World;
-use super::collider::{NodeId, corners_of};
+use super::collider::{Colliders, NodeId, corners_of};
 use super::curves::{Parabola, Spline};
 use super::filter::{Filter, NavMeshes};
 use super::layers::LayerMask;
@@ -145,12 +145,12 @@ impl World {
         let max_time = max_time.min(LONGEST_FLIGHT);
         // Leaves are only asked while they can still win, so the last one to improve is the best.
         let best: Cell<Option<(Crossing, u32)>> = Cell::new(None);
-        let search_collider = |index: u32, rank_to_beat: f32| {
-            let collider = &self.colliders[index as usize];
+        let search_collider = |group: &Colliders, index: u32, rank_to_beat: f32| {
+            let collider = &group.list[index as usize];
             if !filter.admits(collider) {
                 return None;
             }
-            let shape = &self.shapes[collider.shape as usize];
+            let shape = &self.bulk.shapes[collider.shape as usize];
             let least_normal_y = filter.least_normal_y(collider);
             let try_triangle = |leaf: u32, rank_to_beat: f32| {
                 let corners = collider.world_triangle(shape, leaf);
@@ -169,7 +169,7 @@ impl World {
                 {
                     return None;
                 }
-                best.set(Some((crossing, index)));
+                best.set(Some((crossing, group.first + index)));
                 Some(rank)
             };
             // Two copies of the descent keep the test for a transform out of the hot loop.
@@ -186,12 +186,15 @@ impl World {
             };
             found.map(|(_, rank)| rank)
         };
-        let bound = max_time * OVERSHOOT_FACTOR + trace.edge_delay + OVERSHOOT;
-        self.tree.find_best(
-            bound,
-            |node, latest| trace.enters::<CURVED>(corners_of(node), latest),
-            search_collider,
-        )?;
+        let mut bound = max_time * OVERSHOOT_FACTOR + trace.edge_delay + OVERSHOOT;
+        for group in self.groups(filter) {
+            let found = group.tree.find_best(
+                bound,
+                |node, latest| trace.enters::<CURVED>(corners_of(node), latest),
+                |index, rank_to_beat| search_collider(group, index, rank_to_beat),
+            );
+            bound = found.map_or(bound, |(_, rank)| rank);
+        }
         let (
             Crossing {
                 t,

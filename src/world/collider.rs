@@ -9,6 +9,9 @@ use super::layers::LayerMask;
 use crate::level::Geometry;
 use crate::math::each;
 
+/// A shape's box is rounded when it is transformed, and must still hold its triangles.
+pub const BOX_MARGIN: f32 = 1e-3;
+
 /// A node of the level, such as the one that a cast hit.
 /// [`World::node_name`](crate::World::node_name) names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,6 +25,17 @@ pub struct Shape {
     pub tree: Bvh,
 }
 
+/// Colliders with a tree over them. The world has one such group for all that stands still, which
+/// is never touched, and one for all that can move.
+#[derive(Clone)]
+pub struct Colliders {
+    pub list: Vec<Collider>,
+    pub tree: Bvh,
+    /// The number that the first has in the world.
+    pub first: u32,
+}
+
+#[derive(Clone)]
 pub struct Collider {
     /// `None` when the shape is in world space already.
     pub placement: Option<Placement>,
@@ -36,11 +50,22 @@ pub struct Collider {
     pub nav_mesh: bool,
 }
 
+#[derive(Clone)]
 pub struct Placement {
     pub world_from_mesh: Affine3A,
     /// The absolute values of the matrix, which turn a box's half size.
     pub spread: Mat3A,
     pub mirrored: bool,
+}
+
+impl Placement {
+    pub fn of(world_from_mesh: Affine3A) -> Self {
+        Self {
+            world_from_mesh,
+            spread: world_from_mesh.matrix3.abs(),
+            mirrored: world_from_mesh.matrix3.determinant() < 0.0,
+        }
+    }
 }
 
 impl Collider {

@@ -36,6 +36,8 @@ pub enum NavMeshes {
 #[derive(Clone, Copy, Debug)]
 pub struct Filter {
     pub layers: LayerMask,
+    /// Whether it sees the nodes that can move.
+    pub moving: bool,
     /// Without them, only invisible colliders are left.
     pub drawn: bool,
     pub glass: bool,
@@ -53,6 +55,7 @@ impl Filter {
     pub const fn of(layers: LayerMask) -> Self {
         Self {
             layers,
+            moving: true,
             drawn: true,
             glass: true,
             backs: true,

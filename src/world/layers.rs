@@ -5,16 +5,21 @@ use std::ops::{BitAnd, BitOr, Not};
 /// A set of layers. Get one from [`World::layer`](super::World::layer), and combine them with `|`,
 /// `&` and `!`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LayerMask(u64);
+pub struct LayerMask(u128);
+
+/// Each layer has a bit for its doors, this far above the one for all else on it.
+const DOOR_BITS: u32 = 64;
 
 impl LayerMask {
     /// Every layer.
-    pub const ALL: Self = Self(u64::MAX);
+    pub const ALL: Self = Self(u128::MAX);
     /// No layer.
     pub const NONE: Self = Self(0);
+    /// The doors of every layer. A cast with `!LayerMask::DOORS` passes through them.
+    pub const DOORS: Self = Self(u128::MAX << DOOR_BITS);
 
     pub(super) fn of_index(index: usize) -> Self {
-        Self(1 << index)
+        Self((1 | 1 << DOOR_BITS) << index)
     }
 
     /// Whether the two sets share a layer.

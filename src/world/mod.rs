@@ -10,34 +10,54 @@ mod capsule;
 mod cast;
 mod collider;
 mod curves;
+mod doors;
 mod filter;
 mod layers;
+mod moving;
 mod near;
 mod trace;
 mod trees;
 
 use std::fmt;
+use std::sync::Arc;
 
 use glam::{DVec3, Vec3, Vec3A};
-use rapier3d::parry::partitioning::Bvh;
 
-use crate::level::{NamedPlace, Node};
+use crate::level::{DoorClaim, Mover, NamedPlace, Node};
 use crate::math::Bounds;
 pub use builder::{MeshId, NodeOptions, WorldBuilder};
 pub use capsule::{Capsule, Nearest};
 pub use cast::Hit;
 pub use collider::NodeId;
-use collider::{Collider, Shape, corners_of};
+use collider::{Collider, Colliders, Shape, corners_of};
 pub use curves::{Parabola, Spline};
 pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
+use moving::AtRest;
+pub use moving::{Motion, Perch};
+
+/// What never changes, and takes long to free.
+pub(crate) struct Bulk {
+    shapes: Vec<Shape>,
+    still: Colliders,
+    nodes: Vec<Node>,
+}
 
 /// The solid triangles of a level, ready for casts. Triangles are solid from both sides.
+///
+/// A clone shares the triangles, and has its own poses for the nodes that move.
+#[derive(Clone)]
 pub struct World {
-    shapes: Vec<Shape>,
-    colliders: Vec<Collider>,
-    tree: Bvh,
-    nodes: Vec<Node>,
+    bulk: Arc<Bulk>,
+    moving: Colliders,
+    /// For each of those.
+    at_rest: Arc<[AtRest]>,
+    movers: Arc<[Mover]>,
+    /// For each mover.
+    motions: Vec<Motion>,
+    /// The level's claims that are doors, each with its number among those.
+    doors: Arc<[(u32, DoorClaim)]>,
+
     layers: Vec<String>,
     pub(crate) bounds: Bounds,
     /// Where most triangles are, which leaves out a sky dome and a ground that runs to the horizon.
@@ -56,7 +76,7 @@ pub struct World {
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World")
-            .field("nodes", &self.nodes.len())
+            .field("nodes", &self.bulk.nodes.len())
             .field("layers", &self.layers)
             .field("anchors", &self.anchors.len())
             .field("bounds", &self.bounds)
@@ -87,9 +107,15 @@ impl World {
 
     /// A node's name in the file, or `nodes[N]` if it has none.
     pub fn node_name(&self, node: NodeId) -> &str {
-        self.nodes
+        self.bulk
+            .nodes
             .get(node.0 as usize)
             .map_or("", |node| &node.name)
+    }
+
+    /// A node's index among the nodes of its glTF file. `None` if it is from no file.
+    pub fn node_index(&self, node: NodeId) -> Option<usize> {
+        Some(self.bulk.nodes.get(node.0 as usize)?.source? as usize)
     }
 
     /// The layer with this name, in any letter case. Nodes without a layer are on `default`.
@@ -102,7 +128,8 @@ impl World {
 
     /// The layer that a node is on.
     pub fn layer_of(&self, node: NodeId) -> LayerMask {
-        self.nodes
+        self.bulk
+            .nodes
             .get(node.0 as usize)
             .map_or(LayerMask::NONE, |node| {
                 LayerMask::of_index(node.layer.into())
@@ -112,17 +139,38 @@ impl World {
     /// Every solid triangle in world space, for a view of what collision sees. Nav meshes, which
     /// stop nothing, are left out.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        self.colliders
-            .iter()
+        self.groups(Filter::ALL)
+            .flat_map(|group| &group.list)
             .filter(|collider| !collider.nav_mesh)
             .flat_map(|collider| {
-                let shape = &self.shapes[collider.shape as usize];
+                let shape = &self.bulk.shapes[collider.shape as usize];
                 (0..shape.tree.leaf_count()).map(move |leaf| collider.world_triangle(shape, leaf))
             })
     }
 
+    /// Its clones share this.
+    #[cfg(feature = "play")]
+    pub(crate) fn bulk(&self) -> &Arc<Bulk> {
+        &self.bulk
+    }
+
     pub(crate) fn collider(&self, hit: &Hit) -> &Collider {
-        &self.colliders[hit.collider as usize]
+        self.numbered(hit.collider)
+    }
+
+    fn numbered(&self, number: u32) -> &Collider {
+        let group = if number < self.moving.first {
+            &self.bulk.still
+        } else {
+            &self.moving
+        };
+        &group.list[(number - group.first) as usize]
+    }
+
+    #[inline]
+    fn groups(&self, filter: Filter) -> impl Iterator<Item = &Colliders> + use<'_> {
+        let count = 1 + usize::from(filter.moving && !self.moving.list.is_empty());
+        [&self.bulk.still, &self.moving].into_iter().take(count)
     }
 
     /// Shows `visit` the triangles whose boxes touch `region`, until it returns false. Returns
@@ -137,24 +185,29 @@ impl World {
         let low = Vec3A::from(region.min);
         let high = Vec3A::from(region.max);
         let touches = |(min, max): (Vec3A, Vec3A)| (min.cmple(high) & max.cmpge(low)).all();
-        self.tree
-            .leaves(|node| touches(corners_of(node)))
-            .all(|index| {
-                let collider = &self.colliders[index as usize];
-                if !filter.admits(collider) {
-                    return true;
-                }
-                let shape = &self.shapes[collider.shape as usize];
-                let mut leaves = shape.tree.leaves(|node| touches(collider.world_box(node)));
-                leaves.all(|leaf| visit(collider.world_triangle(shape, leaf), index))
-            })
+        self.groups(filter).all(|group| {
+            group
+                .tree
+                .leaves(|node| touches(corners_of(node)))
+                .all(|index| {
+                    let collider = &group.list[index as usize];
+                    if !filter.admits(collider) {
+                        return true;
+                    }
+                    let shape = &self.bulk.shapes[collider.shape as usize];
+                    let mut leaves = shape.tree.leaves(|node| touches(collider.world_box(node)));
+                    leaves.all(|leaf| {
+                        visit(collider.world_triangle(shape, leaf), group.first + index)
+                    })
+                })
+        })
     }
 
     pub(crate) fn is_nav_mesh(&self, collider: u32) -> bool {
-        self.colliders[collider as usize].nav_mesh
+        self.numbered(collider).nav_mesh
     }
 
     pub(crate) fn node_of(&self, collider: u32) -> NodeId {
-        self.colliders[collider as usize].node
+        self.numbered(collider).node
     }
 }

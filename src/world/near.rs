@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3, Vec3A};
 use super::World;
 use super::capsule::Capsule;
 use super::cast::{Hit, LEAST_GRAVITY};
-use super::collider::corners_of;
+use super::collider::{Collider, corners_of};
 use super::curves::Parabola;
 use super::filter::Filter;
 use super::trace::Trace;
@@ -97,12 +97,11 @@ impl World {
         reach: f32,
     ) -> Option<f32> {
         let trace = Trace::new(path, reach);
-        let search_collider = |index: u32, latest: f32| {
-            let collider = &self.colliders[index as usize];
+        let search_collider = |collider: &Collider, latest: f32| {
             if !filter.admits(collider) {
                 return None;
             }
-            let shape = &self.shapes[collider.shape as usize];
+            let shape = &self.bulk.shapes[collider.shape as usize];
             let try_triangle = |leaf: u32, latest: f32| {
                 let corners = collider.world_triangle(shape, leaf);
                 if trace.is_beside(corners) {
@@ -118,7 +117,15 @@ impl World {
             Some(shape.tree.find_best(latest, enters, try_triangle)?.1)
         };
         let enters = |node: &_, latest| trace.enters::<CURVED>(corners_of(node), latest);
-        Some(self.tree.find_best(max_time, enters, search_collider)?.1)
+        let mut first = None;
+        for group in self.groups(filter) {
+            let search = |index: u32, latest| search_collider(&group.list[index as usize], latest);
+            let found = group
+                .tree
+                .find_best(first.unwrap_or(max_time), enters, search);
+            first = found.map(|(_, t)| t).or(first);
+        }
+        first
     }
 
     /// A hit that faces the path at time `t`, on something within `reach` of it there.

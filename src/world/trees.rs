@@ -8,17 +8,16 @@ use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rayon::prelude::*;
 
-use super::World;
-use super::collider::{Collider, NodeId, Placement, Shape};
+use super::collider::{BOX_MARGIN, Collider, Colliders, NodeId, Placement, Shape};
 use super::layers::LayerMask;
+use super::moving::{AtRest, Motion};
+use super::{Bulk, World};
 use crate::level::{Alpha, Geometry, Instance, Level};
 use crate::math::{Bounds, Centroid, split_in_half};
 
 /// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the
 /// cache.
 const LARGEST_SHAPE: usize = 1 << 16;
-/// A shape's box is rounded when it is transformed, and must still hold its triangles.
-const BOX_MARGIN: f32 = 1e-3;
 
 fn shape(geometry: &Arc<Geometry>, triangles: Vec<u32>) -> Shape {
     let count = if triangles.is_empty() {
@@ -92,26 +91,36 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
     let node = &level.nodes[instance.node as usize];
     let alpha = level.material_of(instance).alpha;
     let world_from_mesh = instance.world_from_mesh;
-    let placement = Placement {
-        world_from_mesh,
-        spread: world_from_mesh.matrix3.abs(),
-        mirrored: instance.mirrored(),
-    };
+
     Collider {
         placement: if world_from_mesh == Affine3A::IDENTITY {
             None
         } else {
-            Some(placement)
+            Some(Placement::of(world_from_mesh))
         },
         shape: shape as u32,
         node: NodeId(instance.node),
-        layer: LayerMask::of_index(node.layer.into()),
+        layer: LayerMask::of_index(node.layer.into()) & !LayerMask::DOORS,
         no_teleport: instance.no_teleport,
         nav_mesh: instance.nav_mesh,
         drawn: instance.drawn,
         glass: instance.drawn && alpha == Alpha::Blend,
         cutout: instance.drawn && alpha == Alpha::Mask,
         backdrop: instance.backdrop,
+    }
+}
+
+/// Colliders and their boxes.
+#[derive(Default)]
+struct Gathered(Vec<Collider>, Vec<Aabb>);
+
+impl Gathered {
+    fn into_group(self, first: usize) -> Colliders {
+        Colliders {
+            list: self.0,
+            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &self.1),
+            first: first as u32,
+        }
     }
 }
 
@@ -176,15 +185,23 @@ impl World {
     /// The solid parts of a level, with its layers, spawn and anchors.
     pub fn new(level: &Level) -> Self {
         let (shapes, shapes_of_mesh) = all_shapes(level);
-        let mut colliders = Vec::new();
-        let mut boxes = Vec::new();
+        let mut still = Gathered::default();
+        let mut moving = Gathered::default();
+        let mut at_rest = Vec::new();
         let mut bounds = Bounds::EMPTY;
         let mut visible_bounds = Bounds::EMPTY;
         let mut base = f32::INFINITY;
         for instance in solid_instances(level) {
+            let mover = level.nodes[instance.node as usize].mover;
             for shape in shapes_of_mesh[instance.mesh as usize].clone() {
+                let Gathered(colliders, boxes) = if mover.is_some() {
+                    &mut moving
+                } else {
+                    &mut still
+                };
                 boxes.push(world_box(instance, &shapes[shape]));
                 colliders.push(collider(level, instance, shape));
+                at_rest.extend(mover.map(|mover| AtRest::of(mover, instance, &shapes[shape])));
             }
             bounds = bounds.union(instance.bounds);
             if !instance.nav_mesh {
@@ -197,11 +214,18 @@ impl World {
         let samples = level.sample_triangles(|instance| {
             instance.solid && !instance.backdrop && !instance.nav_mesh
         });
-        let world = Self {
-            shapes,
-            colliders,
-            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes),
-            nodes: level.nodes.clone(),
+        let mut world = Self {
+            moving: moving.into_group(still.0.len()),
+            bulk: Arc::new(Bulk {
+                shapes,
+                still: still.into_group(0),
+                nodes: level.nodes.clone(),
+            }),
+            at_rest: at_rest.into(),
+            movers: level.movers.as_slice().into(),
+            motions: level.movers.iter().map(Motion::at_rest).collect(),
+            doors: Arc::default(),
+
             layers: level.layers.clone(),
             bounds,
             core: core_of(
@@ -219,7 +243,8 @@ impl World {
             cameras: level.cameras.clone(),
             origin: level.origin,
         };
-        log::debug!("built {} trees for {world:?}", world.shapes.len());
+        world.admit_doors(&level.doors);
+        log::debug!("built {} trees for {world:?}", world.bulk.shapes.len());
         world
     }
 }

@@ -2,9 +2,11 @@
 
 mod architecture;
 mod audit;
+mod cases_doors;
 mod cases_input;
 mod cases_landing;
 mod cases_people;
+mod cases_riding;
 mod cases_rig;
 mod cases_slits;
 mod cases_stuck;

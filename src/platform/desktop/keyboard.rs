@@ -19,6 +19,7 @@ pub const KEYS: &[&str] = &[
     "Wheel          tilt the hand",
     "Click, Space   teleport",
     "Right drag     teleport and choose facing",
+    "G (hold)       go through a wall or door",
     "X              cancel",
     "Q  E           turn",
     "W A S D        walk",
@@ -265,6 +266,7 @@ impl DeskPlayer {
         let walking = self.walking_hand(settings, head, pad);
         Input {
             fly: self.flying,
+            through: self.holds_key(KeyCode::KeyG),
             next_anchor: pressed == Some(Control::Key(KeyCode::Tab)),
             ..figure::input(settings, head, aiming, walking)
         }

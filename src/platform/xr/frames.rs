@@ -266,6 +266,7 @@ impl Frames {
             },
             axis,
             fly: false,
+            through: false,
             next_anchor: std::mem::take(&mut self.mirror.next_anchor),
         })
     }

@@ -1,6 +1,7 @@
 //! One player in one world: making one, and changing their settings and their world.
 
 mod presence;
+mod scenery;
 mod step;
 mod travel;
 
@@ -11,10 +12,12 @@ use glam::Vec3;
 
 use super::aimer::Aimer;
 use super::controls::Controls;
+use super::doors::Doors;
 use super::history::History;
 use super::input::Input;
 use super::locomotion::Locomotion;
 use super::output::Output;
+use super::ride::Ride;
 use super::rig::Rig;
 use super::transit::Transit;
 use crate::body::{ContactDetector, Surroundings, Walker};
@@ -22,12 +25,12 @@ use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::settings::Settings;
 use crate::teleport::{Judge, Rules};
-use crate::world::World;
+use crate::world::{Perch, World};
 use presence::Presence;
 #[cfg(feature = "play")]
 pub use step::Step;
 
-/// More than one step can give, so that none allocates.
+/// More than one step can give besides those of the doors, so that none allocates.
 const MOST_EVENTS: usize = 16;
 
 /// One player in one world. The same inputs always give the same outputs, and a step allocates
@@ -36,6 +39,7 @@ pub struct Simulation {
     settings: Settings,
     judge: Judge,
     start: Place,
+    start_perch: Perch,
     presence: Presence,
     /// Some time has passed since the player came.
     under_way: bool,
@@ -46,6 +50,14 @@ pub struct Simulation {
     history: History,
     locomotion: Locomotion,
     detector: ContactDetector,
+    /// Seconds of play, by which the animations loop.
+    clock: f64,
+    /// The world's animations are not at rest.
+    is_animated: bool,
+    doors: Doors,
+    ride: Option<Ride>,
+    /// The landing on show.
+    marker: Perch,
     /// How often the player has asked for the next anchor.
     anchors_visited: usize,
     output: Output,
@@ -92,8 +104,15 @@ impl Simulation {
         } else {
             0.0
         };
+        let start_perch = judge.body().perch_at(feet);
         let mut simulation = Self {
             start: Place::new(feet, yaw),
+            start_perch,
+            clock: 0.0,
+            is_animated: false,
+            doors: Doors::default(),
+            ride: None,
+            marker: start_perch,
             presence: Presence::Unseen,
             under_way: false,
             rig: Rig::new(&judge.body(), feet, yaw),
@@ -101,16 +120,14 @@ impl Simulation {
             aimer: Aimer::default(),
             transit: Transit::default(),
             history: History::new(),
-            locomotion: Locomotion::new(feet),
+            locomotion: Locomotion::new(start_perch),
             detector: ContactDetector::with(&settings.contact),
             anchors_visited: 0,
-            output: Output {
-                events: Vec::with_capacity(MOST_EVENTS),
-                ..Output::default()
-            },
+            output: Output::default(),
             judge,
             settings,
         };
+        simulation.set_the_scene();
         simulation.report_pose(&Input::default());
         simulation
     }
@@ -141,6 +158,10 @@ impl Simulation {
         settings.check()?;
         let rules = Rules::of(&settings);
         let is_same_body = rules.has_same_body(self.judge.rules());
+        if !is_same_body {
+            // Anchors and the start are found in the level at rest.
+            self.rest_the_world();
+        }
         self.judge.set_rules(rules);
         self.detector.retune(&settings.contact);
         self.settings = settings;
@@ -183,7 +204,8 @@ impl Simulation {
         // The player keeps their place in the file's coordinates.
         let shift = (self.judge.world().origin() - judge.world().origin()).as_vec3();
         self.rig.shift(shift);
-        self.history.shift(shift);
+        self.history.leave(self.judge.world(), shift);
+        self.is_animated = false;
         self.judge = judge;
         self.judge.set_rules(Rules::of(&self.settings));
         let is_buried = Surroundings::bury(&self.judge.body(), self.rig.walker.feet);
@@ -194,7 +216,9 @@ impl Simulation {
     /// After the world or the body has changed, forgets what was true only of the old one.
     fn settle(&mut self, start: Place, newly_buried: bool) {
         self.start = start;
-        self.locomotion.last_good_ground = start.feet;
+        self.start_perch = self.judge.body().perch_at(start.feet);
+        self.locomotion.last_good_ground = self.start_perch;
+        self.set_the_scene();
         self.aimer.release_marker();
         self.output.aim = None;
         self.transit.take();
@@ -202,6 +226,7 @@ impl Simulation {
         let feet = self.rig.walker.feet;
         self.history.keep_good_for(&body);
         self.rig.walker = Walker::at(&body, feet);
+        self.ride = Ride::of(&self.rig.walker, body.world, None);
         let fits = self.rig.walking_body(&body).fits(feet);
         let can_stay = self.rig.walker.ground.is_some() && fits && !newly_buried;
         if self.presence != Presence::Playing {

@@ -6,6 +6,7 @@ use crate::player::care::Care;
 use crate::player::input::Input;
 use crate::player::output::Event;
 use crate::player::transit::{Jump, Turn};
+use crate::world::Perch;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Presence {
@@ -52,7 +53,13 @@ impl Simulation {
     }
 
     pub(super) fn jump_to_start(&self) -> Jump {
-        Jump::to(self.start.feet, Turn::Facing(self.start.yaw), Event::Spawn)
+        let yaw = self.start.yaw + self.judge.world().turn_of(self.start_perch);
+        // The start goes wherever its ground does.
+        let start = Perch {
+            last_seen: self.judge.world().locate(self.start_perch),
+            ..self.start_perch
+        };
+        Jump::to(start, Turn::Facing(yaw), Event::Spawn)
     }
 
     fn show_the_start(&mut self) {
@@ -60,7 +67,8 @@ impl Simulation {
         if self.presence == Presence::Unseen {
             self.presence = Presence::Looking;
             let yaw = self.rig.yaw_for(self.start.yaw);
-            self.rig.place(&body, self.start.feet, yaw);
+            self.rig
+                .place(&body, body.world.locate(self.start_perch), yaw);
         }
         self.rig.tether(&body);
     }
@@ -71,7 +79,7 @@ impl Simulation {
         self.presence = Presence::Unseen;
         self.history.clear();
         self.transit = Default::default();
-        self.locomotion = super::Locomotion::new(self.start.feet);
+        self.locomotion = super::Locomotion::new(self.start_perch);
         self.anchors_visited = 0;
         self.output.aim = None;
         self.output.vignette = 0.0;

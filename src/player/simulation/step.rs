@@ -25,6 +25,8 @@ pub struct Step {
     pub dt: f32,
     /// `None` until somebody has put the headset on.
     intent: Option<Intent>,
+    /// How far the ground has moved the player, and by how much it has turned them.
+    carried: (Vec3, f32),
 }
 
 #[cfg(feature = "play")]
@@ -62,10 +64,11 @@ impl Simulation {
                 input,
                 dt,
                 intent: None,
+                carried: Default::default(),
             };
         }
-        // Flight and a dash pass through things, and the eyes must not dip under each.
-        if !self.locomotion.flying && !self.transit.is_dash() {
+        let carried = self.follow_the_world(dt);
+        if !self.passes_through_things() {
             self.rig.fit(&self.judge.body());
         }
 
@@ -86,7 +89,12 @@ impl Simulation {
             input,
             dt,
             intent: Some(intent),
+            carried,
         }
+    }
+
+    pub(super) fn passes_through_things(&self) -> bool {
+        self.locomotion.flying || self.transit.is_dash()
     }
 
     /// Whatever is held now acts again only once it has been let go.
@@ -101,6 +109,7 @@ impl Simulation {
             ref input,
             dt,
             intent: Some(ref intent),
+            carried: (carried, carried_round),
         } = *step
         else {
             return;
@@ -108,10 +117,13 @@ impl Simulation {
         if self.transit.jump().is_none() {
             self.set_off(input, intent);
         }
-        let mut moved = Vec3::ZERO;
+        let mut moved = carried;
         let mut dashing = false;
-        match self.transit.advance(self.settings.teleport.fade, dt) {
-            TransitState::Free => moved = self.walk_or_fly(input, intent, dt),
+        match self
+            .transit
+            .advance(self.judge.world(), self.settings.teleport.fade, dt)
+        {
+            TransitState::Free => moved += self.walk_or_fly(input, intent, dt),
             TransitState::Waiting => {}
             TransitState::Dashing { feet } => {
                 self.rig.float(feet - self.rig.under_head());
@@ -127,13 +139,17 @@ impl Simulation {
             self.detect_contact(dt);
         }
         self.report_pose(input);
+        self.note_ride();
         self.aim(input, intent, dt);
+        self.answer_the_doors(dt);
 
         let output = &mut self.output;
         output.speed = if dt > 0.0 { moved.length() / dt } else { 0.0 };
         let turning = self.settings.turn.mode == TurnMode::Smooth && intent.turn != 0.0;
         output.vignette = if self.settings.comfort.vignette {
-            vignette::after(output.vignette, output.speed, dashing || turning, dt)
+            let is_carried = carried.length() + carried_round.abs() > vignette::NOTICED * dt;
+            let wanted = vignette::wanted(output.speed, dashing || turning, is_carried);
+            vignette::after(output.vignette, wanted, dt)
         } else {
             0.0
         };
@@ -160,7 +176,7 @@ impl Simulation {
                 .peril
                 .is_hopeless(&body, walker, self.rig.care.longest_fall);
         if !input.fly && is_lost {
-            self.rescue_to(self.locomotion.last_good_ground);
+            self.rescue_to(body.world.locate(self.locomotion.last_good_ground));
         }
         moved
     }
@@ -201,6 +217,12 @@ impl Simulation {
     fn aim(&mut self, input: &Input, intent: &Intent, dt: f32) {
         if let Some(jump) = self.transit.jump() {
             self.output.aim = jump.marker;
+            if let Some(aim) = &mut self.output.aim
+                && jump.feet.mover.is_some()
+            {
+                aim.verdict
+                    .move_landing_to(self.judge.world().locate(jump.feet));
+            }
             return;
         }
         let (true, Some(hand)) = (intent.show_arc, input.hand(intent.aiming_hand).aim) else {
@@ -209,10 +231,11 @@ impl Simulation {
             return;
         };
         let was_good = self.output.landing().is_some();
-        let aim = self
-            .aimer
-            .aim(&self.judge, &self.rig, hand, intent.roll, dt);
+        let aim = self.aimer.aim(&self.judge, &self.rig, hand, intent, dt);
         self.output.aim = Some(aim);
+        if let Ok(landing) = aim.verdict.outcome {
+            self.marker = self.judge.body().perch_at(landing.feet);
+        }
         if aim.verdict.outcome.is_ok() && !was_good {
             self.output.haptics[intent.aiming_hand.index()].get_or_insert(Haptic::AIM_IS_GOOD);
         }

@@ -11,6 +11,7 @@ use crate::player::controls::Intent;
 use crate::player::history::Departure;
 use crate::player::input::Input;
 use crate::player::output::{Aim, Event, Haptic, Stance};
+use crate::player::ride::Ride;
 use crate::player::transit::{Jump, Style, Turn};
 use crate::settings::Transition;
 use crate::teleport::spawn;
@@ -49,10 +50,11 @@ impl Simulation {
         {
             if headroom::calls_for_ducking(
                 &self.judge.body().under_eyes(self.rig.eye_height()),
-                feet,
+                self.judge.world().locate(feet),
             ) {
                 feet = upright;
             }
+            self.judge.body().look_after(&mut feet);
             let jump = Jump::to(feet, Turn::Stage(stage_yaw), Event::Undo);
             self.travel(jump, self.settings.teleport.transition);
         }
@@ -81,7 +83,7 @@ impl Simulation {
 
     fn go_by(&mut self, aim: Aim) {
         match aim.verdict.outcome {
-            Ok(landing) => {
+            Ok(_) => {
                 self.history.push(self.departure());
                 let turn = if aim.turns {
                     Turn::Facing(aim.facing)
@@ -91,7 +93,7 @@ impl Simulation {
                 let jump = Jump {
                     marker: Some(aim),
                     can_be_undone: true,
-                    ..Jump::to(landing.feet, turn, Event::Teleport)
+                    ..Jump::to(self.marker, turn, Event::Teleport)
                 };
                 self.travel(jump, self.settings.teleport.transition);
             }
@@ -115,7 +117,11 @@ impl Simulation {
         if !self.transit.jump().is_some_and(|jump| jump.can_be_undone) {
             self.history.push(self.departure());
         }
-        let jump = Jump::to(place.feet, Turn::Facing(place.yaw), Event::Teleport);
+        let jump = Jump::to(
+            self.judge.body().perch_at(place.feet),
+            Turn::Facing(place.yaw),
+            Event::Teleport,
+        );
         self.travel(
             Jump {
                 can_be_undone: true,
@@ -127,15 +133,15 @@ impl Simulation {
 
     fn departure(&self) -> Departure {
         let walker = &self.rig.walker;
-        let feet = if walker.ground.is_some() {
-            walker.feet
-        } else {
-            self.locomotion.last_good_ground
+        let world = self.judge.world();
+        let feet = match walker.ground {
+            Some(ground) => world.perch(walker.feet, ground.node),
+            None => self.locomotion.last_good_ground,
         };
         Departure {
             feet,
             upright: self.locomotion.last_good_ground,
-            stage_yaw: self.rig.yaw - self.rig.recentred_yaw,
+            stage_yaw: self.rig.yaw - self.rig.recentred_yaw - world.turn_of(feet),
         }
     }
 
@@ -143,7 +149,9 @@ impl Simulation {
         let body = self.judge.body();
         // The inside of a closed mesh is no place to land, unless the player has been walking in
         // it.
-        let walked = body.capsule(self.locomotion.last_good_ground).base;
+        let walked = body
+            .capsule(body.world.locate(self.locomotion.last_good_ground))
+            .base;
         let below = body
             .storeys(self.rig.walker.feet + Vec3::Y * body.step)
             .next();
@@ -165,12 +173,16 @@ impl Simulation {
             spawn::is_good_start(&body, &ground).then_some(ground.point)
         };
         let found = spawn::good_place_near(&body, feet).or_else(far_below);
-        self.rescue_to(found.unwrap_or(self.locomotion.last_good_ground));
+        self.rescue_to(found.unwrap_or(body.world.locate(self.locomotion.last_good_ground)));
     }
 
     pub(super) fn rescue_to(&mut self, feet: Vec3) {
         self.travel(
-            Jump::to(feet, Turn::Unchanged, Event::Rescue),
+            Jump::to(
+                self.judge.body().perch_at(feet),
+                Turn::Unchanged,
+                Event::Rescue,
+            ),
             Transition::Blink,
         );
     }
@@ -196,25 +208,31 @@ impl Simulation {
     fn travel(&mut self, jump: Jump, transition: Transition) {
         let style = match transition {
             Transition::Instant => Style::Instant,
-            Transition::Dash if self.can_dash_to(jump.feet) => Style::Dash {
-                from: self.rig.under_head(),
-            },
+            Transition::Dash if self.can_dash_to(self.judge.world().locate(jump.feet)) => {
+                Style::Dash {
+                    from: self.rig.under_head(),
+                }
+            }
             Transition::Dash | Transition::Blink => Style::Blink,
         };
         self.transit.begin(jump, style);
     }
 
     pub(super) fn arrive(&mut self, jump: Jump) {
+        let body = self.judge.body();
+        let feet = body.world.locate(jump.feet);
         let yaw = match jump.turn {
             Turn::Unchanged => self.rig.yaw,
             Turn::Facing(facing) => self.rig.yaw_for(facing),
-            Turn::Stage(yaw) => wrapped(yaw + self.rig.recentred_yaw),
+            Turn::Stage(yaw) => {
+                wrapped(yaw + self.rig.recentred_yaw + body.world.turn_of(jump.feet))
+            }
         };
-        let body = self.judge.body();
-        self.rig.place(&body, jump.feet, yaw);
+        self.rig.place(&body, feet, yaw);
+        self.ride = Ride::of(&self.rig.walker, body.world, None);
         self.locomotion.stop();
         // A jump can end in thin air or in a crawl space, which is no place to put the player back.
-        if self.rig.walker.ground.is_some() && !headroom::calls_for_ducking(&body, jump.feet) {
+        if self.rig.walker.ground.is_some() && !headroom::calls_for_ducking(&body, feet) {
             self.locomotion.last_good_ground = jump.feet;
         }
         self.aimer.release_marker();

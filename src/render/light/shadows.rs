@@ -1,16 +1,16 @@
 //! The sun's shadow maps: three squares round the head, each drawn again only when the head has
-//! left its middle.
+//! left its middle. Where something moves, only that patch is drawn again.
 //!
 //! A square never turns, never changes size and moves by whole texels, so shadows stay still while
 //! the head moves.
 
 use arrayvec::ArrayVec;
 use ash::vk;
-use glam::{Mat4, Vec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use crate::error::Result;
 use crate::math::Bounds;
-use crate::render::frustum::{Frustum, LodTolerance, Viewer};
+use crate::render::frustum::{CentredBox, Frustum, LodTolerance, Viewer};
 use crate::render::pass::{DEPTH_FORMAT, Pass};
 use crate::render::vulkan::{Commands, GpuImage, ImageSpec, Owned, framebuffer};
 use crate::settings::RenderSettings;
@@ -24,6 +24,31 @@ const REACHES: [f32; CASCADES] = [16.0, 64.0, 256.0];
 const STRAY: f32 = 0.25;
 /// Metres of depth to spare at both ends, so that a flat level has some.
 const DEPTH_MARGIN: f32 = 1.0;
+/// A level of detail may be a texel outside its box.
+const PATCH_MARGIN: f32 = 3.0;
+/// When something moves out of the maps' range of depth, that grows by these metres more.
+const ROOM_TO_MOVE: f32 = 5.0;
+
+/// Texels of a map, up to but without `max`.
+#[derive(Clone, Copy)]
+pub struct ShadowPatch {
+    pub min: UVec2,
+    pub max: UVec2,
+}
+
+impl ShadowPatch {
+    const WHOLE: Self = Self {
+        min: UVec2::ZERO,
+        max: UVec2::splat(SHADOW_MAP_SIZE),
+    };
+
+    fn union(self, other: Self) -> Self {
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cascade {
@@ -73,14 +98,40 @@ impl Cascade {
         .transpose()
     }
 
-    pub fn viewer(&self, settings: &RenderSettings) -> Viewer {
+    /// The texels that a box covers, with a margin. `None` if it is off the square.
+    fn patch_under(&self, CentredBox { centre, half }: CentredBox) -> Option<ShadowPatch> {
+        let axes = [self.right, self.up];
+        let middle =
+            Vec2::from(axes.map(|axis| axis.dot(centre.into()))) - self.centre + self.reach;
+        let reach = Vec2::from(axes.map(|axis| axis.abs().dot(half.into())));
+        let whole = Vec2::splat(SHADOW_MAP_SIZE as f32);
+        let texels = |at: Vec2, margin: f32| {
+            (at / texel(self.reach) + margin)
+                .clamp(Vec2::ZERO, whole)
+                .as_uvec2()
+        };
+        let patch = ShadowPatch {
+            min: texels(middle - reach, -PATCH_MARGIN),
+            max: texels(middle + reach, PATCH_MARGIN),
+        };
+        patch.min.cmplt(patch.max).all().then_some(patch)
+    }
+
+    pub fn viewer(&self, patch: ShadowPatch, settings: &RenderSettings) -> Viewer {
         let middle = self.right * self.centre.x + self.up * self.centre.y;
+        let corner = |texels: UVec2| {
+            let at = texels.as_vec2() * texel(self.reach) - self.reach;
+            middle + self.right * at.x + self.up * at.y
+        };
+        let [low, high] = [patch.min, patch.max].map(corner);
         let mut frustums = ArrayVec::new();
         if settings.culling {
-            let normals = [self.right, -self.right, self.up, -self.up];
-            frustums.push(Frustum::new(
-                normals.map(|inward| (inward, middle - inward * self.reach)),
-            ));
+            frustums.push(Frustum::new([
+                (self.right, low),
+                (-self.right, high),
+                (self.up, low),
+                (-self.up, high),
+            ]));
         }
         let mut tolerance = LodTolerance::FULL_DETAIL;
         if settings.lod {
@@ -108,6 +159,10 @@ pub struct Shadows {
     _layers: Vec<Owned<vk::ImageView>>,
     pub image: GpuImage,
     cascades: [Option<Cascade>; CASCADES],
+    /// Of each, what no longer shows what is there.
+    stale: [Option<ShadowPatch>; CASCADES],
+    /// Of all that has cast a shadow.
+    casters: Bounds,
 }
 
 impl Shadows {
@@ -145,32 +200,51 @@ impl Shadows {
             _layers: layers,
             image,
             cascades: [None; CASCADES],
+            stale: [None; CASCADES],
+            casters: Bounds::EMPTY,
         })
     }
 
     /// For a new level, of which no map has been drawn.
-    pub fn forget(&mut self) {
+    pub fn forget(&mut self, casters: Bounds) {
         self.cascades = [None; CASCADES];
+        self.casters = casters;
     }
 
-    /// Moves the squares that the head has left, and returns them, with their numbers, to be drawn.
+    /// Something has come into this box, or has left it.
+    pub fn disturb(&mut self, place: CentredBox) {
+        let bounds = Bounds::around(place.centre.into(), place.half.into());
+        if self.casters.union(bounds) != self.casters {
+            self.forget(self.casters.union(bounds.grown(ROOM_TO_MOVE)));
+        }
+        for (cascade, stale) in self.cascades.iter().zip(&mut self.stale) {
+            if let Some(patch) = cascade.and_then(|cascade| cascade.patch_under(place)) {
+                *stale = Some(stale.map_or(patch, |stale| stale.union(patch)));
+            }
+        }
+    }
+
+    /// Moves the squares that the head has left. Returns what must be drawn, with its number.
     pub fn follow(
         &mut self,
         head: Vec3,
         sun: Vec3,
-        casters: Bounds,
-    ) -> ArrayVec<(usize, Cascade), CASCADES> {
-        let mut moved = ArrayVec::new();
+    ) -> ArrayVec<(usize, Cascade, ShadowPatch), CASCADES> {
+        let mut due = ArrayVec::new();
         for (number, cascade) in self.cascades.iter_mut().enumerate() {
-            let wanted = Cascade::around(head, sun, casters, REACHES[number]);
-            let serves = cascade
-                .is_some_and(|drawn| drawn.centre.distance(wanted.centre) < STRAY * drawn.reach);
-            if !serves {
-                *cascade = Some(wanted);
-                moved.push((number, wanted));
+            let wanted = Cascade::around(head, sun, self.casters, REACHES[number]);
+            let stale = self.stale[number].take();
+            match *cascade {
+                Some(drawn) if drawn.centre.distance(wanted.centre) < STRAY * drawn.reach => {
+                    due.extend(stale.map(|patch| (number, drawn, patch)));
+                }
+                _ => {
+                    *cascade = Some(wanted);
+                    due.push((number, wanted, ShadowPatch::WHOLE));
+                }
             }
         }
-        moved
+        due
     }
 
     pub fn placement(&self, origin: Vec3) -> Option<ShadowPlacement> {

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use glam::{Vec3, Vec3A, Vec4};
 
-use super::level::{Drawable, Lods, Staged};
+use super::level::{Drawable, Lods};
+use super::poses::Staged;
 use crate::level::Alpha;
 use crate::render::frustum::{CentredBox, Viewer};
 
@@ -62,20 +63,21 @@ impl DrawList {
     /// `draws`.
     pub fn gather(
         &mut self,
-        Staged { level, lods }: Staged,
+        Staged { level, lods, poses }: Staged,
         viewer: &Viewer,
         origin: Vec3,
     ) -> Range<usize> {
         self.visible.clear();
         for (number, drawable) in (0..).zip(&level.drawables) {
             if (drawable.casts_shadow || !viewer.only_shadow_casters)
+                && let Some(drawable) = poses.of(drawable)
                 && viewer.sees(drawable.bounds)
             {
                 let descent = Descent {
                     lods,
                     viewer,
                     number,
-                    drawable,
+                    drawable: &drawable,
                 };
                 descent.choose(
                     lods.roots[drawable.mesh as usize],
@@ -105,7 +107,8 @@ impl DrawList {
             self.instances.extend(
                 batch
                     .iter()
-                    .map(|visible| instance_of(drawable(visible), origin)),
+                    .filter_map(|visible| poses.of(drawable(visible)))
+                    .map(|posed| instance_of(&posed, origin)),
             );
             self.draws.push(Draw {
                 order: draw_order(drawable(nearest), nearest.distance),
@@ -184,5 +187,5 @@ fn instance_of(drawable: &Drawable, origin: Vec3) -> [Vec4; 4] {
     let world_from_mesh = &drawable.world_from_mesh;
     let translation = Vec3::from(world_from_mesh.translation) - origin;
     let row = |row| world_from_mesh.matrix3.row(row).extend(translation[row]);
-    [row(0), row(1), row(2), drawable.tint.extend(1.0)]
+    [row(0), row(1), row(2), drawable.tint]
 }

@@ -11,7 +11,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use super::lod::{Cluster, Clusters};
 use super::materials::GpuMaterials;
 use crate::error::Result;
-use crate::level::{Alpha, Level, Mesh};
+use crate::level::{Alpha, Instance, Level, Mesh};
 use crate::math::Bounds;
 use crate::progress::Progress;
 use crate::render::frustum::CentredBox;
@@ -83,10 +83,12 @@ fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buf
 }
 
 /// An instance that is drawn.
+#[derive(Clone)]
 pub struct Drawable {
     pub bounds: CentredBox,
     pub world_from_mesh: Affine3A,
-    pub tint: Vec3,
+    /// With its opacity, if it is a ghost.
+    pub tint: Vec4,
     /// The most that the transform stretches anything.
     pub scale: f32,
     pub mesh: u32,
@@ -95,6 +97,25 @@ pub struct Drawable {
     pub pipeline: u8,
     pub alpha: Alpha,
     pub casts_shadow: bool,
+    pub mover: Option<u32>,
+    /// The node of the door that it fades with. It then has a second drawable, its ghost.
+    pub door: Option<u32>,
+    pub is_ghost: bool,
+}
+
+impl Drawable {
+    pub fn stretch_of(transform: &Affine3A) -> f32 {
+        let axes = transform.matrix3;
+        axes.x_axis
+            .length()
+            .max(axes.y_axis.length())
+            .max(axes.z_axis.length())
+    }
+}
+
+fn fading_door_of(level: &Level, instance: &Instance) -> Option<u32> {
+    let door = &level.doors[level.nodes[instance.node as usize].door? as usize];
+    door.fades.then_some(door.node)
 }
 
 /// The clusters of every mesh, with their triangles on the GPU.
@@ -129,7 +150,10 @@ impl Lods {
 pub struct GpuLevel {
     pub(in crate::render) drawables: Vec<Drawable>,
     pub(in crate::render) vertices: Buffer,
-    pub(in crate::render) pipelines: Vec<Owned<vk::Pipeline>>,
+    /// Each without a hole, and with one.
+    pub(in crate::render) pipelines: Vec<[Owned<vk::Pipeline>; 2]>,
+    /// The drawables that cast a shadow, and may move or fade.
+    pub(in crate::render) restless: Vec<u32>,
     pub(in crate::render) materials: GpuMaterials,
     pub(in crate::render) sun: Sun,
     pub(in crate::render) lamps: Lamps,
@@ -138,14 +162,6 @@ pub struct GpuLevel {
     whole: Lods,
     refined: OnceLock<Lods>,
     pass: Arc<Pass>,
-}
-
-/// A level as one frame draws it: the refined clusters may arrive at any moment, and the frame must
-/// keep to one set.
-#[derive(Clone, Copy)]
-pub struct Staged<'a> {
-    pub level: &'a GpuLevel,
-    pub lods: &'a Lods,
 }
 
 impl GpuLevel {
@@ -161,30 +177,38 @@ impl GpuLevel {
             if material.has_solid_parts {
                 drawn.push((instance, kind.solid_parts()));
             }
+            if fading_door_of(level, instance).is_some() {
+                drawn.push((instance, kind.ghost()));
+            }
         }
         let kinds = Vec::from_iter(drawn.iter().map(|&(_, kind)| kind).collect::<BTreeSet<_>>());
         let mut drawables = Vec::new();
+        let mut restless = Vec::new();
         let mut bounds = Bounds::EMPTY;
         for (instance, kind) in drawn {
-            let axes = instance.world_from_mesh.matrix3;
+            let mover = level.nodes[instance.node as usize].mover;
+            let door = fading_door_of(level, instance);
+            let casts_shadow = !instance.backdrop && kind.alpha != Alpha::Blend;
+            if casts_shadow && mover.or(door).is_some() {
+                restless.push(drawables.len() as u32);
+            }
             drawables.push(Drawable {
+                mover,
+                door,
+                is_ghost: kind.ghost,
                 bounds: CentredBox {
                     centre: instance.bounds.centre().into(),
                     half: (instance.bounds.size() / 2.0).into(),
                 },
                 world_from_mesh: instance.world_from_mesh,
-                tint: instance.tint,
-                scale: axes
-                    .x_axis
-                    .length()
-                    .max(axes.y_axis.length())
-                    .max(axes.z_axis.length()),
+                tint: instance.tint.extend(1.0),
+                scale: Drawable::stretch_of(&instance.world_from_mesh),
                 mesh: instance.mesh,
                 first_vertex: first_vertices[instance.mesh as usize],
                 material: level.mesh_of(instance).material,
                 pipeline: kinds.partition_point(|earlier| *earlier < kind) as u8,
                 alpha: kind.alpha,
-                casts_shadow: !instance.backdrop && kind.alpha != Alpha::Blend,
+                casts_shadow,
             });
             if !instance.backdrop {
                 bounds = bounds.union(instance.bounds);
@@ -193,12 +217,16 @@ impl GpuLevel {
         let mut pipelines = Vec::new();
         for kind in kinds {
             progress.go_on()?;
-            pipelines.push(pass.surface_pipeline(kind)?);
+            pipelines.push([
+                pass.surface_pipeline(kind, false)?,
+                pass.surface_pipeline(kind, true)?,
+            ]);
         }
         let uploaded = Self {
             drawables,
             vertices,
             pipelines,
+            restless,
             materials: GpuMaterials::upload(pass, &mut uploader, level)?,
             sun: Sun::of(&level.lights),
             lamps,
@@ -224,13 +252,10 @@ impl GpuLevel {
         Arc::ptr_eq(&self.pass, pass)
     }
 
-    pub(in crate::render) fn staged(&self, settings: &RenderSettings) -> Staged<'_> {
+    pub(super) fn lods(&self, settings: &RenderSettings) -> &Lods {
         match self.refined.get() {
-            Some(lods) if settings.culling || settings.lod => Staged { level: self, lods },
-            _ => Staged {
-                level: self,
-                lods: &self.whole,
-            },
+            Some(lods) if settings.culling || settings.lod => lods,
+            _ => &self.whole,
         }
     }
 }

@@ -4,6 +4,8 @@ mod cull;
 mod level;
 mod lod;
 mod materials;
+mod poses;
 
 pub use cull::{Draw, DrawList};
-pub use level::{GpuLevel, Staged};
+pub use level::GpuLevel;
+pub use poses::{Poses, Staged};

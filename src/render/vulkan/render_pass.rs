@@ -14,6 +14,7 @@ pub struct Attachment {
     pub samples: vk::SampleCountFlags,
     pub load: vk::AttachmentLoadOp,
     pub store: vk::AttachmentStoreOp,
+    pub initial_layout: Layout,
     pub final_layout: Layout,
 }
 
@@ -26,6 +27,7 @@ impl Attachment {
             .store_op(self.store)
             .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
             .stencil_store_op(vk::AttachmentStoreOp::DONT_CARE)
+            .initial_layout(self.initial_layout)
             .final_layout(self.final_layout)
     }
 }

@@ -226,6 +226,24 @@ impl Scene {
         }
     }
 
+    /// Any file, put under one node. So it can be turned, mirrored and moved, but not rewound,
+    /// tessellated or shared.
+    pub fn all_under_a_node(file: &Gltf) -> impl Iterator<Item = Self> {
+        disguises().into_iter().map(|disguise| {
+            println!("{disguise:?}");
+            let scale = vec3(1.0, 1.0, if disguise.mirrored { -1.0 } else { 1.0 });
+            let rotation = Quat::from_rotation_y(disguise.yaw);
+            let mut file = file.clone();
+            let children = std::mem::replace(&mut file.json["scenes"][0]["nodes"], json!([]));
+            file.root(json!({"children": children, "scale": scale, "rotation": rotation, "translation": disguise.moved}));
+            Self {
+                world: world_of(&file),
+                world_from_scene: Affine3A::from_scale_rotation_translation(scale, rotation, disguise.moved),
+                disguise,
+            }
+        })
+    }
+
     /// The floor and one more thing, in every disguise.
     pub fn all(shape: Shape) -> impl Iterator<Item = Self> {
         Self::all_of(vec![("Floor", floor()), ("Thing", shape)])
@@ -373,6 +391,7 @@ impl Player<'_> {
     pub fn story(&mut self) -> String {
         let kind = |event: Event| match event {
             Event::Contact(phase, _) => format!("{phase:?}"),
+            Event::Door(door) => if door.open { "Opens" } else { "Shuts" }.into(),
             Event::Refused(refusal) => format!("{refusal:?}"),
             other => format!("{other:?}").split('(').next().unwrap().to_owned(),
         };

@@ -1,0 +1,170 @@
+//! A node that moves, and where it is at a given time.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Quat, Vec4};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    /// Each key has three values: the tangent before it, its own, and the tangent after it.
+    CubicSpline,
+}
+
+/// The keys of a translation, a rotation or a scale. There is at least one.
+#[derive(Clone, Debug)]
+pub struct Track {
+    /// In order.
+    pub times: Arc<[f32]>,
+    pub values: Arc<[Vec4]>,
+    pub interpolation: Interpolation,
+    pub is_rotation: bool,
+}
+
+impl Track {
+    fn key(&self, index: usize) -> Vec4 {
+        if self.interpolation == Interpolation::CubicSpline {
+            self.values[3 * index + 1]
+        } else {
+            self.values[index]
+        }
+    }
+
+    pub fn at(&self, time: f32) -> Vec4 {
+        let next = self.times.partition_point(|&key| key <= time);
+        if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
+            return self.key(next.saturating_sub(1));
+        }
+        let span = self.times[next] - self.times[next - 1];
+        let part = (time - self.times[next - 1]) / span;
+        let from = self.key(next - 1);
+        let to = self.key(next);
+        if self.interpolation == Interpolation::CubicSpline {
+            let leaving = self.values[3 * next - 1] * span;
+            let arriving = self.values[3 * next] * span;
+            let rest = 1.0 - part;
+            let eased = from + (to - from) * (part * part * (3.0 - 2.0 * part));
+            return eased + (leaving * rest - arriving * part) * (part * rest);
+        }
+        if self.is_rotation {
+            return Quat::from_vec4(from)
+                .slerp(Quat::from_vec4(to), part)
+                .into();
+        }
+        from + (to - from) * part
+    }
+}
+
+/// What one animation does to one node.
+#[derive(Clone, Debug)]
+pub struct Clip {
+    /// For its translation, rotation and scale.
+    pub tracks: [Option<Track>; 3],
+    /// Those three where there is no track.
+    pub rest: [Vec4; 3],
+    /// The times of the whole animation's first and last key.
+    pub start: f32,
+    pub end: f32,
+}
+
+impl Clip {
+    /// Its time after it has played over and over for these seconds.
+    pub fn time_in_loop(&self, clock: f64) -> f32 {
+        let period = f64::from(self.end - self.start);
+        if period <= 0.0 {
+            return self.start;
+        }
+        self.start + (clock - (clock / period) as u64 as f64 * period) as f32
+    }
+
+    fn parts_at(&self, time: f32) -> [Vec4; 3] {
+        let part = |index: usize| match &self.tracks[index] {
+            Some(track) => track.at(time),
+            None => self.rest[index],
+        };
+        [part(0), part(1).normalize_or(Vec4::W), part(2)]
+    }
+
+    fn parent_from_node(&self, time: f32) -> Affine3A {
+        let [translation, rotation, scale] = self.parts_at(time);
+        Affine3A::from_scale_rotation_translation(
+            scale.truncate(),
+            Quat::from_vec4(rotation),
+            translation.truncate(),
+        )
+    }
+}
+
+/// What moves a node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Drive {
+    /// Its clip, over and over.
+    Loop,
+    /// The door with this claim, between these two times of its clip.
+    Door {
+        claim: u32,
+        shut: f32,
+        open: f32,
+    },
+    Host,
+}
+
+/// A node that moves, with all that is under it. *Rest* space is the world as it was loaded.
+#[derive(Clone, Debug)]
+pub struct Mover {
+    pub node: u32,
+    /// The mover that it is under.
+    pub parent: Option<u32>,
+    pub drive: Drive,
+    pub clip: Option<Clip>,
+    pub rest_from_parent: Affine3A,
+    pub node_from_rest: Affine3A,
+}
+
+impl Mover {
+    /// Where its clip takes what is under it, if nothing above it moves.
+    pub fn moved_from_rest(&self, time: f32) -> Affine3A {
+        match &self.clip {
+            Some(clip) => self.rest_from_parent * clip.parent_from_node(time) * self.node_from_rest,
+            None => Affine3A::IDENTITY,
+        }
+    }
+}
+
+#[test]
+fn each_interpolation_follows_its_formula() {
+    let track = |interpolation, values: &[f32]| Track {
+        times: [1.0, 3.0].into(),
+        values: values.iter().map(|&value| Vec4::splat(value)).collect(),
+        interpolation,
+        is_rotation: false,
+    };
+    let at = |track: Track| [0.0, 1.5, 2.0, 3.0, 9.0].map(|time| track.at(time).x);
+    assert_eq!(
+        at(track(Interpolation::Step, &[4.0, 8.0])),
+        [4.0, 4.0, 4.0, 8.0, 8.0]
+    );
+    assert_eq!(
+        at(track(Interpolation::Linear, &[4.0, 8.0])),
+        [4.0, 5.0, 6.0, 8.0, 8.0]
+    );
+    // The keys and the tangents of t³, which a cubic must reproduce.
+    let cube = track(
+        Interpolation::CubicSpline,
+        &[99.0, 1.0, 3.0, 27.0, 27.0, 99.0],
+    );
+    assert_eq!(at(cube), [1.0, 3.375, 8.0, 27.0, 27.0]);
+
+    let turn = Track {
+        values: [0.0, 2.0]
+            .map(|angle| Quat::from_rotation_y(angle).into())
+            .into(),
+        is_rotation: true,
+        ..track(Interpolation::Linear, &[])
+    };
+    assert!(
+        turn.at(1.5)
+            .abs_diff_eq(Quat::from_rotation_y(0.5).into(), 1e-5)
+    );
+}

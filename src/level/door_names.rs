@@ -1,0 +1,127 @@
+//! What a name says about doors.
+
+/// In English, German, French, Spanish, Italian and Portuguese, Dutch, the Nordic languages,
+/// Polish, Czech, Hungarian, Turkish and Russian.
+const DOOR: &[&str] = &[
+    "door",
+    "doors",
+    "tur",
+    "türe",
+    "tuere",
+    "porte",
+    "portes",
+    "puerta",
+    "puertas",
+    "porta",
+    "portas",
+    "dorr",
+    "ovi",
+    "drzwi",
+    "dveře",
+    "dvere",
+    "ajtó",
+    "ajto",
+    "kapı",
+    "kapi",
+    "дверь",
+    "двери",
+];
+/// These languages join words, as in `Haustür`. English must not be among them: `Outdoor`.
+const DOOR_ENDINGS: &[&str] = &[
+    "tür", "türen", "tuer", "tueren", "deur", "deuren", "dörr", "dør",
+];
+/// Chinese, Japanese and Korean are written without spaces.
+const DOOR_SIGNS: &[&str] = &["门", "門", "ドア", "扉", "도어", "방문", "현관문", "출입문"];
+const WALL_OR_FRAME: &[&str] = &[
+    "wall",
+    "walls",
+    "frame",
+    "frames",
+    "wand",
+    "rahmen",
+    "zarge",
+    "mur",
+    "cadre",
+    "pared",
+    "muro",
+    "marco",
+    "parete",
+    "parede",
+    "telaio",
+    "batente",
+    "muur",
+    "kozijn",
+    "vägg",
+    "karm",
+    "ściana",
+    "стена",
+    "рама",
+];
+const WALL_OR_FRAME_SIGNS: &[&str] = &["墙", "牆", "壁", "框", "枠", "벽", "틀"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Naming {
+    Door,
+    /// Whatever else the name says.
+    WallOrFrame,
+    Neither,
+}
+
+/// In lower case, split at all that is no letter and where the case changes: `IFCDoor_2b` has
+/// `ifc`, `door` and `b`.
+fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().collect();
+    let mut spaced = String::new();
+    for (index, &letter) in letters.iter().enumerate() {
+        let is_lower = |at: Option<usize>| {
+            at.and_then(|at| letters.get(at))
+                .is_some_and(|other| other.is_lowercase())
+        };
+        if letter.is_uppercase() && (is_lower(index.checked_sub(1)) || is_lower(Some(index + 1))) {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphabetic() { letter } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+pub fn read(name: &str) -> Naming {
+    let words = words(name);
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    let has_sign = |list: &[&str]| list.iter().any(|sign| name.contains(sign));
+    let ends_in_door = |word: &String| DOOR_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    if has(WALL_OR_FRAME) || has_sign(WALL_OR_FRAME_SIGNS) {
+        Naming::WallOrFrame
+    } else if has(DOOR) || has_sign(DOOR_SIGNS) || words.iter().any(ends_in_door) {
+        Naming::Door
+    } else {
+        Naming::Neither
+    }
+}
+
+pub fn is_locked(name: &str) -> bool {
+    words(name).iter().any(|word| word == "locked")
+}
+
+#[test]
+fn the_word_counts_alone_and_not_beside_wall_or_frame() {
+    for (naming, names) in [
+        (
+            Naming::Door,
+            "FrontDoor Door_WC IfcDoor IFCDoor DOOR01 door.003 Haustür Porte-2 Puerta ДВЕРЬ 玄関ドア 门1",
+        ),
+        (
+            Naming::WallOrFrame,
+            "Door_Wall SM_Wall_Door_01 DoorFrame Tür_Rahmen 门框",
+        ),
+        (
+            Naming::Neither,
+            "Outdoor Indoors Doorway Doormat Floor Portal Doorframe",
+        ),
+    ] {
+        for name in names.split(' ') {
+            assert_eq!(read(name), naming, "{name}");
+        }
+    }
+    assert!(is_locked("LockedDoor") && is_locked("Door-locked.001") && !is_locked("Door_Unlocked"));
+}

@@ -1,0 +1,188 @@
+//! What moves round the player: animations, doors and the host's own nodes, and how they carry and
+//! push the body.
+
+use glam::{Affine3A, Vec3};
+
+use super::Simulation;
+use crate::body::shove;
+use crate::error::{Error, Result};
+use crate::level::{Drive, Mover};
+use crate::player::doors::Caller;
+use crate::player::output::Event;
+use crate::player::ride::Ride;
+use crate::player::transit::{Jump, Turn};
+use crate::settings::{AnimationMode, DoorMode};
+use crate::teleport::spawn;
+use crate::world::NodeId;
+
+/// A longer frame is cut into parts of these seconds, so that no wall leaps over the body.
+const LONGEST_PART: f32 = 1.0 / 40.0;
+const MOST_PARTS: f32 = 64.0;
+
+impl Simulation {
+    /// [`World::move_nodes`](crate::World::move_nodes), for the player's world. The next step
+    /// carries them, or pushes them aside.
+    ///
+    /// If that world is shared, the simulation first takes a copy of its own, which
+    /// [`Judge::world`](crate::Judge::world) gives. Nothing is allocated after that.
+    pub fn move_nodes(
+        &mut self,
+        moves: impl IntoIterator<Item = (NodeId, Affine3A)>,
+    ) -> Result<(), Error> {
+        self.judge.move_things(|world| world.move_nodes(moves))
+    }
+
+    /// For a new world, or other settings for its doors. It makes all the room that a step needs.
+    pub(super) fn set_the_scene(&mut self) {
+        let world = self.judge.world();
+        let output = &mut self.output;
+        self.doors.reset(
+            world,
+            self.settings.level.doors == DoorMode::Open,
+            &mut output.doors,
+        );
+        output
+            .events
+            .reserve(super::MOST_EVENTS + output.doors.len());
+        self.pose_the_world();
+    }
+
+    pub(super) fn rest_the_world(&mut self) {
+        if self.is_animated {
+            self.judge.move_things(|world| world.rest());
+            self.is_animated = false;
+        }
+    }
+
+    /// Puts each animated node where the clock or its door has it.
+    fn pose_the_world(&mut self) {
+        let plays = self.settings.level.animations == AnimationMode::Play;
+        let world = self.judge.world();
+        let is_driven = |mover: &Mover| match mover.drive {
+            Drive::Loop => plays,
+            Drive::Door { .. } => !self.output.doors.is_empty(),
+            Drive::Host => false,
+        };
+        if world.movers().iter().any(is_driven) {
+            self.is_animated = true;
+            let clock = plays.then_some(self.clock);
+            let doors = &self.output.doors;
+            self.judge.move_things(|world| {
+                world.animate(clock, |door| {
+                    doors.get(door).map_or(0.0, |door| door.openness)
+                })
+            });
+        } else {
+            self.rest_the_world();
+        }
+        self.output.motions.clear();
+        self.output
+            .motions
+            .extend_from_slice(self.judge.world().motions());
+    }
+
+    /// Advances the animations. Returns how far the ground has carried the player, and turned them.
+    pub(super) fn follow_the_world(&mut self, dt: f32) -> (Vec3, f32) {
+        let mut carried = (Vec3::ZERO, 0.0);
+        if self.judge.world().movers().is_empty() {
+            return carried;
+        }
+        let parts = (dt / LONGEST_PART).ceil().clamp(1.0, MOST_PARTS);
+        for _ in 0..parts as usize {
+            self.clock += f64::from(dt) / f64::from(parts);
+            self.pose_the_world();
+            if !self.passes_through_things() {
+                let (way, turn) = self.ride_and_give_way();
+                carried = (carried.0 + way, carried.1 + turn);
+            }
+        }
+        let body = self.judge.body();
+        self.history.look_after_one(&body);
+        let perches = [&mut self.marker, &mut self.locomotion.last_good_ground];
+        for perch in perches.into_iter().chain(self.transit.destination()) {
+            body.look_after(perch);
+        }
+        if let Some(aim) = &mut self.output.aim
+            && self.marker.mover.is_some()
+        {
+            aim.verdict
+                .move_landing_to(self.judge.world().locate(self.marker));
+            self.aimer.release_marker();
+        }
+        carried
+    }
+
+    pub(super) fn note_ride(&mut self) {
+        self.ride = Ride::of(&self.rig.walker, self.judge.world(), self.ride);
+    }
+
+    fn ride_and_give_way(&mut self) -> (Vec3, f32) {
+        let from = self.rig.walker.feet;
+        let mut body = self.judge.body().under_eyes(self.rig.eye_height());
+        // Only what stands still may hold the body down while its player stands up.
+        let walking = self.rig.walking_body(&body);
+        if walking.height < body.height && !body.among_still_things().fits(from) {
+            body = walking;
+        }
+        let mut turn = 0.0;
+        if let Some(ride) = &mut self.ride {
+            let (to, turned) = ride.advance(body.world);
+            // Ground that leaps through a wall leaves its rider behind.
+            if body
+                .among_still_things()
+                .is_clear(body.capsule(from).base, body.capsule(to).base)
+            {
+                self.rig.carry(to, turned);
+                turn = turned;
+            }
+        } else if !body
+            .world
+            .moves_within(body.capsule(from).bounds().grown(body.step))
+        {
+            return (Vec3::ZERO, 0.0);
+        }
+        self.rig
+            .walker
+            .find_ground(&body, (self.rig.walker.feet.y - from.y).abs());
+        let Some(place) = shove::clear_place(&body, self.rig.walker.feet) else {
+            self.escape_crushing(from);
+            return (Vec3::ZERO, 0.0);
+        };
+        if place != self.rig.walker.feet {
+            self.rig.carry(place, 0.0);
+            self.rig.walker.find_ground(&body, 0.0);
+        }
+        self.note_ride();
+        (self.rig.walker.feet - from, turn)
+    }
+
+    /// There is no time for the view to darken first.
+    fn escape_crushing(&mut self, feet: Vec3) {
+        let body = self.judge.body();
+        let remembered = [self.locomotion.last_good_ground, self.start_perch]
+            .map(|perch| body.world.locate(perch));
+        let has_room = |&place: &Vec3| shove::clear_place(&body, place) == Some(place);
+        let refuge = spawn::refuge_near(&body, feet).or(remembered.into_iter().find(has_room));
+        let perch = body.perch_at(refuge.unwrap_or(remembered[1]));
+        self.arrive(Jump::to(perch, Turn::Unchanged, Event::Rescue));
+        self.transit.blink = 1.0;
+    }
+
+    pub(super) fn answer_the_doors(&mut self, dt: f32) {
+        let output = &mut self.output;
+        let verdict = output.aim.as_ref().map(|aim| &aim.verdict);
+        let caller = Caller {
+            feet: self.rig.under_head(),
+            velocity: self.rig.velocity,
+            verdict: verdict.filter(|verdict| verdict.outcome.is_ok()),
+            is_going: self.transit.jump().is_some(),
+        };
+        self.doors.advance(
+            &self.judge.body(),
+            &caller,
+            dt,
+            &mut output.doors,
+            &mut output.events,
+        );
+    }
+}

@@ -1,0 +1,89 @@
+//! Where a level's moving things are in one frame, and which of its doors are faded.
+
+use std::borrow::Cow;
+
+use glam::Affine3A;
+
+use super::level::{Drawable, GpuLevel, Lods};
+use crate::render::frustum::CentredBox;
+use crate::settings::RenderSettings;
+
+#[derive(Default)]
+pub struct Poses {
+    /// For each of the level's movers. One that is missing is at rest.
+    pub world_from_rest: Vec<Affine3A>,
+    /// The node and the opacity of each door that is not solid to look at.
+    pub faded_doors: Vec<(u32, f32)>,
+}
+
+/// A level as one frame draws it: the refined clusters may arrive at any moment, and the frame must
+/// keep to one set.
+#[derive(Clone, Copy)]
+pub struct Staged<'a> {
+    pub level: &'a GpuLevel,
+    pub lods: &'a Lods,
+    pub poses: &'a Poses,
+}
+
+impl<'a> Staged<'a> {
+    pub fn new(level: &'a GpuLevel, poses: &'a Poses, settings: &RenderSettings) -> Self {
+        Self {
+            level,
+            lods: level.lods(settings),
+            poses,
+        }
+    }
+}
+
+impl Poses {
+    /// Keeps the room that its lists have.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.world_from_rest.clone_from(&other.world_from_rest);
+        self.faded_doors.clone_from(&other.faded_doors);
+    }
+
+    /// The drawable as it is now. `None` for a door's ghost while that is solid, and for the door
+    /// itself while it is not.
+    #[inline]
+    pub(in crate::render) fn of<'a>(&self, drawable: &'a Drawable) -> Option<Cow<'a, Drawable>> {
+        let mut posed = Cow::Borrowed(drawable);
+        if let Some(node) = drawable.door {
+            let faded = self.faded_doors.iter().find(|(door, _)| *door == node);
+            if faded.is_some() != drawable.is_ghost {
+                return None;
+            }
+            if let Some(&(_, opacity)) = faded {
+                posed.to_mut().tint.w = opacity;
+            }
+        }
+        if let Some(motion) = drawable
+            .mover
+            .and_then(|mover| self.world_from_rest.get(mover as usize))
+        {
+            let moved = posed.to_mut();
+            moved.world_from_mesh = *motion * drawable.world_from_mesh;
+            moved.scale = Drawable::stretch_of(&moved.world_from_mesh);
+            moved.bounds = CentredBox {
+                centre: motion.transform_point3a(drawable.bounds.centre),
+                half: motion.matrix3.abs() * drawable.bounds.half,
+            };
+        }
+        Some(posed)
+    }
+
+    /// The boxes where a drawable was and where it is, if it has changed since `before`.
+    pub(in crate::render) fn changes_of(
+        &self,
+        drawable: &Drawable,
+        before: &Self,
+    ) -> impl Iterator<Item = CentredBox> + use<> {
+        let [was, is] = [before, self].map(|poses| {
+            poses
+                .of(drawable)
+                .map(|posed| (posed.world_from_mesh, posed.bounds))
+        });
+        let has_changed = was.map(|(transform, _)| transform) != is.map(|(transform, _)| transform);
+        let both = if has_changed { [was, is] } else { [None; 2] };
+        both.into_iter().flatten().map(|(_, bounds)| bounds)
+    }
+}

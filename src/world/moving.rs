@@ -1,0 +1,223 @@
+//! The nodes that move, and places that move with them.
+
+use glam::{Affine3A, Vec3};
+use rapier3d::parry::bounding_volume::Aabb;
+
+use super::World;
+use super::collider::{BOX_MARGIN, NodeId, Placement, Shape};
+use crate::error::{Error, Result};
+use crate::level::{Drive, Instance, Mover};
+use crate::math::Bounds;
+
+/// Nothing moves farther out than this, so that every sum stays finite.
+const FARTHEST: f32 = 1e9;
+
+/// Where a node that can move is now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Motion {
+    /// The node. All under it goes with it, unless that has a motion of its own.
+    pub node: NodeId,
+    /// Takes its points from where they were when the world was made to where they are.
+    pub world_from_rest: Affine3A,
+}
+
+impl Motion {
+    pub(super) fn at_rest(mover: &Mover) -> Self {
+        Self {
+            node: NodeId(mover.node),
+            world_from_rest: Affine3A::IDENTITY,
+        }
+    }
+}
+
+/// A moving collider as it was made.
+pub struct AtRest {
+    mover: u32,
+    rest_from_mesh: Affine3A,
+    in_mesh: Bounds,
+}
+
+impl AtRest {
+    pub fn of(mover: u32, instance: &Instance, shape: &Shape) -> Self {
+        let root = shape.tree.root_aabb();
+        Self {
+            mover,
+            rest_from_mesh: instance.world_from_mesh,
+            in_mesh: Bounds {
+                min: root.mins,
+                max: root.maxs,
+            },
+        }
+    }
+}
+
+/// A point that keeps its place on whatever it is on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Perch {
+    pub mover: Option<u32>,
+    pub at_rest: Vec3,
+    /// Where it was when it was last looked after.
+    pub last_seen: Vec3,
+}
+
+impl Perch {
+    pub fn still(point: Vec3) -> Self {
+        Self {
+            mover: None,
+            at_rest: point,
+            last_seen: point,
+        }
+    }
+}
+
+fn is_sound(transform: &Affine3A) -> bool {
+    let axes = transform.matrix3.abs();
+    let sum = axes.x_axis + axes.y_axis + axes.z_axis + transform.translation.abs();
+    sum.element_sum() < FARTHEST
+}
+
+impl World {
+    /// One for each node that is animated or [movable](crate::NodeOptions::movable).
+    pub fn motions(&self) -> &[Motion] {
+        &self.motions
+    }
+
+    /// Gives [movable](crate::NodeOptions::movable) nodes new transforms, in the place of those
+    /// that they were added with. It allocates nothing. It fails at the first node that is not
+    /// movable or whose transform is not finite, and those before that one have moved.
+    pub fn move_nodes(
+        &mut self,
+        moves: impl IntoIterator<Item = (NodeId, Affine3A)>,
+    ) -> Result<(), Error> {
+        let outcome = moves
+            .into_iter()
+            .try_for_each(|(node, transform)| self.move_node(node, transform));
+        self.refit();
+        outcome
+    }
+
+    fn move_node(&mut self, node: NodeId, world_from_mesh: Affine3A) -> Result<()> {
+        let refused = |what, remedy| {
+            Err(Error::input(what, remedy).at(format!("node `{}`", self.node_name(node))))
+        };
+        let Some(index) = self
+            .mover_of(node)
+            .filter(|&index| self.movers[index as usize].drive == Drive::Host)
+        else {
+            return refused("it is not movable", "add it with NodeOptions::movable");
+        };
+        let world_from_rest = world_from_mesh * self.movers[index as usize].node_from_rest;
+        if !is_sound(&world_from_rest) {
+            return refused(
+                "its transform is not finite, or huge",
+                "use numbers below 1e9",
+            );
+        }
+        self.motions[index as usize].world_from_rest = world_from_rest;
+        Ok(())
+    }
+
+    pub(crate) fn movers(&self) -> &[Mover] {
+        &self.movers
+    }
+
+    /// Puts all that is animated back as it was loaded.
+    pub(crate) fn rest(&mut self) {
+        self.animate(None, |_| 0.0);
+    }
+
+    /// Poses the loops for these seconds of play, if they play, and each door as open as
+    /// `openness` says for its place among the doors.
+    pub(crate) fn animate(&mut self, clock: Option<f64>, openness: impl Fn(usize) -> f32) {
+        for (index, mover) in self.movers.iter().enumerate() {
+            let time = match (mover.drive, &mover.clip) {
+                (Drive::Loop, Some(clip)) => clock.map(|clock| clip.time_in_loop(clock)),
+                (Drive::Door { claim, shut, open }, _) => {
+                    let openness = self.door_of_claim(claim).map_or(0.0, &openness);
+                    (openness > 0.0).then_some(shut + (open - shut) * openness)
+                }
+                _ => continue,
+            };
+            let mut world_from_rest =
+                time.map_or(Affine3A::IDENTITY, |time| mover.moved_from_rest(time));
+            if let Some(parent) = mover.parent {
+                world_from_rest = self.motions[parent as usize].world_from_rest * world_from_rest;
+            }
+            if is_sound(&world_from_rest) {
+                self.motions[index].world_from_rest = world_from_rest;
+            }
+        }
+        self.refit();
+    }
+
+    fn refit(&mut self) {
+        let colliders = self.moving.list.iter_mut().zip(self.at_rest.iter());
+        for (index, (collider, at_rest)) in (0..).zip(colliders) {
+            let world_from_mesh =
+                self.motions[at_rest.mover as usize].world_from_rest * at_rest.rest_from_mesh;
+            let Bounds { min, max } = at_rest
+                .in_mesh
+                .transformed(&world_from_mesh)
+                .grown(BOX_MARGIN);
+            collider.placement = Some(Placement::of(world_from_mesh));
+            self.moving
+                .tree
+                .insert_or_update_partially(Aabb::new(min, max), index, 0.0);
+            self.bounds = self.bounds.union(Bounds { min, max });
+        }
+        self.moving.tree.refit_without_opt();
+    }
+
+    /// Whether anything that can move has its box in this region.
+    pub(crate) fn moves_within(&self, Bounds { min, max }: Bounds) -> bool {
+        self.moving
+            .tree
+            .intersect_aabb(&Aabb::new(min, max))
+            .next()
+            .is_some()
+    }
+
+    pub(crate) fn mover_of(&self, node: NodeId) -> Option<u32> {
+        self.bulk.nodes.get(node.0 as usize)?.mover
+    }
+
+    pub(crate) fn world_from_rest(&self, mover: Option<u32>) -> Affine3A {
+        mover.map_or(Affine3A::IDENTITY, |mover| {
+            self.motions[mover as usize].world_from_rest
+        })
+    }
+
+    /// A point that is on this node now.
+    pub(crate) fn perch(&self, point: Vec3, node: NodeId) -> Perch {
+        let mover = self.mover_of(node);
+        let at_rest = self
+            .world_from_rest(mover)
+            .inverse()
+            .transform_point3(point);
+        if mover.is_some() && at_rest.is_finite() {
+            Perch {
+                mover,
+                at_rest,
+                last_seen: point,
+            }
+        } else {
+            Perch::still(point)
+        }
+    }
+
+    pub(crate) fn locate(&self, perch: Perch) -> Vec3 {
+        match perch.mover {
+            Some(_) => self
+                .world_from_rest(perch.mover)
+                .transform_point3(perch.at_rest),
+            None => perch.at_rest,
+        }
+    }
+
+    /// The yaw by which what it is on has turned from rest, however that has tilted.
+    pub(crate) fn turn_of(&self, perch: Perch) -> f32 {
+        let axes = self.world_from_rest(perch.mover).matrix3;
+        (axes.z_axis.x - axes.x_axis.z).atan2(axes.x_axis.x + axes.z_axis.z)
+    }
+}
