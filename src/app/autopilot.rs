@@ -8,8 +8,9 @@ use glam::Vec3;
 use super::figure;
 use crate::math::{Pose, forward, plan_distance, turned, wrapped};
 use crate::player::{Event, Hand, Input, Simulation};
-use crate::settings::{ArcShow, Settings};
+use crate::settings::{ArcShow, Reach, Settings};
 use crate::teleport::Thrower;
+use crate::teleport::ways::{Way, Wayfinder};
 
 /// The times of one hop, in seconds: the swing ends, the marker has settled, and the trigger is
 /// pulled. Where the arc shows only while aiming, the trigger is held from the first to the last.
@@ -28,6 +29,8 @@ const MOST_FAILURES: u32 = 5;
 /// A stop this far from every earlier one is new. The margin over 2 m covers what smoothing leaves
 /// of a swing.
 const NEW_STOP: f32 = 2.1;
+/// It plans once it knows every way on foot of these metres, which take in the nearest stairs.
+const LOOK_ROUND: f32 = 25.0;
 /// A shorter hop is none.
 const SHORTEST_HOP: f32 = 0.3;
 /// Bounds the work of a plan in a demo that runs for days.
@@ -75,8 +78,17 @@ impl Posture {
         let hand = world_from_stage * hand;
         let velocity = hand.forward() * player.settings().arc.speed;
         let thrower = Thrower::upright(&player.judge().body(), feet);
-        let verdict = player.judge().throw_by(thrower, hand.position, velocity);
-        Some(verdict.outcome.ok()?.feet)
+        let landing = player
+            .judge()
+            .throw_by(thrower, hand.position, velocity, &mut |_| Way::Found)
+            .outcome
+            .ok()?;
+        let has_a_way =
+            |finder: &Wayfinder| finder.knows_a_way(&player.judge().body(), landing.feet);
+        player
+            .wayfinder()
+            .is_none_or(has_a_way)
+            .then_some(landing.feet)
     }
 }
 
@@ -148,9 +160,11 @@ fn appeal(player: &Simulation, posture: Posture, feet: Vec3, novelty: f32) -> f3
 
 impl Autopilot {
     /// It is no visitor, so its turn never ends: a short one would send it back before every hop.
+    /// And it keeps to floors, off the roof and the tops of walls.
     pub fn settings_for(settings: &Settings) -> Settings {
         let mut settings = settings.clone();
         settings.exhibit.turn = 0.0;
+        settings.teleport.reach = Reach::Walkable;
         settings
     }
 
@@ -167,7 +181,10 @@ impl Autopilot {
     /// The input for the step after the player's last.
     pub fn steer(&mut self, player: &Simulation, dt: f32) -> Input {
         self.take_stock(player);
-        if self.swing.is_none() && !self.stops.is_empty() && !self.stuck {
+        let has_looked_round = player
+            .wayfinder()
+            .is_none_or(|finder| finder.has_searched(LOOK_ROUND));
+        if self.swing.is_none() && !self.stops.is_empty() && !self.stuck && has_looked_round {
             self.swing = self.plan(player).map(|to| Swing {
                 from: self.posture,
                 to,

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::level::{Alpha, FilePoint, Level, Material, Mesh, Place};
 use crate::math::plane_height;
 use crate::progress::Progress;
-use crate::settings::AuditSettings;
+use crate::settings::{AuditSettings, Reach};
 use crate::teleport::{Anchor, Judge};
 
 /// The progress counts the grid's rows this often: sampling, walking and throwing.
@@ -143,9 +143,16 @@ impl Survey {
         progress.expect(PHASES * grid.columns.y as usize);
         grid.sample(&body, progress)?;
         let (mut graph, wedges) = walks::regions(&body, &grid, progress)?;
-        if let Some(cell) = start.and_then(|start| grid.cell_at(&body, start.feet)) {
+        if let Some(start) = start
+            && let Some(cell) = grid.cell_at(&body, start.feet)
+        {
             graph.start_in(graph.regions[cell]);
-            throws::flood(judge, &grid, &mut graph, progress)?;
+            match judge.rules().teleport.reach {
+                Reach::Anywhere => throws::flood(judge, &grid, &mut graph, progress)?,
+                Reach::Walkable => {
+                    walks::link_winding_ways(&body, &grid, &mut graph, start.feet, progress)?
+                }
+            }
         }
         let statuses = statuses(judge, &grid, &graph, start, progress)?;
         log::debug!(

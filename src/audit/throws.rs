@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::math::{flat, forward, plan_distance};
 use crate::progress::Progress;
 use crate::settings::ArcSettings;
+use crate::teleport::ways::Way;
 use crate::teleport::{Judge, Thrower};
 use crate::world::Parabola;
 
@@ -131,7 +132,11 @@ impl Volley<'_> {
             return None;
         }
         let thrower = Thrower::upright(&self.judge.body(), feet);
-        let landing = self.judge.throw_by(thrower, hand, velocity).outcome.ok()?;
+        let landing = self
+            .judge
+            .throw_by(thrower, hand, velocity, &mut |_| Way::Found)
+            .outcome
+            .ok()?;
         let cell = self.grid.cell_at(&self.judge.body(), landing.feet)?;
         Some(self.graph.regions[cell])
     }

@@ -9,6 +9,7 @@ use crate::body::{Body, PAST_THE_BOUNDS, Walker};
 use crate::error::Result;
 use crate::math::{plan_distance, raised};
 use crate::progress::Progress;
+use crate::teleport::ways;
 
 const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 /// Two feet and a narrow gap span cells up to this size, so open ground needs no walker.
@@ -152,4 +153,37 @@ pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<(Graph, 
         graph.link(graph.regions[from as usize], graph.regions[to as usize]);
     }
     Ok((graph, wedges))
+}
+
+/// Links the regions that the walker gets between by ways that the grid is too coarse for, such as
+/// a spiral stair.
+pub fn link_winding_ways(
+    body: &Body,
+    grid: &Grid,
+    graph: &mut Graph,
+    start: Vec3,
+    progress: &Progress,
+) -> Result<()> {
+    /// Some places to stand have no cell, where the body only just fits.
+    const SPARE_PLACES: usize = 100_000;
+
+    let most =
+        2 * (grid.cells.len() as f32 * (grid.size / ways::SPACING).powi(2)) as usize + SPARE_PLACES;
+    let footsteps = ways::footsteps(body, start, grid.radius, most, progress)?;
+    let cells: Vec<_> = footsteps
+        .par_iter()
+        .map(|footstep| grid.cell_at(body, footstep.feet))
+        .collect();
+    let mut regions: Vec<Option<u32>> = Vec::new();
+    for (footstep, cell) in footsteps.iter().zip(cells) {
+        let inherited = regions.get(footstep.from).copied().flatten();
+        regions.push(cell.map(|cell| graph.regions[cell]).or(inherited));
+    }
+    for (footstep, from) in footsteps.iter().zip(&regions) {
+        let Some(from) = *from else { continue };
+        for to in footstep.onward.iter().filter_map(|&next| regions[next]) {
+            graph.link(from, to);
+        }
+    }
+    Ok(())
 }

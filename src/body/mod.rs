@@ -9,6 +9,7 @@ mod motion;
 pub mod shove;
 mod slab;
 mod stride;
+pub mod stroll;
 mod surroundings;
 mod walker;
 

@@ -108,7 +108,7 @@ pub fn run(setup: &Setup) -> Result<()> {
         let mut thrower =
             judge.thrower_at(head, throw.height.unwrap_or(setup.settings.body.height));
         thrower.through = throw.through;
-        let verdict = judge.throw_by(thrower, in_world(throw.from), throw.velocity);
+        let verdict = judge.throw_patiently(thrower, in_world(throw.from), throw.velocity);
         print_json(&Answer::of(&verdict, judge.world()))?;
     }
     Ok(())

@@ -15,6 +15,7 @@ use crate::teleport::{Landing, Verdict};
 use crate::world::Hit;
 
 const REFUSED: Vec3 = Vec3::new(1.0, 0.14, 0.04);
+const PENDING: Vec3 = Vec3::splat(0.45);
 const ANCHOR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
 const OUTLINE: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
 
@@ -42,6 +43,9 @@ const RIM_SEGMENTS: usize = 40;
 const ANCHOR_RING: Range<f32> = 0.4..0.44;
 /// Anchors are shown within this many times `teleport.max_distance`.
 const ANCHOR_SIGHT: f32 = 2.0;
+/// The half-width and the opacity of a dot of the way on foot.
+const WAY_DOT: f32 = 0.045;
+const WAY_OPACITY: f32 = 0.45;
 /// What lies on the ground is lifted this much, or it would flicker through it.
 const LIFT: f32 = 0.004;
 
@@ -82,9 +86,13 @@ pub fn draw(canvas: &mut Canvas, player: &Simulation) {
             chevron(canvas, &sheet, &ANCHOR_CHEVRON, ANCHOR);
         }
     }
-    match &aim.verdict.outcome {
-        Ok(landing) => good(canvas, aim, landing),
-        Err(_) => refused(canvas, &aim.verdict),
+    match (&aim.verdict.outcome, &aim.verdict.pending) {
+        (Ok(landing), _) => {
+            way(canvas, &player.output().way);
+            good(canvas, aim, landing);
+        }
+        (Err(_), Some(landing)) => pending(canvas, aim, landing),
+        (Err(_), None) => refused(canvas, &aim.verdict),
     }
 }
 
@@ -139,6 +147,32 @@ fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
         (point + landing.normal * radius, radius)
     });
     canvas.tube(rim, ACCENT);
+}
+
+/// A faint dot for each point.
+fn way(canvas: &mut Canvas, points: &[Vec3]) {
+    for &[before, point, after] in points.array_windows() {
+        // Ways run from square to square of a grid, and this takes the zigzag out of them.
+        let smoothed = ((before + point + after) / 3.0).with_y(point.y);
+        let sheet = on_ground(
+            smoothed,
+            Vec3::Y,
+            0.0,
+            WAY_DOT * size_at(canvas, point).max(1.0),
+        );
+        canvas.fill(
+            Layer::World,
+            &sheet,
+            [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y],
+            ACCENT.extend(WAY_OPACITY),
+        );
+    }
+}
+
+fn pending(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
+    line(canvas, &Vec::from_iter(aim.verdict.line()), PENDING);
+    let sheet = on_ground(landing.feet, landing.normal, aim.facing, 1.0);
+    canvas.ring(Layer::World, &sheet, RING, PENDING.extend(1.0));
 }
 
 fn refused(canvas: &mut Canvas, verdict: &Verdict) {

@@ -7,6 +7,7 @@ use super::output::Aim;
 use super::rig::Rig;
 use crate::body::Body;
 use crate::math::{Pose, flat, forward, wrapped, yaw_of};
+use crate::teleport::ways::{Way, Wayfinder};
 use crate::teleport::{Judge, Landing, Refusal, Thrower, Verdict};
 
 /// The filter's time constant for a hand that is still.
@@ -47,7 +48,15 @@ impl Aimer {
     }
 
     /// `hand` is in stage space.
-    pub fn aim(&mut self, judge: &Judge, rig: &Rig, hand: Pose, intent: &Intent, dt: f32) -> Aim {
+    pub fn aim(
+        &mut self,
+        judge: &Judge,
+        rig: &Rig,
+        hand: Pose,
+        intent: &Intent,
+        mut finder: Option<&mut Wayfinder>,
+        dt: f32,
+    ) -> Aim {
         let arc = &judge.rules().arc;
         let world_from_stage = rig.world_from_stage();
         let stance = rig.stance();
@@ -65,7 +74,12 @@ impl Aimer {
             height: body.height,
             through: intent.through,
         };
-        let mut verdict = judge.throw_by(thrower, hand.position, direction * arc.speed);
+        let mut way_to = |feet| match &mut finder {
+            Some(finder) => finder.way_to(&judge.body(), &body, feet),
+            None => Way::Found,
+        };
+        let mut verdict =
+            judge.throw_by(thrower, hand.position, direction * arc.speed, &mut way_to);
         if rig.watch.in_wall {
             verdict = verdict.with_head_in_wall();
         }
@@ -102,14 +116,14 @@ impl Aimer {
     /// Keeps the last landing while an aim that has hardly moved would send the marker somewhere
     /// else entirely.
     fn steady(&mut self, body: &Body, verdict: Verdict, direction: Vec3) -> Verdict {
+        // The body is tried again, since the player may have stood up.
         if let Some((held, held_direction)) = self.held
             && let Ok(landing) = &held.outcome
             && held.breach.is_some() == verdict.breach.is_some()
-&& direction.distance(held_direction) <= HOLD_ANGLE
+            && direction.distance(held_direction) <= HOLD_ANGLE
             && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE
             && leaps(body, landing, verdict.outcome)
-// The player may have stood up since.
-&& body.fits(landing.feet)
+            && body.fits(landing.feet)
         {
             return held;
         }

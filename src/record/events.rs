@@ -81,6 +81,8 @@ enum Happening<'a> {
         vignette: f32,
         #[serde(skip_serializing_if = "Option::is_none")]
         advice: Option<&'a str>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pending: bool,
     },
 }
 
@@ -151,7 +153,7 @@ impl EventLog {
     pub fn frame(&self, game: &Game) -> String {
         let output = game.output();
         let landing = output.landing();
-        let refusal = output.aim.and_then(|aim| aim.verdict.outcome.err());
+        let refusal = output.aim.and_then(|aim| aim.verdict.refusal());
         self.line(Happening::Frame {
             whereabouts: Whereabouts::of(output.stance, game),
             landing: landing.map(|feet| game.world().in_file(feet)),
@@ -160,6 +162,7 @@ impl EventLog {
             refused: refusal.map(|refusal| refusal.name()),
             facing: landing.and(output.aim).map(|aim| aim.facing.to_degrees()),
             vignette: output.vignette,
+            pending: output.aim.is_some_and(|aim| aim.verdict.pending.is_some()),
             advice: game
                 .advice()
                 .or(output.aim.and_then(|aim| aim.verdict.advice())),

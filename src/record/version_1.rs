@@ -86,6 +86,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("teleport.max_rise", "inf"),
     ("teleport.max_drop", "inf"),
     ("teleport.assist", "true"),
+    ("teleport.reach", "anywhere"),
+    ("teleport.max_walk", "40"),
     ("turn.mode", "snap"),
     ("turn.angle", "45"),
     ("turn.speed", "90"),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::choices::{
-    AnimationMode, ArcShow, DoorMode, Passage, RelativeTo, Side, Transition, TurnMode,
+    AnimationMode, ArcShow, DoorMode, Passage, Reach, RelativeTo, Side, Transition, TurnMode,
 };
 use super::kinds::{Flag, Kind, Names, Number, Unbounded, Whole, WholeOf, Word};
 use crate::error::{Error, Problem, Result, nearest};
@@ -118,6 +118,10 @@ settings! {
         "teleport.max_drop" max_drop: f32 = f32::INFINITY, Unbounded;
         /// Whether a hit that is no good landing is moved to one nearby.
         "teleport.assist" assist: bool = true, Flag;
+        /// Whether a landing needs a way on foot.
+        "teleport.reach" reach: Reach = Reach::Anywhere, Word;
+        /// How many metres long that way may be.
+        "teleport.max_walk" max_walk: f32 = 40.0, Unbounded;
     }
     /// Turning with the stick.
     pub turn: TurnSettings {

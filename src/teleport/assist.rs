@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::trial::{HEIGHT_ROUNDING, Trial};
 use super::verdict::Refusal;
+use super::ways::{Way, Ways};
 use crate::body::footing::{self, UNEVENNESS};
 use crate::math::{plan_distance, plane_height, raised};
 use crate::world::Hit;
@@ -28,6 +29,19 @@ const RINGS: [(f32, u32); 9] = [
     (0.44, 20),
     (REACH, 24),
 ];
+/// From ground that has no way on foot, the floor is looked for on these rings, out to 1.2 m.
+const FLOOR_RINGS: [(f32, u32); 7] = [
+    (0.15, 8),
+    (0.3, 12),
+    (0.45, 16),
+    (0.6, 16),
+    (0.8, 20),
+    (1.0, 20),
+    (1.1995, 24),
+];
+/// It is at least this far down, and is given up after this many places that have no way either.
+const LEAST_DESCENT: f32 = 0.05;
+const MOST_DEAD_ENDS: usize = 8;
 /// These bring a landing to within 2 mm of the nearest one, so that the marker glides.
 const HALVINGS: usize = 5;
 /// Finding a slit is slow. A hit with this many landings behind slits has none before them.
@@ -40,9 +54,18 @@ enum Slits {
     Overlooked,
 }
 
+/// Where a search looks for ground.
+#[derive(Clone, Copy)]
+enum Heights {
+    AlongTheGround,
+    /// On a ledge just above the hit, or at the foot of the wall.
+    BesideAWall,
+    Under(f32),
+}
+
 struct Search<'a> {
     trial: &'a Trial<'a>,
-    from_ground: bool,
+    heights: Heights,
     /// What last left no room. It usually rules out the next places too, at the cost of one
     /// triangle.
     obstacle: Option<[Vec3; 3]>,
@@ -59,7 +82,11 @@ pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
     }
     let mut search = Search {
         trial,
-        from_ground: body.is_ground(contact.normal),
+        heights: if body.is_ground(contact.normal) {
+            Heights::AlongTheGround
+        } else {
+            Heights::BesideAWall
+        },
         obstacle: None,
         slits_met: 0,
     };
@@ -76,6 +103,44 @@ pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
             if search.slits_met >= MOST_SLITS {
                 return None;
             }
+        }
+        inner = radius;
+    }
+    None
+}
+
+/// The nearest good landing under the height `top` that has a way on foot, or may yet have one.
+pub fn search_below(trial: &Trial, top: f32, ways: Ways) -> Option<(Hit, Way)> {
+    let mut search = Search {
+        trial,
+        heights: Heights::Under(top),
+        obstacle: None,
+        slits_met: 0,
+    };
+    let likeliest = (trial.thrower.head - trial.contact.point)
+        .xz()
+        .normalize_or(Vec2::X);
+    let mut dead_ends = 0;
+    let mut inner = 0.0;
+    for (radius, count) in FLOOR_RINGS {
+        for turn in turns(count) {
+            if dead_ends == MOST_DEAD_ENDS || search.slits_met >= MOST_SLITS {
+                return None;
+            }
+            let direction = Vec2::from_angle(turn * TAU).rotate(likeliest);
+            let Some(outer) = search.landing_at(direction * radius, Slits::Heeded) else {
+                continue;
+            };
+            let nearer = search.draw_in(outer, direction, inner, radius);
+            let sound = Some(nearer)
+                .filter(|&nearer| nearer != outer && trial.passes_no_slit(nearer.point));
+            for ground in sound.into_iter().chain([outer]) {
+                let way = ways(ground.point);
+                if way != Way::None {
+                    return Some((ground, way));
+                }
+            }
+            dead_ends += 1;
         }
         inner = radius;
     }
@@ -131,7 +196,11 @@ impl Search<'_> {
         let point = contact.point + raised(offset, 0.0);
         let height = contact.point.y;
         let between = |top: f32, bottom: f32| body.ground_at(point, top - height, height - bottom);
-        if self.from_ground {
+        if let Heights::Under(top) = self.heights {
+            let ground = between(top - LEAST_DESCENT, top - DEEPEST_FOOT)?;
+            return self.is_good(&ground, slits).then_some(ground);
+        }
+        if let Heights::AlongTheGround = self.heights {
             let along = plane_height(contact.point, contact.normal, point.xz());
             let ground = between(
                 along.max(height) + UNEVENNESS,

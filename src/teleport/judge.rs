@@ -1,24 +1,27 @@
 //! The order in which a throw is judged.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::Vec3;
 
 use super::anchor::{Anchor, cameras_over_ground};
+use super::outcome::{self, Unfit};
 use super::rules::Rules;
 use super::trial::{Thrower, Trial, approach_time};
-use super::verdict::{Landing, Refusal, Verdict};
-use super::{advice, assist, breach, grating, slit, spawn};
+use super::verdict::{Refusal, Verdict};
+use super::ways::{Way, Wayfinder, Ways};
+use super::{advice, breach, grating, slit, spawn};
+use crate::body::footing::{self, UNDERFOOT};
 use crate::body::{Bead, Body, Surroundings};
 use crate::error::{Error, Result};
 use crate::level::Place;
-use crate::settings::{Passage, Settings};
+use crate::settings::{Passage, Reach, Settings};
 use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World};
 
-/// A landing this near to an anchor snaps to it.
-const ANCHOR_REACH: f32 = 0.75;
 /// A head may be this much higher than the body, as on tiptoe, and still have its ground under it.
 const TALLER_THAN_THE_BODY: f32 = 0.5;
+/// A search that is not spread over frames is done in pieces as large as such a frame's.
+const PATIENT_FRAME: f32 = 0.03;
 
 /// A world and the rules that say what a good landing in it is.
 #[derive(Debug)]
@@ -30,6 +33,10 @@ pub struct Judge {
     cameras: Vec<Anchor>,
     /// Some of those are on things that move.
     has_riders: bool,
+    /// Something in the world has been moved.
+    is_in_motion: bool,
+    /// What [`Self::throw`] has found of the ways on foot. A player has their own.
+    wayfinder: Mutex<Option<Wayfinder>>,
     arc_filter: Filter,
     /// What [`Self::new`] was given, until `Simulation::starting_at`, which has no other source of
     /// settings, takes it. No judge reads it, and none that is in play has it.
@@ -66,6 +73,8 @@ impl Judge {
             anchors: Vec::new(),
             cameras: Vec::new(),
             has_riders: false,
+            is_in_motion: false,
+            wayfinder: Mutex::default(),
             arc_filter: arc_filter(&world, &rules),
             world,
             rules,
@@ -87,6 +96,7 @@ impl Judge {
 
     /// Moves things in the world. If others share that, the judge gets a copy of its own first.
     pub(crate) fn move_things<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
+        self.is_in_motion = true;
         let outcome = change(Arc::make_mut(&mut self.world));
         if self.has_riders {
             for anchor in self.anchors.iter_mut().chain(&mut self.cameras) {
@@ -107,7 +117,12 @@ impl Judge {
         self.rules = rules;
         if !is_same_body {
             self.drop_anchors();
+            self.wayfinder = Mutex::default();
         }
+    }
+
+    pub(crate) fn is_in_motion(&self) -> bool {
+        self.is_in_motion
     }
 
     pub(crate) fn rules(&self) -> &Rules {
@@ -146,13 +161,48 @@ impl Judge {
 
     /// Judges a throw from `hand` at `velocity`, by a player of `body.height` with their head
     /// there. `teleport.max_rise` and `teleport.max_drop` are measured from the ground under the
-    /// head.
+    /// head. With `teleport.reach` set to `walkable` it searches until it knows, which can take a second, and keeps what it finds.
     pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
-        self.throw_by(
+        self.throw_patiently(
             self.thrower_at(head, self.rules.body.height),
             hand,
             velocity,
         )
+    }
+
+    /// It searches for a way on foot, if one is needed, for as long as that takes.
+    pub(crate) fn throw_patiently(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
+        if self.rules.teleport.reach == Reach::Anywhere {
+            return self.throw_by(thrower, hand, velocity, &mut |_| Way::Found);
+        }
+        let mut kept = self
+            .wayfinder
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let finder = kept.get_or_insert_with(Wayfinder::new);
+        let body = self.body();
+        let ducked = body.with_height(thrower.height);
+        let mut from = thrower.head.with_y(thrower.feet_y);
+        if footing::support(&body, from, UNDERFOOT, UNDERFOOT).is_none() {
+            from = body
+                .storeys(thrower.head)
+                .next()
+                .map_or(from, |ground| ground.point);
+        }
+        let mut way_to = |feet: Vec3| loop {
+            finder.begin_frame(
+                &body,
+                Some(from),
+                self.rules.teleport.max_walk,
+                self.is_in_motion,
+                PATIENT_FRAME,
+            );
+            match finder.way_to(&body, &ducked, feet) {
+                Way::Pending => finder.search_ahead(&body),
+                way => return way,
+            }
+        };
+        self.throw_by(thrower, hand, velocity, &mut way_to)
     }
 
     /// Whoever has their head there, and a body of this height.
@@ -171,17 +221,24 @@ impl Judge {
         }
     }
 
-    pub(crate) fn throw_by(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
+    pub(crate) fn throw_by(
+        &self,
+        thrower: Thrower,
+        hand: Vec3,
+        velocity: Vec3,
+        ways: Ways,
+    ) -> Verdict {
         let arc = Parabola::new(hand, velocity, self.rules.arc.gravity);
-        let verdict = self.verdict_on(arc, thrower, thrower.head);
+        let mut through = None;
         if thrower.through {
-            return self.through(verdict, thrower).unwrap_or(verdict);
+            let stopped = self.verdict_on(arc, thrower, thrower.head, &mut |_| Way::Found);
+            through = self.through(stopped, thrower, ways);
         }
-        verdict
+        through.unwrap_or_else(|| self.verdict_on(arc, thrower, thrower.head, ways))
     }
 
     /// The verdict on an arc that goes on through what stopped it, if it can.
-    fn through(&self, stopped: Verdict, thrower: Thrower) -> Option<Verdict> {
+    fn through(&self, stopped: Verdict, thrower: Thrower, ways: Ways) -> Option<Verdict> {
         let contact = stopped.contact?;
         if stopped.outcome == Err(Refusal::HandBlocked) {
             return None;
@@ -199,7 +256,7 @@ impl Judge {
             self.arc_filter,
         )?;
         let rest = stopped.arc.after(t);
-        let beyond = self.verdict_on(rest, thrower, rest.origin);
+        let beyond = self.verdict_on(rest, thrower, rest.origin, ways);
         // What seemed the far face may be where one solid touches another.
         if beyond
             .outcome
@@ -211,7 +268,13 @@ impl Judge {
     }
 
     /// The way from `reached_from` to the start of the arc must be clear.
-    fn verdict_on(&self, arc: Parabola, thrower: Thrower, reached_from: Vec3) -> Verdict {
+    fn verdict_on(
+        &self,
+        arc: Parabola,
+        thrower: Thrower,
+        reached_from: Vec3,
+        ways: Ways,
+    ) -> Verdict {
         let hit = self.first_hit(&arc);
         let trial = self.trial(&arc, hit, thrower, reached_from);
         let mut verdict = Verdict {
@@ -219,6 +282,7 @@ impl Judge {
             hit,
             contact: hit,
             breach: None,
+            pending: None,
             outcome: Err(Refusal::NoHit),
             max_flight: self.rules.arc.max_flight,
             advice: None,
@@ -226,7 +290,14 @@ impl Judge {
         match trial {
             Ok(trial) => {
                 verdict.contact = Some(trial.contact);
-                verdict.outcome = self.outcome(&trial);
+                match outcome::of(&trial, &self.anchors, ways) {
+                    Ok(landing) => verdict.outcome = Ok(landing),
+                    Err(Unfit::Refused(refusal)) => verdict.outcome = Err(refusal),
+                    Err(Unfit::Pending(landing)) => {
+                        verdict.outcome = Err(Refusal::NoPath);
+                        verdict.pending = Some(landing);
+                    }
+                }
                 verdict.advice = verdict
                     .outcome
                     .err()
@@ -273,42 +344,5 @@ impl Judge {
         }
         let contact = contact.ok_or(Refusal::NoHit)?;
         Ok(Trial::new(body, &self.rules, thrower, arc, contact, bead))
-    }
-
-    fn outcome(&self, trial: &Trial) -> Result<Landing, Refusal> {
-        let landing = match trial.fault() {
-            None => trial.landing_on_contact(),
-            Some(fault) if self.rules.teleport.assist => {
-                let ground = assist::search(trial, fault).ok_or(fault)?;
-                trial.landing_by_detour(ground.point, ground.normal, None)
-            }
-            Some(fault) => return Err(fault),
-        };
-        Ok(self
-            .on_nearest_anchor(trial, landing.feet)
-            .unwrap_or(landing))
-    }
-
-    fn on_nearest_anchor(&self, trial: &Trial, feet: Vec3) -> Option<Landing> {
-        let distance = |anchor: &Anchor| anchor.place.feet.distance(feet);
-        let takes_it = |anchor: &&Anchor| {
-            anchor.is_usable()
-                && distance(anchor) <= ANCHOR_REACH
-                && trial.in_range(anchor.place.feet)
-                // The body may be taller than the one it was dropped for, or a lift may have come.
-&& trial.body.fits(anchor.place.feet)
-                && trial.has_clear_path(anchor.place.feet)
-                && trial.passes_no_slit(anchor.place.feet)
-        };
-        let anchor = self
-            .anchors
-            .iter()
-            .filter(takes_it)
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        Some(trial.landing_by_detour(
-            anchor.place.feet,
-            anchor.ground_normal?,
-            Some(anchor.place.yaw),
-        ))
     }
 }

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
-use super::verdict::{Detour, Verdict};
+use super::verdict::{Detour, Landing, Verdict};
 
 const ARC_SEGMENTS: usize = 64;
 /// The first segment takes this share of the time that an even one would. The curve is seen most
@@ -19,8 +19,9 @@ impl Verdict {
     /// assist or an anchor moved them off the arc, up to three more points show the way there. A
     /// refused one ends on the contact, or in the air if there is none.
     pub fn line(&self) -> impl ExactSizeIterator<Item = Vec3> + Clone + use<> {
-        let detour = self.outcome.ok().and_then(|landing| landing.detour);
-        let (end_time, end) = self.end_of_arc(detour);
+        let landing = self.outcome.ok().or(self.pending);
+        let detour = landing.and_then(|landing| landing.detour);
+        let (end_time, end) = self.end_of_arc(detour, landing);
         let mut points = ArrayVec::<Vec3, { ARC_SEGMENTS + 4 }>::new();
         for index in 0..ARC_SEGMENTS {
             let part = index as f32 / ARC_SEGMENTS as f32;
@@ -30,7 +31,7 @@ impl Verdict {
             );
         }
         points.push(end);
-        if let (Some(Detour { up, over, .. }), Ok(landing)) = (detour, self.outcome) {
+        if let (Some(Detour { up, over, .. }), Some(landing)) = (detour, landing) {
             for corner in [up, over, landing.feet] {
                 if points.last() != Some(&corner) {
                     points.push(corner);
@@ -41,14 +42,14 @@ impl Verdict {
     }
 
     /// The time at which the line stops following the arc, and the point.
-    fn end_of_arc(&self, detour: Option<Detour>) -> (f32, Vec3) {
+    fn end_of_arc(&self, detour: Option<Detour>, landing: Option<Landing>) -> (f32, Vec3) {
         let arc = &self.arc;
         let on_arc = |t: f32| (t, arc.position_at(t));
-        match (detour, self.outcome, self.contact) {
+        match (detour, landing, self.contact) {
             (Some(detour), ..) => on_arc(detour.leaves_arc),
-            (None, Ok(landing), _) => (landing.contact.t, landing.feet),
-            (None, Err(_), Some(hit)) => (hit.t, hit.point),
-            (None, Err(_), None) => {
+            (None, Some(landing), _) => (landing.contact.t, landing.feet),
+            (None, None, Some(hit)) => (hit.t, hit.point),
+            (None, None, None) => {
                 let apex = (arc.velocity.y / arc.gravity).max(0.0);
                 on_arc((apex + MISS_SECONDS).min(self.max_flight))
             }

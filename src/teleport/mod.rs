@@ -9,11 +9,13 @@ mod grating;
 mod judge;
 mod line;
 mod main_ground;
+mod outcome;
 mod rules;
 mod slit;
 pub mod spawn;
 mod trial;
 mod verdict;
+pub mod ways;
 
 pub use anchor::Anchor;
 pub use judge::Judge;

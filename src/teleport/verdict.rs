@@ -23,6 +23,8 @@ pub enum Refusal {
     NoRoom,
     /// The ground does not reach under the whole foot.
     NoFooting,
+    /// With `teleport.reach` set to `walkable`, there is no way there on foot.
+    NoPath,
 }
 
 impl Refusal {
@@ -36,6 +38,7 @@ impl Refusal {
             Self::TooSteep => "too_steep",
             Self::NoRoom => "no_room",
             Self::NoFooting => "no_footing",
+            Self::NoPath => "no_path",
         }
     }
 
@@ -50,6 +53,7 @@ impl Refusal {
             Self::TooSteep => "Too steep: aim at level ground",
             Self::NoRoom => "No room: aim at open ground",
             Self::NoFooting => "Too narrow: aim at wider ground",
+            Self::NoPath => "No way on foot: aim at a floor",
         }
     }
 }
@@ -106,16 +110,24 @@ pub struct Verdict {
     pub breach: Option<Breach>,
     /// Where the player would arrive, or why not.
     pub outcome: Result<Landing, Refusal>,
+    /// In play, the landing whose way on foot is still being searched for. Until that ends the
+    /// outcome is [`Refusal::NoPath`], but the trigger does nothing and there is no advice.
+    pub pending: Option<Landing>,
     /// How many seconds of the arc were tried.
     pub(super) max_flight: f32,
     pub(super) advice: Option<&'static str>,
 }
 
 impl Verdict {
+    /// Why it is refused, unless it is only pending.
+    pub(crate) fn refusal(&self) -> Option<Refusal> {
+        self.outcome.err().filter(|_| self.pending.is_none())
+    }
+
     /// For a refusal, a few plain words that say what to do, such as "Ceiling: aim lower". They may
     /// change between releases.
     pub fn advice(&self) -> Option<&'static str> {
-        let refusal = self.outcome.err()?;
+        let refusal = self.refusal()?;
         Some(self.advice.unwrap_or(refusal.explanation()))
     }
 
@@ -124,7 +136,7 @@ impl Verdict {
         if let Some(contact) = &mut rest.contact {
             contact.t += t;
         }
-        if let Ok(landing) = &mut rest.outcome {
+        for landing in rest.outcome.iter_mut().chain(&mut rest.pending) {
             landing.contact.t += t;
             if let Some(detour) = &mut landing.detour {
                 detour.leaves_arc += t;
@@ -149,6 +161,7 @@ impl Verdict {
     pub(crate) fn with_head_in_wall(self) -> Self {
         Self {
             outcome: Err(Refusal::HandBlocked),
+            pending: None,
             advice: Some("Head is in a wall: step back"),
             ..self
         }

@@ -14,7 +14,7 @@ use crate::support::{assert_angle, assert_near, between, rounds};
 pub const PLAY: &str = "level.animations=play";
 
 /// Goes to `far` and back in eight seconds, and waits for one at each end.
-fn shuttle(file: &mut Gltf, node: usize, far: [f32; 3]) {
+pub fn shuttle(file: &mut Gltf, node: usize, far: [f32; 3]) {
     file.animate(
         node,
         "translation",
@@ -37,7 +37,7 @@ fn spin(file: &mut Gltf, node: usize) {
     );
 }
 
-fn with_mover(shape: Shape, animate: impl FnOnce(&mut Gltf, usize)) -> Gltf {
+pub fn with_mover(shape: Shape, animate: impl FnOnce(&mut Gltf, usize)) -> Gltf {
     let mut file = file_of(&[("Floor", floor())]);
     let node = file.object("Mover", &shape, None);
     animate(&mut file, node);

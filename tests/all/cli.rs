@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::support::live::Game;
 use crate::support::program::{Folder, Ran, json_lines, point};
 use crate::support::scene::{bar, file_of, floor};
+use crate::support::writer::Shape;
 use crate::support::{assert_near, corpus};
 
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0], "head": [0, 1.7, 0]}"#;
@@ -295,6 +296,18 @@ fn the_tour_climbs_explores_and_replays() {
     let folder = Folder::with(&file_of(&[
         ("Floor", floor()),
         ("Terrace", bar([4.0, 9.0], [0.0, 3.0])),
+        (
+            "Stairs",
+            (1..=15)
+                .map(|step| {
+                    Shape::block(
+                        [4.0, 6.0],
+                        [0.0, 0.2 * step as f32],
+                        [5.0, 9.8 - 0.3 * step as f32],
+                    )
+                })
+                .collect(),
+        ),
     ]));
     for arguments in [
         "",

@@ -3,6 +3,7 @@
 mod architecture;
 mod audit;
 mod cases_doors;
+mod cases_floors;
 mod cases_input;
 mod cases_landing;
 mod cases_people;
@@ -31,5 +32,6 @@ mod safety;
 mod starts;
 pub mod support;
 mod surfaces;
+mod ways;
 mod xr;
 mod xr_people;

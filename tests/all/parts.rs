@@ -7,6 +7,8 @@ use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Contact, ContactDetector, LayerMask, NodeId, Phase, Pose, VelocityFollower};
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder};
 
+use crate::cases_doors::doorway;
+use crate::cases_riding::shuttle;
 use crate::support::scene::*;
 use crate::support::writer::{Shape, hash};
 
@@ -112,12 +114,22 @@ static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn a_step_allocates_nothing() {
-    for scene in Scene::all(
-        [stairs(), grating(2.5), bar([-3.0, -2.0], [0.0, 3.0])]
-            .into_iter()
-            .collect(),
-    ) {
-        let mut player = scene.player("", Vec3::ZERO);
+    let clutter: Shape = [stairs(), grating(2.5), bar([-3.0, -2.0], [0.0, 3.0])]
+        .into_iter()
+        .collect();
+    let (mut building, _) = doorway(serde_json::json!({"name": "Door"}));
+    let lift = building.object(
+        "Lift",
+        &Shape::block([-1.0, 1.0], [0.0, 0.1], [-1.0, 1.0]),
+        None,
+    );
+    shuttle(&mut building, lift, [0.5, 0.5, 0.0]);
+    let everything = "level.doors=open level.animations=play teleport.reach=walkable";
+    let scenes = Scene::all(clutter).zip(["", everything].into_iter().cycle());
+    for (scene, changes) in
+        scenes.chain(Scene::all_under_a_node(&building).map(|scene| (scene, everything)))
+    {
+        let mut player = scene.player(changes, Vec3::ZERO);
         let before = ALLOCATIONS.get();
         let mut events = 0;
         for frame in 0..3000 {

@@ -1,10 +1,11 @@
 //! Speed and memory as ratios within one run, each the best of five.
 //!
-//! `cargo bench -- [casts] [step] [load] [memory] [frames]` runs the named parts, or all. The parts
+//! `cargo bench -- [casts] [step] [walkable] [moving] [load] [memory] [frames]` runs the named parts, or all. The parts
 //! about real levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and memory is read from Linux's
 //! /proc.
 
 mod scenes;
+mod steps;
 
 #[path = "../../assets/writer.rs"]
 pub mod writer;
@@ -15,10 +16,8 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Instant;
 
-use arcstep::glam::{Mat4, Vec2, Vec3};
-use arcstep::{
-    Input, Judge, LayerMask, Level, LoadOptions, Parabola, Pose, Settings, Simulation, World,
-};
+use arcstep::glam::{Mat4, Vec3};
+use arcstep::{Judge, LayerMask, Level, LoadOptions, Parabola, Pose, Settings, Simulation, World};
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Ray};
 use serde_json::Value;
 
@@ -120,38 +119,6 @@ fn casts(path: &Path) -> f64 {
         chords / exact
     );
     chords / 20_000.0
-}
-
-fn step(path: &Path, chord_cast: f64) {
-    let world = open(path);
-    let mut best = vec![f64::MAX; 10_800];
-    for _ in 0..5 {
-        let mut simulation = Simulation::new(world.clone(), Settings::default()).unwrap();
-        let mut input = Input::default();
-        for (frame, best) in best.iter_mut().enumerate() {
-            let t = frame as f32 / 90.0;
-            input.head = Some(Pose::looking(Vec3::new(0.1 * t.sin(), 1.7, 0.0), 0.0, 0.0));
-            input.right.aim = Some(Pose::looking(
-                Vec3::new(0.1, 1.2, -0.1),
-                0.9 * t,
-                0.15 + 0.6 * (1.3 * t).sin(),
-            ));
-            input.left.stick = Vec2::from_angle(0.4 * t);
-            input.right.trigger = f32::from(frame % 270 == 269);
-            let began = Instant::now();
-            black_box(simulation.step(&input, 1.0 / 90.0));
-            *best = best.min(began.elapsed().as_secs_f64());
-        }
-    }
-    best.sort_by(f64::total_cmp);
-    let median = best[best.len() / 2];
-    let p99 = best[best.len() * 99 / 100];
-    println!(
-        "step: median {:.1} µs, p99 {:.1} µs: {:.1} chord casts",
-        median * 1e6,
-        p99 * 1e6,
-        p99 / chord_cast
-    );
 }
 
 fn load(path: &Path) -> Simulation {
@@ -262,14 +229,25 @@ fn main() {
             .map(|corpus| corpus.join("levels").join(name))
     });
     match &zdm2 {
-        Some(path) if wants("step") => step(path, casts(path)),
+        Some(path) if wants("step") => steps::against_chords(&open(path), casts(path)),
         Some(path) if wants("casts") => {
             casts(path);
         }
         Some(_) => {}
         None => println!("NOT RUN: the parts on real levels need ARCSTEP_CORPUS"),
     }
-    if !["load", "memory", "frames"].into_iter().any(wants) {
+    if let Some(path) = zdm2.as_ref().filter(|_| wants("walkable")) {
+        let zdm2 = open(path);
+        steps::walkable("zdm2", &zdm2, &zdm2);
+        match std::env::var_os("ARCSTEP_HOUSE") {
+            Some(house) => steps::walkable("house", &open(house.as_ref()), &zdm2),
+            None => println!("NOT RUN: the part on a house needs ARCSTEP_HOUSE"),
+        }
+    }
+    if !["moving", "load", "memory", "frames"]
+        .into_iter()
+        .any(wants)
+    {
         return;
     }
 
@@ -284,6 +262,9 @@ fn main() {
         scenes::town("city", 10),
     ]
     .map(|scene| (save(scene.name, &scene.file), scene.views));
+    if wants("moving") {
+        steps::among_moving_things(&open(&save("busy", &scenes::busy_town(200))), &open(&town));
+    }
     if wants("load") {
         for (name, path) in [("town", &town), ("scan", &scan)]
             .into_iter()

@@ -124,6 +124,31 @@ pub fn town(name: &'static str, size: i32) -> Scene {
     }
 }
 
+/// The town, in which `count` trees all over it rise and turn.
+pub fn busy_town(count: usize) -> Gltf {
+    let mut file = town("busy", 1).file;
+    let nodes = file.json["nodes"].as_array().unwrap().clone();
+    let trees = Vec::from_iter(
+        nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| node["scale"].is_array()),
+    );
+    for &(node, tree) in trees.iter().step_by(trees.len() / count).take(count) {
+        let times = [0.0, 2.0, 4.0];
+        if node % 2 == 0 {
+            let turn: Quat = serde_json::from_value(tree["rotation"].clone()).unwrap();
+            let turns = [turn, turn * Quat::from_rotation_y(2.0), turn].map(|turn| turn.to_array());
+            file.animate(node, "rotation", "LINEAR", &times, &turns);
+        } else {
+            let at: Vec3 = serde_json::from_value(tree["translation"].clone()).unwrap();
+            let places = [at, at + Vec3::Y * 3.0, at].map(|at| at.to_array());
+            file.animate(node, "translation", "LINEAR", &times, &places);
+        }
+    }
+    file
+}
+
 /// One welded mesh of a million triangles, 200 m across, rough at every scale from 50 m to 0.5 m.
 pub fn scan() -> Scene {
     let height = |at: Vec2| {

@@ -23,7 +23,8 @@ use super::transit::Transit;
 use crate::body::{ContactDetector, Surroundings, Walker};
 use crate::error::{Error, Result};
 use crate::level::Place;
-use crate::settings::Settings;
+use crate::settings::{Reach, Settings};
+use crate::teleport::ways::{MOST_WAY_POINTS, Wayfinder};
 use crate::teleport::{Judge, Rules};
 use crate::world::{Perch, World};
 use presence::Presence;
@@ -55,6 +56,8 @@ pub struct Simulation {
     /// The world's animations are not at rest.
     is_animated: bool,
     doors: Doors,
+    /// Only while landings need a way on foot.
+    wayfinder: Option<Wayfinder>,
     ride: Option<Ride>,
     /// The landing on show.
     marker: Perch,
@@ -111,6 +114,7 @@ impl Simulation {
             clock: 0.0,
             is_animated: false,
             doors: Doors::default(),
+            wayfinder: None,
             ride: None,
             marker: start_perch,
             presence: Presence::Unseen,
@@ -128,6 +132,7 @@ impl Simulation {
             settings,
         };
         simulation.set_the_scene();
+        simulation.make_room_for_ways();
         simulation.report_pose(&Input::default());
         simulation
     }
@@ -165,6 +170,7 @@ impl Simulation {
         self.judge.set_rules(rules);
         self.detector.retune(&settings.contact);
         self.settings = settings;
+        self.make_room_for_ways();
         self.aimer.release_marker();
         if !is_same_body {
             self.settle(
@@ -213,12 +219,29 @@ impl Simulation {
         self.report_stance();
     }
 
+    fn make_room_for_ways(&mut self) {
+        if self.settings.teleport.reach == Reach::Anywhere {
+            self.wayfinder = None;
+        } else if self.wayfinder.is_none() {
+            self.wayfinder = Some(Wayfinder::new());
+            self.output.way.reserve(MOST_WAY_POINTS);
+        }
+    }
+
+    #[cfg(feature = "play")]
+    pub(crate) fn wayfinder(&self) -> Option<&Wayfinder> {
+        self.wayfinder.as_ref()
+    }
+
     /// After the world or the body has changed, forgets what was true only of the old one.
     fn settle(&mut self, start: Place, newly_buried: bool) {
         self.start = start;
         self.start_perch = self.judge.body().perch_at(start.feet);
         self.locomotion.last_good_ground = self.start_perch;
         self.set_the_scene();
+        if let Some(finder) = &mut self.wayfinder {
+            finder.forget();
+        }
         self.aimer.release_marker();
         self.output.aim = None;
         self.transit.take();

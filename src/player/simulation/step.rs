@@ -76,7 +76,7 @@ impl Simulation {
         self.output.aiming_hand = intent.aiming_hand;
         if intent.go && !self.under_way {
             // The very first frame has no marker before it.
-            self.aim(&input, &intent, 0.0);
+            self.aim_and_search(&input, &intent, 0.0);
         }
         if intent.turn != 0.0 {
             self.rig.turn(intent.turn);
@@ -140,7 +140,7 @@ impl Simulation {
         }
         self.report_pose(input);
         self.note_ride();
-        self.aim(input, intent, dt);
+        self.aim_and_search(input, intent, dt);
         self.answer_the_doors(dt);
 
         let output = &mut self.output;
@@ -214,6 +214,29 @@ impl Simulation {
         output.fade = self.transit.blink.max(self.rig.watch.fade);
     }
 
+    /// Ways on foot are searched for first where the player aims, and then all round.
+    fn aim_and_search(&mut self, input: &Input, intent: &Intent, dt: f32) {
+        if let Some(finder) = &mut self.wayfinder {
+            let walker = &self.rig.walker;
+            let feet = walker.ground.map(|_| walker.feet);
+            finder.begin_frame(
+                &self.judge.body(),
+                feet,
+                self.settings.teleport.max_walk,
+                self.judge.is_in_motion(),
+                dt,
+            );
+        }
+        self.aim(input, intent, dt);
+        self.output.way.clear();
+        if let Some(finder) = &mut self.wayfinder {
+            finder.search_ahead(&self.judge.body());
+            if self.output.landing().is_some() {
+                self.output.way.extend_from_slice(&finder.way);
+            }
+        }
+    }
+
     fn aim(&mut self, input: &Input, intent: &Intent, dt: f32) {
         if let Some(jump) = self.transit.jump() {
             self.output.aim = jump.marker;
@@ -231,7 +254,14 @@ impl Simulation {
             return;
         };
         let was_good = self.output.landing().is_some();
-        let aim = self.aimer.aim(&self.judge, &self.rig, hand, intent, dt);
+        let aim = self.aimer.aim(
+            &self.judge,
+            &self.rig,
+            hand,
+            intent,
+            self.wayfinder.as_mut(),
+            dt,
+        );
         self.output.aim = Some(aim);
         if let Ok(landing) = aim.verdict.outcome {
             self.marker = self.judge.body().perch_at(landing.feet);

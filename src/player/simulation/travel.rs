@@ -97,6 +97,7 @@ impl Simulation {
                 };
                 self.travel(jump, self.settings.teleport.transition);
             }
+            Err(_) if aim.verdict.pending.is_some() => {}
             Err(refusal) => {
                 self.output.events.push(Event::Refused(refusal));
                 self.output.haptics[self.output.aiming_hand.index()] = Some(Haptic::REFUSAL);

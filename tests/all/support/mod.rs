@@ -1,8 +1,10 @@
 //! What the tests share: scenes, a player, the program, and brute-force geometry.
 
 pub mod brute;
+pub mod house;
 pub mod lab;
 pub mod live;
+pub mod pacer;
 pub mod program;
 pub mod random_scene;
 pub mod referee;

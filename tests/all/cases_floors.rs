@@ -1,0 +1,258 @@
+//! `teleport.reach = "walkable"`: landings that need a way on foot.
+
+use arcstep::glam::{Vec3, Vec3Swizzles, vec3};
+use arcstep::{Pose, Refusal};
+
+use crate::cases_doors::doorway;
+use crate::cases_riding::{PLAY, shuttle, with_mover};
+use crate::support::assert_near;
+use crate::support::house::{BALCONIES, BED, ROOF, TABLE, house, treads};
+use crate::support::program::Folder;
+use crate::support::scene::*;
+use crate::support::writer::Shape;
+
+const WALKABLE: &str = "teleport.reach=walkable";
+const LAWN: Vec3 = vec3(-4.0, 0.0, 0.0);
+
+/// A throw by someone at `feet` that rises `lob` metres over hand and target, and comes down on that.
+fn toss(scene: &Scene, changes: &str, feet: Vec3, target: Vec3, lob: f32) -> Result<Vec3, Refusal> {
+    let hand = feet + HAND;
+    let top = hand.y.max(target.y) + lob;
+    let [up, down] = [hand.y, target.y].map(|y| (2.0 * (top - y) / 9.81).sqrt());
+    scene
+        .throw(
+            changes,
+            hand,
+            hand,
+            ((target - hand) / (up + down)).with_y(9.81 * up),
+        )
+        .landing
+}
+
+#[test]
+fn nobody_lands_on_a_table_a_bed_or_the_roof() {
+    for scene in Scene::all_of(house()) {
+        for (feet, target, floor) in [
+            (vec3(3.0, 0.0, 1.0), TABLE, Some(0.0)),
+            (vec3(8.0, 3.0, 0.0), BED, Some(3.0)),
+            (LAWN, vec3(6.0, ROOF, 0.0), None),
+        ] {
+            let toss = |changes: &str| {
+                toss(
+                    &scene,
+                    changes,
+                    feet,
+                    target,
+                    if floor.is_some() { 0.3 } else { 4.0 },
+                )
+            };
+            assert_near(toss("").unwrap(), target, 2e-3);
+            assert_eq!(
+                toss(&format!("{WALKABLE} teleport.assist=false")),
+                Err(Refusal::NoPath)
+            );
+            match (toss(WALKABLE), floor) {
+                (Ok(beside), Some(floor)) => {
+                    assert!(
+                        (beside.y - floor).abs() < 1e-3 && (beside - target).xz().length() <= 1.2
+                    )
+                }
+                (outcome, floor) => assert_eq!((outcome, floor), (Err(Refusal::NoPath), None)),
+            }
+        }
+    }
+}
+
+#[test]
+fn every_tread_can_be_reached_from_below_and_from_above() {
+    for scene in Scene::all_of(house()) {
+        for &[low, _, high] in treads().iter().flat_map(|stair| stair.array_windows()) {
+            for (feet, target) in [(low, high), (high, low)] {
+                let landing = toss(&scene, WALKABLE, feet, target, 0.01).unwrap();
+                assert!((landing.y - target.y).abs() < 1e-3 && landing.distance(target) < 0.2);
+                assert_eq!(Ok(landing), toss(&scene, "", feet, target, 0.01));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_tread_that_is_too_narrow_does_not_give_way_to_the_floor_under_it() {
+    let tread = |step: i32| {
+        Shape::block([0.0, 0.18], [-0.05, 0.0], [-0.5, 0.5]).at(
+            2.0 + 0.18 * step as f32,
+            0.18 * step as f32,
+            0.0,
+        )
+    };
+    for scene in Scene::all((1..14).map(tread).collect()) {
+        let toss = toss(&scene, WALKABLE, Vec3::ZERO, vec3(3.53, 1.44, 0.0), 0.5);
+        assert_eq!(toss, Err(Refusal::NoFooting));
+    }
+}
+
+#[test]
+fn a_balcony_is_reached_by_the_stairs_if_they_are_there_and_near_enough() {
+    let [first, second] = BALCONIES;
+    for scene in Scene::all_of(house()) {
+        for balcony in BALCONIES {
+            assert_near(
+                toss(&scene, WALKABLE, LAWN, balcony, 2.0).unwrap(),
+                balcony,
+                2e-3,
+            );
+            assert_near(
+                toss(&scene, WALKABLE, balcony, LAWN, 1.0).unwrap(),
+                LAWN,
+                2e-3,
+            );
+        }
+        let short = format!("{WALKABLE} teleport.max_walk=29 teleport.assist=false");
+        assert!(toss(&scene, &short, LAWN, first, 2.0).is_ok());
+        assert_eq!(
+            toss(&scene, &short, LAWN, second, 2.0),
+            Err(Refusal::NoPath)
+        );
+    }
+    let mut without_the_spiral = house();
+    without_the_spiral.pop();
+    for scene in Scene::all_of(without_the_spiral) {
+        assert!(toss(&scene, WALKABLE, LAWN, first, 2.0).is_ok());
+        assert_eq!(
+            toss(&scene, WALKABLE, LAWN, second, 2.0),
+            Err(Refusal::NoPath)
+        );
+    }
+}
+
+#[test]
+fn a_small_drop_is_a_way_down_and_not_up_and_nobody_is_trapped() {
+    let strict = format!("{WALKABLE} teleport.assist=false");
+    for (half_side, height, may_leave) in [
+        (3.0, 0.58, true),
+        (3.0, 0.62, false),
+        (2.0, 2.0, true),
+        (2.4, 2.0, false),
+    ] {
+        let side = [-half_side, half_side];
+        for scene in Scene::all(Shape::block(side, [0.0, height], side)) {
+            let [top, lawn] = [Vec3::Y * height, Vec3::X * 6.0];
+            assert_eq!(
+                toss(&scene, &strict, top, lawn, 1.0).is_ok(),
+                may_leave,
+                "{half_side} {height}"
+            );
+            assert_eq!(toss(&scene, &strict, lawn, top, 2.0), Err(Refusal::NoPath));
+        }
+    }
+}
+
+#[test]
+fn a_way_leads_through_a_door_unless_that_is_solid() {
+    let (mut file, _) = doorway(serde_json::json!({"name": "Door"}));
+    // It leaves the arc a gap, and the body none.
+    file.json["meshes"][1] = {
+        let piece = |z| Shape::block([2.9, 3.1], [0.0, 1.0], z);
+        let low_wall = [piece([-20.0, -0.45]), piece([0.45, 20.0])]
+            .into_iter()
+            .collect();
+        serde_json::json!({"primitives": [file.primitive(&low_wall, None)]})
+    };
+    for scene in Scene::all_under_a_node(&file) {
+        let toss = |doors| {
+            toss(
+                &scene,
+                &format!("{WALKABLE} level.doors={doors}"),
+                Vec3::Z * 4.0,
+                vec3(6.0, 0.0, 4.0),
+                1.0,
+            )
+        };
+        assert_near(toss("open").unwrap(), (6.0, 0.0, 4.0), 2e-3);
+        assert_eq!(toss("solid"), Err(Refusal::NoPath));
+    }
+}
+
+#[test]
+fn a_pending_marker_ignores_the_trigger_and_then_shows_its_way() {
+    for scene in Scene::all_of(house()) {
+        let mut player = scene.player(
+            &format!("{WALKABLE} arc.speed=12 arc.smoothing=false"),
+            vec3(-6.0, 0.0, -3.0),
+        );
+        player.input.right.aim = Some(Pose::looking(HAND, 0.0, 69f32.to_radians()));
+        let pending = player
+            .frame()
+            .aim
+            .unwrap()
+            .verdict
+            .pending
+            .expect("the way is long")
+            .feet;
+        assert!((scene.local(pending).y - BALCONIES[1].y).abs() < 1e-3);
+        for trigger in [1.0, 0.0] {
+            player.input.right.trigger = trigger;
+            assert!(player.frame().landing().is_none());
+        }
+        assert_eq!(player.story(), "");
+
+        let feet = player.stance().feet;
+        let output = player.hold(8.0);
+        assert_eq!(output.landing(), Some(pending));
+        let way = &output.way;
+        assert!(way[0].distance(feet) < 0.5 && way.last() == Some(&pending));
+        for [a, b] in way.array_windows() {
+            assert!(a.xz().distance(b.xz()) < 0.7, "{a} {b}");
+        }
+        for tread in treads().concat() {
+            assert!(
+                way.iter()
+                    .any(|&point| scene.local(point).distance(tread) < 0.6),
+                "{tread}"
+            );
+        }
+        player.pull();
+        assert_eq!(player.story(), "Teleport");
+    }
+}
+
+#[test]
+fn a_lift_has_a_way_onto_it_only_while_it_is_down() {
+    let deck = Shape::block([2.5, 5.5], [0.0, 0.1], [-1.5, 1.5]);
+    for scene in Scene::all_under_a_node(&with_mover(deck, |file, node| {
+        shuttle(file, node, [0.0, 1.0, 0.0])
+    })) {
+        let mut player = scene.player(
+            &format!("{PLAY} {WALKABLE} teleport.assist=false"),
+            Vec3::ZERO,
+        );
+        player.point(11.0);
+        assert!(player.hold(0.5).landing().is_some());
+        let up = player.hold(3.8).aim.unwrap().verdict;
+        assert!(
+            up.outcome == Err(Refusal::NoPath) && up.pending.is_none(),
+            "{up:?}"
+        );
+        player.hold(3.8);
+        player.pull();
+        assert!((player.feet().y - 0.1).abs() < 1e-3);
+        // From up there is nowhere to walk, so that the rider may land anywhere.
+        assert!(player.hold(3.7).landing().is_some() && player.feet().y > 1.09);
+    }
+}
+
+#[test]
+fn the_audit_answers_for_walking_alone() {
+    let unreachable = |parts: &[(&str, Shape)], options: &str| {
+        let command = format!("audit level.glb --json --spawn -4,0,0 --set arc.speed=16 {options}");
+        Folder::with(&file_of(parts)).run(&command).json()["unreachable_m2"]
+            .as_f64()
+            .unwrap()
+    };
+    let [roof, storey] = [80.0, 72.0];
+    let parts = house();
+    let walking = format!("--set {WALKABLE}");
+    assert!(unreachable(&parts, "") < 2.0);
+    assert!((unreachable(&parts, &walking) - roof).abs() < 10.0);
+    assert!((unreachable(&parts[..parts.len() - 1], &walking) - roof - storey).abs() < 12.0);
+}

@@ -1,0 +1,91 @@
+//! What a step of the player costs, while they aim all round, walk and teleport.
+
+use std::hint::black_box;
+use std::sync::Arc;
+use std::time::Instant;
+
+use arcstep::glam::{Vec2, Vec3};
+use arcstep::settings::{AnimationMode, DoorMode, Reach};
+use arcstep::{Input, Pose, Settings, Simulation, World};
+
+const FRAMES: usize = 10_800;
+
+/// In seconds, of each frame's best of five replays.
+struct Cost {
+    median: f64,
+    p99: f64,
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "median {:.1} µs, p99 {:.1} µs",
+            self.median * 1e6,
+            self.p99 * 1e6
+        )
+    }
+}
+
+fn replay(world: &Arc<World>, reach: Reach, best: &mut [f64]) {
+    let mut settings = Settings::default();
+    settings.level.doors = DoorMode::Open;
+    settings.level.animations = AnimationMode::Play;
+    settings.teleport.reach = reach;
+    let mut simulation = Simulation::new(world.clone(), settings).unwrap();
+    let mut input = Input::default();
+    for (frame, best) in best.iter_mut().enumerate() {
+        let t = frame as f32 / 90.0;
+        input.head = Some(Pose::looking(Vec3::new(0.1 * t.sin(), 1.7, 0.0), 0.0, 0.0));
+        input.right.aim = Some(Pose::looking(
+            Vec3::new(0.1, 1.2, -0.1),
+            0.9 * t,
+            0.15 + 0.6 * (1.3 * t).sin(),
+        ));
+        input.left.stick = Vec2::from_angle(0.4 * t);
+        input.right.trigger = f32::from(frame % 270 == 269);
+        let began = Instant::now();
+        black_box(simulation.step(&input, 1.0 / 90.0));
+        *best = best.min(began.elapsed().as_secs_f64());
+    }
+}
+
+/// They take turns, so that a busy moment hits all of them.
+fn costs<const N: usize>(runs: [(&Arc<World>, Reach); N]) -> [Cost; N] {
+    let mut bests = runs.map(|_| vec![f64::MAX; FRAMES]);
+    for _ in 0..5 {
+        for ((world, reach), best) in runs.into_iter().zip(&mut bests) {
+            replay(world, reach, best);
+        }
+    }
+    bests.map(|mut best| {
+        best.sort_by(f64::total_cmp);
+        Cost {
+            median: best[FRAMES / 2],
+            p99: best[FRAMES * 99 / 100],
+        }
+    })
+}
+
+pub fn against_chords(world: &Arc<World>, chord_cast: f64) {
+    let [cost] = costs([(world, Reach::Anywhere)]);
+    println!("step: {cost}: {:.1} chord casts", cost.p99 / chord_cast);
+}
+
+pub fn walkable(name: &str, world: &Arc<World>, zdm2: &Arc<World>) {
+    let [walkable, anywhere] = costs([(world, Reach::Walkable), (zdm2, Reach::Anywhere)]);
+    println!(
+        "walkable, {name}: {walkable}: {:.1} times the p99 of anywhere in zdm2",
+        walkable.p99 / anywhere.p99
+    );
+}
+
+pub fn among_moving_things(busy: &Arc<World>, still: &Arc<World>) {
+    let count = busy.motions().len();
+    let [busy, still] = costs([(busy, Reach::Anywhere), (still, Reach::Anywhere)]);
+    println!(
+        "{count} moving nodes: {busy}, against {still}: {:.1} and {:.1} times",
+        busy.median / still.median,
+        busy.p99 / still.p99
+    );
+}
