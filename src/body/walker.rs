@@ -224,10 +224,8 @@ impl Walker {
         self.fall_speed = speed;
         for _ in 0..MOST_STRIDES {
             let drop = left.min(stride::longest(body));
-            if let Some(ground) = footing::support(body, self.feet, body.step, drop)
-                && body.fits(self.feet.with_y(ground.point.y))
-            {
-                self.land_on(ground);
+            let ground = footing::support(body, self.feet, body.step, drop);
+            if ground.is_some_and(|ground| self.lands_on(body, ground)) {
                 return;
             }
             let slide = stride::slide(body, self.feet, Vec3::NEG_Y * drop, Push::AnyWay);
@@ -244,16 +242,25 @@ impl Walker {
             self.feet = slide.feet;
             left -= drop;
             if left <= 0.0 {
+                // Sliding off what kept it from the ground, it may have gone through that.
+                if let Some(passed) = ground.and_then(|_| body.ground_at(self.feet, drop, 0.0)) {
+                    self.lands_on(body, passed.into());
+                }
                 return;
             }
         }
     }
 
-    fn land_on(&mut self, ground: Spot) {
+    /// Returns whether there is room to.
+    fn lands_on(&mut self, body: &Body, ground: Spot) -> bool {
+        if !body.fits(self.feet.with_y(ground.point.y)) {
+            return false;
+        }
         self.stepped += (ground.point.y - self.feet.y).max(0.0);
         self.feet.y = ground.point.y;
         self.ground = Some(ground);
         self.fall_speed = 0.0;
+        true
     }
 
     /// Sliding off a rounded edge starts slowly, so only a body that can't be nudged loose is

@@ -7,8 +7,10 @@ use super::output::Aim;
 use super::rig::Rig;
 use crate::body::Body;
 use crate::math::{Pose, flat, forward, wrapped, yaw_of};
+use crate::settings::Reach;
 use crate::teleport::ways::{Way, Wayfinder};
 use crate::teleport::{Judge, Landing, Refusal, Thrower, Verdict};
+use crate::world::Parabola;
 
 /// The filter's time constant for a hand that is still.
 const STILL_LAG: f32 = 0.06;
@@ -84,7 +86,20 @@ impl Aimer {
             verdict = verdict.with_head_in_wall();
         }
         if arc.smoothing {
-            verdict = self.steady(&body, verdict, hand.forward());
+            // Something may have moved into the old arc, or the way to its landing may be gone.
+            let may_have_changed =
+                judge.is_in_motion() || judge.rules().teleport.reach == Reach::Walkable;
+            let still_lands = |arc: &Parabola, landing: &Landing| {
+                if !may_have_changed {
+                    // The player may have stood up.
+                    return body.fits(landing.feet);
+                }
+                let again = judge.throw_by(thrower, arc.origin, arc.velocity, &mut way_to);
+                again
+                    .outcome
+                    .is_ok_and(|again| again.feet.distance(landing.feet) <= HOLD_DISTANCE)
+            };
+            verdict = self.steady(&body, verdict, hand.forward(), still_lands);
         }
 
         let of_anchor = verdict.outcome.ok().and_then(|landing| landing.facing);
@@ -115,15 +130,20 @@ impl Aimer {
 
     /// Keeps the last landing while an aim that has hardly moved would send the marker somewhere
     /// else entirely.
-    fn steady(&mut self, body: &Body, verdict: Verdict, direction: Vec3) -> Verdict {
-        // The body is tried again, since the player may have stood up.
+    fn steady(
+        &mut self,
+        body: &Body,
+        verdict: Verdict,
+        direction: Vec3,
+        still_lands: impl FnOnce(&Parabola, &Landing) -> bool,
+    ) -> Verdict {
         if let Some((held, held_direction)) = self.held
             && let Ok(landing) = &held.outcome
             && held.breach.is_some() == verdict.breach.is_some()
             && direction.distance(held_direction) <= HOLD_ANGLE
             && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE
             && leaps(body, landing, verdict.outcome)
-            && body.fits(landing.feet)
+            && still_lands(&held.arc, landing)
         {
             return held;
         }

@@ -167,6 +167,22 @@ fn a_marker_and_an_undo_point_keep_their_place_on_a_platform() {
 }
 
 #[test]
+fn a_steady_hand_does_not_keep_its_marker_behind_a_wall_that_has_come() {
+    let shutter = Shape::block([2.0, 2.1], [4.0, 8.0], [-2.0, 2.0]);
+    for scene in Scene::all_under_a_node(&with_mover(shutter, |file, node| {
+        shuttle(file, node, [0.0, -4.0, 0.0])
+    })) {
+        let mut player = scene.player(PLAY, Vec3::ZERO);
+        for (seconds, is_open) in [(0.5, true), (3.8, false), (3.8, true)] {
+            assert_eq!(
+                scene.local(player.hold(seconds).landing().unwrap()).x > 2.1,
+                is_open
+            );
+        }
+    }
+}
+
+#[test]
 fn the_start_and_an_anchor_ride_too() {
     let [mut file, ..] = platforms();
     file.marker("spawn", [1.0, 0.1, 0.0], 0.0);

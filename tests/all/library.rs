@@ -325,3 +325,8 @@ fn errors_tell_a_missing_file_from_a_broken_one_and_keep_their_source() {
     assert_eq!([missing.kind(), broken.kind()], [ErrorKind::BadInput; 2]);
     assert_eq!(error_of("future.gltf").problem(), &Problem::UnsupportedFile);
 }
+
+#[test]
+fn the_example_with_a_lift_and_crates_runs() {
+    crate::crates::main().unwrap();
+}

@@ -14,6 +14,8 @@ mod cases_stuck;
 mod cases_walking;
 mod casts;
 mod cli;
+#[path = "../../docs/examples/crates.rs"]
+mod crates;
 mod desktop;
 mod exporters;
 mod far_away;

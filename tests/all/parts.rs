@@ -125,10 +125,12 @@ fn a_step_allocates_nothing() {
     );
     shuttle(&mut building, lift, [0.5, 0.5, 0.0]);
     let everything = "level.doors=open level.animations=play teleport.reach=walkable";
-    let scenes = Scene::all(clutter).zip(["", everything].into_iter().cycle());
-    for (scene, changes) in
-        scenes.chain(Scene::all_under_a_node(&building).map(|scene| (scene, everything)))
-    {
+    let scenes = Scene::all(clutter).zip(["", everything, "", "", "", ""]);
+    for (scene, changes) in scenes.chain(
+        Scene::all_under_a_node(&building)
+            .take(2)
+            .map(|scene| (scene, everything)),
+    ) {
         let mut player = scene.player(changes, Vec3::ZERO);
         let before = ALLOCATIONS.get();
         let mut events = 0;

@@ -4,15 +4,14 @@ use std::f32::consts::TAU;
 use std::path::Path;
 use std::sync::Arc;
 
-use arcstep::glam::{Quat, Vec3, Vec3Swizzles};
-use arcstep::{Input, Judge, Level, LoadOptions, Place, Pose, Simulation, World};
+use arcstep::glam::{Vec3, Vec3Swizzles};
+use arcstep::{Input, Judge, Level, LoadOptions, Pose, Simulation, World};
 
 use crate::support::house::house;
 use crate::support::pacer::Pacer;
 use crate::support::scene::{FRAME, HAND, file_of, settings, world_of};
 use crate::support::{any_direction, between, corpus, rounds};
 
-const WALKABLE: &str = "teleport.reach=walkable";
 /// The reference counts its area by other squares than the program does.
 const SURELY_AMPLE: f32 = 26.0;
 /// Ways on a grid are longer than they need be, by up to this factor and these metres.
@@ -26,24 +25,6 @@ struct Agreement {
     /// Landings to which it has none, and those that are allowed even so.
     cut_off: usize,
     wrong: Vec<[Vec3; 2]>,
-    /// Those whose way the flood has stepped past, but which the player walks when shown it.
-    narrow: usize,
-}
-
-fn way_on_show(judge: Judge, start: Vec3, velocity: Vec3) -> Vec<Vec3> {
-    let mut player = Simulation::starting_at(judge, Place::new(start, 0.0));
-    let mut settings = player.settings().clone();
-    settings.arc.speed = velocity.length();
-    player.set_settings(settings).unwrap();
-    let mut input = Input::default();
-    input.right.aim = Some(Pose::new(
-        HAND,
-        Quat::from_rotation_arc(Vec3::NEG_Z, velocity.normalize()),
-    ));
-    for _ in 0..300 {
-        player.step(&input, 0.1);
-    }
-    player.output().way.clone()
 }
 
 /// From the start, and then from places that the throws have found.
@@ -55,7 +36,7 @@ fn compare(world: &Arc<World>, starts: usize, max_walk: f32) -> Agreement {
         Judge::new(world.clone(), settings(&changes)).unwrap()
     };
     let anywhere = judge("");
-    let walkable = judge(WALKABLE);
+    let walkable = judge("teleport.reach=walkable");
     let mut random = fastrand::Rng::with_seed(57);
     let mut agreement = Agreement::default();
     let mut places = vec![anywhere.start(None).unwrap().feet];
@@ -72,19 +53,11 @@ fn compare(world: &Arc<World>, starts: usize, max_walk: f32) -> Agreement {
                 continue;
             }
             let found = feet(&walkable);
-            if let Some(feet) = found
-                && pacer.way_to(feet).is_none()
-            {
-                let way = way_on_show(judge(WALKABLE), start, velocity);
-                if pacer
-                    .follows(start, &way)
-                    .is_some_and(|end| end.distance(feet) < 0.1)
-                {
-                    agreement.narrow += 1;
-                } else {
-                    agreement.wrong.push([start, feet]);
-                }
-            }
+            agreement.wrong.extend(
+                found
+                    .filter(|&feet| pacer.way_to(feet).is_none())
+                    .map(|feet| [start, feet]),
+            );
             let Some(wanted) = wanted else { continue };
             match pacer.way_to(wanted) {
                 Some(length) if length <= 0.75 * max_walk => {
@@ -144,11 +117,10 @@ fn check(name: &str, world: &Arc<World>, max_walk: f32) -> [usize; 2] {
         missed,
         cut_off,
         wrong,
-        narrow,
     } = compare(world, rounds(1, 4), max_walk);
     let prompt = promptness(world, rounds(100, 1000));
     println!(
-        "{name}: {} of {reached} landings with a way, {} of {cut_off} without one, {narrow} by narrow ways, {:.1}% answered in time",
+        "{name}: {} of {reached} landings with a way, {} of {cut_off} without one, {:.1}% answered in time",
         reached - missed.len(),
         wrong.len(),
         100.0 * prompt

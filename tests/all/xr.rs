@@ -8,6 +8,7 @@ use crate::support::assert_near;
 use crate::support::lab::Lab;
 use crate::support::live::*;
 use crate::support::program::{Ran, point};
+use crate::support::writer::Shape;
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
@@ -215,4 +216,62 @@ fn a_reload_and_its_warning_are_shown_in_both_eyes() {
             .zip(before)
             .all(|(now, before)| *now > before + 2000)
     });
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn a_door_opens_in_both_eyes_and_the_trigger_takes_the_player_through_it() {
+    let lab = Lab::start();
+    let mut file = lawn();
+    let piece = |x, y| Shape::block(x, y, [5.4, 5.6]);
+    let wall = [
+        piece([-4.0, 0.5], [0.0, 4.0]),
+        piece([1.5, 6.0], [0.0, 4.0]),
+        piece([0.5, 1.5], [2.1, 4.0]),
+    ];
+    file.object("Front", &wall.into_iter().collect(), None);
+    let red = file.matte([0.8, 0.02, 0.02], None);
+    let leaf = file.object(
+        "FrontDoor",
+        &Shape::block([0.5, 1.5], [0.0, 2.1], [5.48, 5.52]),
+        Some(red),
+    );
+    file.animate(
+        leaf,
+        "translation",
+        "LINEAR",
+        &[0.0, 0.5],
+        &[[0.0; 3], [1.1, 0.0, 0.0]],
+    );
+    lab.folder.write("level.glb", file.glb());
+    let mut input = Input::default();
+    input.right.aim = Some(Pose::looking(vec3(0.1, 1.3, -0.3), 0.0, -1.2));
+    lab.send(&input);
+
+    let mut game = lab.play(&mut lab.command("level.glb --mode xr --set hud.hints=false"));
+    let reds = |picture: &_| {
+        [[0.0, 0.375], [0.375, 0.75]].map(|eye| {
+            count(picture, eye, [0.0, 1.0], |[r, g, b]| {
+                r > g + 60 && r > b + 60
+            })
+        })
+    };
+    lab.screen.wait_to_show("door-shut", |picture| {
+        reds(picture).iter().all(|&red| red > 5000)
+    });
+    let hand = Pose::looking(vec3(0.1, 1.3, -0.3), 0.0, 0.0);
+    lab.act(&game, &mut input, |input| input.right.aim = Some(hand));
+    let door = game.expect("door");
+    assert!(door["node"] == "FrontDoor" && door["open"] == true);
+    lab.screen.wait_to_show("door-open", |picture| {
+        reds(picture).iter().all(|&red| red < 100)
+    });
+
+    lab.act(&game, &mut input, |input| input.right.trigger = 1.0);
+    let feet = point(&game.expect("teleport")["feet"]);
+    assert_near(feet, landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
+    assert!(feet.z < 5.0 && game.expect("door")["open"] == false);
+    game.interrupt();
+    game.ends_with(0);
+    game.check_replay();
 }

@@ -7,8 +7,8 @@ use super::effort::Effort;
 use super::flood::{Extent, Flood};
 use super::island::Islands;
 use super::net::{DIRECTIONS, Net, SPACING, StandId, square_of};
-use crate::body::Body;
 use crate::body::stroll::{DEEPEST_DROP, Stroll};
+use crate::body::{Body, Walker};
 use crate::math::{plan_distance, raised};
 
 /// 25,000 m² of ground, in about 35 MB of which most is never touched.
@@ -324,6 +324,10 @@ impl Wayfinder {
                 .trail
                 .last()
                 .is_some_and(|last| last.distance(stroll.walker.feet) >= SPACING);
+            // The walker can wade along the face of a steep slope, but could not stop there.
+            if has_gone_on && Walker::at(body, stroll.walker.feet).ground.is_none() {
+                break;
+            }
             if has_gone_on && self.trail.len() < MOST_WAY_POINTS - 1 {
                 self.trail.push(stroll.walker.feet);
             }

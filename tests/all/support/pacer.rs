@@ -107,12 +107,6 @@ impl Pacer {
         Some(feet)
     }
 
-    /// Where a player ends up who heads for each point in turn.
-    pub fn follows(&mut self, start: Vec3, way: &[Vec3]) -> Option<Vec3> {
-        way.iter()
-            .try_fold(start, |feet, point| self.walk(feet, point.xz()))
-    }
-
     /// In square metres.
     pub fn area(&self) -> f32 {
         self.squares.values().map(Vec::len).sum::<usize>() as f32 * SQUARE * SQUARE
