@@ -139,8 +139,8 @@ pub struct Output {
     pub raw_contact: bool,
     /// The level, from 0 to 1, of the filter that makes `grounded` out of `raw_contact`.
     pub contact_level: f32,
-    /// With `teleport.reach` set to `walkable`, the way on foot to the marker: points on the ground,
-    /// about 0.25 m apart.
+    /// With `teleport.reach` set to `walkable`, the way on foot to the marker: points on the
+    /// ground, about 0.25 m apart.
     pub way: Vec<Vec3>,
     /// Where to draw the nodes that can move.
     pub motions: Vec<Motion>,

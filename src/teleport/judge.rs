@@ -161,7 +161,8 @@ impl Judge {
 
     /// Judges a throw from `hand` at `velocity`, by a player of `body.height` with their head
     /// there. `teleport.max_rise` and `teleport.max_drop` are measured from the ground under the
-    /// head. With `teleport.reach` set to `walkable` it searches until it knows, which can take a second, and keeps what it finds.
+    /// head. With `teleport.reach` set to `walkable` it searches until it knows, which can take a
+    /// second, and keeps what it finds.
     pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
         self.throw_patiently(
             self.thrower_at(head, self.rules.body.height),

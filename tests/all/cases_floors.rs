@@ -14,7 +14,8 @@ use crate::support::writer::Shape;
 const WALKABLE: &str = "teleport.reach=walkable";
 const LAWN: Vec3 = vec3(-4.0, 0.0, 0.0);
 
-/// A throw by someone at `feet` that rises `lob` metres over hand and target, and comes down on that.
+/// A throw by someone at `feet` that rises `lob` metres over hand and target, and comes down on
+/// that.
 fn toss(scene: &Scene, changes: &str, feet: Vec3, target: Vec3, lob: f32) -> Result<Vec3, Refusal> {
     let hand = feet + HAND;
     let top = hand.y.max(target.y) + lob;

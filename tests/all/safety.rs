@@ -206,8 +206,12 @@ fn wander(
     let mut track = Vec::new();
     let mut close = Vec::new();
     let mut close_to = DVec3::INFINITY;
+    let mut head_in_the_clear = DVec3::ZERO;
     for frame in 0..seconds * 90 {
         let before = player.output().stance;
+        if player.output().fade < 1.0 {
+            head_in_the_clear = before.head.as_dvec3();
+        }
 
         let output = player.step(wanderer.input(frame), FRAME);
         let [feet, head] = [output.stance.feet, output.stance.head].map(|at| at.as_dvec3());
@@ -245,7 +249,7 @@ fn wander(
             // Feet that were left behind can go a long way at once, to a head that is in the clear.
             let has_caught_up = from.distance(feet) > 0.24
                 && !output.head_in_wall
-                && brute::is_clear(&close, before.head.as_dvec3(), head);
+                && brute::is_clear(&close, head_in_the_clear, head);
             assert!(
                 has_walked || has_caught_up,
                 "through something from {from} to {feet}"

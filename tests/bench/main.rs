@@ -1,8 +1,8 @@
 //! Speed and memory as ratios within one run, each the best of five.
 //!
-//! `cargo bench -- [casts] [step] [walkable] [moving] [load] [memory] [frames]` runs the named parts, or all. The parts
-//! about real levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and memory is read from Linux's
-//! /proc.
+//! `cargo bench -- [casts] [step] [walkable] [moving] [load] [memory] [frames]` runs the named
+//! parts, or all. The parts about real levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and
+//! memory is read from Linux's /proc.
 
 mod scenes;
 mod steps;

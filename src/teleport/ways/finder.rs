@@ -224,8 +224,8 @@ impl Wayfinder {
             || self.flood.is_complete && !self.flood.is_ample()
     }
 
-    /// A stand that the flood has reached and from which `feet` can be walked to, with the length of
-    /// the whole way from the flood's start.
+    /// A stand that the flood has reached and from which `feet` can be walked to, with the length
+    /// of the whole way from the flood's start.
     fn last_leg(&self, body: &Body, feet: Vec3) -> Option<(StandId, f32)> {
         const SIDE: usize = 2 * LAST_LEG_SQUARES as usize + 1;
 

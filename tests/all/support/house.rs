@@ -1,4 +1,5 @@
-//! A house of three storeys on a lawn, with a straight stair, a spiral one, balconies and furniture.
+//! A house of three storeys on a lawn, with a straight stair, a spiral one, balconies and
+//! furniture.
 
 use std::f32::consts::TAU;
 
