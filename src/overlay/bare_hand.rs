@@ -51,7 +51,7 @@ pub fn draw(canvas: &mut Canvas, hand: &BareHand, palm: &Pose, world_from_stage:
     };
     let joints = skeleton.0.map(|joint| Joint {
         position: world_from_stage.transform_point(joint.position),
-        radius: joint.radius.max(RADII.start).min(RADII.end),
+        radius: joint.radius.clamp(RADII.start, RADII.end),
     });
     canvas.lathe(
         joints[WRIST].position,
