@@ -156,6 +156,7 @@ impl Instance {
         })
     }
 
+    #[cfg(feature = "play")]
     pub fn mirrored(&self) -> bool {
         self.world_from_mesh.matrix3.determinant() < 0.0
     }
