@@ -186,7 +186,10 @@ fn read_one(
             }
             Err(error) => {
                 let name = document.nodes[source].title(source);
-                warnings.push(format!("{}; node `{name}` stands still", error.summary()));
+                warnings.push(format!(
+                    "{}; node `{name}` stands still in this animation",
+                    error.summary()
+                ));
                 animated.clip = None;
             }
         }

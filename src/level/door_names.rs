@@ -32,6 +32,24 @@ const DOOR_ENDINGS: &[&str] = &[
 ];
 /// Chinese, Japanese and Korean are written without spaces.
 const DOOR_SIGNS: &[&str] = &["门", "門", "ドア", "扉", "도어", "방문", "현관문", "출입문"];
+/// Words that only hold those signs or endings: outdoor, indoor, department, speciality and
+/// gatepost, and some French ones.
+const LOOKALIKES: &[&str] = &[
+    "アウトドア",
+    "インドア",
+    "아웃도어",
+    "인도어",
+    "部門",
+    "部门",
+    "専門",
+    "专门",
+    "門柱",
+    "门柱",
+    "grandeur",
+    "profondeur",
+    "vendeur",
+    "splendeur",
+];
 const WALL_OR_FRAME: &[&str] = &[
     "wall",
     "walls",
@@ -59,18 +77,20 @@ const WALL_OR_FRAME: &[&str] = &[
 ];
 const WALL_OR_FRAME_SIGNS: &[&str] = &["墙", "牆", "壁", "框", "枠", "벽", "틀"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A later one outweighs an earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Naming {
-    Door,
-    /// Whatever else the name says.
-    WallOrFrame,
     Neither,
+    Door,
+    WallOrFrame,
 }
 
 /// In lower case, split at all that is no letter and where the case changes: `IFCDoor_2b` has
 /// `ifc`, `door` and `b`.
 fn words(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.chars().collect();
+    // macOS writes an accent as a sign of its own, which must not end the word.
+    let is_accent = |sign: &char| ('\u{300}'..='\u{36f}').contains(sign);
+    let letters: Vec<char> = name.chars().filter(|sign| !is_accent(sign)).collect();
     let mut spaced = String::new();
     for (index, &letter) in letters.iter().enumerate() {
         let is_lower = |at: Option<usize>| {
@@ -86,9 +106,17 @@ fn words(name: &str) -> Vec<String> {
 }
 
 pub fn read(name: &str) -> Naming {
-    let words = words(name);
+    let mut words = words(name);
+    for word in &mut words {
+        for lookalike in LOOKALIKES {
+            *word = word.replace(lookalike, " ");
+        }
+    }
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    let has_sign = |list: &[&str]| list.iter().any(|sign| name.contains(sign));
+    let has_sign = |list: &[&str]| {
+        list.iter()
+            .any(|sign| words.iter().any(|word| word.contains(sign)))
+    };
     let ends_in_door = |word: &String| DOOR_ENDINGS.iter().any(|ending| word.ends_with(ending));
     if has(WALL_OR_FRAME) || has_sign(WALL_OR_FRAME_SIGNS) {
         Naming::WallOrFrame
@@ -108,7 +136,7 @@ fn the_word_counts_alone_and_not_beside_wall_or_frame() {
     for (naming, names) in [
         (
             Naming::Door,
-            "FrontDoor Door_WC IfcDoor IFCDoor DOOR01 door.003 Haustür Porte-2 Puerta ДВЕРЬ 玄関ドア 门1",
+            "FrontDoor Door_WC IfcDoor IFCDoor DOOR01 door.003 Haustür Porte-2 Puerta ДВЕРЬ 玄関ドア 门1 Tu\u{308}r",
         ),
         (
             Naming::WallOrFrame,
@@ -116,7 +144,7 @@ fn the_word_counts_alone_and_not_beside_wall_or_frame() {
         ),
         (
             Naming::Neither,
-            "Outdoor Indoors Doorway Doormat Floor Portal Doorframe",
+            "Outdoor Indoors Doorway Doormat Floor Portal Doorframe アウトドア 아웃도어 部門パネル 門柱 Grandeur",
         ),
     ] {
         for name in names.split(' ') {

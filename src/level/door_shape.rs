@@ -75,15 +75,18 @@ impl Leaf {
         self.centre + self.across() * local.x + Vec3::Y * local.y + self.normal * local.z
     }
 
+    /// `probe` is across and up from its middle.
+    pub fn is_closed_at(&self, triangles: &[[Vec3; 3]], probe: Vec2) -> bool {
+        triangles
+            .iter()
+            .any(|corners| covers(corners.map(|corner| self.local(corner).xy()), probe))
+    }
+
     /// Whether the triangles that it was made round are a door in size, and closed in the middle.
     pub fn is_a_door(&self, triangles: &[[Vec3; 3]]) -> bool {
         let size = 2.0 * self.half;
-        let is_closed = |x: f32, y: f32| {
-            let probe = Vec2::new(x, y) * self.half.xy();
-            triangles
-                .iter()
-                .any(|corners| covers(corners.map(|corner| self.local(corner).xy()), probe))
-        };
+        let is_closed =
+            |x: f32, y: f32| self.is_closed_at(triangles, Vec2::new(x, y) * self.half.xy());
         let closed_in_column = |x: f32| PROBES.into_iter().filter(|&y| is_closed(x, y)).count();
         WIDTHS.contains(&size.x)
             && HEIGHTS.contains(&size.y)
@@ -92,9 +95,9 @@ impl Leaf {
             && PROBES.into_iter().map(closed_in_column).sum::<usize>() >= CLOSED
     }
 
-    /// Whether a point could belong to its handle or its pane.
-    pub fn holds(&self, point: Vec3) -> bool {
-        let reach = self.half + Vec3::new(PAST_THE_EDGE, PAST_THE_EDGE, PAST_THE_FACE);
+    /// Whether a point could belong to its handle or its pane, or is within `slack` of one that could.
+    pub fn holds(&self, point: Vec3, slack: f32) -> bool {
+        let reach = self.half + Vec3::new(PAST_THE_EDGE, PAST_THE_EDGE, PAST_THE_FACE) + slack;
         self.local(point).abs().cmple(reach).all()
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::document::Document;
 use super::door_names::{self, Naming};
@@ -15,26 +15,32 @@ use crate::math::flat;
 /// How long a door without an animation takes to fade.
 const FADE_SECONDS: f32 = 0.35;
 
-/// A node's own name decides, else its mesh's, else its parent's.
-fn namings(document: &Document, scene_nodes: &[SceneNode]) -> Vec<Naming> {
-    let mut namings: Vec<Naming> = Vec::with_capacity(scene_nodes.len());
-    for scene_node in scene_nodes {
-        let node = &document.nodes[scene_node.source];
-        let mesh_name = node
-            .mesh
-            .and_then(|mesh| document.meshes.get(mesh)?.readable()?.name.as_deref());
-        let mut said = [node.name.as_deref(), mesh_name]
-            .into_iter()
-            .flatten()
-            .map(door_names::read);
-        let inherited = match scene_node.parent {
-            Some(parent) if namings[parent] == Naming::Door => Naming::Door,
-            _ => Naming::Neither,
-        };
-        namings.push(
-            said.find(|&naming| naming != Naming::Neither)
-                .unwrap_or(inherited),
-        );
+/// A pane's leaf has a rail at this height, where a frame has its opening.
+const BOTTOM_RAIL: f32 = 0.08;
+/// An animated parent is only a hinge if nothing under it is farther from the leaf.
+const HINGE_PARTS: f32 = 0.3;
+
+/// What a node's own name and its mesh's say. A wall in either is a wall.
+fn own_naming(document: &Document, scene_node: &SceneNode) -> Naming {
+    let node = &document.nodes[scene_node.source];
+    let mesh_name = node
+        .mesh
+        .and_then(|mesh| document.meshes.get(mesh)?.readable()?.name.as_deref());
+    let names = [node.name.as_deref(), mesh_name].into_iter().flatten();
+    names.map(door_names::read).max().unwrap_or(Naming::Neither)
+}
+
+/// Those that say nothing take the word from their parent.
+fn inherited(own: &[Naming], scene_nodes: &[SceneNode]) -> Vec<Naming> {
+    let mut namings = own.to_vec();
+    for (node, scene_node) in scene_nodes.iter().enumerate() {
+        if own[node] == Naming::Neither
+            && scene_node
+                .parent
+                .is_some_and(|parent| namings[parent] == Naming::Door)
+        {
+            namings[node] = Naming::Door;
+        }
     }
     namings
 }
@@ -54,26 +60,12 @@ impl DoorFinder<'_> {
             .collect()
     }
 
-    /// The nodes that make up the leaf: the node's own mesh, or without one those under it.
-    fn core(&self, node: usize) -> impl Iterator<Item = usize> + Clone {
-        let has_mesh = self
-            .families
-            .instances(self.level, node..node + 1)
-            .next()
-            .is_some();
-        let nodes = if has_mesh {
-            node..node + 1
-        } else {
-            self.families.of(node)
-        };
-        nodes.filter(move |&member| member == node || self.namings[member] == Naming::Door)
-    }
-
-    fn leaf_by_shape(&self, node: usize) -> Option<Leaf> {
+    /// The box round these nodes' meshes, with their triangles, if it has about a door's size.
+    fn leaf_round(&self, nodes: &[usize]) -> Option<(Leaf, Vec<[Vec3; 3]>)> {
         // Most of what is named so is far too large, and its triangles need not be read.
-        let instances = self
-            .core(node)
-            .flat_map(|member| self.families.instances(self.level, member..member + 1));
+        let instances = nodes
+            .iter()
+            .flat_map(|&node| self.families.instances(self.level, node..node + 1));
         let size = instances
             .map(|instance| instance.bounds)
             .reduce(|all, one| all.union(one))?
@@ -81,8 +73,45 @@ impl DoorFinder<'_> {
         if !HEIGHTS.contains(&size.y) || flat(size).max_element() > 2.0 * WIDTHS.end() {
             return None;
         }
-        let triangles = self.triangles(self.core(node));
-        Some(Leaf::around(&triangles)).filter(|leaf| leaf.is_a_door(&triangles))
+        let triangles = self.triangles(nodes.iter().copied());
+        Some((Leaf::around(&triangles), triangles))
+    }
+
+    /// A node's own mesh, with the panes under it.
+    fn own_leaf(&self, node: usize) -> Option<Leaf> {
+        let (leaf, mut triangles) = self.leaf_round(&[node])?;
+        if leaf.is_closed_at(&triangles, Vec2::new(0.0, BOTTOM_RAIL - leaf.half.y)) {
+            let under = self.families.of(node).skip(1);
+            let panes = under.filter(|&member| self.lies_on(&leaf, member..member + 1, 0.0));
+            triangles.extend(self.triangles(panes));
+        }
+        leaf.is_a_door(&triangles).then_some(leaf)
+    }
+
+    fn leaf_by_shape(&self, node: usize) -> Option<Leaf> {
+        if self
+            .families
+            .instances(self.level, node..node + 1)
+            .next()
+            .is_some()
+        {
+            return self.own_leaf(node);
+        }
+        // Of a group, the parts that are leaves by themselves, since the others may be masonry. If
+        // none is, it may be made of planks.
+        let parts = Vec::from_iter(
+            self.families
+                .of(node)
+                .filter(|&member| self.namings[member] == Naming::Door),
+        );
+        let mut leaves = parts.clone();
+        leaves.retain(|&part| self.own_leaf(part).is_some());
+        if let [only] = leaves[..] {
+            return self.own_leaf(only);
+        }
+        let (leaf, triangles) =
+            self.leaf_round(if leaves.is_empty() { &parts } else { &leaves })?;
+        leaf.is_a_door(&triangles).then_some(leaf)
     }
 
     fn leaf_by_mark(&self, node: usize) -> Option<Leaf> {
@@ -90,12 +119,12 @@ impl DoorFinder<'_> {
         (!triangles.is_empty()).then(|| Leaf::around(&triangles))
     }
 
-    fn lies_on(&self, leaf: &Leaf, nodes: Range<usize>) -> bool {
+    fn lies_on(&self, leaf: &Leaf, nodes: Range<usize>, slack: f32) -> bool {
         let mut triangles = self
             .families
             .instances(self.level, nodes)
             .flat_map(|instance| self.level.triangles_of(instance));
-        triangles.all(|corners| corners.into_iter().all(|corner| leaf.holds(corner)))
+        triangles.all(|corners| corners.into_iter().all(|corner| leaf.holds(corner, slack)))
     }
 
     /// The door with its handles and panes, and the animated parent that is only its hinge.
@@ -109,12 +138,12 @@ impl DoorFinder<'_> {
             self.scene_nodes[above].parent
         });
         if let Some(hinge) = ancestors.find(|&above| is_animated(above))
-            && self.lies_on(&claim.leaf, self.families.of(hinge))
+            && self.lies_on(&claim.leaf, self.families.of(hinge), HINGE_PARTS)
         {
             return self.families.of(hinge).collect();
         }
         let goes_with_it =
-            |&member: &usize| claim.is_marked || self.lies_on(&claim.leaf, member..member + 1);
+            |&member: &usize| claim.is_marked || self.lies_on(&claim.leaf, member..member + 1, 0.0);
         self.families.of(node).filter(goes_with_it).collect()
     }
 }
@@ -127,20 +156,30 @@ pub fn find(
     is_animated: impl Fn(usize) -> bool,
     level: &mut Level,
 ) {
+    let own = Vec::from_iter(
+        scene_nodes
+            .iter()
+            .map(|scene_node| own_naming(document, scene_node)),
+    );
     let finder = DoorFinder {
         level,
         scene_nodes,
         families,
-        namings: namings(document, scene_nodes),
+        namings: inherited(&own, scene_nodes),
     };
     let mut claims = Vec::new();
     let mut doors = vec![None; scene_nodes.len()];
     for (node, scene_node) in scene_nodes.iter().enumerate() {
         let is_marked = scene_node.marks.contains(Marks::DOOR);
+        // A word farther up is about something larger, such as a whole house.
+        let has_the_word = own[node] == Naming::Door
+            || scene_node
+                .parent
+                .is_some_and(|parent| own[parent] == Naming::Door);
         let leaf = match finder.namings[node] {
             _ if doors[node].is_some() => None,
             _ if is_marked => finder.leaf_by_mark(node),
-            Naming::Door => finder.leaf_by_shape(node),
+            Naming::Door if has_the_word => finder.leaf_by_shape(node),
             _ => None,
         };
         let Some(leaf) = leaf else { continue };

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::output::{Door, Event};
 use crate::body::Body;
 use crate::level::{DoorClaim, Leaf};
-use crate::math::Bounds;
+use crate::math::{Bounds, plan_distance};
 use crate::teleport::Verdict;
 use crate::world::World;
 
@@ -18,6 +18,10 @@ const STAYS_OPEN: f32 = 1.0;
 const COMING_FROM: f32 = 1.2;
 const COMING_SPEED: f32 = 0.2;
 const HEAD_ON: f32 = 0.7;
+/// Having come at it, they must get this much nearer to do so again, or else first go back by the
+/// second length. Somebody who stands and sways does neither.
+const NEARER_STILL: f32 = 0.1;
+const GONE_BACK: f32 = 0.4;
 /// What is left to see of an open door that has no animation.
 const GHOST: f32 = 0.12;
 /// An arc that passes under it or beside it, within its frame, has passed it.
@@ -34,13 +38,15 @@ pub struct Caller<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Timers {
+struct DoorMemory {
     aimed_past: f32,
     unwanted: f32,
+    /// The distance at which the player last came at it.
+    came_to: Option<f32>,
 }
 
 #[derive(Default)]
-pub struct Doors(Vec<Timers>);
+pub struct Doors(Vec<DoorMemory>);
 
 /// Where its frame is now.
 fn leaf_of(door: &DoorClaim, world: &World) -> Leaf {
@@ -59,13 +65,24 @@ fn leaf_of(door: &DoorClaim, world: &World) -> Leaf {
 }
 
 impl Caller<'_> {
-    fn is_at(&self, leaf: &Leaf, body: &Body) -> bool {
-        let middle = self.feet + Vec3::Y * body.height / 2.0;
-        let size = Vec3::new(body.radius, (body.height - body.step) / 2.0, body.radius);
+    /// The middle of their body, and how far that reaches from there.
+    fn extent(&self, body: &Body) -> (Vec3, Vec3) {
+        let half = Vec3::new(body.radius, (body.height - body.step) / 2.0, body.radius);
+        (self.feet + Vec3::Y * body.height / 2.0, half)
+    }
+
+    /// A shoulder is enough, as in the second leaf of a double door.
+    fn is_in(&self, leaf: &Leaf, body: &Body) -> bool {
+        let (middle, half) = self.extent(body);
+        leaf.is_crossed(middle, middle, half)
+    }
+
+    fn comes_at(&self, leaf: &Leaf, body: &Body) -> bool {
+        let (middle, half) = self.extent(body);
         let (way, speed) = self.velocity.normalize_and_length();
-        let is_coming = speed > COMING_SPEED && way.dot(leaf.normal).abs() > HEAD_ON;
-        leaf.is_crossed(middle, middle, size.with_x(0.0))
-            || is_coming && leaf.is_crossed(middle, middle + way * COMING_FROM, Vec3::Y * size.y)
+        speed > COMING_SPEED
+            && way.dot(leaf.normal).abs() > HEAD_ON
+            && leaf.is_crossed(middle, middle + way * COMING_FROM, half.with_z(0.0))
     }
 
     fn aims_past(&self, leaf: &Leaf) -> bool {
@@ -90,7 +107,7 @@ impl Doors {
                 opacity: 1.0,
             }));
         }
-        self.0 = vec![Timers::default(); states.len()];
+        self.0 = vec![DoorMemory::default(); states.len()];
     }
 
     pub fn advance(
@@ -106,22 +123,34 @@ impl Doors {
         }
         let line = caller.verdict.into_iter().flat_map(Verdict::line);
         let near_the_line = Bounds::of(line);
-        for ((claim, door), timers) in body.world.door_claims().zip(states).zip(&mut self.0) {
+        for ((claim, door), memory) in body.world.door_claims().zip(states).zip(&mut self.0) {
             let leaf = leaf_of(claim, body.world);
             let is_aimed_past = near_the_line
                 .grown(leaf.half.element_sum())
                 .contains(leaf.centre)
                 && caller.aims_past(&leaf);
-            timers.aimed_past = if is_aimed_past {
-                timers.aimed_past + dt
+            memory.aimed_past = if is_aimed_past {
+                memory.aimed_past + dt
             } else {
                 0.0
             };
+            let distance = plan_distance(caller.feet, leaf.centre);
+            memory
+                .came_to
+                .take_if(|came_to| distance > *came_to + GONE_BACK);
+            let is_approached = caller.comes_at(&leaf, body)
+                && memory
+                    .came_to
+                    .is_none_or(|came_to| distance < came_to - NEARER_STILL);
+            if is_approached {
+                memory.came_to = Some(distance);
+            }
             let is_wanted = is_aimed_past
-                && (door.open || caller.is_going || timers.aimed_past >= PATIENCE)
-                || caller.is_at(&leaf, body);
-            timers.unwanted = if is_wanted { 0.0 } else { timers.unwanted + dt };
-            let open = is_wanted || door.open && timers.unwanted < STAYS_OPEN;
+                && (door.open || caller.is_going || memory.aimed_past >= PATIENCE)
+                || is_approached
+                || caller.is_in(&leaf, body);
+            memory.unwanted = if is_wanted { 0.0 } else { memory.unwanted + dt };
+            let open = is_wanted || door.open && memory.unwanted < STAYS_OPEN;
             if open != door.open {
                 door.open = open;
                 events.push(Event::Door(*door));

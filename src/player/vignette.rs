@@ -5,7 +5,8 @@ const FULL_SPEED: f32 = 2.5;
 /// Motion that the player did not ask for is worse, so a ride has at least this much, from these
 /// metres or radians a second on.
 const CARRIED: f32 = 0.6;
-pub const NOTICED: f32 = 0.03;
+pub const NOTICED_SPEED: f32 = 0.03;
+pub const NOTICED_TURN: f32 = 0.03;
 /// Time constants: it closes before the motion is felt, and opens slowly enough not to flash.
 const CLOSING: f32 = 0.04;
 const OPENING: f32 = 0.15;

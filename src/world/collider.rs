@@ -48,6 +48,8 @@ pub struct Collider {
     pub cutout: bool,
     pub backdrop: bool,
     pub nav_mesh: bool,
+    /// A loop or the host moves it.
+    pub travels: bool,
 }
 
 #[derive(Clone)]

@@ -49,6 +49,16 @@ impl World {
             .is_some_and(|claim| self.door_of_claim(claim).is_some())
     }
 
+    /// There the ground comes and goes.
+    fn is_in_a_lift_shaft(&self, point: Vec3, solid: Filter) -> bool {
+        [self.bounds.min.y, self.bounds.max.y]
+            .into_iter()
+            .any(|end| {
+                let hit = self.cast_segment(point, point.with_y(end), solid);
+                hit.is_some_and(|hit| self.collider(&hit).travels)
+            })
+    }
+
     /// `side` is 1 or -1.
     fn has_room_beside(&self, leaf: &Leaf, side: f32) -> bool {
         let solid = Filter::of(!LayerMask::DOORS);
@@ -60,10 +70,12 @@ impl World {
             let foot = Vec3::new(place * leaf.half.x, -leaf.half.y, 0.0);
             let beside = leaf.point(foot.with_z(side * STAND_OFF));
             let reach = Vec3::Y * TWO_STEPS;
-            let Some(hit) = self.cast_segment(beside + reach, beside - reach, ground) else {
-                return false;
+            let feet = match self.cast_segment(beside + reach, beside - reach, ground) {
+                Some(hit) => hit.point,
+                None if self.is_in_a_lift_shaft(beside, solid) => beside,
+                None => return false,
             };
-            let body = SLIM.moved(hit.point);
+            let body = SLIM.moved(feet);
             // From the far side, so that a door that is only hung on a wall is none.
             let across = leaf.point(foot.with_y(0.0).with_z(-side * leaf.half.z));
             self.obstacle(body, solid).is_none()

@@ -38,6 +38,8 @@ pub struct Filter {
     pub layers: LayerMask,
     /// Whether it sees the nodes that can move.
     pub moving: bool,
+    /// Of those, the ones that go somewhere by themselves. A door that stops anything never moves.
+    pub travellers: bool,
     /// Without them, only invisible colliders are left.
     pub drawn: bool,
     pub glass: bool,
@@ -56,6 +58,7 @@ impl Filter {
         Self {
             layers,
             moving: true,
+            travellers: true,
             drawn: true,
             glass: true,
             backs: true,
@@ -69,6 +72,7 @@ impl Filter {
     pub(super) fn admits(&self, collider: &Collider) -> bool {
         self.layers.intersects(collider.layer)
             && (self.drawn || !collider.drawn)
+            && (self.travellers || !collider.travels)
             && (self.glass || !collider.glass)
             && !(collider.cutout && self.cutouts == Cutouts::Unseen)
             && !(collider.nav_mesh && self.nav_meshes == NavMeshes::Unseen)

@@ -178,6 +178,15 @@ impl World {
             .is_some()
     }
 
+    /// The square metres of the box round a mover at rest, as seen from above.
+    pub(crate) fn footprint_of(&self, mover: u32) -> f32 {
+        let parts = self.at_rest.iter().filter(|part| part.mover == mover);
+        let boxes = parts.map(|part| part.in_mesh.transformed(&part.rest_from_mesh));
+        boxes
+            .reduce(Bounds::union)
+            .map_or(0.0, |all| all.size().x * all.size().z)
+    }
+
     pub(crate) fn mover_of(&self, node: NodeId) -> Option<u32> {
         self.bulk.nodes.get(node.0 as usize)?.mover
     }

@@ -12,7 +12,7 @@ use super::collider::{BOX_MARGIN, Collider, Colliders, NodeId, Placement, Shape}
 use super::layers::LayerMask;
 use super::moving::{AtRest, Motion};
 use super::{Bulk, World};
-use crate::level::{Alpha, Geometry, Instance, Level};
+use crate::level::{Alpha, Drive, Geometry, Instance, Level};
 use crate::math::{Bounds, Centroid, split_in_half};
 
 /// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the
@@ -91,6 +91,8 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
     let node = &level.nodes[instance.node as usize];
     let alpha = level.material_of(instance).alpha;
     let world_from_mesh = instance.world_from_mesh;
+    let movers = std::iter::successors(node.mover, |&mover| level.movers[mover as usize].parent);
+    let mut drives = movers.map(|mover| level.movers[mover as usize].drive);
 
     Collider {
         placement: if world_from_mesh == Affine3A::IDENTITY {
@@ -103,6 +105,7 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
         layer: LayerMask::of_index(node.layer.into()) & !LayerMask::DOORS,
         no_teleport: instance.no_teleport,
         nav_mesh: instance.nav_mesh,
+        travels: drives.any(|drive| !matches!(drive, Drive::Door { .. })),
         drawn: instance.drawn,
         glass: instance.drawn && alpha == Alpha::Blend,
         cutout: instance.drawn && alpha == Alpha::Mask,

@@ -9,7 +9,7 @@ use crate::support::assert_near;
 use crate::support::house::{BALCONIES, BED, ROOF, TABLE, house, treads};
 use crate::support::program::Folder;
 use crate::support::scene::*;
-use crate::support::writer::Shape;
+use crate::support::writer::{Gltf, Shape};
 
 const WALKABLE: &str = "teleport.reach=walkable";
 const LAWN: Vec3 = vec3(-4.0, 0.0, 0.0);
@@ -256,4 +256,95 @@ fn the_audit_answers_for_walking_alone() {
     assert!(unreachable(&parts, "") < 2.0);
     assert!((unreachable(&parts, &walking) - roof).abs() < 10.0);
     assert!((unreachable(&parts[..parts.len() - 1], &walking) - roof - storey).abs() < 12.0);
+}
+
+fn bob(file: &mut Gltf, node: usize) {
+    file.animate(
+        node,
+        "translation",
+        "LINEAR",
+        &[0.0, 1.0, 2.0],
+        &[[0.0; 3], [0.0, 0.02, 0.0], [0.0; 3]],
+    );
+}
+
+/// Where a player at the origin, who aims along +X, may land once the search has ended.
+fn landing_in_play(file: &Gltf, feet: Vec3, pitch: f32) -> Vec<Option<Vec3>> {
+    let landing = |scene: Scene| {
+        let mut player = scene.player(
+            &format!("{WALKABLE} {PLAY} level.doors=open arc.speed=8"),
+            feet,
+        );
+        player.point(pitch);
+        let output = player.hold(3.0);
+        assert_eq!(output.aim.unwrap().verdict.pending, None);
+        output.landing().map(|feet| scene.local(feet))
+    };
+    Scene::all_under_a_node(file).take(3).map(landing).collect()
+}
+
+#[test]
+fn no_way_leads_through_a_fence_that_moves_or_a_locked_door_that_could() {
+    let fence = |z| Shape::block([2.0, 2.1], [0.0, 1.3], z);
+    let mut with_a_gate = file_of(&[
+        ("Floor", floor()),
+        ("Fence", fence([-20.0, 3.0])),
+        ("Fence", fence([4.0, 20.0])),
+    ]);
+    let leaf = Shape::block([2.02, 2.07], [0.0, 2.1], [3.0, 4.0]);
+    let gate = with_a_gate.object("Door", &leaf, None);
+    shuttle(&mut with_a_gate, gate, [0.0, 0.0, 1.0]);
+    let far_off = with_a_gate.object("Buoy", &leaf.at(-15.0, 0.0, 0.0), None);
+    bob(&mut with_a_gate, far_off);
+    assert!(
+        landing_in_play(&with_a_gate, Vec3::ZERO, 30.0)
+            .iter()
+            .all(|feet| feet.unwrap().x > 6.0)
+    );
+
+    with_a_gate.json["nodes"][gate]["name"] = "Door-locked".into();
+    for file in [with_a_gate, with_mover(fence([-20.0, 20.0]), bob)] {
+        assert_eq!(landing_in_play(&file, Vec3::ZERO, 30.0), [None; 3]);
+    }
+}
+
+#[test]
+fn a_rider_keeps_to_floors_on_a_large_deck_and_beside_a_large_floor() {
+    let table = Shape::block([3.0, 6.0], [0.0, 0.75], [-2.0, 2.0]);
+    let deck = |half: f32| Shape::block([-half, half], [-0.2, 0.0], [-half, half]);
+    let barge = [deck(7.0), table.clone()]
+        .into_iter()
+        .collect::<Shape>()
+        .at(0.0, 2.0, 0.0);
+    let mut files = vec![with_mover(barge, bob)];
+    // Whichever shore is tried first, in one of these it is the ledge.
+    for ledge in [
+        [-2.0, -1.0, -1.0, 1.0],
+        [-1.0, 0.5, 1.0, 2.0],
+        [-1.0, 0.5, -2.0, -1.0],
+    ] {
+        let mut file = with_mover(deck(1.0).at(0.0, 2.0, 0.0), bob);
+        let [x0, x1, z0, z1] = ledge;
+        file.object("Ledge", &Shape::block([x0, x1], [1.8, 2.0], [z0, z1]), None);
+        file.object(
+            "Storey",
+            &Shape::block([1.0, 15.0], [1.8, 2.0], [-9.0, 9.0]),
+            None,
+        );
+        file.object("Table", &table.clone().at(0.0, 2.0, 0.0), None);
+        files.push(file);
+    }
+    for file in files {
+        for on_the_table in landing_in_play(&file, Vec3::Y * 2.0, 10.0) {
+            assert!(
+                on_the_table.is_none_or(|feet| feet.y < 2.1),
+                "{on_the_table:?}"
+            );
+        }
+        assert!(
+            landing_in_play(&file, Vec3::Y * 2.0, -30.0)
+                .iter()
+                .all(Option::is_some)
+        );
+    }
 }

@@ -17,6 +17,7 @@ mod cli;
 #[path = "../../docs/examples/crates.rs"]
 mod crates;
 mod desktop;
+mod door_shapes;
 mod exporters;
 mod far_away;
 mod formats;

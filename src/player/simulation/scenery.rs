@@ -19,6 +19,13 @@ use crate::world::NodeId;
 const LONGEST_PART: f32 = 1.0 / 40.0;
 const MOST_PARTS: f32 = 64.0;
 
+/// What the ground has done to the player in one frame.
+#[derive(Clone, Copy, Default)]
+pub struct Carried {
+    pub way: Vec3,
+    pub turn: f32,
+}
+
 impl Simulation {
     /// [`World::move_nodes`](crate::World::move_nodes), for the player's world. The next step
     /// carries them, or pushes them aside.
@@ -81,9 +88,9 @@ impl Simulation {
             .extend_from_slice(self.judge.world().motions());
     }
 
-    /// Advances the animations. Returns how far the ground has carried the player, and turned them.
-    pub(super) fn follow_the_world(&mut self, dt: f32) -> (Vec3, f32) {
-        let mut carried = (Vec3::ZERO, 0.0);
+    /// Advances the animations.
+    pub(super) fn follow_the_world(&mut self, dt: f32) -> Carried {
+        let mut carried = Carried::default();
         if self.judge.world().movers().is_empty() {
             return carried;
         }
@@ -92,8 +99,9 @@ impl Simulation {
             self.clock += f64::from(dt) / f64::from(parts);
             self.pose_the_world();
             if !self.passes_through_things() {
-                let (way, turn) = self.ride_and_give_way();
-                carried = (carried.0 + way, carried.1 + turn);
+                let Carried { way, turn } = self.ride_and_give_way();
+                carried.way += way;
+                carried.turn += turn;
             }
         }
         let body = self.judge.body();
@@ -116,7 +124,7 @@ impl Simulation {
         self.ride = Ride::of(&self.rig.walker, self.judge.world(), self.ride);
     }
 
-    fn ride_and_give_way(&mut self) -> (Vec3, f32) {
+    fn ride_and_give_way(&mut self) -> Carried {
         let from = self.rig.walker.feet;
         let mut body = self.judge.body().under_eyes(self.rig.eye_height());
         // Only what stands still may hold the body down while its player stands up.
@@ -139,21 +147,24 @@ impl Simulation {
             .world
             .moves_within(body.capsule(from).bounds().grown(body.step))
         {
-            return (Vec3::ZERO, 0.0);
+            return Carried::default();
         }
         self.rig
             .walker
             .find_ground(&body, (self.rig.walker.feet.y - from.y).abs());
         let Some(place) = shove::clear_place(&body, self.rig.walker.feet) else {
             self.escape_crushing(from);
-            return (Vec3::ZERO, 0.0);
+            return Carried::default();
         };
         if place != self.rig.walker.feet {
             self.rig.carry(place, 0.0);
             self.rig.walker.find_ground(&body, 0.0);
         }
         self.note_ride();
-        (self.rig.walker.feet - from, turn)
+        Carried {
+            way: self.rig.walker.feet - from,
+            turn,
+        }
     }
 
     /// There is no time for the view to darken first.

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::Simulation;
+use super::scenery::Carried;
 use crate::body::Phase;
 use crate::player::aimer::Aimer;
 use crate::player::controls::Intent;
@@ -25,8 +26,7 @@ pub struct Step {
     pub dt: f32,
     /// `None` until somebody has put the headset on.
     intent: Option<Intent>,
-    /// How far the ground has moved the player, and by how much it has turned them.
-    carried: (Vec3, f32),
+    carried: Carried,
 }
 
 #[cfg(feature = "play")]
@@ -109,7 +109,7 @@ impl Simulation {
             ref input,
             dt,
             intent: Some(ref intent),
-            carried: (carried, carried_round),
+            carried,
         } = *step
         else {
             return;
@@ -117,7 +117,7 @@ impl Simulation {
         if self.transit.jump().is_none() {
             self.set_off(input, intent);
         }
-        let mut moved = carried;
+        let mut moved = carried.way;
         let mut dashing = false;
         match self
             .transit
@@ -147,7 +147,8 @@ impl Simulation {
         output.speed = if dt > 0.0 { moved.length() / dt } else { 0.0 };
         let turning = self.settings.turn.mode == TurnMode::Smooth && intent.turn != 0.0;
         output.vignette = if self.settings.comfort.vignette {
-            let is_carried = carried.length() + carried_round.abs() > vignette::NOTICED * dt;
+            let is_carried = carried.way.length() > vignette::NOTICED_SPEED * dt
+                || carried.turn.abs() > vignette::NOTICED_TURN * dt;
             let wanted = vignette::wanted(output.speed, dashing || turning, is_carried);
             vignette::after(output.vignette, wanted, dt)
         } else {

@@ -3,13 +3,14 @@
 use arrayvec::ArrayVec;
 use glam::{IVec2, Vec3};
 
+use super::aboard::{self, is_on_a_mover, shores};
 use super::effort::Effort;
 use super::flood::{Extent, Flood};
 use super::island::Islands;
 use super::net::{DIRECTIONS, Net, SPACING, StandId, square_of};
 use crate::body::stroll::{DEEPEST_DROP, Stroll};
 use crate::body::{Body, Walker};
-use crate::math::{plan_distance, raised};
+use crate::math::plan_distance;
 
 /// 25,000 m² of ground, in about 35 MB of which most is never touched.
 const MOST_STANDS: usize = 400_000;
@@ -22,8 +23,7 @@ const LAST_LEG_SQUARES: i32 = 2;
 const LAST_LEG_TRIES: usize = 4;
 /// After the straight way has failed, it is not tried again for a landing within these metres.
 const SAME_FAILURE: f32 = 0.25;
-/// How far from a place on something that moves the still ground is looked for.
-const FARTHEST_SHORE: f32 = 3.0;
+
 /// A longer way is shown without its beginning.
 pub const MOST_WAY_POINTS: usize = 1024;
 
@@ -46,6 +46,10 @@ struct Origin {
     stand: Option<StandId>,
     /// From the feet to the start of the flood.
     offset: f32,
+    /// On something that moves: in how many directions there is still ground, and whether it is
+    /// itself enough to walk on.
+    shores: usize,
+    is_on_a_deck: bool,
 }
 
 /// Its methods take the body at its full height, which is the one that the net is for.
@@ -53,10 +57,12 @@ pub struct Wayfinder {
     net: Net,
     flood: Flood,
     islands: Islands,
-    /// The net leaves out what moves.
+    /// The net then leaves out what travels.
     is_among_movers: bool,
     max_walk: f32,
     origin: Option<Origin>,
+    /// Of the origin's shores, those that have turned out to be mere ledges.
+    ledges: usize,
     straight_failed: Option<Vec3>,
     effort: Effort,
     /// The last one that was found, from the player to the landing.
@@ -70,27 +76,6 @@ impl std::fmt::Debug for Wayfinder {
     }
 }
 
-/// The still ground that can be walked to, both ways, from feet on something that moves.
-fn shores(body: &Body, feet: Vec3) -> impl Iterator<Item = Stroll> {
-    DIRECTIONS.into_iter().filter_map(move |direction| {
-        let goal = feet + raised(direction.as_vec2().normalize(), 0.0) * FARTHEST_SHORE;
-        let mut stroll = Stroll::from(body, feet);
-        while stroll.advance(body, goal) && !stroll.has_dropped {
-            if !is_on_a_mover(body, &stroll) {
-                return Some(stroll);
-            }
-        }
-        None
-    })
-}
-
-fn is_on_a_mover(body: &Body, stroll: &Stroll) -> bool {
-    stroll
-        .walker
-        .ground
-        .is_some_and(|ground| body.world.mover_of(ground.node).is_some())
-}
-
 impl Wayfinder {
     /// It makes all its room now, so that searching allocates nothing.
     pub fn new() -> Self {
@@ -101,6 +86,7 @@ impl Wayfinder {
             is_among_movers: false,
             max_walk: 0.0,
             origin: None,
+            ledges: 0,
             straight_failed: None,
             effort: Effort::default(),
             way: Vec::with_capacity(MOST_WAY_POINTS),
@@ -116,11 +102,10 @@ impl Wayfinder {
     }
 
     fn net_body<'a>(&self, body: &Body<'a>) -> Body<'a> {
-        if self.is_among_movers {
-            body.among_still_things()
-        } else {
-            *body
-        }
+        let mut body = *body;
+        body.solid.travellers = !self.is_among_movers;
+        body.ground.travellers = !self.is_among_movers;
+        body
     }
 
     /// Gives it the time of a frame to search in. `feet` is `None` while they are off the ground.
@@ -142,56 +127,75 @@ impl Wayfinder {
         let has_stayed = self
             .origin
             .is_some_and(|origin| origin.feet.distance(feet) < SWAY);
-        if has_changed || !has_stayed {
+        if self.has_only_found_a_ledge() {
+            self.ledges += 1;
+            self.set_out_from(body, feet, true);
+        } else if has_changed || !has_stayed {
             self.set_out_from(body, feet, has_changed);
         }
+    }
+
+    fn has_only_found_a_ledge(&self) -> bool {
+        self.origin
+            .is_some_and(|origin| self.ledges + 1 < origin.shores)
+            && self.is_flood_cramped()
+    }
+
+    fn is_flood_cramped(&self) -> bool {
+        self.flood.is_complete && !self.flood.is_ample()
+    }
+
+    /// The stand where a stroll has ended, which it may have to go on to.
+    fn stand_for(&mut self, body: &Body, stroll: &mut Stroll) -> Option<StandId> {
+        let still = self.net_body(body);
+        let ground = stroll.walker.ground?;
+        let feet = stroll.walker.feet;
+        let joined = self.net.join(&still, stroll, &mut self.effort);
+        let stand =
+            joined.or_else(|| self.net.add(&still, feet, ground.normal, &mut self.effort))?;
+        self.effort.spend_on_strides(stroll.strides);
+        Some(stand)
     }
 
     fn set_out_from(&mut self, body: &Body, feet: Vec3, afresh: bool) {
         if self.net.is_full() {
             self.forget();
         }
-        let may_keep_the_flood =
-            !afresh && self.origin.is_some_and(|origin| origin.stand.is_some());
+        let before = self.origin;
         self.straight_failed = None;
-        self.origin = Some(Origin {
+        let mut origin = Origin {
             feet,
             stand: None,
             offset: 0.0,
-        });
-        let mut stroll = Stroll::from(body, feet);
-        if self.is_among_movers && is_on_a_mover(body, &stroll) {
-            let Some(ashore) = shores(body, feet).next() else {
-                return;
-            };
-            stroll = ashore;
+            shores: 0,
+            is_on_a_deck: false,
+        };
+        let mut strolls = ArrayVec::<Stroll, { DIRECTIONS.len() }>::new();
+        let here = Stroll::from(body, feet);
+        if self.is_among_movers && is_on_a_mover(body, &here) {
+            strolls.extend(shores(body, feet));
+            origin.shores = strolls.len();
+            origin.is_on_a_deck = aboard::is_on_a_deck(body, &here);
+        } else {
+            strolls.push(here);
         }
-        let still = self.net_body(body);
-        let Some(ground) = stroll.walker.ground else {
-            return;
-        };
-        let ashore = stroll.walker.feet;
-        let joined = self.net.join(&still, &mut stroll, &mut self.effort);
-        let Some(stand) = joined.or_else(|| {
-            self.net
-                .add(&still, ashore, ground.normal, &mut self.effort)
-        }) else {
-            return;
-        };
-        self.effort.spend_on_strides(stroll.strides);
-        self.origin = Some(Origin {
-            feet,
-            stand: Some(stand),
-            offset: stroll.length,
-        });
+        if before.is_none_or(|before| before.shores != origin.shores) {
+            self.ledges = 0;
+        }
+        if let Some(stroll) = strolls.get_mut(self.ledges) {
+            origin.stand = self.stand_for(body, stroll);
+            origin.offset = stroll.length;
+        }
+        self.origin = Some(origin);
+        let Some(stand) = origin.stand else { return };
+        let may_keep_the_flood = !afresh && before.is_some_and(|before| before.stand.is_some());
         match self.flood.arrival_at(stand) {
             Some(arrived)
                 if may_keep_the_flood && arrived.can_return && arrived.length <= STRAYED =>
             {
                 self.origin = Some(Origin {
-                    feet,
-                    stand: Some(stand),
-                    offset: stroll.length + arrived.length,
+                    offset: origin.offset + arrived.length,
+                    ..origin
                 });
             }
             _ => self.flood.restart(stand),
@@ -220,8 +224,11 @@ impl Wayfinder {
 
     /// Whether the player has next to nowhere to walk, and so may land anywhere.
     fn is_confined(&self) -> bool {
-        self.origin.is_none_or(|origin| origin.stand.is_none())
-            || self.flood.is_complete && !self.flood.is_ample()
+        let Some(origin) = self.origin else {
+            return true;
+        };
+        let is_cramped = origin.stand.is_none() || self.is_flood_cramped();
+        is_cramped && !origin.is_on_a_deck && !self.has_only_found_a_ledge()
     }
 
     /// A stand that the flood has reached and from which `feet` can be walked to, with the length
@@ -253,6 +260,8 @@ impl Wayfinder {
 
     /// The same for a landing that may be on something that moves.
     fn by_the_flood(&self, body: &Body, feet: Vec3) -> Option<(StandId, f32)> {
+        // The flood is then from wherever the player was before.
+        self.origin?.stand?;
         if !(self.is_among_movers && is_on_a_mover(body, &Stroll::from(body, feet))) {
             return self.last_leg(body, feet);
         }
@@ -275,8 +284,10 @@ impl Wayfinder {
     /// Whether it knows every way that is shorter than this.
     #[cfg(feature = "play")]
     pub fn has_searched(&self, length: f32) -> bool {
-        self.origin.is_some()
-            && (self.is_confined() || self.flood.is_complete || self.flood.front >= length)
+        let Some(origin) = self.origin else {
+            return false;
+        };
+        origin.stand.is_none() || self.flood.is_complete || self.flood.front >= length
     }
 
     fn trace_the_flood(&mut self, origin: Origin, last: StandId, feet: Vec3) {
@@ -357,6 +368,14 @@ impl Wayfinder {
         })
     }
 
+    /// Whether only a flood from where the player is now can tell if a way is short enough.
+    /// `length` is from the start of the present one.
+    fn is_too_near_to_call(&self, origin: Origin, length: f32) -> bool {
+        let own = origin.stand.and_then(|stand| self.flood.arrival_at(stand));
+        let has_strayed = origin.offset > 2.0 * SPACING && own.is_some_and(|own| own.length > 0.0);
+        has_strayed && length - origin.offset <= self.max_walk
+    }
+
     /// Searches with what is left of the frame's time. `ducked` is the body as the player holds it.
     pub fn way_to(&mut self, body: &Body, ducked: &Body, feet: Vec3) -> Way {
         let (Some(origin), false) = (self.origin, self.is_confined()) else {
@@ -368,27 +387,22 @@ impl Wayfinder {
             && length + origin.offset <= self.max_walk
         {
             self.trace_the_flood(origin, last, feet);
-            return Way::Found;
+            let is_barred = self.is_among_movers && aboard::bars(ducked, &self.way);
+            let is_open = !is_barred || self.goes_straight(ducked, origin.feet, feet);
+            return if is_open { Way::Found } else { Way::None };
         }
-        if self.effort.is_spent() && !self.flood.is_complete {
+        let has_more_to_flood = origin.stand.is_some() && !self.flood.is_complete;
+        if self.effort.is_spent() && has_more_to_flood {
             return Way::Pending;
         }
         if self.goes_straight(ducked, origin.feet, feet) {
             return Way::Found;
         }
-        if let Some((_, length)) = reached
-            && origin.offset > 2.0 * SPACING
-            && length - origin.offset <= self.max_walk
-            && self
-                .flood
-                .arrival_at(origin.stand.unwrap_or_default())
-                .is_some_and(|own| own.length > 0.0)
-        {
-            // Only a flood from right here can tell.
+        if reached.is_some_and(|(_, length)| self.is_too_near_to_call(origin, length)) {
             self.set_out_from(body, origin.feet, true);
             return Way::Pending;
         }
-        let is_settled = self.flood.is_complete
+        let is_settled = !has_more_to_flood
             || self.flood.is_ample() && (reached.is_some() || self.is_on_an_island(body, feet));
         if is_settled { Way::None } else { Way::Pending }
     }

@@ -9,7 +9,7 @@ use crate::body::Body;
 use crate::math::plan_distance;
 
 /// A player who can walk on less is not held to it, so that nobody is trapped.
-const LEAST_AREA: f32 = 20.0;
+pub const LEAST_AREA: f32 = 20.0;
 /// The walker is slow, and is sent only where known links have not led within these metres more.
 const WALKER_DELAY: f32 = 0.8;
 /// Those along the grid come first, since a diagonal in the open rests on them.

@@ -1,5 +1,6 @@
 //! `teleport.reach = "walkable"`: ways on foot, found by the real walker while the player plays.
 
+mod aboard;
 mod effort;
 mod finder;
 mod flood;

@@ -1,0 +1,152 @@
+//! Doors as people build them, from several nodes, and walls that are built in the same ways.
+
+use arcstep::glam::{Quat, Vec3, vec3};
+use arcstep::{LayerMask, Parabola, Pose};
+use serde_json::json;
+
+use crate::cases_doors::doorway;
+use crate::cases_riding::{shuttle, with_mover};
+use crate::support::scene::*;
+use crate::support::writer::{Gltf, Shape};
+
+/// In the plane x = 3.
+fn panel(y: [f32; 2], z: [f32; 2]) -> Shape {
+    Shape::block([2.98, 3.02], y, z)
+}
+
+fn leaf() -> Shape {
+    panel([0.0, 2.1], [-0.5, 0.5])
+}
+
+/// Each node is a name, a mesh, and the place in the list of its parent. Also returns the first.
+fn family(nodes: &[(&str, Option<Shape>, Option<usize>)]) -> (Gltf, usize) {
+    let mut file = file_of(&[("Floor", floor())]);
+    let mut numbers = Vec::new();
+    for (name, shape, parent) in nodes {
+        let mut node = json!({"name": name, "children": []});
+        if let Some(shape) = shape {
+            node["mesh"] = file.mesh(shape, None).into();
+        }
+        let Some(parent) = *parent else {
+            numbers.push(file.root(node));
+            continue;
+        };
+        let number = file.add("nodes", node);
+        file.json["nodes"][numbers[parent]]["children"]
+            .as_array_mut()
+            .unwrap()
+            .push(number.into());
+        numbers.push(number);
+    }
+    (file, numbers[0])
+}
+
+/// Whether a ray along +X at this height and this z meets nothing but doors.
+fn is_open(file: &Gltf, y: f32, z: f32) -> bool {
+    let ray = Parabola::new(vec3(0.0, y, z), Vec3::X, 0.0);
+    world_of(file)
+        .cast_parabola(&ray, 9.0, !LayerMask::DOORS)
+        .is_none()
+}
+
+#[test]
+fn masonry_stays_solid_whatever_is_named_beside_it() {
+    let (mut file, _) = doorway(json!({"name": "Door_01"}));
+    file.json["meshes"][2]["name"] = "SM_Wall_Door_01".into();
+    assert!(!is_open(&file, 1.0, 0.0));
+
+    let sides = || {
+        [[-1.5, -0.5], [0.5, 1.5]]
+            .map(|z| panel([0.0, 2.1], z))
+            .into_iter()
+            .collect()
+    };
+    for (file, _) in [
+        family(&[
+            ("Door_Front", None, None),
+            ("Leaf", Some(leaf()), Some(0)),
+            ("Brickwork", Some(sides()), Some(0)),
+        ]),
+        family(&[
+            ("Door_Front", Some(sides()), None),
+            ("Leaf", Some(leaf()), Some(0)),
+        ]),
+    ] {
+        assert!(is_open(&file, 1.0, 0.0) && !is_open(&file, 1.0, 1.0));
+    }
+    let (house, _) = family(&[
+        ("House_with_doors", None, None),
+        ("Ground floor", None, Some(0)),
+        ("Plane", Some(leaf()), Some(1)),
+        ("Roof", Some(bar([0.0, 9.0], [3.0, 3.2])), Some(1)),
+        ("Plane", Some(leaf().at(4.0, 0.0, 3.0)), Some(1)),
+    ]);
+    assert!(!is_open(&house, 1.0, 0.0));
+}
+
+#[test]
+fn a_glazed_door_opens_with_its_pane() {
+    for sill in [0.3, 1.0] {
+        let woodwork = [
+            panel([0.0, sill], [-0.5, 0.5]),
+            panel([1.95, 2.1], [-0.5, 0.5]),
+            panel([sill, 1.95], [-0.5, -0.38]),
+            panel([sill, 1.95], [0.38, 0.5]),
+        ];
+        let (file, _) = family(&[
+            ("Door", Some(woodwork.into_iter().collect()), None),
+            ("Glass", Some(panel([sill, 1.95], [-0.38, 0.38])), Some(0)),
+        ]);
+        assert!(is_open(&file, 0.2, 0.0) && is_open(&file, 1.5, 0.0));
+    }
+}
+
+#[test]
+fn a_hinge_with_a_knuckle_swings_only_for_its_door() {
+    let (mut file, hinge) = family(&[
+        ("Hinge", None, None),
+        ("Door", Some(leaf()), Some(0)),
+        ("Knuckle", Some(panel([0.3, 0.4], [-0.56, -0.48])), Some(0)),
+    ]);
+    let turns = [0.0, 1.5, 0.0].map(|angle| Quat::from_rotation_y(angle).to_array());
+    file.animate(hinge, "rotation", "LINEAR", &[0.0, 1.0, 2.0], &turns);
+    let scene = Scene::all_under_a_node(&file).next().unwrap();
+    let mut player = scene.player(
+        "level.doors=open level.animations=play arc.show=aiming",
+        Vec3::ZERO,
+    );
+    assert_eq!(
+        player.hold(0.5).motions[0].world_from_rest,
+        Default::default()
+    );
+}
+
+#[test]
+fn the_door_from_a_lift_shaft_is_one_while_the_lift_is_away() {
+    let mut file = with_mover(bar([1.0, 2.98], [0.0, 0.1]), |file, node| {
+        shuttle(file, node, [0.0, 2.9, 0.0])
+    });
+    file.object("Landing", &bar([2.98, 8.0], [2.8, 3.0]), None);
+    file.object("Door", &leaf().at(0.0, 3.0, 0.0), None);
+    assert!(is_open(&file, 4.0, 0.0));
+    file.json.as_object_mut().unwrap().remove("animations");
+    assert!(!is_open(&file, 4.0, 0.0));
+}
+
+#[test]
+fn a_door_opens_once_for_somebody_who_sways_before_it_and_both_leaves_for_who_goes_between() {
+    let (file, _) = family(&[
+        ("Door_L", Some(panel([0.0, 2.1], [-0.9, 0.0])), None),
+        ("Door_R", Some(panel([0.0, 2.1], [0.0, 0.9])), None),
+    ]);
+    let scene = Scene::all_under_a_node(&file).next().unwrap();
+    let mut player = scene.player("level.doors=open arc.show=aiming", (2.1, 0.0, 0.05));
+    for frame in 0..900u16 {
+        let ahead = 0.05 * (f32::from(frame) * FRAME * 5.0).sin();
+        player.input.head = Some(Pose::looking(vec3(0.0, 1.7, -ahead), 0.0, 0.0));
+        player.frame();
+    }
+    assert_eq!(player.story(), "Opens Opens Shuts Shuts");
+    player.step_to((0.0, 1.7, -0.6));
+    assert_eq!(player.story(), "Opens Opens");
+}
