@@ -49,10 +49,17 @@ struct DoorFinder<'a> {
     level: &'a Level,
     scene_nodes: &'a [SceneNode],
     families: &'a Families,
+    own: Vec<Naming>,
     namings: Vec<Naming>,
 }
 
 impl DoorFinder<'_> {
+    /// A word farther up than the parent is about something larger, such as a whole house.
+    fn has_the_word(&self, node: usize) -> bool {
+        let mut named = [node].into_iter().chain(self.scene_nodes[node].parent);
+        named.any(|named| self.own[named] == Naming::Door)
+    }
+
     fn triangles(&self, nodes: impl Iterator<Item = usize>) -> Vec<[Vec3; 3]> {
         let instances = nodes.flat_map(|node| self.families.instances(self.level, node..node + 1));
         instances
@@ -105,7 +112,7 @@ impl DoorFinder<'_> {
                 .filter(|&member| self.namings[member] == Naming::Door),
         );
         let mut leaves = parts.clone();
-        leaves.retain(|&part| self.own_leaf(part).is_some());
+        leaves.retain(|&part| self.has_the_word(part) && self.own_leaf(part).is_some());
         if let [only] = leaves[..] {
             return self.own_leaf(only);
         }
@@ -166,20 +173,17 @@ pub fn find(
         scene_nodes,
         families,
         namings: inherited(&own, scene_nodes),
+        own,
     };
     let mut claims = Vec::new();
     let mut doors = vec![None; scene_nodes.len()];
     for (node, scene_node) in scene_nodes.iter().enumerate() {
         let is_marked = scene_node.marks.contains(Marks::DOOR);
-        // A word farther up is about something larger, such as a whole house.
-        let has_the_word = own[node] == Naming::Door
-            || scene_node
-                .parent
-                .is_some_and(|parent| own[parent] == Naming::Door);
+
         let leaf = match finder.namings[node] {
             _ if doors[node].is_some() => None,
             _ if is_marked => finder.leaf_by_mark(node),
-            Naming::Door if has_the_word => finder.leaf_by_shape(node),
+            Naming::Door if finder.has_the_word(node) => finder.leaf_by_shape(node),
             _ => None,
         };
         let Some(leaf) = leaf else { continue };

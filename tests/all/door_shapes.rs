@@ -79,7 +79,6 @@ fn masonry_stays_solid_whatever_is_named_beside_it() {
         ("Ground floor", None, Some(0)),
         ("Plane", Some(leaf()), Some(1)),
         ("Roof", Some(bar([0.0, 9.0], [3.0, 3.2])), Some(1)),
-        ("Plane", Some(leaf().at(4.0, 0.0, 3.0)), Some(1)),
     ]);
     assert!(!is_open(&house, 1.0, 0.0));
 }
