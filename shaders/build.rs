@@ -7,22 +7,22 @@ fn main() {
         (
             "surface_plain",
             "surface",
-            "const HAS_MAPS = false; const HAS_HOLE = false;",
+            "const HAS_MAPS = false; const IS_TRIMMED = false;",
         ),
         (
             "surface_mapped",
             "surface",
-            "const HAS_MAPS = true; const HAS_HOLE = false;",
+            "const HAS_MAPS = true; const IS_TRIMMED = false;",
         ),
         (
-            "holed_plain",
+            "trimmed_plain",
             "surface",
-            "const HAS_MAPS = false; const HAS_HOLE = true;",
+            "const HAS_MAPS = false; const IS_TRIMMED = true;",
         ),
         (
-            "holed_mapped",
+            "trimmed_mapped",
             "surface",
-            "const HAS_MAPS = true; const HAS_HOLE = true;",
+            "const HAS_MAPS = true; const IS_TRIMMED = true;",
         ),
         ("shadow", "shadow", ""),
         ("screen", "screen", ""),

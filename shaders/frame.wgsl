@@ -39,6 +39,13 @@ struct Frame {
     hole_radius: f32,
     hole_normal: vec3f,
     hole_half_depth: f32,
+    // The box outside of which nothing of the level is drawn.
+    shown_min: vec3f,
+    // 1 while the level is a model in a room.
+    is_a_model: f32,
+    shown_max: vec3f,
+    haze_per_metre: f32,
+    world_from_canvas: mat4x4f,
     lamps: array<Lamp, 16>,
 }
 
@@ -47,6 +54,10 @@ struct Frame {
 const ZENITH = vec3f(0.16, 0.34, 0.78);
 const HORIZON = vec3f(0.66, 0.76, 0.88);
 const GROUND = vec3f(0.3, 0.28, 0.25);
+
+fn is_shown(position: vec3f) -> bool {
+    return all(position >= frame.shown_min) && all(position <= frame.shown_max);
+}
 
 // The sky, blurred by `blur` from 0 to 1.
 fn sky(direction: vec3f, blur: f32) -> vec3f {

@@ -24,7 +24,7 @@ fn vertex(
     @location(3) space: u32,
     @builtin(view_index) view: u32,
 ) -> Corner {
-    var clip = frame.views[view].clip_from_world * vec4f(position, 1.0);
+    var clip = frame.views[view].clip_from_world * (frame.world_from_canvas * vec4f(position, 1.0));
     if space == DECAL {
         // Nearer in depth alone, so it wins against the surface that it lies on and still looks
         // where it is.

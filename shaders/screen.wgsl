@@ -1,5 +1,9 @@
 // What covers the whole view: the sky behind everything, and the fade and vignette before it.
 
+// The room round a model is dim, so that the model stands out.
+const ROOM_FLOOR = vec3f(0.045, 0.052, 0.066);
+const ROOM_WALL = vec3f(0.12, 0.135, 0.165);
+
 struct Ray {
     @builtin(position) clip: vec4f,
     // Where the pixel's ray is, one metre ahead of the eye.
@@ -22,6 +26,10 @@ fn vertex(@builtin(vertex_index) corner: u32, @builtin(view_index) view: u32) ->
 @fragment
 fn backdrop(in: Ray) -> @location(0) vec4f {
     let direction = normalize(in.direction);
+    if frame.is_a_model > 0.5 {
+        let wall = mix(ROOM_WALL, ROOM_FLOOR, saturate(direction.y));
+        return vec4f(mix(ROOM_FLOOR, wall, smoothstep(-0.35, -0.2, direction.y)), 1.0);
+    }
     let from_sun = distance(direction, frame.towards_sun);
     let glare = 8.0 * smoothstep(0.02, 0.014, from_sun) + 0.1 / (1.0 + 60.0 * from_sun * from_sun);
     return vec4f(tone_mapped(sky(direction, 0.0) + frame.sun_colour * glare), 1.0);

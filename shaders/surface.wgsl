@@ -1,6 +1,6 @@
 // The level's surfaces: glTF's metallic-roughness model under the sun, the sky and the level's own
 // lamps. With HAS_MAPS false only the base colour is a texture, which is what most level materials
-// need. HAS_HOLE is a variant of its own, because a shader that can discard is slower.
+// need. IS_TRIMMED is a variant of its own, because a shader that can discard is slower.
 
 @group(0) @binding(1) var shadow_map: texture_depth_2d_array;
 @group(0) @binding(2) var shadow_sampler: sampler_comparison;
@@ -25,7 +25,6 @@ const SHADOW_FADE = 0.85;
 // A point is lifted this many texels off its surface, so that the surface doesn't shadow itself.
 const SHADOW_LIFT = 2.2;
 const UPRIGHT = 0.7;
-const HAZE_PER_METRE = 0.0007;
 const SKYLIGHT_BELOW = vec3f(0.25, 0.22, 0.2);
 const SKYLIGHT_ABOVE = vec3f(0.47, 0.52, 0.6);
 
@@ -151,19 +150,21 @@ fn shading_normal(given: vec3f, face: vec3f) -> vec3f {
     return select(face, normalize(given), dot(given, given) > 1e-6);
 }
 
-// Floors and ceilings stay, since the marker lies on one.
-fn cut_the_hole(position: vec3f, face: vec3f) {
+// Cuts away the hole, and all that is not shown. Floors and ceilings stay in the hole, since the
+// marker lies on one.
+fn trim(position: vec3f, face: vec3f) {
     let offset = position - frame.hole_centre;
     let depth = dot(offset, frame.hole_normal);
     let is_in_the_disc = distance(offset, frame.hole_normal * depth) < frame.hole_radius;
-    if is_in_the_disc && abs(depth) < frame.hole_half_depth && abs(face.y) < UPRIGHT {
+    let is_in_the_hole = is_in_the_disc && abs(depth) < frame.hole_half_depth;
+    if (is_in_the_hole && abs(face.y) < UPRIGHT) || !is_shown(position) {
         discard;
     }
 }
 
 // The share of light that the haze lets through.
 fn clearness(distance: f32) -> f32 {
-    return 1.0 / (1.0 + HAZE_PER_METRE * distance);
+    return 1.0 / (1.0 + frame.haze_per_metre * distance);
 }
 
 // The same light on a rough dielectric, whose 4% of reflection is spread about as evenly as its
@@ -175,8 +176,8 @@ fn matte(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let normal = shading_normal(in.normal * select(-1.0, 1.0, front), face);
     let sun = sunlight(in.position, face) * (saturate(dot(normal, frame.towards_sun)) / PI);
     let radiance = (base * 0.96 + 0.02) * sun + (base + DIELECTRIC) * skylight(normal);
-    if HAS_HOLE {
-        cut_the_hole(in.position, face);
+    if IS_TRIMMED {
+        trim(in.position, face);
     }
     return vec4f(tone_mapped(mix(HORIZON, radiance, clearness(length(in.position)))), 1.0);
 }
@@ -211,8 +212,8 @@ fn shaded(in: Point, view: u32, front: bool) -> vec4f {
         transmission = transmission_at(in.uvs);
         emissive *= textureSample(emissive_map, emissive_sampler, uv_for(4, in.uvs)).rgb;
     }
-    if HAS_HOLE {
-        cut_the_hole(in.position, face);
+    if IS_TRIMMED {
+        trim(in.position, face);
     }
     if material.unlit > 0.5 {
         return vec4f(base.rgb * weight, alpha);

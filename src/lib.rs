@@ -63,6 +63,8 @@ mod files;
 #[cfg(feature = "play")]
 mod overlay;
 #[cfg(feature = "play")]
+mod plan;
+#[cfg(feature = "play")]
 mod platform;
 #[cfg(feature = "play")]
 mod record;

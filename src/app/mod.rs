@@ -1,20 +1,28 @@
-//! The game round a player: the menu, hints, exhibitions and the autopilot. Like the player, it is
-//! deterministic, and knows no device.
+//! The game round a player: the menu, the overview, tools, hints, exhibitions and the autopilot.
+//! Like the player, it is deterministic, and knows no device.
 
 mod autopilot;
+mod buttons;
+mod choice;
 mod demo;
 pub mod figure;
 mod game;
 mod hints;
 mod menu;
-mod rows;
+mod modes;
+mod overview;
+mod tape;
 #[cfg(test)]
 pub mod tests;
 mod visitor;
 
 pub use autopilot::Autopilot;
+pub use choice::{Choice, Handling, Look};
 pub use demo::{Demo, DemoChange};
 pub use game::{Clicks, Game, GameEvent, MenuRules};
 pub use hints::Lesson;
-pub use menu::{MenuLayout, MenuPanel};
-pub use rows::{Arrow, MenuChoice, Notches, Row};
+pub use menu::{
+    Arrow, Contents, Dial, MenuCell, MenuLayout, MenuPanel, Notches, Offers, Row, RowReading,
+};
+pub use overview::{Overview, Pin, Pointer};
+pub use tape::{Measurement, Tape};

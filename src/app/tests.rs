@@ -1,16 +1,14 @@
-//! The menu and a visitor's turn, on a bare floor.
+//! The hints and a visitor's turn, on a bare floor.
 
 use glam::{Vec2, Vec3};
 
-use super::{
-    Arrow, Autopilot, Clicks, Game, GameEvent, Lesson, MenuChoice, MenuLayout, MenuRules, Row,
-};
+use super::{Arrow, Autopilot, Choice, Game, GameEvent, Lesson, MenuRules, Row};
 use crate::level::{Level, LoadOptions, Place};
 use crate::math::Pose;
 use crate::player::{Event, Input, Simulation};
-use crate::settings::{Settings, Side};
+use crate::settings::Settings;
 use crate::teleport::Judge;
-use crate::world::World;
+use crate::world::{NodeOptions, World, WorldBuilder};
 
 const FRAME: f32 = 1.0 / 90.0;
 
@@ -22,30 +20,42 @@ pub fn in_courtyard() -> Game {
     )
 }
 
+pub fn bare_floor() -> WorldBuilder {
+    let corners = [(-20.0, -20.0), (-20.0, 20.0), (20.0, 20.0), (20.0, -20.0)];
+    let floor = corners.map(|(x, z)| Vec3::new(x, 0.0, z));
+    let mut builder = World::builder();
+    let mesh = builder.add_mesh(&floor, &[[0, 1, 2], [0, 2, 3]]).unwrap();
+    builder.add_node(mesh, NodeOptions::named("Floor")).unwrap();
+    builder
+}
+
 pub struct Tester {
     pub game: Game,
     pub input: Input,
     events: Vec<GameEvent>,
+    pub chosen: Vec<Choice>,
 }
 
 impl Tester {
     pub fn new(settings: Settings, rules: MenuRules) -> Self {
-        let corners = [(-20.0, -20.0), (-20.0, 20.0), (20.0, 20.0), (20.0, -20.0)];
-        let floor = corners.map(|(x, z)| Vec3::new(x, 0.0, z));
-        let world = World::from_triangles(&floor, &[[0, 1, 2], [0, 2, 3]]).unwrap();
+        Self::on(bare_floor().build(), settings, rules)
+    }
+
+    pub fn on(world: World, settings: Settings, rules: MenuRules) -> Self {
         let player =
             Simulation::starting_at(Judge::new(world, settings).unwrap(), Place::default());
         let mut tester = Self {
             game: Game::new(player, rules),
             input: Input::default(),
             events: Vec::new(),
+            chosen: Vec::new(),
         };
         tester.hold(0.2);
         tester.events.clear();
         tester
     }
 
-    fn plain() -> Self {
+    pub fn plain() -> Self {
         Self::new(Settings::default(), MenuRules::default())
     }
 
@@ -53,11 +63,12 @@ impl Tester {
         for _ in 0..(seconds / FRAME).round() as usize {
             self.game.step(&self.input, FRAME).unwrap();
             self.events.extend(self.game.events());
+            self.chosen.extend_from_slice(self.game.chosen());
         }
     }
 
     /// Pulls both triggers, since either hand may be the one that aims.
-    fn pull(&mut self) {
+    pub fn pull(&mut self) {
         for trigger in [1.0, 0.0] {
             self.input.left.trigger = trigger;
             self.input.right.trigger = trigger;
@@ -65,33 +76,60 @@ impl Tester {
         }
     }
 
-    fn toggle_menu(&mut self) {
+    pub fn toggle_menu(&mut self) {
         for held in [true, false] {
             self.input.right.menu = held;
             self.hold(0.1);
         }
     }
 
-    fn click(&mut self, label: &str, arrow: Arrow) {
-        let layout = &MenuLayout::TODAY;
-        let index = layout
-            .rows
+    pub fn labels(&self) -> Vec<String> {
+        let cells = self.game.menu().unwrap().cells.iter();
+        cells
+            .map(|cell| cell.row.label(self.game.situation()).into_owned())
+            .collect()
+    }
+
+    /// Those of the page itself.
+    pub fn rows(&self) -> Vec<String> {
+        let cells = self.game.menu().unwrap().cells.iter().zip(self.labels());
+        let of_the_page = cells.filter(|(cell, _)| {
+            !matches!(
+                cell.row,
+                Row::Tab(_) | Row::Scroll(_) | Row::Quit | Row::Close
+            )
+        });
+        of_the_page.map(|(_, label)| label).collect()
+    }
+
+    pub fn open_at(&mut self, page: &str) {
+        self.toggle_menu();
+        self.click(page, Arrow::Forward);
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, label: &str, arrow: Arrow) {
+        let labels = self.labels();
+        let index = labels
             .iter()
-            .position(|row| row.label() == label)
-            .unwrap();
-        let x = if arrow == Arrow::Back {
-            layout.back_arrow
-        } else {
-            0.3
-        };
-        let hand = Pose::looking(Vec3::new(x, 1.7 + layout.row_y(index), 0.0), 0.0, 0.0);
+            .position(|shown| shown == label)
+            .unwrap_or_else(|| panic!("{label} in {labels:?}"));
+        let menu = self.game.menu().unwrap();
+        let mut at = menu.cells[index].middle;
+        if arrow == Arrow::Back {
+            at.x = menu.layout.back_arrow;
+        }
+        let hand = Pose::facing(
+            Vec3::Y * 1.5,
+            menu.pose.transform_point(at.extend(0.0) * menu.scale),
+        );
         self.input.left.aim = Some(hand);
         self.input.right.aim = Some(hand);
         self.hold(FRAME);
         self.pull();
     }
 
-    fn feet(&self) -> Vec3 {
+    pub fn feet(&self) -> Vec3 {
         self.game.output().stance.feet
     }
 
@@ -101,142 +139,12 @@ impl Tester {
             GameEvent::Player(event) => format!("{event:?}").split('(').next().unwrap().to_owned(),
             GameEvent::Menu { .. } => "Menu".into(),
             GameEvent::Setting(key) => key.into(),
+            GameEvent::Overview => "Overview".into(),
+            GameEvent::Measure(_) => "Measure".into(),
             GameEvent::Quit => "Quit".into(),
         };
         Vec::from_iter(self.events.drain(..).map(kind)).join(" ")
     }
-}
-
-#[test]
-fn both_arrows_of_every_setting_act_and_none_teleports() {
-    // A row, its key, and the values after a click forward and after a click back.
-    let rows = [
-        ("Transition", "teleport.transition", "dash", "instant"),
-        ("Turning", "turn.mode", "smooth", "smooth"),
-        ("Aiming hand", "controls.hand", "left", "left"),
-        ("Seated", "comfort.seated", "true", "true"),
-        ("Vignette", "comfort.vignette", "false", "false"),
-        ("Arc range", "arc.speed", "11.0", "9.0"),
-        ("Walking speed", "walk.speed", "3.0", "2.0"),
-        ("Show the arc", "arc.show", "aiming", "aiming"),
-    ];
-    let has_value = |row: &&Row| row.value(&Settings::default()).is_some();
-    let in_menu = MenuLayout::TODAY
-        .rows
-        .iter()
-        .filter(has_value)
-        .map(|row| row.label());
-    assert_eq!(Vec::from_iter(in_menu), rows.map(|row| row.0));
-
-    for (label, key, forward, back) in rows {
-        for (arrow, value, opposite) in [
-            (Arrow::Forward, forward, Arrow::Back),
-            (Arrow::Back, back, Arrow::Forward),
-        ] {
-            let mut tester = Tester::plain();
-            tester.toggle_menu();
-            tester.click(label, arrow);
-            assert_eq!(tester.story(), format!("Menu {key}"));
-            assert_eq!(tester.game.settings().get(key).unwrap(), value);
-            tester.click(label, opposite);
-            assert_eq!((tester.story().as_str(), tester.feet()), (key, Vec3::ZERO));
-            assert_eq!(tester.game.settings(), &Settings::default());
-        }
-    }
-}
-
-#[test]
-fn every_button_acts_and_closes_the_menu() {
-    // A row, what it does after two teleports, and how many of them still stand.
-    let rows = [
-        ("Undo teleport", "Menu Undo", 1),
-        ("Back to start", "Menu Spawn", 0),
-        ("Quit", "Quit Menu", 2),
-        ("Close menu", "Menu", 2),
-    ];
-    let is_button = |row: &&Row| row.value(&Settings::default()).is_none();
-    let in_menu = MenuLayout::TODAY
-        .rows
-        .iter()
-        .filter(is_button)
-        .map(|row| row.label());
-    assert_eq!(Vec::from_iter(in_menu), rows.map(|row| row.0));
-
-    for (label, story, hops) in rows {
-        for arrow in [Arrow::Forward, Arrow::Back] {
-            let mut tester = Tester::plain();
-            let mut trail = vec![tester.feet()];
-            for _ in 0..2 {
-                tester.pull();
-                trail.push(tester.feet());
-            }
-            tester.toggle_menu();
-            assert_eq!(tester.story(), "Teleport Teleport Menu");
-            tester.click(label, arrow);
-            assert_eq!(
-                (tester.story().as_str(), tester.feet()),
-                (story, trail[hops])
-            );
-            assert!(tester.game.menu().is_none());
-        }
-    }
-}
-
-#[test]
-fn more_range_raises_the_distance_limit_and_numbers_stop_at_their_ends() {
-    let mut tester = Tester::plain();
-    tester.toggle_menu();
-    for _ in 0..12 {
-        tester.click("Arc range", Arrow::Forward);
-        tester.click("Walking speed", Arrow::Back);
-    }
-    let settings = tester.game.settings();
-    assert_eq!(
-        (
-            settings.arc.speed,
-            settings.teleport.max_distance,
-            settings.walk.speed
-        ),
-        (20.0, 41.0, 0.5)
-    );
-}
-
-#[test]
-fn an_open_menu_takes_the_hands_and_what_is_held_at_its_close_does_nothing() {
-    let mut tester = Tester::plain();
-    tester.toggle_menu();
-    tester.input.left.stick = Vec2::Y;
-    tester.input.right.stick = Vec2::X;
-    tester.input.right.trigger = 1.0;
-    tester.hold(0.5);
-    assert!(
-        tester.game.output().aim.is_none()
-            && tester.game.output().hands[Side::Right.index()].is_some()
-    );
-    tester.input.left.stick = Vec2::ZERO;
-    tester.toggle_menu();
-    tester.hold(0.5);
-    assert_eq!(
-        (tester.story().as_str(), tester.feet()),
-        ("Menu Menu", Vec3::ZERO)
-    );
-}
-
-#[test]
-fn in_a_recording_only_what_was_chosen_acts() {
-    let rules = MenuRules {
-        clicks: Clicks::Recorded,
-        ..MenuRules::default()
-    };
-    let mut tester = Tester::new(Settings::default(), rules);
-    tester.toggle_menu();
-    tester.click("Quit", Arrow::Forward);
-    assert_eq!(tester.story(), "Menu");
-    tester
-        .game
-        .choose(&[MenuChoice::Restart, MenuChoice::Close]);
-    tester.hold(0.3);
-    assert_eq!(tester.story(), "Menu Spawn");
 }
 
 #[test]
@@ -291,7 +199,7 @@ fn an_autopilot_that_is_sent_back_before_every_hop_gives_up() {
     let mut settings = Settings::default();
     settings.exhibit.turn = 1.0;
     let mut game = Tester::new(settings, MenuRules::default()).game;
-    game.choose(&[MenuChoice::Restart]);
+    game.choose(&[Choice::Restart]);
     let mut autopilot = Autopilot::default();
     for _ in 0..2000 {
         game.step(&autopilot.steer(game.player(), FRAME), FRAME)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 /// A region is known by its first cell.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     /// For each cell, its region.
     pub regions: Vec<u32>,

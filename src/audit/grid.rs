@@ -33,11 +33,19 @@ const ARRIVED: f32 = 0.04;
 pub struct Cell {
     pub feet: Vec3,
     pub normal: Vec3,
-    /// A teleport may end here.
-    pub is_landing: bool,
+
     pub has_footing: bool,
+    /// It is marked `noteleport`.
+    pub is_forbidden: bool,
     /// Nothing solid is near enough to stop a step to the next cell.
     pub is_roomy: bool,
+}
+
+impl Cell {
+    /// Whether a teleport may end here.
+    pub fn is_landing(&self) -> bool {
+        self.has_footing && !self.is_forbidden
+    }
 }
 
 pub struct Grid {
@@ -91,7 +99,7 @@ fn column(body: &Body, top: Vec3, size: f32) -> Vec<Cell> {
         cells.push(Cell {
             feet,
             normal: ground.normal,
-            is_landing: has_footing && !body.is_forbidden(&ground),
+            is_forbidden: body.is_forbidden(&ground),
             has_footing,
             is_roomy: body.world.obstacle(wider, body.solid).is_none(),
         });

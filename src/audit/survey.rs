@@ -75,7 +75,7 @@ pub struct AuditReport {
 pub struct Finding<'a> {
     pub cell: &'a Cell,
     pub status: Status,
-    region: u32,
+    pub region: u32,
 }
 
 pub struct Survey {
@@ -84,6 +84,8 @@ pub struct Survey {
     /// Those that can be fallen into, each as the places where the body sticks.
     pub(super) crevices: Vec<Vec<Vec3>>,
     regions: Vec<u32>,
+    /// As it was before any throw.
+    by_walking: Graph,
     /// For each cell. `None` for floor that does not count: inside a solid, or too narrow to stand
     /// on.
     statuses: Vec<Option<Status>>,
@@ -143,15 +145,17 @@ impl Survey {
         progress.expect(PHASES * grid.columns.y as usize);
         grid.sample(&body, progress)?;
         let (mut graph, wedges) = walks::regions(&body, &grid, progress)?;
+        let mut by_walking = Graph::default();
         if let Some(start) = start
             && let Some(cell) = grid.cell_at(&body, start.feet)
         {
             graph.start_in(graph.regions[cell]);
-            match judge.rules().teleport.reach {
-                Reach::Anywhere => throws::flood(judge, &grid, &mut graph, progress)?,
-                Reach::Walkable => {
-                    walks::link_winding_ways(&body, &grid, &mut graph, start.feet, progress)?
-                }
+            if judge.rules().teleport.reach == Reach::Walkable {
+                walks::link_winding_ways(&body, &grid, &mut graph, start.feet, progress)?;
+            }
+            by_walking = graph.clone();
+            if judge.rules().teleport.reach == Reach::Anywhere {
+                throws::flood(judge, &grid, &mut graph, progress)?;
             }
         }
         let statuses = statuses(judge, &grid, &graph, start, progress)?;
@@ -168,18 +172,36 @@ impl Survey {
             grid,
             start,
             regions: graph.regions,
+            by_walking,
             statuses,
         })
     }
 
-    pub(super) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
-        (0..self.statuses.len()).filter_map(|index| {
-            Some(Finding {
-                cell: &self.grid.cells[index],
-                status: self.statuses[index]?,
-                region: self.regions[index],
-            })
+    /// The regions that can be reached on foot, by winding ways too.
+    pub(super) fn on_foot(&self, judge: &Judge, progress: &Progress) -> Result<Graph> {
+        let mut graph = self.by_walking.clone();
+        let is_in_doubt = |finding: Finding| {
+            finding.status == Status::Reachable && !graph.is_reached(finding.region)
+        };
+        if let Some(start) = self.start
+            && self.findings().any(is_in_doubt)
+        {
+            walks::link_winding_ways(&judge.body(), &self.grid, &mut graph, start.feet, progress)?;
+        }
+        Ok(graph)
+    }
+
+    /// `None` for a cell that does not count.
+    pub(super) fn finding(&self, cell: usize) -> Option<Finding<'_>> {
+        Some(Finding {
+            cell: &self.grid.cells[cell],
+            status: self.statuses[cell]?,
+            region: self.regions[cell],
         })
+    }
+
+    pub(super) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
+        (0..self.statuses.len()).filter_map(|cell| self.finding(cell))
     }
 
     fn with_status(&self, status: Status) -> impl Iterator<Item = Finding<'_>> {

@@ -80,7 +80,7 @@ fn plots_by_tile(
     let mut tiles: BTreeMap<_, Vec<Plot>> = BTreeMap::new();
     for ((tile, region, _), cells) in groups {
         progress.go_on()?;
-        let landings = cells.iter().filter(|cell| cell.is_landing);
+        let landings = cells.iter().filter(|cell| cell.is_landing());
         tiles.entry(tile).or_default().push(Plot {
             region,
             stands: outermost(cells.iter().map(|cell| cell.feet)),

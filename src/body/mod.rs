@@ -202,7 +202,7 @@ impl<'a> Body<'a> {
 
     /// Whether ground is only the top or the far bottom of a sky dome.
     pub fn is_on_the_sky(&self, ground: &Hit) -> bool {
-        self.is_backdrop(ground) && (ground.point.y - self.world.base).abs() > DOME_FLOOR
+        self.is_backdrop(ground) && (ground.point.y - self.world.built.min.y).abs() > DOME_FLOOR
     }
 
     /// The height of the lowest solid thing.

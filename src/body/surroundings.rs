@@ -65,6 +65,13 @@ impl Surroundings {
             .is_some()
     }
 
+    /// Whether the level's faces are wound the wrong way, to judge by the ground under these feet.
+    #[cfg(feature = "play")]
+    pub fn is_inside_out(body: &Body, feet: Vec3) -> bool {
+        body.ground_at(feet, PROBE_ABOVE, PROBE_BELOW).is_some()
+            && !Self::has_front_face_under(body, feet)
+    }
+
     /// Whether a solid object has closed round feet that stand on the ground.
     pub fn bury(body: &Body, feet: Vec3) -> bool {
         // Without a floor of its own under it, a closed mesh seen from inside may well be a room.

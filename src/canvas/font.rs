@@ -1,17 +1,22 @@
 //! One monospaced font as an atlas of distances to its outlines, which stays sharp at any size.
-//! Every glyph is equally wide, so changing digits don't move their neighbours.
+//! Every glyph is equally wide, so changing digits don't move their neighbours. Under the glyphs the
+//! atlas has strips for whole lines in other scripts.
 
 use std::sync::LazyLock;
 
 use ab_glyph::{Font as _, FontRef, point};
 use glam::Vec2;
+use image::{GrayImage, Luma};
 
 const CELL: [usize; 2] = [32, 52];
-const COLUMNS: usize = 16;
+const COLUMNS: usize = 32;
 /// Latin-1. The cell of the control character 127 is filled in, for shapes that are not text.
 const CHARACTERS: std::ops::Range<u32> = 32..256;
 const SOLID: char = '\u{7f}';
-const PIXELS_PER_LINE: f32 = 42.0;
+const GLYPH_ROWS: usize = (CHARACTERS.end - CHARACTERS.start) as usize / COLUMNS;
+/// More than a page of the menu and the overview's labels together.
+pub const STRIPS: usize = 28;
+pub const PIXELS_PER_LINE: f32 = 42.0;
 const PADDING: f32 = 5.0;
 /// The distance, in pixels, at which the atlas's values end.
 const SPREAD: i32 = 4;
@@ -19,14 +24,10 @@ const SPREAD: i32 = 4;
 /// From the top of a line to where its letters stand, in pixels.
 const BASELINE: f32 = 34.0;
 /// The solid cell is filled this far from its edges, or it would bleed into the glyphs beside it.
-const SOLID_MARGIN: usize = 8;
-/// The atlas's value on an outline. A little under a half makes small text bolder. The shader has
-/// it too.
-const OUTLINE: f32 = 0.47;
+const SOLID_MARGIN: u32 = 8;
+
 /// A pixel that is covered less than this is not touched by the outline.
 const UNTOUCHED: f32 = 0.01;
-
-type Coverage = [[f32; CELL[0]]; CELL[1]];
 
 pub struct Font {
     pub distances: Vec<u8>,
@@ -35,7 +36,7 @@ pub struct Font {
 impl Font {
     pub const SIZE: [u32; 2] = [
         (CELL[0] * COLUMNS) as u32,
-        CELL[1] as u32 * (CHARACTERS.end - CHARACTERS.start) / COLUMNS as u32,
+        (CELL[1] * (GLYPH_ROWS + STRIPS)) as u32,
     ];
     /// A glyph's width and its cell's size, for a line that is 1 high.
     pub const ADVANCE: f32 = 0.52;
@@ -70,13 +71,20 @@ impl Font {
         Self::uv(SOLID, Vec2::splat(0.5))
     }
 
-    /// How much of a pixel the glyph covers, for drawing without a GPU.
-    pub fn coverage(&self, character: char, within: Vec2, line_pixels: f32) -> f32 {
-        let at = (Self::uv(character, within) * Vec2::from(Self::SIZE.map(|side| side as f32)))
-            .as_uvec2();
-        let value = self.distances.get((at.y * Self::SIZE[0] + at.x) as usize);
-        let inside = value.map_or(0.0, |&value| f32::from(value) / 255.0) - OUTLINE;
-        (inside * 2.0 * SPREAD as f32 * line_pixels / PIXELS_PER_LINE + 0.5).clamp(0.0, 1.0)
+    pub fn can_spell(text: &str) -> bool {
+        text.chars()
+            .all(|character| u32::from(character) < CHARACTERS.end)
+    }
+
+    pub fn top_of_strip(strip: usize) -> u32 {
+        (CELL[1] * (GLYPH_ROWS + strip)) as u32
+    }
+
+    /// As [`Self::uv`], for a line that was set `width` pixels wide.
+    pub fn strip_uv(strip: usize, width: u32, within: Vec2) -> Vec2 {
+        let size = Vec2::new(width.min(Self::SIZE[0]) as f32, CELL[1] as f32);
+        (Vec2::Y * Self::top_of_strip(strip) as f32 + within * size)
+            / Vec2::from(Self::SIZE.map(|side| side as f32))
     }
 
     fn draw() -> Self {
@@ -84,26 +92,41 @@ impl Font {
         let font = FontRef::try_from_slice(epaint_default_fonts::HACK_REGULAR)
             .expect("the embedded font is valid");
         for character in CHARACTERS.filter_map(char::from_u32) {
-            let covered = rasterise(&font, character);
             let [left, top] = Self::cell(character);
-            for y in 0..CELL[1] {
-                for x in 0..CELL[0] {
-                    let value = 127.5 + 127.5 * signed_distance(&covered, x, y) / SPREAD as f32;
-                    distances[(top + y) * Self::SIZE[0] as usize + left + x] = value as u8;
-                }
-            }
+            let corner = top * Self::SIZE[0] as usize + left;
+            write_distances(&rasterise(&font, character), &mut distances[corner..]);
         }
         Self { distances }
     }
 }
 
-fn rasterise(font: &FontRef, character: char) -> Coverage {
-    let mut covered = [[0.0; CELL[0]]; CELL[1]];
-    if character == SOLID {
-        for row in &mut covered[SOLID_MARGIN..CELL[1] - SOLID_MARGIN] {
-            row[SOLID_MARGIN..CELL[0] - SOLID_MARGIN].fill(1.0);
-        }
+/// The rows of the atlas for a line that is no wider than that.
+pub fn strip_of(covered: &GrayImage) -> Vec<u8> {
+    let mut distances = vec![0; Font::SIZE[0] as usize * CELL[1]];
+    write_distances(covered, &mut distances);
+    distances
+}
+
+/// `atlas` begins at the picture's top left corner.
+fn write_distances(covered: &GrayImage, atlas: &mut [u8]) {
+    for (x, y, _) in covered.enumerate_pixels() {
+        let value = 127.5 + 127.5 * signed_distance(covered, x, y) / SPREAD as f32;
+        atlas[(y * Font::SIZE[0] + x) as usize] = value as u8;
     }
+}
+
+fn rasterise(font: &FontRef, character: char) -> GrayImage {
+    let [width, height] = CELL.map(|side| side as u32);
+    let is_filled = |at: u32, side: u32| {
+        character == SOLID && (SOLID_MARGIN..side - SOLID_MARGIN).contains(&at)
+    };
+    let mut covered = GrayImage::from_fn(width, height, |x, y| {
+        Luma([if is_filled(x, width) && is_filled(y, height) {
+            u8::MAX
+        } else {
+            0
+        }])
+    });
     let glyph = font
         .glyph_id(character)
         .with_scale_and_position(PIXELS_PER_LINE, point(PADDING, PADDING + BASELINE));
@@ -112,10 +135,9 @@ fn rasterise(font: &FontRef, character: char) -> Coverage {
     {
         let corner = outline.px_bounds().min;
         outline.draw(|x, y, coverage| {
-            if let Some(row) = covered.get_mut((y as f32 + corner.y) as usize)
-                && let Some(pixel) = row.get_mut((x as f32 + corner.x) as usize)
-            {
-                *pixel = coverage.min(1.0);
+            let [x, y] = [x as f32 + corner.x, y as f32 + corner.y].map(|at| at as u32);
+            if let Some(pixel) = covered.get_pixel_mut_checked(x, y) {
+                *pixel = Luma([(coverage * 255.0).round() as u8]);
             }
         });
     }
@@ -123,14 +145,16 @@ fn rasterise(font: &FontRef, character: char) -> Coverage {
 }
 
 /// Positive inside. A pixel's coverage says how far its middle is from the outline that crosses it.
-fn signed_distance(covered: &Coverage, x: usize, y: usize) -> f32 {
-    let inside = covered[y][x] >= 0.5;
+fn signed_distance(covered: &GrayImage, x: u32, y: u32) -> f32 {
+    let coverage_at = |dx: i32, dy: i32| {
+        let pixel = covered.get_pixel_checked(x.wrapping_add_signed(dx), y.wrapping_add_signed(dy));
+        pixel.map_or(0.0, |pixel| f32::from(pixel[0]) / 255.0)
+    };
+    let inside = coverage_at(0, 0) >= 0.5;
     let mut nearest = SPREAD as f32;
     for dy in -SPREAD..=SPREAD {
-        let row = covered.get(y.wrapping_add_signed(dy as isize));
         for dx in -SPREAD..=SPREAD {
-            let pixel = row.and_then(|row| row.get(x.wrapping_add_signed(dx as isize)));
-            let coverage = pixel.copied().unwrap_or(0.0);
+            let coverage = coverage_at(dx, dy);
             let other_side = if inside { 1.0 - coverage } else { coverage };
             if other_side > UNTOUCHED {
                 nearest = nearest.min(((dx * dx + dy * dy) as f32).sqrt() + 0.5 - other_side);

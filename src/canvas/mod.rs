@@ -2,7 +2,10 @@
 //! and the renderer draws the canvas with shaders/overlay.wgsl.
 
 mod font;
+mod lettering;
 mod solids;
+mod text;
+mod typesetter;
 
 use std::f32::consts::TAU;
 use std::ops::Range;
@@ -10,8 +13,11 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::math::{Pose, yaw_of};
+use crate::math::{Miniature, Pose};
 pub use font::Font;
+pub use lettering::FreshStrip;
+use lettering::Lettering;
+pub use typesetter::Typesetter;
 
 const RING_SEGMENTS: usize = 40;
 
@@ -43,14 +49,17 @@ impl Corner {
 }
 
 /// In the order of drawing.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Layer {
     /// What the lenses never show.
     HiddenArea,
     /// Hidden by the level.
+    #[default]
     World,
     /// Over everything, even the fade.
     Top,
+    /// Over that, but hidden by the level: hands in front of a panel.
+    Front,
 }
 
 /// The numbers are those of the shader.
@@ -87,6 +96,26 @@ impl Sheet {
         }
     }
 
+    /// Its x and y are X and Z, from `origin`.
+    pub fn level(origin: Vec3) -> Self {
+        Self {
+            origin,
+            right: Vec3::X,
+            up: Vec3::Z,
+            projection: Projection::World,
+        }
+    }
+
+    /// Its x and y are the world's X and Z at this height, as the model has them in stage space.
+    pub fn on_model(model: &Miniature, height: f32) -> Self {
+        Self {
+            origin: model.in_stage(Vec3::Y * height),
+            right: model.rotation() * Vec3::X * model.scale,
+            up: model.rotation() * Vec3::Z * model.scale,
+            projection: Projection::World,
+        }
+    }
+
     pub fn on_screen(origin: Vec2, scale: f32) -> Self {
         Self {
             origin: origin.extend(0.0),
@@ -103,16 +132,15 @@ impl Sheet {
 
 #[derive(Default)]
 pub struct Canvas {
-    layers: [Vec<CanvasVertex>; 3],
+    layers: [Vec<CanvasVertex>; 4],
+    pub lettering: Lettering,
+    /// Where tubes and other round things go.
+    pub solids: Layer,
     /// Between the eyes. It is also the origin of all positions that go to the GPU.
     pub eye: Vec3,
     pub size: Vec2,
-    /// Dims the top layer, so that a blink is fully black.
+    /// Dims the layers over the fade, so that a blink is fully black.
     pub brightness: f32,
-}
-
-pub fn text_width(text: &str, height: f32) -> f32 {
-    text.chars().count() as f32 * Font::ADVANCE * height
 }
 
 impl Canvas {
@@ -123,9 +151,11 @@ impl Canvas {
         self.eye = eye;
         self.size = Vec2::new(width as f32, height as f32);
         self.brightness = 1.0;
+        self.solids = Layer::World;
+        self.lettering.begin_frame();
     }
 
-    pub fn layers(&self) -> [&[u8]; 3] {
+    pub fn layers(&self) -> [&[u8]; 4] {
         self.layers
             .each_ref()
             .map(|vertices| bytemuck::cast_slice(vertices))
@@ -159,7 +189,7 @@ impl Canvas {
             self.eye
         };
         let mut tint = Vec4::ONE;
-        if layer == Layer::Top {
+        if matches!(layer, Layer::Top | Layer::Front) {
             tint = Vec3::splat(self.brightness * self.brightness).extend(1.0);
         }
         let tint = tint * f32::from(u16::MAX);
@@ -195,6 +225,25 @@ impl Canvas {
         );
     }
 
+    /// A straight line of this width, with square ends that join up with the next.
+    pub fn stroke(
+        &mut self,
+        layer: Layer,
+        sheet: &Sheet,
+        [from, to]: [Vec2; 2],
+        width: f32,
+        colour: Vec4,
+    ) {
+        let along = (to - from).normalize_or(Vec2::X) * width / 2.0;
+        let [from, to, side] = [from - along, to + along, along.perp()];
+        self.fill(
+            layer,
+            sheet,
+            [from - side, to - side, to + side, from + side],
+            colour,
+        );
+    }
+
     pub fn ring(&mut self, layer: Layer, sheet: &Sheet, radii: Range<f32>, colour: Vec4) {
         let direction = |step: usize| {
             Vec2::from_angle((step % RING_SEGMENTS) as f32 / RING_SEGMENTS as f32 * TAU)
@@ -216,35 +265,13 @@ impl Canvas {
         }
     }
 
-    /// One line, whose left end is vertically centred on `at`.
-    pub fn text(&mut self, sheet: &Sheet, at: Vec2, height: f32, colour: Vec4, text: &str) {
-        for (index, character) in text
-            .chars()
-            .enumerate()
-            .filter(|(_, character)| *character != ' ')
-        {
-            let middle = at + Vec2::X * (index as f32 + 0.5) * Font::ADVANCE * height;
-            let corner = |within: Vec2| {
-                let offset = (within - 0.5) * Font::CELL * Vec2::new(height, -height);
-                Corner {
-                    position: sheet.point(middle + offset),
-                    uv: Font::uv(character, within),
-                    colour,
-                }
-            };
-            self.quad(
-                Layer::Top,
-                sheet.projection,
-                [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(corner),
-            );
-        }
-    }
-
     /// An upright sheet at `point` that faces the eye, with units that are `scale` metres long.
     pub fn facing_eye(&self, point: Vec3, scale: f32) -> Sheet {
-        let away = (point - self.eye).normalize_or(Vec3::NEG_Z);
         Sheet::at(
-            Pose::looking(point, yaw_of(away), away.y.clamp(-1.0, 1.0).asin()),
+            Pose {
+                position: point,
+                ..Pose::facing(self.eye, point)
+            },
             scale,
         )
     }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3};
 
-use super::{Canvas, Corner, Layer, Projection};
+use super::{Canvas, Corner, Projection};
 
 const TUBE_SIDES: usize = 8;
 const LATHE_SIDES: usize = 14;
@@ -18,7 +18,7 @@ const LIT: f32 = 0.85;
 
 /// One cross-section of a tube.
 #[derive(Clone, Copy)]
-struct Section {
+struct Hoop {
     centre: Vec3,
     along: Vec3,
     side: Vec3,
@@ -37,7 +37,7 @@ impl Canvas {
     /// A smooth tube through points, each with its radius.
     pub fn tube(&mut self, points: impl IntoIterator<Item = (Vec3, f32)>, colour: Vec3) {
         let mut points = points.into_iter().peekable();
-        let mut last: Option<Section> = None;
+        let mut last: Option<Hoop> = None;
         while let Some((centre, radius)) = points.next() {
             let ahead = points
                 .peek()
@@ -61,20 +61,20 @@ impl Canvas {
                 let brightness = RIM + CORE * out.dot(to_eye).powi(2);
                 Corner::solid(centre + out * radius, (colour * brightness).extend(1.0))
             });
-            if let Some(Section {
+            if let Some(Hoop {
                 corners: before, ..
             }) = last
             {
                 for step in 0..TUBE_SIDES {
                     let next = (step + 1) % TUBE_SIDES;
                     self.quad(
-                        Layer::World,
+                        self.solids,
                         Projection::World,
                         [before[step], before[next], corners[next], corners[step]],
                     );
                 }
             }
-            last = Some(Section {
+            last = Some(Hoop {
                 centre,
                 along,
                 side,
@@ -108,7 +108,7 @@ impl Canvas {
                     corner(to, step + 1),
                     corner(to, step),
                 ];
-                self.quad(Layer::World, Projection::World, corners);
+                self.quad(self.solids, Projection::World, corners);
             }
         }
     }

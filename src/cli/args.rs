@@ -160,6 +160,9 @@ pub struct Bench {
     /// Stays at the spawn instead of taking the tour
     #[arg(long)]
     pub still: bool,
+    /// Looks at the overview instead
+    #[arg(long)]
+    pub overview: bool,
     /// Saves a picture of the last frame
     #[arg(long, value_name = "PNG")]
     pub shot: Option<PathBuf>,

@@ -65,7 +65,7 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
         ));
     }
     if let Some(path) = &arguments.map {
-        files::write_png(path, &map::draw(&survey, &judge))?;
+        files::write_png(path, &map::draw(&survey, &judge, &progress)?)?;
     }
     if arguments.json {
         print_json(&report)?;

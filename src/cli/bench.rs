@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::args::{Bench, Common};
 use super::options::Textures;
 use super::tour::FRAME;
-use crate::app::{Autopilot, Game, MenuRules};
+use crate::app::{Autopilot, Choice, Game, MenuRules};
 use crate::error::Result;
 use crate::files::{self, Outputs};
+use crate::math::Pose;
 use crate::player::Input;
 use crate::session::{Offscreen, Scene};
 use crate::terminal::{print, print_json};
@@ -95,6 +96,21 @@ fn skip_ahead(game: &mut Game, autopilot: &mut Autopilot, steps: u32) -> Result<
     Ok(autopilot.steer(game.player(), FRAME))
 }
 
+/// Opens it, and returns the input of somebody who looks at its middle.
+fn look_at_the_overview(game: &mut Game) -> Result<Input> {
+    /// Long enough for the view to come back from black.
+    const SETTLING: f32 = 1.0;
+
+    let mut input = Input::default();
+    game.choose(&[Choice::Overview(true)]);
+    game.step(&input, FRAME)?;
+    if let (Some(head), Some(overview)) = (&mut input.head, game.overview()) {
+        *head = Pose::facing(head.position, overview.middle());
+    }
+    game.step(&input, SETTLING)?;
+    Ok(input)
+}
+
 pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let mut setup = common.setup(&bench.level, Textures::Decode)?;
     setup.will_write(Outputs::named(&[("--shot", &bench.shot)]))?;
@@ -108,15 +124,20 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let stride = (STEPS_PER_HOP * settings.tour.hops / bench.frames).max(1);
     let mut autopilot = Autopilot::default();
     let mut tally = Tally::default();
+    let still = if bench.overview {
+        look_at_the_overview(&mut game)?
+    } else {
+        Input::default()
+    };
     for frame in 0..WARM_UP + bench.frames {
         let counts = frame >= WARM_UP;
-        let mut input = Input::default();
-        if !bench.still {
+        let mut input = still;
+        if !bench.still && !bench.overview {
             input = skip_ahead(&mut game, &mut autopilot, if counts { stride } else { 1 })?;
         }
         let began = Instant::now();
         game.step(&input, FRAME)?;
-        offscreen.draw(&Scene::of(&game, &drawn, true), game.output().head)?;
+        offscreen.draw(&Scene::of(&game, &drawn, true), game.head())?;
         let cpu_ms = milliseconds(began);
         let stats = offscreen.finish()?;
         if counts {

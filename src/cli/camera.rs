@@ -33,7 +33,7 @@ impl<'a> Camera<'a> {
     pub fn shoot(mut self, level: &Level, game: &Game) -> Result<()> {
         let drawn = self.offscreen.upload(level)?;
         self.offscreen
-            .draw(&Scene::of(game, &drawn, self.stereo), game.output().head)?;
+            .draw(&Scene::of(game, &drawn, self.stereo), game.head())?;
         files::write_png(self.path, &self.offscreen.picture()?)
     }
 }

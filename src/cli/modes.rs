@@ -68,6 +68,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         return tour::run(setup, prepared, files, &play.shot);
     }
 
+    setup.take_chosen_scale();
     // The level loads while the devices start.
     let launch = Launch {
         first: Loading::with_head_start(&setup)?,

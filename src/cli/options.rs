@@ -68,6 +68,7 @@ impl Common {
         let keeps_start =
             self.spawn.is_none() && options.scale == scripted_scale && options.up == scripted_up;
         Ok(Setup {
+            given_scale: self.scale,
             level: level.clone(),
             options,
             spawn,

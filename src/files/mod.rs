@@ -86,6 +86,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// For the program's own files, whose folder may not be there yet.
+pub fn replace_or_create(path: &Path, bytes: &[u8]) -> Result<()> {
+    std::fs::create_dir_all(folder_of(path)).map_err(|source| unwritable(path, source))?;
+    replace(path, bytes)
+}
+
 pub fn write_png(path: &Path, picture: &image::RgbImage) -> Result<()> {
     let mut bytes = io::Cursor::new(Vec::new());
     let encoded = picture.write_to(&mut bytes, image::ImageFormat::Png);

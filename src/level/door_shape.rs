@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use crate::math::{Bounds, raised};
+use crate::math::{Bounds, covers, raised};
 
 /// With a millimetre to spare, for one that is modelled at exactly a limit.
 pub const WIDTHS: RangeInclusive<f32> = 0.499..=3.001;
@@ -27,13 +27,6 @@ pub struct Leaf {
     /// Level.
     pub normal: Vec3,
     pub half: Vec3,
-}
-
-fn covers(corners: [Vec2; 3], point: Vec2) -> bool {
-    let [a, b, c] = corners;
-    let sides =
-        Vec3::from([(a, b), (b, c), (c, a)].map(|(from, to)| (to - from).perp_dot(point - from)));
-    sides != Vec3::ZERO && (sides.min_element() >= 0.0 || sides.max_element() <= 0.0)
 }
 
 impl Leaf {

@@ -119,7 +119,8 @@ fn stands_on_edge(level: &Level, bounds: Bounds, true_up: Vec3) -> bool {
     facing.z > FAR_MORE * facing.y
 }
 
-pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
+/// Returns the warnings, and notes the likely scale in the level.
+pub fn units_and_axes(level: &mut Level, options: &LoadOptions) -> Vec<String> {
     let instances = level
         .instances
         .iter()
@@ -138,6 +139,7 @@ pub fn units_and_axes(level: &Level, options: &LoadOptions) -> Vec<String> {
     if let Some((units, in_a_metre)) = smaller_units(level, bounds, if on_edge { 2 } else { 1 }) {
         let across = bounds.size().max_element();
         let scale = options.scale / in_a_metre;
+        level.likely_scale = Some(scale);
         hints.push(format!(
             "the level is {across:.0} m across and may be in {units}; if so, use --scale {scale}"
         ));

@@ -210,6 +210,8 @@ pub struct Level {
     /// Where their lenses are.
     pub(crate) cameras: Vec<NamedPlace>,
     pub(crate) origin: DVec3,
+    /// The scale that it should have been given, if it looks to be in the wrong units.
+    pub(crate) likely_scale: Option<f32>,
     pub(crate) triangles: u64,
     pub(crate) warnings: Vec<String>,
 }
@@ -261,6 +263,7 @@ impl Level {
             anchors: Vec::new(),
             cameras: Vec::new(),
             origin: DVec3::ZERO,
+            likely_scale: None,
             triangles: 0,
             warnings: Vec::new(),
         }

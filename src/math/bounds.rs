@@ -37,6 +37,14 @@ impl Bounds {
         }
     }
 
+    #[cfg(feature = "play")]
+    pub fn intersection(self, other: Self) -> Self {
+        Self {
+            min: self.min.max(other.min),
+            max: self.max.min(other.max),
+        }
+    }
+
     pub fn grown(self, by: f32) -> Self {
         Self {
             min: self.min - by,

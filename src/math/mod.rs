@@ -2,12 +2,16 @@
 
 mod angles;
 mod bounds;
+#[cfg(feature = "play")]
+mod miniature;
 mod pose;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 pub use angles::{forward, heading, turned, wrapped, yaw_of};
 pub use bounds::{Bounds, Centroid, split_in_half};
+#[cfg(feature = "play")]
+pub use miniature::Miniature;
 pub use pose::Pose;
 
 /// About how far rounding to f32 can move a point that is within `reach` of `point`. Every margin
@@ -35,6 +39,14 @@ pub fn plan_distance(a: Vec3, b: Vec3) -> f32 {
 /// The height, over `at`, of the plane through `point` with this normal.
 pub fn plane_height(point: Vec3, normal: Vec3, at: Vec2) -> f32 {
     point.y - normal.xz().dot(at - point.xz()) / normal.y
+}
+
+/// Whether a triangle, wound either way, covers a point.
+pub fn covers(corners: [Vec2; 3], point: Vec2) -> bool {
+    let [a, b, c] = corners;
+    let sides =
+        Vec3::from([(a, b), (b, c), (c, a)].map(|(from, to)| (to - from).perp_dot(point - from)));
+    sides != Vec3::ZERO && (sides.min_element() >= 0.0 || sides.max_element() <= 0.0)
 }
 
 /// `map` for a triangle's corners. The standard one is not inlined, which shows in the profile of

@@ -33,6 +33,11 @@ pub struct Pose {
     pub rotation: Quat,
 }
 
+#[cfg(feature = "play")]
+fn pitch_of(direction: Vec3) -> f32 {
+    direction.y.clamp(-1.0, 1.0).asin()
+}
+
 impl Pose {
     /// A pose from its parts.
     pub fn new(position: Vec3, rotation: Quat) -> Self {
@@ -42,6 +47,19 @@ impl Pose {
     /// A pose from angles in radians: positive yaw turns left from -Z, and positive pitch looks up.
     pub fn looking(position: Vec3, yaw: f32, pitch: f32) -> Self {
         Self::new(position, turned(yaw, pitch))
+    }
+
+    /// It points at `target`, and is not rolled.
+    #[cfg(feature = "play")]
+    pub(crate) fn facing(position: Vec3, target: Vec3) -> Self {
+        let way = (target - position).normalize_or(Vec3::NEG_Z);
+        Self::looking(position, super::angles::yaw_of(way), pitch_of(way))
+    }
+
+    /// Radians over the horizon.
+    #[cfg(feature = "play")]
+    pub(crate) fn pitch(&self) -> f32 {
+        pitch_of(self.forward())
     }
 
     /// The direction in which it points.

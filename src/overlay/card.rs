@@ -2,7 +2,8 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::canvas::{Canvas, Sheet, text_width};
+use crate::canvas::{Canvas, Sheet};
+use crate::error::{excerpt, printable};
 
 pub const PLATE: Vec4 = Vec4::new(0.006, 0.009, 0.016, 0.93);
 /// The colour of a good landing, and of whatever else can be acted on.
@@ -35,7 +36,7 @@ pub fn draw(
     let mut size = Vec2::ZERO;
     let mut plate_opacity = 0f32;
     for (text, opacity) in shown.clone() {
-        size.x = size.x.max(text_width(text.as_ref(), 1.0));
+        size.x = size.x.max(canvas.text_width(text.as_ref(), 1.0));
         size.y += LINE_SPACING;
         plate_opacity = plate_opacity.max(*opacity);
     }
@@ -58,6 +59,18 @@ pub fn draw(
         );
         left_end.y -= LINE_SPACING;
     }
+}
+
+/// A name of at most `width` characters. Both its ends are kept, since either may tell it apart.
+pub fn shortened(name: &str, width: usize) -> String {
+    let name = printable(name);
+    let length = name.chars().count();
+    if length <= width {
+        return name;
+    }
+    let kept = width / 2 - 1;
+    let end = String::from_iter(name.chars().skip(length - kept));
+    format!("{}..{end}", excerpt(&name, kept))
 }
 
 /// Breaks at spaces into lines of at most `width` characters. Of a longer word, such as a path, the

@@ -6,9 +6,9 @@ use glam::Vec3;
 use super::bare_hand;
 use super::card::ACCENT;
 use super::chrome::Chrome;
+use crate::app::Game;
 use crate::canvas::Canvas;
 use crate::math::Pose;
-use crate::player::Output;
 
 /// A window shows the hand from a hand's length away, where a life-sized controller would fill it.
 const WINDOW_SCALE: f32 = 0.36;
@@ -35,17 +35,28 @@ const CONTROL_COLOUR: Vec3 = Vec3::splat(0.55);
 /// The tip of the hand that does not aim.
 const IDLE_TIP: Vec3 = Vec3::splat(0.7);
 
-pub fn draw(canvas: &mut Canvas, output: &Output, chrome: &Chrome) {
+/// A straight ray's radius, and its length where it meets nothing.
+const RAY_RADIUS: f32 = 0.0012;
+const RAY_LENGTH: f32 = 0.6;
+
+pub fn ray(canvas: &mut Canvas, hand: Pose, end: Option<Vec3>, colour: Vec3) {
+    let end = end.unwrap_or(hand.transform_point(Vec3::NEG_Z * RAY_LENGTH));
+    // It widens with the distance, so that it keeps its width on the retina.
+    let far_radius = RAY_RADIUS * end.distance(hand.position).max(1.0);
+    canvas.tube([(hand.position, RAY_RADIUS), (end, far_radius)], colour);
+}
+
+pub fn draw(canvas: &mut Canvas, game: &Game, chrome: &Chrome) {
     let scale = if chrome.headset { 1.0 } else { WINDOW_SCALE };
-    for (index, hand) in output.hands.iter().enumerate() {
-        let tip = if index == output.aiming_hand.index() {
+    for (index, hand) in game.hands().iter().enumerate() {
+        let tip = if index == game.output().aiming_hand.index() {
             ACCENT
         } else {
             IDLE_TIP
         };
         match (hand, chrome.bare_hands[index]) {
             (Some(palm), Some(bare)) => {
-                bare_hand::draw(canvas, bare, palm, output.world_from_stage, tip)
+                bare_hand::draw(canvas, bare, palm, game.scene_from_stage(), tip)
             }
             (Some(pose), None) => controller(canvas, pose, tip, scale),
             (None, _) => {}

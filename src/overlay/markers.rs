@@ -14,10 +14,10 @@ use crate::player::{Aim, Simulation};
 use crate::teleport::{Landing, Verdict};
 use crate::world::Hit;
 
-const REFUSED: Vec3 = Vec3::new(1.0, 0.14, 0.04);
+pub const REFUSED: Vec3 = Vec3::new(1.0, 0.14, 0.04);
 const PENDING: Vec3 = Vec3::splat(0.45);
-const ANCHOR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
-const OUTLINE: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
+pub const ANCHOR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
+pub const OUTLINE: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
 
 /// The line's radius at the eye, and what it gains for each metre, so that it reads in the
 /// distance.

@@ -4,94 +4,163 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::card::{ACCENT, PLATE};
-use crate::app::{Arrow, Game, MenuPanel};
-use crate::canvas::{Canvas, Layer, Sheet, text_width};
+use super::card::{self, ACCENT, PLATE};
+use super::hands;
+use crate::app::{Arrow, Game, MenuCell, MenuPanel, Row, RowReading};
+use crate::canvas::{Canvas, Layer, Sheet};
 
 const TEXT: f32 = 0.052;
-const BORDER: f32 = 0.02;
-const LABEL_INDENT: f32 = 0.03;
-const FORWARD_ARROW: f32 = 0.38;
-/// Half of the gap between two rows.
-const ROW_INSET: f32 = 0.004;
+const HEADING: f32 = 0.044;
+const LONGEST_LABEL: usize = 38;
+const BORDER: f32 = 0.025;
+const INDENT: f32 = 0.025;
+/// From the right end of a row to its forward arrow.
+const ARROW_INDENT: f32 = 0.05;
+/// Half of the gap between two cells.
+const INSET: f32 = 0.004;
+/// Half the size of a switch, and of its knob.
+const SWITCH: Vec2 = Vec2::new(0.05, 0.024);
+const KNOB: f32 = 0.018;
+const SCROLL_BAR: f32 = 0.012;
 /// Nearly opaque, since a level that shows through makes small text hard to read.
 const OPACITY: f32 = 0.985;
 const BUTTON: Vec3 = Vec3::splat(0.03);
 const HOVER_BRIGHTNESS: f32 = 0.16;
-const DIM_ARROW: Vec4 = Vec4::new(0.25, 0.25, 0.25, 1.0);
+const DIM: Vec4 = Vec4::new(0.35, 0.35, 0.35, 1.0);
+const SWITCHED_OFF: Vec4 = Vec4::new(0.1, 0.1, 0.1, 1.0);
 const POINTER: Range<f32> = 0.005..0.011;
-/// The ray from the hand, in metres: its radius, and its length where it misses the panel.
-const RAY_RADIUS: f32 = 0.002;
-const RAY_LENGTH: f32 = 0.6;
 
-fn centred(canvas: &mut Canvas, sheet: &Sheet, at: Vec2, colour: Vec4, text: &str) {
-    canvas.text(
-        sheet,
-        at - Vec2::X * text_width(text, TEXT) / 2.0,
-        TEXT,
-        colour,
-        text,
-    );
+struct Board<'a> {
+    canvas: &'a mut Canvas,
+    sheet: Sheet,
+    menu: &'a MenuPanel,
 }
 
-fn draw_row(canvas: &mut Canvas, sheet: &Sheet, game: &Game, menu: &MenuPanel, index: usize) {
-    let layout = menu.layout;
-    let row = layout.rows[index];
-    let middle = Vec2::Y * layout.row_y(index);
-    let half = Vec2::new(layout.width / 2.0, layout.row_height / 2.0 - ROW_INSET);
-    let hovered = match menu.hovered() {
-        Some((hovered, arrow)) if hovered == row => Some(arrow),
-        _ => None,
-    };
-    let value = row.value(game.settings());
-    if hovered.is_some() || value.is_none() {
-        let colour = if hovered.is_some() {
-            ACCENT * HOVER_BRIGHTNESS
-        } else {
-            BUTTON
-        };
-        canvas.rectangle(sheet, middle - half, middle + half, colour.extend(1.0));
+impl Board<'_> {
+    fn patch(&mut self, middle: Vec2, half: Vec2, colour: Vec4) {
+        self.canvas
+            .rectangle(&self.sheet, middle - half, middle + half, colour);
     }
-    let Some(value) = value else {
-        centred(canvas, sheet, middle, Vec4::ONE, row.label());
-        return;
-    };
-    canvas.text(
-        sheet,
-        middle.with_x(LABEL_INDENT - half.x),
-        TEXT,
-        Vec4::ONE,
-        row.label(),
-    );
-    let between_arrows = middle.with_x(layout.back_arrow.midpoint(FORWARD_ARROW));
-    centred(canvas, sheet, between_arrows, ACCENT.extend(1.0), &value);
-    for (arrow, x, sign) in [
-        (Arrow::Back, layout.back_arrow, "<"),
-        (Arrow::Forward, FORWARD_ARROW, ">"),
-    ] {
-        let colour = if hovered == Some(arrow) {
-            Vec4::ONE
+
+    fn centred(&mut self, at: Vec2, colour: Vec4, text: &str) {
+        let left = at - Vec2::X * self.canvas.text_width(text, TEXT) / 2.0;
+        self.canvas.text(&self.sheet, left, TEXT, colour, text);
+    }
+
+    /// Letters of some scripts are wide, and are then made smaller.
+    fn label(&mut self, cell: &MenuCell, height: f32, colour: Vec4, text: &str) {
+        let room = 2.0 * (cell.half.x - INDENT);
+        let height = height.min(room / self.canvas.text_width(text, 1.0));
+        self.canvas.text(
+            &self.sheet,
+            cell.middle.with_x(-room / 2.0),
+            height,
+            colour,
+            text,
+        );
+    }
+
+    fn switch(&mut self, cell: &MenuCell, on: bool) {
+        let middle = cell.middle.with_x(cell.half.x - INDENT - SWITCH.x);
+        let (colour, side, word) = if on {
+            (ACCENT.extend(1.0), 1.0, "on")
         } else {
-            DIM_ARROW
+            (SWITCHED_OFF, -1.0, "off")
         };
-        centred(canvas, sheet, middle.with_x(x), colour, sign);
+        self.patch(middle, SWITCH, colour);
+        let knob = middle + Vec2::X * side * (SWITCH.x - SWITCH.y);
+        self.patch(knob, Vec2::splat(KNOB), Vec4::ONE);
+        self.centred(
+            middle - Vec2::X * (SWITCH.x + TEXT * 1.2),
+            if on { colour } else { DIM },
+            word,
+        );
+    }
+
+    fn value(&mut self, cell: &MenuCell, value: &str, hovered: Option<Arrow>) {
+        let [back, forward] = [self.menu.layout.back_arrow, cell.half.x - ARROW_INDENT];
+        self.centred(
+            cell.middle.with_x(back.midpoint(forward)),
+            ACCENT.extend(1.0),
+            value,
+        );
+        for (arrow, x, sign) in [(Arrow::Back, back, "<"), (Arrow::Forward, forward, ">")] {
+            let colour = if hovered == Some(arrow) {
+                Vec4::ONE
+            } else {
+                DIM
+            };
+            self.centred(cell.middle.with_x(x), colour, sign);
+        }
+    }
+
+    fn cell(&mut self, cell: &MenuCell, game: &Game) {
+        let label = card::shortened(&cell.row.label(game.situation()), LONGEST_LABEL);
+        let hovered = match self.menu.hovered() {
+            Some((row, arrow)) if row == cell.row => Some(arrow),
+            _ => None,
+        };
+        let (fill, ink) = match cell.row {
+            Row::Heading(_) => return self.label(cell, HEADING, DIM, &label),
+            Row::Tab(page) if page == self.menu.page => (ACCENT, PLATE.with_w(1.0)),
+            _ if hovered.is_some() => (ACCENT * HOVER_BRIGHTNESS, Vec4::ONE),
+            _ => (BUTTON, Vec4::ONE),
+        };
+        self.patch(cell.middle, cell.half - INSET, fill.extend(1.0));
+        if matches!(
+            cell.row,
+            Row::Tab(_) | Row::Scroll(_) | Row::Quit | Row::Close
+        ) {
+            return self.centred(cell.middle, ink, &label);
+        }
+        self.label(cell, TEXT, ink, &label);
+        match cell.row.reading(game.situation()) {
+            RowReading::Nothing => {}
+            RowReading::Switch(on) => self.switch(cell, on),
+            RowReading::Value(value) => self.value(cell, &value, hovered),
+        }
+    }
+
+    /// In the border, beside the rows.
+    fn scroll_bar(&mut self, shown: [f32; 2]) {
+        let layout = self.menu.layout;
+        let top = layout.half_size() + Vec2::new(BORDER / 2.0, -layout.row_height);
+        for (part, colour) in [([0.0, 1.0], BUTTON), (shown, ACCENT)] {
+            let ends = part.map(|share| top.with_y(top.y * (1.0 - 2.0 * share)));
+            self.canvas.stroke(
+                Layer::Top,
+                &self.sheet,
+                ends,
+                SCROLL_BAR,
+                colour.extend(1.0),
+            );
+        }
     }
 }
 
 pub fn draw(canvas: &mut Canvas, game: &Game, headset: bool) {
     let Some(menu) = game.menu() else { return };
-    let world_from_stage = game.output().world_from_stage;
-    let sheet = Sheet::at(world_from_stage * menu.pose, menu.scale);
-    let half = menu.layout.half_size() + BORDER;
-    canvas.rectangle(&sheet, -half, half, PLATE.with_w(OPACITY));
-    for index in 0..menu.layout.rows.len() {
-        draw_row(canvas, &sheet, game, menu, index);
+    let scene_from_stage = game.scene_from_stage();
+    let sheet = Sheet::at(scene_from_stage * menu.pose, menu.scale);
+    let mut board = Board {
+        canvas,
+        sheet,
+        menu,
+    };
+    board.patch(
+        Vec2::ZERO,
+        menu.layout.half_size() + BORDER,
+        PLATE.with_w(OPACITY),
+    );
+    for cell in &menu.cells {
+        board.cell(cell, game);
+    }
+    if let Some(shown) = menu.shown_part() {
+        board.scroll_bar(shown);
     }
     let pointer = menu.pointer.map(|pointer| sheet.point(pointer));
     if headset && let Some(hand) = menu.hand {
-        let hand = world_from_stage * hand;
-        let end = pointer.unwrap_or(hand.transform_point(Vec3::NEG_Z * RAY_LENGTH));
-        canvas.tube([(hand.position, RAY_RADIUS), (end, RAY_RADIUS)], ACCENT);
+        hands::ray(canvas, scene_from_stage * hand, pointer, ACCENT);
     }
     if let Some(origin) = pointer {
         canvas.ring(Layer::Top, &Sheet { origin, ..sheet }, POINTER, Vec4::ONE);

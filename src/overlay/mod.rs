@@ -8,28 +8,54 @@ mod hands;
 mod labels;
 mod markers;
 mod menu;
+mod model;
 mod panels;
 mod peephole;
 mod readout;
+mod room;
+mod tape;
+mod tips;
 
 use glam::Quat;
 
 use crate::app::Game;
-use crate::canvas::Canvas;
+use crate::canvas::{Canvas, Layer};
 pub use chrome::{BareHand, Chrome, ControlNames, Joint, Skeleton, Timings};
 pub use peephole::Peephole;
+
+/// What belongs in a screenshot: the faces of the overview's cut, and what has been measured.
+pub fn draw_plainly(canvas: &mut Canvas, game: &Game) {
+    if let Some(overview) = game.overview() {
+        room::draw(canvas, overview);
+        model::draw_the_cut(canvas, overview);
+    }
+    if let Some(measurement) = game.modes().tape.as_ref().and_then(|tape| tape.set) {
+        tape::draw_measurement(canvas, &measurement);
+    }
+}
 
 /// `looking` is the way that the eyes are turned. While a level loads there is no game.
 pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: Quat) {
     if let Some(game) = game {
-        canvas.brightness = 1.0 - game.output().blink;
-        // In a window the hand would be in front of the menu.
-        if chrome.headset || game.menu().is_none() {
-            hands::draw(canvas, game.output(), chrome);
+        canvas.brightness = 1.0 - game.blink();
+        draw_plainly(canvas, game);
+        if let Some(overview) = game.overview() {
+            model::draw_the_marks(canvas, game.player(), overview, chrome.headset);
+        } else {
+            markers::draw(canvas, game.player());
+            if let Some(peephole) = Peephole::of(game.output()) {
+                peephole.draw_rim(canvas);
+            }
         }
-        markers::draw(canvas, game.player());
-        if let Some(peephole) = Peephole::of(game.output()) {
-            peephole.draw_rim(canvas);
+        if let Some(tape) = &game.modes().tape {
+            tape::draw_the_tip(canvas, tape, chrome.headset);
+        }
+        if game.menu().is_some() {
+            canvas.solids = Layer::Front;
+        }
+        // In a window, a hand that points straight is at the eye.
+        if chrome.headset || !game.points_straight() {
+            hands::draw(canvas, game, chrome);
         }
     }
     panels::draw(canvas, game, chrome, looking);

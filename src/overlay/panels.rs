@@ -5,7 +5,7 @@ use glam::{Quat, Vec2, Vec3};
 
 use super::card::{self, Align};
 use super::chrome::Chrome;
-use super::{labels, menu, readout};
+use super::{labels, menu, readout, tips};
 use crate::app::{Game, Lesson};
 use crate::canvas::{Canvas, Sheet};
 use crate::math::Pose;
@@ -31,6 +31,12 @@ const HEADSET_TOP: f32 = 0.4;
 /// The readout is on the wrist: this far behind the hand, with lines of this height.
 const WRIST: f32 = 0.1;
 const WRIST_LINE: f32 = 0.012;
+/// The overview's tips stand on a sign behind the model, here as seen from the head.
+const SIGN: Vec3 = Vec3::new(0.0, -0.45, -2.2);
+const SIGN_LINE: f32 = 0.08;
+/// Those of a tool hang this many lines under the hand.
+const TIP_LINE: f32 = 0.016;
+const TIP_DROP: f32 = 3.0;
 /// Characters on a line of a notice.
 const HEADSET_COLUMNS: usize = 40;
 const SCREEN_COLUMNS: usize = 70;
@@ -107,7 +113,16 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
         panels.ahead(&COUNTDOWN, Align::TOP, &[(text, 1.0)]);
     }
     if chrome.interactive && game.settings().hud.hints && game.menu().is_none() {
-        panels.teach(game);
+        let tips = Vec::from_iter(
+            tips::lines(game, chrome)
+                .into_iter()
+                .map(|line| (line, 1.0)),
+        );
+        if tips.is_empty() {
+            panels.teach(game);
+        } else {
+            panels.tips(game, &tips);
+        }
     }
     if let Some(keys) = chrome.help {
         let lines: Vec<_> = keys.iter().map(|line| (line, 1.0)).collect();
@@ -146,6 +161,32 @@ impl Panels<'_> {
         card::draw(self.canvas, &sheet, Vec2::ZERO, corner, lines);
     }
 
+    fn tips(&mut self, game: &Game, lines: &[(String, f32)]) {
+        if !self.chrome.headset {
+            self.ahead(&SCREEN_HINT, Align::BOTTOM, lines);
+        } else if let Some(overview) = game.overview() {
+            let head = overview.first_head;
+            let sign =
+                Pose::looking(head.position, head.yaw(), 0.0) * Pose::looking(SIGN, 0.0, 0.0);
+            card::draw(
+                self.canvas,
+                &Sheet::at(sign, SIGN_LINE),
+                Vec2::ZERO,
+                Align::BOTTOM,
+                lines,
+            );
+        } else if let Some(hand) = game.hands()[game.output().aiming_hand.index()] {
+            let sheet = self.canvas.facing_eye(hand.position, TIP_LINE);
+            card::draw(
+                self.canvas,
+                &sheet,
+                Vec2::NEG_Y * TIP_DROP,
+                Align::TOP,
+                lines,
+            );
+        }
+    }
+
     fn teach(&mut self, game: &Game) {
         let opacity = game.hints().opening_opacity();
         if self.chrome.headset {
@@ -171,9 +212,9 @@ impl Panels<'_> {
             self.in_corner(Align::TOP_LEFT, &lines);
             return;
         }
-        let output = game.output();
-        let free_hand = output.hands[output.aiming_hand.other().index()];
-        if let Some(hand) = free_hand.or(output.hands[output.aiming_hand.index()]) {
+        let hands = game.hands();
+        let aiming_hand = game.output().aiming_hand;
+        if let Some(hand) = hands[aiming_hand.other().index()].or(hands[aiming_hand.index()]) {
             let sheet = self
                 .canvas
                 .facing_eye(hand.transform_point(Vec3::Z * WRIST), WRIST_LINE);

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use image::RgbImage;
-
 use crate::error::Result;
-use crate::render::{Pass, Presenter, Target, View, picture_of};
+use crate::render::{Pass, Presenter, Target, View};
 use crate::session::{Painter, Scene};
 
 pub struct Screen {
@@ -44,10 +42,7 @@ impl Screen {
             return Ok(false);
         }
         let target = self.target_for(window, scene.settings.scale)?;
-        let head = scene
-            .game
-            .map(|game| game.output().head)
-            .unwrap_or_default();
+        let head = scene.game.map(|game| game.head()).unwrap_or_default();
         // A headset's pass has two views, also when it draws for the mirror.
         let views =
             &[View::window(head, target.size); 2][..self.painter.renderer.pass.views as usize];
@@ -56,13 +51,5 @@ impl Screen {
         let handover = presenter.copy(renderer, window)?;
         renderer.submit(views, handover)?;
         presenter.present()
-    }
-
-    /// The last frame, if there has been one.
-    pub fn picture(&self) -> Result<Option<RgbImage>> {
-        match &self.target {
-            Some(target) => picture_of(&self.painter.renderer, target),
-            None => Ok(None),
-        }
     }
 }

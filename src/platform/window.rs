@@ -15,9 +15,10 @@ use winit::raw_window_handle::{
 };
 use winit::window::{Window, WindowId};
 
+use crate::app::Look;
 use crate::error::{Error, Result};
 use crate::render::{Gpu, Pacing, Presenter};
-use crate::session::{Look, Session};
+use crate::session::Session;
 
 /// Some window systems fail on a larger window, and no GPU could fill one.
 const LARGEST_SIDE: u32 = 16_384;
@@ -94,6 +95,7 @@ impl WindowLink {
                 (_, Some(KeyCode::F3)) => session.toggle_readout()?,
                 (_, Some(KeyCode::F4)) => session.toggle_look(Look::Solid),
                 (_, Some(KeyCode::F5)) => session.toggle_look(Look::Reachable),
+                (_, Some(KeyCode::F12)) => session.take_screenshot(),
                 _ => {}
             }
             also(&signal, session);

@@ -75,6 +75,7 @@ impl Aimer {
             feet_y: stance.feet.y,
             height: body.height,
             through: intent.through,
+            from_afar: false,
         };
         let mut way_to = |feet| match &mut finder {
             Some(finder) => finder.way_to(&judge.body(), &body, feet),

@@ -74,15 +74,15 @@ pub struct Haptic {
 }
 
 impl Haptic {
-    pub(super) const AIM_IS_GOOD: Self = Self {
+    pub(crate) const AIM_IS_GOOD: Self = Self {
         amplitude: 0.2,
         seconds: 0.015,
     };
-    pub(super) const ARRIVAL: Self = Self {
+    pub(crate) const ARRIVAL: Self = Self {
         amplitude: 0.5,
         seconds: 0.025,
     };
-    pub(super) const REFUSAL: Self = Self {
+    pub(crate) const REFUSAL: Self = Self {
         amplitude: 0.9,
         seconds: 0.04,
     };

@@ -169,6 +169,14 @@ impl Rig {
         }
     }
 
+    /// The same, for a player who has left their body standing: real steps drag the room along.
+    pub fn track_on_the_spot(&mut self, input: &Input, settings: &Settings, dt: f32) {
+        let head = self.head().position;
+        self.track(input, settings, dt);
+        self.put_head_over(head);
+        self.pace = Vec3::ZERO;
+    }
+
     /// The stage's yaw at which the head has this one.
     pub fn yaw_for(&self, facing: f32) -> f32 {
         wrapped(facing - self.head_in_stage.yaw())

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::StringDeserializer;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::app::MenuChoice;
+use crate::app::Choice;
 use crate::error::Error;
 use crate::math::Pose;
 use crate::player::{Axis, Hand, Input, Space};
@@ -66,9 +66,10 @@ changes! {
         axis: AnyCase<Axis>,
         fly: bool,
         through: bool,
+        overview: bool,
         next_anchor: bool,
         set: Changes,
-        chose: Vec<MenuChoice>,
+        chose: Vec<Choice>,
     }
 }
 
@@ -136,13 +137,7 @@ impl Part {
 
 impl Entry {
     /// The line that turns `before` into `now` for one frame. Every number in them must be finite.
-    pub fn between(
-        before: &Input,
-        now: &Input,
-        dt: f32,
-        set: Changes,
-        chose: &[MenuChoice],
-    ) -> Self {
+    pub fn between(before: &Input, now: &Input, dt: f32, set: Changes, chose: &[Choice]) -> Self {
         let unless_empty = |part| changed(Part::default(), part);
         Self {
             seconds: None,
@@ -157,6 +152,8 @@ impl Entry {
             axis: changed(before.axis, now.axis).map(AnyCase),
             fly: changed(before.fly, now.fly),
             through: changed(before.through, now.through),
+            // In play the overview is opened by a choice.
+            overview: None,
             next_anchor: changed(false, now.next_anchor),
             set: changed(Changes::default(), set),
             chose: changed(Vec::new(), chose.to_vec()),

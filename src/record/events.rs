@@ -1,11 +1,12 @@
 //! Events as JSON Lines.
 
+use glam::{DQuat, DVec3, Vec3};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::app::{Game, GameEvent};
+use crate::app::{Game, GameEvent, Measurement, Overview};
 use crate::body::Phase;
-use crate::level::FilePoint;
+use crate::level::{FilePoint, Place};
 use crate::player::{Event, Stance};
 use crate::terminal::json;
 
@@ -39,6 +40,28 @@ impl Whereabouts {
     }
 }
 
+/// For the file's own coordinates. It is in f64, since they may be thousands of kilometres.
+#[derive(Serialize)]
+struct ModelPlace {
+    scale: f64,
+    origin: DVec3,
+    yaw: f64,
+    cut: f64,
+}
+
+impl ModelPlace {
+    fn of(Overview { model, cut, .. }: &Overview, world_origin: DVec3) -> Self {
+        let [scale, yaw] = [model.scale, model.yaw].map(f64::from);
+        Self {
+            scale,
+            origin: model.origin.as_dvec3() - DQuat::from_rotation_y(yaw) * world_origin * scale,
+            // Adding zero turns -0 into 0.
+            yaw: yaw.to_degrees() + 0.0,
+            cut: world_origin.y + f64::from(*cut),
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 enum Happening<'a> {
@@ -68,6 +91,18 @@ enum Happening<'a> {
     Setting {
         key: &'a str,
         value: Option<Value>,
+    },
+    Overview {
+        open: bool,
+        #[serde(flatten)]
+        model: Option<ModelPlace>,
+    },
+    Measure {
+        from: FilePoint,
+        to: Option<FilePoint>,
+        length: Option<f32>,
+        headroom: Option<f32>,
+        width: Option<f32>,
     },
     Quit,
     Frame {
@@ -116,6 +151,26 @@ impl<'a> Happening<'a> {
                 value: game.settings().value(key),
             },
             GameEvent::Quit | GameEvent::Player(Event::Quit) => Self::Quit,
+            GameEvent::Overview => Self::Overview {
+                open: game.overview().is_some(),
+                model: game
+                    .overview()
+                    .map(|overview| ModelPlace::of(overview, game.world().origin())),
+            },
+            GameEvent::Measure(Measurement {
+                from,
+                to,
+                clearance,
+            }) => {
+                let length = |[from, to]: [Vec3; 2]| from.distance(to);
+                Self::Measure {
+                    from: game.world().in_file(from),
+                    to: to.map(|to| game.world().in_file(to)),
+                    length: to.map(|to| length([from, to])),
+                    headroom: clearance.headroom.map(length),
+                    width: clearance.width.map(length),
+                }
+            }
         }
     }
 }
@@ -152,16 +207,23 @@ impl EventLog {
 
     pub fn frame(&self, game: &Game) -> String {
         let output = game.output();
-        let landing = output.landing();
-        let refusal = output.aim.and_then(|aim| aim.verdict.refusal());
+        let mut arrival = output
+            .landing()
+            .zip(output.aim)
+            .map(|(feet, aim)| Place::new(feet, aim.facing));
+        let mut refusal = output.aim.and_then(|aim| aim.verdict.refusal());
+        if let Some(pointer) = game.overview().and_then(|overview| overview.pointer) {
+            arrival = pointer.outcome.ok();
+            refusal = pointer.outcome.err();
+        }
         self.line(Happening::Frame {
             whereabouts: Whereabouts::of(output.stance, game),
-            landing: landing.map(|feet| game.world().in_file(feet)),
-            fade: output.fade,
+            landing: arrival.map(|place| game.world().in_file(place.feet)),
+            fade: game.fade(),
             grounded: output.grounded,
             refused: refusal.map(|refusal| refusal.name()),
-            facing: landing.and(output.aim).map(|aim| aim.facing.to_degrees()),
-            vignette: output.vignette,
+            facing: arrival.map(|place| place.yaw.to_degrees()),
+            vignette: game.vignette(),
             pending: output.aim.is_some_and(|aim| aim.verdict.pending.is_some()),
             advice: game
                 .advice()

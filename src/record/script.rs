@@ -9,7 +9,7 @@ use glam::Quat;
 use super::entry::{EXAMPLE, Entry, Part, Switch, needs_version_2};
 use super::header::{Header, Version};
 use super::lines::Lines;
-use crate::app::MenuChoice;
+use crate::app::Choice;
 use crate::error::{Error, Result};
 use crate::math::{Pose, turned};
 use crate::player::{Hand, Input};
@@ -83,7 +83,7 @@ impl Puppet {
             // A later line may give only one of the angles.
             if let Some(pose) = self.pose.checked() {
                 self.yaw = pose.yaw();
-                self.pitch = pose.forward().y.clamp(-1.0, 1.0).asin();
+                self.pitch = pose.pitch();
             }
         } else if part.yaw.or(part.pitch).is_some() {
             let radians = |degrees: f32| (degrees % 360.0).to_radians();
@@ -115,6 +115,7 @@ struct Cast {
     left: Puppet,
     right: Puppet,
     input: Input,
+    overview: bool,
 }
 
 impl Cast {
@@ -125,6 +126,7 @@ impl Cast {
             left: Puppet::at(input.left.aim),
             right: Puppet::at(input.right.aim),
             input,
+            overview: false,
         }
     }
 
@@ -188,8 +190,8 @@ pub struct Cue {
     line: usize,
     /// Settings that change before its first frame.
     pub set: Changes,
-    /// What the menu does in its first frame.
-    pub chose: Vec<MenuChoice>,
+    /// What is chosen in its first frame.
+    pub chose: Vec<Choice>,
     input: Input,
     span: Span,
 }
@@ -217,7 +219,7 @@ impl Cue {
         self.set.apply(settings)?;
         settings.check()?;
         for choice in &self.chose {
-            if let MenuChoice::Set(changes) = choice {
+            if let Choice::Set(changes) = choice {
                 changes.apply(settings)?;
                 settings.check()?;
             }
@@ -294,17 +296,26 @@ impl Script {
             ("chose", entry.chose.is_some()),
             ("worn", entry.worn.is_some()),
             ("through", entry.through.is_some()),
+            ("overview", entry.overview.is_some()),
         ] {
             if is_used && self.header.version == Version::One {
                 return Err(needs_version_2(field));
             }
+        }
+        let mut chose = entry.chose.clone().unwrap_or_default();
+        // Only a change counts, so that an overview which a jump has closed stays closed.
+        if let Some(open) = entry.overview
+            && open != cast.overview
+        {
+            cast.overview = open;
+            chose.push(Choice::Overview(open));
         }
         Ok(Cue {
             line,
             span: Span::of(&entry)?,
             input: cast.change(&entry)?,
             set: entry.set.unwrap_or_default(),
-            chose: entry.chose.unwrap_or_default(),
+            chose,
         })
     }
 

@@ -4,7 +4,7 @@
 //! their defaults. So the menu and the defaults of that release are kept here, and never change.
 //! Whatever later gives play a new default, or a new way to start, is switched off here.
 
-use crate::app::{MenuLayout, Notches, Row};
+use crate::app::{Contents, Dial, MenuLayout, Notches, Row};
 use crate::level::Level;
 use crate::player::Care;
 use crate::settings::{ArcShow, Settings, Side, Transition, TurnMode};
@@ -40,28 +40,32 @@ pub const CARE: Care = Care {
 };
 
 pub const MENU: MenuLayout = MenuLayout {
-    rows: &[
-        Row::Transition(&[Transition::Blink, Transition::Dash, Transition::Instant]),
-        Row::Turning(&[TurnMode::Snap, TurnMode::Smooth]),
-        Row::Hand(&[Side::Right, Side::Left]),
-        Row::Seated,
-        Row::Vignette,
-        Row::Range(Notches {
+    contents: Contents::List(&[
+        Row::Dial(Dial::Transition(&[
+            Transition::Blink,
+            Transition::Dash,
+            Transition::Instant,
+        ])),
+        Row::Dial(Dial::Turning(&[TurnMode::Snap, TurnMode::Smooth])),
+        Row::Dial(Dial::Hand(&[Side::Right, Side::Left])),
+        Row::Dial(Dial::Seated),
+        Row::Dial(Dial::Vignette),
+        Row::Dial(Dial::Range(Notches {
             size: 1.0,
             least: 4.0,
             most: 20.0,
-        }),
-        Row::WalkSpeed(Notches {
+        })),
+        Row::Dial(Dial::WalkSpeed(Notches {
             size: 0.5,
             least: 0.5,
             most: 10.0,
-        }),
-        Row::ArcShow(&[ArcShow::Always, ArcShow::Aiming]),
+        })),
+        Row::Dial(Dial::ArcShow(&[ArcShow::Always, ArcShow::Aiming])),
         Row::Undo,
         Row::Restart,
         Row::Quit,
         Row::Close,
-    ],
+    ]),
     distance: 1.25,
     width: 0.86,
     row_height: 0.076,

@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 use glam::{Mat4, Vec3, Vec3A, Vec4};
 
 use super::view::View;
+use crate::math::Bounds;
 use crate::settings::RenderSettings;
 
 /// The simplifier's error, in pixels, that may pass. That is a bound which also counts shading, and
@@ -20,6 +21,27 @@ pub struct CentredBox {
 }
 
 impl CentredBox {
+    pub fn of(bounds: Bounds) -> Self {
+        Self {
+            centre: bounds.centre().into(),
+            half: (bounds.size() / 2.0).into(),
+        }
+    }
+
+    fn touches(&self, other: Self) -> bool {
+        (self.centre - other.centre)
+            .abs()
+            .cmple(self.half + other.half)
+            .all()
+    }
+
+    fn holds(&self, other: Self) -> bool {
+        (self.centre - other.centre)
+            .abs()
+            .cmple(self.half - other.half)
+            .all()
+    }
+
     pub fn distance_to(&self, point: Vec3A) -> f32 {
         ((point - self.centre).abs() - self.half)
             .max(Vec3A::ZERO)
@@ -74,6 +96,8 @@ pub struct Viewer {
     pub eye: Vec3A,
     pub tolerance: LodTolerance,
     pub only_shadow_casters: bool,
+    /// What is outside it is not drawn.
+    pub shown: Option<CentredBox>,
 }
 
 impl Viewer {
@@ -101,10 +125,18 @@ impl Viewer {
             eye: View::middle_of(views).into(),
             tolerance,
             only_shadow_casters: false,
+            shown: None,
         }
     }
 
     pub fn sees(&self, bounds: CentredBox) -> bool {
-        self.frustums.is_empty() || self.frustums.iter().any(|frustum| frustum.touches(bounds))
+        let is_in_view =
+            self.frustums.is_empty() || self.frustums.iter().any(|frustum| frustum.touches(bounds));
+        is_in_view && self.shown.is_none_or(|shown| shown.touches(bounds))
+    }
+
+    /// Whether a part of what it sees must be cut away.
+    pub fn trims(&self, bounds: CentredBox) -> bool {
+        self.shown.is_some_and(|shown| !shown.holds(bounds))
     }
 }

@@ -1,6 +1,7 @@
 //! Draws what it is handed: a level, a canvas of triangles, and one or two views. It knows neither
 //! the game, nor OpenXR, nor a window.
 
+mod frame;
 mod frustum;
 mod light;
 mod pass;
@@ -15,10 +16,11 @@ mod uniforms;
 mod view;
 mod vulkan;
 
+pub use frame::{Frame, Model};
 pub use pass::Pass;
 pub use picture::picture_of;
 pub use present::{Pacing, Presenter};
-pub use renderer::{Frame, Renderer, Stats};
+pub use renderer::{Renderer, Stats};
 pub use scene::{GpuLevel, Poses};
 pub use target::Target;
 pub use uniforms::Hole;

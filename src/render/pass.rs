@@ -10,13 +10,11 @@ use ash::vk::{
 use ash::{Device, vk};
 
 use super::vulkan::{
-    Attachment, Attribute, Gpu, GpuImage, Owned, PipelineSpec, SetLayout, Stream, Uploader,
-    render_pass, sampler,
+    Attachment, Attribute, Gpu, Owned, PipelineSpec, SetLayout, Stream, render_pass, sampler,
 };
-use crate::canvas::Font;
+
 use crate::error::Result;
 use crate::level::{Alpha, Map, Material};
-use crate::progress::Progress;
 
 macro_rules! shader {
     ($name:literal) => {
@@ -147,6 +145,7 @@ pub struct FixedPipelines {
     pub overlay_in_depth: Owned<vk::Pipeline>,
     pub overlay_on_top: Owned<vk::Pipeline>,
     pub opaque_caster: Owned<vk::Pipeline>,
+    pub trimmed_caster: Owned<vk::Pipeline>,
     pub masked_caster: Owned<vk::Pipeline>,
 }
 
@@ -193,6 +192,10 @@ impl FixedPipelines {
             fragment: None,
             ..masked
         };
+        let trimmed = PipelineSpec {
+            fragment: Some(c"trimmed"),
+            ..masked
+        };
         // SAFETY: the shaders were written for these streams and this layout.
         unsafe {
             Ok(Self {
@@ -201,6 +204,7 @@ impl FixedPipelines {
                 overlay_in_depth: in_depth.build(gpu, "overlay in depth")?,
                 overlay_on_top: on_top.build(gpu, "overlay on top")?,
                 opaque_caster: opaque.build(gpu, "opaque shadow caster")?,
+                trimmed_caster: trimmed.build(gpu, "trimmed shadow caster")?,
                 masked_caster: masked.build(gpu, "masked shadow caster")?,
             })
         }
@@ -219,7 +223,7 @@ pub struct Pass {
     pub(super) material_layout: SetLayout,
     pub(super) layout: Owned<vk::PipelineLayout>,
     pub(super) pipelines: FixedPipelines,
-    pub(super) glyphs: GpuImage,
+
     pub(super) glyph_sampler: Owned<vk::Sampler>,
     pub(super) shadow_sampler: Owned<vk::Sampler>,
     surface: PipelineSpec,
@@ -353,12 +357,6 @@ impl Pass {
         let comparing = smooth
             .compare_enable(true)
             .compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let glyphs = Uploader::new(gpu, &Progress::default())?.texture(
-            "glyphs",
-            Format::R8_UNORM,
-            Font::SIZE,
-            &Font::get().distances,
-        )?;
         Ok(Arc::new(Self {
             gpu: gpu.clone(),
             views,
@@ -366,7 +364,6 @@ impl Pass {
             samples,
             // SAFETY: all three were made above.
             pipelines: unsafe { FixedPipelines::new(gpu, surface, shadow.raw) }?,
-            glyphs,
             // SAFETY: every device has such samplers.
             glyph_sampler: unsafe { sampler(gpu, "glyphs", smooth) }?,
             // SAFETY: as above.
@@ -388,14 +385,14 @@ impl Pass {
     pub(super) fn surface_pipeline(
         &self,
         kind: SurfaceKind,
-        has_hole: bool,
+        is_trimmed: bool,
     ) -> Result<Owned<vk::Pipeline>> {
         let spec = PipelineSpec {
-            code: match (kind.has_maps, has_hole) {
+            code: match (kind.has_maps, is_trimmed) {
                 (false, false) => self.surface.code,
                 (true, false) => shader!("surface_mapped"),
-                (false, true) => shader!("holed_plain"),
-                (true, true) => shader!("holed_mapped"),
+                (false, true) => shader!("trimmed_plain"),
+                (true, true) => shader!("trimmed_mapped"),
             },
             fragment: Some(kind.entry_point()),
             cull: !kind.double_sided,

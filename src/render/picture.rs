@@ -55,7 +55,11 @@ pub fn picture_of(renderer: &Renderer, target: &Target) -> Result<Option<RgbImag
             let view = x / width;
             let row = (view * height + y) as usize;
             let [r, g, b, _] = pixels[row * width as usize + (x % width) as usize];
-            Rgb([r, g, b])
+            Rgb(if pass.format == vk::Format::B8G8R8A8_SRGB {
+                [b, g, r]
+            } else {
+                [r, g, b]
+            })
         },
     )))
 }

@@ -9,8 +9,8 @@ use super::pass::Pass;
 use super::scene::{Draw, DrawList, Staged};
 use super::slot::{Slot, TIMESTAMPS};
 use super::target::Target;
-use super::vulkan::{Owned, extent};
-use crate::canvas::{Canvas, Layer};
+use super::vulkan::{ALL_COLOUR, GpuImage, Owned, colour_layer, extent};
+use crate::canvas::{Canvas, Font, FreshStrip, Layer};
 use crate::level::Alpha;
 
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
@@ -70,6 +70,40 @@ impl<'a> Recorder<'a> {
             recorder.timestamp(0);
         }
         recorder
+    }
+
+    /// # Safety
+    /// `glyphs` must be an atlas that outlives the frame, and the strips lie in the slot's stream from
+    /// `offset` on. No pass may be open.
+    pub unsafe fn letter(&self, glyphs: &GpuImage, strips: &[FreshStrip], mut offset: usize) {
+        let read = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+        let written = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
+        let image = glyphs.handle.raw;
+        for FreshStrip { top, distances } in strips {
+            let width = Font::SIZE[0];
+            let copy = vk::BufferImageCopy::default()
+                .buffer_offset(offset as u64)
+                .image_subresource(colour_layer(0))
+                .image_offset(vk::Offset3D::default().y(*top as i32))
+                .image_extent(extent([width, distances.len() as u32 / width]).into());
+            // SAFETY: a strip is within the atlas, and the barriers order the copy after earlier frames.
+            unsafe {
+                self.slot
+                    .commands
+                    .transition(image, ALL_COLOUR, read, written);
+                self.device.cmd_copy_buffer_to_image(
+                    self.commands,
+                    self.slot.stream.handle.raw,
+                    image,
+                    written,
+                    &[copy],
+                );
+                self.slot
+                    .commands
+                    .transition(image, ALL_COLOUR, written, read);
+            }
+            offset += distances.len();
+        }
     }
 
     /// # Safety
@@ -155,6 +189,7 @@ impl<'a> Recorder<'a> {
                 self.triangles(&pipelines.veil, WHOLE_VIEW);
             }
             self.triangles(&pipelines.overlay_on_top, canvas.range(Layer::Top));
+            self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::Front));
             self.device.cmd_end_render_pass(self.commands);
             self.timestamp(1);
         }
@@ -269,13 +304,17 @@ impl<'a> Recorder<'a> {
             let cluster = &lods.clusters[draw.cluster as usize];
             let (pipeline, material) = match (drawn_as, drawable.alpha) {
                 (DrawnAs::Surfaces { has_hole }, _) => (
-                    &level.pipelines[drawable.pipeline as usize][usize::from(has_hole)],
+                    &level.pipelines[drawable.pipeline as usize]
+                        [usize::from(has_hole || draw.is_trimmed)],
                     drawable.material,
                 ),
                 (DrawnAs::ShadowCasters, Alpha::Mask) => {
                     (&self.pass.pipelines.masked_caster, drawable.material)
                 }
                 // Any material will do for an opaque shadow.
+                (DrawnAs::ShadowCasters, _) if draw.is_trimmed => {
+                    (&self.pass.pipelines.trimmed_caster, 0)
+                }
                 (DrawnAs::ShadowCasters, _) => (&self.pass.pipelines.opaque_caster, 0),
             };
             // SAFETY: the ranges come from the level's own clusters, and the instances are in the

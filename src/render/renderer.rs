@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
+use ash::vk;
 use bytemuck::Zeroable;
 use glam::Vec3;
 
-use super::frustum::Viewer;
+use super::frame::Frame;
+use super::frustum::{CentredBox, Viewer};
 use super::light::{CASCADES, Lamps, ShadowPatch, Shadows};
 use super::pass::Pass;
 use super::recorder::{LevelDraws, Recorder};
@@ -15,28 +17,20 @@ use super::slot::{InUse, Slot};
 use super::target::Target;
 use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
-use super::vulkan::{Binding, Handover, Sets};
-use crate::canvas::Canvas;
+use super::vulkan::{Binding, GpuImage, Handover, Sets, Uploader};
+use crate::canvas::Font;
 use crate::error::Result;
-use crate::math::Bounds;
-use crate::settings::RenderSettings;
+use crate::math::{Bounds, Miniature};
+use crate::progress::Progress;
 
 /// The CPU records one while the GPU draws the other. A third would only add delay.
 const FRAMES_IN_FLIGHT: usize = 2;
 
-/// All that a frame shows. While a level loads there is only the sky and the canvas.
-pub struct Frame<'a> {
-    pub level: Option<&'a Arc<GpuLevel>>,
-    /// A second model, laid over the level and lit like it. It casts no shadow.
-    pub glaze: Option<&'a Arc<GpuLevel>>,
-    pub poses: &'a Poses,
-    /// In world space.
-    pub hole: Option<Hole>,
-    pub canvas: &'a Canvas,
-    pub fade: f32,
-    pub vignette: f32,
-    pub settings: &'a RenderSettings,
-}
+const HAZE_PER_METRE: f32 = 0.0007;
+const EVERYWHERE: Bounds = Bounds {
+    min: Vec3::MIN,
+    max: Vec3::MAX,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct Stats {
@@ -52,6 +46,7 @@ pub struct Renderer {
     current: usize,
     /// One for each slot.
     sets: Sets,
+    glyphs: GpuImage,
     shadows: Shadows,
     lamps: Lamps,
     /// The level that the shadows and lamps are of.
@@ -61,6 +56,8 @@ pub struct Renderer {
     list: DrawList,
     /// Where the head is. The GPU gets every position relative to it.
     origin: Vec3,
+    /// Where the level stands in the scene.
+    model: Miniature,
     uniform: FrameUniform,
     pub stats: Stats,
     pub pass: Arc<Pass>,
@@ -69,6 +66,12 @@ pub struct Renderer {
 impl Renderer {
     pub fn new(pass: &Arc<Pass>) -> Result<Self> {
         let shadows = Shadows::new(pass)?;
+        let glyphs = Uploader::new(&pass.gpu, &Progress::default())?.texture(
+            "glyphs",
+            vk::Format::R8_UNORM,
+            Font::SIZE,
+            &Font::get().distances,
+        )?;
         let mut slots = Vec::new();
         let mut contents = Vec::new();
         for _ in 0..FRAMES_IN_FLIGHT {
@@ -81,7 +84,7 @@ impl Renderer {
                 },
                 Binding::Texture(shadows.image.view.raw),
                 Binding::Sampler(pass.shadow_sampler.raw),
-                Binding::Texture(pass.glyphs.view.raw),
+                Binding::Texture(glyphs.view.raw),
                 Binding::Sampler(pass.glyph_sampler.raw),
             ]);
             slots.push(slot);
@@ -92,12 +95,14 @@ impl Renderer {
             // SAFETY: the bindings are in the layout's order, and the renderer keeps all that they
             // name.
             sets: unsafe { pass.frame_layout.sets(&contents) }?,
+            glyphs,
             shadows,
             lamps: Lamps::default(),
             level: None,
             poses: Poses::default(),
             list: DrawList::default(),
             origin: Vec3::ZERO,
+            model: Miniature::LIFE_SIZE,
             uniform: FrameUniform::zeroed(),
             stats: Stats::default(),
             pass: pass.clone(),
@@ -156,19 +161,25 @@ impl Renderer {
     }
 
     fn fill_uniform(&mut self, frame: &Frame, [width, height]: [u32; 2]) {
-        let sun = frame.level.map(|level| level.sun).unwrap_or_default();
+        let sun = frame.sun();
         let uniform = &mut self.uniform;
         uniform.towards_sun = sun.towards;
-        uniform.sun_colour = sun.colour * frame.settings.sun;
+        uniform.sun_colour = sun.colour;
         uniform.shadow_texel = 0.0;
         uniform.exposure = frame.settings.exposure;
-        uniform.lamp_count = self.lamps.brightest(self.origin, &mut uniform.lamps);
-        if let Some(hole) = frame.hole {
-            uniform.hole = Hole {
-                centre: hole.centre - self.origin,
-                ..hole
-            };
-        }
+        uniform.lamp_count = match frame.model {
+            Some(_) => 0,
+            None => self.lamps.brightest(self.origin, &mut uniform.lamps),
+        };
+        uniform.hole = frame.hole.map_or(Hole::zeroed(), |hole| Hole {
+            centre: hole.centre - self.origin,
+            ..hole
+        });
+        let shown = frame.shown().unwrap_or(EVERYWHERE);
+        uniform.shown_min = shown.min - self.origin;
+        uniform.shown_max = shown.max - self.origin;
+        uniform.is_a_model = frame.model.is_some().into();
+        uniform.haze_per_metre = HAZE_PER_METRE * self.model.scale;
         uniform.fade = frame.fade;
         uniform.vignette = frame.vignette;
         uniform.aspect = width as f32 / height as f32;
@@ -178,17 +189,20 @@ impl Renderer {
     fn gather_shadows<'a>(
         &mut self,
         staged: Staged<'a>,
-        settings: &RenderSettings,
+        frame: &Frame,
     ) -> ArrayVec<(usize, ShadowPatch, LevelDraws<'a>), CASCADES> {
-        let level = staged.level;
+        let sun = frame.sun();
         let mut stale = ArrayVec::new();
-        if !settings.shadows || settings.sun <= 0.0 || level.bounds.is_empty() {
+        if !frame.settings.shadows || sun.colour == Vec3::ZERO || staged.level.bounds.is_empty() {
             return stale;
         }
-        for (number, cascade, patch) in self.shadows.follow(self.origin, level.sun.towards) {
-            let range = self
-                .list
-                .gather(staged, &cascade.viewer(patch, settings), self.origin);
+        for (number, cascade, patch) in self.shadows.follow(self.origin, sun.towards, frame.shown())
+        {
+            let viewer = Viewer {
+                shown: frame.shown().map(CentredBox::of),
+                ..cascade.viewer(patch, frame.settings)
+            };
+            let range = self.list.gather(staged, &viewer, self.origin);
             stale.push((number, patch, LevelDraws { staged, range }));
         }
         if let Some(placement) = self.shadows.placement(self.origin) {
@@ -226,12 +240,20 @@ impl Renderer {
         );
         self.wait_for_room()?;
         self.current = (self.current + 1) % FRAMES_IN_FLIGHT;
-        self.origin = frame.canvas.eye;
+        self.model = frame
+            .model
+            .map_or(Miniature::LIFE_SIZE, |model| model.place);
+        self.origin = self.model.in_world(frame.canvas.eye);
         self.follow_level(frame.level, frame.poses);
         self.fill_uniform(frame, target.size);
 
         self.list.clear();
-        let viewer = Viewer::of_views(views, target.size[1], frame.settings);
+        let views =
+            ArrayVec::<View, 2>::from_iter(views.iter().map(|view| view.in_world(&self.model)));
+        let viewer = Viewer {
+            shown: frame.shown().map(CentredBox::of),
+            ..Viewer::of_views(&views, target.size[1], frame.settings)
+        };
         let mut seen = ArrayVec::<LevelDraws, 2>::new();
         for level in [frame.level, frame.glaze].into_iter().flatten() {
             assert!(
@@ -246,10 +268,9 @@ impl Renderer {
         }
         self.count(&seen);
         let stale_shadows = match frame.level {
-            Some(level) => self.gather_shadows(
-                Staged::new(level, frame.poses, frame.settings),
-                frame.settings,
-            ),
+            Some(level) => {
+                self.gather_shadows(Staged::new(level, frame.poses, frame.settings), frame)
+            }
             None => ArrayVec::new(),
         };
 
@@ -258,16 +279,22 @@ impl Renderer {
             target: target.clone(),
             image,
         };
-        let [hidden_area, world, top] = frame.canvas.layers();
-        let instances = bytemuck::cast_slice(&self.list.instances);
+        let instances: &[u8] = bytemuck::cast_slice(&self.list.instances);
+        let vertices = std::iter::once(instances).chain(frame.canvas.layers());
+        let after_the_vertices = vertices.clone().map(<[u8]>::len).sum();
+        let strips = &frame.canvas.lettering.fresh;
         let slot = &mut self.slots[self.current];
-        slot.begin(in_use, &[instances, hidden_area, world, top])?;
+        slot.begin(
+            in_use,
+            vertices.chain(strips.iter().map(|strip| &strip.distances[..])),
+        )?;
         // SAFETY: the slot has just begun with these instances and this canvas, and holds the
         // levels and the target. All are of this pass, as checked above, and the renderer keeps the
         // rest.
         unsafe {
             let recorder =
                 Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
+            recorder.letter(&self.glyphs, strips, after_the_vertices);
             for (cascade, patch, casters) in &stale_shadows {
                 recorder.shadow_pass(&self.shadows, *cascade, *patch, casters);
             }
@@ -287,7 +314,7 @@ impl Renderer {
     /// Submits the recorded frame, as seen from `views`, which may be fresher than those it was
     /// recorded with.
     pub fn submit(&mut self, views: &[View], handover: Handover) -> Result<()> {
-        self.uniform.set_views(views, self.origin);
+        self.uniform.set_views(views, &self.model, self.origin);
         let slot = &mut self.slots[self.current];
         slot.uniform.write(0, bytemuck::bytes_of(&self.uniform));
         slot.commands.submit(handover)

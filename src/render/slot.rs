@@ -29,7 +29,7 @@ pub struct Slot {
     /// First, so that dropping waits for the GPU before the rest goes.
     pub commands: Commands,
     pub uniform: Buffer,
-    /// Instances, then the canvas's vertices.
+    /// Instances, then the canvas's vertices, then its fresh lettering.
     pub stream: Buffer,
     pub timestamps: Owned<vk::QueryPool>,
     pub in_use: Option<InUse>,
@@ -40,7 +40,7 @@ fn stream(gpu: &Arc<Gpu>, size: usize) -> Result<Buffer> {
         gpu,
         "instances and overlay",
         size,
-        vk::BufferUsageFlags::VERTEX_BUFFER,
+        vk::BufferUsageFlags::VERTEX_BUFFER | vk::BufferUsageFlags::TRANSFER_SRC,
         MemoryLocation::CpuToGpu,
     )
 }
@@ -97,11 +97,15 @@ impl Slot {
     }
 
     /// Starts a frame whose stream holds `parts`, one after the other.
-    pub fn begin(&mut self, in_use: InUse, parts: &[&[u8]]) -> Result<()> {
+    pub fn begin<'a>(
+        &mut self,
+        in_use: InUse,
+        parts: impl Iterator<Item = &'a [u8]> + Clone,
+    ) -> Result<()> {
         // This waits for the last frame, so nothing below is still being read.
         self.commands.begin()?;
         self.in_use = Some(in_use);
-        let needed = parts.iter().map(|bytes| bytes.len()).sum::<usize>();
+        let needed = parts.clone().map(<[u8]>::len).sum::<usize>();
         if needed > self.stream.size {
             self.stream = stream(self.commands.gpu(), 2 * needed)?;
         }

@@ -5,6 +5,7 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use super::light::{LampUniform, MOST_LAMPS};
 use super::view::View;
+use crate::math::Miniature;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -40,14 +41,23 @@ pub struct FrameUniform {
     pub lamp_count: u32,
     pub aspect: f32,
     pub hole: Hole,
+    pub shown_min: Vec3,
+    pub is_a_model: f32,
+    pub shown_max: Vec3,
+    pub haze_per_metre: f32,
+    pub world_from_canvas: Mat4,
     pub lamps: [LampUniform; MOST_LAMPS],
 }
 
 impl FrameUniform {
-    pub fn set_views(&mut self, views: &[View], origin: Vec3) {
+    /// The views are in the scene, in which the level stands as `model` says.
+    pub fn set_views(&mut self, views: &[View], model: &Miniature, origin: Vec3) {
+        // Depth stays in metres of the scene, so that the nearest that can be seen does too.
+        let shrink = Mat4::from_scale(Vec3::splat(model.scale));
+        self.world_from_canvas = Mat4::from_quat(model.rotation().inverse()) * shrink.inverse();
         for (uniform, view) in self.views.iter_mut().zip(views) {
-            let world_from_view = view.world_from_view(origin);
-            let clip_from_world = view.clip_from_view() * world_from_view.inverse();
+            let world_from_view = view.in_world(model).world_from_view(origin);
+            let clip_from_world = view.clip_from_view() * shrink * world_from_view.inverse();
             *uniform = ViewUniform {
                 clip_from_world,
                 world_from_view,

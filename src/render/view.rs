@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::math::Pose;
+use crate::math::{Miniature, Pose};
 
 /// Nearer than a hand or a wall ever gets to the eye. With reverse-Z that costs no precision.
 const NEAR: f32 = 0.03;
@@ -12,7 +12,7 @@ const EYE_DISTANCE: f32 = 0.064;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct View {
-    /// In world space.
+    /// In the scene: the world, or the room that a model of it stands in.
     pub pose: Pose,
     /// The tangents of the left, right, lower and upper edge. Left and lower are negative.
     pub tangents: Vec4,
@@ -50,6 +50,13 @@ impl View {
     pub fn ray(&self, at: Vec2) -> Vec3 {
         let [left, right, down, up] = self.tangents.to_array();
         Vec3::new(left + (right - left) * at.x, up + (down - up) * at.y, -1.0).normalize()
+    }
+
+    pub(super) fn in_world(&self, model: &Miniature) -> Self {
+        Self {
+            pose: model.pose_in_world(self.pose),
+            ..*self
+        }
     }
 
     pub(super) fn world_from_view(&self, origin: Vec3) -> Mat4 {

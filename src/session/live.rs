@@ -1,23 +1,22 @@
 //! What the headset's loop and the window's loop share: the level in play, the game, and the demo.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use image::RgbImage;
-
+use super::browse;
 use super::frame_count::FrameCount;
-use super::loader::{Arrival, LoadedLevel, Loader, News, Request};
-use super::looks::Look;
+use super::loader::{Arrival, LoadedLevel, Loader, News, Provenance, Request};
 use super::painter::Scene;
+use super::screenshot::Screenshot;
 use super::setup::Setup;
+use super::shelf;
+use super::task::Task;
 use super::watch::Loading;
-use crate::app::{Demo, DemoChange, Game, GameEvent, MenuRules};
+use crate::app::{Choice, Demo, DemoChange, Game, GameEvent, Look, MenuRules, Offers};
 use crate::error::{Result, printable};
-use crate::files;
 use crate::overlay::{Chrome, Timings};
-use crate::player::{Input, Simulation, Stance};
-
+use crate::player::{Input, Simulation};
 use crate::record::{Journal, JournalFiles, Milestone};
 use crate::render::{GpuLevel, Pass};
 use crate::settings::{Changes, Settings};
@@ -31,6 +30,11 @@ const LONGEST_STEP: f32 = 0.25;
 /// The readout's times close this share of a change each second, so that they can be read.
 const READOUT_RESPONSE: f32 = 3.0;
 
+/// Somebody in a headset has been looking at the menu, and gets these seconds to look at what the
+/// screenshot is to show.
+const SELF_TIMER: f32 = 3.0;
+const HEADSET_SCREENSHOT: [u32; 2] = [1920, 1080];
+
 /// All that is needed to begin playing.
 pub struct Launch {
     pub setup: Setup,
@@ -40,6 +44,7 @@ pub struct Launch {
 }
 
 struct Playing {
+    provenance: Provenance,
     game: Game,
     journal: Journal,
     drawn: Arc<GpuLevel>,
@@ -53,7 +58,13 @@ struct Notice {
 }
 
 pub struct Session {
+    /// Its size, when play is in a window.
+    pub window: Option<[u32; 2]>,
+    pass: Arc<Pass>,
     loader: Loader,
+    dialog: Option<Task<Option<PathBuf>>>,
+    /// Seconds until a screenshot.
+    self_timer: Option<f32>,
     setup: Setup,
     files: JournalFiles,
     /// `None` until the first level is there.
@@ -76,6 +87,10 @@ impl Session {
         pass: &Arc<Pass>,
     ) -> Result<Self> {
         Ok(Self {
+            window: None,
+            pass: pass.clone(),
+            dialog: None,
+            self_timer: None,
             loader: Loader::start(setup.clone(), first, pass.clone())?,
             setup,
             files,
@@ -127,6 +142,14 @@ impl Session {
                 News::Fatal(error) => return Err(error),
             }
         }
+        match Task::take_finished(&mut self.dialog) {
+            Some(Ok(Some(path))) => self.open(path),
+            Some(Err(error)) => {
+                say(&error);
+                self.notify(error.to_string());
+            }
+            Some(Ok(None)) | None => {}
+        }
         if let Some(trouble) = self
             .playing
             .as_ref()
@@ -139,6 +162,7 @@ impl Session {
 
     fn take_level(&mut self, level: LoadedLevel) {
         let LoadedLevel {
+            provenance,
             judge,
             start,
             drawn,
@@ -155,6 +179,7 @@ impl Session {
         };
         if let Some(playing) = &mut self.playing {
             playing.drawn = drawn;
+            playing.provenance = provenance;
             if arrival == Arrival::Reloaded {
                 playing.game.set_judge(judge, start);
                 playing.journal.note(Milestone::Reload, &playing.game);
@@ -165,6 +190,7 @@ impl Session {
             let game = new_game(judge);
             let journal = Journal::begin(self.files.clone(), self.setup.header(game.player()));
             self.playing = Some(Playing {
+                provenance,
                 game,
                 journal,
                 drawn,
@@ -172,7 +198,6 @@ impl Session {
             });
         }
         self.demo.forget_level();
-        self.notice = None;
         self.show(self.look);
         if let Some(text) = notice {
             self.notify(text);
@@ -186,12 +211,11 @@ impl Session {
     }
 
     pub fn toggle_look(&mut self, look: Look) {
-        if self.look == Some(look) {
-            self.notice = None;
-            self.show(None);
+        self.show(if self.look == Some(look) {
+            None
         } else {
-            self.show(Some(look));
-        }
+            Some(look)
+        });
     }
 
     fn show(&mut self, look: Option<Look>) {
@@ -200,6 +224,14 @@ impl Session {
             return;
         };
         playing.look = None;
+        playing.game.offers = Offers {
+            look,
+            recent: shelf::names_of(&playing.provenance.recent),
+            can_browse: self.window.is_some(),
+            likely_scale: playing.provenance.likely_scale,
+            is_scaled: playing.provenance.is_scaled,
+        };
+        self.notice = None;
         match look {
             Some(look) => {
                 self.loader
@@ -223,29 +255,70 @@ impl Session {
         Ok(())
     }
 
-    /// Saves a picture in the working folder, and says how to start where it was taken.
-    pub fn save_screenshot(&mut self, picture: RgbImage) {
-        let Some(playing) = &self.playing else { return };
-        let Stance { feet, yaw, .. } = playing.game.output().stance;
-        let feet = playing.game.world().origin() + feet.as_dvec3();
-        let spawn = format!(
-            "--spawn {:.3},{:.3},{:.3},{:.1}",
-            feet.x,
-            feet.y,
-            feet.z,
-            yaw.to_degrees()
-        );
-        let notice = format!("Screenshot: {spawn}");
-        playing.journal.write_later(move || {
-            let mut names = (1..).map(|number| format!("arcstep-{number:03}.png"));
-            let name = names
-                .find(|name| Path::new(name).symlink_metadata().is_err())
-                .unwrap_or_default();
-            files::write_png(name.as_ref(), &picture)?;
-            say(format_args!("saved {name}; start here with {spawn}"));
-            Ok(())
-        });
+    /// For a key that does what a row of the menu does.
+    pub fn choose(&mut self, choice: Choice) {
+        if let Some(playing) = &mut self.playing {
+            playing.game.choose(&[choice]);
+        }
+    }
+
+    /// Does what the game leaves to the program.
+    fn carry_out(&mut self, choice: &Choice) {
+        let Some(Playing { provenance, .. }) = &self.playing else {
+            return;
+        };
+        match *choice {
+            Choice::Look(look) => self.show(look),
+            Choice::Screenshot if self.window.is_some() => self.take_screenshot(),
+            Choice::Screenshot => self.self_timer = Some(SELF_TIMER),
+            Choice::Recent(index) => {
+                if let Some(path) = provenance.recent.get(index) {
+                    self.open(path.clone());
+                }
+            }
+            Choice::Browse if self.dialog.is_none() => {
+                self.dialog = Some(browse::for_a_level(provenance.path.clone()));
+            }
+            Choice::Scale(scale) => {
+                self.notify("Scaling the level");
+                self.loader.ask(Request::Rescale(scale));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn take_screenshot(&mut self) {
+        let Some(Playing { game, journal, .. }) = &self.playing else {
+            return;
+        };
+        let scene = self.scene_of(Some(game), Chrome::default());
+        let size = self.window.unwrap_or(HEADSET_SCREENSHOT);
+        let screenshot = Screenshot::of(game, &scene, size);
+        let notice = format!("Screenshot taken: {}", screenshot.spawn);
+        let pass = self.pass.clone();
+        journal.write_later(move || screenshot.save(&pass));
         self.notify(notice);
+    }
+
+    fn count_down(&mut self, dt: f32) {
+        if let Some(notice) = &mut self.notice {
+            notice.seconds_left -= dt;
+        }
+        self.notice.take_if(|notice| notice.seconds_left <= 0.0);
+        let Some(left) = self.self_timer.take() else {
+            return;
+        };
+        if left > dt {
+            self.self_timer = Some(left - dt);
+            self.notify(format!("Screenshot in {:.0}", left.ceil()));
+        } else {
+            self.take_screenshot();
+        }
+    }
+
+    /// A file dialog is open, which needs the pointer.
+    pub fn is_browsing(&self) -> bool {
+        self.dialog.is_some()
     }
 
     pub fn demo_is_running(&self) -> bool {
@@ -259,10 +332,7 @@ impl Session {
 
     pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
         let dt = dt.clamp(0.0, LONGEST_STEP);
-        if let Some(notice) = &mut self.notice {
-            notice.seconds_left -= dt;
-        }
-        self.notice.take_if(|notice| notice.seconds_left <= 0.0);
+        self.count_down(dt);
         let Some(Playing { game, journal, .. }) = &mut self.playing else {
             return Ok(());
         };
@@ -274,6 +344,10 @@ impl Session {
             Some(DemoChange::Started) => journal.note(Milestone::DemoStart, game),
             Some(DemoChange::Ended) => journal.note(Milestone::DemoEnd, game),
             None => {}
+        }
+        let chosen = game.chosen().to_vec();
+        for choice in &chosen {
+            self.carry_out(choice);
         }
         Ok(())
     }

@@ -9,23 +9,27 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::keeper::Keeper;
-use super::looks::{Look, Subject};
+use super::looks::Subject;
 use super::setup::{Prepared, Setup};
+use super::shelf::Shelf;
 use super::task::Task;
 use super::watch::{Loading, Watch};
+use crate::app::Look;
 use crate::error::{Error, Result};
-use crate::level::{Level, Place};
+use crate::level::{Level, LoadOptions, Place};
 use crate::progress::Progress;
 use crate::render::{GpuLevel, Pass};
 use crate::settings::Settings;
 use crate::teleport::Judge;
-use crate::terminal::say;
+use crate::terminal::{say, warn};
 
 /// How often files and tasks are looked at. A file must also stay unchanged for this long.
 const POLL: Duration = Duration::from_millis(200);
 
 pub enum Request {
     Open(PathBuf),
+    /// Opens the same level again, and remembers the scale for it.
+    Rescale(f32),
     /// Any look that is still being made is given up.
     Show(Look, Box<Settings>),
     StopShowing,
@@ -40,7 +44,18 @@ pub enum Arrival {
     Reloaded,
 }
 
+/// What is known of the level's file, and of the others.
+#[derive(Default)]
+pub struct Provenance {
+    /// `None` for the built-in level.
+    pub path: Option<PathBuf>,
+    pub is_scaled: bool,
+    pub likely_scale: Option<f32>,
+    pub recent: Vec<PathBuf>,
+}
+
 pub struct LoadedLevel {
+    pub provenance: Provenance,
     pub judge: Judge,
     pub start: Place,
     pub drawn: Arc<GpuLevel>,
@@ -71,6 +86,11 @@ impl Loader {
         let (requests, queue) = channel();
         let work = Arc::new(Progress::default());
         let mut worker = Worker {
+            given: LoadOptions {
+                scale: setup.given_scale.unwrap_or(1.0),
+                ..setup.options.clone()
+            },
+            recent: Vec::new(),
             setup,
             pass,
             news: teller,
@@ -133,6 +153,9 @@ struct MadeLook {
 
 struct Worker {
     setup: Setup,
+    /// What play began with, which goes for every level that has not been open before.
+    given: LoadOptions,
+    recent: Vec<PathBuf>,
     pass: Arc<Pass>,
     news: Sender<News>,
     work: Arc<Progress>,
@@ -151,7 +174,10 @@ fn refine(drawn: &Arc<GpuLevel>, level: &Arc<Level>) -> Task<()> {
 }
 
 /// The most pressing warning, which is the first, and how many more there are.
-fn notice_of(arrival: Arrival, warnings: &[String]) -> Option<String> {
+fn notice_of(arrival: Arrival, warnings: &[String], provenance: &Provenance) -> Option<String> {
+    if provenance.likely_scale.is_some() {
+        return Some("This level looks far too large. Open the menu to scale it.".into());
+    }
     let mut sentences = Vec::new();
     if arrival == Arrival::Reloaded {
         sentences.push("Reloaded.".to_owned());
@@ -186,6 +212,7 @@ impl Worker {
         self.watch = attempt.watch;
         let prepared = attempt.outcome?;
         let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
+        self.shelve(false);
         self.deliver(prepared, drawn, Arrival::Opened);
         loop {
             self.work.go_on()?;
@@ -193,6 +220,7 @@ impl Worker {
             match requests.recv_timeout(POLL) {
                 Ok(Request::Quit) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 Ok(Request::Open(path)) => outcome = self.open(path),
+                Ok(Request::Rescale(scale)) => outcome = self.rescale(scale),
                 Ok(Request::Show(look, settings)) => self.show(look, *settings),
                 Ok(Request::StopShowing) => self.stop_showing(),
                 Err(RecvTimeoutError::Timeout) if self.watch.is_due() => outcome = self.reload(),
@@ -221,9 +249,41 @@ impl Worker {
     }
 
     fn open(&mut self, path: PathBuf) -> Result<()> {
+        let mut options = self.given.clone();
+        // A list that can't be read is reported once the level is open.
+        Shelf::read()
+            .unwrap_or_default()
+            .recall(&path, &mut options);
+        self.replace(path, options, false)
+    }
+
+    fn rescale(&mut self, scale: f32) -> Result<()> {
+        let Some(path) = self.setup.level.clone() else {
+            return Ok(());
+        };
+        self.replace(
+            path,
+            LoadOptions {
+                scale,
+                ..self.setup.options.clone()
+            },
+            true,
+        )
+    }
+
+    fn replace(
+        &mut self,
+        path: PathBuf,
+        options: LoadOptions,
+        scale_is_chosen: bool,
+    ) -> Result<()> {
         // The spawn was meant for the old level.
         let setup = Setup {
             level: Some(path.clone()),
+            options: LoadOptions {
+                start: None,
+                ..options
+            },
             spawn: None,
             ..self.setup.clone()
         };
@@ -232,9 +292,25 @@ impl Worker {
         let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
         self.setup = setup;
         self.watch = attempt.watch;
+        self.shelve(scale_is_chosen);
         say(format_args!("opened {}", path.display()));
         self.deliver(prepared, drawn, Arrival::Opened);
         Ok(())
+    }
+
+    /// Notes the level among the recent ones. The list is read anew, since another run may have
+    /// added to it, and one that can't be read is left as it is.
+    fn shelve(&mut self, scale_is_chosen: bool) {
+        let level = self.setup.level.as_deref();
+        let noted = Shelf::read().and_then(|mut shelf| {
+            self.recent = shelf.recent(level);
+            let Some(level) = level else { return Ok(()) };
+            shelf.note(level, &self.setup.options, scale_is_chosen);
+            shelf.write()
+        });
+        if let Err(error) = noted {
+            warn(error);
+        }
     }
 
     fn deliver(&mut self, prepared: Prepared, drawn: Arc<GpuLevel>, arrival: Arrival) {
@@ -245,6 +321,12 @@ impl Worker {
             warnings,
             ..
         } = prepared;
+        let provenance = Provenance {
+            path: self.setup.level.clone(),
+            is_scaled: self.setup.options.scale != 1.0,
+            likely_scale: level.likely_scale,
+            recent: self.recent.clone(),
+        };
         let subject = Subject {
             level: Arc::new(level),
             world: judge.world().clone(),
@@ -259,7 +341,8 @@ impl Worker {
             start,
             drawn: drawn.clone(),
             arrival,
-            notice: notice_of(arrival, &warnings),
+            notice: notice_of(arrival, &warnings, &provenance),
+            provenance,
         })));
         self.stop_showing();
         self.refining = Some(refine(&drawn, &subject.level));

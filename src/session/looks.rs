@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::app::Look;
 use crate::audit::Survey;
 use crate::error::Result;
 use crate::level::{Level, Place, solids_of};
@@ -10,14 +11,6 @@ use crate::settings::{DoorMode, Settings};
 use crate::teleport::{Judge, Rules};
 use crate::terminal::with_progress;
 use crate::world::World;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Look {
-    /// Drawn in the place of the level.
-    Solid,
-    /// Drawn over the level.
-    Reachable,
-}
 
 /// The level in play, as background work sees it.
 #[derive(Clone)]

@@ -1,5 +1,6 @@
 //! What every way of playing shares: loading a level, stepping the game, and composing its frames.
 
+mod browse;
 mod frame_count;
 mod keeper;
 mod live;
@@ -7,14 +8,17 @@ mod loader;
 mod looks;
 mod offscreen;
 mod painter;
+mod screenshot;
 mod setup;
+mod shelf;
 mod task;
 mod watch;
 
 pub use frame_count::FrameCount;
 pub use live::{Launch, Session};
-pub use looks::Look;
+
 pub use offscreen::Offscreen;
 pub use painter::{Painter, Scene};
 pub use setup::{Floorless, Prepared, Setup, complaints};
+
 pub use watch::Loading;

@@ -27,7 +27,7 @@ impl Offscreen {
         let targets = (0..eyes / pass.views).map(|_| Target::offscreen(&pass, size));
         Ok(Self {
             targets: targets.collect::<Result<_>>()?,
-            painter: Painter::new(&pass)?,
+            painter: Painter::new(&pass)?.waiting_for_text(),
             stereo,
         })
     }

@@ -3,13 +3,13 @@
 
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use crate::app::Game;
 use crate::canvas::Canvas;
 use crate::error::Result;
 use crate::overlay::{self, Chrome, Peephole};
-use crate::render::{Frame, GpuLevel, Hole, Pass, Poses, Renderer, Target, View};
+use crate::render::{Frame, GpuLevel, Hole, Model, Pass, Poses, Renderer, Target, View};
 use crate::settings::RenderSettings;
 
 /// All that a frame shows. While a level loads there is only the sky and the chrome.
@@ -39,25 +39,22 @@ impl<'a> Scene<'a> {
     }
 }
 
-pub struct Painter {
-    pub renderer: Renderer,
-    canvas: Canvas,
+/// What a frame takes from the game.
+#[derive(Default)]
+pub struct Composition {
+    pub canvas: Canvas,
     poses: Poses,
-    /// For each eye, triangles that the lenses never show, as tangents.
-    pub hidden_area: [Vec<Vec2>; 2],
+    model: Option<Model>,
 }
 
-impl Painter {
-    pub fn new(pass: &Arc<Pass>) -> Result<Self> {
-        Ok(Self {
-            renderer: Renderer::new(pass)?,
-            canvas: Canvas::default(),
-            poses: Poses::default(),
-            hidden_area: Default::default(),
-        })
-    }
-
-    fn take_poses(&mut self, game: Option<&Game>) {
+impl Composition {
+    /// With an empty canvas.
+    pub fn begin(&mut self, game: Option<&Game>, eye: Vec3, size: [u32; 2]) {
+        self.canvas.begin(eye, size);
+        self.model = game.and_then(Game::overview).map(|overview| Model {
+            place: overview.model,
+            shown: overview.shown(),
+        });
         let Poses {
             world_from_rest,
             faded_doors,
@@ -72,6 +69,49 @@ impl Painter {
         faded_doors.extend(faded.map(|door| (door.node.0, door.opacity)));
     }
 
+    /// With nothing in the way of the view.
+    pub fn frame<'a>(
+        &'a self,
+        level: Option<&'a Arc<GpuLevel>>,
+        tiles: Option<&'a Arc<GpuLevel>>,
+        settings: &'a RenderSettings,
+    ) -> Frame<'a> {
+        Frame {
+            level,
+            glaze: tiles,
+            poses: &self.poses,
+            hole: None,
+            model: self.model,
+            canvas: &self.canvas,
+            fade: 0.0,
+            vignette: 0.0,
+            settings,
+        }
+    }
+}
+
+pub struct Painter {
+    pub renderer: Renderer,
+    composition: Composition,
+    /// For each eye, triangles that the lenses never show, as tangents.
+    pub hidden_area: [Vec<Vec2>; 2],
+}
+
+impl Painter {
+    pub fn new(pass: &Arc<Pass>) -> Result<Self> {
+        Ok(Self {
+            renderer: Renderer::new(pass)?,
+            composition: Composition::default(),
+            hidden_area: Default::default(),
+        })
+    }
+
+    /// For single pictures, in which no text may be missing.
+    pub fn waiting_for_text(mut self) -> Self {
+        self.composition.canvas.lettering.is_patient = true;
+        self
+    }
+
     /// Records a frame into one of the target's images, for the renderer to submit.
     pub fn record(
         &mut self,
@@ -80,35 +120,24 @@ impl Painter {
         scene: &Scene,
         views: &[View],
     ) -> Result<()> {
-        let eye = View::middle_of(views);
-        self.canvas.begin(eye, target.size);
-        self.canvas.hidden_area(&self.hidden_area);
-        overlay::draw(
-            &mut self.canvas,
-            scene.game,
-            &scene.chrome,
-            views[0].pose.rotation,
-        );
-        self.take_poses(scene.game);
-        let hole = scene
-            .game
-            .and_then(|game| Peephole::of(game.output()))
-            .map(|hole| Hole {
+        self.composition
+            .begin(scene.game, View::middle_of(views), target.size);
+        let canvas = &mut self.composition.canvas;
+        canvas.hidden_area(&self.hidden_area);
+        overlay::draw(canvas, scene.game, &scene.chrome, views[0].pose.rotation);
+        let mut frame = self
+            .composition
+            .frame(scene.level, scene.tiles, scene.settings);
+        if let Some(game) = scene.game {
+            frame.fade = game.fade();
+            frame.vignette = game.vignette();
+            frame.hole = Peephole::of(game.output()).map(|hole| Hole {
                 centre: hole.centre,
                 radius: Peephole::RADIUS,
                 normal: hole.normal,
                 half_depth: hole.half_depth,
             });
-        let frame = Frame {
-            poses: &self.poses,
-            hole,
-            level: scene.level,
-            glaze: scene.tiles,
-            canvas: &self.canvas,
-            fade: scene.game.map_or(0.0, |game| game.output().fade),
-            vignette: scene.game.map_or(0.0, |game| game.output().vignette),
-            settings: scene.settings,
-        };
+        }
         self.renderer.record(target, image, &frame, views)
     }
 }

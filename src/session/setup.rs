@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::shelf::Shelf;
 use crate::app::{Game, MenuRules};
 use crate::body::Walker;
 use crate::error::Result;
@@ -13,7 +14,7 @@ use crate::progress::Progress;
 use crate::record::{FilePlace, Header, Version};
 use crate::settings::{self, Settings};
 use crate::teleport::{Judge, Rules, spawn};
-use crate::terminal::{warn_of_all, with_progress};
+use crate::terminal::{say, warn_of_all, with_progress};
 use crate::world::World;
 
 /// A model that is fewer metres across is a prop. The top of a crate or a statue may pass the
@@ -27,6 +28,8 @@ pub struct Setup {
     /// `None` for the built-in level.
     pub level: Option<PathBuf>,
     pub options: LoadOptions,
+    /// From the command line. Unlike one that was chosen in the menu, it is for every level.
+    pub given_scale: Option<f32>,
     pub spawn: Option<FilePlace>,
     /// Exactly where a recording started.
     pub recorded_start: Option<FilePlace>,
@@ -95,9 +98,27 @@ impl Setup {
         for file in self.config.iter().chain(&settings::file::default_path()) {
             outputs.spare(file, "the settings file")?;
         }
+        if let Some(shelf) = Shelf::path() {
+            outputs.spare(&shelf, "the list of recent levels")?;
+        }
         outputs.check()?;
         self.outputs = outputs;
         Ok(())
+    }
+
+    /// Takes the scale that was once chosen for this level in the menu, unless one is given.
+    pub fn take_chosen_scale(&mut self) {
+        // A list that can't be read is reported once the level is open.
+        if self.given_scale.is_none()
+            && let (Some(level), Ok(shelf)) = (&self.level, Shelf::read())
+            && let Some(scale) = shelf.chosen_scale(level)
+            && scale != self.options.scale
+        {
+            say(format_args!(
+                "scaling it by {scale}, as was chosen in the menu; --scale overrides that"
+            ));
+            self.options.scale = scale;
+        }
     }
 
     /// The header of a recording that starts here.

@@ -158,10 +158,7 @@ pub fn save(path: &Path, key: &str, value: &Value) -> Result<()> {
     let not_saved = |error: Error| error.at(format!("{}: left as it is", path.display()));
     let old = read(path).map_err(not_saved)?.unwrap_or_default();
     let text = with_setting(&old, key, value).map_err(not_saved)?;
-    if let Some(folder) = path.parent() {
-        std::fs::create_dir_all(folder).map_err(|source| files::unwritable(path, source))?;
-    }
-    files::replace(path, text.as_bytes())
+    files::replace_or_create(path, text.as_bytes())
 }
 
 #[cfg(test)]

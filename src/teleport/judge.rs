@@ -219,6 +219,7 @@ impl Judge {
             feet_y,
             height,
             through: false,
+            from_afar: false,
         }
     }
 
@@ -307,6 +308,12 @@ impl Judge {
             Err(refusal) => verdict.outcome = Err(refusal),
         }
         verdict
+    }
+
+    /// What stops the arc.
+    #[cfg(feature = "play")]
+    pub(crate) fn arc_filter(&self) -> Filter {
+        self.arc_filter
     }
 
     pub(crate) fn first_hit(&self, arc: &Parabola) -> Option<Hit> {

@@ -2,6 +2,8 @@
 //! Nothing here knows about input or time.
 
 mod advice;
+#[cfg(feature = "play")]
+pub mod afar;
 mod anchor;
 mod assist;
 mod breach;

@@ -36,6 +36,8 @@ pub struct Thrower {
     pub height: f32,
     /// They want the arc to pass the first upright obstacle.
     pub through: bool,
+    /// They point at a model of the level, so the way from the hand and its length don't count.
+    pub from_afar: bool,
 }
 
 impl Thrower {
@@ -47,6 +49,7 @@ impl Thrower {
             feet_y: feet.y,
             height: body.height,
             through: false,
+            from_afar: false,
         }
     }
 }
@@ -95,7 +98,9 @@ impl<'a> Trial<'a> {
     pub fn limit_broken(&self, point: Vec3) -> Option<RangeLimit> {
         let limits = &self.rules.teleport;
         let rise = point.y - self.thrower.feet_y;
-        if plan_distance(self.thrower.head, point) > limits.max_distance {
+        if self.thrower.from_afar {
+            None
+        } else if plan_distance(self.thrower.head, point) > limits.max_distance {
             Some(RangeLimit::Distance)
         } else if rise > limits.max_rise + HEIGHT_ROUNDING {
             Some(RangeLimit::Rise)
@@ -159,6 +164,9 @@ impl<'a> Trial<'a> {
     /// Whether the detour to `feet` is also wide enough. It takes longer to tell than whether it is
     /// clear.
     pub fn passes_no_slit(&self, feet: Vec3) -> bool {
+        if self.thrower.from_afar {
+            return true;
+        }
         let Detour { up, over, .. } = self.detour_to(feet);
         let mut bead = self.bead;
         bead.passes(self.approach, up)

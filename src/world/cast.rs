@@ -157,7 +157,9 @@ impl World {
                 let crossing =
                     trace.crosses(corners, rank_to_beat.min(max_time), least_normal_y)?;
                 let rank = crossing.rank;
-                if rank >= rank_to_beat || crossing.from_behind && !filter.backs {
+                if rank >= rank_to_beat
+                    || crossing.from_behind && !filter.meets_the_back_of(collider)
+                {
                     return None;
                 }
                 if collider.nav_mesh

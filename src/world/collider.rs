@@ -44,6 +44,7 @@ pub struct Collider {
     pub layer: LayerMask,
     pub no_teleport: bool,
     pub drawn: bool,
+    pub double_sided: bool,
     pub glass: bool,
     pub cutout: bool,
     pub backdrop: bool,

@@ -42,9 +42,15 @@ pub struct Filter {
     pub travellers: bool,
     /// Without them, only invisible colliders are left.
     pub drawn: bool,
+    /// Colliders that are never drawn.
+    pub invisible: bool,
+    /// Sky domes and boxes.
+    pub backdrops: bool,
     pub glass: bool,
     /// Whether casts meet the backs of triangles.
     pub backs: bool,
+    /// Whether that goes for those too which are drawn only from the front.
+    pub unseen_backs: bool,
     pub cutouts: Cutouts,
     pub nav_meshes: NavMeshes,
     /// Casts pass through triangles whose normal, facing the cast, has a smaller y.
@@ -60,8 +66,11 @@ impl Filter {
             moving: true,
             travellers: true,
             drawn: true,
+            invisible: true,
+            backdrops: true,
             glass: true,
             backs: true,
+            unseen_backs: true,
             cutouts: Cutouts::Solid,
             nav_meshes: FOR_THE_USUAL_BODY,
             least_normal_y: ANY_NORMAL,
@@ -71,11 +80,21 @@ impl Filter {
     #[inline]
     pub(super) fn admits(&self, collider: &Collider) -> bool {
         self.layers.intersects(collider.layer)
-            && (self.drawn || !collider.drawn)
             && (self.travellers || !collider.travels)
+            && if collider.drawn {
+                self.drawn
+            } else {
+                self.invisible
+            }
+            && (self.backdrops || !collider.backdrop)
             && (self.glass || !collider.glass)
             && !(collider.cutout && self.cutouts == Cutouts::Unseen)
             && !(collider.nav_mesh && self.nav_meshes == NavMeshes::Unseen)
+    }
+
+    #[inline]
+    pub(super) fn meets_the_back_of(&self, collider: &Collider) -> bool {
+        self.backs && (self.unseen_backs || collider.double_sided)
     }
 
     #[inline]

@@ -62,8 +62,8 @@ pub struct World {
     pub(crate) bounds: Bounds,
     /// Where most triangles are, which leaves out a sky dome and a ground that runs to the horizon.
     pub(crate) core: Bounds,
-    /// The lowest point of anything that is not a backdrop.
-    pub(crate) base: f32,
+    /// Of all that is not a backdrop.
+    pub(crate) built: Bounds,
     /// The middles of some level triangles, for when a grid of probes finds no ground.
     pub(crate) level_spots: Vec<Vec3>,
     pub(crate) spawn: Option<NamedPlace>,

@@ -12,7 +12,7 @@ use super::collider::{BOX_MARGIN, Collider, Colliders, NodeId, Placement, Shape}
 use super::layers::LayerMask;
 use super::moving::{AtRest, Motion};
 use super::{Bulk, World};
-use crate::level::{Alpha, Drive, Geometry, Instance, Level};
+use crate::level::{Alpha, Drive, Geometry, Instance, Level, Material};
 use crate::math::{Bounds, Centroid, split_in_half};
 
 /// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the
@@ -89,7 +89,11 @@ fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
 
 fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
     let node = &level.nodes[instance.node as usize];
-    let alpha = level.material_of(instance).alpha;
+    let Material {
+        alpha,
+        double_sided,
+        ..
+    } = *level.material_of(instance);
     let world_from_mesh = instance.world_from_mesh;
     let movers = std::iter::successors(node.mover, |&mover| level.movers[mover as usize].parent);
     let mut drives = movers.map(|mover| level.movers[mover as usize].drive);
@@ -107,6 +111,7 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
         nav_mesh: instance.nav_mesh,
         travels: drives.any(|drive| !matches!(drive, Drive::Door { .. })),
         drawn: instance.drawn,
+        double_sided,
         glass: instance.drawn && alpha == Alpha::Blend,
         cutout: instance.drawn && alpha == Alpha::Mask,
         backdrop: instance.backdrop,
@@ -193,7 +198,7 @@ impl World {
         let mut at_rest = Vec::new();
         let mut bounds = Bounds::EMPTY;
         let mut visible_bounds = Bounds::EMPTY;
-        let mut base = f32::INFINITY;
+        let mut built = Bounds::EMPTY;
         for instance in solid_instances(level) {
             let mover = level.nodes[instance.node as usize].mover;
             for shape in shapes_of_mesh[instance.mesh as usize].clone() {
@@ -211,7 +216,7 @@ impl World {
                 visible_bounds = visible_bounds.union(instance.bounds);
             }
             if !instance.backdrop {
-                base = base.min(instance.bounds.min.y);
+                built = built.union(instance.bounds);
             }
         }
         let samples = level.sample_triangles(|instance| {
@@ -239,7 +244,7 @@ impl World {
                     visible_bounds
                 },
             ),
-            base,
+            built,
             level_spots: level_spots(&samples),
             spawn: level.spawn.clone(),
             anchors: level.anchors.clone(),

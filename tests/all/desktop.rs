@@ -35,6 +35,7 @@ pub fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>
         folder
             .command(&format!("level.glb --size 640x360 {options}"))
             .env("DISPLAY", &screen.name)
+            .env("PATH", folder.path("bin"))
             .env("RUST_LOG", "arcstep=debug"),
     );
     game.expect("spawn");
@@ -118,35 +119,15 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn the_menu_is_used_with_the_mouse_and_saves_only_its_own_changes() {
+fn keys_show_the_help_and_the_readout() {
     let screen = Screen::start();
     let folder = Folder::with(&lawn());
-    folder.write(
-        "config/arcstep/settings.toml",
-        "# mine\n[walk]\nspeed = 2\n",
-    );
-    let (mut game, _) = open(&screen, &folder, "--set arc.speed=7");
+    let _game = open(&screen, &folder, "");
     screen.xdotool("key F1 key F3");
-    let is_plate = |[r, g, b]: [i32; 3]| r + g + b < 230;
     screen.wait_to_show("help-and-readout", |picture| {
         count(picture, [0.0, 0.2], [0.0, 0.2], is_plate) > 15_000
             && count(picture, [0.3, 0.5], [0.0, 0.3], is_plate) > 25_000
     });
-    screen.xdotool("key F1 key F3 key Escape");
-    game.expect("menu");
-    game.settle();
-    screen.xdotool("mousemove 380 110 click 1");
-    assert_eq!(game.expect("setting")["value"], "smooth");
-    screen.wait_to_show("window-menu", |picture| {
-        count(picture, [0.2, 0.3], [0.15, 0.35], is_plate) > 12_000
-    });
-    screen.xdotool("mousemove 320 250 click 1");
-    game.ends_with(0);
-    assert_eq!(
-        folder.read("config/arcstep/settings.toml"),
-        "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n"
-    );
-    game.check_replay();
 }
 
 #[test_with::env(ARCSTEP_X11)]

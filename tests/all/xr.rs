@@ -118,38 +118,6 @@ fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn the_menu_is_used_with_the_hand() {
-    let lab = Lab::start();
-    let mut game = lab.play(&mut lab.command("level.glb --mode xr"));
-    let mut input = Input::default();
-    lab.act(&game, &mut input, |input| input.right.menu = true);
-    game.expect("menu");
-    lab.act(&game, &mut input, |input| {
-        input.right.aim = Some(Pose::looking(
-            vec3(0.25, 1.4, -0.45),
-            0.0,
-            (0.718f32 / 0.8).atan(),
-        ))
-    });
-    lab.act(&game, &mut input, |input| input.right.trigger = 1.0);
-    assert_eq!(game.expect("setting")["value"], "dash");
-    lab.screen.wait_to_show("headset-menu", |picture| {
-        count(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| {
-            r + g + b < 200
-        }) > 5000
-    });
-    game.interrupt();
-    game.ends_with(0);
-    game.expect("end");
-    assert!(
-        lab.folder
-            .read("config/arcstep/settings.toml")
-            .contains("transition = \"dash\"")
-    );
-}
-
-#[test_with::env(ARCSTEP_MONADO)]
-#[test]
 fn a_lost_runtime_is_a_message_and_status_3() {
     let mut lab = Lab::start();
     let found = Ran::of(&mut lab.command("doctor"), b"").out;

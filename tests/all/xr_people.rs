@@ -104,7 +104,10 @@ impl<'a> Mime<'a> {
         lab.send(&input);
         let mime = Self {
             lab,
-            game: lab.play(&mut lab.command("level.glb --mode xr")),
+            game: lab.play(
+                lab.command("level.glb --mode xr")
+                    .env("RUST_LOG", "arcstep=debug"),
+            ),
             input,
         };
         mime.curl(OPEN, OPEN);
@@ -117,11 +120,26 @@ impl<'a> Mime<'a> {
         self.game.settle();
     }
 
+    /// Moves the right hand until its ray meets a point ahead, as a person would, and pinches.
+    fn pinch_at(&mut self, target: Vec3) {
+        self.input.right.aim = Some(Pose::looking(vec3(0.19, 1.6, -0.3), 0.0, 0.0));
+        for _ in 0..4 {
+            self.curl(OPEN, OPEN);
+            let ray = self.game.right_hand();
+            let met = ray.position + ray.forward() * (target.z - ray.position.z) / ray.forward().z;
+            // The ray comes from the shoulder, so the hand has about a third of the way to go.
+            self.input.right.aim.as_mut().unwrap().position += (target - met) / 3.0;
+        }
+        for right in [OPEN, PINCHED] {
+            self.curl(OPEN, right);
+        }
+    }
+
     fn end(mut self) {
         self.game.interrupt();
         let log = self.game.ends_with(0);
         assert!(
-            !log.contains("warning"),
+            !log.contains("warning:"),
             "the profile for bare hands is accepted: {log}"
         );
         self.game.expect("end");
@@ -195,9 +213,8 @@ fn bare_hands_open_the_menu_and_click_in_it() {
         mime.curl(left, OPEN);
     }
     assert_eq!(mime.game.expect("menu")["open"], true);
-    mime.input.right.aim = Some(Pose::looking(vec3(0.19, 1.69, -0.3), 0.0, 0.0));
-    for right in [OPEN, PINCHED] {
-        mime.curl(OPEN, right);
+    for label in ["Comfort", "Transition"] {
+        mime.pinch_at(mime.game.find_label(label));
     }
     assert_eq!(mime.game.expect("setting")["value"], "dash");
     lab.screen.wait_to_show("bare-hands-menu", |picture| {

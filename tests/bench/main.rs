@@ -156,6 +156,9 @@ fn peak_memory(path: &Path, arguments: &str) -> f64 {
 /// The best milliseconds, the triangles and the picture of a view.
 type Frame = (f64, f64, image::RgbImage);
 
+/// In the place of a view.
+const OVERVIEW: &str = "overview";
+
 fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
     let shot = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
         "{}-{}-{tuned}.png",
@@ -168,9 +171,12 @@ fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
         .arg(path)
         .args("--json --still --size 512x512 --frames 3 --shot".split(' '))
         .arg(&shot);
-    command
-        .args(view.iter().flat_map(|view| ["--spawn", view]))
-        .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
+    match view {
+        Some(OVERVIEW) => command.arg("--overview"),
+        Some(place) => command.args(["--spawn", place]),
+        None => &mut command,
+    }
+    .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
     let output = command.output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout)
         .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
@@ -244,7 +250,7 @@ fn main() {
             None => println!("NOT RUN: the part on a house needs ARCSTEP_HOUSE"),
         }
     }
-    if !["moving", "load", "memory", "frames"]
+    if !["moving", "load", "memory", "frames", "overview"]
         .into_iter()
         .any(wants)
     {
@@ -303,6 +309,20 @@ fn main() {
                 &arguments[..5.min(arguments.len())]
             );
         }
+    }
+    if wants("overview") {
+        let rounds = [(); 5]
+            .map(|()| [OVERVIEW, &town_views[1]].map(|view| frame(&town, Some(view), true).0));
+        let [overview, rooftop] = [0, 1].map(|view| {
+            rounds
+                .iter()
+                .map(|round| round[view])
+                .fold(f64::MAX, f64::min)
+        });
+        println!(
+            "overview of the town: {overview:.0} ms, {:.2} times its rooftop frame",
+            overview / rooftop
+        );
     }
     if wants("frames") {
         for (index, from) in ["low", "high"].into_iter().enumerate() {

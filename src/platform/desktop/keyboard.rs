@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use winit::event::MouseButton;
 use winit::keyboard::KeyCode;
 
+use super::cursor::{Cursor, Drag};
 use super::gamepad::Pad;
-use crate::app::figure;
+use crate::app::{Choice, Game, figure};
 use crate::math::{Pose, wrapped};
 use crate::player::{Hand, Input};
 use crate::render::View;
@@ -26,8 +27,11 @@ pub const KEYS: &[&str] = &[
     "C, Ctrl        duck",
     "Backspace      undo teleport",
     "Esc            menu",
+    "M              overview of the level",
+    "T              measuring tape",
+    "O              open a file",
     "F              fly",
-    "Tab            next anchor",
+    "Tab            next viewpoint",
     "F3             readout",
     "F4             show what is solid",
     "F5             show what is reachable",
@@ -53,6 +57,8 @@ const BEHIND_THE_EYES: f32 = 0.4;
 /// Ducking takes these seconds, down or up.
 const DUCK_SECONDS: f32 = 0.25;
 
+const CLICK: Control = Control::Mouse(MouseButton::Left);
+const CANCEL: Control = Control::Mouse(MouseButton::Middle);
 const CHOOSE_FACING: Control = Control::Mouse(MouseButton::Right);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,9 +84,9 @@ pub struct DeskPlayer {
     tilt: f32,
     /// Where a drag has taken the stick, in pixels.
     drag: Vec2,
-    /// The pointer in the window, from (0, 0) at its top left to (1, 1).
-    cursor: Vec2,
-    flying: bool,
+    cursor: Cursor,
+    /// Of the wheel, since the last frame.
+    notches: f32,
     /// From 0 for upright to 1.
     ducked: f32,
 }
@@ -94,8 +100,8 @@ impl Default for DeskPlayer {
             pitch: 0.0,
             tilt: FIRST_TILT,
             drag: Vec2::ZERO,
-            cursor: Vec2::splat(0.5),
-            flying: false,
+            cursor: Cursor::default(),
+            notches: 0.0,
             ducked: 0.0,
         }
     }
@@ -115,7 +121,7 @@ impl DeskPlayer {
     }
 
     pub fn turn_wheel(&mut self, notches: f32) {
-        self.tilt = (self.tilt + notches * RADIANS_PER_NOTCH).clamp(-STEEPEST, STEEPEST);
+        self.notches += notches;
     }
 
     pub fn release_all(&mut self) {
@@ -158,7 +164,7 @@ impl DeskPlayer {
                     (self.drag + pixels * Vec2::new(1.0, -1.0)).clamp_length_max(DRAG_PIXELS);
             }
             Gesture::Move { pixels } => self.look(pixels * RADIANS_PER_PIXEL),
-            Gesture::Point { cursor } => self.cursor = cursor,
+            Gesture::Point { cursor } => self.cursor.at = cursor,
         }
     }
 
@@ -204,10 +210,8 @@ impl DeskPlayer {
     }
 
     fn aiming_hand(&self, aim: Pose, pad: &Pad) -> Hand {
-        let fires = self.holds_key(KeyCode::Space) || self.holds(Control::Mouse(MouseButton::Left));
-        let cancels = self.holds_key(KeyCode::KeyX)
-            || self.holds(Control::Mouse(MouseButton::Middle))
-            || pad.cancel;
+        let fires = self.holds_key(KeyCode::Space) || self.holds(CLICK);
+        let cancels = self.holds_key(KeyCode::KeyX) || self.holds(CANCEL) || pad.cancel;
         let stick = if self.holds(CHOOSE_FACING) {
             self.drag.normalize_or(Vec2::Y)
         } else {
@@ -236,40 +240,68 @@ impl DeskPlayer {
         }
     }
 
-    /// `menu` is the window's view while the menu is open: the hand then points through the cursor.
-    pub fn input(&mut self, settings: &Settings, pad: &Pad, menu: Option<View>, dt: f32) -> Input {
+    /// Returns the input, and what keys and the mouse have chosen.
+    pub fn input(&mut self, game: &Game, pad: &Pad, view: &View, dt: f32) -> (Input, Vec<Choice>) {
+        let settings = game.settings();
         let pressed = self.catch_up();
-        if menu.is_some() {
-            self.cursor =
-                (self.cursor + (pad.look + pad.walk) * PAD_POINT * dt).clamp(Vec2::ZERO, Vec2::ONE);
+        let mut choices = Vec::from_iter(pressed.and_then(|control| choice_of(control, game)));
+        let notches = std::mem::take(&mut self.notches) + pad.tilt * PAD_TILT * dt;
+        if frees_the_cursor(game) {
+            self.cursor.at =
+                (self.cursor.at + pad.look * PAD_POINT * dt).clamp(Vec2::ZERO, Vec2::ONE);
         } else {
             self.look(pad.look * PAD_LOOK * dt);
+            self.tilt = (self.tilt + notches * RADIANS_PER_NOTCH).clamp(-STEEPEST, STEEPEST);
         }
-        self.turn_wheel(pad.tilt * PAD_TILT * dt);
-        if pressed == Some(Control::Key(KeyCode::KeyF)) {
-            self.flying = !self.flying;
-        }
+        let drag = Drag {
+            left: self.holds(CLICK),
+            other: self.holds(CHOOSE_FACING) || self.holds(CANCEL),
+        };
+        let has_clicked_the_model = self.cursor.choose(game, view, drag, notches, &mut choices);
 
         let mut head = figure::head(settings, self.yaw, self.pitch);
         head.position.y -= self.duck(settings, pad, dt);
-        let aim = match menu {
-            Some(view) => {
-                let through_cursor = Quat::from_rotation_arc(Vec3::NEG_Z, view.ray(self.cursor));
-                Pose::new(head.position, head.rotation * through_cursor)
-            }
-            None => {
-                let pitch = (self.pitch + self.tilt).clamp(-STEEPEST, STEEPEST);
-                figure::hand(settings, head, self.yaw, pitch)
-            }
+        head = self.cursor.head().unwrap_or(head);
+        let aim = if frees_the_cursor(game) {
+            self.cursor.hand(head, view)
+        } else if game.modes().tape.is_some() && !self.holds(CHOOSE_FACING) {
+            head
+        } else {
+            let pitch = (self.pitch + self.tilt).clamp(-STEEPEST, STEEPEST);
+            figure::hand(settings, head, self.yaw, pitch)
         };
-        let aiming = self.aiming_hand(aim, pad);
+        let mut aiming = self.aiming_hand(aim, pad);
+        if game.overview().is_some() && game.menu().is_none() {
+            // The mouse's buttons are for dragging here.
+            aiming.trigger =
+                f32::from(has_clicked_the_model || self.holds_key(KeyCode::Space)).max(pad.trigger);
+            aiming.grip = 0.0;
+            if drag.other {
+                aiming.stick = Vec2::ZERO;
+            }
+        }
         let walking = self.walking_hand(settings, head, pad);
-        Input {
-            fly: self.flying,
+        let input = Input {
             through: self.holds_key(KeyCode::KeyG),
             next_anchor: pressed == Some(Control::Key(KeyCode::Tab)),
             ..figure::input(settings, head, aiming, walking)
-        }
+        };
+        (input, choices)
+    }
+}
+
+pub fn frees_the_cursor(game: &Game) -> bool {
+    game.menu().is_some() || game.overview().is_some()
+}
+
+fn choice_of(control: Control, game: &Game) -> Option<Choice> {
+    let modes = game.modes();
+    match control {
+        Control::Key(KeyCode::KeyF) => Some(Choice::Fly(!modes.flying)),
+        Control::Key(KeyCode::KeyM) => Some(Choice::Overview(modes.overview.is_none())),
+        Control::Key(KeyCode::KeyT) => Some(Choice::Tape(modes.tape.is_none())),
+        Control::Key(KeyCode::KeyO) => Some(Choice::Browse),
+        _ => None,
     }
 }
 
@@ -277,8 +309,16 @@ impl DeskPlayer {
 mod tests {
     use super::*;
 
+    use crate::app::MenuRules;
+    use crate::app::tests::Tester;
+
+    fn frame_with(player: &mut DeskPlayer, settings: Settings, pad: &Pad, dt: f32) -> Input {
+        let game = Tester::new(settings, MenuRules::default()).game;
+        player.input(&game, pad, &View::default(), dt).0
+    }
+
     fn frame(player: &mut DeskPlayer) -> Input {
-        player.input(&Settings::default(), &Pad::default(), None, 0.01)
+        frame_with(player, Settings::default(), &Pad::default(), 0.01)
     }
 
     #[test]
@@ -303,7 +343,7 @@ mod tests {
             player.move_mouse(Vec2::splat(pixels));
             let mut settings = Settings::default();
             settings.body.radius = radius;
-            let input = player.input(&settings, &Pad::default(), None, 0.01);
+            let input = frame_with(&mut player, settings, &Pad::default(), 0.01);
             assert!(crate::math::flat(input.right.aim.unwrap().position).length() < radius);
         }
     }
@@ -329,7 +369,7 @@ mod tests {
             undo: true,
             ..Pad::default()
         };
-        let input = DeskPlayer::default().input(&Settings::default(), &pad, None, 0.1);
+        let input = frame_with(&mut DeskPlayer::default(), Settings::default(), &pad, 0.1);
         assert_eq!(
             (input.left.stick, input.right.stick),
             (Vec2::new(0.0, 0.5), Vec2::NEG_X)

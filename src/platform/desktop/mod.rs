@@ -1,7 +1,9 @@
 //! The window's loop.
 
+mod cursor;
 mod gamepad;
 mod keyboard;
+mod orbit;
 mod signals;
 
 use std::sync::Arc;
@@ -11,6 +13,7 @@ use super::screen::Screen;
 use super::window::{Display, WindowLink};
 use crate::error::Result;
 use crate::overlay::Chrome;
+use crate::player::Input;
 use crate::render::{Gpu, Pacing, Pass, Presenter, View};
 use crate::session::{FrameCount, Launch, Session};
 use gamepad::{Pad, Pads};
@@ -88,20 +91,23 @@ impl Desktop {
         self.link.pump(session, |signal, session| {
             self.input.take(signal, session, size)
         })?;
+        session.window = Some(size);
         session.take_news()?;
         let pad = self.pads.poll();
         if pad != Pad::default() {
             session.window_was_used();
         }
-        let menu_view = match session.game() {
-            Some(game) if game.menu().is_some() => Some(View::window(game.output().head, size)),
-            _ => None,
+        let Some(game) = session.game() else {
+            return session.step(&Input::default(), dt);
         };
-        self.input
-            .hold_pointer(&self.link.window, menu_view.is_none());
-        let input = self
-            .input
-            .next_frame(session.settings(), &pad, menu_view, dt);
+        let is_looking = !keyboard::frees_the_cursor(game) && !session.is_browsing();
+        self.input.hold_pointer(&self.link.window, is_looking);
+        let (input, choices) =
+            self.input
+                .next_frame(game, &pad, &View::window(game.head(), size), dt);
+        for choice in choices {
+            session.choose(choice);
+        }
         session.step(&input, dt)
     }
 
@@ -114,15 +120,7 @@ impl Desktop {
         let scene = session
             .demo_scene()
             .unwrap_or_else(|| session.scene(chrome));
-        let shown = self
-            .screen
-            .show(&scene, &mut self.presenter, self.link.visible_size())?;
-        if self.input.wants_screenshot {
-            self.input.wants_screenshot = false;
-            if let Some(picture) = self.screen.picture()? {
-                session.save_screenshot(picture);
-            }
-        }
-        Ok(shown)
+        self.screen
+            .show(&scene, &mut self.presenter, self.link.visible_size())
     }
 }

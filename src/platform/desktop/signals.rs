@@ -7,11 +7,11 @@ use winit::window::{CursorGrabMode, Window};
 
 use super::gamepad::Pad;
 use super::keyboard::{Control, DeskPlayer};
+use crate::app::{Choice, Game};
 use crate::platform::window::Signal;
 use crate::player::Input;
 use crate::render::View;
 use crate::session::Session;
-use crate::settings::Settings;
 
 /// A touchpad scrolls by pixels, and this many of them count as a notch of a wheel.
 const PIXELS_PER_NOTCH: f32 = 40.0;
@@ -39,7 +39,6 @@ pub struct WindowInput {
     grab: Grab,
     cursor: Option<Vec2>,
     pub shows_help: bool,
-    pub wants_screenshot: bool,
 }
 
 impl WindowInput {
@@ -65,15 +64,15 @@ impl WindowInput {
 
     pub fn next_frame(
         &mut self,
-        settings: &Settings,
+        game: &Game,
         pad: &Pad,
-        menu: Option<View>,
+        view: &View,
         dt: f32,
-    ) -> Input {
-        let mut input = self.player.input(settings, pad, menu, dt);
+    ) -> (Input, Vec<Choice>) {
+        let (mut input, choices) = self.player.input(game, pad, view, dt);
         input.focused = !self.interrupted;
         self.interrupted = false;
-        input
+        (input, choices)
     }
 
     pub fn take(&mut self, signal: &Signal, session: &mut Session, size: [u32; 2]) {
@@ -85,10 +84,8 @@ impl WindowInput {
             }
             Signal::Motion(_) => {}
         }
-        match signal.key_down() {
-            Some(KeyCode::F1) => self.shows_help = !self.shows_help,
-            Some(KeyCode::F12) => self.wants_screenshot = true,
-            _ => {}
+        if signal.key_down() == Some(KeyCode::F1) {
+            self.shows_help = !self.shows_help;
         }
     }
 
@@ -137,8 +134,8 @@ impl WindowInput {
     fn press(&mut self, control: Control, down: bool, session: &mut Session) {
         if down {
             session.window_was_used();
-            // The press that ends the demo only wakes the window.
-            if session.demo_is_running() {
+            // The press that ends the demo only wakes the window, and one during the first load is not kept for later.
+            if session.demo_is_running() || session.game().is_none() {
                 return;
             }
         }

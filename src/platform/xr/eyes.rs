@@ -111,9 +111,9 @@ impl Eyes {
 }
 
 /// The rig goes only into the view matrices.
-pub fn in_world(located: [xr::View; 2], world_from_stage: Pose) -> [View; 2] {
+pub fn in_scene(located: [xr::View; 2], scene_from_stage: Pose) -> [View; 2] {
     located.map(|xr::View { pose, fov }| View {
-        pose: world_from_stage * rules::pose(pose).unwrap_or_default(),
+        pose: scene_from_stage * rules::pose(pose).unwrap_or_default(),
         tangents: Vec4::from(
             [
                 fov.angle_left,

@@ -12,6 +12,7 @@ use super::eyes::{self, Eyes, STEREO};
 use super::hands::{Hands, Moment};
 use super::mirror::Mirror;
 use super::rules::{self, Reaction, Recentres};
+use crate::app::Game;
 use crate::error::Result;
 use crate::overlay::Chrome;
 use crate::platform::window::{Display, WindowLink};
@@ -315,9 +316,9 @@ impl Frames {
         located: [xr::View; 2],
         time: xr::Time,
     ) -> Result<[xr::View; 2]> {
-        let world_from_stage = session
+        let scene_from_stage = session
             .game()
-            .map(|game| game.output().world_from_stage)
+            .map(Game::scene_from_stage)
             .unwrap_or_default();
         let image = locked(&self.gpu, || self.eyes.swapchain.acquire_image())? as usize;
         // The crate reports a wait that timed out as a success.
@@ -328,7 +329,7 @@ impl Frames {
             bare_hands: self.hands.bare.each_ref().map(Option::as_ref),
             ..Chrome::default()
         };
-        let views = eyes::in_world(located, world_from_stage);
+        let views = eyes::in_scene(located, scene_from_stage);
         self.painter
             .record(&self.eyes.target, image, &session.scene(chrome), &views)?;
         let handover = if session.demo_is_running() {
@@ -340,7 +341,7 @@ impl Frames {
         let located = self.locate_views(time)?.unwrap_or(located);
         self.painter
             .renderer
-            .submit(&eyes::in_world(located, world_from_stage), handover)?;
+            .submit(&eyes::in_scene(located, scene_from_stage), handover)?;
         locked(&self.gpu, || self.eyes.swapchain.release_image())?;
         Ok(located)
     }

@@ -27,9 +27,9 @@ use crate::settings::{Reach, Settings};
 use crate::teleport::ways::{MOST_WAY_POINTS, Wayfinder};
 use crate::teleport::{Judge, Rules};
 use crate::world::{Perch, World};
-use presence::Presence;
 #[cfg(feature = "play")]
-pub use step::Step;
+pub use presence::Attention;
+use presence::Presence;
 
 /// More than one step can give besides those of the doors, so that none allocates.
 const MOST_EVENTS: usize = 16;

@@ -17,15 +17,28 @@ pub enum Presence {
     Playing,
 }
 
+/// How much of the player is in the world.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Attention {
+    Whole,
+    /// The hands are shown, but nothing that they do counts.
+    #[cfg(feature = "play")]
+    HandsBusy,
+    /// Nor do real steps.
+    Elsewhere,
+}
+
 impl Simulation {
     /// Takes the frame's head pose, and returns whether there is a player.
-    pub(super) fn attend(&mut self, input: &Input, dt: f32) -> bool {
+    pub(super) fn attend(&mut self, input: &Input, attention: Attention, dt: f32) -> bool {
         if self.presence == Presence::Playing {
-            // A headset that is put down and picked up again takes nobody with it.
-            if input.worn {
-                self.rig.track(input, &self.settings, dt);
-            } else {
+            if !input.worn {
+                // A headset that is put down and picked up again takes nobody with it.
                 self.rig.recentre();
+            } else if attention == Attention::Elsewhere {
+                self.rig.track_on_the_spot(input, &self.settings, dt);
+            } else {
+                self.rig.track(input, &self.settings, dt);
             }
             return true;
         }

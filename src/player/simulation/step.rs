@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::Simulation;
+use super::presence::Attention;
 use super::scenery::Carried;
 use crate::body::Phase;
 use crate::player::aimer::Aimer;
@@ -36,6 +37,12 @@ impl Step {
         self.intent.is_some()
     }
 
+    /// Whether the stick holds the arc, or has just let it go.
+    pub fn aims_by_stick(&self) -> bool {
+        self.intent
+            .is_some_and(|intent| intent.roll.is_some() || intent.go)
+    }
+
     /// Hides the arc from this frame on, and lets nobody go by it.
     pub fn withdraw_aim(&mut self) {
         if let Some(intent) = &mut self.intent {
@@ -48,18 +55,17 @@ impl Step {
 impl Simulation {
     /// Advances by `dt` seconds. A `dt` that is negative or not a number counts as 0.
     pub fn step(&mut self, input: &Input, dt: f32) -> &Output {
-        let step = self.begin_step(input, dt, false);
+        let step = self.begin_step(input, dt, Attention::Whole);
         self.finish_step(&step);
         &self.output
     }
 
-    /// While `hands_busy` with something else, they are shown, but nothing that they do counts.
-    pub(crate) fn begin_step(&mut self, input: &Input, dt: f32, hands_busy: bool) -> Step {
+    pub(crate) fn begin_step(&mut self, input: &Input, dt: f32, attention: Attention) -> Step {
         let input = input.checked();
         let dt = if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 };
         self.output.events.clear();
         self.output.haptics = [None; 2];
-        if !self.attend(&input, dt) {
+        if !self.attend(&input, attention, dt) {
             return Step {
                 input,
                 dt,
@@ -72,6 +78,7 @@ impl Simulation {
             self.rig.fit(&self.judge.body());
         }
 
+        let hands_busy = attention != Attention::Whole;
         let intent = self.controls.read(&input, &self.settings, hands_busy, dt);
         self.output.aiming_hand = intent.aiming_hand;
         if intent.go && !self.under_way {

@@ -66,6 +66,12 @@ impl Simulation {
         self.travel(self.jump_to_start(), Transition::Blink);
     }
 
+    /// Whether a jump is under way.
+    #[cfg(feature = "play")]
+    pub(crate) fn is_travelling(&self) -> bool {
+        self.transit.jump().is_some()
+    }
+
     /// Begins whichever jump the player asks for.
     pub(super) fn set_off(&mut self, input: &Input, intent: &Intent) {
         // The marker is a promise: pulling a trigger jerks the hand, so the aim of the frame before

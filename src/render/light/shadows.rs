@@ -29,6 +29,9 @@ const PATCH_MARGIN: f32 = 3.0;
 /// When something moves out of the maps' range of depth, that grows by these metres more.
 const ROOM_TO_MOVE: f32 = 5.0;
 
+/// Keeps a model off the edge of its square, where the shader turns to the next.
+const MODEL_MARGIN: f32 = 1.05;
+
 /// Texels of a map, up to but without `max`.
 #[derive(Clone, Copy)]
 pub struct ShadowPatch {
@@ -142,6 +145,7 @@ impl Cascade {
             eye: middle.into(),
             tolerance,
             only_shadow_casters: true,
+            shown: None,
         }
     }
 }
@@ -163,6 +167,8 @@ pub struct Shadows {
     stale: [Option<ShadowPatch>; CASCADES],
     /// Of all that has cast a shadow.
     casters: Bounds,
+    /// The part of the level that they are of, while that is a model.
+    model: Option<Bounds>,
 }
 
 impl Shadows {
@@ -202,6 +208,7 @@ impl Shadows {
             cascades: [None; CASCADES],
             stale: [None; CASCADES],
             casters: Bounds::EMPTY,
+            model: None,
         })
     }
 
@@ -225,14 +232,32 @@ impl Shadows {
     }
 
     /// Moves the squares that the head has left. Returns what must be drawn, with its number.
+    ///
+    /// A `model` is all seen from about as far, so the finest square holds the whole of it.
     pub fn follow(
         &mut self,
         head: Vec3,
         sun: Vec3,
+        model: Option<Bounds>,
     ) -> ArrayVec<(usize, Cascade, ShadowPatch), CASCADES> {
+        if model != self.model {
+            self.model = model;
+            self.forget(self.casters);
+        }
         let mut due = ArrayVec::new();
         for (number, cascade) in self.cascades.iter_mut().enumerate() {
-            let wanted = Cascade::around(head, sun, self.casters, REACHES[number]);
+            let wanted = match model {
+                Some(model) => {
+                    let widening = MODEL_MARGIN * REACHES[number] / REACHES[0];
+                    Cascade::around(
+                        model.centre(),
+                        sun,
+                        model,
+                        widening * model.size().length() / 2.0,
+                    )
+                }
+                None => Cascade::around(head, sun, self.casters, REACHES[number]),
+            };
             let stale = self.stale[number].take();
             match *cascade {
                 Some(drawn) if drawn.centre.distance(wanted.centre) < STRAY * drawn.reach => {
@@ -243,6 +268,9 @@ impl Shadows {
                     due.push((number, wanted, ShadowPatch::WHOLE));
                 }
             }
+        }
+        if model.is_some() {
+            due.retain(|(number, ..)| *number == 0);
         }
         due
     }

@@ -21,6 +21,7 @@ struct Visible {
     cluster: u32,
     drawable: u32,
     distance: f32,
+    is_trimmed: bool,
 }
 
 #[derive(Clone)]
@@ -30,6 +31,8 @@ pub struct Draw {
     pub drawable: u32,
     pub cluster: u32,
     pub instances: Range<u32>,
+    /// Some of them reach out of what is shown.
+    pub is_trimmed: bool,
 }
 
 /// A key that sorts opaque draws by pipeline and roughly from the front, and then blended ones from
@@ -115,10 +118,12 @@ impl DrawList {
                 drawable: nearest.drawable,
                 cluster: nearest.cluster,
                 instances: first_instance..self.instances.len() as u32,
+                is_trimmed: batch.iter().any(|visible| visible.is_trimmed),
             });
         }
-        self.draws[first_draw..]
-            .sort_unstable_by_key(|draw| (draw.order, draw.drawable, draw.cluster));
+        self.draws[first_draw..].sort_unstable_by_key(|draw| {
+            (draw.order, draw.is_trimmed, draw.drawable, draw.cluster)
+        });
         first_draw..self.draws.len()
     }
 }
@@ -157,6 +162,7 @@ impl Descent<'_> {
                 cluster: index,
                 drawable: self.number,
                 distance,
+                is_trimmed: viewer.trims(bounds),
             });
             return;
         }

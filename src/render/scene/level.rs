@@ -150,7 +150,7 @@ impl Lods {
 pub struct GpuLevel {
     pub(in crate::render) drawables: Vec<Drawable>,
     pub(in crate::render) vertices: Buffer,
-    /// Each without a hole, and with one.
+    /// Each whole, and trimmed.
     pub(in crate::render) pipelines: Vec<[Owned<vk::Pipeline>; 2]>,
     /// The drawables that cast a shadow, and may move or fade.
     pub(in crate::render) restless: Vec<u32>,
@@ -196,10 +196,7 @@ impl GpuLevel {
                 mover,
                 door,
                 is_ghost: kind.ghost,
-                bounds: CentredBox {
-                    centre: instance.bounds.centre().into(),
-                    half: (instance.bounds.size() / 2.0).into(),
-                },
+                bounds: CentredBox::of(instance.bounds),
                 world_from_mesh: instance.world_from_mesh,
                 tint: instance.tint.extend(1.0),
                 scale: Drawable::stretch_of(&instance.world_from_mesh),

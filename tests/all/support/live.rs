@@ -4,6 +4,8 @@
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
+use arcstep::Input;
+use arcstep::glam::Vec3;
 use image::{Rgb, RgbImage};
 use serde_json::Value;
 
@@ -138,6 +140,10 @@ pub fn is_arc([r, g, b]: [i32; 3]) -> bool {
     r < 70 && g > 160 && b > 180
 }
 
+pub fn is_plate([r, g, b]: [i32; 3]) -> bool {
+    r + g + b < 230
+}
+
 pub fn is_green([r, g, b]: [i32; 3]) -> bool {
     g > r + 40 && g > b + 40
 }
@@ -189,6 +195,14 @@ impl<'a> Game<'a> {
         event
     }
 
+    /// Passes over the events so far, and returns the last of them.
+    pub fn skip_to_the_latest(&mut self) -> Value {
+        let mut events = self.whole_lines("events.jsonl");
+        events.retain(|event| event["event"] != "contact");
+        self.seen = events.len();
+        events.pop().unwrap()
+    }
+
     /// Waits until the game has lived through what was just sent, and a blink's length more.
     pub fn settle(&self) {
         let start = self.whole_lines("run.jsonl").len() + 3;
@@ -210,19 +224,45 @@ impl<'a> Game<'a> {
 
     /// The right hand's pose in stage space, as last recorded.
     pub fn right_hand(&self) -> arcstep::Pose {
+        self.pose_of("right", Input::default().right.aim)
+    }
+
+    pub fn head(&self) -> arcstep::Pose {
+        self.pose_of("head", Input::default().head)
+    }
+
+    fn pose_of(&self, part: &str, at_first: Option<arcstep::Pose>) -> arcstep::Pose {
         let frames = self.whole_lines("run.jsonl");
         let last = |field: &str| {
             frames
                 .iter()
                 .rev()
-                .find_map(|frame| frame["right"].get(field))
-                .unwrap()
-                .clone()
+                .find_map(|frame| frame[part].get(field))
+                .cloned()
         };
-        arcstep::Pose::new(
-            serde_json::from_value(last("pos")).unwrap(),
-            serde_json::from_value(last("rot")).unwrap(),
-        )
+        let mut pose = at_first.unwrap();
+        pose.position =
+            last("pos").map_or(pose.position, |pos| serde_json::from_value(pos).unwrap());
+        pose.rotation =
+            last("rot").map_or(pose.rotation, |rot| serde_json::from_value(rot).unwrap());
+        pose
+    }
+
+    /// Where in stage space the menu shows a label, once it does. It needs the debug log.
+    #[track_caller]
+    pub fn find_label(&self, label: &str) -> Vec3 {
+        wait_for(label, || {
+            let log = self.folder.read("log");
+            let (_, latest) = log.rsplit_once("the menu shows ")?;
+            let cells: Vec<(String, Vec3)> = serde_json::from_str(latest.lines().next()?).ok()?;
+            Some(cells.into_iter().find(|(shown, _)| shown == label)?.1)
+        })
+    }
+
+    pub fn wait_to_say(&self, words: &str) {
+        wait_for(words, || {
+            self.folder.read("log").contains(words).then_some(())
+        });
     }
 
     pub fn wait_for_input(&self, field: &str, value: bool) {

@@ -4,12 +4,14 @@ pub mod brute;
 pub mod house;
 pub mod lab;
 pub mod live;
+pub mod model;
 pub mod pacer;
 pub mod program;
 pub mod random_scene;
 pub mod referee;
 pub mod scene;
 pub mod slits;
+pub mod take;
 
 #[path = "../../../assets/writer.rs"]
 pub mod writer;

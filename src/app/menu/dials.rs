@@ -1,25 +1,28 @@
-//! The rows that a menu can have, and what a click on each one chooses.
+//! The menu's rows that hold a setting, and what a click on each one changes.
 
-use serde::{Deserialize, Serialize};
+use crate::settings::{ArcShow, Changes, Reach, Settings, Side, Transition, TurnMode, Worded};
 
-use crate::settings::{ArcShow, Changes, Settings, Side, Transition, TurnMode, Worded};
-
-/// What a click does. Recordings hold these, so that the menu itself is free to change.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum MenuChoice {
-    Set(Changes),
-    Undo,
-    Restart,
-    Quit,
-    Close,
-}
+/// Exposure goes in steps of half a stop, from a sixteenth to sixteen times.
+const EXPOSURE_STOPS: Notches = Notches {
+    size: 0.5,
+    least: -4.0,
+    most: 4.0,
+};
 
 /// Which way a click moves a setting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Arrow {
     Back,
     Forward,
+}
+
+/// What a row shows beside its label.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RowReading {
+    Nothing,
+    Switch(bool),
+    /// Between two arrows.
+    Value(String),
 }
 
 /// The values that a number steps through.
@@ -37,9 +40,9 @@ impl Notches {
     }
 }
 
-/// A row that holds a setting has the values that it goes through.
+/// Each has the values that it goes through.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Row {
+pub enum Dial {
     Transition(&'static [Transition]),
     Turning(&'static [TurnMode]),
     Hand(&'static [Side]),
@@ -49,10 +52,10 @@ pub enum Row {
     Range(Notches),
     WalkSpeed(Notches),
     ArcShow(&'static [ArcShow]),
-    Undo,
-    Restart,
-    Quit,
-    Close,
+    FloorsOnly,
+    Readout,
+    Exposure,
+    Shadows,
 }
 
 fn cycle<T: Copy + PartialEq>(value: &mut T, order: &[T], arrow: Arrow) {
@@ -70,7 +73,7 @@ fn arc_range(settings: &Settings) -> f32 {
     settings.arc.speed.powi(2) / settings.arc.gravity
 }
 
-impl Row {
+impl Dial {
     pub fn label(self) -> &'static str {
         match self {
             Self::Transition(_) => "Transition",
@@ -81,40 +84,39 @@ impl Row {
             Self::Range(_) => "Arc range",
             Self::WalkSpeed(_) => "Walking speed",
             Self::ArcShow(_) => "Show the arc",
-            Self::Undo => "Undo teleport",
-            Self::Restart => "Back to start",
-            Self::Quit => "Quit",
-            Self::Close => "Close menu",
+            Self::FloorsOnly => "Floors only",
+            Self::Readout => "Readout",
+            Self::Exposure => "Exposure",
+            Self::Shadows => "Shadows",
         }
     }
 
-    /// `None` for a row that is a button.
-    pub fn value(self, settings: &Settings) -> Option<String> {
-        let switch = |on: bool| if on { "on" } else { "off" };
-        let value = match self {
-            Self::Transition(_) => settings.teleport.transition.word().into(),
-            Self::Turning(_) => settings.turn.mode.word().into(),
-            Self::Hand(_) => settings.controls.hand.word().into(),
-            Self::Seated => switch(settings.comfort.seated).into(),
-            Self::Vignette => switch(settings.comfort.vignette).into(),
-            Self::Range(_) => format!(
-                "{:.0} m",
-                arc_range(settings).min(settings.teleport.max_distance)
-            ),
-            Self::WalkSpeed(_) => format!("{:.1} m/s", settings.walk.speed),
-            Self::ArcShow(_) => settings.arc.show.word().into(),
-            Self::Undo | Self::Restart | Self::Quit | Self::Close => return None,
-        };
-        Some(value)
+    pub(super) fn reading(self, settings: &Settings) -> RowReading {
+        let word = |word: &str| RowReading::Value(word.into());
+        match self {
+            Self::Transition(_) => word(settings.teleport.transition.word()),
+            Self::Turning(_) => word(settings.turn.mode.word()),
+            Self::Hand(_) => word(settings.controls.hand.word()),
+            Self::ArcShow(_) => word(settings.arc.show.word()),
+            Self::Range(_) => {
+                let metres = arc_range(settings).min(settings.teleport.max_distance);
+                RowReading::Value(format!("{metres:.0} m"))
+            }
+            Self::WalkSpeed(_) => RowReading::Value(format!("{:.1} m/s", settings.walk.speed)),
+            Self::Exposure => {
+                RowReading::Value(format!("{:.0}%", 100.0 * settings.render.exposure))
+            }
+            Self::Seated => RowReading::Switch(settings.comfort.seated),
+            Self::Vignette => RowReading::Switch(settings.comfort.vignette),
+            Self::FloorsOnly => RowReading::Switch(settings.teleport.reach == Reach::Walkable),
+            Self::Readout => RowReading::Switch(settings.hud.show),
+            Self::Shadows => RowReading::Switch(settings.render.shadows),
+        }
     }
 
-    pub(super) fn clicked(self, arrow: Arrow, settings: &Settings) -> Vec<MenuChoice> {
+    pub(super) fn clicked(self, arrow: Arrow, settings: &Settings) -> Changes {
         let mut new = settings.clone();
         let key = match self {
-            Self::Undo => return vec![MenuChoice::Undo, MenuChoice::Close],
-            Self::Restart => return vec![MenuChoice::Restart, MenuChoice::Close],
-            Self::Quit => return vec![MenuChoice::Quit, MenuChoice::Close],
-            Self::Close => return vec![MenuChoice::Close],
             Self::Transition(order) => {
                 cycle(&mut new.teleport.transition, order, arrow);
                 "teleport.transition"
@@ -152,12 +154,34 @@ impl Row {
                 cycle(&mut new.arc.show, order, arrow);
                 "arc.show"
             }
+            Self::FloorsOnly => {
+                cycle(
+                    &mut new.teleport.reach,
+                    &[Reach::Anywhere, Reach::Walkable],
+                    arrow,
+                );
+                "teleport.reach"
+            }
+            Self::Readout => {
+                new.hud.show = !new.hud.show;
+                "hud.show"
+            }
+            Self::Exposure => {
+                new.render.exposure = EXPOSURE_STOPS
+                    .next(new.render.exposure.log2(), arrow)
+                    .exp2();
+                "render.exposure"
+            }
+            Self::Shadows => {
+                new.render.shadows = !new.render.shadows;
+                "render.shadows"
+            }
         };
         let mut changes = Changes::default();
         changes.include(key, &new);
         if new.teleport.max_distance != settings.teleport.max_distance {
             changes.include("teleport.max_distance", &new);
         }
-        vec![MenuChoice::Set(changes)]
+        changes
     }
 }

@@ -1,0 +1,126 @@
+//! Carries out what the player has chosen.
+
+use super::{Game, GameEvent};
+use crate::app::choice::{Choice, MenuPage};
+use crate::app::menu::MenuPanel;
+use crate::app::overview::Overview;
+use crate::app::tape::Tape;
+use crate::error::Result;
+use crate::level::Place;
+use crate::settings::Transition;
+
+impl Game {
+    /// What is held as the hands change their job must not act in the new one.
+    fn disarm(&mut self) {
+        self.buttons.disarm();
+        self.player.disarm();
+    }
+
+    /// One that is open already is put in front of the head again.
+    pub(super) fn show_menu(&mut self, open: bool) {
+        if self.menu.is_some() != open {
+            self.events.push(GameEvent::Menu { open });
+            self.disarm();
+        }
+        self.menu = None;
+        if open {
+            let first = match self.offers.likely_scale {
+                Some(_) => MenuPage::Levels,
+                None => MenuPage::Go,
+            };
+            let page = self.page.unwrap_or(first);
+            self.menu = Some(MenuPanel::before(self.situation(), self.rules.layout, page));
+        }
+    }
+
+    pub(super) fn show_overview(&mut self, open: bool) {
+        if self.overview().is_some() == open {
+            return;
+        }
+        self.disarm();
+        // A jump has made the view black already.
+        if !self.overview().is_some_and(|overview| overview.is_closing) {
+            self.veil = 1.0;
+        }
+        self.modes.overview = None;
+        if open {
+            self.modes.tape = None;
+            self.modes.overview = Some(Overview::open(&self.player, self.head));
+        }
+    }
+
+    /// For when the player has set off for somewhere.
+    fn leave_the_overview(&mut self) {
+        if let Some(overview) = &mut self.modes.overview {
+            overview.is_closing = true;
+        }
+    }
+
+    pub(super) fn go_to(&mut self, place: Place) -> Result<()> {
+        self.player.go_to(place, Transition::Blink)?;
+        self.leave_the_overview();
+        Ok(())
+    }
+
+    pub(super) fn carry_out(&mut self, choice: &Choice) -> Result<()> {
+        match (choice, &mut self.menu, &mut self.modes.overview) {
+            (Choice::Set(changes), ..) => {
+                self.change_settings(changes)?;
+                self.events.extend(changes.keys().map(GameEvent::Setting));
+            }
+            (Choice::Undo, ..) => {
+                self.show_overview(false);
+                self.player.undo();
+            }
+            (Choice::Restart, ..) => {
+                self.player.restart();
+                self.leave_the_overview();
+            }
+            (&Choice::Viewpoint(index), ..) => {
+                let viewpoint = self.player.judge().viewpoints().nth(index);
+                if let Some(place) = viewpoint.map(|viewpoint| viewpoint.place) {
+                    self.go_to(place)?;
+                }
+            }
+            (Choice::Quit, ..) => self.events.push(GameEvent::Quit),
+            (Choice::Close, ..) => self.show_menu(false),
+            (&Choice::Page(page), Some(menu), _) => {
+                menu.turn_to(page);
+                self.page = Some(page);
+            }
+            (&Choice::Scroll(rows), Some(menu), _) => menu.scroll(rows as f32),
+            (&Choice::Overview(open), ..) => self.show_overview(open),
+            (&Choice::Storey(storeys), _, Some(overview)) => {
+                overview.step_the_cut(&self.player, storeys)
+            }
+            (&Choice::Model(handling), _, Some(overview)) => {
+                overview.handle(&self.player, handling)
+            }
+            (&Choice::Fly(on), ..) => {
+                self.show_overview(false);
+                self.modes.flying = on;
+            }
+            (&Choice::Through(on), ..) => {
+                self.show_overview(false);
+                self.modes.through = on;
+                self.modes.tape = None;
+            }
+            (&Choice::Tape(on), ..) => {
+                self.show_overview(false);
+                self.disarm();
+                self.modes.tape = on.then(Tape::default);
+            }
+            // What is not open can't be moved.
+            (Choice::Page(_) | Choice::Scroll(_) | Choice::Storey(_) | Choice::Model(_), ..) => {}
+            (
+                Choice::Look(_)
+                | Choice::Screenshot
+                | Choice::Recent(_)
+                | Choice::Browse
+                | Choice::Scale(_),
+                ..,
+            ) => {}
+        }
+        Ok(())
+    }
+}

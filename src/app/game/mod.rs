@@ -1,0 +1,380 @@
+//! A player with the menu, the overview, the tools, the hints and a visitor's turn round them.
+
+mod choices;
+mod hands;
+
+use super::buttons::Buttons;
+use super::choice::{Choice, MenuPage};
+use super::hints::Hints;
+use super::menu::{MenuLayout, MenuPanel, Offers, Situation};
+use super::modes::Modes;
+use super::overview::Overview;
+use super::tape::Measurement;
+use super::visitor::Visitor;
+use crate::error::Result;
+use crate::level::Place;
+use crate::math::{Miniature, Pose};
+use crate::player::{Attention, Event, Haptic, Input, Output, Simulation};
+use crate::settings::{Changes, Settings};
+use crate::teleport::Judge;
+use crate::world::World;
+
+/// The view comes back from black in these seconds, when the overview has come or gone.
+const UNVEILING: f32 = 0.2;
+
+const CLICK: Haptic = Haptic {
+    amplitude: 0.5,
+    seconds: 0.025,
+};
+
+/// Something that happened during a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum GameEvent {
+    Player(Event),
+    Menu {
+        open: bool,
+    },
+    /// The menu changed the setting with this key.
+    Setting(&'static str),
+    /// It has opened, closed or been moved.
+    Overview,
+    /// An end of the tape has been set.
+    Measure(Measurement),
+    Quit,
+}
+
+/// What decides the effect of a click in the menu.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Clicks {
+    /// Where the hand points.
+    #[default]
+    Pointed,
+    /// Only [`Game::choose`], since the clicks were made on a menu that may have changed since.
+    Recorded,
+}
+
+#[derive(Clone, Copy)]
+pub struct MenuRules {
+    pub layout: &'static MenuLayout,
+    pub clicks: Clicks,
+}
+
+impl Default for MenuRules {
+    fn default() -> Self {
+        Self {
+            layout: &MenuLayout::TODAY,
+            clicks: Clicks::Pointed,
+        }
+    }
+}
+
+pub struct Game {
+    player: Simulation,
+    rules: MenuRules,
+    buttons: Buttons,
+    menu: Option<MenuPanel>,
+    /// Where the menu opens.
+    page: Option<MenuPage>,
+    modes: Modes,
+    pub offers: Offers,
+    hints: Hints,
+    visitor: Visitor,
+    /// In stage space, as they were last tracked.
+    head: Pose,
+    hands: [Option<Pose>; 2],
+    /// How black the view is from the overview's coming or going.
+    veil: f32,
+    /// The overview as the last event told it.
+    reported: Option<(Miniature, f32)>,
+    /// For the next step.
+    pending: Vec<Choice>,
+    /// These three are of the last step.
+    chosen: Vec<Choice>,
+    events: Vec<GameEvent>,
+    pulse: Option<Haptic>,
+}
+
+impl Game {
+    pub fn new(player: Simulation, rules: MenuRules) -> Self {
+        Self {
+            player,
+            rules,
+            buttons: Buttons::at_rest(),
+            menu: None,
+            page: None,
+            modes: Modes::default(),
+            offers: Offers::default(),
+            hints: Hints::default(),
+            visitor: Visitor::default(),
+            head: Input::default().head.unwrap_or_default(),
+            hands: [None; 2],
+            veil: 0.0,
+            reported: None,
+            pending: Vec::new(),
+            chosen: Vec::new(),
+            events: Vec::new(),
+            pulse: None,
+        }
+    }
+
+    pub fn player(&self) -> &Simulation {
+        &self.player
+    }
+
+    pub fn world(&self) -> &World {
+        self.player.judge().world()
+    }
+
+    pub fn output(&self) -> &Output {
+        self.player.output()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        self.player.settings()
+    }
+
+    /// `None` while it is closed.
+    pub fn menu(&self) -> Option<&MenuPanel> {
+        self.menu.as_ref()
+    }
+
+    pub fn modes(&self) -> &Modes {
+        &self.modes
+    }
+
+    /// `None` while it is closed.
+    pub fn overview(&self) -> Option<&Overview> {
+        self.modes.overview.as_ref()
+    }
+
+    pub fn situation(&self) -> Situation<'_> {
+        Situation {
+            player: &self.player,
+            modes: &self.modes,
+            offers: &self.offers,
+        }
+    }
+
+    /// Whether the hand points a straight ray, and not the arc.
+    pub fn points_straight(&self) -> bool {
+        let is_measuring = self.modes.tape.is_some() && self.output().aim.is_none();
+        self.menu.is_some() || self.overview().is_some() || is_measuring
+    }
+
+    /// The *scene* is the space that a frame is drawn in: the world, or in the overview the stage.
+    pub fn scene_from_stage(&self) -> Pose {
+        match self.overview() {
+            Some(_) => Pose::default(),
+            None => self.output().world_from_stage,
+        }
+    }
+
+    /// In the scene.
+    pub fn head(&self) -> Pose {
+        match self.overview() {
+            Some(_) => self.head,
+            None => self.output().head,
+        }
+    }
+
+    /// Where to draw them in the scene.
+    pub fn hands(&self) -> [Option<Pose>; 2] {
+        match self.overview() {
+            Some(_) => self.hands,
+            None => self.output().hands,
+        }
+    }
+
+    /// The part of [`Self::fade`] that hides a change of place.
+    pub fn blink(&self) -> f32 {
+        self.output().blink.max(self.veil)
+    }
+
+    /// How black the view is.
+    pub fn fade(&self) -> f32 {
+        match self.overview() {
+            Some(_) => self.blink(),
+            None => self.output().fade.max(self.veil),
+        }
+    }
+
+    pub fn vignette(&self) -> f32 {
+        match self.overview() {
+            Some(_) => 0.0,
+            None => self.output().vignette,
+        }
+    }
+
+    pub fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    /// What a player who is stopped by something can do about it.
+    pub fn advice(&self) -> Option<&'static str> {
+        let output = self.output();
+        match (output.head_in_wall, output.must_duck) {
+            _ if self.overview().is_some() => None,
+            (true, true) => Some("Duck, step back, or undo"),
+            (true, false) => Some("Step back, or undo"),
+            (false, true) => Some("Duck to pass"),
+            (false, false) => None,
+        }
+    }
+
+    /// Seconds without input or head motion.
+    pub fn idle(&self) -> f32 {
+        self.visitor.idle
+    }
+
+    /// Seconds left of a visitor's turn.
+    pub fn turn_left(&self) -> Option<f32> {
+        self.visitor.time_left(self.settings().exhibit.turn)
+    }
+
+    /// What happened during the last step, in order.
+    pub fn events(&self) -> &[GameEvent] {
+        &self.events
+    }
+
+    /// What was chosen during the last step.
+    pub fn chosen(&self) -> &[Choice] {
+        &self.chosen
+    }
+
+    pub fn haptics(&self) -> [Option<Haptic>; 2] {
+        let output = self.output();
+        let mut haptics = output.haptics;
+        let aiming = &mut haptics[output.aiming_hand.index()];
+        *aiming = self.pulse.or(*aiming);
+        haptics
+    }
+
+    /// Changes settings from outside the menu, so with no event. It fails, and changes nothing, if
+    /// one is wrong.
+    pub fn change_settings(&mut self, changes: &Changes) -> Result<()> {
+        let mut settings = self.settings().clone();
+        changes.apply(&mut settings)?;
+        self.player.set_settings(settings)
+    }
+
+    /// Swaps the level under the player.
+    pub fn set_judge(&mut self, judge: Judge, start: Place) {
+        self.player.set_judge(judge, start);
+        // Both are of the old level.
+        if self.modes.tape.is_some() {
+            self.modes.tape = Some(Default::default());
+        }
+        if self.overview().is_some() {
+            self.show_overview(false);
+            self.show_overview(true);
+        }
+    }
+
+    /// Makes the next step do this, in the place of whatever a click in it would do.
+    pub fn choose(&mut self, choices: &[Choice]) {
+        self.pending.extend_from_slice(choices);
+    }
+
+    /// It fails only for a wrong setting that was given to [`Self::choose`].
+    pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
+        self.events.clear();
+        self.chosen.clear();
+        self.pulse = None;
+        let attention = match (self.overview(), self.menu()) {
+            (Some(_), _) => Attention::Elsewhere,
+            (None, Some(_)) => Attention::HandsBusy,
+            (None, None) => Attention::Whole,
+        };
+        let input = &input.checked();
+        let mut step = self
+            .player
+            .begin_step(&self.modes.applied_to(input), dt, attention);
+        self.head = input.head.unwrap_or(self.head);
+        self.hands = [None; 2];
+        if input.focused {
+            self.hands = input.hands().map(|hand| hand.held_at);
+        }
+        self.veil = (self.veil - step.dt / UNVEILING).max(0.0);
+        if !step.has_player() {
+            self.visitor.idle += step.dt;
+            if self.player.care().waits_for_wearer {
+                self.buttons.disarm();
+            }
+            return Ok(());
+        }
+        let before_the_hands = self.pass_on_events(0);
+        self.use_the_hands(input, step.dt)?;
+        self.mind_the_visitor(input, step.dt);
+        let is_measuring = self.modes.tape.is_some() && !step.aims_by_stick();
+        if self.menu.is_some() || self.overview().is_some() || is_measuring {
+            step.withdraw_aim();
+        }
+        self.player.finish_step(&step);
+        self.pass_on_events(before_the_hands);
+        self.hints
+            .observe(&step.input, self.player.output(), step.dt);
+        if self.greets_each_wearer() && self.visitor.has_left(input) {
+            self.end_turn();
+            self.player.await_next_wearer();
+        }
+        self.follow_the_player(input);
+        Ok(())
+    }
+
+    /// Takes the player's events from the `first` on, and returns how many there have been.
+    fn pass_on_events(&mut self, first: usize) -> usize {
+        let events = &self.player.output().events;
+        self.events
+            .extend(events[first..].iter().copied().map(GameEvent::Player));
+        events.len()
+    }
+
+    /// Brings the modes up to date with where the step has left the player.
+    fn follow_the_player(&mut self, input: &Input) {
+        if self
+            .output()
+            .events
+            .iter()
+            .any(|event| matches!(event, Event::Teleport(_)))
+        {
+            self.modes.through = false;
+        }
+        if self.overview().is_some_and(|overview| overview.is_closing)
+            && !self.player.is_travelling()
+        {
+            self.show_overview(false);
+        }
+        self.point(input);
+        let overview = self
+            .overview()
+            .map(|overview| (overview.model, overview.cut));
+        if overview != self.reported {
+            self.reported = overview;
+            self.events.push(GameEvent::Overview);
+        }
+    }
+
+    fn mind_the_visitor(&mut self, input: &Input, dt: f32) {
+        self.visitor.observe(input, dt);
+        if self.turn_left() == Some(0.0) {
+            self.end_turn();
+            self.player.restart();
+        }
+    }
+
+    /// In an exhibition, whoever puts the headset on next is somebody new.
+    fn greets_each_wearer(&self) -> bool {
+        let exhibit = &self.settings().exhibit;
+        self.player.care().waits_for_wearer && (exhibit.idle > 0.0 || exhibit.turn > 0.0)
+    }
+
+    fn end_turn(&mut self) {
+        self.visitor.end_turn();
+        self.hints = Hints::default();
+        self.show_menu(false);
+        self.show_overview(false);
+        self.modes = Modes::default();
+        self.page = None;
+    }
+}

@@ -1,0 +1,245 @@
+//! One plan: a storey, or the whole level from above. Sizes on paper are in pixels.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+
+use super::ground::{Ground, Tile};
+use super::paper::{Colour, INK, PAPER, Paper};
+use crate::audit::survey::Survey;
+use crate::body::Surroundings;
+use crate::canvas::{Font, Typesetter};
+use crate::error::excerpt;
+use crate::math::Bounds;
+use crate::plan::{Knife, Section};
+use crate::teleport::Judge;
+use crate::world::Filter;
+
+pub const DOOR: Colour = [235, 120, 20];
+pub const VIEWPOINT: Colour = [40, 70, 220];
+const TREAD: Colour = [40, 110, 90];
+/// The longer side of a plan.
+const SIDE: f32 = 720.0;
+const NAME: f32 = 16.0;
+const LONGEST_NAME: usize = 28;
+pub const DOT: f32 = 11.0;
+/// Architects cut a plan this many metres over the floor: through doors and windows, and over
+/// tables.
+const CUT_HEIGHT: f32 = 1.2;
+/// Tiles that differ by more metres are on different treads.
+const RISER: f32 = 0.05;
+
+pub struct FloorPlan {
+    pub title: String,
+    /// Of the level, as seen from above.
+    pub frame: Bounds,
+    /// The ground that is on it. Where one tile is over another, the first that [`Ground`] lists
+    /// is drawn, or `from_above` the highest.
+    pub heights: Range<f32>,
+    pub from_above: bool,
+    /// Walls are cut over this.
+    pub floor: f32,
+}
+
+struct Drawing<'a> {
+    plan: &'a FloorPlan,
+    survey: &'a Survey,
+    judge: &'a Judge,
+    paper: Paper,
+    /// The boxes that names have taken.
+    labelled: Vec<[Vec2; 2]>,
+}
+
+impl FloorPlan {
+    pub fn pixels_in_a_metre(&self) -> f32 {
+        SIDE / self.frame.size().xz().max_element()
+    }
+
+    fn on_paper(&self, point: Vec2) -> Vec2 {
+        (point - self.frame.min.xz()) * self.pixels_in_a_metre()
+    }
+
+    fn shows(&self, feet: Vec3) -> bool {
+        self.heights.contains(&feet.y) && self.frame.contains(feet.with_y(self.frame.min.y))
+    }
+
+    pub fn draw(
+        &self,
+        survey: &Survey,
+        judge: &Judge,
+        tiles: &[Tile],
+        typesetter: &mut Typesetter,
+    ) -> Paper {
+        let mut drawing = Drawing {
+            plan: self,
+            survey,
+            judge,
+            paper: Paper::new(self.on_paper(self.frame.max.xz())),
+            labelled: Vec::new(),
+        };
+        let section = drawing.section();
+        // A hill or a high terrace is solid at the cut, and has ground on it all the same.
+        for corners in &section.solid {
+            drawing
+                .paper
+                .triangle(corners.map(|corner| self.on_paper(corner)), INK);
+        }
+        for line in &section.lines {
+            drawing
+                .paper
+                .line(line.map(|end| self.on_paper(end)), 1.5, INK);
+        }
+        drawing.ground(tiles);
+        drawing.doors();
+        drawing.places(typesetter);
+        drawing.paper
+    }
+}
+
+impl Drawing<'_> {
+    fn section(&self) -> Section {
+        let body = self.judge.body();
+        let frame = self.plan.frame;
+        let cut = self.plan.floor + CUT_HEIGHT;
+        // Ground that has been reached is in a room, whichever way its walls are wound.
+        let start = self.survey.start.map(|start| start.feet);
+        let open = start.filter(|feet| (self.plan.floor - CUT_HEIGHT..cut).contains(&feet.y));
+        let knife = Knife {
+            region: Bounds {
+                min: frame.min,
+                max: frame.max.with_y(cut),
+            },
+            filter: Filter {
+                backdrops: false,
+                ..body.solid
+            },
+            inside_out: start.is_some_and(|feet| Surroundings::is_inside_out(&body, feet)),
+            open: &Vec::from_iter(open.map(Vec3::xz)),
+        };
+        Section::of(body.world, &knife)
+    }
+
+    /// Its corners on paper.
+    fn square(&self, feet: Vec3) -> [Vec2; 2] {
+        let half = self.survey.grid.size / 2.0;
+        [feet.xz() - half, feet.xz() + half].map(|corner| self.plan.on_paper(corner))
+    }
+
+    fn ground(&mut self, tiles: &[Tile]) {
+        let mut drawn: Vec<&Tile> = Vec::new();
+        for column in tiles.chunk_by(|a, b| a.column == b.column) {
+            let mut shown = column.iter().filter(|tile| self.plan.shows(tile.feet));
+            drawn.extend(if self.plan.from_above {
+                shown.next()
+            } else {
+                shown.min_by_key(|tile| tile.ground)
+            });
+        }
+        // Where a tile is smaller than a pixel, the last one wins.
+        drawn.sort_by_key(|tile| std::cmp::Reverse(tile.ground));
+        for tile in &drawn {
+            let [min, max] = self.square(tile.feet);
+            self.paper.rectangle(min, max, tile.ground.colour());
+        }
+        self.treads(&drawn);
+        for feet in self
+            .survey
+            .crevices
+            .iter()
+            .flatten()
+            .filter(|feet| self.plan.shows(**feet))
+        {
+            let [min, max] = self.square(*feet);
+            self.paper.rectangle(min, max, Ground::Trapped.colour());
+        }
+    }
+
+    fn treads(&mut self, drawn: &[&Tile]) {
+        let stairs = drawn.iter().filter(|tile| tile.ground == Ground::Stair);
+        let heights: HashMap<IVec2, f32> = stairs
+            .clone()
+            .map(|tile| (tile.column, tile.feet.y))
+            .collect();
+        for tile in stairs {
+            let [min, max] = self.square(tile.feet);
+            for (step, edge) in [(IVec2::X, min.with_x(max.x)), (IVec2::Y, min.with_y(max.y))] {
+                if heights
+                    .get(&(tile.column + step))
+                    .is_some_and(|next| (next - tile.feet.y).abs() > RISER)
+                {
+                    self.paper.line([edge, max], 1.2, TREAD);
+                }
+            }
+        }
+    }
+
+    fn doors(&mut self) {
+        for door in self.judge.world().door_claims() {
+            let half = door.leaf.half;
+            let foot = |side: f32| door.leaf.point(Vec3::new(side * half.x, -half.y, 0.0));
+            let is_cut = (door.leaf.centre.y - self.plan.floor - CUT_HEIGHT).abs() < half.y;
+            if is_cut || !self.plan.from_above && self.plan.shows(foot(0.0)) {
+                let width = (2.0 * half.z * self.plan.pixels_in_a_metre()).clamp(3.0, DOT);
+                self.paper.line(
+                    [foot(-1.0), foot(1.0)].map(|end| self.plan.on_paper(end.xz())),
+                    width,
+                    DOOR,
+                );
+            }
+        }
+    }
+
+    /// Beside the dot, wherever it covers no other name. With no such place it is left out.
+    fn name(&mut self, typesetter: &mut Typesetter, dot: Vec2, name: &str) {
+        let name = excerpt(name, LONGEST_NAME);
+        let size = Vec2::new(
+            typesetter.line(&name, NAME).width() as f32,
+            NAME * Font::CELL.y,
+        );
+        let sides = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)];
+        let corners = sides.map(|side| dot - size / 2.0 + Vec2::from(side) * (size / 2.0 + DOT));
+        let is_free = |corner: &Vec2| {
+            let is_apart = |[min, max]: &[Vec2; 2]| {
+                corner.cmpge(*max).any() || (*corner + size).cmple(*min).any()
+            };
+            corner.min_element() >= 0.0
+                && (*corner + size).cmple(self.paper.size()).all()
+                && self.labelled.iter().all(is_apart)
+        };
+        if let Some(corner) = corners.into_iter().find(is_free) {
+            self.paper.rectangle(corner, corner + size, PAPER);
+            self.paper.text(typesetter, corner, NAME, &name);
+            self.labelled.push([corner, corner + size]);
+        }
+    }
+
+    fn places(&mut self, typesetter: &mut Typesetter) {
+        let judge = self.judge;
+        let unusable = judge.anchors().iter().filter(|anchor| !anchor.is_usable());
+        let viewpoints = judge
+            .viewpoints()
+            .chain(unusable)
+            .map(|anchor| (anchor.place.feet, anchor.name.as_str(), VIEWPOINT));
+        let start = self.survey.start.map(|start| (start.feet, "start", INK));
+        let mut places = Vec::from_iter(start.into_iter().chain(viewpoints));
+        let body = judge.body();
+        let is_under_the_sky = |feet: Vec3| {
+            Surroundings::of(&body, feet)
+                .above
+                .is_none_or(|hit| body.is_backdrop(&hit))
+        };
+        places.retain(|&(feet, ..)| {
+            self.plan.shows(feet) && (!self.plan.from_above || is_under_the_sky(feet))
+        });
+        for &(feet, _, colour) in &places {
+            let dot = self.plan.on_paper(feet.xz());
+            self.paper.line([dot; 2], DOT + 4.0, PAPER);
+            self.paper.line([dot; 2], DOT, colour);
+            self.labelled.push([dot - DOT / 2.0, dot + DOT / 2.0]);
+        }
+        for (feet, name, _) in places {
+            self.name(typesetter, self.plan.on_paper(feet.xz()), name);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What each cell of the survey is drawn as.
+
+use glam::{IVec2, Vec3};
+
+use super::paper::Colour;
+use crate::audit::graph::Graph;
+use crate::audit::survey::{Status, Survey};
+
+/// A tread is level to within about 6 degrees, and at least this far over the next.
+const LEVEL: f32 = 0.995;
+const LEAST_RISER: f32 = 0.08;
+/// The next tread is within these metres, up and down as well.
+const DEEPEST_TREAD: f32 = 0.55;
+const HIGHEST_RISER: f32 = 0.45;
+
+/// Where a column has several in one plan, the first of this list is drawn.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ground {
+    Trapped,
+    Stair,
+    Forbidden,
+    OnFoot,
+    ByAThrow,
+    Unreachable,
+}
+
+impl Ground {
+    pub const LEGEND: [(Self, &str); 6] = [
+        (Self::OnFoot, "reached on foot"),
+        (Self::ByAThrow, "only by a throw"),
+        (Self::Unreachable, "unreachable"),
+        (Self::Trapped, "trapped"),
+        (Self::Forbidden, "noteleport"),
+        (Self::Stair, "stairs"),
+    ];
+
+    pub fn colour(self) -> Colour {
+        match self {
+            Self::OnFoot => Status::Reachable.colour(),
+            Self::ByAThrow => [165, 205, 245],
+            Self::Unreachable => Status::Unreachable.colour(),
+            Self::Trapped => Status::Trapped.colour(),
+            Self::Forbidden => [150, 105, 185],
+            Self::Stair => [205, 240, 222],
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Tile {
+    pub feet: Vec3,
+    pub column: IVec2,
+    pub ground: Ground,
+    /// Another lies over it.
+    pub is_covered: bool,
+}
+
+/// Whether there is level ground both a step up and a step down.
+fn is_a_tread(survey: &Survey, column: IVec2, cell: usize) -> bool {
+    let grid = &survey.grid;
+    let here = &grid.cells[cell];
+    let reach = (DEEPEST_TREAD / grid.size).ceil() as i32;
+    let mut steps = [false; 2];
+    for x in -reach..=reach {
+        for z in -reach..=reach {
+            for there in &grid.cells[grid.cells_in(column + IVec2::new(x, z))] {
+                let rise = there.feet.y - here.feet.y;
+                if there.normal.y > LEVEL && (LEAST_RISER..HIGHEST_RISER).contains(&rise.abs()) {
+                    steps[usize::from(rise > 0.0)] = true;
+                }
+            }
+        }
+    }
+    here.normal.y > LEVEL && steps == [true; 2]
+}
+
+/// Column by column, and in each from the highest down.
+pub fn tiles(survey: &Survey, on_foot: &Graph) -> Vec<Tile> {
+    let grid = &survey.grid;
+    let mut tiles = Vec::new();
+    for z in 0..grid.columns.y {
+        for x in 0..grid.columns.x {
+            let column = IVec2::new(x, z);
+            let mut is_covered = false;
+            for cell in grid.cells_in(column) {
+                let Some(finding) = survey.finding(cell) else {
+                    continue;
+                };
+                let ground = match finding.status {
+                    Status::Trapped => Ground::Trapped,
+                    _ if finding.cell.is_forbidden => Ground::Forbidden,
+                    Status::Unreachable => Ground::Unreachable,
+                    Status::Reachable if is_a_tread(survey, column, cell) => Ground::Stair,
+                    Status::Reachable if on_foot.is_reached(finding.region) => Ground::OnFoot,
+                    Status::Reachable => Ground::ByAThrow,
+                };
+                tiles.push(Tile {
+                    feet: finding.cell.feet,
+                    column,
+                    ground,
+                    is_covered,
+                });
+                is_covered = true;
+            }
+        }
+    }
+    tiles
+}

@@ -1,0 +1,176 @@
+//! The survey as a picture: a plan of each storey and one of everything from above, with a legend.
+//! Sizes are in pixels.
+
+mod floor_plan;
+mod ground;
+mod paper;
+
+use glam::Vec2;
+use image::RgbImage;
+
+use super::survey::Survey;
+use crate::canvas::Typesetter;
+use crate::error::Result;
+use crate::math::{Bounds, raised};
+use crate::plan::{Elevation, Storey};
+use crate::progress::Progress;
+use crate::teleport::Judge;
+use floor_plan::{DOOR, DOT, FloorPlan, VIEWPOINT};
+use ground::{Ground, Tile};
+use paper::{INK, Paper};
+
+const MARGIN: f32 = 24.0;
+const TEXT: f32 = 20.0;
+const LINE: f32 = 30.0;
+/// A title needs this width, however narrow its plan, and the legend this one.
+const TITLE_WIDTH: f32 = 420.0;
+const LEGEND_WIDTH: f32 = 1000.0;
+const LONGEST_SCALE_BAR: f32 = 160.0;
+/// Of more, the largest are drawn, each with those above it.
+const MOST_STOREYS: usize = 15;
+/// The plan of a storey shows these metres round the buildings.
+const GARDEN: f32 = 2.0;
+
+fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan> {
+    let grid = &survey.grid;
+    let whole = Bounds {
+        min: raised(grid.corner, 0.0),
+        max: raised(grid.corner + grid.columns.as_vec2() * grid.size, 0.0),
+    };
+    let start = survey.start.map_or(whole.centre(), |start| start.feet);
+    let body = judge.body();
+    let is_indoors = |tile: &&Tile| {
+        let waist = body.capsule(tile.feet).base;
+        let overhead =
+            body.obstacle_between(waist, waist.with_y(body.world.bounds.max.y + body.height));
+        tile.is_covered || overhead.is_some_and(|hit| !body.is_backdrop(&hit))
+    };
+    let indoors = Bounds::of(
+        tiles
+            .iter()
+            .filter(is_indoors)
+            .map(|tile| tile.feet.with_y(0.0)),
+    );
+
+    let mut plans = Vec::new();
+    if !indoors.is_empty() {
+        let frame = indoors.grown(GARDEN).intersection(whole);
+        let mut storeys = Elevation::of(&body, frame, start).storeys;
+        storeys.sort_by(|a, b| b.area.total_cmp(&a.area));
+        storeys.truncate(MOST_STOREYS);
+        storeys.sort_by(|a, b| a.floor.total_cmp(&b.floor));
+
+        for (index, storey) in storeys.iter().enumerate() {
+            let bottom = if index == 0 {
+                f32::MIN
+            } else {
+                storey.bottom()
+            };
+            let top = storeys
+                .get(index + 1)
+                .map_or(storey.ceiling.unwrap_or(f32::MAX), Storey::bottom);
+            // Adding the origin also turns -0 into 0.
+            let height = judge.world().origin().y + f64::from(storey.floor);
+            plans.push(FloorPlan {
+                title: format!("Storey {}, floor at {height:.1} m", index + 1),
+                frame,
+                heights: bottom..top,
+                from_above: false,
+                floor: storey.floor,
+            });
+        }
+    }
+    plans.push(FloorPlan {
+        title: "Everything, from above".into(),
+        frame: whole,
+        heights: f32::MIN..f32::MAX,
+        from_above: true,
+        floor: start.y,
+    });
+    plans
+}
+
+fn legend(paper: &mut Paper, typesetter: &mut Typesetter) {
+    const SWATCH: f32 = 18.0;
+
+    let mut label = |paper: &mut Paper, corner: &mut Vec2, name: &str| {
+        corner.x += SWATCH + 6.0;
+        corner.x += paper.text(typesetter, *corner - Vec2::Y * 4.0, TEXT, name) + MARGIN;
+    };
+    let mut corner = Vec2::splat(MARGIN);
+    for (ground, name) in Ground::LEGEND {
+        paper.rectangle(corner, corner + SWATCH, ground.colour());
+        label(paper, &mut corner, name);
+    }
+    corner = Vec2::new(MARGIN, MARGIN + LINE);
+    for (name, colour, length, width) in [
+        ("wall", INK, 6.0, 6.0),
+        ("door", DOOR, 6.0, 6.0),
+        ("start", INK, 0.0, DOT),
+        ("viewpoint", VIEWPOINT, 0.0, DOT),
+    ] {
+        let middle = corner + SWATCH / 2.0;
+        paper.line(
+            [middle - Vec2::X * length, middle + Vec2::X * length],
+            width,
+            colour,
+        );
+        label(paper, &mut corner, name);
+    }
+    label(paper, &mut corner, "+X is right, -Z is up");
+}
+
+fn scale_bar(paper: &mut Paper, typesetter: &mut Typesetter, corner: Vec2, in_a_metre: f32) {
+    let round_numbers =
+        (-1..5).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f32.powi(power)));
+    let fitting = round_numbers.take_while(|metres| metres * in_a_metre <= LONGEST_SCALE_BAR);
+    let metres = fitting.last().unwrap_or(0.1);
+    let length = metres * in_a_metre;
+    paper.rectangle(
+        corner + Vec2::Y * 10.0,
+        corner + Vec2::new(length, 15.0),
+        INK,
+    );
+    paper.text(
+        typesetter,
+        corner + Vec2::X * (length + 8.0),
+        TEXT,
+        &format!("{metres} m"),
+    );
+}
+
+pub fn draw(survey: &Survey, judge: &Judge, progress: &Progress) -> Result<RgbImage> {
+    let tiles = ground::tiles(survey, &survey.on_foot(judge, progress)?);
+    let plans = floor_plans(survey, judge, &tiles);
+    let mut typesetter = Typesetter::new();
+    let drawings = Vec::from_iter(
+        plans
+            .iter()
+            .map(|plan| plan.draw(survey, judge, &tiles, &mut typesetter)),
+    );
+
+    let largest = drawings
+        .iter()
+        .map(Paper::size)
+        .fold(Vec2::X * TITLE_WIDTH, Vec2::max);
+    let panel = largest + Vec2::new(MARGIN, 2.0 * LINE + MARGIN);
+    let across = (plans.len() as f32).sqrt().ceil() as usize;
+    let place = |column: usize, row: usize| {
+        Vec2::new(MARGIN, 2.0 * (MARGIN + LINE)) + panel * Vec2::new(column as f32, row as f32)
+    };
+    let size = place(across, plans.len().div_ceil(across));
+    let mut paper = Paper::new(size.max(Vec2::X * LEGEND_WIDTH));
+    legend(&mut paper, &mut typesetter);
+    for (index, (plan, drawing)) in plans.iter().zip(&drawings).enumerate() {
+        let corner = place(index % across, index / across);
+        paper.text(&mut typesetter, corner, TEXT, &plan.title);
+        scale_bar(
+            &mut paper,
+            &mut typesetter,
+            corner + Vec2::Y * LINE,
+            plan.pixels_in_a_metre(),
+        );
+        paper.paste(drawing, corner + Vec2::Y * 2.0 * LINE);
+    }
+    Ok(paper.0)
+}

@@ -1,0 +1,92 @@
+//! The words that say how to use the overview, or whichever tool is on.
+
+use super::chrome::{Chrome, ControlNames};
+use crate::app::{Game, Overview};
+
+#[derive(Clone, Copy)]
+enum Device<'a> {
+    Mouse,
+    BareHand,
+    Controller(&'a ControlNames),
+}
+
+fn for_the_overview(overview: &Overview, device: Device, undo: Option<&str>) -> Vec<String> {
+    let cut = overview.name_of_the_cut();
+    let (mut lines, steps_the_cut): (Vec<String>, String) = match device {
+        Device::Mouse => (
+            vec![
+                "Click: stand there.  M: leave".into(),
+                "Drag: orbit.  Right drag: slide.  Wheel: zoom".into(),
+            ],
+            "W, S".into(),
+        ),
+        Device::Controller(ControlNames {
+            trigger,
+            axis: Some(axis),
+            ..
+        }) => (
+            vec![
+                format!("{trigger}: stand there.  {}: leave", undo.unwrap_or("Menu")),
+                "Grip: move.  Both grips: turn, resize".into(),
+            ],
+            format!("{axis} up, down"),
+        ),
+        Device::Controller(ControlNames { trigger, .. }) => (
+            vec![format!("{trigger}: stand there.  Menu: leave")],
+            "Menu".into(),
+        ),
+        Device::BareHand => (
+            vec![
+                "Pinch: stand there.  Menu: leave".into(),
+                "Other hand, pinch and pull: turn".into(),
+            ],
+            "Menu".into(),
+        ),
+    };
+    if overview.has_storeys() {
+        lines.push(format!("{steps_the_cut}: another storey (now {cut})"));
+    }
+    lines
+}
+
+/// Empty while nothing is on.
+pub fn lines(game: &Game, chrome: &Chrome) -> Vec<String> {
+    let hand = game.output().aiming_hand.index();
+    let device = match &chrome.controls {
+        _ if !chrome.headset => Device::Mouse,
+        Some(names) if chrome.bare_hands[hand].is_none() => Device::Controller(names),
+        _ => Device::BareHand,
+    };
+    if let Some(overview) = game.overview() {
+        let undo = chrome.controls.and_then(|names| names.undo[hand]);
+        return for_the_overview(overview, device, undo);
+    }
+    let (click, put_away, walk) = match device {
+        Device::Mouse => ("Click", "T", "W A S D"),
+        Device::BareHand => ("Pinch", "Menu", "A controller's stick"),
+        Device::Controller(names) if names.axis.is_none() => (names.trigger, "Menu", "A stick"),
+        Device::Controller(names) => (names.trigger, "Grip", "The other stick"),
+    };
+    let modes = game.modes();
+    let mut lines = Vec::new();
+    if let Some(tape) = &modes.tape {
+        let next = match tape.set.map(|set| set.to) {
+            None => "measure from here",
+            Some(None) => "measure to here",
+            Some(Some(_)) => "clear",
+        };
+        lines.push(format!("{click}: {next}"));
+        lines.push(format!("{put_away}: put the tape away"));
+    }
+    if modes.through {
+        lines.push("The next teleport goes through a wall".into());
+    }
+    if modes.flying {
+        lines.push(format!("{walk}: fly where you look"));
+        lines.push(format!(
+            "{}: land",
+            if chrome.headset { "Menu" } else { "F" }
+        ));
+    }
+    lines
+}

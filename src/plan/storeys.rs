@@ -1,0 +1,211 @@
+//! Finds storeys from where the floors are, by probing columns.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use crate::body::{Body, PAST_THE_BOUNDS, Surroundings};
+use crate::math::{Bounds, raised};
+use crate::world::{Filter, Hit};
+
+/// Columns along each side of the region, and of the square of these metres round the place that
+/// matters most. Both together must fit into a frame.
+const COLUMNS: usize = 31;
+const NEARBY: f32 = 24.0;
+/// Ends the search in a column that holds a stack of thousands of sheets.
+const MOST_FACES: usize = 200;
+/// Faces that are closer together are one.
+const FACE_GAP: f32 = 0.01;
+/// The cosine of 8 degrees. Anything steeper is a ramp or a roof.
+const LEVEL: f32 = 0.99;
+/// Floors within this height of each other are one floor.
+const SAME_FLOOR: f32 = 0.05;
+/// Floors this near to a storey's main one belong to it, as a sunken lounge does.
+const SPLIT_LEVEL: f32 = 0.6;
+/// In square metres. Less is a landing or the top of a cupboard.
+const LEAST_AREA: f32 = 4.0;
+/// One ceiling in this many may be lower than a storey's, such as a stair, a lintel or a lamp.
+const LOW_CEILINGS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Storey {
+    /// The height of its main floor.
+    pub floor: f32,
+    /// `None` for one that is open to the sky.
+    pub ceiling: Option<f32>,
+    pub area: f32,
+}
+
+impl Storey {
+    /// Ground from this height up to that of the next storey is on this one.
+    pub fn bottom(&self) -> f32 {
+        self.floor - SPLIT_LEVEL
+    }
+}
+
+/// Level ground with room over it, which has something over it or a floor under it.
+struct FloorSample {
+    height: f32,
+    ceiling: Option<f32>,
+    ceiling_is_drawn: bool,
+    area: f32,
+}
+
+/// What there is from the bottom of a region to its top.
+pub struct Elevation {
+    /// From the lowest up.
+    pub storeys: Vec<Storey>,
+    /// Of all that the probes met.
+    pub bounds: Bounds,
+}
+
+struct Prober<'a> {
+    body: Body<'a>,
+    filter: Filter,
+    inside_out: bool,
+    samples: Vec<FloorSample>,
+    met: Bounds,
+}
+
+fn columns(min: Vec2, max: Vec2) -> impl Iterator<Item = (Vec2, f32)> {
+    /// Off the middle of a cell, since walls stand on round numbers.
+    const WITHIN_A_CELL: Vec2 = Vec2::new(0.47, 0.54);
+
+    let cell = (max - min) / COLUMNS as f32;
+    (0..COLUMNS * COLUMNS).map(move |index| {
+        let place = Vec2::new((index % COLUMNS) as f32, (index / COLUMNS) as f32);
+        (min + (place + WITHIN_A_CELL) * cell, cell.element_product())
+    })
+}
+
+impl Prober<'_> {
+    fn is_back(&self, hit: &Hit) -> bool {
+        hit.from_behind != self.inside_out
+    }
+
+    /// The ground goes on under a block, and is no floor there.
+    fn is_in_a_solid(&self, floor: &Hit, lid: &Hit) -> bool {
+        let middle = floor.point.midpoint(lid.point);
+        let far = self.body.world.bounds.size().length();
+        let meets_a_back = |way: Vec3| {
+            let wall = self
+                .body
+                .world
+                .cast_segment(middle, middle + way * far, self.filter);
+            wall.is_some_and(|wall| self.is_back(&wall))
+        };
+        !self.is_back(lid) && meets_a_back(Vec3::X) && meets_a_back(Vec3::Z)
+    }
+
+    fn probe(&mut self, column: Vec2, area: f32) {
+        let world = self.body.world;
+        let mut from = raised(column, world.bounds.max.y + PAST_THE_BOUNDS);
+        let bottom = from.with_y(world.bounds.min.y - PAST_THE_BOUNDS);
+        let mut lid: Option<Hit> = None;
+        let mut in_the_open = None;
+        for _ in 0..MOST_FACES {
+            let Some(face) = world.cast_segment(from, bottom, self.filter) else {
+                break;
+            };
+            self.met = self.met.union(Bounds::of([face.point]));
+            let height = face.point.y;
+            if face.normal.y > LEVEL && !self.is_back(&face) {
+                let sample = FloorSample {
+                    height,
+                    ceiling: lid.map(|lid| lid.point.y),
+                    ceiling_is_drawn: lid.is_some_and(|lid| world.collider(&lid).drawn),
+                    area,
+                };
+                match lid {
+                    None => in_the_open = Some(sample),
+                    Some(lid)
+                        if lid.point.y - height >= self.body.height
+                            && !self.is_in_a_solid(&face, &lid) =>
+                    {
+                        self.samples.push(sample);
+                        self.samples.extend(in_the_open.take());
+                    }
+                    Some(_) => {}
+                }
+            }
+            lid = Some(face);
+            from = face.point - Vec3::Y * FACE_GAP;
+        }
+    }
+}
+
+fn area_of<'a>(samples: impl IntoIterator<Item = &'a FloorSample>) -> f32 {
+    samples.into_iter().map(|sample| sample.area).sum()
+}
+
+/// `None` if too little of them is covered.
+fn ceiling_over<'a>(samples: impl Iterator<Item = &'a FloorSample>) -> Option<f32> {
+    let mut covered =
+        Vec::from_iter(samples.filter_map(|sample| Some((sample.ceiling?, sample.area))));
+    if covered.iter().map(|(_, area)| area).sum::<f32>() < LEAST_AREA {
+        return None;
+    }
+    covered.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Some(covered[covered.len() / LOW_CEILINGS].0)
+}
+
+/// `sorted` is by height.
+fn storey_at(floor: f32, sorted: &[FloorSample]) -> Storey {
+    let first = sorted.partition_point(|sample| sample.height < floor - SPLIT_LEVEL);
+    let last = sorted.partition_point(|sample| sample.height <= floor + SPLIT_LEVEL);
+    let own = &sorted[first..last];
+    // An invisible ceiling may stand in for one that is only drawn, but beside others it is a lid.
+    let drawn = own.iter().filter(|sample| sample.ceiling_is_drawn);
+    Storey {
+        floor,
+        ceiling: ceiling_over(drawn).or_else(|| ceiling_over(own.iter())),
+        area: area_of(own),
+    }
+}
+
+/// The largest floors that are at least `apart` from each other.
+fn storeys_of(mut samples: Vec<FloorSample>, apart: f32) -> Vec<Storey> {
+    samples.sort_by(|a, b| a.height.total_cmp(&b.height));
+    let mut floors = Vec::from_iter(samples.chunk_by(|a, b| b.height - a.height <= SAME_FLOOR));
+    floors.retain(|floor| area_of(*floor) >= LEAST_AREA);
+    floors.sort_by(|a, b| area_of(*b).total_cmp(&area_of(*a)));
+    let mut storeys: Vec<Storey> = Vec::new();
+    for floor in floors {
+        let height = floor[floor.len() / 2].height;
+        if storeys
+            .iter()
+            .all(|larger| (larger.floor - height).abs() >= apart)
+        {
+            storeys.push(storey_at(height, &samples));
+        }
+    }
+    storeys.sort_by(|a, b| a.floor.total_cmp(&b.floor));
+    storeys
+}
+
+impl Elevation {
+    /// Of the columns over `region`. It looks most closely round `feet`, which are on the ground.
+    pub fn of(body: &Body, region: Bounds, feet: Vec3) -> Self {
+        let mut prober = Prober {
+            body: *body,
+            filter: Filter {
+                moving: false,
+                backdrops: false,
+                ..body.solid
+            },
+            inside_out: Surroundings::is_inside_out(body, feet),
+            samples: Vec::new(),
+            met: Bounds::EMPTY,
+        };
+        let [min, max] = [region.min.xz(), region.max.xz()];
+        let near_min = (feet.xz() - NEARBY / 2.0).min(max - NEARBY).max(min);
+        let near_max = (near_min + NEARBY).min(max);
+        let is_near = |column: Vec2| column.cmpge(near_min).all() && column.cmple(near_max).all();
+        let far = columns(min, max).filter(|(column, _)| !is_near(*column));
+        for (column, area) in columns(near_min, near_max).chain(far) {
+            prober.probe(column, area);
+        }
+        Self {
+            storeys: storeys_of(prober.samples, body.height),
+            bounds: prober.met,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The landing for a straight ray at a model of the level. The rules of ground, room, footing and
+//! `noteleport` hold, and those of distance and path don't.
+
+use glam::Vec3;
+
+use super::grating;
+use super::judge::Judge;
+use super::outcome::{self, Unfit};
+use super::trial::{Thrower, Trial};
+use super::verdict::{Landing, Refusal};
+use super::ways::Way;
+use crate::body::{Bead, Surroundings};
+use crate::world::{Filter, Hit, Parabola};
+
+/// An invisible ramp or floor stands in for what is drawn up to this far under it. A higher one is
+/// a lid, which nobody means by pointing through it.
+const HIGHEST_STAND_IN: f32 = 1.0;
+
+/// The first thing between two points that can be seen from the first, or the invisible ground
+/// that stands in for it. `filter` is for what counts at all.
+pub fn first_seen(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
+    let (direction, length) = (to - from).normalize_and_length();
+    let ray = Parabola::new(from, direction, 0.0);
+    let drawn = Filter {
+        invisible: false,
+        ..filter
+    };
+    let invisible_ground = Filter {
+        drawn: false,
+        unseen_backs: true,
+        least_normal_y: judge.body().ground.least_normal_y,
+        ..filter
+    };
+    let world = judge.world();
+    let Some(seen) = world.cast_arc(&ray, length, drawn, 0.0) else {
+        return world.cast_arc(&ray, length, invisible_ground, 0.0);
+    };
+    let last_stretch = (HIGHEST_STAND_IN / direction.y.abs()).min(seen.t);
+    let begins = seen.t - last_stretch;
+    match world.cast_arc(&ray.after(begins), last_stretch, invisible_ground, 0.0) {
+        Some(ground) => Some(Hit {
+            t: begins + ground.t,
+            ..ground
+        }),
+        None => Some(seen),
+    }
+}
+
+/// `hit` is what [`first_seen`] gave for a ray from `from`. `player` is where the feet are now.
+pub fn landing(judge: &Judge, from: Vec3, hit: Hit, player: Vec3) -> Result<Landing, Refusal> {
+    let body = judge.body();
+    let ray = Parabola::new(from, (hit.point - from).normalize_or(Vec3::NEG_Y), 0.0);
+    let mut contact = hit;
+    if judge.rules().teleport.assist {
+        let drawn = Filter {
+            invisible: false,
+            ..judge.arc_filter()
+        };
+        contact = grating::crossed(&body, &ray, Some(hit), hit.t, drawn).unwrap_or(hit);
+    }
+    let thrower = Thrower {
+        from_afar: true,
+        ..Thrower::upright(&body, contact.point)
+    };
+    let bead = Bead::at(body.world, judge.arc_filter(), from);
+    let trial = Trial::new(body, judge.rules(), thrower, &ray, contact, bead);
+    let landing = match outcome::of(&trial, judge.anchors(), &mut |_| Way::Found) {
+        Ok(landing) | Err(Unfit::Pending(landing)) => landing,
+        Err(Unfit::Refused(refusal)) => return Err(refusal),
+    };
+    // No arc gets into a solid, but this ray may have begun in one. Where the player is in one too,
+    // such things are the level's rooms.
+    if Surroundings::bury(&body, landing.feet) && !Surroundings::bury(&body, player) {
+        return Err(Refusal::NoRoom);
+    }
+    Ok(landing)
+}

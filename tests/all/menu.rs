@@ -1,0 +1,365 @@
+//! The menu's pages and the overview, in the window and on real Monado. Rows are found by their
+//! labels.
+
+use std::os::unix::fs::PermissionsExt;
+
+use arcstep::Input;
+use arcstep::glam::{Affine3A, Vec3, vec3};
+use serde_json::json;
+
+use crate::desktop::{lawn, open};
+use crate::support::assert_near;
+use crate::support::house::house;
+use crate::support::lab::Lab;
+use crate::support::live::*;
+use crate::support::model::{Model, pointing};
+use crate::support::program::{Folder, point};
+use crate::support::scene::{file_of, floor};
+use crate::support::take::Take;
+use crate::support::writer::{Gltf, Shape};
+
+const FIRST_FLOOR: [f64; 3] = [8.0, 3.0, 0.0];
+
+/// Somebody at the controls.
+trait Hands {
+    fn toggle_menu(&mut self, game: &Game);
+    /// In stage space.
+    fn click_at(&mut self, game: &Game, target: Vec3);
+    fn flick(&mut self, game: &Game, up: bool);
+    /// Keeps a picture, in which the menu's plate must show if `has_menu`.
+    fn look(&self, name: &str, has_menu: bool);
+
+    #[track_caller]
+    fn click(&mut self, game: &Game, label: &str) {
+        self.click_at(game, game.find_label(label));
+    }
+
+    fn open_menu_at(&mut self, game: &mut Game, page: &str) {
+        self.toggle_menu(game);
+        assert_eq!(game.expect("menu")["open"], true);
+        self.click(game, page);
+    }
+}
+
+struct Mouse<'a>(&'a Screen);
+
+impl Mouse<'_> {
+    fn click_on(game: &Game, target: Vec3) -> String {
+        let seen = game.head().inverse().transform_point(target);
+        let pixels = seen.truncate() / -seen.z / 35f32.to_radians().tan() * 180.0;
+        format!(
+            "mousemove {:.0} {:.0} click 1",
+            320.0 + pixels.x,
+            180.0 - pixels.y
+        )
+    }
+
+    fn act(&self, game: &Game, action: &str) {
+        self.0.xdotool(action);
+        game.settle();
+    }
+}
+
+impl Hands for Mouse<'_> {
+    fn toggle_menu(&mut self, game: &Game) {
+        self.act(game, "key Escape");
+    }
+
+    fn click_at(&mut self, game: &Game, target: Vec3) {
+        self.act(game, &Self::click_on(game, target));
+    }
+
+    fn flick(&mut self, game: &Game, up: bool) {
+        self.act(game, if up { "key w" } else { "key s" });
+    }
+
+    fn look(&self, name: &str, has_menu: bool) {
+        self.0.wait_to_show(&format!("window-{name}"), |picture| {
+            !has_menu || count(picture, [0.2, 0.3], [0.15, 0.35], is_plate) > 12_000
+        });
+    }
+}
+
+struct Controllers<'a>(&'a Lab, Input);
+
+impl Hands for Controllers<'_> {
+    fn toggle_menu(&mut self, game: &Game) {
+        for held in [true, false] {
+            self.0
+                .act(game, &mut self.1, |input| input.right.menu = held);
+        }
+    }
+
+    fn click_at(&mut self, game: &Game, target: Vec3) {
+        let hand = Some(pointing(vec3(0.2, 1.45, -0.3), target));
+        self.0
+            .act(game, &mut self.1, |input| input.right.aim = hand);
+        for trigger in [1.0, 0.0] {
+            self.0
+                .act(game, &mut self.1, |input| input.right.trigger = trigger);
+        }
+    }
+
+    fn flick(&mut self, game: &Game, up: bool) {
+        for push in [if up { 1.0 } else { -1.0 }, 0.0] {
+            self.0
+                .act(game, &mut self.1, |input| input.right.stick.y = push);
+        }
+    }
+
+    fn look(&self, name: &str, has_menu: bool) {
+        self.0
+            .screen
+            .wait_to_show(&format!("headset-{name}"), |picture| {
+                let eyes = [[0.15, 0.22], [0.525, 0.595]];
+                !has_menu
+                    || eyes
+                        .into_iter()
+                        .all(|x| count(picture, x, [0.3, 0.45], is_plate) > 5000)
+            });
+    }
+}
+
+fn house_and_garden() -> Gltf {
+    let mut file = file_of(&house());
+    file.object(
+        "Garden",
+        &Shape::block([-10.0, 16.0], [-1.0, 0.0], [8.0, 12.0]),
+        None,
+    );
+    file.marker("spawn", [1.0, 0.0, 8.0], 0.0);
+    file.marker("Кухня-anchor", [9.0, 0.0, 2.0], 0.0);
+    file
+}
+
+fn use_every_page(hands: &mut impl Hands, game: &mut Game, folder: &Folder) {
+    hands.open_menu_at(game, "Comfort");
+    hands.click(game, "Turning");
+    assert_eq!(game.expect("setting")["value"], "smooth");
+    hands.look("comfort", true);
+    hands.click(game, "Picture");
+    hands.click(game, "Shadows");
+    assert_eq!(game.expect("setting")["key"], "render.shadows");
+    hands.look("picture", true);
+    hands.click(game, "Levels");
+    game.find_label("Levels that you open are listed here");
+    hands.look("levels", true);
+
+    hands.click(game, "Tools");
+    hands.look("tools", true);
+    hands.click(game, "Take a screenshot");
+    game.expect("menu");
+    game.wait_to_say("saved arcstep-001.png");
+    let screenshot = image::open(folder.path("arcstep-001.png"))
+        .unwrap()
+        .into_rgb8();
+    let area = |test: fn([i32; 3]) -> bool| count(&screenshot, [0.0, 1.0], [0.0, 1.0], test);
+    assert!(area(|[r, _, b]| b > r + 50) > 9000, "the sky");
+    assert_eq!([area(is_arc), area(is_plate)], [0, 0]);
+
+    hands.open_menu_at(game, "Go");
+    hands.look("go", true);
+    hands.click(game, "Overview of the level");
+    game.expect("menu");
+    game.expect("overview");
+    hands.flick(game, false);
+    game.expect("overview");
+    hands.flick(game, false);
+}
+
+fn jump_upstairs_and_to_the_kitchen(hands: &mut impl Hands, game: &mut Game, model: Model) {
+    assert!((5.0..5.8).contains(&model.cut), "{model:?}");
+    hands.look("overview", false);
+    hands.click_at(game, model.in_stage(FIRST_FLOOR));
+    assert_near(
+        point(&game.expect("teleport")["feet"]),
+        (8.0, 3.0, 0.0),
+        0.15,
+    );
+    assert_eq!(game.expect("overview")["open"], false);
+
+    hands.open_menu_at(game, "Кухня-anchor");
+    game.expect("menu");
+    assert_near(
+        point(&game.expect("teleport")["feet"]),
+        (9.0, 0.0, 2.0),
+        1e-3,
+    );
+    hands.toggle_menu(game);
+    game.expect("menu");
+}
+
+#[test_with::env(ARCSTEP_X11)]
+#[test]
+fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_saved() {
+    let screen = Screen::start();
+    let folder = Folder::with(&house_and_garden());
+    folder.write(
+        "config/arcstep/settings.toml",
+        "# mine\n[walk]\nspeed = 2\n",
+    );
+    let (mut game, _) = open(&screen, &folder, "--set arc.speed=7");
+    let mut mouse = Mouse(&screen);
+    use_every_page(&mut mouse, &mut game, &folder);
+    let before = Model::of(&game.expect("overview"));
+    for action in [
+        "mousemove 300 150 mousedown 1",
+        "mousemove 380 200",
+        "mouseup 1",
+        "click 4",
+    ] {
+        mouse.act(&game, action);
+    }
+    let model = Model::of(&game.skip_to_the_latest());
+    assert!(
+        (model.yaw - before.yaw - 45.0).abs() < 1.0 && model.scale > 1.1 * before.scale,
+        "{model:?}"
+    );
+    jump_upstairs_and_to_the_kitchen(&mut mouse, &mut game, model);
+    for (action, event) in [
+        ("key Escape", "menu"),
+        ("key m", "overview"),
+        ("key m", "overview"),
+        ("key Escape", "menu"),
+    ] {
+        mouse.act(&game, action);
+        game.expect(event);
+    }
+    screen.xdotool(&Mouse::click_on(&game, game.find_label("Quit")));
+    game.ends_with(0);
+    assert_eq!(
+        folder.read("config/arcstep/settings.toml"),
+        "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n\n[render]\nshadows = false\n"
+    );
+    game.check_replay();
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn controllers_use_every_page_and_the_overview() {
+    let lab = Lab::start();
+    lab.folder.write("level.glb", house_and_garden().glb());
+    let mut game = lab.play(
+        lab.command("level.glb --mode xr")
+            .env("RUST_LOG", "arcstep=debug"),
+    );
+    let mut hands = Controllers(&lab, Input::default());
+    use_every_page(&mut hands, &mut game, &lab.folder);
+    let before = Model::of(&game.expect("overview"));
+    let carried = vec3(0.1, -0.1, 0.35);
+    lab.act(&game, &mut hands.1, |input| input.left.grip = 1.0);
+    lab.act(&game, &mut hands.1, |input| {
+        input.left.aim.as_mut().unwrap().position += carried
+    });
+    lab.act(&game, &mut hands.1, |input| {
+        input.left.grip = 0.0;
+        input.head = input
+            .head
+            .map(|head| arcstep::Pose::looking(head.position, 0.0, -0.8));
+    });
+    let model = Model::of(&game.skip_to_the_latest());
+    assert_near((model.origin - before.origin).as_vec3(), carried, 1e-3);
+    jump_upstairs_and_to_the_kitchen(&mut hands, &mut game, model);
+    game.interrupt();
+    game.ends_with(0);
+    assert!(
+        lab.folder
+            .read("config/arcstep/settings.toml")
+            .contains("mode = \"smooth\"")
+    );
+    game.check_replay();
+}
+
+fn room_in_millimetres() -> Gltf {
+    let room = [
+        floor(),
+        Shape::block([-4.0, 4.0], [2.7, 2.9], [-4.0, 4.0]),
+        Shape::block([-20.0, 20.0], [0.0, 2.7], [-4.2, -4.0]),
+    ];
+    let enlarged = Affine3A::from_scale(Vec3::splat(1000.0));
+    let mut file = file_of(&room.map(|shape| ("Part", shape.transformed(enlarged))));
+    file.marker("spawn", [2000.0, 0.0, 1000.0], 0.0);
+    file
+}
+
+#[test_with::env(ARCSTEP_X11)]
+#[test]
+fn a_scale_is_remembered_and_recent_levels_open_or_say_why_not() {
+    let screen = Screen::start();
+    let mut mouse = Mouse(&screen);
+    let folder = Folder::with(&room_in_millimetres());
+    let (mut game, _) = open(&screen, &folder, "");
+    mouse.toggle_menu(&game);
+    game.expect("menu");
+    mouse.look("scale", true);
+    mouse.click(&game, "Read it as millimetres");
+    game.expect("menu");
+    assert_near(point(&game.expect("spawn")["feet"]), (2.0, 0.0, 1.0), 1e-3);
+    drop(game);
+
+    std::fs::remove_file(folder.path("events.jsonl")).unwrap();
+    folder.write("lawn.glb", lawn().glb());
+    // The file dialog is the system's, so here a script stands in for its user.
+    folder.write("bin/zenity", "#!/bin/sh\necho \"$PWD/lawn.glb\"\n");
+    std::fs::set_permissions(folder.path("bin/zenity"), PermissionsExt::from_mode(0o755)).unwrap();
+    let (mut game, _) = open(&screen, &folder, "");
+    assert_near(
+        point(&game.skip_to_the_latest()["feet"]),
+        (2.0, 0.0, 1.0),
+        1e-3,
+    );
+    let mut choose = |game: &mut Game, label: &str| {
+        mouse.open_menu_at(game, "Levels");
+        mouse.click(game, label);
+        game.expect("menu");
+    };
+    for (label, start) in [
+        ("Open a file...", (1.0, 0.0, 8.0)),
+        ("level.glb", (2.0, 0.0, 1.0)),
+    ] {
+        choose(&mut game, label);
+        assert_near(point(&game.expect("spawn")["feet"]), start, 1e-3);
+    }
+    folder.write("lawn.glb", "no level");
+    choose(&mut game, "lawn.glb");
+    game.wait_to_say("keeping the old level");
+    mouse.look("failed-open", false);
+    mouse.act(&game, "key e");
+    assert_near(point(&game.expect("turn")["feet"]), (2.0, 0.0, 1.0), 1e-3);
+}
+
+#[test_with::env(ARCSTEP_X11)]
+#[test]
+fn a_list_of_recent_levels_that_is_broken_is_reported_and_left_alone() {
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
+    let broken = "{\"levels\": [\n{\"path\": 3";
+    folder.write("config/arcstep/levels.json", broken);
+    open(&screen, &folder, "").0.wait_to_say("levels.json");
+    assert!(folder.read("log").contains("line 2"));
+    assert_eq!(folder.read("config/arcstep/levels.json"), broken);
+}
+
+/// The lab has no font for most scripts, but the built-in one has Greek and Cyrillic.
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn names_outside_latin_1_are_drawn_as_themselves() {
+    let menu_with = |name: &str| {
+        let mut file = file_of(&[("Floor", floor())]);
+        file.marker("spawn", [0.0; 3], 0.0);
+        file.marker(&format!("{name}-anchor"), [5.0, 0.0, 5.0], 0.0);
+        let mut take = Take::of(&file, "");
+        take.play([json!({"for": 0.1, "right": {"menu": true, "tracked": true, "pitch": 80}})]);
+        take.picture("--size 1200x900")
+    };
+    let differences = |names: [&str; 2]| {
+        let [one, other] = names.map(menu_with);
+        one.pixels()
+            .zip(other.pixels())
+            .filter(|(a, b)| a[1].abs_diff(b[1]) > 150)
+            .count()
+    };
+    // The first pair looks alike in the two alphabets.
+    let [alike, unlike] = [["ТОРЕ", "TOPE"], ["ТОРЕ", "ЖЮЩФ"]].map(differences);
+    assert!(unlike > 200 && alike < unlike / 3, "{alike} {unlike}");
+}

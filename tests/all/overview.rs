@@ -1,0 +1,316 @@
+//! The overview, through scripts.
+
+use arcstep::glam::{Affine3A, DVec3, Quat, Vec3, vec3};
+use serde_json::{Value, json};
+
+use crate::support::assert_near;
+use crate::support::house::{ROOF, house};
+use crate::support::live::count;
+use crate::support::model::{Model, click_with, pointing};
+use crate::support::program::point;
+use crate::support::scene::{file_of, floor};
+use crate::support::take::Take;
+use crate::support::writer::{Gltf, Shape};
+
+fn open() -> [Value; 1] {
+    [json!({"for": 0.3, "overview": true})]
+}
+
+fn flick(up: f32) -> [Value; 2] {
+    [up, 0.0].map(|y| json!({"for": 0.1, "right": {"stick": [0, y]}}))
+}
+
+fn starting_at(mut file: Gltf, feet: [f32; 3]) -> Gltf {
+    file.marker("spawn", feet, 0.0);
+    file
+}
+
+/// 4 by 4 m and 2.5 m high inside, from x = 2.
+fn sealed_room() -> Shape {
+    let wall = |x, z| Shape::block(x, [0.0, 2.5], z);
+    [
+        wall([1.7, 2.0], [-2.3, 2.3]),
+        wall([6.0, 6.3], [-2.3, 2.3]),
+        wall([1.7, 6.3], [-2.3, -2.0]),
+        wall([1.7, 6.3], [2.0, 2.3]),
+        Shape::block([1.7, 6.3], [2.5, 2.7], [-2.3, 2.3]),
+    ]
+    .into_iter()
+    .collect()
+}
+
+fn yard() -> Gltf {
+    let file = file_of(&[
+        (
+            "Lawn",
+            Shape::block([-10.0, 10.0], [-1.0, 0.0], [-10.0, 10.0]),
+        ),
+        ("Room", sealed_room()),
+        (
+            "Block",
+            Shape::block([-8.0, -4.0], [0.0, 4.0], [-8.0, -4.0]),
+        ),
+        (
+            "Pond-noteleport",
+            Shape::block([-8.0, -4.0], [0.0, 0.05], [4.0, 8.0]),
+        ),
+        (
+            "Lid-colonly",
+            Shape::block([-10.0, 1.0], [2.0, 2.1], [0.0, 10.0]),
+        ),
+    ]);
+    starting_at(file, [0.0, 0.0, -3.0])
+}
+
+#[track_caller]
+fn jump(take: &mut Take, model: Model, target: impl Into<DVec3>) -> DVec3 {
+    assert_eq!(
+        take.play(click_with(model.hand_over(target))),
+        "teleport overview",
+        "{:?}",
+        take.events
+    );
+    assert_eq!(take.events[1]["open"], false);
+    serde_json::from_value(take.events[0]["feet"].clone()).unwrap()
+}
+
+#[test]
+fn each_storey_of_a_house_is_cut_open_and_jumped_into_wherever_the_house_stands() {
+    let far = DVec3::new(500_000.25, 310.5, -5_200_000.75);
+    for (site, yaw, is_rewound) in [
+        (DVec3::ZERO, 0.0, false),
+        (far, 0.7, false),
+        (DVec3::ZERO, 2.0, true),
+    ] {
+        let turn = Affine3A::from_rotation_y(yaw);
+        let parts = house().into_iter().map(|(name, mut shape)| {
+            for corners in shape.triangles.iter_mut().filter(|_| is_rewound) {
+                corners.reverse();
+            }
+            (name, shape.transformed(turn))
+        });
+        let start = turn.transform_point3(vec3(3.5, 0.0, 0.0));
+        let mut file = starting_at(file_of(&Vec::from_iter(parts)), start.into());
+        let nodes = std::mem::replace(&mut file.json["scenes"][0]["nodes"], json!([]));
+        file.root(json!({"translation": site, "children": nodes}));
+
+        for storey in 0..4 {
+            let mut take = Take::of(
+                &file,
+                "--set teleport.reach=walkable --set teleport.max_distance=2",
+            );
+            let mut model = take.model_after(open());
+            assert!((0.6..1.3).contains(&(26.0 * model.scale)), "{model:?}");
+            for _ in 0..storey {
+                model = take.model_after(flick(1.0));
+            }
+            let floor = 3.0 * storey as f32;
+            let over_the_floor = (model.cut - site.y) as f32 - floor;
+            let wanted = if floor < ROOF { 2.5..2.8 } else { 0.0..0.1 };
+            assert!(wanted.contains(&over_the_floor), "{model:?}");
+
+            let target = site + turn.transform_point3(vec3(8.0, floor, -1.5)).as_dvec3();
+            let feet = jump(&mut take, model, target);
+            assert!(feet.distance(target) < 0.005, "{feet} {target}");
+            assert_eq!(
+                take.play([json!({"for": 0.4, "right": {"undo": true}})]),
+                "undo"
+            );
+            assert_near(
+                point(&take.end["feet"]),
+                (site + start.as_dvec3()).as_vec3(),
+                1e-3,
+            );
+        }
+    }
+}
+
+#[test]
+fn under_the_sky_it_opens_uncut_and_a_flick_down_opens_a_sealed_room() {
+    let mut take = Take::of(&yard(), "");
+    assert!(take.model_after(open()).cut >= 4.0);
+    let model = take.model_after(flick(-1.0));
+    assert!((2.2..2.5).contains(&model.cut), "{model:?}");
+    assert_eq!(take.play(flick(-1.0)), "", "there is no lower storey");
+
+    for (target, reason) in [
+        ([1.85, model.cut, 0.0], "no_room"),
+        ([-6.0, model.cut, -6.0], "no_room"),
+        ([-6.0, 0.05, 6.0], "forbidden"),
+        ([30.0, 0.0, 0.0], "no_hit"),
+    ] {
+        assert_eq!(take.play(click_with(model.hand_over(target))), "refused");
+        assert_eq!(take.events[0]["reason"], reason, "{target:?}");
+    }
+    // Too near the wall for the body, so assist moves it.
+    let feet = jump(&mut take, model, [2.1, 0.0, 0.0]);
+    assert_near(feet.as_vec3(), (2.25, 0.0, 0.0), 0.01);
+
+    assert_eq!(
+        take.play(open()),
+        "",
+        "it stays closed until it has been false"
+    );
+    take.play([json!({"overview": false})]);
+    let inside = take.model_after(open());
+    assert_eq!(inside.cut, model.cut);
+    let under_the_invisible_lid = DVec3::new(-2.0, 0.0, 5.0);
+    assert!(
+        jump(&mut take, inside, under_the_invisible_lid).distance(under_the_invisible_lid) < 0.005
+    );
+}
+
+#[test]
+fn a_room_under_a_thin_or_invisible_roof_opens_cut_and_the_roof_comes_off_again() {
+    for name in ["Room", "Room-colonly"] {
+        let file = file_of(&[("Floor", floor()), (name, sealed_room())]);
+        let mut take = Take::of(&starting_at(file, [4.0, 0.0, 0.0]), "");
+        let first = take.model_after(open()).cut;
+        assert!((2.2..2.5).contains(&first), "{name}: {first}");
+        assert!(take.model_after(flick(1.0)).cut >= 2.7, "{name}");
+        assert_eq!(take.model_after(flick(-1.0)).cut, first, "{name}");
+    }
+}
+
+#[test]
+fn the_player_stays_while_their_head_goes_round_the_model() {
+    let mut take = Take::of(&yard(), "");
+    take.play(open());
+    let steps = (1..=40)
+        .map(|step| json!({"head": {"pos": [0.1 * f64::from(step), 1.6, 0.05 * f64::from(step)]}}));
+    let walk = json!({"for": 1, "left": {"stick": [0, -0.5]}});
+    let stop = json!({"for": 1, "left": {"stick": [0, 0]}, "overview": false});
+    assert_eq!(take.play(steps.chain([walk, stop])), "overview");
+    assert_near(point(&take.end["feet"]), (0.0, 0.0, -3.0), 1e-4);
+    assert_near(point(&take.end["head"]), (0.0, 1.6, -3.0), 1e-4);
+}
+
+#[test]
+fn one_grip_carries_the_model_and_two_turn_and_scale_it() {
+    let hands = |left: Vec3, right: Vec3, grips: [u8; 2]| json!({"for": 0.05, "left": {"pos": left, "grip": grips[0]}, "right": {"pos": right, "grip": grips[1]}});
+    let middle = vec3(0.0, 1.2, -0.4);
+    let side = Vec3::X * 0.2;
+    let mut take = Take::of(&yard(), "");
+    take.play([hands(middle - side, middle + side, [1, 1])]);
+    let first = take.model_after(open());
+    assert_eq!(
+        take.play([hands(middle, middle + side, [1, 1])]),
+        "",
+        "what was held before takes no hold"
+    );
+
+    let carried = vec3(0.1, 0.2, -0.3);
+    let moved = take.model_after([
+        hands(middle - side, middle + side - carried, [0, 0]),
+        hands(middle - side, middle + side - carried, [0, 1]),
+        hands(middle - side, middle + side, [0, 1]),
+    ]);
+    assert_near((moved.origin - first.origin).as_vec3(), carried, 1e-5);
+    assert_eq!((moved.scale, moved.yaw), (first.scale, first.yaw));
+
+    let turn = Quat::from_rotation_y(40f32.to_radians());
+    let apart = turn * side * 1.5;
+    let turned = take.model_after([
+        hands(middle - side, middle + side, [1, 1]),
+        hands(middle - apart, middle + apart, [1, 1]),
+    ]);
+    let corner = [3.0, 0.0, -5.0];
+    assert_near(
+        turned.in_stage(corner),
+        middle + turn * (moved.in_stage(corner) - middle) * 1.5,
+        1e-4,
+    );
+    take.play([hands(middle, middle, [0, 0])]);
+    assert!(jump(&mut take, turned, corner).distance(corner.into()) < 0.005);
+    assert!(
+        (take.events[0]["yaw"].as_f64().unwrap() + 40.0).abs() < 0.01,
+        "they face the way they looked"
+    );
+}
+
+#[test]
+fn a_vast_level_opens_on_the_surroundings_and_shows_more_as_it_shrinks() {
+    let plain = Shape::surface(30, 30, |u, v| vec3(u - 0.5, 0.0, v - 0.5) * 6000.0);
+    let mut take = Take::of(
+        &starting_at(file_of(&[("Plain", plain)]), [900.0, 0.0, 0.0]),
+        "",
+    );
+    let near = take.model_after(open());
+    assert!((50.0..200.0).contains(&(1.0 / near.scale)), "{near:?}");
+    let here = near.in_stage([900.0, 0.0, 0.0]);
+    assert_near(here, (0.0, 0.85, -0.8), 0.1);
+
+    let zoom =
+        |zoom: f32, about: Vec3| json!({"chose": [{"model": {"zoom": zoom, "about": about}}]});
+    let whole = take.model_after([0.5; 12].map(|factor| zoom(factor, here)));
+    assert!((0.2..0.3).contains(&(6000.0 * whole.scale)), "{whole:?}");
+    let target = [-2500.0, 0.0, 2000.0];
+    let there = take.model_after([2.0; 8].map(|factor| zoom(factor, whole.in_stage(target))));
+    assert!(jump(&mut take, there, target).distance(target.into()) < 0.05);
+}
+
+#[test]
+fn a_pin_takes_the_player_to_its_viewpoint_and_nonsense_moves_nothing() {
+    let mut file = starting_at(file_of(&[("Floor", floor())]), [0.0; 3]);
+    file.marker("Far-anchor", [9.0, 0.0, -7.0], 90.0);
+    let mut take = Take::of(&file, "");
+    let model = take.model_after(open());
+    let nonsense = [
+        json!({"zoom": 0}),
+        json!({"zoom": -1}),
+        json!({"slide": [1e30, 0, 0]}),
+        json!({"about": [0, -1e30, 0], "turn": 10}),
+    ];
+    assert_eq!(
+        take.play(nonsense.map(|handling| json!({"chose": [{"model": handling}]}))),
+        ""
+    );
+
+    let pin = model.in_stage([9.0, 0.0, -7.0]) + Vec3::Y * 0.06;
+    take.play(click_with(pointing(vec3(0.2, 1.1, -0.2), pin)));
+    assert_near(point(&take.end["feet"]), (9.0, 0.0, -7.0), 1e-4);
+    assert!((take.end["yaw"].as_f64().unwrap() - 90.0).abs() < 0.01);
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn the_cut_hides_the_roof_fills_the_walls_and_lets_the_sun_in() {
+    let mut file = starting_at(Gltf::default(), [4.0, 0.0, 0.0]);
+    let [green, red] =
+        [[0.1, 0.5, 0.05], [0.6, 0.05, 0.05]].map(|colour| Some(file.matte(colour, None)));
+    file.object(
+        "Lawn",
+        &Shape::block([0.0, 8.0], [-0.1, 0.0], [-4.0, 4.0]),
+        green,
+    );
+    file.object("Room", &sealed_room(), red);
+    let mut take = Take::of(&file, "");
+    let model = take.model_after(open());
+    let over_the_room = model.in_stage([4.0, 0.0, 0.0]) + Vec3::Y;
+    take.play([json!({"for": 0.1, "head": {"pos": over_the_room, "pitch": -90}, "right": {"tracked": false}, "left": {"tracked": false}})]);
+    let at = |picture: &image::RgbImage, point: [f64; 3]| {
+        let offset = model.in_stage(point) - over_the_room;
+        let [x, y] = [offset.x, offset.z]
+            .map(|side| 200.0 + 200.0 * side / -offset.y / 35f32.to_radians().tan());
+        picture[(x as u32, y as u32)].0.map(i32::from)
+    };
+
+    let cut_open = take.picture("--size 400x400");
+    let [sunny, shaded, wall] = [[5.3, 0.0, -1.0], [2.4, 0.0, 0.0], [1.85, model.cut, 0.0]]
+        .map(|point| at(&cut_open, point));
+    assert!(
+        sunny[1] > sunny[0] + 50 && shaded[1] > shaded[0] + 40,
+        "{sunny:?} {shaded:?}"
+    );
+    assert!(sunny[1] > shaded[1] + 20, "{sunny:?} {shaded:?}");
+    assert!(
+        wall.iter().all(|channel| (35..70).contains(channel)),
+        "{wall:?}"
+    );
+    let is_the_figure = |[r, g, b]: [i32; 3]| r > g + 60 && b > g + 30;
+    assert!(count(&cut_open, [0.45, 0.55], [0.45, 0.55], is_the_figure) > 50);
+
+    take.play(flick(1.0));
+    let roof = at(&take.picture("--size 400x400"), [5.3, 2.7, -1.0]);
+    assert!(roof[0] > roof[1] + 80, "{roof:?}");
+}

@@ -1,0 +1,54 @@
+//! The overview's model, as its event tells of it.
+
+use arcstep::Pose;
+use arcstep::glam::{DQuat, DVec3, Quat, Vec3};
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Model {
+    pub origin: DVec3,
+    pub scale: f64,
+    pub yaw: f64,
+    pub cut: f64,
+}
+
+impl Model {
+    #[track_caller]
+    pub fn of(event: &Value) -> Self {
+        assert_eq!(event["open"], true, "{event}");
+        let number = |name: &str| event[name].as_f64().unwrap();
+        Self {
+            origin: serde_json::from_value(event["origin"].clone()).unwrap(),
+            scale: number("scale"),
+            yaw: number("yaw"),
+            cut: number("cut"),
+        }
+    }
+
+    pub fn in_stage(&self, point: impl Into<DVec3>) -> Vec3 {
+        (self.origin + DQuat::from_rotation_y(self.yaw.to_radians()) * point.into() * self.scale)
+            .as_vec3()
+    }
+
+    /// A hand that points at a place in the level from above, a little aslant.
+    pub fn hand_over(&self, point: impl Into<DVec3>) -> Pose {
+        let target = self.in_stage(point);
+        pointing(target + Vec3::new(0.01, 0.7, 0.03), target)
+    }
+}
+
+pub fn pointing(from: Vec3, target: Vec3) -> Pose {
+    Pose::new(
+        from,
+        Quat::from_rotation_arc(Vec3::NEG_Z, (target - from).normalize()),
+    )
+}
+
+/// The lines of a script that put the right hand there, and pull its trigger.
+pub fn click_with(hand: Pose) -> [Value; 3] {
+    [
+        json!({"for": 0.1, "right": {"pos": hand.position, "rot": hand.rotation}}),
+        json!({"for": 0.4, "right": {"trigger": 1}}),
+        json!({"for": 0.1, "right": {"trigger": 0}}),
+    ]
+}

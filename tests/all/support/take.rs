@@ -1,0 +1,72 @@
+//! A script that is written a few lines at a time, with a look at its events in between.
+
+use serde_json::Value;
+
+use super::model::Model;
+use super::program::Folder;
+use super::writer::Gltf;
+
+pub struct Take {
+    pub folder: Folder,
+    pub options: String,
+    lines: String,
+    seen: usize,
+    /// Of the lines that were added last, without contacts and the end.
+    pub events: Vec<Value>,
+    pub end: Value,
+}
+
+impl Take {
+    pub fn of(file: &Gltf, options: &str) -> Self {
+        let mut take = Self {
+            folder: Folder::with(file),
+            options: format!("level.glb {options}"),
+            lines: String::new(),
+            seen: 0,
+            events: Vec::new(),
+            end: Value::Null,
+        };
+        assert_eq!(take.play([serde_json::json!({"for": 0.1})]), "spawn");
+        take
+    }
+
+    /// Returns the kinds of the new events, such as "teleport overview".
+    #[track_caller]
+    pub fn play(&mut self, lines: impl IntoIterator<Item = Value>) -> String {
+        self.lines
+            .extend(lines.into_iter().map(|line| format!("{line}\n")));
+        let mut events = self
+            .folder
+            .feed(&format!("replay - {}", self.options), &self.lines)
+            .lines();
+        self.end = events.pop().unwrap();
+        events.retain(|event| event["event"] != "contact");
+        self.events = events.split_off(self.seen);
+        self.seen += self.events.len();
+        Vec::from_iter(
+            self.events
+                .iter()
+                .map(|event| event["event"].as_str().unwrap()),
+        )
+        .join(" ")
+    }
+
+    /// As the lines leave it, which must open or move it.
+    #[track_caller]
+    pub fn model_after(&mut self, lines: impl IntoIterator<Item = Value>) -> Model {
+        self.play(lines);
+        Model::of(self.events.last().expect("an event"))
+    }
+
+    /// The last frame.
+    pub fn picture(&self, options: &str) -> image::RgbImage {
+        let ran = self.folder.feed(
+            &format!("replay - {} --shot shot.png {options}", self.options),
+            &self.lines,
+        );
+        ran.lines();
+        image::open(self.folder.path("shot.png"))
+            .unwrap()
+            .into_rgb8()
+    }
+}
