@@ -41,8 +41,12 @@ const RAY_END: f32 = 0.003;
 const LIFT: f32 = 0.0006;
 
 /// A line of a label, for each metre that it is away.
-const LABEL: f32 = 0.026;
+const LABEL: f32 = 0.021;
+/// In lines: the room that a label needs beside its text, and its height.
+const LABEL_ROOM: Vec2 = Vec2::new(1.0, 1.5);
+/// In characters: beside a pin, and for whatever is pointed at.
 const LONGEST_NAME: usize = 20;
+const LONGEST_WORDS: usize = 48;
 /// More names would hide the model, so then only the pin that is pointed at has one.
 const MOST_NAMES: usize = 8;
 
@@ -62,9 +66,25 @@ pub fn draw_the_cut(canvas: &mut Canvas, overview: &Overview) {
     }
 }
 
-fn label(canvas: &mut Canvas, over: Vec3, text: &str) {
-    let sheet = canvas.facing_eye(over, LABEL * over.distance(canvas.eye));
-    card::draw(canvas, &sheet, Vec2::Y / 2.0, Align::BOTTOM, &[(text, 1.0)]);
+/// Where the labels so far are: the way to each from the eye, and its width in lines.
+#[derive(Default)]
+struct Captions(Vec<(Vec3, f32)>);
+
+impl Captions {
+    /// One that would cover an earlier one is left out.
+    fn add(&mut self, canvas: &mut Canvas, over: Vec3, text: &str) {
+        let (way, distance) = (over - canvas.eye).normalize_and_length();
+        let sheet = canvas.facing_eye(over, LABEL * distance);
+        let width = canvas.text_width(text, 1.0) + LABEL_ROOM.x;
+        let is_covered = |&(other_way, other_width): &(Vec3, f32)| {
+            let lines = |axis: Vec3| (other_way - way).dot(axis.normalize_or_zero()).abs() / LABEL;
+            lines(sheet.right) < width.midpoint(other_width) && lines(sheet.up) < LABEL_ROOM.y
+        };
+        if !self.0.iter().any(is_covered) {
+            self.0.push((way, width));
+            card::draw(canvas, &sheet, Vec2::Y / 2.0, Align::BOTTOM, &[(text, 1.0)]);
+        }
+    }
 }
 
 /// Returns the top of its head.
@@ -90,7 +110,7 @@ fn figure(canvas: &mut Canvas, model: &Miniature, place: Place, height: f32, col
     feet + Vec3::Y * height
 }
 
-fn pins(canvas: &mut Canvas, player: &Simulation, overview: &Overview) {
+fn pins(canvas: &mut Canvas, captions: &mut Captions, player: &Simulation, overview: &Overview) {
     let viewpoints = player.judge().viewpoints().enumerate();
     let shown = viewpoints.filter(|(_, viewpoint)| overview.shown().contains(viewpoint.place.feet));
     let are_few = shown.clone().count() <= MOST_NAMES;
@@ -106,8 +126,8 @@ fn pins(canvas: &mut Canvas, player: &Simulation, overview: &Overview) {
             Vec3::ONE,
         );
         canvas.lathe(head, Vec3::Y * PIN_HEAD, &BALL, colour);
-        if is_met || are_few && overview.is_uncovered(player, feet) {
-            label(
+        if are_few && overview.is_uncovered(player, feet) {
+            captions.add(
                 canvas,
                 head + Vec3::Y * PIN_HEAD,
                 &card::shortened(&viewpoint.name, LONGEST_NAME),
@@ -116,7 +136,14 @@ fn pins(canvas: &mut Canvas, player: &Simulation, overview: &Overview) {
     }
 }
 
-fn pointer(canvas: &mut Canvas, model: &Miniature, pointer: &Pointer, height: f32, headset: bool) {
+/// Returns the words for where it ends.
+fn pointer<'a>(
+    canvas: &mut Canvas,
+    model: &Miniature,
+    pointer: &Pointer,
+    player: &'a Simulation,
+    headset: bool,
+) -> Option<(Vec3, &'a str)> {
     let colour = match pointer.outcome {
         Ok(_) => ACCENT,
         Err(Refusal::NoHit) => Vec3::splat(0.5),
@@ -125,12 +152,16 @@ fn pointer(canvas: &mut Canvas, model: &Miniature, pointer: &Pointer, height: f3
     if headset {
         hands::ray(canvas, pointer.hand, pointer.end, colour);
     }
-    let Some(end) = pointer.end else { return };
+    let end = pointer.end?;
     canvas.lathe(end, Vec3::Y * RAY_END, &BALL, colour);
-    match pointer.outcome {
-        Ok(place) => _ = figure(canvas, model, place, height, ACCENT),
-        Err(refusal) => label(canvas, end + Vec3::Y * RAY_END, refusal.explanation()),
-    }
+    let words = match pointer.outcome {
+        Ok(place) => {
+            figure(canvas, model, place, player.settings().body.height, ACCENT);
+            &player.judge().viewpoints().nth(pointer.pin?)?.name
+        }
+        Err(refusal) => refusal.explanation(),
+    };
+    Some((end + Vec3::Y * PIN_HEAD, words))
 }
 
 pub fn draw_the_marks(
@@ -139,17 +170,20 @@ pub fn draw_the_marks(
     overview: &Overview,
     headset: bool,
 ) {
+    let mut captions = Captions::default();
+    if let Some(pointing) = &overview.pointer
+        && let Some((over, words)) = pointer(canvas, &overview.model, pointing, player, headset)
+    {
+        captions.add(canvas, over, &card::shortened(words, LONGEST_WORDS));
+    }
     let height = player.settings().body.height;
     let stance = player.output().stance;
     if overview.shown().contains(stance.feet) {
         let here = Place::new(stance.feet, stance.yaw);
         let top = figure(canvas, &overview.model, here, height, PLAYER);
         if overview.is_uncovered(player, stance.feet) {
-            label(canvas, top, "You");
+            captions.add(canvas, top, "You");
         }
     }
-    pins(canvas, player, overview);
-    if let Some(pointing) = &overview.pointer {
-        pointer(canvas, &overview.model, pointing, height, headset);
-    }
+    pins(canvas, &mut captions, player, overview);
 }

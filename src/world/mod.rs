@@ -11,6 +11,7 @@ mod cast;
 mod collider;
 mod curves;
 mod doors;
+mod extent;
 mod filter;
 mod layers;
 mod moving;
@@ -64,6 +65,8 @@ pub struct World {
     pub(crate) core: Bounds,
     /// Of all that is not a backdrop.
     pub(crate) built: Bounds,
+    /// Of the buildings and objects, without the ground round them. It may be empty.
+    pub(crate) standing: Bounds,
     /// The middles of some level triangles, for when a grid of probes finds no ground.
     pub(crate) level_spots: Vec<Vec3>,
     pub(crate) spawn: Option<NamedPlace>,

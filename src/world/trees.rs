@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rayon::prelude::*;
 
 use super::collider::{BOX_MARGIN, Collider, Colliders, NodeId, Placement, Shape};
+use super::extent::{core_of, level_spots, standing};
 use super::layers::LayerMask;
 use super::moving::{AtRest, Motion};
 use super::{Bulk, World};
@@ -147,48 +148,6 @@ fn world_box(instance: &Instance, shape: &Shape) -> Aabb {
     )
 }
 
-/// The bounds of most of the points, with a margin, so that a few far outliers don't stretch them.
-fn core_of(points: &[Vec3], all: Bounds) -> Bounds {
-    /// One point in this many is left out at each end of each axis.
-    const OUTLIERS: usize = 20;
-    /// The margin is these metres and this share of the size, which gives back what was cut off a
-    /// level that has no outliers.
-    const MARGIN: f32 = 5.0;
-    const MARGIN_SHARE: f32 = 0.15;
-
-    if points.is_empty() {
-        return all;
-    }
-    let mut core = all;
-    for axis in 0..3 {
-        let mut values: Vec<f32> = points.iter().map(|point| point[axis]).collect();
-        values.sort_by(f32::total_cmp);
-        let outliers = values.len() / OUTLIERS;
-        core.min[axis] = values[outliers];
-        core.max[axis] = values[values.len() - 1 - outliers];
-    }
-    let core = core.grown(MARGIN + MARGIN_SHARE * core.size().max_element());
-    Bounds {
-        min: core.min.max(all.min),
-        max: core.max.min(all.max),
-    }
-}
-
-/// The middles of up to about a thousand of the triangles that are near level.
-fn level_spots(samples: &[[Vec3; 3]]) -> Vec<Vec3> {
-    /// The cosine of 45 degrees.
-    const LEVEL: f32 = 0.7;
-    const MOST_SPOTS: usize = 1024;
-
-    let is_level =
-        |[a, b, c]: &&[Vec3; 3]| (b - a).cross(c - a).normalize_or_zero().y.abs() > LEVEL;
-    let chosen = samples
-        .iter()
-        .filter(is_level)
-        .step_by(1 + samples.len() / MOST_SPOTS);
-    chosen.map(|[a, b, c]| (a + b + c) / 3.0).collect()
-}
-
 impl World {
     /// The solid parts of a level, with its layers, spawn and anchors.
     pub fn new(level: &Level) -> Self {
@@ -219,9 +178,9 @@ impl World {
                 built = built.union(instance.bounds);
             }
         }
-        let samples = level.sample_triangles(|instance| {
-            instance.solid && !instance.backdrop && !instance.nav_mesh
-        });
+        let is_scenery =
+            |instance: &Instance| instance.solid && !instance.backdrop && !instance.nav_mesh;
+        let samples = level.sample_triangles(is_scenery);
         let mut world = Self {
             moving: moving.into_group(still.0.len()),
             bulk: Arc::new(Bulk {
@@ -245,6 +204,13 @@ impl World {
                 },
             ),
             built,
+            standing: standing(
+                level
+                    .instances
+                    .iter()
+                    .filter(|instance| is_scenery(instance)),
+                &samples,
+            ),
             level_spots: level_spots(&samples),
             spawn: level.spawn.clone(),
             anchors: level.anchors.clone(),

@@ -229,6 +229,19 @@ fn one_grip_carries_the_model_and_two_turn_and_scale_it() {
 }
 
 #[test]
+fn a_building_among_wide_hills_is_shown_without_most_of_them() {
+    let hills = Shape::surface(40, 40, |u, v| {
+        let [x, z] = [u, v].map(|along| (along - 0.5) * 300.0);
+        vec3(x, (x.abs().max(z.abs()) - 30.0).max(0.0) * 0.1, z)
+    });
+    let file = file_of(&[("Hills", hills), ("Room", sealed_room())]);
+    let mut take = Take::of(&starting_at(file, [-5.0, 0.0, 0.0]), "");
+    let model = take.model_after(open());
+    assert!((20.0..40.0).contains(&(1.0 / model.scale)), "{model:?}");
+    assert_near(model.in_stage([4.0, 0.0, 0.0]), (0.0, 0.85, -0.8), 0.1);
+}
+
+#[test]
 fn a_vast_level_opens_on_the_surroundings_and_shows_more_as_it_shrinks() {
     let plain = Shape::surface(30, 30, |u, v| vec3(u - 0.5, 0.0, v - 0.5) * 6000.0);
     let mut take = Take::of(

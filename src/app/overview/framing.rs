@@ -25,6 +25,10 @@ const WIDEST_WHOLE: f32 = 400.0;
 const SURROUNDINGS: f32 = 120.0;
 /// A player who is outside the main part gets this much ground round them.
 const ROUND_THE_PLAYER: f32 = 3.0;
+/// Ground is shown this share of their width past the buildings, and at least these metres from
+/// their middle.
+const GARDEN: f32 = 0.05;
+const LEAST_GARDEN: f32 = 16.0;
 /// A level that is no more times as wide as its main part is shown whole.
 const WORTH_TRIMMING: f32 = 1.5;
 /// Far enough under a ceiling to pass its mouldings.
@@ -60,7 +64,16 @@ pub fn whole(world: &World, feet: Vec3) -> Bounds {
 pub fn main_part(world: &World, feet: Vec3) -> Bounds {
     let whole = whole(world, feet);
     let round_the_player = |reach| Bounds::around(feet, Vec3::splat(reach)).intersection(whole);
-    let mut part = world.core.union(round_the_player(ROUND_THE_PLAYER));
+    let mut part = world.core;
+    let buildings = world.standing.intersection(world.core);
+    if !buildings.is_empty() {
+        let garden = Bounds::around(buildings.centre(), Vec3::splat(LEAST_GARDEN));
+        part = buildings
+            .grown(GARDEN * width(buildings))
+            .union(garden)
+            .intersection(whole);
+    }
+    part = part.union(round_the_player(ROUND_THE_PLAYER));
     if width(whole) <= WORTH_TRIMMING * width(part) {
         part = whole;
     }

@@ -133,7 +133,10 @@ impl Drawing<'_> {
             drawn.extend(if self.plan.from_above {
                 shown.next()
             } else {
-                shown.min_by_key(|tile| tile.ground)
+                // A roof would hide the attic under it.
+                shown
+                    .filter(|tile| !tile.is_roof)
+                    .min_by_key(|tile| tile.ground)
             });
         }
         // Where a tile is smaller than a pixel, the last one wins.

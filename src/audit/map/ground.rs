@@ -12,6 +12,10 @@ const LEAST_RISER: f32 = 0.08;
 /// The next tread is within these metres, up and down as well.
 const DEEPEST_TREAD: f32 = 0.55;
 const HIGHEST_RISER: f32 = 0.45;
+/// The steps of a stair are alike to within these metres, which those of furniture seldom are.
+const SAME_RISER: f32 = 0.04;
+/// The cosine of 10 degrees. Steeper ground that nobody walks onto is a roof.
+const PITCHED: f32 = 0.985;
 
 /// Where a column has several in one plan, the first of this list is drawn.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,25 +57,32 @@ pub struct Tile {
     pub ground: Ground,
     /// Another lies over it.
     pub is_covered: bool,
+    pub is_roof: bool,
 }
 
-/// Whether there is level ground both a step up and a step down.
+/// Whether there is level ground both a step up and as far down.
 fn is_a_tread(survey: &Survey, column: IVec2, cell: usize) -> bool {
     let grid = &survey.grid;
     let here = &grid.cells[cell];
+    if here.normal.y <= LEVEL {
+        return false;
+    }
     let reach = (DEEPEST_TREAD / grid.size).ceil() as i32;
-    let mut steps = [false; 2];
+    let mut rises = Vec::new();
     for x in -reach..=reach {
         for z in -reach..=reach {
             for there in &grid.cells[grid.cells_in(column + IVec2::new(x, z))] {
-                let rise = there.feet.y - here.feet.y;
+                // Over the cell's own plane, so that a gentle slope has no rise.
+                let rise = (there.feet - here.feet).dot(here.normal);
                 if there.normal.y > LEVEL && (LEAST_RISER..HIGHEST_RISER).contains(&rise.abs()) {
-                    steps[usize::from(rise > 0.0)] = true;
+                    rises.push(rise);
                 }
             }
         }
     }
-    here.normal.y > LEVEL && steps == [true; 2]
+    rises
+        .iter()
+        .any(|up| rises.iter().any(|down| (up + down).abs() < SAME_RISER))
 }
 
 /// Column by column, and in each from the highest down.
@@ -99,6 +110,7 @@ pub fn tiles(survey: &Survey, on_foot: &Graph) -> Vec<Tile> {
                     column,
                     ground,
                     is_covered,
+                    is_roof: ground >= Ground::ByAThrow && finding.cell.normal.y < PITCHED,
                 });
                 is_covered = true;
             }
