@@ -71,6 +71,12 @@ pub fn draw_the_cut(canvas: &mut Canvas, overview: &Overview) {
 struct Captions(Vec<(Vec3, f32)>);
 
 impl Captions {
+    /// No later label covers what is just over this point.
+    fn spare(&mut self, eye: Vec3, point: Vec3) {
+        self.0
+            .push(((point - eye).normalize_or_zero(), LABEL_ROOM.y));
+    }
+
     /// One that would cover an earlier one is left out.
     fn add(&mut self, canvas: &mut Canvas, over: Vec3, text: &str) {
         let (way, distance) = (over - canvas.eye).normalize_and_length();
@@ -183,6 +189,7 @@ pub fn draw_the_marks(
         let top = figure(canvas, &overview.model, here, height, PLAYER);
         if overview.is_uncovered(player, stance.feet) {
             captions.add(canvas, top, "You");
+            captions.spare(canvas.eye, overview.model.in_stage(stance.feet));
         }
     }
     pins(canvas, &mut captions, player, overview);

@@ -67,6 +67,13 @@ pub fn draw_measurement(canvas: &mut Canvas, measurement: &Measurement) {
     label(canvas, from, &lines);
 }
 
+/// Whether the labels of two points leave each other readable.
+fn are_apart(eye: Vec3, one: Vec3, other: Vec3) -> bool {
+    const LINES: f32 = 3.0;
+
+    (one - eye).angle_between(other - eye) > LINES * LABEL
+}
+
 /// What the next click would measure.
 pub fn draw_the_tip(canvas: &mut Canvas, tape: &Tape, headset: bool) {
     if headset && let Some(hand) = tape.hand {
@@ -75,7 +82,11 @@ pub fn draw_the_tip(canvas: &mut Canvas, tape: &Tape, headset: bool) {
     match (tape.set, tape.tip) {
         (_, None) => {}
         (None, Some(tip)) => draw_measurement(canvas, &tip),
-        (Some(Measurement { from, to: None, .. }), Some(tip)) => length(canvas, from, tip.from),
+        (Some(Measurement { from, to: None, .. }), Some(tip))
+            if are_apart(canvas.eye, from, tip.from) =>
+        {
+            length(canvas, from, tip.from)
+        }
         (Some(_), Some(tip)) => mark(canvas, tip.from, Vec3::ONE),
     }
 }

@@ -31,6 +31,7 @@ mod overview;
 mod overwriting;
 mod parts;
 mod pictures;
+mod plans;
 mod recordings;
 mod release_0_1;
 mod safety;

@@ -80,9 +80,15 @@ fn is_a_tread(survey: &Survey, column: IVec2, cell: usize) -> bool {
             }
         }
     }
+    // A narrow tread may have no cell, and then the next is two risers away.
+    let are_alike = |one: f32, other: f32| {
+        [1.0, 2.0]
+            .iter()
+            .any(|risers| (one * risers + other).abs() < SAME_RISER)
+    };
     rises
         .iter()
-        .any(|up| rises.iter().any(|down| (up + down).abs() < SAME_RISER))
+        .any(|&one| rises.iter().any(|&other| are_alike(one, other)))
 }
 
 /// Column by column, and in each from the highest down.
