@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::card::{self, ACCENT, PLATE};
+use super::card::{self, ACCENT, Align, PLATE};
+use super::chrome::Chrome;
 use super::hands;
 use crate::app::{Arrow, Game, MenuCell, MenuPanel, Row, RowReading};
 use crate::canvas::{Canvas, Layer, Sheet};
@@ -12,6 +13,8 @@ use crate::canvas::{Canvas, Layer, Sheet};
 const TEXT: f32 = 0.052;
 const HEADING: f32 = 0.044;
 const LONGEST_LABEL: usize = 38;
+/// Characters on a line of a notice, which is then as wide as the menu.
+const NOTICE_COLUMNS: usize = 42;
 const BORDER: f32 = 0.025;
 const INDENT: f32 = 0.025;
 /// From the right end of a row to its forward arrow.
@@ -45,6 +48,19 @@ impl Board<'_> {
     fn centred(&mut self, at: Vec2, colour: Vec4, text: &str) {
         let left = at - Vec2::X * self.canvas.text_width(text, TEXT) / 2.0;
         self.canvas.text(&self.sheet, left, TEXT, colour, text);
+    }
+
+    /// It hangs under the menu, which would hide it in its usual place.
+    fn notice(&mut self, text: &str) {
+        let top = Vec2::NEG_Y * (self.menu.layout.half_size().y + 2.0 * BORDER);
+        let sheet = Sheet {
+            origin: self.sheet.point(top),
+            right: self.sheet.right * HEADING,
+            up: self.sheet.up * HEADING,
+            ..self.sheet
+        };
+        let lines = card::wrapped(text, NOTICE_COLUMNS);
+        card::draw(self.canvas, &sheet, Vec2::ZERO, Align::TOP, &lines);
     }
 
     /// Letters of some scripts are wide, and are then made smaller.
@@ -138,7 +154,7 @@ impl Board<'_> {
     }
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, headset: bool) {
+pub fn draw(canvas: &mut Canvas, game: &Game, chrome: &Chrome) {
     let Some(menu) = game.menu() else { return };
     let scene_from_stage = game.scene_from_stage();
     let sheet = Sheet::at(scene_from_stage * menu.pose, menu.scale);
@@ -158,8 +174,13 @@ pub fn draw(canvas: &mut Canvas, game: &Game, headset: bool) {
     if let Some(shown) = menu.shown_part() {
         board.scroll_bar(shown);
     }
+    if let Some(notice) = chrome.notice {
+        board.notice(notice);
+    }
     let pointer = menu.pointer.map(|pointer| sheet.point(pointer));
-    if headset && let Some(hand) = menu.hand {
+    if chrome.headset
+        && let Some(hand) = menu.hand
+    {
         hands::ray(canvas, scene_from_stage * hand, pointer, ACCENT);
     }
     if let Some(origin) = pointer {

@@ -87,7 +87,9 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
     if let Some(banner) = chrome.banner {
         panels.ahead(&BANNER, Align::TOP, &[(banner, 1.0)]);
     }
-    if let Some(notice) = chrome.notice {
+    if let Some(notice) = chrome.notice
+        && game.and_then(Game::menu).is_none()
+    {
         let columns = if chrome.headset {
             HEADSET_COLUMNS
         } else {
@@ -131,7 +133,7 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
     if game.settings().hud.show {
         panels.readout(game);
     }
-    menu::draw(canvas, game, chrome.headset);
+    menu::draw(canvas, game, chrome);
 }
 
 impl Panels<'_> {

@@ -46,6 +46,8 @@ struct FloorSample {
     height: f32,
     ceiling: Option<f32>,
     ceiling_is_drawn: bool,
+    /// The next floor up in its column.
+    floor_above: Option<f32>,
     area: f32,
 }
 
@@ -81,18 +83,27 @@ impl Prober<'_> {
         hit.from_behind != self.inside_out
     }
 
-    /// The ground goes on under a block, and is no floor there.
-    fn is_in_a_solid(&self, floor: &Hit, lid: &Hit) -> bool {
+    /// Whether the walls between these two are seen from behind, in each of two directions.
+    fn backs_of_walls(&self, floor: &Hit, lid: &Hit) -> [Option<bool>; 2] {
+        let world = self.body.world;
         let middle = floor.point.midpoint(lid.point);
-        let far = self.body.world.bounds.size().length();
-        let meets_a_back = |way: Vec3| {
-            let wall = self
-                .body
-                .world
-                .cast_segment(middle, middle + way * far, self.filter);
-            wall.is_some_and(|wall| self.is_back(&wall))
-        };
-        !self.is_back(lid) && meets_a_back(Vec3::X) && meets_a_back(Vec3::Z)
+        let far = world.bounds.size().length();
+        [Vec3::X, Vec3::Z].map(|way| {
+            let wall = world.cast_segment(middle, middle + way * far, self.filter)?;
+            Some(self.is_back(&wall))
+        })
+    }
+
+    fn is_a_room(&self, floor: &Hit, lid: &Hit) -> bool {
+        if lid.point.y - floor.point.y < self.body.height {
+            false
+        } else if self.is_back(floor) {
+            // A floor with no thickness lies on the ceiling below, and a probe meets either.
+            self.backs_of_walls(floor, lid) == [Some(false); 2]
+        } else {
+            // The ground goes on under a block, and is no floor there.
+            self.is_back(lid) || self.backs_of_walls(floor, lid) != [Some(true); 2]
+        }
     }
 
     fn probe(&mut self, column: Vec2, area: f32) {
@@ -101,29 +112,28 @@ impl Prober<'_> {
         let bottom = from.with_y(world.bounds.min.y - PAST_THE_BOUNDS);
         let mut lid: Option<Hit> = None;
         let mut in_the_open = None;
+        let mut floor_above = None;
         for _ in 0..MOST_FACES {
             let Some(face) = world.cast_segment(from, bottom, self.filter) else {
                 break;
             };
             self.met = self.met.union(Bounds::of([face.point]));
             let height = face.point.y;
-            if face.normal.y > LEVEL && !self.is_back(&face) {
+            let is_floor = face.normal.y > LEVEL
+                && lid.map_or(!self.is_back(&face), |lid| self.is_a_room(&face, &lid));
+            if is_floor {
                 let sample = FloorSample {
                     height,
                     ceiling: lid.map(|lid| lid.point.y),
                     ceiling_is_drawn: lid.is_some_and(|lid| world.collider(&lid).drawn),
+                    floor_above: floor_above.replace(height),
                     area,
                 };
-                match lid {
-                    None => in_the_open = Some(sample),
-                    Some(lid)
-                        if lid.point.y - height >= self.body.height
-                            && !self.is_in_a_solid(&face, &lid) =>
-                    {
-                        self.samples.push(sample);
-                        self.samples.extend(in_the_open.take());
-                    }
-                    Some(_) => {}
+                if lid.is_some() {
+                    self.samples.push(sample);
+                    self.samples.extend(in_the_open.take());
+                } else {
+                    in_the_open = Some(sample);
                 }
             }
             lid = Some(face);
@@ -148,15 +158,22 @@ fn ceiling_over<'a>(samples: impl Iterator<Item = &'a FloorSample>) -> Option<f3
 }
 
 /// `sorted` is by height.
-fn storey_at(floor: f32, sorted: &[FloorSample]) -> Storey {
+fn storey_at(floor: f32, next_floor: Option<f32>, sorted: &[FloorSample]) -> Storey {
     let first = sorted.partition_point(|sample| sample.height < floor - SPLIT_LEVEL);
     let last = sorted.partition_point(|sample| sample.height <= floor + SPLIT_LEVEL);
     let own = &sorted[first..last];
     // An invisible ceiling may stand in for one that is only drawn, but beside others it is a lid.
     let drawn = own.iter().filter(|sample| sample.ceiling_is_drawn);
+    // A cut must take the next storey off, also where that is only a gallery in a high hall.
+    let under_the_next = drawn.clone().filter(|sample| {
+        let floors = sample.floor_above.zip(next_floor);
+        floors.is_some_and(|(above, next)| (above - next).abs() <= SPLIT_LEVEL)
+    });
     Storey {
         floor,
-        ceiling: ceiling_over(drawn).or_else(|| ceiling_over(own.iter())),
+        ceiling: ceiling_over(under_the_next)
+            .or_else(|| ceiling_over(drawn))
+            .or_else(|| ceiling_over(own.iter())),
         area: area_of(own),
     }
 }
@@ -167,18 +184,20 @@ fn storeys_of(mut samples: Vec<FloorSample>, apart: f32) -> Vec<Storey> {
     let mut floors = Vec::from_iter(samples.chunk_by(|a, b| b.height - a.height <= SAME_FLOOR));
     floors.retain(|floor| area_of(*floor) >= LEAST_AREA);
     floors.sort_by(|a, b| area_of(*b).total_cmp(&area_of(*a)));
-    let mut storeys: Vec<Storey> = Vec::new();
+    let mut heights: Vec<f32> = Vec::new();
     for floor in floors {
         let height = floor[floor.len() / 2].height;
-        if storeys
+        if heights
             .iter()
-            .all(|larger| (larger.floor - height).abs() >= apart)
+            .all(|larger| (larger - height).abs() >= apart)
         {
-            storeys.push(storey_at(height, &samples));
+            heights.push(height);
         }
     }
-    storeys.sort_by(|a, b| a.floor.total_cmp(&b.floor));
-    storeys
+    heights.sort_by(f32::total_cmp);
+    let storey =
+        |index: usize| storey_at(heights[index], heights.get(index + 1).copied(), &samples);
+    (0..heights.len()).map(storey).collect()
 }
 
 impl Elevation {

@@ -172,6 +172,61 @@ fn a_room_under_a_thin_or_invisible_roof_opens_cut_and_the_roof_comes_off_again(
     }
 }
 
+/// Four walls round 12 by 12 m, from the origin.
+fn walls(height: f32) -> Shape {
+    let wall = |x, z| Shape::block(x, [0.0, height], z);
+    let [near, far, along] = [[-0.2, 0.0], [12.0, 12.2], [-0.2, 12.2]];
+    [(near, along), (far, along), (along, near), (along, far)]
+        .map(|(x, z)| wall(x, z))
+        .into_iter()
+        .collect()
+}
+
+#[test]
+fn floors_with_no_thickness_are_storeys_whichever_side_comes_first() {
+    for upper_side_first in [true, false] {
+        let sheet = |y: f32| {
+            let upper = [(0.0, 0.0), (0.0, 12.0), (12.0, 12.0), (12.0, 0.0)];
+            let mut corners = upper.map(|(x, z)| vec3(x, y, z));
+            if !upper_side_first {
+                corners.reverse();
+            }
+            let first = Shape::polygon(&corners);
+            corners.reverse();
+            Shape::from_iter([first, Shape::polygon(&corners)])
+        };
+        let file = file_of(&[
+            ("Ground", floor()),
+            ("Walls", walls(9.0)),
+            ("Floors", [3.0, 6.0, 9.0].map(sheet).into_iter().collect()),
+        ]);
+        let mut take = Take::of(&starting_at(file, [2.0, 0.0, 4.0]), "");
+        let mut cuts = vec![take.model_after(open()).cut];
+        cuts.extend([(); 2].map(|()| take.model_after(flick(1.0)).cut));
+        for (cut, ceiling) in cuts.iter().zip([3.0, 6.0, 9.0]) {
+            assert!((ceiling - 0.3..ceiling).contains(cut), "{cuts:?}");
+        }
+    }
+}
+
+#[test]
+fn the_room_under_a_small_gallery_can_be_cut_open() {
+    let file = file_of(&[
+        ("Ground", floor()),
+        ("Walls", walls(6.0)),
+        ("Roof", Shape::block([0.0, 12.0], [6.0, 6.2], [0.0, 12.0])),
+        ("Gallery", Shape::block([0.0, 3.0], [2.6, 2.8], [0.0, 3.0])),
+    ]);
+    let mut take = Take::of(&starting_at(file, [8.0, 0.0, 6.0]), "");
+    let under = take.model_after(open());
+    assert!((2.3..2.6).contains(&under.cut), "{}", under.cut);
+    let over = take.model_after(flick(1.0)).cut;
+    assert!((5.7..6.0).contains(&over), "{over}");
+    let under = take.model_after(flick(-1.0));
+    let feet = jump(&mut take, under, [1.5, 0.0, 1.5]);
+    assert_near(feet.as_vec3(), (1.5, 0.0, 1.5), 0.05);
+}
+
 #[test]
 fn the_player_stays_while_their_head_goes_round_the_model() {
     let mut take = Take::of(&yard(), "");
