@@ -22,6 +22,26 @@ fn is_hollow(level: &Level, instance: &Instance, centre: Vec3) -> bool {
     positions.iter().filter(is_inside).count() <= positions.len() / STRAYS
 }
 
+/// Whether it has floors between its bottom and its top. All the corners of a building's slabs may
+/// be on its outside, so that it passes for hollow.
+fn has_floors(level: &Level, instance: &Instance) -> bool {
+    /// As a share of the height, from the middle: a shell's own floor and lid are farther.
+    const INNER: f32 = 0.4;
+    /// The cosine of 8 degrees.
+    const LEVEL: f32 = 0.99;
+    /// In footprints. One sheet may be the ground in a ball of sky.
+    const LEAST_AREA: f32 = 1.5;
+
+    let size = instance.bounds.size();
+    let area_of_floor = |[a, b, c]: [Vec3; 3]| {
+        let (normal, twice_the_area) = (b - a).cross(c - a).normalize_and_length();
+        let is_inner = (a.y - instance.bounds.centre().y).abs() < INNER * size.y;
+        (is_inner && normal.y.abs() > LEVEL).then_some(twice_the_area / 2.0)
+    };
+    let area: f32 = level.triangles_of(instance).filter_map(area_of_floor).sum();
+    area > LEAST_AREA * size.x * size.z
+}
+
 fn holds_most_others(level: &Level, instance: &Instance) -> bool {
     /// A ground often lies a little under the rim of its dome.
     const MARGIN: f32 = 1.5;
@@ -55,6 +75,7 @@ fn is_backdrop(level: &Level, instance: &Instance, top: f32) -> bool {
         && (is_hollow(level, instance, bounds.centre())
             || is_hollow(level, instance, middle_of_floor))
         && holds_most_others(level, instance)
+        && !has_floors(level, instance)
 }
 
 pub fn mark_backdrops(level: &mut Level) {

@@ -178,22 +178,31 @@ fn storey_at(floor: f32, next_floor: Option<f32>, sorted: &[FloorSample]) -> Sto
     }
 }
 
-/// The largest floors that are at least `apart` from each other.
+/// Whether a smaller floor is part of a storey: it is near in height, and the cut that opens the
+/// storey opens it too. A house beside a higher hall is not.
+fn belongs_to(smaller: &Storey, storey: &Storey, apart: f32) -> bool {
+    let step = (smaller.floor - storey.floor).abs();
+    let [low, high] = [smaller, storey].map(|storey| storey.ceiling.unwrap_or(f32::MAX));
+    step <= SPLIT_LEVEL || step < apart && low + SAME_FLOOR >= high
+}
+
+/// The largest floors. Those less than `apart` from one mostly belong to it.
 fn storeys_of(mut samples: Vec<FloorSample>, apart: f32) -> Vec<Storey> {
     samples.sort_by(|a, b| a.height.total_cmp(&b.height));
     let mut floors = Vec::from_iter(samples.chunk_by(|a, b| b.height - a.height <= SAME_FLOOR));
     floors.retain(|floor| area_of(*floor) >= LEAST_AREA);
     floors.sort_by(|a, b| area_of(*b).total_cmp(&area_of(*a)));
-    let mut heights: Vec<f32> = Vec::new();
+    let mut kept: Vec<Storey> = Vec::new();
     for floor in floors {
-        let height = floor[floor.len() / 2].height;
-        if heights
+        let candidate = storey_at(floor[floor.len() / 2].height, None, &samples);
+        if !kept
             .iter()
-            .all(|larger| (larger - height).abs() >= apart)
+            .any(|larger| belongs_to(&candidate, larger, apart))
         {
-            heights.push(height);
+            kept.push(candidate);
         }
     }
+    let mut heights = Vec::from_iter(kept.iter().map(|storey| storey.floor));
     heights.sort_by(f32::total_cmp);
     let storey =
         |index: usize| storey_at(heights[index], heights.get(index + 1).copied(), &samples);

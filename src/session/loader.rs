@@ -175,15 +175,15 @@ fn refine(drawn: &Arc<GpuLevel>, level: &Arc<Level>) -> Task<()> {
 
 /// The most pressing warning, which is the first, and how many more there are.
 fn notice_of(arrival: Arrival, warnings: &[String], provenance: &Provenance) -> Option<String> {
-    if provenance.likely_scale.is_some() {
-        return Some("This level looks far too large. Open the menu to scale it.".into());
-    }
     let mut sentences = Vec::new();
     if arrival == Arrival::Reloaded {
         sentences.push("Reloaded.".to_owned());
     }
     if let [first, others @ ..] = warnings {
-        sentences.push(format!("Warning: {first}"));
+        sentences.push(match provenance.likely_scale {
+            Some(_) => "This level looks far too large. Scale it in the menu.".to_owned(),
+            None => format!("Warning: {first}"),
+        });
         if !others.is_empty() {
             sentences.push(format!("({} more in the terminal)", others.len()));
         }

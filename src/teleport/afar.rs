@@ -9,7 +9,7 @@ use super::outcome::{self, Unfit};
 use super::trial::{Thrower, Trial};
 use super::verdict::{Landing, Refusal};
 use super::ways::Way;
-use crate::body::{Bead, Surroundings};
+use crate::body::Bead;
 use crate::world::{Filter, Hit, Parabola};
 
 /// An invisible ramp or floor stands in for what is drawn up to this far under it. A higher one is
@@ -46,8 +46,8 @@ pub fn first_seen(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option
     }
 }
 
-/// `hit` is what [`first_seen`] gave for a ray from `from`. `player` is where the feet are now.
-pub fn landing(judge: &Judge, from: Vec3, hit: Hit, player: Vec3) -> Result<Landing, Refusal> {
+/// `hit` is what [`first_seen`] gave for a ray from `from`.
+pub fn landing(judge: &Judge, from: Vec3, hit: Hit) -> Result<Landing, Refusal> {
     let body = judge.body();
     let ray = Parabola::new(from, (hit.point - from).normalize_or(Vec3::NEG_Y), 0.0);
     let mut contact = hit;
@@ -64,14 +64,8 @@ pub fn landing(judge: &Judge, from: Vec3, hit: Hit, player: Vec3) -> Result<Land
     };
     let bead = Bead::at(body.world, judge.arc_filter(), from);
     let trial = Trial::new(body, judge.rules(), thrower, &ray, contact, bead);
-    let landing = match outcome::of(&trial, judge.anchors(), &mut |_| Way::Found) {
-        Ok(landing) | Err(Unfit::Pending(landing)) => landing,
-        Err(Unfit::Refused(refusal)) => return Err(refusal),
-    };
-    // No arc gets into a solid, but this ray may have begun in one. Where the player is in one too,
-    // such things are the level's rooms.
-    if Surroundings::bury(&body, landing.feet) && !Surroundings::bury(&body, player) {
-        return Err(Refusal::NoRoom);
+    match outcome::of(&trial, judge.anchors(), &mut |_| Way::Found) {
+        Ok(landing) | Err(Unfit::Pending(landing)) => Ok(landing),
+        Err(Unfit::Refused(refusal)) => Err(refusal),
     }
-    Ok(landing)
 }

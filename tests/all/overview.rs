@@ -228,6 +228,87 @@ fn the_room_under_a_small_gallery_can_be_cut_open() {
 }
 
 #[test]
+fn an_attic_under_a_roof_with_no_thickness_is_jumped_into() {
+    // The gables stand inside the overhang, so the cut has no closed outline to fill.
+    let slope = |eave: f32| {
+        let mut corners = [
+            (-0.5, 3.0, eave),
+            (12.5, 3.0, eave),
+            (12.5, 7.0, 6.0),
+            (-0.5, 7.0, 6.0),
+        ];
+        if eave < 6.0 {
+            corners.reverse();
+        }
+        Shape::polygon(&corners.map(Vec3::from))
+    };
+    let gable = |x| {
+        Shape::prism(
+            &[vec3(x, 3.0, 0.0), vec3(x, 7.0, 6.0), vec3(x, 3.0, 12.0)],
+            Vec3::X * 0.1,
+        )
+    };
+    let file = file_of(&[
+        ("Ground", floor()),
+        ("Walls", walls(2.8)),
+        ("Slab", Shape::block([0.0, 12.0], [2.8, 3.0], [0.0, 12.0])),
+        (
+            "Roof",
+            [slope(0.0), slope(12.0), gable(0.0), gable(11.9)]
+                .into_iter()
+                .collect(),
+        ),
+    ]);
+    let mut take = Take::of(&starting_at(file, [8.0, 0.0, 6.0]), "");
+    take.model_after(open());
+    let attic = take.model_after(flick(1.0));
+    assert!((4.0..6.0).contains(&attic.cut), "{attic:?}");
+    let feet = jump(&mut take, attic, [5.0, 3.0, 6.0]);
+    assert_near(feet.as_vec3(), (5.0, 3.0, 6.0), 0.05);
+}
+
+#[test]
+fn a_house_beside_a_higher_hall_has_a_cut_of_its_own() {
+    let hall = |y| Shape::block([-12.0, 12.0], y, [-14.0, -4.0]);
+    let file = file_of(&[
+        ("Ground", floor()),
+        ("Room", sealed_room()),
+        ("Terrace", hall([0.0, 1.5])),
+        ("Canopy", hall([5.0, 5.2])),
+    ]);
+    let mut take = Take::of(&starting_at(file, [0.0; 3]), "");
+    take.model_after(open());
+    let cuts = [-1.0, -1.0, 1.0].map(|up| take.model_after(flick(up)).cut);
+    for (cut, ceiling) in cuts.iter().zip([5.0, 2.5, 5.0]) {
+        assert!((ceiling - 0.3..ceiling).contains(cut), "{cuts:?}");
+    }
+}
+
+#[test]
+fn every_storey_of_a_tower_is_a_metre_across_and_between_the_table_and_the_eyes() {
+    let slab = |storey: u8| {
+        let top = 3.0 * f32::from(storey);
+        Shape::block([0.0, 12.0], [top - 0.2, top], [0.0, 12.0])
+    };
+    let parts = [
+        ("Floors", (0..=30).map(slab).collect()),
+        ("Walls", walls(90.0)),
+    ];
+    for (eyes, start, up) in [(1.2, 0.0, 1.0), (1.7, 87.0, -1.0)] {
+        let mut take = Take::of(&starting_at(file_of(&parts), [6.0, start, 6.0]), "");
+        take.play([json!({"for": 0.1, "head": {"pos": [0, eyes, 0]}})]);
+        let first = take.model_after(open());
+        let tenth = take.model_after((0..10).flat_map(|_| flick(up)));
+        assert!((tenth.cut - first.cut - 30.0 * f64::from(up)).abs() < 0.01);
+        for model in [first, tenth] {
+            assert!((0.9..1.2).contains(&(12.0 * model.scale)), "{model:?}");
+            let cut = model.in_stage([6.0, model.cut, 6.0]).y;
+            assert!((0.5..eyes - 0.3).contains(&cut), "{cut} for eyes at {eyes}");
+        }
+    }
+}
+
+#[test]
 fn the_player_stays_while_their_head_goes_round_the_model() {
     let mut take = Take::of(&yard(), "");
     take.play(open());

@@ -1,5 +1,7 @@
 //! Which part of the level the model shows, where it is cut open, and where it is put.
 
+use std::ops::RangeInclusive;
+
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::body::Body;
@@ -8,13 +10,13 @@ use crate::plan::{Elevation, Storey};
 use crate::player::Simulation;
 use crate::world::{Filter, World};
 
-/// In metres of the room: the longer side of a new model, and the most that it is high.
+/// In metres of the room: the longer side of a new model, and the most that an uncut one is high.
 const SIDE: f32 = 1.1;
-const HEIGHT: f32 = 0.8;
-/// Its base is this far under the eyes, and its top at least the second. Its near edge is this far
+pub const HEIGHT: f32 = 0.8;
+/// Its base is this far under the eyes, and its cut at least the second. Its near edge is this far
 /// ahead of them.
 const TABLE_UNDER_THE_EYES: f32 = 0.85;
-const TOP_UNDER_THE_EYES: f32 = 0.35;
+const CUT_UNDER_THE_EYES: f32 = 0.35;
 const NEAR_EDGE: f32 = 0.25;
 /// For somebody who sits, a lower table would be at their knees.
 const LOWEST_TABLE: f32 = 0.55;
@@ -33,8 +35,10 @@ const LEAST_GARDEN: f32 = 16.0;
 const WORTH_TRIMMING: f32 = 1.5;
 /// Far enough under a ceiling to pass its mouldings.
 const UNDER_THE_CEILING: f32 = 0.15;
-/// Cuts that are closer together show the same storey.
-const SAME_CUT: f32 = 1.0;
+/// Of storeys whose cuts are closer together, the lower cut opens both.
+const SAME_CUT: f32 = 0.3;
+/// A cut that is this near to a storey's shows that storey.
+const SAME_STOREY: f32 = 1.0;
 /// Faces at the very edge of what is shown must not flicker in and out of it.
 pub const EDGE_MARGIN: f32 = 0.01;
 
@@ -83,6 +87,13 @@ pub fn main_part(world: &World, feet: Vec3) -> Bounds {
     part
 }
 
+/// In stage space, from the table up: where a cut can be looked into.
+pub fn easy_heights(head: Pose, floor: f32) -> RangeInclusive<f32> {
+    let highest = head.position.y - CUT_UNDER_THE_EYES;
+    let table = (head.position.y - TABLE_UNDER_THE_EYES).max(floor + LOWEST_TABLE);
+    table.min(highest)..=highest
+}
+
 /// A part of the level, with the heights at which it can be cut.
 pub struct Block {
     /// Up to the top of what is in it.
@@ -111,8 +122,10 @@ impl Block {
         let bottom = met.min.y.min(feet.y).max(sensible.min.y) - EDGE_MARGIN;
         let top = met.max.y.min(sensible.max.y).max(feet.y + body.height);
         let mut cuts = Vec::from_iter(storeys.iter().filter_map(cut_of));
-        cuts.push(whole.max.y);
         cuts.sort_by(f32::total_cmp);
+        cuts.dedup_by(|upper, lower| *upper - *lower < SAME_CUT);
+        cuts.retain(|&cut| cut < whole.max.y);
+        cuts.push(whole.max.y);
         Self {
             bounds: Bounds {
                 min: part.min.with_y(bottom),
@@ -135,15 +148,18 @@ impl Block {
         if height >= self.over_all() {
             return last;
         }
-        self.cuts[..last].partition_point(|&cut| cut < height - SAME_CUT)
+        let distance = |index: &usize| (self.cuts[*index] - height).abs();
+        let nearest = (0..last).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        nearest.unwrap_or(last)
     }
 
     /// Adds a cut that no storey accounts for, so that its room can be found again.
     pub fn keep(&mut self, cut: f32) {
         let index = self.index_of(cut);
-        let is_known = index + 1 < self.cuts.len() && self.cuts[index] <= cut + SAME_CUT;
+        let is_known = index + 1 < self.cuts.len() && (self.cuts[index] - cut).abs() <= SAME_STOREY;
         if !is_known && cut < self.over_all() {
-            self.cuts.insert(index, cut);
+            let lower = self.cuts.partition_point(|&other| other < cut);
+            self.cuts.insert(lower, cut);
         }
     }
 
@@ -174,20 +190,26 @@ impl Block {
     }
 
     /// In front of `head`, which is in stage space, and turned the way that the level is round it.
-    pub fn put_before(&self, head: Pose, floor: f32, stage_yaw: f32) -> Miniature {
+    /// A tall model sinks into the table until the player's storey can be looked into.
+    pub fn put_before(&self, player: &Simulation, cut: f32, head: Pose, floor: f32) -> Miniature {
+        let output = player.output();
         let size = self.bounds.size();
-        let scale = (SIDE / width(self.bounds)).min(HEIGHT / size.y);
+        let full_scale = SIDE / width(self.bounds);
+        let (scale, looked_into) = if cut < self.over_all() {
+            (full_scale, cut)
+        } else {
+            (full_scale.min(HEIGHT / size.y), output.stance.head.y)
+        };
         let mut model = Miniature {
             origin: Vec3::ZERO,
             scale,
-            yaw: -stage_yaw,
+            yaw: -output.world_from_stage.yaw(),
         };
         let ahead = forward(head.yaw());
-        let depth = (model.rotation().inverse() * ahead).abs().dot(size) * scale;
+        let depth = (model.rotation().inverse() * ahead).abs().dot(flat(size)) * scale;
         let middle: Vec2 = (head.position + ahead * (NEAR_EDGE + depth / 2.0)).xz();
-        let eyes = head.position.y;
-        let table = (eyes - TABLE_UNDER_THE_EYES).max(floor + LOWEST_TABLE);
-        let base = table.min(eyes - TOP_UNDER_THE_EYES - size.y * scale);
+        let (table, highest) = easy_heights(head, floor).into_inner();
+        let base = table.min(highest - (looked_into - self.bounds.min.y) * scale);
         let middle_of_the_base = self.bounds.centre().with_y(self.bounds.min.y);
         model.origin = raised(middle, base) - model.in_stage(middle_of_the_base);
         model

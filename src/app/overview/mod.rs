@@ -56,7 +56,7 @@ impl Overview {
         block.keep(cut);
         let floor = head.position.y - (output.stance.head.y - output.stance.feet.y);
         let mut overview = Self {
-            model: block.put_before(head, floor, output.world_from_stage.yaw()),
+            model: block.put_before(player, cut, head, floor),
             cut,
             section: Section::default(),
             floor,
@@ -79,10 +79,15 @@ impl Overview {
         }
     }
 
-    /// The middle of the model, in stage space.
+    /// The middle of the model, in stage space. Of a tall one it is that of the top part.
     pub fn middle(&self) -> Vec3 {
-        self.model
-            .in_stage(self.block.bounds.intersection(self.shown()).centre())
+        let shown = self.block.bounds.intersection(self.shown());
+        let middle = self.model.in_stage(shown.centre());
+        middle.with_y(
+            middle
+                .y
+                .max(self.height_of_the_cut() - framing::HEIGHT / 2.0),
+        )
     }
 
     /// Whether somebody who stands there can be seen from straight above.
@@ -137,9 +142,26 @@ impl Overview {
             .saturating_add_signed(storeys_up as isize)
             .min(cuts.len() - 1);
         if wanted != now {
+            let before = self.height_of_the_cut();
             self.cut = cuts[wanted];
+            if self.cut < self.block.over_all() {
+                self.keep_the_cut_in_view(before);
+            }
             self.cut_open(player);
         }
+    }
+
+    /// In stage space.
+    fn height_of_the_cut(&self) -> f32 {
+        let top = self.cut.min(self.block.bounds.max.y);
+        self.model.origin.y + self.model.scale * top
+    }
+
+    /// A tall model sinks and rises, so that its cut gets no harder to look into than `before`.
+    fn keep_the_cut_in_view(&mut self, before: f32) {
+        let (lowest, highest) = framing::easy_heights(self.first_head, self.floor).into_inner();
+        let now = self.height_of_the_cut();
+        self.model.origin.y += now.max(lowest.min(before)).min(highest.max(before)) - now;
     }
 
     /// Numbers that make no sense do nothing.

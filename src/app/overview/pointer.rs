@@ -2,7 +2,8 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use crate::body::Surroundings;
+use super::framing;
+use crate::body::{Body, Surroundings};
 use crate::level::Place;
 use crate::math::{Bounds, Miniature, Pose};
 use crate::plan::Section;
@@ -56,6 +57,16 @@ fn within(bounds: Bounds, from: Vec3, direction: Vec3) -> Option<[Vec3; 2]> {
 }
 
 impl Exhibit<'_> {
+    /// Whether the cut shows open space at this point. That is then a room, even if the backs of
+    /// faces are all round it, as in an attic under a roof with no thickness.
+    fn shows_open_space(&self, body: &Body, point: Vec3) -> bool {
+        let on_the_cut = point.with_y(self.shown.max.y);
+        let cover = body
+            .world
+            .cast_segment(point, on_the_cut, framing::drawn(body));
+        cover.is_none() && !self.section.is_solid_at(point.xz())
+    }
+
     /// Returns the point that the ray ends on, in world space, and the landing for it.
     fn meet(
         &self,
@@ -71,17 +82,25 @@ impl Exhibit<'_> {
             return Some((from, Err(Refusal::NoRoom)));
         }
         let judge = player.judge();
+        let body = judge.body();
         let feet = player.output().stance.feet;
         let filter = Filter {
-            unseen_backs: Surroundings::is_inside_out(&judge.body(), feet),
+            unseen_backs: Surroundings::is_inside_out(&body, feet),
             ..judge.arc_filter()
         };
         let hit = afar::first_seen(judge, from, to, filter)?;
-        let landing = afar::landing(judge, from, hit, feet);
-        Some((
-            hit.point,
-            landing.map(|landing| Place::new(landing.feet, landing.facing.unwrap_or(yaw))),
-        ))
+        let place = afar::landing(judge, from, hit).and_then(|landing| {
+            // No arc gets into a solid, but this ray may have begun in one. Where the player is in
+            // one too, such things are the level's rooms.
+            let is_buried = !self.shows_open_space(&body, from)
+                && Surroundings::bury(&body, landing.feet)
+                && !Surroundings::bury(&body, feet);
+            if is_buried {
+                return Err(Refusal::NoRoom);
+            }
+            Ok(Place::new(landing.feet, landing.facing.unwrap_or(yaw)))
+        });
+        Some((hit.point, place))
     }
 
     /// `hand` and `head` are in stage space.

@@ -18,15 +18,20 @@ use crate::world::Filter;
 
 pub const DOOR: Colour = [235, 120, 20];
 pub const VIEWPOINT: Colour = [40, 70, 220];
+pub const START: Colour = [225, 30, 140];
 const TREAD: Colour = [40, 110, 90];
 /// The longer side of a plan.
 const SIDE: f32 = 720.0;
 const NAME: f32 = 16.0;
 const LONGEST_NAME: usize = 28;
 pub const DOT: f32 = 11.0;
+/// It still shows round the dot of a viewpoint in the same place.
+pub const START_DOT: f32 = 18.0;
 /// Architects cut a plan this many metres over the floor: through doors and windows, and over
 /// tables.
 const CUT_HEIGHT: f32 = 1.2;
+/// In metres. A door with open sky this far to each side is in no building.
+const BESIDE_A_DOOR: f32 = 0.6;
 /// Tiles that differ by more metres are on different treads.
 const RISER: f32 = 0.05;
 
@@ -177,12 +182,25 @@ impl Drawing<'_> {
         }
     }
 
+    fn is_under_the_sky(&self, feet: Vec3) -> bool {
+        let body = self.judge.body();
+        let above = Surroundings::of(&body, feet).above;
+        above.is_none_or(|hit| body.is_backdrop(&hit))
+    }
+
     fn doors(&mut self) {
         for door in self.judge.world().door_claims() {
             let half = door.leaf.half;
             let foot = |side: f32| door.leaf.point(Vec3::new(side * half.x, -half.y, 0.0));
             let is_cut = (door.leaf.centre.y - self.plan.floor - CUT_HEIGHT).abs() < half.y;
-            if is_cut || !self.plan.from_above && self.plan.shows(foot(0.0)) {
+            let is_shown = if self.plan.from_above {
+                let beside = |z: f32| door.leaf.point(Vec3::new(0.0, -half.y, z));
+                let sides = [-BESIDE_A_DOOR, BESIDE_A_DOOR].map(beside);
+                is_cut && sides.into_iter().all(|feet| self.is_under_the_sky(feet))
+            } else {
+                is_cut || self.plan.shows(foot(0.0))
+            };
+            if is_shown {
                 let width = (2.0 * half.z * self.plan.pixels_in_a_metre()).clamp(3.0, DOT);
                 self.paper.line(
                     [foot(-1.0), foot(1.0)].map(|end| self.plan.on_paper(end.xz())),
@@ -223,25 +241,25 @@ impl Drawing<'_> {
         let viewpoints = judge
             .viewpoints()
             .chain(unusable)
-            .map(|anchor| (anchor.place.feet, anchor.name.as_str(), VIEWPOINT));
-        let start = self.survey.start.map(|start| (start.feet, "start", INK));
+            .map(|anchor| (anchor.place.feet, anchor.name.as_str(), VIEWPOINT, DOT));
+        let start = self
+            .survey
+            .start
+            .map(|start| (start.feet, "start", START, START_DOT));
         let mut places = Vec::from_iter(start.into_iter().chain(viewpoints));
-        let body = judge.body();
-        let is_under_the_sky = |feet: Vec3| {
-            Surroundings::of(&body, feet)
-                .above
-                .is_none_or(|hit| body.is_backdrop(&hit))
-        };
         places.retain(|&(feet, ..)| {
-            self.plan.shows(feet) && (!self.plan.from_above || is_under_the_sky(feet))
+            self.plan.shows(feet) && (!self.plan.from_above || self.is_under_the_sky(feet))
         });
-        for &(feet, _, colour) in &places {
+        for &(feet, .., width) in &places {
             let dot = self.plan.on_paper(feet.xz());
-            self.paper.line([dot; 2], DOT + 4.0, PAPER);
-            self.paper.line([dot; 2], DOT, colour);
-            self.labelled.push([dot - DOT / 2.0, dot + DOT / 2.0]);
+            self.paper.line([dot; 2], width + 4.0, PAPER);
+            self.labelled.push([dot - width / 2.0, dot + width / 2.0]);
         }
-        for (feet, name, _) in places {
+        for &(feet, _, colour, width) in &places {
+            let dot = self.plan.on_paper(feet.xz());
+            self.paper.line([dot; 2], width, colour);
+        }
+        for (feet, name, ..) in places {
             self.name(typesetter, self.plan.on_paper(feet.xz()), name);
         }
     }

@@ -15,7 +15,7 @@ use crate::math::{Bounds, raised};
 use crate::plan::{Elevation, Storey};
 use crate::progress::Progress;
 use crate::teleport::Judge;
-use floor_plan::{DOOR, DOT, FloorPlan, VIEWPOINT};
+use floor_plan::{DOOR, DOT, FloorPlan, START, START_DOT, VIEWPOINT};
 use ground::{Ground, Tile};
 use paper::{INK, Paper};
 
@@ -24,7 +24,7 @@ const TEXT: f32 = 20.0;
 const LINE: f32 = 30.0;
 /// A title needs this width, however narrow its plan, and the legend this one.
 const TITLE_WIDTH: f32 = 420.0;
-const LEGEND_WIDTH: f32 = 1000.0;
+const LEGEND_WIDTH: f32 = 1060.0;
 const LONGEST_SCALE_BAR: f32 = 160.0;
 /// Of more, the largest are drawn, each with those above it.
 const MOST_STOREYS: usize = 15;
@@ -106,7 +106,7 @@ fn legend(paper: &mut Paper, typesetter: &mut Typesetter) {
     for (name, colour, length, width) in [
         ("wall", INK, 6.0, 6.0),
         ("door", DOOR, 6.0, 6.0),
-        ("start", INK, 0.0, DOT),
+        ("start", START, 0.0, START_DOT),
         ("viewpoint", VIEWPOINT, 0.0, DOT),
     ] {
         let middle = corner + SWATCH / 2.0;
@@ -117,7 +117,11 @@ fn legend(paper: &mut Paper, typesetter: &mut Typesetter) {
         );
         label(paper, &mut corner, name);
     }
-    label(paper, &mut corner, "+X is right, -Z is up");
+    label(
+        paper,
+        &mut corner,
+        "white: no place to stand   +X is right, -Z is up",
+    );
 }
 
 fn scale_bar(paper: &mut Paper, typesetter: &mut Typesetter, corner: Vec2, in_a_metre: f32) {
