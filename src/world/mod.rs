@@ -66,6 +66,10 @@ pub struct World {
     /// Of all that is not a backdrop.
     pub(crate) built: Bounds,
     /// Of the buildings and objects, without the ground round them. It may be empty.
+    #[cfg_attr(
+        not(feature = "play"),
+        expect(dead_code, reason = "only the overview reads it")
+    )]
     pub(crate) standing: Bounds,
     /// The middles of some level triangles, for when a grid of probes finds no ground.
     pub(crate) level_spots: Vec<Vec3>,
