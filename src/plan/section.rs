@@ -16,6 +16,12 @@ const OVERREACH: f32 = 0.25;
 const MOST_PIECES: usize = 30_000;
 /// A point this far to the left of an outline is in its solid.
 const JUST_INSIDE: f32 = 0.003;
+/// In metres. A thinner solid is a wall, which has no space for a room in it.
+const NARROWEST_ROOM: f32 = 1.0;
+/// In metres: the way round the smallest room.
+const LEAST_WALLS: f32 = 6.0;
+/// So many loose lines stand for all of them, since each is tried against every side of a solid.
+const MOST_SAMPLES: usize = 512;
 
 /// Where and what to cut.
 pub struct Knife<'a> {
@@ -78,9 +84,30 @@ fn clipped(mut corners: Vec<Vec2>, min: Vec2, max: Vec2) -> Vec<Vec2> {
     corners
 }
 
+/// Whether a solid, given as its outline and then those of its hollows, has a room in it that no
+/// hollow shows. Somebody may stand there, or its walls may have a gap and so be loose lines.
+fn hides_a_room(solid: &[&Outline], open: &[Vec2], loose: &[[Vec2; 2]]) -> bool {
+    let is_in_it =
+        |point: Vec2| solid[0].holds(point) && !solid[1..].iter().any(|hollow| hollow.holds(point));
+    if open.iter().copied().any(is_in_it) {
+        return true;
+    }
+    let length = |[from, to]: [Vec2; 2]| from.distance(to);
+    let area: f32 = solid.iter().map(|outline| outline.area).sum();
+    let faces = solid.iter().flat_map(|outline| sides(&outline.corners));
+    let thickness = 2.0 * area / faces.map(length).sum::<f32>();
+    if thickness < NARROWEST_ROOM {
+        return false;
+    }
+    let stride = 1 + loose.len() / MOST_SAMPLES;
+    let samples = loose.iter().copied().step_by(stride);
+    let buried = samples.filter(|&[from, to]| is_in_it(from.midpoint(to)));
+    buried.map(length).sum::<f32>() * stride as f32 > LEAST_WALLS
+}
+
 /// For each solid, its outline and then those of the hollows in it. A hollow that is in none, as
 /// in a level that has only the insides of its rooms, is left out.
-fn solids<'a>(outlines: &'a [Outline], open: &[Vec2]) -> Vec<Vec<&'a Outline>> {
+fn solids(outlines: &[Outline]) -> Vec<Vec<&Outline>> {
     let round_solids = outlines.iter().filter(|outline| outline.area > 0.0);
     let mut solids = Vec::from_iter(round_solids.map(|outline| vec![outline]));
     solids.sort_by(|a, b| a[0].area.total_cmp(&b[0].area));
@@ -95,13 +122,6 @@ fn solids<'a>(outlines: &'a [Outline], open: &[Vec2]) -> Vec<Vec<&'a Outline>> {
             solid.push(hollow);
         }
     }
-    let is_a_room = |solid: &[&Outline]| {
-        let is_in_it = |&point: &Vec2| {
-            solid[0].holds(point) && !solid[1..].iter().any(|hollow| hollow.holds(point))
-        };
-        open.iter().any(is_in_it)
-    };
-    solids.retain(|solid| !is_a_room(solid));
     solids
 }
 
@@ -126,7 +146,9 @@ impl Section {
         let [min, max] = [min.xz(), max.xz()];
         let mut section = Self::default();
         let mut tessellator = FillTessellator::new();
-        for solid in solids(&outlines, knife.open) {
+        let mut solids = solids(&outlines);
+        solids.retain(|solid| !hides_a_room(solid, knife.open, &loose));
+        for solid in solids {
             let within = solid
                 .iter()
                 .map(|outline| clipped(outline.corners.clone(), min, max));
@@ -264,5 +286,16 @@ mod tests {
             2.0,
             "it leaves the region"
         );
+    }
+
+    #[test]
+    fn a_room_with_a_gap_in_its_walls_is_not_filled_but_a_wall_with_a_sheet_in_it_is() {
+        let block = || walls([0.0, 0.0], [4.0, 4.0]);
+        let three_walls = walls([3.5, 0.5], [0.5, 3.5])[6..].to_vec();
+        let sheet = |length| walls([0.25, 0.0], [1.0, length])[..6].to_vec();
+        let wall = walls([0.0, 0.0], [0.5, 9.0]);
+        assert_eq!(solid_area(&[block(), three_walls], &[]), 0.0);
+        assert_eq!(solid_area(&[block(), sheet(3.0)], &[]), 16.0);
+        assert_eq!(solid_area(&[wall, sheet(8.0)], &[]), 4.5);
     }
 }

@@ -93,3 +93,21 @@ fn stairs_are_told_from_slopes_and_furniture_and_a_walk_from_a_throw() {
         "{without:?}"
     );
 }
+
+#[test]
+fn a_room_that_is_reached_is_open_whichever_way_its_walls_face() {
+    let walls = [1.0, -1.0].map(|way| {
+        let corners = [(1.0, -2.0), (4.5, -2.0), (4.5, 2.0), (1.0, 2.0)];
+        let corner = |index: usize, y| vec3(corners[index % 4].0, y, way * corners[index % 4].1);
+        let mut parts = vec![("Floor", bar([-5.0, 5.0], [-0.2, 0.0]))];
+        parts.extend((0..4).map(|side| {
+            let face = [(side, 0.0), (side + 1, 0.0), (side + 1, 1.3), (side, 1.3)];
+            let face = face.map(|(index, y)| corner(index, y));
+            ("Pen", Shape::polygon(&face))
+        }));
+        let map = map_of(&parts);
+        assert!(pixels(&map, [1, 1], 0, BY_A_THROW) > 10_000.0);
+        pixels(&map, [1, 1], 0, WALL)
+    });
+    assert!((0.9..1.1).contains(&(walls[0] / walls[1])), "{walls:?}");
+}

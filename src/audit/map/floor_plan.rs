@@ -34,6 +34,8 @@ const CUT_HEIGHT: f32 = 1.2;
 const BESIDE_A_DOOR: f32 = 0.6;
 /// Tiles that differ by more metres are on different treads.
 const RISER: f32 = 0.05;
+/// Tiles this many columns apart are enough to tell every room from a block.
+const OPEN_EVERY: i32 = 3;
 
 pub struct FloorPlan {
     pub title: String,
@@ -83,7 +85,7 @@ impl FloorPlan {
             paper: Paper::new(self.on_paper(self.frame.max.xz())),
             labelled: Vec::new(),
         };
-        let section = drawing.section();
+        let section = drawing.section(tiles);
         // A hill or a high terrace is solid at the cut, and has ground on it all the same.
         for corners in &section.solid {
             drawing
@@ -103,13 +105,18 @@ impl FloorPlan {
 }
 
 impl Drawing<'_> {
-    fn section(&self) -> Section {
+    fn section(&self, tiles: &[Tile]) -> Section {
         let body = self.judge.body();
         let frame = self.plan.frame;
         let cut = self.plan.floor + CUT_HEIGHT;
-        // Ground that has been reached is in a room, whichever way its walls are wound.
         let start = self.survey.start.map(|start| start.feet);
-        let open = start.filter(|feet| (self.plan.floor - CUT_HEIGHT..cut).contains(&feet.y));
+        // Ground that has been reached is in a room, whichever way its walls are wound.
+        let open = tiles
+            .iter()
+            .filter(|tile| tile.is_reached && tile.column % OPEN_EVERY == IVec2::ZERO)
+            .map(|tile| tile.feet)
+            .chain(start)
+            .filter(|feet| (body.step..body.height).contains(&(cut - feet.y)));
         let knife = Knife {
             region: Bounds {
                 min: frame.min,

@@ -55,6 +55,7 @@ pub struct Tile {
     pub feet: Vec3,
     pub column: IVec2,
     pub ground: Ground,
+    pub is_reached: bool,
     /// Another lies over it.
     pub is_covered: bool,
     pub is_roof: bool,
@@ -115,6 +116,7 @@ pub fn tiles(survey: &Survey, on_foot: &Graph) -> Vec<Tile> {
                     feet: finding.cell.feet,
                     column,
                     ground,
+                    is_reached: finding.status != Status::Unreachable,
                     is_covered,
                     is_roof: ground >= Ground::ByAThrow && finding.cell.normal.y < PITCHED,
                 });
