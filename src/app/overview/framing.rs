@@ -51,6 +51,13 @@ pub fn drawn(body: &Body) -> Filter {
     }
 }
 
+/// Whether nothing hides `point` from straight above, in a model that is cut at that height.
+pub fn is_open_up_to(body: &Body, point: Vec3, cut: f32) -> bool {
+    body.world
+        .cast_segment(point, point.with_y(cut), drawn(body))
+        .is_none()
+}
+
 fn width(bounds: Bounds) -> f32 {
     flat(bounds.size()).max_element()
 }

@@ -94,11 +94,7 @@ impl Overview {
     pub fn is_uncovered(&self, player: &Simulation, feet: Vec3) -> bool {
         let body = player.judge().body();
         let waist = body.capsule(feet).base;
-        waist.y < self.cut
-            && body
-                .world
-                .cast_segment(waist, waist.with_y(self.cut), framing::drawn(&body))
-                .is_none()
+        waist.y < self.cut && framing::is_open_up_to(&body, waist, self.cut)
     }
 
     fn cut_open(&mut self, player: &Simulation) {
@@ -154,7 +150,7 @@ impl Overview {
     /// In stage space.
     fn height_of_the_cut(&self) -> f32 {
         let top = self.cut.min(self.block.bounds.max.y);
-        self.model.origin.y + self.model.scale * top
+        self.model.in_stage(Vec3::Y * top).y
     }
 
     /// A tall model sinks and rises, so that its cut gets no harder to look into than `before`.

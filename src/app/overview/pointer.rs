@@ -60,11 +60,8 @@ impl Exhibit<'_> {
     /// Whether the cut shows open space at this point. That is then a room, even if the backs of
     /// faces are all round it, as in an attic under a roof with no thickness.
     fn shows_open_space(&self, body: &Body, point: Vec3) -> bool {
-        let on_the_cut = point.with_y(self.shown.max.y);
-        let cover = body
-            .world
-            .cast_segment(point, on_the_cut, framing::drawn(body));
-        cover.is_none() && !self.section.is_solid_at(point.xz())
+        framing::is_open_up_to(body, point, self.shown.max.y)
+            && !self.section.is_solid_at(point.xz())
     }
 
     /// Returns the point that the ray ends on, in world space, and the landing for it.

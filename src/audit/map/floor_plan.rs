@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::ground::{Ground, Tile};
+use super::ground::{Ground, Tile, is_under_the_sky};
 use super::paper::{Colour, INK, PAPER, Paper};
 use crate::audit::survey::Survey;
 use crate::body::Surroundings;
@@ -189,13 +189,8 @@ impl Drawing<'_> {
         }
     }
 
-    fn is_under_the_sky(&self, feet: Vec3) -> bool {
-        let body = self.judge.body();
-        let above = Surroundings::of(&body, feet).above;
-        above.is_none_or(|hit| body.is_backdrop(&hit))
-    }
-
     fn doors(&mut self) {
+        let body = self.judge.body();
         for door in self.judge.world().door_claims() {
             let half = door.leaf.half;
             let foot = |side: f32| door.leaf.point(Vec3::new(side * half.x, -half.y, 0.0));
@@ -203,7 +198,7 @@ impl Drawing<'_> {
             let is_shown = if self.plan.from_above {
                 let beside = |z: f32| door.leaf.point(Vec3::new(0.0, -half.y, z));
                 let sides = [-BESIDE_A_DOOR, BESIDE_A_DOOR].map(beside);
-                is_cut && sides.into_iter().all(|feet| self.is_under_the_sky(feet))
+                is_cut && sides.into_iter().all(|feet| is_under_the_sky(&body, feet))
             } else {
                 is_cut || self.plan.shows(foot(0.0))
             };
@@ -244,6 +239,7 @@ impl Drawing<'_> {
 
     fn places(&mut self, typesetter: &mut Typesetter) {
         let judge = self.judge;
+        let body = judge.body();
         let unusable = judge.anchors().iter().filter(|anchor| !anchor.is_usable());
         let viewpoints = judge
             .viewpoints()
@@ -255,7 +251,7 @@ impl Drawing<'_> {
             .map(|start| (start.feet, "start", START, START_DOT));
         let mut places = Vec::from_iter(start.into_iter().chain(viewpoints));
         places.retain(|&(feet, ..)| {
-            self.plan.shows(feet) && (!self.plan.from_above || self.is_under_the_sky(feet))
+            self.plan.shows(feet) && (!self.plan.from_above || is_under_the_sky(&body, feet))
         });
         for &(feet, .., width) in &places {
             let dot = self.plan.on_paper(feet.xz());

@@ -5,6 +5,7 @@ use glam::{IVec2, Vec3};
 use super::paper::Colour;
 use crate::audit::graph::Graph;
 use crate::audit::survey::{Status, Survey};
+use crate::body::Body;
 
 /// A tread is level to within about 6 degrees, and at least this far over the next.
 const LEVEL: f32 = 0.995;
@@ -59,6 +60,13 @@ pub struct Tile {
     /// Another lies over it.
     pub is_covered: bool,
     pub is_roof: bool,
+}
+
+pub fn is_under_the_sky(body: &Body, feet: Vec3) -> bool {
+    let waist = body.capsule(feet).base;
+    let overhead =
+        body.obstacle_between(waist, waist.with_y(body.world.bounds.max.y + body.height));
+    overhead.is_none_or(|hit| body.is_backdrop(&hit))
 }
 
 /// Whether there is level ground both a step up and as far down.

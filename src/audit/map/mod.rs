@@ -16,7 +16,7 @@ use crate::plan::{Elevation, Storey};
 use crate::progress::Progress;
 use crate::teleport::Judge;
 use floor_plan::{DOOR, DOT, FloorPlan, START, START_DOT, VIEWPOINT};
-use ground::{Ground, Tile};
+use ground::{Ground, Tile, is_under_the_sky};
 use paper::{INK, Paper};
 
 const MARGIN: f32 = 24.0;
@@ -39,12 +39,7 @@ fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan>
     };
     let start = survey.start.map_or(whole.centre(), |start| start.feet);
     let body = judge.body();
-    let is_indoors = |tile: &&Tile| {
-        let waist = body.capsule(tile.feet).base;
-        let overhead =
-            body.obstacle_between(waist, waist.with_y(body.world.bounds.max.y + body.height));
-        tile.is_covered || overhead.is_some_and(|hit| !body.is_backdrop(&hit))
-    };
+    let is_indoors = |tile: &&Tile| tile.is_covered || !is_under_the_sky(&body, tile.feet);
     let indoors = Bounds::of(
         tiles
             .iter()
