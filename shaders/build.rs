@@ -1,49 +1,43 @@
-//! Compiles the WGSL shaders to SPIR-V, so that building needs no SDK and no shader compiler.
+//! Compiles the WGSL shaders to SPIR-V, so that building needs no SDK and no shader compiler. It
+//! also fingerprints the code that bakes light, whose cache must not outlive a change to it.
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
     #[cfg(feature = "play")]
-    for (module, source, prelude) in [
-        (
-            "surface_plain",
-            "surface",
-            "const HAS_MAPS = false; const IS_TRIMMED = false;",
-        ),
-        (
-            "surface_mapped",
-            "surface",
-            "const HAS_MAPS = true; const IS_TRIMMED = false;",
-        ),
-        (
-            "trimmed_plain",
-            "surface",
-            "const HAS_MAPS = false; const IS_TRIMMED = true;",
-        ),
-        (
-            "trimmed_mapped",
-            "surface",
-            "const HAS_MAPS = true; const IS_TRIMMED = true;",
-        ),
-        ("shadow", "shadow", ""),
-        ("screen", "screen", ""),
-        ("overlay", "overlay", ""),
-    ] {
-        let read = |name: &str| {
-            std::fs::read_to_string(format!("shaders/{name}.wgsl")).expect("a shader's source")
-        };
-        let material = if matches!(source, "surface" | "shadow") {
-            read("material")
-        } else {
-            String::new()
-        };
-        let words = compile(
-            &format!("{}\n{material}\n{}\n{prelude}", read(source), read("frame")),
-            source,
-        );
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
-        let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-        std::fs::write(format!("{folder}/{module}.spv"), bytes).expect("writing a shader");
+    {
+        build_shaders();
+        fingerprint_the_light();
     }
+}
+
+#[cfg(feature = "play")]
+fn build_shaders() {
+    const SURFACE: &[&str] = &["surface", "material", "sun", "lamps", "indirect", "frame"];
+
+    for (module, has_maps, is_trimmed) in [
+        ("surface_plain", false, false),
+        ("surface_mapped", true, false),
+        ("trimmed_plain", false, true),
+        ("trimmed_mapped", true, true),
+    ] {
+        let constants = format!("const HAS_MAPS = {has_maps}; const IS_TRIMMED = {is_trimmed};");
+        build(module, SURFACE, &constants);
+    }
+    build("shadow", &["shadow", "material", "frame"], "");
+    build("screen", &["screen", "frame"], "");
+    build("overlay", &["overlay", "frame"], "");
+}
+
+#[cfg(feature = "play")]
+fn build(module: &str, sources: &[&str], constants: &str) {
+    let read = |name: &&str| {
+        std::fs::read_to_string(format!("shaders/{name}.wgsl")).expect("a shader's source")
+    };
+    let text = sources.iter().map(read).collect::<String>() + constants;
+    let words = compile(&text, module);
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
+    let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
+    std::fs::write(format!("{folder}/{module}.spv"), bytes).expect("writing a shader");
 }
 
 #[cfg(feature = "play")]
@@ -66,4 +60,24 @@ fn compile(text: &str, name: &str) -> Vec<u32> {
         ..Default::default()
     };
     spv::write_vec(&module, &info, &options, None).expect("SPIR-V from a valid module")
+}
+
+#[cfg(feature = "play")]
+fn fingerprint_the_light() {
+    use std::hash::{DefaultHasher, Hasher};
+    use std::path::PathBuf;
+
+    println!("cargo::rerun-if-changed=src/light");
+    let mut hasher = DefaultHasher::new();
+    let mut paths = vec![PathBuf::from("src/light")];
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            let entries = path.read_dir().expect("a folder of sources");
+            paths.extend(entries.map(|entry| entry.expect("a source").path()));
+            paths.sort();
+        } else {
+            hasher.write(&std::fs::read(path).expect("a source"));
+        }
+    }
+    println!("cargo::rustc-env=ARCSTEP_LIGHT_CODE={}", hasher.finish());
 }

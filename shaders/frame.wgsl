@@ -9,30 +9,50 @@ struct View {
     tangents: vec4f,
 }
 
-struct Lamp {
-    position: vec3f,
-    inverse_range_squared: f32,
-    direction: vec3f,
-    // This and the offset turn the cosine from the axis into a spot's falloff.
-    cone_scale: f32,
-    colour: vec3f,
-    cone_offset: f32,
+// Where one grid of indirect light is.
+struct Lattice {
+    centre: vec3f,
+    cells_per_metre: f32,
+    // In cells from the centre.
+    reach: vec3f,
+}
+
+struct Bake {
+    lattices: array<Lattice, 3>,
+    // One over the size of its probes' texture.
+    probe_texel: vec3f,
+    grid_count: u32,
+}
+
+// The view all round from one point, and the turned box that stands for the walls there.
+struct Panorama {
+    centre: vec3f,
+    // In texels, or 0 if there is none.
+    side: f32,
+    walls_min: vec3f,
+    cos_yaw: f32,
+    walls_max: vec3f,
+    sin_yaw: f32,
+    // What it gives on +X, -X, +Y, -Y, +Z and -Z.
+    light: array<vec3f, 6>,
 }
 
 struct Frame {
     views: array<View, 2>,
-    // To the finest cascade. Each of the other two is four times as wide as the last, and has a
-    // shift here.
+    // To the first cascade. The next two are each four times as wide as the last, the close-up is a
+    // quarter as wide, and each has a shift here.
     shadow_from_world: mat4x4f,
     shadow_shifts: vec4f,
+    close_up_shift: vec2f,
     towards_sun: vec3f,
-    // The finest cascade's texel in metres, or 0 without shadows.
+    // The first cascade's texel in metres, or 0 without shadows.
     shadow_texel: f32,
     sun_colour: vec3f,
     exposure: f32,
     fade: f32,
     vignette: f32,
-    lamp_count: u32,
+    // How many words the bits of the lamps take.
+    lamp_words: u32,
     aspect: f32,
     // A disc that is cut out of walls, to see through them.
     hole_centre: vec3f,
@@ -46,14 +66,35 @@ struct Frame {
     shown_max: vec3f,
     haze_per_metre: f32,
     world_from_canvas: mat4x4f,
-    lamps: array<Lamp, 16>,
+    zenith: vec3f,
+    // 1 if the sky is an image, which is turned by the next.
+    has_sky_image: f32,
+    horizon: vec3f,
+    sky_turn: f32,
+    ground: vec3f,
+    // 0 if the sky's image has the sun in it.
+    sun_disc: f32,
+    // The sky's light, on what faces up and down.
+    sky_above: vec3f,
+    // The part of the exposure that is the eye's own.
+    eye_gain: f32,
+    sky_below: vec3f,
+    fill: f32,
+    // The light where none has been worked out.
+    light_above: vec3f,
+    old_bake_share: f32,
+    light_below: vec3f,
+    old_panorama_share: f32,
+    haze: vec3f,
+    // The new one, and the one before it.
+    bakes: array<Bake, 2>,
+    panoramas: array<Panorama, 2>,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
+@group(0) @binding(4) var smooth_sampler: sampler;
 
-const ZENITH = vec3f(0.16, 0.34, 0.78);
-const HORIZON = vec3f(0.66, 0.76, 0.88);
-const GROUND = vec3f(0.3, 0.28, 0.25);
+const PI = 3.14159265;
 
 fn is_shown(position: vec3f) -> bool {
     return all(position >= frame.shown_min) && all(position <= frame.shown_max);
@@ -62,8 +103,9 @@ fn is_shown(position: vec3f) -> bool {
 // The sky, blurred by `blur` from 0 to 1.
 fn sky(direction: vec3f, blur: f32) -> vec3f {
     let from_zenith = 1.0 - saturate(direction.y);
-    let above = mix(ZENITH, HORIZON, mix(from_zenith * from_zenith * from_zenith, 0.75, blur));
-    return mix(above, GROUND, saturate(0.5 * blur - direction.y / (0.12 + 1.5 * blur)));
+    let paleness = mix(from_zenith * from_zenith * from_zenith, 0.75, blur);
+    let above = mix(frame.zenith, frame.horizon, paleness);
+    return mix(above, frame.ground, saturate(0.5 * blur - direction.y / (0.12 + 1.5 * blur)));
 }
 
 // Khronos PBR Neutral: colours below 0.76 pass nearly unchanged, and brighter ones roll off towards

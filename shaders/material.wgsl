@@ -18,15 +18,17 @@ struct Material {
     alpha_use: f32,
     unlit: f32,
     blends: f32,
+    // 0 without a light map.
+    light_map_intensity: f32,
     // Two rows for each texture. The first one's w picks the UV set.
-    uv_rows: array<vec4f, 12>,
+    uv_rows: array<vec4f, 14>,
 }
 
 @group(1) @binding(0) var<uniform> material: Material;
 @group(1) @binding(1) var colour_map: texture_2d<f32>;
 @group(1) @binding(6) var transmission_map: texture_2d<f32>;
-@group(1) @binding(7) var colour_sampler: sampler;
-@group(1) @binding(12) var transmission_sampler: sampler;
+@group(1) @binding(8) var colour_sampler: sampler;
+@group(1) @binding(13) var transmission_sampler: sampler;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -35,7 +37,8 @@ struct Vertex {
     @location(2) tangent: vec4f,
     @location(3) uvs: vec4f,
     @location(4) colour: vec4f,
-    // The rows of the instance's transform, and its own colour and opacity.
+    // The rows of the instance's transform, and its own colour and opacity. The opacity is negated
+    // for one that moves.
     @location(5) row_x: vec4f,
     @location(6) row_y: vec4f,
     @location(7) row_z: vec4f,

@@ -2,7 +2,6 @@
 // triangles.
 
 @group(0) @binding(3) var glyphs: texture_2d<f32>;
-@group(0) @binding(4) var glyph_sampler: sampler;
 
 const WORLD = 0u;
 const DECAL = 1u;
@@ -43,7 +42,7 @@ fn vertex(
 fn fragment(in: Corner) -> @location(0) vec4f {
     // The atlas holds distances to the glyphs' outlines. Shapes point at a texel that is deep
     // inside.
-    let inside = textureSampleLevel(glyphs, glyph_sampler, in.uv, 0.0).r - 0.47;
+    let inside = textureSampleLevel(glyphs, smooth_sampler, in.uv, 0.0).r - 0.47;
     let alpha = in.colour.a * saturate(inside / clamp(fwidth(inside), 1e-3, 0.45) + 0.5);
     return vec4f(in.colour.rgb * alpha, alpha);
 }

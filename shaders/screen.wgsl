@@ -1,5 +1,7 @@
 // What covers the whole view: the sky behind everything, and the fade and vignette before it.
 
+@group(0) @binding(7) var sky_image: texture_2d<f32>;
+
 // The room round a model is dim, so that the model stands out.
 const ROOM_FLOOR = vec3f(0.045, 0.052, 0.066);
 const ROOM_WALL = vec3f(0.12, 0.135, 0.165);
@@ -32,7 +34,13 @@ fn backdrop(in: Ray) -> @location(0) vec4f {
     }
     let from_sun = distance(direction, frame.towards_sun);
     let glare = 8.0 * smoothstep(0.02, 0.014, from_sun) + 0.1 / (1.0 + 60.0 * from_sun * from_sun);
-    return vec4f(tone_mapped(sky(direction, 0.0) + frame.sun_colour * glare), 1.0);
+    var radiance = sky(direction, 0.0);
+    if frame.has_sky_image > 0.5 {
+        let across = fract(0.5 + (atan2(direction.z, direction.x) + frame.sky_turn) / (2.0 * PI));
+        let uv = vec2f(across, acos(clamp(direction.y, -1.0, 1.0)) / PI);
+        radiance = textureSampleLevel(sky_image, smooth_sampler, uv, 0.0).rgb;
+    }
+    return vec4f(tone_mapped(radiance + frame.sun_colour * (glare * frame.sun_disc)), 1.0);
 }
 
 @fragment

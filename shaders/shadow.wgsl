@@ -1,6 +1,6 @@
-// The level as the sun sees it, into one cascade.
+// The level as the sun or a lamp sees it.
 
-var<immediate> cascade: u32;
+var<immediate> clip_from_world: mat4x4f;
 
 struct Caster {
     @builtin(position) clip: vec4f,
@@ -12,10 +12,7 @@ struct Caster {
 @vertex
 fn vertex(in: Vertex) -> Caster {
     let position = placed(in);
-    let finest = frame.shadow_from_world * vec4f(position, 1.0);
-    let wider_shift = select(frame.shadow_shifts.xy, frame.shadow_shifts.zw, cascade == 2);
-    let shift = select(wider_shift, vec2f(0.0), cascade == 0);
-    let clip = vec4f(finest.xy / f32(1u << (2 * cascade)) + shift, finest.zw);
+    let clip = clip_from_world * vec4f(position, 1.0);
     return Caster(clip, in.uvs, in.colour.a * material.colour.a, position);
 }
 

@@ -1,32 +1,23 @@
-// The level's surfaces: glTF's metallic-roughness model under the sun, the sky and the level's own
-// lamps. With HAS_MAPS false only the base colour is a texture, which is what most level materials
-// need. IS_TRIMMED is a variant of its own, because a shader that can discard is slower.
+// The level's surfaces: glTF's metallic-roughness model under the sun, the level's own lamps and the
+// indirect light. With HAS_MAPS false only the base colour is a texture, which is what most level
+// materials need. IS_TRIMMED is a variant of its own, because a shader that can discard is slower.
 
-@group(0) @binding(1) var shadow_map: texture_depth_2d_array;
-@group(0) @binding(2) var shadow_sampler: sampler_comparison;
 @group(1) @binding(2) var surface_map: texture_2d<f32>;
 @group(1) @binding(3) var normal_map: texture_2d<f32>;
 @group(1) @binding(4) var occlusion_map: texture_2d<f32>;
 @group(1) @binding(5) var emissive_map: texture_2d<f32>;
-@group(1) @binding(8) var surface_sampler: sampler;
-@group(1) @binding(9) var normal_sampler: sampler;
-@group(1) @binding(10) var occlusion_sampler: sampler;
-@group(1) @binding(11) var emissive_sampler: sampler;
+@group(1) @binding(7) var light_map: texture_2d<f32>;
+@group(1) @binding(9) var surface_sampler: sampler;
+@group(1) @binding(10) var normal_sampler: sampler;
+@group(1) @binding(11) var occlusion_sampler: sampler;
+@group(1) @binding(12) var emissive_sampler: sampler;
+@group(1) @binding(14) var light_sampler: sampler;
 
-const PI = 3.14159265;
 // The share of light that anything but metal reflects when it is seen head on.
 const DIELECTRIC = 0.04;
 // The highlight of a smoother surface is smaller than a pixel, and sparkles.
 const LEAST_ROUGHNESS = 0.08;
-// A cascade is used only this far from its middle, so that no sample falls off its edge.
-const CASCADE_EDGE = 0.98;
-// From here to the edge of the widest cascade, shadows fade rather than end on a line.
-const SHADOW_FADE = 0.85;
-// A point is lifted this many texels off its surface, so that the surface doesn't shadow itself.
-const SHADOW_LIFT = 2.2;
 const UPRIGHT = 0.7;
-const SKYLIGHT_BELOW = vec3f(0.25, 0.22, 0.2);
-const SKYLIGHT_ABOVE = vec3f(0.47, 0.52, 0.6);
 
 struct Point {
     @builtin(position) clip: vec4f,
@@ -71,8 +62,9 @@ fn grazing(cosine: f32) -> f32 {
     return rest * rest * rest * rest * rest;
 }
 
-// The diffuse and the specular light that a lamp of unit strength sends to the eye.
-fn reflected(surface: Surface, to_light: vec3f) -> mat2x3f {
+// The diffuse and the specular light that a beam sends to the eye.
+fn reflected(surface: Surface, beam: Beam) -> mat2x3f {
+    let to_light = beam.to_lamp;
     let halfway = normalize(to_light + surface.to_eye);
     let facing = saturate(dot(surface.normal, to_light));
     let seen = max(dot(surface.normal, surface.to_eye), 1e-3);
@@ -83,28 +75,22 @@ fn reflected(surface: Surface, to_light: vec3f) -> mat2x3f {
     let fresnel = mix(surface.specular, vec3f(1.0), grazing(dot(surface.to_eye, halfway)));
     let diffuse = surface.diffuse * (1.0 - fresnel);
     let specular = fresnel * (lobe * lobe * visibility);
-    return mat2x3f(diffuse, specular) * (facing / PI);
+    return mat2x3f(diffuse * beam.irradiance, specular * beam.irradiance) * (facing / PI);
 }
 
-fn sunlit(position: vec3f, normal: vec3f) -> f32 {
-    // The cascades share their axes and their depth, so each is a scale and a shift of the finest.
-    let to_finest = frame.shadow_from_world;
-    let finest = (to_finest * vec4f(position, 1.0)).xyz;
-    let near = abs(finest.xy);
-    let middle = abs(finest.xy * 0.25 + frame.shadow_shifts.xy);
-    let in_near = max(near.x, near.y) < CASCADE_EDGE;
-    let in_middle = max(middle.x, middle.y) < CASCADE_EDGE;
-    let scale = select(select(0.0625, 0.25, in_middle), 1.0, in_near);
-    let wider_shift = select(frame.shadow_shifts.zw, frame.shadow_shifts.xy, in_middle);
-    let shift = select(wider_shift, vec2f(0.0), in_near);
-    let lift = (to_finest * vec4f(normal * SHADOW_LIFT + frame.towards_sun, 0.0)).xyz;
-    let lifted = finest + lift * (frame.shadow_texel / scale);
-    let clip = lifted.xy * scale + shift;
-    let layer = select(select(2, 1, in_middle), 0, in_near);
-    let uv = clip * 0.5 + 0.5;
-    let lit = textureSampleCompareLevel(shadow_map, shadow_sampler, uv, layer, lifted.z);
-    let faded = saturate((max(abs(clip.x), abs(clip.y)) - SHADOW_FADE) * 8.0);
-    return mix(lit, 1.0, select(faded, 0.0, in_middle));
+fn direct_light(surface: Surface, on: Receiver, indirect: vec3f) -> mat2x3f {
+    let sun = Beam(frame.towards_sun, sunlight(on.position, on.face, on.normal, indirect));
+    var sum = reflected(surface, sun);
+    if frame.lamp_words > 0 {
+        var lamps = lamps_at(on.position);
+        while has_next(&lamps) {
+            let beam = lamplight(next(&lamps), on.position, on.face, on.normal);
+            if any(beam.irradiance > vec3f(0.0)) {
+                sum += reflected(surface, beam);
+            }
+        }
+    }
+    return sum;
 }
 
 // The frame of a normal map comes from the mesh's own tangent, which is the one that the map was
@@ -126,18 +112,18 @@ fn bumped(normal: vec3f, given: vec4f, dx: vec3f, dy: vec3f, uv: vec2f, side: f3
     return normalize(tilt + normal * max(texel.z, 1e-3));
 }
 
-fn sunlight(position: vec3f, face: vec3f) -> vec3f {
-    if frame.shadow_texel > 0.0 {
-        return frame.sun_colour * sunlit(position, face);
-    }
-    return frame.sun_colour;
-}
-
-// The sky reaches everywhere, so that an interior is never black. It is uneven, so that corners can
-// be seen.
-fn skylight(normal: vec3f) -> vec3f {
-    let unevenness = 1.0 + dot(normal.xz, vec2f(-0.3, 0.13));
-    return mix(SKYLIGHT_BELOW, SKYLIGHT_ABOVE, 0.5 + 0.5 * normal.y) * unevenness;
+// A pixel is shaded at its middle, even if only its edge shows the triangle. Where a floor goes on
+// under a wall, that may be in the next room. So light is looked up a pixel or two nearer to the
+// head, which is always on this side: back along the ray, and also along the surface.
+fn receiver(in: Point, dx: vec3f, dy: vec3f, face: vec3f, normal: vec3f) -> Receiver {
+    let steps = sqrt(vec2f(dot(dx, dx), dot(dy, dy)));
+    let pixel = min(steps.x, steps.y);
+    let back = min((0.7 * max(steps.x, steps.y) + pixel) / max(length(in.position), 1e-4), 0.2);
+    let head_height = -dot(face, in.position);
+    let along = in.position + face * head_height;
+    let inward = along * (pixel / max(length(along), pixel + 1e-6));
+    let position = in.position * (1.0 - back) - inward;
+    return Receiver(position, head_height * back, face, normal, in.opacity < 0.0);
 }
 
 fn face_normal(dx: vec3f, dy: vec3f) -> vec3f {
@@ -172,14 +158,27 @@ fn clearness(distance: f32) -> f32 {
 @fragment
 fn matte(in: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let base = in.colour.rgb * textureSample(colour_map, colour_sampler, in.uvs.xy).rgb;
-    let face = face_normal(dpdx(in.position), dpdy(in.position));
+    let dx = dpdx(in.position);
+    let dy = dpdy(in.position);
+    let face = face_normal(dx, dy);
     let normal = shading_normal(in.normal * select(-1.0, 1.0, front), face);
-    let sun = sunlight(in.position, face) * (saturate(dot(normal, frame.towards_sun)) / PI);
-    let radiance = (base * 0.96 + 0.02) * sun + (base + DIELECTRIC) * skylight(normal);
+    let on = receiver(in, dx, dy, face, normal);
+    let indirect = indirect_light(on);
+    let sun = sunlight(on.position, face, normal, indirect.rgb);
+    var direct = sun * saturate(dot(normal, frame.towards_sun));
+    if frame.lamp_words > 0 {
+        var lamps = lamps_at(on.position);
+        while has_next(&lamps) {
+            let beam = lamplight(next(&lamps), on.position, face, normal);
+            direct += beam.irradiance * saturate(dot(normal, beam.to_lamp));
+        }
+    }
+    let ambient = indirect.rgb + fill_light(normal, indirect.a);
+    let radiance = (base * 0.96 + 0.02) * direct / PI + (base + DIELECTRIC) * ambient;
     if IS_TRIMMED {
         trim(in.position, face);
     }
-    return vec4f(tone_mapped(mix(HORIZON, radiance, clearness(length(in.position)))), 1.0);
+    return vec4f(tone_mapped(mix(frame.haze, radiance, clearness(length(in.position)))), 1.0);
 }
 
 // The colour, multiplied by the alpha that follows it.
@@ -204,6 +203,12 @@ fn shaded(in: Point, view: u32, front: bool) -> vec4f {
     var occlusion = 1.0;
     var transmission = material.transmission;
     var emissive = material.emissive;
+    var prelight = vec3f(1.0);
+    let is_prelit = HAS_MAPS && material.light_map_intensity > 0.0;
+    if is_prelit {
+        let mapped = textureSample(light_map, light_sampler, uv_for(6, in.uvs)).rgb;
+        prelight = mapped * material.light_map_intensity;
+    }
     if HAS_MAPS {
         texel = textureSample(surface_map, surface_sampler, uv_for(1, in.uvs));
         normal = bumped(normal, in.tangent, dx, dy, uv_for(2, in.uvs), side);
@@ -216,7 +221,7 @@ fn shaded(in: Point, view: u32, front: bool) -> vec4f {
         trim(in.position, face);
     }
     if material.unlit > 0.5 {
-        return vec4f(base.rgb * weight, alpha);
+        return vec4f(base.rgb * prelight * weight, alpha);
     }
 
     let glossy = material.has_specular > 0.5;
@@ -229,32 +234,25 @@ fn shaded(in: Point, view: u32, front: bool) -> vec4f {
     let roughness = max(given_roughness, LEAST_ROUGHNESS);
     let surface = Surface(base.rgb * (1.0 - absorbed), specular, roughness, normal, to_eye);
 
-    let sun = sunlight(in.position, face);
-    let from_sun = reflected(surface, frame.towards_sun);
-    let ambient = skylight(normal);
-    let mirror = mix(specular, max(vec3f(1.0 - roughness), specular), grazing(dot(normal, to_eye)));
-    let mirrored_sky = sky(reflect(-to_eye, normal), roughness);
-    let surroundings = mix(mirrored_sky, ambient, roughness * roughness);
-    var diffuse = from_sun[0] * sun + surface.diffuse * ambient * occlusion;
-    var shine = from_sun[1] * sun + mirror * surroundings * occlusion;
-    for (var i = 0u; i < frame.lamp_count; i++) {
-        let lamp = frame.lamps[i];
-        let way = lamp.position - in.position;
-        let squared = max(dot(way, way), 0.01);
-        let to_lamp = way * inverseSqrt(squared);
-        let reach = squared * lamp.inverse_range_squared;
-        let cone = saturate(dot(lamp.direction, -to_lamp) * lamp.cone_scale + lamp.cone_offset);
-        let strength = lamp.colour * (saturate(1.0 - reach * reach) * cone * cone / squared);
-        let from_lamp = reflected(surface, to_lamp);
-        diffuse += from_lamp[0] * strength;
-        shine += from_lamp[1] * strength;
+    let on = receiver(in, dx, dy, face, normal);
+    // A light map has all the light in it, and its author has chosen its exposure.
+    var ambient = prelight / frame.eye_gain;
+    var direct = mat2x3f();
+    if !is_prelit {
+        let indirect = indirect_light(on);
+        direct = direct_light(surface, on, indirect.rgb);
+        ambient = indirect.rgb + fill_light(normal, indirect.a);
     }
+    let mirror = mix(specular, max(vec3f(1.0 - roughness), specular), grazing(dot(normal, to_eye)));
+    let rebound = Rebound(in.position, reflect(-to_eye, normal), roughness, normal, ambient);
+    let diffuse = direct[0] + surface.diffuse * ambient * occlusion;
+    let shine = direct[1] + mirror * reflection(rebound) * occlusion;
 
     // Glass keeps its reflections, and hides what is behind it as far as it is tinted or mirrors.
-    let paleness = mix(0.35, 0.95, dot(base.rgb, vec3f(1.0 / 3.0)));
+    let paleness = mix(0.35, 0.99, dot(base.rgb, vec3f(1.0 / 3.0)));
     let clear = transmission * (1.0 - absorbed) * (1.0 - mirror.g) * paleness;
     let radiance = diffuse * (1.0 - clear) + shine + emissive;
-    let through_haze = mix(HORIZON * (1.0 - clear), radiance, clearness(dot(offset, to_eye)));
+    let through_haze = mix(frame.haze * (1.0 - clear), radiance, clearness(dot(offset, to_eye)));
     return vec4f(tone_mapped(through_haze) * weight, alpha * (1.0 - clear));
 }
 
@@ -276,7 +274,7 @@ fn ghost(
 ) -> @location(0) vec4f {
     let colour = shaded(in, view, front);
     let weight = select(colour.a, 1.0, material.blends > 0.5);
-    return vec4f(colour.rgb * weight, colour.a) * in.opacity;
+    return vec4f(colour.rgb * weight, colour.a) * abs(in.opacity);
 }
 
 // The parts of a blended surface that hide what is behind them, and so must be in the depth buffer.

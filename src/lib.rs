@@ -61,6 +61,8 @@ mod cli;
 #[cfg(feature = "play")]
 mod files;
 #[cfg(feature = "play")]
+mod light;
+#[cfg(feature = "play")]
 mod overlay;
 #[cfg(feature = "play")]
 mod plan;

@@ -1,8 +1,11 @@
 //! The link between long work and whoever waits for it.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use crate::error::{Error, Result};
+
+const NAP: Duration = Duration::from_millis(5);
 
 /// How much is done, for another thread to show, and whether that thread still wants the result.
 #[derive(Debug, Default)]
@@ -10,6 +13,7 @@ pub struct Progress {
     done: AtomicUsize,
     total: AtomicUsize,
     cancelled: AtomicBool,
+    paused: AtomicBool,
 }
 
 /// The worker's side.
@@ -27,7 +31,11 @@ impl Progress {
     }
 
     /// Fails once the work is cancelled, so that `?` ends it. Nobody waits for that error.
+    /// While the work is paused, this waits.
     pub fn go_on(&self) -> Result<()> {
+        while self.paused.load(Ordering::Relaxed) && !self.is_cancelled() {
+            std::thread::sleep(NAP);
+        }
         if self.is_cancelled() {
             return Err(Error::machine("the work was cancelled", "ask for it again"));
         }
@@ -44,6 +52,10 @@ impl Progress {
 
     pub fn total(&self) -> usize {
         self.total.load(Ordering::Relaxed)
+    }
+
+    pub fn pause(&self, is_paused: bool) {
+        self.paused.store(is_paused, Ordering::Relaxed);
     }
 
     pub fn cancel(&self) {

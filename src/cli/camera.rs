@@ -7,7 +7,8 @@ use crate::app::Game;
 use crate::error::Result;
 use crate::files;
 use crate::level::Level;
-use crate::session::{Offscreen, Scene};
+use crate::light::SkyImage;
+use crate::session::{Offscreen, Scene, SettledLight, Setup};
 
 /// It is made before the run, so that a missing GPU is reported at once.
 pub struct Camera<'a> {
@@ -30,10 +31,23 @@ impl<'a> Camera<'a> {
         }))
     }
 
-    pub fn shoot(mut self, level: &Level, game: &Game) -> Result<()> {
-        let drawn = self.offscreen.upload(level)?;
-        self.offscreen
-            .draw(&Scene::of(game, &drawn, self.stereo), game.head())?;
+    pub fn shoot(mut self, setup: &Setup, level: Level, game: &Game) -> Result<()> {
+        let settings = &game.settings().render;
+        // A script may have chosen another.
+        let mut sky = setup.sky.clone();
+        if settings.sky != setup.settings.render.sky {
+            sky = SkyImage::chosen_in(settings)?;
+        }
+        let drawn = self.offscreen.upload(&level)?;
+        let gpu = self.offscreen.gpu();
+        let mut light = SettledLight::new(gpu, level.into(), sky.as_ref(), settings)?;
+        if game.overview().is_none() {
+            light.settle(game.head().position)?;
+        }
+        self.offscreen.draw(
+            &Scene::of(game, &drawn, &light.ambience, self.stereo),
+            game.head(),
+        )?;
         files::write_png(self.path, &self.offscreen.picture()?)
     }
 }

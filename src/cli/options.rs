@@ -6,6 +6,7 @@ use super::args::Common;
 use crate::error::{Error, Problem, Result};
 use crate::files::Outputs;
 use crate::level::LoadOptions;
+use crate::light::SkyImage;
 use crate::record::{FilePlace, Header};
 use crate::session::Setup;
 use crate::settings::Settings;
@@ -67,14 +68,19 @@ impl Common {
         // turned.
         let keeps_start =
             self.spawn.is_none() && options.scale == scripted_scale && options.up == scripted_up;
+        let settings = self.settings(header.settings()?, config.as_deref())?;
         Ok(Setup {
+            sky: match textures {
+                Textures::Decode => SkyImage::chosen_in(&settings.render)?,
+                Textures::Skip => None,
+            },
             given_scale: self.scale,
             level: level.clone(),
             options,
             spawn,
             recorded_start: if keeps_start { header.start } else { None },
             version: header.version,
-            settings: self.settings(header.settings()?, config.as_deref())?,
+            settings,
             config,
             outputs: Outputs::default(),
         })

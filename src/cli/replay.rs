@@ -93,7 +93,7 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     perform(&script, replay, &mut game, &mut log, &mut audience)?;
     audience.tell(&log.milestone(Milestone::End, &game))?;
     if let Some(camera) = camera {
-        camera.shoot(&level, &game)?;
+        camera.shoot(&setup, level, &game)?;
     }
     Ok(())
 }

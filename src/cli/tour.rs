@@ -78,7 +78,7 @@ pub fn run(mut setup: Setup, prepared: Prepared, files: JournalFiles, shot: &Sho
     let outcome = travel(&setup, &mut game, &mut journal);
     outcome.and(journal.close(&game))?;
     if let Some(camera) = camera {
-        camera.shoot(&level, &game)?;
+        camera.shoot(&setup, level, &game)?;
     }
     Ok(())
 }

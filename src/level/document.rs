@@ -40,6 +40,7 @@ struct SceneRoots {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
+    pub asset: Value,
     scene: Value,
     #[serde(deserialize_with = "or_empty")]
     scenes: Vec<Listed<SceneRoots>>,

@@ -16,6 +16,8 @@ const READ: &[&str] = &[
     "KHR_node_visibility",
     "KHR_texture_transform",
     "MOZ_hubs_components",
+    "MOZ_lightmap",
+    "MOZ_texture_rgbe",
     "OMI_spawn_point",
 ];
 pub const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
@@ -29,7 +31,6 @@ const OF_MATERIALS: &[&str] = &[
     "KHR_blend",
     "KHR_materials_",
     "KHR_technique",
-    "MOZ_lightmap",
     "MSFT_packing_",
     "NV_materials_",
 ];

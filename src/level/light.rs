@@ -3,15 +3,11 @@
 use glam::{DVec3, Vec3};
 
 use super::document::{Document, Loose};
+use super::light_units::into_blenders_units;
 use super::markup::Marks;
 use super::model::{Light, LightKind};
 use super::origin::into_world;
 use super::scene::SceneNode;
-
-/// Exporters disagree on units by a factor of 683 and more. Lamps are dimmed together until the
-/// middle one has at most this many candela, which keeps their balance and lets one exposure suit
-/// every file.
-const BRIGHTEST_TYPICAL_LAMP: f32 = 40.0;
 
 fn read(document: &Document, node: &SceneNode, origin: DVec3) -> Option<Light> {
     let extension = document.nodes[node.source].extension("KHR_lights_punctual")?;
@@ -50,16 +46,7 @@ pub fn read_all(document: &Document, nodes: &[SceneNode], origin: DVec3) -> Vec<
         .iter()
         .filter_map(|node| read(document, node, origin))
         .collect();
-    let mut lamps: Vec<&mut Light> = lights
-        .iter_mut()
-        .filter(|light| light.kind != LightKind::Directional)
-        .collect();
-    lamps.sort_by(|a, b| a.intensity.total_cmp(&b.intensity));
-    let dimming = lamps.get(lamps.len() / 2).map_or(1.0, |middle| {
-        (BRIGHTEST_TYPICAL_LAMP / middle.intensity).min(1.0)
-    });
-    for lamp in lamps {
-        lamp.intensity *= dimming;
-    }
+    let generator = document.asset["generator"].as_str().unwrap_or_default();
+    into_blenders_units(&mut lights, generator);
     lights
 }

@@ -109,6 +109,9 @@ fn load(
     let (images, image_warnings) = decoded?;
     level.images = images;
     level.warnings.extend(image_warnings);
+    for material in &mut level.materials {
+        material.settle_light_map(&level.images);
+    }
     opacity::refine_materials(&mut level);
     if !options.textures {
         level.images.clear();

@@ -1,9 +1,12 @@
 //! glTF materials, reduced to what the renderer draws.
 
+use std::sync::Arc;
+
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde_json::Value;
 
 use super::document::{BRIGHTEST, Document, Loose};
+use super::texture::Bitmap;
 
 /// glTF names a sampler's modes by their numbers in OpenGL.
 const NEAREST: usize = 9728;
@@ -13,6 +16,9 @@ const MIRRORED_REPEAT: usize = 33648;
 /// From this opacity on, a texel hides what is behind it. Compression leaves solid ones a little
 /// short of 1.
 pub const SOLID: f32 = 0.98;
+
+/// The shader takes 0 for no light map at all.
+const DIMMEST_LIGHT_MAP: f32 = 1e-6;
 
 /// What each of a material's textures is for, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,17 +34,20 @@ pub enum Map {
     Occlusion,
     Emissive,
     Transmission,
+    /// All the light that falls on it, as its author baked it.
+    Light,
 }
 
 #[cfg(feature = "play")]
 impl Map {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Colour,
         Self::Surface,
         Self::Normal,
         Self::Occlusion,
         Self::Emissive,
         Self::Transmission,
+        Self::Light,
     ];
 }
 
@@ -91,6 +100,7 @@ pub struct Material {
     pub emissive: Vec3,
     pub normal_scale: f32,
     pub occlusion_strength: f32,
+    pub light_map_intensity: f32,
     pub transmission: f32,
     pub alpha: Alpha,
     pub cutoff: f32,
@@ -101,12 +111,47 @@ pub struct Material {
     pub double_sided: bool,
     pub unlit: bool,
     /// One for each [`Map`].
-    pub textures: [Option<TextureUse>; 6],
+    pub textures: [Option<TextureUse>; 7],
 }
 
 impl Material {
     pub fn texture(&self, map: Map) -> Option<TextureUse> {
         self.textures[map as usize]
+    }
+
+    /// Whether its author has lit it, so that no light of ours falls on it.
+    #[cfg(feature = "play")]
+    pub fn is_prelit(&self) -> bool {
+        self.unlit || self.texture(Map::Light).is_some()
+    }
+
+    /// Whether it has a texture other than its colour.
+    #[cfg(feature = "play")]
+    pub fn has_maps(&self) -> bool {
+        self.textures[Map::Colour as usize + 1..]
+            .iter()
+            .any(Option::is_some)
+    }
+
+    /// So rough and plain that its highlights can't be seen, like most of most levels.
+    #[cfg(feature = "play")]
+    pub fn is_matte(&self) -> bool {
+        /// From here on, the sun's highlight on plain paint or stone can't be seen.
+        const MATTE_ROUGHNESS: f32 = 0.8;
+
+        let is_plain = self.alpha == Alpha::Opaque && !self.unlit && self.emissive == Vec3::ZERO;
+        let is_rough =
+            self.metallic == 0.0 && self.roughness >= MATTE_ROUGHNESS && self.specular.is_none();
+        is_plain && is_rough && !self.has_maps()
+    }
+
+    /// Takes in the light map's own scale. Without its image, the material is lit like any other.
+    pub(super) fn settle_light_map(&mut self, images: &[Option<Arc<Bitmap>>]) {
+        let map = &mut self.textures[Map::Light as usize];
+        match map.and_then(|texture| images[texture.image].as_ref()) {
+            Some(image) => self.light_map_intensity *= image.gain,
+            None => *map = None,
+        }
     }
 
     pub fn matte(colour: Vec3) -> Self {
@@ -118,6 +163,7 @@ impl Material {
             emissive: Vec3::ZERO,
             normal_scale: 1.0,
             occlusion_strength: 1.0,
+            light_map_intensity: 1.0,
             transmission: 0.0,
             alpha: Alpha::Opaque,
             cutoff: 0.5,
@@ -125,7 +171,7 @@ impl Material {
             has_solid_parts: false,
             double_sided: true,
             unlit: false,
-            textures: [None; 6],
+            textures: [None; 7],
         }
     }
 
@@ -155,6 +201,7 @@ impl Material {
                 &pbr["metallicRoughnessTexture"],
             ),
         };
+        let light_map = &extensions["MOZ_lightmap"];
         let maps = [
             colour_map,
             surface_map,
@@ -162,8 +209,9 @@ impl Material {
             &json["occlusionTexture"],
             &json["emissiveTexture"],
             &extensions["KHR_materials_transmission"]["transmissionTexture"],
+            light_map,
         ];
-        let textures = maps.map(|map| {
+        let mut textures = maps.map(|map| {
             let found = texture_use(document, map);
             if found.is_none() && !map.is_null() {
                 let place = format!("materials[{index}]: textures[{}]", map["index"]);
@@ -171,6 +219,11 @@ impl Material {
             }
             found
         });
+        if let Some(texture) = &mut textures[Map::Light as usize]
+            && light_map["texCoord"].is_null()
+        {
+            texture.uv_set = 1;
+        }
         let fraction = |value: &Value, default| value.number_or(default).clamp(0.0, 1.0);
         let transmission = fraction(
             &extensions["KHR_materials_transmission"]["transmissionFactor"],
@@ -194,6 +247,9 @@ impl Material {
             emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, BRIGHTEST),
             normal_scale: json["normalTexture"]["scale"].number_or(1.0),
             occlusion_strength: fraction(&json["occlusionTexture"]["strength"], 1.0),
+            light_map_intensity: light_map["intensity"]
+                .number_or(1.0)
+                .clamp(DIMMEST_LIGHT_MAP, BRIGHTEST),
             transmission,
             alpha: if transmission > 0.0 {
                 Alpha::Blend
@@ -215,6 +271,7 @@ fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
     let extension = |name: &str| texture["extensions"][name]["source"].as_index();
     // The plain source comes before Basis because it has lost less.
     let image = extension("EXT_texture_webp")
+        .or(extension("MOZ_texture_rgbe"))
         .or(texture["source"].as_index())
         .or(extension("KHR_texture_basisu"));
     let sampler = texture["sampler"]

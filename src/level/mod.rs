@@ -21,6 +21,8 @@ mod instances;
 mod leniency;
 #[cfg(feature = "play")]
 mod light;
+#[cfg(feature = "play")]
+mod light_units;
 mod limits;
 mod load;
 mod markup;

@@ -62,6 +62,7 @@ pub struct Light {
     pub position: Vec3,
     pub direction: Vec3,
     pub colour: Vec3,
+    /// In Blender's units, whatever the file's were.
     pub intensity: f32,
     pub range: f32,
 }

@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::progress::Progress;
 
 const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb";
+const RADIANCE_MAGIC: &[u8] = b"#?";
 const PNG_MAGIC: &[u8] = b"\x89PNG";
 
 /// Where the headers have the width, which the height follows.
@@ -23,6 +24,8 @@ const KTX2_SIZE_AT: usize = 20;
 const PNG_SIZE_AT: usize = 16;
 /// Four channels of 16 bits, which is the most that a decoder makes of a pixel.
 const MOST_BYTES_PER_PIXEL: u64 = 8;
+/// Brighter light is shown as white anyway, and would leave too few steps for the dark.
+const MOST_GAIN: f32 = 4.0;
 
 #[cfg_attr(
     not(feature = "play"),
@@ -32,6 +35,8 @@ pub struct Bitmap {
     pub width: u32,
     pub height: u32,
     pub rgba: Vec<u8>,
+    /// What white stands for. It is over 1 only for a Radiance image, as light maps can be.
+    pub gain: f32,
 }
 
 struct Encoded<'a> {
@@ -92,6 +97,20 @@ fn fetch<'a>(data: &'a Data, index: usize) -> Result<Encoded<'a>> {
     })
 }
 
+fn as_srgb(light: &[f32], white: f32) -> Vec<u8> {
+    let byte = |light: f32| {
+        let encoded = match light / white {
+            dark @ ..0.003_130_8 => 12.92 * dark,
+            bright => 1.055 * bright.powf(1.0 / 2.4) - 0.055,
+        };
+        (255.0 * encoded).round() as u8
+    };
+    let pixels = light.as_chunks().0.iter();
+    pixels
+        .flat_map(|&[r, g, b]| [byte(r), byte(g), byte(b), u8::MAX])
+        .collect()
+}
+
 fn decode(
     Encoded {
         bytes,
@@ -99,9 +118,16 @@ fn decode(
         height,
     }: Encoded,
 ) -> Result<Bitmap> {
+    let mut gain = 1.0;
     let rgba = match bytes.starts_with(KTX2_MAGIC) {
         #[cfg(feature = "decoders")]
         true => super::decoders::ktx2(&bytes).map_err(|error| undecodable(error.summary()))?,
+        _ if bytes.starts_with(RADIANCE_MAGIC) => {
+            let image = reader(&bytes)?.decode().map_err(undecodable)?;
+            let light = image.into_rgb32f().into_raw();
+            gain = light.iter().copied().fold(1.0, f32::max).min(MOST_GAIN);
+            as_srgb(&light, gain)
+        }
         _ => reader(&bytes)?
             .decode()
             .map_err(undecodable)?
@@ -115,6 +141,7 @@ fn decode(
         width,
         height,
         rgba,
+        gain,
     })
 }
 

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::light::Sun;
+use super::light::Ambience;
 use super::scene::{GpuLevel, Poses};
 use super::uniforms::Hole;
 use crate::canvas::Canvas;
+use crate::light::{Lights, Sun};
 use crate::math::{Bounds, Miniature};
 use crate::settings::RenderSettings;
 
@@ -21,6 +22,8 @@ pub struct Frame<'a> {
     pub level: Option<&'a Arc<GpuLevel>>,
     /// A second model, laid over the level and lit like it. It casts no shadow.
     pub glaze: Option<&'a Arc<GpuLevel>>,
+    /// `None` for plain daylight, whatever the level and the settings say.
+    pub ambience: Option<&'a Ambience>,
     pub poses: &'a Poses,
     /// In world space.
     pub hole: Option<Hole>,
@@ -33,15 +36,19 @@ pub struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    pub(super) fn sun(&self) -> Sun {
-        match (self.model, self.level) {
-            (Some(_), _) => Sun::over_a_model(),
-            (None, Some(level)) => Sun {
-                colour: level.sun.colour * self.settings.sun,
-                ..level.sun
-            },
-            (None, None) => Sun::default(),
-        }
+    pub(super) fn lights(&self) -> Lights {
+        let sky = match (self.ambience, self.model) {
+            (Some(ambience), _) => ambience.sky.as_ref().map(|sky| &sky.image),
+            (None, Some(_)) => return Lights::by_day(Sun::NOON),
+            (None, None) => return Lights::by_day(Sun::AFTERNOON),
+        };
+        let fixtures = self.level.map(|level| level.fixtures.clone());
+        Lights::new(&fixtures.unwrap_or_default(), sky, self.settings)
+    }
+
+    pub(super) fn ambience(&self) -> &Ambience {
+        static PLAIN: Ambience = Ambience::PLAIN;
+        self.ambience.unwrap_or(&PLAIN)
     }
 
     pub(super) fn shown(&self) -> Option<Bounds> {

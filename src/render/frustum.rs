@@ -28,7 +28,7 @@ impl CentredBox {
         }
     }
 
-    fn touches(&self, other: Self) -> bool {
+    pub fn touches(&self, other: Self) -> bool {
         (self.centre - other.centre)
             .abs()
             .cmple(self.half + other.half)
@@ -61,7 +61,7 @@ impl Frustum {
         Self([lanes.x_axis, lanes.y_axis, lanes.z_axis, lanes.w_axis])
     }
 
-    fn touches(&self, CentredBox { centre, half }: CentredBox) -> bool {
+    pub fn touches(&self, CentredBox { centre, half }: CentredBox) -> bool {
         let [x, y, z, offset] = self.0;
         let reach = x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
         (x * centre.x + y * centre.y + z * centre.z + offset + reach)
@@ -89,7 +89,7 @@ impl LodTolerance {
     }
 }
 
-/// Both eyes together, or the sun for one shadow map.
+/// Both eyes together, or a light for one shadow map.
 pub struct Viewer {
     /// Something is drawn if it touches any of these, or if there are none.
     pub frustums: ArrayVec<Frustum, 2>,
@@ -98,6 +98,8 @@ pub struct Viewer {
     pub only_shadow_casters: bool,
     /// What is outside it is not drawn.
     pub shown: Option<CentredBox>,
+    /// What is wholly outside it need not be.
+    pub within: Option<CentredBox>,
 }
 
 impl Viewer {
@@ -126,13 +128,15 @@ impl Viewer {
             tolerance,
             only_shadow_casters: false,
             shown: None,
+            within: None,
         }
     }
 
     pub fn sees(&self, bounds: CentredBox) -> bool {
         let is_in_view =
             self.frustums.is_empty() || self.frustums.iter().any(|frustum| frustum.touches(bounds));
-        is_in_view && self.shown.is_none_or(|shown| shown.touches(bounds))
+        let reaches = |limit: Option<CentredBox>| limit.is_none_or(|limit| limit.touches(bounds));
+        is_in_view && reaches(self.shown) && reaches(self.within)
     }
 
     /// Whether a part of what it sees must be cut away.

@@ -17,6 +17,7 @@ mod view;
 mod vulkan;
 
 pub use frame::{Frame, Model};
+pub use light::{Ambience, Crossfade, GpuGrids, GpuPanorama, GpuSky};
 pub use pass::Pass;
 pub use picture::picture_of;
 pub use present::{Pacing, Presenter};

@@ -23,8 +23,6 @@ macro_rules! shader {
 }
 
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
-/// From this roughness on, the sun's highlight on plain paint or stone can't be seen.
-const MATTE_ROUGHNESS: f32 = 0.8;
 
 const FLOAT2: Attribute = Attribute {
     format: Format::R32G32_SFLOAT,
@@ -76,9 +74,7 @@ pub struct SurfaceKind {
     solid_parts: bool,
     /// Draws a door that is fading.
     pub ghost: bool,
-    /// Has a texture other than its colour.
     has_maps: bool,
-    /// So rough and plain that its highlights can't be seen, like most of most levels.
     matte: bool,
     double_sided: bool,
     mirrored: bool,
@@ -114,23 +110,13 @@ impl SurfaceKind {
         }
     }
 
-    pub fn of(material: &Material, mirrored: bool, has_lamps: bool) -> Self {
-        let has_maps = Map::ALL
-            .into_iter()
-            .any(|map| map != Map::Colour && material.texture(map).is_some());
-        let is_plain = material.alpha == Alpha::Opaque
-            && !material.unlit
-            && material.emissive == glam::Vec3::ZERO;
-        let is_rough = material.metallic == 0.0
-            && material.roughness >= MATTE_ROUGHNESS
-            && material.specular.is_none();
-        let matte = is_plain && is_rough && !has_maps && !has_lamps;
+    pub fn of(material: &Material, mirrored: bool) -> Self {
         Self {
             alpha: material.alpha,
             solid_parts: false,
             ghost: false,
-            has_maps,
-            matte,
+            has_maps: material.has_maps(),
+            matte: material.is_matte(),
             double_sided: material.double_sided,
             mirrored,
         }
@@ -224,7 +210,7 @@ pub struct Pass {
     pub(super) layout: Owned<vk::PipelineLayout>,
     pub(super) pipelines: FixedPipelines,
 
-    pub(super) glyph_sampler: Owned<vk::Sampler>,
+    pub(super) smooth_sampler: Owned<vk::Sampler>,
     pub(super) shadow_sampler: Owned<vk::Sampler>,
     surface: PipelineSpec,
 }
@@ -281,14 +267,20 @@ const SHADOW_MAP: Attachment = Attachment {
     final_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
 };
 
-/// The frame's uniforms, the shadow maps and the glyphs.
-const FRAME_BINDINGS: [Descriptor; 5] = [
-    Descriptor::UNIFORM_BUFFER,
-    Descriptor::SAMPLED_IMAGE,
-    Descriptor::SAMPLER,
-    Descriptor::SAMPLED_IMAGE,
-    Descriptor::SAMPLER,
-];
+/// The frame's uniforms, the sun's shadows, the glyphs, the lamps, and then their shadows and the
+/// textures of the ambience.
+fn frame_bindings() -> Vec<Descriptor> {
+    let mut bindings = vec![
+        Descriptor::UNIFORM_BUFFER,
+        Descriptor::SAMPLED_IMAGE,
+        Descriptor::SAMPLER,
+        Descriptor::SAMPLED_IMAGE,
+        Descriptor::SAMPLER,
+        Descriptor::STORAGE_BUFFER,
+    ];
+    bindings.extend([Descriptor::SAMPLED_IMAGE; 8]);
+    bindings
+}
 
 /// The material's uniforms, then a texture for each map, then a sampler for each.
 fn material_bindings() -> Vec<Descriptor> {
@@ -313,17 +305,17 @@ impl Pass {
         // SAFETY: depth alone is in order too.
         let shadow = unsafe { render_pass(gpu, "shadow", &[SHADOW_MAP], None) }?;
 
-        let frame_layout = SetLayout::new(gpu, "frame", FRAME_BINDINGS.to_vec())?;
+        let frame_layout = SetLayout::new(gpu, "frame", frame_bindings())?;
         let material_layout = SetLayout::new(gpu, "material", material_bindings())?;
         let sets = [frame_layout.handle.raw, material_layout.handle.raw];
-        let cascade = [vk::PushConstantRange {
+        let clip_from_world = [vk::PushConstantRange {
             stage_flags: vk::ShaderStageFlags::VERTEX,
             offset: 0,
-            size: size_of::<u32>() as u32,
+            size: size_of::<glam::Mat4>() as u32,
         }];
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&sets)
-            .push_constant_ranges(&cascade);
+            .push_constant_ranges(&clip_from_world);
         // SAFETY: the set layouts live in the same `Pass`.
         let layout = unsafe {
             gpu.make(
@@ -352,9 +344,14 @@ impl Pass {
         let smooth = vk::SamplerCreateInfo::default()
             .mag_filter(vk::Filter::LINEAR)
             .min_filter(vk::Filter::LINEAR)
+            .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
+            .max_lod(vk::LOD_CLAMP_NONE)
             .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
-            .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+            .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+            .address_mode_w(vk::SamplerAddressMode::CLAMP_TO_EDGE);
         let comparing = smooth
+            .mipmap_mode(vk::SamplerMipmapMode::NEAREST)
+            .max_lod(0.0)
             .compare_enable(true)
             .compare_op(vk::CompareOp::GREATER_OR_EQUAL);
         Ok(Arc::new(Self {
@@ -365,7 +362,7 @@ impl Pass {
             // SAFETY: all three were made above.
             pipelines: unsafe { FixedPipelines::new(gpu, surface, shadow.raw) }?,
             // SAFETY: every device has such samplers.
-            glyph_sampler: unsafe { sampler(gpu, "glyphs", smooth) }?,
+            smooth_sampler: unsafe { sampler(gpu, "smooth", smooth) }?,
             // SAFETY: as above.
             shadow_sampler: unsafe { sampler(gpu, "shadows", comparing) }?,
             main,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::{Device, vk};
 
-use super::light::{SHADOW_MAP_SIZE, ShadowPatch, Shadows};
+use super::light::{Redraw, ShadowPatch};
 use super::pass::Pass;
 use super::scene::{Draw, DrawList, Staged};
 use super::slot::{Slot, TIMESTAMPS};
@@ -107,38 +107,31 @@ impl<'a> Recorder<'a> {
     }
 
     /// # Safety
-    /// The shadows and the level must be of this pass and outlive the frame, and the draws of the
+    /// The maps and the level must be of this pass and outlive the frame, and the draws of the
     /// list.
-    pub unsafe fn shadow_pass(
-        &self,
-        shadows: &Shadows,
-        cascade: usize,
-        patch: ShadowPatch,
-        casters: &LevelDraws,
-    ) {
-        let area = vk::Rect2D {
+    pub unsafe fn shadow_pass(&self, redraw: &Redraw, casters: &LevelDraws) {
+        let rectangle = |ShadowPatch { min, max }| vk::Rect2D {
             offset: vk::Offset2D {
-                x: patch.min.x as i32,
-                y: patch.min.y as i32,
+                x: min.x as i32,
+                y: min.y as i32,
             },
-            extent: extent((patch.max - patch.min).to_array()),
+            extent: extent((max - min).to_array()),
         };
-        let number = (cascade as u32).to_ne_bytes();
-        // SAFETY: the framebuffer was made for this pass at this size, and the layout has room for
-        // the number.
+        // SAFETY: the framebuffer was made for this pass and holds the patch, and the layout has
+        // room for the matrix.
         unsafe {
             self.begin_pass(
                 &self.pass.shadow,
-                &shadows.framebuffers[cascade],
-                [SHADOW_MAP_SIZE; 2],
-                area,
+                &redraw.maps.framebuffers[redraw.layer],
+                rectangle(redraw.viewport),
+                rectangle(redraw.patch),
             );
             self.device.cmd_push_constants(
                 self.commands,
                 self.pass.layout.raw,
                 vk::ShaderStageFlags::VERTEX,
                 0,
-                &number,
+                bytemuck::bytes_of(&redraw.clip_from_world),
             );
             self.level(
                 casters.staged,
@@ -170,7 +163,7 @@ impl<'a> Recorder<'a> {
             self.begin_pass(
                 &self.pass.main,
                 &target.framebuffers[image],
-                target.size,
+                extent(target.size).into(),
                 extent(target.size).into(),
             );
             self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::HiddenArea));
@@ -220,13 +213,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// # Safety
-    /// The framebuffer must have been made for this pass at this size, which holds the area, and
-    /// the caller must end the pass.
+    /// The framebuffer must have been made for this pass and hold the area, and the caller
+    /// must end the pass.
     unsafe fn begin_pass(
         &self,
         pass: &Owned<vk::RenderPass>,
         framebuffer: &Owned<vk::Framebuffer>,
-        size: [u32; 2],
+        whole: vk::Rect2D,
         area: vk::Rect2D,
     ) {
         let furthest_depth = vk::ClearValue::default();
@@ -242,8 +235,10 @@ impl<'a> Recorder<'a> {
             .render_area(area)
             .clear_values(&clears);
         let viewport = vk::Viewport::default()
-            .width(size[0] as f32)
-            .height(size[1] as f32)
+            .x(whole.offset.x as f32)
+            .y(whole.offset.y as f32)
+            .width(whole.extent.width as f32)
+            .height(whole.extent.height as f32)
             .max_depth(1.0);
         // SAFETY: passed on to the caller.
         unsafe {

@@ -1,5 +1,6 @@
 //! Records and submits frames, two of which can be in flight.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
@@ -9,7 +10,7 @@ use glam::Vec3;
 
 use super::frame::Frame;
 use super::frustum::{CentredBox, Viewer};
-use super::light::{CASCADES, Lamps, ShadowPatch, Shadows};
+use super::light::{Ambience, Blanks, LampList, LampShadows, Redraw, Shadows};
 use super::pass::Pass;
 use super::recorder::{LevelDraws, Recorder};
 use super::scene::{DrawList, GpuLevel, Poses, Staged};
@@ -17,9 +18,10 @@ use super::slot::{InUse, Slot};
 use super::target::Target;
 use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
-use super::vulkan::{Binding, GpuImage, Handover, Sets, Uploader};
+use super::vulkan::{Binding, Buffer, GpuImage, Handover, Sets, Uploader};
 use crate::canvas::Font;
 use crate::error::Result;
+use crate::light::Lights;
 use crate::math::{Bounds, Miniature};
 use crate::progress::Progress;
 
@@ -48,7 +50,12 @@ pub struct Renderer {
     sets: Sets,
     glyphs: GpuImage,
     shadows: Shadows,
-    lamps: Lamps,
+    lamp_shadows: LampShadows,
+    lamps: Box<LampList>,
+    /// The patches of shadow maps that this frame draws, and where their draws are in the list.
+    redraws: Vec<Redraw>,
+    casters: Vec<Range<usize>>,
+    blanks: Blanks,
     /// The level that the shadows and lamps are of.
     level: Option<Arc<GpuLevel>>,
     /// And the poses.
@@ -59,6 +66,8 @@ pub struct Renderer {
     /// Where the level stands in the scene.
     model: Miniature,
     uniform: FrameUniform,
+    /// For single pictures: a frame draws every shadow that is due, however long that takes.
+    pub is_patient: bool,
     pub stats: Stats,
     pub pass: Arc<Pass>,
 }
@@ -72,32 +81,20 @@ impl Renderer {
             Font::SIZE,
             &Font::get().distances,
         )?;
-        let mut slots = Vec::new();
-        let mut contents = Vec::new();
-        for _ in 0..FRAMES_IN_FLIGHT {
-            let slot = Slot::new(&pass.gpu)?;
-            contents.push(vec![
-                Binding::Uniform {
-                    buffer: slot.uniform.handle.raw,
-                    offset: 0,
-                    size: size_of::<FrameUniform>(),
-                },
-                Binding::Texture(shadows.image.view.raw),
-                Binding::Sampler(pass.shadow_sampler.raw),
-                Binding::Texture(glyphs.view.raw),
-                Binding::Sampler(pass.glyph_sampler.raw),
-            ]);
-            slots.push(slot);
-        }
+        let slots = (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(&pass.gpu));
         Ok(Self {
-            slots,
+            slots: slots.collect::<Result<_>>()?,
             current: 0,
-            // SAFETY: the bindings are in the layout's order, and the renderer keeps all that they
-            // name.
-            sets: unsafe { pass.frame_layout.sets(&contents) }?,
+            // SAFETY: they bind nothing yet, and each frame fills its own.
+            sets: unsafe { pass.frame_layout.sets(&vec![Vec::new(); FRAMES_IN_FLIGHT]) }?,
             glyphs,
             shadows,
-            lamps: Lamps::default(),
+            lamp_shadows: LampShadows::new(pass, &[], Vec3::ZERO)?,
+            lamps: Box::new(LampList::zeroed()),
+            redraws: Vec::new(),
+            casters: Vec::new(),
+            blanks: Blanks::new(&pass.gpu)?,
+            is_patient: false,
             level: None,
             poses: Poses::default(),
             list: DrawList::default(),
@@ -143,34 +140,72 @@ impl Renderer {
             .find(|in_use| std::ptr::eq(&*in_use.target, target))
     }
 
-    fn follow_level(&mut self, level: Option<&Arc<GpuLevel>>, poses: &Poses) {
+    fn follow_level(&mut self, level: Option<&Arc<GpuLevel>>, poses: &Poses) -> Result<()> {
         if self.level.as_ref().map(Arc::as_ptr) != level.map(Arc::as_ptr) {
+            let lamps = level.map_or(&[][..], |level| &level.fixtures.lamps);
+            self.lamp_shadows = LampShadows::new(&self.pass, lamps, self.origin)?;
             self.level = level.cloned();
-            self.lamps = level.map(|level| level.lamps.clone()).unwrap_or_default();
             self.shadows
                 .forget(level.map_or(Bounds::EMPTY, |level| level.bounds));
             self.poses = Poses::default();
         }
-        let Some(level) = level else { return };
+        let Some(level) = level else { return Ok(()) };
         for &number in &level.restless {
             for place in poses.changes_of(&level.drawables[number as usize], &self.poses) {
                 self.shadows.disturb(place);
+                self.lamp_shadows.disturb(place);
             }
         }
         self.poses.copy_from(poses);
+        Ok(())
     }
 
-    fn fill_uniform(&mut self, frame: &Frame, [width, height]: [u32; 2]) {
-        let sun = frame.sun();
-        let uniform = &mut self.uniform;
-        uniform.towards_sun = sun.towards;
-        uniform.sun_colour = sun.colour;
-        uniform.shadow_texel = 0.0;
-        uniform.exposure = frame.settings.exposure;
-        uniform.lamp_count = match frame.model {
-            Some(_) => 0,
-            None => self.lamps.brightest(self.origin, &mut uniform.lamps),
+    /// Fills the current slot's descriptor set. That slot's last frame must have finished.
+    fn bind(&mut self, ambience: &Ambience) {
+        let slot = &mut self.slots[self.current];
+        let whole = |buffer: &Buffer| Binding::Buffer {
+            buffer: buffer.handle.raw,
+            offset: 0,
+            size: buffer.size,
         };
+        let own = [
+            whole(&slot.uniform),
+            Binding::Texture(self.shadows.maps.image.view.raw),
+            Binding::Sampler(self.pass.shadow_sampler.raw),
+            Binding::Texture(self.glyphs.view.raw),
+            Binding::Sampler(self.pass.smooth_sampler.raw),
+            whole(&slot.lamps),
+            Binding::Texture(self.lamp_shadows.maps.image.view.raw),
+        ];
+        let bindings = own.into_iter().chain(ambience.bindings(&self.blanks));
+        if bindings.clone().eq(slot.bound.iter().copied()) {
+            return;
+        }
+        slot.bound.clear();
+        slot.bound.extend(bindings);
+        // SAFETY: the bindings are in the layout's order, and no frame uses the set. What the
+        // renderer does not keep of them, the frame holds.
+        unsafe {
+            self.pass
+                .frame_layout
+                .write(self.sets.raw[self.current], &slot.bound)
+        };
+    }
+
+    fn fill_uniform(&mut self, frame: &Frame, lights: &Lights, [width, height]: [u32; 2]) {
+        let uniform = &mut self.uniform;
+        uniform.towards_sun = lights.sun.towards;
+        uniform.sun_colour = lights.sun.colour;
+        uniform.exposure = frame.settings.exposure * frame.ambience().adaptation.gain;
+        uniform.ambience = frame.ambience().uniform(lights, self.origin);
+        self.lamps.fill(
+            &self.lamp_shadows,
+            self.origin,
+            lights.lamp_strength,
+            frame.settings.lamp_shadows,
+            frame.ambience().grids.presence(),
+        );
+        uniform.lamp_words = self.lamps.words();
         uniform.hole = frame.hole.map_or(Hole::zeroed(), |hole| Hole {
             centre: hole.centre - self.origin,
             ..hole
@@ -185,32 +220,35 @@ impl Renderer {
         uniform.aspect = width as f32 / height as f32;
     }
 
-    /// Returns the number, the patch and the draws of each shadow map that must be drawn again.
-    fn gather_shadows<'a>(
-        &mut self,
-        staged: Staged<'a>,
-        frame: &Frame,
-    ) -> ArrayVec<(usize, ShadowPatch, LevelDraws<'a>), CASCADES> {
-        let sun = frame.sun();
-        let mut stale = ArrayVec::new();
-        if !frame.settings.shadows || sun.colour == Vec3::ZERO || staged.level.bounds.is_empty() {
-            return stale;
+    /// Finds the patches of the shadow maps that must be drawn again, and their draws.
+    fn gather_shadows(&mut self, staged: Option<Staged>, frame: &Frame, lights: &Lights) {
+        self.redraws.clear();
+        self.casters.clear();
+        self.uniform.shadow_texel = 0.0;
+        let Some(staged) = staged else { return };
+        let (origin, settings) = (self.origin, frame.settings);
+        if settings.shadows && lights.sun.shines() && !staged.level.bounds.is_empty() {
+            self.shadows.follow(
+                origin,
+                lights.sun.towards,
+                frame.shown(),
+                settings,
+                &mut self.redraws,
+            );
+            if let Some(placement) = self.shadows.placement(origin) {
+                self.uniform.shadow_from_world = placement.first_from_world;
+                self.uniform.shadow_shifts = placement.shifts;
+                self.uniform.shadow_texel = placement.first_texel;
+            }
         }
-        for (number, cascade, patch) in self.shadows.follow(self.origin, sun.towards, frame.shown())
-        {
-            let viewer = Viewer {
-                shown: frame.shown().map(CentredBox::of),
-                ..cascade.viewer(patch, frame.settings)
-            };
-            let range = self.list.gather(staged, &viewer, self.origin);
-            stale.push((number, patch, LevelDraws { staged, range }));
+        if lights.lamp_strength > 0.0 {
+            self.lamp_shadows
+                .follow(origin, settings, self.is_patient, &mut self.redraws);
         }
-        if let Some(placement) = self.shadows.placement(self.origin) {
-            self.uniform.shadow_from_world = placement.finest_from_world;
-            self.uniform.shadow_shifts = placement.shifts;
-            self.uniform.shadow_texel = placement.finest_texel;
+        for redraw in &self.redraws {
+            self.casters
+                .push(self.list.gather(staged, &redraw.viewer, origin));
         }
-        stale
     }
 
     fn count(&mut self, seen: &[LevelDraws]) {
@@ -244,8 +282,7 @@ impl Renderer {
             .model
             .map_or(Miniature::LIFE_SIZE, |model| model.place);
         self.origin = self.model.in_world(frame.canvas.eye);
-        self.follow_level(frame.level, frame.poses);
-        self.fill_uniform(frame, target.size);
+        self.follow_level(frame.level, frame.poses)?;
 
         self.list.clear();
         let views =
@@ -267,15 +304,16 @@ impl Renderer {
             });
         }
         self.count(&seen);
-        let stale_shadows = match frame.level {
-            Some(level) => {
-                self.gather_shadows(Staged::new(level, frame.poses, frame.settings), frame)
-            }
-            None => ArrayVec::new(),
-        };
+        let casting = frame.level.map(|_| seen[0].staged);
+        let lights = frame.lights();
+        self.gather_shadows(casting, frame, &lights);
+        self.fill_uniform(frame, &lights, target.size);
+        self.bind(frame.ambience());
 
         let in_use = InUse {
             _levels: [frame.level.cloned(), frame.glaze.cloned()],
+            _ambience: frame.ambience().clone(),
+            _lamp_maps: self.lamp_shadows.maps.clone(),
             target: target.clone(),
             image,
         };
@@ -295,8 +333,10 @@ impl Renderer {
             let recorder =
                 Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
             recorder.letter(&self.glyphs, strips, after_the_vertices);
-            for (cascade, patch, casters) in &stale_shadows {
-                recorder.shadow_pass(&self.shadows, *cascade, *patch, casters);
+            if let Some(staged) = casting {
+                for (redraw, range) in self.redraws.iter().zip(self.casters.iter().cloned()) {
+                    recorder.shadow_pass(redraw, &LevelDraws { staged, range });
+                }
             }
             let veiled = frame.fade > 0.0 || frame.vignette > 0.0;
             recorder.main_pass(
@@ -317,6 +357,7 @@ impl Renderer {
         self.uniform.set_views(views, &self.model, self.origin);
         let slot = &mut self.slots[self.current];
         slot.uniform.write(0, bytemuck::bytes_of(&self.uniform));
+        slot.lamps.write(0, self.lamps.bytes());
         slot.commands.submit(handover)
     }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use ash::{Device, vk};
 use gpu_allocator::MemoryLocation;
 
+use super::light::{Ambience, DepthMaps, LampList};
 use super::scene::GpuLevel;
 use super::target::Target;
 use super::uniforms::FrameUniform;
-use super::vulkan::{Buffer, Commands, Gpu, Owned};
+use super::vulkan::{Binding, Buffer, Commands, Gpu, Owned};
 use crate::error::Result;
 
 /// Two are used. Mesa's software driver writes one for each view even after the multiview pass has
@@ -21,6 +22,8 @@ const NANOSECONDS_IN_A_MILLISECOND: f32 = 1e6;
 /// What a frame's commands name, held until the GPU has run them.
 pub struct InUse {
     pub _levels: [Option<Arc<GpuLevel>>; 2],
+    pub _ambience: Ambience,
+    pub _lamp_maps: Arc<DepthMaps>,
     pub target: Arc<Target>,
     pub image: usize,
 }
@@ -29,6 +32,9 @@ pub struct Slot {
     /// First, so that dropping waits for the GPU before the rest goes.
     pub commands: Commands,
     pub uniform: Buffer,
+    pub lamps: Buffer,
+    /// What its descriptor set holds.
+    pub bound: Vec<Binding>,
     /// Instances, then the canvas's vertices, then its fresh lettering.
     pub stream: Buffer,
     pub timestamps: Owned<vk::QueryPool>,
@@ -60,6 +66,14 @@ impl Slot {
                 usage,
                 MemoryLocation::CpuToGpu,
             )?,
+            lamps: Buffer::new(
+                gpu,
+                "lamps",
+                size_of::<LampList>(),
+                vk::BufferUsageFlags::STORAGE_BUFFER,
+                MemoryLocation::CpuToGpu,
+            )?,
+            bound: Vec::new(),
             stream: stream(gpu, FIRST_STREAM_BYTES)?,
             // SAFETY: `commands` waits for the GPU before this is dropped.
             timestamps: unsafe {

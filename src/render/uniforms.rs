@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use super::light::{LampUniform, MOST_LAMPS};
+use super::light::AmbienceUniform;
 use super::view::View;
 use crate::math::Miniature;
 
@@ -30,7 +30,8 @@ pub struct Hole {
 pub struct FrameUniform {
     pub views: [ViewUniform; 2],
     pub shadow_from_world: Mat4,
-    pub shadow_shifts: [Vec2; 2],
+    pub shadow_shifts: [Vec2; 3],
+    pub padding: Vec2,
     pub towards_sun: Vec3,
     /// Zero while there are no shadows.
     pub shadow_texel: f32,
@@ -38,7 +39,7 @@ pub struct FrameUniform {
     pub exposure: f32,
     pub fade: f32,
     pub vignette: f32,
-    pub lamp_count: u32,
+    pub lamp_words: u32,
     pub aspect: f32,
     pub hole: Hole,
     pub shown_min: Vec3,
@@ -46,7 +47,7 @@ pub struct FrameUniform {
     pub shown_max: Vec3,
     pub haze_per_metre: f32,
     pub world_from_canvas: Mat4,
-    pub lamps: [LampUniform; MOST_LAMPS],
+    pub ambience: AmbienceUniform,
 }
 
 impl FrameUniform {

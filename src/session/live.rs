@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::browse;
 use super::frame_count::FrameCount;
+use super::lighting::Lighter;
 use super::loader::{Arrival, LoadedLevel, Loader, News, Provenance, Request};
 use super::painter::Scene;
 use super::screenshot::Screenshot;
@@ -61,6 +62,7 @@ pub struct Session {
     /// Its size, when play is in a window.
     pub window: Option<[u32; 2]>,
     pass: Arc<Pass>,
+    lighter: Lighter,
     loader: Loader,
     dialog: Option<Task<Option<PathBuf>>>,
     /// Seconds until a screenshot.
@@ -86,12 +88,14 @@ impl Session {
         }: Launch,
         pass: &Arc<Pass>,
     ) -> Result<Self> {
+        let loader = Loader::start(setup.clone(), first, pass.clone())?;
         Ok(Self {
             window: None,
             pass: pass.clone(),
             dialog: None,
             self_timer: None,
-            loader: Loader::start(setup.clone(), first, pass.clone())?,
+            lighter: Lighter::start(&pass.gpu, setup.sky.as_ref(), loader.is_busy.clone())?,
+            loader,
             setup,
             files,
             playing: None,
@@ -160,15 +164,18 @@ impl Session {
         Ok(())
     }
 
-    fn take_level(&mut self, level: LoadedLevel) {
+    fn take_level(&mut self, loaded: LoadedLevel) {
         let LoadedLevel {
             provenance,
+            level,
             judge,
             start,
             drawn,
             arrival,
             notice,
-        } = level;
+        } = loaded;
+        self.lighter
+            .take_level(level, drawn.fixtures.clone(), arrival == Arrival::Reloaded);
         // The menu may have changed the settings since the loader was started.
         let settings = self.settings().clone();
         let new_game = |judge| {
@@ -345,7 +352,16 @@ impl Session {
             Some(DemoChange::Ended) => journal.note(Milestone::DemoEnd, game),
             None => {}
         }
+        let shown = self.demo.game().unwrap_or(game);
+        let (head, darkness) = (shown.output().head.position, shown.fade());
+        let lit = self
+            .lighter
+            .follow(head, &game.settings().render, darkness, dt);
         let chosen = game.chosen().to_vec();
+        if let Err(error) = lit {
+            say(&error);
+            self.notify(error.to_string());
+        }
         for choice in &chosen {
             self.carry_out(choice);
         }
@@ -369,13 +385,17 @@ impl Session {
             game,
             level: None,
             tiles: None,
+            ambience: Some(&self.lighter.ambience),
             settings: &self.settings().render,
             chrome,
         };
         if let Some(playing) = &self.playing {
             scene.level = Some(&playing.drawn);
             match (self.look, &playing.look) {
-                (Some(Look::Solid), Some(solids)) => scene.level = Some(solids),
+                (Some(Look::Solid), Some(solids)) => {
+                    scene.level = Some(solids);
+                    scene.ambience = None;
+                }
                 (Some(Look::Reachable), Some(tiles)) => scene.tiles = Some(tiles),
                 _ => {}
             }

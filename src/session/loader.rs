@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use super::keeper::Keeper;
 use super::looks::Subject;
 use super::setup::{Prepared, Setup};
 use super::shelf::Shelf;
-use super::task::Task;
+use super::task::{Task, start_thread};
 use super::watch::{Loading, Watch};
 use crate::app::Look;
 use crate::error::{Error, Result};
@@ -56,6 +57,7 @@ pub struct Provenance {
 
 pub struct LoadedLevel {
     pub provenance: Provenance,
+    pub level: Arc<Level>,
     pub judge: Judge,
     pub start: Place,
     pub drawn: Arc<GpuLevel>,
@@ -73,6 +75,8 @@ pub enum News {
 }
 
 pub struct Loader {
+    /// Set while it has work on the spare cores.
+    pub is_busy: Arc<AtomicBool>,
     news: Receiver<News>,
     requests: Sender<Request>,
     /// Cancelled when play ends.
@@ -85,7 +89,9 @@ impl Loader {
         let (teller, news) = channel();
         let (requests, queue) = channel();
         let work = Arc::new(Progress::default());
+        let is_busy = Arc::new(AtomicBool::new(true));
         let mut worker = Worker {
+            is_busy: is_busy.clone(),
             given: LoadOptions {
                 scale: setup.given_scale.unwrap_or(1.0),
                 ..setup.options.clone()
@@ -102,20 +108,13 @@ impl Loader {
             refining_look: None,
             keeper: Keeper::default(),
         };
-        let thread = std::thread::Builder::new()
-            .name("loader".into())
-            .spawn(move || {
-                if let Err(error) = worker.run(first, &queue) {
-                    worker.tell(News::Fatal(error));
-                }
-            });
-        let thread = thread.map_err(|source| {
-            Error::machine(
-                format!("a thread can't be started ({source})"),
-                "close other programs",
-            )
+        let thread = start_thread("loader", move || {
+            if let Err(error) = worker.run(first, &queue) {
+                worker.tell(News::Fatal(error));
+            }
         })?;
         Ok(Self {
+            is_busy,
             news,
             requests,
             work,
@@ -159,6 +158,7 @@ struct Worker {
     pass: Arc<Pass>,
     news: Sender<News>,
     work: Arc<Progress>,
+    is_busy: Arc<AtomicBool>,
     watch: Watch,
     subject: Option<Subject>,
     refining: Option<Task<()>>,
@@ -233,6 +233,10 @@ impl Worker {
                 self.complain(error.to_string());
             }
             self.keeper.sweep();
+            let has_tasks = self.refining.is_some()
+                || self.making_look.is_some()
+                || self.refining_look.is_some();
+            self.is_busy.store(has_tasks, Ordering::Relaxed);
         }
     }
 
@@ -332,11 +336,14 @@ impl Worker {
             world: judge.world().clone(),
             start,
         };
+        self.is_busy.store(true, Ordering::Relaxed);
         self.keeper.keep(&drawn);
+        self.keeper.keep(&subject.level);
         self.keeper.keep(&subject.world);
         self.keeper.keep(subject.world.bulk());
         let start = start.unwrap_or_default();
         self.tell(News::Level(Box::new(LoadedLevel {
+            level: subject.level.clone(),
             judge,
             start,
             drawn: drawn.clone(),

@@ -3,6 +3,7 @@
 mod browse;
 mod frame_count;
 mod keeper;
+mod lighting;
 mod live;
 mod loader;
 mod looks;
@@ -17,8 +18,9 @@ mod watch;
 pub use frame_count::FrameCount;
 pub use live::{Launch, Session};
 
+pub use lighting::SettledLight;
 pub use offscreen::Offscreen;
 pub use painter::{Painter, Scene};
 pub use setup::{Floorless, Prepared, Setup, complaints};
-
+pub use task::on_spare_cores;
 pub use watch::Loading;

@@ -27,7 +27,7 @@ impl Offscreen {
         let targets = (0..eyes / pass.views).map(|_| Target::offscreen(&pass, size));
         Ok(Self {
             targets: targets.collect::<Result<_>>()?,
-            painter: Painter::new(&pass)?.waiting_for_text(),
+            painter: Painter::new(&pass)?.patient(),
             stereo,
         })
     }
@@ -36,8 +36,8 @@ impl Offscreen {
         &self.painter.renderer.pass
     }
 
-    pub fn device_name(&self) -> &str {
-        &self.pass().gpu.name
+    pub fn gpu(&self) -> &Arc<Gpu> {
+        &self.pass().gpu
     }
 
     /// With its levels of detail.
@@ -109,6 +109,7 @@ mod tests {
     use super::*;
     use crate::app::{Autopilot, Game, MenuRules};
     use crate::player::Simulation;
+    use crate::render::Ambience;
     use crate::settings::Settings;
     use crate::world::World;
 
@@ -155,7 +156,10 @@ mod tests {
                 game.step(&autopilot.steer(game.player(), 0.03), 0.03)
                     .unwrap();
                 offscreen
-                    .draw(&Scene::of(&game, &drawn, false), game.output().head)
+                    .draw(
+                        &Scene::of(&game, &drawn, &Ambience::PLAIN, false),
+                        game.output().head,
+                    )
                     .unwrap();
             }
             LIVE_BYTES.get()

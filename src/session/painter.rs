@@ -9,7 +9,7 @@ use crate::app::Game;
 use crate::canvas::Canvas;
 use crate::error::Result;
 use crate::overlay::{self, Chrome, Peephole};
-use crate::render::{Frame, GpuLevel, Hole, Model, Pass, Poses, Renderer, Target, View};
+use crate::render::{Ambience, Frame, GpuLevel, Hole, Model, Pass, Poses, Renderer, Target, View};
 use crate::settings::RenderSettings;
 
 /// All that a frame shows. While a level loads there is only the sky and the chrome.
@@ -19,17 +19,25 @@ pub struct Scene<'a> {
     pub level: Option<&'a Arc<GpuLevel>>,
     /// The audit's colours, over the level.
     pub tiles: Option<&'a Arc<GpuLevel>>,
+    /// `None` for plain daylight.
+    pub ambience: Option<&'a Ambience>,
     pub settings: &'a RenderSettings,
     pub chrome: Chrome<'a>,
 }
 
 impl<'a> Scene<'a> {
     /// A game in its level, with nobody at the controls.
-    pub fn of(game: &'a Game, level: &'a Arc<GpuLevel>, headset: bool) -> Self {
+    pub fn of(
+        game: &'a Game,
+        level: &'a Arc<GpuLevel>,
+        ambience: &'a Ambience,
+        headset: bool,
+    ) -> Self {
         Self {
             game: Some(game),
             level: Some(level),
             tiles: None,
+            ambience: Some(ambience),
             settings: &game.settings().render,
             chrome: Chrome {
                 headset,
@@ -74,11 +82,14 @@ impl Composition {
         &'a self,
         level: Option<&'a Arc<GpuLevel>>,
         tiles: Option<&'a Arc<GpuLevel>>,
+        ambience: Option<&'a Ambience>,
         settings: &'a RenderSettings,
     ) -> Frame<'a> {
         Frame {
             level,
             glaze: tiles,
+            // A model is there to be read, at night too.
+            ambience: if self.model.is_some() { None } else { ambience },
             poses: &self.poses,
             hole: None,
             model: self.model,
@@ -106,8 +117,9 @@ impl Painter {
         })
     }
 
-    /// For single pictures, in which no text may be missing.
-    pub fn waiting_for_text(mut self) -> Self {
+    /// For single pictures, in which no text and no shadow may be missing.
+    pub fn patient(mut self) -> Self {
+        self.renderer.is_patient = true;
         self.composition.canvas.lettering.is_patient = true;
         self
     }
@@ -125,9 +137,9 @@ impl Painter {
         let canvas = &mut self.composition.canvas;
         canvas.hidden_area(&self.hidden_area);
         overlay::draw(canvas, scene.game, &scene.chrome, views[0].pose.rotation);
-        let mut frame = self
-            .composition
-            .frame(scene.level, scene.tiles, scene.settings);
+        let mut frame =
+            self.composition
+                .frame(scene.level, scene.tiles, scene.ambience, scene.settings);
         if let Some(game) = scene.game {
             frame.fade = game.fade();
             frame.vignette = game.vignette();

@@ -11,7 +11,7 @@ use crate::files;
 use crate::math::Pose;
 use crate::overlay;
 use crate::player::Stance;
-use crate::render::{GpuLevel, Pass, Renderer, Target, View, picture_of};
+use crate::render::{Ambience, GpuLevel, Pass, Renderer, Target, View, picture_of};
 use crate::settings::RenderSettings;
 use crate::terminal::say;
 
@@ -19,6 +19,7 @@ pub struct Screenshot {
     composition: Composition,
     level: Option<Arc<GpuLevel>>,
     tiles: Option<Arc<GpuLevel>>,
+    ambience: Option<Ambience>,
     settings: RenderSettings,
     view: View,
     size: [u32; 2],
@@ -42,6 +43,7 @@ impl Screenshot {
             composition,
             level: scene.level.cloned(),
             tiles: scene.tiles.cloned(),
+            ambience: scene.ambience.cloned(),
             settings: scene.settings.clone(),
             view,
             size,
@@ -52,12 +54,16 @@ impl Screenshot {
     /// In the working folder.
     pub fn save(self, pass: &Arc<Pass>) -> Result<()> {
         let mut renderer = Renderer::new(pass)?;
+        renderer.is_patient = true;
         let target = Target::offscreen(pass, self.size)?;
         // A headset's pass has two views.
         let views = &[self.view; 2][..pass.views as usize];
-        let frame =
-            self.composition
-                .frame(self.level.as_ref(), self.tiles.as_ref(), &self.settings);
+        let frame = self.composition.frame(
+            self.level.as_ref(),
+            self.tiles.as_ref(),
+            self.ambience.as_ref(),
+            &self.settings,
+        );
         renderer.record(&target, 0, &frame, views)?;
         renderer.submit(views, None)?;
         let all_views = picture_of(&renderer, &target)?.expect("a frame has been drawn");

@@ -1,6 +1,7 @@
 //! From what the user asked for to a level that is ready to stand in.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::shelf::Shelf;
 use crate::app::{Game, MenuRules};
@@ -8,11 +9,12 @@ use crate::body::Walker;
 use crate::error::Result;
 use crate::files::Outputs;
 use crate::level::{Level, LoadOptions, Place, add_ground_plane};
+use crate::light::SkyImage;
 use crate::math::{Bounds, flat};
 use crate::player::{Care, Simulation};
 use crate::progress::Progress;
 use crate::record::{FilePlace, Header, Version};
-use crate::settings::{self, Settings};
+use crate::settings::{self, Settings, SkyChoice};
 use crate::teleport::{Judge, Rules, spawn};
 use crate::terminal::{say, warn_of_all, with_progress};
 use crate::world::World;
@@ -37,6 +39,8 @@ pub struct Setup {
     pub version: Version,
     /// They have been checked.
     pub settings: Settings,
+    /// The image that they name, if the command draws.
+    pub sky: Option<Arc<SkyImage>>,
     /// Where the menu's changes are saved.
     pub config: Option<PathBuf>,
     /// What the command will write, which must be no part of the level.
@@ -97,6 +101,9 @@ impl Setup {
         }
         for file in self.config.iter().chain(&settings::file::default_path()) {
             outputs.spare(file, "the settings file")?;
+        }
+        if let SkyChoice::Image(path) = &self.settings.render.sky {
+            outputs.spare((**path).as_ref(), "the sky")?;
         }
         if let Some(shelf) = Shelf::path() {
             outputs.spare(&shelf, "the list of recent levels")?;

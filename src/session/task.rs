@@ -8,6 +8,25 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 
+fn no_thread(error: impl std::fmt::Display) -> Error {
+    Error::machine(
+        format!("a thread can't be started ({error})"),
+        "close other programs",
+    )
+}
+
+pub fn start_thread(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let builder = std::thread::Builder::new().name(name.into());
+    builder.spawn(work).map_err(no_thread)
+}
+
+/// Leaves half of the cores to the frames.
+pub fn on_spare_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let threads = (rayon::current_num_threads() / 2).max(1);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(no_thread)?.install(work)
+}
+
 /// Dropping it cancels the work.
 pub struct Task<T> {
     progress: Arc<Progress>,
@@ -40,19 +59,15 @@ impl<T: Send + 'static> Task<T> {
         task
     }
 
-    /// For work during play, which leaves half of the cores to the frames. Dropping waits for it to
-    /// stop, since it must not be using the GPU when that is torn down.
+    /// For work during play, on the cores that are spare. Dropping waits for it to stop, since it
+    /// must not be using the GPU when that is torn down.
     pub fn during_play(work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Self {
-        Self::spawn(move |progress| {
-            let threads = (rayon::current_num_threads() / 2).max(1);
-            match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
-                Ok(pool) => pool.install(|| work(progress)),
-                Err(error) => Err(Error::machine(
-                    format!("a thread can't be started ({error})"),
-                    "close other programs",
-                )),
-            }
-        })
+        Self::spawn(move |progress| on_spare_cores(|| work(progress)))
+    }
+
+    /// While it is paused, the work waits wherever it would notice that it was cancelled.
+    pub fn pause(&self, is_paused: bool) {
+        self.progress.pause(is_paused);
     }
 
     /// `None` if it is not done by then. The outcome is given once.

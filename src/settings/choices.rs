@@ -7,6 +7,15 @@ pub(crate) trait Worded: Copy + 'static {
     fn word(self) -> &'static str;
 }
 
+/// What is behind everything.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum SkyChoice {
+    Day,
+    None,
+    /// The path of a panorama. It is shared, so that copying the settings allocates nothing for it.
+    Image(std::sync::Arc<str>),
+}
+
 macro_rules! choices {
     ($(
         $(#[$doc:meta])*

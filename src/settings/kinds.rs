@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::choices::Worded;
+use super::choices::{SkyChoice, Worded};
 
 pub trait Kind<T> {
     /// `None` for a value of another type.
@@ -187,6 +187,32 @@ impl Kind<Vec<String>> for Names {
 
     fn range(&self) -> String {
         r#"a list of names, such as ["fence", "net"]"#.into()
+    }
+}
+
+pub struct SkyName;
+
+impl Kind<SkyChoice> for SkyName {
+    fn read(&self, value: &Value) -> Option<SkyChoice> {
+        let name = value.as_str()?.trim();
+        match name.to_lowercase().as_str() {
+            "" => None,
+            "day" => Some(SkyChoice::Day),
+            "none" => Some(SkyChoice::None),
+            _ => Some(SkyChoice::Image(name.into())),
+        }
+    }
+
+    fn write(&self, value: &SkyChoice) -> Value {
+        match value {
+            SkyChoice::Day => "day".into(),
+            SkyChoice::None => "none".into(),
+            SkyChoice::Image(path) => (**path).into(),
+        }
+    }
+
+    fn range(&self) -> String {
+        "day, none, or the path of an .hdr panorama".into()
     }
 }
 

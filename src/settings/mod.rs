@@ -20,7 +20,7 @@ pub use table::{
 #[cfg(feature = "play")]
 pub(crate) use {
     changes::Changes,
-    choices::Worded,
+    choices::{SkyChoice, Worded},
     table::{AuditSettings, RenderSettings},
 };
 

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::choices::{
-    AnimationMode, ArcShow, DoorMode, Passage, Reach, RelativeTo, Side, Transition, TurnMode,
+    AnimationMode, ArcShow, DoorMode, Passage, Reach, RelativeTo, Side, SkyChoice, Transition,
+    TurnMode,
 };
-use super::kinds::{Flag, Kind, Names, Number, Unbounded, Whole, WholeOf, Word};
+use super::kinds::{Flag, Kind, Names, Number, SkyName, Unbounded, Whole, WholeOf, Word};
 use crate::error::{Error, Problem, Result, nearest};
 
 /// Makes a struct for each group, `Settings` from the groups, and the access by key.
@@ -199,6 +200,15 @@ settings! {
         "render.lod" lod: bool = true, Flag;
         "render.exposure" exposure: f32 = 1.0, Number(0.0, 1000.0);
         "render.sun" sun: f32 = 1.0, Number(0.0, 100.0);
+        "render.sun_turn" sun_turn_degrees: f32 = 0.0, Number(-360.0, 360.0);
+        "render.sun_height" sun_height_degrees: f32 = 0.0, Number(-90.0, 90.0);
+        "render.night" night: bool = false, Flag;
+        "render.sky" sky: SkyChoice = SkyChoice::Day, SkyName;
+        "render.ambient" ambient: f32 = 1.0, Number(0.0, 100.0);
+        "render.lamps" lamps: f32 = 1.0, Number(0.0, 10_000.0);
+        "render.indirect" indirect: bool = true, Flag;
+        "render.lamp_shadows" lamp_shadows: bool = true, Flag;
+        "render.auto_exposure" auto_exposure: bool = true, Flag;
     }
     pub(crate) hud: HudSettings {
         "hud.show" show: bool = false, Flag;

@@ -451,7 +451,9 @@ fn help_has_examples_and_shells_have_completions() {
 fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
     let bench = |more: &str| {
         Folder::new()
-            .run(&format!("bench --json --size 64x64 --frames 6 {more}"))
+            .run(&format!(
+                "bench --json --size 64x64 --frames 6 --set render.indirect=false {more}"
+            ))
             .json()
     };
     let report = bench("");
@@ -461,6 +463,7 @@ fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
             .iter()
             .all(|name| report[name]["p50"].is_f64() && report[name]["p99"].is_f64())
             && report["load_ms"].is_f64()
+            && report["light_ms"].is_f64()
     );
     assert_eq!(
         unculled["triangles_drawn"],

@@ -138,6 +138,13 @@ fn use_every_page(hands: &mut impl Hands, game: &mut Game, folder: &Folder) {
     assert_eq!(game.expect("setting")["value"], "smooth");
     hands.look("comfort", true);
     hands.click(game, "Picture");
+    for (label, key) in [
+        ("Sun direction", "render.sun_turn"),
+        ("Sun height", "render.sun_height"),
+    ] {
+        hands.click(game, label);
+        assert_eq!(game.expect("setting")["key"], key);
+    }
     hands.click(game, "Shadows");
     assert_eq!(game.expect("setting")["key"], "render.shadows");
     hands.look("picture", true);
@@ -155,7 +162,11 @@ fn use_every_page(hands: &mut impl Hands, game: &mut Game, folder: &Folder) {
         .into_rgb8();
     let area = |test: fn([i32; 3]) -> bool| count(&screenshot, [0.0, 1.0], [0.0, 1.0], test);
     assert!(area(|[r, _, b]| b > r + 50) > 9000, "the sky");
-    assert_eq!([area(is_arc), area(is_plate)], [0, 0]);
+    assert_eq!(area(is_arc), 0);
+    assert!(
+        area(is_plate) < area(|_| true) / 100,
+        "only the house's doorway is dark"
+    );
 
     hands.open_menu_at(game, "Go");
     hands.look("go", true);
@@ -229,7 +240,7 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
     game.ends_with(0);
     assert_eq!(
         folder.read("config/arcstep/settings.toml"),
-        "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n\n[render]\nshadows = false\n"
+        "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n\n[render]\nsun_turn = 30.0\nsun_height = 10.0\nshadows = false\n"
     );
     game.check_replay();
 }

@@ -68,7 +68,8 @@ fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
     node["mesh"] = file.mesh(&poster(2.0), material).into();
     file.root(node);
     file.object("Wall", &poster(2.1), black);
-    let picture = shoot(&file, NO_HANDS, options);
+    let options = format!("--set render.indirect=false {options}");
+    let picture = shoot(&file, NO_HANDS, &options);
     [0.38, 0.62].map(|x| pixel(&picture, x, 0.5))
 }
 
@@ -165,7 +166,15 @@ fn materials_look_as_specified() {
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
-    let ground = |file: &Gltf, options| pixel(&shoot(file, NO_HANDS, options), 0.5, 0.9)[1];
+    let ground = |file: &Gltf, options: &str| {
+        let plainly =
+            "--set render.indirect=false --set render.auto_exposure=false --set render.ambient=0";
+        pixel(
+            &shoot(file, NO_HANDS, &format!("{plainly} {options}")),
+            0.5,
+            0.9,
+        )[1]
+    };
     let with = |shape: Shape| {
         file_of(&[
             ("Floor", floor()),
@@ -195,7 +204,7 @@ fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
     );
     assert!(
         (ground(&hall, "") - shaded).abs() <= 3,
-        "the full shader, which a lamp calls for, agrees with the matte one"
+        "a lamp that is out changes nothing"
     );
     hall.json["extensions"] =
         json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 8}]}});

@@ -1,9 +1,10 @@
 //! Speed and memory as ratios within one run, each the best of five.
 //!
-//! `cargo bench -- [casts] [step] [walkable] [moving] [load] [memory] [frames]` runs the named
-//! parts, or all. The parts about real levels need `ARCSTEP_CORPUS`, the frames need Vulkan, and
-//! memory is read from Linux's /proc.
+//! `cargo bench -- [casts] [step] [walkable] [moving] [load] [memory] [overview] [frames] [light]`
+//! runs the named parts, or all. The parts about real levels need `ARCSTEP_CORPUS`, the last three
+//! need Vulkan, and memory is read from Linux's /proc.
 
+mod light;
 mod scenes;
 mod steps;
 
@@ -127,9 +128,13 @@ fn load(path: &Path) -> Simulation {
 
 /// The peak resident memory of a command, in MB.
 fn peak_memory(path: &Path, arguments: &str) -> f64 {
-    let mut child = Command::new(PROGRAM)
-        .args(arguments.split(' '))
-        .arg(path)
+    let mut command = Command::new(PROGRAM);
+    command.args(arguments.split(' ')).arg(path);
+    peak_memory_of(command)
+}
+
+fn peak_memory_of(mut command: Command) -> f64 {
+    let mut child = command
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
@@ -176,6 +181,7 @@ fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
         Some(place) => command.args(["--spawn", place]),
         None => &mut command,
     }
+    .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
     .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
     let output = command.output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout)
@@ -250,7 +256,7 @@ fn main() {
             None => println!("NOT RUN: the part on a house needs ARCSTEP_HOUSE"),
         }
     }
-    if !["moving", "load", "memory", "frames", "overview"]
+    if !["moving", "load", "memory", "frames", "overview", "light"]
         .into_iter()
         .any(wants)
     {
@@ -300,7 +306,7 @@ fn main() {
         );
         for arguments in [
             "info",
-            "bench --still --frames 1 --size 64x64 --set render.shadows=false",
+            "bench --still --frames 1 --size 64x64 --set render.shadows=false --set render.indirect=false",
         ] {
             let [few, many] = [2, 1000]
                 .map(|copies| peak_memory(&save("forest", &scenes::forest(copies)), arguments));
@@ -308,6 +314,26 @@ fn main() {
                 "memory of {}: a mesh used twice {few:.0} MB, used 1,000 times {many:.0} MB",
                 &arguments[..5.min(arguments.len())]
             );
+        }
+    }
+    if wants("light") {
+        let spawn = &town_views[0];
+        let [town, city] = [("town", &town), ("ten times the town", &city)]
+            .map(|(name, level)| light::Subject { name, level, spawn });
+        light::against_none(town);
+        // In the middle of both, where the most is near.
+        let spawn = "184.5,0,184.5,-170";
+        light::against_a_smaller_level(
+            light::Subject { spawn, ..city },
+            light::Subject { spawn, ..town },
+        );
+        match std::env::var_os("ARCSTEP_HOUSE") {
+            Some(house) => light::against_none(light::Subject {
+                name: "house",
+                level: house.as_ref(),
+                spawn: "5.2,0,-1.5,40",
+            }),
+            None => println!("NOT RUN: the part on a house needs ARCSTEP_HOUSE"),
         }
     }
     if wants("overview") {

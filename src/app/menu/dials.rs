@@ -9,6 +9,18 @@ const EXPOSURE_STOPS: Notches = Notches {
     most: 4.0,
 };
 
+/// The sun goes round, and up and down, in steps of these degrees.
+const SUN_TURNS: Notches = Notches {
+    size: 30.0,
+    least: -180.0,
+    most: 210.0,
+};
+const SUN_HEIGHTS: Notches = Notches {
+    size: 10.0,
+    least: -60.0,
+    most: 60.0,
+};
+
 /// Which way a click moves a setting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Arrow {
@@ -54,8 +66,13 @@ pub enum Dial {
     ArcShow(&'static [ArcShow]),
     FloorsOnly,
     Readout,
+    Night,
+    SunTurn,
+    SunHeight,
     Exposure,
+    AutoExposure,
     Shadows,
+    Indirect,
 }
 
 fn cycle<T: Copy + PartialEq>(value: &mut T, order: &[T], arrow: Arrow) {
@@ -88,11 +105,17 @@ impl Dial {
             Self::Readout => "Readout",
             Self::Exposure => "Exposure",
             Self::Shadows => "Shadows",
+            Self::Night => "Time of day",
+            Self::SunTurn => "Sun direction",
+            Self::SunHeight => "Sun height",
+            Self::AutoExposure => "Eyes adapt",
+            Self::Indirect => "Indirect light",
         }
     }
 
     pub(super) fn reading(self, settings: &Settings) -> RowReading {
         let word = |word: &str| RowReading::Value(word.into());
+        let angle = |degrees: f32| RowReading::Value(format!("{degrees:+.0}°"));
         match self {
             Self::Transition(_) => word(settings.teleport.transition.word()),
             Self::Turning(_) => word(settings.turn.mode.word()),
@@ -106,6 +129,15 @@ impl Dial {
             Self::Exposure => {
                 RowReading::Value(format!("{:.0}%", 100.0 * settings.render.exposure))
             }
+            Self::Night => word(if settings.render.night {
+                "night"
+            } else {
+                "day"
+            }),
+            Self::SunTurn => angle(settings.render.sun_turn_degrees),
+            Self::SunHeight => angle(settings.render.sun_height_degrees),
+            Self::AutoExposure => RowReading::Switch(settings.render.auto_exposure),
+            Self::Indirect => RowReading::Switch(settings.render.indirect),
             Self::Seated => RowReading::Switch(settings.comfort.seated),
             Self::Vignette => RowReading::Switch(settings.comfort.vignette),
             Self::FloorsOnly => RowReading::Switch(settings.teleport.reach == Reach::Walkable),
@@ -171,6 +203,28 @@ impl Dial {
                     .next(new.render.exposure.log2(), arrow)
                     .exp2();
                 "render.exposure"
+            }
+            Self::Night => {
+                new.render.night = !new.render.night;
+                "render.night"
+            }
+            Self::SunTurn => {
+                let turn = SUN_TURNS.next(new.render.sun_turn_degrees, arrow);
+                new.render.sun_turn_degrees = 180.0 - (180.0 - turn).rem_euclid(360.0);
+                "render.sun_turn"
+            }
+            Self::SunHeight => {
+                new.render.sun_height_degrees =
+                    SUN_HEIGHTS.next(new.render.sun_height_degrees, arrow);
+                "render.sun_height"
+            }
+            Self::AutoExposure => {
+                new.render.auto_exposure = !new.render.auto_exposure;
+                "render.auto_exposure"
+            }
+            Self::Indirect => {
+                new.render.indirect = !new.render.indirect;
+                "render.indirect"
             }
             Self::Shadows => {
                 new.render.shadows = !new.render.shadows;

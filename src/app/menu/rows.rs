@@ -84,6 +84,16 @@ const COMFORT: [Dial; 9] = [
     Dial::FloorsOnly,
 ];
 
+const PICTURE: [Dial; 7] = [
+    Dial::Night,
+    Dial::SunTurn,
+    Dial::SunHeight,
+    Dial::Exposure,
+    Dial::AutoExposure,
+    Dial::Shadows,
+    Dial::Indirect,
+];
+
 /// Nothing, if the list is empty.
 fn list(heading: &'static str, count: usize, row: fn(usize) -> Row) -> impl Iterator<Item = Row> {
     let heading = std::iter::repeat_n(Row::Heading(heading), count.min(1));
@@ -113,7 +123,7 @@ impl Situation<'_> {
             }
             MenuPage::Tools => rows.extend(TOOLS),
             MenuPage::Comfort => rows.extend(COMFORT.map(Row::Dial)),
-            MenuPage::Picture => rows.extend([Dial::Exposure, Dial::Shadows].map(Row::Dial)),
+            MenuPage::Picture => rows.extend(PICTURE.map(Row::Dial)),
             MenuPage::Levels => {
                 if let Some(scale) = offers.likely_scale {
                     rows.extend([

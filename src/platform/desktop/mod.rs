@@ -67,6 +67,7 @@ impl Desktop {
     fn run(&mut self, session: &mut Session) -> Result<()> {
         let period = self.period();
         let mut last = Instant::now();
+        let mut has_played = false;
         while !session.should_end() {
             self.screen.painter.renderer.wait_for_room()?;
             let began = Instant::now();
@@ -77,6 +78,9 @@ impl Desktop {
             session.note_times(dt, began, self.screen.painter.renderer.stats.gpu_ms);
             if shown && session.game().is_some() {
                 self.count.note(dt, period);
+                if !std::mem::replace(&mut has_played, true) {
+                    log::debug!("showed the first frame of play");
+                }
             }
             // Where nothing waits for the display, as in a hidden window, this keeps the loop from
             // spinning.

@@ -1,9 +1,15 @@
-//! The sun, its shadows, and a level's lamps.
+//! Light on the GPU: shadow maps, the list of lamps, and what `crate::light` has worked out.
 
-mod lamps;
+mod ambience;
+mod depth_maps;
+mod grids;
+mod lamp_list;
+mod lamp_shadows;
 mod shadows;
-mod sun;
 
-pub use lamps::{LampUniform, Lamps, MOST_LAMPS};
-pub use shadows::{CASCADES, SHADOW_MAP_SIZE, ShadowPatch, Shadows};
-pub use sun::Sun;
+pub use ambience::{Ambience, AmbienceUniform, Blanks, Crossfade, GpuPanorama, GpuSky};
+pub use depth_maps::{DepthMaps, Redraw, ShadowPatch};
+pub use grids::GpuGrids;
+pub use lamp_list::LampList;
+pub use lamp_shadows::LampShadows;
+pub use shadows::Shadows;

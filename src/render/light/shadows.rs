@@ -1,24 +1,27 @@
-//! The sun's shadow maps: three squares round the head, each drawn again only when the head has
+//! The sun's shadow maps: four squares round the head, each drawn again only when the head has
 //! left its middle. Where something moves, only that patch is drawn again.
 //!
 //! A square never turns, never changes size and moves by whole texels, so shadows stay still while
 //! the head moves.
 
+use std::sync::Arc;
+
 use arrayvec::ArrayVec;
-use ash::vk;
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
+use super::depth_maps::{DepthMaps, Redraw, ShadowPatch};
 use crate::error::Result;
 use crate::math::Bounds;
 use crate::render::frustum::{CentredBox, Frustum, LodTolerance, Viewer};
-use crate::render::pass::{DEPTH_FORMAT, Pass};
-use crate::render::vulkan::{Commands, GpuImage, ImageSpec, Owned, framebuffer};
+use crate::render::pass::Pass;
 use crate::settings::RenderSettings;
 
-pub const SHADOW_MAP_SIZE: u32 = 2048;
-pub const CASCADES: usize = 3;
-/// Half of each square's side. The shaders rely on each being four times the last.
-const REACHES: [f32; CASCADES] = [16.0, 64.0, 256.0];
+/// shaders/sun.wgsl has this too.
+const SHADOW_MAP_SIZE: u32 = 2048;
+const CASCADES: usize = 4;
+/// Half of each square's side. The shaders rely on these ratios. The last is a close-up, which only
+/// smooths the edges of the first one's shadows.
+const REACHES: [f32; CASCADES] = [16.0, 64.0, 256.0, 4.0];
 /// How far the head may stray from a square's middle, as a share of its reach, before it is drawn
 /// again.
 const STRAY: f32 = 0.25;
@@ -32,29 +35,8 @@ const ROOM_TO_MOVE: f32 = 5.0;
 /// Keeps a model off the edge of its square, where the shader turns to the next.
 const MODEL_MARGIN: f32 = 1.05;
 
-/// Texels of a map, up to but without `max`.
-#[derive(Clone, Copy)]
-pub struct ShadowPatch {
-    pub min: UVec2,
-    pub max: UVec2,
-}
-
-impl ShadowPatch {
-    const WHOLE: Self = Self {
-        min: UVec2::ZERO,
-        max: UVec2::splat(SHADOW_MAP_SIZE),
-    };
-
-    fn union(self, other: Self) -> Self {
-        Self {
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cascade {
+struct Cascade {
     right: Vec3,
     up: Vec3,
     sun: Vec3,
@@ -120,7 +102,7 @@ impl Cascade {
         patch.min.cmplt(patch.max).all().then_some(patch)
     }
 
-    pub fn viewer(&self, patch: ShadowPatch, settings: &RenderSettings) -> Viewer {
+    fn viewer(&self, patch: ShadowPatch, settings: &RenderSettings) -> Viewer {
         let middle = self.right * self.centre.x + self.up * self.centre.y;
         let corner = |texels: UVec2| {
             let at = texels.as_vec2() * texel(self.reach) - self.reach;
@@ -146,22 +128,21 @@ impl Cascade {
             tolerance,
             only_shadow_casters: true,
             shown: None,
+            within: None,
         }
     }
 }
 
 /// Where the maps lie, as the shaders need it.
 pub struct ShadowPlacement {
-    pub finest_from_world: Mat4,
-    /// From the middle of each wider map to that of the finest, in the wider one's clip space.
+    pub first_from_world: Mat4,
+    /// From the middle of each other map to that of the first, in the other one's clip space.
     pub shifts: [Vec2; CASCADES - 1],
-    pub finest_texel: f32,
+    pub first_texel: f32,
 }
 
 pub struct Shadows {
-    pub framebuffers: Vec<Owned<vk::Framebuffer>>,
-    _layers: Vec<Owned<vk::ImageView>>,
-    pub image: GpuImage,
+    pub maps: Arc<DepthMaps>,
     cascades: [Option<Cascade>; CASCADES],
     /// Of each, what no longer shows what is there.
     stale: [Option<ShadowPatch>; CASCADES],
@@ -169,46 +150,18 @@ pub struct Shadows {
     casters: Bounds,
     /// The part of the level that they are of, while that is a model.
     model: Option<Bounds>,
+    sun: Vec3,
 }
 
 impl Shadows {
     pub fn new(pass: &Pass) -> Result<Self> {
-        let gpu = &pass.gpu;
-        let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT | vk::ImageUsageFlags::SAMPLED;
-        let spec = ImageSpec::new(DEPTH_FORMAT, [SHADOW_MAP_SIZE; 2], CASCADES as u32, usage);
-        let image = GpuImage::new(gpu, "shadow maps", spec)?;
-        let mut layers = Vec::new();
-        let mut framebuffers = Vec::new();
-        for layer in 0..spec.layers {
-            let name = format!("shadow map {layer}");
-            let range = spec.whole().base_array_layer(layer).layer_count(1);
-            // SAFETY: the image has this layer, and the fields are dropped from the framebuffers to
-            // the image.
-            unsafe {
-                let view = spec.view(gpu, &name, image.handle.raw, range)?;
-                framebuffers.push(framebuffer(&pass.shadow, &name, &[view.raw], spec.size)?);
-                layers.push(view);
-            }
-        }
-        // It is bound also while shadows are off, so it needs a layout from the start.
-        let readable = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
-        // SAFETY: the image is new, and outlives the wait.
-        Commands::new(gpu, "shadow maps")?.run(|commands| unsafe {
-            commands.transition(
-                image.handle.raw,
-                spec.whole(),
-                vk::ImageLayout::UNDEFINED,
-                readable,
-            );
-        })?;
         Ok(Self {
-            framebuffers,
-            _layers: layers,
-            image,
+            maps: DepthMaps::new(pass, "sun shadows", SHADOW_MAP_SIZE, CASCADES)?,
             cascades: [None; CASCADES],
             stale: [None; CASCADES],
             casters: Bounds::EMPTY,
             model: None,
+            sun: Vec3::ZERO,
         })
     }
 
@@ -226,25 +179,28 @@ impl Shadows {
         }
         for (cascade, stale) in self.cascades.iter().zip(&mut self.stale) {
             if let Some(patch) = cascade.and_then(|cascade| cascade.patch_under(place)) {
-                *stale = Some(stale.map_or(patch, |stale| stale.union(patch)));
+                patch.add_to(stale);
             }
         }
     }
 
-    /// Moves the squares that the head has left. Returns what must be drawn, with its number.
+    /// Moves the squares that the head has left. Adds what must be drawn.
     ///
-    /// A `model` is all seen from about as far, so the finest square holds the whole of it.
+    /// A `model` is all seen from about as far, so the first square holds the whole of it.
     pub fn follow(
         &mut self,
         head: Vec3,
         sun: Vec3,
         model: Option<Bounds>,
-    ) -> ArrayVec<(usize, Cascade, ShadowPatch), CASCADES> {
-        if model != self.model {
+        settings: &RenderSettings,
+        due: &mut Vec<Redraw>,
+    ) {
+        if (model, sun) != (self.model, self.sun) {
             self.model = model;
+            self.sun = sun;
             self.forget(self.casters);
         }
-        let mut due = ArrayVec::new();
+        let whole = ShadowPatch::square(UVec2::ZERO, SHADOW_MAP_SIZE);
         for (number, cascade) in self.cascades.iter_mut().enumerate() {
             let wanted = match model {
                 Some(model) => {
@@ -258,30 +214,38 @@ impl Shadows {
                 }
                 None => Cascade::around(head, sun, self.casters, REACHES[number]),
             };
-            let stale = self.stale[number].take();
-            match *cascade {
-                Some(drawn) if drawn.centre.distance(wanted.centre) < STRAY * drawn.reach => {
-                    due.extend(stale.map(|patch| (number, drawn, patch)));
-                }
-                _ => {
-                    *cascade = Some(wanted);
-                    due.push((number, wanted, ShadowPatch::WHOLE));
-                }
+            let mut stale = self.stale[number].take();
+            cascade.take_if(|drawn| drawn.centre.distance(wanted.centre) >= STRAY * drawn.reach);
+            if cascade.is_none() {
+                stale = Some(whole);
+            }
+            let drawn = cascade.get_or_insert(wanted);
+            if let Some(patch) = stale
+                && (model.is_none() || number == 0)
+            {
+                due.push(Redraw {
+                    maps: self.maps.clone(),
+                    layer: number,
+                    viewport: whole,
+                    patch,
+                    clip_from_world: drawn.clip_from_world(head),
+                    viewer: Viewer {
+                        shown: model.map(CentredBox::of),
+                        ..drawn.viewer(patch, settings)
+                    },
+                });
             }
         }
-        if model.is_some() {
-            due.retain(|(number, ..)| *number == 0);
-        }
-        due
     }
 
     pub fn placement(&self, origin: Vec3) -> Option<ShadowPlacement> {
-        let [finest, middle, widest] = self.cascades;
-        let finest = finest?;
+        let [first, middle, widest, close_up] = self.cascades;
+        let first = first?;
         Some(ShadowPlacement {
-            finest_from_world: finest.clip_from_world(origin),
-            shifts: [middle?, widest?].map(|wider| (finest.centre - wider.centre) / wider.reach),
-            finest_texel: texel(finest.reach),
+            first_from_world: first.clip_from_world(origin),
+            shifts: [middle?, widest?, close_up?]
+                .map(|other| (first.centre - other.centre) / other.reach),
+            first_texel: texel(first.reach),
         })
     }
 }

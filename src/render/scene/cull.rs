@@ -52,7 +52,7 @@ fn draw_order(drawable: &Drawable, distance: f32) -> u64 {
 pub struct DrawList {
     visible: Vec<Visible>,
     pub draws: Vec<Draw>,
-    /// The rows of each instance's transform, and its tint.
+    /// The rows of each instance's transform, and its tint, whose w is negated if it moves.
     pub instances: Vec<[Vec4; 4]>,
 }
 
@@ -193,5 +193,9 @@ fn instance_of(drawable: &Drawable, origin: Vec3) -> [Vec4; 4] {
     let world_from_mesh = &drawable.world_from_mesh;
     let translation = Vec3::from(world_from_mesh.translation) - origin;
     let row = |row| world_from_mesh.matrix3.row(row).extend(translation[row]);
-    [row(0), row(1), row(2), drawable.tint]
+    let mut tint = drawable.tint;
+    if drawable.mover.is_some() {
+        tint.w = -tint.w;
+    }
+    [row(0), row(1), row(2), tint]
 }

@@ -12,10 +12,10 @@ use super::lod::{Cluster, Clusters};
 use super::materials::GpuMaterials;
 use crate::error::Result;
 use crate::level::{Alpha, Instance, Level, Mesh};
+use crate::light::{Fixtures, is_a_bulb};
 use crate::math::Bounds;
 use crate::progress::Progress;
 use crate::render::frustum::CentredBox;
-use crate::render::light::{Lamps, Sun};
 use crate::render::pass::{Pass, SurfaceKind};
 use crate::render::vulkan::{Buffer, Owned, Uploader};
 use crate::settings::RenderSettings;
@@ -155,8 +155,7 @@ pub struct GpuLevel {
     /// The drawables that cast a shadow, and may move or fade.
     pub(in crate::render) restless: Vec<u32>,
     pub(in crate::render) materials: GpuMaterials,
-    pub(in crate::render) sun: Sun,
-    pub(in crate::render) lamps: Lamps,
+    pub fixtures: Fixtures,
     /// Of all that casts a shadow.
     pub(in crate::render) bounds: Bounds,
     whole: Lods,
@@ -168,11 +167,11 @@ impl GpuLevel {
     pub fn upload(pass: &Arc<Pass>, level: &Level, progress: &Progress) -> Result<Arc<Self>> {
         let mut uploader = Uploader::new(&pass.gpu, progress)?;
         let (vertices, first_vertices) = upload_vertices(&mut uploader, &level.meshes)?;
-        let lamps = Lamps::of(&level.lights);
+        let fixtures = Fixtures::of(level);
         let mut drawn = Vec::new();
         for instance in level.instances.iter().filter(|instance| instance.drawn) {
             let material = level.material_of(instance);
-            let kind = SurfaceKind::of(material, instance.mirrored(), !lamps.is_empty());
+            let kind = SurfaceKind::of(material, instance.mirrored());
             drawn.push((instance, kind));
             if material.has_solid_parts {
                 drawn.push((instance, kind.solid_parts()));
@@ -188,7 +187,9 @@ impl GpuLevel {
         for (instance, kind) in drawn {
             let mover = level.nodes[instance.node as usize].mover;
             let door = fading_door_of(level, instance);
-            let casts_shadow = !instance.backdrop && kind.alpha != Alpha::Blend;
+            let casts_shadow = !instance.backdrop
+                && kind.alpha != Alpha::Blend
+                && !is_a_bulb(level, instance, &fixtures.lamps);
             if casts_shadow && mover.or(door).is_some() {
                 restless.push(drawables.len() as u32);
             }
@@ -225,8 +226,7 @@ impl GpuLevel {
             pipelines,
             restless,
             materials: GpuMaterials::upload(pass, &mut uploader, level)?,
-            sun: Sun::of(&level.lights),
-            lamps,
+            fixtures,
             bounds,
             whole: Lods::upload(&mut uploader, Clusters::whole(&level.meshes))?,
             refined: OnceLock::new(),

@@ -40,6 +40,8 @@ struct MaterialUniform {
     alpha_use: f32,
     unlit: f32,
     blends: f32,
+    /// In its x.
+    light_map_intensity: Vec4,
     uv_rows: [[Vec4; 2]; Map::ALL.len()],
 }
 
@@ -72,6 +74,10 @@ impl From<&Material> for MaterialUniform {
             },
             unlit: f32::from(material.unlit),
             blends: f32::from(material.alpha == Alpha::Blend),
+            light_map_intensity: match material.texture(Map::Light) {
+                Some(_) => Vec4::X * material.light_map_intensity,
+                None => Vec4::ZERO,
+            },
             uv_rows: material.textures.map(uv_rows),
         }
     }
@@ -112,7 +118,7 @@ fn stand_in(material: &Material, map: Map) -> Pixels {
 /// Colours are stored as sRGB, and other numbers as they are.
 fn format_of(material: &Material, map: Map) -> vk::Format {
     match map {
-        Map::Colour | Map::Emissive => vk::Format::R8G8B8A8_SRGB,
+        Map::Colour | Map::Emissive | Map::Light => vk::Format::R8G8B8A8_SRGB,
         Map::Surface if material.specular.is_some() => vk::Format::R8G8B8A8_SRGB,
         Map::Surface | Map::Normal | Map::Occlusion | Map::Transmission => {
             vk::Format::R8G8B8A8_UNORM
@@ -226,7 +232,7 @@ impl GpuMaterials {
         let mut maps = SharedMaps::default();
         let mut contents = Vec::new();
         for (index, material) in level.materials.iter().enumerate() {
-            let mut bindings = vec![Binding::Uniform {
+            let mut bindings = vec![Binding::Buffer {
                 buffer: uniforms.handle.raw,
                 offset: index * STRIDE,
                 size,

@@ -19,9 +19,9 @@ pub unsafe fn sampler(
     unsafe { gpu.make(name, Device::create_sampler, Device::destroy_sampler, &info) }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Binding {
-    Uniform {
+    Buffer {
         buffer: vk::Buffer,
         offset: usize,
         size: usize,
@@ -40,7 +40,7 @@ impl Binding {
         let apply =
             |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
         match self {
-            Self::Uniform {
+            Self::Buffer {
                 buffer,
                 offset,
                 size,
@@ -139,18 +139,26 @@ impl SetLayout {
         // SAFETY: the pool is sized for these sets.
         let raw = unsafe { gpu.device.allocate_descriptor_sets(&info) }?;
         for (&set, bindings) in raw.iter().zip(contents) {
-            for (index, (&kind, binding)) in (0..).zip(self.kinds.iter().zip(bindings)) {
-                let write = vk::WriteDescriptorSet::default()
-                    .dst_set(set)
-                    .dst_binding(index)
-                    .descriptor_type(kind);
-                // SAFETY: the set is new, and the caller promises the kind.
-                unsafe { binding.write(&gpu.device, write) };
-            }
+            // SAFETY: the set is new, and the caller promises the rest.
+            unsafe { self.write(set, bindings) };
         }
         Ok(Sets {
             raw,
             _pool: Some(pool),
         })
+    }
+
+    /// # Safety
+    /// The set must be of this layout, and no frame may be using it. The bindings are as for
+    /// [`sets`](Self::sets).
+    pub unsafe fn write(&self, set: vk::DescriptorSet, bindings: &[Binding]) {
+        for (index, (&kind, binding)) in (0..).zip(self.kinds.iter().zip(bindings)) {
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .dst_binding(index)
+                .descriptor_type(kind);
+            // SAFETY: passed on to the caller.
+            unsafe { binding.write(&self.handle.gpu.device, write) };
+        }
     }
 }

@@ -102,8 +102,19 @@ impl Buffer {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum ImageForm {
+    Flat,
+    /// It has six layers.
+    Cube,
+    Volume {
+        depth: u32,
+    },
+}
+
 #[derive(Clone, Copy)]
 pub struct ImageSpec {
+    pub form: ImageForm,
     pub format: vk::Format,
     pub size: [u32; 2],
     pub layers: u32,
@@ -120,12 +131,28 @@ impl ImageSpec {
         usage: vk::ImageUsageFlags,
     ) -> Self {
         Self {
+            form: ImageForm::Flat,
             format,
             size,
             layers,
             levels: 1,
             samples: vk::SampleCountFlags::TYPE_1,
             usage,
+        }
+    }
+
+    /// Of one mipmap level.
+    pub fn extent_of(&self, level: u32) -> vk::Extent3D {
+        let depth = match self.form {
+            ImageForm::Volume { depth } => depth,
+            ImageForm::Flat | ImageForm::Cube => 1,
+        };
+        let [width, height, depth] =
+            [self.size[0], self.size[1], depth].map(|side| (side >> level).max(1));
+        vk::Extent3D {
+            width,
+            height,
+            depth,
         }
     }
 
@@ -155,10 +182,11 @@ impl ImageSpec {
         image: vk::Image,
         range: vk::ImageSubresourceRange,
     ) -> Result<Owned<vk::ImageView>> {
-        let kind = if range.layer_count > 1 {
-            vk::ImageViewType::TYPE_2D_ARRAY
-        } else {
-            vk::ImageViewType::TYPE_2D
+        let kind = match self.form {
+            ImageForm::Cube => vk::ImageViewType::CUBE,
+            ImageForm::Volume { .. } => vk::ImageViewType::TYPE_3D,
+            ImageForm::Flat if range.layer_count > 1 => vk::ImageViewType::TYPE_2D_ARRAY,
+            ImageForm::Flat => vk::ImageViewType::TYPE_2D,
         };
         let info = vk::ImageViewCreateInfo::default()
             .image(image)
@@ -185,10 +213,19 @@ pub struct GpuImage {
 
 impl GpuImage {
     pub fn new(gpu: &Arc<Gpu>, name: &str, spec: ImageSpec) -> Result<Self> {
+        let (kind, flags) = match spec.form {
+            ImageForm::Flat => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::empty()),
+            ImageForm::Cube => (
+                vk::ImageType::TYPE_2D,
+                vk::ImageCreateFlags::CUBE_COMPATIBLE,
+            ),
+            ImageForm::Volume { .. } => (vk::ImageType::TYPE_3D, vk::ImageCreateFlags::empty()),
+        };
         let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
+            .image_type(kind)
+            .flags(flags)
             .format(spec.format)
-            .extent(extent(spec.size).into())
+            .extent(spec.extent_of(0))
             .mip_levels(spec.levels)
             .array_layers(spec.layers)
             .samples(spec.samples)

@@ -13,7 +13,9 @@ mod upload;
 pub use commands::{Commands, Handover, Semaphores};
 pub use descriptors::{Binding, SetLayout, Sets, sampler};
 pub use gpu::{Gpu, Owned};
-pub use memory::{ALL_COLOUR, Buffer, GpuImage, ImageSpec, colour_layer, extent, offset};
+pub use memory::{
+    ALL_COLOUR, Buffer, GpuImage, ImageForm, ImageSpec, colour_layer, extent, offset,
+};
 pub use pipeline::{Attribute, PipelineSpec, Stream};
 pub use render_pass::{Attachment, framebuffer, render_pass};
 pub use source::{DeviceSource, SystemVulkan};

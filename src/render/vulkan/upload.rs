@@ -8,7 +8,9 @@ use gpu_allocator::MemoryLocation;
 
 use super::commands::Commands;
 use super::gpu::Gpu;
-use super::memory::{ALL_COLOUR, Buffer, GpuImage, ImageSpec, colour_layer, extent, offset};
+use super::memory::{
+    ALL_COLOUR, Buffer, GpuImage, ImageForm, ImageSpec, colour_layer, extent, offset,
+};
 use crate::error::Result;
 use crate::progress::Progress;
 
@@ -95,6 +97,62 @@ impl<'a> Uploader<'a> {
         data: &[u8],
     ) -> Result<Buffer> {
         self.buffer_in_pieces(name, usage, data.len(), data.chunks(PIECE_BYTES))
+    }
+
+    /// A texture of numbers, ready to be sampled, with as many mipmaps as are given. Its format is
+    /// four half floats, or four whole numbers of 32 bits.
+    pub fn table(
+        &mut self,
+        name: &str,
+        format: vk::Format,
+        size: [u32; 2],
+        form: ImageForm,
+        levels: &[&[u8]],
+    ) -> Result<GpuImage> {
+        let texel_bytes = match format {
+            vk::Format::R16G16B16A16_SFLOAT => 8,
+            vk::Format::R32G32B32A32_UINT => 16,
+            _ => unreachable!("no table is uploaded as {format:?}"),
+        };
+        let layers = if form == ImageForm::Cube { 6 } else { 1 };
+        let spec = ImageSpec {
+            form,
+            levels: levels.len() as u32,
+            ..ImageSpec::new(format, size, layers, Usage::SAMPLED | Usage::TRANSFER_DST)
+        };
+        let image = GpuImage::new(self.commands.gpu(), name, spec)?;
+        let mut copies = Vec::new();
+        for (level, bytes) in (0..).zip(levels) {
+            let extent = spec.extent_of(level);
+            let texels = extent.width * extent.height * extent.depth * layers;
+            assert_eq!(
+                bytes.len(),
+                texel_bytes * texels as usize,
+                "the texels of {name}"
+            );
+            let copy = vk::BufferImageCopy::default()
+                .image_subresource(colour_layer(level).layer_count(layers))
+                .image_extent(extent);
+            copies.push((self.staging(bytes)?, copy));
+        }
+        let raw = image.handle.raw;
+        let written = Layout::TRANSFER_DST_OPTIMAL;
+        // SAFETY: each staging buffer has a whole level's texels, and all outlive the wait.
+        self.commands.run(|commands| unsafe {
+            commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, written);
+            for (staging, copy) in &copies {
+                let (device, recording) = (commands.device(), commands.recording());
+                device.cmd_copy_buffer_to_image(
+                    recording,
+                    staging.handle.raw,
+                    raw,
+                    written,
+                    &[*copy],
+                );
+            }
+            commands.transition(raw, ALL_COLOUR, written, Layout::SHADER_READ_ONLY_OPTIMAL);
+        })?;
+        Ok(image)
     }
 
     /// A texture with all of its mipmaps, ready to be sampled. Its format is R8 or a kind of RGBA8.

@@ -32,6 +32,7 @@ pub struct Lab {
 fn in_lab(command: &mut Command, folder: &Folder) {
     command
         .env("XDG_RUNTIME_DIR", folder.path(""))
+        .env("XDG_CACHE_HOME", folder.path("cache"))
         .env("XDG_CONFIG_HOME", folder.path("config"));
 }
 

@@ -3,6 +3,7 @@
 pub mod brute;
 pub mod house;
 pub mod lab;
+pub mod lit;
 pub mod live;
 pub mod model;
 pub mod pacer;

@@ -1,0 +1,151 @@
+//! A file does not say which units its lights are in, and exporters disagree by a factor of 683 and
+//! more. This finds out, and brings them to Blender's, in which they balance the sky and emission.
+
+use std::f32::consts::PI;
+
+use super::model::{Light, LightKind};
+
+/// Blender's default mode multiplies all lights by these lumens a watt.
+const LUMENS_PER_WATT: f32 = 683.0;
+/// A lamp's watts spread over this solid angle.
+const SPHERE: f32 = 4.0 * PI;
+/// The first version of Blender's exporter that has units. Earlier ones write a lamp's watts.
+const FIRST_WITH_UNITS: [u32; 2] = [3, 4];
+/// Without the factor, a sun is surely weaker than this, and a lamp likely weaker than the next.
+const STRONGEST_UNITLESS_SUN: f32 = 50.0;
+const STRONGEST_UNITLESS_LAMP: f32 = 150.0;
+/// In unknown units, the sun is held to our own daylight, and the middle lamp to 100 W.
+const DAYLIGHT: f32 = 2.9;
+const BRIGHTEST_TYPICAL_LAMP: f32 = 8.0;
+/// No sum of lights may overflow.
+const STRONGEST: f32 = 1e6;
+
+fn is_sun(light: &Light) -> bool {
+    light.kind == LightKind::Directional
+}
+
+/// Whether it has three digits at most, as a number that somebody typed has.
+fn is_round(number: f32) -> bool {
+    let digits = number / 10f32.powf(number.log10().floor() - 2.0);
+    (digits - digits.round()).abs() < 1e-3
+}
+
+/// How many lights would have been typed as round numbers in Blender, had it used this factor.
+fn round_with(factor: f32, lights: &[Light]) -> usize {
+    let typed = |light: &Light| light.intensity / factor * if is_sun(light) { 1.0 } else { SPHERE };
+    lights.iter().filter(|light| is_round(typed(light))).count()
+}
+
+fn middle_lamp(lights: &[Light]) -> Option<f32> {
+    let lamps = lights.iter().filter(|light| !is_sun(light));
+    let mut intensities = Vec::from_iter(lamps.map(|lamp| lamp.intensity).filter(|&i| i > 0.0));
+    intensities.sort_by(f32::total_cmp);
+    intensities.get(intensities.len() / 2).copied()
+}
+
+/// The version in "Khronos glTF Blender I/O v4.1.63". `None` for another exporter.
+fn blender_version(generator: &str) -> Option<[u32; 2]> {
+    let (_, rest) = generator.split_once("Blender")?;
+    let version = rest.split_once(" v").map_or("", |(_, version)| version);
+    let mut numbers = version.split('.').map(str::parse);
+    let mut next = |default| numbers.next().and_then(Result::ok).unwrap_or(default);
+    Some([next(FIRST_WITH_UNITS[0]), next(FIRST_WITH_UNITS[1])])
+}
+
+/// What the suns and the lamps must be multiplied by.
+fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
+    let suns = lights.iter().filter(|light| is_sun(light));
+    let sun = suns.map(|sun| sun.intensity).fold(0.0, f32::max);
+    let lamp = middle_lamp(lights).unwrap_or(0.0);
+    let [with_factor, without] = [LUMENS_PER_WATT, 1.0].map(|factor| round_with(factor, lights));
+    let from_default_mode = (1.0 / LUMENS_PER_WATT, 1.0 / LUMENS_PER_WATT);
+    // An optimiser puts its own name in the file, and leaves Blender's numbers.
+    if with_factor > without && 2 * with_factor >= lights.len() {
+        return from_default_mode;
+    }
+    let Some(version) = blender_version(generator) else {
+        if lamp > 0.0 && without == lights.len() && sun <= STRONGEST_UNITLESS_SUN {
+            return (1.0, 1.0);
+        }
+        return (
+            (DAYLIGHT / sun).min(1.0),
+            (BRIGHTEST_TYPICAL_LAMP / lamp).min(1.0),
+        );
+    };
+    if version < FIRST_WITH_UNITS {
+        return (1.0, 1.0 / SPHERE);
+    }
+    let has_factor = if sun > 0.0 {
+        sun > STRONGEST_UNITLESS_SUN
+    } else {
+        without <= with_factor && lamp > STRONGEST_UNITLESS_LAMP
+    };
+    if has_factor {
+        from_default_mode
+    } else {
+        (1.0, 1.0)
+    }
+}
+
+pub fn into_blenders_units(lights: &mut [Light], generator: &str) {
+    let (of_suns, of_lamps) = factors(lights, generator);
+    for light in lights {
+        let factor = if is_sun(light) { of_suns } else { of_lamps };
+        light.intensity = (light.intensity * factor).min(STRONGEST);
+    }
+}
+
+#[test]
+fn each_exporter_s_lights_come_out_in_blender_s_balance() {
+    let read = |generator: &str, sun: f32, lamp: f32| {
+        let light = |kind, intensity| Light {
+            kind,
+            intensity,
+            position: glam::Vec3::ZERO,
+            direction: glam::Vec3::NEG_Y,
+            colour: glam::Vec3::ONE,
+            range: f32::INFINITY,
+        };
+        let mut lights = vec![light(LightKind::Point, lamp)];
+        if sun > 0.0 {
+            lights.push(light(LightKind::Directional, sun));
+        }
+        into_blenders_units(&mut lights, generator);
+        let sun = lights.get(1).map_or(0.0, |sun| sun.intensity);
+        [sun, lights[0].intensity * SPHERE]
+    };
+    let check = |found: [f32; 2], wanted: [f32; 2]| {
+        let is_close = |i: usize| (found[i] - wanted[i]).abs() <= 1e-3 * wanted[i];
+        assert!(is_close(0) && is_close(1), "{found:?} for {wanted:?}");
+    };
+    let blender = "Khronos glTF Blender I/O v5.0.21";
+    let typed = [
+        (4.0, 40.0),
+        (0.0, 1.0),
+        (0.0, 5000.0),
+        (0.05, 10.0),
+        (10.0, 1000.0),
+    ];
+    let dragged = [(3.217_31, 41.377_2), (0.0, 12.345_67), (0.0, 812.3456)];
+    for (sun, watts) in typed.into_iter().chain(dragged) {
+        for factor in [683.0, 1.0] {
+            check(
+                read(blender, sun * factor, watts * factor / SPHERE),
+                [sun, watts],
+            );
+            if typed.contains(&(sun, watts)) {
+                check(
+                    read("gltfpack 0.22", sun * factor, watts * factor / SPHERE),
+                    [sun, watts],
+                );
+            }
+        }
+    }
+    check(
+        read("Khronos glTF Blender I/O v1.6.16", 3.0, 100.0),
+        [3.0, 100.0],
+    );
+    // Real lux and candela, and a game engine's small numbers.
+    check(read("Revit", 100_000.0, 64.0), [DAYLIGHT, 8.0 * SPHERE]);
+    check(read("Godot Engine v4.3", 1.0, 2.0), [1.0, 2.0 * SPHERE]);
+}

@@ -1,0 +1,95 @@
+//! The light round the player, as far as it has been worked out.
+
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::grid::{Field, GRIDS};
+use super::scenery::{Scenery, Strike, Traits};
+use super::sources::Lights;
+
+/// A ray to a light starts this many metres off its surface.
+const CLEARANCE: f32 = 0.005;
+
+#[derive(Clone)]
+pub struct Bake {
+    pub(super) scenery: Arc<Scenery>,
+    pub(super) lights: Lights,
+    /// From the finest to the coarsest.
+    pub fields: [Option<Arc<Field>>; GRIDS],
+}
+
+/// What is seen along a ray.
+pub(super) struct Glimpse<'a> {
+    pub radiance: Vec3,
+    /// `None` for the sky.
+    pub strike: Option<Strike<'a>>,
+}
+
+impl Bake {
+    fn indirect_on(&self, strike: &Strike) -> Option<Vec3> {
+        let mut sum = Vec3::ZERO;
+        let mut left = 1.0;
+        for field in self.fields.iter().flatten() {
+            if left > 0.0
+                && let Some(light) = field.light_on(strike)
+            {
+                let share = left * field.pockets.lattice.share_at(strike.point);
+                sum += light * share;
+                left -= share;
+            }
+        }
+        (left < 1.0).then(|| sum / (1.0 - left))
+    }
+
+    fn drawn_on(&self, strike: &Strike) -> Vec3 {
+        let from = strike.lifted(CLEARANCE);
+        let mut irradiance = Vec3::ZERO;
+        let mut add = |light: Vec3, (towards, distance): (Vec3, f32)| {
+            let facing = strike.normal.dot(towards);
+            if facing > 0.0 && light != Vec3::ZERO && self.scenery.is_open(from, towards, distance)
+            {
+                irradiance += light * facing;
+            }
+        };
+        let sun = self.lights.sun;
+        add(sun.colour, (sun.towards, f32::INFINITY));
+        for lamp in self.lights.lamps.iter() {
+            let way = lamp.position - from;
+            if way.length_squared() < lamp.reach * lamp.reach {
+                let share = lamp.drawn_share_at(from) * self.lights.lamp_strength;
+                add(lamp.irradiance_at(from) * share, way.normalize_and_length());
+            }
+        }
+        irradiance / PI
+    }
+
+    fn radiance_of(&self, strike: &Strike) -> Vec3 {
+        let facet = strike.facet;
+        if !strike.is_drawn() {
+            return Vec3::ZERO;
+        }
+        if facet.is(Traits::PRELIT) {
+            return facet.glow;
+        }
+        let is_covered = |field: &Arc<Field>| field.pockets.lattice.share_at(strike.point) > 0.0;
+        let light = match self.indirect_on(strike) {
+            Some(indirect) => indirect + self.drawn_on(strike),
+            None if self.fields.iter().flatten().any(is_covered) => self.drawn_on(strike),
+            None => self.lights.in_the_open(strike.normal),
+        };
+        facet.glow + facet.albedo * light
+    }
+
+    pub(super) fn glimpse(&self, from: Vec3, direction: Vec3) -> Glimpse<'_> {
+        let strike = self.scenery.cast(from, direction, f32::INFINITY);
+        Glimpse {
+            radiance: match &strike {
+                Some(strike) => self.radiance_of(strike),
+                None => self.lights.sky.seen(direction),
+            },
+            strike,
+        }
+    }
+}

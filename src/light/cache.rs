@@ -1,0 +1,134 @@
+//! Finished grids, kept in the user's cache folder.
+//!
+//! An entry is named by a hash of all that went into it, the code included, so none is ever stale.
+//! It begins with a hash of its name and its contents, so a damaged one is passed over. The cache
+//! only saves time, so no failure in it is an error.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::grid::Field;
+use crate::files;
+
+/// Past this, the entries that were used longest ago are deleted.
+const MOST_BYTES: u64 = 256 << 20;
+const EXTENSION: &str = "light";
+
+#[derive(Clone)]
+pub struct LightCache {
+    /// `None` for a user who has no such folder.
+    folder: Option<PathBuf>,
+    most_bytes: u64,
+}
+
+fn seal(key: u128, contents: &[u8]) -> [u8; 16] {
+    let mut hash = Xxh3::new();
+    hash.update(&key.to_le_bytes());
+    hash.update(contents);
+    hash.digest128().to_le_bytes()
+}
+
+impl LightCache {
+    pub fn of_the_user() -> Self {
+        Self {
+            folder: dirs::cache_dir().map(|folder| folder.join("arcstep").join("light")),
+            most_bytes: MOST_BYTES,
+        }
+    }
+
+    fn path(&self, key: u128) -> Option<PathBuf> {
+        Some(
+            self.folder
+                .as_ref()?
+                .join(format!("{key:032x}.{EXTENSION}")),
+        )
+    }
+
+    pub(super) fn read(&self, key: u128) -> Option<Field> {
+        let path = self.path(key)?;
+        let about = path.metadata().ok()?;
+        if !about.is_file() || about.len() > self.most_bytes {
+            return None;
+        }
+        let bytes = std::fs::read(&path).ok()?;
+        let (given, contents) = bytes.split_first_chunk()?;
+        if *given != seal(key, contents) {
+            log::debug!("{} is damaged", path.display());
+            return None;
+        }
+        let file = File::options().write(true).open(&path);
+        if let Err(error) = file.and_then(|file| file.set_modified(SystemTime::now())) {
+            log::debug!("{} can't be marked as used: {error}", path.display());
+        }
+        log::debug!("took a grid from the cache");
+        Field::from_bytes(contents)
+    }
+
+    pub(super) fn write(&self, key: u128, field: &Field) {
+        let (Some(folder), Some(path)) = (&self.folder, self.path(key)) else {
+            return;
+        };
+        // Writing to a pipe would wait for a reader.
+        if path.metadata().is_ok_and(|about| !about.is_file()) {
+            return;
+        }
+        let contents = field.to_bytes();
+        let entry = [&seal(key, &contents)[..], &contents].concat();
+        if let Err(error) = files::replace_or_create(&path, &entry) {
+            log::debug!("the light is not cached: {error}");
+        }
+        if let Err(error) = self.trim(folder) {
+            log::debug!("{} can't be trimmed: {error}", folder.display());
+        }
+    }
+
+    fn trim(&self, folder: &Path) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for entry in folder.read_dir()? {
+            let path = entry?.path();
+            // Another run may have deleted it just now.
+            if path.extension() == Some(EXTENSION.as_ref())
+                && let Ok(about) = path.metadata()
+            {
+                entries.push((about.modified()?, about.len(), path));
+            }
+        }
+        entries.sort();
+        let mut kept = 0;
+        for (_, bytes, path) in entries.iter().rev() {
+            kept += bytes;
+            if kept > self.most_bytes {
+                std::fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn a_full_cache_loses_what_was_used_longest_ago_and_nothing_of_anybody_else_s() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = LightCache {
+        folder: Some(folder.path().to_owned()),
+        most_bytes: 250,
+    };
+    for (age, name) in [
+        (2, "b.light"),
+        (1, "a.light"),
+        (3, "c.light"),
+        (9, "notes.txt"),
+    ] {
+        let file = File::create(folder.path().join(name)).unwrap();
+        file.set_len(100).unwrap();
+        file.set_modified(SystemTime::now() - std::time::Duration::from_secs(age))
+            .unwrap();
+    }
+    cache.trim(folder.path()).unwrap();
+    let kept = ["a.light", "b.light", "c.light", "notes.txt"]
+        .map(|name| folder.path().join(name).exists());
+    assert_eq!(kept, [true, true, false, true]);
+}

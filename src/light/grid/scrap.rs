@@ -1,0 +1,105 @@
+//! Convex pieces of triangles, and the planes that cut them.
+
+use arrayvec::ArrayVec;
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Plane {
+    pub normal: Vec3,
+    pub offset: f32,
+}
+
+impl Plane {
+    /// With all that is past `at` on an axis in front of it.
+    pub fn across(axis: usize, at: f32) -> Self {
+        Self {
+            normal: Vec3::AXES[axis],
+            offset: at,
+        }
+    }
+
+    #[inline]
+    pub fn height_of(&self, point: Vec3) -> f32 {
+        self.normal.dot(point) - self.offset
+    }
+
+    pub fn flipped(self) -> Self {
+        Self {
+            normal: -self.normal,
+            offset: -self.offset,
+        }
+    }
+}
+
+/// Each cut can add a corner: six for a cell's sides, and one for each split.
+#[derive(Clone)]
+pub struct Scrap(pub ArrayVec<Vec3, 23>);
+
+impl Scrap {
+    pub fn of(corners: impl IntoIterator<Item = Vec3>) -> Self {
+        Self(corners.into_iter().collect())
+    }
+
+    /// `None` if no part of it is in front of the plane.
+    pub fn in_front_of(self, plane: Plane) -> Option<Self> {
+        if self.0.iter().all(|&corner| plane.height_of(corner) >= 0.0) {
+            return Some(self);
+        }
+        let mut kept = ArrayVec::new();
+        let mut from = *self.0.last()?;
+        for &to in &self.0 {
+            let start = plane.height_of(from);
+            let end = plane.height_of(to);
+            // Only rounding could make more corners than there is room for, and those add nothing.
+            if (start < 0.0) != (end < 0.0) {
+                let _ = kept.try_push(from + (to - from) * (start / (start - end)));
+            }
+            if end >= 0.0 {
+                let _ = kept.try_push(to);
+            }
+            from = to;
+        }
+        (kept.len() >= 3).then_some(Self(kept))
+    }
+
+    /// The part between two corners of a box.
+    pub fn within(mut self, min: Vec3, max: Vec3) -> Option<Self> {
+        for axis in 0..3 {
+            self = self
+                .in_front_of(Plane::across(axis, min[axis]))?
+                .in_front_of(Plane::across(axis, max[axis]).flipped())?;
+        }
+        Some(self)
+    }
+
+    fn fan(&self) -> impl Iterator<Item = ([Vec3; 3], f32)> {
+        let first = self.0[0];
+        self.0[1..].windows(2).map(move |edge| {
+            let area = (edge[0] - first).cross(edge[1] - first).length() / 2.0;
+            ([first, edge[0], edge[1]], area)
+        })
+    }
+
+    pub fn area(&self) -> f32 {
+        self.fan().map(|(_, area)| area).sum()
+    }
+
+    /// The point that a sweep round its first corner reaches after `area`, and `outward` of the way
+    /// from 0 to 1 through the area out from there. It is never on an edge, where rounding could
+    /// put it past the next wall.
+    pub fn point(&self, mut area: f32, outward: f32) -> Vec3 {
+        const INSET: f32 = 0.1;
+
+        let mut point = self.0[0];
+        for ([a, b, c], here) in self.fan().filter(|(_, area)| *area > 0.0) {
+            point = a.lerp(b.lerp(c, (area / here).clamp(0.0, 1.0)), outward.sqrt());
+            area -= here;
+            if area <= 0.0 {
+                break;
+            }
+        }
+        point.lerp(self.0.iter().sum::<Vec3>() / self.0.len() as f32, INSET)
+    }
+}

@@ -1,0 +1,25 @@
+//! Works out a level's light on the CPU: its sources, what bounces round the player, what mirrors
+//! show, and how far the eye opens. Nothing here knows about the GPU.
+//!
+//! All light is in Blender's units, in which a white surface under a sun of strength π has a
+//! radiance of 1.
+
+mod bake;
+mod baker;
+mod cache;
+mod eye;
+mod grid;
+mod panorama;
+mod sampling;
+mod scenery;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+pub use bake::Bake;
+pub use baker::{Baker, Region};
+pub use cache::LightCache;
+pub use eye::{Adaptation, Eye};
+pub use grid::{Field, GRID_CELLS, GRIDS, Lattice, Route};
+pub use panorama::Panorama;
+pub use sources::{Fixtures, Lamp, Lights, SkyImage, Sun, is_a_bulb};

@@ -1,0 +1,118 @@
+//! Evenly spread points and directions. None of it is random, so a bake gives the same light twice.
+
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
+
+/// The golden ratio less one, whose multiples stay as far from each other as any can.
+const GOLDEN: f32 = 0.618_034;
+/// The same for a square.
+const PLASTIC: Vec2 = Vec2::new(0.754_877_7, 0.569_840_3);
+
+/// The six directions that light is kept for, in their order.
+pub const FACES: [Vec3; 6] = [
+    Vec3::X,
+    Vec3::NEG_X,
+    Vec3::Y,
+    Vec3::NEG_Y,
+    Vec3::Z,
+    Vec3::NEG_Z,
+];
+
+/// The one of the [`FACES`] on this axis that a direction leans to.
+#[inline]
+pub fn face_on(axis: usize, direction: Vec3) -> usize {
+    2 * axis + usize::from(direction[axis] < 0.0)
+}
+
+#[inline]
+pub fn nearest_face(direction: Vec3) -> usize {
+    face_on(direction.abs().max_position(), direction)
+}
+
+#[inline]
+pub fn luminance(colour: Vec3) -> f32 {
+    colour.dot(Vec3::new(0.2126, 0.7152, 0.0722))
+}
+
+/// A number from 0 up to 1 that has nothing to do with those of other seeds.
+#[inline]
+pub fn scrambled(seed: u32) -> f32 {
+    let bits = xxhash_rust::xxh32::xxh32(&seed.to_le_bytes(), 0);
+    (bits >> 8) as f32 / (1 << 24) as f32
+}
+
+/// What sets one user of a pattern off from the others, so that their errors don't add up.
+pub fn shift_for(seed: u32) -> Vec2 {
+    Vec2::new(scrambled(seed), scrambled(!seed))
+}
+
+#[inline]
+fn fraction(positive: f32) -> f32 {
+    positive - positive as u32 as f32
+}
+
+/// One of `count` points that cover the unit square.
+#[inline]
+pub fn in_square(index: u32, count: u32, shift: Vec2) -> Vec2 {
+    Vec2::new(
+        (index as f32 + shift.x) / count as f32,
+        fraction(index as f32 * GOLDEN + shift.y),
+    )
+}
+
+/// The weights of a triangle's corners, for one of any number of points that cover it.
+pub fn in_triangle(index: u32, shift: Vec2) -> Vec3 {
+    let Vec2 { x, y } = (PLASTIC * index as f32 + shift).map(fraction);
+    if x + y > 1.0 {
+        return Vec3::new(x + y - 1.0, 1.0 - x, 1.0 - y);
+    }
+    Vec3::new(1.0 - x - y, x, y)
+}
+
+/// A point of the square as a direction round +Z, as dense as a surface that faces it is lit.
+#[inline]
+pub fn over_surface(point: Vec2) -> Vec3 {
+    let across = Vec2::from_angle(TAU * point.y) * point.x.sqrt();
+    across.extend((1.0 - point.x).max(0.0).sqrt())
+}
+
+/// One of `count` directions that cover the sphere.
+pub fn all_round(index: u32, count: u32) -> Vec3 {
+    let point = in_square(index, count, Vec2::splat(0.5));
+    let y = 1.0 - 2.0 * point.x;
+    let across = Vec2::from_angle(TAU * point.y) * (1.0 - y * y).sqrt();
+    Vec3::new(across.x, y, across.y)
+}
+
+/// Picks among things in proportion to their weights.
+#[derive(Default)]
+pub struct Lottery {
+    running_totals: Vec<f32>,
+}
+
+impl Lottery {
+    pub fn of(weights: impl IntoIterator<Item = f32>) -> Self {
+        let mut total = 0.0;
+        let add = |weight| {
+            total += weight;
+            total
+        };
+        Self {
+            running_totals: weights.into_iter().map(add).collect(),
+        }
+    }
+
+    pub fn total(&self) -> f32 {
+        self.running_totals.last().copied().unwrap_or(0.0)
+    }
+
+    /// The index that a ticket from 0 to 1 wins, and its chance. The total must be over 0.
+    pub fn draw(&self, ticket: f32) -> (usize, f32) {
+        let totals = &self.running_totals;
+        let wanted = (ticket * self.total()).min(self.total().next_down());
+        let index = totals.partition_point(|&total| total <= wanted);
+        let before = index.checked_sub(1).map_or(0.0, |before| totals[before]);
+        (index, (totals[index] - before) / self.total())
+    }
+}

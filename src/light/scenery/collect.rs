@@ -1,0 +1,161 @@
+//! Picks the triangles round the player, and makes them coarser until they are few enough.
+
+use std::collections::HashMap;
+
+use glam::{IVec3, Vec3};
+
+use super::facet::Facet;
+use super::paint::Paint;
+use crate::error::Result;
+use crate::level::{Drive, Instance, Level};
+use crate::light::sources::{Lamp, is_a_bulb};
+use crate::math::Bounds;
+use crate::progress::Progress;
+
+/// Bounds the time and the memory of a bake, whatever the level.
+const MOST_FACETS: usize = 400_000;
+/// Vertices that are within this many metres may be welded, wherever the player can be.
+const FINEST_WELD: f32 = 0.02;
+/// And this many metres more, for each metre further away.
+const WELD_PER_METRE: f32 = 0.01;
+/// Each try doubles the weld. What is too much even then loses its farthest objects.
+const TRIES: u32 = 5;
+
+pub struct Collector<'a> {
+    pub level: &'a Level,
+    pub lamps: &'a [Lamp],
+    pub bounds: Bounds,
+    /// Where the player can be before the triangles are picked again.
+    pub core: Bounds,
+    pub progress: &'a Progress,
+}
+
+fn gap(a: Bounds, b: Bounds) -> f32 {
+    (a.min - b.max).max(b.min - a.max).max(Vec3::ZERO).length()
+}
+
+impl Collector<'_> {
+    /// A power of two, so that the vertices of one region share a lattice.
+    fn weld_at(&self, distance: f32, coarseness: f32) -> f32 {
+        let wanted = coarseness * (FINEST_WELD + WELD_PER_METRE * distance);
+        wanted.log2().floor().exp2()
+    }
+
+    /// A shut door keeps light out. The shadow of anything else that moves would stay behind.
+    fn stays(&self, instance: &Instance) -> bool {
+        let movers = &self.level.movers;
+        let first = self.level.nodes[instance.node as usize].mover;
+        std::iter::successors(first, |&mover| movers[mover as usize].parent)
+            .all(|mover| matches!(movers[mover as usize].drive, Drive::Door { .. }))
+    }
+
+    /// Whether its triangles are, on the whole, smaller than the weld.
+    fn is_dense(&self, instance: &Instance, weld: f32) -> bool {
+        const SAMPLES: usize = 64;
+
+        let geometry = &self.level.mesh_of(instance).geometry;
+        let count = geometry.triangles.len();
+        let is_small = |&triangle: &usize| {
+            let [a, b, c] = geometry.corners(triangle);
+            let size = |edge: Vec3| instance.world_from_mesh.transform_vector3(edge).length();
+            size(b - a).min(size(c - a)) < weld
+        };
+        let samples = (0..count).step_by((count / SAMPLES) | 1);
+        count > SAMPLES && 2 * samples.clone().filter(is_small).count() > samples.count()
+    }
+
+    fn add(&self, instance: &Instance, coarseness: f32, facets: &mut Vec<Facet>) {
+        let geometry = &self.level.mesh_of(instance).geometry;
+        let stops_light = !instance.backdrop && !is_a_bulb(self.level, instance, self.lamps);
+        let paint = Paint::of(self.level, instance, stops_light);
+        let farthest = gap(instance.bounds, self.core) + instance.bounds.size().length();
+        let is_dense = self.is_dense(instance, self.weld_at(farthest, coarseness));
+        // The first vertex in each cube stands for the others, so it is on the true surface.
+        let mut firsts = HashMap::<(u32, IVec3), Vec3>::new();
+        let mut welded = |corner: Vec3| {
+            let weld = self.weld_at(gap(Bounds::of([corner]), self.core), coarseness);
+            let cube = (weld.to_bits(), (corner / weld).floor().as_ivec3());
+            *firsts.entry(cube).or_insert(corner)
+        };
+        for (index, &(mut vertices)) in geometry.triangles.iter().enumerate() {
+            let placed = |corner| instance.world_from_mesh.transform_point3(corner);
+            let mut corners = geometry.corners(index).map(placed);
+            if gap(Bounds::of(corners), self.bounds) > 0.0 {
+                continue;
+            }
+            if is_dense {
+                corners = corners.map(&mut welded);
+            }
+            if instance.mirrored() {
+                corners.swap(1, 2);
+                vertices.swap(1, 2);
+            }
+            let [a, b, c] = corners;
+            if (b - a).cross(c - a).try_normalize().is_some() {
+                facets.push(paint.facet(vertices, corners));
+            }
+            if facets.len() == MOST_FACETS {
+                return;
+            }
+        }
+    }
+
+    pub fn facets(&self) -> Result<Vec<Facet>> {
+        let mut near: Vec<&Instance> = self
+            .level
+            .instances
+            .iter()
+            .filter(|instance| instance.drawn && gap(instance.bounds, self.bounds) == 0.0)
+            .filter(|instance| self.stays(instance))
+            .collect();
+        // What looks largest comes first, and is kept whatever else is not.
+        let apparent_size = |instance: &Instance| {
+            instance.bounds.size().length() / (1.0 + gap(instance.bounds, self.core))
+        };
+        near.sort_by(|a, b| apparent_size(b).total_cmp(&apparent_size(a)));
+        let mut facets = Vec::new();
+        for doublings in 0..TRIES {
+            facets.clear();
+            for instance in &near {
+                self.progress.go_on()?;
+                if facets.len() < MOST_FACETS {
+                    self.add(instance, (1 << doublings) as f32, &mut facets);
+                }
+            }
+            if facets.len() < MOST_FACETS {
+                break;
+            }
+        }
+        facets.shrink_to_fit();
+        Ok(facets)
+    }
+
+    /// Boxes round all that the moving things pass through.
+    pub fn swept(&self) -> Vec<Bounds> {
+        const MOMENTS: u32 = 24;
+
+        let movers = &self.level.movers;
+        let mut at_rest = vec![Bounds::EMPTY; movers.len()];
+        for instance in self.level.instances.iter().filter(|one| one.drawn) {
+            if let Some(mover) = self.level.nodes[instance.node as usize].mover {
+                at_rest[mover as usize] = at_rest[mover as usize].union(instance.bounds);
+            }
+        }
+        let mut swept = Vec::new();
+        for (first, bounds) in (0..).zip(at_rest).filter(|(_, bounds)| !bounds.is_empty()) {
+            let at = |moment: u32| {
+                let lineage = std::iter::successors(Some(first), |&at| movers[at as usize].parent);
+                lineage.fold(bounds, |bounds, mover| {
+                    let mover = &movers[mover as usize];
+                    let (start, end) = mover.clip.as_ref().map_or((0.0, 0.0), |c| (c.start, c.end));
+                    let time = start + (end - start) * moment as f32 / MOMENTS as f32;
+                    bounds.transformed(&mover.moved_from_rest(time))
+                })
+            };
+            swept.push(bounds);
+            swept.extend((0..MOMENTS).map(|moment| at(moment).union(at(moment + 1))));
+        }
+        swept.retain(|bounds| bounds.size().is_finite() && gap(*bounds, self.bounds) == 0.0);
+        swept
+    }
+}

@@ -1,0 +1,148 @@
+//! The mean colour of a triangle, from its material, its textures and its vertices.
+
+use std::sync::LazyLock;
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::facet::{Facet, Traits};
+use crate::level::{Alpha, Instance, Level, Map, Material, Mesh, SOLID, Wrap};
+use crate::light::sampling::in_triangle;
+
+/// Textures are read at this many points a square metre, within the next limit.
+const READINGS_PER_M2: f32 = 100.0;
+const MOST_READINGS: u32 = 32;
+/// The share of light that the surface of anything but metal reflects.
+const SHEEN: f32 = 0.04;
+/// In a room that absorbed nothing, light would grow without end.
+const WHITEST: f32 = 0.9;
+
+static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|byte| match byte as f32 / 255.0 {
+        dark @ ..0.04045 => dark / 12.92,
+        light => ((light + 0.055) / 1.055).powf(2.4),
+    })
+});
+
+fn wrapped(at: f32, wrap: Wrap) -> f32 {
+    match wrap {
+        Wrap::Repeat => at.rem_euclid(1.0),
+        Wrap::Mirror => 1.0 - (at.rem_euclid(2.0) - 1.0).abs(),
+        Wrap::Clamp => at,
+    }
+}
+
+/// One instance's look.
+pub struct Paint<'a> {
+    level: &'a Level,
+    mesh: &'a Mesh,
+    material: &'a Material,
+    tint: Vec4,
+    stops_light: bool,
+}
+
+/// A point of a triangle, as the weights of its vertices.
+#[derive(Clone, Copy)]
+struct Blend([u32; 3], Vec3);
+
+impl Blend {
+    fn of<T>(self, values: &[T]) -> Option<T>
+    where
+        T: Copy + std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>,
+    {
+        let part = |corner: usize| Some(*values.get(self.0[corner] as usize)? * self.1[corner]);
+        Some(part(0)? + part(1)? + part(2)?)
+    }
+}
+
+impl<'a> Paint<'a> {
+    pub fn of(level: &'a Level, instance: &Instance, stops_light: bool) -> Self {
+        let material = level.material_of(instance);
+        Self {
+            level,
+            mesh: level.mesh_of(instance),
+            material,
+            tint: material.colour * instance.tint.extend(1.0),
+            stops_light,
+        }
+    }
+
+    /// `None` if the material has no such map, or its image is broken.
+    fn texel(&self, map: Map, at: Blend) -> Option<Vec4> {
+        let texture = self.material.texture(map)?;
+        let image = self.level.images.get(texture.image)?.as_ref()?;
+        let uv = at
+            .of(&self.mesh.uvs[texture.uv_set])
+            .or_else(|| at.of(&self.mesh.uvs[0]));
+        let uv = texture.transform.transform_point2(uv.unwrap_or_default());
+        let [across, down] = texture.sampler.wrap;
+        let x = ((wrapped(uv.x, across) * image.width as f32) as u32).min(image.width - 1);
+        let y = ((wrapped(uv.y, down) * image.height as f32) as u32).min(image.height - 1);
+        let [r, g, b, a] = image.rgba.as_chunks().0[y as usize * image.width as usize + x as usize];
+        let colour = Vec3::from([r, g, b].map(|byte| LINEAR_FROM_SRGB[usize::from(byte)]));
+        Some(colour.extend(f32::from(a) / 255.0))
+    }
+
+    /// As in the shadow maps: what is blended stops light only where it hides what is behind it.
+    fn is_opaque(&self, alpha: f32) -> bool {
+        match self.material.alpha {
+            Alpha::Opaque => true,
+            Alpha::Mask => alpha >= self.material.cutoff,
+            Alpha::Blend => alpha * (1.0 - self.material.transmission) >= SOLID,
+        }
+    }
+
+    /// The albedo with the opacity, and the glow.
+    fn at(&self, at: Blend) -> (Vec4, Vec3) {
+        let base = self.tint
+            * at.of(&self.mesh.colours).unwrap_or(Vec4::ONE)
+            * self.texel(Map::Colour, at).unwrap_or(Vec4::ONE);
+        let colour = base.truncate().max(Vec3::ZERO);
+        let mut glow = self.material.emissive;
+        if self.material.texture(Map::Emissive).is_some() {
+            glow *= self.texel(Map::Emissive, at).unwrap_or_default().truncate();
+        }
+        let mut albedo = Vec3::ZERO;
+        match self.texel(Map::Light, at) {
+            Some(light) => glow += colour * light.truncate() * self.material.light_map_intensity,
+            None if self.material.unlit => glow = colour,
+            None => albedo = (colour * (1.0 - SHEEN) + SHEEN).min(Vec3::splat(WHITEST)),
+        }
+        (albedo.extend(self.is_opaque(base.w).into()), glow)
+    }
+
+    /// For the triangle with these vertices of the mesh, which is at `corners` in the world.
+    pub fn facet(&self, vertices: [u32; 3], corners: [Vec3; 3]) -> Facet {
+        let mut traits = Traits::empty();
+        traits.set(Traits::TWO_SIDED, self.material.double_sided);
+        traits.set(Traits::PRELIT, self.material.is_prelit());
+        let is_plain = self.material.texture(Map::Colour).is_none();
+        traits.set(
+            Traits::PANE,
+            self.stops_light && self.material.alpha == Alpha::Blend && is_plain,
+        );
+        let mut facet = Facet {
+            corners,
+            albedo: Vec3::ZERO,
+            glow: Vec3::ZERO,
+            opacity: 0,
+            traits,
+            emitter: 0,
+        };
+        let readings = ((facet.area() * READINGS_PER_M2) as u32).clamp(1, MOST_READINGS);
+        let mut albedo = Vec4::ZERO;
+        for reading in 0..readings {
+            let (here, glow) = self.at(Blend(vertices, in_triangle(reading, Vec2::splat(0.33))));
+            albedo += here / readings as f32;
+            facet.glow += glow / readings as f32;
+        }
+        if !albedo.is_finite() || !facet.glow.is_finite() {
+            albedo = Vec4::W;
+            facet.glow = Vec3::ZERO;
+        }
+        facet.albedo = albedo.truncate();
+        if self.stops_light {
+            facet.opacity = (albedo.w * 255.0).round() as u8;
+        }
+        facet
+    }
+}

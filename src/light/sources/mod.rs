@@ -1,0 +1,104 @@
+//! The sun, the sky and the lamps, as the level and the settings make them.
+
+mod gradient;
+mod lamps;
+mod sky;
+mod sky_image;
+mod sun;
+
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+pub use lamps::{Lamp, is_a_bulb};
+pub use sky::Sky;
+pub use sky_image::SkyImage;
+pub use sun::Sun;
+
+use crate::level::Level;
+use crate::settings::RenderSettings;
+
+/// The lights that a level brings with it.
+#[derive(Clone, Default)]
+pub struct Fixtures {
+    sun: Option<Sun>,
+    pub lamps: Arc<[Lamp]>,
+}
+
+impl Fixtures {
+    pub fn of(level: &Level) -> Self {
+        Self {
+            sun: Sun::brightest_of(&level.lights),
+            lamps: Lamp::all_of(&level.lights),
+        }
+    }
+}
+
+/// All that shines at one moment. It is cheap to make, so each frame makes its own.
+#[derive(Clone)]
+pub struct Lights {
+    pub sun: Sun,
+    pub sky: Sky,
+    pub lamps: Arc<[Lamp]>,
+    /// A factor on all of them.
+    pub lamp_strength: f32,
+}
+
+impl Lights {
+    /// `image` is the file that `render.sky` names, if it names one.
+    pub fn new(
+        fixtures: &Fixtures,
+        image: Option<&Arc<SkyImage>>,
+        settings: &RenderSettings,
+    ) -> Self {
+        let of_the_sky = image.map_or(Sun::AFTERNOON, |image| image.sun);
+        Self {
+            sun: fixtures.sun.unwrap_or(of_the_sky).as_set(settings),
+            sky: Sky::as_set(image, settings),
+            lamps: fixtures.lamps.clone(),
+            lamp_strength: settings.lamps,
+        }
+    }
+
+    /// With no lamps.
+    pub fn by_day(sun: Sun) -> Self {
+        Self {
+            sun,
+            sky: Sky::DAY,
+            lamps: Arc::default(),
+            lamp_strength: 0.0,
+        }
+    }
+
+    /// A guess at the light on a surface out of doors, as a white one would show it: the sky's,
+    /// and the sun's half of the time.
+    pub fn in_the_open(&self, normal: Vec3) -> Vec3 {
+        let sky = &self.sky.gradient;
+        let sun = self.sun.colour * normal.dot(self.sun.towards).max(0.0) / PI;
+        sky.below.lerp(sky.above, 0.5 + 0.5 * normal.y) + sun / 2.0
+    }
+
+    /// Keeps the lamps that matter most round a point, which bounds the work of a bake.
+    pub fn near(&self, point: Vec3) -> Self {
+        const MOST: usize = 384;
+
+        let mut lamps = self.lamps.to_vec();
+        lamps.sort_by(|a, b| b.importance_at(point).total_cmp(&a.importance_at(point)));
+        lamps.truncate(MOST);
+        Self {
+            lamps: lamps.into(),
+            ..self.clone()
+        }
+    }
+
+    /// Differs between any two that would light a level differently.
+    pub fn fingerprint(&self) -> u128 {
+        let mut hash = xxhash_rust::xxh3::Xxh3::new();
+        hash.update(bytemuck::bytes_of(&self.sun));
+        hash.update(bytemuck::cast_slice(&self.lamps));
+        hash.update(bytemuck::bytes_of(&self.lamp_strength));
+        self.sky.add_to(&mut hash);
+        hash.digest128()
+    }
+}

@@ -1,0 +1,108 @@
+//! No light gets into a sealed room, whatever its shape and however it lies in the grids.
+
+use std::f32::consts::TAU;
+
+use fastrand::Rng;
+use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
+
+use super::grid::{Draft, Lattice, Studio};
+use super::sampling::all_round;
+use super::scenery::{Collector, Scenery};
+use super::sources::{Fixtures, Lights};
+use crate::level::{Level, Material, Mesh};
+use crate::math::Bounds;
+use crate::progress::Progress;
+use crate::settings::RenderSettings;
+
+const WALL: f32 = 0.05;
+
+/// Upright walls round a regular floor, under a roof that comes to a point. The walls go on below
+/// the ground.
+fn shell(sides: u32, radius: f32, eaves: f32, top: f32, faces_in: bool) -> Vec<[Vec3; 3]> {
+    let at = |corner: u32, y: f32| {
+        let round = Vec2::from_angle(TAU * corner as f32 / sides as f32) * radius;
+        Vec3::new(round.x, y, round.y)
+    };
+    let side = |from: u32| {
+        let to = (from + 1) % sides;
+        [
+            [at(from, -0.1), at(from, eaves), at(to, eaves)],
+            [at(from, -0.1), at(to, eaves), at(to, -0.1)],
+            [at(from, eaves), Vec3::Y * top, at(to, eaves)],
+        ]
+    };
+    let wound = |[a, b, c]: [Vec3; 3]| if faces_in { [a, c, b] } else { [a, b, c] };
+    (0..sides).flat_map(side).map(wound).collect()
+}
+
+/// With a point that is inside it.
+fn random_hut(random: &mut Rng) -> (Level, Vec3) {
+    let sides = [3, 4, 4, 5, 8, 24][random.usize(..6)];
+    let radius = 1.0 + random.f32();
+    let top = 2.0 + random.f32() * f32::from(random.bool());
+    let outer = radius + WALL / (TAU / 2.0 / sides as f32).cos();
+    let is_rewound = random.u8(..4) == 0;
+    let ground = [(-3.0, -3.0), (-3.0, 9.0), (9.0, -3.0)].map(|(x, z)| Vec3::new(x, 0.0, z));
+    let triangles = [
+        shell(sides, radius, 2.0, top, !is_rewound),
+        shell(sides, outer, 2.0 + 2.0 * WALL, top + 3.0 * WALL, is_rewound),
+        vec![ground],
+    ];
+    let tilt = if random.bool() {
+        random.f32() * 0.5
+    } else {
+        0.0
+    };
+    let place = Affine3A::from_rotation_translation(
+        Quat::from_euler(EulerRot::YXZ, random.f32() * TAU, tilt, 0.0),
+        Vec3::from([(); 3].map(|()| random.f32())) + Vec3::X * [0.0, 400.0][random.usize(..2)],
+    );
+    let corners = triangles.concat().into_flattened();
+    let positions = Vec::from_iter(corners.iter().map(|&corner| place.transform_point3(corner)));
+    let indices = (0..positions.len() as u32 / 3).map(|first| [0, 1, 2].map(|i| 3 * first + i));
+    let mut material = Material::matte(Vec3::splat(0.8));
+    material.double_sided = is_rewound || random.bool();
+    let mut level = Level::empty();
+    level.add("hut", Mesh::plain(positions, indices.collect()), material);
+    (level, place.transform_point3(Vec3::Y))
+}
+
+#[test]
+fn no_light_gets_through_a_wall_five_centimetres_thick() {
+    let lights = Lights::new(&Fixtures::default(), None, &RenderSettings::default());
+    let progress = Progress::default();
+    let huts = std::env::var("ARCSTEP_HUTS").map_or(24, |count| count.parse().unwrap());
+    let mut leaks = Vec::new();
+    for seed in 0..huts {
+        let (level, inside) = random_hut(&mut Rng::with_seed(seed));
+        let bounds = Bounds::around(inside, Vec3::splat(20.0));
+        let scenery = Scenery::new(&Collector {
+            level: &level,
+            lamps: &[],
+            bounds,
+            core: bounds,
+            progress: &progress,
+        });
+        let studio = Studio {
+            scenery: &scenery.unwrap(),
+            lights: &lights,
+            progress: &progress,
+        };
+        for cell in [0.25, 1.0] {
+            let lattice = Lattice::new(inside.round(), cell);
+            let field = Draft::new(lattice, None, false, studio).unwrap().field;
+            let light_along = |ray| {
+                let strike = studio
+                    .scenery
+                    .cast(inside, all_round(ray, 2000), 9.0)
+                    .unwrap();
+                field.light_on(&strike).unwrap_or_default().max_element()
+            };
+            let brightest = (0..2000).map(light_along).fold(0.0, f32::max);
+            if brightest > 0.0 {
+                leaks.push((seed, cell, brightest));
+            }
+        }
+    }
+    assert_eq!(leaks, []);
+}

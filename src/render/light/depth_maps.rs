@@ -1,0 +1,94 @@
+//! Square layers of depth that shadows are drawn into, a patch at a time.
+
+use std::sync::Arc;
+
+use ash::vk;
+use glam::{Mat4, UVec2};
+
+use crate::error::Result;
+use crate::render::frustum::Viewer;
+use crate::render::pass::{DEPTH_FORMAT, Pass};
+use crate::render::vulkan::{Commands, GpuImage, ImageSpec, Owned, framebuffer};
+
+/// Texels of a map, up to but without `max`.
+#[derive(Clone, Copy)]
+pub struct ShadowPatch {
+    pub min: UVec2,
+    pub max: UVec2,
+}
+
+impl ShadowPatch {
+    pub fn square(min: UVec2, side: u32) -> Self {
+        Self {
+            min,
+            max: min + side,
+        }
+    }
+
+    /// Grows what is `stale` to hold this too.
+    pub fn add_to(self, stale: &mut Option<Self>) {
+        let other = stale.unwrap_or(self);
+        *stale = Some(Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        });
+    }
+}
+
+/// A patch that must be drawn again.
+pub struct Redraw {
+    pub maps: Arc<DepthMaps>,
+    pub layer: usize,
+    /// What clip space covers.
+    pub viewport: ShadowPatch,
+    pub patch: ShadowPatch,
+    /// For positions that are relative to the frame's origin.
+    pub clip_from_world: Mat4,
+    pub viewer: Viewer,
+}
+
+pub struct DepthMaps {
+    pub framebuffers: Vec<Owned<vk::Framebuffer>>,
+    _layers: Vec<Owned<vk::ImageView>>,
+    pub image: GpuImage,
+    pub side: u32,
+}
+
+impl DepthMaps {
+    pub fn new(pass: &Pass, name: &str, side: u32, count: usize) -> Result<Arc<Self>> {
+        let gpu = &pass.gpu;
+        let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT | vk::ImageUsageFlags::SAMPLED;
+        let spec = ImageSpec::new(DEPTH_FORMAT, [side; 2], count as u32, usage);
+        let image = GpuImage::new(gpu, name, spec)?;
+        let mut layers = Vec::new();
+        let mut framebuffers = Vec::new();
+        for layer in 0..spec.layers {
+            let name = format!("{name} {layer}");
+            let range = spec.whole().base_array_layer(layer).layer_count(1);
+            // SAFETY: the image has this layer, and the fields are dropped from the framebuffers to
+            // the image.
+            unsafe {
+                let view = spec.view(gpu, &name, image.handle.raw, range)?;
+                framebuffers.push(framebuffer(&pass.shadow, &name, &[view.raw], spec.size)?);
+                layers.push(view);
+            }
+        }
+        // It is bound also while shadows are off, so it needs a layout from the start.
+        let readable = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+        // SAFETY: the image is new, and outlives the wait.
+        Commands::new(gpu, name)?.run(|commands| unsafe {
+            commands.transition(
+                image.handle.raw,
+                spec.whole(),
+                vk::ImageLayout::UNDEFINED,
+                readable,
+            );
+        })?;
+        Ok(Arc::new(Self {
+            framebuffers,
+            _layers: layers,
+            image,
+            side,
+        }))
+    }
+}

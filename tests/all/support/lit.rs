@@ -1,0 +1,143 @@
+//! Rooms and lights for the tests of light, and ways to read their pictures.
+
+use arcstep::glam::{Affine3A, Vec3};
+use image::RgbImage;
+use serde_json::{Value, json};
+
+use super::program::Folder;
+use super::writer::{Gltf, Shape};
+
+/// Leaves only the light that the level itself makes.
+pub const DARK: &str = "--set render.ambient=0 --set render.sun=0 --set render.sky=none";
+pub const FIXED_EYE: &str = "--set render.auto_exposure=false";
+pub const THIN: f32 = 0.05;
+
+/// A ground a little larger than the rooms, which goes on under their walls.
+pub fn ground() -> Shape {
+    Shape::block([-7.0, 7.0], [-0.5, 0.0], [-7.0, 7.0])
+}
+
+/// Thin walls and a ceiling round these inner sides, 2.6 m high.
+pub fn room([west, east]: [f32; 2], [north, south]: [f32; 2]) -> Shape {
+    let outer = |[low, high]: [f32; 2]| [low - THIN, high + THIN];
+    let height = [0.0, 2.6];
+    [
+        Shape::block([west - THIN, west], height, outer([north, south])),
+        Shape::block([east, east + THIN], height, outer([north, south])),
+        Shape::block([west, east], height, [north - THIN, north]),
+        Shape::block([west, east], height, [south, south + THIN]),
+        Shape::block(
+            outer([west, east]),
+            [2.6, 2.6 + THIN],
+            outer([north, south]),
+        ),
+    ]
+    .into_iter()
+    .collect()
+}
+
+pub fn turned(shape: Shape, yaw: f32) -> Shape {
+    shape.transformed(Affine3A::from_rotation_y(yaw))
+}
+
+pub fn add_painted(file: &mut Gltf, shape: &Shape, colour: [f32; 3]) -> usize {
+    let material = file.matte(colour, None);
+    file.object("Thing", shape, Some(material));
+    material
+}
+
+pub fn add_with(file: &mut Gltf, shape: &Shape, material: Value) {
+    let material = file.add("materials", material);
+    file.object("Thing", shape, Some(material));
+}
+
+pub fn glowing(radiance: f32) -> Value {
+    json!({
+        "pbrMetallicRoughness": {"metallicFactor": 0},
+        "emissiveFactor": [1, 1, 1],
+        "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": radiance}},
+    })
+}
+
+pub fn add_light(file: &mut Gltf, light: Value, mut node: Value) {
+    let lights = &mut file.json["extensions"]["KHR_lights_punctual"]["lights"];
+    let mut all = lights.as_array().cloned().unwrap_or_default();
+    node["extensions"] = json!({"KHR_lights_punctual": {"light": all.len()}});
+    all.push(light);
+    *lights = all.into();
+    file.root(node);
+}
+
+pub fn add_lamp(file: &mut Gltf, at: impl Into<Vec3>, intensity: f32, colour: [f32; 3]) {
+    let lamp = json!({"type": "point", "intensity": intensity, "color": colour});
+    add_light(file, lamp, json!({"translation": at.into()}));
+}
+
+/// From the origin, facing -Z, with the head `pitch` degrees up.
+pub fn shoot_in(folder: &Folder, pitch: f32, options: &str) -> RgbImage {
+    let script = json!({
+        "head": {"pitch": pitch}, "left": {"tracked": false}, "right": {"tracked": false},
+    });
+    let size = if options.contains("--size") {
+        ""
+    } else {
+        "--size 240x240"
+    };
+    let command = "replay - level.glb --spawn 0,0,0 --shot shot.png --set hud.hints=false";
+    folder
+        .feed(&format!("{command} {size} {options}"), script.to_string())
+        .fails(0, &[]);
+    // A test's last picture is kept, to be looked at.
+    let test = std::thread::current().name().unwrap().replace("::", "-");
+    std::fs::copy(
+        folder.path("shot.png"),
+        format!("{}/{test}.png", env!("CARGO_TARGET_TMPDIR")),
+    )
+    .unwrap();
+    image::open(folder.path("shot.png")).unwrap().into_rgb8()
+}
+
+pub fn look(file: &Gltf, pitch: f32, options: &str) -> RgbImage {
+    shoot_in(&Folder::with(file), pitch, options)
+}
+
+/// The colour that a point of the world has in such a picture.
+pub fn colour_at(picture: &RgbImage, pitch: f32, point: impl Into<Vec3>) -> [i32; 3] {
+    let from_eye = point.into() - Vec3::Y * 1.7;
+    let seen = Affine3A::from_rotation_x(-pitch.to_radians()).transform_point3(from_eye);
+    let half = picture.height() as f32 / 2.0;
+    let pixels = seen.truncate() / -seen.z / 35f32.to_radians().tan() * half;
+    let x = picture.width() as f32 / 2.0 + pixels.x;
+    picture[(x as u32, (half - pixels.y) as u32)]
+        .0
+        .map(i32::from)
+}
+
+pub fn brightest(picture: &RgbImage) -> u8 {
+    picture.iter().copied().max().unwrap()
+}
+
+pub fn median(picture: &RgbImage) -> u8 {
+    let mut greens = Vec::from_iter(picture.pixels().map(|pixel| pixel[1]));
+    greens.sort_unstable();
+    greens[greens.len() / 2]
+}
+
+/// The mean, out of 255.
+pub fn difference(one: &RgbImage, other: &RgbImage) -> f32 {
+    let each = one
+        .iter()
+        .zip(other.iter())
+        .map(|(a, b)| f32::from(a.abs_diff(*b)));
+    each.sum::<f32>() / one.len() as f32
+}
+
+/// A Radiance file.
+pub fn hdr(width: u32, height: u32, radiance: impl Fn(u32, u32) -> [f32; 3]) -> Vec<u8> {
+    let picture = image::Rgb32FImage::from_fn(width, height, |x, y| radiance(x, y).into());
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    picture
+        .write_to(&mut bytes, image::ImageFormat::Hdr)
+        .unwrap();
+    bytes.into_inner()
+}

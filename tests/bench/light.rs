@@ -1,0 +1,123 @@
+//! What the light costs, against the same runs without it.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::Value;
+
+use crate::{PROGRAM, peak_memory_of};
+
+const UNBAKED: &str = "--set=render.indirect=false";
+const UNSHADOWED: &str = "--set=render.lamp_shadows=false";
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub level: &'a Path,
+    pub spawn: &'a str,
+}
+
+impl Subject<'_> {
+    /// With nothing in the cache, and none of the user's settings.
+    fn command(&self, arguments: &str, home: &Path) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(arguments.split_whitespace()).arg(self.level);
+        command.arg(format!("--spawn={}", self.spawn));
+        command
+            .env("XDG_CACHE_HOME", home)
+            .env("XDG_CONFIG_HOME", home);
+        command
+    }
+
+    fn report(&self, arguments: &str, home: &Path) -> Value {
+        let arguments = format!("bench --json --still {arguments}");
+        let output = self.command(&arguments, home).output().unwrap();
+        serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+    }
+
+    /// The seconds from starting the program until its window has shown the level.
+    fn first_frame(&self, options: &str) -> f64 {
+        let home = tempfile::tempdir().unwrap();
+        let mut command = self.command(
+            &format!("--mode desktop --size 512x512 {options}"),
+            home.path(),
+        );
+        command.env("RUST_LOG", "arcstep::platform=debug");
+        let began = Instant::now();
+        let mut child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().contains("the first frame of play")));
+        let seconds = began.elapsed().as_secs_f64();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        seconds
+    }
+}
+
+/// The best of five for each, taking turns.
+fn best_of<const N: usize>(round: impl Fn() -> [f64; N]) -> [f64; N] {
+    let rounds = [(); 5].map(|()| round());
+    std::array::from_fn(|which| {
+        rounds
+            .iter()
+            .map(|round| round[which])
+            .fold(f64::MAX, f64::min)
+    })
+}
+
+pub fn against_none(subject: Subject) {
+    let name = subject.name;
+    let home = tempfile::tempdir().unwrap();
+    let frame = |options: &str| {
+        let report = subject.report(&format!("--size 512x512 --frames 4 {options}"), home.path());
+        report["frame_ms"]["min"].as_f64().unwrap()
+    };
+    let [lit, plain] = best_of(|| [frame(""), frame(&format!("{UNBAKED} {UNSHADOWED}"))]);
+    println!(
+        "settled frame, {name}: {lit:.0} ms against {plain:.0} ms: {:.2} times",
+        lit / plain
+    );
+    let cached = subject.report("--size 8x8 --frames 1", home.path())["light_ms"]
+        .as_f64()
+        .unwrap();
+    let [cold] = best_of(|| [settling(subject)]);
+    println!("light, {name}: settles in {cold:.0} ms, and in {cached:.0} ms from the cache");
+    if std::env::var_os("DISPLAY").is_none() {
+        return println!("NOT RUN: the first frame needs a display");
+    }
+    let [lit, plain] = best_of(|| ["", UNBAKED].map(|options| subject.first_frame(options) * 1e3));
+    println!(
+        "first frame, {name}: {lit:.0} ms against {plain:.0} ms: {:.2} times",
+        lit / plain
+    );
+}
+
+fn settling(subject: Subject) -> f64 {
+    let home = tempfile::tempdir().unwrap();
+    subject.report("--size 8x8 --frames 1", home.path())["light_ms"]
+        .as_f64()
+        .unwrap()
+}
+
+pub fn against_a_smaller_level(large: Subject, small: Subject) {
+    let [slow, fast] = best_of(|| [large, small].map(settling));
+    let [with, without] = ["", UNBAKED].map(|options| {
+        let home = tempfile::tempdir().unwrap();
+        let arguments = format!("bench --still --size 8x8 --frames 1 {options}");
+        peak_memory_of(large.command(&arguments, home.path()))
+    });
+    println!(
+        "light, {}: settles in {slow:.0} ms, {:.2} times the {}'s; {with:.0} MB at the peak, \
+         against {without:.0} MB without it",
+        large.name,
+        slow / fast,
+        small.name
+    );
+}
