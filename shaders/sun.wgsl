@@ -86,7 +86,8 @@ fn sunlit(position: vec3f, face: vec3f, is_gloomy: bool) -> f32 {
         let share = saturate((CASCADE_EDGE - max(abs(close.x), abs(close.y))) * 8.0);
         // Few pixels are on a shadow's edge, so they can afford many samples.
         if lit > 0.0 && lit < 0.9999 && share > 0.0 && frame.is_a_model < 0.5 {
-            return mix(lit, smoothly_lit_at((close * 0.5 + 0.5) * SHADOW_MAP_SIZE, lifted.z), share);
+            let close_texel = (close * 0.5 + 0.5) * SHADOW_MAP_SIZE;
+            return mix(lit, smoothly_lit_at(close_texel, lifted.z), share);
         }
         return lit;
     }

@@ -1,6 +1,7 @@
-// The level's surfaces: glTF's metallic-roughness model under the sun, the level's own lamps and the
-// indirect light. With HAS_MAPS false only the base colour is a texture, which is what most level
-// materials need. IS_TRIMMED is a variant of its own, because a shader that can discard is slower.
+// The level's surfaces: glTF's metallic-roughness model under the sun, the level's own lamps and
+// the indirect light. With HAS_MAPS false only the base colour is a texture, which is what most
+// level materials need. IS_TRIMMED is a variant of its own, because a shader that can discard is
+// slower.
 
 @group(1) @binding(2) var surface_map: texture_2d<f32>;
 @group(1) @binding(3) var normal_map: texture_2d<f32>;

@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 pub use lines::{Delivery, LineFile};
 pub use outputs::Outputs;
 
+const TEMPORARY_PREFIX: &str = ".arcstep";
+
 pub fn unwritable(path: &Path, source: io::Error) -> Error {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let remedy = match source.kind() {
@@ -51,10 +53,16 @@ fn resolved(path: &Path) -> PathBuf {
     }
 }
 
+/// Whether it is named like a file that is still being written, or whose writer was killed.
+pub fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().starts_with(TEMPORARY_PREFIX)
+}
+
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     // Made by hand, because the crate's own files can be read by their owner alone.
     tempfile::Builder::new()
-        .prefix(".arcstep")
+        .prefix(TEMPORARY_PREFIX)
         .make_in(folder_of(path), |at| File::create_new(at))
 }
 

@@ -76,7 +76,9 @@ fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
         return (1.0, 1.0 / SPHERE);
     }
     let has_factor = if sun > 0.0 {
+        // It may be the moon.
         sun > STRONGEST_UNITLESS_SUN
+            || without <= with_factor && lamp > 4.0 * STRONGEST_UNITLESS_LAMP
     } else {
         without <= with_factor && lamp > STRONGEST_UNITLESS_LAMP
     };
@@ -126,7 +128,12 @@ fn each_exporter_s_lights_come_out_in_blender_s_balance() {
         (0.05, 10.0),
         (10.0, 1000.0),
     ];
-    let dragged = [(3.217_31, 41.377_2), (0.0, 12.345_67), (0.0, 812.3456)];
+    let dragged = [
+        (3.217_31, 41.377_2),
+        (0.0, 12.345_67),
+        (0.0, 812.3456),
+        (0.052_312, 23.4712),
+    ];
     for (sun, watts) in typed.into_iter().chain(dragged) {
         for factor in [683.0, 1.0] {
             check(

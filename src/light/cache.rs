@@ -90,10 +90,10 @@ impl LightCache {
         let mut entries = Vec::new();
         for entry in folder.read_dir()? {
             let path = entry?.path();
+            let is_ours =
+                path.extension() == Some(EXTENSION.as_ref()) || files::is_temporary(&path);
             // Another run may have deleted it just now.
-            if path.extension() == Some(EXTENSION.as_ref())
-                && let Ok(about) = path.metadata()
-            {
+            if is_ours && let Ok(about) = path.metadata() {
                 entries.push((about.modified()?, about.len(), path));
             }
         }

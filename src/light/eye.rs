@@ -17,9 +17,10 @@ const ADAPTING: f32 = 0.9;
 const WIDEST: f32 = 24.0;
 /// Nothing counts as more than this many times as bright as what is typical.
 const GLINT: f32 = 6.0;
-/// What `render.ambient` adds on the screen: in a room with no light, and at the least, which is
-/// from `LIT_ENOUGH` on. Under the open sky it adds less, or there would be no night.
-const FINDABLE: f32 = 0.42;
+/// What `render.ambient` adds on the screen: in a room with no light, at night, and at the least,
+/// which is from `LIT_ENOUGH` on.
+const FINDABLE: f32 = 0.33;
+const FINDABLE_AT_NIGHT: f32 = 0.17;
 const LEAST_FILL: f32 = 0.04;
 const LIT_ENOUGH: f32 = 0.2;
 /// The seconds in which the eye closes most of the gap to what the light asks for.
@@ -45,21 +46,24 @@ struct Metering {
     glare: f32,
     /// The share of it all that the level's author has lit, and has exposed as they meant it.
     prelit: f32,
-    /// The share of it all that is not sky.
-    enclosure: f32,
+    /// The share of it all that is seen through walls. The player then stands in the dark, however
+    /// bright the view is.
+    see_through: f32,
 }
 
 impl Metering {
-    fn within(bake: &Bake, head: Vec3) -> Self {
+    fn within(bake: &Bake, head: Vec3, settings: &RenderSettings) -> Self {
         let mut seen = [(0.0, 0.0); RAYS as usize];
         let mut weights = 0.0;
         let mut surfaces = 0.0;
         let mut prelit = 0.0;
+        let mut see_through = 0.0;
         for ray in 0..RAYS {
             let direction = all_round(ray, RAYS);
             // People look ahead far more than up or down.
             let weight = 1.0 - direction.y * direction.y;
-            let glimpse = bake.glimpse(head, direction);
+            let glimpse = bake.glimpse(head, direction, settings);
+            see_through += weight * f32::from(glimpse.is_through_a_wall);
             if let Some(strike) = &glimpse.strike {
                 surfaces += weight;
                 prelit += weight * f32::from(strike.facet.shows_its_own_light());
@@ -70,17 +74,19 @@ impl Metering {
         let roots = seen.iter().map(|(light, weight)| light.cbrt() * weight);
         let typical = (roots.sum::<f32>() / weights).powi(3);
         seen.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        // What fills a quarter of the view is no glint.
+        let glint = f32::max(GLINT * typical, seen[seen.len() / 4].0);
         let mut glare = 0.0;
         let mut left = 1.0;
         for (light, weight) in seen {
             let share = (2.0 * weight / weights).min(left);
-            glare += share * light.min(GLINT * typical);
+            glare += share * light.min(glint);
             left -= share;
         }
         Self {
             luminance: typical,
             glare,
-            enclosure: surfaces / weights,
+            see_through: see_through / weights,
             prelit: prelit / f32::max(surfaces, f32::MIN_POSITIVE),
         }
     }
@@ -101,7 +107,7 @@ impl Metering {
             luminance,
             glare: luminance,
             prelit: 0.0,
-            enclosure: 0.5,
+            see_through: 0.0,
         }
     }
 
@@ -141,7 +147,7 @@ struct Habit {
     /// That it has opened by.
     stops: f32,
     luminance: f32,
-    enclosure: f32,
+    see_through: f32,
     head: Vec3,
 }
 
@@ -154,9 +160,14 @@ pub struct Eye {
 
 impl Eye {
     /// One that has been here for a while.
-    pub fn used_to(head: Vec3, bake: Option<&Bake>, lights: &Lights) -> Self {
+    pub fn used_to(
+        head: Vec3,
+        bake: Option<&Bake>,
+        lights: &Lights,
+        settings: &RenderSettings,
+    ) -> Self {
         let mut eye = Self::default();
-        eye.adapt(head, bake, lights, 0.0, 0.0);
+        eye.adapt(head, bake, lights, settings, 0.0);
         eye
     }
 
@@ -165,26 +176,38 @@ impl Eye {
         self.metering = None;
     }
 
-    /// `haste` is the share of the way that it may go at once, as it can while the view is dark.
-    pub fn adapt(&mut self, head: Vec3, bake: Option<&Bake>, lights: &Lights, dt: f32, haste: f32) {
+    /// The share of its way that it goes in a frame. `haste` is what it may go at once, as it can
+    /// while the view is dark.
+    pub fn pace(dt: f32, haste: f32) -> f32 {
+        (1.0 - (-dt / SLOWNESS).exp()).max(haste)
+    }
+
+    /// Goes this `share` of the way to what the light asks for.
+    pub fn adapt(
+        &mut self,
+        head: Vec3,
+        bake: Option<&Bake>,
+        lights: &Lights,
+        settings: &RenderSettings,
+        share: f32,
+    ) {
         self.metering
             .take_if(|(_, at)| bake.is_none() || at.distance(head) > STRIDE);
         let (metering, _) = *self.metering.get_or_insert_with(|| match bake {
-            Some(bake) => (Metering::within(bake, head), head),
+            Some(bake) => (Metering::within(bake, head, settings), head),
             None => (Metering::guessed(lights, head), head),
         });
         let wanted = Habit {
             stops: metering.opening(),
             luminance: metering.luminance,
-            enclosure: metering.enclosure,
+            see_through: metering.see_through,
             head,
         };
         self.habit.take_if(|habit| habit.head.distance(head) > JUMP);
         let habit = self.habit.get_or_insert(wanted);
-        let share = (1.0 - (-dt / SLOWNESS).exp()).max(haste);
         habit.stops = habit.stops.lerp(wanted.stops, share);
         habit.luminance = habit.luminance.lerp(wanted.luminance, share);
-        habit.enclosure = habit.enclosure.lerp(wanted.enclosure, share);
+        habit.see_through = habit.see_through.lerp(wanted.see_through, share);
         habit.head = head;
     }
 
@@ -198,7 +221,14 @@ impl Eye {
             1.0
         };
         let darkness = 1.0 - habit.luminance * gain / LIT_ENOUGH;
-        let fill = (FINDABLE * darkness * habit.enclosure.max(0.4)).max(LEAST_FILL);
+        let findable = if settings.night {
+            FINDABLE_AT_NIGHT
+        } else {
+            FINDABLE
+        };
+        // Without its shadows the sun shines indoors, and the eye is closed to the real light there.
+        let unshadowed = if settings.shadows { 0.0 } else { 0.5 };
+        let fill = (findable * darkness.max(habit.see_through).max(unshadowed)).max(LEAST_FILL);
         Adaptation {
             gain,
             fill: settings.ambient * fill / gain,
@@ -219,9 +249,15 @@ mod tests {
         settings.night = true;
         let night = Lights::new(&Fixtures::default(), None, &settings);
         let stops_after = |frames: u32, moved: f32, haste: f32| {
-            let mut eye = Eye::used_to(Vec3::ZERO, None, &day);
+            let mut eye = Eye::used_to(Vec3::ZERO, None, &day, &settings);
             for _ in 0..frames {
-                eye.adapt(Vec3::X * moved, None, &night, 1.0 / 90.0, haste);
+                eye.adapt(
+                    Vec3::X * moved,
+                    None,
+                    &night,
+                    &settings,
+                    Eye::pace(1.0 / 90.0, haste),
+                );
             }
             eye.adaptation(&settings).gain.log2()
         };

@@ -12,6 +12,7 @@ mod grid;
 mod panorama;
 mod sampling;
 mod scenery;
+mod sets;
 mod sources;
 #[cfg(test)]
 mod tests;

@@ -124,7 +124,7 @@ impl Panorama {
     }
 
     pub fn take(bake: &Bake, centre: Vec3, side: usize, settings: &RenderSettings) -> Self {
-        let fill = Eye::used_to(centre, Some(bake), &bake.lights)
+        let fill = Eye::used_to(centre, Some(bake), &bake.lights, settings)
             .adaptation(settings)
             .fill;
         let mut texels = Vec::new();
@@ -132,7 +132,7 @@ impl Panorama {
         let mut sums = [Vec4::ZERO; 6];
         for texel in 0..6 * side * side {
             let (direction, length) = through(texel, side).normalize_and_length();
-            let mut glimpse = bake.glimpse(centre, direction);
+            let mut glimpse = bake.glimpse(centre, direction, settings);
             let own = glimpse.radiance;
             if let Some(strike) = &glimpse.strike {
                 glimpse.radiance += strike.facet.albedo * (fill * fill_on(strike.normal));

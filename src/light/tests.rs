@@ -7,7 +7,7 @@ use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
 
 use super::grid::{Draft, Lattice, Studio};
 use super::sampling::all_round;
-use super::scenery::{Collector, Scenery};
+use super::scenery::{Collector, Facet, Scenery};
 use super::sources::{Fixtures, Lights};
 use crate::level::{Level, Material, Mesh};
 use crate::math::Bounds;
@@ -105,4 +105,35 @@ fn no_light_gets_through_a_wall_five_centimetres_thick() {
         }
     }
     assert_eq!(leaks, []);
+}
+
+#[test]
+fn walls_outlast_a_crowd_of_small_things_which_need_no_cuts() {
+    let (mut level, inside) = random_hut(&mut Rng::with_seed(1));
+    let walls = level.meshes[0].geometry.triangles.len();
+    let blade = |index: u32| {
+        let foot = inside + Vec3::new((index % 700) as f32, -300.0, (index / 700) as f32) * 0.03;
+        [
+            foot,
+            foot + Vec3::new(0.5, 0.0, 0.001),
+            foot + Vec3::new(0.001, 0.5, 0.0),
+        ]
+    };
+    let triangles = (0..420_000).map(|first| [0, 1, 2].map(|corner| 3 * first + corner));
+    let grass = Mesh::plain((0..420_000).flat_map(blade).collect(), triangles.collect());
+    level.add("grass", grass, Material::matte(Vec3::ONE));
+    let bounds = Bounds::around(inside, Vec3::splat(40.0));
+    let scenery = Scenery::new(&Collector {
+        level: &level,
+        lamps: &[],
+        bounds,
+        core: bounds,
+        progress: &Progress::default(),
+    });
+    let facets = scenery.unwrap().facets;
+    assert!(facets.len() <= 400_000);
+    let is_of_the_hut = |facet: &&Facet| facet.middle().y > inside.y - 7.0;
+    let kept = facets.iter().filter(is_of_the_hut);
+    assert_eq!(kept.filter(|facet| facet.is_a_wall()).count(), walls);
+    assert!(facets.iter().filter(|facet| facet.is_a_wall()).count() < facets.len() / 10);
 }

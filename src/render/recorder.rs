@@ -73,8 +73,8 @@ impl<'a> Recorder<'a> {
     }
 
     /// # Safety
-    /// `glyphs` must be an atlas that outlives the frame, and the strips lie in the slot's stream from
-    /// `offset` on. No pass may be open.
+    /// `glyphs` must be an atlas that outlives the frame, and the strips lie in the slot's stream
+    /// from `offset` on. No pass may be open.
     pub unsafe fn letter(&self, glyphs: &GpuImage, strips: &[FreshStrip], mut offset: usize) {
         let read = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
         let written = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
@@ -86,7 +86,8 @@ impl<'a> Recorder<'a> {
                 .image_subresource(colour_layer(0))
                 .image_offset(vk::Offset3D::default().y(*top as i32))
                 .image_extent(extent([width, distances.len() as u32 / width]).into());
-            // SAFETY: a strip is within the atlas, and the barriers order the copy after earlier frames.
+            // SAFETY: a strip is within the atlas, and the barriers order the copy after earlier
+            // frames.
             unsafe {
                 self.slot
                     .commands

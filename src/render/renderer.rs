@@ -332,6 +332,8 @@ impl Renderer {
         unsafe {
             let recorder =
                 Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
+            self.shadows.maps.prepare(&slot.commands);
+            self.lamp_shadows.maps.prepare(&slot.commands);
             recorder.letter(&self.glyphs, strips, after_the_vertices);
             if let Some(staged) = casting {
                 for (redraw, range) in self.redraws.iter().zip(self.casters.iter().cloned()) {

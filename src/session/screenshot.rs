@@ -1,5 +1,5 @@
-//! A picture of what the player looks at, without the arc, the hands or any panel. It is drawn apart
-//! from the frames, on the thread that writes it.
+//! A picture of what the player looks at, without the arc, the hands or any panel. It is drawn
+//! apart from the frames, on the thread that writes it.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -304,3 +304,64 @@ fn the_cache_gives_the_same_picture_and_is_never_trusted_when_stale_or_damaged()
     unwritable.write("cache", "a file, where the folder should be");
     assert!(first == shoot_in(&unwritable, 0.0, DARK));
 }
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn a_lamp_right_under_the_ceiling_makes_no_blotches() {
+    for gap in [0.01, 0.1] {
+        let mut file = closed_room();
+        add_lamp(&mut file, (0.1, 2.6 - gap, -0.5), 1.0, [1.0; 3]);
+        let picture = look(&file, -20.0, DARK);
+        // The floor is symmetric about the lamp, but for 10 cm of the room.
+        for step in 0..12 {
+            let (x, z) = (
+                0.2 + 0.3 * (step % 3) as f32,
+                -1.6 - 0.3 * (step / 3) as f32,
+            );
+            let [left, right] = [-x, x].map(|x| colour_at(&picture, -20.0, (0.1 + x, 0.0, z))[1]);
+            assert!(left > 100 && (left - right).abs() <= 3, "{left} {right}");
+        }
+    }
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn a_lamp_that_is_painted_on_a_ceiling_lights_the_room_from_wherever_it_is() {
+    let medians = [(3, 5), (8, 8), (11, 2)].map(|(left, top)| {
+        let mut file = closed_room();
+        let is_lit = |x, y| (left..left + 2).contains(&x) && (top..top + 2).contains(&y);
+        file.texture(16, |x, y| [255 * u8::from(is_lit(x, y)); 4]);
+        let mut material = glowing(10.0);
+        material["emissiveTexture"] = json!({"index": 0});
+        let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)];
+        let ceiling = Shape {
+            uvs: corners.map(Into::into).to_vec(),
+            ..Shape::polygon(&corners.map(|(u, v)| vec3(4.0 * u - 2.0, 2.59, 4.0 * v - 3.0)))
+        };
+        add_with(&mut file, &ceiling, material);
+        median(&look(&file, -20.0, &format!("{DARK} {FIXED_EYE}")))
+    });
+    assert!(
+        medians.iter().all(|median| (90..150).contains(median)),
+        "{medians:?}"
+    );
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn the_eye_goes_by_what_is_drawn() {
+    let unshadowed = look(&closed_room(), -40.0, "--set render.shadows=false");
+    assert!(median(&unshadowed) < 235, "{}", median(&unshadowed));
+
+    // From inside, a box with one-sided faces can't be seen.
+    let mut file = Gltf::default();
+    add_painted(&mut file, &ground(), [0.5; 3]);
+    add_painted(
+        &mut file,
+        &Shape::block([-2.0, 2.0], [-0.1, 2.6], [-3.0, 1.0]),
+        WHITE,
+    );
+    let picture = look(&file, -20.0, "");
+    let [floor, lawn] = [-2.0, -6.0].map(|z| colour_at(&picture, -20.0, (-1.0, 0.0, z))[1]);
+    assert!(floor > 60 && lawn < 200, "{floor} {lawn}");
+}

@@ -166,11 +166,9 @@ fn a_crowd_of_lamps_gives_as_much_light_as_one_that_is_as_strong_as_them_all() {
 fn a_lamp_shines_out_of_its_bulb_and_a_thing_that_moves_takes_its_shadow_along() {
     let mut file = yard();
     add_lamp(&mut file, (0.0, 2.0, -3.0), 4.0, [1.0; 3]);
-    add_painted(
-        &mut file,
-        &Shape::ball(0.05, 8).at(0.0, 2.0, -3.0),
-        [1.0; 3],
-    );
+    add_lamp(&mut file, (0.0, 2.0, 6.0), 0.1, [1.0; 3]);
+    let bulbs = [-3.0, 6.0].map(|z| Shape::ball(0.05, 8).at(0.0, 2.0, z));
+    add_painted(&mut file, &bulbs.into_iter().collect(), [1.0; 3]);
     let board = Shape::block([-0.8, -0.4], [1.0, 1.02], [-3.2, -2.8]);
     let node = file.object("Board", &board, None);
     let places = [[0.0, 0.0, 0.0], [1.2, 0.0, 0.0], [0.0, 0.0, 0.0]];

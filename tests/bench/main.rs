@@ -181,7 +181,7 @@ fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
         Some(place) => command.args(["--spawn", place]),
         None => &mut command,
     }
-    .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
+    .arg("--set=render.indirect=false")
     .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
     let output = command.output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout)

@@ -5,14 +5,14 @@ use std::f32::consts::PI;
 use glam::Vec3;
 
 use super::blueprint::{Blueprint, Surfel};
-use crate::light::sampling::{Lottery, all_round, in_triangle, luminance, scrambled, shift_for};
+use super::hot_spots::{HOT, HotSpot, landings};
+use crate::light::sampling::{Lottery, in_triangle, luminance, scrambled, shift_for};
 use crate::light::scenery::{Emitter, Scenery, Traits};
 use crate::light::sources::{Lamp, Lights};
 
 /// Within this many cells of a lamp its light changes too fast for a few sensors, so rays are sent
 /// from the lamp instead.
 const CLOSE_CELLS: f32 = 2.0;
-const RAYS_FROM_A_LAMP: u32 = 2048;
 
 /// The irradiance from the sun and the lamps that frames draw, which matters only for its bounce.
 pub fn drawn_on(surfel: &Surfel, seed: u32, cell: f32, scenery: &Scenery, lights: &Lights) -> Vec3 {
@@ -48,7 +48,7 @@ pub fn drawn_on(surfel: &Surfel, seed: u32, cell: f32, scenery: &Scenery, lights
     sum / count
 }
 
-/// Adds what [`drawn_on`] leaves out: the light on what is close to a lamp.
+/// Adds what [`drawn_on`] leaves out: the light on what is close to a lamp, but for its hot spots.
 pub fn add_close_to_lamps(
     irradiances: &mut [Vec3],
     blueprint: &Blueprint,
@@ -57,35 +57,37 @@ pub fn add_close_to_lamps(
 ) {
     let lattice = &blueprint.pockets.lattice;
     let close = CLOSE_CELLS * lattice.cell;
-    let solid_angle = 4.0 * PI / RAYS_FROM_A_LAMP as f32;
     let is_near = |lamp: &&Lamp| lattice.bounds().grown(close).contains(lamp.position);
     for lamp in lights.lamps.iter().filter(is_near) {
-        for ray in 0..RAYS_FROM_A_LAMP {
-            let direction = all_round(ray, RAYS_FROM_A_LAMP);
-            if let Some(strike) = scenery.cast(lamp.position, direction, close)
-                && strike.is_drawn()
+        for (strike, flux) in landings(lamp, lights.lamp_strength, close, scenery) {
+            if strike.distance >= HOT
                 && let Some(number) = blueprint.surfel_at(&strike)
             {
                 let area = blueprint.surfels[number as usize].area * lattice.cell * lattice.cell;
-                let share = lamp.drawn_share_at(strike.point) * lights.lamp_strength;
-                let flux = lamp.intensity_towards(strike.point - lamp.position) * solid_angle;
-                irradiances[number as usize] += flux * (share / area);
+                irradiances[number as usize] += flux / area;
             }
         }
     }
 }
 
-/// The sources that no frame draws: emitters, and lamps beyond their reach. A surfel aims at them.
+/// The sources that no frame draws: emitters, lamps beyond their reach, and hot spots. A surfel
+/// aims at them.
 pub struct Targets<'a> {
     scenery: &'a Scenery,
     lights: &'a Lights,
-    /// Among the emitters, and then the lamps.
+    hot_spots: &'a [HotSpot],
+    /// Among all three, in that order.
     lottery: Lottery,
 }
 
 impl<'a> Targets<'a> {
     /// `None` if none can light the surfel.
-    pub fn of(surfel: &Surfel, scenery: &'a Scenery, lights: &'a Lights) -> Option<Self> {
+    pub fn of(
+        surfel: &Surfel,
+        scenery: &'a Scenery,
+        lights: &'a Lights,
+        hot_spots: &'a [HotSpot],
+    ) -> Option<Self> {
         let (middle, normal) = surfel.middle();
         let facing = |source: Vec3| normal.dot((source - middle).normalize_or_zero());
         let of_emitter = |emitter: &Emitter| {
@@ -100,10 +102,15 @@ impl<'a> Targets<'a> {
             luminance(lamp.irradiance_at(middle)) * share * (facing(lamp.position) + 0.1).max(0.0)
         };
         let emitters = scenery.emitters.iter().map(of_emitter);
-        let lottery = Lottery::of(emitters.chain(lights.lamps.iter().map(of_lamp)));
+        let of_spot = |spot: &HotSpot| {
+            luminance(spot.irradiance_at(middle)) * (facing(spot.position) + 0.1).max(0.0)
+        };
+        let lamps = lights.lamps.iter().map(of_lamp);
+        let lottery = Lottery::of(emitters.chain(lamps).chain(hot_spots.iter().map(of_spot)));
         lottery.total().is_normal().then_some(Self {
             scenery,
             lights,
+            hot_spots,
             lottery,
         })
     }
@@ -130,13 +137,15 @@ impl<'a> Targets<'a> {
     pub fn aim(&self, from: Vec3, normal: Vec3, ticket: f32, seed: u32) -> (Vec3, Vec3) {
         let (index, chance) = self.lottery.draw(ticket);
         let emitters = &self.scenery.emitters;
-        let (source, irradiance) = match emitters.get(index) {
-            Some(emitter) => self.point_of(emitter, from, seed),
-            None => {
-                let lamp = &self.lights.lamps[index - emitters.len()];
-                let share = (1.0 - lamp.drawn_share_at(from)) * self.lights.lamp_strength;
-                (lamp.position, lamp.irradiance_at(from) * share)
-            }
+        let lamps = &self.lights.lamps;
+        let (source, irradiance) = if let Some(emitter) = emitters.get(index) {
+            self.point_of(emitter, from, seed)
+        } else if let Some(lamp) = lamps.get(index - emitters.len()) {
+            let share = (1.0 - lamp.drawn_share_at(from)) * self.lights.lamp_strength;
+            (lamp.position, lamp.irradiance_at(from) * share)
+        } else {
+            let spot = &self.hot_spots[index - emitters.len() - lamps.len()];
+            (spot.position, spot.irradiance_at(from))
         };
         let (towards, distance) = (source - from).normalize_and_length();
         let arrives = normal.dot(towards) > 0.0

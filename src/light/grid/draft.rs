@@ -11,6 +11,7 @@ use super::blueprint::{Blueprint, Surfel};
 use super::direct::{self, Targets};
 use super::field::Field;
 use super::gather::{Gathering, brought, gather};
+use super::hot_spots::HotSpot;
 use super::lattice::Lattice;
 use super::probes::ProbeSums;
 use crate::error::Result;
@@ -49,6 +50,7 @@ pub struct Draft {
     coarser: Option<Arc<Draft>>,
     /// Of each surfel, from the sun and the lamps that frames draw, over π.
     drawn: Vec<Vec3>,
+    hot_spots: Vec<HotSpot>,
     /// What each sends back of all the light on it.
     radiances: Vec<Vec3>,
     /// The relative error that each would have with one ray. `None` inside a solid.
@@ -65,8 +67,11 @@ impl Draft {
     ) -> Result<Self> {
         let blueprint = Blueprint::new(lattice, studio.scenery, lights_the_air, studio.progress)?;
         log::debug!("{} surfels in {lattice:?}", blueprint.surfels.len());
+        let lights = studio.lights;
+        let spots_of = |lamp| HotSpot::all_of(lamp, lights.lamp_strength, studio.scenery);
         let mut draft = Self {
             drawn: drawn_light(&blueprint, studio)?,
+            hot_spots: lights.lamps.iter().flat_map(spots_of).collect(),
             radiances: Vec::new(),
             noises: Vec::new(),
             field: Arc::new(Field {
@@ -99,7 +104,8 @@ impl Draft {
         }
     }
 
-    /// What a ray from a surfel brings, and perhaps another surfel, whose light comes on top of that.
+    /// What a ray from a surfel brings, and perhaps another surfel, whose light comes on top of
+    /// that.
     #[inline]
     fn follow(&self, owner: Vec3, from: Vec3, way: Vec3, studio: Studio) -> (Vec4, Option<u32>) {
         let Some(strike) = studio.scenery.cast(from, way, f32::INFINITY) else {
@@ -133,7 +139,7 @@ impl Draft {
             studio.progress.go_on()?;
             let mut seen = arrayvec::ArrayVec::<u32, DRAFT_RAYS>::new();
             let (middle, _) = surfel.middle();
-            let targets = Targets::of(surfel, studio.scenery, studio.lights);
+            let targets = Targets::of(surfel, studio.scenery, studio.lights, &self.hot_spots);
             let rays = DRAFT_RAYS as u32;
             let first = gather(
                 surfel,
@@ -168,8 +174,8 @@ impl Draft {
         Ok(())
     }
 
-    /// Sends `rays_for` each surfel, and hands the results over in the surfels' order. One that gets
-    /// none is black.
+    /// Sends `rays_for` each surfel, and hands the results over in the surfels' order. One that
+    /// gets none is black.
     fn gather_all(
         &self,
         studio: Studio,
@@ -188,7 +194,7 @@ impl Draft {
                 }));
             }
             let (middle, _) = surfel.middle();
-            let targets = Targets::of(surfel, studio.scenery, studio.lights);
+            let targets = Targets::of(surfel, studio.scenery, studio.lights, &self.hot_spots);
             let radiance = |from, way| {
                 let (light, other) = self.follow(middle, from, way, studio);
                 light

@@ -87,8 +87,8 @@ impl Moments {
     }
 }
 
-/// `send` gives what a ray from a point in a direction has [`brought`]. There must be a ray for each
-/// sensor.
+/// `send` gives what a ray from a point in a direction has [`brought`]. There must be a ray for
+/// each sensor.
 pub fn gather(
     surfel: &Surfel,
     lattice: &Lattice,

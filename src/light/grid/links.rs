@@ -7,30 +7,11 @@ use glam::IVec3;
 use super::split::{Sensor, SplitCell};
 use crate::error::Result;
 use crate::light::scenery::Scenery;
+use crate::light::sets::DisjointSets;
 use crate::progress::Progress;
 
 /// So many rays are tried between two parts, since a chair's leg may be in the way of one.
 const TRIES: usize = 4;
-
-/// Sets of corners, eight to a part, that become one probe each.
-struct Corners {
-    leaders: Vec<u32>,
-}
-
-impl Corners {
-    fn leader_of(&mut self, mut corner: usize) -> usize {
-        while self.leaders[corner] as usize != corner {
-            self.leaders[corner] = self.leaders[self.leaders[corner] as usize];
-            corner = self.leaders[corner] as usize;
-        }
-        corner
-    }
-
-    fn join(&mut self, one: usize, other: usize) {
-        let [one, other] = [one, other].map(|corner| self.leader_of(corner));
-        self.leaders[one.max(other)] = one.min(other) as u32;
-    }
-}
 
 /// A part that is both a room and the inside of its wall must not be joined to others through that.
 fn lookouts(sensors: &[Sensor]) -> impl Iterator<Item = &Sensor> + Clone {
@@ -77,9 +58,8 @@ pub fn probes_of(
         first_parts.insert(cell.cell, (parts, cell));
         parts += cell.parts.len();
     }
-    let mut corners = Corners {
-        leaders: (0..8 * parts as u32).collect(),
-    };
+    // Eight to a part. Each set becomes one probe.
+    let mut corners = DisjointSets::new(8 * parts);
     for cell in cells {
         progress.go_on()?;
         let (first, _) = first_parts[&cell.cell];

@@ -14,6 +14,7 @@ mod direct;
 mod draft;
 mod field;
 mod gather;
+mod hot_spots;
 mod lattice;
 mod links;
 mod probes;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use glam::{IVec3, Vec3};
 
-use super::facet::Facet;
+use super::facet::{Facet, Traits};
+use super::loose;
 use super::paint::Paint;
 use crate::error::Result;
 use crate::level::{Drive, Instance, Level};
@@ -18,8 +19,9 @@ const MOST_FACETS: usize = 400_000;
 const FINEST_WELD: f32 = 0.02;
 /// And this many metres more, for each metre further away.
 const WELD_PER_METRE: f32 = 0.01;
-/// Each try doubles the weld. What is too much even then loses its farthest objects.
+/// Each try doubles the weld. What is too much even then loses its smallest triangles.
 const TRIES: u32 = 5;
+const FEW_TRIANGLES: usize = 8;
 
 pub struct Collector<'a> {
     pub level: &'a Level,
@@ -77,9 +79,18 @@ impl Collector<'_> {
             let cube = (weld.to_bits(), (corner / weld).floor().as_ivec3());
             *firsts.entry(cube).or_insert(corner)
         };
+        let placed = |index: usize| {
+            let corners = geometry.corners(index);
+            corners.map(|corner| instance.world_from_mesh.transform_point3(corner))
+        };
+        let count = geometry.triangles.len();
+        // A small mesh may be one tile of a wall, and one with few vertices is all of a piece.
+        let mut are_loose = Vec::new();
+        if count > FEW_TRIANGLES && geometry.positions.len() > count {
+            are_loose = loose::among((0..count).map(placed));
+        }
         for (index, &(mut vertices)) in geometry.triangles.iter().enumerate() {
-            let placed = |corner| instance.world_from_mesh.transform_point3(corner);
-            let mut corners = geometry.corners(index).map(placed);
+            let mut corners = placed(index);
             if gap(Bounds::of(corners), self.bounds) > 0.0 {
                 continue;
             }
@@ -92,9 +103,15 @@ impl Collector<'_> {
             }
             let [a, b, c] = corners;
             if (b - a).cross(c - a).try_normalize().is_some() {
-                facets.push(paint.facet(vertices, corners));
+                let first = facets.len();
+                paint.add_facets(vertices, corners, facets);
+                for facet in &mut facets[first..] {
+                    facet
+                        .traits
+                        .set(Traits::LOOSE, are_loose.get(index) == Some(&true));
+                }
             }
-            if facets.len() == MOST_FACETS {
+            if facets.len() >= MOST_FACETS {
                 return;
             }
         }
@@ -108,9 +125,11 @@ impl Collector<'_> {
             .filter(|instance| instance.drawn && gap(instance.bounds, self.bounds) == 0.0)
             .filter(|instance| self.stays(instance))
             .collect();
-        // What looks largest comes first, and is kept whatever else is not.
+        // What has the largest triangles, as seen from here, comes first. So walls are always kept.
         let apparent_size = |instance: &Instance| {
-            instance.bounds.size().length() / (1.0 + gap(instance.bounds, self.core))
+            let triangles = self.level.mesh_of(instance).geometry.triangles.len() as f32;
+            instance.bounds.size().length()
+                / (triangles.sqrt() * (10.0 + gap(instance.bounds, self.core)))
         };
         near.sort_by(|a, b| apparent_size(b).total_cmp(&apparent_size(a)));
         let mut facets = Vec::new();

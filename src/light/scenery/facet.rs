@@ -13,8 +13,11 @@ bitflags! {
         const TWO_SIDED = 1;
         /// Its author has lit it, so that it looks the same under any light.
         const PRELIT = 2;
-        /// Plain glass. It stops no light, but what is on its two sides is often very differently lit.
+        /// Plain glass. It stops no light, but what is on its two sides is often very differently
+        /// lit.
         const PANE = 4;
+        /// Too small and too lonely to shut anything in.
+        const LOOSE = 8;
     }
 }
 
@@ -58,7 +61,7 @@ impl Facet {
     /// Whether the light on its two sides is kept apart.
     #[inline]
     pub fn is_a_wall(&self) -> bool {
-        self.opacity == u8::MAX || self.is(Traits::PANE)
+        (self.opacity == u8::MAX || self.is(Traits::PANE)) && !self.is(Traits::LOOSE)
     }
 
     /// Some exporters put baked light into the emission of a black material.

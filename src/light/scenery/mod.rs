@@ -3,6 +3,7 @@
 mod collect;
 mod emitters;
 mod facet;
+mod loose;
 mod paint;
 
 use std::time::Duration;
@@ -101,7 +102,8 @@ impl Scenery {
         facets.sort_by_key(|facet| !blocks(facet));
         let blockers = facets.partition_point(blocks);
         let boxes = Vec::from_iter(facets[..blockers].iter().map(|facet| {
-            // A ground that reaches the horizon would cost the boxes near the player their precision.
+            // A ground that reaches the horizon would cost the boxes near the player their
+            // precision.
             let bounds = Bounds::of(facet.corners).intersection(collector.bounds);
             let Bounds { min, max } = bounds.grown(BOX_MARGIN);
             Aabb::new(min.into(), max.into())

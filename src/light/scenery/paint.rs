@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Mat3, Vec2, Vec3, Vec4};
 
 use super::facet::{Facet, Traits};
 use crate::level::{Alpha, Instance, Level, Map, Material, Mesh, SOLID, Wrap};
@@ -11,6 +11,9 @@ use crate::light::sampling::in_triangle;
 /// Textures are read at this many points a square metre, within the next limit.
 const READINGS_PER_M2: f32 = 100.0;
 const MOST_READINGS: u32 = 32;
+/// The longest side of a piece that glows by a texture, in metres, unless it takes too many cuts.
+const GLOWING_PIECE: f32 = 0.7;
+const MOST_HALVINGS: u32 = 10;
 /// The share of light that the surface of anything but metal reflects.
 const SHEEN: f32 = 0.04;
 /// In a room that absorbed nothing, light would grow without end.
@@ -110,8 +113,34 @@ impl<'a> Paint<'a> {
         (albedo.extend(self.is_opaque(base.w).into()), glow)
     }
 
-    /// For the triangle with these vertices of the mesh, which is at `corners` in the world.
-    pub fn facet(&self, vertices: [u32; 3], corners: [Vec3; 3]) -> Facet {
+    /// For the triangle with these vertices of the mesh, which is at `corners` in the world. One
+    /// that glows by a texture is cut into pieces, so that a lamp that is painted on a large
+    /// ceiling is found, and shines from where it is.
+    pub fn add_facets(&self, vertices: [u32; 3], corners: [Vec3; 3], facets: &mut Vec<Facet>) {
+        if self.material.texture(Map::Emissive).is_none() {
+            return facets.push(self.facet(vertices, Mat3::IDENTITY, corners));
+        }
+        let world_from_weights = Mat3::from_cols(corners[0], corners[1], corners[2]);
+        let mut open = vec![(Mat3::IDENTITY, 0)];
+        while let Some((part, halvings)) = open.pop() {
+            let weights = [0, 1, 2].map(|corner| part.col(corner));
+            let corners = weights.map(|weights| world_from_weights * weights);
+            let sides = Vec3::from([0, 1, 2].map(|at| corners[at].distance(corners[(at + 1) % 3])));
+            if sides.max_element() < GLOWING_PIECE || halvings == MOST_HALVINGS {
+                facets.push(self.facet(vertices, part, corners));
+                continue;
+            }
+            let [a, b, c] = [0, 1, 2].map(|step| weights[(sides.max_position() + step) % 3]);
+            let halves = [
+                Mat3::from_cols(a, a.midpoint(b), c),
+                Mat3::from_cols(a.midpoint(b), b, c),
+            ];
+            open.extend(halves.map(|half| (half, halvings + 1)));
+        }
+    }
+
+    /// The columns of `part` are the weights of the vertices at its corners.
+    fn facet(&self, vertices: [u32; 3], part: Mat3, corners: [Vec3; 3]) -> Facet {
         let mut traits = Traits::empty();
         traits.set(Traits::TWO_SIDED, self.material.double_sided);
         traits.set(Traits::PRELIT, self.material.is_prelit());
@@ -131,7 +160,10 @@ impl<'a> Paint<'a> {
         let readings = ((facet.area() * READINGS_PER_M2) as u32).clamp(1, MOST_READINGS);
         let mut albedo = Vec4::ZERO;
         for reading in 0..readings {
-            let (here, glow) = self.at(Blend(vertices, in_triangle(reading, Vec2::splat(0.33))));
+            let (here, glow) = self.at(Blend(
+                vertices,
+                part * in_triangle(reading, Vec2::splat(0.33)),
+            ));
             albedo += here / readings as f32;
             facet.glow += glow / readings as f32;
         }

@@ -131,15 +131,32 @@ impl Lamp {
     }
 }
 
-/// Whether an object is the bulb or the glowing shade round a lamp, which must not put it out.
+/// Whether an object is the bulb or the glowing shade round a lamp, which must not put it out. It
+/// may be the bulbs of many, joined into one mesh.
 pub fn is_a_bulb(level: &Level, instance: &Instance, lamps: &[Lamp]) -> bool {
     const LARGEST_BULB: f32 = 0.3;
     const LARGEST_SHADE: f32 = 1.5;
+    const SAMPLES: usize = 32;
 
     let material = level.material_of(instance);
     let glows = material.unlit || material.emissive != Vec3::ZERO;
     let largest = if glows { LARGEST_SHADE } else { LARGEST_BULB };
     let bounds = instance.bounds;
-    bounds.size().max_element() <= largest
-        && lamps.iter().any(|lamp| bounds.contains(lamp.position))
+    let within = lamps.iter().filter(|lamp| bounds.contains(lamp.position));
+    if bounds.size().max_element() <= largest {
+        return within.count() > 0;
+    }
+    let within = Vec::from_iter(within);
+    let is_at_a_lamp = |corner: &Vec3| {
+        let corner = instance.world_from_mesh.transform_point3(*corner);
+        within
+            .iter()
+            .any(|lamp| lamp.position.distance(corner) < largest / 2.0)
+    };
+    let corners = &level.mesh_of(instance).geometry.positions;
+    within.len() > 1
+        && corners
+            .iter()
+            .step_by((corners.len() / SAMPLES) | 1)
+            .all(is_at_a_lamp)
 }

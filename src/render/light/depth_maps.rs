@@ -1,6 +1,7 @@
 //! Square layers of depth that shadows are drawn into, a patch at a time.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 use glam::{Mat4, UVec2};
@@ -52,6 +53,8 @@ pub struct DepthMaps {
     _layers: Vec<Owned<vk::ImageView>>,
     pub image: GpuImage,
     pub side: u32,
+    whole: vk::ImageSubresourceRange,
+    has_layout: AtomicBool,
 }
 
 impl DepthMaps {
@@ -73,22 +76,28 @@ impl DepthMaps {
                 layers.push(view);
             }
         }
-        // It is bound also while shadows are off, so it needs a layout from the start.
-        let readable = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
-        // SAFETY: the image is new, and outlives the wait.
-        Commands::new(gpu, name)?.run(|commands| unsafe {
-            commands.transition(
-                image.handle.raw,
-                spec.whole(),
-                vk::ImageLayout::UNDEFINED,
-                readable,
-            );
-        })?;
         Ok(Arc::new(Self {
             framebuffers,
             _layers: layers,
             image,
             side,
+            whole: spec.whole(),
+            has_layout: AtomicBool::new(false),
         }))
+    }
+
+    /// They are bound also while nothing is drawn into them, so each frame begins with this.
+    ///
+    /// # Safety
+    /// No render pass may be open, and the maps must outlive the submission.
+    pub unsafe fn prepare(&self, commands: &Commands) {
+        if !self.has_layout.swap(true, Ordering::Relaxed) {
+            let (new, readable) = (
+                vk::ImageLayout::UNDEFINED,
+                vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+            );
+            // SAFETY: passed on to the caller.
+            unsafe { commands.transition(self.image.handle.raw, self.whole, new, readable) };
+        }
     }
 }

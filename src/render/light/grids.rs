@@ -1,8 +1,8 @@
 //! A bake's grids, as two textures for shaders/indirect.wgsl.
 //!
 //! *Nodes* has a texel for every cell, and after those one for every other fork. A node is a plane,
-//! and the routes behind it and in front of it. *Probes* has a block of 2x2x2 texels for each pocket
-//! and face, so that the sampler itself blends between a pocket's corners.
+//! and the routes behind it and in front of it. *Probes* has a block of 2x2x2 texels for each
+//! pocket and face, so that the sampler itself blends between a pocket's corners.
 
 use std::sync::Arc;
 

@@ -169,6 +169,7 @@ impl Lighter {
         };
         if settings.indirect && !self.ordered.as_ref().is_some_and(is_ordered) {
             self.ordered = Some((settings.clone(), head));
+            self.eye.look_again();
             self.order(Some(Order {
                 era: self.era,
                 level: level.clone(),
@@ -182,8 +183,13 @@ impl Lighter {
         }
         let failure = self.take_parcels();
         let haste = self.fade_in(dt).max(darkness);
-        self.eye
-            .adapt(head, self.bake.as_deref(), &lights, dt, haste);
+        self.eye.adapt(
+            head,
+            self.bake.as_deref(),
+            &lights,
+            settings,
+            Eye::pace(dt, haste),
+        );
         self.ambience.adaptation = self.eye.adaptation(settings);
         failure.map_or(Ok(()), Err)
     }

@@ -74,7 +74,7 @@ impl SettledLight {
             self.bake(head, &lights)?;
         }
         let bake = self.baked.as_ref().map(|(_, bake)| bake);
-        let eye = Eye::used_to(head, bake, &lights);
+        let eye = Eye::used_to(head, bake, &lights, &self.settings);
         self.ambience.adaptation = eye.adaptation(&self.settings);
         Ok(())
     }
