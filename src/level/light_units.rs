@@ -30,10 +30,19 @@ fn is_round(number: f32) -> bool {
     (digits - digits.round()).abs() < 1e-3
 }
 
-/// How many lights would have been typed as round numbers in Blender, had it used this factor.
-fn round_with(factor: f32, lights: &[Light]) -> usize {
-    let typed = |light: &Light| light.intensity / factor * if is_sun(light) { 1.0 } else { SPHERE };
-    lights.iter().filter(|light| is_round(typed(light))).count()
+/// How many lights would have been typed as round numbers in Blender, had it used its factor, and
+/// had it not. Nobody types 683, so a light that is round either way counts for the factor.
+fn round_with_and_without(lights: &[Light]) -> [usize; 2] {
+    let mut counts = [0; 2];
+    for light in lights {
+        let unitless = light.intensity * if is_sun(light) { 1.0 } else { SPHERE };
+        if is_round(unitless / LUMENS_PER_WATT) {
+            counts[0] += 1;
+        } else if is_round(unitless) {
+            counts[1] += 1;
+        }
+    }
+    counts
 }
 
 fn middle_lamp(lights: &[Light]) -> Option<f32> {
@@ -57,7 +66,7 @@ fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
     let suns = lights.iter().filter(|light| is_sun(light));
     let sun = suns.map(|sun| sun.intensity).fold(0.0, f32::max);
     let lamp = middle_lamp(lights).unwrap_or(0.0);
-    let [with_factor, without] = [LUMENS_PER_WATT, 1.0].map(|factor| round_with(factor, lights));
+    let [with_factor, without] = round_with_and_without(lights);
     let from_default_mode = (1.0 / LUMENS_PER_WATT, 1.0 / LUMENS_PER_WATT);
     // An optimiser puts its own name in the file, and leaves Blender's numbers.
     if with_factor > without && 2 * with_factor >= lights.len() {

@@ -23,8 +23,13 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ("Floors only", "teleport.reach", "walkable", "walkable"),
     ];
     let picture = [
+        ("Time of day", "render.night", "true", "true"),
+        ("Sun direction", "render.sun_turn", "30.0", "-30.0"),
+        ("Sun height", "render.sun_height", "10.0", "-10.0"),
         ("Exposure", "render.exposure", "1.4142135", "0.70710677"),
+        ("Eyes adapt", "render.auto_exposure", "false", "false"),
         ("Shadows", "render.shadows", "false", "false"),
+        ("Indirect light", "render.indirect", "false", "false"),
     ];
     let mut rows = vec![("Tools", ("Readout", "hud.show", "true", "true"))];
     for (page, of_the_page) in [("Comfort", &comfort[..]), ("Picture", &picture)] {
