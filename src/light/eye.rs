@@ -9,6 +9,8 @@ use super::sources::Lights;
 use crate::settings::RenderSettings;
 
 const RAYS: u32 = 128;
+/// Of a surface that has not been looked at.
+const ALBEDO: f32 = 0.5;
 /// Between these the eye rests, and colours are shown as they are. The built-in day is within them.
 const DIM: f32 = 0.27;
 const BRIGHT: f32 = 0.7;
@@ -83,8 +85,14 @@ impl Metering {
             glare += share * light.min(glint);
             left -= share;
         }
+        // Without its shadows the sun shines on every floor, so the eye opens no wider than for that.
+        let sunlit = ALBEDO * luminance(bake.lights.sun.colour) / std::f32::consts::PI;
         Self {
-            luminance: typical,
+            luminance: if settings.shadows {
+                typical
+            } else {
+                typical.max(sunlit)
+            },
             glare,
             see_through: see_through / weights,
             prelit: prelit / f32::max(surfaces, f32::MIN_POSITIVE),
@@ -93,7 +101,6 @@ impl Metering {
 
     /// Without a bake every surface is lit as if it were out of doors.
     fn guessed(lights: &Lights, head: Vec3) -> Self {
-        const ALBEDO: f32 = 0.5;
         /// How far a lamp is taken to be from what it lights, at least.
         const ROOM: f32 = 3.0;
 

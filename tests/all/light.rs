@@ -350,8 +350,17 @@ fn a_lamp_that_is_painted_on_a_ceiling_lights_the_room_from_wherever_it_is() {
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn the_eye_goes_by_what_is_drawn() {
-    let unshadowed = look(&closed_room(), -40.0, "--set render.shadows=false");
-    assert!(median(&unshadowed) < 235, "{}", median(&unshadowed));
+    // With no shadows the sun shines on the floor of a closed room too, but the sky does not.
+    let [outdoors, indoors] = [false, true].map(|has_walls| {
+        let mut file = Gltf::default();
+        add_painted(&mut file, &ground(), [0.3; 3]);
+        if has_walls {
+            add_painted(&mut file, &room([-2.0, 2.0], [-3.0, 1.0]), [0.3; 3]);
+        }
+        let picture = look(&file, -40.0, "--set render.shadows=false");
+        colour_at(&picture, -40.0, (0.0, 0.0, -2.0))[1]
+    });
+    assert!((100..outdoors).contains(&indoors), "{indoors} {outdoors}");
 
     // From inside, a box with one-sided faces can't be seen.
     let mut file = Gltf::default();
