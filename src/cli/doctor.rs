@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::platform::window::Display;
-use crate::platform::xr::{Runtime, XrLoader};
+use crate::platform::xr::{Entrance, Runtime};
 use crate::render::{Gpu, SystemVulkan};
 use crate::session::Setup;
 use crate::terminal::print;
@@ -23,15 +23,9 @@ fn needs(earlier: &str, remedy: &str) -> Error {
 
 /// A report is the command's result, so what is missing does not change the exit status.
 pub fn run(setup: &Setup) -> Result<()> {
-    let loader = XrLoader::find();
-    report(
-        "OpenXR loader",
-        loader.as_ref().map(|loader| loader.description.as_str()),
-    )?;
-    let runtime = match loader {
-        Ok(loader) => Runtime::start(loader),
-        Err(_) => Err(needs("a loader", "start SteamVR or Monado")),
-    };
+    let entrance = Entrance::find();
+    report("OpenXR loader", Ok(&entrance.description()))?;
+    let runtime = Runtime::start(entrance);
     report(
         "OpenXR runtime",
         runtime.as_ref().map(|runtime| runtime.description.as_str()),

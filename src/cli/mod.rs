@@ -5,6 +5,7 @@ mod args;
 mod audit;
 mod bench;
 mod camera;
+mod console;
 mod doctor;
 mod info;
 mod modes;
@@ -18,7 +19,8 @@ use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 use crate::terminal::{print, report_failure};
-use args::{Arguments, Command, Play};
+use args::{Arguments, Command, Mode, Play};
+use console::Console;
 use options::Textures;
 
 /// Runs the `arcstep` program. It is public only so that the binary can call it.
@@ -31,7 +33,28 @@ pub fn run() -> ExitCode {
     // Diagnostics are for those who ask with RUST_LOG. A program that calls this may have a logger
     // of its own, which then stays.
     let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("off"));
-    dispatch(Arguments::parse()).unwrap_or_else(|error| report_failure(&error).into())
+    let arguments = Arguments::try_parse();
+    // Whatever else is asked for may be run by a scheduler, with nobody there to press a key.
+    let is_for_a_person = |arguments: &Arguments| {
+        arguments.command.is_none()
+            && arguments.play.mode != Mode::Tour
+            && arguments.play.shot.shot.is_none()
+    };
+    let _console = Console {
+        is_watched: arguments.as_ref().ok().is_none_or(is_for_a_person),
+    };
+    let status = match arguments {
+        Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report_failure(&error).into()),
+        Err(error) => {
+            // There is nowhere left to report a failure to report.
+            let _ = error.print();
+            ExitCode::from(error.exit_code() as u8)
+        }
+    };
+    if status != ExitCode::SUCCESS {
+        console::deserves_reading();
+    }
+    status
 }
 
 fn dispatch(

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::args::{Common, Mode, Play};
+use super::console;
 use super::options::Textures;
 use super::tour;
 use crate::error::{Error, Result};
@@ -78,14 +79,11 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
     };
     let mut reasons = Vec::new();
     if mode != Mode::Desktop {
-        match xr::Headset::connect() {
-            Ok(headset) => {
-                say(format_args!(
-                    "playing in the headset: found {}",
-                    headset.description
-                ));
-                return xr::play(headset, Display::connect().ok(), play.shot.size(), launch);
-            }
+        if launch.setup.settings.xr.reconnect {
+            return xr::play(None, play.shot.size(), launch);
+        }
+        match xr::find_headset() {
+            Ok(headset) => return xr::play(Some(headset), play.shot.size(), launch),
             Err(error) if mode == Mode::Xr => return fail(launch, error),
             Err(error) => reasons.push(error),
         }
@@ -102,5 +100,6 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
     }
     let prepared = launch.first.wait()?;
     say_why("the tour", &reasons);
+    console::deserves_reading();
     tour::run(launch.setup, prepared, launch.files, &play.shot)
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
+
 use crate::error::Result;
 use crate::render::{Pass, Presenter, Target, View};
 use crate::session::{Painter, Scene};
@@ -31,6 +33,17 @@ impl Screen {
         Ok(self.target.insert(Target::offscreen(pass, size)?).clone())
     }
 
+    /// Returns the views that the frame is to be submitted with.
+    pub fn record(&mut self, scene: &Scene, window: [u32; 2]) -> Result<ArrayVec<View, 2>> {
+        let target = self.target_for(window, scene.settings.scale)?;
+        let head = scene.game.map(|game| game.head()).unwrap_or_default();
+        let mut views = ArrayVec::from([View::window(head, target.size); 2]);
+        // A headset's pass has two views, also when it draws for the mirror.
+        views.truncate(self.painter.renderer.pass.views as usize);
+        self.painter.record(&target, 0, scene, &views)?;
+        Ok(views)
+    }
+
     /// Returns whether the window took the frame.
     pub fn show(
         &mut self,
@@ -41,15 +54,10 @@ impl Screen {
         if window.contains(&0) {
             return Ok(false);
         }
-        let target = self.target_for(window, scene.settings.scale)?;
-        let head = scene.game.map(|game| game.head()).unwrap_or_default();
-        // A headset's pass has two views, also when it draws for the mirror.
-        let views =
-            &[View::window(head, target.size); 2][..self.painter.renderer.pass.views as usize];
-        self.painter.record(&target, 0, scene, views)?;
+        let views = self.record(scene, window)?;
         let renderer = &mut self.painter.renderer;
-        let handover = presenter.copy(renderer, window)?;
-        renderer.submit(views, handover)?;
+        let handover = presenter.copy(&renderer.recorded(), window)?;
+        renderer.submit(&views, handover)?;
         presenter.present()
     }
 }

@@ -3,7 +3,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;
@@ -46,35 +46,73 @@ impl Signal {
     }
 }
 
-struct Handles(RawDisplayHandle, RawWindowHandle);
-
-// SAFETY: they are only passed to Vulkan, which takes them on any thread, while `WindowLink` keeps
-// the window alive.
-unsafe impl Send for Handles {}
-
-/// The frame thread's end of the window.
-pub struct WindowLink {
+/// A window, as something to draw in.
+#[derive(Clone)]
+pub struct Surface {
     pub window: Arc<Window>,
-    handles: Handles,
-    signals: Receiver<Signal>,
-    size: [u32; 2],
-    hidden: bool,
+    handles: (RawDisplayHandle, RawWindowHandle),
 }
 
-impl WindowLink {
-    pub fn presenter(&self, gpu: &Arc<Gpu>, pacing: Pacing) -> Result<Presenter> {
-        let Handles(display, window) = self.handles;
+// SAFETY: the handles are only passed to Vulkan, which takes them on any thread, while the window
+// is kept alive beside them.
+unsafe impl Send for Surface {}
+
+impl Surface {
+    pub fn is_on_wayland(&self) -> bool {
+        matches!(self.handles.0, RawDisplayHandle::Wayland(_))
+    }
+
+    pub fn presenter(&self, gpu: &Arc<Gpu>) -> Result<Presenter> {
+        // There, a driver that waits for the display waits for good while the window is hidden.
+        let pacing = if self.is_on_wayland() {
+            Pacing::Elsewhere
+        } else {
+            Pacing::Vsync
+        };
+        let (display, window) = self.handles;
         let make_surface = |entry: &ash::Entry, instance: &ash::Instance| {
-            // SAFETY: the handles are those of the window, which the link keeps alive.
+            // SAFETY: the handles are those of the window, which is alive.
             Ok(unsafe { ash_window::create_surface(entry, instance, display, window, None) }?)
         };
         // SAFETY: the surface is a new one, of that instance and of this window.
         unsafe { Presenter::new(gpu, pacing, self.window.clone(), make_surface) }
     }
+}
 
+/// The frame thread's end of the window.
+pub struct WindowLink {
+    pub surface: Surface,
+    signals: Receiver<Signal>,
+    /// Wayland's word that it is time for another frame.
+    pub redraws: Receiver<()>,
+    size: [u32; 2],
+    hidden: bool,
+    closed: bool,
+}
+
+impl WindowLink {
     /// Zero while nothing of the window can be seen.
     pub fn visible_size(&self) -> [u32; 2] {
         if self.hidden { [0; 2] } else { self.size }
+    }
+
+    fn next_signal(&mut self) -> Option<Signal> {
+        let signal = self.signals.try_recv().ok()?;
+        match signal {
+            Signal::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed) => {
+                self.closed = true
+            }
+            Signal::Window(WindowEvent::Resized(size)) => self.size = size.into(),
+            Signal::Window(WindowEvent::Occluded(hidden)) => self.hidden = hidden,
+            _ => {}
+        }
+        Some(signal)
+    }
+
+    /// Passes over all else that has happened in it.
+    pub fn was_closed(&mut self) -> bool {
+        while self.next_signal().is_some() {}
+        self.closed
     }
 
     /// Acts on what any window does, be it a mirror or the game, and passes each signal on to
@@ -84,13 +122,8 @@ impl WindowLink {
         session: &mut Session,
         mut also: impl FnMut(&Signal, &mut Session),
     ) -> Result<()> {
-        while let Ok(signal) = self.signals.try_recv() {
+        while let Some(signal) = self.next_signal() {
             match (&signal, signal.key_down()) {
-                (Signal::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed), _) => {
-                    session.quit()
-                }
-                (Signal::Window(WindowEvent::Resized(size)), _) => self.size = (*size).into(),
-                (Signal::Window(WindowEvent::Occluded(hidden)), _) => self.hidden = *hidden,
                 (Signal::Window(WindowEvent::DroppedFile(path)), _) => session.open(path.clone()),
                 (_, Some(KeyCode::F3)) => session.toggle_readout()?,
                 (_, Some(KeyCode::F4)) => session.toggle_look(Look::Solid),
@@ -99,6 +132,9 @@ impl WindowLink {
                 _ => {}
             }
             also(&signal, session);
+        }
+        if self.closed {
+            session.quit();
         }
         Ok(())
     }
@@ -119,6 +155,12 @@ fn no_window(why: impl std::fmt::Display) -> Error {
 impl Display {
     /// Works once, on the main thread.
     pub fn connect() -> Result<Self> {
+        if cfg!(target_os = "macos") {
+            return Err(Error::machine(
+                "macOS is not supported",
+                "use Linux or Windows, or --mode tour",
+            ));
+        }
         #[cfg(target_os = "linux")]
         super::x11::catch_loss();
         // The X11 back end panics when libxkbcommon-x11 is not installed.
@@ -143,6 +185,7 @@ impl Display {
             size,
             opened: Some(opened),
             open: None,
+            redraw: None,
         };
         let frame_thread = move || {
             let link = link.recv().map_err(no_window).flatten();
@@ -175,6 +218,7 @@ struct WindowHandler {
     size: [u32; 2],
     opened: Option<Sender<Result<WindowLink>>>,
     open: Option<(Arc<Window>, Sender<Signal>)>,
+    redraw: Option<SyncSender<()>>,
 }
 
 impl WindowHandler {
@@ -185,18 +229,21 @@ impl WindowHandler {
                 self.size.map(|side| side.min(LARGEST_SIDE)),
             ));
         let window = Arc::new(event_loop.create_window(attributes).map_err(no_window)?);
-        let handles = Handles(
+        let handles = (
             window.display_handle().map_err(no_window)?.as_raw(),
             window.window_handle().map_err(no_window)?.as_raw(),
         );
         let (send, signals) = channel();
+        let (redraw, redraws) = sync_channel(1);
         self.open = Some((window.clone(), send));
+        self.redraw = Some(redraw);
         Ok(WindowLink {
             size: window.inner_size().into(),
-            window,
-            handles,
+            surface: Surface { window, handles },
             signals,
+            redraws,
             hidden: false,
+            closed: false,
         })
     }
 
@@ -216,7 +263,11 @@ impl ApplicationHandler for WindowHandler {
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        self.forward(Signal::Window(event));
+        match (event, &self.redraw) {
+            // One that is still waiting says the same.
+            (WindowEvent::RedrawRequested, Some(redraw)) => _ = redraw.try_send(()),
+            (event, _) => self.forward(Signal::Window(event)),
+        }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {

@@ -1,6 +1,7 @@
 //! Draws what it is handed: a level, a canvas of triangles, and one or two views. It knows neither
 //! the game, nor OpenXR, nor a window.
 
+mod finished;
 mod frame;
 mod frustum;
 mod light;
@@ -11,6 +12,7 @@ mod recorder;
 mod renderer;
 mod scene;
 mod slot;
+mod snapshot;
 mod target;
 mod uniforms;
 mod view;
@@ -23,7 +25,8 @@ pub use picture::picture_of;
 pub use present::{Pacing, Presenter};
 pub use renderer::{Renderer, Stats};
 pub use scene::{GpuLevel, Poses};
+pub use snapshot::{Reprint, Snapshot};
 pub use target::Target;
 pub use uniforms::Hole;
 pub use view::View;
-pub use vulkan::{DeviceSource, Gpu, Handover, SystemVulkan};
+pub use vulkan::{DeviceSource, Gpu, SystemVulkan};

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use ash::vk::ImageLayout as Layout;
 use ash::{Device, khr, vk};
 
-use super::renderer::Renderer;
-use super::vulkan::{ALL_COLOUR, Gpu, Handover, Owned, Semaphores, colour_layer, extent, offset};
+use super::finished::Finished;
+use super::vulkan::{Gpu, Handover, Owned, Semaphores, extent};
 use crate::error::{Error, Result};
 
 /// After this many presents, no frame in flight can still use an earlier one's semaphore or
 /// swapchain.
 const SAFE_AGE: usize = 8;
 /// A hidden window may never give an image, and the game must go on meanwhile.
-const VSYNC_PATIENCE_NANOSECONDS: u64 = 100_000_000;
+const PATIENCE_NANOSECONDS: u64 = 100_000_000;
 const SRGB_FORMATS: [vk::Format; 2] = [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB];
 /// Any will do, since every frame's alpha is 1.
 const COMPOSITE_ALPHAS: [vk::CompositeAlphaFlagsKHR; 4] = [
@@ -29,8 +29,8 @@ const COMPOSITE_ALPHAS: [vk::CompositeAlphaFlagsKHR; 4] = [
 pub enum Pacing {
     /// The display paces the loop.
     Vsync,
-    /// Something else does, so a frame is skipped rather than waited for.
-    NeverWait,
+    /// Something else does, and the newest frame replaces one that is still waiting.
+    Elsewhere,
 }
 
 struct Swapchain {
@@ -77,21 +77,6 @@ fn semaphores(gpu: &Arc<Gpu>, count: usize) -> Result<Vec<Owned<vk::Semaphore>>>
             )
         })
         .collect()
-}
-
-/// The blit that fills a window with the largest middle part of a frame that has its shape.
-fn cropped(frame: [u32; 2], window: [u32; 2]) -> vk::ImageBlit {
-    let zoom = (frame[0] as f32 / window[0] as f32).min(frame[1] as f32 / window[1] as f32);
-    let margin = [0, 1]
-        .map(|axis| frame[axis].saturating_sub((window[axis] as f32 * zoom).ceil() as u32) / 2);
-    vk::ImageBlit::default()
-        .src_subresource(colour_layer(0))
-        .src_offsets([
-            offset(margin, 0),
-            offset([frame[0] - margin[0], frame[1] - margin[1]], 1),
-        ])
-        .dst_subresource(colour_layer(0))
-        .dst_offsets([Default::default(), offset(window, 1)])
 }
 
 impl Presenter {
@@ -247,11 +232,9 @@ impl Presenter {
         Ok(())
     }
 
-    /// Adds a copy of the first view, cropped to the window's shape, to the frame that the renderer
-    /// has just recorded. `None` if the window has no image to give.
-    pub fn copy(&mut self, renderer: &Renderer, window: [u32; 2]) -> Result<Handover> {
-        let slot = renderer.slot();
-        let frame = slot.in_use.as_ref().expect("a frame has been recorded");
+    /// Adds a copy of the picture, cropped to the window's shape, to its commands. `None` if the
+    /// window has no image to give.
+    pub fn copy(&mut self, picture: &Finished, window: [u32; 2]) -> Result<Handover> {
         if window.contains(&0) {
             return Ok(None);
         }
@@ -266,15 +249,14 @@ impl Presenter {
             return Ok(None);
         };
         let acquired = self.acquired[self.presents % SAFE_AGE].raw;
-        let patience = match self.pacing {
-            Pacing::Vsync => VSYNC_PATIENCE_NANOSECONDS,
-            Pacing::NeverWait => 0,
-        };
         // SAFETY: the semaphore's last wait was `SAFE_AGE` presents ago.
         let index = match unsafe {
-            chain
-                .api
-                .acquire_next_image(chain.raw, patience, acquired, vk::Fence::null())
+            chain.api.acquire_next_image(
+                chain.raw,
+                PATIENCE_NANOSECONDS,
+                acquired,
+                vk::Fence::null(),
+            )
         } {
             Ok((index, _)) => index,
             Err(vk::Result::NOT_READY | vk::Result::TIMEOUT) => return Ok(None),
@@ -285,38 +267,10 @@ impl Presenter {
             Err(code) => return Err(code.into()),
         };
         self.pending = Some(index);
-        let from = frame.target.images[frame.image];
-        let to = chain.images[index as usize];
-        let commands = &slot.commands;
-        // SAFETY: a recorded frame has ended its passes and leaves its image as a colour
-        // attachment. The slot holds that image, and the swapchain and its semaphores are kept for
-        // `SAFE_AGE` presents.
+        let image = chain.images[index as usize];
+        // SAFETY: the swapchain and its semaphores are kept for `SAFE_AGE` presents.
         unsafe {
-            commands.transition(
-                from,
-                ALL_COLOUR,
-                Layout::COLOR_ATTACHMENT_OPTIMAL,
-                Layout::TRANSFER_SRC_OPTIMAL,
-            );
-            commands.transition(
-                to,
-                ALL_COLOUR,
-                Layout::UNDEFINED,
-                Layout::TRANSFER_DST_OPTIMAL,
-            );
-            commands.blit(from, to, cropped(frame.target.size, chain.size));
-            commands.transition(
-                to,
-                ALL_COLOUR,
-                Layout::TRANSFER_DST_OPTIMAL,
-                Layout::PRESENT_SRC_KHR,
-            );
-            commands.transition(
-                from,
-                ALL_COLOUR,
-                Layout::TRANSFER_SRC_OPTIMAL,
-                Layout::COLOR_ATTACHMENT_OPTIMAL,
-            );
+            picture.copy_to(image, chain.size, Layout::PRESENT_SRC_KHR);
             Ok(Some(Semaphores::new(
                 acquired,
                 chain.copied[index as usize].raw,

@@ -8,6 +8,7 @@ use ash::vk;
 use bytemuck::Zeroable;
 use glam::Vec3;
 
+use super::finished::Finished;
 use super::frame::Frame;
 use super::frustum::{CentredBox, Viewer};
 use super::light::{Ambience, Blanks, LampList, LampShadows, Redraw, Shadows};
@@ -124,9 +125,20 @@ impl Renderer {
         self.wait_for(self.current)
     }
 
-    /// The latest frame, to which more can be added between `record` and `submit`.
-    pub(super) fn slot(&self) -> &Slot {
-        &self.slots[self.current]
+    /// The latest frame's picture, between `record` and `submit`.
+    pub fn recorded(&self) -> Finished<'_> {
+        let slot = &self.slots[self.current];
+        let InUse { target, image, .. } = slot.in_use.as_ref().expect("a frame has been recorded");
+        let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
+        // SAFETY: a recorded frame has ended its passes, and the slot holds its target.
+        unsafe { Finished::new(&slot.commands, target.images[*image], target.size, layout) }
+    }
+
+    /// Keeps an image that the latest frame is copied to, until that frame is done.
+    pub(super) fn hold(&mut self, copy: Arc<GpuImage>) {
+        if let Some(in_use) = &mut self.slots[self.current].in_use {
+            in_use._copy = Some(copy);
+        }
     }
 
     /// What one of the latest frames drew into `target`, once it has been submitted.
@@ -314,6 +326,7 @@ impl Renderer {
             _levels: [frame.level.cloned(), frame.glaze.cloned()],
             _ambience: frame.ambience().clone(),
             _lamp_maps: self.lamp_shadows.maps.clone(),
+            _copy: None,
             target: target.clone(),
             image,
         };

@@ -9,7 +9,7 @@ use super::light::{Ambience, DepthMaps, LampList};
 use super::scene::GpuLevel;
 use super::target::Target;
 use super::uniforms::FrameUniform;
-use super::vulkan::{Binding, Buffer, Commands, Gpu, Owned};
+use super::vulkan::{Binding, Buffer, Commands, Gpu, GpuImage, Owned};
 use crate::error::Result;
 
 /// Two are used. Mesa's software driver writes one for each view even after the multiview pass has
@@ -24,6 +24,7 @@ pub struct InUse {
     pub _levels: [Option<Arc<GpuLevel>>; 2],
     pub _ambience: Ambience,
     pub _lamp_maps: Arc<DepthMaps>,
+    pub _copy: Option<Arc<GpuImage>>,
     pub target: Arc<Target>,
     pub image: usize,
 }

@@ -33,6 +33,17 @@ impl FrameCount {
         self.missed += ((seconds / period).round() as u64).saturating_sub(1);
     }
 
+    pub fn add(&mut self, other: &Self) {
+        self.shown += other.shown;
+        self.missed += other.missed;
+    }
+
+    /// For when the display has turned out to be so many `times` as fast as was thought.
+    pub fn recount(&mut self, times: f32) {
+        let wanted = (self.shown + self.missed) as f64 * f64::from(times);
+        self.missed = (wanted.round() as u64).saturating_sub(self.shown);
+    }
+
     /// `None` if none was missed.
     pub(super) fn report(&self, settings: &RenderSettings) -> Option<String> {
         let Self { shown, missed } = *self;
@@ -59,4 +70,6 @@ fn missed_frames_are_reported_with_a_setting_that_would_help() {
         frames.report(&settings).unwrap(),
         "missed 2 of 5 frames; --set render.scale=0.75 would help"
     );
+    frames.recount(2.0);
+    assert_eq!((frames.shown, frames.missed), (3, 7));
 }

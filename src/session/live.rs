@@ -8,6 +8,7 @@ use super::browse;
 use super::frame_count::FrameCount;
 use super::lighting::Lighter;
 use super::loader::{Arrival, LoadedLevel, Loader, News, Provenance, Request};
+use super::notice::Notice;
 use super::painter::Scene;
 use super::screenshot::Screenshot;
 use super::setup::Setup;
@@ -16,6 +17,7 @@ use super::task::Task;
 use super::watch::Loading;
 use crate::app::{Choice, Demo, DemoChange, Game, GameEvent, Look, MenuRules, Offers};
 use crate::error::{Result, printable};
+use crate::level::Level;
 use crate::overlay::{Chrome, Timings};
 use crate::player::{Input, Simulation};
 use crate::record::{Journal, JournalFiles, Milestone};
@@ -23,9 +25,6 @@ use crate::render::{GpuLevel, Pass};
 use crate::settings::{Changes, Settings};
 use crate::terminal::{interrupted, say};
 
-/// A notice stays for these seconds, and longer by the time that it takes to read.
-const NOTICE_SECONDS: f32 = 3.0;
-const CHARACTERS_READ_A_SECOND: f32 = 15.0;
 /// A frame that took longer than this, as after a pause, moves the player no further.
 const LONGEST_STEP: f32 = 0.25;
 /// The readout's times close this share of a change each second, so that they can be read.
@@ -48,14 +47,10 @@ struct Playing {
     provenance: Provenance,
     game: Game,
     journal: Journal,
-    drawn: Arc<GpuLevel>,
+    /// `None` while the level is on its way to another device, and nobody plays.
+    drawn: Option<Arc<GpuLevel>>,
     /// The look that was asked for, once it is ready.
     look: Option<Arc<GpuLevel>>,
-}
-
-struct Notice {
-    text: String,
-    seconds_left: f32,
 }
 
 pub struct Session {
@@ -124,9 +119,7 @@ impl Session {
     }
 
     fn notify(&mut self, text: impl Into<String>) {
-        let text = text.into();
-        let seconds_left = NOTICE_SECONDS + text.len() as f32 / CHARACTERS_READ_A_SECOND;
-        self.notice = Some(Notice { text, seconds_left });
+        self.notice = Some(Notice::new(text.into()));
     }
 
     /// Takes what the other threads have finished, or failed at.
@@ -136,11 +129,16 @@ impl Session {
                 News::Level(level) => self.take_level(*level),
                 News::Look(look, drawn) => {
                     if self.look == Some(look)
+                        && drawn.is_for(&self.pass)
                         && let Some(playing) = &mut self.playing
                     {
                         playing.look = Some(drawn);
                         self.notice = None;
                     }
+                }
+                News::Moved(level, drawn) => {
+                    self.draw_from_now_on(level, drawn, Arrival::Opened);
+                    self.show(self.look);
                 }
                 News::Notice(text) => self.notify(text),
                 News::Fatal(error) => return Err(error),
@@ -174,8 +172,6 @@ impl Session {
             arrival,
             notice,
         } = loaded;
-        self.lighter
-            .take_level(level, drawn.fixtures.clone(), arrival == Arrival::Reloaded);
         // The menu may have changed the settings since the loader was started.
         let settings = self.settings().clone();
         let new_game = |judge| {
@@ -185,7 +181,6 @@ impl Session {
             )
         };
         if let Some(playing) = &mut self.playing {
-            playing.drawn = drawn;
             playing.provenance = provenance;
             if arrival == Arrival::Reloaded {
                 playing.game.set_judge(judge, start);
@@ -200,15 +195,46 @@ impl Session {
                 provenance,
                 game,
                 journal,
-                drawn,
+                drawn: None,
                 look: None,
             });
         }
+        self.draw_from_now_on(level, drawn, arrival);
         self.demo.forget_level();
         self.show(self.look);
         if let Some(text) = notice {
             self.notify(text);
         }
+    }
+
+    /// One that was uploaded for an earlier device is passed over, since the loader sends it again.
+    fn draw_from_now_on(&mut self, level: Arc<Level>, drawn: Arc<GpuLevel>, arrival: Arrival) {
+        if drawn.is_for(&self.pass)
+            && let Some(playing) = &mut self.playing
+        {
+            self.lighter
+                .take_level(level, drawn.fixtures.clone(), arrival == Arrival::Reloaded);
+            playing.drawn = Some(drawn);
+        }
+    }
+
+    /// Draws with another device from now on. The game stands still until the level is there.
+    pub fn move_to(&mut self, pass: &Arc<Pass>) -> Result<()> {
+        let sky = self.setup.sky.as_ref();
+        self.lighter = Lighter::start(&pass.gpu, sky, self.loader.is_busy.clone())?;
+        self.pass = pass.clone();
+        if let Some(playing) = &mut self.playing {
+            playing.drawn = None;
+            playing.look = None;
+        }
+        self.loader.ask(Request::MoveTo(pass.clone()));
+        Ok(())
+    }
+
+    fn is_drawn(&self) -> bool {
+        self.playing
+            .as_ref()
+            .is_some_and(|playing| playing.drawn.is_some())
     }
 
     pub fn open(&mut self, path: PathBuf) {
@@ -308,10 +334,7 @@ impl Session {
     }
 
     fn count_down(&mut self, dt: f32) {
-        if let Some(notice) = &mut self.notice {
-            notice.seconds_left -= dt;
-        }
-        self.notice.take_if(|notice| notice.seconds_left <= 0.0);
+        self.notice.take_if(|notice| notice.runs_out(dt));
         let Some(left) = self.self_timer.take() else {
             return;
         };
@@ -340,7 +363,13 @@ impl Session {
     pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
         let dt = dt.clamp(0.0, LONGEST_STEP);
         self.count_down(dt);
-        let Some(Playing { game, journal, .. }) = &mut self.playing else {
+        let Some(Playing {
+            game,
+            journal,
+            drawn: Some(_),
+            ..
+        }) = &mut self.playing
+        else {
             return Ok(());
         };
         let input = input.checked();
@@ -382,15 +411,12 @@ impl Session {
 
     fn scene_of<'a>(&'a self, game: Option<&'a Game>, chrome: Chrome<'a>) -> Scene<'a> {
         let mut scene = Scene {
-            game,
-            level: None,
-            tiles: None,
+            game: game.filter(|_| self.is_drawn()),
             ambience: Some(&self.lighter.ambience),
-            settings: &self.settings().render,
-            chrome,
+            ..Scene::empty(&self.settings().render, chrome)
         };
         if let Some(playing) = &self.playing {
-            scene.level = Some(&playing.drawn);
+            scene.level = playing.drawn.as_ref();
             match (self.look, &playing.look) {
                 (Some(Look::Solid), Some(solids)) => {
                     scene.level = Some(solids);
@@ -405,10 +431,10 @@ impl Session {
 
     /// What the player sees.
     pub fn scene<'a>(&'a self, chrome: Chrome<'a>) -> Scene<'a> {
-        let notice = match (&self.notice, &self.playing) {
-            (Some(notice), _) => Some(notice.text.as_str()),
-            (None, None) => Some("Loading"),
-            (None, Some(_)) => None,
+        let notice = match &self.notice {
+            Some(notice) => Some(notice.text.as_str()),
+            None if self.is_drawn() => None,
+            None => Some("Loading"),
         };
         self.scene_of(
             self.game(),

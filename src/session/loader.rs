@@ -34,6 +34,8 @@ pub enum Request {
     /// Any look that is still being made is given up.
     Show(Look, Box<Settings>),
     StopShowing,
+    /// Uploads the level again, for another device.
+    MoveTo(Arc<Pass>),
     Quit,
 }
 
@@ -69,6 +71,7 @@ pub struct LoadedLevel {
 pub enum News {
     Level(Box<LoadedLevel>),
     Look(Look, Arc<GpuLevel>),
+    Moved(Arc<Level>, Arc<GpuLevel>),
     /// Play goes on.
     Notice(String),
     Fatal(Error),
@@ -222,6 +225,7 @@ impl Worker {
                 Ok(Request::Open(path)) => outcome = self.open(path),
                 Ok(Request::Rescale(scale)) => outcome = self.rescale(scale),
                 Ok(Request::Show(look, settings)) => self.show(look, *settings),
+                Ok(Request::MoveTo(pass)) => self.move_to(pass)?,
                 Ok(Request::StopShowing) => self.stop_showing(),
                 Err(RecvTimeoutError::Timeout) if self.watch.is_due() => outcome = self.reload(),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -249,6 +253,22 @@ impl Worker {
             say(format_args!("reloaded {}", path.display()));
         }
         self.deliver(prepared, drawn, Arrival::Reloaded);
+        Ok(())
+    }
+
+    fn move_to(&mut self, pass: Arc<Pass>) -> Result<()> {
+        self.pass = pass;
+        self.stop_showing();
+        self.refining = None;
+        // Both devices may be one GPU, which need not have room for the level twice.
+        self.keeper.sweep();
+        let Some(Subject { level, .. }) = &self.subject else {
+            return Ok(());
+        };
+        let drawn = GpuLevel::upload(&self.pass, level, &self.work)?;
+        self.keeper.keep(&drawn);
+        self.refining = Some(refine(&drawn, level));
+        self.tell(News::Moved(level.clone(), drawn));
         Ok(())
     }
 

@@ -26,6 +26,17 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
+    pub fn empty(settings: &'a RenderSettings, chrome: Chrome<'a>) -> Self {
+        Self {
+            game: None,
+            level: None,
+            tiles: None,
+            ambience: None,
+            settings,
+            chrome,
+        }
+    }
+
     /// A game in its level, with nobody at the controls.
     pub fn of(
         game: &'a Game,

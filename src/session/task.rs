@@ -52,7 +52,7 @@ impl<T: Send + 'static> Task<T> {
     }
 
     /// For work that may be slow to notice that it was cancelled, such as a read from a network
-    /// share. Nothing ever waits for it to stop, so it must not use the GPU.
+    /// share. Nothing ever waits for it to stop, so it must not use the GPU that play draws with.
     pub fn detached(work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Self {
         let mut task = Self::spawn(work);
         task.thread = None;

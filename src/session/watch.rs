@@ -1,6 +1,7 @@
 //! Loading a level in the background, and noticing when its files have changed.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::setup::{Prepared, Setup};
@@ -15,6 +16,14 @@ const CANCEL_POLL: Duration = Duration::from_millis(20);
 
 /// When a file was written, and its length. `None` if it is not there.
 type Stamp = Option<(SystemTime, u64)>;
+
+/// On Windows an exporter may keep others from reading until it is done, and need not change the
+/// file's time when it lets go.
+fn is_being_written(path: &Path) -> bool {
+    const SHARING_VIOLATION: i32 = 32;
+    cfg!(windows)
+        && File::open(path).is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
+}
 
 /// Files are polled, not watched through the system: that also works on network shares, for
 /// exporters that replace a file or its folder, and for a texture that is not there yet.
@@ -55,7 +64,7 @@ impl Watch {
         let now = self.stamps();
         let settled = now != self.loaded && now == self.seen;
         self.seen = now;
-        settled
+        settled && !self.files.iter().any(|path| is_being_written(path))
     }
 }
 
@@ -91,15 +100,23 @@ impl Loading {
     /// Starts, and fails if the load does so at once.
     pub fn with_head_start(setup: &Setup) -> Result<Self> {
         let mut loading = Self::start(setup);
-        loading.arrived = loading.task.wait(HEAD_START).transpose()?;
-        if let Some(Attempt {
-            outcome: Err(error),
-            ..
-        }) = loading.arrived
-        {
-            return Err(error);
-        }
+        loading.fail_within(HEAD_START)?;
         Ok(loading)
+    }
+
+    /// Fails if the load has.
+    pub fn check(&mut self) -> Result<()> {
+        self.fail_within(Duration::ZERO)
+    }
+
+    fn fail_within(&mut self, patience: Duration) -> Result<()> {
+        if self.arrived.is_none() {
+            self.arrived = self.task.wait(patience).transpose()?;
+        }
+        match self.arrived.as_ref().map(|attempt| &attempt.outcome) {
+            Some(Err(error)) => Err(error.clone()),
+            _ => Ok(()),
+        }
     }
 
     /// Fails if `waiter` is cancelled first, which cancels the load.

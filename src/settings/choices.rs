@@ -105,6 +105,16 @@ choices! {
         /// They loop, and carry the player.
         Play = "play",
     }
+    /// Which layouts of controller a headset's runtime is offered.
+    Controllers {
+        /// All that it knows.
+        #[default]
+        Any = "any",
+        /// Only that of Touch controllers.
+        Touch = "touch",
+        /// Only the one with two buttons and no stick.
+        Simple = "simple",
+    }
     /// Whether a kind of material is in the way.
     Passage {
         /// It is.

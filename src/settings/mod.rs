@@ -20,7 +20,7 @@ pub use table::{
 #[cfg(feature = "play")]
 pub(crate) use {
     changes::Changes,
-    choices::{SkyChoice, Worded},
+    choices::{Controllers, SkyChoice, Worded},
     table::{AuditSettings, RenderSettings},
 };
 

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::choices::{
-    AnimationMode, ArcShow, DoorMode, Passage, Reach, RelativeTo, Side, SkyChoice, Transition,
-    TurnMode,
+    AnimationMode, ArcShow, Controllers, DoorMode, Passage, Reach, RelativeTo, Side, SkyChoice,
+    Transition, TurnMode,
 };
 use super::kinds::{Flag, Kind, Names, Number, SkyName, Unbounded, Whole, WholeOf, Word};
 use crate::error::{Error, Problem, Result, nearest};
@@ -209,6 +209,11 @@ settings! {
         "render.indirect" indirect: bool = true, Flag;
         "render.lamp_shadows" lamp_shadows: bool = true, Flag;
         "render.auto_exposure" auto_exposure: bool = true, Flag;
+    }
+    pub(crate) xr: XrSettings {
+        "xr.mirror" mirror: bool = true, Flag;
+        "xr.reconnect" reconnect: bool = false, Flag;
+        "xr.controllers" controllers: Controllers = Controllers::Any, Word;
     }
     pub(crate) hud: HudSettings {
         "hud.show" show: bool = false, Flag;

@@ -21,7 +21,7 @@ use crate::support::writer::{Gltf, Shape};
 const FIRST_FLOOR: [f64; 3] = [8.0, 3.0, 0.0];
 
 /// Somebody at the controls.
-trait Hands {
+pub trait Hands {
     fn toggle_menu(&mut self, game: &Game);
     /// In stage space.
     fn click_at(&mut self, game: &Game, target: Vec3);
@@ -41,7 +41,7 @@ trait Hands {
     }
 }
 
-struct Mouse<'a>(&'a Screen);
+pub struct Mouse<'a>(pub &'a Screen);
 
 impl Mouse<'_> {
     fn click_on(game: &Game, target: Vec3) -> String {

@@ -119,7 +119,7 @@ fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_lost_runtime_is_a_message_and_status_3() {
-    let mut lab = Lab::start();
+    let lab = Lab::start();
     let found = Ran::of(&mut lab.command("doctor"), b"").out;
     assert!(
         found.lines().take(4).all(|line| line.contains(" ok ")) && found.contains("Monado"),
@@ -127,7 +127,7 @@ fn a_lost_runtime_is_a_message_and_status_3() {
     );
     let mut game = Game::start(&lab.folder, &mut lab.command("level.glb --mode xr"));
     game.expect("spawn");
-    lab.service.0.kill().unwrap();
+    lab.kill_service();
     assert!(game.ends_with(3).contains("runtime was lost"));
     Ran::of(&mut lab.command("--mode xr"), b"").fails(3, &["no OpenXR runtime"]);
 }

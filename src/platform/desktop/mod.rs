@@ -4,23 +4,22 @@ mod cursor;
 mod gamepad;
 mod keyboard;
 mod orbit;
+mod pace;
 mod signals;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::screen::Screen;
 use super::window::{Display, WindowLink};
 use crate::error::Result;
 use crate::overlay::Chrome;
 use crate::player::Input;
-use crate::render::{Gpu, Pacing, Pass, Presenter, View};
+use crate::render::{Gpu, Pass, Presenter, View};
 use crate::session::{FrameCount, Launch, Session};
 use gamepad::{Pad, Pads};
+use pace::Pace;
 use signals::WindowInput;
-
-/// For a monitor that does not tell its rate.
-const USUAL_MILLIHERTZ: u32 = 60_000;
 
 pub fn play(display: Display, gpu: Arc<Gpu>, size: [u32; 2], launch: Launch) -> Result<()> {
     display.run(size, |link| {
@@ -28,7 +27,7 @@ pub fn play(display: Display, gpu: Arc<Gpu>, size: [u32; 2], launch: Launch) -> 
         let pass = Pass::offscreen(&gpu, 1, launch.setup.settings.render.msaa)?;
         let mut desktop = Desktop {
             screen: Screen::new(&pass)?,
-            presenter: link.presenter(&gpu, Pacing::Vsync)?,
+            presenter: link.surface.presenter(&gpu)?,
             link,
             input: WindowInput::default(),
             pads: Pads::connect(),
@@ -51,21 +50,8 @@ struct Desktop {
 }
 
 impl Desktop {
-    /// The seconds of one of the monitor's frames.
-    fn period(&self) -> f32 {
-        match self
-            .link
-            .window
-            .current_monitor()
-            .and_then(|monitor| monitor.refresh_rate_millihertz())
-        {
-            Some(millihertz @ 1..) => 1e3 / millihertz as f32,
-            _ => 1e3 / USUAL_MILLIHERTZ as f32,
-        }
-    }
-
     fn run(&mut self, session: &mut Session) -> Result<()> {
-        let period = self.period();
+        let mut pace = Pace::default();
         let mut last = Instant::now();
         let mut has_played = false;
         while !session.should_end() {
@@ -74,18 +60,16 @@ impl Desktop {
             let dt = (began - last).as_secs_f32();
             last = began;
             self.step(session, dt)?;
+            pace.before_the_frame(&self.link);
             let shown = self.draw(session)?;
             session.note_times(dt, began, self.screen.painter.renderer.stats.gpu_ms);
-            if shown && session.game().is_some() {
-                self.count.note(dt, period);
+            if shown && !pace.is_unwanted && session.game().is_some() {
+                self.count.note(dt, pace.period());
                 if !std::mem::replace(&mut has_played, true) {
                     log::debug!("showed the first frame of play");
                 }
             }
-            // Where nothing waits for the display, as in a hidden window, this keeps the loop from
-            // spinning.
-            let shortest = Duration::from_secs_f32(if shown { 0.5 * period } else { period });
-            std::thread::sleep(shortest.saturating_sub(began.elapsed()));
+            pace.wait(&self.link, began, shown);
         }
         Ok(())
     }
@@ -105,7 +89,8 @@ impl Desktop {
             return session.step(&Input::default(), dt);
         };
         let is_looking = !keyboard::frees_the_cursor(game) && !session.is_browsing();
-        self.input.hold_pointer(&self.link.window, is_looking);
+        self.input
+            .hold_pointer(&self.link.surface.window, is_looking);
         let (input, choices) =
             self.input
                 .next_frame(game, &pad, &View::window(game.head(), size), dt);

@@ -3,11 +3,13 @@
 use glam::Vec2;
 use openxr::{self as xr, Action, Binding};
 
-use super::profiles::{PROFILES, Profile};
+use super::connect::Runtime;
+use super::profiles::{self, PROFILES, Profile};
 use super::rules;
 use super::sighting::Interaction;
 use crate::error::Result;
 use crate::player::{Hand, Haptic};
+use crate::settings::Controllers;
 use crate::terminal::warn;
 
 const BARE_HANDS: &str = "ext/hand_interaction_ext";
@@ -58,7 +60,8 @@ fn bind(instance: &xr::Instance, profile: &str, bindings: &[Binding]) -> xr::Res
 }
 
 impl Actions {
-    pub fn attach(instance: &xr::Instance, session: &XrSession) -> Result<Self> {
+    pub fn attach(runtime: &Runtime, session: &XrSession, choice: Controllers) -> Result<Self> {
+        let instance = &runtime.instance;
         let set = instance.create_action_set("locomotion", "Locomotion", 0)?;
         let hands = [
             instance.string_to_path(HANDS[0])?,
@@ -81,11 +84,8 @@ impl Actions {
             spaces: Vec::new(),
             profile: None,
         };
-        let has_hp = instance.exts().ext_hp_mixed_reality_controller.is_some();
-        for profile in PROFILES
-            .iter()
-            .filter(|profile| has_hp || !profile.needs_hp_extension)
-        {
+        for profile in profiles::to_suggest(&runtime.extensions, choice) {
+            log::debug!("suggesting bindings for {}", profile.path);
             warn_if_refused(profile.path, actions.suggest(instance, profile));
         }
         if instance.exts().ext_hand_interaction.is_some() {
@@ -125,7 +125,7 @@ impl Actions {
             }
             let menus = [
                 profile.menu[side].map(|button| button.path),
-                profile.second_menu(side),
+                profile.second_menu[side].then_some("menu/click"),
             ];
             for menu in menus.into_iter().flatten() {
                 bindings.push(Binding::new(&self.menu, input(menu)?));

@@ -1,115 +1,46 @@
-//! Finding the loader, the runtime and the headset, each with a message of its own, and letting the
-//! runtime make the Vulkan device.
-
-use std::path::PathBuf;
+//! Finding the runtime and the headset, each with a message of its own, and letting the runtime make
+//! the Vulkan device.
 
 use ash::vk::{self, Handle};
 use openxr as xr;
 
-use super::rules::{self, OperatingSystem};
+use super::entrance::Entrance;
+use super::remedies::OperatingSystem;
+use super::rules;
 use crate::error::{Error, Result};
 use crate::render::DeviceSource;
 
-const START_A_RUNTIME: &str = "start SteamVR or monado-service, and make it the active runtime";
-
-pub struct XrLoader {
-    entry: xr::Entry,
-    pub description: String,
-}
-
+#[derive(Clone)]
 pub struct Runtime {
-    instance: xr::Instance,
+    pub(super) instance: xr::Instance,
+    /// Those that are enabled.
+    pub(super) extensions: xr::ExtensionSet,
     pub description: String,
 }
 
 pub struct Headset {
-    pub(super) instance: xr::Instance,
+    pub(super) runtime: Runtime,
     pub(super) system: xr::SystemId,
     pub description: String,
 }
 
-#[cfg(windows)]
-fn active_runtime() -> Option<PathBuf> {
-    let key = windows_registry::LOCAL_MACHINE
-        .open(r"SOFTWARE\Khronos\OpenXR\1")
-        .ok()?;
-    key.get_string("ActiveRuntime").ok().map(PathBuf::from)
-}
-
-#[cfg(not(windows))]
-fn active_runtime() -> Option<PathBuf> {
-    let folders = dirs::config_dir()
-        .into_iter()
-        .chain(["/etc/xdg", "/etc"].map(PathBuf::from));
-    // It is usually a link into the runtime's own folder.
-    folders.into_iter().find_map(|folder| {
-        folder
-            .join("openxr/1/active_runtime.json")
-            .canonicalize()
-            .ok()
-    })
-}
-
-impl XrLoader {
-    pub fn find() -> Result<Self> {
-        #[cfg(feature = "static-loader")]
-        if let Ok(entry) = xr::Entry::linked(&()) {
-            return Ok(Self {
-                entry,
-                description: "linked in".into(),
-            });
-        }
-        let program = std::env::current_exe().ok();
-        let manifest = std::env::var_os("XR_RUNTIME_JSON")
-            .map(PathBuf::from)
-            .or_else(active_runtime);
-        let system = if cfg!(windows) {
-            OperatingSystem::Windows
-        } else {
-            OperatingSystem::Linux
-        };
-        let paths = rules::loader_paths(
-            system,
-            program.as_deref().and_then(|program| program.parent()),
-            manifest.as_deref(),
-        );
-        let load = |path: &PathBuf| {
-            // SAFETY: a library of this name in one of these places is trusted to be the OpenXR
-            // loader.
-            let loaded = unsafe { xr::Entry::load_from(path, &()) };
-            let entry = loaded
-                .inspect_err(|error| log::debug!("{}: {error}", path.display()))
-                .ok()?;
-            Some(Self {
-                entry,
-                description: path.display().to_string(),
-            })
-        };
-        paths.iter().find_map(load).ok_or_else(|| {
-            Error::machine(
-                "no OpenXR loader was found",
-                "install SteamVR, or your system's loader \
-                 (Debian and Ubuntu: libopenxr-loader1)",
-            )
-        })
-    }
+/// On Windows a runtime may set its thread up for multithreaded COM, after which winit panics when
+/// it opens a window there.
+pub fn apart_from_the_window<T: Send>(connect: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| scope.spawn(connect).join())
+        .unwrap_or_else(|payload| std::panic::resume_unwind(payload))
 }
 
 impl Runtime {
-    pub fn start(XrLoader { entry, .. }: XrLoader) -> Result<Self> {
+    pub fn start(entrance: Entrance) -> Result<Self> {
         let none = |code: xr::sys::Result| {
             Error::machine(
                 "no OpenXR runtime answers",
-                format!("{START_A_RUNTIME} ({code:?})"),
+                format!("{} ({code:?})", OperatingSystem::THIS.start_a_runtime()),
             )
         };
+        let entry = entrance.enter()?;
         let extensions = rules::extensions(&entry.enumerate_extensions().map_err(none)?);
-        if !extensions.khr_vulkan_enable2 {
-            return Err(Error::machine(
-                "the OpenXR runtime lacks XR_KHR_vulkan_enable2",
-                "update it, or use SteamVR or Monado",
-            ));
-        }
         // 1.0, because SteamVR has refused 1.1.
         let application = xr::ApplicationInfo {
             application_name: "arcstep",
@@ -120,37 +51,41 @@ impl Runtime {
             .create_instance(&application, &extensions, &[], &())
             .map_err(none)?;
         let about = instance.properties()?;
-        Ok(Self {
+        let runtime = Self {
             instance,
+            extensions,
             description: format!("{} {}", about.runtime_name, about.runtime_version),
-        })
+        };
+        if !runtime.extensions.khr_vulkan_enable2 {
+            return Err(runtime.unfit("can't draw with Vulkan (XR_KHR_vulkan_enable2)"));
+        }
+        Ok(runtime)
     }
 
-    pub fn headset(self) -> Result<Headset> {
+    pub(super) fn unfit(&self, how: &str) -> Error {
+        Error::machine(
+            format!("{} {how}", self.description),
+            OperatingSystem::THIS.get_a_fit_runtime(&self.description),
+        )
+    }
+
+    pub fn headset(&self) -> Result<Headset> {
+        let absent = |code| {
+            let remedy = format!(
+                "plug it in and switch it on ({}: {code:?})",
+                self.description
+            );
+            Error::machine("no headset is connected", remedy).caused_by(code)
+        };
         let system = self
             .instance
             .system(xr::FormFactor::HEAD_MOUNTED_DISPLAY)
-            .map_err(|code| {
-                Error::machine(
-                    "no headset is connected",
-                    format!(
-                        "plug it in and switch it on ({}: {code:?})",
-                        self.description
-                    ),
-                )
-            })?;
-        let description = self.instance.system_properties(system)?.system_name;
+            .map_err(absent)?;
         Ok(Headset {
-            instance: self.instance,
+            runtime: self.clone(),
             system,
-            description,
+            description: self.instance.system_properties(system)?.system_name,
         })
-    }
-}
-
-impl Headset {
-    pub fn connect() -> Result<Self> {
-        Runtime::start(XrLoader::find()?)?.headset()
     }
 }
 
@@ -170,18 +105,17 @@ impl DeviceSource for Headset {
         info: &vk::InstanceCreateInfo,
     ) -> Result<vk::Instance> {
         let least = self
+            .runtime
             .instance
             .graphics_requirements::<xr::Vulkan>(self.system)?
             .min_api_version_supported;
         if !rules::accepts_vulkan(least) {
-            return Err(Error::machine(
-                format!("the OpenXR runtime needs Vulkan {least}, and arcstep uses 1.1"),
-                "use SteamVR or Monado",
-            ));
+            let how = format!("needs Vulkan {least}, and arcstep uses 1.1");
+            return Err(self.runtime.unfit(&how));
         }
         // SAFETY: `info` is a complete VkInstanceCreateInfo.
         let made = unsafe {
-            self.instance.create_vulkan_instance(
+            self.runtime.instance.create_vulkan_instance(
                 self.system,
                 lookup(entry),
                 std::ptr::from_ref(info).cast(),
@@ -195,7 +129,8 @@ impl DeviceSource for Headset {
     unsafe fn physical_device(&self, instance: &ash::Instance) -> Result<vk::PhysicalDevice> {
         // SAFETY: the runtime made this instance.
         Ok(vk::PhysicalDevice::from_raw(unsafe {
-            self.instance
+            self.runtime
+                .instance
                 .vulkan_graphics_device(self.system, instance.handle().as_raw() as _)
         }? as u64))
     }
@@ -209,7 +144,7 @@ impl DeviceSource for Headset {
     ) -> Result<vk::Device> {
         // SAFETY: the runtime chose this GPU, and `info` is a complete VkDeviceCreateInfo.
         let made = unsafe {
-            self.instance.create_vulkan_device(
+            self.runtime.instance.create_vulkan_device(
                 self.system,
                 lookup(entry),
                 physical.as_raw() as _,

@@ -8,7 +8,7 @@ use openxr as xr;
 
 use super::connect::Headset;
 use super::rules;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::math::Pose;
 use crate::render::{Gpu, Pass, Target, View};
 use crate::settings::RenderSettings;
@@ -23,18 +23,14 @@ pub struct Eyes {
     pub pass: Arc<Pass>,
 }
 
-fn lacks(what: &str) -> Error {
-    Error::machine(
-        format!("the OpenXR runtime offers no {what}"),
-        "use SteamVR or Monado",
-    )
-}
-
 fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
     let views = headset
+        .runtime
         .instance
         .enumerate_view_configuration_views(headset.system, STEREO)?;
-    let eye = views.first().ok_or_else(|| lacks("stereo views"))?;
+    let eye = views
+        .first()
+        .ok_or_else(|| headset.runtime.unfit("offers no stereo views"))?;
     let side = |advised: u32, most: u32| {
         ((advised as f32 * scale) as u32)
             .min(most)
@@ -56,7 +52,8 @@ impl Eyes {
         settings: &RenderSettings,
     ) -> Result<Self> {
         let formats = session.enumerate_swapchain_formats()?;
-        let format = rules::swapchain_format(&formats).ok_or_else(|| lacks("8-bit sRGB images"))?;
+        let format = rules::swapchain_format(&formats)
+            .ok_or_else(|| headset.runtime.unfit("offers no 8-bit sRGB images"))?;
         let size = eye_size(headset, gpu, settings.scale)?;
         log::debug!("each eye has {size:?} pixels of {format:?}");
         let swapchain = session.create_swapchain(&xr::SwapchainCreateInfo {

@@ -11,44 +11,27 @@ use super::connect::Headset;
 use super::eyes::{self, Eyes, STEREO};
 use super::hands::{Hands, Moment};
 use super::mirror::Mirror;
+use super::rate::DisplayRate;
 use super::rules::{self, Reaction, Recentres};
 use crate::app::Game;
 use crate::error::Result;
 use crate::overlay::Chrome;
-use crate::platform::window::{Display, WindowLink};
+use crate::platform::screen::Screen;
 use crate::player::{Axis, Input, Space};
-use crate::render::Gpu;
-use crate::session::{FrameCount, Launch, Painter, Session};
-use crate::settings::RenderSettings;
+use crate::render::{Gpu, Pass};
+use crate::session::{FrameCount, Painter, Session};
+use crate::settings::Settings;
+use crate::terminal::say;
 
 /// How long a runtime gets to answer a request to exit.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 /// Paces the loop while the runtime wants no frames.
 const IDLE_FRAME: Duration = Duration::from_millis(16);
-/// A runtime may report a period of 0, by which frames can't be counted.
-const SHORTEST_PERIOD: f32 = 1e-3;
-
-pub fn play(
-    headset: Headset,
-    display: Option<Display>,
-    size: [u32; 2],
-    launch: Launch,
-) -> Result<()> {
-    let run = |link: Option<WindowLink>| {
-        let mut frames = Frames::new(&headset, link, &launch.setup.settings.render)?;
-        let mut session = Session::new(launch, &frames.eyes.pass)?;
-        let outcome = frames.run(&mut session);
-        session.close(outcome, &frames.count)
-    };
-    match display {
-        Some(display) => display.run(size, |link| run(link.ok())),
-        None => run(None),
-    }
-}
 
 /// Fields drop in order: what draws, then the runtime's images, then the session.
-struct Frames {
-    mirror: Mirror,
+pub struct Frames {
+    /// Draws the demo, where there is a mirror to show it in.
+    demo: Option<Screen>,
     painter: Painter,
     eyes: Eyes,
     actions: Actions,
@@ -65,10 +48,13 @@ struct Frames {
     focused: bool,
     /// It stays true on a runtime that can't tell.
     worn: bool,
+    /// After a loss, the headset counts as taken off until it has had the focus again.
+    awaits_focus: bool,
     reactions: Vec<Reaction>,
     recentres: Recentres,
     last_time: Option<xr::Time>,
-    count: FrameCount,
+    rate: DisplayRate,
+    pub count: FrameCount,
 }
 
 /// The runtime uses our queue during these calls.
@@ -82,11 +68,16 @@ fn seconds(nanoseconds: i64) -> f32 {
 }
 
 impl Frames {
-    fn new(headset: &Headset, link: Option<WindowLink>, settings: &RenderSettings) -> Result<Self> {
+    pub fn new(headset: &Headset, mirror: &Mirror, settings: &Settings) -> Result<Self> {
+        say(format_args!(
+            "playing in the headset: found {}",
+            headset.description
+        ));
         let Headset {
-            instance, system, ..
+            runtime, system, ..
         } = headset;
-        let gpu = Gpu::new(headset, link.is_some())?;
+        let instance = &runtime.instance;
+        let gpu = Gpu::new(headset, false)?;
         let binding = xr::vulkan::SessionCreateInfo {
             instance: gpu.instance.raw.handle().as_raw() as _,
             physical_device: gpu.physical.as_raw() as _,
@@ -104,15 +95,18 @@ impl Frames {
             )
         }?;
         // SAFETY: only the painter draws into it, which comes before it among the fields.
-        let eyes = unsafe { Eyes::new(headset, &xr, &gpu, settings) }?;
+        let eyes = unsafe { Eyes::new(headset, &xr, &gpu, &settings.render) }?;
         let has_local_floor = instance.exts().ext_local_floor.is_some();
         let stage_kind = rules::reference_space(&xr.enumerate_reference_spaces()?, has_local_floor);
         log::debug!("the stage is the runtime's {stage_kind:?} space");
         let mut frames = Self {
-            mirror: Mirror::new(link, &eyes.pass),
+            demo: mirror
+                .exists()
+                .then(|| Screen::new(&eyes.pass))
+                .transpose()?,
             painter: Painter::new(&eyes.pass)?,
             eyes,
-            actions: Actions::attach(instance, &xr)?,
+            actions: Actions::attach(runtime, &xr, settings.xr.controllers)?,
             hands: Hands::new(&xr),
             stage: xr.create_reference_space(stage_kind, xr::Posef::IDENTITY)?,
             head: xr.create_reference_space(xr::ReferenceSpaceType::VIEW, xr::Posef::IDENTITY)?,
@@ -125,13 +119,45 @@ impl Frames {
             running: false,
             focused: false,
             worn: true,
+            awaits_focus: false,
             reactions: Vec::new(),
             recentres: Recentres::default(),
             last_time: None,
+            rate: DisplayRate::default(),
             count: FrameCount::default(),
         };
         frames.fetch_hidden_area();
         Ok(frames)
+    }
+
+    pub fn pass(&self) -> &Arc<Pass> {
+        &self.eyes.pass
+    }
+
+    /// Takes over a game that began with a headset that has been lost.
+    pub fn resume(&mut self, session: &mut Session) -> Result<()> {
+        self.awaits_focus = true;
+        // The new stage may lie anywhere, so the player's place is kept as for a headset that is
+        // put down.
+        session.step(&self.nobody(), 0.0)?;
+        session.move_to(self.pass())
+    }
+
+    /// Lets go of the runtime while the game's other threads still use the device.
+    pub fn abandon(self) {
+        let gpu = self.gpu.clone();
+        locked(&gpu, || drop(self));
+    }
+
+    /// It only makes the count of missed frames better, so a runtime that fails to give it is no
+    /// error.
+    fn fetch_rate(&mut self) {
+        if self.xr.instance().exts().fb_display_refresh_rate.is_some()
+            && let Ok(hertz) = self.xr.get_display_refresh_rate()
+        {
+            log::debug!("the display shows {hertz} frames a second");
+            self.rate.state(hertz);
+        }
     }
 
     fn fetch_hidden_area(&mut self) {
@@ -148,6 +174,7 @@ impl Frames {
                 xr::Event::SessionStateChanged(change) => {
                     log::debug!("the session is {:?}", change.state());
                     self.focused = change.state() == xr::SessionState::FOCUSED;
+                    self.awaits_focus &= !self.focused;
                     self.reactions.push(rules::react(change.state()));
                 }
                 xr::Event::UserPresenceChangedEXT(change) => {
@@ -163,6 +190,7 @@ impl Frames {
                     self.recentres.announce(change.change_time());
                 }
                 xr::Event::InteractionProfileChanged(_) => self.actions.note_profile(&self.xr)?,
+                xr::Event::DisplayRefreshRateChangedFB(_) => self.fetch_rate(),
                 xr::Event::VisibilityMaskChangedKHR(_) => self.fetch_hidden_area(),
                 _ => {}
             }
@@ -173,11 +201,12 @@ impl Frames {
     /// Returns false once the runtime wants us gone.
     fn poll(&mut self) -> Result<bool> {
         self.take_events()?;
-        for reaction in self.reactions.drain(..) {
+        for reaction in std::mem::take(&mut self.reactions) {
             match reaction {
                 Reaction::Begin => {
                     locked(&self.gpu, || self.xr.begin(STEREO))?;
                     self.running = true;
+                    self.fetch_rate();
                 }
                 Reaction::End => {
                     locked(&self.gpu, || self.xr.end())?;
@@ -192,12 +221,12 @@ impl Frames {
         Ok(true)
     }
 
-    fn run(&mut self, session: &mut Session) -> Result<()> {
+    pub fn run(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
         let mut leaving_since: Option<Instant> = None;
         // A level that fails to load still ends the runtime's session in good order.
         let mut outcome = Ok(());
         while self.poll()? && leaving_since.is_none_or(|since| since.elapsed() < EXIT_PATIENCE) {
-            self.mirror.pump(session)?;
+            mirror.pump(session)?;
             outcome = outcome.and(session.take_news());
             if leaving_since.is_none() && (session.should_end() || outcome.is_err()) {
                 if !self.running {
@@ -207,12 +236,26 @@ impl Frames {
                 leaving_since = Some(Instant::now());
             }
             if self.running {
-                self.frame(session)?;
+                self.frame(session, mirror)?;
             } else {
                 self.idle(session)?;
             }
+            self.show_demo(session, mirror)?;
         }
         outcome
+    }
+
+    fn is_worn(&self) -> bool {
+        self.worn && !self.awaits_focus
+    }
+
+    fn nobody(&self) -> Input {
+        Input {
+            head: None,
+            focused: false,
+            worn: self.is_worn(),
+            ..Input::default()
+        }
     }
 
     /// A headset that lies on its stand may have no frames, and then the demo is all there is to
@@ -220,14 +263,19 @@ impl Frames {
     fn idle(&mut self, session: &mut Session) -> Result<()> {
         let began = Instant::now();
         std::thread::sleep(IDLE_FRAME);
-        self.mirror.show_demo(session);
-        let nobody = Input {
-            head: None,
-            focused: false,
-            worn: self.worn,
-            ..Input::default()
-        };
-        session.step(&nobody, began.elapsed().as_secs_f32())
+        session.step(&self.nobody(), began.elapsed().as_secs_f32())
+    }
+
+    fn show_demo(&mut self, session: &Session, mirror: &mut Mirror) -> Result<()> {
+        if let (Some(scene), Some(screen)) = (session.demo_scene(), &mut self.demo)
+            && let Some(window) = mirror.wants()
+        {
+            let views = screen.record(&scene, window)?;
+            mirror.copy(&mut screen.painter.renderer);
+            screen.painter.renderer.submit(&views, None)?;
+            mirror.hand_over();
+        }
+        Ok(())
     }
 
     fn locate_views(&self, time: xr::Time) -> Result<Option<[xr::View; 2]>> {
@@ -258,7 +306,7 @@ impl Frames {
             left,
             right,
             focused: self.focused,
-            worn: self.worn,
+            worn: self.is_worn(),
             recentre: self.recentres.takes_effect(time),
             space: if self.stage_kind == xr::ReferenceSpaceType::LOCAL {
                 Space::Local
@@ -268,11 +316,11 @@ impl Frames {
             axis,
             fly: false,
             through: false,
-            next_anchor: std::mem::take(&mut self.mirror.next_anchor),
+            next_anchor: false,
         })
     }
 
-    fn frame(&mut self, session: &mut Session) -> Result<()> {
+    fn frame(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
         let state = self.waiter.wait()?;
         let time = state.predicted_display_time;
         locked(&self.gpu, || self.stream.begin())?;
@@ -281,31 +329,32 @@ impl Frames {
             .last_time
             .map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
         self.last_time = Some(time);
+        self.count.recount(self.rate.observe(period));
         self.painter.renderer.wait_for_room()?;
         // A recentre during the waits must be known before the poses are read, or it would look
         // like a stride.
         self.take_events()?;
 
         let began = Instant::now();
-        let input = self.input(session, time, dt)?;
+        let mut input = self.input(session, time, dt)?;
+        input.next_anchor = std::mem::take(&mut mirror.next_anchor);
         session.step(&input, dt)?;
         if self.focused
             && let Some(game) = session.game()
         {
             self.actions.pulse(&self.xr, game.haptics())?;
-            self.count.note(dt, period.max(SHORTEST_PERIOD));
+            self.count.note(dt, self.rate.period());
         }
         let mut drawn_from = None;
         if state.should_render
             && let Some(located) = self.locate_views(time)?
         {
-            drawn_from = Some(self.draw(session, located, time)?);
+            drawn_from = Some(self.draw(session, mirror, located, time)?);
         }
         session.note_times(dt, began, self.painter.renderer.stats.gpu_ms);
 
         self.end_frame(time, drawn_from)?;
-        self.mirror.present();
-        self.mirror.show_demo(session);
+        mirror.hand_over();
         Ok(())
     }
 
@@ -313,6 +362,7 @@ impl Frames {
     fn draw(
         &mut self,
         session: &Session,
+        mirror: &mut Mirror,
         located: [xr::View; 2],
         time: xr::Time,
     ) -> Result<[xr::View; 2]> {
@@ -332,16 +382,14 @@ impl Frames {
         let views = eyes::in_scene(located, scene_from_stage);
         self.painter
             .record(&self.eyes.target, image, &session.scene(chrome), &views)?;
-        let handover = if session.demo_is_running() {
-            None
-        } else {
-            self.mirror.copy(&self.painter.renderer)
-        };
+        if !session.demo_is_running() {
+            mirror.copy(&mut self.painter.renderer);
+        }
         // Recording took time, in which the prediction has got better.
         let located = self.locate_views(time)?.unwrap_or(located);
         self.painter
             .renderer
-            .submit(&eyes::in_scene(located, scene_from_stage), handover)?;
+            .submit(&eyes::in_scene(located, scene_from_stage), None)?;
         locked(&self.gpu, || self.eyes.swapchain.release_image())?;
         Ok(located)
     }

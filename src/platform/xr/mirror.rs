@@ -1,70 +1,58 @@
-//! The window beside a headset: the left eye, or the exhibition's demo.
-
-use std::sync::Arc;
+//! The frame thread's end of the window beside a headset, which shows the left eye, the
+//! exhibition's demo, or why there is no headset. Nothing here waits for that window.
 
 use winit::event::WindowEvent;
 use winit::keyboard::KeyCode;
 
+use super::projector::{Content, Projector};
 use crate::error::Result;
-use crate::platform::screen::Screen;
 use crate::platform::window::{Signal, WindowLink};
-use crate::render::{Handover, Pacing, Pass, Presenter, Renderer};
+use crate::render::{Renderer, Snapshot};
 use crate::session::Session;
 use crate::terminal::warn;
 
-/// Fields drop in order: what draws, then what is drawn to.
-struct MirrorWindow {
-    /// For the demo.
-    screen: Screen,
-    presenter: Presenter,
-    link: WindowLink,
-}
-
-impl MirrorWindow {
-    fn new(link: WindowLink, pass: &Arc<Pass>) -> Result<Self> {
-        Ok(Self {
-            screen: Screen::new(pass)?,
-            presenter: link.presenter(&pass.gpu, Pacing::NeverWait)?,
-            link,
-        })
-    }
-}
-
-/// Trouble with it only closes it, with a warning. The loss of the whole X server does end the
-/// game, since Xlib lets no program go on after that.
+/// Trouble with it only stops its pictures, with a warning. The loss of the whole X server does end
+/// the game, since Xlib lets no program go on after that.
 pub struct Mirror {
-    window: Option<MirrorWindow>,
+    link: Option<WindowLink>,
+    projector: Option<Projector>,
+    /// It is part of the frame that is being made.
+    taken: Option<Snapshot>,
     /// Tab was pressed in it.
     pub next_anchor: bool,
 }
 
-fn unless_troubled<T>(result: Result<T>) -> Option<T> {
-    result
-        .inspect_err(|error| warn(format_args!("going on without the mirror window: {error}")))
-        .ok()
-}
-
 impl Mirror {
-    pub fn new(link: Option<WindowLink>, pass: &Arc<Pass>) -> Self {
+    pub fn new(link: Option<WindowLink>) -> Self {
         Self {
-            window: link.and_then(|link| unless_troubled(MirrorWindow::new(link, pass))),
+            projector: link
+                .as_ref()
+                .map(|link| Projector::start(link.surface.clone())),
+            link,
+            taken: None,
             next_anchor: false,
         }
     }
 
-    fn attempt<T>(&mut self, act: impl FnOnce(&mut MirrorWindow) -> Result<T>) -> Option<T> {
-        let outcome = unless_troubled(act(self.window.as_mut()?));
-        if outcome.is_none() {
-            self.window = None;
+    fn unless_troubled<T>(&mut self, result: Result<T>) -> Option<T> {
+        if let Err(error) = &result {
+            warn(format_args!("going on without the mirror window: {error}"));
+            if let Some(projector) = &mut self.projector {
+                projector.is_off = true;
+            }
         }
-        outcome
+        result.ok()
+    }
+
+    pub fn exists(&self) -> bool {
+        self.link.is_some()
     }
 
     pub fn pump(&mut self, session: &mut Session) -> Result<()> {
-        let Some(window) = &mut self.window else {
+        let Some(link) = &mut self.link else {
             return Ok(());
         };
-        window.link.pump(session, |signal, session| {
+        link.pump(session, |signal, session| {
             let is_mouse = matches!(
                 signal,
                 Signal::Window(WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. })
@@ -76,24 +64,45 @@ impl Mirror {
         })
     }
 
-    /// Adds a copy of the left eye to the frame that has just been recorded.
-    pub fn copy(&mut self, renderer: &Renderer) -> Handover {
-        self.attempt(|window| window.presenter.copy(renderer, window.link.visible_size()))
-            .flatten()
+    /// In place of `pump`, while nobody plays.
+    pub fn was_closed(&mut self) -> bool {
+        self.link.as_mut().is_some_and(WindowLink::was_closed)
     }
 
-    /// Shows that copy, once the frame has been submitted.
-    pub fn present(&mut self) {
-        self.attempt(|window| window.presenter.present());
+    /// The window's size, if it is ready for another picture.
+    pub fn wants(&mut self) -> Option<[u32; 2]> {
+        let news = self.projector.as_mut()?.take_news();
+        self.unless_troubled(news)?;
+        let size = self.link.as_ref()?.visible_size();
+        (self.projector.as_ref()?.has_room() && !size.contains(&0)).then_some(size)
     }
 
-    pub fn show_demo(&mut self, session: &Session) {
-        if let Some(scene) = session.demo_scene() {
-            self.attempt(|window| {
-                window
-                    .screen
-                    .show(&scene, &mut window.presenter, window.link.visible_size())
-            });
+    /// Adds a copy of the first view to the frame that has just been recorded.
+    pub fn copy(&mut self, renderer: &mut Renderer) {
+        let Some(window) = self.wants() else { return };
+        let spare = self.projector.as_mut().and_then(|one| one.spare.pop());
+        self.taken = self.unless_troubled(Snapshot::take(renderer, window, spare));
+    }
+
+    /// Sends that copy on its way, once the frame has been submitted.
+    pub fn hand_over(&mut self) {
+        if let Some(mut snapshot) = self.taken.take()
+            && self.unless_troubled(snapshot.fetch()).is_some()
+        {
+            self.show(Content::Picture(snapshot));
+        }
+    }
+
+    pub fn show_notice(&mut self, text: &str) {
+        self.taken = None;
+        if self.wants().is_some() {
+            self.show(Content::Notice(text.to_owned()));
+        }
+    }
+
+    fn show(&mut self, content: Content) {
+        if let (Some(projector), Some(link)) = (&mut self.projector, &self.link) {
+            projector.show(content, link.visible_size());
         }
     }
 }

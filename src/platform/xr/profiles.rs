@@ -1,7 +1,10 @@
 //! The controllers that we know. One wrong path makes a runtime reject a whole profile.
 
+use openxr::ExtensionSet;
+
 use crate::overlay::ControlNames;
 use crate::player::Axis;
+use crate::settings::Controllers;
 
 #[derive(Clone, Copy)]
 pub struct NamedButton {
@@ -22,7 +25,10 @@ pub struct Profile {
     /// For the left and the right hand.
     pub undo: [Option<NamedButton>; 2],
     pub menu: [Option<NamedButton>; 2],
-    pub needs_hp_extension: bool,
+    /// Whether each hand has the menu button proper besides that.
+    pub second_menu: [bool; 2],
+    /// The one that a runtime must list to know this profile.
+    pub extension: Option<fn(&mut ExtensionSet) -> &mut bool>,
 }
 
 const MENU: [Option<NamedButton>; 2] = [button("menu/click", "Menu"); 2];
@@ -33,7 +39,8 @@ const TOUCH: Profile = Profile {
     axis: Axis::Stick,
     undo: [button("x/click", "X"), button("a/click", "A")],
     menu: [button("y/click", "Y"), button("b/click", "B")],
-    needs_hp_extension: false,
+    second_menu: [true, false],
+    extension: None,
 };
 const WAND: Profile = Profile {
     path: "htc/vive_controller",
@@ -41,21 +48,24 @@ const WAND: Profile = Profile {
     axis: Axis::Trackpad,
     undo: [None; 2],
     menu: MENU,
+    second_menu: [false; 2],
     ..TOUCH
 };
+const SIMPLE: Profile = Profile {
+    path: "khr/simple_controller",
+    trigger: "select/click",
+    squeeze: None,
+    axis: Axis::None,
+    ..WAND
+};
 
-pub const PROFILES: [Profile; 6] = [
-    Profile {
-        path: "khr/simple_controller",
-        trigger: "select/click",
-        squeeze: None,
-        axis: Axis::None,
-        ..WAND
-    },
+pub const PROFILES: [Profile; 11] = [
+    SIMPLE,
     Profile {
         path: "valve/index_controller",
         undo: [button("a/click", "A"); 2],
         menu: [button("b/click", "B"); 2],
+        second_menu: [false; 2],
         ..TOUCH
     },
     TOUCH,
@@ -68,10 +78,51 @@ pub const PROFILES: [Profile; 6] = [
     },
     Profile {
         path: "hp/mixed_reality_controller",
-        needs_hp_extension: true,
+        second_menu: [true; 2],
+        extension: Some(|all| &mut all.ext_hp_mixed_reality_controller),
+        ..TOUCH
+    },
+    Profile {
+        path: "facebook/touch_controller_pro",
+        extension: Some(|all| &mut all.fb_touch_controller_pro),
+        ..TOUCH
+    },
+    Profile {
+        path: "meta/touch_controller_plus",
+        extension: Some(|all| &mut all.meta_touch_controller_plus),
+        ..TOUCH
+    },
+    Profile {
+        path: "bytedance/pico4_controller",
+        extension: Some(|all| &mut all.bd_controller_interaction),
+        ..TOUCH
+    },
+    Profile {
+        path: "htc/vive_cosmos_controller",
+        squeeze: Some("squeeze/click"),
+        extension: Some(|all| &mut all.htc_vive_cosmos_controller_interaction),
+        ..TOUCH
+    },
+    Profile {
+        path: "htc/vive_focus3_controller",
+        // The extension's first version has no value for it.
+        squeeze: Some("squeeze/click"),
+        extension: Some(|all| &mut all.htc_vive_focus3_controller_interaction),
         ..TOUCH
     },
 ];
+
+/// The profiles whose bindings are suggested to a runtime with these extensions enabled.
+pub fn to_suggest(enabled: &ExtensionSet, choice: Controllers) -> Vec<&'static Profile> {
+    let mut enabled = enabled.clone();
+    let is_known =
+        |profile: &&Profile| profile.extension.is_none_or(|switch| *switch(&mut enabled));
+    match choice {
+        Controllers::Any => PROFILES.iter().filter(is_known).collect(),
+        Controllers::Touch => vec![&TOUCH],
+        Controllers::Simple => vec![&SIMPLE],
+    }
+}
 
 impl Profile {
     pub fn axis_path(&self) -> Option<&'static str> {
@@ -79,16 +130,6 @@ impl Profile {
             Axis::Stick => Some("thumbstick"),
             Axis::Trackpad => Some("trackpad"),
             Axis::None => None,
-        }
-    }
-
-    /// The menu button proper, where there is one besides B or Y.
-    pub fn second_menu(&self, side: usize) -> Option<&'static str> {
-        let is_left_touch = self.path == TOUCH.path && side == 0;
-        if self.needs_hp_extension || is_left_touch {
-            Some("menu/click")
-        } else {
-            None
         }
     }
 
@@ -108,5 +149,20 @@ impl Profile {
             undo: self.undo.map(label),
             menu: self.menu.map(label),
         }
+    }
+}
+
+#[test]
+fn a_profile_with_an_extension_is_suggested_only_where_that_is_listed() {
+    let suggested = |listed: &ExtensionSet| {
+        let all = to_suggest(&super::rules::extensions(listed), Controllers::Any);
+        Vec::from_iter(all.iter().map(|profile| profile.path))
+    };
+    let core = suggested(&ExtensionSet::default());
+    assert_eq!(core.len(), 5);
+    for profile in &PROFILES[core.len()..] {
+        let mut listed = ExtensionSet::default();
+        *profile.extension.unwrap()(&mut listed) = true;
+        assert_eq!(suggested(&listed), [&core[..], &[profile.path]].concat());
     }
 }

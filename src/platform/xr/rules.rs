@@ -1,43 +1,52 @@
 //! The decisions on which runtimes differ, as pure functions, so that tests can give them what
 //! Monado never sends.
 
-use std::path::{Path, PathBuf};
+use std::error::Error as _;
 
 use ash::vk;
 use openxr::{self as xr, ReferenceSpaceType as SpaceType, SessionState};
 
+use super::profiles::PROFILES;
+use crate::error::Error;
 use crate::math::Pose;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum OperatingSystem {
-    Linux,
-    Windows,
+type Code = xr::sys::Result;
+
+/// After these, only a new instance can go on.
+const LOSSES: [Code; 3] = [
+    Code::ERROR_INSTANCE_LOST,
+    Code::ERROR_SESSION_LOST,
+    Code::ERROR_RUNTIME_FAILURE,
+];
+
+impl From<Code> for Error {
+    fn from(code: Code) -> Self {
+        let error = if LOSSES.contains(&code) {
+            Error::machine(
+                format!("the OpenXR runtime was lost ({code:?})"),
+                "start it again, then arcstep, which waits for it with --set xr.reconnect=true",
+            )
+        } else {
+            Error::machine(
+                format!("the OpenXR runtime refused a call ({code:?})"),
+                "restart or update it, or use --mode desktop",
+            )
+        };
+        error.caused_by(code)
+    }
 }
 
-/// Where to look for the loader, in order. Many machines have a runtime but no loader on the
-/// library path.
-pub fn loader_paths(
-    system: OperatingSystem,
-    program_folder: Option<&Path>,
-    runtime_manifest: Option<&Path>,
-) -> Vec<PathBuf> {
-    let (names, inside_runtime): (&[&str], _) = match system {
-        OperatingSystem::Linux => (
-            &["libopenxr_loader.so.1", "libopenxr_loader.so"],
-            "bin/linux64",
-        ),
-        OperatingSystem::Windows => (&["openxr_loader.dll"], "bin/win64"),
-    };
-    let mut folders = Vec::from_iter(program_folder.map(Path::to_owned));
-    // A bare name is looked for on the library path.
-    folders.push(PathBuf::new());
-    if let Some(runtime) = runtime_manifest.and_then(Path::parent) {
-        folders.extend([runtime.join(inside_runtime), runtime.to_owned()]);
-    }
-    folders
-        .into_iter()
-        .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
-        .collect()
+fn code_of(error: &Error) -> Option<Code> {
+    error.source()?.downcast_ref().copied()
+}
+
+pub fn is_a_loss(error: &Error) -> bool {
+    code_of(error).is_some_and(|code| LOSSES.contains(&code))
+}
+
+/// Whether the same runtime may find a headset if it is asked again.
+pub fn may_yet_come(error: &Error) -> bool {
+    code_of(error) == Some(Code::ERROR_FORM_FACTOR_UNAVAILABLE)
 }
 
 /// Of all that we can use, only what the runtime lists.
@@ -49,7 +58,11 @@ pub fn extensions(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
     wanted.ext_hand_tracking = offered.ext_hand_tracking;
     wanted.ext_hand_interaction = offered.ext_hand_interaction;
     wanted.ext_user_presence = offered.ext_user_presence;
-    wanted.ext_hp_mixed_reality_controller = offered.ext_hp_mixed_reality_controller;
+    wanted.fb_display_refresh_rate = offered.fb_display_refresh_rate;
+    let mut offered = offered.clone();
+    for switch in PROFILES.iter().filter_map(|profile| profile.extension) {
+        *switch(&mut wanted) = *switch(&mut offered);
+    }
     wanted
 }
 
@@ -160,35 +173,6 @@ impl Recentres {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_loader_is_sought_beside_the_program_then_on_the_path_then_in_the_runtime() {
-        let paths = |system, manifest: &str| {
-            loader_paths(system, Some(Path::new("app")), Some(Path::new(manifest)))
-        };
-        let windows = [
-            "app/openxr_loader.dll",
-            "openxr_loader.dll",
-            "C:/SteamVR/bin/win64/openxr_loader.dll",
-            "C:/SteamVR/openxr_loader.dll",
-        ];
-        assert_eq!(
-            paths(OperatingSystem::Windows, "C:/SteamVR/steamxr_win64.json"),
-            windows.map(PathBuf::from)
-        );
-        let linux = paths(OperatingSystem::Linux, "/SteamVR/steamxr_linux64.json");
-        assert_eq!(
-            (&linux[2], &linux[5]),
-            (
-                &"libopenxr_loader.so.1".into(),
-                &"/SteamVR/bin/linux64/libopenxr_loader.so".into()
-            )
-        );
-        assert_eq!(
-            loader_paths(OperatingSystem::Windows, None, None),
-            [Path::new("openxr_loader.dll")]
-        );
-    }
 
     #[test]
     fn formats_and_spaces_are_chosen_by_preference_not_by_their_order() {

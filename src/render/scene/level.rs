@@ -245,7 +245,7 @@ impl GpuLevel {
         Ok(())
     }
 
-    pub(in crate::render) fn is_for(&self, pass: &Arc<Pass>) -> bool {
+    pub fn is_for(&self, pass: &Arc<Pass>) -> bool {
         Arc::ptr_eq(&self.pass, pass)
     }
 

@@ -196,9 +196,9 @@ impl Commands {
         }
     }
 
-    /// Records transfers, submits them and waits, after which later commands and the CPU see what
-    /// they wrote.
-    pub fn run(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
+    /// Records transfers and submits them. Later commands see what they write, and so does the CPU
+    /// after a wait.
+    pub fn start(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
         self.begin()?;
         record(self);
         let barrier = vk::MemoryBarrier::default()
@@ -217,7 +217,12 @@ impl Commands {
                 &[],
             )
         };
-        self.submit(None)?;
+        self.submit(None)
+    }
+
+    /// The same, with the wait.
+    pub fn run(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
+        self.start(record)?;
         self.wait()?;
         Ok(())
     }

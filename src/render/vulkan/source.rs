@@ -4,8 +4,13 @@ use ash::vk;
 
 use crate::error::{Error, Result};
 
-pub const REMEDY: &str =
-    "install or update the Vulkan driver of your graphics card (without one: mesa-vulkan-drivers)";
+pub const REMEDY: &str = if cfg!(windows) {
+    "install or update the driver of your graphics card"
+} else if cfg!(target_os = "macos") {
+    "use Linux or Windows, since macOS is not supported"
+} else {
+    "install or update the Vulkan driver of your graphics card (without one: mesa-vulkan-drivers)"
+};
 
 impl From<vk::Result> for Error {
     fn from(code: vk::Result) -> Self {

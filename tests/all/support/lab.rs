@@ -1,7 +1,7 @@
 //! Real Monado, whose remote driver lets a test move the head and two Index controllers or bare
 //! hands. tests/run starts such tests inside tests/monado, where they have a network of their own.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
@@ -19,11 +19,15 @@ const PACKET_BYTES: usize = 376;
 /// How far the index finger and the thumb of a bare hand are curled.
 pub type Curls = [f32; 2];
 
+struct Service {
+    link: TcpStream,
+    _process: Process,
+}
+
 pub struct Lab {
     /// For the left and the right hand. With curls, its controller is off.
     pub bare: Cell<[Option<Curls>; 2]>,
-    link: TcpStream,
-    pub service: Process,
+    service: RefCell<Option<Service>>,
     pub screen: Screen,
     pub folder: Folder,
     _only_one: MutexGuard<'static, ()>,
@@ -47,9 +51,28 @@ impl Lab {
             "config/monado/config_v0.json",
             r#"{"active": "remote", "remote": {"version": 0, "port": 4242, "view_count": 2}}"#,
         );
+        let lab = Self {
+            bare: Cell::default(),
+            service: RefCell::default(),
+            screen,
+            folder,
+            _only_one: only_one,
+        };
+        lab.start_service(&Input::default());
+        lab
+    }
+
+    pub fn kill_service(&self) {
+        self.service.take();
+        // Monado does not start while the socket of one that was killed is there.
+        std::fs::remove_file(self.folder.path("monado_comp_ipc")).unwrap();
+    }
+
+    pub fn start_service(&self, input: &Input) {
+        let Self { folder, screen, .. } = self;
         let mut command = Command::new("monado-service");
         let log = std::fs::File::create(folder.path("monado.log")).unwrap();
-        in_lab(&mut command, &folder);
+        in_lab(&mut command, folder);
         command.envs([
             ("DISPLAY", screen.name.as_str()),
             ("XRT_NO_STDIN", "1"),
@@ -71,16 +94,11 @@ impl Lab {
         });
         link.set_nodelay(true).unwrap();
         link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
-        let lab = Self {
-            bare: Cell::default(),
+        self.service.replace(Some(Service {
             link,
-            service,
-            screen,
-            folder,
-            _only_one: only_one,
-        };
-        lab.send(&Input::default());
-        lab
+            _process: service,
+        }));
+        self.send(input);
     }
 
     pub fn send(&self, input: &Input) {
@@ -115,7 +133,8 @@ impl Lab {
                 .map(u8::from),
             );
         }
-        (&self.link).write_all(&packet).unwrap();
+        let mut service = self.service.borrow_mut();
+        service.as_mut().unwrap().link.write_all(&packet).unwrap();
     }
 
     pub fn command(&self, arguments: &str) -> Command {

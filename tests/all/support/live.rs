@@ -29,6 +29,12 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 /// A process that does not outlive its test.
 pub struct Process(pub Child);
 
+impl Process {
+    pub fn signal(&self, name: &str) {
+        output_of(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.0.id())]));
+    }
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill();
@@ -48,7 +54,7 @@ pub fn output_of(command: &mut Command) -> Vec<u8> {
 }
 
 pub struct Screen {
-    server: Process,
+    pub server: Process,
     pub name: String,
 }
 
@@ -168,7 +174,7 @@ impl<'a> Game<'a> {
         }
     }
 
-    fn whole_lines(&self, name: &str) -> Vec<Value> {
+    pub fn whole_lines(&self, name: &str) -> Vec<Value> {
         let text = self.folder.read(name);
         json_lines(&text[..text.rfind('\n').unwrap_or(0)])
     }
@@ -276,7 +282,7 @@ impl<'a> Game<'a> {
     }
 
     pub fn interrupt(&self) {
-        output_of(Command::new("sh").args(["-c", &format!("kill -INT {}", self.process.0.id())]));
+        self.process.signal("INT");
     }
 
     /// Returns what it printed, in which neither validation layer may have complained.
@@ -296,7 +302,8 @@ impl<'a> Game<'a> {
                     "VUID-Vk",
                     "VUID-xr",
                     "VUID-Xr",
-                    "VALID_ERROR"
+                    "VALID_ERROR",
+                    "SYNC-HAZARD"
                 ]
                 .iter()
                 .any(|mark| log.contains(mark)),

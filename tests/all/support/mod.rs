@@ -25,11 +25,13 @@ use arcstep::glam::Vec3;
 // A test that needs something from outside is marked `test_with::env`, and is ignored unless that
 // variable is set when the tests are built. Naming the variables here makes cargo build them again
 // when one changes.
-const _: [Option<&str>; 4] = [
+const _: [Option<&str>; 6] = [
     option_env!("ARCSTEP_CORPUS"),
     option_env!("ARCSTEP_VULKAN"),
     option_env!("ARCSTEP_X11"),
+    option_env!("ARCSTEP_WAYLAND"),
     option_env!("ARCSTEP_MONADO"),
+    option_env!("ARCSTEP_WINDOWS"),
 ];
 
 /// The file or folder that a variable names.

@@ -76,6 +76,7 @@ impl Folder {
             "VK_INSTANCE_LAYERS",
             std::env::var_os("ARCSTEP_VULKAN").unwrap_or_default(),
         );
+        command.env("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");
         command
     }
 

@@ -1,0 +1,151 @@
+//! The file that says which runtime is active, and where its library is.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::remedies::OperatingSystem;
+use crate::error::{Error, Result};
+
+const NEGOTIATION: &str = "xrNegotiateLoaderRuntimeInterface";
+
+#[derive(Debug, PartialEq)]
+pub struct Manifest {
+    /// A bare name is looked for on the library path.
+    pub library: PathBuf,
+    /// What the library calls the function that hands out all others.
+    pub negotiation: String,
+}
+
+#[derive(Deserialize)]
+struct ManifestFile {
+    runtime: RuntimeEntry,
+}
+
+#[derive(Deserialize)]
+struct RuntimeEntry {
+    library_path: PathBuf,
+    #[serde(default)]
+    functions: HashMap<String, String>,
+}
+
+/// The files that may name the active runtime on Linux, the most pressing first.
+#[cfg(any(not(windows), test))]
+fn xdg_candidates(home: Option<PathBuf>, shared: Option<OsString>) -> Vec<PathBuf> {
+    let shared = shared.unwrap_or_else(|| "/etc/xdg".into());
+    let names = [
+        format!("active_runtime.{}.json", std::env::consts::ARCH),
+        "active_runtime.json".to_owned(),
+    ];
+    home.into_iter()
+        .chain(std::env::split_paths(&shared))
+        .chain(["/etc".into()])
+        .flat_map(|folder| names.clone().map(|name| folder.join("openxr/1").join(name)))
+        .collect()
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+#[cfg(not(windows))]
+fn registered() -> Option<PathBuf> {
+    xdg_candidates(dirs::config_dir(), variable("XDG_CONFIG_DIRS"))
+        .into_iter()
+        .find(|path| path.exists())
+}
+
+#[cfg(windows)]
+fn registered() -> Option<PathBuf> {
+    let key = windows_registry::LOCAL_MACHINE
+        .open(r"SOFTWARE\Khronos\OpenXR\1")
+        .ok()?;
+    let path = key.get_string("ActiveRuntime").ok()?;
+    // The value may be of the kind that holds variables, such as %ProgramFiles%.
+    let expand = |(index, piece): (usize, &str)| match index % 2 {
+        0 => Some(piece.into()),
+        _ => variable(piece),
+    };
+    let expanded: Option<OsString> = path.split('%').enumerate().map(expand).collect();
+    Some(expanded.unwrap_or_else(|| path.into()).into())
+}
+
+impl Manifest {
+    pub fn path_of_the_active() -> Option<PathBuf> {
+        let path = variable("XR_RUNTIME_JSON")
+            .map(PathBuf::from)
+            .or_else(registered)?;
+        // On Linux it is usually a link into the runtime's own folder.
+        if path.is_symlink() {
+            return Some(path.canonicalize().unwrap_or(path));
+        }
+        Some(path)
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let parsed = match std::fs::read(path) {
+            Ok(bytes) => Self::parse(&bytes, path).map_err(|error| error.to_string()),
+            Err(error) => Err(error.to_string()),
+        };
+        parsed.map_err(|why| {
+            Error::machine(
+                format!(
+                    "no OpenXR runtime can be read from {} ({why})",
+                    path.display()
+                ),
+                OperatingSystem::THIS.mend_the_manifest(),
+            )
+        })
+    }
+
+    fn parse(bytes: &[u8], path: &Path) -> serde_json::Result<Self> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let RuntimeEntry {
+            mut library_path,
+            mut functions,
+        } = serde_json::from_str::<ManifestFile>(&text)?.runtime;
+        if library_path.components().count() > 1 {
+            library_path = path.with_file_name(library_path);
+        }
+        Ok(Self {
+            library: library_path,
+            negotiation: functions
+                .remove(NEGOTIATION)
+                .unwrap_or_else(|| NEGOTIATION.to_owned()),
+        })
+    }
+}
+
+#[test]
+fn a_library_is_named_absolutely_from_the_manifest_or_barely() {
+    let library = |written: &str| {
+        let text = format!("\u{feff}{{\"runtime\": {{\"library_path\": \"{written}\"}}}}");
+        let manifest = Manifest::parse(text.as_bytes(), "/opt/vr/it.json".as_ref()).unwrap();
+        assert_eq!(manifest.negotiation, NEGOTIATION);
+        manifest.library
+    };
+    assert_eq!(
+        ["/lib/it.so", "bin/it.so", "./it.so", "it.so"].map(library),
+        ["/lib/it.so", "/opt/vr/bin/it.so", "/opt/vr/it.so", "it.so"].map(PathBuf::from)
+    );
+    let renamed = format!(
+        r#"{{"runtime": {{"library_path": "it.so", "functions": {{"{NEGOTIATION}": "begin"}}}}}}"#
+    );
+    let manifest = Manifest::parse(renamed.as_bytes(), "it.json".as_ref()).unwrap();
+    assert_eq!(manifest.negotiation, "begin");
+}
+
+#[test]
+fn the_users_own_folder_comes_before_the_shared_ones() {
+    let folders = |shared| {
+        let all = xdg_candidates(Some("/home".into()), shared);
+        assert!(all[1].ends_with("openxr/1/active_runtime.json"));
+        let folder = |path: &PathBuf| path.ancestors().nth(3).unwrap().display().to_string();
+        Vec::from_iter(all.iter().step_by(2).map(folder))
+    };
+    assert_eq!(folders(None), ["/home", "/etc/xdg", "/etc"]);
+    let two = std::env::join_paths(["/a", "/b"]).ok();
+    assert_eq!(folders(two), ["/home", "/a", "/b", "/etc"]);
+}

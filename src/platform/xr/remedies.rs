@@ -1,0 +1,67 @@
+//! What to tell somebody whose headset can't be reached. Each remedy names only what exists on
+//! their system, and can draw with Vulkan.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OperatingSystem {
+    Linux,
+    Windows,
+}
+
+impl OperatingSystem {
+    pub const THIS: Self = if cfg!(windows) {
+        Self::Windows
+    } else {
+        Self::Linux
+    };
+
+    fn runtimes(self) -> &'static str {
+        match self {
+            Self::Linux => "SteamVR or Monado",
+            Self::Windows => "SteamVR, Quest Link or Virtual Desktop",
+        }
+    }
+
+    pub fn start_a_runtime(self) -> String {
+        format!(
+            "start {}, and make it the active OpenXR runtime",
+            self.runtimes()
+        )
+    }
+
+    pub fn mend_the_manifest(self) -> String {
+        if std::env::var_os("XR_RUNTIME_JSON").is_some_and(|path| !path.is_empty()) {
+            return "point XR_RUNTIME_JSON at a runtime's manifest, or unset it".into();
+        }
+        format!(
+            "install {} again, and make it the active OpenXR runtime",
+            self.runtimes()
+        )
+    }
+
+    /// For a runtime, by its own name, that lacks something that the renderer needs.
+    pub fn get_a_fit_runtime(self, runtime: &str) -> String {
+        // No version of it has Vulkan, but SteamVR can drive its headsets.
+        if runtime.contains("Windows Mixed Reality") {
+            return "install SteamVR with a driver for this headset, \
+                    and make it the active OpenXR runtime"
+                .into();
+        }
+        let other = match self {
+            Self::Linux if runtime.contains("Steam") => "Monado",
+            _ if runtime.contains("Steam") => return "update it".into(),
+            _ => "SteamVR",
+        };
+        format!("update it, or make {other} the active OpenXR runtime")
+    }
+}
+
+#[test]
+fn a_remedy_names_only_what_can_help() {
+    use OperatingSystem::{Linux, Windows};
+    let mixed_reality = Windows.get_a_fit_runtime("Windows Mixed Reality Runtime 113.2");
+    assert!(mixed_reality.contains("SteamVR") && !mixed_reality.contains("update"));
+    assert_eq!(Windows.get_a_fit_runtime("SteamVR/OpenXR 2.0"), "update it");
+    assert!(Linux.get_a_fit_runtime("SteamVR/OpenXR").contains("Monado"));
+    assert!(!Windows.start_a_runtime().contains("Monado"));
+    assert!(!Linux.start_a_runtime().contains("Quest"));
+}

@@ -1,0 +1,166 @@
+//! Carries a frame's first view from one Vulkan device to a window on another, through the CPU's
+//! memory. The first device never waits for the second.
+
+use std::sync::Arc;
+
+use ash::vk::{self, ImageLayout as Layout, ImageUsageFlags as Usage};
+use gpu_allocator::MemoryLocation;
+
+use super::finished::Finished;
+use super::pass::Pass;
+use super::present::Presenter;
+use super::renderer::Renderer;
+use super::vulkan::{ALL_COLOUR, Buffer, Commands, Gpu, GpuImage, ImageSpec, colour_layer, extent};
+use crate::error::Result;
+
+const PIXEL_BYTES: usize = 4;
+/// A larger window gets its picture stretched, since each pixel crosses the bus twice.
+const MOST_PIXELS: f32 = 1920.0 * 1080.0;
+
+/// An image, and a buffer of its pixels that the CPU can reach.
+struct Carrier {
+    /// First, so that dropping waits for the GPU before the rest goes.
+    commands: Commands,
+    image: Arc<GpuImage>,
+    pixels: Buffer,
+    format: vk::Format,
+    size: [u32; 2],
+}
+
+impl Carrier {
+    /// It is `spare`, if that fits.
+    fn new(
+        gpu: &Arc<Gpu>,
+        format: vk::Format,
+        size: [u32; 2],
+        location: MemoryLocation,
+        spare: Option<Self>,
+    ) -> Result<Self> {
+        if let Some(spare) = spare
+            && Arc::ptr_eq(spare.commands.gpu(), gpu)
+            && (spare.format, spare.size) == (format, size)
+        {
+            return Ok(spare);
+        }
+        // Every image here has a view, which transfers alone don't allow.
+        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
+        let spec = ImageSpec::new(format, size, 1, usage);
+        let bytes = PIXEL_BYTES * size[0] as usize * size[1] as usize;
+        let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        Ok(Self {
+            commands: Commands::new(gpu, "mirror")?,
+            image: Arc::new(GpuImage::new(gpu, "mirror", spec)?),
+            pixels: Buffer::new(gpu, "mirror", bytes, usage, location)?,
+            format,
+            size,
+        })
+    }
+
+    fn region(&self) -> vk::BufferImageCopy {
+        vk::BufferImageCopy::default()
+            .image_subresource(colour_layer(0))
+            .image_extent(extent(self.size).into())
+    }
+}
+
+/// The window's shape, with no more pixels than the frame has to give.
+fn size_for(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
+    let [width, height] = window.map(|side| side as f32);
+    let scale = (MOST_PIXELS / (width * height))
+        .sqrt()
+        .min(frame[0] as f32 / width)
+        .min(frame[1] as f32 / height)
+        .min(1.0);
+    [width, height].map(|side| ((side * scale) as u32).max(1))
+}
+
+/// The part on the device that drew the frame.
+pub struct Snapshot(Carrier);
+
+impl Snapshot {
+    /// Adds a copy, cropped to the window's shape, to the frame that the renderer has just
+    /// recorded.
+    pub fn take(renderer: &mut Renderer, window: [u32; 2], spare: Option<Self>) -> Result<Self> {
+        let size = size_for(window, renderer.recorded().size);
+        let Pass { gpu, format, .. } = &*renderer.pass;
+        let spare = spare.map(|spare| spare.0);
+        let carrier = Carrier::new(gpu, *format, size, MemoryLocation::GpuToCpu, spare)?;
+        renderer.hold(carrier.image.clone());
+        let image = carrier.image.handle.raw;
+        // SAFETY: the image has this size, and the frame holds it.
+        unsafe {
+            renderer
+                .recorded()
+                .copy_to(image, size, Layout::TRANSFER_SRC_OPTIMAL)
+        };
+        Ok(Self(carrier))
+    }
+
+    /// Starts the pixels on their way to the CPU. The frame must have been submitted.
+    pub fn fetch(&mut self) -> Result<()> {
+        let region = self.0.region();
+        let (image, pixels) = (self.0.image.handle.raw, self.0.pixels.handle.raw);
+        // SAFETY: the frame has left the image as a transfer's source. The buffer has room for it,
+        // and both outlive the commands.
+        self.0.commands.start(|commands| unsafe {
+            commands.device().cmd_copy_image_to_buffer(
+                commands.recording(),
+                image,
+                Layout::TRANSFER_SRC_OPTIMAL,
+                pixels,
+                &[region],
+            );
+        })
+    }
+}
+
+/// The part on the window's device.
+pub struct Reprint(Carrier);
+
+impl Reprint {
+    /// It waits for the snapshot to have been fetched.
+    pub fn of(
+        gpu: &Arc<Gpu>,
+        Snapshot(source): &mut Snapshot,
+        spare: Option<Self>,
+    ) -> Result<Self> {
+        let spare = spare.map(|spare| spare.0);
+        let location = MemoryLocation::CpuToGpu;
+        let mut carrier = Carrier::new(gpu, source.format, source.size, location, spare)?;
+        carrier.commands.wait()?;
+        source.commands.wait()?;
+        carrier.pixels.write(0, source.pixels.bytes());
+        Ok(Self(carrier))
+    }
+
+    pub fn show(&mut self, presenter: &mut Presenter, window: [u32; 2]) -> Result<()> {
+        let Self(carrier) = self;
+        carrier.commands.begin()?;
+        let commands = &carrier.commands;
+        let image = carrier.image.handle.raw;
+        let layout = Layout::TRANSFER_DST_OPTIMAL;
+        // SAFETY: the buffer has a whole image's pixels, and both outlive the commands.
+        let finished = unsafe {
+            commands.transition(image, ALL_COLOUR, Layout::UNDEFINED, layout);
+            commands.device().cmd_copy_buffer_to_image(
+                commands.recording(),
+                carrier.pixels.handle.raw,
+                image,
+                layout,
+                &[carrier.region()],
+            );
+            Finished::new(commands, image, carrier.size, layout)
+        };
+        let handover = presenter.copy(&finished, window)?;
+        carrier.commands.submit(handover)?;
+        presenter.present().map(drop)
+    }
+}
+
+#[test]
+fn a_snapshot_has_the_windows_shape_and_no_pixels_to_spare() {
+    assert_eq!(size_for([1280, 720], [2064, 2208]), [1280, 720]);
+    assert_eq!(size_for([3840, 2160], [2064, 2208]), [1920, 1080]);
+    assert_eq!(size_for([1000, 2000], [500, 500]), [250, 500]);
+    assert_eq!(size_for([16_000, 1], [500, 500]), [500, 1]);
+}

@@ -1,0 +1,383 @@
+//! The Windows program under Wine. tests/windows/run builds it, and names its folder.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use arcstep::glam::vec3;
+
+use crate::desktop::{landing_of, lawn};
+use crate::menu::{Hands, Mouse};
+use crate::support::live::*;
+use crate::support::program::{Folder, Ran, point};
+use crate::support::scene::bar;
+use crate::support::{assert_near, corpus, provided};
+
+/// With a space, and letters that no one code page has.
+const AWKWARD: &str = "Мои уровни 家";
+const REGISTRY: &str = r"HKLM\SOFTWARE\Khronos\OpenXR\1";
+
+/// A machine of its own would take each test a minute to set up, so they take turns at one.
+struct Wine {
+    screen: &'static Screen,
+    prefix: &'static Folder,
+    folder: Folder,
+    _only_one: MutexGuard<'static, ()>,
+}
+
+impl Wine {
+    fn start() -> Self {
+        static MACHINE: OnceLock<(Screen, Folder)> = OnceLock::new();
+        static TURN: Mutex<()> = Mutex::new(());
+        let only_one = TURN.lock().unwrap_or_else(|failed| failed.into_inner());
+        let is_new = MACHINE.get().is_none();
+        let (screen, prefix) = MACHINE.get_or_init(|| (Screen::start(), Folder::new()));
+        let wine = Self {
+            screen,
+            prefix,
+            folder: Folder::with(&lawn()),
+            _only_one: only_one,
+        };
+        if is_new {
+            // Its services outlive it, and must not hold the pipes of a later command.
+            for (program, argument) in [("wineserver", "--persistent"), ("wineboot", "--init")] {
+                let mut command = wine.host(program);
+                let quiet = command
+                    .arg(argument)
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null());
+                assert!(quiet.status().unwrap().success());
+            }
+        }
+        wine
+    }
+
+    fn host(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.folder.path(""))
+            .env("WINEPREFIX", self.prefix.path(""))
+            .env("DISPLAY", &self.screen.name)
+            .envs([
+                ("WINEDEBUG", "-all"),
+                ("WINEDLLOVERRIDES", "mscoree,mshtml="),
+                ("LANG", "C.UTF-8"),
+            ]);
+        command
+    }
+
+    fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = self.host("wine");
+        command
+            .arg(provided("ARCSTEP_WINDOWS").join(program))
+            .args(arguments);
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command("arcstep.exe", arguments), b"")
+    }
+
+    /// A file in the test's folder, as Windows names it.
+    fn spelt(&self, name: &str) -> String {
+        format!("Z:{}", self.folder.path(name).display()).replace('/', "\\")
+    }
+
+    /// Waits for a window of this name, and gives it the focus.
+    fn focus(&self, name: &str) {
+        let found = wait_for(name, || {
+            let mut search = self.host("xdotool");
+            let output = search
+                .args(["search", "--onlyvisible", "--name", name])
+                .output();
+            let windows = String::from_utf8(output.unwrap().stdout).unwrap();
+            windows.lines().next().map(str::to_owned)
+        });
+        self.screen.xdotool(&format!(
+            "windowmove {found} 0 0 windowfocus --sync {found}"
+        ));
+    }
+
+    fn play(&self, command: &mut Command) -> Game<'_> {
+        self.screen.xdotool("mousemove 320 180");
+        command
+            .args(["--size", "640x360"])
+            .env("RUST_LOG", "arcstep=debug");
+        let mut game = Game::start(&self.folder, command);
+        game.expect("spawn");
+        self.focus("^arcstep$");
+        game.settle();
+        game
+    }
+
+    fn close(&self, game: &mut Game) -> String {
+        self.screen.xdotool("key alt+F4");
+        game.ends_with(0)
+    }
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
+fn the_commands_say_what_they_do_on_linux_whatever_the_path() {
+    let wine = Wine::start();
+    let folder = &wine.folder;
+    let level = format!("{AWKWARD}/ein Haus.glb");
+    folder.write(&level, lawn().glb());
+    let info = folder.run("info level.glb --json").json();
+    let whole = wine.spelt(&level);
+    for path in [
+        &level,
+        &level.replace('/', "\\"),
+        &whole,
+        &format!(r"\\?\{whole}"),
+    ] {
+        assert_eq!(wine.run(&["info", path, "--json"]).json(), info, "{path}");
+    }
+    let throw = br#"{"from": [0, 1.2, 12], "velocity": [0, 0, -8]}"#;
+    let thrown = Ran::of(
+        &mut wine.command("arcstep.exe", &["aim", &whole]),
+        &[throw, &b"\r\n"[..]].concat(),
+    );
+    assert_eq!(thrown.json(), folder.feed("aim level.glb", throw).json());
+
+    let map = format!("{AWKWARD}/план.png");
+    let audit = wine.run(&["audit", &whole, "--json", "--map", &wine.spelt(&map)]);
+    assert_eq!(audit.json(), folder.run("audit level.glb --json").json());
+    assert!(image::open(folder.path(&map)).is_ok());
+
+    let tour = wine.run(&[
+        &whole,
+        "--mode",
+        "tour",
+        "--record",
+        "a tour.jsonl",
+        "--events",
+        "events.jsonl",
+    ]);
+    assert!(tour.out.contains("hop 12 "), "{}", tour.err);
+    assert!(
+        wine.run(&["replay", "a tour.jsonl", &whole])
+            .out
+            .starts_with(&folder.read("events.jsonl"))
+    );
+    assert!(
+        wine.run(&["completions", "powershell"])
+            .out
+            .contains("Register-ArgumentCompleter")
+    );
+
+    wine.run(&["info", r"no such\Уровень.glb"])
+        .fails(2, &[r"no such\Уровень.glb", "no such file"]);
+    wine.run(&[&whole, "--mode", "tour", "--record", &whole.to_uppercase()])
+        .fails(2, &["not written"]);
+}
+
+#[test_with::env(ARCSTEP_WINDOWS, ARCSTEP_CORPUS)]
+#[test]
+fn every_sample_of_the_format_is_decoded() {
+    let wine = Wine::start();
+    for (path, triangles) in corpus("format/") {
+        let spelt = format!("Z:{}", path.display()).replace('/', "\\");
+        let info = wine.run(&["info", &spelt, "--json"]).json();
+        let on_linux = Ran::of(wine.folder.command("info --json").arg(&path), b"").json();
+        assert_eq!(info["triangles"], triangles, "{spelt}");
+        assert_eq!(info["warnings"], on_linux["warnings"], "{spelt}");
+    }
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
+fn a_picture_is_the_one_that_linux_draws() {
+    let wine = Wine::start();
+    let options = "--mode tour --set tour.hops=1 --size 320x240 --stereo --shot";
+    assert_eq!(wine.folder.run(&format!("{options} linux.png")).status, 0);
+    let mut arguments = Vec::from_iter(options.split(' '));
+    arguments.push("a picture.png");
+    let drawn = wine.run(&arguments);
+    assert_eq!(drawn.status, 0, "{}", drawn.err);
+    let [linux, windows] = ["linux.png", "a picture.png"]
+        .map(|name| image::open(wine.folder.path(name)).unwrap().to_rgb8());
+    windows
+        .save(concat!(env!("CARGO_TARGET_TMPDIR"), "/windows-shot.png"))
+        .unwrap();
+    let differing = linux
+        .iter()
+        .zip(windows.iter())
+        .filter(|(a, b)| a.abs_diff(**b) > 8);
+    assert!(differing.count() < linux.len() / 200);
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
+fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
+    let wine = Wine::start();
+    let screen = wine.screen;
+    let mut game = wine.play(&mut wine.command("arcstep.exe", &["level.glb"]));
+    for action in [
+        "mousemove_relative 1 1",
+        "mousemove_relative -- -100 60 click 4",
+    ] {
+        screen.xdotool(action);
+        game.settle();
+    }
+    screen.wait_to_show("windows", |picture| {
+        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+            && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    });
+    screen.xdotool("click 1");
+    let feet = point(&game.expect("teleport")["feet"]);
+    let hand = game.right_hand();
+    assert!(hand.yaw() > 0.05, "the mouse looked left");
+    assert_near(feet, landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
+    screen.xdotool("key BackSpace");
+    assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-4);
+    screen.xdotool("key F12");
+    game.wait_to_say("saved arcstep-001.png");
+
+    let settings = "drive_c/users/root/AppData/Roaming/arcstep/settings.toml";
+    let mut mouse = Mouse(screen);
+    mouse.open_menu_at(&mut game, "Comfort");
+    mouse.look("on-windows", true);
+    // The first makes the file, and the second replaces it.
+    for saved in ["vignette = false", "vignette = true"] {
+        mouse.click(&game, "Vignette");
+        wait_for(saved, || {
+            wine.prefix.read(settings).contains(saved).then_some(())
+        });
+    }
+    assert!(!wine.close(&mut game).contains("warning"));
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
+fn an_exporter_can_rewrite_and_replace_the_level_that_is_open() {
+    let wine = Wine::start();
+    let level = format!("{AWKWARD}/level.glb");
+    let mut file = lawn();
+    wine.folder.write(&level, file.glb());
+    let level = wine.spelt(&level);
+    let mut game = wine.play(&mut wine.command("arcstep.exe", &[&level]));
+
+    wine.folder.write("export.glb", file.glb());
+    let mut rewrite = wine.command("exporter.exe", &["rewrite", "export.glb", &level]);
+    let mut exporter = Process(
+        rewrite
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap(),
+    );
+    let said = BufReader::new(exporter.0.stdout.take().unwrap())
+        .lines()
+        .next();
+    assert_eq!(said.unwrap().unwrap(), "written");
+    for _ in 0..4 {
+        game.settle();
+    }
+    exporter.0.stdin = None;
+    game.expect("reload");
+
+    file.object("Crate", &bar([0.0, 1.5], [0.0, 3.0]), None);
+    wine.folder.write("export.glb", file.glb());
+    output_of(&mut wine.command("exporter.exe", &["replace", "export.glb", &level]));
+    game.expect("reload");
+    game.expect("rescue");
+    let log = wine.close(&mut game);
+    assert!(!log.contains("keeping the old level"), "{log}");
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
+fn a_runtime_is_found_through_the_registry_with_no_loader() {
+    let wine = Wine::start();
+    let registry =
+        |arguments: &[&str]| output_of(wine.host("wine").arg("reg").args(arguments).arg("/f"));
+    let behaving = |way: &str, arguments: &[&str]| {
+        let mut command = wine.command("arcstep.exe", arguments);
+        command
+            .env("STAND_IN", way)
+            .env("RUNTIMES", wine.spelt(AWKWARD));
+        command
+    };
+    let doctor = |way| Ran::of(&mut behaving(way, &["doctor"]), b"").out;
+    let report = doctor("");
+    assert!(
+        report.contains("no OpenXR runtime is active") && !report.contains("Monado"),
+        "{report}"
+    );
+
+    let library = std::fs::read(provided("ARCSTEP_WINDOWS").join("runtime.dll")).unwrap();
+    wine.folder
+        .write(&format!("{AWKWARD}/bin/runtime.dll"), library);
+    let manifest = format!("{AWKWARD}/runtime.json");
+    wine.folder.write(
+        &manifest,
+        r#"{"runtime": {"library_path": ".\\bin/runtime.dll"}}"#,
+    );
+    for (kind, value) in [
+        ("REG_SZ", wine.spelt(&manifest).as_str()),
+        ("REG_EXPAND_SZ", r"%RUNTIMES%\runtime.json"),
+    ] {
+        registry(&[
+            "add",
+            REGISTRY,
+            "/v",
+            "ActiveRuntime",
+            "/t",
+            kind,
+            "/d",
+            value,
+        ]);
+        let report = doctor("");
+        let wanted = ["directly", &wine.spelt(&manifest), "Stand-in headset"];
+        assert!(
+            wanted.iter().all(|words| report.contains(words)),
+            "{report}"
+        );
+    }
+    let report = doctor("mixed-reality");
+    assert!(
+        report.contains("can't draw with Vulkan") && report.contains("install SteamVR"),
+        "{report}"
+    );
+    // It refuses all that comes after finding the headset.
+    Ran::of(&mut behaving("warming", &["level.glb"]), b"")
+        .fails(3, &["found Stand-in headset", "refused a call"]);
+    let mut game = wine.play(&mut behaving("unplugged", &["level.glb"]));
+    assert!(
+        wine.close(&mut game)
+            .contains("because no headset is connected")
+    );
+    registry(&["delete", REGISTRY]);
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
+fn an_error_stays_in_a_console_that_was_opened_for_it() {
+    let wine = Wine::start();
+    wine.folder.write("torn.glb", "glTF");
+    // As Explorer does, `start` gives the program a console of its own.
+    let start = |arguments: &[&str]| {
+        let mut command = wine.host("wine");
+        command
+            .args(["start", "/wait", "/unix"])
+            .arg(provided("ARCSTEP_WINDOWS").join("arcstep.exe"));
+        Process(command.args(arguments).spawn().unwrap())
+    };
+    let ends = |started: &mut Process| wait_for("the end", || started.0.try_wait().unwrap()).code();
+    for dropped in [&["torn.glb"][..], &["level.glb", "torn.glb"]] {
+        let mut started = start(dropped);
+        wine.focus("arcstep.exe");
+        wine.screen.wait_to_show("windows-error", |picture| {
+            count(picture, [0.0, 0.5], [0.0, 0.2], |[r, g, b]| {
+                r.min(g).min(b) > 100
+            }) > 1000
+        });
+        // This takes as long as the one that waits would have.
+        assert_eq!(ends(&mut start(&["info", "torn.glb"])), Some(2));
+        assert!(started.0.try_wait().unwrap().is_none());
+        wine.focus("arcstep.exe");
+        wine.screen.xdotool("key Return");
+        assert_eq!(ends(&mut started), Some(2));
+    }
+}

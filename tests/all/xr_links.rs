@@ -1,0 +1,280 @@
+//! Reaching real Monado and keeping hold of it: with no loader, after a loss, past a mirror that is
+//! stuck, and with other controllers than its own.
+
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use arcstep::glam::{Vec2, Vec3, vec3};
+use arcstep::{Input, Pose};
+
+use crate::desktop::{landing_of, lawn};
+use crate::support::lab::Lab;
+use crate::support::live::*;
+use crate::support::program::{Folder, Ran, point};
+use crate::support::{assert_near, provided};
+
+const SPAWN: Vec3 = vec3(1.0, 0.0, 8.0);
+
+/// The system's search for a library ends at the first file of that name, also if that is empty.
+fn hide_the_loader<'a>(folder: &Folder, command: &'a mut Command) -> &'a mut Command {
+    for name in ["libopenxr_loader.so.1", "libopenxr_loader.so"] {
+        folder.write(&format!("lib/{name}"), "");
+    }
+    command.env("LD_LIBRARY_PATH", folder.path("lib"))
+}
+
+/// Pulls the trigger and lets it go, and returns the feet.
+fn teleport(lab: &Lab, game: &mut Game, input: &mut Input) -> Vec3 {
+    for trigger in [0.0, 1.0, 0.0] {
+        lab.act(game, input, |input| input.right.trigger = trigger);
+    }
+    point(&game.expect("teleport")["feet"])
+}
+
+fn throw_of(input: &Input) -> Vec3 {
+    landing_of(input.right.aim.unwrap())
+}
+
+fn wait_for_the_lawn(lab: &Lab, name: &str) {
+    lab.screen.wait_to_show(name, |picture| {
+        [[0.0, 0.375], [0.375, 0.75]].into_iter().all(|eye| {
+            count(picture, eye, [0.0, 1.0], is_green) > 20_000
+                && count(picture, eye, [0.0, 1.0], is_arc) > 50
+        })
+    });
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn with_no_loader_the_active_runtime_is_found_and_the_trigger_teleports() {
+    let lab = Lab::start();
+    let doctor = |command: &mut Command| Ran::of(command, b"").out;
+    let with_loader = doctor(&mut lab.command("doctor"));
+    assert!(with_loader.contains("libopenxr_loader"), "{with_loader}");
+    let by_variable = doctor(hide_the_loader(&lab.folder, &mut lab.command("doctor")));
+    assert!(
+        by_variable.contains("directly") && by_variable.contains("headset         ok"),
+        "{by_variable}"
+    );
+
+    lab.folder.write("config/openxr/1/other.json", "");
+    let active = lab.folder.path("config/openxr/1/active_runtime.json");
+    symlink(provided("ARCSTEP_MONADO"), active).unwrap();
+    let mut command = lab.command("level.glb --set render.scale=0.5");
+    let mut game = lab.play(hide_the_loader(
+        &lab.folder,
+        command.env_remove("XR_RUNTIME_JSON"),
+    ));
+    let maps = std::fs::read_to_string(format!("/proc/{}/maps", game.process.0.id())).unwrap();
+    assert!(maps.contains("libopenxr_monado") && !maps.contains("libopenxr_loader"));
+    let mut input = Input::default();
+    let feet = teleport(&lab, &mut game, &mut input);
+    assert_near(feet, SPAWN + throw_of(&input), 0.02);
+    game.interrupt();
+    game.ends_with(0);
+}
+
+#[test]
+fn a_runtime_that_cannot_be_entered_directly_is_named_with_a_remedy() {
+    let folder = Folder::with(&lawn());
+    let manifest = |library: &str| format!(r#"{{"runtime": {{"library_path": "{library}"}}}}"#);
+    for (name, text, word) in [
+        ("torn.json", "{\n\"runtime\": ".to_owned(), "line 2"),
+        ("empty.json", "{}".to_owned(), "`runtime`"),
+        ("gone.json", manifest("./gone.so"), "gone.so"),
+        ("other.json", manifest("libm.so.6"), "xrNegotiate"),
+    ] {
+        folder.write(name, text);
+        let mut command = folder.command("level.glb --mode xr");
+        command.env("XR_RUNTIME_JSON", folder.path(name));
+        Ran::of(hide_the_loader(&folder, &mut command), b"")
+            .fails(3, &["no OpenXR runtime", name, word, "XR_RUNTIME_JSON"]);
+    }
+}
+
+fn go_on_after_losses(has_loader: bool) {
+    let lab = Lab::start();
+    let mirror = Screen::start();
+    lab.kill_service();
+    let mut command =
+        lab.command("level.glb --size 640x360 --set xr.reconnect=true --set render.scale=0.5");
+    if !has_loader {
+        hide_the_loader(&lab.folder, &mut command);
+    }
+    let mut game = Game::start(&lab.folder, command.env("DISPLAY", &mirror.name));
+    let wait_for_the_notice = || {
+        mirror.wait_to_show("mirror-waiting", |picture| {
+            count(picture, [0.0, 0.5], [0.0, 0.5], is_green) == 0
+                && (2000..60_000).contains(&count(picture, [0.0, 0.5], [0.0, 0.5], is_plate))
+        })
+    };
+    wait_for_the_notice();
+    let mut input = Input::default();
+    lab.start_service(&input);
+    game.expect("spawn");
+    let feet = teleport(&lab, &mut game, &mut input);
+    assert_near(feet, SPAWN + throw_of(&input), 0.02);
+
+    lab.kill_service();
+    wait_for_the_notice();
+    // The new stage lies elsewhere, and is turned.
+    let moved = Pose::looking(vec3(1.0, 0.0, -0.5), 1.0, 0.0);
+    let at_first = input;
+    input.head = input.head.map(|head| moved * head);
+    input.right.aim = input.right.aim.map(|hand| moved * hand);
+    // Monado's devices stand at its origin until the first packet, which is no part of the test.
+    game.process.signal("STOP");
+    lab.start_service(&input);
+    game.process.signal("CONT");
+    wait_for_the_lawn(&lab, "headset-back");
+    mirror.wait_to_show("mirror-back", |picture| {
+        count(picture, [0.0, 0.5], [0.0, 0.5], is_green) > 20_000
+    });
+    let onward = teleport(&lab, &mut game, &mut input);
+    assert_near(onward, feet + throw_of(&at_first), 0.02);
+    lab.act(&game, &mut input, |input| input.right.undo = true);
+    assert_near(point(&game.expect("undo")["feet"]), feet, 1e-3);
+
+    lab.kill_service();
+    wait_for_the_notice();
+    game.interrupt();
+    let log = game.ends_with(0);
+    assert_eq!(log.matches("waiting for a headset").count(), 3, "{log}");
+    assert_near(point(&game.expect("end")["feet"]), feet, 1e-3);
+    game.check_replay();
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn with_reconnect_play_waits_for_the_runtime_and_goes_on_from_the_same_feet() {
+    go_on_after_losses(true);
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn with_reconnect_and_no_loader_too() {
+    go_on_after_losses(false);
+}
+
+#[test]
+fn the_wait_for_a_headset_ends_on_a_broken_level_and_on_ctrl_c() {
+    let folder = Folder::with(&lawn());
+    let mut game = Game::start(
+        &folder,
+        &mut folder.command("level.glb --set xr.reconnect=true"),
+    );
+    game.wait_to_say("waiting for a headset: no OpenXR runtime");
+    game.interrupt();
+    game.ends_with(0);
+    folder.write("level.glb", "glTF");
+    folder
+        .run("level.glb --set xr.reconnect=true")
+        .fails(2, &["level.glb"]);
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn the_headset_goes_on_while_the_mirror_is_stuck() {
+    let lab = Lab::start();
+    let mirror = Screen::start();
+    let mut command = lab.command("level.glb --size 320x240 --set render.scale=0.5");
+    let mut game = lab.play(command.env("DISPLAY", &mirror.name));
+    let grass = |picture: &_| count(picture, [0.0, 0.25], [0.0, 0.33], is_green);
+    mirror.wait_to_show("mirror-before", |picture| grass(picture) > 10_000);
+
+    // A server that does not answer holds up whoever presents to it.
+    mirror.server.signal("STOP");
+    let frames = || game.whole_lines("run.jsonl").len();
+    let stuck_at = frames();
+    wait_for("frames", || (frames() > stuck_at + 50).then_some(()));
+    let mut input = Input::default();
+    let feet = teleport(&lab, &mut game, &mut input);
+    assert_near(feet, SPAWN + throw_of(&input), 0.02);
+    lab.act(&game, &mut input, |input| {
+        input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.0, 1.4))
+    });
+    lab.screen.wait_to_show("headset-sky", |picture| {
+        count(picture, [0.0, 0.75], [0.0, 1.0], is_green) == 0
+    });
+
+    mirror.server.signal("CONT");
+    mirror.wait_to_show("mirror-after", |picture| grass(picture) == 0);
+    game.interrupt();
+    assert!(!game.ends_with(0).contains("warning"));
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn with_the_mirror_off_no_window_opens_and_frames_are_missed_against_the_displays_rate() {
+    let lab = Lab::start();
+    let desk = Screen::start();
+    let mut command = lab.command("level.glb --set xr.mirror=false");
+    let mut game = lab.play(
+        command
+            .env("DISPLAY", &desk.name)
+            .env("RUST_LOG", "arcstep=debug"),
+    );
+    wait_for_the_lawn(&lab, "headset-alone");
+    for _ in 0..5 {
+        game.settle();
+    }
+    let windows =
+        output_of(Command::new("xwininfo").args(["-root", "-tree", "-display", &desk.name]));
+    assert!(String::from_utf8(windows).unwrap().contains("0 children"));
+    game.interrupt();
+    let log = game.ends_with(0);
+
+    let number_after = |words: &str| -> f64 {
+        let (_, rest) = log.split_once(words).unwrap_or_else(|| panic!("{log}"));
+        rest.split(' ').next().unwrap().parse().unwrap()
+    };
+    let missed = number_after("arcstep: missed ");
+    let wanted = number_after(&format!("missed {missed} of "));
+    let frames = game.whole_lines("run.jsonl");
+    let latest = frames.iter().rev().take((wanted - missed) as usize);
+    let seconds: f64 = latest.filter_map(|frame| frame["dt"].as_f64()).sum();
+    // A recording cuts long frames short, so its seconds are the least that have passed.
+    let least = seconds * number_after("the display shows ");
+    assert!(wanted >= 0.95 * least, "{wanted} frames for {least}");
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn touch_controllers_teleport_turn_walk_and_undo() {
+    let lab = Lab::start();
+    let mut command = lab.command("level.glb --set xr.controllers=touch --set render.scale=0.5");
+    let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
+    game.wait_to_say("the controllers are /interaction_profiles/oculus/touch_controller");
+    let mut input = Input::default();
+    let feet = teleport(&lab, &mut game, &mut input);
+    assert_near(feet, SPAWN + throw_of(&input), 0.02);
+    lab.act(&game, &mut input, |input| input.right.stick = Vec2::X);
+    assert_eq!(game.expect("turn")["yaw"].as_f64().unwrap().round(), -45.0);
+    lab.act(&game, &mut input, |input| input.left.undo = true);
+    assert_near(point(&game.expect("undo")["feet"]), SPAWN, 1e-3);
+    lab.act(&game, &mut input, |input| input.left.stick = Vec2::Y);
+    lab.act(&game, &mut input, |input| input.right.menu = true);
+    game.find_label("Comfort");
+    game.interrupt();
+    game.ends_with(0);
+    let end = game.skip_to_the_latest();
+    assert!(point(&end["feet"]).distance(SPAWN) > 0.5, "{end}");
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn the_simple_controller_teleports_and_opens_the_menu() {
+    let lab = Lab::start();
+    let mut command = lab.command("level.glb --set xr.controllers=simple --set render.scale=0.5");
+    let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
+    game.wait_to_say("the controllers are /interaction_profiles/khr/simple_controller");
+    let mut input = Input::default();
+    // It has no stick to turn with.
+    input.right.stick = Vec2::X;
+    let feet = teleport(&lab, &mut game, &mut input);
+    assert_near(feet, SPAWN + throw_of(&input), 0.02);
+    lab.act(&game, &mut input, |input| input.right.menu = true);
+    game.find_label("Comfort");
+    game.interrupt();
+    game.ends_with(0);
+}
