@@ -365,6 +365,7 @@ fn the_eye_goes_by_what_is_drawn() {
     // From inside, a box with one-sided faces can't be seen.
     let mut file = Gltf::default();
     add_painted(&mut file, &ground(), [0.5; 3]);
+    let open = colour_at(&look(&file, -20.0, ""), -20.0, (-1.0, 0.0, -6.0))[1];
     add_painted(
         &mut file,
         &Shape::block([-2.0, 2.0], [-0.1, 2.6], [-3.0, 1.0]),
@@ -372,5 +373,5 @@ fn the_eye_goes_by_what_is_drawn() {
     );
     let picture = look(&file, -20.0, "");
     let [floor, lawn] = [-2.0, -6.0].map(|z| colour_at(&picture, -20.0, (-1.0, 0.0, z))[1]);
-    assert!(floor > 60 && lawn < 200, "{floor} {lawn}");
+    assert!(floor > 60 && lawn < open + 15, "{floor} {lawn} {open}");
 }
