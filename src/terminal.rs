@@ -82,6 +82,19 @@ pub fn report_failure(error: &Error) -> u8 {
     }
 }
 
+/// For when other threads are stuck. All files must have been finished.
+pub fn exit_at_once(failure: Option<&Error>) -> ! {
+    let status = failure.map_or(0, report_failure).into();
+    // SAFETY: it only ends the process. `exit` would first run the driver's destructors, under
+    // threads that still use the driver.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::_exit(status)
+    }
+    #[cfg(not(target_os = "linux"))]
+    std::process::exit(status)
+}
+
 fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>) {
     let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}%");
     let style = style.expect("a valid template");

@@ -3,7 +3,8 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
+use std::time::Duration;
 
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;
@@ -19,9 +20,12 @@ use crate::app::Look;
 use crate::error::{Error, Result};
 use crate::render::{Gpu, Pacing, Presenter};
 use crate::session::Session;
+use crate::terminal::exit_at_once;
 
 /// Some window systems fail on a larger window, and no GPU could fill one.
 const LARGEST_SIDE: u32 = 16_384;
+/// A display that does not answer keeps a window from closing, and must not keep the program.
+const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 
 pub enum Signal {
     Window(WindowEvent),
@@ -180,6 +184,7 @@ impl Display {
         frames: impl FnOnce(Result<WindowLink>) -> Result<()> + Send,
     ) -> Result<()> {
         let (opened, link) = channel();
+        let (closing, closed) = channel::<()>();
         let waker = self.0.create_proxy();
         let mut handler = WindowHandler {
             size,
@@ -192,13 +197,19 @@ impl Display {
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| frames(link)));
             // The loop may have ended already.
             let _ = waker.send_event(());
+            if closed.recv_timeout(EXIT_PATIENCE) == Err(RecvTimeoutError::Timeout)
+                && let Ok(outcome) = &outcome
+            {
+                exit_at_once(outcome.as_ref().err());
+            }
             outcome
         };
         std::thread::scope(|scope| {
             let thread = scope.spawn(frame_thread);
             let ended = self.0.run_app(&mut handler);
-            handler.opened = None;
             handler.forward(Signal::Window(WindowEvent::Destroyed));
+            drop(handler);
+            drop(closing);
             let outcome = thread
                 .join()
                 .flatten()

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use x11_dl::xlib::{Display, Xlib};
 
 use crate::error::Error;
-use crate::terminal::{UnfinishedFiles, interrupt, report_failure};
+use crate::terminal::{UnfinishedFiles, exit_at_once, interrupt};
 
 /// A driver may itself be stuck on the lost connection, so the wait for the frames has an end.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -26,10 +26,7 @@ extern "C" fn on_loss(_: *mut Display) -> c_int {
         "the display was lost",
         "start arcstep again once it is back",
     );
-    let status = report_failure(&error).into();
-    // SAFETY: it only ends the process. `exit` would first run the driver's destructors, under
-    // threads that still use the driver.
-    unsafe { libc::_exit(status) }
+    exit_at_once(Some(&error))
 }
 
 /// Does nothing where Xlib is not installed, and so can't be in use.

@@ -4,6 +4,7 @@ use crate::settings::RenderSettings;
 
 /// Below this the picture is too soft for a lower scale to be good advice.
 const LEAST_ADVISED_SCALE: f32 = 0.65;
+const LEAST_SCALE: f32 = 0.1;
 /// About half of the pixels.
 const SCALE_STEP: f32 = 0.75;
 
@@ -22,8 +23,17 @@ fn advice(settings: &RenderSettings) -> String {
         format!("render.scale={:.2}", settings.scale * SCALE_STEP)
     } else if settings.shadows {
         "render.shadows=false".into()
+    } else if settings.msaa > 1 {
+        format!("render.msaa={}", settings.msaa / 2)
+    } else if settings.lamp_shadows {
+        "render.lamp_shadows=false".into()
+    } else if settings.indirect {
+        "render.indirect=false".into()
     } else {
-        format!("render.msaa={}", (settings.msaa / 2).max(1))
+        format!(
+            "render.scale={:.2}",
+            (settings.scale * SCALE_STEP).max(LEAST_SCALE)
+        )
     }
 }
 

@@ -231,7 +231,8 @@ impl Session {
         Ok(())
     }
 
-    fn is_drawn(&self) -> bool {
+    /// Until it is, steps do nothing.
+    pub fn is_drawn(&self) -> bool {
         self.playing
             .as_ref()
             .is_some_and(|playing| playing.drawn.is_some())

@@ -81,6 +81,7 @@ fn a_runtime_that_cannot_be_entered_directly_is_named_with_a_remedy() {
     for (name, text, word) in [
         ("torn.json", "{\n\"runtime\": ".to_owned(), "line 2"),
         ("empty.json", "{}".to_owned(), "`runtime`"),
+        ("blank.json", manifest(""), "is empty"),
         ("gone.json", manifest("./gone.so"), "gone.so"),
         ("other.json", manifest("libm.so.6"), "xrNegotiate"),
     ] {
@@ -101,7 +102,12 @@ fn go_on_after_losses(has_loader: bool) {
     if !has_loader {
         hide_the_loader(&lab.folder, &mut command);
     }
-    let mut game = Game::start(&lab.folder, command.env("DISPLAY", &mirror.name));
+    let mut game = Game::start(
+        &lab.folder,
+        command
+            .env("DISPLAY", &mirror.name)
+            .env("RUST_LOG", "arcstep=debug"),
+    );
     let wait_for_the_notice = || {
         mirror.wait_to_show("mirror-waiting", |picture| {
             count(picture, [0.0, 0.5], [0.0, 0.5], is_green) == 0
@@ -115,6 +121,12 @@ fn go_on_after_losses(has_loader: bool) {
     let feet = teleport(&lab, &mut game, &mut input);
     assert_near(feet, SPAWN + throw_of(&input), 0.02);
 
+    for held in [true, false] {
+        lab.act(&game, &mut input, |input| input.right.menu = held);
+    }
+    game.expect("menu");
+    let label = game.find_label("Comfort");
+
     lab.kill_service();
     wait_for_the_notice();
     // The new stage lies elsewhere, and is turned.
@@ -126,6 +138,17 @@ fn go_on_after_losses(has_loader: bool) {
     game.process.signal("STOP");
     lab.start_service(&input);
     game.process.signal("CONT");
+    wait_for("the menu to follow", || {
+        (game
+            .find_label("Comfort")
+            .distance(moved.transform_point(label))
+            < 0.02)
+            .then_some(())
+    });
+    for held in [false, true, false] {
+        lab.act(&game, &mut input, |input| input.right.menu = held);
+    }
+    assert_eq!(game.skip_to_the_latest()["open"], false);
     wait_for_the_lawn(&lab, "headset-back");
     mirror.wait_to_show("mirror-back", |picture| {
         count(picture, [0.0, 0.5], [0.0, 0.5], is_green) > 20_000
@@ -139,7 +162,7 @@ fn go_on_after_losses(has_loader: bool) {
     wait_for_the_notice();
     game.interrupt();
     let log = game.ends_with(0);
-    assert_eq!(log.matches("waiting for a headset").count(), 3, "{log}");
+    assert_eq!(log.matches("runtime was lost").count(), 2, "{log}");
     assert_near(point(&game.expect("end")["feet"]), feet, 1e-3);
     game.check_replay();
 }
@@ -199,8 +222,11 @@ fn the_headset_goes_on_while_the_mirror_is_stuck() {
 
     mirror.server.signal("CONT");
     mirror.wait_to_show("mirror-after", |picture| grass(picture) == 0);
+    mirror.server.signal("STOP");
+    game.settle();
     game.interrupt();
     assert!(!game.ends_with(0).contains("warning"));
+    game.expect("end");
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
@@ -277,4 +303,18 @@ fn the_simple_controller_teleports_and_opens_the_menu() {
     game.find_label("Comfort");
     game.interrupt();
     game.ends_with(0);
+}
+
+/// The layer ignores a setting that it does not know, and every test here would pass without it.
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn the_tests_run_with_synchronisation_validation() {
+    let folder = Folder::new();
+    let mut command = folder.command("doctor");
+    let report = Ran::of(
+        command.env("VK_KHRONOS_VALIDATION_REPORT_FLAGS", "info"),
+        b"",
+    )
+    .out;
+    assert!(report.contains("SYNCHRONIZATION_VALIDATION"), "{report}");
 }

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 
 fn exclusive() -> OpenOptions {
     let mut options = File::options();
-    options.write(true).truncate(true);
+    options.write(true);
     #[cfg(windows)]
     std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0);
     options
@@ -23,11 +23,12 @@ fn main() -> io::Result<()> {
         [way, from, to] if way == "replace" => {
             let beside = format!("{to}.new");
             std::fs::copy(from, &beside)?;
-            std::fs::remove_file(to)?;
+            // Rust can rename onto a file that is open, as most exporters can't.
+            exclusive().open(to)?;
             std::fs::rename(beside, to)
         }
         [way, from, to] if way == "rewrite" => {
-            let mut file = exclusive().open(to)?;
+            let mut file = exclusive().truncate(true).open(to)?;
             file.write_all(&std::fs::read(from)?)?;
             println!("written");
             io::read_to_string(io::stdin()).map(drop)

@@ -9,6 +9,7 @@ use super::remedies::OperatingSystem;
 use super::rules;
 use crate::error::{Error, Result};
 use crate::render::DeviceSource;
+use crate::terminal::say;
 
 #[derive(Clone)]
 pub struct Runtime {
@@ -86,6 +87,15 @@ impl Runtime {
             system,
             description: self.instance.system_properties(system)?.system_name,
         })
+    }
+}
+
+impl Headset {
+    pub(super) fn announce(&self) {
+        say(format_args!(
+            "playing in the headset: found {}",
+            self.description
+        ));
     }
 }
 

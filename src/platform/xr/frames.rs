@@ -21,7 +21,6 @@ use crate::player::{Axis, Input, Space};
 use crate::render::{Gpu, Pass};
 use crate::session::{FrameCount, Painter, Session};
 use crate::settings::Settings;
-use crate::terminal::say;
 
 /// How long a runtime gets to answer a request to exit.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
@@ -48,8 +47,9 @@ pub struct Frames {
     focused: bool,
     /// It stays true on a runtime that can't tell.
     worn: bool,
-    /// After a loss, the headset counts as taken off until it has had the focus again.
-    awaits_focus: bool,
+    /// After a loss the stage may lie anywhere, so the headset counts as taken off until somebody
+    /// plays in it again.
+    awaits_return: bool,
     reactions: Vec<Reaction>,
     recentres: Recentres,
     last_time: Option<xr::Time>,
@@ -69,10 +69,6 @@ fn seconds(nanoseconds: i64) -> f32 {
 
 impl Frames {
     pub fn new(headset: &Headset, mirror: &Mirror, settings: &Settings) -> Result<Self> {
-        say(format_args!(
-            "playing in the headset: found {}",
-            headset.description
-        ));
         let Headset {
             runtime, system, ..
         } = headset;
@@ -119,7 +115,7 @@ impl Frames {
             running: false,
             focused: false,
             worn: true,
-            awaits_focus: false,
+            awaits_return: false,
             reactions: Vec::new(),
             recentres: Recentres::default(),
             last_time: None,
@@ -136,10 +132,7 @@ impl Frames {
 
     /// Takes over a game that began with a headset that has been lost.
     pub fn resume(&mut self, session: &mut Session) -> Result<()> {
-        self.awaits_focus = true;
-        // The new stage may lie anywhere, so the player's place is kept as for a headset that is
-        // put down.
-        session.step(&self.nobody(), 0.0)?;
+        self.awaits_return = true;
         session.move_to(self.pass())
     }
 
@@ -174,7 +167,6 @@ impl Frames {
                 xr::Event::SessionStateChanged(change) => {
                     log::debug!("the session is {:?}", change.state());
                     self.focused = change.state() == xr::SessionState::FOCUSED;
-                    self.awaits_focus &= !self.focused;
                     self.reactions.push(rules::react(change.state()));
                 }
                 xr::Event::UserPresenceChangedEXT(change) => {
@@ -246,7 +238,7 @@ impl Frames {
     }
 
     fn is_worn(&self) -> bool {
-        self.worn && !self.awaits_focus
+        self.worn && !self.awaits_return
     }
 
     fn nobody(&self) -> Input {
@@ -338,6 +330,16 @@ impl Frames {
         let began = Instant::now();
         let mut input = self.input(session, time, dt)?;
         input.next_anchor = std::mem::take(&mut mirror.next_anchor);
+        if self.awaits_return
+            && self.focused
+            && self.worn
+            && input.head.is_some()
+            && session.is_drawn()
+        {
+            self.awaits_return = false;
+            input.worn = true;
+            input.recentre = true;
+        }
         session.step(&input, dt)?;
         if self.focused
             && let Some(game) = session.game()

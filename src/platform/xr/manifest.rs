@@ -106,6 +106,9 @@ impl Manifest {
             mut library_path,
             mut functions,
         } = serde_json::from_str::<ManifestFile>(&text)?.runtime;
+        if library_path.as_os_str().is_empty() {
+            return Err(serde::de::Error::custom("`library_path` is empty"));
+        }
         if library_path.components().count() > 1 {
             library_path = path.with_file_name(library_path);
         }

@@ -42,7 +42,10 @@ fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -
     let mut mirror = Mirror::new(link);
     let settings = &launch.setup.settings;
     let first = match headset {
-        Some(headset) => Some(Frames::new(&headset, &mirror, settings)?),
+        Some(headset) => {
+            headset.announce();
+            Some(Frames::new(&headset, &mirror, settings)?)
+        }
         None => waiting::until_one_comes(&mut mirror, settings, || launch.first.check())?,
     };
     let Some(mut frames) = first else {
@@ -70,6 +73,13 @@ fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -
 /// The game stands still until there is a headset again. Returns `None` if the user gives up.
 fn come_back(session: &mut Session, mirror: &mut Mirror) -> Result<Option<Frames>> {
     if session.should_end() {
+        return Ok(None);
+    }
+    // A runtime that fails at once each time must not be started without a breath in between.
+    let notice = "The headset was lost";
+    if !waiting::linger(waiting::LEAST_BETWEEN_ATTEMPTS, notice, mirror, || {
+        session.take_news()
+    })? {
         return Ok(None);
     }
     let settings = session.settings().clone();
