@@ -373,5 +373,9 @@ fn the_eye_goes_by_what_is_drawn() {
     );
     let picture = look(&file, -20.0, "");
     let [floor, lawn] = [-2.0, -6.0].map(|z| colour_at(&picture, -20.0, (-1.0, 0.0, z))[1]);
-    assert!(floor > 60 && lawn < open + 15, "{floor} {lawn} {open}");
+    // The eye opens for the shade that the box casts, but not so far that the lawn goes white.
+    assert!(
+        floor > 60 && (open..235).contains(&lawn),
+        "{floor} {lawn} {open}"
+    );
 }

@@ -44,17 +44,17 @@ pub trait Hands {
 pub struct Mouse<'a>(pub &'a Screen);
 
 impl Mouse<'_> {
-    fn click_on(game: &Game, target: Vec3) -> String {
+    pub fn move_to(game: &Game, target: Vec3) -> String {
         let seen = game.head().inverse().transform_point(target);
         let pixels = seen.truncate() / -seen.z / 35f32.to_radians().tan() * 180.0;
-        format!(
-            "mousemove {:.0} {:.0} click 1",
-            320.0 + pixels.x,
-            180.0 - pixels.y
-        )
+        format!("mousemove {:.0} {:.0}", 320.0 + pixels.x, 180.0 - pixels.y)
     }
 
-    fn act(&self, game: &Game, action: &str) {
+    fn click_on(game: &Game, target: Vec3) -> String {
+        format!("{} click 1", Self::move_to(game, target))
+    }
+
+    pub fn act(&self, game: &Game, action: &str) {
         self.0.xdotool(action);
         game.settle();
     }

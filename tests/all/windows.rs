@@ -213,22 +213,22 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
     let wine = Wine::start();
     let screen = wine.screen;
     let mut game = wine.play(&mut wine.command("arcstep.exe", &["level.glb"]));
-    for action in [
-        "mousemove_relative 1 1",
-        "mousemove_relative -- -100 60 click 4",
-    ] {
-        screen.xdotool(action);
-        game.settle();
-    }
     screen.wait_to_show("windows", |picture| {
         count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
             && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
     let feet = point(&game.expect("teleport")["feet"]);
-    let hand = game.right_hand();
-    assert!(hand.yaw() > 0.05, "the mouse looked left");
-    assert_near(feet, landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
+    assert_near(
+        feet,
+        landing_of(game.right_hand()) + vec3(1.0, 0.0, 8.0),
+        0.02,
+    );
+    // After the click, since Wine with no window manager repeats a move with every later event.
+    screen.xdotool("mousemove_relative -- -100 0");
+    wait_for("a look to the left", || {
+        (game.head().yaw() > 0.1).then_some(())
+    });
     screen.xdotool("key BackSpace");
     assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-4);
     screen.xdotool("key F12");
@@ -236,11 +236,16 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
 
     let settings = "drive_c/users/root/AppData/Roaming/arcstep/settings.toml";
     let mut mouse = Mouse(screen);
-    mouse.open_menu_at(&mut game, "Comfort");
+    mouse.toggle_menu(&game);
+    let click = |label| {
+        mouse.act(&game, &Mouse::move_to(&game, game.find_label(label)));
+        mouse.act(&game, "click 1");
+    };
+    click("Comfort");
     mouse.look("on-windows", true);
     // The first makes the file, and the second replaces it.
-    for saved in ["vignette = false", "vignette = true"] {
-        mouse.click(&game, "Vignette");
+    for saved in [r#"mode = "smooth""#, r#"mode = "snap""#] {
+        click("Turning");
         wait_for(saved, || {
             wine.prefix.read(settings).contains(saved).then_some(())
         });
@@ -277,7 +282,11 @@ fn an_exporter_can_rewrite_and_replace_the_level_that_is_open() {
     exporter.0.stdin = None;
     game.expect("reload");
 
-    file.object("Crate", &bar([0.0, 1.5], [0.0, 3.0]), None);
+    file.object(
+        "Crate",
+        &bar([0.0, 1.5], [0.0, 3.0]).at(0.0, 0.0, 8.0),
+        None,
+    );
     wine.folder.write("export.glb", file.glb());
     output_of(&mut wine.command("exporter.exe", &["replace", "export.glb", &level]));
     game.expect("reload");
@@ -365,7 +374,8 @@ fn an_error_stays_in_a_console_that_was_opened_for_it() {
         Process(command.args(arguments).spawn().unwrap())
     };
     let ends = |started: &mut Process| wait_for("the end", || started.0.try_wait().unwrap()).code();
-    for dropped in [&["torn.glb"][..], &["level.glb", "torn.glb"]] {
+    let [level, torn] = ["level.glb", "torn.glb"].map(|name| wine.spelt(name));
+    for dropped in [&[&*torn][..], &[&level, &torn]] {
         let mut started = start(dropped);
         wine.focus("arcstep.exe");
         wine.screen.wait_to_show("windows-error", |picture| {
@@ -374,10 +384,14 @@ fn an_error_stays_in_a_console_that_was_opened_for_it() {
             }) > 1000
         });
         // This takes as long as the one that waits would have.
-        assert_eq!(ends(&mut start(&["info", "torn.glb"])), Some(2));
+        assert_eq!(wine.run(&["info", &torn]).status, 2);
         assert!(started.0.try_wait().unwrap().is_none());
-        wine.focus("arcstep.exe");
-        wine.screen.xdotool("key Return");
-        assert_eq!(ends(&mut started), Some(2));
+        let status = wait_for("Enter to close it", || {
+            wine.screen.xdotool("key Return");
+            started.0.try_wait().unwrap()
+        });
+        assert_eq!(status.code(), Some(2));
     }
+    // A command may be part of a script that nobody watches.
+    assert_eq!(ends(&mut start(&["info", &torn])), Some(2));
 }
