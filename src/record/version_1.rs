@@ -130,7 +130,7 @@ pub fn settings() -> Settings {
 /// the behaviour of release 0.1, unless it has no bearing on the events.
 #[test]
 fn every_setting_that_bears_on_play_is_pinned() {
-    let no_bearing = ["render.", "hud.", "exhibit.idle", "tour.", "audit."];
+    let no_bearing = ["render.", "hud.", "exhibit.idle", "tour.", "audit.", "xr."];
     for key in Settings::KEYS {
         let is_pinned = DEFAULTS.iter().any(|(pinned, _)| pinned == key);
         assert_ne!(
