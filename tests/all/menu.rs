@@ -44,14 +44,15 @@ pub trait Hands {
 pub struct Mouse<'a>(pub &'a Screen);
 
 impl Mouse<'_> {
-    pub fn move_to(game: &Game, target: Vec3) -> String {
+    /// Where the window shows a point of stage space, as xdotool takes it.
+    pub fn pixel_of(game: &Game, target: Vec3) -> String {
         let seen = game.head().inverse().transform_point(target);
         let pixels = seen.truncate() / -seen.z / 35f32.to_radians().tan() * 180.0;
-        format!("mousemove {:.0} {:.0}", 320.0 + pixels.x, 180.0 - pixels.y)
+        format!("{:.0} {:.0}", 320.0 + pixels.x, 180.0 - pixels.y)
     }
 
     fn click_on(game: &Game, target: Vec3) -> String {
-        format!("{} click 1", Self::move_to(game, target))
+        format!("mousemove {} click 1", Self::pixel_of(game, target))
     }
 
     pub fn act(&self, game: &Game, action: &str) {

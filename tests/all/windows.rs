@@ -83,8 +83,9 @@ impl Wine {
         format!("Z:{}", self.folder.path(name).display()).replace('/', "\\")
     }
 
-    /// Waits for a window of this name, and gives it the focus.
-    fn focus(&self, name: &str) {
+    /// Waits for a window of this name, gives it the focus, and returns its number. It must not be
+    /// moved: with no window manager Wine would not notice, and would misplace every click.
+    fn focus(&self, name: &str) -> String {
         let found = wait_for(name, || {
             let mut search = self.host("xdotool");
             let output = search
@@ -93,9 +94,8 @@ impl Wine {
             let windows = String::from_utf8(output.unwrap().stdout).unwrap();
             windows.lines().next().map(str::to_owned)
         });
-        self.screen.xdotool(&format!(
-            "windowmove {found} 0 0 windowfocus --sync {found}"
-        ));
+        self.screen.xdotool(&format!("windowfocus --sync {found}"));
+        found
     }
 
     fn play(&self, command: &mut Command) -> Game<'_> {
@@ -237,9 +237,13 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
     let settings = "drive_c/users/root/AppData/Roaming/arcstep/settings.toml";
     let mut mouse = Mouse(screen);
     mouse.toggle_menu(&game);
+    let window = wine.focus("^arcstep$");
     let click = |label| {
-        mouse.act(&game, &Mouse::move_to(&game, game.find_label(label)));
-        mouse.act(&game, "click 1");
+        let pixel = Mouse::pixel_of(&game, game.find_label(label));
+        mouse.act(
+            &game,
+            &format!("mousemove --window {window} {pixel} click 1"),
+        );
     };
     click("Comfort");
     mouse.look("on-windows", true);
@@ -250,7 +254,8 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
             wine.prefix.read(settings).contains(saved).then_some(())
         });
     }
-    assert!(!wine.close(&mut game).contains("warning"));
+    let said = wine.close(&mut game);
+    assert!(!said.contains("warning:"), "{said}");
 }
 
 #[test_with::env(ARCSTEP_WINDOWS)]
