@@ -190,7 +190,6 @@ impl Display {
             size,
             opened: Some(opened),
             open: None,
-            redraw: None,
         };
         let frame_thread = move || {
             let link = link.recv().map_err(no_window).flatten();
@@ -228,8 +227,14 @@ impl Display {
 struct WindowHandler {
     size: [u32; 2],
     opened: Option<Sender<Result<WindowLink>>>,
-    open: Option<(Arc<Window>, Sender<Signal>)>,
-    redraw: Option<SyncSender<()>>,
+    open: Option<OpenWindow>,
+}
+
+/// The main thread's end of the window.
+struct OpenWindow {
+    _window: Arc<Window>,
+    signals: Sender<Signal>,
+    redraw: SyncSender<()>,
 }
 
 impl WindowHandler {
@@ -246,8 +251,11 @@ impl WindowHandler {
         );
         let (send, signals) = channel();
         let (redraw, redraws) = sync_channel(1);
-        self.open = Some((window.clone(), send));
-        self.redraw = Some(redraw);
+        self.open = Some(OpenWindow {
+            _window: window.clone(),
+            signals: send,
+            redraw,
+        });
         Ok(WindowLink {
             size: window.inner_size().into(),
             surface: Surface { window, handles },
@@ -260,8 +268,8 @@ impl WindowHandler {
 
     fn forward(&self, signal: Signal) {
         // Nobody listens once the frames have ended.
-        if let Some((_, signals)) = &self.open {
-            let _ = signals.send(signal);
+        if let Some(open) = &self.open {
+            let _ = open.signals.send(signal);
         }
     }
 }
@@ -274,9 +282,9 @@ impl ApplicationHandler for WindowHandler {
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        match (event, &self.redraw) {
+        match (event, &self.open) {
             // One that is still waiting says the same.
-            (WindowEvent::RedrawRequested, Some(redraw)) => _ = redraw.try_send(()),
+            (WindowEvent::RedrawRequested, Some(open)) => _ = open.redraw.try_send(()),
             (event, _) => self.forward(Signal::Window(event)),
         }
     }

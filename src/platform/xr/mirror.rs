@@ -11,11 +11,15 @@ use crate::render::{Renderer, Snapshot};
 use crate::session::Session;
 use crate::terminal::warn;
 
+struct MirrorWindow {
+    link: WindowLink,
+    projector: Projector,
+}
+
 /// Trouble with it only stops its pictures, with a warning. The loss of the whole X server does end
 /// the game, since Xlib lets no program go on after that.
 pub struct Mirror {
-    link: Option<WindowLink>,
-    projector: Option<Projector>,
+    window: Option<MirrorWindow>,
     /// It is part of the frame that is being made.
     taken: Option<Snapshot>,
     /// Tab was pressed in it.
@@ -25,10 +29,10 @@ pub struct Mirror {
 impl Mirror {
     pub fn new(link: Option<WindowLink>) -> Self {
         Self {
-            projector: link
-                .as_ref()
-                .map(|link| Projector::start(link.surface.clone())),
-            link,
+            window: link.map(|link| MirrorWindow {
+                projector: Projector::start(link.surface.clone()),
+                link,
+            }),
             taken: None,
             next_anchor: false,
         }
@@ -37,22 +41,22 @@ impl Mirror {
     fn unless_troubled<T>(&mut self, result: Result<T>) -> Option<T> {
         if let Err(error) = &result {
             warn(format_args!("going on without the mirror window: {error}"));
-            if let Some(projector) = &mut self.projector {
-                projector.is_off = true;
+            if let Some(window) = &mut self.window {
+                window.projector.is_off = true;
             }
         }
         result.ok()
     }
 
     pub fn exists(&self) -> bool {
-        self.link.is_some()
+        self.window.is_some()
     }
 
     pub fn pump(&mut self, session: &mut Session) -> Result<()> {
-        let Some(link) = &mut self.link else {
+        let Some(window) = &mut self.window else {
             return Ok(());
         };
-        link.pump(session, |signal, session| {
+        window.link.pump(session, |signal, session| {
             let is_mouse = matches!(
                 signal,
                 Signal::Window(WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. })
@@ -66,21 +70,28 @@ impl Mirror {
 
     /// In place of `pump`, while nobody plays.
     pub fn was_closed(&mut self) -> bool {
-        self.link.as_mut().is_some_and(WindowLink::was_closed)
+        self.window
+            .as_mut()
+            .is_some_and(|window| window.link.was_closed())
     }
 
     /// The window's size, if it is ready for another picture.
     pub fn wants(&mut self) -> Option<[u32; 2]> {
-        let news = self.projector.as_mut()?.take_news();
+        let MirrorWindow { link, projector } = self.window.as_mut()?;
+        let news = projector.take_news();
+        let size = link.visible_size();
+        let is_ready = projector.has_room() && !size.contains(&0);
         self.unless_troubled(news)?;
-        let size = self.link.as_ref()?.visible_size();
-        (self.projector.as_ref()?.has_room() && !size.contains(&0)).then_some(size)
+        is_ready.then_some(size)
     }
 
     /// Adds a copy of the first view to the frame that has just been recorded.
     pub fn copy(&mut self, renderer: &mut Renderer) {
         let Some(window) = self.wants() else { return };
-        let spare = self.projector.as_mut().and_then(|one| one.spare.pop());
+        let spare = self
+            .window
+            .as_mut()
+            .and_then(|one| one.projector.spare.pop());
         self.taken = self.unless_troubled(Snapshot::take(renderer, window, spare));
     }
 
@@ -101,7 +112,7 @@ impl Mirror {
     }
 
     fn show(&mut self, content: Content) {
-        if let (Some(projector), Some(link)) = (&mut self.projector, &self.link) {
+        if let Some(MirrorWindow { link, projector }) = &mut self.window {
             projector.show(content, link.visible_size());
         }
     }
