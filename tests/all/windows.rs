@@ -1,6 +1,7 @@
 //! The Windows program under Wine. tests/windows/run builds it, and names its folder.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
@@ -16,6 +17,10 @@ use crate::support::{assert_near, corpus, provided};
 /// With a space, and letters that no one code page has.
 const AWKWARD: &str = "Мои уровни 家";
 const REGISTRY: &str = r"HKLM\SOFTWARE\Khronos\OpenXR\1";
+
+fn as_windows_names_it(path: &Path) -> String {
+    format!("Z:{}", path.display()).replace('/', "\\")
+}
 
 /// A machine of its own would take each test a minute to set up, so they take turns at one.
 struct Wine {
@@ -80,7 +85,7 @@ impl Wine {
 
     /// A file in the test's folder, as Windows names it.
     fn spelt(&self, name: &str) -> String {
-        format!("Z:{}", self.folder.path(name).display()).replace('/', "\\")
+        as_windows_names_it(&self.folder.path(name))
     }
 
     /// Waits for a window of this name, gives it the focus, and returns its number. It must not be
@@ -177,7 +182,7 @@ fn the_commands_say_what_they_do_on_linux_whatever_the_path() {
 fn every_sample_of_the_format_is_decoded() {
     let wine = Wine::start();
     for (path, triangles) in corpus("format/") {
-        let spelt = format!("Z:{}", path.display()).replace('/', "\\");
+        let spelt = as_windows_names_it(&path);
         let info = wine.run(&["info", &spelt, "--json"]).json();
         let on_linux = Ran::of(wine.folder.command("info --json").arg(&path), b"").json();
         assert_eq!(info["triangles"], triangles, "{spelt}");
