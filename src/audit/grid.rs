@@ -65,11 +65,13 @@ pub struct Grid {
 /// Every ground in a column, gratings included, from the highest down.
 fn storeys(body: &Body, top: Vec3) -> Vec<Hit> {
     let mut storeys: Vec<Hit> = body.storeys(top).collect();
+    let directly_found = storeys.len();
     for offset in BESIDE {
         for beside in body.storeys(top + offset) {
             let point = top.with_y(beside.point.y);
-            let is_new = storeys
-                .iter()
+            let (direct, added) = storeys.split_at(directly_found);
+            let near = direct.partition_point(|known| known.point.y > point.y);
+            let is_new = (direct[near.saturating_sub(1)..].iter().take(2).chain(added))
                 .all(|known| (known.point.y - point.y).abs() > SAME_STOREY);
             if is_new && footing::is_firm(body, point, beside.normal) {
                 storeys.push(Hit { point, ..beside });
@@ -185,9 +187,15 @@ impl Grid {
         feet.xz().distance(self.centre) > self.radius - self.size
     }
 
-    /// Whether a step and a slope together could make this rise between neighbouring cells.
-    pub fn may_climb(&self, body: &Body, rise: f32) -> bool {
-        rise.abs() <= body.step + STEEPEST_RISE * self.size
+    /// Those cells of a column to which a step and a slope together could lead, from a neighbour at
+    /// this height.
+    pub fn cells_level_with(&self, body: &Body, column: IVec2, y: f32) -> Range<usize> {
+        let most = body.step + STEEPEST_RISE * self.size;
+        let all = self.cells_in(column);
+        let downwards = &self.cells[all.clone()];
+        let above = downwards.partition_point(|cell| cell.feet.y - y > most);
+        let not_below = downwards.partition_point(|cell| cell.feet.y - y >= -most);
+        all.start + above..all.start + not_below
     }
 
     /// The nearest cell that a body standing at `feet` can step to.
@@ -196,11 +204,10 @@ impl Grid {
         let mut near = Vec::new();
         for z in -1..=1 {
             for x in -1..=1 {
-                near.extend(self.cells_in(column + IVec2::new(x, z)));
+                near.extend(self.cells_level_with(body, column + IVec2::new(x, z), feet.y));
             }
         }
         let feet_of = |cell: usize| self.cells[cell].feet;
-        near.retain(|&cell| self.may_climb(body, feet_of(cell).y - feet.y));
         near.sort_by(|&a, &b| {
             feet_of(a)
                 .distance(feet)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::f32::consts::FRAC_PI_4;
+use std::sync::OnceLock;
 
 use glam::{IVec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -33,6 +34,8 @@ const NEAR_MISS: f32 = 0.75;
 const LOW_MISS: f32 = 2.0;
 /// Assist brings back a throw that is this much too far.
 const ASSIST_REACH: f32 = 0.5;
+/// A throw from higher up than its range, and than these metres, comes down at over 45 degrees.
+const LEAST_PLUNGE: f32 = 8.0;
 /// Keeps the ballistics finite without gravity, and for a throw straight up or down.
 const NEARLY_NONE: f32 = 1e-3;
 
@@ -43,7 +46,10 @@ struct Plot {
     stands: Vec<Vec3>,
     /// The same among the cells that can be landed on.
     targets: Vec<Vec3>,
+    is_roofed: OnceLock<bool>,
 }
+
+type PlotsByTile<'a> = BTreeMap<[i32; 2], Vec<&'a Plot>>;
 
 fn tile_of(feet: Vec3) -> IVec2 {
     (feet.xz() / TILE).floor().as_ivec2()
@@ -85,6 +91,7 @@ fn plots_by_tile(
             region,
             stands: outermost(cells.iter().map(|cell| cell.feet)),
             targets: outermost(landings.map(|cell| cell.feet)),
+            is_roofed: OnceLock::new(),
         });
     }
     Ok(tiles)
@@ -116,7 +123,10 @@ struct Volley<'a> {
     judge: &'a Judge,
     grid: &'a Grid,
     graph: &'a Graph,
-    tiles: &'a BTreeMap<[i32; 2], Vec<Plot>>,
+    /// The plots that have a place to land.
+    all: &'a PlotsByTile<'a>,
+    /// Those of them that were not reached when they were last sorted out.
+    unreached: &'a PlotsByTile<'a>,
     range: f32,
 }
 
@@ -172,11 +182,33 @@ impl Volley<'_> {
         }
     }
 
+    /// Whether nothing can come steeply down on it. Then the storeys far above need not try.
+    fn is_roofed(&self, plot: &Plot) -> bool {
+        let slants = (0..16).map(|step| {
+            let lean = if step < 8 { 0.4 } else { 1.0 };
+            forward(step as f32 * FRAC_PI_4) * lean
+        });
+        let is_stopped = |from: Vec3, slant: Vec3| {
+            let to = from + (Vec3::Y + slant) * (LEAST_PLUNGE - HAND_HEIGHT);
+            let world = self.judge.world();
+            world
+                .cast_segment(from, to, self.judge.arc_filter())
+                .is_some()
+        };
+        *plot.is_roofed.get_or_init(|| {
+            plot.targets.iter().all(|&target| {
+                let mut ways_up = slants.clone().chain([Vec3::ZERO]);
+                ways_up.all(|slant| is_stopped(target + Vec3::Y * UNDER_THE_EDGE, slant))
+            })
+        })
+    }
+
     fn is_worth_a_throw(&self, source: &Plot, plot: &Plot, found: &[u32]) -> bool {
-        if plot.targets.is_empty()
-            || found.contains(&plot.region)
-            || !self.graph.needs(source.region, plot.region)
-        {
+        let drop = source.stands[0].y - plot.targets[0].y;
+        if drop > self.range.max(LEAST_PLUNGE) && self.is_roofed(plot) {
+            return false;
+        }
+        if found.contains(&plot.region) || !self.graph.needs(source.region, plot.region) {
             return false;
         }
         let has_way_home = found.iter().any(|&region| self.graph.leads_home(region));
@@ -187,9 +219,15 @@ impl Volley<'_> {
     fn throw_from(&self, source: &Plot, progress: &Progress) -> Result<Vec<u32>> {
         let tile = tile_of(source.stands[0]);
         let reach = (self.range / TILE).ceil() as i32 + 1;
+        // From a place with a way home, only a throw to somewhere new can tell anything.
+        let tiles = if self.graph.leads_home(source.region) {
+            self.unreached
+        } else {
+            self.all
+        };
         let mut found = Vec::new();
         for x in tile.x - reach..=tile.x + reach {
-            let strip = self.tiles.range([x, tile.y - reach]..=[x, tile.y + reach]);
+            let strip = tiles.range([x, tile.y - reach]..=[x, tile.y + reach]);
             for plot in strip.flat_map(|(_, plots)| plots) {
                 if self.is_worth_a_throw(source, plot, &found) {
                     progress.go_on()?;
@@ -211,6 +249,12 @@ pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress)
         .min(longest_flight)
         .min(2.0 * grid.radius);
     let tiles = plots_by_tile(grid, graph, progress)?;
+    let mut all = PlotsByTile::new();
+    for (tile, plots) in &tiles {
+        let with_a_landing = plots.iter().filter(|plot| !plot.targets.is_empty());
+        all.insert(*tile, with_a_landing.collect());
+    }
+    let mut unreached = all.clone();
     let mut waiting: Vec<&Plot> = tiles.values().flatten().collect();
     let total = waiting.len();
     let mut thrown = 0;
@@ -222,13 +266,18 @@ pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress)
         if ready.is_empty() {
             return Ok(());
         }
+        unreached.retain(|_, plots| {
+            plots.retain(|plot| !graph.is_reached(plot.region));
+            !plots.is_empty()
+        });
         for batch in ready.chunks(BATCH) {
             progress.go_on()?;
             let volley = Volley {
                 judge,
                 grid,
                 graph,
-                tiles: &tiles,
+                all: &all,
+                unreached: &unreached,
                 range,
             };
             let landed = batch

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::math::{plan_distance, raised};
 use crate::progress::Progress;
 use crate::teleport::ways;
+use crate::world::Capsule;
 
 const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 /// Two feet and a narrow gap span cells up to this size, so open ground needs no walker.
@@ -17,6 +18,8 @@ const LARGEST_SPANNED_CELL: f32 = 0.25;
 /// A fall is followed in steps of these seconds, for at most this many.
 const FALL_STEP: f32 = 0.1;
 const MOST_FALL_STEPS: usize = 200;
+/// Open air of at least these metres is passed in one leap.
+const LEAST_LEAP: f32 = 0.5;
 
 /// A body that is held up for this many of them will not slide off.
 const HELD_STEPS: usize = 5;
@@ -53,7 +56,23 @@ fn leads_to(body: &Body, grid: &Grid, here: &Cell, there: &Cell) -> bool {
         && is_plain(there)
         && rise.abs() < 0.5 * grid.size
         && grid.size <= LARGEST_SPANNED_CELL;
-    is_open || grid.may_climb(body, rise) && can_walk(body, here.feet, there.feet)
+    is_open || can_walk(body, here.feet, there.feet)
+}
+
+/// A depth by which a body in the air can sink and meet nothing. Falling it stride by stride would
+/// make a tower cost the square of its height.
+fn open_air_under(body: &Body, feet: Vec3) -> f32 {
+    let is_open = |depth: &f32| {
+        let shaft = Capsule {
+            base: feet - Vec3::Y * *depth,
+            length: depth + body.height - body.radius,
+            radius: body.radius,
+        };
+        body.world.obstacle(shaft, body.ground).is_none()
+    };
+    let depths = std::iter::successors(Some(LEAST_LEAP), |depth| Some(2.0 * depth));
+    let within_the_world = depths.take_while(|&depth| depth < 2.0 * body.depth_under(feet));
+    within_the_world.take_while(is_open).last().unwrap_or(0.0)
 }
 
 /// Where a walk in this direction ends, if it goes over an edge or squeezes past something.
@@ -82,6 +101,7 @@ fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<Stumble>
         if walker.feet.y < body.world_bottom() - PAST_THE_BOUNDS {
             break;
         }
+        walker.feet.y -= open_air_under(body, walker.feet);
         walker.fall(body, FALL_STEP);
         held += usize::from(walker.wedge.is_some());
     }
@@ -96,7 +116,7 @@ fn moves_from_row(body: &Body, grid: &Grid, z: i32, progress: &Progress) -> Resu
         for step in STEPS {
             for from in grid.cells_in(column) {
                 let here = &grid.cells[from];
-                let mut neighbours = grid.cells_in(column + step);
+                let mut neighbours = grid.cells_level_with(body, column + step, here.feet.y);
                 if let Some(to) = neighbours.find(|&to| leads_to(body, grid, here, &grid.cells[to]))
                 {
                     moves.walks.push((from as u32, to as u32));

@@ -1,10 +1,11 @@
 //! Footing: whether there is ground under a whole foot. A narrow gap, as in a grating, counts as
 //! ground.
 
+use std::cell::Cell;
 use std::f32::consts::TAU;
 use std::sync::LazyLock;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 
 use super::Body;
 use super::slab::{HalfPlane, Slab, Spot};
@@ -29,57 +30,51 @@ const EDGE_REACH: f32 = 1.1 * FOOT_RADIUS;
 const SAMPLE_RINGS: [(f32, usize); 4] = [(1.0, 28), (0.68, 13), (0.35, 6), (0.0, 1)];
 const SAMPLE_COUNT: usize = 48;
 
-/// Each coordinate has a list of its own, so that the loop over them becomes vector instructions.
-struct Samples {
-    xs: [f32; SAMPLE_COUNT],
-    zs: [f32; SAMPLE_COUNT],
-}
-
-static SAMPLES: LazyLock<Samples> = LazyLock::new(|| {
-    let mut samples = Samples {
-        xs: [0.0; SAMPLE_COUNT],
-        zs: [0.0; SAMPLE_COUNT],
-    };
-    let mut next = 0;
-    for (radius, count) in SAMPLE_RINGS {
-        for index in 0..count {
-            let point =
-                Vec2::from_angle(index as f32 / count as f32 * TAU) * (radius * FOOT_RADIUS);
-            samples.xs[next] = point.x;
-            samples.zs[next] = point.y;
-            next += 1;
-        }
+/// The x and the z of four samples at a time.
+static SAMPLES: LazyLock<[[Vec4; 2]; SAMPLE_COUNT / 4]> = LazyLock::new(|| {
+    let mut samples = [[Vec4::ZERO; 2]; SAMPLE_COUNT / 4];
+    let points = SAMPLE_RINGS.into_iter().flat_map(|(radius, count)| {
+        let angles = (0..count).map(move |index| index as f32 / count as f32 * TAU);
+        angles.map(move |angle| Vec2::from_angle(angle) * (radius * FOOT_RADIUS))
+    });
+    for (index, point) in points.enumerate() {
+        let [xs, zs] = &mut samples[index / 4];
+        (xs[index % 4], zs[index % 4]) = point.into();
     }
     samples
 });
 
 /// The samples of the foot that are not directly over ground.
 fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> {
-    let Samples { xs, zs } = &*SAMPLES;
+    let samples = &*SAMPLES;
     // One bit for each.
-    let mut bare = (1u64 << SAMPLE_COUNT) - 1;
-    slab.all_patches(body, FOOT_RADIUS, |patch| {
-        let mut depths = [f32::MAX; SAMPLE_COUNT];
-        for HalfPlane { inward, offset } in patch.sides {
-            for ((depth, x), z) in depths.iter_mut().zip(xs).zip(zs) {
-                let from_side = inward.x * x + inward.y * z + offset;
-                *depth = if from_side < *depth {
-                    from_side
-                } else {
-                    *depth
-                };
-            }
+    let bare = Cell::new((1u64 << SAMPLE_COUNT) - 1);
+    let with_a_bare_one = || {
+        let fours = samples.iter().zip((0..).step_by(4));
+        fours.filter(|(_, first_bit)| bare.get() >> first_bit & 0b1111 != 0)
+    };
+    // On a fine scan, most triangles under the foot are under none of its samples.
+    let may_cover_one = |[min, max]: [Vec2; 2]| {
+        let within = |at: Vec4, low, high| at.cmpge(Vec4::splat(low)) & at.cmple(Vec4::splat(high));
+        (max - min).min_element() > FOOT_RADIUS
+            || with_a_bare_one().any(|(&[xs, zs], first_bit)| {
+                let inside = within(xs, min.x, max.x) & within(zs, min.y, max.y);
+                bare.get() >> first_bit & u64::from(inside.bitmask()) != 0
+            })
+    };
+    slab.all_patches(body, FOOT_RADIUS, may_cover_one, |patch| {
+        for (&[xs, zs], first_bit) in with_a_bare_one() {
+            let depth = |side: &HalfPlane| side.inward.x * xs + side.inward.y * zs + side.offset;
+            let depths = patch.sides.iter().map(depth).fold(Vec4::MAX, Vec4::min);
+            let covered = depths.cmpge(Vec4::ZERO).bitmask();
+            bare.set(bare.get() & !(u64::from(covered) << first_bit));
         }
-        let mut outside = 0;
-        for (index, depth) in depths.iter().enumerate() {
-            outside |= u64::from(*depth < 0.0) << index;
-        }
-        bare &= outside;
-        bare != 0
+        bare.get() != 0
     });
+    let bare = bare.get();
     (0..SAMPLE_COUNT)
         .filter(move |index| bare >> index & 1 == 1)
-        .map(|index| Vec2::new(xs[index], zs[index]))
+        .map(|index| Vec2::from(samples[index / 4].map(|fours| fours[index % 4])))
 }
 
 /// The nearest ground, if the slab's centre is over it or over a narrow gap in it.
@@ -89,7 +84,9 @@ pub fn bridged(body: &Body, slab: &Slab) -> Option<Spot> {
         return Some(near_side);
     };
     let rest = WIDEST_GAP - way.length();
-    let has_no_far_side = slab.all_patches(body, rest, |patch| {
+    let [low, high] = [Vec2::min, Vec2::max].map(|end| end(Vec2::ZERO, across * rest));
+    let is_on_the_way = |[min, max]: [Vec2; 2]| (min.cmple(high) & max.cmpge(low)).all();
+    let has_no_far_side = slab.all_patches(body, rest, is_on_the_way, |patch| {
         patch
             .clip(Vec2::ZERO, across, None)
             .is_none_or(|(first, last)| first > rest || last < 0.0)
@@ -107,13 +104,13 @@ pub fn is_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
     bare_samples(body, &slab).all(|offset| bridged(body, &slab.moved(offset)).is_some())
 }
 
-/// A quick test that firm ground always passes. The full one reads every triangle under the foot,
-/// which on a small, dense model can be all of them.
+/// A quick test that firm ground always passes. The full one can read many triangles, on a
+/// small, dense model.
 pub fn may_be_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
     let slab = Slab::about(point, normal, UNEVENNESS);
     let is_bare = |way: Vec2| {
         slab.moved(way * FOOT_RADIUS)
-            .all_patches(body, WIDEST_GAP / 2.0, |_| false)
+            .all_patches(body, WIDEST_GAP / 2.0, |_| true, |_| false)
     };
     ![Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y]
         .into_iter()

@@ -3,8 +3,8 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::Body;
-use crate::math::{Bounds, each, raised, rounding_near};
-use crate::world::{Hit, Nearest, NodeId};
+use crate::math::{Bounds, each, is_clear_of, raised, rounding_near};
+use crate::world::{Corners, Hit, Nearest, NodeId, touches};
 
 /// How far from the slab a triangle's corners usually are, where they may be rounded more coarsely.
 const USUAL_REACH: f32 = 30.0;
@@ -86,51 +86,82 @@ impl Slab {
         }
     }
 
-    /// Shows `visit` the ground within `reach` of the centre, until it returns false. Returns
-    /// whether it never did.
-    pub(super) fn all_patches(
-        &self,
-        body: &Body,
-        reach: f32,
-        mut visit: impl FnMut(Patch) -> bool,
-    ) -> bool {
+    fn region(&self, reach: f32) -> Bounds {
         let half = Vec3::new(reach, reach * self.gradient.length(), reach);
         let mut region = Bounds::around(self.centre, half).grown(SEARCH_MARGIN);
         region.min.y -= self.below;
         region.max.y += self.above;
-        body.world
-            .all_near(region, body.ground, |corners, collider| {
-                if body.world.is_nav_mesh(collider)
-                    && !body
-                        .world
-                        .nav_mesh_counts(self.centre, Vec3::Y, body.ground)
-                {
-                    return true;
-                }
-                Patch::new(corners, collider, self, body.ground.least_normal_y)
+        region
+    }
+
+    /// Turns a box in the world into its plan, from the centre and with room for rounding.
+    fn plan_of(&self) -> impl Fn(Corners) -> [Vec2; 2] + use<> {
+        let centre = self.centre.xz();
+        let margin = 2.0 * rounding_near(self.centre, USUAL_REACH);
+        move |(min, max)| [min.xz() - centre - margin, max.xz() - centre + margin]
+    }
+
+    /// It may be `None` for a triangle that is farther than `reach`.
+    #[inline]
+    fn patch(&self, body: &Body, corners: [Vec3; 3], collider: u32, reach: f32) -> Option<Patch> {
+        let margin = 2.0 * rounding_near(self.centre, USUAL_REACH);
+        if is_clear_of(corners, self.centre.xz(), reach + margin) {
+            return None;
+        }
+        let world = body.world;
+        if world.is_nav_mesh(collider) && !world.nav_mesh_counts(self.centre, Vec3::Y, body.ground)
+        {
+            return None;
+        }
+        Patch::new(corners, collider, self, body.ground.least_normal_y)
+    }
+
+    /// Shows `visit` the ground within `reach` of the centre, until it returns false. Returns
+    /// whether it never did. A box is passed over unless its plan is `wanted`.
+    pub(super) fn all_patches(
+        &self,
+        body: &Body,
+        reach: f32,
+        wanted: impl Fn([Vec2; 2]) -> bool,
+        mut visit: impl FnMut(Patch) -> bool,
+    ) -> bool {
+        let (region, plan_of) = (self.region(reach), self.plan_of());
+        body.world.all_where(
+            body.ground,
+            |corners| touches(region, corners) && wanted(plan_of(corners)),
+            |corners, collider| {
+                self.patch(body, corners, collider, reach)
                     .is_none_or(&mut visit)
-            })
+            },
+        )
     }
 
     /// The ground that is nearest to the centre, as seen from above, and the way to it.
     pub(super) fn nearest_ground(&self, body: &Body, reach: f32) -> Option<(Spot, Vec2)> {
-        let mut best = None;
-        let mut least = reach;
-        self.all_patches(body, reach, |patch| {
-            if let Some(way) = patch.nearest_point()
-                && way.length() <= least
-            {
-                let rise = patch.height + gradient(patch.normal).dot(way);
-                let spot = Spot {
-                    point: self.centre + raised(way, rise),
-                    normal: patch.normal,
-                    node: body.world.node_of(patch.collider),
-                };
-                best = Some((spot, way));
-                least = way.length();
+        let (region, plan_of) = (self.region(reach), self.plan_of());
+        let distance_to_box = |corners| {
+            let [min, max] = plan_of(corners);
+            if touches(region, corners) {
+                min.max(-max).max(Vec2::ZERO).length()
+            } else {
+                f32::MAX
             }
-            least > 0.0
-        });
+        };
+        let mut best = None;
+        let try_triangle = |corners, collider, to_beat| {
+            let patch = self.patch(body, corners, collider, to_beat)?;
+            let way = patch.nearest_point().filter(|way| way.length() < to_beat)?;
+            let rise = patch.height + gradient(patch.normal).dot(way);
+            let spot = Spot {
+                point: self.centre + raised(way, rise),
+                normal: patch.normal,
+                node: body.world.node_of(patch.collider),
+            };
+            best = Some((spot, way));
+            Some(way.length())
+        };
+        body.world
+            .seek_least(body.ground, reach.next_up(), distance_to_box, try_triangle);
         best
     }
 }

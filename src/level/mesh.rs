@@ -11,7 +11,7 @@ use crate::math::{Bounds, Centroid, each};
 pub const FARTHEST: f32 = 1e12;
 
 /// The part of a mesh that drawing and collision share.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Geometry {
     pub positions: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
@@ -40,6 +40,7 @@ impl Geometry {
 }
 
 /// Each list of attributes is empty, or as long as the positions.
+#[derive(Clone)]
 pub struct Mesh {
     pub geometry: Arc<Geometry>,
     pub normals: Vec<Vec3>,

@@ -37,7 +37,6 @@ impl Bounds {
         }
     }
 
-    #[cfg(feature = "play")]
     pub fn intersection(self, other: Self) -> Self {
         Self {
             min: self.min.max(other.min),

@@ -6,7 +6,7 @@ mod bounds;
 mod miniature;
 mod pose;
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 pub use angles::{forward, heading, turned, wrapped, yaw_of};
 pub use bounds::{Bounds, Centroid, split_in_half};
@@ -47,6 +47,21 @@ pub fn covers(corners: [Vec2; 3], point: Vec2) -> bool {
     let sides =
         Vec3::from([(a, b), (b, c), (c, a)].map(|(from, to)| (to - from).perp_dot(point - from)));
     sides != Vec3::ZERO && (sides.min_element() >= 0.0 || sides.max_element() <= 0.0)
+}
+
+/// A quick test that passes only if a triangle, as seen from above, is more than `reach` from a
+/// point. The point is then that far left of one edge, and right of another.
+#[inline(always)]
+pub fn is_clear_of(corners: [Vec3; 3], point: Vec2, reach: f32) -> bool {
+    const RELATIVE_ERROR: f32 = 1e-5;
+    let xs = Vec3A::from(each(corners, |corner| corner.x)) - point.x;
+    let zs = Vec3A::from(each(corners, |corner| corner.z)) - point.y;
+    let (along_x, along_z) = (xs.yzx() - xs, zs.yzx() - zs);
+    let sides = xs * along_z - zs * along_x;
+    let far = (xs.abs() + zs.abs()).max_element();
+    let lengths = (along_x * along_x + along_z * along_z).sqrt();
+    let slack = lengths * (reach + RELATIVE_ERROR * far);
+    sides.cmpgt(slack).any() & sides.cmplt(-slack).any()
 }
 
 /// `map` for a triangle's corners. The standard one is not inlined, which shows in the profile of

@@ -1,5 +1,7 @@
 //! What a level cut meets: lines where it crosses faces, and areas where it is inside a solid.
 
+use std::collections::HashSet;
+
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use lyon_tessellation::math::point;
 use lyon_tessellation::path::Path;
@@ -7,7 +9,7 @@ use lyon_tessellation::{BuffersBuilder, FillOptions, FillTessellator, FillVertex
 
 use super::outlines::{self, Outline, sides};
 use crate::math::{Bounds, covers};
-use crate::world::{Filter, World};
+use crate::world::{Filter, World, touches};
 
 /// Faces are gathered this share of the region's size past it, so that an outline which leaves it
 /// still closes.
@@ -134,7 +136,15 @@ impl Section {
             max: max + margin,
         };
         let mut pieces = Vec::new();
-        world.all_near(plane, knife.filter, |mut corners, _| {
+        let mut known = HashSet::new();
+        let is_cut = |corners| touches(plane, corners);
+        world.all_where(knife.filter, is_cut, |mut corners, collider| {
+            if !known.insert((
+                bytemuck::cast::<_, [u32; 9]>(corners),
+                world.node_of(collider),
+            )) {
+                return true;
+            }
             if knife.inside_out {
                 corners.reverse();
             }

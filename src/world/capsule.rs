@@ -1,23 +1,34 @@
-//! An upright capsule against the world: exact distances, and rapier's shape cast for the time of
+//! An upright capsule against the world: exact distances, and parry's shape cast for the time of
 //! contact.
 
+use std::cell::Cell;
+
 use glam::{DVec3, Vec3, Vec3A};
-use rapier3d::parry::math::Pose as RapierPose;
-use rapier3d::parry::query::ShapeCastOptions;
-use rapier3d::parry::query::details::cast_shapes_support_map_support_map;
-use rapier3d::parry::shape::{Capsule as RapierCapsule, Triangle};
+use parry3d::math::Pose as ParryPose;
+use parry3d::query::ShapeCastOptions;
+use parry3d::query::details::cast_shapes_support_map_support_map;
+use parry3d::shape::{Capsule as ParryCapsule, Triangle};
 
 use super::World;
 use super::collider::NodeId;
 use super::filter::Filter;
-use crate::math::{Bounds, each};
+use super::search::Corners;
+use crate::math::{Bounds, each, rounding_near};
 
 /// The quick test in f32 lets this factor more pass, so that it never overrules the exact one.
 const QUICK_TEST_SLACK: f32 = 1.001;
+/// And this share of the coordinates.
+const QUICK_TEST_ROUNDING: f32 = 1e-6;
 /// A sweep looks this much farther than the capsule can reach, for the same reason.
 const SWEEP_SLACK: f32 = 1e-3;
 /// A capsule this near to a triangle counts as sliding along it.
 const IN_CONTACT: f32 = 2e-3;
+/// A sweep may miss a bump this high on a fine scan, in a box under the second size. The walker's
+/// skin is thicker, and it would otherwise read thousands of triangles that are all about as near.
+const SWEEP_GRAIN: f32 = 1e-3;
+const TINY_BOX: f32 = 0.02;
+/// Distances that differ by this many roundings are equal.
+const TIE: f32 = 2.0;
 /// These find a length of metres to a tenth of a millimetre.
 const HALVINGS: usize = 16;
 
@@ -58,15 +69,34 @@ impl Capsule {
     }
 
     pub fn bounds(&self) -> Bounds {
-        Bounds {
-            min: self.base,
-            max: self.base + Vec3::Y * self.length,
+        Bounds::of([self.base, self.base + Vec3::Y * self.length]).grown(self.radius)
+    }
+
+    fn rounding(&self) -> f32 {
+        rounding_near(self.base, self.length + self.radius)
+    }
+
+    /// A measure of boxes: no more than the square of their distance from the axis.
+    #[inline(always)]
+    fn gap_squared(&self) -> impl Fn(Corners) -> f32 + use<> {
+        let rounding = self.rounding();
+        let low = Vec3A::from(self.base) - rounding;
+        let high = Vec3A::from(self.base + Vec3::Y * self.length) + rounding;
+        move |(min, max)| {
+            let gap = (min - high).max(low - max).max(Vec3A::ZERO);
+            gap.length_squared()
         }
-        .grown(self.radius)
+    }
+
+    /// A test of boxes, which all that it touches pass.
+    #[inline(always)]
+    fn may_touch(&self) -> impl Fn(Corners) -> bool + use<> {
+        let (gap_squared, reach) = (self.gap_squared(), self.radius * self.radius);
+        move |corners| gap_squared(corners) <= reach
     }
 
     /// The nearest points of the triangle and of the axis, from the base, if they are less than
-    /// `within` apart. In f64, because rapier's iterative answer is millimetres off beside a
+    /// `within` apart. In f64, because parry's iterative answer is millimetres off beside a
     /// triangle that is a kilometre wide.
     fn nearest_points(&self, corners: [Vec3; 3], within: f32) -> Option<(DVec3, DVec3)> {
         let [p, q, r] = each(corners, |corner| Vec3A::from(corner - self.base));
@@ -74,6 +104,15 @@ impl Capsule {
             .max(-p.max(q).max(r))
             .max(Vec3A::ZERO);
         if box_gap.length_squared() > within * within * QUICK_TEST_SLACK {
+            return None;
+        }
+        // A small triangle that lies aslant is well inside its box, and wholly beyond the plane
+        // that faces the axis through one of its corners.
+        let outward = p - Vec3A::Y * p.y.clamp(0.0, self.length);
+        let nearest_corner = outward.dot(p).min(outward.dot(q)).min(outward.dot(r));
+        let beyond = nearest_corner - outward.y.max(0.0) * self.length;
+        let far = (p.abs() + q.abs() + r.abs()).max_element() + self.length;
+        if beyond > (within + QUICK_TEST_ROUNDING * far) * outward.length() {
             return None;
         }
         let [a, b, c] = each(corners, |corner| corner.as_dvec3() - self.base.as_dvec3());
@@ -158,14 +197,14 @@ impl Capsule {
     /// The fraction of `motion` after which the capsule first touches the triangle.
     fn time_of_contact(&self, motion: Vec3, corners: [Vec3; 3]) -> Option<f32> {
         let [a, b, c] = corners.map(|corner| corner - self.base);
-        let capsule = RapierCapsule::new(Vec3::ZERO, Vec3::Y * self.length, self.radius);
+        let capsule = ParryCapsule::new(Vec3::ZERO, Vec3::Y * self.length, self.radius);
         let triangle = Triangle::new(a, b, c);
         let options = ShapeCastOptions {
             compute_impact_geometry_on_penetration: false,
             ..ShapeCastOptions::with_max_time_of_impact(1.0)
         };
         cast_shapes_support_map_support_map(
-            &RapierPose::IDENTITY,
+            &ParryPose::IDENTITY,
             -motion,
             &capsule,
             &triangle,
@@ -179,7 +218,7 @@ impl World {
     /// Some triangle that the capsule touches.
     pub(crate) fn obstacle(&self, capsule: Capsule, filter: Filter) -> Option<[Vec3; 3]> {
         let mut found = None;
-        self.all_near(capsule.bounds(), filter, |corners, _| {
+        self.all_where(filter, capsule.may_touch(), |corners, _| {
             if capsule.touches(corners) {
                 found = Some(corners);
             }
@@ -190,7 +229,9 @@ impl World {
 
     /// How much of its length the capsule can have, from its base up, and touch nothing.
     pub(crate) fn clear_length(&self, mut capsule: Capsule, filter: Filter) -> f32 {
-        self.all_near(capsule.bounds(), filter, |corners, _| {
+        let so_far = Cell::new(capsule);
+        let may_touch = |corners| so_far.get().may_touch()(corners);
+        self.all_where(filter, may_touch, |corners, _| {
             if capsule.touches(corners) {
                 let mut too_long = capsule.length;
                 capsule.length = 0.0;
@@ -202,6 +243,7 @@ impl World {
                         capsule.length = length;
                     }
                 }
+                so_far.set(capsule);
             }
             capsule.length > 0.0
         });
@@ -210,26 +252,51 @@ impl World {
 
     /// The triangle that reaches deepest into the capsule.
     pub(crate) fn deepest(&self, capsule: Capsule, filter: Filter) -> Option<Nearest> {
-        self.nearest_of(capsule, capsule, capsule.radius, filter)
+        self.nearest_of(capsule, capsule, capsule.radius, 0.0, filter)
     }
 
-    /// Of the triangles that touch `among`, the one nearest to `capsule`.
+    /// Of the triangles that touch `among`, the one nearest to `capsule`. Tiny ones may be missed,
+    /// if they are at most `grain` nearer or deeper.
     fn nearest_of(
         &self,
         among: Capsule,
         capsule: Capsule,
         within: f32,
+        grain: f32,
         filter: Filter,
     ) -> Option<Nearest> {
         let mut best: Option<Nearest> = None;
-        self.all_near(among.bounds(), filter, |corners, collider| {
-            let to_beat = best.map_or(within, |best| best.distance);
-            let nearer = capsule.nearest(corners, self.node_of(collider), collider, to_beat);
-            if nearer.is_some() && among.touches(corners) {
-                best = nearer;
+        let (gap_to_among, gap_squared) = (among.gap_squared(), capsule.gap_squared());
+        let cost_of_box = |corners @ (min, max): Corners| {
+            let is_tiny = (max - min).cmplt(Vec3A::splat(TINY_BOX)).all();
+            let grain = if is_tiny { grain } else { 0.0 };
+            if gap_to_among(corners) > (among.radius - grain).powi(2) {
+                return f32::MAX;
             }
-            true
-        });
+            let gap = gap_squared(corners);
+            if is_tiny {
+                (gap.sqrt() + grain).powi(2)
+            } else {
+                gap
+            }
+        };
+        self.seek_least(
+            filter,
+            within * within,
+            cost_of_box,
+            |corners, collider, _| {
+                let to_beat = best.map_or(within, |best| best.distance);
+                let nearer = capsule.nearest(corners, self.node_of(collider), collider, to_beat)?;
+                among.touches(corners).then(|| {
+                    best = Some(nearer);
+                    // What is nearer only by rounding is not worth seeking, and a flat floor may have
+                    // thousands of those.
+                    (nearer.distance - TIE * capsule.rounding())
+                        .max(0.0)
+                        .powi(2)
+                })
+            },
+        );
         best
     }
 
@@ -247,6 +314,7 @@ impl World {
             end,
             capsule,
             capsule.radius + motion.length() + SWEEP_SLACK,
+            SWEEP_GRAIN,
             filter,
         )?;
         // The cast is slow, and slowest for a capsule that is sliding along a wall already.
@@ -255,7 +323,8 @@ impl World {
             && time.is_finite()
         {
             let travelled = motion * time;
-            let met = self.nearest_of(end, capsule.moved(travelled), f32::MAX, filter)?;
+            let met =
+                self.nearest_of(end, capsule.moved(travelled), f32::MAX, SWEEP_GRAIN, filter)?;
             return Some((travelled, met));
         }
         Some((Vec3::ZERO, first))

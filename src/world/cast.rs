@@ -147,11 +147,11 @@ impl World {
         let best: Cell<Option<(Crossing, u32)>> = Cell::new(None);
         let search_collider = |group: &Colliders, index: u32, rank_to_beat: f32| {
             let collider = &group.list[index as usize];
-            if !filter.admits(collider) {
+            let least_normal_y = filter.least_normal_y(collider);
+            if !filter.admits(collider) || collider.flattest < least_normal_y {
                 return None;
             }
             let shape = &self.bulk.shapes[collider.shape as usize];
-            let least_normal_y = filter.least_normal_y(collider);
             let try_triangle = |leaf: u32, rank_to_beat: f32| {
                 let corners = collider.world_triangle(shape, leaf);
                 let crossing =
@@ -175,8 +175,8 @@ impl World {
                 Some(rank)
             };
             // Two copies of the descent keep the test for a transform out of the hot loop.
-            let found = if collider.placement.is_none() {
-                shape.tree.find_best(
+            if collider.placement.is_none() {
+                shape.least_cost(
                     rank_to_beat,
                     |node, latest| trace.enters::<CURVED>(corners_of(node), latest),
                     try_triangle,
@@ -184,9 +184,8 @@ impl World {
             } else {
                 let enters =
                     |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
-                shape.tree.find_best(rank_to_beat, enters, try_triangle)
-            };
-            found.map(|(_, rank)| rank)
+                shape.least_cost(rank_to_beat, enters, try_triangle)
+            }
         };
         let mut bound = max_time * OVERSHOOT_FACTOR + trace.edge_delay + OVERSHOOT;
         for group in self.groups(filter) {

@@ -1,4 +1,4 @@
-//! The level as rapier's bounding-volume trees, and the queries on them. Nothing here knows about a
+//! The level as parry's bounding-volume trees, and the queries on them. Nothing here knows about a
 //! player.
 //!
 //! Each mesh has its trees once, however often and at whatever scale it is placed. A query brings
@@ -16,13 +16,16 @@ mod filter;
 mod layers;
 mod moving;
 mod near;
+mod search;
+mod shapes;
+mod slivers;
 mod trace;
 mod trees;
 
 use std::fmt;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3, Vec3A};
+use glam::{DVec3, Vec3};
 
 use crate::level::{DoorClaim, Mover, NamedPlace, Node};
 use crate::math::Bounds;
@@ -30,12 +33,13 @@ pub use builder::{MeshId, NodeOptions, WorldBuilder};
 pub use capsule::{Capsule, Nearest};
 pub use cast::Hit;
 pub use collider::NodeId;
-use collider::{Collider, Colliders, Shape, corners_of};
+use collider::{Collider, Colliders, Shape};
 pub use curves::{Parabola, Spline};
 pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
 use moving::AtRest;
 pub use moving::{Motion, Perch};
+pub use search::{Corners, touches};
 
 /// What never changes, and takes long to free.
 pub(crate) struct Bulk {
@@ -148,10 +152,10 @@ impl World {
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
         self.groups(Filter::ALL)
             .flat_map(|group| &group.list)
-            .filter(|collider| !collider.nav_mesh)
+            .filter(|collider| collider.is_first_of_its_mesh && !collider.nav_mesh)
             .flat_map(|collider| {
-                let shape = &self.bulk.shapes[collider.shape as usize];
-                (0..shape.tree.leaf_count()).map(move |leaf| collider.world_triangle(shape, leaf))
+                let geometry = &self.bulk.shapes[collider.shape as usize].geometry;
+                (0..geometry.triangles.len()).map(|index| collider.placed(geometry.corners(index)))
             })
     }
 
@@ -178,36 +182,6 @@ impl World {
     fn groups(&self, filter: Filter) -> impl Iterator<Item = &Colliders> + use<'_> {
         let count = 1 + usize::from(filter.moving && !self.moving.list.is_empty());
         [&self.bulk.still, &self.moving].into_iter().take(count)
-    }
-
-    /// Shows `visit` the triangles whose boxes touch `region`, until it returns false. Returns
-    /// whether it never did.
-    #[inline]
-    pub(crate) fn all_near(
-        &self,
-        region: Bounds,
-        filter: Filter,
-        mut visit: impl FnMut([Vec3; 3], u32) -> bool,
-    ) -> bool {
-        let low = Vec3A::from(region.min);
-        let high = Vec3A::from(region.max);
-        let touches = |(min, max): (Vec3A, Vec3A)| (min.cmple(high) & max.cmpge(low)).all();
-        self.groups(filter).all(|group| {
-            group
-                .tree
-                .leaves(|node| touches(corners_of(node)))
-                .all(|index| {
-                    let collider = &group.list[index as usize];
-                    if !filter.admits(collider) {
-                        return true;
-                    }
-                    let shape = &self.bulk.shapes[collider.shape as usize];
-                    let mut leaves = shape.tree.leaves(|node| touches(collider.world_box(node)));
-                    leaves.all(|leaf| {
-                        visit(collider.world_triangle(shape, leaf), group.first + index)
-                    })
-                })
-        })
     }
 
     pub(crate) fn is_nav_mesh(&self, collider: u32) -> bool {

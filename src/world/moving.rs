@@ -1,7 +1,7 @@
 //! The nodes that move, and places that move with them.
 
 use glam::{Affine3A, Vec3};
-use rapier3d::parry::bounding_volume::Aabb;
+use parry3d::bounding_volume::Aabb;
 
 use super::World;
 use super::collider::{BOX_MARGIN, NodeId, Placement, Shape};
@@ -40,14 +40,10 @@ pub struct AtRest {
 
 impl AtRest {
     pub fn of(mover: u32, instance: &Instance, shape: &Shape) -> Self {
-        let root = shape.tree.root_aabb();
         Self {
             mover,
             rest_from_mesh: instance.world_from_mesh,
-            in_mesh: Bounds {
-                min: root.mins,
-                max: root.maxs,
-            },
+            in_mesh: shape.bounds(),
         }
     }
 }

@@ -13,6 +13,8 @@ use crate::math::each;
 
 /// A root is passed by these seconds, so that rounding does not find it again.
 const PAST_THE_ROOT: f64 = 1e-9;
+/// An answer may be too early by about these metres.
+const NEAR_ENOUGH: f32 = 2e-3;
 /// A path meets each of a prism's five sides at most twice.
 const MOST_ROUNDS: usize = 10;
 
@@ -40,8 +42,14 @@ impl Depth {
 }
 
 /// The first time from `t` on at which the path is in the prism that holds all points within
-/// `reach` of the triangle.
-fn enters_prism(path: &Parabola, corners: [Vec3; 3], reach: f32, mut t: f64) -> Option<f32> {
+/// `reach` of the triangle, if that is before `latest`.
+fn enters_prism(
+    path: &Parabola,
+    corners: [Vec3; 3],
+    reach: f32,
+    mut t: f64,
+    latest: f32,
+) -> Option<f32> {
     let [a, b, c] = each(corners, |corner| corner.as_dvec3() - path.origin.as_dvec3());
     let normal = (b - a).cross(c - a).try_normalize()?;
     let side = |inward: DVec3, through: DVec3| Depth {
@@ -49,14 +57,14 @@ fn enters_prism(path: &Parabola, corners: [Vec3; 3], reach: f32, mut t: f64) -> 
         b: inward.dot(path.velocity.as_dvec3()),
         c: f64::from(reach) - inward.dot(through),
     };
+    let [front, back] = [side(normal, a), side(-normal, a)];
+    // All triangles of a floor but the first end here, before their edges cost anything.
+    t = back.first_inside(front.first_inside(t)?)?;
+    if t as f32 >= latest {
+        return None;
+    }
     let edge = |from: DVec3, to: DVec3| side(normal.cross(to - from).normalize_or_zero(), from);
-    let sides = [
-        side(normal, a),
-        side(-normal, a),
-        edge(a, b),
-        edge(b, c),
-        edge(c, a),
-    ];
+    let sides = [edge(a, b), edge(b, c), edge(c, a), front, back];
     for _ in 0..MOST_ROUNDS {
         let before = t;
         for side in &sides {
@@ -66,7 +74,7 @@ fn enters_prism(path: &Parabola, corners: [Vec3; 3], reach: f32, mut t: f64) -> 
             break;
         }
     }
-    Some(t as f32)
+    Some(t as f32).filter(|&t| t < latest)
 }
 
 impl World {
@@ -97,6 +105,7 @@ impl World {
         reach: f32,
     ) -> Option<f32> {
         let trace = Trace::new(path, reach);
+        let speed = path.velocity.length() + path.gravity.abs();
         let search_collider = |collider: &Collider, latest: f32| {
             if !filter.admits(collider) {
                 return None;
@@ -110,11 +119,14 @@ impl World {
                 // A sliver's prism is far longer than its box.
                 let [a, b, c] = each(corners, Vec3A::from);
                 let in_box = trace.enters::<CURVED>((a.min(b).min(c), a.max(b).max(c)), latest);
-                enters_prism(path, corners, reach, in_box.into()).filter(|&t| t < latest)
+                let in_prism = enters_prism(path, corners, reach, in_box.into(), latest)?;
+                // A level floor has its boxes at one height, and this time rules out all the others.
+                let is_as_good = (in_prism - in_box) * speed < NEAR_ENOUGH;
+                Some(if is_as_good { in_box } else { in_prism })
             };
             let enters =
                 |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
-            Some(shape.tree.find_best(latest, enters, try_triangle)?.1)
+            shape.least_cost(latest, enters, try_triangle)
         };
         let enters = |node: &_, latest| trace.enters::<CURVED>(corners_of(node), latest);
         let mut first = None;

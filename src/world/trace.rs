@@ -4,7 +4,7 @@
 use glam::{DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use super::curves::Parabola;
-use crate::math::{each, rounding_near};
+use crate::math::{each, is_clear_of, rounding_near};
 
 /// How far from its origin a cast usually ends, where the vertices may be rounded more coarsely.
 const USUAL_REACH: f32 = 30.0;
@@ -35,6 +35,7 @@ pub struct Trace {
     plan_origin: Vec2,
     /// The level unit vector across the path, or zero for a vertical one.
     across: Vec2,
+    is_plumb: bool,
     half_gravity: f32,
     per_half_gravity: f32,
     apex_time: f32,
@@ -81,6 +82,7 @@ impl Trace {
             padding,
             plan_origin: path.origin.xz(),
             across: path.velocity.xz().perp().normalize_or_zero(),
+            is_plumb: path.velocity.xz() == Vec2::ZERO,
             per_half_gravity: 2.0 / path.gravity,
             half_gravity: 0.5 * path.gravity,
             apex_time,
@@ -169,6 +171,9 @@ impl Trace {
     /// side of that.
     #[inline(always)]
     pub fn is_beside(&self, corners: [Vec3; 3]) -> bool {
+        if self.is_plumb {
+            return is_clear_of(corners, self.plan_origin, self.padding);
+        }
         let sides = Vec3A::from(each(corners, |corner| {
             (corner.xz() - self.plan_origin).dot(self.across)
         }));

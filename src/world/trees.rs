@@ -1,85 +1,26 @@
-//! Builds a world's trees from a level, on all cores.
+//! Makes a world of a level: its colliders, and the trees over them.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::Affine3A;
-use rapier3d::parry::bounding_volume::Aabb;
-use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
-use rayon::prelude::*;
+use glam::{Affine3A, Mat3A, Vec3A};
+use parry3d::bounding_volume::Aabb;
+use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 
-use super::collider::{BOX_MARGIN, Collider, Colliders, NodeId, Placement, Shape};
+use super::collider::{ANY_SLOPE, BOX_MARGIN, Collider, Colliders, NodeId, Placement, Shape};
 use super::extent::{core_of, level_spots, standing};
 use super::layers::LayerMask;
 use super::moving::{AtRest, Motion};
+use super::shapes::shapes_of;
 use super::{Bulk, World};
-use crate::level::{Alpha, Drive, Geometry, Instance, Level, Material};
-use crate::math::{Bounds, Centroid, split_in_half};
-
-/// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the
-/// cache.
-const LARGEST_SHAPE: usize = 1 << 16;
-
-fn shape(geometry: &Arc<Geometry>, triangles: Vec<u32>) -> Shape {
-    let count = if triangles.is_empty() {
-        geometry.triangles.len()
-    } else {
-        triangles.len()
-    };
-    let leaf = |leaf: usize| {
-        let [a, b, c] = geometry.corners(
-            triangles
-                .get(leaf)
-                .map_or(leaf, |&triangle| triangle as usize),
-        );
-        (leaf, Aabb::new(a.min(b).min(c), a.max(b).max(c)))
-    };
-    let tree = Bvh::from_iter(BvhBuildStrategy::Binned, (0..count).map(leaf));
-    Shape {
-        geometry: geometry.clone(),
-        triangles,
-        tree,
-    }
-}
-
-fn pieces(geometry: &Arc<Geometry>, items: &mut [Centroid]) -> Vec<Shape> {
-    if items.len() <= LARGEST_SHAPE {
-        return vec![shape(geometry, items.iter().map(|item| item.1).collect())];
-    }
-    let (low, high) = split_in_half(items);
-    let (mut shapes, more) = rayon::join(|| pieces(geometry, low), || pieces(geometry, high));
-    shapes.extend(more);
-    shapes
-}
-
-fn shapes_of(geometry: &Arc<Geometry>) -> Vec<Shape> {
-    if geometry.triangles.len() <= LARGEST_SHAPE {
-        return vec![shape(geometry, Vec::new())];
-    }
-    pieces(geometry, &mut geometry.centroids())
-}
-
-fn solid_instances(level: &Level) -> impl Iterator<Item = &Instance> {
-    level.instances.iter().filter(|instance| instance.solid)
-}
+use crate::level::{Alpha, Drive, Instance, Level, Material};
+use crate::math::Bounds;
 
 /// The shapes of all meshes that are solid somewhere, and which of them belong to each mesh.
 fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
-    let mut needed = vec![false; level.meshes.len()];
-    for instance in solid_instances(level) {
-        needed[instance.mesh as usize] = true;
-    }
-    let meshes = level.meshes.par_iter().zip(needed);
-    let built: Vec<Vec<Shape>> = meshes
-        .map(|(mesh, needed)| {
-            if needed {
-                shapes_of(&mesh.geometry)
-            } else {
-                Vec::new()
-            }
-        })
-        .collect();
-    let mut shapes = Vec::new();
+    let built = shapes_of(level);
+    let mut shapes = Vec::with_capacity(built.iter().map(Vec::len).sum());
     let mut ranges = Vec::new();
     for of_mesh in built {
         ranges.push(shapes.len()..shapes.len() + of_mesh.len());
@@ -88,7 +29,7 @@ fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
     (shapes, ranges)
 }
 
-fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
+fn collider(level: &Level, instance: &Instance, shape: usize, is_first: bool) -> Collider {
     let node = &level.nodes[instance.node as usize];
     let Material {
         alpha,
@@ -106,6 +47,8 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
             Some(Placement::of(world_from_mesh))
         },
         shape: shape as u32,
+        is_first_of_its_mesh: is_first,
+        flattest: ANY_SLOPE,
         node: NodeId(instance.node),
         layer: LayerMask::of_index(node.layer.into()) & !LayerMask::DOORS,
         no_teleport: instance.no_teleport,
@@ -119,27 +62,60 @@ fn collider(level: &Level, instance: &Instance, shape: usize) -> Collider {
     }
 }
 
-/// Colliders and their boxes.
+/// For each instance, whether an earlier one has the same solid triangles in the same place, as
+/// after a paste that nobody noticed. No query could tell the two apart but by its node.
+fn copies(level: &Level) -> Vec<bool> {
+    let mut firsts = HashMap::new();
+    let is_a_copy = |(index, instance): (usize, &Instance)| {
+        let node = &level.nodes[instance.node as usize];
+        if !instance.solid || node.mover.or(node.door).is_some() {
+            return false;
+        }
+        let geometry = &level.mesh_of(instance).geometry;
+        let key = (
+            bytemuck::cast::<_, [u32; 6]>([instance.bounds.min, instance.bounds.max]),
+            geometry.triangles.len() as u32,
+            collider(level, instance, 0, true).nature(),
+        );
+        let first = *firsts.entry(key).or_insert(index as u32) as usize;
+        let original = &level.instances[first];
+        first != index
+            && original.world_from_mesh == instance.world_from_mesh
+            && level.mesh_of(original).geometry == *geometry
+    };
+    level.instances.iter().enumerate().map(is_a_copy).collect()
+}
+
+/// Colliders with their boxes, and those that are only copies.
 #[derive(Default)]
-struct Gathered(Vec<Collider>, Vec<Aabb>);
+struct Gathered {
+    colliders: Vec<Collider>,
+    boxes: Vec<Aabb>,
+    copies: Vec<Collider>,
+}
 
 impl Gathered {
-    fn into_group(self, first: usize) -> Colliders {
+    fn into_group(mut self, first: usize) -> Colliders {
+        self.colliders.append(&mut self.copies);
         Colliders {
-            list: self.0,
-            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &self.1),
+            list: self.colliders,
+            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &self.boxes),
             first: first as u32,
         }
     }
 }
 
+/// Whether it only turns about the upright, and scales evenly.
+fn keeps_slopes(transform: &Affine3A) -> bool {
+    const TOLERANCE: f32 = 1e-3;
+    let axes = transform.matrix3 * transform.matrix3.y_axis.y.recip();
+    axes.y_axis.abs_diff_eq(Vec3A::Y, TOLERANCE)
+        && (axes.transpose() * axes).abs_diff_eq(Mat3A::IDENTITY, TOLERANCE)
+}
+
 fn world_box(instance: &Instance, shape: &Shape) -> Aabb {
-    let root = shape.tree.root_aabb();
-    let in_mesh = Bounds {
-        min: root.mins,
-        max: root.maxs,
-    };
-    let loose = in_mesh
+    let loose = shape
+        .bounds()
         .transformed(&instance.world_from_mesh)
         .grown(BOX_MARGIN);
     Aabb::new(
@@ -151,23 +127,34 @@ fn world_box(instance: &Instance, shape: &Shape) -> Aabb {
 impl World {
     /// The solid parts of a level, with its layers, spawn and anchors.
     pub fn new(level: &Level) -> Self {
-        let (shapes, shapes_of_mesh) = all_shapes(level);
+        let (copies, (shapes, shapes_of_mesh)) =
+            rayon::join(|| copies(level), || all_shapes(level));
         let mut still = Gathered::default();
         let mut moving = Gathered::default();
         let mut at_rest = Vec::new();
         let mut bounds = Bounds::EMPTY;
         let mut visible_bounds = Bounds::EMPTY;
         let mut built = Bounds::EMPTY;
-        for instance in solid_instances(level) {
+        let instances = level.instances.iter().zip(copies);
+        for (instance, is_a_copy) in instances.filter(|(instance, _)| instance.solid) {
             let mover = level.nodes[instance.node as usize].mover;
-            for shape in shapes_of_mesh[instance.mesh as usize].clone() {
-                let Gathered(colliders, boxes) = if mover.is_some() {
+            let own = &shapes_of_mesh[instance.mesh as usize];
+            for shape in own.clone() {
+                let group = if mover.is_some() {
                     &mut moving
                 } else {
                     &mut still
                 };
-                boxes.push(world_box(instance, &shapes[shape]));
-                colliders.push(collider(level, instance, shape));
+                let mut collider = collider(level, instance, shape, shape == own.start);
+                if mover.is_none() && keeps_slopes(&instance.world_from_mesh) {
+                    collider.flattest = shapes[shape].flattest;
+                }
+                if is_a_copy {
+                    group.copies.push(collider);
+                    continue;
+                }
+                group.boxes.push(world_box(instance, &shapes[shape]));
+                group.colliders.push(collider);
                 at_rest.extend(mover.map(|mover| AtRest::of(mover, instance, &shapes[shape])));
             }
             bounds = bounds.union(instance.bounds);
@@ -181,11 +168,12 @@ impl World {
         let is_scenery =
             |instance: &Instance| instance.solid && !instance.backdrop && !instance.nav_mesh;
         let samples = level.sample_triangles(is_scenery);
+        let still = still.into_group(0);
         let mut world = Self {
-            moving: moving.into_group(still.0.len()),
+            moving: moving.into_group(still.list.len()),
             bulk: Arc::new(Bulk {
                 shapes,
-                still: still.into_group(0),
+                still,
                 nodes: level.nodes.clone(),
             }),
             at_rest: at_rest.into(),

@@ -101,7 +101,7 @@ fn each_module_imports_what_the_manual_says_and_no_more() {
 #[test]
 fn each_outside_library_stays_in_its_own_modules() {
     for (library, homes) in [
-        ("rapier3d::", &["src/world", "src/body"][..]),
+        ("parry3d::", &["src/world", "src/body"][..]),
         ("ash::", &["src/render", "src/platform"]),
         ("openxr", &["src/platform/xr"]),
         ("winit::", &["src/platform"]),

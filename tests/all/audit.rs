@@ -164,3 +164,18 @@ fn stairs_and_gratings_are_walked_and_the_radius_is_reported() {
         .run("audit level.glb --set audit.radius=10")
         .fails(0, &["stopped at audit.radius"]);
 }
+
+#[test]
+fn a_throw_from_high_up_reaches_an_open_terrace_and_not_a_shut_room() {
+    let terrace = slab([9.0, 13.0], -30.0);
+    let walls = [[-5.0, -4.8], [4.8, 5.0]].into_iter().flat_map(|z| {
+        let x = z.map(|z| -11.0 + 0.4 * z);
+        [
+            Shape::block([-13.0, -9.0], [-30.0, -27.0], z),
+            Shape::block(x, [-30.0, -27.0], [-5.0, 5.0]),
+        ]
+    });
+    let hut = [slab([-13.0, -9.0], -30.0), slab([-13.0, -9.0], -27.0)];
+    let shapes = [slab([-2.0, 2.0], 0.0), terrace].into_iter().chain(hut);
+    audit(&with_spawn(shapes.chain(walls)), "", [120.0, 80.0, 31.0]);
+}

@@ -58,7 +58,7 @@ fn masks_choose_layers_for_every_kind_of_cast() {
     );
 }
 
-fn agrees_with_brute_force(
+pub fn agrees_with_brute_force(
     world: &World,
     triangles: &[brute::Triangle],
     around: Vec3,

@@ -16,6 +16,7 @@ mod casts;
 mod cli;
 #[path = "../../docs/examples/crates.rs"]
 mod crates;
+mod dense;
 mod desktop;
 mod door_shapes;
 mod exporters;

@@ -1,0 +1,100 @@
+//! Long, thin triangles that lie aslant, such as those of a turned plank floor. One box round such
+//! a triangle is nearly empty, and every query nearby would enter it. So it gets a row of boxes.
+
+use glam::{FloatExt, Mat3A, Vec3, Vec3A};
+
+use crate::math::{Bounds, each, rounding_near};
+
+/// A box that wastes fewer square metres than this is not worth cutting further.
+const SMALL_WASTE: f32 = 0.04;
+/// Nor is one that is less than this many times the size of what it holds.
+const LOOSE: f32 = 4.0;
+/// Slices are shorter by this share at the sharp end, which is where those of a fan crowd.
+const GRADING: f32 = 0.5;
+const FEWEST_SLICES: f32 = 4.0;
+const MOST_SLICES: f32 = 256.0;
+
+/// Half of a box's surface, by which its chance of being entered grows.
+pub fn area_of(size: Vec3) -> f32 {
+    size.x * size.y + size.y * size.z + size.z * size.x
+}
+
+/// How many boxes a triangle deserves, if its mesh is turned and scaled by `axes`.
+#[inline]
+pub fn slices_wanted(corners: [Vec3; 3], axes: &Mat3A) -> u32 {
+    let [a, b, c] = each(corners, Vec3A::from);
+    let in_mesh = a.max(b).max(c) - a.min(b).min(c);
+    let boxed = area_of((axes.abs() * in_mesh).into());
+    if boxed < SMALL_WASTE * FEWEST_SLICES * FEWEST_SLICES {
+        return 1;
+    }
+    let own = (*axes * (b - a)).cross(*axes * (c - a)).length();
+    let slices = (boxed / SMALL_WASTE).sqrt().min(boxed / (LOOSE * own));
+    if slices >= FEWEST_SLICES {
+        slices.min(MOST_SLICES) as u32
+    } else {
+        1
+    }
+}
+
+/// Boxes that together hold the triangle, in a row along its longest side.
+pub fn slices(corners: [Vec3; 3], count: u32) -> impl Iterator<Item = Bounds> {
+    let whole = Bounds::of(corners);
+    let sides = Vec3::from([0, 1, 2].map(|at| corners[at].distance(corners[(at + 1) % 3])));
+    let [mut from, mut to, apex] = [0, 1, 2].map(|step| corners[(sides.max_position() + step) % 3]);
+    if apex.distance_squared(from) < apex.distance_squared(to) {
+        std::mem::swap(&mut from, &mut to);
+    }
+    let apex_at = ((apex - from).dot(to - from) / from.distance_squared(to)).clamp(0.0, 1.0);
+    let on_short_sides = move |at: f32| match at {
+        _ if at < apex_at => from.lerp(apex, at / apex_at),
+        _ if at > apex_at => to.lerp(apex, (1.0 - at) / (1.0 - apex_at)),
+        _ => apex,
+    };
+    let rounding = 2.0 * rounding_near(whole.min.abs().max(whole.max.abs()), 0.0);
+    (0..count).map(move |slice| {
+        if count == 1 {
+            return whole;
+        }
+        let [start, end] = [slice, slice + 1]
+            .map(|cut| cut as f32 / count as f32)
+            .map(|share| share.lerp(share * share, GRADING));
+        let short = [start, apex_at.clamp(start, end), end].map(on_short_sides);
+        let long = [start, end].map(|at| from.lerp(to, at));
+        Bounds::of(short.into_iter().chain(long))
+            .grown(rounding)
+            .intersection(whole)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_point_of_a_triangle_is_in_one_of_its_slices() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..300 {
+            let mut point = || Vec3::new(random.f32(), random.f32(), random.f32()) * 20.0 - 10.0;
+            let [a, b, aside] = [point(), point(), point()];
+            let c = a.lerp(b, random.f32().round()) + aside * random.f32().powi(4);
+            let row = Vec::from_iter(slices([a, b, c], random.u32(1..40)));
+            for _ in 0..50 {
+                let [s, t] = [(); 2].map(|()| (1.4 * random.f32() - 0.2).clamp(0.0, 1.0));
+                let inside = a.lerp(b, s).lerp(c, t);
+                assert!(row.iter().any(|slice| slice.grown(2e-6).contains(inside)));
+            }
+        }
+    }
+
+    #[test]
+    fn a_plank_is_cut_only_where_it_lies_aslant() {
+        let plank = [Vec3::ZERO, Vec3::X * 0.1, Vec3::Z * 20.0];
+        let turn = Mat3A::from_rotation_y(0.5);
+        assert_eq!(slices_wanted(plank, &Mat3A::IDENTITY), 1);
+        assert!(slices_wanted(plank, &turn) > 10);
+        assert!(slices_wanted(plank.map(|at| turn * at), &Mat3A::IDENTITY) > 10);
+        let wide = [Vec3::ZERO, Vec3::X * 20.0, Vec3::Z * 20.0];
+        assert_eq!(slices_wanted(wide, &turn), 1);
+    }
+}
