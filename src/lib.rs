@@ -44,6 +44,7 @@ mod body;
 mod error;
 mod level;
 mod math;
+mod memory;
 mod player;
 mod progress;
 pub mod settings;

@@ -60,6 +60,7 @@ struct BenchReport<'a> {
     gpu_ms: Option<Spread>,
     triangles_drawn: u64,
     draws: u64,
+    texture_mb: f32,
     device: &'a str,
 }
 
@@ -82,7 +83,8 @@ fn print_report(report: &BenchReport) -> Result<()> {
         "triangles  {} a frame",
         report.triangles_drawn
     ))?;
-    print(format_args!("draws      {} a frame", report.draws))
+    print(format_args!("draws      {} a frame", report.draws))?;
+    print(format_args!("textures   {:.1} MB", report.texture_mb))
 }
 
 fn milliseconds(since: Instant) -> f32 {
@@ -121,7 +123,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let (level, mut game) = setup.load()?.into_game(&settings, MenuRules::default());
     let load_ms = milliseconds(began);
     let mut offscreen = Offscreen::new(bench.size, true, settings.render.msaa)?;
-    let drawn = offscreen.upload(&level)?;
+    let drawn = offscreen.upload(&level, &settings.render)?;
     let sky = setup.sky.as_ref();
     let mut light = SettledLight::new(offscreen.gpu(), level.into(), sky, &settings.render)?;
     game.step(&Input::default(), FRAME)?;
@@ -174,6 +176,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
         gpu_ms: Spread::of(tally.gpu_ms),
         triangles_drawn: tally.triangles.div_ceil(bench.frames.into()),
         draws: tally.draws.div_ceil(bench.frames.into()),
+        texture_mb: drawn.texture_bytes() as f32 / (1 << 20) as f32,
         device: &offscreen.gpu().name,
     };
     if bench.json {

@@ -38,7 +38,7 @@ impl<'a> Camera<'a> {
         if settings.sky != setup.settings.render.sky {
             sky = SkyImage::chosen_in(settings)?;
         }
-        let drawn = self.offscreen.upload(&level)?;
+        let drawn = self.offscreen.upload(&level, settings)?;
         let gpu = self.offscreen.gpu();
         let mut light = SettledLight::new(gpu, level.into(), sky.as_ref(), settings)?;
         if game.overview().is_none() {

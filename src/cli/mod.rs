@@ -75,7 +75,7 @@ fn dispatch(
         Some(Command::Aim { level }) => aim::run(&common.setup(&level, Textures::Skip)?)?,
         Some(Command::Replay(replay)) => replay::run(&replay, &common)?,
         Some(Command::Info { level, json }) => {
-            info::run(&common.setup(&level, Textures::Decode)?, json)?
+            info::run(&common.setup(&level, Textures::Check)?, json)?
         }
         Some(Command::Audit(audit)) => return audit::run(&audit, &common),
         Some(Command::Bench(bench)) => bench::run(&bench, &common)?,

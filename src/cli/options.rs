@@ -17,6 +17,8 @@ use crate::terminal::warn_of_all;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Textures {
     Skip,
+    /// Only to warn of broken ones.
+    Check,
     Decode,
 }
 
@@ -60,7 +62,8 @@ impl Common {
             scale: self.scale.unwrap_or(scripted_scale),
             up: self.up.unwrap_or(scripted_up),
             marks: [&header.marks[..], &self.mark].concat(),
-            textures: textures == Textures::Decode,
+            textures: textures != Textures::Skip,
+            only_checks: textures == Textures::Check,
             near_origin: true,
             start: spawn.map(FilePlace::point),
         };
@@ -71,7 +74,7 @@ impl Common {
         let settings = self.settings(header.settings()?, config.as_deref())?;
         Ok(Setup {
             sky: match textures {
-                Textures::Decode => SkyImage::chosen_in(&settings.render)?,
+                Textures::Check | Textures::Decode => SkyImage::chosen_in(&settings.render)?,
                 Textures::Skip => None,
             },
             given_scale: self.scale,

@@ -1,6 +1,7 @@
 //! Writing the program's files so that a failure never leaves half of one, and a slip of the
 //! finger never replaces the user's work.
 
+mod cache;
 mod lines;
 mod outputs;
 
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
+pub use cache::Cache;
 pub use lines::{Delivery, LineFile};
 pub use outputs::Outputs;
 
@@ -54,7 +56,7 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 /// Whether it is named like a file that is still being written, or whose writer was killed.
-pub fn is_temporary(path: &Path) -> bool {
+fn is_temporary(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.to_string_lossy().starts_with(TEMPORARY_PREFIX)
 }

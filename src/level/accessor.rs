@@ -1,17 +1,14 @@
-//! Buffers, views and accessors, with every range checked before anything is allocated for it.
+//! Accessors, with every range checked before anything is allocated for it.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
-use gltf::json::accessor::{ComponentType, Type};
-use gltf::json::validation::Checked;
-use gltf::json::{self, Index};
-use serde_json::Value;
+use gltf_json::accessor::{ComponentType, Type};
+use gltf_json::validation::Checked;
 
-use super::document::{Document, Loose};
-use super::extensions::MESHOPT;
+use super::buffers::Buffers;
+use super::document::Document;
 use super::fault::broken;
-use super::leniency::{Listed, listed};
+use super::leniency::listed;
 use super::limits;
 use super::sources::Sources;
 use crate::error::Result;
@@ -20,16 +17,11 @@ use crate::error::Result;
 /// length.
 const LONGEST_UNBACKED: usize = 1 << 22;
 
-type Lazy<T> = OnceLock<Result<T>>;
-
-/// A document with its binary data, which is read and decompressed when first needed.
+/// A document with its binary data.
 pub struct Data<'a> {
     pub document: &'a Document,
     pub sources: &'a Sources,
-    binary: Option<&'a [u8]>,
-    buffers: Vec<Lazy<Cow<'a, [u8]>>>,
-    #[cfg(feature = "decoders")]
-    unpacked_views: Vec<Lazy<Vec<u8>>>,
+    pub buffers: Buffers<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -67,14 +59,6 @@ impl Layout {
     }
 }
 
-pub fn meshopt_extension(view: &json::buffer::View) -> Option<&Value> {
-    if !cfg!(feature = "decoders") {
-        return None;
-    }
-    let extensions = &view.extensions.as_ref()?.others;
-    MESHOPT.iter().find_map(|name| extensions.get(*name))
-}
-
 fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
     match component.size() {
         1 => bytes[0].into(),
@@ -85,20 +69,20 @@ fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
 
 /// The elements of an accessor, as they lie in a view.
 struct Stored<'a> {
-    bytes: &'a [u8],
+    bytes: Cow<'a, [u8]>,
     stride: usize,
     size: usize,
 }
 
-impl<'a> Stored<'a> {
-    fn all(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+impl Stored<'_> {
+    fn all(&self) -> impl Iterator<Item = &[u8]> {
         let size = self.size;
         self.bytes
             .chunks(self.stride)
             .map(move |element| &element[..size])
     }
 
-    fn one(&self, index: u32) -> &'a [u8] {
+    fn one(&self, index: u32) -> &[u8] {
         &self.bytes[index as usize * self.stride..][..self.size]
     }
 }
@@ -121,113 +105,10 @@ impl Wanted<'_> {
     }
 }
 
-impl<'a> Data<'a> {
-    pub fn new(
-        document: &'a Document,
-        binary: Option<&'a [u8]>,
-        sources: &'a Sources,
-    ) -> Result<Self> {
-        let buffer_uris = document
-            .buffers
-            .iter()
-            .filter_map(|buffer| buffer.readable()?.uri.as_deref());
-        let image_uris = document
-            .images
-            .iter()
-            .filter_map(|image| image["uri"].as_str());
-        let sizes = buffer_uris.chain(image_uris).map(|uri| sources.note(uri));
-        limits::FILE_BYTES.check(sizes.fold(0, u64::saturating_add), "buffers and images")?;
-        let packed = document
-            .buffer_views
-            .iter()
-            .filter_map(Listed::readable)
-            .filter_map(meshopt_extension);
-        let unpacked_size = |view: &Value| {
-            (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64
-        };
-        let unpacked = packed.map(unpacked_size).fold(0, u64::saturating_add);
-        limits::GEOMETRY_BYTES.check(unpacked, "bufferViews")?;
-        for (index, buffer) in document.buffers.iter().enumerate() {
-            let Some(buffer) = buffer.readable() else {
-                continue;
-            };
-            limits::FILE_BYTES.check(
-                buffer.byte_length.0,
-                format_args!("buffers[{index}].byteLength"),
-            )?;
-        }
-        Ok(Self {
-            document,
-            sources,
-            binary,
-            buffers: document.buffers.iter().map(|_| OnceLock::new()).collect(),
-            #[cfg(feature = "decoders")]
-            unpacked_views: document
-                .buffer_views
-                .iter()
-                .map(|_| OnceLock::new())
-                .collect(),
-        })
-    }
-
-    fn buffer_range(&self, index: usize, offset: u64, length: u64, place: &str) -> Result<&[u8]> {
-        let buffer = listed(&self.document.buffers, "buffers", index, place)?;
-        let loaded = self.buffers[index].get_or_init(|| match (&buffer.uri, self.binary) {
-            (Some(uri), _) => self
-                .sources
-                .read(uri)
-                .map(Cow::Owned)
-                .map_err(|error| error.at(format!("buffers[{index}]"))),
-            (None, Some(binary)) if index == 0 => Ok(Cow::Borrowed(binary)),
-            (None, _) => Err(broken(
-                format!("buffers[{index}]"),
-                "has no uri, and no binary chunk holds it",
-            )),
-        });
-        let bytes = loaded.as_ref().map_err(Clone::clone)?;
-        let end = offset.saturating_add(length);
-        if end > bytes.len() as u64 {
-            let has = bytes.len();
-            let what = format!("ends at byte {end} of buffers[{index}], which has {has}");
-            return Err(broken(place, what + " (truncated?)"));
-        }
-        Ok(&bytes[offset as usize..end as usize])
-    }
-
-    /// A view's bytes, and its stride if it has one.
-    pub fn view(&self, index: usize, user: &str) -> Result<(&[u8], Option<usize>)> {
-        let view = listed(&self.document.buffer_views, "bufferViews", index, user)?;
-        let place = format!("bufferViews[{index}]");
-        let stride = view
-            .byte_stride
-            .map(|stride| stride.0)
-            .filter(|&stride| stride > 0);
-        #[cfg(feature = "decoders")]
-        if let Some(packing) = meshopt_extension(view) {
-            let unpacked = self.unpacked_views[index].get_or_init(|| {
-                let number = |key: &str| packing[key].as_index().unwrap_or(0) as u64;
-                let packed = self.buffer_range(
-                    number("buffer") as usize,
-                    number("byteOffset"),
-                    number("byteLength"),
-                    &place,
-                )?;
-                super::decoders::meshopt_view(packed, packing).map_err(|error| error.at(&place))
-            });
-            return Ok((unpacked.as_ref().map_err(Clone::clone)?, stride));
-        }
-        let offset = view.byte_offset.map_or(0, |offset| offset.0);
-        Ok((
-            self.buffer_range(view.buffer.value(), offset, view.byte_length.0, &place)?,
-            stride,
-        ))
-    }
-
+impl Data<'_> {
     pub fn layout(&self, index: usize, user: &str) -> Result<Layout> {
         let accessor = listed(&self.document.accessors, "accessors", index, user)?;
-        let (Checked::Valid(component), Checked::Valid(shape)) =
-            (accessor.component_type, accessor.type_)
-        else {
+        let Some((component, shape)) = accessor.kind else {
             return Err(broken(
                 format!("accessors[{index}]"),
                 "has an unknown type or componentType",
@@ -238,12 +119,12 @@ impl<'a> Data<'a> {
         } else {
             shape.multiplicity()
         };
-        let decoded_bytes = accessor.count.0.saturating_mul(4 * width as u64);
+        let decoded_bytes = accessor.count.saturating_mul(4 * width as u64);
         limits::GEOMETRY_BYTES.check(decoded_bytes, format_args!("accessors[{index}]"))?;
         Ok(Layout {
-            count: accessor.count.0 as usize,
+            count: accessor.count as usize,
             width,
-            component: component.0,
+            component,
             normalized: accessor.normalized,
         })
     }
@@ -251,12 +132,12 @@ impl<'a> Data<'a> {
     /// The elements that a view holds from `offset` on.
     fn stored(
         &self,
-        view: Index<json::buffer::View>,
-        offset: u64,
+        (view, offset): (usize, u64),
         layout: Layout,
+        wanted: Wanted,
         place: &str,
     ) -> Result<Stored<'_>> {
-        let (bytes, stride) = self.view(view.value(), place)?;
+        let (whole, stride) = self.buffers.view(view, place)?;
         let size = layout.element_bytes();
         let stride = stride.unwrap_or(size);
         let span = match layout.count as u64 {
@@ -265,23 +146,24 @@ impl<'a> Data<'a> {
                 .saturating_mul(stride as u64)
                 .saturating_add(size as u64),
         };
-        let end = offset.saturating_add(span);
         if stride < size {
             return Err(broken(
                 place,
                 format!("has elements of {size} bytes in a view with a stride of {stride}"),
             ));
         }
-        if end > bytes.len() as u64 {
-            let view = view.value();
-            let has = bytes.len();
+        let Some(part) = whole.part(offset, span) else {
+            let (end, has) = (offset.saturating_add(span), whole.len());
             return Err(broken(
                 place,
                 format!("ends at byte {end} of bufferViews[{view}], which has {has}"),
             ));
-        }
+        };
         Ok(Stored {
-            bytes: &bytes[offset as usize..end as usize],
+            bytes: match wanted {
+                Wanted::All => part.read()?,
+                Wanted::Only(_) => part.share()?.into(),
+            },
             stride,
             size,
         })
@@ -300,10 +182,10 @@ impl<'a> Data<'a> {
             Wanted::All => layout.count,
             Wanted::Only(some) => some.len(),
         };
-        let mut values: Vec<T> = match accessor.buffer_view {
+        let mut values: Vec<T> = match accessor.view {
             Some(view) => {
-                let offset = accessor.byte_offset.map_or(0, |at| at.0);
-                let stored = self.stored(view, offset, layout, &place)?;
+                let stored =
+                    self.stored((view as usize, accessor.offset), layout, wanted, &place)?;
                 match wanted {
                     Wanted::All => stored.all().map(&read).collect(),
                     Wanted::Only(some) => some.iter().map(|&at| read(stored.one(at))).collect(),
@@ -334,18 +216,11 @@ impl<'a> Data<'a> {
                 component: component.0,
                 ..layout
             };
-            let indices = self.stored(
-                sparse.indices.buffer_view,
-                sparse.indices.byte_offset.0,
-                index_layout,
-                &place,
-            )?;
-            let changes = self.stored(
-                sparse.values.buffer_view,
-                sparse.values.byte_offset.0,
-                layout,
-                &place,
-            )?;
+            let (indices, values_given) = (&sparse.indices, &sparse.values);
+            let indices_at = (indices.buffer_view.value(), indices.byte_offset.0);
+            let changes_at = (values_given.buffer_view.value(), values_given.byte_offset.0);
+            let indices = self.stored(indices_at, index_layout, wanted, &place)?;
+            let changes = self.stored(changes_at, layout, wanted, &place)?;
             let indices = indices.all().map(|bytes| whole(component.0, bytes));
             for (at, change) in indices.zip(changes.all()) {
                 if at as usize >= length {

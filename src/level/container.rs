@@ -1,23 +1,36 @@
 //! Tells what a file is from its content, and splits a .glb into its chunks.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use encoding_rs::UTF_8;
 
 use super::fault::{EXPORT_AGAIN, EXPORT_AS_GLTF, broken, version_one, wrong};
+use super::store::Store;
 use crate::error::{Error, Result};
 
 /// This much of a file tells what it is.
-const TELLING_BYTES: usize = 4096;
+const TELLING_BYTES: u64 = 4096;
 /// Where the parts of a .glb's header are. A chunk's header is its length, then its type.
-const VERSION_AT: usize = 4;
-const LENGTH_AT: usize = 8;
-const FIRST_CHUNK_AT: usize = 12;
-const CHUNK_HEADER_BYTES: usize = 8;
+const VERSION_AT: u64 = 4;
+const LENGTH_AT: u64 = 8;
+const FIRST_CHUNK_AT: u64 = 12;
+const CHUNK_HEADER_BYTES: u64 = 8;
+/// A file that is padded with zeros seems to have an empty chunk every eight bytes.
+const MOST_OTHER_CHUNKS: usize = 100_000;
 
 pub struct Container<'a> {
-    pub json: Cow<'a, str>,
-    pub binary: Option<&'a [u8]>,
+    pub json: Cow<'a, [u8]>,
+    pub binary: Option<BinaryChunk<'a>>,
+}
+
+pub struct BinaryChunk<'a> {
+    pub store: &'a Store<'a>,
+    pub range: Range<u64>,
+}
+
+pub fn start_of<'a>(store: &'a Store) -> Result<Cow<'a, [u8]>> {
+    store.read(0..store.len().min(TELLING_BYTES))
 }
 
 /// Fails for the small text that Git LFS leaves in the place of a file.
@@ -32,23 +45,24 @@ pub fn check_is_no_pointer(bytes: &[u8]) -> Result<()> {
 }
 
 /// UTF-8, or what a byte-order mark says.
-fn text(bytes: &[u8]) -> Cow<'_, str> {
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
 
-pub fn split(bytes: &[u8]) -> Result<Container<'_>> {
+pub fn split<'a>(store: &'a Store) -> Result<Container<'a>> {
+    let bytes = start_of(store)?;
     if bytes.starts_with(b"glTF") {
-        return split_binary(bytes);
+        return split_binary(store);
     }
-    let start = text(&bytes[..bytes.len().min(TELLING_BYTES)]);
+    let start = text(&bytes);
     if start.trim_start().starts_with('{') {
         return Ok(Container {
-            json: text(bytes),
+            json: store.read(0..store.len())?,
             binary: None,
         });
     }
-    check_is_no_pointer(bytes)?;
-    Err(what_else(bytes, &start))
+    check_is_no_pointer(&bytes)?;
+    Err(what_else(&bytes, &start))
 }
 
 fn what_else(bytes: &[u8], start: &str) -> Error {
@@ -86,29 +100,30 @@ fn what_else(bytes: &[u8], start: &str) -> Error {
     }
 }
 
-fn range(bytes: &[u8], from: usize, length: usize) -> Result<&[u8]> {
-    let end = from.saturating_add(length);
-    bytes.get(from..end).ok_or_else(|| {
-        broken(
-            format!("byte {}", bytes.len()),
+fn range(store: &Store, from: u64, length: u64) -> Result<Range<u64>> {
+    let end = from + length;
+    if end > store.len() {
+        return Err(broken(
+            format!("byte {}", store.len()),
             format!("the file is truncated, and should reach byte {end}"),
-        )
-    })
+        ));
+    }
+    Ok(from..end)
 }
 
-fn word(bytes: &[u8], at: usize) -> Result<usize> {
-    let word = range(bytes, at, 4)?;
-    Ok(u32::from_le_bytes([word[0], word[1], word[2], word[3]]) as usize)
+fn word(store: &Store, at: u64) -> Result<u64> {
+    let word = store.read(range(store, at, 4)?)?;
+    Ok(u32::from_le_bytes([word[0], word[1], word[2], word[3]]).into())
 }
 
-/// The type and the content of the chunk whose header is at `at`.
-fn chunk(bytes: &[u8], at: usize) -> Result<(&[u8], &[u8])> {
-    let content = range(bytes, at + CHUNK_HEADER_BYTES, word(bytes, at)?)?;
-    Ok((range(bytes, at + 4, 4)?, content))
+/// The type of the chunk whose header is at `at`, and where its content is.
+fn chunk(store: &Store, at: u64) -> Result<([u8; 4], Range<u64>)> {
+    let content = range(store, at + CHUNK_HEADER_BYTES, word(store, at)?)?;
+    Ok(((word(store, at + 4)? as u32).to_le_bytes(), content))
 }
 
-fn split_binary(bytes: &[u8]) -> Result<Container<'_>> {
-    match word(bytes, VERSION_AT)? {
+fn split_binary<'a>(store: &'a Store) -> Result<Container<'a>> {
+    match word(store, VERSION_AT)? {
         2 => {}
         1 => return Err(version_one()),
         other => {
@@ -118,28 +133,26 @@ fn split_binary(bytes: &[u8]) -> Result<Container<'_>> {
             ));
         }
     }
-    let end = word(bytes, LENGTH_AT)?;
-    let (kind, json) = chunk(bytes, FIRST_CHUNK_AT)?;
-    if kind != b"JSON" {
+    let end = word(store, LENGTH_AT)?;
+    let (kind, json) = chunk(store, FIRST_CHUNK_AT)?;
+    if &kind != b"JSON" {
         return Err(broken("byte 16", "the first chunk is not JSON"));
     }
-    let mut at = FIRST_CHUNK_AT + CHUNK_HEADER_BYTES + json.len();
+    let mut at = json.end;
     let mut binary = None;
-    while at + CHUNK_HEADER_BYTES <= end {
-        let (kind, content) = chunk(bytes, at)?;
-        if kind == b"BIN\0" {
-            binary = Some(content);
+    for _ in 0..MOST_OTHER_CHUNKS {
+        if at + CHUNK_HEADER_BYTES > end {
             break;
         }
-        at += CHUNK_HEADER_BYTES + content.len();
+        let (kind, range) = chunk(store, at)?;
+        if &kind == b"BIN\0" {
+            binary = Some(BinaryChunk { store, range });
+            break;
+        }
+        at = range.end;
     }
-    // Some writers pad with zeros where spaces belong.
-    let length = json
-        .iter()
-        .rposition(|&byte| byte != 0)
-        .map_or(0, |last| last + 1);
     Ok(Container {
-        json: text(&json[..length]),
+        json: store.read(json)?,
         binary,
     })
 }

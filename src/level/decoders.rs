@@ -133,13 +133,20 @@ impl Draco {
     }
 }
 
-/// The largest level of a Basis texture, as RGBA.
-pub fn ktx2(bytes: &[u8]) -> Result<Vec<u8>> {
+fn transcode(bytes: &[u8], mipmap: u32, format: basisu::TargetFormat) -> Result<Vec<u8>> {
     contained(|| {
         basisu::Transcoder::new(bytes)
-            .and_then(|texture| {
-                texture.transcode(0, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE)
-            })
+            .and_then(|texture| texture.transcode(mipmap, format, basisu::DecodeFlags::NONE))
             .map_err(|error| corrupt(format!("not a readable Basis texture: {error:?}")))
     })
+}
+
+/// The largest mipmap of a Basis texture, as RGBA.
+pub fn ktx2(bytes: &[u8]) -> Result<Vec<u8>> {
+    transcode(bytes, 0, basisu::TargetFormat::Rgba32)
+}
+
+#[cfg(feature = "play")]
+pub fn ktx2_as_bc7(bytes: &[u8], mipmap: u32) -> Result<Vec<u8>> {
+    transcode(bytes, mipmap, basisu::TargetFormat::Bc7Rgba)
 }

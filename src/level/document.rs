@@ -1,8 +1,7 @@
-//! The JSON of a glTF file. Geometry uses the gltf crate's types. What only affects the look stays
+//! The JSON of a glTF file. Geometry uses the gltf-json crate's types. What only affects the look stays
 //! loose JSON, so that an odd material or camera never stops a level from opening.
 
 use glam::Vec3;
-use gltf::json;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
@@ -12,8 +11,13 @@ use super::hierarchy::{FileNode, mend_list};
 use super::leniency::{
     LONGEST_MESSAGE, Listed, list_or_nothing, or_empty, whole_number, without_non_finite,
 };
+use super::records::{FileAccessor, FileMaterials, FileMesh, FileView};
 use super::{extensions, limits};
 use crate::error::{Result, excerpt};
+use crate::memory;
+
+/// About how many bytes of memory a byte of JSON becomes.
+const PARSED_PER_BYTE: u64 = 2;
 
 /// A first pass that stores next to nothing, so that limits hold before the document is built.
 #[derive(Deserialize)]
@@ -47,17 +51,16 @@ pub struct Document {
     #[serde(rename = "nodes", deserialize_with = "or_empty")]
     listed_nodes: Vec<Listed<FileNode>>,
     #[serde(deserialize_with = "or_empty")]
-    pub meshes: Vec<Listed<json::Mesh>>,
+    pub meshes: Vec<Listed<FileMesh>>,
     #[serde(deserialize_with = "or_empty")]
-    pub skins: Vec<Listed<json::Skin>>,
+    pub skins: Vec<Listed<gltf_json::Skin>>,
     #[serde(deserialize_with = "or_empty")]
-    pub accessors: Vec<Listed<json::Accessor>>,
+    pub accessors: Vec<Listed<FileAccessor>>,
     #[serde(deserialize_with = "or_empty")]
-    pub buffer_views: Vec<Listed<json::buffer::View>>,
+    pub buffer_views: Vec<Listed<FileView>>,
     #[serde(deserialize_with = "or_empty")]
-    pub buffers: Vec<Listed<json::Buffer>>,
-    #[serde(deserialize_with = "list_or_nothing")]
-    pub materials: Vec<Value>,
+    pub buffers: Vec<Listed<gltf_json::Buffer>>,
+    pub materials: FileMaterials,
     #[serde(deserialize_with = "list_or_nothing")]
     pub textures: Vec<Value>,
     #[serde(deserialize_with = "list_or_nothing")]
@@ -171,10 +174,12 @@ fn parse_json(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
         warnings.extend(checked.map_err(|error| error.at("extensionsRequired"))?);
     }
     limits::NODES.check(read::<NodeCount>(text)?.nodes.len() as u64, "nodes")?;
+    memory::check_room(PARSED_PER_BYTE * text.len() as u64).map_err(|error| error.at("JSON"))?;
     read(text)
 }
 
 pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
+    // Some writers pad with zeros where spaces belong.
     let text = text.trim_end_matches(['\0', '\u{1a}']);
     let mut document = match parse_json(text, warnings) {
         Ok(document) => document,

@@ -5,8 +5,6 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use gltf::json;
-
 use super::accessor::Data;
 use super::document::Loose;
 use super::fault::item;
@@ -16,19 +14,35 @@ use super::limits;
 use super::markup::{Marks, marks_of_thing};
 use super::model::Instance;
 use super::primitive::{self, Claim};
+use super::records::{FileMesh, FilePrimitive};
 use super::scene::SceneNode;
 use crate::error::Result;
+use crate::memory;
+
+/// About how many bytes a level takes in the end, with its trees, for each byte of its geometry.
+const NEEDED_PER_BYTE: u64 = 4;
 
 /// One primitive in one pose, and the nodes that use it.
 pub struct PosedPrimitive<'a> {
-    pub primitive: &'a json::mesh::Primitive,
-    pub place: String,
+    pub primitive: &'a FilePrimitive,
+    /// The indices of its mesh, and of itself in that.
+    address: [u32; 2],
     pub claim: Claim,
     pub morph_weights: &'a [f32],
     pub skin: Option<usize>,
     /// From the names of its mesh and its material.
     pub marks: Marks,
     pub users: Vec<usize>,
+}
+
+fn place_of([mesh, primitive]: [u32; 2]) -> String {
+    format!("meshes[{mesh}].primitives[{primitive}]")
+}
+
+impl PosedPrimitive<'_> {
+    pub fn place(&self) -> String {
+        place_of(self.address)
+    }
 }
 
 pub struct Inventory<'a> {
@@ -149,6 +163,7 @@ impl<'a> Inventory<'a> {
             inventory.absent_triangles += (each - kept) * copies;
             uses.push((user, parts));
         }
+        memory::check_room(NEEDED_PER_BYTE * bytes).map_err(|error| error.at("meshes"))?;
         for (user, parts) in uses {
             for part in &mut inventory.parts[parts] {
                 part.users.push(user);
@@ -161,22 +176,22 @@ impl<'a> Inventory<'a> {
     fn add_parts(
         &mut self,
         node: &'a FileNode,
-        mesh: &'a json::Mesh,
+        mesh: &'a FileMesh,
         index: usize,
         node_marks: Marks,
     ) -> Result<u64> {
         let mut triangles = 0;
         for (number, primitive) in mesh.primitives.iter().enumerate() {
-            let place = format!("meshes[{index}].primitives[{number}]");
-            let Some(claim) = primitive::claim(self.data, primitive, &place)? else {
+            let address = [index as u32, number as u32];
+            let Some(claim) = primitive::claim(self.data, primitive, &place_of(address))? else {
                 self.skips_primitives = true;
                 continue;
             };
             triangles += claim.triangles;
             let material = primitive
                 .material
-                .and_then(|at| self.data.document.materials.get(at.value()));
-            let material_name = material.and_then(|material| material["name"].as_str());
+                .and_then(|at| self.data.document.materials.all.get(at as usize));
+            let material_name = material.and_then(|material| material.name.as_deref());
             let marks = marks_of_thing(mesh.name.as_deref()) | marks_of_thing(material_name);
             if !(marks | node_marks).leaves_out() {
                 let morph_weights = node
@@ -190,12 +205,12 @@ impl<'a> Inventory<'a> {
                 };
                 self.parts.push(PosedPrimitive {
                     primitive,
-                    place,
+                    address,
                     claim,
                     morph_weights,
                     skin,
                     marks,
-                    users: Vec::new(),
+                    users: Vec::with_capacity(1),
                 });
             }
         }
@@ -207,6 +222,6 @@ impl<'a> Inventory<'a> {
         self.parts
             .iter()
             .filter_map(|part| part.primitive.material)
-            .map(|index| index.value())
+            .map(|index| index as usize)
     }
 }

@@ -1,19 +1,23 @@
 //! The order in which a file becomes a level.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::accessor::Data;
+use super::buffers::Buffers;
+use super::container::Container;
 use super::document::Document;
 use super::hierarchy::Hierarchy;
 use super::instances::Inventory;
-use super::material::Material;
+use super::material::{Map, Material};
 use super::model::Level;
 use super::movers::Casting;
 use super::options::LoadOptions;
 use super::placement::Placer;
 use super::scene::{Families, SceneNode};
 use super::sources::Sources;
+use super::store::Store;
+use super::texture::Demand;
 use super::{
     animation, backdrop, container, document, doors, hints, markup, opacity, scene, texture,
 };
@@ -44,15 +48,20 @@ impl Level {
     ) -> Result<Self> {
         let sources = Sources::beside(path);
         let level = sources
-            .read_main(path)
-            .and_then(|bytes| load(&bytes, &sources, options, progress));
+            .open_main(path)
+            .and_then(|store| load(&store, &sources, options, progress));
         *files = sources.into_paths();
         level.map_err(|error| error.at(path.display()))
     }
 
     /// Reads a .glb, or a .gltf whose buffers are embedded, from memory. It touches no files.
     pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self, Error> {
-        load(bytes, &Sources::default(), options, &Progress::default())
+        load(
+            &Store::Memory(bytes.into()),
+            &Sources::default(),
+            options,
+            &Progress::default(),
+        )
     }
 
     /// The built-in courtyard.
@@ -62,7 +71,7 @@ impl Level {
 }
 
 fn load(
-    bytes: &[u8],
+    store: &Store,
     sources: &Sources,
     options: &LoadOptions,
     progress: &Progress,
@@ -75,9 +84,14 @@ fn load(
     }
 
     let mut level = Level::empty();
-    let container = container::split(bytes)?;
-    let document = document::parse(&container.json, &mut level.warnings)?;
-    let data = Data::new(&document, container.binary, sources)?;
+    let Container { json, binary } = container::split(store)?;
+    let document = document::parse(&container::text(&json), &mut level.warnings)?;
+    drop(json);
+    let data = Data {
+        document: &document,
+        sources,
+        buffers: Buffers::new(&document, binary, sources)?,
+    };
     let hierarchy = Hierarchy::of(
         &document.nodes,
         document.shown.as_deref(),
@@ -87,10 +101,9 @@ fn load(
     let inventory = Inventory::new(&data, &nodes, &mut level.warnings)?;
     level.warnings.extend(misspelt_marks(&document));
 
-    for index in 0..document.materials.len() {
-        level
-            .materials
-            .push(Material::read(&document, index, &mut level.warnings));
+    for (index, json) in &document.materials.distinct {
+        let material = Material::read(&document, *index, json, &mut level.warnings);
+        level.materials.push(material);
     }
     let wanted = images_to_decode(&inventory, options, &mut level);
     level.materials.push(Material::unspecified());
@@ -105,6 +118,7 @@ fn load(
         || placer.place_all(&mut level),
         || texture::decode_all(&data, &wanted, progress),
     );
+    data.buffers.check_are_unchanged()?;
     placed?;
     let (images, image_warnings) = decoded?;
     level.images = images;
@@ -113,7 +127,7 @@ fn load(
         material.settle_light_map(&level.images);
     }
     opacity::refine_materials(&mut level);
-    if !options.textures {
+    if !options.is_for_drawing() {
         level.images.clear();
     }
     scene::note_places(&document, &nodes, &mut level);
@@ -140,28 +154,33 @@ fn misspelt_marks(document: &Document) -> impl Iterator<Item = String> {
         .filter_map(|mesh| markup::slip_in("mesh", mesh.readable()?.name.as_deref()?));
     let materials = document
         .materials
+        .all
         .iter()
-        .filter_map(|material| markup::slip_in("material", material["name"].as_str()?));
+        .filter_map(|material| markup::slip_in("material", material.name.as_deref()?));
     meshes.chain(materials)
 }
 
-fn images_to_decode(inventory: &Inventory, options: &LoadOptions, level: &mut Level) -> Vec<usize> {
-    let mut images = BTreeSet::new();
+fn images_to_decode(
+    inventory: &Inventory,
+    options: &LoadOptions,
+    level: &mut Level,
+) -> Vec<(usize, Demand)> {
+    let mut images: BTreeMap<usize, Demand> = BTreeMap::new();
     for index in inventory.materials().collect::<BTreeSet<_>>() {
-        match level.materials.get(index) {
-            Some(material) if !options.textures => {
-                images.extend(opacity::deciding_images(material))
-            }
-            Some(material) => images.extend(
-                material
-                    .textures
-                    .iter()
-                    .flatten()
-                    .map(|texture| texture.image),
-            ),
-            None => level.warnings.push(format!(
+        let Some(named) = inventory.data.document.materials.all.get(index) else {
+            level.warnings.push(format!(
                 "materials[{index}] is used but missing; drawn in grey"
-            )),
+            ));
+            continue;
+        };
+        let material = &level.materials[named.number as usize];
+        for image in opacity::deciding_images(material) {
+            images.entry(image).or_default().extremes = true;
+        }
+        for map in Map::ALL.into_iter().filter(|_| options.textures) {
+            if let Some(texture) = material.texture(map) {
+                images.entry(texture.image).or_default().as_colour |= material.holds_colours(map);
+            }
         }
     }
     images.into_iter().collect()

@@ -6,7 +6,7 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde_json::Value;
 
 use super::document::{BRIGHTEST, Document, Loose};
-use super::texture::Bitmap;
+use super::texture::LevelImage;
 
 /// glTF names a sampler's modes by their numbers in OpenGL.
 const NEAREST: usize = 9728;
@@ -22,10 +22,6 @@ const DIMMEST_LIGHT_MAP: f32 = 1e-6;
 
 /// What each of a material's textures is for, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(
-    not(feature = "play"),
-    expect(dead_code, reason = "the renderer names the rest")
-)]
 pub enum Map {
     Colour,
     /// Metalness and roughness, or else specular colour and glossiness.
@@ -38,7 +34,6 @@ pub enum Map {
     Light,
 }
 
-#[cfg(feature = "play")]
 impl Map {
     pub const ALL: [Self; 7] = [
         Self::Colour,
@@ -119,6 +114,15 @@ impl Material {
         self.textures[map as usize]
     }
 
+    /// Whether a map holds sRGB colours, and not other numbers.
+    pub fn holds_colours(&self, map: Map) -> bool {
+        match map {
+            Map::Colour | Map::Emissive | Map::Light => true,
+            Map::Surface => self.specular.is_some(),
+            Map::Normal | Map::Occlusion | Map::Transmission => false,
+        }
+    }
+
     /// Whether its author has lit it, so that no light of ours falls on it.
     #[cfg(feature = "play")]
     pub fn is_prelit(&self) -> bool {
@@ -146,7 +150,7 @@ impl Material {
     }
 
     /// Takes in the light map's own scale. Without its image, the material is lit like any other.
-    pub(super) fn settle_light_map(&mut self, images: &[Option<Arc<Bitmap>>]) {
+    pub(super) fn settle_light_map(&mut self, images: &[Option<Arc<LevelImage>>]) {
         let map = &mut self.textures[Map::Light as usize];
         match map.and_then(|texture| images[texture.image].as_ref()) {
             Some(image) => self.light_map_intensity *= image.gain,
@@ -184,8 +188,12 @@ impl Material {
         }
     }
 
-    pub(super) fn read(document: &Document, index: usize, warnings: &mut Vec<String>) -> Self {
-        let json = &document.materials[index];
+    pub(super) fn read(
+        document: &Document,
+        index: usize,
+        json: &Value,
+        warnings: &mut Vec<String>,
+    ) -> Self {
         let extensions = &json["extensions"];
         let pbr = &json["pbrMetallicRoughness"];
         let gloss = extensions.get("KHR_materials_pbrSpecularGlossiness");

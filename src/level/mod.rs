@@ -1,9 +1,12 @@
-//! glTF files to a [`Level`] and warnings. Nothing here knows about the GPU or about rapier.
+//! glTF files to a [`Level`] and warnings. Nothing here knows about the GPU or about parry.
 
 mod accessor;
 mod animation;
 mod backdrop;
+mod bitmap;
+mod buffers;
 mod clip;
+mod codecs;
 mod container;
 #[cfg(feature = "decoders")]
 mod decoders;
@@ -33,10 +36,14 @@ mod movers;
 mod opacity;
 mod options;
 mod origin;
+#[cfg(feature = "play")]
+mod original;
 mod placement;
 mod primitive;
+mod records;
 mod scene;
 mod sources;
+mod store;
 mod texture;
 
 pub use backdrop::mark_backdrops;
@@ -48,8 +55,11 @@ pub use model::{DoorClaim, Instance, Level, NamedPlace, Node, Place};
 pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {
+    bitmap::{Bitmap, halved, linear_from_srgb},
     derived::{add_ground_plane, solids_of},
     material::{Map, SOLID, Sampler, TextureUse, Wrap},
     model::{Light, LightKind},
     origin::FilePoint,
+    original::{EncodedImage, Original},
+    texture::LevelImage,
 };

@@ -10,7 +10,7 @@ use super::door_shape::Leaf;
 use super::limits;
 use super::material::Material;
 use super::mesh::{FARTHEST, Mesh};
-use super::texture::Bitmap;
+use super::texture::LevelImage;
 use crate::error::{Error, Result, printable};
 use crate::math::Bounds;
 
@@ -202,7 +202,7 @@ pub struct Level {
     pub(crate) doors: Vec<DoorClaim>,
     pub(crate) materials: Vec<Material>,
     /// `None` where an image is unused or broken.
-    pub(crate) images: Vec<Option<Arc<Bitmap>>>,
+    pub(crate) images: Vec<Option<Arc<LevelImage>>>,
     #[cfg(feature = "play")]
     pub(crate) lights: Vec<Light>,
     pub(crate) layers: Vec<String>,
@@ -321,7 +321,7 @@ impl Level {
     }
 
     /// An instance's triangles in world space.
-    pub(super) fn triangles_of(
+    pub(crate) fn triangles_of(
         &self,
         instance: &Instance,
     ) -> impl ExactSizeIterator<Item = [Vec3; 3]> {

@@ -1,15 +1,12 @@
 //! Finds out how much of a blended material is really see-through. Blender writes BLEND whenever a
 //! texture feeds the alpha, also for a brick wall.
 
-use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
-
-use glam::{U8Vec4, Vec4};
-use rayon::prelude::*;
+use std::sync::Arc;
 
 use super::material::{Alpha, Map, Material, SOLID};
 use super::model::Level;
-use super::texture::Bitmap;
+use super::texture::LevelImage;
 
 const RED: usize = 0;
 const ALPHA: usize = 3;
@@ -26,37 +23,16 @@ pub fn deciding_images(material: &Material) -> Vec<usize> {
     maps.iter().map(|texture| texture.image).collect()
 }
 
-/// The least and the most of each channel of an image.
-struct Extremes {
-    least: Vec4,
-    most: Vec4,
-}
-
-impl Extremes {
-    fn of(image: &Bitmap) -> Self {
-        let mut least = U8Vec4::MAX;
-        let mut most = U8Vec4::MIN;
-        for &pixel in image.rgba.as_chunks::<4>().0 {
-            least = least.min(pixel.into());
-            most = most.max(pixel.into());
-        }
-        Self {
-            least: least.as_vec4() / 255.0,
-            most: most.as_vec4() / 255.0,
-        }
-    }
-}
-
 /// The range of one channel of a map. One that is absent or broken counts as white.
 fn range_of(
-    images: &HashMap<usize, Extremes>,
+    images: &[Option<Arc<LevelImage>>],
     material: &Material,
     map: Map,
     channel: usize,
 ) -> RangeInclusive<f32> {
     match material
         .texture(map)
-        .and_then(|texture| images.get(&texture.image))
+        .and_then(|texture| images[texture.image].as_ref()?.extremes.as_ref())
     {
         Some(image) => image.least[channel]..=image.most[channel],
         None => 1.0..=1.0,
@@ -80,14 +56,11 @@ fn least_vertex_alphas(level: &Level) -> Vec<f32> {
 }
 
 fn refined(
-    images: &HashMap<usize, Extremes>,
+    images: &[Option<Arc<LevelImage>>],
     given: &Material,
     least_vertex_alpha: f32,
 ) -> Material {
     let mut material = given.clone();
-    if material.alpha != Alpha::Blend {
-        return material;
-    }
     let transmitted = range_of(images, given, Map::Transmission, RED);
     if 1.0 - material.transmission * transmitted.end() >= SOLID {
         material.transmission = 0.0;
@@ -114,11 +87,10 @@ fn refined(
 
 /// Makes opaque what blends with nothing, and notes which of the rest has parts that hide things.
 pub fn refine_materials(level: &mut Level) {
-    let deciding: BTreeSet<usize> = level.materials.iter().flat_map(deciding_images).collect();
-    let measure = |index: usize| Some((index, Extremes::of(level.images.get(index)?.as_ref()?)));
-    let images = deciding.into_par_iter().filter_map(measure).collect();
-    let materials = level.materials.iter().zip(least_vertex_alphas(level));
-    level.materials = materials
-        .map(|(material, least)| refined(&images, material, least))
-        .collect();
+    for (index, least) in least_vertex_alphas(level).into_iter().enumerate() {
+        let material = &mut level.materials[index];
+        if material.alpha == Alpha::Blend {
+            *material = refined(&level.images, material, least);
+        }
+    }
 }

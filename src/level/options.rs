@@ -28,6 +28,8 @@ pub struct LoadOptions {
     /// [`Level::origin`](crate::Level::origin) says how far it was moved. Off by default, which
     /// keeps the file's coordinates.
     pub near_origin: bool,
+    /// Textures are decoded to find the broken ones, and nothing will be drawn.
+    pub(crate) only_checks: bool,
     /// Where the user has asked to start, which picks the middle of a level that has several.
     pub(crate) start: Option<glam::DVec3>,
 }
@@ -40,7 +42,14 @@ impl Default for LoadOptions {
             marks: Vec::new(),
             textures: true,
             near_origin: false,
+            only_checks: false,
             start: None,
         }
+    }
+}
+
+impl LoadOptions {
+    pub(super) fn is_for_drawing(&self) -> bool {
+        self.textures && !self.only_checks
     }
 }

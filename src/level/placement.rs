@@ -21,6 +21,8 @@ use super::scene;
 use crate::error::Result;
 use crate::progress::Progress;
 
+const PARTS_AT_ONCE: usize = 4096;
+
 /// One use of a mesh.
 struct MeshUse {
     /// The index of a scene node.
@@ -31,7 +33,8 @@ struct MeshUse {
 
 /// A primitive that has been decoded, and is still in a space of its own.
 struct Unplaced {
-    mesh: Mesh,
+    /// Nobody shares it yet.
+    mesh: Arc<Mesh>,
     uses: Vec<MeshUse>,
     marks: Marks,
     warnings: Vec<String>,
@@ -122,7 +125,7 @@ impl Placer<'_> {
         let data = self.inventory.data;
         let document = data.document;
         let place = format!("skins[{index}]");
-        let skin = listed(&document.skins, "skins", index, &part.place)?;
+        let skin = listed(&document.skins, "skins", index, part.place())?;
         let mut binds = Vec::new();
         if let Some(accessor) = skin.inverse_bind_matrices {
             binds = data.exactly::<16>(accessor.value(), &place)?;
@@ -143,7 +146,7 @@ impl Placer<'_> {
     fn decode(&self, part: &PosedPrimitive, materials: &[Material]) -> Result<Unplaced> {
         self.progress.go_on()?;
         let mut warnings = Vec::new();
-        let mut uses = Vec::new();
+        let mut uses = Vec::with_capacity(part.users.len());
         for &user in &part.users {
             uses.extend(uses_by(self.inventory, user, &mut warnings)?);
         }
@@ -158,10 +161,10 @@ impl Placer<'_> {
 
         // The last material is the one for primitives that name none.
         let plain = materials.len() - 1;
-        let material = part
-            .primitive
-            .material
-            .map_or(plain, |index| index.value().min(plain));
+        let named = part.primitive.material;
+        let in_file = &self.inventory.data.document.materials.all;
+        let material = named.and_then(|index| in_file.get(index as usize));
+        let material = material.map_or(plain, |material| material.number as usize);
         let posing = Posing {
             morph_weights: part.morph_weights,
             world_from_bind: &world_from_bind,
@@ -173,10 +176,13 @@ impl Placer<'_> {
             part.primitive,
             part.claim,
             &posing,
-            &part.place,
+            &part.place(),
             &mut warnings,
         )?;
         mesh.material = material as u32;
+        if !self.options.is_for_drawing() {
+            (mesh.normals, mesh.tangents, mesh.uvs) = Default::default();
+        }
         // A skinned mesh follows its joints alone.
         if is_skinned {
             for mesh_use in &mut uses {
@@ -185,7 +191,7 @@ impl Placer<'_> {
         }
         self.progress.advance();
         let mut unplaced = Unplaced {
-            mesh,
+            mesh: Arc::new(mesh),
             uses,
             marks: part.marks,
             warnings,
@@ -200,16 +206,17 @@ impl Placer<'_> {
         let Unplaced {
             mesh, uses, marks, ..
         } = unplaced;
+        let mesh = Arc::make_mut(mesh);
         // A mesh that is used once is cheaper to query and to draw in world space.
         let is_baked = uses.len() == 1;
         if is_baked {
             mesh.bake(into_world(origin, uses[0].site_from_mesh));
         }
-        let mut instances = Vec::new();
+        let mut instances = Vec::with_capacity(uses.len());
         if mesh.bounds.is_empty() {
             return instances;
         }
-        for mesh_use in uses {
+        for mesh_use in std::mem::take(uses) {
             let world_from_mesh = if is_baked {
                 Affine3A::IDENTITY
             } else {
@@ -254,30 +261,26 @@ impl Placer<'_> {
             level.origin =
                 origin::for_objects(decoded.iter().flat_map(Unplaced::objects).collect(), start);
         }
-        let place = |(index, unplaced)| self.place(index, unplaced, level.origin);
-        let placed: Vec<_> = decoded.par_iter_mut().enumerate().map(place).collect();
-
-        level.instances.extend(placed.into_iter().flatten());
-        level.triangles = self.inventory.absent_triangles;
-        for (
-            part,
-            Unplaced {
-                mesh,
-                uses,
-                warnings,
-                ..
-            },
-        ) in parts.iter().zip(decoded)
-        {
+        let triangles_of = |it: &Unplaced| it.mesh.given * it.uses.len() as u64;
+        level.triangles =
+            self.inventory.absent_triangles + decoded.iter().map(triangles_of).sum::<u64>();
+        // In batches, so that the instances are not in memory twice.
+        for (batch, unplaced) in decoded.chunks_mut(PARTS_AT_ONCE).enumerate() {
+            let first = batch * PARTS_AT_ONCE;
+            let place = |(index, unplaced)| self.place(first + index, unplaced, level.origin);
+            let placed: Vec<_> = unplaced.par_iter_mut().enumerate().map(place).collect();
+            level.instances.extend(placed.into_iter().flatten());
+        }
+        for (part, Unplaced { mesh, warnings, .. }) in parts.iter().zip(decoded) {
             level.warnings.extend(warnings);
             if mesh.dropped > 0 {
                 level.warnings.push(format!(
                     "{}: dropped {} triangles with a non-finite vertex",
-                    part.place, mesh.dropped
+                    part.place(),
+                    mesh.dropped
                 ));
             }
-            level.triangles += mesh.given * uses.len() as u64;
-            level.meshes.push(Arc::new(mesh));
+            level.meshes.push(mesh);
         }
         Ok(())
     }
@@ -290,7 +293,7 @@ impl Unplaced {
         if pivot == Vec3::ZERO {
             return;
         }
-        self.mesh.bake(Affine3A::from_translation(-pivot));
+        Arc::make_mut(&mut self.mesh).bake(Affine3A::from_translation(-pivot));
         for mesh_use in &mut self.uses {
             mesh_use.site_from_mesh *= DAffine3::from_translation(pivot.as_dvec3());
         }

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Vec3, Vec4};
-use gltf::json::mesh::{Mode, Primitive, Semantic};
-use gltf::json::validation::Checked;
+use gltf_json::mesh::{Mode, Semantic};
+use gltf_json::validation::Checked;
 
 use super::accessor::{Data, Wanted};
 use super::fault::{broken, item};
 use super::mesh::{Geometry, Mesh};
+use super::records::FilePrimitive;
 #[cfg(feature = "decoders")]
-use super::{decoders::Draco, document::Loose, extensions::DRACO};
+use super::{decoders::Draco, document::Loose};
 use crate::error::{Problem, Result};
 
 /// Positions, normals, tangents, two sets of UVs and colours.
@@ -24,16 +25,10 @@ pub struct Posing<'a> {
     pub needs_tangents: bool,
 }
 
-fn accessor_of(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
-    primitive
-        .attributes
-        .get(&Checked::Valid(semantic))
-        .map(|index| index.value())
-}
-
-#[cfg(feature = "decoders")]
-fn draco_extension(primitive: &Primitive) -> Option<&serde_json::Value> {
-    primitive.extensions.as_ref()?.others.get(DRACO)
+fn accessor_of(primitive: &FilePrimitive, semantic: Semantic) -> Option<usize> {
+    let wanted = Checked::Valid(semantic);
+    let (_, accessor) = primitive.attributes.iter().find(|(it, _)| *it == wanted)?;
+    Some(*accessor as usize)
 }
 
 /// What a primitive claims to hold.
@@ -54,13 +49,13 @@ impl Claim {
 }
 
 /// `None` for points, lines, unknown modes and primitives without positions.
-pub fn claim(data: &Data, primitive: &Primitive, place: &str) -> Result<Option<Claim>> {
+pub fn claim(data: &Data, primitive: &FilePrimitive, place: &str) -> Result<Option<Claim>> {
     let Some(positions) = accessor_of(primitive, Semantic::Positions) else {
         return Ok(None);
     };
     let vertices = data.layout(positions, place)?.count as u64;
     let corners = match primitive.indices {
-        Some(indices) => data.layout(indices.value(), place)?.count as u64,
+        Some(indices) => data.layout(indices as usize, place)?.count as u64,
         None => vertices,
     };
     let triangles = match primitive.mode {
@@ -78,7 +73,7 @@ pub fn claim(data: &Data, primitive: &Primitive, place: &str) -> Result<Option<C
 
 struct Reader<'a, 'file> {
     data: &'a Data<'file>,
-    primitive: &'a Primitive,
+    primitive: &'a FilePrimitive,
     place: &'a str,
     /// How many the file has, of which only the `wanted` are read.
     vertices: usize,
@@ -137,7 +132,7 @@ impl Reader<'_, '_> {
         name: &str,
         layout: super::accessor::Layout,
     ) -> Result<Option<Vec<[f32; N]>>> {
-        let Some((draco, extension)) = self.draco.as_ref().zip(draco_extension(self.primitive))
+        let Some((draco, extension)) = self.draco.as_ref().zip(self.primitive.draco.as_ref())
         else {
             return Ok(None);
         };
@@ -161,7 +156,7 @@ impl Reader<'_, '_> {
         };
         let mut indices = match (indices, self.primitive.indices) {
             (Some(decoded), _) => decoded,
-            (None, Some(accessor)) => self.data.indices(accessor.value(), self.place)?,
+            (None, Some(accessor)) => self.data.indices(accessor as usize, self.place)?,
             (None, None) => (0..vertices as u32).collect(),
         };
         if let Some(&index) = indices.iter().max()
@@ -197,7 +192,6 @@ impl Reader<'_, '_> {
             .primitive
             .targets
             .iter()
-            .flatten()
             .zip(weights)
             .filter(|(_, w)| **w != 0.0)
         {
@@ -253,24 +247,24 @@ impl Reader<'_, '_> {
     }
 }
 
-pub fn is_skinned(primitive: &Primitive) -> bool {
+pub fn is_skinned(primitive: &FilePrimitive) -> bool {
     accessor_of(primitive, Semantic::Joints(0)).is_some()
         && accessor_of(primitive, Semantic::Weights(0)).is_some()
 }
 
 #[cfg(feature = "decoders")]
-fn decode_draco(data: &Data, primitive: &Primitive, place: &str) -> Result<Option<Draco>> {
-    let Some(extension) = draco_extension(primitive) else {
+fn decode_draco(data: &Data, primitive: &FilePrimitive, place: &str) -> Result<Option<Draco>> {
+    let Some(extension) = &primitive.draco else {
         return Ok(None);
     };
     let Some(claim) = claim(data, primitive, place)? else {
         return Ok(None);
     };
-    let (packed, _) = data.view(
+    let (packed, _) = data.buffers.view(
         extension["bufferView"].as_index().unwrap_or(usize::MAX),
         place,
     )?;
-    let draco = Draco::decode(packed, claim.vertices, claim.triangles);
+    let draco = Draco::decode(&packed.read()?, claim.vertices, claim.triangles);
     draco.map(Some).map_err(|error| error.at(place))
 }
 
@@ -343,7 +337,7 @@ pub const UNPOSED: &str = "it is shown without its pose";
 /// Also says whether the mesh has been posed into the space of its joints, or is still in its own.
 pub fn decode(
     data: &Data,
-    primitive: &Primitive,
+    primitive: &FilePrimitive,
     claim: Claim,
     posing: &Posing,
     place: &str,

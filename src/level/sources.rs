@@ -1,7 +1,7 @@
 //! Finds the bytes behind a URI: embedded data, or a regular file. Never a device, a pipe or the
 //! network.
 
-use std::io::Read;
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,8 +11,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use super::fault::{EXPORT_AGAIN, unsupported, wrong};
+use super::store::{FileRange, Store, size_of_regular_file};
 use super::{container, limits};
-use crate::error::{Error, Problem, Result, excerpt};
+use crate::error::{Error, Result, excerpt};
 
 /// These many characters of a URI are shown in a message.
 pub const LONGEST_SHOWN_URI: usize = 200;
@@ -24,7 +25,8 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 #[derive(Default)]
 pub struct Sources {
-    /// `None` for a level that came from memory.
+    /// Both are `None` for a level that came from memory.
+    main: Option<PathBuf>,
     folder: Option<PathBuf>,
     bytes_read: AtomicU64,
     paths: Mutex<Vec<PathBuf>>,
@@ -37,6 +39,7 @@ impl Sources {
             _ => Path::new("."),
         };
         Self {
+            main: Some(level.to_owned()),
             folder: Some(folder.to_owned()),
             ..Self::default()
         }
@@ -68,45 +71,36 @@ impl Sources {
         }
     }
 
-    pub fn read_main(&self, path: &Path) -> Result<Vec<u8>> {
+    pub fn open_main(&self, path: &Path) -> Result<Store<'static>> {
         self.list(path.to_owned());
-        self.read_file(path)
+        self.open_file(path)
     }
 
-    fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
-        let unreadable = |source| Error::unreadable(path, source);
-        // Asked before opening, because opening a pipe blocks.
-        let file = path.metadata().map_err(unreadable)?;
-        if !file.is_file() {
-            let kind = if file.is_dir() {
-                "a folder"
-            } else {
-                "a device or a pipe"
-            };
-            let error = Error::input(
-                format!("is {kind}, not a regular file"),
-                "name the file itself",
-            );
-            return Err(error.with(Problem::UnreadableFile(path.to_owned())));
-        }
-        self.bytes_read.fetch_add(file.len(), Ordering::Relaxed);
+    fn open_file(&self, path: &Path) -> Result<Store<'static>> {
+        let length = size_of_regular_file(path)?;
+        self.bytes_read.fetch_add(length, Ordering::Relaxed);
         self.check_total()?;
-        let mut bytes = Vec::with_capacity(file.len() as usize);
-        // Files under /proc claim to be regular and empty, and some never end.
-        std::fs::File::open(path)
-            .and_then(|open| open.take(file.len()).read_to_end(&mut bytes))
-            .map_err(unreadable)?;
-        Ok(bytes)
+        Store::open(path)
     }
 
-    pub fn read(&self, uri: &str) -> Result<Vec<u8>> {
+    /// In the file that a URI names, or without one in the level's own. `None` if that is no file.
+    pub fn range_in(&self, uri: Option<&str>, range: Range<u64>) -> Option<FileRange> {
+        let path = match uri {
+            Some(uri) if is_data(uri) => return None,
+            Some(uri) => self.locate(uri).ok()?,
+            None => self.main.clone()?,
+        };
+        Some(FileRange { path, range })
+    }
+
+    pub fn open(&self, uri: &str) -> Result<Store<'static>> {
         if is_data(uri) {
-            return read_data(uri);
+            return Ok(Store::Memory(read_data(uri)?.into()));
         }
         let read = || {
-            let bytes = self.read_file(&self.locate(uri)?)?;
-            container::check_is_no_pointer(&bytes)?;
-            Ok(bytes)
+            let store = self.open_file(&self.locate(uri)?)?;
+            container::check_is_no_pointer(&container::start_of(&store)?)?;
+            Ok(store)
         };
         read().map_err(|error: Error| error.at(format!("`{}`", excerpt(uri, LONGEST_SHOWN_URI))))
     }

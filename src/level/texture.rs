@@ -1,182 +1,188 @@
-//! Images to RGBA pixels. A bad image is a warning; only one past the limits is an error.
+//! A level's images. Each is decoded, so that a broken one is found, but only a small copy is kept
+//! of a large one. A bad image is a warning; only one past the limits is an error.
 
 use std::borrow::Cow;
-use std::io::Cursor;
 use std::sync::Arc;
 
-use image::{ImageReader, Limits};
+use glam::{U8Vec4, Vec4};
+use image::{DynamicImage, GenericImageView};
 use rayon::prelude::*;
 
 use super::accessor::Data;
+use super::bitmap::{Bitmap, halved};
+use super::codecs::{self, MOST_BYTES_PER_PIXEL};
 use super::document::Loose;
 use super::fault::{EXPORT_AGAIN, wrong};
 use super::limits;
+#[cfg(feature = "play")]
+use super::original::Original;
 use super::sources::LONGEST_SHOWN_URI;
-use crate::error::{Error, Result};
+use super::store::ImageBytes;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory;
 use crate::progress::Progress;
 
-const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb";
-const RADIANCE_MAGIC: &[u8] = b"#?";
-const PNG_MAGIC: &[u8] = b"\x89PNG";
+/// An image of at most this many pixels is kept whole.
+const MOST_KEPT_PIXELS: u64 = 512 * 512;
+const LONGEST_PREVIEW_SIDE: u32 = 256;
+/// Images of at most this many pixels together are decoded at once, however many cores there are.
+const MOST_PIXELS_AT_ONCE: u64 = 4 * 4096 * 4096;
 
-/// Where the headers have the width, which the height follows.
-const KTX2_SIZE_AT: usize = 20;
-const PNG_SIZE_AT: usize = 16;
-/// Four channels of 16 bits, which is the most that a decoder makes of a pixel.
-const MOST_BYTES_PER_PIXEL: u64 = 8;
-/// Brighter light is shown as white anyway, and would leave too few steps for the dark.
-const MOST_GAIN: f32 = 4.0;
+/// The least and the most of each channel of an image.
+pub struct Extremes {
+    pub least: Vec4,
+    pub most: Vec4,
+}
+
+impl Extremes {
+    fn of(image: &DynamicImage) -> Self {
+        let mut least = U8Vec4::MAX;
+        let mut most = U8Vec4::MIN;
+        let rgba = image
+            .as_rgba8()
+            .map_or_else(|| Cow::Owned(image.to_rgba8()), Cow::Borrowed);
+        for &pixel in rgba.as_chunks::<4>().0 {
+            least = least.min(pixel.into());
+            most = most.max(pixel.into());
+        }
+        Self {
+            least: least.as_vec4() / 255.0,
+            most: most.as_vec4() / 255.0,
+        }
+    }
+}
 
 #[cfg_attr(
     not(feature = "play"),
-    expect(dead_code, reason = "the renderer reads the size")
+    expect(dead_code, reason = "the renderer reads the rest")
 )]
-pub struct Bitmap {
-    pub width: u32,
-    pub height: u32,
-    pub rgba: Vec<u8>,
-    /// What white stands for. It is over 1 only for a Radiance image, as light maps can be.
+pub struct LevelImage {
+    pub size: [u32; 2],
+    /// The whole of a small image, or one of the mipmaps of a large one.
+    pub preview: Bitmap,
+    /// `None` for a small image.
+    #[cfg(feature = "play")]
+    pub original: Option<Original>,
+    /// What white stands for.
     pub gain: f32,
+    pub extremes: Option<Extremes>,
 }
 
-struct Encoded<'a> {
-    bytes: Cow<'a, [u8]>,
-    width: u32,
-    height: u32,
+/// What the materials need of an image.
+#[derive(Clone, Copy, Default)]
+pub struct Demand {
+    pub as_colour: bool,
+    pub extremes: bool,
 }
 
-fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
-    let mut reader = ImageReader::new(Cursor::new(bytes))
-        .with_guessed_format()
-        .map_err(undecodable)?;
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(MOST_BYTES_PER_PIXEL * limits::TEXTURE_SIDE.most.pow(2));
-    reader.limits(limits);
-    Ok(reader)
+struct Located {
+    bytes: ImageBytes,
+    size: [u32; 2],
 }
 
-fn undecodable(why: impl std::fmt::Display) -> Error {
-    wrong(
-        format!("can't be decoded ({why})"),
-        "save it again as PNG, JPEG, WebP or KTX2",
-    )
-}
-
-fn fetch<'a>(data: &'a Data, index: usize) -> Result<Encoded<'a>> {
-    let json = &data.document.images[index];
-    let bytes = match (json["bufferView"].as_index(), json["uri"].as_str()) {
-        (Some(view), _) => Cow::Borrowed(data.view(view, "bufferView")?.0),
-        (None, Some(uri)) => Cow::Owned(data.sources.read(uri)?),
-        (None, None) => return Err(wrong("has neither a uri nor a bufferView", EXPORT_AGAIN)),
-    };
-    let word = |at: usize| {
-        bytes
-            .get(at..)
-            .and_then(|rest| rest.first_chunk().copied())
-            .unwrap_or_default()
-    };
-    // Read from the header where that is easy, since a decoder may refuse a huge size without
-    // telling it.
-    let (width, height) = if bytes.starts_with(KTX2_MAGIC) {
-        (
-            u32::from_le_bytes(word(KTX2_SIZE_AT)),
-            u32::from_le_bytes(word(KTX2_SIZE_AT + 4)),
-        )
-    } else if bytes.starts_with(PNG_MAGIC) && word(PNG_SIZE_AT - 4) == *b"IHDR" {
-        (
-            u32::from_be_bytes(word(PNG_SIZE_AT)),
-            u32::from_be_bytes(word(PNG_SIZE_AT + 4)),
-        )
-    } else {
-        reader(&bytes)?.into_dimensions().map_err(undecodable)?
-    };
-    Ok(Encoded {
-        bytes,
-        width,
-        height,
-    })
-}
-
-fn as_srgb(light: &[f32], white: f32) -> Vec<u8> {
-    let byte = |light: f32| {
-        let encoded = match light / white {
-            dark @ ..0.003_130_8 => 12.92 * dark,
-            bright => 1.055 * bright.powf(1.0 / 2.4) - 0.055,
+impl Located {
+    fn new(data: &Data, index: usize) -> Result<Self> {
+        let json = &data.document.images[index];
+        let own_file;
+        let (bytes, file) = match (json["bufferView"].as_index(), json["uri"].as_str()) {
+            (Some(view), _) => {
+                let (unread, _) = data.buffers.view(view, "bufferView")?;
+                (unread.read()?, data.buffers.file_of_view(view))
+            }
+            (None, Some(uri)) => {
+                own_file = data.sources.open(uri)?;
+                let whole = 0..own_file.len();
+                (
+                    own_file.read(whole.clone())?,
+                    data.sources.range_in(Some(uri), whole),
+                )
+            }
+            (None, None) => return Err(wrong("has neither a uri nor a bufferView", EXPORT_AGAIN)),
         };
-        (255.0 * encoded).round() as u8
-    };
-    let pixels = light.as_chunks().0.iter();
-    pixels
-        .flat_map(|&[r, g, b]| [byte(r), byte(g), byte(b), u8::MAX])
-        .collect()
-}
-
-fn decode(
-    Encoded {
-        bytes,
-        width,
-        height,
-    }: Encoded,
-) -> Result<Bitmap> {
-    let mut gain = 1.0;
-    let rgba = match bytes.starts_with(KTX2_MAGIC) {
-        #[cfg(feature = "decoders")]
-        true => super::decoders::ktx2(&bytes).map_err(|error| undecodable(error.summary()))?,
-        _ if bytes.starts_with(RADIANCE_MAGIC) => {
-            let image = reader(&bytes)?.decode().map_err(undecodable)?;
-            let light = image.into_rgb32f().into_raw();
-            gain = light.iter().copied().fold(1.0, f32::max).min(MOST_GAIN);
-            as_srgb(&light, gain)
-        }
-        _ => reader(&bytes)?
-            .decode()
-            .map_err(undecodable)?
-            .into_rgba8()
-            .into_raw(),
-    };
-    if rgba.is_empty() || rgba.len() as u64 != 4 * u64::from(width) * u64::from(height) {
-        return Err(undecodable("its size is wrong"));
+        Ok(Self {
+            size: codecs::size_of_image(&bytes)?,
+            bytes: file.map_or_else(|| ImageBytes::InMemory(bytes.into()), ImageBytes::InFile),
+        })
     }
-    Ok(Bitmap {
-        width,
-        height,
-        rgba,
-        gain,
-    })
+
+    fn pixels(&self) -> u64 {
+        u64::from(self.size[0]) * u64::from(self.size[1])
+    }
+
+    fn decode(self, demand: Demand) -> Result<LevelImage> {
+        let is_small = self.pixels() <= MOST_KEPT_PIXELS;
+        let size = self.size;
+        let bytes = self.bytes.read()?;
+        let (image, gain) = codecs::decode(&bytes, size)?;
+        let extremes = demand.extremes.then(|| Extremes::of(&image));
+        let preview = if is_small {
+            let rgba = image.into_rgba8().into_raw();
+            Bitmap { size, rgba }
+        } else {
+            let halvings = (size[0].max(size[1]) / (LONGEST_PREVIEW_SIDE + 1)).ilog2() + 1;
+            let pixel = |x, y| image.get_pixel(x, y).0;
+            Bitmap::shrunk_from(size, pixel, halved(size, halvings), demand.as_colour)
+        };
+        #[cfg(feature = "play")]
+        let hash = xxhash_rust::xxh3::xxh3_128(&bytes);
+        Ok(LevelImage {
+            size,
+            preview,
+            #[cfg(feature = "play")]
+            original: (!is_small).then_some(Original {
+                hash,
+                bytes: self.bytes,
+            }),
+            gain,
+            extremes,
+        })
+    }
 }
 
 /// The images, by their index in the file, and a warning for each of the `wanted` ones that is
 /// missing or broken.
-pub type Decoded = (Vec<Option<Arc<Bitmap>>>, Vec<String>);
+pub type Decoded = (Vec<Option<Arc<LevelImage>>>, Vec<String>);
 
-pub fn decode_all(data: &Data, wanted: &[usize], progress: &Progress) -> Result<Decoded> {
+pub fn decode_all(data: &Data, wanted: &[(usize, Demand)], progress: &Progress) -> Result<Decoded> {
     progress.expect(wanted.len());
-    let fetched: Vec<_> = wanted.par_iter().map(|&index| fetch(data, index)).collect();
+    let locate = |&(index, demand): &(usize, Demand)| (index, demand, Located::new(data, index));
+    let located: Vec<_> = wanted.par_iter().map(locate).collect();
     data.sources.check_total()?;
     let mut total = 0;
-    for (index, encoded) in wanted.iter().zip(&fetched) {
-        let Ok(Encoded { width, height, .. }) = *encoded else {
-            continue;
-        };
+    let mut waves = vec![(0, Vec::new())];
+    for (index, demand, image) in located {
+        let pixels = image.as_ref().map_or(0, Located::pixels);
         let place = format_args!("images[{index}]");
-        limits::TEXTURE_SIDE.check(width.max(height).into(), place)?;
-        total += 4 * u64::from(width) * u64::from(height);
-        limits::TEXTURE_BYTES.check(total, place)?;
+        if let Ok(Located { size, .. }) = image {
+            limits::TEXTURE_SIDE.check(size[0].max(size[1]).into(), place)?;
+            total += 4 * pixels;
+            limits::TEXTURE_BYTES.check(total, place)?;
+        }
+        match waves.last_mut() {
+            Some((sum, wave)) if *sum + pixels <= MOST_PIXELS_AT_ONCE => {
+                *sum += pixels;
+                wave.push((index, demand, image));
+            }
+            _ => waves.push((pixels, vec![(index, demand, image)])),
+        }
     }
-    let decode_one = |encoded: Result<Encoded>| {
-        progress.go_on()?;
-        let image = encoded.and_then(decode);
+    let decode_one = |(index, demand, image): (usize, Demand, Result<Located>)| {
+        let image = progress.go_on().and(image).and_then(|it| it.decode(demand));
         progress.advance();
-        image
+        (index, image)
     };
-    let decoded: Vec<_> = fetched.into_par_iter().map(decode_one).collect();
-    progress.go_on()?;
     let mut images = vec![None; data.document.images.len()];
     let mut warnings = Vec::new();
-    for (&index, image) in wanted.iter().zip(decoded) {
-        match image {
-            Ok(image) => images[index] = Some(Arc::new(image)),
-            Err(error) => warnings.push(warning(data, index, error)),
+    for (pixels, wave) in waves {
+        memory::check_room(MOST_BYTES_PER_PIXEL * pixels).map_err(|error| error.at("images"))?;
+        let decoded: Vec<_> = wave.into_par_iter().map(decode_one).collect();
+        progress.go_on()?;
+        for (index, image) in decoded {
+            match image {
+                Ok(image) => images[index] = Some(Arc::new(image)),
+                Err(error) if error.kind() == ErrorKind::Machine => return Err(error),
+                Err(error) => warnings.push(warning(data, index, error)),
+            }
         }
     }
     Ok((images, warnings))

@@ -9,11 +9,11 @@ use glam::Vec3;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::bake::Bake;
-use super::cache::LightCache;
 use super::grid::{Draft, Field, GRIDS, Lattice, Studio};
 use super::scenery::{Collector, Scenery};
 use super::sources::Lights;
 use crate::error::Result;
+use crate::files::Cache;
 use crate::level::Level;
 use crate::math::Bounds;
 use crate::progress::Progress;
@@ -70,9 +70,16 @@ struct Tier {
     earlier: Option<Arc<Field>>,
 }
 
+const MOST_CACHED_BYTES: u64 = 256 << 20;
+
+fn cached_field(bytes: Vec<u8>) -> Option<Arc<Field>> {
+    log::debug!("took a grid from the cache");
+    Field::from_bytes(&bytes).map(Arc::new)
+}
+
 pub struct Baker {
     level: Arc<Level>,
-    cache: LightCache,
+    cache: Cache,
     /// With the middle of the coarsest grid.
     scenery: Option<(Vec3, Arc<Scenery>)>,
     lights: u128,
@@ -80,10 +87,10 @@ pub struct Baker {
 }
 
 impl Baker {
-    pub fn new(level: Arc<Level>, cache: LightCache) -> Self {
+    pub fn new(level: Arc<Level>) -> Self {
         Self {
             level,
-            cache,
+            cache: Cache::of_the_user("light", MOST_CACHED_BYTES),
             scenery: None,
             lights: 0,
             tiers: Default::default(),
@@ -133,7 +140,7 @@ impl Baker {
                 *tier = Tier {
                     key,
                     draft: None,
-                    finished: self.cache.read(key).map(Arc::new),
+                    finished: self.cache.read(key).and_then(cached_field),
                     earlier: tier.finished.take().or(tier.earlier.take()),
                 };
             }
@@ -209,7 +216,7 @@ impl Baker {
                 .draft(grid, grids, region, studio)?
                 .finish(budget, studio)?;
             let tier = &mut self.tiers[grid];
-            self.cache.write(tier.key, &field);
+            self.cache.write(tier.key, &field.to_bytes());
             tier.finished = Some(Arc::new(field));
             tier.earlier = None;
         }

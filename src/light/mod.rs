@@ -6,7 +6,6 @@
 
 mod bake;
 mod baker;
-mod cache;
 mod eye;
 mod grid;
 mod panorama;
@@ -19,7 +18,6 @@ mod tests;
 
 pub use bake::Bake;
 pub use baker::{Baker, Region};
-pub use cache::LightCache;
 pub use eye::{Adaptation, Eye};
 pub use grid::{Field, GRID_CELLS, GRIDS, Lattice, Route};
 pub use panorama::Panorama;

@@ -4,6 +4,7 @@
 use std::f32::consts::TAU;
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::card::{self, ACCENT, Align};
@@ -11,7 +12,7 @@ use crate::body::along_slope;
 use crate::canvas::{Canvas, Layer, Projection, Sheet};
 use crate::math::Pose;
 use crate::player::{Aim, Simulation};
-use crate::teleport::{Landing, Verdict};
+use crate::teleport::{Anchor, Landing, Verdict};
 use crate::world::Hit;
 
 pub const REFUSED: Vec3 = Vec3::new(1.0, 0.14, 0.04);
@@ -41,8 +42,10 @@ const RING_OUTLINES: [Range<f32>; 2] = [0.19..RING.start, RING.end..0.31];
 const RIM_SPREAD: f32 = 0.0028;
 const RIM_SEGMENTS: usize = 40;
 const ANCHOR_RING: Range<f32> = 0.4..0.44;
-/// Anchors are shown within this many times `teleport.max_distance`.
+/// Anchors are shown within this many times `teleport.max_distance`, and at most the nearest this
+/// many.
 const ANCHOR_SIGHT: f32 = 2.0;
+const MOST_ANCHORS: usize = 64;
 /// The half-width and the opacity of a dot of the way on foot.
 const WAY_DOT: f32 = 0.045;
 const WAY_OPACITY: f32 = 0.45;
@@ -76,16 +79,7 @@ pub fn draw(canvas: &mut Canvas, player: &Simulation) {
     let Some(aim) = &player.output().aim else {
         return;
     };
-    let sight = ANCHOR_SIGHT * player.settings().teleport.max_distance;
-    for anchor in player.judge().anchors() {
-        if let Some(normal) = anchor.ground_normal
-            && anchor.place.feet.distance(canvas.eye) < sight
-        {
-            let sheet = on_ground(anchor.place.feet, normal, anchor.place.yaw, 1.0);
-            canvas.ring(Layer::World, &sheet, ANCHOR_RING, ANCHOR);
-            chevron(canvas, &sheet, &ANCHOR_CHEVRON, ANCHOR);
-        }
-    }
+    anchors(canvas, player);
     match (&aim.verdict.outcome, &aim.verdict.pending) {
         (Ok(landing), _) => {
             way(canvas, &player.output().way);
@@ -93,6 +87,27 @@ pub fn draw(canvas: &mut Canvas, player: &Simulation) {
         }
         (Err(_), Some(landing)) => pending(canvas, aim, landing),
         (Err(_), None) => refused(canvas, &aim.verdict),
+    }
+}
+
+fn anchors(canvas: &mut Canvas, player: &Simulation) {
+    let mut nearest = ArrayVec::<(f32, &Anchor), { MOST_ANCHORS + 1 }>::new();
+    let mut sight = (ANCHOR_SIGHT * player.settings().teleport.max_distance).powi(2);
+    for anchor in player.judge().anchors() {
+        let distance = anchor.place.feet.distance_squared(canvas.eye);
+        if distance < sight && anchor.is_usable() {
+            let rank = nearest.partition_point(|(other, _)| *other <= distance);
+            nearest.insert(rank, (distance, anchor));
+            if let Some((farthest, _)) = nearest.pop_at(MOST_ANCHORS) {
+                sight = farthest;
+            }
+        }
+    }
+    for (_, anchor) in nearest {
+        let normal = anchor.ground_normal.unwrap_or(Vec3::Y);
+        let sheet = on_ground(anchor.place.feet, normal, anchor.place.yaw, 1.0);
+        canvas.ring(Layer::World, &sheet, ANCHOR_RING, ANCHOR);
+        chevron(canvas, &sheet, &ANCHOR_CHEVRON, ANCHOR);
     }
 }
 

@@ -40,7 +40,7 @@ impl Screen {
         let mut views = ArrayVec::from([View::window(head, target.size); 2]);
         // A headset's pass has two views, also when it draws for the mirror.
         views.truncate(self.painter.renderer.pass.views as usize);
-        self.painter.record(&target, 0, scene, &views)?;
+        self.painter.record(target.easel(), scene, &views)?;
         Ok(views)
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::light::Ambience;
+use super::occlusion::Occluders;
 use super::scene::{GpuLevel, Poses};
 use super::uniforms::Hole;
 use crate::canvas::Canvas;
@@ -49,6 +50,16 @@ impl Frame<'_> {
     pub(super) fn ambience(&self) -> &Ambience {
         static PLAIN: Ambience = Ambience::PLAIN;
         self.ambience.unwrap_or(&PLAIN)
+    }
+
+    /// `None` while walls may be seen through: by a peephole, or in a model that is cut open.
+    pub(super) fn occluders(&self) -> Option<&Occluders> {
+        let is_whole = self.hole.is_none() && self.model.is_none();
+        let is_wanted = self.settings.culling && self.settings.occlusion;
+        self.level?
+            .occluders
+            .get()
+            .filter(|_| is_whole && is_wanted)
     }
 
     pub(super) fn shown(&self) -> Option<Bounds> {

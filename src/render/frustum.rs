@@ -11,7 +11,7 @@ use crate::settings::RenderSettings;
 /// few pixels near it.
 const PIXEL_ERROR: f32 = 2.0;
 /// The views are located once more after culling, and may have turned this many radians by then.
-const LATE_TURN: f32 = 0.03;
+pub const LATE_TURN: f32 = 0.03;
 
 /// A box whose sides lie along the world's axes.
 #[derive(Clone, Copy)]
@@ -26,6 +26,10 @@ impl CentredBox {
             centre: bounds.centre().into(),
             half: (bounds.size() / 2.0).into(),
         }
+    }
+
+    pub fn corners(&self) -> Bounds {
+        Bounds::around(self.centre.into(), self.half.into())
     }
 
     pub fn touches(&self, other: Self) -> bool {

@@ -1,10 +1,12 @@
 //! Draws what it is handed: a level, a canvas of triangles, and one or two views. It knows neither
 //! the game, nor OpenXR, nor a window.
 
+mod box_tree;
 mod finished;
 mod frame;
 mod frustum;
 mod light;
+mod occlusion;
 mod pass;
 mod picture;
 mod present;
@@ -14,6 +16,7 @@ mod scene;
 mod slot;
 mod snapshot;
 mod target;
+mod textures;
 mod uniforms;
 mod view;
 mod vulkan;
@@ -26,7 +29,7 @@ pub use present::{Pacing, Presenter};
 pub use renderer::{Renderer, Stats};
 pub use scene::{GpuLevel, Poses};
 pub use snapshot::{Reprint, Snapshot};
-pub use target::Target;
+pub use target::{Easel, Target};
 pub use uniforms::Hole;
 pub use view::View;
 pub use vulkan::{DeviceSource, Gpu, SystemVulkan};

@@ -9,6 +9,7 @@ use ash::vk::{
 };
 use ash::{Device, vk};
 
+use super::textures::TextureStock;
 use super::vulkan::{
     Attachment, Attribute, Gpu, Owned, PipelineSpec, SetLayout, Stream, render_pass, sampler,
 };
@@ -67,7 +68,7 @@ const OVERLAY_STREAMS: &[Stream] = &[Stream {
 
 /// What of a material and an instance needs a pipeline of its own. It sorts in the order of
 /// drawing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SurfaceKind {
     pub alpha: Alpha,
     /// Draws only those parts of a blended material that hide what is behind them.
@@ -209,7 +210,7 @@ pub struct Pass {
     pub(super) material_layout: SetLayout,
     pub(super) layout: Owned<vk::PipelineLayout>,
     pub(super) pipelines: FixedPipelines,
-
+    pub(super) textures: TextureStock,
     pub(super) smooth_sampler: Owned<vk::Sampler>,
     pub(super) shadow_sampler: Owned<vk::Sampler>,
     surface: PipelineSpec,
@@ -282,9 +283,9 @@ fn frame_bindings() -> Vec<Descriptor> {
     bindings
 }
 
-/// The material's uniforms, then a texture for each map, then a sampler for each.
+/// The material's uniforms, at an offset that each draw gives, then a texture for each map, then a sampler for each.
 fn material_bindings() -> Vec<Descriptor> {
-    let mut bindings = vec![Descriptor::UNIFORM_BUFFER];
+    let mut bindings = vec![Descriptor::UNIFORM_BUFFER_DYNAMIC];
     bindings.extend([Descriptor::SAMPLED_IMAGE; Map::ALL.len()]);
     bindings.extend([Descriptor::SAMPLER; Map::ALL.len()]);
     bindings
@@ -365,6 +366,7 @@ impl Pass {
             smooth_sampler: unsafe { sampler(gpu, "smooth", smooth) }?,
             // SAFETY: as above.
             shadow_sampler: unsafe { sampler(gpu, "shadows", comparing) }?,
+            textures: TextureStock::default(),
             main,
             shadow,
             frame_layout,

@@ -8,7 +8,7 @@ use super::light::{Redraw, ShadowPatch};
 use super::pass::Pass;
 use super::scene::{Draw, DrawList, Staged};
 use super::slot::{Slot, TIMESTAMPS};
-use super::target::Target;
+use super::target::Easel;
 use super::vulkan::{ALL_COLOUR, GpuImage, Owned, colour_layer, extent};
 use crate::canvas::{Canvas, Font, FreshStrip, Layer};
 use crate::level::Alpha;
@@ -19,6 +19,8 @@ const FRAME_SET: u32 = 0;
 const MATERIAL_SET: u32 = 1;
 /// The vertex shader of the sky and the veil makes one triangle that covers the view.
 const WHOLE_VIEW: Range<u32> = 0..3;
+/// In pixels.
+const BORDER: u32 = 4;
 
 /// The draws of one level, as a range of the frame's list.
 pub struct LevelDraws<'a> {
@@ -150,8 +152,11 @@ impl<'a> Recorder<'a> {
     /// list. The canvas's layers must follow the instances in the slot's stream.
     pub unsafe fn main_pass(
         self,
-        target: &Target,
-        image: usize,
+        Easel {
+            target,
+            image,
+            size,
+        }: Easel,
         levels: &[LevelDraws],
         canvas: &Canvas,
         veiled: bool,
@@ -159,13 +164,15 @@ impl<'a> Recorder<'a> {
     ) {
         let surfaces = DrawnAs::Surfaces { has_hole };
         let pipelines = &self.pass.pipelines;
+        // A runtime's filter reads past the part that is drawn, and must not find an old frame there.
+        let with_a_border = [0, 1].map(|axis| (size[axis] + BORDER).min(target.size[axis]));
         // SAFETY: passed on to the caller.
         unsafe {
             self.begin_pass(
                 &self.pass.main,
                 &target.framebuffers[image],
-                extent(target.size).into(),
-                extent(target.size).into(),
+                extent(size).into(),
+                extent(with_a_border).into(),
             );
             self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::HiddenArea));
             for level in levels {
@@ -246,15 +253,16 @@ impl<'a> Recorder<'a> {
             self.device
                 .cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE);
             // A multiview pass forgets what was bound before it.
-            self.bind_set(FRAME_SET, self.frame_set);
+            self.bind_set(FRAME_SET, self.frame_set, &[]);
             self.device.cmd_set_viewport(self.commands, 0, &[viewport]);
             self.device.cmd_set_scissor(self.commands, 0, &[area]);
         }
     }
 
     /// # Safety
-    /// The set must have the layout of its number, and outlive the frame.
-    unsafe fn bind_set(&self, number: u32, set: vk::DescriptorSet) {
+    /// The set must have the layout of its number, and outlive the frame. There must be an offset
+    /// within each of its dynamic buffers.
+    unsafe fn bind_set(&self, number: u32, set: vk::DescriptorSet, offsets: &[u32]) {
         // SAFETY: passed on to the caller.
         unsafe {
             self.device.cmd_bind_descriptor_sets(
@@ -263,7 +271,7 @@ impl<'a> Recorder<'a> {
                 self.pass.layout.raw,
                 number,
                 &[set],
-                &[],
+                offsets,
             )
         }
     }
@@ -271,7 +279,8 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The draws must have been gathered from this level, and the pass that `drawn_as` means be
     /// open.
-    unsafe fn level(&self, Staged { level, lods, .. }: Staged, draws: &[Draw], drawn_as: DrawnAs) {
+    unsafe fn level(&self, staged: Staged, draws: &[Draw], drawn_as: DrawnAs) {
+        let Staged { level, lods, .. } = staged;
         if draws.is_empty() {
             return;
         }
@@ -297,7 +306,6 @@ impl<'a> Recorder<'a> {
         let mut bound_material = None;
         for draw in draws {
             let drawable = &level.drawables[draw.drawable as usize];
-            let cluster = &lods.clusters[draw.cluster as usize];
             let (pipeline, material) = match (drawn_as, drawable.alpha) {
                 (DrawnAs::Surfaces { has_hole }, _) => (
                     &level.pipelines[drawable.pipeline as usize]
@@ -321,15 +329,16 @@ impl<'a> Recorder<'a> {
                     bound_pipeline = Some(pipeline.raw);
                 }
                 if bound_material != Some(material) {
-                    self.bind_set(MATERIAL_SET, level.materials.sets.raw[material as usize]);
+                    let (set, offset) = level.materials.binding(staged.dressing, material);
+                    self.bind_set(MATERIAL_SET, set, &[offset]);
                     bound_material = Some(material);
                 }
                 let Range { start, end } = draw.instances;
                 device.cmd_draw_indexed(
                     commands,
-                    cluster.index_count,
+                    draw.indices.len() as u32,
                     end - start,
-                    cluster.first_index,
+                    draw.indices.start,
                     drawable.first_vertex,
                     start,
                 );

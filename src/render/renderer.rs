@@ -12,11 +12,12 @@ use super::finished::Finished;
 use super::frame::Frame;
 use super::frustum::{CentredBox, Viewer};
 use super::light::{Ambience, Blanks, LampList, LampShadows, Redraw, Shadows};
+use super::occlusion::Occlusion;
 use super::pass::Pass;
 use super::recorder::{LevelDraws, Recorder};
 use super::scene::{DrawList, GpuLevel, Poses, Staged};
 use super::slot::{InUse, Slot};
-use super::target::Target;
+use super::target::{Easel, Target};
 use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
 use super::vulkan::{Binding, Buffer, GpuImage, Handover, Sets, Uploader};
@@ -61,6 +62,9 @@ pub struct Renderer {
     level: Option<Arc<GpuLevel>>,
     /// And the poses.
     poses: Poses,
+    /// And how many of its masks were sharp.
+    sharp_masks: usize,
+    occlusion: Occlusion,
     list: DrawList,
     /// Where the head is. The GPU gets every position relative to it.
     origin: Vec3,
@@ -98,6 +102,8 @@ impl Renderer {
             is_patient: false,
             level: None,
             poses: Poses::default(),
+            sharp_masks: 0,
+            occlusion: Occlusion::new(),
             list: DrawList::default(),
             origin: Vec3::ZERO,
             model: Miniature::LIFE_SIZE,
@@ -128,10 +134,15 @@ impl Renderer {
     /// The latest frame's picture, between `record` and `submit`.
     pub fn recorded(&self) -> Finished<'_> {
         let slot = &self.slots[self.current];
-        let InUse { target, image, .. } = slot.in_use.as_ref().expect("a frame has been recorded");
+        let InUse {
+            target,
+            image,
+            size,
+            ..
+        } = slot.in_use.as_ref().expect("a frame has been recorded");
         let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
         // SAFETY: a recorded frame has ended its passes, and the slot holds its target.
-        unsafe { Finished::new(&slot.commands, target.images[*image], target.size, layout) }
+        unsafe { Finished::new(&slot.commands, target.images[*image], *size, layout) }
     }
 
     /// Keeps an image that the latest frame is copied to, until that frame is done.
@@ -162,6 +173,7 @@ impl Renderer {
             self.poses = Poses::default();
         }
         let Some(level) = level else { return Ok(()) };
+        level.note_eye(self.origin);
         for &number in &level.restless {
             for place in poses.changes_of(&level.drawables[number as usize], &self.poses) {
                 self.shadows.disturb(place);
@@ -170,6 +182,18 @@ impl Renderer {
         }
         self.poses.copy_from(poses);
         Ok(())
+    }
+
+    fn follow_masks(
+        &mut self,
+        Staged {
+            level, dressing, ..
+        }: Staged,
+    ) {
+        if std::mem::replace(&mut self.sharp_masks, dressing.sharp_masks) != dressing.sharp_masks {
+            self.shadows.disturb(CentredBox::of(level.bounds));
+            self.lamp_shadows.disturb(CentredBox::of(level.bounds));
+        }
     }
 
     /// Fills the current slot's descriptor set. That slot's last frame must have finished.
@@ -238,6 +262,7 @@ impl Renderer {
         self.casters.clear();
         self.uniform.shadow_texel = 0.0;
         let Some(staged) = staged else { return };
+        self.follow_masks(staged);
         let (origin, settings) = (self.origin, frame.settings);
         if settings.shadows && lights.sun.shines() && !staged.level.bounds.is_empty() {
             self.shadows.follow(
@@ -259,34 +284,32 @@ impl Renderer {
         }
         for redraw in &self.redraws {
             self.casters
-                .push(self.list.gather(staged, &redraw.viewer, origin));
+                .push(self.list.gather(staged, &redraw.viewer, None, origin));
         }
     }
 
     fn count(&mut self, seen: &[LevelDraws]) {
         self.stats.triangles = 0;
         self.stats.draws = 0;
-        for LevelDraws { staged, range } in seen {
+        for LevelDraws { range, .. } in seen {
             for draw in &self.list.draws[range.clone()] {
-                let triangles = staged.lods.clusters[draw.cluster as usize].index_count / 3;
-                self.stats.triangles += u64::from(triangles) * draw.instances.len() as u64;
+                let triangles = draw.indices.len() / 3;
+                self.stats.triangles += triangles as u64 * draw.instances.len() as u64;
                 self.stats.draws += 1;
             }
         }
     }
 
-    /// Records a frame into one of the target's images, which it leaves in
-    /// `COLOR_ATTACHMENT_OPTIMAL`.
-    pub fn record(
-        &mut self,
-        target: &Arc<Target>,
-        image: usize,
-        frame: &Frame,
-        views: &[View],
-    ) -> Result<()> {
+    /// Records a frame, and leaves its image in `COLOR_ATTACHMENT_OPTIMAL`.
+    pub fn record(&mut self, easel: Easel, frame: &Frame, views: &[View]) -> Result<()> {
+        let Easel {
+            target,
+            image,
+            size,
+        } = easel;
         assert!(
-            target.is_for(&self.pass),
-            "the target was made for another pass"
+            target.is_for(&self.pass) && size[0] <= target.size[0] && size[1] <= target.size[1],
+            "the target was made for another pass, or for smaller frames"
         );
         self.wait_for_room()?;
         self.current = (self.current + 1) % FRAMES_IN_FLIGHT;
@@ -301,34 +324,42 @@ impl Renderer {
             ArrayVec::<View, 2>::from_iter(views.iter().map(|view| view.in_world(&self.model)));
         let viewer = Viewer {
             shown: frame.shown().map(CentredBox::of),
-            ..Viewer::of_views(&views, target.size[1], frame.settings)
+            ..Viewer::of_views(&views, size[1], frame.settings)
         };
+        let occluders = frame.occluders();
+        if let Some(occluders) = occluders {
+            self.occlusion.look(occluders, &views);
+        }
+        let occlusion = occluders.map(|_| &self.occlusion);
+        let dressed = |level: &Arc<GpuLevel>| (level.materials.dressing(), level.clone());
+        let levels = [frame.level, frame.glaze].map(|level| level.map(dressed));
         let mut seen = ArrayVec::<LevelDraws, 2>::new();
-        for level in [frame.level, frame.glaze].into_iter().flatten() {
+        for (dressing, level) in levels.iter().flatten() {
             assert!(
                 level.is_for(&self.pass),
                 "the level was uploaded for another pass"
             );
-            let staged = Staged::new(level, frame.poses, frame.settings);
+            let staged = Staged::new(level, dressing, frame.poses, frame.settings);
             seen.push(LevelDraws {
                 staged,
-                range: self.list.gather(staged, &viewer, self.origin),
+                range: self.list.gather(staged, &viewer, occlusion, self.origin),
             });
         }
         self.count(&seen);
         let casting = frame.level.map(|_| seen[0].staged);
         let lights = frame.lights();
         self.gather_shadows(casting, frame, &lights);
-        self.fill_uniform(frame, &lights, target.size);
+        self.fill_uniform(frame, &lights, size);
         self.bind(frame.ambience());
 
         let in_use = InUse {
-            _levels: [frame.level.cloned(), frame.glaze.cloned()],
+            _levels: levels.clone(),
             _ambience: frame.ambience().clone(),
             _lamp_maps: self.lamp_shadows.maps.clone(),
             _copy: None,
             target: target.clone(),
             image,
+            size,
         };
         let instances: &[u8] = bytemuck::cast_slice(&self.list.instances);
         let vertices = std::iter::once(instances).chain(frame.canvas.layers());
@@ -354,14 +385,7 @@ impl Renderer {
                 }
             }
             let veiled = frame.fade > 0.0 || frame.vignette > 0.0;
-            recorder.main_pass(
-                target,
-                image,
-                &seen,
-                frame.canvas,
-                veiled,
-                frame.hole.is_some(),
-            );
+            recorder.main_pass(easel, &seen, frame.canvas, veiled, frame.hole.is_some());
         }
         Ok(())
     }

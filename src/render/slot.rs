@@ -6,7 +6,7 @@ use ash::{Device, vk};
 use gpu_allocator::MemoryLocation;
 
 use super::light::{Ambience, DepthMaps, LampList};
-use super::scene::GpuLevel;
+use super::scene::{Dressing, GpuLevel};
 use super::target::Target;
 use super::uniforms::FrameUniform;
 use super::vulkan::{Binding, Buffer, Commands, Gpu, GpuImage, Owned};
@@ -21,12 +21,14 @@ const NANOSECONDS_IN_A_MILLISECOND: f32 = 1e6;
 
 /// What a frame's commands name, held until the GPU has run them.
 pub struct InUse {
-    pub _levels: [Option<Arc<GpuLevel>>; 2],
+    pub _levels: [Option<(Arc<Dressing>, Arc<GpuLevel>)>; 2],
     pub _ambience: Ambience,
     pub _lamp_maps: Arc<DepthMaps>,
     pub _copy: Option<Arc<GpuImage>>,
     pub target: Arc<Target>,
     pub image: usize,
+    /// Of the part that is drawn.
+    pub size: [u32; 2],
 }
 
 pub struct Slot {

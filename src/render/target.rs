@@ -19,7 +19,25 @@ pub struct Target {
     pub(super) pass: Arc<Pass>,
 }
 
+/// Where one frame is drawn: into one of a target's images, from its top left corner.
+#[derive(Clone, Copy)]
+pub struct Easel<'a> {
+    pub target: &'a Arc<Target>,
+    pub image: usize,
+    /// At most the target's.
+    pub size: [u32; 2],
+}
+
 impl Target {
+    /// The whole of its first image.
+    pub fn easel(self: &Arc<Self>) -> Easel<'_> {
+        Easel {
+            target: self,
+            image: 0,
+            size: self.size,
+        }
+    }
+
     pub fn largest(gpu: &Gpu) -> u32 {
         let limits = &gpu.can.limits;
         limits

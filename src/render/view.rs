@@ -5,7 +5,7 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 use crate::math::{Miniature, Pose};
 
 /// Nearer than a hand or a wall ever gets to the eye. With reverse-Z that costs no precision.
-const NEAR: f32 = 0.03;
+pub const NEAR: f32 = 0.03;
 const WINDOW_HEIGHT_ANGLE: f32 = 70f32.to_radians();
 /// An average adult's.
 const EYE_DISTANCE: f32 = 0.064;

@@ -107,6 +107,7 @@ impl Loader {
             watch: Watch::default(),
             subject: None,
             refining: None,
+            sharpening: None,
             making_look: None,
             refining_look: None,
             keeper: Keeper::default(),
@@ -165,6 +166,7 @@ struct Worker {
     watch: Watch,
     subject: Option<Subject>,
     refining: Option<Task<()>>,
+    sharpening: Option<Task<()>>,
     making_look: Option<Task<MadeLook>>,
     refining_look: Option<Task<()>>,
     keeper: Keeper,
@@ -174,6 +176,14 @@ fn refine(drawn: &Arc<GpuLevel>, level: &Arc<Level>) -> Task<()> {
     let drawn = drawn.clone();
     let level = level.clone();
     Task::during_play(move |progress| drawn.refine(&level, progress))
+}
+
+fn sharpen(drawn: &Arc<GpuLevel>) -> Task<()> {
+    let drawn = drawn.clone();
+    Task::on_the_side(move |progress| {
+        let sharpened = drawn.sharpen(progress);
+        sharpened.map_err(|error| error.at("some textures stay blurry"))
+    })
 }
 
 /// The most pressing warning, which is the first, and how many more there are.
@@ -210,11 +220,16 @@ impl Worker {
         }
     }
 
+    fn upload(&self, level: &Level) -> Result<Arc<GpuLevel>> {
+        let texture_mb = self.setup.settings.render.texture_mb;
+        GpuLevel::upload(&self.pass, level, texture_mb, &self.work)
+    }
+
     fn run(&mut self, first: Loading, requests: &Receiver<Request>) -> Result<()> {
         let attempt = first.finish(&self.work)?;
         self.watch = attempt.watch;
         let prepared = attempt.outcome?;
-        let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
+        let drawn = self.upload(&prepared.level)?;
         self.shelve(false);
         self.deliver(prepared, drawn, Arrival::Opened);
         loop {
@@ -248,7 +263,7 @@ impl Worker {
         let attempt = Loading::start(&self.setup).finish(&self.work)?;
         self.watch = attempt.watch;
         let prepared = attempt.outcome?;
-        let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
+        let drawn = self.upload(&prepared.level)?;
         if let Some(path) = &self.setup.level {
             say(format_args!("reloaded {}", path.display()));
         }
@@ -260,14 +275,16 @@ impl Worker {
         self.pass = pass;
         self.stop_showing();
         self.refining = None;
+        self.sharpening = None;
         // Both devices may be one GPU, which need not have room for the level twice.
         self.keeper.sweep();
         let Some(Subject { level, .. }) = &self.subject else {
             return Ok(());
         };
-        let drawn = GpuLevel::upload(&self.pass, level, &self.work)?;
+        let drawn = self.upload(level)?;
         self.keeper.keep(&drawn);
         self.refining = Some(refine(&drawn, level));
+        self.sharpening = Some(sharpen(&drawn));
         self.tell(News::Moved(level.clone(), drawn));
         Ok(())
     }
@@ -313,7 +330,7 @@ impl Worker {
         };
         let attempt = Loading::start(&setup).finish(&self.work)?;
         let prepared = attempt.outcome?;
-        let drawn = GpuLevel::upload(&self.pass, &prepared.level, &self.work)?;
+        let drawn = self.upload(&prepared.level)?;
         self.setup = setup;
         self.watch = attempt.watch;
         self.shelve(scale_is_chosen);
@@ -342,9 +359,13 @@ impl Worker {
             level,
             judge,
             start,
-            warnings,
+            mut warnings,
             ..
         } = prepared;
+        if let Some(warning) = drawn.warning() {
+            warn(warning);
+            warnings.push(warning.to_owned());
+        }
         let provenance = Provenance {
             path: self.setup.level.clone(),
             is_scaled: self.setup.options.scale != 1.0,
@@ -362,6 +383,7 @@ impl Worker {
         self.keeper.keep(&subject.world);
         self.keeper.keep(subject.world.bulk());
         let start = start.unwrap_or_default();
+        drawn.note_eye(start.feet);
         self.tell(News::Level(Box::new(LoadedLevel {
             level: subject.level.clone(),
             judge,
@@ -373,6 +395,7 @@ impl Worker {
         })));
         self.stop_showing();
         self.refining = Some(refine(&drawn, &subject.level));
+        self.sharpening = Some(sharpen(&drawn));
         self.subject = Some(subject);
     }
 
@@ -389,7 +412,7 @@ impl Worker {
         let pass = self.pass.clone();
         self.making_look = Some(Task::during_play(move |progress| {
             let model = look.model(&subject, &settings, progress)?;
-            let drawn = GpuLevel::upload(&pass, &model, progress)?;
+            let drawn = GpuLevel::upload(&pass, &model, settings.render.texture_mb, progress)?;
             Ok(MadeLook {
                 look,
                 model: Arc::new(model),
@@ -401,6 +424,7 @@ impl Worker {
     /// Takes what the tasks have finished.
     fn collect(&mut self) -> Result<()> {
         Task::take_finished(&mut self.refining).transpose()?;
+        Task::take_finished(&mut self.sharpening).transpose()?;
         Task::take_finished(&mut self.refining_look).transpose()?;
         if let Some(made) = Task::take_finished(&mut self.making_look).transpose()? {
             self.keeper.keep(&made.drawn);

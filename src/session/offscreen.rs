@@ -10,6 +10,8 @@ use crate::level::Level;
 use crate::math::Pose;
 use crate::progress::Progress;
 use crate::render::{Gpu, GpuLevel, Pass, Stats, SystemVulkan, Target, View, picture_of};
+use crate::settings::RenderSettings;
+use crate::terminal::{warn, with_progress};
 
 pub struct Offscreen {
     painter: Painter,
@@ -40,11 +42,13 @@ impl Offscreen {
         &self.pass().gpu
     }
 
-    /// With its levels of detail.
-    pub fn upload(&self, level: &Level) -> Result<Arc<GpuLevel>> {
+    /// With its levels of detail, and its textures sharp.
+    pub fn upload(&self, level: &Level, settings: &RenderSettings) -> Result<Arc<GpuLevel>> {
         let progress = Progress::default();
-        let drawn = GpuLevel::upload(self.pass(), level, &progress)?;
+        let drawn = GpuLevel::upload(self.pass(), level, settings.texture_mb, &progress)?;
+        drawn.warning().inspect(|warning| warn(warning));
         drawn.refine(level, &progress)?;
+        with_progress("preparing textures", &progress, || drawn.sharpen(&progress))?;
         Ok(drawn)
     }
 
@@ -61,7 +65,7 @@ impl Offscreen {
             .iter()
             .zip(views.chunks(self.pass().views as usize))
         {
-            self.painter.record(target, 0, scene, views)?;
+            self.painter.record(target.easel(), scene, views)?;
             self.painter.renderer.submit(views, None)?;
         }
         Ok(())
@@ -146,7 +150,7 @@ mod tests {
         settings.render.shadows = false;
         let world = Arc::new(World::new(&level));
         let mut offscreen = Offscreen::new([16, 16], true, 1).unwrap();
-        let drawn = offscreen.upload(&level).unwrap();
+        let drawn = offscreen.upload(&level, &settings.render).unwrap();
         // The same stretch of the tour each time, so that the first lets every list reach its size.
         let live_after_a_lap = [(); 5].map(|()| {
             let player = Simulation::new(world.clone(), settings.clone()).unwrap();

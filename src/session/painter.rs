@@ -9,7 +9,7 @@ use crate::app::Game;
 use crate::canvas::Canvas;
 use crate::error::Result;
 use crate::overlay::{self, Chrome, Peephole};
-use crate::render::{Ambience, Frame, GpuLevel, Hole, Model, Pass, Poses, Renderer, Target, View};
+use crate::render::{Ambience, Easel, Frame, GpuLevel, Hole, Model, Pass, Poses, Renderer, View};
 use crate::settings::RenderSettings;
 
 /// All that a frame shows. While a level loads there is only the sky and the chrome.
@@ -135,16 +135,10 @@ impl Painter {
         self
     }
 
-    /// Records a frame into one of the target's images, for the renderer to submit.
-    pub fn record(
-        &mut self,
-        target: &Arc<Target>,
-        image: usize,
-        scene: &Scene,
-        views: &[View],
-    ) -> Result<()> {
+    /// Records a frame, for the renderer to submit.
+    pub fn record(&mut self, easel: Easel, scene: &Scene, views: &[View]) -> Result<()> {
         self.composition
-            .begin(scene.game, View::middle_of(views), target.size);
+            .begin(scene.game, View::middle_of(views), easel.size);
         let canvas = &mut self.composition.canvas;
         canvas.hidden_area(&self.hidden_area);
         overlay::draw(canvas, scene.game, &scene.chrome, views[0].pose.rotation);
@@ -161,6 +155,6 @@ impl Painter {
                 half_depth: hole.half_depth,
             });
         }
-        self.renderer.record(target, image, &frame, views)
+        self.renderer.record(easel, &frame, views)
     }
 }

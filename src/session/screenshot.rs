@@ -64,7 +64,7 @@ impl Screenshot {
             self.ambience.as_ref(),
             &self.settings,
         );
-        renderer.record(&target, 0, &frame, views)?;
+        renderer.record(target.easel(), &frame, views)?;
         renderer.submit(views, None)?;
         let all_views = picture_of(&renderer, &target)?.expect("a frame has been drawn");
         let [width, height] = self.size;

@@ -20,11 +20,16 @@ pub fn start_thread(name: &str, work: impl FnOnce() + Send + 'static) -> Result<
     builder.spawn(work).map_err(no_thread)
 }
 
-/// Leaves half of the cores to the frames.
-pub fn on_spare_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let threads = (rayon::current_num_threads() / 2).max(1);
+/// On one core in this many, and at least on one.
+fn on_some_cores<T: Send>(one_in: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let threads = (rayon::current_num_threads() / one_in).max(1);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     pool.map_err(no_thread)?.install(work)
+}
+
+/// Leaves half of the cores to the frames.
+pub fn on_spare_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    on_some_cores(2, work)
 }
 
 /// Dropping it cancels the work.
@@ -63,6 +68,12 @@ impl<T: Send + 'static> Task<T> {
     /// must not be using the GPU when that is torn down.
     pub fn during_play(work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Self {
         Self::spawn(move |progress| on_spare_cores(|| work(progress)))
+    }
+
+    /// The same for work that may take minutes, and so runs beside the other, on a quarter of the
+    /// cores.
+    pub fn on_the_side(work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Self {
+        Self::spawn(move |progress| on_some_cores(4, || work(progress)))
     }
 
     /// While it is paused, the work waits wherever it would notice that it was cancelled.

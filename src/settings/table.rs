@@ -195,8 +195,11 @@ settings! {
     pub(crate) render: RenderSettings {
         "render.msaa" msaa: u32 = 4, WholeOf(&[1, 2, 4, 8]);
         "render.scale" scale: f32 = 1.0, Number(0.1, 4.0);
+        "render.dynamic" dynamic: bool = true, Flag;
+        "render.texture_mb" texture_mb: u32 = 0, Whole(0, 1_000_000);
         "render.shadows" shadows: bool = true, Flag;
         "render.culling" culling: bool = true, Flag;
+        "render.occlusion" occlusion: bool = true, Flag;
         "render.lod" lod: bool = true, Flag;
         "render.exposure" exposure: f32 = 1.0, Number(0.0, 1000.0);
         "render.sun" sun: f32 = 1.0, Number(0.0, 100.0);

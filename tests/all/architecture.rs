@@ -81,7 +81,7 @@ fn no_modules_import_each_other() {
 
 #[test]
 fn each_module_imports_what_the_manual_says_and_no_more() {
-    let everywhere = ["error", "math", "progress", "settings"];
+    let everywhere = ["error", "math", "memory", "progress", "settings"];
     let manual = std::fs::read_to_string("docs/architecture.md").unwrap();
     for (name, mut used) in imports_within(Path::new("src"), "crate::") {
         used.retain(|other| !everywhere.contains(&other.as_str()));

@@ -6,6 +6,7 @@ use arcstep::{Input, Pose};
 use crate::desktop::{landing_of, lawn};
 use crate::support::assert_near;
 use crate::support::lab::Lab;
+use crate::support::lit::difference;
 use crate::support::live::*;
 use crate::support::program::{Ran, point};
 use crate::support::writer::Shape;
@@ -242,4 +243,37 @@ fn a_door_opens_in_both_eyes_and_the_trigger_takes_the_player_through_it() {
     game.interrupt();
     game.ends_with(0);
     game.check_replay();
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn a_gpu_that_is_too_slow_gets_fewer_pixels_and_the_view_stays_the_same() {
+    let lab = Lab::start();
+    let [softer, full] = [true, false].map(|is_dynamic| {
+        let options = format!("level.glb --set hud.hints=false --set render.dynamic={is_dynamic}");
+        let mut command = lab.command(&format!("{options} --set render.indirect=false"));
+        let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
+        wait_for("twenty frames", || {
+            game.whole_lines("run.jsonl").get(20).map(drop)
+        });
+        let picture = lab
+            .screen
+            .wait_to_show(&format!("dynamic-{is_dynamic}"), |picture| {
+                count(picture, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
+            });
+        game.interrupt();
+        let log = game.ends_with(0);
+        let sizes_after = |words: &str| {
+            let rests = log.split(words).skip(1);
+            let lists = rests.map(|rest| rest.split_inclusive(']').next().unwrap());
+            Vec::from_iter(lists.map(|list| serde_json::from_str::<[u32; 2]>(list).unwrap()))
+        };
+        let half = sizes_after("each eye has ")[0].map(|side| side.div_ceil(2));
+        let last = sizes_after("each eye is drawn at ").pop();
+        assert_eq!(last, is_dynamic.then_some(half));
+        std::fs::remove_file(lab.folder.path("events.jsonl")).unwrap();
+        std::fs::remove_file(lab.folder.path("run.jsonl")).unwrap();
+        picture
+    });
+    assert!(difference(&softer, &full) < 1.0);
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use glam::{Mat3, Vec2, Vec3, Vec4};
 
 use super::facet::{Facet, Traits};
-use crate::level::{Alpha, Instance, Level, Map, Material, Mesh, SOLID, Wrap};
+use crate::level::{Alpha, Instance, Level, Map, Material, Mesh, SOLID, Wrap, linear_from_srgb};
 use crate::light::sampling::in_triangle;
 
 /// Textures are read at this many points a square metre, within the next limit.
@@ -19,12 +19,8 @@ const SHEEN: f32 = 0.04;
 /// In a room that absorbed nothing, light would grow without end.
 const WHITEST: f32 = 0.9;
 
-static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| match byte as f32 / 255.0 {
-        dark @ ..0.04045 => dark / 12.92,
-        light => ((light + 0.055) / 1.055).powf(2.4),
-    })
-});
+static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as f32 / 255.0)));
 
 fn wrapped(at: f32, wrap: Wrap) -> f32 {
     match wrap {
@@ -72,15 +68,16 @@ impl<'a> Paint<'a> {
     /// `None` if the material has no such map, or its image is broken.
     fn texel(&self, map: Map, at: Blend) -> Option<Vec4> {
         let texture = self.material.texture(map)?;
-        let image = self.level.images.get(texture.image)?.as_ref()?;
+        let image = &self.level.images.get(texture.image)?.as_ref()?.preview;
+        let [width, height] = image.size;
         let uv = at
             .of(&self.mesh.uvs[texture.uv_set])
             .or_else(|| at.of(&self.mesh.uvs[0]));
         let uv = texture.transform.transform_point2(uv.unwrap_or_default());
         let [across, down] = texture.sampler.wrap;
-        let x = ((wrapped(uv.x, across) * image.width as f32) as u32).min(image.width - 1);
-        let y = ((wrapped(uv.y, down) * image.height as f32) as u32).min(image.height - 1);
-        let [r, g, b, a] = image.rgba.as_chunks().0[y as usize * image.width as usize + x as usize];
+        let x = ((wrapped(uv.x, across) * width as f32) as u32).min(width - 1);
+        let y = ((wrapped(uv.y, down) * height as f32) as u32).min(height - 1);
+        let [r, g, b, a] = image.pixel(x, y);
         let colour = Vec3::from([r, g, b].map(|byte| LINEAR_FROM_SRGB[usize::from(byte)]));
         Some(colour.extend(f32::from(a) / 255.0))
     }

@@ -7,10 +7,11 @@ use glam::{Vec2, Vec4};
 use openxr as xr;
 
 use super::connect::Headset;
+use super::resolution::Resolution;
 use super::rules;
 use crate::error::Result;
 use crate::math::Pose;
-use crate::render::{Gpu, Pass, Target, View};
+use crate::render::{Easel, Gpu, Pass, Target, View};
 use crate::settings::RenderSettings;
 
 pub const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
@@ -18,9 +19,10 @@ pub const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY
 /// One image for both eyes, with a layer for each. Fields drop in order: our use of the runtime's
 /// images, then the images.
 pub struct Eyes {
-    pub target: Arc<Target>,
+    target: Arc<Target>,
     pub swapchain: xr::Swapchain<xr::Vulkan>,
     pub pass: Arc<Pass>,
+    resolution: Resolution,
 }
 
 fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
@@ -81,7 +83,32 @@ impl Eyes {
             target: Arc::new(target),
             swapchain,
             pass,
+            resolution: Resolution::default(),
         })
+    }
+
+    /// Takes the GPU's time for a frame, before the next is drawn. Without one, all pixels are.
+    pub fn adapt(&mut self, gpu_ms: Option<f32>, period: f32) {
+        let before = self.drawn_size();
+        self.resolution = match gpu_ms {
+            Some(ms) => self.resolution.after(ms / 1e3, period),
+            None => Resolution::default(),
+        };
+        if self.drawn_size() != before {
+            log::debug!("each eye is drawn at {:?}", self.drawn_size());
+        }
+    }
+
+    fn drawn_size(&self) -> [u32; 2] {
+        self.resolution.of(self.target.size)
+    }
+
+    pub fn easel(&self, image: usize) -> Easel<'_> {
+        Easel {
+            target: &self.target,
+            image,
+            size: self.drawn_size(),
+        }
     }
 
     /// The poses go back to the runtime as it gave them.
@@ -89,7 +116,7 @@ impl Eyes {
         &self,
         located: [xr::View; 2],
     ) -> [xr::CompositionLayerProjectionView<'_, xr::Vulkan>; 2] {
-        let [width, height] = self.target.size.map(|side| side as i32);
+        let [width, height] = self.drawn_size().map(|side| side as i32);
         let area = xr::Rect2Di {
             offset: Default::default(),
             extent: xr::Extent2Di { width, height },

@@ -382,8 +382,12 @@ impl Frames {
             ..Chrome::default()
         };
         let views = eyes::in_scene(located, scene_from_stage);
+        let gpu_ms = self.painter.renderer.stats.gpu_ms;
+        let is_dynamic = session.settings().render.dynamic;
+        self.eyes
+            .adapt(gpu_ms.filter(|_| is_dynamic), self.rate.period());
         self.painter
-            .record(&self.eyes.target, image, &session.scene(chrome), &views)?;
+            .record(self.eyes.easel(image), &session.scene(chrome), &views)?;
         if !session.demo_is_running() {
             mirror.copy(&mut self.painter.renderer);
         }

@@ -13,6 +13,7 @@ mod profiles;
 mod projector;
 mod rate;
 mod remedies;
+mod resolution;
 mod rules;
 mod sighting;
 mod waiting;

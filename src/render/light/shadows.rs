@@ -173,7 +173,7 @@ impl Shadows {
 
     /// Something has come into this box, or has left it.
     pub fn disturb(&mut self, place: CentredBox) {
-        let bounds = Bounds::around(place.centre.into(), place.half.into());
+        let bounds = place.corners();
         if self.casters.union(bounds) != self.casters {
             self.forget(self.casters.union(bounds.grown(ROOM_TO_MOVE)));
         }

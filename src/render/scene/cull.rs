@@ -1,14 +1,16 @@
-//! Chooses what to draw, once for both eyes: which clusters are in the frustum, how fine, and in
+//! Chooses what to draw, once for both eyes: which clusters can be seen, how fine, and in
 //! what order.
 
 use std::ops::Range;
 
 use glam::{Vec3, Vec3A, Vec4};
 
-use super::level::{Drawable, Lods};
+use super::level::Drawable;
 use super::poses::Staged;
 use crate::level::Alpha;
+use crate::render::box_tree::{Bough, BoughVisitor};
 use crate::render::frustum::{CentredBox, Viewer};
+use crate::render::occlusion::Occlusion;
 
 /// All that is nearer than twice this many metres is one band of distance.
 const NEAREST_BAND: f32 = 2.0;
@@ -29,7 +31,7 @@ pub struct Draw {
     order: u64,
     /// One of those drawn, which stands for the pipeline, material and mesh of all.
     pub drawable: u32,
-    pub cluster: u32,
+    pub indices: Range<u32>,
     pub instances: Range<u32>,
     /// Some of them reach out of what is shown.
     pub is_trimmed: bool,
@@ -66,28 +68,24 @@ impl DrawList {
     /// `draws`.
     pub fn gather(
         &mut self,
-        Staged { level, lods, poses }: Staged,
+        staged: Staged,
         viewer: &Viewer,
+        occlusion: Option<&Occlusion>,
         origin: Vec3,
     ) -> Range<usize> {
         self.visible.clear();
-        for (number, drawable) in (0..).zip(&level.drawables) {
-            if (drawable.casts_shadow || !viewer.only_shadow_casters)
-                && let Some(drawable) = poses.of(drawable)
-                && viewer.sees(drawable.bounds)
-            {
-                let descent = Descent {
-                    lods,
-                    viewer,
-                    number,
-                    drawable: &drawable,
-                };
-                descent.choose(
-                    lods.roots[drawable.mesh as usize],
-                    drawable.bounds,
-                    &mut self.visible,
-                );
-            }
+        let Staged {
+            level, lods, poses, ..
+        } = staged;
+        let mut descent = Descent {
+            staged,
+            viewer,
+            occlusion,
+            visible: &mut self.visible,
+        };
+        level.tree.descend(viewer.eye, &mut descent);
+        for &number in &level.moving {
+            descent.visit(number);
         }
         let drawable = |visible: &Visible| &level.drawables[visible.drawable as usize];
         self.visible.sort_unstable_by_key(|visible| {
@@ -113,78 +111,122 @@ impl DrawList {
                     .filter_map(|visible| poses.of(drawable(visible)))
                     .map(|posed| instance_of(&posed, origin)),
             );
+            let cluster = &lods.clusters[nearest.cluster as usize];
             self.draws.push(Draw {
                 order: draw_order(drawable(nearest), nearest.distance),
                 drawable: nearest.drawable,
-                cluster: nearest.cluster,
+                indices: cluster.first_index..cluster.first_index + cluster.index_count,
                 instances: first_instance..self.instances.len() as u32,
                 is_trimmed: batch.iter().any(|visible| visible.is_trimmed),
             });
         }
         self.draws[first_draw..].sort_unstable_by_key(|draw| {
-            (draw.order, draw.is_trimmed, draw.drawable, draw.cluster)
+            (
+                draw.order,
+                draw.is_trimmed,
+                draw.drawable,
+                draw.indices.start,
+            )
         });
+        self.join_neighbours(first_draw);
         first_draw..self.draws.len()
+    }
+
+    /// Makes one draw of the clusters of one object that follow one another in its indices.
+    fn join_neighbours(&mut self, first_draw: usize) {
+        let mut end = first_draw;
+        for next in first_draw..self.draws.len() {
+            let draw = self.draws[next].clone();
+            let goes_on = |last: &&mut Draw| {
+                (last.drawable, last.is_trimmed) == (draw.drawable, draw.is_trimmed)
+                    && (last.instances.len(), draw.instances.len()) == (1, 1)
+                    && last.indices.end == draw.indices.start
+            };
+            if let Some(last) = self.draws[first_draw..end].last_mut().filter(goes_on) {
+                last.indices.end = draw.indices.end;
+            } else {
+                self.draws[end] = draw;
+                end += 1;
+            }
+        }
+        self.draws.truncate(end);
     }
 }
 
-/// The way down one object's tree of clusters.
+/// The way down the tree of objects, and then down each one's tree of clusters.
 struct Descent<'a> {
-    lods: &'a Lods,
+    staged: Staged<'a>,
     viewer: &'a Viewer,
-    number: u32,
-    drawable: &'a Drawable,
+    occlusion: Option<&'a Occlusion>,
+    visible: &'a mut Vec<Visible>,
+}
+
+impl BoughVisitor for Descent<'_> {
+    fn enters(&mut self, bough: &Bough) -> bool {
+        !self.is_too_small(bough.largest, bough.bounds) && self.sees(bough.bounds)
+    }
+
+    fn visit(&mut self, number: u32) {
+        let Staged {
+            level, lods, poses, ..
+        } = self.staged;
+        let drawable = &level.drawables[number as usize];
+        if (drawable.casts_shadow || !self.viewer.only_shadow_casters)
+            && let Some(drawable) = poses.of(drawable)
+            && self.sees(drawable.bounds)
+        {
+            let root = lods.roots[drawable.mesh as usize];
+            self.choose(number, &drawable, root, drawable.bounds);
+        }
+    }
 }
 
 impl Descent<'_> {
+    fn sees(&self, bounds: CentredBox) -> bool {
+        self.viewer.sees(bounds) && self.occlusion.is_none_or(|walls| !walls.hides(bounds))
+    }
+
+    /// A whole object that is smaller than the error allowed is left out. A piece of one would
+    /// leave a hole.
+    fn is_too_small(&self, size: f32, place: CentredBox) -> bool {
+        size < self.viewer.tolerance.at(place.distance_to(self.viewer.eye))
+    }
+
     /// Takes the cluster if it is fine enough, and otherwise those of its children that can be
     /// seen.
-    fn choose(&self, index: u32, bounds: CentredBox, visible: &mut Vec<Visible>) {
-        let Self {
-            lods,
-            viewer,
-            drawable,
-            ..
-        } = *self;
-        let cluster = &lods.clusters[index as usize];
+    fn choose(&mut self, number: u32, drawable: &Drawable, index: u32, bounds: CentredBox) {
+        let (clusters, viewer) = (&self.staged.lods.clusters, self.viewer);
+        let cluster = &clusters[index as usize];
         let mut distance = bounds.distance_to(viewer.eye);
         let tolerance = viewer.tolerance.at(distance);
         if cluster.children[0].is_none() || cluster.error * drawable.scale <= tolerance {
-            // A whole object that is smaller than the error allowed is left out. A piece of one
-            // would leave a hole.
-            if 2.0 * drawable.bounds.half.max_element() < tolerance {
+            if self.is_too_small(2.0 * drawable.bounds.half.max_element(), bounds) {
                 return;
             }
             if drawable.alpha == Alpha::Blend {
                 distance = viewer.eye.distance(bounds.centre);
             }
-            visible.push(Visible {
+            self.visible.push(Visible {
                 cluster: index,
-                drawable: self.number,
+                drawable: number,
                 distance,
                 is_trimmed: viewer.trims(bounds),
             });
             return;
         }
-        let is_split = cluster.children[1].is_some();
-        for &child in cluster.children.iter().flatten() {
-            let bounds = if is_split {
-                self.bounds_of(child)
-            } else {
-                bounds
-            };
-            if viewer.sees(bounds) {
-                self.choose(child, bounds, visible);
-            }
+        if let [Some(finer), None] = cluster.children {
+            return self.choose(number, drawable, finer, bounds);
         }
-    }
-
-    fn bounds_of(&self, index: u32) -> CentredBox {
-        let cluster = &self.lods.clusters[index as usize];
-        let transform = &self.drawable.world_from_mesh;
-        CentredBox {
-            centre: transform.transform_point3a(cluster.centre.into()),
-            half: transform.matrix3.abs() * Vec3A::from(cluster.half),
+        let transform = &drawable.world_from_mesh;
+        for &child in cluster.children.iter().flatten() {
+            let part = &clusters[child as usize];
+            let bounds = CentredBox {
+                centre: transform.transform_point3a(part.centre.into()),
+                half: transform.matrix3.abs() * Vec3A::from(part.half),
+            };
+            if self.sees(bounds) {
+                self.choose(number, drawable, child, bounds);
+            }
         }
     }
 }

@@ -2,20 +2,24 @@
 //! frame thread.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Vec3, Vec4};
+use glam::{Affine3A, Vec3, Vec3A, Vec4};
 
 use super::lod::{Cluster, Clusters};
 use super::materials::GpuMaterials;
+use super::merging::{Prop, Props};
+use super::palette::Palette;
 use crate::error::Result;
 use crate::level::{Alpha, Instance, Level, Mesh};
-use crate::light::{Fixtures, is_a_bulb};
+use crate::light::Fixtures;
 use crate::math::Bounds;
 use crate::progress::Progress;
+use crate::render::box_tree::BoxTree;
 use crate::render::frustum::CentredBox;
+use crate::render::occlusion::Occluders;
 use crate::render::pass::{Pass, SurfaceKind};
 use crate::render::vulkan::{Buffer, Owned, Uploader};
 use crate::settings::RenderSettings;
@@ -149,6 +153,9 @@ impl Lods {
 
 pub struct GpuLevel {
     pub(in crate::render) drawables: Vec<Drawable>,
+    /// Over those that stand still.
+    pub(in crate::render) tree: BoxTree,
+    pub(in crate::render) moving: Vec<u32>,
     pub(in crate::render) vertices: Buffer,
     /// Each whole, and trimmed.
     pub(in crate::render) pipelines: Vec<[Owned<vk::Pipeline>; 2]>,
@@ -160,36 +167,47 @@ pub struct GpuLevel {
     pub(in crate::render) bounds: Bounds,
     whole: Lods,
     refined: OnceLock<Lods>,
+    /// What is drawn, until it has been refined.
+    meshes: Mutex<Vec<Arc<Mesh>>>,
+    pub(in crate::render) occluders: OnceLock<Occluders>,
+    /// Where it was last seen from.
+    eye: Mutex<Vec3A>,
     pass: Arc<Pass>,
 }
 
 impl GpuLevel {
-    pub fn upload(pass: &Arc<Pass>, level: &Level, progress: &Progress) -> Result<Arc<Self>> {
+    /// `texture_mb` is the setting `render.texture_mb`.
+    pub fn upload(
+        pass: &Arc<Pass>,
+        level: &Level,
+        texture_mb: u32,
+        progress: &Progress,
+    ) -> Result<Arc<Self>> {
         let mut uploader = Uploader::new(&pass.gpu, progress)?;
-        let (vertices, first_vertices) = upload_vertices(&mut uploader, &level.meshes)?;
         let fixtures = Fixtures::of(level);
+        let palette = Palette::of(&level.materials);
+        let Props { meshes, all: props } = Props::of(level, &palette, &fixtures);
+        let (vertices, first_vertices) = upload_vertices(&mut uploader, &meshes)?;
         let mut drawn = Vec::new();
-        for instance in level.instances.iter().filter(|instance| instance.drawn) {
-            let material = level.material_of(instance);
+        for prop @ Prop { instance, .. } in &props {
+            let material = &palette.materials[prop.material as usize];
             let kind = SurfaceKind::of(material, instance.mirrored());
-            drawn.push((instance, kind));
+            drawn.push((prop, kind));
             if material.has_solid_parts {
-                drawn.push((instance, kind.solid_parts()));
+                drawn.push((prop, kind.solid_parts()));
             }
             if fading_door_of(level, instance).is_some() {
-                drawn.push((instance, kind.ghost()));
+                drawn.push((prop, kind.ghost()));
             }
         }
         let kinds = Vec::from_iter(drawn.iter().map(|&(_, kind)| kind).collect::<BTreeSet<_>>());
-        let mut drawables = Vec::new();
+        let mut drawables = Vec::with_capacity(drawn.len());
         let mut restless = Vec::new();
         let mut bounds = Bounds::EMPTY;
-        for (instance, kind) in drawn {
+        for (prop @ Prop { instance, .. }, kind) in drawn {
             let mover = level.nodes[instance.node as usize].mover;
             let door = fading_door_of(level, instance);
-            let casts_shadow = !instance.backdrop
-                && kind.alpha != Alpha::Blend
-                && !is_a_bulb(level, instance, &fixtures.lamps);
+            let casts_shadow = prop.may_cast_a_shadow && kind.alpha != Alpha::Blend;
             if casts_shadow && mover.or(door).is_some() {
                 restless.push(drawables.len() as u32);
             }
@@ -203,7 +221,7 @@ impl GpuLevel {
                 scale: Drawable::stretch_of(&instance.world_from_mesh),
                 mesh: instance.mesh,
                 first_vertex: first_vertices[instance.mesh as usize],
-                material: level.mesh_of(instance).material,
+                material: prop.material,
                 pipeline: kinds.partition_point(|earlier| *earlier < kind) as u8,
                 alpha: kind.alpha,
                 casts_shadow,
@@ -220,29 +238,67 @@ impl GpuLevel {
                 pass.surface_pipeline(kind, true)?,
             ]);
         }
+        let (still, moving): (Vec<u32>, _) =
+            (0..drawables.len() as u32).partition(|&it| drawables[it as usize].mover.is_none());
         let uploaded = Self {
+            tree: BoxTree::new(still.into_iter(), |it| drawables[it as usize].bounds),
+            moving,
             drawables,
             vertices,
             pipelines,
             restless,
-            materials: GpuMaterials::upload(pass, &mut uploader, level)?,
+            materials: GpuMaterials::upload(pass, &mut uploader, level, &palette, texture_mb)?,
             fixtures,
             bounds,
-            whole: Lods::upload(&mut uploader, Clusters::whole(&level.meshes))?,
+            whole: Lods::upload(&mut uploader, Clusters::whole(&meshes))?,
             refined: OnceLock::new(),
+            meshes: Mutex::new(meshes),
+            occluders: OnceLock::new(),
+            eye: Mutex::default(),
             pass: pass.clone(),
         };
         log::debug!("uploaded {} objects", uploaded.drawables.len());
         Ok(Arc::new(uploaded))
     }
 
-    /// Builds the clusters and levels of detail. Frames can be drawn meanwhile, and use them once
-    /// they are there.
+    /// Finds what hides things, and builds the clusters and levels of detail. Frames can be drawn
+    /// meanwhile, and use them once they are there.
     pub fn refine(&self, level: &Level, progress: &Progress) -> Result<()> {
-        let clusters = Clusters::refined(&level.meshes, progress)?;
+        let occluders = Occluders::of(level, progress)?;
+        self.occluders.get_or_init(|| occluders);
+        let meshes = self.meshes.lock().map(|mut it| std::mem::take(&mut *it));
+        let clusters = Clusters::refined(&meshes.unwrap_or_default(), progress)?;
         let lods = Lods::upload(&mut Uploader::new(&self.pass.gpu, progress)?, clusters)?;
         self.refined.get_or_init(|| lods);
         Ok(())
+    }
+
+    /// Gives the textures all of their pixels, the nearest first. Frames can be drawn meanwhile.
+    pub fn sharpen(&self, progress: &Progress) -> Result<()> {
+        let distances = |materials: usize| {
+            let eye = *self.eye.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut distances = vec![f32::MAX; materials];
+            for drawable in &self.drawables {
+                let least = &mut distances[drawable.material as usize];
+                *least = least.min(drawable.bounds.distance_to(eye));
+            }
+            distances
+        };
+        let mut uploader = Uploader::new(&self.pass.gpu, progress)?;
+        self.materials.sharpen(&self.pass, &mut uploader, distances)
+    }
+
+    pub fn note_eye(&self, eye: Vec3) {
+        *self.eye.lock().unwrap_or_else(PoisonError::into_inner) = eye.into();
+    }
+
+    /// That textures had to shrink.
+    pub fn warning(&self) -> Option<&str> {
+        self.materials.warning.as_deref()
+    }
+
+    pub fn texture_bytes(&self) -> u64 {
+        self.materials.bytes()
     }
 
     pub fn is_for(&self, pass: &Arc<Pass>) -> bool {

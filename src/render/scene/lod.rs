@@ -51,6 +51,13 @@ struct Branch {
     children: Vec<Branch>,
 }
 
+struct IndexList {
+    cluster: u32,
+    /// Over the leaves.
+    height: u32,
+    indices: Vec<u32>,
+}
+
 impl Clusters {
     /// One cluster for each mesh, which is what is drawn until the trees are ready.
     pub fn whole(meshes: &[Arc<Mesh>]) -> Self {
@@ -75,33 +82,44 @@ impl Clusters {
 
     fn of(trees: impl IntoIterator<Item = Branch>) -> Self {
         let mut clusters = Self::default();
-        clusters.roots = trees.into_iter().map(|tree| clusters.add(tree)).collect();
+        for tree in trees {
+            let mut lists = Vec::new();
+            let (root, _) = clusters.add(tree, &mut lists);
+            clusters.roots.push(root);
+            // Neighbours that are as fine follow one another, so that one draw can take many.
+            lists.sort_by_key(|list| list.height);
+            for list in lists {
+                clusters.all[list.cluster as usize].first_index = clusters.indices.len() as u32;
+                clusters.indices.extend(list.indices);
+            }
+        }
         clusters
     }
 
-    fn add(
-        &mut self,
-        Branch {
-            indices,
-            bounds,
-            error,
-            children,
-        }: Branch,
-    ) -> u32 {
-        let mut children = children.into_iter();
-        let children = std::array::from_fn(|_| children.next().map(|child| self.add(child)));
-        let first_index = self.indices.len() as u32;
-        let index_count = indices.len() as u32;
-        self.indices.extend(indices);
+    /// Returns the cluster's number and its height, and leaves its indices in `lists`.
+    fn add(&mut self, branch: Branch, lists: &mut Vec<IndexList>) -> (u32, u32) {
+        let mut height = 0;
+        let mut children = branch.children.into_iter();
+        let children = std::array::from_fn(|_| {
+            let (child, below) = self.add(children.next()?, lists);
+            height = height.max(below + 1);
+            Some(child)
+        });
+        let cluster = self.all.len() as u32;
         self.all.push(Cluster {
-            centre: bounds.centre(),
-            half: bounds.size() / 2.0,
-            first_index,
-            index_count,
-            error,
+            centre: branch.bounds.centre(),
+            half: branch.bounds.size() / 2.0,
+            first_index: 0,
+            index_count: branch.indices.len() as u32,
+            error: branch.error,
             children,
         });
-        self.all.len() as u32 - 1
+        lists.push(IndexList {
+            cluster,
+            height,
+            indices: branch.indices,
+        });
+        (cluster, height)
     }
 }
 

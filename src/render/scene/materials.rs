@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use ash::vk;
-use bytemuck::{Pod, Zeroable};
-use glam::{Affine2, Vec3, Vec4};
 
+use super::palette::{MaterialUniform, Palette};
 use crate::error::Result;
-use crate::level::{Alpha, Level, Map, Material, SOLID, Sampler, TextureUse, Wrap};
+use crate::level::{Alpha, Level, Map, Material, Sampler, Wrap};
 use crate::render::pass::Pass;
+use crate::render::textures::{Recipe, fit_into};
 use crate::render::vulkan::{Binding, Buffer, GpuImage, Owned, Sets, Uploader, sampler};
 
 /// A multiple of every device's alignment for uniforms.
@@ -17,88 +19,13 @@ const STRIDE: usize = 512;
 const _: () = assert!(size_of::<MaterialUniform>() <= STRIDE);
 /// Keeps a floor sharp at a grazing angle. More costs time, and a headset's lenses hide the gain.
 const MOST_ANISOTROPY: f32 = 8.0;
-
-/// The values of `alpha_use` in the shader.
-const IGNORE_ALPHA: f32 = 0.0;
-const BLEND_BY_ALPHA: f32 = 1.0;
-const CUT_BY_ALPHA: f32 = 2.0;
-
-/// The uniform block of shaders/material.wgsl.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct MaterialUniform {
-    colour: Vec4,
-    emissive: Vec3,
-    cutoff: f32,
-    specular: Vec3,
-    has_specular: f32,
-    metallic: f32,
-    roughness: f32,
-    normal_scale: f32,
-    occlusion_strength: f32,
-    transmission: f32,
-    alpha_use: f32,
-    unlit: f32,
-    blends: f32,
-    /// In its x.
-    light_map_intensity: Vec4,
-    uv_rows: [[Vec4; 2]; Map::ALL.len()],
-}
-
-impl From<&Material> for MaterialUniform {
-    fn from(material: &Material) -> Self {
-        let has_normal_map = material.texture(Map::Normal).is_some();
-        Self {
-            colour: material.colour,
-            emissive: material.emissive,
-            cutoff: if material.alpha == Alpha::Blend {
-                SOLID
-            } else {
-                material.cutoff
-            },
-            specular: material.specular.unwrap_or_default(),
-            has_specular: f32::from(material.specular.is_some()),
-            metallic: material.metallic,
-            roughness: material.roughness,
-            normal_scale: if has_normal_map {
-                material.normal_scale
-            } else {
-                0.0
-            },
-            occlusion_strength: material.occlusion_strength,
-            transmission: material.transmission,
-            alpha_use: match material.alpha {
-                Alpha::Mask => CUT_BY_ALPHA,
-                Alpha::Blend if material.own_alpha != Alpha::Opaque => BLEND_BY_ALPHA,
-                Alpha::Blend | Alpha::Opaque => IGNORE_ALPHA,
-            },
-            unlit: f32::from(material.unlit),
-            blends: f32::from(material.alpha == Alpha::Blend),
-            light_map_intensity: match material.texture(Map::Light) {
-                Some(_) => Vec4::X * material.light_map_intensity,
-                None => Vec4::ZERO,
-            },
-            uv_rows: material.textures.map(uv_rows),
-        }
-    }
-}
-
-/// The rows of a texture's transform, each with the number of its UV set.
-fn uv_rows(texture: Option<TextureUse>) -> [Vec4; 2] {
-    let transform = texture.map_or(Affine2::IDENTITY, |texture| texture.transform);
-    let set = texture.map_or(0, |texture| texture.uv_set);
-    [0, 1].map(|row| {
-        transform
-            .matrix2
-            .row(row)
-            .extend(transform.translation[row])
-            .extend(set as f32)
-    })
-}
+/// Sharp textures are put on together, at most this often, since that makes all sets anew.
+const DRESSING_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Where a texture's pixels come from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Pixels {
+    /// By the number of its recipe.
     Image(usize),
     One([u8; 4]),
 }
@@ -113,17 +40,6 @@ fn stand_in(material: &Material, map: Map) -> Pixels {
         Map::Normal => [128, 128, 255, 255],
         _ => [255; 4],
     })
-}
-
-/// Colours are stored as sRGB, and other numbers as they are.
-fn format_of(material: &Material, map: Map) -> vk::Format {
-    match map {
-        Map::Colour | Map::Emissive | Map::Light => vk::Format::R8G8B8A8_SRGB,
-        Map::Surface if material.specular.is_some() => vk::Format::R8G8B8A8_SRGB,
-        Map::Surface | Map::Normal | Map::Occlusion | Map::Transmission => {
-            vk::Format::R8G8B8A8_UNORM
-        }
-    }
 }
 
 /// Always with mipmaps, whatever the file asks for: in a headset, a texture without them crawls.
@@ -154,106 +70,253 @@ fn sampler_info(pass: &Pass, Sampler { wrap, blocky }: Sampler) -> vk::SamplerCr
         )
 }
 
-/// Textures and samplers, each made once however many materials share it.
+/// The texture and the sampler of each map.
+type Maps = [(Pixels, Option<Sampler>); Map::ALL.len()];
+
+/// The different combinations of maps that materials have, and the images in those.
 #[derive(Default)]
-struct SharedMaps {
-    textures: HashMap<(Pixels, vk::Format), GpuImage>,
-    samplers: HashMap<Option<Sampler>, Owned<vk::Sampler>>,
+struct Wardrobe {
+    outfits: Vec<Maps>,
+    /// For each material.
+    outfit_numbers: Vec<u32>,
+    recipes: Vec<Recipe>,
+    /// For each of those, whether it cuts the shape of a shadow.
+    is_a_mask: Vec<bool>,
 }
 
-impl SharedMaps {
-    fn texture(
-        &mut self,
-        pass: &Pass,
-        uploader: &mut Uploader,
-        level: &Level,
-        material: &Material,
-        map: Map,
-    ) -> Result<Binding> {
-        let image = |index: usize| level.images.get(index)?.as_ref();
-        let mut pixels = stand_in(material, map);
-        if let Some(texture) = material.texture(map)
-            && let Some(found) = image(texture.image)
-            && found.width.max(found.height) <= pass.gpu.can.limits.max_image_dimension2_d
-        {
-            pixels = Pixels::Image(texture.image);
+impl Wardrobe {
+    fn of(pass: &Pass, level: &Level, palette: &Palette) -> Self {
+        let mut wardrobe = Self::default();
+        let mut recipe_numbers = HashMap::new();
+        let mut outfit_numbers = HashMap::new();
+        for material in &palette.materials {
+            let maps = Map::ALL.map(|map| {
+                let texture = material.texture(map);
+                let sampler = texture.map(|texture| texture.sampler);
+                let found = texture.and_then(|it| Some((it, level.images.get(it.image)?.clone()?)));
+                let Some((texture, image)) = found else {
+                    return (stand_in(material, map), sampler);
+                };
+                let is_srgb = material.holds_colours(map);
+                let number = *recipe_numbers
+                    .entry((texture.image, is_srgb))
+                    .or_insert_with(|| {
+                        wardrobe.recipes.push(Recipe {
+                            image,
+                            is_srgb,
+                            may_be_compressed: pass.gpu.can.block_compression,
+                            dropped: 0,
+                        });
+                        wardrobe.is_a_mask.push(false);
+                        wardrobe.recipes.len() - 1
+                    });
+                // Each pixel of pixel art is seen large, and so would each error be.
+                wardrobe.recipes[number].may_be_compressed &= !texture.sampler.blocky;
+                wardrobe.is_a_mask[number] |= map == Map::Colour && material.alpha != Alpha::Opaque;
+                (Pixels::Image(number), sampler)
+            });
+            let number = *outfit_numbers.entry(maps).or_insert_with(|| {
+                wardrobe.outfits.push(maps);
+                wardrobe.outfits.len() as u32 - 1
+            });
+            wardrobe.outfit_numbers.push(number);
         }
-        let format = format_of(material, map);
-        let texture = match self.textures.entry((pixels, format)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(match pixels {
-                Pixels::One(pixel) => uploader.texture("stand-in", format, [1, 1], &pixel)?,
-                Pixels::Image(index) => {
-                    let image = image(index).expect("it was found above");
-                    uploader.texture(
-                        &format!("image {index}"),
-                        format,
-                        [image.width, image.height],
-                        &image.rgba,
-                    )?
-                }
-            }),
-        };
-        Ok(Binding::Texture(texture.view.raw))
+        wardrobe
     }
+}
 
-    fn sampler(&mut self, pass: &Pass, wanted: Option<Sampler>) -> Result<Binding> {
-        let made = match self.samplers.entry(wanted) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let info = wanted
-                    .map(|wanted| sampler_info(pass, wanted))
-                    .unwrap_or_default();
-                // SAFETY: `sampler_info` keeps to the device's limits, and frames in flight hold
-                // the level.
-                new.insert(unsafe { sampler(&pass.gpu, "material", info) }?)
-            }
-        };
-        Ok(Binding::Sampler(made.raw))
-    }
+#[derive(Clone)]
+struct Worn {
+    texture: Arc<GpuImage>,
+    is_sharp: bool,
+}
+
+/// The textures as they are at one time. A frame holds the one that it draws with.
+#[derive(Default)]
+pub struct Dressing {
+    /// One for each outfit.
+    sets: Sets,
+    /// One for each recipe.
+    worn: Vec<Worn>,
+    /// When this grows, shadows must be drawn again.
+    pub sharp_masks: usize,
 }
 
 pub struct GpuMaterials {
-    /// One for each material.
-    pub sets: Sets,
-    _uniforms: Buffer,
-    _maps: SharedMaps,
+    /// The latest is the last. Earlier ones stay until no frame holds them, so that no frame has to
+    /// free one.
+    dressings: Mutex<Vec<Arc<Dressing>>>,
+    wardrobe: Wardrobe,
+    uniforms: Buffer,
+    stand_ins: HashMap<[u8; 4], GpuImage>,
+    samplers: HashMap<Option<Sampler>, Owned<vk::Sampler>>,
+    /// That textures had to shrink.
+    pub warning: Option<String>,
 }
 
 impl GpuMaterials {
-    pub fn upload(pass: &Pass, uploader: &mut Uploader, level: &Level) -> Result<Self> {
-        let size = size_of::<MaterialUniform>();
-        let mut bytes = vec![0; level.materials.len() * STRIDE];
-        for (slot, material) in bytes.chunks_mut(STRIDE).zip(&level.materials) {
-            slot[..size].copy_from_slice(bytemuck::bytes_of(&MaterialUniform::from(material)));
+    /// With small textures, unless the GPU has the sharp ones already.
+    pub fn upload(
+        pass: &Pass,
+        uploader: &mut Uploader,
+        level: &Level,
+        palette: &Palette,
+        texture_mb: u32,
+    ) -> Result<Self> {
+        let mut bytes = vec![0; palette.materials.len() * STRIDE];
+        for (slot, material) in bytes.chunks_mut(STRIDE).zip(&palette.materials) {
+            slot[..size_of::<MaterialUniform>()]
+                .copy_from_slice(bytemuck::bytes_of(&MaterialUniform::from(material)));
         }
-        let uniforms =
-            uploader.buffer("materials", vk::BufferUsageFlags::UNIFORM_BUFFER, &bytes)?;
-        let mut maps = SharedMaps::default();
-        let mut contents = Vec::new();
-        for (index, material) in level.materials.iter().enumerate() {
-            let mut bindings = vec![Binding::Buffer {
-                buffer: uniforms.handle.raw,
-                offset: index * STRIDE,
-                size,
-            }];
-            for map in Map::ALL {
-                bindings.push(maps.texture(pass, uploader, level, material, map)?);
+        let mut wardrobe = Wardrobe::of(pass, level, palette);
+        let mut stand_ins = HashMap::new();
+        let mut samplers = HashMap::new();
+        for &(pixels, wanted) in wardrobe.outfits.as_flattened() {
+            if let Pixels::One(pixel) = pixels
+                && let Entry::Vacant(new) = stand_ins.entry(pixel)
+            {
+                let format = vk::Format::R8G8B8A8_UNORM;
+                new.insert(uploader.texture("stand-in", format, [1, 1], &pixel)?);
             }
-            for map in Map::ALL {
-                bindings.push(
-                    maps.sampler(pass, material.texture(map).map(|texture| texture.sampler))?,
-                );
+            if let Entry::Vacant(new) = samplers.entry(wanted) {
+                let info = wanted.map(|wanted| sampler_info(pass, wanted));
+                // SAFETY: `sampler_info` keeps to the device's limits, and frames in flight hold
+                // the level.
+                new.insert(unsafe { sampler(&pass.gpu, "material", info.unwrap_or_default()) }?);
             }
-            contents.push(bindings);
         }
-        // SAFETY: the bindings are in the layout's order, and all that they name is kept beside the
-        // sets.
-        let sets = unsafe { pass.material_layout.sets(&contents) }?;
-        Ok(Self {
-            sets,
-            _uniforms: uniforms,
-            _maps: maps,
-        })
+        let materials = Self {
+            warning: fit_into(&mut wardrobe.recipes, texture_mb, &pass.gpu.can),
+            uniforms: uploader.buffer("materials", vk::BufferUsageFlags::UNIFORM_BUFFER, &bytes)?,
+            dressings: Mutex::default(),
+            wardrobe,
+            stand_ins,
+            samplers,
+        };
+        let mut worn = Vec::new();
+        for recipe in &materials.wardrobe.recipes {
+            let known = pass.textures.find(recipe);
+            worn.push(Worn {
+                is_sharp: known.is_some() || !recipe.needs_the_original(),
+                texture: match known {
+                    Some(texture) => texture,
+                    None => pass.textures.upload(uploader, &recipe.previewed())?,
+                },
+            });
+        }
+        materials.dress(pass, worn)?;
+        Ok(materials)
+    }
+
+    fn dressings(&self) -> MutexGuard<'_, Vec<Arc<Dressing>>> {
+        self.dressings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn dressing(&self) -> Arc<Dressing> {
+        self.dressings().last().cloned().unwrap_or_default()
+    }
+
+    fn dress(&self, pass: &Pass, worn: Vec<Worn>) -> Result<()> {
+        let bindings = |maps: &Maps| {
+            let uniform = Binding::Buffer {
+                buffer: self.uniforms.handle.raw,
+                offset: 0,
+                size: size_of::<MaterialUniform>(),
+            };
+            let textures = maps.map(|(pixels, _)| match pixels {
+                Pixels::Image(number) => Binding::Texture(worn[number].texture.view.raw),
+                Pixels::One(pixel) => Binding::Texture(self.stand_ins[&pixel].view.raw),
+            });
+            let samplers = maps.map(|(_, wanted)| Binding::Sampler(self.samplers[&wanted].raw));
+            [&[uniform][..], &textures, &samplers].concat()
+        };
+        let contents = Vec::from_iter(self.wardrobe.outfits.iter().map(bindings));
+        let masks = worn.iter().zip(&self.wardrobe.is_a_mask);
+        let dressing = Dressing {
+            // SAFETY: the bindings are in the layout's order. The dressing keeps the textures, and
+            // frames in flight hold the level, which keeps the rest.
+            sets: unsafe { pass.material_layout.sets(&contents) }?,
+            sharp_masks: masks.filter(|(worn, is)| worn.is_sharp && **is).count(),
+            worn,
+        };
+        let mut dressings = self.dressings();
+        let is_unused = |old: &mut Arc<Dressing>| Arc::strong_count(old) == 1;
+        let unused = Vec::from_iter(dressings.extract_if(.., is_unused));
+        dressings.push(Arc::new(dressing));
+        // The frames need not wait while those are freed.
+        drop(dressings);
+        drop(unused);
+        Ok(())
+    }
+
+    /// A material's descriptor set, and the offset of its numbers.
+    pub fn binding(&self, dressing: &Dressing, material: u32) -> (vk::DescriptorSet, u32) {
+        let outfit = self.wardrobe.outfit_numbers[material as usize];
+        (dressing.sets.raw[outfit as usize], material * STRIDE as u32)
+    }
+
+    /// Of the textures as they are now.
+    pub fn bytes(&self) -> u64 {
+        let dressing = self.dressing();
+        let bytes = |(recipe, worn): (&Recipe, &Worn)| match worn.is_sharp {
+            true => recipe.bytes(),
+            false => recipe.previewed().bytes(),
+        };
+        self.wardrobe
+            .recipes
+            .iter()
+            .zip(&dressing.worn)
+            .map(bytes)
+            .sum()
+    }
+
+    /// The recipe that is still to be made whose materials are nearest.
+    fn nearest_blurry(&self, worn: &[Worn], distances: &[f32]) -> Option<usize> {
+        let outfits = self.wardrobe.outfit_numbers.iter().zip(distances);
+        let uses = outfits.flat_map(|(&outfit, &distance)| {
+            self.wardrobe.outfits[outfit as usize].map(|(pixels, _)| (pixels, distance))
+        });
+        let blurry = uses.filter_map(|(pixels, distance)| match pixels {
+            Pixels::Image(number) if !worn[number].is_sharp => Some((number, distance)),
+            _ => None,
+        });
+        Some(blurry.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
+    }
+
+    /// Gives every texture all of its pixels. `distances` says how far each material is from the
+    /// player at that moment. After a failure, those that are sharp by then stay so.
+    pub fn sharpen(
+        &self,
+        pass: &Pass,
+        uploader: &mut Uploader,
+        distances: impl Fn(usize) -> Vec<f32>,
+    ) -> Result<()> {
+        let mut worn = self.dressing().worn.clone();
+        uploader
+            .progress
+            .expect(worn.iter().filter(|worn| !worn.is_sharp).count());
+        let count = self.wardrobe.outfit_numbers.len();
+        while worn.iter().any(|worn| !worn.is_sharp) {
+            let (began, distances) = (Instant::now(), distances(count));
+            let mut outcome = Ok(());
+            while outcome.is_ok()
+                && began.elapsed() < DRESSING_INTERVAL
+                && let Some(number) = self.nearest_blurry(&worn, &distances)
+            {
+                let recipe = &self.wardrobe.recipes[number];
+                outcome = pass.textures.upload(uploader, recipe).map(|texture| {
+                    log::debug!("texture {number} is sharp, as {:?}", recipe.format());
+                    uploader.progress.advance();
+                    worn[number] = Worn {
+                        texture,
+                        is_sharp: true,
+                    };
+                });
+            }
+            self.dress(pass, worn.clone()).and(outcome)?;
+        }
+        Ok(())
     }
 }

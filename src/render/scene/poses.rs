@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use glam::Affine3A;
 
 use super::level::{Drawable, GpuLevel, Lods};
+use super::materials::Dressing;
 use crate::render::frustum::CentredBox;
 use crate::settings::RenderSettings;
 
@@ -16,20 +17,27 @@ pub struct Poses {
     pub faded_doors: Vec<(u32, f32)>,
 }
 
-/// A level as one frame draws it: the refined clusters may arrive at any moment, and the frame must
-/// keep to one set.
+/// A level as one frame draws it: refined clusters and sharp textures may arrive at any moment, and
+/// the frame must keep to one set.
 #[derive(Clone, Copy)]
 pub struct Staged<'a> {
     pub level: &'a GpuLevel,
     pub lods: &'a Lods,
+    pub dressing: &'a Dressing,
     pub poses: &'a Poses,
 }
 
 impl<'a> Staged<'a> {
-    pub fn new(level: &'a GpuLevel, poses: &'a Poses, settings: &RenderSettings) -> Self {
+    pub fn new(
+        level: &'a GpuLevel,
+        dressing: &'a Dressing,
+        poses: &'a Poses,
+        settings: &RenderSettings,
+    ) -> Self {
         Self {
             level,
             lods: level.lods(settings),
+            dressing,
             poses,
         }
     }

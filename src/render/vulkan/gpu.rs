@@ -89,7 +89,11 @@ impl Drop for VulkanInstance {
 /// What a GPU can do, of the things that the renderer can do without.
 pub struct Abilities {
     pub limits: vk::PhysicalDeviceLimits,
+    /// Of the largest heap that is its own.
+    pub heap_bytes: u64,
     pub anisotropy: bool,
+    pub block_compression: bool,
+    pub is_software: bool,
     pub timestamps: bool,
     pub sound_multiview: bool,
     pub present: bool,
@@ -107,7 +111,7 @@ impl Adapter {
     /// # Safety
     /// `physical` must be of `instance`.
     unsafe fn inspect(instance: &VulkanInstance, physical: vk::PhysicalDevice) -> Result<Self> {
-        // SAFETY: plain queries, as are the next three.
+        // SAFETY: plain queries, as are the next four.
         let properties = unsafe { instance.raw.get_physical_device_properties(physical) };
         // SAFETY: as above.
         let features = unsafe { instance.raw.get_physical_device_features(physical) };
@@ -119,6 +123,10 @@ impl Adapter {
         };
         // SAFETY: as above.
         let extensions = unsafe { instance.raw.enumerate_device_extension_properties(physical) }?;
+        // SAFETY: as above.
+        let memory = unsafe { instance.raw.get_physical_device_memory_properties(physical) };
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let own_heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let family = families
             .iter()
             .position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS))
@@ -128,9 +136,12 @@ impl Adapter {
             && vk::api_version_major(properties.driver_version) < MESA_WITH_SOUND_MULTIVIEW;
         let can = Abilities {
             limits: properties.limits,
+            heap_bytes: own_heaps.map(|heap| heap.size).max().unwrap_or(u64::MAX),
+            block_compression: features.texture_compression_bc == vk::TRUE,
             // A software driver can take minutes over one anisotropic frame of a ground that
             // reaches the horizon.
             anisotropy: features.sampler_anisotropy == vk::TRUE && !is_software,
+            is_software,
             timestamps: families[family].timestamp_valid_bits > 0,
             sound_multiview: !is_old_mesa,
             present: instance.extensions.contains(&khr::surface::NAME)
@@ -163,8 +174,9 @@ impl Adapter {
         if self.can.present {
             extensions.push(khr::swapchain::NAME.as_ptr());
         }
-        let features =
-            vk::PhysicalDeviceFeatures::default().sampler_anisotropy(self.can.anisotropy);
+        let features = vk::PhysicalDeviceFeatures::default()
+            .sampler_anisotropy(self.can.anisotropy)
+            .texture_compression_bc(self.can.block_compression);
         // A single feature's struct, because a runtime may chain others that `Vulkan11Features`
         // would forbid.
         let mut multiview = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);

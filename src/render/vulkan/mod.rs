@@ -12,7 +12,7 @@ mod upload;
 
 pub use commands::{Commands, Handover, Semaphores};
 pub use descriptors::{Binding, SetLayout, Sets, sampler};
-pub use gpu::{Gpu, Owned};
+pub use gpu::{Abilities, Gpu, Owned};
 pub use memory::{
     ALL_COLOUR, Buffer, GpuImage, ImageForm, ImageSpec, colour_layer, extent, offset,
 };

@@ -18,7 +18,7 @@ impl From<vk::Result> for Error {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
                 Error::machine(
                     "Vulkan ran out of memory",
-                    "lower render.scale or render.msaa, or use smaller textures",
+                    "lower render.texture_mb, render.scale or render.msaa",
                 )
             }
             vk::Result::ERROR_SURFACE_LOST_KHR => {

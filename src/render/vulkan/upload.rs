@@ -20,7 +20,7 @@ const PIECE_BYTES: usize = 8 << 20;
 
 pub struct Uploader<'a> {
     commands: Commands,
-    progress: &'a Progress,
+    pub progress: &'a Progress,
 }
 
 impl<'a> Uploader<'a> {
@@ -99,8 +99,7 @@ impl<'a> Uploader<'a> {
         self.buffer_in_pieces(name, usage, data.len(), data.chunks(PIECE_BYTES))
     }
 
-    /// A texture of numbers, ready to be sampled, with as many mipmaps as are given. Its format is
-    /// four half floats, or four whole numbers of 32 bits.
+    /// A texture that is ready to be sampled, with as many mipmaps as are given.
     pub fn table(
         &mut self,
         name: &str,
@@ -109,9 +108,11 @@ impl<'a> Uploader<'a> {
         form: ImageForm,
         levels: &[&[u8]],
     ) -> Result<GpuImage> {
-        let texel_bytes = match format {
-            vk::Format::R16G16B16A16_SFLOAT => 8,
-            vk::Format::R32G32B32A32_UINT => 16,
+        let (block_side, block_bytes) = match format {
+            vk::Format::R8G8B8A8_UNORM | vk::Format::R8G8B8A8_SRGB => (1, 4),
+            vk::Format::R16G16B16A16_SFLOAT => (1, 8),
+            vk::Format::R32G32B32A32_UINT => (1, 16),
+            vk::Format::BC7_UNORM_BLOCK | vk::Format::BC7_SRGB_BLOCK => (4, 16),
             _ => unreachable!("no table is uploaded as {format:?}"),
         };
         let layers = if form == ImageForm::Cube { 6 } else { 1 };
@@ -124,10 +125,10 @@ impl<'a> Uploader<'a> {
         let mut copies = Vec::new();
         for (level, bytes) in (0..).zip(levels) {
             let extent = spec.extent_of(level);
-            let texels = extent.width * extent.height * extent.depth * layers;
+            let [columns, rows] = [extent.width, extent.height].map(|it| it.div_ceil(block_side));
             assert_eq!(
                 bytes.len(),
-                texel_bytes * texels as usize,
+                block_bytes * (columns * rows * extent.depth * layers) as usize,
                 "the texels of {name}"
             );
             let copy = vk::BufferImageCopy::default()

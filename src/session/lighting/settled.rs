@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use crate::error::Result;
 use crate::level::Level;
-use crate::light::{Bake, Baker, Eye, Fixtures, LightCache, Lights, Panorama, Region, SkyImage};
+use crate::light::{Bake, Baker, Eye, Fixtures, Lights, Panorama, Region, SkyImage};
 use crate::progress::Progress;
 use crate::render::{Ambience, Crossfade, Gpu, GpuGrids, GpuPanorama, GpuSky};
 use crate::settings::RenderSettings;
@@ -33,7 +33,7 @@ impl SettledLight {
             gpu: gpu.clone(),
             fixtures: Fixtures::of(&level),
             panorama_side: Panorama::side_for(&level),
-            baker: Baker::new(level, LightCache::of_the_user()),
+            baker: Baker::new(level),
             baked: None,
             head: None,
             settings: settings.clone(),

@@ -10,7 +10,7 @@ use glam::Vec3;
 
 use crate::error::{Error, Result};
 use crate::level::Level;
-use crate::light::{Bake, Baker, LightCache, Lights, Panorama, Region};
+use crate::light::{Bake, Baker, Lights, Panorama, Region};
 use crate::progress::Progress;
 use crate::render::{Gpu, GpuGrids, GpuPanorama};
 use crate::session::keeper::Keeper;
@@ -62,7 +62,7 @@ struct Workbench {
 
 impl Workbench {
     fn new(order: Order) -> Self {
-        let baker = Baker::new(order.level.clone(), LightCache::of_the_user());
+        let baker = Baker::new(order.level.clone());
         Self {
             lights: order.lights.fingerprint(),
             baker: Arc::new(Mutex::new(baker)),

@@ -1,6 +1,6 @@
-//! Finished grids, kept in the user's cache folder.
+//! The results of slow work, kept in the user's cache folder.
 //!
-//! An entry is named by a hash of all that went into it, the code included, so none is ever stale.
+//! An entry is named by a hash of all that went into it, so none is ever stale.
 //! It begins with a hash of its name and its contents, so a damaged one is passed over. The cache
 //! only saves time, so no failure in it is an error.
 
@@ -11,17 +11,13 @@ use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::grid::Field;
-use crate::files;
-
-/// Past this, the entries that were used longest ago are deleted.
-const MOST_BYTES: u64 = 256 << 20;
-const EXTENSION: &str = "light";
-
 #[derive(Clone)]
-pub struct LightCache {
+pub struct Cache {
     /// `None` for a user who has no such folder.
     folder: Option<PathBuf>,
+    /// The name of that, and the extension of its entries.
+    kind: &'static str,
+    /// Past this, the entries that were used longest ago are deleted.
     most_bytes: u64,
 }
 
@@ -32,11 +28,12 @@ fn seal(key: u128, contents: &[u8]) -> [u8; 16] {
     hash.digest128().to_le_bytes()
 }
 
-impl LightCache {
-    pub fn of_the_user() -> Self {
+impl Cache {
+    pub fn of_the_user(kind: &'static str, most_bytes: u64) -> Self {
         Self {
-            folder: dirs::cache_dir().map(|folder| folder.join("arcstep").join("light")),
-            most_bytes: MOST_BYTES,
+            folder: dirs::cache_dir().map(|folder| folder.join("arcstep").join(kind)),
+            kind,
+            most_bytes,
         }
     }
 
@@ -44,17 +41,17 @@ impl LightCache {
         Some(
             self.folder
                 .as_ref()?
-                .join(format!("{key:032x}.{EXTENSION}")),
+                .join(format!("{key:032x}.{}", self.kind)),
         )
     }
 
-    pub(super) fn read(&self, key: u128) -> Option<Field> {
+    pub fn read(&self, key: u128) -> Option<Vec<u8>> {
         let path = self.path(key)?;
         let about = path.metadata().ok()?;
         if !about.is_file() || about.len() > self.most_bytes {
             return None;
         }
-        let bytes = std::fs::read(&path).ok()?;
+        let mut bytes = std::fs::read(&path).ok()?;
         let (given, contents) = bytes.split_first_chunk()?;
         if *given != seal(key, contents) {
             log::debug!("{} is damaged", path.display());
@@ -64,11 +61,11 @@ impl LightCache {
         if let Err(error) = file.and_then(|file| file.set_modified(SystemTime::now())) {
             log::debug!("{} can't be marked as used: {error}", path.display());
         }
-        log::debug!("took a grid from the cache");
-        Field::from_bytes(contents)
+        bytes.drain(..given.len());
+        Some(bytes)
     }
 
-    pub(super) fn write(&self, key: u128, field: &Field) {
+    pub fn write(&self, key: u128, contents: &[u8]) {
         let (Some(folder), Some(path)) = (&self.folder, self.path(key)) else {
             return;
         };
@@ -76,10 +73,9 @@ impl LightCache {
         if path.metadata().is_ok_and(|about| !about.is_file()) {
             return;
         }
-        let contents = field.to_bytes();
-        let entry = [&seal(key, &contents)[..], &contents].concat();
-        if let Err(error) = files::replace_or_create(&path, &entry) {
-            log::debug!("the light is not cached: {error}");
+        let entry = [&seal(key, contents)[..], contents].concat();
+        if let Err(error) = super::replace_or_create(&path, &entry) {
+            log::debug!("nothing is cached: {error}");
         }
         if let Err(error) = self.trim(folder) {
             log::debug!("{} can't be trimmed: {error}", folder.display());
@@ -91,7 +87,7 @@ impl LightCache {
         for entry in folder.read_dir()? {
             let path = entry?.path();
             let is_ours =
-                path.extension() == Some(EXTENSION.as_ref()) || files::is_temporary(&path);
+                path.extension() == Some(self.kind.as_ref()) || super::is_temporary(&path);
             // Another run may have deleted it just now.
             if is_ours && let Ok(about) = path.metadata() {
                 entries.push((about.modified()?, about.len(), path));
@@ -112,8 +108,9 @@ impl LightCache {
 #[test]
 fn a_full_cache_loses_what_was_used_longest_ago_and_nothing_of_anybody_else_s() {
     let folder = tempfile::tempdir().unwrap();
-    let cache = LightCache {
+    let cache = Cache {
         folder: Some(folder.path().to_owned()),
+        kind: "light",
         most_bytes: 250,
     };
     for (age, name) in [

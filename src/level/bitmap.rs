@@ -1,0 +1,124 @@
+//! Pixels in memory, and smaller copies of them.
+
+use std::sync::LazyLock;
+
+use glam::{UVec4, Vec2};
+
+/// Where a pixel of a smaller copy reads the larger one, as shares of its sides.
+const FOUR_TAPS: [[f32; 2]; 4] = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]];
+/// No two share a row or a column, so that fine stripes keep their mean.
+static MANY_TAPS: LazyLock<[[f32; 2]; 16]> = LazyLock::new(|| {
+    std::array::from_fn(|tap| [tap, tap * 7 % 16].map(|step| (step as f32 + 0.5) / 16.0))
+});
+
+pub fn linear_from_srgb(encoded: f32) -> f32 {
+    match encoded {
+        dark @ ..0.04045 => dark / 12.92,
+        light => ((light + 0.055) / 1.055).powf(2.4),
+    }
+}
+
+pub fn srgb_byte(linear: f32) -> u8 {
+    let encoded = match linear {
+        dark @ ..0.003_130_8 => 12.92 * dark,
+        bright => 1.055 * bright.powf(1.0 / 2.4) - 0.055,
+    };
+    (255.0 * encoded).round() as u8
+}
+
+/// Between bytes, and 16-bit amounts that can be averaged.
+struct Scale {
+    amounts: [u32; 256],
+    bytes: Vec<u8>,
+}
+
+impl Scale {
+    fn new(decode: fn(f32) -> f32, encode: fn(f32) -> u8) -> Self {
+        let full = f32::from(u16::MAX);
+        Self {
+            amounts: std::array::from_fn(|byte| {
+                (decode(byte as f32 / 255.0) * full).round() as u32
+            }),
+            bytes: Vec::from_iter((0..=u16::MAX).map(|amount| encode(f32::from(amount) / full))),
+        }
+    }
+}
+
+static SRGB: LazyLock<Scale> = LazyLock::new(|| Scale::new(linear_from_srgb, srgb_byte));
+static LINEAR: LazyLock<Scale> =
+    LazyLock::new(|| Scale::new(|share| share, |share| (255.0 * share).round() as u8));
+
+/// The size of a mipmap.
+pub fn halved(size: [u32; 2], times: u32) -> [u32; 2] {
+    size.map(|side| (side >> times).max(1))
+}
+
+#[cfg_attr(
+    not(feature = "play"),
+    expect(dead_code, reason = "the renderer and the light read it")
+)]
+pub struct Bitmap {
+    pub size: [u32; 2],
+    pub rgba: Vec<u8>,
+}
+
+impl Bitmap {
+    /// A smaller copy of the picture that has the size `from`, and this `pixel` at each x and y.
+    /// Colours that are sRGB are averaged as light.
+    pub fn shrunk_from(
+        from: [u32; 2],
+        pixel: impl Fn(u32, u32) -> [u8; 4],
+        size: [u32; 2],
+        is_srgb: bool,
+    ) -> Self {
+        let step = Vec2::from(from.map(|side| side as f32)) / Vec2::from(size.map(|it| it as f32));
+        let taps = if step.max_element() < 2.5 {
+            &FOUR_TAPS[..]
+        } else {
+            &MANY_TAPS[..]
+        };
+        let colour: &Scale = if is_srgb { &SRGB } else { &LINEAR };
+        let scales = [colour, colour, colour, &LINEAR];
+        let mut rgba = Vec::with_capacity(4 * size[0] as usize * size[1] as usize);
+        for (y, x) in (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| (y, x))) {
+            let mut sum = UVec4::ZERO;
+            for &tap in taps {
+                let at = ((Vec2::new(x as f32, y as f32) + Vec2::from(tap)) * step).as_uvec2();
+                let bytes = pixel(at.x.min(from[0] - 1), at.y.min(from[1] - 1));
+                let amount = |channel: usize| scales[channel].amounts[usize::from(bytes[channel])];
+                sum += UVec4::new(amount(0), amount(1), amount(2), amount(3));
+            }
+            let mean = sum >> taps.len().ilog2();
+            rgba.extend((0..4).map(|channel| scales[channel].bytes[mean[channel] as usize]));
+        }
+        Self { size, rgba }
+    }
+
+    #[cfg(feature = "play")]
+    pub fn pixel(&self, x: u32, y: u32) -> [u8; 4] {
+        self.rgba.as_chunks().0[y as usize * self.size[0] as usize + x as usize]
+    }
+
+    #[cfg(feature = "play")]
+    pub fn shrunk(&self, size: [u32; 2], is_srgb: bool) -> Self {
+        Self::shrunk_from(self.size, |x, y| self.pixel(x, y), size, is_srgb)
+    }
+}
+
+#[test]
+fn black_and_white_stripes_shrink_to_half_of_the_light() {
+    let stripes = |x: u32, _| [(x % 2 * 255) as u8; 4];
+    for side in [32, 4] {
+        let [colour, numbers] =
+            [true, false].map(|is_srgb| Bitmap::shrunk_from([64; 2], stripes, [side; 2], is_srgb));
+        assert_eq!(
+            colour.rgba,
+            [188, 188, 188, 127].repeat((side * side) as usize)
+        );
+        assert_eq!(numbers.rgba, vec![127; colour.rgba.len()]);
+    }
+    for byte in 0..=255 {
+        let plain = Bitmap::shrunk_from([5, 3], |_, _| [byte; 4], [2, 1], true);
+        assert_eq!(plain.rgba, [byte; 8]);
+    }
+}

@@ -1,0 +1,46 @@
+//! A large image as its file has it, to be read again when the GPU is ready for all of its pixels.
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::bitmap::Bitmap;
+use super::codecs;
+use super::store::{ImageBytes, changed_meanwhile};
+use crate::error::Result;
+
+pub struct Original {
+    pub hash: u128,
+    pub(super) bytes: ImageBytes,
+}
+
+impl Original {
+    pub fn read(&self) -> Result<EncodedImage> {
+        let bytes = self.bytes.read()?;
+        match &self.bytes {
+            ImageBytes::InFile(range) if xxh3_128(&bytes) != self.hash => {
+                Err(changed_meanwhile().at(range.path.display()))
+            }
+            _ => Ok(EncodedImage(bytes.into())),
+        }
+    }
+}
+
+pub struct EncodedImage(Vec<u8>);
+
+impl EncodedImage {
+    pub fn decode(&self, size: [u32; 2]) -> Result<Bitmap> {
+        let rgba = codecs::decode(&self.0, size)?.0.into_rgba8().into_raw();
+        Ok(Bitmap { size, rgba })
+    }
+
+    /// The BC7 blocks of one mipmap, if it is a Basis texture that has that one.
+    pub fn transcoded(&self, mipmap: u32) -> Option<Vec<u8>> {
+        match self.0.starts_with(codecs::KTX2_MAGIC) {
+            #[cfg(feature = "decoders")]
+            true => super::decoders::ktx2_as_bc7(&self.0, mipmap).ok(),
+            _ => {
+                let _unused_without_a_transcoder = mipmap;
+                None
+            }
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The bytes of a level's files. A large file is read piece by piece, so that it is never in memory
+//! beside all that is made of it.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
+
+use crate::error::{Error, Problem, Result};
+use crate::memory;
+
+/// A smaller file is read at once, so that a level of thousands does not keep them all open.
+const LARGE_FILE: u64 = 16 << 20;
+
+/// It is asked before opening, because opening a pipe blocks.
+pub fn size_of_regular_file(path: &Path) -> Result<u64> {
+    let file = path
+        .metadata()
+        .map_err(|source| Error::unreadable(path, source))?;
+    if file.is_file() {
+        return Ok(file.len());
+    }
+    let kind = if file.is_dir() {
+        "a folder"
+    } else {
+        "a device or a pipe"
+    };
+    let error = Error::input(
+        format!("is {kind}, not a regular file"),
+        "name the file itself",
+    );
+    Err(error.with(Problem::UnreadableFile(path.to_owned())))
+}
+
+pub fn changed_meanwhile() -> Error {
+    Error::input(
+        "changed while it was read",
+        "open it again once it has been written",
+    )
+}
+
+pub struct OpenFile {
+    file: Mutex<File>,
+    path: PathBuf,
+    length: u64,
+    written: Option<SystemTime>,
+    whole: OnceLock<Result<Vec<u8>>>,
+}
+
+impl OpenFile {
+    fn new(path: &Path) -> Result<Self> {
+        let length = size_of_regular_file(path)?;
+        let file = File::open(path).map_err(|source| Error::unreadable(path, source))?;
+        Ok(Self {
+            written: file.metadata().and_then(|about| about.modified()).ok(),
+            file: Mutex::new(file),
+            path: path.to_owned(),
+            length,
+            whole: OnceLock::new(),
+        })
+    }
+
+    /// Fewer, if the file ends sooner.
+    fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let length = range.end - range.start;
+        memory::check_room(length)?;
+        let mut bytes = Vec::with_capacity(length as usize);
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        // Files under /proc claim to be regular and empty, and some never end.
+        file.seek(SeekFrom::Start(range.start))
+            .and_then(|_| file.by_ref().take(length).read_to_end(&mut bytes))
+            .map_err(|source| Error::unreadable(&self.path, source))?;
+        Ok(bytes)
+    }
+
+    fn read_exactly(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let bytes = self.read(range.clone())?;
+        if bytes.len() as u64 != range.end - range.start {
+            return Err(changed_meanwhile());
+        }
+        Ok(bytes)
+    }
+}
+
+pub enum Store<'a> {
+    Memory(Cow<'a, [u8]>),
+    File(OpenFile),
+}
+
+impl Store<'_> {
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = OpenFile::new(path)?;
+        if file.length < LARGE_FILE {
+            return Ok(Self::Memory(file.read(0..file.length)?.into()));
+        }
+        Ok(Self::File(file))
+    }
+
+    pub fn len(&self) -> u64 {
+        match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::File(file) => file.length,
+        }
+    }
+
+    /// The range must be within it.
+    pub fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
+        match self {
+            Self::File(file) if file.whole.get().is_none() => Ok(file.read_exactly(range)?.into()),
+            _ => Ok(self.share(range)?.into()),
+        }
+    }
+
+    /// The same for a range that may be asked for thousands of times. It keeps the whole file.
+    pub fn share(&self, range: Range<u64>) -> Result<&[u8]> {
+        let whole: &[u8] = match self {
+            Self::Memory(bytes) => bytes,
+            Self::File(file) => {
+                let whole = file.whole.get_or_init(|| file.read_exactly(0..file.length));
+                whole.as_ref().map_err(Clone::clone)?
+            }
+        };
+        Ok(&whole[range.start as usize..range.end as usize])
+    }
+
+    /// Fails if the pieces that have been read may be of different exports.
+    pub fn check_is_unchanged(&self) -> Result<()> {
+        let Self::File(open) = self else {
+            return Ok(());
+        };
+        let file = open.file.lock().unwrap_or_else(PoisonError::into_inner);
+        if file.metadata().and_then(|about| about.modified()).ok() != open.written {
+            return Err(changed_meanwhile());
+        }
+        Ok(())
+    }
+}
+
+/// Some bytes of a file that is not open.
+pub struct FileRange {
+    pub path: PathBuf,
+    pub range: Range<u64>,
+}
+
+impl FileRange {
+    fn read(&self) -> Result<Vec<u8>> {
+        OpenFile::new(&self.path)
+            .and_then(|file| file.read_exactly(self.range.clone()))
+            .map_err(|error| error.at(self.path.display()))
+    }
+}
+
+/// An image that is in a file is read whenever it is needed, and so takes no memory in between.
+pub enum ImageBytes {
+    InFile(FileRange),
+    /// From a data URI, or from a level that is no file.
+    InMemory(Vec<u8>),
+}
+
+impl ImageBytes {
+    pub fn read(&self) -> Result<Cow<'_, [u8]>> {
+        match self {
+            Self::InFile(range) => Ok(range.read()?.into()),
+            Self::InMemory(bytes) => Ok(bytes.into()),
+        }
+    }
+}

@@ -1,0 +1,381 @@
+//! A coarse picture, for each eye, of how near the walls are.
+
+use arrayvec::ArrayVec;
+use glam::{Affine3A, Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
+
+use super::occluders::{Occluder, Occluders};
+use crate::math::rounding_near;
+use crate::render::box_tree::{Bough, BoughVisitor};
+use crate::render::frustum::{CentredBox, LATE_TURN};
+use crate::render::view::{NEAR, View};
+
+/// A row has a bit for each cell.
+type CellRow = u128;
+const SIDE: usize = CellRow::BITS as usize;
+type Cells = [CellRow; SIDE];
+/// A face counts as this much farther off, so that it hides neither itself nor a poster on it.
+const SETBACK: f32 = 0.02;
+/// A face is not worth drawing if its area is under this share of its distance's square.
+const LEAST_SOLID_ANGLE: f32 = 0.004;
+/// Bounds the work of a frame. The nearest faces come first.
+const MOST_EDGES: usize = 3000;
+
+/// The cells from the one that holds `x` on.
+#[inline]
+fn from_cell(x: f32) -> CellRow {
+    CellRow::MAX.unbounded_shl(x as u32)
+}
+
+fn x_at([low, high]: [Vec2; 2], y: f32) -> f32 {
+    low.x + (y - low.y) * (high.x - low.x) / (high.y - low.y)
+}
+
+/// Sets the cells that a convex polygon touches.
+fn mark_touched(polygon: &[Vec2], cells: &mut Cells) {
+    let ys = polygon.iter().map(|corner| corner.y);
+    let first = ys.clone().fold(f32::MAX, f32::min) as usize;
+    let end = ((ys.fold(f32::MIN, f32::max) + 1.0) as usize).min(SIDE);
+    for (row, cells) in cells.iter_mut().enumerate().take(end).skip(first) {
+        let (bottom, top) = (row as f32, row as f32 + 1.0);
+        let (mut left, mut right) = (f32::MAX, f32::MIN);
+        let mut last = polygon[polygon.len() - 1];
+        for &corner in polygon {
+            let side @ [low, high] = if last.y < corner.y {
+                [last, corner]
+            } else {
+                [corner, last]
+            };
+            last = corner;
+            if low.y <= top && high.y >= bottom {
+                let enters = if low.y < bottom {
+                    x_at(side, bottom)
+                } else {
+                    low.x
+                };
+                let leaves = if high.y > top {
+                    x_at(side, top)
+                } else {
+                    high.x
+                };
+                left = left.min(enters).min(leaves);
+                right = right.max(enters).max(leaves);
+            }
+        }
+        *cells |= from_cell(left) & !from_cell(right + 1.0);
+    }
+}
+
+/// One eye's picture. Its space has cells for x and y, times the depth, which is z.
+struct Cover {
+    eye: Vec3A,
+    picture_from_world: Mat3A,
+    /// The longest ray within the picture to a depth of 1.
+    longest_ray: f32,
+    /// For each cell, one over a depth beyond which nothing in it can be seen.
+    nearness: Box<[[f32; SIDE]; SIDE]>,
+}
+
+impl Cover {
+    fn new() -> Self {
+        Self {
+            eye: Vec3A::ZERO,
+            picture_from_world: Mat3A::IDENTITY,
+            longest_ray: 1.0,
+            nearness: Box::new([[0.0; SIDE]; SIDE]),
+        }
+    }
+
+    fn begin(&mut self, view: &View) {
+        let widest = view.tangents.abs().max_element();
+        let margin = LATE_TURN * (1.0 + 2.0 * widest * widest);
+        let (low, high) = (view.tangents.xz() - margin, view.tangents.yw() + margin);
+        let cells = SIDE as f32 / (high - low);
+        let picture_from_view = Mat3A::from_cols(
+            Vec3A::X * cells.x,
+            Vec3A::Y * cells.y,
+            (low * cells).extend(-1.0).into(),
+        );
+        self.picture_from_world =
+            picture_from_view * Affine3A::from_quat(view.pose.rotation.inverse()).matrix3;
+        self.eye = view.pose.position.into();
+        self.longest_ray = low.abs().max(high.abs()).extend(1.0).length();
+        self.nearness.fill([0.0; SIDE]);
+    }
+
+    /// In cells, the part of an edge or a flat quad that is not behind the near plane.
+    fn project(&self, corners: &[Vec3A]) -> ArrayVec<Vec2, 6> {
+        let in_picture = |corner: Vec3A| self.picture_from_world * (corner - self.eye);
+        let mut points = ArrayVec::new();
+        let mut last = in_picture(corners[corners.len() - 1]);
+        for corner in corners.iter().copied().map(in_picture) {
+            if (corner.z < NEAR) != (last.z < NEAR) {
+                points.push(
+                    last.lerp(corner, (NEAR - last.z) / (corner.z - last.z))
+                        .xy()
+                        / NEAR,
+                );
+            }
+            if corner.z >= NEAR {
+                points.push(corner.xy() / corner.z);
+            }
+            last = corner;
+        }
+        points
+    }
+
+    /// The cells of each row that are wholly within an outline, all the way through a slab that
+    /// reaches so far from it.
+    ///
+    /// A point is within it if an odd number of edges are farther away in its row. Those behind the
+    /// near plane never are, so they need no closing.
+    fn cells_within(
+        &self,
+        edges: &[[Vec3A; 2]],
+        reach: Vec3A,
+        is_nearer_rightwards: bool,
+    ) -> Cells {
+        let mut inside = [0; SIDE];
+        let mut crossed = [0; SIDE];
+        let flip = if is_nearer_rightwards {
+            0
+        } else {
+            CellRow::MAX
+        };
+        for &[from, to] in edges {
+            let edge = self.project(&[from, to]);
+            // One that is cut has that end twice.
+            if let Some(low) = edge.iter().copied().min_by(|a, b| a.y.total_cmp(&b.y))
+                && let Some(high) = edge.iter().copied().max_by(|a, b| a.y.total_cmp(&b.y))
+            {
+                let [first, end] = [low, high].map(|end| ((end.y + 0.5) as usize).min(SIDE));
+                for (row, cells) in (first..).zip(&mut inside[first..end]) {
+                    *cells ^= from_cell(x_at([low, high], row as f32 + 0.5)) ^ flip;
+                }
+            }
+            if reach == Vec3A::ZERO {
+                mark_touched(&edge, &mut crossed);
+            } else {
+                let rim = self.project(&[from, to, to + reach, from + reach]);
+                mark_touched(&rim, &mut crossed);
+            }
+        }
+        std::array::from_fn(|row| inside[row] & !crossed[row])
+    }
+
+    fn draw(&mut self, face: &Occluder, edges: &[[Vec3A; 2]]) {
+        let over_the_back = face.normal.dot(self.eye - face.point);
+        let clearance = (over_the_back - face.thickness).max(-over_the_back);
+        // The near plane may cut a hole in a face that is this close.
+        if clearance <= 1.5 * NEAR * self.longest_ray {
+            return;
+        }
+        let farthest = clearance + face.thickness;
+        let setback = SETBACK + rounding_near(self.eye.into(), farthest);
+        let inward = face.normal * -over_the_back.signum() / (farthest + setback);
+        // Its nearness is linear in x and y, and each cell takes that of its farthest corner.
+        let plane = self.picture_from_world.inverse().transpose() * inward;
+        let at_first_cell = plane.z + plane.x.min(0.0) + plane.y.min(0.0);
+        let within = self.cells_within(edges, face.normal * face.thickness, plane.x > 0.0);
+        for (y, (row, mut cells)) in self.nearness.iter_mut().zip(within).enumerate() {
+            let at_first_cell = at_first_cell + plane.y * y as f32;
+            while cells != 0 {
+                let start = cells.trailing_zeros();
+                let end = start + (cells >> start).trailing_ones();
+                cells &= CellRow::MAX.unbounded_shl(end);
+                for (x, known) in (start as i32..).zip(&mut row[start as usize..end as usize]) {
+                    let here = at_first_cell + plane.x * x as f32;
+                    *known = if here > *known { here } else { *known };
+                }
+            }
+        }
+    }
+
+    fn is_behind(&self, CentredBox { centre, half }: CentredBox) -> bool {
+        let ahead = self.picture_from_world.row(2);
+        ahead.dot(centre - self.eye) + ahead.abs().dot(half) < 0.0
+    }
+
+    /// Also if it is outside the picture.
+    fn hides(&self, CentredBox { centre, half }: CentredBox) -> bool {
+        let matrix = &self.picture_from_world;
+        let middle = *matrix * (centre - self.eye);
+        let [across, up, along] = [0, 1, 2].map(|axis| matrix.col(axis) * half[axis]);
+        // Each coordinate of the eight corners, four at a time.
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let square = middle[axis]
+                + across[axis] * Vec4::new(-1.0, 1.0, -1.0, 1.0)
+                + up[axis] * Vec4::new(-1.0, -1.0, 1.0, 1.0);
+            [square - along[axis], square + along[axis]]
+        });
+        let depth = zs[0].min(zs[1]).min_element();
+        // What reaches round the eye may be anywhere in the picture. It is still no nearer than its
+        // distance allows.
+        let least_depth =
+            depth.max(CentredBox { centre, half }.distance_to(self.eye) / self.longest_ray);
+        if least_depth < NEAR {
+            return false;
+        }
+        // A cell is added all round, for the eye's last small move and for levels of detail.
+        let span = |[first, second]: [Vec4; 2]| {
+            if depth < NEAR {
+                return 0..SIDE;
+            }
+            let [first, second] = [first / zs[0], second / zs[1]];
+            let start = (first.min(second).min_element() - 1.0) as usize;
+            let end = (first.max(second).max_element() + 2.0) as usize;
+            start.min(SIDE)..end.min(SIDE)
+        };
+        let (columns, nearness) = (span(xs), least_depth.recip());
+        self.nearness[span(ys)].iter().all(|row| {
+            let cells = row[columns.clone()].iter();
+            cells.fold(true, |all, &known| all & (known > nearness))
+        })
+    }
+}
+
+/// Draws the faces that matter to one eye.
+struct Coverer<'a> {
+    cover: &'a mut Cover,
+    occluders: &'a Occluders,
+    edges_left: usize,
+}
+
+impl Coverer<'_> {
+    fn is_worth_it(&self, bounds: CentredBox, area: f32) -> bool {
+        area >= LEAST_SOLID_ANGLE * bounds.distance_to(self.cover.eye).powi(2)
+            && !self.cover.is_behind(bounds)
+            && !self.cover.hides(bounds)
+    }
+}
+
+impl BoughVisitor for Coverer<'_> {
+    fn enters(&mut self, bough: &Bough) -> bool {
+        self.edges_left > 0 && self.is_worth_it(bough.bounds, bough.largest * bough.largest)
+    }
+
+    fn visit(&mut self, face: u32) {
+        let face = &self.occluders.faces[face as usize];
+        let is_drawn = face.is_two_sided || face.normal.dot(self.cover.eye - face.point) > 0.0;
+        if is_drawn
+            && face.edges.len() <= self.edges_left
+            && self.is_worth_it(face.bounds, face.area)
+        {
+            self.edges_left -= face.edges.len();
+            self.cover
+                .draw(face, &self.occluders.edges[face.edges.clone()]);
+        }
+    }
+}
+
+/// What the walls hide from every eye.
+pub struct Occlusion {
+    covers: [Cover; 2],
+    eyes: usize,
+}
+
+impl Occlusion {
+    pub fn new() -> Self {
+        Self {
+            covers: [Cover::new(), Cover::new()],
+            eyes: 0,
+        }
+    }
+
+    pub fn look(&mut self, occluders: &Occluders, views: &[View]) {
+        self.eyes = views.len();
+        for (cover, view) in self.covers.iter_mut().zip(views) {
+            cover.begin(view);
+            let eye = cover.eye;
+            let mut coverer = Coverer {
+                cover,
+                occluders,
+                edges_left: MOST_EDGES,
+            };
+            occluders.tree.descend(eye, &mut coverer);
+        }
+    }
+
+    pub fn hides(&self, bounds: CentredBox) -> bool {
+        let covers = &self.covers[..self.eyes];
+        covers.iter().all(|cover| cover.hides(bounds))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{EulerRot, Quat, Vec3};
+
+    use super::*;
+    use crate::level::{Level, Material, Mesh};
+    use crate::math::Pose;
+    use crate::world::{Filter, World};
+
+    /// Walls all round the origin: of two halves with a thin slit between them, and a bumpy one.
+    fn thicket(random: &mut fastrand::Rng) -> Level {
+        let mut point =
+            |size: f32| (Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5) * size;
+        let mut level = Level::empty();
+        for _ in 0..4 {
+            let [from, to, left] = [point(12.0), point(12.0), point(12.0)];
+            let slit = (from - left).normalize() * 0.005;
+            let right = from + to - left;
+            let positions = vec![from, to, left, to + slit, from + slit, right + slit];
+            let mesh = Mesh::plain(positions, vec![[0, 1, 2], [3, 4, 5]]);
+            level.add("wall", mesh, Material::matte(Vec3::ONE));
+        }
+        let (origin, across) = (point(8.0), point(1.0).normalize());
+        let up = across.any_orthonormal_vector();
+        let bumpy = |at: u32| {
+            let [x, y] = [at % 7, at / 7].map(|step| step as f32 - 3.0);
+            origin + across * x + up * y + across.cross(up) * point(0.6).x
+        };
+        // Its middle square is a window.
+        let squares = (0..41).filter(|at| at % 7 < 6 && *at != 24);
+        let triangles = squares.flat_map(|at| [[at, at + 1, at + 8], [at, at + 8, at + 7]]);
+        let mesh = Mesh::plain((0..49).map(bumpy).collect(), triangles.collect());
+        level.add("relief", mesh, Material::matte(Vec3::ONE));
+        for material in &mut level.materials {
+            material.double_sided = random.bool();
+        }
+        level
+    }
+
+    #[test]
+    fn no_eye_has_a_clear_line_to_anything_that_is_hidden() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut occlusion = Occlusion::new();
+        let mut hidden = 0;
+        let as_drawn = Filter {
+            unseen_backs: false,
+            ..Filter::ALL
+        };
+        for round in 0..150 {
+            let level = thicket(&mut random);
+            let world = World::new(&level);
+            let mut within = |reach: f32| (2.0 * random.f32() - 1.0) * reach;
+            let tilt = (round % 2) as f32;
+            let turn = Quat::from_euler(EulerRot::YXZ, within(3.0), within(tilt), within(tilt));
+            let head = Pose::new(Vec3::X * within(2.0), turn);
+            let views = View::stereo(head, [1, 1]);
+            occlusion.look(&Occluders::of(&level, &Default::default()).unwrap(), &views);
+            for _ in 0..200 {
+                let ray = Vec3::new(within(1.0), within(1.0), -1.0);
+                let centre = head.transform_point(ray * (7.0 + within(6.9)));
+                let half = Vec3::splat(0.3 + within(0.29));
+                let bounds = CentredBox::of(crate::math::Bounds::around(centre, half));
+                if !occlusion.hides(bounds) {
+                    continue;
+                }
+                hidden += 1;
+                for view in views.iter().cycle().take(60) {
+                    let spot = centre + half * Vec3::new(within(1.0), within(1.0), within(1.0));
+                    let seen = view.pose.inverse().transform_point(spot);
+                    let is_in_view = seen.xy().abs().max_element() < -seen.z;
+                    let hit = world.cast_segment(view.pose.position, spot, as_drawn);
+                    assert!(hit.is_some() || !is_in_view, "round {round}: {spot}");
+                }
+            }
+        }
+        assert!(hidden > 2000, "{hidden}");
+    }
+}

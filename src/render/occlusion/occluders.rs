@@ -1,0 +1,188 @@
+//! Finds the faces of a level that hide much: thin, opaque, large, and always in the same place.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
+
+use super::outline::outline_of;
+use super::relief::{Relief, area_vector, reliefs_of};
+use crate::error::Result;
+use crate::level::{Alpha, Instance, Level};
+use crate::math::{Bounds, each};
+use crate::progress::Progress;
+use crate::render::box_tree::BoxTree;
+use crate::render::frustum::CentredBox;
+
+/// In square metres.
+const SMALLEST_TRIANGLE: f32 = 0.005;
+const SMALLEST_FACE: f32 = 1.0;
+const SMALLEST_RELIEF: f32 = 8.0;
+/// A triangle that is this share of a relief may also be part of a flat face.
+const NOTABLE_SHARE: f32 = 0.02;
+/// Bounds the work on a huge level, whose largest objects are looked at first.
+const MOST_TRIANGLES_READ: usize = 16_000_000;
+const MOST_IN_ONE_RELIEF: usize = 200_000;
+const MOST_FLAT_TRIANGLES: usize = 500_000;
+/// Triangles are sorted by their normal and their plane's distance in these steps, and by the cube
+/// of these metres that they are in, so that no face spans a town.
+const NORMAL_STEP: f32 = 0.01;
+const DISTANCE_STEP: f32 = 0.01;
+const NEIGHBOURHOOD: f32 = 64.0;
+/// A face's triangles are within these metres of its plane.
+const FLATNESS: f32 = 0.002;
+
+pub struct Occluder {
+    pub bounds: CentredBox,
+    /// On the back of the slab that it lies in, as its edges are.
+    pub point: Vec3A,
+    pub thickness: f32,
+    /// Out of the side that is drawn.
+    pub normal: Vec3A,
+    pub is_two_sided: bool,
+    pub area: f32,
+    pub edges: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Occluders {
+    pub(super) faces: Vec<Occluder>,
+    pub(super) edges: Vec<[Vec3A; 2]>,
+    pub(super) tree: BoxTree,
+}
+
+/// The area of the largest side of its box.
+fn breadth(instance: &Instance) -> f32 {
+    let size = instance.bounds.size();
+    (size * size.yzx()).max_element()
+}
+
+fn candidates(level: &Level) -> Vec<&Instance> {
+    let mut instances = Vec::from_iter(level.instances.iter().filter(|instance| {
+        let node = &level.nodes[instance.node as usize];
+        instance.drawn
+            && !instance.backdrop
+            && node.mover.or(node.door).is_none()
+            && level.material_of(instance).alpha == Alpha::Opaque
+            && breadth(instance) >= SMALLEST_FACE
+    }));
+    instances.sort_by(|a, b| breadth(b).total_cmp(&breadth(a)));
+    instances
+}
+
+/// Wound so that the front is the side that is drawn.
+fn fronts_of(level: &Level, instance: &Instance) -> impl ExactSizeIterator<Item = [Vec3; 3]> {
+    let is_mirrored = instance.mirrored();
+    let wound = move |[a, b, c]: [Vec3; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
+    level.triangles_of(instance).map(wound)
+}
+
+/// Equal for most triangles that lie in one plane and near each other. `None` for a tiny one.
+fn plane_of(corners: [Vec3; 3]) -> Option<([i32; 3], i32, [i32; 3])> {
+    let (normal, area) = area_vector(corners).normalize_and_length();
+    let cube = (corners.iter().sum::<Vec3>() / 3.0 / NEIGHBOURHOOD).round();
+    let distance = normal.dot(corners[0] - cube * NEIGHBOURHOOD);
+    (area >= SMALLEST_TRIANGLE).then(|| {
+        (
+            (normal / NORMAL_STEP).round().as_ivec3().to_array(),
+            (distance / DISTANCE_STEP).round() as i32,
+            cube.as_ivec3().to_array(),
+        )
+    })
+}
+
+impl Occluders {
+    /// Fails only if it is cancelled.
+    pub fn of(level: &Level, progress: &Progress) -> Result<Self> {
+        let mut occluders = Self::default();
+        let mut planes: BTreeMap<_, Vec<[Vec3; 3]>> = BTreeMap::new();
+        let (mut read, mut kept) = (0, 0);
+        for instance in candidates(level) {
+            progress.go_on()?;
+            let is_two_sided = level.material_of(instance).double_sided;
+            let fronts = fronts_of(level, instance);
+            let mut is_spent = vec![false; fronts.len()];
+            if fronts.len() <= MOST_IN_ONE_RELIEF && breadth(instance) >= SMALLEST_RELIEF {
+                let triangles = Vec::from_iter(fronts_of(level, instance));
+                for relief in reliefs_of(&triangles, FLATNESS, SMALLEST_RELIEF) {
+                    for index in relief.triangles.iter().map(|&index| index as usize) {
+                        let area = area_vector(triangles[index]).length();
+                        is_spent[index] = area < NOTABLE_SHARE * relief.area;
+                    }
+                    occluders.add_relief(&relief, is_two_sided);
+                }
+            }
+            read += fronts.len();
+            let unspent = fronts.zip(is_spent).filter(|(_, is_spent)| !is_spent);
+            let flat = unspent.filter_map(|(corners, _)| Some((plane_of(corners)?, corners)));
+            for (plane, corners) in flat.take(MOST_FLAT_TRIANGLES - kept) {
+                planes
+                    .entry((plane, is_two_sided))
+                    .or_default()
+                    .push(corners);
+                kept += 1;
+            }
+            if read >= MOST_TRIANGLES_READ {
+                break;
+            }
+        }
+        for ((_, is_two_sided), triangles) in planes {
+            progress.go_on()?;
+            occluders.add_flat(triangles, is_two_sided);
+        }
+        let faces = &occluders.faces;
+        occluders.tree = BoxTree::new(0..faces.len() as u32, |face| faces[face as usize].bounds);
+        log::debug!("{} faces can hide things", faces.len());
+        Ok(occluders)
+    }
+
+    fn add_relief(&mut self, relief: &Relief, is_two_sided: bool) {
+        let first = self.edges.len();
+        let outline = &relief.outline;
+        self.edges
+            .extend(outline.iter().map(|ends| ends.map(Vec3A::from)));
+        let both_sides = |&corner: &Vec3| [corner, corner + relief.normal * relief.thickness];
+        self.faces.push(Occluder {
+            bounds: CentredBox::of(Bounds::of(
+                outline.as_flattened().iter().flat_map(both_sides),
+            )),
+            point: relief.point.into(),
+            thickness: relief.thickness,
+            normal: relief.normal.into(),
+            is_two_sided,
+            area: relief.area,
+            edges: first..self.edges.len(),
+        });
+    }
+
+    fn add_flat(&mut self, mut triangles: Vec<[Vec3; 3]>, is_two_sided: bool) {
+        let area_of = |corners: &[Vec3; 3]| area_vector(*corners).length();
+        let by_area = |a: &&[Vec3; 3], b: &&[Vec3; 3]| area_of(a).total_cmp(&area_of(b));
+        let Some(&largest) = triangles.iter().max_by(by_area) else {
+            return;
+        };
+        let (point, normal) = (largest[0], area_vector(largest).normalize());
+        let is_in_plane = |corner: &Vec3| normal.dot(corner - point).abs() <= FLATNESS;
+        triangles.retain(|corners| corners.iter().all(is_in_plane));
+        let area = triangles.iter().map(area_of).sum();
+        if area < SMALLEST_FACE {
+            return;
+        }
+        let (right, up) = normal.any_orthonormal_pair();
+        let in_plane = |corner: Vec3| Vec2::new(right.dot(corner - point), up.dot(corner - point));
+        let in_world = |at: Vec2| Vec3A::from(point + right * at.x + up * at.y);
+        let outline = outline_of(triangles.iter().map(|&corners| each(corners, in_plane)));
+        let first = self.edges.len();
+        self.edges
+            .extend(outline.iter().map(|ends| ends.map(in_world)));
+        self.faces.push(Occluder {
+            bounds: CentredBox::of(Bounds::of(triangles.into_flattened())),
+            point: point.into(),
+            thickness: 0.0,
+            normal: normal.into(),
+            is_two_sided,
+            area,
+            edges: first..self.edges.len(),
+        });
+    }
+}

@@ -1,0 +1,99 @@
+//! Makes the mipmaps of a large texture from its original, as the GPU takes them.
+
+use block_compression::{BC7Settings, CompressionVariant};
+use rayon::prelude::*;
+
+use super::recipe::{BLOCK, BLOCK_BYTES, Recipe};
+use crate::error::Result;
+use crate::files::Cache;
+use crate::level::{Bitmap, EncodedImage, Original, halved};
+use crate::memory;
+use crate::progress::Progress;
+
+const MOST_CACHED_BYTES: u64 = 4 << 30;
+/// As the decoder gives it, as RGBA, and the mipmaps of that.
+const WORKING_BYTES_PER_PIXEL: u64 = 12;
+
+fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
+    let [width, height] = bitmap.size;
+    let [columns, rows] = bitmap.size.map(|side| side.div_ceil(BLOCK));
+    let mut blocks = vec![0; BLOCK_BYTES * columns as usize * rows as usize];
+    let compress_row = |(row, blocks): (usize, &mut [u8])| -> Result<()> {
+        progress.go_on()?;
+        let padded = columns * BLOCK;
+        let mut strip = Vec::with_capacity((padded * BLOCK) as usize);
+        for y in (0..BLOCK).map(|y| (row as u32 * BLOCK + y).min(height - 1)) {
+            strip.extend((0..padded).map(|x| bitmap.pixel(x.min(width - 1), y)));
+        }
+        let settings = if strip.iter().all(|pixel| pixel[3] == u8::MAX) {
+            BC7Settings::opaque_ultra_fast()
+        } else {
+            BC7Settings::alpha_ultrafast()
+        };
+        block_compression::encode::compress_rgba8(
+            CompressionVariant::BC7(settings),
+            strip.as_flattened(),
+            blocks,
+            padded,
+            BLOCK,
+            4 * padded,
+        );
+        Ok(())
+    };
+    let strips = blocks.par_chunks_mut(BLOCK_BYTES * columns as usize);
+    strips.enumerate().try_for_each(compress_row)?;
+    Ok(blocks)
+}
+
+/// Those of the mipmaps, from the largest on, that a Basis texture has of its own.
+fn transcoded(recipe: &Recipe, encoded: &EncodedImage) -> Vec<Vec<u8>> {
+    let wanted = (recipe.dropped..).zip(recipe.mipmap_sizes());
+    let own = wanted.map_while(|(mipmap, size)| {
+        let blocks = encoded.transcoded(mipmap)?;
+        (blocks.len() == recipe.bytes_of(size)).then_some(blocks)
+    });
+    own.collect()
+}
+
+fn make(recipe: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
+    let full = recipe.image.size;
+    memory::check_room(WORKING_BYTES_PER_PIXEL * u64::from(full[0]) * u64::from(full[1]))?;
+    let encoded = original.read()?;
+    let mut mipmaps = Vec::new();
+    if recipe.is_compressed() {
+        mipmaps = transcoded(recipe, &encoded);
+        log::debug!("transcoded {} mipmaps", mipmaps.len());
+    }
+    let missing = recipe.dropped + mipmaps.len() as u32..=full[0].max(full[1]).ilog2();
+    if !missing.is_empty() {
+        let mut bitmap = encoded.decode(full)?;
+        for mipmap in 0..=*missing.end() {
+            progress.go_on()?;
+            if mipmap > 0 {
+                bitmap = bitmap.shrunk(halved(full, mipmap), recipe.is_srgb);
+            }
+            match (missing.contains(&mipmap), recipe.is_compressed()) {
+                (true, true) => mipmaps.push(compressed(&bitmap, progress)?),
+                (true, false) => mipmaps.push(bitmap.rgba.clone()),
+                (false, _) => {}
+            }
+        }
+    }
+    Ok(mipmaps.concat())
+}
+
+/// One after the other, from the largest on. Compressing them is slow, so those are cached.
+pub fn mipmaps_of(recipe: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
+    let Some(key) = recipe.key().filter(|_| recipe.is_compressed()) else {
+        return make(recipe, original, progress);
+    };
+    let cache = Cache::of_the_user("textures", MOST_CACHED_BYTES);
+    let known = cache.read(key);
+    if let Some(bytes) = known.filter(|bytes| bytes.len() as u64 == recipe.bytes()) {
+        log::debug!("took a texture from the cache");
+        return Ok(bytes);
+    }
+    let bytes = make(recipe, original, progress)?;
+    cache.write(key, &bytes);
+    Ok(bytes)
+}

@@ -1,0 +1,122 @@
+//! Drawing levels of very many things: merged parts, and what is hidden behind walls.
+
+use arcstep::glam::{Quat, Vec3, vec3};
+use image::RgbImage;
+use serde_json::{Value, json};
+
+use crate::pictures::unlit;
+use crate::support::lit::difference;
+use crate::support::program::Folder;
+use crate::support::scene::{file_of, floor};
+use crate::support::writer::{Gltf, Shape, hash};
+
+pub fn bench(folder: &Folder, options: &str) -> (Value, RgbImage) {
+    let plain = "--still --frames 1 --size 200x200 --set render.indirect=false";
+    let ran = folder.run(&format!(
+        "bench level.glb --json --shot shot.png {plain} {options}"
+    ));
+    let report = ran.json();
+    (report, image::open(folder.path("shot.png")).unwrap().into())
+}
+
+/// A wall of 400 bricks in as many colours, every third of which is mirrored.
+fn bricks(change: impl Fn(&mut Gltf, usize)) -> Gltf {
+    let mut file = file_of(&[("Floor", floor())]);
+    for index in 0..400 {
+        let material = file.matte([1, 2, 3].map(|salt| hash(index, salt)), None);
+        let mesh = file.mesh(
+            &Shape::block([-0.1, 0.1], [0.0, 0.2], [0.0, 0.2]),
+            Some(material),
+        );
+        let at = vec3((index % 20 - 10) as f32, (index / 20) as f32, -16.0) * 0.25;
+        let scale = [if index % 3 == 0 { -1.0 } else { 1.0 }, 1.0, 1.0];
+        let turn = Quat::from_rotation_y(hash(index, 4));
+        for z in [0.0, -1.0] {
+            let at = at + Vec3::Z * z;
+            file.root(json!({"mesh": mesh, "translation": at, "scale": scale, "rotation": turn}));
+        }
+        change(&mut file, material);
+    }
+    file.marker("spawn", [0.0; 3], 0.0);
+    file
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn small_parts_share_draws_and_look_as_they_do_apart() {
+    // A cutoff does nothing to an opaque material but make it another.
+    let apart = bricks(|file, index| file.json["materials"][index]["alphaCutoff"] = json!(index));
+    let [(merged, picture), (apart, wanted)] = [bricks(|_, _| {}), apart]
+        .map(|file| bench(&Folder::with(&file), "--set render.lod=false"));
+    assert!(apart["draws"].as_u64() > Some(400), "{apart}");
+    assert!(merged["draws"].as_u64() < Some(10), "{merged}");
+    assert!(difference(&picture, &wanted) < 0.1);
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn seventy_thousand_different_materials_are_drawn() {
+    let mut file = file_of(&[("Floor", floor())]);
+    for index in 0..70_000 {
+        let roughness = index as f32 / 70_000.0;
+        file.add(
+            "materials",
+            json!({"pbrMetallicRoughness": {"roughnessFactor": roughness}}),
+        );
+    }
+    let red = file.add("materials", unlit([1.0, 0.0, 0.0, 1.0]));
+    file.object(
+        "Wall",
+        &Shape::block([-9.0, 9.0], [0.0, 9.0], [-3.0, -2.0]),
+        Some(red),
+    );
+    let (_, picture) = bench(&Folder::with(&file), "--spawn 0,0,0");
+    assert_eq!(picture[(100, 50)].0, [255, 0, 0]);
+}
+
+/// Balls behind a wall of two halves with this gap between them.
+fn walled(gap: f32, material: Value, name: &str) -> Folder {
+    let mut file = file_of(&[("Floor", floor())]);
+    let material = file.add("materials", material);
+    for x in [[-19.0, -gap / 2.0], [gap / 2.0, 19.0]] {
+        let half = Shape::block(x, [-1.0, 12.0], [-2.2, -2.0]);
+        file.object(name, &half, Some(material));
+    }
+    let red = file.add("materials", unlit([1.0, 0.0, 0.0, 1.0]));
+    let ball = file.mesh(&Shape::ball(0.4, 24), Some(red));
+    for x in -7..=7 {
+        file.root(json!({"mesh": ball, "translation": [x, 1.7, -8.0]}));
+    }
+    file.marker("spawn", [0.0; 3], 0.0);
+    Folder::with(&file)
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn what_is_behind_a_wall_is_left_out_unless_any_of_it_shows() {
+    let plain = || unlit([0.2, 0.2, 0.2, 1.0]);
+    let see_through = |mode: &str| {
+        let mut material = unlit([0.2, 0.2, 0.2, 0.3]);
+        material["alphaMode"] = json!(mode);
+        material
+    };
+    for (folder, shares, shows_a_ball) in [
+        (walled(0.0, plain(), "Wall"), 0.0..0.01, false),
+        (walled(0.06, plain(), "Wall"), 0.05..0.3, true),
+        (walled(0.0, see_through("BLEND"), "Wall"), 1.0..1.01, true),
+        (walled(0.0, see_through("MASK"), "Wall"), 1.0..1.01, true),
+        (walled(0.0, plain(), "Wall-colonly"), 1.0..1.01, true),
+    ] {
+        let [(hiding, picture), (all, wanted)] = [true, false].map(|is_on| {
+            bench(
+                &folder,
+                &format!("--set render.lod=false --set render.occlusion={is_on}"),
+            )
+        });
+        let [drawn, all] = [hiding, all].map(|it| it["triangles_drawn"].as_f64().unwrap());
+        assert!(shares.contains(&(drawn / all)), "{drawn} of {all}");
+        assert!(picture == wanted);
+        let is_red = |pixel: &image::Rgb<u8>| pixel[0] > pixel[2].saturating_add(60);
+        assert_eq!(picture.pixels().any(is_red), shows_a_ball);
+    }
+}

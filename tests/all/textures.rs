@@ -1,0 +1,164 @@
+//! Large textures: compressed, cached, within a budget, and sharpened during play.
+
+use arcstep::glam::Vec3;
+use serde_json::json;
+
+use crate::crowds::bench;
+use crate::desktop::open;
+use crate::pictures::{poster, unlit};
+use crate::support::lit::difference;
+use crate::support::live::Screen;
+use crate::support::program::{Folder, Ran};
+use crate::support::provided;
+use crate::support::scene::{file_of, floor};
+use crate::support::writer::Gltf;
+
+/// Any budget makes a software driver take compressed textures.
+const COMPRESSED: &str = "--set render.texture_mb=999";
+
+/// A poster at each of these distances. Its left half has stripes a pixel wide, which no smaller
+/// mipmap has, and its right half is a ramp of colours.
+fn posters(side: u32, distances: &[f32]) -> Gltf {
+    let mut file = file_of(&[("Floor", floor())]);
+    for &distance in distances {
+        let texture = file.texture(side, |x, y| match x < side / 2 {
+            true if x % 2 == 0 => [0, 0, 0, 255],
+            true => [255; 4],
+            false => [(y * 255 / side) as u8, distance as u8, 200, 255],
+        });
+        let mut material = unlit([1.0; 4]);
+        material["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": texture});
+        let material = file.add("materials", material);
+        file.object("Poster-nocol", &poster(distance), Some(material));
+    }
+    file.marker("spawn", [0.0; 3], 0.0);
+    file
+}
+
+fn logged(folder: &Folder, arguments: &str) -> Ran {
+    Ran::of(
+        folder.command(arguments).env("RUST_LOG", "arcstep=debug"),
+        b"",
+    )
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn a_compressed_texture_takes_a_quarter_looks_the_same_and_is_cached() {
+    // Its sides are no multiple of a block's.
+    let folder = Folder::with(&posters(1023, &[0.08]));
+    let (plain, wanted) = bench(&folder, "");
+    let (report, picture) = bench(&folder, COMPRESSED);
+    let share = report["texture_mb"].as_f64().unwrap() / plain["texture_mb"].as_f64().unwrap();
+    assert!((0.24..0.26).contains(&share), "{share}");
+    assert!(difference(&picture, &wanted) < 1.5);
+    let (_, blurry) = bench(&folder, "--set render.texture_mb=1");
+    assert!(difference(&blurry, &wanted) > 10.0);
+
+    let is_cached = || {
+        let ran = logged(
+            &folder,
+            &format!("bench level.glb --frames 1 --size 8x8 {COMPRESSED}"),
+        );
+        ran.fails(0, &["BC7_SRGB"]);
+        ran.err.contains("took a texture from the cache")
+    };
+    assert!(is_cached());
+    for entry in folder.path("cache/arcstep/textures").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let mut bytes = std::fs::read(&path).unwrap();
+        bytes[999] ^= 1;
+        std::fs::write(path, bytes).unwrap();
+    }
+    assert!(!is_cached() && is_cached());
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn textures_shrink_into_their_budget_with_one_warning() {
+    for side in [1024, 512] {
+        let folder = Folder::with(&posters(side, &[2.0, 3.0, 4.0]));
+        for (budget, warnings) in [(2, 1), (5, 0)] {
+            let options = "--json --still --frames 1 --size 8x8 --set render.indirect=false";
+            let ran = folder.run(&format!(
+                "bench level.glb {options} --set render.texture_mb={budget}"
+            ));
+            let used = ran.json()["texture_mb"].as_f64().unwrap();
+            assert!((0.45..=1.0).contains(&(used / f64::from(budget))), "{used}");
+            assert_eq!(
+                ran.err.matches("render.texture_mb allows").count(),
+                warnings
+            );
+        }
+    }
+}
+
+#[test]
+fn info_warns_of_a_large_texture_that_is_broken_near_its_end() {
+    let mut bytes = posters(1024, &[2.0]).glb();
+    let end = bytes.windows(4).rposition(|word| word == b"IEND").unwrap();
+    bytes[end - 200..end - 100].fill(0xff);
+    let folder = Folder::new();
+    folder.write("level.glb", bytes);
+    let warnings = folder.run("info level.glb --json").json()["warnings"].to_string();
+    assert!(
+        warnings.contains("images[0]: can't be decoded"),
+        "{warnings}"
+    );
+}
+
+#[test_with::env(ARCSTEP_VULKAN, ARCSTEP_CORPUS)]
+#[test]
+fn a_basis_texture_goes_straight_to_blocks() {
+    let lamp =
+        "format/khronos/AnisotropyBarnLamp/glTF-KTX2-Basisu/AnisotropyBarnLamp_basecolor.ktx2";
+    let mut file = posters(4, &[1.0]);
+    file.json["images"][0] = json!({"uri": "lamp.ktx2"});
+    let folder = Folder::with(&file);
+    folder.write(
+        "lamp.ktx2",
+        std::fs::read(provided("ARCSTEP_CORPUS").join(lamp)).unwrap(),
+    );
+    logged(
+        &folder,
+        &format!("bench level.glb --frames 1 --size 8x8 {COMPRESSED}"),
+    )
+    .fails(0, &["transcoded 1 mipmaps", "BC7_SRGB"]);
+    let [(_, wanted), (_, picture)] = ["", COMPRESSED].map(|options| bench(&folder, options));
+    assert!(difference(&picture, &wanted) < 2.0);
+}
+
+#[test_with::env(ARCSTEP_X11)]
+#[test]
+fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
+    let screen = Screen::start();
+    let mut file = posters(1024, &[9.0, 0.3, 5.0]);
+    let folder = Folder::with(&file);
+    let (mut game, _) = open(
+        &screen,
+        &folder,
+        &format!("{COMPRESSED} --set render.indirect=false"),
+    );
+    let sharpened = || {
+        let log = folder.read("log");
+        let lines = log.lines().filter(|line| line.contains("is sharp"));
+        String::from_iter(lines.filter_map(|line| line.split("texture ").nth(1)?.get(..1)))
+    };
+    game.wait_to_say("texture 0 is sharp");
+    assert_eq!(sharpened(), "120");
+    screen.wait_to_show("sharp", |picture| {
+        let row = Vec::from_iter((100..300).map(|x| picture[(x, 60)][1]));
+        row.array_windows()
+            .filter(|[a, b]| a.abs_diff(*b) > 60)
+            .count()
+            > 50
+    });
+
+    file.marker("anchor", Vec3::X.into(), 0.0);
+    folder.write("level.glb", file.glb());
+    game.expect("reload");
+    game.settle();
+    assert_eq!(sharpened(), "120");
+    game.interrupt();
+    game.ends_with(0);
+}
