@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::{PROGRAM, peak_memory_of};
+use crate::program::{best_of, command, peak_memory, report_of};
 
 const UNBAKED: &str = "--set=render.indirect=false";
 const UNSHADOWED: &str = "--set=render.lamp_shadows=false";
@@ -22,8 +22,7 @@ pub struct Subject<'a> {
 impl Subject<'_> {
     /// With nothing in the cache, and none of the user's settings.
     fn command(&self, arguments: &str, home: &Path) -> Command {
-        let mut command = Command::new(PROGRAM);
-        command.args(arguments.split_whitespace()).arg(self.level);
+        let mut command = command(self.level, arguments);
         command.arg(format!("--spawn={}", self.spawn));
         command
             .env("XDG_CACHE_HOME", home)
@@ -33,9 +32,7 @@ impl Subject<'_> {
 
     fn report(&self, arguments: &str, home: &Path) -> Value {
         let arguments = format!("bench --json --still {arguments}");
-        let output = self.command(&arguments, home).output().unwrap();
-        serde_json::from_slice(&output.stdout)
-            .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+        report_of(self.command(&arguments, home))
     }
 
     /// The seconds from starting the program until its window has shown the level.
@@ -59,17 +56,6 @@ impl Subject<'_> {
         child.wait().unwrap();
         seconds
     }
-}
-
-/// The best of five for each, taking turns.
-fn best_of<const N: usize>(round: impl Fn() -> [f64; N]) -> [f64; N] {
-    let rounds = [(); 5].map(|()| round());
-    std::array::from_fn(|which| {
-        rounds
-            .iter()
-            .map(|round| round[which])
-            .fold(f64::MAX, f64::min)
-    })
 }
 
 pub fn against_none(subject: Subject) {
@@ -111,7 +97,7 @@ pub fn against_a_smaller_level(large: Subject, small: Subject) {
     let [with, without] = ["", UNBAKED].map(|options| {
         let home = tempfile::tempdir().unwrap();
         let arguments = format!("bench --still --size 8x8 --frames 1 {options}");
-        peak_memory_of(large.command(&arguments, home.path()))
+        peak_memory(large.command(&arguments, home.path()))
     });
     println!(
         "light, {}: settles in {slow:.0} ms, {:.2} times the {}'s; {with:.0} MB at the peak, \

@@ -1,10 +1,14 @@
 //! Speed and memory as ratios within one run, each the best of five.
 //!
-//! `cargo bench -- [casts] [step] [walkable] [moving] [load] [memory] [overview] [frames] [light]`
-//! runs the named parts, or all. The parts about real levels need `ARCSTEP_CORPUS`, the last three
-//! need Vulkan, and memory is read from Linux's /proc.
+//! `cargo bench -- PART...` runs the named parts, or all. docs/performance.md names them. Those
+//! about real levels need `ARCSTEP_CORPUS`, those that draw need Vulkan, and memory is read from
+//! Linux's /proc.
 
+mod crowds;
+mod floors;
 mod light;
+mod program;
+mod scale;
 mod scenes;
 mod steps;
 
@@ -13,16 +17,14 @@ pub mod writer;
 
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Instant;
 
 use arcstep::glam::{Mat4, Vec3};
 use arcstep::{Judge, LayerMask, Level, LoadOptions, Parabola, Pose, Settings, Simulation, World};
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Ray};
-use serde_json::Value;
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_arcstep");
+use program::{Frame, OVERVIEW, command, peak_memory, save};
 
 /// The best seconds of each of two pieces of work, which take turns so that a busy moment hits
 /// both.
@@ -126,71 +128,8 @@ fn load(path: &Path) -> Simulation {
     Simulation::new(open(path), Settings::default()).unwrap()
 }
 
-/// The peak resident memory of a command, in MB.
-fn peak_memory(path: &Path, arguments: &str) -> f64 {
-    let mut command = Command::new(PROGRAM);
-    command.args(arguments.split(' ')).arg(path);
-    peak_memory_of(command)
-}
-
-fn peak_memory_of(mut command: Command) -> f64 {
-    let mut child = command
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let mut peak = 0.0;
-    while child.try_wait().unwrap().is_none() {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        peak = status
-            .lines()
-            .find_map(|line| {
-                line.strip_prefix("VmHWM:")?
-                    .trim_end_matches("kB")
-                    .trim()
-                    .parse()
-                    .ok()
-            })
-            .unwrap_or(peak);
-        std::thread::sleep(std::time::Duration::from_micros(200));
-    }
-    peak * 1024.0 / 1e6
-}
-
-/// The best milliseconds, the triangles and the picture of a view.
-type Frame = (f64, f64, image::RgbImage);
-
-/// In the place of a view.
-const OVERVIEW: &str = "overview";
-
 fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
-    let shot = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
-        "{}-{}-{tuned}.png",
-        path.file_stem().unwrap().display(),
-        view.unwrap_or("spawn")
-    ));
-    let mut command = Command::new(PROGRAM);
-    command
-        .arg("bench")
-        .arg(path)
-        .args("--json --still --size 512x512 --frames 3 --shot".split(' '))
-        .arg(&shot);
-    match view {
-        Some(OVERVIEW) => command.arg("--overview"),
-        Some(place) => command.args(["--spawn", place]),
-        None => &mut command,
-    }
-    .arg("--set=render.indirect=false")
-    .args(["culling", "lod"].map(|key| format!("--set=render.{key}={tuned}")));
-    let output = command.output().unwrap();
-    let report: Value = serde_json::from_slice(&output.stdout)
-        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
-    (
-        report["frame_ms"]["min"].as_f64().unwrap(),
-        report["triangles_drawn"].as_f64().unwrap(),
-        image::open(shot).unwrap().into_rgb8(),
-    )
+    program::frame(path, view, &[("culling", tuned), ("lod", tuned)])
 }
 
 /// Compares a view with and without culling and detail, and with a larger level. They take turns,
@@ -200,21 +139,16 @@ fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&P
         (
             frame(path, view, true),
             frame(path, view, false),
-            larger.map(|path| frame(path, view, true).0),
+            larger.map(|path| frame(path, view, true).ms),
         )
     });
     let best = |times: [f64; 5]| times.into_iter().fold(f64::MAX, f64::min);
-    let time = best(rounds.each_ref().map(|round| round.0.0));
-    let plain_time = best(rounds.each_ref().map(|round| round.1.0));
-    let ((_, triangles, picture), (_, all, plain), _) = &rounds[0];
-    let differing = picture
-        .pixels()
-        .zip(plain.pixels())
-        .filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16))
-        .count();
+    let time = best(rounds.each_ref().map(|round| round.0.ms));
+    let plain_time = best(rounds.each_ref().map(|round| round.1.ms));
+    let (tuned, plain, _) = &rounds[0];
     let speed = plain_time / time;
-    let share = 100.0 * triangles / all;
-    let differing = 100.0 * differing as f64 / picture.pixels().len() as f64;
+    let share = 100.0 * tuned.triangles / plain.triangles;
+    let differing = tuned.percent_differing_from(plain);
     println!(
         "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, \
          {share:.1}% of the triangles, {differing:.2}% of pixels differ"
@@ -256,6 +190,17 @@ fn main() {
             None => println!("NOT RUN: the part on a house needs ARCSTEP_HOUSE"),
         }
     }
+    if wants("slivers") {
+        steps::on_slivers();
+    }
+    if let Some(path) = zdm2.as_ref().filter(|_| wants("dense")) {
+        steps::on_dense_floors(&open(path));
+    }
+    for (part, run) in scale::PARTS {
+        if wants(part) {
+            run();
+        }
+    }
     if !["moving", "load", "memory", "frames", "overview", "light"]
         .into_iter()
         .any(wants)
@@ -263,11 +208,6 @@ fn main() {
         return;
     }
 
-    let save = |name: &str, file: &writer::Gltf| {
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.glb"));
-        std::fs::write(&path, file.glb()).unwrap();
-        path
-    };
     let [(town, town_views), (scan, scan_views), (city, _)] = [
         scenes::town("town", 1),
         scenes::scan(),
@@ -298,7 +238,8 @@ fn main() {
         );
     }
     if wants("memory") {
-        let [small, large, scanned] = [&town, &city, &scan].map(|path| peak_memory(path, "info"));
+        let [small, large, scanned] =
+            [&town, &city, &scan].map(|path| peak_memory(command(path, "info")));
         println!(
             "memory of info: town {small:.0} MB, ten times the town {large:.0} MB ({:.1} times), \
              scan {scanned:.0} MB",
@@ -308,8 +249,9 @@ fn main() {
             "info",
             "bench --still --frames 1 --size 64x64 --set render.shadows=false --set render.indirect=false",
         ] {
-            let [few, many] = [2, 1000]
-                .map(|copies| peak_memory(&save("forest", &scenes::forest(copies)), arguments));
+            let [few, many] = [2, 1000].map(|copies| {
+                peak_memory(command(&save("forest", &scenes::forest(copies)), arguments))
+            });
             println!(
                 "memory of {}: a mesh used twice {few:.0} MB, used 1,000 times {many:.0} MB",
                 &arguments[..5.min(arguments.len())]
@@ -338,7 +280,7 @@ fn main() {
     }
     if wants("overview") {
         let rounds = [(); 5]
-            .map(|()| [OVERVIEW, &town_views[1]].map(|view| frame(&town, Some(view), true).0));
+            .map(|()| [OVERVIEW, &town_views[1]].map(|view| frame(&town, Some(view), true).ms));
         let [overview, rooftop] = [0, 1].map(|view| {
             rounds
                 .iter()

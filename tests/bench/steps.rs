@@ -8,6 +8,11 @@ use arcstep::glam::{Vec2, Vec3};
 use arcstep::settings::{AnimationMode, DoorMode, Reach};
 use arcstep::{Input, Pose, Settings, Simulation, World};
 
+use crate::floors::{self, Packing};
+use crate::open;
+use crate::program::save;
+use crate::writer::Gltf;
+
 const FRAMES: usize = 10_800;
 
 /// In seconds, of each frame's best of five replays.
@@ -88,4 +93,36 @@ pub fn among_moving_things(busy: &Arc<World>, still: &Arc<World>) {
         busy.median / still.median,
         busy.p99 / still.p99
     );
+}
+
+fn against(name: &str, file: &Gltf, yardstick: &Arc<World>) {
+    let world = open(&save(name, file));
+    let [cost, usual] = costs([(&world, Reach::Anywhere), (yardstick, Reach::Anywhere)]);
+    println!(
+        "step, {name}: {cost}, against {usual}: {:.1} times",
+        cost.p99 / usual.p99
+    );
+}
+
+const PACKINGS: [Packing; 3] = [Packing::OneMesh, Packing::MeshEach, Packing::Instances];
+
+pub fn on_slivers() {
+    let unturned = |packing| open(&save("planks", &floors::planks(0.0, packing)));
+    for packing in PACKINGS {
+        let turned = floors::planks(30.0, packing);
+        against(&format!("planks-{packing:?}"), &turned, &unturned(packing));
+    }
+    against("disc", &floors::disc(), &unturned(Packing::OneMesh));
+}
+
+pub fn on_dense_floors(zdm2: &Arc<World>) {
+    for packing in PACKINGS {
+        let copies = floors::copies(packing);
+        against(&format!("copies-{packing:?}"), &copies, zdm2);
+    }
+    for alpha_mode in ["MASK", "OPAQUE"] {
+        let grass = floors::grass(alpha_mode);
+        against(&format!("grass-{alpha_mode}"), &grass, zdm2);
+    }
+    against("fine-scan", &floors::fine_scan(), zdm2);
 }

@@ -1,0 +1,124 @@
+//! What very many of one thing cost.
+
+use std::path::Path;
+use std::time::Instant;
+
+use serde_json::Value;
+
+use crate::crowds;
+use crate::program::{best_of, command, frame, peak_memory, report_of, save};
+
+pub const PARTS: [(&str, fn()); 6] = [
+    ("parts", parts),
+    ("instances", instances),
+    ("anchors", anchors),
+    ("textures", textures),
+    ("rooms", rooms),
+    ("audit", audit),
+];
+
+fn bench(level: &Path, options: &str) -> Value {
+    let arguments = format!("bench --json --still --set=render.indirect=false {options}");
+    report_of(command(level, &arguments))
+}
+
+fn parts() {
+    for (materials, colours) in [(10, 10), (200_000, 50)] {
+        let level = save(
+            &format!("parts-{materials}"),
+            &crowds::parts(materials, colours),
+        );
+        let memory = peak_memory(command(&level, "info"));
+        let file = level.metadata().unwrap().len() as f64 / 1e6;
+        println!("parts in {materials} materials: a file of {file:.0} MB, info {memory:.0} MB");
+        let report = bench(&level, "--size 512x512 --frames 3");
+        println!("    {} draws", report["draws"]);
+    }
+}
+
+fn cpu_time_of_ten_times_as_many(name: &str, levels: [&Path; 2]) {
+    let cpu_ms = |level| {
+        let report = bench(level, "--size 256x256 --frames 20");
+        report["cpu_ms"]["p50"].as_f64().unwrap()
+    };
+    let [few, many] = best_of(|| levels.map(cpu_ms));
+    println!(
+        "CPU time a frame, {name}: {many:.2} ms against {few:.2} ms with a tenth: {:.1} times",
+        many / few
+    );
+}
+
+fn instances() {
+    let [few, many] = [100_000, 1_000_000]
+        .map(|count| save(&format!("instances-{count}"), &crowds::instances(count)));
+    cpu_time_of_ten_times_as_many("1,000,000 instances", [&few, &many]);
+}
+
+fn anchors() {
+    let [few, many] =
+        [1000, 10_000].map(|count| save(&format!("anchors-{count}"), &crowds::anchors(count)));
+    cpu_time_of_ten_times_as_many("10,000 anchors", [&few, &many]);
+}
+
+fn textures() {
+    let level = save("gallery", &crowds::gallery());
+    let memory = peak_memory(command(&level, "info"));
+    let cache = tempfile::tempdir().unwrap();
+    let mut run = command(&level, "bench --json --still --frames 1 --size 512x512");
+    run.arg("--set=render.indirect=false")
+        .env("XDG_CACHE_HOME", cache.path());
+    let [first, cached] = [(); 2].map(|()| {
+        let began = Instant::now();
+        let report: Value = serde_json::from_slice(&run.output().unwrap().stdout).unwrap();
+        (began.elapsed().as_secs_f64(), report)
+    });
+    let on_the_gpu = cached.1["texture_mb"].as_f64().unwrap();
+    let as_rgba = 40.0 * 64.0 * 4.0 / 3.0;
+    println!(
+        "forty textures: info {memory:.0} MB; {on_the_gpu:.0} MB on the GPU, {:.1}% of RGBA; \
+         loaded in {:.1} s, sharp in {:.0} s, and from the cache in {:.1} s",
+        100.0 * on_the_gpu / as_rgba,
+        cached.1["load_ms"].as_f64().unwrap() / 1e3,
+        first.0,
+        cached.0
+    );
+    let beside = peak_memory(run) - on_the_gpu * 1.048_576;
+    println!("    bench takes {beside:.0} MB beside the textures, if those are in its own memory");
+}
+
+fn rooms() {
+    let level = save("building-10", &crowds::building(10));
+    let views = [
+        ("towards its door", "2.5,12,2,0"),
+        ("along the building", "2.5,12,2,-90"),
+        ("towards its window", "2.5,12,2,180"),
+        ("in the corridor", "1,12,0,-90"),
+    ];
+    for (name, spawn) in views {
+        let frames = |occlusion| frame(&level, Some(spawn), &[("occlusion", occlusion)]);
+        let [hiding, plain] = [true, false].map(frames);
+        println!(
+            "a room, {name}: {:.1}% of the triangles, {:.3}% of pixels differ, \
+             CPU {:.2} ms against {:.2} ms",
+            100.0 * hiding.triangles / plain.triangles,
+            hiding.percent_differing_from(&plain),
+            hiding.cpu_ms,
+            plain.cpu_ms
+        );
+    }
+}
+
+fn audit() {
+    let levels =
+        [10, 100].map(|storeys| save(&format!("building-{storeys}"), &crowds::building(storeys)));
+    let seconds = |level: &std::path::PathBuf| {
+        let began = Instant::now();
+        report_of(command(level, "audit --json"));
+        began.elapsed().as_secs_f64()
+    };
+    let [low, high] = best_of(|| levels.each_ref().map(seconds));
+    println!(
+        "audit of 100 storeys: {high:.1} s against {low:.1} s for 10: {:.1} times",
+        high / low
+    );
+}
