@@ -128,6 +128,8 @@ struct Volley<'a> {
     /// Those of them that were not reached when they were last sorted out.
     unreached: &'a PlotsByTile<'a>,
     range: f32,
+    /// It throws only at what is far below, or else only at the rest.
+    plunges: bool,
 }
 
 impl Volley<'_> {
@@ -205,7 +207,8 @@ impl Volley<'_> {
 
     fn is_worth_a_throw(&self, source: &Plot, plot: &Plot, found: &[u32]) -> bool {
         let drop = source.stands[0].y - plot.targets[0].y;
-        if drop > self.range.max(LEAST_PLUNGE) && self.is_roofed(plot) {
+        let is_far_below = drop > self.range.max(LEAST_PLUNGE);
+        if is_far_below != self.plunges || is_far_below && self.is_roofed(plot) {
             return false;
         }
         if found.contains(&plot.region) || !self.graph.needs(source.region, plot.region) {
@@ -259,10 +262,18 @@ pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress)
     let total = waiting.len();
     let mut thrown = 0;
     let mut rows_shown = 0;
+    let mut yet_to_plunge = Vec::new();
     loop {
-        let ready: Vec<&Plot> = waiting
+        let mut ready: Vec<&Plot> = waiting
             .extract_if(.., |plot| graph.is_reached(plot.region))
             .collect();
+        // Those come last, when most of what is far below has been reached from nearer by.
+        let plunges = ready.is_empty();
+        if plunges {
+            ready = std::mem::take(&mut yet_to_plunge);
+        } else {
+            yet_to_plunge.extend(&ready);
+        }
         if ready.is_empty() {
             return Ok(());
         }
@@ -279,6 +290,7 @@ pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress)
                 all: &all,
                 unreached: &unreached,
                 range,
+                plunges,
             };
             let landed = batch
                 .par_iter()
@@ -288,7 +300,7 @@ pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress)
                     graph.link(plot.region, region);
                 }
             }
-            thrown += batch.len();
+            thrown += if plunges { 0 } else { batch.len() };
             // The progress is counted in rows of the grid.
             while rows_shown < thrown * grid.columns.y as usize / total {
                 rows_shown += 1;

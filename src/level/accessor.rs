@@ -1,7 +1,5 @@
 //! Accessors, with every range checked before anything is allocated for it.
 
-use std::borrow::Cow;
-
 use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::validation::Checked;
 
@@ -11,6 +9,7 @@ use super::fault::broken;
 use super::leniency::listed;
 use super::limits;
 use super::sources::Sources;
+use super::store::FilePiece;
 use crate::error::Result;
 
 /// An accessor with no view is all zeros and costs the file nothing, so nothing else bounds its
@@ -69,7 +68,7 @@ fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
 
 /// The elements of an accessor, as they lie in a view.
 struct Stored<'a> {
-    bytes: Cow<'a, [u8]>,
+    bytes: FilePiece<'a>,
     stride: usize,
     size: usize,
 }
@@ -161,8 +160,8 @@ impl Data<'_> {
         };
         Ok(Stored {
             bytes: match wanted {
-                Wanted::All => part.read()?,
-                Wanted::Only(_) => part.share()?.into(),
+                Wanted::All => FilePiece::Own(part.read()?),
+                Wanted::Only(_) => part.share()?,
             },
             stride,
             size,

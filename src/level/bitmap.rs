@@ -53,6 +53,20 @@ pub fn halved(size: [u32; 2], times: u32) -> [u32; 2] {
     size.map(|side| (side >> times).max(1))
 }
 
+/// For each pixel of a smaller copy, one of the picture's that it stands for. They fall into step
+/// with no pattern.
+pub fn scattered(from: [u32; 2], size: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
+    /// Multiples of these fill a square evenly.
+    const STRIDES: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
+    (0..size[0] * size[1]).map(move |index| {
+        let cell = [index % size[0], index / size[0]];
+        [0, 1].map(|axis| {
+            let at = f64::from(cell[axis]) + (f64::from(index) * STRIDES[axis]).fract();
+            ((at * f64::from(from[axis]) / f64::from(size[axis])) as u32).min(from[axis] - 1)
+        })
+    })
+}
+
 #[cfg_attr(
     not(feature = "play"),
     expect(dead_code, reason = "the renderer and the light read it")

@@ -14,7 +14,7 @@ use super::leniency::listed;
 use super::limits;
 use super::records::FileView;
 use super::sources::Sources;
-use super::store::{FileRange, Store};
+use super::store::{FilePiece, FileRange, Store};
 use crate::error::Result;
 
 type Lazy<T> = OnceLock<Result<T>>;
@@ -44,7 +44,7 @@ impl<'a> Unread<'a> {
     }
 
     /// For those that may be asked for thousands of times.
-    pub fn share(&self) -> Result<&'a [u8]> {
+    pub fn share(&self) -> Result<FilePiece<'a>> {
         self.store.share(self.range.clone())
     }
 

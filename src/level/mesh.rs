@@ -53,6 +53,9 @@ pub struct Mesh {
     /// How many triangles the file gave, and how many of them had a non-finite corner.
     pub given: u64,
     pub dropped: u64,
+    /// It was made of many small objects, to be drawn at once.
+    #[cfg(feature = "play")]
+    pub is_merged: bool,
 }
 
 impl Mesh {
@@ -89,6 +92,8 @@ impl Mesh {
             material: 0,
             bounds: Bounds::EMPTY,
             dropped: 0,
+            #[cfg(feature = "play")]
+            is_merged: false,
         }
     }
 

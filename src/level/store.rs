@@ -2,11 +2,13 @@
 //! beside all that is made of it.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use crate::error::{Error, Problem, Result};
@@ -14,6 +16,8 @@ use crate::memory;
 
 /// A smaller file is read at once, so that a level of thousands does not keep them all open.
 const LARGE_FILE: u64 = 16 << 20;
+/// Past this many shared ranges, the whole file is kept in their place.
+const MOST_SHARED: usize = 1000;
 
 /// It is asked before opening, because opening a pipe blocks.
 pub fn size_of_regular_file(path: &Path) -> Result<u64> {
@@ -47,7 +51,8 @@ pub struct OpenFile {
     path: PathBuf,
     length: u64,
     written: Option<SystemTime>,
-    whole: OnceLock<Result<Vec<u8>>>,
+    /// Ranges that are asked for again and again.
+    shared: Mutex<HashMap<Range<u64>, Arc<Vec<u8>>>>,
 }
 
 impl OpenFile {
@@ -59,7 +64,7 @@ impl OpenFile {
             file: Mutex::new(file),
             path: path.to_owned(),
             length,
-            whole: OnceLock::new(),
+            shared: Mutex::default(),
         })
     }
 
@@ -82,6 +87,22 @@ impl OpenFile {
             return Err(changed_meanwhile());
         }
         Ok(bytes)
+    }
+}
+
+pub enum FilePiece<'a> {
+    Own(Cow<'a, [u8]>),
+    Shared(Arc<Vec<u8>>, Range<usize>),
+}
+
+impl Deref for FilePiece<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Own(bytes) => bytes,
+            Self::Shared(bytes, range) => &bytes[range.clone()],
+        }
     }
 }
 
@@ -109,21 +130,29 @@ impl Store<'_> {
     /// The range must be within it.
     pub fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
         match self {
-            Self::File(file) if file.whole.get().is_none() => Ok(file.read_exactly(range)?.into()),
-            _ => Ok(self.share(range)?.into()),
+            Self::Memory(bytes) => Ok(bytes[range.start as usize..range.end as usize].into()),
+            Self::File(file) => Ok(file.read_exactly(range)?.into()),
         }
     }
 
-    /// The same for a range that may be asked for thousands of times. It keeps the whole file.
-    pub fn share(&self, range: Range<u64>) -> Result<&[u8]> {
-        let whole: &[u8] = match self {
-            Self::Memory(bytes) => bytes,
-            Self::File(file) => {
-                let whole = file.whole.get_or_init(|| file.read_exactly(0..file.length));
-                whole.as_ref().map_err(Clone::clone)?
-            }
+    /// The same for a range that may be asked for thousands of times, which is kept.
+    pub fn share(&self, range: Range<u64>) -> Result<FilePiece<'_>> {
+        let Self::File(file) = self else {
+            return self.read(range).map(FilePiece::Own);
         };
-        Ok(&whole[range.start as usize..range.end as usize])
+        let mut shared = file.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        // Ranges that overlap could add up to any size.
+        let whole = 0..file.length;
+        let held = || shared.keys().map(|it| it.end - it.start).sum::<u64>();
+        let is_crowded =
+            !shared.contains_key(&range) && (shared.len() >= MOST_SHARED || held() >= file.length);
+        let kept = if is_crowded { whole } else { range.clone() };
+        let bytes = match shared.entry(kept.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(file.read_exactly(kept.clone())?.into()).clone(),
+        };
+        let [start, end] = [range.start, range.end].map(|at| (at - kept.start) as usize);
+        Ok(FilePiece::Shared(bytes, start..end))
     }
 
     /// Fails if the pieces that have been read may be of different exports.

@@ -9,7 +9,7 @@ use image::{DynamicImage, GenericImageView};
 use rayon::prelude::*;
 
 use super::accessor::Data;
-use super::bitmap::{Bitmap, halved};
+use super::bitmap::{Bitmap, halved, scattered};
 use super::codecs::{self, MOST_BYTES_PER_PIXEL};
 use super::document::Loose;
 use super::fault::{EXPORT_AGAIN, wrong};
@@ -60,6 +60,9 @@ pub struct LevelImage {
     pub size: [u32; 2],
     /// The whole of a small image, or one of the mipmaps of a large one.
     pub preview: Bitmap,
+    /// For each pixel of the preview, the alpha of one pixel that it stands for. A mean would make
+    /// all of a fine net solid, or none. Empty where the preview's own will do.
+    pub alphas: Vec<u8>,
     /// `None` for a small image.
     #[cfg(feature = "play")]
     pub original: Option<Original>,
@@ -115,19 +118,25 @@ impl Located {
         let bytes = self.bytes.read()?;
         let (image, gain) = codecs::decode(&bytes, size)?;
         let extremes = demand.extremes.then(|| Extremes::of(&image));
+        let mut alphas = Vec::new();
         let preview = if is_small {
             let rgba = image.into_rgba8().into_raw();
             Bitmap { size, rgba }
         } else {
             let halvings = (size[0].max(size[1]) / (LONGEST_PREVIEW_SIDE + 1)).ilog2() + 1;
             let pixel = |x, y| image.get_pixel(x, y).0;
-            Bitmap::shrunk_from(size, pixel, halved(size, halvings), demand.as_colour)
+            let small = halved(size, halvings);
+            if image.color().has_alpha() {
+                alphas.extend(scattered(size, small).map(|[x, y]| pixel(x, y)[3]));
+            }
+            Bitmap::shrunk_from(size, pixel, small, demand.as_colour)
         };
         #[cfg(feature = "play")]
         let hash = xxhash_rust::xxh3::xxh3_128(&bytes);
         Ok(LevelImage {
             size,
             preview,
+            alphas,
             #[cfg(feature = "play")]
             original: (!is_small).then_some(Original {
                 hash,

@@ -291,9 +291,8 @@ impl World {
                     best = Some(nearer);
                     // What is nearer only by rounding is not worth seeking, and a flat floor may have
                     // thousands of those.
-                    (nearer.distance - TIE * capsule.rounding())
-                        .max(0.0)
-                        .powi(2)
+                    let tie = (TIE * capsule.rounding()).min(nearer.distance / 2.0);
+                    (nearer.distance - tie).powi(2)
                 })
             },
         );

@@ -55,6 +55,24 @@ fn small_parts_share_draws_and_look_as_they_do_apart() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
+fn merged_posts_that_are_thinner_than_a_pixel_stay_and_keep_their_shadows() {
+    let mut file = file_of(&[("Floor", floor())]);
+    for x in (-150..150).map(|index| index as f32 * 0.06) {
+        file.object(
+            "Post",
+            &Shape::block([x, x + 0.03], [0.0, 2.0], [-6.03, -6.0]),
+            None,
+        );
+    }
+    let folder = Folder::with(&file);
+    let [(report, picture), (_, wanted)] =
+        [true, false].map(|lod| bench(&folder, &format!("--spawn 0,0,0 --set render.lod={lod}")));
+    assert!(report["draws"].as_u64() < Some(10), "{report}");
+    assert!(difference(&picture, &wanted) < 0.1);
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
 fn seventy_thousand_different_materials_are_drawn() {
     let mut file = file_of(&[("Floor", floor())]);
     for index in 0..70_000 {

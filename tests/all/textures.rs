@@ -1,17 +1,19 @@
 //! Large textures: compressed, cached, within a budget, and sharpened during play.
 
+use std::f32::consts::FRAC_PI_2;
+
 use arcstep::glam::Vec3;
 use serde_json::json;
 
 use crate::crowds::bench;
 use crate::desktop::open;
 use crate::pictures::{poster, unlit};
-use crate::support::lit::difference;
+use crate::support::lit::{add_painted, difference, ground, look, median, turned};
 use crate::support::live::Screen;
 use crate::support::program::{Folder, Ran};
 use crate::support::provided;
 use crate::support::scene::{file_of, floor};
-use crate::support::writer::Gltf;
+use crate::support::writer::{Gltf, Shape};
 
 /// Any budget makes a software driver take compressed textures.
 const COMPRESSED: &str = "--set render.texture_mb=999";
@@ -161,4 +163,29 @@ fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
     assert_eq!(sharpened(), "120");
     game.interrupt();
     game.ends_with(0);
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn a_net_that_is_finer_than_its_preview_lets_the_sky_into_a_room() {
+    let brightness = |side: u32| {
+        let mut file = Gltf::default();
+        add_painted(&mut file, &ground(), [0.7; 3]);
+        for wall in 0..4 {
+            let block = Shape::block([-3.0, 3.0], [0.0, 3.0], [2.8, 3.0]);
+            add_painted(&mut file, &turned(block, wall as f32 * FRAC_PI_2), [0.7; 3]);
+        }
+        let is_open = |at: u32| at % 8 < 5;
+        let net = file.texture(side, |x, y| [255 * u8::from(!is_open(x) || !is_open(y)); 4]);
+        let material = file.matte([0.7; 3], Some(net));
+        file.json["materials"][material]["alphaMode"] = json!("MASK");
+        let roof = Shape::surface(8, 8, |u, v| Vec3::new(6.0 * u - 3.0, 3.0, 6.0 * v - 3.0));
+        file.object("Net", &roof, Some(material));
+        median(&look(&file, 0.0, "--set render.sun=0"))
+    };
+    let [whole, previewed] = [512, 2048].map(brightness);
+    assert!(
+        whole > 10 && whole.abs_diff(previewed) <= whole / 8,
+        "{whole} {previewed}"
+    );
 }

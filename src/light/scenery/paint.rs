@@ -68,8 +68,8 @@ impl<'a> Paint<'a> {
     /// `None` if the material has no such map, or its image is broken.
     fn texel(&self, map: Map, at: Blend) -> Option<Vec4> {
         let texture = self.material.texture(map)?;
-        let image = &self.level.images.get(texture.image)?.as_ref()?.preview;
-        let [width, height] = image.size;
+        let image = self.level.images.get(texture.image)?.as_ref()?;
+        let [width, height] = image.preview.size;
         let uv = at
             .of(&self.mesh.uvs[texture.uv_set])
             .or_else(|| at.of(&self.mesh.uvs[0]));
@@ -77,7 +77,8 @@ impl<'a> Paint<'a> {
         let [across, down] = texture.sampler.wrap;
         let x = ((wrapped(uv.x, across) * width as f32) as u32).min(width - 1);
         let y = ((wrapped(uv.y, down) * height as f32) as u32).min(height - 1);
-        let [r, g, b, a] = image.pixel(x, y);
+        let [r, g, b, a] = image.preview.pixel(x, y);
+        let a = *image.alphas.get((y * width + x) as usize).unwrap_or(&a);
         let colour = Vec3::from([r, g, b].map(|byte| LINEAR_FROM_SRGB[usize::from(byte)]));
         Some(colour.extend(f32::from(a) / 255.0))
     }

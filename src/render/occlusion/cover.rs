@@ -175,7 +175,7 @@ impl Cover {
         // Its nearness is linear in x and y, and each cell takes that of its farthest corner.
         let plane = self.picture_from_world.inverse().transpose() * inward;
         let at_first_cell = plane.z + plane.x.min(0.0) + plane.y.min(0.0);
-        let within = self.cells_within(edges, face.normal * face.thickness, plane.x > 0.0);
+        let within = self.cells_within(edges, face.normal * face.rim_thickness, plane.x > 0.0);
         for (y, (row, mut cells)) in self.nearness.iter_mut().zip(within).enumerate() {
             let at_first_cell = at_first_cell + plane.y * y as f32;
             while cells != 0 {
@@ -325,9 +325,15 @@ mod tests {
         }
         let (origin, across) = (point(8.0), point(1.0).normalize());
         let up = across.any_orthonormal_vector();
+        let rim = point(1.2).x.max(0.0);
         let bumpy = |at: u32| {
             let [x, y] = [at % 7, at / 7].map(|step| step as f32 - 3.0);
-            origin + across * x + up * y + across.cross(up) * point(0.6).x
+            let depth = if x.abs().max(y.abs()) == 3.0 {
+                rim
+            } else {
+                0.6
+            };
+            origin + across * x + up * y + across.cross(up) * point(depth).x
         };
         // Its middle square is a window.
         let squares = (0..41).filter(|at| at % 7 < 6 && *at != 24);

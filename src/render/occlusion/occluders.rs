@@ -34,7 +34,7 @@ const FLATNESS: f32 = 0.002;
 
 pub struct Occluder {
     pub bounds: CentredBox,
-    /// On the back of the slab that it lies in, as its edges are.
+    /// On the back of the slab that it lies in.
     pub point: Vec3A,
     pub thickness: f32,
     /// Out of the side that is drawn.
@@ -42,6 +42,8 @@ pub struct Occluder {
     pub is_two_sided: bool,
     pub area: f32,
     pub edges: Range<usize>,
+    /// Its true rim is up to this far in front of those.
+    pub rim_thickness: f32,
 }
 
 #[derive(Default)]
@@ -141,11 +143,9 @@ impl Occluders {
         let outline = &relief.outline;
         self.edges
             .extend(outline.iter().map(|ends| ends.map(Vec3A::from)));
-        let both_sides = |&corner: &Vec3| [corner, corner + relief.normal * relief.thickness];
         self.faces.push(Occluder {
-            bounds: CentredBox::of(Bounds::of(
-                outline.as_flattened().iter().flat_map(both_sides),
-            )),
+            bounds: CentredBox::of(relief.bounds),
+            rim_thickness: relief.rim_thickness,
             point: relief.point.into(),
             thickness: relief.thickness,
             normal: relief.normal.into(),
@@ -179,6 +179,7 @@ impl Occluders {
             bounds: CentredBox::of(Bounds::of(triangles.into_flattened())),
             point: point.into(),
             thickness: 0.0,
+            rim_thickness: 0.0,
             normal: normal.into(),
             is_two_sided,
             area,

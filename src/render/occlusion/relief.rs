@@ -1,11 +1,13 @@
 //! Finds the faces of a mesh that are bumpy but still thin, such as a wall of rough stone.
 //!
-//! A ray that passes through the slab round such a face, and never crosses its outline on the way,
-//! must meet one of its triangles from the front.
+//! A ray from the front that passes within the rim of such a face must meet one of its triangles
+//! from the front, before it leaves the slab that the face lies in.
 
 use std::collections::HashMap;
 
 use glam::Vec3;
+
+use crate::math::Bounds;
 
 /// A face grows over the neighbours whose normal has at least this cosine with its own.
 const ALIKE: f32 = 0.5;
@@ -19,14 +21,23 @@ pub fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
     0.5 * (b - a).cross(c - a)
 }
 
+/// The least, and how far the most is over that.
+fn range_of(heights: impl Iterator<Item = f32> + Clone) -> (f32, f32) {
+    let least = heights.clone().fold(f32::MAX, f32::min);
+    (least, heights.fold(f32::MIN, f32::max) - least)
+}
+
 pub struct Relief {
     pub triangles: Vec<u32>,
     pub normal: Vec3,
     pub area: f32,
-    /// On the back of its slab, as the outline is.
+    /// On the back of its slab.
     pub point: Vec3,
     pub thickness: f32,
+    pub bounds: Bounds,
+    /// The rim, flattened onto its own hindmost plane, and how far it reaches forward from that.
     pub outline: Vec<[Vec3; 2]>,
+    pub rim_thickness: f32,
 }
 
 /// The side of a triangle, from one welded vertex to the next.
@@ -120,19 +131,23 @@ impl<'a> Patchwork<'a> {
         let origin = self.triangles[*patch.first()? as usize][0];
         let height = |corner: Vec3| normal.dot(corner - origin);
         let corners = patch.iter().flat_map(|&it| self.triangles[it as usize]);
-        let back = corners.clone().map(height).fold(0.0, f32::min);
-        let thickness = corners.map(height).fold(0.0, f32::max) - back;
-        let on_the_back = |corner: Vec3| corner - normal * (height(corner) - back);
-        (thinnest..THIN * area.sqrt())
-            .contains(&thickness)
-            .then(|| Relief {
-                outline: Vec::from_iter(self.rim_of(&patch).iter().map(|it| it.map(on_the_back))),
-                triangles: patch,
-                normal,
-                area,
-                point: on_the_back(origin),
-                thickness,
-            })
+        let (back, thickness) = range_of(corners.clone().map(height));
+        if !(thinnest..THIN * area.sqrt()).contains(&thickness) {
+            return None;
+        }
+        let rim = self.rim_of(&patch);
+        let (rim_back, rim_thickness) = range_of(rim.as_flattened().iter().copied().map(height));
+        let flattened = |corner: Vec3| corner - normal * (height(corner) - rim_back);
+        Some(Relief {
+            bounds: Bounds::of(corners),
+            outline: rim.iter().map(|ends| ends.map(flattened)).collect(),
+            rim_thickness,
+            triangles: patch,
+            normal,
+            area,
+            point: origin + normal * back,
+            thickness,
+        })
     }
 }
 

@@ -280,7 +280,33 @@ impl<'a> Simplifier<'a> {
         }
         simplified.truncate(kept);
         simplified.shrink_to_fit();
+        if self.mesh.is_merged {
+            error = error.max(self.size_of_what_is_lost(indices, &simplified));
+        }
         Some((simplified, error))
+    }
+
+    /// To the simplifier, a post that vanishes is an error of its thickness. But it must stay for as
+    /// long as its length can be seen, as it would if it were an object of its own.
+    #[cfg(feature = "decoders")]
+    fn size_of_what_is_lost(&self, before: &[u32], after: &[u32]) -> f32 {
+        /// Parts that only get coarser keep more of their area than this.
+        const INTACT: f32 = 0.95;
+        let positions = &self.mesh.geometry.positions;
+        let measure = |indices: &[u32]| {
+            let triangles = indices.as_chunks::<3>().0.iter();
+            triangles.fold((0.0, 0f32), |(area, longest), corners| {
+                let [a, b, c] = corners.map(|index| positions[index as usize]);
+                let side = a.distance(b).max(b.distance(c)).max(c.distance(a));
+                (area + (b - a).cross(c - a).length(), longest.max(side))
+            })
+        };
+        let (area, longest) = measure(before);
+        if measure(after).0 < INTACT * area {
+            longest
+        } else {
+            0.0
+        }
     }
 
     #[cfg(not(feature = "decoders"))]

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ash::vk;
 
 use super::palette::{MaterialUniform, Palette};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::level::{Alpha, Level, Map, Material, Sampler, Wrap};
 use crate::render::pass::Pass;
 use crate::render::textures::{Recipe, fit_into};
@@ -272,21 +272,22 @@ impl GpuMaterials {
             .sum()
     }
 
-    /// The recipe that is still to be made whose materials are nearest.
-    fn nearest_blurry(&self, worn: &[Worn], distances: &[f32]) -> Option<usize> {
+    /// Of the recipes that are `due`, the one whose materials are nearest.
+    fn nearest(&self, due: &[bool], distances: &[f32]) -> Option<usize> {
         let outfits = self.wardrobe.outfit_numbers.iter().zip(distances);
         let uses = outfits.flat_map(|(&outfit, &distance)| {
             self.wardrobe.outfits[outfit as usize].map(|(pixels, _)| (pixels, distance))
         });
         let blurry = uses.filter_map(|(pixels, distance)| match pixels {
-            Pixels::Image(number) if !worn[number].is_sharp => Some((number, distance)),
+            Pixels::Image(number) if due[number] => Some((number, distance)),
             _ => None,
         });
         Some(blurry.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
     }
 
     /// Gives every texture all of its pixels. `distances` says how far each material is from the
-    /// player at that moment. After a failure, those that are sharp by then stay so.
+    /// player at that moment. It goes on past a file that can't be read, and returns that error in
+    /// the end.
     pub fn sharpen(
         &self,
         pass: &Pass,
@@ -294,29 +295,38 @@ impl GpuMaterials {
         distances: impl Fn(usize) -> Vec<f32>,
     ) -> Result<()> {
         let mut worn = self.dressing().worn.clone();
-        uploader
-            .progress
-            .expect(worn.iter().filter(|worn| !worn.is_sharp).count());
-        let count = self.wardrobe.outfit_numbers.len();
-        while worn.iter().any(|worn| !worn.is_sharp) {
-            let (began, distances) = (Instant::now(), distances(count));
-            let mut outcome = Ok(());
-            while outcome.is_ok()
-                && began.elapsed() < DRESSING_INTERVAL
-                && let Some(number) = self.nearest_blurry(&worn, &distances)
-            {
+        let mut due = Vec::from_iter(worn.iter().map(|worn| !worn.is_sharp));
+        let progress = uploader.progress;
+        progress.expect(due.iter().filter(|is_due| **is_due).count());
+        let mut outcome = Ok(());
+        while due.contains(&true) {
+            let began = Instant::now();
+            let distances = distances(self.wardrobe.outfit_numbers.len());
+            while let Some(number) = self.nearest(&due, &distances) {
+                due[number] = false;
                 let recipe = &self.wardrobe.recipes[number];
-                outcome = pass.textures.upload(uploader, recipe).map(|texture| {
-                    log::debug!("texture {number} is sharp, as {:?}", recipe.format());
-                    uploader.progress.advance();
-                    worn[number] = Worn {
-                        texture,
-                        is_sharp: true,
-                    };
-                });
+                match pass.textures.upload(uploader, recipe) {
+                    Ok(texture) => {
+                        log::debug!("texture {number} is sharp, as {:?}", recipe.format());
+                        worn[number] = Worn {
+                            texture,
+                            is_sharp: true,
+                        };
+                    }
+                    Err(error) => {
+                        if error.kind() == ErrorKind::Machine {
+                            due.fill(false);
+                        }
+                        outcome = Err(error);
+                    }
+                }
+                progress.advance();
+                if began.elapsed() >= DRESSING_INTERVAL {
+                    break;
+                }
             }
-            self.dress(pass, worn.clone()).and(outcome)?;
+            self.dress(pass, worn.clone())?;
         }
-        Ok(())
+        outcome
     }
 }

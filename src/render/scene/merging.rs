@@ -76,6 +76,7 @@ fn merged<'a>(level: &Level, parts: impl Iterator<Item = &'a Prop>) -> Mesh {
         }
     }
     whole.clean();
+    whole.is_merged = true;
     whole
 }
 
