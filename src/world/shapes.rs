@@ -11,7 +11,8 @@ use parry3d::bounding_volume::Aabb;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 use rayon::prelude::*;
 
-use super::collider::{ANY_SLOPE, Shape};
+use super::collider::{ANY_SLOPE, Shape, corners_of};
+use super::search::Corners;
 use super::slivers::{area_of, slices, slices_wanted};
 use crate::level::{Geometry, Level, Mesh};
 use crate::math::{Bounds, Centroid, each, split_in_half};
@@ -27,7 +28,7 @@ const WORTH_BUILDING_AGAIN: usize = 16;
 const WORTH_HALVING: f32 = 0.85;
 const SMALLEST_HALF: usize = 4;
 /// One triangle in this many is searched for copies. Enough copies to be slow don't escape that.
-const COPY_SEARCH_STRIDE: usize = 61;
+const COPY_SEARCH_STRIDE: usize = 127;
 const HARMLESS_COPIES: usize = 4;
 
 /// A mesh of at most these triangles and metres has no tree. A query that comes so near would read
@@ -36,7 +37,7 @@ const TINY_COUNT: usize = 32;
 const TINY_SIZE: f32 = 0.3;
 
 /// A shape with a normal whose y is this large is ground to nearly any body.
-const LEVEL: f32 = 0.9;
+const LEVEL: f64 = 0.9;
 
 /// How a mesh is used where it is solid.
 #[derive(Clone, Copy, Default)]
@@ -60,11 +61,21 @@ fn usages(level: &Level) -> Vec<Usage> {
     usages
 }
 
-/// The y of its normal, up or down, and a little more for the rounding of its corners.
-fn levelness(corners: [Vec3; 3]) -> f32 {
+/// The most that the y of any normal is, up or down, and a little more for the rounding of corners.
+fn flattest_of(triangles: impl Iterator<Item = [Vec3; 3]>) -> f32 {
     const MARGIN: f32 = 0.05;
-    let [a, b, c] = each(corners, |corner| corner.as_dvec3());
-    (b - a).cross(c - a).normalize_or_zero().y.abs() as f32 + MARGIN
+    let mut most_squared = 0.0;
+    for corners in triangles {
+        let [a, b, c] = each(corners, |corner| corner.as_dvec3());
+        let normal = (b - a).cross(c - a);
+        if normal.y * normal.y > most_squared * normal.length_squared() {
+            most_squared = normal.y * normal.y / normal.length_squared();
+            if most_squared > LEVEL * LEVEL {
+                return ANY_SLOPE;
+            }
+        }
+    }
+    most_squared.sqrt() as f32 + MARGIN
 }
 
 fn tree_of(boxes: impl Iterator<Item = Bounds>) -> Option<Box<Bvh>> {
@@ -86,13 +97,11 @@ impl PlainShape {
             some => some,
         };
         let mut extra_boxes = 0;
-        let mut flattest = 0f32;
-        let tree = tree_of((0..count).map(|leaf| {
-            let triangle = triangles.get(leaf).map_or(leaf, |&index| index as usize);
-            let corners @ [a, b, c] = geometry.corners(triangle);
-            if flattest < LEVEL {
-                flattest = flattest.max(levelness(corners));
-            }
+        let all = (0..count).map(|leaf| {
+            geometry.corners(triangles.get(leaf).map_or(leaf, |&index| index as usize))
+        });
+        let flattest = flattest_of(all.clone());
+        let tree = tree_of(all.map(|corners @ [a, b, c]| {
             extra_boxes += slices_wanted(corners, axes) as usize - 1;
             Bounds {
                 min: a.min(b).min(c),
@@ -106,11 +115,7 @@ impl PlainShape {
             geometry: geometry.clone(),
             triangles,
             tree,
-            flattest: if flattest < LEVEL {
-                flattest
-            } else {
-                ANY_SLOPE
-            },
+            flattest,
         };
         Self { shape, extra_boxes }
     }
@@ -154,7 +159,9 @@ impl PlainShape {
             let Some(own) = tree.leaf_node(leaf) else {
                 return false;
             };
-            let holders = tree.leaves(|node| node.contains(own));
+            let (min, max) = corners_of(own);
+            let holds = |(low, high): Corners| (low.cmple(min) & high.cmpge(max)).all();
+            let holders = tree.leaves(|node| holds(corners_of(node)));
             let mut copies = holders.filter(|&other| shape.corners(other) == shape.corners(leaf));
             copies.nth(HARMLESS_COPIES).is_some()
         };

@@ -20,7 +20,7 @@ pub fn area_of(size: Vec3) -> f32 {
 }
 
 /// How many boxes a triangle deserves, if its mesh is turned and scaled by `axes`.
-#[inline]
+#[inline(always)]
 pub fn slices_wanted(corners: [Vec3; 3], axes: &Mat3A) -> u32 {
     let [a, b, c] = each(corners, Vec3A::from);
     let in_mesh = a.max(b).max(c) - a.min(b).min(c);
@@ -28,13 +28,14 @@ pub fn slices_wanted(corners: [Vec3; 3], axes: &Mat3A) -> u32 {
     if boxed < SMALL_WASTE * FEWEST_SLICES * FEWEST_SLICES {
         return 1;
     }
-    let own = (*axes * (b - a)).cross(*axes * (c - a)).length();
-    let slices = (boxed / SMALL_WASTE).sqrt().min(boxed / (LOOSE * own));
-    if slices >= FEWEST_SLICES {
-        slices.min(MOST_SLICES) as u32
-    } else {
-        1
+    let own_squared = (*axes * (b - a)).cross(*axes * (c - a)).length_squared();
+    if boxed * boxed < (LOOSE * FEWEST_SLICES).powi(2) * own_squared {
+        return 1;
     }
+    let slices = (boxed / SMALL_WASTE).sqrt();
+    slices
+        .min(boxed / (LOOSE * own_squared.sqrt()))
+        .min(MOST_SLICES) as u32
 }
 
 /// Boxes that together hold the triangle, in a row along its longest side.
