@@ -33,9 +33,9 @@ pub fn slices_wanted(corners: [Vec3; 3], axes: &Mat3A) -> u32 {
         return 1;
     }
     let slices = (boxed / SMALL_WASTE).sqrt();
-    slices
-        .min(boxed / (LOOSE * own_squared.sqrt()))
-        .min(MOST_SLICES) as u32
+    let slices = slices.min(boxed / (LOOSE * own_squared.sqrt()));
+    // The squares of a huge triangle overflow.
+    (slices.min(MOST_SLICES) as u32).max(1)
 }
 
 /// Boxes that together hold the triangle, in a row along its longest side.
@@ -97,5 +97,6 @@ mod tests {
         assert!(slices_wanted(plank.map(|at| turn * at), &Mat3A::IDENTITY) > 10);
         let wide = [Vec3::ZERO, Vec3::X * 20.0, Vec3::Z * 20.0];
         assert_eq!(slices_wanted(wide, &turn), 1);
+        assert_eq!(slices_wanted(wide.map(|at| at * 4e10), &turn), 1);
     }
 }
