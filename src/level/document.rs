@@ -1,5 +1,5 @@
-//! The JSON of a glTF file. Geometry uses the gltf-json crate's types. What only affects the look stays
-//! loose JSON, so that an odd material or camera never stops a level from opening.
+//! The JSON of a glTF file. Geometry uses the gltf-json crate's types. What only affects the look
+//! stays loose JSON, so that an odd material or camera never stops a level from opening.
 
 use glam::Vec3;
 use serde::Deserialize;

@@ -283,7 +283,8 @@ fn frame_bindings() -> Vec<Descriptor> {
     bindings
 }
 
-/// The material's uniforms, at an offset that each draw gives, then a texture for each map, then a sampler for each.
+/// The material's uniforms, at an offset that each draw gives, then a texture for each map, then a
+/// sampler for each.
 fn material_bindings() -> Vec<Descriptor> {
     let mut bindings = vec![Descriptor::UNIFORM_BUFFER_DYNAMIC];
     bindings.extend([Descriptor::SAMPLED_IMAGE; Map::ALL.len()]);

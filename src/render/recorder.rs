@@ -164,7 +164,8 @@ impl<'a> Recorder<'a> {
     ) {
         let surfaces = DrawnAs::Surfaces { has_hole };
         let pipelines = &self.pass.pipelines;
-        // A runtime's filter reads past the part that is drawn, and must not find an old frame there.
+        // A runtime's filter reads past the part that is drawn, and must not find an old frame
+        // there.
         let with_a_border = [0, 1].map(|axis| (size[axis] + BORDER).min(target.size[axis]));
         // SAFETY: passed on to the caller.
         unsafe {

@@ -289,8 +289,8 @@ impl World {
                 let nearer = capsule.nearest(corners, self.node_of(collider), collider, to_beat)?;
                 among.touches(corners).then(|| {
                     best = Some(nearer);
-                    // What is nearer only by rounding is not worth seeking, and a flat floor may have
-                    // thousands of those.
+                    // What is nearer only by rounding is not worth seeking, and a flat floor may
+                    // have thousands of those.
                     let tie = (TIE * capsule.rounding()).min(nearer.distance / 2.0);
                     (nearer.distance - tie).powi(2)
                 })

@@ -69,7 +69,8 @@ impl Shape {
         }
     }
 
-    /// The least cost of a leaf, if it is under `to_beat`. Both functions are given the least so far.
+    /// The least cost of a leaf, if it is under `to_beat`. Both functions are given the least so
+    /// far.
     #[inline]
     pub fn least_cost(
         &self,
@@ -118,7 +119,8 @@ pub struct Collider {
     pub shape: u32,
     /// The other shapes of its mesh follow it.
     pub is_first_of_its_mesh: bool,
-    /// No normal has a larger y in the world. A search for ground passes over grass and walls by it.
+    /// No normal has a larger y in the world. A search for ground passes over grass and walls by
+    /// it.
     pub flattest: f32,
     pub node: NodeId,
     pub layer: LayerMask,

@@ -120,7 +120,8 @@ impl World {
                 let [a, b, c] = each(corners, Vec3A::from);
                 let in_box = trace.enters::<CURVED>((a.min(b).min(c), a.max(b).max(c)), latest);
                 let in_prism = enters_prism(path, corners, reach, in_box.into(), latest)?;
-                // A level floor has its boxes at one height, and this time rules out all the others.
+                // A level floor has its boxes at one height, and this time rules out all the
+                // others.
                 let is_as_good = (in_prism - in_box) * speed < NEAR_ENOUGH;
                 Some(if is_as_good { in_box } else { in_prism })
             };

@@ -1,4 +1,5 @@
-//! Floors and walls of slivers, copies and tiny triangles. What makes them fast must change nothing.
+//! Floors and walls of slivers, copies and tiny triangles. What makes them fast must change
+//! nothing.
 
 use arcstep::glam::{Affine3A, Quat, Vec2, Vec3, vec3};
 use arcstep::{Input, Judge, LayerMask, Simulation};

@@ -286,8 +286,8 @@ impl<'a> Simplifier<'a> {
         Some((simplified, error))
     }
 
-    /// To the simplifier, a post that vanishes is an error of its thickness. But it must stay for as
-    /// long as its length can be seen, as it would if it were an object of its own.
+    /// To the simplifier, a post that vanishes is an error of its thickness. But it must stay for
+    /// as long as its length can be seen, as it would if it were an object of its own.
     #[cfg(feature = "decoders")]
     fn size_of_what_is_lost(&self, before: &[u32], after: &[u32]) -> f32 {
         /// Parts that only get coarser keep more of their area than this.
