@@ -1,4 +1,4 @@
-//! The buttons that the game itself listens to.
+//! Edge detection for the buttons that the game layer handles itself.
 
 use glam::{IVec2, Vec2};
 
@@ -10,16 +10,17 @@ use crate::settings::Side;
 pub struct Presses {
     pub toggle: bool,
     pub click: bool,
-    /// The grip of the aiming hand.
+    /// Whether the grip of the aiming hand was pressed.
     pub cancel: bool,
     pub undo: bool,
-    /// A flick of either stick, to the right and forward.
+    /// A flick of either stick: +x is to the right and +y is forward.
     pub flick: IVec2,
 }
 
 const FLICKS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
-/// The default has forgotten what is held, so that each must be released before it acts.
+/// The state of the buttons. By default each is unknown, so that it must be released before it
+/// acts.
 #[derive(Default)]
 pub struct Buttons {
     toggles: [Button; 2],
@@ -31,7 +32,8 @@ pub struct Buttons {
 }
 
 impl Buttons {
-    /// Play begins with everything at rest, so a script's first line can open the menu.
+    /// The state with the menu buttons and the trigger released. Play begins so, so that a script's
+    /// first line can open the menu.
     pub fn at_rest() -> Self {
         Self {
             toggles: [Button::Up; 2],
@@ -40,6 +42,7 @@ impl Buttons {
         }
     }
 
+    /// Ignores each held button until it is released.
     pub fn disarm(&mut self) {
         *self = Self {
             aiming_hand: self.aiming_hand,
@@ -54,11 +57,11 @@ impl Buttons {
         self.aiming_hand = Some(aiming_hand);
         let mut presses = Presses::default();
         for side in [Side::Left, Side::Right] {
-            let toggle = &mut self.toggles[side.index()];
+            let menu_button = &mut self.toggles[side.index()];
             if input.heeds(side) {
-                presses.toggle |= toggle.update(input.hand(side).menu).pressed;
+                presses.toggle |= menu_button.update(input.hand(side).menu).pressed;
             } else {
-                *toggle = Button::Unknown;
+                *menu_button = Button::Unknown;
             }
         }
         if !input.heeds(aiming_hand) {
@@ -77,18 +80,18 @@ impl Buttons {
             .update(input.left.undo || input.right.undo)
             .pressed;
         let stick = pushed_stick(input);
-        // Only along its main direction, so that a slanted push does one thing.
-        let main = stick * Vec2::AXES[stick.abs().max_position()];
-        for (button, way) in self.flicks.iter_mut().zip(FLICKS) {
-            if button.update(main.dot(way.as_vec2())).pressed {
-                presses.flick += way;
+        // Keep only the dominant axis, so that a diagonal push does one thing.
+        let dominant = stick * Vec2::AXES[stick.abs().max_position()];
+        for (button, direction) in self.flicks.iter_mut().zip(FLICKS) {
+            if button.update(dominant.dot(direction.as_vec2())).pressed {
+                presses.flick += direction;
             }
         }
         presses
     }
 }
 
-/// Whichever is pushed farther.
+/// The position of whichever stick is pushed farther.
 pub fn pushed_stick(input: &Input) -> Vec2 {
     let [left, right] = input.hands().map(|hand| hand.stick);
     if left.length() > right.length() {

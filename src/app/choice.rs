@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::settings::Changes;
 
+/// A command from the menu or a key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Choice {
@@ -15,22 +16,23 @@ pub enum Choice {
     Quit,
     Close,
     Page(MenuPage),
-    /// Rows down the menu's list.
+    /// Scrolls the menu's list down by this many rows.
     Scroll(i32),
     Overview(bool),
-    /// Storeys up, for the overview's cut.
+    /// Moves the overview's cut up by this many storeys.
     Storey(i32),
+    /// Moves the overview's miniature.
     Model(Handling),
-    /// By its place among the level's.
+    /// Goes to the level's viewpoint with this index.
     Viewpoint(usize),
     Fly(bool),
     Through(bool),
     Tape(bool),
 
-    // The game leaves the rest to whoever has the files and the GPU.
+    // The game leaves the rest to the host, which has the files and the GPU.
     Look(Option<Look>),
     Screenshot,
-    /// By its place in the menu's list.
+    /// Opens the recent level with this index in the menu's list.
     Recent(usize),
     Browse,
     Scale(f32),
@@ -47,22 +49,24 @@ pub enum MenuPage {
     Levels,
 }
 
-/// Another way to look at a level.
+/// A debug view of the level.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Look {
-    /// Drawn in the place of the level.
+    /// The collision geometry, drawn in place of the level.
     Solid,
-    /// Drawn over the level.
+    /// The audit's tiles, drawn over the level.
     Reachable,
 }
 
-/// A move of the overview's model, in stage space: it is turned and zoomed, and then it slides.
+/// A change to the miniature's transform, in stage space: a rotation and a scaling, then a
+/// translation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Handling {
+    /// The pivot of the rotation and the scaling.
     pub about: Vec3,
-    /// Degrees to the left.
+    /// The rotation, in degrees to the left.
     pub turn: f32,
     pub zoom: f32,
     pub slide: Vec3,

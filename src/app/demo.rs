@@ -1,4 +1,4 @@
-//! The demo that plays in the window while nobody is there.
+//! The demo, or attract mode, that plays in the window while nobody is there.
 
 use std::sync::Arc;
 
@@ -8,9 +8,10 @@ use crate::error::Result;
 use crate::player::Simulation;
 use crate::teleport::Judge;
 
-/// In the first seconds of play the head and hands settle, which is no reason to end `--demo`.
+/// The head and hands settle for this long at the start of play, which is no reason to end
+/// `--demo`.
 const SETTLING_SECONDS: f32 = 1.0;
-/// An autopilot with nowhere to go starts again after these seconds.
+/// A stuck autopilot starts again after this long.
 const RETRY_SECONDS: f32 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +20,8 @@ pub enum DemoChange {
     Ended,
 }
 
-/// A game of its own, so that it can never move somebody who wears the headset.
+/// A running demo. It has a game of its own, so that it can never move somebody who wears the
+/// headset.
 struct Showing {
     game: Game,
     autopilot: Autopilot,
@@ -27,6 +29,7 @@ struct Showing {
 }
 
 impl Showing {
+    /// Starts a demo in the level of the `real` game.
     fn beside(real: &Game) -> Self {
         let mut settings = Autopilot::settings_for(real.settings());
         settings.hud.show = false;
@@ -45,6 +48,7 @@ impl Showing {
     }
 }
 
+/// Starts, steps and ends the demo.
 pub struct Demo {
     showing: Option<Showing>,
     asked_for: bool,
@@ -53,55 +57,55 @@ pub struct Demo {
 }
 
 impl Demo {
-    /// If it is `asked_for`, it starts without waiting for `exhibit.idle`.
-    pub fn new(asked_for: bool) -> Self {
+    /// If the demo is `requested`, it starts without waiting for `exhibit.idle`.
+    pub fn new(requested: bool) -> Self {
         Self {
             showing: None,
-            asked_for,
+            asked_for: requested,
             window_idle: 0.0,
         }
     }
 
-    /// `None` while it does not run.
+    /// The demo's game, or `None` while the demo is not running.
     pub fn game(&self) -> Option<&Game> {
         Some(&self.showing.as_ref()?.game)
     }
 
-    /// Any use of the window ends it with the next step.
+    /// Records a use of the window, which ends the demo at the next step.
     pub fn window_was_used(&mut self) {
         self.window_idle = 0.0;
         self.asked_for = false;
     }
 
-    /// It starts anew, in the level that the real game then has.
+    /// Makes the demo start anew, in the level that the real game then has.
     pub fn forget_level(&mut self) {
         self.showing = None;
     }
 
-    /// Follows a step of the `real` game.
+    /// Advances the demo. Call this after each step of the `real` game.
     pub fn step(&mut self, real: &Game, dt: f32) -> Result<Option<DemoChange>> {
         self.window_idle += dt;
         if real.idle() <= 0.0 && real.hints().age() >= SETTLING_SECONDS {
             self.asked_for = false;
         }
-        let patience = real.settings().exhibit.idle;
-        let is_deserted = patience > 0.0 && real.idle().min(self.window_idle) >= patience;
-        let was_showing = self.showing.is_some();
-        if !self.asked_for && !is_deserted {
+        let idle_timeout = real.settings().exhibit.idle;
+        let is_idle = idle_timeout > 0.0 && real.idle().min(self.window_idle) >= idle_timeout;
+        let was_running = self.showing.is_some();
+        if !self.asked_for && !is_idle {
             self.showing = None;
-            return Ok(was_showing.then_some(DemoChange::Ended));
+            return Ok(was_running.then_some(DemoChange::Ended));
         }
 
-        let showing = self.showing.get_or_insert_with(|| Showing::beside(real));
-        if showing.autopilot.is_stuck() {
-            showing.stuck_for += dt;
+        let run = self.showing.get_or_insert_with(|| Showing::beside(real));
+        if run.autopilot.is_stuck() {
+            run.stuck_for += dt;
         }
-        if showing.stuck_for >= RETRY_SECONDS {
-            *showing = Showing::beside(real);
+        if run.stuck_for >= RETRY_SECONDS {
+            *run = Showing::beside(real);
         }
-        let input = showing.autopilot.steer(showing.game.player(), dt);
-        showing.game.step(&input, dt)?;
-        Ok(if was_showing {
+        let input = run.autopilot.steer(run.game.player(), dt);
+        run.game.step(&input, dt)?;
+        Ok(if was_running {
             None
         } else {
             Some(DemoChange::Started)

@@ -1,12 +1,12 @@
-//! What the player has learnt, for the labels that teach the rest.
+//! Tracks which controls the player has learnt, for the labels that teach the rest.
 
 use glam::Vec2;
 
 use crate::player::{Event, Input, Output};
 
-/// A label stays for these seconds after its control is first used, the last of which is a fade.
+/// A label stays for this long after its control is first used, and fades during the last second.
 const LINGER: f32 = 1.5;
-/// The opening hint goes after these seconds in any case, also with a second's fade.
+/// The opening hint goes after this long in any case, also with a second's fade.
 const OPENING_SECONDS: f32 = 12.0;
 
 /// The things that a player learns to do.
@@ -20,6 +20,7 @@ pub enum Lesson {
     Menu,
 }
 
+/// The timers that decide each hint's opacity.
 #[derive(Default)]
 pub struct Hints {
     /// Seconds since each lesson was learnt.
@@ -34,11 +35,12 @@ impl Hints {
         self.known_for[lesson as usize].get_or_insert(0.0);
     }
 
-    /// Learns from what a step has done.
+    /// Records the lessons that a step shows to be learnt, and advances the timers.
     pub(super) fn observe(&mut self, input: &Input, output: &Output, dt: f32) {
         for event in &output.events {
             match event {
-                // Without an aim before it, somebody at the keyboard has sent them to an anchor.
+                // A teleport with no aim before it means that somebody at the keyboard sent the
+                // player to an anchor.
                 Event::Teleport(_)
                     if self.was_aiming || input.hand(output.aiming_hand).trigger > 0.0 =>
                 {

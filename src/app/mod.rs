@@ -1,5 +1,5 @@
-//! The game round a player: the menu, the overview, tools, hints, exhibitions and the autopilot.
-//! Like the player, it is deterministic, and knows no device.
+//! The game layer on top of the player: the menu, the overview, tools, hints, exhibitions and the
+//! autopilot. Like the player's simulation, it is deterministic and independent of any device.
 
 mod autopilot;
 mod buttons;

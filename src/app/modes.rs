@@ -1,4 +1,4 @@
-//! What the player has switched on for now. None of it is saved.
+//! The modes that the player has switched on. None of them is saved.
 
 use super::overview::Overview;
 use super::tape::Tape;
@@ -9,12 +9,13 @@ pub struct Modes {
     pub overview: Option<Overview>,
     pub tape: Option<Tape>,
     pub flying: bool,
-    /// It lasts until the next teleport, so that nobody goes through a second wall by mistake.
+    /// Whether a teleport may go through a door or wall. This lasts until the next teleport, so
+    /// that nobody goes through a second wall by mistake.
     pub through: bool,
 }
 
 impl Modes {
-    /// The input as the player's body gets it.
+    /// Returns the input as the player's simulation gets it in these modes.
     pub(super) fn applied_to(&self, input: &Input) -> Input {
         let mut input = *input;
         input.fly |= self.flying;

@@ -1,4 +1,4 @@
-//! The measuring tape: the distance between two points, and the room that there is at one.
+//! The measuring tape: the distance between two points, and the clearance at one.
 
 use std::f32::consts::PI;
 
@@ -9,41 +9,46 @@ use crate::player::Simulation;
 use crate::teleport::afar;
 use crate::world::{Filter, Hit};
 
-/// In metres. Nothing farther can be pointed at well enough to measure it.
+/// The length of the tape's ray, in metres. Nothing farther can be pointed at well enough to
+/// measure it.
 const LENGTH: f32 = 500.0;
-/// Room is measured from this far off the surface, and is open if nothing is within the second.
+/// Clearance is measured from this far off the surface.
 const OFF_THE_SURFACE: f32 = 0.002;
+/// A direction counts as open if nothing is within this distance.
 const WIDEST_ROOM: f32 = 50.0;
 /// Over ground, the width is taken at a handrail's height.
 const WAIST: f32 = 0.9;
-/// The narrowest way across is searched for in this many directions.
+/// The narrowest width is searched for in this many directions.
 const DIRECTIONS: u8 = 18;
 
-/// Each is the two ends of a straight line, or `None` where there is no end to it.
+/// The free space at a point. Each span is the two ends of a segment, or `None` if it is unbounded.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Clearance {
     pub headroom: Option<[Vec3; 2]>,
     pub width: Option<[Vec3; 2]>,
 }
 
-/// In world space.
+/// The tape's ends, in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Measurement {
     pub from: Vec3,
     pub to: Option<Vec3>,
-    /// At the first end.
+    /// The clearance at the first end.
     pub clearance: Clearance,
 }
 
+/// The state of the measuring tape.
 #[derive(Default)]
 pub struct Tape {
-    /// The hand in world space, and a measurement that would begin where it points.
+    /// The hand's pose, in world space.
     pub hand: Option<Pose>,
+    /// The measurement that would begin where the hand points.
     pub tip: Option<Measurement>,
     /// The ends that have been set.
     pub set: Option<Measurement>,
 }
 
+/// Measures clearance by ray casts.
 struct Gauge<'a> {
     player: &'a Simulation,
     filter: Filter,
@@ -55,6 +60,7 @@ impl Gauge<'_> {
         world.cast_segment(from, from + direction * WIDEST_ROOM, self.filter)
     }
 
+    /// The hits on both sides of `point` along `direction`.
     fn across(&self, point: Vec3, direction: Vec3) -> Option<[Hit; 2]> {
         Some([
             self.meets(point, -direction)?,
@@ -66,14 +72,14 @@ impl Gauge<'_> {
         let shorter = |a: &[Hit; 2], b: &[Hit; 2]| (a[0].t + a[1].t).total_cmp(&(b[0].t + b[1].t));
         let directions =
             (0..DIRECTIONS).map(|step| forward(PI * f32::from(step) / f32::from(DIRECTIONS)));
-        let roughly = directions
-            .filter_map(|way| self.across(point, way))
+        let coarse = directions
+            .filter_map(|direction| self.across(point, direction))
             .min_by(shorter)?;
-        // Between two walls the shortest way is square to them.
-        let square = roughly
+        // Between two walls the shortest span is perpendicular to them.
+        let perpendicular = coarse
             .into_iter()
             .filter_map(|wall| self.across(point, flat(wall.normal).try_normalize()?));
-        square.chain([roughly]).min_by(shorter)
+        perpendicular.chain([coarse]).min_by(shorter)
     }
 
     fn clearance_at(&self, hit: &Hit) -> Clearance {
@@ -95,7 +101,7 @@ impl Gauge<'_> {
 }
 
 impl Tape {
-    /// `hand` is in stage space.
+    /// Casts the ray of `hand`, which is in stage space, and updates the preview.
     pub(super) fn point(&mut self, player: &Simulation, hand: Option<Pose>) {
         let judge = player.judge();
         let filter = Filter {
@@ -114,8 +120,8 @@ impl Tape {
         });
     }
 
-    /// Sets the next end on the tip, and returns what has been measured. After the second end it
-    /// lets both go.
+    /// Sets the next end at the previewed point, and returns what has been measured. A click after
+    /// the second end clears both.
     pub(super) fn click(&mut self) -> Option<Measurement> {
         self.set = match self.set {
             None => self.tip,

@@ -1,4 +1,4 @@
-//! The hints and a visitor's turn, on a bare floor.
+//! Tests of the hints and of a visitor's turn, and the harness that the game's tests share.
 
 use glam::{Vec2, Vec3};
 
@@ -29,6 +29,7 @@ pub fn bare_floor() -> WorldBuilder {
     builder
 }
 
+/// Steps a game with a given input, and collects its events and choices.
 pub struct Tester {
     pub game: Game,
     pub input: Input,
@@ -37,15 +38,15 @@ pub struct Tester {
 }
 
 impl Tester {
-    pub fn new(settings: Settings, rules: MenuRules) -> Self {
-        Self::on(bare_floor().build(), settings, rules)
+    pub fn new(settings: Settings, menu_config: MenuRules) -> Self {
+        Self::on(bare_floor().build(), settings, menu_config)
     }
 
-    pub fn on(world: World, settings: Settings, rules: MenuRules) -> Self {
+    pub fn on(world: World, settings: Settings, menu_config: MenuRules) -> Self {
         let player =
             Simulation::starting_at(Judge::new(world, settings).unwrap(), Place::default());
         let mut tester = Self {
-            game: Game::new(player, rules),
+            game: Game::new(player, menu_config),
             input: Input::default(),
             events: Vec::new(),
             chosen: Vec::new(),
@@ -59,6 +60,7 @@ impl Tester {
         Self::new(Settings::default(), MenuRules::default())
     }
 
+    /// Steps the game for this long with the current input.
     pub fn hold(&mut self, seconds: f32) {
         for _ in 0..(seconds / FRAME).round() as usize {
             self.game.step(&self.input, FRAME).unwrap();
@@ -90,16 +92,16 @@ impl Tester {
             .collect()
     }
 
-    /// Those of the page itself.
+    /// The labels of the page's own rows, without the tabs and the buttons.
     pub fn rows(&self) -> Vec<String> {
         let cells = self.game.menu().unwrap().cells.iter().zip(self.labels());
-        let of_the_page = cells.filter(|(cell, _)| {
+        let page_cells = cells.filter(|(cell, _)| {
             !matches!(
                 cell.row,
                 Row::Tab(_) | Row::Scroll(_) | Row::Quit | Row::Close
             )
         });
-        of_the_page.map(|(_, label)| label).collect()
+        page_cells.map(|(_, label)| label).collect()
     }
 
     pub fn open_at(&mut self, page: &str) {
@@ -133,7 +135,7 @@ impl Tester {
         self.game.output().stance.feet
     }
 
-    /// The kinds of the events since this was last asked, such as "Teleport Menu".
+    /// Drains the events, and returns their kinds, such as "Teleport Menu".
     pub fn story(&mut self) -> String {
         let kind = |event: GameEvent| match event {
             GameEvent::Player(event) => format!("{event:?}").split('(').next().unwrap().to_owned(),

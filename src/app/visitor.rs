@@ -1,20 +1,22 @@
-//! Whether anyone is there, and how long their turn at an exhibition has lasted.
+//! Idle detection, and the timer of a visitor's turn at an exhibition.
 
 use crate::math::Pose;
 use crate::player::{Hand, Input};
 
-/// A headset on a table moves and turns less than these metres and radians, and one on a head more.
+/// A headset on a table moves less than this many metres, and one on a head more.
 const STILL_DISTANCE: f32 = 0.02;
+/// A headset on a table turns less than this many radians, and one on a head more.
 const STILL_ANGLE: f32 = 0.03;
 /// A trigger or a stick that nobody touches reads less than this.
 const TOUCHED: f32 = 0.3;
 
-/// A visitor has left once the headset has been off for the first of these seconds, or without
-/// focus for the second, which is all that some runtimes tell. Less is somebody adjusting it, or a
-/// slip of the thumb onto the runtime's own button.
+/// A visitor has left once the headset has been off for this long. Less is somebody adjusting it.
 const TAKEN_OFF: f32 = 0.45;
+/// A visitor has also left after this long without focus, which is all that some runtimes report.
+/// Less is a slip of the thumb onto the runtime's own button.
 const UNFOCUSED: f32 = 1.45;
 
+/// Tracks whether anyone is playing, and for how long they have been.
 #[derive(Default)]
 pub struct Visitor {
     /// The input when something last moved.
@@ -27,20 +29,20 @@ pub struct Visitor {
     away: f32,
 }
 
-fn has_moved(now: Option<Pose>, then: Option<Pose>) -> bool {
-    let (Some(now), Some(then)) = (now, then) else {
+fn has_moved(now: Option<Pose>, before: Option<Pose>) -> bool {
+    let (Some(now), Some(before)) = (now, before) else {
         return false;
     };
-    now.position.distance(then.position) > STILL_DISTANCE
-        || now.forward().distance(then.forward()) > STILL_ANGLE
+    now.position.distance(before.position) > STILL_DISTANCE
+        || now.forward().distance(before.forward()) > STILL_ANGLE
 }
 
-fn is_busy(now: &Hand, then: &Hand) -> bool {
+fn is_busy(now: &Hand, before: &Hand) -> bool {
     now.trigger > TOUCHED
         || now.stick.length() > TOUCHED
         || now.undo
         || now.menu
-        || has_moved(now.aim, then.aim)
+        || has_moved(now.aim, before.aim)
 }
 
 impl Visitor {
@@ -54,21 +56,21 @@ impl Visitor {
         if let Some(played) = &mut self.played {
             *played += dt;
         }
-        let resting = self.resting.get_or_insert(*input);
-        if is_busy(&input.left, &resting.left)
-            || is_busy(&input.right, &resting.right)
-            || has_moved(input.head, resting.head)
+        let last_active = self.resting.get_or_insert(*input);
+        if is_busy(&input.left, &last_active.left)
+            || is_busy(&input.right, &last_active.right)
+            || has_moved(input.head, last_active.head)
         {
-            *resting = *input;
+            *last_active = *input;
             self.idle = 0.0;
             self.played.get_or_insert(0.0);
-        } else if resting.head.is_none() {
-            *resting = *input;
+        } else if last_active.head.is_none() {
+            *last_active = *input;
         }
     }
 
-    /// The seconds that are left of a turn of `allowed` seconds. `None` before it has begun, and
-    /// where turns have no end.
+    /// The seconds that are left of a turn of `allowed` seconds. `None` before the turn has begun,
+    /// and if turns have no limit.
     pub fn time_left(&self, allowed: f32) -> Option<f32> {
         if allowed <= 0.0 {
             return None;

@@ -1,4 +1,4 @@
-//! Carries out what the player has chosen.
+//! Applies the player's choices to the game.
 
 use super::{Game, GameEvent};
 use crate::app::choice::{Choice, MenuPage};
@@ -10,13 +10,14 @@ use crate::level::Place;
 use crate::settings::Transition;
 
 impl Game {
-    /// What is held as the hands change their job must not act in the new one.
+    /// Ignores held buttons until they are released, so that a press from before a change of mode
+    /// does not act in the new mode.
     fn disarm(&mut self) {
         self.buttons.disarm();
         self.player.disarm();
     }
 
-    /// One that is open already is put in front of the head again.
+    /// Opens or closes the menu. A menu that is open already is put in front of the head again.
     pub(super) fn show_menu(&mut self, open: bool) {
         if self.menu.is_some() != open {
             self.events.push(GameEvent::Menu { open });
@@ -24,11 +25,11 @@ impl Game {
         }
         self.menu = None;
         if open {
-            let first = match self.offers.likely_scale {
+            let default_page = match self.offers.likely_scale {
                 Some(_) => MenuPage::Levels,
                 None => MenuPage::Go,
             };
-            let page = self.page.unwrap_or(first);
+            let page = self.page.unwrap_or(default_page);
             self.menu = Some(MenuPanel::before(self.situation(), self.rules.layout, page));
         }
     }
@@ -38,7 +39,7 @@ impl Game {
             return;
         }
         self.disarm();
-        // A jump has made the view black already.
+        // A teleport has faded the view to black already.
         if !self.overview().is_some_and(|overview| overview.is_closing) {
             self.veil = 1.0;
         }
@@ -49,7 +50,7 @@ impl Game {
         }
     }
 
-    /// For when the player has set off for somewhere.
+    /// Marks the overview as closing, once a teleport out of it has begun.
     fn leave_the_overview(&mut self) {
         if let Some(overview) = &mut self.modes.overview {
             overview.is_closing = true;
@@ -93,8 +94,8 @@ impl Game {
             (&Choice::Storey(storeys), _, Some(overview)) => {
                 overview.step_the_cut(&self.player, storeys)
             }
-            (&Choice::Model(handling), _, Some(overview)) => {
-                overview.handle(&self.player, handling)
+            (&Choice::Model(manipulation), _, Some(overview)) => {
+                overview.handle(&self.player, manipulation)
             }
             (&Choice::Fly(on), ..) => {
                 self.show_overview(false);
@@ -110,7 +111,7 @@ impl Game {
                 self.disarm();
                 self.modes.tape = on.then(Tape::default);
             }
-            // What is not open can't be moved.
+            // These do nothing while the menu or the overview is closed.
             (Choice::Page(_) | Choice::Scroll(_) | Choice::Storey(_) | Choice::Model(_), ..) => {}
             (
                 Choice::Look(_)

@@ -1,7 +1,7 @@
-//! Gives the hands to the menu, the overview or the tape, whichever is in front.
+//! Routes the hands' input to the menu, the overview or the tape, whichever is in front.
 //!
-//! As with the arc, a click goes to what was lit in the frame before, since pulling a trigger jerks
-//! the hand.
+//! As with the arc, a click goes to what was highlighted in the frame before, since pulling a
+//! trigger jerks the hand.
 
 use super::{CLICK, Clicks, Game, GameEvent};
 use crate::app::buttons::{Presses, pushed_stick};
@@ -10,7 +10,7 @@ use crate::app::hints::Lesson;
 use crate::error::Result;
 use crate::player::{Event, Haptic, Input};
 
-/// A flick of the stick turns the model by these degrees.
+/// A flick of the stick turns the miniature by this angle.
 const MODEL_TURN: f32 = 30.0;
 
 impl Game {
@@ -80,14 +80,14 @@ impl Game {
         overview.follow_grips(&self.player, input);
         overview.step_the_cut(&self.player, presses.flick.y);
         if presses.flick.x != 0 {
-            let handling = Handling {
+            let manipulation = Handling {
                 about: overview.middle(),
                 turn: MODEL_TURN * presses.flick.x as f32,
                 ..Handling::default()
             };
-            overview.handle(&self.player, handling);
+            overview.handle(&self.player, manipulation);
         }
-        // Tab sends the player off as it does anywhere.
+        // The Tab key teleports the player to the next anchor, as it does outside the overview.
         overview.is_closing |= input.next_anchor;
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! A player with the menu, the overview, the tools, the hints and a visitor's turn round them.
+//! The game state: a player's simulation, with the menu, the overview, the tools, the hints and an
+//! exhibition's turn timer.
 
 mod choices;
 mod hands;
@@ -19,7 +20,7 @@ use crate::settings::{Changes, Settings};
 use crate::teleport::Judge;
 use crate::world::World;
 
-/// The view comes back from black in these seconds, when the overview has come or gone.
+/// The view fades in from black over this time, after the overview has opened or closed.
 const UNVEILING: f32 = 0.2;
 
 const CLICK: Haptic = Haptic {
@@ -36,7 +37,7 @@ pub enum GameEvent {
     },
     /// The menu changed the setting with this key.
     Setting(&'static str),
-    /// It has opened, closed or been moved.
+    /// The overview has opened, closed or been moved.
     Overview,
     /// An end of the tape has been set.
     Measure(Measurement),
@@ -47,13 +48,15 @@ pub enum GameEvent {
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Clicks {
-    /// Where the hand points.
+    /// A click acts on the row that the hand points at.
     #[default]
     Pointed,
-    /// Only [`Game::choose`], since the clicks were made on a menu that may have changed since.
+    /// Only [`Game::choose`] acts, since the clicks were made on a menu that may have changed
+    /// since.
     Recorded,
 }
 
+/// The menu's layout and click handling, which a replay may override.
 #[derive(Clone, Copy)]
 pub struct MenuRules {
     pub layout: &'static MenuLayout,
@@ -69,37 +72,41 @@ impl Default for MenuRules {
     }
 }
 
+/// The player's simulation and the user interface round it, stepped once a frame.
 pub struct Game {
     player: Simulation,
     rules: MenuRules,
     buttons: Buttons,
     menu: Option<MenuPanel>,
-    /// Where the menu opens.
+    /// The page that the menu opens at: the last one chosen.
     page: Option<MenuPage>,
     modes: Modes,
     pub offers: Offers,
     hints: Hints,
     visitor: Visitor,
-    /// In stage space, as they were last tracked.
+    /// The last tracked pose of the head, in stage space.
     head: Pose,
+    /// The poses of the hands, in stage space.
     hands: [Option<Pose>; 2],
-    /// How black the view is from the overview's coming or going.
+    /// The opacity of the fade to black that hides the overview's opening or closing.
     veil: f32,
-    /// The overview as the last event told it.
+    /// The miniature's transform and the cut's height at the last [`GameEvent::Overview`].
     reported: Option<(Miniature, f32)>,
-    /// For the next step.
+    /// The choices queued for the next step.
     pending: Vec<Choice>,
-    /// These three are of the last step.
+    /// The choices made in the last step.
     chosen: Vec<Choice>,
+    /// The events of the last step.
     events: Vec<GameEvent>,
+    /// The haptic pulse that the user interface gave the aiming hand in the last step.
     pulse: Option<Haptic>,
 }
 
 impl Game {
-    pub fn new(player: Simulation, rules: MenuRules) -> Self {
+    pub fn new(player: Simulation, menu_config: MenuRules) -> Self {
         Self {
             player,
-            rules,
+            rules: menu_config,
             buttons: Buttons::at_rest(),
             menu: None,
             page: None,
@@ -134,7 +141,7 @@ impl Game {
         self.player.settings()
     }
 
-    /// `None` while it is closed.
+    /// The menu, or `None` while it is closed.
     pub fn menu(&self) -> Option<&MenuPanel> {
         self.menu.as_ref()
     }
@@ -143,7 +150,7 @@ impl Game {
         &self.modes
     }
 
-    /// `None` while it is closed.
+    /// The overview, or `None` while it is closed.
     pub fn overview(&self) -> Option<&Overview> {
         self.modes.overview.as_ref()
     }
@@ -162,7 +169,8 @@ impl Game {
         self.menu.is_some() || self.overview().is_some() || is_measuring
     }
 
-    /// The *scene* is the space that a frame is drawn in: the world, or in the overview the stage.
+    /// The transform from stage space to *render space*, the space that a frame is drawn in: the
+    /// world, or in the overview the stage.
     pub fn scene_from_stage(&self) -> Pose {
         match self.overview() {
             Some(_) => Pose::default(),
@@ -170,7 +178,7 @@ impl Game {
         }
     }
 
-    /// In the scene.
+    /// The head's pose in render space.
     pub fn head(&self) -> Pose {
         match self.overview() {
             Some(_) => self.head,
@@ -178,7 +186,7 @@ impl Game {
         }
     }
 
-    /// Where to draw them in the scene.
+    /// The poses at which to draw the hands, in render space.
     pub fn hands(&self) -> [Option<Pose>; 2] {
         match self.overview() {
             Some(_) => self.hands,
@@ -191,7 +199,7 @@ impl Game {
         self.output().blink.max(self.veil)
     }
 
-    /// How black the view is.
+    /// The opacity of the fade to black.
     pub fn fade(&self) -> f32 {
         match self.overview() {
             Some(_) => self.blink(),
@@ -210,7 +218,7 @@ impl Game {
         &self.hints
     }
 
-    /// What a player who is stopped by something can do about it.
+    /// A message that tells a blocked player what to do.
     pub fn advice(&self) -> Option<&'static str> {
         let output = self.output();
         match (output.head_in_wall, output.must_duck) {
@@ -232,12 +240,12 @@ impl Game {
         self.visitor.time_left(self.settings().exhibit.turn)
     }
 
-    /// What happened during the last step, in order.
+    /// The events of the last step, in order.
     pub fn events(&self) -> &[GameEvent] {
         &self.events
     }
 
-    /// What was chosen during the last step.
+    /// The choices made in the last step.
     pub fn chosen(&self) -> &[Choice] {
         &self.chosen
     }
@@ -250,18 +258,18 @@ impl Game {
         haptics
     }
 
-    /// Changes settings from outside the menu, so with no event. It fails, and changes nothing, if
-    /// one is wrong.
+    /// Changes settings from outside the menu, so with no event. Fails, and changes nothing, if a
+    /// value is invalid.
     pub fn change_settings(&mut self, changes: &Changes) -> Result<()> {
         let mut settings = self.settings().clone();
         changes.apply(&mut settings)?;
         self.player.set_settings(settings)
     }
 
-    /// Swaps the level under the player.
+    /// Replaces the level that the player is in.
     pub fn set_judge(&mut self, judge: Judge, start: Place) {
         self.player.set_judge(judge, start);
-        // Both are of the old level.
+        // The tape and the overview both hold data from the old level.
         if self.modes.tape.is_some() {
             self.modes.tape = Some(Default::default());
         }
@@ -271,12 +279,13 @@ impl Game {
         }
     }
 
-    /// Makes the next step do this, in the place of whatever a click in it would do.
+    /// Queues choices for the next step, where they replace whatever a click would do.
     pub fn choose(&mut self, choices: &[Choice]) {
         self.pending.extend_from_slice(choices);
     }
 
-    /// It fails only for a wrong setting that was given to [`Self::choose`].
+    /// Advances the game by one frame. Fails only for an invalid setting that was given to
+    /// [`Self::choose`].
     pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
         self.events.clear();
         self.chosen.clear();
@@ -303,7 +312,7 @@ impl Game {
             }
             return Ok(());
         }
-        let before_the_hands = self.pass_on_events(0);
+        let forwarded = self.pass_on_events(0);
         self.use_the_hands(input, step.dt)?;
         self.mind_the_visitor(input, step.dt);
         let is_measuring = self.modes.tape.is_some() && !step.aims_by_stick();
@@ -311,7 +320,7 @@ impl Game {
             step.withdraw_aim();
         }
         self.player.finish_step(&step);
-        self.pass_on_events(before_the_hands);
+        self.pass_on_events(forwarded);
         self.hints
             .observe(&step.input, self.player.output(), step.dt);
         if self.greets_each_wearer() && self.visitor.has_left(input) {
@@ -322,7 +331,7 @@ impl Game {
         Ok(())
     }
 
-    /// Takes the player's events from the `first` on, and returns how many there have been.
+    /// Copies the player's events from index `first` on, and returns their total number.
     fn pass_on_events(&mut self, first: usize) -> usize {
         let events = &self.player.output().events;
         self.events
@@ -330,7 +339,7 @@ impl Game {
         events.len()
     }
 
-    /// Brings the modes up to date with where the step has left the player.
+    /// Updates the modes and the pointers after the player has stepped.
     fn follow_the_player(&mut self, input: &Input) {
         if self
             .output()
@@ -355,6 +364,7 @@ impl Game {
         }
     }
 
+    /// Tracks the visitor's activity, and restarts when their turn runs out.
     fn mind_the_visitor(&mut self, input: &Input, dt: f32) {
         self.visitor.observe(input, dt);
         if self.turn_left() == Some(0.0) {
@@ -363,7 +373,8 @@ impl Game {
         }
     }
 
-    /// In an exhibition, whoever puts the headset on next is somebody new.
+    /// Whether the game resets for each wearer. In an exhibition, whoever puts the headset on next
+    /// is somebody new.
     fn greets_each_wearer(&self) -> bool {
         let exhibit = &self.settings().exhibit;
         self.player.care().waits_for_wearer && (exhibit.idle > 0.0 || exhibit.turn > 0.0)

@@ -9,7 +9,7 @@ const EXPOSURE_STOPS: Notches = Notches {
     most: 4.0,
 };
 
-/// The sun goes round, and up and down, in steps of these degrees.
+/// The sun's azimuth and elevation change in these steps, in degrees.
 const SUN_TURNS: Notches = Notches {
     size: 30.0,
     least: -180.0,
@@ -21,7 +21,7 @@ const SUN_HEIGHTS: Notches = Notches {
     most: 60.0,
 };
 
-/// Which way a click moves a setting.
+/// The direction in which a click moves a setting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Arrow {
     Back,
@@ -33,7 +33,7 @@ pub enum Arrow {
 pub enum RowReading {
     Nothing,
     Switch(bool),
-    /// Between two arrows.
+    /// Text, shown between two arrows.
     Value(String),
 }
 
@@ -47,12 +47,12 @@ pub struct Notches {
 
 impl Notches {
     fn next(self, value: f32, arrow: Arrow) -> f32 {
-        let step = if arrow == Arrow::Forward { 1.0 } else { -1.0 };
-        (((value / self.size).round() + step) * self.size).clamp(self.least, self.most)
+        let sign = if arrow == Arrow::Forward { 1.0 } else { -1.0 };
+        (((value / self.size).round() + sign) * self.size).clamp(self.least, self.most)
     }
 }
 
-/// Each has the values that it goes through.
+/// A row that edits a setting. A variant holds the values that its row steps through.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dial {
     Transition(&'static [Transition]),
@@ -60,7 +60,7 @@ pub enum Dial {
     Hand(&'static [Side]),
     Seated,
     Vignette,
-    /// The arc's speed.
+    /// The arc's range, which is changed through its speed.
     Range(Notches),
     WalkSpeed(Notches),
     ArcShow(&'static [ArcShow]),
@@ -76,13 +76,13 @@ pub enum Dial {
 }
 
 fn cycle<T: Copy + PartialEq>(value: &mut T, order: &[T], arrow: Arrow) {
-    let at = order.iter().position(|choice| choice == value).unwrap_or(0);
+    let index = order.iter().position(|choice| choice == value).unwrap_or(0);
     let step = if arrow == Arrow::Forward {
         1
     } else {
         order.len() - 1
     };
-    *value = order[(at + step) % order.len()];
+    *value = order[(index + step) % order.len()];
 }
 
 /// How far the arc can go on level ground.
@@ -146,6 +146,7 @@ impl Dial {
         }
     }
 
+    /// The changes of settings that a click on this row makes.
     pub(super) fn clicked(self, arrow: Arrow, settings: &Settings) -> Changes {
         let mut new = settings.clone();
         let key = match self {
@@ -169,8 +170,8 @@ impl Dial {
                 new.comfort.vignette = !new.comfort.vignette;
                 "comfort.vignette"
             }
-            Self::Range(notches) => {
-                new.arc.speed = notches.next(new.arc.speed, arrow);
+            Self::Range(steps) => {
+                new.arc.speed = steps.next(new.arc.speed, arrow);
                 // A faster arc that the distance limit then refuses would be no more range.
                 if arrow == Arrow::Forward {
                     new.teleport.max_distance =
@@ -178,8 +179,8 @@ impl Dial {
                 }
                 "arc.speed"
             }
-            Self::WalkSpeed(notches) => {
-                new.walk.speed = notches.next(new.walk.speed, arrow);
+            Self::WalkSpeed(steps) => {
+                new.walk.speed = steps.next(new.walk.speed, arrow);
                 "walk.speed"
             }
             Self::ArcShow(order) => {

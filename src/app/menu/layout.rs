@@ -1,5 +1,5 @@
-//! Where things are on the menu. Sizes are in panel units, which are metres at the full distance,
-//! and are measured from the panel's middle.
+//! The menu's layout. Sizes are in panel units, which are metres at the full distance, and
+//! positions are measured from the panel's centre.
 
 use std::ops::Range;
 
@@ -15,11 +15,11 @@ const PAGES: [MenuPage; 5] = [
     MenuPage::Picture,
     MenuPage::Levels,
 ];
-/// The rows of a page that are shown at once.
+/// The number of a page's rows that are shown at once.
 pub const SHOWN_ROWS: usize = 9;
 /// A click on Up or Down leaves two rows in view, to find one's place by.
 const SCROLL_ROWS: i32 = SHOWN_ROWS as i32 - 2;
-/// In lines: the tabs and the last line stand this far apart from the rows.
+/// The gap between the rows and the tabs above them or the buttons below, in lines.
 const GAP: f32 = 0.25;
 
 #[derive(Debug, PartialEq)]
@@ -30,23 +30,27 @@ pub enum Contents {
     List(&'static [Row]),
 }
 
-/// All that decides what a click hits.
+/// The menu's geometry: all that decides what a click hits.
 #[derive(Debug, PartialEq)]
 pub struct MenuLayout {
     pub contents: Contents,
     pub distance: f32,
     pub width: f32,
     pub row_height: f32,
-    /// A click within the reach of the back arrow steps back, and any other on its row forward.
+    /// The x of the back arrow's centre.
     pub back_arrow: f32,
+    /// A click within this distance of the back arrow steps back, and any other on its row forward.
     pub arrow_reach: f32,
-    /// A square of this half-size is kept in front of walls, by this share of the distance.
+    /// The half-size of the square that is kept in front of walls.
     pub clear_square: f32,
+    /// The gap between the panel and a wall, as a fraction of the distance.
     pub wall_gap: f32,
-    /// It comes no nearer than this share of the distance, where it could not be focused on.
+    /// The panel comes no nearer than this fraction of the distance, where the eyes could not focus
+    /// on it.
     pub least_scale: f32,
 }
 
+/// A row's rectangle on the panel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MenuCell {
     pub row: Row,
@@ -78,18 +82,18 @@ impl MenuLayout {
         Vec2::new(self.width, self.row_height * self.lines()) / 2.0
     }
 
-    /// `across` is in shares of the width.
-    fn cell(&self, row: Row, line: f32, across: Range<f32>) -> MenuCell {
-        let x = (across.start.midpoint(across.end) - 0.5) * self.width;
+    /// The cell on a line. `x_range` is in fractions of the panel's width.
+    fn cell(&self, row: Row, line: f32, x_range: Range<f32>) -> MenuCell {
+        let x = (x_range.start.midpoint(x_range.end) - 0.5) * self.width;
         let y = (self.lines() / 2.0 - 0.5 - line) * self.row_height;
         MenuCell {
             row,
             middle: Vec2::new(x, y),
-            half: Vec2::new((across.end - across.start) * self.width, self.row_height) / 2.0,
+            half: Vec2::new((x_range.end - x_range.start) * self.width, self.row_height) / 2.0,
         }
     }
 
-    /// For a page with these rows, of which the `first` is at the top.
+    /// Appends the cells of a page with these rows, scrolled so that row `first` is at the top.
     pub(super) fn add_cells(&self, rows: &[Row], first: usize, cells: &mut Vec<MenuCell>) {
         if let Contents::List(rows) = self.contents {
             cells.extend(
@@ -99,10 +103,10 @@ impl MenuLayout {
             );
             return;
         }
-        let tab = 1.0 / PAGES.len() as f32;
+        let tab_width = 1.0 / PAGES.len() as f32;
         for (number, page) in (0u8..).zip(PAGES) {
-            let left = f32::from(number) * tab;
-            cells.push(self.cell(Row::Tab(page), 0.0, left..left + tab));
+            let left = f32::from(number) * tab_width;
+            cells.push(self.cell(Row::Tab(page), 0.0, left..left + tab_width));
         }
         for (line, &row) in (1u8..).zip(rows.iter().skip(first).take(SHOWN_ROWS)) {
             cells.push(self.cell(row, f32::from(line) + GAP, 0.0..1.0));

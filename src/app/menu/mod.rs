@@ -1,4 +1,4 @@
-//! The menu: a panel of rows in the player's room.
+//! The menu: a panel of rows in stage space.
 
 mod dials;
 mod layout;

@@ -1,4 +1,4 @@
-//! The open menu: where it stands, which page it shows, and what the hand points at.
+//! The open menu: its pose, which page it shows, and what the hand points at.
 
 use glam::{Vec2, Vec3};
 
@@ -8,12 +8,12 @@ use super::rows::{Row, Situation};
 use crate::app::choice::MenuPage;
 use crate::math::Pose;
 
-/// A stick that is pushed all the way scrolls these rows a second, and one under the second length
-/// none.
+/// The rows a second that a fully pushed stick scrolls.
 const SCROLL_SPEED: f32 = 9.0;
+/// A stick that is pushed less than this does not scroll.
 const STICK_AT_REST: f32 = 0.3;
 
-/// It is in stage space, so that it stays put in the room.
+/// The open menu. It is in stage space, so that it stays put in the room.
 #[derive(Debug)]
 pub struct MenuPanel {
     pub layout: &'static MenuLayout,
@@ -22,18 +22,20 @@ pub struct MenuPanel {
     pub scale: f32,
     pub page: MenuPage,
     pub cells: Vec<MenuCell>,
-    /// Of the whole page, and how many of them have gone off the top.
+    /// All the rows of the page, shown or not.
     rows: Vec<Row>,
+    /// The number of rows that have scrolled off the top.
     scrolled: f32,
     pub hand: Option<Pose>,
-    /// Where the hand points on it.
+    /// Where the hand points on the panel, in panel units.
     pub pointer: Option<Vec2>,
 }
 
 impl MenuPanel {
-    /// In front of the head. Before a wall it comes nearer and shrinks, so that it looks the same.
-    pub fn before(situation: Situation, layout: &'static MenuLayout, page: MenuPage) -> Self {
-        let player = situation.player;
+    /// Places the panel in front of the head. Near a wall it comes closer and shrinks, so that it
+    /// looks the same.
+    pub fn before(context: Situation, layout: &'static MenuLayout, page: MenuPage) -> Self {
+        let player = context.player;
         let head = player.output().head;
 
         let facing = Pose::looking(head.position, head.yaw(), head.pitch());
@@ -53,18 +55,18 @@ impl MenuPanel {
                 scale = scale.min(wall.t - layout.wall_gap);
             }
         }
-        if situation.modes.overview.is_some() {
-            // There are no walls then, but the model is near.
+        if context.modes.overview.is_some() {
+            // The overview has no walls, but the miniature is near.
             scale = layout.least_scale;
         }
         let scale = scale.max(layout.least_scale);
-        let middle = facing.transform_point(Vec3::NEG_Z * layout.distance * scale);
+        let centre = facing.transform_point(Vec3::NEG_Z * layout.distance * scale);
         // Subtracting first keeps the digits that an inverse would lose far from the origin.
         let world_from_stage = player.output().world_from_stage;
-        let back = world_from_stage.rotation.inverse();
+        let inverse_rotation = world_from_stage.rotation.inverse();
         let pose = Pose::new(
-            back * (middle - world_from_stage.position),
-            back * facing.rotation,
+            inverse_rotation * (centre - world_from_stage.position),
+            inverse_rotation * facing.rotation,
         );
         Self {
             layout,
@@ -95,9 +97,9 @@ impl MenuPanel {
     }
 
     /// Brings the cells up to date.
-    pub fn lay_out(&mut self, situation: Situation) {
+    pub fn lay_out(&mut self, context: Situation) {
         self.rows.clear();
-        situation.add_rows(self.page, &mut self.rows);
+        context.add_rows(self.page, &mut self.rows);
         let hidden = self.rows.len().saturating_sub(SHOWN_ROWS);
         self.scrolled = self.scrolled.clamp(0.0, hidden as f32);
         let mut cells = Vec::new();
@@ -105,17 +107,17 @@ impl MenuPanel {
             .add_cells(&self.rows, self.scrolled.round() as usize, &mut cells);
         if cells != self.cells {
             self.cells = cells;
-            self.log(situation);
+            self.log(context);
         }
     }
 
-    /// Tests find their rows by this.
-    fn log(&self, situation: Situation) {
+    /// Logs each cell's label and position. Tests find their rows by this.
+    fn log(&self, context: Situation) {
         let described = self.cells.iter().map(|cell| {
-            let place = self
+            let position = self
                 .pose
                 .transform_point(cell.middle.extend(0.0) * self.scale);
-            (cell.row.label(situation), place)
+            (cell.row.label(context), position)
         });
         log::debug!(
             "the menu shows {}",
@@ -137,18 +139,19 @@ impl MenuPanel {
         self.pointer = hand.and_then(|hand| self.met_by(hand));
     }
 
+    /// Where the hand's ray hits the front of the panel, in panel units.
     fn met_by(&self, hand: Pose) -> Option<Vec2> {
         let to_panel = self.pose.rotation.inverse();
-        let from = to_panel * (hand.position - self.pose.position);
-        let along = to_panel * hand.forward();
-        if from.z <= 0.0 || along.z >= 0.0 {
+        let origin = to_panel * (hand.position - self.pose.position);
+        let direction = to_panel * hand.forward();
+        if origin.z <= 0.0 || direction.z >= 0.0 {
             return None;
         }
-        let at = (from - along * (from.z / along.z)).truncate() / self.scale;
+        let at = (origin - direction * (origin.z / direction.z)).truncate() / self.scale;
         at.abs().cmple(self.layout.half_size()).all().then_some(at)
     }
 
-    /// The row under the pointer, and the way that a click would move it.
+    /// The row under the pointer, and the direction in which a click would move its value.
     pub fn hovered(&self) -> Option<(Row, Arrow)> {
         let pointer = self.pointer?;
         let is_under = |cell: &&MenuCell| (cell.middle - pointer).abs().cmple(cell.half).all();

@@ -8,22 +8,22 @@ use crate::app::modes::Modes;
 use crate::player::Simulation;
 use crate::settings::{ArcShow, Side, Transition, TurnMode};
 
-/// What the program round the game has to offer.
+/// The state of the host program that the menu shows.
 #[derive(Default)]
 pub struct Offers {
-    /// The one that is shown.
+    /// The debug view that is shown.
     pub look: Option<Look>,
     /// The names of other levels that have been open, the latest first.
     pub recent: Vec<String>,
-    /// There is a desktop to show a file dialog on.
+    /// Whether there is a desktop to show a file dialog on.
     pub can_browse: bool,
     /// The scale that the level should have, if it looks to be in the wrong units.
     pub likely_scale: Option<f32>,
-    /// It has another scale than its file says.
+    /// Whether the level has another scale than its file says.
     pub is_scaled: bool,
 }
 
-/// All that the rows depend on.
+/// All the state that the rows depend on.
 #[derive(Clone, Copy)]
 pub struct Situation<'a> {
     pub player: &'a Simulation,
@@ -31,6 +31,7 @@ pub struct Situation<'a> {
     pub offers: &'a Offers,
 }
 
+/// An item of the menu: a row of a page, a tab or a button.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Row {
     Dial(Dial),
@@ -39,7 +40,7 @@ pub enum Row {
     Quit,
     Close,
     Tab(MenuPage),
-    /// By this many rows.
+    /// A button that scrolls by this many rows.
     Scroll(i32),
     Heading(&'static str),
     Overview,
@@ -94,19 +95,19 @@ const PICTURE: [Dial; 7] = [
     Dial::Indirect,
 ];
 
-/// Nothing, if the list is empty.
+/// A heading and `count` rows, or nothing if `count` is zero.
 fn list(heading: &'static str, count: usize, row: fn(usize) -> Row) -> impl Iterator<Item = Row> {
     let heading = std::iter::repeat_n(Row::Heading(heading), count.min(1));
     heading.chain((0..count).map(row))
 }
 
 impl Situation<'_> {
-    /// From the top down.
+    /// Appends the rows of a page, from the top down.
     pub(super) fn add_rows(&self, page: MenuPage, rows: &mut Vec<Row>) {
         let Self {
             player,
             modes,
-            offers,
+            offers: host,
         } = self;
         match page {
             MenuPage::Go => {
@@ -125,19 +126,19 @@ impl Situation<'_> {
             MenuPage::Comfort => rows.extend(COMFORT.map(Row::Dial)),
             MenuPage::Picture => rows.extend(PICTURE.map(Row::Dial)),
             MenuPage::Levels => {
-                if let Some(scale) = offers.likely_scale {
+                if let Some(scale) = host.likely_scale {
                     rows.extend([
                         Row::Heading("This level looks far too large"),
                         Row::Scale(scale),
                     ]);
-                } else if offers.is_scaled {
+                } else if host.is_scaled {
                     rows.push(Row::Scale(1.0));
                 }
-                if offers.can_browse {
+                if host.can_browse {
                     rows.push(Row::Browse);
                 }
-                rows.extend(list("Recent levels", offers.recent.len(), Row::Recent));
-                if offers.recent.is_empty() {
+                rows.extend(list("Recent levels", host.recent.len(), Row::Recent));
+                if host.recent.is_empty() {
                     rows.push(Row::Heading("Levels that you open are listed here"));
                 }
             }
@@ -155,9 +156,9 @@ fn scale_label(scale: f32) -> Cow<'static, str> {
 }
 
 impl Row {
-    pub fn label<'a>(self, situation: Situation<'a>) -> Cow<'a, str> {
+    pub fn label<'a>(self, context: Situation<'a>) -> Cow<'a, str> {
         let label = match self {
-            Self::Dial(dial) => dial.label(),
+            Self::Dial(setting) => setting.label(),
             Self::Undo => "Undo teleport",
             Self::Restart => "Back to start",
             Self::Quit => "Quit",
@@ -170,11 +171,11 @@ impl Row {
             Self::Scroll(..0) => "Up",
             Self::Scroll(_) => "Down",
             Self::Heading(text) => text,
-            Self::Overview if situation.modes.overview.is_some() => "Leave the overview",
+            Self::Overview if context.modes.overview.is_some() => "Leave the overview",
             Self::Overview => "Overview of the level",
             Self::Storey => "Storey",
             Self::Viewpoint(index) => {
-                let viewpoint = situation.player.judge().viewpoints().nth(index);
+                let viewpoint = context.player.judge().viewpoints().nth(index);
                 viewpoint.map_or("", |viewpoint| &viewpoint.name)
             }
             Self::Fly => "Fly",
@@ -183,11 +184,7 @@ impl Row {
             Self::Look(Look::Solid) => "Show what is solid",
             Self::Look(Look::Reachable) => "Show what is reachable",
             Self::Screenshot => "Take a screenshot",
-            Self::Recent(index) => situation
-                .offers
-                .recent
-                .get(index)
-                .map_or("", String::as_str),
+            Self::Recent(index) => context.offers.recent.get(index).map_or("", String::as_str),
             Self::Browse => "Open a file...",
             Self::Scale(scale) => return scale_label(scale),
         };
@@ -199,38 +196,39 @@ impl Row {
         Situation {
             player,
             modes,
-            offers,
+            offers: host,
         }: Situation,
     ) -> RowReading {
         match (self, &modes.overview) {
-            (Self::Dial(dial), _) => dial.reading(player.settings()),
+            (Self::Dial(setting), _) => setting.reading(player.settings()),
             (Self::Storey, Some(overview)) => RowReading::Value(overview.name_of_the_cut()),
             (Self::Fly, _) => RowReading::Switch(modes.flying),
             (Self::Through, _) => RowReading::Switch(modes.through),
             (Self::Tape, _) => RowReading::Switch(modes.tape.is_some()),
-            (Self::Look(look), _) => RowReading::Switch(offers.look == Some(look)),
+            (Self::Look(view), _) => RowReading::Switch(host.look == Some(view)),
             _ => RowReading::Nothing,
         }
     }
 
-    pub fn clicked(self, arrow: Arrow, situation: Situation) -> Vec<Choice> {
-        let is_on = self.reading(situation) == RowReading::Switch(true);
+    /// The choices that a click on this row makes.
+    pub fn clicked(self, arrow: Arrow, context: Situation) -> Vec<Choice> {
+        let is_on = self.reading(context) == RowReading::Switch(true);
         let and_close = |choice| vec![choice, Choice::Close];
         match self {
             Self::Heading(_) => Vec::new(),
             Self::Close => vec![Choice::Close],
-            Self::Dial(dial) => vec![Choice::Set(
-                dial.clicked(arrow, situation.player.settings()),
+            Self::Dial(setting) => vec![Choice::Set(
+                setting.clicked(arrow, context.player.settings()),
             )],
             Self::Tab(page) => vec![Choice::Page(page)],
             Self::Scroll(rows) => vec![Choice::Scroll(rows)],
             Self::Storey => vec![Choice::Storey(if arrow == Arrow::Back { -1 } else { 1 })],
             Self::Look(_) if is_on => vec![Choice::Look(None)],
-            Self::Look(look) => vec![Choice::Look(Some(look))],
+            Self::Look(view) => vec![Choice::Look(Some(view))],
             Self::Undo => and_close(Choice::Undo),
             Self::Restart => and_close(Choice::Restart),
             Self::Quit => and_close(Choice::Quit),
-            Self::Overview => and_close(Choice::Overview(situation.modes.overview.is_none())),
+            Self::Overview => and_close(Choice::Overview(context.modes.overview.is_none())),
             Self::Viewpoint(index) => and_close(Choice::Viewpoint(index)),
             Self::Fly => and_close(Choice::Fly(!is_on)),
             Self::Through => and_close(Choice::Through(!is_on)),

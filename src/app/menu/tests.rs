@@ -1,4 +1,4 @@
-//! Every row of every page, found by its label, on a bare floor.
+//! Tests of every row of every page, found by its label, on a bare floor.
 
 use glam::{Vec2, Vec3};
 
@@ -32,14 +32,14 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ("Indirect light", "render.indirect", "false", "false"),
     ];
     let mut rows = vec![("Tools", ("Readout", "hud.show", "true", "true"))];
-    for (page, of_the_page) in [("Comfort", &comfort[..]), ("Picture", &picture)] {
+    for (page, page_rows) in [("Comfort", &comfort[..]), ("Picture", &picture)] {
         let mut tester = Tester::plain();
         tester.open_at(page);
         assert_eq!(
             tester.rows(),
-            Vec::from_iter(of_the_page.iter().map(|row| row.0))
+            Vec::from_iter(page_rows.iter().map(|row| row.0))
         );
-        rows.extend(of_the_page.iter().map(|&row| (page, row)));
+        rows.extend(page_rows.iter().map(|&row| (page, row)));
     }
 
     for (page, (label, key, forward, back)) in rows {
@@ -61,14 +61,14 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
 
 #[test]
 fn every_button_acts_and_closes_the_menu() {
-    // A row, what it does after two teleports, and how many of them still stand.
+    // A row, its events after two teleports, and how many of the teleports remain.
     let rows = [
         ("Undo teleport", "Menu Undo", 1),
         ("Back to start", "Menu Spawn", 0),
         ("Quit", "Quit Menu", 2),
         ("Close menu", "Menu", 2),
     ];
-    for (label, story, hops) in rows {
+    for (label, events, hops) in rows {
         let mut tester = Tester::plain();
         let mut trail = vec![tester.feet()];
         for _ in 0..2 {
@@ -80,7 +80,7 @@ fn every_button_acts_and_closes_the_menu() {
         tester.click(label, Arrow::Forward);
         assert_eq!(
             (tester.story().as_str(), tester.feet()),
-            (story, trail[hops])
+            (events, trail[hops])
         );
         assert!(tester.game.menu().is_none());
     }
@@ -128,11 +128,11 @@ fn an_open_menu_takes_the_hands_and_what_is_held_at_its_close_does_nothing() {
 
 #[test]
 fn in_a_recording_only_what_was_chosen_acts() {
-    let rules = MenuRules {
+    let menu_config = MenuRules {
         clicks: Clicks::Recorded,
         ..MenuRules::default()
     };
-    let mut tester = Tester::new(Settings::default(), rules);
+    let mut tester = Tester::new(Settings::default(), menu_config);
     tester.toggle_menu();
     tester.click("Quit", Arrow::Forward);
     assert_eq!(tester.story(), "Menu");
@@ -221,11 +221,11 @@ fn the_menu_passes_on_what_only_the_program_can_do() {
         ("Levels", "Read it as millimetres", Choice::Scale(0.001)),
     ] {
         let mut tester = Tester::plain();
-        let offers = &mut tester.game.offers;
-        offers.look = Some(Look::Solid);
-        offers.recent = vec!["a.glb".into(), "b.glb".into()];
-        offers.can_browse = true;
-        offers.likely_scale = Some(0.001);
+        let host = &mut tester.game.offers;
+        host.look = Some(Look::Solid);
+        host.recent = vec!["a.glb".into(), "b.glb".into()];
+        host.can_browse = true;
+        host.likely_scale = Some(0.001);
         tester.open_at(page);
         tester.chosen.clear();
         tester.click(label, Arrow::Forward);
@@ -235,7 +235,7 @@ fn the_menu_passes_on_what_only_the_program_can_do() {
 
 #[test]
 fn over_the_overview_the_menu_can_leave_it_or_go_somewhere() {
-    for (label, story) in [
+    for (label, events) in [
         ("Leave the overview", "Menu Overview"),
         ("Room 0", "Menu Teleport Overview"),
         ("Back to start", "Menu Spawn Overview"),
@@ -247,7 +247,7 @@ fn over_the_overview_the_menu_can_leave_it_or_go_somewhere() {
         tester.toggle_menu();
         assert_eq!(tester.story(), "Menu Menu Overview Menu");
         tester.click(label, Arrow::Forward);
-        assert_eq!(tester.story(), story);
+        assert_eq!(tester.story(), events);
         assert!(tester.game.overview().is_none());
     }
 }

@@ -1,4 +1,5 @@
-//! Which part of the level the model shows, where it is cut open, and where it is put.
+//! Frames the miniature: which part of the level it shows, where it is cut open, and where it is
+//! placed.
 
 use std::ops::RangeInclusive;
 
@@ -10,39 +11,42 @@ use crate::plan::{Elevation, Storey};
 use crate::player::Simulation;
 use crate::world::{Filter, World};
 
-/// In metres of the room: the longer side of a new model, and the most that an uncut one is high.
+/// The longer horizontal side of a new miniature, in metres of stage space.
 const SIDE: f32 = 1.1;
+/// The greatest height of a new, uncut miniature, in metres of stage space.
 pub const HEIGHT: f32 = 0.8;
-/// Its base is this far under the eyes, and its cut at least the second. Its near edge is this far
-/// ahead of them.
+/// The miniature's base, the *table*, is this far below the eyes.
 const TABLE_UNDER_THE_EYES: f32 = 0.85;
+/// The cut is at least this far below the eyes.
 const CUT_UNDER_THE_EYES: f32 = 0.35;
+/// The miniature's near edge is this far ahead of the eyes.
 const NEAR_EDGE: f32 = 0.25;
-/// For somebody who sits, a lower table would be at their knees.
+/// The least height of the table. For somebody who sits, a lower one would be at their knees.
 const LOWEST_TABLE: f32 = 0.55;
 
-/// In metres of the level. On a model of a wider one a person is under 5 mm high, so it opens on
-/// the square of the second size round them.
+/// The widest level that is shown whole, in metres of the level. On a miniature of a wider one a
+/// person is under 5 mm high.
 const WIDEST_WHOLE: f32 = 400.0;
+/// The side of the square round the player that is shown of a wider level, in metres of the level.
 const SURROUNDINGS: f32 = 120.0;
 /// A player who is outside the main part gets this much ground round them.
 const ROUND_THE_PLAYER: f32 = 3.0;
-/// Ground is shown this share of their width past the buildings, and at least these metres from
-/// their middle.
+/// Ground is shown past the buildings by this fraction of their width.
 const GARDEN: f32 = 0.05;
+/// Ground is shown at least this many metres from the buildings' centre.
 const LEAST_GARDEN: f32 = 16.0;
 /// A level that is no more times as wide as its main part is shown whole.
 const WORTH_TRIMMING: f32 = 1.5;
-/// Far enough under a ceiling to pass its mouldings.
+/// The cut is this far below a ceiling, which is enough to pass its mouldings.
 const UNDER_THE_CEILING: f32 = 0.15;
-/// Of storeys whose cuts are closer together, the lower cut opens both.
+/// Cuts that are closer together than this are merged: the lower one opens both storeys.
 const SAME_CUT: f32 = 0.3;
 /// A cut that is this near to a storey's shows that storey.
 const SAME_STOREY: f32 = 1.0;
-/// Faces at the very edge of what is shown must not flicker in and out of it.
+/// Pads the shown bounds, so that faces at the very edge do not flicker in and out of them.
 pub const EDGE_MARGIN: f32 = 0.01;
 
-/// What can hide a part of the model.
+/// The filter for geometry that can hide a part of the miniature.
 pub fn drawn(body: &Body) -> Filter {
     Filter {
         backdrops: false,
@@ -51,7 +55,7 @@ pub fn drawn(body: &Body) -> Filter {
     }
 }
 
-/// Whether nothing hides `point` from straight above, in a model that is cut at that height.
+/// Whether nothing hides `point` from straight above, in a miniature that is cut at height `cut`.
 pub fn is_open_up_to(body: &Body, point: Vec3, cut: f32) -> bool {
     body.world
         .cast_segment(point, point.with_y(cut), drawn(body))
@@ -62,7 +66,7 @@ fn width(bounds: Bounds) -> f32 {
     flat(bounds.size()).max_element()
 }
 
-/// Of the level, as far as a model ever shows it.
+/// The bounds of all of the level that a miniature ever shows.
 pub fn whole(world: &World, feet: Vec3) -> Bounds {
     let mut whole = world.built.union(world.core);
     if !whole.grown(ROUND_THE_PLAYER).contains(feet) {
@@ -71,30 +75,30 @@ pub fn whole(world: &World, feet: Vec3) -> Bounds {
     whole.grown(EDGE_MARGIN)
 }
 
-/// What a new model shows, as seen from above.
+/// The bounds of what a new miniature shows, as seen from above.
 pub fn main_part(world: &World, feet: Vec3) -> Bounds {
     let whole = whole(world, feet);
-    let round_the_player = |reach| Bounds::around(feet, Vec3::splat(reach)).intersection(whole);
+    let around_player = |radius| Bounds::around(feet, Vec3::splat(radius)).intersection(whole);
     let mut part = world.core;
     let buildings = world.standing.intersection(world.core);
     if !buildings.is_empty() {
-        let garden = Bounds::around(buildings.centre(), Vec3::splat(LEAST_GARDEN));
+        let min_ground = Bounds::around(buildings.centre(), Vec3::splat(LEAST_GARDEN));
         part = buildings
             .grown(GARDEN * width(buildings))
-            .union(garden)
+            .union(min_ground)
             .intersection(whole);
     }
-    part = part.union(round_the_player(ROUND_THE_PLAYER));
+    part = part.union(around_player(ROUND_THE_PLAYER));
     if width(whole) <= WORTH_TRIMMING * width(part) {
         part = whole;
     }
     if width(part) > WIDEST_WHOLE {
-        part = round_the_player(SURROUNDINGS / 2.0);
+        part = around_player(SURROUNDINGS / 2.0);
     }
     part
 }
 
-/// In stage space, from the table up: where a cut can be looked into.
+/// The stage-space heights, from the table up, at which a cut is easy to look into.
 pub fn easy_heights(head: Pose, floor: f32) -> RangeInclusive<f32> {
     let highest = head.position.y - CUT_UNDER_THE_EYES;
     let table = (head.position.y - TABLE_UNDER_THE_EYES).max(floor + LOWEST_TABLE);
@@ -103,9 +107,9 @@ pub fn easy_heights(head: Pose, floor: f32) -> RangeInclusive<f32> {
 
 /// A part of the level, with the heights at which it can be cut.
 pub struct Block {
-    /// Up to the top of what is in it.
+    /// The region's bounds, up to the top of what is in it.
     pub bounds: Bounds,
-    /// From the lowest up. The last is over the whole level.
+    /// The cut heights, in ascending order. The last is above the whole level.
     pub cuts: Vec<f32>,
     storeys: Vec<Storey>,
 }
@@ -115,19 +119,19 @@ fn cut_of(storey: &Storey) -> Option<f32> {
 }
 
 impl Block {
-    /// Of the columns over `part`.
+    /// Probes the columns over `part` for storeys.
     pub fn over(player: &Simulation, part: Bounds) -> Self {
         let body = player.judge().body();
         let feet = player.output().stance.feet;
         let whole = whole(body.world, feet);
         let Elevation {
             storeys,
-            bounds: met,
+            bounds: hit_bounds,
         } = Elevation::of(&body, part, feet);
-        // The core leaves out such things as a plane far under the level.
-        let sensible = body.world.core.union(Bounds::of([feet]));
-        let bottom = met.min.y.min(feet.y).max(sensible.min.y) - EDGE_MARGIN;
-        let top = met.max.y.min(sensible.max.y).max(feet.y + body.height);
+        // The core bounds leave out such things as a plane far under the level.
+        let core = body.world.core.union(Bounds::of([feet]));
+        let bottom = hit_bounds.min.y.min(feet.y).max(core.min.y) - EDGE_MARGIN;
+        let top = hit_bounds.max.y.min(core.max.y).max(feet.y + body.height);
         let mut cuts = Vec::from_iter(storeys.iter().filter_map(cut_of));
         cuts.sort_by(f32::total_cmp);
         cuts.dedup_by(|upper, lower| *upper - *lower < SAME_CUT);
@@ -148,8 +152,8 @@ impl Block {
         self.cuts[self.cuts.len() - 1]
     }
 
-    /// Of the cut that shows what one at `height` does. However thin a roof is, a cut under it is
-    /// not the one over it.
+    /// The index of the cut that shows what a cut at `height` does. However thin a roof is, a cut
+    /// under it never matches the one over it.
     pub fn index_of(&self, height: f32) -> usize {
         let last = self.cuts.len() - 1;
         if height >= self.over_all() {
@@ -170,55 +174,60 @@ impl Block {
         }
     }
 
-    /// Just under the ceiling of the player's storey, or over the level if nothing is over them.
+    /// The cut height for the player: just under the ceiling of their storey, or above the level if
+    /// nothing is over them.
     pub fn cut_for(&self, player: &Simulation) -> f32 {
         let body = player.judge().body();
         let feet = player.output().stance.feet;
         let waist = body.capsule(feet).base;
-        let over_all = self.over_all();
+        let uncut_height = self.over_all();
 
-        // An invisible ceiling may stand in for one that is only drawn.
+        // An invisible ceiling may be the collider for one that is only drawn.
         let ceilings = Filter {
             invisible: true,
             ..drawn(&body)
         };
         let overhead = body
             .world
-            .cast_segment(waist, waist.with_y(over_all), ceilings);
-        let own = self
+            .cast_segment(waist, waist.with_y(uncut_height), ceilings);
+        let own_storey = self
             .storeys
             .iter()
             .rfind(|storey| storey.bottom() <= feet.y);
-        let of_the_storey = own.and_then(cut_of).filter(|&cut| cut > waist.y);
+        let storey_cut = own_storey.and_then(cut_of).filter(|&cut| cut > waist.y);
         match overhead {
-            Some(hit) => (hit.point.y - UNDER_THE_CEILING).min(of_the_storey.unwrap_or(over_all)),
-            None => over_all,
+            Some(hit) => (hit.point.y - UNDER_THE_CEILING).min(storey_cut.unwrap_or(uncut_height)),
+            None => uncut_height,
         }
     }
 
-    /// In front of `head`, which is in stage space, and turned the way that the level is round it.
-    /// A tall model sinks into the table until the player's storey can be looked into.
+    /// Places the miniature in front of `head`, which is in stage space, with the same orientation
+    /// as the level round the player. A tall miniature sinks into the table until the player's
+    /// storey can be looked into.
     pub fn put_before(&self, player: &Simulation, cut: f32, head: Pose, floor: f32) -> Miniature {
         let output = player.output();
         let size = self.bounds.size();
         let full_scale = SIDE / width(self.bounds);
-        let (scale, looked_into) = if cut < self.over_all() {
+        let (scale, focus_height) = if cut < self.over_all() {
             (full_scale, cut)
         } else {
             (full_scale.min(HEIGHT / size.y), output.stance.head.y)
         };
-        let mut model = Miniature {
+        let mut miniature = Miniature {
             origin: Vec3::ZERO,
             scale,
             yaw: -output.world_from_stage.yaw(),
         };
         let ahead = forward(head.yaw());
-        let depth = (model.rotation().inverse() * ahead).abs().dot(flat(size)) * scale;
-        let middle: Vec2 = (head.position + ahead * (NEAR_EDGE + depth / 2.0)).xz();
+        let depth = (miniature.rotation().inverse() * ahead)
+            .abs()
+            .dot(flat(size))
+            * scale;
+        let centre: Vec2 = (head.position + ahead * (NEAR_EDGE + depth / 2.0)).xz();
         let (table, highest) = easy_heights(head, floor).into_inner();
-        let base = table.min(highest - (looked_into - self.bounds.min.y) * scale);
-        let middle_of_the_base = self.bounds.centre().with_y(self.bounds.min.y);
-        model.origin = raised(middle, base) - model.in_stage(middle_of_the_base);
-        model
+        let base = table.min(highest - (focus_height - self.bounds.min.y) * scale);
+        let base_centre = self.bounds.centre().with_y(self.bounds.min.y);
+        miniature.origin = raised(centre, base) - miniature.in_stage(base_centre);
+        miniature
     }
 }

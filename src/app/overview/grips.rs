@@ -1,4 +1,4 @@
-//! One grip carries the model. Two also turn it and change its size.
+//! Grab manipulation of the miniature: one grip translates it, and two also rotate and scale it.
 
 use glam::Vec3;
 
@@ -7,19 +7,21 @@ use crate::math::{flat, wrapped, yaw_of};
 use crate::player::{Button, Input};
 use crate::settings::Side;
 
-/// Between hands that are closer together, a tremor would be a large turn or zoom.
+/// The least distance between the hands that rotates or scales. Any closer, a tremor would be a
+/// large turn or zoom.
 const LEAST_SPAN: f32 = 0.05;
 
-/// Only a fresh squeeze takes hold, because people hold Index controllers by squeezing them.
+/// The grab state of both hands. Only a fresh squeeze grabs, because people hold Index controllers
+/// by squeezing them.
 #[derive(Default)]
 pub struct Grips {
     buttons: [Button; 2],
-    /// Where each hand was in the last frame, if it had hold.
+    /// Each hand's position in the last frame, if it was grabbing.
     held_at: [Option<Vec3>; 2],
 }
 
 impl Grips {
-    /// `None` if no hand has moved the model.
+    /// Returns this frame's manipulation, or `None` if no hand has moved the miniature.
     pub fn follow(&mut self, input: &Input) -> Option<Handling> {
         let [left, right] = [Side::Left, Side::Right].map(|side| {
             let button = &mut self.buttons[side.index()];
@@ -37,18 +39,18 @@ impl Grips {
         let (left_before, left_now) = left.or(right)?;
         let (right_before, right_now) = right.or(left)?;
         let about = left_before.midpoint(right_before);
-        let mut handling = Handling {
+        let mut manipulation = Handling {
             about,
             slide: left_now.midpoint(right_now) - about,
             ..Handling::default()
         };
         let [before, now] = [right_before - left_before, right_now - left_now];
         if before.length().min(now.length()) > LEAST_SPAN {
-            handling.zoom = now.length() / before.length();
+            manipulation.zoom = now.length() / before.length();
         }
         if flat(before).length().min(flat(now).length()) > LEAST_SPAN {
-            handling.turn = wrapped(yaw_of(now) - yaw_of(before)).to_degrees();
+            manipulation.turn = wrapped(yaw_of(now) - yaw_of(before)).to_degrees();
         }
-        Some(handling)
+        Some(manipulation)
     }
 }

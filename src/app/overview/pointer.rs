@@ -1,4 +1,4 @@
-//! What a straight ray from the hand meets in the model.
+//! Ray picking in the miniature: what a straight ray from the hand hits.
 
 use glam::{Vec3, Vec3Swizzles};
 
@@ -11,47 +11,50 @@ use crate::player::Simulation;
 use crate::teleport::{Refusal, afar};
 use crate::world::Filter;
 
-/// The ray meets a pin whose head it passes within these metres of the room.
+/// The ray hits a pin if it passes this near to the pin's head, in metres of stage space.
 const PIN_REACH: f32 = 0.011;
 
-/// The mark of a viewpoint.
+/// The marker of a viewpoint on the miniature.
 pub struct Pin;
 
 impl Pin {
-    /// In metres of the room.
+    /// The pin's height, in metres of stage space.
     const HEIGHT: f32 = 0.06;
 
-    /// In stage space.
-    pub fn head(model: &Miniature, feet: Vec3) -> Vec3 {
-        model.in_stage(feet) + Vec3::Y * Self::HEIGHT
+    /// The position of the pin's head, in stage space.
+    pub fn head(miniature: &Miniature, feet: Vec3) -> Vec3 {
+        miniature.in_stage(feet) + Vec3::Y * Self::HEIGHT
     }
 }
 
+/// The hand's ray into the miniature, and what it picks.
 #[derive(Clone, Copy, Debug)]
 pub struct Pointer {
-    /// These two are in stage space. The ray has no end where it misses the model.
+    /// The hand's pose, in stage space.
     pub hand: Pose,
+    /// The ray's end in stage space, or `None` if it misses the miniature.
     pub end: Option<Vec3>,
-    /// Where the player would arrive, facing the way that they look across the model.
+    /// Where the player would arrive, facing the direction in which they look across the miniature.
     pub outcome: Result<Place, Refusal>,
-    /// The viewpoint whose pin it meets.
+    /// The index of the viewpoint whose pin the ray hits.
     pub pin: Option<usize>,
 }
 
-/// All that a ray can meet.
+/// Casts rays against the shown part of the miniature, its cross-section and its pins.
 pub struct Exhibit<'a> {
     pub model: &'a Miniature,
     pub shown: Bounds,
     pub section: &'a Section,
 }
 
-/// Where a ray enters a box, or begins in it, and where it leaves.
+/// Clips a ray to an AABB by the slab method. Returns where the ray enters, or begins inside, and
+/// where it leaves.
 fn within(bounds: Bounds, from: Vec3, direction: Vec3) -> Option<[Vec3; 2]> {
     let [to_min, to_max] = [bounds.min, bounds.max].map(|corner| (corner - from) / direction);
-    let enters = to_min.min(to_max).max_element().max(0.0);
-    let leaves = to_min.max(to_max).min_element();
-    if enters < leaves && leaves.is_finite() {
-        return Some([enters, leaves].map(|distance| from + direction * distance));
+    let t_enter = to_min.min(to_max).max_element().max(0.0);
+    let t_exit = to_min.max(to_max).min_element();
+    if t_enter < t_exit && t_exit.is_finite() {
+        return Some([t_enter, t_exit].map(|distance| from + direction * distance));
     }
     None
 }
@@ -64,7 +67,7 @@ impl Exhibit<'_> {
             && !self.section.is_solid_at(point.xz())
     }
 
-    /// Returns the point that the ray ends on, in world space, and the landing for it.
+    /// Casts a world-space ray. Returns the point that it ends on, and the landing for that point.
     fn meet(
         &self,
         player: &Simulation,
@@ -87,8 +90,8 @@ impl Exhibit<'_> {
         };
         let hit = afar::first_seen(judge, from, to, filter)?;
         let place = afar::landing(judge, from, hit).and_then(|landing| {
-            // No arc gets into a solid, but this ray may have begun in one. Where the player is in
-            // one too, such things are the level's rooms.
+            // No arc gets into a solid, but this ray may have begun in one. If the player is inside
+            // a solid too, such solids are the level's rooms.
             let is_buried = !self.shows_open_space(&body, from)
                 && Surroundings::bury(&body, landing.feet)
                 && !Surroundings::bury(&body, feet);
@@ -100,7 +103,7 @@ impl Exhibit<'_> {
         Some((hit.point, place))
     }
 
-    /// `hand` and `head` are in stage space.
+    /// Picks a landing or a pin. `hand` and `head` are in stage space.
     pub fn pointer(&self, player: &Simulation, hand: Pose, head: Pose) -> Pointer {
         let mut pointer = Pointer {
             hand,
