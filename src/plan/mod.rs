@@ -1,5 +1,5 @@
-//! The level as an architect draws it: its storeys, and what a level cut through it meets. The
-//! overview and the audit's map share this.
+//! Floor-plan analysis: a level's storeys, and horizontal cross-sections through it. The overview
+//! and the audit's map share this.
 
 mod outlines;
 mod section;

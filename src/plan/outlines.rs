@@ -1,30 +1,31 @@
-//! Joins the pieces that a cut leaves of triangles into outlines.
+//! Chains the segments of a cross-section into closed outlines.
 
 use std::collections::HashMap;
 
 use glam::{IVec2, Vec2};
 
-/// Ends that round to the same millimetre meet.
+/// Endpoints are welded if they round to the same millimetre.
 const STEPS_IN_A_METRE: f32 = 1000.0;
-/// The sine of the least bend that makes a corner.
+/// The sine of the least bend that makes a corner. Straighter vertices are dropped as collinear.
 const STRAIGHT: f32 = 1e-3;
 
-/// A closed line on the plan, with the solid on its left.
+/// A closed polygon in the xz plane, with the solid on its left.
 pub struct Outline {
     pub corners: Vec<Vec2>,
-    /// Negative for one round a hollow.
+    /// The signed area, which is negative for the outline of a hole.
     pub area: f32,
     pub min: Vec2,
     pub max: Vec2,
 }
 
-/// The sides of a closed line.
+/// The edges of a closed polygon.
 pub fn sides(corners: &[Vec2]) -> impl Iterator<Item = [Vec2; 2]> {
     let next = corners.iter().cycle().skip(1);
     corners.iter().zip(next).map(|(&from, &to)| [from, to])
 }
 
 impl Outline {
+    /// Drops collinear points, and finds the area by the shoelace formula.
     fn through(points: &[Vec2]) -> Option<Self> {
         let mut corners = vec![points[0]];
         for [point, next] in sides(points).skip(1) {
@@ -46,14 +47,15 @@ impl Outline {
         })
     }
 
+    /// Tests whether a point is inside the polygon, by the even-odd rule.
     pub fn holds(&self, point: Vec2) -> bool {
-        let is_to_the_right = |[from, to]: &[Vec2; 2]| {
+        let crosses_to_the_right = |[from, to]: &[Vec2; 2]| {
             (from.y > point.y) != (to.y > point.y)
                 && from.lerp(*to, (point.y - from.y) / (to.y - from.y)).x > point.x
         };
         point.cmpge(self.min).all()
             && point.cmple(self.max).all()
-            && sides(&self.corners).filter(is_to_the_right).count() % 2 == 1
+            && sides(&self.corners).filter(crosses_to_the_right).count() % 2 == 1
     }
 }
 
@@ -61,10 +63,11 @@ fn key(point: Vec2) -> IVec2 {
     (point * STEPS_IN_A_METRE).round().as_ivec2()
 }
 
-/// Returns the outlines, and the pieces that are part of none.
-pub fn join(pieces: &[[Vec2; 2]]) -> (Vec<Outline>, Vec<[Vec2; 2]>) {
-    let mut unused = HashMap::<IVec2, Vec<Vec2>>::with_capacity(pieces.len());
-    for &[from, to] in pieces {
+/// Chains directed segments end to end. Returns the closed outlines, and the loose segments that
+/// are part of none.
+pub fn join(segments: &[[Vec2; 2]]) -> (Vec<Outline>, Vec<[Vec2; 2]>) {
+    let mut unused = HashMap::<IVec2, Vec<Vec2>>::with_capacity(segments.len());
+    for &[from, to] in segments {
         if key(from) != key(to) {
             unused.entry(key(from)).or_default().push(to);
         }
@@ -72,24 +75,24 @@ pub fn join(pieces: &[[Vec2; 2]]) -> (Vec<Outline>, Vec<[Vec2; 2]>) {
     let mut outlines = Vec::new();
     let mut loose = Vec::new();
     let mut path = Vec::new();
-    let mut places_on_path = HashMap::new();
-    for &[start, _] in pieces {
+    let mut index_on_path = HashMap::new();
+    for &[start, _] in segments {
         path.push(start);
-        places_on_path.insert(key(start), 0);
+        index_on_path.insert(key(start), 0);
         while let Some(&end) = path.last() {
             let Some(next) = unused.get_mut(&key(end)).and_then(Vec::pop) else {
                 path.pop();
-                places_on_path.remove(&key(end));
+                index_on_path.remove(&key(end));
                 loose.extend(path.last().map(|&before| [before, end]));
                 continue;
             };
-            if let Some(&first) = places_on_path.get(&key(next)) {
+            if let Some(&first) = index_on_path.get(&key(next)) {
                 outlines.extend(Outline::through(&path[first..]));
                 for point in path.drain(first + 1..) {
-                    places_on_path.remove(&key(point));
+                    index_on_path.remove(&key(point));
                 }
             } else {
-                places_on_path.insert(key(next), path.len());
+                index_on_path.insert(key(next), path.len());
                 path.push(next);
             }
         }

@@ -1,4 +1,5 @@
-//! What a level cut meets: lines where it crosses faces, and areas where it is inside a solid.
+//! A horizontal cross-section of the level: lines where the plane crosses faces, and filled caps
+//! where it is inside a solid.
 
 use std::collections::HashSet;
 
@@ -11,41 +12,47 @@ use super::outlines::{self, Outline, sides};
 use crate::math::{Bounds, covers};
 use crate::world::{Filter, World, touches};
 
-/// Faces are gathered this share of the region's size past it, so that an outline which leaves it
-/// still closes.
+/// Faces are gathered past the region by this fraction of its size, so that an outline which leaves
+/// the region still closes.
 const OVERREACH: f32 = 0.25;
-/// More would cost frames, to find and to draw. A cut through a forest has them.
+/// More segments would cost frames, to find and to draw. A cut through a forest has that many.
 const MOST_PIECES: usize = 30_000;
 /// A point this far to the left of an outline is in its solid.
 const JUST_INSIDE: f32 = 0.003;
-/// In metres. A thinner solid is a wall, which has no space for a room in it.
+/// The width of the narrowest room, in metres. A thinner solid is a wall, which has no space for a
+/// room in it.
 const NARROWEST_ROOM: f32 = 1.0;
-/// In metres: the way round the smallest room.
+/// The perimeter of the smallest room, in metres.
 const LEAST_WALLS: f32 = 6.0;
-/// So many loose lines stand for all of them, since each is tried against every side of a solid.
+/// At most this many loose segments are sampled, since each is tested against every edge of a
+/// solid.
 const MOST_SAMPLES: usize = 512;
 
 /// Where and what to cut.
 pub struct Knife<'a> {
-    /// The cut is along its top.
+    /// The region to cut. The cutting plane is its top face.
     pub region: Bounds,
     pub filter: Filter,
-    /// The level's faces are wound the wrong way.
+    /// Whether the level's winding order is reversed.
     pub inside_out: bool,
-    /// Points of the cut that are known to be in the open. A room may be one box with its faces
-    /// outward, which nothing else tells from a block.
+    /// Points of the cut that are known to be in open space. A room may be one box with its faces
+    /// outward, which nothing else distinguishes from a solid block.
     pub open: &'a [Vec2],
 }
 
+/// A cross-section, in xz coordinates.
 #[derive(Default)]
 pub struct Section {
     pub lines: Vec<[Vec2; 2]>,
+    /// The triangles that fill the solid areas.
     pub solid: Vec<[Vec2; 3]>,
 }
 
-/// Where a triangle crosses a height, with its back on the left.
+/// The segment in which a triangle crosses a height, directed so that the triangle's back is on the
+/// left.
 fn crossing(corners: [Vec3; 3], height: f32) -> Option<[Vec2; 2]> {
-    // Always from the lower end, so that both triangles of an edge get the very same point.
+    // Always interpolate from the lower end, so that both triangles of an edge get the very same
+    // point.
     let on_edge = |low: Vec3, high: Vec3| low.lerp(high, (height - low.y) / (high.y - low.y)).xz();
     let mut rising = None;
     let mut falling = None;
@@ -60,15 +67,15 @@ fn crossing(corners: [Vec3; 3], height: f32) -> Option<[Vec2; 2]> {
     Some([rising?, falling?])
 }
 
-/// The part of a closed line that is within a rectangle.
+/// Clips a polygon to a rectangle, by the Sutherland-Hodgman algorithm.
 fn clipped(mut corners: Vec<Vec2>, min: Vec2, max: Vec2) -> Vec<Vec2> {
-    for (inward, through) in [
+    for (inward, on_boundary) in [
         (Vec2::X, min),
         (Vec2::Y, min),
         (-Vec2::X, max),
         (-Vec2::Y, max),
     ] {
-        let depth = |point: Vec2| (point - through).dot(inward);
+        let depth = |point: Vec2| (point - on_boundary).dot(inward);
         if corners.iter().all(|&corner| depth(corner) >= 0.0) {
             continue;
         }
@@ -86,87 +93,88 @@ fn clipped(mut corners: Vec<Vec2>, min: Vec2, max: Vec2) -> Vec<Vec2> {
     corners
 }
 
-/// Whether a solid, given as its outline and then those of its hollows, has a room in it that no
-/// hollow shows. Somebody may stand there, or its walls may have a gap and so be loose lines.
-fn hides_a_room(solid: &[&Outline], open: &[Vec2], loose: &[[Vec2; 2]]) -> bool {
-    let is_in_it =
-        |point: Vec2| solid[0].holds(point) && !solid[1..].iter().any(|hollow| hollow.holds(point));
-    if open.iter().copied().any(is_in_it) {
+/// Whether a solid, given as its outline and then those of its holes, contains a room that no hole
+/// shows. Somebody may stand there, or the room's walls may have a gap and so be loose segments.
+fn hides_a_room(solid: &[&Outline], open_points: &[Vec2], loose: &[[Vec2; 2]]) -> bool {
+    let is_inside =
+        |point: Vec2| solid[0].holds(point) && !solid[1..].iter().any(|hole| hole.holds(point));
+    if open_points.iter().copied().any(is_inside) {
         return true;
     }
     let length = |[from, to]: [Vec2; 2]| from.distance(to);
     let area: f32 = solid.iter().map(|outline| outline.area).sum();
-    let faces = solid.iter().flat_map(|outline| sides(&outline.corners));
-    let thickness = 2.0 * area / faces.map(length).sum::<f32>();
+    let boundary = solid.iter().flat_map(|outline| sides(&outline.corners));
+    let thickness = 2.0 * area / boundary.map(length).sum::<f32>();
     if thickness < NARROWEST_ROOM {
         return false;
     }
     let stride = 1 + loose.len() / MOST_SAMPLES;
     let samples = loose.iter().copied().step_by(stride);
-    let buried = samples.filter(|&[from, to]| is_in_it(from.midpoint(to)));
-    buried.map(length).sum::<f32>() * stride as f32 > LEAST_WALLS
+    let enclosed = samples.filter(|&[from, to]| is_inside(from.midpoint(to)));
+    enclosed.map(length).sum::<f32>() * stride as f32 > LEAST_WALLS
 }
 
-/// For each solid, its outline and then those of the hollows in it. A hollow that is in none, as
-/// in a level that has only the insides of its rooms, is left out.
+/// Groups outlines into solids: each is an outer outline and then those of its holes. A hole that
+/// is in no solid, as in a level that has only the insides of its rooms, is left out.
 fn solids(outlines: &[Outline]) -> Vec<Vec<&Outline>> {
-    let round_solids = outlines.iter().filter(|outline| outline.area > 0.0);
-    let mut solids = Vec::from_iter(round_solids.map(|outline| vec![outline]));
+    let outer = outlines.iter().filter(|outline| outline.area > 0.0);
+    let mut solids = Vec::from_iter(outer.map(|outline| vec![outline]));
     solids.sort_by(|a, b| a[0].area.total_cmp(&b[0].area));
-    for hollow in outlines.iter().filter(|outline| outline.area < 0.0) {
-        let [from, to] = [hollow.corners[0], hollow.corners[1]];
+    for hole in outlines.iter().filter(|outline| outline.area < 0.0) {
+        let [from, to] = [hole.corners[0], hole.corners[1]];
         let beside = from.midpoint(to) + (to - from).normalize_or_zero().perp() * JUST_INSIDE;
-        let large_enough = solids.partition_point(|solid| solid[0].area < -hollow.area);
+        let large_enough = solids.partition_point(|solid| solid[0].area < -hole.area);
         if let Some(solid) = solids[large_enough..]
             .iter_mut()
             .find(|solid| solid[0].holds(beside))
         {
-            solid.push(hollow);
+            solid.push(hole);
         }
     }
     solids
 }
 
 impl Section {
-    pub fn of(world: &World, knife: &Knife) -> Self {
-        let Bounds { min, max } = knife.region;
+    pub fn of(world: &World, query: &Knife) -> Self {
+        let Bounds { min, max } = query.region;
         let margin = (max - min).with_y(0.0) * OVERREACH;
         let plane = Bounds {
             min: min.with_y(max.y) - margin,
             max: max + margin,
         };
-        let mut pieces = Vec::new();
-        let mut known = HashSet::new();
+        let mut segments = Vec::new();
+        let mut seen = HashSet::new();
         let is_cut = |corners| touches(plane, corners);
-        world.all_where(knife.filter, is_cut, |mut corners, collider| {
-            if !known.insert((
+        world.all_where(query.filter, is_cut, |mut corners, collider| {
+            if !seen.insert((
                 bytemuck::cast::<_, [u32; 9]>(corners),
                 world.node_of(collider),
             )) {
                 return true;
             }
-            if knife.inside_out {
+            if query.inside_out {
                 corners.reverse();
             }
-            pieces.extend(crossing(corners, max.y));
-            pieces.len() < MOST_PIECES
+            segments.extend(crossing(corners, max.y));
+            segments.len() < MOST_PIECES
         });
-        let (outlines, loose) = outlines::join(&pieces);
+        let (outlines, loose) = outlines::join(&segments);
 
         let [min, max] = [min.xz(), max.xz()];
         let mut section = Self::default();
         let mut tessellator = FillTessellator::new();
         let mut solids = solids(&outlines);
-        solids.retain(|solid| !hides_a_room(solid, knife.open, &loose));
+        solids.retain(|solid| !hides_a_room(solid, query.open, &loose));
         for solid in solids {
-            let within = solid
+            let clipped_outlines = solid
                 .iter()
                 .map(|outline| clipped(outline.corners.clone(), min, max));
-            section.fill(&mut tessellator, within);
+            section.fill(&mut tessellator, clipped_outlines);
         }
-        let of_outlines = outlines.iter().flat_map(|outline| sides(&outline.corners));
-        for line in of_outlines.chain(loose) {
-            // As a closed line it goes there and back, so its ends are the farthest apart.
+        let outline_edges = outlines.iter().flat_map(|outline| sides(&outline.corners));
+        for line in outline_edges.chain(loose) {
+            // Clipped as a polygon, a segment goes there and back, so the longest edge is the
+            // result.
             let there_and_back = clipped(line.to_vec(), min, max);
             let length = |[from, to]: &[Vec2; 2]| from.distance_squared(*to);
             section
@@ -176,6 +184,7 @@ impl Section {
         section
     }
 
+    /// Triangulates one solid, given as its outlines, and appends the triangles.
     fn fill(
         &mut self,
         tessellator: &mut FillTessellator,
@@ -200,7 +209,7 @@ impl Section {
             &options,
             &mut BuffersBuilder::new(&mut mesh, position),
         );
-        // A shape that is too tangled to fill still has its lines.
+        // A shape that is too tangled to triangulate still has its lines.
         if filled.is_ok() {
             let (triangles, _) = mesh.indices.as_chunks();
             self.solid.extend(
@@ -239,27 +248,27 @@ mod tests {
             .collect()
     }
 
-    fn solid_area(boxes: &[Vec<Vec3>], open: &[Vec2]) -> f32 {
+    fn solid_area(boxes: &[Vec<Vec3>], open_points: &[Vec2]) -> f32 {
         let positions = boxes.concat();
         let triangles = Vec::from_iter(
             (0..positions.len() as u32)
                 .step_by(3)
                 .map(|i| [i, i + 1, i + 2]),
         );
-        let knife = Knife {
+        let query = Knife {
             region: Bounds {
                 min: Vec3::splat(-10.0),
                 max: Vec3::new(10.0, 1.3, 10.0),
             },
             filter: Filter::ALL,
             inside_out: false,
-            open,
+            open: open_points,
         };
         let section = Section::of(
             &World::from_triangles(&positions, &triangles).unwrap(),
-            &knife,
+            &query,
         );
-        // Counted on a grid, since the triangles of solids that overlap do too.
+        // The area is sampled on a grid, since overlapping solids have overlapping triangles.
         let points = (0..200 * 200)
             .map(|i| Vec2::new((i % 200) as f32 + 0.37, (i / 200) as f32 + 0.61) / 8.0 - 12.0);
         points.filter(|&point| section.is_solid_at(point)).count() as f32 / 64.0

@@ -1,4 +1,4 @@
-//! Finds storeys from where the floors are, by probing columns.
+//! Finds storeys by casting rays down a grid of columns and clustering the floors' heights.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -6,13 +6,14 @@ use crate::body::{Body, PAST_THE_BOUNDS, Surroundings};
 use crate::math::{Bounds, raised};
 use crate::world::{Filter, Hit};
 
-/// Columns along each side of the region, and of the square of these metres round the place that
-/// matters most. Both together must fit into a frame.
+/// The columns along each side of a grid. One grid covers the region, and one the square round the
+/// place that matters most. Both together must fit into a frame.
 const COLUMNS: usize = 31;
+/// The side of the square round the place that matters most, in metres.
 const NEARBY: f32 = 24.0;
-/// Ends the search in a column that holds a stack of thousands of sheets.
+/// This limit ends the search in a column that holds a stack of thousands of sheets.
 const MOST_FACES: usize = 200;
-/// Faces that are closer together are one.
+/// Faces that are closer together than this count as one.
 const FACE_GAP: f32 = 0.01;
 /// The cosine of 8 degrees. Anything steeper is a ramp or a roof.
 const LEVEL: f32 = 0.99;
@@ -20,45 +21,46 @@ const LEVEL: f32 = 0.99;
 const SAME_FLOOR: f32 = 0.05;
 /// Floors this near to a storey's main one belong to it, as a sunken lounge does.
 const SPLIT_LEVEL: f32 = 0.6;
-/// In square metres. Less is a landing or the top of a cupboard.
+/// The least area of a floor, in square metres. Less is a stair's landing or the top of a cupboard.
 const LEAST_AREA: f32 = 4.0;
 /// One ceiling in this many may be lower than a storey's, such as a stair, a lintel or a lamp.
 const LOW_CEILINGS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Storey {
-    /// The height of its main floor.
+    /// The height of the storey's main floor.
     pub floor: f32,
-    /// `None` for one that is open to the sky.
+    /// The height of the ceiling, or `None` for a storey that is open to the sky.
     pub ceiling: Option<f32>,
     pub area: f32,
 }
 
 impl Storey {
-    /// Ground from this height up to that of the next storey is on this one.
+    /// Ground from this height up to the next storey's bottom is on this storey.
     pub fn bottom(&self) -> f32 {
         self.floor - SPLIT_LEVEL
     }
 }
 
-/// Level ground with room over it, which has something over it or a floor under it.
+/// A hit on level ground with headroom, which has something over it or a floor under it.
 struct FloorSample {
     height: f32,
     ceiling: Option<f32>,
     ceiling_is_drawn: bool,
-    /// The next floor up in its column.
+    /// The height of the next floor up in the same column.
     floor_above: Option<f32>,
     area: f32,
 }
 
-/// What there is from the bottom of a region to its top.
+/// The storeys and the vertical extent of a region.
 pub struct Elevation {
-    /// From the lowest up.
+    /// The storeys, from the lowest up.
     pub storeys: Vec<Storey>,
-    /// Of all that the probes met.
+    /// The bounds of all the rays' hits.
     pub bounds: Bounds,
 }
 
+/// Collects floor samples, one column at a time.
 struct Prober<'a> {
     body: Body<'a>,
     filter: Filter,
@@ -67,14 +69,18 @@ struct Prober<'a> {
     met: Bounds,
 }
 
+/// The position of each column of a grid, with the area that it stands for.
 fn columns(min: Vec2, max: Vec2) -> impl Iterator<Item = (Vec2, f32)> {
-    /// Off the middle of a cell, since walls stand on round numbers.
+    /// A column's position in its cell: off the centre, since walls stand on round numbers.
     const WITHIN_A_CELL: Vec2 = Vec2::new(0.47, 0.54);
 
     let cell = (max - min) / COLUMNS as f32;
     (0..COLUMNS * COLUMNS).map(move |index| {
-        let place = Vec2::new((index % COLUMNS) as f32, (index / COLUMNS) as f32);
-        (min + (place + WITHIN_A_CELL) * cell, cell.element_product())
+        let coords = Vec2::new((index % COLUMNS) as f32, (index / COLUMNS) as f32);
+        (
+            min + (coords + WITHIN_A_CELL) * cell,
+            cell.element_product(),
+        )
     })
 }
 
@@ -83,35 +89,37 @@ impl Prober<'_> {
         hit.from_behind != self.inside_out
     }
 
-    /// Whether the walls between these two are seen from behind, in each of two directions.
-    fn backs_of_walls(&self, floor: &Hit, lid: &Hit) -> [Option<bool>; 2] {
+    /// Whether a ray from between `floor` and `ceiling` hits a wall's back face, for each of +X and
+    /// +Z.
+    fn backs_of_walls(&self, floor: &Hit, ceiling: &Hit) -> [Option<bool>; 2] {
         let world = self.body.world;
-        let middle = floor.point.midpoint(lid.point);
+        let middle = floor.point.midpoint(ceiling.point);
         let far = world.bounds.size().length();
-        [Vec3::X, Vec3::Z].map(|way| {
-            let wall = world.cast_segment(middle, middle + way * far, self.filter)?;
+        [Vec3::X, Vec3::Z].map(|direction| {
+            let wall = world.cast_segment(middle, middle + direction * far, self.filter)?;
             Some(self.is_back(&wall))
         })
     }
 
-    fn is_a_room(&self, floor: &Hit, lid: &Hit) -> bool {
-        if lid.point.y - floor.point.y < self.body.height {
+    fn is_a_room(&self, floor: &Hit, ceiling: &Hit) -> bool {
+        if ceiling.point.y - floor.point.y < self.body.height {
             false
         } else if self.is_back(floor) {
-            // A floor with no thickness lies on the ceiling below, and a probe meets either.
-            self.backs_of_walls(floor, lid) == [Some(false); 2]
+            // A floor with no thickness lies on the ceiling below, and a ray hits either.
+            self.backs_of_walls(floor, ceiling) == [Some(false); 2]
         } else {
             // The ground goes on under a block, and is no floor there.
-            self.is_back(lid) || self.backs_of_walls(floor, lid) != [Some(true); 2]
+            self.is_back(ceiling) || self.backs_of_walls(floor, ceiling) != [Some(true); 2]
         }
     }
 
+    /// Casts down a column through every face, and records the floors.
     fn probe(&mut self, column: Vec2, area: f32) {
         let world = self.body.world;
         let mut from = raised(column, world.bounds.max.y + PAST_THE_BOUNDS);
         let bottom = from.with_y(world.bounds.min.y - PAST_THE_BOUNDS);
-        let mut lid: Option<Hit> = None;
-        let mut in_the_open = None;
+        let mut ceiling: Option<Hit> = None;
+        let mut uncovered = None;
         let mut floor_above = None;
         for _ in 0..MOST_FACES {
             let Some(face) = world.cast_segment(from, bottom, self.filter) else {
@@ -120,23 +128,25 @@ impl Prober<'_> {
             self.met = self.met.union(Bounds::of([face.point]));
             let height = face.point.y;
             let is_floor = face.normal.y > LEVEL
-                && lid.map_or(!self.is_back(&face), |lid| self.is_a_room(&face, &lid));
+                && ceiling.map_or(!self.is_back(&face), |ceiling| {
+                    self.is_a_room(&face, &ceiling)
+                });
             if is_floor {
                 let sample = FloorSample {
                     height,
-                    ceiling: lid.map(|lid| lid.point.y),
-                    ceiling_is_drawn: lid.is_some_and(|lid| world.collider(&lid).drawn),
+                    ceiling: ceiling.map(|ceiling| ceiling.point.y),
+                    ceiling_is_drawn: ceiling.is_some_and(|ceiling| world.collider(&ceiling).drawn),
                     floor_above: floor_above.replace(height),
                     area,
                 };
-                if lid.is_some() {
+                if ceiling.is_some() {
                     self.samples.push(sample);
-                    self.samples.extend(in_the_open.take());
+                    self.samples.extend(uncovered.take());
                 } else {
-                    in_the_open = Some(sample);
+                    uncovered = Some(sample);
                 }
             }
-            lid = Some(face);
+            ceiling = Some(face);
             from = face.point - Vec3::Y * FACE_GAP;
         }
     }
@@ -146,7 +156,8 @@ fn area_of<'a>(samples: impl IntoIterator<Item = &'a FloorSample>) -> f32 {
     samples.into_iter().map(|sample| sample.area).sum()
 }
 
-/// `None` if too little of them is covered.
+/// The ceiling height over these samples: a low quantile of theirs. `None` if too little of their
+/// area is covered.
 fn ceiling_over<'a>(samples: impl Iterator<Item = &'a FloorSample>) -> Option<f32> {
     let mut covered =
         Vec::from_iter(samples.filter_map(|sample| Some((sample.ceiling?, sample.area))));
@@ -157,21 +168,23 @@ fn ceiling_over<'a>(samples: impl Iterator<Item = &'a FloorSample>) -> Option<f3
     Some(covered[covered.len() / LOW_CEILINGS].0)
 }
 
-/// `sorted` is by height.
+/// The storey whose main floor is at height `floor`. The samples in `sorted` are in order of
+/// height.
 fn storey_at(floor: f32, next_floor: Option<f32>, sorted: &[FloorSample]) -> Storey {
     let first = sorted.partition_point(|sample| sample.height < floor - SPLIT_LEVEL);
     let last = sorted.partition_point(|sample| sample.height <= floor + SPLIT_LEVEL);
     let own = &sorted[first..last];
-    // An invisible ceiling may stand in for one that is only drawn, but beside others it is a lid.
+    // An invisible ceiling may be the collider for one that is only drawn, but beside drawn
+    // ceilings it is only a barrier.
     let drawn = own.iter().filter(|sample| sample.ceiling_is_drawn);
     // A cut must take the next storey off, also where that is only a gallery in a high hall.
-    let under_the_next = drawn.clone().filter(|sample| {
+    let under_next_floor = drawn.clone().filter(|sample| {
         let floors = sample.floor_above.zip(next_floor);
         floors.is_some_and(|(above, next)| (above - next).abs() <= SPLIT_LEVEL)
     });
     Storey {
         floor,
-        ceiling: ceiling_over(under_the_next)
+        ceiling: ceiling_over(under_next_floor)
             .or_else(|| ceiling_over(drawn))
             .or_else(|| ceiling_over(own.iter())),
         area: area_of(own),
@@ -180,14 +193,15 @@ fn storey_at(floor: f32, next_floor: Option<f32>, sorted: &[FloorSample]) -> Sto
 
 /// Whether a smaller floor is part of a storey: it is near in height, and the cut that opens the
 /// storey opens it too. A house beside a higher hall is not.
-fn belongs_to(smaller: &Storey, storey: &Storey, apart: f32) -> bool {
+fn belongs_to(smaller: &Storey, storey: &Storey, min_separation: f32) -> bool {
     let step = (smaller.floor - storey.floor).abs();
     let [low, high] = [smaller, storey].map(|storey| storey.ceiling.unwrap_or(f32::MAX));
-    step <= SPLIT_LEVEL || step < apart && low + SAME_FLOOR >= high
+    step <= SPLIT_LEVEL || step < min_separation && low + SAME_FLOOR >= high
 }
 
-/// The largest floors. Those less than `apart` from one mostly belong to it.
-fn storeys_of(mut samples: Vec<FloorSample>, apart: f32) -> Vec<Storey> {
+/// Clusters samples into storeys, the largest floors first. A floor less than `min_separation` from
+/// a larger one mostly belongs to it.
+fn storeys_of(mut samples: Vec<FloorSample>, min_separation: f32) -> Vec<Storey> {
     samples.sort_by(|a, b| a.height.total_cmp(&b.height));
     let mut floors = Vec::from_iter(samples.chunk_by(|a, b| b.height - a.height <= SAME_FLOOR));
     floors.retain(|floor| area_of(*floor) >= LEAST_AREA);
@@ -197,7 +211,7 @@ fn storeys_of(mut samples: Vec<FloorSample>, apart: f32) -> Vec<Storey> {
         let candidate = storey_at(floor[floor.len() / 2].height, None, &samples);
         if !kept
             .iter()
-            .any(|larger| belongs_to(&candidate, larger, apart))
+            .any(|larger| belongs_to(&candidate, larger, min_separation))
         {
             kept.push(candidate);
         }
@@ -210,9 +224,9 @@ fn storeys_of(mut samples: Vec<FloorSample>, apart: f32) -> Vec<Storey> {
 }
 
 impl Elevation {
-    /// Of the columns over `region`. It looks most closely round `feet`, which are on the ground.
+    /// Probes the columns over `region`, most densely round `feet`, which are on the ground.
     pub fn of(body: &Body, region: Bounds, feet: Vec3) -> Self {
-        let mut prober = Prober {
+        let mut sampler = Prober {
             body: *body,
             filter: Filter {
                 moving: false,
@@ -229,11 +243,11 @@ impl Elevation {
         let is_near = |column: Vec2| column.cmpge(near_min).all() && column.cmple(near_max).all();
         let far = columns(min, max).filter(|(column, _)| !is_near(*column));
         for (column, area) in columns(near_min, near_max).chain(far) {
-            prober.probe(column, area);
+            sampler.probe(column, area);
         }
         Self {
-            storeys: storeys_of(prober.samples, body.height),
-            bounds: prober.met,
+            storeys: storeys_of(sampler.samples, body.height),
+            bounds: sampler.met,
         }
     }
 }
