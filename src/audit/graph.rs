@@ -1,25 +1,26 @@
-//! Regions and the one-way links between them, with what can be reached kept up to date.
+//! The directed graph of regions, with reachability from and to the start updated incrementally.
 
 use std::collections::BTreeSet;
 
-/// A region is known by its first cell.
+/// The regions and their one-way links. A region's ID is the index of its first cell.
 #[derive(Clone, Default)]
 pub struct Graph {
     /// For each cell, its region.
     pub regions: Vec<u32>,
     links: BTreeSet<(u32, u32)>,
     back_links: BTreeSet<(u32, u32)>,
+    /// The regions with a path from the start.
     reached: BTreeSet<u32>,
-    /// Those with a way to the spawn.
+    /// The regions with a path to the start.
     home: BTreeSet<u32>,
 }
 
-/// Adds `from`, and all that it has links to, to `known`.
-fn spread(links: &BTreeSet<(u32, u32)>, known: &mut BTreeSet<u32>, from: u32) {
-    let mut open = vec![from];
-    while let Some(region) = open.pop() {
-        if known.insert(region) {
-            open.extend(
+/// Adds `from`, and every region that can be reached from it, to `visited`, by depth-first search.
+fn spread(links: &BTreeSet<(u32, u32)>, visited: &mut BTreeSet<u32>, from: u32) {
+    let mut stack = vec![from];
+    while let Some(region) = stack.pop() {
+        if visited.insert(region) {
+            stack.extend(
                 links
                     .range((region, 0)..=(region, u32::MAX))
                     .map(|&(_, to)| to),
@@ -62,7 +63,7 @@ impl Graph {
         }
     }
 
-    /// Whether a link would tell anything new.
+    /// Whether a link between these regions could add to what is known of reachability.
     pub fn needs(&self, from: u32, to: u32) -> bool {
         let changes_nothing = self.leads_home(from) && self.is_reached(to);
         from != to && !changes_nothing && !self.links.contains(&(from, to))

@@ -1,4 +1,4 @@
-//! The places where the body fits, in columns on a square grid.
+//! Samples the places where the body fits, in columns on a square grid: a layered heightfield.
 
 use std::ops::Range;
 
@@ -13,31 +13,32 @@ use crate::progress::Progress;
 use crate::settings::AuditSettings;
 use crate::world::{Capsule, Hit};
 
-/// More would take gigabytes, and hours.
+/// More columns would take gigabytes, and hours.
 const MOST_COLUMNS: f32 = 5e7;
-/// Levels are built on round numbers, so cells are centred between them, and this share of a cell
-/// off to avoid ties.
+/// Levels are built on round numbers, so cells are centred between them, and offset by this
+/// fraction of a cell to avoid ties.
 const OFF_THE_GRID: f32 = 1e-3;
-/// A column that falls through a grating is caught by one of these just beside it.
+/// Where a column's ray falls through a grating, a ray at one of these offsets hits it.
 const BESIDE: [Vec3; 2] = [Vec3::new(0.017, 0.0, 0.017), Vec3::new(-0.017, 0.0, -0.017)];
-/// What such a column finds within this height of known ground is the same ground.
+/// What an offset ray hits within this height of known ground is the same ground.
 const SAME_STOREY: f32 = 0.05;
-/// Floor is covered by what is a step, and this much, over it.
+/// Floor is covered by anything within the step height, plus this margin, over it.
 const COVER_MARGIN: f32 = 0.01;
 /// The steepest ground rises by this many cells from one cell to the next, with a margin.
 const STEEPEST_RISE: f32 = 1.5;
 /// A walk that ends this near to its goal has arrived.
 const ARRIVED: f32 = 0.04;
 
+/// A place in a column where the body fits.
 #[derive(Clone, Copy)]
 pub struct Cell {
     pub feet: Vec3,
     pub normal: Vec3,
 
     pub has_footing: bool,
-    /// It is marked `noteleport`.
+    /// Whether the ground is marked `noteleport`.
     pub is_forbidden: bool,
-    /// Nothing solid is near enough to stop a step to the next cell.
+    /// Whether nothing solid is near enough to stop a step to the next cell.
     pub is_roomy: bool,
 }
 
@@ -48,9 +49,10 @@ impl Cell {
     }
 }
 
+/// The cells of all columns, row by row, and in each column from the highest down.
 pub struct Grid {
     pub cells: Vec<Cell>,
-    /// Where each column's cells begin, and one more for the end.
+    /// The index of each column's first cell, and one more for the end.
     starts: Vec<u32>,
     pub corner: Vec2,
     pub columns: IVec2,
@@ -58,44 +60,47 @@ pub struct Grid {
     pub size: f32,
     centre: Vec2,
     pub radius: f32,
-    /// Over everything.
+    /// A height above all geometry, from which the rays start.
     top: f32,
 }
 
-/// Every ground in a column, gratings included, from the highest down.
+/// Every ground hit in a column, gratings included, from the highest down.
 fn storeys(body: &Body, top: Vec3) -> Vec<Hit> {
-    let mut storeys: Vec<Hit> = body.storeys(top).collect();
-    let directly_found = storeys.len();
+    let mut hits: Vec<Hit> = body.storeys(top).collect();
+    let directly_found = hits.len();
     for offset in BESIDE {
-        for beside in body.storeys(top + offset) {
-            let point = top.with_y(beside.point.y);
-            let (direct, added) = storeys.split_at(directly_found);
+        for offset_hit in body.storeys(top + offset) {
+            let point = top.with_y(offset_hit.point.y);
+            let (direct, added) = hits.split_at(directly_found);
             let near = direct.partition_point(|known| known.point.y > point.y);
             let is_new = (direct[near.saturating_sub(1)..].iter().take(2).chain(added))
                 .all(|known| (known.point.y - point.y).abs() > SAME_STOREY);
-            if is_new && footing::is_firm(body, point, beside.normal) {
-                storeys.push(Hit { point, ..beside });
+            if is_new && footing::is_firm(body, point, offset_hit.normal) {
+                hits.push(Hit {
+                    point,
+                    ..offset_hit
+                });
             }
         }
     }
-    storeys.sort_by(|a, b| b.point.y.total_cmp(&a.point.y));
-    storeys
+    hits.sort_by(|a, b| b.point.y.total_cmp(&a.point.y));
+    hits
 }
 
-fn column(body: &Body, top: Vec3, size: f32) -> Vec<Cell> {
+fn column(body: &Body, top: Vec3, cell_size: f32) -> Vec<Cell> {
     let mut cells = Vec::new();
-    let mut lid = f32::INFINITY;
+    let mut ground_above = f32::INFINITY;
     for ground in storeys(body, top) {
         let feet = ground.point;
         // Floor under something low enough to step onto is covered by it.
-        let is_covered = lid - feet.y <= body.step + COVER_MARGIN;
-        lid = feet.y;
+        let is_covered = ground_above - feet.y <= body.step + COVER_MARGIN;
+        ground_above = feet.y;
         if is_covered || body.is_on_the_sky(&ground) || !body.fits(feet) {
             continue;
         }
         let wider = Capsule {
-            radius: body.radius + 0.5 * size,
-            ..body.capsule(feet + Vec3::Y * 0.5 * size)
+            radius: body.radius + 0.5 * cell_size,
+            ..body.capsule(feet + Vec3::Y * 0.5 * cell_size)
         };
         let has_footing = footing::is_firm(body, feet, ground.normal);
         cells.push(Cell {
@@ -113,16 +118,18 @@ impl Grid {
     /// A grid round the start, without cells until it is [sampled](Self::sample).
     pub fn new(body: &Body, settings: &AuditSettings, start: Option<Place>) -> Result<Self> {
         let AuditSettings {
-            cell: size, radius, ..
+            cell: cell_size,
+            radius,
+            ..
         } = *settings;
         let mut bounds = body.world.bounds;
         if bounds.is_empty() {
             bounds = Bounds::of([Vec3::ZERO]);
         }
         let centre = start.map_or(bounds.centre(), |start| start.feet).xz();
-        let corner =
-            (bounds.min.xz().max(centre - radius) / size).floor() * size + OFF_THE_GRID * size;
-        let span = ((bounds.max.xz().min(centre + radius) - corner) / size)
+        let corner = (bounds.min.xz().max(centre - radius) / cell_size).floor() * cell_size
+            + OFF_THE_GRID * cell_size;
+        let span = ((bounds.max.xz().min(centre + radius) - corner) / cell_size)
             .ceil()
             .max(Vec2::ONE);
         if span.x * span.y > MOST_COLUMNS {
@@ -136,23 +143,23 @@ impl Grid {
             starts: vec![0],
             corner,
             columns: span.as_ivec2(),
-            size,
+            size: cell_size,
             centre,
             radius,
             top: bounds.max.y + PAST_THE_BOUNDS,
         })
     }
 
-    /// The cells of one row, and how many of them each of its columns has.
+    /// Samples one row. Returns its cells, and how many of them each of its columns has.
     fn row(&self, body: &Body, z: i32, progress: &Progress) -> Result<(Vec<Cell>, Vec<u32>)> {
         let mut cells = Vec::new();
         let mut counts = Vec::new();
         for x in 0..self.columns.x {
             progress.go_on()?;
-            let middle = self.corner + (IVec2::new(x, z).as_vec2() + 0.5) * self.size;
+            let centre = self.corner + (IVec2::new(x, z).as_vec2() + 0.5) * self.size;
             let before = cells.len();
-            if middle.distance(self.centre) <= self.radius {
-                cells.extend(column(body, raised(middle, self.top), self.size));
+            if centre.distance(self.centre) <= self.radius {
+                cells.extend(column(body, raised(centre, self.top), self.size));
             }
             counts.push((cells.len() - before) as u32);
         }
@@ -183,18 +190,19 @@ impl Grid {
         self.starts[index] as usize..self.starts[index + 1] as usize
     }
 
+    /// Whether `feet` is within a cell of the audit's radius, or beyond it.
     pub fn is_at_rim(&self, feet: Vec3) -> bool {
         feet.xz().distance(self.centre) > self.radius - self.size
     }
 
-    /// Those cells of a column to which a step and a slope together could lead, from a neighbour at
-    /// this height.
+    /// The cells of a column to which a step and a slope together could lead, from a neighbour at
+    /// height `y`.
     pub fn cells_level_with(&self, body: &Body, column: IVec2, y: f32) -> Range<usize> {
-        let most = body.step + STEEPEST_RISE * self.size;
+        let max_rise = body.step + STEEPEST_RISE * self.size;
         let all = self.cells_in(column);
         let downwards = &self.cells[all.clone()];
-        let above = downwards.partition_point(|cell| cell.feet.y - y > most);
-        let not_below = downwards.partition_point(|cell| cell.feet.y - y >= -most);
+        let above = downwards.partition_point(|cell| cell.feet.y - y > max_rise);
+        let not_below = downwards.partition_point(|cell| cell.feet.y - y >= -max_rise);
         all.start + above..all.start + not_below
     }
 

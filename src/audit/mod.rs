@@ -1,7 +1,8 @@
-//! Where a player can get to.
+//! Reachability analysis: where a player can get to.
 //!
-//! The ground is sampled in cells. Cells that the body can walk between, both ways, form a region.
-//! Regions are linked, one way, by falls and by throws that the real judge accepts.
+//! The ground is sampled in cells. Cells that the body can walk between, in both directions, form a
+//! region. Regions are the nodes of a directed graph, linked by falls and by throws that the real
+//! judge accepts.
 
 mod crevices;
 mod graph;

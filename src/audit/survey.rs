@@ -1,4 +1,4 @@
-//! The audit from start to end, and what it finds.
+//! Runs the audit's phases, and builds its report and its debug view.
 
 use std::collections::BTreeSet;
 
@@ -17,16 +17,18 @@ use crate::progress::Progress;
 use crate::settings::{AuditSettings, Reach};
 use crate::teleport::{Anchor, Judge};
 
-/// The progress counts the grid's rows this often: sampling, walking and throwing.
+/// Progress counts the grid's rows once for each phase: sampling, walking and throwing.
 const PHASES: usize = 3;
-/// A tile reaches this share of a cell's side from its middle, so that the ground shows between.
+/// A tile's half-size, as a fraction of a cell's side. It is under a half so that the ground shows
+/// between tiles.
 const TILE_REACH: f32 = 0.42;
 /// Tiles float this far over the ground, so that bumps don't poke through.
 const TILE_LIFT: f32 = 0.02;
 const TILE_OPACITY: f32 = 0.7;
-/// Near enough to the curve of sRGB.
+/// This gamma is near enough to the sRGB curve.
 const GAMMA: f32 = 2.2;
 
+/// Whether a cell can be reached from the start, and has a path back.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
     Reachable,
@@ -35,7 +37,8 @@ pub enum Status {
 }
 
 impl Status {
-    /// In sRGB. They differ in lightness too, for those who can't tell red from green.
+    /// The status's colour, in sRGB. The colours differ in lightness too, for those who can't tell
+    /// red from green.
     pub fn colour(self) -> [u8; 3] {
         match self {
             Self::Reachable => [64, 190, 150],
@@ -45,11 +48,12 @@ impl Status {
     }
 }
 
+/// A place that can be reached but not left.
 #[derive(Serialize)]
 pub struct Trap {
     pub at: FilePoint,
     pub m2: f32,
-    /// It is no floor, but a crevice in which the body sticks.
+    /// Whether the trap is a crevice in which the body sticks, rather than floor.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub wedged: bool,
 }
@@ -70,7 +74,7 @@ pub struct AuditReport {
     pub stopped_at_radius: bool,
 }
 
-/// A cell that counts as floor.
+/// A cell that counts as floor, with its status and region.
 #[derive(Clone, Copy)]
 pub struct Finding<'a> {
     pub cell: &'a Cell,
@@ -78,16 +82,17 @@ pub struct Finding<'a> {
     pub region: u32,
 }
 
+/// The result of an audit: the sampled ground and the status of each cell.
 pub struct Survey {
     pub(super) grid: Grid,
     pub(super) start: Option<Place>,
-    /// Those that can be fallen into, each as the places where the body sticks.
+    /// The crevices that can be fallen into, each as the positions where the body sticks.
     pub(super) crevices: Vec<Vec<Vec3>>,
     regions: Vec<u32>,
-    /// As it was before any throw.
+    /// The region graph as it was before any throw.
     by_walking: Graph,
-    /// For each cell. `None` for floor that does not count: inside a solid, or too narrow to stand
-    /// on.
+    /// The status of each cell. `None` for floor that does not count: inside a solid, or too narrow
+    /// to stand on.
     statuses: Vec<Option<Status>>,
 }
 
@@ -99,10 +104,10 @@ fn statuses(
     progress: &Progress,
 ) -> Result<Vec<Option<Status>>> {
     let body = judge.body();
-    let mut firm = BTreeSet::new();
+    let mut regions_with_footing = BTreeSet::new();
     for (cell, region) in grid.cells.iter().zip(&graph.regions) {
         if cell.has_footing {
-            firm.insert(region);
+            regions_with_footing.insert(region);
         }
     }
     let inside_out =
@@ -116,7 +121,7 @@ fn statuses(
             });
         }
         if progress.is_cancelled()
-            || !firm.contains(region)
+            || !regions_with_footing.contains(region)
             || Surroundings::of(&body, cell.feet).is_buried(inside_out)
         {
             return None;
@@ -145,7 +150,7 @@ impl Survey {
         progress.expect(PHASES * grid.columns.y as usize);
         grid.sample(&body, progress)?;
         let (mut graph, wedges) = walks::regions(&body, &grid, progress)?;
-        let mut by_walking = Graph::default();
+        let mut walk_graph = Graph::default();
         if let Some(start) = start
             && let Some(cell) = grid.cell_at(&body, start.feet)
         {
@@ -153,7 +158,7 @@ impl Survey {
             if judge.rules().teleport.reach == Reach::Walkable {
                 walks::link_winding_ways(&body, &grid, &mut graph, start.feet, progress)?;
             }
-            by_walking = graph.clone();
+            walk_graph = graph.clone();
             if judge.rules().teleport.reach == Reach::Anywhere {
                 throws::flood(judge, &grid, &mut graph, progress)?;
             }
@@ -172,17 +177,16 @@ impl Survey {
             grid,
             start,
             regions: graph.regions,
-            by_walking,
+            by_walking: walk_graph,
             statuses,
         })
     }
 
-    /// The regions that can be reached on foot, by winding ways too.
+    /// The graph of the regions that can be reached on foot, by winding paths too.
     pub(super) fn on_foot(&self, judge: &Judge, progress: &Progress) -> Result<Graph> {
         let mut graph = self.by_walking.clone();
-        let is_in_doubt = |finding: Finding| {
-            finding.status == Status::Reachable && !graph.is_reached(finding.region)
-        };
+        let is_in_doubt =
+            |floor: Finding| floor.status == Status::Reachable && !graph.is_reached(floor.region);
         if let Some(start) = self.start
             && self.findings().any(is_in_doubt)
         {
@@ -191,7 +195,7 @@ impl Survey {
         Ok(graph)
     }
 
-    /// `None` for a cell that does not count.
+    /// The cell with this index, or `None` if it does not count as floor.
     pub(super) fn finding(&self, cell: usize) -> Option<Finding<'_>> {
         Some(Finding {
             cell: &self.grid.cells[cell],
@@ -205,40 +209,39 @@ impl Survey {
     }
 
     fn with_status(&self, status: Status) -> impl Iterator<Item = Finding<'_>> {
-        self.findings()
-            .filter(move |finding| finding.status == status)
+        self.findings().filter(move |floor| floor.status == status)
     }
 
     fn area_of(&self, cells: usize) -> f32 {
         cells as f32 * (self.grid.size * self.grid.size)
     }
 
-    /// At the one of its `places` that is nearest to its middle.
-    fn trap(&self, judge: &Judge, places: &[Vec3], wedged: bool) -> Trap {
-        let middle = places.iter().sum::<Vec3>() / places.len() as f32;
-        let nearest = places
+    /// A trap, located at the one of its `positions` that is nearest to their centroid.
+    fn trap(&self, judge: &Judge, positions: &[Vec3], wedged: bool) -> Trap {
+        let centroid = positions.iter().sum::<Vec3>() / positions.len() as f32;
+        let nearest = positions
             .iter()
-            .min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)));
+            .min_by(|a, b| a.distance(centroid).total_cmp(&b.distance(centroid)));
         Trap {
-            at: judge.world().in_file(*nearest.unwrap_or(&middle)),
-            m2: self.area_of(places.len()),
+            at: judge.world().in_file(*nearest.unwrap_or(&centroid)),
+            m2: self.area_of(positions.len()),
             wedged,
         }
     }
 
-    /// One for each region and each crevice, the largest first.
+    /// One trap for each trapped region and each crevice, the largest first.
     fn traps(&self, judge: &Judge) -> Vec<Trap> {
         let mut trapped: Vec<Finding> = self.with_status(Status::Trapped).collect();
-        trapped.sort_by_key(|finding| finding.region);
+        trapped.sort_by_key(|floor| floor.region);
         let mut traps = Vec::new();
         for region in trapped.chunk_by(|a, b| a.region == b.region) {
-            let places = Vec::from_iter(region.iter().map(|finding| finding.cell.feet));
-            traps.push(self.trap(judge, &places, false));
+            let positions = Vec::from_iter(region.iter().map(|floor| floor.cell.feet));
+            traps.push(self.trap(judge, &positions, false));
         }
         traps.extend(
             self.crevices
                 .iter()
-                .map(|places| self.trap(judge, places, true)),
+                .map(|positions| self.trap(judge, positions, true)),
         );
         traps.sort_by(|a, b| b.m2.total_cmp(&a.m2));
         traps
@@ -271,7 +274,7 @@ impl Survey {
             anchors: judge.anchors().iter().map(anchor).collect(),
             stopped_at_radius: self
                 .findings()
-                .any(|finding| self.grid.is_at_rim(finding.cell.feet)),
+                .any(|floor| self.grid.is_at_rim(floor.cell.feet)),
         }
     }
 
@@ -282,16 +285,16 @@ impl Survey {
         })
     }
 
-    /// A tile of the map's colour for every cell, to be drawn over the level.
+    /// A level with a tile in the map's colour for every cell, to be drawn over the real level.
     pub fn tiles(&self) -> Level {
         let mut tiles = Level::empty();
         for status in [Status::Reachable, Status::Trapped, Status::Unreachable] {
             let positions: Vec<Vec3> = self
                 .with_status(status)
-                .flat_map(|finding| self.tile(finding.cell))
+                .flat_map(|floor| self.tile(floor.cell))
                 .collect();
-            let firsts = (0..positions.len() as u32).step_by(4);
-            let triangles = firsts
+            let first_vertices = (0..positions.len() as u32).step_by(4);
+            let triangles = first_vertices
                 .flat_map(|i| [[i, i + 1, i + 2], [i, i + 2, i + 3]])
                 .collect();
             let linear = Vec3::from(

@@ -18,33 +18,37 @@ use crate::teleport::{Judge, Thrower};
 use crate::world::Parabola;
 
 const HAND_HEIGHT: f32 = 1.2;
-/// The side of a tile, and the height of a plot.
+/// The side of a tile, and the height of a patch.
 const TILE: f32 = 2.0;
-/// This many plots throw at once, all knowing the same links, so the result doesn't depend on the
-/// cores.
+/// This many patches throw in parallel, all with the same links known, so the result doesn't depend
+/// on the number of cores.
 const BATCH: usize = 64;
-/// Of cells that are equally far out, this picks the one in the middle of the edge.
+/// Among cells that are equally far out, this weight picks the one in the middle of the edge.
 const TOWARDS_THE_MIDDLE: f32 = 0.01;
-/// Aiming this far before and under the edge of a ledge lets assist lift the landing onto it.
+/// Aiming this far before the edge of a ledge, and a little under it, lets assist lift the landing
+/// onto it.
 const BEFORE_THE_EDGE: f32 = 0.15;
+/// How far under the edge of a ledge that throw aims.
 const UNDER_THE_EDGE: f32 = 0.25;
-/// A throw is worth judging if it hits this near to its target, seen from above, and no lower than
-/// this under it.
+/// A throw is worth judging only if it hits within this horizontal distance of its target.
 const NEAR_MISS: f32 = 0.75;
+/// A throw is worth judging only if it hits less than this far under its target.
 const LOW_MISS: f32 = 2.0;
 /// Assist brings back a throw that is this much too far.
 const ASSIST_REACH: f32 = 0.5;
-/// A throw from higher up than its range, and than these metres, comes down at over 45 degrees.
+/// A throw from higher up than its range, and than this many metres, comes down at over 45 degrees:
+/// a *steep* throw.
 const LEAST_PLUNGE: f32 = 8.0;
-/// Keeps the ballistics finite without gravity, and for a throw straight up or down.
+/// This epsilon keeps the ballistics finite without gravity, and for a throw straight up or down.
 const NEARLY_NONE: f32 = 1e-3;
 
-/// The cells of one region within one tile. Throws are tried between plots.
+/// The cells of one region within one tile. Throws are tried between patches.
 struct Plot {
     region: u32,
-    /// The cell nearest to its middle, then the outermost in eight directions.
+    /// The positions to throw from: the cell nearest to the patch's centre, then the outermost in
+    /// eight directions.
     stands: Vec<Vec3>,
-    /// The same among the cells that can be landed on.
+    /// The positions to throw at, chosen like the origins among the cells that can be landed on.
     targets: Vec<Vec3>,
     is_roofed: OnceLock<bool>,
 }
@@ -55,15 +59,16 @@ fn tile_of(feet: Vec3) -> IVec2 {
     (feet.xz() / TILE).floor().as_ivec2()
 }
 
+/// The position nearest to the centroid, then the outermost in eight directions.
 fn outermost(cells: impl Iterator<Item = Vec3> + Clone) -> Vec<Vec3> {
-    let middle = cells.clone().sum::<Vec3>() / cells.clone().count() as f32;
+    let centroid = cells.clone().sum::<Vec3>() / cells.clone().count() as f32;
     let best =
         |score: &dyn Fn(Vec3) -> f32| cells.clone().max_by(|a, b| score(*a).total_cmp(&score(*b)));
-    let mut found = Vec::from_iter(best(&|at| -at.distance(middle)));
+    let mut found = Vec::from_iter(best(&|at| -at.distance(centroid)));
     for eighth in 0..8 {
         let outward = forward(eighth as f32 * FRAC_PI_4);
         found.extend(best(&|at| {
-            at.dot(outward) - TOWARDS_THE_MIDDLE * at.distance(middle)
+            at.dot(outward) - TOWARDS_THE_MIDDLE * at.distance(centroid)
         }));
     }
     found
@@ -77,9 +82,9 @@ fn plots_by_tile(
     let mut groups: BTreeMap<_, Vec<&Cell>> = BTreeMap::new();
     for (cell, &region) in grid.cells.iter().zip(&graph.regions) {
         progress.go_on()?;
-        let storey = (cell.feet.y / TILE).floor() as i32;
+        let layer = (cell.feet.y / TILE).floor() as i32;
         groups
-            .entry((tile_of(cell.feet).to_array(), region, storey))
+            .entry((tile_of(cell.feet).to_array(), region, layer))
             .or_default()
             .push(cell);
     }
@@ -97,20 +102,21 @@ fn plots_by_tile(
     Ok(tiles)
 }
 
-/// The low and the high throw that pass through `offset`, if it is within reach.
+/// The launch velocities of the low and the high ballistic arc through `offset`, if it is within
+/// range.
 fn ballistics(arc: &ArcSettings, offset: Vec3) -> impl Iterator<Item = Vec3> + use<> {
     let speed = arc.speed;
     let gravity = arc.gravity.max(NEARLY_NONE);
     let direction = flat(offset).normalize_or(Vec3::X);
-    let far = flat(offset).length().max(NEARLY_NONE);
-    let demand = gravity * far * far + 2.0 * offset.y * speed * speed;
-    let root = (speed.powi(4) - gravity * demand).sqrt();
+    let distance = flat(offset).length().max(NEARLY_NONE);
+    let drop_term = gravity * distance * distance + 2.0 * offset.y * speed * speed;
+    let root = (speed.powi(4) - gravity * drop_term).sqrt();
     let rises = [
-        demand / (speed * speed + root),
+        drop_term / (speed * speed + root),
         (speed * speed + root) / gravity,
     ];
     let possible = rises.into_iter().filter(|rise| rise.is_finite());
-    possible.map(move |rise| (direction * far + Vec3::Y * rise).normalize() * speed)
+    possible.map(move |rise| (direction * distance + Vec3::Y * rise).normalize() * speed)
 }
 
 fn nearest(among: &[Vec3], to: Vec3) -> Vec3 {
@@ -118,17 +124,17 @@ fn nearest(among: &[Vec3], to: Vec3) -> Vec3 {
     among.iter().copied().min_by(by_distance).unwrap_or(to)
 }
 
-/// What the throws of one batch share.
+/// The state that the throws of one batch share.
 struct Volley<'a> {
     judge: &'a Judge,
     grid: &'a Grid,
     graph: &'a Graph,
-    /// The plots that have a place to land.
+    /// The patches that have a place to land.
     all: &'a PlotsByTile<'a>,
-    /// Those of them that were not reached when they were last sorted out.
+    /// The patches with a place to land that were unreached when this list was last pruned.
     unreached: &'a PlotsByTile<'a>,
     range: f32,
-    /// It throws only at what is far below, or else only at the rest.
+    /// Whether the batch throws only at patches far below. Otherwise it throws only at the rest.
     plunges: bool,
 }
 
@@ -153,15 +159,16 @@ impl Volley<'_> {
         Some(self.graph.regions[cell])
     }
 
-    /// Throws at a plot until one lands there, and adds every region that any lands in to `found`.
-    fn throw_at(&self, source: &Plot, plot: &Plot, found: &mut Vec<u32>) {
-        let near_target = nearest(&plot.targets, source.stands[0]);
+    /// Throws at a patch until a throw lands there, and adds every region that any lands in to
+    /// `found`.
+    fn throw_at(&self, source: &Plot, patch: &Plot, found: &mut Vec<u32>) {
+        let near_target = nearest(&patch.targets, source.stands[0]);
         let edge = nearest(&source.stands, near_target);
         let onward = flat(near_target - edge).normalize_or_zero();
         let under_edge = near_target - onward * BEFORE_THE_EDGE - Vec3::Y * UNDER_THE_EDGE;
         for (feet, target) in [
             (edge, near_target),
-            (source.stands[0], plot.targets[0]),
+            (source.stands[0], patch.targets[0]),
             (edge, under_edge),
         ] {
             if plan_distance(feet, target) > self.range + ASSIST_REACH {
@@ -177,64 +184,64 @@ impl Volley<'_> {
                 if !found.contains(&region) {
                     found.push(region);
                 }
-                if region == plot.region {
+                if region == patch.region {
                     return;
                 }
             }
         }
     }
 
-    /// Whether nothing can come steeply down on it. Then the storeys far above need not try.
-    fn is_roofed(&self, plot: &Plot) -> bool {
+    /// Whether no throw can come steeply down on a patch. Then the storeys far above need not try.
+    fn is_roofed(&self, patch: &Plot) -> bool {
         let slants = (0..16).map(|step| {
             let lean = if step < 8 { 0.4 } else { 1.0 };
             forward(step as f32 * FRAC_PI_4) * lean
         });
-        let is_stopped = |from: Vec3, slant: Vec3| {
+        let is_blocked = |from: Vec3, slant: Vec3| {
             let to = from + (Vec3::Y + slant) * (LEAST_PLUNGE - HAND_HEIGHT);
             let world = self.judge.world();
             world
                 .cast_segment(from, to, self.judge.arc_filter())
                 .is_some()
         };
-        *plot.is_roofed.get_or_init(|| {
-            plot.targets.iter().all(|&target| {
-                let mut ways_up = slants.clone().chain([Vec3::ZERO]);
-                ways_up.all(|slant| is_stopped(target + Vec3::Y * UNDER_THE_EDGE, slant))
+        *patch.is_roofed.get_or_init(|| {
+            patch.targets.iter().all(|&target| {
+                let mut directions = slants.clone().chain([Vec3::ZERO]);
+                directions.all(|slant| is_blocked(target + Vec3::Y * UNDER_THE_EDGE, slant))
             })
         })
     }
 
-    fn is_worth_a_throw(&self, source: &Plot, plot: &Plot, found: &[u32]) -> bool {
-        let drop = source.stands[0].y - plot.targets[0].y;
+    fn is_worth_a_throw(&self, source: &Plot, patch: &Plot, found: &[u32]) -> bool {
+        let drop = source.stands[0].y - patch.targets[0].y;
         let is_far_below = drop > self.range.max(LEAST_PLUNGE);
-        if is_far_below != self.plunges || is_far_below && self.is_roofed(plot) {
+        if is_far_below != self.plunges || is_far_below && self.is_roofed(patch) {
             return false;
         }
-        if found.contains(&plot.region) || !self.graph.needs(source.region, plot.region) {
+        if found.contains(&patch.region) || !self.graph.needs(source.region, patch.region) {
             return false;
         }
-        let has_way_home = found.iter().any(|&region| self.graph.leads_home(region));
-        !(has_way_home && self.graph.is_reached(plot.region))
+        let has_path_to_start = found.iter().any(|&region| self.graph.leads_home(region));
+        !(has_path_to_start && self.graph.is_reached(patch.region))
     }
 
-    /// The regions that throws from a plot land in.
+    /// The regions that throws from a patch land in.
     fn throw_from(&self, source: &Plot, progress: &Progress) -> Result<Vec<u32>> {
         let tile = tile_of(source.stands[0]);
-        let reach = (self.range / TILE).ceil() as i32 + 1;
-        // From a place with a way home, only a throw to somewhere new can tell anything.
+        let tile_radius = (self.range / TILE).ceil() as i32 + 1;
+        // From a place with a path to the start, only a throw to an unreached region adds anything.
         let tiles = if self.graph.leads_home(source.region) {
             self.unreached
         } else {
             self.all
         };
         let mut found = Vec::new();
-        for x in tile.x - reach..=tile.x + reach {
-            let strip = tiles.range([x, tile.y - reach]..=[x, tile.y + reach]);
-            for plot in strip.flat_map(|(_, plots)| plots) {
-                if self.is_worth_a_throw(source, plot, &found) {
+        for x in tile.x - tile_radius..=tile.x + tile_radius {
+            let strip = tiles.range([x, tile.y - tile_radius]..=[x, tile.y + tile_radius]);
+            for patch in strip.flat_map(|(_, patches)| patches) {
+                if self.is_worth_a_throw(source, patch, &found) {
                     progress.go_on()?;
-                    self.throw_at(source, plot, &mut found);
+                    self.throw_at(source, patch, &mut found);
                 }
             }
         }
@@ -242,68 +249,68 @@ impl Volley<'_> {
     }
 }
 
-/// Throws from every plot that is reached, until no more are.
+/// Throws from every reached patch, and links the regions, until no more are reached.
 pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress) -> Result<()> {
     let rules = judge.rules();
-    let longest_flight = rules.arc.speed * rules.arc.max_flight;
+    let max_flight_distance = rules.arc.speed * rules.arc.max_flight;
     let range = rules
         .teleport
         .max_distance
-        .min(longest_flight)
+        .min(max_flight_distance)
         .min(2.0 * grid.radius);
     let tiles = plots_by_tile(grid, graph, progress)?;
     let mut all = PlotsByTile::new();
-    for (tile, plots) in &tiles {
-        let with_a_landing = plots.iter().filter(|plot| !plot.targets.is_empty());
-        all.insert(*tile, with_a_landing.collect());
+    for (tile, patches) in &tiles {
+        let landable = patches.iter().filter(|patch| !patch.targets.is_empty());
+        all.insert(*tile, landable.collect());
     }
     let mut unreached = all.clone();
     let mut waiting: Vec<&Plot> = tiles.values().flatten().collect();
     let total = waiting.len();
     let mut thrown = 0;
-    let mut rows_shown = 0;
-    let mut yet_to_plunge = Vec::new();
+    let mut rows_reported = 0;
+    let mut awaiting_steep = Vec::new();
     loop {
         let mut ready: Vec<&Plot> = waiting
-            .extract_if(.., |plot| graph.is_reached(plot.region))
+            .extract_if(.., |patch| graph.is_reached(patch.region))
             .collect();
-        // Those come last, when most of what is far below has been reached from nearer by.
-        let plunges = ready.is_empty();
-        if plunges {
-            ready = std::mem::take(&mut yet_to_plunge);
+        // Steep throws come last, when most of what is far below has been reached from nearer by.
+        let is_steep = ready.is_empty();
+        if is_steep {
+            ready = std::mem::take(&mut awaiting_steep);
         } else {
-            yet_to_plunge.extend(&ready);
+            awaiting_steep.extend(&ready);
         }
         if ready.is_empty() {
             return Ok(());
         }
-        unreached.retain(|_, plots| {
-            plots.retain(|plot| !graph.is_reached(plot.region));
-            !plots.is_empty()
+        unreached.retain(|_, patches| {
+            patches.retain(|patch| !graph.is_reached(patch.region));
+            !patches.is_empty()
         });
         for batch in ready.chunks(BATCH) {
             progress.go_on()?;
-            let volley = Volley {
+            let throws = Volley {
                 judge,
                 grid,
                 graph,
                 all: &all,
                 unreached: &unreached,
                 range,
-                plunges,
+                plunges: is_steep,
             };
             let landed = batch
                 .par_iter()
-                .map(|plot| volley.throw_from(plot, progress));
-            for (plot, regions) in batch.iter().zip(landed.collect::<Result<Vec<_>>>()?) {
+                .map(|patch| throws.throw_from(patch, progress));
+            for (patch, regions) in batch.iter().zip(landed.collect::<Result<Vec<_>>>()?) {
                 for region in regions {
-                    graph.link(plot.region, region);
+                    graph.link(patch.region, region);
                 }
             }
-            thrown += if plunges { 0 } else { batch.len() };
+            thrown += if is_steep { 0 } else { batch.len() };
             // The progress is counted in rows of the grid.
-            while rows_shown < thrown * grid.columns.y as usize / total {
-                rows_shown += 1;
+            while rows_reported < thrown * grid.columns.y as usize / total {
+                rows_reported += 1;
                 progress.advance();
             }
         }

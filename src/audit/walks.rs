@@ -13,54 +13,55 @@ use crate::teleport::ways;
 use crate::world::Capsule;
 
 const STEPS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
-/// Two feet and a narrow gap span cells up to this size, so open ground needs no walker.
+/// The foot and a narrow gap span cells up to this size, so open ground needs no walker.
 const LARGEST_SPANNED_CELL: f32 = 0.25;
-/// A fall is followed in steps of these seconds, for at most this many.
+/// The time step with which a fall is simulated.
 const FALL_STEP: f32 = 0.1;
 const MOST_FALL_STEPS: usize = 200;
-/// Open air of at least these metres is passed in one leap.
+/// A clear drop of at least this many metres is skipped in one move.
 const LEAST_LEAP: f32 = 0.5;
 
-/// A body that is held up for this many of them will not slide off.
+/// A body that is wedged for this many steps of a fall will not slide off.
 const HELD_STEPS: usize = 5;
 
 /// A place where a body that walks off the ground stays stuck.
 #[derive(Clone, Copy)]
 pub struct Wedge {
-    /// The cell that it came from.
+    /// The cell that the body came from.
     pub from: usize,
     pub feet: Vec3,
 }
 
+/// Where a walk ends that does not lead straight to a neighbouring cell.
 enum Stumble {
     OnCell(usize),
     Wedged { feet: Vec3 },
 }
 
-/// From a cell to a cell.
+/// A move from one cell to another, by their indices.
 type Move = (u32, u32);
 
 #[derive(Default)]
 struct Moves {
-    /// To a neighbour, sorted.
+    /// The walks to a neighbouring cell, sorted.
     walks: Vec<Move>,
-    /// Over an edge, or squeezing past something.
+    /// The moves over an edge, or squeezing past something.
     stumbles: Vec<Move>,
     wedges: Vec<Wedge>,
 }
 
 fn leads_to(body: &Body, grid: &Grid, here: &Cell, there: &Cell) -> bool {
     let rise = there.feet.y - here.feet.y;
-    let is_plain = |cell: &Cell| cell.is_roomy && cell.has_footing;
-    let is_open = is_plain(here)
-        && is_plain(there)
+    let is_clear_ground = |cell: &Cell| cell.is_roomy && cell.has_footing;
+    let is_open = is_clear_ground(here)
+        && is_clear_ground(there)
         && rise.abs() < 0.5 * grid.size
         && grid.size <= LARGEST_SPANNED_CELL;
     is_open || can_walk(body, here.feet, there.feet)
 }
 
-/// A depth by which a body in the air can sink and meet nothing. Falling it stride by stride would
-/// make a tower cost the square of its height.
+/// A depth by which a body in the air can drop and hit nothing. Simulating that fall step by step
+/// would make a tower cost the square of its height.
 fn open_air_under(body: &Body, feet: Vec3) -> f32 {
     let is_open = |depth: &f32| {
         let shaft = Capsule {
@@ -71,31 +72,34 @@ fn open_air_under(body: &Body, feet: Vec3) -> f32 {
         body.world.obstacle(shaft, body.ground).is_none()
     };
     let depths = std::iter::successors(Some(LEAST_LEAP), |depth| Some(2.0 * depth));
-    let within_the_world = depths.take_while(|&depth| depth < 2.0 * body.depth_under(feet));
-    within_the_world.take_while(is_open).last().unwrap_or(0.0)
+    let within_world = depths.take_while(|&depth| depth < 2.0 * body.depth_under(feet));
+    within_world.take_while(is_open).last().unwrap_or(0.0)
 }
 
 /// Where a walk in this direction ends, if it goes over an edge or squeezes past something.
 fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<Stumble> {
-    let way = raised(step.as_vec2(), 0.0) * grid.size;
+    let displacement = raised(step.as_vec2(), 0.0) * grid.size;
     let waist = body.capsule(from).base;
-    if !body.is_clear(waist, waist + way * (1.0 + body.radius / grid.size)) {
+    if !body.is_clear(
+        waist,
+        waist + displacement * (1.0 + body.radius / grid.size),
+    ) {
         return None;
     }
     let mut walker = Walker::at(body, from);
-    walker.walk(body, way);
+    walker.walk(body, displacement);
     if walker.ground.is_some() {
         if plan_distance(walker.feet, from) < 0.5 * grid.size {
             return None;
         }
-        walker.walk(body, way);
+        walker.walk(body, displacement);
     }
-    let mut held = 0;
+    let mut wedged_steps = 0;
     for _ in 0..MOST_FALL_STEPS {
         if walker.ground.is_some() {
             return grid.cell_at(body, walker.feet).map(Stumble::OnCell);
         }
-        if held == HELD_STEPS {
+        if wedged_steps == HELD_STEPS {
             return Some(Stumble::Wedged { feet: walker.feet });
         }
         if walker.feet.y < body.world_bottom() - PAST_THE_BOUNDS {
@@ -103,7 +107,7 @@ fn stumble(body: &Body, grid: &Grid, from: Vec3, step: IVec2) -> Option<Stumble>
         }
         walker.feet.y -= open_air_under(body, walker.feet);
         walker.fall(body, FALL_STEP);
-        held += usize::from(walker.wedge.is_some());
+        wedged_steps += usize::from(walker.wedge.is_some());
     }
     None
 }
@@ -135,7 +139,7 @@ fn moves_from_row(body: &Body, grid: &Grid, z: i32, progress: &Progress) -> Resu
     Ok(moves)
 }
 
-/// The first cell of the set that `cell` is in, in a disjoint-set forest.
+/// Union-find with path halving: returns the first cell of the set that `cell` is in.
 fn root(parents: &mut [u32], mut cell: u32) -> u32 {
     while parents[cell as usize] != cell {
         parents[cell as usize] = parents[parents[cell as usize] as usize];
@@ -144,6 +148,7 @@ fn root(parents: &mut [u32], mut cell: u32) -> u32 {
     cell
 }
 
+/// Builds the region graph from walks and falls, and finds where the body wedges.
 pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<(Graph, Vec<Wedge>)> {
     let rows = (0..grid.columns.y)
         .into_par_iter()
@@ -175,7 +180,7 @@ pub fn regions(body: &Body, grid: &Grid, progress: &Progress) -> Result<(Graph, 
     Ok((graph, wedges))
 }
 
-/// Links the regions that the walker gets between by ways that the grid is too coarse for, such as
+/// Links the regions that the walker gets between by paths that the grid is too coarse for, such as
 /// a spiral stair.
 pub fn link_winding_ways(
     body: &Body,
@@ -184,24 +189,24 @@ pub fn link_winding_ways(
     start: Vec3,
     progress: &Progress,
 ) -> Result<()> {
-    /// Some places to stand have no cell, where the body only just fits.
+    /// The extra nav nodes allowed, since those where the body only just fits have no cell.
     const SPARE_PLACES: usize = 100_000;
 
-    let most =
+    let max_nodes =
         2 * (grid.cells.len() as f32 * (grid.size / ways::SPACING).powi(2)) as usize + SPARE_PLACES;
-    let footsteps = ways::footsteps(body, start, grid.radius, most, progress)?;
+    let footsteps = ways::footsteps(body, start, grid.radius, max_nodes, progress)?;
     let cells: Vec<_> = footsteps
         .par_iter()
-        .map(|footstep| grid.cell_at(body, footstep.feet))
+        .map(|node| grid.cell_at(body, node.feet))
         .collect();
     let mut regions: Vec<Option<u32>> = Vec::new();
-    for (footstep, cell) in footsteps.iter().zip(cells) {
-        let inherited = regions.get(footstep.from).copied().flatten();
+    for (node, cell) in footsteps.iter().zip(cells) {
+        let inherited = regions.get(node.from).copied().flatten();
         regions.push(cell.map(|cell| graph.regions[cell]).or(inherited));
     }
-    for (footstep, from) in footsteps.iter().zip(&regions) {
+    for (node, from) in footsteps.iter().zip(&regions) {
         let Some(from) = *from else { continue };
-        for to in footstep.onward.iter().filter_map(|&next| regions[next]) {
+        for to in node.onward.iter().filter_map(|&next| regions[next]) {
             graph.link(from, to);
         }
     }

@@ -1,4 +1,4 @@
-//! One plan: a storey, or the whole level from above. Sizes on paper are in pixels.
+//! Draws one floor plan: a storey, or the whole level from above. Sizes in the image are in pixels.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -25,36 +25,39 @@ const SIDE: f32 = 720.0;
 const NAME: f32 = 16.0;
 const LONGEST_NAME: usize = 28;
 pub const DOT: f32 = 11.0;
-/// It still shows round the dot of a viewpoint in the same place.
+/// The start's dot is larger, so that it still shows round the dot of a viewpoint in the same
+/// place.
 pub const START_DOT: f32 = 18.0;
 /// Architects cut a plan this many metres over the floor: through doors and windows, and over
 /// tables.
 const CUT_HEIGHT: f32 = 1.2;
-/// In metres. A door with open sky this far to each side is in no building.
+/// A door with open sky this many metres to each side is in no building.
 const BESIDE_A_DOOR: f32 = 0.6;
-/// Tiles that differ by more metres are on different treads.
+/// Tiles whose heights differ by more than this many metres are on different treads.
 const RISER: f32 = 0.05;
-/// Tiles this many columns apart are enough to tell every room from a block.
+/// Tiles this many columns apart are enough to tell every room from a solid block.
 const OPEN_EVERY: i32 = 3;
 
+/// The part of the level that one plan shows.
 pub struct FloorPlan {
     pub title: String,
-    /// Of the level, as seen from above.
+    /// The bounds of what is shown, in world space, as seen from above.
     pub frame: Bounds,
-    /// The ground that is on it. Where one tile is over another, the first that [`Ground`] lists
-    /// is drawn, or `from_above` the highest.
+    /// The heights of the ground on this plan. Where one tile is over another, the first that
+    /// [`TileKind`] lists is drawn, or with `from_above` the highest.
     pub heights: Range<f32>,
     pub from_above: bool,
-    /// Walls are cut over this.
+    /// The height of the floor over which walls are cut.
     pub floor: f32,
 }
 
+/// A floor plan that is being drawn.
 struct Drawing<'a> {
     plan: &'a FloorPlan,
     survey: &'a Survey,
     judge: &'a Judge,
     paper: Paper,
-    /// The boxes that names have taken.
+    /// The rectangles that labels and dots occupy.
     labelled: Vec<[Vec2; 2]>,
 }
 
@@ -107,32 +110,32 @@ impl FloorPlan {
 impl Drawing<'_> {
     fn section(&self, tiles: &[Tile]) -> Section {
         let body = self.judge.body();
-        let frame = self.plan.frame;
+        let bounds = self.plan.frame;
         let cut = self.plan.floor + CUT_HEIGHT;
         let start = self.survey.start.map(|start| start.feet);
         // Ground that has been reached is in a room, whichever way its walls are wound.
-        let open = tiles
+        let open_points = tiles
             .iter()
             .filter(|tile| tile.is_reached && tile.column % OPEN_EVERY == IVec2::ZERO)
             .map(|tile| tile.feet)
             .chain(start)
             .filter(|feet| (body.step..body.height).contains(&(cut - feet.y)));
-        let knife = Knife {
+        let query = Knife {
             region: Bounds {
-                min: frame.min,
-                max: frame.max.with_y(cut),
+                min: bounds.min,
+                max: bounds.max.with_y(cut),
             },
             filter: Filter {
                 backdrops: false,
                 ..body.solid
             },
             inside_out: start.is_some_and(|feet| Surroundings::is_inside_out(&body, feet)),
-            open: &Vec::from_iter(open.map(Vec3::xz)),
+            open: &Vec::from_iter(open_points.map(Vec3::xz)),
         };
-        Section::of(body.world, &knife)
+        Section::of(body.world, &query)
     }
 
-    /// Its corners on paper.
+    /// The corners of a cell's square, in pixels.
     fn square(&self, feet: Vec3) -> [Vec2; 2] {
         let half = self.survey.grid.size / 2.0;
         [feet.xz() - half, feet.xz() + half].map(|corner| self.plan.on_paper(corner))
@@ -213,7 +216,8 @@ impl Drawing<'_> {
         }
     }
 
-    /// Beside the dot, wherever it covers no other name. With no such place it is left out.
+    /// Draws a label beside the dot, wherever it covers no other. With no such place the label is
+    /// left out.
     fn name(&mut self, typesetter: &mut Typesetter, dot: Vec2, name: &str) {
         let name = excerpt(name, LONGEST_NAME);
         let size = Vec2::new(

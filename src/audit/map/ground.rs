@@ -1,4 +1,4 @@
-//! What each cell of the survey is drawn as.
+//! Classifies the survey's cells into the map's tiles.
 
 use glam::{IVec2, Vec3};
 
@@ -7,18 +7,22 @@ use crate::audit::graph::Graph;
 use crate::audit::survey::{Status, Survey};
 use crate::body::Body;
 
-/// A tread is level to within about 6 degrees, and at least this far over the next.
+/// A tread is level to within about 6 degrees.
 const LEVEL: f32 = 0.995;
+/// A tread is at least this many metres over the next.
 const LEAST_RISER: f32 = 0.08;
-/// The next tread is within these metres, up and down as well.
+/// The next tread is within this horizontal distance, in metres.
 const DEEPEST_TREAD: f32 = 0.55;
+/// The next tread is within this many metres up or down.
 const HIGHEST_RISER: f32 = 0.45;
-/// The steps of a stair are alike to within these metres, which those of furniture seldom are.
+/// The risers of a stair are alike to within this many metres, which the steps of furniture seldom
+/// are.
 const SAME_RISER: f32 = 0.04;
 /// The cosine of 10 degrees. Steeper ground that nobody walks onto is a roof.
 const PITCHED: f32 = 0.985;
 
-/// Where a column has several in one plan, the first of this list is drawn.
+/// What a tile is drawn as. Where a column has several tiles in one plan, the first kind in this
+/// list is drawn.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ground {
     Trapped,
@@ -51,13 +55,14 @@ impl Ground {
     }
 }
 
+/// A floor cell as the map draws it.
 #[derive(Clone, Copy)]
 pub struct Tile {
     pub feet: Vec3,
     pub column: IVec2,
     pub ground: Ground,
     pub is_reached: bool,
-    /// Another lies over it.
+    /// Whether another tile lies over this one.
     pub is_covered: bool,
     pub is_roof: bool,
 }
@@ -76,12 +81,12 @@ fn is_a_tread(survey: &Survey, column: IVec2, cell: usize) -> bool {
     if here.normal.y <= LEVEL {
         return false;
     }
-    let reach = (DEEPEST_TREAD / grid.size).ceil() as i32;
+    let radius = (DEEPEST_TREAD / grid.size).ceil() as i32;
     let mut rises = Vec::new();
-    for x in -reach..=reach {
-        for z in -reach..=reach {
+    for x in -radius..=radius {
+        for z in -radius..=radius {
             for there in &grid.cells[grid.cells_in(column + IVec2::new(x, z))] {
-                // Over the cell's own plane, so that a gentle slope has no rise.
+                // The rise is measured from the cell's own plane, so that a gentle slope has none.
                 let rise = (there.feet - here.feet).dot(here.normal);
                 if there.normal.y > LEVEL && (LEAST_RISER..HIGHEST_RISER).contains(&rise.abs()) {
                     rises.push(rise);
@@ -100,7 +105,7 @@ fn is_a_tread(survey: &Survey, column: IVec2, cell: usize) -> bool {
         .any(|&one| rises.iter().any(|&other| are_alike(one, other)))
 }
 
-/// Column by column, and in each from the highest down.
+/// The survey's tiles, column by column, and in each from the highest down.
 pub fn tiles(survey: &Survey, on_foot: &Graph) -> Vec<Tile> {
     let grid = &survey.grid;
     let mut tiles = Vec::new();
@@ -109,24 +114,24 @@ pub fn tiles(survey: &Survey, on_foot: &Graph) -> Vec<Tile> {
             let column = IVec2::new(x, z);
             let mut is_covered = false;
             for cell in grid.cells_in(column) {
-                let Some(finding) = survey.finding(cell) else {
+                let Some(floor) = survey.finding(cell) else {
                     continue;
                 };
-                let ground = match finding.status {
+                let kind = match floor.status {
                     Status::Trapped => Ground::Trapped,
-                    _ if finding.cell.is_forbidden => Ground::Forbidden,
+                    _ if floor.cell.is_forbidden => Ground::Forbidden,
                     Status::Unreachable => Ground::Unreachable,
                     Status::Reachable if is_a_tread(survey, column, cell) => Ground::Stair,
-                    Status::Reachable if on_foot.is_reached(finding.region) => Ground::OnFoot,
+                    Status::Reachable if on_foot.is_reached(floor.region) => Ground::OnFoot,
                     Status::Reachable => Ground::ByAThrow,
                 };
                 tiles.push(Tile {
-                    feet: finding.cell.feet,
+                    feet: floor.cell.feet,
                     column,
-                    ground,
-                    is_reached: finding.status != Status::Unreachable,
+                    ground: kind,
+                    is_reached: floor.status != Status::Unreachable,
                     is_covered,
-                    is_roof: ground >= Ground::ByAThrow && finding.cell.normal.y < PITCHED,
+                    is_roof: kind >= Ground::ByAThrow && floor.cell.normal.y < PITCHED,
                 });
                 is_covered = true;
             }

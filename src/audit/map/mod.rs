@@ -1,5 +1,5 @@
-//! The survey as a picture: a plan of each storey and one of everything from above, with a legend.
-//! Sizes are in pixels.
+//! Draws the survey as an image: a plan of each storey and one of everything from above, with a
+//! legend. Sizes are in pixels.
 
 mod floor_plan;
 mod ground;
@@ -22,13 +22,13 @@ use paper::{INK, Paper};
 const MARGIN: f32 = 24.0;
 const TEXT: f32 = 20.0;
 const LINE: f32 = 30.0;
-/// A title needs this width, however narrow its plan, and the legend this one.
+/// A title needs this width, however narrow its plan.
 const TITLE_WIDTH: f32 = 420.0;
 const LEGEND_WIDTH: f32 = 1060.0;
 const LONGEST_SCALE_BAR: f32 = 160.0;
-/// Of more, the largest are drawn, each with those above it.
+/// With more storeys than this, the largest are drawn, each with those above it.
 const MOST_STOREYS: usize = 15;
-/// The plan of a storey shows these metres round the buildings.
+/// The plan of a storey shows this many metres round the buildings.
 const GARDEN: f32 = 2.0;
 
 fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan> {
@@ -49,8 +49,8 @@ fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan>
 
     let mut plans = Vec::new();
     if !indoors.is_empty() {
-        let frame = indoors.grown(GARDEN).intersection(whole);
-        let mut storeys = Elevation::of(&body, frame, start).storeys;
+        let bounds = indoors.grown(GARDEN).intersection(whole);
+        let mut storeys = Elevation::of(&body, bounds, start).storeys;
         storeys.sort_by(|a, b| b.area.total_cmp(&a.area));
         storeys.truncate(MOST_STOREYS);
         storeys.sort_by(|a, b| a.floor.total_cmp(&b.floor));
@@ -68,7 +68,7 @@ fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan>
             let height = judge.world().origin().y + f64::from(storey.floor);
             plans.push(FloorPlan {
                 title: format!("Storey {}, floor at {height:.1} m", index + 1),
-                frame,
+                frame: bounds,
                 heights: bottom..top,
                 from_above: false,
                 floor: storey.floor,
@@ -85,17 +85,17 @@ fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan>
     plans
 }
 
-fn legend(paper: &mut Paper, typesetter: &mut Typesetter) {
+fn legend(bitmap: &mut Paper, typesetter: &mut Typesetter) {
     const SWATCH: f32 = 18.0;
 
-    let mut label = |paper: &mut Paper, corner: &mut Vec2, name: &str| {
+    let mut label = |bitmap: &mut Paper, corner: &mut Vec2, name: &str| {
         corner.x += SWATCH + 6.0;
-        corner.x += paper.text(typesetter, *corner - Vec2::Y * 4.0, TEXT, name) + MARGIN;
+        corner.x += bitmap.text(typesetter, *corner - Vec2::Y * 4.0, TEXT, name) + MARGIN;
     };
     let mut corner = Vec2::splat(MARGIN);
-    for (ground, name) in Ground::LEGEND {
-        paper.rectangle(corner, corner + SWATCH, ground.colour());
-        label(paper, &mut corner, name);
+    for (kind, name) in Ground::LEGEND {
+        bitmap.rectangle(corner, corner + SWATCH, kind.colour());
+        label(bitmap, &mut corner, name);
     }
     corner = Vec2::new(MARGIN, MARGIN + LINE);
     for (name, colour, length, width) in [
@@ -105,32 +105,32 @@ fn legend(paper: &mut Paper, typesetter: &mut Typesetter) {
         ("viewpoint", VIEWPOINT, 0.0, DOT),
     ] {
         let middle = corner + SWATCH / 2.0;
-        paper.line(
+        bitmap.line(
             [middle - Vec2::X * length, middle + Vec2::X * length],
             width,
             colour,
         );
-        label(paper, &mut corner, name);
+        label(bitmap, &mut corner, name);
     }
     label(
-        paper,
+        bitmap,
         &mut corner,
         "white: no place to stand   +X is right, -Z is up",
     );
 }
 
-fn scale_bar(paper: &mut Paper, typesetter: &mut Typesetter, corner: Vec2, in_a_metre: f32) {
+fn scale_bar(bitmap: &mut Paper, typesetter: &mut Typesetter, corner: Vec2, pixels_per_metre: f32) {
     let round_numbers =
         (-1..5).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f32.powi(power)));
-    let fitting = round_numbers.take_while(|metres| metres * in_a_metre <= LONGEST_SCALE_BAR);
+    let fitting = round_numbers.take_while(|metres| metres * pixels_per_metre <= LONGEST_SCALE_BAR);
     let metres = fitting.last().unwrap_or(0.1);
-    let length = metres * in_a_metre;
-    paper.rectangle(
+    let length = metres * pixels_per_metre;
+    bitmap.rectangle(
         corner + Vec2::Y * 10.0,
         corner + Vec2::new(length, 15.0),
         INK,
     );
-    paper.text(
+    bitmap.text(
         typesetter,
         corner + Vec2::X * (length + 8.0),
         TEXT,
@@ -138,6 +138,7 @@ fn scale_bar(paper: &mut Paper, typesetter: &mut Typesetter, corner: Vec2, in_a_
     );
 }
 
+/// Draws the whole map: the legend and a grid of floor plans.
 pub fn draw(survey: &Survey, judge: &Judge, progress: &Progress) -> Result<RgbImage> {
     let tiles = ground::tiles(survey, &survey.on_foot(judge, progress)?);
     let plans = floor_plans(survey, judge, &tiles);
@@ -153,23 +154,23 @@ pub fn draw(survey: &Survey, judge: &Judge, progress: &Progress) -> Result<RgbIm
         .map(Paper::size)
         .fold(Vec2::X * TITLE_WIDTH, Vec2::max);
     let panel = largest + Vec2::new(MARGIN, 2.0 * LINE + MARGIN);
-    let across = (plans.len() as f32).sqrt().ceil() as usize;
-    let place = |column: usize, row: usize| {
+    let columns = (plans.len() as f32).sqrt().ceil() as usize;
+    let panel_corner = |column: usize, row: usize| {
         Vec2::new(MARGIN, 2.0 * (MARGIN + LINE)) + panel * Vec2::new(column as f32, row as f32)
     };
-    let size = place(across, plans.len().div_ceil(across));
-    let mut paper = Paper::new(size.max(Vec2::X * LEGEND_WIDTH));
-    legend(&mut paper, &mut typesetter);
+    let size = panel_corner(columns, plans.len().div_ceil(columns));
+    let mut bitmap = Paper::new(size.max(Vec2::X * LEGEND_WIDTH));
+    legend(&mut bitmap, &mut typesetter);
     for (index, (plan, drawing)) in plans.iter().zip(&drawings).enumerate() {
-        let corner = place(index % across, index / across);
-        paper.text(&mut typesetter, corner, TEXT, &plan.title);
+        let corner = panel_corner(index % columns, index / columns);
+        bitmap.text(&mut typesetter, corner, TEXT, &plan.title);
         scale_bar(
-            &mut paper,
+            &mut bitmap,
             &mut typesetter,
             corner + Vec2::Y * LINE,
             plan.pixels_in_a_metre(),
         );
-        paper.paste(drawing, corner + Vec2::Y * 2.0 * LINE);
+        bitmap.paste(drawing, corner + Vec2::Y * 2.0 * LINE);
     }
-    Ok(paper.0)
+    Ok(bitmap.0)
 }

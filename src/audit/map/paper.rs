@@ -1,4 +1,4 @@
-//! Shapes and text on a picture. Sizes are in pixels.
+//! A small software rasteriser for shapes and text. Sizes are in pixels.
 
 use glam::{IVec2, Vec2};
 use image::{Rgb, RgbImage};
@@ -6,12 +6,13 @@ use image::{Rgb, RgbImage};
 use crate::canvas::Typesetter;
 use crate::math::covers;
 
-/// In sRGB.
+/// A colour in sRGB.
 pub type Colour = [u8; 3];
 
 pub const PAPER: Colour = [250, 250, 247];
 pub const INK: Colour = [25, 28, 35];
 
+/// An image to draw on.
 pub struct Paper(pub RgbImage);
 
 /// The pixels that a box touches.
@@ -37,17 +38,19 @@ impl Paper {
         Vec2::new(self.0.width() as f32, self.0.height() as f32)
     }
 
-    fn blend(&mut self, at: IVec2, colour: Colour, amount: f32) {
+    fn blend(&mut self, at: IVec2, colour: Colour, alpha: f32) {
         let Some(Rgb(pixel)) = self.0.get_pixel_mut_checked(at.x as u32, at.y as u32) else {
             return;
         };
-        for (channel, ink) in pixel.iter_mut().zip(colour) {
-            let under = f32::from(*channel);
-            *channel = (under + (f32::from(ink) - under) * amount.clamp(0.0, 1.0)).round() as u8;
+        for (channel, source) in pixel.iter_mut().zip(colour) {
+            let destination = f32::from(*channel);
+            *channel = (destination + (f32::from(source) - destination) * alpha.clamp(0.0, 1.0))
+                .round() as u8;
         }
     }
 
-    /// Rectangles that share an edge neither overlap nor leave a gap, and none is too small to show.
+    /// Fills a rectangle. Rectangles that share an edge neither overlap nor leave a gap, and none
+    /// is too small to show.
     pub fn rectangle(&mut self, min: Vec2, max: Vec2, colour: Colour) {
         for pixel in pixels(min.round(), max.round().max(min.round() + 1.0)) {
             self.blend(pixel, colour, 1.0);
@@ -63,17 +66,17 @@ impl Paper {
         }
     }
 
-    /// With round ends, so one with no length is a dot.
+    /// Draws an anti-aliased line with round caps, so one with no length is a dot.
     pub fn line(&mut self, [from, to]: [Vec2; 2], width: f32, colour: Colour) {
-        let (along, length) = (to - from).normalize_and_length();
+        let (direction, length) = (to - from).normalize_and_length();
         for pixel in pixels(from.min(to) - width, from.max(to) + width) {
             let offset = middle_of(pixel) - from;
-            let distance = offset.distance(along * offset.dot(along).clamp(0.0, length));
+            let distance = offset.distance(direction * offset.dot(direction).clamp(0.0, length));
             self.blend(pixel, colour, width / 2.0 - distance + 0.5);
         }
     }
 
-    /// Returns its width.
+    /// Draws a line of text, and returns its width.
     pub fn text(
         &mut self,
         typesetter: &mut Typesetter,
@@ -81,12 +84,12 @@ impl Paper {
         height: f32,
         text: &str,
     ) -> f32 {
-        let letters = typesetter.line(text, height);
-        for (x, y, coverage) in letters.enumerate_pixels() {
+        let glyphs = typesetter.line(text, height);
+        for (x, y, coverage) in glyphs.enumerate_pixels() {
             let pixel = corner.as_ivec2() + IVec2::new(x as i32, y as i32);
             self.blend(pixel, INK, f32::from(coverage[0]) / 255.0);
         }
-        letters.width() as f32
+        glyphs.width() as f32
     }
 
     pub fn paste(&mut self, other: &Self, corner: Vec2) {
