@@ -11,9 +11,11 @@ use serde_json::json;
 use writer::{Gltf, Shape, hash, noise};
 
 const TERRACE: f32 = 3.06;
-/// Above what a default throw from the ground can reach, but not one from the bridge.
+/// The tower's height: above what a default throw from the ground can reach, but not one from the
+/// bridge.
 const TOWER: f32 = 7.8;
 
+/// The glTF indices of the level's materials.
 struct Palette {
     paving: usize,
     wall: usize,
@@ -26,23 +28,24 @@ struct Palette {
     water: usize,
 }
 
-/// Rows of offset stones, each of its own shade, as a grey level for the material's colour to tint.
+/// Adds a texture of offset rows of stones, each of its own shade, as a grey level for the
+/// material's colour to tint. `joint` is the grey level of the mortar.
 fn masonry(file: &mut Gltf, columns: f32, rows: f32, joint: f32) -> usize {
     file.texture(256, |x, y| {
-        let at = (Vec2::new(x as f32, y as f32) + 0.5) / 256.0;
-        let row = (at.y * rows).floor();
-        let along = at.x * columns + 0.5 * (row % 2.0);
+        let uv = (Vec2::new(x as f32, y as f32) + 0.5) / 256.0;
+        let row = (uv.y * rows).floor();
+        let along = uv.x * columns + 0.5 * (row % 2.0);
         let from_joint = |t: f32, count: f32| (0.5 - (t.fract() - 0.5).abs()) / count * 256.0;
-        let inside = (from_joint(along, columns).min(from_joint(at.y * rows, rows)) / 2.2).min(1.0);
+        let inside = (from_joint(along, columns).min(from_joint(uv.y * rows, rows)) / 2.2).min(1.0);
         let stone =
-            0.8 + 0.13 * hash((along % columns) as i32, row as i32) + 0.07 * noise(at * 16.0, 16);
+            0.8 + 0.13 * hash((along % columns) as i32, row as i32) + 0.07 * noise(uv * 16.0, 16);
         let grey = ((joint + (stone - joint) * inside) * 63.0) as u8 * 4;
         [grey, grey, grey, 255]
     })
 }
 
 fn palette(file: &mut Gltf) -> Palette {
-    let flags = masonry(file, 2.0, 4.0, 0.55);
+    let flagstones = masonry(file, 2.0, 4.0, 0.55);
     let ashlar = masonry(file, 3.0, 6.0, 0.62);
     let planks = masonry(file, 1.0, 10.0, 0.4);
     let tiles = masonry(file, 8.0, 6.0, 0.5);
@@ -58,7 +61,7 @@ fn palette(file: &mut Gltf) -> Palette {
         "roughnessFactor": 0.08,
     });
     Palette {
-        paving: file.matte([0.5, 0.46, 0.41], Some(flags)),
+        paving: file.matte([0.5, 0.46, 0.41], Some(flagstones)),
         wall: file.matte([0.78, 0.6, 0.4], Some(ashlar)),
         trim: file.matte([0.72, 0.68, 0.59], None),
         wood: file.matte([0.38, 0.21, 0.1], Some(planks)),
@@ -73,6 +76,7 @@ fn palette(file: &mut Gltf) -> Palette {
     }
 }
 
+/// Joins boxes, each given as `[x0, x1, y0, y1, z0, z1]`, into one shape.
 fn blocks(list: &[[f32; 6]]) -> Shape {
     list.iter()
         .map(|&[x0, x1, y0, y1, z0, z1]| Shape::block([x0, x1], [y0, y1], [z0, z1]))
@@ -99,17 +103,17 @@ fn weathered(mut shape: Shape) -> Shape {
     shape
 }
 
-fn grounds(file: &mut Gltf, with: &Palette) {
+fn grounds(file: &mut Gltf, palette: &Palette) {
     let paving = blocks(&[
         [-17.0, 17.0, -0.8, 0.0, 3.0, 19.0],
         [-17.0, 17.0, -0.8, 0.0, -19.0, -3.0],
         [-17.0, -4.0, -0.8, 0.0, -3.0, 3.0],
         [4.0, 17.0, -0.8, 0.0, -3.0, 3.0],
     ]);
-    file.object("Paving", &paving, Some(with.paving));
+    file.object("Paving", &paving, Some(palette.paving));
     let hills = Shape::surface(40, 40, |u, v| {
         let at = Vec2::new(u - 0.5, 0.5 - v) * 240.0;
-        let out = ((at.abs().max_element() - 24.0) / 60.0).clamp(0.0, 1.0);
+        let rise = ((at.abs().max_element() - 24.0) / 60.0).clamp(0.0, 1.0);
         let under_yard = if at.abs().max_element() < 13.0 {
             -0.9
         } else {
@@ -117,26 +121,26 @@ fn grounds(file: &mut Gltf, with: &Palette) {
         };
         vec3(
             at.x,
-            under_yard + out * out * (3.0 + 17.0 * noise(at / 38.0 + 50.0, 999)),
+            under_yard + rise * rise * (3.0 + 17.0 * noise(at / 38.0 + 50.0, 999)),
             at.y,
         )
     });
-    file.object("Meadow", &hills, Some(with.grass));
+    file.object("Meadow", &hills, Some(palette.grass));
     file.object(
         "Pool rim",
         &frame([-3.9, 3.9], [-0.7, 0.25], [-2.9, 2.9], 0.5),
-        Some(with.trim),
+        Some(palette.trim),
     );
     file.object(
         "Pool bed-noteleport",
         &blocks(&[[-3.9, 3.9, -0.8, -0.5, -2.9, 2.9]]),
-        Some(with.paving),
+        Some(palette.paving),
     );
     let water = [(-3.9, -2.9), (-3.9, 2.9), (3.9, 2.9), (3.9, -2.9)].map(|(x, z)| vec3(x, 0.05, z));
     file.object(
         "Water-noteleport",
         &Shape::polygon(&water),
-        Some(with.water),
+        Some(palette.water),
     );
     let fountain = [
         (0.55, -0.5),
@@ -153,11 +157,11 @@ fn grounds(file: &mut Gltf, with: &Palette) {
     file.object(
         "Fountain-noteleport",
         &Shape::lathe(&fountain, 20),
-        Some(with.trim),
+        Some(palette.trim),
     );
 }
 
-fn walls(file: &mut Gltf, with: &Palette) {
+fn walls(file: &mut Gltf, palette: &Palette) {
     let mut list = vec![
         [-17.0, 17.0, 0.0, 4.6, -19.0, -18.0],
         [-17.0, -16.0, 0.0, 4.6, -18.0, 18.0],
@@ -170,19 +174,19 @@ fn walls(file: &mut Gltf, with: &Palette) {
         list.extend([-19.0, 18.7].map(|z| [along - 0.5, along + 0.5, 4.6, 5.2, z, z + 0.3]));
         list.extend([-17.0, 16.7].map(|x| [x, x + 0.3, 4.6, 5.2, along - 0.5, along + 0.5]));
     }
-    file.object("Walls", &weathered(blocks(&list)), Some(with.wall));
+    file.object("Walls", &weathered(blocks(&list)), Some(palette.wall));
 }
 
-fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
+fn terrace_and_bridge(file: &mut Gltf, palette: &Palette) {
     file.object(
         "Terrace",
         &weathered(blocks(&[[-16.0, -8.0, 0.0, TERRACE - 0.15, -18.0, -3.0]])),
-        Some(with.wall),
+        Some(palette.wall),
     );
     file.object(
         "Terrace floor",
         &blocks(&[[-16.0, -7.85, TERRACE - 0.15, TERRACE, -18.0, -2.9]]),
-        Some(with.paving),
+        Some(palette.paving),
     );
     let step = |i: u8| {
         Shape::block(
@@ -194,7 +198,7 @@ fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
     file.object(
         "Stairs",
         &weathered((1..17).map(step).collect()),
-        Some(with.paving),
+        Some(palette.paving),
     );
 
     let mut timber = vec![[-7.85, 7.85, TERRACE - 0.2, TERRACE, -8.5, -6.0]];
@@ -211,29 +215,33 @@ fn terrace_and_bridge(file: &mut Gltf, with: &Palette) {
             ]
         }));
     }
-    file.object("Bridge", &blocks(&timber), Some(with.wood));
+    file.object("Bridge", &blocks(&timber), Some(palette.wood));
     let piers = [-3.6, 3.0].map(|x| [x, x + 0.6, 0.0, TERRACE - 0.2, -8.3, -6.2]);
-    file.object("Bridge piers", &weathered(blocks(&piers)), Some(with.wall));
+    file.object(
+        "Bridge piers",
+        &weathered(blocks(&piers)),
+        Some(palette.wall),
+    );
 }
 
-fn tower_and_ramps(file: &mut Gltf, with: &Palette) {
+fn tower_and_ramps(file: &mut Gltf, palette: &Palette) {
     let masses = [
         [8.0, 16.0, 0.0, TERRACE - 0.15, -12.0, -5.0],
         [10.0, 16.0, 0.0, TOWER - 0.3, -18.0, -12.0],
         [8.0, 12.0, 0.0, 1.35, 0.0, 3.0],
     ];
-    file.object("Tower", &weathered(blocks(&masses)), Some(with.wall));
+    file.object("Tower", &weathered(blocks(&masses)), Some(palette.wall));
     let floors = [
         [7.85, 16.0, TERRACE - 0.15, TERRACE, -12.0, -5.0],
         [9.7, 16.3, TOWER - 0.3, TOWER, -18.3, -11.7],
         [7.9, 12.1, 1.35, 1.5, 0.0, 3.0],
     ];
-    file.object("Platforms", &blocks(&floors), Some(with.paving));
+    file.object("Platforms", &blocks(&floors), Some(palette.paving));
     let corners = [(9.7, -18.3), (9.7, -12.4), (15.6, -18.3), (15.6, -12.4)];
     file.object(
         "Tower crown",
         &blocks(&corners.map(|(x, z)| [x, x + 0.7, TOWER, TOWER + 0.9, z, z + 0.7])),
-        Some(with.wall),
+        Some(palette.wall),
     );
     let lower = Shape::prism(
         &[
@@ -255,11 +263,11 @@ fn tower_and_ramps(file: &mut Gltf, with: &Palette) {
     file.object(
         "Ramps",
         &[lower, upper].into_iter().collect(),
-        Some(with.paving),
+        Some(palette.paving),
     );
     let plinths = [(-7.4, 6.2, 0.5), (-9.6, 8.4, 1.1), (-12.2, 6.6, 1.8)]
         .map(|(x, z, top)| [x - 0.8, x + 0.8, 0.0, top, z - 0.8, z + 0.8]);
-    file.object("Plinths", &weathered(blocks(&plinths)), Some(with.wall));
+    file.object("Plinths", &weathered(blocks(&plinths)), Some(palette.wall));
     let banner = |x: f32, top: f32, z: f32| {
         Shape::prism(
             &[
@@ -277,11 +285,11 @@ fn tower_and_ramps(file: &mut Gltf, with: &Palette) {
     file.object(
         "Banners-nocol",
         &banners.into_iter().collect(),
-        Some(with.cloth),
+        Some(palette.cloth),
     );
 }
 
-fn house(file: &mut Gltf, with: &Palette) {
+fn house(file: &mut Gltf, palette: &Palette) {
     let front = -12.0;
     let back = -12.35;
     let list = [
@@ -305,7 +313,7 @@ fn house(file: &mut Gltf, with: &Palette) {
     file.object(
         "House",
         &weathered([blocks(&list), gable].into_iter().collect()),
-        Some(with.trim),
+        Some(palette.trim),
     );
     let pitch = |side: f32| {
         Shape::prism(
@@ -317,7 +325,7 @@ fn house(file: &mut Gltf, with: &Palette) {
     file.object(
         "Roof",
         &[pitch(1.0), pitch(-1.0)].into_iter().collect(),
-        Some(with.roof),
+        Some(palette.roof),
     );
     let mut joinery = vec![
         [-2.6, -0.8, 2.28, 2.5, -12.4, -11.95],
@@ -326,10 +334,10 @@ fn house(file: &mut Gltf, with: &Palette) {
     ];
     joinery.push([0.8, 3.0, 0.7, 0.77, -16.0, -15.0]);
     joinery.extend([0.95, 2.75].map(|x| [x, x + 0.1, 0.0, 0.7, -15.85, -15.15]));
-    file.object("Joinery", &blocks(&joinery), Some(with.wood));
+    file.object("Joinery", &blocks(&joinery), Some(palette.wood));
 }
 
-fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
+fn colonnade_and_trees(file: &mut Gltf, palette: &Palette) {
     let outline = [
         (0.36, 0.0),
         (0.36, 0.2),
@@ -338,7 +346,7 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
         (0.34, 3.1),
         (0.34, 3.2),
     ];
-    let pillar = file.mesh(&Shape::lathe(&outline, 16), Some(with.trim));
+    let pillar = file.mesh(&Shape::lathe(&outline, 16), Some(palette.trim));
     for i in 0..6 {
         file.root(json!({
             "name": format!("Pillar.{i:03}"),
@@ -349,7 +357,7 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
     file.object(
         "Colonnade roof",
         &blocks(&[[12.5, 16.0, 3.2, 3.5, 0.8, 18.0]]),
-        Some(with.roof),
+        Some(palette.roof),
     );
 
     let crown = [
@@ -363,9 +371,9 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
     let primitives = [
         file.primitive(
             &Shape::lathe(&[(0.2, -0.6), (0.13, 1.2)], 8),
-            Some(with.wood),
+            Some(palette.wood),
         ),
-        file.primitive(&Shape::lathe(&crown, 10), Some(with.leaves)),
+        file.primitive(&Shape::lathe(&crown, 10), Some(palette.leaves)),
     ];
     let cypress = file.add("meshes", json!({"primitives": primitives}));
     let inside = [
@@ -376,23 +384,24 @@ fn colonnade_and_trees(file: &mut Gltf, with: &Palette) {
         vec3(-14.0, 0.0, 15.0),
     ];
     let outside = (0..22).map(|i| {
-        let way = Vec2::from_angle(i as f32 * 0.2856 + 0.15 * hash(i, 1));
-        let at = way / way.abs().max_element() * (22.0 + 4.0 * hash(i, 2));
-        vec3(at.x, 0.0, at.y)
+        let direction = Vec2::from_angle(i as f32 * 0.2856 + 0.15 * hash(i, 1));
+        let position = direction / direction.abs().max_element() * (22.0 + 4.0 * hash(i, 2));
+        vec3(position.x, 0.0, position.y)
     });
-    for (i, at) in inside.into_iter().chain(outside).enumerate() {
+    for (i, position) in inside.into_iter().chain(outside).enumerate() {
         let size = if i < inside.len() { 0.9 } else { 1.2 } + 0.4 * hash(i as i32, 3);
         file.root(json!({
             "name": format!("Cypress.{i:03}"),
             "mesh": cypress,
-            "translation": at,
+            "translation": position,
             "scale": Vec3::splat(size),
         }));
     }
 }
 
-/// Recordings of version 1 are replayed without these nodes, which they know by their names.
-fn lodge_and_lift(file: &mut Gltf, with: &Palette) {
+/// Adds the level's two movers. Recordings of version 1 are replayed without these nodes, which
+/// replay finds by their names.
+fn lodge_and_lift(file: &mut Gltf, palette: &Palette) {
     let walls = [
         [-9.0, -8.8, 0.0, 2.7, 14.0, 18.0],
         [-8.8, -5.0, 0.0, 2.7, 14.0, 14.2],
@@ -400,24 +409,24 @@ fn lodge_and_lift(file: &mut Gltf, with: &Palette) {
         [-5.2, -5.0, 2.2, 2.7, 15.0, 16.1],
         [-5.2, -5.0, 0.0, 2.7, 16.1, 18.0],
     ];
-    file.object("Lodge", &weathered(blocks(&walls)), Some(with.trim));
+    file.object("Lodge", &weathered(blocks(&walls)), Some(palette.trim));
     file.object(
         "Lodge roof",
         &blocks(&[[-9.3, -4.7, 2.7, 2.9, 13.7, 18.0]]),
-        Some(with.roof),
+        Some(palette.roof),
     );
-    let leaf = file.mesh(
+    let door_panel = file.mesh(
         &blocks(&[[-0.025, 0.025, 0.01, 2.19, 0.005, 1.095]]),
-        Some(with.wood),
+        Some(palette.wood),
     );
     let handle = file.mesh(
         &blocks(&[[-0.07, 0.07, 1.03, 1.06, 0.9, 1.03]]),
-        Some(with.trim),
+        Some(palette.trim),
     );
     let handle = file.add("nodes", json!({"name": "Lodge handle", "mesh": handle}));
     let door = file.root(json!({
         "name": "Lodge door",
-        "mesh": leaf,
+        "mesh": door_panel,
         "translation": [-5.1, 0.0, 15.0],
         "children": [handle],
     }));
@@ -429,8 +438,8 @@ fn lodge_and_lift(file: &mut Gltf, with: &Palette) {
         timber.push([-7.83, -5.9, 1.0, 1.06, z, z + 0.06]);
         timber.extend([-7.83, -5.96].map(|x| [x, x + 0.06, 0.12, 1.0, z, z + 0.06]));
     }
-    let lift = file.object("Lift", &blocks(&timber), Some(with.wood));
-    // Without tangents, a spline starts and stops gently.
+    let lift = file.object("Lift", &blocks(&timber), Some(palette.wood));
+    // With zero tangents, a cubic spline eases in and out.
     let stops = [0.0, 0.0, TERRACE - 0.12, TERRACE - 0.12, 0.0]
         .map(|y| [[0.0; 3], [0.0, y, 0.0], [0.0; 3]]);
     file.animate(
@@ -462,7 +471,7 @@ fn main() -> std::io::Result<()> {
     file.marker("House-anchor", [-1.7, 0.0, -15.0], 180.0);
     lodge_and_lift(&mut file, &palette);
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/courtyard.glb");
-    let unfinished = path.with_extension("part");
-    std::fs::write(&unfinished, file.glb())?;
-    std::fs::rename(unfinished, path)
+    let temporary = path.with_extension("part");
+    std::fs::write(&temporary, file.glb())?;
+    std::fs::rename(temporary, path)
 }

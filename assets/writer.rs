@@ -1,11 +1,11 @@
-//! A small glTF writer, for the built-in level and for the scenes of the tests and benchmarks.
+//! A small glTF writer, for the built-in level and for the levels of the tests and benchmarks.
 
 use std::f32::consts::{PI, TAU};
 
 use arcstep::glam::{Affine3A, Vec2, Vec3};
 use serde_json::{Value, json};
 
-/// Triangles with their attributes. Each list of attributes is empty or as long as the positions.
+/// An indexed triangle mesh. Each list of attributes is empty or as long as the positions.
 #[derive(Clone, Default)]
 pub struct Shape {
     pub positions: Vec<Vec3>,
@@ -21,26 +21,32 @@ impl Shape {
         let normal = (corners[1] - corners[0])
             .cross(corners[2] - corners[0])
             .normalize_or(Vec3::Y);
-        let across = Vec3::Y.cross(normal).try_normalize().unwrap_or(Vec3::X);
+        let tangent = Vec3::Y.cross(normal).try_normalize().unwrap_or(Vec3::X);
         Self {
             positions: corners.to_vec(),
             normals: vec![normal; corners.len()],
             uvs: corners
                 .iter()
-                .map(|at| Vec2::new(at.dot(across), at.dot(across.cross(normal))) / 2.0)
+                .map(|position| {
+                    Vec2::new(position.dot(tangent), position.dot(tangent.cross(normal))) / 2.0
+                })
                 .collect(),
             colours: Vec::new(),
             triangles: (2..corners.len() as u32).map(|i| [0, i - 1, i]).collect(),
         }
     }
 
-    /// A closed solid: a convex polygon, swept along `depth` away from its front.
+    /// A closed solid: a convex polygon, extruded along `depth` away from its front.
     pub fn prism(front: &[Vec3], depth: Vec3) -> Self {
         let mut front = front.to_vec();
         if (front[1] - front[0]).cross(front[2] - front[0]).dot(depth) > 0.0 {
             front.reverse();
         }
-        let back: Vec<Vec3> = front.iter().rev().map(|at| at + depth).collect();
+        let back: Vec<Vec3> = front
+            .iter()
+            .rev()
+            .map(|position| position + depth)
+            .collect();
         let side = |(&a, &b): (&Vec3, &Vec3)| Self::polygon(&[b, a, a + depth, b + depth]);
         front
             .iter()
@@ -50,12 +56,13 @@ impl Shape {
             .collect()
     }
 
+    /// An axis-aligned box with these ranges of x, y and z.
     pub fn block([x0, x1]: [f32; 2], [y0, y1]: [f32; 2], [z0, z1]: [f32; 2]) -> Self {
         let mut block = Self::prism(
             &[(0.0, 0.0), (0.0, 1.0), (1.0, 1.0), (1.0, 0.0)].map(|(x, z)| Vec3::new(x, 1.0, z)),
             Vec3::NEG_Y,
         );
-        // Chosen, not computed, so that the faces are exactly where they were asked for.
+        // The coordinates are selected, not interpolated, so that rounding can't move the faces.
         let exact = |unit: Vec3| {
             Vec3::select(
                 unit.cmpeq(Vec3::ZERO),
@@ -63,14 +70,13 @@ impl Shape {
                 Vec3::new(x1, y1, z1),
             )
         };
-        for at in &mut block.positions {
-            *at = exact(*at);
+        for position in &mut block.positions {
+            *position = exact(*position);
         }
         block.positions.chunks(4).map(Self::polygon).collect()
     }
 
-    /// A smooth surface from a function of the unit square. Its front is where u runs right and v
-    /// up.
+    /// A smooth parametric surface over the unit square. Its front is where u runs right and v up.
     pub fn surface(columns: u32, rows: u32, at: impl Fn(f32, f32) -> Vec3) -> Self {
         let mut shape = Self::default();
         for (row, column) in
@@ -105,6 +111,7 @@ impl Shape {
         shape
     }
 
+    /// A UV sphere centred on the origin.
     pub fn ball(radius: f32, segments: u32) -> Self {
         let direction = |u: f32, v: f32| {
             Vec3::new(
@@ -118,15 +125,16 @@ impl Shape {
         ball
     }
 
-    /// An outline of radii and heights, from the bottom up, turned about the Y axis.
+    /// A surface of revolution about the Y axis, from an outline of radii and heights, bottom
+    /// first.
     pub fn lathe(outline: &[(f32, f32)], sides: u32) -> Self {
         let band = |&[(r0, y0), (r1, y1)]: &[(f32, f32); 2]| {
-            let out = |u: f32| Vec3::new((u * TAU).sin(), 0.0, (u * TAU).cos());
+            let radial = |u: f32| Vec3::new((u * TAU).sin(), 0.0, (u * TAU).cos());
             let mut band = Self::surface(sides, 1, |u, v| {
-                out(u) * (r0 + (r1 - r0) * v) + Vec3::Y * (y0 + (y1 - y0) * v)
+                radial(u) * (r0 + (r1 - r0) * v) + Vec3::Y * (y0 + (y1 - y0) * v)
             });
             let normal = |i: usize| {
-                (out((i as u32 % (sides + 1)) as f32 / sides as f32) * (y1 - y0)
+                (radial((i as u32 % (sides + 1)) as f32 / sides as f32) * (y1 - y0)
                     + Vec3::Y * (r0 - r1))
                     .normalize()
             };
@@ -136,13 +144,13 @@ impl Shape {
         outline.array_windows().map(band).collect()
     }
 
-    pub fn transformed(mut self, by: Affine3A) -> Self {
-        for at in &mut self.positions {
-            *at = by.transform_point3(*at);
+    pub fn transformed(mut self, transform: Affine3A) -> Self {
+        for position in &mut self.positions {
+            *position = transform.transform_point3(*position);
         }
-        let for_normals = by.matrix3.inverse().transpose();
+        let normal_matrix = transform.matrix3.inverse().transpose();
         for normal in &mut self.normals {
-            *normal = (for_normals * *normal).normalize();
+            *normal = (normal_matrix * *normal).normalize();
         }
         self
     }
@@ -171,6 +179,7 @@ impl FromIterator<Shape> for Shape {
     }
 }
 
+/// A glTF file under construction: its JSON and its one binary buffer.
 #[derive(Clone)]
 pub struct Gltf {
     pub json: Value,
@@ -201,6 +210,7 @@ impl Gltf {
         push(&mut self.json[list], item)
     }
 
+    /// Appends bytes to the buffer, and returns the index of their buffer view.
     pub fn view(&mut self, bytes: &[u8]) -> usize {
         let view = json!({"buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len()});
         self.binary.extend(bytes);
@@ -209,11 +219,13 @@ impl Gltf {
         self.add("bufferViews", view)
     }
 
+    /// Adds an accessor for `values`, with glTF's `type` and `componentType`, and returns its
+    /// index.
     pub fn accessor<T: bytemuck::Pod>(
         &mut self,
         values: &[T],
-        shape: &str,
-        component: u32,
+        element_type: &str,
+        component_type: u32,
     ) -> usize {
         let view = self.view(bytemuck::cast_slice(values));
         self.add(
@@ -221,8 +233,8 @@ impl Gltf {
             json!({
                 "bufferView": view,
                 "count": values.len(),
-                "type": shape,
-                "componentType": component,
+                "type": element_type,
+                "componentType": component_type,
             }),
         )
     }
@@ -262,25 +274,27 @@ impl Gltf {
         self.add("meshes", json!({"primitives": [primitive]}))
     }
 
-    /// Adds a node at the top of the scene.
+    /// Adds a root node to the scene, and returns its index.
     pub fn root(&mut self, node: Value) -> usize {
         let index = self.add("nodes", node);
         push(&mut self.json["scenes"][0]["nodes"], index.into());
         index
     }
 
+    /// Adds a named root node with a mesh of its own, and returns the node's index.
     pub fn object(&mut self, name: &str, shape: &Shape, material: Option<usize>) -> usize {
         let mesh = self.mesh(shape, material);
         self.root(json!({"name": name, "mesh": mesh}))
     }
 
-    /// An empty node, such as a spawn, with its yaw in degrees.
-    pub fn marker(&mut self, name: &str, at: [f32; 3], yaw: f32) -> usize {
+    /// Adds an empty node, such as a spawn, with its yaw in degrees.
+    pub fn marker(&mut self, name: &str, position: [f32; 3], yaw: f32) -> usize {
         let rotation = arcstep::glam::Quat::from_rotation_y(yaw.to_radians());
-        self.root(json!({"name": name, "translation": at, "rotation": rotation}))
+        self.root(json!({"name": name, "translation": position, "rotation": rotation}))
     }
 
-    /// An animation of one node. `path` is `translation`, `rotation` or `scale`, with `N` to match.
+    /// Adds an animation of one node. `path` is `translation`, `rotation` or `scale`, with `N` to
+    /// match.
     pub fn animate<const N: usize>(
         &mut self,
         node: usize,
@@ -301,10 +315,11 @@ impl Gltf {
         self.add("animations", animation);
     }
 
+    /// Adds a square PNG texture, `side` pixels wide, and returns its index.
     pub fn texture(&mut self, side: u32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> usize {
         let mut png = std::io::Cursor::new(Vec::new());
-        let picture = image::RgbaImage::from_fn(side, side, |x, y| image::Rgba(pixel(x, y)));
-        picture
+        let pixels = image::RgbaImage::from_fn(side, side, |x, y| image::Rgba(pixel(x, y)));
+        pixels
             .write_to(&mut png, image::ImageFormat::Png)
             .expect("writing to memory");
         let view = self.view(png.get_ref());
@@ -315,6 +330,7 @@ impl Gltf {
         self.add("textures", json!({"source": source}))
     }
 
+    /// Adds a rough, non-metallic material, and returns its index.
     pub fn matte(&mut self, [r, g, b]: [f32; 3], texture: Option<usize>) -> usize {
         let mut pbr =
             json!({"baseColorFactor": [r, g, b, 1], "metallicFactor": 0, "roughnessFactor": 0.9});
@@ -324,6 +340,7 @@ impl Gltf {
         self.add("materials", json!({"pbrMetallicRoughness": pbr}))
     }
 
+    /// Encodes the file as binary glTF.
     pub fn glb(&self) -> Vec<u8> {
         let mut text = self.json.to_string().into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
@@ -344,18 +361,18 @@ impl Gltf {
     }
 }
 
-/// A repeatable number from 0 to 1 for each pair of whole numbers.
+/// A repeatable pseudo-random number from 0 to 1 for each pair of integers.
 pub fn hash(x: i32, y: i32) -> f32 {
     let mixed =
         (x as u32).wrapping_mul(0x9e37_79b1) ^ (y as u32).wrapping_mul(0x85eb_ca77).rotate_left(13);
     ((mixed ^ mixed >> 15).wrapping_mul(0x2c1b_3c6d) >> 8) as f32 / (1 << 24) as f32
 }
 
-/// Smooth noise from 0 to 1 with features a unit wide, which repeats every `period` units.
-pub fn noise(at: Vec2, period: i32) -> f32 {
-    let cell = at.floor().as_ivec2();
-    let part = at - at.floor();
-    let ease = part * part * (3.0 - 2.0 * part);
+/// Value noise from 0 to 1 with features a unit wide, which repeats every `period` units.
+pub fn noise(position: Vec2, period: i32) -> f32 {
+    let cell = position.floor().as_ivec2();
+    let fraction = position - position.floor();
+    let ease = fraction * fraction * (3.0 - 2.0 * fraction);
     let corner = |x: i32, y: i32| {
         hash(
             (cell.x + x).rem_euclid(period),

@@ -11,7 +11,7 @@ const FRAME: f32 = 1.0 / 90.0;
 const HALF_CRATE: f32 = 0.45;
 const LIFT_SPEED: f32 = 1.0;
 
-/// One box, as each of the two worlds knows it.
+/// One box: its rigid body in rapier, and its node in arcstep.
 #[derive(Clone, Copy)]
 struct Thing {
     body: RigidBodyHandle,
@@ -30,10 +30,13 @@ fn add_box(
     level: &mut WorldBuilder,
     node: NodeOptions,
     body: RigidBodyBuilder,
-    half: Vec3,
+    half_extents: Vec3,
 ) -> Result<Thing, Error> {
-    let (body, _) = physics.insert(body, ColliderBuilder::cuboid(half.x, half.y, half.z));
-    let (positions, triangles) = Cuboid::new(half).to_trimesh();
+    let (body, _) = physics.insert(
+        body,
+        ColliderBuilder::cuboid(half_extents.x, half_extents.y, half_extents.z),
+    );
+    let (positions, triangles) = Cuboid::new(half_extents).to_trimesh();
     let mesh = level.add_mesh(&positions, &triangles)?;
     let node = level.add_node(mesh, node.transform(transform_of(physics, body)))?;
     Ok(Thing { body, node })
@@ -45,23 +48,24 @@ fn transform_of(physics: &PhysicsWorld, body: RigidBodyHandle) -> Affine3A {
 }
 
 impl Game {
-    /// Each frame: step the physics, say where its bodies are now, and step the player.
+    /// Each frame: step the physics, tell arcstep where its bodies are now, and step the player.
     fn play(&mut self, seconds: f32) -> Result<(), Error> {
         for _ in 0..(seconds / FRAME).round() as usize {
             self.physics.step();
             let moves = self
                 .moving
                 .iter()
-                .map(|thing| (thing.node, transform_of(&self.physics, thing.body)));
+                .map(|object| (object.node, transform_of(&self.physics, object.body)));
             self.player.move_nodes(moves)?;
             self.player.step(&self.input, FRAME);
         }
         Ok(())
     }
 
-    fn feet_on(&self, thing: Thing) -> Vec3 {
-        let thing_from_world = transform_of(&self.physics, thing.body).inverse();
-        thing_from_world.transform_point3(self.player.output().stance.feet)
+    /// The player's feet in the local space of a box.
+    fn feet_on(&self, object: Thing) -> Vec3 {
+        let object_from_world = transform_of(&self.physics, object.body).inverse();
+        object_from_world.transform_point3(self.player.output().stance.feet)
     }
 }
 
@@ -69,7 +73,8 @@ pub fn main() -> Result<(), Error> {
     let mut physics = PhysicsWorld::new();
     physics.integration_parameters.dt = FRAME;
     let mut level = World::builder();
-    let mut add = |node, body, half| add_box(&mut physics, &mut level, node, body, half);
+    let mut add =
+        |node, body, half_extents| add_box(&mut physics, &mut level, node, body, half_extents);
 
     let ground = RigidBodyBuilder::fixed().translation(Vec3::NEG_Y);
     add(

@@ -1,4 +1,4 @@
-//! `arcstep aim`: one throw a line in, one verdict a line out.
+//! `arcstep aim`: reads one throw from each line of input, and prints one verdict for each.
 
 use std::io::Read;
 
@@ -15,16 +15,17 @@ use crate::world::World;
 
 const EXAMPLE: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 
-/// As for the setting `body.height`.
+/// The tallest body that a throw may give, in metres. The setting `body.height` has the same limit.
 const TALLEST: f32 = 10.0;
 
+/// One line of input.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Throw {
     from: DVec3,
     velocity: Vec3,
     head: Option<DVec3>,
-    /// Of the body.
+    /// The body's height, in metres.
     height: Option<f32>,
     #[serde(default)]
     through: bool,
@@ -38,6 +39,7 @@ struct HitAnswer<'a> {
     node: &'a str,
 }
 
+/// One line of output.
 #[derive(Serialize)]
 struct Answer<'a> {
     hit: Option<HitAnswer<'a>>,
@@ -103,12 +105,12 @@ pub fn run(setup: &Setup) -> Result<()> {
     while !reader_has_gone() {
         let next = read_throw(&mut lines).map_err(|error| error.at("standard input"))?;
         let Some(throw) = next else { break };
-        let in_world = |point: DVec3| (point - level.origin()).as_vec3();
-        let head = in_world(throw.head.unwrap_or(throw.from));
+        let to_world = |point: DVec3| (point - level.origin()).as_vec3();
+        let head = to_world(throw.head.unwrap_or(throw.from));
         let mut thrower =
             judge.thrower_at(head, throw.height.unwrap_or(setup.settings.body.height));
         thrower.through = throw.through;
-        let verdict = judge.throw_patiently(thrower, in_world(throw.from), throw.velocity);
+        let verdict = judge.throw_patiently(thrower, to_world(throw.from), throw.velocity);
         print_json(&Answer::of(&verdict, judge.world()))?;
     }
     Ok(())

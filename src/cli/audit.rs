@@ -1,4 +1,4 @@
-//! `arcstep audit`: where a player can get to.
+//! `arcstep audit`: reports where a player can get to.
 
 use std::process::ExitCode;
 
@@ -21,13 +21,13 @@ fn print_report(report: &AuditReport) -> Result<()> {
         report.unreachable_m2
     ))?;
     for trap in &report.traps {
-        let how = if trap.wedged {
+        let note = if trap.wedged {
             ": the body wedges there"
         } else {
             ""
         };
         print(format_args!(
-            "trap of {:.1} m² at {}{how}",
+            "trap of {:.1} m² at {}{note}",
             trap.m2, trap.at
         ))?;
     }
@@ -73,8 +73,12 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
         print_report(&report)?;
     }
 
-    let least = settings.min_trap_m2;
-    let traps = report.traps.iter().filter(|trap| trap.m2 > least).count();
+    let min_trap_m2 = settings.min_trap_m2;
+    let traps = report
+        .traps
+        .iter()
+        .filter(|trap| trap.m2 > min_trap_m2)
+        .count();
     let anchors = report
         .anchors
         .iter()
@@ -86,7 +90,7 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
     }
     if arguments.check && traps + anchors > 0 {
         say(format_args!(
-            "check failed: {traps} traps over {least} m², {anchors} unreachable anchors"
+            "check failed: {traps} traps over {min_trap_m2} m², {anchors} unreachable anchors"
         ));
         return Ok(CHECK_FAILED.into());
     }

@@ -1,4 +1,4 @@
-//! `arcstep bench`: off-screen stereo frames along the tour.
+//! `arcstep bench`: times off-screen stereo frames along the tour.
 
 use std::time::Instant;
 
@@ -15,7 +15,8 @@ use crate::player::Input;
 use crate::session::{Offscreen, Scene, SettledLight, on_spare_cores};
 use crate::terminal::{print, print_json};
 
-/// The first frames build shaders in the driver and draw every shadow map.
+/// The frames that are not timed. The first frames compile shaders in the driver and draw every
+/// shadow map.
 const WARM_UP: u32 = 3;
 /// About how many steps of the simulation a hop takes.
 const STEPS_PER_HOP: u32 = 165;
@@ -30,18 +31,19 @@ struct Spread {
 impl Spread {
     fn of(mut values: Vec<f32>) -> Option<Self> {
         values.sort_by(f32::total_cmp);
-        let rank = |share: f32| {
-            let count = (values.len() as f32 * share).ceil() as usize;
+        let percentile = |fraction: f32| {
+            let count = (values.len() as f32 * fraction).ceil() as usize;
             values.get(count.saturating_sub(1)).copied()
         };
         Some(Self {
-            min: rank(0.0)?,
-            p50: rank(0.5)?,
-            p99: rank(0.99)?,
+            min: percentile(0.0)?,
+            p50: percentile(0.5)?,
+            p99: percentile(0.99)?,
         })
     }
 }
 
+/// The measurements of the timed frames. `triangles` and `draws` are totals.
 #[derive(Default)]
 struct Tally {
     frame_ms: Vec<f32>,
@@ -91,8 +93,9 @@ fn milliseconds(since: Instant) -> f32 {
     since.elapsed().as_secs_f32() * 1e3
 }
 
-/// Makes all but the last of `steps`, and returns the input for that one. The autopilot's planning,
-/// and the steps between the frames that are drawn, are not a player's cost.
+/// Runs all but the last of `steps`, and returns the input for that one. The autopilot's planning,
+/// and the steps between the frames that are drawn, are not timed, since a player doesn't pay for
+/// them.
 fn skip_ahead(game: &mut Game, autopilot: &mut Autopilot, steps: u32) -> Result<Input> {
     for _ in 1..steps {
         game.step(&autopilot.steer(game.player(), FRAME), FRAME)?;
@@ -100,9 +103,9 @@ fn skip_ahead(game: &mut Game, autopilot: &mut Autopilot, steps: u32) -> Result<
     Ok(autopilot.steer(game.player(), FRAME))
 }
 
-/// Opens it, and returns the input of somebody who looks at its middle.
+/// Opens the overview, and returns an input whose head looks at its centre.
 fn look_at_the_overview(game: &mut Game) -> Result<Input> {
-    /// Long enough for the view to come back from black.
+    /// Seconds that are enough for the view to fade back in from black.
     const SETTLING: f32 = 1.0;
 
     let mut input = Input::default();
@@ -119,49 +122,53 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let mut setup = common.setup(&bench.level, Textures::Decode)?;
     setup.will_write(Outputs::named(&[("--shot", &bench.shot)]))?;
     let settings = Autopilot::settings_for(&setup.settings);
-    let began = Instant::now();
+    let started = Instant::now();
     let (level, mut game) = setup.load()?.into_game(&settings, MenuRules::default());
-    let load_ms = milliseconds(began);
+    let load_ms = milliseconds(started);
     let mut offscreen = Offscreen::new(bench.size, true, settings.render.msaa)?;
-    let drawn = offscreen.upload(&level, &settings.render)?;
+    let gpu_level = offscreen.upload(&level, &settings.render)?;
     let sky = setup.sky.as_ref();
     let mut light = SettledLight::new(offscreen.gpu(), level.into(), sky, &settings.render)?;
     game.step(&Input::default(), FRAME)?;
-    let began = Instant::now();
+    let started = Instant::now();
     on_spare_cores(|| light.settle(game.head().position))?;
-    let light_ms = milliseconds(began);
+    let light_ms = milliseconds(started);
 
-    let stride = (STEPS_PER_HOP * settings.tour.hops / bench.frames).max(1);
+    let steps_per_frame = (STEPS_PER_HOP * settings.tour.hops / bench.frames).max(1);
     let mut autopilot = Autopilot::default();
-    let mut tally = Tally::default();
-    let still = if bench.overview {
+    let mut samples = Tally::default();
+    let still_input = if bench.overview {
         look_at_the_overview(&mut game)?
     } else {
         Input::default()
     };
     for frame in 0..WARM_UP + bench.frames {
-        let counts = frame >= WARM_UP;
-        let mut input = still;
+        let is_timed = frame >= WARM_UP;
+        let mut input = still_input;
         if !bench.still && !bench.overview {
-            input = skip_ahead(&mut game, &mut autopilot, if counts { stride } else { 1 })?;
+            input = skip_ahead(
+                &mut game,
+                &mut autopilot,
+                if is_timed { steps_per_frame } else { 1 },
+            )?;
         }
-        let began = Instant::now();
+        let started = Instant::now();
         game.step(&input, FRAME)?;
-        let step_ms = milliseconds(began);
+        let step_ms = milliseconds(started);
         light.settle(game.output().head.position)?;
-        let began = Instant::now();
+        let started = Instant::now();
         offscreen.draw(
-            &Scene::of(&game, &drawn, &light.ambience, true),
+            &Scene::of(&game, &gpu_level, &light.ambience, true),
             game.head(),
         )?;
-        let cpu_ms = step_ms + milliseconds(began);
+        let cpu_ms = step_ms + milliseconds(started);
         let stats = offscreen.finish()?;
-        if counts {
-            tally.frame_ms.push(step_ms + milliseconds(began));
-            tally.cpu_ms.push(cpu_ms);
-            tally.gpu_ms.extend(stats.gpu_ms);
-            tally.triangles += stats.triangles;
-            tally.draws += u64::from(stats.draws);
+        if is_timed {
+            samples.frame_ms.push(step_ms + milliseconds(started));
+            samples.cpu_ms.push(cpu_ms);
+            samples.gpu_ms.extend(stats.gpu_ms);
+            samples.triangles += stats.triangles;
+            samples.draws += u64::from(stats.draws);
         }
     }
     if let Some(path) = &bench.shot {
@@ -171,12 +178,12 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let report = BenchReport {
         load_ms,
         light_ms,
-        frame_ms: Spread::of(tally.frame_ms),
-        cpu_ms: Spread::of(tally.cpu_ms),
-        gpu_ms: Spread::of(tally.gpu_ms),
-        triangles_drawn: tally.triangles.div_ceil(bench.frames.into()),
-        draws: tally.draws.div_ceil(bench.frames.into()),
-        texture_mb: drawn.texture_bytes() as f32 / (1 << 20) as f32,
+        frame_ms: Spread::of(samples.frame_ms),
+        cpu_ms: Spread::of(samples.cpu_ms),
+        gpu_ms: Spread::of(samples.gpu_ms),
+        triangles_drawn: samples.triangles.div_ceil(bench.frames.into()),
+        draws: samples.draws.div_ceil(bench.frames.into()),
+        texture_mb: gpu_level.texture_bytes() as f32 / (1 << 20) as f32,
         device: &offscreen.gpu().name,
     };
     if bench.json {

@@ -1,4 +1,4 @@
-//! The picture that `--shot` asks for.
+//! The screenshot that `--shot` asks for.
 
 use std::path::Path;
 
@@ -10,7 +10,8 @@ use crate::level::Level;
 use crate::light::SkyImage;
 use crate::session::{Offscreen, Scene, SettledLight, Setup};
 
-/// It is made before the run, so that a missing GPU is reported at once.
+/// Renders and saves the last frame. It is created before the run, so that a missing GPU is
+/// reported at once.
 pub struct Camera<'a> {
     offscreen: Offscreen,
     path: &'a Path,
@@ -18,7 +19,7 @@ pub struct Camera<'a> {
 }
 
 impl<'a> Camera<'a> {
-    /// `None` if no picture is wanted.
+    /// Returns `None` if no screenshot is wanted.
     pub fn for_shot(shot: &'a Shot, game: &Game) -> Result<Option<Self>> {
         let Some(path) = &shot.shot else {
             return Ok(None);
@@ -31,21 +32,22 @@ impl<'a> Camera<'a> {
         }))
     }
 
+    /// Bakes the light, renders the game's current frame, and writes it as a PNG file.
     pub fn shoot(mut self, setup: &Setup, level: Level, game: &Game) -> Result<()> {
         let settings = &game.settings().render;
-        // A script may have chosen another.
+        // A script may have chosen another sky.
         let mut sky = setup.sky.clone();
         if settings.sky != setup.settings.render.sky {
             sky = SkyImage::chosen_in(settings)?;
         }
-        let drawn = self.offscreen.upload(&level, settings)?;
+        let gpu_level = self.offscreen.upload(&level, settings)?;
         let gpu = self.offscreen.gpu();
         let mut light = SettledLight::new(gpu, level.into(), sky.as_ref(), settings)?;
         if game.overview().is_none() {
             light.settle(game.head().position)?;
         }
         self.offscreen.draw(
-            &Scene::of(game, &drawn, &light.ambience, self.stereo),
+            &Scene::of(game, &gpu_level, &light.ambience, self.stereo),
             game.head(),
         )?;
         files::write_png(self.path, &self.offscreen.picture()?)

@@ -8,17 +8,17 @@ use crate::terminal::say;
 
 static DESERVES_READING: AtomicBool = AtomicBool::new(false);
 
-/// What has been said must not vanish with the program.
+/// Keeps the console open at exit, because something was printed that the user must read.
 pub fn deserves_reading() {
     DESERVES_READING.store(true, Ordering::Relaxed);
 }
 
 #[cfg(windows)]
 fn closes_with_the_program() -> bool {
-    let mut users = [0; 2];
-    // SAFETY: it writes no more than the two numbers that there is room for.
+    let mut process_ids = [0; 2];
+    // SAFETY: it writes at most two process ids, which is the length of the array.
     unsafe {
-        windows_sys::Win32::System::Console::GetConsoleProcessList(users.as_mut_ptr(), 2) == 1
+        windows_sys::Win32::System::Console::GetConsoleProcessList(process_ids.as_mut_ptr(), 2) == 1
     }
 }
 
@@ -27,18 +27,18 @@ fn closes_with_the_program() -> bool {
     false
 }
 
-/// Dropping it waits for the reader, also after a panic.
+/// When dropped, waits for Enter if the console would close on an unread message or a panic.
 pub struct Console {
     pub is_watched: bool,
 }
 
 impl Drop for Console {
     fn drop(&mut self) {
-        let is_due = DESERVES_READING.load(Ordering::Relaxed) || std::thread::panicking();
-        let is_in_use = stdin().is_terminal() && stderr().is_terminal();
-        if self.is_watched && is_due && is_in_use && closes_with_the_program() {
+        let has_message = DESERVES_READING.load(Ordering::Relaxed) || std::thread::panicking();
+        let is_interactive = stdin().is_terminal() && stderr().is_terminal();
+        if self.is_watched && has_message && is_interactive && closes_with_the_program() {
             say("press Enter to close this window");
-            // However the wait ends, so does the program.
+            // The program exits next, so a failed read doesn't matter.
             let _ = stdin().read_line(&mut String::new());
         }
     }

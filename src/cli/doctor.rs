@@ -14,18 +14,20 @@ fn report(part: &str, finding: Result<&str, &Error>) -> Result<()> {
     }
 }
 
-fn needs(earlier: &str, remedy: &str) -> Error {
+/// The error for a check that can't run, because its prerequisite is missing.
+fn needs(prerequisite: &str, remedy: &str) -> Error {
     Error::machine(
-        format!("can't be looked for without {earlier}"),
+        format!("can't be looked for without {prerequisite}"),
         format!("once that is there, {remedy}"),
     )
 }
 
-/// A report is the command's result, so what is missing does not change the exit status.
+/// Prints the report. It is the command's result, so a missing part does not change the exit
+/// status.
 pub fn run(setup: &Setup) -> Result<()> {
-    let entrance = Entrance::find();
-    report("OpenXR loader", Ok(&entrance.description()))?;
-    let runtime = Runtime::start(entrance);
+    let loader = Entrance::find();
+    report("OpenXR loader", Ok(&loader.description()))?;
+    let runtime = Runtime::start(loader);
     report(
         "OpenXR runtime",
         runtime.as_ref().map(|runtime| runtime.description.as_str()),

@@ -73,7 +73,7 @@ impl<'a> Info<'a> {
             ..
         } = prepared;
         let world = judge.world();
-        let named = |anchor: &'a Anchor| AnchorInfo {
+        let anchor_info = |anchor: &'a Anchor| AnchorInfo {
             name: &anchor.name,
             place: PlaceInfo::of(anchor.place, world),
         };
@@ -88,8 +88,8 @@ impl<'a> Info<'a> {
                 }
             },
             spawn: start.map(|start| PlaceInfo::of(start, world)),
-            anchors: judge.anchors().iter().map(named).collect(),
-            viewpoints: judge.viewpoints().map(named).collect(),
+            anchors: judge.anchors().iter().map(anchor_info).collect(),
+            viewpoints: judge.viewpoints().map(anchor_info).collect(),
             doors: world
                 .doors()
                 .map(|node| DoorInfo {

@@ -1,4 +1,4 @@
-//! Chooses between the headset, the window and the tour, and says why.
+//! Chooses between the headset, the window and the tour, and prints the reason for a fallback.
 
 use std::sync::Arc;
 
@@ -38,7 +38,8 @@ fn connect_to_desktop() -> Result<(Display, Arc<Gpu>)> {
     Ok((Display::connect()?, Gpu::new(&SystemVulkan, true)?))
 }
 
-/// Bad input is reported in preference to a missing device.
+/// Fails with `missing`, unless the level fails to load: bad input is reported in preference to a
+/// missing device.
 fn fail(launch: Launch, missing: Error) -> Result<()> {
     launch.first.wait()?;
     Err(missing)

@@ -1,4 +1,4 @@
-//! The setup that the command line, the settings file and a script's header add up to.
+//! Merges the command line, the settings file and a script's header into a `Setup`.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ use crate::terminal::warn_of_all;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Textures {
     Skip,
-    /// Only to warn of broken ones.
+    /// Reads the images only to warn of broken ones.
     Check,
     Decode,
 }
@@ -38,7 +38,8 @@ impl Common {
         self.combine(level, textures, &Header::default(), config)
     }
 
-    /// A script's header takes the place of the user's file, and the command line overrides both.
+    /// Builds the setup for a replay. The script's header replaces the user's settings file, and
+    /// the command line overrides both.
     pub fn setup_for_script(
         &self,
         level: &Option<PathBuf>,
@@ -67,8 +68,8 @@ impl Common {
             near_origin: true,
             start: spawn.map(FilePlace::point),
         };
-        // The recorded start gives way to another, and means nothing in a level that is scaled or
-        // turned.
+        // `--spawn` overrides the recorded start, which also means nothing once the scale or up
+        // axis differs.
         let keeps_start =
             self.spawn.is_none() && options.scale == scripted_scale && options.up == scripted_up;
         let settings = self.settings(header.settings()?, config.as_deref())?;
@@ -92,7 +93,7 @@ impl Common {
     fn read_file(&self, path: &Path, settings: &mut Settings) -> Result<SettingsFile> {
         match file::load(path, settings)? {
             Some(file) => Ok(file),
-            // The user's own file need not be there, but one that was named must.
+            // The user's own file need not exist, but one named by `--config` must.
             None if self.config.is_none() => Ok(SettingsFile::default()),
             None => {
                 let error = Error::input(
@@ -125,11 +126,11 @@ impl Common {
         let Some(conflict) = settings.conflict() else {
             return Ok(settings);
         };
-        let place = match (config, file.line_of(conflict.keys)) {
+        let location = match (config, file.line_of(conflict.keys)) {
             (Some(path), Some(line)) => format!("{}: line {line}", path.display()),
             _ if self.set.is_empty() => "the script's header".into(),
             _ => "--set".into(),
         };
-        Err(conflict.error.at(place))
+        Err(conflict.error.at(location))
     }
 }

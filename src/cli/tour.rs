@@ -14,7 +14,7 @@ use crate::world::World;
 
 pub const FRAME: f32 = 1.0 / 90.0;
 
-/// Prints the stops.
+/// Prints the start and each hop, and counts the hops.
 #[derive(Default)]
 struct Itinerary {
     hops: u32,
@@ -29,15 +29,15 @@ impl Itinerary {
                 print(format_args!("start at {}", world.in_file(stance.feet)))
             }
             Event::Teleport(stance) => {
-                let way = stance.feet - self.last;
+                let displacement = stance.feet - self.last;
                 self.last = stance.feet;
                 self.hops += 1;
                 let to = world.in_file(stance.feet);
                 print(format_args!(
                     "hop {} to {to}: {:.1} m, {:+.1} m in height",
                     self.hops,
-                    way.length(),
-                    way.y
+                    displacement.length(),
+                    displacement.y
                 ))
             }
             _ => Ok(()),
@@ -45,27 +45,28 @@ impl Itinerary {
     }
 }
 
+/// Steps the game under the autopilot until the tour is complete, stuck or cancelled.
 fn travel(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Result<()> {
     let mut autopilot = Autopilot::default();
-    let mut itinerary = Itinerary::default();
+    let mut printer = Itinerary::default();
     loop {
-        let hops = itinerary.hops;
+        let hops = printer.hops;
         let is_complete = hops >= setup.settings.tour.hops;
         if autopilot.is_stuck() && !is_complete {
             say(format_args!(
                 "the tour ends after {hops} hops, because there is nowhere else to land"
             ));
         }
-        let is_unwanted = interrupted() || reader_has_gone() && setup.outputs.is_empty();
-        // After the last hop it aims once more, so that the picture shows an arc.
-        if autopilot.is_stuck() || is_unwanted || is_complete && autopilot.is_poised() {
+        let is_cancelled = interrupted() || reader_has_gone() && setup.outputs.is_empty();
+        // After the last hop the autopilot aims once more, so that the screenshot shows an arc.
+        if autopilot.is_stuck() || is_cancelled || is_complete && autopilot.is_poised() {
             return Ok(());
         }
         let input = autopilot.steer(game.player(), FRAME).checked();
         game.step(&input, FRAME)?;
         journal.note_step(game, &input, FRAME);
         for event in &game.output().events {
-            itinerary.note(event, game.world())?;
+            printer.note(event, game.world())?;
         }
     }
 }

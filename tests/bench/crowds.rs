@@ -5,22 +5,26 @@ use serde_json::json;
 
 use crate::writer::{Gltf, Shape, hash, noise};
 
-fn on_a_floor(reach: f32) -> Gltf {
+fn on_a_floor(half_width: f32) -> Gltf {
     let mut file = Gltf::default();
-    let floor = Shape::block([-reach, reach], [-0.2, 0.0], [-reach, reach]);
+    let floor = Shape::block(
+        [-half_width, half_width],
+        [-0.2, 0.0],
+        [-half_width, half_width],
+    );
     file.object("Floor", &floor, None);
     file.marker("spawn", [0.0; 3], 0.0);
     file
 }
 
-/// The place of one of `count` things on a square grid round the origin.
+/// The position of one of `count` things on a square grid round the origin.
 fn on_a_grid(index: i32, count: i32, spacing: f32) -> Vec3 {
     let across = (count as f32).sqrt().ceil() as i32;
     let [x, z] = [index % across, index / across].map(|at| (at - across / 2) as f32 + 0.5);
     vec3(x, 0.0, z) * spacing
 }
 
-/// 200,000 boxes in a rack before the spawn, each a mesh of its own.
+/// 200,000 boxes in a rack in front of the spawn, each a mesh of its own.
 pub fn parts(materials: i32, colours: i32) -> Gltf {
     let mut file = on_a_floor(30.0);
     for index in 0..materials {
@@ -42,21 +46,21 @@ pub fn parts(materials: i32, colours: i32) -> Gltf {
     file
 }
 
-/// Posts 2 m apart. A thousand are before the spawn, and all others behind it.
+/// Instanced posts 2 m apart. A thousand are in front of the spawn, and all others behind it.
 pub fn instances(count: i32) -> Gltf {
     let mut file = on_a_floor(2100.0);
-    let place = |index: i32| match index - 1000 {
+    let position = |index: i32| match index - 1000 {
         ..0 => on_a_grid(index, 1000, 2.0) - Vec3::Z * 40.0,
         behind => on_a_grid(behind, count, 2.0) + Vec3::Z * (10.0 + (count as f32).sqrt()),
     };
-    let places = file.accessor(&Vec::from_iter((0..count).map(place)), "VEC3", 5126);
+    let positions = file.accessor(&Vec::from_iter((0..count).map(position)), "VEC3", 5126);
     let mesh = file.mesh(&Shape::block([0.0, 0.2], [0.0, 1.0], [0.0, 0.2]), None);
-    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}});
+    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": positions}}});
     file.root(json!({"mesh": mesh, "extensions": instancing}));
     file
 }
 
-/// All on one floor 100 m square.
+/// `count` anchors on one floor 100 m square.
 pub fn anchors(count: i32) -> Gltf {
     let mut file = on_a_floor(51.0);
     for index in 0..count {
@@ -81,11 +85,11 @@ pub fn gallery() -> Gltf {
     });
     for index in 0..40 {
         let tint = [1, 2, 3].map(|salt| 0.4 + 0.6 * hash(index, salt));
-        let picture = image::RgbImage::from_fn(4096, 4096, |x, y| {
-            image::Rgb(tint.map(|share| (share * f32::from(grain[(x, y)][0])) as u8))
+        let pixels = image::RgbImage::from_fn(4096, 4096, |x, y| {
+            image::Rgb(tint.map(|factor| (factor * f32::from(grain[(x, y)][0])) as u8))
         });
         let mut jpeg = std::io::Cursor::new(Vec::new());
-        picture
+        pixels
             .write_to(&mut jpeg, image::ImageFormat::Jpeg)
             .unwrap();
         let view = file.view(jpeg.get_ref());
@@ -142,7 +146,7 @@ fn storey() -> Shape {
     shapes.into_iter().collect()
 }
 
-/// Ten rooms a storey, each with twelve pieces of furniture of 1,500 triangles.
+/// A building with ten rooms a storey, each with twelve pieces of furniture of 1,500 triangles.
 pub fn building(storeys: i32) -> Gltf {
     let mut file = on_a_floor(30.0);
     file.json["nodes"][0]["translation"] = json!([0.0, -0.1, 0.0]);
@@ -158,9 +162,9 @@ pub fn building(storeys: i32) -> Gltf {
         file.mesh(&lump, Some(material))
     };
     let pieces: Vec<usize> = (0..12).map(piece).collect();
-    for level in 0..=storeys {
-        let y = level as f32 * STOREY;
-        if level == storeys {
+    for storey_index in 0..=storeys {
+        let y = storey_index as f32 * STOREY;
+        if storey_index == storeys {
             let roof = Shape::block([0.0, 25.0], [y - 0.2, y], [-6.0, 6.0]);
             file.object("Roof", &roof, Some(plaster));
             break;
@@ -168,7 +172,7 @@ pub fn building(storeys: i32) -> Gltf {
         file.object("Storey", &storey().at(0.0, y, 0.0), Some(plaster));
         for room in 0..10 {
             for (index, mesh) in (0..).zip(&pieces) {
-                let random = |salt: i32| hash((level * 10 + room) * 12 + index, salt);
+                let random = |salt: i32| hash((storey_index * 10 + room) * 12 + index, salt);
                 let x = (room / 2) as f32 * ROOM + 0.5 + 4.0 * random(1);
                 let z = (2.5 + 3.0 * random(2)) * if room % 2 == 0 { -1.0 } else { 1.0 };
                 let scale = [1.0, 1.0 + 2.0 * random(3), 1.0];

@@ -1,4 +1,5 @@
-//! Floors that are hard on the step: long slivers, tiny triangles, and many in one place.
+//! Floors that make the simulation step slow: long slivers, tiny triangles, and many coincident
+//! ones.
 
 use std::f32::consts::TAU;
 
@@ -15,10 +16,10 @@ pub enum Packing {
     Instances,
 }
 
-fn packed(shape: &Shape, places: &[(Quat, Vec3)], packing: Packing) -> Gltf {
+fn packed(shape: &Shape, placements: &[(Quat, Vec3)], packing: Packing) -> Gltf {
     let mut file = Gltf::default();
-    let copies = places.iter().map(|&(turn, at)| {
-        let transform = Affine3A::from_rotation_translation(turn, at);
+    let copies = placements.iter().map(|&(rotation, translation)| {
+        let transform = Affine3A::from_rotation_translation(rotation, translation);
         shape.clone().transformed(transform)
     });
     match packing {
@@ -26,8 +27,8 @@ fn packed(shape: &Shape, places: &[(Quat, Vec3)], packing: Packing) -> Gltf {
         Packing::MeshEach => copies.for_each(|copy| _ = file.object("Floor", &copy, None)),
         Packing::Instances => {
             let mesh = file.mesh(shape, None);
-            for (turn, at) in places {
-                file.root(json!({"mesh": mesh, "rotation": turn, "translation": at}));
+            for (rotation, translation) in placements {
+                file.root(json!({"mesh": mesh, "rotation": rotation, "translation": translation}));
             }
         }
     }
@@ -37,13 +38,13 @@ fn packed(shape: &Shape, places: &[(Quat, Vec3)], packing: Packing) -> Gltf {
 
 /// A deck 20 m square, of 200 planks with gaps of 5 mm.
 pub fn planks(degrees: f32, packing: Packing) -> Gltf {
-    let turn = Quat::from_rotation_y(degrees.to_radians());
-    let places = (-100..100).map(|index| (turn, turn * Vec3::X * index as f32 * 0.1));
+    let rotation = Quat::from_rotation_y(degrees.to_radians());
+    let placements = (-100..100).map(|index| (rotation, rotation * Vec3::X * index as f32 * 0.1));
     let plank = Shape::block([0.0, 0.095], [-0.03, 0.0], [-10.0, 10.0]);
-    packed(&plank, &Vec::from_iter(places), packing)
+    packed(&plank, &Vec::from_iter(placements), packing)
 }
 
-/// 20 m across, as a fan of 5,000 triangles.
+/// A disc 20 m across, as a fan of 5,000 triangles.
 pub fn disc() -> Gltf {
     const SLIVERS: u32 = 5000;
     let rim = (0..SLIVERS).map(|index| {
@@ -58,9 +59,13 @@ pub fn disc() -> Gltf {
     packed(&fan, &[(Quat::IDENTITY, Vec3::ZERO)], Packing::OneMesh)
 }
 
-/// Plain walls, which keep the player on a floor that reaches this far from the origin.
-fn walls(reach: f32, sides: u32) -> Shape {
-    let wall = Shape::block([-reach, reach], [0.0, 2.0], [reach, reach + 0.1]);
+/// Plain walls, which keep the player on a floor that extends `half_width` from the origin.
+fn walls(half_width: f32, sides: u32) -> Shape {
+    let wall = Shape::block(
+        [-half_width, half_width],
+        [0.0, 2.0],
+        [half_width, half_width + 0.1],
+    );
     let turned = |side| Affine3A::from_rotation_y((side as f32 - 1.0) * TAU / 4.0);
     (0..sides)
         .map(|side| wall.clone().transformed(turned(side)))
@@ -80,8 +85,8 @@ pub fn fine_scan() -> Gltf {
         vec3(at.x - 1.5, at.y, relief(at + 7.0) - 1.5)
     });
     let room = [floor, wall, walls(1.5, 3)].into_iter().collect();
-    let turn = Quat::from_rotation_y(20f32.to_radians());
-    packed(&room, &[(turn, Vec3::ZERO)], Packing::OneMesh)
+    let rotation = Quat::from_rotation_y(20f32.to_radians());
+    packed(&room, &[(rotation, Vec3::ZERO)], Packing::OneMesh)
 }
 
 /// A walled lawn 10 m square, with 2,000 cards a square metre that are up to 30 cm high.

@@ -1,4 +1,4 @@
-//! What the light costs, against the same runs without it.
+//! What baked light and lamp shadows cost, against the same runs without them.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -12,6 +12,7 @@ use crate::program::{best_of, command, peak_memory, report_of};
 const UNBAKED: &str = "--set=render.indirect=false";
 const UNSHADOWED: &str = "--set=render.lamp_shadows=false";
 
+/// A level to measure, and where to stand in it.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub name: &'a str,
@@ -20,7 +21,7 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// With nothing in the cache, and none of the user's settings.
+    /// A command that runs with `home` for its cache and settings, so with none of the user's.
     fn command(&self, arguments: &str, home: &Path) -> Command {
         let mut command = command(self.level, arguments);
         command.arg(format!("--spawn={}", self.spawn));
@@ -43,7 +44,7 @@ impl Subject<'_> {
             home.path(),
         );
         command.env("RUST_LOG", "arcstep::platform=debug");
-        let began = Instant::now();
+        let started = Instant::now();
         let mut child = command
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
@@ -51,7 +52,7 @@ impl Subject<'_> {
             .unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap().contains("the first frame of play")));
-        let seconds = began.elapsed().as_secs_f64();
+        let seconds = started.elapsed().as_secs_f64();
         child.kill().unwrap();
         child.wait().unwrap();
         seconds
@@ -85,6 +86,7 @@ pub fn against_none(subject: Subject) {
     );
 }
 
+/// The milliseconds that the bake takes with an empty cache.
 fn settling(subject: Subject) -> f64 {
     let home = tempfile::tempdir().unwrap();
     subject.report("--size 8x8 --frames 1", home.path())["light_ms"]

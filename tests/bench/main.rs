@@ -26,13 +26,13 @@ use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Ray};
 
 use program::{Frame, OVERVIEW, command, peak_memory, save};
 
-/// The best seconds of each of two pieces of work, which take turns so that a busy moment hits
-/// both.
+/// The best time in seconds of each of two workloads. They are interleaved, so that a busy moment
+/// hits both.
 fn race<A, B>(mut one: impl FnMut() -> A, mut other: impl FnMut() -> B) -> (f64, f64) {
     fn time<T>(work: impl FnOnce() -> T) -> f64 {
-        let began = Instant::now();
-        let _kept_past_the_clock = black_box(work());
-        began.elapsed().as_secs_f64()
+        let started = Instant::now();
+        let _dropped_after_timing = black_box(work());
+        started.elapsed().as_secs_f64()
     }
     (0..5).fold((f64::MAX, f64::MAX), |best, _| {
         (best.0.min(time(&mut one)), best.1.min(time(&mut other)))
@@ -43,7 +43,7 @@ fn open(path: &Path) -> Arc<World> {
     World::new(&Level::open(path, &LoadOptions::default()).unwrap()).into()
 }
 
-/// The usual way: `gltf::import`, then one rapier trimesh.
+/// The baseline loader: `gltf::import`, then one rapier trimesh.
 fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
     let (document, buffers, images) = gltf::import(path).unwrap();
     let mut positions = Vec::new();
@@ -74,18 +74,19 @@ fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
     )
 }
 
-/// Returns the seconds of one chord cast.
+/// Compares exact arc casts with ray casts along the arc's chords. Returns the seconds of one chord
+/// cast.
 fn casts(path: &Path) -> f64 {
     let world = open(path);
     let mut random = fastrand::Rng::with_seed(1);
     let judge = Judge::new(world.clone(), Settings::default()).unwrap();
-    let mut stands = vec![judge.start(None).unwrap().feet];
+    let mut landings = vec![judge.start(None).unwrap().feet];
     let mut throws = Vec::new();
     while throws.len() < 1000 {
-        let hand = stands[random.usize(stands.len() / 2..stands.len())] + Vec3::Y * 1.2;
+        let hand = landings[random.usize(landings.len() / 2..landings.len())] + Vec3::Y * 1.2;
         let velocity =
             Pose::looking(hand, random.f32() * 6.3, random.f32() * 1.5 - 0.5).forward() * 8.0;
-        stands.extend(
+        landings.extend(
             judge
                 .throw(hand, velocity, hand)
                 .outcome
@@ -128,12 +129,12 @@ fn load(path: &Path) -> Simulation {
     Simulation::new(open(path), Settings::default()).unwrap()
 }
 
-fn frame(path: &Path, view: Option<&str>, tuned: bool) -> Frame {
-    program::frame(path, view, &[("culling", tuned), ("lod", tuned)])
+fn frame(path: &Path, view: Option<&str>, optimised: bool) -> Frame {
+    program::frame(path, view, &[("culling", optimised), ("lod", optimised)])
 }
 
-/// Compares a view with and without culling and detail, and with a larger level. They take turns,
-/// as in `race`.
+/// Compares a view with and without culling and LOD, and with a larger level. The runs are
+/// interleaved, as in `time_pair`.
 fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&Path>) {
     let rounds = [(); 5].map(|()| {
         (
@@ -144,13 +145,13 @@ fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&P
     });
     let best = |times: [f64; 5]| times.into_iter().fold(f64::MAX, f64::min);
     let time = best(rounds.each_ref().map(|round| round.0.ms));
-    let plain_time = best(rounds.each_ref().map(|round| round.1.ms));
-    let (tuned, plain, _) = &rounds[0];
-    let speed = plain_time / time;
-    let share = 100.0 * tuned.triangles / plain.triangles;
-    let differing = tuned.percent_differing_from(plain);
+    let baseline_time = best(rounds.each_ref().map(|round| round.1.ms));
+    let (optimised, baseline, _) = &rounds[0];
+    let speedup = baseline_time / time;
+    let share = 100.0 * optimised.triangles / baseline.triangles;
+    let differing = optimised.percent_differing_from(baseline);
     println!(
-        "frame, {name}: {time:.0} ms against {plain_time:.0} ms: {speed:.1} times as fast, \
+        "frame, {name}: {time:.0} ms against {baseline_time:.0} ms: {speedup:.1} times as fast, \
          {share:.1}% of the triangles, {differing:.2}% of pixels differ"
     );
     if larger.is_some() {
@@ -213,7 +214,12 @@ fn main() {
         scenes::scan(),
         scenes::town("city", 10),
     ]
-    .map(|scene| (save(scene.name, &scene.file), scene.views));
+    .map(|level_source| {
+        (
+            save(level_source.name, &level_source.file),
+            level_source.views,
+        )
+    });
     if wants("moving") {
         steps::among_moving_things(&open(&save("busy", &scenes::busy_town(200))), &open(&town));
     }
@@ -222,12 +228,12 @@ fn main() {
             .into_iter()
             .chain(zdm2.iter().map(|path| ("zdm2", path)))
         {
-            let (ours, plain) = race(|| load(path), || import_plainly(path));
+            let (ours, baseline) = race(|| load(path), || import_plainly(path));
             println!(
                 "load, {name}: {:.0} ms against {:.0} ms: {:.2} of its time",
                 ours * 1e3,
-                plain * 1e3,
-                ours / plain
+                baseline * 1e3,
+                ours / baseline
             );
         }
         let (small, large) = race(|| load(&town), || load(&city));
@@ -263,7 +269,7 @@ fn main() {
         let [town, city] = [("town", &town), ("ten times the town", &city)]
             .map(|(name, level)| light::Subject { name, level, spawn });
         light::against_none(town);
-        // In the middle of both, where the most is near.
+        // The centre of both levels, where the most geometry is near.
         let spawn = "184.5,0,184.5,-170";
         light::against_a_smaller_level(
             light::Subject { spawn, ..city },

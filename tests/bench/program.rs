@@ -1,4 +1,4 @@
-//! Running the program on a level, for its report, its time or its memory.
+//! Runs the program on a level, for its report, its time or its memory.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,7 +9,7 @@ use crate::writer::Gltf;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_arcstep");
 
-/// The level stays in the target folder, for a profiler.
+/// Writes a level to the target folder, where it stays for use with a profiler.
 pub fn save(name: &str, file: &Gltf) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.glb"));
     std::fs::write(&path, file.glb()).unwrap();
@@ -28,7 +28,7 @@ pub fn report_of(mut command: Command) -> Value {
         .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
 }
 
-/// The least of five for each, taking turns.
+/// The minimum of each measurement over five interleaved rounds.
 pub fn best_of<const N: usize>(round: impl Fn() -> [f64; N]) -> [f64; N] {
     let rounds = [(); 5].map(|()| round());
     std::array::from_fn(|which| {
@@ -65,11 +65,12 @@ pub fn peak_memory(mut command: Command) -> f64 {
     peak * 1024.0 / 1e6
 }
 
-/// In the place of a view.
+/// Pass this as the view to measure the overview.
 pub const OVERVIEW: &str = "overview";
 
+/// The cost and the image of one rendered view.
 pub struct Frame {
-    /// The best of a few.
+    /// The frame time in milliseconds, the best of three.
     pub ms: f64,
     pub cpu_ms: f64,
     pub triangles: f64,
@@ -84,7 +85,7 @@ impl Frame {
     }
 }
 
-/// `switches` are settings of the group `render`.
+/// Measures a view with `arcstep bench`. `switches` are settings of the group `render`.
 pub fn frame(level: &Path, view: Option<&str>, switches: &[(&str, bool)]) -> Frame {
     let shot = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
         "{}-{}-{}.png",

@@ -1,4 +1,4 @@
-//! What very many of one thing cost.
+//! How time and memory scale with very many of one thing.
 
 use std::path::Path;
 use std::time::Instant;
@@ -68,22 +68,24 @@ fn textures() {
     run.arg("--set=render.indirect=false")
         .env("XDG_CACHE_HOME", cache.path());
     let [first, cached] = [(); 2].map(|()| {
-        let began = Instant::now();
+        let started = Instant::now();
         let report: Value = serde_json::from_slice(&run.output().unwrap().stdout).unwrap();
-        (began.elapsed().as_secs_f64(), report)
+        (started.elapsed().as_secs_f64(), report)
     });
-    let on_the_gpu = cached.1["texture_mb"].as_f64().unwrap();
-    let as_rgba = 40.0 * 64.0 * 4.0 / 3.0;
+    let gpu_mb = cached.1["texture_mb"].as_f64().unwrap();
+    let rgba_mb = 40.0 * 64.0 * 4.0 / 3.0;
     println!(
-        "forty textures: info {memory:.0} MB; {on_the_gpu:.0} MB on the GPU, {:.1}% of RGBA; \
+        "forty textures: info {memory:.0} MB; {gpu_mb:.0} MB on the GPU, {:.1}% of RGBA; \
          loaded in {:.1} s, sharp in {:.0} s, and from the cache in {:.1} s",
-        100.0 * on_the_gpu / as_rgba,
+        100.0 * gpu_mb / rgba_mb,
         cached.1["load_ms"].as_f64().unwrap() / 1e3,
         first.0,
         cached.0
     );
-    let beside = peak_memory(run) - on_the_gpu * 1.048_576;
-    println!("    bench takes {beside:.0} MB beside the textures, if those are in its own memory");
+    let other_mb = peak_memory(run) - gpu_mb * 1.048_576;
+    println!(
+        "    bench takes {other_mb:.0} MB beside the textures, if those are in its own memory"
+    );
 }
 
 fn rooms() {
@@ -96,14 +98,14 @@ fn rooms() {
     ];
     for (name, spawn) in views {
         let frames = |occlusion| frame(&level, Some(spawn), &[("occlusion", occlusion)]);
-        let [hiding, plain] = [true, false].map(frames);
+        let [culled, baseline] = [true, false].map(frames);
         println!(
             "a room, {name}: {:.1}% of the triangles, {:.3}% of pixels differ, \
              CPU {:.2} ms against {:.2} ms",
-            100.0 * hiding.triangles / plain.triangles,
-            hiding.percent_differing_from(&plain),
-            hiding.cpu_ms,
-            plain.cpu_ms
+            100.0 * culled.triangles / baseline.triangles,
+            culled.percent_differing_from(&baseline),
+            culled.cpu_ms,
+            baseline.cpu_ms
         );
     }
 }
@@ -112,9 +114,9 @@ fn audit() {
     let levels =
         [10, 100].map(|storeys| save(&format!("building-{storeys}"), &crowds::building(storeys)));
     let seconds = |level: &std::path::PathBuf| {
-        let began = Instant::now();
+        let started = Instant::now();
         report_of(command(level, "audit --json"));
-        began.elapsed().as_secs_f64()
+        started.elapsed().as_secs_f64()
     };
     let [low, high] = best_of(|| levels.each_ref().map(seconds));
     println!(

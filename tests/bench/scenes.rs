@@ -1,4 +1,4 @@
-//! The big scenes, made from fixed seeds.
+//! The big levels, generated from fixed seeds.
 
 use arcstep::glam::{Affine3A, Quat, Vec2, Vec3, vec3};
 use serde_json::json;
@@ -10,7 +10,7 @@ const BLOCK: f32 = 16.0;
 pub struct Scene {
     pub name: &'static str,
     pub file: Gltf,
-    /// `--spawn` values that face into the scene, from the ground and from on high.
+    /// `--spawn` values that face into the level, from the ground and from high up.
     pub views: [String; 2],
 }
 
@@ -38,8 +38,8 @@ fn building(seed: i32, height: f32) -> Shape {
         .collect()
 }
 
-/// `size` 1 has a million triangles in 2,000 nodes: half in buildings that are used once, half in
-/// shared trees.
+/// A town. `size` 1 has a million triangles in 2,000 nodes: half in buildings that are used once,
+/// half in instanced trees.
 pub fn town(name: &'static str, size: i32) -> Scene {
     let mut file = Gltf::default();
     let material = |index: i32| {
@@ -87,12 +87,12 @@ pub fn town(name: &'static str, size: i32) -> Scene {
         }
     };
     for lot in 0..count {
-        let middle = vec3((lot % across) as f32, 0.0, (lot / across) as f32) * BLOCK;
+        let centre = vec3((lot % across) as f32, 0.0, (lot / across) as f32) * BLOCK;
         let mesh = file.mesh(
             &building(lot, height(lot)),
             Some(materials[lot as usize % 50]),
         );
-        file.root(json!({"mesh": mesh, "translation": middle}));
+        file.root(json!({"mesh": mesh, "translation": centre}));
         for (i, offset) in (0..).zip([
             vec3(6.7, 0.0, 2.0),
             vec3(-2.0, 0.0, 6.7),
@@ -100,12 +100,12 @@ pub fn town(name: &'static str, size: i32) -> Scene {
         ]) {
             let random = |salt: i32| hash(lot * 3 + i, salt);
             let scale = 0.6 + vec3(random(1), random(2), random(3)) * 0.7;
-            let turn = Quat::from_rotation_y(random(4) * 6.0);
+            let rotation = Quat::from_rotation_y(random(4) * 6.0);
             file.root(json!({
                 "mesh": trees[(random(5) * 10.0) as usize],
-                "translation": middle + offset,
+                "translation": centre + offset,
                 "scale": scale,
-                "rotation": turn,
+                "rotation": rotation,
             }));
         }
     }
@@ -124,7 +124,7 @@ pub fn town(name: &'static str, size: i32) -> Scene {
     }
 }
 
-/// The town, in which `count` trees all over it rise and turn.
+/// The town, with `count` trees all over it animated to rise or rotate.
 pub fn busy_town(count: usize) -> Gltf {
     let mut file = town("busy", 1).file;
     let nodes = file.json["nodes"].as_array().unwrap().clone();
@@ -137,13 +137,15 @@ pub fn busy_town(count: usize) -> Gltf {
     for &(node, tree) in trees.iter().step_by(trees.len() / count).take(count) {
         let times = [0.0, 2.0, 4.0];
         if node % 2 == 0 {
-            let turn: Quat = serde_json::from_value(tree["rotation"].clone()).unwrap();
-            let turns = [turn, turn * Quat::from_rotation_y(2.0), turn].map(|turn| turn.to_array());
-            file.animate(node, "rotation", "LINEAR", &times, &turns);
+            let rotation: Quat = serde_json::from_value(tree["rotation"].clone()).unwrap();
+            let rotations = [rotation, rotation * Quat::from_rotation_y(2.0), rotation]
+                .map(|rotation| rotation.to_array());
+            file.animate(node, "rotation", "LINEAR", &times, &rotations);
         } else {
-            let at: Vec3 = serde_json::from_value(tree["translation"].clone()).unwrap();
-            let places = [at, at + Vec3::Y * 3.0, at].map(|at| at.to_array());
-            file.animate(node, "translation", "LINEAR", &times, &places);
+            let position: Vec3 = serde_json::from_value(tree["translation"].clone()).unwrap();
+            let positions =
+                [position, position + Vec3::Y * 3.0, position].map(|position| position.to_array());
+            file.animate(node, "translation", "LINEAR", &times, &positions);
         }
     }
     file

@@ -1,4 +1,4 @@
-//! What a step of the player costs, while they aim all round, walk and teleport.
+//! What a simulation step costs while the player aims all round, walks and teleports.
 
 use std::hint::black_box;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::writer::Gltf;
 
 const FRAMES: usize = 10_800;
 
-/// In seconds, of each frame's best of five replays.
+/// Percentiles of the step time in seconds, over each frame's best of five replays.
 struct Cost {
     median: f64,
     p99: f64,
@@ -32,6 +32,7 @@ impl std::fmt::Display for Cost {
     }
 }
 
+/// Plays a fixed input, and lowers each frame's entry in `best` to its time in this run.
 fn replay(world: &Arc<World>, reach: Reach, best: &mut [f64]) {
     let mut settings = Settings::default();
     settings.level.doors = DoorMode::Open;
@@ -49,13 +50,13 @@ fn replay(world: &Arc<World>, reach: Reach, best: &mut [f64]) {
         ));
         input.left.stick = Vec2::from_angle(0.4 * t);
         input.right.trigger = f32::from(frame % 270 == 269);
-        let began = Instant::now();
+        let started = Instant::now();
         black_box(simulation.step(&input, 1.0 / 90.0));
-        *best = best.min(began.elapsed().as_secs_f64());
+        *best = best.min(started.elapsed().as_secs_f64());
     }
 }
 
-/// They take turns, so that a busy moment hits all of them.
+/// Measures each run. They are interleaved, so that a busy moment hits all of them.
 fn costs<const N: usize>(runs: [(&Arc<World>, Reach); N]) -> [Cost; N] {
     let mut bests = runs.map(|_| vec![f64::MAX; FRAMES]);
     for _ in 0..5 {
@@ -85,22 +86,22 @@ pub fn walkable(name: &str, world: &Arc<World>, zdm2: &Arc<World>) {
     );
 }
 
-pub fn among_moving_things(busy: &Arc<World>, still: &Arc<World>) {
-    let count = busy.motions().len();
-    let [busy, still] = costs([(busy, Reach::Anywhere), (still, Reach::Anywhere)]);
+pub fn among_moving_things(animated: &Arc<World>, still: &Arc<World>) {
+    let count = animated.motions().len();
+    let [animated, still] = costs([(animated, Reach::Anywhere), (still, Reach::Anywhere)]);
     println!(
-        "{count} moving nodes: {busy}, against {still}: {:.1} and {:.1} times",
-        busy.median / still.median,
-        busy.p99 / still.p99
+        "{count} moving nodes: {animated}, against {still}: {:.1} and {:.1} times",
+        animated.median / still.median,
+        animated.p99 / still.p99
     );
 }
 
-fn against(name: &str, file: &Gltf, yardstick: &Arc<World>) {
+fn against(name: &str, file: &Gltf, baseline: &Arc<World>) {
     let world = open(&save(name, file));
-    let [cost, usual] = costs([(&world, Reach::Anywhere), (yardstick, Reach::Anywhere)]);
+    let [cost, baseline_cost] = costs([(&world, Reach::Anywhere), (baseline, Reach::Anywhere)]);
     println!(
-        "step, {name}: {cost}, against {usual}: {:.1} times",
-        cost.p99 / usual.p99
+        "step, {name}: {cost}, against {baseline_cost}: {:.1} times",
+        cost.p99 / baseline_cost.p99
     );
 }
 

@@ -1,4 +1,4 @@
-//! Geometry by brute force in f64, written apart from the code that it judges.
+//! Brute-force geometry in f64: a test oracle, written independently of the code that it checks.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ pub fn of_shape(shape: &Shape) -> Vec<Triangle> {
         .collect()
 }
 
-/// A plain file's triangles as the gltf crate reads them. `None` if it is compressed.
+/// Reads an uncompressed file's triangles with the gltf crate. Returns `None` if it is compressed.
 pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
     let file = gltf::Gltf::from_slice_without_validation(&std::fs::read(path).unwrap()).unwrap();
     if file
@@ -27,15 +27,15 @@ pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
     }
     let buffers = gltf::import_buffers(&file.document, path.parent(), file.blob.clone()).unwrap();
     let mut triangles = Vec::new();
-    let mut open = Vec::from_iter(
+    let mut stack = Vec::from_iter(
         file.scenes()
             .next()?
             .nodes()
             .map(|node| (node, Mat4::IDENTITY)),
     );
-    while let Some((node, above)) = open.pop() {
-        let transform = above * Mat4::from_cols_array_2d(&node.transform().matrix());
-        open.extend(node.children().map(|child| (child, transform)));
+    while let Some((node, parent_transform)) = stack.pop() {
+        let transform = parent_transform * Mat4::from_cols_array_2d(&node.transform().matrix());
+        stack.extend(node.children().map(|child| (child, transform)));
         for primitive in node.mesh().iter().flat_map(|mesh| mesh.primitives()) {
             let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
             let points = Vec::from_iter(
@@ -59,19 +59,20 @@ pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
     Some(triangles)
 }
 
-pub fn near(triangles: &[Triangle], centre: DVec3, reach: DVec3) -> Vec<Triangle> {
-    let touches = |[a, b, c]: &&Triangle| {
-        a.min(*b).min(*c).cmple(centre + reach).all()
-            && a.max(*b).max(*c).cmpge(centre - reach).all()
+/// The triangles whose bounds overlap a box.
+pub fn near(triangles: &[Triangle], centre: DVec3, half_extents: DVec3) -> Vec<Triangle> {
+    let overlaps = |[a, b, c]: &&Triangle| {
+        a.min(*b).min(*c).cmple(centre + half_extents).all()
+            && a.max(*b).max(*c).cmpge(centre - half_extents).all()
     };
-    triangles.iter().filter(touches).copied().collect()
+    triangles.iter().filter(overlaps).copied().collect()
 }
 
 pub fn normal([a, b, c]: &Triangle) -> DVec3 {
     (b - a).cross(c - a).normalize_or_zero()
 }
 
-/// Whether a point of the plane is inside, by barycentric coordinates.
+/// Whether a point of the triangle's plane is inside it, by barycentric coordinates.
 fn holds([a, b, c]: &Triangle, point: DVec3) -> bool {
     let u = b - a;
     let v = c - a;
@@ -82,45 +83,46 @@ fn holds([a, b, c]: &Triangle, point: DVec3) -> bool {
     s >= -1e-9 && t >= -1e-9 && s + t <= 1.0 + 1e-9
 }
 
-/// The first point of `from + velocity t - gravity t² / 2` on a triangle, by bisection on each side
-/// of the turn.
+/// The first point of `from + velocity t - gravity t² / 2` on a triangle, up to `max_t`. It bisects
+/// on each side of the turning point, where the parabola is parallel to the triangle's plane.
 pub fn first_hit(
     triangles: &[Triangle],
     from: DVec3,
     velocity: DVec3,
     gravity: f64,
-    mut latest: f64,
+    mut max_t: f64,
 ) -> Option<(DVec3, Triangle)> {
-    let at = |t: f64| from + velocity * t - DVec3::Y * (gravity * t * t / 2.0);
+    let position_at = |t: f64| from + velocity * t - DVec3::Y * (gravity * t * t / 2.0);
     let mut best = None;
     for triangle in triangles {
         let normal = (triangle[1] - triangle[0]).cross(triangle[2] - triangle[0]);
-        let side = |t: f64| normal.dot(at(t) - triangle[0]) > 0.0;
-        let turn = (normal.dot(velocity) / (gravity * normal.y))
+        let side = |t: f64| normal.dot(position_at(t) - triangle[0]) > 0.0;
+        let turning_point = (normal.dot(velocity) / (gravity * normal.y))
             .max(0.0)
-            .min(latest);
-        for (mut early, mut late) in [(turn, latest), (0.0, turn)]
+            .min(max_t);
+        for (mut low, mut high) in [(turning_point, max_t), (0.0, turning_point)]
             .into_iter()
             .filter(|(a, b)| side(*a) != side(*b))
         {
-            let before = side(early);
+            let before = side(low);
             for _ in 0..40 {
-                let middle = (early + late) / 2.0;
+                let middle = (low + high) / 2.0;
                 if side(middle) == before {
-                    early = middle
+                    low = middle
                 } else {
-                    late = middle
+                    high = middle
                 }
             }
-            if holds(triangle, at(late)) {
-                latest = late;
-                best = Some((at(late), *triangle));
+            if holds(triangle, position_at(high)) {
+                max_t = high;
+                best = Some((position_at(high), *triangle));
             }
         }
     }
     best
 }
 
+/// Whether the segment between two points hits no triangle.
 pub fn is_clear(triangles: &[Triangle], from: DVec3, to: DVec3) -> bool {
     first_hit(triangles, from, to - from, 0.0, 1.0).is_none()
 }
@@ -132,16 +134,15 @@ pub fn nearest_point(triangle: &Triangle, point: DVec3) -> DVec3 {
     }
     let on_edge = |i: usize| {
         let from = triangle[i];
-        let along = triangle[(i + 1) % 3] - triangle[i];
-        from + along
-            * ((point - from).dot(along) / along.length_squared().max(1e-30)).clamp(0.0, 1.0)
+        let edge = triangle[(i + 1) % 3] - triangle[i];
+        from + edge * ((point - from).dot(edge) / edge.length_squared().max(1e-30)).clamp(0.0, 1.0)
     };
     let by_distance = |a: &DVec3, b: &DVec3| a.distance(point).total_cmp(&b.distance(point));
     (0..3).map(on_edge).min_by(by_distance).unwrap()
 }
 
-/// How far the default body at `feet` is inside anything, if it has this height. It is negative, to
-/// at most 1 cm, for one that is clear.
+/// The penetration depth of the default body at `feet`, if it has this height. It is negative, down
+/// to -1 cm, for a body that is clear.
 pub fn penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
     let close = near(
         triangles,
@@ -157,34 +158,43 @@ pub fn penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
     .fold(-0.01, f64::max)
 }
 
-/// The height of ground within `reach` of a point's height.
-pub fn ground(triangles: &[Triangle], point: DVec3, reach: f64) -> Option<f64> {
-    let level = triangles
+/// The height of walkable ground within `tolerance` above or below a point.
+pub fn ground(triangles: &[Triangle], point: DVec3, tolerance: f64) -> Option<f64> {
+    let walkable = triangles
         .iter()
         .filter(|triangle| normal(triangle).y.abs() > 0.7065);
     let on_plane = |triangle: &Triangle| {
         point - DVec3::Y * (normal(triangle).dot(point - triangle[0]) / normal(triangle).y)
     };
-    level
+    walkable
         .map(|triangle| (triangle, on_plane(triangle)))
-        .find(|(triangle, at)| (at.y - point.y).abs() <= reach && holds(triangle, *at))
+        .find(|(triangle, at)| (at.y - point.y).abs() <= tolerance && holds(triangle, *at))
         .map(|(_, at)| at.y)
 }
 
-/// Ground under the point, or on both sides of it across a narrow gap.
-pub fn is_supported(triangles: &[Triangle], point: DVec3, reach: f64) -> bool {
-    let gap = |way: DVec3| {
+/// Whether there is ground under the point, or on both sides of it across a narrow gap.
+pub fn is_supported(triangles: &[Triangle], point: DVec3, tolerance: f64) -> bool {
+    let gap = |direction: DVec3| {
         (1..=27)
-            .find(|&i| ground(triangles, point + way * (0.002 * f64::from(i)), reach).is_some())
+            .find(|&i| {
+                ground(
+                    triangles,
+                    point + direction * (0.002 * f64::from(i)),
+                    tolerance,
+                )
+                .is_some()
+            })
             .unwrap_or(99)
     };
-    ground(triangles, point, reach).is_some() || compass(32).any(|way| gap(way) + gap(-way) <= 28)
+    ground(triangles, point, tolerance).is_some()
+        || compass(32).any(|direction| gap(direction) + gap(-direction) <= 28)
 }
 
+/// Evenly spaced horizontal unit vectors, offset from the axes by 0.1 radians.
 pub fn compass(count: u32) -> impl Iterator<Item = DVec3> + Clone {
     (0..count)
         .map(move |i| {
             DVec2::from_angle(0.1 + f64::from(i) / f64::from(count) * std::f64::consts::TAU)
         })
-        .map(|way| DVec3::new(way.x, 0.0, way.y))
+        .map(|direction| DVec3::new(direction.x, 0.0, direction.y))
 }

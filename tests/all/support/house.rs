@@ -16,7 +16,7 @@ pub const BALCONIES: [Vec3; 2] = [vec3(1.0, STOREY, 3.0), vec3(1.0, 2.0 * STOREY
 const STRAIGHT_TREADS: usize = 15;
 const SPIRAL_TREADS: usize = 10;
 
-/// The top of a tread, `across` from its left and `along` from its nose, both from 0 to 1.
+/// A point on top of a tread, `across` from its left and `along` from its nose, both from 0 to 1.
 fn on_the_straight_stair(tread: usize, across: f32, along: f32) -> Vec3 {
     let y = STOREY * (tread + 1) as f32 / (STRAIGHT_TREADS + 1) as f32;
     vec3(4.0 + 0.28 * (tread as f32 + along), y, -3.9 + 0.9 * across)
@@ -28,7 +28,7 @@ fn on_the_spiral(tread: usize, across: f32, along: f32) -> Vec3 {
     vec3(10.0, y, 2.0) + vec3(cos, 0.0, sin) * (0.05 + 0.85 * (1.0 - across))
 }
 
-/// The middle of each tread of each stair, from the bottom.
+/// The centre of each tread of each stair, from the bottom.
 pub fn treads() -> [Vec<Vec3>; 2] {
     [
         (0..STRAIGHT_TREADS)
@@ -40,10 +40,10 @@ pub fn treads() -> [Vec<Vec3>; 2] {
     ]
 }
 
-fn stair(treads: usize, on_it: fn(usize, f32, f32) -> Vec3) -> Shape {
+fn stair(treads: usize, tread_point: fn(usize, f32, f32) -> Vec3) -> Shape {
     let tread = |tread| {
         let mut top = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)]
-            .map(|(across, along)| on_it(tread, across, along));
+            .map(|(across, along)| tread_point(tread, across, along));
         if (top[1] - top[0]).cross(top[2] - top[0]).y < 0.0 {
             top.reverse();
         }
@@ -52,7 +52,7 @@ fn stair(treads: usize, on_it: fn(usize, f32, f32) -> Vec3) -> Shape {
     (0..treads).map(tread).collect()
 }
 
-/// The front has a doorway on each storey.
+/// The outer walls. The front has a doorway on each storey.
 fn walls() -> Shape {
     let front = |y, z| Shape::block([2.0, 2.1], y, z);
     let storeys = [0.0, 3.0, -3.0]
@@ -119,7 +119,7 @@ fn furniture() -> Shape {
     .collect()
 }
 
-/// The spiral comes last, so that it can be left out.
+/// The house's named parts. The spiral stair comes last, so that it can be left out.
 pub fn house() -> Vec<(&'static str, Shape)> {
     let post = Shape::block([9.95, 10.05], [STOREY, 2.0 * STOREY], [1.95, 2.05]);
     vec![

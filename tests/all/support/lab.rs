@@ -16,16 +16,20 @@ use crate::desktop::lawn;
 
 const PACKET_BYTES: usize = 376;
 
-/// How far the index finger and the thumb of a bare hand are curled.
+/// How far the index finger and the thumb of a tracked hand are curled.
 pub type Curls = [f32; 2];
 
+/// A running `monado-service`, and the connection to its remote driver.
 struct Service {
     link: TcpStream,
     _process: Process,
 }
 
+/// A Monado runtime with its own X server and folder. Only one runs at a time, as the port is
+/// fixed.
 pub struct Lab {
-    /// For the left and the right hand. With curls, its controller is off.
+    /// The finger curls of the left and the right hand. A hand with curls is tracked bare, and its
+    /// controller is off.
     pub bare: Cell<[Option<Curls>; 2]>,
     service: RefCell<Option<Service>>,
     pub screen: Screen,
@@ -33,6 +37,7 @@ pub struct Lab {
     _only_one: MutexGuard<'static, ()>,
 }
 
+/// Points a command's XDG folders into the test's folder.
 fn in_lab(command: &mut Command, folder: &Folder) {
     command
         .env("XDG_RUNTIME_DIR", folder.path(""))
@@ -44,7 +49,7 @@ impl Lab {
     pub fn start() -> Self {
         static PORT: Mutex<()> = Mutex::new(());
 
-        let only_one = PORT.lock().unwrap_or_else(|failed| failed.into_inner());
+        let port_lock = PORT.lock().unwrap_or_else(|failed| failed.into_inner());
         let screen = Screen::start();
         let folder = Folder::with(&lawn());
         folder.write(
@@ -56,7 +61,7 @@ impl Lab {
             service: RefCell::default(),
             screen,
             folder,
-            _only_one: only_one,
+            _only_one: port_lock,
         };
         lab.start_service(&Input::default());
         lab
@@ -64,7 +69,7 @@ impl Lab {
 
     pub fn kill_service(&self) {
         self.service.take();
-        // Monado does not start while the socket of one that was killed is there.
+        // Monado does not start while a killed service's socket is still there.
         std::fs::remove_file(self.folder.path("monado_comp_ipc")).unwrap();
     }
 
@@ -89,37 +94,43 @@ impl Lab {
         wait_for("Monado", || {
             folder.path("monado_comp_ipc").exists().then_some(())
         });
-        let mut link = wait_for("its remote driver", || {
+        let mut socket = wait_for("its remote driver", || {
             TcpStream::connect("127.0.0.1:4242").ok()
         });
-        link.set_nodelay(true).unwrap();
-        link.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
+        socket.set_nodelay(true).unwrap();
+        socket.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
         self.service.replace(Some(Service {
-            link,
+            link: socket,
             _process: service,
         }));
         self.send(input);
     }
 
+    /// Sends the head and both hands to the remote driver, as one packet.
     pub fn send(&self, input: &Input) {
         let mut packet = [0; PACKET_BYTES];
-        let mut put = |at: usize, bytes: &[u8]| packet[at..at + bytes.len()].copy_from_slice(bytes);
+        let mut put = |offset: usize, bytes: &[u8]| {
+            packet[offset..offset + bytes.len()].copy_from_slice(bytes)
+        };
         let pose = |pose: Pose| [&pose.rotation.to_array()[..], &pose.position.to_array()].concat();
         put(0, b"mndrmt3\0");
         put(104, bytemuck::cast_slice(&pose(input.head.unwrap())));
         let hands = [(136, &input.left), (256, &input.right)];
-        for ((at, hand), curls) in hands.into_iter().zip(self.bare.get()) {
-            put(at + 64, bytemuck::cast_slice(&curls.unwrap_or_default()));
+        for ((offset, hand), curls) in hands.into_iter().zip(self.bare.get()) {
             put(
-                at,
+                offset + 64,
+                bytemuck::cast_slice(&curls.unwrap_or_default()),
+            );
+            put(
+                offset,
                 bytemuck::cast_slice(&pose(hand.aim.unwrap_or_default())),
             );
             put(
-                at + 72,
+                offset + 72,
                 bytemuck::cast_slice(&[hand.trigger, hand.grip, 0.0, hand.stick.x, hand.stick.y]),
             );
             put(
-                at + 104,
+                offset + 104,
                 &[
                     curls.is_some(),
                     hand.aim.is_some() && curls.is_none(),
@@ -155,14 +166,14 @@ impl Lab {
         game
     }
 
-    /// Sends the input, and waits until the game has had it.
+    /// Changes the input, sends it, and waits until the game has processed it.
     pub fn act(&self, game: &Game, input: &mut Input, change: impl FnOnce(&mut Input)) {
         change(input);
         self.send(input);
         game.settle();
     }
 
-    /// Monado's numbers for the games that are connected, the oldest first.
+    /// Monado's client ids for the games that are connected, the oldest first.
     pub fn clients(&self) -> Vec<String> {
         let list = self.control(&[]);
         let ours = list.lines().filter(|line| line.contains("arcstep"));
@@ -170,6 +181,7 @@ impl Lab {
             .collect()
     }
 
+    /// Runs `monado-ctl`, and returns its output.
     pub fn control(&self, arguments: &[&str]) -> String {
         let mut command = Command::new("monado-ctl");
         in_lab(command.args(arguments), &self.folder);

@@ -1,4 +1,4 @@
-//! Rooms and lights for the tests of light, and ways to read their pictures.
+//! Rooms and lights for the lighting tests, and helpers that measure their screenshots.
 
 use arcstep::glam::{Affine3A, Vec3};
 use image::RgbImage;
@@ -7,17 +7,17 @@ use serde_json::{Value, json};
 use super::program::Folder;
 use super::writer::{Gltf, Shape};
 
-/// Leaves only the light that the level itself makes.
+/// Options that leave only the light that the level itself emits.
 pub const DARK: &str = "--set render.ambient=0 --set render.sun=0 --set render.sky=none";
 pub const FIXED_EYE: &str = "--set render.auto_exposure=false";
 pub const THIN: f32 = 0.05;
 
-/// A ground a little larger than the rooms, which goes on under their walls.
+/// A ground slab a little larger than the rooms, which extends under their walls.
 pub fn ground() -> Shape {
     Shape::block([-7.0, 7.0], [-0.5, 0.0], [-7.0, 7.0])
 }
 
-/// Thin walls and a ceiling round these inner sides, 2.6 m high.
+/// Thin walls and a ceiling round these inner extents, 2.6 m high.
 pub fn room([west, east]: [f32; 2], [north, south]: [f32; 2]) -> Shape {
     let outer = |[low, high]: [f32; 2]| [low - THIN, high + THIN];
     let height = [0.0, 2.6];
@@ -68,12 +68,12 @@ pub fn add_light(file: &mut Gltf, light: Value, mut node: Value) {
     file.root(node);
 }
 
-pub fn add_lamp(file: &mut Gltf, at: impl Into<Vec3>, intensity: f32, colour: [f32; 3]) {
+pub fn add_lamp(file: &mut Gltf, position: impl Into<Vec3>, intensity: f32, colour: [f32; 3]) {
     let lamp = json!({"type": "point", "intensity": intensity, "color": colour});
-    add_light(file, lamp, json!({"translation": at.into()}));
+    add_light(file, lamp, json!({"translation": position.into()}));
 }
 
-/// From the origin, facing -Z, with the head `pitch` degrees up.
+/// Renders the folder's level from the origin, facing -Z, with the head pitched `pitch` degrees up.
 pub fn shoot_in(folder: &Folder, pitch: f32, options: &str) -> RgbImage {
     let script = json!({
         "head": {"pitch": pitch}, "left": {"tracked": false}, "right": {"tracked": false},
@@ -87,7 +87,7 @@ pub fn shoot_in(folder: &Folder, pitch: f32, options: &str) -> RgbImage {
     folder
         .feed(&format!("{command} {size} {options}"), script.to_string())
         .fails(0, &[]);
-    // A test's last picture is kept, to be looked at.
+    // Each test's last screenshot is saved in the target folder, for inspection.
     let test = std::thread::current().name().unwrap().replace("::", "-");
     std::fs::copy(
         folder.path("shot.png"),
@@ -97,33 +97,36 @@ pub fn shoot_in(folder: &Folder, pitch: f32, options: &str) -> RgbImage {
     image::open(folder.path("shot.png")).unwrap().into_rgb8()
 }
 
+/// Renders a level as `screenshot_in` does.
 pub fn look(file: &Gltf, pitch: f32, options: &str) -> RgbImage {
     shoot_in(&Folder::with(file), pitch, options)
 }
 
-/// The colour that a point of the world has in such a picture.
-pub fn colour_at(picture: &RgbImage, pitch: f32, point: impl Into<Vec3>) -> [i32; 3] {
-    let from_eye = point.into() - Vec3::Y * 1.7;
-    let seen = Affine3A::from_rotation_x(-pitch.to_radians()).transform_point3(from_eye);
-    let half = picture.height() as f32 / 2.0;
-    let pixels = seen.truncate() / -seen.z / 35f32.to_radians().tan() * half;
-    let x = picture.width() as f32 / 2.0 + pixels.x;
-    picture[(x as u32, (half - pixels.y) as u32)]
+/// The colour of the pixel that a world point projects to, in a screenshot taken with this `pitch`.
+pub fn colour_at(screenshot: &RgbImage, pitch: f32, point: impl Into<Vec3>) -> [i32; 3] {
+    let from_viewpoint = point.into() - Vec3::Y * 1.7;
+    let in_view_space =
+        Affine3A::from_rotation_x(-pitch.to_radians()).transform_point3(from_viewpoint);
+    let half = screenshot.height() as f32 / 2.0;
+    let pixels = in_view_space.truncate() / -in_view_space.z / 35f32.to_radians().tan() * half;
+    let x = screenshot.width() as f32 / 2.0 + pixels.x;
+    screenshot[(x as u32, (half - pixels.y) as u32)]
         .0
         .map(i32::from)
 }
 
-pub fn brightest(picture: &RgbImage) -> u8 {
-    picture.iter().copied().max().unwrap()
+pub fn brightest(screenshot: &RgbImage) -> u8 {
+    screenshot.iter().copied().max().unwrap()
 }
 
-pub fn median(picture: &RgbImage) -> u8 {
-    let mut greens = Vec::from_iter(picture.pixels().map(|pixel| pixel[1]));
+/// The median of the green channel.
+pub fn median(screenshot: &RgbImage) -> u8 {
+    let mut greens = Vec::from_iter(screenshot.pixels().map(|pixel| pixel[1]));
     greens.sort_unstable();
     greens[greens.len() / 2]
 }
 
-/// The mean, out of 255.
+/// The mean absolute difference between two images, out of 255.
 pub fn difference(one: &RgbImage, other: &RgbImage) -> f32 {
     let each = one
         .iter()
@@ -132,11 +135,11 @@ pub fn difference(one: &RgbImage, other: &RgbImage) -> f32 {
     each.sum::<f32>() / one.len() as f32
 }
 
-/// A Radiance file.
+/// Encodes an image as a Radiance HDR file.
 pub fn hdr(width: u32, height: u32, radiance: impl Fn(u32, u32) -> [f32; 3]) -> Vec<u8> {
-    let picture = image::Rgb32FImage::from_fn(width, height, |x, y| radiance(x, y).into());
+    let pixels = image::Rgb32FImage::from_fn(width, height, |x, y| radiance(x, y).into());
     let mut bytes = std::io::Cursor::new(Vec::new());
-    picture
+    pixels
         .write_to(&mut bytes, image::ImageFormat::Hdr)
         .unwrap();
     bytes.into_inner()

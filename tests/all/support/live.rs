@@ -1,5 +1,5 @@
-//! A running game, watched through its event file and the X display. Frames are slow in software,
-//! so these wait for things to happen, never for a time to pass.
+//! A running game, observed through its event file and the X display. Software rendering is slow,
+//! so these helpers wait for conditions, never for a fixed time.
 
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -13,20 +13,20 @@ use super::program::{Folder, json_lines};
 
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
+    let started = Instant::now();
     loop {
         if let Some(found) = probe() {
             return found;
         }
         assert!(
-            began.elapsed() < Duration::from_secs(60),
+            started.elapsed() < Duration::from_secs(60),
             "gave up waiting for {what}"
         );
         std::thread::sleep(Duration::from_millis(25));
     }
 }
 
-/// A process that does not outlive its test.
+/// A child process that is killed on drop, so that it does not outlive its test.
 pub struct Process(pub Child);
 
 impl Process {
@@ -53,6 +53,7 @@ pub fn output_of(command: &mut Command) -> Vec<u8> {
     output.stdout
 }
 
+/// A virtual X server (Xvfb).
 pub struct Screen {
     pub server: Process,
     pub name: String,
@@ -102,6 +103,7 @@ impl Screen {
         .unwrap()
     }
 
+    /// Captures the root window with `xwd`.
     pub fn picture(&self) -> RgbImage {
         let dump =
             output_of(Command::new("xwd").args(["-root", "-silent", "-display", &self.name]));
@@ -113,30 +115,31 @@ impl Screen {
         })
     }
 
-    /// Waits for a picture, and keeps it under the target folder for people to look at.
+    /// Waits for a screenshot that passes a test, and saves it under the target folder for
+    /// inspection.
     #[track_caller]
-    pub fn wait_to_show(&self, name: &str, shows: impl Fn(&RgbImage) -> bool) -> RgbImage {
-        let keep = |picture: &RgbImage| {
-            picture
+    pub fn wait_to_show(&self, name: &str, test: impl Fn(&RgbImage) -> bool) -> RgbImage {
+        let save = |screenshot: &RgbImage| {
+            screenshot
                 .save(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR")))
                 .unwrap()
         };
-        wait_for(name, || Some(self.picture()).inspect(keep).filter(&shows))
+        wait_for(name, || Some(self.picture()).inspect(save).filter(&test))
     }
 }
 
-/// How many pixels of a region, given as fractions, pass a test.
+/// Counts the pixels that pass a test, in a region given as fractions of the image.
 pub fn count(
-    picture: &RgbImage,
+    screenshot: &RgbImage,
     [x0, x1]: [f32; 2],
     [y0, y1]: [f32; 2],
     test: impl Fn([i32; 3]) -> bool,
 ) -> usize {
     let inside = |x: u32, y: u32| {
-        (x0..x1).contains(&(x as f32 / picture.width() as f32))
-            && (y0..y1).contains(&(y as f32 / picture.height() as f32))
+        (x0..x1).contains(&(x as f32 / screenshot.width() as f32))
+            && (y0..y1).contains(&(y as f32 / screenshot.height() as f32))
     };
-    picture
+    screenshot
         .enumerate_pixels()
         .filter(|(x, y, pixel)| inside(*x, *y) && test(pixel.0.map(i32::from)))
         .count()
@@ -146,6 +149,7 @@ pub fn is_arc([r, g, b]: [i32; 3]) -> bool {
     r < 70 && g > 160 && b > 180
 }
 
+/// Whether a colour is dark enough to be the background of a panel.
 pub fn is_plate([r, g, b]: [i32; 3]) -> bool {
     r + g + b < 230
 }
@@ -154,6 +158,7 @@ pub fn is_green([r, g, b]: [i32; 3]) -> bool {
     g > r + 40 && g > b + 40
 }
 
+/// The program, running with its events, recording and log written to a folder.
 pub struct Game<'a> {
     pub process: Process,
     folder: &'a Folder,
@@ -174,12 +179,13 @@ impl<'a> Game<'a> {
         }
     }
 
+    /// Parses a JSON Lines file that is still being written, without its unfinished last line.
     pub fn whole_lines(&self, name: &str) -> Vec<Value> {
         let text = self.folder.read(name);
         json_lines(&text[..text.rfind('\n').unwrap_or(0)])
     }
 
-    /// The next event apart from contacts, which must be of this kind.
+    /// Waits for the next event apart from contacts, which must be of this kind.
     #[track_caller]
     pub fn expect(&mut self, kind: &str) -> Value {
         let event = wait_for(kind, || {
@@ -201,7 +207,7 @@ impl<'a> Game<'a> {
         event
     }
 
-    /// Passes over the events so far, and returns the last of them.
+    /// Skips the events so far, and returns the last of them.
     pub fn skip_to_the_latest(&mut self) -> Value {
         let mut events = self.whole_lines("events.jsonl");
         events.retain(|event| event["event"] != "contact");
@@ -209,7 +215,8 @@ impl<'a> Game<'a> {
         events.pop().unwrap()
     }
 
-    /// Waits until the game has lived through what was just sent, and a blink's length more.
+    /// Waits until the game has processed the input that was just sent, and run for a blink's
+    /// length more.
     pub fn settle(&self) {
         let start = self.whole_lines("run.jsonl").len() + 3;
         let enough = |frames: &[Value]| {
@@ -237,7 +244,7 @@ impl<'a> Game<'a> {
         self.pose_of("head", Input::default().head)
     }
 
-    fn pose_of(&self, part: &str, at_first: Option<arcstep::Pose>) -> arcstep::Pose {
+    fn pose_of(&self, part: &str, initial: Option<arcstep::Pose>) -> arcstep::Pose {
         let frames = self.whole_lines("run.jsonl");
         let last = |field: &str| {
             frames
@@ -246,7 +253,7 @@ impl<'a> Game<'a> {
                 .find_map(|frame| frame[part].get(field))
                 .cloned()
         };
-        let mut pose = at_first.unwrap();
+        let mut pose = initial.unwrap();
         pose.position =
             last("pos").map_or(pose.position, |pos| serde_json::from_value(pos).unwrap());
         pose.rotation =
@@ -254,7 +261,8 @@ impl<'a> Game<'a> {
         pose
     }
 
-    /// Where in stage space the menu shows a label, once it does. It needs the debug log.
+    /// Waits for the menu to show a label, and returns its position in stage space. It needs the
+    /// debug log.
     #[track_caller]
     pub fn find_label(&self, label: &str) -> Vec3 {
         wait_for(label, || {
@@ -285,7 +293,8 @@ impl<'a> Game<'a> {
         self.process.signal("INT");
     }
 
-    /// Returns what it printed, in which neither validation layer may have complained.
+    /// Waits for the program to exit with `status`, and returns its output. After a clean exit,
+    /// neither validation layer may have reported an error.
     #[track_caller]
     pub fn ends_with(&mut self, status: i32) -> String {
         let ended = wait_for("the end", || self.process.0.try_wait().unwrap());
@@ -312,10 +321,15 @@ impl<'a> Game<'a> {
         log
     }
 
-    /// The recording must give the same events, to the last digit, with no other option.
+    /// Checks that replaying the recording, with no other option, gives the same events to the last
+    /// digit.
     pub fn check_replay(&self) {
-        let of_play = |event: &Value| !event["event"].as_str().unwrap().starts_with("demo");
-        let played = Vec::from_iter(self.whole_lines("events.jsonl").into_iter().filter(of_play));
+        let is_replayed = |event: &Value| !event["event"].as_str().unwrap().starts_with("demo");
+        let played = Vec::from_iter(
+            self.whole_lines("events.jsonl")
+                .into_iter()
+                .filter(is_replayed),
+        );
         assert_eq!(
             self.folder.run("replay run.jsonl level.glb").lines()[..played.len()],
             played

@@ -1,4 +1,4 @@
-//! What the tests share: scenes, a player, the program, and brute-force geometry.
+//! What the tests share: levels, a player, the program, and brute-force geometry.
 
 pub mod brute;
 pub mod house;
@@ -34,14 +34,14 @@ const _: [Option<&str>; 6] = [
     option_env!("ARCSTEP_WINDOWS"),
 ];
 
-/// The file or folder that a variable names.
+/// The path in an environment variable, which must be set.
 pub fn provided(variable: &str) -> PathBuf {
     std::env::var_os(variable)
         .unwrap_or_else(|| panic!("this test needs {variable}"))
         .into()
 }
 
-/// Property tests run at full length when `ARCSTEP_LONG` is set.
+/// The iteration count of a property test: `long` when `ARCSTEP_LONG` is set, else `short`.
 pub fn rounds(short: usize, long: usize) -> usize {
     if std::env::var_os("ARCSTEP_LONG").is_some() {
         long

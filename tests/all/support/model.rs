@@ -1,9 +1,11 @@
-//! The overview's model, as its event tells of it.
+//! The overview's miniature, as the `overview` event reports it.
 
 use arcstep::Pose;
 use arcstep::glam::{DQuat, DVec3, Quat, Vec3};
 use serde_json::{Value, json};
 
+/// The miniature's placement in stage space, with `yaw` in degrees, and the height at which it is
+/// cut.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Model {
     pub origin: DVec3,
@@ -25,12 +27,14 @@ impl Model {
         }
     }
 
+    /// Transforms a point of the level to stage space.
     pub fn in_stage(&self, point: impl Into<DVec3>) -> Vec3 {
         (self.origin + DQuat::from_rotation_y(self.yaw.to_radians()) * point.into() * self.scale)
             .as_vec3()
     }
 
-    /// A hand that points at a place in the level from above, a little aslant.
+    /// The pose of a hand that points at a point of the level from above, slightly off the
+    /// vertical.
     pub fn hand_over(&self, point: impl Into<DVec3>) -> Pose {
         let target = self.in_stage(point);
         pointing(target + Vec3::new(0.01, 0.7, 0.03), target)
@@ -44,7 +48,7 @@ pub fn pointing(from: Vec3, target: Vec3) -> Pose {
     )
 }
 
-/// The lines of a script that put the right hand there, and pull its trigger.
+/// The script lines that move the right hand to a pose, and pull and release its trigger.
 pub fn click_with(hand: Pose) -> [Value; 3] {
     [
         json!({"for": 0.1, "right": {"pos": hand.position, "rot": hand.rotation}}),

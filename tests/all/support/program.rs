@@ -11,8 +11,10 @@ use super::writer::Gltf;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_arcstep");
 
+/// A temporary folder to run the program in.
 pub struct Folder(pub tempfile::TempDir);
 
+/// The exit status and the output of a finished run.
 pub struct Ran {
     pub status: i32,
     pub out: String,
@@ -40,7 +42,7 @@ impl Folder {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// With the file as level.glb.
+    /// Creates a folder that holds `file` as level.glb.
     pub fn with(file: &Gltf) -> Self {
         let folder = Self::new();
         folder.write("level.glb", file.glb());
@@ -80,6 +82,7 @@ impl Folder {
         command
     }
 
+    /// Runs the program with `input` on its standard input.
     pub fn feed(&self, arguments: &str, input: impl AsRef<[u8]>) -> Ran {
         Ran::of(&mut self.command(arguments), input.as_ref())
     }
@@ -97,7 +100,7 @@ impl Ran {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        // The program may refuse its arguments before it reads.
+        // The program may reject its arguments and exit before it reads its input.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
         let [out, err] =

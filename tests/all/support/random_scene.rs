@@ -1,4 +1,5 @@
-//! Seeded scenes of blocks, shelves, wedges and sheets, with a sealed room that has gaps in it.
+//! Seeded random levels of blocks, shelves, wedges and sheets, with a sealed room that has gaps in
+//! it.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 use std::sync::Arc;
@@ -11,9 +12,9 @@ use super::brute::{self, Triangle};
 use super::scene::{file_of, floor};
 use super::writer::Shape;
 
-/// At the origin, and 5,000 km from it.
+/// Where levels are placed: at the origin, and 5,000 km from it.
 pub const SITES: [DVec3; 2] = [DVec3::ZERO, DVec3::new(3_000_000.37, 412.81, -4_000_000.59)];
-/// From the room's middle to the inside of its walls.
+/// The distance from the room's centre to the inside of its walls.
 const HALF_ROOM: f32 = 2.5;
 
 pub struct RandomScene {
@@ -46,11 +47,12 @@ fn any_thing(random: &mut fastrand::Rng) -> Shape {
 }
 
 /// A wall along X at the room's +Z side, with gaps of 1 to 45 mm: under and over it, beside the
-/// next wall, and in it both level and upright. No two meet, since together they could leave over 5
-/// cm.
+/// next wall, and in it both horizontal and vertical. No two meet, since together they could leave
+/// over 5 cm. Also returns points in the gaps.
 fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
     let thickness = [0.0, 0.01, 0.04, 0.3][random.usize(..4)];
-    let [under, over, beside, level, upright] = [(); 5].map(|()| between(random, 0.001, 0.045));
+    let [under, over, beside, horizontal, vertical] =
+        [(); 5].map(|()| between(random, 0.001, 0.045));
     let sill = between(random, 0.3, 1.7);
     let start = beside - HALF_ROOM;
     let piece = |(x, y): ([f32; 2], [f32; 2])| {
@@ -66,9 +68,9 @@ fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
         ([-0.5, -0.4], [0.0, 3.0]),
         ([-0.4, -0.1], [0.0, 3.0 - over]),
         ([-0.1, 0.0], [0.0, 3.0]),
-        ([upright, 0.5], [0.0, 3.0]),
+        ([vertical, 0.5], [0.0, 3.0]),
         ([0.5, 2.0], [0.0, sill]),
-        ([0.5, 2.0], [sill + level, 3.0]),
+        ([0.5, 2.0], [sill + horizontal, 3.0]),
         ([2.0, HALF_ROOM + 0.3], [0.0, 3.0]),
     ];
     let mut gaps = Vec::new();
@@ -77,8 +79,8 @@ fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
         let points = [
             (-2.0 + 1.5 * along, under * across),
             (beside * across - HALF_ROOM, 1.8 * along),
-            (0.5 + 1.5 * along, sill + level * across),
-            (upright * across, 1.8 * along),
+            (0.5 + 1.5 * along, sill + horizontal * across),
+            (vertical * across, 1.8 * along),
             (0.3 * along - 0.4, 2.8 + 0.2 * across),
         ];
         gaps.extend(points.map(|(x, y)| vec3(x, y, HALF_ROOM + thickness / 2.0)));
@@ -88,16 +90,16 @@ fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
 
 impl RandomScene {
     pub fn new(random: &mut fastrand::Rng, site: DVec3) -> Self {
-        let mut place = |reach: f32| {
+        let mut random_position = |reach: f32| {
             vec3(
                 between(random, -reach, reach),
                 0.0,
                 between(random, -reach, reach),
             )
         };
-        let middle = place(6.0);
-        let places = [(); 80].map(|()| place(14.0));
-        let mut world_from_room = Affine3A::from_translation(middle)
+        let centre = random_position(6.0);
+        let positions = [(); 80].map(|()| random_position(14.0));
+        let mut world_from_room = Affine3A::from_translation(centre)
             * Affine3A::from_rotation_y(between(random, 0.0, TAU));
 
         // Half of the roof is a low ceiling, and there is a table to step through and a beam.
@@ -127,8 +129,11 @@ impl RandomScene {
             );
             anchors.push(world_from_wall.transform_point3(vec3(-1.2, 0.0, HALF_ROOM + 0.3)));
         }
-        for at in places.into_iter().filter(|at| at.distance(middle) > 5.0) {
-            parts.push(any_thing(random).at(at.x, 0.0, at.z));
+        for position in positions
+            .into_iter()
+            .filter(|position| position.distance(centre) > 5.0)
+        {
+            parts.push(any_thing(random).at(position.x, 0.0, position.z));
         }
 
         let all = Shape::from_iter(parts);
@@ -142,8 +147,8 @@ impl RandomScene {
         let mut options = LoadOptions::default();
         options.near_origin = true;
         let world = World::new(&Level::from_bytes(&file.glb(), &options).unwrap());
-        // Rounded as any world's triangles are, or a landing exactly in a wall's plane would be a
-        // toss-up.
+        // The triangles are rounded to f32 as the world's are, or a landing exactly in a wall's
+        // plane could fall on either side.
         let shift = (site - world.origin()).as_vec3();
         let in_world =
             |corners: Triangle| corners.map(|corner| (corner.as_vec3() + shift).as_dvec3());

@@ -1,4 +1,4 @@
-//! What brute force makes of a verdict.
+//! Checks a verdict against brute-force geometry.
 
 use arcstep::glam::{DVec3, Vec3Swizzles};
 use arcstep::{Parabola, Verdict};
@@ -6,22 +6,23 @@ use arcstep::{Parabola, Verdict};
 use super::brute::{self, Triangle};
 use super::slits::{self, PERHAPS, Reading, SURELY};
 
-fn arc_passes_a_slit(triangles: &[Triangle], arc: &Parabola, end: f32, reading: Reading) -> bool {
+fn arc_passes_a_slit(triangles: &[Triangle], arc: &Parabola, end: f32, criteria: Reading) -> bool {
     let origin = arc.origin.as_dvec3();
     let velocity = arc.velocity.as_dvec3();
     let across = velocity.xz().perp().normalize_or_zero();
-    let is_by_its_plane = |triangle: &&Triangle| {
+    let is_near_arc_plane = |triangle: &&Triangle| {
         let sides = DVec3::from(triangle.map(|corner| (corner - origin).xz().dot(across)));
         sides.min_element() < 0.1 && sides.max_element() > -0.1
     };
-    let close = Vec::from_iter(triangles.iter().filter(is_by_its_plane).copied());
-    let at = |t: f64| origin + velocity * t - DVec3::Y * (f64::from(arc.gravity) * t * t / 2.0);
+    let close = Vec::from_iter(triangles.iter().filter(is_near_arc_plane).copied());
+    let position_at =
+        |t: f64| origin + velocity * t - DVec3::Y * (f64::from(arc.gravity) * t * t / 2.0);
     let speed = arc.velocity.length().max(arc.velocity_at(end).length());
-    slits::passes_one(&close, at, end.into(), speed.into(), reading)
+    slits::passes_one(&close, position_at, end.into(), speed.into(), criteria)
 }
 
-/// The fault of a landing for a body of this height, if it has one. `supports` are what feet can be
-/// on, which includes a nav mesh.
+/// Checks a landing for a body of this height, and returns its fault if it has one. `supports` are
+/// the triangles that feet can stand on, which include a nav mesh.
 pub fn check_landing(
     triangles: &[Triangle],
     supports: &[Triangle],
@@ -39,7 +40,8 @@ pub fn check_landing(
     // On a slope, the far side of a gap is higher or lower too.
     let reach = 0.035 + 0.05 * normal.xz().length() / normal.y;
     if !brute::is_supported(&under, feet, reach)
-        || !brute::compass(12).all(|way| brute::is_supported(&under, on_disc(way * 0.09), 0.1))
+        || !brute::compass(12)
+            .all(|direction| brute::is_supported(&under, on_disc(direction * 0.09), 0.1))
     {
         return Err("off the ground");
     }
@@ -63,13 +65,13 @@ pub fn check_landing(
     let start = arc
         .position_at((t - 0.01 / arc.velocity_at(t).length()).max(0.0))
         .as_dvec3();
-    let level = start.y.max(feet.y + 0.01);
+    let detour_height = start.y.max(feet.y + 0.01);
     // A landing exactly in the plane of a kerb is on the side that the arc came from.
     let feet = feet + landing.contact.normal.as_dvec3().with_y(0.0) * 1e-5;
     let path = [
         start,
-        start.with_y(level),
-        feet.with_y(level),
+        start.with_y(detour_height),
+        feet.with_y(detour_height),
         feet + DVec3::Y * 0.002,
     ];
     if !path
@@ -79,24 +81,24 @@ pub fn check_landing(
         return Err("without a clear path");
     }
     // A detour may back out of a crack that the arc ended in.
-    let begins_in_a_crack = || arc_passes_a_slit(triangles, arc, t, PERHAPS);
-    let is_through_a_slit = |[from, to]: &[DVec3; 2]| {
+    let begins_in_crack = || arc_passes_a_slit(triangles, arc, t, PERHAPS);
+    let passes_slit = |[from, to]: &[DVec3; 2]| {
         slits::passes_one(
             &close,
-            |part| from.lerp(*to, part),
+            |fraction| from.lerp(*to, fraction),
             1.0,
             from.distance(*to),
             SURELY,
         )
     };
-    if path.array_windows().any(is_through_a_slit) && !begins_in_a_crack() {
+    if path.array_windows().any(passes_slit) && !begins_in_crack() {
         return Err("by a detour through a slit");
     }
     Ok(())
 }
 
-/// Whether the arc hits level ground in range, with nothing within half a metre, and passes nothing
-/// like a slit on its way.
+/// Whether the arc hits level ground in range, with nothing within half a metre, and passes through
+/// nothing like a slit.
 pub fn hits_open_ground(triangles: &[Triangle], verdict: &Verdict) -> bool {
     let Some(hit) = verdict.hit else { return false };
     if hit.normal.y < 0.9999 || (hit.point - verdict.arc.origin).xz().length() > 15.0 {
@@ -105,7 +107,8 @@ pub fn hits_open_ground(triangles: &[Triangle], verdict: &Verdict) -> bool {
     let point = hit.point.as_dvec3();
     let close = brute::near(triangles, point, DVec3::new(0.5, 2.1, 0.5));
     let is_ground = |radius: f64| {
-        brute::compass(12).all(|way| brute::ground(&close, point + way * radius, 0.01).is_some())
+        brute::compass(12)
+            .all(|direction| brute::ground(&close, point + direction * radius, 0.01).is_some())
     };
     brute::near(
         &close,

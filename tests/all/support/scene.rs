@@ -1,5 +1,5 @@
-//! Scenes as data, which are tried as given and in disguise: turned, mirrored, rewound, moved and
-//! tessellated.
+//! Test levels as data. Each is tried as given and in variants that must not change the result
+//! (metamorphic testing): rotated, mirrored, with flipped winding, translated and tessellated.
 
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ pub fn sheet((x0, y0): (f32, f32), (x1, y1): (f32, f32)) -> Shape {
     ])
 }
 
-/// Rises from x = 2.
+/// A slope that rises from x = 2.
 pub fn ramp(degrees: f32, length: f32) -> Shape {
     sheet(
         (2.0, 0.0),
@@ -67,15 +67,19 @@ pub fn grating(top: f32) -> Shape {
         .collect()
 }
 
-/// The lower of the two throws at 8 m/s from the usual hand through `target`, or the higher.
+/// The velocity of a throw at 8 m/s from `HAND` through `target`: the low arc of the two, or the
+/// high one.
 pub fn throw_at(target: impl Into<Vec3>, high: bool) -> Vec3 {
-    let way = (target.into() - HAND).as_dvec3();
-    let far = way.with_y(0.0).length();
+    let displacement = (target.into() - HAND).as_dvec3();
+    let distance = displacement.with_y(0.0).length();
     let sign = if high { 1.0 } else { -1.0 };
-    let rise = (64.0 + sign * (4096.0 - 9.81 * (9.81 * far * far + 128.0 * way.y)).sqrt()) / 9.81;
-    (way.with_y(rise).normalize() * 8.0).as_vec3()
+    let rise = (64.0
+        + sign * (4096.0 - 9.81 * (9.81 * distance * distance + 128.0 * displacement.y)).sqrt())
+        / 9.81;
+    (displacement.with_y(rise).normalize() * 8.0).as_vec3()
 }
 
+/// A change to how a level is stored or placed, which must not affect any result.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Disguise {
     pub yaw: f32,
@@ -83,7 +87,7 @@ pub struct Disguise {
     pub rewound: bool,
     pub moved: Vec3,
     pub tessellated: bool,
-    /// The meshes are used twice, so they are queried through their transform instead of being
+    /// The meshes are instanced twice, so they are queried through their transform instead of being
     /// baked.
     pub shared: bool,
 }
@@ -122,23 +126,24 @@ pub fn disguises() -> [Disguise; 6] {
     ]
 }
 
+/// Subdivides triangles by longest-edge bisection.
 fn tessellate(shape: &Shape) -> Shape {
-    let mut open: Vec<[Vec3; 3]> = shape
+    let mut stack: Vec<[Vec3; 3]> = shape
         .triangles
         .iter()
         .map(|corners| corners.map(|i| shape.positions[i as usize]))
         .collect();
     let mut done = Vec::new();
-    while let Some(mut corners) = open.pop() {
+    while let Some(mut corners) = stack.pop() {
         let longest = (0..3)
             .max_by_key(|&i| corners[i].distance(corners[(i + 1) % 3]).to_bits())
             .unwrap();
         corners.rotate_left(longest);
         let [a, b, c] = corners;
-        let middle = corners[0].midpoint(corners[1]);
-        // Finest near the origin, where the cases take place.
-        if a.distance(b) > 0.25 + 0.06 * middle.length() && (b - a).cross(c - a).length() > 0.02 {
-            open.extend([[a, middle, c], [middle, b, c]]);
+        let midpoint = corners[0].midpoint(corners[1]);
+        // The mesh is finest near the origin, where the test cases are.
+        if a.distance(b) > 0.25 + 0.06 * midpoint.length() && (b - a).cross(c - a).length() > 0.02 {
+            stack.extend([[a, midpoint, c], [midpoint, b, c]]);
         } else {
             done.push(Shape::polygon(&corners));
         }
@@ -146,6 +151,7 @@ fn tessellate(shape: &Shape) -> Shape {
     done.into_iter().collect()
 }
 
+/// The default settings with `arc.speed=8`, and then the `key=value` pairs in `changes`.
 pub fn settings(changes: &str) -> Settings {
     let mut settings = Settings::default();
     for (key, value) in "arc.speed=8"
@@ -170,7 +176,8 @@ pub fn file_of(parts: &[(&str, Shape)]) -> Gltf {
     file
 }
 
-/// A disguised scene that is asked, and answers, in the scene's own coordinates.
+/// One variant of a test level. Its methods take and return the level's own, untransformed
+/// coordinates.
 #[derive(Clone)]
 pub struct Scene {
     pub world: Arc<World>,
@@ -186,17 +193,17 @@ pub struct Outcome {
 }
 
 impl Scene {
-    pub fn new(parts: &[(&str, Shape)], disguise: Disguise) -> Self {
-        let scale = vec3(1.0, 1.0, if disguise.mirrored { -1.0 } else { 1.0 });
-        let rotation = Quat::from_rotation_y(disguise.yaw);
+    pub fn new(parts: &[(&str, Shape)], variant: Disguise) -> Self {
+        let scale = vec3(1.0, 1.0, if variant.mirrored { -1.0 } else { 1.0 });
+        let rotation = Quat::from_rotation_y(variant.yaw);
         let mut file = Gltf::default();
         for (name, shape) in parts {
-            let mut shape = if disguise.tessellated {
+            let mut shape = if variant.tessellated {
                 tessellate(shape)
             } else {
                 shape.clone()
             };
-            if disguise.rewound {
+            if variant.rewound {
                 for triangle in &mut shape.triangles {
                     triangle.swap(0, 1);
                 }
@@ -204,14 +211,14 @@ impl Scene {
             let mesh = file.mesh(&shape, None);
             for offset in [0.0, 300.0]
                 .into_iter()
-                .take(1 + usize::from(disguise.shared))
+                .take(1 + usize::from(variant.shared))
             {
                 file.root(json!({
                     "name": name,
                     "mesh": mesh,
                     "scale": scale,
                     "rotation": rotation,
-                    "translation": disguise.moved + Vec3::X * offset,
+                    "translation": variant.moved + Vec3::X * offset,
                 }));
             }
         }
@@ -220,31 +227,31 @@ impl Scene {
             world_from_scene: Affine3A::from_scale_rotation_translation(
                 scale,
                 rotation,
-                disguise.moved,
+                variant.moved,
             ),
-            disguise,
+            disguise: variant,
         }
     }
 
-    /// Any file, put under one node. So it can be turned, mirrored and moved, but not rewound,
-    /// tessellated or shared.
+    /// The variants of any file, made by parenting it to one node. So it can be rotated, mirrored
+    /// and translated, but not tessellated, instanced or have its winding flipped.
     pub fn all_under_a_node(file: &Gltf) -> impl Iterator<Item = Self> {
-        disguises().into_iter().map(|disguise| {
-            println!("{disguise:?}");
-            let scale = vec3(1.0, 1.0, if disguise.mirrored { -1.0 } else { 1.0 });
-            let rotation = Quat::from_rotation_y(disguise.yaw);
+        disguises().into_iter().map(|variant| {
+            println!("{variant:?}");
+            let scale = vec3(1.0, 1.0, if variant.mirrored { -1.0 } else { 1.0 });
+            let rotation = Quat::from_rotation_y(variant.yaw);
             let mut file = file.clone();
             let children = std::mem::replace(&mut file.json["scenes"][0]["nodes"], json!([]));
-            file.root(json!({"children": children, "scale": scale, "rotation": rotation, "translation": disguise.moved}));
+            file.root(json!({"children": children, "scale": scale, "rotation": rotation, "translation": variant.moved}));
             Self {
                 world: world_of(&file),
-                world_from_scene: Affine3A::from_scale_rotation_translation(scale, rotation, disguise.moved),
-                disguise,
+                world_from_scene: Affine3A::from_scale_rotation_translation(scale, rotation, variant.moved),
+                disguise: variant,
             }
         })
     }
 
-    /// The floor and one more thing, in every disguise.
+    /// Every variant of a level with the floor and one more shape.
     pub fn all(shape: Shape) -> impl Iterator<Item = Self> {
         Self::all_of(vec![("Floor", floor()), ("Thing", shape)])
     }
@@ -252,14 +259,15 @@ impl Scene {
     pub fn all_of(parts: Vec<(&'static str, Shape)>) -> impl Iterator<Item = Self> {
         disguises()
             .into_iter()
-            .inspect(|disguise| println!("{disguise:?}"))
-            .map(move |disguise| Self::new(&parts, disguise))
+            .inspect(|variant| println!("{variant:?}"))
+            .map(move |variant| Self::new(&parts, variant))
     }
 
     pub fn bare() -> Self {
         Self::new(&[("Floor", floor())], Disguise::default())
     }
 
+    /// Transforms a world point to the level's own coordinates.
     pub fn local(&self, point: Vec3) -> Vec3 {
         self.world_from_scene
             .as_daffine3()
@@ -283,7 +291,7 @@ impl Scene {
         }
     }
 
-    /// A player who stands at `feet` and faces the scene's +X.
+    /// A player who stands at `feet` and faces the level's +X.
     pub fn player(&self, changes: &str, feet: impl Into<Vec3>) -> Player<'_> {
         let start = Place::new(
             self.world_from_scene.transform_point3(feet.into()),
@@ -307,6 +315,7 @@ impl Scene {
     }
 }
 
+/// A simulation that a test drives, with its input and the events so far.
 pub struct Player<'a> {
     scene: &'a Scene,
     pub simulation: Simulation,
@@ -323,6 +332,7 @@ impl Player<'_> {
         self.simulation.output()
     }
 
+    /// Steps the simulation for `seconds` with the input unchanged.
     pub fn hold(&mut self, seconds: f32) -> &Output {
         for _ in 0..(seconds / self.dt).round() as usize {
             self.frame();
@@ -334,12 +344,12 @@ impl Player<'_> {
         self.simulation.output().stance
     }
 
-    /// In the scene's coordinates.
+    /// The position of the feet, in the level's own coordinates.
     pub fn feet(&self) -> Vec3 {
         self.scene.local(self.stance().feet)
     }
 
-    /// How high the eyes are over the feet.
+    /// The height of the eyes above the feet.
     pub fn eyes(&self) -> f32 {
         self.stance().head.y - self.stance().feet.y
     }
@@ -354,13 +364,13 @@ impl Player<'_> {
         ));
     }
 
-    /// Walks in the room, a little each frame, with the hand pointing level.
+    /// Moves the head to a point in stage space, a little each frame, with the hand pointing level.
     pub fn step_to(&mut self, in_stage: impl Into<Vec3>) {
         let from = self.input.head.unwrap();
         let to = in_stage.into();
-        for part in 1..=45 {
+        for frame_index in 1..=45 {
             self.input.head = Some(Pose::new(
-                from.position.lerp(to, part as f32 / 45.0),
+                from.position.lerp(to, frame_index as f32 / 45.0),
                 from.rotation,
             ));
             self.point(0.0);
@@ -382,12 +392,13 @@ impl Player<'_> {
         }
     }
 
+    /// Holds the right stick at a position for `seconds`.
     pub fn flick(&mut self, x: f32, y: f32, seconds: f32) {
         self.input.right.stick = (x, y).into();
         self.hold(seconds);
     }
 
-    /// The kinds of the events since this was last asked, such as "Teleport Exit".
+    /// Drains the events, and returns their kinds, such as "Teleport Exit".
     pub fn story(&mut self) -> String {
         let kind = |event: Event| match event {
             Event::Contact(phase, _) => format!("{phase:?}"),

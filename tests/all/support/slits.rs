@@ -1,20 +1,22 @@
-//! The rule of slits by brute force, as it is worded: solids on two opposite sides of a path, under
-//! 5 cm apart, after which it goes on into open space. It shares no idea with the code it judges.
+//! The slit rule by brute force, as it is specified: solids on two opposite sides of a path, under
+//! 5 cm apart, after which the path goes on into open space. It shares no algorithm with the code
+//! that it checks.
 
 use arcstep::glam::DVec3;
 
 use super::brute::{Triangle, near, nearest_point};
 
-/// How far apart two sides may be, and the largest cosine between the ways to them.
+/// What counts as a slit: how far apart its two sides may be, and the largest cosine between the
+/// directions to them.
 #[derive(Clone, Copy)]
 pub struct Reading {
     width: f64,
     cosine: f64,
-    /// A path that ends in the gap counts too.
+    /// Whether a path that ends in the gap counts too.
     or_ends_there: bool,
 }
 
-/// What is a slit to any reader, and what may be one to some.
+/// The criteria of what is a slit beyond doubt. `POSSIBLE_SLIT` also takes in the borderline cases.
 pub const SURELY: Reading = Reading {
     width: 0.046,
     cosine: -0.98,
@@ -29,55 +31,59 @@ pub const PERHAPS: Reading = Reading {
 const OPEN: f64 = 0.026;
 const FINEST_STEP: f64 = 2e-4;
 
-/// Whether the path `at` goes through a slit before `end`. It is nowhere faster than `speed`.
+/// Whether the path `position_at` goes through a slit before `end`. `speed` is an upper bound on
+/// its speed.
 pub fn passes_one(
     triangles: &[Triangle],
-    at: impl Fn(f64) -> DVec3,
+    position_at: impl Fn(f64) -> DVec3,
     end: f64,
     speed: f64,
-    reading: Reading,
+    criteria: Reading,
 ) -> bool {
     let mut was_pinched = false;
-    let mut close = Vec::new();
-    let mut close_to = DVec3::INFINITY;
+    let mut nearby = Vec::new();
+    let mut nearby_centre = DVec3::INFINITY;
     let mut t = 0.0;
     while t <= end {
-        let point = at(t);
-        if point.distance(close_to) > 0.2 {
-            close = near(triangles, point, DVec3::splat(0.4));
-            close_to = point;
+        let point = position_at(t);
+        if point.distance(nearby_centre) > 0.2 {
+            nearby = near(triangles, point, DVec3::splat(0.4));
+            nearby_centre = point;
         }
-        let mut ways = Vec::from_iter(
-            close
+        let mut offsets = Vec::from_iter(
+            nearby
                 .iter()
                 .map(|triangle| nearest_point(triangle, point) - point),
         );
-        let clearance = ways.iter().map(|way| way.length()).fold(0.2, f64::min);
+        let clearance = offsets
+            .iter()
+            .map(|offset| offset.length())
+            .fold(0.2, f64::min);
         if was_pinched && clearance > OPEN {
             return true;
         }
-        ways.retain(|way| way.length() < reading.width);
+        offsets.retain(|offset| offset.length() < criteria.width);
         // Two triangles of one surface that the path grazes are on opposite sides of it too.
         let has_air_between = |one: &DVec3, other: &DVec3| {
             let middle = point + one.midpoint(*other);
             let is_far = |triangle| {
                 nearest_point(triangle, middle).distance(middle) > 0.2 * one.distance(*other)
             };
-            close.iter().all(is_far)
+            nearby.iter().all(is_far)
         };
         was_pinched = was_pinched
-            || ways.iter().any(|one| {
-                ways.iter().any(|other| {
-                    one.distance(*other) < reading.width
-                        && one.normalize().dot(other.normalize()) < reading.cosine
+            || offsets.iter().any(|one| {
+                offsets.iter().any(|other| {
+                    one.distance(*other) < criteria.width
+                        && one.normalize().dot(other.normalize()) < criteria.cosine
                         && has_air_between(one, other)
                 })
             });
-        // The way to an edge swings round fastest where the path is nearest to it.
-        let step = (clearance - reading.width)
+        // The direction to an edge turns fastest where the path is nearest to it.
+        let step = (clearance - criteria.width)
             .max(0.1 * clearance)
             .max(FINEST_STEP);
         t += step / speed;
     }
-    was_pinched && reading.or_ends_there
+    was_pinched && criteria.or_ends_there
 }

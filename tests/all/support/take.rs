@@ -1,4 +1,4 @@
-//! A script that is written a few lines at a time, with a look at its events in between.
+//! A script that is written a few lines at a time, so that a test can check its events in between.
 
 use serde_json::Value;
 
@@ -6,19 +6,20 @@ use super::model::Model;
 use super::program::Folder;
 use super::writer::Gltf;
 
+/// A growing script, which is replayed from its start whenever lines are added.
 pub struct Take {
     pub folder: Folder,
     pub options: String,
     lines: String,
     seen: usize,
-    /// Of the lines that were added last, without contacts and the end.
+    /// The events of the lines that were added last, without contacts and the end.
     pub events: Vec<Value>,
     pub end: Value,
 }
 
 impl Take {
     pub fn of(file: &Gltf, options: &str) -> Self {
-        let mut take = Self {
+        let mut script = Self {
             folder: Folder::with(file),
             options: format!("level.glb {options}"),
             lines: String::new(),
@@ -26,11 +27,12 @@ impl Take {
             events: Vec::new(),
             end: Value::Null,
         };
-        assert_eq!(take.play([serde_json::json!({"for": 0.1})]), "spawn");
-        take
+        assert_eq!(script.play([serde_json::json!({"for": 0.1})]), "spawn");
+        script
     }
 
-    /// Returns the kinds of the new events, such as "teleport overview".
+    /// Appends lines and replays the script. Returns the kinds of the new events, such as "teleport
+    /// overview".
     #[track_caller]
     pub fn play(&mut self, lines: impl IntoIterator<Item = Value>) -> String {
         self.lines
@@ -51,20 +53,20 @@ impl Take {
         .join(" ")
     }
 
-    /// As the lines leave it, which must open or move it.
+    /// Plays lines that must open or move the miniature, and returns it as they leave it.
     #[track_caller]
     pub fn model_after(&mut self, lines: impl IntoIterator<Item = Value>) -> Model {
         self.play(lines);
         Model::of(self.events.last().expect("an event"))
     }
 
-    /// The last frame.
+    /// Renders the script's last frame.
     pub fn picture(&self, options: &str) -> image::RgbImage {
-        let ran = self.folder.feed(
+        let output = self.folder.feed(
             &format!("replay - {} --shot shot.png {options}", self.options),
             &self.lines,
         );
-        ran.lines();
+        output.lines();
         image::open(self.folder.path("shot.png"))
             .unwrap()
             .into_rgb8()
