@@ -1,7 +1,8 @@
-//! Keeps three grids round the player, and works out again only those that they have left.
+//! Keeps three probe cascades round the player, and bakes again only those that the player has
+//! left.
 //!
-//! A grid's light depends on the level, the lights and where the grids are, and not on what was
-//! baked before. So it can be cached, and a picture comes out the same twice.
+//! A cascade's light depends on the level, the lights and where the cascades are, and not on what
+//! was baked before. So it can be cached, and an image comes out the same twice.
 
 use std::sync::Arc;
 
@@ -18,55 +19,60 @@ use crate::level::Level;
 use crate::math::Bounds;
 use crate::progress::Progress;
 
-/// The side of each grid's cells, in metres.
+/// The side of each cascade's cells, in metres.
 const CELLS: [f32; GRIDS] = [0.25, 1.0, 3.0];
-/// The rays that each may spend on its finish.
+/// The rays that each cascade may spend on its final gather.
 const BUDGETS: [f32; GRIDS] = [4e6, 2e6, 0.5e6];
-/// A grid moves in steps of so many cells,
+/// A cascade moves in steps of this many cells.
 const STEP: Vec3 = Vec3::new(16.0, 8.0, 16.0);
-/// when the head is this share of a step from its middle. Over a half, it doesn't go to and fro.
+/// A cascade moves when the head is this share of a step from its centre. Over a half gives
+/// hysteresis, so that it doesn't go to and fro.
 const STRAY: f32 = 0.75;
-/// There is more to light under the eyes than over them.
+/// The cascades are centred this far below the head, since there is more to light under the eyes
+/// than over them.
 const BELOW_THE_HEAD: Vec3 = Vec3::new(0.0, 0.5, 0.0);
 const COARSEST: usize = GRIDS - 1;
 
-/// The middles of the grids.
+/// The centres of the cascades, from the finest to the coarsest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Region([Vec3; GRIDS]);
 
 impl Region {
     pub fn around(head: Vec3) -> Self {
-        Self(CELLS.map(|cell| ((head - BELOW_THE_HEAD) / (STEP * cell)).round() * STEP * cell))
+        Self(CELLS.map(|cell_size| {
+            ((head - BELOW_THE_HEAD) / (STEP * cell_size)).round() * STEP * cell_size
+        }))
     }
 
-    /// With only those grids moved that the head has left.
+    /// Returns the centres with only those cascades moved that the head has left.
     pub fn following(mut self, head: Vec3) -> Self {
-        for (grid, cell) in CELLS.into_iter().enumerate() {
-            let strayed = (head - BELOW_THE_HEAD - self.0[grid]).abs();
-            if strayed.cmpgt(STRAY * STEP * cell).any() {
-                self.0[grid] = Self::around(head).0[grid];
+        for (index, cell_size) in CELLS.into_iter().enumerate() {
+            let drift = (head - BELOW_THE_HEAD - self.0[index]).abs();
+            if drift.cmpgt(STRAY * STEP * cell_size).any() {
+                self.0[index] = Self::around(head).0[index];
             }
         }
         self
     }
 
-    /// Whether nothing that is baked for one is of any use for the other.
+    /// Whether nothing that is baked for one set of centres is of any use for the other.
     pub fn is_far_from(&self, other: &Self) -> bool {
         self.0[COARSEST] != other.0[COARSEST]
     }
 
-    fn lattice(&self, grid: usize) -> Lattice {
-        Lattice::new(self.0[grid], CELLS[grid])
+    fn lattice(&self, index: usize) -> Lattice {
+        Lattice::new(self.0[index], CELLS[index])
     }
 }
 
+/// The state of one cascade's bake.
 #[derive(Default)]
 struct Tier {
-    /// Of all that its light depends on.
+    /// The cache key: a hash of all that the cascade's light depends on.
     key: u128,
     draft: Option<Arc<Draft>>,
     finished: Option<Arc<Field>>,
-    /// From the same lights, where the grid was before.
+    /// The volume that was baked with the same lights, where the cascade was before.
     earlier: Option<Arc<Field>>,
 }
 
@@ -77,10 +83,11 @@ fn cached_field(bytes: Vec<u8>) -> Option<Arc<Field>> {
     Field::from_bytes(&bytes).map(Arc::new)
 }
 
+/// Bakes the cascades of one level, and keeps what the next bake can use again.
 pub struct Baker {
     level: Arc<Level>,
     cache: Cache,
-    /// With the middle of the coarsest grid.
+    /// The bake scene, with the centre of the coarsest cascade that it was built for.
     scenery: Option<(Vec3, Arc<Scenery>)>,
     lights: u128,
     tiers: [Tier; GRIDS],
@@ -99,129 +106,136 @@ impl Baker {
 
     fn scenery_for(
         &mut self,
-        region: Region,
+        centres: Region,
         lights: &Lights,
         progress: &Progress,
     ) -> Result<Arc<Scenery>> {
-        let middle = region.0[COARSEST];
-        self.scenery.take_if(|(made_for, _)| *made_for != middle);
-        if let Some((_, scenery)) = &self.scenery {
-            return Ok(scenery.clone());
+        let centre = centres.0[COARSEST];
+        self.scenery.take_if(|(built_for, _)| *built_for != centre);
+        if let Some((_, scene)) = &self.scenery {
+            return Ok(scene.clone());
         }
-        for tier in &mut self.tiers {
-            tier.draft = None;
+        for cascade in &mut self.tiers {
+            cascade.draft = None;
         }
-        let scenery = Arc::new(Scenery::new(&Collector {
+        let scene = Arc::new(Scenery::new(&Collector {
             level: &self.level,
             lamps: &lights.lamps,
-            bounds: region.lattice(COARSEST).bounds(),
-            core: Bounds::around(middle, STRAY * STEP * CELLS[COARSEST]),
+            bounds: centres.lattice(COARSEST).bounds(),
+            core: Bounds::around(centre, STRAY * STEP * CELLS[COARSEST]),
             progress,
         })?);
-        log::debug!("lighting {} triangles", scenery.facets.len());
-        self.scenery = Some((middle, scenery.clone()));
-        Ok(scenery)
+        log::debug!("lighting {} triangles", scene.facets.len());
+        self.scenery = Some((centre, scene.clone()));
+        Ok(scene)
     }
 
-    /// Forgets what no longer holds, and looks in the cache for the rest.
-    fn renew(&mut self, grids: usize, region: Region, scenery: &Scenery, lights: &Lights) {
+    /// Drops the cascades that are out of date, and looks in the cache for their replacements.
+    fn renew(&mut self, cascade_count: usize, centres: Region, scene: &Scenery, lights: &Lights) {
         let mut hash = Xxh3::new();
         hash.update(env!("ARCSTEP_LIGHT_CODE").as_bytes());
-        hash.update(&scenery.fingerprint.to_le_bytes());
+        hash.update(&scene.fingerprint.to_le_bytes());
         hash.update(&lights.fingerprint().to_le_bytes());
-        for (grid, tier) in self.tiers.iter_mut().enumerate().rev() {
-            if grid >= grids {
-                *tier = Tier::default();
+        for (index, cascade) in self.tiers.iter_mut().enumerate().rev() {
+            if index >= cascade_count {
+                *cascade = Tier::default();
                 continue;
             }
-            hash.update(bytemuck::bytes_of(&region.lattice(grid)));
+            hash.update(bytemuck::bytes_of(&centres.lattice(index)));
             let key = hash.digest128();
-            if tier.key != key {
-                *tier = Tier {
+            if cascade.key != key {
+                *cascade = Tier {
                     key,
                     draft: None,
                     finished: self.cache.read(key).and_then(cached_field),
-                    earlier: tier.finished.take().or(tier.earlier.take()),
+                    earlier: cascade.finished.take().or(cascade.earlier.take()),
                 };
             }
         }
     }
 
+    /// Returns a cascade's draft, which is first made if need be, as are those of the coarser
+    /// cascades.
     fn draft(
         &mut self,
-        grid: usize,
-        grids: usize,
-        region: Region,
-        studio: Studio,
+        index: usize,
+        cascade_count: usize,
+        centres: Region,
+        context: Studio,
     ) -> Result<Arc<Draft>> {
-        if let Some(draft) = &self.tiers[grid].draft {
+        if let Some(draft) = &self.tiers[index].draft {
             return Ok(draft.clone());
         }
         let mut coarser = None;
-        if grid + 1 < grids {
-            coarser = Some(self.draft(grid + 1, grids, region, studio)?);
+        if index + 1 < cascade_count {
+            coarser = Some(self.draft(index + 1, cascade_count, centres, context)?);
         }
-        // Things that move are lit by the second grid, which leaves the first to what stands still.
-        let draft = Arc::new(Draft::new(region.lattice(grid), coarser, grid > 0, studio)?);
-        self.tiers[grid].draft = Some(draft.clone());
+        // Movers are lit by the second cascade, which leaves the first to static geometry.
+        let draft = Arc::new(Draft::new(
+            centres.lattice(index),
+            coarser,
+            index > 0,
+            context,
+        )?);
+        self.tiers[index].draft = Some(draft.clone());
         Ok(draft)
     }
 
-    fn best_so_far(&self, scenery: &Arc<Scenery>, lights: &Lights) -> Bake {
-        let best = |tier: &Tier| {
-            let drafted = tier.draft.as_ref().map(|draft| &draft.field);
-            let finished = tier.finished.as_ref();
-            finished.or(drafted).or(tier.earlier.as_ref()).cloned()
+    fn best_so_far(&self, scene: &Arc<Scenery>, lights: &Lights) -> Bake {
+        let best = |cascade: &Tier| {
+            let drafted = cascade.draft.as_ref().map(|draft| &draft.field);
+            let finished = cascade.finished.as_ref();
+            finished.or(drafted).or(cascade.earlier.as_ref()).cloned()
         };
         Bake {
-            scenery: scenery.clone(),
+            scenery: scene.clone(),
             lights: lights.clone(),
             fields: self.tiers.each_ref().map(best),
         }
     }
 
-    /// Returns the finished light. Until then, `show` gets each state that is better than the last:
-    /// a draft of the surroundings, and then each grid from the nearest outward.
+    /// Returns the finished bake. Until then, `publish` gets each state that is better than the
+    /// last: a draft of the surroundings, and then each cascade from the nearest outward.
     pub fn bake(
         &mut self,
-        region: Region,
+        centres: Region,
         lights: &Lights,
         progress: &Progress,
-        mut show: impl FnMut(Bake),
+        mut publish: impl FnMut(Bake),
     ) -> Result<Bake> {
         if self.lights != lights.fingerprint() {
             self.lights = lights.fingerprint();
             self.tiers = Default::default();
         }
-        let scenery = self.scenery_for(region, lights, progress)?;
-        let lights = &lights.near(region.0[COARSEST]);
-        let second = region.lattice(1).inner_bounds();
-        let needs_all = second.union(scenery.bounds) != second;
-        let grids = if needs_all { GRIDS } else { 2 };
-        self.renew(grids, region, &scenery, lights);
-        let studio = Studio {
-            scenery: &scenery,
+        let scene = self.scenery_for(centres, lights, progress)?;
+        let lights = &lights.near(centres.0[COARSEST]);
+        let second_bounds = centres.lattice(1).inner_bounds();
+        let needs_all = second_bounds.union(scene.bounds) != second_bounds;
+        let cascade_count = if needs_all { GRIDS } else { 2 };
+        self.renew(cascade_count, centres, &scene, lights);
+        let context = Studio {
+            scenery: &scene,
             lights,
             progress,
         };
         if self.tiers[1].finished.is_none() && self.tiers[1].draft.is_none() {
-            self.draft(1, grids, region, studio)?;
+            self.draft(1, cascade_count, centres, context)?;
         }
-        for (grid, budget) in BUDGETS.into_iter().enumerate().take(grids) {
-            if self.tiers[grid].finished.is_some() {
+        for (index, budget) in BUDGETS.into_iter().enumerate().take(cascade_count) {
+            if self.tiers[index].finished.is_some() {
                 continue;
             }
-            show(self.best_so_far(&scenery, lights));
-            let field = self
-                .draft(grid, grids, region, studio)?
-                .finish(budget, studio)?;
-            let tier = &mut self.tiers[grid];
-            self.cache.write(tier.key, &field.to_bytes());
-            tier.finished = Some(Arc::new(field));
-            tier.earlier = None;
+            publish(self.best_so_far(&scene, lights));
+            let volume = self
+                .draft(index, cascade_count, centres, context)?
+                .finish(budget, context)?;
+            let cascade = &mut self.tiers[index];
+            self.cache.write(cascade.key, &volume.to_bytes());
+            cascade.finished = Some(Arc::new(volume));
+            cascade.earlier = None;
         }
-        // No other grid looks into the finest.
+        // No other cascade reads the finest one's draft.
         self.tiers[0].draft = None;
-        Ok(self.best_so_far(&scenery, lights))
+        Ok(self.best_so_far(&scene, lights))
     }
 }

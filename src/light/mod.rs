@@ -1,5 +1,5 @@
-//! Works out a level's light on the CPU: its sources, what bounces round the player, what mirrors
-//! show, and how far the eye opens. Nothing here knows about the GPU.
+//! Computes a level's lighting on the CPU: its light sources, the irradiance volumes round the
+//! player, the reflection probe and auto-exposure. Nothing here knows about the GPU.
 //!
 //! All light is in Blender's units, in which a white surface under a sun of strength π has a
 //! radiance of 1.

@@ -1,4 +1,5 @@
-//! Evenly spread points and directions. None of it is random, so a bake gives the same light twice.
+//! Low-discrepancy sampling of points and directions. None of it is random, so a bake gives the
+//! same light twice.
 
 use std::f32::consts::TAU;
 
@@ -6,10 +7,11 @@ use glam::{Vec2, Vec3};
 
 /// The golden ratio less one, whose multiples stay as far from each other as any can.
 const GOLDEN: f32 = 0.618_034;
-/// The same for a square.
+/// The step of Roberts's R2 sequence, which does for a square what the golden ratio does for a
+/// line.
 const PLASTIC: Vec2 = Vec2::new(0.754_877_7, 0.569_840_3);
 
-/// The six directions that light is kept for, in their order.
+/// The faces of an ambient cube: the six directions for which light is stored, in their order.
 pub const FACES: [Vec3; 6] = [
     Vec3::X,
     Vec3::NEG_X,
@@ -19,7 +21,7 @@ pub const FACES: [Vec3; 6] = [
     Vec3::NEG_Z,
 ];
 
-/// The one of the [`FACES`] on this axis that a direction leans to.
+/// The index of the one of the two [`FACES`] on this axis that a direction leans to.
 #[inline]
 pub fn face_on(axis: usize, direction: Vec3) -> usize {
     2 * axis + usize::from(direction[axis] < 0.0)
@@ -30,19 +32,21 @@ pub fn nearest_face(direction: Vec3) -> usize {
     face_on(direction.abs().max_position(), direction)
 }
 
+/// The luminance of a linear Rec. 709 colour.
 #[inline]
 pub fn luminance(colour: Vec3) -> f32 {
     colour.dot(Vec3::new(0.2126, 0.7152, 0.0722))
 }
 
-/// A number from 0 up to 1 that has nothing to do with those of other seeds.
+/// Hashes a seed to a number from 0 up to 1, which is uncorrelated with those of other seeds.
 #[inline]
 pub fn scrambled(seed: u32) -> f32 {
     let bits = xxhash_rust::xxh32::xxh32(&seed.to_le_bytes(), 0);
     (bits >> 8) as f32 / (1 << 24) as f32
 }
 
-/// What sets one user of a pattern off from the others, so that their errors don't add up.
+/// A Cranley-Patterson shift, which decorrelates the users of a sample pattern so that their errors
+/// don't add up.
 pub fn shift_for(seed: u32) -> Vec2 {
     Vec2::new(scrambled(seed), scrambled(!seed))
 }
@@ -52,7 +56,7 @@ fn fraction(positive: f32) -> f32 {
     positive - positive as u32 as f32
 }
 
-/// One of `count` points that cover the unit square.
+/// One of the `count` points of a Fibonacci lattice on the unit square.
 #[inline]
 pub fn in_square(index: u32, count: u32, shift: Vec2) -> Vec2 {
     Vec2::new(
@@ -61,7 +65,8 @@ pub fn in_square(index: u32, count: u32, shift: Vec2) -> Vec2 {
     )
 }
 
-/// The weights of a triangle's corners, for one of any number of points that cover it.
+/// The barycentric coordinates of one point of an R2 sequence, which covers a triangle with any
+/// number of points.
 pub fn in_triangle(index: u32, shift: Vec2) -> Vec3 {
     let Vec2 { x, y } = (PLASTIC * index as f32 + shift).map(fraction);
     if x + y > 1.0 {
@@ -70,22 +75,22 @@ pub fn in_triangle(index: u32, shift: Vec2) -> Vec3 {
     Vec3::new(1.0 - x - y, x, y)
 }
 
-/// A point of the square as a direction round +Z, as dense as a surface that faces it is lit.
+/// Maps a point of the unit square to a cosine-weighted direction in the hemisphere round +Z.
 #[inline]
 pub fn over_surface(point: Vec2) -> Vec3 {
-    let across = Vec2::from_angle(TAU * point.y) * point.x.sqrt();
-    across.extend((1.0 - point.x).max(0.0).sqrt())
+    let radial = Vec2::from_angle(TAU * point.y) * point.x.sqrt();
+    radial.extend((1.0 - point.x).max(0.0).sqrt())
 }
 
-/// One of `count` directions that cover the sphere.
+/// One of `count` directions that cover the sphere evenly.
 pub fn all_round(index: u32, count: u32) -> Vec3 {
     let point = in_square(index, count, Vec2::splat(0.5));
     let y = 1.0 - 2.0 * point.x;
-    let across = Vec2::from_angle(TAU * point.y) * (1.0 - y * y).sqrt();
-    Vec3::new(across.x, y, across.y)
+    let radial = Vec2::from_angle(TAU * point.y) * (1.0 - y * y).sqrt();
+    Vec3::new(radial.x, y, radial.y)
 }
 
-/// Picks among things in proportion to their weights.
+/// Picks indices in proportion to their weights, by a binary search of the cumulative distribution.
 #[derive(Default)]
 pub struct Lottery {
     running_totals: Vec<f32>,
@@ -107,11 +112,11 @@ impl Lottery {
         self.running_totals.last().copied().unwrap_or(0.0)
     }
 
-    /// The index that a ticket from 0 to 1 wins, and its chance. The total must be over 0.
-    pub fn draw(&self, ticket: f32) -> (usize, f32) {
+    /// The index that `u`, from 0 to 1, picks, and its probability. The total must be over 0.
+    pub fn draw(&self, u: f32) -> (usize, f32) {
         let totals = &self.running_totals;
-        let wanted = (ticket * self.total()).min(self.total().next_down());
-        let index = totals.partition_point(|&total| total <= wanted);
+        let target = (u * self.total()).min(self.total().next_down());
+        let index = totals.partition_point(|&total| total <= target);
         let before = index.checked_sub(1).map_or(0.0, |before| totals[before]);
         (index, (totals[index] - before) / self.total())
     }

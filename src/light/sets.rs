@@ -1,18 +1,18 @@
-//! Numbers in sets that can be joined.
+//! Disjoint sets of indices (union-find), with path halving.
 
 pub struct DisjointSets {
     leaders: Vec<u32>,
 }
 
 impl DisjointSets {
-    /// Each number below `count` is alone.
+    /// Puts each index below `count` in a set of its own.
     pub fn new(count: usize) -> Self {
         Self {
             leaders: (0..count as u32).collect(),
         }
     }
 
-    /// The lowest of its set.
+    /// Returns the root of a member's set, which is the set's lowest index.
     pub fn leader_of(&mut self, mut member: usize) -> usize {
         while self.leaders[member] as usize != member {
             self.leaders[member] = self.leaders[self.leaders[member] as usize];
@@ -21,8 +21,8 @@ impl DisjointSets {
         member
     }
 
-    pub fn join(&mut self, one: usize, other: usize) {
-        let [one, other] = [one, other].map(|member| self.leader_of(member));
-        self.leaders[one.max(other)] = one.min(other) as u32;
+    pub fn join(&mut self, a: usize, b: usize) {
+        let [a, b] = [a, b].map(|member| self.leader_of(member));
+        self.leaders[a.max(b)] = a.min(b) as u32;
     }
 }

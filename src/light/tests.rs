@@ -1,4 +1,4 @@
-//! No light gets into a sealed room, whatever its shape and however it lies in the grids.
+//! No light leaks into a sealed room, whatever its shape and however it lies in the probe grids.
 
 use std::f32::consts::TAU;
 
@@ -20,8 +20,8 @@ const WALL: f32 = 0.05;
 /// the ground.
 fn shell(sides: u32, radius: f32, eaves: f32, top: f32, faces_in: bool) -> Vec<[Vec3; 3]> {
     let at = |corner: u32, y: f32| {
-        let round = Vec2::from_angle(TAU * corner as f32 / sides as f32) * radius;
-        Vec3::new(round.x, y, round.y)
+        let radial = Vec2::from_angle(TAU * corner as f32 / sides as f32) * radius;
+        Vec3::new(radial.x, y, radial.y)
     };
     let side = |from: u32| {
         let to = (from + 1) % sides;
@@ -35,17 +35,17 @@ fn shell(sides: u32, radius: f32, eaves: f32, top: f32, faces_in: bool) -> Vec<[
     (0..sides).flat_map(side).map(wound).collect()
 }
 
-/// With a point that is inside it.
+/// Returns a sealed hut, and a point that is inside it.
 fn random_hut(random: &mut Rng) -> (Level, Vec3) {
     let sides = [3, 4, 4, 5, 8, 24][random.usize(..6)];
     let radius = 1.0 + random.f32();
     let top = 2.0 + random.f32() * f32::from(random.bool());
     let outer = radius + WALL / (TAU / 2.0 / sides as f32).cos();
-    let is_rewound = random.u8(..4) == 0;
+    let is_flipped = random.u8(..4) == 0;
     let ground = [(-3.0, -3.0), (-3.0, 9.0), (9.0, -3.0)].map(|(x, z)| Vec3::new(x, 0.0, z));
     let triangles = [
-        shell(sides, radius, 2.0, top, !is_rewound),
-        shell(sides, outer, 2.0 + 2.0 * WALL, top + 3.0 * WALL, is_rewound),
+        shell(sides, radius, 2.0, top, !is_flipped),
+        shell(sides, outer, 2.0 + 2.0 * WALL, top + 3.0 * WALL, is_flipped),
         vec![ground],
     ];
     let tilt = if random.bool() {
@@ -53,18 +53,22 @@ fn random_hut(random: &mut Rng) -> (Level, Vec3) {
     } else {
         0.0
     };
-    let place = Affine3A::from_rotation_translation(
+    let world_from_hut = Affine3A::from_rotation_translation(
         Quat::from_euler(EulerRot::YXZ, random.f32() * TAU, tilt, 0.0),
         Vec3::from([(); 3].map(|()| random.f32())) + Vec3::X * [0.0, 400.0][random.usize(..2)],
     );
     let corners = triangles.concat().into_flattened();
-    let positions = Vec::from_iter(corners.iter().map(|&corner| place.transform_point3(corner)));
+    let positions = Vec::from_iter(
+        corners
+            .iter()
+            .map(|&corner| world_from_hut.transform_point3(corner)),
+    );
     let indices = (0..positions.len() as u32 / 3).map(|first| [0, 1, 2].map(|i| 3 * first + i));
     let mut material = Material::matte(Vec3::splat(0.8));
-    material.double_sided = is_rewound || random.bool();
+    material.double_sided = is_flipped || random.bool();
     let mut level = Level::empty();
     level.add("hut", Mesh::plain(positions, indices.collect()), material);
-    (level, place.transform_point3(Vec3::Y))
+    (level, world_from_hut.transform_point3(Vec3::Y))
 }
 
 #[test]
@@ -76,31 +80,31 @@ fn no_light_gets_through_a_wall_five_centimetres_thick() {
     for seed in 0..huts {
         let (level, inside) = random_hut(&mut Rng::with_seed(seed));
         let bounds = Bounds::around(inside, Vec3::splat(20.0));
-        let scenery = Scenery::new(&Collector {
+        let scene = Scenery::new(&Collector {
             level: &level,
             lamps: &[],
             bounds,
             core: bounds,
             progress: &progress,
         });
-        let studio = Studio {
-            scenery: &scenery.unwrap(),
+        let context = Studio {
+            scenery: &scene.unwrap(),
             lights: &lights,
             progress: &progress,
         };
-        for cell in [0.25, 1.0] {
-            let lattice = Lattice::new(inside.round(), cell);
-            let field = Draft::new(lattice, None, false, studio).unwrap().field;
+        for cell_size in [0.25, 1.0] {
+            let grid = Lattice::new(inside.round(), cell_size);
+            let volume = Draft::new(grid, None, false, context).unwrap().field;
             let light_along = |ray| {
-                let strike = studio
+                let hit = context
                     .scenery
                     .cast(inside, all_round(ray, 2000), 9.0)
                     .unwrap();
-                field.light_on(&strike).unwrap_or_default().max_element()
+                volume.light_on(&hit).unwrap_or_default().max_element()
             };
             let brightest = (0..2000).map(light_along).fold(0.0, f32::max);
             if brightest > 0.0 {
-                leaks.push((seed, cell, brightest));
+                leaks.push((seed, cell_size, brightest));
             }
         }
     }
@@ -108,7 +112,7 @@ fn no_light_gets_through_a_wall_five_centimetres_thick() {
 }
 
 #[test]
-fn walls_outlast_a_crowd_of_small_things_which_need_no_cuts() {
+fn walls_are_kept_when_clutter_exceeds_the_triangle_limit() {
     let (mut level, inside) = random_hut(&mut Rng::with_seed(1));
     let walls = level.meshes[0].geometry.triangles.len();
     let blade = |index: u32| {
@@ -123,17 +127,17 @@ fn walls_outlast_a_crowd_of_small_things_which_need_no_cuts() {
     let grass = Mesh::plain((0..420_000).flat_map(blade).collect(), triangles.collect());
     level.add("grass", grass, Material::matte(Vec3::ONE));
     let bounds = Bounds::around(inside, Vec3::splat(40.0));
-    let scenery = Scenery::new(&Collector {
+    let scene = Scenery::new(&Collector {
         level: &level,
         lamps: &[],
         bounds,
         core: bounds,
         progress: &Progress::default(),
     });
-    let facets = scenery.unwrap().facets;
-    assert!(facets.len() <= 400_000);
-    let is_of_the_hut = |facet: &&Facet| facet.middle().y > inside.y - 7.0;
-    let kept = facets.iter().filter(is_of_the_hut);
-    assert_eq!(kept.filter(|facet| facet.is_a_wall()).count(), walls);
-    assert!(facets.iter().filter(|facet| facet.is_a_wall()).count() < facets.len() / 10);
+    let baked = scene.unwrap().facets;
+    assert!(baked.len() <= 400_000);
+    let is_in_hut = |triangle: &&Facet| triangle.middle().y > inside.y - 7.0;
+    let kept = baked.iter().filter(is_in_hut);
+    assert_eq!(kept.filter(|triangle| triangle.is_a_wall()).count(), walls);
+    assert!(baked.iter().filter(|triangle| triangle.is_a_wall()).count() < baked.len() / 10);
 }

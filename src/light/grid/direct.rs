@@ -1,4 +1,4 @@
-//! The light that reaches a surfel straight from its sources.
+//! Direct lighting of surfels, and light sampling for next-event estimation.
 
 use std::f32::consts::PI;
 
@@ -10,132 +10,150 @@ use crate::light::sampling::{Lottery, in_triangle, luminance, scrambled, shift_f
 use crate::light::scenery::{Emitter, Scenery, Traits};
 use crate::light::sources::{Lamp, Lights};
 
-/// Within this many cells of a lamp its light changes too fast for a few sensors, so rays are sent
-/// from the lamp instead.
+/// Within this many cells of a lamp its light changes too fast for a few sample points, so photons
+/// are traced from the lamp instead.
 const CLOSE_CELLS: f32 = 2.0;
 
-/// The irradiance from the sun and the lamps that frames draw, which matters only for its bounce.
-pub fn drawn_on(surfel: &Surfel, seed: u32, cell: f32, scenery: &Scenery, lights: &Lights) -> Vec3 {
-    let (middle, normal) = surfel.middle();
-    let lottery = Lottery::of(lights.lamps.iter().map(|lamp| {
-        let facing = normal.dot((lamp.position - middle).normalize_or_zero());
-        let light = lamp.irradiance_at(middle) * lamp.drawn_share_at(middle);
-        luminance(light) * (facing + 0.1).max(0.0)
+/// A surfel's irradiance from the sun and the real-time share of the lamps, which matters only for
+/// its bounce.
+pub fn drawn_on(
+    surfel: &Surfel,
+    seed: u32,
+    cell_size: f32,
+    scene: &Scenery,
+    lights: &Lights,
+) -> Vec3 {
+    let (centre, normal) = surfel.middle();
+    let distribution = Lottery::of(lights.lamps.iter().map(|lamp| {
+        let n_dot_l = normal.dot((lamp.position - centre).normalize_or_zero());
+        let light = lamp.irradiance_at(centre) * lamp.drawn_share_at(centre);
+        luminance(light) * (n_dot_l + 0.1).max(0.0)
     }));
     let count = surfel.sensors.len() as f32;
     let mut sum = Vec3::ZERO;
-    for (turn, &(position, normal)) in (0u8..).zip(&surfel.sensors) {
+    for (i, &(position, normal)) in (0u8..).zip(&surfel.sensors) {
         let sun = lights.sun;
-        let facing = normal.dot(sun.towards);
-        if sun.shines() && facing > 0.0 && scenery.is_open(position, sun.towards, f32::INFINITY) {
-            sum += sun.colour * facing;
+        let n_dot_l = normal.dot(sun.towards);
+        if sun.shines() && n_dot_l > 0.0 && scene.is_open(position, sun.towards, f32::INFINITY) {
+            sum += sun.colour * n_dot_l;
         }
-        if !lottery.total().is_normal() {
+        if !distribution.total().is_normal() {
             continue;
         }
-        let (lamp, chance) = lottery.draw((f32::from(turn) + scrambled(seed)) / count);
+        let (lamp, probability) = distribution.draw((f32::from(i) + scrambled(seed)) / count);
         let lamp = &lights.lamps[lamp];
-        let (towards, distance) = (lamp.position - position).normalize_and_length();
-        let facing = normal.dot(towards);
-        if facing > 0.0
-            && distance > CLOSE_CELLS * cell
-            && scenery.is_open(position, towards, distance)
+        let (to_light, distance) = (lamp.position - position).normalize_and_length();
+        let n_dot_l = normal.dot(to_light);
+        if n_dot_l > 0.0
+            && distance > CLOSE_CELLS * cell_size
+            && scene.is_open(position, to_light, distance)
         {
             let share = lamp.drawn_share_at(position) * lights.lamp_strength;
-            sum += lamp.irradiance_at(position) * (share * facing / chance);
+            sum += lamp.irradiance_at(position) * (share * n_dot_l / probability);
         }
     }
     sum / count
 }
 
-/// Adds what [`drawn_on`] leaves out: the light on what is close to a lamp, but for its hot spots.
+/// Adds what [`realtime_irradiance`] leaves out: the light on what is close to a lamp, except for
+/// its hot spots.
 pub fn add_close_to_lamps(
     irradiances: &mut [Vec3],
-    blueprint: &Blueprint,
-    scenery: &Scenery,
+    layout: &Blueprint,
+    scene: &Scenery,
     lights: &Lights,
 ) {
-    let lattice = &blueprint.pockets.lattice;
-    let close = CLOSE_CELLS * lattice.cell;
-    let is_near = |lamp: &&Lamp| lattice.bounds().grown(close).contains(lamp.position);
+    let grid = &layout.pockets.lattice;
+    let near_field = CLOSE_CELLS * grid.cell;
+    let is_near = |lamp: &&Lamp| grid.bounds().grown(near_field).contains(lamp.position);
     for lamp in lights.lamps.iter().filter(is_near) {
-        for (strike, flux) in landings(lamp, lights.lamp_strength, close, scenery) {
-            if strike.distance >= HOT
-                && let Some(number) = blueprint.surfel_at(&strike)
+        for (hit, flux) in landings(lamp, lights.lamp_strength, near_field, scene) {
+            if hit.distance >= HOT
+                && let Some(index) = layout.surfel_at(&hit)
             {
-                let area = blueprint.surfels[number as usize].area * lattice.cell * lattice.cell;
-                irradiances[number as usize] += flux / area;
+                let area = layout.surfels[index as usize].area * grid.cell * grid.cell;
+                irradiances[index as usize] += flux / area;
             }
         }
     }
 }
 
-/// The sources that no frame draws: emitters, lamps beyond their reach, and hot spots. A surfel
-/// aims at them.
+/// Importance-samples, for one surfel, the sources that are not shaded in real time: emitters,
+/// lamps beyond their real-time range, and hot spots.
 pub struct Targets<'a> {
     scenery: &'a Scenery,
     lights: &'a Lights,
     hot_spots: &'a [HotSpot],
-    /// Among all three, in that order.
+    /// The distribution over the emitters, the lamps and the hot spots, in that order.
     lottery: Lottery,
 }
 
 impl<'a> Targets<'a> {
-    /// `None` if none can light the surfel.
+    /// Weights each source for a surfel. `None` if none can light it.
     pub fn of(
         surfel: &Surfel,
-        scenery: &'a Scenery,
+        scene: &'a Scenery,
         lights: &'a Lights,
         hot_spots: &'a [HotSpot],
     ) -> Option<Self> {
-        let (middle, normal) = surfel.middle();
-        let facing = |source: Vec3| normal.dot((source - middle).normalize_or_zero());
-        let of_emitter = |emitter: &Emitter| {
-            if emitter.looms_over(middle) {
+        let (centre, normal) = surfel.middle();
+        let n_dot_l = |source: Vec3| normal.dot((source - centre).normalize_or_zero());
+        let emitter_weight = |emitter: &Emitter| {
+            if emitter.looms_over(centre) {
                 return 0.0;
             }
-            let spread = emitter.centre.distance_squared(middle) + emitter.area;
-            emitter.lottery.total() / spread * (facing(emitter.centre).max(0.0) + 0.1) / 2.0
+            let softened_distance_squared = emitter.centre.distance_squared(centre) + emitter.area;
+            emitter.lottery.total() / softened_distance_squared
+                * (n_dot_l(emitter.centre).max(0.0) + 0.1)
+                / 2.0
         };
-        let of_lamp = |lamp: &Lamp| {
-            let share = (1.0 - lamp.drawn_share_at(middle)) * lights.lamp_strength;
-            luminance(lamp.irradiance_at(middle)) * share * (facing(lamp.position) + 0.1).max(0.0)
+        let lamp_weight = |lamp: &Lamp| {
+            let share = (1.0 - lamp.drawn_share_at(centre)) * lights.lamp_strength;
+            luminance(lamp.irradiance_at(centre)) * share * (n_dot_l(lamp.position) + 0.1).max(0.0)
         };
-        let emitters = scenery.emitters.iter().map(of_emitter);
-        let of_spot = |spot: &HotSpot| {
-            luminance(spot.irradiance_at(middle)) * (facing(spot.position) + 0.1).max(0.0)
+        let emitters = scene.emitters.iter().map(emitter_weight);
+        let spot_weight = |spot: &HotSpot| {
+            luminance(spot.irradiance_at(centre)) * (n_dot_l(spot.position) + 0.1).max(0.0)
         };
-        let lamps = lights.lamps.iter().map(of_lamp);
-        let lottery = Lottery::of(emitters.chain(lamps).chain(hot_spots.iter().map(of_spot)));
-        lottery.total().is_normal().then_some(Self {
-            scenery,
+        let lamps = lights.lamps.iter().map(lamp_weight);
+        let distribution = Lottery::of(
+            emitters
+                .chain(lamps)
+                .chain(hot_spots.iter().map(spot_weight)),
+        );
+        distribution.total().is_normal().then_some(Self {
+            scenery: scene,
             lights,
             hot_spots,
-            lottery,
+            lottery: distribution,
         })
     }
 
-    /// A point of an emitter, and the irradiance at `from` if all of it were like that point.
+    /// Picks a point of an emitter. Returns it, and the irradiance at `from` if the whole emitter
+    /// were like that point.
     fn point_of(&self, emitter: &Emitter, from: Vec3, seed: u32) -> (Vec3, Vec3) {
-        /// Stops short of the emitter, which is not in its own way.
+        /// The shadow ray stops this many metres short of the emitter, which must not shadow
+        /// itself.
         const SHORT: f32 = 0.002;
 
-        let (member, chance) = emitter.lottery.draw(scrambled(seed ^ 0x5555));
-        let facet = &self.scenery.facets[emitter.facets[member] as usize];
-        let point = facet.point(in_triangle(0, shift_for(seed)));
-        let (back, distance) = (from - point).normalize_and_length();
-        let mut seen_area = facet.cross().dot(back) / 2.0;
-        if facet.is(Traits::TWO_SIDED) {
-            seen_area = seen_area.abs();
+        let (member, probability) = emitter.lottery.draw(scrambled(seed ^ 0x5555));
+        let triangle = &self.scenery.facets[emitter.facets[member] as usize];
+        let point = triangle.point(in_triangle(0, shift_for(seed)));
+        let (to_receiver, distance) = (from - point).normalize_and_length();
+        let mut projected_area = triangle.cross().dot(to_receiver) / 2.0;
+        if triangle.is(Traits::TWO_SIDED) {
+            projected_area = projected_area.abs();
         }
-        let spread = distance * distance + emitter.area / (8.0 * PI);
-        let irradiance = facet.glow * (seen_area.max(0.0) / (chance * spread));
-        (point + back * SHORT, irradiance)
+        let softened_distance_squared = distance * distance + emitter.area / (8.0 * PI);
+        let irradiance =
+            triangle.glow * (projected_area.max(0.0) / (probability * softened_distance_squared));
+        (point + to_receiver * SHORT, irradiance)
     }
 
-    /// The direction of one source, and the irradiance from there that stands for them all.
-    pub fn aim(&self, from: Vec3, normal: Vec3, ticket: f32, seed: u32) -> (Vec3, Vec3) {
-        let (index, chance) = self.lottery.draw(ticket);
+    /// Picks one source. Returns its direction, and its shadowed irradiance over its probability,
+    /// which stands for all the sources.
+    pub fn aim(&self, from: Vec3, normal: Vec3, u: f32, seed: u32) -> (Vec3, Vec3) {
+        let (index, probability) = self.lottery.draw(u);
         let emitters = &self.scenery.emitters;
         let lamps = &self.lights.lamps;
         let (source, irradiance) = if let Some(emitter) = emitters.get(index) {
@@ -147,14 +165,14 @@ impl<'a> Targets<'a> {
             let spot = &self.hot_spots[index - emitters.len() - lamps.len()];
             (spot.position, spot.irradiance_at(from))
         };
-        let (towards, distance) = (source - from).normalize_and_length();
-        let arrives = normal.dot(towards) > 0.0
+        let (to_light, distance) = (source - from).normalize_and_length();
+        let is_lit = normal.dot(to_light) > 0.0
             && irradiance != Vec3::ZERO
-            && self.scenery.is_open(from, towards, distance);
+            && self.scenery.is_open(from, to_light, distance);
         (
-            towards,
-            if arrives {
-                irradiance / chance
+            to_light,
+            if is_lit {
+                irradiance / probability
             } else {
                 Vec3::ZERO
             },

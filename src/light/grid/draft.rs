@@ -1,5 +1,5 @@
-//! Lights a grid, in two stages. The *draft* follows every bounce, with few rays. The finish then
-//! looks at the draft with as many rays as each place needs.
+//! Lights an irradiance volume in two stages. The *draft* solves all bounces, as radiosity does,
+//! with few rays. The *final gather* then samples the draft with as many rays as each surfel needs.
 
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -21,22 +21,25 @@ use crate::light::sources::Lights;
 use crate::progress::Progress;
 
 const DRAFT_RAYS: usize = 24;
-/// Each takes light one bounce further, or more. A white room needs this many.
+/// Each Gauss-Seidel iteration takes light one bounce further, or more. A white room needs this
+/// many.
 const SWEEPS: usize = 10;
-/// The relative error that the finish aims for in one surfel. A probe has the rays of several.
+/// The relative error that the final gather aims for in one surfel. A probe has the rays of
+/// several.
 const WANTED_ERROR: f32 = 0.045;
 const FEWEST_RAYS: f32 = 32.0;
 const MOST_RAYS: f32 = 768.0;
-/// Noise in light that is dimmer than this can't be seen, however far the eye opens.
+/// Noise in light that is dimmer than this can't be seen, however high the exposure goes.
 const DIMMEST: f32 = 0.002;
-/// Nor can it beside the sun or a lamp, of whose light this much is counted.
+/// Noise can't be seen beside the sun or a lamp either. This share of their light counts as masking
+/// it.
 const GLARE: f32 = 0.25;
-/// Even in the dark, rays differ in how far they go.
+/// The least relative error of one ray. Even in the dark, rays differ in how far they go.
 const LEAST_NOISE: f32 = 0.2;
-/// Surfels are gathered on all threads, so many at a time, and summed in their order.
+/// Surfels are gathered on all threads, this many at a time, and summed in their order.
 const BATCH: usize = 2048;
 
-/// All that a grid is lit with.
+/// The inputs that every stage of a bake needs.
 #[derive(Clone, Copy)]
 pub struct Studio<'a> {
     pub scenery: &'a Scenery,
@@ -44,45 +47,46 @@ pub struct Studio<'a> {
     pub progress: &'a Progress,
 }
 
+/// A cascade's radiosity solution, and the rough irradiance volume that it gives.
 pub struct Draft {
     blueprint: Blueprint,
-    /// For rays that leave this grid.
+    /// The draft of the next cascade, for rays that leave this one.
     coarser: Option<Arc<Draft>>,
-    /// Of each surfel, from the sun and the lamps that frames draw, over π.
+    /// Each surfel's irradiance over π, from the sun and the real-time share of the lamps.
     drawn: Vec<Vec3>,
     hot_spots: Vec<HotSpot>,
-    /// What each sends back of all the light on it.
+    /// The radiance that each surfel reflects, of all the light on it.
     radiances: Vec<Vec3>,
-    /// The relative error that each would have with one ray. `None` inside a solid.
+    /// The relative error that each surfel would have with one ray. `None` inside a solid.
     noises: Vec<Option<f32>>,
     pub field: Arc<Field>,
 }
 
 impl Draft {
     pub fn new(
-        lattice: Lattice,
+        grid: Lattice,
         coarser: Option<Arc<Self>>,
-        lights_the_air: bool,
-        studio: Studio,
+        lights_movers: bool,
+        context: Studio,
     ) -> Result<Self> {
-        let blueprint = Blueprint::new(lattice, studio.scenery, lights_the_air, studio.progress)?;
-        log::debug!("{} surfels in {lattice:?}", blueprint.surfels.len());
-        let lights = studio.lights;
-        let spots_of = |lamp| HotSpot::all_of(lamp, lights.lamp_strength, studio.scenery);
+        let layout = Blueprint::new(grid, context.scenery, lights_movers, context.progress)?;
+        log::debug!("{} surfels in {grid:?}", layout.surfels.len());
+        let lights = context.lights;
+        let spots_of = |lamp| HotSpot::all_of(lamp, lights.lamp_strength, context.scenery);
         let mut draft = Self {
-            drawn: drawn_light(&blueprint, studio)?,
+            drawn: drawn_light(&layout, context)?,
             hot_spots: lights.lamps.iter().flat_map(spots_of).collect(),
             radiances: Vec::new(),
             noises: Vec::new(),
             field: Arc::new(Field {
-                pockets: blueprint.pockets.clone(),
+                pockets: layout.pockets.clone(),
                 probes: Vec::new(),
             }),
-            blueprint,
+            blueprint: layout,
             coarser,
         };
-        draft.bounce(studio)?;
-        draft.sketch(studio)?;
+        draft.bounce(context)?;
+        draft.sketch(context)?;
         Ok(draft)
     }
 
@@ -90,162 +94,178 @@ impl Draft {
         &self.blueprint.pockets.lattice
     }
 
-    /// The light that a surface sends back, from the finest grid that it is in.
-    fn reflected_at(&self, strike: &Strike, lights: &Lights) -> Vec3 {
-        if let Some(surfel) = self.blueprint.surfel_at(strike) {
+    /// The radiance that a surface reflects, from the finest cascade that it is in.
+    fn reflected_at(&self, hit: &Strike, lights: &Lights) -> Vec3 {
+        if let Some(surfel) = self.blueprint.surfel_at(hit) {
             return self.radiances[surfel as usize];
         }
-        if self.lattice().bounds().contains(strike.point) {
+        if self.lattice().bounds().contains(hit.point) {
             return Vec3::ZERO;
         }
         match &self.coarser {
-            Some(coarser) => coarser.reflected_at(strike, lights),
-            None => strike.facet.albedo * lights.in_the_open(strike.normal),
+            Some(coarser) => coarser.reflected_at(hit, lights),
+            None => hit.facet.albedo * lights.in_the_open(hit.normal),
         }
     }
 
-    /// What a ray from a surfel brings, and perhaps another surfel, whose light comes on top of
-    /// that.
+    /// Traces a ray from the surfel at `receiver`. Returns its [`ray_sample`], and the surfel that
+    /// it hit, if any, whose radiance is still to be added.
     #[inline]
-    fn follow(&self, owner: Vec3, from: Vec3, way: Vec3, studio: Studio) -> (Vec4, Option<u32>) {
-        let Some(strike) = studio.scenery.cast(from, way, f32::INFINITY) else {
-            return (brought(studio.lights.sky.light(way), f32::INFINITY), None);
+    fn follow(
+        &self,
+        receiver: Vec3,
+        origin: Vec3,
+        direction: Vec3,
+        context: Studio,
+    ) -> (Vec4, Option<u32>) {
+        let Some(hit) = context.scenery.cast(origin, direction, f32::INFINITY) else {
+            return (
+                brought(context.lights.sky.light(direction), f32::INFINITY),
+                None,
+            );
         };
-        let (light, surfel) = self.light_from(&strike, owner, studio);
-        (brought(light, strike.distance), surfel)
+        let (light, surfel) = self.light_from(&hit, receiver, context);
+        (brought(light, hit.distance), surfel)
     }
 
     #[inline]
-    fn light_from(&self, strike: &Strike, owner: Vec3, studio: Studio) -> (Vec3, Option<u32>) {
-        if !strike.is_drawn() {
+    fn light_from(&self, hit: &Strike, receiver: Vec3, context: Studio) -> (Vec3, Option<u32>) {
+        if !hit.is_drawn() {
             return (Vec3::ZERO, None);
         }
-        let glow = match studio.scenery.emitter_of(strike.facet) {
-            Some(aimed_at) if !aimed_at.looms_over(owner) => Vec3::ZERO,
-            _ => strike.facet.glow,
+        let emission = match context.scenery.emitter_of(hit.facet) {
+            Some(emitter) if !emitter.looms_over(receiver) => Vec3::ZERO,
+            _ => hit.facet.glow,
         };
-        if strike.facet.is(Traits::PRELIT) {
-            return (glow, None);
+        if hit.facet.is(Traits::PRELIT) {
+            return (emission, None);
         }
-        match self.blueprint.surfel_at(strike) {
-            None => (glow + self.reflected_at(strike, studio.lights), None),
-            surfel => (glow, surfel),
+        match self.blueprint.surfel_at(hit) {
+            None => (emission + self.reflected_at(hit, context.lights), None),
+            surfel => (emission, surfel),
         }
     }
 
-    /// Finds which surfels each one sees, and passes light among them until it settles.
-    fn bounce(&mut self, studio: Studio) -> Result<()> {
-        let look = |(seed, surfel): (usize, &Surfel)| {
-            studio.progress.go_on()?;
-            let mut seen = arrayvec::ArrayVec::<u32, DRAFT_RAYS>::new();
-            let (middle, _) = surfel.middle();
-            let targets = Targets::of(surfel, studio.scenery, studio.lights, &self.hot_spots);
+    /// Finds which surfels each surfel sees, and passes light among them until it converges.
+    fn bounce(&mut self, context: Studio) -> Result<()> {
+        let gather_surfel = |(seed, surfel): (usize, &Surfel)| {
+            context.progress.go_on()?;
+            let mut visible = arrayvec::ArrayVec::<u32, DRAFT_RAYS>::new();
+            let (centre, _) = surfel.middle();
+            let light_sampler =
+                Targets::of(surfel, context.scenery, context.lights, &self.hot_spots);
             let rays = DRAFT_RAYS as u32;
-            let first = gather(
+            let emitted = gather(
                 surfel,
                 self.lattice(),
                 rays,
                 seed as u32,
-                targets,
-                |from, way| {
-                    let (light, surfel) = self.follow(middle, from, way, studio);
-                    seen.extend(surfel);
+                light_sampler,
+                |origin, direction| {
+                    let (light, surfel) = self.follow(centre, origin, direction, context);
+                    visible.extend(surfel);
                     light
                 },
             );
-            Ok((first.mean, seen))
+            Ok((emitted.mean, visible))
         };
         let surfels = &self.blueprint.surfels;
-        let looks: Vec<_> = surfels
+        let gathered: Vec<_> = surfels
             .par_iter()
             .enumerate()
-            .map(look)
+            .map(gather_surfel)
             .collect::<Result<_>>()?;
         let mut radiances = vec![Vec3::ZERO; surfels.len()];
         for _ in 0..SWEEPS {
-            studio.progress.go_on()?;
-            for (number, (first, seen)) in looks.iter().enumerate() {
-                let bounced: Vec3 = seen.iter().map(|&other| radiances[other as usize]).sum();
-                let light = self.drawn[number] + first + bounced / DRAFT_RAYS as f32;
-                radiances[number] = surfels[number].albedo * light;
+            context.progress.go_on()?;
+            for (index, (emitted, visible)) in gathered.iter().enumerate() {
+                let bounced: Vec3 = visible.iter().map(|&other| radiances[other as usize]).sum();
+                let light = self.drawn[index] + emitted + bounced / DRAFT_RAYS as f32;
+                radiances[index] = surfels[index].albedo * light;
             }
         }
         self.radiances = radiances;
         Ok(())
     }
 
-    /// Sends `rays_for` each surfel, and hands the results over in the surfels' order. One that
-    /// gets none is black.
+    /// Gathers at each surfel with `rays_for` rays, and gives the results to `accumulate` in the
+    /// surfels' order. A surfel that gets no rays is black.
     fn gather_all(
         &self,
-        studio: Studio,
+        context: Studio,
         salt: u32,
         rays_for: impl Fn(usize) -> u32 + Sync,
-        mut take: impl FnMut(usize, &Gathering),
+        mut accumulate: impl FnMut(usize, &Gathering),
     ) -> Result<()> {
         let surfels = &self.blueprint.surfels;
-        let one = |number: usize| {
-            studio.progress.go_on()?;
-            let surfel = &surfels[number];
-            if rays_for(number) == 0 {
+        let gather_surfel = |index: usize| {
+            context.progress.go_on()?;
+            let surfel = &surfels[index];
+            if rays_for(index) == 0 {
                 let rays = surfel.sensors.len() as u32;
                 return Ok(gather(surfel, self.lattice(), rays, 0, None, |_, _| {
                     Vec4::W
                 }));
             }
-            let (middle, _) = surfel.middle();
-            let targets = Targets::of(surfel, studio.scenery, studio.lights, &self.hot_spots);
-            let radiance = |from, way| {
-                let (light, other) = self.follow(middle, from, way, studio);
+            let (centre, _) = surfel.middle();
+            let light_sampler =
+                Targets::of(surfel, context.scenery, context.lights, &self.hot_spots);
+            let radiance = |origin, direction| {
+                let (light, other) = self.follow(centre, origin, direction, context);
                 light
                     + other.map_or(Vec4::ZERO, |other| {
                         self.radiances[other as usize].extend(0.0)
                     })
             };
-            let seed = number as u32 ^ salt << 28;
+            let seed = index as u32 ^ salt << 28;
             Ok(gather(
                 surfel,
                 self.lattice(),
-                rays_for(number),
+                rays_for(index),
                 seed,
-                targets,
+                light_sampler,
                 radiance,
             ))
         };
         for first in (0..surfels.len()).step_by(BATCH) {
             let batch = first..surfels.len().min(first + BATCH);
-            let gathered: Vec<_> = batch.into_par_iter().map(one).collect::<Result<_>>()?;
-            for (number, gathering) in (first..).zip(&gathered) {
-                take(number, gathering);
+            let gathered: Vec<_> = batch
+                .into_par_iter()
+                .map(gather_surfel)
+                .collect::<Result<_>>()?;
+            for (index, result) in (first..).zip(&gathered) {
+                accumulate(index, result);
             }
         }
         Ok(())
     }
 
-    /// Makes the draft's own probes, measures the noise, and takes it out of the radiances.
-    fn sketch(&mut self, studio: Studio) -> Result<()> {
+    /// Makes the draft's own probes, estimates the noise, and denoises the surfels' radiances.
+    fn sketch(&mut self, context: Studio) -> Result<()> {
         let Blueprint {
-            pockets, surfels, ..
+            pockets: bsp,
+            surfels,
+            ..
         } = &self.blueprint;
-        let probes_of = |surfel: &Surfel| pockets.corners[surfel.pocket as usize];
+        let probes_of = |surfel: &Surfel| bsp.corners[surfel.pocket as usize];
         let mut sums = ProbeSums::new(&self.blueprint);
         // A few rays may all miss a window, so variance, light and weight are pooled in the probes.
         let mut pools = vec![[Vec3::ZERO; 6]; self.blueprint.probe_count];
-        let take = |number: usize, gathering: &Gathering| {
-            let surfel = &surfels[number];
-            sums.add(surfel, &gathering.corners, 1.0);
-            let light = luminance(gathering.mean + GLARE * self.drawn[number]);
+        let accumulate = |index: usize, result: &Gathering| {
+            let surfel = &surfels[index];
+            sums.add(surfel, &result.corners, 1.0);
+            let light = luminance(result.mean + GLARE * self.drawn[index]);
             for probe in probes_of(surfel) {
                 pools[probe as usize][usize::from(surfel.face)] +=
-                    Vec3::new(gathering.variance, light, 1.0) * surfel.weight;
+                    Vec3::new(result.variance, light, 1.0) * surfel.weight;
             }
         };
-        // Half of the surfaces of a two-sided model are the insides of its walls.
-        let rays_for = |number: usize| {
-            let is_buried = surfels[number].is_inside() && self.radiances[number] == Vec3::ZERO;
+        // Half of the surfaces of a two-sided level are the insides of its walls.
+        let rays_for = |index: usize| {
+            let is_buried = surfels[index].is_inside() && self.radiances[index] == Vec3::ZERO;
             if is_buried { 0 } else { DRAFT_RAYS as u32 }
         };
-        self.gather_all(studio, 1, rays_for, take)?;
+        self.gather_all(context, 1, rays_for, accumulate)?;
         let noise = |surfel: &Surfel| {
             let pool = |probe: u32| pools[probe as usize][usize::from(surfel.face)];
             let pooled: Vec3 = probes_of(surfel).into_iter().map(pool).sum();
@@ -254,45 +274,46 @@ impl Draft {
                 .then(|| (variance.sqrt() / (light + DIMMEST)).max(LEAST_NOISE))
         };
         self.noises = surfels.iter().map(noise).collect();
-        let field = Field {
-            pockets: pockets.clone(),
+        let volume = Field {
+            pockets: bsp.clone(),
             probes: sums.finish(),
         };
-        for (number, surfel) in surfels.iter().enumerate() {
-            let (middle, normal) = surfel.middle();
-            let in_cell = pockets.lattice.in_cells(middle) - surfel.cell.as_vec3();
-            let light = field.light_in(surfel.pocket as usize, in_cell, normal);
-            self.radiances[number] = surfel.albedo * (self.drawn[number] + light);
+        for (index, surfel) in surfels.iter().enumerate() {
+            let (centre, normal) = surfel.middle();
+            let in_cell = bsp.lattice.in_cells(centre) - surfel.cell.as_vec3();
+            let light = volume.light_in(surfel.pocket as usize, in_cell, normal);
+            self.radiances[index] = surfel.albedo * (self.drawn[index] + light);
         }
-        self.field = Arc::new(field);
+        self.field = Arc::new(volume);
         Ok(())
     }
 
-    /// With about `budget` rays at most, of which the middle of the grid gets the larger share.
-    pub fn finish(&self, budget: f32, studio: Studio) -> Result<Field> {
+    /// Runs the final gather with about `budget` rays at most, of which the centre of the grid gets
+    /// the larger share.
+    pub fn finish(&self, budget: f32, context: Studio) -> Result<Field> {
         let surfels = &self.blueprint.surfels;
-        let lattice = self.lattice();
-        let wanted = |(surfel, noise): (&Surfel, &Option<f32>)| {
+        let grid = self.lattice();
+        let wanted_rays = |(surfel, noise): (&Surfel, &Option<f32>)| {
             let noise = noise.unwrap_or(0.0);
-            let off_centre = (surfel.middle().0 - lattice.centre).length() / lattice.cell;
-            let nearness = (lattice.reach.x as f32 / (2.0 * off_centre)).min(1.0);
+            let off_centre = (surfel.middle().0 - grid.centre).length() / grid.cell;
+            let nearness = (grid.reach.x as f32 / (2.0 * off_centre)).min(1.0);
             (noise / WANTED_ERROR).powi(2).min(MOST_RAYS) * nearness * surfel.area.min(1.0)
         };
-        let mut rays = Vec::from_iter(surfels.iter().zip(&self.noises).map(wanted));
-        let afforded = (budget / rays.iter().sum::<f32>()).min(1.0);
+        let mut rays = Vec::from_iter(surfels.iter().zip(&self.noises).map(wanted_rays));
+        let budget_scale = (budget / rays.iter().sum::<f32>()).min(1.0);
         for rays in &mut rays {
-            *rays = (*rays * afforded).max(FEWEST_RAYS);
+            *rays = (*rays * budget_scale).max(FEWEST_RAYS);
         }
         log::debug!("finishing with {:.0} rays", rays.iter().sum::<f32>());
         let mut sums = ProbeSums::new(&self.blueprint);
-        let take = |number: usize, gathering: &Gathering| {
-            let surfel = &surfels[number];
+        let accumulate = |index: usize, result: &Gathering| {
+            let surfel = &surfels[index];
             let error =
-                self.noises[number].unwrap_or(0.0) * (surfel.area.min(1.0) / rays[number]).sqrt();
-            sums.add(surfel, &gathering.corners, error);
+                self.noises[index].unwrap_or(0.0) * (surfel.area.min(1.0) / rays[index]).sqrt();
+            sums.add(surfel, &result.corners, error);
         };
-        let rays_for = |number: usize| self.noises[number].map_or(0, |_| rays[number] as u32);
-        self.gather_all(studio, 2, rays_for, take)?;
+        let rays_for = |index: usize| self.noises[index].map_or(0, |_| rays[index] as u32);
+        self.gather_all(context, 2, rays_for, accumulate)?;
         Ok(Field {
             pockets: self.blueprint.pockets.clone(),
             probes: sums.finish(),
@@ -300,19 +321,26 @@ impl Draft {
     }
 }
 
-fn drawn_light(blueprint: &Blueprint, studio: Studio) -> Result<Vec<Vec3>> {
+/// Each surfel's irradiance over π, from the sun and the real-time share of the lamps.
+fn drawn_light(layout: &Blueprint, context: Studio) -> Result<Vec<Vec3>> {
     let Studio {
-        scenery,
+        scenery: scene,
         lights,
         progress,
-    } = studio;
-    let cell = blueprint.pockets.lattice.cell;
-    let on = |(seed, surfel): (usize, &Surfel)| {
+    } = context;
+    let cell_size = layout.pockets.lattice.cell;
+    let irradiance_of = |(seed, surfel): (usize, &Surfel)| {
         progress.go_on()?;
-        Ok(direct::drawn_on(surfel, seed as u32, cell, scenery, lights))
+        Ok(direct::drawn_on(
+            surfel,
+            seed as u32,
+            cell_size,
+            scene,
+            lights,
+        ))
     };
-    let surfels = blueprint.surfels.par_iter().enumerate();
-    let mut irradiances: Vec<Vec3> = surfels.map(on).collect::<Result<_>>()?;
-    direct::add_close_to_lamps(&mut irradiances, blueprint, scenery, lights);
+    let surfels = layout.surfels.par_iter().enumerate();
+    let mut irradiances: Vec<Vec3> = surfels.map(irradiance_of).collect::<Result<_>>()?;
+    direct::add_close_to_lamps(&mut irradiances, layout, scene, lights);
     Ok(irradiances.into_iter().map(|light| light / PI).collect())
 }

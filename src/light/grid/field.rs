@@ -1,4 +1,4 @@
-//! A grid's finished light, and how a point finds its own.
+//! An irradiance volume, and the cell BSP by which a point finds its probes.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -9,7 +9,8 @@ use super::scrap::Plane;
 use crate::light::sampling::face_on;
 use crate::light::scenery::Strike;
 
-/// The next step in a cell's tree: a fork, a pocket, or nothing.
+/// A reference within a cell's BSP: to a node, to a leaf, or to nothing. In a [`CellBsp`], a leaf's
+/// index is that of its region.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Route(u32);
@@ -39,46 +40,50 @@ impl Route {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Fork {
-    /// In a cell that goes from 0 to 1.
+    /// The splitting plane, in a cell that goes from 0 to 1.
     pub plane: Plane,
-    /// Behind it, and in front.
+    /// The children behind the plane and in front of it.
     pub sides: [Route; 2],
 }
 
-/// The irradiance over π, on a surface that looks along each of the six faces. After each comes how
-/// much room there is that way, from 0 to 1, by which `render.ambient` is shaded.
+/// An ambient cube: the irradiance over π on a surface that looks along each of the six faces.
+/// After each colour comes the openness in that direction, from 0 to 1, which is the ambient
+/// occlusion of `render.ambient`.
 pub type Probe = [[f16; 4]; 6];
 
-/// The pockets of a grid, and the way to each.
+/// The BSP of every cell of a grid, and the regions that their leaves name.
 #[derive(Clone)]
 pub struct Pockets {
     pub lattice: Lattice,
+    /// The root of each cell's BSP.
     pub cells: Vec<Route>,
-    /// Each comes after those that it leads to.
+    /// The nodes of all cells. Each node comes after its children.
     pub forks: Vec<Fork>,
-    /// The numbers of each pocket's probes.
+    /// The indices of the probes at each region's eight corners.
     pub corners: Vec<[u32; 8]>,
 }
 
 impl Pockets {
-    /// The pocket that a ray ends in, and where in its cell.
+    /// The region that a hit is in, and the hit's position in its cell.
     #[inline]
-    pub fn at(&self, strike: &Strike) -> Option<(usize, Vec3)> {
-        let in_cells = self
-            .lattice
-            .in_cells(strike.lifted(LIFT * self.lattice.cell));
+    pub fn at(&self, hit: &Strike) -> Option<(usize, Vec3)> {
+        let in_grid = self.lattice.in_cells(hit.lifted(LIFT * self.lattice.cell));
         // Truncating is faster than rounding down, and the same but for the first cell's outside.
-        let cell = (in_cells + 1.0).as_ivec3() - 1;
-        let in_cell = in_cells - cell.as_vec3();
-        let mut route = self.cells[self.lattice.index_of(cell)?];
-        while let Some(fork) = route.fork() {
-            let Fork { plane, sides } = &self.forks[fork];
-            route = sides[usize::from(plane.height_of(in_cell) >= 0.0)];
+        let cell = (in_grid + 1.0).as_ivec3() - 1;
+        let in_cell = in_grid - cell.as_vec3();
+        let mut child = self.cells[self.lattice.index_of(cell)?];
+        while let Some(node) = child.fork() {
+            let Fork {
+                plane,
+                sides: children,
+            } = &self.forks[node];
+            child = children[usize::from(plane.height_of(in_cell) >= 0.0)];
         }
-        Some((route.pocket()?, in_cell))
+        Some((child.pocket()?, in_cell))
     }
 }
 
+/// The baked indirect light of one cascade.
 #[derive(Clone)]
 pub struct Field {
     pub pockets: Pockets,
@@ -86,18 +91,17 @@ pub struct Field {
 }
 
 impl Field {
-    /// The indirect light on a surface, as a white one would show it. `None` where the grid has no
-    /// surface.
-    pub fn light_on(&self, strike: &Strike) -> Option<Vec3> {
-        let (pocket, in_cell) = self.pockets.at(strike)?;
-        Some(self.light_in(pocket, in_cell, strike.normal))
+    /// The indirect irradiance over π at a hit. `None` where the volume has no surface.
+    pub fn light_on(&self, hit: &Strike) -> Option<Vec3> {
+        let (region, in_cell) = self.pockets.at(hit)?;
+        Some(self.light_in(region, in_cell, hit.normal))
     }
 
-    pub(super) fn light_in(&self, pocket: usize, in_cell: Vec3, normal: Vec3) -> Vec3 {
+    pub(super) fn light_in(&self, region: usize, in_cell: Vec3, normal: Vec3) -> Vec3 {
         let mut light = Vec3::ZERO;
-        let corners = self.pockets.corners[pocket];
+        let region_probes = self.pockets.corners[region];
         for axis in (0..3).filter(|&axis| normal[axis] != 0.0) {
-            for (probe, weight) in corners.into_iter().zip(corner_weights(in_cell)) {
+            for (probe, weight) in region_probes.into_iter().zip(corner_weights(in_cell)) {
                 let face = self.probes[probe as usize][face_on(axis, normal)];
                 light += glam::Vec4::from(face.map(f32::from)).truncate()
                     * (weight * normal[axis] * normal[axis]);
@@ -108,36 +112,37 @@ impl Field {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let Pockets {
-            lattice,
-            cells,
-            forks,
-            corners,
+            lattice: grid,
+            cells: roots,
+            forks: nodes,
+            corners: region_probes,
         } = &self.pockets;
-        let counts = [forks.len(), corners.len(), self.probes.len()].map(|count| count as u32);
+        let counts =
+            [nodes.len(), region_probes.len(), self.probes.len()].map(|count| count as u32);
         [
             bytemuck::bytes_of(&counts),
-            bytemuck::bytes_of(lattice),
-            bytemuck::cast_slice(cells),
-            bytemuck::cast_slice(forks),
-            bytemuck::cast_slice(corners),
+            bytemuck::bytes_of(grid),
+            bytemuck::cast_slice(roots),
+            bytemuck::cast_slice(nodes),
+            bytemuck::cast_slice(region_probes),
             bytemuck::cast_slice(&self.probes),
         ]
         .concat()
     }
 
-    /// The bytes must be what [`to_bytes`](Self::to_bytes) gave. `None` if they are too few.
+    /// Reads a volume from what [`to_bytes`](Self::to_bytes) gave. `None` if the bytes are too few.
     pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
         fn take<T: Pod>(bytes: &mut &[u8], count: usize) -> Option<Vec<T>> {
             let taken = bytes.split_off(..count * size_of::<T>())?;
             Some(bytemuck::pod_collect_to_vec(taken))
         }
-        let [forks, corners, probes] = take::<[u32; 3]>(&mut bytes, 1)?[0];
+        let [nodes, region_probes, probes] = take::<[u32; 3]>(&mut bytes, 1)?[0];
         Some(Self {
             pockets: Pockets {
                 lattice: take(&mut bytes, 1)?[0],
                 cells: take(&mut bytes, Lattice::COUNT)?,
-                forks: take(&mut bytes, forks as usize)?,
-                corners: take(&mut bytes, corners as usize)?,
+                forks: take(&mut bytes, nodes as usize)?,
+                corners: take(&mut bytes, region_probes as usize)?,
             },
             probes: take(&mut bytes, probes as usize)?,
         })

@@ -1,4 +1,4 @@
-//! Sends a surfel's rays, and sums up what they bring.
+//! Gathers the light at a surfel, with cosine-weighted hemisphere rays and next-event estimation.
 
 use std::f32::consts::PI;
 
@@ -9,23 +9,23 @@ use super::direct::Targets;
 use super::lattice::{Lattice, corner_weights};
 use crate::light::sampling::{FACES, face_on, in_square, luminance, over_surface, shift_for};
 
-/// For each this many rays, one is aimed at a source.
+/// For each this many hemisphere rays, one light sample is taken.
 const RAYS_PER_AIM: u32 = 3;
-/// A face takes its light mostly from the surfaces that will show it. This much from the others
-/// serves where there are none, as for the bumps of a normal map.
+/// A probe's face takes its light mostly from the surfaces that will show it. This weight for the
+/// others serves where there are none, as for the bumps of a normal map.
 const SIDEWAYS_TRUST: f32 = 0.002;
-/// Keeps a ray along the surface from counting for too much on the faces at its sides.
+/// This clamp keeps a grazing ray from counting for too much on the faces at its sides.
 const LEAST_COSINE: f32 = 0.2;
 
-/// A ray that goes this many metres has found open air.
+/// A ray that goes this many metres has found open air, and adds no ambient occlusion.
 const OPEN: f32 = 1.0;
 
-/// What a ray brings: radiance, and in w how much room it had, from 0 to 1.
+/// Packs a ray's result: its radiance, and in w its openness, from 0 to 1.
 pub fn brought(radiance: Vec3, distance: f32) -> Vec4 {
     radiance.extend((distance / OPEN).min(1.0))
 }
 
-/// Of what rays have brought, each multiplied by its weight.
+/// A weighted sum of ray samples.
 #[derive(Clone, Copy, Default)]
 pub struct WeightedSum {
     pub sum: Vec4,
@@ -44,7 +44,7 @@ impl WeightedSum {
     }
 }
 
-/// One for each face.
+/// One weighted sum for each face of an ambient cube.
 pub type Sums = [WeightedSum; FACES.len()];
 
 #[inline]
@@ -54,12 +54,13 @@ pub fn add_all(totals: &mut Sums, sums: &Sums, factor: f32) {
     }
 }
 
+/// The light that was gathered at one surfel.
 pub struct Gathering {
-    /// For each corner of the surfel's pocket.
+    /// The sums for the probe at each corner of the surfel's region.
     pub corners: [Sums; 8],
-    /// Of the light on the surfel itself.
+    /// The mean light on the surfel itself.
     pub mean: Vec3,
-    /// Of the luminance that one ray gives.
+    /// The variance of the luminance that one ray gives.
     pub variance: f32,
 }
 
@@ -87,62 +88,63 @@ impl Moments {
     }
 }
 
-/// `send` gives what a ray from a point in a direction has [`brought`]. There must be a ray for
-/// each sensor.
+/// Gathers at a surfel. `trace` gives the [`ray_sample`] for an origin and a direction. There must
+/// be a ray for each sample point.
 pub fn gather(
     surfel: &Surfel,
-    lattice: &Lattice,
+    grid: &Lattice,
     rays: u32,
     seed: u32,
-    targets: Option<Targets>,
-    mut send: impl FnMut(Vec3, Vec3) -> Vec4,
+    light_sampler: Option<Targets>,
+    mut trace: impl FnMut(Vec3, Vec3) -> Vec4,
 ) -> Gathering {
     let shift = shift_for(seed);
-    let sensors = surfel.sensors.len() as u32;
-    let aims_each = (rays / sensors).div_ceil(RAYS_PER_AIM);
+    let point_count = surfel.sensors.len() as u32;
+    let light_samples_per_point = (rays / point_count).div_ceil(RAYS_PER_AIM);
     let mut corners = [Sums::default(); 8];
-    let mut found = Moments::default();
-    let mut aimed = Moments::default();
+    let mut hemisphere = Moments::default();
+    let mut sampled_lights = Moments::default();
     for (first, &(position, normal)) in (0..).zip(&surfel.sensors) {
-        let (across, up) = normal.any_orthonormal_pair();
-        let world_from_surface = Mat3::from_cols(across, up, normal);
+        let (tangent, bitangent) = normal.any_orthonormal_pair();
+        let world_from_surface = Mat3::from_cols(tangent, bitangent, normal);
         let mut sums = Sums::default();
-        for ray in (first..rays).step_by(sensors as usize) {
+        for ray in (first..rays).step_by(point_count as usize) {
             let local = over_surface(in_square(ray, rays, shift));
             let direction = world_from_surface * local;
-            let sum = send(position, direction);
-            found.add(sum.truncate());
+            let sum = trace(position, direction);
+            hemisphere.add(sum.truncate());
             let weights = direction.abs() / local.z.max(LEAST_COSINE);
             for axis in 0..3 {
                 sums[face_on(axis, direction)].add(WeightedSum { sum, weight: 1.0 }, weights[axis]);
             }
         }
-        if let Some(targets) = &targets {
-            for aim in (0..aims_each).map(|turn| turn * sensors + first) {
-                let ticket = (aim as f32 + shift.y) / (aims_each * sensors) as f32;
-                let seed = seed.wrapping_mul(1009).wrapping_add(aim);
-                let (direction, irradiance) = targets.aim(position, normal, ticket, seed);
-                aimed.add(irradiance * (normal.dot(direction) / PI));
+        if let Some(light_sampler) = &light_sampler {
+            for light_sample in (0..light_samples_per_point).map(|i| i * point_count + first) {
+                let u = (light_sample as f32 + shift.y)
+                    / (light_samples_per_point * point_count) as f32;
+                let seed = seed.wrapping_mul(1009).wrapping_add(light_sample);
+                let (direction, irradiance) = light_sampler.aim(position, normal, u, seed);
+                sampled_lights.add(irradiance * (normal.dot(direction) / PI));
                 for axis in 0..3 {
                     let sum = &mut sums[face_on(axis, direction)];
-                    let share = direction[axis].abs() / (PI * aims_each as f32);
+                    let share = direction[axis].abs() / (PI * light_samples_per_point as f32);
                     sum.sum += irradiance.extend(0.0) * (share * sum.weight);
                 }
             }
         }
-        let mut trusted = Sums::default();
-        for ((total, sum), face) in trusted.iter_mut().zip(sums).zip(FACES) {
-            let trust = SIDEWAYS_TRUST + normal.dot(face).max(0.0).powi(2);
-            total.add(sum, trust * surfel.weight / rays as f32);
+        let mut weighted = Sums::default();
+        for ((total, sum), face) in weighted.iter_mut().zip(sums).zip(FACES) {
+            let face_weight = SIDEWAYS_TRUST + normal.dot(face).max(0.0).powi(2);
+            total.add(sum, face_weight * surfel.weight / rays as f32);
         }
-        let in_cell = lattice.in_cells(position) - surfel.cell.as_vec3();
+        let in_cell = grid.in_cells(position) - surfel.cell.as_vec3();
         for (corner, weight) in corners.iter_mut().zip(corner_weights(in_cell)) {
-            add_all(corner, &trusted, weight);
+            add_all(corner, &weighted, weight);
         }
     }
     Gathering {
         corners,
-        mean: found.mean() + aimed.mean(),
-        variance: found.variance() + RAYS_PER_AIM as f32 * aimed.variance(),
+        mean: hemisphere.mean() + sampled_lights.mean(),
+        variance: hemisphere.variance() + RAYS_PER_AIM as f32 * sampled_lights.variance(),
     }
 }

@@ -1,6 +1,6 @@
-//! The bright spot that a lamp makes on a ceiling or a wall right beside it. Up to half of the
-//! lamp's light bounces from there. Rays would find it only by luck, so it is aimed at, as a source
-//! of its own.
+//! Virtual point lights for the hot spot that a lamp makes on a ceiling or a wall right beside it.
+//! Up to half of the lamp's light bounces from there. Hemisphere rays would find it only by luck,
+//! so it is sampled as a source of its own.
 
 use std::f32::consts::PI;
 
@@ -10,81 +10,91 @@ use crate::light::sampling::{FACES, all_round, luminance, nearest_face};
 use crate::light::scenery::{Scenery, Strike};
 use crate::light::sources::Lamp;
 
-/// What is within so many metres of a lamp is its hot spot.
+/// What is within this many metres of a lamp is its hot spot.
 pub const HOT: f32 = 0.5;
 const RAYS_FROM_A_LAMP: u32 = 2048;
 const LIFT: f32 = 0.005;
 
-/// Where rays from a lamp end within `reach`, each with the flux that frames draw there.
+/// Traces photons from a lamp. Returns their hits within `max_distance`, each with its flux, of the
+/// lamp's real-time share.
 pub fn landings<'a>(
     lamp: &'a Lamp,
     strength: f32,
-    reach: f32,
-    scenery: &'a Scenery,
+    max_distance: f32,
+    scene: &'a Scenery,
 ) -> impl Iterator<Item = (Strike<'a>, Vec3)> {
     let solid_angle = 4.0 * PI / RAYS_FROM_A_LAMP as f32;
-    let cast = move |ray| scenery.cast(lamp.position, all_round(ray, RAYS_FROM_A_LAMP), reach);
-    let strikes = (0..RAYS_FROM_A_LAMP).filter_map(cast);
-    strikes.filter(Strike::is_drawn).map(move |strike| {
-        let share = lamp.drawn_share_at(strike.point) * strength * solid_angle;
-        let flux = lamp.intensity_towards(strike.point - lamp.position) * share;
-        (strike, flux)
+    let cast = move |ray| {
+        scene.cast(
+            lamp.position,
+            all_round(ray, RAYS_FROM_A_LAMP),
+            max_distance,
+        )
+    };
+    let hits = (0..RAYS_FROM_A_LAMP).filter_map(cast);
+    hits.filter(Strike::is_drawn).map(move |hit| {
+        let share = lamp.drawn_share_at(hit.point) * strength * solid_angle;
+        let flux = lamp.intensity_towards(hit.point - lamp.position) * share;
+        (hit, flux)
     })
 }
 
+/// A virtual point light that stands for the light that one hot spot reflects.
 pub struct HotSpot {
     pub position: Vec3,
     normal: Vec3,
-    /// Radiant, along the normal.
+    /// The radiant intensity along the normal.
     intensity: Vec3,
-    /// The square of the radius of a disc that is as wide.
+    /// The square of the radius of a disc that is as wide as the hot spot.
     radius_squared: f32,
 }
 
 impl HotSpot {
-    fn of(landings: &[&(Strike, Vec3)]) -> Option<Self> {
-        let reflected = |(strike, flux): &(Strike, Vec3)| strike.facet.albedo * *flux;
-        let total: Vec3 = landings.iter().map(|one| reflected(one)).sum();
+    fn of(photons: &[&(Strike, Vec3)]) -> Option<Self> {
+        let reflected = |(hit, flux): &(Strike, Vec3)| hit.facet.albedo * *flux;
+        let total: Vec3 = photons.iter().map(|photon| reflected(photon)).sum();
         if !luminance(total).is_normal() {
             return None;
         }
-        let share = |one: &(Strike, Vec3)| luminance(reflected(one)) / luminance(total);
-        let first = landings[0].0.point;
-        let offsets = landings
+        let share = |photon: &(Strike, Vec3)| luminance(reflected(photon)) / luminance(total);
+        let first = photons[0].0.point;
+        let offsets = photons
             .iter()
-            .map(|one| (one.0.point - first) * share(one));
-        let middle = first + offsets.sum::<Vec3>();
-        let off = |one: &(Strike, Vec3)| one.0.point.distance_squared(middle);
-        // The middle itself may be inside a wall.
-        let (nearest, _) = landings.iter().min_by(|a, b| off(a).total_cmp(&off(b)))?;
+            .map(|photon| (photon.0.point - first) * share(photon));
+        let centroid = first + offsets.sum::<Vec3>();
+        let distance_squared = |photon: &(Strike, Vec3)| photon.0.point.distance_squared(centroid);
+        // The centroid itself may be inside a wall.
+        let (nearest, _) = photons
+            .iter()
+            .min_by(|a, b| distance_squared(a).total_cmp(&distance_squared(b)))?;
         Some(Self {
             position: nearest.lifted(LIFT),
             normal: nearest.normal,
             intensity: total / PI,
             radius_squared: 2.0
-                * landings
+                * photons
                     .iter()
-                    .map(|one| off(one) * share(one))
+                    .map(|photon| distance_squared(photon) * share(photon))
                     .sum::<f32>(),
         })
     }
 
-    /// One for each way that the surfaces round the lamp face.
-    pub fn all_of(lamp: &Lamp, strength: f32, scenery: &Scenery) -> Vec<Self> {
-        let all = Vec::from_iter(landings(lamp, strength, HOT, scenery));
-        let on = |face| {
-            let facing = all
+    /// Returns a hot spot for each direction that the surfaces round the lamp face.
+    pub fn all_of(lamp: &Lamp, strength: f32, scene: &Scenery) -> Vec<Self> {
+        let photons = Vec::from_iter(landings(lamp, strength, HOT, scene));
+        let spot_for_face = |face| {
+            let facing = photons
                 .iter()
-                .filter(|(strike, _)| nearest_face(strike.normal) == face);
+                .filter(|(hit, _)| nearest_face(hit.normal) == face);
             Self::of(&Vec::from_iter(facing))
         };
-        (0..FACES.len()).filter_map(on).collect()
+        (0..FACES.len()).filter_map(spot_for_face).collect()
     }
 
-    /// On what faces it, with nothing in the way.
+    /// The unshadowed irradiance on a surface at `point` that faces the hot spot.
     pub fn irradiance_at(&self, point: Vec3) -> Vec3 {
         let (direction, distance) = (point - self.position).normalize_and_length();
-        let spread = distance * distance + self.radius_squared + LIFT * LIFT;
-        self.intensity * (self.normal.dot(direction).max(0.0) / spread)
+        let softened_distance_squared = distance * distance + self.radius_squared + LIFT * LIFT;
+        self.intensity * (self.normal.dot(direction).max(0.0) / softened_distance_squared)
     }
 }

@@ -1,14 +1,15 @@
-//! Where a grid's cells are.
+//! The position and size of a cascade's grid of cells.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, Vec3};
 
 use crate::math::Bounds;
 
-/// One inside the other, round the player. shaders/indirect.wgsl has this and the next three too.
+/// The cascades are nested round the player. shaders/indirect.wgsl has this constant and the next
+/// three too.
 pub const GRIDS: usize = 3;
 pub const GRID_CELLS: IVec3 = IVec3::new(64, 32, 64);
-/// Over this many cells from its edge, a grid gives way to the next.
+/// Over this many cells from its edge, a cascade blends into the next.
 const EDGE_CELLS: f32 = 6.0;
 /// A surface belongs to the air that is this share of a cell in front of it.
 pub const LIFT: f32 = 0.029;
@@ -26,42 +27,43 @@ pub struct Lattice {
 impl Lattice {
     pub const COUNT: usize = (GRID_CELLS.x * GRID_CELLS.y * GRID_CELLS.z) as usize;
 
-    pub fn new(centre: Vec3, cell: f32) -> Self {
-        /// Keeps the cells' sides off the round numbers at which levels have their walls.
+    pub fn new(centre: Vec3, cell_size: f32) -> Self {
+        /// This offset, in cells, keeps the cells' sides off the round numbers at which levels have
+        /// their walls.
         const ODD_SHIFT: Vec3 = Vec3::new(0.37, 0.41, 0.43);
         Self {
-            centre: centre + ODD_SHIFT * cell,
-            cell,
+            centre: centre + ODD_SHIFT * cell_size,
+            cell: cell_size,
             reach: GRID_CELLS / 2,
         }
     }
 
-    /// A point, in cells from the grid's lowest corner.
+    /// Converts a world point to grid space: cells from the grid's lowest corner.
     #[inline]
     pub fn in_cells(&self, point: Vec3) -> Vec3 {
         (point - self.centre) / self.cell + GRID_CELLS.as_vec3() / 2.0
     }
 
-    pub fn in_world(&self, in_cells: Vec3) -> Vec3 {
-        self.centre + (in_cells - GRID_CELLS.as_vec3() / 2.0) * self.cell
+    pub fn in_world(&self, in_grid: Vec3) -> Vec3 {
+        self.centre + (in_grid - GRID_CELLS.as_vec3() / 2.0) * self.cell
     }
 
     pub fn bounds(&self) -> Bounds {
         Bounds::around(self.centre, self.reach.as_vec3() * self.cell)
     }
 
-    /// Where no other grid is blended in.
+    /// The bounds within which no other cascade is blended in.
     pub fn inner_bounds(&self) -> Bounds {
         self.bounds().grown(-EDGE_CELLS * self.cell)
     }
 
-    /// How much of the light at a point comes from this grid, if no finer one has it.
+    /// The share of the light at a point that comes from this cascade, if no finer one has it.
     pub fn share_at(&self, point: Vec3) -> f32 {
         let from_edge = self.reach.as_vec3() - (point - self.centre).abs() / self.cell;
         (from_edge.min_element() / EDGE_CELLS).clamp(0.0, 1.0)
     }
 
-    /// `None` for a cell that is not in use.
+    /// The linear index of a cell. `None` for a cell that is not in use.
     #[inline]
     pub fn index_of(&self, cell: IVec3) -> Option<usize> {
         let middle = GRID_CELLS / 2;
@@ -81,7 +83,8 @@ impl Lattice {
     }
 }
 
-/// The weights of a cell's corners at a point in it. The bits of a corner's number are x, y and z.
+/// The trilinear weights of a cell's corners at a point in it. The bits of a corner's index are x,
+/// y and z.
 #[inline]
 pub fn corner_weights(in_cell: Vec3) -> [f32; 8] {
     let high = in_cell.clamp(Vec3::splat(1e-3), Vec3::splat(1.0 - 1e-3));

@@ -1,4 +1,4 @@
-//! Decides which parts of cells share which probes: those that can see each other.
+//! Decides which BSP leaves share which probes: those that can see each other.
 
 use std::collections::HashMap;
 
@@ -10,26 +10,28 @@ use crate::light::scenery::Scenery;
 use crate::light::sets::DisjointSets;
 use crate::progress::Progress;
 
-/// So many rays are tried between two parts, since a chair's leg may be in the way of one.
+/// This many rays are tried between two leaves, since a chair's leg may block one.
 const TRIES: usize = 4;
 
-/// A part that is both a room and the inside of its wall must not be joined to others through that.
-fn lookouts(sensors: &[Sensor]) -> impl Iterator<Item = &Sensor> + Clone {
-    let is_all_inside = sensors.iter().all(Sensor::is_inside);
-    sensors
+/// The sample points from which a leaf's visibility is tested. A leaf that is both a room and the
+/// inside of its wall must not be joined to others through that wall.
+fn lookouts(sample_points: &[Sensor]) -> impl Iterator<Item = &Sensor> + Clone {
+    let is_all_inside = sample_points.iter().all(Sensor::is_inside);
+    sample_points
         .iter()
         .filter(move |sensor| is_all_inside || !sensor.is_inside())
 }
 
-/// Sensors that face the same way are tried first. They are likely on one surface, which would show
-/// a seam if its parts were not joined.
-fn see_each_other(scenery: &Scenery, one: &[Sensor], other: &[Sensor]) -> bool {
+/// Whether a ray gets from one leaf to another. Sample points that face the same direction are
+/// tried first. They are likely on one surface, which would show a seam if its leaves were not
+/// joined.
+fn see_each_other(scene: &Scenery, one: &[Sensor], other: &[Sensor]) -> bool {
     let others = lookouts(other);
-    [true, false].into_iter().any(|alike| {
+    [true, false].into_iter().any(|same_facing| {
         let with_nearest = |from: &Sensor| {
             let candidates = others
                 .clone()
-                .filter(|to| (from.normal.dot(to.normal) > 0.7) == alike);
+                .filter(|to| (from.normal.dot(to.normal) > 0.7) == same_facing);
             let pairs = candidates.map(|to| {
                 (
                     from.position.distance_squared(to.position),
@@ -41,45 +43,48 @@ fn see_each_other(scenery: &Scenery, one: &[Sensor], other: &[Sensor]) -> bool {
         };
         let mut pairs = Vec::from_iter(lookouts(one).filter_map(with_nearest));
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut nearest = pairs.iter().take(if alike { TRIES } else { TRIES / 2 });
-        nearest.any(|&(_, from, to)| !scenery.has_a_wall_between(from, to))
+        let mut nearest = pairs
+            .iter()
+            .take(if same_facing { TRIES } else { TRIES / 2 });
+        nearest.any(|&(_, from, to)| !scene.has_a_wall_between(from, to))
     })
 }
 
-/// The numbers of the eight probes of every part, cell by cell, and how many probes there are.
+/// Returns the indices of the eight probes of every leaf, cell by cell, and how many probes there
+/// are.
 pub fn probes_of(
     cells: &[SplitCell],
-    scenery: &Scenery,
+    scene: &Scenery,
     progress: &Progress,
 ) -> Result<(Vec<[u32; 8]>, usize)> {
-    let mut first_parts = HashMap::new();
-    let mut parts = 0;
+    let mut first_leaves = HashMap::new();
+    let mut leaf_count = 0;
     for cell in cells {
-        first_parts.insert(cell.cell, (parts, cell));
-        parts += cell.parts.len();
+        first_leaves.insert(cell.cell, (leaf_count, cell));
+        leaf_count += cell.parts.len();
     }
-    // Eight to a part. Each set becomes one probe.
-    let mut corners = DisjointSets::new(8 * parts);
+    // Each leaf has eight corners. Each set of corners becomes one probe.
+    let mut corners = DisjointSets::new(8 * leaf_count);
     for cell in cells {
         progress.go_on()?;
-        let (first, _) = first_parts[&cell.cell];
+        let (first, _) = first_leaves[&cell.cell];
         for (bit, step) in [
             (0, IVec3::ZERO),
             (1, IVec3::X),
             (2, IVec3::Y),
             (4, IVec3::Z),
         ] {
-            let Some(&(first_beside, beside)) = first_parts.get(&(cell.cell + step)) else {
+            let Some(&(neighbour_first, neighbour)) = first_leaves.get(&(cell.cell + step)) else {
                 continue;
             };
-            for (part, sensors) in (first..).zip(&cell.parts) {
-                for (other, others) in (first_beside..).zip(&beside.parts) {
+            for (leaf, sample_points) in (first..).zip(&cell.parts) {
+                for (other_leaf, other_points) in (neighbour_first..).zip(&neighbour.parts) {
                     let mut shared = (0..8)
                         .filter(|corner| corner & bit == 0)
-                        .map(|corner| (8 * part + corner + bit, 8 * other + corner));
+                        .map(|corner| (8 * leaf + corner + bit, 8 * other_leaf + corner));
                     let all = shared.clone();
                     if shared.any(|(a, b)| corners.leader_of(a) != corners.leader_of(b))
-                        && see_each_other(scenery, sensors, others)
+                        && see_each_other(scene, sample_points, other_points)
                     {
                         all.for_each(|(a, b)| corners.join(a, b));
                     }
@@ -87,15 +92,15 @@ pub fn probes_of(
             }
         }
     }
-    let mut probes = vec![[0; 8]; parts];
+    let mut probes = vec![[0; 8]; leaf_count];
     let mut count = 0;
-    for corner in 0..8 * parts {
-        // A leader comes before all of its set.
-        let leader = corners.leader_of(corner);
-        let numbers = probes.as_flattened_mut();
-        numbers[corner] = numbers[leader];
-        if leader == corner {
-            numbers[corner] = count as u32;
+    for corner in 0..8 * leaf_count {
+        // A root comes before the rest of its set.
+        let root = corners.leader_of(corner);
+        let indices = probes.as_flattened_mut();
+        indices[corner] = indices[root];
+        if root == corner {
+            indices[corner] = count as u32;
             count += 1;
         }
     }

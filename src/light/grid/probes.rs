@@ -1,4 +1,5 @@
-//! From the rays' sums to finished probes: smoothed as far as they are noisy, and no further.
+//! Accumulates the surfels' ray sums into probes, and denoises each probe only as far as it is
+//! noisy.
 
 use glam::Vec4;
 use half::f16;
@@ -7,24 +8,25 @@ use super::blueprint::{Blueprint, Surfel};
 use super::field::Probe;
 use super::gather::{Sums, WeightedSum, add_all};
 
-/// A probe whose relative error is twice the first of these is smoothed with its neighbours once,
-/// and so on.
+/// The relative error from which each smoothing pass begins to apply. A probe whose error is twice
+/// the first of these is smoothed with its neighbours once, and so on.
 const SMOOTHED_FROM: [f32; 4] = [0.015, 0.04, 0.08, 0.14];
 const BRIGHTEST: f32 = 60_000.0;
 
+/// The weighted sums from which a volume's probes are made.
 pub struct ProbeSums<'a> {
     blueprint: &'a Blueprint,
     sums: Vec<Sums>,
-    /// The relative error of each, multiplied by its weight, which follows it.
+    /// For each probe, the weighted sum of relative errors, and the sum of the weights.
     errors: Vec<[f32; 2]>,
 }
 
 impl<'a> ProbeSums<'a> {
-    pub fn new(blueprint: &'a Blueprint) -> Self {
+    pub fn new(layout: &'a Blueprint) -> Self {
         Self {
-            blueprint,
-            sums: vec![Sums::default(); blueprint.probe_count],
-            errors: vec![[0.0; 2]; blueprint.probe_count],
+            blueprint: layout,
+            sums: vec![Sums::default(); layout.probe_count],
+            errors: vec![[0.0; 2]; layout.probe_count],
         }
     }
 
@@ -38,8 +40,8 @@ impl<'a> ProbeSums<'a> {
         }
     }
 
-    /// Blurs through the pockets, and so never through a wall.
-    fn smooth(&mut self, from_error: f32) {
+    /// Blurs among the probes of each region, and so never through a wall.
+    fn smooth(&mut self, threshold: f32) {
         let mut blurred = vec![Sums::default(); self.sums.len()];
         for probes in &self.blueprint.pockets.corners {
             let mut all = Sums::default();
@@ -53,7 +55,7 @@ impl<'a> ProbeSums<'a> {
         for ((sums, blurred), [errors, weights]) in
             self.sums.iter_mut().zip(blurred).zip(&self.errors)
         {
-            let share = (errors / weights / from_error - 1.0).clamp(0.0, 1.0);
+            let share = (errors / weights / threshold - 1.0).clamp(0.0, 1.0);
             for (sum, blurred) in sums.iter_mut().zip(blurred) {
                 sum.sum = sum.mean().lerp(blurred.mean(), share) * sum.weight;
             }
@@ -61,11 +63,11 @@ impl<'a> ProbeSums<'a> {
     }
 
     pub fn finish(mut self) -> Vec<Probe> {
-        for from_error in SMOOTHED_FROM {
-            self.smooth(from_error);
+        for threshold in SMOOTHED_FROM {
+            self.smooth(threshold);
         }
         let probe = |sums: &Sums| {
-            // A face that no ray has looked along takes the mean of the others.
+            // A face that no ray has sampled takes the mean of the others.
             let mut all = WeightedSum::default();
             sums.iter().for_each(|&sum| all.add(sum, 1.0));
             sums.map(|sum| {

@@ -1,4 +1,4 @@
-//! Convex pieces of triangles, and the planes that cut them.
+//! Convex polygons, and their clipping against planes (Sutherland-Hodgman).
 
 use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
@@ -12,7 +12,7 @@ pub struct Plane {
 }
 
 impl Plane {
-    /// With all that is past `at` on an axis in front of it.
+    /// The plane that has all that is past `at` on an axis in front of it.
     pub fn across(axis: usize, at: f32) -> Self {
         Self {
             normal: Vec3::AXES[axis],
@@ -33,7 +33,8 @@ impl Plane {
     }
 }
 
-/// Each cut can add a corner: six for a cell's sides, and one for each split.
+/// A clipped triangle. Each clip can add a corner: six for a cell's sides, and one for each BSP
+/// split.
 #[derive(Clone)]
 pub struct Scrap(pub ArrayVec<Vec3, 23>);
 
@@ -42,7 +43,7 @@ impl Scrap {
         Self(corners.into_iter().collect())
     }
 
-    /// `None` if no part of it is in front of the plane.
+    /// Keeps the part that is in front of the plane. `None` if there is none.
     pub fn in_front_of(self, plane: Plane) -> Option<Self> {
         if self.0.iter().all(|&corner| plane.height_of(corner) >= 0.0) {
             return Some(self);
@@ -52,7 +53,7 @@ impl Scrap {
         for &to in &self.0 {
             let start = plane.height_of(from);
             let end = plane.height_of(to);
-            // Only rounding could make more corners than there is room for, and those add nothing.
+            // Only rounding could make more corners than the capacity, and those add nothing.
             if (start < 0.0) != (end < 0.0) {
                 let _ = kept.try_push(from + (to - from) * (start / (start - end)));
             }
@@ -64,7 +65,7 @@ impl Scrap {
         (kept.len() >= 3).then_some(Self(kept))
     }
 
-    /// The part between two corners of a box.
+    /// Keeps the part that is inside an AABB.
     pub fn within(mut self, min: Vec3, max: Vec3) -> Option<Self> {
         for axis in 0..3 {
             self = self
@@ -74,6 +75,7 @@ impl Scrap {
         Some(self)
     }
 
+    /// The polygon's triangle fan, with each triangle's area.
     fn fan(&self) -> impl Iterator<Item = ([Vec3; 3], f32)> {
         let first = self.0[0];
         self.0[1..].windows(2).map(move |edge| {
@@ -86,16 +88,19 @@ impl Scrap {
         self.fan().map(|(_, area)| area).sum()
     }
 
-    /// The point that a sweep round its first corner reaches after `area`, and `outward` of the way
-    /// from 0 to 1 through the area out from there. It is never on an edge, where rounding could
-    /// put it past the next wall.
+    /// Samples the polygon uniformly by area. The point is where a sweep round the first corner has
+    /// covered `area`, and the share `outward`, from 0 to 1, of the area out from that corner. It
+    /// is never on an edge, where rounding could put it past the next wall.
     pub fn point(&self, mut area: f32, outward: f32) -> Vec3 {
         const INSET: f32 = 0.1;
 
         let mut point = self.0[0];
-        for ([a, b, c], here) in self.fan().filter(|(_, area)| *area > 0.0) {
-            point = a.lerp(b.lerp(c, (area / here).clamp(0.0, 1.0)), outward.sqrt());
-            area -= here;
+        for ([a, b, c], triangle_area) in self.fan().filter(|(_, area)| *area > 0.0) {
+            point = a.lerp(
+                b.lerp(c, (area / triangle_area).clamp(0.0, 1.0)),
+                outward.sqrt(),
+            );
+            area -= triangle_area;
             if area <= 0.0 {
                 break;
             }

@@ -1,4 +1,5 @@
-//! Picks the triangles round the player, and makes them coarser until they are few enough.
+//! Collects the triangles round the player, and simplifies them by vertex clustering until they are
+//! few enough.
 
 use std::collections::HashMap;
 
@@ -13,21 +14,24 @@ use crate::light::sources::{Lamp, is_a_bulb};
 use crate::math::Bounds;
 use crate::progress::Progress;
 
-/// Bounds the time and the memory of a bake, whatever the level.
+/// The limit on triangles, which bounds the time and the memory of a bake, whatever the level.
 const MOST_FACETS: usize = 400_000;
 /// Vertices that are within this many metres may be welded, wherever the player can be.
 const FINEST_WELD: f32 = 0.02;
-/// And this many metres more, for each metre further away.
+/// The weld distance grows by this many metres for each metre further away.
 const WELD_PER_METRE: f32 = 0.01;
-/// Each try doubles the weld. What is too much even then loses its smallest triangles.
+/// Each attempt doubles the weld distance. A scene that is too large even then loses its smallest
+/// triangles.
 const TRIES: u32 = 5;
+/// A mesh with no more triangles than this is not searched for clutter.
 const FEW_TRIANGLES: usize = 8;
 
+/// Chooses and simplifies the triangles of a bake scene.
 pub struct Collector<'a> {
     pub level: &'a Level,
     pub lamps: &'a [Lamp],
     pub bounds: Bounds,
-    /// Where the player can be before the triangles are picked again.
+    /// Where the player can be before the triangles are collected again.
     pub core: Bounds,
     pub progress: &'a Progress,
 }
@@ -37,13 +41,15 @@ fn gap(a: Bounds, b: Bounds) -> f32 {
 }
 
 impl Collector<'_> {
-    /// A power of two, so that the vertices of one region share a lattice.
+    /// The weld distance at a distance from the player. It is a power of two, so that the vertices
+    /// of one area share a grid.
     fn weld_at(&self, distance: f32, coarseness: f32) -> f32 {
         let wanted = coarseness * (FINEST_WELD + WELD_PER_METRE * distance);
         wanted.log2().floor().exp2()
     }
 
-    /// A shut door keeps light out. The shadow of anything else that moves would stay behind.
+    /// Whether an instance is part of the bake. A shut door keeps light out, but the shadow of any
+    /// other mover would stay behind.
     fn stays(&self, instance: &Instance) -> bool {
         let movers = &self.level.movers;
         let first = self.level.nodes[instance.node as usize].mover;
@@ -51,7 +57,7 @@ impl Collector<'_> {
             .all(|mover| matches!(movers[mover as usize].drive, Drive::Door { .. }))
     }
 
-    /// Whether its triangles are, on the whole, smaller than the weld.
+    /// Whether an instance's triangles are, on the whole, smaller than the weld distance.
     fn is_dense(&self, instance: &Instance, weld: f32) -> bool {
         const SAMPLES: usize = 64;
 
@@ -66,31 +72,31 @@ impl Collector<'_> {
         count > SAMPLES && 2 * samples.clone().filter(is_small).count() > samples.count()
     }
 
-    fn add(&self, instance: &Instance, coarseness: f32, facets: &mut Vec<Facet>) {
+    fn add(&self, instance: &Instance, coarseness: f32, triangles: &mut Vec<Facet>) {
         let geometry = &self.level.mesh_of(instance).geometry;
-        let stops_light = !instance.backdrop && !is_a_bulb(self.level, instance, self.lamps);
-        let paint = Paint::of(self.level, instance, stops_light);
-        let farthest = gap(instance.bounds, self.core) + instance.bounds.size().length();
-        let is_dense = self.is_dense(instance, self.weld_at(farthest, coarseness));
+        let casts_shadow = !instance.backdrop && !is_a_bulb(self.level, instance, self.lamps);
+        let sampler = Paint::of(self.level, instance, casts_shadow);
+        let max_distance = gap(instance.bounds, self.core) + instance.bounds.size().length();
+        let is_dense = self.is_dense(instance, self.weld_at(max_distance, coarseness));
         // The first vertex in each cube stands for the others, so it is on the true surface.
-        let mut firsts = HashMap::<(u32, IVec3), Vec3>::new();
+        let mut representatives = HashMap::<(u32, IVec3), Vec3>::new();
         let mut welded = |corner: Vec3| {
             let weld = self.weld_at(gap(Bounds::of([corner]), self.core), coarseness);
             let cube = (weld.to_bits(), (corner / weld).floor().as_ivec3());
-            *firsts.entry(cube).or_insert(corner)
+            *representatives.entry(cube).or_insert(corner)
         };
-        let placed = |index: usize| {
+        let world_corners = |index: usize| {
             let corners = geometry.corners(index);
             corners.map(|corner| instance.world_from_mesh.transform_point3(corner))
         };
         let count = geometry.triangles.len();
-        // A small mesh may be one tile of a wall, and one with few vertices is all of a piece.
-        let mut are_loose = Vec::new();
+        // A small mesh may be one tile of a wall, and one with few vertices is all connected.
+        let mut is_clutter = Vec::new();
         if count > FEW_TRIANGLES && geometry.positions.len() > count {
-            are_loose = loose::among((0..count).map(placed));
+            is_clutter = loose::among((0..count).map(world_corners));
         }
         for (index, &(mut vertices)) in geometry.triangles.iter().enumerate() {
-            let mut corners = placed(index);
+            let mut corners = world_corners(index);
             if gap(Bounds::of(corners), self.bounds) > 0.0 {
                 continue;
             }
@@ -103,15 +109,15 @@ impl Collector<'_> {
             }
             let [a, b, c] = corners;
             if (b - a).cross(c - a).try_normalize().is_some() {
-                let first = facets.len();
-                paint.add_facets(vertices, corners, facets);
-                for facet in &mut facets[first..] {
-                    facet
+                let first = triangles.len();
+                sampler.add_facets(vertices, corners, triangles);
+                for triangle in &mut triangles[first..] {
+                    triangle
                         .traits
-                        .set(Traits::LOOSE, are_loose.get(index) == Some(&true));
+                        .set(Traits::LOOSE, is_clutter.get(index) == Some(&true));
                 }
             }
-            if facets.len() >= MOST_FACETS {
+            if triangles.len() >= MOST_FACETS {
                 return;
             }
         }
@@ -125,54 +131,59 @@ impl Collector<'_> {
             .filter(|instance| instance.drawn && gap(instance.bounds, self.bounds) == 0.0)
             .filter(|instance| self.stays(instance))
             .collect();
-        // What has the largest triangles, as seen from here, comes first. So walls are always kept.
+        // The instances with the largest triangles, as seen from here, come first. So walls are
+        // always kept.
         let apparent_size = |instance: &Instance| {
             let triangles = self.level.mesh_of(instance).geometry.triangles.len() as f32;
             instance.bounds.size().length()
                 / (triangles.sqrt() * (10.0 + gap(instance.bounds, self.core)))
         };
         near.sort_by(|a, b| apparent_size(b).total_cmp(&apparent_size(a)));
-        let mut facets = Vec::new();
+        let mut collected = Vec::new();
         for doublings in 0..TRIES {
-            facets.clear();
+            collected.clear();
             for instance in &near {
                 self.progress.go_on()?;
-                if facets.len() < MOST_FACETS {
-                    self.add(instance, (1 << doublings) as f32, &mut facets);
+                if collected.len() < MOST_FACETS {
+                    self.add(instance, (1 << doublings) as f32, &mut collected);
                 }
             }
-            if facets.len() < MOST_FACETS {
+            if collected.len() < MOST_FACETS {
                 break;
             }
         }
-        facets.shrink_to_fit();
-        Ok(facets)
+        collected.shrink_to_fit();
+        Ok(collected)
     }
 
-    /// Boxes round all that the moving things pass through.
+    /// The AABBs round all that the movers pass through.
     pub fn swept(&self) -> Vec<Bounds> {
         const MOMENTS: u32 = 24;
 
         let movers = &self.level.movers;
-        let mut at_rest = vec![Bounds::EMPTY; movers.len()];
+        let mut rest_bounds = vec![Bounds::EMPTY; movers.len()];
         for instance in self.level.instances.iter().filter(|one| one.drawn) {
             if let Some(mover) = self.level.nodes[instance.node as usize].mover {
-                at_rest[mover as usize] = at_rest[mover as usize].union(instance.bounds);
+                rest_bounds[mover as usize] = rest_bounds[mover as usize].union(instance.bounds);
             }
         }
         let mut swept = Vec::new();
-        for (first, bounds) in (0..).zip(at_rest).filter(|(_, bounds)| !bounds.is_empty()) {
-            let at = |moment: u32| {
-                let lineage = std::iter::successors(Some(first), |&at| movers[at as usize].parent);
-                lineage.fold(bounds, |bounds, mover| {
+        for (first, bounds) in (0..)
+            .zip(rest_bounds)
+            .filter(|(_, bounds)| !bounds.is_empty())
+        {
+            let at = |step: u32| {
+                let ancestors =
+                    std::iter::successors(Some(first), |&at| movers[at as usize].parent);
+                ancestors.fold(bounds, |bounds, mover| {
                     let mover = &movers[mover as usize];
                     let (start, end) = mover.clip.as_ref().map_or((0.0, 0.0), |c| (c.start, c.end));
-                    let time = start + (end - start) * moment as f32 / MOMENTS as f32;
+                    let time = start + (end - start) * step as f32 / MOMENTS as f32;
                     bounds.transformed(&mover.moved_from_rest(time))
                 })
             };
             swept.push(bounds);
-            swept.extend((0..MOMENTS).map(|moment| at(moment).union(at(moment + 1))));
+            swept.extend((0..MOMENTS).map(|step| at(step).union(at(step + 1))));
         }
         swept.retain(|bounds| bounds.size().is_finite() && gap(*bounds, self.bounds) == 0.0);
         swept

@@ -1,4 +1,4 @@
-//! A triangle, with what light needs to know of it.
+//! A triangle of the bake scene, with its mean material.
 
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
@@ -11,12 +11,12 @@ pub struct Traits(u8);
 bitflags! {
     impl Traits: u8 {
         const TWO_SIDED = 1;
-        /// Its author has lit it, so that it looks the same under any light.
+        /// The level's author has lit the triangle, so that it looks the same under any light.
         const PRELIT = 2;
-        /// Plain glass. It stops no light, but what is on its two sides is often very differently
-        /// lit.
+        /// The triangle is plain glass. It stops no light, but what is on its two sides is often
+        /// very differently lit.
         const PANE = 4;
-        /// Too small and too lonely to shut anything in.
+        /// The triangle is too small and too isolated to enclose anything.
         const LOOSE = 8;
     }
 }
@@ -24,21 +24,21 @@ bitflags! {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Facet {
-    /// Anticlockwise, as seen from its front.
+    /// The corners, anticlockwise as seen from the front.
     pub corners: [Vec3; 3],
-    /// The share of light that it sends back.
+    /// The share of light that the triangle reflects.
     pub albedo: Vec3,
-    /// The radiance that it has with no light on it.
+    /// The radiance that the triangle has with no light on it.
     pub glow: Vec3,
-    /// Of 255 rays, how many it stops.
+    /// How many of 255 rays the triangle stops.
     pub opacity: u8,
     pub traits: Traits,
-    /// The number of the emitter that it belongs to, counted from 1.
+    /// The number of the triangle's emitter, counted from 1. It is 0 for none.
     pub emitter: u16,
 }
 
 impl Facet {
-    /// As long as twice its area.
+    /// The front normal, with a length of twice the area.
     #[inline]
     pub fn cross(&self) -> Vec3 {
         let [a, b, c] = self.corners;
@@ -49,29 +49,30 @@ impl Facet {
         self.cross().length() / 2.0
     }
 
-    pub fn point(&self, weights: Vec3) -> Vec3 {
+    pub fn point(&self, barycentric: Vec3) -> Vec3 {
         let [a, b, c] = self.corners;
-        a + (b - a) * weights.y + (c - a) * weights.z
+        a + (b - a) * barycentric.y + (c - a) * barycentric.z
     }
 
     pub fn middle(&self) -> Vec3 {
         self.point(Vec3::splat(1.0 / 3.0))
     }
 
-    /// Whether the light on its two sides is kept apart.
+    /// Whether the light on the triangle's two sides is kept apart.
     #[inline]
     pub fn is_a_wall(&self) -> bool {
         (self.opacity == u8::MAX || self.is(Traits::PANE)) && !self.is(Traits::LOOSE)
     }
 
-    /// Some exporters put baked light into the emission of a black material.
+    /// Whether the triangle is prelit, or seems so: some exporters put baked light into the
+    /// emission of a black material.
     pub fn shows_its_own_light(&self) -> bool {
         const BLACK: f32 = 0.05;
         self.is(Traits::PRELIT) || self.glow != Vec3::ZERO && self.albedo.max_element() < BLACK
     }
 
     #[inline]
-    pub fn is(&self, traits: Traits) -> bool {
-        self.traits.contains(traits)
+    pub fn is(&self, flags: Traits) -> bool {
+        self.traits.contains(flags)
     }
 }

@@ -1,4 +1,4 @@
-//! The part of a level that is round the player, as triangles that rays can be cast at.
+//! The bake scene: the triangles of a level that are round the player, in a BVH for ray casts.
 
 mod collect;
 mod emitters;
@@ -13,7 +13,7 @@ use obvhs::BvhBuildParams;
 use obvhs::aabb::Aabb;
 use obvhs::cwbvh::CwBvh;
 use obvhs::cwbvh::builder::build_cwbvh;
-use obvhs::ray::{Ray, RayHit};
+use obvhs::ray::Ray;
 
 pub use collect::Collector;
 pub use emitters::Emitter;
@@ -25,63 +25,65 @@ use crate::math::Bounds;
 
 /// Triangles overlap by this share of their size, so that no ray slips between two.
 const OVERLAP: f32 = 1e-5;
-/// Gives a flat triangle's box some thickness.
+/// The margin that gives a flat triangle's AABB some thickness.
 const BOX_MARGIN: f32 = 1e-4;
 
-/// Where a ray ends.
+/// Where a ray hits a triangle.
 pub struct Strike<'a> {
     pub facet: &'a Facet,
     pub point: Vec3,
     pub direction: Vec3,
     pub distance: f32,
-    /// Towards where the ray came from.
+    /// The triangle's normal, on the side that the ray came from.
     pub normal: Vec3,
     pub is_from_behind: bool,
 }
 
 impl Strike<'_> {
-    /// A point about so high over the surface. It is back along the ray, since in a sharp corner
+    /// A point about `height` over the surface. It is back along the ray, since in a sharp corner
     /// one that is straight above would be through the next wall.
     #[inline]
     pub fn lifted(&self, height: f32) -> Vec3 {
         const FLATTEST: f32 = 0.4;
-        let steepness = (-self.direction.dot(self.normal)).max(FLATTEST);
-        self.point - self.direction * (height / steepness).min(self.distance)
+        let cosine = (-self.direction.dot(self.normal)).max(FLATTEST);
+        self.point - self.direction * (height / cosine).min(self.distance)
     }
 
-    /// The back of a one-sided triangle stops light, and sends none.
+    /// Whether the side that was hit is drawn. The back of a one-sided triangle stops light, and
+    /// reflects none.
     pub fn is_drawn(&self) -> bool {
         !self.is_from_behind || self.facet.is(Traits::TWO_SIDED)
     }
 }
 
 pub struct Scenery {
-    /// Those that can stop a ray come first, in the order of the tree.
+    /// The triangles that can stop a ray come first, in the BVH's order.
     pub facets: Vec<Facet>,
     pub emitters: Vec<Emitter>,
-    /// Where things move, which need light in mid-air.
+    /// The boxes that movers pass through, which need light in mid-air.
     pub swept: Vec<Bounds>,
-    /// Of all that is lit.
+    /// The bounds of all that is lit.
     pub bounds: Bounds,
-    /// Differs between any two that light would treat differently.
+    /// A hash that differs between any two scenes that would be lit differently.
     pub fingerprint: u128,
     tree: CwBvh,
 }
 
-/// Möller and Trumbore's test. Infinite for a miss.
+/// The distance along a ray to a triangle, by Möller and Trumbore's test. It is infinite for a
+/// miss.
 #[inline(always)]
-fn distance_to(facet: &Facet, ray: &Ray) -> f32 {
-    let [a, b, c] = facet.corners;
+fn distance_to(triangle: &Facet, ray: &Ray) -> f32 {
+    let [a, b, c] = triangle.corners;
     let a = Vec3A::from(a);
-    let first = Vec3A::from(b) - a;
-    let second = Vec3A::from(c) - a;
-    let across = ray.direction.cross(second);
-    let inverse = first.dot(across).recip();
+    let edge1 = Vec3A::from(b) - a;
+    let edge2 = Vec3A::from(c) - a;
+    let p = ray.direction.cross(edge2);
+    let inverse_determinant = edge1.dot(p).recip();
     let offset = ray.origin - a;
-    let u = offset.dot(across) * inverse;
-    let up = offset.cross(first);
-    let v = ray.direction.dot(up) * inverse;
-    let distance = second.dot(up) * inverse;
+    let u = offset.dot(p) * inverse_determinant;
+    let q = offset.cross(edge1);
+    let v = ray.direction.dot(q) * inverse_determinant;
+    let distance = edge2.dot(q) * inverse_determinant;
     if u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP && distance > 0.0 {
         return distance;
     }
@@ -90,85 +92,92 @@ fn distance_to(facet: &Facet, ray: &Ray) -> f32 {
 
 impl Scenery {
     pub fn new(collector: &Collector) -> Result<Self> {
-        let mut facets = collector.facets()?;
-        let swept = collector.swept();
+        let mut triangles = collector.facets()?;
+        let swept_bounds = collector.swept();
         let mut hash = xxhash_rust::xxh3::Xxh3::new();
-        hash.update(bytemuck::cast_slice(&facets));
-        for bounds in &swept {
+        hash.update(bytemuck::cast_slice(&triangles));
+        for bounds in &swept_bounds {
             hash.update(bytemuck::bytes_of(&[bounds.min, bounds.max]));
         }
 
-        let blocks = |facet: &Facet| facet.opacity > 0 || facet.is_a_wall();
-        facets.sort_by_key(|facet| !blocks(facet));
-        let blockers = facets.partition_point(blocks);
-        let boxes = Vec::from_iter(facets[..blockers].iter().map(|facet| {
-            // A ground that reaches the horizon would cost the boxes near the player their
+        let blocks = |triangle: &Facet| triangle.opacity > 0 || triangle.is_a_wall();
+        triangles.sort_by_key(|triangle| !blocks(triangle));
+        let blockers = triangles.partition_point(blocks);
+        let boxes = Vec::from_iter(triangles[..blockers].iter().map(|triangle| {
+            // A ground that reaches the horizon would cost the AABBs near the player their
             // precision.
-            let bounds = Bounds::of(facet.corners).intersection(collector.bounds);
+            let bounds = Bounds::of(triangle.corners).intersection(collector.bounds);
             let Bounds { min, max } = bounds.grown(BOX_MARGIN);
             Aabb::new(min.into(), max.into())
         }));
-        let tree = build_cwbvh(
+        let bvh = build_cwbvh(
             &boxes,
             BvhBuildParams::fast_build(),
             &mut Duration::default(),
         );
-        let order = tree.primitive_indices.iter().map(|&index| index as usize);
-        let mut facets = Vec::from_iter(
+        let order = bvh.primitive_indices.iter().map(|&index| index as usize);
+        let mut triangles = Vec::from_iter(
             order
-                .chain(blockers..facets.len())
-                .map(|index| facets[index]),
+                .chain(blockers..triangles.len())
+                .map(|index| triangles[index]),
         );
 
-        let lit = facets.iter().filter(|facet| !facet.is(Traits::PRELIT));
-        let still = Bounds::of(lit.flat_map(|facet| facet.corners));
+        let lit = triangles
+            .iter()
+            .filter(|triangle| !triangle.is(Traits::PRELIT));
+        let static_bounds = Bounds::of(lit.flat_map(|triangle| triangle.corners));
         Ok(Self {
-            emitters: Emitter::all_among(&mut facets),
-            facets,
-            bounds: swept.iter().copied().fold(still, Bounds::union),
-            swept,
+            emitters: Emitter::all_among(&mut triangles),
+            facets: triangles,
+            bounds: swept_bounds
+                .iter()
+                .copied()
+                .fold(static_bounds, Bounds::union),
+            swept: swept_bounds,
             fingerprint: hash.digest128(),
-            tree,
+            tree: bvh,
         })
     }
 
-    /// Leaves and fences stop their share of the rays.
+    /// Intersects a triangle with a stochastic alpha test, so that foliage and fences stop their
+    /// share of the rays.
     #[inline(always)]
     fn stop(&self, ray: &Ray, index: usize) -> f32 {
-        let facet = &self.facets[index];
-        let distance = distance_to(facet, ray);
-        if facet.opacity < u8::MAX
+        let triangle = &self.facets[index];
+        let distance = distance_to(triangle, ray);
+        if triangle.opacity < u8::MAX
             && distance < ray.tmax
-            && scrambled(distance.to_bits()) * 255.0 >= f32::from(facet.opacity)
+            && scrambled(distance.to_bits()) * 255.0 >= f32::from(triangle.opacity)
         {
             return f32::INFINITY;
         }
         distance
     }
 
-    /// `direction` has a length of 1.
-    pub fn cast(&self, from: Vec3, direction: Vec3, farthest: f32) -> Option<Strike<'_>> {
-        let ray = Ray::new(from.into(), direction.into(), 0.0, farthest);
-        let mut hit = RayHit::none();
-        let stop = |ray: &Ray, index| self.stop(ray, index);
-        if !self.tree.ray_traverse(ray, &mut hit, stop) {
+    /// Finds the nearest hit of a ray. `direction` has a length of 1.
+    pub fn cast(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<Strike<'_>> {
+        let ray = Ray::new(origin.into(), direction.into(), 0.0, max_distance);
+        let mut hit = obvhs::ray::RayHit::none();
+        let intersect = |ray: &Ray, index| self.stop(ray, index);
+        if !self.tree.ray_traverse(ray, &mut hit, intersect) {
             return None;
         }
-        let facet = &self.facets[hit.primitive_id as usize];
-        let front = facet.cross().normalize();
-        let is_from_behind = front.dot(direction) > 0.0;
+        let triangle = &self.facets[hit.primitive_id as usize];
+        let front = triangle.cross().normalize();
+        let is_back_face = front.dot(direction) > 0.0;
         Some(Strike {
-            facet,
-            point: from + direction * hit.t,
+            facet: triangle,
+            point: origin + direction * hit.t,
             direction,
             distance: hit.t,
-            normal: if is_from_behind { -front } else { front },
-            is_from_behind,
+            normal: if is_back_face { -front } else { front },
+            is_from_behind: is_back_face,
         })
     }
 
-    pub fn is_open(&self, from: Vec3, direction: Vec3, farthest: f32) -> bool {
-        let ray = Ray::new(from.into(), direction.into(), 0.0, farthest);
+    /// Casts a shadow ray, and returns whether nothing stops it.
+    pub fn is_open(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> bool {
+        let ray = Ray::new(origin.into(), direction.into(), 0.0, max_distance);
         self.tree
             .ray_traverse_miss(ray, |ray, index| self.stop(ray, index))
     }
@@ -176,17 +185,17 @@ impl Scenery {
     pub fn has_a_wall_between(&self, from: Vec3, to: Vec3) -> bool {
         let (direction, distance) = (to - from).normalize_and_length();
         let ray = Ray::new(from.into(), direction.into(), 0.0, distance);
-        let stop = |ray: &Ray, index: usize| match &self.facets[index] {
+        let intersect = |ray: &Ray, index: usize| match &self.facets[index] {
             wall if wall.is_a_wall() => distance_to(wall, ray),
             _ => f32::INFINITY,
         };
-        !self.tree.ray_traverse_miss(ray, stop)
+        !self.tree.ray_traverse_miss(ray, intersect)
     }
 
-    /// The emitter that a facet belongs to.
+    /// The emitter that a triangle belongs to.
     #[inline]
-    pub fn emitter_of(&self, facet: &Facet) -> Option<&Emitter> {
+    pub fn emitter_of(&self, triangle: &Facet) -> Option<&Emitter> {
         self.emitters
-            .get(usize::from(facet.emitter.checked_sub(1)?))
+            .get(usize::from(triangle.emitter.checked_sub(1)?))
     }
 }

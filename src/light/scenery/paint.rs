@@ -1,4 +1,5 @@
-//! The mean colour of a triangle, from its material, its textures and its vertices.
+//! Computes a triangle's mean albedo, opacity and emission, from its material, its textures and its
+//! vertex colours.
 
 use std::sync::LazyLock;
 
@@ -8,15 +9,16 @@ use super::facet::{Facet, Traits};
 use crate::level::{Alpha, Instance, Level, Map, Material, Mesh, SOLID, Wrap, linear_from_srgb};
 use crate::light::sampling::in_triangle;
 
-/// Textures are read at this many points a square metre, within the next limit.
+/// Textures are sampled at this many points a square metre, up to [`MAX_SAMPLES`] for a triangle.
 const READINGS_PER_M2: f32 = 100.0;
 const MOST_READINGS: u32 = 32;
-/// The longest side of a piece that glows by a texture, in metres, unless it takes too many cuts.
+/// A triangle with an emissive texture is subdivided until its edges are under this many metres,
+/// unless that takes too many cuts.
 const GLOWING_PIECE: f32 = 0.7;
 const MOST_HALVINGS: u32 = 10;
 /// The share of light that the surface of anything but metal reflects.
 const SHEEN: f32 = 0.04;
-/// In a room that absorbed nothing, light would grow without end.
+/// The limit on albedo. In a room that absorbed nothing, light would grow without end.
 const WHITEST: f32 = 0.9;
 
 static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> =
@@ -30,7 +32,7 @@ fn wrapped(at: f32, wrap: Wrap) -> f32 {
     }
 }
 
-/// One instance's look.
+/// Samples the material of one instance.
 pub struct Paint<'a> {
     level: &'a Level,
     mesh: &'a Mesh,
@@ -39,7 +41,7 @@ pub struct Paint<'a> {
     stops_light: bool,
 }
 
-/// A point of a triangle, as the weights of its vertices.
+/// A point of a triangle: the indices of its vertices, and their weights.
 #[derive(Clone, Copy)]
 struct Blend([u32; 3], Vec3);
 
@@ -54,18 +56,18 @@ impl Blend {
 }
 
 impl<'a> Paint<'a> {
-    pub fn of(level: &'a Level, instance: &Instance, stops_light: bool) -> Self {
+    pub fn of(level: &'a Level, instance: &Instance, casts_shadow: bool) -> Self {
         let material = level.material_of(instance);
         Self {
             level,
             mesh: level.mesh_of(instance),
             material,
             tint: material.colour * instance.tint.extend(1.0),
-            stops_light,
+            stops_light: casts_shadow,
         }
     }
 
-    /// `None` if the material has no such map, or its image is broken.
+    /// Samples a texture. `None` if the material has no such map, or its image is broken.
     fn texel(&self, map: Map, at: Blend) -> Option<Vec4> {
         let texture = self.material.texture(map)?;
         let image = self.level.images.get(texture.image)?.as_ref()?;
@@ -74,16 +76,17 @@ impl<'a> Paint<'a> {
             .of(&self.mesh.uvs[texture.uv_set])
             .or_else(|| at.of(&self.mesh.uvs[0]));
         let uv = texture.transform.transform_point2(uv.unwrap_or_default());
-        let [across, down] = texture.sampler.wrap;
-        let x = ((wrapped(uv.x, across) * width as f32) as u32).min(width - 1);
-        let y = ((wrapped(uv.y, down) * height as f32) as u32).min(height - 1);
+        let [wrap_u, wrap_v] = texture.sampler.wrap;
+        let x = ((wrapped(uv.x, wrap_u) * width as f32) as u32).min(width - 1);
+        let y = ((wrapped(uv.y, wrap_v) * height as f32) as u32).min(height - 1);
         let [r, g, b, a] = image.preview.pixel(x, y);
         let a = *image.alphas.get((y * width + x) as usize).unwrap_or(&a);
         let colour = Vec3::from([r, g, b].map(|byte| LINEAR_FROM_SRGB[usize::from(byte)]));
         Some(colour.extend(f32::from(a) / 255.0))
     }
 
-    /// As in the shadow maps: what is blended stops light only where it hides what is behind it.
+    /// Whether a sample stops light. As in the shadow maps, a blended material does so only where
+    /// it hides what is behind it.
     fn is_opaque(&self, alpha: f32) -> bool {
         match self.material.alpha {
             Alpha::Opaque => true,
@@ -92,87 +95,91 @@ impl<'a> Paint<'a> {
         }
     }
 
-    /// The albedo with the opacity, and the glow.
+    /// The albedo at a point, with the opacity in w, and the emission.
     fn at(&self, at: Blend) -> (Vec4, Vec3) {
         let base = self.tint
             * at.of(&self.mesh.colours).unwrap_or(Vec4::ONE)
             * self.texel(Map::Colour, at).unwrap_or(Vec4::ONE);
         let colour = base.truncate().max(Vec3::ZERO);
-        let mut glow = self.material.emissive;
+        let mut emission = self.material.emissive;
         if self.material.texture(Map::Emissive).is_some() {
-            glow *= self.texel(Map::Emissive, at).unwrap_or_default().truncate();
+            emission *= self.texel(Map::Emissive, at).unwrap_or_default().truncate();
         }
         let mut albedo = Vec3::ZERO;
         match self.texel(Map::Light, at) {
-            Some(light) => glow += colour * light.truncate() * self.material.light_map_intensity,
-            None if self.material.unlit => glow = colour,
+            Some(light) => {
+                emission += colour * light.truncate() * self.material.light_map_intensity
+            }
+            None if self.material.unlit => emission = colour,
             None => albedo = (colour * (1.0 - SHEEN) + SHEEN).min(Vec3::splat(WHITEST)),
         }
-        (albedo.extend(self.is_opaque(base.w).into()), glow)
+        (albedo.extend(self.is_opaque(base.w).into()), emission)
     }
 
-    /// For the triangle with these vertices of the mesh, which is at `corners` in the world. One
-    /// that glows by a texture is cut into pieces, so that a lamp that is painted on a large
-    /// ceiling is found, and shines from where it is.
-    pub fn add_facets(&self, vertices: [u32; 3], corners: [Vec3; 3], facets: &mut Vec<Facet>) {
+    /// Adds the triangle with these vertices of the mesh, which is at `corners` in the world. One
+    /// with an emissive texture is subdivided, so that a lamp that is painted on a large ceiling is
+    /// found, and shines from where it is.
+    pub fn add_facets(&self, vertices: [u32; 3], corners: [Vec3; 3], triangles: &mut Vec<Facet>) {
         if self.material.texture(Map::Emissive).is_none() {
-            return facets.push(self.facet(vertices, Mat3::IDENTITY, corners));
+            return triangles.push(self.facet(vertices, Mat3::IDENTITY, corners));
         }
         let world_from_weights = Mat3::from_cols(corners[0], corners[1], corners[2]);
-        let mut open = vec![(Mat3::IDENTITY, 0)];
-        while let Some((part, halvings)) = open.pop() {
+        let mut stack = vec![(Mat3::IDENTITY, 0)];
+        while let Some((part, depth)) = stack.pop() {
             let weights = [0, 1, 2].map(|corner| part.col(corner));
             let corners = weights.map(|weights| world_from_weights * weights);
-            let sides = Vec3::from([0, 1, 2].map(|at| corners[at].distance(corners[(at + 1) % 3])));
-            if sides.max_element() < GLOWING_PIECE || halvings == MOST_HALVINGS {
-                facets.push(self.facet(vertices, part, corners));
+            let edge_lengths =
+                Vec3::from([0, 1, 2].map(|at| corners[at].distance(corners[(at + 1) % 3])));
+            if edge_lengths.max_element() < GLOWING_PIECE || depth == MOST_HALVINGS {
+                triangles.push(self.facet(vertices, part, corners));
                 continue;
             }
-            let [a, b, c] = [0, 1, 2].map(|step| weights[(sides.max_position() + step) % 3]);
+            let [a, b, c] = [0, 1, 2].map(|step| weights[(edge_lengths.max_position() + step) % 3]);
             let halves = [
                 Mat3::from_cols(a, a.midpoint(b), c),
                 Mat3::from_cols(a.midpoint(b), b, c),
             ];
-            open.extend(halves.map(|half| (half, halvings + 1)));
+            stack.extend(halves.map(|half| (half, depth + 1)));
         }
     }
 
-    /// The columns of `part` are the weights of the vertices at its corners.
+    /// Averages the material over a part of a triangle. The columns of `part` are the barycentric
+    /// coordinates of its corners.
     fn facet(&self, vertices: [u32; 3], part: Mat3, corners: [Vec3; 3]) -> Facet {
-        let mut traits = Traits::empty();
-        traits.set(Traits::TWO_SIDED, self.material.double_sided);
-        traits.set(Traits::PRELIT, self.material.is_prelit());
+        let mut flags = Traits::empty();
+        flags.set(Traits::TWO_SIDED, self.material.double_sided);
+        flags.set(Traits::PRELIT, self.material.is_prelit());
         let is_plain = self.material.texture(Map::Colour).is_none();
-        traits.set(
+        flags.set(
             Traits::PANE,
             self.stops_light && self.material.alpha == Alpha::Blend && is_plain,
         );
-        let mut facet = Facet {
+        let mut triangle = Facet {
             corners,
             albedo: Vec3::ZERO,
             glow: Vec3::ZERO,
             opacity: 0,
-            traits,
+            traits: flags,
             emitter: 0,
         };
-        let readings = ((facet.area() * READINGS_PER_M2) as u32).clamp(1, MOST_READINGS);
+        let sample_count = ((triangle.area() * READINGS_PER_M2) as u32).clamp(1, MOST_READINGS);
         let mut albedo = Vec4::ZERO;
-        for reading in 0..readings {
-            let (here, glow) = self.at(Blend(
+        for index in 0..sample_count {
+            let (sampled_albedo, emission) = self.at(Blend(
                 vertices,
-                part * in_triangle(reading, Vec2::splat(0.33)),
+                part * in_triangle(index, Vec2::splat(0.33)),
             ));
-            albedo += here / readings as f32;
-            facet.glow += glow / readings as f32;
+            albedo += sampled_albedo / sample_count as f32;
+            triangle.glow += emission / sample_count as f32;
         }
-        if !albedo.is_finite() || !facet.glow.is_finite() {
+        if !albedo.is_finite() || !triangle.glow.is_finite() {
             albedo = Vec4::W;
-            facet.glow = Vec3::ZERO;
+            triangle.glow = Vec3::ZERO;
         }
-        facet.albedo = albedo.truncate();
+        triangle.albedo = albedo.truncate();
         if self.stops_light {
-            facet.opacity = (albedo.w * 255.0).round() as u8;
+            triangle.opacity = (albedo.w * 255.0).round() as u8;
         }
-        facet
+        triangle
     }
 }

@@ -1,4 +1,4 @@
-//! The sun, the sky and the lamps, as the level and the settings make them.
+//! The light sources: the sun, the sky and the lamps, from the level and the settings.
 
 mod gradient;
 mod lamps;
@@ -19,7 +19,7 @@ pub use sun::Sun;
 use crate::level::Level;
 use crate::settings::RenderSettings;
 
-/// The lights that a level brings with it.
+/// The lights that a level's file defines.
 #[derive(Clone, Default)]
 pub struct Fixtures {
     sun: Option<Sun>,
@@ -35,33 +35,33 @@ impl Fixtures {
     }
 }
 
-/// All that shines at one moment. It is cheap to make, so each frame makes its own.
+/// All the light sources at one moment. This is cheap to make, so each frame makes its own.
 #[derive(Clone)]
 pub struct Lights {
     pub sun: Sun,
     pub sky: Sky,
     pub lamps: Arc<[Lamp]>,
-    /// A factor on all of them.
+    /// The factor on the light of all lamps.
     pub lamp_strength: f32,
 }
 
 impl Lights {
     /// `image` is the file that `render.sky` names, if it names one.
     pub fn new(
-        fixtures: &Fixtures,
+        level_lights: &Fixtures,
         image: Option<&Arc<SkyImage>>,
         settings: &RenderSettings,
     ) -> Self {
-        let of_the_sky = image.map_or(Sun::AFTERNOON, |image| image.sun);
+        let sky_sun = image.map_or(Sun::AFTERNOON, |image| image.sun);
         Self {
-            sun: fixtures.sun.unwrap_or(of_the_sky).as_set(settings),
+            sun: level_lights.sun.unwrap_or(sky_sun).as_set(settings),
             sky: Sky::as_set(image, settings),
-            lamps: fixtures.lamps.clone(),
+            lamps: level_lights.lamps.clone(),
             lamp_strength: settings.lamps,
         }
     }
 
-    /// With no lamps.
+    /// Creates daylight: this sun, the built-in day sky, and no lamps.
     pub fn by_day(sun: Sun) -> Self {
         Self {
             sun,
@@ -71,8 +71,8 @@ impl Lights {
         }
     }
 
-    /// A guess at the light on a surface out of doors, as a white one would show it: the sky's,
-    /// and the sun's half of the time.
+    /// Estimates the irradiance over π on a surface out of doors: the sky's, and the sun's half of
+    /// the time.
     pub fn in_the_open(&self, normal: Vec3) -> Vec3 {
         let sky = &self.sky.gradient;
         let sun = self.sun.colour * normal.dot(self.sun.towards).max(0.0) / PI;
@@ -92,7 +92,7 @@ impl Lights {
         }
     }
 
-    /// Differs between any two that would light a level differently.
+    /// A hash that differs between any two sets of lights that would light a level differently.
     pub fn fingerprint(&self) -> u128 {
         let mut hash = xxhash_rust::xxh3::Xxh3::new();
         hash.update(bytemuck::bytes_of(&self.sun));

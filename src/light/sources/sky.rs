@@ -1,4 +1,4 @@
-//! The sky, as it is seen and as it lights.
+//! The sky, as a background and as a source of light.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::gradient::Gradient;
 use super::sky_image::SkyImage;
 use crate::settings::{RenderSettings, SkyChoice};
 
-/// Over this much of the way down, the horizon's colour turns into the ground's. `sky` in
+/// Down to this sine below the horizon, the horizon's colour blends into the ground's. `sky` in
 /// shaders/frame.wgsl draws the same gradient.
 const HORIZON_DEPTH: f32 = 0.12;
 
@@ -18,7 +18,7 @@ const HORIZON_DEPTH: f32 = 0.12;
 pub struct Sky {
     pub gradient: Gradient,
     pub image: Option<Arc<SkyImage>>,
-    /// Radians to the left. An image turns with the sun.
+    /// The image's yaw, in radians to the left. An image turns with the sun.
     pub turn: f32,
 }
 
@@ -75,7 +75,7 @@ impl Sky {
         }
     }
 
-    /// What an eye sees in a direction, but for the sun.
+    /// The radiance that a viewer sees in a direction, without the sun.
     pub fn seen(&self, direction: Vec3) -> Vec3 {
         if self.image.is_some() {
             return self.light(direction);

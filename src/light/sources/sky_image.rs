@@ -1,4 +1,4 @@
-//! A sky from a Radiance .hdr panorama.
+//! Loads an environment map from a Radiance .hdr panorama, and extracts its sun.
 
 use std::f32::consts::{PI, TAU};
 use std::fs::File;
@@ -15,18 +15,18 @@ use crate::error::{Error, Problem, Result};
 use crate::light::sampling::luminance;
 use crate::settings::{RenderSettings, SkyChoice};
 
-/// A picture 16,384 wide, in floats.
+/// The size of an image that is 16,384 wide, in floats.
 const MOST_BYTES: u64 = 16_384 * 8192 * 12;
-/// Every GPU takes a texture of this size.
+/// Every GPU supports a texture of this size.
 const WIDEST_SHOWN: usize = 4096;
-/// Finer detail would only be noise in the light.
+/// The width of the copy that lights the level. Finer detail would only be noise in the light.
 const WIDEST_LIGHTING: usize = 256;
-/// The largest number that a GPU's half floats hold, with some room.
+/// The largest number that a GPU's half floats hold, with some margin.
 const BRIGHTEST: f32 = 60_000.0;
-/// What is this many times as bright as the upper half's mean is the sun.
+/// What is this many times as bright as the upper hemisphere's mean is the sun.
 const SUN_OVER_SKY: f32 = 20.0;
 
-/// Equirectangular, with +X in its middle, as Blender and three.js have it.
+/// An equirectangular image, with +X in its middle, as Blender and three.js have it.
 #[derive(Clone)]
 pub struct Equirectangular {
     pub width: usize,
@@ -36,10 +36,10 @@ pub struct Equirectangular {
 
 impl Equirectangular {
     pub fn at(&self, direction: Vec3) -> Vec3 {
-        let across = 0.5 + direction.z.atan2(direction.x) / TAU;
-        let down = direction.y.clamp(-1.0, 1.0).acos() / PI;
-        let x = ((across * self.width as f32) as usize).min(self.width - 1);
-        let y = ((down * self.height as f32) as usize).min(self.height - 1);
+        let u = 0.5 + direction.z.atan2(direction.x) / TAU;
+        let v = direction.y.clamp(-1.0, 1.0).acos() / PI;
+        let x = ((u * self.width as f32) as usize).min(self.width - 1);
+        let y = ((v * self.height as f32) as usize).min(self.height - 1);
         self.pixels[y * self.width + x]
     }
 
@@ -49,13 +49,14 @@ impl Equirectangular {
         self.pixels.iter().enumerate().map(move |(index, &pixel)| {
             let at = Vec2::new((index % self.width) as f32, (index / self.width) as f32);
             let Vec2 { x, y } = (at + 0.5) / size;
-            let (out, up) = (PI * y).sin_cos();
-            let round = Vec2::from_angle(TAU * (x - 0.5)) * out;
-            let solid_angle = out * TAU * PI / size.element_product();
-            (Vec3::new(round.x, up, round.y), solid_angle, pixel)
+            let (sin_theta, cos_theta) = (PI * y).sin_cos();
+            let radial = Vec2::from_angle(TAU * (x - 0.5)) * sin_theta;
+            let solid_angle = sin_theta * TAU * PI / size.element_product();
+            (Vec3::new(radial.x, cos_theta, radial.y), solid_angle, pixel)
         })
     }
 
+    /// The mean radiance, weighted by solid angle and by a function of the direction.
     fn mean(&self, weight_of: impl Fn(Vec3) -> f32) -> Vec3 {
         let mut sum = glam::DVec4::ZERO;
         for (direction, solid_angle, radiance) in self.directions() {
@@ -64,8 +65,8 @@ impl Equirectangular {
         (sum.truncate() / sum.w.max(f64::MIN_POSITIVE)).as_vec3()
     }
 
-    fn shrunk_to(self, widest: usize) -> Self {
-        let step = self.width.max(self.height).div_ceil(widest);
+    fn shrunk_to(self, max_size: usize) -> Self {
+        let step = self.width.max(self.height).div_ceil(max_size);
         if step == 1 {
             return self;
         }
@@ -83,23 +84,23 @@ impl Equirectangular {
         }
     }
 
-    /// Dims what is far brighter than the rest, and returns that as one light, which can cast a
-    /// shadow.
+    /// Clamps what is far brighter than the rest, and returns the excess as one directional light,
+    /// which can cast a shadow.
     fn take_sun(&mut self) -> Sun {
         let limit = SUN_OVER_SKY * luminance(self.mean(|direction| direction.y.signum()));
-        let kept = |radiance: Vec3| radiance * (limit / luminance(radiance)).min(1.0);
+        let clamped = |radiance: Vec3| radiance * (limit / luminance(radiance)).min(1.0);
         let mut sun = Sun {
             towards: Vec3::ZERO,
             colour: Vec3::ZERO,
         };
         if limit > 0.0 {
             for (direction, solid_angle, radiance) in self.directions() {
-                let excess = (radiance - kept(radiance)) * solid_angle;
+                let excess = (radiance - clamped(radiance)) * solid_angle;
                 sun.colour += excess;
                 sun.towards += direction * luminance(excess);
             }
             for pixel in &mut self.pixels {
-                *pixel = kept(*pixel);
+                *pixel = clamped(*pixel);
             }
         }
         sun.towards = sun.towards.normalize_or(Vec3::Y);
@@ -107,11 +108,12 @@ impl Equirectangular {
     }
 }
 
+/// An environment map, split into its sun and the rest of its light.
 pub struct SkyImage {
     pub shown: Equirectangular,
     pub(super) without_sun: Equirectangular,
     pub(super) gradient: Gradient,
-    /// Black under an overcast sky.
+    /// The extracted sun, which is black under an overcast sky.
     pub sun: Sun,
 }
 
@@ -149,7 +151,7 @@ fn decode(path: &Path) -> Result<Equirectangular> {
 }
 
 impl SkyImage {
-    /// The one that the settings name, if they name one.
+    /// Loads the sky image that the settings name, if they name one.
     pub fn chosen_in(settings: &RenderSettings) -> Result<Option<Arc<Self>>> {
         match &settings.sky {
             SkyChoice::Image(path) => Ok(Some(Arc::new(Self::open(Path::new(&**path))?))),
@@ -159,10 +161,10 @@ impl SkyImage {
 
     fn open(path: &Path) -> Result<Self> {
         let decoded = decode(path).map_err(|error| error.at(path.display()))?;
-        let mut shown = decoded.shrunk_to(WIDEST_SHOWN);
-        let mut without_sun = shown.clone().shrunk_to(WIDEST_LIGHTING);
+        let mut background = decoded.shrunk_to(WIDEST_SHOWN);
+        let mut without_sun = background.clone().shrunk_to(WIDEST_LIGHTING);
         let sun = without_sun.take_sun();
-        for pixel in shown.pixels.iter_mut().chain(&mut without_sun.pixels) {
+        for pixel in background.pixels.iter_mut().chain(&mut without_sun.pixels) {
             *pixel = pixel.min(Vec3::splat(BRIGHTEST));
         }
         let below = without_sun.mean(|direction| -direction.y);
@@ -174,7 +176,7 @@ impl SkyImage {
             below,
         };
         Ok(Self {
-            shown,
+            shown: background,
             without_sun,
             gradient,
             sun,

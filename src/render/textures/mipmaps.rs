@@ -1,4 +1,5 @@
-//! Makes the mipmaps of a large texture from its original, as the GPU takes them.
+//! Builds the mip chain of a large texture from its original image, in the format that the GPU
+//! takes.
 
 use block_compression::{BC7Settings, CompressionVariant};
 use rayon::prelude::*;
@@ -11,7 +12,7 @@ use crate::memory;
 use crate::progress::Progress;
 
 const MOST_CACHED_BYTES: u64 = 4 << 30;
-/// As the decoder gives it, as RGBA, and the mipmaps of that.
+/// The memory that one pixel needs: in the decoder's output, as RGBA, and in the mipmaps of that.
 const WORKING_BYTES_PER_PIXEL: u64 = 12;
 
 fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
@@ -45,34 +46,36 @@ fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
     Ok(blocks)
 }
 
-/// Those of the mipmaps, from the largest on, that a Basis texture has of its own.
-fn transcoded(recipe: &Recipe, encoded: &EncodedImage) -> Vec<Vec<u8>> {
-    let wanted = (recipe.dropped..).zip(recipe.mipmap_sizes());
-    let own = wanted.map_while(|(mipmap, size)| {
+/// Transcodes the mip levels that a Basis texture has of its own, from the largest that is wanted.
+fn transcoded(spec: &Recipe, encoded: &EncodedImage) -> Vec<Vec<u8>> {
+    let wanted = (spec.dropped..).zip(spec.mipmap_sizes());
+    let stored = wanted.map_while(|(mipmap, size)| {
         let blocks = encoded.transcoded(mipmap)?;
-        (blocks.len() == recipe.bytes_of(size)).then_some(blocks)
+        (blocks.len() == spec.bytes_of(size)).then_some(blocks)
     });
-    own.collect()
+    stored.collect()
 }
 
-fn make(recipe: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
-    let full = recipe.image.size;
-    memory::check_room(WORKING_BYTES_PER_PIXEL * u64::from(full[0]) * u64::from(full[1]))?;
+fn make(spec: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
+    let full_size = spec.image.size;
+    memory::check_room(
+        WORKING_BYTES_PER_PIXEL * u64::from(full_size[0]) * u64::from(full_size[1]),
+    )?;
     let encoded = original.read()?;
     let mut mipmaps = Vec::new();
-    if recipe.is_compressed() {
-        mipmaps = transcoded(recipe, &encoded);
+    if spec.is_compressed() {
+        mipmaps = transcoded(spec, &encoded);
         log::debug!("transcoded {} mipmaps", mipmaps.len());
     }
-    let missing = recipe.dropped + mipmaps.len() as u32..=full[0].max(full[1]).ilog2();
+    let missing = spec.dropped + mipmaps.len() as u32..=full_size[0].max(full_size[1]).ilog2();
     if !missing.is_empty() {
-        let mut bitmap = encoded.decode(full)?;
+        let mut bitmap = encoded.decode(full_size)?;
         for mipmap in 0..=*missing.end() {
             progress.go_on()?;
             if mipmap > 0 {
-                bitmap = bitmap.shrunk(halved(full, mipmap), recipe.is_srgb);
+                bitmap = bitmap.shrunk(halved(full_size, mipmap), spec.is_srgb);
             }
-            match (missing.contains(&mipmap), recipe.is_compressed()) {
+            match (missing.contains(&mipmap), spec.is_compressed()) {
                 (true, true) => mipmaps.push(compressed(&bitmap, progress)?),
                 (true, false) => mipmaps.push(bitmap.rgba.clone()),
                 (false, _) => {}
@@ -82,18 +85,19 @@ fn make(recipe: &Recipe, original: &Original, progress: &Progress) -> Result<Vec
     Ok(mipmaps.concat())
 }
 
-/// One after the other, from the largest on. Compressing them is slow, so those are cached.
-pub fn mipmaps_of(recipe: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
-    let Some(key) = recipe.key().filter(|_| recipe.is_compressed()) else {
-        return make(recipe, original, progress);
+/// Returns the mip levels end to end, from the largest on. BC7 compression is slow, so compressed
+/// chains are cached on disk.
+pub fn mipmaps_of(spec: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
+    let Some(key) = spec.key().filter(|_| spec.is_compressed()) else {
+        return make(spec, original, progress);
     };
     let cache = Cache::of_the_user("textures", MOST_CACHED_BYTES);
-    let known = cache.read(key);
-    if let Some(bytes) = known.filter(|bytes| bytes.len() as u64 == recipe.bytes()) {
+    let cached = cache.read(key);
+    if let Some(bytes) = cached.filter(|bytes| bytes.len() as u64 == spec.bytes()) {
         log::debug!("took a texture from the cache");
         return Ok(bytes);
     }
-    let bytes = make(recipe, original, progress)?;
+    let bytes = make(spec, original, progress)?;
     cache.write(key, &bytes);
     Ok(bytes)
 }

@@ -1,4 +1,5 @@
-//! A level's textures on the GPU: first small, so that play can begin, and then sharp.
+//! A level's textures on the GPU: first as small previews, so that play can begin, and then fully
+//! loaded.
 
 mod budget;
 mod mipmaps;

@@ -1,4 +1,4 @@
-//! What one texture is to be on the GPU.
+//! The size and format that one texture is to have on the GPU.
 
 use std::sync::Arc;
 
@@ -7,19 +7,21 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::level::{LevelImage, halved};
 
-/// BC7 has 16 bytes for a square of this many pixels a side.
+/// A BC7 block has 16 bytes for a square of this many pixels a side.
 pub const BLOCK: u32 = 4;
 pub const BLOCK_BYTES: usize = 16;
-/// It changes with the way that mipmaps are made, so that the cache holds none of the old kind.
+/// This is part of the cache key. Change it whenever mipmaps are made differently, so that none of
+/// the old kind are read.
 const METHOD: u8 = 1;
 
+/// An image, and how it is to be stored on the GPU.
 #[derive(Clone)]
 pub struct Recipe {
     pub image: Arc<LevelImage>,
-    /// Colours are stored as sRGB, and other numbers as they are.
+    /// Whether the texels are sRGB, as colours are. Other data is linear.
     pub is_srgb: bool,
     pub may_be_compressed: bool,
-    /// How many of the largest mipmaps are left out.
+    /// How many of the largest mip levels are left out.
     pub dropped: u32,
 }
 
@@ -33,7 +35,7 @@ impl Recipe {
         (0..=size[0].max(size[1]).ilog2()).map(move |times| halved(size, times))
     }
 
-    /// Whether it has more pixels than the level keeps in memory.
+    /// Whether the texture has more pixels than the preview that the level keeps in memory.
     pub fn needs_the_original(&self) -> bool {
         self.size() > self.image.preview.size
     }
@@ -51,9 +53,10 @@ impl Recipe {
         }
     }
 
+    /// The bytes of one mip level of this size.
     pub fn bytes_of(&self, size: [u32; 2]) -> usize {
-        let count = |side: u32| {
-            size.map(|it| it.div_ceil(side) as usize)
+        let count = |block_side: u32| {
+            size.map(|pixels| pixels.div_ceil(block_side) as usize)
                 .iter()
                 .product::<usize>()
         };
@@ -64,12 +67,13 @@ impl Recipe {
         }
     }
 
+    /// The bytes of the whole mip chain.
     pub fn bytes(&self) -> u64 {
         let mipmaps = self.mipmap_sizes();
         mipmaps.map(|size| self.bytes_of(size) as u64).sum()
     }
 
-    /// As much of it as can be had without the original.
+    /// The largest version of the texture that can be made from the preview alone.
     pub fn previewed(&self) -> Self {
         let mut preview = self.clone();
         while preview.needs_the_original() {
@@ -78,16 +82,17 @@ impl Recipe {
         preview
     }
 
-    /// Equal for equal contents, in any level and any run. `None` if it needs no original.
+    /// The cache key, which is equal for equal contents in any level and any run. `None` if the
+    /// texture needs no original.
     pub fn key(&self) -> Option<u128> {
         let original = self.image.original.as_ref();
         let hash = original.filter(|_| self.needs_the_original())?.hash;
-        let how = [
+        let options = [
             METHOD,
             self.is_srgb.into(),
             self.is_compressed().into(),
             self.dropped as u8,
         ];
-        Some(xxh3_128(&[&hash.to_le_bytes()[..], &how].concat()))
+        Some(xxh3_128(&[&hash.to_le_bytes()[..], &options].concat()))
     }
 }

@@ -1,5 +1,6 @@
-//! Uploads textures, and knows the sharp ones that are on the GPU already. A level that is reloaded
-//! shares those with the old one, so it needs no room for them and never turns blurry.
+//! Uploads textures, and tracks the fully loaded ones that are on the GPU already. A level that is
+//! reloaded shares those with the old one, so it needs no more memory for them and never turns
+//! blurry.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -9,6 +10,7 @@ use super::recipe::Recipe;
 use crate::error::Result;
 use crate::render::vulkan::{GpuImage, ImageForm, Uploader};
 
+/// Weak references to the fully loaded textures on the GPU, by their cache keys.
 #[derive(Default)]
 pub struct TextureStock(Mutex<HashMap<u128, Weak<GpuImage>>>);
 
@@ -17,30 +19,32 @@ impl TextureStock {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn find(&self, recipe: &Recipe) -> Option<Arc<GpuImage>> {
-        self.known().get(&recipe.key()?)?.upgrade()
+    pub fn find(&self, spec: &Recipe) -> Option<Arc<GpuImage>> {
+        self.known().get(&spec.key()?)?.upgrade()
     }
 
-    /// It takes seconds, if the recipe needs the original.
-    pub fn upload(&self, uploader: &mut Uploader, recipe: &Recipe) -> Result<Arc<GpuImage>> {
-        let (format, size) = (recipe.format(), recipe.size());
-        let Some((key, original)) = recipe.key().zip(recipe.image.original.as_ref()) else {
-            let preview = &recipe.image.preview;
-            let shrunk = (preview.size != size).then(|| preview.shrunk(size, recipe.is_srgb));
+    /// Uploads a texture, unless it is on the GPU already. This takes seconds if it needs the
+    /// original.
+    pub fn upload(&self, uploader: &mut Uploader, spec: &Recipe) -> Result<Arc<GpuImage>> {
+        let (format, size) = (spec.format(), spec.size());
+        let Some((key, original)) = spec.key().zip(spec.image.original.as_ref()) else {
+            let preview = &spec.image.preview;
+            let shrunk = (preview.size != size).then(|| preview.shrunk(size, spec.is_srgb));
             let pixels = &shrunk.as_ref().unwrap_or(preview).rgba;
             return Ok(uploader.texture("image", format, size, pixels)?.into());
         };
-        if let Some(texture) = self.find(recipe) {
+        if let Some(texture) = self.find(spec) {
             return Ok(texture);
         }
-        let bytes = mipmaps_of(recipe, original, uploader.progress)?;
+        let bytes = mipmaps_of(spec, original, uploader.progress)?;
         let mut rest = &bytes[..];
-        let sizes = recipe.mipmap_sizes();
-        let mipmaps = Vec::from_iter(sizes.map_while(|it| rest.split_off(..recipe.bytes_of(it))));
+        let sizes = spec.mipmap_sizes();
+        let mipmaps =
+            Vec::from_iter(sizes.map_while(|mip_size| rest.split_off(..spec.bytes_of(mip_size))));
         let texture = Arc::new(uploader.table("image", format, size, ImageForm::Flat, &mipmaps)?);
-        let mut known = self.known();
-        known.retain(|_, texture| texture.strong_count() > 0);
-        known.insert(key, Arc::downgrade(&texture));
+        let mut entries = self.known();
+        entries.retain(|_, texture| texture.strong_count() > 0);
+        entries.insert(key, Arc::downgrade(&texture));
         Ok(texture)
     }
 }

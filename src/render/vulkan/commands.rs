@@ -8,7 +8,7 @@ use ash::{Device, vk};
 use super::gpu::{Gpu, Owned};
 use crate::error::Result;
 
-/// What a submission that copies to a window waits for, and what it signals.
+/// The semaphores that a submission which copies to a window waits for and signals.
 #[derive(Clone, Copy)]
 pub struct Semaphores {
     wait: vk::Semaphore,
@@ -24,7 +24,7 @@ impl Semaphores {
     }
 }
 
-/// `None` for a frame that goes to no window.
+/// The semaphores of a submission. `None` for a frame that goes to no window.
 pub type Handover = Option<Semaphores>;
 
 #[derive(PartialEq)]
@@ -84,13 +84,13 @@ impl Commands {
         self.state == BufferState::Recording
     }
 
-    /// The buffer to record into, between `begin` and `submit`.
+    /// The handle to record into, between `begin` and `submit`.
     pub fn recording(&self) -> vk::CommandBuffer {
         assert!(self.is_recording(), "`begin` comes first");
         self.raw
     }
 
-    /// Returns whether there was a submission to wait for.
+    /// Waits for the submission in flight. Returns whether there was one.
     pub fn wait(&mut self) -> Result<bool> {
         if self.state != BufferState::InFlight {
             return Ok(false);
@@ -105,6 +105,7 @@ impl Commands {
         Ok(true)
     }
 
+    /// Waits for the last submission, and begins recording.
     pub fn begin(&mut self) -> Result<()> {
         self.wait()?;
         let info = vk::CommandBufferBeginInfo::default()
@@ -119,10 +120,10 @@ impl Commands {
         Ok(())
     }
 
-    pub fn submit(&mut self, handover: Handover) -> Result<()> {
+    pub fn submit(&mut self, present_sync: Handover) -> Result<()> {
         let buffers = [self.recording()];
         let mut info = vk::SubmitInfo::default().command_buffers(&buffers);
-        if let Some(semaphores) = &handover {
+        if let Some(semaphores) = &present_sync {
             info = info
                 .wait_semaphores(std::slice::from_ref(&semaphores.wait))
                 .wait_dst_stage_mask(&[Stage::TRANSFER])
@@ -220,7 +221,7 @@ impl Commands {
         self.submit(None)
     }
 
-    /// The same, with the wait.
+    /// Does as [`submit_transfers`](Self::submit_transfers), and waits for the GPU to finish.
     pub fn run(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
         self.start(record)?;
         self.wait()?;

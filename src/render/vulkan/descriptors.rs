@@ -19,6 +19,7 @@ pub unsafe fn sampler(
     unsafe { gpu.make(name, Device::create_sampler, Device::destroy_sampler, &info) }
 }
 
+/// The resource that one descriptor points to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Binding {
     Buffer {
@@ -65,7 +66,7 @@ pub struct SetLayout {
     kinds: Vec<vk::DescriptorType>,
 }
 
-/// Descriptor sets, with the pool that they live in.
+/// Descriptor sets, with the pool that they are allocated from.
 #[derive(Default)]
 pub struct Sets {
     pub raw: Vec<vk::DescriptorSet>,
@@ -100,7 +101,7 @@ impl SetLayout {
         })
     }
 
-    /// One set for each list of bindings.
+    /// Allocates and writes one set for each list of bindings.
     ///
     /// # Safety
     /// Each list must match the layout, and what it binds must live for as long as frames use the
@@ -148,9 +149,11 @@ impl SetLayout {
         })
     }
 
+    /// Points a set's descriptors at these bindings.
+    ///
     /// # Safety
     /// The set must be of this layout, and no frame may be using it. The bindings are as for
-    /// [`sets`](Self::sets).
+    /// [`allocate_sets`](Self::allocate_sets).
     pub unsafe fn write(&self, set: vk::DescriptorSet, bindings: &[Binding]) {
         for (index, (&kind, binding)) in (0..).zip(self.kinds.iter().zip(bindings)) {
             let write = vk::WriteDescriptorSet::default()

@@ -1,4 +1,4 @@
-//! The Vulkan instance and device, and ownership of what is made from them.
+//! The Vulkan instance and device, and RAII ownership of the objects that are created from them.
 
 use std::ffi::{CStr, CString};
 use std::mem::ManuallyDrop;
@@ -19,18 +19,18 @@ const SURFACE_EXTENSIONS: [&CStr; 5] = [
     khr::wayland_surface::NAME,
     khr::win32_surface::NAME,
 ];
-/// Memory is taken from the driver in blocks. The allocator's own sizes are four times these, which
-/// a small level would never fill.
+/// Memory is allocated from the driver in blocks. The allocator's default sizes are four times
+/// these, which a small level would never fill.
 const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
 const HOST_BLOCK_BYTES: u64 = 16 << 20;
 /// Before this version, Mesa's software driver puts the clipped triangles of every view into the
 /// first.
 const MESA_WITH_SOUND_MULTIVIEW: u32 = 24;
 
-fn offers(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
-    offered
+fn offers(available: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    available
         .iter()
-        .any(|one| one.extension_name_as_c_str() == Ok(name))
+        .any(|extension| extension.extension_name_as_c_str() == Ok(name))
 }
 
 pub struct VulkanInstance {
@@ -50,14 +50,14 @@ impl VulkanInstance {
         if windowed {
             extensions.extend(SURFACE_EXTENSIONS);
         }
-        // Names cost a little for every object, and only a debugger or a validation layer reads
-        // them.
+        // Debug names cost a little for every object, and only a debugger or a validation layer
+        // reads them.
         if cfg!(debug_assertions) || log::log_enabled!(log::Level::Debug) {
             extensions.push(ext::debug_utils::NAME);
         }
         // SAFETY: a plain query.
-        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }?;
-        extensions.retain(|name| offers(&offered, name));
+        let available = unsafe { entry.enumerate_instance_extension_properties(None) }?;
+        extensions.retain(|name| offers(&available, name));
         log::debug!("instance extensions: {extensions:?}");
 
         let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
@@ -86,10 +86,10 @@ impl Drop for VulkanInstance {
     }
 }
 
-/// What a GPU can do, of the things that the renderer can do without.
+/// A GPU's limits, and which of the renderer's optional features it has.
 pub struct Abilities {
     pub limits: vk::PhysicalDeviceLimits,
-    /// Of the largest heap that is its own.
+    /// The size of the largest device-local heap.
     pub heap_bytes: u64,
     pub anisotropy: bool,
     pub block_compression: bool,
@@ -99,7 +99,7 @@ pub struct Abilities {
     pub present: bool,
 }
 
-/// The chosen GPU, before a device is made on it.
+/// The chosen physical device, before a logical device is created on it.
 struct Adapter {
     physical: vk::PhysicalDevice,
     family: u32,
@@ -126,7 +126,8 @@ impl Adapter {
         // SAFETY: as above.
         let memory = unsafe { instance.raw.get_physical_device_memory_properties(physical) };
         let heaps = memory.memory_heaps_as_slice().iter();
-        let own_heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let local_heaps =
+            heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let family = families
             .iter()
             .position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS))
@@ -134,9 +135,9 @@ impl Adapter {
         let is_software = properties.device_type == vk::PhysicalDeviceType::CPU;
         let is_old_mesa = properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
             && vk::api_version_major(properties.driver_version) < MESA_WITH_SOUND_MULTIVIEW;
-        let can = Abilities {
+        let caps = Abilities {
             limits: properties.limits,
-            heap_bytes: own_heaps.map(|heap| heap.size).max().unwrap_or(u64::MAX),
+            heap_bytes: local_heaps.map(|heap| heap.size).max().unwrap_or(u64::MAX),
             block_compression: features.texture_compression_bc == vk::TRUE,
             // A software driver can take minutes over one anisotropic frame of a ground that
             // reaches the horizon.
@@ -156,7 +157,7 @@ impl Adapter {
             physical,
             family: family as u32,
             name,
-            can,
+            can: caps,
         })
     }
 
@@ -177,8 +178,8 @@ impl Adapter {
         let features = vk::PhysicalDeviceFeatures::default()
             .sampler_anisotropy(self.can.anisotropy)
             .texture_compression_bc(self.can.block_compression);
-        // A single feature's struct, because a runtime may chain others that `Vulkan11Features`
-        // would forbid.
+        // This is the one feature's own struct, because an XR runtime may chain others that
+        // `Vulkan11Features` would forbid.
         let mut multiview = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -194,14 +195,15 @@ impl Adapter {
     }
 }
 
+/// The Vulkan device, with its one graphics queue and its memory allocator.
 pub struct Gpu {
     pub device: ash::Device,
     pub physical: vk::PhysicalDevice,
     pub family: u32,
     pub name: String,
     pub can: Abilities,
-    /// Every level makes its own pipelines, and after a reload they are mostly the same ones. Null
-    /// if the driver refused, which Vulkan takes as no cache.
+    /// Every level creates its own pipelines, and after a reload they are mostly the same ones. The
+    /// cache is null if the driver refused it, which Vulkan takes as no cache.
     pub(super) pipeline_cache: vk::PipelineCache,
     debug_names: Option<ext::debug_utils::Device>,
     queue: Mutex<vk::Queue>,
@@ -210,14 +212,15 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// `windowed` also enables what a swapchain needs, where the driver has it.
+    /// Creates the instance and the device. `windowed` also enables what a swapchain needs, where
+    /// the driver has it.
     pub fn new(source: &impl DeviceSource, windowed: bool) -> Result<Arc<Self>> {
         let instance = VulkanInstance::new(source, windowed)?;
         // SAFETY: the instance is the source's.
         let adapter =
             unsafe { Adapter::inspect(&instance, source.physical_device(&instance.raw)?) }?;
         log::info!("drawing on {}", adapter.name);
-        // SAFETY: so is the adapter.
+        // SAFETY: the instance and the adapter are the source's.
         let device = unsafe { adapter.open(source, &instance) }?;
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
@@ -258,8 +261,8 @@ impl Gpu {
         }))
     }
 
-    /// The loader thread and the XR runtime use the one queue too, so hold this while anything
-    /// might.
+    /// Locks the queue. The loader thread and the XR runtime use it too, so hold the lock while
+    /// anything might.
     pub fn queue(&self) -> MutexGuard<'_, vk::Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -270,13 +273,13 @@ impl Gpu {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// For teardown only: it stalls everything.
+    /// Waits until the queue is idle. This stalls everything, so it is for teardown only.
     pub fn finish(&self) {
         // SAFETY: the queue is locked. A lost device has nothing left to wait for.
         let _ = unsafe { self.device.queue_wait_idle(*self.queue()) };
     }
 
-    /// Makes an object with one of the device's `create_*` functions, to be destroyed with the
+    /// Creates an object with one of the device's `create_*` functions, to be destroyed with the
     /// matching `destroy_*`.
     ///
     /// # Safety

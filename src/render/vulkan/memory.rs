@@ -12,6 +12,7 @@ use crate::error::Result;
 /// Vulkan has no empty buffer.
 const SMALLEST_BUFFER: usize = 16;
 
+/// An allocation that is freed on drop.
 struct Memory {
     gpu: Arc<Gpu>,
     allocation: Allocation,
@@ -25,14 +26,14 @@ impl Memory {
         location: MemoryLocation,
         linear: bool,
     ) -> Result<Self> {
-        let wanted = AllocationCreateDesc {
+        let request = AllocationCreateDesc {
             name,
             requirements,
             location,
             linear,
             allocation_scheme: AllocationScheme::GpuAllocatorManaged,
         };
-        let allocation = gpu.allocator().allocate(&wanted).map_err(|error| {
+        let allocation = gpu.allocator().allocate(&request).map_err(|error| {
             log::debug!("no memory for {name}: {error}");
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
         })?;
@@ -89,7 +90,7 @@ impl Buffer {
         }
     }
 
-    /// Empty for a buffer that the CPU can't see.
+    /// The buffer's mapped memory. It is empty for a buffer that is not host-visible.
     pub fn bytes(&mut self) -> &mut [u8] {
         self.memory
             .allocation
@@ -105,13 +106,14 @@ impl Buffer {
 #[derive(Clone, Copy, PartialEq)]
 pub enum ImageForm {
     Flat,
-    /// It has six layers.
+    /// A cube map, which has six layers.
     Cube,
     Volume {
         depth: u32,
     },
 }
 
+/// The description from which an image and its views are created.
 #[derive(Clone, Copy)]
 pub struct ImageSpec {
     pub form: ImageForm,
@@ -141,7 +143,7 @@ impl ImageSpec {
         }
     }
 
-    /// Of one mipmap level.
+    /// The extent of one mip level.
     pub fn extent_of(&self, level: u32) -> vk::Extent3D {
         let depth = match self.form {
             ImageForm::Volume { depth } => depth,
@@ -156,6 +158,7 @@ impl ImageSpec {
         }
     }
 
+    /// The subresource range of all mip levels and layers.
     pub fn whole(&self) -> vk::ImageSubresourceRange {
         let is_depth = self
             .usage
@@ -205,6 +208,7 @@ impl ImageSpec {
     }
 }
 
+/// An image with its memory, and a view of all of it.
 pub struct GpuImage {
     pub view: Owned<vk::ImageView>,
     pub handle: Owned<vk::Image>,
@@ -254,7 +258,7 @@ pub fn extent([width, height]: [u32; 2]) -> vk::Extent2D {
     vk::Extent2D { width, height }
 }
 
-/// The first layer of one mipmap level.
+/// The first colour layer of one mip level.
 pub fn colour_layer(mip_level: u32) -> vk::ImageSubresourceLayers {
     vk::ImageSubresourceLayers {
         aspect_mask: vk::ImageAspectFlags::COLOR,

@@ -1,5 +1,5 @@
-//! Owners for Vulkan's objects, each of which destroys its object when it is dropped. Nothing here
-//! knows what is drawn.
+//! RAII wrappers for Vulkan's objects, each of which destroys its object when it is dropped.
+//! Nothing here knows what is drawn.
 
 mod commands;
 mod descriptors;

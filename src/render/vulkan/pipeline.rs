@@ -1,4 +1,4 @@
-//! Graphics pipelines from short descriptions.
+//! Builds graphics pipelines from short descriptions.
 
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ pub struct Attribute {
     pub bytes: u32,
 }
 
-/// A vertex buffer whose attributes follow one another with no gaps.
+/// The layout of a vertex buffer whose attributes are tightly packed.
 pub struct Stream {
     pub rate: vk::VertexInputRate,
     pub attributes: &'static [Attribute],
@@ -32,7 +32,7 @@ pub struct PipelineSpec {
     pub mirrored: bool,
     pub depth_test: bool,
     pub depth_write: bool,
-    /// With premultiplied alpha.
+    /// Whether to blend, with premultiplied alpha.
     pub blend: bool,
     pub alpha_to_coverage: bool,
     pub depth_only: bool,
@@ -140,11 +140,11 @@ impl PipelineSpec {
             .render_pass(self.render_pass);
         // SAFETY: all that `info` points to outlives the call, and Vulkan locks the cache itself.
         unsafe {
-            let made = gpu
+            let pipelines = gpu
                 .device
                 .create_graphics_pipelines(gpu.pipeline_cache, &[info], None)
                 .map_err(|(_, code)| code)?;
-            Ok(gpu.adopt(name, made[0], Device::destroy_pipeline))
+            Ok(gpu.adopt(name, pipelines[0], Device::destroy_pipeline))
         }
     }
 }

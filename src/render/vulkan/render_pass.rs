@@ -50,12 +50,12 @@ fn dependency(src_subpass: u32, dst_subpass: u32) -> vk::SubpassDependency {
         .dst_access_mask(writes | reads)
 }
 
-/// With `views`, the pass draws that many layers at once.
+/// Creates a render pass. With `views`, it is a multiview pass that draws that many layers at once.
 ///
 /// # Safety
-/// The attachments must be depth, then colour if there is any, then what that is resolved into if
-/// it is multisampled, all in formats and sample counts that the device has. The pass must outlive
-/// the frames that use it.
+/// The attachments must be depth, then colour if there is any, then its resolve target if it is
+/// multisampled, all in formats and sample counts that the device has. The pass must outlive the
+/// frames that use it.
 pub unsafe fn render_pass(
     gpu: &Arc<Gpu>,
     name: &str,

@@ -30,8 +30,8 @@ impl From<vk::Result> for Error {
     }
 }
 
-/// Who makes the instance and the device, and picks the GPU: Vulkan's own loader, or an XR runtime.
-/// The caller owns the handles that it gets.
+/// Creates the instance and the device, and picks the GPU. It is Vulkan's own loader, or an XR
+/// runtime. The caller owns the handles that it gets.
 pub trait DeviceSource {
     /// # Safety
     /// `info` must be valid for `vkCreateInstance`.
@@ -56,9 +56,10 @@ pub trait DeviceSource {
     ) -> Result<vk::Device>;
 }
 
+/// The system's Vulkan loader, with no XR runtime.
 pub struct SystemVulkan;
 
-/// Lower is faster, as a rule.
+/// Ranks a type of GPU. A lower rank is faster, as a rule.
 fn rank(kind: vk::PhysicalDeviceType) -> u32 {
     match kind {
         vk::PhysicalDeviceType::DISCRETE_GPU => 0,
@@ -88,13 +89,13 @@ impl DeviceSource for SystemVulkan {
         // SAFETY: the instance is alive.
         let devices = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
         // SAFETY: the devices are those of the instance.
-        let about = |device: &vk::PhysicalDevice| unsafe {
+        let properties_of = |device: &vk::PhysicalDevice| unsafe {
             instance.get_physical_device_properties(*device)
         };
         devices
             .into_iter()
-            .filter(|device| about(device).api_version >= vk::API_VERSION_1_1)
-            .min_by_key(|device| rank(about(device).device_type))
+            .filter(|device| properties_of(device).api_version >= vk::API_VERSION_1_1)
+            .min_by_key(|device| rank(properties_of(device).device_type))
             .ok_or_else(|| Error::machine("no GPU offers Vulkan 1.1", REMEDY))
     }
 

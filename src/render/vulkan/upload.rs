@@ -1,4 +1,5 @@
-//! Copies data to buffers and textures on the GPU. It waits, so it is never for the frame thread.
+//! Copies data to buffers and textures on the GPU, through staging buffers. It blocks, so it is
+//! never for the frame thread.
 
 use std::sync::Arc;
 
@@ -14,8 +15,8 @@ use super::memory::{
 use crate::error::Result;
 use crate::progress::Progress;
 
-/// Buffers go in submissions of this size, between which a headset's frames get their turn on the
-/// queue.
+/// Buffers are uploaded in submissions of this size, between which a headset's frames get their
+/// turn on the queue.
 const PIECE_BYTES: usize = 8 << 20;
 
 pub struct Uploader<'a> {
@@ -24,7 +25,7 @@ pub struct Uploader<'a> {
 }
 
 impl<'a> Uploader<'a> {
-    /// Every upload fails once `progress` is cancelled.
+    /// Creates an uploader. Every upload fails once `progress` is cancelled.
     pub fn new(gpu: &Arc<Gpu>, progress: &'a Progress) -> Result<Self> {
         Ok(Self {
             commands: Commands::new(gpu, "uploads")?,
@@ -46,14 +47,14 @@ impl<'a> Uploader<'a> {
         Ok(buffer)
     }
 
-    /// A buffer that is filled piece by piece, so that all of its data need not be in memory at
-    /// once.
-    pub fn buffer_in_pieces<Piece: bytemuck::Pod>(
+    /// Creates a buffer and fills it chunk by chunk, so that all of its data need not be in memory
+    /// at once.
+    pub fn buffer_in_pieces<T: bytemuck::Pod>(
         &mut self,
         name: &str,
         usage: vk::BufferUsageFlags,
         size: usize,
-        pieces: impl Iterator<Item = impl AsRef<[Piece]>>,
+        chunks: impl Iterator<Item = impl AsRef<[T]>>,
     ) -> Result<Buffer> {
         let usage = usage | vk::BufferUsageFlags::TRANSFER_DST;
         let buffer = Buffer::new(
@@ -64,8 +65,8 @@ impl<'a> Uploader<'a> {
             MemoryLocation::GpuOnly,
         )?;
         let mut filled = 0;
-        for piece in pieces {
-            let bytes: &[u8] = bytemuck::cast_slice(piece.as_ref());
+        for chunk in chunks {
+            let bytes: &[u8] = bytemuck::cast_slice(chunk.as_ref());
             assert!(
                 !bytes.is_empty() && filled + bytes.len() <= size,
                 "a piece of {name} does not fit"
@@ -99,14 +100,14 @@ impl<'a> Uploader<'a> {
         self.buffer_in_pieces(name, usage, data.len(), data.chunks(PIECE_BYTES))
     }
 
-    /// A texture that is ready to be sampled, with as many mipmaps as are given.
+    /// Uploads a texture with the mip levels that are given, ready to be sampled.
     pub fn table(
         &mut self,
         name: &str,
         format: vk::Format,
         size: [u32; 2],
-        form: ImageForm,
-        levels: &[&[u8]],
+        kind: ImageForm,
+        mips: &[&[u8]],
     ) -> Result<GpuImage> {
         let (block_side, block_bytes) = match format {
             vk::Format::R8G8B8A8_UNORM | vk::Format::R8G8B8A8_SRGB => (1, 4),
@@ -115,17 +116,18 @@ impl<'a> Uploader<'a> {
             vk::Format::BC7_UNORM_BLOCK | vk::Format::BC7_SRGB_BLOCK => (4, 16),
             _ => unreachable!("no table is uploaded as {format:?}"),
         };
-        let layers = if form == ImageForm::Cube { 6 } else { 1 };
+        let layers = if kind == ImageForm::Cube { 6 } else { 1 };
         let spec = ImageSpec {
-            form,
-            levels: levels.len() as u32,
+            form: kind,
+            levels: mips.len() as u32,
             ..ImageSpec::new(format, size, layers, Usage::SAMPLED | Usage::TRANSFER_DST)
         };
         let image = GpuImage::new(self.commands.gpu(), name, spec)?;
         let mut copies = Vec::new();
-        for (level, bytes) in (0..).zip(levels) {
+        for (level, bytes) in (0..).zip(mips) {
             let extent = spec.extent_of(level);
-            let [columns, rows] = [extent.width, extent.height].map(|it| it.div_ceil(block_side));
+            let [columns, rows] =
+                [extent.width, extent.height].map(|side| side.div_ceil(block_side));
             assert_eq!(
                 bytes.len(),
                 block_bytes * (columns * rows * extent.depth * layers) as usize,
@@ -137,26 +139,32 @@ impl<'a> Uploader<'a> {
             copies.push((self.staging(bytes)?, copy));
         }
         let raw = image.handle.raw;
-        let written = Layout::TRANSFER_DST_OPTIMAL;
+        let transfer_dst = Layout::TRANSFER_DST_OPTIMAL;
         // SAFETY: each staging buffer has a whole level's texels, and all outlive the wait.
         self.commands.run(|commands| unsafe {
-            commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, written);
+            commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, transfer_dst);
             for (staging, copy) in &copies {
                 let (device, recording) = (commands.device(), commands.recording());
                 device.cmd_copy_buffer_to_image(
                     recording,
                     staging.handle.raw,
                     raw,
-                    written,
+                    transfer_dst,
                     &[*copy],
                 );
             }
-            commands.transition(raw, ALL_COLOUR, written, Layout::SHADER_READ_ONLY_OPTIMAL);
+            commands.transition(
+                raw,
+                ALL_COLOUR,
+                transfer_dst,
+                Layout::SHADER_READ_ONLY_OPTIMAL,
+            );
         })?;
         Ok(image)
     }
 
-    /// A texture with all of its mipmaps, ready to be sampled. Its format is R8 or a kind of RGBA8.
+    /// Uploads a texture and generates all of its mipmaps by blits, ready to be sampled. Its format
+    /// is R8 or a kind of RGBA8.
     pub fn texture(
         &mut self,
         name: &str,
@@ -190,14 +198,14 @@ impl<'a> Uploader<'a> {
         // SAFETY: the staging buffer has a whole image's pixels, and both outlive the wait. Each
         // level is written, and then becomes the source of the next.
         self.commands.run(|commands| unsafe {
-            let written = Layout::TRANSFER_DST_OPTIMAL;
-            let read = Layout::TRANSFER_SRC_OPTIMAL;
-            commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, written);
+            let transfer_dst = Layout::TRANSFER_DST_OPTIMAL;
+            let transfer_src = Layout::TRANSFER_SRC_OPTIMAL;
+            commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, transfer_dst);
             commands.device().cmd_copy_buffer_to_image(
                 commands.recording(),
                 staging.handle.raw,
                 raw,
-                written,
+                transfer_dst,
                 &[copy],
             );
             for level in 0..spec.levels {
@@ -207,17 +215,22 @@ impl<'a> Uploader<'a> {
                 commands.transition(
                     raw,
                     ALL_COLOUR.base_mip_level(level).level_count(1),
-                    written,
-                    read,
+                    transfer_dst,
+                    transfer_src,
                 );
             }
-            commands.transition(raw, ALL_COLOUR, read, Layout::SHADER_READ_ONLY_OPTIMAL);
+            commands.transition(
+                raw,
+                ALL_COLOUR,
+                transfer_src,
+                Layout::SHADER_READ_ONLY_OPTIMAL,
+            );
         })?;
         Ok(image)
     }
 }
 
-/// The blit that makes a mipmap level from the one before it.
+/// The blit that makes a mip level from the one before it.
 fn halving(size: [u32; 2], level: u32) -> vk::ImageBlit {
     let corners = |level: u32| {
         [
