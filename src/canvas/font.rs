@@ -1,5 +1,5 @@
-//! One monospaced font as an atlas of distances to its outlines, which stays sharp at any size.
-//! Every glyph is equally wide, so changing digits don't move their neighbours. Under the glyphs the
+//! One monospaced font as a signed distance field (SDF) atlas, which stays crisp at any size. Every
+//! glyph is equally wide, so changing digits don't move their neighbours. Under the glyphs the
 //! atlas has strips for whole lines in other scripts.
 
 use std::sync::LazyLock;
@@ -8,27 +8,29 @@ use ab_glyph::{Font as _, FontRef, point};
 use glam::Vec2;
 use image::{GrayImage, Luma};
 
+/// The size of a glyph's cell, in pixels.
 const CELL: [usize; 2] = [32, 52];
 const COLUMNS: usize = 32;
 /// Latin-1. The cell of the control character 127 is filled in, for shapes that are not text.
 const CHARACTERS: std::ops::Range<u32> = 32..256;
 const SOLID: char = '\u{7f}';
 const GLYPH_ROWS: usize = (CHARACTERS.end - CHARACTERS.start) as usize / COLUMNS;
-/// More than a page of the menu and the overview's labels together.
+/// Enough strips for more than a page of the menu and the overview's labels together.
 pub const STRIPS: usize = 28;
 pub const PIXELS_PER_LINE: f32 = 42.0;
 const PADDING: f32 = 5.0;
-/// The distance, in pixels, at which the atlas's values end.
+/// The distance, in pixels, at which the atlas's values saturate.
 const SPREAD: i32 = 4;
 
-/// From the top of a line to where its letters stand, in pixels.
+/// The pixels from the top of a line to its baseline.
 const BASELINE: f32 = 34.0;
 /// The solid cell is filled this far from its edges, or it would bleed into the glyphs beside it.
 const SOLID_MARGIN: u32 = 8;
 
-/// A pixel that is covered less than this is not touched by the outline.
+/// A pixel with less coverage than this counts as untouched by the outline.
 const UNTOUCHED: f32 = 0.01;
 
+/// The SDF atlas: one byte a texel, with the outline at the middle value.
 pub struct Font {
     pub distances: Vec<u8>,
 }
@@ -38,7 +40,7 @@ impl Font {
         (CELL[0] * COLUMNS) as u32,
         (CELL[1] * (GLYPH_ROWS + STRIPS)) as u32,
     ];
-    /// A glyph's width and its cell's size, for a line that is 1 high.
+    /// A glyph's advance and its cell's size, for a line that is 1 high.
     pub const ADVANCE: f32 = 0.52;
     pub const CELL: Vec2 = Vec2::new(
         CELL[0] as f32 / PIXELS_PER_LINE,
@@ -50,6 +52,7 @@ impl Font {
         &FONT
     }
 
+    /// The top left texel of a character's cell. A character outside Latin-1 gets that of `?`.
     fn cell(character: char) -> [usize; 2] {
         let known = if CHARACTERS.contains(&character.into()) {
             character
@@ -60,13 +63,14 @@ impl Font {
         [index % COLUMNS * CELL[0], index / COLUMNS * CELL[1]]
     }
 
-    /// The place in the atlas of a point in a glyph's cell, from (0, 0) at its top left to (1, 1).
+    /// The UV of a point in a glyph's cell. `within` runs from (0, 0) at its top left to (1, 1).
     pub fn uv(character: char, within: Vec2) -> Vec2 {
         let [x, y] = Self::cell(character);
         (Vec2::new(x as f32, y as f32) + within * Self::CELL * PIXELS_PER_LINE)
             / Vec2::from(Self::SIZE.map(|side| side as f32))
     }
 
+    /// A UV that is deep inside the solid cell, for untextured shapes.
     pub fn solid_uv() -> Vec2 {
         Self::uv(SOLID, Vec2::splat(0.5))
     }
@@ -80,7 +84,7 @@ impl Font {
         (CELL[1] * (GLYPH_ROWS + strip)) as u32
     }
 
-    /// As [`Self::uv`], for a line that was set `width` pixels wide.
+    /// As [`Self::uv`], for a strip whose line was typeset `width` pixels wide.
     pub fn strip_uv(strip: usize, width: u32, within: Vec2) -> Vec2 {
         let size = Vec2::new(width.min(Self::SIZE[0]) as f32, CELL[1] as f32);
         (Vec2::Y * Self::top_of_strip(strip) as f32 + within * size)
@@ -100,17 +104,17 @@ impl Font {
     }
 }
 
-/// The rows of the atlas for a line that is no wider than that.
-pub fn strip_of(covered: &GrayImage) -> Vec<u8> {
+/// Turns a line's coverage image, which is no wider than the atlas, into the SDF rows of a strip.
+pub fn strip_of(mask: &GrayImage) -> Vec<u8> {
     let mut distances = vec![0; Font::SIZE[0] as usize * CELL[1]];
-    write_distances(covered, &mut distances);
+    write_distances(mask, &mut distances);
     distances
 }
 
-/// `atlas` begins at the picture's top left corner.
-fn write_distances(covered: &GrayImage, atlas: &mut [u8]) {
-    for (x, y, _) in covered.enumerate_pixels() {
-        let value = 127.5 + 127.5 * signed_distance(covered, x, y) / SPREAD as f32;
+/// Writes the SDF of a coverage image. `atlas` begins at the image's top left corner.
+fn write_distances(mask: &GrayImage, atlas: &mut [u8]) {
+    for (x, y, _) in mask.enumerate_pixels() {
+        let value = 127.5 + 127.5 * signed_distance(mask, x, y) / SPREAD as f32;
         atlas[(y * Font::SIZE[0] + x) as usize] = value as u8;
     }
 }
@@ -120,7 +124,7 @@ fn rasterise(font: &FontRef, character: char) -> GrayImage {
     let is_filled = |at: u32, side: u32| {
         character == SOLID && (SOLID_MARGIN..side - SOLID_MARGIN).contains(&at)
     };
-    let mut covered = GrayImage::from_fn(width, height, |x, y| {
+    let mut mask = GrayImage::from_fn(width, height, |x, y| {
         Luma([if is_filled(x, width) && is_filled(y, height) {
             u8::MAX
         } else {
@@ -136,18 +140,19 @@ fn rasterise(font: &FontRef, character: char) -> GrayImage {
         let corner = outline.px_bounds().min;
         outline.draw(|x, y, coverage| {
             let [x, y] = [x as f32 + corner.x, y as f32 + corner.y].map(|at| at as u32);
-            if let Some(pixel) = covered.get_pixel_mut_checked(x, y) {
+            if let Some(pixel) = mask.get_pixel_mut_checked(x, y) {
                 *pixel = Luma([(coverage * 255.0).round() as u8]);
             }
         });
     }
-    covered
+    mask
 }
 
-/// Positive inside. A pixel's coverage says how far its middle is from the outline that crosses it.
-fn signed_distance(covered: &GrayImage, x: u32, y: u32) -> f32 {
+/// The distance in pixels to the outline, positive inside. A pixel's coverage says how far its
+/// centre is from the outline that crosses it.
+fn signed_distance(mask: &GrayImage, x: u32, y: u32) -> f32 {
     let coverage_at = |dx: i32, dy: i32| {
-        let pixel = covered.get_pixel_checked(x.wrapping_add_signed(dx), y.wrapping_add_signed(dy));
+        let pixel = mask.get_pixel_checked(x.wrapping_add_signed(dx), y.wrapping_add_signed(dy));
         pixel.map_or(0.0, |pixel| f32::from(pixel[0]) / 255.0)
     };
     let inside = coverage_at(0, 0) >= 0.5;

@@ -1,5 +1,5 @@
-//! Lines that the built-in font can't spell. Each is set on another thread, and gets a strip of the
-//! atlas for as long as it is in use.
+//! An LRU cache of the lines that the built-in font has no glyphs for. Each is typeset on a worker
+//! thread, and keeps a strip of the SDF atlas for as long as it is in use.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -8,25 +8,27 @@ use image::imageops::{FilterType, resize};
 use super::font::{self, Font};
 use super::typesetter::Typesetter;
 
+/// A row of the atlas that holds one line of text.
 #[derive(Clone, Default)]
 struct Strip {
     text: String,
-    /// In pixels, as it was set. `None` until it has been.
+    /// The line's typeset width in pixels. `None` until the worker has returned it.
     width: Option<u32>,
     last_used: u64,
 }
 
+/// The worker's result for one line.
 struct SetLine {
     text: String,
     width: u32,
     distances: Vec<u8>,
 }
 
-/// What has changed of the atlas.
+/// A strip of the atlas that has changed, and must be uploaded.
 pub struct FreshStrip {
-    /// Its first row of pixels.
+    /// The strip's first row of pixels.
     pub top: u32,
-    /// As wide as the atlas.
+    /// The strip's texels, in rows as wide as the atlas.
     pub distances: Vec<u8>,
 }
 
@@ -40,44 +42,41 @@ pub enum Lookup {
     Full,
 }
 
+/// Assigns the atlas's strips to lines of text.
 #[derive(Default)]
 pub struct Lettering {
     strips: Vec<Strip>,
-    /// It is started by the first line that needs it, and ends with this.
+    /// The channels to and from the worker, which starts with the first line that needs it, and
+    /// ends when the cache is dropped.
     typesetter: Option<(Sender<String>, Receiver<SetLine>)>,
     frame: u64,
-    /// Of this frame.
+    /// The strips that changed in this frame.
     pub fresh: Vec<FreshStrip>,
-    /// It waits for each line, as a single picture needs.
+    /// Whether a lookup waits for its line to be typeset, as a single image needs.
     pub is_patient: bool,
 }
 
 fn start_typesetter() -> (Sender<String>, Receiver<SetLine>) {
-    let (orders, queue) = channel::<String>();
-    let (done, lines) = channel();
+    let (requests, queue) = channel::<String>();
+    let (results, lines) = channel();
     std::thread::spawn(move || {
         let mut typesetter = Typesetter::new();
         for text in queue {
-            let mut picture = typesetter.line(&text, font::PIXELS_PER_LINE);
-            let width = picture.width();
+            let mut image = typesetter.line(&text, font::PIXELS_PER_LINE);
+            let width = image.width();
             if width > Font::SIZE[0] {
-                picture = resize(
-                    &picture,
-                    Font::SIZE[0],
-                    picture.height(),
-                    FilterType::Triangle,
-                );
+                image = resize(&image, Font::SIZE[0], image.height(), FilterType::Triangle);
             }
-            let distances = font::strip_of(&picture);
-            // Nobody listens once the canvas has gone.
-            let _ = done.send(SetLine {
+            let distances = font::strip_of(&image);
+            // The receiver is gone once the canvas has been dropped.
+            let _ = results.send(SetLine {
                 text,
                 width,
                 distances,
             });
         }
     });
-    (orders, lines)
+    (requests, lines)
 }
 
 impl Lettering {
@@ -94,36 +93,38 @@ impl Lettering {
     }
 
     fn take(&mut self, line: SetLine) {
-        if let Some(number) = self.strips.iter().position(|strip| strip.text == line.text) {
-            self.strips[number].width = Some(line.width);
+        if let Some(index) = self.strips.iter().position(|strip| strip.text == line.text) {
+            self.strips[index].width = Some(line.width);
             self.fresh.push(FreshStrip {
-                top: Font::top_of_strip(number),
+                top: Font::top_of_strip(index),
                 distances: line.distances,
             });
         }
     }
 
-    /// Gives the text the strip that has been out of use for longest.
+    /// Evicts the least recently used strip, and sends the text to the worker. Returns the strip's
+    /// index, or `None` if all are in use.
     fn order(&mut self, text: &str) -> Option<usize> {
         self.strips.resize(font::STRIPS, Strip::default());
-        let number = (0..font::STRIPS).min_by_key(|&number| self.strips[number].last_used)?;
-        // One that the last frame used is about to be asked for again.
-        if self.strips[number].last_used > self.frame.saturating_sub(2) {
+        let index = (0..font::STRIPS).min_by_key(|&index| self.strips[index].last_used)?;
+        // A strip that the last frame used is about to be looked up again.
+        if self.strips[index].last_used > self.frame.saturating_sub(2) {
             return None;
         }
-        self.strips[number] = Strip {
+        self.strips[index] = Strip {
             text: text.to_owned(),
             ..Strip::default()
         };
-        let (orders, lines) = self.typesetter.get_or_insert_with(start_typesetter);
-        orders.send(text.to_owned()).ok()?;
+        let (requests, lines) = self.typesetter.get_or_insert_with(start_typesetter);
+        requests.send(text.to_owned()).ok()?;
         if self.is_patient {
             let line = lines.recv().ok()?;
             self.take(line);
         }
-        Some(number)
+        Some(index)
     }
 
+    /// Finds the text's strip, and requests one on a miss.
     pub fn find(&mut self, text: &str) -> Lookup {
         let known = self.strips.iter().position(|strip| strip.text == text);
         let Some(strip) = known.or_else(|| self.order(text)) else {
@@ -139,19 +140,15 @@ impl Lettering {
 
 #[test]
 fn a_strip_is_given_to_another_line_only_once_it_is_out_of_use() {
-    let mut lettering = Lettering {
+    let mut cache = Lettering {
         is_patient: true,
         ..Lettering::default()
     };
     let mut frame = |names: std::ops::Range<usize>| {
-        lettering.begin_frame();
-        let is_ready = |number: &usize| {
-            matches!(
-                lettering.find(&format!("Зал {number}")),
-                Lookup::Ready { .. }
-            )
-        };
-        (names.filter(is_ready).count(), lettering.fresh.len())
+        cache.begin_frame();
+        let is_ready =
+            |index: &usize| matches!(cache.find(&format!("Зал {index}")), Lookup::Ready { .. });
+        (names.filter(is_ready).count(), cache.fresh.len())
     };
     assert_eq!(frame(0..font::STRIPS + 5), (font::STRIPS, font::STRIPS));
     assert_eq!(frame(0..font::STRIPS + 5), (font::STRIPS, 0));

@@ -1,5 +1,5 @@
-//! Triangles that are made anew each frame: lines, shapes and text. The overlay draws on a canvas,
-//! and the renderer draws the canvas with shaders/overlay.wgsl.
+//! Immediate-mode geometry: lines, shapes and text as triangles that are rebuilt each frame. The
+//! overlay draws on a canvas, and the renderer draws the canvas with shaders/overlay.wgsl.
 
 mod font;
 mod lettering;
@@ -21,6 +21,7 @@ pub use typesetter::Typesetter;
 
 const RING_SEGMENTS: usize = 40;
 
+/// A vertex as it is packed for the GPU, relative to the camera.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct CanvasVertex {
@@ -30,10 +31,11 @@ struct CanvasVertex {
     projection: u32,
 }
 
+/// A vertex before it is tinted and packed.
 #[derive(Clone, Copy)]
 struct Corner {
     position: Vec3,
-    /// Its place in the font's atlas.
+    /// The vertex's position in the font atlas.
     uv: Vec2,
     colour: Vec4,
 }
@@ -48,35 +50,36 @@ impl Corner {
     }
 }
 
-/// In the order of drawing.
+/// The canvas's layers, in drawing order.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Layer {
-    /// What the lenses never show.
+    /// The hidden area mesh: the pixels that the lenses never show.
     HiddenArea,
-    /// Hidden by the level.
+    /// Geometry that is depth-tested against the level.
     #[default]
     World,
-    /// Over everything, even the fade.
+    /// Geometry that is drawn over everything, even the fade.
     Top,
-    /// Over that, but hidden by the level: hands in front of a panel.
+    /// Geometry that is drawn over `Top`, but depth-tested against the level: hands in front of a
+    /// panel.
     Front,
 }
 
-/// The numbers are those of the shader.
+/// How the shader projects a vertex. The numbers are those of the shader.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Projection {
     World = 0,
-    /// World space, for what lies on a surface.
+    /// World space with a depth bias, for what lies on a surface.
     Decal = 1,
-    /// From -1 at the bottom of the picture to 1 at its top, and as far as its shape allows to each
-    /// side.
+    /// Screen space, from -1 at the bottom of the image to 1 at its top, and to each side as far as
+    /// the aspect ratio allows.
     Screen = 2,
 }
 
 /// The shader's projection for the left eye's hidden area. The right eye's is the next.
 const LEFT_HIDDEN_AREA: u32 = 3;
 
-/// A plane to draw on.
+/// A 2D coordinate system to draw in: an origin and two scaled axes.
 #[derive(Clone, Copy)]
 pub struct Sheet {
     pub origin: Vec3,
@@ -96,7 +99,7 @@ impl Sheet {
         }
     }
 
-    /// Its x and y are X and Z, from `origin`.
+    /// A plane through `origin` whose x and y are X and Z.
     pub fn level(origin: Vec3) -> Self {
         Self {
             origin,
@@ -106,12 +109,13 @@ impl Sheet {
         }
     }
 
-    /// Its x and y are the world's X and Z at this height, as the model has them in stage space.
-    pub fn on_model(model: &Miniature, height: f32) -> Self {
+    /// A plane in stage space, whose x and y are the world's X and Z at this height in the
+    /// miniature.
+    pub fn on_model(miniature: &Miniature, height: f32) -> Self {
         Self {
-            origin: model.in_stage(Vec3::Y * height),
-            right: model.rotation() * Vec3::X * model.scale,
-            up: model.rotation() * Vec3::Z * model.scale,
+            origin: miniature.in_stage(Vec3::Y * height),
+            right: miniature.rotation() * Vec3::X * miniature.scale,
+            up: miniature.rotation() * Vec3::Z * miniature.scale,
             projection: Projection::World,
         }
     }
@@ -130,37 +134,41 @@ impl Sheet {
     }
 }
 
+/// One frame's overlay triangles, by layer.
 #[derive(Default)]
 pub struct Canvas {
     layers: [Vec<CanvasVertex>; 4],
     pub lettering: Lettering,
-    /// Where tubes and other round things go.
+    /// The layer that tubes and solids of revolution are drawn on.
     pub solids: Layer,
-    /// Between the eyes. It is also the origin of all positions that go to the GPU.
+    /// The point between the eyes. It is also the origin of all positions that go to the GPU.
     pub eye: Vec3,
+    /// The size of the render target, in pixels.
     pub size: Vec2,
     /// Dims the layers over the fade, so that a blink is fully black.
     pub brightness: f32,
 }
 
 impl Canvas {
-    pub fn begin(&mut self, eye: Vec3, [width, height]: [u32; 2]) {
+    pub fn begin(&mut self, camera: Vec3, [width, height]: [u32; 2]) {
         for layer in &mut self.layers {
             layer.clear();
         }
-        self.eye = eye;
+        self.eye = camera;
         self.size = Vec2::new(width as f32, height as f32);
         self.brightness = 1.0;
         self.solids = Layer::World;
         self.lettering.begin_frame();
     }
 
+    /// Each layer's vertices, as bytes to upload.
     pub fn layers(&self) -> [&[u8]; 4] {
         self.layers
             .each_ref()
             .map(|vertices| bytemuck::cast_slice(vertices))
     }
 
+    /// The range of a layer's vertices, in a buffer that holds all layers in order.
     pub fn range(&self, layer: Layer) -> Range<u32> {
         let start = self.layers[..layer as usize]
             .iter()
@@ -169,7 +177,8 @@ impl Canvas {
         start..start + self.layers[layer as usize].len() as u32
     }
 
-    /// For each eye, the corners of triangles, as tangents.
+    /// Adds each eye's hidden area mesh: a triangle list whose coordinates are tangents of view
+    /// angles.
     pub fn hidden_area(&mut self, eyes: &[Vec<Vec2>; 2]) {
         for (projection, corners) in (LEFT_HIDDEN_AREA..).zip(eyes) {
             let vertex = |corner: &Vec2| CanvasVertex {
@@ -208,28 +217,28 @@ impl Canvas {
         self.layers[layer as usize].extend([a, b, c, a, c, d]);
     }
 
-    pub fn fill(&mut self, layer: Layer, sheet: &Sheet, corners: [Vec2; 4], colour: Vec4) {
+    pub fn fill(&mut self, layer: Layer, plane: &Sheet, corners: [Vec2; 4], colour: Vec4) {
         self.quad(
             layer,
-            sheet.projection,
-            corners.map(|corner| Corner::solid(sheet.point(corner), colour)),
+            plane.projection,
+            corners.map(|corner| Corner::solid(plane.point(corner), colour)),
         );
     }
 
-    pub fn rectangle(&mut self, sheet: &Sheet, min: Vec2, max: Vec2, colour: Vec4) {
+    pub fn rectangle(&mut self, plane: &Sheet, min: Vec2, max: Vec2, colour: Vec4) {
         self.fill(
             Layer::Top,
-            sheet,
+            plane,
             [min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)],
             colour,
         );
     }
 
-    /// A straight line of this width, with square ends that join up with the next.
+    /// Draws a straight line of this width, with square caps that join up with the next line.
     pub fn stroke(
         &mut self,
         layer: Layer,
-        sheet: &Sheet,
+        plane: &Sheet,
         [from, to]: [Vec2; 2],
         width: f32,
         colour: Vec4,
@@ -238,13 +247,13 @@ impl Canvas {
         let [from, to, side] = [from - along, to + along, along.perp()];
         self.fill(
             layer,
-            sheet,
+            plane,
             [from - side, to - side, to + side, from + side],
             colour,
         );
     }
 
-    pub fn ring(&mut self, layer: Layer, sheet: &Sheet, radii: Range<f32>, colour: Vec4) {
+    pub fn ring(&mut self, layer: Layer, plane: &Sheet, radii: Range<f32>, colour: Vec4) {
         let direction = |step: usize| {
             Vec2::from_angle((step % RING_SEGMENTS) as f32 / RING_SEGMENTS as f32 * TAU)
         };
@@ -253,7 +262,7 @@ impl Canvas {
             let to = direction(segment + 1);
             self.fill(
                 layer,
-                sheet,
+                plane,
                 [
                     from * radii.start,
                     from * radii.end,
@@ -265,7 +274,7 @@ impl Canvas {
         }
     }
 
-    /// An upright sheet at `point` that faces the eye, with units that are `scale` metres long.
+    /// An upright plane at `point` that faces the camera, with units that are `scale` metres long.
     pub fn facing_eye(&self, point: Vec3, scale: f32) -> Sheet {
         Sheet::at(
             Pose {

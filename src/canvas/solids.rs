@@ -1,4 +1,4 @@
-//! Round things: tubes and solids of revolution, with their shading in their vertices.
+//! Tubes and solids of revolution, with their shading baked into their vertex colours.
 
 use std::f32::consts::TAU;
 
@@ -8,11 +8,12 @@ use super::{Canvas, Corner, Projection};
 
 const TUBE_SIDES: usize = 8;
 const LATHE_SIDES: usize = 14;
-/// The brightness of a tube's rim, and what its middle has more. The dark rim shows against any
-/// background.
+/// The brightness of a tube's rim, and how much brighter its middle is. The dark rim shows against
+/// any background.
 const RIM: f32 = 0.1;
 const CORE: f32 = 0.95;
-/// The same for the sides of a solid that face away from the light and towards it.
+/// The brightness of a solid's side that faces away from the light, and how much brighter the side
+/// is that faces it.
 const SHADE: f32 = 0.22;
 const LIT: f32 = 0.85;
 
@@ -34,32 +35,33 @@ fn round(step: usize, steps: usize) -> Vec2 {
 }
 
 impl Canvas {
-    /// A smooth tube through points, each with its radius.
+    /// Draws a smooth tube through points, each with its radius.
     pub fn tube(&mut self, points: impl IntoIterator<Item = (Vec3, f32)>, colour: Vec3) {
         let mut points = points.into_iter().peekable();
         let mut last: Option<Hoop> = None;
         while let Some((centre, radius)) = points.next() {
-            let ahead = points
+            let to_next = points
                 .peek()
                 .map_or(Vec3::ZERO, |(next, _)| direction(centre, *next));
-            let along;
-            let side;
+            let tangent;
+            let normal;
             if let Some(last) = &last {
-                along = (direction(last.centre, centre) + ahead).normalize_or(last.along);
-                // Carried along from section to section, so that the tube never twists.
-                side = Quat::from_rotation_arc(last.along, along) * last.side;
+                tangent = (direction(last.centre, centre) + to_next).normalize_or(last.along);
+                // The frame is parallel-transported from section to section, so that the tube never
+                // twists.
+                normal = Quat::from_rotation_arc(last.along, tangent) * last.side;
             } else {
-                along = ahead.normalize_or(Vec3::Y);
-                side = along.any_orthonormal_vector();
+                tangent = to_next.normalize_or(Vec3::Y);
+                normal = tangent.any_orthonormal_vector();
             }
-            let to_eye = direction(centre, self.eye)
-                .reject_from_normalized(along)
+            let to_camera = direction(centre, self.eye)
+                .reject_from_normalized(tangent)
                 .normalize_or_zero();
-            let corners = std::array::from_fn(|step| {
-                let turn = round(step, TUBE_SIDES);
-                let out = side * turn.x + along.cross(side) * turn.y;
-                let brightness = RIM + CORE * out.dot(to_eye).powi(2);
-                Corner::solid(centre + out * radius, (colour * brightness).extend(1.0))
+            let vertices = std::array::from_fn(|step| {
+                let on_circle = round(step, TUBE_SIDES);
+                let radial = normal * on_circle.x + tangent.cross(normal) * on_circle.y;
+                let brightness = RIM + CORE * radial.dot(to_camera).powi(2);
+                Corner::solid(centre + radial * radius, (colour * brightness).extend(1.0))
             });
             if let Some(Hoop {
                 corners: before, ..
@@ -70,34 +72,35 @@ impl Canvas {
                     self.quad(
                         self.solids,
                         Projection::World,
-                        [before[step], before[next], corners[next], corners[step]],
+                        [before[step], before[next], vertices[next], vertices[step]],
                     );
                 }
             }
             last = Some(Hoop {
                 centre,
-                along,
-                side,
-                corners,
+                along: tangent,
+                side: normal,
+                corners: vertices,
             });
         }
     }
 
-    /// A solid of revolution from `base` along `axis`. The outline is pairs of a distance along it
-    /// and a radius.
-    pub fn lathe(&mut self, base: Vec3, axis: Vec3, outline: &[(f32, f32)], colour: Vec3) {
+    /// Draws a solid of revolution from `base` along `axis`, whose length scales it. The profile is
+    /// pairs of a distance along the axis and a radius.
+    pub fn lathe(&mut self, base: Vec3, axis: Vec3, profile: &[(f32, f32)], colour: Vec3) {
         let scale = axis.length();
         let along = axis.normalize_or(Vec3::Y);
         let (x, y) = along.any_orthonormal_pair();
         let light = (direction(base, self.eye) + Vec3::Y).normalize_or(Vec3::Y);
-        for &[from, to] in outline.array_windows() {
+        for &[from, to] in profile.array_windows() {
             let corner = |(distance, radius): (f32, f32), step: usize| {
-                let turn = round(step, LATHE_SIDES);
-                let out = x * turn.x + y * turn.y;
-                let normal = (out * (to.0 - from.0) + along * (from.1 - to.1)).normalize_or_zero();
+                let on_circle = round(step, LATHE_SIDES);
+                let radial = x * on_circle.x + y * on_circle.y;
+                let normal =
+                    (radial * (to.0 - from.0) + along * (from.1 - to.1)).normalize_or_zero();
                 let brightness = SHADE + LIT * (0.5 + 0.5 * normal.dot(light)).powi(3);
                 Corner::solid(
-                    base + axis * distance + out * radius * scale,
+                    base + axis * distance + radial * radius * scale,
                     (colour * brightness).extend(1.0),
                 )
             };

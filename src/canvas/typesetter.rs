@@ -1,4 +1,4 @@
-//! Sets a line of text in any script, with whatever fonts the system has.
+//! Shapes and rasterises a line of text in any script, with whatever fonts the system has.
 
 use std::sync::Arc;
 
@@ -9,9 +9,9 @@ use image::GrayImage;
 use super::font::Font;
 use crate::error::excerpt;
 
-/// The size of the letters in a line that is 1 high, which makes them as large as the atlas's.
+/// The font size for a line that is 1 high, which makes the glyphs as large as the atlas's.
 const EM: f32 = 0.86;
-/// A name from a file may be of any length.
+/// A line is cut to this length, since a name from a file may be of any length.
 const MOST_CHARACTERS: usize = 120;
 
 pub struct Typesetter {
@@ -20,7 +20,7 @@ pub struct Typesetter {
 }
 
 impl Typesetter {
-    /// It looks through the system's fonts, which can take a second.
+    /// Scans the system's fonts, which can take a second.
     pub fn new() -> Self {
         let built_in = Source::Binary(Arc::new(epaint_default_fonts::HACK_REGULAR));
         Self {
@@ -29,7 +29,7 @@ impl Typesetter {
         }
     }
 
-    /// How much of each pixel the text covers. Like a cell of the atlas, the picture is a little
+    /// Returns the text's coverage of each pixel. Like a cell of the atlas, the image is a little
     /// higher than the line.
     pub fn line(&mut self, text: &str, line_pixels: f32) -> GrayImage {
         let height = (Font::CELL.y * line_pixels).round();
@@ -46,16 +46,16 @@ impl Typesetter {
             .layout_runs()
             .map(|run| run.line_w)
             .fold(1.0, f32::max);
-        let mut picture = GrayImage::new(width.ceil() as u32, height as u32);
+        let mut image = GrayImage::new(width.ceil() as u32, height as u32);
         buffer.draw(
             &mut self.glyphs,
             Color::rgb(0, 0, 0),
             |x, y, _, _, colour| {
-                if let Some(pixel) = picture.get_pixel_mut_checked(x as u32, y as u32) {
+                if let Some(pixel) = image.get_pixel_mut_checked(x as u32, y as u32) {
                     pixel[0] = pixel[0].max(colour.a());
                 }
             },
         );
-        picture
+        image
     }
 }

@@ -1,4 +1,4 @@
-//! A bare hand, from its joints.
+//! Draws a bare hand from its tracked joints.
 
 use std::ops::Range;
 
@@ -9,18 +9,19 @@ use crate::canvas::Canvas;
 use crate::math::Pose;
 
 const WRIST: usize = 1;
-/// Each from the joint in the palm to the tip.
+/// Each finger's joints, from the metacarpal to the tip.
 const FINGERS: [Range<usize>; 5] = [2..6, 6..11, 11..16, 16..21, 21..26];
 /// The thumb and the index finger, whose tips are coloured to show that they are the control.
 const PINCHING_FINGERS: usize = 2;
 /// A pale grey is nobody's skin, and so can be anybody's hand.
 const GLOVE: Vec3 = Vec3::new(0.5, 0.53, 0.58);
 const PINCHED: Vec3 = Vec3::new(1.0, 0.72, 0.1);
-/// Runtimes give radii from nothing to a whole wrist's.
+/// Joint radii are clamped to this range, since runtimes give anything from zero to a whole
+/// wrist's.
 const RADII: Range<f32> = 0.007..0.02;
-/// The ball that stands for a hand without joints.
+/// The radius of the sphere that stands for a hand without joints.
 const WHOLE_HAND: f32 = 0.025;
-/// A ball of radius 1, a little swollen so that it covers the end of a rod.
+/// The profile of a unit sphere, a little enlarged so that it covers the end of a bone.
 const BALL: [(f32, f32); 7] = [
     (-1.0, 0.0),
     (-0.87, 0.51),
@@ -31,7 +32,7 @@ const BALL: [(f32, f32); 7] = [
     (1.0, 0.0),
 ];
 
-/// A tapering rod, with a ball on its far end.
+/// Draws a tapered cylinder, with a sphere on its far end.
 fn bone(canvas: &mut Canvas, from: Joint, to: Joint, colour: Vec3) {
     let (along, length) = (to.position - from.position).normalize_and_length();
     canvas.lathe(
@@ -43,11 +44,17 @@ fn bone(canvas: &mut Canvas, from: Joint, to: Joint, colour: Vec3) {
     canvas.lathe(to.position, along * to.radius, &BALL, colour);
 }
 
-/// `palm` is in world space, and `tip` is the colour of fingertips that are apart.
-pub fn draw(canvas: &mut Canvas, hand: &BareHand, palm: &Pose, world_from_stage: Pose, tip: Vec3) {
-    let tip = if hand.pinches { PINCHED } else { tip };
+/// Draws the hand. `palm` is in world space, and `tip_colour` is for fingertips that are apart.
+pub fn draw(
+    canvas: &mut Canvas,
+    hand: &BareHand,
+    palm: &Pose,
+    world_from_stage: Pose,
+    tip_colour: Vec3,
+) {
+    let tip_colour = if hand.pinches { PINCHED } else { tip_colour };
     let Some(skeleton) = &hand.skeleton else {
-        return canvas.lathe(palm.position, Vec3::Y * WHOLE_HAND, &BALL, tip);
+        return canvas.lathe(palm.position, Vec3::Y * WHOLE_HAND, &BALL, tip_colour);
     };
     let joints = skeleton.0.map(|joint| Joint {
         position: world_from_stage.transform_point(joint.position),
@@ -59,15 +66,15 @@ pub fn draw(canvas: &mut Canvas, hand: &BareHand, palm: &Pose, world_from_stage:
         &BALL,
         GLOVE,
     );
-    for (number, finger) in FINGERS.into_iter().enumerate() {
+    for (finger_index, finger) in FINGERS.into_iter().enumerate() {
         bone(canvas, joints[WRIST], joints[finger.start], GLOVE);
         for index in finger.start + 1..finger.end {
-            let is_control = number < PINCHING_FINGERS && index + 1 == finger.end;
+            let is_control = finger_index < PINCHING_FINGERS && index + 1 == finger.end;
             bone(
                 canvas,
                 joints[index - 1],
                 joints[index],
-                if is_control { tip } else { GLOVE },
+                if is_control { tip_colour } else { GLOVE },
             );
         }
     }

@@ -1,4 +1,4 @@
-//! Lines of text on a dark plate. Sizes are in lines.
+//! Draws a card: lines of text on a dark background. Sizes are in line heights.
 
 use glam::{Vec2, Vec3, Vec4};
 
@@ -9,12 +9,13 @@ pub const PLATE: Vec4 = Vec4::new(0.006, 0.009, 0.016, 0.93);
 /// The colour of a good landing, and of whatever else can be acted on.
 pub const ACCENT: Vec3 = Vec3::new(0.0, 0.85, 1.0);
 const LINE_SPACING: f32 = 1.1;
-/// At each side, and at the top and the bottom.
+/// The padding at each side, and at the top and the bottom.
 const PADDING: Vec2 = Vec2::new(0.45, 0.15);
 /// A longer text is cut off, rather than cover the view.
 const MOST_WRAPPED_LINES: usize = 8;
 
-/// The point of a card that is put on the given place, from (0, 0) at its bottom left to (1, 1).
+/// A card's pivot: the point that is put at the given position, from (0, 0) at its bottom left to
+/// (1, 1).
 pub struct Align(pub Vec2);
 
 impl Align {
@@ -24,34 +25,34 @@ impl Align {
     pub const TOP_RIGHT: Self = Self(Vec2::ONE);
 }
 
-/// Each line has its own opacity, and one that has faded takes no room.
+/// Draws a card. Each line has its own opacity, and one that has faded out takes no space.
 pub fn draw(
     canvas: &mut Canvas,
-    sheet: &Sheet,
+    plane: &Sheet,
     at: Vec2,
     align: Align,
     lines: &[(impl AsRef<str>, f32)],
 ) {
     let shown = lines.iter().filter(|(_, opacity)| *opacity > 0.0);
     let mut size = Vec2::ZERO;
-    let mut plate_opacity = 0f32;
+    let mut background_opacity = 0f32;
     for (text, opacity) in shown.clone() {
         size.x = size.x.max(canvas.text_width(text.as_ref(), 1.0));
         size.y += LINE_SPACING;
-        plate_opacity = plate_opacity.max(*opacity);
+        background_opacity = background_opacity.max(*opacity);
     }
     size += 2.0 * PADDING;
     let corner = at - size * align.0;
     canvas.rectangle(
-        sheet,
+        plane,
         corner,
         corner + size,
-        PLATE.with_w(PLATE.w * plate_opacity),
+        PLATE.with_w(PLATE.w * background_opacity),
     );
     let mut left_end = corner + Vec2::new(PADDING.x, size.y - PADDING.y - LINE_SPACING / 2.0);
     for (text, opacity) in shown {
         canvas.text(
-            sheet,
+            plane,
             left_end,
             1.0,
             Vec3::ONE.extend(*opacity),
@@ -61,7 +62,8 @@ pub fn draw(
     }
 }
 
-/// A name of at most `width` characters. Both its ends are kept, since either may tell it apart.
+/// Shortens a name to at most `width` characters. Both its ends are kept, since either may tell it
+/// apart.
 pub fn shortened(name: &str, width: usize) -> String {
     let name = printable(name);
     let length = name.chars().count();
@@ -73,8 +75,8 @@ pub fn shortened(name: &str, width: usize) -> String {
     format!("{}..{end}", excerpt(&name, kept))
 }
 
-/// Breaks at spaces into lines of at most `width` characters. Of a longer word, such as a path, the
-/// end is kept.
+/// Wraps text at spaces into lines of at most `width` characters. Of a longer word, such as a path,
+/// the end is kept.
 pub fn wrapped(text: &str, width: usize) -> Vec<(String, f32)> {
     let mut lines: Vec<(String, f32)> = Vec::new();
     for word in text.split(' ') {

@@ -1,23 +1,24 @@
-//! What the platform adds to the game's own state.
+//! What the overlay shows besides the game's state: tracked hands, the names of controls, notices
+//! and frame times.
 
 use glam::Vec3;
 
 #[derive(Clone, Copy, Default)]
 pub struct Joint {
-    /// In stage space.
+    /// The joint's position in stage space.
     pub position: Vec3,
     pub radius: f32,
 }
 
-/// In OpenXR's order: the palm, the wrist, and each finger from the wrist to its tip, with four
-/// joints for the thumb and five for the others.
+/// A hand's joints in OpenXR's order: the palm, the wrist, and each finger from the wrist to its
+/// tip, with four joints for the thumb and five for the others.
 #[derive(Clone, Copy, Default)]
 pub struct Skeleton(pub [Joint; 26]);
 
 /// A hand that holds no controller.
 #[derive(Clone, Copy)]
 pub struct BareHand {
-    /// `None` on a runtime that only tells where it points.
+    /// The hand's joints. `None` on a runtime that only reports where the hand points.
     pub skeleton: Option<Skeleton>,
     pub pinches: bool,
 }
@@ -38,10 +39,11 @@ pub struct Timings {
     pub gpu_ms: f32,
 }
 
+/// The overlay's input from the platform and the session, for one frame.
 #[derive(Clone, Copy, Default)]
 pub struct Chrome<'a> {
     pub headset: bool,
-    /// Somebody is at the controls, so hints are worth showing.
+    /// Whether somebody is at the controls, so that hints are worth showing.
     pub interactive: bool,
     pub controls: Option<ControlNames>,
     pub bare_hands: [Option<&'a BareHand>; 2],

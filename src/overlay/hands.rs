@@ -1,5 +1,5 @@
-//! Each hand, or the plain controller that it holds. Outlines are pairs of a length and a radius,
-//! in metres.
+//! Draws each hand, or the generic controller that it holds. Profiles are pairs of a length and a
+//! radius, in metres.
 
 use glam::Vec3;
 
@@ -32,52 +32,52 @@ const STICK: [(f32, f32); 5] = [
 const TRIGGER: [(f32, f32); 3] = [(0.0, 0.007), (0.035, 0.006), (0.04, 0.0)];
 const HANDLE_COLOUR: Vec3 = Vec3::splat(0.16);
 const CONTROL_COLOUR: Vec3 = Vec3::splat(0.55);
-/// The tip of the hand that does not aim.
+/// The colour of the tip of the hand that does not aim.
 const IDLE_TIP: Vec3 = Vec3::splat(0.7);
 
-/// A straight ray's radius, and its length where it meets nothing.
+/// A pointer ray's radius, and its length where it hits nothing.
 const RAY_RADIUS: f32 = 0.0012;
 const RAY_LENGTH: f32 = 0.6;
 
 pub fn ray(canvas: &mut Canvas, hand: Pose, end: Option<Vec3>, colour: Vec3) {
     let end = end.unwrap_or(hand.transform_point(Vec3::NEG_Z * RAY_LENGTH));
-    // It widens with the distance, so that it keeps its width on the retina.
+    // The ray widens with distance, so that it keeps its apparent width.
     let far_radius = RAY_RADIUS * end.distance(hand.position).max(1.0);
     canvas.tube([(hand.position, RAY_RADIUS), (end, far_radius)], colour);
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, chrome: &Chrome) {
-    let scale = if chrome.headset { 1.0 } else { WINDOW_SCALE };
+pub fn draw(canvas: &mut Canvas, game: &Game, ui: &Chrome) {
+    let scale = if ui.headset { 1.0 } else { WINDOW_SCALE };
     for (index, hand) in game.hands().iter().enumerate() {
-        let tip = if index == game.output().aiming_hand.index() {
+        let tip_colour = if index == game.output().aiming_hand.index() {
             ACCENT
         } else {
             IDLE_TIP
         };
-        match (hand, chrome.bare_hands[index]) {
+        match (hand, ui.bare_hands[index]) {
             (Some(palm), Some(bare)) => {
-                bare_hand::draw(canvas, bare, palm, game.scene_from_stage(), tip)
+                bare_hand::draw(canvas, bare, palm, game.scene_from_stage(), tip_colour)
             }
-            (Some(pose), None) => controller(canvas, pose, tip, scale),
+            (Some(pose), None) => controller(canvas, pose, tip_colour, scale),
             (None, _) => {}
         }
     }
 }
 
-fn controller(canvas: &mut Canvas, pose: &Pose, tip: Vec3, scale: f32) {
-    let along = |x: f32, y: f32, z: f32| pose.rotation * Vec3::new(x, y, z) * scale;
-    let centre = pose.position + along(0.0, 0.0, 0.035);
-    canvas.lathe(centre, along(0.0, 0.0, -1.0), &HANDLE, HANDLE_COLOUR);
-    canvas.lathe(centre, along(0.0, 0.0, -1.0), &TIP, tip);
+fn controller(canvas: &mut Canvas, pose: &Pose, tip_colour: Vec3, scale: f32) {
+    let local_vector = |x: f32, y: f32, z: f32| pose.rotation * Vec3::new(x, y, z) * scale;
+    let centre = pose.position + local_vector(0.0, 0.0, 0.035);
+    canvas.lathe(centre, local_vector(0.0, 0.0, -1.0), &HANDLE, HANDLE_COLOUR);
+    canvas.lathe(centre, local_vector(0.0, 0.0, -1.0), &TIP, tip_colour);
     canvas.lathe(
-        centre + along(0.0, 0.0, -0.016),
-        along(0.0, 1.0, 0.0),
+        centre + local_vector(0.0, 0.0, -0.016),
+        local_vector(0.0, 1.0, 0.0),
         &STICK,
         CONTROL_COLOUR,
     );
     canvas.lathe(
-        centre + along(0.0, 0.0, -0.012),
-        along(0.0, -0.9, -0.4),
+        centre + local_vector(0.0, 0.0, -0.012),
+        local_vector(0.0, -0.9, -0.4),
         &TRIGGER,
         CONTROL_COLOUR,
     );

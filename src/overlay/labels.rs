@@ -1,4 +1,4 @@
-//! The labels beside the hands, which fade as each control is used.
+//! Draws the labels beside the hands, which fade as each control is used.
 
 use glam::Vec2;
 
@@ -8,12 +8,12 @@ use crate::app::{Game, Lesson};
 use crate::canvas::Canvas;
 use crate::settings::Side;
 
-/// In metres.
+/// A label's line height, in metres.
 const LINE_HEIGHT: f32 = 0.017;
-/// In lines: how far a label is from its hand.
+/// How far a label is from its hand, in lines.
 const BESIDE_A_CONTROLLER: f32 = 2.2;
 const UNDER_A_BARE_HAND: f32 = 4.0;
-/// The hand is level with this share of the label's height.
+/// The hand is level with this fraction of the label's height.
 const HAND_LEVEL: f32 = 0.3;
 
 fn labels(game: &Game, names: &ControlNames, side: Side) -> Vec<(String, f32)> {
@@ -29,14 +29,14 @@ fn labels(game: &Game, names: &ControlNames, side: Side) -> Vec<(String, f32)> {
     } else if let Some(axis) = names.axis {
         add(format!("{axis}: walk"), Lesson::Walk);
     }
-    for (pair, does, lesson) in [
+    for (pair, action, lesson) in [
         (names.undo, "undo", Lesson::Undo),
         (names.menu, "menu", Lesson::Menu),
     ] {
         // A button that both hands have is labelled once.
         let is_labelled_here = side == aiming_hand || pair[aiming_hand.index()].is_none();
         if is_labelled_here && let Some(button) = pair[side.index()] {
-            add(format!("{button}: {does}"), lesson);
+            add(format!("{button}: {action}"), lesson);
         }
     }
     labels
@@ -45,36 +45,40 @@ fn labels(game: &Game, names: &ControlNames, side: Side) -> Vec<(String, f32)> {
 fn gestures(game: &Game, side: Side) -> Vec<(String, f32)> {
     let output = game.output();
     let is_alone = output.hands[side.other().index()].is_none();
-    let aims = side == output.aiming_hand;
+    let is_aiming = side == output.aiming_hand;
     let lessons = [
-        (aims, "Pinch: teleport", Lesson::Teleport),
-        (!aims, "Pinch, pull < >: turn", Lesson::Turn),
-        (!aims || is_alone, "Palm to you, pinch: menu", Lesson::Menu),
-        (aims && is_alone, "Palm to you, pinch,", Lesson::Turn),
-        (aims && is_alone, "  and pull < >: turn", Lesson::Turn),
+        (is_aiming, "Pinch: teleport", Lesson::Teleport),
+        (!is_aiming, "Pinch, pull < >: turn", Lesson::Turn),
+        (
+            !is_aiming || is_alone,
+            "Palm to you, pinch: menu",
+            Lesson::Menu,
+        ),
+        (is_aiming && is_alone, "Palm to you, pinch,", Lesson::Turn),
+        (is_aiming && is_alone, "  and pull < >: turn", Lesson::Turn),
     ];
-    let taught = lessons
+    let shown_here = lessons
         .into_iter()
-        .filter(|(is_taught_here, ..)| *is_taught_here);
-    taught
+        .filter(|(is_shown_here, ..)| *is_shown_here);
+    shown_here
         .map(|(_, text, lesson)| (text.to_owned(), game.hints().opacity(lesson)))
         .collect()
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, chrome: &Chrome) {
+pub fn draw(canvas: &mut Canvas, game: &Game, ui: &Chrome) {
     for (side, outward, near_edge) in [(Side::Left, -1.0, 1.0), (Side::Right, 1.0, 0.0)] {
         let Some(hand) = game.output().hands[side.index()] else {
             continue;
         };
-        let sheet = canvas.facing_eye(hand.position, LINE_HEIGHT);
-        if chrome.bare_hands[side.index()].is_some() {
+        let plane = canvas.facing_eye(hand.position, LINE_HEIGHT);
+        if ui.bare_hands[side.index()].is_some() {
             // Bare hands are held far out, so what is beside them is out of view.
             let at = Vec2::NEG_Y * UNDER_A_BARE_HAND;
-            card::draw(canvas, &sheet, at, Align::TOP, &gestures(game, side));
-        } else if let Some(names) = &chrome.controls {
+            card::draw(canvas, &plane, at, Align::TOP, &gestures(game, side));
+        } else if let Some(names) = &ui.controls {
             let at = Vec2::X * BESIDE_A_CONTROLLER * outward;
             let align = Align(Vec2::new(near_edge, HAND_LEVEL));
-            card::draw(canvas, &sheet, at, align, &labels(game, names, side));
+            card::draw(canvas, &plane, at, align, &labels(game, names, side));
         }
     }
 }

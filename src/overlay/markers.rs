@@ -1,5 +1,5 @@
-//! The arc, its markers and the anchors. It uses only what the library makes public, so any host
-//! can draw the same.
+//! Draws the arc, its markers and the anchors. It uses only what the library makes public, so any
+//! host can draw the same.
 
 use std::f32::consts::TAU;
 use std::ops::Range;
@@ -20,7 +20,7 @@ const PENDING: Vec3 = Vec3::splat(0.45);
 pub const ANCHOR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
 pub const OUTLINE: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
 
-/// The line's radius at the eye, and what it gains for each metre, so that it reads in the
+/// The line's radius at the camera, and what it gains for each metre, so that it reads in the
 /// distance.
 const LINE_RADIUS: f32 = 0.0015;
 const LINE_SPREAD: f32 = 0.0032;
@@ -38,29 +38,30 @@ const ARROW: [(f32, f32); 4] = [(0.0, 0.07), (0.55, 0.07), (0.55, 0.24), (1.0, 0
 /// The landing's ring is as wide as the body, and has a dark line on each side.
 const RING: Range<f32> = 0.21..0.29;
 const RING_OUTLINES: [Range<f32>; 2] = [0.19..RING.start, RING.end..0.31];
-/// A flat ring is seen edge-on from afar, so it has a rim that stands up by this much a metre.
+/// A flat ring is seen edge-on from afar, so it has a raised rim, with this radius per metre of
+/// distance.
 const RIM_SPREAD: f32 = 0.0028;
 const RIM_SEGMENTS: usize = 40;
 const ANCHOR_RING: Range<f32> = 0.4..0.44;
-/// Anchors are shown within this many times `teleport.max_distance`, and at most the nearest this
-/// many.
+/// Anchors are shown within this many times `teleport.max_distance`, and only the nearest
+/// `MAX_ANCHORS` of them.
 const ANCHOR_SIGHT: f32 = 2.0;
 const MOST_ANCHORS: usize = 64;
-/// The half-width and the opacity of a dot of the way on foot.
+/// The half-width and the opacity of a dot of the walking path.
 const WAY_DOT: f32 = 0.045;
 const WAY_OPACITY: f32 = 0.45;
-/// What lies on the ground is lifted this much, or it would flicker through it.
+/// What lies on the ground is lifted this much, or it would z-fight with it.
 const LIFT: f32 = 0.004;
 
-/// The reason for a refusal stands at this share of the way to the line's end, since text inside a
-/// wall fights with it for depth, but no nearer than can be focused on.
+/// The reason for a refusal stands at this fraction of the distance to the line's end, since text
+/// inside a wall gives conflicting depth cues, but no nearer than can be focused on.
 const REASON_SHARE: f32 = 0.85;
 const REASON_NEAREST: f32 = 0.5;
-/// Its height for each metre away, and how many lines it hangs under the end.
+/// The reason's line height per metre of distance, and how many lines it hangs under the end.
 const REASON_SIZE: f32 = 0.05;
 const REASON_DROP: f32 = 0.7;
 
-/// The mark of a facing: how far its tip is from the middle, and its half-width.
+/// The mark of a facing: how far its tip is from the centre, and its half-width.
 struct Chevron {
     tip: f32,
     size: f32,
@@ -92,30 +93,35 @@ pub fn draw(canvas: &mut Canvas, player: &Simulation) {
 
 fn anchors(canvas: &mut Canvas, player: &Simulation) {
     let mut nearest = ArrayVec::<(f32, &Anchor), { MOST_ANCHORS + 1 }>::new();
-    let mut sight = (ANCHOR_SIGHT * player.settings().teleport.max_distance).powi(2);
+    let mut max_distance_squared = (ANCHOR_SIGHT * player.settings().teleport.max_distance).powi(2);
     for anchor in player.judge().anchors() {
-        let distance = anchor.place.feet.distance_squared(canvas.eye);
-        if distance < sight && anchor.is_usable() {
-            let rank = nearest.partition_point(|(other, _)| *other <= distance);
-            nearest.insert(rank, (distance, anchor));
+        let distance_squared = anchor.place.feet.distance_squared(canvas.eye);
+        if distance_squared < max_distance_squared && anchor.is_usable() {
+            let rank = nearest.partition_point(|(other, _)| *other <= distance_squared);
+            nearest.insert(rank, (distance_squared, anchor));
             if let Some((farthest, _)) = nearest.pop_at(MOST_ANCHORS) {
-                sight = farthest;
+                max_distance_squared = farthest;
             }
         }
     }
     for (_, anchor) in nearest {
         let normal = anchor.ground_normal.unwrap_or(Vec3::Y);
-        let sheet = on_ground(anchor.place.feet, normal, anchor.place.yaw, 1.0);
-        canvas.ring(Layer::World, &sheet, ANCHOR_RING, ANCHOR);
-        chevron(canvas, &sheet, &ANCHOR_CHEVRON, ANCHOR);
+        let plane = on_ground(anchor.place.feet, normal, anchor.place.yaw, 1.0);
+        canvas.ring(Layer::World, &plane, ANCHOR_RING, ANCHOR);
+        chevron(canvas, &plane, &ANCHOR_CHEVRON, ANCHOR);
     }
 }
 
 fn line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
-    let eye = canvas.eye;
-    // Never under two pixels wide, whatever the resolution.
-    let spread = (2.0 / canvas.size.y).max(LINE_SPREAD);
-    let with_radius = |&point: &Vec3| (point, LINE_RADIUS + spread * point.distance(eye));
+    let camera = canvas.eye;
+    // The line is never under two pixels wide, whatever the resolution.
+    let radius_per_metre = (2.0 / canvas.size.y).max(LINE_SPREAD);
+    let with_radius = |&point: &Vec3| {
+        (
+            point,
+            LINE_RADIUS + radius_per_metre * point.distance(camera),
+        )
+    };
     let mut first = 0;
     for (index, [before, corner, after]) in points.array_windows().enumerate() {
         if (corner - before)
@@ -130,6 +136,7 @@ fn line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
     canvas.tube(points[first..].iter().map(with_radius), colour);
 }
 
+/// The scale of a marker at this point: 1 within `TRUE_SIZE_DISTANCES`.
 fn size_at(canvas: &Canvas, point: Vec3) -> f32 {
     let distance = point.distance(canvas.eye);
     (distance / TRUE_SIZE.end)
@@ -139,37 +146,37 @@ fn size_at(canvas: &Canvas, point: Vec3) -> f32 {
 
 fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
     line(canvas, &Vec::from_iter(aim.verdict.line()), ACCENT);
-    // White, because it stands right behind the arc as the player sees it.
+    // The arrow is white, because it stands right behind the arc as the player sees it.
     arrow(canvas, &landing.contact, Vec3::ONE);
 
-    let size = size_at(canvas, landing.feet).max(1.0).sqrt();
-    let sheet = on_ground(landing.feet, landing.normal, aim.facing, size);
+    let scale = size_at(canvas, landing.feet).max(1.0).sqrt();
+    let plane = on_ground(landing.feet, landing.normal, aim.facing, scale);
     let [inner, outer] = RING_OUTLINES;
-    canvas.ring(Layer::World, &sheet, inner, OUTLINE);
-    canvas.ring(Layer::World, &sheet, RING, ACCENT.extend(1.0));
-    canvas.ring(Layer::World, &sheet, outer, OUTLINE);
+    canvas.ring(Layer::World, &plane, inner, OUTLINE);
+    canvas.ring(Layer::World, &plane, RING, ACCENT.extend(1.0));
+    canvas.ring(Layer::World, &plane, outer, OUTLINE);
     let colour = if aim.turns {
         Vec4::ONE
     } else {
         ACCENT.extend(1.0)
     };
-    chevron(canvas, &sheet, &LANDING_CHEVRON, colour);
+    chevron(canvas, &plane, &LANDING_CHEVRON, colour);
 
     let radius = RIM_SPREAD * landing.feet.distance(canvas.eye);
     let rim = (0..=RIM_SEGMENTS).map(|step| {
         let direction = Vec2::from_angle(step as f32 / RIM_SEGMENTS as f32 * TAU);
-        let point = sheet.point(direction * RING.start.midpoint(RING.end));
+        let point = plane.point(direction * RING.start.midpoint(RING.end));
         (point + landing.normal * radius, radius)
     });
     canvas.tube(rim, ACCENT);
 }
 
-/// A faint dot for each point.
+/// Draws a faint dot for each point of the walking path.
 fn way(canvas: &mut Canvas, points: &[Vec3]) {
     for &[before, point, after] in points.array_windows() {
-        // Ways run from square to square of a grid, and this takes the zigzag out of them.
+        // Paths run from cell to cell of a grid, and this average takes the zigzag out of them.
         let smoothed = ((before + point + after) / 3.0).with_y(point.y);
-        let sheet = on_ground(
+        let plane = on_ground(
             smoothed,
             Vec3::Y,
             0.0,
@@ -177,7 +184,7 @@ fn way(canvas: &mut Canvas, points: &[Vec3]) {
         );
         canvas.fill(
             Layer::World,
-            &sheet,
+            &plane,
             [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y],
             ACCENT.extend(WAY_OPACITY),
         );
@@ -186,13 +193,13 @@ fn way(canvas: &mut Canvas, points: &[Vec3]) {
 
 fn pending(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
     line(canvas, &Vec::from_iter(aim.verdict.line()), PENDING);
-    let sheet = on_ground(landing.feet, landing.normal, aim.facing, 1.0);
-    canvas.ring(Layer::World, &sheet, RING, PENDING.extend(1.0));
+    let plane = on_ground(landing.feet, landing.normal, aim.facing, 1.0);
+    canvas.ring(Layer::World, &plane, RING, PENDING.extend(1.0));
 }
 
 fn refused(canvas: &mut Canvas, verdict: &Verdict) {
     let points = Vec::from_iter(verdict.line());
-    // Counted from the far end, so that a dash always ends on the hit.
+    // Dashes are counted from the far end, so that one always ends on the hit.
     for dash in points.windows(DASH + 1).rev().step_by(DASH_PERIOD) {
         line(canvas, dash, REFUSED);
     }
@@ -202,12 +209,12 @@ fn refused(canvas: &mut Canvas, verdict: &Verdict) {
     let (Some(end), Some(advice)) = (points.last(), verdict.advice()) else {
         return;
     };
-    let (away, distance) = (end - canvas.eye).normalize_and_length();
+    let (direction, distance) = (end - canvas.eye).normalize_and_length();
     let distance = (distance * REASON_SHARE).max(REASON_NEAREST);
-    let sheet = canvas.facing_eye(canvas.eye + away * distance, REASON_SIZE * distance);
+    let plane = canvas.facing_eye(canvas.eye + direction * distance, REASON_SIZE * distance);
     card::draw(
         canvas,
-        &sheet,
+        &plane,
         Vec2::NEG_Y * REASON_DROP,
         Align::TOP,
         &[(advice, 1.0)],
@@ -219,7 +226,7 @@ fn arrow(canvas: &mut Canvas, hit: &Hit, colour: Vec3) {
     canvas.lathe(hit.point, axis, &ARROW, colour);
 }
 
-/// A sheet that lies on the ground, and whose up has this yaw as seen from above.
+/// A decal plane on the ground, whose up axis has this yaw as seen from above.
 fn on_ground(point: Vec3, normal: Vec3, yaw: f32, scale: f32) -> Sheet {
     let ahead = along_slope(Pose::looking(point, yaw, 0.0).forward(), normal);
     Sheet {
@@ -230,10 +237,10 @@ fn on_ground(point: Vec3, normal: Vec3, yaw: f32, scale: f32) -> Sheet {
     }
 }
 
-fn chevron(canvas: &mut Canvas, sheet: &Sheet, shape: &Chevron, colour: Vec4) {
+fn chevron(canvas: &mut Canvas, plane: &Sheet, shape: &Chevron, colour: Vec4) {
     for side in [-1.0, 1.0] {
         let wing = [(0.0, 0.0), (side, -1.0), (side, -1.6), (0.0, -0.7)];
         let corners = wing.map(|corner| Vec2::from(corner) * shape.size + Vec2::Y * shape.tip);
-        canvas.fill(Layer::World, sheet, corners, colour);
+        canvas.fill(Layer::World, plane, corners, colour);
     }
 }

@@ -1,4 +1,4 @@
-//! The look of the menu. Sizes are in panel units.
+//! Draws the menu. Sizes are in panel units.
 
 use std::ops::Range;
 
@@ -13,11 +13,11 @@ use crate::canvas::{Canvas, Layer, Sheet};
 const TEXT: f32 = 0.052;
 const HEADING: f32 = 0.044;
 const LONGEST_LABEL: usize = 38;
-/// Characters on a line of a notice, which is then as wide as the menu.
+/// The characters on a line of a notice, which is then as wide as the menu.
 const NOTICE_COLUMNS: usize = 42;
 const BORDER: f32 = 0.025;
 const INDENT: f32 = 0.025;
-/// From the right end of a row to its forward arrow.
+/// The distance from the right end of a row to its forward arrow.
 const ARROW_INDENT: f32 = 0.05;
 /// Half of the gap between two cells.
 const INSET: f32 = 0.004;
@@ -25,7 +25,7 @@ const INSET: f32 = 0.004;
 const SWITCH: Vec2 = Vec2::new(0.05, 0.024);
 const KNOB: f32 = 0.018;
 const SCROLL_BAR: f32 = 0.012;
-/// Nearly opaque, since a level that shows through makes small text hard to read.
+/// The menu is nearly opaque, since a level that shows through makes small text hard to read.
 const OPACITY: f32 = 0.985;
 const BUTTON: Vec3 = Vec3::splat(0.03);
 const HOVER_BRIGHTNESS: f32 = 0.16;
@@ -40,9 +40,9 @@ struct Board<'a> {
 }
 
 impl Board<'_> {
-    fn patch(&mut self, middle: Vec2, half: Vec2, colour: Vec4) {
+    fn patch(&mut self, centre: Vec2, half_size: Vec2, colour: Vec4) {
         self.canvas
-            .rectangle(&self.sheet, middle - half, middle + half, colour);
+            .rectangle(&self.sheet, centre - half_size, centre + half_size, colour);
     }
 
     fn centred(&mut self, at: Vec2, colour: Vec4, text: &str) {
@@ -50,26 +50,26 @@ impl Board<'_> {
         self.canvas.text(&self.sheet, left, TEXT, colour, text);
     }
 
-    /// It hangs under the menu, which would hide it in its usual place.
+    /// Draws a notice under the menu, which would hide it in its usual place.
     fn notice(&mut self, text: &str) {
         let top = Vec2::NEG_Y * (self.menu.layout.half_size().y + 2.0 * BORDER);
-        let sheet = Sheet {
+        let plane = Sheet {
             origin: self.sheet.point(top),
             right: self.sheet.right * HEADING,
             up: self.sheet.up * HEADING,
             ..self.sheet
         };
         let lines = card::wrapped(text, NOTICE_COLUMNS);
-        card::draw(self.canvas, &sheet, Vec2::ZERO, Align::TOP, &lines);
+        card::draw(self.canvas, &plane, Vec2::ZERO, Align::TOP, &lines);
     }
 
-    /// Letters of some scripts are wide, and are then made smaller.
+    /// Draws a row's label. The letters of some scripts are wide, and are then shrunk to fit.
     fn label(&mut self, cell: &MenuCell, height: f32, colour: Vec4, text: &str) {
-        let room = 2.0 * (cell.half.x - INDENT);
-        let height = height.min(room / self.canvas.text_width(text, 1.0));
+        let max_width = 2.0 * (cell.half.x - INDENT);
+        let height = height.min(max_width / self.canvas.text_width(text, 1.0));
         self.canvas.text(
             &self.sheet,
-            cell.middle.with_x(-room / 2.0),
+            cell.middle.with_x(-max_width / 2.0),
             height,
             colour,
             text,
@@ -77,17 +77,17 @@ impl Board<'_> {
     }
 
     fn switch(&mut self, cell: &MenuCell, on: bool) {
-        let middle = cell.middle.with_x(cell.half.x - INDENT - SWITCH.x);
+        let centre = cell.middle.with_x(cell.half.x - INDENT - SWITCH.x);
         let (colour, side, word) = if on {
             (ACCENT.extend(1.0), 1.0, "on")
         } else {
             (SWITCHED_OFF, -1.0, "off")
         };
-        self.patch(middle, SWITCH, colour);
-        let knob = middle + Vec2::X * side * (SWITCH.x - SWITCH.y);
+        self.patch(centre, SWITCH, colour);
+        let knob = centre + Vec2::X * side * (SWITCH.x - SWITCH.y);
         self.patch(knob, Vec2::splat(KNOB), Vec4::ONE);
         self.centred(
-            middle - Vec2::X * (SWITCH.x + TEXT * 1.2),
+            centre - Vec2::X * (SWITCH.x + TEXT * 1.2),
             if on { colour } else { DIM },
             word,
         );
@@ -116,7 +116,7 @@ impl Board<'_> {
             Some((row, arrow)) if row == cell.row => Some(arrow),
             _ => None,
         };
-        let (fill, ink) = match cell.row {
+        let (fill, text_colour) = match cell.row {
             Row::Heading(_) => return self.label(cell, HEADING, DIM, &label),
             Row::Tab(page) if page == self.menu.page => (ACCENT, PLATE.with_w(1.0)),
             _ if hovered.is_some() => (ACCENT * HOVER_BRIGHTNESS, Vec4::ONE),
@@ -127,9 +127,9 @@ impl Board<'_> {
             cell.row,
             Row::Tab(_) | Row::Scroll(_) | Row::Quit | Row::Close
         ) {
-            return self.centred(cell.middle, ink, &label);
+            return self.centred(cell.middle, text_colour, &label);
         }
-        self.label(cell, TEXT, ink, &label);
+        self.label(cell, TEXT, text_colour, &label);
         match cell.row.reading(game.situation()) {
             RowReading::Nothing => {}
             RowReading::Switch(on) => self.switch(cell, on),
@@ -137,12 +137,12 @@ impl Board<'_> {
         }
     }
 
-    /// In the border, beside the rows.
+    /// Draws the scroll bar in the border, beside the rows.
     fn scroll_bar(&mut self, shown: [f32; 2]) {
         let layout = self.menu.layout;
         let top = layout.half_size() + Vec2::new(BORDER / 2.0, -layout.row_height);
         for (part, colour) in [([0.0, 1.0], BUTTON), (shown, ACCENT)] {
-            let ends = part.map(|share| top.with_y(top.y * (1.0 - 2.0 * share)));
+            let ends = part.map(|fraction| top.with_y(top.y * (1.0 - 2.0 * fraction)));
             self.canvas.stroke(
                 Layer::Top,
                 &self.sheet,
@@ -154,36 +154,36 @@ impl Board<'_> {
     }
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, chrome: &Chrome) {
+pub fn draw(canvas: &mut Canvas, game: &Game, ui: &Chrome) {
     let Some(menu) = game.menu() else { return };
-    let scene_from_stage = game.scene_from_stage();
-    let sheet = Sheet::at(scene_from_stage * menu.pose, menu.scale);
-    let mut board = Board {
+    let render_from_stage = game.scene_from_stage();
+    let plane = Sheet::at(render_from_stage * menu.pose, menu.scale);
+    let mut painter = Board {
         canvas,
-        sheet,
+        sheet: plane,
         menu,
     };
-    board.patch(
+    painter.patch(
         Vec2::ZERO,
         menu.layout.half_size() + BORDER,
         PLATE.with_w(OPACITY),
     );
     for cell in &menu.cells {
-        board.cell(cell, game);
+        painter.cell(cell, game);
     }
     if let Some(shown) = menu.shown_part() {
-        board.scroll_bar(shown);
+        painter.scroll_bar(shown);
     }
-    if let Some(notice) = chrome.notice {
-        board.notice(notice);
+    if let Some(notice) = ui.notice {
+        painter.notice(notice);
     }
-    let pointer = menu.pointer.map(|pointer| sheet.point(pointer));
-    if chrome.headset
+    let pointer = menu.pointer.map(|pointer| plane.point(pointer));
+    if ui.headset
         && let Some(hand) = menu.hand
     {
-        hands::ray(canvas, scene_from_stage * hand, pointer, ACCENT);
+        hands::ray(canvas, render_from_stage * hand, pointer, ACCENT);
     }
     if let Some(origin) = pointer {
-        canvas.ring(Layer::Top, &Sheet { origin, ..sheet }, POINTER, Vec4::ONE);
+        canvas.ring(Layer::Top, &Sheet { origin, ..plane }, POINTER, Vec4::ONE);
     }
 }

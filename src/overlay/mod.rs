@@ -23,7 +23,8 @@ use crate::canvas::{Canvas, Layer};
 pub use chrome::{BareHand, Chrome, ControlNames, Joint, Skeleton, Timings};
 pub use peephole::Peephole;
 
-/// What belongs in a screenshot: the faces of the overview's cut, and what has been measured.
+/// Draws only what belongs in a screenshot: the overview's room and the caps of its cut, and what
+/// has been measured.
 pub fn draw_plainly(canvas: &mut Canvas, game: &Game) {
     if let Some(overview) = game.overview() {
         room::draw(canvas, overview);
@@ -34,13 +35,13 @@ pub fn draw_plainly(canvas: &mut Canvas, game: &Game) {
     }
 }
 
-/// `looking` is the way that the eyes are turned. While a level loads there is no game.
-pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: Quat) {
+/// Draws the whole overlay. While a level loads there is no game.
+pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &Chrome, view_rotation: Quat) {
     if let Some(game) = game {
         canvas.brightness = 1.0 - game.blink();
         draw_plainly(canvas, game);
         if let Some(overview) = game.overview() {
-            model::draw_the_marks(canvas, game.player(), overview, chrome.headset);
+            model::draw_the_marks(canvas, game.player(), overview, ui.headset);
         } else {
             markers::draw(canvas, game.player());
             if let Some(peephole) = Peephole::of(game.output()) {
@@ -48,15 +49,15 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
             }
         }
         if let Some(tape) = &game.modes().tape {
-            tape::draw_the_tip(canvas, tape, chrome.headset);
+            tape::draw_the_tip(canvas, tape, ui.headset);
         }
         if game.menu().is_some() {
             canvas.solids = Layer::Front;
         }
-        // In a window, a hand that points straight is at the eye.
-        if chrome.headset || !game.points_straight() {
-            hands::draw(canvas, game, chrome);
+        // In a window, a hand that points straight is at the camera.
+        if ui.headset || !game.points_straight() {
+            hands::draw(canvas, game, ui);
         }
     }
-    panels::draw(canvas, game, chrome, looking);
+    panels::draw(canvas, game, ui, view_rotation);
 }

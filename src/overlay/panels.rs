@@ -1,5 +1,5 @@
-//! Which text is shown, and where. In a headset it stands in the world, and in a window it lies on
-//! the screen.
+//! Chooses and lays out the text panels. In a headset they are in world space, and in a window in
+//! screen space.
 
 use glam::{Quat, Vec2, Vec3};
 
@@ -17,31 +17,31 @@ const COUNTDOWN_SECONDS: f32 = 10.0;
 /// The opacity of text on a black view, where white would dazzle.
 const IN_THE_DARK: f32 = 0.5;
 
-/// The screen is 2 high. A line has this height, but at least these pixels, and at most what lets
-/// the opening hint fit: this share of the half-width.
+/// A line's height on a screen that is 2 high. It is raised to a minimum in pixels, and limited so
+/// that this many line heights fit in the half-width, which lets the opening hint fit.
 const SCREEN_LINE: f32 = 0.052;
 const LEAST_LINE_PIXELS: f32 = 15.0;
 const LINES_ACROSS: f32 = 21.0;
 const SCREEN_MARGIN: f32 = 0.03;
-/// In a headset, in metres: how far away text is, its line, and how far up the screen's top would
-/// be.
+/// In a headset, in metres: the distance of text, its line height, and how far up the screen's top
+/// would be.
 const TEXT_DISTANCE: f32 = 1.2;
 const HEADSET_LINE: f32 = 0.05;
 const HEADSET_TOP: f32 = 0.4;
 /// The readout is on the wrist: this far behind the hand, with lines of this height.
 const WRIST: f32 = 0.1;
 const WRIST_LINE: f32 = 0.012;
-/// The overview's tips stand on a sign behind the model, here as seen from the head.
+/// The overview's tips stand on a sign behind the miniature, at this offset from the head.
 const SIGN: Vec3 = Vec3::new(0.0, -0.45, -2.2);
 const SIGN_LINE: f32 = 0.08;
-/// Those of a tool hang this many lines under the hand.
+/// A tool's tips have this line height, and hang this many lines under the hand.
 const TIP_LINE: f32 = 0.016;
 const TIP_DROP: f32 = 3.0;
-/// Characters on a line of a notice.
+/// The characters on a line of a notice.
 const HEADSET_COLUMNS: usize = 40;
 const SCREEN_COLUMNS: usize = 70;
 
-/// A place straight ahead: its height from -1 to 1, and its text's size in lines.
+/// A position for text straight ahead: its height from -1 to 1, and the scale of its text.
 struct Station {
     height: f32,
     size: f32,
@@ -78,19 +78,19 @@ struct Panels<'a> {
     looking: Quat,
 }
 
-pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: Quat) {
+pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &Chrome, view_rotation: Quat) {
     let mut panels = Panels {
         canvas,
-        chrome,
-        looking,
+        chrome: ui,
+        looking: view_rotation,
     };
-    if let Some(banner) = chrome.banner {
+    if let Some(banner) = ui.banner {
         panels.ahead(&BANNER, Align::TOP, &[(banner, 1.0)]);
     }
-    if let Some(notice) = chrome.notice
+    if let Some(notice) = ui.notice
         && game.and_then(Game::menu).is_none()
     {
-        let columns = if chrome.headset {
+        let columns = if ui.headset {
             HEADSET_COLUMNS
         } else {
             SCREEN_COLUMNS
@@ -99,7 +99,7 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
     }
     let Some(game) = game else { return };
     if let Some(advice) = game.advice()
-        && chrome.interactive
+        && ui.interactive
     {
         let opacity = if game.output().head_in_wall {
             IN_THE_DARK
@@ -108,32 +108,28 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, chrome: &Chrome, looking: 
         };
         panels.ahead(&ADVICE, Align::TOP, &[(advice, opacity)]);
     }
-    if let Some(left) = game.turn_left()
-        && left <= COUNTDOWN_SECONDS
+    if let Some(seconds_left) = game.turn_left()
+        && seconds_left <= COUNTDOWN_SECONDS
     {
-        let text = format!("Your turn ends in {:2.0}", left.ceil());
+        let text = format!("Your turn ends in {:2.0}", seconds_left.ceil());
         panels.ahead(&COUNTDOWN, Align::TOP, &[(text, 1.0)]);
     }
-    if chrome.interactive && game.settings().hud.hints && game.menu().is_none() {
-        let tips = Vec::from_iter(
-            tips::lines(game, chrome)
-                .into_iter()
-                .map(|line| (line, 1.0)),
-        );
+    if ui.interactive && game.settings().hud.hints && game.menu().is_none() {
+        let tips = Vec::from_iter(tips::lines(game, ui).into_iter().map(|line| (line, 1.0)));
         if tips.is_empty() {
             panels.teach(game);
         } else {
             panels.tips(game, &tips);
         }
     }
-    if let Some(keys) = chrome.help {
+    if let Some(keys) = ui.help {
         let lines: Vec<_> = keys.iter().map(|line| (line, 1.0)).collect();
         panels.in_corner(Align::TOP_RIGHT, &lines);
     }
     if game.settings().hud.show {
         panels.readout(game);
     }
-    menu::draw(canvas, game, chrome);
+    menu::draw(canvas, game, ui);
 }
 
 impl Panels<'_> {
@@ -142,25 +138,28 @@ impl Panels<'_> {
     }
 
     fn screen_line(&self) -> f32 {
-        let least = 2.0 * LEAST_LINE_PIXELS / self.canvas.size.y;
-        SCREEN_LINE.max(least).min(self.aspect() / LINES_ACROSS)
+        let min_height = 2.0 * LEAST_LINE_PIXELS / self.canvas.size.y;
+        SCREEN_LINE
+            .max(min_height)
+            .min(self.aspect() / LINES_ACROSS)
     }
 
-    fn ahead(&mut self, station: &Station, align: Align, lines: &[(impl AsRef<str>, f32)]) {
-        let sheet = if self.chrome.headset {
-            let offset = Vec3::new(0.0, HEADSET_TOP * station.height, -TEXT_DISTANCE);
+    /// Draws a card straight ahead: head-locked in a headset, and centred in a window.
+    fn ahead(&mut self, slot: &Station, align: Align, lines: &[(impl AsRef<str>, f32)]) {
+        let plane = if self.chrome.headset {
+            let offset = Vec3::new(0.0, HEADSET_TOP * slot.height, -TEXT_DISTANCE);
             let pose = Pose::new(self.canvas.eye + self.looking * offset, self.looking);
-            Sheet::at(pose, HEADSET_LINE * station.size)
+            Sheet::at(pose, HEADSET_LINE * slot.size)
         } else {
-            Sheet::on_screen(Vec2::Y * station.height, self.screen_line() * station.size)
+            Sheet::on_screen(Vec2::Y * slot.height, self.screen_line() * slot.size)
         };
-        card::draw(self.canvas, &sheet, Vec2::ZERO, align, lines);
+        card::draw(self.canvas, &plane, Vec2::ZERO, align, lines);
     }
 
     fn in_corner(&mut self, corner: Align, lines: &[(impl AsRef<str>, f32)]) {
         let origin = (corner.0 * 2.0 - 1.0) * (Vec2::new(self.aspect(), 1.0) - SCREEN_MARGIN);
-        let sheet = Sheet::on_screen(origin, self.screen_line());
-        card::draw(self.canvas, &sheet, Vec2::ZERO, corner, lines);
+        let plane = Sheet::on_screen(origin, self.screen_line());
+        card::draw(self.canvas, &plane, Vec2::ZERO, corner, lines);
     }
 
     fn tips(&mut self, game: &Game, lines: &[(String, f32)]) {
@@ -178,10 +177,10 @@ impl Panels<'_> {
                 lines,
             );
         } else if let Some(hand) = game.hands()[game.output().aiming_hand.index()] {
-            let sheet = self.canvas.facing_eye(hand.position, TIP_LINE);
+            let plane = self.canvas.facing_eye(hand.position, TIP_LINE);
             card::draw(
                 self.canvas,
-                &sheet,
+                &plane,
                 Vec2::NEG_Y * TIP_DROP,
                 Align::TOP,
                 lines,
@@ -189,6 +188,7 @@ impl Panels<'_> {
         }
     }
 
+    /// Draws the opening hint, and the labels beside the hands.
     fn teach(&mut self, game: &Game) {
         let opacity = game.hints().opening_opacity();
         if self.chrome.headset {
@@ -217,10 +217,10 @@ impl Panels<'_> {
         let hands = game.hands();
         let aiming_hand = game.output().aiming_hand;
         if let Some(hand) = hands[aiming_hand.other().index()].or(hands[aiming_hand.index()]) {
-            let sheet = self
+            let plane = self
                 .canvas
                 .facing_eye(hand.transform_point(Vec3::Z * WRIST), WRIST_LINE);
-            card::draw(self.canvas, &sheet, Vec2::ZERO, Align::TOP, &lines);
+            card::draw(self.canvas, &plane, Vec2::ZERO, Align::TOP, &lines);
         }
     }
 }

@@ -1,10 +1,11 @@
-//! The figures that F3 shows.
+//! The text of the readout that F3 shows.
 
 use super::chrome::Timings;
 use crate::math::plan_distance;
 use crate::player::Simulation;
 
-/// Every number has a field of fixed width, so that changing digits don't move their neighbours.
+/// The readout's lines. Every number has a field of fixed width, so that changing digits don't move
+/// their neighbours.
 pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
     let Timings {
         frame_ms,

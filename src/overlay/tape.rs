@@ -1,4 +1,4 @@
-//! The look of the measuring tape. Sizes are for each metre from the eye.
+//! Draws the measuring tape. Sizes are per metre of distance from the camera.
 
 use glam::{Vec2, Vec3};
 
@@ -12,36 +12,39 @@ const TAPE: Vec3 = Vec3::new(1.0, 0.8, 0.0);
 const LINE: f32 = 0.0022;
 const END: std::ops::Range<f32> = 0.004..0.008;
 const LABEL: f32 = 0.04;
-/// A line is said to rise or to run only from these metres on.
+/// A label gives the rise and the run only if both exceed these metres.
 const NOTICEABLE: f32 = 0.02;
 
 fn mark(canvas: &mut Canvas, point: Vec3, colour: Vec3) {
-    let sheet = canvas.facing_eye(point, point.distance(canvas.eye));
-    canvas.ring(Layer::Top, &sheet, END, colour.extend(1.0));
+    let plane = canvas.facing_eye(point, point.distance(canvas.eye));
+    canvas.ring(Layer::Top, &plane, END, colour.extend(1.0));
 }
 
 fn line(canvas: &mut Canvas, ends: [Vec3; 2], colour: Vec3) {
-    let eye = canvas.eye;
-    canvas.tube(ends.map(|end| (end, LINE * end.distance(eye))), colour);
+    let camera = canvas.eye;
+    canvas.tube(ends.map(|end| (end, LINE * end.distance(camera))), colour);
     for end in ends {
         mark(canvas, end, colour);
     }
 }
 
 fn label(canvas: &mut Canvas, under: Vec3, lines: &[(String, f32)]) {
-    let sheet = canvas.facing_eye(under, LABEL * under.distance(canvas.eye));
-    card::draw(canvas, &sheet, Vec2::NEG_Y * 0.6, Align::TOP, lines);
+    let plane = canvas.facing_eye(under, LABEL * under.distance(canvas.eye));
+    card::draw(canvas, &plane, Vec2::NEG_Y * 0.6, Align::TOP, lines);
 }
 
-/// The label is at the far end, where the player has just been looking.
+/// Draws a measured line. Its label is at the far end, where the player has just been looking.
 fn length(canvas: &mut Canvas, from: Vec3, to: Vec3) {
     line(canvas, [from, to], TAPE);
     let mut lines = vec![(format!("{:.2} m", from.distance(to)), 1.0)];
     let run = plan_distance(from, to);
     let rise = to.y - from.y;
     if run.min(rise.abs()) > NOTICEABLE {
-        let way = if rise > 0.0 { "up" } else { "down" };
-        lines.push((format!("{run:.2} m across, {:.2} m {way}", rise.abs()), 1.0));
+        let direction = if rise > 0.0 { "up" } else { "down" };
+        lines.push((
+            format!("{run:.2} m across, {:.2} m {direction}", rise.abs()),
+            1.0,
+        ));
     }
     label(canvas, to, &lines);
 }
@@ -68,15 +71,15 @@ pub fn draw_measurement(canvas: &mut Canvas, measurement: &Measurement) {
 }
 
 /// Whether the labels of two points leave each other readable.
-fn are_apart(eye: Vec3, one: Vec3, other: Vec3) -> bool {
+fn are_apart(camera: Vec3, one: Vec3, other: Vec3) -> bool {
     const LINES: f32 = 3.0;
 
-    (one - eye).angle_between(other - eye) > LINES * LABEL
+    (one - camera).angle_between(other - camera) > LINES * LABEL
 }
 
-/// What the next click would measure.
-pub fn draw_the_tip(canvas: &mut Canvas, tape: &Tape, headset: bool) {
-    if headset && let Some(hand) = tape.hand {
+/// Previews what the next click would measure.
+pub fn draw_the_tip(canvas: &mut Canvas, tape: &Tape, in_headset: bool) {
+    if in_headset && let Some(hand) = tape.hand {
         hands::ray(canvas, hand, tape.tip.map(|tip| tip.from), TAPE);
     }
     match (tape.set, tape.tip) {

@@ -1,4 +1,4 @@
-//! The words that say how to use the overview, or whichever tool is on.
+//! The text of the tips on how to use the overview, or whichever tool is on.
 
 use super::chrome::{Chrome, ControlNames};
 use crate::app::{Game, Overview};
@@ -12,7 +12,7 @@ enum Device<'a> {
 
 fn for_the_overview(overview: &Overview, device: Device, undo: Option<&str>) -> Vec<String> {
     let cut = overview.name_of_the_cut();
-    let (mut lines, steps_the_cut): (Vec<String>, String) = match device {
+    let (mut lines, storey_control): (Vec<String>, String) = match device {
         Device::Mouse => (
             vec![
                 "Click: stand there.  M: leave".into(),
@@ -44,21 +44,21 @@ fn for_the_overview(overview: &Overview, device: Device, undo: Option<&str>) -> 
         ),
     };
     if overview.has_storeys() {
-        lines.push(format!("{steps_the_cut}: another storey (now {cut})"));
+        lines.push(format!("{storey_control}: another storey (now {cut})"));
     }
     lines
 }
 
-/// Empty while nothing is on.
-pub fn lines(game: &Game, chrome: &Chrome) -> Vec<String> {
+/// The lines of tips. There are none unless the overview or a tool is on.
+pub fn lines(game: &Game, ui: &Chrome) -> Vec<String> {
     let hand = game.output().aiming_hand.index();
-    let device = match &chrome.controls {
-        _ if !chrome.headset => Device::Mouse,
-        Some(names) if chrome.bare_hands[hand].is_none() => Device::Controller(names),
+    let device = match &ui.controls {
+        _ if !ui.headset => Device::Mouse,
+        Some(names) if ui.bare_hands[hand].is_none() => Device::Controller(names),
         _ => Device::BareHand,
     };
     if let Some(overview) = game.overview() {
-        let undo = chrome.controls.and_then(|names| names.undo[hand]);
+        let undo = ui.controls.and_then(|names| names.undo[hand]);
         return for_the_overview(overview, device, undo);
     }
     let (click, put_away, walk) = match device {
@@ -83,10 +83,7 @@ pub fn lines(game: &Game, chrome: &Chrome) -> Vec<String> {
     }
     if modes.flying {
         lines.push(format!("{walk}: fly where you look"));
-        lines.push(format!(
-            "{}: land",
-            if chrome.headset { "Menu" } else { "F" }
-        ));
+        lines.push(format!("{}: land", if ui.headset { "Menu" } else { "F" }));
     }
     lines
 }

@@ -1,5 +1,6 @@
-//! The headset's loop and the window's. They gather input and deliver frames and haptics, and know
-//! none of the rules. What both need of a window is here, so that neither imports the other.
+//! The frame loops of the headset and of the window. They gather input and deliver frames and
+//! haptics, and know none of the game's rules. The window code that both need is here, so that
+//! neither imports the other.
 
 pub mod desktop;
 mod screen;

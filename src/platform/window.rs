@@ -24,16 +24,19 @@ use crate::terminal::exit_at_once;
 
 /// Some window systems fail on a larger window, and no GPU could fill one.
 const LARGEST_SIDE: u32 = 16_384;
-/// A display that does not answer keeps a window from closing, and must not keep the program.
+/// An unresponsive display server keeps a window from closing, and must not keep the program from
+/// exiting.
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 
+/// An event that the main thread forwards to the frame thread.
 pub enum Signal {
     Window(WindowEvent),
-    /// The mouse's own motion, which goes on at the edge of the screen.
+    /// Raw mouse motion, which goes on at the edge of the screen.
     Motion(glam::Vec2),
 }
 
 impl Signal {
+    /// The key that this event presses. Repeats and synthetic presses don't count.
     pub fn key_down(&self) -> Option<KeyCode> {
         let Self::Window(WindowEvent::KeyboardInput {
             event,
@@ -50,7 +53,7 @@ impl Signal {
     }
 }
 
-/// A window, as something to draw in.
+/// A window with its raw handles, from which a Vulkan surface can be made.
 #[derive(Clone)]
 pub struct Surface {
     pub window: Arc<Window>,
@@ -67,7 +70,7 @@ impl Surface {
     }
 
     pub fn presenter(&self, gpu: &Arc<Gpu>) -> Result<Presenter> {
-        // There, a driver that waits for the display waits for good while the window is hidden.
+        // On Wayland, a driver that waits for vsync blocks for as long as the window is hidden.
         let pacing = if self.is_on_wayland() {
             Pacing::Elsewhere
         } else {
@@ -87,7 +90,7 @@ impl Surface {
 pub struct WindowLink {
     pub surface: Surface,
     signals: Receiver<Signal>,
-    /// Wayland's word that it is time for another frame.
+    /// Wayland's frame callbacks, each of which says that it is time for another frame.
     pub redraws: Receiver<()>,
     size: [u32; 2],
     hidden: bool,
@@ -95,14 +98,14 @@ pub struct WindowLink {
 }
 
 impl WindowLink {
-    /// Zero while nothing of the window can be seen.
+    /// The window's size, or zero while none of it can be seen.
     pub fn visible_size(&self) -> [u32; 2] {
         if self.hidden { [0; 2] } else { self.size }
     }
 
     fn next_signal(&mut self) -> Option<Signal> {
-        let signal = self.signals.try_recv().ok()?;
-        match signal {
+        let event = self.signals.try_recv().ok()?;
+        match event {
             Signal::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed) => {
                 self.closed = true
             }
@@ -110,24 +113,24 @@ impl WindowLink {
             Signal::Window(WindowEvent::Occluded(hidden)) => self.hidden = hidden,
             _ => {}
         }
-        Some(signal)
+        Some(event)
     }
 
-    /// Passes over all else that has happened in it.
+    /// Whether the window has been closed. Discards all other pending events.
     pub fn was_closed(&mut self) -> bool {
         while self.next_signal().is_some() {}
         self.closed
     }
 
-    /// Acts on what any window does, be it a mirror or the game, and passes each signal on to
-    /// `also`.
+    /// Handles the events that the mirror and the game's window have in common, and passes every
+    /// event on to `on_event`.
     pub fn pump(
         &mut self,
         session: &mut Session,
-        mut also: impl FnMut(&Signal, &mut Session),
+        mut on_event: impl FnMut(&Signal, &mut Session),
     ) -> Result<()> {
-        while let Some(signal) = self.next_signal() {
-            match (&signal, signal.key_down()) {
+        while let Some(event) = self.next_signal() {
+            match (&event, event.key_down()) {
                 (Signal::Window(WindowEvent::DroppedFile(path)), _) => session.open(path.clone()),
                 (_, Some(KeyCode::F3)) => session.toggle_readout()?,
                 (_, Some(KeyCode::F4)) => session.toggle_look(Look::Solid),
@@ -135,7 +138,7 @@ impl WindowLink {
                 (_, Some(KeyCode::F12)) => session.take_screenshot(),
                 _ => {}
             }
-            also(&signal, session);
+            on_event(&event, session);
         }
         if self.closed {
             session.quit();
@@ -144,20 +147,21 @@ impl WindowLink {
     }
 }
 
+/// The connection to the display server.
 pub struct Display(EventLoop<()>);
 
-fn no_window(why: impl std::fmt::Display) -> Error {
-    // The library's messages begin with a place in its own source.
-    let why = why.to_string();
-    let why = why.rsplit(": ").next().unwrap_or_default();
+fn no_window(reason: impl std::fmt::Display) -> Error {
+    // winit's messages begin with a location in its own source.
+    let reason = reason.to_string();
+    let reason = reason.rsplit(": ").next().unwrap_or_default();
     Error::machine(
         "there is no display",
-        format!("run on a desktop, or use --mode tour ({why})"),
+        format!("run on a desktop, or use --mode tour ({reason})"),
     )
 }
 
 impl Display {
-    /// Works once, on the main thread.
+    /// Connects to the display server. This works only once, and on the main thread.
     pub fn connect() -> Result<Self> {
         if cfg!(target_os = "macos") {
             return Err(Error::machine(
@@ -168,33 +172,33 @@ impl Display {
         #[cfg(target_os = "linux")]
         super::x11::catch_loss();
         // The X11 back end panics when libxkbcommon-x11 is not installed.
-        let report = panic::take_hook();
+        let panic_hook = panic::take_hook();
         panic::set_hook(Box::new(|_| {}));
-        let made = panic::catch_unwind(|| EventLoop::new().map_err(no_window));
-        panic::set_hook(report);
-        let event_loop = made.map_err(|_| no_window("libxkbcommon-x11 may be missing"))??;
+        let created = panic::catch_unwind(|| EventLoop::new().map_err(no_window));
+        panic::set_hook(panic_hook);
+        let event_loop = created.map_err(|_| no_window("libxkbcommon-x11 may be missing"))??;
 
         Ok(Self(event_loop))
     }
 
-    /// Opens the window, and runs `frames` on its own thread until it returns.
+    /// Opens the window, and runs `frame_loop` on its own thread until it returns.
     pub fn run(
         self,
         size: [u32; 2],
-        frames: impl FnOnce(Result<WindowLink>) -> Result<()> + Send,
+        frame_loop: impl FnOnce(Result<WindowLink>) -> Result<()> + Send,
     ) -> Result<()> {
-        let (opened, link) = channel();
+        let (link_sender, link) = channel();
         let (closing, closed) = channel::<()>();
         let waker = self.0.create_proxy();
         let mut handler = WindowHandler {
             size,
-            opened: Some(opened),
+            opened: Some(link_sender),
             open: None,
         };
         let frame_thread = move || {
             let link = link.recv().map_err(no_window).flatten();
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| frames(link)));
-            // The loop may have ended already.
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| frame_loop(link)));
+            // The event loop may have ended already.
             let _ = waker.send_event(());
             if closed.recv_timeout(EXIT_PATIENCE) == Err(RecvTimeoutError::Timeout)
                 && let Ok(outcome) = &outcome
@@ -249,41 +253,41 @@ impl WindowHandler {
             window.display_handle().map_err(no_window)?.as_raw(),
             window.window_handle().map_err(no_window)?.as_raw(),
         );
-        let (send, signals) = channel();
+        let (event_sender, events) = channel();
         let (redraw, redraws) = sync_channel(1);
         self.open = Some(OpenWindow {
             _window: window.clone(),
-            signals: send,
+            signals: event_sender,
             redraw,
         });
         Ok(WindowLink {
             size: window.inner_size().into(),
             surface: Surface { window, handles },
-            signals,
+            signals: events,
             redraws,
             hidden: false,
             closed: false,
         })
     }
 
-    fn forward(&self, signal: Signal) {
-        // Nobody listens once the frames have ended.
+    fn forward(&self, event: Signal) {
+        // The receiver is gone once the frame thread has ended.
         if let Some(open) = &self.open {
-            let _ = open.signals.send(signal);
+            let _ = open.signals.send(event);
         }
     }
 }
 
 impl ApplicationHandler for WindowHandler {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some(opened) = self.opened.take() {
-            let _ = opened.send(self.open(event_loop));
+        if let Some(link_sender) = self.opened.take() {
+            let _ = link_sender.send(self.open(event_loop));
         }
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match (event, &self.open) {
-            // One that is still waiting says the same.
+            // If the channel is full, a redraw is already pending.
             (WindowEvent::RedrawRequested, Some(open)) => _ = open.redraw.try_send(()),
             (event, _) => self.forward(Signal::Window(event)),
         }

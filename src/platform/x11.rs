@@ -1,7 +1,8 @@
-//! What happens when the X server goes away.
+//! Handles the loss of the connection to the X server.
 //!
-//! Xlib then calls a handler that must not return, and its own one exits with 1 on the spot. Ours
-//! first lets play end in good order, so that the `end` event and the recording are written.
+//! Xlib then calls an I/O error handler that must not return, and its default one exits with 1 on
+//! the spot. Ours first shuts play down cleanly, so that the `end` event and the recording are
+//! written.
 
 use std::ffi::c_int;
 
@@ -12,13 +13,14 @@ use x11_dl::xlib::{Display, Xlib};
 use crate::error::Error;
 use crate::terminal::{UnfinishedFiles, exit_at_once, interrupt};
 
-/// A driver may itself be stuck on the lost connection, so the wait for the frames has an end.
+/// A driver may itself be stuck on the lost connection, so the wait for the frame thread is
+/// limited.
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
 
 extern "C" fn on_loss(_: *mut Display) -> c_int {
-    let began = Instant::now();
-    while UnfinishedFiles::hold_up_the_exit() && began.elapsed() < PATIENCE {
+    let start = Instant::now();
+    while UnfinishedFiles::hold_up_the_exit() && start.elapsed() < PATIENCE {
         interrupt();
         std::thread::sleep(POLL);
     }
@@ -29,7 +31,7 @@ extern "C" fn on_loss(_: *mut Display) -> c_int {
     exit_at_once(Some(&error))
 }
 
-/// Does nothing where Xlib is not installed, and so can't be in use.
+/// Installs the handler. Does nothing where Xlib is not installed, and so can't be in use.
 pub fn catch_loss() {
     if let Ok(xlib) = Xlib::open() {
         // SAFETY: the handler has the signature that Xlib asks for, and never returns. The crate

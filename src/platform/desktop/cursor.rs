@@ -7,7 +7,7 @@ use crate::app::{Choice, Game};
 use crate::math::Pose;
 use crate::render::View;
 
-/// A press that moves farther than this share of the window is a drag, and no click.
+/// A press that moves farther than this fraction of the window is a drag, and no click.
 const SLIP: f32 = 0.008;
 
 /// Which of the mouse's buttons are down.
@@ -18,13 +18,14 @@ pub struct Drag {
 }
 
 pub struct Cursor {
-    /// From (0, 0) at the window's top left to (1, 1).
+    /// The cursor's position, from (0, 0) at the window's top left to (1, 1).
     pub at: Vec2,
-    /// Where it was when a drag last acted, or the left button went down.
+    /// The cursor's position when a drag last acted, or the left button went down.
     from: Vec2,
-    /// While the left button is down over the model: whether it has yet to move.
+    /// While the left button is down over the miniature: whether the press is still a click, and no
+    /// drag.
     is_a_click: Option<bool>,
-    /// What is left of a row, from a wheel that turns smoothly.
+    /// The fraction of a row that is left over from a wheel that turns smoothly.
     scrolled: f32,
     orbit: Option<Orbit>,
 }
@@ -42,24 +43,24 @@ impl Default for Cursor {
 }
 
 impl Cursor {
-    /// The head, while the overview has it.
+    /// The head's pose, while the overview's orbit controls set it.
     pub fn head(&self) -> Option<Pose> {
         self.orbit.as_ref().map(Orbit::head)
     }
 
-    /// The hand that points through it.
+    /// The pose of a hand that points from the head through the cursor.
     pub fn hand(&self, head: Pose, view: &View) -> Pose {
-        let through = Quat::from_rotation_arc(Vec3::NEG_Z, view.ray(self.at));
-        Pose::new(head.position, head.rotation * through)
+        let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, view.ray(self.at));
+        Pose::new(head.position, head.rotation * rotation)
     }
 
-    /// Adds what the wheel and a drag choose. Returns whether a click on the model has ended: it
-    /// can't count before, since every drag begins like one.
+    /// Adds the choices that the wheel and a drag make. Returns whether a click on the miniature
+    /// has ended: it can't count before, since every drag begins like a click.
     pub fn choose(
         &mut self,
         game: &Game,
         view: &View,
-        drag: Drag,
+        buttons: Drag,
         notches: f32,
         choices: &mut Vec<Choice>,
     ) -> bool {
@@ -80,22 +81,22 @@ impl Cursor {
         }
         let (Some(orbit), None) = (&mut self.orbit, game.menu()) else {
             // A button that is still down from the menu is no click.
-            self.is_a_click = drag.left.then_some(false);
+            self.is_a_click = buttons.left.then_some(false);
             self.from = self.at;
             return false;
         };
         if notches != 0.0 {
             orbit.zoom(notches, self.at, view);
         }
-        let has_clicked = !drag.left && self.is_a_click.take() == Some(true);
-        let moved = self.at - self.from;
-        if drag.left {
-            let is_a_click = self.is_a_click.get_or_insert(true);
-            *is_a_click &= moved.length() < SLIP;
-            if !*is_a_click && moved != Vec2::ZERO {
-                orbit.turn(moved);
+        let has_clicked = !buttons.left && self.is_a_click.take() == Some(true);
+        let delta = self.at - self.from;
+        if buttons.left {
+            let is_click = self.is_a_click.get_or_insert(true);
+            *is_click &= delta.length() < SLIP;
+            if !*is_click && delta != Vec2::ZERO {
+                orbit.turn(delta);
             }
-        } else if drag.other && moved != Vec2::ZERO {
+        } else if buttons.other && delta != Vec2::ZERO {
             orbit.slide(self.from, self.at, view);
         }
         if self.is_a_click != Some(true) {

@@ -2,13 +2,13 @@
 
 use glam::Vec2;
 
-/// What a pad asks for.
+/// A gamepad's controls, mapped to the game's actions.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Pad {
     pub walk: Vec2,
     pub look: Vec2,
     pub trigger: f32,
-    /// Positive is to the right.
+    /// The turn control, positive to the right.
     pub turn: f32,
     pub tilt: f32,
     pub cancel: bool,
@@ -25,7 +25,8 @@ mod backend {
 
     use super::{Pad, Vec2};
 
-    /// Some pads report their buttons as values from 0 to 1.
+    /// A button counts as pressed above this, since some gamepads report buttons as values from 0
+    /// to 1.
     const PRESSED: f32 = 0.5;
 
     pub struct Pads(Option<Gilrs>);
@@ -49,7 +50,7 @@ mod backend {
             Self(Gilrs::new().ok())
         }
 
-        /// The first pad that is in use.
+        /// The state of the first gamepad that is not at rest.
         pub fn poll(&mut self) -> Pad {
             let Some(gilrs) = &mut self.0 else {
                 return Pad::default();

@@ -14,7 +14,7 @@ use crate::player::{Hand, Input};
 use crate::render::View;
 use crate::settings::Settings;
 
-/// What F1 shows.
+/// The list of controls that F1 shows.
 pub const KEYS: &[&str] = &[
     "Mouse          look and aim",
     "Wheel          tilt the hand",
@@ -42,16 +42,17 @@ const RADIANS_PER_PIXEL: f32 = 0.0025;
 const RADIANS_PER_NOTCH: f32 = 2.5f32.to_radians();
 /// The hand starts this much over the line of sight, so that the landing is in view.
 const FIRST_TILT: f32 = 4.0 * RADIANS_PER_NOTCH;
-/// Short of straight up and down, where the heading would be lost.
+/// The pitch stops short of straight up and down, where the heading would be lost.
 const STEEPEST: f32 = 89f32.to_radians();
-/// How far a drag goes to swing the stick to its side.
+/// How far a drag goes to deflect the stick fully.
 const DRAG_PIXELS: f32 = 60.0;
-/// What a pad's stick does in a second: radians of looking, with less up and down; windows of
-/// pointing; and notches of tilt.
+/// What a gamepad does in a second: radians of looking, with less up and down; windows of cursor
+/// travel; and notches of tilt.
 const PAD_LOOK: Vec2 = Vec2::new(2.2, -1.54);
 const PAD_POINT: Vec2 = Vec2::new(0.4, -0.7);
 const PAD_TILT: f32 = 16.0;
-/// The walking hand is this share of the body's radius behind the eyes, where it is never in view.
+/// The walking hand is this fraction of the body's radius behind the eyes, where it is never in
+/// view.
 const BEHIND_THE_EYES: f32 = 0.4;
 
 /// Ducking takes these seconds, down or up.
@@ -61,12 +62,14 @@ const CLICK: Control = Control::Mouse(MouseButton::Left);
 const CANCEL: Control = Control::Mouse(MouseButton::Middle);
 const CHOOSE_FACING: Control = Control::Mouse(MouseButton::Right);
 
+/// A key or a mouse button.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Control {
     Key(KeyCode),
     Mouse(MouseButton),
 }
 
+/// A mouse or keyboard event that waits in the queue.
 #[derive(Clone, Copy)]
 enum Gesture {
     Press { control: Control, down: bool },
@@ -74,20 +77,22 @@ enum Gesture {
     Point { cursor: Vec2 },
 }
 
+/// Turns mouse, keyboard and gamepad into the `Input` of a headset and two controllers.
 pub struct DeskPlayer {
-    /// What has happened and is not yet applied. Each frame takes one press or release, so a click
-    /// that is shorter than a frame still counts, and counts after the motion that came before it.
+    /// The events that are not yet applied. Each frame takes one press or release, so a click that
+    /// is shorter than a frame still counts, and counts after the motion that came before it.
     queue: VecDeque<Gesture>,
     held: Vec<Control>,
     yaw: f32,
     pitch: f32,
+    /// The aiming hand's pitch relative to the head's.
     tilt: f32,
     /// Where a drag has taken the stick, in pixels.
     drag: Vec2,
     cursor: Cursor,
-    /// Of the wheel, since the last frame.
+    /// The wheel's notches since the last frame.
     notches: f32,
-    /// From 0 for upright to 1.
+    /// How far the player has ducked, from 0 for upright to 1.
     ducked: f32,
 }
 
@@ -137,10 +142,10 @@ impl DeskPlayer {
         self.holds(Control::Key(code))
     }
 
-    /// From -1 to 1.
-    fn axis(&self, less: &[KeyCode], more: &[KeyCode]) -> f32 {
+    /// An axis from -1 to 1, made of two sets of keys.
+    fn axis(&self, negative: &[KeyCode], positive: &[KeyCode]) -> f32 {
         let amount = |codes: &[KeyCode]| f32::from(codes.iter().any(|&code| self.holds_key(code)));
-        amount(more) - amount(less)
+        amount(positive) - amount(negative)
     }
 
     fn look(&mut self, radians: Vec2) {
@@ -148,8 +153,8 @@ impl DeskPlayer {
         self.pitch = (self.pitch - radians.y).clamp(-STEEPEST, STEEPEST);
     }
 
-    fn apply(&mut self, gesture: Gesture) {
-        match gesture {
+    fn apply(&mut self, event: Gesture) {
+        match event {
             Gesture::Press { control, down } => {
                 self.held.retain(|held| *held != control);
                 if down {
@@ -168,12 +173,12 @@ impl DeskPlayer {
         }
     }
 
-    /// Applies one frame's share of the queue. Returns the control that went down, if one did.
+    /// Applies one frame's part of the queue. Returns the control that went down, if one did.
     fn catch_up(&mut self) -> Option<Control> {
         let mut changed = None;
         let mut moved = false;
-        while let Some(&gesture) = self.queue.front() {
-            match gesture {
+        while let Some(&event) = self.queue.front() {
+            match event {
                 Gesture::Press { control, down } if down == self.holds(control) => {
                     self.queue.pop_front();
                     continue;
@@ -187,7 +192,7 @@ impl DeskPlayer {
                 Gesture::Move { .. } if changed == Some(CHOOSE_FACING) => break,
                 Gesture::Move { .. } | Gesture::Point { .. } => moved = true,
             }
-            self.apply(gesture);
+            self.apply(event);
             self.queue.pop_front();
         }
         changed.filter(|&control| self.holds(control))
@@ -196,10 +201,11 @@ impl DeskPlayer {
     fn has_press_waiting(&self) -> bool {
         self.queue
             .iter()
-            .any(|gesture| matches!(gesture, Gesture::Press { .. }))
+            .any(|event| matches!(event, Gesture::Press { .. }))
     }
 
-    /// Returns how far the eyes are down, which is at most as far as the body follows them.
+    /// Eases the duck with a smoothstep. Returns how far the eyes are lowered, which is at most as
+    /// far as the body follows them.
     fn duck(&mut self, settings: &Settings, pad: &Pad, dt: f32) -> f32 {
         let keys = [KeyCode::KeyC, KeyCode::ControlLeft, KeyCode::ControlRight];
         let ducks = pad.duck || keys.into_iter().any(|key| self.holds_key(key));
@@ -240,7 +246,7 @@ impl DeskPlayer {
         }
     }
 
-    /// Returns the input, and what keys and the mouse have chosen.
+    /// Returns the frame's input, and the choices that keys and the mouse have made.
     pub fn input(&mut self, game: &Game, pad: &Pad, view: &View, dt: f32) -> (Input, Vec<Choice>) {
         let settings = game.settings();
         let pressed = self.catch_up();
@@ -253,11 +259,13 @@ impl DeskPlayer {
             self.look(pad.look * PAD_LOOK * dt);
             self.tilt = (self.tilt + notches * RADIANS_PER_NOTCH).clamp(-STEEPEST, STEEPEST);
         }
-        let drag = Drag {
+        let buttons = Drag {
             left: self.holds(CLICK),
             other: self.holds(CHOOSE_FACING) || self.holds(CANCEL),
         };
-        let has_clicked_the_model = self.cursor.choose(game, view, drag, notches, &mut choices);
+        let has_clicked_miniature = self
+            .cursor
+            .choose(game, view, buttons, notches, &mut choices);
 
         let mut head = figure::head(settings, self.yaw, self.pitch);
         head.position.y -= self.duck(settings, pad, dt);
@@ -274,9 +282,9 @@ impl DeskPlayer {
         if game.overview().is_some() && game.menu().is_none() {
             // The mouse's buttons are for dragging here.
             aiming.trigger =
-                f32::from(has_clicked_the_model || self.holds_key(KeyCode::Space)).max(pad.trigger);
+                f32::from(has_clicked_miniature || self.holds_key(KeyCode::Space)).max(pad.trigger);
             aiming.grip = 0.0;
-            if drag.other {
+            if buttons.other {
                 aiming.stick = Vec2::ZERO;
             }
         }
@@ -312,23 +320,23 @@ mod tests {
     use crate::app::MenuRules;
     use crate::app::tests::Tester;
 
-    fn frame_with(player: &mut DeskPlayer, settings: Settings, pad: &Pad, dt: f32) -> Input {
+    fn frame_with(rig: &mut DeskPlayer, settings: Settings, pad: &Pad, dt: f32) -> Input {
         let game = Tester::new(settings, MenuRules::default()).game;
-        player.input(&game, pad, &View::default(), dt).0
+        rig.input(&game, pad, &View::default(), dt).0
     }
 
-    fn frame(player: &mut DeskPlayer) -> Input {
-        frame_with(player, Settings::default(), &Pad::default(), 0.01)
+    fn frame(rig: &mut DeskPlayer) -> Input {
+        frame_with(rig, Settings::default(), &Pad::default(), 0.01)
     }
 
     #[test]
     fn clicks_between_two_frames_all_count() {
-        let mut player = DeskPlayer::default();
+        let mut rig = DeskPlayer::default();
         for down in [true, false, true, false] {
-            player.press(Control::Mouse(MouseButton::Left), down);
+            rig.press(Control::Mouse(MouseButton::Left), down);
         }
         assert_eq!(
-            [(); 5].map(|()| frame(&mut player).right.trigger),
+            [(); 5].map(|()| frame(&mut rig).right.trigger),
             [1.0, 0.0, 1.0, 0.0, 0.0]
         );
     }
@@ -339,21 +347,21 @@ mod tests {
             .into_iter()
             .flat_map(|radius| (-8..=8).map(move |i| (radius, 90.0 * i as f32)))
         {
-            let mut player = DeskPlayer::default();
-            player.move_mouse(Vec2::splat(pixels));
+            let mut rig = DeskPlayer::default();
+            rig.move_mouse(Vec2::splat(pixels));
             let mut settings = Settings::default();
             settings.body.radius = radius;
-            let input = frame_with(&mut player, settings, &Pad::default(), 0.01);
+            let input = frame_with(&mut rig, settings, &Pad::default(), 0.01);
             assert!(crate::math::flat(input.right.aim.unwrap().position).length() < radius);
         }
     }
 
     #[test]
     fn a_key_ducks_smoothly_for_as_long_as_it_is_held() {
-        let mut player = DeskPlayer::default();
+        let mut rig = DeskPlayer::default();
         for (down, end) in [(true, 0.75), (false, 1.7)] {
-            player.press(Control::Key(KeyCode::KeyC), down);
-            let eyes = [(); 30].map(|()| frame(&mut player).head.unwrap().position.y);
+            rig.press(Control::Key(KeyCode::KeyC), down);
+            let eyes = [(); 30].map(|()| frame(&mut rig).head.unwrap().position.y);
             assert!(eyes.array_windows().all(|[a, b]| (a - b).abs() < 0.06));
             assert!((eyes[29] - end).abs() < 1e-5);
         }

@@ -1,4 +1,4 @@
-//! The window's loop.
+//! The frame loop for play in a window.
 
 mod cursor;
 mod gamepad;
@@ -39,7 +39,7 @@ pub fn play(display: Display, gpu: Arc<Gpu>, size: [u32; 2], launch: Launch) -> 
     })
 }
 
-/// Fields drop in order: what draws, then what is drawn to.
+/// The state of the window's frame loop. Fields drop in order: what draws, then what is drawn to.
 struct Desktop {
     screen: Screen,
     presenter: Presenter,
@@ -51,25 +51,25 @@ struct Desktop {
 
 impl Desktop {
     fn run(&mut self, session: &mut Session) -> Result<()> {
-        let mut pace = Pace::default();
+        let mut pacer = Pace::default();
         let mut last = Instant::now();
         let mut has_played = false;
         while !session.should_end() {
             self.screen.painter.renderer.wait_for_room()?;
-            let began = Instant::now();
-            let dt = (began - last).as_secs_f32();
-            last = began;
+            let start = Instant::now();
+            let dt = (start - last).as_secs_f32();
+            last = start;
             self.step(session, dt)?;
-            pace.before_the_frame(&self.link);
-            let shown = self.draw(session)?;
-            session.note_times(dt, began, self.screen.painter.renderer.stats.gpu_ms);
-            if shown && !pace.is_unwanted && session.game().is_some() {
-                self.count.note(dt, pace.period());
+            pacer.before_the_frame(&self.link);
+            let presented = self.draw(session)?;
+            session.note_times(dt, start, self.screen.painter.renderer.stats.gpu_ms);
+            if presented && !pacer.is_unwanted && session.game().is_some() {
+                self.count.note(dt, pacer.period());
                 if !std::mem::replace(&mut has_played, true) {
                     log::debug!("showed the first frame of play");
                 }
             }
-            pace.wait(&self.link, began, shown);
+            pacer.wait(&self.link, start, presented);
         }
         Ok(())
     }
@@ -88,9 +88,9 @@ impl Desktop {
         let Some(game) = session.game() else {
             return session.step(&Input::default(), dt);
         };
-        let is_looking = !keyboard::frees_the_cursor(game) && !session.is_browsing();
+        let mouse_look = !keyboard::frees_the_cursor(game) && !session.is_browsing();
         self.input
-            .hold_pointer(&self.link.surface.window, is_looking);
+            .hold_pointer(&self.link.surface.window, mouse_look);
         let (input, choices) =
             self.input
                 .next_frame(game, &pad, &View::window(game.head(), size), dt);
@@ -100,15 +100,13 @@ impl Desktop {
         session.step(&input, dt)
     }
 
-    /// Returns whether the window took the frame.
+    /// Draws a frame. Returns whether it was presented.
     fn draw(&mut self, session: &mut Session) -> Result<bool> {
-        let chrome = Chrome {
+        let ui = Chrome {
             help: self.input.shows_help.then_some(keyboard::KEYS),
             ..Chrome::default()
         };
-        let scene = session
-            .demo_scene()
-            .unwrap_or_else(|| session.scene(chrome));
+        let scene = session.demo_scene().unwrap_or_else(|| session.scene(ui));
         self.screen
             .show(&scene, &mut self.presenter, self.link.visible_size())
     }

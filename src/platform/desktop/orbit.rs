@@ -1,5 +1,5 @@
-//! The mouse in the overview. The head keeps looking at one point of the room, and the mouse turns,
-//! tips, zooms and slides the model about that point.
+//! Orbit controls for the overview. The head keeps looking at one point in stage space, and the
+//! mouse turns, tilts, zooms and pans the miniature about that point.
 
 use std::ops::RangeInclusive;
 
@@ -9,21 +9,22 @@ use crate::app::Handling;
 use crate::math::Pose;
 use crate::render::View;
 
-/// For a drag across the whole window.
+/// The yaw for a drag across the whole window, and the pitch for one down it.
 const DEGREES_ACROSS: f32 = 360.0;
 const RADIANS_DOWN: f32 = 2.5;
-/// From nearly straight down to nearly level.
+/// The pitch runs from nearly straight down to nearly level.
 const PITCHES: RangeInclusive<f32> = -1.55..=-0.15;
 const ZOOM_PER_NOTCH: f32 = 1.15;
-/// A cursor near the horizon means no point that is farther than these metres from the focus.
+/// The point under the cursor is kept within these metres of the focus, for a cursor near the
+/// horizon.
 const REACH: f32 = 2.0;
 
 pub struct Orbit {
-    /// These two are in stage space.
+    /// The camera's position. It and `focus` are in stage space.
     eyes: Vec3,
     focus: Vec3,
     yaw: f32,
-    /// Since they were last taken.
+    /// The moves of the miniature since they were last taken.
     handlings: Vec<Handling>,
 }
 
@@ -45,7 +46,7 @@ impl Orbit {
         )
     }
 
-    /// At the height of the focus.
+    /// The point where the cursor's ray meets the horizontal plane through the focus.
     fn under(&self, cursor: Vec2, view: &View) -> Vec3 {
         let ray = self.head().rotation * view.ray(cursor);
         let length = (self.focus.y - self.eyes.y) / ray.y.min(-f32::EPSILON);
@@ -53,8 +54,8 @@ impl Orbit {
         self.focus + offset.clamp_length_max(REACH)
     }
 
-    /// `drag` is in shares of the window. A model can't be tipped, so it swings round under the
-    /// eyes instead, which looks the same.
+    /// Orbits by `drag`, which is in fractions of the window. The miniature can't be tilted, so it
+    /// swings round under the camera instead, which looks the same.
     pub fn turn(&mut self, drag: Vec2) {
         let pitch =
             (self.head().pitch() - drag.y * RADIANS_DOWN).clamp(*PITCHES.start(), *PITCHES.end());

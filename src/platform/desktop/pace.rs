@@ -1,26 +1,27 @@
-//! When the window's next frame is due.
+//! Frame pacing for the window.
 
 use std::time::{Duration, Instant};
 
 use crate::platform::window::WindowLink;
 
-/// For a monitor that does not tell its rate.
+/// The refresh rate of a monitor that does not report one.
 const USUAL_MILLIHERTZ: u32 = 60_000;
-/// A window can be moved to another monitor, and on Wayland it is on none until it has been drawn.
+/// The refresh rate is read this often, since a window can be moved to another monitor, and on
+/// Wayland it is on none until it has been drawn.
 const BETWEEN_READINGS: Duration = Duration::from_secs(1);
-/// Wayland asks no frames of a hidden window, and the game must go on meanwhile.
+/// Wayland requests no frames of a hidden window, and the game must go on meanwhile.
 const REDRAW_PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Pace {
     millihertz: Option<u32>,
     read_at: Option<Instant>,
-    /// The window system did not ask for this frame, so it can't be late.
+    /// Whether the window system did not request this frame, which then can't be late.
     pub is_unwanted: bool,
 }
 
 impl Pace {
-    /// The seconds of one of the monitor's frames.
+    /// The monitor's refresh period, in seconds.
     pub fn period(&self) -> f32 {
         1e3 / self.millihertz.unwrap_or(USUAL_MILLIHERTZ) as f32
     }
@@ -53,15 +54,16 @@ impl Pace {
         }
     }
 
-    /// After a frame that `began` then, and that the window took if it is `shown`.
-    pub fn wait(&mut self, link: &WindowLink, began: Instant, shown: bool) {
+    /// Waits until the next frame is due, after one that began at `start`.
+    pub fn wait(&mut self, link: &WindowLink, start: Instant, presented: bool) {
         if link.surface.is_on_wayland() {
             link.surface.window.request_redraw();
             self.is_unwanted = link.redraws.recv_timeout(REDRAW_PATIENCE).is_err();
         }
         // Where nothing waits for the display, as in a hidden window, this keeps the loop from
         // spinning.
-        let shortest = Duration::from_secs_f32(self.period() * if shown { 0.5 } else { 1.0 });
-        std::thread::sleep(shortest.saturating_sub(began.elapsed()));
+        let min_frame_time =
+            Duration::from_secs_f32(self.period() * if presented { 0.5 } else { 1.0 });
+        std::thread::sleep(min_frame_time.saturating_sub(start.elapsed()));
     }
 }

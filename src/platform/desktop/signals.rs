@@ -1,4 +1,4 @@
-//! The mouse and keys as the window reports them.
+//! Handles the window's mouse, keyboard and focus events, and the pointer grab.
 
 use glam::Vec2;
 use winit::event::{MouseScrollDelta, WindowEvent};
@@ -18,23 +18,24 @@ const PIXELS_PER_NOTCH: f32 = 40.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Grab {
-    /// It is to be asked for again.
+    /// The grab is to be requested again.
     #[default]
     Undecided,
     /// The pointer is free, as in the menu.
     Released,
     Granted,
-    /// The pointer's moves in the window stand in for the mouse's own.
+    /// The window system refused the grab, so the cursor's moves stand in for raw mouse motion.
     Refused,
 }
 
 #[derive(Default)]
 pub struct WindowInput {
     player: DeskPlayer,
-    /// Without a window manager the focus never comes, and then it is not missed.
+    /// Whether the window has ever had the focus. Without a window manager the focus never comes,
+    /// and then its absence is ignored.
     had_focus: bool,
     unfocused: bool,
-    /// The keys were dropped with the focus, which must not count as letting go.
+    /// Whether the held keys were dropped with the focus, which must not count as releasing them.
     interrupted: bool,
     grab: Grab,
     cursor: Option<Vec2>,
@@ -42,18 +43,18 @@ pub struct WindowInput {
 }
 
 impl WindowInput {
-    /// Takes the pointer while the mouse is for `looking`, and gives it back otherwise.
-    pub fn hold_pointer(&mut self, window: &Window, looking: bool) {
-        let wanted = looking && !self.unfocused;
-        let asked = matches!(self.grab, Grab::Granted | Grab::Refused);
-        if self.grab != Grab::Undecided && asked == wanted {
+    /// Grabs the pointer for mouse look, and releases it otherwise.
+    pub fn hold_pointer(&mut self, window: &Window, mouse_look: bool) {
+        let wanted = mouse_look && !self.unfocused;
+        let requested = matches!(self.grab, Grab::Granted | Grab::Refused);
+        if self.grab != Grab::Undecided && requested == wanted {
             return;
         }
-        let grabs = |mode| window.set_cursor_grab(mode).is_ok();
+        let try_grab = |mode| window.set_cursor_grab(mode).is_ok();
         self.grab = if !wanted {
-            grabs(CursorGrabMode::None);
+            try_grab(CursorGrabMode::None);
             Grab::Released
-        } else if grabs(CursorGrabMode::Locked) || grabs(CursorGrabMode::Confined) {
+        } else if try_grab(CursorGrabMode::Locked) || try_grab(CursorGrabMode::Confined) {
             Grab::Granted
         } else {
             log::debug!("the pointer grab was refused");
@@ -75,8 +76,8 @@ impl WindowInput {
         (input, choices)
     }
 
-    pub fn take(&mut self, signal: &Signal, session: &mut Session, size: [u32; 2]) {
-        match signal {
+    pub fn take(&mut self, platform_event: &Signal, session: &mut Session, size: [u32; 2]) {
+        match platform_event {
             Signal::Window(event) => self.take_event(event, session, size),
             Signal::Motion(pixels) if self.grab == Grab::Granted => {
                 session.window_was_used();
@@ -84,7 +85,7 @@ impl WindowInput {
             }
             Signal::Motion(_) => {}
         }
-        if signal.key_down() == Some(KeyCode::F1) {
+        if platform_event.key_down() == Some(KeyCode::F1) {
             self.shows_help = !self.shows_help;
         }
     }
@@ -134,7 +135,8 @@ impl WindowInput {
     fn press(&mut self, control: Control, down: bool, session: &mut Session) {
         if down {
             session.window_was_used();
-            // The press that ends the demo only wakes the window, and one during the first load is not kept for later.
+            // The press that ends the demo only wakes the window, and one during the first load is
+            // not kept for later.
             if session.demo_is_running() || session.game().is_none() {
                 return;
             }
@@ -142,17 +144,17 @@ impl WindowInput {
         self.player.press(control, down);
     }
 
-    fn move_cursor(&mut self, at: Vec2, session: &mut Session, size: [u32; 2]) {
-        let moved = at - self.cursor.unwrap_or(at);
-        self.cursor = Some(at);
+    fn move_cursor(&mut self, position: Vec2, session: &mut Session, size: [u32; 2]) {
+        let delta = position - self.cursor.unwrap_or(position);
+        self.cursor = Some(position);
         self.player
-            .point(at / Vec2::from(size.map(|side| side as f32)));
-        if moved == Vec2::ZERO || self.grab == Grab::Granted {
+            .point(position / Vec2::from(size.map(|side| side as f32)));
+        if delta == Vec2::ZERO || self.grab == Grab::Granted {
             return;
         }
         session.window_was_used();
         if self.grab == Grab::Refused {
-            self.player.move_mouse(moved);
+            self.player.move_mouse(delta);
         }
     }
 

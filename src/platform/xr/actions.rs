@@ -1,4 +1,4 @@
-//! Controllers and the runtime's own pinch in, and haptics out.
+//! The OpenXR action set: input from controllers and the runtime's own pinch, and haptic output.
 
 use glam::Vec2;
 use openxr::{self as xr, Action, Binding};
@@ -17,10 +17,10 @@ const HANDS: [&str; 2] = ["/user/hand/left", "/user/hand/right"];
 
 type XrSession = xr::Session<xr::Vulkan>;
 
-/// What the runtime's actions make of one hand.
+/// The state of one hand's actions.
 #[derive(Clone, Copy)]
 pub enum Reading {
-    /// It may have lost its tracking.
+    /// A controller, which may have lost its tracking.
     Controller(Hand),
     Bare(Interaction),
     None,
@@ -40,7 +40,7 @@ pub struct Actions {
     pinch: Action<f32>,
     can_pinch: Action<bool>,
     haptic: Action<xr::Haptic>,
-    /// Each hand's aim and grip.
+    /// Each hand's aim and grip spaces.
     spaces: Vec<[xr::Space; 2]>,
     pub profile: Option<&'static Profile>,
 }
@@ -63,24 +63,24 @@ impl Actions {
     pub fn attach(runtime: &Runtime, session: &XrSession, choice: Controllers) -> Result<Self> {
         let instance = &runtime.instance;
         let set = instance.create_action_set("locomotion", "Locomotion", 0)?;
-        let hands = [
+        let hand_paths = [
             instance.string_to_path(HANDS[0])?,
             instance.string_to_path(HANDS[1])?,
         ];
         let mut actions = Self {
-            aim: set.create_action("aim", "Aim", &hands)?,
-            grip: set.create_action("hand", "Hand", &hands)?,
-            trigger: set.create_action("teleport", "Teleport", &hands)?,
-            squeeze: set.create_action("cancel", "Cancel", &hands)?,
-            stick: set.create_action("move", "Walk, turn and aim", &hands)?,
-            stick_click: set.create_action("press_pad", "Press the trackpad", &hands)?,
-            undo: set.create_action("undo", "Undo teleport", &hands)?,
-            menu: set.create_action("menu", "Menu", &hands)?,
-            pinch: set.create_action("pinch", "Pinch", &hands)?,
-            can_pinch: set.create_action("can_pinch", "Ready to pinch", &hands)?,
-            haptic: set.create_action("tick", "Tick", &hands)?,
+            aim: set.create_action("aim", "Aim", &hand_paths)?,
+            grip: set.create_action("hand", "Hand", &hand_paths)?,
+            trigger: set.create_action("teleport", "Teleport", &hand_paths)?,
+            squeeze: set.create_action("cancel", "Cancel", &hand_paths)?,
+            stick: set.create_action("move", "Walk, turn and aim", &hand_paths)?,
+            stick_click: set.create_action("press_pad", "Press the trackpad", &hand_paths)?,
+            undo: set.create_action("undo", "Undo teleport", &hand_paths)?,
+            menu: set.create_action("menu", "Menu", &hand_paths)?,
+            pinch: set.create_action("pinch", "Pinch", &hand_paths)?,
+            can_pinch: set.create_action("can_pinch", "Ready to pinch", &hand_paths)?,
+            haptic: set.create_action("tick", "Tick", &hand_paths)?,
             set,
-            hands,
+            hands: hand_paths,
             spaces: Vec::new(),
             profile: None,
         };
@@ -92,7 +92,7 @@ impl Actions {
             warn_if_refused(BARE_HANDS, actions.suggest_for_bare_hands(instance));
         }
         session.attach_action_sets(&[&actions.set])?;
-        for hand in hands {
+        for hand in hand_paths {
             let space = |action: &Action<xr::Posef>| {
                 action.create_space(session, hand, xr::Posef::IDENTITY)
             };
@@ -148,6 +148,7 @@ impl Actions {
         bind(instance, BARE_HANDS, &bindings)
     }
 
+    /// Records the interaction profile that the runtime has chosen.
     pub fn note_profile(&mut self, session: &XrSession) -> Result<()> {
         for hand in self.hands {
             let path = session.current_interaction_profile(hand)?;

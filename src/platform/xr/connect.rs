@@ -1,5 +1,5 @@
-//! Finding the runtime and the headset, each with a message of its own, and letting the runtime make
-//! the Vulkan device.
+//! Connects to the OpenXR runtime and the headset, each with an error message of its own, and lets
+//! the runtime create the Vulkan device.
 
 use ash::vk::{self, Handle};
 use openxr as xr;
@@ -11,38 +11,40 @@ use crate::error::{Error, Result};
 use crate::render::DeviceSource;
 use crate::terminal::say;
 
+/// An OpenXR instance.
 #[derive(Clone)]
 pub struct Runtime {
     pub(super) instance: xr::Instance,
-    /// Those that are enabled.
+    /// The extensions that are enabled.
     pub(super) extensions: xr::ExtensionSet,
     pub description: String,
 }
 
+/// An OpenXR system that is a head-mounted display.
 pub struct Headset {
     pub(super) runtime: Runtime,
     pub(super) system: xr::SystemId,
     pub description: String,
 }
 
-/// On Windows a runtime may set its thread up for multithreaded COM, after which winit panics when
-/// it opens a window there.
+/// Runs `connect` on a thread of its own. On Windows a runtime may set its thread up for
+/// multithreaded COM, after which winit panics when it opens a window there.
 pub fn apart_from_the_window<T: Send>(connect: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| scope.spawn(connect).join())
         .unwrap_or_else(|payload| std::panic::resume_unwind(payload))
 }
 
 impl Runtime {
-    pub fn start(entrance: Entrance) -> Result<Self> {
-        let none = |code: xr::sys::Result| {
+    pub fn start(loader: Entrance) -> Result<Self> {
+        let no_runtime = |code: xr::sys::Result| {
             Error::machine(
                 "no OpenXR runtime answers",
                 format!("{} ({code:?})", OperatingSystem::THIS.start_a_runtime()),
             )
         };
-        let entry = entrance.enter()?;
-        let extensions = rules::extensions(&entry.enumerate_extensions().map_err(none)?);
-        // 1.0, because SteamVR has refused 1.1.
+        let entry = loader.enter()?;
+        let extensions = rules::extensions(&entry.enumerate_extensions().map_err(no_runtime)?);
+        // Version 1.0 is requested, because SteamVR has refused 1.1.
         let application = xr::ApplicationInfo {
             application_name: "arcstep",
             api_version: xr::Version::new(1, 0, 0),
@@ -50,12 +52,12 @@ impl Runtime {
         };
         let instance = entry
             .create_instance(&application, &extensions, &[], &())
-            .map_err(none)?;
-        let about = instance.properties()?;
+            .map_err(no_runtime)?;
+        let properties = instance.properties()?;
         let runtime = Self {
             instance,
             extensions,
-            description: format!("{} {}", about.runtime_name, about.runtime_version),
+            description: format!("{} {}", properties.runtime_name, properties.runtime_version),
         };
         if !runtime.extensions.khr_vulkan_enable2 {
             return Err(runtime.unfit("can't draw with Vulkan (XR_KHR_vulkan_enable2)"));
@@ -63,15 +65,16 @@ impl Runtime {
         Ok(runtime)
     }
 
-    pub(super) fn unfit(&self, how: &str) -> Error {
+    /// The error for a runtime that lacks something which the renderer needs.
+    pub(super) fn unfit(&self, reason: &str) -> Error {
         Error::machine(
-            format!("{} {how}", self.description),
+            format!("{} {reason}", self.description),
             OperatingSystem::THIS.get_a_fit_runtime(&self.description),
         )
     }
 
     pub fn headset(&self) -> Result<Headset> {
-        let absent = |code| {
+        let no_headset = |code| {
             let remedy = format!(
                 "plug it in and switch it on ({}: {code:?})",
                 self.description
@@ -81,7 +84,7 @@ impl Runtime {
         let system = self
             .instance
             .system(xr::FormFactor::HEAD_MOUNTED_DISPLAY)
-            .map_err(absent)?;
+            .map_err(no_headset)?;
         Ok(Headset {
             runtime: self.clone(),
             system,
@@ -114,17 +117,17 @@ impl DeviceSource for Headset {
         entry: &ash::Entry,
         info: &vk::InstanceCreateInfo,
     ) -> Result<vk::Instance> {
-        let least = self
+        let min_version = self
             .runtime
             .instance
             .graphics_requirements::<xr::Vulkan>(self.system)?
             .min_api_version_supported;
-        if !rules::accepts_vulkan(least) {
-            let how = format!("needs Vulkan {least}, and arcstep uses 1.1");
-            return Err(self.runtime.unfit(&how));
+        if !rules::accepts_vulkan(min_version) {
+            let reason = format!("needs Vulkan {min_version}, and arcstep uses 1.1");
+            return Err(self.runtime.unfit(&reason));
         }
         // SAFETY: `info` is a complete VkInstanceCreateInfo.
-        let made = unsafe {
+        let created = unsafe {
             self.runtime.instance.create_vulkan_instance(
                 self.system,
                 lookup(entry),
@@ -132,7 +135,7 @@ impl DeviceSource for Headset {
             )
         }?;
         Ok(vk::Instance::from_raw(
-            made.map_err(vk::Result::from_raw)? as u64
+            created.map_err(vk::Result::from_raw)? as u64,
         ))
     }
 
@@ -153,7 +156,7 @@ impl DeviceSource for Headset {
         info: &vk::DeviceCreateInfo,
     ) -> Result<vk::Device> {
         // SAFETY: the runtime chose this GPU, and `info` is a complete VkDeviceCreateInfo.
-        let made = unsafe {
+        let created = unsafe {
             self.runtime.instance.create_vulkan_device(
                 self.system,
                 lookup(entry),
@@ -162,7 +165,7 @@ impl DeviceSource for Headset {
             )
         }?;
         Ok(vk::Device::from_raw(
-            made.map_err(vk::Result::from_raw)? as u64
+            created.map_err(vk::Result::from_raw)? as u64
         ))
     }
 }

@@ -1,4 +1,4 @@
-//! The runtime's images, and the views that go into them.
+//! The OpenXR swapchain, the eyes' views and their hidden area meshes.
 
 use std::sync::Arc;
 
@@ -16,8 +16,8 @@ use crate::settings::RenderSettings;
 
 pub const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
 
-/// One image for both eyes, with a layer for each. Fields drop in order: our use of the runtime's
-/// images, then the images.
+/// One swapchain for both eyes, with an array layer for each. Fields drop in order: our render
+/// target over the runtime's images, then the swapchain.
 pub struct Eyes {
     target: Arc<Target>,
     pub swapchain: xr::Swapchain<xr::Vulkan>,
@@ -33,9 +33,9 @@ fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
     let eye = views
         .first()
         .ok_or_else(|| headset.runtime.unfit("offers no stereo views"))?;
-    let side = |advised: u32, most: u32| {
-        ((advised as f32 * scale) as u32)
-            .min(most)
+    let side = |recommended: u32, max: u32| {
+        ((recommended as f32 * scale) as u32)
+            .min(max)
             .clamp(1, Target::largest(gpu))
     };
     Ok([
@@ -87,7 +87,8 @@ impl Eyes {
         })
     }
 
-    /// Takes the GPU's time for a frame, before the next is drawn. Without one, all pixels are.
+    /// Updates the dynamic resolution from a frame's GPU time, before the next is drawn. With
+    /// `None`, the full resolution is drawn.
     pub fn adapt(&mut self, gpu_ms: Option<f32>, period: f32) {
         let before = self.drawn_size();
         self.resolution = match gpu_ms {
@@ -103,6 +104,7 @@ impl Eyes {
         self.resolution.of(self.target.size)
     }
 
+    /// The part of a swapchain image that is drawn at the current resolution.
     pub fn easel(&self, image: usize) -> Easel<'_> {
         Easel {
             target: &self.target,
@@ -111,7 +113,7 @@ impl Eyes {
         }
     }
 
-    /// The poses go back to the runtime as it gave them.
+    /// The views of the projection layer. The poses go back to the runtime as it gave them.
     pub fn projection_views(
         &self,
         located: [xr::View; 2],
@@ -134,10 +136,11 @@ impl Eyes {
     }
 }
 
-/// The rig goes only into the view matrices.
-pub fn in_scene(located: [xr::View; 2], scene_from_stage: Pose) -> [View; 2] {
+/// The located eyes as views in render space. The stage's transform goes only into the view
+/// matrices.
+pub fn in_scene(located: [xr::View; 2], render_from_stage: Pose) -> [View; 2] {
     located.map(|xr::View { pose, fov }| View {
-        pose: scene_from_stage * rules::pose(pose).unwrap_or_default(),
+        pose: render_from_stage * rules::pose(pose).unwrap_or_default(),
         tangents: Vec4::from(
             [
                 fov.angle_left,
@@ -150,8 +153,8 @@ pub fn in_scene(located: [xr::View; 2], scene_from_stage: Pose) -> [View; 2] {
     })
 }
 
-/// The corners of the triangles that an eye's lens never shows. They only save work, so a runtime
-/// that fails to give them is no error.
+/// An eye's hidden area mesh: the triangles that its lens never shows. They only save work, so a
+/// runtime that fails to give them is no error.
 pub fn hidden_area(session: &xr::Session<xr::Vulkan>, eye: u32) -> Option<Vec<Vec2>> {
     session.instance().exts().khr_visibility_mask?;
     let kind = xr::VisibilityMaskTypeKHR::HIDDEN_TRIANGLE_MESH;

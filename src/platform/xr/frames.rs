@@ -1,4 +1,4 @@
-//! The OpenXR session and its frames.
+//! The OpenXR session: its lifecycle, its events and its frame loop.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -24,10 +24,11 @@ use crate::settings::Settings;
 
 /// How long a runtime gets to answer a request to exit.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
-/// Paces the loop while the runtime wants no frames.
+/// The loop sleeps this long while the runtime wants no frames.
 const IDLE_FRAME: Duration = Duration::from_millis(16);
 
-/// Fields drop in order: what draws, then the runtime's images, then the session.
+/// An OpenXR session with all that draws for it. Fields drop in order: what draws, then the
+/// swapchain, then the session.
 pub struct Frames {
     /// Draws the demo, where there is a mirror to show it in.
     demo: Option<Screen>,
@@ -45,11 +46,12 @@ pub struct Frames {
     gpu: Arc<Gpu>,
     running: bool,
     focused: bool,
-    /// It stays true on a runtime that can't tell.
+    /// Whether the headset is worn. It stays true on a runtime that can't tell.
     worn: bool,
     /// After a loss the stage may lie anywhere, so the headset counts as taken off until somebody
     /// plays in it again.
     awaits_return: bool,
+    /// The changes of the session's state that are still to be acted on.
     reactions: Vec<Reaction>,
     recentres: Recentres,
     last_time: Option<xr::Time>,
@@ -57,7 +59,7 @@ pub struct Frames {
     pub count: FrameCount,
 }
 
-/// The runtime uses our queue during these calls.
+/// Holds the queue's lock during a call in which the runtime uses our Vulkan queue.
 fn locked<T>(gpu: &Gpu, call: impl FnOnce() -> T) -> T {
     let _queue = gpu.queue();
     call()
@@ -91,22 +93,22 @@ impl Frames {
             )
         }?;
         // SAFETY: only the painter draws into it, which comes before it among the fields.
-        let eyes = unsafe { Eyes::new(headset, &xr, &gpu, &settings.render) }?;
+        let swapchain = unsafe { Eyes::new(headset, &xr, &gpu, &settings.render) }?;
         let has_local_floor = instance.exts().ext_local_floor.is_some();
-        let stage_kind = rules::reference_space(&xr.enumerate_reference_spaces()?, has_local_floor);
-        log::debug!("the stage is the runtime's {stage_kind:?} space");
-        let mut frames = Self {
+        let stage_type = rules::reference_space(&xr.enumerate_reference_spaces()?, has_local_floor);
+        log::debug!("the stage is the runtime's {stage_type:?} space");
+        let mut frame_loop = Self {
             demo: mirror
                 .exists()
-                .then(|| Screen::new(&eyes.pass))
+                .then(|| Screen::new(&swapchain.pass))
                 .transpose()?,
-            painter: Painter::new(&eyes.pass)?,
-            eyes,
+            painter: Painter::new(&swapchain.pass)?,
+            eyes: swapchain,
             actions: Actions::attach(runtime, &xr, settings.xr.controllers)?,
             hands: Hands::new(&xr),
-            stage: xr.create_reference_space(stage_kind, xr::Posef::IDENTITY)?,
+            stage: xr.create_reference_space(stage_type, xr::Posef::IDENTITY)?,
             head: xr.create_reference_space(xr::ReferenceSpaceType::VIEW, xr::Posef::IDENTITY)?,
-            stage_kind,
+            stage_kind: stage_type,
             blend: rules::blend_mode(&instance.enumerate_environment_blend_modes(*system, STEREO)?),
             waiter,
             stream,
@@ -122,8 +124,8 @@ impl Frames {
             rate: DisplayRate::default(),
             count: FrameCount::default(),
         };
-        frames.fetch_hidden_area();
-        Ok(frames)
+        frame_loop.fetch_hidden_area();
+        Ok(frame_loop)
     }
 
     pub fn pass(&self) -> &Arc<Pass> {
@@ -136,14 +138,15 @@ impl Frames {
         session.move_to(self.pass())
     }
 
-    /// Lets go of the runtime while the game's other threads still use the device.
+    /// Drops the session under the queue's lock, since the game's other threads still use the
+    /// device.
     pub fn abandon(self) {
         let gpu = self.gpu.clone();
         locked(&gpu, || drop(self));
     }
 
-    /// It only makes the count of missed frames better, so a runtime that fails to give it is no
-    /// error.
+    /// Reads the refresh rate. It only improves the count of missed frames, so a runtime that fails
+    /// to give it is no error.
     fn fetch_rate(&mut self) {
         if self.xr.instance().exts().fb_display_refresh_rate.is_some()
             && let Ok(hertz) = self.xr.get_display_refresh_rate()
@@ -158,7 +161,8 @@ impl Frames {
             [0, 1].map(|eye| eyes::hidden_area(&self.xr, eye).unwrap_or_default());
     }
 
-    /// Changes of state are kept for later, since a session must not end in the middle of a frame.
+    /// Handles the runtime's events. Changes of state are deferred, since a session must not end in
+    /// the middle of a frame.
     fn take_events(&mut self) -> Result<()> {
         let mut buffer = xr::EventDataBuffer::new();
         let instance = self.xr.instance().clone();
@@ -190,11 +194,12 @@ impl Frames {
         Ok(())
     }
 
-    /// Returns false once the runtime wants us gone.
+    /// Handles events and the deferred changes of state. Returns false once the runtime asks us to
+    /// exit.
     fn poll(&mut self) -> Result<bool> {
         self.take_events()?;
-        for reaction in std::mem::take(&mut self.reactions) {
-            match reaction {
+        for transition in std::mem::take(&mut self.reactions) {
+            match transition {
                 Reaction::Begin => {
                     locked(&self.gpu, || self.xr.begin(STEREO))?;
                     self.running = true;
@@ -214,18 +219,19 @@ impl Frames {
     }
 
     pub fn run(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
-        let mut leaving_since: Option<Instant> = None;
-        // A level that fails to load still ends the runtime's session in good order.
+        let mut exit_requested_at: Option<Instant> = None;
+        // A level that fails to load still ends the runtime's session cleanly.
         let mut outcome = Ok(());
-        while self.poll()? && leaving_since.is_none_or(|since| since.elapsed() < EXIT_PATIENCE) {
+        while self.poll()? && exit_requested_at.is_none_or(|since| since.elapsed() < EXIT_PATIENCE)
+        {
             mirror.pump(session)?;
             outcome = outcome.and(session.take_news());
-            if leaving_since.is_none() && (session.should_end() || outcome.is_err()) {
+            if exit_requested_at.is_none() && (session.should_end() || outcome.is_err()) {
                 if !self.running {
                     break;
                 }
                 self.xr.request_exit()?;
-                leaving_since = Some(Instant::now());
+                exit_requested_at = Some(Instant::now());
             }
             if self.running {
                 self.frame(session, mirror)?;
@@ -241,6 +247,7 @@ impl Frames {
         self.worn && !self.awaits_return
     }
 
+    /// The input while nothing is tracked.
     fn nobody(&self) -> Input {
         Input {
             head: None,
@@ -250,21 +257,21 @@ impl Frames {
         }
     }
 
-    /// A headset that lies on its stand may have no frames, and then the demo is all there is to
-    /// show.
+    /// Steps the game without a frame. A headset that lies on its stand may have no frames, and
+    /// then the demo is all there is to show.
     fn idle(&mut self, session: &mut Session) -> Result<()> {
-        let began = Instant::now();
+        let start = Instant::now();
         std::thread::sleep(IDLE_FRAME);
-        session.step(&self.nobody(), began.elapsed().as_secs_f32())
+        session.step(&self.nobody(), start.elapsed().as_secs_f32())
     }
 
     fn show_demo(&mut self, session: &Session, mirror: &mut Mirror) -> Result<()> {
-        if let (Some(scene), Some(screen)) = (session.demo_scene(), &mut self.demo)
-            && let Some(window) = mirror.wants()
+        if let (Some(scene), Some(demo)) = (session.demo_scene(), &mut self.demo)
+            && let Some(window_size) = mirror.wants()
         {
-            let views = screen.record(&scene, window)?;
-            mirror.copy(&mut screen.painter.renderer);
-            screen.painter.renderer.submit(&views, None)?;
+            let views = demo.record(&scene, window_size)?;
+            mirror.copy(&mut demo.painter.renderer);
+            demo.painter.renderer.submit(&views, None)?;
             mirror.hand_over();
         }
         Ok(())
@@ -277,8 +284,8 @@ impl Frames {
 
     fn input(&mut self, session: &Session, time: xr::Time, dt: f32) -> Result<Input> {
         let head = rules::located(self.head.locate(&self.stage, time)?);
-        let readings = self.actions.read(&self.xr, &self.stage, time)?;
-        let moment = Moment {
+        let hand_actions = self.actions.read(&self.xr, &self.stage, time)?;
+        let context = Moment {
             stage: &self.stage,
             time,
             dt,
@@ -288,9 +295,9 @@ impl Frames {
                 .map(|game| game.output().aiming_hand)
                 .unwrap_or_default(),
         };
-        let [left, right] = self.hands.read(readings, &moment)?;
+        let [left, right] = self.hands.read(hand_actions, &context)?;
         let axis = match self.actions.profile {
-            Some(profile) if self.hands.bare[moment.aiming_hand.index()].is_none() => profile.axis,
+            Some(profile) if self.hands.bare[context.aiming_hand.index()].is_none() => profile.axis,
             _ => Axis::Stick,
         };
         Ok(Input {
@@ -327,7 +334,7 @@ impl Frames {
         // like a stride.
         self.take_events()?;
 
-        let began = Instant::now();
+        let start = Instant::now();
         let mut input = self.input(session, time, dt)?;
         input.next_anchor = std::mem::take(&mut mirror.next_anchor);
         if self.awaits_return
@@ -353,14 +360,14 @@ impl Frames {
         {
             drawn_from = Some(self.draw(session, mirror, located, time)?);
         }
-        session.note_times(dt, began, self.painter.renderer.stats.gpu_ms);
+        session.note_times(dt, start, self.painter.renderer.stats.gpu_ms);
 
         self.end_frame(time, drawn_from)?;
         mirror.hand_over();
         Ok(())
     }
 
-    /// Returns the views that the frame was drawn from.
+    /// Draws and submits both eyes. Returns the views that the frame was drawn from.
     fn draw(
         &mut self,
         session: &Session,
@@ -368,39 +375,39 @@ impl Frames {
         located: [xr::View; 2],
         time: xr::Time,
     ) -> Result<[xr::View; 2]> {
-        let scene_from_stage = session
+        let render_from_stage = session
             .game()
             .map(Game::scene_from_stage)
             .unwrap_or_default();
         let image = locked(&self.gpu, || self.eyes.swapchain.acquire_image())? as usize;
         // The crate reports a wait that timed out as a success.
         self.eyes.swapchain.wait_image(xr::Duration::INFINITE)?;
-        let chrome = Chrome {
+        let ui = Chrome {
             headset: true,
             controls: self.actions.profile.map(|profile| profile.names()),
             bare_hands: self.hands.bare.each_ref().map(Option::as_ref),
             ..Chrome::default()
         };
-        let views = eyes::in_scene(located, scene_from_stage);
+        let views = eyes::in_scene(located, render_from_stage);
         let gpu_ms = self.painter.renderer.stats.gpu_ms;
         let is_dynamic = session.settings().render.dynamic;
         self.eyes
             .adapt(gpu_ms.filter(|_| is_dynamic), self.rate.period());
         self.painter
-            .record(self.eyes.easel(image), &session.scene(chrome), &views)?;
+            .record(self.eyes.easel(image), &session.scene(ui), &views)?;
         if !session.demo_is_running() {
             mirror.copy(&mut self.painter.renderer);
         }
-        // Recording took time, in which the prediction has got better.
+        // Late latching: recording took time, in which the prediction has got better.
         let located = self.locate_views(time)?.unwrap_or(located);
         self.painter
             .renderer
-            .submit(&eyes::in_scene(located, scene_from_stage), None)?;
+            .submit(&eyes::in_scene(located, render_from_stage), None)?;
         locked(&self.gpu, || self.eyes.swapchain.release_image())?;
         Ok(located)
     }
 
-    /// A frame that was not drawn is still ended, with no layers.
+    /// Ends the frame. One that was not drawn is still ended, with no layers.
     fn end_frame(&mut self, time: xr::Time, drawn_from: Option<[xr::View; 2]>) -> Result<()> {
         let Some(located) = drawn_from else {
             return Ok(locked(&self.gpu, || {

@@ -1,4 +1,4 @@
-//! Each of the two hands: its controller if it holds one, and else the bare hand.
+//! Reads each hand's input: from its controller if it holds one, and else from hand tracking.
 
 use openxr as xr;
 
@@ -14,26 +14,27 @@ use crate::settings::Side;
 pub struct Hands {
     trackers: [Option<xr::HandTracker>; 2],
     gestures: Gestures,
-    /// To be drawn, as they were in the last frame.
+    /// The bare hands to draw, as they were last read.
     pub bare: [Option<BareHand>; 2],
 }
 
-/// What one frame's hands are read against.
+/// The space, the time and the state that one frame's hands are read with.
 pub struct Moment<'a> {
     pub stage: &'a xr::Space,
     pub time: xr::Time,
     pub dt: f32,
-    /// `None` while the hands are not ours to read.
+    /// The head's pose. `None` while the session has no focus, or the head is not tracked.
     pub head: Option<Pose>,
     pub aiming_hand: Side,
 }
 
 impl Hands {
     pub fn new(session: &xr::Session<xr::Vulkan>) -> Self {
-        // It fails wherever the runtime or the headset has no hand tracking.
+        // Creating a tracker fails wherever the runtime or the headset has no hand tracking.
         let tracker = |hand| {
-            let made = session.create_hand_tracker(hand);
-            made.inspect_err(|code| log::debug!("no tracking of {hand:?} hands: {code:?}"))
+            let created = session.create_hand_tracker(hand);
+            created
+                .inspect_err(|code| log::debug!("no tracking of {hand:?} hands: {code:?}"))
                 .ok()
         };
         Self {
@@ -43,47 +44,48 @@ impl Hands {
         }
     }
 
-    fn source(&mut self, side: Side, device: Reading, moment: &Moment) -> Result<Source> {
+    fn source(&mut self, side: Side, actions: Reading, context: &Moment) -> Result<Source> {
         self.bare[side.index()] = None;
         // Some runtimes also give joints for a hand that holds a controller.
-        let interaction = match device {
+        let interaction = match actions {
             Reading::Controller(hand) => return Ok(Source::Controller(hand)),
             Reading::Bare(interaction) => Some(Sighting::of_interaction(interaction, side)),
             Reading::None => None,
         };
-        let Some(head) = moment.head else {
+        let Some(head) = context.head else {
             return Ok(Source::Nothing);
         };
         let joints = match &self.trackers[side.index()] {
-            Some(tracker) => moment.stage.locate_hand_joints(tracker, moment.time)?,
+            Some(tracker) => context.stage.locate_hand_joints(tracker, context.time)?,
             None => None,
         };
-        let seen = match joints {
-            // A runtime knows better than a distance whether its fingertips touch.
-            Some(joints) => Sighting::of_joints(&joints, head, side).map(|seen| Sighting {
-                fingers: interaction.unwrap_or(seen).fingers,
-                ..seen
+        let sample = match joints {
+            // A runtime's own pinch strength is more reliable than the distance between the
+            // fingertips.
+            Some(joints) => Sighting::of_joints(&joints, head, side).map(|sample| Sighting {
+                fingers: interaction.unwrap_or(sample).fingers,
+                ..sample
             }),
             None => interaction,
         };
-        let Some(seen) = seen else {
+        let Some(sample) = sample else {
             return Ok(Source::Nothing);
         };
         self.bare[side.index()] = Some(BareHand {
             skeleton: joints.as_ref().and_then(skeleton),
-            pinches: seen.fingers == Fingers::Touching,
+            pinches: sample.fingers == Fingers::Touching,
         });
-        Ok(Source::Bare(seen))
+        Ok(Source::Bare(sample))
     }
 
-    pub fn read(&mut self, [left, right]: [Reading; 2], moment: &Moment) -> Result<[Hand; 2]> {
+    pub fn read(&mut self, [left, right]: [Reading; 2], context: &Moment) -> Result<[Hand; 2]> {
         let sources = [
-            self.source(Side::Left, left, moment)?,
-            self.source(Side::Right, right, moment)?,
+            self.source(Side::Left, left, context)?,
+            self.source(Side::Right, right, context)?,
         ];
-        let head = moment.head.unwrap_or_default();
+        let head = context.head.unwrap_or_default();
         Ok(self
             .gestures
-            .read(sources, head, moment.aiming_hand, moment.dt))
+            .read(sources, head, context.aiming_hand, context.dt))
     }
 }

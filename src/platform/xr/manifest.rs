@@ -1,4 +1,4 @@
-//! The file that says which runtime is active, and where its library is.
+//! Finds and reads the active OpenXR runtime's manifest, which says where its library is.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -13,9 +13,10 @@ const NEGOTIATION: &str = "xrNegotiateLoaderRuntimeInterface";
 
 #[derive(Debug, PartialEq)]
 pub struct Manifest {
-    /// A bare name is looked for on the library path.
+    /// The runtime's library. A bare name is looked for on the library path.
     pub library: PathBuf,
-    /// What the library calls the function that hands out all others.
+    /// The library's name for `xrNegotiateLoaderRuntimeInterface`, which hands out all other
+    /// functions.
     pub negotiation: String,
 }
 
@@ -31,16 +32,17 @@ struct RuntimeEntry {
     functions: HashMap<String, String>,
 }
 
-/// The files that may name the active runtime on Linux, the most pressing first.
+/// The files that may name the active runtime on Linux, in order of precedence.
 #[cfg(any(not(windows), test))]
-fn xdg_candidates(home: Option<PathBuf>, shared: Option<OsString>) -> Vec<PathBuf> {
-    let shared = shared.unwrap_or_else(|| "/etc/xdg".into());
+fn xdg_candidates(config_home: Option<PathBuf>, config_dirs: Option<OsString>) -> Vec<PathBuf> {
+    let config_dirs = config_dirs.unwrap_or_else(|| "/etc/xdg".into());
     let names = [
         format!("active_runtime.{}.json", std::env::consts::ARCH),
         "active_runtime.json".to_owned(),
     ];
-    home.into_iter()
-        .chain(std::env::split_paths(&shared))
+    config_home
+        .into_iter()
+        .chain(std::env::split_paths(&config_dirs))
         .chain(["/etc".into()])
         .flat_map(|folder| names.clone().map(|name| folder.join("openxr/1").join(name)))
         .collect()
@@ -77,7 +79,7 @@ impl Manifest {
         let path = variable("XR_RUNTIME_JSON")
             .map(PathBuf::from)
             .or_else(registered)?;
-        // On Linux it is usually a link into the runtime's own folder.
+        // On Linux the manifest is usually a link into the runtime's own folder.
         if path.is_symlink() {
             return Some(path.canonicalize().unwrap_or(path));
         }
@@ -89,10 +91,10 @@ impl Manifest {
             Ok(bytes) => Self::parse(&bytes, path).map_err(|error| error.to_string()),
             Err(error) => Err(error.to_string()),
         };
-        parsed.map_err(|why| {
+        parsed.map_err(|reason| {
             Error::machine(
                 format!(
-                    "no OpenXR runtime can be read from {} ({why})",
+                    "no OpenXR runtime can be read from {} ({reason})",
                     path.display()
                 ),
                 OperatingSystem::THIS.mend_the_manifest(),
@@ -122,7 +124,7 @@ impl Manifest {
 }
 
 #[test]
-fn a_library_is_named_absolutely_from_the_manifest_or_barely() {
+fn a_library_path_is_absolute_or_relative_to_the_manifest_or_a_bare_name() {
     let library = |written: &str| {
         let text = format!("\u{feff}{{\"runtime\": {{\"library_path\": \"{written}\"}}}}");
         let manifest = Manifest::parse(text.as_bytes(), "/opt/vr/it.json".as_ref()).unwrap();

@@ -1,4 +1,4 @@
-//! The frame thread's end of the window beside a headset, which shows the left eye, the
+//! The frame thread's end of the mirror window beside a headset, which shows the left eye, the
 //! exhibition's demo, or why there is no headset. Nothing here waits for that window.
 
 use winit::event::WindowEvent;
@@ -16,13 +16,13 @@ struct MirrorWindow {
     projector: Projector,
 }
 
-/// Trouble with it only stops its pictures, with a warning. The loss of the whole X server does end
-/// the game, since Xlib lets no program go on after that.
+/// The mirror window, if there is one. An error in it only stops its images, with a warning. The
+/// loss of the whole X server does end the game, since Xlib lets no program go on after that.
 pub struct Mirror {
     window: Option<MirrorWindow>,
-    /// It is part of the frame that is being made.
+    /// The snapshot that is part of the frame being recorded.
     taken: Option<Snapshot>,
-    /// Tab was pressed in it.
+    /// Whether Tab was pressed in the window.
     pub next_anchor: bool,
 }
 
@@ -38,6 +38,7 @@ impl Mirror {
         }
     }
 
+    /// Returns the value. On an error, it warns and disables the mirror.
     fn unless_troubled<T>(&mut self, result: Result<T>) -> Option<T> {
         if let Err(error) = &result {
             warn(format_args!("going on without the mirror window: {error}"));
@@ -56,46 +57,51 @@ impl Mirror {
         let Some(window) = &mut self.window else {
             return Ok(());
         };
-        window.link.pump(session, |signal, session| {
+        window.link.pump(session, |event, session| {
             let is_mouse = matches!(
-                signal,
+                event,
                 Signal::Window(WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. })
             );
-            if is_mouse || signal.key_down().is_some() {
+            if is_mouse || event.key_down().is_some() {
                 session.window_was_used();
             }
-            self.next_anchor |= signal.key_down() == Some(KeyCode::Tab);
+            self.next_anchor |= event.key_down() == Some(KeyCode::Tab);
         })
     }
 
-    /// In place of `pump`, while nobody plays.
+    /// Whether the window has been closed. It takes the place of `pump_events` while nobody plays.
     pub fn was_closed(&mut self) -> bool {
         self.window
             .as_mut()
             .is_some_and(|window| window.link.was_closed())
     }
 
-    /// The window's size, if it is ready for another picture.
+    /// The window's size, if it is ready for another image.
     pub fn wants(&mut self) -> Option<[u32; 2]> {
-        let MirrorWindow { link, projector } = self.window.as_mut()?;
-        let news = projector.take_news();
+        let MirrorWindow {
+            link,
+            projector: thread,
+        } = self.window.as_mut()?;
+        let polled = thread.take_news();
         let size = link.visible_size();
-        let is_ready = projector.has_room() && !size.contains(&0);
-        self.unless_troubled(news)?;
+        let is_ready = thread.has_room() && !size.contains(&0);
+        self.unless_troubled(polled)?;
         is_ready.then_some(size)
     }
 
     /// Adds a copy of the first view to the frame that has just been recorded.
     pub fn copy(&mut self, renderer: &mut Renderer) {
-        let Some(window) = self.wants() else { return };
+        let Some(window_size) = self.wants() else {
+            return;
+        };
         let spare = self
             .window
             .as_mut()
-            .and_then(|one| one.projector.spare.pop());
-        self.taken = self.unless_troubled(Snapshot::take(renderer, window, spare));
+            .and_then(|window| window.projector.spare.pop());
+        self.taken = self.unless_troubled(Snapshot::take(renderer, window_size, spare));
     }
 
-    /// Sends that copy on its way, once the frame has been submitted.
+    /// Reads the copy back and sends it to the mirror thread, once the frame has been submitted.
     pub fn hand_over(&mut self) {
         if let Some(mut snapshot) = self.taken.take()
             && self.unless_troubled(snapshot.fetch()).is_some()
@@ -112,8 +118,12 @@ impl Mirror {
     }
 
     fn show(&mut self, content: Content) {
-        if let Some(MirrorWindow { link, projector }) = &mut self.window {
-            projector.show(content, link.visible_size());
+        if let Some(MirrorWindow {
+            link,
+            projector: thread,
+        }) = &mut self.window
+        {
+            thread.show(content, link.visible_size());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The headset's loop, on OpenXR.
+//! The frame loop for play in a headset, on OpenXR.
 
 mod actions;
 mod connect;
@@ -29,7 +29,7 @@ use crate::terminal::say;
 use frames::Frames;
 use mirror::Mirror;
 
-/// Without a headset, it waits for one.
+/// Plays in the headset, with a mirror window if one is wanted. Given no headset, it waits for one.
 pub fn play(headset: Option<Headset>, size: [u32; 2], launch: Launch) -> Result<()> {
     if launch.setup.settings.xr.mirror
         && let Ok(display) = Display::connect()
@@ -49,34 +49,34 @@ fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -
         }
         None => waiting::until_one_comes(&mut mirror, settings, || launch.first.check())?,
     };
-    let Some(mut frames) = first else {
+    let Some(mut frame_loop) = first else {
         return Ok(());
     };
-    let mut session = Session::new(launch, frames.pass())?;
-    let mut count = FrameCount::default();
+    let mut session = Session::new(launch, frame_loop.pass())?;
+    let mut frame_count = FrameCount::default();
     loop {
-        let outcome = frames.run(&mut session, &mut mirror);
-        count.add(&frames.count);
+        let outcome = frame_loop.run(&mut session, &mut mirror);
+        frame_count.add(&frame_loop.count);
         match outcome {
             Err(loss) if rules::is_a_loss(&loss) && session.settings().xr.reconnect => {
                 say(loss.summary())
             }
-            outcome => return session.close(outcome, &count),
+            outcome => return session.close(outcome, &frame_count),
         }
-        frames.abandon();
-        frames = match come_back(&mut session, &mut mirror) {
-            Ok(Some(frames)) => frames,
-            outcome => return session.close(outcome.map(drop), &count),
+        frame_loop.abandon();
+        frame_loop = match come_back(&mut session, &mut mirror) {
+            Ok(Some(frame_loop)) => frame_loop,
+            outcome => return session.close(outcome.map(drop), &frame_count),
         };
     }
 }
 
-/// The game stands still until there is a headset again. Returns `None` if the user gives up.
+/// Pauses the game until there is a headset again. Returns `None` if the user gives up.
 fn come_back(session: &mut Session, mirror: &mut Mirror) -> Result<Option<Frames>> {
     if session.should_end() {
         return Ok(None);
     }
-    // A runtime that fails at once each time must not be started without a breath in between.
+    // A runtime that fails at once each time must not be restarted without a delay.
     let notice = "The headset was lost";
     if !waiting::linger(waiting::LEAST_BETWEEN_ATTEMPTS, notice, mirror, || {
         session.take_news()
@@ -84,10 +84,10 @@ fn come_back(session: &mut Session, mirror: &mut Mirror) -> Result<Option<Frames
         return Ok(None);
     }
     let settings = session.settings().clone();
-    let Some(mut frames) = waiting::until_one_comes(mirror, &settings, || session.take_news())?
+    let Some(mut frame_loop) = waiting::until_one_comes(mirror, &settings, || session.take_news())?
     else {
         return Ok(None);
     };
-    frames.resume(session)?;
-    Ok(Some(frames))
+    frame_loop.resume(session)?;
+    Ok(Some(frame_loop))
 }

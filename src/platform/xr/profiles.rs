@@ -1,4 +1,5 @@
-//! The controllers that we know. One wrong path makes a runtime reject a whole profile.
+//! The OpenXR interaction profiles of the supported controllers. One wrong path makes a runtime
+//! reject a whole profile.
 
 use openxr::ExtensionSet;
 
@@ -8,7 +9,7 @@ use crate::settings::Controllers;
 
 #[derive(Clone, Copy)]
 pub struct NamedButton {
-    /// Under `input/`.
+    /// The button's path under `input/`.
     pub path: &'static str,
     label: &'static str,
 }
@@ -17,17 +18,18 @@ const fn button(path: &'static str, label: &'static str) -> Option<NamedButton> 
     Some(NamedButton { path, label })
 }
 
+/// An interaction profile, and the paths that our actions are bound to in it.
 pub struct Profile {
     pub path: &'static str,
     pub trigger: &'static str,
     pub squeeze: Option<&'static str>,
     pub axis: Axis,
-    /// For the left and the right hand.
+    /// The undo buttons of the left and the right hand.
     pub undo: [Option<NamedButton>; 2],
     pub menu: [Option<NamedButton>; 2],
-    /// Whether each hand has the menu button proper besides that.
+    /// Whether each hand has `menu/click` besides the button in `menu`.
     pub second_menu: [bool; 2],
-    /// The one that a runtime must list to know this profile.
+    /// Selects the flag of the extension that a runtime must list to know this profile.
     pub extension: Option<fn(&mut ExtensionSet) -> &mut bool>,
 }
 
@@ -105,7 +107,7 @@ pub const PROFILES: [Profile; 11] = [
     },
     Profile {
         path: "htc/vive_focus3_controller",
-        // The extension's first version has no value for it.
+        // The extension's first version has no `squeeze/value`.
         squeeze: Some("squeeze/click"),
         extension: Some(|all| &mut all.htc_vive_focus3_controller_interaction),
         ..TOUCH
@@ -115,8 +117,7 @@ pub const PROFILES: [Profile; 11] = [
 /// The profiles whose bindings are suggested to a runtime with these extensions enabled.
 pub fn to_suggest(enabled: &ExtensionSet, choice: Controllers) -> Vec<&'static Profile> {
     let mut enabled = enabled.clone();
-    let is_known =
-        |profile: &&Profile| profile.extension.is_none_or(|switch| *switch(&mut enabled));
+    let is_known = |profile: &&Profile| profile.extension.is_none_or(|flag| *flag(&mut enabled));
     match choice {
         Controllers::Any => PROFILES.iter().filter(is_known).collect(),
         Controllers::Touch => vec![&TOUCH],

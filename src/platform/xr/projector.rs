@@ -1,5 +1,5 @@
-//! The thread that draws in the mirror window. It has a Vulkan device of its own, because a window
-//! can block for any time, and would take with it whoever shares its queue.
+//! The thread that draws in the mirror window. It has a Vulkan device of its own, because
+//! presenting can block for any time, and would stall whoever shares its queue.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -12,17 +12,18 @@ use crate::platform::window::Surface;
 use crate::render::{Gpu, Pass, Presenter, Reprint, Snapshot, SystemVulkan};
 use crate::session::{Scene, Task};
 
-/// One is drawn while the other is shown.
+/// One image is drawn while the other is shown.
 const MOST_UNDER_WAY: usize = 2;
 /// A window that is stuck for longer at the end of play is left as it is.
 const EXIT_PATIENCE: Duration = Duration::from_secs(2);
 
+/// What the mirror is to show.
 pub enum Content {
     Picture(Snapshot),
     Notice(String),
 }
 
-/// Fields drop in order: what draws, then what is drawn to.
+/// The mirror thread's Vulkan objects. Fields drop in order: what draws, then what is drawn to.
 struct Booth {
     reprint: Option<Reprint>,
     notices: Option<Screen>,
@@ -41,70 +42,73 @@ impl Booth {
         })
     }
 
-    fn show(&mut self, content: &mut Content, window: [u32; 2]) -> Result<()> {
+    fn show(&mut self, content: &mut Content, window_size: [u32; 2]) -> Result<()> {
         match content {
             Content::Picture(snapshot) => {
-                let reprint = Reprint::of(&self.gpu, snapshot, self.reprint.take())?;
+                let blitter = Reprint::of(&self.gpu, snapshot, self.reprint.take())?;
                 self.reprint
-                    .insert(reprint)
-                    .show(&mut self.presenter, window)
+                    .insert(blitter)
+                    .show(&mut self.presenter, window_size)
             }
             Content::Notice(text) => {
-                let screen = match self.notices.take() {
-                    Some(screen) => screen,
+                let notice_renderer = match self.notices.take() {
+                    Some(notice_renderer) => notice_renderer,
                     None => Screen::new(&Pass::offscreen(&self.gpu, 1, 1)?)?,
                 };
-                let chrome = Chrome {
+                let ui = Chrome {
                     notice: Some(text),
                     interactive: true,
                     ..Chrome::default()
                 };
                 let settings = Default::default();
-                let scene = Scene::empty(&settings, chrome);
-                let screen = self.notices.insert(screen);
-                screen.show(&scene, &mut self.presenter, window).map(drop)
+                let scene = Scene::empty(&settings, ui);
+                let notice_renderer = self.notices.insert(notice_renderer);
+                notice_renderer
+                    .show(&scene, &mut self.presenter, window_size)
+                    .map(drop)
             }
         }
     }
 }
 
-/// The other thread. It answers each order by giving it back, or with what went wrong.
+/// The thread's loop. It answers each request by returning its content, or an error.
 fn work(
     surface: &Surface,
-    orders: Receiver<(Content, [u32; 2])>,
-    answers: &Sender<Result<Content>>,
+    requests: Receiver<(Content, [u32; 2])>,
+    results: &Sender<Result<Content>>,
 ) {
-    let mut booth = Booth::open(surface);
-    for (mut content, window) in orders {
-        let shown = match &mut booth {
-            Ok(booth) => booth.show(&mut content, window),
+    let mut renderer = Booth::open(surface);
+    for (mut content, window_size) in requests {
+        let shown = match &mut renderer {
+            Ok(renderer) => renderer.show(&mut content, window_size),
             Err(error) => Err(error.clone()),
         };
-        // Nobody listens once play has ended.
-        let _ = answers.send(shown.map(|()| content));
+        // The receiver is gone once play has ended.
+        let _ = results.send(shown.map(|()| content));
     }
 }
 
+/// The frame thread's handle to the mirror thread.
 pub struct Projector {
-    /// `None` only while it is dropped.
+    /// The channel for content and the window's size. `None` only during the drop.
     orders: Option<Sender<(Content, [u32; 2])>>,
     answers: Receiver<Result<Content>>,
     thread: Task<()>,
     under_way: usize,
-    /// They have been shown, and can be used again.
+    /// The snapshots that have been shown, and can be used again.
     pub spare: Vec<Snapshot>,
     pub is_off: bool,
 }
 
 impl Projector {
     pub fn start(surface: Surface) -> Self {
-        let (orders, queue) = channel();
-        let (teller, answers) = channel();
+        let (requests, queue) = channel();
+        let (result_sender, results) = channel();
         Self {
-            orders: Some(orders),
-            answers,
+            orders: Some(requests),
+            answers: results,
             thread: Task::detached(move |_| {
-                work(&surface, queue, &teller);
+                work(&surface, queue, &result_sender);
                 Ok(())
             }),
             under_way: 0,
@@ -113,14 +117,15 @@ impl Projector {
         }
     }
 
+    /// Collects the finished requests, and recycles their snapshots.
     pub fn take_news(&mut self) -> Result<()> {
         while !self.is_off
-            && let Ok(answer) = self.answers.try_recv()
+            && let Ok(result) = self.answers.try_recv()
         {
             self.under_way -= 1;
-            match answer? {
+            match result? {
                 Content::Picture(snapshot) => self.spare.push(snapshot),
-                // They hold on to the device of a headset that has gone.
+                // Spare snapshots keep alive the device of a headset that has gone.
                 Content::Notice(_) => self.spare.clear(),
             }
         }
@@ -131,11 +136,11 @@ impl Projector {
         !self.is_off && self.under_way < MOST_UNDER_WAY
     }
 
-    pub fn show(&mut self, content: Content, window: [u32; 2]) {
+    pub fn show(&mut self, content: Content, window_size: [u32; 2]) {
         self.under_way += 1;
-        if let Some(orders) = &self.orders {
-            // It ends only when it is told to, or with a panic that has been printed.
-            let _ = orders.send((content, window));
+        if let Some(requests) = &self.orders {
+            // The thread ends only when this channel closes, or with a panic that has been printed.
+            let _ = requests.send((content, window_size));
         }
     }
 }

@@ -1,9 +1,9 @@
-//! The display's own rate, which frames are missed against. The period that a runtime predicts is
-//! no measure of it, since that grows when the program is slow.
+//! The display's refresh rate, against which missed frames are counted. The period that a runtime
+//! predicts is no measure of it, since that grows when the program is slow.
 
-/// No display is faster. A runtime may predict a period of 0 before it knows.
+/// No display has a shorter period. A runtime may predict a period of 0 before it knows.
 const SHORTEST_PERIOD: f32 = 1.0 / 500.0;
-/// Until anything is known.
+/// The period that is assumed until anything is known.
 const USUAL_PERIOD: f32 = 1.0 / 90.0;
 
 #[derive(Default)]
@@ -17,16 +17,16 @@ fn is_credible(period: &f32) -> bool {
 }
 
 impl DisplayRate {
-    /// Takes what `XR_FB_display_refresh_rate` says.
+    /// Sets the rate that `XR_FB_display_refresh_rate` reports.
     pub fn state(&mut self, hertz: f32) {
         self.stated = Some(hertz.recip()).filter(is_credible);
     }
 
-    /// Takes a frame's predicted period. Returns how many times faster the display has turned out
+    /// Records a frame's predicted period. Returns how many times faster the display has turned out
     /// to be than was thought until now.
     pub fn observe(&mut self, predicted: f32) -> f32 {
         let before = self.period();
-        if is_credible(&predicted) && self.least_predicted.is_none_or(|least| predicted < least) {
+        if is_credible(&predicted) && self.least_predicted.is_none_or(|min| predicted < min) {
             self.least_predicted = Some(predicted);
         }
         (before / self.period()).max(1.0)

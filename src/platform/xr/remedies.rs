@@ -1,5 +1,5 @@
-//! What to tell somebody whose headset can't be reached. Each remedy names only what exists on
-//! their system, and can draw with Vulkan.
+//! The advice in the errors about a headset that can't be reached. Each remedy names only what
+//! exists on the user's system, and can draw with Vulkan.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OperatingSystem {
@@ -38,9 +38,10 @@ impl OperatingSystem {
         )
     }
 
-    /// For a runtime, by its own name, that lacks something that the renderer needs.
+    /// The remedy for a runtime, given by its own name, that lacks something that the renderer
+    /// needs.
     pub fn get_a_fit_runtime(self, runtime: &str) -> String {
-        // No version of it has Vulkan, but SteamVR can drive its headsets.
+        // No version of this runtime has Vulkan, but SteamVR can drive its headsets.
         if runtime.contains("Windows Mixed Reality") {
             return "install SteamVR with a driver for this headset, \
                     and make it the active OpenXR runtime"

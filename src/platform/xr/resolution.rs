@@ -1,31 +1,35 @@
-//! How much of the eyes' images is drawn. A softer picture is better than a late one.
+//! Dynamic resolution: how much of the eyes' images is drawn. A softer frame is better than a late
+//! one.
 
-/// Of each side. A quarter of the pixels is as soft as text can be read.
+/// The lowest scale of each side. A quarter of the pixels is as soft as text can be read.
 const LEAST_SCALE: f32 = 0.5;
 /// The scale moves in steps of this, and rises by at most this many at a time.
 const STEP: f32 = 0.05;
 const MOST_STEPS_UP: f32 = 2.0;
-/// A *load* is the share of the display's period that the GPU took. The runtime needs the rest.
+/// A *load* is the fraction of the display's period that the GPU took. The runtime needs the rest.
 const TOO_HEAVY: f32 = 0.9;
 const AIM: f32 = 0.78;
-/// The times of frames that were under way at a change say nothing about the new scale.
+/// The times of frames that were in flight at a change say nothing about the new scale.
 const FRAMES_UNDER_WAY: u32 = 3;
-/// One or two heavy frames are a shadow map or an upload, which fewer pixels would not help.
+/// The scale drops after this many overloaded frames in a row. One or two are a shadow map or an
+/// upload, which fewer pixels would not help.
 const HEAVY_FRAMES: u32 = 3;
-/// The seconds of ease before the scale rises. They double whenever a rise has to be taken back
-/// within the third figure.
+/// The seconds of headroom before the scale rises. They double (exponential backoff) whenever a
+/// rise has to be taken back within `RISE_TRIAL_SECONDS`.
 const LEAST_PATIENCE: f32 = 2.0;
 const MOST_PATIENCE: f32 = 64.0;
 const ON_TRIAL: f32 = 10.0;
 
+/// Chooses the render scale from the GPU's frame times.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Resolution {
     pub scale: f32,
     frames_since_change: u32,
-    /// How many of the latest frames were all too heavy, and the lightest of them.
+    /// How many of the latest frames were all overloaded, and the lowest load among them.
     heavy: (u32, f32),
-    /// For how many seconds a step up would have been borne, and the heaviest load in those.
+    /// For how many seconds there has been headroom for a step up, and the highest load in those.
     easy: (f32, f32),
+    /// The seconds of headroom that the next rise needs.
     patience: f32,
     seconds_since_rise: f32,
 }
@@ -44,7 +48,7 @@ impl Default for Resolution {
 }
 
 impl Resolution {
-    /// The scale at which a load would be the aim, if all of it were pixels.
+    /// The scale at which this load would become `TARGET_LOAD`, if all of it were per pixel.
     fn bearable(&self, load: f32) -> f32 {
         let steps = (self.scale * (AIM / load).sqrt() / STEP).floor();
         (steps * STEP).clamp(LEAST_SCALE, 1.0)
@@ -59,7 +63,7 @@ impl Resolution {
         }
     }
 
-    /// After one more frame, which took the GPU `gpu_seconds` of the display's `period`.
+    /// The state after one more frame, which took the GPU `gpu_seconds` of the display's `period`.
     #[must_use]
     pub fn after(mut self, gpu_seconds: f32, period: f32) -> Self {
         let load = gpu_seconds / period;
@@ -85,8 +89,8 @@ impl Resolution {
             self.patience = (self.patience / 2.0).max(LEAST_PATIENCE);
         }
         self.seconds_since_rise = 0.0;
-        let most = ((self.scale / STEP).round() + MOST_STEPS_UP) * STEP;
-        self.changed_to(self.bearable(self.easy.1).min(most))
+        let max_scale = ((self.scale / STEP).round() + MOST_STEPS_UP) * STEP;
+        self.changed_to(self.bearable(self.easy.1).min(max_scale))
     }
 
     fn after_a_heavy_frame(mut self, load: f32) -> Self {
@@ -112,8 +116,8 @@ mod tests {
 
     const RATE: usize = 90;
 
-    /// The scale and the load of each frame. `load_at` is given the seconds and the scale, and its
-    /// answer comes two frames late, with a tenth of noise.
+    /// Simulates a run, and returns the scale and the load of each frame. `load_at` is given the
+    /// seconds and the scale, and its result arrives two frames late, with a tenth of noise.
     fn trace(seconds: usize, load_at: impl Fn(f32, f32) -> f32) -> Vec<(f32, f32)> {
         let mut random = fastrand::Rng::with_seed(1);
         let mut resolution = Resolution::default();
@@ -154,7 +158,7 @@ mod tests {
     }
 
     #[test]
-    fn a_heavy_view_blurs_at_once_and_is_sharp_again_after_it() {
+    fn the_scale_drops_at_once_under_load_and_recovers_after_it() {
         let weight = |seconds: f32| {
             if (5.0..10.0).contains(&seconds) {
                 2.0
@@ -178,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn a_cliff_in_the_cost_is_tried_ever_more_seldom() {
+    fn rises_back_off_at_a_cliff_in_the_cost() {
         let frames = trace(600, |_, scale| if scale > 0.81 { 1.1 } else { 0.4 });
         assert!(
             changes(&frames[300 * RATE..]) <= 15,
@@ -189,7 +193,7 @@ mod tests {
     }
 
     #[test]
-    fn hopeless_and_senseless_times_keep_it_within_its_limits() {
+    fn extreme_or_invalid_times_keep_the_scale_within_its_limits() {
         for (load, end) in [(1e9, LEAST_SCALE), (0.0, 1.0), (-1.0, 1.0), (f32::NAN, 1.0)] {
             assert_eq!(trace(5, |_, _| load)[4 * RATE].0, end);
         }

@@ -12,7 +12,7 @@ use crate::math::Pose;
 
 type Code = xr::sys::Result;
 
-/// After these, only a new instance can go on.
+/// The errors after which only a new instance can go on.
 const LOSSES: [Code; 3] = [
     Code::ERROR_INSTANCE_LOST,
     Code::ERROR_SESSION_LOST,
@@ -49,7 +49,7 @@ pub fn may_yet_come(error: &Error) -> bool {
     code_of(error) == Some(Code::ERROR_FORM_FACTOR_UNAVAILABLE)
 }
 
-/// Of all that we can use, only what the runtime lists.
+/// The extensions to enable: those that we can use and the runtime lists.
 pub fn extensions(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
     let mut wanted = xr::ExtensionSet::default();
     wanted.khr_vulkan_enable2 = offered.khr_vulkan_enable2;
@@ -60,15 +60,16 @@ pub fn extensions(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
     wanted.ext_user_presence = offered.ext_user_presence;
     wanted.fb_display_refresh_rate = offered.fb_display_refresh_rate;
     let mut offered = offered.clone();
-    for switch in PROFILES.iter().filter_map(|profile| profile.extension) {
-        *switch(&mut wanted) = *switch(&mut offered);
+    for flag in PROFILES.iter().filter_map(|profile| profile.extension) {
+        *flag(&mut wanted) = *flag(&mut offered);
     }
     wanted
 }
 
-/// A runtime's maximum is only the highest version that it has tested, so only the minimum counts.
-pub fn accepts_vulkan(least: xr::Version) -> bool {
-    (least.major(), least.minor()) <= (1, 1)
+/// Whether Vulkan 1.1 meets a runtime's minimum. Its maximum is only the highest version that it
+/// has tested, so that does not count.
+pub fn accepts_vulkan(min_version: xr::Version) -> bool {
+    (min_version.major(), min_version.minor()) <= (1, 1)
 }
 
 pub fn swapchain_format(offered: &[u32]) -> Option<vk::Format> {
@@ -87,7 +88,7 @@ pub fn reference_space(offered: &[SpaceType], has_local_floor: bool) -> SpaceTyp
     }
 }
 
-/// Opaque, unless the runtime offers only something else.
+/// The opaque blend mode, unless the runtime offers only others.
 pub fn blend_mode(offered: &[xr::EnvironmentBlendMode]) -> xr::EnvironmentBlendMode {
     let opaque = xr::EnvironmentBlendMode::OPAQUE;
     match offered.first() {
@@ -96,7 +97,7 @@ pub fn blend_mode(offered: &[xr::EnvironmentBlendMode]) -> xr::EnvironmentBlendM
     }
 }
 
-/// `None` for the all-zero quaternion of an invalid pose.
+/// Converts an OpenXR pose. `None` for the all-zero quaternion of an invalid pose.
 pub fn pose(
     xr::Posef {
         orientation: q,
@@ -110,6 +111,7 @@ pub fn pose(
     .checked()
 }
 
+/// A location's pose, if both its position and its orientation are valid.
 pub fn located(location: xr::SpaceLocation) -> Option<Pose> {
     let valid = xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
     if !location.location_flags.contains(valid) {
@@ -121,21 +123,22 @@ pub fn located(location: xr::SpaceLocation) -> Option<Pose> {
 pub fn valid_views(flags: xr::ViewStateFlags, views: &[xr::View]) -> Option<[xr::View; 2]> {
     let valid =
         flags.contains(xr::ViewStateFlags::POSITION_VALID | xr::ViewStateFlags::ORIENTATION_VALID);
-    let sound = |view: &xr::View| {
+    let is_well_formed = |view: &xr::View| {
         pose(view.pose).is_some()
             && view.fov.angle_left < view.fov.angle_right
             && view.fov.angle_down != view.fov.angle_up
     };
-    if !valid || !views.iter().all(sound) {
+    if !valid || !views.iter().all(is_well_formed) {
         return None;
     }
     views.try_into().ok()
 }
 
+/// What the frame loop does when the session's state changes.
 #[derive(Debug, PartialEq)]
 pub enum Reaction {
     Begin,
-    /// READY may come again.
+    /// End the session, but keep it, since READY may come again.
     End,
     Quit,
     Lost,
@@ -152,8 +155,8 @@ pub fn react(state: SessionState) -> Reaction {
     }
 }
 
-/// Announced moves of the stage's origin. Each holds from its own time, and its pose is not to be
-/// trusted.
+/// The times of announced moves of the stage's origin. Each holds from its own time, and the pose
+/// in its event is not to be trusted.
 #[derive(Default)]
 pub struct Recentres(Vec<i64>);
 
@@ -162,6 +165,7 @@ impl Recentres {
         self.0.push(change_time.as_nanos());
     }
 
+    /// Removes the recentres that are due by this time. Returns whether there was one.
     pub fn takes_effect(&mut self, display_time: xr::Time) -> bool {
         self.0
             .extract_if(.., |time| *time <= display_time.as_nanos())

@@ -1,4 +1,4 @@
-//! What one frame shows of a bare hand: where it points, which way its palm is, and how far it
+//! One frame's sample of a bare hand: where it points, where its palm faces, and how far it
 //! pinches.
 
 use std::ops::Range;
@@ -11,19 +11,21 @@ use crate::math::{Pose, flat, forward, yaw_of};
 use crate::overlay::{Joint, Skeleton};
 use crate::settings::Side;
 
-/// The metres between the middles of two fingertips that touch, and of two that are apart. Between
-/// them a pinch stays as it was.
+/// The pinch's hysteresis: the metres between the centres of two fingertips that touch, and of two
+/// that are apart. Between them a pinch stays as it was.
 const TIPS: Range<f32> = 0.02..0.035;
-/// The same for a runtime's own measure of a pinch, which is 1 at a touch.
+/// The hysteresis for a runtime's own pinch strength, which is 1 at a touch.
 const STRENGTH: Range<f32> = 0.6..0.9;
-/// From the eyes to the point that the head turns about, which stays put as the player looks round.
+/// The neck model: the offset from the eyes to the head's pivot, which stays put as the player
+/// looks round.
 const NECK: Vec3 = Vec3::new(0.0, -0.1, 0.08);
-/// How far a shoulder is to the side of that, and under it.
+/// How far a shoulder is to the side of the neck, and under it.
 const SHOULDER_OUT: f32 = 0.16;
 const SHOULDER_DOWN: f32 = 0.15;
 /// A hand that is nearer to the neck than this says little about which way the shoulders face.
 const NEAR_THE_NECK: f32 = 0.3;
 
+/// The gap between the tips of the thumb and the index finger, against the two pinch thresholds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fingers {
     Apart,
@@ -31,7 +33,7 @@ pub enum Fingers {
     Touching,
 }
 
-/// What `XR_EXT_hand_interaction` tells.
+/// What `XR_EXT_hand_interaction` reports of a hand.
 #[derive(Clone, Copy)]
 pub struct Interaction {
     pub aim: Pose,
@@ -43,17 +45,18 @@ pub struct Interaction {
 pub struct Sighting {
     pub aim: Pose,
     pub palm: Pose,
-    /// Out of the palm.
+    /// The direction out of the palm.
     pub palm_normal: Vec3,
     pub fingers: Fingers,
 }
 
+/// The sign of X on this side of the body.
 fn outward(side: Side) -> f32 {
     if side == Side::Right { 1.0 } else { -1.0 }
 }
 
-/// From the shoulder through the knuckle, which fingers that close don't move. The shoulders are
-/// taken to face the way that the arm points, since the head turns without them.
+/// The aim ray from the shoulder through the knuckle, which closing fingers don't move. The
+/// shoulders are taken to face where the arm points, since the head turns without them.
 fn aim_through(knuckle: Vec3, head: Pose, side: Side) -> Pose {
     let neck = head.transform_point(NECK);
     let reach = flat(knuckle - neck);
@@ -65,10 +68,10 @@ fn aim_through(knuckle: Vec3, head: Pose, side: Side) -> Pose {
 }
 
 impl Sighting {
-    /// `None` unless the cameras see it. At the edge of their view a runtime goes on guessing
+    /// `None` unless the cameras see the hand. At the edge of their view a runtime goes on guessing
     /// joints, which are then valid but not tracked.
     pub fn of_joints(joints: &xr::HandJointLocations, head: Pose, side: Side) -> Option<Self> {
-        let seen = |name: HandJoint| {
+        let tracked_pose = |name: HandJoint| {
             let joint = &joints[name];
             if !joint
                 .location_flags
@@ -78,12 +81,12 @@ impl Sighting {
             }
             located(joint)
         };
-        let palm = seen(HandJoint::PALM)?;
-        let knuckle = seen(HandJoint::INDEX_PROXIMAL)?.position;
-        let gap = seen(HandJoint::THUMB_TIP)?
+        let palm = tracked_pose(HandJoint::PALM)?;
+        let knuckle = tracked_pose(HandJoint::INDEX_PROXIMAL)?.position;
+        let gap = tracked_pose(HandJoint::THUMB_TIP)?
             .position
-            .distance(seen(HandJoint::INDEX_TIP)?.position);
-        let fingers = if gap <= TIPS.start {
+            .distance(tracked_pose(HandJoint::INDEX_TIP)?.position);
+        let fingertips = if gap <= TIPS.start {
             Fingers::Touching
         } else if gap >= TIPS.end {
             Fingers::Apart
@@ -94,7 +97,7 @@ impl Sighting {
             aim: aim_through(knuckle, head, side),
             palm,
             palm_normal: palm.rotation * Vec3::NEG_Y,
-            fingers,
+            fingers: fingertips,
         })
     }
 
@@ -106,7 +109,7 @@ impl Sighting {
         }: Interaction,
         side: Side,
     ) -> Self {
-        let fingers = if strength >= STRENGTH.end {
+        let fingertips = if strength >= STRENGTH.end {
             Fingers::Touching
         } else if strength <= STRENGTH.start {
             Fingers::Apart
@@ -117,7 +120,7 @@ impl Sighting {
             aim,
             palm: grip,
             palm_normal: grip.rotation * Vec3::NEG_X * outward(side),
-            fingers,
+            fingers: fingertips,
         }
     }
 }
@@ -129,7 +132,7 @@ fn located(joint: &xr::HandJointLocation) -> Option<Pose> {
     })
 }
 
-/// `None` if any joint is missing.
+/// The joints to draw, or `None` if any is missing.
 pub fn skeleton(joints: &xr::HandJointLocations) -> Option<Skeleton> {
     let mut skeleton = Skeleton::default();
     for (drawn, joint) in skeleton.0.iter_mut().zip(joints) {
@@ -174,17 +177,17 @@ mod tests {
 
     #[test]
     fn an_arm_that_is_straight_ahead_aims_so_whatever_the_fingers_and_the_head_do() {
-        for (gap, head, fingers) in [
+        for (gap, head, fingertips) in [
             (0.12, head(0.0, 0.0), Fingers::Apart),
             (0.025, head(0.8, -0.4), Fingers::Between),
             (0.007, head(-1.0, 0.3), Fingers::Touching),
         ] {
-            let seen = Sighting::of_joints(&joints(gap), head, Side::Right).unwrap();
+            let sample = Sighting::of_joints(&joints(gap), head, Side::Right).unwrap();
             assert!(
-                seen.aim.forward().abs_diff_eq(Vec3::NEG_Z, 1e-5),
-                "{seen:?}"
+                sample.aim.forward().abs_diff_eq(Vec3::NEG_Z, 1e-5),
+                "{sample:?}"
             );
-            assert_eq!((seen.aim.position, seen.fingers), (KNUCKLE, fingers));
+            assert_eq!((sample.aim.position, sample.fingers), (KNUCKLE, fingertips));
         }
         let left = aim_through(vec3(-0.16, 1.93, -0.4), head(0.0, 0.0), Side::Left);
         assert!(
@@ -194,7 +197,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fingertip_that_is_only_guessed_is_no_sighting() {
+    fn an_untracked_fingertip_gives_no_sample() {
         let mut joints = joints(0.0);
         joints[HandJoint::INDEX_TIP].location_flags =
             xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
@@ -203,7 +206,7 @@ mod tests {
 
     #[test]
     fn a_runtimes_own_pinch_has_hysteresis_and_level_grips_have_their_palms_inward() {
-        let seen = |strength, side| {
+        let sample = |strength, side| {
             let level = Pose::default();
             Sighting::of_interaction(
                 Interaction {
@@ -215,11 +218,11 @@ mod tests {
             )
         };
         assert_eq!(
-            [0.0, 0.75, 1.0].map(|strength| seen(strength, Side::Left).fingers),
+            [0.0, 0.75, 1.0].map(|strength| sample(strength, Side::Left).fingers),
             [Fingers::Apart, Fingers::Between, Fingers::Touching]
         );
         assert_eq!(
-            [Side::Left, Side::Right].map(|side| seen(0.0, side).palm_normal),
+            [Side::Left, Side::Right].map(|side| sample(0.0, side).palm_normal),
             [Vec3::X, Vec3::NEG_X]
         );
     }

@@ -1,4 +1,4 @@
-//! Waiting for a headset: a moment for one that is warming up, or with `xr.reconnect` for good.
+//! Waits for a headset: briefly for one that is warming up, or indefinitely with `xr.reconnect`.
 
 use std::time::{Duration, Instant};
 
@@ -15,15 +15,15 @@ use crate::terminal::{interrupted, say};
 const WARM_UP: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(100);
 /// Starting a runtime is costly, and one that is not there says so on the terminal each time. So
-/// the longer it has been away, the more seldom it is tried.
+/// the retries back off: the longer it has been away, the more seldom it is tried.
 pub const LEAST_BETWEEN_ATTEMPTS: Duration = Duration::from_secs(2);
 const MOST_BETWEEN_ATTEMPTS: Duration = Duration::from_secs(10);
 
-fn allowing_for_warm_up<T>(mut ask: impl FnMut() -> Result<T>) -> Result<T> {
-    let began = Instant::now();
+fn allowing_for_warm_up<T>(mut query: impl FnMut() -> Result<T>) -> Result<T> {
+    let start = Instant::now();
     loop {
-        match ask() {
-            Err(error) if rules::may_yet_come(&error) && began.elapsed() < WARM_UP => {
+        match query() {
+            Err(error) if rules::may_yet_come(&error) && start.elapsed() < WARM_UP => {
                 std::thread::sleep(POLL)
             }
             outcome => return outcome,
@@ -31,7 +31,7 @@ fn allowing_for_warm_up<T>(mut ask: impl FnMut() -> Result<T>) -> Result<T> {
     }
 }
 
-/// The headset that is there now, or a moment from now.
+/// Finds the headset that is connected now, or within `WARM_UP_TIMEOUT`.
 pub fn find_headset() -> Result<Headset> {
     apart_from_the_window(|| {
         let runtime = Runtime::start(Entrance::find())?;
@@ -39,30 +39,31 @@ pub fn find_headset() -> Result<Headset> {
     })
 }
 
-/// Keeps a runtime that answers from one attempt to the next.
-fn attempt(kept: &mut Option<Runtime>) -> Result<Headset> {
-    let runtime = match kept.take() {
+/// Tries once to find a headset. A runtime that answers is kept in `cached` for the next attempt.
+fn attempt(cached: &mut Option<Runtime>) -> Result<Headset> {
+    let runtime = match cached.take() {
         Some(runtime) => runtime,
         None => Runtime::start(Entrance::find())?,
     };
     let outcome = runtime.headset();
     if outcome.as_ref().is_err_and(rules::may_yet_come) {
-        *kept = Some(runtime);
+        *cached = Some(runtime);
     }
     outcome
 }
 
-/// Returns false if the user gives up. An error from `meanwhile` ends the wait too.
+/// Waits for `duration` with a notice in the mirror. Returns false if the user gives up. An error
+/// from `on_poll` ends the wait too.
 pub fn linger(
-    time: Duration,
+    duration: Duration,
     notice: &str,
     mirror: &mut Mirror,
-    mut meanwhile: impl FnMut() -> Result<()>,
+    mut on_poll: impl FnMut() -> Result<()>,
 ) -> Result<bool> {
-    let began = Instant::now();
+    let start = Instant::now();
     while !mirror.was_closed() && !interrupted() {
-        meanwhile()?;
-        if began.elapsed() >= time {
+        on_poll()?;
+        if start.elapsed() >= duration {
             return Ok(true);
         }
         mirror.show_notice(notice);
@@ -71,22 +72,22 @@ pub fn linger(
     Ok(false)
 }
 
-/// Returns `None` if the user gives up.
+/// Retries until a headset's session starts. Returns `None` if the user gives up.
 pub fn until_one_comes(
     mirror: &mut Mirror,
     settings: &Settings,
-    mut meanwhile: impl FnMut() -> Result<()>,
+    mut on_poll: impl FnMut() -> Result<()>,
 ) -> Result<Option<Frames>> {
-    let began = Instant::now();
+    let start = Instant::now();
     let mut runtime = None;
     let mut last_reason = None;
     loop {
         let reason = match attempt(&mut runtime) {
             Err(reason) => reason,
             Ok(headset) => match Frames::new(&headset, mirror, settings) {
-                Ok(frames) => {
+                Ok(frame_loop) => {
                     headset.announce();
-                    return Ok(Some(frames));
+                    return Ok(Some(frame_loop));
                 }
                 Err(error) if !rules::is_a_loss(&error) => return Err(error),
                 Err(loss) => Error::machine(loss.summary(), "start it again"),
@@ -97,24 +98,24 @@ pub fn until_one_comes(
         }
         let notice = format!("Waiting for a headset: {}", reason.summary());
         last_reason = Some(reason);
-        let pause = match runtime {
+        let delay = match runtime {
             Some(_) => LEAST_BETWEEN_ATTEMPTS,
-            None => (began.elapsed() / 4).clamp(LEAST_BETWEEN_ATTEMPTS, MOST_BETWEEN_ATTEMPTS),
+            None => (start.elapsed() / 4).clamp(LEAST_BETWEEN_ATTEMPTS, MOST_BETWEEN_ATTEMPTS),
         };
-        if !linger(pause, &notice, mirror, &mut meanwhile)? {
+        if !linger(delay, &notice, mirror, &mut on_poll)? {
             return Ok(None);
         }
     }
 }
 
 #[test]
-fn only_a_headset_that_may_yet_come_is_asked_for_again() {
+fn only_an_unavailable_headset_is_retried() {
     use openxr::sys::Result as Code;
-    let askings = |code: Code| {
-        let mut answers = [Err(code), Ok(())].into_iter();
-        let found = allowing_for_warm_up(|| Ok(answers.next().unwrap()?));
-        (found.is_ok(), 2 - answers.len())
+    let attempts = |code: Code| {
+        let mut results = [Err(code), Ok(())].into_iter();
+        let found = allowing_for_warm_up(|| Ok(results.next().unwrap()?));
+        (found.is_ok(), 2 - results.len())
     };
-    assert_eq!(askings(Code::ERROR_FORM_FACTOR_UNAVAILABLE), (true, 2));
-    assert_eq!(askings(Code::ERROR_FORM_FACTOR_UNSUPPORTED), (false, 1));
+    assert_eq!(attempts(Code::ERROR_FORM_FACTOR_UNAVAILABLE), (true, 2));
+    assert_eq!(attempts(Code::ERROR_FORM_FACTOR_UNSUPPORTED), (false, 1));
 }

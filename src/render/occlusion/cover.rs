@@ -1,4 +1,5 @@
-//! A coarse picture, for each eye, of how near the walls are.
+//! The software rasteriser for occluders, and the coarse inverse-depth buffer that it fills for
+//! each eye.
 
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
@@ -9,28 +10,32 @@ use crate::render::box_tree::{Bough, BoughVisitor};
 use crate::render::frustum::{CentredBox, LATE_TURN};
 use crate::render::view::{NEAR, View};
 
-/// A row has a bit for each cell.
+/// A coverage mask for one row of the buffer, with a bit for each cell.
 type CellRow = u128;
 const SIDE: usize = CellRow::BITS as usize;
 type Cells = [CellRow; SIDE];
-/// A face counts as this much farther off, so that it hides neither itself nor a poster on it.
+/// An occluder counts as this many metres farther off, so that it hides neither itself nor a poster
+/// on it.
 const SETBACK: f32 = 0.02;
-/// A face is not worth drawing if its area is under this share of its distance's square.
+/// An occluder is not worth rasterising if its area is under this fraction of its distance's
+/// square.
 const LEAST_SOLID_ANGLE: f32 = 0.004;
-/// Bounds the work of a frame. The nearest faces come first.
+/// The budget of occluder edges for each eye, which bounds the work of a frame. The nearest
+/// occluders come first.
 const MOST_EDGES: usize = 3000;
 
-/// The cells from the one that holds `x` on.
+/// The mask of the cell that holds `x`, and of all cells to its right.
 #[inline]
 fn from_cell(x: f32) -> CellRow {
     CellRow::MAX.unbounded_shl(x as u32)
 }
 
+/// The x at which the line through an edge reaches this y.
 fn x_at([low, high]: [Vec2; 2], y: f32) -> f32 {
     low.x + (y - low.y) * (high.x - low.x) / (high.y - low.y)
 }
 
-/// Sets the cells that a convex polygon touches.
+/// Conservative rasterisation: sets every cell that a convex polygon touches.
 fn mark_touched(polygon: &[Vec2], cells: &mut Cells) {
     let ys = polygon.iter().map(|corner| corner.y);
     let first = ys.clone().fold(f32::MAX, f32::min) as usize;
@@ -38,40 +43,41 @@ fn mark_touched(polygon: &[Vec2], cells: &mut Cells) {
     for (row, cells) in cells.iter_mut().enumerate().take(end).skip(first) {
         let (bottom, top) = (row as f32, row as f32 + 1.0);
         let (mut left, mut right) = (f32::MAX, f32::MIN);
-        let mut last = polygon[polygon.len() - 1];
+        let mut previous = polygon[polygon.len() - 1];
         for &corner in polygon {
-            let side @ [low, high] = if last.y < corner.y {
-                [last, corner]
+            let edge @ [low, high] = if previous.y < corner.y {
+                [previous, corner]
             } else {
-                [corner, last]
+                [corner, previous]
             };
-            last = corner;
+            previous = corner;
             if low.y <= top && high.y >= bottom {
-                let enters = if low.y < bottom {
-                    x_at(side, bottom)
+                let entry_x = if low.y < bottom {
+                    x_at(edge, bottom)
                 } else {
                     low.x
                 };
-                let leaves = if high.y > top {
-                    x_at(side, top)
+                let exit_x = if high.y > top {
+                    x_at(edge, top)
                 } else {
                     high.x
                 };
-                left = left.min(enters).min(leaves);
-                right = right.max(enters).max(leaves);
+                left = left.min(entry_x).min(exit_x);
+                right = right.max(entry_x).max(exit_x);
             }
         }
         *cells |= from_cell(left) & !from_cell(right + 1.0);
     }
 }
 
-/// One eye's picture. Its space has cells for x and y, times the depth, which is z.
+/// One eye's occlusion buffer. Its clip space is homogeneous: z is the depth, and x and y are cell
+/// coordinates times that depth.
 struct Cover {
     eye: Vec3A,
     picture_from_world: Mat3A,
-    /// The longest ray within the picture to a depth of 1.
+    /// The length of the longest ray within the buffer's frustum to a depth of 1.
     longest_ray: f32,
-    /// For each cell, one over a depth beyond which nothing in it can be seen.
+    /// For each cell, the reciprocal of a depth beyond which nothing in it can be seen.
     nearness: Box<[[f32; SIDE]; SIDE]>,
 }
 
@@ -85,32 +91,35 @@ impl Cover {
         }
     }
 
+    /// Clears the buffer and sets its projection, which is widened for the turn that late latching
+    /// may add.
     fn begin(&mut self, view: &View) {
-        let widest = view.tangents.abs().max_element();
-        let margin = LATE_TURN * (1.0 + 2.0 * widest * widest);
+        let max_tangent = view.tangents.abs().max_element();
+        let margin = LATE_TURN * (1.0 + 2.0 * max_tangent * max_tangent);
         let (low, high) = (view.tangents.xz() - margin, view.tangents.yw() + margin);
-        let cells = SIDE as f32 / (high - low);
-        let picture_from_view = Mat3A::from_cols(
-            Vec3A::X * cells.x,
-            Vec3A::Y * cells.y,
-            (low * cells).extend(-1.0).into(),
+        let cells_per_tangent = SIDE as f32 / (high - low);
+        let clip_from_view = Mat3A::from_cols(
+            Vec3A::X * cells_per_tangent.x,
+            Vec3A::Y * cells_per_tangent.y,
+            (low * cells_per_tangent).extend(-1.0).into(),
         );
         self.picture_from_world =
-            picture_from_view * Affine3A::from_quat(view.pose.rotation.inverse()).matrix3;
+            clip_from_view * Affine3A::from_quat(view.pose.rotation.inverse()).matrix3;
         self.eye = view.pose.position.into();
         self.longest_ray = low.abs().max(high.abs()).extend(1.0).length();
         self.nearness.fill([0.0; SIDE]);
     }
 
-    /// In cells, the part of an edge or a flat quad that is not behind the near plane.
+    /// Clips an edge or a planar quad to the near plane, and projects it to cell coordinates.
     fn project(&self, corners: &[Vec3A]) -> ArrayVec<Vec2, 6> {
-        let in_picture = |corner: Vec3A| self.picture_from_world * (corner - self.eye);
+        let to_clip = |corner: Vec3A| self.picture_from_world * (corner - self.eye);
         let mut points = ArrayVec::new();
-        let mut last = in_picture(corners[corners.len() - 1]);
-        for corner in corners.iter().copied().map(in_picture) {
-            if (corner.z < NEAR) != (last.z < NEAR) {
+        let mut previous = to_clip(corners[corners.len() - 1]);
+        for corner in corners.iter().copied().map(to_clip) {
+            if (corner.z < NEAR) != (previous.z < NEAR) {
                 points.push(
-                    last.lerp(corner, (NEAR - last.z) / (corner.z - last.z))
+                    previous
+                        .lerp(corner, (NEAR - previous.z) / (corner.z - previous.z))
                         .xy()
                         / NEAR,
                 );
@@ -118,20 +127,20 @@ impl Cover {
             if corner.z >= NEAR {
                 points.push(corner.xy() / corner.z);
             }
-            last = corner;
+            previous = corner;
         }
         points
     }
 
-    /// The cells of each row that are wholly within an outline, all the way through a slab that
-    /// reaches so far from it.
+    /// Inner-conservative scanline fill: the cells of each row that are wholly within an outline,
+    /// all the way through the slab that it sweeps when moved by `extrusion`.
     ///
-    /// A point is within it if an odd number of edges are farther away in its row. Those behind the
-    /// near plane never are, so they need no closing.
+    /// It uses the even-odd rule: a point is inside if an odd number of edges are farther away in
+    /// its row. Edges behind the near plane never are, so a clipped outline needs no closing.
     fn cells_within(
         &self,
         edges: &[[Vec3A; 2]],
-        reach: Vec3A,
+        extrusion: Vec3A,
         is_nearer_rightwards: bool,
     ) -> Cells {
         let mut inside = [0; SIDE];
@@ -143,7 +152,7 @@ impl Cover {
         };
         for &[from, to] in edges {
             let edge = self.project(&[from, to]);
-            // One that is cut has that end twice.
+            // An edge that the near plane clips has its clipped end twice.
             if let Some(low) = edge.iter().copied().min_by(|a, b| a.y.total_cmp(&b.y))
                 && let Some(high) = edge.iter().copied().max_by(|a, b| a.y.total_cmp(&b.y))
             {
@@ -152,67 +161,77 @@ impl Cover {
                     *cells ^= from_cell(x_at([low, high], row as f32 + 0.5)) ^ flip;
                 }
             }
-            if reach == Vec3A::ZERO {
+            if extrusion == Vec3A::ZERO {
                 mark_touched(&edge, &mut crossed);
             } else {
-                let rim = self.project(&[from, to, to + reach, from + reach]);
+                let rim = self.project(&[from, to, to + extrusion, from + extrusion]);
                 mark_touched(&rim, &mut crossed);
             }
         }
         std::array::from_fn(|row| inside[row] & !crossed[row])
     }
 
-    fn draw(&mut self, face: &Occluder, edges: &[[Vec3A; 2]]) {
-        let over_the_back = face.normal.dot(self.eye - face.point);
-        let clearance = (over_the_back - face.thickness).max(-over_the_back);
-        // The near plane may cut a hole in a face that is this close.
+    fn draw(&mut self, occluder: &Occluder, edges: &[[Vec3A; 2]]) {
+        let height_over_back = occluder.normal.dot(self.eye - occluder.point);
+        let clearance = (height_over_back - occluder.thickness).max(-height_over_back);
+        // The near plane may cut a hole in an occluder that is this close.
         if clearance <= 1.5 * NEAR * self.longest_ray {
             return;
         }
-        let farthest = clearance + face.thickness;
-        let setback = SETBACK + rounding_near(self.eye.into(), farthest);
-        let inward = face.normal * -over_the_back.signum() / (farthest + setback);
-        // Its nearness is linear in x and y, and each cell takes that of its farthest corner.
+        let farthest = clearance + occluder.thickness;
+        let bias = SETBACK + rounding_near(self.eye.into(), farthest);
+        let inward = occluder.normal * -height_over_back.signum() / (farthest + bias);
+        // A plane's inverse depth is linear in x and y, and each cell takes that of its farthest
+        // corner.
         let plane = self.picture_from_world.inverse().transpose() * inward;
         let at_first_cell = plane.z + plane.x.min(0.0) + plane.y.min(0.0);
-        let within = self.cells_within(edges, face.normal * face.rim_thickness, plane.x > 0.0);
-        for (y, (row, mut cells)) in self.nearness.iter_mut().zip(within).enumerate() {
+        let coverage = self.cells_within(
+            edges,
+            occluder.normal * occluder.rim_thickness,
+            plane.x > 0.0,
+        );
+        for (y, (row, mut cells)) in self.nearness.iter_mut().zip(coverage).enumerate() {
             let at_first_cell = at_first_cell + plane.y * y as f32;
             while cells != 0 {
                 let start = cells.trailing_zeros();
                 let end = start + (cells >> start).trailing_ones();
                 cells &= CellRow::MAX.unbounded_shl(end);
-                for (x, known) in (start as i32..).zip(&mut row[start as usize..end as usize]) {
-                    let here = at_first_cell + plane.x * x as f32;
-                    *known = if here > *known { here } else { *known };
+                for (x, stored) in (start as i32..).zip(&mut row[start as usize..end as usize]) {
+                    let inverse_depth = at_first_cell + plane.x * x as f32;
+                    *stored = if inverse_depth > *stored {
+                        inverse_depth
+                    } else {
+                        *stored
+                    };
                 }
             }
         }
     }
 
+    /// Whether a box lies wholly behind the eye.
     fn is_behind(&self, CentredBox { centre, half }: CentredBox) -> bool {
-        let ahead = self.picture_from_world.row(2);
-        ahead.dot(centre - self.eye) + ahead.abs().dot(half) < 0.0
+        let depth_axis = self.picture_from_world.row(2);
+        depth_axis.dot(centre - self.eye) + depth_axis.abs().dot(half) < 0.0
     }
 
-    /// Also if it is outside the picture.
+    /// Whether a box is occluded, or outside the buffer's frustum.
     fn hides(&self, CentredBox { centre, half }: CentredBox) -> bool {
         let matrix = &self.picture_from_world;
-        let middle = *matrix * (centre - self.eye);
+        let clip_centre = *matrix * (centre - self.eye);
         let [across, up, along] = [0, 1, 2].map(|axis| matrix.col(axis) * half[axis]);
         // Each coordinate of the eight corners, four at a time.
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
-            let square = middle[axis]
+            let square = clip_centre[axis]
                 + across[axis] * Vec4::new(-1.0, 1.0, -1.0, 1.0)
                 + up[axis] * Vec4::new(-1.0, -1.0, 1.0, 1.0);
             [square - along[axis], square + along[axis]]
         });
         let depth = zs[0].min(zs[1]).min_element();
-        // What reaches round the eye may be anywhere in the picture. It is still no nearer than its
-        // distance allows.
-        let least_depth =
+        // A box that crosses the near plane may be anywhere in the buffer. It is still no nearer
+        // than its distance allows.
+        let min_depth =
             depth.max(CentredBox { centre, half }.distance_to(self.eye) / self.longest_ray);
-        if least_depth < NEAR {
+        if min_depth < NEAR {
             return false;
         }
         // A cell is added all round, for the eye's last small move and for levels of detail.
@@ -225,15 +244,15 @@ impl Cover {
             let end = (first.max(second).max_element() + 2.0) as usize;
             start.min(SIDE)..end.min(SIDE)
         };
-        let (columns, nearness) = (span(xs), least_depth.recip());
+        let (columns, inverse_depth) = (span(xs), min_depth.recip());
         self.nearness[span(ys)].iter().all(|row| {
             let cells = row[columns.clone()].iter();
-            cells.fold(true, |all, &known| all & (known > nearness))
+            cells.fold(true, |all, &stored| all & (stored > inverse_depth))
         })
     }
 }
 
-/// Draws the faces that matter to one eye.
+/// Traverses the occluders' BVH, and rasterises those that matter to one eye.
 struct Coverer<'a> {
     cover: &'a mut Cover,
     occluders: &'a Occluders,
@@ -241,6 +260,8 @@ struct Coverer<'a> {
 }
 
 impl Coverer<'_> {
+    /// Whether an occluder of this area within these bounds is large enough, in view, and not yet
+    /// occluded itself.
     fn is_worth_it(&self, bounds: CentredBox, area: f32) -> bool {
         area >= LEAST_SOLID_ANGLE * bounds.distance_to(self.cover.eye).powi(2)
             && !self.cover.is_behind(bounds)
@@ -249,8 +270,8 @@ impl Coverer<'_> {
 }
 
 impl BoughVisitor for Coverer<'_> {
-    fn enters(&mut self, bough: &Bough) -> bool {
-        self.edges_left > 0 && self.is_worth_it(bough.bounds, bough.largest * bough.largest)
+    fn enters(&mut self, node: &Bough) -> bool {
+        self.edges_left > 0 && self.is_worth_it(node.bounds, node.largest * node.largest)
     }
 
     fn visit(&mut self, face: u32) {
@@ -267,7 +288,7 @@ impl BoughVisitor for Coverer<'_> {
     }
 }
 
-/// What the walls hide from every eye.
+/// Tests boxes against the occlusion buffers of all eyes.
 pub struct Occlusion {
     covers: [Cover; 2],
     eyes: usize,
@@ -281,23 +302,25 @@ impl Occlusion {
         }
     }
 
+    /// Rasterises the occluders for this frame's views.
     pub fn look(&mut self, occluders: &Occluders, views: &[View]) {
         self.eyes = views.len();
-        for (cover, view) in self.covers.iter_mut().zip(views) {
-            cover.begin(view);
-            let eye = cover.eye;
-            let mut coverer = Coverer {
-                cover,
+        for (buffer, view) in self.covers.iter_mut().zip(views) {
+            buffer.begin(view);
+            let eye = buffer.eye;
+            let mut rasterizer = Coverer {
+                cover: buffer,
                 occluders,
                 edges_left: MOST_EDGES,
             };
-            occluders.tree.descend(eye, &mut coverer);
+            occluders.tree.descend(eye, &mut rasterizer);
         }
     }
 
+    /// Whether a box is hidden from every eye.
     pub fn hides(&self, bounds: CentredBox) -> bool {
-        let covers = &self.covers[..self.eyes];
-        covers.iter().all(|cover| cover.hides(bounds))
+        let buffers = &self.covers[..self.eyes];
+        buffers.iter().all(|buffer| buffer.hides(bounds))
     }
 }
 
@@ -310,7 +333,8 @@ mod tests {
     use crate::math::Pose;
     use crate::world::{Filter, World};
 
-    /// Walls all round the origin: of two halves with a thin slit between them, and a bumpy one.
+    /// Random walls round the origin: some of two halves with a thin slit between them, and a rough
+    /// one.
     fn thicket(random: &mut fastrand::Rng) -> Level {
         let mut point =
             |size: f32| (Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5) * size;
@@ -349,7 +373,7 @@ mod tests {
     #[test]
     fn no_eye_has_a_clear_line_to_anything_that_is_hidden() {
         let mut random = fastrand::Rng::with_seed(7);
-        let mut occlusion = Occlusion::new();
+        let mut culler = Occlusion::new();
         let mut hidden = 0;
         let as_drawn = Filter {
             unseen_backs: false,
@@ -360,25 +384,25 @@ mod tests {
             let world = World::new(&level);
             let mut within = |reach: f32| (2.0 * random.f32() - 1.0) * reach;
             let tilt = (round % 2) as f32;
-            let turn = Quat::from_euler(EulerRot::YXZ, within(3.0), within(tilt), within(tilt));
-            let head = Pose::new(Vec3::X * within(2.0), turn);
+            let rotation = Quat::from_euler(EulerRot::YXZ, within(3.0), within(tilt), within(tilt));
+            let head = Pose::new(Vec3::X * within(2.0), rotation);
             let views = View::stereo(head, [1, 1]);
-            occlusion.look(&Occluders::of(&level, &Default::default()).unwrap(), &views);
+            culler.look(&Occluders::of(&level, &Default::default()).unwrap(), &views);
             for _ in 0..200 {
                 let ray = Vec3::new(within(1.0), within(1.0), -1.0);
                 let centre = head.transform_point(ray * (7.0 + within(6.9)));
                 let half = Vec3::splat(0.3 + within(0.29));
                 let bounds = CentredBox::of(crate::math::Bounds::around(centre, half));
-                if !occlusion.hides(bounds) {
+                if !culler.hides(bounds) {
                     continue;
                 }
                 hidden += 1;
                 for view in views.iter().cycle().take(60) {
-                    let spot = centre + half * Vec3::new(within(1.0), within(1.0), within(1.0));
-                    let seen = view.pose.inverse().transform_point(spot);
-                    let is_in_view = seen.xy().abs().max_element() < -seen.z;
-                    let hit = world.cast_segment(view.pose.position, spot, as_drawn);
-                    assert!(hit.is_some() || !is_in_view, "round {round}: {spot}");
+                    let sample = centre + half * Vec3::new(within(1.0), within(1.0), within(1.0));
+                    let in_view_space = view.pose.inverse().transform_point(sample);
+                    let is_in_view = in_view_space.xy().abs().max_element() < -in_view_space.z;
+                    let hit = world.cast_segment(view.pose.position, sample, as_drawn);
+                    assert!(hit.is_some() || !is_in_view, "round {round}: {sample}");
                 }
             }
         }

@@ -1,7 +1,8 @@
-//! Leaves out what is behind walls and floors.
+//! Software occlusion culling: leaves out what is behind walls and floors.
 //!
-//! The level's large faces are drawn on the CPU, coarsely, from where the eyes are in this very
-//! frame. So nothing pops in after a teleport. Every rounding is towards seeing more.
+//! The level's large faces are rasterised on the CPU, coarsely, from where the eyes are in this
+//! very frame. So nothing pops in after a teleport. The test is conservative: every rounding is
+//! towards seeing more.
 
 mod cover;
 mod occluders;

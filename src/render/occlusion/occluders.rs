@@ -1,4 +1,4 @@
-//! Finds the faces of a level that hide much: thin, opaque, large, and always in the same place.
+//! Selects a level's occluders: the faces that are thin, opaque, large and static.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,38 +14,41 @@ use crate::progress::Progress;
 use crate::render::box_tree::BoxTree;
 use crate::render::frustum::CentredBox;
 
-/// In square metres.
+/// The minimum areas of a triangle, a flat occluder and a rough one, in square metres.
 const SMALLEST_TRIANGLE: f32 = 0.005;
 const SMALLEST_FACE: f32 = 1.0;
 const SMALLEST_RELIEF: f32 = 8.0;
-/// A triangle that is this share of a relief may also be part of a flat face.
+/// A triangle with at least this fraction of a rough face's area may also be part of a flat
+/// occluder.
 const NOTABLE_SHARE: f32 = 0.02;
-/// Bounds the work on a huge level, whose largest objects are looked at first.
+/// These limits bound the work on a huge level, whose largest objects are looked at first.
 const MOST_TRIANGLES_READ: usize = 16_000_000;
 const MOST_IN_ONE_RELIEF: usize = 200_000;
 const MOST_FLAT_TRIANGLES: usize = 500_000;
-/// Triangles are sorted by their normal and their plane's distance in these steps, and by the cube
-/// of these metres that they are in, so that no face spans a town.
+/// Triangles are bucketed by their normal and their plane's distance, quantised in these steps, and
+/// by the grid cell of these metres that they are in, so that no occluder spans a town.
 const NORMAL_STEP: f32 = 0.01;
 const DISTANCE_STEP: f32 = 0.01;
 const NEIGHBOURHOOD: f32 = 64.0;
-/// A face's triangles are within these metres of its plane.
+/// A flat occluder's triangles are within these metres of its plane.
 const FLATNESS: f32 = 0.002;
 
+/// A flat or rough face that hides what is behind it, as an outline within a slab.
 pub struct Occluder {
     pub bounds: CentredBox,
-    /// On the back of the slab that it lies in.
+    /// A point on the back of the slab that the occluder lies in.
     pub point: Vec3A,
     pub thickness: f32,
-    /// Out of the side that is drawn.
+    /// The normal of the side that is drawn.
     pub normal: Vec3A,
     pub is_two_sided: bool,
     pub area: f32,
     pub edges: Range<usize>,
-    /// Its true rim is up to this far in front of those.
+    /// How far the true boundary may lie in front of the flattened `edges`.
     pub rim_thickness: f32,
 }
 
+/// A level's occluders, with their outlines' edges and a BVH over them.
 #[derive(Default)]
 pub struct Occluders {
     pub(super) faces: Vec<Occluder>,
@@ -53,12 +56,13 @@ pub struct Occluders {
     pub(super) tree: BoxTree,
 }
 
-/// The area of the largest side of its box.
+/// The area of the largest side of an instance's bounding box.
 fn breadth(instance: &Instance) -> f32 {
     let size = instance.bounds.size();
     (size * size.yzx()).max_element()
 }
 
+/// The static, opaque instances that are large enough to hold an occluder, largest first.
 fn candidates(level: &Level) -> Vec<&Instance> {
     let mut instances = Vec::from_iter(level.instances.iter().filter(|instance| {
         let node = &level.nodes[instance.node as usize];
@@ -72,63 +76,66 @@ fn candidates(level: &Level) -> Vec<&Instance> {
     instances
 }
 
-/// Wound so that the front is the side that is drawn.
+/// An instance's triangles, wound so that the front is the side that is drawn.
 fn fronts_of(level: &Level, instance: &Instance) -> impl ExactSizeIterator<Item = [Vec3; 3]> {
     let is_mirrored = instance.mirrored();
     let wound = move |[a, b, c]: [Vec3; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
     level.triangles_of(instance).map(wound)
 }
 
-/// Equal for most triangles that lie in one plane and near each other. `None` for a tiny one.
+/// A key that is equal for most triangles that are coplanar and near each other. `None` for a tiny
+/// triangle.
 fn plane_of(corners: [Vec3; 3]) -> Option<([i32; 3], i32, [i32; 3])> {
     let (normal, area) = area_vector(corners).normalize_and_length();
-    let cube = (corners.iter().sum::<Vec3>() / 3.0 / NEIGHBOURHOOD).round();
-    let distance = normal.dot(corners[0] - cube * NEIGHBOURHOOD);
+    let cell = (corners.iter().sum::<Vec3>() / 3.0 / NEIGHBOURHOOD).round();
+    let distance = normal.dot(corners[0] - cell * NEIGHBOURHOOD);
     (area >= SMALLEST_TRIANGLE).then(|| {
         (
             (normal / NORMAL_STEP).round().as_ivec3().to_array(),
             (distance / DISTANCE_STEP).round() as i32,
-            cube.as_ivec3().to_array(),
+            cell.as_ivec3().to_array(),
         )
     })
 }
 
 impl Occluders {
-    /// Fails only if it is cancelled.
+    /// Finds the level's occluders. Fails only if it is cancelled.
     pub fn of(level: &Level, progress: &Progress) -> Result<Self> {
         let mut occluders = Self::default();
-        let mut planes: BTreeMap<_, Vec<[Vec3; 3]>> = BTreeMap::new();
-        let (mut read, mut kept) = (0, 0);
+        let mut buckets: BTreeMap<_, Vec<[Vec3; 3]>> = BTreeMap::new();
+        let (mut triangles_read, mut flat_count) = (0, 0);
         for instance in candidates(level) {
             progress.go_on()?;
             let is_two_sided = level.material_of(instance).double_sided;
             let fronts = fronts_of(level, instance);
-            let mut is_spent = vec![false; fronts.len()];
+            let mut is_consumed = vec![false; fronts.len()];
             if fronts.len() <= MOST_IN_ONE_RELIEF && breadth(instance) >= SMALLEST_RELIEF {
                 let triangles = Vec::from_iter(fronts_of(level, instance));
-                for relief in reliefs_of(&triangles, FLATNESS, SMALLEST_RELIEF) {
-                    for index in relief.triangles.iter().map(|&index| index as usize) {
+                for rough_face in reliefs_of(&triangles, FLATNESS, SMALLEST_RELIEF) {
+                    for index in rough_face.triangles.iter().map(|&index| index as usize) {
                         let area = area_vector(triangles[index]).length();
-                        is_spent[index] = area < NOTABLE_SHARE * relief.area;
+                        is_consumed[index] = area < NOTABLE_SHARE * rough_face.area;
                     }
-                    occluders.add_relief(&relief, is_two_sided);
+                    occluders.add_relief(&rough_face, is_two_sided);
                 }
             }
-            read += fronts.len();
-            let unspent = fronts.zip(is_spent).filter(|(_, is_spent)| !is_spent);
-            let flat = unspent.filter_map(|(corners, _)| Some((plane_of(corners)?, corners)));
-            for (plane, corners) in flat.take(MOST_FLAT_TRIANGLES - kept) {
-                planes
+            triangles_read += fronts.len();
+            let remaining = fronts
+                .zip(is_consumed)
+                .filter(|(_, is_consumed)| !is_consumed);
+            let flat = remaining.filter_map(|(corners, _)| Some((plane_of(corners)?, corners)));
+            for (plane, corners) in flat.take(MOST_FLAT_TRIANGLES - flat_count) {
+                buckets
                     .entry((plane, is_two_sided))
                     .or_default()
                     .push(corners);
-                kept += 1;
+                flat_count += 1;
             }
-            if read >= MOST_TRIANGLES_READ {
+            if triangles_read >= MOST_TRIANGLES_READ {
                 break;
             }
         }
-        for ((_, is_two_sided), triangles) in planes {
+        for ((_, is_two_sided), triangles) in buckets {
             progress.go_on()?;
             occluders.add_flat(triangles, is_two_sided);
         }
@@ -138,23 +145,25 @@ impl Occluders {
         Ok(occluders)
     }
 
-    fn add_relief(&mut self, relief: &Relief, is_two_sided: bool) {
+    fn add_relief(&mut self, face: &Relief, is_two_sided: bool) {
         let first = self.edges.len();
-        let outline = &relief.outline;
+        let outline = &face.outline;
         self.edges
             .extend(outline.iter().map(|ends| ends.map(Vec3A::from)));
         self.faces.push(Occluder {
-            bounds: CentredBox::of(relief.bounds),
-            rim_thickness: relief.rim_thickness,
-            point: relief.point.into(),
-            thickness: relief.thickness,
-            normal: relief.normal.into(),
+            bounds: CentredBox::of(face.bounds),
+            rim_thickness: face.rim_thickness,
+            point: face.point.into(),
+            thickness: face.thickness,
+            normal: face.normal.into(),
             is_two_sided,
-            area: relief.area,
+            area: face.area,
             edges: first..self.edges.len(),
         });
     }
 
+    /// Merges a bucket of nearly coplanar triangles into one occluder, if they are large enough
+    /// together.
     fn add_flat(&mut self, mut triangles: Vec<[Vec3; 3]>, is_two_sided: bool) {
         let area_of = |corners: &[Vec3; 3]| area_vector(*corners).length();
         let by_area = |a: &&[Vec3; 3], b: &&[Vec3; 3]| area_of(a).total_cmp(&area_of(b));

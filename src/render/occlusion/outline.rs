@@ -1,50 +1,51 @@
-//! The outline of triangles that lie in one plane, without the seams between them.
+//! The outline of coplanar triangles, without the seams between them.
 
 use std::collections::BTreeMap;
 
 use glam::{I64Vec2, Vec2};
 
-/// Corners are rounded to a lattice this fine, in metres, so that those which meet are equal.
+/// Vertices are welded on a grid this fine, in metres, so that those which meet are equal.
 const WELD: f32 = 1e-4;
-/// Edges lie on one line if they agree to these radians and metres.
+/// Edges are collinear if they agree to these radians and metres.
 const SAME_ANGLE: f64 = 1e-4;
 const SAME_OFFSET: f64 = 5e-4;
 
-/// Takes out all that occur twice, or any even number of times.
+/// Keeps one of each item that occurs an odd number of times, and removes the rest.
 fn keep_odd<T: Ord + Copy>(items: &mut Vec<T>) {
     items.sort_unstable();
     let odd = items.chunk_by(T::eq).filter(|run| run.len() % 2 == 1);
     *items = odd.map(|run| run[0]).collect();
 }
 
-/// Edges that enclose what an odd number of the triangles cover, which is never more than they
-/// cover. An even number of edges meet at each corner, so the outline has no gap however they were
-/// rounded.
+/// The edges that enclose what an odd number of the triangles cover (the even-odd rule), which is
+/// never more than they cover. An even number of edges meet at each vertex, so the outline has no
+/// gap however they were rounded.
 pub fn outline_of(triangles: impl Iterator<Item = [Vec2; 3]>) -> Vec<[Vec2; 2]> {
     let mut welded = Vec::from_iter(triangles.map(|corners| {
         let mut corners = corners.map(|at| (at / WELD).round().as_i64vec2().to_array());
         corners.sort_unstable();
         corners
     }));
-    // A copy would cancel its original.
+    // A duplicate triangle would cancel its original.
     welded.sort_unstable();
     welded.dedup();
-    let sides = |&[a, b, c]: &[[i64; 2]; 3]| [[a, b], [b, c], [a, c]];
-    let mut edges = Vec::from_iter(welded.iter().flat_map(sides));
+    let triangle_edges = |&[a, b, c]: &[[i64; 2]; 3]| [[a, b], [b, c], [a, c]];
+    let mut edges = Vec::from_iter(welded.iter().flat_map(triangle_edges));
     keep_odd(&mut edges);
 
-    // Where a lintel meets a wall, their edges overlap without sharing both ends.
+    // Collinear edges are merged, for T-junctions: where a lintel meets a wall, their edges overlap
+    // without sharing both ends.
     let mut lines: BTreeMap<_, Vec<(i64, [i64; 2])>> = BTreeMap::new();
     for ends in edges {
         let [from, to] = ends.map(|end| I64Vec2::from(end).as_dvec2());
-        let Some(along) = (to - from).try_normalize() else {
+        let Some(direction) = (to - from).try_normalize() else {
             continue;
         };
-        let axis = along.abs().max_position();
-        let along = along * along[axis].signum();
+        let axis = direction.abs().max_position();
+        let direction = direction * direction[axis].signum();
         let line = [
-            along.to_angle() / SAME_ANGLE,
-            along.perp_dot(from) * f64::from(WELD) / SAME_OFFSET,
+            direction.to_angle() / SAME_ANGLE,
+            direction.perp_dot(from) * f64::from(WELD) / SAME_OFFSET,
         ];
         let on_line = lines.entry(line.map(|part| part.round() as i64));
         on_line.or_default().extend(ends.map(|at| (at[axis], at)));

@@ -1,7 +1,8 @@
-//! Finds the faces of a mesh that are bumpy but still thin, such as a wall of rough stone.
+//! Finds a mesh's rough faces by region growing: those that are bumpy but still thin, such as a
+//! wall of rough stone.
 //!
-//! A ray from the front that passes within the rim of such a face must meet one of its triangles
-//! from the front, before it leaves the slab that the face lies in.
+//! A ray from the front that passes within the boundary of such a face must meet one of its
+//! triangles from the front, before it leaves the slab that the face lies in.
 
 use std::collections::HashMap;
 
@@ -9,64 +10,70 @@ use glam::Vec3;
 
 use crate::math::Bounds;
 
-/// A face grows over the neighbours whose normal has at least this cosine with its own.
+/// A region grows over the neighbours whose normal has at least this cosine with its own.
 const ALIKE: f32 = 0.5;
-/// And in the end, none may be turned away.
+/// A finished region drops the triangles whose normal has no more than this cosine with its own, so
+/// that none faces away.
 const FACING: f32 = 0.05;
-/// It is at most this share as thick as it is wide.
+/// A rough face's thickness is at most this fraction of its width.
 const THIN: f32 = 0.15;
 
-/// As long as the triangle's area.
+/// A triangle's normal, scaled by its area.
 pub fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
     0.5 * (b - a).cross(c - a)
 }
 
-/// The least, and how far the most is over that.
+/// The minimum of the heights, and how far the maximum is over it.
 fn range_of(heights: impl Iterator<Item = f32> + Clone) -> (f32, f32) {
-    let least = heights.clone().fold(f32::MAX, f32::min);
-    (least, heights.fold(f32::MIN, f32::max) - least)
+    let min = heights.clone().fold(f32::MAX, f32::min);
+    (min, heights.fold(f32::MIN, f32::max) - min)
 }
 
+/// A connected patch of triangles that face roughly one direction, and lie in a thin slab.
 pub struct Relief {
     pub triangles: Vec<u32>,
     pub normal: Vec3,
     pub area: f32,
-    /// On the back of its slab.
+    /// A point on the back of the face's slab.
     pub point: Vec3,
     pub thickness: f32,
     pub bounds: Bounds,
-    /// The rim, flattened onto its own hindmost plane, and how far it reaches forward from that.
+    /// The boundary's edges, projected onto the boundary's own rearmost plane, and how far the
+    /// boundary reaches forward from that.
     pub outline: Vec<[Vec3; 2]>,
     pub rim_thickness: f32,
 }
 
-/// The side of a triangle, from one welded vertex to the next.
+/// A triangle's directed edge, from one welded vertex to the next.
 type Stretch = [u32; 2];
 
+/// A mesh's half-edge adjacency, for growing regions of triangles with similar normals.
 struct Patchwork<'a> {
     triangles: &'a [[Vec3; 3]],
     sides: Vec<[Stretch; 3]>,
-    /// Sorted, each with its triangle.
+    /// Every half-edge with its triangle, sorted for binary search.
     owners: Vec<(Stretch, u32)>,
     is_taken: Vec<bool>,
 }
 
 impl<'a> Patchwork<'a> {
     fn of(triangles: &'a [[Vec3; 3]]) -> Self {
-        let mut known = HashMap::new();
+        let mut vertex_ids = HashMap::new();
         let mut weld = |corner: Vec3| {
-            let next = known.len() as u32;
+            let next = vertex_ids.len() as u32;
             let bits = (corner + Vec3::ZERO).to_array().map(f32::to_bits);
-            *known.entry(bits).or_insert(next)
+            *vertex_ids.entry(bits).or_insert(next)
         };
         let welded = triangles.iter().map(|corners| corners.map(&mut weld));
-        let sides = Vec::from_iter(welded.map(|[a, b, c]| [[a, b], [b, c], [c, a]]));
-        let owned = |(sides, triangle): (&[Stretch; 3], u32)| sides.map(|side| (side, triangle));
-        let mut owners = Vec::from_iter(sides.iter().zip(0..).flat_map(owned));
+        let half_edges = Vec::from_iter(welded.map(|[a, b, c]| [[a, b], [b, c], [c, a]]));
+        let with_triangle = |(half_edges, triangle): (&[Stretch; 3], u32)| {
+            half_edges.map(|half_edge| (half_edge, triangle))
+        };
+        let mut owners = Vec::from_iter(half_edges.iter().zip(0..).flat_map(with_triangle));
         owners.sort_unstable();
         Self {
             triangles,
-            sides,
+            sides: half_edges,
             owners,
             is_taken: vec![false; triangles.len()],
         }
@@ -76,73 +83,86 @@ impl<'a> Patchwork<'a> {
         area_vector(self.triangles[triangle as usize])
     }
 
-    /// Takes the seed, and all that can be reached from it over like triangles.
+    /// Flood-fills from the seed over unassigned triangles with similar normals, and returns the
+    /// region.
     fn grow(&mut self, seed: u32) -> Vec<u32> {
-        let mut patch = vec![seed];
+        let mut region = vec![seed];
         let mut sum = self.area_vector(seed);
         self.is_taken[seed as usize] = true;
         let mut next = 0;
-        while let Some(&triangle) = patch.get(next) {
+        while let Some(&triangle) = region.get(next) {
             next += 1;
             for [from, to] in self.sides[triangle as usize] {
-                let at = self.owners.partition_point(|(side, _)| *side < [to, from]);
-                let Some(&(_, other)) = self.owners.get(at).filter(|it| it.0 == [to, from]) else {
+                let index = self.owners.partition_point(|(side, _)| *side < [to, from]);
+                let Some(&(_, neighbour)) =
+                    self.owners.get(index).filter(|owner| owner.0 == [to, from])
+                else {
                     continue;
                 };
-                let area = self.area_vector(other);
-                let likeness = area.normalize_or_zero().dot(sum.normalize_or_zero());
-                if likeness >= ALIKE && !std::mem::replace(&mut self.is_taken[other as usize], true)
+                let area = self.area_vector(neighbour);
+                let cosine = area.normalize_or_zero().dot(sum.normalize_or_zero());
+                if cosine >= ALIKE
+                    && !std::mem::replace(&mut self.is_taken[neighbour as usize], true)
                 {
-                    patch.push(other);
+                    region.push(neighbour);
                     sum += area;
                 }
             }
         }
-        patch
+        region
     }
 
-    /// The sides that no other of the triangles has the other way round.
-    fn rim_of(&self, patch: &[u32]) -> Vec<[Vec3; 2]> {
-        let mut sides = Vec::new();
-        for &triangle in patch {
+    /// The region's boundary: the half-edges that have no twin in it.
+    fn rim_of(&self, region: &[u32]) -> Vec<[Vec3; 2]> {
+        let mut edges = Vec::new();
+        for &triangle in region {
             let corners = self.triangles[triangle as usize];
-            for (at, [from, to]) in self.sides[triangle as usize].into_iter().enumerate() {
-                let ends = [corners[at], corners[(at + 1) % 3]];
-                sides.push(([from.min(to), from.max(to)], from < to, ends));
+            for (index, [from, to]) in self.sides[triangle as usize].into_iter().enumerate() {
+                let ends = [corners[index], corners[(index + 1) % 3]];
+                edges.push(([from.min(to), from.max(to)], from < to, ends));
             }
         }
-        sides.sort_unstable_by_key(|side| side.0);
-        let mut rim = Vec::new();
-        for alike in sides.chunk_by(|a, b| a.0 == b.0) {
-            let forwards = alike.iter().filter(|side| side.1).count();
-            let unmatched = forwards.abs_diff(alike.len() - forwards);
-            rim.extend(std::iter::repeat_n(alike[0].2, unmatched));
+        edges.sort_unstable_by_key(|edge| edge.0);
+        let mut boundary = Vec::new();
+        for coincident in edges.chunk_by(|a, b| a.0 == b.0) {
+            let forwards = coincident.iter().filter(|edge| edge.1).count();
+            let unmatched = forwards.abs_diff(coincident.len() - forwards);
+            boundary.extend(std::iter::repeat_n(coincident[0].2, unmatched));
         }
-        rim
+        boundary
     }
 
-    fn relief_of(&self, mut patch: Vec<u32>, thinnest: f32, smallest: f32) -> Option<Relief> {
-        let sum: Vec3 = patch.iter().map(|&it| self.area_vector(it)).sum();
+    /// Makes a rough face of a region, unless it is too small, too flat or too thick.
+    fn relief_of(&self, mut region: Vec<u32>, min_thickness: f32, min_area: f32) -> Option<Relief> {
+        let sum: Vec3 = region
+            .iter()
+            .map(|&triangle| self.area_vector(triangle))
+            .sum();
         let (normal, area) = sum.normalize_and_length();
-        if area < smallest {
+        if area < min_area {
             return None;
         }
-        patch.retain(|&it| self.area_vector(it).normalize_or_zero().dot(normal) > FACING);
-        let origin = self.triangles[*patch.first()? as usize][0];
+        region.retain(|&triangle| {
+            self.area_vector(triangle).normalize_or_zero().dot(normal) > FACING
+        });
+        let origin = self.triangles[*region.first()? as usize][0];
         let height = |corner: Vec3| normal.dot(corner - origin);
-        let corners = patch.iter().flat_map(|&it| self.triangles[it as usize]);
+        let corners = region
+            .iter()
+            .flat_map(|&triangle| self.triangles[triangle as usize]);
         let (back, thickness) = range_of(corners.clone().map(height));
-        if !(thinnest..THIN * area.sqrt()).contains(&thickness) {
+        if !(min_thickness..THIN * area.sqrt()).contains(&thickness) {
             return None;
         }
-        let rim = self.rim_of(&patch);
-        let (rim_back, rim_thickness) = range_of(rim.as_flattened().iter().copied().map(height));
-        let flattened = |corner: Vec3| corner - normal * (height(corner) - rim_back);
+        let boundary = self.rim_of(&region);
+        let (boundary_back, boundary_thickness) =
+            range_of(boundary.as_flattened().iter().copied().map(height));
+        let flattened = |corner: Vec3| corner - normal * (height(corner) - boundary_back);
         Some(Relief {
             bounds: Bounds::of(corners),
-            outline: rim.iter().map(|ends| ends.map(flattened)).collect(),
-            rim_thickness,
-            triangles: patch,
+            outline: boundary.iter().map(|ends| ends.map(flattened)).collect(),
+            rim_thickness: boundary_thickness,
+            triangles: region,
             normal,
             area,
             point: origin + normal * back,
@@ -151,15 +171,16 @@ impl<'a> Patchwork<'a> {
     }
 }
 
-/// Those that are at least so many metres thick, and square metres large.
-pub fn reliefs_of(triangles: &[[Vec3; 3]], thinnest: f32, smallest: f32) -> Vec<Relief> {
-    let mut patchwork = Patchwork::of(triangles);
-    let mut reliefs = Vec::new();
+/// The mesh's rough faces that are at least `min_thickness` metres thick, and `min_area` square
+/// metres large.
+pub fn reliefs_of(triangles: &[[Vec3; 3]], min_thickness: f32, min_area: f32) -> Vec<Relief> {
+    let mut grower = Patchwork::of(triangles);
+    let mut faces = Vec::new();
     for seed in 0..triangles.len() as u32 {
-        if !patchwork.is_taken[seed as usize] {
-            let patch = patchwork.grow(seed);
-            reliefs.extend(patchwork.relief_of(patch, thinnest, smallest));
+        if !grower.is_taken[seed as usize] {
+            let region = grower.grow(seed);
+            faces.extend(grower.relief_of(region, min_thickness, min_area));
         }
     }
-    reliefs
+    faces
 }

@@ -14,19 +14,20 @@ use crate::math::{Pose, turned};
 use crate::player::Hand;
 use crate::settings::Side;
 
-/// The fingers of a hand that has just come into view are anywhere for about these seconds.
+/// The fingers of a hand that has just come into view are unreliable for about these seconds.
 const SETTLING: f32 = 0.15;
-/// And those of one that is leaving it, for these. So a pinch, or its end, must last longer.
+/// The fingers of a hand that is leaving the view are unreliable for these seconds. So a pinch, or
+/// its end, must last longer.
 const CONFIRMATION: f32 = 0.05;
 /// A hand that is this far under the eyes hangs by the side, where its fingers touch by chance.
 const HANGING: f32 = 0.7;
-/// A palm is to the face within about 50 degrees.
+/// A palm faces the head within about 50 degrees.
 const FACING: f32 = 0.65;
-/// A pull of these metres is a whole push of the stick. Under the second length it is no pull.
+/// A pull of these metres deflects the stick fully. Under `MIN_PULL_DISTANCE` it is no pull.
 const FULL_PULL: f32 = 0.08;
 const LEAST_PULL: f32 = 0.03;
 
-/// What a hand is in one frame.
+/// Where a hand's input comes from in one frame.
 #[derive(Clone, Copy)]
 pub enum Source {
     Controller(Hand),
@@ -34,49 +35,53 @@ pub enum Source {
     Nothing,
 }
 
+/// What a hand's pinch is doing.
 #[derive(Clone, Copy, Default)]
 enum Pinch {
-    /// It does nothing until it has been seen open.
+    /// The hand does nothing until it has been seen open.
     #[default]
     Unknown,
     Open,
     Trigger,
     Pull {
-        /// The knuckle and the head when it began.
+        /// The knuckle's position and the head's pose when the pull began.
         knuckle: Vec3,
         head: Pose,
-        /// Letting go opens or closes the menu.
+        /// Whether letting go opens or closes the menu.
         is_tap: bool,
     },
 }
 
+/// The gesture state machine of one hand.
 #[derive(Clone, Copy, Default)]
 struct HandReader {
-    /// Seconds for which it has been seen bare. `None` if it was not in the last frame.
+    /// The seconds for which the hand has been tracked bare. `None` if it was not in the last
+    /// frame.
     seen_for: Option<f32>,
     pinch: Pinch,
-    /// Seconds for which the fingers have been at odds with `pinch`.
+    /// The seconds for which the fingertips have been at odds with `pinch`.
     changed_for: Option<f32>,
 }
 
 #[derive(Default)]
 pub struct Gestures([HandReader; 2]);
 
-/// The first frame counts for nothing, however long it was, so that one frame never suffices.
+/// Advances a timer, and returns its seconds. The first frame counts for nothing, however long it
+/// was, so that one frame never suffices.
 fn lasted(seconds: &mut Option<f32>, dt: f32) -> f32 {
     *seconds.insert(seconds.map_or(0.0, |before| before + dt))
 }
 
 impl HandReader {
-    /// Returns whether a tap has ended.
-    fn follow_fingers(&mut self, seen: &Sighting, head: Pose, aims: bool, dt: f32) -> bool {
+    /// Debounces the pinch. Returns whether a tap has ended.
+    fn follow_fingers(&mut self, sample: &Sighting, head: Pose, is_aiming: bool, dt: f32) -> bool {
         let is_open = matches!(self.pinch, Pinch::Open);
-        let changes_it = if is_open {
+        let toggled_by = if is_open {
             Fingers::Touching
         } else {
             Fingers::Apart
         };
-        if seen.fingers != changes_it {
+        if sample.fingers != toggled_by {
             self.changed_for = None;
             return false;
         }
@@ -85,27 +90,27 @@ impl HandReader {
         }
         self.changed_for = None;
         let was_tap = matches!(self.pinch, Pinch::Pull { is_tap: true, .. });
-        let to_head = (head.position - seen.palm.position).normalize_or_zero();
-        let is_to_the_face = seen.palm_normal.dot(to_head) > FACING;
+        let to_head = (head.position - sample.palm.position).normalize_or_zero();
+        let palm_faces_head = sample.palm_normal.dot(to_head) > FACING;
         self.pinch = if !is_open {
             Pinch::Open
-        } else if head.position.y - seen.aim.position.y > HANGING {
+        } else if head.position.y - sample.aim.position.y > HANGING {
             Pinch::Unknown
-        } else if aims && !is_to_the_face {
+        } else if is_aiming && !palm_faces_head {
             Pinch::Trigger
         } else {
             Pinch::Pull {
-                knuckle: seen.aim.position,
+                knuckle: sample.aim.position,
                 head,
-                is_tap: is_to_the_face,
+                is_tap: palm_faces_head,
             }
         };
         was_tap
     }
 
-    /// Returns the hand, and how far it pulls to the right, as a stick.
-    fn read(&mut self, source: Source, head: Pose, aims: bool, dt: f32) -> (Hand, f32) {
-        let Source::Bare(seen) = source else {
+    /// Returns the hand's input, and its pull to the right as a stick's deflection.
+    fn read(&mut self, source: Source, head: Pose, is_aiming: bool, dt: f32) -> (Hand, f32) {
+        let Source::Bare(sample) = source else {
             // A hand is lost for one frame as it takes a controller, so that what either of them
             // holds is neither pressed nor let go.
             let was_bare = std::mem::take(self).seen_for.is_some();
@@ -117,24 +122,24 @@ impl HandReader {
         if lasted(&mut self.seen_for, dt) < SETTLING {
             return (Hand::default(), 0.0);
         }
-        let has_tapped = self.follow_fingers(&seen, head, aims, dt);
+        let has_tapped = self.follow_fingers(&sample, head, is_aiming, dt);
         let mut pull = 0.0;
         if let Pinch::Pull {
             knuckle,
-            head: head_then,
+            head: start_head,
             is_tap,
         } = &mut self.pinch
         {
-            let right = turned(head_then.yaw(), 0.0) * Vec3::X;
-            let in_the_room = (seen.aim.position - *knuckle).dot(right);
-            let from_the_head = in_the_room - (head.position - head_then.position).dot(right);
-            // Neither moving the head is a pull, nor stepping aside with the hand.
-            pull = from_the_head.clamp(in_the_room.min(0.0), in_the_room.max(0.0));
+            let right = turned(start_head.yaw(), 0.0) * Vec3::X;
+            let stage_offset = (sample.aim.position - *knuckle).dot(right);
+            let head_offset = stage_offset - (head.position - start_head.position).dot(right);
+            // Neither moving the head nor stepping aside with the hand counts as a pull.
+            pull = head_offset.clamp(stage_offset.min(0.0), stage_offset.max(0.0));
             *is_tap &= pull.abs() < LEAST_PULL;
         }
         let hand = Hand {
-            aim: Some(seen.aim),
-            held_at: Some(seen.palm),
+            aim: Some(sample.aim),
+            held_at: Some(sample.palm),
             trigger: matches!(self.pinch, Pinch::Trigger).into(),
             menu: has_tapped,
             ..Hand::default()
@@ -144,7 +149,7 @@ impl HandReader {
 }
 
 impl Gestures {
-    /// The left and the right hand.
+    /// Returns the input of the left and the right hand.
     pub fn read(
         &mut self,
         sources: [Source; 2],

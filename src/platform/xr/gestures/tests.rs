@@ -18,31 +18,31 @@ struct Mime {
     sources: [Source; 2],
 }
 
-fn bare(side: usize, shift: f32, palm_normal: Vec3, fingers: Fingers) -> Source {
+fn bare(side: usize, shift: f32, palm_normal: Vec3, fingertips: Fingers) -> Source {
     let aim = Pose::looking(vec3([-0.16, 0.16][side] + shift, 1.45, -0.4), 0.0, 0.0);
     Source::Bare(Sighting {
         aim,
         palm: aim,
         palm_normal,
-        fingers,
+        fingers: fingertips,
     })
 }
 
-fn pointing(fingers: Fingers) -> Source {
-    bare(RIGHT, 0.0, Vec3::NEG_Y, fingers)
+fn pointing(fingertips: Fingers) -> Source {
+    bare(RIGHT, 0.0, Vec3::NEG_Y, fingertips)
 }
 
 impl Mime {
     fn new(show: ArcShow) -> Self {
         let mut settings = Settings::default();
         settings.arc.show = show;
-        let mut mime = Self {
+        let mut hands = Self {
             tester: Tester::new(settings, Default::default()),
             gestures: Gestures::default(),
             sources: [bare(LEFT, 0.0, Vec3::NEG_Y, Fingers::Apart); 2],
         };
-        mime.hold(RIGHT, pointing(Fingers::Apart), 0.4);
-        mime
+        hands.hold(RIGHT, pointing(Fingers::Apart), 0.4);
+        hands
     }
 
     fn hold(&mut self, side: usize, source: Source, seconds: f32) {
@@ -57,7 +57,8 @@ impl Mime {
         }
     }
 
-    /// What happens when one hand does these things, each for long enough.
+    /// Holds each of these sources in turn on one hand, for long enough to count. Returns the
+    /// game's events.
     fn play(&mut self, side: usize, sources: &[Source]) -> String {
         for &source in sources {
             self.hold(side, source, 0.4);
@@ -69,17 +70,17 @@ impl Mime {
 #[test]
 fn a_pinch_teleports_once_however_the_fingers_tremble() {
     use Fingers::{Apart, Between, Touching};
-    let mut mime = Mime::new(ArcShow::Always);
+    let mut hands = Mime::new(ArcShow::Always);
     assert_eq!(
-        mime.play(RIGHT, &[Between, Apart, Between].map(pointing)),
+        hands.play(RIGHT, &[Between, Apart, Between].map(pointing)),
         ""
     );
     assert_eq!(
-        mime.play(RIGHT, &[Touching, Between, Touching, Between].map(pointing)),
+        hands.play(RIGHT, &[Touching, Between, Touching, Between].map(pointing)),
         "Teleport"
     );
     assert_eq!(
-        mime.play(RIGHT, &[Apart, Touching].map(pointing)),
+        hands.play(RIGHT, &[Apart, Touching].map(pointing)),
         "Teleport"
     );
 }
@@ -87,39 +88,39 @@ fn a_pinch_teleports_once_however_the_fingers_tremble() {
 #[test]
 fn a_hand_that_leaves_the_view_or_comes_into_it_never_fires() {
     let [open, closed] = [Fingers::Apart, Fingers::Touching].map(pointing);
-    let mut mime = Mime::new(ArcShow::Always);
-    mime.hold(RIGHT, closed, 0.04);
+    let mut hands = Mime::new(ArcShow::Always);
+    hands.hold(RIGHT, closed, 0.04);
     assert_eq!(
-        mime.play(RIGHT, &[Source::Nothing, closed, open, Source::Nothing]),
+        hands.play(RIGHT, &[Source::Nothing, closed, open, Source::Nothing]),
         ""
     );
-    mime.hold(RIGHT, open, 0.1);
-    assert_eq!(mime.play(RIGHT, &[closed]), "");
+    hands.hold(RIGHT, open, 0.1);
+    assert_eq!(hands.play(RIGHT, &[closed]), "");
 
-    let mut mime = Mime::new(ArcShow::Aiming);
-    assert_eq!(mime.play(RIGHT, &[closed]), "");
-    mime.hold(RIGHT, open, 0.04);
-    assert_eq!(mime.play(RIGHT, &[Source::Nothing, open]), "");
-    assert_eq!(mime.play(RIGHT, &[closed, open]), "Teleport");
+    let mut hands = Mime::new(ArcShow::Aiming);
+    assert_eq!(hands.play(RIGHT, &[closed]), "");
+    hands.hold(RIGHT, open, 0.04);
+    assert_eq!(hands.play(RIGHT, &[Source::Nothing, open]), "");
+    assert_eq!(hands.play(RIGHT, &[closed, open]), "Teleport");
 }
 
 #[test]
-fn a_pull_turns_its_way_and_does_nothing_else() {
-    let to_the_face = vec3(0.0, 0.6, 0.8);
+fn a_pull_only_turns_in_its_direction() {
+    let facing_head = vec3(0.0, 0.6, 0.8);
     for (side, palm) in [
         (LEFT, Vec3::NEG_Y),
-        (LEFT, to_the_face),
-        (RIGHT, to_the_face),
+        (LEFT, facing_head),
+        (RIGHT, facing_head),
     ] {
         for shift in [0.07, -0.07] {
-            let mut mime = Mime::new(ArcShow::Always);
+            let mut hands = Mime::new(ArcShow::Always);
             let pull = [
                 bare(side, 0.0, palm, Fingers::Touching),
                 bare(side, shift, palm, Fingers::Touching),
                 bare(side, shift, palm, Fingers::Apart),
             ];
-            assert_eq!(mime.play(side, &pull), "Turn");
-            let yaw = mime.tester.game.output().stance.yaw.to_degrees();
+            assert_eq!(hands.play(side, &pull), "Turn");
+            let yaw = hands.tester.game.output().stance.yaw.to_degrees();
             assert!((yaw + 45.0 * shift.signum()).abs() < 1e-3);
         }
     }
@@ -127,11 +128,11 @@ fn a_pull_turns_its_way_and_does_nothing_else() {
 
 #[test]
 fn neither_a_head_that_moves_nor_a_hand_that_hangs_does_anything() {
-    let mut mime = Mime::new(ArcShow::Always);
+    let mut hands = Mime::new(ArcShow::Always);
     for (head, hand) in [(0.0, 0.0), (0.1, 0.0), (0.3, 0.3)] {
-        mime.tester.input.head.as_mut().unwrap().position.x = head;
+        hands.tester.input.head.as_mut().unwrap().position.x = head;
         assert_eq!(
-            mime.play(LEFT, &[bare(LEFT, hand, Vec3::NEG_Y, Fingers::Touching)]),
+            hands.play(LEFT, &[bare(LEFT, hand, Vec3::NEG_Y, Fingers::Touching)]),
             ""
         );
     }
@@ -139,18 +140,18 @@ fn neither_a_head_that_moves_nor_a_hand_that_hangs_does_anything() {
         unreachable!()
     };
     hanging.aim.position.y = 0.85;
-    assert_eq!(mime.play(RIGHT, &[Source::Bare(hanging)]), "");
+    assert_eq!(hands.play(RIGHT, &[Source::Bare(hanging)]), "");
 }
 
 #[test]
 fn a_tap_with_the_palm_to_the_face_opens_and_closes_the_menu() {
     for side in [LEFT, RIGHT] {
-        let mut mime = Mime::new(ArcShow::Always);
+        let mut hands = Mime::new(ArcShow::Always);
         let tap = [Fingers::Touching, Fingers::Apart]
-            .map(|fingers| bare(side, 0.0, vec3(0.0, 0.6, 0.8), fingers));
+            .map(|fingertips| bare(side, 0.0, vec3(0.0, 0.6, 0.8), fingertips));
         for is_open in [true, false] {
-            assert!(!mime.play(side, &tap).contains("Teleport"));
-            assert_eq!(mime.tester.game.menu().is_some(), is_open);
+            assert!(!hands.play(side, &tap).contains("Teleport"));
+            assert_eq!(hands.tester.game.menu().is_some(), is_open);
         }
     }
 }
@@ -163,24 +164,24 @@ fn a_controller_takes_over_at_once_and_neither_change_fires() {
         ..resting
     };
     let [open, closed] = [Fingers::Apart, Fingers::Touching].map(pointing);
-    let mut mime = Mime::new(ArcShow::Always);
-    mime.hold(RIGHT, Source::Controller(squeezed), 2.0 * FRAME);
-    assert_eq!(mime.tester.input.right, squeezed);
+    let mut hands = Mime::new(ArcShow::Always);
+    hands.hold(RIGHT, Source::Controller(squeezed), 2.0 * FRAME);
+    assert_eq!(hands.tester.input.right, squeezed);
     assert_eq!(
-        mime.play(RIGHT, &[squeezed, resting].map(Source::Controller)),
+        hands.play(RIGHT, &[squeezed, resting].map(Source::Controller)),
         ""
     );
     assert_eq!(
-        mime.play(RIGHT, &[Source::Controller(squeezed)]),
+        hands.play(RIGHT, &[Source::Controller(squeezed)]),
         "Teleport"
     );
 
-    let mut mime = Mime::new(ArcShow::Aiming);
+    let mut hands = Mime::new(ArcShow::Aiming);
     let changes = [
         closed,
         Source::Controller(resting),
         Source::Controller(squeezed),
         open,
     ];
-    assert_eq!(mime.play(RIGHT, &changes), "");
+    assert_eq!(hands.play(RIGHT, &changes), "");
 }
