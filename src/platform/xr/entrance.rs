@@ -1,4 +1,4 @@
-//! The way in to the active runtime: through the OpenXR loader, which also brings the API layers,
+//! Loads the active runtime: through the OpenXR loader, which also brings the API layers,
 //! or directly where there is none.
 
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ fn loader_paths(
     program_folder: Option<&Path>,
     runtime_manifest: Option<&Path>,
 ) -> Vec<PathBuf> {
-    let (names, inside_runtime): (&[&str], _) = match system {
+    let (names, runtime_subfolder): (&[&str], _) = match system {
         OperatingSystem::Linux => (
             &["libopenxr_loader.so.1", "libopenxr_loader.so"],
             "bin/linux64",
@@ -33,7 +33,7 @@ fn loader_paths(
     // A bare name is looked for on the library path.
     folders.push(PathBuf::new());
     if let Some(runtime) = runtime_manifest.and_then(Path::parent) {
-        folders.extend([runtime.join(inside_runtime), runtime.to_owned()]);
+        folders.extend([runtime.join(runtime_subfolder), runtime.to_owned()]);
     }
     folders
         .into_iter()
@@ -64,7 +64,7 @@ unsafe fn open(path: &Path) -> Result<Library, libloading::Error> {
     unsafe { os::Library::load_with_flags(&path, flags) }.map(Library::from)
 }
 
-/// Does the loader's part of the first exchange with a runtime.
+/// Negotiates the loader-runtime interface, as the OpenXR loader would.
 fn negotiate(manifest: &Manifest) -> Result<xr::Entry, Box<dyn std::error::Error>> {
     // SAFETY: the library that the active manifest names is trusted to be a runtime.
     let library = unsafe { open(&manifest.library) }?;
@@ -76,7 +76,7 @@ fn negotiate(manifest: &Manifest) -> Result<xr::Entry, Box<dyn std::error::Error
     std::mem::forget(library);
 
     let interface = sys::CURRENT_LOADER_RUNTIME_VERSION as u32;
-    let offer = sys::NegotiateLoaderInfo {
+    let loader_info = sys::NegotiateLoaderInfo {
         struct_type: sys::NegotiateLoaderInfo::TYPE,
         struct_version: sys::NegotiateLoaderInfo::VERSION,
         struct_size: size_of::<sys::NegotiateLoaderInfo>(),
@@ -86,7 +86,7 @@ fn negotiate(manifest: &Manifest) -> Result<xr::Entry, Box<dyn std::error::Error
         min_api_version: xr::Version::new(1, 0, 0),
         max_api_version: xr::Version::new(1, 0x3ff, 0xfff),
     };
-    let mut answer = sys::NegotiateRuntimeRequest {
+    let mut request = sys::NegotiateRuntimeRequest {
         struct_type: sys::NegotiateRuntimeRequest::TYPE,
         struct_version: sys::NegotiateRuntimeRequest::VERSION,
         struct_size: size_of::<sys::NegotiateRuntimeRequest>(),
@@ -95,14 +95,15 @@ fn negotiate(manifest: &Manifest) -> Result<xr::Entry, Box<dyn std::error::Error
         get_instance_proc_addr: None,
     };
     // SAFETY: both structs are filled in as the specification asks.
-    let code = unsafe { negotiate(&offer, &mut answer) };
-    let (sys::Result::SUCCESS, Some(lookup)) = (code, answer.get_instance_proc_addr) else {
+    let code = unsafe { negotiate(&loader_info, &mut request) };
+    let (sys::Result::SUCCESS, Some(get_proc_addr)) = (code, request.get_instance_proc_addr) else {
         return Err(format!("it refused to negotiate: {code:?}").into());
     };
     // SAFETY: the runtime has just given it as its xrGetInstanceProcAddr.
-    Ok(unsafe { xr::Entry::from_get_instance_proc_addr(lookup, &()) }?)
+    Ok(unsafe { xr::Entry::from_get_instance_proc_addr(get_proc_addr, &()) }?)
 }
 
+/// Loads the library that the active manifest names, without an OpenXR loader.
 fn enter_directly() -> Result<xr::Entry> {
     let system = OperatingSystem::THIS;
     let path = Manifest::path_of_the_active()
@@ -122,6 +123,7 @@ fn enter_directly() -> Result<xr::Entry> {
 }
 
 impl Entrance {
+    /// Finds an OpenXR loader, and falls back on loading the runtime directly.
     pub fn find() -> Self {
         #[cfg(feature = "static-loader")]
         if let Ok(entry) = xr::Entry::linked(&()) {
@@ -147,6 +149,7 @@ impl Entrance {
         paths.iter().find_map(load).unwrap_or(Self::Direct)
     }
 
+    /// Which loader or manifest is in use, for a diagnostic report.
     pub fn description(&self) -> String {
         let direct = "none found, and none needed: arcstep talks to the runtime directly";
         match (self, Manifest::path_of_the_active()) {
@@ -165,7 +168,7 @@ impl Entrance {
 }
 
 #[test]
-fn the_loader_is_sought_beside_the_program_then_on_the_path_then_in_the_runtime() {
+fn the_loader_search_order_is_program_folder_then_path_then_runtime() {
     let paths = |system, manifest: &str| {
         loader_paths(system, Some(Path::new("app")), Some(Path::new(manifest)))
     };
