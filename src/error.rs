@@ -1,4 +1,4 @@
-//! Failures, each with what failed, where, and what to do about it.
+//! The error type. Each error says what failed, where, and what to do about it.
 
 use std::fmt::{self, Display};
 use std::io;
@@ -6,7 +6,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Whose fault an [`Error`] is.
+/// Whether an [`Error`] comes from the input or from the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -29,17 +29,17 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Problem {
-    /// This file is not there. It may be the level, or a buffer that the level names.
+    /// This file does not exist. It may be the level, or a buffer that the level names.
     MissingFile(PathBuf),
-    /// This file is there, but can't be read.
+    /// This file exists, but can't be read.
     UnreadableFile(PathBuf),
     /// A file is damaged, or is not glTF at all.
     BrokenFile,
-    /// A file may be sound, but its version, an extension or its size is past what is supported.
+    /// A file may be valid, but its version, an extension or its size is past what is supported.
     UnsupportedFile,
     /// The setting with this key is unknown, out of range, or at odds with another.
     BadSetting(String),
-    /// Anything else. A later release may give some of these a variant of their own.
+    /// Any other failure. A later release may give some of these a variant of their own.
     Other,
 }
 
@@ -53,7 +53,7 @@ pub struct Error(Box<ErrorParts>);
 struct ErrorParts {
     kind: ErrorKind,
     problem: Problem,
-    /// With the places in front.
+    /// What failed, prefixed with its locations, such as a file name.
     what: String,
     remedy: String,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
@@ -80,7 +80,8 @@ impl Error {
         Self::new(ErrorKind::Machine, what, remedy)
     }
 
-    /// A failure to open or read `path`. The message does not name it: that is for [`Self::at`].
+    /// A failure to open or read `path`. The message does not name the path: add it with
+    /// [`Self::at`].
     pub(crate) fn unreadable(path: &Path, source: io::Error) -> Self {
         let error = if source.kind() == io::ErrorKind::NotFound {
             Self::input("no such file", "check the name and the folder")
@@ -108,9 +109,9 @@ impl Error {
         self
     }
 
-    /// Puts a file name or a line in front of the message.
-    pub(crate) fn at(mut self, place: impl Display) -> Self {
-        self.0.what = printable(&format!("{place}: {}", self.0.what));
+    /// Prefixes the message with a location, such as a file name or a line.
+    pub(crate) fn at(mut self, location: impl Display) -> Self {
+        self.0.what = printable(&format!("{location}: {}", self.0.what));
         self
     }
 
@@ -119,7 +120,7 @@ impl Error {
         &self.0.what
     }
 
-    /// Whose fault it is.
+    /// Whether the error comes from the input or from the machine.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -142,7 +143,7 @@ impl std::error::Error for Error {
     }
 }
 
-/// Sources can't be compared, and what they say is in the message.
+/// Sources are ignored: they can't be compared, and their text is in the message.
 impl PartialEq for Error {
     fn eq(&self, other: &Self) -> bool {
         self.kind() == other.kind()
@@ -154,25 +155,27 @@ impl PartialEq for Error {
 
 impl Eq for Error {}
 
-// The source alone would take these away. It is only ever read, so a panic can't leave it broken.
+// Only the source keeps these traits from being derived. It is only ever read, so a panic can't
+// leave it broken.
 impl UnwindSafe for Error {}
 impl RefUnwindSafe for Error {}
 
-/// Replaces what could steer a terminal: control characters and overrides of the writing direction.
+/// Replaces the characters that could control a terminal: control characters and bidirectional
+/// overrides.
 pub fn printable(text: &str) -> String {
-    let steers =
+    let is_control =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(steers, "\u{fffd}")
+    text.replace(is_control, "\u{fffd}")
 }
 
-/// The start of a text that came from a file, and so may be of any length.
-pub fn excerpt(text: &str, characters: usize) -> String {
-    text.chars().take(characters).collect()
+/// Truncates a text that came from a file, and so may be of any length.
+pub fn excerpt(text: &str, max_chars: usize) -> String {
+    text.chars().take(max_chars).collect()
 }
 
-/// The known word that is most like `word`.
+/// The known word with the least edit distance to `word`, for a "did you mean" hint.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
-    /// Comparing takes time by the length, and no known word is near this long.
+    /// Edit distance takes time in proportion to the length, and no known word is near this long.
     const LONGEST_WORD: usize = 64;
     let word = excerpt(word, LONGEST_WORD).to_lowercase();
     known

@@ -1,14 +1,14 @@
-//! Asks for room before large work begins. An allocation that fails ends the program, and a level
-//! that is too large to reload must not end the game.
+//! Checks that enough memory is available before large work begins. An allocation that fails ends
+//! the program, and a level that is too large to reload must not end the game.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use crate::error::{Error, Result};
 
-/// Less is not worth asking about.
+/// Smaller allocations are not worth checking.
 const LARGE: u64 = 4 << 20;
 
-/// Whether the system would give this much. None of it is touched, so that takes no time.
+/// Whether a trial allocation of this size succeeds. None of it is touched, so it takes no time.
 fn is_granted(bytes: u64) -> bool {
     let Some(Ok(layout)) = bytes.try_into().ok().map(Layout::array::<u8>) else {
         return false;
@@ -23,17 +23,18 @@ fn is_granted(bytes: u64) -> bool {
     }
 }
 
-/// Linux grants more than it has, and kills the program that then uses it. `None` elsewhere.
+/// The free memory and swap, in bytes. Linux overcommits, and kills the program that then uses the
+/// memory. `None` on other systems.
 fn free_on_linux() -> Option<u64> {
-    let figures = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let meminfo = std::fs::read_to_string("/proc/meminfo").ok()?;
     let kilobytes = |name: &str| -> Option<u64> {
-        let figure = figures.lines().find_map(|line| line.strip_prefix(name))?;
-        figure.trim_end_matches("kB").trim().parse().ok()
+        let value = meminfo.lines().find_map(|line| line.strip_prefix(name))?;
+        value.trim_end_matches("kB").trim().parse().ok()
     };
     Some(1024 * (kilobytes("MemAvailable:")? + kilobytes("SwapFree:")?))
 }
 
-/// Fails unless about this many more bytes can be had.
+/// Fails unless about this many more bytes can be allocated.
 pub fn check_room(bytes: u64) -> Result<()> {
     if bytes < LARGE || is_granted(bytes) && free_on_linux().is_none_or(|free| bytes <= free) {
         return Ok(());
@@ -45,7 +46,7 @@ pub fn check_room(bytes: u64) -> Result<()> {
 }
 
 #[test]
-fn there_is_room_for_a_small_level_and_not_for_a_petabyte() {
+fn a_small_allocation_passes_but_a_petabyte_fails() {
     assert_eq!(check_room(2 * LARGE), Ok(()));
     let error = check_room(1 << 50).unwrap_err();
     assert_eq!(error.kind(), crate::error::ErrorKind::Machine);

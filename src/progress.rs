@@ -1,13 +1,14 @@
-//! The link between long work and whoever waits for it.
+//! Progress reporting, pausing and cancellation for background work.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use crate::error::{Error, Result};
 
+/// How often paused work checks whether it has been resumed or cancelled.
 const NAP: Duration = Duration::from_millis(5);
 
-/// How much is done, for another thread to show, and whether that thread still wants the result.
+/// A progress counter and cancellation token, shared by a worker and the thread that waits for it.
 #[derive(Debug, Default)]
 pub struct Progress {
     done: AtomicUsize,
@@ -16,10 +17,10 @@ pub struct Progress {
     paused: AtomicBool,
 }
 
-/// The worker's side.
+/// The methods that the worker calls.
 impl Progress {
-    pub fn expect(&self, more: usize) {
-        self.total.fetch_add(more, Ordering::Relaxed);
+    pub fn expect(&self, steps: usize) {
+        self.total.fetch_add(steps, Ordering::Relaxed);
     }
 
     pub fn advance(&self) {
@@ -30,8 +31,8 @@ impl Progress {
         self.cancelled.load(Ordering::Relaxed)
     }
 
-    /// Fails once the work is cancelled, so that `?` ends it. Nobody waits for that error.
-    /// While the work is paused, this waits.
+    /// Blocks while the work is paused, and fails once it is cancelled, so that `?` ends it. Nobody
+    /// waits for that error.
     pub fn go_on(&self) -> Result<()> {
         while self.paused.load(Ordering::Relaxed) && !self.is_cancelled() {
             std::thread::sleep(NAP);
@@ -43,7 +44,7 @@ impl Progress {
     }
 }
 
-/// The side of whoever waits.
+/// The methods that the waiting thread calls.
 #[cfg(feature = "play")]
 impl Progress {
     pub fn done(&self) -> usize {

@@ -16,14 +16,14 @@ const QUICK: Duration = Duration::from_millis(700);
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 /// Where there is no terminal, progress is a line this often, so that it doesn't flood a log.
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
-/// What a shell reports for a program that Ctrl-C has killed.
+/// The exit status that a shell reports for a program that Ctrl-C has killed.
 const KILLED_BY_INTERRUPT: i32 = 130;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static READER_HAS_GONE: AtomicBool = AtomicBool::new(false);
 
-/// It is no error if the reader has gone, as `head` does: the command still has its files to write
-/// and its exit status to give.
+/// Prints a line to standard output. A broken pipe, as after `head`, is no error: the command still
+/// has its files to write and its exit status to give.
 pub fn print(line: impl Display) -> Result<()> {
     if reader_has_gone() {
         return Ok(());
@@ -41,7 +41,8 @@ pub fn print(line: impl Display) -> Result<()> {
     }
 }
 
-/// Whether a command that only prints may as well stop.
+/// Whether the reader of standard output has closed it, so that a command that only prints may as
+/// well stop.
 pub fn reader_has_gone() -> bool {
     READER_HAS_GONE.load(Ordering::Relaxed)
 }
@@ -54,6 +55,7 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(json(value))
 }
 
+/// Prints a message to standard error, after the program's name.
 pub fn say(message: impl Display) {
     // There is nowhere left to report a failure to report.
     let _ = writeln!(
@@ -73,7 +75,7 @@ pub fn warn_of_all(warnings: &[String]) {
     }
 }
 
-/// Reports what ends the program, and returns the exit status for it.
+/// Reports the error that ends the program, and returns the exit status for it.
 pub fn report_failure(error: &Error) -> u8 {
     say(format_args!("error: {error}"));
     match error.kind() {
@@ -82,7 +84,7 @@ pub fn report_failure(error: &Error) -> u8 {
     }
 }
 
-/// For when other threads are stuck. All files must have been finished.
+/// Exits without any cleanup, for when other threads are stuck. All files must have been finished.
 pub fn exit_at_once(failure: Option<&Error>) -> ! {
     let status = failure.map_or(0, report_failure).into();
     // SAFETY: it only ends the process. `exit` would first run the driver's destructors, under
@@ -95,13 +97,13 @@ pub fn exit_at_once(failure: Option<&Error>) -> ! {
     std::process::exit(status)
 }
 
-fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>) {
+fn show_progress(label: &'static str, progress: &Progress, ended: &Receiver<()>) {
     let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}%");
     let style = style.expect("a valid template");
     let mut bar = None;
-    let mut next = Instant::now() + QUICK;
+    let mut next_report = Instant::now() + QUICK;
     while ended.recv_timeout(BAR_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-        if Instant::now() < next {
+        if Instant::now() < next_report {
             continue;
         }
         let total = progress.total().max(1);
@@ -109,13 +111,13 @@ fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>)
             let bar = bar.get_or_insert_with(|| {
                 ProgressBar::new(1)
                     .with_style(style.clone())
-                    .with_message(doing)
+                    .with_message(label)
             });
             bar.set_length(total as u64);
             bar.set_position(progress.done() as u64);
         } else {
-            say(format_args!("{doing}: {}%", 100 * progress.done() / total));
-            next = Instant::now() + LINE_INTERVAL;
+            say(format_args!("{label}: {}%", 100 * progress.done() / total));
+            next_report = Instant::now() + LINE_INTERVAL;
         }
     }
     if let Some(bar) = bar {
@@ -125,17 +127,18 @@ fn show_progress(doing: &'static str, progress: &Progress, ended: &Receiver<()>)
 
 /// Runs `work`, and shows its progress if it takes long: as a bar on a terminal, and otherwise as a
 /// line now and then.
-pub fn with_progress<T>(doing: &'static str, progress: &Progress, work: impl FnOnce() -> T) -> T {
-    let (working, ended) = channel();
+pub fn with_progress<T>(label: &'static str, progress: &Progress, work: impl FnOnce() -> T) -> T {
+    let (sender, ended) = channel();
     std::thread::scope(|scope| {
-        scope.spawn(move || show_progress(doing, progress, &ended));
-        // Dropped when the work ends, also by a panic, which ends the other thread.
-        let _working = working;
+        scope.spawn(move || show_progress(label, progress, &ended));
+        // The sender is dropped when the work ends, also by a panic, which ends the other thread.
+        let _sender = sender;
         work()
     })
 }
 
-/// The first Ctrl-C asks the loop to end in good order, and a second one does not wait.
+/// Installs the Ctrl-C handler. The first Ctrl-C asks the main loop for a clean shutdown, and a
+/// second one exits at once.
 pub fn catch_interrupts() {
     let caught = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
@@ -147,7 +150,8 @@ pub fn catch_interrupts() {
     }
 }
 
-/// While one lives, whatever has to exit from another thread should wait a little.
+/// A guard for files that are still being written. While one lives, a thread that has to exit the
+/// process should wait a little.
 pub struct UnfinishedFiles(());
 
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -159,8 +163,8 @@ impl UnfinishedFiles {
         Self(())
     }
 
-    /// Whether any are left. From now on, the thread that finishes one stops there for good, so that
-    /// it does not go on to tear down what has been lost.
+    /// Marks the process as exiting, and returns whether any guards are left. From now on, a thread
+    /// that drops one parks for good, so that it does not go on to tear down what has been lost.
     #[cfg(target_os = "linux")]
     pub fn hold_up_the_exit() -> bool {
         EXITING.store(true, Ordering::SeqCst);
@@ -177,7 +181,7 @@ impl Drop for UnfinishedFiles {
     }
 }
 
-/// Asks the loop to end in good order.
+/// Asks the main loop for a clean shutdown, as Ctrl-C does.
 pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::Relaxed);
 }

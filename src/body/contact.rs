@@ -1,4 +1,5 @@
-//! Steady contact from raw contact that flickers on seams, stairs and bumps.
+//! Debounces ground contact, which flickers on seams, stairs and bumps, with a low-pass filter and
+//! hysteresis.
 
 use glam::Vec3;
 
@@ -10,13 +11,13 @@ use crate::world::{LayerMask, NodeId};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Contact {
-    /// Where, in world space.
+    /// The point of contact, in world space.
     pub point: Vec3,
     /// The surface's normal.
     pub normal: Vec3,
-    /// What was touched.
+    /// The node that was touched.
     pub node: NodeId,
-    /// Its layer, from [`World::layer_of`](crate::World::layer_of).
+    /// The node's layer, from [`World::layer_of`](crate::World::layer_of).
     pub layer: LayerMask,
 }
 
@@ -38,9 +39,9 @@ impl Contact {
 pub enum Phase {
     /// Contact began.
     Enter,
-    /// It goes on.
+    /// Contact goes on.
     Stay,
-    /// It ended.
+    /// Contact ended.
     Exit,
 }
 
@@ -111,8 +112,8 @@ impl ContactDetector {
             lower,
         } = self.settings;
         let target = f32::from(raw.is_some());
-        let kept = (-std::f32::consts::TAU * cutoff_hz * dt.max(0.0)).exp();
-        self.level = target + (self.level - target) * kept;
+        let retention = (-std::f32::consts::TAU * cutoff_hz * dt.max(0.0)).exp();
+        self.level = target + (self.level - target) * retention;
         let was_touching = self.touching;
         self.touching = if was_touching {
             self.level > lower

@@ -14,23 +14,24 @@ use crate::world::Hit;
 const FOOT_RADIUS: f32 = 0.1;
 /// How far ground under the foot may be from the foot's plane.
 pub const UNEVENNESS: f32 = 0.08;
-/// 5 cm, and a little for rounding.
+/// The widest gap that counts as ground: 5 cm, and a little for rounding.
 pub const WIDEST_GAP: f32 = 0.0503;
-/// Bars of a grating that differ in height by less than this are on one level.
+/// Bars of a grating that differ in height by less than this are at the same height.
 pub const GRATING_UNEVENNESS: f32 = 0.03;
-/// A probe goes this much past the height that it asks about, so that it meets ground right there.
+/// A ground probe goes this much past the height that it tests, so that it hits ground right there.
 pub const PROBE_MARGIN: f32 = 1e-3;
-/// A probe that goes this far up and down finds the ground that feet stand on, also on a grating.
+/// A ground probe that goes this far up and down finds the ground that feet stand on, also on a
+/// grating.
 pub const UNDERFOOT: f32 = 0.031;
 /// From the rim of the foot, the edge that it hangs over is within this distance.
 const EDGE_REACH: f32 = 1.1 * FOOT_RADIUS;
 
-/// Rings of points on the foot, as a share of its radius and a count. No hole wider than a gap fits
-/// between them, and the rim is followed to 0.6 mm.
+/// Rings of sample points on the foot, as a fraction of its radius and a count. No hole wider than
+/// a gap fits between them, and the rim is followed to 0.6 mm.
 const SAMPLE_RINGS: [(f32, usize); 4] = [(1.0, 28), (0.68, 13), (0.35, 6), (0.0, 1)];
 const SAMPLE_COUNT: usize = 48;
 
-/// The x and the z of four samples at a time.
+/// The x and the z of the sample points, in SIMD groups of four.
 static SAMPLES: LazyLock<[[Vec4; 2]; SAMPLE_COUNT / 4]> = LazyLock::new(|| {
     let mut samples = [[Vec4::ZERO; 2]; SAMPLE_COUNT / 4];
     let points = SAMPLE_RINGS.into_iter().flat_map(|(radius, count)| {
@@ -47,49 +48,49 @@ static SAMPLES: LazyLock<[[Vec4; 2]; SAMPLE_COUNT / 4]> = LazyLock::new(|| {
 /// The samples of the foot that are not directly over ground.
 fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> {
     let samples = &*SAMPLES;
-    // One bit for each.
-    let bare = Cell::new((1u64 << SAMPLE_COUNT) - 1);
-    let with_a_bare_one = || {
-        let fours = samples.iter().zip((0..).step_by(4));
-        fours.filter(|(_, first_bit)| bare.get() >> first_bit & 0b1111 != 0)
+    // One bit for each sample.
+    let unsupported = Cell::new((1u64 << SAMPLE_COUNT) - 1);
+    let pending_groups = || {
+        let groups = samples.iter().zip((0..).step_by(4));
+        groups.filter(|(_, first_bit)| unsupported.get() >> first_bit & 0b1111 != 0)
     };
     // On a fine scan, most triangles under the foot are under none of its samples.
     let may_cover_one = |[min, max]: [Vec2; 2]| {
         let within = |at: Vec4, low, high| at.cmpge(Vec4::splat(low)) & at.cmple(Vec4::splat(high));
         (max - min).min_element() > FOOT_RADIUS
-            || with_a_bare_one().any(|(&[xs, zs], first_bit)| {
+            || pending_groups().any(|(&[xs, zs], first_bit)| {
                 let inside = within(xs, min.x, max.x) & within(zs, min.y, max.y);
-                bare.get() >> first_bit & u64::from(inside.bitmask()) != 0
+                unsupported.get() >> first_bit & u64::from(inside.bitmask()) != 0
             })
     };
     slab.all_patches(body, FOOT_RADIUS, may_cover_one, |patch| {
-        for (&[xs, zs], first_bit) in with_a_bare_one() {
+        for (&[xs, zs], first_bit) in pending_groups() {
             let depth = |side: &HalfPlane| side.inward.x * xs + side.inward.y * zs + side.offset;
             let depths = patch.sides.iter().map(depth).fold(Vec4::MAX, Vec4::min);
             let covered = depths.cmpge(Vec4::ZERO).bitmask();
-            bare.set(bare.get() & !(u64::from(covered) << first_bit));
+            unsupported.set(unsupported.get() & !(u64::from(covered) << first_bit));
         }
-        bare.get() != 0
+        unsupported.get() != 0
     });
-    let bare = bare.get();
+    let unsupported = unsupported.get();
     (0..SAMPLE_COUNT)
-        .filter(move |index| bare >> index & 1 == 1)
-        .map(|index| Vec2::from(samples[index / 4].map(|fours| fours[index % 4])))
+        .filter(move |index| unsupported >> index & 1 == 1)
+        .map(|index| Vec2::from(samples[index / 4].map(|groups| groups[index % 4])))
 }
 
 /// The nearest ground, if the slab's centre is over it or over a narrow gap in it.
 pub fn bridged(body: &Body, slab: &Slab) -> Option<Spot> {
-    let (near_side, way) = slab.nearest_ground(body, WIDEST_GAP / 2.0)?;
-    let Some(across) = (-way).try_normalize() else {
+    let (near_side, offset) = slab.nearest_ground(body, WIDEST_GAP / 2.0)?;
+    let Some(direction) = (-offset).try_normalize() else {
         return Some(near_side);
     };
-    let rest = WIDEST_GAP - way.length();
-    let [low, high] = [Vec2::min, Vec2::max].map(|end| end(Vec2::ZERO, across * rest));
-    let is_on_the_way = |[min, max]: [Vec2; 2]| (min.cmple(high) & max.cmpge(low)).all();
-    let has_no_far_side = slab.all_patches(body, rest, is_on_the_way, |patch| {
+    let remaining = WIDEST_GAP - offset.length();
+    let [low, high] = [Vec2::min, Vec2::max].map(|end| end(Vec2::ZERO, direction * remaining));
+    let overlaps_segment = |[min, max]: [Vec2; 2]| (min.cmple(high) & max.cmpge(low)).all();
+    let has_no_far_side = slab.all_patches(body, remaining, overlaps_segment, |patch| {
         patch
-            .clip(Vec2::ZERO, across, None)
-            .is_none_or(|(first, last)| first > rest || last < 0.0)
+            .clip(Vec2::ZERO, direction, None)
+            .is_none_or(|(first, last)| first > remaining || last < 0.0)
     });
     if has_no_far_side {
         None
@@ -104,17 +105,17 @@ pub fn is_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
     bare_samples(body, &slab).all(|offset| bridged(body, &slab.moved(offset)).is_some())
 }
 
-/// A quick test that firm ground always passes. The full one can read many triangles, on a
-/// small, dense model.
+/// A conservative early-out for `has_footing`, which ground with footing always passes. The full
+/// test can read many triangles, on a small, dense model.
 pub fn may_be_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
     let slab = Slab::about(point, normal, UNEVENNESS);
-    let is_bare = |way: Vec2| {
-        slab.moved(way * FOOT_RADIUS)
+    let is_unsupported = |direction: Vec2| {
+        slab.moved(direction * FOOT_RADIUS)
             .all_patches(body, WIDEST_GAP / 2.0, |_| true, |_| false)
     };
     ![Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y]
         .into_iter()
-        .any(is_bare)
+        .any(is_unsupported)
 }
 
 /// Whether the body fits on ground that was hit, and has footing there.
@@ -122,7 +123,7 @@ pub fn can_stand(body: &Body, ground: &Hit) -> bool {
     body.fits(ground.point) && is_firm(body, ground.point, ground.normal)
 }
 
-/// The direction, seen from above, away from the part of the foot that hangs in the air.
+/// The horizontal direction away from the part of the foot that overhangs an edge.
 pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
     let slab = Slab::about(point, normal, UNEVENNESS);
     let overhang: Vec2 = bare_samples(body, &slab).sum();
@@ -130,12 +131,13 @@ pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
     // it exactly.
     let outside = slab.moved(overhang.normalize_or_zero() * FOOT_RADIUS);
     match outside.nearest_ground(body, EDGE_REACH) {
-        Some((_, way)) => way.normalize_or(-overhang),
+        Some((_, offset)) => offset.normalize_or(-overhang),
         None => -overhang,
     }
 }
 
-/// The ground under `feet`, from `above` over them to `below` under them. A narrow gap carries too.
+/// The ground under `feet`, from `above` over them to `below` under them. A narrow gap supports
+/// them too.
 pub fn support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<Spot> {
     let direct = body
         .ground_at(feet, above + PROBE_MARGIN, below + PROBE_MARGIN)
@@ -176,21 +178,21 @@ mod tests {
     }
 
     #[test]
-    fn a_gap_carries_up_to_five_centimetres() {
-        for (gap, carries) in [(0.01, true), (0.05, true), (0.052, false), (0.3, false)] {
+    fn gap_up_to_five_centimetres_counts_as_ground() {
+        for (gap, is_ground) in [(0.01, true), (0.05, true), (0.052, false), (0.3, false)] {
             let world = floors_apart(gap);
             let body = Body::new(&world, &BodySettings::default(), &LevelSettings::default());
-            assert_eq!(is_firm(&body, Vec3::ZERO, Vec3::Y), carries, "{gap}");
+            assert_eq!(is_firm(&body, Vec3::ZERO, Vec3::Y), is_ground, "{gap}");
             assert_eq!(
                 support(&body, Vec3::ZERO, 0.1, 0.1).is_some(),
-                carries,
+                is_ground,
                 "{gap}"
             );
         }
     }
 
     #[test]
-    fn the_foot_needs_ten_centimetres_from_an_edge_and_knows_the_way_back() {
+    fn footing_ends_ten_centimetres_from_an_edge() {
         let world = floors_apart(1.0);
         let body = Body::new(&world, &BodySettings::default(), &LevelSettings::default());
         assert!(is_firm(&body, Vec3::X * 0.601, Vec3::Y));

@@ -1,4 +1,4 @@
-//! What is overhead: how tall a body can be somewhere, and how high its player's eyes.
+//! Headroom and ducking: how tall a body can be somewhere, and how high its player's eyes.
 
 use glam::Vec3;
 
@@ -10,44 +10,44 @@ use crate::world::Capsule;
 
 /// A body that grows stops this far under what is overhead. Any nearer, and it could not walk.
 const GROWTH_GAP: f32 = 1.5 * SKIN;
-/// A leaning head is followed for this share of the way to the body's side. Any farther, and a
-/// picture on the wall would count as a ceiling.
+/// A leaning head is followed for this fraction of the distance to the body's side. Any farther,
+/// and a picture on the wall would count as a ceiling.
 const MOST_LEAN: f32 = 0.66;
 
-/// The body's height, or as much of it as there is room to walk with.
+/// The body's height, or as much of it as there is clearance to walk with.
 pub fn tallest_at(body: &Body, feet: Vec3) -> f32 {
     let probe = body.with_height(body.height + GROWTH_GAP).capsule(feet);
     let missing = probe.length - body.world.clear_length(probe, body.solid);
     (body.height - missing).max(body.shortest().height)
 }
 
-/// How far eyes must come down to leave room for a forehead. `eyes` is measured from the feet.
+/// How far eyes must come down to leave clearance for a forehead. `eyes` is measured from the feet.
 /// They never come lower than the body's own, and not at all where the body does not fit.
 pub fn dip_at(body: &Body, feet: Vec3, eyes: Vec3) -> f32 {
     dip_for(body, feet, eyes, FOREHEAD.min(body.radius))
 }
 
-/// The same for a head as wide as the body, which begins to come down while a real one is still
-/// clear of the edge.
+/// Like `eye_drop_at`, but for a head as wide as the body, which begins to come down while a real
+/// one is still clear of the edge.
 pub fn early_dip_at(body: &Body, feet: Vec3, eye_height: f32) -> f32 {
     dip_for(body, feet, Vec3::Y * eye_height, body.radius)
 }
 
 fn dip_for(body: &Body, feet: Vec3, eyes: Vec3, radius: f32) -> f32 {
-    let over_the_body = eyes.y - body.eye_height();
-    if over_the_body <= EYE_ROUNDING {
+    let excess_height = eyes.y - body.eye_height();
+    if excess_height <= EYE_ROUNDING {
         return 0.0;
     }
-    // It begins inside the body, where there is room if the body fits.
+    // The head's capsule begins inside the body, where there is space if the body fits.
     let lean = flat(eyes).clamp_length_max(MOST_LEAN * (body.radius - radius));
     let head = Capsule {
         base: feet + lean + Vec3::Y * (body.height - body.radius),
-        length: over_the_body + body.radius - radius,
+        length: excess_height + body.radius - radius,
         radius,
     };
-    let dip = head.length - body.world.clear_length(head, body.solid);
-    if dip > 0.0 && body.fits(feet) {
-        dip.min(over_the_body)
+    let drop = head.length - body.world.clear_length(head, body.solid);
+    if drop > 0.0 && body.fits(feet) {
+        drop.min(excess_height)
     } else {
         0.0
     }

@@ -1,5 +1,5 @@
-//! The one body that decides where a player may land, walk and start. It is the player's only door
-//! to geometry.
+//! The character capsule: the one body that decides where a player may land, walk and start. All of
+//! the player's geometry queries go through it.
 
 mod bead;
 mod contact;
@@ -25,16 +25,18 @@ pub use slab::Slab;
 pub use surroundings::Surroundings;
 pub use walker::Walker;
 
-/// In degrees. A ramp that is modelled at exactly the limit must not fail by rounding.
+/// The slope limit's tolerance, in degrees. A ramp that is modelled at exactly the limit must not
+/// fail by rounding.
 const SLOPE_ROUNDING: f32 = 0.02;
-/// Nor must a level floor, when no slope at all is allowed.
+/// The cap on the slope limit's normal y. A horizontal floor must not fail by rounding when no
+/// slope at all is allowed.
 const LEVEL: f32 = 1.0 - 1e-6;
 /// Eyes within this of a height are at it.
 pub const EYE_ROUNDING: f32 = 1e-4;
-/// Grounds that are closer together than these metres and roundings are one.
+/// Ground surfaces that are closer together than these metres and rounding errors are one storey.
 const STOREY_GAP: f32 = 0.01;
 const STOREY_ROUNDINGS: f32 = 5.0;
-/// Ends the search in a column that holds a stack of thousands of sheets.
+/// This limit ends the search in a column that holds a stack of thousands of sheets.
 const MOST_STOREYS: usize = 256;
 /// A cast that must pass everything ends this far outside the world.
 pub const PAST_THE_BOUNDS: f32 = 1.0;
@@ -48,11 +50,11 @@ pub struct Body<'a> {
     pub radius: f32,
     pub height: f32,
     pub step: f32,
-    /// How low its top comes down with the player's eyes. `None` if it does not.
+    /// How low the body's top comes down with the player's eyes. `None` if it does not duck.
     least_height: Option<f32>,
-    /// What stops the body, the head and the hand.
+    /// The filter for what stops the body, the head and the hand.
     pub solid: Filter,
-    /// What can be stood on.
+    /// The filter for what can be stood on.
     pub ground: Filter,
 }
 
@@ -67,8 +69,8 @@ impl<'a> Body<'a> {
         } else {
             Cutouts::Solid
         };
-        let steepest = (size.max_slope_degrees + SLOPE_ROUNDING).to_radians();
-        let least_normal_y = steepest.cos().min(LEVEL);
+        let max_slope = (size.max_slope_degrees + SLOPE_ROUNDING).to_radians();
+        let min_normal_y = max_slope.cos().min(LEVEL);
         Self {
             world,
             radius: size.radius,
@@ -81,10 +83,10 @@ impl<'a> Body<'a> {
                 ..Filter::of(layers)
             },
             ground: Filter {
-                least_normal_y,
+                least_normal_y: min_normal_y,
                 nav_meshes: NavMeshes::Ground {
                     step: size.step,
-                    least_normal_y,
+                    least_normal_y: min_normal_y,
                 },
                 ..Filter::of(layers)
             },
@@ -95,14 +97,14 @@ impl<'a> Body<'a> {
         Self { height, ..self }
     }
 
-    /// It meets only what stands still.
+    /// The same body, ignoring all that can move.
     pub fn among_still_things(mut self) -> Self {
         self.solid.moving = false;
         self.ground.moving = false;
         self
     }
 
-    /// Feet that keep their place on the ground under them.
+    /// Attaches feet to the ground under them, so that they ride a moving platform.
     pub fn perch_at(&self, feet: Vec3) -> Perch {
         if self.world.motions().is_empty() {
             return Perch::still(feet);
@@ -113,26 +115,29 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Leaves a perch behind once its ground has taken it where no rider could have gone: through a
-    /// wall, or under the floor.
-    pub fn look_after(&self, perch: &mut Perch) {
-        let feet = self.world.locate(*perch);
-        if feet == perch.last_seen {
+    /// Updates an attached point, and detaches it once its ground has taken it where no rider could
+    /// have gone: through a wall, or under the floor.
+    pub fn look_after(&self, attached: &mut Perch) {
+        let feet = self.world.locate(*attached);
+        if feet == attached.last_seen {
             return;
         }
-        let mut still = self.among_still_things();
-        if !still.fits(perch.last_seen) {
-            still = still.shortest();
+        let mut static_body = self.among_still_things();
+        if !static_body.fits(attached.last_seen) {
+            static_body = static_body.shortest();
         }
-        let [from, to] = [perch.last_seen, feet].map(|feet| still.capsule(feet).base);
-        if still.fits(feet) && still.is_clear(from, to) && still.cover_over(feet).is_none() {
-            perch.last_seen = feet;
+        let [from, to] = [attached.last_seen, feet].map(|feet| static_body.capsule(feet).base);
+        if static_body.fits(feet)
+            && static_body.is_clear(from, to)
+            && static_body.cover_over(feet).is_none()
+        {
+            attached.last_seen = feet;
         } else {
-            *perch = Perch::still(perch.last_seen);
+            *attached = Perch::still(attached.last_seen);
         }
     }
 
-    /// Ducked as low as it goes.
+    /// The same body, ducked as low as it goes.
     pub fn shortest(self) -> Self {
         self.with_height(self.least_height.unwrap_or(self.height))
     }
@@ -145,7 +150,7 @@ impl<'a> Body<'a> {
         self.with_height((eye_height + FOREHEAD).max(self.shortest().height))
     }
 
-    /// The highest eyes that are within it.
+    /// The height of the highest eyes that are within the body.
     pub fn eye_height(&self) -> f32 {
         self.height - FOREHEAD
     }
@@ -170,7 +175,7 @@ impl<'a> Body<'a> {
             .is_none()
     }
 
-    /// The first solid thing on the straight way.
+    /// The first solid hit on the straight line between two points.
     pub fn obstacle_between(&self, from: Vec3, to: Vec3) -> Option<Hit> {
         self.world.cast_segment(from, to, self.solid)
     }
@@ -179,11 +184,12 @@ impl<'a> Body<'a> {
         from == to || self.obstacle_between(from, to).is_none()
     }
 
-    /// The distance from a point to the nearest solid thing, or `reach` if there is none nearer.
-    pub fn clearance(&self, point: Vec3, reach: f32) -> f32 {
+    /// The distance from a point to the nearest solid thing, or `max_distance` if there is none
+    /// nearer.
+    pub fn clearance(&self, point: Vec3, max_distance: f32) -> f32 {
         self.world
-            .deepest(Capsule::ball(point, reach), self.solid)
-            .map_or(reach, |nearest| nearest.distance)
+            .deepest(Capsule::ball(point, max_distance), self.solid)
+            .map_or(max_distance, |nearest| nearest.distance)
     }
 
     pub fn is_ground(&self, normal: Vec3) -> bool {
@@ -215,7 +221,7 @@ impl<'a> Body<'a> {
         (point.y - self.world_bottom()).max(0.0) + PAST_THE_BOUNDS
     }
 
-    /// The first ground on the way down from `above` over `point` to `below` under it.
+    /// Casts a ray down for ground, from `above` over `point` to `below` under it.
     pub fn ground_at(&self, point: Vec3, above: f32, below: f32) -> Option<Hit> {
         self.world.cast_segment(
             point + Vec3::Y * above,
@@ -234,14 +240,14 @@ impl<'a> Body<'a> {
         self.ground_at(feet, self.step, -gap)
     }
 
-    /// The topmost of the grounds that cover one another there, if any covers these feet.
+    /// The topmost of the ground surfaces that cover one another here, if any covers these feet.
     pub fn top_cover_over(&self, feet: Vec3) -> Option<Hit> {
         std::iter::successors(self.cover_over(feet), |cover| self.cover_over(cover.point))
             .take(MOST_STOREYS)
             .last()
     }
 
-    /// Every ground under `top`, from the highest down.
+    /// Every ground surface under `top`, from the highest down.
     pub fn storeys(&self, top: Vec3) -> impl Iterator<Item = Hit> {
         let first_under = |point: Vec3| self.ground_at(point, 0.0, self.depth_under(point));
         let next = move |hit: &Hit| {

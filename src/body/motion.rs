@@ -13,11 +13,11 @@ use glam::Vec3;
 /// assert!(uphill.abs_diff_eq(Vec3::new(1.6, 1.2, 0.0), 1e-6));
 /// ```
 pub fn along_slope(wish: Vec3, normal: Vec3) -> Vec3 {
-    let level = wish.with_y(0.0);
-    level
-        .with_y(-normal.dot(level) / normal.y)
+    let horizontal = wish.with_y(0.0);
+    horizontal
+        .with_y(-normal.dot(horizontal) / normal.y)
         .normalize_or_zero()
-        * level.length()
+        * horizontal.length()
 }
 
 /// Accelerates at `response * (target - velocity)`. The equation is solved rather than stepped, so
@@ -34,8 +34,8 @@ pub struct VelocityFollower {
 }
 
 impl VelocityFollower {
-    /// `response` is per second: 63% of a difference is gone after `1 / response` seconds. Below 0
-    /// counts as 0.
+    /// A follower whose `response` is per second: 63% of a difference is gone after `1 / response`
+    /// seconds. Below 0 counts as 0.
     pub fn new(response: f32) -> Self {
         Self {
             response: if response > 0.0 {
@@ -46,21 +46,21 @@ impl VelocityFollower {
         }
     }
 
-    /// The share of a difference that is gone after `dt`.
+    /// The fraction of a difference in velocity that is gone after `dt`, by exponential decay.
     fn closed(&self, dt: f32) -> f32 {
         -(-self.response * dt).exp_m1()
     }
 
     /// The velocity after `dt` seconds, and the distance covered in them.
     pub fn advance(&self, velocity: Vec3, target: Vec3, dt: f32) -> (Vec3, Vec3) {
-        let closed = self.closed(dt);
-        let lag = if closed > 0.0 {
-            closed / self.response
+        let decay = self.closed(dt);
+        let lag = if decay > 0.0 {
+            decay / self.response
         } else {
             dt
         };
         (
-            target + (velocity - target) * (1.0 - closed),
+            target + (velocity - target) * (1.0 - decay),
             target * dt + (velocity - target) * lag,
         )
     }

@@ -1,4 +1,5 @@
-//! A thin, tilted layer of space round a point of the ground, and the ground that lies in it.
+//! Ground queries in a slab: a thin, tilted layer of space round a point of the ground. Triangles
+//! are clipped to it and handled in 2D, as seen from above.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -8,12 +9,12 @@ use crate::world::{Corners, Hit, Nearest, NodeId, touches};
 
 /// How far from the slab a triangle's corners usually are, where they may be rounded more coarsely.
 const USUAL_REACH: f32 = 30.0;
-/// The box that is searched is this much larger, so that rounding never loses a triangle.
+/// The AABB that is searched is this much larger, so that rounding never loses a triangle.
 const SEARCH_MARGIN: f32 = 1e-3;
 /// The square of a side's normal is below this where a patch is parallel to its slab.
 const NO_SIDE: f32 = 1e-12;
 
-/// A point of a surface.
+/// A point on a surface, with its normal and node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spot {
     pub point: Vec3,
@@ -65,6 +66,7 @@ pub struct Slab {
     pub below: f32,
 }
 
+/// The rise for each metre in x and z of a plane with this normal.
 fn gradient(normal: Vec3) -> Vec2 {
     -normal.xz() / normal.y
 }
@@ -79,33 +81,36 @@ impl Slab {
         }
     }
 
-    pub fn moved(self, by: Vec2) -> Self {
+    /// The slab moved along its own plane by an offset in xz.
+    pub fn moved(self, offset: Vec2) -> Self {
         Self {
-            centre: self.centre + raised(by, self.gradient.dot(by)),
+            centre: self.centre + raised(offset, self.gradient.dot(offset)),
             ..self
         }
     }
 
-    fn region(&self, reach: f32) -> Bounds {
-        let half = Vec3::new(reach, reach * self.gradient.length(), reach);
+    fn region(&self, radius: f32) -> Bounds {
+        let half = Vec3::new(radius, radius * self.gradient.length(), radius);
         let mut region = Bounds::around(self.centre, half).grown(SEARCH_MARGIN);
         region.min.y -= self.below;
         region.max.y += self.above;
         region
     }
 
-    /// Turns a box in the world into its plan, from the centre and with room for rounding.
+    /// Returns a function that projects an AABB to an xz rectangle, relative to the centre and with
+    /// a margin for rounding.
     fn plan_of(&self) -> impl Fn(Corners) -> [Vec2; 2] + use<> {
         let centre = self.centre.xz();
         let margin = 2.0 * rounding_near(self.centre, USUAL_REACH);
         move |(min, max)| [min.xz() - centre - margin, max.xz() - centre + margin]
     }
 
-    /// It may be `None` for a triangle that is farther than `reach`.
+    /// Clips a triangle to the slab. `None` if it is no ground, and possibly if it is farther than
+    /// `radius`.
     #[inline]
-    fn patch(&self, body: &Body, corners: [Vec3; 3], collider: u32, reach: f32) -> Option<Patch> {
+    fn patch(&self, body: &Body, corners: [Vec3; 3], collider: u32, radius: f32) -> Option<Patch> {
         let margin = 2.0 * rounding_near(self.centre, USUAL_REACH);
-        if is_clear_of(corners, self.centre.xz(), reach + margin) {
+        if is_clear_of(corners, self.centre.xz(), radius + margin) {
             return None;
         }
         let world = body.world;
@@ -116,31 +121,31 @@ impl Slab {
         Patch::new(corners, collider, self, body.ground.least_normal_y)
     }
 
-    /// Shows `visit` the ground within `reach` of the centre, until it returns false. Returns
-    /// whether it never did. A box is passed over unless its plan is `wanted`.
+    /// Calls `visit` on the ground within `radius` of the centre, until it returns false. Returns
+    /// whether it never did. An AABB is skipped unless its xz rectangle passes `rect_test`.
     pub(super) fn all_patches(
         &self,
         body: &Body,
-        reach: f32,
-        wanted: impl Fn([Vec2; 2]) -> bool,
+        radius: f32,
+        rect_test: impl Fn([Vec2; 2]) -> bool,
         mut visit: impl FnMut(Patch) -> bool,
     ) -> bool {
-        let (region, plan_of) = (self.region(reach), self.plan_of());
+        let (region, project_xz) = (self.region(radius), self.plan_of());
         body.world.all_where(
             body.ground,
-            |corners| touches(region, corners) && wanted(plan_of(corners)),
+            |corners| touches(region, corners) && rect_test(project_xz(corners)),
             |corners, collider| {
-                self.patch(body, corners, collider, reach)
+                self.patch(body, corners, collider, radius)
                     .is_none_or(&mut visit)
             },
         )
     }
 
-    /// The ground that is nearest to the centre, as seen from above, and the way to it.
-    pub(super) fn nearest_ground(&self, body: &Body, reach: f32) -> Option<(Spot, Vec2)> {
-        let (region, plan_of) = (self.region(reach), self.plan_of());
-        let distance_to_box = |corners| {
-            let [min, max] = plan_of(corners);
+    /// The ground that is horizontally nearest to the centre, and the xz offset to it.
+    pub(super) fn nearest_ground(&self, body: &Body, radius: f32) -> Option<(Spot, Vec2)> {
+        let (region, project_xz) = (self.region(radius), self.plan_of());
+        let aabb_distance = |corners| {
+            let [min, max] = project_xz(corners);
             if touches(region, corners) {
                 min.max(-max).max(Vec2::ZERO).length()
             } else {
@@ -148,25 +153,27 @@ impl Slab {
             }
         };
         let mut best = None;
-        let try_triangle = |corners, collider, to_beat| {
-            let patch = self.patch(body, corners, collider, to_beat)?;
-            let way = patch.nearest_point().filter(|way| way.length() < to_beat)?;
-            let rise = patch.height + gradient(patch.normal).dot(way);
-            let spot = Spot {
-                point: self.centre + raised(way, rise),
+        let try_triangle = |corners, collider, max_distance| {
+            let patch = self.patch(body, corners, collider, max_distance)?;
+            let offset = patch
+                .nearest_point()
+                .filter(|offset| offset.length() < max_distance)?;
+            let rise = patch.height + gradient(patch.normal).dot(offset);
+            let surface = Spot {
+                point: self.centre + raised(offset, rise),
                 normal: patch.normal,
                 node: body.world.node_of(patch.collider),
             };
-            best = Some((spot, way));
-            Some(way.length())
+            best = Some((surface, offset));
+            Some(offset.length())
         };
         body.world
-            .seek_least(body.ground, reach.next_up(), distance_to_box, try_triangle);
+            .seek_least(body.ground, radius.next_up(), aabb_distance, try_triangle);
         best
     }
 }
 
-/// The points `p` of the plan, from a slab's centre, with `inward.dot(p) + offset >= 0`.
+/// The points `p` in xz, relative to a slab's centre, with `inward.dot(p) + offset >= 0`.
 #[derive(Clone, Copy)]
 pub struct HalfPlane {
     pub inward: Vec2,
@@ -178,16 +185,16 @@ pub struct Patch {
     /// The triangle's three edges, and where it leaves the slab's top and bottom.
     pub sides: [HalfPlane; 5],
     normal: Vec3,
-    /// The triangle's plane is this far over the slab's centre.
+    /// The height of the triangle's plane over the slab's centre.
     height: f32,
     collider: u32,
 }
 
 impl Patch {
-    fn new(corners: [Vec3; 3], collider: u32, slab: &Slab, least_normal_y: f32) -> Option<Self> {
+    fn new(corners: [Vec3; 3], collider: u32, slab: &Slab, min_normal_y: f32) -> Option<Self> {
         let [a, b, c] = each(corners, |corner| corner.as_dvec3() - slab.centre.as_dvec3());
         let front = (b - a).cross(c - a).try_normalize()?;
-        if (front.y.abs() as f32) < least_normal_y {
+        if (front.y.abs() as f32) < min_normal_y {
             return None;
         }
         let rounding = f64::from(rounding_near(slab.centre, USUAL_REACH));
@@ -217,9 +224,9 @@ impl Patch {
         })
     }
 
-    /// The stretch of the line `start + along * s` that is on the patch. `skip` is the side that
-    /// the line runs along, if any.
-    pub fn clip(&self, start: Vec2, along: Vec2, skip: Option<usize>) -> Option<(f32, f32)> {
+    /// Cyrus-Beck clipping: the range of `s` for which the line `start + direction * s` is on the
+    /// patch. `skip` is the side that the line runs along, if any.
+    pub fn clip(&self, start: Vec2, direction: Vec2, skip: Option<usize>) -> Option<(f32, f32)> {
         let mut first = f32::MIN;
         let mut last = f32::MAX;
         for (index, side) in self.sides.iter().enumerate() {
@@ -227,7 +234,7 @@ impl Patch {
                 continue;
             }
             let depth = side.inward.dot(start) + side.offset;
-            let rate = side.inward.dot(along);
+            let rate = side.inward.dot(direction);
             if rate > 0.0 {
                 first = first.max(-depth / rate);
             } else if rate < 0.0 {
@@ -239,6 +246,7 @@ impl Patch {
         (first <= last).then_some((first, last))
     }
 
+    /// The xz offset from the slab's centre to the nearest point of the patch.
     fn nearest_point(&self) -> Option<Vec2> {
         if self.sides.iter().all(|side| side.offset >= 0.0) {
             return Some(Vec2::ZERO);
@@ -248,10 +256,10 @@ impl Patch {
             if !faces_the_centre {
                 return None;
             }
-            let foot = inward * (-offset / inward.length_squared());
-            let along = inward.perp().normalize();
-            let (first, last) = self.clip(foot, along, Some(index))?;
-            Some(foot + along * 0f32.clamp(first, last))
+            let projection = inward * (-offset / inward.length_squared());
+            let direction = inward.perp().normalize();
+            let (first, last) = self.clip(projection, direction, Some(index))?;
+            Some(projection + direction * 0f32.clamp(first, last))
         };
         let candidates = self.sides.iter().enumerate().filter_map(on_side);
         candidates.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))

@@ -1,4 +1,5 @@
-//! A walk towards one point by the real walker, which takes small drops and no others.
+//! Simulates a straight walk towards one point with the real character controller. It takes small
+//! drops and no others.
 
 use glam::Vec3;
 
@@ -6,26 +7,27 @@ use super::walker::Walker;
 use super::{Body, stride};
 use crate::math::{flat, plan_distance};
 
-/// 0.6 m, and a little for rounding.
+/// The deepest drop that a walk takes: 0.6 m, and a little for rounding.
 pub const DEEPEST_DROP: f32 = 0.601;
-/// Feet that are this near to their goal have arrived: seen from above, and in height.
+/// Feet that are this near to their goal have arrived: horizontally, and in height.
 const ARRIVED: f32 = 0.01;
 const SAME_GROUND: f32 = 0.1;
-/// A stride that gains less than this share of its length is only sliding along a wall.
+/// A stride that gains less than this fraction of its length is only sliding along a wall.
 const STOPPED: f32 = 0.2;
-/// A drop is followed in steps of these seconds, each of which goes on by half a stride.
+/// A drop is simulated in steps of these seconds, each of which advances by half a stride.
 const FALL_STEP: f32 = 0.05;
 const MOST_FALL_STEPS: u32 = 12;
-/// Keeps rounding from cutting a stride in two.
+/// Strides are shortened by this factor, which keeps rounding from cutting one in two.
 const NEARLY_WHOLE: f32 = 0.999;
 
+/// A simulated walk, with its length and cost so far.
 pub struct Stroll {
-    /// It is always on the ground, unless it never was.
+    /// The walker is always on the ground, unless it never was.
     pub walker: Walker,
     pub length: f32,
-    /// It went down more than a step at once, so there may be no way back.
+    /// Whether the walk went down more than a step at once, so that there may be no path back.
     pub has_dropped: bool,
-    /// A measure of the time that it took.
+    /// The strides simulated, as a measure of the work done.
     pub strides: u32,
 }
 
@@ -46,8 +48,8 @@ impl Stroll {
             && (feet.y - goal.y).abs() <= SAME_GROUND
     }
 
-    /// Follows a walker who has gone over an edge at the height `top`. Returns whether they land
-    /// within a drop.
+    /// Simulates the fall of a walker that has gone over an edge at the height `top`. Returns
+    /// whether it lands within `MAX_DROP`.
     fn drop(&mut self, body: &Body, walker: &mut Walker, stride: Vec3, top: f32) -> bool {
         let has_ground = |ahead: f32| {
             body.ground_at(walker.feet + stride * ahead, body.step, DEEPEST_DROP)
@@ -67,20 +69,20 @@ impl Stroll {
         walker.ground.is_some()
     }
 
-    /// Takes one stride towards `goal`. Returns false if it is there, or can get no nearer.
+    /// Takes one stride towards `goal`. Returns false if the walker is there, or can get no nearer.
     pub fn advance(&mut self, body: &Body, goal: Vec3) -> bool {
         let before = self.walker.feet;
-        let way = flat(goal - before);
-        if self.walker.ground.is_none() || way.length() <= ARRIVED {
+        let offset = flat(goal - before);
+        if self.walker.ground.is_none() || offset.length() <= ARRIVED {
             return false;
         }
-        let longest = NEARLY_WHOLE * stride::longest(body);
-        let stride = way.clamp_length_max(longest);
+        let max_stride = NEARLY_WHOLE * stride::longest(body);
+        let stride = offset.clamp_length_max(max_stride);
         let mut walker = self.walker;
         walker.walk(body, stride);
         self.strides += 1;
         if walker.ground.is_none()
-            && !self.drop(body, &mut walker, way.normalize() * longest, before.y)
+            && !self.drop(body, &mut walker, offset.normalize() * max_stride, before.y)
         {
             return false;
         }
@@ -91,10 +93,10 @@ impl Stroll {
         self.has_dropped |= descent > body.step;
         self.length += before.distance(walker.feet);
         self.walker = walker;
-        way.length() - plan_distance(walker.feet, goal) >= STOPPED * stride.length()
+        offset.length() - plan_distance(walker.feet, goal) >= STOPPED * stride.length()
     }
 
-    /// Goes as near to `goal` as it can.
+    /// Walks as near to `goal` as possible.
     pub fn towards(mut self, body: &Body, goal: Vec3) -> Self {
         while self.advance(body, goal) {}
         self

@@ -1,5 +1,5 @@
-//! Moves the body stride by stride: where the stick sends it, after the head, and down through the
-//! air.
+//! The kinematic character controller. It moves the body in short substeps, called strides: where
+//! the stick sends it, after the head, and down through the air.
 
 use glam::{Vec3, Vec3Swizzles};
 
@@ -14,7 +14,7 @@ use crate::world::Capsule;
 
 const GRAVITY: f32 = 9.81;
 const TERMINAL_SPEED: f32 = 40.0;
-/// Bounds the work of one call, whatever the frame's length or the jump in a pose.
+/// This limit bounds the work of one call, whatever the frame's length or the jump in a pose.
 const MOST_STRIDES: usize = 2000;
 /// How far the head may be past an edge before the body follows it over.
 const LEAN: f32 = 0.5;
@@ -22,43 +22,45 @@ const LEAN: f32 = 0.5;
 const ARRIVED: f32 = 1e-4;
 /// Ground that comes up from under the feet lifts them by at most this much in its first frame.
 const SMOOTH_RISE: f32 = 0.03;
-/// A level stride grows on a slope, to at most this many strides: enough for 45 degrees.
+/// A horizontal stride grows on a slope, to at most this many strides: enough for 45 degrees.
 const SLOPE_STRETCH: f32 = 1.5;
-/// Feet that wait at an edge keep this far inside it, so that the probe still finds ground.
+/// Feet that wait at an edge keep this far inside it, so that the ground probe still finds ground.
 const INSIDE_THE_BRINK: f32 = 5e-4;
 /// A move along an edge must bring the feet this much nearer to the head, or they would wander.
 const LEAST_GAIN_ALONG_EDGE: f32 = 1e-3;
-/// A move that gets less than this share of its way has been stopped.
+/// A move that covers less than this fraction of its length has been blocked.
 const STOPPED: f32 = 0.05;
-/// A stopped move that gained less than this is taken back, or the body would creep or tremble.
+/// A blocked move that gained less than this is undone, or the body would creep or jitter.
 const CREEP: f32 = 1e-5;
 /// How far a body that rests on a rounded edge is pushed in one frame, to start it sliding off.
 const NUDGE: f32 = 0.02;
-/// What is this near to level is too flat for gravity alone to start the slide.
+/// A contact whose normal has a larger y than this is too flat for gravity alone to start the
+/// slide.
 const CREST: f32 = 0.99;
 /// A body that is held up gathers no more speed than this, so it doesn't shoot off once it is free.
 const HELD_SPEED: f32 = 1.0;
 
+/// The state of the character controller: where the feet are, and what supports them.
 #[derive(Clone, Copy, Debug)]
 pub struct Walker {
     pub feet: Vec3,
-    /// `None` in the air.
+    /// The ground under the feet, or `None` in the air.
     pub ground: Option<Spot>,
-    /// What holds the capsule up when it is wedged above any ground.
+    /// The contact that holds the capsule up when it is wedged above any ground.
     pub wedge: Option<Spot>,
     fall_speed: f32,
-    /// The height gained in sudden steps since this was last taken, which the eyes should catch up
+    /// The height gained in sudden steps since this was last reset, which the eyes should catch up
     /// with slowly.
     pub stepped: f32,
 }
 
-/// A level move, with the rise that keeps it on the ground's plane.
-fn on_slope(level: Vec3, ground: &Spot) -> Vec3 {
-    level.with_y(-ground.normal.dot(level) / ground.normal.y)
+/// Adds to a horizontal move the rise that keeps it on the ground's plane.
+fn on_slope(horizontal: Vec3, ground: &Spot) -> Vec3 {
+    horizontal.with_y(-ground.normal.dot(horizontal) / ground.normal.y)
 }
 
 impl Walker {
-    /// Standing at `feet`, or falling from there.
+    /// A walker that stands at `feet`, or falls from there.
     pub fn at(body: &Body, feet: Vec3) -> Self {
         let ground = footing::support(body, feet, UNDERFOOT, UNDERFOOT);
         Self {
@@ -80,9 +82,9 @@ impl Walker {
         Some(Contact::new(point, normal, node, body.world.layer_of(node)))
     }
 
-    /// Finds the ground again after it, or the feet, have been moved by something else. A change in
-    /// height of up to `smooth` only takes back some of that move, and is no step.
-    pub fn find_ground(&mut self, body: &Body, smooth: f32) {
+    /// Snaps to the ground again after it, or the feet, have been moved by something else. A change
+    /// in height of up to `smooth_rise` only undoes some of that move, and is no step.
+    pub fn find_ground(&mut self, body: &Body, smooth_rise: f32) {
         if self.ground.is_none() {
             return;
         }
@@ -98,7 +100,7 @@ impl Walker {
             self.ground = None;
             return;
         }
-        if rise.abs() > smooth + SMOOTH_RISE {
+        if rise.abs() > smooth_rise + SMOOTH_RISE {
             self.stepped += rise;
         }
         self.feet = arrival;
@@ -135,40 +137,40 @@ impl Walker {
         }
     }
 
-    /// Walks the length of the level `way` along the surface.
-    pub fn walk(&mut self, body: &Body, way: Vec3) {
-        let longest = stride::longest(body);
-        let strides = ((way.length() / longest).ceil() as usize).min(MOST_STRIDES);
-        let part = (way / strides.max(1) as f32).clamp_length_max(longest);
+    /// Walks the length of the horizontal `displacement` along the surface.
+    pub fn walk(&mut self, body: &Body, displacement: Vec3) {
+        let max_stride = stride::longest(body);
+        let strides = ((displacement.length() / max_stride).ceil() as usize).min(MOST_STRIDES);
+        let substep = (displacement / strides.max(1) as f32).clamp_length_max(max_stride);
         for _ in 0..strides {
             match self.ground {
                 Some(ground) => {
-                    let stride = stride::take(body, self.feet, along_slope(part, ground.normal));
+                    let stride = stride::take(body, self.feet, along_slope(substep, ground.normal));
                     self.complete(stride, &ground);
                 }
-                None => self.drift(body, part),
+                None => self.drift(body, substep),
             }
         }
     }
 
-    /// Keeps under `head` as far as the body could walk there. It stops at an edge until the head
-    /// is well past it.
+    /// Keeps the feet under `head` as far as the body could walk there. They stop at an edge until
+    /// the head is well past it.
     pub fn follow(&mut self, body: &Body, head: Vec3) {
         for _ in 0..MOST_STRIDES {
             let before = self.feet;
-            let way = flat(head - before);
-            if way.length() < ARRIVED + rounding_near(head, 0.0) {
+            let offset = flat(head - before);
+            if offset.length() < ARRIVED + rounding_near(head, 0.0) {
                 return;
             }
-            let part = way.clamp_length_max(stride::longest(body));
+            let substep = offset.clamp_length_max(stride::longest(body));
             match self.ground {
                 Some(ground) => {
-                    self.complete(self.stride_towards(body, &ground, part, head), &ground)
+                    self.complete(self.stride_towards(body, &ground, substep, head), &ground)
                 }
-                None => self.drift(body, part),
+                None => self.drift(body, substep),
             }
-            let gained = way.length() - plan_distance(self.feet, head);
-            if gained < STOPPED * part.length() {
+            let gained = offset.length() - plan_distance(self.feet, head);
+            if gained < STOPPED * substep.length() {
                 if gained < CREEP && self.ground.is_some() && self.feet.y == before.y {
                     self.feet = before;
                 }
@@ -177,30 +179,34 @@ impl Walker {
         }
     }
 
-    /// One stride of following, which keeps to the edge of a drop while the head only leans over
-    /// it.
-    fn stride_towards(&self, body: &Body, ground: &Spot, part: Vec3, head: Vec3) -> Stride {
-        let longest = stride::longest(body);
-        let sloped = on_slope(part, ground);
+    /// One stride towards the head, which keeps to the edge of a drop while the head only leans
+    /// over it.
+    fn stride_towards(&self, body: &Body, ground: &Spot, substep: Vec3, head: Vec3) -> Stride {
+        let max_stride = stride::longest(body);
+        let sloped = on_slope(substep, ground);
         let stride = stride::take(
             body,
             self.feet,
-            sloped.clamp_length_max(SLOPE_STRETCH * longest),
+            sloped.clamp_length_max(SLOPE_STRETCH * max_stride),
         );
         let Stride::OverEdge { feet: beyond } = stride else {
             return stride;
         };
 
         let slab = Slab::about(beyond + Vec3::Y * sloped.y, ground.normal, body.step);
-        let brink = match slab.nearest_ground(body, 2.0 * longest) {
-            Some((_, back)) => {
-                beyond + raised(back + back.normalize_or_zero() * INSIDE_THE_BRINK, 0.0)
+        let edge = match slab.nearest_ground(body, 2.0 * max_stride) {
+            Some((_, to_ground)) => {
+                beyond
+                    + raised(
+                        to_ground + to_ground.normalize_or_zero() * INSIDE_THE_BRINK,
+                        0.0,
+                    )
             }
             None => self.feet,
         };
         let lean = flat(head - self.feet).length();
-        if plan_distance(brink, head) < lean - LEAST_GAIN_ALONG_EDGE {
-            return match stride::take(body, self.feet, on_slope(flat(brink - self.feet), ground)) {
+        if plan_distance(edge, head) < lean - LEAST_GAIN_ALONG_EDGE {
+            return match stride::take(body, self.feet, on_slope(flat(edge - self.feet), ground)) {
                 along_edge @ Stride::Made { .. } => along_edge,
                 _ => Stride::Blocked,
             };
@@ -220,10 +226,10 @@ impl Walker {
             return;
         }
         let speed = (self.fall_speed + GRAVITY * dt).min(TERMINAL_SPEED);
-        let mut left = 0.5 * (self.fall_speed + speed) * dt;
+        let mut remaining = 0.5 * (self.fall_speed + speed) * dt;
         self.fall_speed = speed;
         for _ in 0..MOST_STRIDES {
-            let drop = left.min(stride::longest(body));
+            let drop = remaining.min(stride::longest(body));
             let ground = footing::support(body, self.feet, body.step, drop);
             if ground.is_some_and(|ground| self.lands_on(body, ground)) {
                 return;
@@ -233,16 +239,17 @@ impl Walker {
                 feet: self.feet,
                 met: self.nearest_touch(body),
             });
-            if let Some(met) = slide.met
+            if let Some(contact) = slide.met
                 && slide.feet.distance(self.feet) < STOPPED * drop
             {
-                self.rest_on(body, met, drop);
+                self.rest_on(body, contact, drop);
                 return;
             }
             self.feet = slide.feet;
-            left -= drop;
-            if left <= 0.0 {
-                // Sliding off what kept it from the ground, it may have gone through that.
+            remaining -= drop;
+            if remaining <= 0.0 {
+                // While sliding off what kept it from the ground, the body may have gone through
+                // that ground.
                 if let Some(passed) = ground.and_then(|_| body.ground_at(self.feet, drop, 0.0)) {
                     self.lands_on(body, passed.into());
                 }
@@ -251,7 +258,7 @@ impl Walker {
         }
     }
 
-    /// Returns whether there is room to.
+    /// Lands on the ground if the body fits there, and returns whether it did.
     fn lands_on(&mut self, body: &Body, ground: Spot) -> bool {
         if !body.fits(self.feet.with_y(ground.point.y)) {
             return false;
@@ -263,17 +270,18 @@ impl Walker {
         true
     }
 
-    /// Sliding off a rounded edge starts slowly, so only a body that can't be nudged loose is
-    /// wedged.
-    fn rest_on(&mut self, body: &Body, met: Spot, drop: f32) {
-        let nudge = flat(met.normal).normalize_or(Vec3::X) * drop.min(NUDGE);
+    /// Handles a fall that a contact has stopped. Sliding off a rounded edge starts slowly, so only
+    /// a body that can't be nudged loose is wedged.
+    fn rest_on(&mut self, body: &Body, contact: Spot, drop: f32) {
+        let nudge = flat(contact.normal).normalize_or(Vec3::X) * drop.min(NUDGE);
         match stride::slide(body, self.feet, nudge, Push::Sideways) {
-            Some(Slide { feet, met: None }) if met.normal.y > CREST => self.feet = feet,
-            _ => self.wedge = Some(met),
+            Some(Slide { feet, met: None }) if contact.normal.y > CREST => self.feet = feet,
+            _ => self.wedge = Some(contact),
         }
         self.fall_speed = self.fall_speed.min(HELD_SPEED);
     }
 
+    /// The nearest solid surface within a stride of the capsule.
     fn nearest_touch(&self, body: &Body) -> Option<Spot> {
         let wider = Capsule {
             radius: body.radius + stride::longest(body),

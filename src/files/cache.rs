@@ -1,7 +1,7 @@
-//! The results of slow work, kept in the user's cache folder.
+//! An LRU disk cache for the results of slow work, in the user's cache folder.
 //!
-//! An entry is named by a hash of all that went into it, so none is ever stale.
-//! It begins with a hash of its name and its contents, so a damaged one is passed over. The cache
+//! An entry is content-addressed: it is named by a hash of all its inputs, so none is ever stale.
+//! It begins with a checksum of its key and its contents, so a damaged one is ignored. The cache
 //! only saves time, so no failure in it is an error.
 
 use std::fs::File;
@@ -11,13 +11,14 @@ use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
 
+/// One folder of cache entries, with a limit on their total size.
 #[derive(Clone)]
 pub struct Cache {
-    /// `None` for a user who has no such folder.
+    /// The cache's folder, or `None` for a user who has no cache folder.
     folder: Option<PathBuf>,
-    /// The name of that, and the extension of its entries.
+    /// The folder's name, which is also the extension of its entries.
     kind: &'static str,
-    /// Past this, the entries that were used longest ago are deleted.
+    /// The size limit. Past it, the least recently used entries are deleted.
     most_bytes: u64,
 }
 
@@ -29,11 +30,11 @@ fn seal(key: u128, contents: &[u8]) -> [u8; 16] {
 }
 
 impl Cache {
-    pub fn of_the_user(kind: &'static str, most_bytes: u64) -> Self {
+    pub fn of_the_user(kind: &'static str, max_bytes: u64) -> Self {
         Self {
             folder: dirs::cache_dir().map(|folder| folder.join("arcstep").join(kind)),
             kind,
-            most_bytes,
+            most_bytes: max_bytes,
         }
     }
 
@@ -47,13 +48,13 @@ impl Cache {
 
     pub fn read(&self, key: u128) -> Option<Vec<u8>> {
         let path = self.path(key)?;
-        let about = path.metadata().ok()?;
-        if !about.is_file() || about.len() > self.most_bytes {
+        let metadata = path.metadata().ok()?;
+        if !metadata.is_file() || metadata.len() > self.most_bytes {
             return None;
         }
         let mut bytes = std::fs::read(&path).ok()?;
-        let (given, contents) = bytes.split_first_chunk()?;
-        if *given != seal(key, contents) {
+        let (stored_checksum, contents) = bytes.split_first_chunk()?;
+        if *stored_checksum != seal(key, contents) {
             log::debug!("{} is damaged", path.display());
             return None;
         }
@@ -61,7 +62,7 @@ impl Cache {
         if let Err(error) = file.and_then(|file| file.set_modified(SystemTime::now())) {
             log::debug!("{} can't be marked as used: {error}", path.display());
         }
-        bytes.drain(..given.len());
+        bytes.drain(..stored_checksum.len());
         Some(bytes)
     }
 
@@ -70,7 +71,7 @@ impl Cache {
             return;
         };
         // Writing to a pipe would wait for a reader.
-        if path.metadata().is_ok_and(|about| !about.is_file()) {
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return;
         }
         let entry = [&seal(key, contents)[..], contents].concat();
@@ -82,6 +83,7 @@ impl Cache {
         }
     }
 
+    /// Deletes the least recently used entries until the rest fit the size limit.
     fn trim(&self, folder: &Path) -> io::Result<()> {
         let mut entries = Vec::new();
         for entry in folder.read_dir()? {
@@ -89,15 +91,15 @@ impl Cache {
             let is_ours =
                 path.extension() == Some(self.kind.as_ref()) || super::is_temporary(&path);
             // Another run may have deleted it just now.
-            if is_ours && let Ok(about) = path.metadata() {
-                entries.push((about.modified()?, about.len(), path));
+            if is_ours && let Ok(metadata) = path.metadata() {
+                entries.push((metadata.modified()?, metadata.len(), path));
             }
         }
         entries.sort();
-        let mut kept = 0;
+        let mut total_bytes = 0;
         for (_, bytes, path) in entries.iter().rev() {
-            kept += bytes;
-            if kept > self.most_bytes {
+            total_bytes += bytes;
+            if total_bytes > self.most_bytes {
                 std::fs::remove_file(path)?;
             }
         }
@@ -106,7 +108,7 @@ impl Cache {
 }
 
 #[test]
-fn a_full_cache_loses_what_was_used_longest_ago_and_nothing_of_anybody_else_s() {
+fn eviction_deletes_only_its_own_least_recently_used_entries() {
     let folder = tempfile::tempdir().unwrap();
     let cache = Cache {
         folder: Some(folder.path().to_owned()),

@@ -7,17 +7,20 @@ use std::path::{Path, PathBuf};
 use super::{begin, is_stream, unwritable};
 use crate::error::Result;
 
+/// The outcome of writing a line.
 #[derive(Debug, PartialEq)]
 pub enum Delivery {
     Written,
-    /// It is a pipe, and nobody reads it any more.
+    /// The file is a pipe whose reader has closed it.
     ReaderHasGone,
 }
 
+/// An output file that is appended to in whole lines.
 pub struct LineFile {
     path: PathBuf,
     file: File,
-    /// The length of its whole lines. `None` for a device or a pipe, which is not ours to cut.
+    /// The length of the complete lines, in bytes. `None` for a device or a pipe, which must not be
+    /// truncated.
     whole: Option<u64>,
 }
 
@@ -30,7 +33,7 @@ impl LineFile {
                 file: begin(path, b"")?,
                 whole: None,
             };
-            // A reader that has gone is noticed again at the next line.
+            // A broken pipe is noticed again at the next line.
             if let Some(line) = first_line {
                 stream.write(line)?;
             }
@@ -44,7 +47,7 @@ impl LineFile {
         })
     }
 
-    /// A line goes out in one write, so a killed program leaves whole lines.
+    /// Appends a line in one write, so that a killed program leaves whole lines.
     pub fn write(&mut self, line: &str) -> Result<Delivery> {
         let bytes = format!("{line}\n").into_bytes();
         match self.file.write_all(&bytes) {

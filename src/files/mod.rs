@@ -1,5 +1,5 @@
-//! Writing the program's files so that a failure never leaves half of one, and a slip of the
-//! finger never replaces the user's work.
+//! Atomic file writes, so that a failure never leaves half a file, and checks so that a mistyped
+//! path never replaces the user's work.
 
 mod cache;
 mod lines;
@@ -18,6 +18,7 @@ pub use outputs::Outputs;
 
 const TEMPORARY_PREFIX: &str = ".arcstep";
 
+/// The error for a failure to write `path`.
 pub fn unwritable(path: &Path, source: io::Error) -> Error {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let remedy = match source.kind() {
@@ -30,7 +31,8 @@ pub fn unwritable(path: &Path, source: io::Error) -> Error {
     error.caused_by(source).at(path.display())
 }
 
-/// A device or a pipe, such as /dev/stdout. Renaming a file onto one would replace it.
+/// Whether the path is a device or a pipe, such as /dev/stdout. Renaming a file onto one would
+/// replace it.
 fn is_stream(path: &Path) -> bool {
     let standard = ["/dev/stdout", "/dev/stderr", "/dev/fd"];
     standard.iter().any(|name| path.starts_with(name))
@@ -44,7 +46,7 @@ fn folder_of(path: &Path) -> &Path {
     }
 }
 
-/// The path with its links followed, also where the file is not there yet.
+/// The path with its symlinks resolved, also where the file does not exist yet.
 fn resolved(path: &Path) -> PathBuf {
     if let Ok(existing) = path.canonicalize() {
         return existing;
@@ -55,17 +57,19 @@ fn resolved(path: &Path) -> PathBuf {
     }
 }
 
-/// Whether it is named like a file that is still being written, or whose writer was killed.
+/// Whether the path is named like a temporary file: one that is still being written, or whose
+/// writer was killed.
 fn is_temporary(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.to_string_lossy().starts_with(TEMPORARY_PREFIX)
 }
 
 fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    // Made by hand, because the crate's own files can be read by their owner alone.
+    // The file is created here, because those that `tempfile` creates are readable only by their
+    // owner.
     tempfile::Builder::new()
         .prefix(TEMPORARY_PREFIX)
-        .make_in(folder_of(path), |at| File::create_new(at))
+        .make_in(folder_of(path), |candidate| File::create_new(candidate))
 }
 
 fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {
@@ -79,32 +83,33 @@ fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {
     if let Ok(old) = target.metadata() {
         temporary.as_file().set_permissions(old.permissions())?;
     }
-    // Through the file itself, so that an error does not name the temporary one.
+    // The write goes through the `File`, so that an error does not name the temporary path.
     temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_data()?;
     Ok(temporary.persist(target)?)
 }
 
-/// Puts a file that begins with `bytes` in the place of `path` in one step, and returns it open
-/// for more.
+/// Atomically replaces `path` with a file that begins with `bytes`, and returns it open for
+/// appending.
 fn begin(path: &Path, bytes: &[u8]) -> Result<File> {
     try_to_begin(path, bytes).map_err(|error| unwritable(path, error))
 }
 
+/// Atomically replaces the file at `path`.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     begin(path, bytes)?;
     Ok(())
 }
 
-/// For the program's own files, whose folder may not be there yet.
+/// Like `replace`, but creates the folder first. It is for the program's own files.
 pub fn replace_or_create(path: &Path, bytes: &[u8]) -> Result<()> {
     std::fs::create_dir_all(folder_of(path)).map_err(|source| unwritable(path, source))?;
     replace(path, bytes)
 }
 
-pub fn write_png(path: &Path, picture: &image::RgbImage) -> Result<()> {
+pub fn write_png(path: &Path, pixels: &image::RgbImage) -> Result<()> {
     let mut bytes = io::Cursor::new(Vec::new());
-    let encoded = picture.write_to(&mut bytes, image::ImageFormat::Png);
+    let encoded = pixels.write_to(&mut bytes, image::ImageFormat::Png);
     encoded.map_err(|source| unwritable(path, io::Error::other(source)))?;
     replace(path, bytes.get_ref())
 }

@@ -14,27 +14,29 @@ use serde::de::IgnoredAny;
 use super::{is_stream, resolved, temporary_beside, unwritable};
 use crate::error::{Error, Result};
 
+/// One output path from the command line.
 #[derive(Clone, Debug)]
 struct Destination {
-    /// The option that named it, such as `--record`.
+    /// The option that named the file, such as `--record`.
     option: &'static str,
     path: PathBuf,
 }
 
 impl Destination {
-    fn refuse(&self, because: &str) -> Error {
+    fn refuse(&self, reason: &str) -> Error {
         let Self { option, path } = self;
         let remedy = format!("give {option} the name of a new file");
-        let error = Error::input(format!("not written, because {because}"), remedy);
+        let error = Error::input(format!("not written, because {reason}"), remedy);
         error.at(format!("{option} {}", path.display()))
     }
 }
 
+/// The files that a command was asked to write.
 #[derive(Clone, Debug, Default)]
 pub struct Outputs(Vec<Destination>);
 
 impl Outputs {
-    /// From options and their values, of which those that were not given are left out.
+    /// Collects the paths of these options, leaving out those that were not given.
     pub fn named(options: &[(&'static str, &Option<PathBuf>)]) -> Self {
         let mut destinations = Vec::new();
         for &(option, path) in options {
@@ -53,7 +55,7 @@ impl Outputs {
         self.0.is_empty()
     }
 
-    /// Fails if one of them is `input`. `role` completes "it is", such as "the script".
+    /// Fails if an output is the file `input`. `role` completes "it is", such as "the script".
     pub fn spare(&self, input: &Path, role: &str) -> Result<()> {
         match self
             .0
@@ -65,7 +67,7 @@ impl Outputs {
         }
     }
 
-    /// Fails if one of them is the file that the shell has put on standard input.
+    /// Fails if an output is the file that the shell has redirected to standard input.
     pub fn spare_standard_input(&self) -> Result<()> {
         let Ok(input) = Handle::stdin() else {
             return Ok(());
@@ -80,8 +82,9 @@ impl Outputs {
         }
     }
 
-    /// Fails if one of them is a glTF file, is named twice, or can't be written. It changes nothing
-    /// on disk, so that a long run never ends on a file that was wrong from the start.
+    /// Fails if an output is a glTF file, is named twice, or can't be written. It changes nothing
+    /// on disk, and is called first, so that a long run never fails on a path that was wrong from
+    /// the start.
     pub fn check(&self) -> Result<()> {
         for (index, output) in self.0.iter().enumerate() {
             let path = &output.path;
@@ -94,11 +97,11 @@ impl Outputs {
             if is_stream(path) {
                 continue;
             }
-            if let Some(twin) = self.0[..index]
+            if let Some(duplicate) = self.0[..index]
                 .iter()
                 .find(|earlier| is_same_file(&earlier.path, path))
             {
-                return Err(output.refuse(&format!("{} names it too", twin.option)));
+                return Err(output.refuse(&format!("{} names it too", duplicate.option)));
             }
             temporary_beside(&resolved(path)).map_err(|error| unwritable(path, error))?;
         }
@@ -106,15 +109,16 @@ impl Outputs {
     }
 }
 
-/// False for `level.glb/` and `level.glb/.`, which the system takes for folders and `Path` for the
-/// file.
+/// Whether the path ends in a file name. It is false for `level.glb/` and `level.glb/.`, which the
+/// system treats as folders and `Path` as the file.
 fn ends_in_a_name(path: &Path) -> bool {
-    let spelt = path.as_os_str().as_encoded_bytes();
+    let raw_path = path.as_os_str().as_encoded_bytes();
     path.file_name()
-        .is_some_and(|name| spelt.ends_with(name.as_encoded_bytes()))
+        .is_some_and(|name| raw_path.ends_with(name.as_encoded_bytes()))
 }
 
-/// `None` for anything but a regular file, since opening a pipe would block.
+/// A handle that identifies the file. `None` for anything but a regular file, since opening a pipe
+/// would block.
 fn identity(path: &Path) -> Option<Handle> {
     if !path.is_file() {
         return None;
@@ -122,7 +126,8 @@ fn identity(path: &Path) -> Option<Handle> {
     Handle::from_path(path).ok()
 }
 
-/// Names are compared too, for a file that is looked for but is not there yet.
+/// Whether two paths are the same file. Names are compared too, for a file that is looked for but
+/// does not exist yet.
 fn is_same_file(one: &Path, other: &Path) -> bool {
     match (identity(one), identity(other)) {
         (Some(one), Some(other)) => one == other,
@@ -130,16 +135,19 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     }
 }
 
-/// The name protects a level that is damaged, and the content one that is named otherwise.
+/// Whether the file is glTF, by its extension or its contents. The extension protects a damaged
+/// level, and the contents one that is named otherwise.
 fn is_gltf(path: &Path) -> bool {
     if !path.is_file() {
         return false;
     }
-    let is_named_so = |path: &Path| {
+    let has_gltf_extension = |path: &Path| {
         let extension = path.extension().unwrap_or_default();
         extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
     };
-    is_named_so(path) || is_named_so(&resolved(path)) || holds_gltf(path).unwrap_or(false)
+    has_gltf_extension(path)
+        || has_gltf_extension(&resolved(path))
+        || holds_gltf(path).unwrap_or(false)
 }
 
 fn holds_gltf(path: &Path) -> std::io::Result<bool> {

@@ -1,14 +1,16 @@
-//! Headings. Angles are radians: yaw 0 faces -Z and grows to the left.
+//! Yaw and pitch. Angles are radians: yaw 0 faces -Z and grows to the left.
 
 use std::f32::consts::{PI, TAU};
 
 use glam::{Quat, Vec3};
 
-/// Past this sine of pitch, 82 degrees, the front of a thing says little about its heading.
+/// Past this sine of pitch, 82 degrees, a forward vector says little about the heading.
 const NEARLY_VERTICAL: f32 = 0.99;
-/// Past this one, 45 degrees, a thing that is upside down has tipped over rather than rolled.
+/// Past this sine of pitch, 45 degrees, a pose that is upside down has tipped over rather than
+/// rolled.
 const STEEP: f32 = 0.7;
 
+/// The horizontal unit vector with this yaw.
 pub fn forward(yaw: f32) -> Vec3 {
     Vec3::new(-yaw.sin(), 0.0, -yaw.cos())
 }
@@ -18,21 +20,22 @@ pub fn yaw_of(direction: Vec3) -> f32 {
     (-direction.x).atan2(-direction.z) + 0.0
 }
 
-/// The yaw of something whose forward is `front`. It stays put when that points straight up or
-/// down, or past it.
-pub fn heading(front: Vec3, top: Vec3) -> f32 {
-    let is_upright = top.y > 0.0 && front.y.abs() < NEARLY_VERTICAL;
+/// The yaw of an orientation with these forward and up vectors. It stays stable when `front` points
+/// straight up or down, or past that.
+pub fn heading(front: Vec3, up: Vec3) -> f32 {
+    let is_upright = up.y > 0.0 && front.y.abs() < NEARLY_VERTICAL;
     if !is_upright && front.y.abs() > STEEP {
-        return yaw_of(-top * front.y.signum());
+        return yaw_of(-up * front.y.signum());
     }
     yaw_of(front)
 }
 
+/// The rotation with this yaw and pitch, and no roll.
 pub fn turned(yaw: f32, pitch: f32) -> Quat {
     Quat::from_rotation_y(yaw) * Quat::from_rotation_x(pitch)
 }
 
-/// The same angle, from -π to π.
+/// Wraps an angle into the range from -π to π.
 pub fn wrapped(angle: f32) -> f32 {
     if angle.abs() <= PI {
         angle

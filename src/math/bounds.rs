@@ -1,7 +1,8 @@
-//! Boxes along the axes.
+//! Axis-aligned bounding boxes (AABBs), and the median split that builds a BVH.
 
 use glam::{Affine3A, Vec3};
 
+/// An axis-aligned bounding box (AABB).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
     pub min: Vec3,
@@ -23,10 +24,10 @@ impl Bounds {
         })
     }
 
-    pub fn around(centre: Vec3, half: Vec3) -> Self {
+    pub fn around(centre: Vec3, half_extents: Vec3) -> Self {
         Self {
-            min: centre - half,
-            max: centre + half,
+            min: centre - half_extents,
+            max: centre + half_extents,
         }
     }
 
@@ -44,10 +45,10 @@ impl Bounds {
         }
     }
 
-    pub fn grown(self, by: f32) -> Self {
+    pub fn grown(self, margin: f32) -> Self {
         Self {
-            min: self.min - by,
-            max: self.max + by,
+            min: self.min - margin,
+            max: self.max + margin,
         }
     }
 
@@ -67,20 +68,22 @@ impl Bounds {
         point.cmpge(self.min).all() && point.cmple(self.max).all()
     }
 
-    pub fn transformed(&self, by: &Affine3A) -> Self {
+    /// The AABB of this box after a transform (Arvo's method).
+    pub fn transformed(&self, transform: &Affine3A) -> Self {
         Self::around(
-            by.transform_point3(self.centre()),
-            by.matrix3.abs() * (self.size() * 0.5),
+            transform.transform_point3(self.centre()),
+            transform.matrix3.abs() * (self.size() * 0.5),
         )
     }
 }
 
-/// A triangle's middle, and its index.
+/// A triangle's centroid, and its index.
 pub type Centroid = (Vec3, u32);
 
-/// Splits triangles at the median of their longest axis.
+/// Splits triangles at the median of their centroids, along the longest axis.
 pub fn split_in_half(items: &mut [Centroid]) -> (&mut [Centroid], &mut [Centroid]) {
-    /// Enough to find the longest axis, and far cheaper than measuring a million.
+    /// This many centroids are enough to find the longest axis, and far cheaper than measuring a
+    /// million.
     const SAMPLES: usize = 512;
     let samples = items.iter().step_by(1 + items.len() / SAMPLES);
     let axis = Bounds::of(samples.map(|item| item.0)).size().max_position();

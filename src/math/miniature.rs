@@ -1,13 +1,14 @@
-//! Where a scale model of the level stands in the player's room.
+//! The transform between the world and the overview's miniature, which stands in stage space.
 
 use glam::{Quat, Vec3};
 
 use super::angles::wrapped;
 use super::pose::Pose;
 
+/// The position, uniform scale and yaw of the miniature: `stage_from_world` for the overview.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Miniature {
-    /// Where the world's origin is in stage space.
+    /// The position of the world's origin in stage space.
     pub origin: Vec3,
     pub scale: f32,
     pub yaw: f32,
@@ -39,12 +40,12 @@ impl Miniature {
         )
     }
 
-    /// Turned and scaled about a point of stage space, which stays where it is.
-    pub fn changed_about(&self, pivot: Vec3, turn: f32, zoom: f32) -> Self {
+    /// The miniature after it is rotated and scaled about a fixed `pivot` in stage space.
+    pub fn changed_about(&self, pivot: Vec3, yaw_delta: f32, zoom: f32) -> Self {
         Self {
-            origin: pivot + Quat::from_rotation_y(turn) * (self.origin - pivot) * zoom,
+            origin: pivot + Quat::from_rotation_y(yaw_delta) * (self.origin - pivot) * zoom,
             scale: self.scale * zoom,
-            yaw: wrapped(self.yaw + turn),
+            yaw: wrapped(self.yaw + yaw_delta),
         }
     }
 }

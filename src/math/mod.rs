@@ -1,4 +1,4 @@
-//! Small geometry that every layer shares. The *plan* is the world as seen from above.
+//! Geometry helpers that every layer shares. *Horizontal* means in the xz plane.
 
 mod angles;
 mod bounds;
@@ -14,24 +14,26 @@ pub use bounds::{Bounds, Centroid, split_in_half};
 pub use miniature::Miniature;
 pub use pose::Pose;
 
-/// About how far rounding to f32 can move a point that is within `reach` of `point`. Every margin
-/// that must grow with the distance from the origin is made of this.
+/// About how far rounding to f32 can move a point that is within `radius` of `point`. Every epsilon
+/// that must grow with the distance from the origin is derived from this.
 #[inline]
-pub fn rounding_near(point: Vec3, reach: f32) -> f32 {
+pub fn rounding_near(point: Vec3, radius: f32) -> f32 {
     /// Nearly twice `f32::EPSILON`: a transformed vertex has been rounded more than once.
     const RELATIVE_ERROR: f32 = 2e-7;
-    RELATIVE_ERROR * (point.abs().max_element() + reach)
+    RELATIVE_ERROR * (point.abs().max_element() + radius)
 }
 
+/// The vector with its y set to zero.
 pub fn flat(vector: Vec3) -> Vec3 {
     vector.with_y(0.0)
 }
 
-pub fn raised(on_plan: Vec2, y: f32) -> Vec3 {
-    Vec3::new(on_plan.x, y, on_plan.y)
+/// The point with these horizontal coordinates, at height `y`.
+pub fn raised(xz: Vec2, y: f32) -> Vec3 {
+    Vec3::new(xz.x, y, xz.y)
 }
 
-/// Distance as seen from above.
+/// The distance between two points in the xz plane.
 pub fn plan_distance(a: Vec3, b: Vec3) -> f32 {
     a.xz().distance(b.xz())
 }
@@ -41,7 +43,7 @@ pub fn plane_height(point: Vec3, normal: Vec3, at: Vec2) -> f32 {
     point.y - normal.xz().dot(at - point.xz()) / normal.y
 }
 
-/// Whether a triangle, wound either way, covers a point.
+/// Whether a 2D triangle, of either winding, contains a point.
 pub fn covers(corners: [Vec2; 3], point: Vec2) -> bool {
     let [a, b, c] = corners;
     let sides =
@@ -49,24 +51,24 @@ pub fn covers(corners: [Vec2; 3], point: Vec2) -> bool {
     sides != Vec3::ZERO && (sides.min_element() >= 0.0 || sides.max_element() <= 0.0)
 }
 
-/// A quick test that passes only if a triangle, as seen from above, is more than `reach` from a
-/// point. The point is then that far left of one edge, and right of another.
+/// A conservative rejection test: true only if a triangle is more than `radius` from a point in the
+/// xz plane. The point is then that far left of one edge, and right of another.
 #[inline(always)]
-pub fn is_clear_of(corners: [Vec3; 3], point: Vec2, reach: f32) -> bool {
+pub fn is_clear_of(corners: [Vec3; 3], point: Vec2, radius: f32) -> bool {
     const RELATIVE_ERROR: f32 = 1e-5;
     let xs = Vec3A::from(each(corners, |corner| corner.x)) - point.x;
     let zs = Vec3A::from(each(corners, |corner| corner.z)) - point.y;
-    let (along_x, along_z) = (xs.yzx() - xs, zs.yzx() - zs);
-    let sides = xs * along_z - zs * along_x;
-    let far = (xs.abs() + zs.abs()).max_element();
-    let lengths = (along_x * along_x + along_z * along_z).sqrt();
-    let slack = lengths * (reach + RELATIVE_ERROR * far);
-    sides.cmpgt(slack).any() & sides.cmplt(-slack).any()
+    let (edges_x, edges_z) = (xs.yzx() - xs, zs.yzx() - zs);
+    let sides = xs * edges_z - zs * edges_x;
+    let max_coordinate = (xs.abs() + zs.abs()).max_element();
+    let lengths = (edges_x * edges_x + edges_z * edges_z).sqrt();
+    let margins = lengths * (radius + RELATIVE_ERROR * max_coordinate);
+    sides.cmpgt(margins).any() & sides.cmplt(-margins).any()
 }
 
-/// `map` for a triangle's corners. The standard one is not inlined, which shows in the profile of
-/// a cast.
+/// `array::map` for a triangle's corners. The standard one is not inlined, which shows in the
+/// profile of a cast.
 #[inline(always)]
-pub fn each<T, U>([a, b, c]: [T; 3], change: impl Fn(T) -> U) -> [U; 3] {
-    [change(a), change(b), change(c)]
+pub fn each<T, U>([a, b, c]: [T; 3], f: impl Fn(T) -> U) -> [U; 3] {
+    [f(a), f(b), f(c)]
 }

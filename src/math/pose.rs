@@ -1,4 +1,4 @@
-//! A position and an orientation, as a transform.
+//! A rigid transform: a position and an orientation.
 
 use std::ops::Mul;
 
@@ -6,7 +6,8 @@ use glam::{Quat, Vec3, Vec4};
 
 use super::angles::{heading, turned};
 
-/// No room is this large, and sums of such numbers stay exact enough.
+/// The limit of a tracked coordinate, in metres. No room is this large, and sums of such numbers
+/// stay exact enough.
 const FARTHEST_IN_STAGE: f32 = 1e4;
 
 /// A position and an orientation. Forward is -Z.
@@ -27,9 +28,9 @@ const FARTHEST_IN_STAGE: f32 = 1e4;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Pose {
-    /// Metres.
+    /// The position, in metres.
     pub position: Vec3,
-    /// Need not be exactly of unit length.
+    /// The orientation. The quaternion need not be exactly of unit length.
     pub rotation: Quat,
 }
 
@@ -49,25 +50,29 @@ impl Pose {
         Self::new(position, turned(yaw, pitch))
     }
 
-    /// It points at `target`, and is not rolled.
+    /// A pose that points at `target`, with no roll.
     #[cfg(feature = "play")]
     pub(crate) fn facing(position: Vec3, target: Vec3) -> Self {
-        let way = (target - position).normalize_or(Vec3::NEG_Z);
-        Self::looking(position, super::angles::yaw_of(way), pitch_of(way))
+        let direction = (target - position).normalize_or(Vec3::NEG_Z);
+        Self::looking(
+            position,
+            super::angles::yaw_of(direction),
+            pitch_of(direction),
+        )
     }
 
-    /// Radians over the horizon.
+    /// The angle above the horizon, in radians.
     #[cfg(feature = "play")]
     pub(crate) fn pitch(&self) -> f32 {
         pitch_of(self.forward())
     }
 
-    /// The direction in which it points.
+    /// The direction in which the pose points.
     pub fn forward(&self) -> Vec3 {
         self.rotation * Vec3::NEG_Z
     }
 
-    /// Its heading as seen from above, in radians.
+    /// The pose's heading as seen from above, in radians.
     pub fn yaw(&self) -> f32 {
         heading(self.forward(), self.rotation * Vec3::Y)
     }
@@ -79,13 +84,14 @@ impl Pose {
 
     /// The transform that undoes this one: `b_from_a` for `a_from_b`.
     pub fn inverse(&self) -> Self {
-        let back = self.unit_rotation().inverse();
-        Self::new(back * -self.position, back)
+        let rotation = self.unit_rotation().inverse();
+        Self::new(rotation * -self.position, rotation)
     }
 
-    /// A longer or shorter quaternion would scale what it turns.
+    /// The normalised rotation. A longer or shorter quaternion would scale what it rotates.
     fn unit_rotation(&self) -> Quat {
-        /// Far over the rounding of a few products, and a tenth of a millimetre in ten metres.
+        /// This error in the squared length is far over the rounding of a few products, and makes a
+        /// tenth of a millimetre in ten metres.
         const TOLERANCE: f32 = 1e-5;
         if (self.rotation.length_squared() - 1.0).abs() <= TOLERANCE {
             return self.rotation;
@@ -95,15 +101,16 @@ impl Pose {
             .map_or(Quat::IDENTITY, Quat::from_vec4)
     }
 
-    /// `None` for what no tracker can mean, such as the all-zero quaternion of an invalid pose.
+    /// The pose with its rotation normalised. `None` for one that no tracker can mean, such as the
+    /// all-zero quaternion of an invalid pose.
     pub(crate) fn checked(self) -> Option<Self> {
         let rotation = Quat::from_vec4(Vec4::from(self.rotation).try_normalize()?);
-        let is_near = self
+        let is_in_range = self
             .position
             .abs()
             .cmple(Vec3::splat(FARTHEST_IN_STAGE))
             .all();
-        is_near.then_some(Self { rotation, ..self })
+        is_in_range.then_some(Self { rotation, ..self })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Some settings with new values, as scripts and the menu give them.
+//! A patch of settings: some keys with new values, as scripts and the menu give them.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -6,12 +6,12 @@ use serde_json::{Map, Value};
 use super::table::Settings;
 use crate::error::Result;
 
-/// Settings by their keys, either dotted or as nested objects.
+/// New values for settings by their keys, either dotted or as nested objects.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Changes(Map<String, Value>);
 
 impl Changes {
-    /// Every setting.
+    /// The changes that give every setting its value in `settings`.
     pub fn all(settings: &Settings) -> Self {
         let entry = |key: &&str| Some(((*key).to_owned(), settings.value(key)?));
         Self(Settings::KEYS.iter().filter_map(entry).collect())
@@ -32,6 +32,7 @@ impl Changes {
         self.0.is_empty()
     }
 
+    /// The values with their dotted keys, with nested objects flattened.
     fn entries(&self) -> Vec<(String, &Value)> {
         let mut entries = Vec::new();
         for (key, value) in &self.0 {

@@ -1,18 +1,19 @@
-//! The settings that are one of a few words.
+//! The settings whose value is one of a few keywords.
 
-/// An enum whose values are words in the settings file.
+/// An enum whose variants are keywords in the settings file.
 pub(crate) trait Worded: Copy + 'static {
     const ALL: &'static [Self];
 
     fn word(self) -> &'static str;
 }
 
-/// What is behind everything.
+/// The sky that is drawn behind the level.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum SkyChoice {
     Day,
     None,
-    /// The path of a panorama. It is shared, so that copying the settings allocates nothing for it.
+    /// The path of an HDR panorama. It is shared, so that cloning the settings allocates nothing
+    /// for it.
     Image(std::sync::Arc<str>),
 }
 
@@ -39,10 +40,10 @@ macro_rules! choices {
 choices! {
     /// When the arc is shown.
     ArcShow {
-        /// All the time. Pulling the trigger goes there.
+        /// The arc is always shown. Pulling the trigger teleports.
         #[default]
         Always = "always",
-        /// While the trigger is held. Letting go of it goes there.
+        /// The arc is shown while the trigger is held. Releasing it teleports.
         Aiming = "aiming",
     }
     /// How the player gets from one place to another.
@@ -52,81 +53,81 @@ choices! {
         Blink = "blink",
         /// A short, straight flight. One that would pass through something blinks instead.
         Dash = "dash",
-        /// From one frame to the next.
+        /// The player arrives in the next frame.
         Instant = "instant",
     }
     /// How the stick turns the player.
     TurnMode {
-        /// One step for each push.
+        /// The player turns by a fixed angle for each push of the stick.
         #[default]
         Snap = "snap",
-        /// For as long as it is pushed.
+        /// The player turns continuously while the stick is pushed.
         Smooth = "smooth",
     }
     /// What forward means on the walking stick.
     RelativeTo {
-        /// Where the player looks.
+        /// Forward is where the player looks.
         #[default]
         Head = "head",
-        /// Where the walking hand points.
+        /// Forward is where the walking hand points.
         Hand = "hand",
-        /// The world's -Z.
+        /// Forward is the world's -Z.
         World = "world",
     }
     /// One of the player's hands.
     Side {
-        /// The left one.
+        /// The left hand.
         Left = "left",
-        /// The right one.
+        /// The right hand.
         #[default]
         Right = "right",
     }
     /// Where a teleport may go.
     Reach {
-        /// To any good landing that the arc meets.
+        /// A teleport may go to any valid landing that the arc hits.
         #[default]
         Anywhere = "anywhere",
-        /// Only to one that the player could walk to.
+        /// A teleport may go only to a landing that the player could walk to.
         Walkable = "walkable",
     }
-    /// What becomes of a level's doors.
+    /// How a level's doors behave.
     DoorMode {
-        /// They are walls.
+        /// Doors are walls.
         #[default]
         Solid = "solid",
-        /// They stop nothing, and open by themselves.
+        /// Doors stop nothing, and open automatically.
         Open = "open",
     }
-    /// What becomes of a level's other animations.
+    /// How a level's animations behave, other than those of doors.
     AnimationMode {
-        /// Everything stands at rest.
+        /// Everything stays in its rest pose.
         #[default]
         Still = "still",
-        /// They loop, and carry the player.
+        /// Animations loop, and carry the player.
         Play = "play",
     }
-    /// Which layouts of controller a headset's runtime is offered.
+    /// Which OpenXR interaction profiles the runtime is offered bindings for.
     Controllers {
-        /// All that it knows.
+        /// Every profile that the runtime knows.
         #[default]
         Any = "any",
-        /// Only that of Touch controllers.
+        /// Only the profile of Touch controllers.
         Touch = "touch",
-        /// Only the one with two buttons and no stick.
+        /// Only the simple controller profile, with two buttons and no stick.
         Simple = "simple",
     }
-    /// Whether a kind of material is in the way.
+    /// Whether a kind of material collides.
     Passage {
-        /// It is.
+        /// The material blocks what hits it.
         #[default]
         Solid = "solid",
-        /// It is not.
+        /// The material is passed through.
         Pass = "pass",
     }
 }
 
 impl Side {
-    /// Its place in a pair such as [`Output::hands`](crate::Output::hands): 0 for the left.
+    /// The hand's index in a pair such as [`Output::hands`](crate::Output::hands): 0 for the left.
     pub fn index(self) -> usize {
         self as usize
     }

@@ -13,9 +13,9 @@ use super::table::{Settings, unknown_key};
 use crate::error::{Error, Result, excerpt};
 use crate::files;
 
-/// In bytes. Anything larger was named by mistake, and may never end.
+/// A file larger than this was named by mistake, and may never end.
 const LARGEST_FILE: u64 = 1 << 20;
-/// These many characters of a wrong line are shown.
+/// An error shows this many characters of a bad line.
 const LONGEST_SHOWN_LINE: usize = 80;
 
 pub fn default_path() -> Option<PathBuf> {
@@ -81,7 +81,7 @@ fn flatten(table: &dyn TableLike, prefix: &str, text: &str, found: &mut Vec<Assi
     }
 }
 
-/// What is known of a settings file that has been read.
+/// The warnings and assignments of a settings file that has been read.
 #[derive(Default)]
 pub struct SettingsFile {
     pub warnings: Vec<String>,
@@ -90,12 +90,12 @@ pub struct SettingsFile {
 
 impl SettingsFile {
     /// The first line that sets one of `keys`, so that a conflict which shows only after `--set`
-    /// can still name its place.
+    /// can still name its location.
     pub fn line_of(&self, keys: &[&str]) -> Option<usize> {
         let found = self
             .assignments
             .iter()
-            .find(|set| keys.contains(&set.key.as_str()))?;
+            .find(|assignment| keys.contains(&assignment.key.as_str()))?;
         Some(found.line)
     }
 }
@@ -110,18 +110,20 @@ pub fn load(path: &Path, settings: &mut Settings) -> Result<Option<SettingsFile>
     let mut file = SettingsFile::default();
     flatten(document.as_table(), "", &text, &mut file.assignments);
     for Assignment { key, line, value } in &file.assignments {
-        let place = format!("{name}: line {line}");
+        let location = format!("{name}: line {line}");
         if Settings::KEYS.contains(&key.as_str()) {
             settings
                 .set_value(key, value)
-                .map_err(|error| error.at(place))?;
+                .map_err(|error| error.at(location))?;
         } else {
-            file.warnings.push(unknown_key(key).at(place).to_string());
+            file.warnings
+                .push(unknown_key(key).at(location).to_string());
         }
     }
     Ok(Some(file))
 }
 
+/// The file's text with one key set, keeping its comments and line endings.
 fn with_setting(old: &str, key: &str, value: &Value) -> Result<String> {
     let mut document: DocumentMut = parse(old)?.into_mut();
     let json = value.to_string();

@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use super::choices::{SkyChoice, Worded};
 
+/// Converts a setting's value from and to JSON, and validates it.
 pub trait Kind<T> {
-    /// `None` for a value of another type.
+    /// Parses a JSON value. `None` for a value of another type.
     fn read(&self, value: &Value) -> Option<T>;
 
     fn write(&self, value: &T) -> Value;
@@ -15,11 +16,11 @@ pub trait Kind<T> {
         true
     }
 
-    /// What is allowed, for an error message.
+    /// Describes the allowed values, for an error message.
     fn range(&self) -> String;
 }
 
-/// Goes through the shortest decimal form, so that 0.1 is not stored as 0.10000000149.
+/// Converts through the shortest decimal form, so that 0.1 is not stored as 0.10000000149.
 fn tidy(number: f32) -> Value {
     number
         .to_string()
@@ -31,7 +32,7 @@ fn number(value: &Value) -> Option<f32> {
     Some(value.as_f64()? as f32)
 }
 
-/// A spreadsheet or a script may write 4 as 4.0.
+/// Reads a whole number, which a spreadsheet or a script may write as 4.0.
 fn whole(value: &Value) -> Option<u32> {
     let number = number(value)?;
     (number >= 0.0 && number.fract() == 0.0).then_some(number as u32)
@@ -50,7 +51,7 @@ pub fn from_toml(value: &toml_edit::Value) -> Value {
     }
 }
 
-/// From the first to the second.
+/// A number in an inclusive range.
 pub struct Number(pub f32, pub f32);
 
 impl Kind<f32> for Number {
@@ -71,7 +72,7 @@ impl Kind<f32> for Number {
     }
 }
 
-/// A limit, which `inf` switches off.
+/// A non-negative limit, which `inf` switches off.
 pub struct Unbounded;
 
 impl Kind<f32> for Unbounded {
@@ -99,7 +100,7 @@ impl Kind<f32> for Unbounded {
     }
 }
 
-/// From the first to the second.
+/// A whole number in an inclusive range.
 pub struct Whole(pub u32, pub u32);
 
 impl Kind<u32> for Whole {
@@ -120,6 +121,7 @@ impl Kind<u32> for Whole {
     }
 }
 
+/// One of the listed whole numbers.
 pub struct WholeOf(pub &'static [u32]);
 
 impl Kind<u32> for WholeOf {
@@ -216,6 +218,7 @@ impl Kind<SkyChoice> for SkyName {
     }
 }
 
+/// One of the keywords of an enum.
 pub struct Word;
 
 impl<T: Worded> Kind<T> for Word {

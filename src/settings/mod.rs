@@ -24,9 +24,9 @@ pub(crate) use {
     table::{AuditSettings, RenderSettings},
 };
 
-/// From the eyes to the top of the head.
+/// The height from the eyes to the top of the head.
 pub(crate) const FOREHEAD: f32 = 0.1;
-/// A step that is written as exactly the highest one must not fail by rounding.
+/// A step height that is written as exactly the maximum must not fail by rounding.
 const STEP_ROUNDING: f32 = 1e-6;
 
 /// Settings that contradict each other.
@@ -73,7 +73,8 @@ impl Settings {
         }
     }
 
-    /// The rules that tie settings together can only hold once all of them are set.
+    /// The first conflict between settings. These rules can only be checked once all of them are
+    /// set.
     pub(crate) fn conflict(&self) -> Option<Conflict> {
         let ContactSettings { lower, upper, .. } = self.contact;
         if lower >= upper {
@@ -91,14 +92,14 @@ impl Settings {
             ..
         } = self.body;
         if step > height - 2.0 * radius + STEP_ROUNDING {
-            let highest = format!("body.height ({height}) less twice body.radius ({radius})");
+            let max_step = format!("body.height ({height}) less twice body.radius ({radius})");
             return Some(Conflict {
                 #[cfg(feature = "play")]
                 keys: &["body.step", "body.height", "body.radius"],
                 error: bad_value(
                     "body.step",
                     step,
-                    &format!("a number from 0.01 to {highest}"),
+                    &format!("a number from 0.01 to {max_step}"),
                 ),
             });
         }
@@ -107,12 +108,12 @@ impl Settings {
 }
 
 impl BodySettings {
-    /// How high the eyes of a standing player are.
+    /// The eye height of a standing player.
     pub(crate) fn eye_height(&self) -> f32 {
         self.height - FOREHEAD
     }
 
-    /// The height of a body that is no more than a ball.
+    /// The height of a fully ducked body, whose capsule is a sphere.
     pub(crate) fn least_height(&self) -> f32 {
         (self.step + 2.0 * self.radius).min(self.height)
     }

@@ -92,7 +92,8 @@ macro_rules! settings {
 settings! {
     /// The throw from the hand.
     pub arc: ArcSettings {
-        /// Metres a second. The range on level ground is about its square over the gravity.
+        /// The launch speed, in metres a second. The range on level ground is about its square over
+        /// the gravity.
         "arc.speed" speed: f32 = 10.0, Number(0.0, 200.0);
         /// The downward acceleration of the arc alone.
         "arc.gravity" gravity: f32 = 9.81, Number(0.0, 1000.0);
@@ -107,26 +108,26 @@ settings! {
     }
     /// Where a teleport may go, and how.
     pub teleport: TeleportSettings {
-        /// How the player gets there.
+        /// How the player gets to the landing.
         "teleport.transition" transition: Transition = Transition::Blink, Word;
         /// The seconds of each half of a blink.
         "teleport.fade" fade: f32 = 0.1, Number(0.0, 10.0);
-        /// Metres from the head, as seen from above. It may be infinite.
+        /// The farthest landing, in horizontal metres from the head. It may be infinite.
         "teleport.max_distance" max_distance: f32 = 15.0, Unbounded;
-        /// Metres over the feet. It may be infinite.
+        /// The highest landing, in metres over the feet. It may be infinite.
         "teleport.max_rise" max_rise: f32 = f32::INFINITY, Unbounded;
-        /// Metres under the feet. It may be infinite.
+        /// The lowest landing, in metres under the feet. It may be infinite.
         "teleport.max_drop" max_drop: f32 = f32::INFINITY, Unbounded;
-        /// Whether a hit that is no good landing is moved to one nearby.
+        /// Whether a hit that is not a valid landing is moved to one nearby.
         "teleport.assist" assist: bool = true, Flag;
-        /// Whether a landing needs a way on foot.
+        /// Whether a landing needs a walkable path to it.
         "teleport.reach" reach: Reach = Reach::Anywhere, Word;
-        /// How many metres long that way may be.
+        /// The longest walkable path to a landing, in metres.
         "teleport.max_walk" max_walk: f32 = 40.0, Unbounded;
     }
     /// Turning with the stick.
     pub turn: TurnSettings {
-        /// In steps, or smoothly.
+        /// Whether turns are snap or smooth.
         "turn.mode" mode: TurnMode = TurnMode::Snap, Word;
         /// The size of a snap turn.
         "turn.angle" angle_degrees: f32 = 45.0, Number(1.0, 180.0);
@@ -135,33 +136,33 @@ settings! {
     }
     /// Walking with the stick.
     pub walk: WalkSettings {
-        /// Metres a second, along the surface.
+        /// The walking speed, in metres a second along the surface.
         "walk.speed" speed: f32 = 2.5, Number(0.0, 100.0);
-        /// The acceleration for each metre a second that is missing.
+        /// The acceleration for each metre a second of difference from the target velocity.
         "walk.response" response: f32 = 10.0, Number(0.01, 1e6);
         /// What the stick's forward means.
         "walk.relative_to" relative_to: RelativeTo = RelativeTo::Head, Word;
     }
     /// The capsule that decides where a player may land, walk and start.
     pub body: BodySettings {
-        /// Metres.
+        /// The capsule's radius, in metres.
         "body.radius" radius: f32 = 0.25, Number(0.05, 2.0);
-        /// Metres from the feet to the top.
+        /// The height from the feet to the top, in metres.
         "body.height" height: f32 = 1.8, Number(0.2, 10.0);
         /// The highest step, in metres: at most the height less twice the radius.
         "body.step" step: f32 = 0.35, Number(0.01, 5.0);
-        /// The steepest ground.
+        /// The slope of the steepest walkable ground.
         "body.max_slope" max_slope_degrees: f32 = 45.0, Number(0.0, 85.0);
         /// Whether the body's top comes down with the player's eyes.
         "body.duck" duck: bool = true, Flag;
     }
     /// The filter that keeps contact with the ground from flickering.
     pub contact: ContactSettings {
-        /// The higher it is, the sooner a change shows.
+        /// The low-pass filter's cutoff frequency. The higher it is, the sooner a change shows.
         "contact.cutoff_hz" cutoff_hz: f32 = 5.0, Number(0.01, 10_000.0);
         /// The filtered level at which contact begins.
         "contact.upper" upper: f32 = 0.6, Number(0.001, 0.999);
-        /// The level at which it ends, which must be lower.
+        /// The filtered level at which contact ends. It must be below `upper`.
         "contact.lower" lower: f32 = 0.1, Number(0.001, 0.999);
     }
     /// Which hand does what.
@@ -176,7 +177,7 @@ settings! {
         /// Whether the eyes are raised to standing height.
         "comfort.seated" seated: bool = false, Flag;
     }
-    /// What becomes of doors, animations and materials that can be seen through.
+    /// How doors, animations and see-through materials behave.
     pub level: LevelSettings {
         /// Whether the arc passes blended and transmissive materials.
         "level.glass" glass: Passage = Passage::Solid, Word;

@@ -1,4 +1,4 @@
-//! Worlds from a program's own geometry.
+//! Builds a world from a host program's own geometry.
 
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ impl NodeOptions {
         }
     }
 
-    /// Places it. The transform may scale, shear and mirror.
+    /// Places the node. The transform may scale, shear and mirror.
     #[must_use]
     pub fn transform(self, world_from_mesh: Affine3A) -> Self {
         Self {
@@ -47,7 +47,7 @@ impl NodeOptions {
         }
     }
 
-    /// Puts it on a layer, for [`World::layer`] and the setting `arc.ignore_layers`.
+    /// Puts the node on a layer, for [`World::layer`] and the setting `arc.ignore_layers`.
     #[must_use]
     pub fn layer(self, name: impl Into<String>) -> Self {
         Self {
@@ -56,8 +56,8 @@ impl NodeOptions {
         }
     }
 
-    /// Lets [`World::move_nodes`] move it. Nodes that are not movable cost nothing when others
-    /// move.
+    /// Lets [`World::move_nodes`] move the node. Nodes that are not movable cost nothing when
+    /// others move.
     #[must_use]
     pub fn movable(self) -> Self {
         Self {
@@ -66,7 +66,7 @@ impl NodeOptions {
         }
     }
 
-    /// Makes it solid and walkable, but no place to land.
+    /// Makes the node solid and walkable, but no place to land.
     #[must_use]
     pub fn no_teleport(self) -> Self {
         Self {
@@ -142,22 +142,22 @@ impl WorldBuilder {
     /// a transform that is not finite and for a 33rd layer.
     pub fn add_node(&mut self, mesh: MeshId, options: NodeOptions) -> Result<NodeId, Error> {
         let level = &mut self.level;
-        let place = format!("node `{}`", options.name);
-        let Some(shape) = level.meshes.get(mesh.0) else {
+        let location = format!("node `{}`", options.name);
+        let Some(mesh_data) = level.meshes.get(mesh.0) else {
             let error = Error::input(
                 "its mesh is unknown",
                 "use one that was added to this builder",
             );
-            return Err(error.at(place));
+            return Err(error.at(location));
         };
         let node = level.nodes.len();
-        let instance = Instance::of(shape, mesh.0, node, options.world_from_mesh);
-        if instance.is_none() && !shape.bounds.is_empty() {
+        let instance = Instance::of(mesh_data, mesh.0, node, options.world_from_mesh);
+        if instance.is_none() && !mesh_data.bounds.is_empty() {
             let error = Error::input(
                 "its transform is not finite, or huge",
                 "use numbers below 1e12",
             );
-            return Err(error.at(place));
+            return Err(error.at(location));
         }
         let node_from_rest = options.world_from_mesh.inverse();
         if options.movable && !node_from_rest.is_finite() {
@@ -165,10 +165,10 @@ impl WorldBuilder {
                 "it is movable, and its transform has no size",
                 "give it a scale above 0",
             )
-            .at(place));
+            .at(location));
         }
         let layer = match &options.layer {
-            Some(name) => level.layer_index(name, place)?,
+            Some(name) => level.layer_index(name, location)?,
             None => 0,
         };
         if let Some(instance) = instance {
@@ -210,7 +210,7 @@ impl WorldBuilder {
         Ok(())
     }
 
-    /// Builds the trees. For a million triangles that takes far longer than a frame.
+    /// Builds the world's BVHs. For a million triangles that takes far longer than a frame.
     pub fn build(mut self) -> World {
         mark_backdrops(&mut self.level);
         World::new(&self.level)

@@ -1,4 +1,4 @@
-//! Casts of parabolas, polylines and splines.
+//! Ray casts, and casts of parabolas, polylines and splines.
 
 use std::cell::Cell;
 
@@ -11,10 +11,10 @@ use super::filter::{Filter, NavMeshes};
 use super::layers::LayerMask;
 use super::trace::{Crossing, Trace};
 
-/// The box test divides by gravity. Under this much, a path bends by less than a millimetre in a
-/// minute.
+/// The AABB test divides by gravity. Under this much, a path bends by less than a millimetre in a
+/// minute, and is cast as a ray.
 pub const LEAST_GRAVITY: f32 = 1e-7;
-/// In seconds. The square of a longer time would overflow.
+/// The longest cast, in seconds. The square of a longer time would overflow.
 const LONGEST_FLIGHT: f32 = 1e15;
 /// The search goes this factor, and these seconds, past the end, so that rounding can't lose a hit
 /// at the very end.
@@ -25,7 +25,7 @@ const OVERSHOOT: f32 = 1e-9;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit {
-    /// Where, in world space.
+    /// The point of contact, in world space.
     pub point: Vec3,
     /// The triangle's unit normal, on the side that the cast came from.
     pub normal: Vec3,
@@ -37,13 +37,13 @@ pub struct Hit {
     /// The node that the triangle belongs to.
     pub node: NodeId,
     pub(crate) collider: u32,
-    /// The cast met the back of the triangle, as it does inside a closed mesh.
+    /// Whether the cast hit the back of the triangle, as it does inside a closed mesh.
     pub(crate) from_behind: bool,
 }
 
 impl World {
-    /// The exact first contact of a parabola within `max_time` seconds, found in one descent of the
-    /// tree.
+    /// The exact first contact of a parabola within `max_time` seconds, found in one traversal of
+    /// the BVH.
     pub fn cast_parabola(
         &self,
         parabola: &Parabola,
@@ -79,17 +79,18 @@ impl World {
         None
     }
 
+    /// A ray cast from one point to another.
     pub(crate) fn cast_segment(&self, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
         self.cast::<false>(&Parabola::new(from, to - from, 0.0), 1.0, filter, 0.0)
     }
 
-    /// `girth` widens every triangle in its own plane.
+    /// Casts a parabola with a filter. `dilation` widens every triangle in its own plane.
     pub(crate) fn cast_arc(
         &self,
         parabola: &Parabola,
         max_time: f32,
         filter: Filter,
-        girth: f32,
+        dilation: f32,
     ) -> Option<Hit> {
         if parabola.gravity.abs() < LEAST_GRAVITY {
             return self.cast::<false>(
@@ -99,31 +100,31 @@ impl World {
                 },
                 max_time,
                 filter,
-                girth,
+                dilation,
             );
         }
-        self.cast::<true>(parabola, max_time, filter, girth)
+        self.cast::<true>(parabola, max_time, filter, dilation)
     }
 
-    /// Whether a nav mesh that is met at `point`, on its side with this normal, is ground there.
+    /// Whether a nav mesh that is hit at `point`, on its side with this normal, is ground there.
     #[cold]
     pub(crate) fn nav_mesh_counts(&self, point: Vec3, normal: Vec3, filter: Filter) -> bool {
         let NavMeshes::Ground {
             step,
-            least_normal_y,
+            least_normal_y: min_normal_y,
         } = filter.nav_meshes
         else {
             return false;
         };
         let other_ground = Filter {
             nav_meshes: NavMeshes::Unseen,
-            least_normal_y,
+            least_normal_y: min_normal_y,
             ..Filter::ALL
         };
-        let reach = Vec3::Y * step;
-        normal.y >= least_normal_y
+        let half_ray = Vec3::Y * step;
+        normal.y >= min_normal_y
             && self
-                .cast_segment(point + reach, point - reach, other_ground)
+                .cast_segment(point + half_ray, point - half_ray, other_ground)
                 .is_none()
     }
 
@@ -132,7 +133,7 @@ impl World {
         path: &Parabola,
         max_time: f32,
         filter: Filter,
-        girth: f32,
+        dilation: f32,
     ) -> Option<Hit> {
         if !(path.origin.is_finite()
             && path.velocity.is_finite()
@@ -141,58 +142,52 @@ impl World {
         {
             return None;
         }
-        let trace = Trace::new(path, girth);
+        let prepared = Trace::new(path, dilation);
         let max_time = max_time.min(LONGEST_FLIGHT);
-        // Leaves are only asked while they can still win, so the last one to improve is the best.
+        // Leaves are only tested while they can still win, so the last one to improve is the best.
         let best: Cell<Option<(Crossing, u32)>> = Cell::new(None);
-        let search_collider = |group: &Colliders, index: u32, rank_to_beat: f32| {
-            let collider = &group.list[index as usize];
-            let least_normal_y = filter.least_normal_y(collider);
-            if !filter.admits(collider) || collider.flattest < least_normal_y {
+        let search_collider = |set: &Colliders, index: u32, best_rank: f32| {
+            let collider = &set.list[index as usize];
+            let min_normal_y = filter.least_normal_y(collider);
+            if !filter.admits(collider) || collider.flattest < min_normal_y {
                 return None;
             }
             let shape = &self.bulk.shapes[collider.shape as usize];
-            let try_triangle = |leaf: u32, rank_to_beat: f32| {
+            let try_triangle = |leaf: u32, best_rank: f32| {
                 let corners = collider.world_triangle(shape, leaf);
-                let crossing =
-                    trace.crosses(corners, rank_to_beat.min(max_time), least_normal_y)?;
-                let rank = crossing.rank;
-                if rank >= rank_to_beat
-                    || crossing.from_behind && !filter.meets_the_back_of(collider)
-                {
+                let hit = prepared.crosses(corners, best_rank.min(max_time), min_normal_y)?;
+                let rank = hit.rank;
+                if rank >= best_rank || hit.from_behind && !filter.meets_the_back_of(collider) {
                     return None;
                 }
                 if collider.nav_mesh
-                    && !self.nav_mesh_counts(
-                        trace.point_at(crossing.t).as_vec3(),
-                        crossing.normal,
-                        filter,
-                    )
+                    && !self.nav_mesh_counts(prepared.point_at(hit.t).as_vec3(), hit.normal, filter)
                 {
                     return None;
                 }
-                best.set(Some((crossing, group.first + index)));
+                best.set(Some((hit, set.first + index)));
                 Some(rank)
             };
-            // Two copies of the descent keep the test for a transform out of the hot loop.
+            // Two copies of the traversal keep the test for a transform out of the hot loop.
             if collider.placement.is_none() {
                 shape.least_cost(
-                    rank_to_beat,
-                    |node, latest| trace.enters::<CURVED>(corners_of(node), latest),
+                    best_rank,
+                    |node, best_time| prepared.enters::<CURVED>(corners_of(node), best_time),
                     try_triangle,
                 )
             } else {
-                let enters =
-                    |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
-                shape.least_cost(rank_to_beat, enters, try_triangle)
+                let entry_time = |node: &_, best_time| {
+                    prepared.enters::<CURVED>(collider.world_box(node), best_time)
+                };
+                shape.least_cost(best_rank, entry_time, try_triangle)
             }
         };
-        let mut bound = max_time * OVERSHOOT_FACTOR + trace.edge_delay + OVERSHOOT;
-        for group in self.groups(filter) {
-            let found = group.tree.find_best(
+        let mut bound = max_time * OVERSHOOT_FACTOR + prepared.edge_delay + OVERSHOOT;
+        for set in self.groups(filter) {
+            let found = set.tree.find_best(
                 bound,
-                |node, latest| trace.enters::<CURVED>(corners_of(node), latest),
-                |index, rank_to_beat| search_collider(group, index, rank_to_beat),
+                |node, best_time| prepared.enters::<CURVED>(corners_of(node), best_time),
+                |index, best_rank| search_collider(set, index, best_rank),
             );
             bound = found.map_or(bound, |(_, rank)| rank);
         }
@@ -200,12 +195,12 @@ impl World {
             Crossing {
                 t,
                 normal,
-                from_behind,
+                from_behind: is_backface,
                 ..
             },
             collider,
         ) = best.take()?;
-        let point = trace.point_at(t).as_vec3();
+        let point = prepared.point_at(t).as_vec3();
         Some(Hit {
             point,
             normal,
@@ -213,7 +208,7 @@ impl World {
             segment: 0,
             node: self.node_of(collider),
             collider,
-            from_behind,
+            from_behind: is_backface,
         })
     }
 }
@@ -224,7 +219,7 @@ mod tests {
 
     const HAND: Vec3 = Vec3::new(0.0, 1.2, 0.0);
 
-    /// One level quad, from z = -5 to 5.
+    /// One horizontal quad, from z = -5 to 5.
     fn sheet(height: f32, [left, right]: [f32; 2]) -> World {
         let corners = [(left, -5.0), (left, 5.0), (right, 5.0), (right, -5.0)];
         let positions = corners.map(|(x, z)| Vec3::new(x, height, z));
@@ -240,7 +235,7 @@ mod tests {
     }
 
     #[test]
-    fn a_throw_at_45_degrees_has_the_range_of_the_textbook_if_it_has_the_time() {
+    fn a_throw_at_45_degrees_has_the_analytic_range_within_max_time() {
         let arc = Parabola::new(
             Vec3::Y * 1e-4,
             Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0,
@@ -271,7 +266,7 @@ mod tests {
     }
 
     #[test]
-    fn nonsense_and_an_empty_world_give_no_hit() {
+    fn nan_velocity_or_an_empty_world_gives_no_hit() {
         assert_eq!(throw(&floor(), Vec3::NAN), None);
         assert_eq!(
             throw(&World::from_triangles(&[], &[]).unwrap(), Vec3::X * 8.0),

@@ -1,4 +1,5 @@
-//! The two levels of the world's trees: shapes, and the colliders that place them.
+//! The two levels of the world's BVH: shapes at the bottom, and at the top the colliders that
+//! instance them.
 
 use std::sync::Arc;
 
@@ -10,10 +11,11 @@ use super::layers::LayerMask;
 use crate::level::Geometry;
 use crate::math::{Bounds, each};
 
-/// A shape's box is rounded when it is transformed, and must still hold its triangles.
+/// A shape's AABB is rounded when it is transformed, and with this margin still holds its
+/// triangles.
 pub const BOX_MARGIN: f32 = 1e-3;
 
-/// More than the y of any normal.
+/// A maximum that is above the y of any normal.
 pub const ANY_SLOPE: f32 = 2.0;
 
 /// A node of the level, such as the one that a cast hit.
@@ -21,19 +23,20 @@ pub const ANY_SLOPE: f32 = 2.0;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct NodeId(pub(crate) u32);
 
-/// A mesh, or a piece of a large one, with its tree.
+/// A mesh, or a piece of a large one, with its bottom-level BVH.
 pub struct Shape {
     pub geometry: Arc<Geometry>,
-    /// The triangle of each leaf. Empty when the leaves are the mesh's triangles.
+    /// The triangle index of each BVH leaf. Empty when the leaves are the mesh's triangles.
     pub triangles: Box<[u32]>,
-    /// `None` for a whole mesh that is tiny. A tree would take more room than it, and save nothing.
+    /// The BVH, or `None` for a whole mesh that is tiny. A BVH would take more memory than that
+    /// mesh, and save nothing.
     pub tree: Option<Box<Bvh>>,
-    /// No normal has a larger y, up or down.
+    /// An upper bound on the absolute y of the shape's normals.
     pub flattest: f32,
 }
 
 impl Shape {
-    /// Each triangle of a shape that has no tree.
+    /// A leaf node for each triangle of a shape that has no BVH.
     fn loose_leaves(&self) -> impl Iterator<Item = (u32, BvhNode)> {
         (0..self.geometry.triangles.len() as u32).map(|leaf| {
             let [a, b, c] = self.corners(leaf);
@@ -43,51 +46,51 @@ impl Shape {
     }
 
     pub fn bounds(&self) -> Bounds {
-        let Some(tree) = &self.tree else {
+        let Some(bvh) = &self.tree else {
             return Bounds::of(self.geometry.positions.iter().copied());
         };
-        let Aabb { mins, maxs } = tree.root_aabb();
+        let Aabb { mins, maxs } = bvh.root_aabb();
         Bounds {
             min: mins,
             max: maxs,
         }
     }
 
-    /// Shows `visit` the leaves that are `wanted`, until it returns false. Returns whether it never
-    /// did.
+    /// Calls `visit` on the leaves that pass `node_test`, until it returns false. Returns whether
+    /// it never did.
     #[inline]
     pub fn all_leaves(
         &self,
-        wanted: impl Fn(&BvhNode) -> bool,
+        node_test: impl Fn(&BvhNode) -> bool,
         mut visit: impl FnMut(u32) -> bool,
     ) -> bool {
         match &self.tree {
-            Some(tree) => tree.leaves(wanted).all(visit),
+            Some(bvh) => bvh.leaves(node_test).all(visit),
             None => self
                 .loose_leaves()
-                .all(|(leaf, node)| !wanted(&node) || visit(leaf)),
+                .all(|(leaf, node)| !node_test(&node) || visit(leaf)),
         }
     }
 
-    /// The least cost of a leaf, if it is under `to_beat`. Both functions are given the least so
-    /// far.
+    /// The lowest cost of a leaf, if it is under `max_cost`. Both functions are given the lowest
+    /// cost so far.
     #[inline]
     pub fn least_cost(
         &self,
-        to_beat: f32,
-        of_box: impl Fn(&BvhNode, f32) -> f32,
-        of_leaf: impl Fn(u32, f32) -> Option<f32>,
+        max_cost: f32,
+        node_cost: impl Fn(&BvhNode, f32) -> f32,
+        leaf_cost: impl Fn(u32, f32) -> Option<f32>,
     ) -> Option<f32> {
-        if let Some(tree) = &self.tree {
-            return Some(tree.find_best(to_beat, of_box, of_leaf)?.1);
+        if let Some(bvh) = &self.tree {
+            return Some(bvh.find_best(max_cost, node_cost, leaf_cost)?.1);
         }
-        let mut least = to_beat;
+        let mut min_cost = max_cost;
         for (leaf, node) in self.loose_leaves() {
-            if of_box(&node, least) < least.min(f32::MAX) {
-                least = of_leaf(leaf, least).map_or(least, |cost| cost.min(least));
+            if node_cost(&node, min_cost) < min_cost.min(f32::MAX) {
+                min_cost = leaf_cost(leaf, min_cost).map_or(min_cost, |cost| cost.min(min_cost));
             }
         }
-        (least < to_beat).then_some(least)
+        (min_cost < max_cost).then_some(min_cost)
     }
 
     #[inline(always)]
@@ -101,26 +104,28 @@ impl Shape {
     }
 }
 
-/// Colliders with a tree over them. The world has one such group for all that stands still, which
-/// is never touched, and one for all that can move.
+/// Colliders with a top-level BVH over them. The world has one set for all that is static, which is
+/// never refitted, and one for all that can move.
 #[derive(Clone)]
 pub struct Colliders {
     pub list: Vec<Collider>,
-    /// It leaves out those at the end of the list, which are copies of others.
+    /// The BVH leaves out the colliders at the end of the list, which are duplicates of others.
     pub tree: Bvh,
-    /// The number that the first has in the world.
+    /// The world-wide id of the first collider.
     pub first: u32,
 }
 
+/// An instance of a shape, with the flags that query filters test.
 #[derive(Clone)]
 pub struct Collider {
-    /// `None` when the shape is in world space already.
+    /// The instance's transform, or `None` when the shape is in world space already.
     pub placement: Option<Placement>,
     pub shape: u32,
-    /// The other shapes of its mesh follow it.
+    /// Whether this is the first collider of a mesh instance. Those of the mesh's other shapes
+    /// follow it.
     pub is_first_of_its_mesh: bool,
-    /// No normal has a larger y in the world. A search for ground passes over grass and walls by
-    /// it.
+    /// An upper bound on the y of the normals in world space. A search for ground uses it to skip
+    /// grass and walls.
     pub flattest: f32,
     pub node: NodeId,
     pub layer: LayerMask,
@@ -131,14 +136,15 @@ pub struct Collider {
     pub cutout: bool,
     pub backdrop: bool,
     pub nav_mesh: bool,
-    /// A loop or the host moves it.
+    /// Whether the collider is a moving platform: a looping animation or the host moves it.
     pub travels: bool,
 }
 
+/// A collider's transform, with what queries need of it precomputed.
 #[derive(Clone)]
 pub struct Placement {
     pub world_from_mesh: Affine3A,
-    /// The absolute values of the matrix, which turn a box's half size.
+    /// The absolute values of the matrix, which transform an AABB's half extents (Arvo's method).
     pub spread: Mat3A,
     pub mirrored: bool,
 }
@@ -154,7 +160,7 @@ impl Placement {
 }
 
 impl Collider {
-    /// All that decides which queries meet it, and what they make of it.
+    /// All that decides which queries hit the collider, and how they treat it.
     pub fn nature(&self) -> (LayerMask, [bool; 8]) {
         let flags = [
             self.no_teleport,
@@ -174,14 +180,14 @@ impl Collider {
         let (min, max) = corners_of(node);
         let Some(Placement {
             world_from_mesh,
-            spread,
+            spread: abs_matrix,
             ..
         }) = &self.placement
         else {
             return (min, max);
         };
         let centre = world_from_mesh.transform_point3a((min + max) * 0.5);
-        let half = *spread * ((max - min) * 0.5);
+        let half = *abs_matrix * ((max - min) * 0.5);
         (centre - half, centre + half)
     }
 
@@ -190,16 +196,17 @@ impl Collider {
         self.placed(shape.corners(leaf))
     }
 
-    /// Wound so that the front is the outside, also under a mirroring transform.
+    /// Transforms a triangle to world space, wound so that the front is the outside, also under a
+    /// mirroring transform.
     #[inline(always)]
     pub fn placed(&self, corners: [Vec3; 3]) -> [Vec3; 3] {
-        let Some(placement) = &self.placement else {
+        let Some(transform) = &self.placement else {
             return corners;
         };
         let [a, b, c] = each(corners, |corner| {
-            placement.world_from_mesh.transform_point3(corner)
+            transform.world_from_mesh.transform_point3(corner)
         });
-        if placement.mirrored {
+        if transform.mirrored {
             [a, c, b]
         } else {
             [a, b, c]

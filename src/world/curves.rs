@@ -1,8 +1,8 @@
-//! The curves that can be cast.
+//! The curves that can be cast: parabolas, and cubic Bézier and Catmull-Rom splines.
 
 use glam::Vec3;
 
-/// For each curve of a spline, so that a tolerance of 0 still ends.
+/// The limit for each curve of a spline, so that flattening with a tolerance of 0 still ends.
 const MOST_SEGMENTS: u32 = 1 << 16;
 
 /// The path of something thrown, under a gravity that points along -Y.
@@ -37,7 +37,7 @@ impl Parabola {
         self.velocity - Vec3::Y * (self.gravity * t)
     }
 
-    /// What is left of it after `t` seconds.
+    /// The rest of the parabola after `t` seconds.
     pub(crate) fn after(&self, t: f32) -> Self {
         Self::new(self.position_at(t), self.velocity_at(t), self.gravity)
     }
@@ -111,6 +111,7 @@ impl Spline {
     }
 }
 
+/// Evaluates a cubic Bézier curve by de Casteljau's algorithm.
 fn cubic(&[a, b, c, d]: &[Vec3; 4], t: f32) -> Vec3 {
     let ab = a.lerp(b, t);
     let bc = b.lerp(c, t);
@@ -123,7 +124,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_throw_at_45_degrees_has_the_apex_of_the_textbook() {
+    fn a_throw_at_45_degrees_has_the_analytic_apex() {
         let arc = Parabola::new(
             Vec3::ZERO,
             Vec3::new(1.0, 1.0, 0.0).normalize() * 10.0,

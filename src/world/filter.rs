@@ -1,55 +1,57 @@
-//! Which triangles a query sees.
+//! Query filters: which colliders and triangles a query can hit.
 
 use super::collider::Collider;
 use super::layers::LayerMask;
 
-/// Below the y of any unit normal, however it was rounded.
+/// A minimum that is below the y of any unit normal, however it was rounded.
 const ANY_NORMAL: f32 = -2.0;
 
-/// For casts that have no body of their own: the default step, and 45 degrees.
+/// The nav mesh rule for casts that have no body of their own: the default step, and 45 degrees.
 const FOR_THE_USUAL_BODY: NavMeshes = NavMeshes::Ground {
     step: 0.35,
     least_normal_y: 0.7,
 };
 
-/// What a query makes of alpha-masked triangles.
+/// How a query treats alpha-masked triangles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cutouts {
     Solid,
     Unseen,
-    /// Met only where the normal's y is at least this.
+    /// Cutouts are hit only where the normal's y is at least this.
     Ground(f32),
 }
 
-/// What a query makes of nav meshes, which fill in ground where a level has none of its own.
+/// How a query treats nav meshes, which fill in ground where a level has none of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NavMeshes {
     Unseen,
-    /// Met as ground, where no other ground lies within `step`. Ground has a normal whose y is at
-    /// least `least_normal_y`.
+    /// Nav meshes are hit as ground, where no other ground lies within `step`. Ground has a normal
+    /// whose y is at least `min_normal_y`.
     Ground {
         step: f32,
         least_normal_y: f32,
     },
 }
 
+/// Selects the colliders and triangles that a query can hit.
 #[derive(Clone, Copy, Debug)]
 pub struct Filter {
     pub layers: LayerMask,
-    /// Whether it sees the nodes that can move.
+    /// Whether the nodes that can move are included.
     pub moving: bool,
-    /// Of those, the ones that go somewhere by themselves. A door that stops anything never moves.
+    /// Whether moving platforms, which are the moving nodes other than doors, are included. A door
+    /// that stops anything never moves.
     pub travellers: bool,
-    /// Without them, only invisible colliders are left.
+    /// Whether drawn colliders are included. Without them, only invisible ones are left.
     pub drawn: bool,
-    /// Colliders that are never drawn.
+    /// Whether colliders that are never drawn are included.
     pub invisible: bool,
-    /// Sky domes and boxes.
+    /// Whether sky domes and skyboxes are included.
     pub backdrops: bool,
     pub glass: bool,
-    /// Whether casts meet the backs of triangles.
+    /// Whether casts hit backfaces.
     pub backs: bool,
-    /// Whether that goes for those too which are drawn only from the front.
+    /// Whether casts also hit the backfaces of single-sided materials, which are not drawn.
     pub unseen_backs: bool,
     pub cutouts: Cutouts,
     pub nav_meshes: NavMeshes,
@@ -60,6 +62,7 @@ pub struct Filter {
 impl Filter {
     pub const ALL: Self = Self::of(LayerMask::ALL);
 
+    /// A filter that accepts everything on these layers.
     pub const fn of(layers: LayerMask) -> Self {
         Self {
             layers,
@@ -97,10 +100,11 @@ impl Filter {
         self.backs && (self.unseen_backs || collider.double_sided)
     }
 
+    /// The smallest y that a hit's normal may have on this collider.
     #[inline]
     pub(super) fn least_normal_y(&self, collider: &Collider) -> f32 {
         match self.cutouts {
-            Cutouts::Ground(least) if collider.cutout => least,
+            Cutouts::Ground(min_normal_y) if collider.cutout => min_normal_y,
             _ => self.least_normal_y,
         }
     }

@@ -1,4 +1,4 @@
-//! Sets of layers.
+//! Collision layers, as bit masks.
 
 use std::ops::{BitAnd, BitOr, Not};
 
@@ -7,7 +7,7 @@ use std::ops::{BitAnd, BitOr, Not};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayerMask(u128);
 
-/// Each layer has a bit for its doors, this far above the one for all else on it.
+/// Each layer has a second bit for its doors, this many bits above the one for all else on it.
 const DOOR_BITS: u32 = 64;
 
 impl LayerMask {
@@ -18,6 +18,7 @@ impl LayerMask {
     /// The doors of every layer. A cast with `!LayerMask::DOORS` passes through them.
     pub const DOORS: Self = Self(u128::MAX << DOOR_BITS);
 
+    /// The mask of one layer, its doors included.
     pub(super) fn of_index(index: usize) -> Self {
         Self((1 | 1 << DOOR_BITS) << index)
     }

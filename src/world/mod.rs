@@ -1,9 +1,9 @@
-//! The level as parry's bounding-volume trees, and the queries on them. Nothing here knows about a
-//! player.
+//! The level's collision geometry as a two-level BVH (parry's), and the queries on it. Nothing here
+//! knows about a player.
 //!
-//! Each mesh has its trees once, however often and at whatever scale it is placed. A query brings
-//! the boxes and triangles that it meets into world space, where gravity points down and the body
-//! is round.
+//! Each mesh has its BVHs once, however often and at whatever scale it is instanced. A query
+//! transforms the AABBs and triangles that it visits into world space, where gravity points down
+//! and the body is round.
 
 mod builder;
 mod capsule;
@@ -41,7 +41,7 @@ use moving::AtRest;
 pub use moving::{Motion, Perch};
 pub use search::{Corners, touches};
 
-/// What never changes, and takes long to free.
+/// The part of a world that never changes and that its clones share. It takes long to free.
 pub(crate) struct Bulk {
     shapes: Vec<Shape>,
     still: Colliders,
@@ -55,27 +55,30 @@ pub(crate) struct Bulk {
 pub struct World {
     bulk: Arc<Bulk>,
     moving: Colliders,
-    /// For each of those.
+    /// The rest pose of each moving collider, in the same order.
     at_rest: Arc<[AtRest]>,
     movers: Arc<[Mover]>,
-    /// For each mover.
+    /// The current transform of each mover, in the same order.
     motions: Vec<Motion>,
-    /// The level's claims that are doors, each with its number among those.
+    /// The level's door candidates that passed as doors, each with its index among the candidates.
     doors: Arc<[(u32, DoorClaim)]>,
 
     layers: Vec<String>,
+    /// The AABB of everything solid. It grows to hold wherever a mover has been.
     pub(crate) bounds: Bounds,
-    /// Where most triangles are, which leaves out a sky dome and a ground that runs to the horizon.
+    /// The AABB where most triangles are, which leaves out a sky dome and a ground that runs to the
+    /// horizon.
     pub(crate) core: Bounds,
-    /// Of all that is not a backdrop.
+    /// The AABB of everything solid but the sky meshes.
     pub(crate) built: Bounds,
-    /// Of the buildings and objects, without the ground round them. It may be empty.
+    /// The AABB of the buildings and objects, without the ground round them. It may be empty.
     #[cfg_attr(
         not(feature = "play"),
         expect(dead_code, reason = "only the overview reads it")
     )]
     pub(crate) standing: Bounds,
-    /// The middles of some level triangles, for when a grid of probes finds no ground.
+    /// The centroids of some near-horizontal triangles, for when a grid of ray casts finds no
+    /// ground.
     pub(crate) level_spots: Vec<Vec3>,
     pub(crate) spawn: Option<NamedPlace>,
     anchors: Vec<NamedPlace>,
@@ -83,7 +86,7 @@ pub struct World {
     origin: DVec3,
 }
 
-/// A summary, since a world may hold millions of triangles.
+/// Prints a summary, since a world may hold millions of triangles.
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World")
@@ -102,8 +105,8 @@ impl World {
         &self.anchors
     }
 
-    /// The [origin](crate::Level::origin) of its level: add it to a point of the world to get the
-    /// file's own coordinates.
+    /// The [origin](crate::Level::origin) of the world's level: add it to a point of the world to
+    /// get the file's own coordinates.
     pub fn origin(&self) -> DVec3 {
         self.origin
     }
@@ -151,7 +154,7 @@ impl World {
     /// stop nothing, are left out.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
         self.groups(Filter::ALL)
-            .flat_map(|group| &group.list)
+            .flat_map(|set| &set.list)
             .filter(|collider| collider.is_first_of_its_mesh && !collider.nav_mesh)
             .flat_map(|collider| {
                 let geometry = &self.bulk.shapes[collider.shape as usize].geometry;
@@ -159,7 +162,7 @@ impl World {
             })
     }
 
-    /// Its clones share this.
+    /// The immutable data that this world shares with its clones.
     #[cfg(feature = "play")]
     pub(crate) fn bulk(&self) -> &Arc<Bulk> {
         &self.bulk
@@ -169,15 +172,17 @@ impl World {
         self.numbered(hit.collider)
     }
 
-    fn numbered(&self, number: u32) -> &Collider {
-        let group = if number < self.moving.first {
+    fn numbered(&self, id: u32) -> &Collider {
+        let set = if id < self.moving.first {
             &self.bulk.still
         } else {
             &self.moving
         };
-        &group.list[(number - group.first) as usize]
+        &set.list[(id - set.first) as usize]
     }
 
+    /// The collider sets that a query must search: the static one, and the moving one if the filter
+    /// includes it.
     #[inline]
     fn groups(&self, filter: Filter) -> impl Iterator<Item = &Colliders> + use<'_> {
         let count = 1 + usize::from(filter.moving && !self.moving.list.is_empty());

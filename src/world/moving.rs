@@ -1,4 +1,4 @@
-//! The nodes that move, and places that move with them.
+//! Kinematic nodes: animating them, refitting their BVH, and points that are attached to them.
 
 use glam::{Affine3A, Vec3};
 use parry3d::bounding_volume::Aabb;
@@ -18,7 +18,7 @@ const FARTHEST: f32 = 1e9;
 pub struct Motion {
     /// The node. All under it goes with it, unless that has a motion of its own.
     pub node: NodeId,
-    /// Takes its points from where they were when the world was made to where they are.
+    /// Takes the node's points from where they were when the world was made to where they are.
     pub world_from_rest: Affine3A,
 }
 
@@ -31,7 +31,7 @@ impl Motion {
     }
 }
 
-/// A moving collider as it was made.
+/// A moving collider's pose when the world was made.
 pub struct AtRest {
     mover: u32,
     rest_from_mesh: Affine3A,
@@ -48,12 +48,13 @@ impl AtRest {
     }
 }
 
-/// A point that keeps its place on whatever it is on.
+/// A point that is attached to a mover and goes with it, or is static if it has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Perch {
     pub mover: Option<u32>,
+    /// The point in world space when its mover is in the rest pose.
     pub at_rest: Vec3,
-    /// Where it was when it was last looked after.
+    /// The point's position in world space at the last `Body::update_attachment`.
     pub last_seen: Vec3,
 }
 
@@ -74,7 +75,7 @@ fn is_sound(transform: &Affine3A) -> bool {
 }
 
 impl World {
-    /// One for each node that is animated or [movable](crate::NodeOptions::movable).
+    /// One motion for each node that is animated or [movable](crate::NodeOptions::movable).
     pub fn motions(&self) -> &[Motion] {
         &self.motions
     }
@@ -94,18 +95,18 @@ impl World {
     }
 
     fn move_node(&mut self, node: NodeId, world_from_mesh: Affine3A) -> Result<()> {
-        let refused = |what, remedy| {
+        let fail = |what, remedy| {
             Err(Error::input(what, remedy).at(format!("node `{}`", self.node_name(node))))
         };
         let Some(index) = self
             .mover_of(node)
             .filter(|&index| self.movers[index as usize].drive == Drive::Host)
         else {
-            return refused("it is not movable", "add it with NodeOptions::movable");
+            return fail("it is not movable", "add it with NodeOptions::movable");
         };
         let world_from_rest = world_from_mesh * self.movers[index as usize].node_from_rest;
         if !is_sound(&world_from_rest) {
-            return refused(
+            return fail(
                 "its transform is not finite, or huge",
                 "use numbers below 1e9",
             );
@@ -118,13 +119,13 @@ impl World {
         &self.movers
     }
 
-    /// Puts all that is animated back as it was loaded.
+    /// Puts all that is animated back in its rest pose, as it was loaded.
     pub(crate) fn rest(&mut self) {
         self.animate(None, |_| 0.0);
     }
 
-    /// Poses the loops for these seconds of play, if they play, and each door as open as
-    /// `openness` says for its place among the doors.
+    /// Poses the looping animations at `clock` seconds, or at rest for `None`, and opens each door
+    /// as far as `openness` says for its index among the doors.
     pub(crate) fn animate(&mut self, clock: Option<f64>, openness: impl Fn(usize) -> f32) {
         for (index, mover) in self.movers.iter().enumerate() {
             let time = match (mover.drive, &mover.clip) {
@@ -147,12 +148,13 @@ impl World {
         self.refit();
     }
 
+    /// Updates the moving colliders' transforms from the motions, and refits their BVH.
     fn refit(&mut self) {
         let colliders = self.moving.list.iter_mut().zip(self.at_rest.iter());
-        for (index, (collider, at_rest)) in (0..).zip(colliders) {
+        for (index, (collider, rest_pose)) in (0..).zip(colliders) {
             let world_from_mesh =
-                self.motions[at_rest.mover as usize].world_from_rest * at_rest.rest_from_mesh;
-            let Bounds { min, max } = at_rest
+                self.motions[rest_pose.mover as usize].world_from_rest * rest_pose.rest_from_mesh;
+            let Bounds { min, max } = rest_pose
                 .in_mesh
                 .transformed(&world_from_mesh)
                 .grown(BOX_MARGIN);
@@ -165,7 +167,7 @@ impl World {
         self.moving.tree.refit_without_opt();
     }
 
-    /// Whether anything that can move has its box in this region.
+    /// Whether the AABB of any moving collider overlaps this region.
     pub(crate) fn moves_within(&self, Bounds { min, max }: Bounds) -> bool {
         self.moving
             .tree
@@ -174,7 +176,7 @@ impl World {
             .is_some()
     }
 
-    /// The square metres of the box round a mover at rest, as seen from above.
+    /// The area of a mover's AABB at rest, in square metres, as seen from above.
     pub(crate) fn footprint_of(&self, mover: u32) -> f32 {
         let parts = self.at_rest.iter().filter(|part| part.mover == mover);
         let boxes = parts.map(|part| part.in_mesh.transformed(&part.rest_from_mesh));
@@ -193,17 +195,17 @@ impl World {
         })
     }
 
-    /// A point that is on this node now.
+    /// Attaches a point, given where it is now, to this node.
     pub(crate) fn perch(&self, point: Vec3, node: NodeId) -> Perch {
         let mover = self.mover_of(node);
-        let at_rest = self
+        let rest_position = self
             .world_from_rest(mover)
             .inverse()
             .transform_point3(point);
-        if mover.is_some() && at_rest.is_finite() {
+        if mover.is_some() && rest_position.is_finite() {
             Perch {
                 mover,
-                at_rest,
+                at_rest: rest_position,
                 last_seen: point,
             }
         } else {
@@ -211,18 +213,19 @@ impl World {
         }
     }
 
-    pub(crate) fn locate(&self, perch: Perch) -> Vec3 {
-        match perch.mover {
+    /// Where an attached point is now.
+    pub(crate) fn locate(&self, attached: Perch) -> Vec3 {
+        match attached.mover {
             Some(_) => self
-                .world_from_rest(perch.mover)
-                .transform_point3(perch.at_rest),
-            None => perch.at_rest,
+                .world_from_rest(attached.mover)
+                .transform_point3(attached.at_rest),
+            None => attached.at_rest,
         }
     }
 
-    /// The yaw by which what it is on has turned from rest, however that has tilted.
-    pub(crate) fn turn_of(&self, perch: Perch) -> f32 {
-        let axes = self.world_from_rest(perch.mover).matrix3;
+    /// The yaw by which the point's mover has turned from rest, however that has tilted.
+    pub(crate) fn turn_of(&self, attached: Perch) -> f32 {
+        let axes = self.world_from_rest(attached.mover).matrix3;
         (axes.z_axis.x - axes.x_axis.z).atan2(axes.x_axis.x + axes.z_axis.z)
     }
 }

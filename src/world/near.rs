@@ -1,4 +1,5 @@
-//! When a path first comes near to anything, which tells how much of it is in the open.
+//! A conservative sphere cast along a parabola: when a path first comes near to anything, which
+//! tells how much of it is in the open.
 
 use glam::{DVec3, Vec3, Vec3A};
 
@@ -11,14 +12,14 @@ use super::filter::Filter;
 use super::trace::Trace;
 use crate::math::each;
 
-/// A root is passed by these seconds, so that rounding does not find it again.
+/// The search steps these seconds past a root, so that rounding does not find it again.
 const PAST_THE_ROOT: f64 = 1e-9;
-/// An answer may be too early by about these metres.
+/// A time of approach may be too early by about these metres.
 const NEAR_ENOUGH: f32 = 2e-3;
-/// A path meets each of a prism's five sides at most twice.
+/// A path crosses each of a prism's five sides at most twice.
 const MOST_ROUNDS: usize = 10;
 
-/// `a t² + b t + c`: how far a path is inside one side of a prism.
+/// The quadratic `a t² + b t + c`: how far a path is inside one side of a prism.
 struct Depth {
     a: f64,
     b: f64,
@@ -26,7 +27,7 @@ struct Depth {
 }
 
 impl Depth {
-    /// The first time from `t` on at which it is not negative.
+    /// The first time from `t` on at which the depth is not negative.
     fn first_inside(&self, t: f64) -> Option<f64> {
         let Self { a, b, c } = *self;
         if (a * t + b) * t + c >= 0.0 {
@@ -42,25 +43,25 @@ impl Depth {
 }
 
 /// The first time from `t` on at which the path is in the prism that holds all points within
-/// `reach` of the triangle, if that is before `latest`.
+/// `radius` of the triangle, if that is before `max_time`.
 fn enters_prism(
     path: &Parabola,
     corners: [Vec3; 3],
-    reach: f32,
+    radius: f32,
     mut t: f64,
-    latest: f32,
+    max_time: f32,
 ) -> Option<f32> {
     let [a, b, c] = each(corners, |corner| corner.as_dvec3() - path.origin.as_dvec3());
     let normal = (b - a).cross(c - a).try_normalize()?;
     let side = |inward: DVec3, through: DVec3| Depth {
         a: -0.5 * f64::from(path.gravity) * inward.y,
         b: inward.dot(path.velocity.as_dvec3()),
-        c: f64::from(reach) - inward.dot(through),
+        c: f64::from(radius) - inward.dot(through),
     };
     let [front, back] = [side(normal, a), side(-normal, a)];
-    // All triangles of a floor but the first end here, before their edges cost anything.
+    // All triangles of a floor but the first are rejected here, before their edges cost anything.
     t = back.first_inside(front.first_inside(t)?)?;
-    if t as f32 >= latest {
+    if t as f32 >= max_time {
         return None;
     }
     let edge = |from: DVec3, to: DVec3| side(normal.cross(to - from).normalize_or_zero(), from);
@@ -74,27 +75,27 @@ fn enters_prism(
             break;
         }
     }
-    Some(t as f32).filter(|&t| t < latest)
+    Some(t as f32).filter(|&t| t < max_time)
 }
 
 impl World {
-    /// A time before which the path is within `reach` of nothing. `None` if that holds until
+    /// A time before which nothing is within `radius` of the path. `None` if that holds until
     /// `max_time`.
     pub(crate) fn first_near(
         &self,
         path: &Parabola,
         max_time: f32,
         filter: Filter,
-        reach: f32,
+        radius: f32,
     ) -> Option<f32> {
         if path.gravity.abs() < LEAST_GRAVITY {
             let straight = Parabola {
                 gravity: 0.0,
                 ..*path
             };
-            return self.search_near::<false>(&straight, max_time, filter, reach);
+            return self.search_near::<false>(&straight, max_time, filter, radius);
         }
-        self.search_near::<true>(path, max_time, filter, reach)
+        self.search_near::<true>(path, max_time, filter, radius)
     }
 
     fn search_near<const CURVED: bool>(
@@ -102,55 +103,61 @@ impl World {
         path: &Parabola,
         max_time: f32,
         filter: Filter,
-        reach: f32,
+        radius: f32,
     ) -> Option<f32> {
-        let trace = Trace::new(path, reach);
+        let cast = Trace::new(path, radius);
         let speed = path.velocity.length() + path.gravity.abs();
-        let search_collider = |collider: &Collider, latest: f32| {
+        let search_collider = |collider: &Collider, best_time: f32| {
             if !filter.admits(collider) {
                 return None;
             }
             let shape = &self.bulk.shapes[collider.shape as usize];
-            let try_triangle = |leaf: u32, latest: f32| {
+            let try_triangle = |leaf: u32, best_time: f32| {
                 let corners = collider.world_triangle(shape, leaf);
-                if trace.is_beside(corners) {
+                if cast.is_beside(corners) {
                     return None;
                 }
-                // A sliver's prism is far longer than its box.
+                // A sliver's prism is far longer than its AABB.
                 let [a, b, c] = each(corners, Vec3A::from);
-                let in_box = trace.enters::<CURVED>((a.min(b).min(c), a.max(b).max(c)), latest);
-                let in_prism = enters_prism(path, corners, reach, in_box.into(), latest)?;
-                // A level floor has its boxes at one height, and this time rules out all the
-                // others.
-                let is_as_good = (in_prism - in_box) * speed < NEAR_ENOUGH;
-                Some(if is_as_good { in_box } else { in_prism })
+                let aabb_time =
+                    cast.enters::<CURVED>((a.min(b).min(c), a.max(b).max(c)), best_time);
+                let prism_time = enters_prism(path, corners, radius, aabb_time.into(), best_time)?;
+                // A horizontal floor has its AABBs at one height, so this one's entry time prunes
+                // all the others.
+                let is_within_tolerance = (prism_time - aabb_time) * speed < NEAR_ENOUGH;
+                Some(if is_within_tolerance {
+                    aabb_time
+                } else {
+                    prism_time
+                })
             };
-            let enters =
-                |node: &_, latest| trace.enters::<CURVED>(collider.world_box(node), latest);
-            shape.least_cost(latest, enters, try_triangle)
+            let entry_time =
+                |node: &_, best_time| cast.enters::<CURVED>(collider.world_box(node), best_time);
+            shape.least_cost(best_time, entry_time, try_triangle)
         };
-        let enters = |node: &_, latest| trace.enters::<CURVED>(corners_of(node), latest);
+        let entry_time = |node: &_, best_time| cast.enters::<CURVED>(corners_of(node), best_time);
         let mut first = None;
-        for group in self.groups(filter) {
-            let search = |index: u32, latest| search_collider(&group.list[index as usize], latest);
-            let found = group
+        for set in self.groups(filter) {
+            let search =
+                |index: u32, best_time| search_collider(&set.list[index as usize], best_time);
+            let found = set
                 .tree
-                .find_best(first.unwrap_or(max_time), enters, search);
+                .find_best(first.unwrap_or(max_time), entry_time, search);
             first = found.map(|(_, t)| t).or(first);
         }
         first
     }
 
-    /// A hit that faces the path at time `t`, on something within `reach` of it there.
+    /// A hit that faces the path at time `t`, on something within `radius` of it there.
     pub(crate) fn hit_beside(
         &self,
         path: &Parabola,
         t: f32,
         filter: Filter,
-        reach: f32,
+        radius: f32,
     ) -> Option<Hit> {
         let point = path.position_at(t);
-        let nearest = self.deepest(Capsule::ball(point, reach), filter)?;
+        let nearest = self.deepest(Capsule::ball(point, radius), filter)?;
         Some(Hit {
             point,
             normal: (-path.velocity_at(t)).normalize_or(nearest.normal),
@@ -164,11 +171,11 @@ impl World {
 }
 
 #[test]
-fn a_path_is_never_near_anything_before_it_is_said_to_be() {
+fn sphere_cast_time_is_conservative() {
     const REACH: f32 = 0.1;
     let mut random = fastrand::Rng::with_seed(12);
     let mut point = |size: f32| (Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5) * size;
-    let mut slack = Vec::new();
+    let mut leads = Vec::new();
     for gravity in [0.0, 9.81].repeat(500) {
         let world = World::from_triangles(&[(); 3].map(|()| point(3.0)), &[[0, 1, 2]]).unwrap();
         let path = Parabola::new(point(3.0), point(6.0), gravity);
@@ -177,13 +184,13 @@ fn a_path_is_never_near_anything_before_it_is_said_to_be() {
                 .obstacle(Capsule::ball(path.position_at(*t), REACH), Filter::ALL)
                 .is_some()
         };
-        if let Some(truly) = (0..1000).map(|ms| ms as f32 / 1e3).find(is_near) {
-            slack.push(truly - world.first_near(&path, 1.0, Filter::ALL, REACH).unwrap());
+        if let Some(exact) = (0..1000).map(|ms| ms as f32 / 1e3).find(is_near) {
+            leads.push(exact - world.first_near(&path, 1.0, Filter::ALL, REACH).unwrap());
         }
     }
-    slack.sort_by(f32::total_cmp);
+    leads.sort_by(f32::total_cmp);
     assert!(
-        slack.len() > 50 && slack[0] >= 0.0 && slack[slack.len() / 2] < 0.005,
-        "{slack:?}"
+        leads.len() > 50 && leads[0] >= 0.0 && leads[leads.len() / 2] < 0.005,
+        "{leads:?}"
     );
 }

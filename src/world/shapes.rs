@@ -1,7 +1,8 @@
-//! Builds the trees of a level's meshes, on all cores.
+//! Builds the bottom-level BVHs of a level's meshes, on all cores.
 //!
-//! Most meshes get one box for each triangle. The few that would make queries slow, by their
-//! slivers or by holding the same triangle many times, are then built again with more care.
+//! Most meshes get one AABB for each triangle. The few that would make queries slow, by their
+//! slivers or by holding the same triangle many times, are then rebuilt with the slivers split and
+//! the duplicates left out.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -17,21 +18,22 @@ use super::slivers::{area_of, slices, slices_wanted};
 use crate::level::{Geometry, Level, Mesh};
 use crate::math::{Bounds, Centroid, each, split_in_half};
 
-/// A larger mesh is cut into pieces, so that several cores can build its trees and each fits in the
+/// A larger mesh is cut into pieces, so that several cores can build its BVHs and each fits in the
 /// cache.
 const LARGEST_SHAPE: usize = 1 << 16;
-/// The boxes that the slivers of a whole level may add, counted for each use of a mesh.
+/// The AABBs that the slivers of a whole level may add, counted for each instance of a mesh.
 const MOST_EXTRA_BOXES: f32 = 300_000.0;
-/// A tree is built again if its slivers want one more box for this many triangles.
+/// A BVH is rebuilt if its slivers need one more AABB for this many triangles.
 const WORTH_BUILDING_AGAIN: usize = 16;
-/// A shape of slivers is halved while that leaves less than this share of its box.
+/// A shape of slivers is halved while that leaves less than this fraction of its AABB's area.
 const WORTH_HALVING: f32 = 0.85;
 const SMALLEST_HALF: usize = 4;
-/// One triangle in this many is searched for copies. Enough copies to be slow don't escape that.
+/// One triangle in this many is searched for duplicates. Enough duplicates to be slow don't escape
+/// that.
 const COPY_SEARCH_STRIDE: usize = 127;
 const HARMLESS_COPIES: usize = 4;
 
-/// A mesh of at most these triangles and metres has no tree. A query that comes so near would read
+/// A mesh of at most these triangles and metres has no BVH. A query that comes so near would read
 /// most of them anyway.
 const TINY_COUNT: usize = 32;
 const TINY_SIZE: f32 = 0.3;
@@ -39,21 +41,21 @@ const TINY_SIZE: f32 = 0.3;
 /// A shape with a normal whose y is this large is ground to nearly any body.
 const LEVEL: f64 = 0.9;
 
-/// How a mesh is used where it is solid.
+/// How a mesh is used by its solid instances.
 #[derive(Clone, Copy, Default)]
 struct Usage {
     count: u32,
-    /// Of the use that makes its boxes largest.
+    /// The rotation and scale of the instance that makes the mesh's AABBs largest.
     axes: Mat3A,
 }
 
 fn usages(level: &Level) -> Vec<Usage> {
-    let swelling = |axes: Mat3A| (axes.abs() * Vec3::ONE).element_sum();
+    let aabb_growth = |axes: Mat3A| (axes.abs() * Vec3::ONE).element_sum();
     let mut usages = vec![Usage::default(); level.meshes.len()];
     for instance in level.instances.iter().filter(|instance| instance.solid) {
         let usage = &mut usages[instance.mesh as usize];
         let axes = instance.world_from_mesh.matrix3;
-        if usage.count == 0 || swelling(axes) > swelling(usage.axes) {
+        if usage.count == 0 || aabb_growth(axes) > aabb_growth(usage.axes) {
             usage.axes = axes;
         }
         usage.count += 1;
@@ -61,65 +63,71 @@ fn usages(level: &Level) -> Vec<Usage> {
     usages
 }
 
-/// The most that the y of any normal is, up or down, and a little more for the rounding of corners.
+/// An upper bound on the absolute y of the triangles' normals, with a margin for the rounding of
+/// corners.
 fn flattest_of(triangles: impl Iterator<Item = [Vec3; 3]>) -> f32 {
     const MARGIN: f32 = 0.05;
-    let mut most_squared = 0.0;
+    let mut max_squared = 0.0;
     for corners in triangles {
         let [a, b, c] = each(corners, |corner| corner.as_dvec3());
         let normal = (b - a).cross(c - a);
-        if normal.y * normal.y > most_squared * normal.length_squared() {
-            most_squared = normal.y * normal.y / normal.length_squared();
-            if most_squared > LEVEL * LEVEL {
+        if normal.y * normal.y > max_squared * normal.length_squared() {
+            max_squared = normal.y * normal.y / normal.length_squared();
+            if max_squared > LEVEL * LEVEL {
                 return ANY_SLOPE;
             }
         }
     }
-    most_squared.sqrt() as f32 + MARGIN
+    max_squared.sqrt() as f32 + MARGIN
 }
 
-fn tree_of(boxes: impl Iterator<Item = Bounds>) -> Option<Box<Bvh>> {
-    let leaves = boxes.map(|Bounds { min, max }| Aabb::new(min, max));
+fn tree_of(aabbs: impl Iterator<Item = Bounds>) -> Option<Box<Bvh>> {
+    let leaves = aabbs.map(|Bounds { min, max }| Aabb::new(min, max));
     Some(Bvh::from_iter(BvhBuildStrategy::Binned, leaves.enumerate()).into())
 }
 
-/// A shape with one box for each triangle, and how many more its slivers want.
+/// A shape with one AABB for each triangle, and how many more its slivers need.
 struct PlainShape {
     shape: Shape,
     extra_boxes: usize,
 }
 
 impl PlainShape {
-    /// Of the whole mesh, if no `triangles` are named.
+    /// Builds a shape of these `triangles`, or of the whole mesh if the list is empty.
     fn new(geometry: &Arc<Geometry>, triangles: Box<[u32]>, axes: &Mat3A) -> Self {
         let count = match triangles.len() {
             0 => geometry.triangles.len(),
             some => some,
         };
-        let mut extra_boxes = 0;
-        let all = (0..count).map(|leaf| {
+        let mut extra_aabbs = 0;
+        let all_corners = (0..count).map(|leaf| {
             geometry.corners(triangles.get(leaf).map_or(leaf, |&index| index as usize))
         });
-        let flattest = flattest_of(all.clone());
-        let tree = tree_of(all.map(|corners @ [a, b, c]| {
-            extra_boxes += slices_wanted(corners, axes) as usize - 1;
+        let max_normal_y = flattest_of(all_corners.clone());
+        let bvh = tree_of(all_corners.map(|corners @ [a, b, c]| {
+            extra_aabbs += slices_wanted(corners, axes) as usize - 1;
             Bounds {
                 min: a.min(b).min(c),
                 max: a.max(b).max(c),
             }
         }));
-        if extra_boxes * WORTH_BUILDING_AGAIN < count {
-            extra_boxes = 0;
+        if extra_aabbs * WORTH_BUILDING_AGAIN < count {
+            extra_aabbs = 0;
         }
         let shape = Shape {
             geometry: geometry.clone(),
             triangles,
-            tree,
-            flattest,
+            tree: bvh,
+            flattest: max_normal_y,
         };
-        Self { shape, extra_boxes }
+        Self {
+            shape,
+            extra_boxes: extra_aabbs,
+        }
     }
 
+    /// Splits a large mesh at the median until each piece is small enough, and builds the pieces in
+    /// parallel.
     fn pieces(geometry: &Arc<Geometry>, items: &mut [Centroid], axes: &Mat3A) -> Vec<Self> {
         if items.len() <= LARGEST_SHAPE {
             let triangles = items.iter().map(|item| item.1).collect();
@@ -153,45 +161,52 @@ impl PlainShape {
         }
     }
 
-    fn has_copies(&self, tree: &Bvh) -> bool {
+    fn has_copies(&self, bvh: &Bvh) -> bool {
         let shape = &self.shape;
-        let is_copied = |leaf: u32| {
-            let Some(own) = tree.leaf_node(leaf) else {
+        let is_duplicated = |leaf: u32| {
+            let Some(leaf_node) = bvh.leaf_node(leaf) else {
                 return false;
             };
-            let (min, max) = corners_of(own);
-            let holds = |(low, high): Corners| (low.cmple(min) & high.cmpge(max)).all();
-            let holders = tree.leaves(|node| holds(corners_of(node)));
-            let mut copies = holders.filter(|&other| shape.corners(other) == shape.corners(leaf));
-            copies.nth(HARMLESS_COPIES).is_some()
+            let (min, max) = corners_of(leaf_node);
+            let encloses = |(low, high): Corners| (low.cmple(min) & high.cmpge(max)).all();
+            let enclosing = bvh.leaves(|node| encloses(corners_of(node)));
+            let mut duplicates =
+                enclosing.filter(|&other| shape.corners(other) == shape.corners(leaf));
+            duplicates.nth(HARMLESS_COPIES).is_some()
         };
-        (0..tree.leaf_count())
+        (0..bvh.leaf_count())
             .step_by(COPY_SEARCH_STRIDE)
-            .any(is_copied)
+            .any(is_duplicated)
     }
 
-    /// `share` is how much of the boxes that they want its slivers get.
-    fn improved(self, axes: &Mat3A, share: f32) -> Vec<Shape> {
-        let is_slow = |tree: &&Bvh| self.extra_boxes as f32 * share >= 1.0 || self.has_copies(tree);
-        let Some(tree) = self.shape.tree.as_deref().filter(is_slow) else {
+    /// Rebuilds the shape if slivers or duplicates make it slow. Its slivers get `budget_fraction`
+    /// of the extra AABBs that they need.
+    fn improved(self, axes: &Mat3A, budget_fraction: f32) -> Vec<Shape> {
+        let is_slow =
+            |bvh: &&Bvh| self.extra_boxes as f32 * budget_fraction >= 1.0 || self.has_copies(bvh);
+        let Some(bvh) = self.shape.tree.as_deref().filter(is_slow) else {
             return vec![self.shape];
         };
         let shape = &self.shape;
-        let share = if self.extra_boxes == 0 { 0.0 } else { share };
-        let mut known = HashSet::new();
-        let mut boxes = Vec::new();
-        for leaf in 0..tree.leaf_count() {
+        let budget_fraction = if self.extra_boxes == 0 {
+            0.0
+        } else {
+            budget_fraction
+        };
+        let mut seen = HashSet::new();
+        let mut aabbs = Vec::new();
+        for leaf in 0..bvh.leaf_count() {
             let corners = shape.corners(leaf);
-            if known.insert(bytemuck::cast::<_, [u32; 9]>(corners)) {
-                let extra = (slices_wanted(corners, axes) - 1) as f32 * share;
+            if seen.insert(bytemuck::cast::<_, [u32; 9]>(corners)) {
+                let extra = (slices_wanted(corners, axes) - 1) as f32 * budget_fraction;
                 let row = slices(corners, 1 + extra as u32);
-                boxes.extend(row.map(|slice| (slice, shape.triangle(leaf))));
+                aabbs.extend(row.map(|slice| (slice, shape.triangle(leaf))));
             }
         }
-        let mut items = Vec::from_iter(boxes.iter().map(|(slice, _)| slice.centre()).zip(0..));
+        let mut items = Vec::from_iter(aabbs.iter().map(|(slice, _)| slice.centre()).zip(0..));
         let sliced = Sliced {
             whole: shape,
-            boxes,
+            boxes: aabbs,
             axes,
         };
         let mut shapes = Vec::new();
@@ -200,59 +215,62 @@ impl PlainShape {
     }
 }
 
+/// The AABBs of a shape whose slivers have been split.
 struct Sliced<'a> {
     whole: &'a Shape,
-    /// Each with its triangle.
+    /// Each AABB with its triangle's index.
     boxes: Vec<(Bounds, u32)>,
     axes: &'a Mat3A,
 }
 
 impl Sliced<'_> {
     fn area_round(&self, items: &[Centroid]) -> f32 {
-        let boxes = items.iter().map(|item| self.boxes[item.1 as usize].0);
-        area_of(self.axes.abs() * boxes.fold(Bounds::EMPTY, Bounds::union).size())
+        let aabbs = items.iter().map(|item| self.boxes[item.1 as usize].0);
+        area_of(self.axes.abs() * aabbs.fold(Bounds::EMPTY, Bounds::union).size())
     }
 
-    /// A mesh that is one plank is a sliver itself, to the tree over all meshes. It becomes a row
-    /// of shapes.
+    /// Builds shapes from the items, halving them while that saves area. A mesh that is one plank
+    /// is a sliver itself, to the top-level BVH, and so becomes a row of shapes.
     fn add_shapes(&self, items: &mut [Centroid], shapes: &mut Vec<Shape>) {
         if items.len() >= 2 * SMALLEST_HALF {
-            let whole = self.area_round(items);
+            let whole_area = self.area_round(items);
             let (low, high) = split_in_half(items);
-            if self.area_round(low) + self.area_round(high) < WORTH_HALVING * whole {
+            if self.area_round(low) + self.area_round(high) < WORTH_HALVING * whole_area {
                 self.add_shapes(low, shapes);
                 return self.add_shapes(high, shapes);
             }
         }
-        let boxes = items.iter().map(|item| self.boxes[item.1 as usize]);
+        let aabbs = items.iter().map(|item| self.boxes[item.1 as usize]);
         shapes.push(Shape {
             geometry: self.whole.geometry.clone(),
-            triangles: boxes.clone().map(|(_, triangle)| triangle).collect(),
+            triangles: aabbs.clone().map(|(_, triangle)| triangle).collect(),
             flattest: self.whole.flattest,
-            tree: tree_of(boxes.map(|(slice, _)| slice)),
+            tree: tree_of(aabbs.map(|(slice, _)| slice)),
         });
     }
 }
 
-/// The shapes of each mesh. One that is nowhere solid has none.
+/// Builds the shapes of each mesh. A mesh with no solid instance has none.
 pub fn shapes_of(level: &Level) -> Vec<Vec<Shape>> {
     let usages = usages(level);
     let meshes = level.meshes.par_iter().zip(&usages);
-    let plain: Vec<_> = meshes
+    let unsplit: Vec<_> = meshes
         .map(|(mesh, usage)| PlainShape::all_of(mesh, usage))
         .collect();
-    let wanted_by = |(pieces, usage): (&Vec<PlainShape>, &Usage)| {
-        let each: usize = pieces.iter().map(|piece| piece.extra_boxes).sum();
-        each as f32 * usage.count as f32
+    let extra_for_mesh = |(pieces, usage): (&Vec<PlainShape>, &Usage)| {
+        let per_instance: usize = pieces.iter().map(|piece| piece.extra_boxes).sum();
+        per_instance as f32 * usage.count as f32
     };
-    let wanted: f32 = plain.iter().zip(&usages).map(wanted_by).sum();
-    let share = (MOST_EXTRA_BOXES / wanted).min(1.0);
-    let improve = |(pieces, usage): (Vec<PlainShape>, &Usage)| {
+    let total_extra: f32 = unsplit.iter().zip(&usages).map(extra_for_mesh).sum();
+    let budget_fraction = (MOST_EXTRA_BOXES / total_extra).min(1.0);
+    let rebuild = |(pieces, usage): (Vec<PlainShape>, &Usage)| {
         let pieces = pieces.into_par_iter();
-        let improved: Vec<_> = pieces.map(|it| it.improved(&usage.axes, share)).collect();
-        let mut shapes: Vec<_> = improved.into_iter().flatten().collect();
+        let rebuilt: Vec<_> = pieces
+            .map(|it| it.improved(&usage.axes, budget_fraction))
+            .collect();
+        let mut shapes: Vec<_> = rebuilt.into_iter().flatten().collect();
         shapes.shrink_to_fit();
         shapes
     };
-    plain.into_par_iter().zip(&usages).map(improve).collect()
+    unsplit.into_par_iter().zip(&usages).map(rebuild).collect()
 }

@@ -1,44 +1,47 @@
-//! Long, thin triangles that lie aslant, such as those of a turned plank floor. One box round such
-//! a triangle is nearly empty, and every query nearby would enter it. So it gets a row of boxes.
+//! Triangle pre-splitting for slivers: long, thin triangles that lie diagonally, such as those of a
+//! rotated plank floor. One AABB round such a triangle is nearly empty, and every query nearby
+//! would enter it. So it gets a row of AABBs.
 
 use glam::{FloatExt, Mat3A, Vec3, Vec3A};
 
 use crate::math::{Bounds, each, rounding_near};
 
-/// A box that wastes fewer square metres than this is not worth cutting further.
+/// An AABB that wastes fewer square metres than this is not worth splitting further.
 const SMALL_WASTE: f32 = 0.04;
-/// Nor is one that is less than this many times the size of what it holds.
+/// An AABB that has less than this many times the area of what it holds is not split either.
 const LOOSE: f32 = 4.0;
-/// Slices are shorter by this share at the sharp end, which is where those of a fan crowd.
+/// Slices are shorter by this fraction at the sharp end, which is where those of a triangle fan
+/// crowd.
 const GRADING: f32 = 0.5;
 const FEWEST_SLICES: f32 = 4.0;
 const MOST_SLICES: f32 = 256.0;
 
-/// Half of a box's surface, by which its chance of being entered grows.
+/// Half of an AABB's surface area, with which its chance of being entered grows, as in the surface
+/// area heuristic (SAH).
 pub fn area_of(size: Vec3) -> f32 {
     size.x * size.y + size.y * size.z + size.z * size.x
 }
 
-/// How many boxes a triangle deserves, if its mesh is turned and scaled by `axes`.
+/// How many AABBs a triangle should get, if its mesh is rotated and scaled by `axes`.
 #[inline(always)]
 pub fn slices_wanted(corners: [Vec3; 3], axes: &Mat3A) -> u32 {
     let [a, b, c] = each(corners, Vec3A::from);
-    let in_mesh = a.max(b).max(c) - a.min(b).min(c);
-    let boxed = area_of((axes.abs() * in_mesh).into());
-    if boxed < SMALL_WASTE * FEWEST_SLICES * FEWEST_SLICES {
+    let local_size = a.max(b).max(c) - a.min(b).min(c);
+    let aabb_area = area_of((axes.abs() * local_size).into());
+    if aabb_area < SMALL_WASTE * FEWEST_SLICES * FEWEST_SLICES {
         return 1;
     }
-    let own_squared = (*axes * (b - a)).cross(*axes * (c - a)).length_squared();
-    if boxed * boxed < (LOOSE * FEWEST_SLICES).powi(2) * own_squared {
+    let cross_squared = (*axes * (b - a)).cross(*axes * (c - a)).length_squared();
+    if aabb_area * aabb_area < (LOOSE * FEWEST_SLICES).powi(2) * cross_squared {
         return 1;
     }
-    let slices = (boxed / SMALL_WASTE).sqrt();
-    let slices = slices.min(boxed / (LOOSE * own_squared.sqrt()));
+    let count = (aabb_area / SMALL_WASTE).sqrt();
+    let count = count.min(aabb_area / (LOOSE * cross_squared.sqrt()));
     // The squares of a huge triangle overflow.
-    (slices.min(MOST_SLICES) as u32).max(1)
+    (count.min(MOST_SLICES) as u32).max(1)
 }
 
-/// Boxes that together hold the triangle, in a row along its longest side.
+/// AABBs that together hold the triangle, in a row along its longest side.
 pub fn slices(corners: [Vec3; 3], count: u32) -> impl Iterator<Item = Bounds> {
     let whole = Bounds::of(corners);
     let sides = Vec3::from([0, 1, 2].map(|at| corners[at].distance(corners[(at + 1) % 3])));
@@ -59,7 +62,7 @@ pub fn slices(corners: [Vec3; 3], count: u32) -> impl Iterator<Item = Bounds> {
         }
         let [start, end] = [slice, slice + 1]
             .map(|cut| cut as f32 / count as f32)
-            .map(|share| share.lerp(share * share, GRADING));
+            .map(|fraction| fraction.lerp(fraction * fraction, GRADING));
         let short = [start, apex_at.clamp(start, end), end].map(on_short_sides);
         let long = [start, end].map(|at| from.lerp(to, at));
         Bounds::of(short.into_iter().chain(long))
@@ -89,14 +92,14 @@ mod tests {
     }
 
     #[test]
-    fn a_plank_is_cut_only_where_it_lies_aslant() {
+    fn a_plank_is_split_only_when_it_lies_diagonally() {
         let plank = [Vec3::ZERO, Vec3::X * 0.1, Vec3::Z * 20.0];
-        let turn = Mat3A::from_rotation_y(0.5);
+        let rotation = Mat3A::from_rotation_y(0.5);
         assert_eq!(slices_wanted(plank, &Mat3A::IDENTITY), 1);
-        assert!(slices_wanted(plank, &turn) > 10);
-        assert!(slices_wanted(plank.map(|at| turn * at), &Mat3A::IDENTITY) > 10);
+        assert!(slices_wanted(plank, &rotation) > 10);
+        assert!(slices_wanted(plank.map(|at| rotation * at), &Mat3A::IDENTITY) > 10);
         let wide = [Vec3::ZERO, Vec3::X * 20.0, Vec3::Z * 20.0];
-        assert_eq!(slices_wanted(wide, &turn), 1);
-        assert_eq!(slices_wanted(wide.map(|at| at * 4e10), &turn), 1);
+        assert_eq!(slices_wanted(wide, &rotation), 1);
+        assert_eq!(slices_wanted(wide.map(|at| at * 4e10), &rotation), 1);
     }
 }

@@ -1,4 +1,4 @@
-//! Makes a world of a level: its colliders, and the trees over them.
+//! Builds a world from a level: its colliders, and the top-level BVHs over them.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -19,12 +19,12 @@ use crate::math::Bounds;
 
 /// The shapes of all meshes that are solid somewhere, and which of them belong to each mesh.
 fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
-    let built = shapes_of(level);
-    let mut shapes = Vec::with_capacity(built.iter().map(Vec::len).sum());
+    let shapes_by_mesh = shapes_of(level);
+    let mut shapes = Vec::with_capacity(shapes_by_mesh.iter().map(Vec::len).sum());
     let mut ranges = Vec::new();
-    for of_mesh in built {
-        ranges.push(shapes.len()..shapes.len() + of_mesh.len());
-        shapes.extend(of_mesh);
+    for mesh_shapes in shapes_by_mesh {
+        ranges.push(shapes.len()..shapes.len() + mesh_shapes.len());
+        shapes.extend(mesh_shapes);
     }
     (shapes, ranges)
 }
@@ -65,8 +65,8 @@ fn collider(level: &Level, instance: &Instance, shape: usize, is_first: bool) ->
 /// For each instance, whether an earlier one has the same solid triangles in the same place, as
 /// after a paste that nobody noticed. No query could tell the two apart but by its node.
 fn copies(level: &Level) -> Vec<bool> {
-    let mut firsts = HashMap::new();
-    let is_a_copy = |(index, instance): (usize, &Instance)| {
+    let mut first_by_key = HashMap::new();
+    let is_duplicate = |(index, instance): (usize, &Instance)| {
         let node = &level.nodes[instance.node as usize];
         if !instance.solid || node.mover.or(node.door).is_some() {
             return false;
@@ -77,16 +77,21 @@ fn copies(level: &Level) -> Vec<bool> {
             geometry.triangles.len() as u32,
             collider(level, instance, 0, true).nature(),
         );
-        let first = *firsts.entry(key).or_insert(index as u32) as usize;
+        let first = *first_by_key.entry(key).or_insert(index as u32) as usize;
         let original = &level.instances[first];
         first != index
             && original.world_from_mesh == instance.world_from_mesh
             && level.mesh_of(original).geometry == *geometry
     };
-    level.instances.iter().enumerate().map(is_a_copy).collect()
+    level
+        .instances
+        .iter()
+        .enumerate()
+        .map(is_duplicate)
+        .collect()
 }
 
-/// Colliders with their boxes, and those that are only copies.
+/// Collects colliders with their AABBs. Duplicates are kept apart, since the BVH leaves them out.
 #[derive(Default)]
 struct Gathered {
     colliders: Vec<Collider>,
@@ -95,17 +100,17 @@ struct Gathered {
 }
 
 impl Gathered {
-    fn into_group(mut self, first: usize) -> Colliders {
+    fn into_group(mut self, first_id: usize) -> Colliders {
         self.colliders.append(&mut self.copies);
         Colliders {
             list: self.colliders,
             tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &self.boxes),
-            first: first as u32,
+            first: first_id as u32,
         }
     }
 }
 
-/// Whether it only turns about the upright, and scales evenly.
+/// Whether a transform only rotates about the vertical axis and scales uniformly.
 fn keeps_slopes(transform: &Affine3A) -> bool {
     const TOLERANCE: f32 = 1e-3;
     let axes = transform.matrix3 * transform.matrix3.y_axis.y.recip();
@@ -127,56 +132,55 @@ fn world_box(instance: &Instance, shape: &Shape) -> Aabb {
 impl World {
     /// The solid parts of a level, with its layers, spawn and anchors.
     pub fn new(level: &Level) -> Self {
-        let (copies, (shapes, shapes_of_mesh)) =
-            rayon::join(|| copies(level), || all_shapes(level));
-        let mut still = Gathered::default();
-        let mut moving = Gathered::default();
-        let mut at_rest = Vec::new();
+        let (copies, (shapes, shape_ranges)) = rayon::join(|| copies(level), || all_shapes(level));
+        let mut static_set = Gathered::default();
+        let mut moving_set = Gathered::default();
+        let mut rest_poses = Vec::new();
         let mut bounds = Bounds::EMPTY;
         let mut visible_bounds = Bounds::EMPTY;
-        let mut built = Bounds::EMPTY;
+        let mut bounds_without_sky = Bounds::EMPTY;
         let instances = level.instances.iter().zip(copies);
-        for (instance, is_a_copy) in instances.filter(|(instance, _)| instance.solid) {
+        for (instance, is_duplicate) in instances.filter(|(instance, _)| instance.solid) {
             let mover = level.nodes[instance.node as usize].mover;
-            let own = &shapes_of_mesh[instance.mesh as usize];
-            for shape in own.clone() {
-                let group = if mover.is_some() {
-                    &mut moving
+            let shape_range = &shape_ranges[instance.mesh as usize];
+            for shape in shape_range.clone() {
+                let set = if mover.is_some() {
+                    &mut moving_set
                 } else {
-                    &mut still
+                    &mut static_set
                 };
-                let mut collider = collider(level, instance, shape, shape == own.start);
+                let mut collider = collider(level, instance, shape, shape == shape_range.start);
                 if mover.is_none() && keeps_slopes(&instance.world_from_mesh) {
                     collider.flattest = shapes[shape].flattest;
                 }
-                if is_a_copy {
-                    group.copies.push(collider);
+                if is_duplicate {
+                    set.copies.push(collider);
                     continue;
                 }
-                group.boxes.push(world_box(instance, &shapes[shape]));
-                group.colliders.push(collider);
-                at_rest.extend(mover.map(|mover| AtRest::of(mover, instance, &shapes[shape])));
+                set.boxes.push(world_box(instance, &shapes[shape]));
+                set.colliders.push(collider);
+                rest_poses.extend(mover.map(|mover| AtRest::of(mover, instance, &shapes[shape])));
             }
             bounds = bounds.union(instance.bounds);
             if !instance.nav_mesh {
                 visible_bounds = visible_bounds.union(instance.bounds);
             }
             if !instance.backdrop {
-                built = built.union(instance.bounds);
+                bounds_without_sky = bounds_without_sky.union(instance.bounds);
             }
         }
-        let is_scenery =
+        let is_level_geometry =
             |instance: &Instance| instance.solid && !instance.backdrop && !instance.nav_mesh;
-        let samples = level.sample_triangles(is_scenery);
-        let still = still.into_group(0);
+        let samples = level.sample_triangles(is_level_geometry);
+        let static_set = static_set.into_group(0);
         let mut world = Self {
-            moving: moving.into_group(still.list.len()),
+            moving: moving_set.into_group(static_set.list.len()),
             bulk: Arc::new(Bulk {
                 shapes,
-                still,
+                still: static_set,
                 nodes: level.nodes.clone(),
             }),
-            at_rest: at_rest.into(),
+            at_rest: rest_poses.into(),
             movers: level.movers.as_slice().into(),
             motions: level.movers.iter().map(Motion::at_rest).collect(),
             doors: Arc::default(),
@@ -191,12 +195,12 @@ impl World {
                     visible_bounds
                 },
             ),
-            built,
+            built: bounds_without_sky,
             standing: standing(
                 level
                     .instances
                     .iter()
-                    .filter(|instance| is_scenery(instance)),
+                    .filter(|instance| is_level_geometry(instance)),
                 &samples,
             ),
             level_spots: level_spots(&samples),
