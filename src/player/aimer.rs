@@ -1,4 +1,5 @@
-//! From the hand to the arc on show, without its tremor, and without flicker in its marker.
+//! From the hand's pose to the arc that is shown: an adaptive low-pass filter against tremor, and
+//! hysteresis against flicker in the marker.
 
 use glam::Vec3;
 
@@ -17,18 +18,20 @@ const STILL_LAG: f32 = 0.06;
 /// A difference of this much is a movement, not tremor, and halves the lag. Larger ones leave next
 /// to none.
 const TREMOR: f32 = 1f32.to_radians();
-/// A hand that has turned and moved less than this has not meant to.
+/// A hand that has turned and moved less than this counts as held still.
 const HOLD_ANGLE: f32 = 0.25f32.to_radians();
 const HOLD_DISTANCE: f32 = 0.01;
-/// A marker leaps if it moves this far, or changes height by this share of a step.
+/// A marker jumps if it moves this far, or changes height by this share of a step.
 const LEAP: f32 = 0.3;
 const LEAP_IN_STEPS: f32 = 0.3;
 
+/// The state that steadies the aim between frames.
 #[derive(Default)]
 pub struct Aimer {
-    /// In stage space, so that turning the rig never drags the arc behind it.
+    /// The filtered direction. It is in stage space, so that turning the rig never drags the arc
+    /// behind it.
     smoothed: Option<Vec3>,
-    /// The verdict on show, and the hand's own direction when it was new.
+    /// The verdict that is shown, and the hand's unfiltered direction when it was new.
     held: Option<(Verdict, Vec3)>,
 }
 
@@ -44,12 +47,12 @@ fn leaps(body: &Body, from: &Landing, to: Result<Landing, Refusal>) -> bool {
 }
 
 impl Aimer {
-    /// For when the held landing may no longer be good, or no longer be in reach.
+    /// Drops the held landing, which may no longer be good, or no longer be in reach.
     pub fn release_marker(&mut self) {
         self.held = None;
     }
 
-    /// `hand` is in stage space.
+    /// Judges this frame's throw. `hand` is in stage space.
     pub fn aim(
         &mut self,
         judge: &Judge,
@@ -77,17 +80,21 @@ impl Aimer {
             through: intent.through,
             from_afar: false,
         };
-        let mut way_to = |feet| match &mut finder {
+        let mut find_path = |feet| match &mut finder {
             Some(finder) => finder.way_to(&judge.body(), &body, feet),
             None => Way::Found,
         };
-        let mut verdict =
-            judge.throw_by(thrower, hand.position, direction * arc.speed, &mut way_to);
+        let mut verdict = judge.throw_by(
+            thrower,
+            hand.position,
+            direction * arc.speed,
+            &mut find_path,
+        );
         if rig.watch.in_wall {
             verdict = verdict.with_head_in_wall();
         }
         if arc.smoothing {
-            // Something may have moved into the old arc, or the way to its landing may be gone.
+            // Something may have moved into the old arc, or the path to its landing may be gone.
             let may_have_changed =
                 judge.is_in_motion() || judge.rules().teleport.reach == Reach::Walkable;
             let still_lands = |arc: &Parabola, landing: &Landing| {
@@ -95,7 +102,7 @@ impl Aimer {
                     // The player may have stood up.
                     return body.fits(landing.feet);
                 }
-                let again = judge.throw_by(thrower, arc.origin, arc.velocity, &mut way_to);
+                let again = judge.throw_by(thrower, arc.origin, arc.velocity, &mut find_path);
                 again
                     .outcome
                     .is_ok_and(|again| again.feet.distance(landing.feet) <= HOLD_DISTANCE)
@@ -103,15 +110,15 @@ impl Aimer {
             verdict = self.steady(&body, verdict, hand.forward(), still_lands);
         }
 
-        let of_anchor = verdict.outcome.ok().and_then(|landing| landing.facing);
-        let ahead = || {
+        let anchor_yaw = verdict.outcome.ok().and_then(|landing| landing.facing);
+        let arc_yaw = || {
             yaw_of(
                 flat(direction)
                     .try_normalize()
                     .unwrap_or(forward(stance.yaw)),
             )
         };
-        let chosen = of_anchor.or(intent.roll.map(|roll| ahead() + roll));
+        let chosen = anchor_yaw.or(intent.roll.map(|roll| arc_yaw() + roll));
         Aim {
             verdict,
             facing: chosen.map_or(stance.yaw, wrapped),
@@ -121,9 +128,9 @@ impl Aimer {
 
     fn smooth(&mut self, direction: Vec3, dt: f32) -> Vec3 {
         let last = self.smoothed.unwrap_or(direction);
-        let lag = STILL_LAG / (1.0 + (last.distance(direction) / TREMOR).powi(2));
+        let time_constant = STILL_LAG / (1.0 + (last.distance(direction) / TREMOR).powi(2));
         let smoothed = direction
-            .lerp(last, (-dt / lag).exp())
+            .lerp(last, (-dt / time_constant).exp())
             .normalize_or(direction);
         self.smoothed = Some(smoothed);
         smoothed

@@ -1,11 +1,12 @@
 //! A button, trigger or grip, with hysteresis.
 
-/// It counts as pulled from the first value on, and as released from the second, so that a finger
-/// that rests between them does nothing.
+/// A button counts as pressed from the first value up, and as released from the second down, so
+/// that a finger that rests between them does nothing.
 const PULLED: f32 = 0.6;
 const RELEASED: f32 = 0.3;
 
-/// It does nothing until it has been seen released, so that a lost hand never counts as letting go.
+/// A button's state. It does nothing until it has been seen released, so that a lost hand never
+/// counts as letting go.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Button {
     #[default]
@@ -14,6 +15,7 @@ pub enum Button {
     Down,
 }
 
+/// The transitions of a button in one frame.
 #[derive(Clone, Copy, Default)]
 pub struct Edges {
     pub pressed: bool,

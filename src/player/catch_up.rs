@@ -1,5 +1,5 @@
-//! Feet that were left behind: the real room has no table where the level has one, so a player can
-//! walk through it.
+//! Moves feet that were left behind to under the head: the real room has no table where the level
+//! has one, so a player can walk through it.
 
 use glam::Vec3;
 
@@ -11,23 +11,26 @@ use crate::world::{Capsule, Filter};
 /// half a metre, less a little for rounding.
 const WELL_PAST: f32 = 0.495;
 const PATIENCE: f32 = 0.5;
-/// A stick within 60 degrees of the way back to the feet is somebody leaning who wants to leave.
+/// A stick within 60 degrees of the direction back to the feet is somebody leaning who wants to
+/// leave.
 const BACKING_AWAY: f32 = -0.5;
-/// A head has touched what is nearer than this, which also fades the view.
+/// A head touches anything nearer than this, which also fades the view.
 const HEAD_RADIUS: f32 = 0.09;
 /// Bounds the work for a head that tracking has put far away.
 const MOST_STRIDES: usize = 64;
 
+/// Tracks a head that has gone past a low obstacle without its feet.
 #[derive(Default)]
 pub struct CatchUp {
-    /// The last place under the head to which the way was over low things only.
+    /// The last place under the head that was reached over low obstacles only.
     trail: Option<Vec3>,
-    /// Seconds for which the head has been well past them.
+    /// Seconds for which the head has been well past the obstacles.
     waited: f32,
 }
 
 /// Whether there is an opening as wide as the body round this head, which a head that is pushed
-/// between two bars does not have. `across` is level, and at right angles to its way.
+/// between two bars does not have. `across` is horizontal, and at right angles to the head's
+/// motion.
 fn is_in_an_opening(body: &Body, head: Vec3, across: Vec3) -> bool {
     let radius = HEAD_RADIUS.min(body.radius);
     let is_free = |place: f32| {
@@ -38,7 +41,7 @@ fn is_in_an_opening(body: &Body, head: Vec3, across: Vec3) -> bool {
     free.array_windows().any(|row| *row == [true; 3])
 }
 
-/// Whether the straight way is over low things only, of which none is an invisible collider: an
+/// Whether the straight line is over low obstacles only, of which none is an invisible collider: an
 /// author has put that there to keep people out.
 fn passes_over(body: &Body, from: Vec3, to: Vec3, eye_height: f32) -> bool {
     let invisible = Filter {
@@ -46,10 +49,10 @@ fn passes_over(body: &Body, from: Vec3, to: Vec3, eye_height: f32) -> bool {
         ..body.solid
     };
     let across = (to - from).cross(Vec3::Y).normalize_or(Vec3::X);
-    let strides = (from.distance(to) / HEAD_RADIUS.min(body.radius)).ceil() as usize;
-    strides <= MOST_STRIDES
-        && (1..=strides).all(|stride| {
-            let feet = from.lerp(to, stride as f32 / strides as f32);
+    let steps = (from.distance(to) / HEAD_RADIUS.min(body.radius)).ceil() as usize;
+    steps <= MOST_STRIDES
+        && (1..=steps).all(|step| {
+            let feet = from.lerp(to, step as f32 / steps as f32);
             is_in_an_opening(body, feet + Vec3::Y * eye_height, across)
                 && body.world.obstacle(body.capsule(feet), invisible).is_none()
         })
@@ -88,7 +91,7 @@ impl CatchUp {
         }
         let walks_on = wish
             .try_normalize()
-            .is_some_and(|way| is_well_past || way.dot(onward) > BACKING_AWAY);
+            .is_some_and(|direction| is_well_past || direction.dot(onward) > BACKING_AWAY);
         (walks_on || self.waited >= PATIENCE).then_some(ground.point)
     }
 }

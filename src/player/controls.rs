@@ -17,18 +17,19 @@ const SPRING_BACK: f32 = 0.08;
 /// How many seconds the aiming hand may be lost before the other takes over.
 const HAND_OVER: f32 = 1.0;
 
+/// The state machine of the aiming hand's stick.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Stick {
-    /// Must return to its centre before it does anything.
+    /// The stick must return to its centre before it does anything.
     #[default]
     Spent,
     Centred,
-    /// With the angle to the left of straight ahead.
+    /// The stick aims, at this angle to the left of straight ahead.
     Aiming(f32),
     Turning,
 }
 
-/// The default has forgotten what is held, so that each control must be released before it acts.
+/// The state of one hand's controls. In the default, each control must be released before it acts.
 #[derive(Clone, Copy, Default)]
 struct HandState {
     trigger: Button,
@@ -48,13 +49,14 @@ pub struct Intent {
     pub roll: Option<f32>,
     pub through: bool,
     pub go: bool,
-    /// Radians to the left.
+    /// The turn, in radians to the left.
     pub turn: f32,
     pub turn_ended: bool,
     pub walk: Vec2,
     pub undo: bool,
 }
 
+/// Turns each frame's [`Input`] into an [`Intent`].
 pub struct Controls {
     hands: [HandState; 2],
     aiming_hand: Option<Side>,
@@ -84,12 +86,14 @@ impl Controls {
         }
     }
 
+    /// Makes each control that is held wait for a release before it acts again.
     pub fn disarm(&mut self) {
         self.hands = Default::default();
     }
 
     fn choose_hand(&mut self, input: &Input, preferred: Side, dt: f32) -> Side {
-        /// A frame without length still ages a loss, as it did in the recordings of version 1.
+        /// A frame with a `dt` of 0 still adds to the time lost, as it did in the recordings of
+        /// version 1.
         const SHORTEST_FRAME: f32 = 1e-6;
         // Runtimes stop tracking hands while unfocused, which is no reason to change hands.
         let dt = if input.is_attended() { dt } else { 0.0 };
@@ -113,7 +117,8 @@ impl Controls {
         side
     }
 
-    /// While `hands_busy` with something else, nothing that they do counts.
+    /// Reads the frame's controls. While `hands_busy` with something else, nothing that they do
+    /// counts.
     pub fn read(
         &mut self,
         input: &Input,
@@ -168,7 +173,8 @@ impl HandState {
         intent.show_arc = !hold_to_aim || intent.roll.is_some() || self.trigger == Button::Down;
     }
 
-    /// What is still held must not go a second time when it is let go.
+    /// Ends the aim, so that a control that is still held does not teleport a second time when it
+    /// is let go.
     fn end_aim(&mut self) {
         if matches!(self.stick, Stick::Aiming(_)) {
             self.stick = Stick::Spent;
@@ -194,7 +200,7 @@ impl HandState {
             }
             self.stick = Stick::Centred;
         } else if is_pushed && (was_aiming || is_ready && stick.y >= stick.x.abs()) {
-            // On the way back to the centre a stick's direction is noise, so the facing holds.
+            // While a stick returns to its centre its direction is noise, so the facing holds.
             self.stick = aiming;
         } else if is_ready && is_sideways && turn.mode == TurnMode::Smooth {
             self.stick = Stick::Turning;

@@ -8,12 +8,14 @@ use crate::body::{Bead, Body};
 /// distance, before the near plane cuts into it.
 const FADE_BEGINS: f32 = 0.09;
 const FADE_ENDS: f32 = 0.04;
-/// For a thin body they are at most these shares of its radius, or it would fade beside any wall.
+/// For a thin body those distances are at most these shares of its radius, or the view would fade
+/// beside any wall.
 const FADE_BEGINS_IN_RADII: f32 = 0.5;
 const FADE_ENDS_IN_RADII: f32 = 0.2;
 /// At this share of the black distance the head is in the wall, though it has not crossed it.
 const TOUCHING: f32 = 0.25;
 
+/// Tracks whether the head is in or through a wall.
 #[derive(Clone, Copy)]
 pub struct HeadWatch {
     /// The last place that the head reached without passing through anything.
@@ -32,18 +34,18 @@ impl HeadWatch {
         }
     }
 
-    /// Takes the head's new place.
+    /// Updates the state for the head's new position.
     pub fn check(&mut self, body: &Body, head: Vec3) {
-        let begins = FADE_BEGINS.min(FADE_BEGINS_IN_RADII * body.radius);
-        let ends = FADE_ENDS.min(FADE_ENDS_IN_RADII * body.radius);
-        let distance = body.clearance(head, begins);
-        let is_in_the_open = distance >= Bead::RADIUS + self.last_clear.distance(head);
+        let fade_start = FADE_BEGINS.min(FADE_BEGINS_IN_RADII * body.radius);
+        let fade_end = FADE_ENDS.min(FADE_ENDS_IN_RADII * body.radius);
+        let distance = body.clearance(head, fade_start);
+        let is_unobstructed = distance >= Bead::RADIUS + self.last_clear.distance(head);
         self.in_wall =
-            !is_in_the_open && (distance < TOUCHING * ends || !self.can_get_to(body, head));
+            !is_unobstructed && (distance < TOUCHING * fade_end || !self.can_get_to(body, head));
         if self.in_wall {
             self.fade = 1.0;
         } else {
-            self.fade = ((begins - distance) / (begins - ends)).clamp(0.0, 1.0);
+            self.fade = ((fade_start - distance) / (fade_start - fade_end)).clamp(0.0, 1.0);
             // From inside a slit, both of its ends would be in reach.
             if distance >= Bead::RADIUS {
                 self.last_clear = head;
@@ -52,9 +54,9 @@ impl HeadWatch {
     }
 
     fn can_get_to(&self, body: &Body, head: Vec3) -> bool {
-        let mut bead = Bead::at(body.world, body.solid, self.last_clear);
+        let mut probe = Bead::at(body.world, body.solid, self.last_clear);
         body.is_clear(self.last_clear, head)
-            && bead.passes(self.last_clear, head)
-            && bead.is_with_the_line()
+            && probe.passes(self.last_clear, head)
+            && probe.is_with_the_line()
     }
 }

@@ -7,24 +7,25 @@ use glam::Vec3;
 use crate::body::{Body, footing};
 use crate::world::{Perch, World};
 
-/// Room for these is made once, so that a teleport allocates nothing.
+/// The history is allocated once at this size, so that a teleport allocates nothing.
 const DEPTH: usize = 128;
 /// Ground that has moved up or down by more than this is no longer the same place.
 const SAME_GROUND: f32 = 0.01;
 
+/// A place that the player teleported from.
 #[derive(Clone, Copy)]
 pub struct Departure {
     pub feet: Perch,
     /// Where to go instead, if the player was ducked there and has stood up since.
     pub upright: Perch,
-    /// Less what makes up for recentres and the turn of its ground, which may both have changed by
-    /// the time of the undo.
+    /// The stage's yaw, less the recentring yaw and the yaw of its ground, which may both have
+    /// changed by the time of the undo.
     pub stage_yaw: f32,
 }
 
 pub struct History {
     departures: VecDeque<Departure>,
-    /// Whose turn it is to be looked after.
+    /// The index of the departure that was last updated.
     next: usize,
 }
 
@@ -47,7 +48,8 @@ impl History {
         self.departures.pop_back()
     }
 
-    /// For a new world, which has other movers, and its origin this far from that of the `old` one.
+    /// Detaches all places from the `old` world's movers, for a new world whose origin is `shift`
+    /// away.
     pub fn leave(&mut self, old: &World, shift: Vec3) {
         for departure in &mut self.departures {
             departure.stage_yaw += old.turn_of(departure.feet);
@@ -56,7 +58,7 @@ impl History {
         }
     }
 
-    /// One place in each step, since all might be on things that move.
+    /// Updates the attachments of one departure in each step, since all might be on movers.
     pub fn look_after_one(&mut self, body: &Body) {
         self.next = (self.next + 1) % self.departures.len().max(1);
         if let Some(departure) = self.departures.get_mut(self.next) {

@@ -13,13 +13,13 @@ pub struct Hand {
     pub aim: Option<Pose>,
     /// Where to draw the hand, if not at `aim`.
     pub held_at: Option<Pose>,
-    /// 0 to 1.
+    /// How far the trigger is pulled, from 0 to 1.
     pub trigger: f32,
-    /// 0 to 1.
+    /// How far the grip is squeezed, from 0 to 1.
     pub grip: f32,
-    /// x is right and y is forward, each from -1 to 1.
+    /// The stick or trackpad: x is right and y is forward, each from -1 to 1.
     pub stick: Vec2,
-    /// The stick or trackpad is pressed.
+    /// Whether the stick or trackpad is pressed.
     pub stick_click: bool,
     /// The button that takes back a teleport.
     pub undo: bool,
@@ -38,7 +38,7 @@ pub enum Axis {
     Stick,
     /// A trackpad, which counts only while it is pressed.
     Trackpad,
-    /// Nothing.
+    /// Neither a stick nor a trackpad.
     None,
 }
 
@@ -59,7 +59,7 @@ pub enum Space {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Input {
-    /// In stage space, or `None` while the head is not tracked.
+    /// The head's pose in stage space, or `None` while it is not tracked.
     pub head: Option<Pose>,
     /// The left controller.
     pub left: Hand,
@@ -71,7 +71,7 @@ pub struct Input {
     pub worn: bool,
     /// True for one frame when the origin of stage space has moved.
     pub recentre: bool,
-    /// Where that origin is.
+    /// Where the origin of stage space is.
     pub space: Space,
     /// What the controllers have under the thumb.
     pub axis: Axis,
@@ -129,7 +129,8 @@ impl Input {
         self.is_attended() && self.head.is_some() && !self.recentre && self.hand(side).aim.is_some()
     }
 
-    /// With every number finite and in range, and the axis as it counts.
+    /// A copy with every number finite and in range, and the stick zeroed where `axis` says that it
+    /// doesn't count.
     pub(crate) fn checked(&self) -> Self {
         Self {
             head: self.head.and_then(Pose::checked),
@@ -142,8 +143,7 @@ impl Input {
 
 impl Hand {
     fn checked(&self, axis: Axis) -> Self {
-        // A number that means nothing must not read as letting go, so the hand counts as lost
-        // instead.
+        // A non-finite number must not read as letting go, so the hand counts as lost instead.
         if !(self.stick.is_finite() && self.trigger.is_finite() && self.grip.is_finite()) {
             return Self::default();
         }

@@ -14,14 +14,14 @@ use crate::world::Perch;
 const FLIGHT_SPEED_UP: f32 = 3.0;
 /// Coasting slower than this, in metres a second, has ended. It would otherwise never quite stop.
 const AT_REST: f32 = 1e-3;
-/// Good ground is noted only this often along the way, since testing it takes time.
+/// Good ground is recorded only at this spacing, since testing it takes time.
 const GOOD_GROUND_SPACING: f32 = 0.3;
 
 pub struct Locomotion {
     velocity: Vec3,
     pub flying: bool,
     pub peril: Peril,
-    /// Where a player in peril is put back. It has room to stand upright.
+    /// Where a stuck or falling player is put back. It has headroom to stand upright.
     pub last_good_ground: Perch,
 }
 
@@ -60,7 +60,7 @@ impl Locomotion {
         turned(yaw, 0.0) * wish
     }
 
-    /// Returns how far it moved the room.
+    /// Walks or flies for one frame, and returns the stage's displacement.
     pub fn advance(
         &mut self,
         rig: &mut Rig,
@@ -71,7 +71,7 @@ impl Locomotion {
         dt: f32,
     ) -> Vec3 {
         let target = self.target_velocity(rig, walk, input, intent);
-        let (velocity, way) =
+        let (velocity, displacement) =
             VelocityFollower::new(walk.response).advance(self.velocity, target, dt);
         self.velocity = velocity;
         if target == Vec3::ZERO && velocity.length() < AT_REST {
@@ -79,14 +79,14 @@ impl Locomotion {
         }
         if self.flying {
             self.peril = Peril::default();
-            rig.float(way);
-            return way;
+            rig.float(displacement);
+            return displacement;
         }
 
         let before = rig.world_from_stage().position;
         let walk = Walk {
             wish: target,
-            way: flat(way),
+            way: flat(displacement),
         };
         rig.advance(body, walk, dt);
         self.peril.observe(&rig.walker, dt);

@@ -53,13 +53,13 @@ pub enum Event {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Door {
-    /// Its node. What is under that goes with it.
+    /// The door's node. Its descendants go with it.
     pub node: NodeId,
-    /// Whether it is open or opening.
+    /// Whether the door is open or opening.
     pub open: bool,
-    /// From 0 for shut to 1.
+    /// How far the door is open, from 0 for shut to 1.
     pub openness: f32,
-    /// How solid to draw it. It stays 1 for one that has an animation, and so a [`Motion`].
+    /// How solid to draw the door. It stays 1 for one that has an animation, and so a [`Motion`].
     pub opacity: f32,
 }
 
@@ -67,9 +67,9 @@ pub struct Door {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Haptic {
-    /// 0 to 1.
+    /// The pulse's strength, from 0 to 1.
     pub amplitude: f32,
-    /// How long it lasts.
+    /// How long the pulse lasts.
     pub seconds: f32,
 }
 
@@ -139,8 +139,8 @@ pub struct Output {
     pub raw_contact: bool,
     /// The level, from 0 to 1, of the filter that makes `grounded` out of `raw_contact`.
     pub contact_level: f32,
-    /// With `teleport.reach` set to `walkable`, the way on foot to the marker: points on the
-    /// ground, about 0.25 m apart.
+    /// With `teleport.reach` set to `walkable`, the path to the marker: points on the ground, about
+    /// 0.25 m apart.
     pub way: Vec<Vec3>,
     /// Where to draw the nodes that can move.
     pub motions: Vec<Motion>,

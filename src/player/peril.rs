@@ -1,16 +1,17 @@
-//! A player off the ground who will not come down on it: wedged, or falling past everything.
+//! Detects an airborne player who will not land: wedged, or falling past everything.
 
 use glam::Vec3;
 
 use crate::body::{Body, Walker};
 
 /// A body that has stayed within this distance for these seconds, with no ground, is wedged. One
-/// that makes its way along a gutter is not.
+/// that slides along a gutter is not.
 const AT_REST: f32 = 0.3;
 const WEDGED_SECONDS: f32 = 1.5;
 /// Ground that is farther down is a stray object, and a quarter of a minute away.
 const DEEPEST_FALL: f32 = 500.0;
 
+/// Times how long the body has been without ground, and without moving.
 #[derive(Default)]
 pub struct Peril {
     /// Seconds without ground.
@@ -39,13 +40,14 @@ impl Peril {
         }
     }
 
-    /// Whether the player may want help.
-    pub fn is_adrift(&self, walker: &Walker, longest_stumble: f32) -> bool {
-        self.airborne > longest_stumble || walker.wedge.is_some()
+    /// Whether the player may want help: wedged, or airborne for longer than a stumble.
+    pub fn is_adrift(&self, walker: &Walker, max_stumble_seconds: f32) -> bool {
+        self.airborne > max_stumble_seconds || walker.wedge.is_some()
     }
 
-    pub fn is_hopeless(&self, body: &Body, walker: &Walker, longest_fall: f32) -> bool {
-        let is_falling = walker.wedge.is_none() && self.airborne >= longest_fall;
+    /// Whether the player must be rescued: wedged for too long, or falling with nothing below.
+    pub fn is_hopeless(&self, body: &Body, walker: &Walker, max_fall_seconds: f32) -> bool {
+        let is_falling = walker.wedge.is_none() && self.airborne >= max_fall_seconds;
         self.rested_for >= WEDGED_SECONDS || is_falling && has_nothing_below(body, walker.feet)
     }
 }

@@ -1,4 +1,4 @@
-//! Feet that keep their place on something that moves.
+//! Riding a moving platform: the feet keep their place on the mover.
 
 use glam::Vec3;
 
@@ -6,36 +6,37 @@ use crate::body::Walker;
 use crate::math::wrapped;
 use crate::world::{Perch, World};
 
+/// The attachment of the feet to the mover that they stand on.
 #[derive(Clone, Copy)]
 pub struct Ride {
     perch: Perch,
-    /// Where that was, and how it was turned, when the feet were last on it.
+    /// The attachment's world position and yaw when the feet were last on it.
     feet: Vec3,
     turn: f32,
 }
 
 impl Ride {
-    /// The ride of a walker who has had `before` until now. `None` on still ground and in the air.
+    /// The walker's ride, continuing the one from `before`. `None` on static ground and in the air.
     pub fn of(walker: &Walker, world: &World, before: Option<Self>) -> Option<Self> {
         let feet = walker.feet;
-        let mut perch = world.perch(feet, walker.ground?.node);
-        perch.mover?;
-        // Only the feet's own move is taken into rest space. Taking all of them there and back in
-        // every frame would make them drift.
+        let mut attachment = world.perch(feet, walker.ground?.node);
+        attachment.mover?;
+        // Only the feet's own displacement is taken into rest space. Transforming their whole
+        // position there and back in every frame would make them drift.
         if let Some(before) = before
-            && before.perch.mover == perch.mover
+            && before.perch.mover == attachment.mover
         {
-            let rest_from_world = world.world_from_rest(perch.mover).matrix3.inverse();
-            perch.at_rest = before.perch.at_rest + rest_from_world * (feet - before.feet);
+            let rest_from_world = world.world_from_rest(attachment.mover).matrix3.inverse();
+            attachment.at_rest = before.perch.at_rest + rest_from_world * (feet - before.feet);
         }
         Some(Self {
-            perch,
+            perch: attachment,
             feet,
-            turn: world.turn_of(perch),
+            turn: world.turn_of(attachment),
         })
     }
 
-    /// Goes with its ground. Returns where the feet belong now, and by how much they have turned.
+    /// Follows the mover. Returns where the feet belong now, and by how much they have turned.
     pub fn advance(&mut self, world: &World) -> (Vec3, f32) {
         let before = self.turn;
         self.feet = world.locate(self.perch);

@@ -1,4 +1,5 @@
-//! The player's room in the world, and the body in it. Locomotion moves the room, never the head.
+//! The VR rig: the player's stage in the world, and the body in it. Locomotion moves the stage,
+//! never the head.
 
 use glam::{Quat, Vec3};
 
@@ -14,16 +15,17 @@ use crate::settings::Settings;
 
 /// Flight ends here, so that positions stay finite.
 const FARTHEST_FLIGHT: f32 = 1e9;
-/// The time constant over which the pace of real steps is measured.
+/// The time constant over which the velocity of real steps is measured.
 const PACE_SMOOTHING: f32 = 0.1;
-/// In metres a second. A head that seems faster has only been found again by the tracking.
+/// The limit of that speed, in metres a second. A head that seems faster has only been found again
+/// by the tracking.
 const FASTEST_PACE: f32 = 2.5;
-/// A stick that gets less than this share of its way is held up by something.
+/// A walk that makes less than this share of its displacement is blocked by something.
 const HELD_UP: f32 = 0.5;
 /// Before play, the head moves freely within this share of the body's radius.
 const TETHER: f32 = 0.6;
 
-/// What the height of the eyes was measured for.
+/// The conditions that the eyes' lift was measured for.
 #[derive(Clone, Copy, PartialEq)]
 struct Seating {
     space: Space,
@@ -33,36 +35,37 @@ struct Seating {
 /// What the stick asks of one frame.
 #[derive(Clone, Copy)]
 pub struct Walk {
-    /// The velocity that it is heading for.
+    /// The target velocity.
     pub wish: Vec3,
-    /// The level move.
+    /// The horizontal displacement.
     pub way: Vec3,
 }
 
-/// Its methods take the body at its full height.
+/// The stage's pose, the tracked head and the walking body. Its methods take the body at its full
+/// height.
 pub struct Rig {
     pub walker: Walker,
     pub care: Care,
     /// The height of the body that walks. It comes down with the eyes, and goes up as far as there
-    /// is room.
+    /// is headroom.
     body_height: f32,
-    /// The stage's origin on the plan. Its height is never stored, so it can't drift.
+    /// The stage's horizontal origin. Its height is never stored, so it can't drift.
     origin: Vec3,
     pub yaw: f32,
-    /// How much of that yaw only makes up for recentres.
+    /// How much of `yaw` only compensates for recentres.
     pub recentred_yaw: f32,
-    /// The last tracked pose.
+    /// The head's last tracked pose.
     head_in_stage: Pose,
-    /// The level velocity of real steps, in stage space.
+    /// The horizontal velocity of real steps, in stage space.
     pace: Vec3,
-    /// The level velocity that real steps and the stick are heading for.
+    /// The horizontal velocity that real steps and the stick are heading for.
     pub velocity: Vec3,
     pub eyes: EyeLevel,
     lift_for: Option<Seating>,
     recentring: bool,
     pub watch: HeadWatch,
     catch_up: CatchUp,
-    /// Something is in the way that the player could duck under.
+    /// Whether the player is blocked by something that they could duck under.
     pub must_duck: bool,
 }
 
@@ -87,7 +90,7 @@ impl Rig {
         }
     }
 
-    /// For a world whose origin is elsewhere.
+    /// Shifts the rig, for a world whose origin is elsewhere.
     pub fn shift(&mut self, by: Vec3) {
         self.walker.feet += by;
         self.origin += flat(by);
@@ -126,8 +129,8 @@ impl Rig {
         self.head().position.with_y(self.walker.feet.y)
     }
 
-    /// The next pose that is tracked says nothing of where the player has gone: they keep their
-    /// place and heading in the world, and a seated height is measured anew.
+    /// Treats the next tracked pose as a change of origin, not a move: the player keeps their place
+    /// and heading in the world, and a seated height is measured anew.
     pub fn recentre(&mut self) {
         self.recentring = true;
     }
@@ -141,10 +144,11 @@ impl Rig {
         let Some(head) = input.head else { return };
         let before = self.stance();
         if dt > 0.0 && !self.recentring {
-            let pace = flat(head.position - self.head_in_stage.position) / dt;
-            let kept = (-dt / PACE_SMOOTHING).exp();
-            let pace = pace.normalize_or_zero() * pace.length().min(FASTEST_PACE);
-            self.pace = pace.lerp(self.pace, kept);
+            let head_velocity = flat(head.position - self.head_in_stage.position) / dt;
+            let decay = (-dt / PACE_SMOOTHING).exp();
+            let head_velocity =
+                head_velocity.normalize_or_zero() * head_velocity.length().min(FASTEST_PACE);
+            self.pace = head_velocity.lerp(self.pace, decay);
         }
         self.head_in_stage = head;
         let seating = Seating {
@@ -169,7 +173,8 @@ impl Rig {
         }
     }
 
-    /// The same, for a player who has left their body standing: real steps drag the room along.
+    /// [`Self::track`], for a player who has left their body standing: real steps drag the stage
+    /// along.
     pub fn track_on_the_spot(&mut self, input: &Input, settings: &Settings, dt: f32) {
         let head = self.head().position;
         self.track(input, settings, dt);
@@ -177,7 +182,7 @@ impl Rig {
         self.pace = Vec3::ZERO;
     }
 
-    /// The stage's yaw at which the head has this one.
+    /// The stage's yaw at which the head's yaw is `facing`.
     pub fn yaw_for(&self, facing: f32) -> f32 {
         wrapped(facing - self.head_in_stage.yaw())
     }
@@ -201,14 +206,14 @@ impl Rig {
         self.watch.check(body, self.head().position);
     }
 
-    /// Keeps the head near the feet by dragging the room, while nobody plays yet.
+    /// Keeps the head near the feet by dragging the stage, while nobody plays yet.
     pub fn tether(&mut self, body: &Body) {
-        let stray = flat(self.head().position - self.walker.feet);
-        self.origin -= stray - stray.clamp_length_max(TETHER * body.radius);
+        let offset = flat(self.head().position - self.walker.feet);
+        self.origin -= offset - offset.clamp_length_max(TETHER * body.radius);
         self.watch = HeadWatch::clear_at(self.head().position);
     }
 
-    /// Takes body and room to `feet`, and turns them about that.
+    /// Takes body and stage to `feet`, and turns them about that.
     pub fn carry(&mut self, feet: Vec3, turn: f32) {
         let turned = Quat::from_rotation_y(turn);
         self.origin = flat(feet) + turned * flat(self.origin - self.walker.feet);
@@ -227,10 +232,10 @@ impl Rig {
     /// Fits the body to the height of the eyes, and the eyes to what is overhead.
     pub fn fit(&mut self, body: &Body) {
         let wanted = body.under_eyes(self.eye_height());
-        // It never shrinks for want of room, or it would creep under a sloping ceiling.
+        // The body never shrinks for want of headroom, or it would creep under a sloping ceiling.
         if wanted.height > self.body_height {
-            let room = headroom::tallest_at(&wanted, self.walker.feet);
-            self.body_height = self.body_height.max(room);
+            let max_height = headroom::tallest_at(&wanted, self.walker.feet);
+            self.body_height = self.body_height.max(max_height);
         }
         self.body_height = self.body_height.min(wanted.height);
         self.keep_eyes_clear(body);
@@ -257,15 +262,15 @@ impl Rig {
         if before.in_wall {
             return;
         }
-        // A tall head can get under a ceiling before the eyes have been lowered for it, so its way
-        // is taken at the height of the body's own eyes.
+        // A tall head can get under a ceiling before the eyes have been lowered for it, so its
+        // motion is tested at the height of the body's own eyes.
         let mut highest = f32::INFINITY;
         if self.care.lowers_eyes {
             highest = self.walker.feet.y + body.eye_height();
         }
         let [from, to] = [before.last_clear, head].map(|point| point.with_y(point.y.min(highest)));
         // The body goes up to where the head went in, and waits. If it went on, it would slide
-        // round a pillar that the head went through, and so excuse it.
+        // round a pillar that the head went through, and the head would count as clear.
         let entry = body.obstacle_between(from, to);
         self.walker
             .follow(&walking, entry.map_or(head, |hit| hit.point));
@@ -286,7 +291,7 @@ impl Rig {
         }
     }
 
-    /// Follows the head, then walks body and room, then lets them fall.
+    /// Follows the head, then walks body and stage, then lets them fall.
     pub fn advance(&mut self, body: &Body, walk: Walk, dt: f32) {
         let walking = self.walking_body(body);
         let was_in_wall = self.watch.in_wall;
@@ -319,8 +324,8 @@ impl Rig {
             if !self.watch.in_wall {
                 self.watch.check(body, head);
             }
-            // Wherever the body has walked is fair to be, even round a corner that the old head
-            // can't see past.
+            // Wherever the body has walked is a valid place for the head, even round a corner that
+            // hides it from the last clear position.
             if self.watch.in_wall {
                 self.watch.last_clear = walking.axis_point(self.walker.feet, head);
                 self.watch.check(body, head);

@@ -1,4 +1,4 @@
-//! The time between asking to go somewhere and being there.
+//! The transition between asking for a jump and arriving: a blink, a dash or none.
 
 use glam::Vec3;
 
@@ -6,24 +6,25 @@ use super::output::{Aim, Event, Stance};
 use crate::world::{Perch, World};
 
 const DASH_SECONDS: f32 = 0.2;
-/// A blink this near to clear or to black is there: the sum of nine ninths must reach both ends.
+/// A blink this near to clear or to black snaps to it: the sum of nine ninths must reach both ends.
 const NEARLY_CLEAR: f32 = 0.0001;
 const NEARLY_BLACK: f32 = 0.9999;
 
+/// A move to another place at once: a teleport, an undo, a spawn or a rescue.
 #[derive(Clone, Copy)]
 pub struct Jump {
-    /// Its departure is in the history.
+    /// Whether the jump's departure is in the undo history.
     pub can_be_undone: bool,
     pub feet: Perch,
     pub turn: Turn,
     /// The event of the arrival.
     pub event: fn(Stance) -> Event,
-    /// The aim that promised this jump, which stays on show until the arrival.
+    /// The aim that chose this jump, which stays shown until the arrival.
     pub marker: Option<Aim>,
 }
 
 impl Jump {
-    /// A jump that no marker has promised.
+    /// A jump that was not aimed, and so has no marker.
     pub fn to(feet: Perch, turn: Turn, event: fn(Stance) -> Event) -> Self {
         Self {
             feet,
@@ -35,13 +36,14 @@ impl Jump {
     }
 }
 
+/// How the player is turned on arrival.
 #[derive(Clone, Copy)]
 pub enum Turn {
     Unchanged,
-    /// So that the head has this yaw.
+    /// Turn so that the head has this yaw.
     Facing(f32),
-    /// So that the stage has this yaw, apart from what makes up for recentres and from the turn of
-    /// its ground.
+    /// Turn so that the stage has this yaw, apart from the recentring yaw and the yaw of its
+    /// ground.
     Stage(f32),
 }
 
@@ -59,10 +61,11 @@ pub enum TransitState {
     Arrived,
 }
 
+/// The jump that is under way, if any, and the state of its blink or dash.
 #[derive(Default)]
 pub struct Transit {
     journey: Option<(Jump, Style)>,
-    /// From 0 to 1.
+    /// The dash's progress, from 0 to 1.
     dashed: f32,
     /// How black the view is.
     pub blink: f32,
@@ -86,12 +89,12 @@ impl Transit {
         self.dashed = 0.0;
     }
 
-    /// Ends the journey, whether it has arrived or not.
+    /// Ends the jump, whether it has arrived or not.
     pub fn take(&mut self) -> Option<Jump> {
         self.journey.take().map(|(jump, _)| jump)
     }
 
-    /// `fade` is the length of each half of a blink.
+    /// Advances the blink or the dash. `fade` is the length of each half of a blink.
     pub fn advance(&mut self, world: &World, fade: f32, dt: f32) -> TransitState {
         let change = if fade > 0.0 { dt / fade } else { 1.0 };
         let darkening = matches!(self.journey, Some((_, Style::Blink)));
@@ -105,7 +108,7 @@ impl Transit {
         match &self.journey {
             None => TransitState::Free,
             Some((_, Style::Blink)) if self.blink < 1.0 => TransitState::Waiting,
-            // At one speed throughout, because it is acceleration that makes people ill.
+            // The speed is constant, because it is acceleration that makes people ill.
             Some((jump, Style::Dash { from })) if self.dashed < 1.0 => TransitState::Dashing {
                 feet: from.lerp(world.locate(jump.feet), self.dashed),
             },

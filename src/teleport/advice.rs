@@ -1,4 +1,4 @@
-//! The words for a refusal, from what was in the way.
+//! The advice shown for a refusal, chosen by what blocked the throw.
 
 use super::trial::{RangeLimit, Trial};
 use super::verdict::Refusal;
@@ -8,10 +8,10 @@ use crate::body::{footing, headroom};
 const OVERHEAD: f32 = -0.3;
 
 /// A few words on what is wrong, and what to do about it.
-pub fn on(trial: &Trial, refusal: Refusal) -> &'static str {
-    let Trial { body, contact, .. } = trial;
+pub fn on(context: &Trial, refusal: Refusal) -> &'static str {
+    let Trial { body, contact, .. } = context;
     match refusal {
-        Refusal::TooFar => match trial.limit_broken(contact.point) {
+        Refusal::TooFar => match context.limit_broken(contact.point) {
             Some(RangeLimit::Rise) => "Too high: aim lower",
             Some(RangeLimit::Drop) => "Too deep: find a way down",
             Some(RangeLimit::Distance) | None => refusal.explanation(),

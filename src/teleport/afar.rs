@@ -1,5 +1,5 @@
-//! The landing for a straight ray at a model of the level. The rules of ground, room, footing and
-//! `noteleport` hold, and those of distance and path don't.
+//! Picking a landing with a straight ray at the overview's miniature. The rules of ground,
+//! clearance, footing and `noteleport` apply, and those of distance and path don't.
 
 use glam::Vec3;
 
@@ -12,12 +12,12 @@ use super::ways::Way;
 use crate::body::Bead;
 use crate::world::{Filter, Hit, Parabola};
 
-/// An invisible ramp or floor stands in for what is drawn up to this far under it. A higher one is
-/// a lid, which nobody means by pointing through it.
+/// An invisible ramp or floor is a collision proxy for what is drawn up to this far under it. A
+/// higher one is a lid, which nobody means to pick by pointing through it.
 const HIGHEST_STAND_IN: f32 = 1.0;
 
-/// The first thing between two points that can be seen from the first, or the invisible ground
-/// that stands in for it. `filter` is for what counts at all.
+/// The first visible surface from `from` to `to`, or the invisible ground that is its proxy.
+/// `filter` selects the colliders that count at all.
 pub fn first_seen(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
     let (direction, length) = (to - from).normalize_and_length();
     let ray = Parabola::new(from, direction, 0.0);
@@ -32,21 +32,21 @@ pub fn first_seen(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option
         ..filter
     };
     let world = judge.world();
-    let Some(seen) = world.cast_arc(&ray, length, drawn, 0.0) else {
+    let Some(visible) = world.cast_arc(&ray, length, drawn, 0.0) else {
         return world.cast_arc(&ray, length, invisible_ground, 0.0);
     };
-    let last_stretch = (HIGHEST_STAND_IN / direction.y.abs()).min(seen.t);
-    let begins = seen.t - last_stretch;
-    match world.cast_arc(&ray.after(begins), last_stretch, invisible_ground, 0.0) {
+    let proxy_range = (HIGHEST_STAND_IN / direction.y.abs()).min(visible.t);
+    let start = visible.t - proxy_range;
+    match world.cast_arc(&ray.after(start), proxy_range, invisible_ground, 0.0) {
         Some(ground) => Some(Hit {
-            t: begins + ground.t,
+            t: start + ground.t,
             ..ground
         }),
-        None => Some(seen),
+        None => Some(visible),
     }
 }
 
-/// `hit` is what [`first_seen`] gave for a ray from `from`.
+/// Judges a pick. `hit` is what [`first_visible_hit`] gave for a ray from `from`.
 pub fn landing(judge: &Judge, from: Vec3, hit: Hit) -> Result<Landing, Refusal> {
     let body = judge.body();
     let ray = Parabola::new(from, (hit.point - from).normalize_or(Vec3::NEG_Y), 0.0);
@@ -62,9 +62,9 @@ pub fn landing(judge: &Judge, from: Vec3, hit: Hit) -> Result<Landing, Refusal> 
         from_afar: true,
         ..Thrower::upright(&body, contact.point)
     };
-    let bead = Bead::at(body.world, judge.arc_filter(), from);
-    let trial = Trial::new(body, judge.rules(), thrower, &ray, contact, bead);
-    match outcome::of(&trial, judge.anchors(), &mut |_| Way::Found) {
+    let probe = Bead::at(body.world, judge.arc_filter(), from);
+    let context = Trial::new(body, judge.rules(), thrower, &ray, contact, probe);
+    match outcome::of(&context, judge.anchors(), &mut |_| Way::Found) {
         Ok(landing) | Err(Unfit::Pending(landing)) => Ok(landing),
         Err(Unfit::Refused(refusal)) => Err(refusal),
     }

@@ -1,5 +1,4 @@
-//! Places that an author has marked: anchors, which draw nearby landings to themselves, and
-//! cameras.
+//! Places that an author has marked: anchors, which nearby landings snap to, and cameras.
 
 use std::ops::RangeInclusive;
 
@@ -11,7 +10,7 @@ use crate::level::{NamedPlace, Place};
 use crate::math::raised;
 use crate::world::{Hit, Perch, World};
 
-/// From anywhere over a narrow gap, one of these steps to some side reaches a bar.
+/// From anywhere over a grating's gap, one of these offsets to some side reaches a bar.
 const STEPS_TO_A_BAR: [f32; 2] = [0.013, 0.026];
 /// A camera at such a height over the ground shows what a person would see there.
 const EYE_HEIGHTS: RangeInclusive<f32> = 0.5..=2.5;
@@ -25,16 +24,17 @@ const HIGHEST_OVER_GROUND: f32 = 2.0;
 pub struct Anchor {
     /// The name of its node.
     pub name: String,
-    /// Where the player arrives, and the way that they then face.
+    /// Where the player arrives, and the direction that they then face.
     pub place: Place,
     /// The ground's normal there. `None` if the body can't land there, so that nothing snaps to it.
     pub ground_normal: Option<Vec3>,
     perch: Perch,
-    /// Its yaw while what it is on is at rest.
+    /// The anchor's yaw while its mover is at rest.
     yaw_at_rest: f32,
 }
 
 impl Anchor {
+    /// Drops a marker to the ground under it. The anchor is unusable if the body can't land there.
     pub(super) fn dropped(body: &Body, marker: &NamedPlace) -> Self {
         let Some(ground) = ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND) else {
             let Place { feet, yaw } = marker.place;
@@ -54,13 +54,13 @@ impl Anchor {
     }
 
     fn on(body: &Body, NamedPlace { name, place }: &NamedPlace, ground: &Hit) -> Self {
-        let perch = body.world.perch(ground.point, ground.node);
+        let attachment = body.world.perch(ground.point, ground.node);
         Self {
             name: name.clone(),
             place: Place::new(ground.point, place.yaw),
             ground_normal: Some(ground.normal),
-            perch,
-            yaw_at_rest: place.yaw - body.world.turn_of(perch),
+            perch: attachment,
+            yaw_at_rest: place.yaw - body.world.turn_of(attachment),
         }
     }
 
@@ -81,13 +81,15 @@ impl Anchor {
     }
 }
 
-/// Authors leave markers a little over the floor, or a little in it.
+/// The ground under a marker, up to `below` down. Authors leave markers a little over the floor, or
+/// a little in it.
 pub fn ground_under_marker(body: &Body, marker: Vec3, below: f32) -> Option<Hit> {
     let direct = body.ground_at(marker, body.step, below);
     // On a grating the marker may be over a gap.
-    for way in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
-        for step in STEPS_TO_A_BAR {
-            let Some(bar) = body.ground_at(marker + raised(way * step, 0.0), body.step, below)
+    for direction in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
+        for offset in STEPS_TO_A_BAR {
+            let Some(bar) =
+                body.ground_at(marker + raised(direction * offset, 0.0), body.step, below)
             else {
                 continue;
             };

@@ -11,7 +11,7 @@ use crate::body::footing::{self, UNEVENNESS};
 use crate::math::{plan_distance, plane_height, raised};
 use crate::world::Hit;
 
-/// Half a metre, less a little so that rounding never takes a landing past it.
+/// The search radius: half a metre, less a little so that rounding never takes a landing past it.
 const REACH: f32 = 0.4995;
 /// From a hit on a wall, how far up a ledge may be, and how far down the wall's foot.
 const HIGHEST_LEDGE: f32 = 0.3;
@@ -29,7 +29,7 @@ const RINGS: [(f32, u32); 9] = [
     (0.44, 20),
     (REACH, 24),
 ];
-/// From ground that has no way on foot, the floor is looked for on these rings, out to 1.2 m.
+/// From ground that has no path to it, the floor is looked for on these rings, out to 1.2 m.
 const FLOOR_RINGS: [(f32, u32); 7] = [
     (0.15, 8),
     (0.3, 12),
@@ -39,18 +39,21 @@ const FLOOR_RINGS: [(f32, u32); 7] = [
     (1.0, 20),
     (1.1995, 24),
 ];
-/// It is at least this far down, and is given up after this many places that have no way either.
+/// That floor is at least this far down. The search gives up after this many places that have no
+/// path either.
 const LEAST_DESCENT: f32 = 0.05;
 const MOST_DEAD_ENDS: usize = 8;
-/// These bring a landing to within 2 mm of the nearest one, so that the marker glides.
+/// These bisection steps bring a landing to within 2 mm of the nearest one, so that the marker
+/// glides.
 const HALVINGS: usize = 5;
-/// Finding a slit is slow. A hit with this many landings behind slits has none before them.
+/// Finding a slit is slow. A hit with this many landings behind slits has none in front of them.
 const MOST_SLITS: usize = 16;
 
+/// Whether a candidate is tested for slits, which is slow.
 #[derive(Clone, Copy, PartialEq)]
 enum Slits {
     Heeded,
-    /// On the way to an answer, which is then tried for them.
+    /// Used during bisection, of which only the result is tested.
     Overlooked,
 }
 
@@ -63,25 +66,27 @@ enum Heights {
     Under(f32),
 }
 
+/// The state of one search in rings round the contact.
 struct Search<'a> {
     trial: &'a Trial<'a>,
     heights: Heights,
-    /// What last left no room. It usually rules out the next places too, at the cost of one
-    /// triangle.
+    /// The triangle that last blocked the body. It usually rules out the next candidates too, at
+    /// the cost of one triangle test.
     obstacle: Option<[Vec3; 3]>,
     slits_met: usize,
 }
 
-pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
-    let Trial { body, contact, .. } = trial;
+/// The nearest good landing within [`SEARCH_RADIUS`] of a contact that was refused for `refusal`.
+pub fn search(context: &Trial, refusal: Refusal) -> Option<Hit> {
+    let Trial { body, contact, .. } = context;
     let is_ceiling = body.is_ground(-contact.normal);
-    let beyond_help = plan_distance(trial.thrower.head, contact.point)
-        > trial.rules.teleport.max_distance + REACH;
-    if fault == Refusal::Forbidden || is_ceiling || beyond_help {
+    let is_out_of_range = plan_distance(context.thrower.head, contact.point)
+        > context.rules.teleport.max_distance + REACH;
+    if refusal == Refusal::Forbidden || is_ceiling || is_out_of_range {
         return None;
     }
     let mut search = Search {
-        trial,
+        trial: context,
         heights: if body.is_ground(contact.normal) {
             Heights::AlongTheGround
         } else {
@@ -90,15 +95,15 @@ pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
         obstacle: None,
         slits_met: 0,
     };
-    let likeliest = way_out(trial, fault).try_normalize().unwrap_or(Vec2::X);
+    let first_direction = way_out(context, refusal).try_normalize().unwrap_or(Vec2::X);
     let mut inner = 0.0;
     for (radius, count) in RINGS {
         for turn in turns(count) {
-            let direction = Vec2::from_angle(turn * TAU).rotate(likeliest);
+            let direction = Vec2::from_angle(turn * TAU).rotate(first_direction);
             if let Some(ground) = search.landing_at(direction * radius, Slits::Heeded) {
                 let nearer = search.draw_in(ground, direction, inner, radius);
-                let is_sound = nearer == ground || trial.passes_no_slit(nearer.point);
-                return Some(if is_sound { nearer } else { ground });
+                let is_valid = nearer == ground || context.passes_no_slit(nearer.point);
+                return Some(if is_valid { nearer } else { ground });
             }
             if search.slits_met >= MOST_SLITS {
                 return None;
@@ -109,15 +114,15 @@ pub fn search(trial: &Trial, fault: Refusal) -> Option<Hit> {
     None
 }
 
-/// The nearest good landing under the height `top` that has a way on foot, or may yet have one.
-pub fn search_below(trial: &Trial, top: f32, ways: Ways) -> Option<(Hit, Way)> {
+/// The nearest good landing under the height `top` whose path is found or still pending.
+pub fn search_below(context: &Trial, top: f32, find_path: Ways) -> Option<(Hit, Way)> {
     let mut search = Search {
-        trial,
+        trial: context,
         heights: Heights::Under(top),
         obstacle: None,
         slits_met: 0,
     };
-    let likeliest = (trial.thrower.head - trial.contact.point)
+    let first_direction = (context.thrower.head - context.contact.point)
         .xz()
         .normalize_or(Vec2::X);
     let mut dead_ends = 0;
@@ -127,17 +132,17 @@ pub fn search_below(trial: &Trial, top: f32, ways: Ways) -> Option<(Hit, Way)> {
             if dead_ends == MOST_DEAD_ENDS || search.slits_met >= MOST_SLITS {
                 return None;
             }
-            let direction = Vec2::from_angle(turn * TAU).rotate(likeliest);
+            let direction = Vec2::from_angle(turn * TAU).rotate(first_direction);
             let Some(outer) = search.landing_at(direction * radius, Slits::Heeded) else {
                 continue;
             };
             let nearer = search.draw_in(outer, direction, inner, radius);
-            let sound = Some(nearer)
-                .filter(|&nearer| nearer != outer && trial.passes_no_slit(nearer.point));
-            for ground in sound.into_iter().chain([outer]) {
-                let way = ways(ground.point);
-                if way != Way::None {
-                    return Some((ground, way));
+            let valid = Some(nearer)
+                .filter(|&nearer| nearer != outer && context.passes_no_slit(nearer.point));
+            for ground in valid.into_iter().chain([outer]) {
+                let status = find_path(ground.point);
+                if status != Way::None {
+                    return Some((ground, status));
                 }
             }
             dead_ends += 1;
@@ -156,12 +161,12 @@ fn turns(count: u32) -> impl Iterator<Item = f32> {
         .chain(sideways.flat_map(|turn| [turn, -turn]))
 }
 
-/// With one thing in the way this is the direction of the nearest landing, so the marker glides
-/// along a wall.
-fn way_out(trial: &Trial, fault: Refusal) -> Vec2 {
-    let Trial { body, contact, .. } = trial;
-    match fault {
-        Refusal::TooFar => (trial.thrower.head - contact.point).xz(),
+/// The direction to search first. With a single obstacle it is that of the nearest landing, so the
+/// marker glides along a wall.
+fn way_out(context: &Trial, refusal: Refusal) -> Vec2 {
+    let Trial { body, contact, .. } = context;
+    match refusal {
+        Refusal::TooFar => (context.thrower.head - contact.point).xz(),
         Refusal::NoRoom => {
             let deepest = body.world.deepest(body.capsule(contact.point), body.solid);
             deepest.map_or(Vec2::ZERO, |nearest| nearest.normal.xz())
@@ -172,7 +177,7 @@ fn way_out(trial: &Trial, fault: Refusal) -> Vec2 {
 }
 
 impl Search<'_> {
-    /// Halves the way between a radius that failed and one that did not.
+    /// Bisects between a radius that failed and one that did not.
     fn draw_in(&mut self, mut best: Hit, direction: Vec2, mut bad: f32, mut good: f32) -> Hit {
         for _ in 0..HALVINGS {
             let middle = (bad + good) / 2.0;
@@ -186,7 +191,7 @@ impl Search<'_> {
         best
     }
 
-    fn landing_at(&mut self, offset: Vec2, slits: Slits) -> Option<Hit> {
+    fn landing_at(&mut self, offset: Vec2, slit_test: Slits) -> Option<Hit> {
         let Trial {
             body,
             contact,
@@ -198,7 +203,7 @@ impl Search<'_> {
         let between = |top: f32, bottom: f32| body.ground_at(point, top - height, height - bottom);
         if let Heights::Under(top) = self.heights {
             let ground = between(top - LEAST_DESCENT, top - DEEPEST_FOOT)?;
-            return self.is_good(&ground, slits).then_some(ground);
+            return self.is_good(&ground, slit_test).then_some(ground);
         }
         if let Heights::AlongTheGround = self.heights {
             let along = plane_height(contact.point, contact.normal, point.xz());
@@ -206,24 +211,24 @@ impl Search<'_> {
                 along.max(height) + UNEVENNESS,
                 along.min(height) - UNEVENNESS,
             )?;
-            return self.is_good(&ground, slits).then_some(ground);
+            return self.is_good(&ground, slit_test).then_some(ground);
         }
         let highest = between(
             height + HIGHEST_LEDGE + HEIGHT_ROUNDING,
             height - DEEPEST_FOOT,
         )?;
-        if self.is_good(&highest, slits) {
+        if self.is_good(&highest, slit_test) {
             return Some(highest);
         }
         if highest.point.y <= approach.y {
             return None;
         }
-        // A shelf or a sill that is no good may have good ground under it.
+        // A shelf or a sill that is refused may have good ground under it.
         let under = between(approach.y, height - DEEPEST_FOOT)?;
-        self.is_good(&under, slits).then_some(under)
+        self.is_good(&under, slit_test).then_some(under)
     }
 
-    fn is_good(&mut self, ground: &Hit, slits: Slits) -> bool {
+    fn is_good(&mut self, ground: &Hit, slit_test: Slits) -> bool {
         let body = &self.trial.body;
         let capsule = body.capsule(ground.point);
         if body.is_forbidden(ground)
@@ -244,7 +249,7 @@ impl Search<'_> {
         {
             return false;
         }
-        if slits == Slits::Heeded && !self.trial.passes_no_slit(ground.point) {
+        if slit_test == Slits::Heeded && !self.trial.passes_no_slit(ground.point) {
             self.slits_met += 1;
             return false;
         }

@@ -1,4 +1,4 @@
-//! `through`: the deliberate way past a door that is not recognised as one.
+//! `through`: deliberately passing a door that is not recognised as one.
 
 use glam::Vec3;
 
@@ -9,7 +9,7 @@ use crate::math::flat;
 use crate::world::{Filter, Hit, Parabola};
 
 const THICKEST: f32 = 0.6;
-/// A face is upright within 30 degrees.
+/// A face is upright within 30 degrees, which is this much y in its normal.
 const UPRIGHT: f32 = 0.5;
 /// An arc that would go farther than this inside a wall is running along it, not through it.
 const LONGEST_INSIDE: f32 = 2.0 * THICKEST;
@@ -17,14 +17,14 @@ const LONGEST_INSIDE: f32 = 2.0 * THICKEST;
 const PAST_THE_FACE: f32 = 1e-3;
 /// A door has a few skins, panels and mouldings. More than this is a hedge.
 const MOST_FACES: usize = 32;
-/// Two faces that look the same way are one thing within this distance, as a panel and its door
-/// are.
+/// Two faces that point in the same direction are one object within this distance, as a panel and
+/// its door are.
 const SKINS_APART: f32 = 0.1;
-/// How far the other side of something thick is looked for.
+/// How far the ray that looks for an obstacle's far face goes.
 const FARTHEST_SIDE: f32 = 1000.0;
 
-/// From its near face to where as many faces have closed as have opened. A sheet has no thickness.
-/// `None` if it is too thick.
+/// An obstacle's thickness, from its near face to where the ray has left as many faces as it has
+/// entered. A sheet has no thickness. `None` if it is too thick.
 fn thickness(
     body: &Body,
     near: &Hit,
@@ -33,7 +33,7 @@ fn thickness(
     filter: Filter,
 ) -> Option<f32> {
     let mut depth = 0.0;
-    let mut open = 1;
+    let mut nesting = 1;
     for _ in 0..MOST_FACES {
         let from = near.point + inward * (depth + PAST_THE_FACE);
         let Some(face) = body
@@ -42,20 +42,21 @@ fn thickness(
         else {
             return Some(depth);
         };
-        let closes = face.from_behind != near.from_behind;
+        let is_exit = face.from_behind != near.from_behind;
         let next = (face.point - near.point).dot(inward);
         if next >= THICKEST {
-            // The back of a sheet is no way into a solid, unless the whole level is inside out.
-            let is_solid = closes && (!near.from_behind || inside_out);
+            // The back of a sheet is not the entry to a solid, unless the whole level is inside
+            // out.
+            let is_solid = is_exit && (!near.from_behind || inside_out);
             return (!is_solid).then_some(depth);
         }
-        if !closes && depth == 0.0 && next > SKINS_APART {
+        if !is_exit && depth == 0.0 && next > SKINS_APART {
             // That is the next obstacle, after a sheet.
             return Some(depth);
         }
         depth = next;
-        open += if closes { -1 } else { 1 };
-        if open == 0 {
+        nesting += if is_exit { -1 } else { 1 };
+        if nesting == 0 {
             return Some(depth);
         }
     }
@@ -64,15 +65,15 @@ fn thickness(
 
 /// How deep a slit is, along the arc that goes through it.
 fn depth_of_slit(body: &Body, arc: &Parabola, mouth: &Hit, inward: Vec3) -> Option<f32> {
-    let stride = time_for(arc, mouth.t, Bead::RADIUS);
-    let strides = (LONGEST_INSIDE / Bead::RADIUS) as usize;
-    let mut points = (1..=strides).map(|count| arc.position_at(mouth.t + stride * count as f32));
+    let step = time_for(arc, mouth.t, Bead::RADIUS);
+    let steps = (LONGEST_INSIDE / Bead::RADIUS) as usize;
+    let mut points = (1..=steps).map(|count| arc.position_at(mouth.t + step * count as f32));
     let beyond = points.find(|&point| body.clearance(point, Bead::RADIUS) >= Bead::RADIUS)?;
     Some((beyond - mouth.point).dot(inward)).filter(|&depth| depth < THICKEST)
 }
 
-/// The breach in what the arc has met, and the time at which it comes out of that. `is_slit` if it
-/// has met the mouth of one.
+/// The breach in the obstacle at `contact`, and the time at which the arc comes out of it.
+/// `is_slit` says that the contact is the mouth of a slit.
 pub fn open(
     body: &Body,
     arc: &Parabola,
@@ -90,8 +91,8 @@ pub fn open(
     } else {
         thickness(body, contact, inward, inside_out, filter)?
     };
-    let inside = (thickness + PAST_THE_FACE) / arc.velocity.dot(inward);
-    if !(0.0..=time_for(arc, contact.t, LONGEST_INSIDE)).contains(&inside) {
+    let time_inside = (thickness + PAST_THE_FACE) / arc.velocity.dot(inward);
+    if !(0.0..=time_for(arc, contact.t, LONGEST_INSIDE)).contains(&time_inside) {
         return None;
     }
     // The floor goes on under a door, and stops the arc there as anywhere.
@@ -101,7 +102,7 @@ pub fn open(
     };
     if body
         .world
-        .cast_arc(&arc.after(contact.t), inside, floors, 0.0)
+        .cast_arc(&arc.after(contact.t), time_inside, floors, 0.0)
         .is_some()
     {
         return None;
@@ -112,6 +113,6 @@ pub fn open(
             normal: -inward,
             thickness,
         },
-        contact.t + inside,
+        contact.t + time_inside,
     ))
 }

@@ -20,7 +20,7 @@ use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World};
 
 /// A head may be this much higher than the body, as on tiptoe, and still have its ground under it.
 const TALLER_THAN_THE_BODY: f32 = 0.5;
-/// A search that is not spread over frames is done in pieces as large as such a frame's.
+/// A blocking path search runs in slices, each with the budget of a frame of these seconds.
 const PATIENT_FRAME: f32 = 0.03;
 
 /// A world and the rules that say what a good landing in it is.
@@ -29,13 +29,13 @@ pub struct Judge {
     world: Arc<World>,
     rules: Rules,
     anchors: Vec<Anchor>,
-    /// Those that have good ground under them.
+    /// The cameras that have good ground under them.
     cameras: Vec<Anchor>,
-    /// Some of those are on things that move.
+    /// Whether any anchor or camera is on a mover.
     has_riders: bool,
-    /// Something in the world has been moved.
+    /// Whether anything in the world has been moved.
     is_in_motion: bool,
-    /// What [`Self::throw`] has found of the ways on foot. A player has their own.
+    /// The paths that [`Self::throw`] has cached. A player has their own pathfinder.
     wayfinder: Mutex<Option<Wayfinder>>,
     arc_filter: Filter,
     /// What [`Self::new`] was given, until `Simulation::starting_at`, which has no other source of
@@ -94,7 +94,7 @@ impl Judge {
         self.has_riders = self.anchors.iter().chain(&self.cameras).any(Anchor::rides);
     }
 
-    /// Moves things in the world. If others share that, the judge gets a copy of its own first.
+    /// Moves things in the world, and the anchors with them. A shared world is copied first.
     pub(crate) fn move_things<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
         self.is_in_motion = true;
         let outcome = change(Arc::make_mut(&mut self.world));
@@ -110,7 +110,8 @@ impl Judge {
         *self.for_the_player.take().unwrap_or_default()
     }
 
-    /// The anchors are dropped again only for another body, since there may be thousands.
+    /// Changes the rules. The anchors are dropped again only for another body, since there may be
+    /// thousands.
     pub(crate) fn set_rules(&mut self, rules: Rules) {
         let is_same_body = rules.has_same_body(&self.rules);
         self.arc_filter = arc_filter(&self.world, &rules);
@@ -133,7 +134,7 @@ impl Judge {
         self.rules.body_in(&self.world)
     }
 
-    /// The world that it judges.
+    /// The world in which throws are judged.
     pub fn world(&self) -> &Arc<World> {
         &self.world
     }
@@ -144,7 +145,7 @@ impl Judge {
     }
 
     /// The places that a player can go to directly: the usable anchors, then the ground under each
-    /// camera that is 0.5 to 2.5 m over a good landing. Nothing snaps to a camera's.
+    /// camera that is 0.5 to 2.5 m over a good landing. Landings don't snap to a camera's place.
     pub fn viewpoints(&self) -> impl Iterator<Item = &Anchor> + Clone {
         self.anchors
             .iter()
@@ -171,16 +172,16 @@ impl Judge {
         )
     }
 
-    /// It searches for a way on foot, if one is needed, for as long as that takes.
+    /// Judges a throw, and blocks until the path search, if one is needed, has an answer.
     pub(crate) fn throw_patiently(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
         if self.rules.teleport.reach == Reach::Anywhere {
             return self.throw_by(thrower, hand, velocity, &mut |_| Way::Found);
         }
-        let mut kept = self
+        let mut cached = self
             .wayfinder
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let finder = kept.get_or_insert_with(Wayfinder::new);
+        let finder = cached.get_or_insert_with(Wayfinder::new);
         let body = self.body();
         let ducked = body.with_height(thrower.height);
         let mut from = thrower.head.with_y(thrower.feet_y);
@@ -190,7 +191,7 @@ impl Judge {
                 .next()
                 .map_or(from, |ground| ground.point);
         }
-        let mut way_to = |feet: Vec3| loop {
+        let mut find_path = |feet: Vec3| loop {
             finder.begin_frame(
                 &body,
                 Some(from),
@@ -200,13 +201,13 @@ impl Judge {
             );
             match finder.way_to(&body, &ducked, feet) {
                 Way::Pending => finder.search_ahead(&body),
-                way => return way,
+                status => return status,
             }
         };
-        self.throw_by(thrower, hand, velocity, &mut way_to)
+        self.throw_by(thrower, hand, velocity, &mut find_path)
     }
 
-    /// Whoever has their head there, and a body of this height.
+    /// A thrower with their head at `head` and a body of this height.
     pub(crate) fn thrower_at(&self, head: Vec3, height: f32) -> Thrower {
         let body = self.body().with_height(height);
         let reach = height.max(self.rules.body.height) + TALLER_THAN_THE_BODY;
@@ -223,24 +224,25 @@ impl Judge {
         }
     }
 
+    /// Judges a throw, asking `find_path` whether each landing can be walked to.
     pub(crate) fn throw_by(
         &self,
         thrower: Thrower,
         hand: Vec3,
         velocity: Vec3,
-        ways: Ways,
+        find_path: Ways,
     ) -> Verdict {
         let arc = Parabola::new(hand, velocity, self.rules.arc.gravity);
         let mut through = None;
         if thrower.through {
             let stopped = self.verdict_on(arc, thrower, thrower.head, &mut |_| Way::Found);
-            through = self.through(stopped, thrower, ways);
+            through = self.through(stopped, thrower, find_path);
         }
-        through.unwrap_or_else(|| self.verdict_on(arc, thrower, thrower.head, ways))
+        through.unwrap_or_else(|| self.verdict_on(arc, thrower, thrower.head, find_path))
     }
 
-    /// The verdict on an arc that goes on through what stopped it, if it can.
-    fn through(&self, stopped: Verdict, thrower: Thrower, ways: Ways) -> Option<Verdict> {
+    /// The verdict on an arc that goes on through the obstacle that stopped it, if it can.
+    fn through(&self, stopped: Verdict, thrower: Thrower, find_path: Ways) -> Option<Verdict> {
         let contact = stopped.contact?;
         if stopped.outcome == Err(Refusal::HandBlocked) {
             return None;
@@ -258,7 +260,7 @@ impl Judge {
             self.arc_filter,
         )?;
         let rest = stopped.arc.after(t);
-        let beyond = self.verdict_on(rest, thrower, rest.origin, ways);
+        let beyond = self.verdict_on(rest, thrower, rest.origin, find_path);
         // What seemed the far face may be where one solid touches another.
         if beyond
             .outcome
@@ -269,16 +271,16 @@ impl Judge {
         Some(stopped.continued(breach, t, beyond))
     }
 
-    /// The way from `reached_from` to the start of the arc must be clear.
+    /// Judges one arc. The line from `reached_from` to the start of the arc must be clear.
     fn verdict_on(
         &self,
         arc: Parabola,
         thrower: Thrower,
         reached_from: Vec3,
-        ways: Ways,
+        find_path: Ways,
     ) -> Verdict {
         let hit = self.first_hit(&arc);
-        let trial = self.trial(&arc, hit, thrower, reached_from);
+        let context = self.trial(&arc, hit, thrower, reached_from);
         let mut verdict = Verdict {
             arc,
             hit,
@@ -289,10 +291,10 @@ impl Judge {
             max_flight: self.rules.arc.max_flight,
             advice: None,
         };
-        match trial {
-            Ok(trial) => {
-                verdict.contact = Some(trial.contact);
-                match outcome::of(&trial, &self.anchors, ways) {
+        match context {
+            Ok(context) => {
+                verdict.contact = Some(context.contact);
+                match outcome::of(&context, &self.anchors, find_path) {
                     Ok(landing) => verdict.outcome = Ok(landing),
                     Err(Unfit::Refused(refusal)) => verdict.outcome = Err(refusal),
                     Err(Unfit::Pending(landing)) => {
@@ -303,14 +305,14 @@ impl Judge {
                 verdict.advice = verdict
                     .outcome
                     .err()
-                    .map(|refusal| advice::on(&trial, refusal));
+                    .map(|refusal| advice::on(&context, refusal));
             }
             Err(refusal) => verdict.outcome = Err(refusal),
         }
         verdict
     }
 
-    /// What stops the arc.
+    /// The filter for what stops the arc.
     #[cfg(feature = "play")]
     pub(crate) fn arc_filter(&self) -> Filter {
         self.arc_filter
@@ -321,7 +323,7 @@ impl Judge {
             .cast_arc(arc, self.rules.arc.max_flight, self.arc_filter, 0.0)
     }
 
-    /// Finds what the throw is to be judged by.
+    /// Finds the contact that the throw is judged by: the hit, or a grating or a slit before it.
     fn trial(
         &self,
         arc: &Parabola,
@@ -330,8 +332,8 @@ impl Judge {
         reached_from: Vec3,
     ) -> Result<Trial<'_>, Refusal> {
         let body = self.body().with_height(thrower.height);
-        let mut bead = Bead::at(&self.world, body.solid, reached_from);
-        if !body.is_clear(reached_from, arc.origin) || !bead.passes(reached_from, arc.origin) {
+        let mut probe = Bead::at(&self.world, body.solid, reached_from);
+        if !body.is_clear(reached_from, arc.origin) || !probe.passes(reached_from, arc.origin) {
             return Err(Refusal::HandBlocked);
         }
         let mut contact = hit;
@@ -339,18 +341,18 @@ impl Judge {
             contact = grating::crossed(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter)
                 .or(hit);
         }
-        let hand_is_in_a_crack = !bead.is_with_the_line();
-        bead = bead.meeting(self.arc_filter);
+        let hand_in_slit = !probe.is_with_the_line();
+        probe = probe.meeting(self.arc_filter);
         let end = contact.map_or(self.rules.arc.max_flight, |contact| {
             approach_time(arc, &contact)
         });
-        if let Err(snag) = bead.thread(arc, end) {
-            if hand_is_in_a_crack && snag.t == 0.0 {
+        if let Err(blocked) = probe.thread(arc, end) {
+            if hand_in_slit && blocked.t == 0.0 {
                 return Err(Refusal::HandBlocked);
             }
-            contact = slit::mouth(&self.world, arc, snag.t, end, self.arc_filter);
+            contact = slit::mouth(&self.world, arc, blocked.t, end, self.arc_filter);
         }
         let contact = contact.ok_or(Refusal::NoHit)?;
-        Ok(Trial::new(body, &self.rules, thrower, arc, contact, bead))
+        Ok(Trial::new(body, &self.rules, thrower, arc, contact, probe))
     }
 }

@@ -1,4 +1,4 @@
-//! The line that shows a verdict.
+//! The polyline that is drawn for a verdict.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -16,7 +16,7 @@ impl Verdict {
     /// The points of the line to draw, from the hand on. It allocates nothing.
     ///
     /// The first 65 follow the arc. A good verdict's line ends exactly on the landing's feet: where
-    /// assist or an anchor moved them off the arc, up to three more points show the way there. A
+    /// assist or an anchor moved them off the arc, up to three more points show the detour. A
     /// refused one ends on the contact, or in the air if there is none.
     pub fn line(&self) -> impl ExactSizeIterator<Item = Vec3> + Clone + use<> {
         let landing = self.outcome.ok().or(self.pending);
@@ -24,10 +24,10 @@ impl Verdict {
         let (end_time, end) = self.end_of_arc(detour, landing);
         let mut points = ArrayVec::<Vec3, { ARC_SEGMENTS + 4 }>::new();
         for index in 0..ARC_SEGMENTS {
-            let part = index as f32 / ARC_SEGMENTS as f32;
+            let fraction = index as f32 / ARC_SEGMENTS as f32;
             points.push(
                 self.arc
-                    .position_at(end_time * part * (CROWDING + (1.0 - CROWDING) * part)),
+                    .position_at(end_time * fraction * (CROWDING + (1.0 - CROWDING) * fraction)),
             );
         }
         points.push(end);

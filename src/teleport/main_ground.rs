@@ -14,16 +14,18 @@ use crate::world::{Hit, NavMeshes};
 
 /// Columns along each side of the level. Odd, so that the middle of the level is one of them.
 const GRID: usize = 25;
-/// What is nearer than this keeps a place company. A place with none is out on an empty plain.
+/// Geometry nearer than this counts towards a place's enclosure, which is the share of horizontal
+/// rays that hit any. A place with none is out on an empty plain.
 const COMPANY_DISTANCE: f32 = 30.0;
-/// The weight of a place without company. Company on all sides adds 1.
+/// The weight of a place with no enclosure. Enclosure on all sides adds 1.
 const LONELY_WEIGHT: f32 = 0.3;
-/// With this much company, a place under the back of a surface is a room with a one-sided ceiling.
+/// With this much enclosure, a place under the back of a surface is a room with a one-sided
+/// ceiling.
 const ROOM_COMPANY: f32 = 0.5;
 /// One node that closes a place in is a crate or a wardrobe if it is lower than this.
 const HIGHEST_BOX: f32 = 12.0;
 
-/// What each doubt leaves of a place's weight.
+/// Each sign that a place is not the main ground multiplies its weight by one of these factors.
 const BURIED: f32 = 1e-6;
 const ON_THE_SKY: f32 = 1e-3;
 const BOXED_IN: f32 = 0.01;
@@ -35,71 +37,76 @@ const CONVINCING: f32 = 0.02;
 
 /// The main ground is the band of heights this thick that has the most weight in it.
 const BAND: f32 = 2.0;
-/// A place in it needs this share of the greatest weight: a lonely one passes, and a doubtful one
-/// does not.
+/// A place in the band needs this share of the greatest weight: an unenclosed one passes, and a
+/// penalised one does not.
 const LIKELY: f32 = 0.22;
-/// A place's score is its metres from the nearest wall, up to these.
+/// A place's score is its distance in metres from the nearest wall, up to this limit.
 const AMPLE_CLEARANCE: f32 = 2.0;
-/// It loses this much for a slope of 90 degrees, for being the level's width from the middle of the
-/// band, and for each metre over or under that middle.
+/// The score loses this much for a slope of 90 degrees, for being the level's width from the middle
+/// of the band, and for each metre over or under that middle.
 const SLOPE_COST: f32 = 4.0;
 const OFF_CENTRE_COST: f32 = 4.0;
 const OFF_LEVEL_COST: f32 = 2.0;
 
 struct Candidate {
     feet: Vec3,
-    /// How much this looks like the main ground.
+    /// How much this place looks like the main ground.
     weight: f32,
     clearance: f32,
 }
 
-/// One low node that is not the floor closes the place in on all sides, whichever way it is wound.
-fn is_boxed_in(seen: &Surroundings, floor: &Hit) -> bool {
-    let Some(lid) = seen.above else { return false };
+/// Whether one low node that is not the floor closes the place in on all sides, whatever its
+/// winding.
+fn is_boxed_in(surroundings: &Surroundings, floor: &Hit) -> bool {
+    let Some(lid) = surroundings.above else {
+        return false;
+    };
     lid.node != floor.node
         && lid.point.y - floor.point.y < HIGHEST_BOX
-        && seen
+        && surroundings
             .around
             .iter()
             .all(|wall| wall.is_some_and(|wall| wall.node == lid.node))
 }
 
-/// Also says whether the ground is a real floor, which makes a roof of all that is over it.
+/// Weighs a place. Also returns whether the ground is a real floor, which makes a roof of all that
+/// is over it.
 fn weigh(body: &Body, ground: &Hit, is_roof: bool) -> (Candidate, bool) {
     let feet = ground.point;
-    let seen = Surroundings::of(body, feet);
-    let distances = seen
+    let surroundings = Surroundings::of(body, feet);
+    let distances = surroundings
         .around
         .map(|hit| hit.map_or(f32::INFINITY, |hit| plan_distance(hit.point, feet)));
     let neighbours = distances
         .iter()
         .filter(|&&distance| distance < COMPANY_DISTANCE);
-    let company = neighbours.count() as f32 / distances.len() as f32;
-    let buried = seen.is_buried(false);
+    let enclosure = neighbours.count() as f32 / distances.len() as f32;
+    let buried = surroundings.is_buried(false);
     let on_back_face = ground.from_behind && !Surroundings::has_front_face_under(body, feet);
-    let under_a_surface = !seen.under_sky && seen.above.is_some_and(|hit| hit.from_behind);
-    let on_the_sky = body.is_on_the_sky(ground);
-    let mut trust = 1.0;
+    let under_surface =
+        !surroundings.under_sky && surroundings.above.is_some_and(|hit| hit.from_behind);
+    let on_sky = body.is_on_the_sky(ground);
+    let mut confidence = 1.0;
     for (applies, factor) in [
         (buried, BURIED),
-        (on_the_sky, ON_THE_SKY),
-        (is_boxed_in(&seen, ground), BOXED_IN),
+        (on_sky, ON_THE_SKY),
+        (is_boxed_in(&surroundings, ground), BOXED_IN),
         (on_back_face, ON_A_BACK_FACE),
-        (under_a_surface, UNDER_A_SURFACE),
+        (under_surface, UNDER_A_SURFACE),
         (is_roof, ON_A_ROOF),
     ] {
         if applies {
-            trust *= factor;
+            confidence *= factor;
         }
     }
-    let room = distances.into_iter().fold(AMPLE_CLEARANCE, f32::min);
+    let wall_distance = distances.into_iter().fold(AMPLE_CLEARANCE, f32::min);
     let candidate = Candidate {
         feet,
-        weight: trust * (LONELY_WEIGHT + company),
-        clearance: room - SLOPE_COST * (1.0 - ground.normal.y),
+        weight: confidence * (LONELY_WEIGHT + enclosure),
+        clearance: wall_distance - SLOPE_COST * (1.0 - ground.normal.y),
     };
     let is_floor =
-        !on_back_face && !on_the_sky && (buried || !under_a_surface || company > ROOM_COMPANY);
+        !on_back_face && !on_sky && (buried || !under_surface || enclosure > ROOM_COMPANY);
     (candidate, is_floor)
 }
 
@@ -130,7 +137,7 @@ fn grid_over(bounds: Bounds) -> Vec<Vec3> {
     (0..GRID * GRID).map(column).collect()
 }
 
-/// Sorted by height.
+/// The candidates of the whole level, sorted by height.
 fn all_candidates(body: &Body) -> Vec<Candidate> {
     let world = body.world;
     let mut found: Vec<Candidate> = Vec::new();
@@ -156,7 +163,7 @@ fn weight_of(band: &[Candidate]) -> f32 {
     band.iter().map(|candidate| candidate.weight).sum()
 }
 
-/// Of two that are as heavy, the lower.
+/// The band of heights with the most weight. A tie goes to the lower one.
 fn heaviest_band(sorted: &[Candidate]) -> Option<&[Candidate]> {
     let band_from = |first: usize| {
         let top = sorted[first].feet.y + BAND;
@@ -174,7 +181,7 @@ fn most_open(band: &[Candidate], core: Bounds) -> Option<Vec3> {
         .map(|candidate| candidate.feet * candidate.weight)
         .sum();
     let middle = moment / weight_of(band);
-    let surest = band
+    let max_weight = band
         .iter()
         .map(|candidate| candidate.weight)
         .fold(0.0, f32::max);
@@ -186,38 +193,38 @@ fn most_open(band: &[Candidate], core: Bounds) -> Option<Vec3> {
     };
     let likely = band
         .iter()
-        .filter(|candidate| candidate.weight > LIKELY * surest);
+        .filter(|candidate| candidate.weight > LIKELY * max_weight);
     Some(likely.max_by(|a, b| score(a).total_cmp(&score(b)))?.feet)
 }
 
 /// How much there is to see along one ray: neither a wall in the face, nor the empty horizon.
-fn interest_along(body: &Body, feet: Vec3, eye: Vec3, direction: Vec3) -> f32 {
-    /// In multiples of the distance of company.
+fn interest_along(body: &Body, feet: Vec3, viewpoint: Vec3, direction: Vec3) -> f32 {
+    /// The ray's length, in multiples of `ENCLOSURE_DISTANCE`.
     const REACH: f32 = 6.0;
-    /// What is no higher than this over the feet is only more ground.
+    /// A hit no higher than this over the feet is only more ground.
     const MORE_GROUND: f32 = 0.1;
     const NOTHING_TO_SEE: f32 = 0.15;
-    /// Interest grows by 1 over these metres, from a little below nothing, up to a limit.
+    /// Interest grows by 1 over these metres, from a little below zero, up to a limit.
     const GOOD_DISTANCE: f32 = 8.0;
     const WALL_IN_THE_FACE: f32 = 0.2;
     const FAR_ENOUGH: f32 = 1.5;
 
-    match body.obstacle_between(eye, eye + direction * REACH * COMPANY_DISTANCE) {
+    match body.obstacle_between(viewpoint, viewpoint + direction * REACH * COMPANY_DISTANCE) {
         Some(hit) if !body.is_backdrop(&hit) && hit.point.y > feet.y + MORE_GROUND => {
-            (hit.point.distance(eye) / GOOD_DISTANCE).min(FAR_ENOUGH) - WALL_IN_THE_FACE
+            (hit.point.distance(viewpoint) / GOOD_DISTANCE).min(FAR_ENOUGH) - WALL_IN_THE_FACE
         }
         _ => NOTHING_TO_SEE,
     }
 }
 
-/// From -π to π. The f32 functions of math libraries differ in their last bit, and a start must be
-/// the same on every machine, so this takes the f64 ones and rounds.
+/// The yaw for `degrees`, from -π to π. The f32 functions of math libraries differ in their last
+/// bit, and a start must be the same on every machine, so this takes the f64 ones and rounds.
 fn yaw_at(degrees: u16) -> f32 {
     let (sine, cosine) = f64::from(f32::from(degrees) * PI / 180.0).sin_cos();
     f64::from(sine as f32).atan2(f64::from(cosine as f32)) as f32
 }
 
-/// The direction with the most to see.
+/// The yaw with the most to see.
 fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
     const DEGREES_APART: usize = 15;
     const EYES_UNDER_TOP: f32 = 0.1;
@@ -228,21 +235,22 @@ fn facing_into_level(body: &Body, feet: Vec3) -> f32 {
     const INWARD_INTEREST: f32 = 0.3;
     const NEAR_THE_MIDDLE: f32 = 5.0;
 
-    let eye = feet + Vec3::Y * (body.height - EYES_UNDER_TOP);
+    let viewpoint = feet + Vec3::Y * (body.height - EYES_UNDER_TOP);
     let inward =
         flat(body.world.core.centre() - feet).clamp_length_max(NEAR_THE_MIDDLE) / NEAR_THE_MIDDLE;
     let mut best_yaw = 0.0;
     let mut best = f32::MIN;
     for degrees in (0..360).step_by(DEGREES_APART) {
         let yaw = yaw_at(degrees);
-        let mut seen = 0.0;
+        let mut total_interest = 0.0;
         for turn in TURNS {
             for slope in SLOPES {
-                seen += interest_along(body, feet, eye, forward(yaw + turn) + Vec3::Y * slope);
+                total_interest +=
+                    interest_along(body, feet, viewpoint, forward(yaw + turn) + Vec3::Y * slope);
             }
         }
-        let interest =
-            seen / (TURNS.len() * SLOPES.len()) as f32 + INWARD_INTEREST * forward(yaw).dot(inward);
+        let interest = total_interest / (TURNS.len() * SLOPES.len()) as f32
+            + INWARD_INTEREST * forward(yaw).dot(inward);
         if interest > best {
             best = interest;
             best_yaw = yaw;
@@ -255,7 +263,7 @@ fn find_for(body: &Body) -> Option<Place> {
     let mut candidates = all_candidates(body);
     let feet = most_open(heaviest_band(&candidates)?, body.world.core)?;
     let yaw = facing_into_level(body, feet);
-    // Covered places have a say in where the middle is, so they are dealt with only if one wins.
+    // Covered places count towards the weighted middle, so they are removed only if one wins.
     let Some(cover) = body.top_cover_over(feet) else {
         return Some(Place::new(feet, yaw));
     };
@@ -267,7 +275,7 @@ fn find_for(body: &Body) -> Option<Place> {
     Some(Place::new(feet, facing_into_level(body, feet)))
 }
 
-/// On ground that can be seen, unless a nav mesh is all that there is.
+/// Finds the start, on visible ground unless a nav mesh is all that there is.
 pub fn find(body: &Body) -> Option<Place> {
     let mut without_nav_meshes = *body;
     without_nav_meshes.ground.nav_meshes = NavMeshes::Unseen;

@@ -1,5 +1,5 @@
-//! From what an arc has met to a landing: on it, beside it by assist, on the floor below it, or on
-//! an anchor.
+//! From an arc's contact to a landing: on it, beside it by assist, on the floor below it, or on an
+//! anchor.
 
 use super::anchor::Anchor;
 use super::assist;
@@ -11,78 +11,82 @@ use crate::settings::Reach;
 /// A landing this near to an anchor snaps to it.
 const ANCHOR_REACH: f32 = 0.75;
 
+/// Why a throw has no landing, at least for now.
 pub enum Unfit {
     Refused(Refusal),
-    /// It is not yet known whether this one has a way on foot.
+    /// The path search has not yet decided whether this landing can be walked to.
     Pending(Landing),
 }
 
-/// Whether or not it has a way on foot.
-fn nearest_landing(trial: &Trial) -> Result<Landing, Refusal> {
-    match trial.fault() {
-        None => Ok(trial.landing_on_contact()),
-        Some(fault) if trial.rules.teleport.assist => {
-            let ground = assist::search(trial, fault).ok_or(fault)?;
-            Ok(trial.landing_by_detour(ground.point, ground.normal, None))
+/// The landing on the contact, or beside it by assist, whether or not it has a path.
+fn nearest_landing(context: &Trial) -> Result<Landing, Refusal> {
+    match context.fault() {
+        None => Ok(context.landing_on_contact()),
+        Some(refusal) if context.rules.teleport.assist => {
+            let ground = assist::search(context, refusal).ok_or(refusal)?;
+            Ok(context.landing_by_detour(ground.point, ground.normal, None))
         }
-        Some(fault) => Err(fault),
+        Some(refusal) => Err(refusal),
     }
 }
 
-fn with_a_way(trial: &Trial, ways: Ways) -> Result<Landing, Unfit> {
-    let (refusal, top) = match nearest_landing(trial) {
-        Ok(landing) => match ways(landing.feet) {
+/// The nearest landing that has a path, which may be on the floor below the contact.
+fn with_a_way(context: &Trial, find_path: Ways) -> Result<Landing, Unfit> {
+    let (refusal, top) = match nearest_landing(context) {
+        Ok(landing) => match find_path(landing.feet) {
             Way::Found => return Ok(landing),
             Way::Pending => return Err(Unfit::Pending(landing)),
             Way::None => (Refusal::NoPath, landing.feet.y),
         },
         // A stair that is too narrow for a foot must not send anyone to the floor under it.
-        Err(Refusal::NoFooting) if ways(trial.contact.point) != Way::None => {
+        Err(Refusal::NoFooting) if find_path(context.contact.point) != Way::None => {
             return Err(Unfit::Refused(Refusal::NoFooting));
         }
-        // A table is no better for having a lamp over it, or a vase on it.
-        Err(refusal @ (Refusal::NoRoom | Refusal::NoFooting)) => (refusal, trial.contact.point.y),
+        // A table is still a table with a lamp over it, or a vase on it, so look for the floor.
+        Err(refusal @ (Refusal::NoRoom | Refusal::NoFooting)) => (refusal, context.contact.point.y),
         Err(refusal) => return Err(Unfit::Refused(refusal)),
     };
-    let teleport = &trial.rules.teleport;
+    let teleport = &context.rules.teleport;
     if !teleport.assist || teleport.reach == Reach::Anywhere {
         return Err(Unfit::Refused(refusal));
     }
-    let (ground, way) = assist::search_below(trial, top, ways).ok_or(Unfit::Refused(refusal))?;
-    let landing = trial.landing_by_detour(ground.point, ground.normal, None);
-    if way == Way::Pending {
+    let (ground, status) =
+        assist::search_below(context, top, find_path).ok_or(Unfit::Refused(refusal))?;
+    let landing = context.landing_by_detour(ground.point, ground.normal, None);
+    if status == Way::Pending {
         Err(Unfit::Pending(landing))
     } else {
         Ok(landing)
     }
 }
 
-fn on_nearest_anchor(trial: &Trial, anchors: &[Anchor], landing: &Landing) -> Option<Landing> {
+fn on_nearest_anchor(context: &Trial, anchors: &[Anchor], landing: &Landing) -> Option<Landing> {
     let distance = |anchor: &Anchor| anchor.place.feet.distance(landing.feet);
-    let takes_it = |anchor: &&Anchor| {
+    let can_snap = |anchor: &&Anchor| {
         anchor.is_usable()
             && distance(anchor) <= ANCHOR_REACH
-            && trial.in_range(anchor.place.feet)
+            && context.in_range(anchor.place.feet)
             // The body may be taller than the one it was dropped for, or a lift may have come.
-            && trial.body.fits(anchor.place.feet)
-            && trial.has_clear_path(anchor.place.feet)
-            && trial.passes_no_slit(anchor.place.feet)
+            && context.body.fits(anchor.place.feet)
+            && context.has_clear_path(anchor.place.feet)
+            && context.passes_no_slit(anchor.place.feet)
     };
     let anchor = anchors
         .iter()
-        .filter(takes_it)
+        .filter(can_snap)
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    Some(trial.landing_by_detour(
+    Some(context.landing_by_detour(
         anchor.place.feet,
         anchor.ground_normal?,
         Some(anchor.place.yaw),
     ))
 }
 
-pub fn of(trial: &Trial, anchors: &[Anchor], ways: Ways) -> Result<Landing, Unfit> {
-    let landing = with_a_way(trial, ways)?;
-    match on_nearest_anchor(trial, anchors, &landing) {
-        Some(on_anchor) if ways(on_anchor.feet) == Way::Found => Ok(on_anchor),
+/// The landing for a throw, snapped to an anchor if one is near and has a path.
+pub fn of(context: &Trial, anchors: &[Anchor], find_path: Ways) -> Result<Landing, Unfit> {
+    let landing = with_a_way(context, find_path)?;
+    match on_nearest_anchor(context, anchors, &landing) {
+        Some(on_anchor) if find_path(on_anchor.feet) == Way::Found => Ok(on_anchor),
         _ => Ok(landing),
     }
 }

@@ -4,8 +4,8 @@ use super::trial::time_for;
 use crate::body::Bead;
 use crate::world::{Filter, Hit, Parabola, World};
 
-/// No side of a slit is farther from the arc, and its mouth is no farther from where the bead
-/// stopped.
+/// No side of a slit is farther than this from the arc, and its mouth is no farther from where the
+/// gap probe stopped.
 const WIDTH: f32 = 2.0 * Bead::RADIUS;
 
 /// The hit on the mouth of a slit, which the arc enters at about the time `t`, before its `end`.

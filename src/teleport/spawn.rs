@@ -24,10 +24,10 @@ const HIGHEST_NEARBY: f32 = 4.0;
 const MOST_STOREYS_NEARBY: usize = 8;
 /// A place that is farther away than this, up and down included, is not near.
 const FARTHEST_NEARBY: f32 = 9.0;
-/// The room that a refuge has to spare.
+/// The clearance that a refuge has to spare.
 const OUT_OF_THE_WAY: f32 = 0.1;
 
-/// For a place that nobody asked for, which must not be hidden inside something.
+/// Whether ground suits a start that nobody asked for, which must not be hidden inside something.
 pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
     !body.is_forbidden(ground)
         && footing::can_stand(body, ground)
@@ -40,11 +40,11 @@ pub fn good_place_near(body: &Body, wanted: Vec3) -> Option<Vec3> {
     nearest_good_place(body, wanted, |_| true)
 }
 
-/// The same for a body that is being crushed: with room to spare, and on its own side of every
-/// wall. Only if there is no such place may it be past something that moves.
+/// The nearest good place for a body that is being crushed: with clearance to spare, and on its own
+/// side of every wall. Only if there is no such place may it be past a mover.
 pub fn refuge_near(body: &Body, feet: Vec3) -> Option<Vec3> {
     let waist = body.capsule(feet).base;
-    let suits = |place: Vec3, walls: &Body| {
+    let accept = |place: Vec3, walls: &Body| {
         let capsule = body.capsule(place);
         let wider = Capsule {
             radius: body.radius + OUT_OF_THE_WAY,
@@ -56,15 +56,15 @@ pub fn refuge_near(body: &Body, feet: Vec3) -> Option<Vec3> {
     };
     [*body, body.among_still_things()]
         .iter()
-        .find_map(|walls| nearest_good_place(body, feet, |place| suits(place, walls)))
+        .find_map(|walls| nearest_good_place(body, feet, |place| accept(place, walls)))
 }
 
-fn nearest_good_place(body: &Body, wanted: Vec3, suits: impl Fn(Vec3) -> bool) -> Option<Vec3> {
+fn nearest_good_place(body: &Body, wanted: Vec3, accept: impl Fn(Vec3) -> bool) -> Option<Vec3> {
     let mut best = None;
-    let mut least = FARTHEST_NEARBY;
+    let mut best_distance = FARTHEST_NEARBY;
     for ring in 0..=RINGS {
         let radius = ring as f32 * RING_SPACING;
-        if least <= radius {
+        if best_distance <= radius {
             break;
         }
         let probes = (radius * PROBES_PER_METRE).clamp(1.0, MOST_PROBES) as usize;
@@ -75,9 +75,10 @@ fn nearest_good_place(body: &Body, wanted: Vec3, suits: impl Fn(Vec3) -> bool) -
                 .take(MOST_STOREYS_NEARBY)
             {
                 let distance = ground.point.distance(wanted);
-                if distance < least && suits(ground.point) && is_good_start(body, &ground) {
+                if distance < best_distance && accept(ground.point) && is_good_start(body, &ground)
+                {
                     best = Some(ground.point);
-                    least = distance;
+                    best_distance = distance;
                 }
             }
         }

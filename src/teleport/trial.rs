@@ -1,4 +1,4 @@
-//! One throw in the course of being judged.
+//! One throw while it is being judged, and the tests that a landing must pass.
 
 use glam::Vec3;
 
@@ -26,22 +26,23 @@ pub fn approach_time(arc: &Parabola, contact: &Hit) -> f32 {
     (contact.t - time_for(arc, contact.t, CLEARANCE)).max(0.0)
 }
 
-/// Who throws.
+/// The player who throws.
 #[derive(Clone, Copy)]
 pub struct Thrower {
     pub head: Vec3,
     /// The height from which rises and drops are measured.
     pub feet_y: f32,
-    /// Of their body.
+    /// The height of their body.
     pub height: f32,
-    /// They want the arc to pass the first upright obstacle.
+    /// Whether the arc should pass the first upright obstacle.
     pub through: bool,
-    /// They point at a model of the level, so the way from the hand and its length don't count.
+    /// Whether they point at the overview's miniature, so that slits and the range limits don't
+    /// count.
     pub from_afar: bool,
 }
 
 impl Thrower {
-    /// Somebody of the body's own height who stands on `feet`.
+    /// A thrower of the body's full height who stands on `feet`.
     #[cfg(feature = "play")]
     pub fn upright(body: &Body, feet: Vec3) -> Self {
         Self {
@@ -54,12 +55,14 @@ impl Thrower {
     }
 }
 
+/// The limits of a teleport's range.
 pub enum RangeLimit {
     Distance,
     Rise,
     Drop,
 }
 
+/// One throw and its contact, against which candidate landings are tested.
 pub struct Trial<'a> {
     pub body: Body<'a>,
     pub rules: &'a Rules,
@@ -69,7 +72,7 @@ pub struct Trial<'a> {
     /// The point of the arc from which a detour starts, and its time.
     pub approach: Vec3,
     approach_time: f32,
-    /// As far along the arc as it could be drawn.
+    /// The gap probe, as far along the arc as it could be drawn.
     bead: Bead<'a>,
 }
 
@@ -80,11 +83,11 @@ impl<'a> Trial<'a> {
         thrower: Thrower,
         arc: &Parabola,
         contact: Hit,
-        bead: Bead<'a>,
+        probe: Bead<'a>,
     ) -> Self {
         let approach_time = approach_time(arc, &contact);
         Self {
-            bead,
+            bead: probe,
             body,
             rules,
             thrower,
@@ -142,7 +145,7 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// Up if need be, level, and down.
+    /// The detour from the arc to `feet`: up if need be, then horizontal, then down.
     fn detour_to(&self, feet: Vec3) -> Detour {
         let height = self.approach.y.max(feet.y + CLEARANCE);
         Detour {
@@ -152,6 +155,7 @@ impl<'a> Trial<'a> {
         }
     }
 
+    /// Whether nothing solid is across the detour to `feet`.
     pub fn has_clear_path(&self, feet: Vec3) -> bool {
         let Detour { up, over, .. } = self.detour_to(feet);
         // The feet and the ground that they are on have each been rounded.
@@ -161,17 +165,17 @@ impl<'a> Trial<'a> {
             && self.body.is_clear(self.approach, up)
     }
 
-    /// Whether the detour to `feet` is also wide enough. It takes longer to tell than whether it is
-    /// clear.
+    /// Whether the detour to `feet` is also wide enough. This is slower than
+    /// [`Self::is_detour_clear`].
     pub fn passes_no_slit(&self, feet: Vec3) -> bool {
         if self.thrower.from_afar {
             return true;
         }
         let Detour { up, over, .. } = self.detour_to(feet);
-        let mut bead = self.bead;
-        bead.passes(self.approach, up)
-            && bead.passes(up, over)
-            && bead.passes(over, feet + Vec3::Y * CLEARANCE)
+        let mut probe = self.bead;
+        probe.passes(self.approach, up)
+            && probe.passes(up, over)
+            && probe.passes(over, feet + Vec3::Y * CLEARANCE)
     }
 
     pub fn landing_on_contact(&self) -> Landing {

@@ -1,4 +1,4 @@
-//! What becomes of a throw.
+//! The result of judging a throw.
 
 use glam::Vec3;
 
@@ -23,7 +23,7 @@ pub enum Refusal {
     NoRoom,
     /// The ground does not reach under the whole foot.
     NoFooting,
-    /// With `teleport.reach` set to `walkable`, there is no way there on foot.
+    /// With `teleport.reach` set to `walkable`, there is no path there.
     NoPath,
 }
 
@@ -71,14 +71,14 @@ pub struct Landing {
     /// What the arc came down on: its hit, or a grating or a slit that it would have slipped
     /// through. The program draws its arrow here.
     pub contact: Hit,
-    /// `None` if the feet are on the contact.
+    /// The detour from the arc to the feet. `None` if the feet are on the contact.
     pub(super) detour: Option<Detour>,
 }
 
-/// The way from the arc to a landing that is not on it: to `up`, to `over`, and down to the feet.
+/// The route from the arc to a landing that is not on it: to `up`, to `over`, and down to the feet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detour {
-    /// The arc's time where it begins.
+    /// The arc's time at which the detour begins.
     pub leaves_arc: f32,
     pub up: Vec3,
     pub over: Vec3,
@@ -88,30 +88,32 @@ pub struct Detour {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Breach {
-    /// On the obstacle's near face.
+    /// The entry point, on the obstacle's near face.
     pub point: Vec3,
-    /// Level, and out of that face.
+    /// The near face's outward normal, made horizontal.
     pub normal: Vec3,
-    /// From there to the far face.
+    /// The distance from the near face to the far face.
     pub thickness: f32,
 }
 
-/// What becomes of one throw.
+/// The result of judging one throw.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Verdict {
-    /// The throw.
+    /// The throw's trajectory.
     pub arc: Parabola,
-    /// Its first contact.
+    /// The arc's first hit.
     pub hit: Option<Hit>,
-    /// What it is judged by: the hit, or before that a grating or a slit that it slipped through.
+    /// What the throw is judged by: the hit, or before that a grating or a slit that it slipped
+    /// through.
     pub contact: Option<Hit>,
-    /// What it passed through, with [`Input::through`](crate::Input::through). Draw a hole there.
+    /// What the arc passed through, with [`Input::through`](crate::Input::through). Draw a hole
+    /// there.
     pub breach: Option<Breach>,
     /// Where the player would arrive, or why not.
     pub outcome: Result<Landing, Refusal>,
-    /// In play, the landing whose way on foot is still being searched for. Until that ends the
-    /// outcome is [`Refusal::NoPath`], but the trigger does nothing and there is no advice.
+    /// In play, the landing whose path is still being searched for. Until that ends the outcome is
+    /// [`Refusal::NoPath`], but the trigger does nothing and there is no advice.
     pub pending: Option<Landing>,
     /// How many seconds of the arc were tried.
     pub(super) max_flight: f32,
@@ -119,7 +121,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Why it is refused, unless it is only pending.
+    /// Why the throw is refused, unless it is only pending.
     pub(crate) fn refusal(&self) -> Option<Refusal> {
         self.outcome.err().filter(|_| self.pending.is_none())
     }
@@ -150,7 +152,7 @@ impl Verdict {
         }
     }
 
-    /// For a landing whose ground has moved.
+    /// Moves the landing and its contact, after their ground has moved.
     pub(crate) fn move_landing_to(&mut self, feet: Vec3) {
         if let Ok(landing) = &mut self.outcome {
             landing.contact.point += feet - landing.feet;

@@ -31,7 +31,7 @@ use crate::world::{Perch, World};
 pub use presence::Attention;
 use presence::Presence;
 
-/// More than one step can give besides those of the doors, so that none allocates.
+/// More events than one step can give besides those of the doors, so that none allocates.
 const MOST_EVENTS: usize = 16;
 
 /// One player in one world. The same inputs always give the same outputs, and a step allocates
@@ -42,7 +42,7 @@ pub struct Simulation {
     start: Place,
     start_perch: Perch,
     presence: Presence,
-    /// Some time has passed since the player came.
+    /// Whether any time has passed since the player arrived.
     under_way: bool,
     rig: Rig,
     controls: Controls,
@@ -53,13 +53,13 @@ pub struct Simulation {
     detector: ContactDetector,
     /// Seconds of play, by which the animations loop.
     clock: f64,
-    /// The world's animations are not at rest.
+    /// Whether the world's animations are away from their rest pose.
     is_animated: bool,
     doors: Doors,
-    /// Only while landings need a way on foot.
+    /// The pathfinder, only while landings need a path.
     wayfinder: Option<Wayfinder>,
     ride: Option<Ride>,
-    /// The landing on show.
+    /// The landing that is shown.
     marker: Perch,
     /// How often the player has asked for the next anchor.
     anchors_visited: usize,
@@ -98,7 +98,8 @@ impl Simulation {
         Self::with_settings(judge, settings, start)
     }
 
-    /// The settings must have been checked. The judge is brought into line with them.
+    /// Makes a simulation from settings that have been checked. The judge's rules are set from
+    /// them.
     pub(crate) fn with_settings(mut judge: Judge, settings: Settings, start: Place) -> Self {
         judge.set_rules(Rules::of(&settings));
         let feet = Vec3::select(start.feet.is_finite_mask(), start.feet, Vec3::ZERO);
@@ -107,16 +108,16 @@ impl Simulation {
         } else {
             0.0
         };
-        let start_perch = judge.body().perch_at(feet);
+        let start_attachment = judge.body().perch_at(feet);
         let mut simulation = Self {
             start: Place::new(feet, yaw),
-            start_perch,
+            start_perch: start_attachment,
             clock: 0.0,
             is_animated: false,
             doors: Doors::default(),
             wayfinder: None,
             ride: None,
-            marker: start_perch,
+            marker: start_attachment,
             presence: Presence::Unseen,
             under_way: false,
             rig: Rig::new(&judge.body(), feet, yaw),
@@ -124,7 +125,7 @@ impl Simulation {
             aimer: Aimer::default(),
             transit: Transit::default(),
             history: History::new(),
-            locomotion: Locomotion::new(start_perch),
+            locomotion: Locomotion::new(start_attachment),
             detector: ContactDetector::with(&settings.contact),
             anchors_visited: 0,
             output: Output::default(),
@@ -233,7 +234,7 @@ impl Simulation {
         self.wayfinder.as_ref()
     }
 
-    /// After the world or the body has changed, forgets what was true only of the old one.
+    /// After the world or the body has changed, resets the state that depended on the old one.
     fn settle(&mut self, start: Place, newly_buried: bool) {
         self.start = start;
         self.start_perch = self.judge.body().perch_at(start.feet);

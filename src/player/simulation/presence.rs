@@ -8,34 +8,35 @@ use crate::player::output::Event;
 use crate::player::transit::{Jump, Turn};
 use crate::world::Perch;
 
+/// Whether somebody has put the headset on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Presence {
     /// The head has not been tracked.
     Unseen,
-    /// It is tracked, and is shown the level from the start, but nobody plays yet.
+    /// The head is tracked, and is shown the level from the start, but nobody plays yet.
     Looking,
     Playing,
 }
 
-/// How much of the player is in the world.
+/// How much of the player's input acts on the world.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Attention {
     Whole,
     /// The hands are shown, but nothing that they do counts.
     #[cfg(feature = "play")]
     HandsBusy,
-    /// Nor do real steps.
+    /// Neither the hands nor real steps count.
     Elsewhere,
 }
 
 impl Simulation {
     /// Takes the frame's head pose, and returns whether there is a player.
-    pub(super) fn attend(&mut self, input: &Input, attention: Attention, dt: f32) -> bool {
+    pub(super) fn attend(&mut self, input: &Input, focus: Attention, dt: f32) -> bool {
         if self.presence == Presence::Playing {
             if !input.worn {
-                // A headset that is put down and picked up again takes nobody with it.
+                // Carrying a headset that has been taken off does not move the player.
                 self.rig.recentre();
-            } else if attention == Attention::Elsewhere {
+            } else if focus == Attention::Elsewhere {
                 self.rig.track_on_the_spot(input, &self.settings, dt);
             } else {
                 self.rig.track(input, &self.settings, dt);
@@ -43,14 +44,14 @@ impl Simulation {
             return true;
         }
         let waits = self.rig.care.waits_for_wearer;
-        let has_come = input.head.is_some() && (input.is_attended() || !waits);
-        if has_come && self.presence == Presence::Looking {
+        let has_wearer = input.head.is_some() && (input.is_attended() || !waits);
+        if has_wearer && self.presence == Presence::Looking {
             self.rig.recentre();
-            // They may be looking already, and must not see the level leap.
+            // They may be looking already, and must not see the level jump.
             self.transit.blink = 1.0;
         }
         self.rig.track(input, &self.settings, dt);
-        if has_come {
+        if has_wearer {
             self.presence = Presence::Playing;
             self.arrive(self.jump_to_start());
             return true;

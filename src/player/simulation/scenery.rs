@@ -1,4 +1,4 @@
-//! What moves round the player: animations, doors and the host's own nodes, and how they carry and
+//! The movers round the player: animations, doors and the host's own nodes, and how they carry and
 //! push the body.
 
 use glam::{Affine3A, Vec3};
@@ -15,11 +15,11 @@ use crate::settings::{AnimationMode, DoorMode};
 use crate::teleport::spawn;
 use crate::world::NodeId;
 
-/// A longer frame is cut into parts of these seconds, so that no wall leaps over the body.
+/// A longer frame is cut into substeps of these seconds, so that no wall tunnels through the body.
 const LONGEST_PART: f32 = 1.0 / 40.0;
 const MOST_PARTS: f32 = 64.0;
 
-/// What the ground has done to the player in one frame.
+/// How movers have carried and pushed the player in one frame.
 #[derive(Clone, Copy, Default)]
 pub struct Carried {
     pub way: Vec3,
@@ -39,7 +39,8 @@ impl Simulation {
         self.judge.move_things(|world| world.move_nodes(moves))
     }
 
-    /// For a new world, or other settings for its doors. It makes all the room that a step needs.
+    /// Resets the doors and poses the movers, for a new world or other settings for its doors. It
+    /// reserves all the memory that a step needs.
     pub(super) fn set_the_scene(&mut self) {
         let world = self.judge.world();
         let output = &mut self.output;
@@ -88,27 +89,30 @@ impl Simulation {
             .extend_from_slice(self.judge.world().motions());
     }
 
-    /// Advances the animations.
+    /// Advances the animations, and lets movers carry and push the player.
     pub(super) fn follow_the_world(&mut self, dt: f32) -> Carried {
         let mut carried = Carried::default();
         if self.judge.world().movers().is_empty() {
             return carried;
         }
-        let parts = (dt / LONGEST_PART).ceil().clamp(1.0, MOST_PARTS);
-        for _ in 0..parts as usize {
-            self.clock += f64::from(dt) / f64::from(parts);
+        let substeps = (dt / LONGEST_PART).ceil().clamp(1.0, MOST_PARTS);
+        for _ in 0..substeps as usize {
+            self.clock += f64::from(dt) / f64::from(substeps);
             self.pose_the_world();
             if !self.passes_through_things() {
-                let Carried { way, turn } = self.ride_and_give_way();
-                carried.way += way;
+                let Carried {
+                    way: displacement,
+                    turn,
+                } = self.ride_and_give_way();
+                carried.way += displacement;
                 carried.turn += turn;
             }
         }
         let body = self.judge.body();
         self.history.look_after_one(&body);
-        let perches = [&mut self.marker, &mut self.locomotion.last_good_ground];
-        for perch in perches.into_iter().chain(self.transit.destination()) {
-            body.look_after(perch);
+        let attachments = [&mut self.marker, &mut self.locomotion.last_good_ground];
+        for attachment in attachments.into_iter().chain(self.transit.destination()) {
+            body.look_after(attachment);
         }
         if let Some(aim) = &mut self.output.aim
             && self.marker.mover.is_some()
@@ -124,10 +128,11 @@ impl Simulation {
         self.ride = Ride::of(&self.rig.walker, self.judge.world(), self.ride);
     }
 
+    /// Carries the body with its ground, then depenetrates it from whatever has moved into it.
     fn ride_and_give_way(&mut self) -> Carried {
         let from = self.rig.walker.feet;
         let mut body = self.judge.body().under_eyes(self.rig.eye_height());
-        // Only what stands still may hold the body down while its player stands up.
+        // Only static geometry may hold the body down while its player stands up.
         let walking = self.rig.walking_body(&body);
         if walking.height < body.height && !body.among_still_things().fits(from) {
             body = walking;
@@ -135,7 +140,7 @@ impl Simulation {
         let mut turn = 0.0;
         if let Some(ride) = &mut self.ride {
             let (to, turned) = ride.advance(body.world);
-            // Ground that leaps through a wall leaves its rider behind.
+            // Ground that jumps through a wall leaves its rider behind.
             if body
                 .among_still_things()
                 .is_clear(body.capsule(from).base, body.capsule(to).base)
@@ -167,22 +172,22 @@ impl Simulation {
         }
     }
 
-    /// There is no time for the view to darken first.
+    /// Moves a crushed player to a refuge at once. There is no time for the view to darken first.
     fn escape_crushing(&mut self, feet: Vec3) {
         let body = self.judge.body();
         let remembered = [self.locomotion.last_good_ground, self.start_perch]
-            .map(|perch| body.world.locate(perch));
-        let has_room = |&place: &Vec3| shove::clear_place(&body, place) == Some(place);
-        let refuge = spawn::refuge_near(&body, feet).or(remembered.into_iter().find(has_room));
-        let perch = body.perch_at(refuge.unwrap_or(remembered[1]));
-        self.arrive(Jump::to(perch, Turn::Unchanged, Event::Rescue));
+            .map(|attachment| body.world.locate(attachment));
+        let is_clear = |&place: &Vec3| shove::clear_place(&body, place) == Some(place);
+        let refuge = spawn::refuge_near(&body, feet).or(remembered.into_iter().find(is_clear));
+        let attachment = body.perch_at(refuge.unwrap_or(remembered[1]));
+        self.arrive(Jump::to(attachment, Turn::Unchanged, Event::Rescue));
         self.transit.blink = 1.0;
     }
 
     pub(super) fn answer_the_doors(&mut self, dt: f32) {
         let output = &mut self.output;
         let verdict = output.aim.as_ref().map(|aim| &aim.verdict);
-        let caller = Caller {
+        let user = Caller {
             feet: self.rig.under_head(),
             velocity: self.rig.velocity,
             verdict: verdict.filter(|verdict| verdict.outcome.is_ok()),
@@ -190,7 +195,7 @@ impl Simulation {
         };
         self.doors.advance(
             &self.judge.body(),
-            &caller,
+            &user,
             dt,
             &mut output.doors,
             &mut output.events,

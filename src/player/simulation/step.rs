@@ -1,4 +1,4 @@
-//! The order of things within a frame.
+//! The order of updates within a frame.
 
 use glam::Vec3;
 
@@ -16,16 +16,16 @@ use crate::settings::TurnMode;
 
 /// A longer frame counts as these seconds, so that a pause can't fling the player across the world.
 const LONGEST_FRAME: f32 = 60.0;
-/// How far under everything a fall ends.
+/// The kill plane: how far under everything a fall ends.
 const ABYSS: f32 = 5.0;
 
 /// A step that has read the input and turned, and has yet to move the player. In between, the game
 /// round the player may change the settings or send them somewhere, with effect in this same frame.
 pub struct Step {
-    /// With every number finite and in range.
+    /// The frame's input, with every number finite and in range.
     pub input: Input,
     pub dt: f32,
-    /// `None` until somebody has put the headset on.
+    /// What the player asks for. `None` until somebody has put the headset on.
     intent: Option<Intent>,
     carried: Carried,
 }
@@ -43,7 +43,7 @@ impl Step {
             .is_some_and(|intent| intent.roll.is_some() || intent.go)
     }
 
-    /// Hides the arc from this frame on, and lets nobody go by it.
+    /// Hides the arc from this frame on, and cancels any teleport by it.
     pub fn withdraw_aim(&mut self) {
         if let Some(intent) = &mut self.intent {
             intent.go = false;
@@ -60,12 +60,12 @@ impl Simulation {
         &self.output
     }
 
-    pub(crate) fn begin_step(&mut self, input: &Input, dt: f32, attention: Attention) -> Step {
+    pub(crate) fn begin_step(&mut self, input: &Input, dt: f32, focus: Attention) -> Step {
         let input = input.checked();
         let dt = if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 };
         self.output.events.clear();
         self.output.haptics = [None; 2];
-        if !self.attend(&input, attention, dt) {
+        if !self.attend(&input, focus, dt) {
             return Step {
                 input,
                 dt,
@@ -78,7 +78,7 @@ impl Simulation {
             self.rig.fit(&self.judge.body());
         }
 
-        let hands_busy = attention != Attention::Whole;
+        let hands_busy = focus != Attention::Whole;
         let intent = self.controls.read(&input, &self.settings, hands_busy, dt);
         self.output.aiming_hand = intent.aiming_hand;
         if intent.go && !self.under_way {
@@ -104,7 +104,7 @@ impl Simulation {
         self.locomotion.flying || self.transit.is_dash()
     }
 
-    /// Whatever is held now acts again only once it has been let go.
+    /// Makes each control that is held wait for a release before it acts again.
     #[cfg(feature = "play")]
     pub(crate) fn disarm(&mut self) {
         self.controls.disarm();
@@ -164,7 +164,7 @@ impl Simulation {
         self.under_way |= dt > 0.0;
     }
 
-    /// Returns how far that moved the room.
+    /// Walks or flies for one frame, and returns the stage's displacement.
     fn walk_or_fly(&mut self, input: &Input, intent: &Intent, dt: f32) -> Vec3 {
         let stops_flying = self.locomotion.flying && !input.fly;
         self.locomotion.flying = input.fly;
@@ -222,7 +222,8 @@ impl Simulation {
         output.fade = self.transit.blink.max(self.rig.watch.fade);
     }
 
-    /// Ways on foot are searched for first where the player aims, and then all round.
+    /// Updates the aim and the path search, which looks first where the player aims, and then all
+    /// round.
     fn aim_and_search(&mut self, input: &Input, intent: &Intent, dt: f32) {
         if let Some(finder) = &mut self.wayfinder {
             let walker = &self.rig.walker;

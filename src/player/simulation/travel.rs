@@ -1,4 +1,4 @@
-//! Every way of going somewhere at once: teleports, undo, anchors, the start and rescues.
+//! Every kind of jump: teleports, undo, anchors, the start and rescues.
 
 use glam::Vec3;
 
@@ -35,11 +35,11 @@ impl Simulation {
         let mut departure = self.history.pop();
         // With nothing to take back, undo still pulls a head out of a wall, and a body out of a
         // crevice.
-        let is_adrift = self
+        let may_be_stuck = self
             .locomotion
             .peril
             .is_adrift(&self.rig.walker, self.rig.care.longest_stumble);
-        if departure.is_none() && (self.rig.watch.in_wall || is_adrift) {
+        if departure.is_none() && (self.rig.watch.in_wall || may_be_stuck) {
             departure = Some(self.departure());
         }
         if let Some(Departure {
@@ -74,8 +74,8 @@ impl Simulation {
 
     /// Begins whichever jump the player asks for.
     pub(super) fn set_off(&mut self, input: &Input, intent: &Intent) {
-        // The marker is a promise: pulling a trigger jerks the hand, so the aim of the frame before
-        // decides.
+        // The player must land on the marker that they saw. Pulling a trigger jerks the hand, so
+        // the aim of the frame before decides.
         if intent.go
             && let Some(aim) = self.output.aim
         {
@@ -120,7 +120,7 @@ impl Simulation {
     }
 
     fn depart_for(&mut self, place: Place, transition: Transition) {
-        // A teleport that is under way has noted the departure already.
+        // A teleport that is under way has recorded the departure already.
         if !self.transit.jump().is_some_and(|jump| jump.can_be_undone) {
             self.history.push(self.departure());
         }
@@ -210,8 +210,8 @@ impl Simulation {
             && body.is_clear(head, head_there)
     }
 
-    /// A dash that would take the head through something, or raise or lower the eyes, blinks
-    /// instead.
+    /// Begins a jump. A dash that would take the head through something, or raise or lower the
+    /// eyes, blinks instead.
     fn travel(&mut self, jump: Jump, transition: Transition) {
         let style = match transition {
             Transition::Instant => Style::Instant,

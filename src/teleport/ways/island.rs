@@ -1,5 +1,6 @@
-//! The search backwards from a landing. A table is found to have no way onto it long before a flood
-//! from the player has covered everywhere else.
+//! The backward search from a landing, a breadth-first one that finds islands: ground that no path
+//! leads onto. It rules out a table long before Dijkstra from the player has covered everywhere
+//! else.
 
 use super::effort::Effort;
 use super::flood::Flood;
@@ -7,35 +8,38 @@ use super::net::{DIRECTIONS, Net, StandId, square_of};
 use crate::body::Body;
 use crate::body::stroll::DEEPEST_DROP;
 
-/// A roof of 250 m². What is larger is left to the flood.
+/// The largest island: a roof of 250 m². Larger ones are left to Dijkstra.
 const MOST_MEMBERS: usize = 4000;
-/// A body that drops from a ledge comes down within this many squares of where it stood.
+/// A body that drops from a ledge comes down within this many cells of where it stood.
 const DROP_REACH: i32 = 2;
 
 #[derive(Clone, Copy, Default)]
 struct Membership {
-    /// The search that last met it.
+    /// The search that last reached the node.
     search: u32,
-    /// The era in which it was found to be cut off.
+    /// The generation in which the node was found to be cut off.
     cut_off: u32,
 }
 
+/// The nodes that are known to be cut off, and the backward search in progress.
 pub struct Islands {
     memberships: Vec<Membership>,
-    /// A new one begins when the player is on what was cut off, and all is forgotten.
+    /// A new generation begins when the player is on a node that was cut off, and all islands are
+    /// forgotten.
     era: u32,
     search: u32,
-    /// All from which the landing of this search might be walked to, and how many have been tried.
+    /// The nodes from which this search's landing might be walked to, and how many have been
+    /// expanded.
     members: Vec<StandId>,
     tried: usize,
-    /// It has met the flood, or has grown too large.
+    /// Whether the search has met a node that Dijkstra reached, or has grown too large.
     has_given_up: bool,
 }
 
 impl Islands {
-    pub fn new(most_stands: usize) -> Self {
+    pub fn new(max_nodes: usize) -> Self {
         Self {
-            memberships: Vec::with_capacity(most_stands),
+            memberships: Vec::with_capacity(max_nodes),
             era: 1,
             search: 1,
             members: Vec::with_capacity(MOST_MEMBERS),
@@ -44,15 +48,15 @@ impl Islands {
         }
     }
 
-    fn membership(&self, stand: StandId) -> Membership {
+    fn membership(&self, node: StandId) -> Membership {
         self.memberships
-            .get(stand as usize)
+            .get(node as usize)
             .copied()
             .unwrap_or_default()
     }
 
-    pub fn is_cut_off(&self, stand: StandId) -> bool {
-        self.membership(stand).cut_off == self.era
+    pub fn is_cut_off(&self, node: StandId) -> bool {
+        self.membership(node).cut_off == self.era
     }
 
     pub fn forget(&mut self) {
@@ -67,56 +71,56 @@ impl Islands {
         self.has_given_up = false;
     }
 
-    fn admit(&mut self, stand: StandId, flood: &Flood) {
-        if self.membership(stand).search == self.search || self.is_cut_off(stand) {
+    fn admit(&mut self, node: StandId, dijkstra: &Flood) {
+        if self.membership(node).search == self.search || self.is_cut_off(node) {
             return;
         }
-        if flood.arrival_at(stand).is_some() || self.members.len() == MOST_MEMBERS {
+        if dijkstra.arrival_at(node).is_some() || self.members.len() == MOST_MEMBERS {
             self.has_given_up = true;
             return;
         }
-        let index = stand as usize;
+        let index = node as usize;
         if index >= self.memberships.len() {
             self.memberships.resize(index + 1, Membership::default());
         }
         self.memberships[index].search = self.search;
-        self.members.push(stand);
+        self.members.push(node);
     }
 
     fn try_member(
         &mut self,
         body: &Body,
-        net: &mut Net,
-        flood: &Flood,
-        stand: StandId,
-        effort: &mut Effort,
+        graph: &mut Net,
+        dijkstra: &Flood,
+        node: StandId,
+        budget: &mut Effort,
     ) {
-        let here = *net.stand(stand);
+        let here = *graph.stand(node);
         for (direction, offset) in DIRECTIONS.into_iter().enumerate() {
-            effort.spend_on_a_visit();
-            let is_known = net
-                .neighbour(body, stand, direction)
+            budget.spend_on_a_visit();
+            let is_known = graph
+                .neighbour(body, node, direction)
                 .is_some_and(|next| self.membership(next).search == self.search);
             if is_known || here.is_open && direction % 2 == 1 {
                 continue;
             }
-            let link = match net.known_link(stand, direction) {
-                Some(link) => link,
-                None => net
-                    .open_link(body, stand, direction, effort)
-                    .or_else(|| net.walk(body, stand, direction, effort)),
+            let edge = match graph.known_link(node, direction) {
+                Some(edge) => edge,
+                None => graph
+                    .open_link(body, node, direction, budget)
+                    .or_else(|| graph.walk(body, node, direction, budget)),
             };
-            match link {
-                Some(link) if link.has_dropped => {}
-                Some(link) => self.admit(link.to, flood),
+            match edge {
+                Some(edge) if edge.has_dropped => {}
+                Some(edge) => self.admit(edge.to, dijkstra),
                 None if body.step < DEEPEST_DROP => {
                     let heights = [here.feet.y + body.step, here.feet.y + DEEPEST_DROP];
-                    let mut squares =
+                    let mut cells =
                         (1..=DROP_REACH).map(|count| square_of(here.feet) + offset * count);
                     if let Some(ledge) =
-                        squares.find_map(|square| net.at_middle(body, square, heights, effort))
+                        cells.find_map(|cell| graph.at_middle(body, cell, heights, budget))
                     {
-                        self.admit(ledge, flood);
+                        self.admit(ledge, dijkstra);
                     }
                 }
                 None => {}
@@ -128,28 +132,28 @@ impl Islands {
     pub fn explore(
         &mut self,
         body: &Body,
-        net: &mut Net,
-        flood: &Flood,
+        graph: &mut Net,
+        dijkstra: &Flood,
         landing: StandId,
-        effort: &mut Effort,
+        budget: &mut Effort,
     ) -> bool {
         if !self.is_cut_off(landing) && self.membership(landing).search != self.search {
             self.end_search();
-            self.admit(landing, flood);
+            self.admit(landing, dijkstra);
         }
-        while !self.is_cut_off(landing) && !self.has_given_up && !effort.is_spent() {
-            if let Some(&stand) = self.members.get(self.tried) {
+        while !self.is_cut_off(landing) && !self.has_given_up && !budget.is_spent() {
+            if let Some(&node) = self.members.get(self.tried) {
                 self.tried += 1;
-                self.try_member(body, net, flood, stand, effort);
+                self.try_member(body, graph, dijkstra, node, budget);
             } else if self
                 .members
                 .iter()
-                .any(|&stand| flood.arrival_at(stand).is_some())
+                .any(|&node| dijkstra.arrival_at(node).is_some())
             {
                 self.has_given_up = true;
             } else {
-                for &stand in &self.members {
-                    self.memberships[stand as usize].cut_off = self.era;
+                for &node in &self.members {
+                    self.memberships[node as usize].cut_off = self.era;
                 }
             }
         }

@@ -1,4 +1,5 @@
-//! `teleport.reach = "walkable"`: ways on foot, found by the real walker while the player plays.
+//! Pathfinding for `teleport.reach = "walkable"`: paths are found with the real walker, a little in
+//! each frame of play.
 
 mod aboard;
 mod effort;

@@ -1,4 +1,4 @@
-//! All walks from one place, for the audit.
+//! Everywhere that can be walked to from one place, for the audit.
 
 use glam::Vec3;
 
@@ -13,31 +13,33 @@ use crate::progress::Progress;
 /// A place that can be walked to.
 pub struct Footstep {
     pub feet: Vec3,
-    /// The index of the one that it was reached from, which comes before it. The first has its own.
+    /// The index of the place that this was reached from, which comes before it. The first has its
+    /// own.
     pub from: usize,
-    /// The indices of those that it is known to lead to.
+    /// The indices of the places that this is known to lead to.
     pub onward: Vec<usize>,
 }
 
-/// Everywhere that can be walked to within `radius` of `start`, up to the `most` places.
+/// Everywhere that can be walked to within `radius` of `start`, up to `max_nodes` places.
 pub fn footsteps(
     body: &Body,
     start: Vec3,
     radius: f32,
-    most: usize,
+    max_nodes: usize,
     progress: &Progress,
 ) -> Result<Vec<Footstep>> {
-    let mut net = Net::new(most);
-    let mut flood = Flood::new(most);
-    let Some(root) = net.join(body, &mut Stroll::from(body, start), &mut Effort::default()) else {
+    let mut graph = Net::new(max_nodes);
+    let mut dijkstra = Flood::new(max_nodes);
+    let Some(root) = graph.join(body, &mut Stroll::from(body, start), &mut Effort::default())
+    else {
         return Ok(Vec::new());
     };
-    flood.restart(root);
-    while !flood.is_complete {
+    dijkstra.restart(root);
+    while !dijkstra.is_complete {
         progress.go_on()?;
-        flood.grow(
+        dijkstra.grow(
             body,
-            &mut net,
+            &mut graph,
             Extent {
                 length: f32::INFINITY,
                 radius,
@@ -46,19 +48,19 @@ pub fn footsteps(
         );
     }
     let mut reached = Vec::from_iter(
-        (0..net.len() as u32).filter_map(|stand| Some((stand, *flood.arrival_at(stand)?))),
+        (0..graph.len() as u32).filter_map(|node| Some((node, *dijkstra.arrival_at(node)?))),
     );
     reached.sort_by(|(_, a), (_, b)| a.length.total_cmp(&b.length));
-    let mut indices = vec![None; net.len()];
-    for (index, (stand, _)) in reached.iter().enumerate() {
-        indices[*stand as usize] = Some(index);
+    let mut indices = vec![None; graph.len()];
+    for (index, (node, _)) in reached.iter().enumerate() {
+        indices[*node as usize] = Some(index);
     }
-    let footstep = |&(stand, arrived): &(u32, Arrived)| Footstep {
-        feet: net.stand(stand).feet,
-        from: indices[arrived.from as usize].unwrap_or(0),
+    let to_place = |&(node, label): &(u32, Arrived)| Footstep {
+        feet: graph.stand(node).feet,
+        from: indices[label.from as usize].unwrap_or(0),
         onward: (0..DIRECTIONS.len())
-            .filter_map(|direction| indices[net.known_link(stand, direction)??.to as usize])
+            .filter_map(|direction| indices[graph.known_link(node, direction)??.to as usize])
             .collect(),
     };
-    Ok(reached.iter().map(footstep).collect())
+    Ok(reached.iter().map(to_place).collect())
 }
