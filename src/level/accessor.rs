@@ -1,4 +1,4 @@
-//! Accessors, with every range checked before anything is allocated for it.
+//! Reads glTF accessors. Every range is checked before anything is allocated for it.
 
 use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::validation::Checked;
@@ -16,13 +16,15 @@ use crate::error::Result;
 /// length.
 const LONGEST_UNBACKED: usize = 1 << 22;
 
-/// A document with its binary data.
+/// A parsed glTF document with access to its binary data.
 pub struct Data<'a> {
     pub document: &'a Document,
     pub sources: &'a Sources,
     pub buffers: Buffers<'a>,
 }
 
+/// The element count and element type of an accessor. `width` is the number of components in an
+/// element.
 #[derive(Clone, Copy)]
 pub struct Layout {
     pub count: usize,
@@ -36,7 +38,7 @@ impl Layout {
         self.width * self.component.size()
     }
 
-    /// What a stored whole number is multiplied by.
+    /// The factor that converts a stored integer to a float: 1 unless the accessor is normalised.
     pub fn unit(&self) -> f32 {
         match self.component {
             _ if !self.normalized => 1.0,
@@ -48,8 +50,8 @@ impl Layout {
         }
     }
 
-    /// Some exporters leave `normalized` off whole-number colours and weights, which can mean
-    /// nothing else.
+    /// This layout with `normalized` set. Some exporters leave the flag off integer colours and
+    /// weights, which can mean nothing else.
     pub fn as_fraction(self) -> Self {
         Self {
             normalized: true,
@@ -66,7 +68,7 @@ fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
     }
 }
 
-/// The elements of an accessor, as they lie in a view.
+/// The raw elements of an accessor, as they are laid out in a buffer view.
 struct Stored<'a> {
     bytes: FilePiece<'a>,
     stride: usize,
@@ -86,27 +88,27 @@ impl Stored<'_> {
     }
 }
 
-/// Which elements of an accessor are wanted.
+/// Which elements of an accessor to read.
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
     All,
-    /// In rising order, and all in range.
+    /// Only the elements with these indices, which must be ascending and in range.
     Only(&'a [u32]),
 }
 
 impl Wanted<'_> {
-    /// Where an element of the accessor is among the wanted ones.
+    /// The position of the accessor's element `index` among the selected ones.
     fn position(self, index: u32) -> Option<usize> {
         match self {
             Self::All => Some(index as usize),
-            Self::Only(some) => some.binary_search(&index).ok(),
+            Self::Only(indices) => indices.binary_search(&index).ok(),
         }
     }
 }
 
 impl Data<'_> {
-    pub fn layout(&self, index: usize, user: &str) -> Result<Layout> {
-        let accessor = listed(&self.document.accessors, "accessors", index, user)?;
+    pub fn layout(&self, index: usize, referrer: &str) -> Result<Layout> {
+        let accessor = listed(&self.document.accessors, "accessors", index, referrer)?;
         let Some((component, shape)) = accessor.kind else {
             return Err(broken(
                 format!("accessors[{index}]"),
@@ -128,15 +130,15 @@ impl Data<'_> {
         })
     }
 
-    /// The elements that a view holds from `offset` on.
+    /// The raw elements that a buffer view holds from `offset` on.
     fn stored(
         &self,
         (view, offset): (usize, u64),
         layout: Layout,
-        wanted: Wanted,
-        place: &str,
+        selection: Wanted,
+        location: &str,
     ) -> Result<Stored<'_>> {
-        let (whole, stride) = self.buffers.view(view, place)?;
+        let (view_bytes, stride) = self.buffers.view(view, location)?;
         let size = layout.element_bytes();
         let stride = stride.unwrap_or(size);
         let span = match layout.count as u64 {
@@ -147,19 +149,19 @@ impl Data<'_> {
         };
         if stride < size {
             return Err(broken(
-                place,
+                location,
                 format!("has elements of {size} bytes in a view with a stride of {stride}"),
             ));
         }
-        let Some(part) = whole.part(offset, span) else {
-            let (end, has) = (offset.saturating_add(span), whole.len());
+        let Some(part) = view_bytes.part(offset, span) else {
+            let (end, view_length) = (offset.saturating_add(span), view_bytes.len());
             return Err(broken(
-                place,
-                format!("ends at byte {end} of bufferViews[{view}], which has {has}"),
+                location,
+                format!("ends at byte {end} of bufferViews[{view}], which has {view_length}"),
             ));
         };
         Ok(Stored {
-            bytes: match wanted {
+            bytes: match selection {
                 Wanted::All => FilePiece::Own(part.read()?),
                 Wanted::Only(_) => part.share()?,
             },
@@ -172,22 +174,29 @@ impl Data<'_> {
         &self,
         index: usize,
         layout: Layout,
-        wanted: Wanted,
+        selection: Wanted,
         read: impl Fn(&[u8]) -> T,
     ) -> Result<Vec<T>> {
-        let place = format!("accessors[{index}]");
-        let accessor = listed(&self.document.accessors, "accessors", index, &place)?;
-        let count = match wanted {
+        let location = format!("accessors[{index}]");
+        let accessor = listed(&self.document.accessors, "accessors", index, &location)?;
+        let count = match selection {
             Wanted::All => layout.count,
-            Wanted::Only(some) => some.len(),
+            Wanted::Only(indices_wanted) => indices_wanted.len(),
         };
         let mut values: Vec<T> = match accessor.view {
             Some(view) => {
-                let stored =
-                    self.stored((view as usize, accessor.offset), layout, wanted, &place)?;
-                match wanted {
+                let stored = self.stored(
+                    (view as usize, accessor.offset),
+                    layout,
+                    selection,
+                    &location,
+                )?;
+                match selection {
                     Wanted::All => stored.all().map(&read).collect(),
-                    Wanted::Only(some) => some.iter().map(|&at| read(stored.one(at))).collect(),
+                    Wanted::Only(indices_wanted) => indices_wanted
+                        .iter()
+                        .map(|&at| read(stored.one(at)))
+                        .collect(),
                 }
             }
             None if layout.count <= LONGEST_UNBACKED => {
@@ -195,15 +204,15 @@ impl Data<'_> {
             }
             None => {
                 return Err(broken(
-                    place,
+                    location,
                     format!("has no data, and is past the limit of {LONGEST_UNBACKED} for that"),
                 ));
             }
         };
         if let Some(sparse) = &accessor.sparse {
-            let place = format!("{place}.sparse");
+            let location = format!("{location}.sparse");
             let Checked::Valid(component) = sparse.indices.component_type else {
-                return Err(broken(place, "has an unknown componentType"));
+                return Err(broken(location, "has an unknown componentType"));
             };
             let length = layout.count;
             let layout = Layout {
@@ -218,14 +227,14 @@ impl Data<'_> {
             let (indices, values_given) = (&sparse.indices, &sparse.values);
             let indices_at = (indices.buffer_view.value(), indices.byte_offset.0);
             let changes_at = (values_given.buffer_view.value(), values_given.byte_offset.0);
-            let indices = self.stored(indices_at, index_layout, wanted, &place)?;
-            let changes = self.stored(changes_at, layout, wanted, &place)?;
+            let indices = self.stored(indices_at, index_layout, selection, &location)?;
+            let changes = self.stored(changes_at, layout, selection, &location)?;
             let indices = indices.all().map(|bytes| whole(component.0, bytes));
             for (at, change) in indices.zip(changes.all()) {
                 if at as usize >= length {
-                    return Err(broken(&place, format!("index {at} is out of range")));
+                    return Err(broken(&location, format!("index {at} is out of range")));
                 }
-                if let Some(position) = wanted.position(at) {
+                if let Some(position) = selection.position(at) {
                     values[position] = read(change);
                 }
             }
@@ -233,12 +242,12 @@ impl Data<'_> {
         Ok(values)
     }
 
-    /// An accessor as floats. Components that it lacks are 1, as a colour's alpha should be.
+    /// Reads an accessor as floats. Missing components are 1, as a colour's alpha should be.
     pub fn floats<const N: usize>(
         &self,
         index: usize,
         layout: Layout,
-        wanted: Wanted,
+        selection: Wanted,
     ) -> Result<Vec<[f32; N]>> {
         fn convert<const N: usize, const B: usize>(
             bytes: &[u8],
@@ -247,37 +256,37 @@ impl Data<'_> {
             let components = bytes.as_chunks::<B>().0;
             std::array::from_fn(|i| components.get(i).map_or(1.0, |&component| one(component)))
         }
-        let unit = layout.unit();
-        let least = if layout.normalized { -1.0 } else { f32::MIN };
-        let scaled = |whole: f32| (whole * unit).max(least);
+        let scale = layout.unit();
+        let min = if layout.normalized { -1.0 } else { f32::MIN };
+        let scaled = |integer: f32| (integer * scale).max(min);
         match layout.component {
             ComponentType::F32 => {
-                self.elements(index, layout, wanted, |e| convert(e, f32::from_le_bytes))
+                self.elements(index, layout, selection, |e| convert(e, f32::from_le_bytes))
             }
-            ComponentType::I8 => self.elements(index, layout, wanted, |e| {
+            ComponentType::I8 => self.elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(i8::from_le_bytes(b).into()))
             }),
-            ComponentType::U8 => self.elements(index, layout, wanted, |e| {
+            ComponentType::U8 => self.elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(u8::from_le_bytes(b).into()))
             }),
-            ComponentType::I16 => self.elements(index, layout, wanted, |e| {
+            ComponentType::I16 => self.elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(i16::from_le_bytes(b).into()))
             }),
-            ComponentType::U16 => self.elements(index, layout, wanted, |e| {
+            ComponentType::U16 => self.elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(u16::from_le_bytes(b).into()))
             }),
-            ComponentType::U32 => self.elements(index, layout, wanted, |e| {
+            ComponentType::U32 => self.elements(index, layout, selection, |e| {
                 convert(e, |b| u32::from_le_bytes(b) as f32)
             }),
         }
     }
 
-    /// An accessor that must have exactly `N` components.
-    pub fn exactly<const N: usize>(&self, index: usize, user: &str) -> Result<Vec<[f32; N]>> {
-        let layout = self.layout(index, user)?;
+    /// Reads all of an accessor as floats. Fails unless it has exactly `N` components.
+    pub fn exactly<const N: usize>(&self, index: usize, referrer: &str) -> Result<Vec<[f32; N]>> {
+        let layout = self.layout(index, referrer)?;
         if layout.width != N {
             return Err(broken(
-                user,
+                referrer,
                 format!(
                     "needs {N} components, but accessors[{index}] has {}",
                     layout.width
@@ -287,11 +296,11 @@ impl Data<'_> {
         self.floats(index, layout, Wanted::All)
     }
 
-    pub fn indices(&self, index: usize, user: &str) -> Result<Vec<u32>> {
-        let layout = self.layout(index, user)?;
+    pub fn indices(&self, index: usize, referrer: &str) -> Result<Vec<u32>> {
+        let layout = self.layout(index, referrer)?;
         if layout.width != 1 || layout.component == ComponentType::F32 {
             return Err(broken(
-                user,
+                referrer,
                 format!("accessors[{index}] does not hold indices"),
             ));
         }

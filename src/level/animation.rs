@@ -14,24 +14,25 @@ use super::limits;
 use super::origin::far_part;
 use crate::error::Result;
 
-/// In the order of a clip's tracks.
+/// The glTF channel target paths, in the order of a clip's tracks.
 const PATHS: [&str; 3] = ["translation", "rotation", "scale"];
 const TRANSLATION: usize = 0;
 const ROTATION: usize = 1;
-/// A key that is this near to the node's own value only repeats it, as Blender's do for all that
-/// stands still.
+/// A key this close to the node's rest value only repeats it, as Blender's keys do for everything
+/// that stands still.
 const UNMOVED: f32 = 1e-5;
 
-/// The first animation that moves a node.
+/// What the first animation that moves a node does to it.
 pub struct Animated {
     pub animation: usize,
-    /// `None` if it is broken.
+    /// The node's clip. `None` if one of its channels is broken.
     pub clip: Option<Clip>,
-    /// What was taken off its translations, so that map coordinates survive as f32.
+    /// The offset that was subtracted from the translations, so that map coordinates survive as
+    /// f32.
     pub offset: DVec4,
 }
 
-/// Many channels share their accessors.
+/// Reads keyframes, counts them against the limit, and caches the times, which many channels share.
 struct KeyReader<'a, 'file> {
     data: &'a Data<'file>,
     times: HashMap<usize, Arc<[f32]>>,
@@ -39,64 +40,77 @@ struct KeyReader<'a, 'file> {
 }
 
 impl KeyReader<'_, '_> {
-    fn numbers<const N: usize>(&mut self, accessor: usize, place: &str) -> Result<Vec<[f32; N]>> {
-        let keys = self.keys_read + self.data.layout(accessor, place)?.count as u64;
-        limits::ANIMATION_KEYS.check(keys, place)?;
+    fn numbers<const N: usize>(
+        &mut self,
+        accessor: usize,
+        location: &str,
+    ) -> Result<Vec<[f32; N]>> {
+        let keys = self.keys_read + self.data.layout(accessor, location)?.count as u64;
+        limits::ANIMATION_KEYS.check(keys, location)?;
         self.keys_read = keys;
-        let numbers = self.data.exactly::<N>(accessor, place)?;
+        let numbers = self.data.exactly::<N>(accessor, location)?;
         if !numbers
             .as_flattened()
             .iter()
             .all(|number| number.is_finite())
         {
-            return Err(broken(place, "has a number that is not finite"));
+            return Err(broken(location, "has a number that is not finite"));
         }
         Ok(numbers)
     }
 
-    fn times(&mut self, accessor: usize, place: &str) -> Result<Arc<[f32]>> {
+    fn times(&mut self, accessor: usize, location: &str) -> Result<Arc<[f32]>> {
         if !self.times.contains_key(&accessor) {
-            let times = self.numbers::<1>(accessor, place)?.into_flattened();
+            let times = self.numbers::<1>(accessor, location)?.into_flattened();
             if times.is_empty() || !times.is_sorted() {
-                return Err(broken(place, "has no times, or has them out of order"));
+                return Err(broken(location, "has no times, or has them out of order"));
             }
             self.times.insert(accessor, times.into());
         }
         Ok(self.times[&accessor].clone())
     }
 
-    /// `offset` is taken off each of its keys.
-    fn track(&mut self, sampler: &Value, path: usize, offset: DVec4, place: &str) -> Result<Track> {
+    /// Reads one channel's sampler as a track, and subtracts `offset` from each of its keys.
+    fn track(
+        &mut self,
+        sampler: &Value,
+        path: usize,
+        offset: DVec4,
+        location: &str,
+    ) -> Result<Track> {
         let (Some(input), Some(output)) =
             (sampler["input"].as_index(), sampler["output"].as_index())
         else {
-            return Err(broken(place, "has no sampler with an input and an output"));
+            return Err(broken(
+                location,
+                "has no sampler with an input and an output",
+            ));
         };
-        let (interpolation, for_each_time) = match sampler["interpolation"].as_str() {
+        let (interpolation, values_per_key) = match sampler["interpolation"].as_str() {
             Some("STEP") => (Interpolation::Step, 1),
             Some("CUBICSPLINE") => (Interpolation::CubicSpline, 3),
             _ => (Interpolation::Linear, 1),
         };
-        let times = self.times(input, place)?;
+        let times = self.times(input, location)?;
         let mut values: Vec<Vec4> = if path == ROTATION {
-            self.numbers(output, place)?
+            self.numbers(output, location)?
                 .into_iter()
                 .map(Vec4::from_array)
                 .collect()
         } else {
             let widened = |[x, y, z]: [f32; 3]| Vec4::new(x, y, z, 0.0);
-            self.numbers(output, place)?
+            self.numbers(output, location)?
                 .into_iter()
                 .map(widened)
                 .collect()
         };
-        if values.len() < for_each_time * times.len() {
-            return Err(broken(place, "has too few values for its times"));
+        if values.len() < values_per_key * times.len() {
+            return Err(broken(location, "has too few values for its times"));
         }
         for key in values
             .iter_mut()
-            .skip(for_each_time / 2)
-            .step_by(for_each_time)
+            .skip(values_per_key / 2)
+            .step_by(values_per_key)
         {
             *key = (key.as_dvec4() - offset).as_vec4();
             if path == ROTATION {
@@ -112,6 +126,7 @@ impl KeyReader<'_, '_> {
     }
 }
 
+/// Whether a clip ever leaves its rest pose, at a key or halfway between two.
 fn moves(clip: &Clip) -> bool {
     let differs = |(track, rest): (&Option<Track>, Vec4)| {
         track.as_ref().is_some_and(|track| {
@@ -126,7 +141,7 @@ fn moves(clip: &Clip) -> bool {
     clip.tracks.iter().zip(clip.rest).any(differs)
 }
 
-/// What one animation does to each node, by the node's index in the file.
+/// Reads what one animation does to each node, by the node's index in the file.
 fn read_one(
     reader: &mut KeyReader,
     index: usize,
@@ -175,8 +190,8 @@ fn read_one(
         } else {
             DVec4::ZERO
         };
-        let place = format!("animations[{index}].channels[{number}]");
-        match reader.track(sampler, path, offset, &place) {
+        let location = format!("animations[{index}].channels[{number}]");
+        match reader.track(sampler, path, offset, &location) {
             Ok(track) => {
                 start = start.min(track.times[0]);
                 end = end.max(track.times[track.times.len() - 1]);
@@ -202,7 +217,7 @@ fn read_one(
     nodes
 }
 
-/// By the nodes' indices in the file.
+/// Reads the first animation that moves each node, by the node's index in the file.
 pub fn read_all(data: &Data, warnings: &mut Vec<String>) -> HashMap<usize, Animated> {
     let mut reader = KeyReader {
         data,

@@ -1,4 +1,4 @@
-//! Guesses which mesh is the sky.
+//! Guesses which meshes are backdrops: sky domes and skyboxes.
 
 use std::cmp::Reverse;
 
@@ -8,7 +8,7 @@ use super::model::{Instance, Level};
 
 /// Whether nearly all of an instance's vertices keep away from `centre`, as those of a dome do.
 fn is_hollow(level: &Level, instance: &Instance, centre: Vec3) -> bool {
-    /// As a share of the way from the centre to the bounds.
+    /// Where the shell begins, as a fraction of the distance from the centre to the bounds.
     const SHELL_BEGINS: f32 = 0.85;
     /// One vertex in this many may be inside, such as the middle of a dome's floor.
     const STRAYS: usize = 50;
@@ -22,14 +22,16 @@ fn is_hollow(level: &Level, instance: &Instance, centre: Vec3) -> bool {
     positions.iter().filter(is_inside).count() <= positions.len() / STRAYS
 }
 
-/// Whether it has floors between its bottom and its top. All the corners of a building's slabs may
-/// be on its outside, so that it passes for hollow.
+/// Whether an instance has floors between its bottom and its top. All the vertices of a building's
+/// slabs may be on its outside, so that it passes for hollow.
 fn has_floors(level: &Level, instance: &Instance) -> bool {
-    /// As a share of the height, from the middle: a shell's own floor and lid are farther.
+    /// How far from the middle a floor may be, as a fraction of the height. A shell's own floor and
+    /// lid are farther.
     const INNER: f32 = 0.4;
-    /// The cosine of 8 degrees.
+    /// The cosine of 8 degrees, which is the steepest slope of a floor.
     const LEVEL: f32 = 0.99;
-    /// In footprints. One sheet may be the ground in a ball of sky.
+    /// The floor area needed, in multiples of the footprint. A single sheet may be the ground
+    /// inside a sky sphere.
     const LEAST_AREA: f32 = 1.5;
 
     let size = instance.bounds.size();
@@ -42,6 +44,7 @@ fn has_floors(level: &Level, instance: &Instance) -> bool {
     area > LEAST_AREA * size.x * size.z
 }
 
+/// Whether the centres of most other nodes' instances are inside this one's bounds.
 fn holds_most_others(level: &Level, instance: &Instance) -> bool {
     /// A ground often lies a little under the rim of its dome.
     const MARGIN: f32 = 1.5;
@@ -51,19 +54,19 @@ fn holds_most_others(level: &Level, instance: &Instance) -> bool {
         .instances
         .iter()
         .filter(|other| other.node != instance.node);
-    let held = others
+    let enclosed = others
         .clone()
         .filter(|other| inside.contains(other.bounds.centre()));
-    2 * held.count() > others.count()
+    2 * enclosed.count() > others.count()
 }
 
 /// A backdrop is a tall hollow shell that has most of the other meshes inside it.
 fn is_backdrop(level: &Level, instance: &Instance, top: f32) -> bool {
     /// Anything smaller is a room, whose ceiling should cast a shadow.
     const LEAST_SIZE: f32 = 12.0;
-    /// As a share of the width. Anything flatter is a hall.
+    /// The minimum height, as a fraction of the width. Anything flatter is a hall.
     const LEAST_HEIGHT: f32 = 0.15;
-    /// How far anything may stick out of its top, as a share of its height.
+    /// How far anything may stick out of the backdrop's top, as a fraction of its height.
     const OVERTOPPED: f32 = 0.1;
 
     let bounds = instance.bounds;
@@ -78,8 +81,9 @@ fn is_backdrop(level: &Level, instance: &Instance, top: f32) -> bool {
         && !has_floors(level, instance)
 }
 
+/// Sets [`Instance::backdrop`] on the instances that look like a sky.
 pub fn mark_backdrops(level: &mut Level) {
-    /// The test reads every instance, so only the largest few get it.
+    /// The test reads every instance, so it is run only on the largest few.
     const CANDIDATES: usize = 8;
 
     let top = level.bounds().max.y;

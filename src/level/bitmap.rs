@@ -1,12 +1,13 @@
-//! Pixels in memory, and smaller copies of them.
+//! RGBA8 bitmaps, sRGB conversion and downsampling.
 
 use std::sync::LazyLock;
 
 use glam::{UVec4, Vec2};
 
-/// Where a pixel of a smaller copy reads the larger one, as shares of its sides.
+/// The sample positions within a destination pixel's footprint, as fractions of its sides.
 const FOUR_TAPS: [[f32; 2]; 4] = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]];
-/// No two share a row or a column, so that fine stripes keep their mean.
+/// An N-rooks sample pattern: no two taps share a row or a column, so that fine stripes keep their
+/// mean.
 static MANY_TAPS: LazyLock<[[f32; 2]; 16]> = LazyLock::new(|| {
     std::array::from_fn(|tap| [tap, tap * 7 % 16].map(|step| (step as f32 + 0.5) / 16.0))
 });
@@ -26,7 +27,7 @@ pub fn srgb_byte(linear: f32) -> u8 {
     (255.0 * encoded).round() as u8
 }
 
-/// Between bytes, and 16-bit amounts that can be averaged.
+/// Lookup tables between encoded bytes and linear 16-bit values, which can be averaged.
 struct Scale {
     amounts: [u32; 256],
     bytes: Vec<u8>,
@@ -39,7 +40,7 @@ impl Scale {
             amounts: std::array::from_fn(|byte| {
                 (decode(byte as f32 / 255.0) * full).round() as u32
             }),
-            bytes: Vec::from_iter((0..=u16::MAX).map(|amount| encode(f32::from(amount) / full))),
+            bytes: Vec::from_iter((0..=u16::MAX).map(|value| encode(f32::from(value) / full))),
         }
     }
 }
@@ -48,21 +49,22 @@ static SRGB: LazyLock<Scale> = LazyLock::new(|| Scale::new(linear_from_srgb, srg
 static LINEAR: LazyLock<Scale> =
     LazyLock::new(|| Scale::new(|share| share, |share| (255.0 * share).round() as u8));
 
-/// The size of a mipmap.
-pub fn halved(size: [u32; 2], times: u32) -> [u32; 2] {
-    size.map(|side| (side >> times).max(1))
+/// The size of mip level `mip_level` of an image of this size.
+pub fn halved(size: [u32; 2], mip_level: u32) -> [u32; 2] {
+    size.map(|side| (side >> mip_level).max(1))
 }
 
-/// For each pixel of a smaller copy, one of the picture's that it stands for. They fall into step
-/// with no pattern.
-pub fn scattered(from: [u32; 2], size: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
-    /// Multiples of these fill a square evenly.
+/// For each pixel of a downsampled copy, one source pixel in its footprint. The jitter keeps the
+/// samples from aliasing with any pattern.
+pub fn scattered(source_size: [u32; 2], size: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
+    /// The steps of the R2 low-discrepancy sequence, whose multiples fill a square evenly.
     const STRIDES: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
     (0..size[0] * size[1]).map(move |index| {
         let cell = [index % size[0], index / size[0]];
         [0, 1].map(|axis| {
             let at = f64::from(cell[axis]) + (f64::from(index) * STRIDES[axis]).fract();
-            ((at * f64::from(from[axis]) / f64::from(size[axis])) as u32).min(from[axis] - 1)
+            ((at * f64::from(source_size[axis]) / f64::from(size[axis])) as u32)
+                .min(source_size[axis] - 1)
         })
     })
 }
@@ -77,15 +79,16 @@ pub struct Bitmap {
 }
 
 impl Bitmap {
-    /// A smaller copy of the picture that has the size `from`, and this `pixel` at each x and y.
-    /// Colours that are sRGB are averaged as light.
+    /// Downsamples the image of size `source_size`, whose texels `pixel` returns by x and y. sRGB
+    /// colours are averaged in linear space.
     pub fn shrunk_from(
-        from: [u32; 2],
+        source_size: [u32; 2],
         pixel: impl Fn(u32, u32) -> [u8; 4],
         size: [u32; 2],
         is_srgb: bool,
     ) -> Self {
-        let step = Vec2::from(from.map(|side| side as f32)) / Vec2::from(size.map(|it| it as f32));
+        let step =
+            Vec2::from(source_size.map(|side| side as f32)) / Vec2::from(size.map(|it| it as f32));
         let taps = if step.max_element() < 2.5 {
             &FOUR_TAPS[..]
         } else {
@@ -98,7 +101,7 @@ impl Bitmap {
             let mut sum = UVec4::ZERO;
             for &tap in taps {
                 let at = ((Vec2::new(x as f32, y as f32) + Vec2::from(tap)) * step).as_uvec2();
-                let bytes = pixel(at.x.min(from[0] - 1), at.y.min(from[1] - 1));
+                let bytes = pixel(at.x.min(source_size[0] - 1), at.y.min(source_size[1] - 1));
                 let amount = |channel: usize| scales[channel].amounts[usize::from(bytes[channel])];
                 sum += UVec4::new(amount(0), amount(1), amount(2), amount(3));
             }
@@ -120,7 +123,7 @@ impl Bitmap {
 }
 
 #[test]
-fn black_and_white_stripes_shrink_to_half_of_the_light() {
+fn downsampling_averages_in_linear_space() {
     let stripes = |x: u32, _| [(x % 2 * 255) as u8; 4];
     for side in [32, 4] {
         let [colour, numbers] =

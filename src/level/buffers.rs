@@ -19,7 +19,7 @@ use crate::error::Result;
 
 type Lazy<T> = OnceLock<Result<T>>;
 
-/// Bytes that are known to be there, and have not been read yet.
+/// A byte range that is known to exist, and has not been read yet.
 #[derive(Clone)]
 pub struct Unread<'a> {
     store: &'a Store<'a>,
@@ -31,7 +31,7 @@ impl<'a> Unread<'a> {
         self.range.end - self.range.start
     }
 
-    /// `None` if it ends sooner.
+    /// The `length` bytes from `offset` on. `None` if the range ends sooner.
     pub fn part(&self, offset: u64, length: u64) -> Option<Self> {
         (offset.checked_add(length)? <= self.len()).then(|| Self {
             store: self.store,
@@ -43,7 +43,8 @@ impl<'a> Unread<'a> {
         self.store.read(self.range.clone())
     }
 
-    /// For those that may be asked for thousands of times.
+    /// Reads the bytes through the source's cache, for ranges that may be requested thousands of
+    /// times.
     pub fn share(&self) -> Result<FilePiece<'a>> {
         self.store.share(self.range.clone())
     }
@@ -63,7 +64,7 @@ pub struct Buffers<'a> {
     sources: &'a Sources,
     binary: Option<BinaryChunk<'a>>,
     stores: Vec<Lazy<Store<'static>>>,
-    /// For each view that is packed.
+    /// The decompressed bytes of each meshopt-compressed view, by the view's index.
     unpacked: HashMap<usize, Lazy<Store<'static>>>,
 }
 
@@ -84,11 +85,14 @@ impl<'a> Buffers<'a> {
         let sizes = buffer_uris.chain(image_uris).map(|uri| sources.note(uri));
         limits::FILE_BYTES.check(sizes.fold(0, u64::saturating_add), "buffers and images")?;
         let views = document.buffer_views.iter().enumerate();
-        let packed = views.filter_map(|(at, view)| Some((at, view.readable()?.packing.as_ref()?)));
-        let unpacked_size = |view: &Value| {
+        let compressed =
+            views.filter_map(|(at, view)| Some((at, view.readable()?.packing.as_ref()?)));
+        let decompressed_size = |view: &Value| {
             (view["count"].number_or(0.0) * view["byteStride"].number_or(0.0)) as u64
         };
-        let sizes = packed.clone().map(|(_, packing)| unpacked_size(packing));
+        let sizes = compressed
+            .clone()
+            .map(|(_, meshopt)| decompressed_size(meshopt));
         limits::GEOMETRY_BYTES.check(sizes.fold(0, u64::saturating_add), "bufferViews")?;
         for (index, buffer) in document.buffers.iter().enumerate() {
             let Some(buffer) = buffer.readable() else {
@@ -104,7 +108,9 @@ impl<'a> Buffers<'a> {
             sources,
             binary,
             stores: document.buffers.iter().map(|_| OnceLock::new()).collect(),
-            unpacked: packed.map(|(index, _)| (index, OnceLock::new())).collect(),
+            unpacked: compressed
+                .map(|(index, _)| (index, OnceLock::new()))
+                .collect(),
         })
     }
 
@@ -113,9 +119,9 @@ impl<'a> Buffers<'a> {
         index: usize,
         offset: u64,
         length: u64,
-        place: &str,
+        location: &str,
     ) -> Result<Unread<'_>> {
-        let buffer = listed(&self.document.buffers, "buffers", index, place)?;
+        let buffer = listed(&self.document.buffers, "buffers", index, location)?;
         let whole = match (&buffer.uri, &self.binary) {
             (Some(uri), _) => Unread::whole(&self.stores[index], || self.sources.open(uri))
                 .map_err(|error| error.at(format!("buffers[{index}]")))?,
@@ -129,34 +135,37 @@ impl<'a> Buffers<'a> {
             }
         };
         whole.part(offset, length).ok_or_else(|| {
-            let (end, has) = (offset.saturating_add(length), whole.len());
-            let what = format!("ends at byte {end} of buffers[{index}], which has {has}");
-            broken(place, what + " (truncated?)")
+            let (end, buffer_length) = (offset.saturating_add(length), whole.len());
+            let what = format!("ends at byte {end} of buffers[{index}], which has {buffer_length}");
+            broken(location, what + " (truncated?)")
         })
     }
 
     #[cfg(feature = "decoders")]
-    fn unpack(&self, packing: &Value, place: &str) -> Result<Store<'static>> {
+    fn unpack(&self, packing: &Value, location: &str) -> Result<Store<'static>> {
         let number = |key: &str| packing[key].as_index().unwrap_or(0) as u64;
         let [offset, length] = ["byteOffset", "byteLength"].map(number);
-        let packed = self.part_of_buffer(number("buffer") as usize, offset, length, place)?;
+        let packed = self.part_of_buffer(number("buffer") as usize, offset, length, location)?;
         let unpacked = super::decoders::meshopt_view(&packed.read()?, packing);
-        Ok(Store::Memory(unpacked.map_err(|it| it.at(place))?.into()))
+        Ok(Store::Memory(
+            unpacked.map_err(|it| it.at(location))?.into(),
+        ))
     }
 
     /// A view's bytes, and its stride if it has one.
-    pub fn view(&self, index: usize, user: &str) -> Result<(Unread<'_>, Option<usize>)> {
-        let view: &FileView = listed(&self.document.buffer_views, "bufferViews", index, user)?;
-        let place = format!("bufferViews[{index}]");
-        let unread = match view.packing.as_deref().zip(self.unpacked.get(&index)) {
+    pub fn view(&self, index: usize, referrer: &str) -> Result<(Unread<'_>, Option<usize>)> {
+        let view: &FileView = listed(&self.document.buffer_views, "bufferViews", index, referrer)?;
+        let location = format!("bufferViews[{index}]");
+        let bytes = match view.packing.as_deref().zip(self.unpacked.get(&index)) {
             #[cfg(feature = "decoders")]
-            Some((packing, store)) => Unread::whole(store, || self.unpack(packing, &place))?,
-            _ => self.part_of_buffer(view.buffer as usize, view.offset, view.length, &place)?,
+            Some((meshopt, store)) => Unread::whole(store, || self.unpack(meshopt, &location))?,
+            _ => self.part_of_buffer(view.buffer as usize, view.offset, view.length, &location)?,
         };
-        Ok((unread, (view.stride > 0).then_some(view.stride as usize)))
+        Ok((bytes, (view.stride > 0).then_some(view.stride as usize)))
     }
 
-    /// Where a view's bytes can be read again. `None` unless they lie in a file as they are.
+    /// The file range from which a view's bytes can be read again. `None` unless they are stored
+    /// verbatim in a file.
     pub fn file_of_view(&self, index: usize) -> Option<FileRange> {
         let view = self.document.buffer_views.get(index)?.readable()?;
         let buffer = self
@@ -164,11 +173,11 @@ impl<'a> Buffers<'a> {
             .buffers
             .get(view.buffer as usize)?
             .readable()?;
-        let (unread, _) = self
+        let (bytes, _) = self
             .view(index, "")
             .ok()
             .filter(|_| view.packing.is_none())?;
-        self.sources.range_in(buffer.uri.as_deref(), unread.range)
+        self.sources.range_in(buffer.uri.as_deref(), bytes.range)
     }
 
     /// Fails if a file has been written since it was opened.

@@ -1,4 +1,4 @@
-//! A node that moves, and where it is at a given time.
+//! Keyframe animation: tracks, clips, and the movers that they drive.
 
 use std::sync::Arc;
 
@@ -8,14 +8,15 @@ use glam::{Affine3A, Quat, Vec4};
 pub enum Interpolation {
     Step,
     Linear,
-    /// Each key has three values: the tangent before it, its own, and the tangent after it.
+    /// A cubic Hermite spline. Each key has three values: its in-tangent, its own value and its
+    /// out-tangent.
     CubicSpline,
 }
 
-/// The keys of a translation, a rotation or a scale. There is at least one.
+/// The keyframes of a translation, a rotation or a scale. There is at least one.
 #[derive(Clone, Debug)]
 pub struct Track {
-    /// In order.
+    /// The time of each key, in ascending order.
     pub times: Arc<[f32]>,
     pub values: Arc<[Vec4]>,
     pub interpolation: Interpolation,
@@ -31,37 +32,36 @@ impl Track {
         }
     }
 
+    /// The interpolated value at `time`, clamped to the first and the last key.
     pub fn at(&self, time: f32) -> Vec4 {
         let next = self.times.partition_point(|&key| key <= time);
         if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
             return self.key(next.saturating_sub(1));
         }
         let span = self.times[next] - self.times[next - 1];
-        let part = (time - self.times[next - 1]) / span;
+        let t = (time - self.times[next - 1]) / span;
         let from = self.key(next - 1);
         let to = self.key(next);
         if self.interpolation == Interpolation::CubicSpline {
-            let leaving = self.values[3 * next - 1] * span;
-            let arriving = self.values[3 * next] * span;
-            let rest = 1.0 - part;
-            let eased = from + (to - from) * (part * part * (3.0 - 2.0 * part));
-            return eased + (leaving * rest - arriving * part) * (part * rest);
+            let out_tangent = self.values[3 * next - 1] * span;
+            let in_tangent = self.values[3 * next] * span;
+            let one_minus_t = 1.0 - t;
+            let eased = from + (to - from) * (t * t * (3.0 - 2.0 * t));
+            return eased + (out_tangent * one_minus_t - in_tangent * t) * (t * one_minus_t);
         }
         if self.is_rotation {
-            return Quat::from_vec4(from)
-                .slerp(Quat::from_vec4(to), part)
-                .into();
+            return Quat::from_vec4(from).slerp(Quat::from_vec4(to), t).into();
         }
-        from + (to - from) * part
+        from + (to - from) * t
     }
 }
 
 /// What one animation does to one node.
 #[derive(Clone, Debug)]
 pub struct Clip {
-    /// For its translation, rotation and scale.
+    /// The tracks for the node's translation, rotation and scale.
     pub tracks: [Option<Track>; 3],
-    /// Those three where there is no track.
+    /// The rest translation, rotation and scale, which are used where there is no track.
     pub rest: [Vec4; 3],
     /// The times of the whole animation's first and last key.
     pub start: f32,
@@ -69,7 +69,7 @@ pub struct Clip {
 }
 
 impl Clip {
-    /// Its time after it has played over and over for these seconds.
+    /// The time within the clip after it has looped for `clock` seconds.
     pub fn time_in_loop(&self, clock: f64) -> f32 {
         let period = f64::from(self.end - self.start);
         if period <= 0.0 {
@@ -79,11 +79,15 @@ impl Clip {
     }
 
     fn parts_at(&self, time: f32) -> [Vec4; 3] {
-        let part = |index: usize| match &self.tracks[index] {
+        let component = |index: usize| match &self.tracks[index] {
             Some(track) => track.at(time),
             None => self.rest[index],
         };
-        [part(0), part(1).normalize_or(Vec4::W), part(2)]
+        [
+            component(0),
+            component(1).normalize_or(Vec4::W),
+            component(2),
+        ]
     }
 
     fn parent_from_node(&self, time: f32) -> Affine3A {
@@ -99,9 +103,9 @@ impl Clip {
 /// What moves a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Drive {
-    /// Its clip, over and over.
+    /// The mover's clip, played in a loop.
     Loop,
-    /// The door with this claim, between these two times of its clip.
+    /// The door candidate with this index, between these two times of the mover's clip.
     Door {
         claim: u32,
         shut: f32,
@@ -110,11 +114,11 @@ pub enum Drive {
     Host,
 }
 
-/// A node that moves, with all that is under it. *Rest* space is the world as it was loaded.
+/// A node that moves, with its subtree. *Rest* space is the world as it was loaded.
 #[derive(Clone, Debug)]
 pub struct Mover {
     pub node: u32,
-    /// The mover that it is under.
+    /// The index of the nearest ancestor that is a mover.
     pub parent: Option<u32>,
     pub drive: Drive,
     pub clip: Option<Clip>,
@@ -123,7 +127,7 @@ pub struct Mover {
 }
 
 impl Mover {
-    /// Where its clip takes what is under it, if nothing above it moves.
+    /// The transform that the clip applies to the mover's subtree at `time`, if no ancestor moves.
     pub fn moved_from_rest(&self, time: f32) -> Affine3A {
         match &self.clip {
             Some(clip) => self.rest_from_parent * clip.parent_from_node(time) * self.node_from_rest,

@@ -1,4 +1,4 @@
-//! The formats of images: PNG, JPEG, WebP, Radiance and KTX2.
+//! Decodes the image formats: PNG, JPEG, WebP, Radiance HDR and KTX2.
 
 use std::io::Cursor;
 
@@ -13,12 +13,13 @@ pub const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb";
 const RADIANCE_MAGIC: &[u8] = b"#?";
 const PNG_MAGIC: &[u8] = b"\x89PNG";
 
-/// Where the headers have the width, which the height follows.
+/// The byte offset of the width in each header. The height follows it.
 const KTX2_SIZE_AT: usize = 20;
 const PNG_SIZE_AT: usize = 16;
 /// Four channels of 16 bits, which is the most that a decoder makes of a pixel.
 pub const MOST_BYTES_PER_PIXEL: u64 = 8;
-/// Brighter light is shown as white anyway, and would leave too few steps for the dark.
+/// The largest scale factor of an HDR image. Brighter light is shown as white anyway, and would
+/// leave too few steps for the dark.
 const MOST_GAIN: f32 = 4.0;
 
 fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
@@ -31,9 +32,9 @@ fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
     Ok(reader)
 }
 
-fn undecodable(why: impl std::fmt::Display) -> Error {
+fn undecodable(reason: impl std::fmt::Display) -> Error {
     wrong(
-        format!("can't be decoded ({why})"),
+        format!("can't be decoded ({reason})"),
         "save it again as PNG, JPEG, WebP or KTX2",
     )
 }
@@ -57,8 +58,8 @@ pub fn size_of_image(bytes: &[u8]) -> Result<[u32; 2]> {
     Ok(size.map_err(undecodable)?.into())
 }
 
-/// The pixels of an image of this size, and what white stands for. That is over 1 only for a
-/// Radiance image, as light maps can be.
+/// Decodes an image of this size. Also returns its gain: the linear value that white stands for.
+/// That is over 1 only for a Radiance HDR image, as light maps can be.
 pub fn decode(bytes: &[u8], [width, height]: [u32; 2]) -> Result<(DynamicImage, f32)> {
     let mut gain = 1.0;
     let image = match bytes.starts_with(KTX2_MAGIC) {

@@ -1,4 +1,4 @@
-//! Tells what a file is from its content, and splits a .glb into its chunks.
+//! Detects a file's format from its content, and splits a .glb into its chunks.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -9,9 +9,10 @@ use super::fault::{EXPORT_AGAIN, EXPORT_AS_GLTF, broken, version_one, wrong};
 use super::store::Store;
 use crate::error::{Error, Result};
 
-/// This much of a file tells what it is.
+/// How many bytes at the start of a file are read to detect its format.
 const TELLING_BYTES: u64 = 4096;
-/// Where the parts of a .glb's header are. A chunk's header is its length, then its type.
+/// The byte offsets of the fields in a .glb's header. A chunk's header is its length, then its
+/// type.
 const VERSION_AT: u64 = 4;
 const LENGTH_AT: u64 = 8;
 const FIRST_CHUNK_AT: u64 = 12;
@@ -33,7 +34,7 @@ pub fn start_of<'a>(store: &'a Store) -> Result<Cow<'a, [u8]>> {
     store.read(0..store.len().min(TELLING_BYTES))
 }
 
-/// Fails for the small text that Git LFS leaves in the place of a file.
+/// Fails for the small pointer file that Git LFS leaves in the place of a file.
 pub fn check_is_no_pointer(bytes: &[u8]) -> Result<()> {
     if bytes.starts_with(b"version https://git-lfs") {
         return Err(wrong(
@@ -44,7 +45,7 @@ pub fn check_is_no_pointer(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// UTF-8, or what a byte-order mark says.
+/// Decodes text as UTF-8, or in the encoding that a byte-order mark names.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
@@ -65,6 +66,7 @@ pub fn split<'a>(store: &'a Store) -> Result<Container<'a>> {
     Err(what_else(&bytes, &start))
 }
 
+/// The error for a file that is not glTF, which names its format if that is recognised.
 fn what_else(bytes: &[u8], start: &str) -> Error {
     let convert = |format: &str| {
         wrong(
@@ -111,15 +113,15 @@ fn range(store: &Store, from: u64, length: u64) -> Result<Range<u64>> {
     Ok(from..end)
 }
 
-fn word(store: &Store, at: u64) -> Result<u64> {
-    let word = store.read(range(store, at, 4)?)?;
+fn word(store: &Store, offset: u64) -> Result<u64> {
+    let word = store.read(range(store, offset, 4)?)?;
     Ok(u32::from_le_bytes([word[0], word[1], word[2], word[3]]).into())
 }
 
-/// The type of the chunk whose header is at `at`, and where its content is.
-fn chunk(store: &Store, at: u64) -> Result<([u8; 4], Range<u64>)> {
-    let content = range(store, at + CHUNK_HEADER_BYTES, word(store, at)?)?;
-    Ok(((word(store, at + 4)? as u32).to_le_bytes(), content))
+/// The type of the chunk whose header is at `offset`, and the byte range of its content.
+fn chunk(store: &Store, offset: u64) -> Result<([u8; 4], Range<u64>)> {
+    let content = range(store, offset + CHUNK_HEADER_BYTES, word(store, offset)?)?;
+    Ok(((word(store, offset + 4)? as u32).to_le_bytes(), content))
 }
 
 fn split_binary<'a>(store: &'a Store) -> Result<Container<'a>> {
@@ -138,18 +140,18 @@ fn split_binary<'a>(store: &'a Store) -> Result<Container<'a>> {
     if &kind != b"JSON" {
         return Err(broken("byte 16", "the first chunk is not JSON"));
     }
-    let mut at = json.end;
+    let mut offset = json.end;
     let mut binary = None;
     for _ in 0..MOST_OTHER_CHUNKS {
-        if at + CHUNK_HEADER_BYTES > end {
+        if offset + CHUNK_HEADER_BYTES > end {
             break;
         }
-        let (kind, range) = chunk(store, at)?;
+        let (kind, range) = chunk(store, offset)?;
         if &kind == b"BIN\0" {
             binary = Some(BinaryChunk { store, range });
             break;
         }
-        at = range.end;
+        offset = range.end;
     }
     Ok(Container {
         json: store.read(json)?,

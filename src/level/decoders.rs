@@ -1,5 +1,5 @@
-//! The boundary to the decoders of compressed geometry and textures, none of which is trusted with
-//! bad input.
+//! Wrappers for the meshopt, Draco and Basis Universal decoders, none of which is trusted with bad
+//! input.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -26,16 +26,18 @@ fn corrupt(what: impl std::fmt::Display) -> Error {
     wrong(what, EXPORT_AGAIN)
 }
 
+/// Runs a decoder, and turns a panic in it into an error.
 fn contained<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(decode))
         .unwrap_or_else(|_| Err(corrupt("the compressed data is corrupt")))
 }
 
-pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
-    let count = packing["count"].as_index().unwrap_or(0);
-    let stride = packing["byteStride"].as_index().unwrap_or(0);
-    let mode = packing["mode"].as_str().unwrap_or("");
-    let filter = packing["filter"].as_str().unwrap_or("NONE");
+/// Decompresses a buffer view, given the JSON of its meshopt extension.
+pub fn meshopt_view(compressed: &[u8], extension: &Value) -> Result<Vec<u8>> {
+    let count = extension["count"].as_index().unwrap_or(0);
+    let stride = extension["byteStride"].as_index().unwrap_or(0);
+    let mode = extension["mode"].as_str().unwrap_or("");
+    let filter = extension["filter"].as_str().unwrap_or("NONE");
     let vertex_stride = stride.is_multiple_of(4) && (4..=256).contains(&stride);
     // The C++ only asserts all of this.
     let decode = match (mode, filter, stride) {
@@ -53,7 +55,7 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
         }
     };
     let length = count.saturating_mul(stride);
-    if length / MESHOPT_BEST_RATIO > packed.len() {
+    if length / MESHOPT_BEST_RATIO > compressed.len() {
         return Err(corrupt("the meshopt data is too short for its count"));
     }
     // Words, because the decoders write through pointers to 16- and 32-bit values.
@@ -63,7 +65,7 @@ pub fn meshopt_view(packed: &[u8], packing: &Value) -> Result<Vec<u8>> {
     // only the strides that each decoder and filter accepts. They check their input against its
     // length.
     unsafe {
-        if decode(out, count, stride, packed.as_ptr(), packed.len()) != 0 {
+        if decode(out, count, stride, compressed.as_ptr(), compressed.len()) != 0 {
             return Err(corrupt("the meshopt data is corrupt"));
         }
         match filter {
@@ -82,7 +84,7 @@ pub struct Draco(draco_core::Mesh);
 impl Draco {
     /// `vertices` and `triangles` are what the accessors announce, which is what the limits were
     /// checked against.
-    pub fn decode(packed: &[u8], vertices: u64, triangles: u64) -> Result<Self> {
+    pub fn decode(compressed: &[u8], vertices: u64, triangles: u64) -> Result<Self> {
         let points = DRACO_VERTEX_GROWTH * vertices.max(triangles) + DRACO_SLACK;
         let limits = DecodeLimits::default()
             .with_max_points(points)
@@ -90,7 +92,7 @@ impl Draco {
             .with_max_decoded_bytes(DRACO_BYTES_PER_VERTEX * points);
         contained(|| {
             let mut mesh = draco_core::Mesh::new();
-            let mut buffer = DecoderBuffer::new(packed).with_limits(limits);
+            let mut buffer = DecoderBuffer::new(compressed).with_limits(limits);
             match MeshDecoder::new().decode(&mut buffer, &mut mesh) {
                 Ok(()) => Ok(Self(mesh)),
                 Err(source) => {
@@ -113,40 +115,41 @@ impl Draco {
             .collect()
     }
 
-    /// Components that the attribute lacks are 1.
-    pub fn attribute<const N: usize>(&self, id: usize, unit: f32) -> Result<Vec<[f32; N]>> {
+    /// Reads the attribute with this id, with integers multiplied by `scale`. Missing components
+    /// are 1.
+    pub fn attribute<const N: usize>(&self, id: usize, scale: f32) -> Result<Vec<[f32; N]>> {
         let attribute = self
             .0
             .attribute_by_unique_id(id as u32)
             .ok_or_else(|| corrupt(format!("the Draco data has no attribute {id}")))?;
         let width = attribute.num_components() as usize;
-        let unit = if attribute.data_type() == draco_core::DataType::Float32 {
+        let scale = if attribute.data_type() == draco_core::DataType::Float32 {
             1.0
         } else {
-            unit
+            scale
         };
         let values = contained(|| Ok(attribute.read_f32s(self.0.num_points(), N)))?;
         let element = |stored: &[f32; N]| {
-            std::array::from_fn(|i| if i < width { stored[i] * unit } else { 1.0 })
+            std::array::from_fn(|i| if i < width { stored[i] * scale } else { 1.0 })
         };
         Ok(values.as_chunks::<N>().0.iter().map(element).collect())
     }
 }
 
-fn transcode(bytes: &[u8], mipmap: u32, format: basisu::TargetFormat) -> Result<Vec<u8>> {
+fn transcode(bytes: &[u8], mip_level: u32, format: basisu::TargetFormat) -> Result<Vec<u8>> {
     contained(|| {
         basisu::Transcoder::new(bytes)
-            .and_then(|texture| texture.transcode(mipmap, format, basisu::DecodeFlags::NONE))
+            .and_then(|texture| texture.transcode(mip_level, format, basisu::DecodeFlags::NONE))
             .map_err(|error| corrupt(format!("not a readable Basis texture: {error:?}")))
     })
 }
 
-/// The largest mipmap of a Basis texture, as RGBA.
+/// Decodes the largest mip level of a Basis texture to RGBA.
 pub fn ktx2(bytes: &[u8]) -> Result<Vec<u8>> {
     transcode(bytes, 0, basisu::TargetFormat::Rgba32)
 }
 
 #[cfg(feature = "play")]
-pub fn ktx2_as_bc7(bytes: &[u8], mipmap: u32) -> Result<Vec<u8>> {
-    transcode(bytes, mipmap, basisu::TargetFormat::Bc7Rgba)
+pub fn ktx2_as_bc7(bytes: &[u8], mip_level: u32) -> Result<Vec<u8>> {
+    transcode(bytes, mip_level, basisu::TargetFormat::Bc7Rgba)
 }

@@ -1,4 +1,4 @@
-//! Levels that the program makes out of others: what is solid, and a model with ground under it.
+//! Geometry that the program generates from a level: the collision debug view, and a ground plane.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::mesh::Mesh;
 use super::model::{Instance, Level, Place};
 use crate::math::Bounds;
 
-/// The materials of the view of what is solid, in the order of [`SOLID_COLOURS`].
+/// The materials of the collision view, in the order of [`COLLISION_COLOURS`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Solid {
     Plain,
@@ -26,12 +26,12 @@ const SOLID_COLOURS: [Vec3; 4] = [
     Vec3::new(0.1, 0.6, 0.15),
 ];
 
-/// How far the ground plane is under the model, so that the two never flicker through each other.
+/// How far the ground plane is under the level, to avoid z-fighting.
 const GROUND_GAP: f32 = 0.01;
-/// The player stands back by this share of the model's size, to see all of it.
+/// The player stands back by this fraction of the level's size, to see all of it.
 const STAND_BACK: f32 = 0.9;
 const LEAST_STAND_BACK: f32 = 3.0;
-/// Room behind the player, for a teleport or two.
+/// The ground left behind the player, for a teleport or two.
 const GROUND_MARGIN: f32 = 20.0;
 const GROUND_GREY: f32 = 0.25;
 
@@ -42,7 +42,7 @@ pub fn solids_of(level: &Level, is_door: impl Fn(u32) -> bool) -> Level {
     solids.nodes = level.nodes.clone();
     solids.doors = level.doors.clone();
     solids.materials.extend(SOLID_COLOURS.map(Material::matte));
-    let mut known = HashMap::new();
+    let mut mesh_cache = HashMap::new();
     for instance in level.instances.iter().filter(|instance| instance.solid) {
         let kind = if is_door(instance.node) {
             Solid::Door
@@ -53,7 +53,7 @@ pub fn solids_of(level: &Level, is_door: impl Fn(u32) -> bool) -> Level {
         } else {
             Solid::Invisible
         };
-        let mesh = *known.entry((instance.mesh, kind)).or_insert_with(|| {
+        let mesh = *mesh_cache.entry((instance.mesh, kind)).or_insert_with(|| {
             solids
                 .meshes
                 .push(Arc::new(level.mesh_of(instance).bare(kind as u32)));
@@ -69,7 +69,7 @@ pub fn solids_of(level: &Level, is_door: impl Fn(u32) -> bool) -> Level {
     solids
 }
 
-/// Lays a floor just under a model that offers nowhere to stand, and returns a place from which to
+/// Adds a floor just under a level that offers nowhere to stand, and returns a place from which to
 /// see it.
 pub fn add_ground_plane(level: &mut Level) -> Place {
     let mut bounds = level.bounds();
@@ -78,11 +78,11 @@ pub fn add_ground_plane(level: &mut Level) -> Place {
     }
     let size = bounds.size();
     let centre = bounds.centre().with_y(bounds.min.y - GROUND_GAP);
-    let back = size.z / 2.0 + (size.max_element() * STAND_BACK).max(LEAST_STAND_BACK);
-    let reach = back + size.x + GROUND_MARGIN;
+    let distance = size.z / 2.0 + (size.max_element() * STAND_BACK).max(LEAST_STAND_BACK);
+    let half_size = distance + size.x + GROUND_MARGIN;
     let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)];
     let positions = corners
-        .map(|(x, z)| centre + Vec3::new(x, 0.0, z) * reach)
+        .map(|(x, z)| centre + Vec3::new(x, 0.0, z) * half_size)
         .to_vec();
     let mesh = Mesh::plain(positions, vec![[0, 1, 2], [0, 2, 3]]);
     level.add(
@@ -90,5 +90,5 @@ pub fn add_ground_plane(level: &mut Level) -> Place {
         mesh,
         Material::matte(Vec3::splat(GROUND_GREY)),
     );
-    Place::new(centre + Vec3::Z * back, 0.0)
+    Place::new(centre + Vec3::Z * distance, 0.0)
 }

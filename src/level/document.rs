@@ -1,5 +1,5 @@
-//! The JSON of a glTF file. Geometry uses the gltf-json crate's types. What only affects the look
-//! stays loose JSON, so that an odd material or camera never stops a level from opening.
+//! The JSON of a glTF file. Geometry uses the gltf-json crate's types. What only affects appearance
+//! stays untyped JSON, so that an odd material or camera never stops a level from opening.
 
 use glam::Vec3;
 use serde::Deserialize;
@@ -16,7 +16,7 @@ use super::{extensions, limits};
 use crate::error::{Result, excerpt};
 use crate::memory;
 
-/// About how many bytes of memory a byte of JSON becomes.
+/// About how many bytes of memory a byte of JSON takes once parsed.
 const PARSED_PER_BYTE: u64 = 2;
 
 /// A first pass that stores next to nothing, so that limits hold before the document is built.
@@ -70,10 +70,10 @@ pub struct Document {
     #[serde(deserialize_with = "list_or_nothing")]
     pub animations: Vec<Value>,
     pub extensions: Value,
-    /// One that can't be read is empty, and all children exist.
+    /// The file's nodes. An unreadable node is empty, and every child index is in range.
     #[serde(skip)]
     pub nodes: Vec<FileNode>,
-    /// The nodes of the scene to show. `None` if the file has no scene.
+    /// The nodes that the chosen scene lists. `None` if the file has no scene.
     #[serde(skip)]
     pub shown: Option<Vec<usize>>,
 }
@@ -101,7 +101,7 @@ impl Document {
             .collect();
     }
 
-    /// The default scene, or else the first that has nodes.
+    /// Chooses the default scene, or else the first that has nodes.
     fn choose_scene(&mut self, warnings: &mut Vec<String>) {
         let mut scene = None;
         if !self.scene.is_null() && !self.scenes.is_empty() {
@@ -131,16 +131,16 @@ fn read<T: DeserializeOwned>(text: &str) -> Result<T> {
         Err(source) => source,
     };
     // Tracking the path is slow, so it is done only to explain a failure.
-    let mut again = serde_json::Deserializer::from_str(text);
-    let place = match serde_path_to_error::deserialize::<_, T>(&mut again) {
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    let location = match serde_path_to_error::deserialize::<_, T>(&mut deserializer) {
         Err(traced) if traced.path().to_string().len() > 1 => traced.path().to_string(),
         _ => "JSON".to_owned(),
     };
-    let mut what = excerpt(&source.to_string(), LONGEST_MESSAGE);
+    let mut message = excerpt(&source.to_string(), LONGEST_MESSAGE);
     if source.is_eof() {
-        what.insert_str(0, "truncated: ");
+        message.insert_str(0, "truncated: ");
     }
-    Err(broken(place, what).caused_by(source))
+    Err(broken(location, message).caused_by(source))
 }
 
 fn check_version(preamble: &Preamble, warnings: &mut Vec<String>) -> Result<()> {
@@ -184,9 +184,9 @@ pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
     let mut document = match parse_json(text, warnings) {
         Ok(document) => document,
         Err(error) => {
-            let (mended, warning) = without_non_finite(text).ok_or(error)?;
+            let (repaired, warning) = without_non_finite(text).ok_or(error)?;
             *warnings = vec![warning];
-            parse_json(&mended, warnings)?
+            parse_json(&repaired, warnings)?
         }
     };
     document.take_nodes(warnings);
@@ -194,10 +194,11 @@ pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
     Ok(document)
 }
 
-/// Anything brighter is a mistake, and would overflow in the shaders.
+/// The largest value of a colour channel. Anything brighter is a mistake, and would overflow in the
+/// shaders.
 pub const BRIGHTEST: f32 = 1e4;
 
-/// Reading loose JSON, where anything of the wrong type counts as absent.
+/// Getters for untyped JSON, in which a value of the wrong type counts as absent.
 pub trait Loose {
     fn as_index(&self) -> Option<usize>;
     fn number_or(&self, default: f32) -> f32;

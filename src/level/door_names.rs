@@ -1,7 +1,7 @@
-//! What a name says about doors.
+//! Classifies node and mesh names as doors or as walls and frames, in many languages.
 
-/// In English, German, French, Spanish, Italian and Portuguese, Dutch, the Nordic languages,
-/// Polish, Czech, Hungarian, Turkish and Russian.
+/// The words for a door in English, German, French, Spanish, Italian and Portuguese, Dutch, the
+/// Nordic languages, Polish, Czech, Hungarian, Turkish and Russian.
 const DOOR: &[&str] = &[
     "door",
     "doors",
@@ -26,14 +26,15 @@ const DOOR: &[&str] = &[
     "дверь",
     "двери",
 ];
-/// These languages join words, as in `Haustür`. English must not be among them: `Outdoor`.
+/// Suffixes, for the languages that join words, as in `Haustür`. English must not be among them:
+/// `Outdoor`.
 const DOOR_ENDINGS: &[&str] = &[
     "tür", "türen", "tuer", "tueren", "deur", "deuren", "dörr", "dør",
 ];
-/// Chinese, Japanese and Korean are written without spaces.
+/// Substrings, for Chinese, Japanese and Korean, which are written without spaces.
 const DOOR_SIGNS: &[&str] = &["门", "門", "ドア", "扉", "도어", "방문", "현관문", "출입문"];
-/// Words that only hold those signs or endings: outdoor, indoor, department, speciality and
-/// gatepost, and some French ones.
+/// Words that contain those substrings or suffixes but mean no door: outdoor, indoor, department,
+/// speciality and gatepost, and some French ones.
 const LOOKALIKES: &[&str] = &[
     "アウトドア",
     "インドア",
@@ -77,7 +78,7 @@ const WALL_OR_FRAME: &[&str] = &[
 ];
 const WALL_OR_FRAME_SIGNS: &[&str] = &["墙", "牆", "壁", "框", "枠", "벽", "틀"];
 
-/// A later one outweighs an earlier.
+/// What a name says that its object is. A later variant outweighs an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Naming {
     Neither,
@@ -85,12 +86,15 @@ pub enum Naming {
     WallOrFrame,
 }
 
-/// In lower case, split at all that is no letter and where the case changes: `IFCDoor_2b` has
-/// `ifc`, `door` and `b`.
+/// Splits a name into lower-case words, at every non-letter and where the case changes:
+/// `IFCDoor_2b` has `ifc`, `door` and `b`.
 fn words(name: &str) -> Vec<String> {
-    // macOS writes an accent as a sign of its own, which must not end the word.
-    let is_accent = |sign: &char| ('\u{300}'..='\u{36f}').contains(sign);
-    let letters: Vec<char> = name.chars().filter(|sign| !is_accent(sign)).collect();
+    // macOS writes an accent as a combining character, which must not end the word.
+    let is_accent = |character: &char| ('\u{300}'..='\u{36f}').contains(character);
+    let letters: Vec<char> = name
+        .chars()
+        .filter(|character| !is_accent(character))
+        .collect();
     let mut spaced = String::new();
     for (index, &letter) in letters.iter().enumerate() {
         let is_lower = |at: Option<usize>| {
@@ -113,14 +117,14 @@ pub fn read(name: &str) -> Naming {
         }
     }
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    let has_sign = |list: &[&str]| {
+    let has_substring = |list: &[&str]| {
         list.iter()
-            .any(|sign| words.iter().any(|word| word.contains(sign)))
+            .any(|substring| words.iter().any(|word| word.contains(substring)))
     };
     let ends_in_door = |word: &String| DOOR_ENDINGS.iter().any(|ending| word.ends_with(ending));
-    if has(WALL_OR_FRAME) || has_sign(WALL_OR_FRAME_SIGNS) {
+    if has(WALL_OR_FRAME) || has_substring(WALL_OR_FRAME_SIGNS) {
         Naming::WallOrFrame
-    } else if has(DOOR) || has_sign(DOOR_SIGNS) || words.iter().any(ends_in_door) {
+    } else if has(DOOR) || has_substring(DOOR_SIGNS) || words.iter().any(ends_in_door) {
         Naming::Door
     } else {
         Naming::Neither
@@ -132,7 +136,7 @@ pub fn is_locked(name: &str) -> bool {
 }
 
 #[test]
-fn the_word_counts_alone_and_not_beside_wall_or_frame() {
+fn door_must_be_a_whole_word_without_wall_or_frame() {
     for (naming, names) in [
         (
             Naming::Door,

@@ -1,4 +1,4 @@
-//! The shape of a door.
+//! Fits an oriented bounding box to a door, and tests whether a mesh has a door's shape.
 
 use std::ops::RangeInclusive;
 
@@ -6,31 +6,35 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::math::{Bounds, covers, raised};
 
-/// With a millimetre to spare, for one that is modelled at exactly a limit.
+/// The range of a door's size, with a millimetre to spare for one that is modelled at exactly a
+/// limit.
 pub const WIDTHS: RangeInclusive<f32> = 0.499..=3.001;
 pub const HEIGHTS: RangeInclusive<f32> = 1.599..=3.201;
 const THICKEST: f32 = 0.4;
-/// Where it is probed for being closed, as shares of its half-size. The middle one is off the
-/// middle, where two leaves meet.
+/// Where the face is probed for holes, as fractions of its half-extents. The middle probe is off
+/// centre, because two leaves meet there.
 const PROBES: [f32; 5] = [-0.7, -0.35, 0.04, 0.35, 0.7];
-/// Of the 25 probes. A wall with a doorway in it has fewer, and a door with a hatch enough.
+/// How many of the 25 probes must hit. A wall with a doorway in it has fewer, and a door with a
+/// hatch enough.
 const CLOSED: usize = 18;
 /// A handle sticks out of the face by up to the first of these, and a pane past the edge by the
 /// second. A frame goes farther.
 const PAST_THE_FACE: f32 = 0.2;
 const PAST_THE_EDGE: f32 = 0.02;
 
-/// An upright box round a door. In its own space x goes across it, y up and z through it.
+/// An upright oriented bounding box (OBB) round a door. In its local space x goes across it, y up
+/// and z through it.
 #[derive(Clone, Copy, Debug)]
 pub struct Leaf {
     pub centre: Vec3,
-    /// Level.
+    /// The normal of the door's face, which is horizontal.
     pub normal: Vec3,
     pub half: Vec3,
 }
 
 impl Leaf {
-    /// It faces the way that most of the triangles do. There must be at least one.
+    /// Fits a box to the triangles, facing the direction that most of their area does. There must
+    /// be at least one.
     pub fn around(triangles: &[[Vec3; 3]]) -> Self {
         // Doubling each angle makes the two faces of a slab add up.
         let mut doubled = Vec2::ZERO;
@@ -39,7 +43,7 @@ impl Leaf {
             doubled += facing.rotate(facing) * area;
         }
         let normal = raised(Vec2::from_angle(doubled.to_angle() / 2.0), 0.0);
-        let mut leaf = Self {
+        let mut shape = Self {
             centre: triangles[0][0],
             normal,
             half: Vec3::ZERO,
@@ -48,11 +52,11 @@ impl Leaf {
             triangles
                 .as_flattened()
                 .iter()
-                .map(|&corner| leaf.local(corner)),
+                .map(|&corner| shape.local(corner)),
         );
-        leaf.centre = leaf.point(bounds.centre());
-        leaf.half = bounds.size() / 2.0;
-        leaf
+        shape.centre = shape.point(bounds.centre());
+        shape.half = bounds.size() / 2.0;
+        shape
     }
 
     fn across(&self) -> Vec3 {
@@ -68,40 +72,46 @@ impl Leaf {
         self.centre + self.across() * local.x + Vec3::Y * local.y + self.normal * local.z
     }
 
-    /// `probe` is across and up from its middle.
+    /// Whether a triangle covers `probe`, which is given across and up from the box's centre.
     pub fn is_closed_at(&self, triangles: &[[Vec3; 3]], probe: Vec2) -> bool {
         triangles
             .iter()
             .any(|corners| covers(corners.map(|corner| self.local(corner).xy()), probe))
     }
 
-    /// Whether the triangles that it was made round are a door in size, and closed in the middle.
+    /// Whether the triangles that the box was fitted to have a door's size, and no opening in the
+    /// middle.
     pub fn is_a_door(&self, triangles: &[[Vec3; 3]]) -> bool {
         let size = 2.0 * self.half;
-        let is_closed =
+        let is_covered =
             |x: f32, y: f32| self.is_closed_at(triangles, Vec2::new(x, y) * self.half.xy());
-        let closed_in_column = |x: f32| PROBES.into_iter().filter(|&y| is_closed(x, y)).count();
+        let covered_in_column = |x: f32| PROBES.into_iter().filter(|&y| is_covered(x, y)).count();
         WIDTHS.contains(&size.x)
             && HEIGHTS.contains(&size.y)
             && size.z < THICKEST
-            && is_closed(PROBES[2], PROBES[2])
-            && PROBES.into_iter().map(closed_in_column).sum::<usize>() >= CLOSED
+            && is_covered(PROBES[2], PROBES[2])
+            && PROBES.into_iter().map(covered_in_column).sum::<usize>() >= CLOSED
     }
 
-    /// Whether a point could belong to its handle or its pane, or is within `slack` of one that could.
+    /// Whether a point could belong to the door's handle or pane, or is within `slack` of one that
+    /// could.
     pub fn holds(&self, point: Vec3, slack: f32) -> bool {
-        let reach = self.half + Vec3::new(PAST_THE_EDGE, PAST_THE_EDGE, PAST_THE_FACE) + slack;
-        self.local(point).abs().cmple(reach).all()
+        let limit = self.half + Vec3::new(PAST_THE_EDGE, PAST_THE_EDGE, PAST_THE_FACE) + slack;
+        self.local(point).abs().cmple(limit).all()
     }
 
-    /// Whether the straight way meets the box, once that is grown by `margin`.
+    /// Whether the segment intersects the box once that is grown by `margin`, by the slab test.
     pub fn is_crossed(&self, from: Vec3, to: Vec3, margin: Vec3) -> bool {
         let from = self.local(from);
-        let way = self.local(to) - from;
+        let displacement = self.local(to) - from;
         let half = self.half + margin;
-        let per_way = Vec3::select(way.cmpeq(Vec3::ZERO), Vec3::MAX, way.recip());
-        let one = (-half - from) * per_way;
-        let other = (half - from) * per_way;
-        one.min(other).max_element().max(0.0) <= one.max(other).min_element().min(1.0)
+        let inverse = Vec3::select(
+            displacement.cmpeq(Vec3::ZERO),
+            Vec3::MAX,
+            displacement.recip(),
+        );
+        let t_low = (-half - from) * inverse;
+        let t_high = (half - from) * inverse;
+        t_low.min(t_high).max_element().max(0.0) <= t_low.max(t_high).min_element().min(1.0)
     }
 }

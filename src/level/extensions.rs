@@ -1,4 +1,4 @@
-//! What becomes of a file that requires an extension.
+//! Decides what happens to a file for each glTF extension that it requires.
 
 use super::fault::unsupported;
 use crate::error::Result;
@@ -24,7 +24,8 @@ pub const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compress
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 const BASIS: &str = "KHR_texture_basisu";
 
-/// These refine a material that is still recognisable without them. Each is the start of a name.
+/// The name prefixes of extensions that refine a material, which is still recognisable without
+/// them.
 const OF_MATERIALS: &[&str] = &[
     "ADOBE_materials_",
     "EXT_materials_",
@@ -34,7 +35,8 @@ const OF_MATERIALS: &[&str] = &[
     "MSFT_packing_",
     "NV_materials_",
 ];
-/// Kinds of image, beside which a file may have a plain one.
+/// The name prefixes of extensions for image formats, beside which a file may have a plain
+/// fallback.
 const OF_TEXTURES: &[&str] = &[
     "EXT_texture_",
     "GOOGLE_texture_",
@@ -42,7 +44,8 @@ const OF_TEXTURES: &[&str] = &[
     "MSFT_texture_",
     BASIS,
 ];
-/// Metadata, motion, sound, light and behaviour: the triangles are the same without them.
+/// The name prefixes of extensions for metadata, motion, sound, light and behaviour. The triangles
+/// are the same without them.
 const BESIDE_THE_TRIANGLES: &[&str] = &[
     "AGI_",
     "CESIUM_primitive_outline",
@@ -70,18 +73,19 @@ const BESIDE_THE_TRIANGLES: &[&str] = &[
 /// Returns a warning if the level will lack something. It fails for an extension that is unknown,
 /// or without which the geometry can't be read.
 pub fn check_required(name: &str) -> Result<Option<String>> {
-    let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-    let packs_geometry = MESHOPT.contains(&name) || name == DRACO;
-    if READ.contains(&name) || cfg!(feature = "decoders") && (packs_geometry || name == BASIS) {
+    let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let compresses_geometry = MESHOPT.contains(&name) || name == DRACO;
+    if READ.contains(&name) || cfg!(feature = "decoders") && (compresses_geometry || name == BASIS)
+    {
         return Ok(None);
     }
-    let consequence = if is_among(OF_MATERIALS) {
+    let consequence = if has_prefix(OF_MATERIALS) {
         "is not drawn; materials that use it look plainer"
-    } else if is_among(OF_TEXTURES) {
+    } else if has_prefix(OF_TEXTURES) {
         "is not read; export the textures as PNG, JPEG or WebP to see them"
-    } else if is_among(BESIDE_THE_TRIANGLES) {
+    } else if has_prefix(BESIDE_THE_TRIANGLES) {
         "is ignored"
-    } else if packs_geometry {
+    } else if compresses_geometry {
         return Err(unsupported(
             format!("{name} is not in this build"),
             "build with the feature `decoders`",

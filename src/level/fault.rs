@@ -1,4 +1,5 @@
-//! The errors of a level's file. Whoever opened the file puts its name in front.
+//! Constructors for the errors in a level's file. The caller that opened the file prefixes its
+//! name.
 
 use std::fmt::Display;
 
@@ -7,18 +8,18 @@ use crate::error::{Error, Problem, Result};
 pub const EXPORT_AGAIN: &str = "export the level again";
 pub const EXPORT_AS_GLTF: &str = "export the level as glTF 2.0 (.glb or .gltf)";
 
-/// A file that is not what it should be, where another export would not be the whole remedy.
-pub fn wrong(what: impl Display, remedy: impl Display) -> Error {
-    Error::input(what, remedy).with(Problem::BrokenFile)
+/// The error for a broken file, where exporting it again would not be the whole remedy.
+pub fn wrong(message: impl Display, remedy: impl Display) -> Error {
+    Error::input(message, remedy).with(Problem::BrokenFile)
 }
 
-/// A part of the file that breaks the rules of glTF.
-pub fn broken(place: impl Display, what: impl Display) -> Error {
-    wrong(what, EXPORT_AGAIN).at(place)
+/// The error for a part of the file that breaks the glTF specification.
+pub fn broken(location: impl Display, message: impl Display) -> Error {
+    wrong(message, EXPORT_AGAIN).at(location)
 }
 
-pub fn unsupported(what: impl Display, remedy: impl Display) -> Error {
-    Error::input(what, remedy).with(Problem::UnsupportedFile)
+pub fn unsupported(message: impl Display, remedy: impl Display) -> Error {
+    Error::input(message, remedy).with(Problem::UnsupportedFile)
 }
 
 pub fn version_one() -> Error {
@@ -28,11 +29,16 @@ pub fn version_one() -> Error {
     )
 }
 
-/// Looks up an index that came from the file.
-pub fn item<'a, T>(items: &'a [T], kind: &str, index: usize, place: impl Display) -> Result<&'a T> {
+/// Looks up an index that came from the file, and fails if it is out of range.
+pub fn item<'a, T>(
+    items: &'a [T],
+    kind: &str,
+    index: usize,
+    location: impl Display,
+) -> Result<&'a T> {
     items.get(index).ok_or_else(|| {
         broken(
-            place,
+            location,
             format!("names {kind}[{index}], but there are only {}", items.len()),
         )
     })

@@ -1,4 +1,4 @@
-//! The nodes of a file, and which of them the shown scene holds.
+//! The node hierarchy of a file, and which nodes the chosen scene holds.
 
 use glam::{DAffine3, DQuat, DVec3, DVec4};
 use serde::Deserialize;
@@ -14,7 +14,8 @@ const MOST_REPEATS: u64 = 10_000;
 /// Every repeat of a node has a copy of its name.
 const LONGEST_NAME: usize = 1000;
 
-/// `None` for a null, which is what JavaScript writes for a NaN.
+/// An optional array of numbers. An element is `None` for a null, which is what JavaScript writes
+/// for a NaN.
 type Numbers = Option<Box<[Option<f64>]>>;
 
 /// A node as the file has it. Its transform is in f64, since it may hold map coordinates.
@@ -35,7 +36,7 @@ pub struct FileNode {
     translation: Numbers,
 }
 
-/// All NaN if there are too many or too few.
+/// The given numbers, or `default` if there are none. All are NaN if there are too many or too few.
 fn numbers_or<const N: usize>(given: &Numbers, default: [f64; N]) -> [f64; N] {
     let Some(given) = given else { return default };
     match <[Option<f64>; N]>::try_from(&given[..]) {
@@ -44,7 +45,8 @@ fn numbers_or<const N: usize>(given: &Numbers, default: [f64; N]) -> [f64; N] {
     }
 }
 
-/// A rotation of no length counts as none.
+/// The transform with this scale, rotation and translation. A zero quaternion counts as no
+/// rotation.
 pub fn compose(scale: DVec3, rotation: DVec4, translation: DVec3) -> DAffine3 {
     if !rotation.is_finite() {
         return DAffine3::NAN;
@@ -66,7 +68,7 @@ impl FileNode {
         self.extensions.as_ref()?.get(name)
     }
 
-    /// What to call the node that has this `index`.
+    /// The name to show in messages for this node, whose index in the file is `index`.
     pub fn title(&self, index: usize) -> String {
         match self.name.as_deref() {
             None | Some("") => format!("nodes[{index}]"),
@@ -74,7 +76,7 @@ impl FileNode {
         }
     }
 
-    /// Its translation, rotation and scale, which are what an animation changes.
+    /// The node's translation, rotation and scale, which are what an animation changes.
     pub fn parts(&self) -> [DVec4; 3] {
         if self.matrix.is_some() {
             let (scale, rotation, translation) =
@@ -100,66 +102,69 @@ impl FileNode {
     }
 }
 
-/// Takes out of a list of nodes those that don't exist, with a warning, and those that repeat.
+/// Removes from a list of node indices those that are out of range, with a warning, and the
+/// duplicates.
 pub fn mend_list(
     list: &mut Vec<usize>,
-    nodes: usize,
-    place: impl std::fmt::Display,
+    node_count: usize,
+    location: impl std::fmt::Display,
     warnings: &mut Vec<String>,
 ) {
-    if let Some(missing) = list.iter().find(|&&node| node >= nodes) {
+    if let Some(missing) = list.iter().find(|&&node| node >= node_count) {
         warnings.push(format!(
-            "{place}: names nodes[{missing}], but there are only {nodes}; it is left out"
+            "{location}: names nodes[{missing}], but there are only {node_count}; it is left out"
         ));
     }
     let mut seen = std::collections::HashSet::new();
-    list.retain(|&node| node < nodes && seen.insert(node));
+    list.retain(|&node| node < node_count && seen.insert(node));
 }
 
-/// For each node, how many nodes it stands for with all that is under it. It fails for a cycle.
+/// The size of each node's subtree, counting shared children each time, by depth-first search.
+/// Fails for a cycle.
 fn family_sizes(nodes: &[FileNode]) -> Result<Vec<u64>> {
     const UNSEEN: u64 = 0;
 
     let mut sizes = vec![UNSEEN; nodes.len()];
-    let mut is_on_the_path = vec![false; nodes.len()];
+    let mut is_on_stack = vec![false; nodes.len()];
     for start in 0..nodes.len() {
-        // Each is a node, and how many of its children have been looked at.
-        let mut path = vec![(start, 0)];
-        while let Some((node, done)) = path.pop() {
+        // The DFS stack. Each entry is a node, and how many of its children have been visited.
+        let mut stack = vec![(start, 0)];
+        while let Some((node, visited)) = stack.pop() {
             let children = &nodes[node].children;
-            let Some(&child) = children.get(done) else {
-                is_on_the_path[node] = false;
+            let Some(&child) = children.get(visited) else {
+                is_on_stack[node] = false;
                 sizes[node] = children
                     .iter()
                     .map(|&child| sizes[child])
                     .fold(1, u64::saturating_add);
                 continue;
             };
-            is_on_the_path[node] = true;
-            if is_on_the_path[child] {
+            is_on_stack[node] = true;
+            if is_on_stack[child] {
                 return Err(broken(
                     format!("nodes[{child}]"),
                     "is its own ancestor, so the nodes form a cycle",
                 ));
             }
-            path.push((node, done + 1));
+            stack.push((node, visited + 1));
             if sizes[child] == UNSEEN {
-                path.push((child, 0));
+                stack.push((child, 0));
             }
         }
     }
     Ok(sizes)
 }
 
-/// The nodes of the shown scene, checked to have no cycle.
+/// The node hierarchy of the chosen scene, checked to have no cycle.
 pub struct Hierarchy {
     pub roots: Vec<usize>,
-    /// For each node of the file. Of several, one in the shown scene.
+    /// The parent of each node of the file. Of several parents, it is one in the chosen scene.
     parents: Vec<Option<usize>>,
 }
 
 impl Hierarchy {
-    /// `scene` lists the shown scene's nodes. Without one, all nodes are shown.
+    /// Builds the hierarchy. `scene` lists the chosen scene's nodes. Without one, all nodes are
+    /// used.
     pub fn of(
         nodes: &[FileNode],
         scene: Option<&[usize]>,
@@ -168,13 +173,13 @@ impl Hierarchy {
         let sizes = family_sizes(nodes)?;
         let mut roots = scene.map_or_else(|| (0..nodes.len()).collect(), <[usize]>::to_vec);
         let mut parents = vec![None; nodes.len()];
-        let mut is_shown = vec![false; nodes.len()];
-        let mut open = roots.clone();
-        while let Some(node) = open.pop() {
-            if is_shown[node] {
+        let mut is_in_scene = vec![false; nodes.len()];
+        let mut stack = roots.clone();
+        while let Some(node) = stack.pop() {
+            if is_in_scene[node] {
                 continue;
             }
-            is_shown[node] = true;
+            is_in_scene[node] = true;
             for &child in &nodes[node].children {
                 if parents[child].replace(node).is_some() {
                     let name = nodes[child].title(child);
@@ -182,7 +187,7 @@ impl Hierarchy {
                         "node `{name}` has more than one parent, and is placed under each"
                     ));
                 }
-                open.push(child);
+                stack.push(child);
             }
         }
         // Some writers list every node in the scene, and not only those at the top.
@@ -207,10 +212,10 @@ impl Hierarchy {
         Ok(Self { roots, parents })
     }
 
-    /// For joints, which need not be part of the scene.
+    /// A node's global transform. It is for joints, which need not be part of the scene.
     pub fn file_from_node(&self, nodes: &[FileNode], node: usize) -> DAffine3 {
-        let lineage = std::iter::successors(Some(node), |&node| self.parents[node]);
-        lineage
+        let ancestors = std::iter::successors(Some(node), |&node| self.parents[node]);
+        ancestors
             .take(limits::DEPTH.most as usize)
             .fold(DAffine3::IDENTITY, |below, node| {
                 nodes[node].parent_from_node() * below

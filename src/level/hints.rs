@@ -1,5 +1,5 @@
 //! Guesses from a level's shape that its units or its up axis are wrong. A wrong hint is worse than
-//! none, so each needs the evidence of something built: upright walls and level floors.
+//! none, so each needs the evidence of architecture: upright walls and horizontal floors.
 
 use std::collections::BTreeMap;
 
@@ -15,18 +15,19 @@ const TOO_HIGH_A_STOREY: f32 = 100.0;
 const HIGHEST_STOREY_IN_CENTIMETRES: f32 = 950.0;
 /// The sine of the two degrees by which a wall may lean or a floor may slope.
 const TRUE_WITHIN: f32 = 0.035;
-/// A landscape has next to no upright faces. A level that was built has at least this share.
+/// A landscape has next to no upright faces. Architecture has at least this fraction of its area in
+/// them.
 const LEAST_WALL_SHARE: f32 = 0.02;
-/// Level faces are sorted into this many heights.
+/// Horizontal faces are sorted into a histogram of this many heights.
 const HEIGHT_BINS: f32 = 256.0;
-/// A height has a main floor or ceiling if it has this share of the area of the largest.
+/// A height has a main floor or ceiling if it has this fraction of the area of the largest.
 const LEAST_FLOOR_SHARE: f32 = 0.05;
 
 fn is_of_the_place(instance: &Instance) -> bool {
     !instance.backdrop
 }
 
-/// Between one of these rising heights and the next.
+/// The widest gap between one of these ascending heights and the next.
 fn widest_gap(heights: Vec<u32>) -> u32 {
     heights
         .array_windows()
@@ -36,9 +37,10 @@ fn widest_gap(heights: Vec<u32>) -> u32 {
 }
 
 /// The greatest height between one floor, ceiling or top and the next, or `None` if the level does
-/// not look built. `up` is the number of an axis.
+/// not look like architecture. `up` is the index of an axis.
 fn storey_height(level: &Level, contents: Bounds, up: usize) -> Option<f32> {
-    /// A shell that is no more times as high as its contents is their room, and not their sky.
+    /// A shell that is less than this many times as high as its contents is their room, and not
+    /// their sky.
     const ROOMY: f32 = 10.0;
 
     let is_built = |instance: &&Instance| {
@@ -74,10 +76,10 @@ fn storey_height(level: &Level, contents: Bounds, up: usize) -> Option<f32> {
     }
     // Shelves would cut a room's height into pieces, so main floors are also taken alone. The roofs
     // of a city are no main floors, but they do keep its sky from passing for one storey.
-    let of_all = widest_gap(floors.keys().copied().chain([HEIGHT_BINS as u32]).collect());
+    let gap_of_all = widest_gap(floors.keys().copied().chain([HEIGHT_BINS as u32]).collect());
     floors.retain(|_, area| *area >= LEAST_FLOOR_SHARE * largest);
-    let of_main_floors = widest_gap(floors.into_keys().collect());
-    Some(of_all.max(of_main_floors) as f32 * bin_height)
+    let gap_of_main_floors = widest_gap(floors.into_keys().collect());
+    Some(gap_of_all.max(gap_of_main_floors) as f32 * bin_height)
 }
 
 /// The name of the units that the level seems to be in, and how many of them make a metre.
@@ -93,9 +95,9 @@ fn smaller_units(level: &Level, bounds: Bounds, up: usize) -> Option<(&'static s
     }
 }
 
-/// A level that lies on its side is thin along Z, has far more area that faces Z than faces up,
-/// and rises from about zero to at least a room's height along `true_up`. An upright board of test
-/// pictures is as thin, but shallow, or centred on zero.
+/// Whether the level lies on its side. Such a level is thin along Z, has far more area that faces Z
+/// than faces up, and rises from about zero to at least a room's height along `true_up`. An upright
+/// board of test images is as thin, but shallow, or centred on zero.
 fn stands_on_edge(level: &Level, bounds: Bounds, true_up: Vec3) -> bool {
     /// Anything lower may be a door or a poster.
     const LEAST_HEIGHT: f32 = 5.0;
@@ -119,7 +121,7 @@ fn stands_on_edge(level: &Level, bounds: Bounds, true_up: Vec3) -> bool {
     facing.z > FAR_MORE * facing.y
 }
 
-/// Returns the warnings, and notes the likely scale in the level.
+/// Returns warnings about the units and the up axis, and records the likely scale in the level.
 pub fn units_and_axes(level: &mut Level, options: &LoadOptions) -> Vec<String> {
     let instances = level
         .instances
@@ -130,21 +132,23 @@ pub fn units_and_axes(level: &mut Level, options: &LoadOptions) -> Vec<String> {
         return Vec::new();
     }
     // Where the file's other axis points, now that the level has been turned by `options.up`.
-    let (other_axis, its_direction) = match options.up {
+    let (other_axis, other_direction) = match options.up {
         Up::Y => ("z", Vec3::Z),
         Up::Z => ("y", Vec3::NEG_Z),
     };
-    let on_edge = stands_on_edge(level, bounds, its_direction);
+    let is_on_side = stands_on_edge(level, bounds, other_direction);
     let mut hints = Vec::new();
-    if let Some((units, in_a_metre)) = smaller_units(level, bounds, if on_edge { 2 } else { 1 }) {
+    if let Some((units, units_per_metre)) =
+        smaller_units(level, bounds, if is_on_side { 2 } else { 1 })
+    {
         let across = bounds.size().max_element();
-        let scale = options.scale / in_a_metre;
+        let scale = options.scale / units_per_metre;
         level.likely_scale = Some(scale);
         hints.push(format!(
             "the level is {across:.0} m across and may be in {units}; if so, use --scale {scale}"
         ));
     }
-    if on_edge {
+    if is_on_side {
         let name = other_axis.to_uppercase();
         hints.push(format!(
             "the level's floors seem to stand on edge; if {name} is up, use --up {other_axis}"

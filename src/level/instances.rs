@@ -19,18 +19,18 @@ use super::scene::SceneNode;
 use crate::error::Result;
 use crate::memory;
 
-/// About how many bytes a level takes in the end, with its trees, for each byte of its geometry.
+/// About how many bytes a loaded level takes, with its BVHs, for each byte of its geometry.
 const NEEDED_PER_BYTE: u64 = 4;
 
 /// One primitive in one pose, and the nodes that use it.
 pub struct PosedPrimitive<'a> {
     pub primitive: &'a FilePrimitive,
-    /// The indices of its mesh, and of itself in that.
+    /// The index of the primitive's mesh, and its own index in that mesh.
     address: [u32; 2],
     pub claim: Claim,
     pub morph_weights: &'a [f32],
     pub skin: Option<usize>,
-    /// From the names of its mesh and its material.
+    /// The marks from the names of its mesh and its material.
     pub marks: Marks,
     pub users: Vec<usize>,
 }
@@ -45,11 +45,12 @@ impl PosedPrimitive<'_> {
     }
 }
 
+/// The primitives that the scene uses, listed and counted against the limits but not yet decoded.
 pub struct Inventory<'a> {
     pub data: &'a Data<'a>,
     pub scene_nodes: &'a [SceneNode],
     pub parts: Vec<PosedPrimitive<'a>>,
-    /// The triangles that their marks leave out.
+    /// How many triangles are left out because of their marks.
     pub absent_triangles: u64,
     pub skips_primitives: bool,
 }
@@ -63,7 +64,7 @@ pub struct Instancing {
 }
 
 impl Instancing {
-    /// `None` if the node does not use it.
+    /// Reads a node's instancing accessors. `None` if the node does not use the extension.
     pub fn of(node: &FileNode) -> Option<Self> {
         let attributes = &node.extension("EXT_mesh_gpu_instancing")?["attributes"];
         let instancing = Self {
@@ -82,12 +83,12 @@ impl Instancing {
             .flatten()
     }
 
-    /// The lengths of its shortest and its longest accessor of a transform.
-    pub fn lengths(&self, data: &Data, place: &str) -> Result<(usize, usize)> {
+    /// The lengths of the shortest and the longest of the transform accessors.
+    pub fn lengths(&self, data: &Data, location: &str) -> Result<(usize, usize)> {
         let mut shortest = usize::MAX;
         let mut longest = 0;
         for accessor in self.transforms() {
-            let count = data.layout(accessor, place)?.count;
+            let count = data.layout(accessor, location)?.count;
             shortest = shortest.min(count);
             longest = longest.max(count);
         }
@@ -95,7 +96,7 @@ impl Instancing {
     }
 }
 
-/// The most copies that a node claims.
+/// The most copies of its mesh that a node declares.
 fn copy_count(data: &Data, source: usize) -> Result<u64> {
     let Some(instancing) = Instancing::of(&data.document.nodes[source]) else {
         return Ok(1);
@@ -118,19 +119,20 @@ impl<'a> Inventory<'a> {
             absent_triangles: 0,
             skips_primitives: false,
         };
-        // The parts and the triangles of each mesh in each pose, which many nodes may share.
-        let mut known: HashMap<_, (Range<usize>, u64)> = HashMap::new();
+        // The primitives and the triangle count of each mesh in each pose, which many nodes may
+        // share.
+        let mut cache: HashMap<_, (Range<usize>, u64)> = HashMap::new();
         let mut triangles = 0u64;
         let mut bytes = 0u64;
         let mut uses = Vec::new();
         for (user, scene_node) in scene_nodes.iter().enumerate() {
             let node = &document.nodes[scene_node.source];
-            let place = format_args!("nodes[{}]", scene_node.source);
+            let location = format_args!("nodes[{}]", scene_node.source);
             let Some(mesh_index) = node.mesh else {
                 continue;
             };
-            item(&document.meshes, "meshes", mesh_index, place)?;
-            let mesh = listed(&document.meshes, "meshes", mesh_index, place).map(Some);
+            item(&document.meshes, "meshes", mesh_index, location)?;
+            let mesh = listed(&document.meshes, "meshes", mesh_index, location).map(Some);
             let Some(mesh) = primitive::or_warn(mesh, "it is left out", warnings)? else {
                 continue;
             };
@@ -141,38 +143,39 @@ impl<'a> Inventory<'a> {
                 has_own_pose.then_some(scene_node.source),
                 scene_node.marks.leaves_out(),
             );
-            let (parts, each) = match known.entry(key) {
+            let (primitives, per_copy) = match cache.entry(key) {
                 Entry::Occupied(found) => found.get().clone(),
                 Entry::Vacant(slot) => {
                     let first = inventory.parts.len();
-                    let each = inventory.add_parts(node, mesh, mesh_index, scene_node.marks)?;
+                    let per_copy = inventory.add_parts(node, mesh, mesh_index, scene_node.marks)?;
                     let added = &inventory.parts[first..];
-                    bytes += added.iter().map(|part| part.claim.bytes()).sum::<u64>();
-                    slot.insert((first..inventory.parts.len(), each)).clone()
+                    bytes += added.iter().map(|posed| posed.claim.bytes()).sum::<u64>();
+                    slot.insert((first..inventory.parts.len(), per_copy))
+                        .clone()
                 }
             };
             let copies = copy_count(data, scene_node.source)?;
-            triangles = triangles.saturating_add(each.saturating_mul(copies));
-            bytes += copies * (parts.len() * size_of::<Instance>()) as u64;
-            limits::TRIANGLES.check(triangles, place)?;
-            limits::GEOMETRY_BYTES.check(bytes, place)?;
-            let kept: u64 = inventory.parts[parts.clone()]
+            triangles = triangles.saturating_add(per_copy.saturating_mul(copies));
+            bytes += copies * (primitives.len() * size_of::<Instance>()) as u64;
+            limits::TRIANGLES.check(triangles, location)?;
+            limits::GEOMETRY_BYTES.check(bytes, location)?;
+            let included: u64 = inventory.parts[primitives.clone()]
                 .iter()
-                .map(|part| part.claim.triangles)
+                .map(|posed| posed.claim.triangles)
                 .sum();
-            inventory.absent_triangles += (each - kept) * copies;
-            uses.push((user, parts));
+            inventory.absent_triangles += (per_copy - included) * copies;
+            uses.push((user, primitives));
         }
         memory::check_room(NEEDED_PER_BYTE * bytes).map_err(|error| error.at("meshes"))?;
-        for (user, parts) in uses {
-            for part in &mut inventory.parts[parts] {
-                part.users.push(user);
+        for (user, primitives) in uses {
+            for posed in &mut inventory.parts[primitives] {
+                posed.users.push(user);
             }
         }
         Ok(inventory)
     }
 
-    /// Returns the mesh's triangles.
+    /// Adds a mesh's primitives, and returns its triangle count.
     fn add_parts(
         &mut self,
         node: &'a FileNode,
@@ -182,12 +185,12 @@ impl<'a> Inventory<'a> {
     ) -> Result<u64> {
         let mut triangles = 0;
         for (number, primitive) in mesh.primitives.iter().enumerate() {
-            let address = [index as u32, number as u32];
-            let Some(claim) = primitive::claim(self.data, primitive, &place_of(address))? else {
+            let indices = [index as u32, number as u32];
+            let Some(counts) = primitive::claim(self.data, primitive, &place_of(indices))? else {
                 self.skips_primitives = true;
                 continue;
             };
-            triangles += claim.triangles;
+            triangles += counts.triangles;
             let material = primitive
                 .material
                 .and_then(|at| self.data.document.materials.all.get(at as usize));
@@ -205,8 +208,8 @@ impl<'a> Inventory<'a> {
                 };
                 self.parts.push(PosedPrimitive {
                     primitive,
-                    address,
-                    claim,
+                    address: indices,
+                    claim: counts,
                     morph_weights,
                     skin,
                     marks,
@@ -217,11 +220,11 @@ impl<'a> Inventory<'a> {
         Ok(triangles)
     }
 
-    /// The materials that the drawn parts name.
+    /// The indices of the materials that the listed primitives name.
     pub fn materials(&self) -> impl Iterator<Item = usize> {
         self.parts
             .iter()
-            .filter_map(|part| part.primitive.material)
+            .filter_map(|posed| posed.primitive.material)
             .map(|index| index as usize)
     }
 }

@@ -1,4 +1,5 @@
-//! Reads JSON as exporters write it, which is not always as glTF or even JSON would have it.
+//! Lenient JSON parsing: reads it as exporters write it, which is not always valid glTF or even
+//! JSON.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -27,10 +28,10 @@ const COSMETIC_INDICES: [&str; 9] = [
 /// Above this an `f64` no longer holds every whole number.
 const LARGEST_WHOLE: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
-/// A whole number from 0 up, also if it is written as `36.0`, which glTF allows.
+/// A non-negative integer, also if it is written as `36.0`, which glTF allows.
 pub fn whole_number(value: &Value) -> Option<u64> {
-    if let Some(whole) = value.as_u64() {
-        return Some(whole);
+    if let Some(integer) = value.as_u64() {
+        return Some(integer);
     }
     let number = value.as_f64()?;
     if number.fract() != 0.0 || !(0.0..=LARGEST_WHOLE).contains(&number) {
@@ -42,7 +43,9 @@ pub fn whole_number(value: &Value) -> Option<u64> {
 fn means_nothing(key: &str, value: &Value) -> bool {
     value.is_null()
         || OPTIONAL_INDICES.contains(&key) && *value == -1
-        || COSMETIC_INDICES.iter().any(|start| key.starts_with(start))
+        || COSMETIC_INDICES
+            .iter()
+            .any(|prefix| key.starts_with(prefix))
             && whole_number(value).is_none()
         || key == "POSITION" && *value == -1
         || key == "extensions" && !value.is_object()
@@ -53,7 +56,7 @@ fn means_nothing(key: &str, value: &Value) -> bool {
                 .is_some_and(|all| all.iter().all(Value::is_number))
 }
 
-/// Turns other spellings of "absent" and of whole numbers into those that the types expect.
+/// Rewrites other spellings of "absent" and of integers as those that the types expect.
 fn tidy(value: &mut Value) {
     match value {
         Value::Object(fields) => {
@@ -78,21 +81,21 @@ fn tidy(value: &mut Value) {
             }
         }
         _ => {
-            if let Some(whole) = whole_number(value) {
-                *value = whole.into();
+            if let Some(integer) = whole_number(value) {
+                *value = integer.into();
             }
         }
     }
 }
 
-/// Why an item can't be read.
+/// Why a list item can't be parsed.
 struct Flaw {
-    /// Such as `.count`, or empty.
+    /// The path of the offending field, such as `.count`, or empty.
     field: String,
     what: String,
 }
 
-/// One item of a list in the file. If it can't be read, that matters only to what uses it.
+/// One item of a list in the file, or its parse error, which matters only to what uses the item.
 pub struct Listed<T>(Result<T, Box<Flaw>>);
 
 fn read_tidied<T: DeserializeOwned>(text: &str) -> Result<T, Box<Flaw>> {
@@ -102,8 +105,8 @@ fn read_tidied<T: DeserializeOwned>(text: &str) -> Result<T, Box<Flaw>> {
             what: excerpt(&error.to_string(), LONGEST_MESSAGE),
         })
     };
-    let mended = without_non_finite(text).map(|(mended, _)| mended);
-    let mut value = serde_json::from_str(mended.as_deref().unwrap_or(text))
+    let repaired = without_non_finite(text).map(|(repaired, _)| repaired);
+    let mut value = serde_json::from_str(repaired.as_deref().unwrap_or(text))
         .map_err(|error| flaw(String::new(), &error))?;
     tidy(&mut value);
     serde_path_to_error::deserialize(value).map_err(|error| {
@@ -118,7 +121,7 @@ fn read_tidied<T: DeserializeOwned>(text: &str) -> Result<T, Box<Flaw>> {
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Listed<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = <&RawValue>::deserialize(from)?.get();
-        // Tidying is slow, so it is done only for what needs it.
+        // Normalising is slow, so it is done only for the items that need it.
         Ok(Self(
             serde_json::from_str(text).or_else(|_| read_tidied(text)),
         ))
@@ -130,34 +133,35 @@ impl<T> Listed<T> {
         self.0.as_ref().ok()
     }
 
-    /// The item, which is number `index` of the list `kind`.
+    /// The item, or its parse error, which names it as number `index` of the list `kind`.
     pub fn into_item(self, kind: &str, index: usize) -> Result<T> {
         self.0
             .map_err(|flaw| broken(format!("{kind}[{index}]{}", flaw.field), &flaw.what))
     }
 }
 
-/// Looks up an index that came from the file, for the `user` that names it.
+/// Looks up an index that came from the file. Fails if it is out of range, which is blamed on the
+/// `referrer` that names it, or if the item can't be parsed.
 pub fn listed<'a, T>(
     items: &'a [Listed<T>],
     kind: &str,
     index: usize,
-    user: impl std::fmt::Display,
+    referrer: impl std::fmt::Display,
 ) -> Result<&'a T> {
-    match &item(items, kind, index, user)?.0 {
+    match &item(items, kind, index, referrer)?.0 {
         Ok(item) => Ok(item),
         Err(flaw) => Err(broken(format!("{kind}[{index}]{}", flaw.field), &flaw.what)),
     }
 }
 
-/// For a list that may be written as null.
+/// Deserializes a list that may be written as null.
 pub fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     from: D,
 ) -> Result<Vec<T>, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 
-/// For a list that a level can do without, whatever stands in its place.
+/// Deserializes a list that a level can do without. Any other value gives an empty list.
 pub fn list_or_nothing<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Value>, D::Error> {
     match Value::deserialize(from)? {
         Value::Array(items) => Ok(items),
@@ -183,15 +187,15 @@ fn string_length(text: &str) -> usize {
 pub fn without_non_finite(text: &str) -> Option<(String, String)> {
     const LONGEST_SHOWN: usize = 20;
 
-    let is_of_word =
+    let is_word_char =
         |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '+' | '.' | '(' | ')');
-    let mut mended = String::new();
+    let mut repaired = String::new();
     let mut warning = None;
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let length = match first {
             '"' => string_length(rest),
-            _ if is_of_word(first) => rest.find(|c| !is_of_word(c)).unwrap_or(rest.len()),
+            _ if is_word_char(first) => rest.find(|c| !is_word_char(c)).unwrap_or(rest.len()),
             _ => first.len_utf8(),
         };
         let (token, after) = rest.split_at(length);
@@ -202,35 +206,35 @@ pub fn without_non_finite(text: &str) -> Option<(String, String)> {
             .is_ok_and(|number: f64| !number.is_finite())
         {
             warning.get_or_insert_with(|| {
-                let line = 1 + mended.matches('\n').count();
-                let column = mended.len() - mended.rfind('\n').map_or(0, |at| at + 1) + 1;
+                let line = 1 + repaired.matches('\n').count();
+                let column = repaired.len() - repaired.rfind('\n').map_or(0, |at| at + 1) + 1;
                 let word = excerpt(token, LONGEST_SHOWN);
                 format!(
                     "JSON: `{word}` at line {line} column {column} is no finite \
                     number; it and any like it are ignored"
                 )
             });
-            mended.push_str("null");
+            repaired.push_str("null");
         } else {
-            mended.push_str(token);
+            repaired.push_str(token);
         }
         rest = after;
     }
-    Some((mended, warning?))
+    Some((repaired, warning?))
 }
 
 #[test]
 fn only_bare_non_finite_numbers_become_null() {
     let text = r#"{"NaN \" NaN": [1e5, -Infinity, true],
  "é": NaN, "b": 1e999}"#;
-    let (mended, warning) = without_non_finite(text).unwrap();
+    let (repaired, warning) = without_non_finite(text).unwrap();
     assert_eq!(
-        mended,
+        repaired,
         "{\"NaN \\\" NaN\": [1e5, null, true],\n \"é\": null, \"b\": null}"
     );
     assert!(
         warning.contains("`-Infinity` at line 1 column 22"),
         "{warning}"
     );
-    assert_eq!(without_non_finite(&mended), None);
+    assert_eq!(without_non_finite(&repaired), None);
 }

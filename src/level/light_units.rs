@@ -1,5 +1,6 @@
 //! A file does not say which units its lights are in, and exporters disagree by a factor of 683 and
-//! more. This finds out, and brings them to Blender's, in which they balance the sky and emission.
+//! more. This module guesses the units, and converts to Blender's, in which lights balance the sky
+//! and emission.
 
 use std::f32::consts::PI;
 
@@ -14,17 +15,17 @@ const FIRST_WITH_UNITS: [u32; 2] = [3, 4];
 /// Without the factor, a sun is surely weaker than this, and a lamp likely weaker than the next.
 const STRONGEST_UNITLESS_SUN: f32 = 50.0;
 const STRONGEST_UNITLESS_LAMP: f32 = 150.0;
-/// In unknown units, the sun is held to our own daylight, and the middle lamp to 100 W.
+/// In unknown units, the sun is limited to our own daylight, and the median lamp to 100 W.
 const DAYLIGHT: f32 = 2.9;
 const BRIGHTEST_TYPICAL_LAMP: f32 = 8.0;
-/// No sum of lights may overflow.
+/// The limit on an intensity, so that no sum of lights overflows.
 const STRONGEST: f32 = 1e6;
 
 fn is_sun(light: &Light) -> bool {
     light.kind == LightKind::Directional
 }
 
-/// Whether it has three digits at most, as a number that somebody typed has.
+/// Whether a number has three significant digits at most, as one that somebody typed has.
 fn is_round(number: f32) -> bool {
     let digits = number / 10f32.powf(number.log10().floor() - 2.0);
     (digits - digits.round()).abs() < 1e-3
@@ -61,7 +62,7 @@ fn blender_version(generator: &str) -> Option<[u32; 2]> {
     Some([next(FIRST_WITH_UNITS[0]), next(FIRST_WITH_UNITS[1])])
 }
 
-/// What the suns and the lamps must be multiplied by.
+/// The factors that convert the suns and the lamps to Blender's units.
 fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
     let suns = lights.iter().filter(|light| is_sun(light));
     let sun = suns.map(|sun| sun.intensity).fold(0.0, f32::max);
@@ -85,7 +86,7 @@ fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
         return (1.0, 1.0 / SPHERE);
     }
     let has_factor = if sun > 0.0 {
-        // It may be the moon.
+        // A weak sun may be the moon.
         sun > STRONGEST_UNITLESS_SUN
             || without <= with_factor && lamp > 4.0 * STRONGEST_UNITLESS_LAMP
     } else {
@@ -99,15 +100,19 @@ fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
 }
 
 pub fn into_blenders_units(lights: &mut [Light], generator: &str) {
-    let (of_suns, of_lamps) = factors(lights, generator);
+    let (sun_factor, lamp_factor) = factors(lights, generator);
     for light in lights {
-        let factor = if is_sun(light) { of_suns } else { of_lamps };
+        let factor = if is_sun(light) {
+            sun_factor
+        } else {
+            lamp_factor
+        };
         light.intensity = (light.intensity * factor).min(STRONGEST);
     }
 }
 
 #[test]
-fn each_exporter_s_lights_come_out_in_blender_s_balance() {
+fn lights_of_each_exporter_convert_to_blender_units() {
     let read = |generator: &str, sun: f32, lamp: f32| {
         let light = |kind, intensity| Light {
             kind,

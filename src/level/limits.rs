@@ -3,6 +3,7 @@
 use super::fault::unsupported;
 use crate::error::Result;
 
+/// A maximum, with the text of the error for exceeding it.
 pub struct Limit {
     pub most: u64,
     name: &'static str,
@@ -58,7 +59,7 @@ pub const TEXTURE_SIDE: Limit = Limit {
 };
 
 impl Limit {
-    pub fn check(&self, amount: u64, place: impl std::fmt::Display) -> Result<()> {
+    pub fn check(&self, amount: u64, location: impl std::fmt::Display) -> Result<()> {
         if amount <= self.most {
             return Ok(());
         }
@@ -66,6 +67,6 @@ impl Limit {
             format!("{amount} is past the limit of {}", self.name),
             self.remedy,
         )
-        .at(place))
+        .at(location))
     }
 }

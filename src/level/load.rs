@@ -1,4 +1,4 @@
-//! The order in which a file becomes a level.
+//! The import pipeline: the steps that turn a file into a level, in order.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -25,7 +25,7 @@ use crate::error::{Error, Result, printable};
 use crate::progress::Progress;
 
 const COURTYARD: &[u8] = include_bytes!("../../assets/courtyard.glb");
-/// A fault that every node has must not bury the terminal.
+/// The limit on warnings, so that a fault in every node does not flood the terminal.
 const MOST_WARNINGS: usize = 100;
 
 impl Level {
@@ -39,7 +39,8 @@ impl Level {
         )
     }
 
-    /// Also lists the level's files, even when it fails, so that they can be watched and spared.
+    /// Like [`Self::open`], but also lists the level's files, even when it fails, so that they can
+    /// be watched and are not overwritten.
     pub(crate) fn open_noting(
         path: &Path,
         options: &LoadOptions,
@@ -49,7 +50,7 @@ impl Level {
         let sources = Sources::beside(path);
         let level = sources
             .open_main(path)
-            .and_then(|store| load(&store, &sources, options, progress));
+            .and_then(|source| load(&source, &sources, options, progress));
         *files = sources.into_paths();
         level.map_err(|error| error.at(path.display()))
     }
@@ -71,7 +72,7 @@ impl Level {
 }
 
 fn load(
-    store: &Store,
+    source: &Store,
     sources: &Sources,
     options: &LoadOptions,
     progress: &Progress,
@@ -84,7 +85,7 @@ fn load(
     }
 
     let mut level = Level::empty();
-    let Container { json, binary } = container::split(store)?;
+    let Container { json, binary } = container::split(source)?;
     let document = document::parse(&container::text(&json), &mut level.warnings)?;
     drop(json);
     let data = Data {
@@ -98,25 +99,25 @@ fn load(
         &mut level.warnings,
     )?;
     let nodes = scene::walk(&document, &hierarchy, options, &mut level)?;
-    let inventory = Inventory::new(&data, &nodes, &mut level.warnings)?;
+    let primitives = Inventory::new(&data, &nodes, &mut level.warnings)?;
     level.warnings.extend(misspelt_marks(&document));
 
     for (index, json) in &document.materials.distinct {
         let material = Material::read(&document, *index, json, &mut level.warnings);
         level.materials.push(material);
     }
-    let wanted = images_to_decode(&inventory, options, &mut level);
+    let image_requests = images_to_decode(&primitives, options, &mut level);
     level.materials.push(Material::unspecified());
 
     let placer = Placer {
-        inventory: &inventory,
+        inventory: &primitives,
         hierarchy: &hierarchy,
         options,
         progress,
     };
     let (placed, decoded) = rayon::join(
         || placer.place_all(&mut level),
-        || texture::decode_all(&data, &wanted, progress),
+        || texture::decode_all(&data, &image_requests, progress),
     );
     data.buffers.check_are_unchanged()?;
     placed?;
@@ -138,7 +139,7 @@ fn load(
     backdrop::mark_backdrops(&mut level);
 
     find_what_moves(&data, &nodes, options, &mut level);
-    if inventory.skips_primitives {
+    if primitives.skips_primitives {
         level.warnings.push("points and lines are skipped".into());
     }
     finish_warnings(&mut level, options);
@@ -146,7 +147,7 @@ fn load(
     Ok(level)
 }
 
-/// In the names of meshes and materials.
+/// The warnings for misspelt marks in the names of meshes and materials.
 fn misspelt_marks(document: &Document) -> impl Iterator<Item = String> {
     let meshes = document
         .meshes
@@ -161,13 +162,13 @@ fn misspelt_marks(document: &Document) -> impl Iterator<Item = String> {
 }
 
 fn images_to_decode(
-    inventory: &Inventory,
+    primitives: &Inventory,
     options: &LoadOptions,
     level: &mut Level,
 ) -> Vec<(usize, Demand)> {
     let mut images: BTreeMap<usize, Demand> = BTreeMap::new();
-    for index in inventory.materials().collect::<BTreeSet<_>>() {
-        let Some(named) = inventory.data.document.materials.all.get(index) else {
+    for index in primitives.materials().collect::<BTreeSet<_>>() {
+        let Some(named) = primitives.data.document.materials.all.get(index) else {
             level.warnings.push(format!(
                 "materials[{index}] is used but missing; drawn in grey"
             ));
@@ -177,9 +178,9 @@ fn images_to_decode(
         for image in opacity::deciding_images(material) {
             images.entry(image).or_default().extremes = true;
         }
-        for map in Map::ALL.into_iter().filter(|_| options.textures) {
-            if let Some(texture) = material.texture(map) {
-                images.entry(texture.image).or_default().as_colour |= material.holds_colours(map);
+        for slot in Map::ALL.into_iter().filter(|_| options.textures) {
+            if let Some(texture) = material.texture(slot) {
+                images.entry(texture.image).or_default().as_colour |= material.holds_colours(slot);
             }
         }
     }
@@ -193,16 +194,16 @@ fn find_what_moves(
     level: &mut Level,
 ) {
     let animated = animation::read_all(data, &mut level.warnings);
-    let families = Families::new(scene_nodes, level);
+    let subtrees = Families::new(scene_nodes, level);
     let is_animated = |node: usize| animated.contains_key(&scene_nodes[node].source);
-    doors::find(data.document, scene_nodes, &families, is_animated, level);
-    let casting = Casting {
+    doors::find(data.document, scene_nodes, &subtrees, is_animated, level);
+    let classifier = Casting {
         scene_nodes,
-        families: &families,
+        families: &subtrees,
         animated: &animated,
         site_from_file: scene::site_from_file(data.document, options),
     };
-    casting.cast_all(level);
+    classifier.cast_all(level);
 }
 
 fn finish_warnings(level: &mut Level, options: &LoadOptions) {

@@ -23,7 +23,7 @@ bitflags::bitflags! {
 }
 
 impl Marks {
-    /// What a node with these marks gets when it is under `parent`.
+    /// The marks of a node that has these of its own, once it has inherited from `parent`.
     pub fn under(self, parent: Self) -> Self {
         let mut inherited = parent - Self::PLACES - Self::DOOR;
         // A collision hull is usually the child of the detailed mesh that it stands in for.
@@ -33,20 +33,22 @@ impl Marks {
         self | inherited
     }
 
-    /// Whether nothing of a mesh with these marks is drawn, stood on or bumped into.
+    /// Whether a mesh with these marks is left out altogether: it is neither drawn nor solid.
     pub fn leaves_out(self) -> bool {
         self.intersects(Self::ABSENT | Self::HIDDEN)
     }
 
-    /// With those of a mesh or a material. A hull is often a copy of the thing that it stands in
-    /// for, with the same material, so `colonly` on either overrules `nocol` on the other.
-    pub fn with_those_of(self, thing: Self) -> Self {
+    /// A node's marks combined with those of its mesh or material. A hull is often a copy of the
+    /// mesh that it stands in for, with the same material, so `colonly` on either overrules `nocol`
+    /// on the other.
+    pub fn with_those_of(self, resource: Self) -> Self {
         if self.contains(Self::NOT_DRAWN) {
-            return self | (thing - Self::NOT_SOLID);
+            return self | (resource - Self::NOT_SOLID);
         }
-        thing.under(self)
+        resource.under(self)
     }
 
+    /// The warning for marks that contradict each other, if any do.
     pub fn contradiction(self) -> Option<&'static str> {
         if self.intersects(Self::NOT_SOLID) && self.intersects(Self::NOT_DRAWN) {
             Some("is marked both nocol and colonly, so it is neither solid nor drawn")
@@ -83,7 +85,7 @@ const WORDS: &[(&str, Marks)] = &[
     ("waypoint", Marks::ANCHOR),
 ];
 
-/// Names are read for these as for any word, by `door_names`.
+/// The door marks. In names, `door_names` finds these as ordinary words.
 const DOOR_WORDS: &[(&str, Marks)] = &[("door", Marks::DOOR), ("locked", Marks::LOCKED)];
 
 /// Godot's marks that change nothing here, since all is solid anyway, and one that is read
@@ -94,6 +96,7 @@ const IDLE_WORDS: &[&str] = &[
 /// Unreal's names for a collision hull: convex, box, sphere and capsule.
 const HULL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
 
+/// The mark that a keyword stands for, ignoring case.
 pub fn word(text: &str) -> Option<Marks> {
     WORDS
         .iter()
@@ -109,16 +112,17 @@ pub fn unknown(text: &str) -> String {
     )
 }
 
-/// Names are free text, so only what is very near a mark is taken for a slip of the finger.
+/// Whether `text` is a typo of a mark. Names are free text, so only a very small edit distance
+/// counts.
 fn is_misspelt(text: &str) -> bool {
-    /// A mark of this length may have two slips, and a shorter one only one.
+    /// A mark of this length may have two typos, and a shorter one only one.
     const LONG_MARK: usize = 10;
     /// No mark is near this long, and comparing takes time by the length.
     const TOO_LONG: usize = 20;
 
-    let slips = |word: &str| if word.len() >= LONG_MARK { 2 } else { 1 };
+    let max_typos = |word: &str| if word.len() >= LONG_MARK { 2 } else { 1 };
     let near =
-        |word: &str| text.len() < TOO_LONG && strsim::osa_distance(text, word) <= slips(word);
+        |word: &str| text.len() < TOO_LONG && strsim::osa_distance(text, word) <= max_typos(word);
     let ordinary_word = [
         "colony",
         "pawn",
@@ -132,7 +136,7 @@ fn is_misspelt(text: &str) -> bool {
     !ordinary_word && WORDS.iter().any(|(word, _)| near(word))
 }
 
-/// Takes off the `.001` with which Blender tells copies apart.
+/// Strips the `.001` with which Blender tells copies apart.
 fn without_copy_number(name: &str) -> &str {
     match name.rsplit_once('.') {
         Some((stem, digits))
@@ -144,7 +148,7 @@ fn without_copy_number(name: &str) -> &str {
     }
 }
 
-/// Takes off the `2` or `_001` with which other tools do, as Godot does.
+/// Strips the `2` or `_001` with which other tools, such as Godot, tell copies apart.
 fn without_trailing_number(name: &str) -> &str {
     name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '_' | ' '))
 }
@@ -152,11 +156,11 @@ fn without_trailing_number(name: &str) -> &str {
 /// The mark that is all of `name`, or ends it after `-` or `_`, and what stands before it.
 fn last_mark(name: &str) -> Option<(&str, Marks)> {
     let name = without_trailing_number(name);
-    let idle = IDLE_WORDS.iter().map(|&word| (word, Marks::empty()));
+    let ignored = IDLE_WORDS.iter().map(|&word| (word, Marks::empty()));
     WORDS
         .iter()
         .copied()
-        .chain(idle)
+        .chain(ignored)
         .find_map(|(word, mark)| match name.strip_suffix(word)? {
             "" => Some(("", mark)),
             stem => Some((stem.strip_suffix(['-', '_'])?, mark)),
@@ -177,7 +181,7 @@ fn dollar_marks(name: &str) -> Marks {
     marks
 }
 
-/// The marks in the name of a mesh or a material, which can't be a place.
+/// The marks in the name of a mesh or a material, which can't be a spawn or an anchor.
 pub fn marks_of_thing(name: Option<&str>) -> Marks {
     let mut markup = Markup::default();
     markup.read_name(name.unwrap_or_default());
@@ -200,7 +204,7 @@ fn is_ticked(value: &Value) -> bool {
             .is_some_and(|text| text.eq_ignore_ascii_case("true"))
 }
 
-/// All that a node says about itself.
+/// All the markup of one node.
 #[derive(Debug, Default, PartialEq)]
 pub struct Markup {
     pub marks: Marks,
@@ -210,7 +214,7 @@ pub struct Markup {
     pub lod: Option<(String, u32)>,
     pub layer: Option<String>,
     pub misspelt: Option<String>,
-    /// Hubs' places face their node's +Z.
+    /// Whether the place faces its node's +Z, as those of Mozilla Hubs do.
     pub faces_backwards: bool,
 }
 

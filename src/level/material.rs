@@ -13,24 +13,24 @@ const NEAREST: usize = 9728;
 const CLAMP_TO_EDGE: usize = 33071;
 const MIRRORED_REPEAT: usize = 33648;
 
-/// From this opacity on, a texel hides what is behind it. Compression leaves solid ones a little
-/// short of 1.
+/// From this alpha on, a texel counts as opaque. Compression leaves opaque ones a little short of
+/// 1.
 pub const SOLID: f32 = 0.98;
 
-/// The shader takes 0 for no light map at all.
+/// The lowest light map intensity, since the shader takes 0 for no light map at all.
 const DIMMEST_LIGHT_MAP: f32 = 1e-6;
 
-/// What each of a material's textures is for, in their order.
+/// The texture slots of a material, in the order of [`Material::textures`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Map {
     Colour,
-    /// Metalness and roughness, or else specular colour and glossiness.
+    /// Metallic-roughness, or else specular-glossiness.
     Surface,
     Normal,
     Occlusion,
     Emissive,
     Transmission,
-    /// All the light that falls on it, as its author baked it.
+    /// A light map: all the light that falls on the surface, as its author baked it.
     Light,
 }
 
@@ -64,10 +64,11 @@ pub enum Wrap {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampler {
     pub wrap: [Wrap; 2],
-    /// Pixel art: no smoothing when magnified.
+    /// Whether magnification is nearest-neighbour, as for pixel art.
     pub blocky: bool,
 }
 
+/// A material's reference to an image, with its sampler, UV set and UV transform.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(
     not(feature = "play"),
@@ -89,8 +90,8 @@ pub struct Material {
     pub colour: Vec4,
     pub metallic: f32,
     pub roughness: f32,
-    /// Set for specular-glossiness, where `roughness` is one less the glossiness and the second
-    /// texture has both.
+    /// The specular colour of a specular-glossiness material, in which `roughness` is one minus the
+    /// glossiness and the second texture has both.
     pub specular: Option<Vec3>,
     pub emissive: Vec3,
     pub normal_scale: f32,
@@ -99,37 +100,37 @@ pub struct Material {
     pub transmission: f32,
     pub alpha: Alpha,
     pub cutoff: f32,
-    /// The file's alpha mode. Glass is blended whatever this is.
+    /// The file's alpha mode. A transmissive material is blended whatever this is.
     pub own_alpha: Alpha,
-    /// It is blended, but some of its texels hide what is behind them and cast shadows.
+    /// Whether the material is blended, but has opaque texels, which occlude and cast shadows.
     pub has_solid_parts: bool,
     pub double_sided: bool,
     pub unlit: bool,
-    /// One for each [`Map`].
+    /// The texture in each [`TextureSlot`].
     pub textures: [Option<TextureUse>; 7],
 }
 
 impl Material {
-    pub fn texture(&self, map: Map) -> Option<TextureUse> {
-        self.textures[map as usize]
+    pub fn texture(&self, slot: Map) -> Option<TextureUse> {
+        self.textures[slot as usize]
     }
 
-    /// Whether a map holds sRGB colours, and not other numbers.
-    pub fn holds_colours(&self, map: Map) -> bool {
-        match map {
+    /// Whether the texture in a slot holds sRGB colours, and not linear data.
+    pub fn holds_colours(&self, slot: Map) -> bool {
+        match slot {
             Map::Colour | Map::Emissive | Map::Light => true,
             Map::Surface => self.specular.is_some(),
             Map::Normal | Map::Occlusion | Map::Transmission => false,
         }
     }
 
-    /// Whether its author has lit it, so that no light of ours falls on it.
+    /// Whether the material is unlit or has a light map, so that no light of ours falls on it.
     #[cfg(feature = "play")]
     pub fn is_prelit(&self) -> bool {
         self.unlit || self.texture(Map::Light).is_some()
     }
 
-    /// Whether it has a texture other than its colour.
+    /// Whether the material has a texture other than its base colour.
     #[cfg(feature = "play")]
     pub fn has_maps(&self) -> bool {
         self.textures[Map::Colour as usize + 1..]
@@ -137,10 +138,11 @@ impl Material {
             .any(Option::is_some)
     }
 
-    /// So rough and plain that its highlights can't be seen, like most of most levels.
+    /// Whether the material is so rough and plain that its specular highlights can't be seen, like
+    /// most of most levels.
     #[cfg(feature = "play")]
     pub fn is_matte(&self) -> bool {
-        /// From here on, the sun's highlight on plain paint or stone can't be seen.
+        /// From this roughness on, the sun's highlight on plain paint or stone can't be seen.
         const MATTE_ROUGHNESS: f32 = 0.8;
 
         let is_plain = self.alpha == Alpha::Opaque && !self.unlit && self.emissive == Vec3::ZERO;
@@ -149,7 +151,8 @@ impl Material {
         is_plain && is_rough && !self.has_maps()
     }
 
-    /// Takes in the light map's own scale. Without its image, the material is lit like any other.
+    /// Folds the light map image's gain into the intensity. Without its image, the material is lit
+    /// like any other.
     pub(super) fn settle_light_map(&mut self, images: &[Option<Arc<LevelImage>>]) {
         let map = &mut self.textures[Map::Light as usize];
         match map.and_then(|texture| images[texture.image].as_ref()) {
@@ -179,8 +182,8 @@ impl Material {
         }
     }
 
-    /// For a primitive that names none. glTF asks for rough white metal, in which a level's shapes
-    /// are hard to read.
+    /// The material of a primitive that names none. glTF asks for rough white metal, in which a
+    /// level's shapes are hard to read.
     pub fn unspecified() -> Self {
         Self {
             double_sided: false,
@@ -274,10 +277,10 @@ impl Material {
     }
 }
 
-fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
-    let texture = document.textures.get(map["index"].as_index()?)?;
+fn texture_use(document: &Document, info: &Value) -> Option<TextureUse> {
+    let texture = document.textures.get(info["index"].as_index()?)?;
     let extension = |name: &str| texture["extensions"][name]["source"].as_index();
-    // The plain source comes before Basis because it has lost less.
+    // The plain source comes before Basis because it is less lossy.
     let image = extension("EXT_texture_webp")
         .or(extension("MOZ_texture_rgbe"))
         .or(texture["source"].as_index())
@@ -291,23 +294,23 @@ fn texture_use(document: &Document, map: &Value) -> Option<TextureUse> {
         Some(MIRRORED_REPEAT) => Wrap::Mirror,
         _ => Wrap::Repeat,
     });
-    let moved = &map["extensions"]["KHR_texture_transform"];
+    let uv_transform = &info["extensions"]["KHR_texture_transform"];
     Some(TextureUse {
         image: image.filter(|&image| image < document.images.len())?,
         sampler: Sampler {
             wrap,
             blocky: sampler["magFilter"].as_index() == Some(NEAREST),
         },
-        uv_set: moved["texCoord"]
+        uv_set: uv_transform["texCoord"]
             .as_index()
-            .or(map["texCoord"].as_index())
+            .or(info["texCoord"].as_index())
             .unwrap_or(0)
             .min(1),
         // The angle is anticlockwise in a space whose v points down.
         transform: Affine2::from_scale_angle_translation(
-            Vec2::from(moved["scale"].numbers_or([1.0; 2])),
-            -moved["rotation"].number_or(0.0),
-            Vec2::from(moved["offset"].numbers_or([0.0; 2])),
+            Vec2::from(uv_transform["scale"].numbers_or([1.0; 2])),
+            -uv_transform["rotation"].number_or(0.0),
+            Vec2::from(uv_transform["offset"].numbers_or([0.0; 2])),
         ),
     })
 }

@@ -26,7 +26,7 @@ impl Geometry {
     }
 
     pub fn centroids(&self) -> Vec<Centroid> {
-        let middle = |triangle: usize| {
+        let centroid = |triangle: usize| {
             (
                 self.corners(triangle).into_iter().sum::<Vec3>() / 3.0,
                 triangle as u32,
@@ -34,17 +34,19 @@ impl Geometry {
         };
         (0..self.triangles.len())
             .into_par_iter()
-            .map(middle)
+            .map(centroid)
             .collect()
     }
 }
 
-/// Each list of attributes is empty, or as long as the positions.
+/// A triangle mesh with one material. Each list of vertex attributes is empty, or as long as the
+/// positions.
 #[derive(Clone)]
 pub struct Mesh {
     pub geometry: Arc<Geometry>,
     pub normals: Vec<Vec3>,
-    /// With the side of the bitangent in w. Only for a material with a normal map.
+    /// The tangents, with the sign of the bitangent in w. Only a material with a normal map has
+    /// them.
     pub tangents: Vec<Vec4>,
     pub uvs: [Vec<Vec2>; 2],
     pub colours: Vec<Vec4>,
@@ -53,13 +55,13 @@ pub struct Mesh {
     /// How many triangles the file gave, and how many of them had a non-finite corner.
     pub given: u64,
     pub dropped: u64,
-    /// It was made of many small objects, to be drawn at once.
+    /// Whether the mesh is a static batch of many small objects, merged to be drawn at once.
     #[cfg(feature = "play")]
     pub is_merged: bool,
 }
 
 impl Mesh {
-    /// The indices must be in range.
+    /// A cleaned mesh with no vertex attributes. The indices must be in range.
     pub fn plain(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
         let mut mesh = Self::uncleaned(Geometry {
             positions,
@@ -80,7 +82,7 @@ impl Mesh {
         }
     }
 
-    /// It has no bounds until it is [cleaned](Self::clean).
+    /// A mesh that has no bounds until it is [cleaned](Self::clean).
     pub fn uncleaned(geometry: Geometry) -> Self {
         Self {
             given: geometry.triangles.len() as u64,
@@ -97,7 +99,8 @@ impl Mesh {
         }
     }
 
-    /// Drops the triangles that have a non-finite corner, and measures what is left.
+    /// Drops the triangles that have a non-finite corner and the unused vertices, and computes the
+    /// bounds.
     pub fn clean(&mut self) {
         let Geometry {
             positions,
@@ -139,10 +142,10 @@ impl Mesh {
             triangles,
         } = Arc::make_mut(&mut self.geometry);
         let mut new_index = Vec::with_capacity(used.len());
-        let mut kept = 0;
+        let mut count = 0;
         for &is_used in used {
-            new_index.push(kept);
-            kept += u32::from(is_used);
+            new_index.push(count);
+            count += u32::from(is_used);
         }
         for index in triangles.as_flattened_mut() {
             *index = new_index[*index as usize];

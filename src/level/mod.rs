@@ -1,4 +1,4 @@
-//! glTF files to a [`Level`] and warnings. Nothing here knows about the GPU or about parry.
+//! Imports a glTF file as a [`Level`], with warnings. Nothing here depends on the GPU or on parry.
 
 mod accessor;
 mod animation;

@@ -1,4 +1,4 @@
-//! A level in memory.
+//! The data model of a loaded level: nodes, mesh instances, lights, doors and named places.
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,16 +14,16 @@ use super::texture::LevelImage;
 use crate::error::{Error, Result, printable};
 use crate::math::Bounds;
 
-/// About how many triangles stand for a whole level in guesses about its shape.
+/// About how many triangles are sampled from a whole level for the heuristics about its shape.
 const SAMPLES: usize = 4096;
 
-/// Somewhere to stand, and a way to face.
+/// Somewhere to stand, and a direction to face.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Place {
     /// The point on the ground.
     pub feet: Vec3,
-    /// Radians: 0 faces -Z, and positive turns left.
+    /// The heading, in radians: 0 faces -Z, and positive turns left.
     pub yaw: f32,
 }
 
@@ -33,6 +33,7 @@ impl Place {
         Self { feet, yaw }
     }
 
+    /// Fails if a number is not finite, or a coordinate is past [`MAX_COORDINATE`].
     pub(crate) fn check(&self) -> Result<()> {
         if self.feet.abs().cmple(Vec3::splat(FARTHEST)).all() && self.yaw.is_finite() {
             return Ok(());
@@ -50,7 +51,8 @@ impl Place {
 pub struct NamedPlace {
     /// The name of its node.
     pub name: String,
-    /// It may be a little over the ground, or a little in it.
+    /// The node's position and heading. The point may be a little over the ground, or a little in
+    /// it.
     pub place: Place,
 }
 
@@ -62,7 +64,7 @@ pub struct Light {
     pub position: Vec3,
     pub direction: Vec3,
     pub colour: Vec3,
-    /// In Blender's units, whatever the file's were.
+    /// The intensity in Blender's units, whatever the file's were.
     pub intensity: f32,
     pub range: f32,
 }
@@ -72,23 +74,24 @@ pub struct Light {
 pub enum LightKind {
     Directional,
     Point,
-    /// With the cosines of the cone's angles.
+    /// A spot light, with the cosines of its cone's inner and outer angles.
     Spot {
         inner: f32,
         outer: f32,
     },
 }
 
+/// A node of the imported scene.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub name: String,
     /// An index into the level's layers.
     pub layer: u8,
-    /// Its index among the nodes of the file.
+    /// The node's index among the nodes of the file.
     pub source: Option<u32>,
-    /// Among the level's movers, the nearest one that it is or is under.
+    /// An index into the level's movers: this node, or its nearest ancestor that moves.
     pub mover: Option<u32>,
-    /// Among the level's claims, the door that it is part of.
+    /// An index into the level's door candidates: the door that this node is part of.
     pub door: Option<u32>,
 }
 
@@ -97,14 +100,14 @@ pub struct Node {
 pub struct DoorClaim {
     pub node: u32,
     pub leaf: Leaf,
-    /// Without a mark it also needs room to stand on both sides.
+    /// Whether the author marked the door. An unmarked one also needs space to stand on both sides.
     pub is_marked: bool,
     pub is_locked: bool,
-    /// It has no animation that takes it out of the way.
+    /// Whether the door fades out to open, because no animation moves it clear of the doorway.
     pub fades: bool,
-    /// The mover that it is built into, such as a lift.
+    /// The mover that the door is built into, such as a lift.
     pub carrier: Option<u32>,
-    /// How long it takes to open.
+    /// How long the door takes to open.
     pub seconds: f32,
 }
 
@@ -117,24 +120,29 @@ pub struct Instance {
     pub node: u32,
     pub solid: bool,
     pub drawn: bool,
-    /// By its node, its mesh or its material.
+    /// Whether the instance's node, mesh or material is marked `noteleport`.
     pub no_teleport: bool,
-    /// It is ground where there is no other, and stops nothing.
+    /// Whether this is a nav mesh, which is ground where there is no other, and blocks nothing.
     pub nav_mesh: bool,
-    /// Multiplies the material's colour.
+    /// A factor on the material's base colour.
     #[cfg_attr(
         not(feature = "play"),
         expect(dead_code, reason = "only the renderer reads it")
     )]
     pub tint: Vec3,
-    /// A sky dome or box: it casts no shadow and is no place to start.
+    /// Whether this is a sky dome or skybox, which casts no shadow and is no place to start.
     pub backdrop: bool,
 }
 
 impl Instance {
-    /// A solid, drawn instance of `mesh`, which has that `index`. `None` if the mesh has no
-    /// triangles, or if the transform takes it to where numbers are no longer finite.
-    pub fn of(mesh: &Mesh, index: usize, node: usize, world_from_mesh: Affine3A) -> Option<Self> {
+    /// A solid, drawn instance of `mesh`, whose index is `mesh_index`. `None` if the mesh has no
+    /// triangles, or if the transform is not finite or takes it past [`MAX_COORDINATE`].
+    pub fn of(
+        mesh: &Mesh,
+        mesh_index: usize,
+        node: usize,
+        world_from_mesh: Affine3A,
+    ) -> Option<Self> {
         if mesh.bounds.is_empty() {
             return None;
         }
@@ -146,7 +154,7 @@ impl Instance {
         Some(Self {
             world_from_mesh,
             bounds,
-            mesh: index as u32,
+            mesh: mesh_index as u32,
             node: node as u32,
             solid: true,
             drawn: true,
@@ -163,16 +171,17 @@ impl Instance {
     }
 }
 
-/// A turned box is wider than what it holds, so turned meshes are measured by their vertices.
+/// The world-space AABB of a mesh. A rotated AABB is wider than its contents, so rotated meshes are
+/// measured by their vertices.
 fn tight_bounds(mesh: &Mesh, world_from_mesh: &Affine3A) -> Bounds {
     if *world_from_mesh == Affine3A::IDENTITY {
         return mesh.bounds;
     }
     let axes = world_from_mesh.matrix3;
-    let keeps_to_one_axis = |axis: Vec3A| axis.cmpne(Vec3A::ZERO).bitmask().count_ones() <= 1;
+    let is_axis_aligned = |axis: Vec3A| axis.cmpne(Vec3A::ZERO).bitmask().count_ones() <= 1;
     if [axes.x_axis, axes.y_axis, axes.z_axis]
         .into_iter()
-        .all(keeps_to_one_axis)
+        .all(is_axis_aligned)
         && axes.determinant() != 0.0
     {
         let corners = [mesh.bounds.min, mesh.bounds.max];
@@ -197,27 +206,27 @@ pub struct Level {
     pub(crate) meshes: Vec<Arc<Mesh>>,
     pub(crate) instances: Vec<Instance>,
     pub(crate) nodes: Vec<Node>,
-    /// Parents come before their children.
+    /// The movers, with parents before their children.
     pub(crate) movers: Vec<Mover>,
     pub(crate) doors: Vec<DoorClaim>,
     pub(crate) materials: Vec<Material>,
-    /// `None` where an image is unused or broken.
+    /// The images by their index in the file. `None` where one is unused or broken.
     pub(crate) images: Vec<Option<Arc<LevelImage>>>,
     #[cfg(feature = "play")]
     pub(crate) lights: Vec<Light>,
     pub(crate) layers: Vec<String>,
     pub(crate) spawn: Option<NamedPlace>,
     pub(crate) anchors: Vec<NamedPlace>,
-    /// Where their lenses are.
+    /// The file's cameras. Each position is that of the lens, not of the ground.
     pub(crate) cameras: Vec<NamedPlace>,
     pub(crate) origin: DVec3,
-    /// The scale that it should have been given, if it looks to be in the wrong units.
+    /// The scale that the level should have been given, if it looks to be in the wrong units.
     pub(crate) likely_scale: Option<f32>,
     pub(crate) triangles: u64,
     pub(crate) warnings: Vec<String>,
 }
 
-/// A summary, since a level may hold gigabytes.
+/// Prints only a summary, since a level may hold gigabytes.
 impl fmt::Debug for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Level")
@@ -285,7 +294,7 @@ impl Level {
     }
 
     /// The index of the layer with this name, which is added if it is new.
-    pub(crate) fn layer_index(&mut self, name: &str, place: impl fmt::Display) -> Result<u8> {
+    pub(crate) fn layer_index(&mut self, name: &str, location: impl fmt::Display) -> Result<u8> {
         let name = printable(name);
         if let Some(known) = self
             .layers
@@ -295,7 +304,7 @@ impl Level {
             return Ok(known as u8);
         }
         // The default layer, at index 0, is not one of the author's.
-        limits::LAYERS.check(self.layers.len() as u64, place)?;
+        limits::LAYERS.check(self.layers.len() as u64, location)?;
         self.layers.push(name);
         Ok(self.layers.len() as u8 - 1)
     }
@@ -326,15 +335,16 @@ impl Level {
         instance: &Instance,
     ) -> impl ExactSizeIterator<Item = [Vec3; 3]> {
         let geometry = &self.mesh_of(instance).geometry;
-        let placed = |corner| instance.world_from_mesh.transform_point3(corner);
-        (0..geometry.triangles.len()).map(move |index| geometry.corners(index).map(placed))
+        let to_world = |corner| instance.world_from_mesh.transform_point3(corner);
+        (0..geometry.triangles.len()).map(move |index| geometry.corners(index).map(to_world))
     }
 
-    /// A few thousand triangles in world space, spread evenly over all that `wanted` accepts.
-    pub(crate) fn sample_triangles(&self, wanted: impl Fn(&Instance) -> bool) -> Vec<[Vec3; 3]> {
+    /// A few thousand triangles in world space, spread evenly over the instances that `filter`
+    /// accepts.
+    pub(crate) fn sample_triangles(&self, filter: impl Fn(&Instance) -> bool) -> Vec<[Vec3; 3]> {
         let count = |instance: &Instance| self.mesh_of(instance).geometry.triangles.len();
-        let instances = self.instances.iter().filter(|instance| wanted(instance));
-        // An odd stride does not fall into step with quads and boxes.
+        let instances = self.instances.iter().filter(|instance| filter(instance));
+        // An odd stride does not alias with quads and boxes.
         let stride = (instances.clone().map(count).sum::<usize>() / SAMPLES) | 1;
         let mut samples = Vec::new();
         let mut next = 0;

@@ -13,17 +13,18 @@ use crate::math::Bounds;
 
 /// A clip is closed if its last pose is within these metres of its first.
 const SAME_POSE: f32 = 0.01;
-/// A door whose clip moves it less has only a handle that turns.
+/// A door whose clip moves it less than these metres has only a handle that turns.
 const OUT_OF_THE_WAY: f32 = 0.25;
 /// A door opens within these seconds, since a walker is there in half of one.
 const SLOWEST_DOOR: f32 = 1.0;
-/// A door's clip is tried at its keys and at this many times between.
+/// A door's clip is sampled at its keys and at this many times between.
 const DOOR_SAMPLES: usize = 64;
-/// The cosine of 45 degrees.
+/// The cosine of 45 degrees, which is the steepest slope that counts as ground.
 const GROUND: f32 = 0.7;
 /// The ground of a larger mesh is estimated from about this many of its triangles.
 const GROUND_SAMPLES: usize = 1000;
 
+/// Turns the animated nodes into movers, and decides what drives each.
 pub struct Casting<'a> {
     pub scene_nodes: &'a [SceneNode],
     pub families: &'a Families,
@@ -31,7 +32,8 @@ pub struct Casting<'a> {
     pub site_from_file: DAffine3,
 }
 
-/// How far apart two poses put a box's corners. `None` is the pose at rest.
+/// The farthest that a corner of `bounds` moves between two times of a mover's clip. `None` is the
+/// rest pose.
 fn shift(mover: &Mover, bounds: Bounds, from: Option<f32>, to: f32) -> f32 {
     let one = from
         .map(|time| mover.moved_from_rest(time))
@@ -51,7 +53,7 @@ fn shift(mover: &Mover, bounds: Bounds, from: Option<f32>, to: f32) -> f32 {
     distances.fold(0.0, f32::max)
 }
 
-/// The times of a door's clip at which it is shut and farthest from that, with no rest between.
+/// The times of a door's clip at which it is shut and farthest from that, with no pause between.
 fn swing(mover: &Mover, clip: &Clip, bounds: Bounds) -> (f32, f32) {
     let keys = clip
         .tracks
@@ -65,16 +67,16 @@ fn swing(mover: &Mover, clip: &Clip, bounds: Bounds) -> (f32, f32) {
         .map(|time| (time, shift(mover, bounds, None, time)))
         .collect();
     poses.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let least = poses
+    let min = poses
         .iter()
         .map(|pose| pose.1)
         .fold(f32::INFINITY, f32::min);
-    let most = poses.iter().map(|pose| pose.1).fold(0.0, f32::max);
+    let max = poses.iter().map(|pose| pose.1).fold(0.0, f32::max);
     let open = poses
         .iter()
-        .position(|pose| pose.1 >= most - 0.1 * SAME_POSE)
+        .position(|pose| pose.1 >= max - 0.1 * SAME_POSE)
         .unwrap_or(0);
-    let is_shut = |pose: &&(f32, f32)| pose.1 <= least + 0.1 * SAME_POSE;
+    let is_shut = |pose: &&(f32, f32)| pose.1 <= min + 0.1 * SAME_POSE;
     // A clip that begins open and shuts the door is played backwards.
     let shut = poses[..open]
         .iter()
@@ -83,12 +85,13 @@ fn swing(mover: &Mover, clip: &Clip, bounds: Bounds) -> (f32, f32) {
     (shut.map_or(clip.start, |pose| pose.0), poses[open].0)
 }
 
+/// An estimate of twice the area of an instance's ground, seen from above.
 fn ground_area(level: &Level, instance: &Instance) -> f32 {
     if !instance.solid || instance.backdrop {
         return 0.0;
     }
     let triangles = level.triangles_of(instance);
-    // An odd stride does not fall into step with quads and boxes.
+    // An odd stride does not alias with quads and boxes.
     let stride = (triangles.len() / GROUND_SAMPLES) | 1;
     let doubled = triangles
         .step_by(stride)
@@ -103,7 +106,8 @@ impl Casting<'_> {
         instances.fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds))
     }
 
-    /// With the index of its animation. `None` if the node stands still, or has nothing to move.
+    /// The mover for a node, with the index of its animation. `None` if the node stands still, or
+    /// has nothing to move.
     fn mover_of(&self, level: &Level, node: usize) -> Option<(Mover, usize)> {
         let scene_node = &self.scene_nodes[node];
         let animated = self.animated.get(&scene_node.source)?;
@@ -142,16 +146,20 @@ impl Casting<'_> {
             .then_some("does not end its animation in the pose that it began in")
     }
 
-    fn give_to_door(&self, mover: &mut Mover, claim: u32, level: &mut Level) {
+    fn give_to_door(&self, mover: &mut Mover, candidate: u32, level: &mut Level) {
         let Some(clip) = &mover.clip else { return };
         let bounds = self.bounds_under(level, mover.node as usize);
         let (shut, open) = swing(mover, clip, bounds);
         if shift(mover, bounds, None, open) >= OUT_OF_THE_WAY {
-            let door = &mut level.doors[claim as usize];
+            let door = &mut level.doors[candidate as usize];
             door.fades = false;
             door.seconds = door.seconds.max((open - shut).abs()).min(SLOWEST_DOOR);
         }
-        mover.drive = Drive::Door { claim, shut, open };
+        mover.drive = Drive::Door {
+            claim: candidate,
+            shut,
+            open,
+        };
     }
 
     /// The animations that would move most of the level's ground, such as a turntable's.
@@ -163,12 +171,12 @@ impl Casting<'_> {
             .filter(|(mover, _)| mover.drive == Drive::Loop)
         {
             let (area, counted) = moved.entry(*animation).or_default();
-            let family = self.families.of(mover.node as usize);
-            if family.start >= *counted {
-                *counted = family.end;
+            let subtree = self.families.of(mover.node as usize);
+            if subtree.start >= *counted {
+                *counted = subtree.end;
                 *area += self
                     .families
-                    .instances(level, family)
+                    .instances(level, subtree)
                     .map(|instance| ground_area(level, instance))
                     .sum::<f32>();
             }
@@ -176,31 +184,31 @@ impl Casting<'_> {
         if moved.is_empty() {
             return Vec::new();
         }
-        let whole: f32 = level
+        let total: f32 = level
             .instances
             .iter()
             .map(|instance| ground_area(level, instance))
             .sum();
-        moved.retain(|_, (area, _)| *area > whole / 2.0);
+        moved.retain(|_, (area, _)| *area > total / 2.0);
         moved.into_keys().collect()
     }
 
-    /// Fills in the level's movers, and which nodes go with each. Its doors must be there.
+    /// Fills in the level's movers, and which nodes go with each. Its doors must have been found.
     pub fn cast_all(&self, level: &mut Level) {
         let mut movers = Vec::new();
         for node in 0..self.scene_nodes.len() {
             let Some((mut mover, animation)) = self.mover_of(level, node) else {
                 continue;
             };
-            if let Some(fault) = self.fault(&mover, level) {
+            if let Some(reason) = self.fault(&mover, level) {
                 let name = &level.nodes[node].name;
                 level
                     .warnings
-                    .push(format!("node `{name}` {fault}, so it stands at rest"));
+                    .push(format!("node `{name}` {reason}, so it stands at rest"));
                 continue;
             }
-            if let Some(claim) = level.nodes[node].door {
-                self.give_to_door(&mut mover, claim, level);
+            if let Some(candidate) = level.nodes[node].door {
+                self.give_to_door(&mut mover, candidate, level);
             }
             movers.push((mover, animation));
         }

@@ -1,13 +1,13 @@
-//! How a level is to be read.
+//! The options for loading a level.
 
 /// The axis that points up in a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Up {
-    /// As glTF requires.
+    /// +Y is up, as glTF requires.
     #[default]
     Y,
-    /// As in an export that skipped the conversion.
+    /// +Z is up, as in an export that skipped the conversion.
     Z,
 }
 
@@ -28,9 +28,10 @@ pub struct LoadOptions {
     /// [`Level::origin`](crate::Level::origin) says how far it was moved. Off by default, which
     /// keeps the file's coordinates.
     pub near_origin: bool,
-    /// Textures are decoded to find the broken ones, and nothing will be drawn.
+    /// Whether textures are decoded only to find the broken ones, and nothing will be drawn.
     pub(crate) only_checks: bool,
-    /// Where the user has asked to start, which picks the middle of a level that has several.
+    /// The start that the user has asked for. In a level with several distant sites, it picks the
+    /// one that gets the origin.
     pub(crate) start: Option<glam::DVec3>,
 }
 

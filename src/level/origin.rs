@@ -1,5 +1,5 @@
-//! Levels at map coordinates. At 5,000 km an f32 counts in half metres, so such a level is moved to
-//! its own middle while its transforms are still in f64.
+//! Origin rebasing for levels at map coordinates. At 5,000 km an f32 counts in half metres, so such
+//! a level is moved to its own middle while its transforms are still in f64.
 
 use std::fmt;
 
@@ -8,7 +8,8 @@ use glam::{Affine3A, DAffine3, DVec3, Vec3};
 /// Nearer than this an f32 is good to a tenth of a millimetre, so the file's numbers are kept.
 const FAR: f64 = 1024.0;
 
-/// The point in whole metres that can be taken off `point`, or zero if it is near anyway.
+/// The offset in whole metres that can be subtracted from `point`, or zero if that is near the
+/// origin anyway.
 pub fn far_part(point: DVec3) -> DVec3 {
     if point.is_finite() && point.abs().max_element() > FAR {
         return point.round();
@@ -20,6 +21,7 @@ pub fn far_part(point: DVec3) -> DVec3 {
 /// millimetre.
 const SITE_RADIUS: f64 = 5000.0;
 
+/// The median of the objects' centres on each axis, weighted by their triangle counts.
 fn median(objects: &mut [(DVec3, u64)]) -> DVec3 {
     let total: u64 = objects.iter().map(|(_, triangles)| triangles).sum();
     let mut middle = DVec3::ZERO;
@@ -37,9 +39,9 @@ fn median(objects: &mut [(DVec3, u64)]) -> DVec3 {
     middle
 }
 
-/// The origin for objects with these centres and counts of triangles. It is the median of the site
-/// where the player will `start`, or else of the one with most in it, so that stray objects and a
-/// sky dome do not pull it away from the building.
+/// Chooses the origin for objects with these centres and triangle counts. It is the median of the
+/// site where the player will `start`, or else of the one with most in it, so that stray objects
+/// and a sky dome do not pull it away from the building.
 pub fn for_objects(mut objects: Vec<(DVec3, u64)>, start: Option<DVec3>) -> DVec3 {
     objects.retain(|(centre, _)| centre.is_finite());
     if objects
@@ -48,16 +50,17 @@ pub fn for_objects(mut objects: Vec<(DVec3, u64)>, start: Option<DVec3>) -> DVec
     {
         return DVec3::ZERO;
     }
-    let wanted = start.unwrap_or_else(|| median(&mut objects));
+    let target = start.unwrap_or_else(|| median(&mut objects));
     let centres = objects.iter().map(|(centre, _)| *centre);
     let nearest = centres
-        .min_by(|a, b| a.distance(wanted).total_cmp(&b.distance(wanted)))
+        .min_by(|a, b| a.distance(target).total_cmp(&b.distance(target)))
         .unwrap_or_default();
     objects.retain(|(centre, _)| centre.distance(nearest) <= SITE_RADIUS);
     far_part(median(&mut objects))
 }
 
-/// A transform into the file's coordinates, as one into a world that has this origin.
+/// Converts a transform into the file's coordinates to an f32 one into a world that has this
+/// origin.
 pub fn into_world(origin: DVec3, mut transform: DAffine3) -> Affine3A {
     transform.translation -= origin;
     Affine3A::from_mat3_translation(transform.matrix3.as_mat3(), transform.translation.as_vec3())
@@ -74,7 +77,7 @@ pub struct FilePoint {
     pub in_world: Vec3,
 }
 
-/// In centimetres, as `(x, y, z)`.
+/// Prints `(x, y, z)`, rounded to centimetres.
 impl fmt::Display for FilePoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rounded = (self.in_world * 100.0).round() / 100.0;

@@ -1,4 +1,5 @@
-//! A large image as its file has it, to be read again when the GPU is ready for all of its pixels.
+//! The encoded source of a large image, which is read again when the GPU is ready for its full
+//! resolution.
 
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -7,6 +8,7 @@ use super::codecs;
 use super::store::{ImageBytes, changed_meanwhile};
 use crate::error::Result;
 
+/// Where a large image's encoded bytes are, with a hash that detects a change to its file.
 pub struct Original {
     pub hash: u128,
     pub(super) bytes: ImageBytes,
@@ -32,7 +34,7 @@ impl EncodedImage {
         Ok(Bitmap { size, rgba })
     }
 
-    /// The BC7 blocks of one mipmap, if it is a Basis texture that has that one.
+    /// The BC7 blocks of one mip level, if this is a Basis texture that has that level.
     pub fn transcoded(&self, mipmap: u32) -> Option<Vec<u8>> {
         match self.0.starts_with(codecs::KTX2_MAGIC) {
             #[cfg(feature = "decoders")]

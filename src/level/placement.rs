@@ -1,4 +1,5 @@
-//! Decodes the primitives of an inventory, and places them in the world as meshes and instances.
+//! Decodes the primitives of a [`PrimitiveList`], and places them in the world as meshes and
+//! instances.
 
 use std::sync::Arc;
 
@@ -31,30 +32,39 @@ struct MeshUse {
     tint: Vec3,
 }
 
-/// A primitive that has been decoded, and is still in a space of its own.
+/// A primitive that has been decoded, and is still in its local space.
 struct Unplaced {
-    /// Nobody shares it yet.
+    /// The mesh, which is not shared yet.
     mesh: Arc<Mesh>,
     uses: Vec<MeshUse>,
     marks: Marks,
     warnings: Vec<String>,
 }
 
-fn tints(data: &Data, accessor: Option<usize>, count: usize, place: &str) -> Result<Vec<[f32; 3]>> {
+fn tints(
+    data: &Data,
+    accessor: Option<usize>,
+    count: usize,
+    location: &str,
+) -> Result<Vec<[f32; 3]>> {
     let Some(accessor) = accessor else {
         return Ok(Vec::new());
     };
-    let layout = data.layout(accessor, place)?;
+    let layout = data.layout(accessor, location)?;
     if layout.width < 3 || layout.count < count {
-        return Err(broken(place, "_COLOR_0 does not fit the instances"));
+        return Err(broken(location, "_COLOR_0 does not fit the instances"));
     }
     data.floats(accessor, layout.as_fraction(), Wanted::All)
 }
 
 /// The copies that one scene node makes of its mesh.
-fn uses_by(inventory: &Inventory, user: usize, warnings: &mut Vec<String>) -> Result<Vec<MeshUse>> {
-    let data = inventory.data;
-    let scene_node = &inventory.scene_nodes[user];
+fn uses_by(
+    primitives: &Inventory,
+    user: usize,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<MeshUse>> {
+    let data = primitives.data;
+    let scene_node = &primitives.scene_nodes[user];
     let Some(instancing) = Instancing::of(&data.document.nodes[scene_node.source]) else {
         return Ok(vec![MeshUse {
             user,
@@ -62,28 +72,28 @@ fn uses_by(inventory: &Inventory, user: usize, warnings: &mut Vec<String>) -> Re
             tint: Vec3::ONE,
         }]);
     };
-    let place = format!("nodes[{}]", scene_node.source);
-    let (count, longest) = instancing.lengths(data, &place)?;
+    let location = format!("nodes[{}]", scene_node.source);
+    let (count, longest) = instancing.lengths(data, &location)?;
     if count < longest {
         warnings.push(format!(
-            "{place}: has instance attributes of different lengths; \
+            "{location}: has instance attributes of different lengths; \
             {count} of {longest} copies are placed"
         ));
     }
     let scales = instancing
         .scale
-        .map(|at| data.exactly(at, &place))
+        .map(|at| data.exactly(at, &location))
         .transpose()?;
     let rotations = instancing
         .rotation
-        .map(|at| data.exactly(at, &place))
+        .map(|at| data.exactly(at, &location))
         .transpose()?;
     let translations = instancing
         .translation
-        .map(|at| data.exactly(at, &place))
+        .map(|at| data.exactly(at, &location))
         .transpose()?;
     let tints = or_warn(
-        tints(data, instancing.colour, count, &place),
+        tints(data, instancing.colour, count, &location),
         "drawn without it",
         warnings,
     )?;
@@ -117,24 +127,24 @@ pub struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// For each joint of the part's skin, the transform from its bind pose into the site.
-    fn joints(&self, part: &PosedPrimitive) -> Result<Vec<DAffine3>> {
-        let Some(index) = part.skin else {
+    /// For each joint of the primitive's skin, the transform from its bind pose into the site.
+    fn joints(&self, posed: &PosedPrimitive) -> Result<Vec<DAffine3>> {
+        let Some(index) = posed.skin else {
             return Ok(Vec::new());
         };
         let data = self.inventory.data;
         let document = data.document;
-        let place = format!("skins[{index}]");
-        let skin = listed(&document.skins, "skins", index, part.place())?;
-        let mut binds = Vec::new();
+        let location = format!("skins[{index}]");
+        let skin = listed(&document.skins, "skins", index, posed.place())?;
+        let mut inverse_binds = Vec::new();
         if let Some(accessor) = skin.inverse_bind_matrices {
-            binds = data.exactly::<16>(accessor.value(), &place)?;
+            inverse_binds = data.exactly::<16>(accessor.value(), &location)?;
         }
         let site_from_file = scene::site_from_file(document, self.options);
         let mut joints = Vec::new();
         for (slot, node) in skin.joints.iter().enumerate() {
-            item(&document.nodes, "nodes", node.value(), &place)?;
-            let joint_from_bind = binds
+            item(&document.nodes, "nodes", node.value(), &location)?;
+            let joint_from_bind = inverse_binds
                 .get(slot)
                 .map_or(DAffine3::IDENTITY, |columns| affine(columns.map(f64::from)));
             let file_from_joint = self.hierarchy.file_from_node(&document.nodes, node.value());
@@ -143,40 +153,40 @@ impl Placer<'_> {
         Ok(joints)
     }
 
-    fn decode(&self, part: &PosedPrimitive, materials: &[Material]) -> Result<Unplaced> {
+    fn decode(&self, posed: &PosedPrimitive, materials: &[Material]) -> Result<Unplaced> {
         self.progress.go_on()?;
         let mut warnings = Vec::new();
-        let mut uses = Vec::with_capacity(part.users.len());
-        for &user in &part.users {
+        let mut uses = Vec::with_capacity(posed.users.len());
+        for &user in &posed.users {
             uses.extend(uses_by(self.inventory, user, &mut warnings)?);
         }
-        let joints = or_warn(self.joints(part), UNPOSED, &mut warnings)?;
-        let near_joints = joints
+        let joints = or_warn(self.joints(posed), UNPOSED, &mut warnings)?;
+        let joint_offset = joints
             .first()
             .map_or(DVec3::ZERO, |joint| far_part(joint.translation));
         let world_from_bind: Vec<Mat4> = joints
             .iter()
-            .map(|&joint| into_world(near_joints, joint).into())
+            .map(|&joint| into_world(joint_offset, joint).into())
             .collect();
 
         // The last material is the one for primitives that name none.
-        let plain = materials.len() - 1;
-        let named = part.primitive.material;
+        let fallback = materials.len() - 1;
+        let named = posed.primitive.material;
         let in_file = &self.inventory.data.document.materials.all;
         let material = named.and_then(|index| in_file.get(index as usize));
-        let material = material.map_or(plain, |material| material.number as usize);
-        let posing = Posing {
-            morph_weights: part.morph_weights,
+        let material = material.map_or(fallback, |material| material.number as usize);
+        let decode_options = Posing {
+            morph_weights: posed.morph_weights,
             world_from_bind: &world_from_bind,
             needs_tangents: self.options.textures
                 && materials[material].texture(Map::Normal).is_some(),
         };
         let (mut mesh, is_skinned) = primitive::decode(
             self.inventory.data,
-            part.primitive,
-            part.claim,
-            &posing,
-            &part.place(),
+            posed.primitive,
+            posed.claim,
+            &decode_options,
+            &posed.place(),
             &mut warnings,
         )?;
         mesh.material = material as u32;
@@ -186,14 +196,14 @@ impl Placer<'_> {
         // A skinned mesh follows its joints alone.
         if is_skinned {
             for mesh_use in &mut uses {
-                mesh_use.site_from_mesh = DAffine3::from_translation(near_joints);
+                mesh_use.site_from_mesh = DAffine3::from_translation(joint_offset);
             }
         }
         self.progress.advance();
         let mut unplaced = Unplaced {
             mesh: Arc::new(mesh),
             uses,
-            marks: part.marks,
+            marks: posed.marks,
             warnings,
         };
         if self.options.near_origin {
@@ -202,10 +212,10 @@ impl Placer<'_> {
         Ok(unplaced)
     }
 
-    fn place(&self, index: usize, unplaced: &mut Unplaced, origin: DVec3) -> Vec<Instance> {
+    fn place(&self, index: usize, decoded: &mut Unplaced, origin: DVec3) -> Vec<Instance> {
         let Unplaced {
             mesh, uses, marks, ..
-        } = unplaced;
+        } = decoded;
         let mesh = Arc::make_mut(mesh);
         // A mesh that is used once is cheaper to query and to draw in world space.
         let is_baked = uses.len() == 1;
@@ -241,15 +251,16 @@ impl Placer<'_> {
         instances
     }
 
-    /// Fills in the level's origin, meshes and instances. Its materials must be there.
+    /// Fills in the level's origin, meshes and instances. Its materials must have been read.
     pub fn place_all(&self, level: &mut Level) -> Result<()> {
-        let parts = &self.inventory.parts;
-        self.progress.expect(parts.len());
-        let decoded: Vec<_> = parts
+        let primitives = &self.inventory.parts;
+        self.progress.expect(primitives.len());
+        let decoded: Vec<_> = primitives
             .par_iter()
-            .map(|part| self.decode(part, &level.materials))
+            .map(|posed| self.decode(posed, &level.materials))
             .collect();
-        // Collected apart, so that of several errors it is always the first that is reported.
+        // Collected in a second step, so that of several errors it is always the first that is
+        // reported.
         let mut decoded = decoded.into_iter().collect::<Result<Vec<_>>>()?;
         if self.options.near_origin {
             let mut nodes = self.inventory.scene_nodes.iter();
@@ -271,12 +282,12 @@ impl Placer<'_> {
             let placed: Vec<_> = unplaced.par_iter_mut().enumerate().map(place).collect();
             level.instances.extend(placed.into_iter().flatten());
         }
-        for (part, Unplaced { mesh, warnings, .. }) in parts.iter().zip(decoded) {
+        for (posed, Unplaced { mesh, warnings, .. }) in primitives.iter().zip(decoded) {
             level.warnings.extend(warnings);
             if mesh.dropped > 0 {
                 level.warnings.push(format!(
                     "{}: dropped {} triangles with a non-finite vertex",
-                    part.place(),
+                    posed.place(),
                     mesh.dropped
                 ));
             }
@@ -299,7 +310,7 @@ impl Unplaced {
         }
     }
 
-    /// The centre in the site, and the triangles, of each use.
+    /// The centre in the site, and the triangle count, of each use.
     fn objects(&self) -> impl Iterator<Item = (DVec3, u64)> {
         let centre = self.mesh.bounds.centre().as_dvec3();
         let triangles = self.mesh.geometry.triangles.len() as u64;

@@ -1,4 +1,4 @@
-//! One glTF primitive to one triangle mesh, in its default pose.
+//! Decodes one glTF primitive to one triangle mesh, in its default pose.
 
 use std::sync::Arc;
 
@@ -14,10 +14,12 @@ use super::records::FilePrimitive;
 use super::{decoders::Draco, document::Loose};
 use crate::error::{Problem, Result};
 
-/// Positions, normals, tangents, two sets of UVs and colours.
+/// How many vertex attributes are stored: positions, normals, tangents, two sets of UVs and
+/// colours.
 const ATTRIBUTES_KEPT: usize = 6;
 
-/// What a node does to a primitive's vertices.
+/// The morph weights and joint matrices to apply to a primitive's vertices, and whether to read its
+/// tangents.
 #[derive(Default)]
 pub struct Posing<'a> {
     pub morph_weights: &'a [f32],
@@ -31,7 +33,7 @@ fn accessor_of(primitive: &FilePrimitive, semantic: Semantic) -> Option<usize> {
     Some(*accessor as usize)
 }
 
-/// What a primitive claims to hold.
+/// The sizes that a primitive declares, which are known before it is decoded.
 #[derive(Clone, Copy)]
 pub struct Claim {
     pub vertices: u64,
@@ -41,21 +43,22 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// About how much it takes once decoded.
+    /// About how many bytes the primitive takes once decoded.
     pub fn bytes(&self) -> u64 {
         let used = self.vertices.min(self.corners);
         size_of::<Vec3>() as u64 * (used * self.attributes + self.triangles)
     }
 }
 
-/// `None` for points, lines, unknown modes and primitives without positions.
-pub fn claim(data: &Data, primitive: &FilePrimitive, place: &str) -> Result<Option<Claim>> {
+/// Reads a primitive's declared sizes. `None` for points, lines, unknown modes and primitives
+/// without positions.
+pub fn claim(data: &Data, primitive: &FilePrimitive, location: &str) -> Result<Option<Claim>> {
     let Some(positions) = accessor_of(primitive, Semantic::Positions) else {
         return Ok(None);
     };
-    let vertices = data.layout(positions, place)?.count as u64;
+    let vertices = data.layout(positions, location)?.count as u64;
     let corners = match primitive.indices {
-        Some(indices) => data.layout(indices as usize, place)?.count as u64,
+        Some(indices) => data.layout(indices as usize, location)?.count as u64,
         None => vertices,
     };
     let triangles = match primitive.mode {
@@ -75,7 +78,7 @@ struct Reader<'a, 'file> {
     data: &'a Data<'file>,
     primitive: &'a FilePrimitive,
     place: &'a str,
-    /// How many the file has, of which only the `wanted` are read.
+    /// How many vertices the file has, of which only those in `selection` are read.
     vertices: usize,
     wanted: Wanted<'a>,
     #[cfg(feature = "decoders")]
@@ -83,11 +86,11 @@ struct Reader<'a, 'file> {
 }
 
 impl Reader<'_, '_> {
-    /// Empty if the primitive lacks the attribute. Components past `N` are left out, such as the
-    /// third that assimp gives to UVs.
+    /// Reads a vertex attribute, which is empty if the primitive lacks it. Components past `N` are
+    /// left out, such as the third that assimp gives to UVs.
     fn attribute<const N: usize>(&self, semantic: Semantic) -> Result<Vec<[f32; N]>> {
         let name = semantic.to_string();
-        let (fraction, least_width) = match semantic {
+        let (is_normalized, min_width) = match semantic {
             Semantic::Colors(_) => (true, 3),
             Semantic::Weights(_) => (true, N),
             _ => (false, N),
@@ -96,14 +99,14 @@ impl Reader<'_, '_> {
             return Ok(Vec::new());
         };
         let layout = self.data.layout(accessor, self.place)?;
-        if !(least_width..=4).contains(&layout.width) {
+        if !(min_width..=4).contains(&layout.width) {
             let width = layout.width;
             return Err(broken(
                 self.place,
                 format!("{name} has {width} components in accessors[{accessor}]"),
             ));
         }
-        let layout = if fraction {
+        let layout = if is_normalized {
             layout.as_fraction()
         } else {
             layout
@@ -170,7 +173,7 @@ impl Reader<'_, '_> {
         let windows = indices.array_windows::<3>();
         Ok(match mode {
             Checked::Valid(Mode::TriangleStrip) => {
-                // Every other triangle of a strip is wound the other way.
+                // Every other triangle of a strip has the opposite winding.
                 windows
                     .enumerate()
                     .map(|(i, &[a, b, c])| if i % 2 == 0 { [a, b, c] } else { [a, c, b] })
@@ -219,6 +222,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    /// Applies linear blend skinning to the mesh.
     fn skin(&self, mesh: &mut Mesh, world_from_bind: &[Mat4]) -> Result<()> {
         let vertices = mesh.geometry.positions.len();
         let mut blends = vec![(Mat4::ZERO, 0.0); vertices];
@@ -253,38 +257,38 @@ pub fn is_skinned(primitive: &FilePrimitive) -> bool {
 }
 
 #[cfg(feature = "decoders")]
-fn decode_draco(data: &Data, primitive: &FilePrimitive, place: &str) -> Result<Option<Draco>> {
+fn decode_draco(data: &Data, primitive: &FilePrimitive, location: &str) -> Result<Option<Draco>> {
     let Some(extension) = &primitive.draco else {
         return Ok(None);
     };
-    let Some(claim) = claim(data, primitive, place)? else {
+    let Some(claim) = claim(data, primitive, location)? else {
         return Ok(None);
     };
     let (packed, _) = data.buffers.view(
         extension["bufferView"].as_index().unwrap_or(usize::MAX),
-        place,
+        location,
     )?;
     let draco = Draco::decode(&packed.read()?, claim.vertices, claim.triangles);
-    draco.map(Some).map_err(|error| error.at(place))
+    draco.map(Some).map_err(|error| error.at(location))
 }
 
-/// Turns the fault of a part that a mesh can do without into a warning. A missing file or a limit
+/// Turns an error in a part that a mesh can do without into a warning. A missing file or a limit
 /// stays an error.
 pub fn or_warn<T: Default>(
-    outcome: Result<T>,
-    instead: &str,
+    result: Result<T>,
+    consequence: &str,
     warnings: &mut Vec<String>,
 ) -> Result<T> {
-    match outcome {
+    match result {
         Err(error) if *error.problem() == Problem::BrokenFile => {
-            warnings.push(format!("{}; {instead}", error.summary()));
+            warnings.push(format!("{}; {consequence}", error.summary()));
             Ok(T::default())
         }
         other => other,
     }
 }
 
-/// Numbers the vertices that the triangles use from 0, and returns their old numbers.
+/// Renumbers the vertices that the triangles use from 0, and returns their old indices.
 fn renumber(triangles: &mut [[u32; 3]]) -> Vec<u32> {
     let mut used = triangles.as_flattened().to_vec();
     used.sort_unstable();
@@ -305,10 +309,11 @@ impl Reader<'_, '_> {
         Ok(values.into_iter().map(T::from).collect())
     }
 
-    /// Returns whether the mesh now follows its joints.
-    fn dress(&self, mesh: &mut Mesh, posing: &Posing, warnings: &mut Vec<String>) -> Result<bool> {
+    /// Reads the optional vertex attributes, and applies the morph targets and the skin. Returns
+    /// whether the mesh was skinned.
+    fn dress(&self, mesh: &mut Mesh, options: &Posing, warnings: &mut Vec<String>) -> Result<bool> {
         mesh.normals = self.optional(Semantic::Normals, warnings)?;
-        if posing.needs_tangents && !mesh.normals.is_empty() {
+        if options.needs_tangents && !mesh.normals.is_empty() {
             mesh.tangents = self.optional::<4, Vec4>(Semantic::Tangents, warnings)?;
         }
         for (set, uvs) in (0..).zip(&mut mesh.uvs) {
@@ -316,46 +321,47 @@ impl Reader<'_, '_> {
         }
         mesh.colours = self.optional::<4, Vec4>(Semantic::Colors(0), warnings)?;
         or_warn(
-            self.morph(mesh, posing.morph_weights),
+            self.morph(mesh, options.morph_weights),
             "it is not morphed",
             warnings,
         )?;
-        if posing.world_from_bind.is_empty() {
+        if options.world_from_bind.is_empty() {
             return Ok(false);
         }
         or_warn(
-            self.skin(mesh, posing.world_from_bind).map(|()| true),
+            self.skin(mesh, options.world_from_bind).map(|()| true),
             UNPOSED,
             warnings,
         )
     }
 }
 
-/// What becomes of a mesh whose skin is broken.
+/// The end of the warning for a mesh whose skin is broken.
 pub const UNPOSED: &str = "it is shown without its pose";
 
-/// Also says whether the mesh has been posed into the space of its joints, or is still in its own.
+/// Decodes a primitive. Also returns whether the mesh has been skinned into the space of its
+/// joints, or is still in its own.
 pub fn decode(
     data: &Data,
     primitive: &FilePrimitive,
-    claim: Claim,
-    posing: &Posing,
-    place: &str,
+    counts: Claim,
+    options: &Posing,
+    location: &str,
     warnings: &mut Vec<String>,
 ) -> Result<(Mesh, bool)> {
     let mut reader = Reader {
         data,
         primitive,
-        place,
-        vertices: claim.vertices as usize,
+        place: location,
+        vertices: counts.vertices as usize,
         wanted: Wanted::All,
         #[cfg(feature = "decoders")]
-        draco: decode_draco(data, primitive, place)?,
+        draco: decode_draco(data, primitive, location)?,
     };
     // Thousands of primitives may each use a little of one long list of vertices.
-    let uses_few = claim.corners < claim.vertices;
+    let uses_subset = counts.corners < counts.vertices;
     #[cfg(feature = "decoders")]
-    let uses_few = uses_few && reader.draco.is_none();
+    let uses_subset = uses_subset && reader.draco.is_none();
     #[cfg(feature = "decoders")]
     if let Some(draco) = &reader.draco {
         reader.vertices = draco.vertices();
@@ -363,18 +369,19 @@ pub fn decode(
 
     let used;
     let mut geometry = Geometry::default();
-    if uses_few {
+    if uses_subset {
         geometry.triangles = reader.triangles()?;
         used = renumber(&mut geometry.triangles);
         reader.wanted = Wanted::Only(&used);
     }
-    // Before the triangles of an unindexed mesh, whose number nothing else has to back.
+    // Positions are read before the triangles of an unindexed mesh, whose count no other data
+    // bounds.
     geometry.positions = bytemuck::cast_vec(reader.attribute::<3>(Semantic::Positions)?);
-    if !uses_few {
+    if !uses_subset {
         geometry.triangles = reader.triangles()?;
     }
     let mut mesh = Mesh::uncleaned(geometry);
-    let is_skinned = reader.dress(&mut mesh, posing, warnings)?;
+    let is_skinned = reader.dress(&mut mesh, options, warnings)?;
     mesh.clean();
     Ok((mesh, is_skinned))
 }

@@ -1,5 +1,5 @@
-//! What is kept of the file's accessors, views, meshes and materials. A CAD model has a million of
-//! them, and as they are parsed each takes several times the room.
+//! Compact forms of the file's accessors, buffer views, meshes and materials. A CAD export has a
+//! million of them, and gltf-json's own types take several times the memory.
 
 use std::collections::HashMap;
 
@@ -20,24 +20,24 @@ pub struct FileAccessor {
     pub count: u64,
     pub offset: u64,
     pub view: Option<u32>,
-    /// `None` if either is unknown.
+    /// The component type and the element type. `None` if either is unknown.
     pub kind: Option<(ComponentType, Type)>,
     pub normalized: bool,
     pub sparse: Option<Box<Sparse>>,
 }
 
 impl From<gltf_json::Accessor> for FileAccessor {
-    fn from(given: gltf_json::Accessor) -> Self {
+    fn from(parsed: gltf_json::Accessor) -> Self {
         Self {
-            count: given.count.0,
-            offset: given.byte_offset.map_or(0, |offset| offset.0),
-            view: given.buffer_view.map(|view| view.value() as u32),
-            kind: match (given.component_type, given.type_) {
+            count: parsed.count.0,
+            offset: parsed.byte_offset.map_or(0, |offset| offset.0),
+            view: parsed.buffer_view.map(|view| view.value() as u32),
+            kind: match (parsed.component_type, parsed.type_) {
                 (Checked::Valid(component), Checked::Valid(shape)) => Some((component.0, shape)),
                 _ => None,
             },
-            normalized: given.normalized,
-            sparse: given.sparse.map(Box::new),
+            normalized: parsed.normalized,
+            sparse: parsed.sparse.map(Box::new),
         }
     }
 }
@@ -46,31 +46,31 @@ impl From<gltf_json::Accessor> for FileAccessor {
 #[serde(from = "gltf_json::buffer::View")]
 pub struct FileView {
     pub buffer: u32,
-    /// 0 for none.
+    /// The byte stride, or 0 for none.
     pub stride: u32,
     pub offset: u64,
     pub length: u64,
-    /// Its meshopt extension, where that can be decoded.
+    /// The view's meshopt extension, if this build can decode it.
     pub packing: Option<Box<Value>>,
 }
 
 impl From<gltf_json::buffer::View> for FileView {
-    fn from(given: gltf_json::buffer::View) -> Self {
-        let mut extensions = given.extensions.unwrap_or_default().others;
-        let packing = MESHOPT.iter().find_map(|name| extensions.remove(*name));
-        let stride = given.byte_stride.map_or(0, |stride| stride.0);
+    fn from(parsed: gltf_json::buffer::View) -> Self {
+        let mut extensions = parsed.extensions.unwrap_or_default().others;
+        let meshopt = MESHOPT.iter().find_map(|name| extensions.remove(*name));
+        let stride = parsed.byte_stride.map_or(0, |stride| stride.0);
         Self {
-            buffer: given.buffer.value() as u32,
+            buffer: parsed.buffer.value() as u32,
             stride: stride.try_into().unwrap_or(u32::MAX),
-            offset: given.byte_offset.map_or(0, |offset| offset.0),
-            length: given.byte_length.0,
-            packing: packing.filter(|_| cfg!(feature = "decoders")).map(Box::new),
+            offset: parsed.byte_offset.map_or(0, |offset| offset.0),
+            length: parsed.byte_length.0,
+            packing: meshopt.filter(|_| cfg!(feature = "decoders")).map(Box::new),
         }
     }
 }
 
 pub struct FilePrimitive {
-    /// Each with its accessor.
+    /// Each attribute's semantic, with the index of its accessor.
     pub attributes: Box<[(Checked<Semantic>, u32)]>,
     pub indices: Option<u32>,
     pub material: Option<u32>,
@@ -84,15 +84,15 @@ pub struct FilePrimitive {
 }
 
 impl From<gltf_json::mesh::Primitive> for FilePrimitive {
-    fn from(given: gltf_json::mesh::Primitive) -> Self {
-        let attributes = given.attributes.into_iter();
-        let mut extensions = given.extensions.unwrap_or_default().others;
+    fn from(parsed: gltf_json::mesh::Primitive) -> Self {
+        let attributes = parsed.attributes.into_iter();
+        let mut extensions = parsed.extensions.unwrap_or_default().others;
         Self {
             attributes: attributes.map(|(it, at)| (it, at.value() as u32)).collect(),
-            indices: given.indices.map(|index| index.value() as u32),
-            material: given.material.map(|index| index.value() as u32),
-            mode: given.mode,
-            targets: given.targets.unwrap_or_default().into(),
+            indices: parsed.indices.map(|index| index.value() as u32),
+            material: parsed.material.map(|index| index.value() as u32),
+            mode: parsed.mode,
+            targets: parsed.targets.unwrap_or_default().into(),
             draco: extensions.remove(DRACO).map(Box::new),
         }
     }
@@ -107,13 +107,13 @@ pub struct FileMesh {
 }
 
 impl From<gltf_json::Mesh> for FileMesh {
-    fn from(given: gltf_json::Mesh) -> Self {
-        // A list of its own, since collecting would keep the room of the larger ones.
-        let mut primitives = Vec::with_capacity(given.primitives.len());
-        primitives.extend(given.primitives.into_iter().map(FilePrimitive::from));
+    fn from(parsed: gltf_json::Mesh) -> Self {
+        // A new list, since collecting in place would keep the allocation of the larger elements.
+        let mut primitives = Vec::with_capacity(parsed.primitives.len());
+        primitives.extend(parsed.primitives.into_iter().map(FilePrimitive::from));
         Self {
-            name: given.name.map(Into::into),
-            weights: given.weights.map(Into::into),
+            name: parsed.name.map(Into::into),
+            weights: parsed.weights.map(Into::into),
             primitives: primitives.into(),
         }
     }
@@ -121,20 +121,20 @@ impl From<gltf_json::Mesh> for FileMesh {
 
 pub struct FileMaterial {
     pub name: Option<Box<str>>,
-    /// Among the distinct ones.
+    /// The material's index in [`FileMaterials::distinct`].
     pub number: u32,
 }
 
-/// Opaque materials that differ only in their name are stored once. What becomes of any other
-/// depends on the vertices that use it.
+/// The file's materials, deduplicated: opaque ones that differ only in their name are stored once.
+/// What becomes of any other depends on the vertices that use it.
 #[derive(Default)]
 pub struct FileMaterials {
     pub all: Vec<FileMaterial>,
-    /// Each with the index of the first in the file that is like it.
+    /// The JSON of each distinct material, with the file's index of the first that is like it.
     pub distinct: Vec<(usize, Value)>,
 }
 
-/// A level can do without them, whatever stands in their place.
+/// A level can do without materials, so any value but a list gives none.
 impl<'de> Deserialize<'de> for FileMaterials {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let list = <&RawValue>::deserialize(from)?.get();
@@ -145,15 +145,18 @@ impl<'de> Deserialize<'de> for FileMaterials {
             let mut json: Value = serde_json::from_str(text.get()).map_err(D::Error::custom)?;
             let name = json.as_object_mut().and_then(|it| it.shift_remove("name"));
             let next = materials.distinct.len() as u32;
-            let mut number = next;
+            let mut distinct_index = next;
             if json["alphaMode"].is_null() || json["alphaMode"] == "OPAQUE" {
-                number = *known.entry(json.to_string()).or_insert(next);
+                distinct_index = *known.entry(json.to_string()).or_insert(next);
             }
-            if number == next {
+            if distinct_index == next {
                 materials.distinct.push((index, json));
             }
             let name = name.as_ref().and_then(Value::as_str).map(Into::into);
-            materials.all.push(FileMaterial { name, number });
+            materials.all.push(FileMaterial {
+                name,
+                number: distinct_index,
+            });
         }
         Ok(materials)
     }

@@ -19,19 +19,20 @@ use crate::math::heading;
 /// [`Level::nodes`].
 pub struct SceneNode {
     pub source: usize,
-    /// Into the *site*: the file's coordinates once they are scaled and upright, before any move to
-    /// another origin.
+    /// The transform into the *site*: the file's coordinates once they are scaled and upright,
+    /// before any move to another origin.
     pub site_from_node: DAffine3,
     pub marks: Marks,
     faces_backwards: bool,
     pub parent: Option<usize>,
 }
 
-/// What is under each node of the scene. A node and all under it follow one another.
+/// The subtree of each scene node. Nodes are in depth-first order, so a subtree is a range of
+/// indices.
 pub struct Families {
-    /// For each node, the first after its family.
+    /// For each node, the index of the first node after its subtree.
     ends: Vec<usize>,
-    /// The level's instances, in the order of their nodes.
+    /// The indices of the level's instances, sorted by node.
     by_node: Vec<u32>,
 }
 
@@ -92,7 +93,7 @@ fn traverse(
 ) -> Result<Vec<SceneNode>> {
     let site_from_file = site_from_file(document, options);
     let mut scene_nodes: Vec<SceneNode> = Vec::new();
-    // Each is a node of the file, the place of its parent in the result, and its depth.
+    // Each entry is a node of the file, the index of its parent in the result, and its depth.
     let mut stack: Vec<(usize, Option<usize>, u64)> = hierarchy
         .roots
         .iter()
@@ -102,8 +103,9 @@ fn traverse(
     while let Some((source, parent, depth)) = stack.pop() {
         limits::DEPTH.check(depth, format_args!("nodes[{source}]"))?;
         let node = &document.nodes[source];
-        let above = parent.map_or(site_from_file, |parent| scene_nodes[parent].site_from_node);
-        let site_from_node = above * node.parent_from_node();
+        let site_from_parent =
+            parent.map_or(site_from_file, |parent| scene_nodes[parent].site_from_node);
+        let site_from_node = site_from_parent * node.parent_from_node();
         if !site_from_node.is_finite() {
             let name = node.title(source);
             warnings.push(format!(
@@ -124,7 +126,7 @@ fn traverse(
     Ok(scene_nodes)
 }
 
-/// One `--mark`.
+/// The rule of one `--mark` flag.
 struct MarkRule<'a> {
     glob: WildMatch,
     mark: &'a str,
@@ -273,13 +275,13 @@ pub fn note_places(document: &Document, scene_nodes: &[SceneNode], level: &mut L
             continue;
         }
         let axis = |axis: Vec3| world_from_node.transform_vector3(axis).normalize_or(axis);
-        let mut ahead = axis(Vec3::NEG_Z);
+        let mut forward = axis(Vec3::NEG_Z);
         if scene_node.faces_backwards {
-            ahead = -ahead;
+            forward = -forward;
         }
         let place = Place::new(
             world_from_node.translation.into(),
-            heading(ahead, axis(Vec3::Y)),
+            heading(forward, axis(Vec3::Y)),
         );
 
         let is_plain = |name: &str| name.eq_ignore_ascii_case("spawn");

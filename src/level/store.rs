@@ -1,5 +1,5 @@
-//! The bytes of a level's files. A large file is read piece by piece, so that it is never in memory
-//! beside all that is made of it.
+//! Access to the bytes of a level's files. A large file is read piece by piece, so that it is never
+//! in memory beside all that is made of it.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -16,10 +16,11 @@ use crate::memory;
 
 /// A smaller file is read at once, so that a level of thousands does not keep them all open.
 const LARGE_FILE: u64 = 16 << 20;
-/// Past this many shared ranges, the whole file is kept in their place.
+/// Past this many cached ranges, the whole file is cached in their place.
 const MOST_SHARED: usize = 1000;
 
-/// It is asked before opening, because opening a pipe blocks.
+/// The size of a file, which must be a regular one. This is checked before opening, because opening
+/// a pipe blocks.
 pub fn size_of_regular_file(path: &Path) -> Result<u64> {
     let file = path
         .metadata()
@@ -51,7 +52,7 @@ pub struct OpenFile {
     path: PathBuf,
     length: u64,
     written: Option<SystemTime>,
-    /// Ranges that are asked for again and again.
+    /// The cache of ranges that are requested repeatedly.
     shared: Mutex<HashMap<Range<u64>, Arc<Vec<u8>>>>,
 }
 
@@ -60,7 +61,10 @@ impl OpenFile {
         let length = size_of_regular_file(path)?;
         let file = File::open(path).map_err(|source| Error::unreadable(path, source))?;
         Ok(Self {
-            written: file.metadata().and_then(|about| about.modified()).ok(),
+            written: file
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok(),
             file: Mutex::new(file),
             path: path.to_owned(),
             length,
@@ -68,7 +72,7 @@ impl OpenFile {
         })
     }
 
-    /// Fewer, if the file ends sooner.
+    /// Reads a range, or fewer bytes if the file ends sooner.
     fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let length = range.end - range.start;
         memory::check_room(length)?;
@@ -90,6 +94,7 @@ impl OpenFile {
     }
 }
 
+/// Bytes that have been read: owned or borrowed, or a range of a cached block.
 pub enum FilePiece<'a> {
     Own(Cow<'a, [u8]>),
     Shared(Arc<Vec<u8>>, Range<usize>),
@@ -106,6 +111,7 @@ impl Deref for FilePiece<'_> {
     }
 }
 
+/// Random access to bytes in memory or in an open file.
 pub enum Store<'a> {
     Memory(Cow<'a, [u8]>),
     File(OpenFile),
@@ -127,7 +133,7 @@ impl Store<'_> {
         }
     }
 
-    /// The range must be within it.
+    /// Reads a range, which must be in bounds.
     pub fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
         match self {
             Self::Memory(bytes) => Ok(bytes[range.start as usize..range.end as usize].into()),
@@ -135,23 +141,25 @@ impl Store<'_> {
         }
     }
 
-    /// The same for a range that may be asked for thousands of times, which is kept.
+    /// Like [`Self::read`], but caches the range, which may be requested thousands of times.
     pub fn share(&self, range: Range<u64>) -> Result<FilePiece<'_>> {
         let Self::File(file) = self else {
             return self.read(range).map(FilePiece::Own);
         };
-        let mut shared = file.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = file.shared.lock().unwrap_or_else(PoisonError::into_inner);
         // Ranges that overlap could add up to any size.
         let whole = 0..file.length;
-        let held = || shared.keys().map(|it| it.end - it.start).sum::<u64>();
-        let is_crowded =
-            !shared.contains_key(&range) && (shared.len() >= MOST_SHARED || held() >= file.length);
-        let kept = if is_crowded { whole } else { range.clone() };
-        let bytes = match shared.entry(kept.clone()) {
+        let cached_bytes = || cache.keys().map(|it| it.end - it.start).sum::<u64>();
+        let is_full = !cache.contains_key(&range)
+            && (cache.len() >= MOST_SHARED || cached_bytes() >= file.length);
+        let cached_range = if is_full { whole } else { range.clone() };
+        let bytes = match cache.entry(cached_range.clone()) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert(file.read_exactly(kept.clone())?.into()).clone(),
+            Entry::Vacant(new) => new
+                .insert(file.read_exactly(cached_range.clone())?.into())
+                .clone(),
         };
-        let [start, end] = [range.start, range.end].map(|at| (at - kept.start) as usize);
+        let [start, end] = [range.start, range.end].map(|at| (at - cached_range.start) as usize);
         Ok(FilePiece::Shared(bytes, start..end))
     }
 
@@ -161,14 +169,19 @@ impl Store<'_> {
             return Ok(());
         };
         let file = open.file.lock().unwrap_or_else(PoisonError::into_inner);
-        if file.metadata().and_then(|about| about.modified()).ok() != open.written {
+        if file
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            != open.written
+        {
             return Err(changed_meanwhile());
         }
         Ok(())
     }
 }
 
-/// Some bytes of a file that is not open.
+/// A byte range of a file that is not open.
 pub struct FileRange {
     pub path: PathBuf,
     pub range: Range<u64>,
@@ -182,10 +195,11 @@ impl FileRange {
     }
 }
 
-/// An image that is in a file is read whenever it is needed, and so takes no memory in between.
+/// The encoded bytes of an image. One that is in a file is read whenever it is needed, and so takes
+/// no memory in between.
 pub enum ImageBytes {
     InFile(FileRange),
-    /// From a data URI, or from a level that is no file.
+    /// The bytes from a data URI, or from a level that was loaded from memory.
     InMemory(Vec<u8>),
 }
 

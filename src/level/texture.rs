@@ -28,7 +28,7 @@ const LONGEST_PREVIEW_SIDE: u32 = 256;
 /// Images of at most this many pixels together are decoded at once, however many cores there are.
 const MOST_PIXELS_AT_ONCE: u64 = 4 * 4096 * 4096;
 
-/// The least and the most of each channel of an image.
+/// The minimum and the maximum of each channel of an image.
 pub struct Extremes {
     pub least: Vec4,
     pub most: Vec4,
@@ -36,18 +36,18 @@ pub struct Extremes {
 
 impl Extremes {
     fn of(image: &DynamicImage) -> Self {
-        let mut least = U8Vec4::MAX;
-        let mut most = U8Vec4::MIN;
+        let mut min = U8Vec4::MAX;
+        let mut max = U8Vec4::MIN;
         let rgba = image
             .as_rgba8()
             .map_or_else(|| Cow::Owned(image.to_rgba8()), Cow::Borrowed);
         for &pixel in rgba.as_chunks::<4>().0 {
-            least = least.min(pixel.into());
-            most = most.max(pixel.into());
+            min = min.min(pixel.into());
+            max = max.max(pixel.into());
         }
         Self {
-            least: least.as_vec4() / 255.0,
-            most: most.as_vec4() / 255.0,
+            least: min.as_vec4() / 255.0,
+            most: max.as_vec4() / 255.0,
         }
     }
 }
@@ -56,17 +56,18 @@ impl Extremes {
     not(feature = "play"),
     expect(dead_code, reason = "the renderer reads the rest")
 )]
+/// A level's image as it stays in memory: a low-resolution preview, and the source of the rest.
 pub struct LevelImage {
     pub size: [u32; 2],
-    /// The whole of a small image, or one of the mipmaps of a large one.
+    /// The whole of a small image, or one mip level of a large one.
     pub preview: Bitmap,
-    /// For each pixel of the preview, the alpha of one pixel that it stands for. A mean would make
-    /// all of a fine net solid, or none. Empty where the preview's own will do.
+    /// For each pixel of the preview, the alpha of one source pixel in its footprint. A mean would
+    /// make all of a fine net opaque, or none. Empty where the preview's own alpha will do.
     pub alphas: Vec<u8>,
-    /// `None` for a small image.
+    /// Where to read the full resolution again. `None` for a small image.
     #[cfg(feature = "play")]
     pub original: Option<Original>,
-    /// What white stands for.
+    /// The linear value that white stands for, which is over 1 only for an HDR image.
     pub gain: f32,
     pub extremes: Option<Extremes>,
 }
@@ -78,6 +79,7 @@ pub struct Demand {
     pub extremes: bool,
 }
 
+/// An image whose bytes have been found and whose header has been read.
 struct Located {
     bytes: ImageBytes,
     size: [u32; 2],
@@ -112,24 +114,24 @@ impl Located {
         u64::from(self.size[0]) * u64::from(self.size[1])
     }
 
-    fn decode(self, demand: Demand) -> Result<LevelImage> {
+    fn decode(self, needs: Demand) -> Result<LevelImage> {
         let is_small = self.pixels() <= MOST_KEPT_PIXELS;
         let size = self.size;
         let bytes = self.bytes.read()?;
         let (image, gain) = codecs::decode(&bytes, size)?;
-        let extremes = demand.extremes.then(|| Extremes::of(&image));
+        let extremes = needs.extremes.then(|| Extremes::of(&image));
         let mut alphas = Vec::new();
         let preview = if is_small {
             let rgba = image.into_rgba8().into_raw();
             Bitmap { size, rgba }
         } else {
-            let halvings = (size[0].max(size[1]) / (LONGEST_PREVIEW_SIDE + 1)).ilog2() + 1;
+            let mip_level = (size[0].max(size[1]) / (LONGEST_PREVIEW_SIDE + 1)).ilog2() + 1;
             let pixel = |x, y| image.get_pixel(x, y).0;
-            let small = halved(size, halvings);
+            let preview_size = halved(size, mip_level);
             if image.color().has_alpha() {
-                alphas.extend(scattered(size, small).map(|[x, y]| pixel(x, y)[3]));
+                alphas.extend(scattered(size, preview_size).map(|[x, y]| pixel(x, y)[3]));
             }
-            Bitmap::shrunk_from(size, pixel, small, demand.as_colour)
+            Bitmap::shrunk_from(size, pixel, preview_size, needs.as_colour)
         };
         #[cfg(feature = "play")]
         let hash = xxhash_rust::xxh3::xxh3_128(&bytes);
@@ -148,43 +150,47 @@ impl Located {
     }
 }
 
-/// The images, by their index in the file, and a warning for each of the `wanted` ones that is
-/// missing or broken.
+/// The images, by their index in the file, and a warning for each requested one that is missing or
+/// broken.
 pub type Decoded = (Vec<Option<Arc<LevelImage>>>, Vec<String>);
 
-pub fn decode_all(data: &Data, wanted: &[(usize, Demand)], progress: &Progress) -> Result<Decoded> {
-    progress.expect(wanted.len());
-    let locate = |&(index, demand): &(usize, Demand)| (index, demand, Located::new(data, index));
-    let located: Vec<_> = wanted.par_iter().map(locate).collect();
+pub fn decode_all(
+    data: &Data,
+    requests: &[(usize, Demand)],
+    progress: &Progress,
+) -> Result<Decoded> {
+    progress.expect(requests.len());
+    let locate = |&(index, needs): &(usize, Demand)| (index, needs, Located::new(data, index));
+    let located: Vec<_> = requests.par_iter().map(locate).collect();
     data.sources.check_total()?;
     let mut total = 0;
-    let mut waves = vec![(0, Vec::new())];
-    for (index, demand, image) in located {
+    let mut batches = vec![(0, Vec::new())];
+    for (index, needs, image) in located {
         let pixels = image.as_ref().map_or(0, Located::pixels);
-        let place = format_args!("images[{index}]");
+        let location = format_args!("images[{index}]");
         if let Ok(Located { size, .. }) = image {
-            limits::TEXTURE_SIDE.check(size[0].max(size[1]).into(), place)?;
+            limits::TEXTURE_SIDE.check(size[0].max(size[1]).into(), location)?;
             total += 4 * pixels;
-            limits::TEXTURE_BYTES.check(total, place)?;
+            limits::TEXTURE_BYTES.check(total, location)?;
         }
-        match waves.last_mut() {
-            Some((sum, wave)) if *sum + pixels <= MOST_PIXELS_AT_ONCE => {
+        match batches.last_mut() {
+            Some((sum, batch)) if *sum + pixels <= MOST_PIXELS_AT_ONCE => {
                 *sum += pixels;
-                wave.push((index, demand, image));
+                batch.push((index, needs, image));
             }
-            _ => waves.push((pixels, vec![(index, demand, image)])),
+            _ => batches.push((pixels, vec![(index, needs, image)])),
         }
     }
-    let decode_one = |(index, demand, image): (usize, Demand, Result<Located>)| {
-        let image = progress.go_on().and(image).and_then(|it| it.decode(demand));
+    let decode_one = |(index, needs, image): (usize, Demand, Result<Located>)| {
+        let image = progress.go_on().and(image).and_then(|it| it.decode(needs));
         progress.advance();
         (index, image)
     };
     let mut images = vec![None; data.document.images.len()];
     let mut warnings = Vec::new();
-    for (pixels, wave) in waves {
+    for (pixels, batch) in batches {
         memory::check_room(MOST_BYTES_PER_PIXEL * pixels).map_err(|error| error.at("images"))?;
-        let decoded: Vec<_> = wave.into_par_iter().map(decode_one).collect();
+        let decoded: Vec<_> = batch.into_par_iter().map(decode_one).collect();
         progress.go_on()?;
         for (index, image) in decoded {
             match image {
