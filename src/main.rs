@@ -1,11 +1,11 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 
-/// The system's allocator. Where Rust would abort for want of memory, it ends the program as any
-/// other fault of the machine does.
-struct LastResort;
+/// The system's allocator. Where Rust would abort for want of memory, this ends the program with a
+/// message and the status of a machine error.
+struct ExitOnOutOfMemory;
 
-const MACHINE_FAULT: i32 = 3;
+const MACHINE_ERROR: i32 = 3;
 
 fn or_exit(block: *mut u8) -> *mut u8 {
     if block.is_null() {
@@ -16,16 +16,16 @@ fn or_exit(block: *mut u8) -> *mut u8 {
         // SAFETY: it only ends the process. `exit` would first run destructors, which may allocate.
         #[cfg(target_os = "linux")]
         unsafe {
-            libc::_exit(MACHINE_FAULT)
+            libc::_exit(MACHINE_ERROR)
         }
         #[cfg(not(target_os = "linux"))]
-        std::process::exit(MACHINE_FAULT)
+        std::process::exit(MACHINE_ERROR)
     }
     block
 }
 
 // SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for LastResort {
+unsafe impl GlobalAlloc for ExitOnOutOfMemory {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
         or_exit(unsafe { System.alloc(layout) })
@@ -48,8 +48,29 @@ unsafe impl GlobalAlloc for LastResort {
 }
 
 #[global_allocator]
-static ALLOCATOR: LastResort = LastResort;
+static ALLOCATOR: ExitOnOutOfMemory = ExitOnOutOfMemory;
+
+/// Takes the working folder out of the DLL search order. It is often the folder of a level that was
+/// downloaded, and a library there would run as soon as we, a driver or a runtime asked for its name.
+#[cfg(windows)]
+fn load_no_library_from_the_working_folder() {
+    use std::os::windows::ffi::OsStrExt;
+    // Any folder that is named takes the working folder's place, and the program's own is searched
+    // anyway. An empty name would do on Windows, but Wine ignores it.
+    let mut folder = std::env::current_exe().unwrap_or_default();
+    folder.pop();
+    let name = Vec::from_iter(folder.as_os_str().encode_wide().chain([0]));
+    // SAFETY: the name ends with a zero.
+    unsafe { windows_sys::Win32::System::LibraryLoader::SetDllDirectoryW(name.as_ptr()) };
+}
 
 fn main() -> std::process::ExitCode {
+    #[cfg(windows)]
+    load_no_library_from_the_working_folder();
+    // Unasked, the OpenXR loader prints a page where we print one line.
+    if std::env::var_os("XR_LOADER_DEBUG").is_none() {
+        // SAFETY: no other thread has started.
+        unsafe { std::env::set_var("XR_LOADER_DEBUG", "none") };
+    }
     arcstep::run_program()
 }

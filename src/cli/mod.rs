@@ -25,11 +25,6 @@ use options::Textures;
 
 /// Runs the `arcstep` program. It is public only so that the binary can call it.
 pub fn run() -> ExitCode {
-    if std::env::var_os("XR_LOADER_DEBUG").is_none() {
-        // SAFETY: no other thread has started. Unasked, the OpenXR loader prints a page where we
-        // print one line.
-        unsafe { std::env::set_var("XR_LOADER_DEBUG", "none") };
-    }
     // Diagnostics are for those who ask with RUST_LOG. A program that calls this may have a logger
     // of its own, which then stays.
     let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("off"));

@@ -2,7 +2,8 @@
 //! how a runtime is found and entered on Windows, and nothing of a session.
 //!
 //! `STAND_IN` says how it behaves: `warming` finds its headset only at the fifth asking, `unplugged`
-//! never does, and `mixed-reality` has no Vulkan.
+//! never does, and `mixed-reality` has no Vulkan. Once loaded, it makes the file that `TRIPWIRE`
+//! names.
 
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -15,6 +16,14 @@ const ASKINGS_TO_WARM_UP: u32 = 5;
 #[link(name = "ole32")]
 unsafe extern "system" {
     fn CoInitializeEx(reserved: *const (), model: u32) -> i32;
+}
+
+#[unsafe(export_name = "DllMain")]
+extern "system" fn on_load(_module: *const (), _reason: u32, _reserved: *const ()) -> i32 {
+    if let Some(file) = std::env::var_os("TRIPWIRE") {
+        std::fs::write(file, "loaded").unwrap();
+    }
+    1
 }
 
 fn behaves(way: &str) -> bool {
