@@ -1,6 +1,7 @@
 //! Loads the active runtime: through the OpenXR loader, which also brings the API layers,
 //! or directly where there is none.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
@@ -10,6 +11,7 @@ use super::manifest::Manifest;
 use super::remedies::OperatingSystem;
 use crate::error::{Error, Result};
 
+/// How the active runtime's entry points are reached.
 pub enum Entrance {
     Loader { entry: xr::Entry, place: String },
     Direct,
@@ -20,6 +22,7 @@ pub enum Entrance {
 fn loader_paths(
     system: OperatingSystem,
     program_folder: Option<&Path>,
+    search_path: &OsStr,
     runtime_manifest: Option<&Path>,
 ) -> Vec<PathBuf> {
     let (names, runtime_subfolder): (&[&str], _) = match system {
@@ -30,8 +33,14 @@ fn loader_paths(
         OperatingSystem::Windows => (&["openxr_loader.dll"], "bin/win64"),
     };
     let mut folders = Vec::from_iter(program_folder.map(Path::to_owned));
-    // A bare name is looked for on the library path.
-    folders.push(PathBuf::new());
+    match system {
+        // A bare name is looked for on the library path.
+        OperatingSystem::Linux => folders.push(PathBuf::new()),
+        // Here a bare name, or a relative entry of PATH, could find a file beside a downloaded level.
+        OperatingSystem::Windows => {
+            folders.extend(std::env::split_paths(search_path).filter(|folder| folder.has_root()));
+        }
+    }
     if let Some(runtime) = runtime_manifest.and_then(Path::parent) {
         folders.extend([runtime.join(runtime_subfolder), runtime.to_owned()]);
     }
@@ -134,6 +143,7 @@ impl Entrance {
         let paths = loader_paths(
             OperatingSystem::THIS,
             program.as_deref().and_then(Path::parent),
+            &std::env::var_os("PATH").unwrap_or_default(),
             Manifest::path_of_the_active().as_deref(),
         );
         let load = |path: &PathBuf| {
@@ -170,11 +180,17 @@ impl Entrance {
 #[test]
 fn the_loader_search_order_is_program_folder_then_path_then_runtime() {
     let paths = |system, manifest: &str| {
-        loader_paths(system, Some(Path::new("app")), Some(Path::new(manifest)))
+        let path = std::env::join_paths([".", "/tools", "", "bin"]).unwrap();
+        loader_paths(
+            system,
+            Some(Path::new("app")),
+            &path,
+            Some(Path::new(manifest)),
+        )
     };
     let windows = [
         "app/openxr_loader.dll",
-        "openxr_loader.dll",
+        "/tools/openxr_loader.dll",
         "C:/SteamVR/bin/win64/openxr_loader.dll",
         "C:/SteamVR/openxr_loader.dll",
     ];
@@ -190,8 +206,5 @@ fn the_loader_search_order_is_program_folder_then_path_then_runtime() {
             &"/SteamVR/bin/linux64/libopenxr_loader.so".into()
         )
     );
-    assert_eq!(
-        loader_paths(OperatingSystem::Windows, None, None),
-        [Path::new("openxr_loader.dll")]
-    );
+    assert!(loader_paths(OperatingSystem::Windows, None, OsStr::new(""), None).is_empty());
 }
