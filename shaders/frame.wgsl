@@ -1,6 +1,6 @@
-// What every shader knows about the frame. Positions are relative to the frame's origin, which is
-// near the head, so that nothing trembles far from the middle of a level. `FrameUniform` in
-// src/render/uniforms.rs mirrors this.
+// The per-frame uniforms, and the functions that all shaders share. Positions are relative to the
+// frame's origin, which is near the head (camera-relative rendering), so that nothing trembles far
+// from the middle of a level. Each struct here is mirrored, field for field, in src/render/.
 
 struct View {
     clip_from_world: mat4x4f,
@@ -9,112 +9,128 @@ struct View {
     tangents: vec4f,
 }
 
-// Where one grid of indirect light is.
-struct Lattice {
+// A thick disc that is cut out of walls, to see through them.
+struct Hole {
+    centre: vec3f,
+    radius: f32,
+    normal: vec3f,
+    half_depth: f32,
+}
+
+// The grid of one cascade's irradiance volume.
+struct ProbeGrid {
     centre: vec3f,
     cells_per_metre: f32,
-    // In cells from the centre.
-    reach: vec3f,
+    // The cells in use, from the centre along each axis.
+    half_extent: vec3f,
 }
 
-struct Bake {
-    lattices: array<Lattice, 3>,
-    // One over the size of its probes' texture.
-    probe_texel: vec3f,
-    grid_count: u32,
+// The nested irradiance volumes of one bake, from the finest to the coarsest.
+struct IrradianceCascades {
+    grids: array<ProbeGrid, 3>,
+    // One over the size of the probe texture.
+    probe_texel_size: vec3f,
+    count: u32,
 }
 
-// The view all round from one point, and the turned box that stands for the walls there.
-struct Panorama {
+// A cube map taken from one point, with the yawed parallax box that stands for the walls there.
+struct ReflectionProbe {
     centre: vec3f,
-    // In texels, or 0 if there is none.
-    side: f32,
-    walls_min: vec3f,
+    // The cube map's side in texels, or 0 if there is no probe.
+    resolution: f32,
+    box_min: vec3f,
     cos_yaw: f32,
-    walls_max: vec3f,
+    box_max: vec3f,
     sin_yaw: f32,
-    // What it gives on +X, -X, +Y, -Y, +Z and -Z.
-    light: array<vec3f, 6>,
+    // The light that the cube map gives a surface that faces +X, -X, +Y, -Y, +Z and -Z.
+    ambient_cube: array<vec3f, 6>,
+}
+
+// All the light that does not come straight from the sun or a lamp.
+struct Environment {
+    zenith: vec3f,
+    // 1 if the sky is an image, which is turned by `sky_yaw`.
+    has_sky_image: f32,
+    horizon: vec3f,
+    sky_yaw: f32,
+    ground: vec3f,
+    // 1 to draw the sun's disc, or 0 if the sky's image has the sun in it.
+    sun_disc: f32,
+    // This and `sky_below` are the sky's light on a surface that faces up, and one that faces down.
+    sky_above: vec3f,
+    // The factor of the exposure that comes from auto-exposure.
+    auto_exposure_gain: f32,
+    sky_below: vec3f,
+    // The strength of the fill light.
+    fill: f32,
+    // This and `unbaked_below` are the indirect light where none has been baked.
+    unbaked_above: vec3f,
+    old_irradiance_weight: f32,
+    unbaked_below: vec3f,
+    old_reflection_weight: f32,
+    haze: vec3f,
+    // These two hold the new one and then the old one, to crossfade between.
+    irradiance: array<IrradianceCascades, 2>,
+    reflection_probes: array<ReflectionProbe, 2>,
 }
 
 struct Frame {
     views: array<View, 2>,
-    // To the first cascade. The next two are each four times as wide as the last, the close-up is a
-    // quarter as wide, and each has a shift here.
+    // The projection of the sun's first shadow cascade. The next two are each four times as wide as
+    // the last, the close-up is a quarter as wide, and each has a shift here.
     shadow_from_world: mat4x4f,
-    shadow_shifts: vec4f,
+    cascade_shifts: vec4f,
     close_up_shift: vec2f,
+    padding: vec2f,
     towards_sun: vec3f,
-    // The first cascade's texel in metres, or 0 without shadows.
-    shadow_texel: f32,
+    // The first cascade's texel size in metres, or 0 without shadows.
+    shadow_texel_size: f32,
     sun_colour: vec3f,
     exposure: f32,
     fade: f32,
     vignette: f32,
-    // How many words the bits of the lamps take.
+    // How many words of each lamp mask are in use.
     lamp_words: u32,
     aspect: f32,
-    // A disc that is cut out of walls, to see through them.
-    hole_centre: vec3f,
-    hole_radius: f32,
-    hole_normal: vec3f,
-    hole_half_depth: f32,
-    // The box outside of which nothing of the level is drawn.
-    shown_min: vec3f,
-    // 1 while the level is a model in a room.
-    is_a_model: f32,
-    shown_max: vec3f,
+    hole: Hole,
+    // Nothing of the level is drawn outside the clip box.
+    clip_box_min: vec3f,
+    // 1 while the level is shown as the overview's miniature.
+    is_miniature: f32,
+    clip_box_max: vec3f,
     haze_per_metre: f32,
     world_from_canvas: mat4x4f,
-    zenith: vec3f,
-    // 1 if the sky is an image, which is turned by the next.
-    has_sky_image: f32,
-    horizon: vec3f,
-    sky_turn: f32,
-    ground: vec3f,
-    // 0 if the sky's image has the sun in it.
-    sun_disc: f32,
-    // The sky's light, on what faces up and down.
-    sky_above: vec3f,
-    // The part of the exposure that is the eye's own.
-    eye_gain: f32,
-    sky_below: vec3f,
-    fill: f32,
-    // The light where none has been worked out.
-    light_above: vec3f,
-    old_bake_share: f32,
-    light_below: vec3f,
-    old_panorama_share: f32,
-    haze: vec3f,
-    // The new one, and the one before it.
-    bakes: array<Bake, 2>,
-    panoramas: array<Panorama, 2>,
+    environment: Environment,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
-@group(0) @binding(4) var smooth_sampler: sampler;
+@group(0) @binding(4) var linear_sampler: sampler;
 
 const PI = 3.14159265;
 
-fn is_shown(position: vec3f) -> bool {
-    return all(position >= frame.shown_min) && all(position <= frame.shown_max);
+fn is_in_clip_box(position: vec3f) -> bool {
+    return all(position >= frame.clip_box_min) && all(position <= frame.clip_box_max);
 }
 
-// The sky, blurred by `blur` from 0 to 1.
-fn sky(direction: vec3f, blur: f32) -> vec3f {
+// The radiance of the procedural sky, blurred by `blur` from 0 to 1.
+fn sky_gradient(direction: vec3f, blur: f32) -> vec3f {
     let from_zenith = 1.0 - saturate(direction.y);
-    let paleness = mix(from_zenith * from_zenith * from_zenith, 0.75, blur);
-    let above = mix(frame.zenith, frame.horizon, paleness);
-    return mix(above, frame.ground, saturate(0.5 * blur - direction.y / (0.12 + 1.5 * blur)));
+    let horizon_weight = mix(from_zenith * from_zenith * from_zenith, 0.75, blur);
+    let above = mix(frame.environment.zenith, frame.environment.horizon, horizon_weight);
+    return mix(
+        above,
+        frame.environment.ground,
+        saturate(0.5 * blur - direction.y / (0.12 + 1.5 * blur)),
+    );
 }
 
-// Khronos PBR Neutral: colours below 0.76 pass nearly unchanged, and brighter ones roll off towards
-// white.
-fn tone_mapped(radiance: vec3f) -> vec3f {
+// Exposure, and the Khronos PBR Neutral tone mapper: colours below 0.76 pass nearly unchanged, and
+// brighter ones roll off towards white.
+fn tone_map(radiance: vec3f) -> vec3f {
     let exposed = radiance * frame.exposure;
-    let least = min(exposed.r, min(exposed.g, exposed.b));
-    let lifted = exposed - select(0.04, least - 6.25 * least * least, least < 0.08);
-    let peak = max(max(lifted.r, 0.76), max(lifted.g, lifted.b));
-    let squeezed = 1.0 - 0.0576 / (peak - 0.52);
-    return mix(vec3f(squeezed), lifted * (squeezed / peak), 1.0 / (0.15 * (peak - squeezed) + 1.0));
+    let lowest = min(exposed.r, min(exposed.g, exposed.b));
+    let colour = exposed - select(0.04, lowest - 6.25 * lowest * lowest, lowest < 0.08);
+    let peak = max(max(colour.r, 0.76), max(colour.g, colour.b));
+    let new_peak = 1.0 - 0.0576 / (peak - 0.52);
+    return mix(vec3f(new_peak), colour * (new_peak / peak), 1.0 / (0.15 * (peak - new_peak) + 1.0));
 }

@@ -1,8 +1,8 @@
-// The level as the sun or a lamp sees it.
+// The depth-only pass that draws casters into a shadow map of the sun or of a lamp.
 
 var<immediate> clip_from_world: mat4x4f;
 
-struct Caster {
+struct VertexOutput {
     @builtin(position) clip: vec4f,
     @location(0) uvs: vec4f,
     @location(1) alpha: f32,
@@ -10,26 +10,27 @@ struct Caster {
 }
 
 @vertex
-fn vertex(in: Vertex) -> Caster {
-    let position = placed(in);
+fn vertex(in: Vertex) -> VertexOutput {
+    let position = world_position(in);
     let clip = clip_from_world * vec4f(position, 1.0);
-    return Caster(clip, in.uvs, in.colour.a * material.colour.a, position);
+    return VertexOutput(clip, in.uvs, in.colour.a * material.base_colour.a, position);
 }
 
-// Only for alpha-masked materials, and the solid parts of blended ones.
+// The alpha test, which is only for alpha-masked materials and the solid parts of blended ones.
 @fragment
-fn fragment(in: Caster) {
-    let texel = textureSample(colour_map, colour_sampler, uv_for(0, in.uvs));
-    let alpha = select(1.0, texel.a * in.alpha, material.alpha_use > 0.5);
-    if alpha * (1.0 - transmission_at(in.uvs)) < material.cutoff || !is_shown(in.position) {
+fn fragment(in: VertexOutput) {
+    let texel = textureSample(colour_map, colour_sampler, transformed_uv(0, in.uvs));
+    let alpha = select(1.0, texel.a * in.alpha, material.alpha_mode > 0.5);
+    let opacity = alpha * (1.0 - sample_transmission(in.uvs));
+    if opacity < material.alpha_cutoff || !is_in_clip_box(in.position) {
         discard;
     }
 }
 
-// For what is opaque, and partly outside the box that is shown.
+// The shader for an opaque caster that is partly outside the clip box.
 @fragment
-fn trimmed(in: Caster) {
-    if !is_shown(in.position) {
+fn clipped(in: VertexOutput) {
+    if !is_in_clip_box(in.position) {
         discard;
     }
 }

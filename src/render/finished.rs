@@ -1,9 +1,10 @@
-//! A picture that commands have just finished, and its copy into an image of another shape.
+//! Blits a rendered image into an image of another size, cropped to its aspect ratio.
 
 use ash::vk::{self, ImageLayout as Layout};
 
 use super::vulkan::{ALL_COLOUR, Commands, colour_layer, offset};
 
+/// An image that the commands being recorded have finished writing, and that can now be blitted.
 pub struct Finished<'a> {
     commands: &'a Commands,
     image: vk::Image,
@@ -11,11 +12,12 @@ pub struct Finished<'a> {
     layout: Layout,
 }
 
-/// The blit that fills a window with the largest middle part of a frame that has its shape.
+/// The blit that fills a window with the largest centred crop of a frame that has the window's
+/// aspect ratio.
 fn cropped(frame: [u32; 2], window: [u32; 2]) -> vk::ImageBlit {
-    let zoom = (frame[0] as f32 / window[0] as f32).min(frame[1] as f32 / window[1] as f32);
+    let scale = (frame[0] as f32 / window[0] as f32).min(frame[1] as f32 / window[1] as f32);
     let margin = [0, 1]
-        .map(|axis| frame[axis].saturating_sub((window[axis] as f32 * zoom).ceil() as u32) / 2);
+        .map(|axis| frame[axis].saturating_sub((window[axis] as f32 * scale).ceil() as u32) / 2);
     vk::ImageBlit::default()
         .src_subresource(colour_layer(0))
         .src_offsets([
@@ -28,8 +30,8 @@ fn cropped(frame: [u32; 2], window: [u32; 2]) -> vk::ImageBlit {
 
 impl<'a> Finished<'a> {
     /// # Safety
-    /// The commands must have no render pass open, and leave the image in `layout`. It must have
-    /// this size, be fit to copy from, and outlive their submission.
+    /// The commands must have no render pass open, and leave the image in `layout`. The image must
+    /// have this size, be usable as a transfer source, and outlive their submission.
     pub(super) unsafe fn new(
         commands: &'a Commands,
         image: vk::Image,
@@ -44,22 +46,23 @@ impl<'a> Finished<'a> {
         }
     }
 
-    /// Fills `to` from the first layer, and leaves it in `layout`. The picture keeps its own.
+    /// Blits the first layer into `to`, and leaves that in `layout`. The source keeps its own
+    /// layout.
     ///
     /// # Safety
-    /// `to` must be of the same device, have this size, be fit to copy to, and outlive the
-    /// submission.
+    /// `to` must be of the same device, have this size, be usable as a transfer destination, and
+    /// outlive the submission.
     pub(super) unsafe fn copy_to(&self, to: vk::Image, size: [u32; 2], layout: Layout) {
         let (commands, from) = (self.commands, self.image);
-        let read = Layout::TRANSFER_SRC_OPTIMAL;
-        let written = Layout::TRANSFER_DST_OPTIMAL;
+        let transfer_src = Layout::TRANSFER_SRC_OPTIMAL;
+        let transfer_dst = Layout::TRANSFER_DST_OPTIMAL;
         // SAFETY: `new` and the caller have promised all that these need.
         unsafe {
-            commands.transition(from, ALL_COLOUR, self.layout, read);
-            commands.transition(to, ALL_COLOUR, Layout::UNDEFINED, written);
+            commands.transition(from, ALL_COLOUR, self.layout, transfer_src);
+            commands.transition(to, ALL_COLOUR, Layout::UNDEFINED, transfer_dst);
             commands.blit(from, to, cropped(self.size, size));
-            commands.transition(to, ALL_COLOUR, written, layout);
-            commands.transition(from, ALL_COLOUR, read, self.layout);
+            commands.transition(to, ALL_COLOUR, transfer_dst, layout);
+            commands.transition(from, ALL_COLOUR, transfer_src, self.layout);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Who is looking, what they can see, and how fine it has to be.
+//! Frustum culling and LOD tolerances, for the eyes and for shadow maps.
 
 use arrayvec::ArrayVec;
 use glam::{Mat4, Vec3, Vec3A, Vec4};
@@ -7,13 +7,14 @@ use super::view::View;
 use crate::math::Bounds;
 use crate::settings::RenderSettings;
 
-/// The simplifier's error, in pixels, that may pass. That is a bound which also counts shading, and
-/// few pixels near it.
+/// The simplifier's error that is tolerated, in pixels. That error is a bound which also counts
+/// shading, and few pixels near it.
 const PIXEL_ERROR: f32 = 2.0;
-/// The views are located once more after culling, and may have turned this many radians by then.
+/// The views are located once more after culling (late latching), and may have turned this many
+/// radians by then.
 pub const LATE_TURN: f32 = 0.03;
 
-/// A box whose sides lie along the world's axes.
+/// An AABB as a centre and half extents, the form that plane tests need.
 #[derive(Clone, Copy)]
 pub struct CentredBox {
     pub centre: Vec3A,
@@ -65,16 +66,24 @@ impl Frustum {
         Self([lanes.x_axis, lanes.y_axis, lanes.z_axis, lanes.w_axis])
     }
 
-    pub fn touches(&self, CentredBox { centre, half }: CentredBox) -> bool {
+    pub fn touches(
+        &self,
+        CentredBox {
+            centre,
+            half: half_extents,
+        }: CentredBox,
+    ) -> bool {
         let [x, y, z, offset] = self.0;
-        let reach = x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
-        (x * centre.x + y * centre.y + z * centre.z + offset + reach)
+        let projected_radius =
+            x.abs() * half_extents.x + y.abs() * half_extents.y + z.abs() * half_extents.z;
+        (x * centre.x + y * centre.y + z * centre.z + offset + projected_radius)
             .cmpge(Vec4::ZERO)
             .all()
     }
 }
 
-/// How far, in metres, a level of detail may be from the true surface.
+/// How far, in metres, a LOD may be from the true surface: a constant part, and one that grows with
+/// the distance from the viewer.
 #[derive(Clone, Copy)]
 pub struct LodTolerance {
     pub anywhere: f32,
@@ -82,7 +91,7 @@ pub struct LodTolerance {
 }
 
 impl LodTolerance {
-    /// Below zero, since a flat mesh can be simplified with no error at all.
+    /// A tolerance below zero, since a flat mesh can be simplified with no error at all.
     pub const FULL_DETAIL: Self = Self {
         anywhere: -1.0,
         per_metre_away: 0.0,
@@ -93,21 +102,22 @@ impl LodTolerance {
     }
 }
 
-/// Both eyes together, or a light for one shadow map.
+/// The camera that culling and LOD selection work for: both eyes together, or a light for one
+/// shadow map.
 pub struct Viewer {
-    /// Something is drawn if it touches any of these, or if there are none.
+    /// An object is drawn if it intersects any of these frustums, or if there are none.
     pub frustums: ArrayVec<Frustum, 2>,
     pub eye: Vec3A,
     pub tolerance: LodTolerance,
     pub only_shadow_casters: bool,
-    /// What is outside it is not drawn.
+    /// Pixels outside this box are discarded.
     pub shown: Option<CentredBox>,
-    /// What is wholly outside it need not be.
+    /// Objects wholly outside this box are culled.
     pub within: Option<CentredBox>,
 }
 
 impl Viewer {
-    /// For a picture that is `height` pixels high.
+    /// The viewer for the views of an image that is `height` pixels high.
     pub fn of_views(views: &[View], height: u32, settings: &RenderSettings) -> Self {
         let mut frustums = ArrayVec::new();
         if settings.culling {
@@ -120,10 +130,10 @@ impl Viewer {
         }
         let mut tolerance = LodTolerance::FULL_DETAIL;
         if settings.lod {
-            let pixel = (views[0].tangents.w - views[0].tangents.z) / height as f32;
+            let pixel_tangent = (views[0].tangents.w - views[0].tangents.z) / height as f32;
             tolerance = LodTolerance {
                 anywhere: 0.0,
-                per_metre_away: PIXEL_ERROR * pixel,
+                per_metre_away: PIXEL_ERROR * pixel_tangent,
             };
         }
         Self {
@@ -139,12 +149,12 @@ impl Viewer {
     pub fn sees(&self, bounds: CentredBox) -> bool {
         let is_in_view =
             self.frustums.is_empty() || self.frustums.iter().any(|frustum| frustum.touches(bounds));
-        let reaches = |limit: Option<CentredBox>| limit.is_none_or(|limit| limit.touches(bounds));
-        is_in_view && reaches(self.shown) && reaches(self.within)
+        let is_within = |limit: Option<CentredBox>| limit.is_none_or(|limit| limit.touches(bounds));
+        is_in_view && is_within(self.shown) && is_within(self.within)
     }
 
-    /// Whether a part of what it sees must be cut away.
+    /// Whether an object reaches out of the clip box, and so needs the shader that discards.
     pub fn trims(&self, bounds: CentredBox) -> bool {
-        self.shown.is_some_and(|shown| !shown.holds(bounds))
+        self.shown.is_some_and(|clip_box| !clip_box.holds(bounds))
     }
 }

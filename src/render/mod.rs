@@ -1,5 +1,5 @@
-//! Draws what it is handed: a level, a canvas of triangles, and one or two views. It knows neither
-//! the game, nor OpenXR, nor a window.
+//! The Vulkan forward renderer. It draws a level and a canvas of triangles from one or two views,
+//! and knows neither the game, nor OpenXR, nor a window.
 
 mod box_tree;
 mod finished;

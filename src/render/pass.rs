@@ -1,5 +1,5 @@
-//! What all frames of one format and number of views share: render passes, layouts and the fixed
-//! pipelines.
+//! The render context, which all frames of one format and number of views share: render passes,
+//! layouts, samplers and the fixed pipelines.
 
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -49,7 +49,8 @@ const WHOLE_NUMBER: Attribute = Attribute {
     format: Format::R32_UINT,
     bytes: 4,
 };
-/// A `LevelVertex`, and the rows of an instance's transform with its tint.
+/// A level's vertex buffers: a `LevelVertex`, and the rows of an instance's transform with its
+/// tint.
 const LEVEL_STREAMS: &[Stream] = &[
     Stream {
         rate: vk::VertexInputRate::VERTEX,
@@ -60,14 +61,14 @@ const LEVEL_STREAMS: &[Stream] = &[
         attributes: &[FLOAT4, FLOAT4, FLOAT4, FLOAT4],
     },
 ];
-/// A vertex of the canvas.
+/// The overlay's vertex buffer, of the canvas's vertices.
 const OVERLAY_STREAMS: &[Stream] = &[Stream {
     rate: vk::VertexInputRate::VERTEX,
     attributes: &[FLOAT3, FLOAT2, COLOUR, WHOLE_NUMBER],
 }];
 
-/// What of a material and an instance needs a pipeline of its own. It sorts in the order of
-/// drawing.
+/// The properties of a material and an instance that need a pipeline of their own. Keys sort in the
+/// order of drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SurfaceKind {
     pub alpha: Alpha,
@@ -82,7 +83,8 @@ pub struct SurfaceKind {
 }
 
 impl SurfaceKind {
-    /// The solid parts of a blended surface are drawn, and cast shadows, like a masked one.
+    /// The key for the solid parts of a blended surface, which are drawn, and cast shadows, like an
+    /// alpha-masked one.
     pub fn solid_parts(self) -> Self {
         Self {
             alpha: Alpha::Mask,
@@ -91,6 +93,7 @@ impl SurfaceKind {
         }
     }
 
+    /// The key for the same surface on a door that is fading.
     pub fn ghost(self) -> Self {
         Self {
             alpha: Alpha::Blend,
@@ -101,7 +104,7 @@ impl SurfaceKind {
 
     fn entry_point(self) -> &'static CStr {
         if self.ghost {
-            c"ghost"
+            c"fading"
         } else if self.solid_parts {
             c"solid_parts"
         } else if self.matte {
@@ -138,67 +141,69 @@ pub struct FixedPipelines {
 
 impl FixedPipelines {
     /// # Safety
-    /// The passes and the layout must be those of one [`Pass`], which is to keep the pipelines.
+    /// The render passes and the layout must be those of one [`RenderContext`], which is to keep
+    /// the pipelines.
     unsafe fn new(
         gpu: &Arc<Gpu>,
-        surface: PipelineSpec,
+        surface_spec: PipelineSpec,
         shadow_pass: vk::RenderPass,
     ) -> Result<Self> {
         let sky = PipelineSpec {
             code: shader!("screen"),
-            fragment: Some(c"backdrop"),
+            fragment: Some(c"sky"),
             streams: &[],
             depth_write: false,
-            ..surface
+            ..surface_spec
         };
-        let veil = PipelineSpec {
-            fragment: Some(c"veil"),
+        let fade = PipelineSpec {
+            fragment: Some(c"fade"),
             depth_test: false,
             blend: true,
             ..sky
         };
-        let in_depth = PipelineSpec {
+        let depth_tested = PipelineSpec {
             code: shader!("overlay"),
             streams: OVERLAY_STREAMS,
             blend: true,
-            ..surface
+            ..surface_spec
         };
         let on_top = PipelineSpec {
             depth_test: false,
             depth_write: false,
-            ..in_depth
+            ..depth_tested
         };
         let masked = PipelineSpec {
             code: shader!("shadow"),
             render_pass: shadow_pass,
             samples: Samples::TYPE_1,
             depth_only: true,
-            ..surface
+            ..surface_spec
         };
         let opaque = PipelineSpec {
             fragment: None,
             ..masked
         };
-        let trimmed = PipelineSpec {
-            fragment: Some(c"trimmed"),
+        let clipped = PipelineSpec {
+            fragment: Some(c"clipped"),
             ..masked
         };
         // SAFETY: the shaders were written for these streams and this layout.
         unsafe {
             Ok(Self {
                 sky: sky.build(gpu, "sky")?,
-                veil: veil.build(gpu, "veil")?,
-                overlay_in_depth: in_depth.build(gpu, "overlay in depth")?,
+                veil: fade.build(gpu, "veil")?,
+                overlay_in_depth: depth_tested.build(gpu, "overlay in depth")?,
                 overlay_on_top: on_top.build(gpu, "overlay on top")?,
                 opaque_caster: opaque.build(gpu, "opaque shadow caster")?,
-                trimmed_caster: trimmed.build(gpu, "trimmed shadow caster")?,
+                trimmed_caster: clipped.build(gpu, "trimmed shadow caster")?,
                 masked_caster: masked.build(gpu, "masked shadow caster")?,
             })
         }
     }
 }
 
-/// Frames in flight hold this, so the GPU is done with all of it when it is dropped.
+/// The Vulkan objects that all frames of one format and number of views share. Frames in flight
+/// hold the context, so the GPU is done with all of it when it is dropped.
 pub struct Pass {
     pub gpu: Arc<Gpu>,
     pub views: u32,
@@ -213,19 +218,21 @@ pub struct Pass {
     pub(super) textures: TextureStock,
     pub(super) smooth_sampler: Owned<vk::Sampler>,
     pub(super) shadow_sampler: Owned<vk::Sampler>,
+    /// The base from which the surface pipelines are derived.
     surface: PipelineSpec,
 }
 
-/// The most samples, up to `msaa`, that the device has for both colour and depth.
+/// The highest sample count, up to `msaa`, that the device has for both colour and depth.
 fn sample_count(gpu: &Gpu, msaa: u32) -> Samples {
     let limits = &gpu.can.limits;
-    let offered = limits.framebuffer_color_sample_counts & limits.framebuffer_depth_sample_counts;
+    let supported = limits.framebuffer_color_sample_counts & limits.framebuffer_depth_sample_counts;
     [Samples::TYPE_8, Samples::TYPE_4, Samples::TYPE_2]
         .into_iter()
-        .find(|&count| count.as_raw() <= msaa && offered.contains(count))
+        .find(|&count| count.as_raw() <= msaa && supported.contains(count))
         .unwrap_or(Samples::TYPE_1)
 }
 
+/// The main pass's attachments: depth, colour, and with MSAA the resolve target.
 fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
     let depth = Attachment {
         format: DEPTH_FORMAT,
@@ -240,20 +247,20 @@ fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
         final_layout: Layout::COLOR_ATTACHMENT_OPTIMAL,
         ..depth
     };
-    let kept = Attachment {
+    let stored = Attachment {
         samples: Samples::TYPE_1,
         store: vk::AttachmentStoreOp::STORE,
         ..colour
     };
     if samples == Samples::TYPE_1 {
-        return vec![depth, kept];
+        return vec![depth, stored];
     }
     vec![
         depth,
         colour,
         Attachment {
             load: vk::AttachmentLoadOp::DONT_CARE,
-            ..kept
+            ..stored
         },
     ]
 }
@@ -263,13 +270,13 @@ const SHADOW_MAP: Attachment = Attachment {
     samples: Samples::TYPE_1,
     load: vk::AttachmentLoadOp::CLEAR,
     store: vk::AttachmentStoreOp::STORE,
-    // Only a patch of it may be drawn, and the rest must stay.
+    // Only a dirty rectangle of the map may be drawn, and the rest must stay.
     initial_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
     final_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
 };
 
-/// The frame's uniforms, the sun's shadows, the glyphs, the lamps, and then their shadows and the
-/// textures of the ambience.
+/// The frame's descriptor set: its uniforms, the sun's shadow maps, the glyph atlas, the lamps, and
+/// then their shadow maps and the environment's textures.
 fn frame_bindings() -> Vec<Descriptor> {
     let mut bindings = vec![
         Descriptor::UNIFORM_BUFFER,
@@ -283,8 +290,8 @@ fn frame_bindings() -> Vec<Descriptor> {
     bindings
 }
 
-/// The material's uniforms, at an offset that each draw gives, then a texture for each map, then a
-/// sampler for each.
+/// A material's descriptor set: its uniforms, at a dynamic offset that each draw gives, then a
+/// texture for each map, then a sampler for each.
 fn material_bindings() -> Vec<Descriptor> {
     let mut bindings = vec![Descriptor::UNIFORM_BUFFER_DYNAMIC];
     bindings.extend([Descriptor::SAMPLED_IMAGE; Map::ALL.len()]);
@@ -293,33 +300,39 @@ fn material_bindings() -> Vec<Descriptor> {
 }
 
 impl Pass {
-    /// `format` is one that the GPU can draw into. `msaa` is lowered to what it can do.
-    pub fn new(gpu: &Arc<Gpu>, format: Format, views: u32, msaa: u32) -> Result<Arc<Self>> {
+    /// `format` must be one that the GPU can render to. `msaa` is lowered to what the GPU supports.
+    pub fn new(gpu: &Arc<Gpu>, format: Format, view_count: u32, msaa: u32) -> Result<Arc<Self>> {
         assert!(
-            matches!(views, 1 | 2),
+            matches!(view_count, 1 | 2),
             "the shaders have room for two views"
         );
         let samples = sample_count(gpu, msaa);
-        log::debug!("a pass of {views} views in {format:?}, with {samples:?} samples");
+        log::debug!("a pass of {view_count} views in {format:?}, with {samples:?} samples");
         // SAFETY: the attachments are in order, and the device offers the samples.
-        let main =
-            unsafe { render_pass(gpu, "main", &main_attachments(format, samples), Some(views)) }?;
+        let main_pass = unsafe {
+            render_pass(
+                gpu,
+                "main",
+                &main_attachments(format, samples),
+                Some(view_count),
+            )
+        }?;
         // SAFETY: depth alone is in order too.
-        let shadow = unsafe { render_pass(gpu, "shadow", &[SHADOW_MAP], None) }?;
+        let shadow_pass = unsafe { render_pass(gpu, "shadow", &[SHADOW_MAP], None) }?;
 
         let frame_layout = SetLayout::new(gpu, "frame", frame_bindings())?;
         let material_layout = SetLayout::new(gpu, "material", material_bindings())?;
         let sets = [frame_layout.handle.raw, material_layout.handle.raw];
-        let clip_from_world = [vk::PushConstantRange {
+        let push_constants = [vk::PushConstantRange {
             stage_flags: vk::ShaderStageFlags::VERTEX,
             offset: 0,
             size: size_of::<glam::Mat4>() as u32,
         }];
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&sets)
-            .push_constant_ranges(&clip_from_world);
-        // SAFETY: the set layouts live in the same `Pass`.
-        let layout = unsafe {
+            .push_constant_ranges(&push_constants);
+        // SAFETY: the set layouts live in the same `RenderContext`.
+        let pipeline_layout = unsafe {
             gpu.make(
                 "all pipelines",
                 Device::create_pipeline_layout,
@@ -328,12 +341,12 @@ impl Pass {
             )
         }?;
 
-        let surface = PipelineSpec {
+        let surface_spec = PipelineSpec {
             code: shader!("surface_plain"),
             fragment: Some(c"fragment"),
             streams: LEVEL_STREAMS,
-            render_pass: main.raw,
-            layout: layout.raw,
+            render_pass: main_pass.raw,
+            layout: pipeline_layout.raw,
             samples,
             cull: false,
             mirrored: false,
@@ -343,7 +356,7 @@ impl Pass {
             alpha_to_coverage: false,
             depth_only: false,
         };
-        let smooth = vk::SamplerCreateInfo::default()
+        let linear = vk::SamplerCreateInfo::default()
             .mag_filter(vk::Filter::LINEAR)
             .min_filter(vk::Filter::LINEAR)
             .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
@@ -351,59 +364,61 @@ impl Pass {
             .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
             .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
             .address_mode_w(vk::SamplerAddressMode::CLAMP_TO_EDGE);
-        let comparing = smooth
+        let comparison = linear
             .mipmap_mode(vk::SamplerMipmapMode::NEAREST)
             .max_lod(0.0)
             .compare_enable(true)
             .compare_op(vk::CompareOp::GREATER_OR_EQUAL);
         Ok(Arc::new(Self {
             gpu: gpu.clone(),
-            views,
+            views: view_count,
             format,
             samples,
             // SAFETY: all three were made above.
-            pipelines: unsafe { FixedPipelines::new(gpu, surface, shadow.raw) }?,
+            pipelines: unsafe { FixedPipelines::new(gpu, surface_spec, shadow_pass.raw) }?,
             // SAFETY: every device has such samplers.
-            smooth_sampler: unsafe { sampler(gpu, "smooth", smooth) }?,
+            smooth_sampler: unsafe { sampler(gpu, "smooth", linear) }?,
             // SAFETY: as above.
-            shadow_sampler: unsafe { sampler(gpu, "shadows", comparing) }?,
+            shadow_sampler: unsafe { sampler(gpu, "shadows", comparison) }?,
             textures: TextureStock::default(),
-            main,
-            shadow,
+            main: main_pass,
+            shadow: shadow_pass,
             frame_layout,
             material_layout,
-            layout,
-            surface,
+            layout: pipeline_layout,
+            surface: surface_spec,
         }))
     }
 
-    /// For pictures and windows, whose frames are drawn off screen first.
-    pub fn offscreen(gpu: &Arc<Gpu>, views: u32, msaa: u32) -> Result<Arc<Self>> {
-        Self::new(gpu, Format::R8G8B8A8_SRGB, views, msaa)
+    /// A context for screenshots and windows, whose frames are drawn off screen first.
+    pub fn offscreen(gpu: &Arc<Gpu>, view_count: u32, msaa: u32) -> Result<Arc<Self>> {
+        Self::new(gpu, Format::R8G8B8A8_SRGB, view_count, msaa)
     }
 
+    /// Builds the pipeline for a key. With `is_clipped` its shader discards what is in the hole or
+    /// outside the clip box.
     pub(super) fn surface_pipeline(
         &self,
-        kind: SurfaceKind,
-        is_trimmed: bool,
+        key: SurfaceKind,
+        is_clipped: bool,
     ) -> Result<Owned<vk::Pipeline>> {
         let spec = PipelineSpec {
-            code: match (kind.has_maps, is_trimmed) {
+            code: match (key.has_maps, is_clipped) {
                 (false, false) => self.surface.code,
                 (true, false) => shader!("surface_mapped"),
                 (false, true) => shader!("trimmed_plain"),
                 (true, true) => shader!("trimmed_mapped"),
             },
-            fragment: Some(kind.entry_point()),
-            cull: !kind.double_sided,
-            mirrored: kind.mirrored,
-            depth_write: kind.alpha != Alpha::Blend,
-            blend: kind.alpha == Alpha::Blend,
-            alpha_to_coverage: kind.alpha == Alpha::Mask && !kind.solid_parts,
+            fragment: Some(key.entry_point()),
+            cull: !key.double_sided,
+            mirrored: key.mirrored,
+            depth_write: key.alpha != Alpha::Blend,
+            blend: key.alpha == Alpha::Blend,
+            alpha_to_coverage: key.alpha == Alpha::Mask && !key.solid_parts,
             ..self.surface
         };
         // SAFETY: all these shaders fit the level's streams, and frames in flight hold the level
         // that keeps the pipeline.
-        unsafe { spec.build(&self.gpu, &format!("{kind:?}")) }
+        unsafe { spec.build(&self.gpu, &format!("{key:?}")) }
     }
 }

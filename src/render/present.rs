@@ -1,4 +1,5 @@
-//! Copies finished frames to a window, for the desktop and for a headset's mirror.
+//! The swapchain: blits finished frames to a window and presents them, for the desktop and for a
+//! headset's mirror.
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -17,7 +18,7 @@ const SAFE_AGE: usize = 8;
 /// A hidden window may never give an image, and the game must go on meanwhile.
 const PATIENCE_NANOSECONDS: u64 = 100_000_000;
 const SRGB_FORMATS: [vk::Format; 2] = [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB];
-/// Any will do, since every frame's alpha is 1.
+/// Any composite alpha mode will do, since every frame's alpha is 1.
 const COMPOSITE_ALPHAS: [vk::CompositeAlphaFlagsKHR; 4] = [
     vk::CompositeAlphaFlagsKHR::OPAQUE,
     vk::CompositeAlphaFlagsKHR::PRE_MULTIPLIED,
@@ -25,11 +26,13 @@ const COMPOSITE_ALPHAS: [vk::CompositeAlphaFlagsKHR; 4] = [
     vk::CompositeAlphaFlagsKHR::INHERIT,
 ];
 
+/// What sets the frame rate, which decides the present mode.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pacing {
     /// The display paces the loop.
     Vsync,
-    /// Something else does, and the newest frame replaces one that is still waiting.
+    /// Something other than the display paces the loop, and the newest frame replaces one that is
+    /// still waiting.
     Elsewhere,
 }
 
@@ -37,20 +40,23 @@ struct Swapchain {
     raw: vk::SwapchainKHR,
     api: khr::swapchain::Device,
     images: Vec<vk::Image>,
+    /// For each image, the semaphore that its blit signals and its present waits for.
     copied: Vec<Owned<vk::Semaphore>>,
     size: [u32; 2],
-    /// The window's size when it was made.
+    /// The window's size when the swapchain was made.
     made_for: [u32; 2],
     stale: bool,
 }
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
-        // SAFETY: it is dropped only once it is `SAFE_AGE` presents old, or the queue is idle.
+        // SAFETY: it is dropped only once it is `RETIRE_AFTER_PRESENTS` presents old, or the queue
+        // is idle.
         unsafe { self.api.destroy_swapchain(self.raw, None) }
     }
 }
 
+/// Owns a window's surface and swapchain, and recreates the swapchain when the window changes.
 pub struct Presenter {
     gpu: Arc<Gpu>,
     api: khr::surface::Instance,
@@ -59,8 +65,10 @@ pub struct Presenter {
     swapchain: Option<Swapchain>,
     /// Old swapchains, each with the count of presents when it was replaced.
     retired: VecDeque<(usize, Swapchain)>,
+    /// A ring of semaphores, which acquiring an image signals.
     acquired: Vec<Owned<vk::Semaphore>>,
     presents: usize,
+    /// The index of the image that has been acquired, and not yet presented.
     pending: Option<u32>,
     _window: Arc<dyn Any + Send + Sync>,
 }
@@ -89,14 +97,14 @@ impl Presenter {
         window: Arc<dyn Any + Send + Sync>,
         make_surface: impl FnOnce(&ash::Entry, &ash::Instance) -> Result<vk::SurfaceKHR>,
     ) -> Result<Self> {
-        let cannot = || {
+        let unsupported = || {
             Error::machine(
                 format!("{} can't draw to this display", gpu.name),
                 "use a display on that GPU, or --mode tour",
             )
         };
         if !gpu.can.present {
-            return Err(cannot());
+            return Err(unsupported());
         }
         let entry = &gpu.instance.entry;
         let instance = &gpu.instance.raw;
@@ -121,7 +129,7 @@ impl Presenter {
             )
         }?;
         if !supported {
-            return Err(cannot());
+            return Err(unsupported());
         }
         Ok(presenter)
     }
@@ -158,30 +166,30 @@ impl Presenter {
 
     fn rebuild(&mut self, window: [u32; 2]) -> Result<()> {
         // SAFETY: the surface is alive.
-        let can = unsafe {
+        let caps = unsafe {
             self.api
                 .get_physical_device_surface_capabilities(self.gpu.physical, self.surface)
         }?;
         let size = [
             window[0]
-                .max(can.min_image_extent.width)
-                .min(can.max_image_extent.width),
+                .max(caps.min_image_extent.width)
+                .min(caps.max_image_extent.width),
             window[1]
-                .max(can.min_image_extent.height)
-                .min(can.max_image_extent.height),
+                .max(caps.min_image_extent.height)
+                .min(caps.max_image_extent.height),
         ];
         if size.contains(&0) {
             return Ok(());
         }
         let format = self.surface_format()?;
-        // A most of zero means no limit.
-        let mut image_count = can.min_image_count + 1;
-        if can.max_image_count > 0 {
-            image_count = image_count.min(can.max_image_count);
+        // A maximum of zero means no limit.
+        let mut image_count = caps.min_image_count + 1;
+        if caps.max_image_count > 0 {
+            image_count = image_count.min(caps.max_image_count);
         }
         let alpha = COMPOSITE_ALPHAS
             .into_iter()
-            .find(|&alpha| can.supported_composite_alpha.contains(alpha));
+            .find(|&alpha| caps.supported_composite_alpha.contains(alpha));
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.surface)
             .min_image_count(image_count)
@@ -190,7 +198,7 @@ impl Presenter {
             .image_extent(extent(size))
             .image_array_layers(1)
             .image_usage(vk::ImageUsageFlags::TRANSFER_DST)
-            .pre_transform(can.current_transform)
+            .pre_transform(caps.current_transform)
             .composite_alpha(alpha.unwrap_or(COMPOSITE_ALPHAS[0]))
             .present_mode(self.present_mode()?)
             .clipped(true)
@@ -208,16 +216,16 @@ impl Presenter {
         let api = khr::swapchain::Device::new(&self.gpu.instance.raw, &self.gpu.device);
         // SAFETY: `info` keeps to what the surface can do, and the old swapchain is kept until no
         // frame can use it.
-        let made = unsafe { api.create_swapchain(&info, None) };
+        let created = unsafe { api.create_swapchain(&info, None) };
         if let Some(old) = self.swapchain.take() {
             self.retired.push_back((self.presents, old));
         }
         // The window changed again meanwhile, so the next frame tries anew.
-        if made == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) {
+        if created == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) {
             return Ok(());
         }
         let mut new = Swapchain {
-            raw: made?,
+            raw: created?,
             api,
             images: Vec::new(),
             copied: Vec::new(),
@@ -232,27 +240,27 @@ impl Presenter {
         Ok(())
     }
 
-    /// Adds a copy of the picture, cropped to the window's shape, to its commands. `None` if the
-    /// window has no image to give.
-    pub fn copy(&mut self, picture: &Finished, window: [u32; 2]) -> Result<Handover> {
+    /// Acquires a swapchain image and records a blit of `source` into it, cropped to the window's
+    /// aspect ratio. `None` if the window has no image to give.
+    pub fn copy(&mut self, source: &Finished, window: [u32; 2]) -> Result<Handover> {
         if window.contains(&0) {
             return Ok(None);
         }
         if self
             .swapchain
             .as_ref()
-            .is_none_or(|chain| chain.stale || chain.made_for != window)
+            .is_none_or(|swapchain| swapchain.stale || swapchain.made_for != window)
         {
             self.rebuild(window)?;
         }
-        let Some(chain) = &mut self.swapchain else {
+        let Some(swapchain) = &mut self.swapchain else {
             return Ok(None);
         };
         let acquired = self.acquired[self.presents % SAFE_AGE].raw;
-        // SAFETY: the semaphore's last wait was `SAFE_AGE` presents ago.
+        // SAFETY: the semaphore's last wait was `RETIRE_AFTER_PRESENTS` presents ago.
         let index = match unsafe {
-            chain.api.acquire_next_image(
-                chain.raw,
+            swapchain.api.acquire_next_image(
+                swapchain.raw,
                 PATIENCE_NANOSECONDS,
                 acquired,
                 vk::Fence::null(),
@@ -261,40 +269,41 @@ impl Presenter {
             Ok((index, _)) => index,
             Err(vk::Result::NOT_READY | vk::Result::TIMEOUT) => return Ok(None),
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {
-                chain.stale = true;
+                swapchain.stale = true;
                 return Ok(None);
             }
             Err(code) => return Err(code.into()),
         };
         self.pending = Some(index);
-        let image = chain.images[index as usize];
-        // SAFETY: the swapchain and its semaphores are kept for `SAFE_AGE` presents.
+        let image = swapchain.images[index as usize];
+        // SAFETY: the swapchain and its semaphores are kept for `RETIRE_AFTER_PRESENTS` presents.
         unsafe {
-            picture.copy_to(image, chain.size, Layout::PRESENT_SRC_KHR);
+            source.copy_to(image, swapchain.size, Layout::PRESENT_SRC_KHR);
             Ok(Some(Semaphores::new(
                 acquired,
-                chain.copied[index as usize].raw,
+                swapchain.copied[index as usize].raw,
             )))
         }
     }
 
-    /// Shows the copy, once its commands have been submitted. Returns whether there was one.
+    /// Presents the blitted image, once its commands have been submitted. Returns whether there was
+    /// one.
     pub fn present(&mut self) -> Result<bool> {
-        let Some((chain, index)) = self.swapchain.as_mut().zip(self.pending.take()) else {
+        let Some((swapchain, index)) = self.swapchain.as_mut().zip(self.pending.take()) else {
             return Ok(false);
         };
-        let waits = [chain.copied[index as usize].raw];
-        let chains = [chain.raw];
+        let waits = [swapchain.copied[index as usize].raw];
+        let swapchains = [swapchain.raw];
         let indices = [index];
         let info = vk::PresentInfoKHR::default()
             .wait_semaphores(&waits)
-            .swapchains(&chains)
+            .swapchains(&swapchains)
             .image_indices(&indices);
         // SAFETY: the image was acquired, its semaphore's signal is submitted, and the queue is
         // locked.
-        match unsafe { chain.api.queue_present(*self.gpu.queue(), &info) } {
-            Ok(suboptimal) => chain.stale |= suboptimal,
-            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => chain.stale = true,
+        match unsafe { swapchain.api.queue_present(*self.gpu.queue(), &info) } {
+            Ok(suboptimal) => swapchain.stale |= suboptimal,
+            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => swapchain.stale = true,
             Err(code) => return Err(code.into()),
         }
         self.presents += 1;

@@ -1,4 +1,4 @@
-//! Writes one frame's commands: the shadow maps that have gone stale, then the views.
+//! Records one frame's command buffer: the dirty parts of the shadow maps, then the main pass.
 
 use std::ops::Range;
 
@@ -17,9 +17,9 @@ const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 /// The numbers of the descriptor sets, as the shaders have them.
 const FRAME_SET: u32 = 0;
 const MATERIAL_SET: u32 = 1;
-/// The vertex shader of the sky and the veil makes one triangle that covers the view.
+/// The vertex shader of the sky and the fade makes one triangle that covers the view.
 const WHOLE_VIEW: Range<u32> = 0..3;
-/// In pixels.
+/// The pixels that are cleared beyond the region that is drawn.
 const BORDER: u32 = 4;
 
 /// The draws of one level, as a range of the frame's list.
@@ -34,6 +34,7 @@ enum DrawnAs {
     ShadowCasters,
 }
 
+/// Records the passes of one frame into its slot's command buffer.
 pub struct Recorder<'a> {
     device: &'a Device,
     commands: vk::CommandBuffer,
@@ -45,10 +46,10 @@ pub struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     /// # Safety
-    /// The slot must have just begun, with the list's instances at the start of its stream.
-    /// `frame_set` must be the slot's own. It and the pass must outlive the frame.
+    /// The slot must have just begun, with the list's instances at the start of its stream buffer.
+    /// `frame_set` must be the slot's own. It and the context must outlive the frame.
     pub unsafe fn start(
-        pass: &'a Pass,
+        context: &'a Pass,
         slot: &'a Slot,
         frame_set: vk::DescriptorSet,
         list: &'a DrawList,
@@ -56,7 +57,7 @@ impl<'a> Recorder<'a> {
         let recorder = Self {
             device: slot.commands.device(),
             commands: slot.commands.recording(),
-            pass,
+            pass: context,
             slot,
             frame_set,
             list,
@@ -74,12 +75,14 @@ impl<'a> Recorder<'a> {
         recorder
     }
 
+    /// Copies newly rasterised strips of text into the SDF atlas.
+    ///
     /// # Safety
     /// `glyphs` must be an atlas that outlives the frame, and the strips lie in the slot's stream
-    /// from `offset` on. No pass may be open.
+    /// buffer from `offset` on. No render pass may be open.
     pub unsafe fn letter(&self, glyphs: &GpuImage, strips: &[FreshStrip], mut offset: usize) {
-        let read = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
-        let written = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
+        let shader_read = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+        let transfer_dst = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
         let image = glyphs.handle.raw;
         for FreshStrip { top, distances } in strips {
             let width = Font::SIZE[0];
@@ -93,24 +96,26 @@ impl<'a> Recorder<'a> {
             unsafe {
                 self.slot
                     .commands
-                    .transition(image, ALL_COLOUR, read, written);
+                    .transition(image, ALL_COLOUR, shader_read, transfer_dst);
                 self.device.cmd_copy_buffer_to_image(
                     self.commands,
                     self.slot.stream.handle.raw,
                     image,
-                    written,
+                    transfer_dst,
                     &[copy],
                 );
                 self.slot
                     .commands
-                    .transition(image, ALL_COLOUR, written, read);
+                    .transition(image, ALL_COLOUR, transfer_dst, shader_read);
             }
             offset += distances.len();
         }
     }
 
+    /// Draws the casters into one dirty rectangle of a shadow map.
+    ///
     /// # Safety
-    /// The maps and the level must be of this pass and outlive the frame, and the draws of the
+    /// The maps and the level must be of this context and outlive the frame, and the draws of the
     /// list.
     pub unsafe fn shadow_pass(&self, redraw: &Redraw, casters: &LevelDraws) {
         let rectangle = |ShadowPatch { min, max }| vk::Rect2D {
@@ -120,8 +125,8 @@ impl<'a> Recorder<'a> {
             },
             extent: extent((max - min).to_array()),
         };
-        // SAFETY: the framebuffer was made for this pass and holds the patch, and the layout has
-        // room for the matrix.
+        // SAFETY: the framebuffer was made for this pass and holds the rectangle, and the layout
+        // has space for the matrix.
         unsafe {
             self.begin_pass(
                 &self.pass.shadow,
@@ -145,11 +150,11 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Ends the frame.
+    /// Draws the views, which ends the frame.
     ///
     /// # Safety
-    /// The target and the levels must be of this pass and outlive the frame, and the draws of the
-    /// list. The canvas's layers must follow the instances in the slot's stream.
+    /// The target and the levels must be of this context and outlive the frame, and the draws of
+    /// the list. The canvas's layers must follow the instances in the slot's stream buffer.
     pub unsafe fn main_pass(
         self,
         Easel {
@@ -159,35 +164,36 @@ impl<'a> Recorder<'a> {
         }: Easel,
         levels: &[LevelDraws],
         canvas: &Canvas,
-        veiled: bool,
+        has_fade: bool,
         has_hole: bool,
     ) {
-        let surfaces = DrawnAs::Surfaces { has_hole };
+        let pass_kind = DrawnAs::Surfaces { has_hole };
         let pipelines = &self.pass.pipelines;
         // A runtime's filter reads past the part that is drawn, and must not find an old frame
         // there.
-        let with_a_border = [0, 1].map(|axis| (size[axis] + BORDER).min(target.size[axis]));
+        let clear_size = [0, 1].map(|axis| (size[axis] + BORDER).min(target.size[axis]));
         // SAFETY: passed on to the caller.
         unsafe {
             self.begin_pass(
                 &self.pass.main,
                 &target.framebuffers[image],
                 extent(size).into(),
-                extent(with_a_border).into(),
+                extent(clear_size).into(),
             );
             self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::HiddenArea));
             for level in levels {
                 let (solid, _) = self.solid_and_blended(level);
-                self.level(level.staged, solid, surfaces);
+                self.level(level.staged, solid, pass_kind);
             }
             self.triangles(&pipelines.sky, WHOLE_VIEW);
-            // Before the glass, which then tints the arc behind it and not the arc before it.
+            // The overlay goes before the glass, which then tints the arc behind it and not the arc
+            // in front of it.
             self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::World));
             for level in levels {
                 let (_, blended) = self.solid_and_blended(level);
-                self.level(level.staged, blended, surfaces);
+                self.level(level.staged, blended, pass_kind);
             }
-            if veiled {
+            if has_fade {
                 self.triangles(&pipelines.veil, WHOLE_VIEW);
             }
             self.triangles(&pipelines.overlay_on_top, canvas.range(Layer::Top));
@@ -197,10 +203,16 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn solid_and_blended(&self, LevelDraws { staged, range }: &LevelDraws) -> (&[Draw], &[Draw]) {
+    fn solid_and_blended(
+        &self,
+        LevelDraws {
+            staged: snapshot,
+            range,
+        }: &LevelDraws,
+    ) -> (&[Draw], &[Draw]) {
         let draws = &self.list.draws[range.clone()];
         let is_solid =
-            |draw: &Draw| staged.level.drawables[draw.drawable as usize].alpha != Alpha::Blend;
+            |draw: &Draw| snapshot.level.drawables[draw.drawable as usize].alpha != Alpha::Blend;
         draws.split_at(draws.partition_point(is_solid))
     }
 
@@ -226,9 +238,9 @@ impl<'a> Recorder<'a> {
     /// must end the pass.
     unsafe fn begin_pass(
         &self,
-        pass: &Owned<vk::RenderPass>,
+        render_pass: &Owned<vk::RenderPass>,
         framebuffer: &Owned<vk::Framebuffer>,
-        whole: vk::Rect2D,
+        viewport_rect: vk::Rect2D,
         area: vk::Rect2D,
     ) {
         let furthest_depth = vk::ClearValue::default();
@@ -239,15 +251,15 @@ impl<'a> Recorder<'a> {
         };
         let clears = [furthest_depth, black];
         let info = vk::RenderPassBeginInfo::default()
-            .render_pass(pass.raw)
+            .render_pass(render_pass.raw)
             .framebuffer(framebuffer.raw)
             .render_area(area)
             .clear_values(&clears);
         let viewport = vk::Viewport::default()
-            .x(whole.offset.x as f32)
-            .y(whole.offset.y as f32)
-            .width(whole.extent.width as f32)
-            .height(whole.extent.height as f32)
+            .x(viewport_rect.offset.x as f32)
+            .y(viewport_rect.offset.y as f32)
+            .width(viewport_rect.extent.width as f32)
+            .height(viewport_rect.extent.height as f32)
             .max_depth(1.0);
         // SAFETY: passed on to the caller.
         unsafe {
@@ -278,10 +290,10 @@ impl<'a> Recorder<'a> {
     }
 
     /// # Safety
-    /// The draws must have been gathered from this level, and the pass that `drawn_as` means be
-    /// open.
-    unsafe fn level(&self, staged: Staged, draws: &[Draw], drawn_as: DrawnAs) {
-        let Staged { level, lods, .. } = staged;
+    /// The draws must have been gathered from this level, and the render pass that `pass_kind`
+    /// names be open.
+    unsafe fn level(&self, snapshot: Staged, draws: &[Draw], pass_kind: DrawnAs) {
+        let Staged { level, lods, .. } = snapshot;
         if draws.is_empty() {
             return;
         }
@@ -307,7 +319,7 @@ impl<'a> Recorder<'a> {
         let mut bound_material = None;
         for draw in draws {
             let drawable = &level.drawables[draw.drawable as usize];
-            let (pipeline, material) = match (drawn_as, drawable.alpha) {
+            let (pipeline, material) = match (pass_kind, drawable.alpha) {
                 (DrawnAs::Surfaces { has_hole }, _) => (
                     &level.pipelines[drawable.pipeline as usize]
                         [usize::from(has_hole || draw.is_trimmed)],
@@ -330,7 +342,7 @@ impl<'a> Recorder<'a> {
                     bound_pipeline = Some(pipeline.raw);
                 }
                 if bound_material != Some(material) {
-                    let (set, offset) = level.materials.binding(staged.dressing, material);
+                    let (set, offset) = level.materials.binding(snapshot.dressing, material);
                     self.bind_set(MATERIAL_SET, set, &[offset]);
                     bound_material = Some(material);
                 }
@@ -354,7 +366,7 @@ impl<'a> Recorder<'a> {
         if vertices.is_empty() {
             return;
         }
-        let after_instances = size_of_val(&self.list.instances[..]) as u64;
+        let vertex_offset = size_of_val(&self.list.instances[..]) as u64;
         // SAFETY: passed on to the caller.
         unsafe {
             self.device
@@ -363,7 +375,7 @@ impl<'a> Recorder<'a> {
                 self.commands,
                 0,
                 &[self.slot.stream.handle.raw],
-                &[after_instances],
+                &[vertex_offset],
             );
             self.device
                 .cmd_draw(self.commands, vertices.len() as u32, 1, vertices.start, 0);

@@ -27,7 +27,7 @@ use crate::light::Lights;
 use crate::math::{Bounds, Miniature};
 use crate::progress::Progress;
 
-/// The CPU records one while the GPU draws the other. A third would only add delay.
+/// The CPU records one frame while the GPU draws the other. A third would only add latency.
 const FRAMES_IN_FLIGHT: usize = 2;
 
 const HAZE_PER_METRE: f32 = 0.0007;
@@ -38,67 +38,74 @@ const EVERYWHERE: Bounds = Bounds {
 
 #[derive(Clone, Copy, Default)]
 pub struct Stats {
-    /// Of the level, in the views; shadows are not counted.
+    /// The level's triangles that the views draw. Shadow passes are not counted.
     pub triangles: u64,
     pub draws: u32,
-    /// Of the latest frame that has finished, where the device has timestamps.
+    /// The GPU time of the latest frame that has finished, where the device has timestamps.
     pub gpu_ms: Option<f32>,
 }
 
+/// Culls, records and submits frames, and owns the shadow maps that are cached between them.
 pub struct Renderer {
     slots: Vec<Slot>,
     current: usize,
-    /// One for each slot.
+    /// The frame's descriptor sets, one for each slot.
     sets: Sets,
     glyphs: GpuImage,
     shadows: Shadows,
     lamp_shadows: LampShadows,
     lamps: Box<LampList>,
-    /// The patches of shadow maps that this frame draws, and where their draws are in the list.
+    /// The rectangles of shadow maps that this frame draws.
     redraws: Vec<Redraw>,
+    /// For each redraw, where its draws are in the list.
     casters: Vec<Range<usize>>,
     blanks: Blanks,
-    /// The level that the shadows and lamps are of.
+    /// The level that the shadow maps and lamps belong to.
     level: Option<Arc<GpuLevel>>,
-    /// And the poses.
+    /// The poses that the shadow maps were last checked against.
     poses: Poses,
-    /// And how many of its masks were sharp.
+    /// How many of the level's alpha masks were fully loaded at that check.
     sharp_masks: usize,
     occlusion: Occlusion,
     list: DrawList,
-    /// Where the head is. The GPU gets every position relative to it.
+    /// The head's position. The GPU gets every position relative to it (camera-relative rendering).
     origin: Vec3,
-    /// Where the level stands in the scene.
+    /// Where the level stands in render space.
     model: Miniature,
     uniform: FrameUniform,
-    /// For single pictures: a frame draws every shadow that is due, however long that takes.
+    /// Whether a frame draws every dirty shadow map, however long that takes, as single images
+    /// need.
     pub is_patient: bool,
     pub stats: Stats,
     pub pass: Arc<Pass>,
 }
 
 impl Renderer {
-    pub fn new(pass: &Arc<Pass>) -> Result<Self> {
-        let shadows = Shadows::new(pass)?;
-        let glyphs = Uploader::new(&pass.gpu, &Progress::default())?.texture(
+    pub fn new(context: &Arc<Pass>) -> Result<Self> {
+        let sun_shadows = Shadows::new(context)?;
+        let glyphs = Uploader::new(&context.gpu, &Progress::default())?.texture(
             "glyphs",
             vk::Format::R8_UNORM,
             Font::SIZE,
             &Font::get().distances,
         )?;
-        let slots = (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(&pass.gpu));
+        let slots = (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(&context.gpu));
         Ok(Self {
             slots: slots.collect::<Result<_>>()?,
             current: 0,
             // SAFETY: they bind nothing yet, and each frame fills its own.
-            sets: unsafe { pass.frame_layout.sets(&vec![Vec::new(); FRAMES_IN_FLIGHT]) }?,
+            sets: unsafe {
+                context
+                    .frame_layout
+                    .sets(&vec![Vec::new(); FRAMES_IN_FLIGHT])
+            }?,
             glyphs,
-            shadows,
-            lamp_shadows: LampShadows::new(pass, &[], Vec3::ZERO)?,
+            shadows: sun_shadows,
+            lamp_shadows: LampShadows::new(context, &[], Vec3::ZERO)?,
             lamps: Box::new(LampList::zeroed()),
             redraws: Vec::new(),
             casters: Vec::new(),
-            blanks: Blanks::new(&pass.gpu)?,
+            blanks: Blanks::new(&context.gpu)?,
             is_patient: false,
             level: None,
             poses: Poses::default(),
@@ -109,7 +116,7 @@ impl Renderer {
             model: Miniature::LIFE_SIZE,
             uniform: FrameUniform::zeroed(),
             stats: Stats::default(),
-            pass: pass.clone(),
+            pass: context.clone(),
         })
     }
 
@@ -131,7 +138,7 @@ impl Renderer {
         self.wait_for(self.current)
     }
 
-    /// The latest frame's picture, between `record` and `submit`.
+    /// The latest frame's image, between `record` and `submit`.
     pub fn recorded(&self) -> Finished<'_> {
         let slot = &self.slots[self.current];
         let InUse {
@@ -145,14 +152,15 @@ impl Renderer {
         unsafe { Finished::new(&slot.commands, target.images[*image], *size, layout) }
     }
 
-    /// Keeps an image that the latest frame is copied to, until that frame is done.
-    pub(super) fn hold(&mut self, copy: Arc<GpuImage>) {
-        if let Some(in_use) = &mut self.slots[self.current].in_use {
-            in_use._copy = Some(copy);
+    /// Keeps alive an image that the latest frame is blitted to, until that frame is done.
+    pub(super) fn hold(&mut self, mirror_image: Arc<GpuImage>) {
+        if let Some(resources) = &mut self.slots[self.current].in_use {
+            resources._copy = Some(mirror_image);
         }
     }
 
-    /// What one of the latest frames drew into `target`, once it has been submitted.
+    /// The resources of one of the latest frames that drew into `target`, once it has been
+    /// submitted.
     pub(super) fn submitted_to(&self, target: &Target) -> Option<&InUse> {
         let submitted = self
             .slots
@@ -160,9 +168,11 @@ impl Renderer {
             .filter(|slot| !slot.commands.is_recording());
         submitted
             .flat_map(|slot| &slot.in_use)
-            .find(|in_use| std::ptr::eq(&*in_use.target, target))
+            .find(|resources| std::ptr::eq(&*resources.target, target))
     }
 
+    /// Resets the shadow maps for a new level, and invalidates them where a caster has moved or
+    /// faded.
     fn follow_level(&mut self, level: Option<&Arc<GpuLevel>>, poses: &Poses) -> Result<()> {
         if self.level.as_ref().map(Arc::as_ptr) != level.map(Arc::as_ptr) {
             let lamps = level.map_or(&[][..], |level| &level.fixtures.lamps);
@@ -174,30 +184,34 @@ impl Renderer {
         }
         let Some(level) = level else { return Ok(()) };
         level.note_eye(self.origin);
-        for &number in &level.restless {
-            for place in poses.changes_of(&level.drawables[number as usize], &self.poses) {
-                self.shadows.disturb(place);
-                self.lamp_shadows.disturb(place);
+        for &index in &level.restless {
+            for bounds in poses.changes_of(&level.drawables[index as usize], &self.poses) {
+                self.shadows.disturb(bounds);
+                self.lamp_shadows.disturb(bounds);
             }
         }
         self.poses.copy_from(poses);
         Ok(())
     }
 
+    /// Invalidates all shadow maps when an alpha mask has streamed in, since it changes their
+    /// shapes.
     fn follow_masks(
         &mut self,
         Staged {
-            level, dressing, ..
+            level,
+            dressing: bindings,
+            ..
         }: Staged,
     ) {
-        if std::mem::replace(&mut self.sharp_masks, dressing.sharp_masks) != dressing.sharp_masks {
+        if std::mem::replace(&mut self.sharp_masks, bindings.sharp_masks) != bindings.sharp_masks {
             self.shadows.disturb(CentredBox::of(level.bounds));
             self.lamp_shadows.disturb(CentredBox::of(level.bounds));
         }
     }
 
     /// Fills the current slot's descriptor set. That slot's last frame must have finished.
-    fn bind(&mut self, ambience: &Ambience) {
+    fn bind(&mut self, environment: &Ambience) {
         let slot = &mut self.slots[self.current];
         let whole = |buffer: &Buffer| Binding::Buffer {
             buffer: buffer.handle.raw,
@@ -213,7 +227,7 @@ impl Renderer {
             whole(&slot.lamps),
             Binding::Texture(self.lamp_shadows.maps.image.view.raw),
         ];
-        let bindings = own.into_iter().chain(ambience.bindings(&self.blanks));
+        let bindings = own.into_iter().chain(environment.bindings(&self.blanks));
         if bindings.clone().eq(slot.bound.iter().copied()) {
             return;
         }
@@ -246,9 +260,9 @@ impl Renderer {
             centre: hole.centre - self.origin,
             ..hole
         });
-        let shown = frame.shown().unwrap_or(EVERYWHERE);
-        uniform.shown_min = shown.min - self.origin;
-        uniform.shown_max = shown.max - self.origin;
+        let clip_box = frame.shown().unwrap_or(EVERYWHERE);
+        uniform.shown_min = clip_box.min - self.origin;
+        uniform.shown_max = clip_box.max - self.origin;
         uniform.is_a_model = frame.model.is_some().into();
         uniform.haze_per_metre = HAZE_PER_METRE * self.model.scale;
         uniform.fade = frame.fade;
@@ -256,15 +270,15 @@ impl Renderer {
         uniform.aspect = width as f32 / height as f32;
     }
 
-    /// Finds the patches of the shadow maps that must be drawn again, and their draws.
-    fn gather_shadows(&mut self, staged: Option<Staged>, frame: &Frame, lights: &Lights) {
+    /// Finds the dirty rectangles of the shadow maps, and gathers their draws.
+    fn gather_shadows(&mut self, snapshot: Option<Staged>, frame: &Frame, lights: &Lights) {
         self.redraws.clear();
         self.casters.clear();
         self.uniform.shadow_texel = 0.0;
-        let Some(staged) = staged else { return };
-        self.follow_masks(staged);
+        let Some(snapshot) = snapshot else { return };
+        self.follow_masks(snapshot);
         let (origin, settings) = (self.origin, frame.settings);
-        if settings.shadows && lights.sun.shines() && !staged.level.bounds.is_empty() {
+        if settings.shadows && lights.sun.shines() && !snapshot.level.bounds.is_empty() {
             self.shadows.follow(
                 origin,
                 lights.sun.towards,
@@ -274,7 +288,9 @@ impl Renderer {
             );
             if let Some(placement) = self.shadows.placement(origin) {
                 self.uniform.shadow_from_world = placement.first_from_world;
-                self.uniform.shadow_shifts = placement.shifts;
+                let [middle, widest, close_up] = placement.shifts;
+                self.uniform.shadow_shifts = [middle, widest];
+                self.uniform.close_up_shift = close_up;
                 self.uniform.shadow_texel = placement.first_texel;
             }
         }
@@ -284,14 +300,14 @@ impl Renderer {
         }
         for redraw in &self.redraws {
             self.casters
-                .push(self.list.gather(staged, &redraw.viewer, None, origin));
+                .push(self.list.gather(snapshot, &redraw.viewer, None, origin));
         }
     }
 
-    fn count(&mut self, seen: &[LevelDraws]) {
+    fn count(&mut self, level_draws: &[LevelDraws]) {
         self.stats.triangles = 0;
         self.stats.draws = 0;
-        for LevelDraws { range, .. } in seen {
+        for LevelDraws { range, .. } in level_draws {
             for draw in &self.list.draws[range.clone()] {
                 let triangles = draw.indices.len() / 3;
                 self.stats.triangles += triangles as u64 * draw.instances.len() as u64;
@@ -301,12 +317,12 @@ impl Renderer {
     }
 
     /// Records a frame, and leaves its image in `COLOR_ATTACHMENT_OPTIMAL`.
-    pub fn record(&mut self, easel: Easel, frame: &Frame, views: &[View]) -> Result<()> {
+    pub fn record(&mut self, region: Easel, frame: &Frame, views: &[View]) -> Result<()> {
         let Easel {
             target,
             image,
             size,
-        } = easel;
+        } = region;
         assert!(
             target.is_for(&self.pass) && size[0] <= target.size[0] && size[1] <= target.size[1],
             "the target was made for another pass, or for smaller frames"
@@ -315,7 +331,7 @@ impl Renderer {
         self.current = (self.current + 1) % FRAMES_IN_FLIGHT;
         self.model = frame
             .model
-            .map_or(Miniature::LIFE_SIZE, |model| model.place);
+            .map_or(Miniature::LIFE_SIZE, |miniature| miniature.place);
         self.origin = self.model.in_world(frame.canvas.eye);
         self.follow_level(frame.level, frame.poses)?;
 
@@ -331,28 +347,28 @@ impl Renderer {
             self.occlusion.look(occluders, &views);
         }
         let occlusion = occluders.map(|_| &self.occlusion);
-        let dressed = |level: &Arc<GpuLevel>| (level.materials.dressing(), level.clone());
-        let levels = [frame.level, frame.glaze].map(|level| level.map(dressed));
-        let mut seen = ArrayVec::<LevelDraws, 2>::new();
-        for (dressing, level) in levels.iter().flatten() {
+        let with_bindings = |level: &Arc<GpuLevel>| (level.materials.dressing(), level.clone());
+        let levels = [frame.level, frame.glaze].map(|level| level.map(with_bindings));
+        let mut level_draws = ArrayVec::<LevelDraws, 2>::new();
+        for (bindings, level) in levels.iter().flatten() {
             assert!(
                 level.is_for(&self.pass),
                 "the level was uploaded for another pass"
             );
-            let staged = Staged::new(level, dressing, frame.poses, frame.settings);
-            seen.push(LevelDraws {
-                staged,
-                range: self.list.gather(staged, &viewer, occlusion, self.origin),
+            let snapshot = Staged::new(level, bindings, frame.poses, frame.settings);
+            level_draws.push(LevelDraws {
+                staged: snapshot,
+                range: self.list.gather(snapshot, &viewer, occlusion, self.origin),
             });
         }
-        self.count(&seen);
-        let casting = frame.level.map(|_| seen[0].staged);
+        self.count(&level_draws);
+        let caster_level = frame.level.map(|_| level_draws[0].staged);
         let lights = frame.lights();
-        self.gather_shadows(casting, frame, &lights);
+        self.gather_shadows(caster_level, frame, &lights);
         self.fill_uniform(frame, &lights, size);
         self.bind(frame.ambience());
 
-        let in_use = InUse {
+        let resources = InUse {
             _levels: levels.clone(),
             _ambience: frame.ambience().clone(),
             _lamp_maps: self.lamp_shadows.maps.clone(),
@@ -363,40 +379,52 @@ impl Renderer {
         };
         let instances: &[u8] = bytemuck::cast_slice(&self.list.instances);
         let vertices = std::iter::once(instances).chain(frame.canvas.layers());
-        let after_the_vertices = vertices.clone().map(<[u8]>::len).sum();
+        let strips_offset = vertices.clone().map(<[u8]>::len).sum();
         let strips = &frame.canvas.lettering.fresh;
         let slot = &mut self.slots[self.current];
         slot.begin(
-            in_use,
+            resources,
             vertices.chain(strips.iter().map(|strip| &strip.distances[..])),
         )?;
         // SAFETY: the slot has just begun with these instances and this canvas, and holds the
-        // levels and the target. All are of this pass, as checked above, and the renderer keeps the
-        // rest.
+        // levels and the target. All are of this context, as checked above, and the renderer keeps
+        // the rest.
         unsafe {
             let recorder =
                 Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
             self.shadows.maps.prepare(&slot.commands);
             self.lamp_shadows.maps.prepare(&slot.commands);
-            recorder.letter(&self.glyphs, strips, after_the_vertices);
-            if let Some(staged) = casting {
+            recorder.letter(&self.glyphs, strips, strips_offset);
+            if let Some(snapshot) = caster_level {
                 for (redraw, range) in self.redraws.iter().zip(self.casters.iter().cloned()) {
-                    recorder.shadow_pass(redraw, &LevelDraws { staged, range });
+                    recorder.shadow_pass(
+                        redraw,
+                        &LevelDraws {
+                            staged: snapshot,
+                            range,
+                        },
+                    );
                 }
             }
-            let veiled = frame.fade > 0.0 || frame.vignette > 0.0;
-            recorder.main_pass(easel, &seen, frame.canvas, veiled, frame.hole.is_some());
+            let has_fade = frame.fade > 0.0 || frame.vignette > 0.0;
+            recorder.main_pass(
+                region,
+                &level_draws,
+                frame.canvas,
+                has_fade,
+                frame.hole.is_some(),
+            );
         }
         Ok(())
     }
 
     /// Submits the recorded frame, as seen from `views`, which may be fresher than those it was
-    /// recorded with.
-    pub fn submit(&mut self, views: &[View], handover: Handover) -> Result<()> {
+    /// recorded with (late latching).
+    pub fn submit(&mut self, views: &[View], semaphores: Handover) -> Result<()> {
         self.uniform.set_views(views, &self.model, self.origin);
         let slot = &mut self.slots[self.current];
         slot.uniform.write(0, bytemuck::bytes_of(&self.uniform));
         slot.lamps.write(0, self.lamps.bytes());
-        slot.commands.submit(handover)
+        slot.commands.submit(semaphores)
     }
 }

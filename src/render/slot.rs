@@ -1,4 +1,4 @@
-//! What one frame in flight has to itself.
+//! The resources that each frame in flight has to itself.
 
 use std::sync::Arc;
 
@@ -12,14 +12,14 @@ use super::uniforms::FrameUniform;
 use super::vulkan::{Binding, Buffer, Commands, Gpu, GpuImage, Owned};
 use crate::error::Result;
 
-/// Two are used. Mesa's software driver writes one for each view even after the multiview pass has
-/// ended.
+/// Two timestamp queries are used. Mesa's software driver writes one for each view even after the
+/// multiview pass has ended.
 pub const TIMESTAMPS: u32 = 4;
 /// Enough for the menu and some 30,000 instances, so that few levels ever make it grow.
 const FIRST_STREAM_BYTES: usize = 2 << 20;
 const NANOSECONDS_IN_A_MILLISECOND: f32 = 1e6;
 
-/// What a frame's commands name, held until the GPU has run them.
+/// The resources that a frame's commands refer to, kept alive until the GPU has run them.
 pub struct InUse {
     pub _levels: [Option<(Arc<Dressing>, Arc<GpuLevel>)>; 2],
     pub _ambience: Ambience,
@@ -27,18 +27,20 @@ pub struct InUse {
     pub _copy: Option<Arc<GpuImage>>,
     pub target: Arc<Target>,
     pub image: usize,
-    /// Of the part that is drawn.
+    /// The size of the region that is drawn.
     pub size: [u32; 2],
 }
 
+/// The command buffer, host-visible buffers and queries of one frame in flight.
 pub struct Slot {
-    /// First, so that dropping waits for the GPU before the rest goes.
+    /// The commands come first, so that dropping waits for the GPU before the rest goes.
     pub commands: Commands,
     pub uniform: Buffer,
     pub lamps: Buffer,
-    /// What its descriptor set holds.
+    /// The bindings last written to the slot's descriptor set.
     pub bound: Vec<Binding>,
-    /// Instances, then the canvas's vertices, then its fresh lettering.
+    /// Data written anew each frame: instances, then the canvas's vertices, then its new strips of
+    /// text.
     pub stream: Buffer,
     pub timestamps: Owned<vk::QueryPool>,
     pub in_use: Option<InUse>,
@@ -113,15 +115,15 @@ impl Slot {
         Ok(Some(nanoseconds / NANOSECONDS_IN_A_MILLISECOND))
     }
 
-    /// Starts a frame whose stream holds `parts`, one after the other.
+    /// Begins a frame whose stream buffer holds `parts`, one after the other.
     pub fn begin<'a>(
         &mut self,
-        in_use: InUse,
+        resources: InUse,
         parts: impl Iterator<Item = &'a [u8]> + Clone,
     ) -> Result<()> {
         // This waits for the last frame, so nothing below is still being read.
         self.commands.begin()?;
-        self.in_use = Some(in_use);
+        self.in_use = Some(resources);
         let needed = parts.clone().map(<[u8]>::len).sum::<usize>();
         if needed > self.stream.size {
             self.stream = stream(self.commands.gpu(), 2 * needed)?;

@@ -1,5 +1,5 @@
-//! Carries a frame's first view from one Vulkan device to a window on another, through the CPU's
-//! memory. The first device never waits for the second.
+//! Transfers a frame's first view from one Vulkan device to a mirror window on another, through
+//! host memory. The first device never waits for the second.
 
 use std::sync::Arc;
 
@@ -14,12 +14,12 @@ use super::vulkan::{ALL_COLOUR, Buffer, Commands, Gpu, GpuImage, ImageSpec, colo
 use crate::error::Result;
 
 const PIXEL_BYTES: usize = 4;
-/// A larger window gets its picture stretched, since each pixel crosses the bus twice.
+/// A larger window gets its image stretched, since each pixel crosses the bus twice.
 const MOST_PIXELS: f32 = 1920.0 * 1080.0;
 
-/// An image, and a buffer of its pixels that the CPU can reach.
+/// An image, and a host-visible staging buffer of its pixels.
 struct Carrier {
-    /// First, so that dropping waits for the GPU before the rest goes.
+    /// The commands come first, so that dropping waits for the GPU before the rest goes.
     commands: Commands,
     image: Arc<GpuImage>,
     pixels: Buffer,
@@ -28,7 +28,7 @@ struct Carrier {
 }
 
 impl Carrier {
-    /// It is `spare`, if that fits.
+    /// Reuses `spare` if that has the same device, format and size.
     fn new(
         gpu: &Arc<Gpu>,
         format: vk::Format,
@@ -63,7 +63,7 @@ impl Carrier {
     }
 }
 
-/// The window's shape, with no more pixels than the frame has to give.
+/// A size with the window's aspect ratio, and no more pixels than the frame has.
 fn size_for(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
     let [width, height] = window.map(|side| side as f32);
     let scale = (MOST_PIXELS / (width * height))
@@ -74,33 +74,33 @@ fn size_for(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
     [width, height].map(|side| ((side * scale) as u32).max(1))
 }
 
-/// The part on the device that drew the frame.
+/// The half of the transfer on the device that drew the frame.
 pub struct Snapshot(Carrier);
 
 impl Snapshot {
-    /// Adds a copy, cropped to the window's shape, to the frame that the renderer has just
+    /// Adds a blit, cropped to the window's aspect ratio, to the frame that the renderer has just
     /// recorded.
     pub fn take(renderer: &mut Renderer, window: [u32; 2], spare: Option<Self>) -> Result<Self> {
         let size = size_for(window, renderer.recorded().size);
         let Pass { gpu, format, .. } = &*renderer.pass;
         let spare = spare.map(|spare| spare.0);
-        let carrier = Carrier::new(gpu, *format, size, MemoryLocation::GpuToCpu, spare)?;
-        renderer.hold(carrier.image.clone());
-        let image = carrier.image.handle.raw;
+        let staging = Carrier::new(gpu, *format, size, MemoryLocation::GpuToCpu, spare)?;
+        renderer.hold(staging.image.clone());
+        let image = staging.image.handle.raw;
         // SAFETY: the image has this size, and the frame holds it.
         unsafe {
             renderer
                 .recorded()
                 .copy_to(image, size, Layout::TRANSFER_SRC_OPTIMAL)
         };
-        Ok(Self(carrier))
+        Ok(Self(staging))
     }
 
-    /// Starts the pixels on their way to the CPU. The frame must have been submitted.
+    /// Starts the copy of the pixels to host memory. The frame must have been submitted.
     pub fn fetch(&mut self) -> Result<()> {
         let region = self.0.region();
         let (image, pixels) = (self.0.image.handle.raw, self.0.pixels.handle.raw);
-        // SAFETY: the frame has left the image as a transfer's source. The buffer has room for it,
+        // SAFETY: the frame has left the image as a transfer's source. The buffer has space for it,
         // and both outlive the commands.
         self.0.commands.start(|commands| unsafe {
             commands.device().cmd_copy_image_to_buffer(
@@ -114,11 +114,11 @@ impl Snapshot {
     }
 }
 
-/// The part on the window's device.
+/// The half of the transfer on the window's device.
 pub struct Reprint(Carrier);
 
 impl Reprint {
-    /// It waits for the snapshot to have been fetched.
+    /// Waits for the readback to finish, and copies its pixels into a staging buffer of `gpu`.
     pub fn of(
         gpu: &Arc<Gpu>,
         Snapshot(source): &mut Snapshot,
@@ -126,39 +126,39 @@ impl Reprint {
     ) -> Result<Self> {
         let spare = spare.map(|spare| spare.0);
         let location = MemoryLocation::CpuToGpu;
-        let mut carrier = Carrier::new(gpu, source.format, source.size, location, spare)?;
-        carrier.commands.wait()?;
+        let mut staging = Carrier::new(gpu, source.format, source.size, location, spare)?;
+        staging.commands.wait()?;
         source.commands.wait()?;
-        carrier.pixels.write(0, source.pixels.bytes());
-        Ok(Self(carrier))
+        staging.pixels.write(0, source.pixels.bytes());
+        Ok(Self(staging))
     }
 
     pub fn show(&mut self, presenter: &mut Presenter, window: [u32; 2]) -> Result<()> {
-        let Self(carrier) = self;
-        carrier.commands.begin()?;
-        let commands = &carrier.commands;
-        let image = carrier.image.handle.raw;
+        let Self(staging) = self;
+        staging.commands.begin()?;
+        let commands = &staging.commands;
+        let image = staging.image.handle.raw;
         let layout = Layout::TRANSFER_DST_OPTIMAL;
         // SAFETY: the buffer has a whole image's pixels, and both outlive the commands.
-        let finished = unsafe {
+        let rendered = unsafe {
             commands.transition(image, ALL_COLOUR, Layout::UNDEFINED, layout);
             commands.device().cmd_copy_buffer_to_image(
                 commands.recording(),
-                carrier.pixels.handle.raw,
+                staging.pixels.handle.raw,
                 image,
                 layout,
-                &[carrier.region()],
+                &[staging.region()],
             );
-            Finished::new(commands, image, carrier.size, layout)
+            Finished::new(commands, image, staging.size, layout)
         };
-        let handover = presenter.copy(&finished, window)?;
-        carrier.commands.submit(handover)?;
+        let semaphores = presenter.copy(&rendered, window)?;
+        staging.commands.submit(semaphores)?;
         presenter.present().map(drop)
     }
 }
 
 #[test]
-fn a_snapshot_has_the_windows_shape_and_no_pixels_to_spare() {
+fn transfer_size_has_the_windows_aspect_ratio_without_spare_pixels() {
     assert_eq!(size_for([1280, 720], [2064, 2208]), [1280, 720]);
     assert_eq!(size_for([3840, 2160], [2064, 2208]), [1920, 1080]);
     assert_eq!(size_for([1000, 2000], [500, 500]), [250, 500]);

@@ -1,4 +1,4 @@
-//! The images that a frame is drawn into.
+//! Render targets: the images that a frame is drawn into, with their depth and MSAA attachments.
 
 use std::sync::Arc;
 
@@ -9,9 +9,10 @@ use super::pass::{DEPTH_FORMAT, Pass};
 use super::vulkan::{Gpu, GpuImage, ImageSpec, Owned, framebuffer};
 use crate::error::{Error, Result};
 
+/// A set of colour images, such as a swapchain's, with a framebuffer for each.
 pub struct Target {
     pub(super) framebuffers: Vec<Owned<vk::Framebuffer>>,
-    /// The finished frames, with a layer for each view.
+    /// The images that hold finished frames, with a layer for each view.
     pub(super) images: Vec<vk::Image>,
     pub size: [u32; 2],
     _views: Vec<Owned<vk::ImageView>>,
@@ -24,12 +25,12 @@ pub struct Target {
 pub struct Easel<'a> {
     pub target: &'a Arc<Target>,
     pub image: usize,
-    /// At most the target's.
+    /// The size to draw, which is at most the target's.
     pub size: [u32; 2],
 }
 
 impl Target {
-    /// The whole of its first image.
+    /// The whole of the target's first image.
     pub fn easel(self: &Arc<Self>) -> Easel<'_> {
         Easel {
             target: self,
@@ -38,6 +39,7 @@ impl Target {
         }
     }
 
+    /// The longest side, in pixels, that a target can have on this device.
     pub fn largest(gpu: &Gpu) -> u32 {
         let limits = &gpu.can.limits;
         limits
@@ -46,59 +48,63 @@ impl Target {
             .min(limits.max_image_dimension2_d)
     }
 
-    fn spec(pass: &Pass, [width, height]: [u32; 2]) -> Result<ImageSpec> {
-        let most = Self::largest(&pass.gpu);
-        if width.min(height) == 0 || width.max(height) > most {
+    fn spec(context: &Pass, [width, height]: [u32; 2]) -> Result<ImageSpec> {
+        let max_side = Self::largest(&context.gpu);
+        if width.min(height) == 0 || width.max(height) > max_side {
             return Err(Error::input(
                 format!("the size {width}x{height} is past this device's limit"),
-                format!("use 1 to {most} pixels a side"),
+                format!("use 1 to {max_side} pixels a side"),
             ));
         }
         Ok(ImageSpec::new(
-            pass.format,
+            context.format,
             [width, height],
-            pass.views,
+            context.views,
             Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC,
         ))
     }
 
-    pub fn offscreen(pass: &Arc<Pass>, size: [u32; 2]) -> Result<Arc<Self>> {
-        let image = GpuImage::new(&pass.gpu, "frame", Self::spec(pass, size)?)?;
+    pub fn offscreen(context: &Arc<Pass>, size: [u32; 2]) -> Result<Arc<Self>> {
+        let image = GpuImage::new(&context.gpu, "frame", Self::spec(context, size)?)?;
         // SAFETY: the image was made to fit, and the target keeps it.
-        let mut target = unsafe { Self::onto(pass, size, vec![image.handle.raw]) }?;
+        let mut target = unsafe { Self::onto(context, size, vec![image.handle.raw]) }?;
         target.owned.push(image);
         Ok(Arc::new(target))
     }
 
-    /// Draws into images that somebody else owns.
+    /// A target that draws into images which are owned elsewhere.
     ///
     /// # Safety
-    /// The images must have this size, the pass's format and a layer for each of its views, be
-    /// usable as colour attachments and to copy from, and outlive the target.
-    pub unsafe fn onto(pass: &Arc<Pass>, size: [u32; 2], images: Vec<vk::Image>) -> Result<Self> {
-        let gpu = &pass.gpu;
-        let spec = Self::spec(pass, size)?;
-        let scratch = |name, format, usage| {
+    /// The images must have this size, the context's format and a layer for each of its views, be
+    /// usable as colour attachments and transfer sources, and outlive the target.
+    pub unsafe fn onto(
+        context: &Arc<Pass>,
+        size: [u32; 2],
+        images: Vec<vk::Image>,
+    ) -> Result<Self> {
+        let gpu = &context.gpu;
+        let spec = Self::spec(context, size)?;
+        let attachment = |name, format, usage| {
             GpuImage::new(
                 gpu,
                 name,
                 ImageSpec {
                     format,
                     usage,
-                    samples: pass.samples,
+                    samples: context.samples,
                     ..spec
                 },
             )
         };
-        let mut owned = vec![scratch(
+        let mut owned_images = vec![attachment(
             "depth",
             DEPTH_FORMAT,
             Usage::DEPTH_STENCIL_ATTACHMENT,
         )?];
-        if pass.samples != vk::SampleCountFlags::TYPE_1 {
-            owned.push(scratch(
+        if context.samples != vk::SampleCountFlags::TYPE_1 {
+            owned_images.push(attachment(
                 "multisampled colour",
-                pass.format,
+                context.format,
                 Usage::COLOR_ATTACHMENT,
             )?);
         }
@@ -107,14 +113,14 @@ impl Target {
         for &image in &images {
             // SAFETY: the caller promises an image of this spec.
             let view = unsafe { spec.view(gpu, "frame", image, spec.whole()) }?;
-            let attachments: Vec<_> = owned
+            let attachments: Vec<_> = owned_images
                 .iter()
                 .map(|image| image.view.raw)
                 .chain([view.raw])
                 .collect();
             // SAFETY: the views are in the pass's order, and the target drops them after the
             // framebuffers.
-            framebuffers.push(unsafe { framebuffer(&pass.main, "frame", &attachments, size) }?);
+            framebuffers.push(unsafe { framebuffer(&context.main, "frame", &attachments, size) }?);
             views.push(view);
         }
         Ok(Self {
@@ -122,12 +128,12 @@ impl Target {
             images,
             size,
             _views: views,
-            owned,
-            pass: pass.clone(),
+            owned: owned_images,
+            pass: context.clone(),
         })
     }
 
-    pub(super) fn is_for(&self, pass: &Arc<Pass>) -> bool {
-        Arc::ptr_eq(&self.pass, pass)
+    pub(super) fn is_for(&self, context: &Arc<Pass>) -> bool {
+        Arc::ptr_eq(&self.pass, context)
     }
 }

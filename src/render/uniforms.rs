@@ -1,4 +1,4 @@
-//! The uniform block of shaders/frame.wgsl.
+//! The per-frame uniform buffer, which mirrors the structs of shaders/frame.wgsl.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
@@ -7,6 +7,7 @@ use super::light::AmbienceUniform;
 use super::view::View;
 use crate::math::Miniature;
 
+/// Mirrors `View` in shaders/frame.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct ViewUniform {
@@ -15,7 +16,8 @@ pub struct ViewUniform {
     tangents: Vec4,
 }
 
-/// A thick disc that is cut out of all that is upright, to see through a wall.
+/// A thick disc that is cut out of all upright surfaces, to see through a wall. It mirrors `Hole`
+/// in shaders/frame.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Hole {
@@ -25,15 +27,17 @@ pub struct Hole {
     pub half_depth: f32,
 }
 
+/// Mirrors `Frame` in shaders/frame.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct FrameUniform {
     pub views: [ViewUniform; 2],
     pub shadow_from_world: Mat4,
-    pub shadow_shifts: [Vec2; 3],
+    pub shadow_shifts: [Vec2; 2],
+    pub close_up_shift: Vec2,
     pub padding: Vec2,
     pub towards_sun: Vec3,
-    /// Zero while there are no shadows.
+    /// The first cascade's texel size in metres, or zero while there are no shadows.
     pub shadow_texel: f32,
     pub sun_colour: Vec3,
     pub exposure: f32,
@@ -51,13 +55,14 @@ pub struct FrameUniform {
 }
 
 impl FrameUniform {
-    /// The views are in the scene, in which the level stands as `model` says.
-    pub fn set_views(&mut self, views: &[View], model: &Miniature, origin: Vec3) {
-        // Depth stays in metres of the scene, so that the nearest that can be seen does too.
-        let shrink = Mat4::from_scale(Vec3::splat(model.scale));
-        self.world_from_canvas = Mat4::from_quat(model.rotation().inverse()) * shrink.inverse();
+    /// Sets the views' matrices. The views are in render space, in which the level stands as
+    /// `miniature` says.
+    pub fn set_views(&mut self, views: &[View], miniature: &Miniature, origin: Vec3) {
+        // Depth stays in metres of render space, so that the near plane does too.
+        let shrink = Mat4::from_scale(Vec3::splat(miniature.scale));
+        self.world_from_canvas = Mat4::from_quat(miniature.rotation().inverse()) * shrink.inverse();
         for (uniform, view) in self.views.iter_mut().zip(views) {
-            let world_from_view = view.in_world(model).world_from_view(origin);
+            let world_from_view = view.in_world(miniature).world_from_view(origin);
             let clip_from_world = view.clip_from_view() * shrink * world_from_view.inverse();
             *uniform = ViewUniform {
                 clip_from_world,

@@ -1,18 +1,19 @@
-//! One eye or camera.
+//! One eye or camera: its pose, its asymmetric frustum and its reverse-Z projection.
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use crate::math::{Miniature, Pose};
 
-/// Nearer than a hand or a wall ever gets to the eye. With reverse-Z that costs no precision.
+/// The near plane, in metres: nearer than a hand or a wall ever gets to the eye. With reverse-Z
+/// that costs no precision.
 pub const NEAR: f32 = 0.03;
 const WINDOW_HEIGHT_ANGLE: f32 = 70f32.to_radians();
-/// An average adult's.
+/// An average adult's interpupillary distance, in metres.
 const EYE_DISTANCE: f32 = 0.064;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct View {
-    /// In the scene: the world, or the room that a model of it stands in.
+    /// The pose in render space: the world, or the stage while a miniature is shown.
     pub pose: Pose,
     /// The tangents of the left, right, lower and upper edge. Left and lower are negative.
     pub tangents: Vec4,
@@ -28,7 +29,7 @@ impl View {
         }
     }
 
-    /// The eyes of a typical headset, which are 90 degrees high.
+    /// The eyes of a typical headset, with a vertical field of view of 90 degrees.
     pub fn stereo(head: Pose, [width, height]: [u32; 2]) -> [Self; 2] {
         let right = width as f32 / height as f32;
         [-0.5, 0.5].map(|side| Self {
@@ -45,16 +46,16 @@ impl View {
         views.iter().map(|view| view.pose.position).sum::<Vec3>() / views.len() as f32
     }
 
-    /// The direction, in the view's own space, through a point of the picture from (0, 0) at the
-    /// top left to (1, 1).
+    /// The direction, in view space, through a point of the image from (0, 0) at the top left to
+    /// (1, 1).
     pub fn ray(&self, at: Vec2) -> Vec3 {
         let [left, right, down, up] = self.tangents.to_array();
         Vec3::new(left + (right - left) * at.x, up + (down - up) * at.y, -1.0).normalize()
     }
 
-    pub(super) fn in_world(&self, model: &Miniature) -> Self {
+    pub(super) fn in_world(&self, miniature: &Miniature) -> Self {
         Self {
-            pose: model.pose_in_world(self.pose),
+            pose: miniature.pose_in_world(self.pose),
             ..*self
         }
     }
@@ -63,7 +64,8 @@ impl View {
         Mat4::from_rotation_translation(self.pose.rotation, self.pose.position - origin)
     }
 
-    /// Asymmetric, without a far plane, with reverse-Z, and with Vulkan's Y pointing down.
+    /// The projection: asymmetric, with an infinite far plane, reverse-Z, and Vulkan's Y pointing
+    /// down.
     pub(super) fn clip_from_view(&self) -> Mat4 {
         let [left, right, down, up] = self.tangents.to_array();
         let width = right - left;
@@ -76,7 +78,8 @@ impl View {
         )
     }
 
-    /// The inward normals of the four sides, each turned outward by about `margin` radians.
+    /// The inward normals of the frustum's four side planes, each turned outward by about `margin`
+    /// radians.
     pub(super) fn sides(&self, margin: f32) -> [Vec3; 4] {
         let [left, right, down, up] = self.tangents.to_array();
         let normals = [
@@ -103,16 +106,16 @@ mod tests {
             tangents: Vec4::new(-1.4, 0.8, -1.1, 0.9),
         };
         let clip_from_world = view.clip_from_view() * view.world_from_view(Vec3::ZERO).inverse();
-        let seen = |at: Vec2| view.pose.transform_point(view.ray(at) * 5.0);
+        let point_at = |at: Vec2| view.pose.transform_point(view.ray(at) * 5.0);
         let inside = |at: Vec2| {
             view.sides(0.0)
                 .iter()
-                .all(|normal| normal.dot(seen(at) - view.pose.position) >= 0.0)
+                .all(|normal| normal.dot(point_at(at) - view.pose.position) >= 0.0)
         };
         for corner in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
             assert!(
                 clip_from_world
-                    .project_point3(seen(corner))
+                    .project_point3(point_at(corner))
                     .truncate()
                     .abs_diff_eq(corner * 2.0 - 1.0, 1e-5)
             );

@@ -1,4 +1,5 @@
-//! The light of a frame that does not come straight from the sun or a lamp.
+//! A frame's environment lighting, which is all the light that does not come straight from the sun
+//! or a lamp: the sky, irradiance volumes and reflection probes.
 
 use std::sync::Arc;
 
@@ -14,21 +15,22 @@ use crate::progress::Progress;
 use crate::render::vulkan::{Binding, Gpu, GpuImage, ImageForm, Uploader};
 
 const HALF_FLOATS: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
-/// The haze is the horizon's colour, but never more than this many times the light round the
+/// The haze is the horizon's colour, but never more than this many times the luminance round the
 /// player, or it would glow in a dark room.
 const BRIGHTEST_HAZE: f32 = 3.0;
 
 fn as_half_floats(texels: &[Vec3]) -> Vec<u8> {
-    let halves = |texel: &Vec3| {
+    let to_half_floats = |texel: &Vec3| {
         texel
             .extend(1.0)
             .min(Vec4::splat(f16::MAX.into()))
             .to_array()
             .map(f16::from_f32)
     };
-    bytemuck::pod_collect_to_vec(&Vec::from_iter(texels.iter().map(halves)))
+    bytemuck::pod_collect_to_vec(&Vec::from_iter(texels.iter().map(to_half_floats)))
 }
 
+/// An equirectangular sky image, with its texture on the GPU.
 pub struct GpuSky {
     pub image: Arc<SkyImage>,
     texture: GpuImage,
@@ -36,13 +38,13 @@ pub struct GpuSky {
 
 impl GpuSky {
     pub fn upload(gpu: &Arc<Gpu>, image: &Arc<SkyImage>) -> Result<Arc<Self>> {
-        let shown = &image.shown;
+        let background = &image.shown;
         let texture = Uploader::new(gpu, &Progress::default())?.table(
             "sky",
             HALF_FLOATS,
-            [shown.width as u32, shown.height as u32],
+            [background.width as u32, background.height as u32],
             ImageForm::Flat,
-            &[&as_half_floats(&shown.pixels)],
+            &[&as_half_floats(&background.pixels)],
         )?;
         Ok(Arc::new(Self {
             image: image.clone(),
@@ -51,6 +53,7 @@ impl GpuSky {
     }
 }
 
+/// Mirrors `ReflectionProbe` in shaders/frame.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct PanoramaUniform {
@@ -63,46 +66,47 @@ struct PanoramaUniform {
     light: [Vec4; 6],
 }
 
+/// A reflection probe on the GPU: its prefiltered cube map, and its parallax box.
 pub struct GpuPanorama {
     texture: GpuImage,
     uniform: PanoramaUniform,
 }
 
-fn cube(gpu: &Arc<Gpu>, side: usize, levels: &[Vec<Vec3>]) -> Result<GpuImage> {
-    let levels = Vec::from_iter(levels.iter().map(|texels| as_half_floats(texels)));
-    let levels = Vec::from_iter(levels.iter().map(Vec::as_slice));
-    let size = [side as u32; 2];
+fn cube(gpu: &Arc<Gpu>, resolution: usize, mips: &[Vec<Vec3>]) -> Result<GpuImage> {
+    let mips = Vec::from_iter(mips.iter().map(|texels| as_half_floats(texels)));
+    let mips = Vec::from_iter(mips.iter().map(Vec::as_slice));
+    let size = [resolution as u32; 2];
     Uploader::new(gpu, &Progress::default())?.table(
         "panorama",
         HALF_FLOATS,
         size,
         ImageForm::Cube,
-        &levels,
+        &mips,
     )
 }
 
 impl GpuPanorama {
-    pub fn upload(gpu: &Arc<Gpu>, panorama: &Panorama) -> Result<Self> {
+    pub fn upload(gpu: &Arc<Gpu>, probe: &Panorama) -> Result<Self> {
         Ok(Self {
-            texture: cube(gpu, panorama.side, &panorama.levels)?,
+            texture: cube(gpu, probe.side, &probe.levels)?,
             uniform: PanoramaUniform {
-                centre: panorama.centre,
-                side: panorama.side as f32,
-                walls_min: panorama.walls.min,
-                cos_yaw: panorama.yaw.cos(),
-                walls_max: panorama.walls.max,
-                sin_yaw: panorama.yaw.sin(),
-                light: panorama.light.map(|light| light.extend(0.0)),
+                centre: probe.centre,
+                side: probe.side as f32,
+                walls_min: probe.walls.min,
+                cos_yaw: probe.yaw.cos(),
+                walls_max: probe.walls.max,
+                sin_yaw: probe.yaw.sin(),
+                light: probe.light.map(|light| light.extend(0.0)),
             },
         })
     }
 }
 
-/// Something that is faded in over what was there before it.
+/// A resource that is faded in over the one before it.
 pub struct Crossfade<T> {
     pub new: Option<Arc<T>>,
     pub old: Option<Arc<T>>,
-    /// From 1, when the new has just come, down to 0.
+    /// The old resource's weight: 1 when the new one has just come, and then down to 0.
     pub old_share: f32,
 }
 
@@ -119,9 +123,9 @@ impl<T> Crossfade<T> {
         [self.new.as_deref(), self.old.as_deref()]
     }
 
-    /// How much of what is shown is something, rather than nothing.
+    /// The total weight, from 0 to 1, of those of the two resources that exist.
     pub fn presence(&self) -> f32 {
-        let [new, old] = self.both().map(|one| f32::from(one.is_some()));
+        let [new, old] = self.both().map(|resource| f32::from(resource.is_some()));
         new + (old - new) * self.old_share
     }
 }
@@ -136,6 +140,7 @@ impl<T> Clone for Crossfade<T> {
     }
 }
 
+/// The sky, indirect light, reflections and auto-exposure that a frame is lit with.
 #[derive(Clone)]
 pub struct Ambience {
     pub sky: Option<Arc<GpuSky>>,
@@ -144,7 +149,7 @@ pub struct Ambience {
     pub adaptation: Adaptation,
 }
 
-/// What is bound in the place of whatever a frame lacks.
+/// Placeholder textures, which are bound in the place of those that a frame lacks.
 pub struct Blanks {
     sky: GpuImage,
     grids: GpuGrids,
@@ -164,7 +169,7 @@ impl Blanks {
     }
 }
 
-/// The end of the uniform block of shaders/frame.wgsl.
+/// Mirrors `Environment` in shaders/frame.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct AmbienceUniform {
@@ -188,7 +193,7 @@ pub struct AmbienceUniform {
 }
 
 impl Ambience {
-    /// The sky's light reaches everywhere, and the eye is at rest.
+    /// An environment in which the sky's light reaches everywhere, at a neutral exposure.
     pub const PLAIN: Self = Self {
         sky: None,
         grids: Crossfade::of(None),
@@ -196,25 +201,25 @@ impl Ambience {
         adaptation: Adaptation::NONE,
     };
 
-    /// In the order of the shaders' bindings.
-    pub(in crate::render) fn bindings(&self, blanks: &Blanks) -> [Binding; 7] {
-        let sky = self.sky.as_ref().map_or(&blanks.sky, |sky| &sky.texture);
+    /// The environment's textures, in the order of the shaders' bindings.
+    pub(in crate::render) fn bindings(&self, fallbacks: &Blanks) -> [Binding; 7] {
+        let sky = self.sky.as_ref().map_or(&fallbacks.sky, |sky| &sky.texture);
         let [new, old] = self
             .grids
             .both()
-            .map(|grids| grids.unwrap_or(&blanks.grids));
-        let [new_panorama, old_panorama] = self
+            .map(|volumes| volumes.unwrap_or(&fallbacks.grids));
+        let [new_reflection, old_reflection] = self
             .panorama
             .both()
-            .map(|panorama| panorama.map_or(&blanks.panorama, |panorama| &panorama.texture));
+            .map(|probe| probe.map_or(&fallbacks.panorama, |probe| &probe.texture));
         [
             sky,
             &new.nodes,
             &new.probes,
-            new_panorama,
+            new_reflection,
             &old.nodes,
             &old.probes,
-            old_panorama,
+            old_reflection,
         ]
         .map(|image| Binding::Texture(image.view.raw))
     }
@@ -223,24 +228,25 @@ impl Ambience {
         let Adaptation {
             gain,
             fill,
-            surroundings,
+            surroundings: luminance,
         } = self.adaptation;
         let sky = lights.sky.gradient;
-        // Beyond the grids nothing says whether it is indoors, so it must not dazzle an open eye.
-        let unbaked = if self.grids.new.is_some() {
+        // Beyond the cascades nothing says whether it is indoors, so the light there must not
+        // dazzle when auto-exposure has raised the gain.
+        let unbaked_scale = if self.grids.new.is_some() {
             gain.recip().min(1.0)
         } else {
             1.0
         };
-        let haziness = BRIGHTEST_HAZE * surroundings / sky.horizon.max_element().max(1e-9);
-        let has_painted_sun = lights
+        let haze_scale = BRIGHTEST_HAZE * luminance / sky.horizon.max_element().max(1e-9);
+        let image_has_sun = lights
             .sky
             .image
             .as_ref()
             .is_some_and(|image| image.sun.shines());
-        let placed = |panorama: &GpuPanorama| PanoramaUniform {
-            centre: panorama.uniform.centre - origin,
-            ..panorama.uniform
+        let relative_to_origin = |probe: &GpuPanorama| PanoramaUniform {
+            centre: probe.uniform.centre - origin,
+            ..probe.uniform
         };
         AmbienceUniform {
             zenith: sky.zenith,
@@ -248,24 +254,23 @@ impl Ambience {
             horizon: sky.horizon,
             sky_turn: lights.sky.turn,
             ground: sky.ground,
-            sun_disc: (!has_painted_sun).into(),
+            sun_disc: (!image_has_sun).into(),
             sky_above: sky.above,
             eye_gain: gain,
             sky_below: sky.below,
             fill,
-            light_above: sky.above * unbaked,
+            light_above: sky.above * unbaked_scale,
             old_bake_share: self.grids.old_share,
-            light_below: sky.below * unbaked,
+            light_below: sky.below * unbaked_scale,
             old_panorama_share: self.panorama.old_share,
-            haze: (sky.horizon * haziness.min(1.0)).extend(0.0),
-            bakes: self
-                .grids
-                .both()
-                .map(|one| one.map_or(Zeroable::zeroed(), |one| one.uniform(origin))),
+            haze: (sky.horizon * haze_scale.min(1.0)).extend(0.0),
+            bakes: self.grids.both().map(|resource| {
+                resource.map_or(Zeroable::zeroed(), |resource| resource.uniform(origin))
+            }),
             panoramas: self
                 .panorama
                 .both()
-                .map(|one| one.map_or(Zeroable::zeroed(), placed)),
+                .map(|resource| resource.map_or(Zeroable::zeroed(), relative_to_origin)),
         }
     }
 }

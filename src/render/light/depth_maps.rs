@@ -1,4 +1,4 @@
-//! Square layers of depth that shadows are drawn into, a patch at a time.
+//! Arrays of square shadow maps, which are drawn one dirty rectangle at a time.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,7 +11,7 @@ use crate::render::frustum::Viewer;
 use crate::render::pass::{DEPTH_FORMAT, Pass};
 use crate::render::vulkan::{Commands, GpuImage, ImageSpec, Owned, framebuffer};
 
-/// Texels of a map, up to but without `max`.
+/// A rectangle of a shadow map's texels. `max` is exclusive.
 #[derive(Clone, Copy)]
 pub struct ShadowPatch {
     pub min: UVec2,
@@ -26,28 +26,29 @@ impl ShadowPatch {
         }
     }
 
-    /// Grows what is `stale` to hold this too.
-    pub fn add_to(self, stale: &mut Option<Self>) {
-        let other = stale.unwrap_or(self);
-        *stale = Some(Self {
+    /// Grows the `dirty` rectangle to hold this one too.
+    pub fn add_to(self, dirty: &mut Option<Self>) {
+        let other = dirty.unwrap_or(self);
+        *dirty = Some(Self {
             min: self.min.min(other.min),
             max: self.max.max(other.max),
         });
     }
 }
 
-/// A patch that must be drawn again.
+/// A dirty rectangle of a shadow map, with all that is needed to draw it again.
 pub struct Redraw {
     pub maps: Arc<DepthMaps>,
     pub layer: usize,
-    /// What clip space covers.
+    /// The rectangle that clip space covers.
     pub viewport: ShadowPatch,
     pub patch: ShadowPatch,
-    /// For positions that are relative to the frame's origin.
+    /// The light's projection, for positions that are relative to the frame's origin.
     pub clip_from_world: Mat4,
     pub viewer: Viewer,
 }
 
+/// A depth texture array, with a framebuffer for each layer.
 pub struct DepthMaps {
     pub framebuffers: Vec<Owned<vk::Framebuffer>>,
     _layers: Vec<Owned<vk::ImageView>>,
@@ -58,12 +59,12 @@ pub struct DepthMaps {
 }
 
 impl DepthMaps {
-    pub fn new(pass: &Pass, name: &str, side: u32, count: usize) -> Result<Arc<Self>> {
-        let gpu = &pass.gpu;
+    pub fn new(context: &Pass, name: &str, side: u32, layer_count: usize) -> Result<Arc<Self>> {
+        let gpu = &context.gpu;
         let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT | vk::ImageUsageFlags::SAMPLED;
-        let spec = ImageSpec::new(DEPTH_FORMAT, [side; 2], count as u32, usage);
+        let spec = ImageSpec::new(DEPTH_FORMAT, [side; 2], layer_count as u32, usage);
         let image = GpuImage::new(gpu, name, spec)?;
-        let mut layers = Vec::new();
+        let mut layer_views = Vec::new();
         let mut framebuffers = Vec::new();
         for layer in 0..spec.layers {
             let name = format!("{name} {layer}");
@@ -72,13 +73,13 @@ impl DepthMaps {
             // the image.
             unsafe {
                 let view = spec.view(gpu, &name, image.handle.raw, range)?;
-                framebuffers.push(framebuffer(&pass.shadow, &name, &[view.raw], spec.size)?);
-                layers.push(view);
+                framebuffers.push(framebuffer(&context.shadow, &name, &[view.raw], spec.size)?);
+                layer_views.push(view);
             }
         }
         Ok(Arc::new(Self {
             framebuffers,
-            _layers: layers,
+            _layers: layer_views,
             image,
             side,
             whole: spec.whole(),
@@ -86,18 +87,22 @@ impl DepthMaps {
         }))
     }
 
-    /// They are bound also while nothing is drawn into them, so each frame begins with this.
+    /// Gives new maps their first layout. They are bound also while nothing is drawn into them, so
+    /// each frame begins with this.
     ///
     /// # Safety
+    ///
     /// No render pass may be open, and the maps must outlive the submission.
     pub unsafe fn prepare(&self, commands: &Commands) {
         if !self.has_layout.swap(true, Ordering::Relaxed) {
-            let (new, readable) = (
+            let (undefined, shader_read) = (
                 vk::ImageLayout::UNDEFINED,
                 vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
             );
             // SAFETY: passed on to the caller.
-            unsafe { commands.transition(self.image.handle.raw, self.whole, new, readable) };
+            unsafe {
+                commands.transition(self.image.handle.raw, self.whole, undefined, shader_read)
+            };
         }
     }
 }

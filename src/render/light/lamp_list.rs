@@ -1,4 +1,5 @@
-//! The buffer of shaders/lamps.wgsl.
+//! The storage buffer of lamps for shaders/lamps.wgsl, with the bit masks that cull them: space is
+//! cut into slabs along each axis, and each slab has a bit for every lamp that reaches it.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -9,6 +10,7 @@ use crate::math::Bounds;
 const SLABS: usize = 32;
 const WORDS: usize = MOST_LAMPS / 32;
 
+/// Mirrors `Lamp` in shaders/lamps.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct ListedLamp {
@@ -22,6 +24,7 @@ struct ListedLamp {
     inverse_reach: f32,
 }
 
+/// Mirrors `LampList` in shaders/lamps.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct LampList {
@@ -34,28 +37,29 @@ pub struct LampList {
 }
 
 impl LampList {
-    /// With `with_shadows`, a lamp is left out until its maps are drawn. `baked` is the share of
-    /// the light that comes from a bake.
+    /// Fills the list for one frame. With `with_shadows`, a lamp is left out until its shadow maps
+    /// are drawn. `baked_weight` is the share of the light that comes from a bake.
     pub fn fill(
         &mut self,
         shadows: &LampShadows,
         origin: Vec3,
         strength: f32,
         with_shadows: bool,
-        baked: f32,
+        baked_weight: f32,
     ) {
         let lamps = shadows
             .lamps()
-            .filter(|(_, square)| strength > 0.0 && (square.is_some() || !with_shadows));
-        let spread = Bounds::of(lamps.clone().map(|(lamp, _)| lamp.position - origin)).grown(1.0);
-        self.slabs_start = spread.min;
-        self.slabs_per_metre = SLABS as f32 / spread.size();
+            .filter(|(_, tile)| strength > 0.0 && (tile.is_some() || !with_shadows));
+        let bounds = Bounds::of(lamps.clone().map(|(lamp, _)| lamp.position - origin)).grown(1.0);
+        self.slabs_start = bounds.min;
+        self.slabs_per_metre = SLABS as f32 / bounds.size();
         self.texel = 1.0 / shadows.maps.side as f32;
         self.slabs = Zeroable::zeroed();
         self.count = 0;
-        for (index, (lamp, square)) in lamps.enumerate() {
+        for (index, (lamp, tile)) in lamps.enumerate() {
             let position = lamp.position - origin;
-            let reach = lamp.reach * (UNBAKED_REACH + (1.0 - UNBAKED_REACH) * baked);
+            let realtime_range =
+                lamp.reach * (UNBAKED_REACH + (1.0 - UNBAKED_REACH) * baked_weight);
             self.lamps[index] = ListedLamp {
                 position,
                 inverse_range_squared: lamp.inverse_range_squared,
@@ -63,34 +67,34 @@ impl LampList {
                 cone_scale: lamp.cone_scale,
                 colour: lamp.colour * strength,
                 cone_offset: lamp.cone_offset,
-                square: match square {
-                    Some(square) if with_shadows => ((square.min + square.max).as_vec2() / 2.0)
-                        .extend((square.max.x - square.min.x) as f32),
+                square: match tile {
+                    Some(tile) if with_shadows => ((tile.min + tile.max).as_vec2() / 2.0)
+                        .extend((tile.max.x - tile.min.x) as f32),
                     _ => Vec3::ZERO,
                 },
-                inverse_reach: reach.recip(),
+                inverse_reach: realtime_range.recip(),
             };
-            let far = reach.min(lamp.range());
+            let radius = realtime_range.min(lamp.range());
             for (axis, slabs) in self.slabs.iter_mut().enumerate() {
                 let slab_at = |at: f32| {
-                    (((at - spread.min[axis]) * self.slabs_per_metre[axis]) as usize).min(SLABS - 1)
+                    (((at - bounds.min[axis]) * self.slabs_per_metre[axis]) as usize).min(SLABS - 1)
                 };
-                for words in
-                    &mut slabs[slab_at(position[axis] - far)..=slab_at(position[axis] + far)]
+                for mask in
+                    &mut slabs[slab_at(position[axis] - radius)..=slab_at(position[axis] + radius)]
                 {
-                    words[index / 32] |= 1 << (index % 32);
+                    mask[index / 32] |= 1 << (index % 32);
                 }
             }
             self.count += 1;
         }
     }
 
-    /// How many words of each slab are in use.
+    /// How many words of each slab's mask are in use.
     pub fn words(&self) -> u32 {
         self.count.div_ceil(32)
     }
 
-    /// As far as it is in use.
+    /// The list's bytes, up to the last lamp in use.
     pub fn bytes(&self) -> &[u8] {
         let unused = size_of_val(&self.lamps[self.count as usize..]);
         &bytemuck::bytes_of(self)[..size_of::<Self>() - unused]

@@ -1,6 +1,6 @@
-//! The lamps' shadow maps. Each lamp looks along the six axes, into the same square of six layers.
-//! Those that matter most to the player have the largest squares, and a map is drawn again only
-//! when its lamp changes square, or where something has moved.
+//! The lamps' cube shadow maps, cached in an atlas. A lamp's six faces have the same tile in six
+//! layers. The lamps that matter most to the player have the largest tiles, and a map is drawn
+//! again only when its lamp changes tile, or where something has moved.
 
 use std::sync::Arc;
 
@@ -15,23 +15,24 @@ use crate::render::frustum::{CentredBox, Frustum, LodTolerance, Viewer};
 use crate::render::pass::Pass;
 use crate::settings::RenderSettings;
 
-/// How many lamps are drawn at a time.
+/// How many lamps are shaded in real time at once.
 pub const MOST_LAMPS: usize = 256;
-/// The rank at which each size of square ends, and its side in texels.
+/// The rank at which each size of tile ends, and its side in texels.
 const SIZES: [(usize, u32); 4] = [(6, 512), (22, 256), (70, 128), (MOST_LAMPS, 64)];
-/// Where no light is baked, lamps are drawn this many times as far.
+/// Where no light is baked, a lamp's real-time range is this many times as long.
 pub const UNBAKED_REACH: f32 = 2.0;
 const SIDES: usize = 6;
-/// shaders/lamps.wgsl has these two as well: the nearest that casts a shadow, in metres, and the
-/// texels round a square that are there for the filter.
+/// The near plane in metres, and the texels round a tile that are there for the filter.
+/// shaders/lamps.wgsl has both as well.
 const NEAR: f32 = 0.01;
 const BORDER: f32 = 2.0;
-/// A lamp takes another's square once it matters this many times as much, so they don't go to and
-/// fro.
+/// A lamp takes another's tile once it is this many times as important, so that they don't swap to
+/// and fro.
 const RIVALRY: f32 = 1.5;
 const SIDES_A_FRAME: usize = 18;
 
-/// The squares lie along a Z-order curve, so that a few lamps need only a small image.
+/// The tile of a rank. Tiles lie along a Z-order (Morton) curve, so that a few lamps need only a
+/// small atlas.
 fn square_of(rank: usize) -> ShadowPatch {
     let mut texels_before = 0;
     let mut first = 0;
@@ -48,7 +49,7 @@ fn square_of(rank: usize) -> ShadowPatch {
     ShadowPatch::square(corner, own_side)
 }
 
-/// One of a lamp's six views.
+/// The view through one face of a lamp's cube map.
 #[derive(Clone, Copy)]
 struct LampView {
     position: Vec3,
@@ -59,18 +60,18 @@ struct LampView {
 }
 
 impl LampView {
-    fn new(lamp: &Lamp, side: usize, square: ShadowPatch) -> Self {
-        let axis = |step: usize| Vec3::AXES[(side / 2 + step) % 3];
+    fn new(lamp: &Lamp, face: usize, tile: ShadowPatch) -> Self {
+        let axis = |step: usize| Vec3::AXES[(face / 2 + step) % 3];
         Self {
             position: lamp.position,
             right: axis(1),
             up: axis(2),
-            ahead: if side.is_multiple_of(2) {
+            ahead: if face.is_multiple_of(2) {
                 axis(0)
             } else {
                 -axis(0)
             },
-            square,
+            square: tile,
         }
     }
 
@@ -78,7 +79,7 @@ impl LampView {
         (self.square.min + self.square.max).as_vec2() / 2.0
     }
 
-    /// The texels from the middle to where the next side's view begins.
+    /// The texels from the tile's centre to where the next face's view begins.
     fn half(&self) -> f32 {
         (self.square.max.x - self.square.min.x) as f32 / 2.0 - BORDER
     }
@@ -95,9 +96,9 @@ impl LampView {
         Mat4::from_cols_array_2d(&rows.map(Vec4::into)).transpose()
     }
 
-    fn frustum(&self, patch: ShadowPatch) -> Frustum {
+    fn frustum(&self, rect: ShadowPatch) -> Frustum {
         let [low, high] =
-            [patch.min, patch.max].map(|at| (at.as_vec2() - self.middle()) / self.half());
+            [rect.min, rect.max].map(|at| (at.as_vec2() - self.middle()) / self.half());
         let normals = [
             self.right - self.ahead * low.x,
             self.ahead * high.x - self.right,
@@ -108,17 +109,17 @@ impl LampView {
     }
 
     /// The texels that a box covers, with a margin. `None` if it is out of view.
-    fn patch_under(&self, place: CentredBox) -> Option<ShadowPatch> {
-        if !self.frustum(self.square).touches(place) {
+    fn patch_under(&self, bounds: CentredBox) -> Option<ShadowPatch> {
+        if !self.frustum(self.square).touches(bounds) {
             return None;
         }
         let mut min = Vec2::INFINITY;
         let mut max = Vec2::NEG_INFINITY;
         for corner in 0..8 {
             let is_high = BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
-            let half = Vec3::from(place.half);
+            let half = Vec3::from(bounds.half);
             let offset =
-                Vec3::from(place.centre) + Vec3::select(is_high, half, -half) - self.position;
+                Vec3::from(bounds.centre) + Vec3::select(is_high, half, -half) - self.position;
             let depth = offset.dot(self.ahead);
             if depth < NEAR {
                 return Some(self.square);
@@ -133,31 +134,33 @@ impl LampView {
     }
 }
 
-/// All that a lamp can light.
+/// The box round all that a lamp can light.
 fn lit_by(lamp: &Lamp) -> CentredBox {
-    let far = lamp.range().min(lamp.reach * UNBAKED_REACH).min(1e12);
-    CentredBox::of(Bounds::around(lamp.position, Vec3::splat(far)))
+    let radius = lamp.range().min(lamp.reach * UNBAKED_REACH).min(1e12);
+    CentredBox::of(Bounds::around(lamp.position, Vec3::splat(radius)))
 }
 
+/// A lamp, with the state of its shadow maps.
 struct Ranked {
     lamp: Lamp,
     importance: f32,
-    /// Its square shows its own shadows, if perhaps not the latest.
+    /// Whether the lamp's tile shows its own shadows, if perhaps not the latest.
     has_maps: bool,
     stale: [Option<ShadowPatch>; SIDES],
 }
 
+/// The shadow atlas of a level's lamps, which are ranked by their importance to the player.
 pub struct LampShadows {
     pub maps: Arc<DepthMaps>,
     ranked: Vec<Ranked>,
-    /// One for each of the first ranks.
+    /// The tile of each of the first ranks.
     squares: Vec<ShadowPatch>,
-    /// The rank whose turn it is to catch up with what has moved.
+    /// The rank whose dirty rectangles are drawn next, in round-robin order.
     turn: usize,
 }
 
 impl LampShadows {
-    pub fn new(pass: &Pass, lamps: &[Lamp], head: Vec3) -> Result<Self> {
+    pub fn new(context: &Pass, lamps: &[Lamp], head: Vec3) -> Result<Self> {
         let mut ranked = Vec::from_iter(lamps.iter().map(|&lamp| Ranked {
             lamp,
             importance: lamp.importance_at(head),
@@ -165,37 +168,37 @@ impl LampShadows {
             stale: [None; SIDES],
         }));
         ranked.sort_by(|a, b| b.importance.total_cmp(&a.importance));
-        let squares = Vec::from_iter((0..lamps.len().min(MOST_LAMPS)).map(square_of));
-        let side = squares.iter().map(|square| square.max.max_element()).max();
+        let tiles = Vec::from_iter((0..lamps.len().min(MOST_LAMPS)).map(square_of));
+        let side = tiles.iter().map(|tile| tile.max.max_element()).max();
         Ok(Self {
-            maps: DepthMaps::new(pass, "lamp shadows", side.unwrap_or(1), SIDES)?,
+            maps: DepthMaps::new(context, "lamp shadows", side.unwrap_or(1), SIDES)?,
             ranked,
-            squares,
+            squares: tiles,
             turn: 0,
         })
     }
 
-    /// The lamps that have a square, with it if it has been drawn.
+    /// The lamps that have a tile, each with that tile if it has been drawn.
     pub fn lamps(&self) -> impl Iterator<Item = (&Lamp, Option<ShadowPatch>)> + Clone {
         let all = self.ranked.iter().zip(&self.squares);
-        all.map(|(one, square)| (&one.lamp, one.has_maps.then_some(*square)))
+        all.map(|(entry, tile)| (&entry.lamp, entry.has_maps.then_some(*tile)))
     }
 
-    /// Something has come into this box, or has left it.
-    pub fn disturb(&mut self, place: CentredBox) {
-        for (one, &square) in self.ranked.iter_mut().zip(&self.squares) {
-            if !one.has_maps || !lit_by(&one.lamp).touches(place) {
+    /// Marks as dirty the texels of a box that a caster has entered or left.
+    pub fn disturb(&mut self, bounds: CentredBox) {
+        for (entry, &tile) in self.ranked.iter_mut().zip(&self.squares) {
+            if !entry.has_maps || !lit_by(&entry.lamp).touches(bounds) {
                 continue;
             }
-            for (side, stale) in one.stale.iter_mut().enumerate() {
-                if let Some(patch) = LampView::new(&one.lamp, side, square).patch_under(place) {
-                    patch.add_to(stale);
+            for (face, dirty) in entry.stale.iter_mut().enumerate() {
+                if let Some(rect) = LampView::new(&entry.lamp, face, tile).patch_under(bounds) {
+                    rect.add_to(dirty);
                 }
             }
         }
     }
 
-    /// Lets one lamp take a larger square from another. Returns their ranks.
+    /// Lets one lamp take a larger tile from another. Returns their ranks.
     fn promote_one(&mut self) -> Option<[usize; 2]> {
         let by_importance = |a: &usize, b: &usize| {
             self.ranked[*a]
@@ -203,38 +206,39 @@ impl LampShadows {
                 .total_cmp(&self.ranked[*b].importance)
         };
         let count = self.ranked.len();
-        let pair_across = |(end, _): (usize, u32)| {
+        let swap_across = |(end, _): (usize, u32)| {
             let challenger = (end..count).max_by(by_importance)?;
             let holder = (0..end).min_by(by_importance)?;
             let wins =
                 self.ranked[challenger].importance > RIVALRY * self.ranked[holder].importance;
             wins.then_some([holder, challenger])
         };
-        let [holder, challenger] = SIZES.into_iter().find_map(pair_across)?;
+        let [holder, challenger] = SIZES.into_iter().find_map(swap_across)?;
         self.ranked.swap(holder, challenger);
         self.ranked[holder].has_maps = false;
         self.ranked[challenger].has_maps = false;
         Some([holder, challenger])
     }
 
+    /// Adds a redraw for each dirty face of the lamp at `rank`.
     fn redraw(
         &mut self,
         rank: usize,
         origin: Vec3,
         settings: &RenderSettings,
-        due: &mut Vec<Redraw>,
+        redraws: &mut Vec<Redraw>,
     ) {
-        let Some(&square) = self.squares.get(rank) else {
+        let Some(&tile) = self.squares.get(rank) else {
             return;
         };
-        let one = &mut self.ranked[rank];
-        if !one.has_maps {
-            one.has_maps = true;
-            one.stale = [Some(square); SIDES];
+        let entry = &mut self.ranked[rank];
+        if !entry.has_maps {
+            entry.has_maps = true;
+            entry.stale = [Some(tile); SIDES];
         }
-        for (side, stale) in one.stale.iter_mut().enumerate() {
-            let Some(patch) = stale.take() else { continue };
-            let view = LampView::new(&one.lamp, side, square);
+        for (face, dirty) in entry.stale.iter_mut().enumerate() {
+            let Some(rect) = dirty.take() else { continue };
+            let view = LampView::new(&entry.lamp, face, tile);
             let mut viewer = Viewer {
                 frustums: ArrayVec::new(),
                 eye: view.position.into(),
@@ -244,8 +248,8 @@ impl LampShadows {
                 within: None,
             };
             if settings.culling {
-                viewer.frustums.push(view.frustum(patch));
-                viewer.within = Some(lit_by(&one.lamp));
+                viewer.frustums.push(view.frustum(rect));
+                viewer.within = Some(lit_by(&entry.lamp));
             }
             if settings.lod {
                 viewer.tolerance = LodTolerance {
@@ -253,52 +257,52 @@ impl LampShadows {
                     per_metre_away: 0.5 / view.half(),
                 };
             }
-            due.push(Redraw {
+            redraws.push(Redraw {
                 maps: self.maps.clone(),
-                layer: side,
-                viewport: square,
-                patch,
+                layer: face,
+                viewport: tile,
+                patch: rect,
                 clip_from_world: view.clip_from_world(origin),
                 viewer,
             });
         }
     }
 
-    /// Gives the squares to the lamps that now matter most, and adds what must be drawn. Unless it
-    /// `is_patient`, that is spread over frames.
+    /// Gives the tiles to the lamps that now matter most, and adds what must be drawn to `redraws`.
+    /// Without `draw_all`, that is spread over frames.
     pub fn follow(
         &mut self,
         head: Vec3,
         settings: &RenderSettings,
-        is_patient: bool,
-        due: &mut Vec<Redraw>,
+        draw_all: bool,
+        redraws: &mut Vec<Redraw>,
     ) {
-        for one in &mut self.ranked {
-            one.importance = one.lamp.importance_at(head);
+        for entry in &mut self.ranked {
+            entry.importance = entry.lamp.importance_at(head);
         }
-        while is_patient && self.promote_one().is_some() {}
+        while draw_all && self.promote_one().is_some() {}
         let promoted = self.promote_one();
         if !settings.lamp_shadows {
             return;
         }
-        let most = if is_patient {
+        let max_redraws = if draw_all {
             usize::MAX
         } else {
-            due.len() + SIDES_A_FRAME
+            redraws.len() + SIDES_A_FRAME
         };
-        // At once, or they would be dark for a frame.
+        // The lamps that swapped tiles are drawn at once, or they would be dark for a frame.
         for rank in promoted.into_iter().flatten() {
-            self.redraw(rank, head, settings, due);
+            self.redraw(rank, head, settings, redraws);
         }
         let count = self.squares.len();
         for rank in 0..count {
-            if !self.ranked[rank].has_maps && due.len() < most {
-                self.redraw(rank, head, settings, due);
+            if !self.ranked[rank].has_maps && redraws.len() < max_redraws {
+                self.redraw(rank, head, settings, redraws);
             }
         }
         for _ in 0..count {
-            if due.len() < most {
-                self.redraw(self.turn, head, settings, due);
+            if redraws.len() < max_redraws {
+                self.redraw(self.turn, head, settings, redraws);
                 self.turn = (self.turn + 1) % count;
             }
         }
@@ -306,12 +310,12 @@ impl LampShadows {
 }
 
 #[test]
-fn no_two_squares_overlap_and_all_fit_a_texture_that_every_gpu_has() {
-    let squares = Vec::from_iter((0..MOST_LAMPS).map(square_of));
-    for (rank, one) in squares.iter().enumerate() {
-        assert!(one.min.cmplt(one.max).all() && one.max.max_element() <= 2048);
-        for other in &squares[..rank] {
-            assert!(one.min.cmpge(other.max).any() || one.max.cmple(other.min).any());
+fn atlas_tiles_fit_2048_texels_without_overlap() {
+    let tiles = Vec::from_iter((0..MOST_LAMPS).map(square_of));
+    for (rank, entry) in tiles.iter().enumerate() {
+        assert!(entry.min.cmplt(entry.max).all() && entry.max.max_element() <= 2048);
+        for other in &tiles[..rank] {
+            assert!(entry.min.cmpge(other.max).any() || entry.max.cmple(other.min).any());
         }
     }
 }

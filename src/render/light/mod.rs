@@ -1,4 +1,4 @@
-//! Light on the GPU: shadow maps, the list of lamps, and what `crate::light` has worked out.
+//! Lighting on the GPU: shadow maps, the list of lamps, and what `crate::light` has baked.
 
 mod ambience;
 mod depth_maps;

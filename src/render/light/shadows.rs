@@ -1,8 +1,8 @@
-//! The sun's shadow maps: four squares round the head, each drawn again only when the head has
-//! left its middle. Where something moves, only that patch is drawn again.
+//! The sun's cascaded shadow maps: four cascades round the head, each cached until the head has
+//! left its middle. Where something moves, only that dirty rectangle is drawn again.
 //!
-//! A square never turns, never changes size and moves by whole texels, so shadows stay still while
-//! the head moves.
+//! A cascade never turns, never changes size and moves by whole texels (texel snapping), so shadows
+//! stay still while the head moves.
 
 use std::sync::Arc;
 
@@ -16,25 +16,26 @@ use crate::render::frustum::{CentredBox, Frustum, LodTolerance, Viewer};
 use crate::render::pass::Pass;
 use crate::settings::RenderSettings;
 
-/// shaders/sun.wgsl has this too.
+/// The side of each cascade in texels. shaders/sun.wgsl has this too.
 const SHADOW_MAP_SIZE: u32 = 2048;
 const CASCADES: usize = 4;
-/// Half of each square's side. The shaders rely on these ratios. The last is a close-up, which only
-/// smooths the edges of the first one's shadows.
+/// Half of each cascade's side, in metres. The shaders rely on these ratios. The last is a
+/// close-up, which only smooths the edges of the first one's shadows.
 const REACHES: [f32; CASCADES] = [16.0, 64.0, 256.0, 4.0];
-/// How far the head may stray from a square's middle, as a share of its reach, before it is drawn
-/// again.
+/// How far the head may stray from a cascade's centre, as a share of its half extent, before it is
+/// drawn again.
 const STRAY: f32 = 0.25;
 /// Metres of depth to spare at both ends, so that a flat level has some.
 const DEPTH_MARGIN: f32 = 1.0;
-/// A level of detail may be a texel outside its box.
+/// The texels of margin round a dirty rectangle, since a LOD may be a texel outside its box.
 const PATCH_MARGIN: f32 = 3.0;
-/// When something moves out of the maps' range of depth, that grows by these metres more.
+/// When something moves out of the maps' range of depth, that range grows by these metres more.
 const ROOM_TO_MOVE: f32 = 5.0;
 
-/// Keeps a model off the edge of its square, where the shader turns to the next.
+/// Keeps a miniature off the edge of its cascade, where the shader turns to the next.
 const MODEL_MARGIN: f32 = 1.05;
 
+/// The orthographic view of one cascade.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Cascade {
     right: Vec3,
@@ -42,20 +43,21 @@ struct Cascade {
     sun: Vec3,
     centre: Vec2,
     reach: f32,
-    /// The least and the most that a caster lies towards the sun.
+    /// The depth range: the least and the most that a caster lies towards the sun.
     far: f32,
     near: f32,
 }
 
-fn texel(reach: f32) -> f32 {
-    2.0 * reach / SHADOW_MAP_SIZE as f32
+/// The side in metres of a texel, in a cascade of this half extent.
+fn texel(half_extent: f32) -> f32 {
+    2.0 * half_extent / SHADOW_MAP_SIZE as f32
 }
 
 impl Cascade {
-    fn around(head: Vec3, sun: Vec3, casters: Bounds, reach: f32) -> Self {
+    fn around(head: Vec3, sun: Vec3, casters: Bounds, half_extent: f32) -> Self {
         let (right, up) = sun.any_orthonormal_pair();
-        let centre =
-            (Vec2::new(right.dot(head), up.dot(head)) / texel(reach)).round() * texel(reach);
+        let centre = (Vec2::new(right.dot(head), up.dot(head)) / texel(half_extent)).round()
+            * texel(half_extent);
         let middle = sun.dot(casters.centre());
         let half = sun.abs().dot(casters.size() / 2.0) + DEPTH_MARGIN;
         Self {
@@ -63,13 +65,14 @@ impl Cascade {
             up,
             sun,
             centre,
-            reach,
+            reach: half_extent,
             far: middle - half,
             near: middle + half,
         }
     }
 
-    /// For positions that are relative to `origin`. As in the views, nearer is greater.
+    /// The projection, for positions that are relative to `origin`. It has reverse-Z, as the views
+    /// do.
     fn clip_from_world(&self, origin: Vec3) -> Mat4 {
         let row = |axis: Vec3, zero: f32, unit: f32| {
             axis.extend((axis.as_dvec3().dot(origin.as_dvec3()) - f64::from(zero)) as f32) / unit
@@ -83,32 +86,32 @@ impl Cascade {
         .transpose()
     }
 
-    /// The texels that a box covers, with a margin. `None` if it is off the square.
+    /// The texels that a box covers, with a margin. `None` if it is outside the cascade.
     fn patch_under(&self, CentredBox { centre, half }: CentredBox) -> Option<ShadowPatch> {
         let axes = [self.right, self.up];
         let middle =
             Vec2::from(axes.map(|axis| axis.dot(centre.into()))) - self.centre + self.reach;
-        let reach = Vec2::from(axes.map(|axis| axis.abs().dot(half.into())));
-        let whole = Vec2::splat(SHADOW_MAP_SIZE as f32);
+        let radius = Vec2::from(axes.map(|axis| axis.abs().dot(half.into())));
+        let map_size = Vec2::splat(SHADOW_MAP_SIZE as f32);
         let texels = |at: Vec2, margin: f32| {
             (at / texel(self.reach) + margin)
-                .clamp(Vec2::ZERO, whole)
+                .clamp(Vec2::ZERO, map_size)
                 .as_uvec2()
         };
-        let patch = ShadowPatch {
-            min: texels(middle - reach, -PATCH_MARGIN),
-            max: texels(middle + reach, PATCH_MARGIN),
+        let rect = ShadowPatch {
+            min: texels(middle - radius, -PATCH_MARGIN),
+            max: texels(middle + radius, PATCH_MARGIN),
         };
-        patch.min.cmplt(patch.max).all().then_some(patch)
+        rect.min.cmplt(rect.max).all().then_some(rect)
     }
 
-    fn viewer(&self, patch: ShadowPatch, settings: &RenderSettings) -> Viewer {
+    fn viewer(&self, rect: ShadowPatch, settings: &RenderSettings) -> Viewer {
         let middle = self.right * self.centre.x + self.up * self.centre.y;
         let corner = |texels: UVec2| {
             let at = texels.as_vec2() * texel(self.reach) - self.reach;
             middle + self.right * at.x + self.up * at.y
         };
-        let [low, high] = [patch.min, patch.max].map(corner);
+        let [low, high] = [rect.min, rect.max].map(corner);
         let mut frustums = ArrayVec::new();
         if settings.culling {
             frustums.push(Frustum::new([
@@ -133,30 +136,32 @@ impl Cascade {
     }
 }
 
-/// Where the maps lie, as the shaders need it.
+/// Where the cascades lie, as the shaders need it.
 pub struct ShadowPlacement {
     pub first_from_world: Mat4,
-    /// From the middle of each other map to that of the first, in the other one's clip space.
+    /// The offset from the centre of each other cascade to that of the first, in the other one's
+    /// clip space.
     pub shifts: [Vec2; CASCADES - 1],
     pub first_texel: f32,
 }
 
+/// The sun's cascaded shadow maps, which are cached between frames.
 pub struct Shadows {
     pub maps: Arc<DepthMaps>,
     cascades: [Option<Cascade>; CASCADES],
-    /// Of each, what no longer shows what is there.
+    /// For each cascade, the rectangle that is out of date.
     stale: [Option<ShadowPatch>; CASCADES],
-    /// Of all that has cast a shadow.
+    /// The bounds of all that has cast a shadow.
     casters: Bounds,
-    /// The part of the level that they are of, while that is a model.
+    /// The part of the level that the maps cover, while that is shown as a miniature.
     model: Option<Bounds>,
     sun: Vec3,
 }
 
 impl Shadows {
-    pub fn new(pass: &Pass) -> Result<Self> {
+    pub fn new(context: &Pass) -> Result<Self> {
         Ok(Self {
-            maps: DepthMaps::new(pass, "sun shadows", SHADOW_MAP_SIZE, CASCADES)?,
+            maps: DepthMaps::new(context, "sun shadows", SHADOW_MAP_SIZE, CASCADES)?,
             cascades: [None; CASCADES],
             stale: [None; CASCADES],
             casters: Bounds::EMPTY,
@@ -165,73 +170,73 @@ impl Shadows {
         })
     }
 
-    /// For a new level, of which no map has been drawn.
+    /// Discards all cascades, as for a new level, so that they are drawn anew round these casters.
     pub fn forget(&mut self, casters: Bounds) {
         self.cascades = [None; CASCADES];
         self.casters = casters;
     }
 
-    /// Something has come into this box, or has left it.
-    pub fn disturb(&mut self, place: CentredBox) {
-        let bounds = place.corners();
+    /// Marks as dirty the texels of a box that a caster has entered or left.
+    pub fn disturb(&mut self, changed: CentredBox) {
+        let bounds = changed.corners();
         if self.casters.union(bounds) != self.casters {
             self.forget(self.casters.union(bounds.grown(ROOM_TO_MOVE)));
         }
-        for (cascade, stale) in self.cascades.iter().zip(&mut self.stale) {
-            if let Some(patch) = cascade.and_then(|cascade| cascade.patch_under(place)) {
-                patch.add_to(stale);
+        for (cascade, dirty) in self.cascades.iter().zip(&mut self.stale) {
+            if let Some(rect) = cascade.and_then(|cascade| cascade.patch_under(changed)) {
+                rect.add_to(dirty);
             }
         }
     }
 
-    /// Moves the squares that the head has left. Adds what must be drawn.
+    /// Recentres the cascades that the head has left, and adds what must be drawn to `redraws`.
     ///
-    /// A `model` is all seen from about as far, so the first square holds the whole of it.
+    /// A `miniature` is all seen from about as far, so the first cascade holds the whole of it.
     pub fn follow(
         &mut self,
         head: Vec3,
         sun: Vec3,
-        model: Option<Bounds>,
+        miniature: Option<Bounds>,
         settings: &RenderSettings,
-        due: &mut Vec<Redraw>,
+        redraws: &mut Vec<Redraw>,
     ) {
-        if (model, sun) != (self.model, self.sun) {
-            self.model = model;
+        if (miniature, sun) != (self.model, self.sun) {
+            self.model = miniature;
             self.sun = sun;
             self.forget(self.casters);
         }
-        let whole = ShadowPatch::square(UVec2::ZERO, SHADOW_MAP_SIZE);
-        for (number, cascade) in self.cascades.iter_mut().enumerate() {
-            let wanted = match model {
-                Some(model) => {
-                    let widening = MODEL_MARGIN * REACHES[number] / REACHES[0];
+        let full_rect = ShadowPatch::square(UVec2::ZERO, SHADOW_MAP_SIZE);
+        for (index, cascade) in self.cascades.iter_mut().enumerate() {
+            let wanted = match miniature {
+                Some(miniature) => {
+                    let widening = MODEL_MARGIN * REACHES[index] / REACHES[0];
                     Cascade::around(
-                        model.centre(),
+                        miniature.centre(),
                         sun,
-                        model,
-                        widening * model.size().length() / 2.0,
+                        miniature,
+                        widening * miniature.size().length() / 2.0,
                     )
                 }
-                None => Cascade::around(head, sun, self.casters, REACHES[number]),
+                None => Cascade::around(head, sun, self.casters, REACHES[index]),
             };
-            let mut stale = self.stale[number].take();
+            let mut dirty = self.stale[index].take();
             cascade.take_if(|drawn| drawn.centre.distance(wanted.centre) >= STRAY * drawn.reach);
             if cascade.is_none() {
-                stale = Some(whole);
+                dirty = Some(full_rect);
             }
             let drawn = cascade.get_or_insert(wanted);
-            if let Some(patch) = stale
-                && (model.is_none() || number == 0)
+            if let Some(rect) = dirty
+                && (miniature.is_none() || index == 0)
             {
-                due.push(Redraw {
+                redraws.push(Redraw {
                     maps: self.maps.clone(),
-                    layer: number,
-                    viewport: whole,
-                    patch,
+                    layer: index,
+                    viewport: full_rect,
+                    patch: rect,
                     clip_from_world: drawn.clip_from_world(head),
                     viewer: Viewer {
-                        shown: model.map(CentredBox::of),
-                        ..drawn.viewer(patch, settings)
+                        shown: miniature.map(CentredBox::of),
+                        ..drawn.viewer(rect, settings)
                     },
                 });
             }

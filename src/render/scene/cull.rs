@@ -1,5 +1,5 @@
-//! Chooses what to draw, once for both eyes: which clusters can be seen, how fine, and in
-//! what order.
+//! Builds the draw list, once for both eyes: frustum and occlusion culling of clusters, LOD
+//! selection, instancing and sorting.
 
 use std::ops::Range;
 
@@ -26,19 +26,20 @@ struct Visible {
     is_trimmed: bool,
 }
 
+/// One instanced, indexed draw call.
 #[derive(Clone)]
 pub struct Draw {
     order: u64,
-    /// One of those drawn, which stands for the pipeline, material and mesh of all.
+    /// One of the drawables, which stands for the pipeline, material and mesh of all the instances.
     pub drawable: u32,
     pub indices: Range<u32>,
     pub instances: Range<u32>,
-    /// Some of them reach out of what is shown.
+    /// Whether any of the instances reaches out of the clip box.
     pub is_trimmed: bool,
 }
 
-/// A key that sorts opaque draws by pipeline and roughly from the front, and then blended ones from
-/// the back.
+/// A key that sorts opaque draws by pipeline and roughly front to back, and then blended ones back
+/// to front.
 fn draw_order(drawable: &Drawable, distance: f32) -> u64 {
     if drawable.alpha == Alpha::Blend {
         return 1 << 63 | u64::from(!distance.to_bits());
@@ -49,7 +50,7 @@ fn draw_order(drawable: &Drawable, distance: f32) -> u64 {
     u64::from(drawable.pipeline) << 48 | u64::from(band) << 32 | u64::from(drawable.material)
 }
 
-/// One frame's draws. Its lists keep their room from frame to frame.
+/// One frame's draws. Its lists keep their capacity from frame to frame.
 #[derive(Default)]
 pub struct DrawList {
     visible: Vec<Visible>,
@@ -68,7 +69,7 @@ impl DrawList {
     /// `draws`.
     pub fn gather(
         &mut self,
-        staged: Staged,
+        snapshot: Staged,
         viewer: &Viewer,
         occlusion: Option<&Occlusion>,
         origin: Vec3,
@@ -76,16 +77,16 @@ impl DrawList {
         self.visible.clear();
         let Staged {
             level, lods, poses, ..
-        } = staged;
-        let mut descent = Descent {
-            staged,
+        } = snapshot;
+        let mut visitor = Descent {
+            staged: snapshot,
             viewer,
             occlusion,
             visible: &mut self.visible,
         };
-        level.tree.descend(viewer.eye, &mut descent);
-        for &number in &level.moving {
-            descent.visit(number);
+        level.tree.descend(viewer.eye, &mut visitor);
+        for &drawable_index in &level.moving {
+            visitor.visit(drawable_index);
         }
         let drawable = |visible: &Visible| &level.drawables[visible.drawable as usize];
         self.visible.sort_unstable_by_key(|visible| {
@@ -132,17 +133,17 @@ impl DrawList {
         first_draw..self.draws.len()
     }
 
-    /// Makes one draw of the clusters of one object that follow one another in its indices.
+    /// Merges the draws of one object's clusters that are adjacent in the index buffer.
     fn join_neighbours(&mut self, first_draw: usize) {
         let mut end = first_draw;
         for next in first_draw..self.draws.len() {
             let draw = self.draws[next].clone();
-            let goes_on = |last: &&mut Draw| {
+            let is_adjacent = |last: &&mut Draw| {
                 (last.drawable, last.is_trimmed) == (draw.drawable, draw.is_trimmed)
                     && (last.instances.len(), draw.instances.len()) == (1, 1)
                     && last.indices.end == draw.indices.start
             };
-            if let Some(last) = self.draws[first_draw..end].last_mut().filter(goes_on) {
+            if let Some(last) = self.draws[first_draw..end].last_mut().filter(is_adjacent) {
                 last.indices.end = draw.indices.end;
             } else {
                 self.draws[end] = draw;
@@ -153,7 +154,7 @@ impl DrawList {
     }
 }
 
-/// The way down the tree of objects, and then down each one's tree of clusters.
+/// A traversal of the BVH of objects, and then of each object's cluster hierarchy.
 struct Descent<'a> {
     staged: Staged<'a>,
     viewer: &'a Viewer,
@@ -162,41 +163,53 @@ struct Descent<'a> {
 }
 
 impl BoughVisitor for Descent<'_> {
-    fn enters(&mut self, bough: &Bough) -> bool {
-        !self.is_too_small(bough.largest, bough.bounds) && self.sees(bough.bounds)
+    fn enters(&mut self, node: &Bough) -> bool {
+        !self.is_too_small(node.largest, node.bounds) && self.sees(node.bounds)
     }
 
-    fn visit(&mut self, number: u32) {
+    fn visit(&mut self, drawable_index: u32) {
         let Staged {
             level, lods, poses, ..
         } = self.staged;
-        let drawable = &level.drawables[number as usize];
+        let drawable = &level.drawables[drawable_index as usize];
         if (drawable.casts_shadow || !self.viewer.only_shadow_casters)
             && let Some(drawable) = poses.of(drawable)
             && self.sees(drawable.bounds)
         {
             let root = lods.roots[drawable.mesh as usize];
-            self.choose(number, &drawable, root, drawable.bounds);
+            self.choose(drawable_index, &drawable, root, drawable.bounds);
         }
     }
 }
 
 impl Descent<'_> {
     fn sees(&self, bounds: CentredBox) -> bool {
-        self.viewer.sees(bounds) && self.occlusion.is_none_or(|walls| !walls.hides(bounds))
+        self.viewer.sees(bounds)
+            && self
+                .occlusion
+                .is_none_or(|occlusion| !occlusion.hides(bounds))
     }
 
-    /// A whole object that is smaller than the error allowed is left out. A piece of one would
-    /// leave a hole.
-    fn is_too_small(&self, size: f32, place: CentredBox) -> bool {
-        size < self.viewer.tolerance.at(place.distance_to(self.viewer.eye))
+    /// Small-object culling: a whole object that is smaller than the LOD tolerance is left out. A
+    /// piece of one would leave a hole.
+    fn is_too_small(&self, size: f32, bounds: CentredBox) -> bool {
+        size < self
+            .viewer
+            .tolerance
+            .at(bounds.distance_to(self.viewer.eye))
     }
 
-    /// Takes the cluster if it is fine enough, and otherwise those of its children that can be
-    /// seen.
-    fn choose(&mut self, number: u32, drawable: &Drawable, index: u32, bounds: CentredBox) {
+    /// Selects the cluster if its error is within the tolerance, and otherwise descends to its
+    /// visible children.
+    fn choose(
+        &mut self,
+        drawable_index: u32,
+        drawable: &Drawable,
+        cluster_index: u32,
+        bounds: CentredBox,
+    ) {
         let (clusters, viewer) = (&self.staged.lods.clusters, self.viewer);
-        let cluster = &clusters[index as usize];
+        let cluster = &clusters[cluster_index as usize];
         let mut distance = bounds.distance_to(viewer.eye);
         let tolerance = viewer.tolerance.at(distance);
         if cluster.children[0].is_none() || cluster.error * drawable.scale <= tolerance {
@@ -207,25 +220,25 @@ impl Descent<'_> {
                 distance = viewer.eye.distance(bounds.centre);
             }
             self.visible.push(Visible {
-                cluster: index,
-                drawable: number,
+                cluster: cluster_index,
+                drawable: drawable_index,
                 distance,
                 is_trimmed: viewer.trims(bounds),
             });
             return;
         }
         if let [Some(finer), None] = cluster.children {
-            return self.choose(number, drawable, finer, bounds);
+            return self.choose(drawable_index, drawable, finer, bounds);
         }
         let transform = &drawable.world_from_mesh;
         for &child in cluster.children.iter().flatten() {
-            let part = &clusters[child as usize];
+            let child_cluster = &clusters[child as usize];
             let bounds = CentredBox {
-                centre: transform.transform_point3a(part.centre.into()),
-                half: transform.matrix3.abs() * Vec3A::from(part.half),
+                centre: transform.transform_point3a(child_cluster.centre.into()),
+                half: transform.matrix3.abs() * Vec3A::from(child_cluster.half),
             };
             if self.sees(bounds) {
-                self.choose(number, drawable, child, bounds);
+                self.choose(drawable_index, drawable, child, bounds);
             }
         }
     }

@@ -31,9 +31,9 @@ const VERTICES_AT_ONCE: usize = 1 << 17;
 #[repr(C)]
 struct LevelVertex {
     position: Vec3,
-    /// Zero where the mesh has none, which the shader then draws flat.
+    /// The normal, or zero where the mesh has none, which the shader then draws flat.
     normal: [i16; 4],
-    /// Zero where the mesh has none, for which the shader then derives one.
+    /// The tangent, or zero where the mesh has none, for which the shader then derives one.
     tangent: [i16; 4],
     uvs: [[f32; 2]; 2],
     colour: [u16; 4],
@@ -63,7 +63,7 @@ impl LevelVertex {
     }
 }
 
-/// Returns the buffer, and where in it each mesh starts.
+/// Returns the vertex buffer, and each mesh's first vertex in it.
 fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buffer, Vec<i32>)> {
     let mut starts = Vec::new();
     let mut count = 0;
@@ -74,26 +74,26 @@ fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buf
     let mut vertices = meshes.iter().flat_map(|mesh| {
         (0..mesh.geometry.positions.len()).map(|index| LevelVertex::of(mesh, index))
     });
-    let pieces = (0..count.div_ceil(VERTICES_AT_ONCE))
+    let chunks = (0..count.div_ceil(VERTICES_AT_ONCE))
         .map(|_| Vec::from_iter(vertices.by_ref().take(VERTICES_AT_ONCE)));
     let size = count * size_of::<LevelVertex>();
     let buffer = uploader.buffer_in_pieces(
         "vertices",
         vk::BufferUsageFlags::VERTEX_BUFFER,
         size,
-        pieces,
+        chunks,
     )?;
     Ok((buffer, starts))
 }
 
-/// An instance that is drawn.
+/// An instance of a mesh with one pipeline: the unit of culling.
 #[derive(Clone)]
 pub struct Drawable {
     pub bounds: CentredBox,
     pub world_from_mesh: Affine3A,
-    /// With its opacity, if it is a ghost.
+    /// The instance's colour, with the opacity in w if it is a fade copy.
     pub tint: Vec4,
-    /// The most that the transform stretches anything.
+    /// The largest scale of any of the transform's axes.
     pub scale: f32,
     pub mesh: u32,
     pub first_vertex: i32,
@@ -102,8 +102,11 @@ pub struct Drawable {
     pub alpha: Alpha,
     pub casts_shadow: bool,
     pub mover: Option<u32>,
-    /// The node of the door that it fades with. It then has a second drawable, its ghost.
+    /// The node of the door that the instance fades with. It then has a second, blended drawable:
+    /// its fade copy.
     pub door: Option<u32>,
+    /// Whether this is the blended copy, which is drawn instead of the original while its door
+    /// fades.
     pub is_ghost: bool,
 }
 
@@ -153,89 +156,95 @@ impl Lods {
 
 pub struct GpuLevel {
     pub(in crate::render) drawables: Vec<Drawable>,
-    /// Over those that stand still.
+    /// The BVH over the static drawables.
     pub(in crate::render) tree: BoxTree,
+    /// The drawables that belong to movers, which are culled one by one.
     pub(in crate::render) moving: Vec<u32>,
     pub(in crate::render) vertices: Buffer,
-    /// Each whole, and trimmed.
+    /// For each pipeline key, the plain pipeline and the one that clips.
     pub(in crate::render) pipelines: Vec<[Owned<vk::Pipeline>; 2]>,
     /// The drawables that cast a shadow, and may move or fade.
     pub(in crate::render) restless: Vec<u32>,
     pub(in crate::render) materials: GpuMaterials,
     pub fixtures: Fixtures,
-    /// Of all that casts a shadow.
+    /// The bounds of all that casts a shadow.
     pub(in crate::render) bounds: Bounds,
+    /// One cluster for each mesh, drawn until the LODs are built.
     whole: Lods,
     refined: OnceLock<Lods>,
-    /// What is drawn, until it has been refined.
+    /// The meshes that are drawn, kept until their LODs have been built.
     meshes: Mutex<Vec<Arc<Mesh>>>,
     pub(in crate::render) occluders: OnceLock<Occluders>,
-    /// Where it was last seen from.
+    /// The viewer's latest position, by which textures are streamed in nearest first.
     eye: Mutex<Vec3A>,
     pass: Arc<Pass>,
 }
 
 impl GpuLevel {
-    /// `texture_mb` is the setting `render.texture_mb`.
+    /// Uploads a level with whole meshes and preview textures. `texture_mb` is the setting
+    /// `render.texture_mb`.
     pub fn upload(
-        pass: &Arc<Pass>,
+        context: &Arc<Pass>,
         level: &Level,
         texture_mb: u32,
         progress: &Progress,
     ) -> Result<Arc<Self>> {
-        let mut uploader = Uploader::new(&pass.gpu, progress)?;
-        let fixtures = Fixtures::of(level);
+        let mut uploader = Uploader::new(&context.gpu, progress)?;
+        let lights = Fixtures::of(level);
         let palette = Palette::of(&level.materials);
-        let Props { meshes, all: props } = Props::of(level, &palette, &fixtures);
+        let Props {
+            meshes,
+            all: instances,
+        } = Props::of(level, &palette, &lights);
         let (vertices, first_vertices) = upload_vertices(&mut uploader, &meshes)?;
         let mut drawn = Vec::new();
-        for prop @ Prop { instance, .. } in &props {
-            let material = &palette.materials[prop.material as usize];
-            let kind = SurfaceKind::of(material, instance.mirrored());
-            drawn.push((prop, kind));
+        for render_instance @ Prop { instance, .. } in &instances {
+            let material = &palette.materials[render_instance.material as usize];
+            let key = SurfaceKind::of(material, instance.mirrored());
+            drawn.push((render_instance, key));
             if material.has_solid_parts {
-                drawn.push((prop, kind.solid_parts()));
+                drawn.push((render_instance, key.solid_parts()));
             }
             if fading_door_of(level, instance).is_some() {
-                drawn.push((prop, kind.ghost()));
+                drawn.push((render_instance, key.ghost()));
             }
         }
-        let kinds = Vec::from_iter(drawn.iter().map(|&(_, kind)| kind).collect::<BTreeSet<_>>());
+        let keys = Vec::from_iter(drawn.iter().map(|&(_, key)| key).collect::<BTreeSet<_>>());
         let mut drawables = Vec::with_capacity(drawn.len());
-        let mut restless = Vec::new();
-        let mut bounds = Bounds::EMPTY;
-        for (prop @ Prop { instance, .. }, kind) in drawn {
+        let mut dynamic_casters = Vec::new();
+        let mut caster_bounds = Bounds::EMPTY;
+        for (render_instance @ Prop { instance, .. }, key) in drawn {
             let mover = level.nodes[instance.node as usize].mover;
             let door = fading_door_of(level, instance);
-            let casts_shadow = prop.may_cast_a_shadow && kind.alpha != Alpha::Blend;
+            let casts_shadow = render_instance.may_cast_a_shadow && key.alpha != Alpha::Blend;
             if casts_shadow && mover.or(door).is_some() {
-                restless.push(drawables.len() as u32);
+                dynamic_casters.push(drawables.len() as u32);
             }
             drawables.push(Drawable {
                 mover,
                 door,
-                is_ghost: kind.ghost,
+                is_ghost: key.ghost,
                 bounds: CentredBox::of(instance.bounds),
                 world_from_mesh: instance.world_from_mesh,
                 tint: instance.tint.extend(1.0),
                 scale: Drawable::stretch_of(&instance.world_from_mesh),
                 mesh: instance.mesh,
                 first_vertex: first_vertices[instance.mesh as usize],
-                material: prop.material,
-                pipeline: kinds.partition_point(|earlier| *earlier < kind) as u8,
-                alpha: kind.alpha,
+                material: render_instance.material,
+                pipeline: keys.partition_point(|earlier| *earlier < key) as u8,
+                alpha: key.alpha,
                 casts_shadow,
             });
             if !instance.backdrop {
-                bounds = bounds.union(instance.bounds);
+                caster_bounds = caster_bounds.union(instance.bounds);
             }
         }
         let mut pipelines = Vec::new();
-        for kind in kinds {
+        for key in keys {
             progress.go_on()?;
             pipelines.push([
-                pass.surface_pipeline(kind, false)?,
-                pass.surface_pipeline(kind, true)?,
+                context.surface_pipeline(key, false)?,
+                context.surface_pipeline(key, true)?,
             ]);
         }
         let (still, moving): (Vec<u32>, _) =
@@ -246,23 +255,23 @@ impl GpuLevel {
             drawables,
             vertices,
             pipelines,
-            restless,
-            materials: GpuMaterials::upload(pass, &mut uploader, level, &palette, texture_mb)?,
-            fixtures,
-            bounds,
+            restless: dynamic_casters,
+            materials: GpuMaterials::upload(context, &mut uploader, level, &palette, texture_mb)?,
+            fixtures: lights,
+            bounds: caster_bounds,
             whole: Lods::upload(&mut uploader, Clusters::whole(&meshes))?,
             refined: OnceLock::new(),
             meshes: Mutex::new(meshes),
             occluders: OnceLock::new(),
             eye: Mutex::default(),
-            pass: pass.clone(),
+            pass: context.clone(),
         };
         log::debug!("uploaded {} objects", uploaded.drawables.len());
         Ok(Arc::new(uploaded))
     }
 
-    /// Finds what hides things, and builds the clusters and levels of detail. Frames can be drawn
-    /// meanwhile, and use them once they are there.
+    /// Finds the occluders, and builds the clusters and LODs. Frames can be drawn meanwhile, and
+    /// use them once they are there.
     pub fn refine(&self, level: &Level, progress: &Progress) -> Result<()> {
         let occluders = Occluders::of(level, progress)?;
         self.occluders.get_or_init(|| occluders);
@@ -273,14 +282,15 @@ impl GpuLevel {
         Ok(())
     }
 
-    /// Gives the textures all of their pixels, the nearest first. Frames can be drawn meanwhile.
+    /// Streams in the textures at full resolution, the nearest first. Frames can be drawn
+    /// meanwhile.
     pub fn sharpen(&self, progress: &Progress) -> Result<()> {
         let distances = |materials: usize| {
-            let eye = *self.eye.lock().unwrap_or_else(PoisonError::into_inner);
+            let viewer_position = *self.eye.lock().unwrap_or_else(PoisonError::into_inner);
             let mut distances = vec![f32::MAX; materials];
             for drawable in &self.drawables {
-                let least = &mut distances[drawable.material as usize];
-                *least = least.min(drawable.bounds.distance_to(eye));
+                let nearest = &mut distances[drawable.material as usize];
+                *nearest = nearest.min(drawable.bounds.distance_to(viewer_position));
             }
             distances
         };
@@ -288,11 +298,11 @@ impl GpuLevel {
         self.materials.sharpen(&self.pass, &mut uploader, distances)
     }
 
-    pub fn note_eye(&self, eye: Vec3) {
-        *self.eye.lock().unwrap_or_else(PoisonError::into_inner) = eye.into();
+    pub fn note_eye(&self, viewer_position: Vec3) {
+        *self.eye.lock().unwrap_or_else(PoisonError::into_inner) = viewer_position.into();
     }
 
-    /// That textures had to shrink.
+    /// The warning that textures had to shrink to fit the budget, if they did.
     pub fn warning(&self) -> Option<&str> {
         self.materials.warning.as_deref()
     }
@@ -301,8 +311,8 @@ impl GpuLevel {
         self.materials.bytes()
     }
 
-    pub fn is_for(&self, pass: &Arc<Pass>) -> bool {
-        Arc::ptr_eq(&self.pass, pass)
+    pub fn is_for(&self, context: &Arc<Pass>) -> bool {
+        Arc::ptr_eq(&self.pass, context)
     }
 
     pub(super) fn lods(&self, settings: &RenderSettings) -> &Lods {

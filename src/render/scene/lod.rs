@@ -1,8 +1,9 @@
-//! Cuts meshes into clusters that can be culled, and simplifies them into levels of detail.
+//! Builds a cluster LOD hierarchy: cuts meshes into clusters that can be culled, and simplifies
+//! them with meshoptimizer.
 //!
-//! Each mesh becomes a tree. Its leaves hold the mesh's own triangles, and every other cluster
-//! holds a simplified copy of its children. The borders between clusters never move, so any cut
-//! through the tree is free of cracks. Only the coarsest levels of a whole mesh may move its own
+//! Each mesh becomes a binary tree. Its leaves hold the mesh's own triangles, and every other
+//! cluster holds a simplified copy of its children. The borders between clusters are locked, so any
+//! cut through the tree is free of cracks. Only the coarsest LODs of a whole mesh may move its own
 //! open edges.
 
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use crate::progress::Progress;
 
 /// Smaller clusters cull more closely, and cost more draws.
 const LEAF_TRIANGLES: usize = 2048;
-/// A mesh this small costs less to draw than to choose a level for.
+/// A mesh of this few triangles costs less to draw than to choose a LOD for.
 const FEWEST_TRIANGLES: usize = 12;
 /// A mesh's own open edges may meet another mesh's, so an error that moves them counts this many
 /// times.
@@ -25,6 +26,7 @@ const OPEN_EDGE_CAUTION: f32 = 3.0;
 /// A normal, UV or colour beyond this is garbage, which would swamp the simplifier's sums.
 const WILDEST_ATTRIBUTE: f32 = 1e6;
 
+/// A node of a mesh's LOD hierarchy: an AABB in mesh space, and a range of the index buffer.
 #[derive(Clone, Copy)]
 pub struct Cluster {
     pub centre: Vec3,
@@ -36,14 +38,16 @@ pub struct Cluster {
     pub children: [Option<u32>; 2],
 }
 
+/// The LOD hierarchies of all of a level's meshes, with the indices that they share.
 #[derive(Default)]
 pub struct Clusters {
     pub all: Vec<Cluster>,
-    /// One for each mesh.
+    /// The root cluster of each mesh.
     pub roots: Vec<u32>,
     pub indices: Vec<u32>,
 }
 
+/// A cluster while its hierarchy is being built, which owns its indices and its children.
 struct Branch {
     indices: Vec<u32>,
     bounds: Bounds,
@@ -51,15 +55,16 @@ struct Branch {
     children: Vec<Branch>,
 }
 
+/// A cluster's indices, before they have their place in the index buffer.
 struct IndexList {
     cluster: u32,
-    /// Over the leaves.
+    /// The cluster's height above the leaves.
     height: u32,
     indices: Vec<u32>,
 }
 
 impl Clusters {
-    /// One cluster for each mesh, which is what is drawn until the trees are ready.
+    /// One cluster for each mesh, which is what is drawn until the hierarchies are ready.
     pub fn whole(meshes: &[Arc<Mesh>]) -> Self {
         let leaf = |mesh: &Arc<Mesh>| Branch {
             indices: mesh.geometry.triangles.as_flattened().to_vec(),
@@ -70,7 +75,7 @@ impl Clusters {
         Self::of(meshes.iter().map(leaf))
     }
 
-    /// Fails only if it is cancelled.
+    /// Builds every mesh's hierarchy. Fails only if it is cancelled.
     pub fn refined(meshes: &[Arc<Mesh>], progress: &Progress) -> Result<Self> {
         let trees: Vec<Branch> = meshes
             .par_iter()
@@ -86,7 +91,7 @@ impl Clusters {
             let mut lists = Vec::new();
             let (root, _) = clusters.add(tree, &mut lists);
             clusters.roots.push(root);
-            // Neighbours that are as fine follow one another, so that one draw can take many.
+            // Neighbours of the same LOD follow one another, so that one draw can take many.
             lists.sort_by_key(|list| list.height);
             for list in lists {
                 clusters.all[list.cluster as usize].first_index = clusters.indices.len() as u32;
@@ -96,33 +101,35 @@ impl Clusters {
         clusters
     }
 
-    /// Returns the cluster's number and its height, and leaves its indices in `lists`.
-    fn add(&mut self, branch: Branch, lists: &mut Vec<IndexList>) -> (u32, u32) {
+    /// Flattens a subtree. Returns its root cluster's index and height, and leaves its indices in
+    /// `lists`.
+    fn add(&mut self, node: Branch, lists: &mut Vec<IndexList>) -> (u32, u32) {
         let mut height = 0;
-        let mut children = branch.children.into_iter();
+        let mut children = node.children.into_iter();
         let children = std::array::from_fn(|_| {
-            let (child, below) = self.add(children.next()?, lists);
-            height = height.max(below + 1);
+            let (child, child_height) = self.add(children.next()?, lists);
+            height = height.max(child_height + 1);
             Some(child)
         });
         let cluster = self.all.len() as u32;
         self.all.push(Cluster {
-            centre: branch.bounds.centre(),
-            half: branch.bounds.size() / 2.0,
+            centre: node.bounds.centre(),
+            half: node.bounds.size() / 2.0,
             first_index: 0,
-            index_count: branch.indices.len() as u32,
-            error: branch.error,
+            index_count: node.indices.len() as u32,
+            error: node.error,
             children,
         });
         lists.push(IndexList {
             cluster,
             height,
-            indices: branch.indices,
+            indices: node.indices,
         });
         (cluster, height)
     }
 }
 
+/// Whether simplification may move the vertices on open edges.
 #[derive(Clone, Copy)]
 enum Border {
     Locked,
@@ -131,7 +138,7 @@ enum Border {
 
 struct Simplifier<'a> {
     mesh: &'a Mesh,
-    /// Normal, UV and colour.
+    /// Each vertex's normal, UV and colour.
     attributes: Vec<[f32; 8]>,
     progress: &'a Progress,
 }
@@ -161,27 +168,27 @@ impl<'a> Simplifier<'a> {
     }
 
     fn tree(&self) -> Branch {
-        let mut top = self.branch(&mut self.mesh.geometry.centroids());
-        while top.indices.len() > 3 * FEWEST_TRIANGLES {
-            let Some((indices, error)) = self.coarser_than(&top) else {
+        let mut root = self.branch(&mut self.mesh.geometry.centroids());
+        while root.indices.len() > 3 * FEWEST_TRIANGLES {
+            let Some((indices, error)) = self.coarser_than(&root) else {
                 break;
             };
-            top = Branch {
+            root = Branch {
                 indices,
-                bounds: top.bounds,
-                error: top.error.hypot(error),
-                children: vec![top],
+                bounds: root.bounds,
+                error: root.error.hypot(error),
+                children: vec![root],
             };
         }
-        top
+        root
     }
 
-    /// The next level of a whole mesh. Its open edges move only once nothing else can.
-    fn coarser_than(&self, top: &Branch) -> Option<(Vec<u32>, f32)> {
-        if let Some(simplified) = self.simplify(&top.indices, top.bounds, Border::Locked) {
+    /// The next LOD of a whole mesh. Its open edges move only once nothing else can.
+    fn coarser_than(&self, root: &Branch) -> Option<(Vec<u32>, f32)> {
+        if let Some(simplified) = self.simplify(&root.indices, root.bounds, Border::Locked) {
             return Some(simplified);
         }
-        let (indices, error) = self.simplify(&top.indices, top.bounds, Border::Free)?;
+        let (indices, error) = self.simplify(&root.indices, root.bounds, Border::Free)?;
         Some((indices, OPEN_EDGE_CAUTION * error))
     }
 
@@ -210,9 +217,9 @@ impl<'a> Simplifier<'a> {
         let (low, high) = split_in_half(triangles);
         let (low, high) = rayon::join(|| self.branch(low), || self.branch(high));
         let bounds = low.bounds.union(high.bounds);
-        let below = low.error.max(high.error);
+        let child_error = low.error.max(high.error);
         let mut simplified = None;
-        if below.is_finite() {
+        if child_error.is_finite() {
             simplified = self.simplify(
                 &[&low.indices[..], &high.indices].concat(),
                 bounds,
@@ -224,18 +231,19 @@ impl<'a> Simplifier<'a> {
         Branch {
             indices,
             bounds,
-            error: below.hypot(error),
+            error: child_error.hypot(error),
             children: vec![low, high],
         }
     }
 
-    /// About half of the triangles, and their error. `None` if that is out of reach.
+    /// Simplifies to about half of the triangles, and returns them with their error. `None` if too
+    /// few can be removed.
     #[cfg(feature = "decoders")]
     fn simplify(&self, indices: &[u32], bounds: Bounds, border: Border) -> Option<(Vec<u32>, f32)> {
         use meshopt::{SimplifyOptions as Options, ffi};
-        /// A scan's picture is in its vertex colours, so they count more than normals and UVs.
+        /// A scan's appearance is in its vertex colours, so they count more than normals and UVs.
         const WEIGHTS: [f32; 8] = [0.25, 0.25, 0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
-        /// A level that keeps more of the triangles is not worth its memory.
+        /// A LOD that keeps more of the triangles is not worth its memory.
         const MOST_KEPT_PERCENT: usize = 80;
         if self.progress.is_cancelled() || indices.is_empty() {
             return None;
@@ -250,10 +258,10 @@ impl<'a> Simplifier<'a> {
             | Options::ErrorAbsolute
             | Options::Permissive
             | Options::ErrorClamped;
-        let half_of_the_triangles = indices.len() / 6 * 3;
+        let target_index_count = indices.len() / 6 * 3;
         let mut simplified = vec![0; indices.len()];
         let mut error = 0.0;
-        // SAFETY: the output has room for all of the indices, which the loader checked against the
+        // SAFETY: the output has space for all of the indices, which the loader checked against the
         // positions, and there is one set of attributes for each position. The safe wrapper would
         // demand a lock for each vertex.
         let kept = unsafe {
@@ -269,7 +277,7 @@ impl<'a> Simplifier<'a> {
                 WEIGHTS.as_ptr(),
                 WEIGHTS.len(),
                 std::ptr::null(),
-                half_of_the_triangles,
+                target_index_count,
                 bounds.size().length(),
                 options.bits(),
                 &mut error,
@@ -286,11 +294,12 @@ impl<'a> Simplifier<'a> {
         Some((simplified, error))
     }
 
-    /// To the simplifier, a post that vanishes is an error of its thickness. But it must stay for
-    /// as long as its length can be seen, as it would if it were an object of its own.
+    /// The error of parts of a merged mesh that simplification removed. To the simplifier, a post
+    /// that vanishes is an error of its thickness. But it must stay for as long as its length can
+    /// be seen, as it would if it were an object of its own.
     #[cfg(feature = "decoders")]
     fn size_of_what_is_lost(&self, before: &[u32], after: &[u32]) -> f32 {
-        /// Parts that only get coarser keep more of their area than this.
+        /// Parts that only get coarser keep more than this share of their area.
         const INTACT: f32 = 0.95;
         let positions = &self.mesh.geometry.positions;
         let measure = |indices: &[u32]| {
@@ -362,12 +371,11 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut fewest = usize::MAX;
         for _ in 0..20 {
-            // Above the first split are levels of the whole mesh, which have no neighbours within
-            // it.
-            let lineage = std::iter::successors(Some(clusters.roots[0]), |&at| {
+            // Above the first split are LODs of the whole mesh, which have no neighbours within it.
+            let first_children = std::iter::successors(Some(clusters.roots[0]), |&at| {
                 clusters.all[at as usize].children[0]
             });
-            let first_split = lineage
+            let first_split = first_children
                 .into_iter()
                 .find(|&at| clusters.all[at as usize].children[1].is_some());
             let mut open = Vec::from_iter(first_split);

@@ -1,4 +1,5 @@
-//! A level's materials on the GPU: their numbers, textures and samplers.
+//! A level's materials on the GPU: their uniforms, textures, samplers and descriptor sets, and the
+//! streaming of textures.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -14,23 +15,26 @@ use crate::render::pass::Pass;
 use crate::render::textures::{Recipe, fit_into};
 use crate::render::vulkan::{Binding, Buffer, GpuImage, Owned, Sets, Uploader, sampler};
 
-/// A multiple of every device's alignment for uniforms.
+/// The bytes from one material's uniforms to the next: a multiple of every device's alignment for
+/// uniforms.
 const STRIDE: usize = 512;
 const _: () = assert!(size_of::<MaterialUniform>() <= STRIDE);
 /// Keeps a floor sharp at a grazing angle. More costs time, and a headset's lenses hide the gain.
 const MOST_ANISOTROPY: f32 = 8.0;
-/// Sharp textures are put on together, at most this often, since that makes all sets anew.
+/// Textures that have streamed in are bound together, at most this often, since that makes all
+/// descriptor sets anew.
 const DRESSING_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Where a texture's pixels come from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Pixels {
-    /// By the number of its recipe.
+    /// An image, by its index in the texture table.
     Image(usize),
+    /// A single RGBA pixel.
     One([u8; 4]),
 }
 
-/// One pixel, for a map that a material lacks or whose image is broken. A factor of 1 changes
+/// The 1x1 texture for a map that a material lacks or whose image is broken. A factor of 1 changes
 /// nothing, but it would make a broken map all metal, or all aglow.
 fn stand_in(material: &Material, map: Map) -> Pixels {
     let is_broken = material.texture(map).is_some();
@@ -42,8 +46,12 @@ fn stand_in(material: &Material, map: Map) -> Pixels {
     })
 }
 
-/// Always with mipmaps, whatever the file asks for: in a headset, a texture without them crawls.
-fn sampler_info(pass: &Pass, Sampler { wrap, blocky }: Sampler) -> vk::SamplerCreateInfo<'static> {
+/// A material's sampler. It always has mipmaps, whatever the file asks for: in a headset, a texture
+/// without them shimmers.
+fn sampler_info(
+    context: &Pass,
+    Sampler { wrap, blocky }: Sampler,
+) -> vk::SamplerCreateInfo<'static> {
     let [u, v] = wrap.map(|wrap| match wrap {
         Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
         Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
@@ -60,9 +68,10 @@ fn sampler_info(pass: &Pass, Sampler { wrap, blocky }: Sampler) -> vk::SamplerCr
         .max_lod(vk::LOD_CLAMP_NONE)
         .address_mode_u(u)
         .address_mode_v(v)
-        .anisotropy_enable(pass.gpu.can.anisotropy && !blocky)
+        .anisotropy_enable(context.gpu.can.anisotropy && !blocky)
         .max_anisotropy(
-            pass.gpu
+            context
+                .gpu
                 .can
                 .limits
                 .max_sampler_anisotropy
@@ -73,24 +82,24 @@ fn sampler_info(pass: &Pass, Sampler { wrap, blocky }: Sampler) -> vk::SamplerCr
 /// The texture and the sampler of each map.
 type Maps = [(Pixels, Option<Sampler>); Map::ALL.len()];
 
-/// The different combinations of maps that materials have, and the images in those.
+/// The distinct combinations of maps that materials have, and the textures in those.
 #[derive(Default)]
 struct Wardrobe {
     outfits: Vec<Maps>,
-    /// For each material.
+    /// For each material, its index in `texture_sets`.
     outfit_numbers: Vec<u32>,
     recipes: Vec<Recipe>,
-    /// For each of those, whether it cuts the shape of a shadow.
+    /// For each texture, whether it is an alpha mask, and so shapes shadows.
     is_a_mask: Vec<bool>,
 }
 
 impl Wardrobe {
-    fn of(pass: &Pass, level: &Level, palette: &Palette) -> Self {
-        let mut wardrobe = Self::default();
-        let mut recipe_numbers = HashMap::new();
-        let mut outfit_numbers = HashMap::new();
+    fn of(context: &Pass, level: &Level, palette: &Palette) -> Self {
+        let mut table = Self::default();
+        let mut texture_indices = HashMap::new();
+        let mut set_indices = HashMap::new();
         for material in &palette.materials {
-            let maps = Map::ALL.map(|map| {
+            let texture_set = Map::ALL.map(|map| {
                 let texture = material.texture(map);
                 let sampler = texture.map(|texture| texture.sampler);
                 let found = texture.and_then(|it| Some((it, level.images.get(it.image)?.clone()?)));
@@ -98,66 +107,69 @@ impl Wardrobe {
                     return (stand_in(material, map), sampler);
                 };
                 let is_srgb = material.holds_colours(map);
-                let number = *recipe_numbers
+                let index = *texture_indices
                     .entry((texture.image, is_srgb))
                     .or_insert_with(|| {
-                        wardrobe.recipes.push(Recipe {
+                        table.recipes.push(Recipe {
                             image,
                             is_srgb,
-                            may_be_compressed: pass.gpu.can.block_compression,
+                            may_be_compressed: context.gpu.can.block_compression,
                             dropped: 0,
                         });
-                        wardrobe.is_a_mask.push(false);
-                        wardrobe.recipes.len() - 1
+                        table.is_a_mask.push(false);
+                        table.recipes.len() - 1
                     });
                 // Each pixel of pixel art is seen large, and so would each error be.
-                wardrobe.recipes[number].may_be_compressed &= !texture.sampler.blocky;
-                wardrobe.is_a_mask[number] |= map == Map::Colour && material.alpha != Alpha::Opaque;
-                (Pixels::Image(number), sampler)
+                table.recipes[index].may_be_compressed &= !texture.sampler.blocky;
+                table.is_a_mask[index] |= map == Map::Colour && material.alpha != Alpha::Opaque;
+                (Pixels::Image(index), sampler)
             });
-            let number = *outfit_numbers.entry(maps).or_insert_with(|| {
-                wardrobe.outfits.push(maps);
-                wardrobe.outfits.len() as u32 - 1
+            let index = *set_indices.entry(texture_set).or_insert_with(|| {
+                table.outfits.push(texture_set);
+                table.outfits.len() as u32 - 1
             });
-            wardrobe.outfit_numbers.push(number);
+            table.outfit_numbers.push(index);
         }
-        wardrobe
+        table
     }
 }
 
+/// A texture that is on the GPU, as a preview or at full resolution.
 #[derive(Clone)]
 struct Worn {
     texture: Arc<GpuImage>,
     is_sharp: bool,
 }
 
-/// The textures as they are at one time. A frame holds the one that it draws with.
+/// The textures and descriptor sets at one stage of streaming. A frame holds the bindings that it
+/// draws with.
 #[derive(Default)]
 pub struct Dressing {
-    /// One for each outfit.
+    /// One descriptor set for each texture set.
     sets: Sets,
-    /// One for each recipe.
+    /// One for each texture of the table.
     worn: Vec<Worn>,
-    /// When this grows, shadows must be drawn again.
+    /// How many alpha masks are fully loaded. When this grows, shadows must be drawn again.
     pub sharp_masks: usize,
 }
 
 pub struct GpuMaterials {
-    /// The latest is the last. Earlier ones stay until no frame holds them, so that no frame has to
-    /// free one.
+    /// The versions of the bindings, with the latest last. Earlier ones stay until no frame holds
+    /// them, so that no frame has to free one.
     dressings: Mutex<Vec<Arc<Dressing>>>,
     wardrobe: Wardrobe,
     uniforms: Buffer,
     stand_ins: HashMap<[u8; 4], GpuImage>,
     samplers: HashMap<Option<Sampler>, Owned<vk::Sampler>>,
-    /// That textures had to shrink.
+    /// The warning that textures had to shrink to fit the budget, if they did.
     pub warning: Option<String>,
 }
 
 impl GpuMaterials {
-    /// With small textures, unless the GPU has the sharp ones already.
+    /// Uploads the materials with preview textures, unless the GPU has the full-resolution ones
+    /// already.
     pub fn upload(
-        pass: &Pass,
+        context: &Pass,
         uploader: &mut Uploader,
         level: &Level,
         palette: &Palette,
@@ -168,43 +180,43 @@ impl GpuMaterials {
             slot[..size_of::<MaterialUniform>()]
                 .copy_from_slice(bytemuck::bytes_of(&MaterialUniform::from(material)));
         }
-        let mut wardrobe = Wardrobe::of(pass, level, palette);
-        let mut stand_ins = HashMap::new();
+        let mut table = Wardrobe::of(context, level, palette);
+        let mut fallbacks = HashMap::new();
         let mut samplers = HashMap::new();
-        for &(pixels, wanted) in wardrobe.outfits.as_flattened() {
-            if let Pixels::One(pixel) = pixels
-                && let Entry::Vacant(new) = stand_ins.entry(pixel)
+        for &(source, wanted) in table.outfits.as_flattened() {
+            if let Pixels::One(pixel) = source
+                && let Entry::Vacant(new) = fallbacks.entry(pixel)
             {
                 let format = vk::Format::R8G8B8A8_UNORM;
                 new.insert(uploader.texture("stand-in", format, [1, 1], &pixel)?);
             }
             if let Entry::Vacant(new) = samplers.entry(wanted) {
-                let info = wanted.map(|wanted| sampler_info(pass, wanted));
+                let info = wanted.map(|wanted| sampler_info(context, wanted));
                 // SAFETY: `sampler_info` keeps to the device's limits, and frames in flight hold
                 // the level.
-                new.insert(unsafe { sampler(&pass.gpu, "material", info.unwrap_or_default()) }?);
+                new.insert(unsafe { sampler(&context.gpu, "material", info.unwrap_or_default()) }?);
             }
         }
         let materials = Self {
-            warning: fit_into(&mut wardrobe.recipes, texture_mb, &pass.gpu.can),
+            warning: fit_into(&mut table.recipes, texture_mb, &context.gpu.can),
             uniforms: uploader.buffer("materials", vk::BufferUsageFlags::UNIFORM_BUFFER, &bytes)?,
             dressings: Mutex::default(),
-            wardrobe,
-            stand_ins,
+            wardrobe: table,
+            stand_ins: fallbacks,
             samplers,
         };
-        let mut worn = Vec::new();
-        for recipe in &materials.wardrobe.recipes {
-            let known = pass.textures.find(recipe);
-            worn.push(Worn {
-                is_sharp: known.is_some() || !recipe.needs_the_original(),
-                texture: match known {
+        let mut resident = Vec::new();
+        for spec in &materials.wardrobe.recipes {
+            let cached = context.textures.find(spec);
+            resident.push(Worn {
+                is_sharp: cached.is_some() || !spec.needs_the_original(),
+                texture: match cached {
                     Some(texture) => texture,
-                    None => pass.textures.upload(uploader, &recipe.previewed())?,
+                    None => context.textures.upload(uploader, &spec.previewed())?,
                 },
             });
         }
-        materials.dress(pass, worn)?;
+        materials.dress(context, resident)?;
         Ok(materials)
     }
 
@@ -218,104 +230,111 @@ impl GpuMaterials {
         self.dressings().last().cloned().unwrap_or_default()
     }
 
-    fn dress(&self, pass: &Pass, worn: Vec<Worn>) -> Result<()> {
-        let bindings = |maps: &Maps| {
+    /// Makes descriptor sets for these textures, and publishes them as the current bindings.
+    fn dress(&self, context: &Pass, resident: Vec<Worn>) -> Result<()> {
+        let descriptors = |texture_set: &Maps| {
             let uniform = Binding::Buffer {
                 buffer: self.uniforms.handle.raw,
                 offset: 0,
                 size: size_of::<MaterialUniform>(),
             };
-            let textures = maps.map(|(pixels, _)| match pixels {
-                Pixels::Image(number) => Binding::Texture(worn[number].texture.view.raw),
+            let textures = texture_set.map(|(source, _)| match source {
+                Pixels::Image(index) => Binding::Texture(resident[index].texture.view.raw),
                 Pixels::One(pixel) => Binding::Texture(self.stand_ins[&pixel].view.raw),
             });
-            let samplers = maps.map(|(_, wanted)| Binding::Sampler(self.samplers[&wanted].raw));
+            let samplers =
+                texture_set.map(|(_, wanted)| Binding::Sampler(self.samplers[&wanted].raw));
             [&[uniform][..], &textures, &samplers].concat()
         };
-        let contents = Vec::from_iter(self.wardrobe.outfits.iter().map(bindings));
-        let masks = worn.iter().zip(&self.wardrobe.is_a_mask);
-        let dressing = Dressing {
-            // SAFETY: the bindings are in the layout's order. The dressing keeps the textures, and
-            // frames in flight hold the level, which keeps the rest.
-            sets: unsafe { pass.material_layout.sets(&contents) }?,
-            sharp_masks: masks.filter(|(worn, is)| worn.is_sharp && **is).count(),
-            worn,
+        let contents = Vec::from_iter(self.wardrobe.outfits.iter().map(descriptors));
+        let masks = resident.iter().zip(&self.wardrobe.is_a_mask);
+        let bindings = Dressing {
+            // SAFETY: the bindings are in the layout's order. The `MaterialBindings` keeps the
+            // textures, and frames in flight hold the level, which keeps the rest.
+            sets: unsafe { context.material_layout.sets(&contents) }?,
+            sharp_masks: masks
+                .filter(|(resident, is)| resident.is_sharp && **is)
+                .count(),
+            worn: resident,
         };
-        let mut dressings = self.dressings();
+        let mut versions = self.dressings();
         let is_unused = |old: &mut Arc<Dressing>| Arc::strong_count(old) == 1;
-        let unused = Vec::from_iter(dressings.extract_if(.., is_unused));
-        dressings.push(Arc::new(dressing));
+        let unused = Vec::from_iter(versions.extract_if(.., is_unused));
+        versions.push(Arc::new(bindings));
         // The frames need not wait while those are freed.
-        drop(dressings);
+        drop(versions);
         drop(unused);
         Ok(())
     }
 
-    /// A material's descriptor set, and the offset of its numbers.
-    pub fn binding(&self, dressing: &Dressing, material: u32) -> (vk::DescriptorSet, u32) {
-        let outfit = self.wardrobe.outfit_numbers[material as usize];
-        (dressing.sets.raw[outfit as usize], material * STRIDE as u32)
+    /// A material's descriptor set, and the dynamic offset of its uniforms.
+    pub fn binding(&self, bindings: &Dressing, material: u32) -> (vk::DescriptorSet, u32) {
+        let set_index = self.wardrobe.outfit_numbers[material as usize];
+        (
+            bindings.sets.raw[set_index as usize],
+            material * STRIDE as u32,
+        )
     }
 
-    /// Of the textures as they are now.
+    /// The bytes of the textures that are resident now.
     pub fn bytes(&self) -> u64 {
-        let dressing = self.dressing();
-        let bytes = |(recipe, worn): (&Recipe, &Worn)| match worn.is_sharp {
-            true => recipe.bytes(),
-            false => recipe.previewed().bytes(),
+        let bindings = self.dressing();
+        let bytes = |(spec, resident): (&Recipe, &Worn)| match resident.is_sharp {
+            true => spec.bytes(),
+            false => spec.previewed().bytes(),
         };
         self.wardrobe
             .recipes
             .iter()
-            .zip(&dressing.worn)
+            .zip(&bindings.worn)
             .map(bytes)
             .sum()
     }
 
-    /// Of the recipes that are `due`, the one whose materials are nearest.
-    fn nearest(&self, due: &[bool], distances: &[f32]) -> Option<usize> {
-        let outfits = self.wardrobe.outfit_numbers.iter().zip(distances);
-        let uses = outfits.flat_map(|(&outfit, &distance)| {
-            self.wardrobe.outfits[outfit as usize].map(|(pixels, _)| (pixels, distance))
+    /// Of the textures that are `pending`, the one whose materials are nearest.
+    fn nearest(&self, pending: &[bool], distances: &[f32]) -> Option<usize> {
+        let sets = self.wardrobe.outfit_numbers.iter().zip(distances);
+        let uses = sets.flat_map(|(&set_index, &distance)| {
+            self.wardrobe.outfits[set_index as usize].map(|(source, _)| (source, distance))
         });
-        let blurry = uses.filter_map(|(pixels, distance)| match pixels {
-            Pixels::Image(number) if due[number] => Some((number, distance)),
+        let candidates = uses.filter_map(|(source, distance)| match source {
+            Pixels::Image(index) if pending[index] => Some((index, distance)),
             _ => None,
         });
-        Some(blurry.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
+        Some(candidates.min_by(|a, b| a.1.total_cmp(&b.1))?.0)
     }
 
-    /// Gives every texture all of its pixels. `distances` says how far each material is from the
-    /// player at that moment. It goes on past a file that can't be read, and returns that error in
-    /// the end.
+    /// Streams in every texture at full resolution. `distances` says how far each material is from
+    /// the player at that moment. It goes on past a file that can't be read, and returns that error
+    /// in the end.
     pub fn sharpen(
         &self,
-        pass: &Pass,
+        context: &Pass,
         uploader: &mut Uploader,
         distances: impl Fn(usize) -> Vec<f32>,
     ) -> Result<()> {
-        let mut worn = self.dressing().worn.clone();
-        let mut due = Vec::from_iter(worn.iter().map(|worn| !worn.is_sharp));
+        let mut resident = self.dressing().worn.clone();
+        let mut pending = Vec::from_iter(resident.iter().map(|resident| !resident.is_sharp));
         let progress = uploader.progress;
-        progress.expect(due.iter().filter(|is_due| **is_due).count());
+        progress.expect(pending.iter().filter(|is_pending| **is_pending).count());
         let mut outcome = Ok(());
-        while due.contains(&true) {
+        while pending.contains(&true) {
             let began = Instant::now();
             let distances = distances(self.wardrobe.outfit_numbers.len());
-            while let Some(number) = self.nearest(&due, &distances) {
-                due[number] = false;
-                let recipe = &self.wardrobe.recipes[number];
-                match pass.textures.upload(uploader, recipe) {
+            while let Some(index) = self.nearest(&pending, &distances) {
+                pending[index] = false;
+                let spec = &self.wardrobe.recipes[index];
+                match context.textures.upload(uploader, spec) {
                     Ok(texture) => {
-                        log::debug!("texture {number} is sharp, as {:?}", recipe.format());
-                        worn[number] = Worn {
+                        log::debug!("texture {index} is sharp, as {:?}", spec.format());
+                        resident[index] = Worn {
                             texture,
                             is_sharp: true,
                         };
                     }
                     Err(error) => {
                         if error.kind() == ErrorKind::Machine {
-                            due.fill(false);
+                            pending.fill(false);
                         }
                         outcome = Err(error);
                     }
@@ -325,7 +344,7 @@ impl GpuMaterials {
                     break;
                 }
             }
-            self.dress(pass, worn.clone())?;
+            self.dress(context, resident.clone())?;
         }
         outcome
     }

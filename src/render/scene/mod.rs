@@ -1,4 +1,4 @@
-//! A level on the GPU, and the choice of what to draw of it.
+//! The GPU scene: a level's buffers, materials and LODs, and the culling that makes draws of them.
 
 mod cull;
 mod level;

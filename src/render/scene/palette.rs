@@ -1,5 +1,5 @@
-//! A level's materials as the shaders take them. Those that differ only in their name or their
-//! colour are one, since the colour goes with each instance or vertex.
+//! Deduplicates a level's materials, and packs their uniforms. Those that differ only in their name
+//! or their colour are one, since the colour goes with each instance or vertex.
 
 use std::collections::HashMap;
 
@@ -9,12 +9,12 @@ use glam::{Affine2, Vec3, Vec4};
 use crate::level::{Alpha, Map, Material, SOLID, TextureUse};
 use crate::render::pass::SurfaceKind;
 
-/// The values of `alpha_use` in the shader.
+/// The values of `alpha_mode` in the shader.
 const IGNORE_ALPHA: f32 = 0.0;
 const BLEND_BY_ALPHA: f32 = 1.0;
 const CUT_BY_ALPHA: f32 = 2.0;
 
-/// The uniform block of shaders/material.wgsl.
+/// Mirrors `Material` in shaders/material.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct MaterialUniform {
@@ -31,7 +31,7 @@ pub struct MaterialUniform {
     alpha_use: f32,
     unlit: f32,
     blends: f32,
-    /// In its x.
+    /// The intensity is in x, and the rest is padding.
     light_map_intensity: Vec4,
     uv_rows: [[Vec4; 2]; Map::ALL.len()],
 }
@@ -74,7 +74,7 @@ impl From<&Material> for MaterialUniform {
     }
 }
 
-/// The rows of a texture's transform, each with the number of its UV set.
+/// The rows of a texture's UV transform, each with the index of its UV set in w.
 fn uv_rows(texture: Option<TextureUse>) -> [Vec4; 2] {
     let transform = texture.map_or(Affine2::IDENTITY, |texture| texture.transform);
     let set = texture.map_or(0, |texture| texture.uv_set);
@@ -87,17 +87,19 @@ fn uv_rows(texture: Option<TextureUse>) -> [Vec4; 2] {
     })
 }
 
+/// A level's distinct materials.
 pub struct Palette {
-    /// All are white.
+    /// The distinct materials, all with a white base colour.
     pub materials: Vec<Material>,
+    /// For each of the level's materials, its index in `materials`.
     numbers: Vec<u32>,
 }
 
 impl Palette {
-    pub fn of(given: &[Material]) -> Self {
+    pub fn of(level_materials: &[Material]) -> Self {
         let mut materials = Vec::new();
         let mut known = HashMap::new();
-        let number = |material: &Material| {
+        let intern = |material: &Material| {
             let white = Material {
                 colour: Vec3::ONE.extend(material.colour.w),
                 ..material.clone()
@@ -115,11 +117,14 @@ impl Palette {
                 materials.len() as u32 - 1
             })
         };
-        let numbers = given.iter().map(number).collect();
-        Self { materials, numbers }
+        let indices = level_materials.iter().map(intern).collect();
+        Self {
+            materials,
+            numbers: indices,
+        }
     }
 
-    /// Where one of the level's materials is in it.
+    /// The index in the palette of one of the level's materials.
     pub fn number_of(&self, material: u32) -> u32 {
         self.numbers[material as usize]
     }

@@ -1,4 +1,4 @@
-//! Where a level's moving things are in one frame, and which of its doors are faded.
+//! The state of a level in one frame: its movers' transforms, and which of its doors are faded.
 
 use std::borrow::Cow;
 
@@ -9,15 +9,16 @@ use super::materials::Dressing;
 use crate::render::frustum::CentredBox;
 use crate::settings::RenderSettings;
 
+/// The movers' transforms and the doors' opacities in one frame.
 #[derive(Default)]
 pub struct Poses {
-    /// For each of the level's movers. One that is missing is at rest.
+    /// The transform of each of the level's movers. One that is missing is at rest.
     pub world_from_rest: Vec<Affine3A>,
-    /// The node and the opacity of each door that is not solid to look at.
+    /// The node and the opacity of each door that is not fully opaque.
     pub faded_doors: Vec<(u32, f32)>,
 }
 
-/// A level as one frame draws it: refined clusters and sharp textures may arrive at any moment, and
+/// A level as one frame draws it. LODs and full-resolution textures may arrive at any moment, and
 /// the frame must keep to one set.
 #[derive(Clone, Copy)]
 pub struct Staged<'a> {
@@ -30,28 +31,28 @@ pub struct Staged<'a> {
 impl<'a> Staged<'a> {
     pub fn new(
         level: &'a GpuLevel,
-        dressing: &'a Dressing,
+        bindings: &'a Dressing,
         poses: &'a Poses,
         settings: &RenderSettings,
     ) -> Self {
         Self {
             level,
             lods: level.lods(settings),
-            dressing,
+            dressing: bindings,
             poses,
         }
     }
 }
 
 impl Poses {
-    /// Keeps the room that its lists have.
+    /// Copies `other` without giving up the capacity of the lists.
     pub fn copy_from(&mut self, other: &Self) {
         self.world_from_rest.clone_from(&other.world_from_rest);
         self.faded_doors.clone_from(&other.faded_doors);
     }
 
-    /// The drawable as it is now. `None` for a door's ghost while that is solid, and for the door
-    /// itself while it is not.
+    /// The drawable as it is in this frame. `None` for a door's fade copy while the door is opaque,
+    /// and for the door itself while it is not.
     #[inline]
     pub(in crate::render) fn of<'a>(&self, drawable: &'a Drawable) -> Option<Cow<'a, Drawable>> {
         let mut posed = Cow::Borrowed(drawable);
