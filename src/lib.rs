@@ -62,6 +62,8 @@ mod cli;
 #[cfg(feature = "play")]
 mod files;
 #[cfg(feature = "play")]
+mod jobs;
+#[cfg(feature = "play")]
 mod light;
 #[cfg(feature = "play")]
 mod overlay;
@@ -75,6 +77,8 @@ mod record;
 mod render;
 #[cfg(feature = "play")]
 mod session;
+#[cfg(feature = "play")]
+mod streaming;
 #[cfg(feature = "play")]
 mod terminal;
 

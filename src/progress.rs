@@ -34,7 +34,11 @@ impl Progress {
     /// Blocks while the work is paused, and fails once it is cancelled, so that `?` ends it. Nobody
     /// waits for that error.
     pub fn go_on(&self) -> Result<()> {
-        while self.paused.load(Ordering::Relaxed) && !self.is_cancelled() {
+        // A thread of the pool never waits, since the work that this one is paused for needs it.
+        while self.paused.load(Ordering::Relaxed)
+            && !self.is_cancelled()
+            && rayon::current_thread_index().is_none()
+        {
             std::thread::sleep(NAP);
         }
         if self.is_cancelled() {

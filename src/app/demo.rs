@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::autopilot::Autopilot;
-use super::game::{Game, MenuRules};
+use super::game::Game;
 use crate::error::Result;
 use crate::player::Simulation;
 use crate::teleport::Judge;
@@ -41,7 +41,7 @@ impl Showing {
         let judge = Judge::with_rules(world, judge.rules().clone());
         let player = Simulation::with_settings(judge, settings, real.player().start());
         Self {
-            game: Game::new(player, MenuRules::default()),
+            game: Game::new(player),
             autopilot: Autopilot::default(),
             stuck_for: 0.0,
         }

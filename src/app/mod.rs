@@ -19,10 +19,8 @@ mod visitor;
 pub use autopilot::Autopilot;
 pub use choice::{Choice, Handling, Look};
 pub use demo::{Demo, DemoChange};
-pub use game::{Clicks, Game, GameEvent, MenuRules};
+pub use game::{Clicks, Game, GameEvent};
 pub use hints::Lesson;
-pub use menu::{
-    Arrow, Contents, Dial, MenuCell, MenuLayout, MenuPanel, Notches, Offers, Row, RowReading,
-};
+pub use menu::{Arrow, MenuCell, MenuPanel, Offers, Row, RowReading, layout as menu_layout};
 pub use overview::{Overview, Pin, Pointer};
 pub use tape::{Measurement, Tape};

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Arrow, Autopilot, Choice, Game, GameEvent, Lesson, MenuRules, Row};
+use super::{Arrow, Autopilot, Choice, Game, GameEvent, Lesson, Row};
 use crate::level::{Level, LoadOptions, Place};
 use crate::math::Pose;
 use crate::player::{Event, Input, Simulation};
@@ -14,10 +14,7 @@ const FRAME: f32 = 1.0 / 90.0;
 
 pub fn in_courtyard() -> Game {
     let world = World::new(&Level::built_in(&LoadOptions::default()).unwrap());
-    Game::new(
-        Simulation::new(world, Settings::default()).unwrap(),
-        MenuRules::default(),
-    )
+    Game::new(Simulation::new(world, Settings::default()).unwrap())
 }
 
 pub fn bare_floor() -> WorldBuilder {
@@ -38,15 +35,15 @@ pub struct Tester {
 }
 
 impl Tester {
-    pub fn new(settings: Settings, menu_config: MenuRules) -> Self {
-        Self::on(bare_floor().build(), settings, menu_config)
+    pub fn new(settings: Settings) -> Self {
+        Self::on(bare_floor().build(), settings)
     }
 
-    pub fn on(world: World, settings: Settings, menu_config: MenuRules) -> Self {
+    pub fn on(world: World, settings: Settings) -> Self {
         let player =
             Simulation::starting_at(Judge::new(world, settings).unwrap(), Place::default());
         let mut tester = Self {
-            game: Game::new(player, menu_config),
+            game: Game::new(player),
             input: Input::default(),
             events: Vec::new(),
             chosen: Vec::new(),
@@ -57,7 +54,7 @@ impl Tester {
     }
 
     pub fn plain() -> Self {
-        Self::new(Settings::default(), MenuRules::default())
+        Self::new(Settings::default())
     }
 
     /// Steps the game for this long with the current input.
@@ -119,7 +116,7 @@ impl Tester {
         let menu = self.game.menu().unwrap();
         let mut at = menu.cells[index].middle;
         if arrow == Arrow::Back {
-            at.x = menu.layout.back_arrow;
+            at.x = super::menu_layout::BACK_ARROW_X;
         }
         let hand = Pose::facing(
             Vec3::Y * 1.5,
@@ -153,7 +150,7 @@ impl Tester {
 fn a_visitors_turn_starts_with_their_first_move_and_ends_at_the_start() {
     let mut settings = Settings::default();
     settings.exhibit.turn = 3.0;
-    let mut tester = Tester::new(settings, MenuRules::default());
+    let mut tester = Tester::new(settings);
     tester.hold(10.0);
     tester.pull();
     tester.hold(2.5);
@@ -200,7 +197,7 @@ fn each_control_teaches_its_own_lesson_alone() {
 fn an_autopilot_that_is_sent_back_before_every_hop_gives_up() {
     let mut settings = Settings::default();
     settings.exhibit.turn = 1.0;
-    let mut game = Tester::new(settings, MenuRules::default()).game;
+    let mut game = Tester::new(settings).game;
     game.choose(&[Choice::Restart]);
     let mut autopilot = Autopilot::default();
     for _ in 0..2000 {
@@ -230,7 +227,7 @@ fn in_an_exhibition_the_next_wearer_gets_a_fresh_start() {
         let mut settings = Settings::default();
         settings.exhibit.idle = idle;
         settings.comfort.seated = true;
-        let mut tester = Tester::new(settings, MenuRules::default());
+        let mut tester = Tester::new(settings);
         tester.pull();
         tester.toggle_menu();
         tester.hold(20.0);

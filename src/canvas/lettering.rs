@@ -7,6 +7,8 @@ use image::imageops::{FilterType, resize};
 
 use super::font::{self, Font};
 use super::typesetter::Typesetter;
+use crate::jobs::Job;
+use crate::terminal::warn;
 
 /// A row of the atlas that holds one line of text.
 #[derive(Clone, Default)]
@@ -46,9 +48,9 @@ pub enum Lookup {
 #[derive(Default)]
 pub struct Lettering {
     strips: Vec<Strip>,
-    /// The channels to and from the worker, which starts with the first line that needs it, and
+    /// The worker, which starts with the first line that needs it, and
     /// ends when the cache is dropped.
-    typesetter: Option<(Sender<String>, Receiver<SetLine>)>,
+    typesetter: Option<Worker>,
     frame: u64,
     /// The strips that changed in this frame.
     pub fresh: Vec<FreshStrip>,
@@ -56,10 +58,17 @@ pub struct Lettering {
     pub is_patient: bool,
 }
 
-fn start_typesetter() -> (Sender<String>, Receiver<SetLine>) {
+/// The job that typesets, and the channels to and from it.
+struct Worker {
+    requests: Sender<String>,
+    lines: Receiver<SetLine>,
+    job: Job<()>,
+}
+
+fn start_typesetter() -> Worker {
     let (requests, queue) = channel::<String>();
     let (results, lines) = channel();
-    std::thread::spawn(move || {
+    let job = Job::service("typesetter", move |_| {
         let mut typesetter = Typesetter::new();
         for text in queue {
             let mut image = typesetter.line(&text, font::PIXELS_PER_LINE);
@@ -75,18 +84,26 @@ fn start_typesetter() -> (Sender<String>, Receiver<SetLine>) {
                 distances,
             });
         }
+        Ok(())
     });
-    (requests, lines)
+    Worker {
+        requests,
+        lines,
+        job: job.detached(),
+    }
 }
 
 impl Lettering {
     pub fn begin_frame(&mut self) {
         self.frame += 1;
         self.fresh.clear();
+        if let Some(Err(crash)) = self.typesetter.as_ref().map(|worker| worker.job.check()) {
+            warn(crash);
+        }
         while let Some(line) = self
             .typesetter
             .as_ref()
-            .and_then(|(_, lines)| lines.try_recv().ok())
+            .and_then(|worker| worker.lines.try_recv().ok())
         {
             self.take(line);
         }
@@ -115,7 +132,9 @@ impl Lettering {
             text: text.to_owned(),
             ..Strip::default()
         };
-        let (requests, lines) = self.typesetter.get_or_insert_with(start_typesetter);
+        let Worker {
+            requests, lines, ..
+        } = self.typesetter.get_or_insert_with(start_typesetter);
         requests.send(text.to_owned()).ok()?;
         if self.is_patient {
             let line = lines.recv().ok()?;

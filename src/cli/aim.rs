@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::level::FilePoint;
 use crate::record::Lines;
-use crate::session::{Setup, complaints};
+use crate::streaming::{Setup, markup_warnings};
 use crate::teleport::Verdict;
 use crate::terminal::{print_json, reader_has_gone, warn_of_all};
 use crate::world::World;
@@ -100,7 +100,7 @@ pub fn run(setup: &Setup) -> Result<()> {
     let level = setup.open_with_progress()?;
     let judge = setup.judge(&level);
     warn_of_all(level.warnings());
-    warn_of_all(&complaints(&judge));
+    warn_of_all(&markup_warnings(&judge));
     let mut lines = Lines::new(std::io::stdin().lock());
     while !reader_has_gone() {
         let next = read_throw(&mut lines).map_err(|error| error.at("standard input"))?;

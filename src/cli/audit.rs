@@ -8,7 +8,7 @@ use crate::audit::{AuditReport, Survey, map};
 use crate::error::Result;
 use crate::files::{self, Outputs};
 use crate::progress::Progress;
-use crate::session::{Floorless, Prepared};
+use crate::streaming::{IfFloorless, Prepared};
 use crate::terminal::{print, print_json, say, warn_of_all, with_progress};
 
 const CHECK_FAILED: u8 = 1;
@@ -50,7 +50,7 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
         start,
         warnings,
         ..
-    } = setup.prepare(setup.open_with_progress()?, Floorless::Leave);
+    } = setup.prepare(setup.open_with_progress()?, IfFloorless::Leave);
     warn_of_all(&warnings);
     let settings = &setup.settings.audit;
     let progress = Progress::default();

@@ -7,12 +7,13 @@ use serde::Serialize;
 use super::args::{Bench, Common};
 use super::options::Textures;
 use super::tour::FRAME;
-use crate::app::{Autopilot, Choice, Game, MenuRules};
+use crate::app::{Autopilot, Choice, Game};
 use crate::error::Result;
 use crate::files::{self, Outputs};
 use crate::math::Pose;
 use crate::player::Input;
-use crate::session::{Offscreen, Scene, SettledLight, on_spare_cores};
+use crate::session::{Offscreen, Scene};
+use crate::streaming::SettledLight;
 use crate::terminal::{print, print_json};
 
 /// The frames that are not timed. The first frames compile shaders in the driver and draw every
@@ -123,7 +124,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     setup.will_write(Outputs::named(&[("--shot", &bench.shot)]))?;
     let settings = Autopilot::settings_for(&setup.settings);
     let started = Instant::now();
-    let (level, mut game) = setup.load()?.into_game(&settings, MenuRules::default());
+    let (level, mut game) = setup.load()?.into_game(&settings);
     let load_ms = milliseconds(started);
     let mut offscreen = Offscreen::new(bench.size, true, settings.render.msaa)?;
     let gpu_level = offscreen.upload(&level, &settings.render)?;
@@ -131,7 +132,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let mut light = SettledLight::new(offscreen.gpu(), level.into(), sky, &settings.render)?;
     game.step(&Input::default(), FRAME)?;
     let started = Instant::now();
-    on_spare_cores(|| light.settle(game.head().position))?;
+    light.settle(game.head().position)?;
     let light_ms = milliseconds(started);
 
     let steps_per_frame = (STEPS_PER_HOP * settings.tour.hops / bench.frames).max(1);

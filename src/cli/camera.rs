@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::files;
 use crate::level::Level;
 use crate::light::SkyImage;
-use crate::session::{Offscreen, Scene, SettledLight, Setup};
+use crate::session::{Offscreen, Scene};
+use crate::streaming::{SettledLight, Setup};
 
 /// Renders and saves the last frame. It is created before the run, so that a missing GPU is
 /// reported at once.

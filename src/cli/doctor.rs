@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::platform::window::Display;
 use crate::platform::xr::{Entrance, Runtime};
 use crate::render::{Gpu, SystemVulkan};
-use crate::session::Setup;
+use crate::streaming::Setup;
 use crate::terminal::print;
 
 fn report(part: &str, finding: Result<&str, &Error>) -> Result<()> {

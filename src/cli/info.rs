@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::level::{FilePoint, Place};
-use crate::session::{Floorless, Prepared, Setup};
+use crate::streaming::{IfFloorless, Prepared, Setup};
 use crate::teleport::Anchor;
 use crate::terminal::{print, print_json};
 use crate::world::World;
@@ -129,7 +129,7 @@ impl<'a> Info<'a> {
 }
 
 pub fn run(setup: &Setup, json: bool) -> Result<()> {
-    let prepared = setup.prepare(setup.open_with_progress()?, Floorless::AddGround);
+    let prepared = setup.prepare(setup.open_with_progress()?, IfFloorless::AddGround);
     let info = Info::of(&prepared);
     if json {
         print_json(&info)

@@ -12,7 +12,8 @@ use crate::platform::window::Display;
 use crate::platform::{desktop, xr};
 use crate::record::JournalFiles;
 use crate::render::{Gpu, SystemVulkan};
-use crate::session::{Launch, Loading};
+use crate::session::Launch;
+use crate::streaming::PendingLoad;
 use crate::terminal::{catch_interrupts, say};
 
 fn mode_of(play: &Play) -> Result<Mode> {
@@ -58,6 +59,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         ("--record", &play.record),
         ("--shot", &play.shot.shot),
     ]))?;
+    setup.identifies_level = play.record.is_some();
     let files = JournalFiles {
         events: play.events.clone(),
         recording: play.record.clone(),
@@ -73,7 +75,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
     setup.take_chosen_scale();
     // The level loads while the devices start.
     let launch = Launch {
-        first: Loading::with_head_start(&setup)?,
+        first: PendingLoad::with_head_start(&setup)?,
         setup,
         files,
         demo: play.demo,

@@ -8,9 +8,9 @@ use crate::files::Outputs;
 use crate::level::LoadOptions;
 use crate::light::SkyImage;
 use crate::record::{FilePlace, Header};
-use crate::session::Setup;
 use crate::settings::Settings;
 use crate::settings::file::{self, SettingsFile};
+use crate::streaming::Setup;
 use crate::terminal::warn_of_all;
 
 /// Whether a command needs a level's images. Decoding them is most of a load.
@@ -83,7 +83,7 @@ impl Common {
             options,
             spawn,
             recorded_start: if keeps_start { header.start } else { None },
-            version: header.version,
+            identifies_level: false,
             settings,
             config,
             outputs: Outputs::default(),

@@ -9,49 +9,54 @@ use crate::app::{Game, GameEvent};
 use crate::error::Result;
 use crate::files::{LineFile, Outputs};
 use crate::record::{EventLog, Milestone, Script};
-use crate::terminal::{print, reader_has_gone, warn_of_all};
+use crate::terminal::{print, reader_has_gone, warn, warn_of_all};
 
 /// Standard output, and the file of `--events`.
-struct Audience {
+struct EventSink {
     copy: Option<LineFile>,
     /// Files are wanted, so the run goes on when nobody reads standard output any more.
     has_files: bool,
 }
 
-impl Audience {
-    fn tell(&mut self, line: &str) -> Result<()> {
+impl EventSink {
+    fn write(&mut self, line: &str) -> Result<()> {
         if let Some(copy) = &mut self.copy {
             copy.write(line)?;
         }
         print(line)
     }
 
-    fn has_left(&self) -> bool {
+    fn is_unread(&self) -> bool {
         !self.has_files && reader_has_gone()
     }
 }
 
-fn perform(
+fn play(
     script: &Script,
     replay: &Replay,
     game: &mut Game,
     log: &mut EventLog,
-    audience: &mut Audience,
+    sink: &mut EventSink,
 ) -> Result<()> {
-    for cue in &script.cues {
-        if !cue.set.is_empty() {
-            game.change_settings(&cue.set)?;
+    let mut migration = script.migration();
+    for step in &script.steps {
+        if let Some(warning) = script.level_change(step, log.seconds()) {
+            warn(warning);
         }
-        game.choose(&cue.chose);
-        for (input, dt) in cue.frames(replay.hz) {
+        if !step.set.is_empty() {
+            game.change_settings(&step.set)?;
+        }
+        game.choose(&step.chose);
+        for (input, dt) in step.frames(replay.hz) {
+            migration.apply(game, &input)?;
             game.step(&input, dt as f32)?;
             for line in log.advance(game, dt) {
-                audience.tell(&line)?;
+                sink.write(&line)?;
             }
             if replay.trace {
-                audience.tell(&log.frame(game))?;
+                sink.write(&log.frame(game))?;
             }
-            if game.events().contains(&GameEvent::Quit) || audience.has_left() {
+            if game.events().contains(&GameEvent::Quit) || sink.is_unread() {
                 return Ok(());
             }
         }
@@ -76,22 +81,30 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     setup.will_write(outputs)?;
     script.check_settings(&setup.settings)?;
     warn_of_all(&script.warnings);
-    let (level, mut game) = setup
-        .load()?
-        .into_game(&setup.settings, script.header.menu_rules());
+    setup.identifies_level = script.header.level.is_some();
+    let prepared = setup.load()?;
+    if let Some(warning) = prepared
+        .id
+        .as_ref()
+        .and_then(|id| script.level_mismatch(id))
+    {
+        warn(warning);
+    }
+    let (level, mut game) = prepared.into_game(&setup.settings);
+    game.clicks = script.header.clicks();
     let camera = Camera::for_shot(&replay.shot, &game)?;
 
     let copy = replay
         .events
         .as_deref()
         .map(|path| LineFile::create(path, None));
-    let mut audience = Audience {
+    let mut sink = EventSink {
         copy: copy.transpose()?,
         has_files: !setup.outputs.is_empty(),
     };
     let mut log = EventLog::default();
-    perform(&script, replay, &mut game, &mut log, &mut audience)?;
-    audience.tell(&log.milestone(Milestone::End, &game))?;
+    play(&script, replay, &mut game, &mut log, &mut sink)?;
+    sink.write(&log.milestone(Milestone::End, &game))?;
     if let Some(camera) = camera {
         camera.shoot(&setup, level, &game)?;
     }

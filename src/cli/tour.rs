@@ -4,11 +4,11 @@ use glam::Vec3;
 
 use super::args::Shot;
 use super::camera::Camera;
-use crate::app::{Autopilot, Game, MenuRules};
+use crate::app::{Autopilot, Game};
 use crate::error::Result;
 use crate::player::Event;
 use crate::record::{Journal, JournalFiles};
-use crate::session::{Prepared, Setup};
+use crate::streaming::{Prepared, Setup};
 use crate::terminal::{interrupted, print, reader_has_gone, say};
 use crate::world::World;
 
@@ -73,9 +73,10 @@ fn travel(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Result<()> {
 
 pub fn run(mut setup: Setup, prepared: Prepared, files: JournalFiles, shot: &Shot) -> Result<()> {
     setup.settings = Autopilot::settings_for(&setup.settings);
-    let (level, mut game) = prepared.into_game(&setup.settings, MenuRules::default());
+    let id = prepared.id.clone();
+    let (level, mut game) = prepared.into_game(&setup.settings);
     let camera = Camera::for_shot(shot, &game)?;
-    let mut journal = Journal::begin(files, setup.header(game.player()));
+    let mut journal = Journal::begin(files, setup.header(id, game.player()));
     let outcome = travel(&setup, &mut game, &mut journal);
     outcome.and(journal.close(&game))?;
     if let Some(camera) = camera {

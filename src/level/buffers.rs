@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::container::BinaryChunk;
 use super::document::{Document, Loose};
 use super::fault::broken;
+use super::file_access::FileRole;
 use super::leniency::listed;
 use super::limits;
 use super::records::FileView;
@@ -82,7 +83,9 @@ impl<'a> Buffers<'a> {
             .images
             .iter()
             .filter_map(|image| image["uri"].as_str());
-        let sizes = buffer_uris.chain(image_uris).map(|uri| sources.note(uri));
+        let sizes = buffer_uris
+            .map(|uri| sources.note(uri, FileRole::Buffer))
+            .chain(image_uris.map(|uri| sources.note(uri, FileRole::Image)));
         limits::FILE_BYTES.check(sizes.fold(0, u64::saturating_add), "buffers and images")?;
         let views = document.buffer_views.iter().enumerate();
         let compressed =
@@ -123,8 +126,10 @@ impl<'a> Buffers<'a> {
     ) -> Result<Unread<'_>> {
         let buffer = listed(&self.document.buffers, "buffers", index, location)?;
         let whole = match (&buffer.uri, &self.binary) {
-            (Some(uri), _) => Unread::whole(&self.stores[index], || self.sources.open(uri))
-                .map_err(|error| error.at(format!("buffers[{index}]")))?,
+            (Some(uri), _) => Unread::whole(&self.stores[index], || {
+                self.sources.open(uri, FileRole::Buffer)
+            })
+            .map_err(|error| error.at(format!("buffers[{index}]")))?,
             (None, Some(chunk)) if index == 0 => Unread {
                 store: chunk.store,
                 range: chunk.range.clone(),
@@ -177,7 +182,8 @@ impl<'a> Buffers<'a> {
             .view(index, "")
             .ok()
             .filter(|_| view.packing.is_none())?;
-        self.sources.range_in(buffer.uri.as_deref(), bytes.range)
+        self.sources
+            .range_in(buffer.uri.as_deref(), FileRole::Buffer, bytes.range)
     }
 
     /// Fails if a file has been written since it was opened.

@@ -24,7 +24,7 @@ use super::{
 use crate::error::{Error, Result, printable};
 use crate::progress::Progress;
 
-const COURTYARD: &[u8] = include_bytes!("../../assets/courtyard.glb");
+pub const COURTYARD: &[u8] = include_bytes!("../../assets/courtyard.glb");
 /// The limit on warnings, so that a fault in every node does not flood the terminal.
 const MOST_WARNINGS: usize = 100;
 

@@ -18,6 +18,7 @@ mod door_shape;
 mod doors;
 mod extensions;
 mod fault;
+mod file_access;
 mod hierarchy;
 mod hints;
 mod instances;
@@ -57,6 +58,7 @@ pub use options::{LoadOptions, Up};
 pub use {
     bitmap::{Bitmap, halved, linear_from_srgb},
     derived::{add_ground_plane, solids_of},
+    load::COURTYARD,
     material::{Map, SOLID, Sampler, TextureUse, Wrap},
     model::{Light, LightKind},
     origin::FilePoint,

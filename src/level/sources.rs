@@ -11,23 +11,27 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use super::fault::{EXPORT_AGAIN, unsupported, wrong};
-use super::store::{FileRange, Store, size_of_regular_file};
+use super::file_access::{self, FileRole};
+use super::store::{FileRange, Store, changed_meanwhile, size_of_regular_file};
 use super::{container, limits};
 use crate::error::{Error, Result, excerpt};
 
 /// These many characters of a URI are shown in a message.
-pub const LONGEST_SHOWN_URI: usize = 200;
+pub const MAX_SHOWN_URI_CHARS: usize = 200;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
+/// Resolves a level's URIs, and lists the files that they name.
 #[derive(Default)]
 pub struct Sources {
-    /// Both are `None` for a level that came from memory.
+    /// The level's own file. `None`, like `folder`, for a level that came from memory.
     main: Option<PathBuf>,
     folder: Option<PathBuf>,
+    /// The canonical paths of `folder` and, if the level is a link, of the folder that it leads to.
+    own_folders: Vec<PathBuf>,
     bytes_read: AtomicU64,
     paths: Mutex<Vec<PathBuf>>,
 }
@@ -38,8 +42,15 @@ impl Sources {
             Some(folder) if folder != Path::new("") => folder,
             _ => Path::new("."),
         };
+        let target = level.canonicalize().ok();
+        let target_folder = target.as_deref().and_then(Path::parent).map(Path::to_owned);
         Self {
             main: Some(level.to_owned()),
+            own_folders: folder
+                .canonicalize()
+                .into_iter()
+                .chain(target_folder)
+                .collect(),
             folder: Some(folder.to_owned()),
             ..Self::default()
         }
@@ -55,11 +66,13 @@ impl Sources {
     }
 
     /// Lists the file that a URI names as part of the level, read or not. Returns its size, or 0.
-    pub fn note(&self, uri: &str) -> u64 {
+    pub fn note(&self, uri: &str, role: FileRole) -> u64 {
         if is_data(uri) {
             return 0;
         }
-        let Ok(path) = self.locate(uri) else { return 0 };
+        let Ok(path) = self.locate(uri, role) else {
+            return 0;
+        };
         let size = path.metadata().map_or(0, |file| file.len());
         self.list(path);
         size
@@ -83,29 +96,37 @@ impl Sources {
         Store::open(path)
     }
 
-    /// In the file that a URI names, or without one in the level's own. `None` if that is no file.
-    pub fn range_in(&self, uri: Option<&str>, range: Range<u64>) -> Option<FileRange> {
+    /// A range of the file that a URI names, or without one of the level's own. `None` if that is no
+    /// file.
+    pub fn range_in(
+        &self,
+        uri: Option<&str>,
+        role: FileRole,
+        range: Range<u64>,
+    ) -> Option<FileRange> {
         let path = match uri {
             Some(uri) if is_data(uri) => return None,
-            Some(uri) => self.locate(uri).ok()?,
+            Some(uri) => self.locate(uri, role).ok()?,
             None => self.main.clone()?,
         };
         Some(FileRange { path, range })
     }
 
-    pub fn open(&self, uri: &str) -> Result<Store<'static>> {
+    pub fn open(&self, uri: &str, role: FileRole) -> Result<Store<'static>> {
         if is_data(uri) {
             return Ok(Store::Memory(read_data(uri)?.into()));
         }
         let read = || {
-            let store = self.open_file(&self.locate(uri)?)?;
+            let store = self.open_file(&self.locate(uri, role)?)?;
             container::check_is_no_pointer(&container::start_of(&store)?)?;
             Ok(store)
         };
-        read().map_err(|error: Error| error.at(format!("`{}`", excerpt(uri, LONGEST_SHOWN_URI))))
+        read().map_err(|error: Error| error.at(format!("`{}`", excerpt(uri, MAX_SHOWN_URI_CHARS))))
     }
 
-    fn locate(&self, uri: &str) -> Result<PathBuf> {
+    /// The first file that the URI may mean and that the level may read. If there is no such file at
+    /// all, it is the path as written, which can be watched until one appears.
+    fn locate(&self, uri: &str, role: FileRole) -> Result<PathBuf> {
         let Some(folder) = &self.folder else {
             return Err(unsupported(
                 "a level read from memory has no files beside it",
@@ -123,17 +144,52 @@ impl Sources {
                 "download the file and put it beside the level",
             ));
         }
-        let mut spellings = vec![decoded, &literal];
+        let name = decoded.rsplit('/').next().unwrap_or_default();
         // An absolute path from the author's machine usually means the file of that name beside the
         // level.
-        if decoded.starts_with('/') || decoded.get(1..3) == Some(":/") {
-            spellings.extend(decoded.rsplit('/').next());
+        let is_absolute = decoded.starts_with('/') || decoded.get(1..3) == Some(":/");
+        let beside = (is_absolute || role == FileRole::Image).then_some(name);
+        let as_spelt = [decoded, &literal].into_iter().chain(beside);
+        let texture_folders = std::iter::once(role)
+            .filter(|&role| role == FileRole::Image)
+            .flat_map(|_| texture_folders(folder));
+        let found = as_spelt
+            .filter_map(|path| find_any_case(folder, path))
+            .chain(texture_folders.filter_map(|folder| find_any_case(&folder, name)));
+        let mut refusal = None;
+        for path in found {
+            match self.check_access(&path, role) {
+                Ok(()) => return Ok(path),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
         }
-        let found = spellings
-            .into_iter()
-            .find_map(|path| find_any_case(folder, path));
-        Ok(found.unwrap_or_else(|| folder.join(decoded)))
+        refusal.map_or_else(|| Ok(folder.join(decoded)), Err)
     }
+
+    fn check_access(&self, path: &Path, role: FileRole) -> Result<()> {
+        // What is no regular file is refused as that, when it is opened.
+        if !path.is_file() {
+            return Ok(());
+        }
+        let file = path
+            .canonicalize()
+            .map_err(|source| Error::unreadable(path, source))?;
+        let check = |folder: &PathBuf| file_access::check(folder, &file, role);
+        let verdict = self.own_folders.iter().map(check).reduce(Result::or);
+        verdict.unwrap_or_else(|| Err(changed_meanwhile()))
+    }
+}
+
+/// The folders beside a level in which exporters and asset packs put its images.
+fn texture_folders(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let named_so = entries.filter(|entry| {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        name == "textures" || name.ends_with(".fbm")
+    });
+    let mut folders = Vec::from_iter(named_so.map(|entry| entry.path()));
+    folders.sort();
+    folders
 }
 
 fn without_file_scheme(uri: &str) -> &str {

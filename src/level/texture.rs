@@ -13,10 +13,11 @@ use super::bitmap::{Bitmap, halved, scattered};
 use super::codecs::{self, MOST_BYTES_PER_PIXEL};
 use super::document::Loose;
 use super::fault::{EXPORT_AGAIN, wrong};
+use super::file_access::FileRole;
 use super::limits;
 #[cfg(feature = "play")]
 use super::original::Original;
-use super::sources::LONGEST_SHOWN_URI;
+use super::sources::MAX_SHOWN_URI_CHARS;
 use super::store::ImageBytes;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
@@ -95,11 +96,11 @@ impl Located {
                 (unread.read()?, data.buffers.file_of_view(view))
             }
             (None, Some(uri)) => {
-                own_file = data.sources.open(uri)?;
+                own_file = data.sources.open(uri, FileRole::Image)?;
                 let whole = 0..own_file.len();
                 (
                     own_file.read(whole.clone())?,
-                    data.sources.range_in(Some(uri), whole),
+                    data.sources.range_in(Some(uri), FileRole::Image, whole),
                 )
             }
             (None, None) => return Err(wrong("has neither a uri nor a bufferView", EXPORT_AGAIN)),
@@ -205,7 +206,7 @@ pub fn decode_all(
 
 fn warning(data: &Data, index: usize, mut error: Error) -> String {
     if let Some(uri) = data.document.images[index]["uri"].as_str()
-        && uri.len() < LONGEST_SHOWN_URI
+        && uri.len() < MAX_SHOWN_URI_CHARS
         && !error.summary().contains(uri)
     {
         error = error.at(format!("`{uri}`"));

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3, Vec4};
 use super::card::{self, ACCENT, Align, PLATE};
 use super::chrome::Chrome;
 use super::hands;
-use crate::app::{Arrow, Game, MenuCell, MenuPanel, Row, RowReading};
+use crate::app::{Arrow, Game, MenuCell, MenuPanel, Row, RowReading, menu_layout};
 use crate::canvas::{Canvas, Layer, Sheet};
 
 const TEXT: f32 = 0.052;
@@ -52,7 +52,7 @@ impl Board<'_> {
 
     /// Draws a notice under the menu, which would hide it in its usual place.
     fn notice(&mut self, text: &str) {
-        let top = Vec2::NEG_Y * (self.menu.layout.half_size().y + 2.0 * BORDER);
+        let top = Vec2::NEG_Y * (menu_layout::HALF_SIZE.y + 2.0 * BORDER);
         let plane = Sheet {
             origin: self.sheet.point(top),
             right: self.sheet.right * HEADING,
@@ -94,7 +94,7 @@ impl Board<'_> {
     }
 
     fn value(&mut self, cell: &MenuCell, value: &str, hovered: Option<Arrow>) {
-        let [back, forward] = [self.menu.layout.back_arrow, cell.half.x - ARROW_INDENT];
+        let [back, forward] = [menu_layout::BACK_ARROW_X, cell.half.x - ARROW_INDENT];
         self.centred(
             cell.middle.with_x(back.midpoint(forward)),
             ACCENT.extend(1.0),
@@ -139,8 +139,7 @@ impl Board<'_> {
 
     /// Draws the scroll bar in the border, beside the rows.
     fn scroll_bar(&mut self, shown: [f32; 2]) {
-        let layout = self.menu.layout;
-        let top = layout.half_size() + Vec2::new(BORDER / 2.0, -layout.row_height);
+        let top = menu_layout::HALF_SIZE + Vec2::new(BORDER / 2.0, -menu_layout::ROW_HEIGHT);
         for (part, colour) in [([0.0, 1.0], BUTTON), (shown, ACCENT)] {
             let ends = part.map(|fraction| top.with_y(top.y * (1.0 - 2.0 * fraction)));
             self.canvas.stroke(
@@ -165,7 +164,7 @@ pub fn draw(canvas: &mut Canvas, game: &Game, ui: &Chrome) {
     };
     painter.patch(
         Vec2::ZERO,
-        menu.layout.half_size() + BORDER,
+        menu_layout::HALF_SIZE + BORDER,
         PLATE.with_w(OPACITY),
     );
     for cell in &menu.cells {

@@ -3,7 +3,7 @@
 
 mod aimer;
 mod button;
-mod care;
+
 mod catch_up;
 mod controls;
 mod doors;
@@ -24,4 +24,4 @@ pub use input::{Axis, Hand, Input, Space};
 pub use output::{Aim, Door, Event, Haptic, Output, Stance};
 pub use simulation::Simulation;
 #[cfg(feature = "play")]
-pub use {button::Button, care::Care, simulation::Attention};
+pub use {button::Button, simulation::Attention};

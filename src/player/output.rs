@@ -41,12 +41,6 @@ pub enum Event {
     Contact(Phase, Contact),
     /// A door began to open or to shut.
     Door(Door),
-    /// Never sent: the menu is the program's. It is here for hosts that still match on it.
-    Menu(bool),
-    /// Never sent, like [`Event::Menu`].
-    Setting(&'static str),
-    /// Never sent, like [`Event::Menu`].
-    Quit,
 }
 
 /// The state of a door, while `level.doors` is `open`.

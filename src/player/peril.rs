@@ -8,6 +8,11 @@ use crate::body::{Body, Walker};
 /// that slides along a gutter is not.
 const AT_REST: f32 = 0.3;
 const WEDGED_SECONDS: f32 = 1.5;
+/// After this long without ground, undo helps even with no teleport to take back.
+const MAX_STUMBLE_SECONDS: f32 = 0.5;
+/// A fall with nothing below is ended after about 8 m: enough to see what has happened, and over
+/// before it makes anyone ill.
+const MAX_FALL_SECONDS: f32 = 1.25;
 /// Ground that is farther down is a stray object, and a quarter of a minute away.
 const DEEPEST_FALL: f32 = 500.0;
 
@@ -41,13 +46,13 @@ impl Peril {
     }
 
     /// Whether the player may want help: wedged, or airborne for longer than a stumble.
-    pub fn is_adrift(&self, walker: &Walker, max_stumble_seconds: f32) -> bool {
-        self.airborne > max_stumble_seconds || walker.wedge.is_some()
+    pub fn is_adrift(&self, walker: &Walker) -> bool {
+        self.airborne > MAX_STUMBLE_SECONDS || walker.wedge.is_some()
     }
 
     /// Whether the player must be rescued: wedged for too long, or falling with nothing below.
-    pub fn is_hopeless(&self, body: &Body, walker: &Walker, max_fall_seconds: f32) -> bool {
-        let is_falling = walker.wedge.is_none() && self.airborne >= max_fall_seconds;
+    pub fn is_hopeless(&self, body: &Body, walker: &Walker) -> bool {
+        let is_falling = walker.wedge.is_none() && self.airborne >= MAX_FALL_SECONDS;
         self.rested_for >= WEDGED_SECONDS || is_falling && has_nothing_below(body, walker.feet)
     }
 }

@@ -3,7 +3,6 @@
 
 use glam::{Quat, Vec3};
 
-use super::care::Care;
 use super::catch_up::CatchUp;
 use super::eyes::EyeLevel;
 use super::head::HeadWatch;
@@ -45,7 +44,7 @@ pub struct Walk {
 /// height.
 pub struct Rig {
     pub walker: Walker,
-    pub care: Care,
+
     /// The height of the body that walks. It comes down with the eyes, and goes up as far as there
     /// is headroom.
     body_height: f32,
@@ -73,7 +72,7 @@ impl Rig {
     pub fn new(body: &Body, feet: Vec3, yaw: f32) -> Self {
         Self {
             walker: Walker::at(body, feet),
-            care: Care::FULL,
+
             body_height: body.height,
             origin: flat(feet),
             yaw,
@@ -242,11 +241,9 @@ impl Rig {
     }
 
     fn keep_eyes_clear(&mut self, body: &Body) {
-        if self.care.lowers_eyes {
-            let feet = self.walker.feet;
-            self.eyes
-                .keep_clear(body, feet, self.under_head() - feet, self.eye_height());
-        }
+        let feet = self.walker.feet;
+        self.eyes
+            .keep_clear(body, feet, self.under_head() - feet, self.eye_height());
     }
 
     /// Brings the body under the head after real steps.
@@ -264,10 +261,7 @@ impl Rig {
         }
         // A tall head can get under a ceiling before the eyes have been lowered for it, so its
         // motion is tested at the height of the body's own eyes.
-        let mut highest = f32::INFINITY;
-        if self.care.lowers_eyes {
-            highest = self.walker.feet.y + body.eye_height();
-        }
+        let highest = self.walker.feet.y + body.eye_height();
         let [from, to] = [before.last_clear, head].map(|point| point.with_y(point.y.min(highest)));
         // The body goes up to where the head went in, and waits. If it went on, it would slide
         // round a pillar that the head went through, and the head would count as clear.
@@ -277,7 +271,7 @@ impl Rig {
     }
 
     fn catch_up(&mut self, walking: &Body, wish: Vec3, dt: f32) {
-        if !self.care.catches_up || self.watch.in_wall || self.walker.ground.is_none() {
+        if self.watch.in_wall || self.walker.ground.is_none() {
             self.catch_up = CatchUp::default();
             return;
         }
@@ -306,17 +300,13 @@ impl Rig {
             .ease_steps(body, std::mem::take(&mut self.walker.stepped), dt);
         self.velocity = Quat::from_rotation_y(self.yaw) * self.pace
             + walked.normalize_or_zero() * walk.wish.length();
-        if self.care.lowers_eyes {
-            self.eyes
-                .anticipate(body, self.walker.feet, self.velocity, self.eye_height(), dt);
-        }
+        self.eyes
+            .anticipate(body, self.walker.feet, self.velocity, self.eye_height(), dt);
         self.keep_eyes_clear(body);
 
         let head = self.head().position;
         let has_moved = if self.watch.in_wall {
-            self.care.lowers_eyes
-                && self.eye_height() > body.eye_height() + EYE_ROUNDING
-                && !was_in_wall
+            self.eye_height() > body.eye_height() + EYE_ROUNDING && !was_in_wall
         } else {
             head != self.watch.last_clear
         };

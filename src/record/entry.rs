@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::StringDeserializer;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::level_id::LevelId;
 use crate::app::Choice;
 use crate::error::Error;
 use crate::math::Pose;
@@ -35,8 +36,8 @@ macro_rules! changes {
 }
 
 changes! {
-    /// The head or one hand.
-    Part {
+    /// The changes to the head or to one hand.
+    DeviceChanges {
         pos: Vec3,
         yaw: f32,
         pitch: f32,
@@ -45,9 +46,9 @@ changes! {
         trigger: f32,
         grip: f32,
         stick: Vec2,
-        stick_click: Switch,
-        undo: Switch,
-        menu: Switch,
+        stick_click: ButtonValue,
+        undo: ButtonValue,
+        menu: ButtonValue,
     }
 }
 
@@ -56,9 +57,9 @@ changes! {
         #[serde(rename = "for")]
         seconds: f64,
         dt: f64,
-        head: Part,
-        left: Part,
-        right: Part,
+        head: DeviceChanges,
+        left: DeviceChanges,
+        right: DeviceChanges,
         focused: bool,
         worn: bool,
         recentre: bool,
@@ -70,18 +71,20 @@ changes! {
         next_anchor: bool,
         set: Changes,
         chose: Vec<Choice>,
+        reloaded: LevelId,
+        opened: LevelId,
     }
 }
 
 /// A button, which people write as true or as 1.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected true or false")]
-pub enum Switch {
+pub enum ButtonValue {
     Flag(bool),
     Number(f32),
 }
 
-impl Switch {
+impl ButtonValue {
     pub fn is_on(self) -> bool {
         matches!(self, Self::Flag(true) | Self::Number(0.5..))
     }
@@ -109,7 +112,7 @@ fn changed<T: PartialEq>(before: T, now: T) -> Option<T> {
     if before == now { None } else { Some(now) }
 }
 
-impl Part {
+impl DeviceChanges {
     fn between_poses(before: Option<Pose>, now: Option<Pose>) -> Self {
         let position = |pose: Option<Pose>| Some(pose?.position);
         let rotation = |pose: Option<Pose>| Some(pose?.rotation.to_array());
@@ -122,7 +125,7 @@ impl Part {
     }
 
     fn between_hands(before: &Hand, now: &Hand) -> Self {
-        let switch = |before, now| changed(before, now).map(Switch::Flag);
+        let switch = |before, now| changed(before, now).map(ButtonValue::Flag);
         Self {
             trigger: changed(before.trigger, now.trigger),
             grip: changed(before.grip, now.grip),
@@ -138,13 +141,13 @@ impl Part {
 impl Entry {
     /// The line that turns `before` into `now` for one frame. Every number in them must be finite.
     pub fn between(before: &Input, now: &Input, dt: f32, set: Changes, chose: &[Choice]) -> Self {
-        let unless_empty = |part| changed(Part::default(), part);
+        let unless_empty = |part| changed(DeviceChanges::default(), part);
         Self {
             seconds: None,
             dt: Some(dt.into()),
-            head: unless_empty(Part::between_poses(before.head, now.head)),
-            left: unless_empty(Part::between_hands(&before.left, &now.left)),
-            right: unless_empty(Part::between_hands(&before.right, &now.right)),
+            head: unless_empty(DeviceChanges::between_poses(before.head, now.head)),
+            left: unless_empty(DeviceChanges::between_hands(&before.left, &now.left)),
+            right: unless_empty(DeviceChanges::between_hands(&before.right, &now.right)),
             focused: changed(before.focused, now.focused),
             worn: changed(before.worn, now.worn),
             recentre: changed(false, now.recentre),
@@ -157,6 +160,8 @@ impl Entry {
             next_anchor: changed(false, now.next_anchor),
             set: changed(Changes::default(), set),
             chose: changed(Vec::new(), chose.to_vec()),
+            reloaded: None,
+            opened: None,
         }
     }
 }

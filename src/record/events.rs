@@ -23,13 +23,13 @@ pub enum Milestone {
 }
 
 #[derive(Serialize)]
-struct Whereabouts {
+struct StanceJson {
     feet: FilePoint,
     head: FilePoint,
     yaw: f32,
 }
 
-impl Whereabouts {
+impl StanceJson {
     fn of(Stance { feet, head, yaw }: Stance, game: &Game) -> Self {
         let world = game.world();
         Self {
@@ -42,14 +42,14 @@ impl Whereabouts {
 
 /// For the file's own coordinates. It is in f64, since they may be thousands of kilometres.
 #[derive(Serialize)]
-struct ModelPlace {
+struct MiniatureJson {
     scale: f64,
     origin: DVec3,
     yaw: f64,
     cut: f64,
 }
 
-impl ModelPlace {
+impl MiniatureJson {
     fn of(Overview { model, cut, .. }: &Overview, world_origin: DVec3) -> Self {
         let [scale, yaw] = [model.scale, model.yaw].map(f64::from);
         Self {
@@ -64,16 +64,16 @@ impl ModelPlace {
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-enum Happening<'a> {
-    Spawn(Whereabouts),
-    Teleport(Whereabouts),
-    Turn(Whereabouts),
-    Undo(Whereabouts),
-    Rescue(Whereabouts),
-    Reload(Whereabouts),
-    DemoStart(Whereabouts),
-    DemoEnd(Whereabouts),
-    End(Whereabouts),
+enum EventJson<'a> {
+    Spawn(StanceJson),
+    Teleport(StanceJson),
+    Turn(StanceJson),
+    Undo(StanceJson),
+    Rescue(StanceJson),
+    Reload(StanceJson),
+    DemoStart(StanceJson),
+    DemoEnd(StanceJson),
+    End(StanceJson),
     Refused {
         reason: &'a str,
     },
@@ -95,7 +95,7 @@ enum Happening<'a> {
     Overview {
         open: bool,
         #[serde(flatten)]
-        model: Option<ModelPlace>,
+        model: Option<MiniatureJson>,
     },
     Measure {
         from: FilePoint,
@@ -107,7 +107,7 @@ enum Happening<'a> {
     Quit,
     Frame {
         #[serde(flatten)]
-        whereabouts: Whereabouts,
+        stance: StanceJson,
         landing: Option<FilePoint>,
         fade: f32,
         grounded: bool,
@@ -121,9 +121,9 @@ enum Happening<'a> {
     },
 }
 
-impl<'a> Happening<'a> {
+impl<'a> EventJson<'a> {
     fn of(event: GameEvent, game: &'a Game) -> Self {
-        let at = |stance| Whereabouts::of(stance, game);
+        let at = |stance| StanceJson::of(stance, game);
         match event {
             GameEvent::Player(Event::Spawn(stance)) => Self::Spawn(at(stance)),
             GameEvent::Player(Event::Teleport(stance)) => Self::Teleport(at(stance)),
@@ -145,17 +145,17 @@ impl<'a> Happening<'a> {
                 node: game.world().node_name(door.node),
                 open: door.open,
             },
-            GameEvent::Menu { open } | GameEvent::Player(Event::Menu(open)) => Self::Menu { open },
-            GameEvent::Setting(key) | GameEvent::Player(Event::Setting(key)) => Self::Setting {
+            GameEvent::Menu { open } => Self::Menu { open },
+            GameEvent::Setting(key) => Self::Setting {
                 key,
                 value: game.settings().value(key),
             },
-            GameEvent::Quit | GameEvent::Player(Event::Quit) => Self::Quit,
+            GameEvent::Quit => Self::Quit,
             GameEvent::Overview => Self::Overview {
                 open: game.overview().is_some(),
                 model: game
                     .overview()
-                    .map(|overview| ModelPlace::of(overview, game.world().origin())),
+                    .map(|overview| MiniatureJson::of(overview, game.world().origin())),
             },
             GameEvent::Measure(Measurement {
                 from,
@@ -176,10 +176,10 @@ impl<'a> Happening<'a> {
 }
 
 #[derive(Serialize)]
-struct Timed<'a> {
+struct TimedEvent<'a> {
     t: f64,
     #[serde(flatten)]
-    happening: Happening<'a>,
+    event: EventJson<'a>,
 }
 
 /// Keeps the time, which is that at the end of an event's frame.
@@ -189,10 +189,13 @@ pub struct EventLog {
 }
 
 impl EventLog {
-    fn line(&self, happening: Happening) -> String {
-        json(&Timed {
+    pub fn seconds(&self) -> f64 {
+        self.t
+    }
+    fn line(&self, event: EventJson) -> String {
+        json(&TimedEvent {
             t: (self.t * TICKS_PER_SECOND).round() / TICKS_PER_SECOND,
-            happening,
+            event,
         })
     }
 
@@ -201,7 +204,7 @@ impl EventLog {
         self.t += dt;
         game.events()
             .iter()
-            .map(|&event| self.line(Happening::of(event, game)))
+            .map(|&event| self.line(EventJson::of(event, game)))
             .collect()
     }
 
@@ -216,8 +219,8 @@ impl EventLog {
             arrival = pointer.outcome.ok();
             refusal = pointer.outcome.err();
         }
-        self.line(Happening::Frame {
-            whereabouts: Whereabouts::of(output.stance, game),
+        self.line(EventJson::Frame {
+            stance: StanceJson::of(output.stance, game),
             landing: arrival.map(|place| game.world().in_file(place.feet)),
             fade: game.fade(),
             grounded: output.grounded,
@@ -232,12 +235,12 @@ impl EventLog {
     }
 
     pub fn milestone(&self, milestone: Milestone, game: &Game) -> String {
-        let happening = match milestone {
-            Milestone::Reload => Happening::Reload,
-            Milestone::DemoStart => Happening::DemoStart,
-            Milestone::DemoEnd => Happening::DemoEnd,
-            Milestone::End => Happening::End,
+        let event = match milestone {
+            Milestone::Reload => EventJson::Reload,
+            Milestone::DemoStart => EventJson::DemoStart,
+            Milestone::DemoEnd => EventJson::DemoEnd,
+            Milestone::End => EventJson::End,
         };
-        self.line(happening(Whereabouts::of(game.output().stance, game)))
+        self.line(event(StanceJson::of(game.output().stance, game)))
     }
 }

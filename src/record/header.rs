@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::entry::{AnyCase, EXAMPLE, needs_version_2};
+use super::level_id::LevelId;
 use super::lines::Line;
 use super::version_1;
-use crate::app::{Clicks, MenuLayout, MenuRules};
+use crate::app::Clicks;
 use crate::error::{Error, Result};
-use crate::level::{Level, LoadOptions, Place, Up};
-use crate::player::Care;
+use crate::level::{LoadOptions, Place, Up};
 use crate::settings::{Changes, Settings};
 
 /// x, y and z in the file's coordinates, and the yaw in degrees. They are f64 for map coordinates,
@@ -32,49 +32,23 @@ impl FilePlace {
         self.0.iter().all(|&number| (number as f32).is_finite())
     }
 
-    /// As a start that was recorded, in a world with this origin.
-    pub fn exactly_in(self, origin: DVec3) -> Place {
+    /// The place in a world whose origin is at `origin` in the file.
+    pub fn in_world(self, origin: DVec3) -> Place {
         let degrees = self.0[3];
         Place::new(
             (self.point() - origin).as_vec3(),
             (degrees % 360.0).to_radians() as f32,
         )
     }
-
-    /// As a spawn that was typed. Its yaw is rounded as recordings of version 1 had it.
-    pub fn as_typed_in(self, origin: DVec3) -> Place {
-        let degrees = self.0[3] as f32;
-        Place::new(self.exactly_in(origin).feet, (degrees % 360.0).to_radians())
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "u32")]
-pub enum Version {
+pub(super) enum Version {
     One = 1,
-    /// Also holds the start that was used, and what each click in the menu did.
+    /// Version 2 also holds the start that was used, and what each click in the menu did.
     #[default]
     Two = 2,
-}
-
-impl Version {
-    pub fn care(self) -> Care {
-        match self {
-            Self::One => version_1::CARE,
-            Self::Two => Care::FULL,
-        }
-    }
-
-    /// Makes a level what it was to scripts of this version.
-    pub fn adapt(self, level: &mut Level, is_built_in: bool) {
-        if self != Self::One {
-            return;
-        }
-        version_1::trim(level);
-        if is_built_in {
-            version_1::trim_built_in(level);
-        }
-    }
 }
 
 impl From<Version> for u32 {
@@ -100,11 +74,13 @@ enum UpAxis {
     Z,
 }
 
-/// The default is that of a script without a header.
+/// A script's first line. The default is what a script without one has.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Header {
-    pub version: Version,
+    pub(super) version: Version,
+    /// The level that a recording was made in.
+    pub level: Option<LevelId>,
     settings: Changes,
     pub marks: Vec<(String, String)>,
     pub scale: Option<f32>,
@@ -116,9 +92,10 @@ pub struct Header {
 }
 
 impl Header {
-    /// It holds every setting and the start, so that a later change of a default, or of how a start
-    /// is chosen, can't change what the recording does.
+    /// A recording's header holds every setting and the start, so that a later change of a default, or
+    /// of how a start is chosen, can't change what the recording does.
     pub fn for_recording(
+        level: Option<LevelId>,
         settings: &Settings,
         options: &LoadOptions,
         spawn: Option<FilePlace>,
@@ -127,6 +104,7 @@ impl Header {
     ) -> Self {
         Self {
             version: Version::Two,
+            level,
             settings: Changes::all(settings),
             marks: options.marks.clone(),
             scale: Some(options.scale),
@@ -141,7 +119,7 @@ impl Header {
         }
     }
 
-    /// `None` if the line is no header.
+    /// Reads a header, or gives `None` if the line is none.
     pub(super) fn read(line: &Line) -> Result<Option<Self>> {
         let fields: Map<String, Value> = line.parse(EXAMPLE)?;
         let Some(version) = fields.get("version") else {
@@ -162,11 +140,14 @@ impl Header {
 
     fn check(&self) -> Result<()> {
         if self.version == Version::One {
-            if self.start.is_some() {
-                return Err(needs_version_2("start"));
-            }
-            if self.clicks.is_some() {
-                return Err(needs_version_2("clicks"));
+            for (field, is_used) in [
+                ("level", self.level.is_some()),
+                ("start", self.start.is_some()),
+                ("clicks", self.clicks.is_some()),
+            ] {
+                if is_used {
+                    return Err(needs_version_2(field));
+                }
             }
         }
         if self.spawn.is_some_and(|spawn| !spawn.is_finite()) {
@@ -177,7 +158,7 @@ impl Header {
         }
         if let Some(start) = self.start {
             start
-                .exactly_in(DVec3::ZERO)
+                .in_world(DVec3::ZERO)
                 .check()
                 .map_err(|error| error.at("start"))?;
         }
@@ -193,7 +174,7 @@ impl Header {
         Ok(())
     }
 
-    /// Its own settings, over the defaults of its version.
+    /// The header's own settings, over the defaults of its version.
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = match self.version {
             Version::One => version_1::settings(),
@@ -210,14 +191,11 @@ impl Header {
         }
     }
 
-    pub fn menu_rules(&self) -> MenuRules {
-        let layout = match self.version {
-            Version::One => &version_1::MENU,
-            Version::Two => &MenuLayout::TODAY,
-        };
-        MenuRules {
-            layout,
-            clicks: self.clicks.unwrap_or_default(),
+    pub fn clicks(&self) -> Clicks {
+        match self.version {
+            // The migration turns them into choices.
+            Version::One => Clicks::Recorded,
+            Version::Two => self.clicks.unwrap_or_default(),
         }
     }
 }
@@ -232,6 +210,7 @@ fn a_start_survives_its_recording_to_the_last_bit() {
             number(std::f32::consts::TAU),
         );
         let written = Header::for_recording(
+            None,
             &Settings::default(),
             &LoadOptions::default(),
             None,
@@ -239,6 +218,6 @@ fn a_start_survives_its_recording_to_the_last_bit() {
             DVec3::ZERO,
         );
         let read: Header = serde_json::from_str(&crate::terminal::json(&written)).unwrap();
-        assert_eq!(read.start.unwrap().exactly_in(DVec3::ZERO), start);
+        assert_eq!(read.start.unwrap().in_world(DVec3::ZERO), start);
     }
 }

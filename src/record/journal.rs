@@ -1,18 +1,20 @@
-//! Writes what comes of play: events, the recording and saved settings. The writing is done by a
-//! thread of its own, so that a slow disk never costs a frame.
+//! Writes what comes of play: events, the recording and saved settings. The writing is done by a job,
+//! so that a slow disk never costs a frame.
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::thread::JoinHandle;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::entry::Entry;
 use super::events::{EventLog, Milestone};
 use super::header::Header;
+use super::level_id::LevelId;
 use crate::app::{Game, GameEvent};
 use crate::error::{Error, Result};
 use crate::files::{Delivery, LineFile};
+use crate::jobs::Job;
 use crate::player::Input;
 use crate::settings::{self, Changes};
 use crate::terminal::{UnfinishedFiles, interrupt, json, warn};
@@ -28,7 +30,7 @@ pub struct JournalFiles {
     pub ends_with_its_reader: bool,
 }
 
-enum Job {
+enum Write {
     Event(String),
     Record(Box<Entry>),
     Save(&'static str, Value),
@@ -37,21 +39,21 @@ enum Job {
 
 /// The other thread. Whatever goes wrong is said at once, and play goes on.
 struct Writer {
-    troubles: Sender<String>,
+    problems: Sender<String>,
     /// The first loss of a file that the user asked for, which decides the exit status.
     failure: Option<Error>,
     ends_with_its_reader: bool,
 }
 
 impl Writer {
-    fn complain(&self, trouble: String) {
-        warn(&trouble);
+    fn report(&self, problem: String) {
+        warn(&problem);
         // A tour has no screen to show it on, and so nobody may listen.
-        let _ = self.troubles.send(trouble);
+        let _ = self.problems.send(problem);
     }
 
     fn give_up(&mut self, error: Error) {
-        self.complain(format!("{error} (play goes on without it)"));
+        self.report(format!("{error} (play goes on without it)"));
         self.failure.get_or_insert(error);
     }
 
@@ -76,23 +78,23 @@ impl Writer {
         *file = None;
     }
 
-    fn run(mut self, files: &JournalFiles, header: &Header, jobs: Receiver<Job>) -> Result<()> {
+    fn run(mut self, files: &JournalFiles, header: &Header, writes: Receiver<Write>) -> Result<()> {
         let mut events = self.open(files.events.as_deref(), None);
         let mut recording = self.open(files.recording.as_deref(), Some(&json(header)));
-        for job in jobs {
-            match job {
-                Job::Event(line) => self.write(&mut events, &line),
-                Job::Record(entry) => self.write(&mut recording, &json(&entry)),
-                Job::Save(key, value) => {
+        for write in writes {
+            match write {
+                Write::Event(line) => self.write(&mut events, &line),
+                Write::Record(entry) => self.write(&mut recording, &json(&entry)),
+                Write::Save(key, value) => {
                     if let Some(path) = &files.settings
                         && let Err(error) = settings::file::save(path, key, &value)
                     {
-                        self.complain(format!("{key} was not saved: {error}"));
+                        self.report(format!("{key} was not saved: {error}"));
                     }
                 }
-                Job::Other(work) => {
+                Write::Other(work) => {
                     if let Err(error) = work() {
-                        self.complain(error.to_string());
+                        self.report(error.to_string());
                     }
                 }
             }
@@ -102,32 +104,40 @@ impl Writer {
 }
 
 pub struct Journal {
-    jobs: Sender<Job>,
-    troubles: Receiver<String>,
-    writer: JoinHandle<Result<()>>,
+    writes: Sender<Write>,
+    problems: Receiver<String>,
+    writer: Job<()>,
+    /// The error with which the writer has crashed, once that has been noticed.
+    crash: Option<Error>,
     log: EventLog,
     /// The input of the last recorded frame, while recording.
     recorded: Option<Input>,
     /// Settings that have changed since that frame, other than by the menu.
     changes: Changes,
+    /// The level that was reloaded since that frame, and the one that was opened.
+    reloaded: Option<LevelId>,
+    opened: Option<LevelId>,
     _unfinished: UnfinishedFiles,
 }
 
 impl Journal {
     /// Replaces the files. Call it once the level is known, since nothing may be written before.
     pub fn begin(files: JournalFiles, header: Header) -> Self {
-        let (jobs, queue) = channel();
-        let (complaints, troubles) = channel();
+        let (writes, queue) = channel();
+        let (sender, problems) = channel();
         let recorded = files.recording.is_some().then(Input::default);
         let writer = Writer {
-            troubles: complaints,
+            problems: sender,
             failure: None,
             ends_with_its_reader: files.ends_with_its_reader,
         };
         Self {
-            jobs,
-            troubles,
-            writer: std::thread::spawn(move || writer.run(&files, &header, queue)),
+            writes,
+            problems,
+            writer: Job::service("journal", move |_| writer.run(&files, &header, queue)),
+            crash: None,
+            reloaded: None,
+            opened: None,
             log: EventLog::default(),
             recorded,
             changes: Changes::default(),
@@ -135,23 +145,38 @@ impl Journal {
         }
     }
 
-    fn send(&self, job: Job) {
-        // The writer only ends when the journal closes.
-        let _ = self.jobs.send(job);
+    fn send(&self, write: Write) {
+        // If the writer has crashed, `take_problem` says so.
+        let _ = self.writes.send(write);
     }
 
     /// For other files, such as a screenshot.
     pub fn write_later(&self, work: impl FnOnce() -> Result<()> + Send + 'static) {
-        self.send(Job::Other(Box::new(work)));
+        self.send(Write::Other(Box::new(work)));
     }
 
     /// What has gone wrong since this was last asked. It has been said on the terminal already.
-    pub fn trouble(&self) -> Option<String> {
-        self.troubles.try_iter().last()
+    pub fn take_problem(&mut self) -> Option<String> {
+        if let Err(crash) = self.writer.check() {
+            warn(&crash);
+            return Some(self.crash.insert(crash).to_string());
+        }
+        self.problems.try_iter().last()
     }
 
     pub fn note(&self, milestone: Milestone, game: &Game) {
-        self.send(Job::Event(self.log.milestone(milestone, game)));
+        self.send(Write::Event(self.log.milestone(milestone, game)));
+    }
+
+    /// Writes the `reload` event, and notes the reload in the recording.
+    pub fn note_reload(&mut self, level: Option<LevelId>, game: &Game) {
+        self.reloaded = level;
+        self.note(Milestone::Reload, game);
+    }
+
+    /// Notes in the recording that another level was opened.
+    pub fn note_open(&mut self, level: Option<LevelId>) {
+        self.opened = level;
     }
 
     /// Notes, for the recording, settings that were changed from outside the game.
@@ -164,28 +189,31 @@ impl Journal {
     pub fn note_step(&mut self, game: &Game, input: &Input, dt: f32) {
         if let Some(before) = self.recorded {
             let changes = std::mem::take(&mut self.changes);
-            let entry = Entry::between(&before, input, dt, changes, game.chosen());
-            self.send(Job::Record(Box::new(entry)));
+            let entry = Entry {
+                reloaded: self.reloaded.take(),
+                opened: self.opened.take(),
+                ..Entry::between(&before, input, dt, changes, game.chosen())
+            };
+            self.send(Write::Record(Box::new(entry)));
             self.recorded = Some(*input);
         }
         for event in game.events() {
             if let GameEvent::Setting(key) = *event
                 && let Some(value) = game.settings().value(key)
             {
-                self.send(Job::Save(key, value));
+                self.send(Write::Save(key, value));
             }
         }
         for line in self.log.advance(game, dt.into()) {
-            self.send(Job::Event(line));
+            self.send(Write::Event(line));
         }
     }
 
     /// Writes the `end` event, and waits until everything is on disk.
     pub fn close(self, game: &Game) -> Result<()> {
         self.note(Milestone::End, game);
-        drop(self.jobs);
-        self.writer
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        drop(self.writes);
+        let outcome = self.crash.map(Err).or(self.writer.wait(Duration::MAX));
+        outcome.unwrap_or(Ok(()))
     }
 }

@@ -9,10 +9,10 @@ use serde_json::Value;
 use crate::error::{Error, Result, excerpt};
 
 /// In bytes. A file that is not made of lines must not be read into memory as one.
-const LONGEST_LINE: usize = 1 << 20;
+const MAX_LINE: usize = 1 << 20;
 /// The parser's messages quote the input. These many characters of them are shown.
-const LONGEST_MESSAGE: usize = 300;
-const LONGEST_PATH: usize = 80;
+const MAX_MESSAGE: usize = 300;
+const MAX_PATH: usize = 80;
 
 pub struct Line {
     pub number: usize,
@@ -26,7 +26,7 @@ impl Line {
     }
 
     /// Whether the file ends in the middle of this line's object, as it does when a disk fills up.
-    pub fn is_torn(&self) -> bool {
+    pub fn is_truncated(&self) -> bool {
         // A power cut leaves zeros, and half a character is decoded as U+FFFD.
         let ends_in_garbage = self.text.ends_with(['\0', '\u{fffd}']);
         let stops_short =
@@ -53,14 +53,14 @@ impl Line {
             .to_string()
             .replace(" at line 1 column", " at column");
         let mut error = Error::input(
-            excerpt(&message, LONGEST_MESSAGE),
+            excerpt(&message, MAX_MESSAGE),
             format!("write each line like {example}"),
         );
         // Tracking the path is slow, so it is done only to explain a failure.
         let mut again = serde_json::Deserializer::from_str(&self.text);
         if let Err(traced) = serde_path_to_error::deserialize::<_, T>(&mut again) {
             let path = traced.path().to_string();
-            if (2..LONGEST_PATH).contains(&path.len()) {
+            if (2..MAX_PATH).contains(&path.len()) {
                 error = error.at(path);
             }
         }
@@ -90,7 +90,7 @@ impl<R: Read> Lines<R> {
             let mut limited = self
                 .reader
                 .by_ref()
-                .take((LONGEST_LINE + "\r\n".len() + 1) as u64);
+                .take((MAX_LINE + "\r\n".len() + 1) as u64);
             if let Err(source) = limited.read_until(b'\n', &mut bytes) {
                 let error = Error::input(format!("can't be read ({source})"), "give a text file");
                 return Err(error.caused_by(source).at(place));
@@ -99,7 +99,7 @@ impl<R: Read> Lines<R> {
                 return Ok(None);
             }
             let text = String::from_utf8_lossy(&bytes);
-            if text.trim_end_matches(['\r', '\n']).len() > LONGEST_LINE {
+            if text.trim_end_matches(['\r', '\n']).len() > MAX_LINE {
                 let remedy = "put each JSON object on a line of its own";
                 return Err(Error::input("longer than the limit of 1 MiB", remedy).at(place));
             }

@@ -6,20 +6,22 @@ use std::path::Path;
 
 use glam::Quat;
 
-use super::entry::{EXAMPLE, Entry, Part, Switch, needs_version_2};
+use super::entry::{ButtonValue, DeviceChanges, EXAMPLE, Entry, needs_version_2};
 use super::header::{Header, Version};
+use super::level_id::LevelId;
 use super::lines::Lines;
-use crate::app::Choice;
+use super::version_1::OldMenu;
+use crate::app::{Choice, Game};
 use crate::error::{Error, Result};
 use crate::math::{Pose, turned};
 use crate::player::{Hand, Input};
 use crate::settings::{Changes, Settings};
 
 /// A day. A longer line is a slip, and would seem to hang.
-const LONGEST_LINE_SECONDS: f64 = 86_400.0;
+const MAX_LINE_SECONDS: f64 = 86_400.0;
 
 /// What a script remembers of a head or a hand, also while it is not tracked.
-struct Puppet {
+struct DeviceState {
     pose: Pose,
     yaw: f32,
     pitch: f32,
@@ -27,7 +29,7 @@ struct Puppet {
     controls: Hand,
 }
 
-fn check_part(part: &Part) -> Result<()> {
+fn check_numbers(part: &DeviceChanges) -> Result<()> {
     let singles = [part.yaw, part.pitch, part.trigger, part.grip];
     let is_finite = singles.into_iter().flatten().all(f32::is_finite)
         && part.rot.into_iter().flatten().all(f32::is_finite)
@@ -45,8 +47,8 @@ fn check_part(part: &Part) -> Result<()> {
     Ok(())
 }
 
-fn check_head(part: &Part) -> Result<()> {
-    let controls = Part {
+fn check_head(part: &DeviceChanges) -> Result<()> {
+    let controls = DeviceChanges {
         pos: None,
         yaw: None,
         pitch: None,
@@ -54,7 +56,7 @@ fn check_head(part: &Part) -> Result<()> {
         tracked: None,
         ..*part
     };
-    if controls != Part::default() {
+    if controls != DeviceChanges::default() {
         return Err(Error::input(
             "has no buttons",
             "use pos, yaw, pitch, rot and tracked",
@@ -63,7 +65,7 @@ fn check_head(part: &Part) -> Result<()> {
     Ok(())
 }
 
-impl Puppet {
+impl DeviceState {
     fn at(pose: Option<Pose>) -> Self {
         Self {
             pose: pose.unwrap_or_default(),
@@ -74,8 +76,8 @@ impl Puppet {
         }
     }
 
-    fn change(&mut self, part: &Part) -> Result<()> {
-        check_part(part)?;
+    fn change(&mut self, part: &DeviceChanges) -> Result<()> {
+        check_numbers(part)?;
         self.tracked = part.tracked.unwrap_or(self.tracked);
         self.pose.position = part.pos.unwrap_or(self.pose.position);
         if let Some(rot) = part.rot {
@@ -95,9 +97,11 @@ impl Puppet {
         hand.trigger = part.trigger.unwrap_or(hand.trigger);
         hand.grip = part.grip.unwrap_or(hand.grip);
         hand.stick = part.stick.unwrap_or(hand.stick);
-        hand.stick_click = part.stick_click.map_or(hand.stick_click, Switch::is_on);
-        hand.undo = part.undo.map_or(hand.undo, Switch::is_on);
-        hand.menu = part.menu.map_or(hand.menu, Switch::is_on);
+        hand.stick_click = part
+            .stick_click
+            .map_or(hand.stick_click, ButtonValue::is_on);
+        hand.undo = part.undo.map_or(hand.undo, ButtonValue::is_on);
+        hand.menu = part.menu.map_or(hand.menu, ButtonValue::is_on);
         Ok(())
     }
 
@@ -110,21 +114,21 @@ impl Puppet {
 }
 
 /// The input as it stands after the lines so far.
-struct Cast {
-    head: Puppet,
-    left: Puppet,
-    right: Puppet,
+struct InputState {
+    head: DeviceState,
+    left: DeviceState,
+    right: DeviceState,
     input: Input,
     overview: bool,
 }
 
-impl Cast {
+impl InputState {
     fn new() -> Self {
         let input = Input::default();
         Self {
-            head: Puppet::at(input.head),
-            left: Puppet::at(input.left.aim),
-            right: Puppet::at(input.right.aim),
+            head: DeviceState::at(input.head),
+            left: DeviceState::at(input.left.aim),
+            right: DeviceState::at(input.right.aim),
             input,
             overview: false,
         }
@@ -134,13 +138,13 @@ impl Cast {
         if let Some(part) = &entry.head {
             check_head(part).map_err(|error| error.at("head"))?;
         }
-        for (name, puppet, part) in [
+        for (name, device, part) in [
             ("head", &mut self.head, &entry.head),
             ("left", &mut self.left, &entry.left),
             ("right", &mut self.right, &entry.right),
         ] {
             if let Some(part) = part {
-                puppet.change(part).map_err(|error| error.at(name))?;
+                device.change(part).map_err(|error| error.at(name))?;
             }
         }
         self.input = Input {
@@ -162,23 +166,22 @@ impl Cast {
 
 /// How long a line lasts.
 #[derive(Clone, Copy)]
-enum Span {
+enum StepLength {
     OneFrame,
     OneFrameOf { dt: f64 },
     WholeFrames { seconds: f64 },
 }
 
-impl Span {
+impl StepLength {
     fn of(entry: &Entry) -> Result<Self> {
-        let in_range = |seconds: f64| (0.0..=LONGEST_LINE_SECONDS).contains(&seconds);
+        let in_range = |seconds: f64| (0.0..=MAX_LINE_SECONDS).contains(&seconds);
         match (entry.seconds, entry.dt) {
             (None, None) => Ok(Self::OneFrame),
             (None, Some(dt)) if in_range(dt) => Ok(Self::OneFrameOf { dt }),
             (Some(seconds), None) if in_range(seconds) => Ok(Self::WholeFrames { seconds }),
             _ => {
-                let remedy = format!(
-                    "give either `for` or `dt`, as seconds from 0 to {LONGEST_LINE_SECONDS}"
-                );
+                let remedy =
+                    format!("give either `for` or `dt`, as seconds from 0 to {MAX_LINE_SECONDS}");
                 Err(Error::input("the line's length is wrong", remedy))
             }
         }
@@ -186,23 +189,25 @@ impl Span {
 }
 
 /// One line, with the input as it stands after it.
-pub struct Cue {
+pub struct ScriptStep {
     line: usize,
     /// Settings that change before its first frame.
     pub set: Changes,
     /// What is chosen in its first frame.
     pub chose: Vec<Choice>,
+    /// What happened to the level before its first frame, which a replay can't repeat.
+    level_change: Option<String>,
     input: Input,
-    span: Span,
+    length: StepLength,
 }
 
-impl Cue {
+impl ScriptStep {
     /// Each frame's input and length.
     pub fn frames(&self, hz: f64) -> impl Iterator<Item = (Input, f64)> {
-        let (count, dt) = match self.span {
-            Span::OneFrame => (1, 1.0 / hz),
-            Span::OneFrameOf { dt } => (1, dt),
-            Span::WholeFrames { seconds } => ((seconds * hz).round() as u64, 1.0 / hz),
+        let (count, dt) = match self.length {
+            StepLength::OneFrame => (1, 1.0 / hz),
+            StepLength::OneFrameOf { dt } => (1, dt),
+            StepLength::WholeFrames { seconds } => ((seconds * hz).round() as u64, 1.0 / hz),
         };
         // What acts once needs a frame to act in, however short the line is.
         let acts_once = self.input.recentre || self.input.next_anchor || !self.chose.is_empty();
@@ -228,12 +233,26 @@ impl Cue {
     }
 }
 
+/// The part of a script's migration that depends on the state of the game.
+pub struct Migration(Option<OldMenu>);
+
+impl Migration {
+    /// Queues what `input` chose in the release that the script was written for. Call it before each
+    /// step of the game.
+    pub fn apply(&mut self, game: &mut Game, input: &Input) -> Result<()> {
+        if let Some(menu) = &mut self.0 {
+            game.choose(&menu.choices(game, input)?);
+        }
+        Ok(())
+    }
+}
+
 #[derive(Default)]
 pub struct Script {
     /// What messages call it.
     name: String,
     pub header: Header,
-    pub cues: Vec<Cue>,
+    pub steps: Vec<ScriptStep>,
     pub warnings: Vec<String>,
 }
 
@@ -270,10 +289,10 @@ impl Script {
             has_header = true;
             next = lines.next_line()?;
         }
-        let mut cast = Cast::new();
+        let mut state = InputState::new();
         while let Some(line) = next {
             // Every recording has a header. In a script without one, a torn line is a typing error.
-            if has_header && line.is_torn() {
+            if has_header && line.is_truncated() {
                 let place = format!("{}: line {}", self.name, line.number);
                 self.warnings.push(format!(
                     "{place}: the file ends in the middle of this line, as it does when the disk \
@@ -282,21 +301,23 @@ impl Script {
                 break;
             }
             let entry = line.parse(EXAMPLE)?;
-            let cue = self
-                .cue(&mut cast, entry, line.number)
+            let step = self
+                .parse_step(&mut state, entry, line.number)
                 .map_err(|error| line.error(error))?;
-            self.cues.push(cue);
+            self.steps.push(step);
             next = lines.next_line()?;
         }
         Ok(())
     }
 
-    fn cue(&self, cast: &mut Cast, entry: Entry, line: usize) -> Result<Cue> {
+    fn parse_step(&self, state: &mut InputState, entry: Entry, line: usize) -> Result<ScriptStep> {
         for (field, is_used) in [
             ("chose", entry.chose.is_some()),
             ("worn", entry.worn.is_some()),
             ("through", entry.through.is_some()),
             ("overview", entry.overview.is_some()),
+            ("reloaded", entry.reloaded.is_some()),
+            ("opened", entry.opened.is_some()),
         ] {
             if is_used && self.header.version == Version::One {
                 return Err(needs_version_2(field));
@@ -305,30 +326,56 @@ impl Script {
         let mut chose = entry.chose.clone().unwrap_or_default();
         // Only a change counts, so that an overview which a jump has closed stays closed.
         if let Some(open) = entry.overview
-            && open != cast.overview
+            && open != state.overview
         {
-            cast.overview = open;
+            state.overview = open;
             chose.push(Choice::Overview(open));
         }
-        Ok(Cue {
+        let level_change = match (&entry.opened, &entry.reloaded) {
+            (Some(level), _) => Some(format!("{} was opened", level.describe())),
+            (None, Some(level)) => Some(format!("{} was reloaded", level.describe())),
+            (None, None) => None,
+        };
+        Ok(ScriptStep {
             line,
-            span: Span::of(&entry)?,
-            input: cast.change(&entry)?,
+            level_change,
+            length: StepLength::of(&entry)?,
+            input: state.change(&entry)?,
             set: entry.set.unwrap_or_default(),
             chose,
         })
     }
 
-    /// Checks every change of the settings that it makes, from these on.
+    /// A warning, if the script was recorded in another level than the one that is `given`.
+    pub fn level_mismatch(&self, given: &LevelId) -> Option<String> {
+        let mismatch = self.header.level.as_ref()?.mismatch(given)?;
+        Some(format!("{}: {mismatch}", self.name))
+    }
+
+    /// A warning, if the level was reloaded or replaced at this step, `seconds` into the recording.
+    pub fn level_change(&self, step: &ScriptStep, seconds: f64) -> Option<String> {
+        let (line, change) = (step.line, step.level_change.as_ref()?);
+        Some(format!(
+            "{}: line {line}: {change} at {seconds:.2} s, which a replay does not repeat, so it \
+             may differ from here on; record again without changing the level",
+            self.name
+        ))
+    }
+
+    pub fn migration(&self) -> Migration {
+        Migration((self.header.version == Version::One).then(OldMenu::default))
+    }
+
+    /// Checks every change of the settings that the script makes, from these on.
     pub fn check_settings(&self, start: &Settings) -> Result<()> {
         let mut settings = start.clone();
-        for cue in self
-            .cues
+        for step in self
+            .steps
             .iter()
-            .filter(|cue| !cue.set.is_empty() || !cue.chose.is_empty())
+            .filter(|step| !step.set.is_empty() || !step.chose.is_empty())
         {
-            let changed = cue.change_settings(&mut settings);
-            changed.map_err(|error| error.at(format!("{}: line {}", self.name, cue.line)))?;
+            let changed = step.change_settings(&mut settings);
+            changed.map_err(|error| error.at(format!("{}: line {}", self.name, step.line)))?;
         }
         Ok(())
     }
@@ -346,7 +393,7 @@ fn a_recording_that_is_cut_anywhere_in_its_last_line_keeps_the_lines_before() {
         let script = Script::parse("run", &text[..]).unwrap();
         let wanted = if cut == last.len() { (2, 0) } else { (1, 1) };
         assert_eq!(
-            (script.cues.len(), script.warnings.len()),
+            (script.steps.len(), script.warnings.len()),
             wanted,
             "cut at {cut}"
         );

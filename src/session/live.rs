@@ -4,25 +4,23 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::browse;
 use super::frame_count::FrameCount;
-use super::lighting::Lighter;
-use super::loader::{Arrival, LoadedLevel, Loader, News, Provenance, Request};
 use super::notice::Notice;
 use super::painter::Scene;
 use super::screenshot::Screenshot;
-use super::setup::Setup;
-use super::shelf;
-use super::task::Task;
-use super::watch::Loading;
-use crate::app::{Choice, Demo, DemoChange, Game, GameEvent, Look, MenuRules, Offers};
+use crate::app::{Choice, Demo, DemoChange, Game, GameEvent, Look, Offers};
 use crate::error::{Result, printable};
+use crate::jobs::Job;
 use crate::level::Level;
 use crate::overlay::{Chrome, Timings};
 use crate::player::{Input, Simulation};
 use crate::record::{Journal, JournalFiles, Milestone};
 use crate::render::{GpuLevel, Pass};
 use crate::settings::{Changes, Settings};
+use crate::streaming::{
+    LevelSource, LightStreamer, LoadKind, LoadedLevel, Loader, LoaderEvent, PendingLoad, Request,
+    Setup, display_names, file_dialog,
+};
 use crate::terminal::{interrupted, say};
 
 /// A frame that took longer than this, as after a pause, moves the player no further.
@@ -38,33 +36,33 @@ const HEADSET_SCREENSHOT: [u32; 2] = [1920, 1080];
 /// All that is needed to begin playing.
 pub struct Launch {
     pub setup: Setup,
-    pub first: Loading,
+    pub first: PendingLoad,
     pub files: JournalFiles,
     pub demo: bool,
 }
 
 struct Playing {
-    provenance: Provenance,
+    source: LevelSource,
     game: Game,
     journal: Journal,
-    /// `None` while the level is on its way to another device, and nobody plays.
-    drawn: Option<Arc<GpuLevel>>,
-    /// The look that was asked for, once it is ready.
+    /// The level on the GPU. `None` while it is on its way to another device, and nobody plays.
+    gpu_level: Option<Arc<GpuLevel>>,
+    /// The geometry of the debug view that was asked for, once it is ready.
     look: Option<Arc<GpuLevel>>,
 }
 
 pub struct Session {
-    /// Its size, when play is in a window.
+    /// The window's size, when play is in a window.
     pub window: Option<[u32; 2]>,
-    pass: Arc<Pass>,
-    lighter: Lighter,
+    context: Arc<Pass>,
+    light: LightStreamer,
     loader: Loader,
-    dialog: Option<Task<Option<PathBuf>>>,
+    dialog: Option<Job<Option<PathBuf>>>,
     /// Seconds until a screenshot.
     self_timer: Option<f32>,
     setup: Setup,
     files: JournalFiles,
-    /// `None` until the first level is there.
+    /// The game and its level. `None` until the first level is there.
     playing: Option<Playing>,
     demo: Demo,
     look: Option<Look>,
@@ -81,15 +79,15 @@ impl Session {
             files,
             demo,
         }: Launch,
-        pass: &Arc<Pass>,
+        context: &Arc<Pass>,
     ) -> Result<Self> {
-        let loader = Loader::start(setup.clone(), first, pass.clone())?;
+        let loader = Loader::start(setup.clone(), first, context.clone());
         Ok(Self {
             window: None,
-            pass: pass.clone(),
+            context: context.clone(),
             dialog: None,
             self_timer: None,
-            lighter: Lighter::start(&pass.gpu, setup.sky.as_ref(), loader.is_busy.clone())?,
+            light: LightStreamer::start(&context.gpu, setup.sky.as_ref())?,
             loader,
             setup,
             files,
@@ -124,27 +122,26 @@ impl Session {
 
     /// Takes what the other threads have finished, or failed at.
     pub fn take_news(&mut self) -> Result<()> {
-        while let Some(news) = self.loader.news() {
-            match news {
-                News::Level(level) => self.take_level(*level),
-                News::Look(look, drawn) => {
+        while let Some(event) = self.loader.next_event()? {
+            match event {
+                LoaderEvent::Loaded(level) => self.take_level(*level),
+                LoaderEvent::ViewBuilt(look, gpu_level) => {
                     if self.look == Some(look)
-                        && drawn.is_for(&self.pass)
+                        && gpu_level.is_for(&self.context)
                         && let Some(playing) = &mut self.playing
                     {
-                        playing.look = Some(drawn);
+                        playing.look = Some(gpu_level);
                         self.notice = None;
                     }
                 }
-                News::Moved(level, drawn) => {
-                    self.draw_from_now_on(level, drawn, Arrival::Opened);
+                LoaderEvent::DeviceChanged(level, gpu_level) => {
+                    self.draw_from_now_on(level, gpu_level, LoadKind::Open);
                     self.show(self.look);
                 }
-                News::Notice(text) => self.notify(text),
-                News::Fatal(error) => return Err(error),
+                LoaderEvent::Notice(text) => self.notify(text),
             }
         }
-        match Task::take_finished(&mut self.dialog) {
+        match Job::take_finished(&mut self.dialog) {
             Some(Ok(Some(path))) => self.open(path),
             Some(Err(error)) => {
                 say(&error);
@@ -152,54 +149,51 @@ impl Session {
             }
             Some(Ok(None)) | None => {}
         }
-        if let Some(trouble) = self
+        if let Some(problem) = self
             .playing
-            .as_ref()
-            .and_then(|playing| playing.journal.trouble())
+            .as_mut()
+            .and_then(|playing| playing.journal.take_problem())
         {
-            self.notify(trouble);
+            self.notify(problem);
         }
         Ok(())
     }
 
     fn take_level(&mut self, loaded: LoadedLevel) {
         let LoadedLevel {
-            provenance,
+            source,
             level,
             judge,
             start,
-            drawn,
-            arrival,
+            gpu_level,
+            kind,
             notice,
         } = loaded;
         // The menu may have changed the settings since the loader was started.
         let settings = self.settings().clone();
-        let new_game = |judge| {
-            Game::new(
-                Simulation::with_settings(judge, settings, start),
-                MenuRules::default(),
-            )
-        };
+        let new_game = |judge| Game::new(Simulation::with_settings(judge, settings, start));
+        let id = source.id.clone();
         if let Some(playing) = &mut self.playing {
-            playing.provenance = provenance;
-            if arrival == Arrival::Reloaded {
+            playing.source = source;
+            if kind == LoadKind::Reload {
                 playing.game.set_judge(judge, start);
-                playing.journal.note(Milestone::Reload, &playing.game);
+                playing.journal.note_reload(id, &playing.game);
             } else {
                 playing.game = new_game(judge);
+                playing.journal.note_open(id);
             }
         } else {
             let game = new_game(judge);
-            let journal = Journal::begin(self.files.clone(), self.setup.header(game.player()));
+            let journal = Journal::begin(self.files.clone(), self.setup.header(id, game.player()));
             self.playing = Some(Playing {
-                provenance,
+                source,
                 game,
                 journal,
-                drawn: None,
+                gpu_level: None,
                 look: None,
             });
         }
-        self.draw_from_now_on(level, drawn, arrival);
+        self.draw_from_now_on(level, gpu_level, kind);
         self.demo.forget_level();
         self.show(self.look);
         if let Some(text) = notice {
@@ -207,41 +201,41 @@ impl Session {
         }
     }
 
-    /// One that was uploaded for an earlier device is passed over, since the loader sends it again.
-    fn draw_from_now_on(&mut self, level: Arc<Level>, drawn: Arc<GpuLevel>, arrival: Arrival) {
-        if drawn.is_for(&self.pass)
+    /// A level that was uploaded for an earlier device is ignored, since the loader sends it again.
+    fn draw_from_now_on(&mut self, level: Arc<Level>, gpu_level: Arc<GpuLevel>, kind: LoadKind) {
+        if gpu_level.is_for(&self.context)
             && let Some(playing) = &mut self.playing
         {
-            self.lighter
-                .take_level(level, drawn.fixtures.clone(), arrival == Arrival::Reloaded);
-            playing.drawn = Some(drawn);
+            self.light
+                .set_level(level, gpu_level.fixtures.clone(), kind == LoadKind::Reload);
+            playing.gpu_level = Some(gpu_level);
         }
     }
 
     /// Draws with another device from now on. The game stands still until the level is there.
-    pub fn move_to(&mut self, pass: &Arc<Pass>) -> Result<()> {
+    pub fn move_to(&mut self, context: &Arc<Pass>) -> Result<()> {
         let sky = self.setup.sky.as_ref();
-        self.lighter = Lighter::start(&pass.gpu, sky, self.loader.is_busy.clone())?;
-        self.pass = pass.clone();
+        self.light = LightStreamer::start(&context.gpu, sky)?;
+        self.context = context.clone();
         if let Some(playing) = &mut self.playing {
-            playing.drawn = None;
+            playing.gpu_level = None;
             playing.look = None;
         }
-        self.loader.ask(Request::MoveTo(pass.clone()));
+        self.loader.request(Request::ChangeDevice(context.clone()));
         Ok(())
     }
 
-    /// Until it is, steps do nothing.
+    /// Whether a level is on the GPU. Until one is, steps do nothing.
     pub fn is_drawn(&self) -> bool {
         self.playing
             .as_ref()
-            .is_some_and(|playing| playing.drawn.is_some())
+            .is_some_and(|playing| playing.gpu_level.is_some())
     }
 
     pub fn open(&mut self, path: PathBuf) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         self.notify(format!("Opening {}", printable(&name)));
-        self.loader.ask(Request::Open(path));
+        self.loader.request(Request::Open(path));
     }
 
     pub fn toggle_look(&mut self, look: Look) {
@@ -260,19 +254,22 @@ impl Session {
         playing.look = None;
         playing.game.offers = Offers {
             look,
-            recent: shelf::names_of(&playing.provenance.recent),
+            recent: display_names(&playing.source.recent),
             can_browse: self.window.is_some(),
-            likely_scale: playing.provenance.likely_scale,
-            is_scaled: playing.provenance.is_scaled,
+            likely_scale: playing.source.likely_scale,
+            is_scaled: playing.source.is_scaled,
         };
         self.notice = None;
         match look {
             Some(look) => {
                 self.loader
-                    .ask(Request::Show(look, Box::new(self.settings().clone())));
-                self.notify(look.notice());
+                    .request(Request::ShowView(look, Box::new(self.settings().clone())));
+                self.notify(match look {
+                    Look::Solid => "Finding what is solid",
+                    Look::Reachable => "Finding what is reachable",
+                });
             }
-            None => self.loader.ask(Request::StopShowing),
+            None => self.loader.request(Request::HideView),
         }
     }
 
@@ -289,7 +286,7 @@ impl Session {
         Ok(())
     }
 
-    /// For a key that does what a row of the menu does.
+    /// Queues a choice, for a key that does what a row of the menu does.
     pub fn choose(&mut self, choice: Choice) {
         if let Some(playing) = &mut self.playing {
             playing.game.choose(&[choice]);
@@ -298,7 +295,7 @@ impl Session {
 
     /// Does what the game leaves to the program.
     fn carry_out(&mut self, choice: &Choice) {
-        let Some(Playing { provenance, .. }) = &self.playing else {
+        let Some(Playing { source, .. }) = &self.playing else {
             return;
         };
         match *choice {
@@ -306,16 +303,16 @@ impl Session {
             Choice::Screenshot if self.window.is_some() => self.take_screenshot(),
             Choice::Screenshot => self.self_timer = Some(SELF_TIMER),
             Choice::Recent(index) => {
-                if let Some(path) = provenance.recent.get(index) {
+                if let Some(path) = source.recent.get(index) {
                     self.open(path.clone());
                 }
             }
             Choice::Browse if self.dialog.is_none() => {
-                self.dialog = Some(browse::for_a_level(provenance.path.clone()));
+                self.dialog = Some(file_dialog::choose_level(source.path.clone()));
             }
             Choice::Scale(scale) => {
                 self.notify("Scaling the level");
-                self.loader.ask(Request::Rescale(scale));
+                self.loader.request(Request::Rescale(scale));
             }
             _ => {}
         }
@@ -329,8 +326,8 @@ impl Session {
         let size = self.window.unwrap_or(HEADSET_SCREENSHOT);
         let screenshot = Screenshot::of(game, &scene, size);
         let notice = format!("Screenshot taken: {}", screenshot.spawn);
-        let pass = self.pass.clone();
-        journal.write_later(move || screenshot.save(&pass));
+        let context = self.context.clone();
+        journal.write_later(move || screenshot.save(&context));
         self.notify(notice);
     }
 
@@ -347,7 +344,7 @@ impl Session {
         }
     }
 
-    /// A file dialog is open, which needs the pointer.
+    /// Whether a file dialog is open, which needs the pointer.
     pub fn is_browsing(&self) -> bool {
         self.dialog.is_some()
     }
@@ -367,7 +364,7 @@ impl Session {
         let Some(Playing {
             game,
             journal,
-            drawn: Some(_),
+            gpu_level: Some(_),
             ..
         }) = &mut self.playing
         else {
@@ -385,8 +382,8 @@ impl Session {
         let shown = self.demo.game().unwrap_or(game);
         let (head, darkness) = (shown.output().head.position, shown.fade());
         let lit = self
-            .lighter
-            .follow(head, &game.settings().render, darkness, dt);
+            .light
+            .update(head, &game.settings().render, darkness, dt);
         let chosen = game.chosen().to_vec();
         if let Err(error) = lit {
             say(&error);
@@ -413,11 +410,11 @@ impl Session {
     fn scene_of<'a>(&'a self, game: Option<&'a Game>, chrome: Chrome<'a>) -> Scene<'a> {
         let mut scene = Scene {
             game: game.filter(|_| self.is_drawn()),
-            ambience: Some(&self.lighter.ambience),
+            ambience: Some(&self.light.ambience),
             ..Scene::empty(&self.settings().render, chrome)
         };
         if let Some(playing) = &self.playing {
-            scene.level = playing.drawn.as_ref();
+            scene.level = playing.gpu_level.as_ref();
             match (self.look, &playing.look) {
                 (Some(Look::Solid), Some(solids)) => {
                     scene.level = Some(solids);

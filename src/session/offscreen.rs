@@ -111,7 +111,7 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
-    use crate::app::{Autopilot, Game, MenuRules};
+    use crate::app::{Autopilot, Game};
     use crate::player::Simulation;
     use crate::render::Ambience;
     use crate::settings::Settings;
@@ -154,7 +154,7 @@ mod tests {
         // The same stretch of the tour each time, so that the first lets every list reach its size.
         let live_after_a_lap = [(); 5].map(|()| {
             let player = Simulation::new(world.clone(), settings.clone()).unwrap();
-            let mut game = Game::new(player, MenuRules::default());
+            let mut game = Game::new(player);
             let mut autopilot = Autopilot::default();
             for _ in 0..250 {
                 game.step(&autopilot.steer(game.player(), 0.03), 0.03)

@@ -46,6 +46,21 @@ impl Settings {
         settings
     }
 
+    /// Whether two sets of settings differ only in what a [`Simulation`](crate::Simulation) ignores.
+    #[cfg(feature = "play")]
+    pub(crate) fn has_same_locomotion(&self, other: &Self) -> bool {
+        let with_our_program_settings = Self {
+            render: self.render.clone(),
+            xr: self.xr.clone(),
+            hud: self.hud.clone(),
+            exhibit: self.exhibit.clone(),
+            tour: self.tour.clone(),
+            audit: self.audit.clone(),
+            ..other.clone()
+        };
+        *self == with_our_program_settings
+    }
+
     /// Changes one setting. `value` is written as in the settings file; words need no quotes.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
         let value = value.trim();

@@ -1,6 +1,4 @@
 //! A start for a level that marks none: open ground in its main part, facing something to see.
-//!
-//! Recordings of version 1 start here without saying where that is, so the answer must not change.
 
 use std::f32::consts::PI;
 

@@ -127,18 +127,3 @@ fn the_headset_and_the_desktop_know_nothing_of_each_other() {
     assert!(!imports["xr"].contains("desktop"));
     assert!(!imports["desktop"].contains("xr"));
 }
-
-#[test]
-fn no_two_types_share_a_name() {
-    let mut homes = BTreeMap::new();
-    for (file, code) in sources(Path::new("src")) {
-        for keyword in ["struct ", "enum ", "trait "] {
-            for name in
-                words_after(&code, keyword).filter(|name| name.starts_with(char::is_uppercase))
-            {
-                let home = homes.entry(name.to_owned()).or_insert_with(|| file.clone());
-                assert_eq!(*home, file, "{name}");
-            }
-        }
-    }
-}

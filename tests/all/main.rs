@@ -33,6 +33,7 @@ mod markup;
 mod memory;
 mod menu;
 mod mutation;
+mod named_files;
 mod overview;
 mod overwriting;
 mod parts;

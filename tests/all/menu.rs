@@ -352,6 +352,18 @@ fn a_list_of_recent_levels_that_is_broken_is_reported_and_left_alone() {
     assert_eq!(folder.read("config/arcstep/levels.json"), broken);
 }
 
+#[test_with::env(ARCSTEP_X11)]
+#[test]
+fn a_scale_of_zero_in_the_list_is_a_warning_and_the_level_opens() {
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
+    let path = folder.path("level.glb").canonicalize().unwrap();
+    let list = serde_json::json!({"levels": [{"path": path, "scale": 0, "scale_is_chosen": true}]});
+    folder.write("config/arcstep/levels.json", format!("\u{feff}{list}"));
+    let (game, _) = open(&screen, &folder, "");
+    game.wait_to_say("levels.json: levels[0]: scale can't be 0");
+}
+
 /// The lab has no font for most scripts, but the built-in one has Greek and Cyrillic.
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]

@@ -1,7 +1,12 @@
 //! Scripts of every released version. The files in recordings/ must never change: each events file
 //! is what the release of that version printed.
 
+use serde_json::json;
+
+use crate::desktop::{lawn, open};
+
 use crate::support::assert_near;
+use crate::support::live::Screen;
 use crate::support::program::{Folder, json_lines, point};
 use crate::support::scene::{file_of, floor};
 use crate::support::writer::Shape;
@@ -65,6 +70,54 @@ fn a_recording_starts_where_it_did_although_the_spawn_has_moved() {
 }
 
 #[test]
+fn a_replay_in_another_level_warns_and_names_both() {
+    let mut file = file_of(&[("Floor", floor())]);
+    file.marker("spawn", [0.0; 3], 0.0);
+    file.json["buffers"] = json!([{"uri": "floor.bin", "byteLength": file.binary.len()}]);
+    let folder = Folder::new();
+    for copy in ["a/hall.gltf", "b/renamed.gltf"] {
+        folder.write(copy, file.json.to_string());
+        folder.write(&format!("{}/floor.bin", &copy[..1]), &file.binary);
+    }
+    assert_eq!(folder.run("a/hall.gltf --mode tour --record run").status, 0);
+    assert_eq!(
+        json_lines(&folder.read("run"))[0]["level"]["name"],
+        "hall.gltf"
+    );
+    let warnings = |level: &str| {
+        let ran = folder.run(format!("replay run {level}").trim());
+        assert_eq!(ran.status, 0);
+        ran.err
+    };
+    assert_eq!(warnings("a/hall.gltf"), "");
+    assert_eq!(warnings("b/renamed.gltf"), "");
+    assert!(
+        warnings("").contains("run: this was recorded in `hall.gltf`, not in the built-in level")
+    );
+    folder.write("a/floor.bin", [&file.binary[..], &[1]].concat());
+    assert!(warnings("a/hall.gltf").contains("`hall.gltf` has changed"));
+}
+
+#[test_with::env(ARCSTEP_X11)]
+#[test]
+fn a_replay_warns_at_the_time_of_a_reload() {
+    let screen = Screen::start();
+    let folder = Folder::with(&lawn());
+    let (mut game, _) = open(&screen, &folder, "--record run");
+    folder.write("level.glb", file_of(&[("Floor", floor())]).glb());
+    let reloaded_at = game.expect("reload")["t"].as_f64().unwrap();
+    screen.xdotool("key e");
+    game.expect("turn");
+    game.interrupt();
+    game.ends_with(0);
+    folder.write("level.glb", lawn().glb());
+    let warnings = folder.run("replay run level.glb").err;
+    let expected = format!("`level.glb` was reloaded at {reloaded_at:.2} s");
+    assert!(warnings.contains(&expected), "{warnings}");
+    assert!(!warnings.contains("has changed"), "{warnings}");
+}
+
+#[test]
 fn version_1_refuses_what_only_version_2_has() {
     for (script, place) in [
         ("{\"version\": 1, \"start\": [0, 0, 0, 0]}", "line 1"),
@@ -91,7 +144,7 @@ fn a_menu_that_opens_as_a_turn_ends_still_lets_go_of_the_controls() {
 }
 
 #[test]
-fn version_1_has_none_of_the_care_for_real_people() {
+fn both_versions_are_played_by_the_same_rules() {
     let thing = |x: f32, y| Shape::block([x - 0.5, x + 0.5], y, [-1.2, -0.5]);
     let mut file = file_of(&[
         ("Floor", floor()),
@@ -104,35 +157,20 @@ fn version_1_has_none_of_the_care_for_real_people() {
     let on_the_desk = r#"{"focused": false, "head": {"pos": [1, 0.8, 0]}}
         {"for": 2, "focused": true, "head": {"pos": [0, 1.7, 0]}}"#;
     let moved_to = |pos: &str| format!("{{}}\n{{\"for\": 1, \"head\": {{\"pos\": [{pos}]}}}}");
-    for (x, lines, field, of_version) in [
-        (
-            0,
-            on_the_desk.into(),
-            "feet",
-            [(-1.0, 0.0, 0.0), (0.0, 0.0, 0.0)],
-        ),
-        (
-            5,
-            moved_to("0, 1.7, -2"),
-            "feet",
-            [(5.0, 0.0, -0.25), (5.0, 0.0, -2.0)],
-        ),
+    for (x, lines, field, wanted) in [
+        (0, on_the_desk.into(), "feet", (0.0, 0.0, 0.0)),
+        (5, moved_to("0, 1.7, -2"), "feet", (5.0, 0.0, -2.0)),
         (
             10,
             moved_to("0, 0.9, 0") + "\n" + &moved_to("0, 0.9, -1"),
             "feet",
-            [(10.0, 0.0, -0.25), (10.0, 0.0, -1.0)],
+            (10.0, 0.0, -1.0),
         ),
-        (
-            15,
-            moved_to("0, 1.88, -1"),
-            "head",
-            [(15.0, 1.88, -1.0), (15.0, 1.75, -1.0)],
-        ),
+        (15, moved_to("0, 1.88, -1"), "head", (15.0, 1.75, -1.0)),
     ] {
-        for (version, wanted) in (1..).zip(of_version) {
+        for version in [1, 2] {
             let header = format!(
-                r#"{{"version": {version}, "spawn": [{x}, 0, 0, 0], "settings": {{"exhibit.idle": 9}}}}"#
+                r#"{{"version": {version}, "spawn": [{x}, 0, 0, 0], "settings": {{"exhibit.idle": 9, "body.duck": true}}}}"#
             );
             let end = folder
                 .feed("replay - level.glb", format!("{header}\n{lines}"))

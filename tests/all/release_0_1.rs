@@ -212,9 +212,7 @@ fn name(event: &Event) -> String {
         Event::Contact(Phase::Enter | Phase::Stay | Phase::Exit, Contact { .. }) => {
             "contact".into()
         }
-        Event::Menu(open) => format!("menu {open}"),
-        Event::Setting(key) => key.into(),
-        Event::Quit => "quit".into(),
+
         _ => "new".into(),
     }
 }

@@ -67,21 +67,15 @@ fn cameras_at_eye_height_are_viewpoints_and_the_first_is_the_start() {
 }
 
 #[test]
-fn a_version_1_script_knows_no_cameras() {
-    let end = |file: &Gltf, version: u32| {
-        let script = format!(
-            "{}\n{}",
-            json!({"version": version}),
-            json!({"for": 0.5, "next_anchor": true}).to_string()
-                + "\n"
-                + r#"{"for": 0.5, "next_anchor": true}"#
-        );
-        point(&Folder::with(file).feed("replay - level.glb", script).json()["feet"])
-    };
-    let mut without = with_cameras();
-    without.json["scenes"][0]["nodes"] = json!([0, 1]);
-    assert_near(end(&with_cameras(), 2), (0.0, 0.0, 9.0), 1e-5);
-    assert_eq!(end(&with_cameras(), 1), end(&without, 1));
+fn scripts_of_both_versions_visit_cameras() {
+    for version in [1, 2] {
+        let next = r#"{"for": 0.5, "next_anchor": true}"#;
+        let script = format!("{}\n{next}\n{next}", json!({"version": version}));
+        let end = Folder::with(&with_cameras())
+            .feed("replay - level.glb", script)
+            .json();
+        assert_near(point(&end["feet"]), (0.0, 0.0, 9.0), 1e-5);
+    }
 }
 
 fn cube_for_a_room() -> Gltf {

@@ -372,6 +372,40 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
 
 #[test_with::env(ARCSTEP_WINDOWS)]
 #[test]
+fn no_library_is_loaded_from_the_working_folder() {
+    let wine = Wine::start();
+    let folder = &wine.folder;
+    let library = std::fs::read(provided("ARCSTEP_WINDOWS").join("runtime.dll")).unwrap();
+    for name in [
+        "openxr_loader.dll",
+        "some_runtime.dll",
+        "tools/openxr_loader.dll",
+    ] {
+        folder.write(name, &library);
+    }
+    folder.write(
+        "runtime.json",
+        r#"{"file_format_version": "1.0.0", "runtime": {"library_path": "some_runtime.dll"}}"#,
+    );
+    let is_loaded_with = |variable: &str, value: &str| {
+        let mut doctor = wine.command("arcstep.exe", &["doctor"]);
+        doctor
+            .env("TRIPWIRE", wine.spelt("tripped"))
+            .env(variable, value);
+        Ran::of(&mut doctor, b"");
+        std::fs::remove_file(folder.path("tripped")).is_ok()
+    };
+    assert!(!is_loaded_with("WINEPATH", ""));
+    assert!(!is_loaded_with("WINEPATH", "."));
+    assert!(!is_loaded_with(
+        "XR_RUNTIME_JSON",
+        &wine.spelt("runtime.json")
+    ));
+    assert!(is_loaded_with("WINEPATH", &wine.spelt("tools")));
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
 fn an_error_stays_in_a_console_that_was_opened_for_it() {
     let wine = Wine::start();
     wine.folder.write("torn.glb", "glTF");

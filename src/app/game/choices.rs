@@ -30,7 +30,7 @@ impl Game {
                 None => MenuPage::Go,
             };
             let page = self.page.unwrap_or(default_page);
-            self.menu = Some(MenuPanel::before(self.situation(), self.rules.layout, page));
+            self.menu = Some(MenuPanel::before(self.situation(), page));
         }
     }
 

@@ -33,7 +33,7 @@ impl Game {
             menu.scroll_by_stick(pushed_stick(input), dt);
             if presses.click
                 && choices.is_empty()
-                && self.rules.clicks == Clicks::Pointed
+                && self.clicks == Clicks::Pointed
                 && let Some((row, arrow)) = menu.hovered()
             {
                 choices = row.clicked(arrow, self.situation());

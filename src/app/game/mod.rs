@@ -7,7 +7,7 @@ mod hands;
 use super::buttons::Buttons;
 use super::choice::{Choice, MenuPage};
 use super::hints::Hints;
-use super::menu::{MenuLayout, MenuPanel, Offers, Situation};
+use super::menu::{MenuPanel, Offers, Situation};
 use super::modes::Modes;
 use super::overview::Overview;
 use super::tape::Measurement;
@@ -56,26 +56,13 @@ pub enum Clicks {
     Recorded,
 }
 
-/// The menu's layout and click handling, which a replay may override.
-#[derive(Clone, Copy)]
-pub struct MenuRules {
-    pub layout: &'static MenuLayout,
-    pub clicks: Clicks,
-}
-
-impl Default for MenuRules {
-    fn default() -> Self {
-        Self {
-            layout: &MenuLayout::TODAY,
-            clicks: Clicks::Pointed,
-        }
-    }
-}
-
 /// The player's simulation and the user interface round it, stepped once a frame.
 pub struct Game {
     player: Simulation,
-    rules: MenuRules,
+    /// The live settings. The player is told only of changes to the locomotion's, since any change
+    /// makes it build its rules anew and let go of its marker.
+    settings: Settings,
+    pub clicks: Clicks,
     buttons: Buttons,
     menu: Option<MenuPanel>,
     /// The page that the menu opens at: the last one chosen.
@@ -103,10 +90,11 @@ pub struct Game {
 }
 
 impl Game {
-    pub fn new(player: Simulation, menu_config: MenuRules) -> Self {
+    pub fn new(player: Simulation) -> Self {
         Self {
+            settings: player.settings().clone(),
             player,
-            rules: menu_config,
+            clicks: Clicks::default(),
             buttons: Buttons::at_rest(),
             menu: None,
             page: None,
@@ -138,7 +126,7 @@ impl Game {
     }
 
     pub fn settings(&self) -> &Settings {
-        self.player.settings()
+        &self.settings
     }
 
     /// The menu, or `None` while it is closed.
@@ -158,6 +146,7 @@ impl Game {
     pub fn situation(&self) -> Situation<'_> {
         Situation {
             player: &self.player,
+            settings: &self.settings,
             modes: &self.modes,
             offers: &self.offers,
         }
@@ -263,7 +252,12 @@ impl Game {
     pub fn change_settings(&mut self, changes: &Changes) -> Result<()> {
         let mut settings = self.settings().clone();
         changes.apply(&mut settings)?;
-        self.player.set_settings(settings)
+        settings.check()?;
+        if !settings.has_same_locomotion(&self.settings) {
+            self.player.set_settings(settings.clone())?;
+        }
+        self.settings = settings;
+        Ok(())
     }
 
     /// Replaces the level that the player is in.
@@ -307,9 +301,7 @@ impl Game {
         self.veil = (self.veil - step.dt / UNVEILING).max(0.0);
         if !step.has_player() {
             self.visitor.idle += step.dt;
-            if self.player.care().waits_for_wearer {
-                self.buttons.disarm();
-            }
+            self.buttons.disarm();
             return Ok(());
         }
         let forwarded = self.pass_on_events(0);
@@ -377,7 +369,7 @@ impl Game {
     /// is somebody new.
     fn greets_each_wearer(&self) -> bool {
         let exhibit = &self.settings().exhibit;
-        self.player.care().waits_for_wearer && (exhibit.idle > 0.0 || exhibit.turn > 0.0)
+        exhibit.idle > 0.0 || exhibit.turn > 0.0
     }
 
     fn end_turn(&mut self) {

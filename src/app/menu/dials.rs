@@ -2,6 +2,17 @@
 
 use crate::settings::{ArcShow, Changes, Reach, Settings, Side, Transition, TurnMode, Worded};
 
+/// The arc's range is changed through its speed. Both speeds are in metres a second.
+const ARC_SPEEDS: Notches = Notches {
+    size: 1.0,
+    least: 4.0,
+    most: 20.0,
+};
+const WALK_SPEEDS: Notches = Notches {
+    size: 0.5,
+    least: 0.5,
+    most: 10.0,
+};
 /// Exposure goes in steps of half a stop, from a sixteenth to sixteen times.
 const EXPOSURE_STOPS: Notches = Notches {
     size: 0.5,
@@ -39,10 +50,10 @@ pub enum RowReading {
 
 /// The values that a number steps through.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Notches {
-    pub size: f32,
-    pub least: f32,
-    pub most: f32,
+struct Notches {
+    size: f32,
+    least: f32,
+    most: f32,
 }
 
 impl Notches {
@@ -52,18 +63,17 @@ impl Notches {
     }
 }
 
-/// A row that edits a setting. A variant holds the values that its row steps through.
+/// A row that edits a setting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dial {
-    Transition(&'static [Transition]),
-    Turning(&'static [TurnMode]),
-    Hand(&'static [Side]),
+    Transition,
+    Turning,
+    Hand,
     Seated,
     Vignette,
-    /// The arc's range, which is changed through its speed.
-    Range(Notches),
-    WalkSpeed(Notches),
-    ArcShow(&'static [ArcShow]),
+    Range,
+    WalkSpeed,
+    ArcShow,
     FloorsOnly,
     Readout,
     Night,
@@ -93,14 +103,14 @@ fn arc_range(settings: &Settings) -> f32 {
 impl Dial {
     pub fn label(self) -> &'static str {
         match self {
-            Self::Transition(_) => "Transition",
-            Self::Turning(_) => "Turning",
-            Self::Hand(_) => "Aiming hand",
+            Self::Transition => "Transition",
+            Self::Turning => "Turning",
+            Self::Hand => "Aiming hand",
             Self::Seated => "Seated",
             Self::Vignette => "Vignette",
-            Self::Range(_) => "Arc range",
-            Self::WalkSpeed(_) => "Walking speed",
-            Self::ArcShow(_) => "Show the arc",
+            Self::Range => "Arc range",
+            Self::WalkSpeed => "Walking speed",
+            Self::ArcShow => "Show the arc",
             Self::FloorsOnly => "Floors only",
             Self::Readout => "Readout",
             Self::Exposure => "Exposure",
@@ -117,15 +127,15 @@ impl Dial {
         let word = |word: &str| RowReading::Value(word.into());
         let angle = |degrees: f32| RowReading::Value(format!("{degrees:+.0}°"));
         match self {
-            Self::Transition(_) => word(settings.teleport.transition.word()),
-            Self::Turning(_) => word(settings.turn.mode.word()),
-            Self::Hand(_) => word(settings.controls.hand.word()),
-            Self::ArcShow(_) => word(settings.arc.show.word()),
-            Self::Range(_) => {
+            Self::Transition => word(settings.teleport.transition.word()),
+            Self::Turning => word(settings.turn.mode.word()),
+            Self::Hand => word(settings.controls.hand.word()),
+            Self::ArcShow => word(settings.arc.show.word()),
+            Self::Range => {
                 let metres = arc_range(settings).min(settings.teleport.max_distance);
                 RowReading::Value(format!("{metres:.0} m"))
             }
-            Self::WalkSpeed(_) => RowReading::Value(format!("{:.1} m/s", settings.walk.speed)),
+            Self::WalkSpeed => RowReading::Value(format!("{:.1} m/s", settings.walk.speed)),
             Self::Exposure => {
                 RowReading::Value(format!("{:.0}%", 100.0 * settings.render.exposure))
             }
@@ -150,16 +160,21 @@ impl Dial {
     pub(super) fn clicked(self, arrow: Arrow, settings: &Settings) -> Changes {
         let mut new = settings.clone();
         let key = match self {
-            Self::Transition(order) => {
+            Self::Transition => {
+                let order = &[Transition::Blink, Transition::Dash, Transition::Instant];
                 cycle(&mut new.teleport.transition, order, arrow);
                 "teleport.transition"
             }
-            Self::Turning(order) => {
-                cycle(&mut new.turn.mode, order, arrow);
+            Self::Turning => {
+                cycle(
+                    &mut new.turn.mode,
+                    &[TurnMode::Snap, TurnMode::Smooth],
+                    arrow,
+                );
                 "turn.mode"
             }
-            Self::Hand(order) => {
-                cycle(&mut new.controls.hand, order, arrow);
+            Self::Hand => {
+                cycle(&mut new.controls.hand, &[Side::Right, Side::Left], arrow);
                 "controls.hand"
             }
             Self::Seated => {
@@ -170,8 +185,8 @@ impl Dial {
                 new.comfort.vignette = !new.comfort.vignette;
                 "comfort.vignette"
             }
-            Self::Range(steps) => {
-                new.arc.speed = steps.next(new.arc.speed, arrow);
+            Self::Range => {
+                new.arc.speed = ARC_SPEEDS.next(new.arc.speed, arrow);
                 // A faster arc that the distance limit then refuses would be no more range.
                 if arrow == Arrow::Forward {
                     new.teleport.max_distance =
@@ -179,12 +194,16 @@ impl Dial {
                 }
                 "arc.speed"
             }
-            Self::WalkSpeed(steps) => {
-                new.walk.speed = steps.next(new.walk.speed, arrow);
+            Self::WalkSpeed => {
+                new.walk.speed = WALK_SPEEDS.next(new.walk.speed, arrow);
                 "walk.speed"
             }
-            Self::ArcShow(order) => {
-                cycle(&mut new.arc.show, order, arrow);
+            Self::ArcShow => {
+                cycle(
+                    &mut new.arc.show,
+                    &[ArcShow::Always, ArcShow::Aiming],
+                    arrow,
+                );
                 "arc.show"
             }
             Self::FloorsOnly => {

@@ -3,11 +3,20 @@
 use glam::{Vec2, Vec3};
 
 use super::dials::Arrow;
-use super::layout::{MenuCell, MenuLayout, SHOWN_ROWS};
+use super::layout::{self, MenuCell, SHOWN_ROWS};
 use super::rows::{Row, Situation};
 use crate::app::choice::MenuPage;
 use crate::math::Pose;
 
+/// The panel's distance from the head, where no wall is nearer.
+const DISTANCE: f32 = 1.25;
+/// The half-size of the square that is kept in front of walls.
+const CLEAR_SQUARE: f32 = 0.57;
+/// The gap between the panel and a wall, as a fraction of the distance.
+const WALL_GAP: f32 = 0.05;
+/// The panel comes no nearer than this fraction of the distance, where the eyes could not focus on
+/// it.
+const MIN_SCALE: f32 = 0.5;
 /// The rows a second that a fully pushed stick scrolls.
 const SCROLL_SPEED: f32 = 9.0;
 /// A stick that is pushed less than this does not scroll.
@@ -16,7 +25,6 @@ const STICK_AT_REST: f32 = 0.3;
 /// The open menu. It is in stage space, so that it stays put in the room.
 #[derive(Debug)]
 pub struct MenuPanel {
-    pub layout: &'static MenuLayout,
     pub pose: Pose,
     /// Metres for each panel unit.
     pub scale: f32,
@@ -34,7 +42,7 @@ pub struct MenuPanel {
 impl MenuPanel {
     /// Places the panel in front of the head. Near a wall it comes closer and shrinks, so that it
     /// looks the same.
-    pub fn before(context: Situation, layout: &'static MenuLayout, page: MenuPage) -> Self {
+    pub fn before(context: Situation, page: MenuPage) -> Self {
         let player = context.player;
         let head = player.output().head;
 
@@ -48,19 +56,19 @@ impl MenuPanel {
             (-1.0, 1.0),
             (1.0, 1.0),
         ] {
-            let on_panel = (Vec2::from(corner) * layout.clear_square).extend(-layout.distance);
+            let on_panel = (Vec2::from(corner) * CLEAR_SQUARE).extend(-DISTANCE);
             if let Some(wall) =
                 body.obstacle_between(head.position, facing.transform_point(on_panel))
             {
-                scale = scale.min(wall.t - layout.wall_gap);
+                scale = scale.min(wall.t - WALL_GAP);
             }
         }
         if context.modes.overview.is_some() {
             // The overview has no walls, but the miniature is near.
-            scale = layout.least_scale;
+            scale = MIN_SCALE;
         }
-        let scale = scale.max(layout.least_scale);
-        let centre = facing.transform_point(Vec3::NEG_Z * layout.distance * scale);
+        let scale = scale.max(MIN_SCALE);
+        let centre = facing.transform_point(Vec3::NEG_Z * DISTANCE * scale);
         // Subtracting first keeps the digits that an inverse would lose far from the origin.
         let world_from_stage = player.output().world_from_stage;
         let inverse_rotation = world_from_stage.rotation.inverse();
@@ -69,7 +77,6 @@ impl MenuPanel {
             inverse_rotation * facing.rotation,
         );
         Self {
-            layout,
             pose,
             scale,
             page,
@@ -103,8 +110,7 @@ impl MenuPanel {
         let hidden = self.rows.len().saturating_sub(SHOWN_ROWS);
         self.scrolled = self.scrolled.clamp(0.0, hidden as f32);
         let mut cells = Vec::new();
-        self.layout
-            .add_cells(&self.rows, self.scrolled.round() as usize, &mut cells);
+        layout::add_cells(&self.rows, self.scrolled.round() as usize, &mut cells);
         if cells != self.cells {
             self.cells = cells;
             self.log(context);
@@ -148,7 +154,7 @@ impl MenuPanel {
             return None;
         }
         let at = (origin - direction * (origin.z / direction.z)).truncate() / self.scale;
-        at.abs().cmple(self.layout.half_size()).all().then_some(at)
+        at.abs().cmple(layout::HALF_SIZE).all().then_some(at)
     }
 
     /// The row under the pointer, and the direction in which a click would move its value.
@@ -156,7 +162,7 @@ impl MenuPanel {
         let pointer = self.pointer?;
         let is_under = |cell: &&MenuCell| (cell.middle - pointer).abs().cmple(cell.half).all();
         let cell = self.cells.iter().find(is_under)?;
-        let is_back = (pointer.x - self.layout.back_arrow).abs() <= self.layout.arrow_reach;
+        let is_back = (pointer.x - layout::BACK_ARROW_X).abs() <= layout::BACK_ARROW_REACH;
         Some((cell.row, if is_back { Arrow::Back } else { Arrow::Forward }))
     }
 }

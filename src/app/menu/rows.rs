@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::dials::{Arrow, Dial, Notches, RowReading};
+use super::dials::{Arrow, Dial, RowReading};
 use crate::app::choice::{Choice, Look, MenuPage};
 use crate::app::modes::Modes;
 use crate::player::Simulation;
-use crate::settings::{ArcShow, Side, Transition, TurnMode};
+use crate::settings::Settings;
 
 /// The state of the host program that the menu shows.
 #[derive(Default)]
@@ -27,6 +27,7 @@ pub struct Offers {
 #[derive(Clone, Copy)]
 pub struct Situation<'a> {
     pub player: &'a Simulation,
+    pub settings: &'a Settings,
     pub modes: &'a Modes,
     pub offers: &'a Offers,
 }
@@ -66,20 +67,12 @@ const TOOLS: [Row; 6] = [
 ];
 
 const COMFORT: [Dial; 9] = [
-    Dial::Transition(&[Transition::Blink, Transition::Dash, Transition::Instant]),
-    Dial::Turning(&[TurnMode::Snap, TurnMode::Smooth]),
-    Dial::Hand(&[Side::Right, Side::Left]),
-    Dial::Range(Notches {
-        size: 1.0,
-        least: 4.0,
-        most: 20.0,
-    }),
-    Dial::WalkSpeed(Notches {
-        size: 0.5,
-        least: 0.5,
-        most: 10.0,
-    }),
-    Dial::ArcShow(&[ArcShow::Always, ArcShow::Aiming]),
+    Dial::Transition,
+    Dial::Turning,
+    Dial::Hand,
+    Dial::Range,
+    Dial::WalkSpeed,
+    Dial::ArcShow,
     Dial::Seated,
     Dial::Vignette,
     Dial::FloorsOnly,
@@ -108,6 +101,7 @@ impl Situation<'_> {
             player,
             modes,
             offers: host,
+            ..
         } = self;
         match page {
             MenuPage::Go => {
@@ -194,13 +188,14 @@ impl Row {
     pub fn reading(
         self,
         Situation {
-            player,
+            settings,
             modes,
             offers: host,
+            ..
         }: Situation,
     ) -> RowReading {
         match (self, &modes.overview) {
-            (Self::Dial(setting), _) => setting.reading(player.settings()),
+            (Self::Dial(setting), _) => setting.reading(settings),
             (Self::Storey, Some(overview)) => RowReading::Value(overview.name_of_the_cut()),
             (Self::Fly, _) => RowReading::Switch(modes.flying),
             (Self::Through, _) => RowReading::Switch(modes.through),
@@ -217,9 +212,7 @@ impl Row {
         match self {
             Self::Heading(_) => Vec::new(),
             Self::Close => vec![Choice::Close],
-            Self::Dial(setting) => vec![Choice::Set(
-                setting.clicked(arrow, context.player.settings()),
-            )],
+            Self::Dial(setting) => vec![Choice::Set(setting.clicked(arrow, context.settings))],
             Self::Tab(page) => vec![Choice::Page(page)],
             Self::Scroll(rows) => vec![Choice::Scroll(rows)],
             Self::Storey => vec![Choice::Storey(if arrow == Arrow::Back { -1 } else { 1 })],

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 
 use super::Arrow;
 use crate::app::tests::{Tester, bare_floor};
-use crate::app::{Choice, Clicks, Look, MenuRules};
+use crate::app::{Choice, Clicks, Look};
 use crate::level::Place;
 use crate::settings::{Settings, Side};
 
@@ -127,12 +127,21 @@ fn an_open_menu_takes_the_hands_and_what_is_held_at_its_close_does_nothing() {
 }
 
 #[test]
+fn only_a_change_to_the_locomotion_reaches_the_player() {
+    let mut tester = Tester::plain();
+    tester.open_at("Picture");
+    tester.click("Exposure", Arrow::Forward);
+    assert!(tester.game.settings().render.exposure > 1.0);
+    assert_eq!(tester.game.player().settings(), &Settings::default());
+    tester.click("Comfort", Arrow::Forward);
+    tester.click("Seated", Arrow::Forward);
+    assert!(tester.game.player().settings().comfort.seated);
+}
+
+#[test]
 fn in_a_recording_only_what_was_chosen_acts() {
-    let menu_config = MenuRules {
-        clicks: Clicks::Recorded,
-        ..MenuRules::default()
-    };
-    let mut tester = Tester::new(Settings::default(), menu_config);
+    let mut tester = Tester::plain();
+    tester.game.clicks = Clicks::Recorded;
     tester.toggle_menu();
     tester.click("Quit", Arrow::Forward);
     assert_eq!(tester.story(), "Menu");
@@ -149,7 +158,7 @@ fn among_viewpoints(count: u8) -> Tester {
             .add_anchor(&format!("Room {number}"), place)
             .unwrap();
     }
-    Tester::on(builder.build(), Settings::default(), MenuRules::default())
+    Tester::on(builder.build(), Settings::default())
 }
 
 #[test]

@@ -317,11 +317,10 @@ fn choice_of(control: Control, game: &Game) -> Option<Choice> {
 mod tests {
     use super::*;
 
-    use crate::app::MenuRules;
     use crate::app::tests::Tester;
 
     fn frame_with(rig: &mut DeskPlayer, settings: Settings, pad: &Pad, dt: f32) -> Input {
-        let game = Tester::new(settings, MenuRules::default()).game;
+        let game = Tester::new(settings).game;
         rig.input(&game, pad, &View::default(), dt).0
     }
 

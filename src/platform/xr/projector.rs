@@ -6,11 +6,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use crate::error::Result;
+use crate::jobs::Job;
 use crate::overlay::Chrome;
 use crate::platform::screen::Screen;
 use crate::platform::window::Surface;
 use crate::render::{Gpu, Pass, Presenter, Reprint, Snapshot, SystemVulkan};
-use crate::session::{Scene, Task};
+use crate::session::Scene;
 
 /// One image is drawn while the other is shown.
 const MOST_UNDER_WAY: usize = 2;
@@ -93,7 +94,7 @@ pub struct Projector {
     /// The channel for content and the window's size. `None` only during the drop.
     orders: Option<Sender<(Content, [u32; 2])>>,
     answers: Receiver<Result<Content>>,
-    thread: Task<()>,
+    thread: Job<()>,
     under_way: usize,
     /// The snapshots that have been shown, and can be used again.
     pub spare: Vec<Snapshot>,
@@ -107,10 +108,11 @@ impl Projector {
         Self {
             orders: Some(requests),
             answers: results,
-            thread: Task::detached(move |_| {
+            thread: Job::service("mirror", move |_| {
                 work(&surface, queue, &result_sender);
                 Ok(())
-            }),
+            })
+            .detached(),
             under_way: 0,
             spare: Vec::new(),
             is_off: false,
@@ -129,7 +131,7 @@ impl Projector {
                 Content::Notice(_) => self.spare.clear(),
             }
         }
-        Ok(())
+        self.thread.check()
     }
 
     pub fn has_room(&self) -> bool {
@@ -139,7 +141,7 @@ impl Projector {
     pub fn show(&mut self, content: Content, window_size: [u32; 2]) {
         self.under_way += 1;
         if let Some(requests) = &self.orders {
-            // The thread ends only when this channel closes, or with a panic that has been printed.
+            // If the thread has crashed, the next poll says so.
             let _ = requests.send((content, window_size));
         }
     }

@@ -1,8 +1,7 @@
 //! Waiting for somebody to put the headset on. People start the program first, and then pick it up.
 
 use super::Simulation;
-#[cfg(feature = "play")]
-use crate::player::care::Care;
+
 use crate::player::input::Input;
 use crate::player::output::Event;
 use crate::player::transit::{Jump, Turn};
@@ -43,8 +42,8 @@ impl Simulation {
             }
             return true;
         }
-        let waits = self.rig.care.waits_for_wearer;
-        let has_wearer = input.head.is_some() && (input.is_attended() || !waits);
+
+        let has_wearer = input.head.is_some() && input.is_attended();
         if has_wearer && self.presence == Presence::Looking {
             self.rig.recentre();
             // They may be looking already, and must not see the level jump.
@@ -56,9 +55,7 @@ impl Simulation {
             self.arrive(self.jump_to_start());
             return true;
         }
-        if waits {
-            self.controls.disarm();
-        }
+        self.controls.disarm();
         if input.head.is_some() {
             self.show_the_start();
             self.report_pose(input);
@@ -103,16 +100,5 @@ impl Simulation {
             focused: false,
             ..Input::default()
         });
-    }
-
-    #[cfg(feature = "play")]
-    pub(crate) fn care(&self) -> Care {
-        self.rig.care
-    }
-
-    #[cfg(feature = "play")]
-    pub(crate) fn with_care(mut self, care: Care) -> Self {
-        self.rig.care = care;
-        self
     }
 }

@@ -178,11 +178,7 @@ impl Simulation {
                 .advance(&mut self.rig, &body, &self.settings.walk, input, intent, dt);
         let bottom = body.world_bottom().min(self.start.feet.y) - ABYSS;
         let walker = &self.rig.walker;
-        let is_lost = walker.feet.y < bottom
-            || self
-                .locomotion
-                .peril
-                .is_hopeless(&body, walker, self.rig.care.longest_fall);
+        let is_lost = walker.feet.y < bottom || self.locomotion.peril.is_hopeless(&body, walker);
         if !input.fly && is_lost {
             self.rescue_to(body.world.locate(self.locomotion.last_good_ground));
         }

@@ -35,10 +35,7 @@ impl Simulation {
         let mut departure = self.history.pop();
         // With nothing to take back, undo still pulls a head out of a wall, and a body out of a
         // crevice.
-        let may_be_stuck = self
-            .locomotion
-            .peril
-            .is_adrift(&self.rig.walker, self.rig.care.longest_stumble);
+        let may_be_stuck = self.locomotion.peril.is_adrift(&self.rig.walker);
         if departure.is_none() && (self.rig.watch.in_wall || may_be_stuck) {
             departure = Some(self.departure());
         }
@@ -200,10 +197,7 @@ impl Simulation {
         } = self.rig.stance();
         let head_there = feet + Vec3::Y * (head.y - from.y);
         let body = self.judge.body();
-        let mut dip_there = 0.0;
-        if self.rig.care.lowers_eyes {
-            dip_there = headroom::dip_at(&body, feet, Vec3::Y * self.rig.eye_height());
-        }
+        let dip_there = headroom::dip_at(&body, feet, Vec3::Y * self.rig.eye_height());
         self.presence == Presence::Playing
             && !self.rig.watch.in_wall
             && (dip_there - self.rig.eyes.dip()).abs() < UNNOTICED_DIP

@@ -15,12 +15,14 @@ const MOST_CACHED_BYTES: u64 = 4 << 30;
 /// The memory that one pixel needs: in the decoder's output, as RGBA, and in the mipmaps of that.
 const WORKING_BYTES_PER_PIXEL: u64 = 12;
 
+/// The rows of blocks that each thread compresses in one parallel section.
+const ROWS_PER_THREAD: usize = 16;
+
 fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
     let [width, height] = bitmap.size;
     let [columns, rows] = bitmap.size.map(|side| side.div_ceil(BLOCK));
     let mut blocks = vec![0; BLOCK_BYTES * columns as usize * rows as usize];
-    let compress_row = |(row, blocks): (usize, &mut [u8])| -> Result<()> {
-        progress.go_on()?;
+    let compress_row = |(row, blocks): (usize, &mut [u8])| {
         let padded = columns * BLOCK;
         let mut strip = Vec::with_capacity((padded * BLOCK) as usize);
         for y in (0..BLOCK).map(|y| (row as u32 * BLOCK + y).min(height - 1)) {
@@ -39,10 +41,15 @@ fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
             BLOCK,
             4 * padded,
         );
-        Ok(())
     };
-    let strips = blocks.par_chunks_mut(BLOCK_BYTES * columns as usize);
-    strips.enumerate().try_for_each(compress_row)?;
+    // Short parallel sections let the other jobs have the pool in between.
+    let row_bytes = BLOCK_BYTES * columns as usize;
+    let batch_rows = ROWS_PER_THREAD * rayon::current_num_threads();
+    for (number, batch) in blocks.chunks_mut(row_bytes * batch_rows).enumerate() {
+        progress.go_on()?;
+        let rows = batch.par_chunks_mut(row_bytes).enumerate();
+        rows.for_each(|(row, blocks)| compress_row((number * batch_rows + row, blocks)));
+    }
     Ok(blocks)
 }
 

@@ -37,7 +37,7 @@ impl Mime {
         let mut settings = Settings::default();
         settings.arc.show = show;
         let mut hands = Self {
-            tester: Tester::new(settings, Default::default()),
+            tester: Tester::new(settings),
             gestures: Gestures::default(),
             sources: [bare(LEFT, 0.0, Vec3::NEG_Y, Fingers::Apart); 2],
         };

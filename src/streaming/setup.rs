@@ -3,77 +3,81 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::shelf::Shelf;
-use crate::app::{Game, MenuRules};
+use super::recent_levels::RecentLevels;
+use crate::app::Game;
 use crate::body::Walker;
 use crate::error::Result;
 use crate::files::Outputs;
 use crate::level::{Level, LoadOptions, Place, add_ground_plane};
 use crate::light::SkyImage;
 use crate::math::{Bounds, flat};
-use crate::player::{Care, Simulation};
+use crate::player::Simulation;
 use crate::progress::Progress;
-use crate::record::{FilePlace, Header, Version};
+use crate::record::{FilePlace, Header, LevelId};
 use crate::settings::{self, Settings, SkyChoice};
 use crate::teleport::{Judge, Rules, spawn};
 use crate::terminal::{say, warn_of_all, with_progress};
 use crate::world::World;
 
-/// A model that is fewer metres across is a prop. The top of a crate or a statue may pass the
+/// A level that is fewer metres across is a prop. The top of a crate or a statue may pass the
 /// rules, but nobody opened the file to stand there.
-const SMALLEST_LEVEL: f32 = 2.5;
+const MIN_LEVEL_SIZE: f32 = 2.5;
 /// Further from a world's origin than this, an f32 is no longer good to a millimetre.
-const FARTHEST_EXACT: f32 = 16_384.0;
+const MAX_PRECISE_DISTANCE: f32 = 16_384.0;
 
-#[derive(Clone)]
+/// What the command line, the settings file and a script's header ask for.
+#[derive(Clone, Default)]
 pub struct Setup {
-    /// `None` for the built-in level.
+    /// The level's file, or `None` for the built-in level.
     pub level: Option<PathBuf>,
     pub options: LoadOptions,
-    /// From the command line. Unlike one that was chosen in the menu, it is for every level.
+    /// The scale from the command line. Unlike one that was chosen in the menu, it is for every
+    /// level.
     pub given_scale: Option<f32>,
     pub spawn: Option<FilePlace>,
     /// Exactly where a recording started.
     pub recorded_start: Option<FilePlace>,
-    /// Of the script that is replayed, or else today's.
-    pub version: Version,
-    /// They have been checked.
+    /// Whether a load makes a [`LevelId`], for which it reads all of the level's files once more.
+    pub identifies_level: bool,
+    /// The settings, which have been checked.
     pub settings: Settings,
-    /// The image that they name, if the command draws.
+    /// The image that the settings name, if the command draws.
     pub sky: Option<Arc<SkyImage>>,
-    /// Where the menu's changes are saved.
+    /// The file that the menu's changes are saved in.
     pub config: Option<PathBuf>,
-    /// What the command will write, which must be no part of the level.
+    /// The files that the command will write, which must be no part of the level.
     pub outputs: Outputs,
 }
 
-/// What to do with a model that has nowhere to stand.
+/// What to do with a level that has nowhere to stand.
 #[derive(PartialEq)]
-pub enum Floorless {
+pub enum IfFloorless {
     Leave,
     AddGround,
 }
 
+/// A level with its collision and its start.
 pub struct Prepared {
     pub level: Level,
-    /// Of the model, without a ground plane that was added.
+    /// The level's name and hash, if [`Setup::identifies_level`].
+    pub id: Option<LevelId>,
+    /// The level's bounds, without a ground plane that was added.
     pub bounds: Bounds,
     pub judge: Judge,
     pub start: Option<Place>,
     pub warnings: Vec<String>,
-    care: Care,
 }
 
 impl Prepared {
-    pub fn into_game(self, settings: &Settings, menu: MenuRules) -> (Level, Game) {
-        let player =
-            Simulation::with_settings(self.judge, settings.clone(), self.start.unwrap_or_default());
-        (self.level, Game::new(player.with_care(self.care), menu))
+    pub fn into_game(self, settings: &Settings) -> (Level, Game) {
+        let start = self.start.unwrap_or_default();
+        let player = Simulation::with_settings(self.judge, settings.clone(), start);
+        (self.level, Game::new(player))
     }
 }
 
 /// Warnings about anchors and layers that can't do what they were meant to.
-pub fn complaints(judge: &Judge) -> Vec<String> {
+pub fn markup_warnings(judge: &Judge) -> Vec<String> {
     let mut warnings = Vec::new();
     for anchor in judge.anchors().iter().filter(|anchor| !anchor.is_usable()) {
         warnings.push(format!(
@@ -105,8 +109,8 @@ impl Setup {
         if let SkyChoice::Image(path) = &self.settings.render.sky {
             outputs.spare((**path).as_ref(), "the sky")?;
         }
-        if let Some(shelf) = Shelf::path() {
-            outputs.spare(&shelf, "the list of recent levels")?;
+        if let Some(list) = RecentLevels::path() {
+            outputs.spare(&list, "the list of recent levels")?;
         }
         outputs.check()?;
         self.outputs = outputs;
@@ -117,8 +121,8 @@ impl Setup {
     pub fn take_chosen_scale(&mut self) {
         // A list that can't be read is reported once the level is open.
         if self.given_scale.is_none()
-            && let (Some(level), Ok(shelf)) = (&self.level, Shelf::read())
-            && let Some(scale) = shelf.chosen_scale(level)
+            && let (Some(level), Ok(list)) = (&self.level, RecentLevels::read())
+            && let Some(scale) = list.chosen_scale(level)
             && scale != self.options.scale
         {
             say(format_args!(
@@ -129,9 +133,10 @@ impl Setup {
     }
 
     /// The header of a recording that starts here.
-    pub fn header(&self, player: &Simulation) -> Header {
+    pub fn header(&self, level: Option<LevelId>, player: &Simulation) -> Header {
         let origin = player.judge().world().origin();
         Header::for_recording(
+            level,
             &self.settings,
             &self.options,
             self.spawn,
@@ -162,17 +167,16 @@ impl Setup {
         Judge::with_rules(World::new(level).into(), Rules::of(&self.settings))
     }
 
-    pub fn prepare(&self, mut level: Level, floorless: Floorless) -> Prepared {
-        self.version.adapt(&mut level, self.level.is_none());
+    pub fn prepare(&self, mut level: Level, floorless: IfFloorless) -> Prepared {
         let mut judge = self.judge(&level);
-        let mut warnings = [level.warnings(), &complaints(&judge)].concat();
-        let wanted = self.spawn.map(|spawn| spawn.as_typed_in(level.origin));
+        let mut warnings = [level.warnings(), &markup_warnings(&judge)].concat();
+        let wanted = self.spawn.map(|spawn| spawn.in_world(level.origin));
         let bounds = level.bounds();
         let mut start = spawn::choose(&judge.body(), wanted, &mut warnings);
 
-        let is_small = flat(bounds.size()).max_element() < SMALLEST_LEVEL;
+        let is_small = flat(bounds.size()).max_element() < MIN_LEVEL_SIZE;
         let is_prop = is_small && wanted.is_none() && level.spawn.is_none();
-        if (start.is_none() || is_prop) && floorless == Floorless::AddGround {
+        if (start.is_none() || is_prop) && floorless == IfFloorless::AddGround {
             let viewpoint = add_ground_plane(&mut level);
             judge = self.judge(&level);
             start = judge.start(wanted.or(Some(viewpoint))).or(Some(viewpoint));
@@ -181,7 +185,7 @@ impl Setup {
             );
         }
         if let Some(recorded) = self.recorded_start {
-            let recorded = recorded.exactly_in(level.origin);
+            let recorded = recorded.in_world(level.origin);
             let body = judge.body();
             if !body.fits(recorded.feet) || Walker::at(&body, recorded.feet).ground.is_none() {
                 warnings.push(
@@ -192,7 +196,7 @@ impl Setup {
             }
             start = Some(recorded);
         }
-        if start.is_some_and(|start| start.feet.length() > FARTHEST_EXACT) {
+        if start.is_some_and(|start| start.feet.length() > MAX_PRECISE_DISTANCE) {
             warnings.push(
                 "the start is so far from the rest of the level that walking \
                 there is coarse; mark a spawn there, or remove the stray objects"
@@ -205,12 +209,12 @@ impl Setup {
             judge,
             start,
             warnings,
-            care: self.version.care(),
+            id: None,
         }
     }
 
     /// Loads for playing, with progress and warnings on the terminal, and lists the level's files.
-    pub(super) fn load_noting(
+    pub(super) fn load_listing_files(
         &self,
         progress: &Progress,
         files: &mut Vec<PathBuf>,
@@ -218,13 +222,17 @@ impl Setup {
         let prepared = with_progress("loading", progress, || -> Result<Prepared> {
             // The last share stands for the collision trees.
             progress.expect(1);
-            Ok(self.prepare(self.open(progress, files)?, Floorless::AddGround))
+            let mut prepared = self.prepare(self.open(progress, files)?, IfFloorless::AddGround);
+            if self.identifies_level {
+                prepared.id = Some(LevelId::of(self.level.as_deref(), files, progress)?);
+            }
+            Ok(prepared)
         })?;
         warn_of_all(&prepared.warnings);
         Ok(prepared)
     }
 
     pub fn load(&self) -> Result<Prepared> {
-        self.load_noting(&Progress::default(), &mut Vec::new())
+        self.load_listing_files(&Progress::default(), &mut Vec::new())
     }
 }

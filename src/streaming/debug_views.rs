@@ -1,0 +1,46 @@
+//! Builds the geometry of the debug views: what is solid, and what is reachable.
+
+use std::sync::Arc;
+
+use crate::app::Look;
+use crate::audit::Survey;
+use crate::error::Result;
+use crate::level::{Level, Place, solids_of};
+use crate::progress::Progress;
+use crate::settings::{DoorMode, Settings};
+use crate::teleport::{Judge, Rules};
+use crate::terminal::with_progress;
+use crate::world::World;
+
+/// The level in play, as background jobs see it.
+#[derive(Clone)]
+pub struct CurrentLevel {
+    pub level: Arc<Level>,
+    pub world: Arc<World>,
+    pub start: Option<Place>,
+}
+
+impl CurrentLevel {
+    /// Builds what is drawn for a debug view.
+    pub fn build_view(
+        &self,
+        view: Look,
+        settings: &Settings,
+        progress: &Progress,
+    ) -> Result<Level> {
+        match view {
+            Look::Solid => {
+                let doors_open = settings.level.doors == DoorMode::Open;
+                Ok(solids_of(&self.level, |node| {
+                    doors_open && self.world.is_part_of_a_door(node)
+                }))
+            }
+            Look::Reachable => {
+                log::debug!("an audit begins");
+                let judge = Judge::with_rules(self.world.clone(), Rules::of(settings));
+                let audit = || Survey::run(&judge, &settings.audit, self.start, progress);
+                Ok(with_progress("auditing", progress, audit)?.tiles())
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! What is made ready in the background while somebody plays: loading, hot reload, the list of
+//! recent levels, debug views and the light round the player.
+
+mod debug_views;
+mod deferred_drop;
+pub mod file_dialog;
+mod light;
+mod loader;
+mod pending_load;
+mod recent_levels;
+mod setup;
+mod watch;
+
+pub use light::{LightStreamer, SettledLight};
+pub use loader::{LevelSource, LoadKind, LoadedLevel, Loader, LoaderEvent, Request};
+pub use pending_load::PendingLoad;
+pub use recent_levels::display_names;
+pub use setup::{IfFloorless, Prepared, Setup, markup_warnings};

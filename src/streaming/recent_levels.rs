@@ -1,0 +1,238 @@
+//! The levels that have been open, and the scale that was chosen for each: `levels.json`, beside the
+//! user's settings.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::files;
+use crate::level::{LoadOptions, Up};
+use crate::settings;
+
+/// The menu lists this many levels. One whose scale was chosen stays in the file for good.
+const MAX_RECENT: usize = 20;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    path: PathBuf,
+    /// The scale that the level was last opened with.
+    scale: f32,
+    #[serde(default)]
+    z_is_up: bool,
+    /// Whether the scale was chosen in the menu. It then also holds when the level is named on the
+    /// command line.
+    #[serde(default)]
+    scale_is_chosen: bool,
+}
+
+impl Entry {
+    fn parse(json: &Value) -> Result<Self> {
+        let entry: Self = serde_path_to_error::deserialize(json)
+            .map_err(|source| Error::input(source, "mend the entry, or delete it"))?;
+        if !(entry.scale > 0.0 && entry.scale.is_finite()) {
+            let what = format!("scale can't be {}", json["scale"]);
+            return Err(Error::input(what, "use a finite number above 0"));
+        }
+        Ok(entry)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct StoredList {
+    levels: Vec<Value>,
+}
+
+#[derive(Default)]
+pub struct RecentLevels {
+    /// The good entries, the latest first.
+    entries: Vec<Entry>,
+    /// The bad entries, which are written back as they were, so that they can still be mended.
+    bad_entries: Vec<Value>,
+    /// One warning for each bad entry.
+    pub warnings: Vec<String>,
+}
+
+impl RecentLevels {
+    pub fn path() -> Option<PathBuf> {
+        Some(settings::file::default_path()?.with_file_name("levels.json"))
+    }
+
+    pub fn read() -> Result<Self> {
+        let Some(path) = Self::path() else {
+            return Ok(Self::default());
+        };
+        match std::fs::read(&path) {
+            Ok(bytes) => Self::parse(&bytes, &path),
+            Err(source) if source.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(source) => Err(Error::unreadable(&path, source).at(path.display())),
+        }
+    }
+
+    fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let mut list = Self::default();
+        if text.trim().is_empty() {
+            return Ok(list);
+        }
+        let stored: StoredList = serde_json::from_str(&text).map_err(|source| {
+            let remedy = "mend it, or delete it to start a new list of recent levels";
+            let error = Error::input(&source, remedy);
+            error.caused_by(source).at(path.display())
+        })?;
+        for (index, json) in stored.levels.into_iter().enumerate() {
+            match Entry::parse(&json) {
+                Ok(entry) => list.entries.push(entry),
+                Err(error) => {
+                    let error = error.at(format_args!("{}: levels[{index}]", path.display()));
+                    list.warnings.push(format!("{error} (it is ignored)"));
+                    list.bad_entries.push(json);
+                }
+            }
+        }
+        Ok(list)
+    }
+
+    pub fn write(&self) -> Result<()> {
+        let Some(path) = Self::path() else {
+            return Ok(());
+        };
+        let text = self
+            .to_json()
+            .map_err(|source| files::unwritable(&path, source.into()))?;
+        files::replace_or_create(&path, &text)
+    }
+
+    fn to_json(&self) -> serde_json::Result<Vec<u8>> {
+        // By way of text, since `to_value` would widen a scale of 0.01 to 0.009999999776482582.
+        let mut levels: Vec<Value> = serde_json::from_slice(&serde_json::to_vec(&self.entries)?)?;
+        levels.extend_from_slice(&self.bad_entries);
+        serde_json::to_vec_pretty(&StoredList { levels })
+    }
+
+    fn find(&self, level: &Path) -> Option<&Entry> {
+        let path = level.canonicalize().ok()?;
+        self.entries.iter().find(|entry| entry.path == path)
+    }
+
+    pub fn chosen_scale(&self, level: &Path) -> Option<f32> {
+        let entry = self.find(level)?;
+        entry.scale_is_chosen.then_some(entry.scale)
+    }
+
+    /// Gives `options` what the level was last opened with, if it has been.
+    pub fn restore_options(&self, level: &Path, options: &mut LoadOptions) {
+        if let Some(entry) = self.find(level) {
+            options.scale = entry.scale;
+            options.up = if entry.z_is_up { Up::Z } else { Up::Y };
+        }
+    }
+
+    /// Puts a level first. A choice of scale lasts until the next, whatever the command line says in
+    /// between.
+    pub fn add(&mut self, level: &Path, options: &LoadOptions, scale_is_chosen: bool) {
+        // JSON can't hold a name that is not Unicode.
+        let Some(path) = level
+            .canonicalize()
+            .ok()
+            .filter(|path| path.to_str().is_some())
+        else {
+            return;
+        };
+        let chosen = if scale_is_chosen {
+            Some(options.scale)
+        } else {
+            self.chosen_scale(level)
+        };
+        self.entries.retain(|entry| entry.path != path);
+        self.bad_entries
+            .retain(|json| json["path"].as_str() != path.to_str());
+        let entry = Entry {
+            path,
+            scale: chosen.unwrap_or(options.scale),
+            z_is_up: options.up == Up::Z,
+            scale_is_chosen: chosen.is_some(),
+        };
+        self.entries.insert(0, entry);
+        if self.entries.len() > MAX_RECENT {
+            let older = self.entries.split_off(MAX_RECENT);
+            self.entries
+                .extend(older.into_iter().filter(|entry| entry.scale_is_chosen));
+        }
+    }
+
+    /// The paths that the menu lists while the `current` level is open.
+    pub fn paths_except(&self, current: Option<&Path>) -> Vec<PathBuf> {
+        let current = current.and_then(|level| level.canonicalize().ok());
+        let listed = self.entries.iter().take(MAX_RECENT);
+        let paths = listed.map(|entry| entry.path.clone());
+        paths
+            .filter(|path| Some(path) != current.as_ref())
+            .collect()
+    }
+}
+
+/// The names of the files, with their folders where two are alike.
+pub fn display_names(paths: &[PathBuf]) -> Vec<String> {
+    let name = |path: &PathBuf| {
+        let is_unique = paths
+            .iter()
+            .filter(|other| other.file_name() == path.file_name())
+            .count()
+            == 1;
+        let skipped = path
+            .iter()
+            .count()
+            .saturating_sub(if is_unique { 1 } else { 2 });
+        PathBuf::from_iter(path.iter().skip(skipped))
+            .display()
+            .to_string()
+    };
+    paths.iter().map(name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(bytes: impl AsRef<[u8]>) -> RecentLevels {
+        RecentLevels::parse(bytes.as_ref(), Path::new("levels.json")).unwrap()
+    }
+
+    #[test]
+    fn the_list_is_read_however_an_editor_saved_it() {
+        let text = "{\"levels\": [\r\n{\"path\": \"/Türme.glb\", \"scale\": 1}]}\r\n";
+        let marked = format!("\u{feff}{text}");
+        let little_endian = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
+        let big_endian = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_be_bytes));
+        for bytes in [text.into(), marked.into_bytes(), little_endian, big_endian] {
+            assert_eq!(parse(bytes).paths_except(None), [Path::new("/Türme.glb")]);
+        }
+        assert!(parse("\n").entries.is_empty());
+    }
+
+    #[test]
+    fn a_bad_entry_is_a_warning_and_is_not_lost() {
+        for bad in [
+            r#"{"path":"/a.glb","scale":0,"scale_is_chosen":true}"#,
+            r#"{"path":"/a.glb","scale":-1}"#,
+            r#"{"path":"/a.glb","scale":1e99}"#,
+            r#"{"path":"/a.glb","scale":"big"}"#,
+            r#"{"scale":1}"#,
+            "null",
+        ] {
+            let good = r#"{"path":"/b.glb","scale":0.01,"z_is_up":false,"scale_is_chosen":true}"#;
+            let list = parse(format!(r#"{{"levels": [{good}, {bad}]}}"#));
+            assert_eq!(list.paths_except(None), [Path::new("/b.glb")]);
+            let [warning] = &list.warnings[..] else {
+                panic!("{bad}: {:?}", list.warnings)
+            };
+            assert!(warning.starts_with("levels.json: levels[1]: "), "{warning}");
+            let written: Value = serde_json::from_slice(&list.to_json().unwrap()).unwrap();
+            let expected: Value = serde_json::from_str(&format!("[{good}, {bad}]")).unwrap();
+            assert_eq!(written["levels"], expected);
+        }
+    }
+}
