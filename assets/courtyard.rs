@@ -84,7 +84,7 @@ fn blocks(list: &[[f32; 6]]) -> Shape {
 }
 
 /// Four blocks round a rectangle.
-fn frame([x0, x1]: [f32; 2], [y0, y1]: [f32; 2], [z0, z1]: [f32; 2], width: f32) -> Shape {
+fn border([x0, x1]: [f32; 2], [y0, y1]: [f32; 2], [z0, z1]: [f32; 2], width: f32) -> Shape {
     blocks(&[
         [x0 - width, x1 + width, y0, y1, z0 - width, z0],
         [x0 - width, x1 + width, y0, y1, z1, z1 + width],
@@ -128,7 +128,7 @@ fn grounds(file: &mut Gltf, palette: &Palette) {
     file.object("Meadow", &hills, Some(palette.grass));
     file.object(
         "Pool rim",
-        &frame([-3.9, 3.9], [-0.7, 0.25], [-2.9, 2.9], 0.5),
+        &border([-3.9, 3.9], [-0.7, 0.25], [-2.9, 2.9], 0.5),
         Some(palette.trim),
     );
     file.object(

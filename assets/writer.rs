@@ -112,7 +112,7 @@ impl Shape {
     }
 
     /// A UV sphere centred on the origin.
-    pub fn ball(radius: f32, segments: u32) -> Self {
+    pub fn sphere(radius: f32, segments: u32) -> Self {
         let direction = |u: f32, v: f32| {
             Vec3::new(
                 (u * TAU).sin() * (v * PI).sin(),
@@ -155,7 +155,7 @@ impl Shape {
         self
     }
 
-    pub fn at(self, x: f32, y: f32, z: f32) -> Self {
+    pub fn translated(self, x: f32, y: f32, z: f32) -> Self {
         self.transformed(Affine3A::from_translation(Vec3::new(x, y, z)))
     }
 }
@@ -211,7 +211,7 @@ impl Gltf {
     }
 
     /// Appends bytes to the buffer, and returns the index of their buffer view.
-    pub fn view(&mut self, bytes: &[u8]) -> usize {
+    pub fn buffer_view(&mut self, bytes: &[u8]) -> usize {
         let view = json!({"buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len()});
         self.binary.extend(bytes);
         self.binary.resize(self.binary.len().next_multiple_of(4), 0);
@@ -227,7 +227,7 @@ impl Gltf {
         element_type: &str,
         component_type: u32,
     ) -> usize {
-        let view = self.view(bytemuck::cast_slice(values));
+        let view = self.buffer_view(bytemuck::cast_slice(values));
         self.add(
             "accessors",
             json!({
@@ -322,7 +322,7 @@ impl Gltf {
         pixels
             .write_to(&mut png, image::ImageFormat::Png)
             .expect("writing to memory");
-        let view = self.view(png.get_ref());
+        let view = self.buffer_view(png.get_ref());
         let source = self.add(
             "images",
             json!({"bufferView": view, "mimeType": "image/png"}),

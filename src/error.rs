@@ -85,18 +85,18 @@ impl Error {
     pub(crate) fn unreadable(path: &Path, source: io::Error) -> Self {
         let error = if source.kind() == io::ErrorKind::NotFound {
             Self::input("no such file", "check the name and the folder")
-                .with(Problem::MissingFile(path.to_owned()))
+                .with_problem(Problem::MissingFile(path.to_owned()))
         } else {
             Self::input(
                 format!("can't be read ({source})"),
                 "check its name and permissions",
             )
-            .with(Problem::UnreadableFile(path.to_owned()))
+            .with_problem(Problem::UnreadableFile(path.to_owned()))
         };
         error.caused_by(source)
     }
 
-    pub(crate) fn with(mut self, problem: Problem) -> Self {
+    pub(crate) fn with_problem(mut self, problem: Problem) -> Self {
         self.0.problem = problem;
         self
     }
@@ -174,10 +174,10 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
 }
 
 /// The known word with the least edit distance to `word`, for a "did you mean" hint.
-pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
+pub fn closest_match<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
     /// Edit distance takes time in proportion to the length, and no known word is near this long.
-    const LONGEST_WORD: usize = 64;
-    let word = excerpt(word, LONGEST_WORD).to_lowercase();
+    const MAX_WORD_CHARS: usize = 64;
+    let word = excerpt(word, MAX_WORD_CHARS).to_lowercase();
     known
         .into_iter()
         .min_by_key(|known| strsim::osa_distance(&word, known))

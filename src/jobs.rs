@@ -37,7 +37,7 @@ fn reschedule(job: &Arc<Progress>, priority: Option<Priority>) {
     running.extend(priority.map(|priority| (priority, job.clone())));
     let most_urgent = running.iter().map(|(priority, _)| *priority).max();
     for (priority, progress) in running.iter() {
-        progress.pause(Some(*priority) < most_urgent);
+        progress.set_paused(Some(*priority) < most_urgent);
     }
 }
 
@@ -202,7 +202,7 @@ mod tests {
         drop(Job::<()>::service("endless", move |progress| {
             let _share = share;
             loop {
-                progress.go_on()?;
+                progress.checkpoint()?;
             }
         }));
         assert_eq!(Arc::strong_count(&held), 1);
@@ -222,9 +222,9 @@ mod tests {
         let idle = Job::compute("idle", Priority::Appearance, move |progress| {
             (0..100)
                 .into_par_iter()
-                .try_for_each(|_| progress.go_on())?;
+                .try_for_each(|_| progress.checkpoint())?;
             release.send(()).unwrap();
-            progress.go_on()?;
+            progress.checkpoint()?;
             log.send("idle").unwrap();
             Ok(())
         });

@@ -6,10 +6,10 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use crate::error::{Error, Result};
 
 /// Smaller allocations are not worth checking.
-const LARGE: u64 = 4 << 20;
+const MIN_CHECKED_BYTES: u64 = 4 << 20;
 
 /// Whether a trial allocation of this size succeeds. None of it is touched, so it takes no time.
-fn is_granted(bytes: u64) -> bool {
+fn can_allocate(bytes: u64) -> bool {
     let Some(Ok(layout)) = bytes.try_into().ok().map(Layout::array::<u8>) else {
         return false;
     };
@@ -25,7 +25,7 @@ fn is_granted(bytes: u64) -> bool {
 
 /// The free memory and swap, in bytes. Linux overcommits, and kills the program that then uses the
 /// memory. `None` on other systems.
-fn free_on_linux() -> Option<u64> {
+fn available_on_linux() -> Option<u64> {
     let meminfo = std::fs::read_to_string("/proc/meminfo").ok()?;
     let kilobytes = |name: &str| -> Option<u64> {
         let value = meminfo.lines().find_map(|line| line.strip_prefix(name))?;
@@ -35,8 +35,10 @@ fn free_on_linux() -> Option<u64> {
 }
 
 /// Fails unless about this many more bytes can be allocated.
-pub fn check_room(bytes: u64) -> Result<()> {
-    if bytes < LARGE || is_granted(bytes) && free_on_linux().is_none_or(|free| bytes <= free) {
+pub fn check_available(bytes: u64) -> Result<()> {
+    if bytes < MIN_CHECKED_BYTES
+        || can_allocate(bytes) && available_on_linux().is_none_or(|free| bytes <= free)
+    {
         return Ok(());
     }
     Err(Error::machine(
@@ -47,7 +49,7 @@ pub fn check_room(bytes: u64) -> Result<()> {
 
 #[test]
 fn a_small_allocation_passes_but_a_petabyte_fails() {
-    assert_eq!(check_room(2 * LARGE), Ok(()));
-    let error = check_room(1 << 50).unwrap_err();
+    assert_eq!(check_available(2 * MIN_CHECKED_BYTES), Ok(()));
+    let error = check_available(1 << 50).unwrap_err();
     assert_eq!(error.kind(), crate::error::ErrorKind::Machine);
 }

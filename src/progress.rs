@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 
 /// How often paused work checks whether it has been resumed or cancelled.
-const NAP: Duration = Duration::from_millis(5);
+const PAUSE_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A progress counter and cancellation token, shared by a worker and the thread that waits for it.
 #[derive(Debug, Default)]
@@ -19,7 +19,7 @@ pub struct Progress {
 
 /// The methods that the worker calls.
 impl Progress {
-    pub fn expect(&self, steps: usize) {
+    pub fn add_total(&self, steps: usize) {
         self.total.fetch_add(steps, Ordering::Relaxed);
     }
 
@@ -33,13 +33,13 @@ impl Progress {
 
     /// Blocks while the work is paused, and fails once it is cancelled, so that `?` ends it. Nobody
     /// waits for that error.
-    pub fn go_on(&self) -> Result<()> {
+    pub fn checkpoint(&self) -> Result<()> {
         // A thread of the pool never waits, since the work that this one is paused for needs it.
         while self.paused.load(Ordering::Relaxed)
             && !self.is_cancelled()
             && rayon::current_thread_index().is_none()
         {
-            std::thread::sleep(NAP);
+            std::thread::sleep(PAUSE_POLL_INTERVAL);
         }
         if self.is_cancelled() {
             return Err(Error::machine("the work was cancelled", "ask for it again"));
@@ -59,7 +59,7 @@ impl Progress {
         self.total.load(Ordering::Relaxed)
     }
 
-    pub fn pause(&self, is_paused: bool) {
+    pub fn set_paused(&self, is_paused: bool) {
         self.paused.store(is_paused, Ordering::Relaxed);
     }
 

@@ -12,26 +12,26 @@ use crate::error::{Error, Result, printable};
 use crate::progress::Progress;
 
 /// Work that is done sooner than this shows no progress, which would only flash.
-const QUICK: Duration = Duration::from_millis(700);
+const PROGRESS_DELAY: Duration = Duration::from_millis(700);
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 /// Where there is no terminal, progress is a line this often, so that it doesn't flood a log.
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
 /// The exit status that a shell reports for a program that Ctrl-C has killed.
-const KILLED_BY_INTERRUPT: i32 = 130;
+const SIGINT_EXIT_STATUS: i32 = 130;
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-static READER_HAS_GONE: AtomicBool = AtomicBool::new(false);
+static SHUTDOWN_REQUESTED: AtomicBool = AtomicBool::new(false);
+static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// Prints a line to standard output. A broken pipe, as after `head`, is no error: the command still
 /// has its files to write and its exit status to give.
 pub fn print(line: impl Display) -> Result<()> {
-    if reader_has_gone() {
+    if is_stdout_closed() {
         return Ok(());
     }
     match writeln!(std::io::stdout().lock(), "{line}") {
         Ok(()) => Ok(()),
         Err(source) if source.kind() == ErrorKind::BrokenPipe => {
-            READER_HAS_GONE.store(true, Ordering::Relaxed);
+            STDOUT_CLOSED.store(true, Ordering::Relaxed);
             Ok(())
         }
         Err(source) => {
@@ -43,20 +43,20 @@ pub fn print(line: impl Display) -> Result<()> {
 
 /// Whether the reader of standard output has closed it, so that a command that only prints may as
 /// well stop.
-pub fn reader_has_gone() -> bool {
-    READER_HAS_GONE.load(Ordering::Relaxed)
+pub fn is_stdout_closed() -> bool {
+    STDOUT_CLOSED.load(Ordering::Relaxed)
 }
 
-pub fn json(value: &impl serde::Serialize) -> String {
+pub fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("our own types have string keys")
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(json(value))
+    print(to_json(value))
 }
 
 /// Prints a message to standard error, after the program's name.
-pub fn say(message: impl Display) {
+pub fn print_message(message: impl Display) {
     // There is nowhere left to report a failure to report.
     let _ = writeln!(
         std::io::stderr(),
@@ -66,10 +66,10 @@ pub fn say(message: impl Display) {
 }
 
 pub fn warn(warning: impl Display) {
-    say(format_args!("warning: {warning}"));
+    print_message(format_args!("warning: {warning}"));
 }
 
-pub fn warn_of_all(warnings: &[String]) {
+pub fn warn_all(warnings: &[String]) {
     for warning in warnings {
         warn(warning);
     }
@@ -77,7 +77,7 @@ pub fn warn_of_all(warnings: &[String]) {
 
 /// Reports the error that ends the program, and returns the exit status for it.
 pub fn report_failure(error: &Error) -> u8 {
-    say(format_args!("error: {error}"));
+    print_message(format_args!("error: {error}"));
     match error.kind() {
         crate::error::ErrorKind::BadInput => 2,
         crate::error::ErrorKind::Machine => 3,
@@ -85,7 +85,7 @@ pub fn report_failure(error: &Error) -> u8 {
 }
 
 /// Exits without any cleanup, for when other threads are stuck. All files must have been finished.
-pub fn exit_at_once(failure: Option<&Error>) -> ! {
+pub fn exit_immediately(failure: Option<&Error>) -> ! {
     let status = failure.map_or(0, report_failure).into();
     // SAFETY: it only ends the process. `exit` would first run the driver's destructors, under
     // threads that still use the driver.
@@ -101,7 +101,7 @@ fn show_progress(label: &'static str, progress: &Progress, ended: &Receiver<()>)
     let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}%");
     let style = style.expect("a valid template");
     let mut bar = None;
-    let mut next_report = Instant::now() + QUICK;
+    let mut next_report = Instant::now() + PROGRESS_DELAY;
     while ended.recv_timeout(BAR_INTERVAL) == Err(RecvTimeoutError::Timeout) {
         if Instant::now() < next_report {
             continue;
@@ -116,7 +116,7 @@ fn show_progress(label: &'static str, progress: &Progress, ended: &Receiver<()>)
             bar.set_length(total as u64);
             bar.set_position(progress.done() as u64);
         } else {
-            say(format_args!("{label}: {}%", 100 * progress.done() / total));
+            print_message(format_args!("{label}: {}%", 100 * progress.done() / total));
             next_report = Instant::now() + LINE_INTERVAL;
         }
     }
@@ -139,10 +139,10 @@ pub fn with_progress<T>(label: &'static str, progress: &Progress, work: impl FnO
 
 /// Installs the Ctrl-C handler. The first Ctrl-C asks the main loop for a clean shutdown, and a
 /// second one exits at once.
-pub fn catch_interrupts() {
+pub fn install_interrupt_handler() {
     let caught = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(KILLED_BY_INTERRUPT);
+        if SHUTDOWN_REQUESTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(SIGINT_EXIT_STATUS);
         }
     });
     if let Err(error) = caught {
@@ -152,13 +152,13 @@ pub fn catch_interrupts() {
 
 /// A guard for files that are still being written. While one lives, a thread that has to exit the
 /// process should wait a little.
-pub struct UnfinishedFiles(());
+pub struct UnfinishedFilesGuard(());
 
 static EXITING: AtomicBool = AtomicBool::new(false);
 static UNFINISHED_FILES: AtomicUsize = AtomicUsize::new(0);
 
-impl UnfinishedFiles {
-    pub fn begin() -> Self {
+impl UnfinishedFilesGuard {
+    pub fn new() -> Self {
         UNFINISHED_FILES.fetch_add(1, Ordering::SeqCst);
         Self(())
     }
@@ -166,13 +166,13 @@ impl UnfinishedFiles {
     /// Marks the process as exiting, and returns whether any guards are left. From now on, a thread
     /// that drops one parks for good, so that it does not go on to tear down what has been lost.
     #[cfg(target_os = "linux")]
-    pub fn hold_up_the_exit() -> bool {
+    pub fn should_delay_exit() -> bool {
         EXITING.store(true, Ordering::SeqCst);
         UNFINISHED_FILES.load(Ordering::SeqCst) > 0
     }
 }
 
-impl Drop for UnfinishedFiles {
+impl Drop for UnfinishedFilesGuard {
     fn drop(&mut self) {
         UNFINISHED_FILES.fetch_sub(1, Ordering::SeqCst);
         while EXITING.load(Ordering::SeqCst) {
@@ -182,10 +182,10 @@ impl Drop for UnfinishedFiles {
 }
 
 /// Asks the main loop for a clean shutdown, as Ctrl-C does.
-pub fn interrupt() {
-    INTERRUPTED.store(true, Ordering::Relaxed);
+pub fn request_shutdown() {
+    SHUTDOWN_REQUESTED.store(true, Ordering::Relaxed);
 }
 
-pub fn interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
+pub fn is_shutdown_requested() -> bool {
+    SHUTDOWN_REQUESTED.load(Ordering::Relaxed)
 }

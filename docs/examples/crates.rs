@@ -13,7 +13,7 @@ const LIFT_SPEED: f32 = 1.0;
 
 /// One box: its rigid body in rapier, and its node in arcstep.
 #[derive(Clone, Copy)]
-struct Thing {
+struct Object {
     body: RigidBodyHandle,
     node: NodeId,
 }
@@ -22,7 +22,7 @@ struct Game {
     physics: PhysicsWorld,
     player: Simulation,
     input: Input,
-    moving: Vec<Thing>,
+    moving: Vec<Object>,
 }
 
 fn add_box(
@@ -31,7 +31,7 @@ fn add_box(
     node: NodeOptions,
     body: RigidBodyBuilder,
     half_extents: Vec3,
-) -> Result<Thing, Error> {
+) -> Result<Object, Error> {
     let (body, _) = physics.insert(
         body,
         ColliderBuilder::cuboid(half_extents.x, half_extents.y, half_extents.z),
@@ -39,7 +39,7 @@ fn add_box(
     let (positions, triangles) = Cuboid::new(half_extents).to_trimesh();
     let mesh = level.add_mesh(&positions, &triangles)?;
     let node = level.add_node(mesh, node.transform(transform_of(physics, body)))?;
-    Ok(Thing { body, node })
+    Ok(Object { body, node })
 }
 
 fn transform_of(physics: &PhysicsWorld, body: RigidBodyHandle) -> Affine3A {
@@ -63,7 +63,7 @@ impl Game {
     }
 
     /// The player's feet in the local space of a box.
-    fn feet_on(&self, object: Thing) -> Vec3 {
+    fn feet_relative_to(&self, object: Object) -> Vec3 {
         let object_from_world = transform_of(&self.physics, object.body).inverse();
         object_from_world.transform_point3(self.player.output().stance.feet)
     }
@@ -117,7 +117,7 @@ pub fn main() -> Result<(), Error> {
     game.play(2.0)?;
     game.input.right.trigger = 1.0;
     game.play(0.5)?;
-    let on_the_crate = game.feet_on(middle_crate);
+    let on_the_crate = game.feet_relative_to(middle_crate);
     assert!((on_the_crate.y - HALF_CRATE).abs() < 1e-3);
     println!("on the crate at {:.2}", game.player.output().stance.feet);
 
@@ -125,7 +125,7 @@ pub fn main() -> Result<(), Error> {
     game.physics.bodies[lift.body].set_linvel(Vec3::Y * LIFT_SPEED, true);
     game.play(3.0)?;
     let feet = game.player.output().stance.feet;
-    assert!(feet.y > 4.0 && game.feet_on(middle_crate).distance(on_the_crate) < 0.01);
+    assert!(feet.y > 4.0 && game.feet_relative_to(middle_crate).distance(on_the_crate) < 0.01);
     println!("carried up to {feet:.2}");
     Ok(())
 }

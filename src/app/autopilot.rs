@@ -6,76 +6,77 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::figure;
-use crate::math::{Pose, forward, plan_distance, turned, wrapped};
+use crate::math::{Pose, forward, horizontal_distance, wrap_angle, yaw_pitch_rotation};
 use crate::player::{Event, Hand, Input, Simulation};
 use crate::settings::{ArcShow, Reach, Settings};
 use crate::teleport::Thrower;
-use crate::teleport::ways::{Way, Wayfinder};
+use crate::teleport::ways::{PathStatus, Pathfinder};
 
 /// Where the arc shows only while aiming, the trigger is held from this time in a hop until the
 /// pull.
-const HOLD_FROM: f32 = 0.3;
+const HOLD_START_TIME: f32 = 0.3;
 /// The hand's swing to its new aim ends at this time in a hop.
 const SWING_SECONDS: f32 = 1.1;
 /// The marker counts as settled for this long before the pull.
-const POISED_SECONDS: f32 = 0.2;
+const SETTLED_SECONDS: f32 = 0.2;
 /// The trigger is pulled at this time in a hop.
-const PULL_AT: f32 = 1.7;
+const PULL_TIME: f32 = 1.7;
 /// The clock never advances by more in a step, and the pull lasts longer, so that a slow frame
 /// can't skip the pull.
-const LONGEST_TICK: f32 = 0.1;
-const PULL_SECONDS: f32 = 1.5 * LONGEST_TICK;
+const MAX_TIME_STEP: f32 = 0.1;
+const PULL_SECONDS: f32 = 1.5 * MAX_TIME_STEP;
 /// A pull that has led nowhere after this long has failed.
-const PATIENCE: f32 = 1.0;
+const PULL_TIMEOUT: f32 = 1.0;
 /// After more failures in a row the autopilot gives up, so that a tour always ends.
-const MOST_FAILURES: u32 = 5;
+const MAX_FAILURES: u32 = 5;
 
 /// A stop this far from every earlier one is new. The margin over 2 m covers what smoothing leaves
 /// of a swing.
-const NEW_STOP: f32 = 2.1;
+const MIN_NEW_STOP_DISTANCE: f32 = 2.1;
 /// The autopilot plans once the pathfinder knows every path of this many metres, which takes in the
 /// nearest stairs.
-const LOOK_ROUND: f32 = 25.0;
+const MIN_SEARCHED_DISTANCE: f32 = 25.0;
 /// A shorter hop does not count as a move.
-const SHORTEST_HOP: f32 = 0.3;
+const MIN_HOP_DISTANCE: f32 = 0.3;
 /// The limit on remembered stops, which bounds the work of a plan in a demo that runs for days.
-const REMEMBERED_STOPS: usize = 10_000;
+const MAX_STOPS: usize = 10_000;
 /// The pitches in the fan of throws that a plan tries.
 const PITCHES_DEGREES: [f32; 11] = [
     -50.0, -30.0, -16.0, -6.0, 3.0, 12.0, 22.0, 33.0, 45.0, 57.0, 68.0,
 ];
 /// The number of yaws in a plan's fan.
-const YAWS: usize = 48;
+const YAW_COUNT: usize = 48;
 /// The number of yaws in the coarser fan that looks for an onward hop.
-const ONWARD_YAWS: usize = 12;
+const ONWARD_YAW_COUNT: usize = 12;
 /// Each stop shifts the fan by this fraction of a gap, the golden ratio, so that a throw that one
 /// fan misses is found later.
-const SKEW: f32 = 0.618;
+const FAN_SHIFT: f32 = 0.618;
 /// The gap between pitches, for the purpose of that shift of the fan.
-const PITCH_SKEW_DEGREES: f32 = 5.0;
+const PITCH_SHIFT_DEGREES: f32 = 5.0;
 /// Only this many of the best hops are tested for being robust.
-const MOST_TESTED: usize = 40;
+const MAX_TESTED_HOPS: usize = 40;
 /// The hand tremor that a robust hop must survive.
-const TREMOR: f32 = 0.003;
+const TREMOR_ANGLE: f32 = 0.003;
 /// A robust hop's landing moves by less than this many metres under the tremor.
-const TREMOR_DRIFT: f32 = 0.08;
+const MAX_TREMOR_DRIFT: f32 = 0.08;
 
 /// The hand's angles, in stage space.
 #[derive(Clone, Copy, Default)]
-struct Posture {
+struct AimAngles {
     yaw: f32,
     pitch: f32,
 }
 
-impl Posture {
+impl AimAngles {
     /// The poses of the head and the hand. The head looks lower than the hand points, so that the
     /// landing is in view.
     fn head_and_hand(self, settings: &Settings) -> (Pose, Pose) {
-        const FOLLOWS_THE_HAND: f32 = 0.45;
-        const LOOKS_DOWN: f32 = 0.2;
-        const LOWEST: f32 = -0.7;
-        const HIGHEST: f32 = 0.3;
-        let head_pitch = (FOLLOWS_THE_HAND * self.pitch - LOOKS_DOWN).clamp(LOWEST, HIGHEST);
+        const HEAD_PITCH_RATIO: f32 = 0.45;
+        const HEAD_DOWNWARD_BIAS: f32 = 0.2;
+        const MIN_HEAD_PITCH: f32 = -0.7;
+        const MAX_HEAD_PITCH: f32 = 0.3;
+        let head_pitch = (HEAD_PITCH_RATIO * self.pitch - HEAD_DOWNWARD_BIAS)
+            .clamp(MIN_HEAD_PITCH, MAX_HEAD_PITCH);
         let head = figure::head(settings, self.yaw, head_pitch);
         (head, figure::hand(settings, head, self.yaw, self.pitch))
     }
@@ -90,13 +91,13 @@ impl Posture {
         let thrower = Thrower::upright(&player.judge().body(), feet);
         let landing = player
             .judge()
-            .throw_by(thrower, hand.position, velocity, &mut |_| Way::Found)
+            .throw_with(thrower, hand.position, velocity, &mut |_| PathStatus::Found)
             .outcome
             .ok()?;
         let has_path =
-            |finder: &Wayfinder| finder.knows_a_way(&player.judge().body(), landing.feet);
+            |finder: &Pathfinder| finder.has_known_path(&player.judge().body(), landing.feet);
         player
-            .wayfinder()
+            .pathfinder()
             .is_none_or(has_path)
             .then_some(landing.feet)
     }
@@ -105,13 +106,13 @@ impl Posture {
 /// An eased movement of the hand from one aim to the next.
 #[derive(Clone, Copy)]
 struct Swing {
-    from: Posture,
-    to: Posture,
+    from: AimAngles,
+    to: AimAngles,
 }
 
 /// A candidate teleport.
 struct Hop {
-    posture: Posture,
+    angles: AimAngles,
     feet: Vec3,
     is_new: bool,
     score: f32,
@@ -121,7 +122,7 @@ struct Hop {
 #[derive(Default)]
 pub struct Autopilot {
     stops: Vec<Vec3>,
-    posture: Posture,
+    angles: AimAngles,
     swing: Option<Swing>,
     clock: f32,
     failures: u32,
@@ -129,48 +130,53 @@ pub struct Autopilot {
 }
 
 /// Scores how good a new stop is to watch, roughly in metres.
-fn appeal(player: &Simulation, angles: Posture, feet: Vec3, novelty: f32) -> f32 {
+fn score_stop(player: &Simulation, angles: AimAngles, feet: Vec3, novelty: f32) -> f32 {
     /// This bonus puts every new stop before any old one, whose score is only its novelty.
-    const NEW: f32 = 1000.0;
-    const AMPLE_NOVELTY: f32 = 7.0;
-    const PER_METRE_UP: f32 = 2.5;
-    const AMPLE_RISE: f32 = 3.0;
-    const PER_METRE_DOWN: f32 = 0.7;
-    const PER_METRE_OFF_CENTRE: f32 = 0.05;
+    const NEW_STOP_BONUS: f32 = 1000.0;
+    const MAX_NOVELTY: f32 = 7.0;
+    const BONUS_PER_METRE_UP: f32 = 2.5;
+    const MAX_REWARDED_RISE: f32 = 3.0;
+    const PENALTY_PER_METRE_DOWN: f32 = 0.7;
+    const PENALTY_PER_METRE_OFF_CENTRE: f32 = 0.05;
     /// A lob above this pitch leaves the view of whoever is watching.
-    const HIGH_LOB: f32 = 0.5;
-    const PER_RADIAN_OF_LOB: f32 = 5.0;
+    const HIGH_LOB_PITCH: f32 = 0.5;
+    const PENALTY_PER_RADIAN_OF_LOB: f32 = 5.0;
     /// The top of a post is a landing, but no place to visit. So each side that has ground earns
     /// this bonus.
-    const PER_SIDE_WITH_GROUND: f32 = 2.0;
+    const BONUS_PER_SIDE_WITH_GROUND: f32 = 2.0;
     /// Ground is probed for this far out on each side.
-    const BESIDE: f32 = 0.7;
+    const SIDE_PROBE_DISTANCE: f32 = 0.7;
     /// Ground on a side counts within this height of the landing.
-    const SAME_LEVEL: f32 = 0.4;
+    const SIDE_HEIGHT_TOLERANCE: f32 = 0.4;
 
     let output = player.output();
     let rise = feet.y - output.stance.feet.y;
     let climb = if rise > 0.0 {
-        PER_METRE_UP * rise.min(AMPLE_RISE)
+        BONUS_PER_METRE_UP * rise.min(MAX_REWARDED_RISE)
     } else {
-        PER_METRE_DOWN * rise
+        PENALTY_PER_METRE_DOWN * rise
     };
     let body = player.judge().body();
     let has_ground = |side: &Vec3| {
-        body.ground_at(feet + side * BESIDE, SAME_LEVEL, SAME_LEVEL)
-            .is_some()
+        body.ground_at(
+            feet + side * SIDE_PROBE_DISTANCE,
+            SIDE_HEIGHT_TOLERANCE,
+            SIDE_HEIGHT_TOLERANCE,
+        )
+        .is_some()
     };
     let sides = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z]
         .into_iter()
         .filter(has_ground);
-    let ground_bonus = PER_SIDE_WITH_GROUND * sides.count() as f32;
-    let direction = output.world_from_stage.rotation * turned(angles.yaw, 0.0) * Vec3::NEG_Z;
+    let ground_bonus = BONUS_PER_SIDE_WITH_GROUND * sides.count() as f32;
+    let direction =
+        output.world_from_stage.rotation * yaw_pitch_rotation(angles.yaw, 0.0) * Vec3::NEG_Z;
     let onward = direction.dot(forward(output.stance.yaw));
-    let core = player.judge().world().core;
-    let distance_penalty = plan_distance(feet, feet.clamp(core.min, core.max))
-        + PER_METRE_OFF_CENTRE * plan_distance(feet, core.centre());
-    let lob_penalty = PER_RADIAN_OF_LOB * (angles.pitch - HIGH_LOB).max(0.0);
-    NEW + novelty.min(AMPLE_NOVELTY) + climb + ground_bonus + onward
+    let core = player.judge().world().core_bounds;
+    let distance_penalty = horizontal_distance(feet, feet.clamp(core.min, core.max))
+        + PENALTY_PER_METRE_OFF_CENTRE * horizontal_distance(feet, core.centre());
+    let lob_penalty = PENALTY_PER_RADIAN_OF_LOB * (angles.pitch - HIGH_LOB_PITCH).max(0.0);
+    NEW_STOP_BONUS + novelty.min(MAX_NOVELTY) + climb + ground_bonus + onward
         - distance_penalty
         - lob_penalty
 }
@@ -191,40 +197,40 @@ impl Autopilot {
     }
 
     /// Whether the marker has settled and the trigger is about to be pulled.
-    pub fn is_poised(&self) -> bool {
-        self.swing.is_some() && (PULL_AT - POISED_SECONDS..PULL_AT).contains(&self.clock)
+    pub fn is_about_to_pull(&self) -> bool {
+        self.swing.is_some() && (PULL_TIME - SETTLED_SECONDS..PULL_TIME).contains(&self.clock)
     }
 
     /// Returns the input for the player's next step.
-    pub fn steer(&mut self, player: &Simulation, dt: f32) -> Input {
-        self.take_stock(player);
+    pub fn next_input(&mut self, player: &Simulation, dt: f32) -> Input {
+        self.observe(player);
         let has_searched = player
-            .wayfinder()
-            .is_none_or(|finder| finder.has_searched(LOOK_ROUND));
+            .pathfinder()
+            .is_none_or(|finder| finder.has_searched(MIN_SEARCHED_DISTANCE));
         if self.swing.is_none() && !self.stops.is_empty() && !self.stuck && has_searched {
             self.swing = self.plan(player).map(|to| Swing {
-                from: self.posture,
+                from: self.angles,
                 to,
             });
             self.clock = 0.0;
-            self.stuck = self.swing.is_none() || self.failures > MOST_FAILURES;
+            self.stuck = self.swing.is_none() || self.failures > MAX_FAILURES;
         }
-        self.clock += dt.min(LONGEST_TICK);
+        self.clock += dt.min(MAX_TIME_STEP);
 
         let settings = player.settings();
         let mut pulls = false;
         if let Some(Swing { from, to }) = self.swing {
             let t = (self.clock / SWING_SECONDS).min(1.0);
             let eased = t * t * (3.0 - 2.0 * t);
-            self.posture.yaw = wrapped(from.yaw + wrapped(to.yaw - from.yaw) * eased);
-            self.posture.pitch = from.pitch + (to.pitch - from.pitch) * eased;
+            self.angles.yaw = wrap_angle(from.yaw + wrap_angle(to.yaw - from.yaw) * eased);
+            self.angles.pitch = from.pitch + (to.pitch - from.pitch) * eased;
             let pull = match settings.arc.show {
-                ArcShow::Aiming => HOLD_FROM..PULL_AT,
-                ArcShow::Always => PULL_AT..PULL_AT + PULL_SECONDS,
+                ArcShow::Aiming => HOLD_START_TIME..PULL_TIME,
+                ArcShow::Always => PULL_TIME..PULL_TIME + PULL_SECONDS,
             };
             pulls = pull.contains(&self.clock);
         }
-        let (head, hand) = self.posture.head_and_hand(settings);
+        let (head, hand) = self.angles.head_and_hand(settings);
         let aiming = Hand {
             aim: Some(hand),
             trigger: pulls.into(),
@@ -234,14 +240,14 @@ impl Autopilot {
     }
 
     /// Ends the swing if the last step has arrived somewhere, or if the pull has led nowhere.
-    fn take_stock(&mut self, player: &Simulation) {
+    fn observe(&mut self, player: &Simulation) {
         let output = player.output();
         for event in &output.events {
             let (Event::Spawn(stance) | Event::Teleport(stance) | Event::Rescue(stance)) = event
             else {
                 continue;
             };
-            if self.stops.len() == REMEMBERED_STOPS {
+            if self.stops.len() == MAX_STOPS {
                 self.stops.remove(0);
             }
             self.stops.push(stance.feet);
@@ -253,19 +259,19 @@ impl Autopilot {
             }
             self.swing = None;
         }
-        if self.swing.is_some() && output.blink == 0.0 && self.clock > PULL_AT + PATIENCE {
+        if self.swing.is_some() && output.blink == 0.0 && self.clock > PULL_TIME + PULL_TIMEOUT {
             self.swing = None;
             self.failures += 1;
         }
     }
 
     /// A fan of aims: `yaws` directions, each at every pitch.
-    fn fan(&self, yaws: usize) -> impl Iterator<Item = Posture> {
-        let shift = (self.stops.len() as u32 + self.failures) as f32 * SKEW % 1.0;
+    fn fan(&self, yaws: usize) -> impl Iterator<Item = AimAngles> {
+        let shift = (self.stops.len() as u32 + self.failures) as f32 * FAN_SHIFT % 1.0;
         (0..yaws).flat_map(move |index| {
-            PITCHES_DEGREES.map(|pitch| Posture {
-                yaw: wrapped((index as f32 + shift) / yaws as f32 * TAU),
-                pitch: (pitch + PITCH_SKEW_DEGREES * shift).to_radians(),
+            PITCHES_DEGREES.map(|pitch| AimAngles {
+                yaw: wrap_angle((index as f32 + shift) / yaws as f32 * TAU),
+                pitch: (pitch + PITCH_SHIFT_DEGREES * shift).to_radians(),
             })
         })
     }
@@ -279,43 +285,45 @@ impl Autopilot {
     }
 
     /// Whether a hop survives a slight tremor, and leads to a place from which the tour can go on.
-    fn is_sound(&self, player: &Simulation, hop: &Hop) -> bool {
+    fn is_robust(&self, player: &Simulation, hop: &Hop) -> bool {
         let here = player.output().stance.feet;
         let survives = |tremor: f32| {
-            let nudged = Posture {
-                yaw: hop.posture.yaw + tremor,
-                pitch: hop.posture.pitch + tremor,
+            let nudged = AimAngles {
+                yaw: hop.angles.yaw + tremor,
+                pitch: hop.angles.pitch + tremor,
             };
             nudged
                 .landing(player, here)
-                .is_some_and(|near| near.distance(hop.feet) < TREMOR_DRIFT)
+                .is_some_and(|near| near.distance(hop.feet) < MAX_TREMOR_DRIFT)
         };
         let mut onward = self
-            .fan(ONWARD_YAWS)
+            .fan(ONWARD_YAW_COUNT)
             .filter_map(|angles| angles.landing(player, hop.feet));
-        survives(-TREMOR)
-            && survives(TREMOR)
-            && onward.any(|next| next.distance(hop.feet).min(self.novelty(next)) >= NEW_STOP)
+        survives(-TREMOR_ANGLE)
+            && survives(TREMOR_ANGLE)
+            && onward.any(|next| {
+                next.distance(hop.feet).min(self.novelty(next)) >= MIN_NEW_STOP_DISTANCE
+            })
     }
 
     /// Chooses the aim of the next hop.
-    fn plan(&self, player: &Simulation) -> Option<Posture> {
+    fn plan(&self, player: &Simulation) -> Option<AimAngles> {
         let here = player.output().stance.feet;
         let mut hops = Vec::new();
-        for angles in self.fan(YAWS) {
+        for angles in self.fan(YAW_COUNT) {
             let Some(feet) = angles.landing(player, here) else {
                 continue;
             };
-            if feet.distance(here) > SHORTEST_HOP {
+            if feet.distance(here) > MIN_HOP_DISTANCE {
                 let novelty = self.novelty(feet);
-                let is_new = novelty >= NEW_STOP;
+                let is_new = novelty >= MIN_NEW_STOP_DISTANCE;
                 let score = if is_new {
-                    appeal(player, angles, feet, novelty)
+                    score_stop(player, angles, feet, novelty)
                 } else {
                     novelty
                 };
                 hops.push(Hop {
-                    posture: angles,
+                    angles,
                     feet,
                     is_new,
                     score,
@@ -327,12 +335,12 @@ impl Autopilot {
         let mut candidates = hops
             .iter()
             .take_while(|hop| hop.is_new == best.is_new)
-            .take(MOST_TESTED);
+            .take(MAX_TESTED_HOPS);
         Some(
             candidates
-                .find(|hop| self.is_sound(player, hop))
+                .find(|hop| self.is_robust(player, hop))
                 .unwrap_or(best)
-                .posture,
+                .angles,
         )
     }
 }

@@ -8,7 +8,7 @@ use crate::settings::Side;
 /// What was pressed in one frame.
 #[derive(Default)]
 pub struct Presses {
-    pub toggle: bool,
+    pub menu: bool,
     pub click: bool,
     /// Whether the grip of the aiming hand was pressed.
     pub cancel: bool,
@@ -17,13 +17,13 @@ pub struct Presses {
     pub flick: IVec2,
 }
 
-const FLICKS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
+const FLICK_DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 /// The state of the buttons. By default each is unknown, so that it must be released before it
 /// acts.
 #[derive(Default)]
 pub struct Buttons {
-    toggles: [Button; 2],
+    menu_buttons: [Button; 2],
     trigger: Button,
     grip: Button,
     undo: Button,
@@ -34,9 +34,9 @@ pub struct Buttons {
 impl Buttons {
     /// The state with the menu buttons and the trigger released. Play begins so, so that a script's
     /// first line can open the menu.
-    pub fn at_rest() -> Self {
+    pub fn released() -> Self {
         Self {
-            toggles: [Button::Up; 2],
+            menu_buttons: [Button::Up; 2],
             trigger: Button::Up,
             ..Self::default()
         }
@@ -57,16 +57,16 @@ impl Buttons {
         self.aiming_hand = Some(aiming_hand);
         let mut presses = Presses::default();
         for side in [Side::Left, Side::Right] {
-            let menu_button = &mut self.toggles[side.index()];
-            if input.heeds(side) {
-                presses.toggle |= menu_button.update(input.hand(side).menu).pressed;
+            let menu_button = &mut self.menu_buttons[side.index()];
+            if input.is_hand_active(side) {
+                presses.menu |= menu_button.update(input.hand(side).menu).pressed;
             } else {
                 *menu_button = Button::Unknown;
             }
         }
-        if !input.heeds(aiming_hand) {
+        if !input.is_hand_active(aiming_hand) {
             *self = Self {
-                toggles: self.toggles,
+                menu_buttons: self.menu_buttons,
                 aiming_hand: self.aiming_hand,
                 ..Self::default()
             };
@@ -79,10 +79,10 @@ impl Buttons {
             .undo
             .update(input.left.undo || input.right.undo)
             .pressed;
-        let stick = pushed_stick(input);
+        let stick = dominant_stick(input);
         // Keep only the dominant axis, so that a diagonal push does one thing.
         let dominant = stick * Vec2::AXES[stick.abs().max_position()];
-        for (button, direction) in self.flicks.iter_mut().zip(FLICKS) {
+        for (button, direction) in self.flicks.iter_mut().zip(FLICK_DIRECTIONS) {
             if button.update(dominant.dot(direction.as_vec2())).pressed {
                 presses.flick += direction;
             }
@@ -92,7 +92,7 @@ impl Buttons {
 }
 
 /// The position of whichever stick is pushed farther.
-pub fn pushed_stick(input: &Input) -> Vec2 {
+pub fn dominant_stick(input: &Input) -> Vec2 {
     let [left, right] = input.hands().map(|hand| hand.stick);
     if left.length() > right.length() {
         left

@@ -22,7 +22,7 @@ pub enum Choice {
     /// Moves the overview's cut up by this many storeys.
     Storey(i32),
     /// Moves the overview's miniature.
-    Model(Handling),
+    Model(Manipulation),
     /// Goes to the level's viewpoint with this index.
     Viewpoint(usize),
     Fly(bool),
@@ -30,7 +30,7 @@ pub enum Choice {
     Tape(bool),
 
     // The game leaves the rest to the host, which has the files and the GPU.
-    Look(Option<Look>),
+    Look(Option<DebugView>),
     Screenshot,
     /// Opens the recent level with this index in the menu's list.
     Recent(usize),
@@ -52,7 +52,7 @@ pub enum MenuPage {
 /// A debug view of the level.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Look {
+pub enum DebugView {
     /// The collision geometry, drawn in place of the level.
     Solid,
     /// The audit's tiles, drawn over the level.
@@ -63,7 +63,7 @@ pub enum Look {
 /// translation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Handling {
+pub struct Manipulation {
     /// The pivot of the rotation and the scaling.
     pub about: Vec3,
     /// The rotation, in degrees to the left.
@@ -72,7 +72,7 @@ pub struct Handling {
     pub slide: Vec3,
 }
 
-impl Default for Handling {
+impl Default for Manipulation {
     fn default() -> Self {
         Self {
             about: Vec3::ZERO,

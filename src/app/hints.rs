@@ -5,7 +5,7 @@ use glam::Vec2;
 use crate::player::{Event, Input, Output};
 
 /// A label stays for this long after its control is first used, and fades during the last second.
-const LINGER: f32 = 1.5;
+const LINGER_SECONDS: f32 = 1.5;
 /// The opening hint goes after this long in any case, also with a second's fade.
 const OPENING_SECONDS: f32 = 12.0;
 
@@ -24,7 +24,7 @@ pub enum Lesson {
 #[derive(Default)]
 pub struct Hints {
     /// Seconds since each lesson was learnt.
-    known_for: [Option<f32>; 6],
+    since_learnt: [Option<f32>; 6],
     /// Seconds since this player began.
     age: f32,
     was_aiming: bool,
@@ -32,7 +32,7 @@ pub struct Hints {
 
 impl Hints {
     pub(super) fn learn(&mut self, lesson: Lesson) {
-        self.known_for[lesson as usize].get_or_insert(0.0);
+        self.since_learnt[lesson as usize].get_or_insert(0.0);
     }
 
     /// Records the lessons that a step shows to be learnt, and advances the timers.
@@ -65,7 +65,7 @@ impl Hints {
         }
         self.was_aiming = output.aim.is_some();
         self.age += dt;
-        for seconds in self.known_for.iter_mut().flatten() {
+        for seconds in self.since_learnt.iter_mut().flatten() {
             *seconds += dt;
         }
     }
@@ -76,8 +76,8 @@ impl Hints {
 
     /// The opacity of the label for a lesson: it fades once the lesson is learnt.
     pub fn opacity(&self, lesson: Lesson) -> f32 {
-        match self.known_for[lesson as usize] {
-            Some(seconds) => (LINGER - seconds).clamp(0.0, 1.0),
+        match self.since_learnt[lesson as usize] {
+            Some(seconds) => (LINGER_SECONDS - seconds).clamp(0.0, 1.0),
             None => 1.0,
         }
     }

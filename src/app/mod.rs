@@ -17,10 +17,10 @@ pub mod tests;
 mod visitor;
 
 pub use autopilot::Autopilot;
-pub use choice::{Choice, Handling, Look};
+pub use choice::{Choice, DebugView, Manipulation};
 pub use demo::{Demo, DemoChange};
-pub use game::{Clicks, Game, GameEvent};
+pub use game::{ClickSource, Game, GameEvent};
 pub use hints::Lesson;
-pub use menu::{Arrow, MenuCell, MenuPanel, Offers, Row, RowReading, layout as menu_layout};
+pub use menu::{Arrow, HostState, MenuCell, MenuPanel, Row, RowValue, layout as menu_layout};
 pub use overview::{Overview, Pin, Pointer};
 pub use tape::{Measurement, Tape};

@@ -16,7 +16,7 @@ pub struct Modes {
 
 impl Modes {
     /// Returns the input as the player's simulation gets it in these modes.
-    pub(super) fn applied_to(&self, input: &Input) -> Input {
+    pub(super) fn filter_input(&self, input: &Input) -> Input {
         let mut input = *input;
         input.fly |= self.flying;
         input.through |= self.through;

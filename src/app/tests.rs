@@ -12,7 +12,7 @@ use crate::world::{NodeOptions, World, WorldBuilder};
 
 const FRAME: f32 = 1.0 / 90.0;
 
-pub fn in_courtyard() -> Game {
+pub fn courtyard_game() -> Game {
     let world = World::new(&Level::built_in(&LoadOptions::default()).unwrap());
     Game::new(Simulation::new(world, Settings::default()).unwrap())
 }
@@ -36,10 +36,10 @@ pub struct Tester {
 
 impl Tester {
     pub fn new(settings: Settings) -> Self {
-        Self::on(bare_floor().build(), settings)
+        Self::with_world(bare_floor().build(), settings)
     }
 
-    pub fn on(world: World, settings: Settings) -> Self {
+    pub fn with_world(world: World, settings: Settings) -> Self {
         let player =
             Simulation::starting_at(Judge::new(world, settings).unwrap(), Place::default());
         let mut tester = Self {
@@ -48,17 +48,17 @@ impl Tester {
             events: Vec::new(),
             chosen: Vec::new(),
         };
-        tester.hold(0.2);
+        tester.run_for(0.2);
         tester.events.clear();
         tester
     }
 
-    pub fn plain() -> Self {
+    pub fn with_defaults() -> Self {
         Self::new(Settings::default())
     }
 
     /// Steps the game for this long with the current input.
-    pub fn hold(&mut self, seconds: f32) {
+    pub fn run_for(&mut self, seconds: f32) {
         for _ in 0..(seconds / FRAME).round() as usize {
             self.game.step(&self.input, FRAME).unwrap();
             self.events.extend(self.game.events());
@@ -67,25 +67,25 @@ impl Tester {
     }
 
     /// Pulls both triggers, since either hand may be the one that aims.
-    pub fn pull(&mut self) {
+    pub fn pull_triggers(&mut self) {
         for trigger in [1.0, 0.0] {
             self.input.left.trigger = trigger;
             self.input.right.trigger = trigger;
-            self.hold(0.15);
+            self.run_for(0.15);
         }
     }
 
     pub fn toggle_menu(&mut self) {
         for held in [true, false] {
             self.input.right.menu = held;
-            self.hold(0.1);
+            self.run_for(0.1);
         }
     }
 
     pub fn labels(&self) -> Vec<String> {
         let cells = self.game.menu().unwrap().cells.iter();
         cells
-            .map(|cell| cell.row.label(self.game.situation()).into_owned())
+            .map(|cell| cell.row.label(self.game.menu_context()).into_owned())
             .collect()
     }
 
@@ -101,7 +101,7 @@ impl Tester {
         page_cells.map(|(_, label)| label).collect()
     }
 
-    pub fn open_at(&mut self, page: &str) {
+    pub fn open_page(&mut self, page: &str) {
         self.toggle_menu();
         self.click(page, Arrow::Forward);
     }
@@ -114,18 +114,18 @@ impl Tester {
             .position(|shown| shown == label)
             .unwrap_or_else(|| panic!("{label} in {labels:?}"));
         let menu = self.game.menu().unwrap();
-        let mut at = menu.cells[index].middle;
+        let mut at = menu.cells[index].centre;
         if arrow == Arrow::Back {
             at.x = super::menu_layout::BACK_ARROW_X;
         }
-        let hand = Pose::facing(
+        let hand = Pose::looking_at(
             Vec3::Y * 1.5,
             menu.pose.transform_point(at.extend(0.0) * menu.scale),
         );
         self.input.left.aim = Some(hand);
         self.input.right.aim = Some(hand);
-        self.hold(FRAME);
-        self.pull();
+        self.run_for(FRAME);
+        self.pull_triggers();
     }
 
     pub fn feet(&self) -> Vec3 {
@@ -133,7 +133,7 @@ impl Tester {
     }
 
     /// Drains the events, and returns their kinds, such as "Teleport Menu".
-    pub fn story(&mut self) -> String {
+    pub fn drain_events(&mut self) -> String {
         let kind = |event: GameEvent| match event {
             GameEvent::Player(event) => format!("{event:?}").split('(').next().unwrap().to_owned(),
             GameEvent::Menu { .. } => "Menu".into(),
@@ -151,14 +151,14 @@ fn a_visitors_turn_starts_with_their_first_move_and_ends_at_the_start() {
     let mut settings = Settings::default();
     settings.exhibit.turn = 3.0;
     let mut tester = Tester::new(settings);
-    tester.hold(10.0);
-    tester.pull();
-    tester.hold(2.5);
-    assert_eq!(tester.story(), "Teleport");
+    tester.run_for(10.0);
+    tester.pull_triggers();
+    tester.run_for(2.5);
+    assert_eq!(tester.drain_events(), "Teleport");
     assert_eq!(tester.game.hints().opacity(Lesson::Teleport), 0.0);
-    tester.hold(10.0);
+    tester.run_for(10.0);
     assert_eq!(
-        (tester.story().as_str(), tester.feet()),
+        (tester.drain_events().as_str(), tester.feet()),
         ("Spawn", Vec3::ZERO)
     );
     assert_eq!(
@@ -179,9 +179,9 @@ fn each_control_teaches_its_own_lesson_alone() {
         (Lesson::Menu, |input| input.left.menu = true),
     ];
     for (learnt, act) in lessons {
-        let mut tester = Tester::plain();
+        let mut tester = Tester::with_defaults();
         act(&mut tester.input);
-        tester.hold(2.0);
+        tester.run_for(2.0);
         for (lesson, _) in lessons {
             let opacity = tester.game.hints().opacity(lesson);
             assert_eq!(
@@ -201,7 +201,7 @@ fn an_autopilot_that_is_sent_back_before_every_hop_gives_up() {
     game.choose(&[Choice::Restart]);
     let mut autopilot = Autopilot::default();
     for _ in 0..2000 {
-        game.step(&autopilot.steer(game.player(), FRAME), FRAME)
+        game.step(&autopilot.next_input(game.player(), FRAME), FRAME)
             .unwrap();
         assert!(
             !game
@@ -228,17 +228,17 @@ fn in_an_exhibition_the_next_wearer_gets_a_fresh_start() {
         settings.exhibit.idle = idle;
         settings.comfort.seated = true;
         let mut tester = Tester::new(settings);
-        tester.pull();
+        tester.pull_triggers();
         tester.toggle_menu();
-        tester.hold(20.0);
+        tester.run_for(20.0);
         leave(&mut tester.input);
-        tester.hold(seconds);
+        tester.run_for(seconds);
         tester.events.clear();
         tester.input = Input::default();
         if is_fresh {
             tester.input.head = Some(Pose::looking(Vec3::new(1.0, 1.1, 0.5), 2.0, 0.0));
         }
-        tester.hold(0.3);
+        tester.run_for(0.3);
 
         let game = &tester.game;
         let is_spawn = |event: &GameEvent| matches!(event, GameEvent::Player(Event::Spawn(_)));
@@ -251,7 +251,7 @@ fn in_an_exhibition_the_next_wearer_gets_a_fresh_start() {
         assert_eq!(signs, [is_fresh; 4], "{idle} {seconds}");
         if is_fresh {
             tester.input.right.undo = true;
-            tester.hold(0.3);
+            tester.run_for(0.3);
             assert!(tester.feet().length() < 1e-4, "nothing is left to undo");
         }
     }
@@ -259,7 +259,7 @@ fn in_an_exhibition_the_next_wearer_gets_a_fresh_start() {
 
 #[test]
 fn the_hints_wait_for_the_wearer() {
-    let mut game = in_courtyard();
+    let mut game = courtyard_game();
     let on_the_desk = Input {
         focused: false,
         ..Input::default()

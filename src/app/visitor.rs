@@ -8,19 +8,19 @@ const STILL_DISTANCE: f32 = 0.02;
 /// A headset on a table turns less than this many radians, and one on a head more.
 const STILL_ANGLE: f32 = 0.03;
 /// A trigger or a stick that nobody touches reads less than this.
-const TOUCHED: f32 = 0.3;
+const TOUCH_THRESHOLD: f32 = 0.3;
 
 /// A visitor has left once the headset has been off for this long. Less is somebody adjusting it.
-const TAKEN_OFF: f32 = 0.45;
+const HEADSET_OFF_TIMEOUT: f32 = 0.45;
 /// A visitor has also left after this long without focus, which is all that some runtimes report.
 /// Less is a slip of the thumb onto the runtime's own button.
-const UNFOCUSED: f32 = 1.45;
+const UNFOCUSED_TIMEOUT: f32 = 1.45;
 
 /// Tracks whether anyone is playing, and for how long they have been.
 #[derive(Default)]
 pub struct Visitor {
     /// The input when something last moved.
-    resting: Option<Input>,
+    last_active: Option<Input>,
     /// Seconds without input or head motion.
     pub idle: f32,
     /// Seconds since the first input of this turn.
@@ -37,9 +37,9 @@ fn has_moved(now: Option<Pose>, before: Option<Pose>) -> bool {
         || now.forward().distance(before.forward()) > STILL_ANGLE
 }
 
-fn is_busy(now: &Hand, before: &Hand) -> bool {
-    now.trigger > TOUCHED
-        || now.stick.length() > TOUCHED
+fn is_active(now: &Hand, before: &Hand) -> bool {
+    now.trigger > TOUCH_THRESHOLD
+        || now.stick.length() > TOUCH_THRESHOLD
         || now.undo
         || now.menu
         || has_moved(now.aim, before.aim)
@@ -56,9 +56,9 @@ impl Visitor {
         if let Some(played) = &mut self.played {
             *played += dt;
         }
-        let last_active = self.resting.get_or_insert(*input);
-        if is_busy(&input.left, &last_active.left)
-            || is_busy(&input.right, &last_active.right)
+        let last_active = self.last_active.get_or_insert(*input);
+        if is_active(&input.left, &last_active.left)
+            || is_active(&input.right, &last_active.right)
             || has_moved(input.head, last_active.head)
         {
             *last_active = *input;
@@ -79,7 +79,12 @@ impl Visitor {
     }
 
     pub fn has_left(&self, input: &Input) -> bool {
-        self.away >= if input.worn { UNFOCUSED } else { TAKEN_OFF }
+        self.away
+            >= if input.worn {
+                UNFOCUSED_TIMEOUT
+            } else {
+                HEADSET_OFF_TIMEOUT
+            }
     }
 
     pub fn end_turn(&mut self) {

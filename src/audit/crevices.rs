@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use glam::{IVec3, Vec3};
 
 /// Positions that are up to this many cells apart are one crevice.
-const NEIGHBOURS: i32 = 2;
+const CLUSTER_RADIUS: i32 = 2;
 
 /// Clusters positions by flood fill. Each crevice has one position for every cell of this `size`
 /// that it takes up.
-pub fn gather(positions: impl Iterator<Item = Vec3>, size: f32) -> Vec<Vec<Vec3>> {
+pub fn cluster(positions: impl Iterator<Item = Vec3>, size: f32) -> Vec<Vec<Vec3>> {
     let cell_of = |feet: Vec3| (feet / size).floor().as_ivec3();
     let mut remaining: BTreeMap<_, _> = positions
         .map(|feet| (cell_of(feet).to_array(), feet))
         .collect();
-    let range = -NEIGHBOURS..=NEIGHBOURS;
+    let range = -CLUSTER_RADIUS..=CLUSTER_RADIUS;
     let mut offsets = Vec::new();
     for x in range.clone() {
         for y in range.clone() {

@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 /// The regions and their one-way links. A region's ID is the index of its first cell.
 #[derive(Clone, Default)]
-pub struct Graph {
+pub struct RegionGraph {
     /// For each cell, its region.
     pub regions: Vec<u32>,
     links: BTreeSet<(u32, u32)>,
-    back_links: BTreeSet<(u32, u32)>,
+    reverse_links: BTreeSet<(u32, u32)>,
     /// The regions with a path from the start.
     reached: BTreeSet<u32>,
     /// The regions with a path to the start.
-    home: BTreeSet<u32>,
+    reaching_start: BTreeSet<u32>,
 }
 
 /// Adds `from`, and every region that can be reached from it, to `visited`, by depth-first search.
-fn spread(links: &BTreeSet<(u32, u32)>, visited: &mut BTreeSet<u32>, from: u32) {
+fn mark_reachable(links: &BTreeSet<(u32, u32)>, visited: &mut BTreeSet<u32>, from: u32) {
     let mut stack = vec![from];
     while let Some(region) = stack.pop() {
         if visited.insert(region) {
@@ -29,7 +29,7 @@ fn spread(links: &BTreeSet<(u32, u32)>, visited: &mut BTreeSet<u32>, from: u32) 
     }
 }
 
-impl Graph {
+impl RegionGraph {
     pub fn new(regions: Vec<u32>) -> Self {
         Self {
             regions,
@@ -37,35 +37,35 @@ impl Graph {
         }
     }
 
-    pub fn start_in(&mut self, region: u32) {
-        spread(&self.links, &mut self.reached, region);
-        spread(&self.back_links, &mut self.home, region);
+    pub fn set_start(&mut self, region: u32) {
+        mark_reachable(&self.links, &mut self.reached, region);
+        mark_reachable(&self.reverse_links, &mut self.reaching_start, region);
     }
 
     pub fn is_reached(&self, region: u32) -> bool {
         self.reached.contains(&region)
     }
 
-    pub fn leads_home(&self, region: u32) -> bool {
-        self.home.contains(&region)
+    pub fn reaches_start(&self, region: u32) -> bool {
+        self.reaching_start.contains(&region)
     }
 
     pub fn link(&mut self, from: u32, to: u32) {
         if from == to || !self.links.insert((from, to)) {
             return;
         }
-        self.back_links.insert((to, from));
+        self.reverse_links.insert((to, from));
         if self.is_reached(from) {
-            spread(&self.links, &mut self.reached, to);
+            mark_reachable(&self.links, &mut self.reached, to);
         }
-        if self.leads_home(to) {
-            spread(&self.back_links, &mut self.home, from);
+        if self.reaches_start(to) {
+            mark_reachable(&self.reverse_links, &mut self.reaching_start, from);
         }
     }
 
     /// Whether a link between these regions could add to what is known of reachability.
-    pub fn needs(&self, from: u32, to: u32) -> bool {
-        let changes_nothing = self.leads_home(from) && self.is_reached(to);
+    pub fn needs_link(&self, from: u32, to: u32) -> bool {
+        let changes_nothing = self.reaches_start(from) && self.is_reached(to);
         from != to && !changes_nothing && !self.links.contains(&(from, to))
     }
 }

@@ -5,29 +5,30 @@ use std::ops::Range;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
-use crate::body::{Body, PAST_THE_BOUNDS, Walker, footing};
+use crate::body::{BOUNDS_MARGIN, Body, Walker, footing};
 use crate::error::{Error, Result};
 use crate::level::Place;
-use crate::math::{Bounds, raised};
+use crate::math::{Bounds, from_xz};
 use crate::progress::Progress;
 use crate::settings::AuditSettings;
 use crate::world::{Capsule, Hit};
 
 /// More columns would take gigabytes, and hours.
-const MOST_COLUMNS: f32 = 5e7;
+const MAX_COLUMNS: f32 = 5e7;
 /// Levels are built on round numbers, so cells are centred between them, and offset by this
 /// fraction of a cell to avoid ties.
-const OFF_THE_GRID: f32 = 1e-3;
+const GRID_OFFSET: f32 = 1e-3;
 /// Where a column's ray falls through a grating, a ray at one of these offsets hits it.
-const BESIDE: [Vec3; 2] = [Vec3::new(0.017, 0.0, 0.017), Vec3::new(-0.017, 0.0, -0.017)];
+const GRATING_RAY_OFFSETS: [Vec3; 2] =
+    [Vec3::new(0.017, 0.0, 0.017), Vec3::new(-0.017, 0.0, -0.017)];
 /// What an offset ray hits within this height of known ground is the same ground.
-const SAME_STOREY: f32 = 0.05;
+const SAME_GROUND_TOLERANCE: f32 = 0.05;
 /// Floor is covered by anything within the step height, plus this margin, over it.
 const COVER_MARGIN: f32 = 0.01;
 /// The steepest ground rises by this many cells from one cell to the next, with a margin.
-const STEEPEST_RISE: f32 = 1.5;
+const MAX_RISE_PER_CELL: f32 = 1.5;
 /// A walk that ends this near to its goal has arrived.
-const ARRIVED: f32 = 0.04;
+const ARRIVAL_TOLERANCE: f32 = 0.04;
 
 /// A place in a column where the body fits.
 #[derive(Clone, Copy)]
@@ -39,7 +40,7 @@ pub struct Cell {
     /// Whether the ground is marked `noteleport`.
     pub is_forbidden: bool,
     /// Whether nothing solid is near enough to stop a step to the next cell.
-    pub is_roomy: bool,
+    pub has_clearance: bool,
 }
 
 impl Cell {
@@ -53,11 +54,11 @@ impl Cell {
 pub struct Grid {
     pub cells: Vec<Cell>,
     /// The index of each column's first cell, and one more for the end.
-    starts: Vec<u32>,
+    column_starts: Vec<u32>,
     pub corner: Vec2,
     pub columns: IVec2,
     /// The side of a cell.
-    pub size: f32,
+    pub cell_size: f32,
     centre: Vec2,
     pub radius: f32,
     /// A height above all geometry, from which the rays start.
@@ -65,17 +66,17 @@ pub struct Grid {
 }
 
 /// Every ground hit in a column, gratings included, from the highest down.
-fn storeys(body: &Body, top: Vec3) -> Vec<Hit> {
+fn ground_hits(body: &Body, top: Vec3) -> Vec<Hit> {
     let mut hits: Vec<Hit> = body.storeys(top).collect();
     let directly_found = hits.len();
-    for offset in BESIDE {
+    for offset in GRATING_RAY_OFFSETS {
         for offset_hit in body.storeys(top + offset) {
             let point = top.with_y(offset_hit.point.y);
             let (direct, added) = hits.split_at(directly_found);
             let near = direct.partition_point(|known| known.point.y > point.y);
             let is_new = (direct[near.saturating_sub(1)..].iter().take(2).chain(added))
-                .all(|known| (known.point.y - point.y).abs() > SAME_STOREY);
-            if is_new && footing::is_firm(body, point, offset_hit.normal) {
+                .all(|known| (known.point.y - point.y).abs() > SAME_GROUND_TOLERANCE);
+            if is_new && footing::has_footing(body, point, offset_hit.normal) {
                 hits.push(Hit {
                     point,
                     ..offset_hit
@@ -87,28 +88,28 @@ fn storeys(body: &Body, top: Vec3) -> Vec<Hit> {
     hits
 }
 
-fn column(body: &Body, top: Vec3, cell_size: f32) -> Vec<Cell> {
+fn sample_column(body: &Body, top: Vec3, cell_size: f32) -> Vec<Cell> {
     let mut cells = Vec::new();
     let mut ground_above = f32::INFINITY;
-    for ground in storeys(body, top) {
+    for ground in ground_hits(body, top) {
         let feet = ground.point;
         // Floor under something low enough to step onto is covered by it.
         let is_covered = ground_above - feet.y <= body.step + COVER_MARGIN;
         ground_above = feet.y;
-        if is_covered || body.is_on_the_sky(&ground) || !body.fits(feet) {
+        if is_covered || body.is_sky_surface(&ground) || !body.fits(feet) {
             continue;
         }
         let wider = Capsule {
             radius: body.radius + 0.5 * cell_size,
             ..body.capsule(feet + Vec3::Y * 0.5 * cell_size)
         };
-        let has_footing = footing::is_firm(body, feet, ground.normal);
+        let has_footing = footing::has_footing(body, feet, ground.normal);
         cells.push(Cell {
             feet,
             normal: ground.normal,
-            is_forbidden: body.is_forbidden(&ground),
+            is_forbidden: body.is_no_teleport(&ground),
             has_footing,
-            is_roomy: body.world.obstacle(wider, body.solid).is_none(),
+            has_clearance: body.world.find_overlap(wider, body.solid).is_none(),
         });
     }
     cells
@@ -124,15 +125,15 @@ impl Grid {
         } = *settings;
         let mut bounds = body.world.bounds;
         if bounds.is_empty() {
-            bounds = Bounds::of([Vec3::ZERO]);
+            bounds = Bounds::from_points([Vec3::ZERO]);
         }
         let centre = start.map_or(bounds.centre(), |start| start.feet).xz();
         let corner = (bounds.min.xz().max(centre - radius) / cell_size).floor() * cell_size
-            + OFF_THE_GRID * cell_size;
+            + GRID_OFFSET * cell_size;
         let span = ((bounds.max.xz().min(centre + radius) - corner) / cell_size)
             .ceil()
             .max(Vec2::ONE);
-        if span.x * span.y > MOST_COLUMNS {
+        if span.x * span.y > MAX_COLUMNS {
             return Err(Error::input(
                 format!("the audit would need {} by {} cells", span.x, span.y),
                 "raise audit.cell or lower audit.radius",
@@ -140,26 +141,35 @@ impl Grid {
         }
         Ok(Self {
             cells: Vec::new(),
-            starts: vec![0],
+            column_starts: vec![0],
             corner,
             columns: span.as_ivec2(),
-            size: cell_size,
+            cell_size,
             centre,
             radius,
-            top: bounds.max.y + PAST_THE_BOUNDS,
+            top: bounds.max.y + BOUNDS_MARGIN,
         })
     }
 
     /// Samples one row. Returns its cells, and how many of them each of its columns has.
-    fn row(&self, body: &Body, z: i32, progress: &Progress) -> Result<(Vec<Cell>, Vec<u32>)> {
+    fn sample_row(
+        &self,
+        body: &Body,
+        z: i32,
+        progress: &Progress,
+    ) -> Result<(Vec<Cell>, Vec<u32>)> {
         let mut cells = Vec::new();
         let mut counts = Vec::new();
         for x in 0..self.columns.x {
-            progress.go_on()?;
-            let centre = self.corner + (IVec2::new(x, z).as_vec2() + 0.5) * self.size;
+            progress.checkpoint()?;
+            let centre = self.corner + (IVec2::new(x, z).as_vec2() + 0.5) * self.cell_size;
             let before = cells.len();
             if centre.distance(self.centre) <= self.radius {
-                cells.extend(column(body, raised(centre, self.top), self.size));
+                cells.extend(sample_column(
+                    body,
+                    from_xz(centre, self.top),
+                    self.cell_size,
+                ));
             }
             counts.push((cells.len() - before) as u32);
         }
@@ -170,12 +180,12 @@ impl Grid {
     pub fn sample(&mut self, body: &Body, progress: &Progress) -> Result<()> {
         let rows = (0..self.columns.y)
             .into_par_iter()
-            .map(|z| self.row(body, z, progress));
+            .map(|z| self.sample_row(body, z, progress));
         for (cells, counts) in rows.collect::<Result<Vec<_>>>()? {
             let mut end = self.cells.len() as u32;
             for count in counts {
                 end += count;
-                self.starts.push(end);
+                self.column_starts.push(end);
             }
             self.cells.extend(cells);
         }
@@ -187,18 +197,18 @@ impl Grid {
             return 0..0;
         }
         let index = column.y as usize * self.columns.x as usize + column.x as usize;
-        self.starts[index] as usize..self.starts[index + 1] as usize
+        self.column_starts[index] as usize..self.column_starts[index + 1] as usize
     }
 
     /// Whether `feet` is within a cell of the audit's radius, or beyond it.
     pub fn is_at_rim(&self, feet: Vec3) -> bool {
-        feet.xz().distance(self.centre) > self.radius - self.size
+        feet.xz().distance(self.centre) > self.radius - self.cell_size
     }
 
     /// The cells of a column to which a step and a slope together could lead, from a neighbour at
     /// height `y`.
-    pub fn cells_level_with(&self, body: &Body, column: IVec2, y: f32) -> Range<usize> {
-        let max_rise = body.step + STEEPEST_RISE * self.size;
+    pub fn cells_near_height(&self, body: &Body, column: IVec2, y: f32) -> Range<usize> {
+        let max_rise = body.step + MAX_RISE_PER_CELL * self.cell_size;
         let all = self.cells_in(column);
         let downwards = &self.cells[all.clone()];
         let above = downwards.partition_point(|cell| cell.feet.y - y > max_rise);
@@ -208,11 +218,13 @@ impl Grid {
 
     /// The nearest cell that a body standing at `feet` can step to.
     pub fn cell_at(&self, body: &Body, feet: Vec3) -> Option<usize> {
-        let column = ((feet.xz() - self.corner) / self.size).floor().as_ivec2();
+        let column = ((feet.xz() - self.corner) / self.cell_size)
+            .floor()
+            .as_ivec2();
         let mut near = Vec::new();
         for z in -1..=1 {
             for x in -1..=1 {
-                near.extend(self.cells_level_with(body, column + IVec2::new(x, z), feet.y));
+                near.extend(self.cells_near_height(body, column + IVec2::new(x, z), feet.y));
             }
         }
         let feet_of = |cell: usize| self.cells[cell].feet;
@@ -232,6 +244,6 @@ pub fn can_walk(body: &Body, from: Vec3, to: Vec3) -> bool {
         return false;
     }
     let mut walker = Walker::at(body, from);
-    walker.follow(body, to);
-    walker.ground.is_some() && walker.feet.distance(to) < ARRIVED
+    walker.follow_head(body, to);
+    walker.ground.is_some() && walker.feet.distance(to) < ARRIVAL_TOLERANCE
 }

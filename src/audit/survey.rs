@@ -6,12 +6,12 @@ use glam::{Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::graph::Graph;
+use super::graph::RegionGraph;
 use super::grid::{Cell, Grid};
 use super::{crevices, throws, walks};
 use crate::body::Surroundings;
 use crate::error::Result;
-use crate::level::{Alpha, FilePoint, Level, Material, Mesh, Place};
+use crate::level::{AlphaMode, FilePoint, Level, Material, Mesh, Place};
 use crate::math::plane_height;
 use crate::progress::Progress;
 use crate::settings::{AuditSettings, Reach};
@@ -21,7 +21,7 @@ use crate::teleport::{Anchor, Judge};
 const PHASES: usize = 3;
 /// A tile's half-size, as a fraction of a cell's side. It is under a half so that the ground shows
 /// between tiles.
-const TILE_REACH: f32 = 0.42;
+const TILE_HALF_SIZE: f32 = 0.42;
 /// Tiles float this far over the ground, so that bumps don't poke through.
 const TILE_LIFT: f32 = 0.02;
 const TILE_OPACITY: f32 = 0.7;
@@ -76,7 +76,7 @@ pub struct AuditReport {
 
 /// A cell that counts as floor, with its status and region.
 #[derive(Clone, Copy)]
-pub struct Finding<'a> {
+pub struct FloorCell<'a> {
     pub cell: &'a Cell,
     pub status: Status,
     pub region: u32,
@@ -90,16 +90,16 @@ pub struct Survey {
     pub(super) crevices: Vec<Vec<Vec3>>,
     regions: Vec<u32>,
     /// The region graph as it was before any throw.
-    by_walking: Graph,
+    walk_graph: RegionGraph,
     /// The status of each cell. `None` for floor that does not count: inside a solid, or too narrow
     /// to stand on.
     statuses: Vec<Option<Status>>,
 }
 
-fn statuses(
+fn classify_cells(
     judge: &Judge,
     grid: &Grid,
-    graph: &Graph,
+    graph: &RegionGraph,
     start: Option<Place>,
     progress: &Progress,
 ) -> Result<Vec<Option<Status>>> {
@@ -114,7 +114,7 @@ fn statuses(
         start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
     let status = |(cell, region): (&Cell, &u32)| {
         if graph.is_reached(*region) {
-            return Some(if graph.leads_home(*region) {
+            return Some(if graph.reaches_start(*region) {
                 Status::Reachable
             } else {
                 Status::Trapped
@@ -122,7 +122,7 @@ fn statuses(
         }
         if progress.is_cancelled()
             || !regions_with_footing.contains(region)
-            || Surroundings::of(&body, cell.feet).is_buried(inside_out)
+            || Surroundings::probe(&body, cell.feet).is_inside_solid(inside_out)
         {
             return None;
         }
@@ -134,7 +134,7 @@ fn statuses(
         .zip(&graph.regions)
         .map(status)
         .collect();
-    progress.go_on()?;
+    progress.checkpoint()?;
     Ok(statuses)
 }
 
@@ -147,23 +147,23 @@ impl Survey {
     ) -> Result<Self> {
         let body = judge.body();
         let mut grid = Grid::new(&body, settings, start)?;
-        progress.expect(PHASES * grid.columns.y as usize);
+        progress.add_total(PHASES * grid.columns.y as usize);
         grid.sample(&body, progress)?;
-        let (mut graph, wedges) = walks::regions(&body, &grid, progress)?;
-        let mut walk_graph = Graph::default();
+        let (mut graph, wedges) = walks::build_region_graph(&body, &grid, progress)?;
+        let mut walk_graph = RegionGraph::default();
         if let Some(start) = start
             && let Some(cell) = grid.cell_at(&body, start.feet)
         {
-            graph.start_in(graph.regions[cell]);
+            graph.set_start(graph.regions[cell]);
             if judge.rules().teleport.reach == Reach::Walkable {
-                walks::link_winding_ways(&body, &grid, &mut graph, start.feet, progress)?;
+                walks::link_winding_paths(&body, &grid, &mut graph, start.feet, progress)?;
             }
             walk_graph = graph.clone();
             if judge.rules().teleport.reach == Reach::Anywhere {
-                throws::flood(judge, &grid, &mut graph, progress)?;
+                throws::link_regions(judge, &grid, &mut graph, progress)?;
             }
         }
-        let statuses = statuses(judge, &grid, &graph, start, progress)?;
+        let statuses = classify_cells(judge, &grid, &graph, start, progress)?;
         log::debug!(
             "audited {} cells in {} columns",
             grid.cells.len(),
@@ -173,47 +173,48 @@ impl Survey {
             .iter()
             .filter(|wedge| graph.is_reached(graph.regions[wedge.from]));
         Ok(Self {
-            crevices: crevices::gather(reached.map(|wedge| wedge.feet), grid.size),
+            crevices: crevices::cluster(reached.map(|wedge| wedge.feet), grid.cell_size),
             grid,
             start,
             regions: graph.regions,
-            by_walking: walk_graph,
+            walk_graph,
             statuses,
         })
     }
 
     /// The graph of the regions that can be reached on foot, by winding paths too.
-    pub(super) fn on_foot(&self, judge: &Judge, progress: &Progress) -> Result<Graph> {
-        let mut graph = self.by_walking.clone();
+    pub(super) fn on_foot_graph(&self, judge: &Judge, progress: &Progress) -> Result<RegionGraph> {
+        let mut graph = self.walk_graph.clone();
         let is_in_doubt =
-            |floor: Finding| floor.status == Status::Reachable && !graph.is_reached(floor.region);
+            |floor: FloorCell| floor.status == Status::Reachable && !graph.is_reached(floor.region);
         if let Some(start) = self.start
-            && self.findings().any(is_in_doubt)
+            && self.floor_cells().any(is_in_doubt)
         {
-            walks::link_winding_ways(&judge.body(), &self.grid, &mut graph, start.feet, progress)?;
+            walks::link_winding_paths(&judge.body(), &self.grid, &mut graph, start.feet, progress)?;
         }
         Ok(graph)
     }
 
     /// The cell with this index, or `None` if it does not count as floor.
-    pub(super) fn finding(&self, cell: usize) -> Option<Finding<'_>> {
-        Some(Finding {
+    pub(super) fn floor_cell(&self, cell: usize) -> Option<FloorCell<'_>> {
+        Some(FloorCell {
             cell: &self.grid.cells[cell],
             status: self.statuses[cell]?,
             region: self.regions[cell],
         })
     }
 
-    pub(super) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
-        (0..self.statuses.len()).filter_map(|cell| self.finding(cell))
+    pub(super) fn floor_cells(&self) -> impl Iterator<Item = FloorCell<'_>> {
+        (0..self.statuses.len()).filter_map(|cell| self.floor_cell(cell))
     }
 
-    fn with_status(&self, status: Status) -> impl Iterator<Item = Finding<'_>> {
-        self.findings().filter(move |floor| floor.status == status)
+    fn with_status(&self, status: Status) -> impl Iterator<Item = FloorCell<'_>> {
+        self.floor_cells()
+            .filter(move |floor| floor.status == status)
     }
 
     fn area_of(&self, cells: usize) -> f32 {
-        cells as f32 * (self.grid.size * self.grid.size)
+        cells as f32 * (self.grid.cell_size * self.grid.cell_size)
     }
 
     /// A trap, located at the one of its `positions` that is nearest to their centroid.
@@ -223,7 +224,7 @@ impl Survey {
             .iter()
             .min_by(|a, b| a.distance(centroid).total_cmp(&b.distance(centroid)));
         Trap {
-            at: judge.world().in_file(*nearest.unwrap_or(&centroid)),
+            at: judge.world().file_point(*nearest.unwrap_or(&centroid)),
             m2: self.area_of(positions.len()),
             wedged,
         }
@@ -231,7 +232,7 @@ impl Survey {
 
     /// One trap for each trapped region and each crevice, the largest first.
     fn traps(&self, judge: &Judge) -> Vec<Trap> {
-        let mut trapped: Vec<Finding> = self.with_status(Status::Trapped).collect();
+        let mut trapped: Vec<FloorCell> = self.with_status(Status::Trapped).collect();
         trapped.sort_by_key(|floor| floor.region);
         let mut traps = Vec::new();
         for region in trapped.chunk_by(|a, b| a.region == b.region) {
@@ -273,14 +274,14 @@ impl Survey {
             traps: self.traps(judge),
             anchors: judge.anchors().iter().map(anchor).collect(),
             stopped_at_radius: self
-                .findings()
+                .floor_cells()
                 .any(|floor| self.grid.is_at_rim(floor.cell.feet)),
         }
     }
 
-    fn tile(&self, cell: &Cell) -> [Vec3; 4] {
+    fn tile_corners(&self, cell: &Cell) -> [Vec3; 4] {
         [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)].map(|(x, z)| {
-            let corner = cell.feet + Vec3::new(x, 0.0, z) * TILE_REACH * self.grid.size;
+            let corner = cell.feet + Vec3::new(x, 0.0, z) * TILE_HALF_SIZE * self.grid.cell_size;
             corner.with_y(plane_height(cell.feet, cell.normal, corner.xz()) + TILE_LIFT)
         })
     }
@@ -291,7 +292,7 @@ impl Survey {
         for status in [Status::Reachable, Status::Trapped, Status::Unreachable] {
             let positions: Vec<Vec3> = self
                 .with_status(status)
-                .flat_map(|floor| self.tile(floor.cell))
+                .flat_map(|floor| self.tile_corners(floor.cell))
                 .collect();
             let first_vertices = (0..positions.len() as u32).step_by(4);
             let triangles = first_vertices
@@ -304,12 +305,16 @@ impl Survey {
             );
             let material = Material {
                 unlit: true,
-                alpha: Alpha::Blend,
-                own_alpha: Alpha::Blend,
-                colour: linear.extend(TILE_OPACITY),
+                alpha_mode: AlphaMode::Blend,
+                file_alpha_mode: AlphaMode::Blend,
+                base_colour: linear.extend(TILE_OPACITY),
                 ..Material::matte(linear)
             };
-            tiles.add("audit", Mesh::plain(positions, triangles), material);
+            tiles.add_mesh(
+                "audit",
+                Mesh::from_triangles(positions, triangles),
+                material,
+            );
         }
         tiles
     }

@@ -7,60 +7,60 @@ use std::sync::OnceLock;
 use glam::{IVec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::graph::Graph;
+use super::graph::RegionGraph;
 use super::grid::{Cell, Grid};
 use crate::error::Result;
-use crate::math::{flat, forward, plan_distance};
+use crate::math::{forward, horizontal_distance, horizontal_part};
 use crate::progress::Progress;
 use crate::settings::ArcSettings;
-use crate::teleport::ways::Way;
+use crate::teleport::ways::PathStatus;
 use crate::teleport::{Judge, Thrower};
 use crate::world::Parabola;
 
 const HAND_HEIGHT: f32 = 1.2;
 /// The side of a tile, and the height of a patch.
-const TILE: f32 = 2.0;
+const TILE_SIZE: f32 = 2.0;
 /// This many patches throw in parallel, all with the same links known, so the result doesn't depend
 /// on the number of cores.
-const BATCH: usize = 64;
+const BATCH_SIZE: usize = 64;
 /// Among cells that are equally far out, this weight picks the one in the middle of the edge.
-const TOWARDS_THE_MIDDLE: f32 = 0.01;
+const CENTRE_WEIGHT: f32 = 0.01;
 /// Aiming this far before the edge of a ledge, and a little under it, lets assist lift the landing
 /// onto it.
-const BEFORE_THE_EDGE: f32 = 0.15;
+const LEDGE_AIM_SETBACK: f32 = 0.15;
 /// How far under the edge of a ledge that throw aims.
-const UNDER_THE_EDGE: f32 = 0.25;
+const LEDGE_AIM_DROP: f32 = 0.25;
 /// A throw is worth judging only if it hits within this horizontal distance of its target.
-const NEAR_MISS: f32 = 0.75;
+const MAX_HORIZONTAL_MISS: f32 = 0.75;
 /// A throw is worth judging only if it hits less than this far under its target.
-const LOW_MISS: f32 = 2.0;
+const MAX_MISS_BELOW: f32 = 2.0;
 /// Assist brings back a throw that is this much too far.
 const ASSIST_REACH: f32 = 0.5;
 /// A throw from higher up than its range, and than this many metres, comes down at over 45 degrees:
 /// a *steep* throw.
-const LEAST_PLUNGE: f32 = 8.0;
+const MIN_STEEP_DROP: f32 = 8.0;
 /// This epsilon keeps the ballistics finite without gravity, and for a throw straight up or down.
-const NEARLY_NONE: f32 = 1e-3;
+const EPSILON: f32 = 1e-3;
 
 /// The cells of one region within one tile. Throws are tried between patches.
-struct Plot {
+struct Patch {
     region: u32,
     /// The positions to throw from: the cell nearest to the patch's centre, then the outermost in
     /// eight directions.
-    stands: Vec<Vec3>,
+    origins: Vec<Vec3>,
     /// The positions to throw at, chosen like the origins among the cells that can be landed on.
     targets: Vec<Vec3>,
     is_roofed: OnceLock<bool>,
 }
 
-type PlotsByTile<'a> = BTreeMap<[i32; 2], Vec<&'a Plot>>;
+type PatchesByTile<'a> = BTreeMap<[i32; 2], Vec<&'a Patch>>;
 
 fn tile_of(feet: Vec3) -> IVec2 {
-    (feet.xz() / TILE).floor().as_ivec2()
+    (feet.xz() / TILE_SIZE).floor().as_ivec2()
 }
 
 /// The position nearest to the centroid, then the outermost in eight directions.
-fn outermost(cells: impl Iterator<Item = Vec3> + Clone) -> Vec<Vec3> {
+fn centre_and_extremes(cells: impl Iterator<Item = Vec3> + Clone) -> Vec<Vec3> {
     let centroid = cells.clone().sum::<Vec3>() / cells.clone().count() as f32;
     let best =
         |score: &dyn Fn(Vec3) -> f32| cells.clone().max_by(|a, b| score(*a).total_cmp(&score(*b)));
@@ -68,34 +68,34 @@ fn outermost(cells: impl Iterator<Item = Vec3> + Clone) -> Vec<Vec3> {
     for eighth in 0..8 {
         let outward = forward(eighth as f32 * FRAC_PI_4);
         found.extend(best(&|at| {
-            at.dot(outward) - TOWARDS_THE_MIDDLE * at.distance(centroid)
+            at.dot(outward) - CENTRE_WEIGHT * at.distance(centroid)
         }));
     }
     found
 }
 
-fn plots_by_tile(
+fn patches_by_tile(
     grid: &Grid,
-    graph: &Graph,
+    graph: &RegionGraph,
     progress: &Progress,
-) -> Result<BTreeMap<[i32; 2], Vec<Plot>>> {
+) -> Result<BTreeMap<[i32; 2], Vec<Patch>>> {
     let mut groups: BTreeMap<_, Vec<&Cell>> = BTreeMap::new();
     for (cell, &region) in grid.cells.iter().zip(&graph.regions) {
-        progress.go_on()?;
-        let layer = (cell.feet.y / TILE).floor() as i32;
+        progress.checkpoint()?;
+        let layer = (cell.feet.y / TILE_SIZE).floor() as i32;
         groups
             .entry((tile_of(cell.feet).to_array(), region, layer))
             .or_default()
             .push(cell);
     }
-    let mut tiles: BTreeMap<_, Vec<Plot>> = BTreeMap::new();
+    let mut tiles: BTreeMap<_, Vec<Patch>> = BTreeMap::new();
     for ((tile, region, _), cells) in groups {
-        progress.go_on()?;
+        progress.checkpoint()?;
         let landings = cells.iter().filter(|cell| cell.is_landing());
-        tiles.entry(tile).or_default().push(Plot {
+        tiles.entry(tile).or_default().push(Patch {
             region,
-            stands: outermost(cells.iter().map(|cell| cell.feet)),
-            targets: outermost(landings.map(|cell| cell.feet)),
+            origins: centre_and_extremes(cells.iter().map(|cell| cell.feet)),
+            targets: centre_and_extremes(landings.map(|cell| cell.feet)),
             is_roofed: OnceLock::new(),
         });
     }
@@ -104,11 +104,11 @@ fn plots_by_tile(
 
 /// The launch velocities of the low and the high ballistic arc through `offset`, if it is within
 /// range.
-fn ballistics(arc: &ArcSettings, offset: Vec3) -> impl Iterator<Item = Vec3> + use<> {
+fn launch_velocities(arc: &ArcSettings, offset: Vec3) -> impl Iterator<Item = Vec3> + use<> {
     let speed = arc.speed;
-    let gravity = arc.gravity.max(NEARLY_NONE);
-    let direction = flat(offset).normalize_or(Vec3::X);
-    let distance = flat(offset).length().max(NEARLY_NONE);
+    let gravity = arc.gravity.max(EPSILON);
+    let direction = horizontal_part(offset).normalize_or(Vec3::X);
+    let distance = horizontal_part(offset).length().max(EPSILON);
     let drop_term = gravity * distance * distance + 2.0 * offset.y * speed * speed;
     let root = (speed.powi(4) - gravity * drop_term).sqrt();
     let rises = [
@@ -120,39 +120,42 @@ fn ballistics(arc: &ArcSettings, offset: Vec3) -> impl Iterator<Item = Vec3> + u
 }
 
 fn nearest(among: &[Vec3], to: Vec3) -> Vec3 {
-    let by_distance = |a: &Vec3, b: &Vec3| plan_distance(*a, to).total_cmp(&plan_distance(*b, to));
+    let by_distance =
+        |a: &Vec3, b: &Vec3| horizontal_distance(*a, to).total_cmp(&horizontal_distance(*b, to));
     among.iter().copied().min_by(by_distance).unwrap_or(to)
 }
 
 /// The state that the throws of one batch share.
-struct Volley<'a> {
+struct ThrowBatch<'a> {
     judge: &'a Judge,
     grid: &'a Grid,
-    graph: &'a Graph,
+    graph: &'a RegionGraph,
     /// The patches that have a place to land.
-    all: &'a PlotsByTile<'a>,
+    all: &'a PatchesByTile<'a>,
     /// The patches with a place to land that were unreached when this list was last pruned.
-    unreached: &'a PlotsByTile<'a>,
+    unreached: &'a PatchesByTile<'a>,
     range: f32,
     /// Whether the batch throws only at patches far below. Otherwise it throws only at the rest.
-    plunges: bool,
+    is_steep: bool,
 }
 
-impl Volley<'_> {
+impl ThrowBatch<'_> {
     /// The region in which a throw from `feet` lands, if it comes down near its target.
-    fn lands_in(&self, feet: Vec3, target: Vec3, velocity: Vec3) -> Option<u32> {
+    fn landing_region(&self, feet: Vec3, target: Vec3, velocity: Vec3) -> Option<u32> {
         let rules = self.judge.rules();
         let hand = feet + Vec3::Y * HAND_HEIGHT;
         let hit = self
             .judge
             .first_hit(&Parabola::new(hand, velocity, rules.arc.gravity))?;
-        if plan_distance(hit.point, target) >= NEAR_MISS || hit.point.y <= target.y - LOW_MISS {
+        if horizontal_distance(hit.point, target) >= MAX_HORIZONTAL_MISS
+            || hit.point.y <= target.y - MAX_MISS_BELOW
+        {
             return None;
         }
         let thrower = Thrower::upright(&self.judge.body(), feet);
         let landing = self
             .judge
-            .throw_by(thrower, hand, velocity, &mut |_| Way::Found)
+            .throw_with(thrower, hand, velocity, &mut |_| PathStatus::Found)
             .outcome
             .ok()?;
         let cell = self.grid.cell_at(&self.judge.body(), landing.feet)?;
@@ -161,24 +164,24 @@ impl Volley<'_> {
 
     /// Throws at a patch until a throw lands there, and adds every region that any lands in to
     /// `found`.
-    fn throw_at(&self, source: &Plot, patch: &Plot, found: &mut Vec<u32>) {
-        let near_target = nearest(&patch.targets, source.stands[0]);
-        let edge = nearest(&source.stands, near_target);
-        let onward = flat(near_target - edge).normalize_or_zero();
-        let under_edge = near_target - onward * BEFORE_THE_EDGE - Vec3::Y * UNDER_THE_EDGE;
+    fn throw_at(&self, source: &Patch, patch: &Patch, found: &mut Vec<u32>) {
+        let near_target = nearest(&patch.targets, source.origins[0]);
+        let edge = nearest(&source.origins, near_target);
+        let onward = horizontal_part(near_target - edge).normalize_or_zero();
+        let under_edge = near_target - onward * LEDGE_AIM_SETBACK - Vec3::Y * LEDGE_AIM_DROP;
         for (feet, target) in [
             (edge, near_target),
-            (source.stands[0], patch.targets[0]),
+            (source.origins[0], patch.targets[0]),
             (edge, under_edge),
         ] {
-            if plan_distance(feet, target) > self.range + ASSIST_REACH {
+            if horizontal_distance(feet, target) > self.range + ASSIST_REACH {
                 continue;
             }
-            for velocity in ballistics(
+            for velocity in launch_velocities(
                 &self.judge.rules().arc,
                 target - feet - Vec3::Y * HAND_HEIGHT,
             ) {
-                let Some(region) = self.lands_in(feet, target, velocity) else {
+                let Some(region) = self.landing_region(feet, target, velocity) else {
                     continue;
                 };
                 if !found.contains(&region) {
@@ -192,13 +195,13 @@ impl Volley<'_> {
     }
 
     /// Whether no throw can come steeply down on a patch. Then the storeys far above need not try.
-    fn is_roofed(&self, patch: &Plot) -> bool {
+    fn is_roofed(&self, patch: &Patch) -> bool {
         let slants = (0..16).map(|step| {
             let lean = if step < 8 { 0.4 } else { 1.0 };
             forward(step as f32 * FRAC_PI_4) * lean
         });
         let is_blocked = |from: Vec3, slant: Vec3| {
-            let to = from + (Vec3::Y + slant) * (LEAST_PLUNGE - HAND_HEIGHT);
+            let to = from + (Vec3::Y + slant) * (MIN_STEEP_DROP - HAND_HEIGHT);
             let world = self.judge.world();
             world
                 .cast_segment(from, to, self.judge.arc_filter())
@@ -207,30 +210,30 @@ impl Volley<'_> {
         *patch.is_roofed.get_or_init(|| {
             patch.targets.iter().all(|&target| {
                 let mut directions = slants.clone().chain([Vec3::ZERO]);
-                directions.all(|slant| is_blocked(target + Vec3::Y * UNDER_THE_EDGE, slant))
+                directions.all(|slant| is_blocked(target + Vec3::Y * LEDGE_AIM_DROP, slant))
             })
         })
     }
 
-    fn is_worth_a_throw(&self, source: &Plot, patch: &Plot, found: &[u32]) -> bool {
-        let drop = source.stands[0].y - patch.targets[0].y;
-        let is_far_below = drop > self.range.max(LEAST_PLUNGE);
-        if is_far_below != self.plunges || is_far_below && self.is_roofed(patch) {
+    fn should_throw(&self, source: &Patch, patch: &Patch, found: &[u32]) -> bool {
+        let drop = source.origins[0].y - patch.targets[0].y;
+        let is_far_below = drop > self.range.max(MIN_STEEP_DROP);
+        if is_far_below != self.is_steep || is_far_below && self.is_roofed(patch) {
             return false;
         }
-        if found.contains(&patch.region) || !self.graph.needs(source.region, patch.region) {
+        if found.contains(&patch.region) || !self.graph.needs_link(source.region, patch.region) {
             return false;
         }
-        let has_path_to_start = found.iter().any(|&region| self.graph.leads_home(region));
+        let has_path_to_start = found.iter().any(|&region| self.graph.reaches_start(region));
         !(has_path_to_start && self.graph.is_reached(patch.region))
     }
 
     /// The regions that throws from a patch land in.
-    fn throw_from(&self, source: &Plot, progress: &Progress) -> Result<Vec<u32>> {
-        let tile = tile_of(source.stands[0]);
-        let tile_radius = (self.range / TILE).ceil() as i32 + 1;
+    fn throw_from(&self, source: &Patch, progress: &Progress) -> Result<Vec<u32>> {
+        let tile = tile_of(source.origins[0]);
+        let tile_radius = (self.range / TILE_SIZE).ceil() as i32 + 1;
         // From a place with a path to the start, only a throw to an unreached region adds anything.
-        let tiles = if self.graph.leads_home(source.region) {
+        let tiles = if self.graph.reaches_start(source.region) {
             self.unreached
         } else {
             self.all
@@ -239,8 +242,8 @@ impl Volley<'_> {
         for x in tile.x - tile_radius..=tile.x + tile_radius {
             let strip = tiles.range([x, tile.y - tile_radius]..=[x, tile.y + tile_radius]);
             for patch in strip.flat_map(|(_, patches)| patches) {
-                if self.is_worth_a_throw(source, patch, &found) {
-                    progress.go_on()?;
+                if self.should_throw(source, patch, &found) {
+                    progress.checkpoint()?;
                     self.throw_at(source, patch, &mut found);
                 }
             }
@@ -250,7 +253,12 @@ impl Volley<'_> {
 }
 
 /// Throws from every reached patch, and links the regions, until no more are reached.
-pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress) -> Result<()> {
+pub fn link_regions(
+    judge: &Judge,
+    grid: &Grid,
+    graph: &mut RegionGraph,
+    progress: &Progress,
+) -> Result<()> {
     let rules = judge.rules();
     let max_flight_distance = rules.arc.speed * rules.arc.max_flight;
     let range = rules
@@ -258,20 +266,20 @@ pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress)
         .max_distance
         .min(max_flight_distance)
         .min(2.0 * grid.radius);
-    let tiles = plots_by_tile(grid, graph, progress)?;
-    let mut all = PlotsByTile::new();
+    let tiles = patches_by_tile(grid, graph, progress)?;
+    let mut all = PatchesByTile::new();
     for (tile, patches) in &tiles {
         let landable = patches.iter().filter(|patch| !patch.targets.is_empty());
         all.insert(*tile, landable.collect());
     }
     let mut unreached = all.clone();
-    let mut waiting: Vec<&Plot> = tiles.values().flatten().collect();
+    let mut waiting: Vec<&Patch> = tiles.values().flatten().collect();
     let total = waiting.len();
     let mut thrown = 0;
     let mut rows_reported = 0;
     let mut awaiting_steep = Vec::new();
     loop {
-        let mut ready: Vec<&Plot> = waiting
+        let mut ready: Vec<&Patch> = waiting
             .extract_if(.., |patch| graph.is_reached(patch.region))
             .collect();
         // Steep throws come last, when most of what is far below has been reached from nearer by.
@@ -288,16 +296,16 @@ pub fn flood(judge: &Judge, grid: &Grid, graph: &mut Graph, progress: &Progress)
             patches.retain(|patch| !graph.is_reached(patch.region));
             !patches.is_empty()
         });
-        for batch in ready.chunks(BATCH) {
-            progress.go_on()?;
-            let throws = Volley {
+        for batch in ready.chunks(BATCH_SIZE) {
+            progress.checkpoint()?;
+            let throws = ThrowBatch {
                 judge,
                 grid,
                 graph,
                 all: &all,
                 unreached: &unreached,
                 range,
-                plunges: is_steep,
+                is_steep,
             };
             let landed = batch
                 .par_iter()

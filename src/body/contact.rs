@@ -79,10 +79,10 @@ impl ContactDetector {
             ..Settings::default()
         };
         settings.check()?;
-        Ok(Self::with(&settings.contact))
+        Ok(Self::from_settings(&settings.contact))
     }
 
-    pub(crate) fn with(settings: &ContactSettings) -> Self {
+    pub(crate) fn from_settings(settings: &ContactSettings) -> Self {
         Self {
             settings: settings.clone(),
             layers: LayerMask::ALL,
@@ -92,7 +92,7 @@ impl ContactDetector {
         }
     }
 
-    pub(crate) fn retune(&mut self, settings: &ContactSettings) {
+    pub(crate) fn set_settings(&mut self, settings: &ContactSettings) {
         self.settings = settings.clone();
     }
 

@@ -8,23 +8,23 @@ use std::sync::LazyLock;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::Body;
-use super::slab::{HalfPlane, Slab, Spot};
+use super::slab::{HalfPlane, Slab, SurfacePoint};
 use crate::world::Hit;
 
 const FOOT_RADIUS: f32 = 0.1;
 /// How far ground under the foot may be from the foot's plane.
-pub const UNEVENNESS: f32 = 0.08;
+pub const MAX_UNEVENNESS: f32 = 0.08;
 /// The widest gap that counts as ground: 5 cm, and a little for rounding.
-pub const WIDEST_GAP: f32 = 0.0503;
+pub const MAX_GAP_WIDTH: f32 = 0.0503;
 /// Bars of a grating that differ in height by less than this are at the same height.
-pub const GRATING_UNEVENNESS: f32 = 0.03;
+pub const MAX_GRATING_UNEVENNESS: f32 = 0.03;
 /// A ground probe goes this much past the height that it tests, so that it hits ground right there.
 pub const PROBE_MARGIN: f32 = 1e-3;
 /// A ground probe that goes this far up and down finds the ground that feet stand on, also on a
 /// grating.
-pub const UNDERFOOT: f32 = 0.031;
+pub const GROUND_PROBE_RANGE: f32 = 0.031;
 /// From the rim of the foot, the edge that it hangs over is within this distance.
-const EDGE_REACH: f32 = 1.1 * FOOT_RADIUS;
+const EDGE_SEARCH_RADIUS: f32 = 1.1 * FOOT_RADIUS;
 
 /// Rings of sample points on the foot, as a fraction of its radius and a count. No hole wider than
 /// a gap fits between them, and the rim is followed to 0.6 mm.
@@ -46,7 +46,7 @@ static SAMPLES: LazyLock<[[Vec4; 2]; SAMPLE_COUNT / 4]> = LazyLock::new(|| {
 });
 
 /// The samples of the foot that are not directly over ground.
-fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> {
+fn unsupported_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> {
     let samples = &*SAMPLES;
     // One bit for each sample.
     let unsupported = Cell::new((1u64 << SAMPLE_COUNT) - 1);
@@ -63,7 +63,7 @@ fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> 
                 unsupported.get() >> first_bit & u64::from(inside.bitmask()) != 0
             })
     };
-    slab.all_patches(body, FOOT_RADIUS, may_cover_one, |patch| {
+    slab.visit_patches(body, FOOT_RADIUS, may_cover_one, |patch| {
         for (&[xs, zs], first_bit) in pending_groups() {
             let depth = |side: &HalfPlane| side.inward.x * xs + side.inward.y * zs + side.offset;
             let depths = patch.sides.iter().map(depth).fold(Vec4::MAX, Vec4::min);
@@ -79,15 +79,15 @@ fn bare_samples(body: &Body, slab: &Slab) -> impl Iterator<Item = Vec2> + use<> 
 }
 
 /// The nearest ground, if the slab's centre is over it or over a narrow gap in it.
-pub fn bridged(body: &Body, slab: &Slab) -> Option<Spot> {
-    let (near_side, offset) = slab.nearest_ground(body, WIDEST_GAP / 2.0)?;
+pub fn ground_across_gap(body: &Body, slab: &Slab) -> Option<SurfacePoint> {
+    let (near_side, offset) = slab.nearest_ground(body, MAX_GAP_WIDTH / 2.0)?;
     let Some(direction) = (-offset).try_normalize() else {
         return Some(near_side);
     };
-    let remaining = WIDEST_GAP - offset.length();
+    let remaining = MAX_GAP_WIDTH - offset.length();
     let [low, high] = [Vec2::min, Vec2::max].map(|end| end(Vec2::ZERO, direction * remaining));
     let overlaps_segment = |[min, max]: [Vec2; 2]| (min.cmple(high) & max.cmpge(low)).all();
-    let has_no_far_side = slab.all_patches(body, remaining, overlaps_segment, |patch| {
+    let has_no_far_side = slab.visit_patches(body, remaining, overlaps_segment, |patch| {
         patch
             .clip(Vec2::ZERO, direction, None)
             .is_none_or(|(first, last)| first > remaining || last < 0.0)
@@ -100,18 +100,23 @@ pub fn bridged(body: &Body, slab: &Slab) -> Option<Spot> {
 }
 
 /// Whether ground with this normal reaches under the whole foot.
-pub fn is_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
-    let slab = Slab::about(point, normal, UNEVENNESS);
-    bare_samples(body, &slab).all(|offset| bridged(body, &slab.moved(offset)).is_some())
+pub fn has_footing(body: &Body, point: Vec3, normal: Vec3) -> bool {
+    let slab = Slab::around(point, normal, MAX_UNEVENNESS);
+    unsupported_samples(body, &slab)
+        .all(|offset| ground_across_gap(body, &slab.translated(offset)).is_some())
 }
 
 /// A conservative early-out for `has_footing`, which ground with footing always passes. The full
 /// test can read many triangles, on a small, dense model.
-pub fn may_be_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
-    let slab = Slab::about(point, normal, UNEVENNESS);
+pub fn may_have_footing(body: &Body, point: Vec3, normal: Vec3) -> bool {
+    let slab = Slab::around(point, normal, MAX_UNEVENNESS);
     let is_unsupported = |direction: Vec2| {
-        slab.moved(direction * FOOT_RADIUS)
-            .all_patches(body, WIDEST_GAP / 2.0, |_| true, |_| false)
+        slab.translated(direction * FOOT_RADIUS).visit_patches(
+            body,
+            MAX_GAP_WIDTH / 2.0,
+            |_| true,
+            |_| false,
+        )
     };
     ![Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y]
         .into_iter()
@@ -120,17 +125,17 @@ pub fn may_be_firm(body: &Body, point: Vec3, normal: Vec3) -> bool {
 
 /// Whether the body fits on ground that was hit, and has footing there.
 pub fn can_stand(body: &Body, ground: &Hit) -> bool {
-    body.fits(ground.point) && is_firm(body, ground.point, ground.normal)
+    body.fits(ground.point) && has_footing(body, ground.point, ground.normal)
 }
 
 /// The horizontal direction away from the part of the foot that overhangs an edge.
 pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
-    let slab = Slab::about(point, normal, UNEVENNESS);
-    let overhang: Vec2 = bare_samples(body, &slab).sum();
+    let slab = Slab::around(point, normal, MAX_UNEVENNESS);
+    let overhang: Vec2 = unsupported_samples(body, &slab).sum();
     // The samples give the direction only roughly. From the middle of the overhang, the edge gives
     // it exactly.
-    let outside = slab.moved(overhang.normalize_or_zero() * FOOT_RADIUS);
-    match outside.nearest_ground(body, EDGE_REACH) {
+    let outside = slab.translated(overhang.normalize_or_zero() * FOOT_RADIUS);
+    match outside.nearest_ground(body, EDGE_SEARCH_RADIUS) {
         Some((_, offset)) => offset.normalize_or(-overhang),
         None => -overhang,
     }
@@ -138,22 +143,24 @@ pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
 
 /// The ground under `feet`, from `above` over them to `below` under them. A narrow gap supports
 /// them too.
-pub fn support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<Spot> {
+pub fn find_support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<SurfacePoint> {
     let direct = body
         .ground_at(feet, above + PROBE_MARGIN, below + PROBE_MARGIN)
-        .map(Spot::from);
+        .map(SurfacePoint::from);
     // A grating only counts if it is clearly over the ground that was found.
-    let depth = direct.map_or(below, |ground| feet.y - ground.point.y - GRATING_UNEVENNESS);
+    let depth = direct.map_or(below, |ground| {
+        feet.y - ground.point.y - MAX_GRATING_UNEVENNESS
+    });
     if direct.is_some() && depth < 0.0 {
         return direct;
     }
     let slab = Slab {
         above,
         below: depth,
-        ..Slab::about(feet, Vec3::Y, 0.0)
+        ..Slab::around(feet, Vec3::Y, 0.0)
     };
-    match bridged(body, &slab) {
-        Some(side) => Some(Spot {
+    match ground_across_gap(body, &slab) {
+        Some(side) => Some(SurfacePoint {
             point: feet.with_y(side.point.y),
             ..side
         }),
@@ -182,9 +189,9 @@ mod tests {
         for (gap, is_ground) in [(0.01, true), (0.05, true), (0.052, false), (0.3, false)] {
             let world = floors_apart(gap);
             let body = Body::new(&world, &BodySettings::default(), &LevelSettings::default());
-            assert_eq!(is_firm(&body, Vec3::ZERO, Vec3::Y), is_ground, "{gap}");
+            assert_eq!(has_footing(&body, Vec3::ZERO, Vec3::Y), is_ground, "{gap}");
             assert_eq!(
-                support(&body, Vec3::ZERO, 0.1, 0.1).is_some(),
+                find_support(&body, Vec3::ZERO, 0.1, 0.1).is_some(),
                 is_ground,
                 "{gap}"
             );
@@ -195,8 +202,8 @@ mod tests {
     fn footing_ends_ten_centimetres_from_an_edge() {
         let world = floors_apart(1.0);
         let body = Body::new(&world, &BodySettings::default(), &LevelSettings::default());
-        assert!(is_firm(&body, Vec3::X * 0.601, Vec3::Y));
-        assert!(!is_firm(&body, Vec3::X * 0.598, Vec3::Y));
+        assert!(has_footing(&body, Vec3::X * 0.601, Vec3::Y));
+        assert!(!has_footing(&body, Vec3::X * 0.598, Vec3::Y));
         assert!(away_from_edge(&body, Vec3::X * 0.55, Vec3::Y).abs_diff_eq(Vec2::X, 1e-5));
     }
 }

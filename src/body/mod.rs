@@ -15,10 +15,10 @@ mod walker;
 
 use glam::Vec3;
 
-use crate::math::rounding_near;
-use crate::settings::{BodySettings, DoorMode, FOREHEAD, LevelSettings, Passage};
-use crate::world::{Capsule, Cutouts, Filter, Hit, LayerMask, NavMeshes, Perch, World};
-pub use bead::Bead;
+use crate::math::rounding_error;
+use crate::settings::{BodySettings, DoorMode, FOREHEAD_HEIGHT, LevelSettings, Passage};
+use crate::world::{AttachedPoint, Capsule, Cutouts, Filter, Hit, LayerMask, NavMeshes, World};
+pub use bead::GapProbe;
 pub use contact::{Contact, ContactDetector, Phase};
 pub use motion::{VelocityFollower, along_slope};
 pub use slab::Slab;
@@ -27,21 +27,21 @@ pub use walker::Walker;
 
 /// The slope limit's tolerance, in degrees. A ramp that is modelled at exactly the limit must not
 /// fail by rounding.
-const SLOPE_ROUNDING: f32 = 0.02;
+const SLOPE_TOLERANCE_DEGREES: f32 = 0.02;
 /// The cap on the slope limit's normal y. A horizontal floor must not fail by rounding when no
 /// slope at all is allowed.
-const LEVEL: f32 = 1.0 - 1e-6;
+const MAX_SLOPE_LIMIT_COS: f32 = 1.0 - 1e-6;
 /// Eyes within this of a height are at it.
-pub const EYE_ROUNDING: f32 = 1e-4;
+pub const EYE_HEIGHT_TOLERANCE: f32 = 1e-4;
 /// Ground surfaces that are closer together than these metres and rounding errors are one storey.
-const STOREY_GAP: f32 = 0.01;
-const STOREY_ROUNDINGS: f32 = 5.0;
+const MIN_STOREY_GAP: f32 = 0.01;
+const STOREY_GAP_ROUNDING_ERRORS: f32 = 5.0;
 /// This limit ends the search in a column that holds a stack of thousands of sheets.
-const MOST_STOREYS: usize = 256;
+const MAX_STOREYS: usize = 256;
 /// A cast that must pass everything ends this far outside the world.
-pub const PAST_THE_BOUNDS: f32 = 1.0;
+pub const BOUNDS_MARGIN: f32 = 1.0;
 /// The floor of a sky dome is real ground if it is this near to the bottom of everything else.
-const DOME_FLOOR: f32 = 2.0;
+const DOME_FLOOR_TOLERANCE: f32 = 2.0;
 
 /// An upright capsule from `step` to `height` above the feet, in a world.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ pub struct Body<'a> {
     pub height: f32,
     pub step: f32,
     /// How low the body's top comes down with the player's eyes. `None` if it does not duck.
-    least_height: Option<f32>,
+    min_height: Option<f32>,
     /// The filter for what stops the body, the head and the hand.
     pub solid: Filter,
     /// The filter for what can be stood on.
@@ -65,30 +65,30 @@ impl<'a> Body<'a> {
             DoorMode::Solid => LayerMask::ALL,
         };
         let cutouts = if level.cutout == Passage::Pass {
-            Cutouts::Unseen
+            Cutouts::Ignored
         } else {
             Cutouts::Solid
         };
-        let max_slope = (size.max_slope_degrees + SLOPE_ROUNDING).to_radians();
-        let min_normal_y = max_slope.cos().min(LEVEL);
+        let max_slope = (size.max_slope_degrees + SLOPE_TOLERANCE_DEGREES).to_radians();
+        let min_normal_y = max_slope.cos().min(MAX_SLOPE_LIMIT_COS);
         Self {
             world,
             radius: size.radius,
             height: size.height,
             step: size.step,
-            least_height: size.duck.then_some(size.least_height()),
+            min_height: size.duck.then_some(size.min_height()),
             solid: Filter {
                 cutouts,
-                nav_meshes: NavMeshes::Unseen,
-                ..Filter::of(layers)
+                nav_meshes: NavMeshes::Ignored,
+                ..Filter::from_layers(layers)
             },
             ground: Filter {
-                least_normal_y: min_normal_y,
+                min_normal_y,
                 nav_meshes: NavMeshes::Ground {
                     step: size.step,
-                    least_normal_y: min_normal_y,
+                    min_normal_y: min_normal_y,
                 },
-                ..Filter::of(layers)
+                ..Filter::from_layers(layers)
             },
         }
     }
@@ -98,61 +98,66 @@ impl<'a> Body<'a> {
     }
 
     /// The same body, ignoring all that can move.
-    pub fn among_still_things(mut self) -> Self {
+    pub fn static_only(mut self) -> Self {
         self.solid.moving = false;
         self.ground.moving = false;
         self
     }
 
     /// Attaches feet to the ground under them, so that they ride a moving platform.
-    pub fn perch_at(&self, feet: Vec3) -> Perch {
+    pub fn attach_to_ground(&self, feet: Vec3) -> AttachedPoint {
         if self.world.motions().is_empty() {
-            return Perch::still(feet);
+            return AttachedPoint::fixed(feet);
         }
-        match footing::support(self, feet, footing::UNDERFOOT, footing::UNDERFOOT) {
-            Some(ground) => self.world.perch(feet, ground.node),
-            None => Perch::still(feet),
+        match footing::find_support(
+            self,
+            feet,
+            footing::GROUND_PROBE_RANGE,
+            footing::GROUND_PROBE_RANGE,
+        ) {
+            Some(ground) => self.world.attach(feet, ground.node),
+            None => AttachedPoint::fixed(feet),
         }
     }
 
     /// Updates an attached point, and detaches it once its ground has taken it where no rider could
     /// have gone: through a wall, or under the floor.
-    pub fn look_after(&self, attached: &mut Perch) {
-        let feet = self.world.locate(*attached);
-        if feet == attached.last_seen {
+    pub fn update_attachment(&self, attached: &mut AttachedPoint) {
+        let feet = self.world.attached_position(*attached);
+        if feet == attached.last_position {
             return;
         }
-        let mut static_body = self.among_still_things();
-        if !static_body.fits(attached.last_seen) {
-            static_body = static_body.shortest();
+        let mut static_body = self.static_only();
+        if !static_body.fits(attached.last_position) {
+            static_body = static_body.fully_ducked();
         }
-        let [from, to] = [attached.last_seen, feet].map(|feet| static_body.capsule(feet).base);
+        let [from, to] = [attached.last_position, feet].map(|feet| static_body.capsule(feet).base);
         if static_body.fits(feet)
             && static_body.is_clear(from, to)
-            && static_body.cover_over(feet).is_none()
+            && static_body.ground_above(feet).is_none()
         {
-            attached.last_seen = feet;
+            attached.last_position = feet;
         } else {
-            *attached = Perch::still(attached.last_seen);
+            *attached = AttachedPoint::fixed(attached.last_position);
         }
     }
 
     /// The same body, ducked as low as it goes.
-    pub fn shortest(self) -> Self {
-        self.with_height(self.least_height.unwrap_or(self.height))
+    pub fn fully_ducked(self) -> Self {
+        self.with_height(self.min_height.unwrap_or(self.height))
     }
 
     /// The body of a player whose eyes are this high over their feet.
-    pub fn under_eyes(self, eye_height: f32) -> Self {
-        if eye_height >= self.eye_height() - EYE_ROUNDING {
+    pub fn for_eye_height(self, eye_height: f32) -> Self {
+        if eye_height >= self.eye_height() - EYE_HEIGHT_TOLERANCE {
             return self;
         }
-        self.with_height((eye_height + FOREHEAD).max(self.shortest().height))
+        self.with_height((eye_height + FOREHEAD_HEIGHT).max(self.fully_ducked().height))
     }
 
     /// The height of the highest eyes that are within the body.
     pub fn eye_height(&self) -> f32 {
-        self.height - FOREHEAD
+        self.height - FOREHEAD_HEIGHT
     }
 
     pub fn capsule(&self, feet: Vec3) -> Capsule {
@@ -171,7 +176,7 @@ impl<'a> Body<'a> {
 
     pub fn fits(&self, feet: Vec3) -> bool {
         self.world
-            .obstacle(self.capsule(feet), self.solid)
+            .find_overlap(self.capsule(feet), self.solid)
             .is_none()
     }
 
@@ -188,16 +193,16 @@ impl<'a> Body<'a> {
     /// nearer.
     pub fn clearance(&self, point: Vec3, max_distance: f32) -> f32 {
         self.world
-            .deepest(Capsule::ball(point, max_distance), self.solid)
+            .deepest_penetration(Capsule::sphere(point, max_distance), self.solid)
             .map_or(max_distance, |nearest| nearest.distance)
     }
 
     pub fn is_ground(&self, normal: Vec3) -> bool {
-        normal.y >= self.ground.least_normal_y
+        normal.y >= self.ground.min_normal_y
     }
 
     /// Whether what was hit is marked `noteleport`.
-    pub fn is_forbidden(&self, hit: &Hit) -> bool {
+    pub fn is_no_teleport(&self, hit: &Hit) -> bool {
         self.world.collider(hit).no_teleport
     }
 
@@ -207,8 +212,9 @@ impl<'a> Body<'a> {
     }
 
     /// Whether ground is only the top or the far bottom of a sky dome.
-    pub fn is_on_the_sky(&self, ground: &Hit) -> bool {
-        self.is_backdrop(ground) && (ground.point.y - self.world.built.min.y).abs() > DOME_FLOOR
+    pub fn is_sky_surface(&self, ground: &Hit) -> bool {
+        self.is_backdrop(ground)
+            && (ground.point.y - self.world.bounds_without_sky.min.y).abs() > DOME_FLOOR_TOLERANCE
     }
 
     /// The height of the lowest solid thing.
@@ -217,8 +223,8 @@ impl<'a> Body<'a> {
     }
 
     /// How far down from `point` a cast must go to pass everything.
-    pub fn depth_under(&self, point: Vec3) -> f32 {
-        (point.y - self.world_bottom()).max(0.0) + PAST_THE_BOUNDS
+    pub fn depth_to_bottom(&self, point: Vec3) -> f32 {
+        (point.y - self.world_bottom()).max(0.0) + BOUNDS_MARGIN
     }
 
     /// Casts a ray down for ground, from `above` over `point` to `below` under it.
@@ -232,8 +238,9 @@ impl<'a> Body<'a> {
 
     /// Other ground that lies within a step straight over these feet, as a floor slab does over the
     /// lawn that it is laid on. The capsule floats too high to notice it.
-    pub fn cover_over(&self, feet: Vec3) -> Option<Hit> {
-        let gap = STOREY_GAP + STOREY_ROUNDINGS * rounding_near(Vec3::Y * feet.y, 0.0);
+    pub fn ground_above(&self, feet: Vec3) -> Option<Hit> {
+        let gap =
+            MIN_STOREY_GAP + STOREY_GAP_ROUNDING_ERRORS * rounding_error(Vec3::Y * feet.y, 0.0);
         if self.step <= gap {
             return None;
         }
@@ -241,19 +248,22 @@ impl<'a> Body<'a> {
     }
 
     /// The topmost of the ground surfaces that cover one another here, if any covers these feet.
-    pub fn top_cover_over(&self, feet: Vec3) -> Option<Hit> {
-        std::iter::successors(self.cover_over(feet), |cover| self.cover_over(cover.point))
-            .take(MOST_STOREYS)
-            .last()
+    pub fn top_ground_above(&self, feet: Vec3) -> Option<Hit> {
+        std::iter::successors(self.ground_above(feet), |cover| {
+            self.ground_above(cover.point)
+        })
+        .take(MAX_STOREYS)
+        .last()
     }
 
     /// Every ground surface under `top`, from the highest down.
     pub fn storeys(&self, top: Vec3) -> impl Iterator<Item = Hit> {
-        let first_under = |point: Vec3| self.ground_at(point, 0.0, self.depth_under(point));
+        let first_under = |point: Vec3| self.ground_at(point, 0.0, self.depth_to_bottom(point));
         let next = move |hit: &Hit| {
-            let gap = STOREY_GAP + STOREY_ROUNDINGS * rounding_near(Vec3::Y * hit.point.y, 0.0);
+            let gap = MIN_STOREY_GAP
+                + STOREY_GAP_ROUNDING_ERRORS * rounding_error(Vec3::Y * hit.point.y, 0.0);
             first_under(hit.point - Vec3::Y * gap)
         };
-        std::iter::successors(first_under(top), next).take(MOST_STOREYS)
+        std::iter::successors(first_under(top), next).take(MAX_STOREYS)
     }
 }

@@ -47,13 +47,13 @@ impl VelocityFollower {
     }
 
     /// The fraction of a difference in velocity that is gone after `dt`, by exponential decay.
-    fn closed(&self, dt: f32) -> f32 {
+    fn decay_fraction(&self, dt: f32) -> f32 {
         -(-self.response * dt).exp_m1()
     }
 
     /// The velocity after `dt` seconds, and the distance covered in them.
     pub fn advance(&self, velocity: Vec3, target: Vec3, dt: f32) -> (Vec3, Vec3) {
-        let decay = self.closed(dt);
+        let decay = self.decay_fraction(dt);
         let lag = if decay > 0.0 {
             decay / self.response
         } else {
@@ -71,7 +71,7 @@ impl VelocityFollower {
         (target - velocity)
             * mass
             * if dt > 0.0 {
-                self.closed(dt) / dt
+                self.decay_fraction(dt) / dt
             } else {
                 self.response
             }

@@ -2,37 +2,43 @@
 
 use glam::Vec3;
 
-use super::stride::SKIN;
+use super::stride::SKIN_WIDTH;
 use super::{Body, Surroundings};
-use crate::math::{Bounds, flat};
+use crate::math::{Bounds, horizontal_part};
 
 /// Pushing out of one thing may push into another. In a corner the body settles within this many
 /// iterations.
-const MOST_PUSHES: usize = 8;
+const MAX_ITERATIONS: usize = 8;
 /// The smallest horizontal part of a contact normal. What presses from within about 15 degrees of
 /// straight above can't be slipped out from under.
-const LEAST_LEVERAGE: f32 = 0.25;
+const MIN_HORIZONTAL_NORMAL: f32 = 0.25;
 
 /// Where the feet must go for the body to overlap nothing. `None` if it is being crushed.
-pub fn clear_place(body: &Body, feet: Vec3) -> Option<Vec3> {
+pub fn depenetrate(body: &Body, feet: Vec3) -> Option<Vec3> {
     let waist = body.capsule(feet).base;
     // Something large may have enclosed the body in one frame.
-    if body.world.moves_within(Bounds::of([waist])) && Surroundings::bury(body, feet) {
+    if body.world.has_mover_in(Bounds::from_points([waist]))
+        && Surroundings::encloses_feet(body, feet)
+    {
         return None;
     }
     let mut position = feet;
-    for _ in 0..MOST_PUSHES {
-        let Some(penetration) = body.world.deepest(body.capsule(position), body.solid) else {
+    for _ in 0..MAX_ITERATIONS {
+        let Some(penetration) = body
+            .world
+            .deepest_penetration(body.capsule(position), body.solid)
+        else {
             let is_near = position.distance(feet) <= 2.0 * body.radius;
             return (is_near && body.is_clear(waist, body.capsule(position).base))
                 .then_some(position);
         };
-        let (direction, horizontal_length) = flat(penetration.normal).normalize_and_length();
-        if horizontal_length < LEAST_LEVERAGE {
+        let (direction, horizontal_length) =
+            horizontal_part(penetration.normal).normalize_and_length();
+        if horizontal_length < MIN_HORIZONTAL_NORMAL {
             return None;
         }
         position += direction
-            * ((body.radius + SKIN - penetration.distance) / horizontal_length)
+            * ((body.radius + SKIN_WIDTH - penetration.distance) / horizontal_length)
                 .min(0.5 * body.radius);
     }
     None

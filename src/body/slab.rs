@@ -4,25 +4,25 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::Body;
-use crate::math::{Bounds, each, is_clear_of, raised, rounding_near};
-use crate::world::{Corners, Hit, Nearest, NodeId, touches};
+use crate::math::{Bounds, from_xz, is_triangle_beyond_xz, map3, rounding_error};
+use crate::world::{AabbCorners, ClosestPoint, Hit, NodeId, aabbs_overlap};
 
 /// How far from the slab a triangle's corners usually are, where they may be rounded more coarsely.
-const USUAL_REACH: f32 = 30.0;
+const TYPICAL_VERTEX_DISTANCE: f32 = 30.0;
 /// The AABB that is searched is this much larger, so that rounding never loses a triangle.
 const SEARCH_MARGIN: f32 = 1e-3;
 /// The square of a side's normal is below this where a patch is parallel to its slab.
-const NO_SIDE: f32 = 1e-12;
+const MIN_SIDE_NORMAL_SQUARED: f32 = 1e-12;
 
 /// A point on a surface, with its normal and node.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spot {
+pub struct SurfacePoint {
     pub point: Vec3,
     pub normal: Vec3,
     pub node: NodeId,
 }
 
-impl From<Hit> for Spot {
+impl From<Hit> for SurfacePoint {
     fn from(
         Hit {
             point,
@@ -39,14 +39,14 @@ impl From<Hit> for Spot {
     }
 }
 
-impl From<Nearest> for Spot {
+impl From<ClosestPoint> for SurfacePoint {
     fn from(
-        Nearest {
+        ClosestPoint {
             point,
             normal,
             node,
             ..
-        }: Nearest,
+        }: ClosestPoint,
     ) -> Self {
         Self {
             point,
@@ -72,7 +72,7 @@ fn gradient(normal: Vec3) -> Vec2 {
 }
 
 impl Slab {
-    pub fn about(centre: Vec3, normal: Vec3, half_thickness: f32) -> Self {
+    pub fn around(centre: Vec3, normal: Vec3, half_thickness: f32) -> Self {
         Self {
             centre,
             gradient: gradient(normal),
@@ -82,14 +82,14 @@ impl Slab {
     }
 
     /// The slab moved along its own plane by an offset in xz.
-    pub fn moved(self, offset: Vec2) -> Self {
+    pub fn translated(self, offset: Vec2) -> Self {
         Self {
-            centre: self.centre + raised(offset, self.gradient.dot(offset)),
+            centre: self.centre + from_xz(offset, self.gradient.dot(offset)),
             ..self
         }
     }
 
-    fn region(&self, radius: f32) -> Bounds {
+    fn bounds(&self, radius: f32) -> Bounds {
         let half = Vec3::new(radius, radius * self.gradient.length(), radius);
         let mut region = Bounds::around(self.centre, half).grown(SEARCH_MARGIN);
         region.min.y -= self.below;
@@ -99,54 +99,61 @@ impl Slab {
 
     /// Returns a function that projects an AABB to an xz rectangle, relative to the centre and with
     /// a margin for rounding.
-    fn plan_of(&self) -> impl Fn(Corners) -> [Vec2; 2] + use<> {
+    fn xz_projection(&self) -> impl Fn(AabbCorners) -> [Vec2; 2] + use<> {
         let centre = self.centre.xz();
-        let margin = 2.0 * rounding_near(self.centre, USUAL_REACH);
+        let margin = 2.0 * rounding_error(self.centre, TYPICAL_VERTEX_DISTANCE);
         move |(min, max)| [min.xz() - centre - margin, max.xz() - centre + margin]
     }
 
     /// Clips a triangle to the slab. `None` if it is no ground, and possibly if it is farther than
     /// `radius`.
     #[inline]
-    fn patch(&self, body: &Body, corners: [Vec3; 3], collider: u32, radius: f32) -> Option<Patch> {
-        let margin = 2.0 * rounding_near(self.centre, USUAL_REACH);
-        if is_clear_of(corners, self.centre.xz(), radius + margin) {
+    fn clip_triangle(
+        &self,
+        body: &Body,
+        corners: [Vec3; 3],
+        collider: u32,
+        radius: f32,
+    ) -> Option<Patch> {
+        let margin = 2.0 * rounding_error(self.centre, TYPICAL_VERTEX_DISTANCE);
+        if is_triangle_beyond_xz(corners, self.centre.xz(), radius + margin) {
             return None;
         }
         let world = body.world;
-        if world.is_nav_mesh(collider) && !world.nav_mesh_counts(self.centre, Vec3::Y, body.ground)
+        if world.is_nav_mesh(collider)
+            && !world.is_nav_mesh_ground(self.centre, Vec3::Y, body.ground)
         {
             return None;
         }
-        Patch::new(corners, collider, self, body.ground.least_normal_y)
+        Patch::new(corners, collider, self, body.ground.min_normal_y)
     }
 
     /// Calls `visit` on the ground within `radius` of the centre, until it returns false. Returns
     /// whether it never did. An AABB is skipped unless its xz rectangle passes `rect_test`.
-    pub(super) fn all_patches(
+    pub(super) fn visit_patches(
         &self,
         body: &Body,
         radius: f32,
         rect_test: impl Fn([Vec2; 2]) -> bool,
         mut visit: impl FnMut(Patch) -> bool,
     ) -> bool {
-        let (region, project_xz) = (self.region(radius), self.plan_of());
-        body.world.all_where(
+        let (region, project_xz) = (self.bounds(radius), self.xz_projection());
+        body.world.visit_triangles(
             body.ground,
-            |corners| touches(region, corners) && rect_test(project_xz(corners)),
+            |corners| aabbs_overlap(region, corners) && rect_test(project_xz(corners)),
             |corners, collider| {
-                self.patch(body, corners, collider, radius)
+                self.clip_triangle(body, corners, collider, radius)
                     .is_none_or(&mut visit)
             },
         )
     }
 
     /// The ground that is horizontally nearest to the centre, and the xz offset to it.
-    pub(super) fn nearest_ground(&self, body: &Body, radius: f32) -> Option<(Spot, Vec2)> {
-        let (region, project_xz) = (self.region(radius), self.plan_of());
+    pub(super) fn nearest_ground(&self, body: &Body, radius: f32) -> Option<(SurfacePoint, Vec2)> {
+        let (region, project_xz) = (self.bounds(radius), self.xz_projection());
         let aabb_distance = |corners| {
             let [min, max] = project_xz(corners);
-            if touches(region, corners) {
+            if aabbs_overlap(region, corners) {
                 min.max(-max).max(Vec2::ZERO).length()
             } else {
                 f32::MAX
@@ -154,13 +161,13 @@ impl Slab {
         };
         let mut best = None;
         let try_triangle = |corners, collider, max_distance| {
-            let patch = self.patch(body, corners, collider, max_distance)?;
+            let patch = self.clip_triangle(body, corners, collider, max_distance)?;
             let offset = patch
                 .nearest_point()
                 .filter(|offset| offset.length() < max_distance)?;
             let rise = patch.height + gradient(patch.normal).dot(offset);
-            let surface = Spot {
-                point: self.centre + raised(offset, rise),
+            let surface = SurfacePoint {
+                point: self.centre + from_xz(offset, rise),
                 normal: patch.normal,
                 node: body.world.node_of(patch.collider),
             };
@@ -168,7 +175,7 @@ impl Slab {
             Some(offset.length())
         };
         body.world
-            .seek_least(body.ground, radius.next_up(), aabb_distance, try_triangle);
+            .find_min_cost(body.ground, radius.next_up(), aabb_distance, try_triangle);
         best
     }
 }
@@ -192,13 +199,13 @@ pub struct Patch {
 
 impl Patch {
     fn new(corners: [Vec3; 3], collider: u32, slab: &Slab, min_normal_y: f32) -> Option<Self> {
-        let [a, b, c] = each(corners, |corner| corner.as_dvec3() - slab.centre.as_dvec3());
+        let [a, b, c] = map3(corners, |corner| corner.as_dvec3() - slab.centre.as_dvec3());
         let front = (b - a).cross(c - a).try_normalize()?;
         if (front.y.abs() as f32) < min_normal_y {
             return None;
         }
-        let rounding = f64::from(rounding_near(slab.centre, USUAL_REACH));
-        let [ab, bc, ca] = each([(a, b), (b, c), (c, a)], |(from, to)| {
+        let rounding = f64::from(rounding_error(slab.centre, TYPICAL_VERTEX_DISTANCE));
+        let [ab, bc, ca] = map3([(a, b), (b, c), (c, a)], |(from, to)| {
             let inward = (from - to).xz().perp().normalize_or_zero() * front.y.signum();
             HalfPlane {
                 inward: inward.as_vec2(),
@@ -252,7 +259,8 @@ impl Patch {
             return Some(Vec2::ZERO);
         }
         let on_side = |(index, &HalfPlane { inward, offset }): (usize, &HalfPlane)| {
-            let faces_the_centre = offset < 0.0 && inward.length_squared() > NO_SIDE;
+            let faces_the_centre =
+                offset < 0.0 && inward.length_squared() > MIN_SIDE_NORMAL_SQUARED;
             if !faces_the_centre {
                 return None;
             }

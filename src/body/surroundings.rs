@@ -4,13 +4,13 @@ use std::f32::consts::FRAC_PI_4;
 
 use glam::Vec3;
 
-use super::{Body, PAST_THE_BOUNDS};
+use super::{BOUNDS_MARGIN, Body};
 use crate::math::forward;
 use crate::world::{Filter, Hit};
 
 /// Of the eight rays, this many must hit backfaces inside a solid. A few stray ones are only a
 /// mistake in the model.
-const BACKS_OF_A_SOLID: usize = 3;
+const MIN_BACKFACES_IN_SOLID: usize = 3;
 /// The ends of the ray that finds which side of the floor the feet are on. It is long enough for a
 /// floor that is a few sheets thick.
 const PROBE_ABOVE: f32 = 0.05;
@@ -25,9 +25,9 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn of(body: &Body, feet: Vec3) -> Self {
+    pub fn probe(body: &Body, feet: Vec3) -> Self {
         let waist = body.capsule(feet).base;
-        let ray_length = body.world.bounds.size().length() + PAST_THE_BOUNDS;
+        let ray_length = body.world.bounds.size().length() + BOUNDS_MARGIN;
         let cast = |direction: Vec3| body.obstacle_between(waist, waist + direction * ray_length);
         let above = cast(Vec3::Y);
         Self {
@@ -39,22 +39,22 @@ impl Surroundings {
 
     /// Whether the place is inside a solid object, where no ray escapes and backfaces show.
     /// `inside_out` is for levels whose winding is all reversed.
-    pub fn is_buried(&self, inside_out: bool) -> bool {
+    pub fn is_inside_solid(&self, inside_out: bool) -> bool {
         let is_closed =
             !self.under_sky && self.above.is_some() && self.around.iter().all(Option::is_some);
         let backfaces = self
             .around
             .iter()
             .flatten()
-            .filter(|hit| hit.from_behind != inside_out);
-        is_closed && backfaces.count() >= BACKS_OF_A_SOLID
+            .filter(|hit| hit.is_backface != inside_out);
+        is_closed && backfaces.count() >= MIN_BACKFACES_IN_SOLID
     }
 
     /// Whether any front face is under the feet. A box's bottom often coincides with the floor that
     /// it stands on, so the first hit alone can't tell.
     pub fn has_front_face_under(body: &Body, feet: Vec3) -> bool {
         let front_faces = Filter {
-            backs: false,
+            backfaces: false,
             ..body.ground
         };
         body.world
@@ -74,8 +74,8 @@ impl Surroundings {
     }
 
     /// Whether a solid object encloses feet that stand on the ground.
-    pub fn bury(body: &Body, feet: Vec3) -> bool {
+    pub fn encloses_feet(body: &Body, feet: Vec3) -> bool {
         // Without a floor of its own under it, a closed mesh seen from inside may well be a room.
-        Self::has_front_face_under(body, feet) && Self::of(body, feet).is_buried(false)
+        Self::has_front_face_under(body, feet) && Self::probe(body, feet).is_inside_solid(false)
     }
 }

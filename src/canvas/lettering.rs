@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use image::imageops::{FilterType, resize};
 
-use super::font::{self, Font};
+use super::font::{self, FontAtlas};
 use super::typesetter::Typesetter;
 use crate::jobs::Job;
 use crate::terminal::warn;
@@ -20,18 +20,18 @@ struct Strip {
 }
 
 /// The worker's result for one line.
-struct SetLine {
+struct TypesetLine {
     text: String,
     width: u32,
-    distances: Vec<u8>,
+    texels: Vec<u8>,
 }
 
 /// A strip of the atlas that has changed, and must be uploaded.
-pub struct FreshStrip {
+pub struct DirtyStrip {
     /// The strip's first row of pixels.
     pub top: u32,
     /// The strip's texels, in rows as wide as the atlas.
-    pub distances: Vec<u8>,
+    pub texels: Vec<u8>,
 }
 
 pub enum Lookup {
@@ -46,42 +46,47 @@ pub enum Lookup {
 
 /// Assigns the atlas's strips to lines of text.
 #[derive(Default)]
-pub struct Lettering {
+pub struct LineCache {
     strips: Vec<Strip>,
     /// The worker, which starts with the first line that needs it, and
     /// ends when the cache is dropped.
-    typesetter: Option<Worker>,
+    worker: Option<Worker>,
     frame: u64,
     /// The strips that changed in this frame.
-    pub fresh: Vec<FreshStrip>,
+    pub dirty_strips: Vec<DirtyStrip>,
     /// Whether a lookup waits for its line to be typeset, as a single image needs.
-    pub is_patient: bool,
+    pub is_blocking: bool,
 }
 
 /// The job that typesets, and the channels to and from it.
 struct Worker {
     requests: Sender<String>,
-    lines: Receiver<SetLine>,
+    lines: Receiver<TypesetLine>,
     job: Job<()>,
 }
 
-fn start_typesetter() -> Worker {
+fn spawn_worker() -> Worker {
     let (requests, queue) = channel::<String>();
     let (results, lines) = channel();
     let job = Job::service("typesetter", move |_| {
         let mut typesetter = Typesetter::new();
         for text in queue {
-            let mut image = typesetter.line(&text, font::PIXELS_PER_LINE);
+            let mut image = typesetter.rasterise_line(&text, font::PIXELS_PER_LINE);
             let width = image.width();
-            if width > Font::SIZE[0] {
-                image = resize(&image, Font::SIZE[0], image.height(), FilterType::Triangle);
+            if width > FontAtlas::SIZE[0] {
+                image = resize(
+                    &image,
+                    FontAtlas::SIZE[0],
+                    image.height(),
+                    FilterType::Triangle,
+                );
             }
-            let distances = font::strip_of(&image);
+            let distances = font::strip_sdf(&image);
             // The receiver is gone once the canvas has been dropped.
-            let _ = results.send(SetLine {
+            let _ = results.send(TypesetLine {
                 text,
                 width,
-                distances,
+                texels: distances,
             });
         }
         Ok(())
@@ -93,37 +98,37 @@ fn start_typesetter() -> Worker {
     }
 }
 
-impl Lettering {
+impl LineCache {
     pub fn begin_frame(&mut self) {
         self.frame += 1;
-        self.fresh.clear();
-        if let Some(Err(crash)) = self.typesetter.as_ref().map(|worker| worker.job.check()) {
+        self.dirty_strips.clear();
+        if let Some(Err(crash)) = self.worker.as_ref().map(|worker| worker.job.check()) {
             warn(crash);
         }
         while let Some(line) = self
-            .typesetter
+            .worker
             .as_ref()
             .and_then(|worker| worker.lines.try_recv().ok())
         {
-            self.take(line);
+            self.store(line);
         }
     }
 
-    fn take(&mut self, line: SetLine) {
+    fn store(&mut self, line: TypesetLine) {
         if let Some(index) = self.strips.iter().position(|strip| strip.text == line.text) {
             self.strips[index].width = Some(line.width);
-            self.fresh.push(FreshStrip {
-                top: Font::top_of_strip(index),
-                distances: line.distances,
+            self.dirty_strips.push(DirtyStrip {
+                top: FontAtlas::strip_top(index),
+                texels: line.texels,
             });
         }
     }
 
     /// Evicts the least recently used strip, and sends the text to the worker. Returns the strip's
     /// index, or `None` if all are in use.
-    fn order(&mut self, text: &str) -> Option<usize> {
-        self.strips.resize(font::STRIPS, Strip::default());
-        let index = (0..font::STRIPS).min_by_key(|&index| self.strips[index].last_used)?;
+    fn request(&mut self, text: &str) -> Option<usize> {
+        self.strips.resize(font::STRIP_COUNT, Strip::default());
+        let index = (0..font::STRIP_COUNT).min_by_key(|&index| self.strips[index].last_used)?;
         // A strip that the last frame used is about to be looked up again.
         if self.strips[index].last_used > self.frame.saturating_sub(2) {
             return None;
@@ -134,19 +139,19 @@ impl Lettering {
         };
         let Worker {
             requests, lines, ..
-        } = self.typesetter.get_or_insert_with(start_typesetter);
+        } = self.worker.get_or_insert_with(spawn_worker);
         requests.send(text.to_owned()).ok()?;
-        if self.is_patient {
+        if self.is_blocking {
             let line = lines.recv().ok()?;
-            self.take(line);
+            self.store(line);
         }
         Some(index)
     }
 
     /// Finds the text's strip, and requests one on a miss.
-    pub fn find(&mut self, text: &str) -> Lookup {
+    pub fn lookup(&mut self, text: &str) -> Lookup {
         let known = self.strips.iter().position(|strip| strip.text == text);
-        let Some(strip) = known.or_else(|| self.order(text)) else {
+        let Some(strip) = known.or_else(|| self.request(text)) else {
             return Lookup::Full;
         };
         self.strips[strip].last_used = self.frame;
@@ -159,18 +164,21 @@ impl Lettering {
 
 #[test]
 fn a_strip_is_given_to_another_line_only_once_it_is_out_of_use() {
-    let mut cache = Lettering {
-        is_patient: true,
-        ..Lettering::default()
+    let mut cache = LineCache {
+        is_blocking: true,
+        ..LineCache::default()
     };
     let mut frame = |names: std::ops::Range<usize>| {
         cache.begin_frame();
         let is_ready =
-            |index: &usize| matches!(cache.find(&format!("Зал {index}")), Lookup::Ready { .. });
-        (names.filter(is_ready).count(), cache.fresh.len())
+            |index: &usize| matches!(cache.lookup(&format!("Зал {index}")), Lookup::Ready { .. });
+        (names.filter(is_ready).count(), cache.dirty_strips.len())
     };
-    assert_eq!(frame(0..font::STRIPS + 5), (font::STRIPS, font::STRIPS));
-    assert_eq!(frame(0..font::STRIPS + 5), (font::STRIPS, 0));
+    assert_eq!(
+        frame(0..font::STRIP_COUNT + 5),
+        (font::STRIP_COUNT, font::STRIP_COUNT)
+    );
+    assert_eq!(frame(0..font::STRIP_COUNT + 5), (font::STRIP_COUNT, 0));
     assert_eq!(frame(100..103), (0, 0));
     assert_eq!(frame(100..103), (3, 3));
 }

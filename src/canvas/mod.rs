@@ -14,9 +14,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::math::{Miniature, Pose};
-pub use font::Font;
-pub use lettering::FreshStrip;
-use lettering::Lettering;
+pub use font::FontAtlas;
+pub use lettering::DirtyStrip;
+use lettering::LineCache;
 pub use typesetter::Typesetter;
 
 const RING_SEGMENTS: usize = 40;
@@ -24,7 +24,7 @@ const RING_SEGMENTS: usize = 40;
 /// A vertex as it is packed for the GPU, relative to the camera.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct CanvasVertex {
+struct PackedVertex {
     position: Vec3,
     uv: Vec2,
     colour: [u16; 4],
@@ -33,18 +33,18 @@ struct CanvasVertex {
 
 /// A vertex before it is tinted and packed.
 #[derive(Clone, Copy)]
-struct Corner {
+struct Vertex {
     position: Vec3,
     /// The vertex's position in the font atlas.
     uv: Vec2,
     colour: Vec4,
 }
 
-impl Corner {
+impl Vertex {
     fn solid(position: Vec3, colour: Vec4) -> Self {
         Self {
             position,
-            uv: Font::solid_uv(),
+            uv: FontAtlas::solid_uv(),
             colour,
         }
     }
@@ -81,16 +81,16 @@ const LEFT_HIDDEN_AREA: u32 = 3;
 
 /// A 2D coordinate system to draw in: an origin and two scaled axes.
 #[derive(Clone, Copy)]
-pub struct Sheet {
+pub struct Plane {
     pub origin: Vec3,
     pub right: Vec3,
     pub up: Vec3,
     pub projection: Projection,
 }
 
-impl Sheet {
+impl Plane {
     /// The pose's XY plane, with units that are `scale` metres long.
-    pub fn at(pose: Pose, scale: f32) -> Self {
+    pub fn from_pose(pose: Pose, scale: f32) -> Self {
         Self {
             origin: pose.position,
             right: pose.rotation * Vec3::X * scale,
@@ -100,7 +100,7 @@ impl Sheet {
     }
 
     /// A plane through `origin` whose x and y are X and Z.
-    pub fn level(origin: Vec3) -> Self {
+    pub fn horizontal(origin: Vec3) -> Self {
         Self {
             origin,
             right: Vec3::X,
@@ -111,9 +111,9 @@ impl Sheet {
 
     /// A plane in stage space, whose x and y are the world's X and Z at this height in the
     /// miniature.
-    pub fn on_model(miniature: &Miniature, height: f32) -> Self {
+    pub fn on_miniature(miniature: &Miniature, height: f32) -> Self {
         Self {
-            origin: miniature.in_stage(Vec3::Y * height),
+            origin: miniature.point_to_stage(Vec3::Y * height),
             right: miniature.rotation() * Vec3::X * miniature.scale,
             up: miniature.rotation() * Vec3::Z * miniature.scale,
             projection: Projection::World,
@@ -137,12 +137,12 @@ impl Sheet {
 /// One frame's overlay triangles, by layer.
 #[derive(Default)]
 pub struct Canvas {
-    layers: [Vec<CanvasVertex>; 4],
-    pub lettering: Lettering,
+    layers: [Vec<PackedVertex>; 4],
+    pub line_cache: LineCache,
     /// The layer that tubes and solids of revolution are drawn on.
-    pub solids: Layer,
+    pub solids_layer: Layer,
     /// The point between the eyes. It is also the origin of all positions that go to the GPU.
-    pub eye: Vec3,
+    pub camera: Vec3,
     /// The size of the render target, in pixels.
     pub size: Vec2,
     /// Dims the layers over the fade, so that a blink is fully black.
@@ -154,11 +154,11 @@ impl Canvas {
         for layer in &mut self.layers {
             layer.clear();
         }
-        self.eye = camera;
+        self.camera = camera;
         self.size = Vec2::new(width as f32, height as f32);
         self.brightness = 1.0;
-        self.solids = Layer::World;
-        self.lettering.begin_frame();
+        self.solids_layer = Layer::World;
+        self.line_cache.begin_frame();
     }
 
     /// Each layer's vertices, as bytes to upload.
@@ -169,7 +169,7 @@ impl Canvas {
     }
 
     /// The range of a layer's vertices, in a buffer that holds all layers in order.
-    pub fn range(&self, layer: Layer) -> Range<u32> {
+    pub fn vertex_range(&self, layer: Layer) -> Range<u32> {
         let start = self.layers[..layer as usize]
             .iter()
             .map(Vec::len)
@@ -179,11 +179,11 @@ impl Canvas {
 
     /// Adds each eye's hidden area mesh: a triangle list whose coordinates are tangents of view
     /// angles.
-    pub fn hidden_area(&mut self, eyes: &[Vec<Vec2>; 2]) {
+    pub fn add_hidden_area(&mut self, eyes: &[Vec<Vec2>; 2]) {
         for (projection, corners) in (LEFT_HIDDEN_AREA..).zip(eyes) {
-            let vertex = |corner: &Vec2| CanvasVertex {
+            let vertex = |corner: &Vec2| PackedVertex {
                 position: corner.extend(0.0),
-                uv: Font::solid_uv(),
+                uv: FontAtlas::solid_uv(),
                 colour: [0, 0, 0, u16::MAX],
                 projection,
             };
@@ -191,11 +191,11 @@ impl Canvas {
         }
     }
 
-    fn quad(&mut self, layer: Layer, projection: Projection, corners: [Corner; 4]) {
+    fn quad(&mut self, layer: Layer, projection: Projection, corners: [Vertex; 4]) {
         let origin = if projection == Projection::Screen {
             Vec3::ZERO
         } else {
-            self.eye
+            self.camera
         };
         let mut tint = Vec4::ONE;
         if matches!(layer, Layer::Top | Layer::Front) {
@@ -203,11 +203,11 @@ impl Canvas {
         }
         let tint = tint * f32::from(u16::MAX);
         let [a, b, c, d] = corners.map(
-            |Corner {
+            |Vertex {
                  position,
                  uv,
                  colour,
-             }| CanvasVertex {
+             }| PackedVertex {
                 position: position - origin,
                 uv,
                 colour: (colour * tint).to_array().map(|channel| channel as u16),
@@ -217,15 +217,15 @@ impl Canvas {
         self.layers[layer as usize].extend([a, b, c, a, c, d]);
     }
 
-    pub fn fill(&mut self, layer: Layer, plane: &Sheet, corners: [Vec2; 4], colour: Vec4) {
+    pub fn fill(&mut self, layer: Layer, plane: &Plane, corners: [Vec2; 4], colour: Vec4) {
         self.quad(
             layer,
             plane.projection,
-            corners.map(|corner| Corner::solid(plane.point(corner), colour)),
+            corners.map(|corner| Vertex::solid(plane.point(corner), colour)),
         );
     }
 
-    pub fn rectangle(&mut self, plane: &Sheet, min: Vec2, max: Vec2, colour: Vec4) {
+    pub fn rectangle(&mut self, plane: &Plane, min: Vec2, max: Vec2, colour: Vec4) {
         self.fill(
             Layer::Top,
             plane,
@@ -238,7 +238,7 @@ impl Canvas {
     pub fn stroke(
         &mut self,
         layer: Layer,
-        plane: &Sheet,
+        plane: &Plane,
         [from, to]: [Vec2; 2],
         width: f32,
         colour: Vec4,
@@ -253,7 +253,7 @@ impl Canvas {
         );
     }
 
-    pub fn ring(&mut self, layer: Layer, plane: &Sheet, radii: Range<f32>, colour: Vec4) {
+    pub fn ring(&mut self, layer: Layer, plane: &Plane, radii: Range<f32>, colour: Vec4) {
         let direction = |step: usize| {
             Vec2::from_angle((step % RING_SEGMENTS) as f32 / RING_SEGMENTS as f32 * TAU)
         };
@@ -275,11 +275,11 @@ impl Canvas {
     }
 
     /// An upright plane at `point` that faces the camera, with units that are `scale` metres long.
-    pub fn facing_eye(&self, point: Vec3, scale: f32) -> Sheet {
-        Sheet::at(
+    pub fn billboard(&self, point: Vec3, scale: f32) -> Plane {
+        Plane::from_pose(
             Pose {
                 position: point,
-                ..Pose::facing(self.eye, point)
+                ..Pose::looking_at(self.camera, point)
             },
             scale,
         )

@@ -2,35 +2,35 @@
 
 use glam::{Vec2, Vec4};
 
-use super::font::{Font, PIXELS_PER_LINE};
+use super::font::{FontAtlas, PIXELS_PER_LINE};
 use super::lettering::Lookup;
-use super::{Canvas, Corner, Layer, Sheet};
+use super::{Canvas, Layer, Plane, Vertex};
 
 impl Canvas {
     /// Looks the text up in the line cache. `None` if the built-in font has all its glyphs.
-    fn strip_for(&mut self, text: &str) -> Option<Lookup> {
-        if Font::can_spell(text) {
+    fn lookup_strip(&mut self, text: &str) -> Option<Lookup> {
+        if FontAtlas::has_glyphs_for(text) {
             return None;
         }
-        Some(self.lettering.find(text))
+        Some(self.line_cache.lookup(text))
     }
 
     pub fn text_width(&mut self, text: &str, height: f32) -> f32 {
-        match self.strip_for(text) {
+        match self.lookup_strip(text) {
             Some(Lookup::Ready { width, .. }) => width as f32 / PIXELS_PER_LINE * height,
-            _ => text.chars().count() as f32 * Font::ADVANCE * height,
+            _ => text.chars().count() as f32 * FontAtlas::ADVANCE * height,
         }
     }
 
-    fn piece_of_the_atlas(
+    fn atlas_quad(
         &mut self,
-        plane: &Sheet,
+        plane: &Plane,
         centre: Vec2,
         size: Vec2,
         colour: Vec4,
         uv: impl Fn(Vec2) -> Vec2,
     ) {
-        let corner = |within: Vec2| Corner {
+        let corner = |within: Vec2| Vertex {
             position: plane.point(centre + (within - 0.5) * size * Vec2::new(1.0, -1.0)),
             uv: uv(within),
             colour,
@@ -43,13 +43,13 @@ impl Canvas {
     }
 
     /// Draws one line, whose left end is vertically centred on `at`.
-    pub fn text(&mut self, plane: &Sheet, at: Vec2, height: f32, colour: Vec4, text: &str) {
-        let cell = Font::CELL * height;
-        match self.strip_for(text) {
+    pub fn text(&mut self, plane: &Plane, at: Vec2, height: f32, colour: Vec4, text: &str) {
+        let cell = FontAtlas::CELL * height;
+        match self.lookup_strip(text) {
             Some(Lookup::Ready { strip, width }) => {
                 let size = cell.with_x(self.text_width(text, height));
-                let uv = |within| Font::strip_uv(strip, width, within);
-                self.piece_of_the_atlas(plane, at + Vec2::X * size.x / 2.0, size, colour, uv);
+                let uv = |within| FontAtlas::strip_uv(strip, width, within);
+                self.atlas_quad(plane, at + Vec2::X * size.x / 2.0, size, colour, uv);
             }
             Some(Lookup::Pending) => {}
             Some(Lookup::Full) | None => {
@@ -58,9 +58,9 @@ impl Canvas {
                     .enumerate()
                     .filter(|(_, character)| *character != ' ')
                 {
-                    let centre = at + Vec2::X * (index as f32 + 0.5) * Font::ADVANCE * height;
-                    self.piece_of_the_atlas(plane, centre, cell, colour, |within| {
-                        Font::uv(character, within)
+                    let centre = at + Vec2::X * (index as f32 + 0.5) * FontAtlas::ADVANCE * height;
+                    self.atlas_quad(plane, centre, cell, colour, |within| {
+                        FontAtlas::uv(character, within)
                     });
                 }
             }

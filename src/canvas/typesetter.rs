@@ -6,13 +6,13 @@ use cosmic_text::fontdb::Source;
 use cosmic_text::{Attrs, Buffer, Color, Family, FontSystem, Metrics, Shaping, SwashCache};
 use image::GrayImage;
 
-use super::font::Font;
+use super::font::FontAtlas;
 use crate::error::excerpt;
 
 /// The font size for a line that is 1 high, which makes the glyphs as large as the atlas's.
 const EM: f32 = 0.86;
 /// A line is cut to this length, since a name from a file may be of any length.
-const MOST_CHARACTERS: usize = 120;
+const MAX_CHARACTERS: usize = 120;
 
 pub struct Typesetter {
     fonts: FontSystem,
@@ -31,13 +31,13 @@ impl Typesetter {
 
     /// Returns the text's coverage of each pixel. Like a cell of the atlas, the image is a little
     /// higher than the line.
-    pub fn line(&mut self, text: &str, line_pixels: f32) -> GrayImage {
-        let height = (Font::CELL.y * line_pixels).round();
+    pub fn rasterise_line(&mut self, text: &str, line_pixels: f32) -> GrayImage {
+        let height = (FontAtlas::CELL.y * line_pixels).round();
         let mut buffer = Buffer::new(&mut self.fonts, Metrics::new(EM * line_pixels, height));
         let mut buffer = buffer.borrow_with(&mut self.fonts);
         let style = Attrs::new().family(Family::Name("Hack"));
         buffer.set_text(
-            &excerpt(text, MOST_CHARACTERS),
+            &excerpt(text, MAX_CHARACTERS),
             &style,
             Shaping::Advanced,
             None,

@@ -10,13 +10,13 @@ use crate::level::FilePoint;
 use crate::record::Lines;
 use crate::streaming::{Setup, markup_warnings};
 use crate::teleport::Verdict;
-use crate::terminal::{print_json, reader_has_gone, warn_of_all};
+use crate::terminal::{is_stdout_closed, print_json, warn_all};
 use crate::world::World;
 
 const EXAMPLE: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 
 /// The tallest body that a throw may give, in metres. The setting `body.height` has the same limit.
-const TALLEST: f32 = 10.0;
+const MAX_BODY_HEIGHT: f32 = 10.0;
 
 /// One line of input.
 #[derive(Deserialize)]
@@ -32,7 +32,7 @@ struct Throw {
 }
 
 #[derive(Serialize)]
-struct HitAnswer<'a> {
+struct HitReport<'a> {
     point: FilePoint,
     normal: Vec3,
     t: f32,
@@ -41,25 +41,25 @@ struct HitAnswer<'a> {
 
 /// One line of output.
 #[derive(Serialize)]
-struct Answer<'a> {
-    hit: Option<HitAnswer<'a>>,
+struct ThrowReport<'a> {
+    hit: Option<HitReport<'a>>,
     landing: Option<FilePoint>,
     refused: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     facing: Option<f32>,
 }
 
-impl<'a> Answer<'a> {
-    fn of(verdict: &Verdict, world: &'a World) -> Self {
+impl<'a> ThrowReport<'a> {
+    fn new(verdict: &Verdict, world: &'a World) -> Self {
         let landing = verdict.outcome.ok();
         Self {
-            hit: verdict.hit.map(|hit| HitAnswer {
-                point: world.in_file(hit.point),
+            hit: verdict.hit.map(|hit| HitReport {
+                point: world.file_point(hit.point),
                 normal: hit.normal,
                 t: hit.t,
                 node: world.node_name(hit.node),
             }),
-            landing: landing.map(|landing| world.in_file(landing.feet)),
+            landing: landing.map(|landing| world.file_point(landing.feet)),
             refused: verdict.outcome.err().map(|refusal| refusal.name()),
             facing: landing
                 .and_then(|landing| landing.facing)
@@ -86,11 +86,11 @@ fn read_throw(lines: &mut Lines<impl Read>) -> Result<Option<Throw>> {
         }
     }
     if let Some(height) = throw.height
-        && !(height > 0.0 && height <= TALLEST)
+        && !(height > 0.0 && height <= MAX_BODY_HEIGHT)
     {
         return Err(line.error(Error::input(
             format!("height can't be {height}"),
-            format!("use metres above 0, and at most {TALLEST}"),
+            format!("use metres above 0, and at most {MAX_BODY_HEIGHT}"),
         )));
     }
     Ok(Some(throw))
@@ -99,10 +99,10 @@ fn read_throw(lines: &mut Lines<impl Read>) -> Result<Option<Throw>> {
 pub fn run(setup: &Setup) -> Result<()> {
     let level = setup.open_with_progress()?;
     let judge = setup.judge(&level);
-    warn_of_all(level.warnings());
-    warn_of_all(&markup_warnings(&judge));
+    warn_all(level.warnings());
+    warn_all(&markup_warnings(&judge));
     let mut lines = Lines::new(std::io::stdin().lock());
-    while !reader_has_gone() {
+    while !is_stdout_closed() {
         let next = read_throw(&mut lines).map_err(|error| error.at("standard input"))?;
         let Some(throw) = next else { break };
         let to_world = |point: DVec3| (point - level.origin()).as_vec3();
@@ -110,8 +110,8 @@ pub fn run(setup: &Setup) -> Result<()> {
         let mut thrower =
             judge.thrower_at(head, throw.height.unwrap_or(setup.settings.body.height));
         thrower.through = throw.through;
-        let verdict = judge.throw_patiently(thrower, to_world(throw.from), throw.velocity);
-        print_json(&Answer::of(&verdict, judge.world()))?;
+        let verdict = judge.throw_blocking(thrower, to_world(throw.from), throw.velocity);
+        print_json(&ThrowReport::new(&verdict, judge.world()))?;
     }
     Ok(())
 }

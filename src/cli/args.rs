@@ -95,7 +95,7 @@ pub struct Shot {
     #[arg(long, value_name = "PNG")]
     pub shot: Option<PathBuf>,
     /// The size of the window, or of each eye's picture [default: 1280x720]
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
     pub size: Option<[u32; 2]>,
     /// Puts both eyes in the picture, side by side
     #[arg(long)]
@@ -115,7 +115,7 @@ pub struct Replay {
     /// A .glb or .gltf file [default: the built-in level]
     pub level: Option<PathBuf>,
     /// Frames a second, for lines that last `for` some seconds
-    #[arg(long, value_name = "N", default_value = "90", value_parser = rate)]
+    #[arg(long, value_name = "N", default_value = "90", value_parser = parse_rate)]
     #[arg(allow_hyphen_values = true)]
     pub hz: f64,
     /// Adds a `frame` event for every frame
@@ -151,7 +151,7 @@ pub struct Bench {
     #[arg(long)]
     pub json: bool,
     /// The size of each eye
-    #[arg(long, value_name = "WxH", default_value = "1024x1024", value_parser = size)]
+    #[arg(long, value_name = "WxH", default_value = "1024x1024", value_parser = parse_size)]
     pub size: [u32; 2],
     /// How many frames to time
     #[arg(long, value_name = "N", default_value = "120")]
@@ -178,23 +178,23 @@ pub struct Common {
     #[arg(long, global = true, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
     /// Marks the nodes whose names match
-    #[arg(long, global = true, value_name = "GLOB=MARK", value_parser = mark)]
+    #[arg(long, global = true, value_name = "GLOB=MARK", value_parser = parse_mark)]
     #[arg(allow_hyphen_values = true)]
     pub mark: Vec<(String, String)>,
     /// Metres for each unit of the file
-    #[arg(long, global = true, value_name = "N", value_parser = scale)]
+    #[arg(long, global = true, value_name = "N", value_parser = parse_scale)]
     #[arg(allow_hyphen_values = true)]
     pub scale: Option<f32>,
     /// The file's up axis
-    #[arg(long, global = true, value_parser = up(), ignore_case = true)]
+    #[arg(long, global = true, value_parser = up_axis_parser(), ignore_case = true)]
     pub up: Option<Up>,
     /// Where to start, after --scale and --up; YAW is in degrees
-    #[arg(long, global = true, value_name = "X,Y,Z[,YAW]", value_parser = spawn)]
+    #[arg(long, global = true, value_name = "X,Y,Z[,YAW]", value_parser = parse_spawn)]
     #[arg(allow_hyphen_values = true)]
     pub spawn: Option<FilePlace>,
 }
 
-fn size(text: &str) -> Result<[u32; 2], &'static str> {
+fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
     let side = |side: &str| side.parse().ok().filter(|&side| side > 0);
     let sides = text
         .split_once(['x', 'X'])
@@ -202,7 +202,7 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     sides.ok_or("write a width and a height above 0, such as 1280x720")
 }
 
-fn up() -> impl TypedValueParser<Value = Up> {
+fn up_axis_parser() -> impl TypedValueParser<Value = Up> {
     PossibleValuesParser::new(["y", "z"]).map(|axis| {
         if axis.eq_ignore_ascii_case("z") {
             Up::Z
@@ -212,21 +212,21 @@ fn up() -> impl TypedValueParser<Value = Up> {
     })
 }
 
-fn rate(text: &str) -> Result<f64, &'static str> {
+fn parse_rate(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|hz| (0.1..=10_000.0).contains(hz))
         .ok_or("use a number from 0.1 to 10000")
 }
 
-fn scale(text: &str) -> Result<f32, &'static str> {
+fn parse_scale(text: &str) -> Result<f32, &'static str> {
     text.parse()
         .ok()
         .filter(|scale: &f32| scale.is_finite() && *scale > 0.0)
         .ok_or("use a finite number above 0")
 }
 
-fn mark(text: &str) -> Result<(String, String), &'static str> {
+fn parse_mark(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=') {
         Some((glob, mark)) if !glob.is_empty() && !mark.is_empty() => {
             Ok((glob.into(), mark.trim().into()))
@@ -235,7 +235,7 @@ fn mark(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
-fn spawn(text: &str) -> Result<FilePlace, &'static str> {
+fn parse_spawn(text: &str) -> Result<FilePlace, &'static str> {
     let numbers: Option<Vec<f64>> = text
         .split(',')
         .map(|part| part.trim().parse().ok())

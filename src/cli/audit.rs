@@ -3,13 +3,13 @@
 use std::process::ExitCode;
 
 use super::args::{Audit, Common};
-use super::options::Textures;
+use super::options::TextureMode;
 use crate::audit::{AuditReport, Survey, map};
 use crate::error::Result;
-use crate::files::{self, Outputs};
+use crate::files::{self, OutputFiles};
 use crate::progress::Progress;
 use crate::streaming::{IfFloorless, Prepared};
-use crate::terminal::{print, print_json, say, warn_of_all, with_progress};
+use crate::terminal::{print, print_json, print_message, warn_all, with_progress};
 
 const CHECK_FAILED: u8 = 1;
 
@@ -43,15 +43,15 @@ fn print_report(report: &AuditReport) -> Result<()> {
 }
 
 pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
-    let mut setup = common.setup(&arguments.level, Textures::Skip)?;
-    setup.will_write(Outputs::named(&[("--map", &arguments.map)]))?;
+    let mut setup = common.setup(&arguments.level, TextureMode::Skip)?;
+    setup.will_write(OutputFiles::from_options(&[("--map", &arguments.map)]))?;
     let Prepared {
         judge,
         start,
         warnings,
         ..
     } = setup.prepare(setup.open_with_progress()?, IfFloorless::Leave);
-    warn_of_all(&warnings);
+    warn_all(&warnings);
     let settings = &setup.settings.audit;
     let progress = Progress::default();
     let survey = with_progress("auditing", &progress, || {
@@ -60,7 +60,7 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
     let report = survey.report(&judge);
     if report.stopped_at_radius {
         let radius = settings.radius;
-        say(format_args!(
+        print_message(format_args!(
             "the audit stopped at audit.radius, {radius} m from the spawn; the ground goes on"
         ));
     }
@@ -85,11 +85,11 @@ pub fn run(arguments: &Audit, common: &Common) -> Result<ExitCode> {
         .filter(|anchor| !anchor.reachable)
         .count();
     if arguments.check && report.reachable_m2 == 0.0 {
-        say("check failed: no ground is reachable");
+        print_message("check failed: no ground is reachable");
         return Ok(CHECK_FAILED.into());
     }
     if arguments.check && traps + anchors > 0 {
-        say(format_args!(
+        print_message(format_args!(
             "check failed: {traps} traps over {min_trap_m2} m², {anchors} unreachable anchors"
         ));
         return Ok(CHECK_FAILED.into());

@@ -5,11 +5,11 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::args::{Bench, Common};
-use super::options::Textures;
+use super::options::TextureMode;
 use super::tour::FRAME;
 use crate::app::{Autopilot, Choice, Game};
 use crate::error::Result;
-use crate::files::{self, Outputs};
+use crate::files::{self, OutputFiles};
 use crate::math::Pose;
 use crate::player::Input;
 use crate::session::{Offscreen, Scene};
@@ -18,19 +18,19 @@ use crate::terminal::{print, print_json};
 
 /// The frames that are not timed. The first frames compile shaders in the driver and draw every
 /// shadow map.
-const WARM_UP: u32 = 3;
+const WARM_UP_FRAMES: u32 = 3;
 /// About how many steps of the simulation a hop takes.
 const STEPS_PER_HOP: u32 = 165;
 
 #[derive(Serialize)]
-struct Spread {
+struct Percentiles {
     min: f32,
     p50: f32,
     p99: f32,
 }
 
-impl Spread {
-    fn of(mut values: Vec<f32>) -> Option<Self> {
+impl Percentiles {
+    fn from_samples(mut values: Vec<f32>) -> Option<Self> {
         values.sort_by(f32::total_cmp);
         let percentile = |fraction: f32| {
             let count = (values.len() as f32 * fraction).ceil() as usize;
@@ -46,7 +46,7 @@ impl Spread {
 
 /// The measurements of the timed frames. `triangles` and `draws` are totals.
 #[derive(Default)]
-struct Tally {
+struct FrameSamples {
     frame_ms: Vec<f32>,
     cpu_ms: Vec<f32>,
     gpu_ms: Vec<f32>,
@@ -58,9 +58,9 @@ struct Tally {
 struct BenchReport<'a> {
     load_ms: f32,
     light_ms: f32,
-    frame_ms: Option<Spread>,
-    cpu_ms: Option<Spread>,
-    gpu_ms: Option<Spread>,
+    frame_ms: Option<Percentiles>,
+    cpu_ms: Option<Percentiles>,
+    gpu_ms: Option<Percentiles>,
     triangles_drawn: u64,
     draws: u64,
     texture_mb: f32,
@@ -77,7 +77,7 @@ fn print_report(report: &BenchReport) -> Result<()> {
         ("gpu", &report.gpu_ms),
     ] {
         let figures = match spread {
-            Some(Spread { p50, p99, .. }) => format!("{p50:.2} ms median, {p99:.2} ms p99"),
+            Some(Percentiles { p50, p99, .. }) => format!("{p50:.2} ms median, {p99:.2} ms p99"),
             None => "this device has no timestamps".into(),
         };
         print(format_args!("{name:<10} {figures}"))?;
@@ -90,7 +90,7 @@ fn print_report(report: &BenchReport) -> Result<()> {
     print(format_args!("textures   {:.1} MB", report.texture_mb))
 }
 
-fn milliseconds(since: Instant) -> f32 {
+fn elapsed_ms(since: Instant) -> f32 {
     since.elapsed().as_secs_f32() * 1e3
 }
 
@@ -99,33 +99,33 @@ fn milliseconds(since: Instant) -> f32 {
 /// them.
 fn skip_ahead(game: &mut Game, autopilot: &mut Autopilot, steps: u32) -> Result<Input> {
     for _ in 1..steps {
-        game.step(&autopilot.steer(game.player(), FRAME), FRAME)?;
+        game.step(&autopilot.next_input(game.player(), FRAME), FRAME)?;
     }
-    Ok(autopilot.steer(game.player(), FRAME))
+    Ok(autopilot.next_input(game.player(), FRAME))
 }
 
 /// Opens the overview, and returns an input whose head looks at its centre.
-fn look_at_the_overview(game: &mut Game) -> Result<Input> {
+fn look_at_overview(game: &mut Game) -> Result<Input> {
     /// Seconds that are enough for the view to fade back in from black.
-    const SETTLING: f32 = 1.0;
+    const FADE_SECONDS: f32 = 1.0;
 
     let mut input = Input::default();
     game.choose(&[Choice::Overview(true)]);
     game.step(&input, FRAME)?;
     if let (Some(head), Some(overview)) = (&mut input.head, game.overview()) {
-        *head = Pose::facing(head.position, overview.middle());
+        *head = Pose::looking_at(head.position, overview.centre());
     }
-    game.step(&input, SETTLING)?;
+    game.step(&input, FADE_SECONDS)?;
     Ok(input)
 }
 
 pub fn run(bench: &Bench, common: &Common) -> Result<()> {
-    let mut setup = common.setup(&bench.level, Textures::Decode)?;
-    setup.will_write(Outputs::named(&[("--shot", &bench.shot)]))?;
+    let mut setup = common.setup(&bench.level, TextureMode::Decode)?;
+    setup.will_write(OutputFiles::from_options(&[("--shot", &bench.shot)]))?;
     let settings = Autopilot::settings_for(&setup.settings);
     let started = Instant::now();
     let (level, mut game) = setup.load()?.into_game(&settings);
-    let load_ms = milliseconds(started);
+    let load_ms = elapsed_ms(started);
     let mut offscreen = Offscreen::new(bench.size, true, settings.render.msaa)?;
     let gpu_level = offscreen.upload(&level, &settings.render)?;
     let sky = setup.sky.as_ref();
@@ -133,18 +133,18 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     game.step(&Input::default(), FRAME)?;
     let started = Instant::now();
     light.settle(game.head().position)?;
-    let light_ms = milliseconds(started);
+    let light_ms = elapsed_ms(started);
 
     let steps_per_frame = (STEPS_PER_HOP * settings.tour.hops / bench.frames).max(1);
     let mut autopilot = Autopilot::default();
-    let mut samples = Tally::default();
+    let mut samples = FrameSamples::default();
     let still_input = if bench.overview {
-        look_at_the_overview(&mut game)?
+        look_at_overview(&mut game)?
     } else {
         Input::default()
     };
-    for frame in 0..WARM_UP + bench.frames {
-        let is_timed = frame >= WARM_UP;
+    for frame in 0..WARM_UP_FRAMES + bench.frames {
+        let is_timed = frame >= WARM_UP_FRAMES;
         let mut input = still_input;
         if !bench.still && !bench.overview {
             input = skip_ahead(
@@ -155,17 +155,17 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
         }
         let started = Instant::now();
         game.step(&input, FRAME)?;
-        let step_ms = milliseconds(started);
+        let step_ms = elapsed_ms(started);
         light.settle(game.output().head.position)?;
         let started = Instant::now();
         offscreen.draw(
             &Scene::of(&game, &gpu_level, &light.ambience, true),
             game.head(),
         )?;
-        let cpu_ms = step_ms + milliseconds(started);
+        let cpu_ms = step_ms + elapsed_ms(started);
         let stats = offscreen.finish()?;
         if is_timed {
-            samples.frame_ms.push(step_ms + milliseconds(started));
+            samples.frame_ms.push(step_ms + elapsed_ms(started));
             samples.cpu_ms.push(cpu_ms);
             samples.gpu_ms.extend(stats.gpu_ms);
             samples.triangles += stats.triangles;
@@ -173,15 +173,15 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
         }
     }
     if let Some(path) = &bench.shot {
-        files::write_png(path, &offscreen.picture()?)?;
+        files::write_png(path, &offscreen.read_back()?)?;
     }
 
     let report = BenchReport {
         load_ms,
         light_ms,
-        frame_ms: Spread::of(samples.frame_ms),
-        cpu_ms: Spread::of(samples.cpu_ms),
-        gpu_ms: Spread::of(samples.gpu_ms),
+        frame_ms: Percentiles::from_samples(samples.frame_ms),
+        cpu_ms: Percentiles::from_samples(samples.cpu_ms),
+        gpu_ms: Percentiles::from_samples(samples.gpu_ms),
         triangles_drawn: samples.triangles.div_ceil(bench.frames.into()),
         draws: samples.draws.div_ceil(bench.frames.into()),
         texture_mb: gpu_level.texture_bytes() as f32 / (1 << 20) as f32,

@@ -13,13 +13,13 @@ use crate::streaming::{SettledLight, Setup};
 
 /// Renders and saves the last frame. It is created before the run, so that a missing GPU is
 /// reported at once.
-pub struct Camera<'a> {
+pub struct ScreenshotCamera<'a> {
     offscreen: Offscreen,
     path: &'a Path,
     stereo: bool,
 }
 
-impl<'a> Camera<'a> {
+impl<'a> ScreenshotCamera<'a> {
     /// Returns `None` if no screenshot is wanted.
     pub fn for_shot(shot: &'a Shot, game: &Game) -> Result<Option<Self>> {
         let Some(path) = &shot.shot else {
@@ -34,12 +34,12 @@ impl<'a> Camera<'a> {
     }
 
     /// Bakes the light, renders the game's current frame, and writes it as a PNG file.
-    pub fn shoot(mut self, setup: &Setup, level: Level, game: &Game) -> Result<()> {
+    pub fn capture(mut self, setup: &Setup, level: Level, game: &Game) -> Result<()> {
         let settings = &game.settings().render;
         // A script may have chosen another sky.
         let mut sky = setup.sky.clone();
         if settings.sky != setup.settings.render.sky {
-            sky = SkyImage::chosen_in(settings)?;
+            sky = SkyImage::from_settings(settings)?;
         }
         let gpu_level = self.offscreen.upload(&level, settings)?;
         let gpu = self.offscreen.gpu();
@@ -51,6 +51,6 @@ impl<'a> Camera<'a> {
             &Scene::of(game, &gpu_level, &light.ambience, self.stereo),
             game.head(),
         )?;
-        files::write_png(self.path, &self.offscreen.picture()?)
+        files::write_png(self.path, &self.offscreen.read_back()?)
     }
 }

@@ -4,17 +4,17 @@
 use std::io::{IsTerminal, stderr, stdin};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::terminal::say;
+use crate::terminal::print_message;
 
-static DESERVES_READING: AtomicBool = AtomicBool::new(false);
+static PAUSE_ON_EXIT: AtomicBool = AtomicBool::new(false);
 
 /// Keeps the console open at exit, because something was printed that the user must read.
-pub fn deserves_reading() {
-    DESERVES_READING.store(true, Ordering::Relaxed);
+pub fn pause_on_exit() {
+    PAUSE_ON_EXIT.store(true, Ordering::Relaxed);
 }
 
 #[cfg(windows)]
-fn closes_with_the_program() -> bool {
+fn closes_on_exit() -> bool {
     let mut process_ids = [0; 2];
     // SAFETY: it writes at most two process ids, which is the length of the array.
     unsafe {
@@ -23,21 +23,21 @@ fn closes_with_the_program() -> bool {
 }
 
 #[cfg(not(windows))]
-fn closes_with_the_program() -> bool {
+fn closes_on_exit() -> bool {
     false
 }
 
 /// When dropped, waits for Enter if the console would close on an unread message or a panic.
-pub struct Console {
-    pub is_watched: bool,
+pub struct ConsoleGuard {
+    pub is_attended: bool,
 }
 
-impl Drop for Console {
+impl Drop for ConsoleGuard {
     fn drop(&mut self) {
-        let has_message = DESERVES_READING.load(Ordering::Relaxed) || std::thread::panicking();
+        let has_message = PAUSE_ON_EXIT.load(Ordering::Relaxed) || std::thread::panicking();
         let is_interactive = stdin().is_terminal() && stderr().is_terminal();
-        if self.is_watched && has_message && is_interactive && closes_with_the_program() {
-            say("press Enter to close this window");
+        if self.is_attended && has_message && is_interactive && closes_on_exit() {
+            print_message("press Enter to close this window");
             // The program exits next, so a failed read doesn't matter.
             let _ = stdin().read_line(&mut String::new());
         }

@@ -2,12 +2,12 @@
 
 use crate::error::{Error, Result};
 use crate::platform::window::Display;
-use crate::platform::xr::{Entrance, Runtime};
+use crate::platform::xr::{Runtime, RuntimeLoader};
 use crate::render::{Gpu, SystemVulkan};
 use crate::streaming::Setup;
 use crate::terminal::print;
 
-fn report(part: &str, finding: Result<&str, &Error>) -> Result<()> {
+fn print_check(part: &str, finding: Result<&str, &Error>) -> Result<()> {
     match finding {
         Ok(found) => print(format_args!("{part:<15} ok       {found}")),
         Err(error) => print(format_args!("{part:<15} missing  {error}")),
@@ -15,7 +15,7 @@ fn report(part: &str, finding: Result<&str, &Error>) -> Result<()> {
 }
 
 /// The error for a check that can't run, because its prerequisite is missing.
-fn needs(prerequisite: &str, remedy: &str) -> Error {
+fn missing_prerequisite(prerequisite: &str, remedy: &str) -> Error {
     Error::machine(
         format!("can't be looked for without {prerequisite}"),
         format!("once that is there, {remedy}"),
@@ -25,28 +25,28 @@ fn needs(prerequisite: &str, remedy: &str) -> Error {
 /// Prints the report. It is the command's result, so a missing part does not change the exit
 /// status.
 pub fn run(setup: &Setup) -> Result<()> {
-    let loader = Entrance::find();
-    report("OpenXR loader", Ok(&loader.description()))?;
+    let loader = RuntimeLoader::find();
+    print_check("OpenXR loader", Ok(&loader.description()))?;
     let runtime = Runtime::start(loader);
-    report(
+    print_check(
         "OpenXR runtime",
         runtime.as_ref().map(|runtime| runtime.description.as_str()),
     )?;
     let headset = match runtime {
-        Ok(runtime) => runtime.headset(),
-        Err(_) => Err(needs("a runtime", "connect the headset")),
+        Ok(runtime) => runtime.find_headset(),
+        Err(_) => Err(missing_prerequisite("a runtime", "connect the headset")),
     };
-    report(
+    print_check(
         "headset",
         headset.as_ref().map(|headset| headset.description.as_str()),
     )?;
-    report(
+    print_check(
         "Vulkan",
         Gpu::new(&SystemVulkan, false)
             .as_ref()
             .map(|gpu| gpu.name.as_str()),
     )?;
-    report(
+    print_check(
         "display",
         Display::connect()
             .as_ref()
@@ -58,7 +58,7 @@ pub fn run(setup: &Setup) -> Result<()> {
         } else {
             " (not written yet)"
         };
-        report("settings", Ok(&format!("{}{state}", path.display())))?;
+        print_check("settings", Ok(&format!("{}{state}", path.display())))?;
     }
     Ok(())
 }

@@ -18,9 +18,9 @@ struct PlaceInfo {
 }
 
 impl PlaceInfo {
-    fn of(Place { feet, yaw }: Place, world: &World) -> Self {
+    fn new(Place { feet, yaw }: Place, world: &World) -> Self {
         Self {
-            feet: world.in_file(feet),
+            feet: world.file_point(feet),
             yaw: yaw.to_degrees(),
         }
     }
@@ -51,7 +51,7 @@ struct BoundsInfo {
 }
 
 #[derive(Serialize)]
-struct Info<'a> {
+struct LevelInfo<'a> {
     triangles: u64,
     bounds: BoundsInfo,
     spawn: Option<PlaceInfo>,
@@ -62,8 +62,8 @@ struct Info<'a> {
     warnings: &'a [String],
 }
 
-impl<'a> Info<'a> {
-    fn of(prepared: &'a Prepared) -> Self {
+impl<'a> LevelInfo<'a> {
+    fn new(prepared: &'a Prepared) -> Self {
         let Prepared {
             level,
             bounds,
@@ -75,7 +75,7 @@ impl<'a> Info<'a> {
         let world = judge.world();
         let anchor_info = |anchor: &'a Anchor| AnchorInfo {
             name: &anchor.name,
-            place: PlaceInfo::of(anchor.place, world),
+            place: PlaceInfo::new(anchor.place, world),
         };
         Self {
             triangles: level.triangle_count(),
@@ -83,11 +83,11 @@ impl<'a> Info<'a> {
                 BoundsInfo::default()
             } else {
                 BoundsInfo {
-                    min: world.in_file(bounds.min),
-                    max: world.in_file(bounds.max),
+                    min: world.file_point(bounds.min),
+                    max: world.file_point(bounds.max),
                 }
             },
-            spawn: start.map(|start| PlaceInfo::of(start, world)),
+            spawn: start.map(|start| PlaceInfo::new(start, world)),
             anchors: judge.anchors().iter().map(anchor_info).collect(),
             viewpoints: judge.viewpoints().map(anchor_info).collect(),
             doors: world
@@ -130,7 +130,7 @@ impl<'a> Info<'a> {
 
 pub fn run(setup: &Setup, json: bool) -> Result<()> {
     let prepared = setup.prepare(setup.open_with_progress()?, IfFloorless::AddGround);
-    let info = Info::of(&prepared);
+    let info = LevelInfo::new(&prepared);
     if json {
         print_json(&info)
     } else {

@@ -20,8 +20,8 @@ use clap::{CommandFactory, Parser};
 use crate::error::{Error, Result};
 use crate::terminal::{print, report_failure};
 use args::{Arguments, Command, Mode, Play};
-use console::Console;
-use options::Textures;
+use console::ConsoleGuard;
+use options::TextureMode;
 
 /// Runs the `arcstep` program. It is public only so that the binary can call it.
 pub fn run() -> ExitCode {
@@ -35,8 +35,8 @@ pub fn run() -> ExitCode {
             && arguments.play.mode != Mode::Tour
             && arguments.play.shot.shot.is_none()
     };
-    let _console = Console {
-        is_watched: arguments.as_ref().ok().is_none_or(is_for_a_person),
+    let _console = ConsoleGuard {
+        is_attended: arguments.as_ref().ok().is_none_or(is_for_a_person),
     };
     let status = match arguments {
         Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report_failure(&error).into()),
@@ -47,7 +47,7 @@ pub fn run() -> ExitCode {
         }
     };
     if status != ExitCode::SUCCESS {
-        console::deserves_reading();
+        console::pause_on_exit();
     }
     status
 }
@@ -67,14 +67,14 @@ fn dispatch(
     }
     match command {
         None => modes::play(&play, &common)?,
-        Some(Command::Aim { level }) => aim::run(&common.setup(&level, Textures::Skip)?)?,
+        Some(Command::Aim { level }) => aim::run(&common.setup(&level, TextureMode::Skip)?)?,
         Some(Command::Replay(replay)) => replay::run(&replay, &common)?,
         Some(Command::Info { level, json }) => {
-            info::run(&common.setup(&level, Textures::Check)?, json)?
+            info::run(&common.setup(&level, TextureMode::Check)?, json)?
         }
         Some(Command::Audit(audit)) => return audit::run(&audit, &common),
         Some(Command::Bench(bench)) => bench::run(&bench, &common)?,
-        Some(Command::Doctor) => doctor::run(&common.setup(&None, Textures::Skip)?)?,
+        Some(Command::Doctor) => doctor::run(&common.setup(&None, TextureMode::Skip)?)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "arcstep", &mut script);

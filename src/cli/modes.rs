@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use super::args::{Common, Mode, Play};
 use super::console;
-use super::options::Textures;
+use super::options::TextureMode;
 use super::tour;
 use crate::error::{Error, Result};
-use crate::files::Outputs;
+use crate::files::OutputFiles;
 use crate::platform::window::Display;
 use crate::platform::{desktop, xr};
 use crate::record::JournalFiles;
 use crate::render::{Gpu, SystemVulkan};
 use crate::session::Launch;
 use crate::streaming::PendingLoad;
-use crate::terminal::{catch_interrupts, say};
+use crate::terminal::{install_interrupt_handler, print_message};
 
-fn mode_of(play: &Play) -> Result<Mode> {
+fn resolve_mode(play: &Play) -> Result<Mode> {
     match (play.mode, &play.shot.shot) {
         (Mode::Auto, Some(_)) => Ok(Mode::Tour),
         (Mode::Xr | Mode::Desktop, Some(_)) => Err(Error::input(
@@ -27,9 +27,9 @@ fn mode_of(play: &Play) -> Result<Mode> {
     }
 }
 
-fn say_why(playing: &str, reasons: &[Error]) {
+fn explain_fallback(playing: &str, reasons: &[Error]) {
     let reasons: Vec<&str> = reasons.iter().map(Error::summary).collect();
-    say(format_args!(
+    print_message(format_args!(
         "playing {playing}, because {} (`arcstep doctor` has remedies)",
         reasons.join(", and ")
     ));
@@ -41,20 +41,20 @@ fn connect_to_desktop() -> Result<(Display, Arc<Gpu>)> {
 
 /// Fails with `missing`, unless the level fails to load: bad input is reported in preference to a
 /// missing device.
-fn fail(launch: Launch, missing: Error) -> Result<()> {
+fn fail_after_load(launch: Launch, missing: Error) -> Result<()> {
     launch.first.wait()?;
     Err(missing)
 }
 
 pub fn play(play: &Play, common: &Common) -> Result<()> {
-    let mode = mode_of(play)?;
+    let mode = resolve_mode(play)?;
     let textures = if mode == Mode::Tour {
-        Textures::for_shot(&play.shot.shot)
+        TextureMode::for_shot(&play.shot.shot)
     } else {
-        Textures::Decode
+        TextureMode::Decode
     };
     let mut setup = common.setup(&play.level, textures)?;
-    setup.will_write(Outputs::named(&[
+    setup.will_write(OutputFiles::from_options(&[
         ("--events", &play.events),
         ("--record", &play.record),
         ("--shot", &play.shot.shot),
@@ -66,7 +66,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         settings: setup.config.clone(),
         ends_with_its_reader: setup.outputs.count() == 1,
     };
-    catch_interrupts();
+    install_interrupt_handler();
     if mode == Mode::Tour {
         let prepared = setup.load()?;
         return tour::run(setup, prepared, files, &play.shot);
@@ -87,22 +87,22 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         }
         match xr::find_headset() {
             Ok(headset) => return xr::play(Some(headset), play.shot.size(), launch),
-            Err(error) if mode == Mode::Xr => return fail(launch, error),
+            Err(error) if mode == Mode::Xr => return fail_after_load(launch, error),
             Err(error) => reasons.push(error),
         }
     }
     match connect_to_desktop() {
         Ok((display, gpu)) => {
             if !reasons.is_empty() {
-                say_why("on the desktop, in a window", &reasons);
+                explain_fallback("on the desktop, in a window", &reasons);
             }
             return desktop::play(display, gpu, play.shot.size(), launch);
         }
-        Err(error) if mode == Mode::Desktop => return fail(launch, error),
+        Err(error) if mode == Mode::Desktop => return fail_after_load(launch, error),
         Err(error) => reasons.push(error),
     }
     let prepared = launch.first.wait()?;
-    say_why("the tour", &reasons);
-    console::deserves_reading();
+    explain_fallback("the tour", &reasons);
+    console::pause_on_exit();
     tour::run(launch.setup, prepared, launch.files, &play.shot)
 }

@@ -4,25 +4,25 @@ use std::path::{Path, PathBuf};
 
 use super::args::Common;
 use crate::error::{Error, Problem, Result};
-use crate::files::Outputs;
+use crate::files::OutputFiles;
 use crate::level::LoadOptions;
 use crate::light::SkyImage;
 use crate::record::{FilePlace, Header};
 use crate::settings::Settings;
 use crate::settings::file::{self, SettingsFile};
 use crate::streaming::Setup;
-use crate::terminal::warn_of_all;
+use crate::terminal::warn_all;
 
 /// Whether a command needs a level's images. Decoding them is most of a load.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Textures {
+pub enum TextureMode {
     Skip,
     /// Reads the images only to warn of broken ones.
     Check,
     Decode,
 }
 
-impl Textures {
+impl TextureMode {
     pub fn for_shot(shot: &Option<PathBuf>) -> Self {
         if shot.is_some() {
             Self::Decode
@@ -33,9 +33,9 @@ impl Textures {
 }
 
 impl Common {
-    pub fn setup(&self, level: &Option<PathBuf>, textures: Textures) -> Result<Setup> {
+    pub fn setup(&self, level: &Option<PathBuf>, textures: TextureMode) -> Result<Setup> {
         let config = self.config.clone().or_else(file::default_path);
-        self.combine(level, textures, &Header::default(), config)
+        self.merge(level, textures, &Header::default(), config)
     }
 
     /// Builds the setup for a replay. The script's header replaces the user's settings file, and
@@ -43,16 +43,16 @@ impl Common {
     pub fn setup_for_script(
         &self,
         level: &Option<PathBuf>,
-        textures: Textures,
+        textures: TextureMode,
         header: &Header,
     ) -> Result<Setup> {
-        self.combine(level, textures, header, self.config.clone())
+        self.merge(level, textures, header, self.config.clone())
     }
 
-    fn combine(
+    fn merge(
         &self,
         level: &Option<PathBuf>,
-        textures: Textures,
+        textures: TextureMode,
         header: &Header,
         config: Option<PathBuf>,
     ) -> Result<Setup> {
@@ -63,8 +63,8 @@ impl Common {
             scale: self.scale.unwrap_or(scripted_scale),
             up: self.up.unwrap_or(scripted_up),
             marks: [&header.marks[..], &self.mark].concat(),
-            textures: textures != Textures::Skip,
-            only_checks: textures == Textures::Check,
+            textures: textures != TextureMode::Skip,
+            validate_only: textures == TextureMode::Check,
             near_origin: true,
             start: spawn.map(FilePlace::point),
         };
@@ -75,8 +75,10 @@ impl Common {
         let settings = self.settings(header.settings()?, config.as_deref())?;
         Ok(Setup {
             sky: match textures {
-                Textures::Check | Textures::Decode => SkyImage::chosen_in(&settings.render)?,
-                Textures::Skip => None,
+                TextureMode::Check | TextureMode::Decode => {
+                    SkyImage::from_settings(&settings.render)?
+                }
+                TextureMode::Skip => None,
             },
             given_scale: self.scale,
             level: level.clone(),
@@ -86,11 +88,11 @@ impl Common {
             identifies_level: false,
             settings,
             config,
-            outputs: Outputs::default(),
+            outputs: OutputFiles::default(),
         })
     }
 
-    fn read_file(&self, path: &Path, settings: &mut Settings) -> Result<SettingsFile> {
+    fn read_settings_file(&self, path: &Path, settings: &mut Settings) -> Result<SettingsFile> {
         match file::load(path, settings)? {
             Some(file) => Ok(file),
             // The user's own file need not exist, but one named by `--config` must.
@@ -101,7 +103,7 @@ impl Common {
                     "check the name, or create it empty",
                 );
                 Err(error
-                    .with(Problem::MissingFile(path.to_owned()))
+                    .with_problem(Problem::MissingFile(path.to_owned()))
                     .at(path.display()))
             }
         }
@@ -110,9 +112,9 @@ impl Common {
     fn settings(&self, mut settings: Settings, config: Option<&Path>) -> Result<Settings> {
         let mut file = SettingsFile::default();
         if let Some(path) = config {
-            file = self.read_file(path, &mut settings)?;
+            file = self.read_settings_file(path, &mut settings)?;
         }
-        warn_of_all(&file.warnings);
+        warn_all(&file.warnings);
         for change in &self.set {
             let changed = match change.split_once('=') {
                 Some((key, value)) => settings.set(key, value),

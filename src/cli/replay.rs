@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::args::{Common, Replay};
-use super::camera::Camera;
-use super::options::Textures;
+use super::camera::ScreenshotCamera;
+use super::options::TextureMode;
 use crate::app::{Game, GameEvent};
 use crate::error::Result;
-use crate::files::{LineFile, Outputs};
+use crate::files::{LineFile, OutputFiles};
 use crate::record::{EventLog, Milestone, Script};
-use crate::terminal::{print, reader_has_gone, warn, warn_of_all};
+use crate::terminal::{is_stdout_closed, print, warn, warn_all};
 
 /// Standard output, and the file of `--events`.
 struct EventSink {
@@ -27,7 +27,7 @@ impl EventSink {
     }
 
     fn is_unread(&self) -> bool {
-        !self.has_files && reader_has_gone()
+        !self.has_files && is_stdout_closed()
     }
 }
 
@@ -65,22 +65,23 @@ fn play(
 }
 
 pub fn run(replay: &Replay, common: &Common) -> Result<()> {
-    let outputs = Outputs::named(&[("--events", &replay.events), ("--shot", &replay.shot.shot)]);
+    let outputs =
+        OutputFiles::from_options(&[("--events", &replay.events), ("--shot", &replay.shot.shot)]);
     let script = if replay.script == Path::new("-") {
-        outputs.spare_standard_input()?;
+        outputs.check_not_stdin()?;
         Script::read(None)?
     } else {
-        outputs.spare(&replay.script, "the script")?;
+        outputs.check_not_input(&replay.script, "the script")?;
         Script::read(Some(&replay.script))?
     };
     let mut setup = common.setup_for_script(
         &replay.level,
-        Textures::for_shot(&replay.shot.shot),
+        TextureMode::for_shot(&replay.shot.shot),
         &script.header,
     )?;
     setup.will_write(outputs)?;
     script.check_settings(&setup.settings)?;
-    warn_of_all(&script.warnings);
+    warn_all(&script.warnings);
     setup.identifies_level = script.header.level.is_some();
     let prepared = setup.load()?;
     if let Some(warning) = prepared
@@ -92,7 +93,7 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     }
     let (level, mut game) = prepared.into_game(&setup.settings);
     game.clicks = script.header.clicks();
-    let camera = Camera::for_shot(&replay.shot, &game)?;
+    let camera = ScreenshotCamera::for_shot(&replay.shot, &game)?;
 
     let copy = replay
         .events
@@ -106,7 +107,7 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     play(&script, replay, &mut game, &mut log, &mut sink)?;
     sink.write(&log.milestone(Milestone::End, &game))?;
     if let Some(camera) = camera {
-        camera.shoot(&setup, level, &game)?;
+        camera.capture(&setup, level, &game)?;
     }
     Ok(())
 }

@@ -3,36 +3,36 @@
 use glam::Vec3;
 
 use super::args::Shot;
-use super::camera::Camera;
+use super::camera::ScreenshotCamera;
 use crate::app::{Autopilot, Game};
 use crate::error::Result;
 use crate::player::Event;
 use crate::record::{Journal, JournalFiles};
 use crate::streaming::{Prepared, Setup};
-use crate::terminal::{interrupted, print, reader_has_gone, say};
+use crate::terminal::{is_shutdown_requested, is_stdout_closed, print, print_message};
 use crate::world::World;
 
 pub const FRAME: f32 = 1.0 / 90.0;
 
 /// Prints the start and each hop, and counts the hops.
 #[derive(Default)]
-struct Itinerary {
+struct HopPrinter {
     hops: u32,
-    last: Vec3,
+    last_feet: Vec3,
 }
 
-impl Itinerary {
-    fn note(&mut self, event: &Event, world: &World) -> Result<()> {
+impl HopPrinter {
+    fn print_event(&mut self, event: &Event, world: &World) -> Result<()> {
         match event {
             Event::Spawn(stance) => {
-                self.last = stance.feet;
-                print(format_args!("start at {}", world.in_file(stance.feet)))
+                self.last_feet = stance.feet;
+                print(format_args!("start at {}", world.file_point(stance.feet)))
             }
             Event::Teleport(stance) => {
-                let displacement = stance.feet - self.last;
-                self.last = stance.feet;
+                let displacement = stance.feet - self.last_feet;
+                self.last_feet = stance.feet;
                 self.hops += 1;
-                let to = world.in_file(stance.feet);
+                let to = world.file_point(stance.feet);
                 print(format_args!(
                     "hop {} to {to}: {:.1} m, {:+.1} m in height",
                     self.hops,
@@ -46,27 +46,28 @@ impl Itinerary {
 }
 
 /// Steps the game under the autopilot until the tour is complete, stuck or cancelled.
-fn travel(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Result<()> {
+fn run_autopilot(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Result<()> {
     let mut autopilot = Autopilot::default();
-    let mut printer = Itinerary::default();
+    let mut printer = HopPrinter::default();
     loop {
         let hops = printer.hops;
         let is_complete = hops >= setup.settings.tour.hops;
         if autopilot.is_stuck() && !is_complete {
-            say(format_args!(
+            print_message(format_args!(
                 "the tour ends after {hops} hops, because there is nowhere else to land"
             ));
         }
-        let is_cancelled = interrupted() || reader_has_gone() && setup.outputs.is_empty();
+        let is_cancelled =
+            is_shutdown_requested() || is_stdout_closed() && setup.outputs.is_empty();
         // After the last hop the autopilot aims once more, so that the screenshot shows an arc.
-        if autopilot.is_stuck() || is_cancelled || is_complete && autopilot.is_poised() {
+        if autopilot.is_stuck() || is_cancelled || is_complete && autopilot.is_about_to_pull() {
             return Ok(());
         }
-        let input = autopilot.steer(game.player(), FRAME).checked();
+        let input = autopilot.next_input(game.player(), FRAME).checked();
         game.step(&input, FRAME)?;
-        journal.note_step(game, &input, FRAME);
+        journal.log_step(game, &input, FRAME);
         for event in &game.output().events {
-            printer.note(event, game.world())?;
+            printer.print_event(event, game.world())?;
         }
     }
 }
@@ -75,12 +76,12 @@ pub fn run(mut setup: Setup, prepared: Prepared, files: JournalFiles, shot: &Sho
     setup.settings = Autopilot::settings_for(&setup.settings);
     let id = prepared.id.clone();
     let (level, mut game) = prepared.into_game(&setup.settings);
-    let camera = Camera::for_shot(shot, &game)?;
+    let camera = ScreenshotCamera::for_shot(shot, &game)?;
     let mut journal = Journal::begin(files, setup.header(id, game.player()));
-    let outcome = travel(&setup, &mut game, &mut journal);
+    let outcome = run_autopilot(&setup, &mut game, &mut journal);
     outcome.and(journal.close(&game))?;
     if let Some(camera) = camera {
-        camera.shoot(&setup, level, &game)?;
+        camera.capture(&setup, level, &game)?;
     }
     Ok(())
 }

@@ -13,28 +13,28 @@ use xxhash_rust::xxh3::Xxh3;
 
 /// One folder of cache entries, with a limit on their total size.
 #[derive(Clone)]
-pub struct Cache {
+pub struct DiskCache {
     /// The cache's folder, or `None` for a user who has no cache folder.
     folder: Option<PathBuf>,
     /// The folder's name, which is also the extension of its entries.
     kind: &'static str,
     /// The size limit. Past it, the least recently used entries are deleted.
-    most_bytes: u64,
+    max_bytes: u64,
 }
 
-fn seal(key: u128, contents: &[u8]) -> [u8; 16] {
+fn checksum(key: u128, contents: &[u8]) -> [u8; 16] {
     let mut hash = Xxh3::new();
     hash.update(&key.to_le_bytes());
     hash.update(contents);
     hash.digest128().to_le_bytes()
 }
 
-impl Cache {
-    pub fn of_the_user(kind: &'static str, max_bytes: u64) -> Self {
+impl DiskCache {
+    pub fn for_user(kind: &'static str, max_bytes: u64) -> Self {
         Self {
             folder: dirs::cache_dir().map(|folder| folder.join("arcstep").join(kind)),
             kind,
-            most_bytes: max_bytes,
+            max_bytes,
         }
     }
 
@@ -49,12 +49,12 @@ impl Cache {
     pub fn read(&self, key: u128) -> Option<Vec<u8>> {
         let path = self.path(key)?;
         let metadata = path.metadata().ok()?;
-        if !metadata.is_file() || metadata.len() > self.most_bytes {
+        if !metadata.is_file() || metadata.len() > self.max_bytes {
             return None;
         }
         let mut bytes = std::fs::read(&path).ok()?;
         let (stored_checksum, contents) = bytes.split_first_chunk()?;
-        if *stored_checksum != seal(key, contents) {
+        if *stored_checksum != checksum(key, contents) {
             log::debug!("{} is damaged", path.display());
             return None;
         }
@@ -74,17 +74,17 @@ impl Cache {
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return;
         }
-        let entry = [&seal(key, contents)[..], contents].concat();
+        let entry = [&checksum(key, contents)[..], contents].concat();
         if let Err(error) = super::replace_or_create(&path, &entry) {
             log::debug!("nothing is cached: {error}");
         }
-        if let Err(error) = self.trim(folder) {
+        if let Err(error) = self.evict(folder) {
             log::debug!("{} can't be trimmed: {error}", folder.display());
         }
     }
 
     /// Deletes the least recently used entries until the rest fit the size limit.
-    fn trim(&self, folder: &Path) -> io::Result<()> {
+    fn evict(&self, folder: &Path) -> io::Result<()> {
         let mut entries = Vec::new();
         for entry in folder.read_dir()? {
             let path = entry?.path();
@@ -99,7 +99,7 @@ impl Cache {
         let mut total_bytes = 0;
         for (_, bytes, path) in entries.iter().rev() {
             total_bytes += bytes;
-            if total_bytes > self.most_bytes {
+            if total_bytes > self.max_bytes {
                 std::fs::remove_file(path)?;
             }
         }
@@ -110,10 +110,10 @@ impl Cache {
 #[test]
 fn eviction_deletes_only_its_own_least_recently_used_entries() {
     let folder = tempfile::tempdir().unwrap();
-    let cache = Cache {
+    let cache = DiskCache {
         folder: Some(folder.path().to_owned()),
         kind: "light",
-        most_bytes: 250,
+        max_bytes: 250,
     };
     for (age, name) in [
         (2, "b.light"),
@@ -126,7 +126,7 @@ fn eviction_deletes_only_its_own_least_recently_used_entries() {
         file.set_modified(SystemTime::now() - std::time::Duration::from_secs(age))
             .unwrap();
     }
-    cache.trim(folder.path()).unwrap();
+    cache.evict(folder.path()).unwrap();
     let kept = ["a.light", "b.light", "c.light", "notes.txt"]
         .map(|name| folder.path().join(name).exists());
     assert_eq!(kept, [true, true, false, true]);

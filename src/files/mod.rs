@@ -12,14 +12,14 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
-pub use cache::Cache;
-pub use lines::{Delivery, LineFile};
-pub use outputs::Outputs;
+pub use cache::DiskCache;
+pub use lines::{LineFile, WriteOutcome};
+pub use outputs::OutputFiles;
 
 const TEMPORARY_PREFIX: &str = ".arcstep";
 
 /// The error for a failure to write `path`.
-pub fn unwritable(path: &Path, source: io::Error) -> Error {
+pub fn write_error(path: &Path, source: io::Error) -> Error {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let remedy = match source.kind() {
         StorageFull | QuotaExceeded | FileTooLarge => {
@@ -47,7 +47,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// The path with its symlinks resolved, also where the file does not exist yet.
-fn resolved(path: &Path) -> PathBuf {
+fn resolve_symlinks(path: &Path) -> PathBuf {
     if let Ok(existing) = path.canonicalize() {
         return existing;
     }
@@ -64,7 +64,7 @@ fn is_temporary(path: &Path) -> bool {
     name.to_string_lossy().starts_with(TEMPORARY_PREFIX)
 }
 
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+fn create_temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     // The file is created here, because those that `tempfile` creates are readable only by their
     // owner.
     tempfile::Builder::new()
@@ -72,14 +72,14 @@ fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
         .make_in(folder_of(path), |candidate| File::create_new(candidate))
 }
 
-fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {
+fn try_create_atomically(path: &Path, bytes: &[u8]) -> io::Result<File> {
     if is_stream(path) {
         let mut stream = File::options().append(true).open(path)?;
         stream.write_all(bytes)?;
         return Ok(stream);
     }
-    let target = resolved(path);
-    let mut temporary = temporary_beside(&target)?;
+    let target = resolve_symlinks(path);
+    let mut temporary = create_temporary_beside(&target)?;
     if let Ok(old) = target.metadata() {
         temporary.as_file().set_permissions(old.permissions())?;
     }
@@ -91,25 +91,25 @@ fn try_to_begin(path: &Path, bytes: &[u8]) -> io::Result<File> {
 
 /// Atomically replaces `path` with a file that begins with `bytes`, and returns it open for
 /// appending.
-fn begin(path: &Path, bytes: &[u8]) -> Result<File> {
-    try_to_begin(path, bytes).map_err(|error| unwritable(path, error))
+fn create_atomically(path: &Path, bytes: &[u8]) -> Result<File> {
+    try_create_atomically(path, bytes).map_err(|error| write_error(path, error))
 }
 
 /// Atomically replaces the file at `path`.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    begin(path, bytes)?;
+    create_atomically(path, bytes)?;
     Ok(())
 }
 
 /// Like `replace`, but creates the folder first. It is for the program's own files.
 pub fn replace_or_create(path: &Path, bytes: &[u8]) -> Result<()> {
-    std::fs::create_dir_all(folder_of(path)).map_err(|source| unwritable(path, source))?;
+    std::fs::create_dir_all(folder_of(path)).map_err(|source| write_error(path, source))?;
     replace(path, bytes)
 }
 
 pub fn write_png(path: &Path, pixels: &image::RgbImage) -> Result<()> {
     let mut bytes = io::Cursor::new(Vec::new());
     let encoded = pixels.write_to(&mut bytes, image::ImageFormat::Png);
-    encoded.map_err(|source| unwritable(path, io::Error::other(source)))?;
+    encoded.map_err(|source| write_error(path, io::Error::other(source)))?;
     replace(path, bytes.get_ref())
 }

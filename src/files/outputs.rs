@@ -11,7 +11,7 @@ use same_file::Handle;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{is_stream, resolved, temporary_beside, unwritable};
+use super::{create_temporary_beside, is_stream, resolve_symlinks, write_error};
 use crate::error::{Error, Result};
 
 /// One output path from the command line.
@@ -23,7 +23,7 @@ struct Destination {
 }
 
 impl Destination {
-    fn refuse(&self, reason: &str) -> Error {
+    fn error(&self, reason: &str) -> Error {
         let Self { option, path } = self;
         let remedy = format!("give {option} the name of a new file");
         let error = Error::input(format!("not written, because {reason}"), remedy);
@@ -33,11 +33,11 @@ impl Destination {
 
 /// The files that a command was asked to write.
 #[derive(Clone, Debug, Default)]
-pub struct Outputs(Vec<Destination>);
+pub struct OutputFiles(Vec<Destination>);
 
-impl Outputs {
+impl OutputFiles {
     /// Collects the paths of these options, leaving out those that were not given.
-    pub fn named(options: &[(&'static str, &Option<PathBuf>)]) -> Self {
+    pub fn from_options(options: &[(&'static str, &Option<PathBuf>)]) -> Self {
         let mut destinations = Vec::new();
         for &(option, path) in options {
             if let Some(path) = path.clone() {
@@ -56,28 +56,28 @@ impl Outputs {
     }
 
     /// Fails if an output is the file `input`. `role` completes "it is", such as "the script".
-    pub fn spare(&self, input: &Path, role: &str) -> Result<()> {
+    pub fn check_not_input(&self, input: &Path, role: &str) -> Result<()> {
         match self
             .0
             .iter()
             .find(|output| is_same_file(&output.path, input))
         {
-            Some(output) => Err(output.refuse(&format!("it is {role}"))),
+            Some(output) => Err(output.error(&format!("it is {role}"))),
             None => Ok(()),
         }
     }
 
     /// Fails if an output is the file that the shell has redirected to standard input.
-    pub fn spare_standard_input(&self) -> Result<()> {
+    pub fn check_not_stdin(&self) -> Result<()> {
         let Ok(input) = Handle::stdin() else {
             return Ok(());
         };
         match self
             .0
             .iter()
-            .find(|output| identity(&output.path).as_ref() == Some(&input))
+            .find(|output| file_handle(&output.path).as_ref() == Some(&input))
         {
-            Some(output) => Err(output.refuse("it is being read as standard input")),
+            Some(output) => Err(output.error("it is being read as standard input")),
             None => Ok(()),
         }
     }
@@ -89,10 +89,10 @@ impl Outputs {
         for (index, output) in self.0.iter().enumerate() {
             let path = &output.path;
             if is_gltf(path) {
-                return Err(output.refuse("it is a glTF file"));
+                return Err(output.error("it is a glTF file"));
             }
-            if path.is_dir() || !ends_in_a_name(path) {
-                return Err(output.refuse("it names a folder"));
+            if path.is_dir() || !ends_in_file_name(path) {
+                return Err(output.error("it names a folder"));
             }
             if is_stream(path) {
                 continue;
@@ -101,9 +101,10 @@ impl Outputs {
                 .iter()
                 .find(|earlier| is_same_file(&earlier.path, path))
             {
-                return Err(output.refuse(&format!("{} names it too", duplicate.option)));
+                return Err(output.error(&format!("{} names it too", duplicate.option)));
             }
-            temporary_beside(&resolved(path)).map_err(|error| unwritable(path, error))?;
+            create_temporary_beside(&resolve_symlinks(path))
+                .map_err(|error| write_error(path, error))?;
         }
         Ok(())
     }
@@ -111,7 +112,7 @@ impl Outputs {
 
 /// Whether the path ends in a file name. It is false for `level.glb/` and `level.glb/.`, which the
 /// system treats as folders and `Path` as the file.
-fn ends_in_a_name(path: &Path) -> bool {
+fn ends_in_file_name(path: &Path) -> bool {
     let raw_path = path.as_os_str().as_encoded_bytes();
     path.file_name()
         .is_some_and(|name| raw_path.ends_with(name.as_encoded_bytes()))
@@ -119,7 +120,7 @@ fn ends_in_a_name(path: &Path) -> bool {
 
 /// A handle that identifies the file. `None` for anything but a regular file, since opening a pipe
 /// would block.
-fn identity(path: &Path) -> Option<Handle> {
+fn file_handle(path: &Path) -> Option<Handle> {
     if !path.is_file() {
         return None;
     }
@@ -129,9 +130,9 @@ fn identity(path: &Path) -> Option<Handle> {
 /// Whether two paths are the same file. Names are compared too, for a file that is looked for but
 /// does not exist yet.
 fn is_same_file(one: &Path, other: &Path) -> bool {
-    match (identity(one), identity(other)) {
+    match (file_handle(one), file_handle(other)) {
         (Some(one), Some(other)) => one == other,
-        _ => !is_stream(one) && resolved(one) == resolved(other),
+        _ => !is_stream(one) && resolve_symlinks(one) == resolve_symlinks(other),
     }
 }
 
@@ -146,11 +147,11 @@ fn is_gltf(path: &Path) -> bool {
         extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
     };
     has_gltf_extension(path)
-        || has_gltf_extension(&resolved(path))
-        || holds_gltf(path).unwrap_or(false)
+        || has_gltf_extension(&resolve_symlinks(path))
+        || has_gltf_contents(path).unwrap_or(false)
 }
 
-fn holds_gltf(path: &Path) -> std::io::Result<bool> {
+fn has_gltf_contents(path: &Path) -> std::io::Result<bool> {
     let mut magic = [0; 4];
     File::open(path)?.read_exact(&mut magic)?;
     if magic == *b"glTF" {

@@ -5,19 +5,19 @@ use gltf_json::validation::Checked;
 
 use super::buffers::Buffers;
 use super::document::Document;
-use super::fault::broken;
-use super::leniency::listed;
+use super::fault::invalid_gltf;
+use super::leniency::lookup_parsed;
 use super::limits;
 use super::sources::Sources;
-use super::store::FilePiece;
+use super::store::FileBytes;
 use crate::error::Result;
 
 /// An accessor with no view is all zeros and costs the file nothing, so nothing else bounds its
 /// length.
-const LONGEST_UNBACKED: usize = 1 << 22;
+const MAX_UNBACKED_ELEMENTS: usize = 1 << 22;
 
 /// A parsed glTF document with access to its binary data.
-pub struct Data<'a> {
+pub struct GltfData<'a> {
     pub document: &'a Document,
     pub sources: &'a Sources,
     pub buffers: Buffers<'a>,
@@ -39,7 +39,7 @@ impl Layout {
     }
 
     /// The factor that converts a stored integer to a float: 1 unless the accessor is normalised.
-    pub fn unit(&self) -> f32 {
+    pub fn normalization_scale(&self) -> f32 {
         match self.component {
             _ if !self.normalized => 1.0,
             ComponentType::I8 => 1.0 / 127.0,
@@ -52,7 +52,7 @@ impl Layout {
 
     /// This layout with `normalized` set. Some exporters leave the flag off integer colours and
     /// weights, which can mean nothing else.
-    pub fn as_fraction(self) -> Self {
+    pub fn as_normalized(self) -> Self {
         Self {
             normalized: true,
             ..self
@@ -60,7 +60,7 @@ impl Layout {
     }
 }
 
-fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
+fn read_uint(component: ComponentType, bytes: &[u8]) -> u32 {
     match component.size() {
         1 => bytes[0].into(),
         2 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
@@ -69,34 +69,34 @@ fn whole(component: ComponentType, bytes: &[u8]) -> u32 {
 }
 
 /// The raw elements of an accessor, as they are laid out in a buffer view.
-struct Stored<'a> {
-    bytes: FilePiece<'a>,
+struct StridedBytes<'a> {
+    bytes: FileBytes<'a>,
     stride: usize,
-    size: usize,
+    element_size: usize,
 }
 
-impl Stored<'_> {
-    fn all(&self) -> impl Iterator<Item = &[u8]> {
-        let size = self.size;
+impl StridedBytes<'_> {
+    fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        let size = self.element_size;
         self.bytes
             .chunks(self.stride)
             .map(move |element| &element[..size])
     }
 
-    fn one(&self, index: u32) -> &[u8] {
-        &self.bytes[index as usize * self.stride..][..self.size]
+    fn get(&self, index: u32) -> &[u8] {
+        &self.bytes[index as usize * self.stride..][..self.element_size]
     }
 }
 
 /// Which elements of an accessor to read.
 #[derive(Clone, Copy)]
-pub enum Wanted<'a> {
+pub enum Selection<'a> {
     All,
     /// Only the elements with these indices, which must be ascending and in range.
     Only(&'a [u32]),
 }
 
-impl Wanted<'_> {
+impl Selection<'_> {
     /// The position of the accessor's element `index` among the selected ones.
     fn position(self, index: u32) -> Option<usize> {
         match self {
@@ -106,11 +106,11 @@ impl Wanted<'_> {
     }
 }
 
-impl Data<'_> {
+impl GltfData<'_> {
     pub fn layout(&self, index: usize, referrer: &str) -> Result<Layout> {
-        let accessor = listed(&self.document.accessors, "accessors", index, referrer)?;
+        let accessor = lookup_parsed(&self.document.accessors, "accessors", index, referrer)?;
         let Some((component, shape)) = accessor.kind else {
-            return Err(broken(
+            return Err(invalid_gltf(
                 format!("accessors[{index}]"),
                 "has an unknown type or componentType",
             ));
@@ -131,13 +131,13 @@ impl Data<'_> {
     }
 
     /// The raw elements that a buffer view holds from `offset` on.
-    fn stored(
+    fn strided_bytes(
         &self,
         (view, offset): (usize, u64),
         layout: Layout,
-        selection: Wanted,
+        selection: Selection,
         location: &str,
-    ) -> Result<Stored<'_>> {
+    ) -> Result<StridedBytes<'_>> {
         let (view_bytes, stride) = self.buffers.view(view, location)?;
         let size = layout.element_bytes();
         let stride = stride.unwrap_or(size);
@@ -148,71 +148,73 @@ impl Data<'_> {
                 .saturating_add(size as u64),
         };
         if stride < size {
-            return Err(broken(
+            return Err(invalid_gltf(
                 location,
                 format!("has elements of {size} bytes in a view with a stride of {stride}"),
             ));
         }
-        let Some(part) = view_bytes.part(offset, span) else {
+        let Some(part) = view_bytes.slice(offset, span) else {
             let (end, view_length) = (offset.saturating_add(span), view_bytes.len());
-            return Err(broken(
+            return Err(invalid_gltf(
                 location,
                 format!("ends at byte {end} of bufferViews[{view}], which has {view_length}"),
             ));
         };
-        Ok(Stored {
+        Ok(StridedBytes {
             bytes: match selection {
-                Wanted::All => FilePiece::Own(part.read()?),
-                Wanted::Only(_) => part.share()?,
+                Selection::All => FileBytes::Uncached(part.read()?),
+                Selection::Only(_) => part.read_cached()?,
             },
             stride,
-            size,
+            element_size: size,
         })
     }
 
-    fn elements<T: Copy>(
+    fn read_elements<T: Copy>(
         &self,
         index: usize,
         layout: Layout,
-        selection: Wanted,
+        selection: Selection,
         read: impl Fn(&[u8]) -> T,
     ) -> Result<Vec<T>> {
         let location = format!("accessors[{index}]");
-        let accessor = listed(&self.document.accessors, "accessors", index, &location)?;
+        let accessor = lookup_parsed(&self.document.accessors, "accessors", index, &location)?;
         let count = match selection {
-            Wanted::All => layout.count,
-            Wanted::Only(indices_wanted) => indices_wanted.len(),
+            Selection::All => layout.count,
+            Selection::Only(indices_wanted) => indices_wanted.len(),
         };
         let mut values: Vec<T> = match accessor.view {
             Some(view) => {
-                let stored = self.stored(
+                let stored = self.strided_bytes(
                     (view as usize, accessor.offset),
                     layout,
                     selection,
                     &location,
                 )?;
                 match selection {
-                    Wanted::All => stored.all().map(&read).collect(),
-                    Wanted::Only(indices_wanted) => indices_wanted
+                    Selection::All => stored.iter().map(&read).collect(),
+                    Selection::Only(indices_wanted) => indices_wanted
                         .iter()
-                        .map(|&at| read(stored.one(at)))
+                        .map(|&at| read(stored.get(at)))
                         .collect(),
                 }
             }
-            None if layout.count <= LONGEST_UNBACKED => {
+            None if layout.count <= MAX_UNBACKED_ELEMENTS => {
                 vec![read(&vec![0; layout.element_bytes()]); count]
             }
             None => {
-                return Err(broken(
+                return Err(invalid_gltf(
                     location,
-                    format!("has no data, and is past the limit of {LONGEST_UNBACKED} for that"),
+                    format!(
+                        "has no data, and is past the limit of {MAX_UNBACKED_ELEMENTS} for that"
+                    ),
                 ));
             }
         };
         if let Some(sparse) = &accessor.sparse {
             let location = format!("{location}.sparse");
             let Checked::Valid(component) = sparse.indices.component_type else {
-                return Err(broken(location, "has an unknown componentType"));
+                return Err(invalid_gltf(location, "has an unknown componentType"));
             };
             let length = layout.count;
             let layout = Layout {
@@ -227,12 +229,15 @@ impl Data<'_> {
             let (indices, values_given) = (&sparse.indices, &sparse.values);
             let indices_at = (indices.buffer_view.value(), indices.byte_offset.0);
             let changes_at = (values_given.buffer_view.value(), values_given.byte_offset.0);
-            let indices = self.stored(indices_at, index_layout, selection, &location)?;
-            let changes = self.stored(changes_at, layout, selection, &location)?;
-            let indices = indices.all().map(|bytes| whole(component.0, bytes));
-            for (at, change) in indices.zip(changes.all()) {
+            let indices = self.strided_bytes(indices_at, index_layout, selection, &location)?;
+            let changes = self.strided_bytes(changes_at, layout, selection, &location)?;
+            let indices = indices.iter().map(|bytes| read_uint(component.0, bytes));
+            for (at, change) in indices.zip(changes.iter()) {
                 if at as usize >= length {
-                    return Err(broken(&location, format!("index {at} is out of range")));
+                    return Err(invalid_gltf(
+                        &location,
+                        format!("index {at} is out of range"),
+                    ));
                 }
                 if let Some(position) = selection.position(at) {
                     values[position] = read(change);
@@ -243,11 +248,11 @@ impl Data<'_> {
     }
 
     /// Reads an accessor as floats. Missing components are 1, as a colour's alpha should be.
-    pub fn floats<const N: usize>(
+    pub fn read_floats<const N: usize>(
         &self,
         index: usize,
         layout: Layout,
-        selection: Wanted,
+        selection: Selection,
     ) -> Result<Vec<[f32; N]>> {
         fn convert<const N: usize, const B: usize>(
             bytes: &[u8],
@@ -256,36 +261,40 @@ impl Data<'_> {
             let components = bytes.as_chunks::<B>().0;
             std::array::from_fn(|i| components.get(i).map_or(1.0, |&component| one(component)))
         }
-        let scale = layout.unit();
+        let scale = layout.normalization_scale();
         let min = if layout.normalized { -1.0 } else { f32::MIN };
         let scaled = |integer: f32| (integer * scale).max(min);
         match layout.component {
             ComponentType::F32 => {
-                self.elements(index, layout, selection, |e| convert(e, f32::from_le_bytes))
+                self.read_elements(index, layout, selection, |e| convert(e, f32::from_le_bytes))
             }
-            ComponentType::I8 => self.elements(index, layout, selection, |e| {
+            ComponentType::I8 => self.read_elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(i8::from_le_bytes(b).into()))
             }),
-            ComponentType::U8 => self.elements(index, layout, selection, |e| {
+            ComponentType::U8 => self.read_elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(u8::from_le_bytes(b).into()))
             }),
-            ComponentType::I16 => self.elements(index, layout, selection, |e| {
+            ComponentType::I16 => self.read_elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(i16::from_le_bytes(b).into()))
             }),
-            ComponentType::U16 => self.elements(index, layout, selection, |e| {
+            ComponentType::U16 => self.read_elements(index, layout, selection, |e| {
                 convert(e, |b| scaled(u16::from_le_bytes(b).into()))
             }),
-            ComponentType::U32 => self.elements(index, layout, selection, |e| {
+            ComponentType::U32 => self.read_elements(index, layout, selection, |e| {
                 convert(e, |b| u32::from_le_bytes(b) as f32)
             }),
         }
     }
 
     /// Reads all of an accessor as floats. Fails unless it has exactly `N` components.
-    pub fn exactly<const N: usize>(&self, index: usize, referrer: &str) -> Result<Vec<[f32; N]>> {
+    pub fn read_exact<const N: usize>(
+        &self,
+        index: usize,
+        referrer: &str,
+    ) -> Result<Vec<[f32; N]>> {
         let layout = self.layout(index, referrer)?;
         if layout.width != N {
-            return Err(broken(
+            return Err(invalid_gltf(
                 referrer,
                 format!(
                     "needs {N} components, but accessors[{index}] has {}",
@@ -293,19 +302,19 @@ impl Data<'_> {
                 ),
             ));
         }
-        self.floats(index, layout, Wanted::All)
+        self.read_floats(index, layout, Selection::All)
     }
 
-    pub fn indices(&self, index: usize, referrer: &str) -> Result<Vec<u32>> {
+    pub fn read_indices(&self, index: usize, referrer: &str) -> Result<Vec<u32>> {
         let layout = self.layout(index, referrer)?;
         if layout.width != 1 || layout.component == ComponentType::F32 {
-            return Err(broken(
+            return Err(invalid_gltf(
                 referrer,
                 format!("accessors[{index}] does not hold indices"),
             ));
         }
-        self.elements(index, layout, Wanted::All, |bytes| {
-            whole(layout.component, bytes)
+        self.read_elements(index, layout, Selection::All, |bytes| {
+            read_uint(layout.component, bytes)
         })
     }
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use glam::{DVec4, Vec4};
 use serde_json::Value;
 
-use super::accessor::Data;
+use super::accessor::GltfData;
 use super::clip::{Clip, Interpolation, Track};
-use super::document::Loose;
-use super::fault::broken;
+use super::document::ValueExt;
+use super::fault::invalid_gltf;
 use super::limits;
-use super::origin::far_part;
+use super::origin::rebase_offset;
 use crate::error::Result;
 
 /// The glTF channel target paths, in the order of a clip's tracks.
@@ -20,10 +20,10 @@ const TRANSLATION: usize = 0;
 const ROTATION: usize = 1;
 /// A key this close to the node's rest value only repeats it, as Blender's keys do for everything
 /// that stands still.
-const UNMOVED: f32 = 1e-5;
+const REST_TOLERANCE: f32 = 1e-5;
 
 /// What the first animation that moves a node does to it.
-pub struct Animated {
+pub struct NodeAnimation {
     pub animation: usize,
     /// The node's clip. `None` if one of its channels is broken.
     pub clip: Option<Clip>,
@@ -33,14 +33,14 @@ pub struct Animated {
 }
 
 /// Reads keyframes, counts them against the limit, and caches the times, which many channels share.
-struct KeyReader<'a, 'file> {
-    data: &'a Data<'file>,
+struct KeyframeReader<'a, 'file> {
+    data: &'a GltfData<'file>,
     times: HashMap<usize, Arc<[f32]>>,
     keys_read: u64,
 }
 
-impl KeyReader<'_, '_> {
-    fn numbers<const N: usize>(
+impl KeyframeReader<'_, '_> {
+    fn read_floats<const N: usize>(
         &mut self,
         accessor: usize,
         location: &str,
@@ -48,22 +48,25 @@ impl KeyReader<'_, '_> {
         let keys = self.keys_read + self.data.layout(accessor, location)?.count as u64;
         limits::ANIMATION_KEYS.check(keys, location)?;
         self.keys_read = keys;
-        let numbers = self.data.exactly::<N>(accessor, location)?;
+        let numbers = self.data.read_exact::<N>(accessor, location)?;
         if !numbers
             .as_flattened()
             .iter()
             .all(|number| number.is_finite())
         {
-            return Err(broken(location, "has a number that is not finite"));
+            return Err(invalid_gltf(location, "has a number that is not finite"));
         }
         Ok(numbers)
     }
 
     fn times(&mut self, accessor: usize, location: &str) -> Result<Arc<[f32]>> {
         if !self.times.contains_key(&accessor) {
-            let times = self.numbers::<1>(accessor, location)?.into_flattened();
+            let times = self.read_floats::<1>(accessor, location)?.into_flattened();
             if times.is_empty() || !times.is_sorted() {
-                return Err(broken(location, "has no times, or has them out of order"));
+                return Err(invalid_gltf(
+                    location,
+                    "has no times, or has them out of order",
+                ));
             }
             self.times.insert(accessor, times.into());
         }
@@ -81,7 +84,7 @@ impl KeyReader<'_, '_> {
         let (Some(input), Some(output)) =
             (sampler["input"].as_index(), sampler["output"].as_index())
         else {
-            return Err(broken(
+            return Err(invalid_gltf(
                 location,
                 "has no sampler with an input and an output",
             ));
@@ -93,19 +96,19 @@ impl KeyReader<'_, '_> {
         };
         let times = self.times(input, location)?;
         let mut values: Vec<Vec4> = if path == ROTATION {
-            self.numbers(output, location)?
+            self.read_floats(output, location)?
                 .into_iter()
                 .map(Vec4::from_array)
                 .collect()
         } else {
             let widened = |[x, y, z]: [f32; 3]| Vec4::new(x, y, z, 0.0);
-            self.numbers(output, location)?
+            self.read_floats(output, location)?
                 .into_iter()
                 .map(widened)
                 .collect()
         };
         if values.len() < values_per_key * times.len() {
-            return Err(broken(location, "has too few values for its times"));
+            return Err(invalid_gltf(location, "has too few values for its times"));
         }
         for key in values
             .iter_mut()
@@ -127,7 +130,7 @@ impl KeyReader<'_, '_> {
 }
 
 /// Whether a clip ever leaves its rest pose, at a key or halfway between two.
-fn moves(clip: &Clip) -> bool {
+fn leaves_rest_pose(clip: &Clip) -> bool {
     let differs = |(track, rest): (&Option<Track>, Vec4)| {
         track.as_ref().is_some_and(|track| {
             let between = track
@@ -135,18 +138,18 @@ fn moves(clip: &Clip) -> bool {
                 .array_windows()
                 .map(|[from, to]| from.midpoint(*to));
             let mut times = track.times.iter().copied().chain(between);
-            times.any(|time| !track.at(time).abs_diff_eq(rest, UNMOVED))
+            times.any(|time| !track.sample(time).abs_diff_eq(rest, REST_TOLERANCE))
         })
     };
     clip.tracks.iter().zip(clip.rest).any(differs)
 }
 
 /// Reads what one animation does to each node, by the node's index in the file.
-fn read_one(
-    reader: &mut KeyReader,
+fn read_animation(
+    reader: &mut KeyframeReader,
     index: usize,
     warnings: &mut Vec<String>,
-) -> BTreeMap<usize, Animated> {
+) -> BTreeMap<usize, NodeAnimation> {
     let document = reader.data.document;
     let animation = &document.animations[index];
     let mut nodes = BTreeMap::new();
@@ -167,8 +170,8 @@ fn read_one(
             continue;
         };
         let animated = nodes.entry(source).or_insert_with(|| {
-            let mut rest = document.nodes[source].parts();
-            let offset = far_part(rest[TRANSLATION].truncate()).extend(0.0);
+            let mut rest = document.nodes[source].trs();
+            let offset = rebase_offset(rest[TRANSLATION].truncate()).extend(0.0);
             rest[TRANSLATION] -= offset;
             let clip = Clip {
                 tracks: Default::default(),
@@ -176,7 +179,7 @@ fn read_one(
                 start,
                 end,
             };
-            Animated {
+            NodeAnimation {
                 animation: index,
                 clip: Some(clip),
                 offset,
@@ -200,7 +203,7 @@ fn read_one(
                 }
             }
             Err(error) => {
-                let name = document.nodes[source].title(source);
+                let name = document.nodes[source].display_name(source);
                 warnings.push(format!(
                     "{}; node `{name}` stands still in this animation",
                     error.summary()
@@ -213,25 +216,25 @@ fn read_one(
         clip.start = start;
         clip.end = end;
     }
-    nodes.retain(|_, animated| animated.clip.as_ref().is_none_or(moves));
+    nodes.retain(|_, animated| animated.clip.as_ref().is_none_or(leaves_rest_pose));
     nodes
 }
 
 /// Reads the first animation that moves each node, by the node's index in the file.
-pub fn read_all(data: &Data, warnings: &mut Vec<String>) -> HashMap<usize, Animated> {
-    let mut reader = KeyReader {
+pub fn read_all(data: &GltfData, warnings: &mut Vec<String>) -> HashMap<usize, NodeAnimation> {
+    let mut reader = KeyframeReader {
         data,
         times: HashMap::new(),
         keys_read: 0,
     };
     let mut all = HashMap::new();
     for index in 0..data.document.animations.len() {
-        for (source, animated) in read_one(&mut reader, index, warnings) {
+        for (source, animated) in read_animation(&mut reader, index, warnings) {
             all.entry(source).or_insert(animated);
         }
     }
     let document = data.document;
-    let skins = document.skins.iter().filter_map(|skin| skin.readable());
+    let skins = document.skins.iter().filter_map(|skin| skin.ok());
     let moves_joints = skins
         .flat_map(|skin| &skin.joints)
         .any(|joint| all.contains_key(&joint.value()));

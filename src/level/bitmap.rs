@@ -8,7 +8,7 @@ use glam::{UVec4, Vec2};
 const FOUR_TAPS: [[f32; 2]; 4] = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]];
 /// An N-rooks sample pattern: no two taps share a row or a column, so that fine stripes keep their
 /// mean.
-static MANY_TAPS: LazyLock<[[f32; 2]; 16]> = LazyLock::new(|| {
+static SIXTEEN_TAPS: LazyLock<[[f32; 2]; 16]> = LazyLock::new(|| {
     std::array::from_fn(|tap| [tap, tap * 7 % 16].map(|step| (step as f32 + 0.5) / 16.0))
 });
 
@@ -19,7 +19,7 @@ pub fn linear_from_srgb(encoded: f32) -> f32 {
     }
 }
 
-pub fn srgb_byte(linear: f32) -> u8 {
+pub fn srgb_byte_from_linear(linear: f32) -> u8 {
     let encoded = match linear {
         dark @ ..0.003_130_8 => 12.92 * dark,
         bright => 1.055 * bright.powf(1.0 / 2.4) - 0.055,
@@ -28,41 +28,42 @@ pub fn srgb_byte(linear: f32) -> u8 {
 }
 
 /// Lookup tables between encoded bytes and linear 16-bit values, which can be averaged.
-struct Scale {
-    amounts: [u32; 256],
-    bytes: Vec<u8>,
+struct TransferLut {
+    to_linear: [u32; 256],
+    to_byte: Vec<u8>,
 }
 
-impl Scale {
+impl TransferLut {
     fn new(decode: fn(f32) -> f32, encode: fn(f32) -> u8) -> Self {
         let full = f32::from(u16::MAX);
         Self {
-            amounts: std::array::from_fn(|byte| {
+            to_linear: std::array::from_fn(|byte| {
                 (decode(byte as f32 / 255.0) * full).round() as u32
             }),
-            bytes: Vec::from_iter((0..=u16::MAX).map(|value| encode(f32::from(value) / full))),
+            to_byte: Vec::from_iter((0..=u16::MAX).map(|value| encode(f32::from(value) / full))),
         }
     }
 }
 
-static SRGB: LazyLock<Scale> = LazyLock::new(|| Scale::new(linear_from_srgb, srgb_byte));
-static LINEAR: LazyLock<Scale> =
-    LazyLock::new(|| Scale::new(|share| share, |share| (255.0 * share).round() as u8));
+static SRGB: LazyLock<TransferLut> =
+    LazyLock::new(|| TransferLut::new(linear_from_srgb, srgb_byte_from_linear));
+static LINEAR: LazyLock<TransferLut> =
+    LazyLock::new(|| TransferLut::new(|share| share, |share| (255.0 * share).round() as u8));
 
 /// The size of mip level `mip_level` of an image of this size.
-pub fn halved(size: [u32; 2], mip_level: u32) -> [u32; 2] {
+pub fn mip_size(size: [u32; 2], mip_level: u32) -> [u32; 2] {
     size.map(|side| (side >> mip_level).max(1))
 }
 
 /// For each pixel of a downsampled copy, one source pixel in its footprint. The jitter keeps the
 /// samples from aliasing with any pattern.
-pub fn scattered(source_size: [u32; 2], size: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
+pub fn jittered_samples(source_size: [u32; 2], size: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
     /// The steps of the R2 low-discrepancy sequence, whose multiples fill a square evenly.
-    const STRIDES: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
+    const R2_STEPS: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
     (0..size[0] * size[1]).map(move |index| {
         let cell = [index % size[0], index / size[0]];
         [0, 1].map(|axis| {
-            let at = f64::from(cell[axis]) + (f64::from(index) * STRIDES[axis]).fract();
+            let at = f64::from(cell[axis]) + (f64::from(index) * R2_STEPS[axis]).fract();
             ((at * f64::from(source_size[axis]) / f64::from(size[axis])) as u32)
                 .min(source_size[axis] - 1)
         })
@@ -81,7 +82,7 @@ pub struct Bitmap {
 impl Bitmap {
     /// Downsamples the image of size `source_size`, whose texels `pixel` returns by x and y. sRGB
     /// colours are averaged in linear space.
-    pub fn shrunk_from(
+    pub fn downsample_from(
         source_size: [u32; 2],
         pixel: impl Fn(u32, u32) -> [u8; 4],
         size: [u32; 2],
@@ -92,9 +93,9 @@ impl Bitmap {
         let taps = if step.max_element() < 2.5 {
             &FOUR_TAPS[..]
         } else {
-            &MANY_TAPS[..]
+            &SIXTEEN_TAPS[..]
         };
-        let colour: &Scale = if is_srgb { &SRGB } else { &LINEAR };
+        let colour: &TransferLut = if is_srgb { &SRGB } else { &LINEAR };
         let scales = [colour, colour, colour, &LINEAR];
         let mut rgba = Vec::with_capacity(4 * size[0] as usize * size[1] as usize);
         for (y, x) in (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| (y, x))) {
@@ -102,11 +103,12 @@ impl Bitmap {
             for &tap in taps {
                 let at = ((Vec2::new(x as f32, y as f32) + Vec2::from(tap)) * step).as_uvec2();
                 let bytes = pixel(at.x.min(source_size[0] - 1), at.y.min(source_size[1] - 1));
-                let amount = |channel: usize| scales[channel].amounts[usize::from(bytes[channel])];
+                let amount =
+                    |channel: usize| scales[channel].to_linear[usize::from(bytes[channel])];
                 sum += UVec4::new(amount(0), amount(1), amount(2), amount(3));
             }
             let mean = sum >> taps.len().ilog2();
-            rgba.extend((0..4).map(|channel| scales[channel].bytes[mean[channel] as usize]));
+            rgba.extend((0..4).map(|channel| scales[channel].to_byte[mean[channel] as usize]));
         }
         Self { size, rgba }
     }
@@ -117,8 +119,8 @@ impl Bitmap {
     }
 
     #[cfg(feature = "play")]
-    pub fn shrunk(&self, size: [u32; 2], is_srgb: bool) -> Self {
-        Self::shrunk_from(self.size, |x, y| self.pixel(x, y), size, is_srgb)
+    pub fn downsampled(&self, size: [u32; 2], is_srgb: bool) -> Self {
+        Self::downsample_from(self.size, |x, y| self.pixel(x, y), size, is_srgb)
     }
 }
 
@@ -126,8 +128,8 @@ impl Bitmap {
 fn downsampling_averages_in_linear_space() {
     let stripes = |x: u32, _| [(x % 2 * 255) as u8; 4];
     for side in [32, 4] {
-        let [colour, numbers] =
-            [true, false].map(|is_srgb| Bitmap::shrunk_from([64; 2], stripes, [side; 2], is_srgb));
+        let [colour, numbers] = [true, false]
+            .map(|is_srgb| Bitmap::downsample_from([64; 2], stripes, [side; 2], is_srgb));
         assert_eq!(
             colour.rgba,
             [188, 188, 188, 127].repeat((side * side) as usize)
@@ -135,7 +137,7 @@ fn downsampling_averages_in_linear_space() {
         assert_eq!(numbers.rgba, vec![127; colour.rgba.len()]);
     }
     for byte in 0..=255 {
-        let plain = Bitmap::shrunk_from([5, 3], |_, _| [byte; 4], [2, 1], true);
+        let plain = Bitmap::downsample_from([5, 3], |_, _| [byte; 4], [2, 1], true);
         assert_eq!(plain.rgba, [byte; 8]);
     }
 }

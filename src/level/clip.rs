@@ -33,7 +33,7 @@ impl Track {
     }
 
     /// The interpolated value at `time`, clamped to the first and the last key.
-    pub fn at(&self, time: f32) -> Vec4 {
+    pub fn sample(&self, time: f32) -> Vec4 {
         let next = self.times.partition_point(|&key| key <= time);
         if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
             return self.key(next.saturating_sub(1));
@@ -70,7 +70,7 @@ pub struct Clip {
 
 impl Clip {
     /// The time within the clip after it has looped for `clock` seconds.
-    pub fn time_in_loop(&self, clock: f64) -> f32 {
+    pub fn looped_time(&self, clock: f64) -> f32 {
         let period = f64::from(self.end - self.start);
         if period <= 0.0 {
             return self.start;
@@ -78,9 +78,9 @@ impl Clip {
         self.start + (clock - (clock / period) as u64 as f64 * period) as f32
     }
 
-    fn parts_at(&self, time: f32) -> [Vec4; 3] {
+    fn sample_trs(&self, time: f32) -> [Vec4; 3] {
         let component = |index: usize| match &self.tracks[index] {
-            Some(track) => track.at(time),
+            Some(track) => track.sample(time),
             None => self.rest[index],
         };
         [
@@ -91,7 +91,7 @@ impl Clip {
     }
 
     fn parent_from_node(&self, time: f32) -> Affine3A {
-        let [translation, rotation, scale] = self.parts_at(time);
+        let [translation, rotation, scale] = self.sample_trs(time);
         Affine3A::from_scale_rotation_translation(
             scale.truncate(),
             Quat::from_vec4(rotation),
@@ -102,12 +102,12 @@ impl Clip {
 
 /// What moves a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Drive {
+pub enum MoverDriver {
     /// The mover's clip, played in a loop.
     Loop,
     /// The door candidate with this index, between these two times of the mover's clip.
     Door {
-        claim: u32,
+        candidate: u32,
         shut: f32,
         open: f32,
     },
@@ -120,7 +120,7 @@ pub struct Mover {
     pub node: u32,
     /// The index of the nearest ancestor that is a mover.
     pub parent: Option<u32>,
-    pub drive: Drive,
+    pub driver: MoverDriver,
     pub clip: Option<Clip>,
     pub rest_from_parent: Affine3A,
     pub node_from_rest: Affine3A,
@@ -144,7 +144,7 @@ fn each_interpolation_follows_its_formula() {
         interpolation,
         is_rotation: false,
     };
-    let at = |track: Track| [0.0, 1.5, 2.0, 3.0, 9.0].map(|time| track.at(time).x);
+    let at = |track: Track| [0.0, 1.5, 2.0, 3.0, 9.0].map(|time| track.sample(time).x);
     assert_eq!(
         at(track(Interpolation::Step, &[4.0, 8.0])),
         [4.0, 4.0, 4.0, 8.0, 8.0]
@@ -168,7 +168,7 @@ fn each_interpolation_follows_its_formula() {
         ..track(Interpolation::Linear, &[])
     };
     assert!(
-        turn.at(1.5)
+        turn.sample(1.5)
             .abs_diff_eq(Quat::from_rotation_y(0.5).into(), 1e-5)
     );
 }

@@ -7,13 +7,13 @@ use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use meshopt::ffi;
 use serde_json::Value;
 
-use super::document::Loose;
-use super::fault::{EXPORT_AGAIN, wrong};
+use super::document::ValueExt;
+use super::fault::{EXPORT_AGAIN, broken_file};
 use crate::error::{Error, Result};
 
 /// No meshopt stream expands by more than this, so a larger claim is refused before it is
 /// allocated.
-const MESHOPT_BEST_RATIO: usize = 2048;
+const MESHOPT_MAX_RATIO: usize = 2048;
 
 /// Encoders split vertices at seams, so a Draco stream may hold this many times the vertices that
 /// its accessors announce. The other limits are as generous, and still bound what is allocated.
@@ -23,17 +23,17 @@ const DRACO_SLACK: u64 = 1024;
 const DRACO_BYTES_PER_VERTEX: u64 = 256;
 
 fn corrupt(what: impl std::fmt::Display) -> Error {
-    wrong(what, EXPORT_AGAIN)
+    broken_file(what, EXPORT_AGAIN)
 }
 
 /// Runs a decoder, and turns a panic in it into an error.
-fn contained<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catch_panic<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(decode))
         .unwrap_or_else(|_| Err(corrupt("the compressed data is corrupt")))
 }
 
 /// Decompresses a buffer view, given the JSON of its meshopt extension.
-pub fn meshopt_view(compressed: &[u8], extension: &Value) -> Result<Vec<u8>> {
+pub fn decode_meshopt(compressed: &[u8], extension: &Value) -> Result<Vec<u8>> {
     let count = extension["count"].as_index().unwrap_or(0);
     let stride = extension["byteStride"].as_index().unwrap_or(0);
     let mode = extension["mode"].as_str().unwrap_or("");
@@ -55,7 +55,7 @@ pub fn meshopt_view(compressed: &[u8], extension: &Value) -> Result<Vec<u8>> {
         }
     };
     let length = count.saturating_mul(stride);
-    if length / MESHOPT_BEST_RATIO > compressed.len() {
+    if length / MESHOPT_MAX_RATIO > compressed.len() {
         return Err(corrupt("the meshopt data is too short for its count"));
     }
     // Words, because the decoders write through pointers to 16- and 32-bit values.
@@ -79,9 +79,9 @@ pub fn meshopt_view(compressed: &[u8], extension: &Value) -> Result<Vec<u8>> {
     Ok(bytemuck::cast_slice(&words)[..length].to_vec())
 }
 
-pub struct Draco(draco_core::Mesh);
+pub struct DracoMesh(draco_core::Mesh);
 
-impl Draco {
+impl DracoMesh {
     /// `vertices` and `triangles` are what the accessors announce, which is what the limits were
     /// checked against.
     pub fn decode(compressed: &[u8], vertices: u64, triangles: u64) -> Result<Self> {
@@ -90,7 +90,7 @@ impl Draco {
             .with_max_points(points)
             .with_max_faces(DRACO_FACE_GROWTH * triangles + DRACO_SLACK)
             .with_max_decoded_bytes(DRACO_BYTES_PER_VERTEX * points);
-        contained(|| {
+        catch_panic(|| {
             let mut mesh = draco_core::Mesh::new();
             let mut buffer = DecoderBuffer::new(compressed).with_limits(limits);
             match MeshDecoder::new().decode(&mut buffer, &mut mesh) {
@@ -102,7 +102,7 @@ impl Draco {
         })
     }
 
-    pub fn vertices(&self) -> usize {
+    pub fn vertex_count(&self) -> usize {
         self.0.num_points()
     }
 
@@ -128,7 +128,7 @@ impl Draco {
         } else {
             scale
         };
-        let values = contained(|| Ok(attribute.read_f32s(self.0.num_points(), N)))?;
+        let values = catch_panic(|| Ok(attribute.read_f32s(self.0.num_points(), N)))?;
         let element = |stored: &[f32; N]| {
             std::array::from_fn(|i| if i < width { stored[i] * scale } else { 1.0 })
         };
@@ -137,7 +137,7 @@ impl Draco {
 }
 
 fn transcode(bytes: &[u8], mip_level: u32, format: basisu::TargetFormat) -> Result<Vec<u8>> {
-    contained(|| {
+    catch_panic(|| {
         basisu::Transcoder::new(bytes)
             .and_then(|texture| texture.transcode(mip_level, format, basisu::DecodeFlags::NONE))
             .map_err(|error| corrupt(format!("not a readable Basis texture: {error:?}")))
@@ -145,11 +145,11 @@ fn transcode(bytes: &[u8], mip_level: u32, format: basisu::TargetFormat) -> Resu
 }
 
 /// Decodes the largest mip level of a Basis texture to RGBA.
-pub fn ktx2(bytes: &[u8]) -> Result<Vec<u8>> {
+pub fn ktx2_to_rgba(bytes: &[u8]) -> Result<Vec<u8>> {
     transcode(bytes, 0, basisu::TargetFormat::Rgba32)
 }
 
 #[cfg(feature = "play")]
-pub fn ktx2_as_bc7(bytes: &[u8], mip_level: u32) -> Result<Vec<u8>> {
+pub fn ktx2_to_bc7(bytes: &[u8], mip_level: u32) -> Result<Vec<u8>> {
     transcode(bytes, mip_level, basisu::TargetFormat::Bc7Rgba)
 }

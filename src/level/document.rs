@@ -6,18 +6,18 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::fault::{EXPORT_AS_GLTF, broken, unsupported, version_one, wrong};
-use super::hierarchy::{FileNode, mend_list};
+use super::fault::{EXPORT_AS_GLTF, broken_file, gltf_1_error, invalid_gltf, unsupported};
+use super::hierarchy::{FileNode, repair_node_list};
 use super::leniency::{
-    LONGEST_MESSAGE, Listed, list_or_nothing, or_empty, whole_number, without_non_finite,
+    Lenient, MAX_MESSAGE_LENGTH, as_integer, list_or_nothing, or_empty, replace_non_finite,
 };
-use super::records::{FileAccessor, FileMaterials, FileMesh, FileView};
+use super::records::{FileAccessor, FileBufferView, FileMaterials, FileMesh};
 use super::{extensions, limits};
 use crate::error::{Result, excerpt};
 use crate::memory;
 
 /// About how many bytes of memory a byte of JSON takes once parsed.
-const PARSED_PER_BYTE: u64 = 2;
+const MEMORY_PER_JSON_BYTE: u64 = 2;
 
 /// A first pass that stores next to nothing, so that limits hold before the document is built.
 #[derive(Deserialize)]
@@ -47,19 +47,19 @@ pub struct Document {
     pub asset: Value,
     scene: Value,
     #[serde(deserialize_with = "or_empty")]
-    scenes: Vec<Listed<SceneRoots>>,
+    scenes: Vec<Lenient<SceneRoots>>,
     #[serde(rename = "nodes", deserialize_with = "or_empty")]
-    listed_nodes: Vec<Listed<FileNode>>,
+    listed_nodes: Vec<Lenient<FileNode>>,
     #[serde(deserialize_with = "or_empty")]
-    pub meshes: Vec<Listed<FileMesh>>,
+    pub meshes: Vec<Lenient<FileMesh>>,
     #[serde(deserialize_with = "or_empty")]
-    pub skins: Vec<Listed<gltf_json::Skin>>,
+    pub skins: Vec<Lenient<gltf_json::Skin>>,
     #[serde(deserialize_with = "or_empty")]
-    pub accessors: Vec<Listed<FileAccessor>>,
+    pub accessors: Vec<Lenient<FileAccessor>>,
     #[serde(deserialize_with = "or_empty")]
-    pub buffer_views: Vec<Listed<FileView>>,
+    pub buffer_views: Vec<Lenient<FileBufferView>>,
     #[serde(deserialize_with = "or_empty")]
-    pub buffers: Vec<Listed<gltf_json::Buffer>>,
+    pub buffers: Vec<Lenient<gltf_json::Buffer>>,
     pub materials: FileMaterials,
     #[serde(deserialize_with = "list_or_nothing")]
     pub textures: Vec<Value>,
@@ -75,18 +75,18 @@ pub struct Document {
     pub nodes: Vec<FileNode>,
     /// The nodes that the chosen scene lists. `None` if the file has no scene.
     #[serde(skip)]
-    pub shown: Option<Vec<usize>>,
+    pub scene_roots: Option<Vec<usize>>,
 }
 
 impl Document {
     fn take_nodes(&mut self, warnings: &mut Vec<String>) {
         let count = self.listed_nodes.len();
-        let take = |(index, listed): (usize, Listed<FileNode>)| {
+        let take = |(index, listed): (usize, Lenient<FileNode>)| {
             let mut node = listed.into_item("nodes", index).unwrap_or_else(|error| {
                 warnings.push(format!("{}; the node is left out", error.summary()));
                 FileNode::default()
             });
-            mend_list(
+            repair_node_list(
                 &mut node.children,
                 count,
                 format_args!("nodes[{index}].children"),
@@ -108,24 +108,24 @@ impl Document {
             scene = self
                 .scene
                 .as_index()
-                .and_then(|index| self.scenes.get(index)?.readable());
+                .and_then(|index| self.scenes.get(index)?.ok());
             if scene.is_none() {
-                let named = excerpt(&self.scene.to_string(), LONGEST_MESSAGE);
+                let named = excerpt(&self.scene.to_string(), MAX_MESSAGE_LENGTH);
                 warnings.push(format!(
                     "scene: scenes[{named}] is missing or broken; another is shown"
                 ));
             }
         }
-        let mut readable = self.scenes.iter().filter_map(Listed::readable);
+        let mut readable = self.scenes.iter().filter_map(Lenient::ok);
         let scene = scene.or_else(|| readable.find(|scene| !scene.nodes.is_empty()));
-        self.shown = scene.map(|scene| scene.nodes.clone());
-        if let Some(shown) = &mut self.shown {
-            mend_list(shown, self.nodes.len(), "scenes", warnings);
+        self.scene_roots = scene.map(|scene| scene.nodes.clone());
+        if let Some(shown) = &mut self.scene_roots {
+            repair_node_list(shown, self.nodes.len(), "scenes", warnings);
         }
     }
 }
 
-fn read<T: DeserializeOwned>(text: &str) -> Result<T> {
+fn deserialize_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     let source = match serde_json::from_str(text) {
         Ok(value) => return Ok(value),
         Err(source) => source,
@@ -136,11 +136,11 @@ fn read<T: DeserializeOwned>(text: &str) -> Result<T> {
         Err(traced) if traced.path().to_string().len() > 1 => traced.path().to_string(),
         _ => "JSON".to_owned(),
     };
-    let mut message = excerpt(&source.to_string(), LONGEST_MESSAGE);
+    let mut message = excerpt(&source.to_string(), MAX_MESSAGE_LENGTH);
     if source.is_eof() {
         message.insert_str(0, "truncated: ");
     }
-    Err(broken(location, message).caused_by(source))
+    Err(invalid_gltf(location, message).caused_by(source))
 }
 
 fn check_version(preamble: &Preamble, warnings: &mut Vec<String>) -> Result<()> {
@@ -153,7 +153,7 @@ fn check_version(preamble: &Preamble, warnings: &mut Vec<String>) -> Result<()> 
         return Ok(());
     }
     let Some(asset) = &preamble.asset else {
-        return Err(wrong("missing, so this JSON is not glTF", EXPORT_AS_GLTF).at("asset"));
+        return Err(broken_file("missing, so this JSON is not glTF", EXPORT_AS_GLTF).at("asset"));
     };
     let version = match &asset["version"] {
         Value::String(text) => text.clone(),
@@ -161,21 +161,25 @@ fn check_version(preamble: &Preamble, warnings: &mut Vec<String>) -> Result<()> 
     };
     match version.split('.').next() {
         Some("2") => Ok(()),
-        Some("0" | "1") => Err(version_one()),
+        Some("0" | "1") => Err(gltf_1_error()),
         _ => Err(unsupported(format!("is {version}"), EXPORT_AS_GLTF).at("asset.version")),
     }
 }
 
 fn parse_json(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
-    let preamble: Preamble = read(text)?;
+    let preamble: Preamble = deserialize_json(text)?;
     check_version(&preamble, warnings)?;
     for name in &preamble.extensions_required {
         let checked = extensions::check_required(name);
         warnings.extend(checked.map_err(|error| error.at("extensionsRequired"))?);
     }
-    limits::NODES.check(read::<NodeCount>(text)?.nodes.len() as u64, "nodes")?;
-    memory::check_room(PARSED_PER_BYTE * text.len() as u64).map_err(|error| error.at("JSON"))?;
-    read(text)
+    limits::NODES.check(
+        deserialize_json::<NodeCount>(text)?.nodes.len() as u64,
+        "nodes",
+    )?;
+    memory::check_available(MEMORY_PER_JSON_BYTE * text.len() as u64)
+        .map_err(|error| error.at("JSON"))?;
+    deserialize_json(text)
 }
 
 pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
@@ -184,7 +188,7 @@ pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
     let mut document = match parse_json(text, warnings) {
         Ok(document) => document,
         Err(error) => {
-            let (repaired, warning) = without_non_finite(text).ok_or(error)?;
+            let (repaired, warning) = replace_non_finite(text).ok_or(error)?;
             *warnings = vec![warning];
             parse_json(&repaired, warnings)?
         }
@@ -196,21 +200,21 @@ pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
 
 /// The largest value of a colour channel. Anything brighter is a mistake, and would overflow in the
 /// shaders.
-pub const BRIGHTEST: f32 = 1e4;
+pub const MAX_COLOUR_VALUE: f32 = 1e4;
 
 /// Getters for untyped JSON, in which a value of the wrong type counts as absent.
-pub trait Loose {
+pub trait ValueExt {
     fn as_index(&self) -> Option<usize>;
     fn number_or(&self, default: f32) -> f32;
     fn numbers_or<const N: usize>(&self, default: [f32; N]) -> [f32; N];
     fn colour_or(&self, default: f32) -> Vec3 {
-        Vec3::from(self.numbers_or([default; 3])).clamp(Vec3::ZERO, Vec3::splat(BRIGHTEST))
+        Vec3::from(self.numbers_or([default; 3])).clamp(Vec3::ZERO, Vec3::splat(MAX_COLOUR_VALUE))
     }
 }
 
-impl Loose for Value {
+impl ValueExt for Value {
     fn as_index(&self) -> Option<usize> {
-        whole_number(self)?.try_into().ok()
+        as_integer(self)?.try_into().ok()
     }
 
     fn number_or(&self, default: f32) -> f32 {

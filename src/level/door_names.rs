@@ -2,7 +2,7 @@
 
 /// The words for a door in English, German, French, Spanish, Italian and Portuguese, Dutch, the
 /// Nordic languages, Polish, Czech, Hungarian, Turkish and Russian.
-const DOOR: &[&str] = &[
+const DOOR_WORDS: &[&str] = &[
     "door",
     "doors",
     "tur",
@@ -28,14 +28,14 @@ const DOOR: &[&str] = &[
 ];
 /// Suffixes, for the languages that join words, as in `Haustür`. English must not be among them:
 /// `Outdoor`.
-const DOOR_ENDINGS: &[&str] = &[
+const DOOR_SUFFIXES: &[&str] = &[
     "tür", "türen", "tuer", "tueren", "deur", "deuren", "dörr", "dør",
 ];
 /// Substrings, for Chinese, Japanese and Korean, which are written without spaces.
-const DOOR_SIGNS: &[&str] = &["门", "門", "ドア", "扉", "도어", "방문", "현관문", "출입문"];
+const DOOR_SUBSTRINGS: &[&str] = &["门", "門", "ドア", "扉", "도어", "방문", "현관문", "출입문"];
 /// Words that contain those substrings or suffixes but mean no door: outdoor, indoor, department,
 /// speciality and gatepost, and some French ones.
-const LOOKALIKES: &[&str] = &[
+const FALSE_POSITIVES: &[&str] = &[
     "アウトドア",
     "インドア",
     "아웃도어",
@@ -51,7 +51,7 @@ const LOOKALIKES: &[&str] = &[
     "vendeur",
     "splendeur",
 ];
-const WALL_OR_FRAME: &[&str] = &[
+const WALL_OR_FRAME_WORDS: &[&str] = &[
     "wall",
     "walls",
     "frame",
@@ -76,11 +76,11 @@ const WALL_OR_FRAME: &[&str] = &[
     "стена",
     "рама",
 ];
-const WALL_OR_FRAME_SIGNS: &[&str] = &["墙", "牆", "壁", "框", "枠", "벽", "틀"];
+const WALL_OR_FRAME_SUBSTRINGS: &[&str] = &["墙", "牆", "壁", "框", "枠", "벽", "틀"];
 
 /// What a name says that its object is. A later variant outweighs an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Naming {
+pub enum NameClass {
     Neither,
     Door,
     WallOrFrame,
@@ -88,7 +88,7 @@ pub enum Naming {
 
 /// Splits a name into lower-case words, at every non-letter and where the case changes:
 /// `IFCDoor_2b` has `ifc`, `door` and `b`.
-fn words(name: &str) -> Vec<String> {
+fn split_words(name: &str) -> Vec<String> {
     // macOS writes an accent as a combining character, which must not end the word.
     let is_accent = |character: &char| ('\u{300}'..='\u{36f}').contains(character);
     let letters: Vec<char> = name
@@ -109,10 +109,10 @@ fn words(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
-pub fn read(name: &str) -> Naming {
-    let mut words = words(name);
+pub fn classify(name: &str) -> NameClass {
+    let mut words = split_words(name);
     for word in &mut words {
-        for lookalike in LOOKALIKES {
+        for lookalike in FALSE_POSITIVES {
             *word = word.replace(lookalike, " ");
         }
     }
@@ -121,38 +121,38 @@ pub fn read(name: &str) -> Naming {
         list.iter()
             .any(|substring| words.iter().any(|word| word.contains(substring)))
     };
-    let ends_in_door = |word: &String| DOOR_ENDINGS.iter().any(|ending| word.ends_with(ending));
-    if has(WALL_OR_FRAME) || has_substring(WALL_OR_FRAME_SIGNS) {
-        Naming::WallOrFrame
-    } else if has(DOOR) || has_substring(DOOR_SIGNS) || words.iter().any(ends_in_door) {
-        Naming::Door
+    let ends_in_door = |word: &String| DOOR_SUFFIXES.iter().any(|ending| word.ends_with(ending));
+    if has(WALL_OR_FRAME_WORDS) || has_substring(WALL_OR_FRAME_SUBSTRINGS) {
+        NameClass::WallOrFrame
+    } else if has(DOOR_WORDS) || has_substring(DOOR_SUBSTRINGS) || words.iter().any(ends_in_door) {
+        NameClass::Door
     } else {
-        Naming::Neither
+        NameClass::Neither
     }
 }
 
 pub fn is_locked(name: &str) -> bool {
-    words(name).iter().any(|word| word == "locked")
+    split_words(name).iter().any(|word| word == "locked")
 }
 
 #[test]
 fn door_must_be_a_whole_word_without_wall_or_frame() {
     for (naming, names) in [
         (
-            Naming::Door,
+            NameClass::Door,
             "FrontDoor Door_WC IfcDoor IFCDoor DOOR01 door.003 Haustür Porte-2 Puerta ДВЕРЬ 玄関ドア 门1 Tu\u{308}r",
         ),
         (
-            Naming::WallOrFrame,
+            NameClass::WallOrFrame,
             "Door_Wall SM_Wall_Door_01 DoorFrame Tür_Rahmen 门框",
         ),
         (
-            Naming::Neither,
+            NameClass::Neither,
             "Outdoor Indoors Doorway Doormat Floor Portal Doorframe アウトドア 아웃도어 部門パネル 門柱 Grandeur",
         ),
     ] {
         for name in names.split(' ') {
-            assert_eq!(read(name), naming, "{name}");
+            assert_eq!(classify(name), naming, "{name}");
         }
     }
     assert!(is_locked("LockedDoor") && is_locked("Door-locked.001") && !is_locked("Door_Unlocked"));

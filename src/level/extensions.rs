@@ -3,7 +3,7 @@
 use super::fault::unsupported;
 use crate::error::Result;
 
-const READ: &[&str] = &[
+const SUPPORTED: &[&str] = &[
     "CESIUM_RTC",
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
@@ -26,7 +26,7 @@ const BASIS: &str = "KHR_texture_basisu";
 
 /// The name prefixes of extensions that refine a material, which is still recognisable without
 /// them.
-const OF_MATERIALS: &[&str] = &[
+const MATERIAL_PREFIXES: &[&str] = &[
     "ADOBE_materials_",
     "EXT_materials_",
     "KHR_blend",
@@ -37,7 +37,7 @@ const OF_MATERIALS: &[&str] = &[
 ];
 /// The name prefixes of extensions for image formats, beside which a file may have a plain
 /// fallback.
-const OF_TEXTURES: &[&str] = &[
+const TEXTURE_PREFIXES: &[&str] = &[
     "EXT_texture_",
     "GOOGLE_texture_",
     "MOZ_texture_",
@@ -46,7 +46,7 @@ const OF_TEXTURES: &[&str] = &[
 ];
 /// The name prefixes of extensions for metadata, motion, sound, light and behaviour. The triangles
 /// are the same without them.
-const BESIDE_THE_TRIANGLES: &[&str] = &[
+const IGNORED_PREFIXES: &[&str] = &[
     "AGI_",
     "CESIUM_primitive_outline",
     "EXT_instance_features",
@@ -75,15 +75,16 @@ const BESIDE_THE_TRIANGLES: &[&str] = &[
 pub fn check_required(name: &str) -> Result<Option<String>> {
     let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let compresses_geometry = MESHOPT.contains(&name) || name == DRACO;
-    if READ.contains(&name) || cfg!(feature = "decoders") && (compresses_geometry || name == BASIS)
+    if SUPPORTED.contains(&name)
+        || cfg!(feature = "decoders") && (compresses_geometry || name == BASIS)
     {
         return Ok(None);
     }
-    let consequence = if has_prefix(OF_MATERIALS) {
+    let consequence = if has_prefix(MATERIAL_PREFIXES) {
         "is not drawn; materials that use it look plainer"
-    } else if has_prefix(OF_TEXTURES) {
+    } else if has_prefix(TEXTURE_PREFIXES) {
         "is not read; export the textures as PNG, JPEG or WebP to see them"
-    } else if has_prefix(BESIDE_THE_TRIANGLES) {
+    } else if has_prefix(IGNORED_PREFIXES) {
         "is ignored"
     } else if compresses_geometry {
         return Err(unsupported(

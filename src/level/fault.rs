@@ -9,20 +9,20 @@ pub const EXPORT_AGAIN: &str = "export the level again";
 pub const EXPORT_AS_GLTF: &str = "export the level as glTF 2.0 (.glb or .gltf)";
 
 /// The error for a broken file, where exporting it again would not be the whole remedy.
-pub fn wrong(message: impl Display, remedy: impl Display) -> Error {
-    Error::input(message, remedy).with(Problem::BrokenFile)
+pub fn broken_file(message: impl Display, remedy: impl Display) -> Error {
+    Error::input(message, remedy).with_problem(Problem::BrokenFile)
 }
 
 /// The error for a part of the file that breaks the glTF specification.
-pub fn broken(location: impl Display, message: impl Display) -> Error {
-    wrong(message, EXPORT_AGAIN).at(location)
+pub fn invalid_gltf(location: impl Display, message: impl Display) -> Error {
+    broken_file(message, EXPORT_AGAIN).at(location)
 }
 
 pub fn unsupported(message: impl Display, remedy: impl Display) -> Error {
-    Error::input(message, remedy).with(Problem::UnsupportedFile)
+    Error::input(message, remedy).with_problem(Problem::UnsupportedFile)
 }
 
-pub fn version_one() -> Error {
+pub fn gltf_1_error() -> Error {
     unsupported(
         "this is glTF 1.0",
         "export it again as glTF 2.0, or convert it with gltf-pipeline",
@@ -30,14 +30,14 @@ pub fn version_one() -> Error {
 }
 
 /// Looks up an index that came from the file, and fails if it is out of range.
-pub fn item<'a, T>(
+pub fn lookup<'a, T>(
     items: &'a [T],
     kind: &str,
     index: usize,
     location: impl Display,
 ) -> Result<&'a T> {
     items.get(index).ok_or_else(|| {
-        broken(
+        invalid_gltf(
             location,
             format!("names {kind}[{index}], but there are only {}", items.len()),
         )

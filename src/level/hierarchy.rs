@@ -4,15 +4,15 @@ use glam::{DAffine3, DQuat, DVec3, DVec4};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::fault::{broken, unsupported};
+use super::fault::{invalid_gltf, unsupported};
 use super::limits;
 use crate::error::{Result, excerpt, printable};
 
 /// A few nodes that share their children can stand for billions. No real file that breaks the rule
 /// of one parent adds more than this many.
-const MOST_REPEATS: u64 = 10_000;
+const MAX_REPEATS: u64 = 10_000;
 /// Every repeat of a node has a copy of its name.
-const LONGEST_NAME: usize = 1000;
+const MAX_NAME_LENGTH: usize = 1000;
 
 /// An optional array of numbers. An element is `None` for a null, which is what JavaScript writes
 /// for a NaN.
@@ -47,7 +47,7 @@ fn numbers_or<const N: usize>(given: &Numbers, default: [f64; N]) -> [f64; N] {
 
 /// The transform with this scale, rotation and translation. A zero quaternion counts as no
 /// rotation.
-pub fn compose(scale: DVec3, rotation: DVec4, translation: DVec3) -> DAffine3 {
+pub fn compose_trs(scale: DVec3, rotation: DVec4, translation: DVec3) -> DAffine3 {
     if !rotation.is_finite() {
         return DAffine3::NAN;
     }
@@ -58,7 +58,7 @@ pub fn compose(scale: DVec3, rotation: DVec4, translation: DVec3) -> DAffine3 {
 }
 
 /// The upper three rows of a matrix, whatever a file has put in the fourth.
-pub fn affine(columns: [f64; 16]) -> DAffine3 {
+pub fn affine_from_columns(columns: [f64; 16]) -> DAffine3 {
     let column = |index: usize| DVec3::from_slice(&columns[4 * index..]);
     DAffine3::from_cols(column(0), column(1), column(2), column(3))
 }
@@ -69,15 +69,15 @@ impl FileNode {
     }
 
     /// The name to show in messages for this node, whose index in the file is `index`.
-    pub fn title(&self, index: usize) -> String {
+    pub fn display_name(&self, index: usize) -> String {
         match self.name.as_deref() {
             None | Some("") => format!("nodes[{index}]"),
-            Some(name) => printable(&excerpt(name, LONGEST_NAME)),
+            Some(name) => printable(&excerpt(name, MAX_NAME_LENGTH)),
         }
     }
 
     /// The node's translation, rotation and scale, which are what an animation changes.
-    pub fn parts(&self) -> [DVec4; 3] {
+    pub fn trs(&self) -> [DVec4; 3] {
         if self.matrix.is_some() {
             let (scale, rotation, translation) =
                 self.parent_from_node().to_scale_rotation_translation();
@@ -92,9 +92,9 @@ impl FileNode {
 
     pub fn parent_from_node(&self) -> DAffine3 {
         if self.matrix.is_some() {
-            return affine(numbers_or(&self.matrix, [0.0; 16]));
+            return affine_from_columns(numbers_or(&self.matrix, [0.0; 16]));
         }
-        compose(
+        compose_trs(
             numbers_or(&self.scale, [1.0; 3]).into(),
             numbers_or(&self.rotation, [0.0; 4]).into(),
             numbers_or(&self.translation, [0.0; 3]).into(),
@@ -104,7 +104,7 @@ impl FileNode {
 
 /// Removes from a list of node indices those that are out of range, with a warning, and the
 /// duplicates.
-pub fn mend_list(
+pub fn repair_node_list(
     list: &mut Vec<usize>,
     node_count: usize,
     location: impl std::fmt::Display,
@@ -121,10 +121,10 @@ pub fn mend_list(
 
 /// The size of each node's subtree, counting shared children each time, by depth-first search.
 /// Fails for a cycle.
-fn family_sizes(nodes: &[FileNode]) -> Result<Vec<u64>> {
-    const UNSEEN: u64 = 0;
+fn subtree_sizes(nodes: &[FileNode]) -> Result<Vec<u64>> {
+    const UNVISITED: u64 = 0;
 
-    let mut sizes = vec![UNSEEN; nodes.len()];
+    let mut sizes = vec![UNVISITED; nodes.len()];
     let mut is_on_stack = vec![false; nodes.len()];
     for start in 0..nodes.len() {
         // The DFS stack. Each entry is a node, and how many of its children have been visited.
@@ -141,13 +141,13 @@ fn family_sizes(nodes: &[FileNode]) -> Result<Vec<u64>> {
             };
             is_on_stack[node] = true;
             if is_on_stack[child] {
-                return Err(broken(
+                return Err(invalid_gltf(
                     format!("nodes[{child}]"),
                     "is its own ancestor, so the nodes form a cycle",
                 ));
             }
             stack.push((node, visited + 1));
-            if sizes[child] == UNSEEN {
+            if sizes[child] == UNVISITED {
                 stack.push((child, 0));
             }
         }
@@ -165,12 +165,12 @@ pub struct Hierarchy {
 impl Hierarchy {
     /// Builds the hierarchy. `scene` lists the chosen scene's nodes. Without one, all nodes are
     /// used.
-    pub fn of(
+    pub fn new(
         nodes: &[FileNode],
         scene: Option<&[usize]>,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let sizes = family_sizes(nodes)?;
+        let sizes = subtree_sizes(nodes)?;
         let mut roots = scene.map_or_else(|| (0..nodes.len()).collect(), <[usize]>::to_vec);
         let mut parents = vec![None; nodes.len()];
         let mut is_in_scene = vec![false; nodes.len()];
@@ -182,7 +182,7 @@ impl Hierarchy {
             is_in_scene[node] = true;
             for &child in &nodes[node].children {
                 if parents[child].replace(node).is_some() {
-                    let name = nodes[child].title(child);
+                    let name = nodes[child].display_name(child);
                     warnings.push(format!(
                         "node `{name}` has more than one parent, and is placed under each"
                     ));
@@ -198,9 +198,9 @@ impl Hierarchy {
             .map(|&root| sizes[root])
             .fold(0, u64::saturating_add);
         limits::NODES.check(placed, "nodes")?;
-        if placed > nodes.len() as u64 + MOST_REPEATS {
+        if placed > nodes.len() as u64 + MAX_REPEATS {
             let what = format!(
-                "nodes with more than one parent repeat others past the limit of {MOST_REPEATS} times"
+                "nodes with more than one parent repeat others past the limit of {MAX_REPEATS} times"
             );
             return Err(unsupported(what, "give each node one parent").at("nodes"));
         }
@@ -216,7 +216,7 @@ impl Hierarchy {
     pub fn file_from_node(&self, nodes: &[FileNode], node: usize) -> DAffine3 {
         let ancestors = std::iter::successors(Some(node), |&node| self.parents[node]);
         ancestors
-            .take(limits::DEPTH.most as usize)
+            .take(limits::DEPTH.max as usize)
             .fold(DAffine3::IDENTITY, |below, node| {
                 nodes[node].parent_from_node() * below
             })

@@ -10,20 +10,20 @@ use super::options::{LoadOptions, Up};
 use crate::math::Bounds;
 
 /// No storey is this many metres high, and a room in centimetres is higher.
-const TOO_HIGH_A_STOREY: f32 = 100.0;
+const MAX_STOREY_IN_METRES: f32 = 100.0;
 /// A storey of more units than this is in millimetres. Few halls in centimetres are as high.
-const HIGHEST_STOREY_IN_CENTIMETRES: f32 = 950.0;
+const MAX_STOREY_IN_CENTIMETRES: f32 = 950.0;
 /// The sine of the two degrees by which a wall may lean or a floor may slope.
-const TRUE_WITHIN: f32 = 0.035;
+const MAX_TILT_SINE: f32 = 0.035;
 /// A landscape has next to no upright faces. Architecture has at least this fraction of its area in
 /// them.
-const LEAST_WALL_SHARE: f32 = 0.02;
+const MIN_WALL_FRACTION: f32 = 0.02;
 /// Horizontal faces are sorted into a histogram of this many heights.
 const HEIGHT_BINS: f32 = 256.0;
 /// A height has a main floor or ceiling if it has this fraction of the area of the largest.
-const LEAST_FLOOR_SHARE: f32 = 0.05;
+const MIN_FLOOR_FRACTION: f32 = 0.05;
 
-fn is_of_the_place(instance: &Instance) -> bool {
+fn is_foreground(instance: &Instance) -> bool {
     !instance.backdrop
 }
 
@@ -41,10 +41,11 @@ fn widest_gap(heights: Vec<u32>) -> u32 {
 fn storey_height(level: &Level, contents: Bounds, up: usize) -> Option<f32> {
     /// A shell that is less than this many times as high as its contents is their room, and not
     /// their sky.
-    const ROOMY: f32 = 10.0;
+    const MAX_ROOM_HEIGHT_RATIO: f32 = 10.0;
 
     let is_built = |instance: &&Instance| {
-        is_of_the_place(instance) || instance.bounds.size()[up] < ROOMY * contents.size()[up]
+        is_foreground(instance)
+            || instance.bounds.size()[up] < MAX_ROOM_HEIGHT_RATIO * contents.size()[up]
     };
     let built = level.instances.iter().filter(is_built);
     let bounds = built
@@ -62,35 +63,35 @@ fn storey_height(level: &Level, contents: Bounds, up: usize) -> Option<f32> {
                 .map(|corner| instance.world_from_mesh.transform_point3(corner));
             let (normal, area) = (b - a).cross(c - a).normalize_and_length();
             all += f64::from(area);
-            if normal[up].abs() < TRUE_WITHIN {
+            if normal[up].abs() < MAX_TILT_SINE {
                 walls += f64::from(area);
-            } else if normal[up] * normal[up] > 1.0 - TRUE_WITHIN * TRUE_WITHIN {
+            } else if normal[up] * normal[up] > 1.0 - MAX_TILT_SINE * MAX_TILT_SINE {
                 let bin = ((a[up] - bounds.min[up]) / bin_height).round() as u32;
                 *floors.entry(bin).or_default() += area;
             }
         }
     }
     let largest = floors.values().copied().reduce(f32::max)?;
-    if walls < f64::from(LEAST_WALL_SHARE) * all {
+    if walls < f64::from(MIN_WALL_FRACTION) * all {
         return None;
     }
     // Shelves would cut a room's height into pieces, so main floors are also taken alone. The roofs
     // of a city are no main floors, but they do keep its sky from passing for one storey.
     let gap_of_all = widest_gap(floors.keys().copied().chain([HEIGHT_BINS as u32]).collect());
-    floors.retain(|_, area| *area >= LEAST_FLOOR_SHARE * largest);
+    floors.retain(|_, area| *area >= MIN_FLOOR_FRACTION * largest);
     let gap_of_main_floors = widest_gap(floors.into_keys().collect());
     Some(gap_of_all.max(gap_of_main_floors) as f32 * bin_height)
 }
 
 /// The name of the units that the level seems to be in, and how many of them make a metre.
-fn smaller_units(level: &Level, bounds: Bounds, up: usize) -> Option<(&'static str, f32)> {
+fn guess_units(level: &Level, bounds: Bounds, up: usize) -> Option<(&'static str, f32)> {
     // This spares nearly every level the pass over its triangles.
-    if bounds.size().min_element() < TOO_HIGH_A_STOREY {
+    if bounds.size().min_element() < MAX_STOREY_IN_METRES {
         return None;
     }
     match storey_height(level, bounds, up)? {
-        HIGHEST_STOREY_IN_CENTIMETRES.. => Some(("millimetres", 1000.0)),
-        TOO_HIGH_A_STOREY.. => Some(("centimetres", 100.0)),
+        MAX_STOREY_IN_CENTIMETRES.. => Some(("millimetres", 1000.0)),
+        MAX_STOREY_IN_METRES.. => Some(("centimetres", 100.0)),
         _ => None,
     }
 }
@@ -98,35 +99,36 @@ fn smaller_units(level: &Level, bounds: Bounds, up: usize) -> Option<(&'static s
 /// Whether the level lies on its side. Such a level is thin along Z, has far more area that faces Z
 /// than faces up, and rises from about zero to at least a room's height along `true_up`. An upright
 /// board of test images is as thin, but shallow, or centred on zero.
-fn stands_on_edge(level: &Level, bounds: Bounds, true_up: Vec3) -> bool {
+fn lies_on_side(level: &Level, bounds: Bounds, true_up: Vec3) -> bool {
     /// Anything lower may be a door or a poster.
-    const LEAST_HEIGHT: f32 = 5.0;
-    const THIN: f32 = 0.6;
-    const FAR_MORE: f32 = 1.5;
-    const LOWEST_ROOM: f32 = 2.2;
+    const MIN_HEIGHT: f32 = 5.0;
+    const MAX_THICKNESS_RATIO: f32 = 0.6;
+    const DOMINANCE_RATIO: f32 = 1.5;
+    const MIN_ROOM_HEIGHT: f32 = 2.2;
 
     let size = bounds.size();
     let middle = (level.origin + bounds.centre().as_dvec3())
         .as_vec3()
         .dot(true_up);
-    let rises = size.z >= LOWEST_ROOM && middle + size.z / 2.0 > FAR_MORE * (size.z / 2.0 - middle);
-    if !rises || size.y <= LEAST_HEIGHT || size.z >= THIN * size.y.min(size.x) {
+    let rises = size.z >= MIN_ROOM_HEIGHT
+        && middle + size.z / 2.0 > DOMINANCE_RATIO * (size.z / 2.0 - middle);
+    if !rises || size.y <= MIN_HEIGHT || size.z >= MAX_THICKNESS_RATIO * size.y.min(size.x) {
         return false;
     }
-    let samples = level.sample_triangles(is_of_the_place);
+    let samples = level.sample_triangles(is_foreground);
     let facing: Vec3 = samples
         .iter()
         .map(|&[a, b, c]| (b - a).cross(c - a).abs())
         .sum();
-    facing.z > FAR_MORE * facing.y
+    facing.z > DOMINANCE_RATIO * facing.y
 }
 
 /// Returns warnings about the units and the up axis, and records the likely scale in the level.
-pub fn units_and_axes(level: &mut Level, options: &LoadOptions) -> Vec<String> {
+pub fn check_units_and_up_axis(level: &mut Level, options: &LoadOptions) -> Vec<String> {
     let instances = level
         .instances
         .iter()
-        .filter(|instance| is_of_the_place(instance));
+        .filter(|instance| is_foreground(instance));
     let bounds = instances.fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds));
     if bounds.is_empty() {
         return Vec::new();
@@ -136,10 +138,10 @@ pub fn units_and_axes(level: &mut Level, options: &LoadOptions) -> Vec<String> {
         Up::Y => ("z", Vec3::Z),
         Up::Z => ("y", Vec3::NEG_Z),
     };
-    let is_on_side = stands_on_edge(level, bounds, other_direction);
+    let is_on_side = lies_on_side(level, bounds, other_direction);
     let mut hints = Vec::new();
     if let Some((units, units_per_metre)) =
-        smaller_units(level, bounds, if is_on_side { 2 } else { 1 })
+        guess_units(level, bounds, if is_on_side { 2 } else { 1 })
     {
         let across = bounds.size().max_element();
         let scale = options.scale / units_per_metre;

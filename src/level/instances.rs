@@ -5,29 +5,29 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use super::accessor::Data;
-use super::document::Loose;
-use super::fault::item;
+use super::accessor::GltfData;
+use super::document::ValueExt;
+use super::fault::lookup;
 use super::hierarchy::FileNode;
-use super::leniency::listed;
+use super::leniency::lookup_parsed;
 use super::limits;
-use super::markup::{Marks, marks_of_thing};
+use super::markup::{Marks, resource_marks};
 use super::model::Instance;
-use super::primitive::{self, Claim};
+use super::primitive::{self, PrimitiveCounts};
 use super::records::{FileMesh, FilePrimitive};
 use super::scene::SceneNode;
 use crate::error::Result;
 use crate::memory;
 
 /// About how many bytes a loaded level takes, with its BVHs, for each byte of its geometry.
-const NEEDED_PER_BYTE: u64 = 4;
+const MEMORY_PER_GEOMETRY_BYTE: u64 = 4;
 
 /// One primitive in one pose, and the nodes that use it.
 pub struct PosedPrimitive<'a> {
     pub primitive: &'a FilePrimitive,
     /// The index of the primitive's mesh, and its own index in that mesh.
-    address: [u32; 2],
-    pub claim: Claim,
+    indices: [u32; 2],
+    pub counts: PrimitiveCounts,
     pub morph_weights: &'a [f32],
     pub skin: Option<usize>,
     /// The marks from the names of its mesh and its material.
@@ -35,37 +35,37 @@ pub struct PosedPrimitive<'a> {
     pub users: Vec<usize>,
 }
 
-fn place_of([mesh, primitive]: [u32; 2]) -> String {
+fn primitive_location([mesh, primitive]: [u32; 2]) -> String {
     format!("meshes[{mesh}].primitives[{primitive}]")
 }
 
 impl PosedPrimitive<'_> {
-    pub fn place(&self) -> String {
-        place_of(self.address)
+    pub fn location(&self) -> String {
+        primitive_location(self.indices)
     }
 }
 
 /// The primitives that the scene uses, listed and counted against the limits but not yet decoded.
-pub struct Inventory<'a> {
-    pub data: &'a Data<'a>,
+pub struct PrimitiveList<'a> {
+    pub data: &'a GltfData<'a>,
     pub scene_nodes: &'a [SceneNode],
-    pub parts: Vec<PosedPrimitive<'a>>,
+    pub primitives: Vec<PosedPrimitive<'a>>,
     /// How many triangles are left out because of their marks.
-    pub absent_triangles: u64,
+    pub excluded_triangles: u64,
     pub skips_primitives: bool,
 }
 
 /// The accessors of `EXT_mesh_gpu_instancing`.
-pub struct Instancing {
+pub struct GpuInstancing {
     pub scale: Option<usize>,
     pub rotation: Option<usize>,
     pub translation: Option<usize>,
     pub colour: Option<usize>,
 }
 
-impl Instancing {
+impl GpuInstancing {
     /// Reads a node's instancing accessors. `None` if the node does not use the extension.
-    pub fn of(node: &FileNode) -> Option<Self> {
+    pub fn read(node: &FileNode) -> Option<Self> {
         let attributes = &node.extension("EXT_mesh_gpu_instancing")?["attributes"];
         let instancing = Self {
             scale: attributes["SCALE"].as_index(),
@@ -84,7 +84,7 @@ impl Instancing {
     }
 
     /// The lengths of the shortest and the longest of the transform accessors.
-    pub fn lengths(&self, data: &Data, location: &str) -> Result<(usize, usize)> {
+    pub fn lengths(&self, data: &GltfData, location: &str) -> Result<(usize, usize)> {
         let mut shortest = usize::MAX;
         let mut longest = 0;
         for accessor in self.transforms() {
@@ -97,17 +97,17 @@ impl Instancing {
 }
 
 /// The most copies of its mesh that a node declares.
-fn copy_count(data: &Data, source: usize) -> Result<u64> {
-    let Some(instancing) = Instancing::of(&data.document.nodes[source]) else {
+fn copy_count(data: &GltfData, source: usize) -> Result<u64> {
+    let Some(instancing) = GpuInstancing::read(&data.document.nodes[source]) else {
         return Ok(1);
     };
     let (_, longest) = instancing.lengths(data, &format!("nodes[{source}]"))?;
     Ok(longest as u64)
 }
 
-impl<'a> Inventory<'a> {
+impl<'a> PrimitiveList<'a> {
     pub fn new(
-        data: &'a Data<'a>,
+        data: &'a GltfData<'a>,
         scene_nodes: &'a [SceneNode],
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
@@ -115,8 +115,8 @@ impl<'a> Inventory<'a> {
         let mut inventory = Self {
             data,
             scene_nodes,
-            parts: Vec::new(),
-            absent_triangles: 0,
+            primitives: Vec::new(),
+            excluded_triangles: 0,
             skips_primitives: false,
         };
         // The primitives and the triangle count of each mesh in each pose, which many nodes may
@@ -131,8 +131,8 @@ impl<'a> Inventory<'a> {
             let Some(mesh_index) = node.mesh else {
                 continue;
             };
-            item(&document.meshes, "meshes", mesh_index, location)?;
-            let mesh = listed(&document.meshes, "meshes", mesh_index, location).map(Some);
+            lookup(&document.meshes, "meshes", mesh_index, location)?;
+            let mesh = lookup_parsed(&document.meshes, "meshes", mesh_index, location).map(Some);
             let Some(mesh) = primitive::or_warn(mesh, "it is left out", warnings)? else {
                 continue;
             };
@@ -141,16 +141,20 @@ impl<'a> Inventory<'a> {
             let key = (
                 mesh_index,
                 has_own_pose.then_some(scene_node.source),
-                scene_node.marks.leaves_out(),
+                scene_node.marks.excludes_mesh(),
             );
             let (primitives, per_copy) = match cache.entry(key) {
                 Entry::Occupied(found) => found.get().clone(),
                 Entry::Vacant(slot) => {
-                    let first = inventory.parts.len();
-                    let per_copy = inventory.add_parts(node, mesh, mesh_index, scene_node.marks)?;
-                    let added = &inventory.parts[first..];
-                    bytes += added.iter().map(|posed| posed.claim.bytes()).sum::<u64>();
-                    slot.insert((first..inventory.parts.len(), per_copy))
+                    let first = inventory.primitives.len();
+                    let per_copy =
+                        inventory.add_primitives(node, mesh, mesh_index, scene_node.marks)?;
+                    let added = &inventory.primitives[first..];
+                    bytes += added
+                        .iter()
+                        .map(|posed| posed.counts.decoded_bytes())
+                        .sum::<u64>();
+                    slot.insert((first..inventory.primitives.len(), per_copy))
                         .clone()
                 }
             };
@@ -159,16 +163,17 @@ impl<'a> Inventory<'a> {
             bytes += copies * (primitives.len() * size_of::<Instance>()) as u64;
             limits::TRIANGLES.check(triangles, location)?;
             limits::GEOMETRY_BYTES.check(bytes, location)?;
-            let included: u64 = inventory.parts[primitives.clone()]
+            let included: u64 = inventory.primitives[primitives.clone()]
                 .iter()
-                .map(|posed| posed.claim.triangles)
+                .map(|posed| posed.counts.triangles)
                 .sum();
-            inventory.absent_triangles += (per_copy - included) * copies;
+            inventory.excluded_triangles += (per_copy - included) * copies;
             uses.push((user, primitives));
         }
-        memory::check_room(NEEDED_PER_BYTE * bytes).map_err(|error| error.at("meshes"))?;
+        memory::check_available(MEMORY_PER_GEOMETRY_BYTE * bytes)
+            .map_err(|error| error.at("meshes"))?;
         for (user, primitives) in uses {
-            for posed in &mut inventory.parts[primitives] {
+            for posed in &mut inventory.primitives[primitives] {
                 posed.users.push(user);
             }
         }
@@ -176,7 +181,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Adds a mesh's primitives, and returns its triangle count.
-    fn add_parts(
+    fn add_primitives(
         &mut self,
         node: &'a FileNode,
         mesh: &'a FileMesh,
@@ -186,7 +191,9 @@ impl<'a> Inventory<'a> {
         let mut triangles = 0;
         for (number, primitive) in mesh.primitives.iter().enumerate() {
             let indices = [index as u32, number as u32];
-            let Some(counts) = primitive::claim(self.data, primitive, &place_of(indices))? else {
+            let Some(counts) =
+                primitive::declared_counts(self.data, primitive, &primitive_location(indices))?
+            else {
                 self.skips_primitives = true;
                 continue;
             };
@@ -195,8 +202,8 @@ impl<'a> Inventory<'a> {
                 .material
                 .and_then(|at| self.data.document.materials.all.get(at as usize));
             let material_name = material.and_then(|material| material.name.as_deref());
-            let marks = marks_of_thing(mesh.name.as_deref()) | marks_of_thing(material_name);
-            if !(marks | node_marks).leaves_out() {
+            let marks = resource_marks(mesh.name.as_deref()) | resource_marks(material_name);
+            if !(marks | node_marks).excludes_mesh() {
                 let morph_weights = node
                     .weights
                     .as_deref()
@@ -206,10 +213,10 @@ impl<'a> Inventory<'a> {
                     Some(skin) if primitive::is_skinned(primitive) => Some(skin),
                     _ => None,
                 };
-                self.parts.push(PosedPrimitive {
+                self.primitives.push(PosedPrimitive {
                     primitive,
-                    address: indices,
-                    claim: counts,
+                    indices,
+                    counts,
                     morph_weights,
                     skin,
                     marks,
@@ -222,7 +229,7 @@ impl<'a> Inventory<'a> {
 
     /// The indices of the materials that the listed primitives name.
     pub fn materials(&self) -> impl Iterator<Item = usize> {
-        self.parts
+        self.primitives
             .iter()
             .filter_map(|posed| posed.primitive.material)
             .map(|index| index as usize)

@@ -6,11 +6,11 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::fault::{broken, item};
+use super::fault::{invalid_gltf, lookup};
 use crate::error::{Result, excerpt};
 
 /// The parser's messages quote the file. These many characters of them are shown.
-pub const LONGEST_MESSAGE: usize = 300;
+pub const MAX_MESSAGE_LENGTH: usize = 300;
 /// Writers in C++ put -1 for these where they mean none.
 const OPTIONAL_INDICES: [&str; 3] = ["mesh", "indices", "bufferView"];
 /// A level does not depend on these, so anything but an index counts as none.
@@ -26,27 +26,27 @@ const COSMETIC_INDICES: [&str; 9] = [
     "WEIGHTS_",
 ];
 /// Above this an `f64` no longer holds every whole number.
-const LARGEST_WHOLE: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+const MAX_EXACT_INTEGER: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A non-negative integer, also if it is written as `36.0`, which glTF allows.
-pub fn whole_number(value: &Value) -> Option<u64> {
+pub fn as_integer(value: &Value) -> Option<u64> {
     if let Some(integer) = value.as_u64() {
         return Some(integer);
     }
     let number = value.as_f64()?;
-    if number.fract() != 0.0 || !(0.0..=LARGEST_WHOLE).contains(&number) {
+    if number.fract() != 0.0 || !(0.0..=MAX_EXACT_INTEGER).contains(&number) {
         return None;
     }
     Some(number as u64)
 }
 
-fn means_nothing(key: &str, value: &Value) -> bool {
+fn means_absent(key: &str, value: &Value) -> bool {
     value.is_null()
         || OPTIONAL_INDICES.contains(&key) && *value == -1
         || COSMETIC_INDICES
             .iter()
             .any(|prefix| key.starts_with(prefix))
-            && whole_number(value).is_none()
+            && as_integer(value).is_none()
         || key == "POSITION" && *value == -1
         || key == "extensions" && !value.is_object()
         || key == "name" && !value.is_string()
@@ -57,10 +57,10 @@ fn means_nothing(key: &str, value: &Value) -> bool {
 }
 
 /// Rewrites other spellings of "absent" and of integers as those that the types expect.
-fn tidy(value: &mut Value) {
+fn normalize_json(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|key, value| !means_nothing(key, value));
+            fields.retain(|key, value| !means_absent(key, value));
             for (key, field) in fields {
                 match (key.as_str(), &mut *field) {
                     ("extras" | "extensions", _) => {}
@@ -68,20 +68,20 @@ fn tidy(value: &mut Value) {
                         *field = Value::Bool(number.as_f64() != Some(0.0))
                     }
                     ("children" | "nodes", Value::Array(nodes)) => {
-                        nodes.retain(|node| whole_number(node).is_some());
-                        tidy(field);
+                        nodes.retain(|node| as_integer(node).is_some());
+                        normalize_json(field);
                     }
-                    _ => tidy(field),
+                    _ => normalize_json(field),
                 }
             }
         }
         Value::Array(items) => {
             for item in items {
-                tidy(item);
+                normalize_json(item);
             }
         }
         _ => {
-            if let Some(integer) = whole_number(value) {
+            if let Some(integer) = as_integer(value) {
                 *value = integer.into();
             }
         }
@@ -89,26 +89,26 @@ fn tidy(value: &mut Value) {
 }
 
 /// Why a list item can't be parsed.
-struct Flaw {
+struct ParseError {
     /// The path of the offending field, such as `.count`, or empty.
     field: String,
-    what: String,
+    message: String,
 }
 
 /// One item of a list in the file, or its parse error, which matters only to what uses the item.
-pub struct Listed<T>(Result<T, Box<Flaw>>);
+pub struct Lenient<T>(Result<T, Box<ParseError>>);
 
-fn read_tidied<T: DeserializeOwned>(text: &str) -> Result<T, Box<Flaw>> {
+fn parse_normalized<T: DeserializeOwned>(text: &str) -> Result<T, Box<ParseError>> {
     let flaw = |field: String, error: &serde_json::Error| {
-        Box::new(Flaw {
-            field: excerpt(&field, LONGEST_MESSAGE),
-            what: excerpt(&error.to_string(), LONGEST_MESSAGE),
+        Box::new(ParseError {
+            field: excerpt(&field, MAX_MESSAGE_LENGTH),
+            message: excerpt(&error.to_string(), MAX_MESSAGE_LENGTH),
         })
     };
-    let repaired = without_non_finite(text).map(|(repaired, _)| repaired);
+    let repaired = replace_non_finite(text).map(|(repaired, _)| repaired);
     let mut value = serde_json::from_str(repaired.as_deref().unwrap_or(text))
         .map_err(|error| flaw(String::new(), &error))?;
-    tidy(&mut value);
+    normalize_json(&mut value);
     serde_path_to_error::deserialize(value).map_err(|error| {
         let field = match error.path().iter().len() {
             0 => String::new(),
@@ -118,39 +118,42 @@ fn read_tidied<T: DeserializeOwned>(text: &str) -> Result<T, Box<Flaw>> {
     })
 }
 
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Listed<T> {
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Lenient<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = <&RawValue>::deserialize(from)?.get();
         // Normalising is slow, so it is done only for the items that need it.
         Ok(Self(
-            serde_json::from_str(text).or_else(|_| read_tidied(text)),
+            serde_json::from_str(text).or_else(|_| parse_normalized(text)),
         ))
     }
 }
 
-impl<T> Listed<T> {
-    pub fn readable(&self) -> Option<&T> {
+impl<T> Lenient<T> {
+    pub fn ok(&self) -> Option<&T> {
         self.0.as_ref().ok()
     }
 
     /// The item, or its parse error, which names it as number `index` of the list `kind`.
     pub fn into_item(self, kind: &str, index: usize) -> Result<T> {
         self.0
-            .map_err(|flaw| broken(format!("{kind}[{index}]{}", flaw.field), &flaw.what))
+            .map_err(|flaw| invalid_gltf(format!("{kind}[{index}]{}", flaw.field), &flaw.message))
     }
 }
 
 /// Looks up an index that came from the file. Fails if it is out of range, which is blamed on the
 /// `referrer` that names it, or if the item can't be parsed.
-pub fn listed<'a, T>(
-    items: &'a [Listed<T>],
+pub fn lookup_parsed<'a, T>(
+    items: &'a [Lenient<T>],
     kind: &str,
     index: usize,
     referrer: impl std::fmt::Display,
 ) -> Result<&'a T> {
-    match &item(items, kind, index, referrer)?.0 {
+    match &lookup(items, kind, index, referrer)?.0 {
         Ok(item) => Ok(item),
-        Err(flaw) => Err(broken(format!("{kind}[{index}]{}", flaw.field), &flaw.what)),
+        Err(flaw) => Err(invalid_gltf(
+            format!("{kind}[{index}]{}", flaw.field),
+            &flaw.message,
+        )),
     }
 }
 
@@ -184,8 +187,8 @@ fn string_length(text: &str) -> usize {
 
 /// Python's and .NET's writers put `NaN` and `Infinity` where JSON has no such words. Returns the
 /// text with null in their place and a warning about the first, or `None` if there are none.
-pub fn without_non_finite(text: &str) -> Option<(String, String)> {
-    const LONGEST_SHOWN: usize = 20;
+pub fn replace_non_finite(text: &str) -> Option<(String, String)> {
+    const MAX_SHOWN_LENGTH: usize = 20;
 
     let is_word_char =
         |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '+' | '.' | '(' | ')');
@@ -208,7 +211,7 @@ pub fn without_non_finite(text: &str) -> Option<(String, String)> {
             warning.get_or_insert_with(|| {
                 let line = 1 + repaired.matches('\n').count();
                 let column = repaired.len() - repaired.rfind('\n').map_or(0, |at| at + 1) + 1;
-                let word = excerpt(token, LONGEST_SHOWN);
+                let word = excerpt(token, MAX_SHOWN_LENGTH);
                 format!(
                     "JSON: `{word}` at line {line} column {column} is no finite \
                     number; it and any like it are ignored"
@@ -227,7 +230,7 @@ pub fn without_non_finite(text: &str) -> Option<(String, String)> {
 fn only_bare_non_finite_numbers_become_null() {
     let text = r#"{"NaN \" NaN": [1e5, -Infinity, true],
  "é": NaN, "b": 1e999}"#;
-    let (repaired, warning) = without_non_finite(text).unwrap();
+    let (repaired, warning) = replace_non_finite(text).unwrap();
     assert_eq!(
         repaired,
         "{\"NaN \\\" NaN\": [1e5, null, true],\n \"é\": null, \"b\": null}"
@@ -236,5 +239,5 @@ fn only_bare_non_finite_numbers_become_null() {
         warning.contains("`-Infinity` at line 1 column 22"),
         "{warning}"
     );
-    assert_eq!(without_non_finite(&repaired), None);
+    assert_eq!(replace_non_finite(&repaired), None);
 }

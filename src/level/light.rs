@@ -2,11 +2,11 @@
 
 use glam::{DVec3, Vec3};
 
-use super::document::{Document, Loose};
-use super::light_units::into_blenders_units;
+use super::document::{Document, ValueExt};
+use super::light_units::convert_to_blender_units;
 use super::markup::Marks;
 use super::model::{Light, LightKind};
-use super::origin::into_world;
+use super::origin::rebase;
 use super::scene::SceneNode;
 
 fn read(document: &Document, node: &SceneNode, origin: DVec3) -> Option<Light> {
@@ -24,8 +24,8 @@ fn read(document: &Document, node: &SceneNode, origin: DVec3) -> Option<Light> {
         },
         _ => return None,
     };
-    let world_from_node = into_world(origin, node.site_from_node);
-    if !world_from_node.is_finite() || node.marks.intersects(Marks::ABSENT | Marks::HIDDEN) {
+    let world_from_node = rebase(origin, node.site_from_node);
+    if !world_from_node.is_finite() || node.marks.intersects(Marks::EXCLUDED | Marks::HIDDEN) {
         return None;
     }
     let range = json["range"].number_or(0.0);
@@ -47,6 +47,6 @@ pub fn read_all(document: &Document, nodes: &[SceneNode], origin: DVec3) -> Vec<
         .filter_map(|node| read(document, node, origin))
         .collect();
     let generator = document.asset["generator"].as_str().unwrap_or_default();
-    into_blenders_units(&mut lights, generator);
+    convert_to_blender_units(&mut lights, generator);
     lights
 }

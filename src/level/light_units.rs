@@ -9,17 +9,17 @@ use super::model::{Light, LightKind};
 /// Blender's default mode multiplies all lights by these lumens a watt.
 const LUMENS_PER_WATT: f32 = 683.0;
 /// A lamp's watts spread over this solid angle.
-const SPHERE: f32 = 4.0 * PI;
+const SPHERE_SOLID_ANGLE: f32 = 4.0 * PI;
 /// The first version of Blender's exporter that has units. Earlier ones write a lamp's watts.
-const FIRST_WITH_UNITS: [u32; 2] = [3, 4];
+const FIRST_VERSION_WITH_UNITS: [u32; 2] = [3, 4];
 /// Without the factor, a sun is surely weaker than this, and a lamp likely weaker than the next.
-const STRONGEST_UNITLESS_SUN: f32 = 50.0;
-const STRONGEST_UNITLESS_LAMP: f32 = 150.0;
+const MAX_UNITLESS_SUN: f32 = 50.0;
+const MAX_UNITLESS_LAMP: f32 = 150.0;
 /// In unknown units, the sun is limited to our own daylight, and the median lamp to 100 W.
-const DAYLIGHT: f32 = 2.9;
-const BRIGHTEST_TYPICAL_LAMP: f32 = 8.0;
+const DAYLIGHT_INTENSITY: f32 = 2.9;
+const MAX_MEDIAN_LAMP: f32 = 8.0;
 /// The limit on an intensity, so that no sum of lights overflows.
-const STRONGEST: f32 = 1e6;
+const MAX_INTENSITY: f32 = 1e6;
 
 fn is_sun(light: &Light) -> bool {
     light.kind == LightKind::Directional
@@ -33,10 +33,15 @@ fn is_round(number: f32) -> bool {
 
 /// How many lights would have been typed as round numbers in Blender, had it used its factor, and
 /// had it not. Nobody types 683, so a light that is round either way counts for the factor.
-fn round_with_and_without(lights: &[Light]) -> [usize; 2] {
+fn count_round_intensities(lights: &[Light]) -> [usize; 2] {
     let mut counts = [0; 2];
     for light in lights {
-        let unitless = light.intensity * if is_sun(light) { 1.0 } else { SPHERE };
+        let unitless = light.intensity
+            * if is_sun(light) {
+                1.0
+            } else {
+                SPHERE_SOLID_ANGLE
+            };
         if is_round(unitless / LUMENS_PER_WATT) {
             counts[0] += 1;
         } else if is_round(unitless) {
@@ -46,7 +51,7 @@ fn round_with_and_without(lights: &[Light]) -> [usize; 2] {
     counts
 }
 
-fn middle_lamp(lights: &[Light]) -> Option<f32> {
+fn median_lamp_intensity(lights: &[Light]) -> Option<f32> {
     let lamps = lights.iter().filter(|light| !is_sun(light));
     let mut intensities = Vec::from_iter(lamps.map(|lamp| lamp.intensity).filter(|&i| i > 0.0));
     intensities.sort_by(f32::total_cmp);
@@ -59,38 +64,40 @@ fn blender_version(generator: &str) -> Option<[u32; 2]> {
     let version = rest.split_once(" v").map_or("", |(_, version)| version);
     let mut numbers = version.split('.').map(str::parse);
     let mut next = |default| numbers.next().and_then(Result::ok).unwrap_or(default);
-    Some([next(FIRST_WITH_UNITS[0]), next(FIRST_WITH_UNITS[1])])
+    Some([
+        next(FIRST_VERSION_WITH_UNITS[0]),
+        next(FIRST_VERSION_WITH_UNITS[1]),
+    ])
 }
 
 /// The factors that convert the suns and the lamps to Blender's units.
-fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
+fn conversion_factors(lights: &[Light], generator: &str) -> (f32, f32) {
     let suns = lights.iter().filter(|light| is_sun(light));
     let sun = suns.map(|sun| sun.intensity).fold(0.0, f32::max);
-    let lamp = middle_lamp(lights).unwrap_or(0.0);
-    let [with_factor, without] = round_with_and_without(lights);
+    let lamp = median_lamp_intensity(lights).unwrap_or(0.0);
+    let [with_factor, without] = count_round_intensities(lights);
     let from_default_mode = (1.0 / LUMENS_PER_WATT, 1.0 / LUMENS_PER_WATT);
     // An optimiser puts its own name in the file, and leaves Blender's numbers.
     if with_factor > without && 2 * with_factor >= lights.len() {
         return from_default_mode;
     }
     let Some(version) = blender_version(generator) else {
-        if lamp > 0.0 && without == lights.len() && sun <= STRONGEST_UNITLESS_SUN {
+        if lamp > 0.0 && without == lights.len() && sun <= MAX_UNITLESS_SUN {
             return (1.0, 1.0);
         }
         return (
-            (DAYLIGHT / sun).min(1.0),
-            (BRIGHTEST_TYPICAL_LAMP / lamp).min(1.0),
+            (DAYLIGHT_INTENSITY / sun).min(1.0),
+            (MAX_MEDIAN_LAMP / lamp).min(1.0),
         );
     };
-    if version < FIRST_WITH_UNITS {
-        return (1.0, 1.0 / SPHERE);
+    if version < FIRST_VERSION_WITH_UNITS {
+        return (1.0, 1.0 / SPHERE_SOLID_ANGLE);
     }
     let has_factor = if sun > 0.0 {
         // A weak sun may be the moon.
-        sun > STRONGEST_UNITLESS_SUN
-            || without <= with_factor && lamp > 4.0 * STRONGEST_UNITLESS_LAMP
+        sun > MAX_UNITLESS_SUN || without <= with_factor && lamp > 4.0 * MAX_UNITLESS_LAMP
     } else {
-        without <= with_factor && lamp > STRONGEST_UNITLESS_LAMP
+        without <= with_factor && lamp > MAX_UNITLESS_LAMP
     };
     if has_factor {
         from_default_mode
@@ -99,15 +106,15 @@ fn factors(lights: &[Light], generator: &str) -> (f32, f32) {
     }
 }
 
-pub fn into_blenders_units(lights: &mut [Light], generator: &str) {
-    let (sun_factor, lamp_factor) = factors(lights, generator);
+pub fn convert_to_blender_units(lights: &mut [Light], generator: &str) {
+    let (sun_factor, lamp_factor) = conversion_factors(lights, generator);
     for light in lights {
         let factor = if is_sun(light) {
             sun_factor
         } else {
             lamp_factor
         };
-        light.intensity = (light.intensity * factor).min(STRONGEST);
+        light.intensity = (light.intensity * factor).min(MAX_INTENSITY);
     }
 }
 
@@ -126,9 +133,9 @@ fn lights_of_each_exporter_convert_to_blender_units() {
         if sun > 0.0 {
             lights.push(light(LightKind::Directional, sun));
         }
-        into_blenders_units(&mut lights, generator);
+        convert_to_blender_units(&mut lights, generator);
         let sun = lights.get(1).map_or(0.0, |sun| sun.intensity);
-        [sun, lights[0].intensity * SPHERE]
+        [sun, lights[0].intensity * SPHERE_SOLID_ANGLE]
     };
     let check = |found: [f32; 2], wanted: [f32; 2]| {
         let is_close = |i: usize| (found[i] - wanted[i]).abs() <= 1e-3 * wanted[i];
@@ -151,12 +158,16 @@ fn lights_of_each_exporter_convert_to_blender_units() {
     for (sun, watts) in typed.into_iter().chain(dragged) {
         for factor in [683.0, 1.0] {
             check(
-                read(blender, sun * factor, watts * factor / SPHERE),
+                read(blender, sun * factor, watts * factor / SPHERE_SOLID_ANGLE),
                 [sun, watts],
             );
             if typed.contains(&(sun, watts)) {
                 check(
-                    read("gltfpack 0.22", sun * factor, watts * factor / SPHERE),
+                    read(
+                        "gltfpack 0.22",
+                        sun * factor,
+                        watts * factor / SPHERE_SOLID_ANGLE,
+                    ),
                     [sun, watts],
                 );
             }
@@ -167,6 +178,12 @@ fn lights_of_each_exporter_convert_to_blender_units() {
         [3.0, 100.0],
     );
     // Real lux and candela, and a game engine's small numbers.
-    check(read("Revit", 100_000.0, 64.0), [DAYLIGHT, 8.0 * SPHERE]);
-    check(read("Godot Engine v4.3", 1.0, 2.0), [1.0, 2.0 * SPHERE]);
+    check(
+        read("Revit", 100_000.0, 64.0),
+        [DAYLIGHT_INTENSITY, 8.0 * SPHERE_SOLID_ANGLE],
+    );
+    check(
+        read("Godot Engine v4.3", 1.0, 2.0),
+        [1.0, 2.0 * SPHERE_SOLID_ANGLE],
+    );
 }

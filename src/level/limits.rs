@@ -5,62 +5,62 @@ use crate::error::Result;
 
 /// A maximum, with the text of the error for exceeding it.
 pub struct Limit {
-    pub most: u64,
+    pub max: u64,
     name: &'static str,
     remedy: &'static str,
 }
 
-const SPLIT: &str = "split or simplify the level";
+const SPLIT_REMEDY: &str = "split or simplify the level";
 
 pub const FILE_BYTES: Limit = Limit {
-    most: 4 << 30,
+    max: 4 << 30,
     name: "4 GiB of files",
-    remedy: SPLIT,
+    remedy: SPLIT_REMEDY,
 };
 pub const GEOMETRY_BYTES: Limit = Limit {
-    most: 4 << 30,
+    max: 4 << 30,
     name: "4 GiB of decoded geometry",
-    remedy: SPLIT,
+    remedy: SPLIT_REMEDY,
 };
 pub const TEXTURE_BYTES: Limit = Limit {
-    most: 8 << 30,
+    max: 8 << 30,
     name: "8 GiB of decoded textures",
     remedy: "scale the textures down",
 };
 pub const TRIANGLES: Limit = Limit {
-    most: 100_000_000,
+    max: 100_000_000,
     name: "100 million triangles",
-    remedy: SPLIT,
+    remedy: SPLIT_REMEDY,
 };
 pub const NODES: Limit = Limit {
-    most: 2_000_000,
+    max: 2_000_000,
     name: "2 million nodes",
     remedy: "join or instance the objects",
 };
 pub const ANIMATION_KEYS: Limit = Limit {
-    most: 5_000_000,
+    max: 5_000_000,
     name: "5 million animation keys",
     remedy: "export fewer or shorter animations",
 };
 pub const DEPTH: Limit = Limit {
-    most: 1000,
+    max: 1000,
     name: "nesting 1,000 deep",
     remedy: "flatten the hierarchy",
 };
 pub const LAYERS: Limit = Limit {
-    most: 32,
+    max: 32,
     name: "32 layers",
     remedy: "use fewer layer names",
 };
 pub const TEXTURE_SIDE: Limit = Limit {
-    most: 16_384,
+    max: 16_384,
     name: "16,384 pixels a texture side",
     remedy: "scale the texture down",
 };
 
 impl Limit {
     pub fn check(&self, amount: u64, location: impl std::fmt::Display) -> Result<()> {
-        if amount <= self.most {
+        if amount <= self.max {
             return Ok(());
         }
         Err(unsupported(

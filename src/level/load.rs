@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::accessor::Data;
+use super::accessor::GltfData;
 use super::buffers::Buffers;
 use super::container::Container;
 use super::document::Document;
 use super::hierarchy::Hierarchy;
-use super::instances::Inventory;
-use super::material::{Map, Material};
+use super::instances::PrimitiveList;
+use super::material::{Material, TextureSlot};
 use super::model::Level;
-use super::movers::Casting;
+use super::movers::MoverClassifier;
 use super::options::LoadOptions;
 use super::placement::Placer;
-use super::scene::{Families, SceneNode};
+use super::scene::{SceneNode, Subtrees};
 use super::sources::Sources;
-use super::store::Store;
-use super::texture::Demand;
+use super::store::ByteSource;
+use super::texture::ImageNeeds;
 use super::{
     animation, backdrop, container, document, doors, hints, markup, opacity, scene, texture,
 };
@@ -26,12 +26,12 @@ use crate::progress::Progress;
 
 pub const COURTYARD: &[u8] = include_bytes!("../../assets/courtyard.glb");
 /// The limit on warnings, so that a fault in every node does not flood the terminal.
-const MOST_WARNINGS: usize = 100;
+const MAX_WARNINGS: usize = 100;
 
 impl Level {
     /// Reads a .glb or .gltf file, and the buffers and textures that it names.
     pub fn open(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, Error> {
-        Self::open_noting(
+        Self::open_listing_files(
             path.as_ref(),
             options,
             &Progress::default(),
@@ -41,7 +41,7 @@ impl Level {
 
     /// Like [`Self::open`], but also lists the level's files, even when it fails, so that they can
     /// be watched and are not overwritten.
-    pub(crate) fn open_noting(
+    pub(crate) fn open_listing_files(
         path: &Path,
         options: &LoadOptions,
         progress: &Progress,
@@ -58,7 +58,7 @@ impl Level {
     /// Reads a .glb, or a .gltf whose buffers are embedded, from memory. It touches no files.
     pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Self, Error> {
         load(
-            &Store::Memory(bytes.into()),
+            &ByteSource::Memory(bytes.into()),
             &Sources::default(),
             options,
             &Progress::default(),
@@ -72,7 +72,7 @@ impl Level {
 }
 
 fn load(
-    source: &Store,
+    source: &ByteSource,
     sources: &Sources,
     options: &LoadOptions,
     progress: &Progress,
@@ -86,20 +86,20 @@ fn load(
 
     let mut level = Level::empty();
     let Container { json, binary } = container::split(source)?;
-    let document = document::parse(&container::text(&json), &mut level.warnings)?;
+    let document = document::parse(&container::decode_text(&json), &mut level.warnings)?;
     drop(json);
-    let data = Data {
+    let data = GltfData {
         document: &document,
         sources,
         buffers: Buffers::new(&document, binary, sources)?,
     };
-    let hierarchy = Hierarchy::of(
+    let hierarchy = Hierarchy::new(
         &document.nodes,
-        document.shown.as_deref(),
+        document.scene_roots.as_deref(),
         &mut level.warnings,
     )?;
     let nodes = scene::walk(&document, &hierarchy, options, &mut level)?;
-    let primitives = Inventory::new(&data, &nodes, &mut level.warnings)?;
+    let primitives = PrimitiveList::new(&data, &nodes, &mut level.warnings)?;
     level.warnings.extend(misspelt_marks(&document));
 
     for (index, json) in &document.materials.distinct {
@@ -107,10 +107,10 @@ fn load(
         level.materials.push(material);
     }
     let image_requests = images_to_decode(&primitives, options, &mut level);
-    level.materials.push(Material::unspecified());
+    level.materials.push(Material::fallback());
 
     let placer = Placer {
-        inventory: &primitives,
+        list: &primitives,
         hierarchy: &hierarchy,
         options,
         progress,
@@ -119,26 +119,26 @@ fn load(
         || placer.place_all(&mut level),
         || texture::decode_all(&data, &image_requests, progress),
     );
-    data.buffers.check_are_unchanged()?;
+    data.buffers.check_unchanged()?;
     placed?;
     let (images, image_warnings) = decoded?;
     level.images = images;
     level.warnings.extend(image_warnings);
     for material in &mut level.materials {
-        material.settle_light_map(&level.images);
+        material.resolve_light_map(&level.images);
     }
     opacity::refine_materials(&mut level);
     if !options.is_for_drawing() {
         level.images.clear();
     }
-    scene::note_places(&document, &nodes, &mut level);
+    scene::collect_places(&document, &nodes, &mut level);
     #[cfg(feature = "play")]
     level
         .lights
         .extend(super::light::read_all(&document, &nodes, level.origin));
     backdrop::mark_backdrops(&mut level);
 
-    find_what_moves(&data, &nodes, options, &mut level);
+    find_doors_and_movers(&data, &nodes, options, &mut level);
     if primitives.skips_primitives {
         level.warnings.push("points and lines are skipped".into());
     }
@@ -152,21 +152,21 @@ fn misspelt_marks(document: &Document) -> impl Iterator<Item = String> {
     let meshes = document
         .meshes
         .iter()
-        .filter_map(|mesh| markup::slip_in("mesh", mesh.readable()?.name.as_deref()?));
+        .filter_map(|mesh| markup::typo_warning("mesh", mesh.ok()?.name.as_deref()?));
     let materials = document
         .materials
         .all
         .iter()
-        .filter_map(|material| markup::slip_in("material", material.name.as_deref()?));
+        .filter_map(|material| markup::typo_warning("material", material.name.as_deref()?));
     meshes.chain(materials)
 }
 
 fn images_to_decode(
-    primitives: &Inventory,
+    primitives: &PrimitiveList,
     options: &LoadOptions,
     level: &mut Level,
-) -> Vec<(usize, Demand)> {
-    let mut images: BTreeMap<usize, Demand> = BTreeMap::new();
+) -> Vec<(usize, ImageNeeds)> {
+    let mut images: BTreeMap<usize, ImageNeeds> = BTreeMap::new();
     for index in primitives.materials().collect::<BTreeSet<_>>() {
         let Some(named) = primitives.data.document.materials.all.get(index) else {
             level.warnings.push(format!(
@@ -174,36 +174,36 @@ fn images_to_decode(
             ));
             continue;
         };
-        let material = &level.materials[named.number as usize];
-        for image in opacity::deciding_images(material) {
-            images.entry(image).or_default().extremes = true;
+        let material = &level.materials[named.distinct_index as usize];
+        for image in opacity::opacity_images(material) {
+            images.entry(image).or_default().channel_range = true;
         }
-        for slot in Map::ALL.into_iter().filter(|_| options.textures) {
+        for slot in TextureSlot::ALL.into_iter().filter(|_| options.textures) {
             if let Some(texture) = material.texture(slot) {
-                images.entry(texture.image).or_default().as_colour |= material.holds_colours(slot);
+                images.entry(texture.image).or_default().is_srgb |= material.is_srgb(slot);
             }
         }
     }
     images.into_iter().collect()
 }
 
-fn find_what_moves(
-    data: &Data,
+fn find_doors_and_movers(
+    data: &GltfData,
     scene_nodes: &[SceneNode],
     options: &LoadOptions,
     level: &mut Level,
 ) {
     let animated = animation::read_all(data, &mut level.warnings);
-    let subtrees = Families::new(scene_nodes, level);
+    let subtrees = Subtrees::new(scene_nodes, level);
     let is_animated = |node: usize| animated.contains_key(&scene_nodes[node].source);
     doors::find(data.document, scene_nodes, &subtrees, is_animated, level);
-    let classifier = Casting {
+    let classifier = MoverClassifier {
         scene_nodes,
-        families: &subtrees,
+        subtrees: &subtrees,
         animated: &animated,
         site_from_file: scene::site_from_file(data.document, options),
     };
-    classifier.cast_all(level);
+    classifier.classify_all(level);
 }
 
 fn finish_warnings(level: &mut Level, options: &LoadOptions) {
@@ -214,13 +214,13 @@ fn finish_warnings(level: &mut Level, options: &LoadOptions) {
     }
     // A node's fault is met once for each of its primitives.
     level.warnings.dedup();
-    if level.warnings.len() > MOST_WARNINGS {
-        let more = level.warnings.len() - MOST_WARNINGS;
-        level.warnings.truncate(MOST_WARNINGS);
+    if level.warnings.len() > MAX_WARNINGS {
+        let more = level.warnings.len() - MAX_WARNINGS;
+        level.warnings.truncate(MAX_WARNINGS);
         level.warnings.push(format!("and {more} more warnings"));
     }
     // A wrong scale or axis explains much else, so it comes first.
-    let hints = hints::units_and_axes(level, options);
+    let hints = hints::check_units_and_up_axis(level, options);
     level.warnings.splice(..0, hints);
     for warning in &mut level.warnings {
         *warning = printable(warning);

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::error::nearest;
+use crate::error::closest_match;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -11,7 +11,7 @@ bitflags::bitflags! {
         const NO_TELEPORT = 1;
         const NOT_SOLID = 1 << 1;
         const NOT_DRAWN = 1 << 2;
-        const ABSENT = 1 << 3;
+        const EXCLUDED = 1 << 3;
         const SPAWN = 1 << 4;
         const ANCHOR = 1 << 5;
         const HIDDEN = 1 << 6;
@@ -24,7 +24,7 @@ bitflags::bitflags! {
 
 impl Marks {
     /// The marks of a node that has these of its own, once it has inherited from `parent`.
-    pub fn under(self, parent: Self) -> Self {
+    pub fn inherit(self, parent: Self) -> Self {
         let mut inherited = parent - Self::PLACES - Self::DOOR;
         // A collision hull is usually the child of the detailed mesh that it stands in for.
         if self.intersects(Self::NOT_DRAWN) {
@@ -34,18 +34,18 @@ impl Marks {
     }
 
     /// Whether a mesh with these marks is left out altogether: it is neither drawn nor solid.
-    pub fn leaves_out(self) -> bool {
-        self.intersects(Self::ABSENT | Self::HIDDEN)
+    pub fn excludes_mesh(self) -> bool {
+        self.intersects(Self::EXCLUDED | Self::HIDDEN)
     }
 
     /// A node's marks combined with those of its mesh or material. A hull is often a copy of the
     /// mesh that it stands in for, with the same material, so `colonly` on either overrules `nocol`
     /// on the other.
-    pub fn with_those_of(self, resource: Self) -> Self {
+    pub fn combine(self, resource: Self) -> Self {
         if self.contains(Self::NOT_DRAWN) {
             return self | (resource - Self::NOT_SOLID);
         }
-        resource.under(self)
+        resource.inherit(self)
     }
 
     /// The warning for marks that contradict each other, if any do.
@@ -57,7 +57,7 @@ impl Marks {
                 "is marked both nocol and noteleport; it is not solid, \
                  so the arc passes through it",
             )
-        } else if self.intersects(Self::ABSENT)
+        } else if self.intersects(Self::EXCLUDED)
             && self.intersects(Self::NOT_DRAWN | Self::NO_TELEPORT | Self::PLACES)
         {
             Some("is left out of the level, so its other marks do nothing")
@@ -69,13 +69,13 @@ impl Marks {
     }
 }
 
-const WORDS: &[(&str, Marks)] = &[
+const KEYWORDS: &[(&str, Marks)] = &[
     ("noteleport", Marks::NO_TELEPORT),
     ("nocol", Marks::NOT_SOLID),
     ("colonly", Marks::NOT_DRAWN),
     ("convcolonly", Marks::NOT_DRAWN),
-    ("noimp", Marks::ABSENT),
-    ("occonly", Marks::ABSENT),
+    ("noimp", Marks::EXCLUDED),
+    ("occonly", Marks::EXCLUDED),
     ("navmesh", Marks::NAV_MESH),
     ("nav-mesh", Marks::NAV_MESH),
     ("spawn", Marks::SPAWN),
@@ -86,29 +86,32 @@ const WORDS: &[(&str, Marks)] = &[
 ];
 
 /// The door marks. In names, `door_names` finds these as ordinary words.
-const DOOR_WORDS: &[(&str, Marks)] = &[("door", Marks::DOOR), ("locked", Marks::LOCKED)];
+const DOOR_KEYWORDS: &[(&str, Marks)] = &[("door", Marks::DOOR), ("locked", Marks::LOCKED)];
 
 /// Godot's marks that change nothing here, since all is solid anyway, and one that is read
 /// elsewhere. Others may stand before them.
-const IDLE_WORDS: &[&str] = &[
+const IGNORED_KEYWORDS: &[&str] = &[
     "alpha", "col", "convcol", "locked", "occ", "rigid", "vcol", "vehicle", "wheel",
 ];
 /// Unreal's names for a collision hull: convex, box, sphere and capsule.
 const HULL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
 
 /// The mark that a keyword stands for, ignoring case.
-pub fn word(text: &str) -> Option<Marks> {
-    WORDS
+pub fn parse_keyword(text: &str) -> Option<Marks> {
+    KEYWORDS
         .iter()
-        .chain(DOOR_WORDS)
+        .chain(DOOR_KEYWORDS)
         .find(|(word, _)| word.eq_ignore_ascii_case(text))
         .map(|(_, marks)| *marks)
 }
 
-pub fn unknown(text: &str) -> String {
+pub fn unknown_mark_message(text: &str) -> String {
     format!(
         "has the unknown mark `{text}`; did you mean `{}`?",
-        nearest(text, WORDS.iter().chain(DOOR_WORDS).map(|(word, _)| *word))
+        closest_match(
+            text,
+            KEYWORDS.iter().chain(DOOR_KEYWORDS).map(|(word, _)| *word)
+        )
     )
 }
 
@@ -116,13 +119,14 @@ pub fn unknown(text: &str) -> String {
 /// counts.
 fn is_misspelt(text: &str) -> bool {
     /// A mark of this length may have two typos, and a shorter one only one.
-    const LONG_MARK: usize = 10;
+    const LONG_MARK_LENGTH: usize = 10;
     /// No mark is near this long, and comparing takes time by the length.
-    const TOO_LONG: usize = 20;
+    const MAX_COMPARED_LENGTH: usize = 20;
 
-    let max_typos = |word: &str| if word.len() >= LONG_MARK { 2 } else { 1 };
-    let near =
-        |word: &str| text.len() < TOO_LONG && strsim::osa_distance(text, word) <= max_typos(word);
+    let max_typos = |word: &str| if word.len() >= LONG_MARK_LENGTH { 2 } else { 1 };
+    let near = |word: &str| {
+        text.len() < MAX_COMPARED_LENGTH && strsim::osa_distance(text, word) <= max_typos(word)
+    };
     let ordinary_word = [
         "colony",
         "pawn",
@@ -133,11 +137,11 @@ fn is_misspelt(text: &str) -> bool {
         "navmeshes",
     ]
     .contains(&text);
-    !ordinary_word && WORDS.iter().any(|(word, _)| near(word))
+    !ordinary_word && KEYWORDS.iter().any(|(word, _)| near(word))
 }
 
 /// Strips the `.001` with which Blender tells copies apart.
-fn without_copy_number(name: &str) -> &str {
+fn strip_copy_number(name: &str) -> &str {
     match name.rsplit_once('.') {
         Some((stem, digits))
             if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) =>
@@ -149,15 +153,15 @@ fn without_copy_number(name: &str) -> &str {
 }
 
 /// Strips the `2` or `_001` with which other tools, such as Godot, tell copies apart.
-fn without_trailing_number(name: &str) -> &str {
+fn strip_trailing_number(name: &str) -> &str {
     name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '_' | ' '))
 }
 
 /// The mark that is all of `name`, or ends it after `-` or `_`, and what stands before it.
-fn last_mark(name: &str) -> Option<(&str, Marks)> {
-    let name = without_trailing_number(name);
-    let ignored = IDLE_WORDS.iter().map(|&word| (word, Marks::empty()));
-    WORDS
+fn split_last_mark(name: &str) -> Option<(&str, Marks)> {
+    let name = strip_trailing_number(name);
+    let ignored = IGNORED_KEYWORDS.iter().map(|&word| (word, Marks::empty()));
+    KEYWORDS
         .iter()
         .copied()
         .chain(ignored)
@@ -171,7 +175,7 @@ fn last_mark(name: &str) -> Option<(&str, Marks)> {
 fn dollar_marks(name: &str) -> Marks {
     let mut marks = Marks::empty();
     for rest in name.split('$').skip(1) {
-        for &(word, mark) in WORDS {
+        for &(word, mark) in KEYWORDS {
             let ends_there = |after: &str| !after.starts_with(char::is_alphabetic);
             if rest.strip_prefix(word).is_some_and(ends_there) {
                 marks |= mark;
@@ -182,21 +186,24 @@ fn dollar_marks(name: &str) -> Marks {
 }
 
 /// The marks in the name of a mesh or a material, which can't be a spawn or an anchor.
-pub fn marks_of_thing(name: Option<&str>) -> Marks {
+pub fn resource_marks(name: Option<&str>) -> Marks {
     let mut markup = Markup::default();
     markup.read_name(name.unwrap_or_default());
     markup.marks
 }
 
 /// A warning for a misspelt mark in the name of a `kind` of thing, such as a material.
-pub fn slip_in(kind: &str, name: &str) -> Option<String> {
+pub fn typo_warning(kind: &str, name: &str) -> Option<String> {
     let mut markup = Markup::default();
     markup.read_name(name);
-    Some(format!("{kind} `{name}` {}", unknown(&markup.misspelt?)))
+    Some(format!(
+        "{kind} `{name}` {}",
+        unknown_mark_message(&markup.misspelt?)
+    ))
 }
 
 /// Blender writes a ticked custom property as true or as 1, depending on its version.
-fn is_ticked(value: &Value) -> bool {
+fn is_truthy(value: &Value) -> bool {
     *value == true
         || value.as_f64() == Some(1.0)
         || value
@@ -221,7 +228,7 @@ pub struct Markup {
 impl Markup {
     pub fn read_name(&mut self, name: &str) {
         let lower = name.trim().to_lowercase();
-        let mut rest = without_copy_number(&lower);
+        let mut rest = strip_copy_number(&lower);
         let mut marks = dollar_marks(rest);
         let mut lod = None;
         if HULL_PREFIXES.iter().any(|prefix| rest.starts_with(prefix)) {
@@ -229,7 +236,7 @@ impl Markup {
         }
         while !rest.is_empty() {
             let (stem, last) = rest.rsplit_once(['-', '_']).unwrap_or(("", rest));
-            if let Some((stem, mark)) = last_mark(rest) {
+            if let Some((stem, mark)) = split_last_mark(rest) {
                 marks |= mark;
                 rest = stem;
             } else if let Some(number) = last
@@ -239,7 +246,7 @@ impl Markup {
                 lod = Some(number);
                 rest = stem;
             } else {
-                if is_misspelt(last) && word(last).is_none() {
+                if is_misspelt(last) && parse_keyword(last).is_none() {
                     self.misspelt = Some(last.to_owned());
                 }
                 break;
@@ -252,8 +259,8 @@ impl Markup {
 
     pub fn read_extras(&mut self, extras: &Value) {
         for (key, value) in extras.as_object().into_iter().flatten() {
-            let on = is_ticked(value);
-            match word(key) {
+            let on = is_truthy(value);
+            match parse_keyword(key) {
                 Some(mark) if on => self.marks |= mark,
                 None if key.eq_ignore_ascii_case("layer") => {
                     self.layer = value.as_str().map(str::to_owned)
@@ -323,7 +330,7 @@ mod tests {
             ("Wall$nocol left", Marks::NOT_SOLID),
             ("Wall$nocolour", Marks::default()),
             ("Lava-noteleport-col", Marks::NO_TELEPORT),
-            ("Blocker-occonly", Marks::ABSENT),
+            ("Blocker-occonly", Marks::EXCLUDED),
             ("UBX_Wall", Marks::NOT_DRAWN),
             ("USP_Rock_00", Marks::NOT_DRAWN),
             ("UCP_Post", Marks::NOT_DRAWN),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde_json::Value;
 
-use super::document::{BRIGHTEST, Document, Loose};
+use super::document::{Document, MAX_COLOUR_VALUE, ValueExt};
 use super::texture::LevelImage;
 
 /// glTF names a sampler's modes by their numbers in OpenGL.
@@ -15,46 +15,46 @@ const MIRRORED_REPEAT: usize = 33648;
 
 /// From this alpha on, a texel counts as opaque. Compression leaves opaque ones a little short of
 /// 1.
-pub const SOLID: f32 = 0.98;
+pub const OPAQUE_ALPHA: f32 = 0.98;
 
 /// The lowest light map intensity, since the shader takes 0 for no light map at all.
-const DIMMEST_LIGHT_MAP: f32 = 1e-6;
+const MIN_LIGHT_MAP_INTENSITY: f32 = 1e-6;
 
 /// The texture slots of a material, in the order of [`Material::textures`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Map {
-    Colour,
+pub enum TextureSlot {
+    BaseColour,
     /// Metallic-roughness, or else specular-glossiness.
-    Surface,
+    MetallicRoughness,
     Normal,
     Occlusion,
     Emissive,
     Transmission,
     /// A light map: all the light that falls on the surface, as its author baked it.
-    Light,
+    LightMap,
 }
 
-impl Map {
+impl TextureSlot {
     pub const ALL: [Self; 7] = [
-        Self::Colour,
-        Self::Surface,
+        Self::BaseColour,
+        Self::MetallicRoughness,
         Self::Normal,
         Self::Occlusion,
         Self::Emissive,
         Self::Transmission,
-        Self::Light,
+        Self::LightMap,
     ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Alpha {
+pub enum AlphaMode {
     Opaque,
     Mask,
     Blend,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Wrap {
+pub enum WrapMode {
     #[default]
     Repeat,
     Mirror,
@@ -63,9 +63,9 @@ pub enum Wrap {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampler {
-    pub wrap: [Wrap; 2],
+    pub wrap: [WrapMode; 2],
     /// Whether magnification is nearest-neighbour, as for pixel art.
-    pub blocky: bool,
+    pub nearest: bool,
 }
 
 /// A material's reference to an image, with its sampler, UV set and UV transform.
@@ -74,7 +74,7 @@ pub struct Sampler {
     not(feature = "play"),
     expect(dead_code, reason = "the renderer reads the rest")
 )]
-pub struct TextureUse {
+pub struct TextureRef {
     pub image: usize,
     pub sampler: Sampler,
     pub uv_set: usize,
@@ -87,7 +87,7 @@ pub struct TextureUse {
     expect(dead_code, reason = "the renderer reads the rest")
 )]
 pub struct Material {
-    pub colour: Vec4,
+    pub base_colour: Vec4,
     pub metallic: f32,
     pub roughness: f32,
     /// The specular colour of a specular-glossiness material, in which `roughness` is one minus the
@@ -98,42 +98,42 @@ pub struct Material {
     pub occlusion_strength: f32,
     pub light_map_intensity: f32,
     pub transmission: f32,
-    pub alpha: Alpha,
-    pub cutoff: f32,
+    pub alpha_mode: AlphaMode,
+    pub alpha_cutoff: f32,
     /// The file's alpha mode. A transmissive material is blended whatever this is.
-    pub own_alpha: Alpha,
+    pub file_alpha_mode: AlphaMode,
     /// Whether the material is blended, but has opaque texels, which occlude and cast shadows.
-    pub has_solid_parts: bool,
+    pub has_opaque_texels: bool,
     pub double_sided: bool,
     pub unlit: bool,
     /// The texture in each [`TextureSlot`].
-    pub textures: [Option<TextureUse>; 7],
+    pub textures: [Option<TextureRef>; 7],
 }
 
 impl Material {
-    pub fn texture(&self, slot: Map) -> Option<TextureUse> {
+    pub fn texture(&self, slot: TextureSlot) -> Option<TextureRef> {
         self.textures[slot as usize]
     }
 
     /// Whether the texture in a slot holds sRGB colours, and not linear data.
-    pub fn holds_colours(&self, slot: Map) -> bool {
+    pub fn is_srgb(&self, slot: TextureSlot) -> bool {
         match slot {
-            Map::Colour | Map::Emissive | Map::Light => true,
-            Map::Surface => self.specular.is_some(),
-            Map::Normal | Map::Occlusion | Map::Transmission => false,
+            TextureSlot::BaseColour | TextureSlot::Emissive | TextureSlot::LightMap => true,
+            TextureSlot::MetallicRoughness => self.specular.is_some(),
+            TextureSlot::Normal | TextureSlot::Occlusion | TextureSlot::Transmission => false,
         }
     }
 
     /// Whether the material is unlit or has a light map, so that no light of ours falls on it.
     #[cfg(feature = "play")]
     pub fn is_prelit(&self) -> bool {
-        self.unlit || self.texture(Map::Light).is_some()
+        self.unlit || self.texture(TextureSlot::LightMap).is_some()
     }
 
     /// Whether the material has a texture other than its base colour.
     #[cfg(feature = "play")]
-    pub fn has_maps(&self) -> bool {
-        self.textures[Map::Colour as usize + 1..]
+    pub fn has_extra_maps(&self) -> bool {
+        self.textures[TextureSlot::BaseColour as usize + 1..]
             .iter()
             .any(Option::is_some)
     }
@@ -145,16 +145,17 @@ impl Material {
         /// From this roughness on, the sun's highlight on plain paint or stone can't be seen.
         const MATTE_ROUGHNESS: f32 = 0.8;
 
-        let is_plain = self.alpha == Alpha::Opaque && !self.unlit && self.emissive == Vec3::ZERO;
+        let is_plain =
+            self.alpha_mode == AlphaMode::Opaque && !self.unlit && self.emissive == Vec3::ZERO;
         let is_rough =
             self.metallic == 0.0 && self.roughness >= MATTE_ROUGHNESS && self.specular.is_none();
-        is_plain && is_rough && !self.has_maps()
+        is_plain && is_rough && !self.has_extra_maps()
     }
 
     /// Folds the light map image's gain into the intensity. Without its image, the material is lit
     /// like any other.
-    pub(super) fn settle_light_map(&mut self, images: &[Option<Arc<LevelImage>>]) {
-        let map = &mut self.textures[Map::Light as usize];
+    pub(super) fn resolve_light_map(&mut self, images: &[Option<Arc<LevelImage>>]) {
+        let map = &mut self.textures[TextureSlot::LightMap as usize];
         match map.and_then(|texture| images[texture.image].as_ref()) {
             Some(image) => self.light_map_intensity *= image.gain,
             None => *map = None,
@@ -163,7 +164,7 @@ impl Material {
 
     pub fn matte(colour: Vec3) -> Self {
         Self {
-            colour: colour.extend(1.0),
+            base_colour: colour.extend(1.0),
             metallic: 0.0,
             roughness: 1.0,
             specular: None,
@@ -172,10 +173,10 @@ impl Material {
             occlusion_strength: 1.0,
             light_map_intensity: 1.0,
             transmission: 0.0,
-            alpha: Alpha::Opaque,
-            cutoff: 0.5,
-            own_alpha: Alpha::Opaque,
-            has_solid_parts: false,
+            alpha_mode: AlphaMode::Opaque,
+            alpha_cutoff: 0.5,
+            file_alpha_mode: AlphaMode::Opaque,
+            has_opaque_texels: false,
             double_sided: true,
             unlit: false,
             textures: [None; 7],
@@ -184,7 +185,7 @@ impl Material {
 
     /// The material of a primitive that names none. glTF asks for rough white metal, in which a
     /// level's shapes are hard to read.
-    pub fn unspecified() -> Self {
+    pub fn fallback() -> Self {
         Self {
             double_sided: false,
             ..Self::matte(Vec3::splat(0.62))
@@ -223,14 +224,14 @@ impl Material {
             light_map,
         ];
         let mut textures = maps.map(|map| {
-            let found = texture_use(document, map);
+            let found = read_texture_ref(document, map);
             if found.is_none() && !map.is_null() {
                 let place = format!("materials[{index}]: textures[{}]", map["index"]);
                 warnings.push(format!("{place} has no image; drawn without it"));
             }
             found
         });
-        if let Some(texture) = &mut textures[Map::Light as usize]
+        if let Some(texture) = &mut textures[TextureSlot::LightMap as usize]
             && light_map["texCoord"].is_null()
         {
             texture.uv_set = 1;
@@ -241,35 +242,35 @@ impl Material {
             0.0,
         );
         let alpha = match json["alphaMode"].as_str().map(str::to_uppercase).as_deref() {
-            Some("BLEND") => Alpha::Blend,
-            Some("MASK") => Alpha::Mask,
-            _ => Alpha::Opaque,
+            Some("BLEND") => AlphaMode::Blend,
+            Some("MASK") => AlphaMode::Mask,
+            _ => AlphaMode::Opaque,
         };
         let strength =
             extensions["KHR_materials_emissive_strength"]["emissiveStrength"].number_or(1.0);
         Self {
-            colour: Vec4::from(colour.numbers_or([1.0; 4])).clamp(Vec4::ZERO, Vec4::ONE),
+            base_colour: Vec4::from(colour.numbers_or([1.0; 4])).clamp(Vec4::ZERO, Vec4::ONE),
             metallic: fraction(&pbr["metallicFactor"], 1.0),
             roughness: match gloss {
                 Some(gloss) => 1.0 - fraction(&gloss["glossinessFactor"], 1.0),
                 None => fraction(&pbr["roughnessFactor"], 1.0),
             },
             specular: gloss.map(|gloss| gloss["specularFactor"].colour_or(1.0).min(Vec3::ONE)),
-            emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, BRIGHTEST),
+            emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, MAX_COLOUR_VALUE),
             normal_scale: json["normalTexture"]["scale"].number_or(1.0),
             occlusion_strength: fraction(&json["occlusionTexture"]["strength"], 1.0),
             light_map_intensity: light_map["intensity"]
                 .number_or(1.0)
-                .clamp(DIMMEST_LIGHT_MAP, BRIGHTEST),
+                .clamp(MIN_LIGHT_MAP_INTENSITY, MAX_COLOUR_VALUE),
             transmission,
-            alpha: if transmission > 0.0 {
-                Alpha::Blend
+            alpha_mode: if transmission > 0.0 {
+                AlphaMode::Blend
             } else {
                 alpha
             },
-            cutoff: json["alphaCutoff"].number_or(0.5),
-            own_alpha: alpha,
-            has_solid_parts: false,
+            alpha_cutoff: json["alphaCutoff"].number_or(0.5),
+            file_alpha_mode: alpha,
+            has_opaque_texels: false,
             double_sided: json["doubleSided"] == true,
             unlit: extensions.get("KHR_materials_unlit").is_some(),
             textures,
@@ -277,7 +278,7 @@ impl Material {
     }
 }
 
-fn texture_use(document: &Document, info: &Value) -> Option<TextureUse> {
+fn read_texture_ref(document: &Document, info: &Value) -> Option<TextureRef> {
     let texture = document.textures.get(info["index"].as_index()?)?;
     let extension = |name: &str| texture["extensions"][name]["source"].as_index();
     // The plain source comes before Basis because it is less lossy.
@@ -290,16 +291,16 @@ fn texture_use(document: &Document, info: &Value) -> Option<TextureUse> {
         .and_then(|index| document.samplers.get(index))
         .unwrap_or(&Value::Null);
     let wrap = ["wrapS", "wrapT"].map(|axis| match sampler[axis].as_index() {
-        Some(CLAMP_TO_EDGE) => Wrap::Clamp,
-        Some(MIRRORED_REPEAT) => Wrap::Mirror,
-        _ => Wrap::Repeat,
+        Some(CLAMP_TO_EDGE) => WrapMode::Clamp,
+        Some(MIRRORED_REPEAT) => WrapMode::Mirror,
+        _ => WrapMode::Repeat,
     });
     let uv_transform = &info["extensions"]["KHR_texture_transform"];
-    Some(TextureUse {
+    Some(TextureRef {
         image: image.filter(|&image| image < document.images.len())?,
         sampler: Sampler {
             wrap,
-            blocky: sampler["magFilter"].as_index() == Some(NEAREST),
+            nearest: sampler["magFilter"].as_index() == Some(NEAREST),
         },
         uv_set: uv_transform["texCoord"]
             .as_index()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::math::{Bounds, Centroid, each};
+use crate::math::{Bounds, Centroid, map3};
 
 /// Coordinates past this overflow when squared, so they are treated like the non-finite ones.
-pub const FARTHEST: f32 = 1e12;
+pub const MAX_COORDINATE: f32 = 1e12;
 
 /// The part of a mesh that drawing and collision share.
 #[derive(Clone, Default, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Geometry {
 impl Geometry {
     #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        each(self.triangles[triangle], |index| {
+        map3(self.triangles[triangle], |index| {
             self.positions[index as usize]
         })
     }
@@ -53,8 +53,8 @@ pub struct Mesh {
     pub material: u32,
     pub bounds: Bounds,
     /// How many triangles the file gave, and how many of them had a non-finite corner.
-    pub given: u64,
-    pub dropped: u64,
+    pub source_triangles: u64,
+    pub dropped_triangles: u64,
     /// Whether the mesh is a static batch of many small objects, merged to be drawn at once.
     #[cfg(feature = "play")]
     pub is_merged: bool,
@@ -62,7 +62,7 @@ pub struct Mesh {
 
 impl Mesh {
     /// A cleaned mesh with no vertex attributes. The indices must be in range.
-    pub fn plain(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
+    pub fn from_triangles(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
         let mut mesh = Self::uncleaned(Geometry {
             positions,
             triangles,
@@ -73,7 +73,7 @@ impl Mesh {
 
     /// The same triangles with no attributes, in another material.
     #[cfg(feature = "play")]
-    pub fn bare(&self, material: u32) -> Self {
+    pub fn without_attributes(&self, material: u32) -> Self {
         Self {
             geometry: self.geometry.clone(),
             bounds: self.bounds,
@@ -85,7 +85,7 @@ impl Mesh {
     /// A mesh that has no bounds until it is [cleaned](Self::clean).
     pub fn uncleaned(geometry: Geometry) -> Self {
         Self {
-            given: geometry.triangles.len() as u64,
+            source_triangles: geometry.triangles.len() as u64,
             geometry: Arc::new(geometry),
             normals: Vec::new(),
             tangents: Vec::new(),
@@ -93,7 +93,7 @@ impl Mesh {
             colours: Vec::new(),
             material: 0,
             bounds: Bounds::EMPTY,
-            dropped: 0,
+            dropped_triangles: 0,
             #[cfg(feature = "play")]
             is_merged: false,
         }
@@ -106,7 +106,7 @@ impl Mesh {
             positions,
             triangles,
         } = Arc::make_mut(&mut self.geometry);
-        let sane = |position: &Vec3| position.abs().cmple(Vec3::splat(FARTHEST)).all();
+        let sane = |position: &Vec3| position.abs().cmple(Vec3::splat(MAX_COORDINATE)).all();
         if !positions.iter().all(sane) {
             let before = triangles.len();
             triangles.retain(|triangle| {
@@ -114,7 +114,7 @@ impl Mesh {
                     .iter()
                     .all(|&index| sane(&positions[index as usize]))
             });
-            self.dropped += (before - triangles.len()) as u64;
+            self.dropped_triangles += (before - triangles.len()) as u64;
             for position in positions.iter_mut().filter(|position| !sane(position)) {
                 *position = Vec3::ZERO;
             }
@@ -125,13 +125,13 @@ impl Mesh {
             used[index as usize] = true;
         }
         let in_use = positions.iter().zip(&used).filter(|(_, used)| **used);
-        self.bounds = Bounds::of(in_use.map(|(position, _)| *position));
+        self.bounds = Bounds::from_points(in_use.map(|(position, _)| *position));
         if used.contains(&false) {
-            self.keep_vertices(&used);
+            self.retain_vertices(&used);
         }
     }
 
-    fn keep_vertices(&mut self, used: &[bool]) {
+    fn retain_vertices(&mut self, used: &[bool]) {
         fn keep<T>(values: &mut Vec<T>, used: &[bool]) {
             let mut used = used.iter();
             values.retain(|_| used.next() == Some(&true));
@@ -160,7 +160,7 @@ impl Mesh {
     }
 
     /// Moves the vertices into world space, for a mesh that is used once.
-    pub fn bake(&mut self, world_from_mesh: Affine3A) {
+    pub fn apply_transform(&mut self, world_from_mesh: Affine3A) {
         if world_from_mesh == Affine3A::IDENTITY {
             return;
         }

@@ -48,20 +48,20 @@ mod store;
 mod texture;
 
 pub use backdrop::mark_backdrops;
-pub use clip::{Drive, Mover};
-pub use door_shape::Leaf;
-pub use material::{Alpha, Material};
+pub use clip::{Mover, MoverDriver};
+pub use door_shape::DoorShape;
+pub use material::{AlphaMode, Material};
 pub use mesh::{Geometry, Mesh};
-pub use model::{DoorClaim, Instance, Level, NamedPlace, Node, Place};
+pub use model::{DoorCandidate, Instance, Level, NamedPlace, Node, Place};
 pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {
-    bitmap::{Bitmap, halved, linear_from_srgb},
-    derived::{add_ground_plane, solids_of},
+    bitmap::{Bitmap, linear_from_srgb, mip_size},
+    derived::{add_ground_plane, collision_view},
     load::COURTYARD,
-    material::{Map, SOLID, Sampler, TextureUse, Wrap},
+    material::{OPAQUE_ALPHA, Sampler, TextureRef, TextureSlot, WrapMode},
     model::{Light, LightKind},
     origin::FilePoint,
-    original::{EncodedImage, Original},
+    original::{EncodedImage, ImageSource},
     texture::LevelImage,
 };

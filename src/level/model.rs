@@ -6,16 +6,16 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Vec3, Vec3A};
 
 use super::clip::Mover;
-use super::door_shape::Leaf;
+use super::door_shape::DoorShape;
 use super::limits;
 use super::material::Material;
-use super::mesh::{FARTHEST, Mesh};
+use super::mesh::{MAX_COORDINATE, Mesh};
 use super::texture::LevelImage;
 use crate::error::{Error, Result, printable};
 use crate::math::Bounds;
 
 /// About how many triangles are sampled from a whole level for the heuristics about its shape.
-const SAMPLES: usize = 4096;
+const TRIANGLE_SAMPLES: usize = 4096;
 
 /// Somewhere to stand, and a direction to face.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,7 +35,7 @@ impl Place {
 
     /// Fails if a number is not finite, or a coordinate is past [`MAX_COORDINATE`].
     pub(crate) fn check(&self) -> Result<()> {
-        if self.feet.abs().cmple(Vec3::splat(FARTHEST)).all() && self.yaw.is_finite() {
+        if self.feet.abs().cmple(Vec3::splat(MAX_COORDINATE)).all() && self.yaw.is_finite() {
             return Ok(());
         }
         Err(Error::input(
@@ -97,9 +97,9 @@ pub struct Node {
 
 /// A node that is marked as a door, or has the name and the shape of one.
 #[derive(Clone, Copy, Debug)]
-pub struct DoorClaim {
+pub struct DoorCandidate {
     pub node: u32,
-    pub leaf: Leaf,
+    pub shape: DoorShape,
     /// Whether the author marked the door. An unmarked one also needs space to stand on both sides.
     pub is_marked: bool,
     pub is_locked: bool,
@@ -137,7 +137,7 @@ pub struct Instance {
 impl Instance {
     /// A solid, drawn instance of `mesh`, whose index is `mesh_index`. `None` if the mesh has no
     /// triangles, or if the transform is not finite or takes it past [`MAX_COORDINATE`].
-    pub fn of(
+    pub fn new(
         mesh: &Mesh,
         mesh_index: usize,
         node: usize,
@@ -148,7 +148,7 @@ impl Instance {
         }
         let bounds = tight_bounds(mesh, &world_from_mesh);
         let extent = bounds.min.abs().max(bounds.max.abs());
-        if !world_from_mesh.is_finite() || !extent.cmple(Vec3::splat(FARTHEST)).all() {
+        if !world_from_mesh.is_finite() || !extent.cmple(Vec3::splat(MAX_COORDINATE)).all() {
             return None;
         }
         Some(Self {
@@ -166,7 +166,7 @@ impl Instance {
     }
 
     #[cfg(feature = "play")]
-    pub fn mirrored(&self) -> bool {
+    pub fn is_mirrored(&self) -> bool {
         self.world_from_mesh.matrix3.determinant() < 0.0
     }
 }
@@ -185,7 +185,7 @@ fn tight_bounds(mesh: &Mesh, world_from_mesh: &Affine3A) -> Bounds {
         && axes.determinant() != 0.0
     {
         let corners = [mesh.bounds.min, mesh.bounds.max];
-        return Bounds::of(corners.map(|corner| world_from_mesh.transform_point3(corner)));
+        return Bounds::from_points(corners.map(|corner| world_from_mesh.transform_point3(corner)));
     }
     let mut min = Vec3A::INFINITY;
     let mut max = Vec3A::NEG_INFINITY;
@@ -208,7 +208,7 @@ pub struct Level {
     pub(crate) nodes: Vec<Node>,
     /// The movers, with parents before their children.
     pub(crate) movers: Vec<Mover>,
-    pub(crate) doors: Vec<DoorClaim>,
+    pub(crate) doors: Vec<DoorCandidate>,
     pub(crate) materials: Vec<Material>,
     /// The images by their index in the file. `None` where one is unused or broken.
     pub(crate) images: Vec<Option<Arc<LevelImage>>>,
@@ -311,8 +311,8 @@ impl Level {
 
     /// Adds a mesh that is given in world space, with a node and a material of its own. A mesh
     /// without triangles adds nothing.
-    pub(crate) fn add(&mut self, name: &str, mut mesh: Mesh, material: Material) {
-        let instance = Instance::of(
+    pub(crate) fn add_mesh(&mut self, name: &str, mut mesh: Mesh, material: Material) {
+        let instance = Instance::new(
             &mesh,
             self.meshes.len(),
             self.nodes.len(),
@@ -345,7 +345,7 @@ impl Level {
         let count = |instance: &Instance| self.mesh_of(instance).geometry.triangles.len();
         let instances = self.instances.iter().filter(|instance| filter(instance));
         // An odd stride does not alias with quads and boxes.
-        let stride = (instances.clone().map(count).sum::<usize>() / SAMPLES) | 1;
+        let stride = (instances.clone().map(count).sum::<usize>() / TRIANGLE_SAMPLES) | 1;
         let mut samples = Vec::new();
         let mut next = 0;
         for instance in instances {

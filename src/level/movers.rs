@@ -4,37 +4,37 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::{DAffine3, Vec3};
 
-use super::animation::Animated;
-use super::clip::{Clip, Drive, Mover};
+use super::animation::NodeAnimation;
+use super::clip::{Clip, Mover, MoverDriver};
 use super::model::{Instance, Level};
-use super::origin::into_world;
-use super::scene::{Families, SceneNode};
+use super::origin::rebase;
+use super::scene::{SceneNode, Subtrees};
 use crate::math::Bounds;
 
 /// A clip is closed if its last pose is within these metres of its first.
-const SAME_POSE: f32 = 0.01;
+const POSE_TOLERANCE: f32 = 0.01;
 /// A door whose clip moves it less than these metres has only a handle that turns.
-const OUT_OF_THE_WAY: f32 = 0.25;
+const MIN_DOOR_TRAVEL: f32 = 0.25;
 /// A door opens within these seconds, since a walker is there in half of one.
-const SLOWEST_DOOR: f32 = 1.0;
+const MAX_DOOR_SECONDS: f32 = 1.0;
 /// A door's clip is sampled at its keys and at this many times between.
 const DOOR_SAMPLES: usize = 64;
 /// The cosine of 45 degrees, which is the steepest slope that counts as ground.
-const GROUND: f32 = 0.7;
+const MIN_GROUND_NORMAL_Y: f32 = 0.7;
 /// The ground of a larger mesh is estimated from about this many of its triangles.
 const GROUND_SAMPLES: usize = 1000;
 
 /// Turns the animated nodes into movers, and decides what drives each.
-pub struct Casting<'a> {
+pub struct MoverClassifier<'a> {
     pub scene_nodes: &'a [SceneNode],
-    pub families: &'a Families,
-    pub animated: &'a HashMap<usize, Animated>,
+    pub subtrees: &'a Subtrees,
+    pub animated: &'a HashMap<usize, NodeAnimation>,
     pub site_from_file: DAffine3,
 }
 
 /// The farthest that a corner of `bounds` moves between two times of a mover's clip. `None` is the
 /// rest pose.
-fn shift(mover: &Mover, bounds: Bounds, from: Option<f32>, to: f32) -> f32 {
+fn max_displacement(mover: &Mover, bounds: Bounds, from: Option<f32>, to: f32) -> f32 {
     let one = from
         .map(|time| mover.moved_from_rest(time))
         .unwrap_or_default();
@@ -54,7 +54,7 @@ fn shift(mover: &Mover, bounds: Bounds, from: Option<f32>, to: f32) -> f32 {
 }
 
 /// The times of a door's clip at which it is shut and farthest from that, with no pause between.
-fn swing(mover: &Mover, clip: &Clip, bounds: Bounds) -> (f32, f32) {
+fn shut_and_open_times(mover: &Mover, clip: &Clip, bounds: Bounds) -> (f32, f32) {
     let keys = clip
         .tracks
         .iter()
@@ -64,7 +64,7 @@ fn swing(mover: &Mover, clip: &Clip, bounds: Bounds) -> (f32, f32) {
         .map(|step| clip.start + (clip.end - clip.start) * step as f32 / DOOR_SAMPLES as f32);
     let mut poses: Vec<(f32, f32)> = keys
         .chain(between)
-        .map(|time| (time, shift(mover, bounds, None, time)))
+        .map(|time| (time, max_displacement(mover, bounds, None, time)))
         .collect();
     poses.sort_by(|a, b| a.0.total_cmp(&b.0));
     let min = poses
@@ -74,9 +74,9 @@ fn swing(mover: &Mover, clip: &Clip, bounds: Bounds) -> (f32, f32) {
     let max = poses.iter().map(|pose| pose.1).fold(0.0, f32::max);
     let open = poses
         .iter()
-        .position(|pose| pose.1 >= max - 0.1 * SAME_POSE)
+        .position(|pose| pose.1 >= max - 0.1 * POSE_TOLERANCE)
         .unwrap_or(0);
-    let is_shut = |pose: &&(f32, f32)| pose.1 <= min + 0.1 * SAME_POSE;
+    let is_shut = |pose: &&(f32, f32)| pose.1 <= min + 0.1 * POSE_TOLERANCE;
     // A clip that begins open and shuts the door is played backwards.
     let shut = poses[..open]
         .iter()
@@ -96,23 +96,23 @@ fn ground_area(level: &Level, instance: &Instance) -> f32 {
     let doubled = triangles
         .step_by(stride)
         .map(|[a, b, c]| (b - a).cross(c - a));
-    let areas = doubled.filter(|normal| normal.y.abs() > GROUND * normal.length());
+    let areas = doubled.filter(|normal| normal.y.abs() > MIN_GROUND_NORMAL_Y * normal.length());
     areas.map(|normal| normal.y.abs()).sum::<f32>() * stride as f32
 }
 
-impl Casting<'_> {
-    fn bounds_under(&self, level: &Level, node: usize) -> Bounds {
-        let instances = self.families.instances(level, self.families.of(node));
+impl MoverClassifier<'_> {
+    fn subtree_bounds(&self, level: &Level, node: usize) -> Bounds {
+        let instances = self.subtrees.instances(level, self.subtrees.range(node));
         instances.fold(Bounds::EMPTY, |all, instance| all.union(instance.bounds))
     }
 
     /// The mover for a node, with the index of its animation. `None` if the node stands still, or
     /// has nothing to move.
-    fn mover_of(&self, level: &Level, node: usize) -> Option<(Mover, usize)> {
+    fn build_mover(&self, level: &Level, node: usize) -> Option<(Mover, usize)> {
         let scene_node = &self.scene_nodes[node];
         let animated = self.animated.get(&scene_node.source)?;
-        self.families
-            .instances(level, self.families.of(node))
+        self.subtrees
+            .instances(level, self.subtrees.range(node))
             .next()?;
         let site_from_parent = scene_node.parent.map_or(self.site_from_file, |parent| {
             self.scene_nodes[parent].site_from_node
@@ -121,42 +121,42 @@ impl Casting<'_> {
         let mover = Mover {
             node: node as u32,
             parent: None,
-            drive: Drive::Loop,
+            driver: MoverDriver::Loop,
             clip: Some(animated.clip.clone()?),
-            rest_from_parent: into_world(level.origin, site_from_parent * offset),
-            node_from_rest: into_world(level.origin, scene_node.site_from_node).inverse(),
+            rest_from_parent: rebase(level.origin, site_from_parent * offset),
+            node_from_rest: rebase(level.origin, scene_node.site_from_node).inverse(),
         };
         Some((mover, animated.animation))
     }
 
     /// Why a mover must stand at rest, if it must.
-    fn fault(&self, mover: &Mover, level: &Level) -> Option<&'static str> {
+    fn rejection_reason(&self, mover: &Mover, level: &Level) -> Option<&'static str> {
         let node = mover.node as usize;
         let clip = mover.clip.as_ref()?;
         if !mover.node_from_rest.is_finite() {
             return Some("has no size at rest");
         }
-        let snaps_back = shift(
+        let snaps_back = max_displacement(
             mover,
-            self.bounds_under(level, node),
+            self.subtree_bounds(level, node),
             Some(clip.start),
             clip.end,
-        ) > SAME_POSE;
+        ) > POSE_TOLERANCE;
         (snaps_back && level.nodes[node].door.is_none())
             .then_some("does not end its animation in the pose that it began in")
     }
 
-    fn give_to_door(&self, mover: &mut Mover, candidate: u32, level: &mut Level) {
+    fn attach_to_door(&self, mover: &mut Mover, candidate: u32, level: &mut Level) {
         let Some(clip) = &mover.clip else { return };
-        let bounds = self.bounds_under(level, mover.node as usize);
-        let (shut, open) = swing(mover, clip, bounds);
-        if shift(mover, bounds, None, open) >= OUT_OF_THE_WAY {
+        let bounds = self.subtree_bounds(level, mover.node as usize);
+        let (shut, open) = shut_and_open_times(mover, clip, bounds);
+        if max_displacement(mover, bounds, None, open) >= MIN_DOOR_TRAVEL {
             let door = &mut level.doors[candidate as usize];
             door.fades = false;
-            door.seconds = door.seconds.max((open - shut).abs()).min(SLOWEST_DOOR);
+            door.seconds = door.seconds.max((open - shut).abs()).min(MAX_DOOR_SECONDS);
         }
-        mover.drive = Drive::Door {
-            claim: candidate,
+        mover.driver = MoverDriver::Door {
+            candidate,
             shut,
             open,
         };
@@ -168,14 +168,14 @@ impl Casting<'_> {
         let mut moved: BTreeMap<usize, (f32, usize)> = BTreeMap::new();
         for (mover, animation) in movers
             .iter()
-            .filter(|(mover, _)| mover.drive == Drive::Loop)
+            .filter(|(mover, _)| mover.driver == MoverDriver::Loop)
         {
             let (area, counted) = moved.entry(*animation).or_default();
-            let subtree = self.families.of(mover.node as usize);
+            let subtree = self.subtrees.range(mover.node as usize);
             if subtree.start >= *counted {
                 *counted = subtree.end;
                 *area += self
-                    .families
+                    .subtrees
                     .instances(level, subtree)
                     .map(|instance| ground_area(level, instance))
                     .sum::<f32>();
@@ -194,13 +194,13 @@ impl Casting<'_> {
     }
 
     /// Fills in the level's movers, and which nodes go with each. Its doors must have been found.
-    pub fn cast_all(&self, level: &mut Level) {
+    pub fn classify_all(&self, level: &mut Level) {
         let mut movers = Vec::new();
         for node in 0..self.scene_nodes.len() {
-            let Some((mut mover, animation)) = self.mover_of(level, node) else {
+            let Some((mut mover, animation)) = self.build_mover(level, node) else {
                 continue;
             };
-            if let Some(reason) = self.fault(&mover, level) {
+            if let Some(reason) = self.rejection_reason(&mover, level) {
                 let name = &level.nodes[node].name;
                 level
                     .warnings
@@ -208,13 +208,14 @@ impl Casting<'_> {
                 continue;
             }
             if let Some(candidate) = level.nodes[node].door {
-                self.give_to_door(&mut mover, candidate, level);
+                self.attach_to_door(&mut mover, candidate, level);
             }
             movers.push((mover, animation));
         }
         for turntable in self.turntables(level, &movers) {
-            movers
-                .retain(|(mover, animation)| *animation != turntable || mover.drive != Drive::Loop);
+            movers.retain(|(mover, animation)| {
+                *animation != turntable || mover.driver != MoverDriver::Loop
+            });
             level.warnings.push(format!(
                 "animations[{turntable}] would move most of the ground, so it stands at rest"
             ));
@@ -222,7 +223,7 @@ impl Casting<'_> {
         for (mut mover, _) in movers {
             let node = mover.node as usize;
             mover.parent = level.nodes[node].mover;
-            for member in &mut level.nodes[self.families.of(node)] {
+            for member in &mut level.nodes[self.subtrees.range(node)] {
                 member.mover = Some(level.movers.len() as u32);
             }
             level.movers.push(mover);
@@ -232,7 +233,8 @@ impl Casting<'_> {
                 std::iter::successors(level.nodes[door.node as usize].mover, |&mover| {
                     level.movers[mover as usize].parent
                 });
-            door.carrier = above.find(|&mover| level.movers[mover as usize].drive == Drive::Loop);
+            door.carrier =
+                above.find(|&mover| level.movers[mover as usize].driver == MoverDriver::Loop);
         }
     }
 }

@@ -29,7 +29,7 @@ pub struct LoadOptions {
     /// keeps the file's coordinates.
     pub near_origin: bool,
     /// Whether textures are decoded only to find the broken ones, and nothing will be drawn.
-    pub(crate) only_checks: bool,
+    pub(crate) validate_only: bool,
     /// The start that the user has asked for. In a level with several distant sites, it picks the
     /// one that gets the origin.
     pub(crate) start: Option<glam::DVec3>,
@@ -43,7 +43,7 @@ impl Default for LoadOptions {
             marks: Vec::new(),
             textures: true,
             near_origin: false,
-            only_checks: false,
+            validate_only: false,
             start: None,
         }
     }
@@ -51,6 +51,6 @@ impl Default for LoadOptions {
 
 impl LoadOptions {
     pub(super) fn is_for_drawing(&self) -> bool {
-        self.textures && !self.only_checks
+        self.textures && !self.validate_only
     }
 }

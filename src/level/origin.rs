@@ -6,12 +6,12 @@ use std::fmt;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
 /// Nearer than this an f32 is good to a tenth of a millimetre, so the file's numbers are kept.
-const FAR: f64 = 1024.0;
+const REBASE_DISTANCE: f64 = 1024.0;
 
 /// The offset in whole metres that can be subtracted from `point`, or zero if that is near the
 /// origin anyway.
-pub fn far_part(point: DVec3) -> DVec3 {
-    if point.is_finite() && point.abs().max_element() > FAR {
+pub fn rebase_offset(point: DVec3) -> DVec3 {
+    if point.is_finite() && point.abs().max_element() > REBASE_DISTANCE {
         return point.round();
     }
     DVec3::ZERO
@@ -22,7 +22,7 @@ pub fn far_part(point: DVec3) -> DVec3 {
 const SITE_RADIUS: f64 = 5000.0;
 
 /// The median of the objects' centres on each axis, weighted by their triangle counts.
-fn median(objects: &mut [(DVec3, u64)]) -> DVec3 {
+fn weighted_median(objects: &mut [(DVec3, u64)]) -> DVec3 {
     let total: u64 = objects.iter().map(|(_, triangles)| triangles).sum();
     let mut middle = DVec3::ZERO;
     for axis in 0..3 {
@@ -42,26 +42,26 @@ fn median(objects: &mut [(DVec3, u64)]) -> DVec3 {
 /// Chooses the origin for objects with these centres and triangle counts. It is the median of the
 /// site where the player will `start`, or else of the one with most in it, so that stray objects
 /// and a sky dome do not pull it away from the building.
-pub fn for_objects(mut objects: Vec<(DVec3, u64)>, start: Option<DVec3>) -> DVec3 {
+pub fn choose_origin(mut objects: Vec<(DVec3, u64)>, start: Option<DVec3>) -> DVec3 {
     objects.retain(|(centre, _)| centre.is_finite());
     if objects
         .iter()
-        .all(|(centre, _)| far_part(*centre) == DVec3::ZERO)
+        .all(|(centre, _)| rebase_offset(*centre) == DVec3::ZERO)
     {
         return DVec3::ZERO;
     }
-    let target = start.unwrap_or_else(|| median(&mut objects));
+    let target = start.unwrap_or_else(|| weighted_median(&mut objects));
     let centres = objects.iter().map(|(centre, _)| *centre);
     let nearest = centres
         .min_by(|a, b| a.distance(target).total_cmp(&b.distance(target)))
         .unwrap_or_default();
     objects.retain(|(centre, _)| centre.distance(nearest) <= SITE_RADIUS);
-    far_part(median(&mut objects))
+    rebase_offset(weighted_median(&mut objects))
 }
 
 /// Converts a transform into the file's coordinates to an f32 one into a world that has this
 /// origin.
-pub fn into_world(origin: DVec3, mut transform: DAffine3) -> Affine3A {
+pub fn rebase(origin: DVec3, mut transform: DAffine3) -> Affine3A {
     transform.translation -= origin;
     Affine3A::from_mat3_translation(transform.matrix3.as_mat3(), transform.translation.as_vec3())
 }
@@ -90,12 +90,12 @@ impl fmt::Display for FilePoint {
 impl serde::Serialize for FilePoint {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         /// The digits past a micrometre are noise.
-        const STEPS_IN_A_METRE: f64 = 1e6;
+        const STEPS_PER_METRE: f64 = 1e6;
 
         if self.origin == DVec3::ZERO {
             return self.in_world.serialize(to);
         }
         let exact = self.origin + self.in_world.as_dvec3();
-        ((exact * STEPS_IN_A_METRE).round() / STEPS_IN_A_METRE).serialize(to)
+        ((exact * STEPS_PER_METRE).round() / STEPS_PER_METRE).serialize(to)
     }
 }

@@ -5,21 +5,21 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::bitmap::Bitmap;
 use super::codecs;
-use super::store::{ImageBytes, changed_meanwhile};
+use super::store::{ImageBytes, file_changed_error};
 use crate::error::Result;
 
 /// Where a large image's encoded bytes are, with a hash that detects a change to its file.
-pub struct Original {
+pub struct ImageSource {
     pub hash: u128,
     pub(super) bytes: ImageBytes,
 }
 
-impl Original {
+impl ImageSource {
     pub fn read(&self) -> Result<EncodedImage> {
         let bytes = self.bytes.read()?;
         match &self.bytes {
             ImageBytes::InFile(range) if xxh3_128(&bytes) != self.hash => {
-                Err(changed_meanwhile().at(range.path.display()))
+                Err(file_changed_error().at(range.path.display()))
             }
             _ => Ok(EncodedImage(bytes.into())),
         }
@@ -35,10 +35,10 @@ impl EncodedImage {
     }
 
     /// The BC7 blocks of one mip level, if this is a Basis texture that has that level.
-    pub fn transcoded(&self, mipmap: u32) -> Option<Vec<u8>> {
+    pub fn transcode_bc7(&self, mipmap: u32) -> Option<Vec<u8>> {
         match self.0.starts_with(codecs::KTX2_MAGIC) {
             #[cfg(feature = "decoders")]
-            true => super::decoders::ktx2_as_bc7(&self.0, mipmap).ok(),
+            true => super::decoders::ktx2_to_bc7(&self.0, mipmap).ok(),
             _ => {
                 let _unused_without_a_transcoder = mipmap;
                 None

@@ -6,22 +6,22 @@ use glam::{Affine3A, Mat4, Vec3, Vec4};
 use gltf_json::mesh::{Mode, Semantic};
 use gltf_json::validation::Checked;
 
-use super::accessor::{Data, Wanted};
-use super::fault::{broken, item};
+use super::accessor::{GltfData, Selection};
+use super::fault::{invalid_gltf, lookup};
 use super::mesh::{Geometry, Mesh};
 use super::records::FilePrimitive;
 #[cfg(feature = "decoders")]
-use super::{decoders::Draco, document::Loose};
+use super::{decoders::DracoMesh, document::ValueExt};
 use crate::error::{Problem, Result};
 
 /// How many vertex attributes are stored: positions, normals, tangents, two sets of UVs and
 /// colours.
-const ATTRIBUTES_KEPT: usize = 6;
+const MAX_ATTRIBUTES: usize = 6;
 
 /// The morph weights and joint matrices to apply to a primitive's vertices, and whether to read its
 /// tangents.
 #[derive(Default)]
-pub struct Posing<'a> {
+pub struct DecodeOptions<'a> {
     pub morph_weights: &'a [f32],
     pub world_from_bind: &'a [Mat4],
     pub needs_tangents: bool,
@@ -35,24 +35,28 @@ fn accessor_of(primitive: &FilePrimitive, semantic: Semantic) -> Option<usize> {
 
 /// The sizes that a primitive declares, which are known before it is decoded.
 #[derive(Clone, Copy)]
-pub struct Claim {
+pub struct PrimitiveCounts {
     pub vertices: u64,
     pub triangles: u64,
-    corners: u64,
+    indices: u64,
     attributes: u64,
 }
 
-impl Claim {
+impl PrimitiveCounts {
     /// About how many bytes the primitive takes once decoded.
-    pub fn bytes(&self) -> u64 {
-        let used = self.vertices.min(self.corners);
+    pub fn decoded_bytes(&self) -> u64 {
+        let used = self.vertices.min(self.indices);
         size_of::<Vec3>() as u64 * (used * self.attributes + self.triangles)
     }
 }
 
 /// Reads a primitive's declared sizes. `None` for points, lines, unknown modes and primitives
 /// without positions.
-pub fn claim(data: &Data, primitive: &FilePrimitive, location: &str) -> Result<Option<Claim>> {
+pub fn declared_counts(
+    data: &GltfData,
+    primitive: &FilePrimitive,
+    location: &str,
+) -> Result<Option<PrimitiveCounts>> {
     let Some(positions) = accessor_of(primitive, Semantic::Positions) else {
         return Ok(None);
     };
@@ -66,26 +70,26 @@ pub fn claim(data: &Data, primitive: &FilePrimitive, location: &str) -> Result<O
         Checked::Valid(Mode::TriangleStrip | Mode::TriangleFan) => corners.saturating_sub(2),
         _ => return Ok(None),
     };
-    Ok(Some(Claim {
+    Ok(Some(PrimitiveCounts {
         vertices,
         triangles,
-        corners,
-        attributes: primitive.attributes.len().min(ATTRIBUTES_KEPT) as u64,
+        indices: corners,
+        attributes: primitive.attributes.len().min(MAX_ATTRIBUTES) as u64,
     }))
 }
 
-struct Reader<'a, 'file> {
-    data: &'a Data<'file>,
+struct PrimitiveReader<'a, 'file> {
+    data: &'a GltfData<'file>,
     primitive: &'a FilePrimitive,
-    place: &'a str,
+    location: &'a str,
     /// How many vertices the file has, of which only those in `selection` are read.
-    vertices: usize,
-    wanted: Wanted<'a>,
+    vertex_count: usize,
+    selection: Selection<'a>,
     #[cfg(feature = "decoders")]
-    draco: Option<Draco>,
+    draco: Option<DracoMesh>,
 }
 
-impl Reader<'_, '_> {
+impl PrimitiveReader<'_, '_> {
     /// Reads a vertex attribute, which is empty if the primitive lacks it. Components past `N` are
     /// left out, such as the third that assimp gives to UVs.
     fn attribute<const N: usize>(&self, semantic: Semantic) -> Result<Vec<[f32; N]>> {
@@ -98,16 +102,16 @@ impl Reader<'_, '_> {
         let Some(accessor) = accessor_of(self.primitive, semantic) else {
             return Ok(Vec::new());
         };
-        let layout = self.data.layout(accessor, self.place)?;
+        let layout = self.data.layout(accessor, self.location)?;
         if !(min_width..=4).contains(&layout.width) {
             let width = layout.width;
-            return Err(broken(
-                self.place,
+            return Err(invalid_gltf(
+                self.location,
                 format!("{name} has {width} components in accessors[{accessor}]"),
             ));
         }
         let layout = if is_normalized {
-            layout.as_fraction()
+            layout.as_normalized()
         } else {
             layout
         };
@@ -116,15 +120,18 @@ impl Reader<'_, '_> {
         #[cfg(not(feature = "decoders"))]
         let compressed: Option<Vec<[f32; N]>> = None;
         let count = compressed.as_ref().map_or(layout.count, Vec::len);
-        if count < self.vertices {
-            let what = format!("{name} has {count} values for {} positions", self.vertices);
-            return Err(broken(self.place, what));
+        if count < self.vertex_count {
+            let what = format!(
+                "{name} has {count} values for {} positions",
+                self.vertex_count
+            );
+            return Err(invalid_gltf(self.location, what));
         }
         let mut values = match compressed {
             Some(values) => values,
-            None => self.data.floats(accessor, layout, self.wanted)?,
+            None => self.data.read_floats(accessor, layout, self.selection)?,
         };
-        values.truncate(self.vertices);
+        values.truncate(self.vertex_count);
         values.shrink_to_fit();
         Ok(values)
     }
@@ -142,14 +149,14 @@ impl Reader<'_, '_> {
         let Some(id) = extension["attributes"][name].as_index() else {
             return Ok(None);
         };
-        let values = draco.attribute(id, layout.unit());
-        values.map(Some).map_err(|error| error.at(self.place))
+        let values = draco.attribute(id, layout.normalization_scale());
+        values.map(Some).map_err(|error| error.at(self.location))
     }
 
     fn triangles(&self) -> Result<Vec<[u32; 3]>> {
-        let vertices = self.vertices;
+        let vertices = self.vertex_count;
         #[cfg(feature = "decoders")]
-        let indices = self.draco.as_ref().map(Draco::indices);
+        let indices = self.draco.as_ref().map(DracoMesh::indices);
         #[cfg(not(feature = "decoders"))]
         let indices = None;
         let mode = if indices.is_some() {
@@ -159,14 +166,14 @@ impl Reader<'_, '_> {
         };
         let mut indices = match (indices, self.primitive.indices) {
             (Some(decoded), _) => decoded,
-            (None, Some(accessor)) => self.data.indices(accessor as usize, self.place)?,
+            (None, Some(accessor)) => self.data.read_indices(accessor as usize, self.location)?,
             (None, None) => (0..vertices as u32).collect(),
         };
         if let Some(&index) = indices.iter().max()
             && index as usize >= vertices
         {
-            return Err(broken(
-                self.place,
+            return Err(invalid_gltf(
+                self.location,
                 format!("index {index} is out of range for {vertices} vertices"),
             ));
         }
@@ -190,7 +197,7 @@ impl Reader<'_, '_> {
         })
     }
 
-    fn morph(&self, mesh: &mut Mesh, weights: &[f32]) -> Result<()> {
+    fn apply_morph_targets(&self, mesh: &mut Mesh, weights: &[f32]) -> Result<()> {
         for (target, &weight) in self
             .primitive
             .targets
@@ -204,16 +211,16 @@ impl Reader<'_, '_> {
                 (&mut mesh.normals, target.normals),
             ] {
                 let Some(accessor) = accessor else { continue };
-                let layout = self.data.layout(accessor.value(), self.place)?;
-                if layout.width != 3 || layout.count < self.vertices {
-                    return Err(broken(
-                        self.place,
+                let layout = self.data.layout(accessor.value(), self.location)?;
+                if layout.width != 3 || layout.count < self.vertex_count {
+                    return Err(invalid_gltf(
+                        self.location,
                         "a morph target does not fit the positions",
                     ));
                 }
-                let offsets = self
-                    .data
-                    .floats::<3>(accessor.value(), layout, self.wanted)?;
+                let offsets =
+                    self.data
+                        .read_floats::<3>(accessor.value(), layout, self.selection)?;
                 for (value, offset) in values.iter_mut().zip(offsets) {
                     *value += Vec3::from(offset) * weight;
                 }
@@ -223,7 +230,7 @@ impl Reader<'_, '_> {
     }
 
     /// Applies linear blend skinning to the mesh.
-    fn skin(&self, mesh: &mut Mesh, world_from_bind: &[Mat4]) -> Result<()> {
+    fn apply_skin(&self, mesh: &mut Mesh, world_from_bind: &[Mat4]) -> Result<()> {
         let vertices = mesh.geometry.positions.len();
         let mut blends = vec![(Mat4::ZERO, 0.0); vertices];
         for set in 0..2 {
@@ -238,7 +245,7 @@ impl Reader<'_, '_> {
                     .filter(|(_, weight)| *weight > 0.0)
                 {
                     *blend +=
-                        *item(world_from_bind, "joints", joint as usize, self.place)? * weight;
+                        *lookup(world_from_bind, "joints", joint as usize, self.location)? * weight;
                     *total += weight;
                 }
             }
@@ -257,18 +264,22 @@ pub fn is_skinned(primitive: &FilePrimitive) -> bool {
 }
 
 #[cfg(feature = "decoders")]
-fn decode_draco(data: &Data, primitive: &FilePrimitive, location: &str) -> Result<Option<Draco>> {
+fn decode_draco(
+    data: &GltfData,
+    primitive: &FilePrimitive,
+    location: &str,
+) -> Result<Option<DracoMesh>> {
     let Some(extension) = &primitive.draco else {
         return Ok(None);
     };
-    let Some(claim) = claim(data, primitive, location)? else {
+    let Some(claim) = declared_counts(data, primitive, location)? else {
         return Ok(None);
     };
     let (packed, _) = data.buffers.view(
         extension["bufferView"].as_index().unwrap_or(usize::MAX),
         location,
     )?;
-    let draco = Draco::decode(&packed.read()?, claim.vertices, claim.triangles);
+    let draco = DracoMesh::decode(&packed.read()?, claim.vertices, claim.triangles);
     draco.map(Some).map_err(|error| error.at(location))
 }
 
@@ -289,7 +300,7 @@ pub fn or_warn<T: Default>(
 }
 
 /// Renumbers the vertices that the triangles use from 0, and returns their old indices.
-fn renumber(triangles: &mut [[u32; 3]]) -> Vec<u32> {
+fn compact_indices(triangles: &mut [[u32; 3]]) -> Vec<u32> {
     let mut used = triangles.as_flattened().to_vec();
     used.sort_unstable();
     used.dedup();
@@ -299,8 +310,8 @@ fn renumber(triangles: &mut [[u32; 3]]) -> Vec<u32> {
     used
 }
 
-impl Reader<'_, '_> {
-    fn optional<const N: usize, T: From<[f32; N]>>(
+impl PrimitiveReader<'_, '_> {
+    fn optional_attribute<const N: usize, T: From<[f32; N]>>(
         &self,
         semantic: Semantic,
         warnings: &mut Vec<String>,
@@ -311,17 +322,22 @@ impl Reader<'_, '_> {
 
     /// Reads the optional vertex attributes, and applies the morph targets and the skin. Returns
     /// whether the mesh was skinned.
-    fn dress(&self, mesh: &mut Mesh, options: &Posing, warnings: &mut Vec<String>) -> Result<bool> {
-        mesh.normals = self.optional(Semantic::Normals, warnings)?;
+    fn read_attributes_and_pose(
+        &self,
+        mesh: &mut Mesh,
+        options: &DecodeOptions,
+        warnings: &mut Vec<String>,
+    ) -> Result<bool> {
+        mesh.normals = self.optional_attribute(Semantic::Normals, warnings)?;
         if options.needs_tangents && !mesh.normals.is_empty() {
-            mesh.tangents = self.optional::<4, Vec4>(Semantic::Tangents, warnings)?;
+            mesh.tangents = self.optional_attribute::<4, Vec4>(Semantic::Tangents, warnings)?;
         }
         for (set, uvs) in (0..).zip(&mut mesh.uvs) {
-            *uvs = self.optional(Semantic::TexCoords(set), warnings)?;
+            *uvs = self.optional_attribute(Semantic::TexCoords(set), warnings)?;
         }
-        mesh.colours = self.optional::<4, Vec4>(Semantic::Colors(0), warnings)?;
+        mesh.colours = self.optional_attribute::<4, Vec4>(Semantic::Colors(0), warnings)?;
         or_warn(
-            self.morph(mesh, options.morph_weights),
+            self.apply_morph_targets(mesh, options.morph_weights),
             "it is not morphed",
             warnings,
         )?;
@@ -329,50 +345,51 @@ impl Reader<'_, '_> {
             return Ok(false);
         }
         or_warn(
-            self.skin(mesh, options.world_from_bind).map(|()| true),
-            UNPOSED,
+            self.apply_skin(mesh, options.world_from_bind)
+                .map(|()| true),
+            UNPOSED_WARNING,
             warnings,
         )
     }
 }
 
 /// The end of the warning for a mesh whose skin is broken.
-pub const UNPOSED: &str = "it is shown without its pose";
+pub const UNPOSED_WARNING: &str = "it is shown without its pose";
 
 /// Decodes a primitive. Also returns whether the mesh has been skinned into the space of its
 /// joints, or is still in its own.
 pub fn decode(
-    data: &Data,
+    data: &GltfData,
     primitive: &FilePrimitive,
-    counts: Claim,
-    options: &Posing,
+    counts: PrimitiveCounts,
+    options: &DecodeOptions,
     location: &str,
     warnings: &mut Vec<String>,
 ) -> Result<(Mesh, bool)> {
-    let mut reader = Reader {
+    let mut reader = PrimitiveReader {
         data,
         primitive,
-        place: location,
-        vertices: counts.vertices as usize,
-        wanted: Wanted::All,
+        location,
+        vertex_count: counts.vertices as usize,
+        selection: Selection::All,
         #[cfg(feature = "decoders")]
         draco: decode_draco(data, primitive, location)?,
     };
     // Thousands of primitives may each use a little of one long list of vertices.
-    let uses_subset = counts.corners < counts.vertices;
+    let uses_subset = counts.indices < counts.vertices;
     #[cfg(feature = "decoders")]
     let uses_subset = uses_subset && reader.draco.is_none();
     #[cfg(feature = "decoders")]
     if let Some(draco) = &reader.draco {
-        reader.vertices = draco.vertices();
+        reader.vertex_count = draco.vertex_count();
     }
 
     let used;
     let mut geometry = Geometry::default();
     if uses_subset {
         geometry.triangles = reader.triangles()?;
-        used = renumber(&mut geometry.triangles);
-        reader.wanted = Wanted::Only(&used);
+        used = compact_indices(&mut geometry.triangles);
+        reader.selection = Selection::Only(&used);
     }
     // Positions are read before the triangles of an unindexed mesh, whose count no other data
     // bounds.
@@ -381,7 +398,7 @@ pub fn decode(
         geometry.triangles = reader.triangles()?;
     }
     let mut mesh = Mesh::uncleaned(geometry);
-    let is_skinned = reader.dress(&mut mesh, options, warnings)?;
+    let is_skinned = reader.read_attributes_and_pose(&mut mesh, options, warnings)?;
     mesh.clean();
     Ok((mesh, is_skinned))
 }

@@ -44,17 +44,17 @@ impl From<gltf_json::Accessor> for FileAccessor {
 
 #[derive(Deserialize)]
 #[serde(from = "gltf_json::buffer::View")]
-pub struct FileView {
+pub struct FileBufferView {
     pub buffer: u32,
     /// The byte stride, or 0 for none.
     pub stride: u32,
     pub offset: u64,
     pub length: u64,
     /// The view's meshopt extension, if this build can decode it.
-    pub packing: Option<Box<Value>>,
+    pub meshopt: Option<Box<Value>>,
 }
 
-impl From<gltf_json::buffer::View> for FileView {
+impl From<gltf_json::buffer::View> for FileBufferView {
     fn from(parsed: gltf_json::buffer::View) -> Self {
         let mut extensions = parsed.extensions.unwrap_or_default().others;
         let meshopt = MESHOPT.iter().find_map(|name| extensions.remove(*name));
@@ -64,7 +64,7 @@ impl From<gltf_json::buffer::View> for FileView {
             stride: stride.try_into().unwrap_or(u32::MAX),
             offset: parsed.byte_offset.map_or(0, |offset| offset.0),
             length: parsed.byte_length.0,
-            packing: meshopt.filter(|_| cfg!(feature = "decoders")).map(Box::new),
+            meshopt: meshopt.filter(|_| cfg!(feature = "decoders")).map(Box::new),
         }
     }
 }
@@ -122,7 +122,7 @@ impl From<gltf_json::Mesh> for FileMesh {
 pub struct FileMaterial {
     pub name: Option<Box<str>>,
     /// The material's index in [`FileMaterials::distinct`].
-    pub number: u32,
+    pub distinct_index: u32,
 }
 
 /// The file's materials, deduplicated: opaque ones that differ only in their name are stored once.
@@ -155,7 +155,7 @@ impl<'de> Deserialize<'de> for FileMaterials {
             let name = name.as_ref().and_then(Value::as_str).map(Into::into);
             materials.all.push(FileMaterial {
                 name,
-                number: distinct_index,
+                distinct_index,
             });
         }
         Ok(materials)

@@ -29,14 +29,14 @@ pub struct SceneNode {
 
 /// The subtree of each scene node. Nodes are in depth-first order, so a subtree is a range of
 /// indices.
-pub struct Families {
+pub struct Subtrees {
     /// For each node, the index of the first node after its subtree.
     ends: Vec<usize>,
     /// The indices of the level's instances, sorted by node.
     by_node: Vec<u32>,
 }
 
-impl Families {
+impl Subtrees {
     pub fn new(scene_nodes: &[SceneNode], level: &Level) -> Self {
         let mut ends: Vec<usize> = (1..=scene_nodes.len()).collect();
         for (index, scene_node) in scene_nodes.iter().enumerate().rev() {
@@ -49,7 +49,7 @@ impl Families {
         Self { ends, by_node }
     }
 
-    pub fn of(&self, node: usize) -> Range<usize> {
+    pub fn range(&self, node: usize) -> Range<usize> {
         node..self.ends[node]
     }
 
@@ -107,7 +107,7 @@ fn traverse(
             parent.map_or(site_from_file, |parent| scene_nodes[parent].site_from_node);
         let site_from_node = site_from_parent * node.parent_from_node();
         if !site_from_node.is_finite() {
-            let name = node.title(source);
+            let name = node.display_name(source);
             warnings.push(format!(
                 "node `{name}` has a broken transform, and is left out with all that is under it"
             ));
@@ -146,7 +146,7 @@ fn read_markup(node: &FileNode, rules: &mut [MarkRule]) -> Markup {
     for rule in rules.iter_mut().filter(|rule| rule.glob.matches(name)) {
         rule.matched = true;
         match (
-            markup::word(rule.mark),
+            markup::parse_keyword(rule.mark),
             rule.mark
                 .strip_prefix("layer:")
                 .or(rule.mark.strip_prefix("layer=")),
@@ -160,7 +160,7 @@ fn read_markup(node: &FileNode, rules: &mut [MarkRule]) -> Markup {
 }
 
 /// For each node, whether it or anything under it has a mesh.
-fn mesh_holders(document: &Document, scene_nodes: &[SceneNode]) -> Vec<bool> {
+fn subtrees_with_meshes(document: &Document, scene_nodes: &[SceneNode]) -> Vec<bool> {
     let mut holds_mesh = vec![false; scene_nodes.len()];
     for (index, scene_node) in scene_nodes.iter().enumerate().rev() {
         holds_mesh[index] |= document.nodes[scene_node.source].mesh.is_some();
@@ -172,7 +172,7 @@ fn mesh_holders(document: &Document, scene_nodes: &[SceneNode]) -> Vec<bool> {
 }
 
 /// For each node, whether it is a coarser level of detail of a sibling that is marked `LOD0`.
-fn coarser_copies(scene_nodes: &[SceneNode], markups: &[&Markup]) -> Vec<bool> {
+fn coarser_lods(scene_nodes: &[SceneNode], markups: &[&Markup]) -> Vec<bool> {
     let mut finest = HashSet::new();
     for (scene_node, markup) in scene_nodes.iter().zip(markups) {
         if let Some((stem, 0)) = &markup.lod {
@@ -215,20 +215,21 @@ pub fn walk(
         ));
     }
 
-    let holds_mesh = mesh_holders(document, &scene_nodes);
-    let is_coarser = coarser_copies(&scene_nodes, &markups);
+    let holds_mesh = subtrees_with_meshes(document, &scene_nodes);
+    let is_coarser = coarser_lods(&scene_nodes, &markups);
 
     for (index, markup) in markups.iter().enumerate() {
         let SceneNode { source, parent, .. } = scene_nodes[index];
-        let name = document.nodes[source].title(source);
+        let name = document.nodes[source].display_name(source);
         let mut own = markup.marks;
         if !holds_mesh[index] {
             own |= markup.places_by_name;
         }
         if let Some(word) = &markup.misspelt {
-            level
-                .warnings
-                .push(format!("node `{name}` {}", markup::unknown(word)));
+            level.warnings.push(format!(
+                "node `{name}` {}",
+                markup::unknown_mark_message(word)
+            ));
         }
         if let Some(contradiction) = own.contradiction() {
             level
@@ -236,9 +237,10 @@ pub fn walk(
                 .push(format!("node `{name}` {contradiction}"));
         }
         if is_coarser[index] {
-            own |= Marks::ABSENT;
+            own |= Marks::EXCLUDED;
         }
-        let marks = own.under(parent.map_or(Marks::default(), |parent| scene_nodes[parent].marks));
+        let marks =
+            own.inherit(parent.map_or(Marks::default(), |parent| scene_nodes[parent].marks));
         scene_nodes[index].marks = marks;
         scene_nodes[index].faces_backwards = markup.faces_backwards;
         let layer = match &markup.layer {
@@ -259,15 +261,15 @@ pub fn walk(
 }
 
 /// Fills in the level's spawn, anchors and cameras, once its origin is known.
-pub fn note_places(document: &Document, scene_nodes: &[SceneNode], level: &mut Level) {
+pub fn collect_places(document: &Document, scene_nodes: &[SceneNode], level: &mut Level) {
     for (index, scene_node) in scene_nodes.iter().enumerate() {
         let marks = scene_node.marks;
         let is_camera = document.nodes[scene_node.source].camera.is_some();
-        if !(is_camera || marks.intersects(Marks::PLACES)) || marks.intersects(Marks::ABSENT) {
+        if !(is_camera || marks.intersects(Marks::PLACES)) || marks.intersects(Marks::EXCLUDED) {
             continue;
         }
         let name = level.nodes[index].name.clone();
-        let world_from_node = origin::into_world(level.origin, scene_node.site_from_node);
+        let world_from_node = origin::rebase(level.origin, scene_node.site_from_node);
         if !world_from_node.is_finite() {
             level.warnings.push(format!(
                 "node `{name}` has a non-finite transform, and is ignored"

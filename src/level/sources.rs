@@ -10,9 +10,9 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::fault::{EXPORT_AGAIN, unsupported, wrong};
+use super::fault::{EXPORT_AGAIN, broken_file, unsupported};
 use super::file_access::{self, FileRole};
-use super::store::{FileRange, Store, changed_meanwhile, size_of_regular_file};
+use super::store::{ByteSource, FileRange, file_changed_error, regular_file_size};
 use super::{container, limits};
 use crate::error::{Error, Result, excerpt};
 
@@ -66,7 +66,7 @@ impl Sources {
     }
 
     /// Lists the file that a URI names as part of the level, read or not. Returns its size, or 0.
-    pub fn note(&self, uri: &str, role: FileRole) -> u64 {
+    pub fn register(&self, uri: &str, role: FileRole) -> u64 {
         if is_data(uri) {
             return 0;
         }
@@ -84,16 +84,16 @@ impl Sources {
         }
     }
 
-    pub fn open_main(&self, path: &Path) -> Result<Store<'static>> {
+    pub fn open_main(&self, path: &Path) -> Result<ByteSource<'static>> {
         self.list(path.to_owned());
         self.open_file(path)
     }
 
-    fn open_file(&self, path: &Path) -> Result<Store<'static>> {
-        let length = size_of_regular_file(path)?;
+    fn open_file(&self, path: &Path) -> Result<ByteSource<'static>> {
+        let length = regular_file_size(path)?;
         self.bytes_read.fetch_add(length, Ordering::Relaxed);
         self.check_total()?;
-        Store::open(path)
+        ByteSource::open(path)
     }
 
     /// A range of the file that a URI names, or without one of the level's own. `None` if that is no
@@ -112,13 +112,13 @@ impl Sources {
         Some(FileRange { path, range })
     }
 
-    pub fn open(&self, uri: &str, role: FileRole) -> Result<Store<'static>> {
+    pub fn open(&self, uri: &str, role: FileRole) -> Result<ByteSource<'static>> {
         if is_data(uri) {
-            return Ok(Store::Memory(read_data(uri)?.into()));
+            return Ok(ByteSource::Memory(read_data(uri)?.into()));
         }
         let read = || {
             let store = self.open_file(&self.locate(uri, role)?)?;
-            container::check_is_no_pointer(&container::start_of(&store)?)?;
+            container::check_not_lfs_pointer(&container::read_prefix(&store)?)?;
             Ok(store)
         };
         read().map_err(|error: Error| error.at(format!("`{}`", excerpt(uri, MAX_SHOWN_URI_CHARS))))
@@ -176,7 +176,7 @@ impl Sources {
             .map_err(|source| Error::unreadable(path, source))?;
         let check = |folder: &PathBuf| file_access::check(folder, &file, role);
         let verdict = self.own_folders.iter().map(check).reduce(Result::or);
-        verdict.unwrap_or_else(|| Err(changed_meanwhile()))
+        verdict.unwrap_or_else(|| Err(file_changed_error()))
     }
 }
 
@@ -209,7 +209,7 @@ fn is_data(uri: &str) -> bool {
 fn read_data(uri: &str) -> Result<Vec<u8>> {
     let (header, data) = uri
         .split_once(',')
-        .ok_or_else(|| wrong("the data URI has no comma", EXPORT_AGAIN))?;
+        .ok_or_else(|| broken_file("the data URI has no comma", EXPORT_AGAIN))?;
     let plain = || percent_decode_str(data);
     if !header.ends_with("base64") {
         return Ok(plain().collect());
@@ -220,7 +220,7 @@ fn read_data(uri: &str) -> Result<Vec<u8>> {
     // Some writers escape the text, or break it into lines.
     let tidied: Vec<u8> = plain().filter(|byte| !byte.is_ascii_whitespace()).collect();
     BASE64.decode(tidied).map_err(|source| {
-        wrong(
+        broken_file(
             format!("the data URI is not base64 ({source})"),
             EXPORT_AGAIN,
         )

@@ -15,13 +15,13 @@ use crate::error::{Error, Problem, Result};
 use crate::memory;
 
 /// A smaller file is read at once, so that a level of thousands does not keep them all open.
-const LARGE_FILE: u64 = 16 << 20;
+const LARGE_FILE_BYTES: u64 = 16 << 20;
 /// Past this many cached ranges, the whole file is cached in their place.
-const MOST_SHARED: usize = 1000;
+const MAX_CACHED_RANGES: usize = 1000;
 
 /// The size of a file, which must be a regular one. This is checked before opening, because opening
 /// a pipe blocks.
-pub fn size_of_regular_file(path: &Path) -> Result<u64> {
+pub fn regular_file_size(path: &Path) -> Result<u64> {
     let file = path
         .metadata()
         .map_err(|source| Error::unreadable(path, source))?;
@@ -37,10 +37,10 @@ pub fn size_of_regular_file(path: &Path) -> Result<u64> {
         format!("is {kind}, not a regular file"),
         "name the file itself",
     );
-    Err(error.with(Problem::UnreadableFile(path.to_owned())))
+    Err(error.with_problem(Problem::UnreadableFile(path.to_owned())))
 }
 
-pub fn changed_meanwhile() -> Error {
+pub fn file_changed_error() -> Error {
     Error::input(
         "changed while it was read",
         "open it again once it has been written",
@@ -51,31 +51,31 @@ pub struct OpenFile {
     file: Mutex<File>,
     path: PathBuf,
     length: u64,
-    written: Option<SystemTime>,
+    modified: Option<SystemTime>,
     /// The cache of ranges that are requested repeatedly.
-    shared: Mutex<HashMap<Range<u64>, Arc<Vec<u8>>>>,
+    cache: Mutex<HashMap<Range<u64>, Arc<Vec<u8>>>>,
 }
 
 impl OpenFile {
     fn new(path: &Path) -> Result<Self> {
-        let length = size_of_regular_file(path)?;
+        let length = regular_file_size(path)?;
         let file = File::open(path).map_err(|source| Error::unreadable(path, source))?;
         Ok(Self {
-            written: file
+            modified: file
                 .metadata()
                 .and_then(|metadata| metadata.modified())
                 .ok(),
             file: Mutex::new(file),
             path: path.to_owned(),
             length,
-            shared: Mutex::default(),
+            cache: Mutex::default(),
         })
     }
 
     /// Reads a range, or fewer bytes if the file ends sooner.
     fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let length = range.end - range.start;
-        memory::check_room(length)?;
+        memory::check_available(length)?;
         let mut bytes = Vec::with_capacity(length as usize);
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         // Files under /proc claim to be regular and empty, and some never end.
@@ -85,42 +85,42 @@ impl OpenFile {
         Ok(bytes)
     }
 
-    fn read_exactly(&self, range: Range<u64>) -> Result<Vec<u8>> {
+    fn read_exact(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let bytes = self.read(range.clone())?;
         if bytes.len() as u64 != range.end - range.start {
-            return Err(changed_meanwhile());
+            return Err(file_changed_error());
         }
         Ok(bytes)
     }
 }
 
 /// Bytes that have been read: owned or borrowed, or a range of a cached block.
-pub enum FilePiece<'a> {
-    Own(Cow<'a, [u8]>),
-    Shared(Arc<Vec<u8>>, Range<usize>),
+pub enum FileBytes<'a> {
+    Uncached(Cow<'a, [u8]>),
+    Cached(Arc<Vec<u8>>, Range<usize>),
 }
 
-impl Deref for FilePiece<'_> {
+impl Deref for FileBytes<'_> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
         match self {
-            Self::Own(bytes) => bytes,
-            Self::Shared(bytes, range) => &bytes[range.clone()],
+            Self::Uncached(bytes) => bytes,
+            Self::Cached(bytes, range) => &bytes[range.clone()],
         }
     }
 }
 
 /// Random access to bytes in memory or in an open file.
-pub enum Store<'a> {
+pub enum ByteSource<'a> {
     Memory(Cow<'a, [u8]>),
     File(OpenFile),
 }
 
-impl Store<'_> {
+impl ByteSource<'_> {
     pub fn open(path: &Path) -> Result<Self> {
         let file = OpenFile::new(path)?;
-        if file.length < LARGE_FILE {
+        if file.length < LARGE_FILE_BYTES {
             return Ok(Self::Memory(file.read(0..file.length)?.into()));
         }
         Ok(Self::File(file))
@@ -137,34 +137,34 @@ impl Store<'_> {
     pub fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
         match self {
             Self::Memory(bytes) => Ok(bytes[range.start as usize..range.end as usize].into()),
-            Self::File(file) => Ok(file.read_exactly(range)?.into()),
+            Self::File(file) => Ok(file.read_exact(range)?.into()),
         }
     }
 
     /// Like [`Self::read`], but caches the range, which may be requested thousands of times.
-    pub fn share(&self, range: Range<u64>) -> Result<FilePiece<'_>> {
+    pub fn read_cached(&self, range: Range<u64>) -> Result<FileBytes<'_>> {
         let Self::File(file) = self else {
-            return self.read(range).map(FilePiece::Own);
+            return self.read(range).map(FileBytes::Uncached);
         };
-        let mut cache = file.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = file.cache.lock().unwrap_or_else(PoisonError::into_inner);
         // Ranges that overlap could add up to any size.
         let whole = 0..file.length;
         let cached_bytes = || cache.keys().map(|it| it.end - it.start).sum::<u64>();
         let is_full = !cache.contains_key(&range)
-            && (cache.len() >= MOST_SHARED || cached_bytes() >= file.length);
+            && (cache.len() >= MAX_CACHED_RANGES || cached_bytes() >= file.length);
         let cached_range = if is_full { whole } else { range.clone() };
         let bytes = match cache.entry(cached_range.clone()) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(new) => new
-                .insert(file.read_exactly(cached_range.clone())?.into())
+                .insert(file.read_exact(cached_range.clone())?.into())
                 .clone(),
         };
         let [start, end] = [range.start, range.end].map(|at| (at - cached_range.start) as usize);
-        Ok(FilePiece::Shared(bytes, start..end))
+        Ok(FileBytes::Cached(bytes, start..end))
     }
 
     /// Fails if the pieces that have been read may be of different exports.
-    pub fn check_is_unchanged(&self) -> Result<()> {
+    pub fn check_unchanged(&self) -> Result<()> {
         let Self::File(open) = self else {
             return Ok(());
         };
@@ -173,9 +173,9 @@ impl Store<'_> {
             .metadata()
             .and_then(|metadata| metadata.modified())
             .ok()
-            != open.written
+            != open.modified
         {
-            return Err(changed_meanwhile());
+            return Err(file_changed_error());
         }
         Ok(())
     }
@@ -190,7 +190,7 @@ pub struct FileRange {
 impl FileRange {
     fn read(&self) -> Result<Vec<u8>> {
         OpenFile::new(&self.path)
-            .and_then(|file| file.read_exactly(self.range.clone()))
+            .and_then(|file| file.read_exact(self.range.clone()))
             .map_err(|error| error.at(self.path.display()))
     }
 }

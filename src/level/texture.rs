@@ -8,15 +8,15 @@ use glam::{U8Vec4, Vec4};
 use image::{DynamicImage, GenericImageView};
 use rayon::prelude::*;
 
-use super::accessor::Data;
-use super::bitmap::{Bitmap, halved, scattered};
-use super::codecs::{self, MOST_BYTES_PER_PIXEL};
-use super::document::Loose;
-use super::fault::{EXPORT_AGAIN, wrong};
+use super::accessor::GltfData;
+use super::bitmap::{Bitmap, jittered_samples, mip_size};
+use super::codecs::{self, MAX_BYTES_PER_PIXEL};
+use super::document::ValueExt;
+use super::fault::{EXPORT_AGAIN, broken_file};
 use super::file_access::FileRole;
 use super::limits;
 #[cfg(feature = "play")]
-use super::original::Original;
+use super::original::ImageSource;
 use super::sources::MAX_SHOWN_URI_CHARS;
 use super::store::ImageBytes;
 use crate::error::{Error, ErrorKind, Result};
@@ -24,18 +24,18 @@ use crate::memory;
 use crate::progress::Progress;
 
 /// An image of at most this many pixels is kept whole.
-const MOST_KEPT_PIXELS: u64 = 512 * 512;
-const LONGEST_PREVIEW_SIDE: u32 = 256;
+const MAX_SMALL_IMAGE_PIXELS: u64 = 512 * 512;
+const MAX_PREVIEW_SIDE: u32 = 256;
 /// Images of at most this many pixels together are decoded at once, however many cores there are.
-const MOST_PIXELS_AT_ONCE: u64 = 4 * 4096 * 4096;
+const MAX_PIXELS_PER_BATCH: u64 = 4 * 4096 * 4096;
 
 /// The minimum and the maximum of each channel of an image.
-pub struct Extremes {
-    pub least: Vec4,
-    pub most: Vec4,
+pub struct ChannelRange {
+    pub min: Vec4,
+    pub max: Vec4,
 }
 
-impl Extremes {
+impl ChannelRange {
     fn of(image: &DynamicImage) -> Self {
         let mut min = U8Vec4::MAX;
         let mut max = U8Vec4::MIN;
@@ -47,8 +47,8 @@ impl Extremes {
             max = max.max(pixel.into());
         }
         Self {
-            least: min.as_vec4() / 255.0,
-            most: max.as_vec4() / 255.0,
+            min: min.as_vec4() / 255.0,
+            max: max.as_vec4() / 255.0,
         }
     }
 }
@@ -64,36 +64,36 @@ pub struct LevelImage {
     pub preview: Bitmap,
     /// For each pixel of the preview, the alpha of one source pixel in its footprint. A mean would
     /// make all of a fine net opaque, or none. Empty where the preview's own alpha will do.
-    pub alphas: Vec<u8>,
+    pub alpha_samples: Vec<u8>,
     /// Where to read the full resolution again. `None` for a small image.
     #[cfg(feature = "play")]
-    pub original: Option<Original>,
+    pub source: Option<ImageSource>,
     /// The linear value that white stands for, which is over 1 only for an HDR image.
     pub gain: f32,
-    pub extremes: Option<Extremes>,
+    pub channel_range: Option<ChannelRange>,
 }
 
 /// What the materials need of an image.
 #[derive(Clone, Copy, Default)]
-pub struct Demand {
-    pub as_colour: bool,
-    pub extremes: bool,
+pub struct ImageNeeds {
+    pub is_srgb: bool,
+    pub channel_range: bool,
 }
 
 /// An image whose bytes have been found and whose header has been read.
-struct Located {
+struct UndecodedImage {
     bytes: ImageBytes,
     size: [u32; 2],
 }
 
-impl Located {
-    fn new(data: &Data, index: usize) -> Result<Self> {
+impl UndecodedImage {
+    fn new(data: &GltfData, index: usize) -> Result<Self> {
         let json = &data.document.images[index];
         let own_file;
         let (bytes, file) = match (json["bufferView"].as_index(), json["uri"].as_str()) {
             (Some(view), _) => {
                 let (unread, _) = data.buffers.view(view, "bufferView")?;
-                (unread.read()?, data.buffers.file_of_view(view))
+                (unread.read()?, data.buffers.view_file_range(view))
             }
             (None, Some(uri)) => {
                 own_file = data.sources.open(uri, FileRole::Image)?;
@@ -103,10 +103,15 @@ impl Located {
                     data.sources.range_in(Some(uri), FileRole::Image, whole),
                 )
             }
-            (None, None) => return Err(wrong("has neither a uri nor a bufferView", EXPORT_AGAIN)),
+            (None, None) => {
+                return Err(broken_file(
+                    "has neither a uri nor a bufferView",
+                    EXPORT_AGAIN,
+                ));
+            }
         };
         Ok(Self {
-            size: codecs::size_of_image(&bytes)?,
+            size: codecs::image_size(&bytes)?,
             bytes: file.map_or_else(|| ImageBytes::InMemory(bytes.into()), ImageBytes::InFile),
         })
     }
@@ -115,96 +120,101 @@ impl Located {
         u64::from(self.size[0]) * u64::from(self.size[1])
     }
 
-    fn decode(self, needs: Demand) -> Result<LevelImage> {
-        let is_small = self.pixels() <= MOST_KEPT_PIXELS;
+    fn decode(self, needs: ImageNeeds) -> Result<LevelImage> {
+        let is_small = self.pixels() <= MAX_SMALL_IMAGE_PIXELS;
         let size = self.size;
         let bytes = self.bytes.read()?;
         let (image, gain) = codecs::decode(&bytes, size)?;
-        let extremes = needs.extremes.then(|| Extremes::of(&image));
+        let extremes = needs.channel_range.then(|| ChannelRange::of(&image));
         let mut alphas = Vec::new();
         let preview = if is_small {
             let rgba = image.into_rgba8().into_raw();
             Bitmap { size, rgba }
         } else {
-            let mip_level = (size[0].max(size[1]) / (LONGEST_PREVIEW_SIDE + 1)).ilog2() + 1;
+            let mip_level = (size[0].max(size[1]) / (MAX_PREVIEW_SIDE + 1)).ilog2() + 1;
             let pixel = |x, y| image.get_pixel(x, y).0;
-            let preview_size = halved(size, mip_level);
+            let preview_size = mip_size(size, mip_level);
             if image.color().has_alpha() {
-                alphas.extend(scattered(size, preview_size).map(|[x, y]| pixel(x, y)[3]));
+                alphas.extend(jittered_samples(size, preview_size).map(|[x, y]| pixel(x, y)[3]));
             }
-            Bitmap::shrunk_from(size, pixel, preview_size, needs.as_colour)
+            Bitmap::downsample_from(size, pixel, preview_size, needs.is_srgb)
         };
         #[cfg(feature = "play")]
         let hash = xxhash_rust::xxh3::xxh3_128(&bytes);
         Ok(LevelImage {
             size,
             preview,
-            alphas,
+            alpha_samples: alphas,
             #[cfg(feature = "play")]
-            original: (!is_small).then_some(Original {
+            source: (!is_small).then_some(ImageSource {
                 hash,
                 bytes: self.bytes,
             }),
             gain,
-            extremes,
+            channel_range: extremes,
         })
     }
 }
 
 /// The images, by their index in the file, and a warning for each requested one that is missing or
 /// broken.
-pub type Decoded = (Vec<Option<Arc<LevelImage>>>, Vec<String>);
+pub type DecodedImages = (Vec<Option<Arc<LevelImage>>>, Vec<String>);
 
 pub fn decode_all(
-    data: &Data,
-    requests: &[(usize, Demand)],
+    data: &GltfData,
+    requests: &[(usize, ImageNeeds)],
     progress: &Progress,
-) -> Result<Decoded> {
-    progress.expect(requests.len());
-    let locate = |&(index, needs): &(usize, Demand)| (index, needs, Located::new(data, index));
+) -> Result<DecodedImages> {
+    progress.add_total(requests.len());
+    let locate =
+        |&(index, needs): &(usize, ImageNeeds)| (index, needs, UndecodedImage::new(data, index));
     let located: Vec<_> = requests.par_iter().map(locate).collect();
     data.sources.check_total()?;
     let mut total = 0;
     let mut batches = vec![(0, Vec::new())];
     for (index, needs, image) in located {
-        let pixels = image.as_ref().map_or(0, Located::pixels);
+        let pixels = image.as_ref().map_or(0, UndecodedImage::pixels);
         let location = format_args!("images[{index}]");
-        if let Ok(Located { size, .. }) = image {
+        if let Ok(UndecodedImage { size, .. }) = image {
             limits::TEXTURE_SIDE.check(size[0].max(size[1]).into(), location)?;
             total += 4 * pixels;
             limits::TEXTURE_BYTES.check(total, location)?;
         }
         match batches.last_mut() {
-            Some((sum, batch)) if *sum + pixels <= MOST_PIXELS_AT_ONCE => {
+            Some((sum, batch)) if *sum + pixels <= MAX_PIXELS_PER_BATCH => {
                 *sum += pixels;
                 batch.push((index, needs, image));
             }
             _ => batches.push((pixels, vec![(index, needs, image)])),
         }
     }
-    let decode_one = |(index, needs, image): (usize, Demand, Result<Located>)| {
-        let image = progress.go_on().and(image).and_then(|it| it.decode(needs));
+    let decode_one = |(index, needs, image): (usize, ImageNeeds, Result<UndecodedImage>)| {
+        let image = progress
+            .checkpoint()
+            .and(image)
+            .and_then(|it| it.decode(needs));
         progress.advance();
         (index, image)
     };
     let mut images = vec![None; data.document.images.len()];
     let mut warnings = Vec::new();
     for (pixels, batch) in batches {
-        memory::check_room(MOST_BYTES_PER_PIXEL * pixels).map_err(|error| error.at("images"))?;
+        memory::check_available(MAX_BYTES_PER_PIXEL * pixels)
+            .map_err(|error| error.at("images"))?;
         let decoded: Vec<_> = batch.into_par_iter().map(decode_one).collect();
-        progress.go_on()?;
+        progress.checkpoint()?;
         for (index, image) in decoded {
             match image {
                 Ok(image) => images[index] = Some(Arc::new(image)),
                 Err(error) if error.kind() == ErrorKind::Machine => return Err(error),
-                Err(error) => warnings.push(warning(data, index, error)),
+                Err(error) => warnings.push(image_warning(data, index, error)),
             }
         }
     }
     Ok((images, warnings))
 }
 
-fn warning(data: &Data, index: usize, mut error: Error) -> String {
+fn image_warning(data: &GltfData, index: usize, mut error: Error) -> String {
     if let Some(uri) = data.document.images[index]["uri"].as_str()
         && uri.len() < MAX_SHOWN_URI_CHARS
         && !error.summary().contains(uri)

@@ -5,43 +5,43 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::grid::{Field, GRIDS};
-use super::scenery::{Scenery, Strike, Traits};
+use super::grid::{CASCADES, IrradianceVolume};
+use super::scenery::{BakeScene, RayHit, TriangleFlags};
 use super::sources::Lights;
 use crate::settings::RenderSettings;
 
 /// A shadow ray starts this many metres off its surface.
-const CLEARANCE: f32 = 0.005;
+const SHADOW_RAY_BIAS: f32 = 0.005;
 
 /// The irradiance volumes that have been baked so far, with the scene and lights of their bake.
 #[derive(Clone)]
-pub struct Bake {
-    pub(super) scenery: Arc<Scenery>,
+pub struct BakedLighting {
+    pub(super) scene: Arc<BakeScene>,
     pub(super) lights: Lights,
     /// One volume for each cascade, from the finest to the coarsest.
-    pub fields: [Option<Arc<Field>>; GRIDS],
+    pub volumes: [Option<Arc<IrradianceVolume>>; CASCADES],
 }
 
 /// What is seen along a ray.
-pub(super) struct Glimpse<'a> {
+pub(super) struct ShadedRay<'a> {
     pub radiance: Vec3,
     /// The visible surface, or `None` for the sky.
-    pub strike: Option<Strike<'a>>,
+    pub hit: Option<RayHit<'a>>,
     /// Whether the ray went through the back of a one-sided triangle, which is not drawn but stops
     /// light.
-    pub is_through_a_wall: bool,
+    pub crossed_back_face: bool,
 }
 
-impl Bake {
+impl BakedLighting {
     /// The indirect light at a hit, blended across the cascades. `None` if none of them has it.
-    fn indirect_on(&self, hit: &Strike) -> Option<Vec3> {
+    fn indirect_irradiance(&self, hit: &RayHit) -> Option<Vec3> {
         let mut sum = Vec3::ZERO;
         let mut remaining = 1.0;
-        for volume in self.fields.iter().flatten() {
+        for volume in self.volumes.iter().flatten() {
             if remaining > 0.0
-                && let Some(light) = volume.light_on(hit)
+                && let Some(light) = volume.irradiance_at(hit)
             {
-                let weight = remaining * volume.pockets.lattice.share_at(hit.point);
+                let weight = remaining * volume.bsp.grid.blend_weight(hit.point);
                 sum += light * weight;
                 remaining -= weight;
             }
@@ -50,14 +50,14 @@ impl Bake {
     }
 
     /// The irradiance over π from the sun and from the real-time share of the lamps.
-    fn drawn_on(&self, hit: &Strike, settings: &RenderSettings) -> Vec3 {
-        let origin = hit.lifted(CLEARANCE);
+    fn realtime_irradiance(&self, hit: &RayHit, settings: &RenderSettings) -> Vec3 {
+        let origin = hit.offset_point(SHADOW_RAY_BIAS);
         let mut irradiance = Vec3::ZERO;
         let mut add = |light: Vec3, (to_light, distance): (Vec3, f32), has_shadows: bool| {
             let n_dot_l = hit.normal.dot(to_light);
             if n_dot_l > 0.0
                 && light != Vec3::ZERO
-                && (!has_shadows || self.scenery.is_open(origin, to_light, distance))
+                && (!has_shadows || self.scene.is_unoccluded(origin, to_light, distance))
             {
                 irradiance += light * n_dot_l;
             }
@@ -66,8 +66,8 @@ impl Bake {
         add(sun.colour, (sun.towards, f32::INFINITY), settings.shadows);
         for lamp in self.lights.lamps.iter() {
             let offset = lamp.position - origin;
-            if offset.length_squared() < lamp.reach * lamp.reach {
-                let share = lamp.drawn_share_at(origin) * self.lights.lamp_strength;
+            if offset.length_squared() < lamp.realtime_range * lamp.realtime_range {
+                let share = lamp.realtime_share_at(origin) * self.lights.lamp_strength;
                 add(
                     lamp.irradiance_at(origin) * share,
                     offset.normalize_and_length(),
@@ -78,47 +78,50 @@ impl Bake {
         irradiance / PI
     }
 
-    fn radiance_of(&self, hit: &Strike, settings: &RenderSettings) -> Vec3 {
-        let triangle = hit.facet;
-        if triangle.is(Traits::PRELIT) {
-            return triangle.glow;
+    fn shade(&self, hit: &RayHit, settings: &RenderSettings) -> Vec3 {
+        let triangle = hit.triangle;
+        if triangle.has(TriangleFlags::PRELIT) {
+            return triangle.emission;
         }
-        let is_covered = |volume: &Arc<Field>| volume.pockets.lattice.share_at(hit.point) > 0.0;
-        let light = match self.indirect_on(hit) {
-            Some(indirect) => indirect + self.drawn_on(hit, settings),
-            None if self.fields.iter().flatten().any(is_covered) => self.drawn_on(hit, settings),
-            None => self.lights.in_the_open(hit.normal),
+        let is_covered =
+            |volume: &Arc<IrradianceVolume>| volume.bsp.grid.blend_weight(hit.point) > 0.0;
+        let light = match self.indirect_irradiance(hit) {
+            Some(indirect) => indirect + self.realtime_irradiance(hit, settings),
+            None if self.volumes.iter().flatten().any(is_covered) => {
+                self.realtime_irradiance(hit, settings)
+            }
+            None => self.lights.outdoor_irradiance(hit.normal),
         };
-        triangle.glow + triangle.albedo * light
+        triangle.emission + triangle.albedo * light
     }
 
     /// Traces a ray, and shades it as a frame with these settings would.
-    pub(super) fn glimpse(
+    pub(super) fn trace(
         &self,
         origin: Vec3,
         direction: Vec3,
         settings: &RenderSettings,
-    ) -> Glimpse<'_> {
-        const MOST_WALLS: usize = 4;
+    ) -> ShadedRay<'_> {
+        const MAX_BACK_FACES: usize = 4;
 
-        let mut hit = self.scenery.cast(origin, direction, f32::INFINITY);
+        let mut hit = self.scene.cast_ray(origin, direction, f32::INFINITY);
         let crossed_back_face = hit.as_ref().is_some_and(|first| !first.is_drawn());
-        for _ in 0..MOST_WALLS {
+        for _ in 0..MAX_BACK_FACES {
             if let Some(back_face) = hit.take_if(|hit| !hit.is_drawn()) {
-                hit = self.scenery.cast(
-                    back_face.point + direction * CLEARANCE,
+                hit = self.scene.cast_ray(
+                    back_face.point + direction * SHADOW_RAY_BIAS,
                     direction,
                     f32::INFINITY,
                 );
             }
         }
-        Glimpse {
+        ShadedRay {
             radiance: match &hit {
-                Some(hit) => self.radiance_of(hit, settings),
-                None => self.lights.sky.seen(direction),
+                Some(hit) => self.shade(hit, settings),
+                None => self.lights.sky.visible_radiance(direction),
             },
-            strike: hit,
-            is_through_a_wall: crossed_back_face,
+            hit,
+            crossed_back_face,
         }
     }
 }

@@ -16,9 +16,9 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
-pub use bake::Bake;
-pub use baker::{Baker, Region};
-pub use eye::{Adaptation, Eye};
-pub use grid::{Field, GRID_CELLS, GRIDS, Lattice, Route};
-pub use panorama::Panorama;
-pub use sources::{Fixtures, Lamp, Lights, SkyImage, Sun, is_a_bulb};
+pub use bake::BakedLighting;
+pub use baker::{Baker, CascadeCentres};
+pub use eye::{AutoExposure, Exposure};
+pub use grid::{BspChild, CASCADES, GRID_CELLS, IrradianceVolume, ProbeGrid};
+pub use panorama::ReflectionProbe;
+pub use sources::{Lamp, LevelLights, Lights, SkyImage, Sun, is_bulb};

@@ -5,40 +5,40 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 
-use super::bake::Bake;
-use super::eye::Eye;
-use super::sampling::{FACES, face_on};
-use crate::level::{Level, Map};
+use super::bake::BakedLighting;
+use super::eye::AutoExposure;
+use super::sampling::{FACES, face_on_axis};
+use crate::level::{Level, TextureSlot};
 use crate::math::Bounds;
 use crate::settings::RenderSettings;
 
 /// Where there is no wall, the box ends this many metres away.
-const FAR: f32 = 200.0;
+const MAX_BOX_DISTANCE: f32 = 200.0;
 /// A side of the box needs this share of the view to face it.
-const LEAST_WALL: f32 = 0.015;
+const MIN_WALL_SHARE: f32 = 0.015;
 /// A wall is behind the furniture, so this share of the hits that face the same direction is
 /// nearer.
-const BEFORE_THE_WALL: f32 = 0.7;
+const WALL_DEPTH_QUANTILE: f32 = 0.7;
 /// The texels along a side of the smallest, most blurred mip level.
-const SMALLEST_SIDE: usize = 2;
+const MIN_MIP_RESOLUTION: usize = 2;
 
-pub struct Panorama {
+pub struct ReflectionProbe {
     pub centre: Vec3,
     /// The yaw of the parallax box, in radians.
     pub yaw: f32,
     /// The parallax box, relative to the centre and in its own axes.
-    pub walls: Bounds,
+    pub parallax_box: Bounds,
     /// The light that the whole cube map gives on each of the six faces of an ambient cube.
-    pub light: [Vec3; 6],
+    pub ambient_cube: [Vec3; 6],
     /// The texels along a side of the cube map.
-    pub side: usize,
+    pub resolution: usize,
     /// The texels of each mip level of the cube map. Each level is half as fine as the last, and
     /// twice as blurred.
-    pub levels: Vec<Vec<Vec3>>,
+    pub mips: Vec<Vec<Vec3>>,
 }
 
 /// The direction through a texel of a cube map, as Vulkan lays one out. Its largest component is 1.
-fn through(texel: usize, resolution: usize) -> Vec3 {
+fn texel_direction(texel: usize, resolution: usize) -> Vec3 {
     let at = Vec2::new(
         (texel % resolution) as f32,
         (texel / resolution % resolution) as f32,
@@ -55,12 +55,12 @@ fn through(texel: usize, resolution: usize) -> Vec3 {
 }
 
 /// About the share of the fill light that `fill_light` in shaders/indirect.wgsl gives a surface.
-fn fill_on(normal: Vec3) -> f32 {
+fn fill_share(normal: Vec3) -> f32 {
     0.8 + normal.dot(Vec3::new(-0.24, 0.26, 0.1))
 }
 
 /// Halves a cube map with a tent filter that is four texels wide, which leaves no blocks.
-fn halved(texels: &[Vec3], resolution: usize) -> Vec<Vec3> {
+fn downsample(texels: &[Vec3], resolution: usize) -> Vec<Vec3> {
     const TENT: [f32; 4] = [0.125, 0.375, 0.375, 0.125];
 
     let half = resolution / 2;
@@ -82,7 +82,7 @@ fn halved(texels: &[Vec3], resolution: usize) -> Vec<Vec3> {
 
 /// Fits the parallax box, and returns its yaw and bounds. `hits` has the offset and the normal of
 /// each point that was hit, out of `ray_count` rays.
-fn fit_box(hits: &[(Vec3, Vec3)], ray_count: usize) -> (f32, Bounds) {
+fn fit_parallax_box(hits: &[(Vec3, Vec3)], ray_count: usize) -> (f32, Bounds) {
     // Four times a normal's angle is the same for all four walls of a room.
     let quadrupled = |&(_, normal): &(Vec3, Vec3)| {
         let horizontal = Vec2::new(normal.z, normal.x);
@@ -95,14 +95,14 @@ fn fit_box(hits: &[(Vec3, Vec3)], ray_count: usize) -> (f32, Bounds) {
         let outward = world_from_box * face;
         let facing = hits.iter().filter(|(_, normal)| normal.dot(outward) < -0.8);
         let mut depths = Vec::from_iter(facing.map(|(offset, _)| offset.dot(outward)));
-        if depths.len() as f32 <= LEAST_WALL * ray_count as f32 {
-            return FAR;
+        if depths.len() as f32 <= MIN_WALL_SHARE * ray_count as f32 {
+            return MAX_BOX_DISTANCE;
         }
-        let rank = (BEFORE_THE_WALL * depths.len() as f32) as usize;
+        let rank = (WALL_DEPTH_QUANTILE * depths.len() as f32) as usize;
         depths
             .select_nth_unstable_by(rank, f32::total_cmp)
             .1
-            .clamp(0.0, FAR)
+            .clamp(0.0, MAX_BOX_DISTANCE)
     });
     let parallax_box = Bounds {
         min: -Vec3::new(left, down, ahead),
@@ -111,18 +111,18 @@ fn fit_box(hits: &[(Vec3, Vec3)], ray_count: usize) -> (f32, Bounds) {
     (yaw, parallax_box)
 }
 
-impl Panorama {
+impl ReflectionProbe {
     /// The resolution that a level's smoothest material needs. `None` if nothing would show the
     /// probe.
-    pub fn side_for(level: &Level) -> Option<usize> {
+    pub fn resolution_for(level: &Level) -> Option<usize> {
         const MIRROR_ROUGHNESS: f32 = 0.15;
 
         let drawn = level.instances.iter().filter(|instance| instance.drawn);
         let materials = drawn.map(|instance| level.material_of(instance));
         let shiny = materials.filter(|material| !material.unlit && !material.is_matte());
         let resolutions = shiny.map(|material| {
-            let is_smooth =
-                material.roughness < MIRROR_ROUGHNESS || material.texture(Map::Surface).is_some();
+            let is_smooth = material.roughness < MIRROR_ROUGHNESS
+                || material.texture(TextureSlot::MetallicRoughness).is_some();
             if is_smooth && material.metallic > 0.5 {
                 128
             } else {
@@ -133,41 +133,46 @@ impl Panorama {
     }
 
     /// Traces the cube map from `centre`, builds its mip chain and fits the parallax box.
-    pub fn take(bake: &Bake, centre: Vec3, resolution: usize, settings: &RenderSettings) -> Self {
-        let fill = Eye::used_to(centre, Some(bake), &bake.lights, settings)
-            .adaptation(settings)
+    pub fn capture(
+        bake: &BakedLighting,
+        centre: Vec3,
+        resolution: usize,
+        settings: &RenderSettings,
+    ) -> Self {
+        let fill = AutoExposure::adapted_at(centre, Some(bake), &bake.lights, settings)
+            .exposure(settings)
             .fill;
         let mut texels = Vec::new();
         let mut hits = Vec::new();
         let mut sums = [Vec4::ZERO; 6];
         for texel in 0..6 * resolution * resolution {
-            let (direction, length) = through(texel, resolution).normalize_and_length();
-            let mut sample = bake.glimpse(centre, direction, settings);
+            let (direction, length) = texel_direction(texel, resolution).normalize_and_length();
+            let mut sample = bake.trace(centre, direction, settings);
             let without_fill = sample.radiance;
-            if let Some(surface) = &sample.strike {
-                sample.radiance += surface.facet.albedo * (fill * fill_on(surface.normal));
+            if let Some(surface) = &sample.hit {
+                sample.radiance += surface.triangle.albedo * (fill * fill_share(surface.normal));
             }
             for axis in 0..3 {
                 let weight = direction[axis].abs() / length.powi(3);
-                sums[face_on(axis, direction)] += without_fill.extend(1.0) * weight;
+                sums[face_on_axis(axis, direction)] += without_fill.extend(1.0) * weight;
             }
             texels.push(sample.radiance);
-            hits.extend(sample.strike.map(|hit| (hit.point - centre, hit.normal)));
+            hits.extend(sample.hit.map(|hit| (hit.point - centre, hit.normal)));
         }
-        let (yaw, parallax_box) = fit_box(&hits, texels.len());
+        let (yaw, parallax_box) = fit_parallax_box(&hits, texels.len());
         let mut mips = vec![texels];
-        for mip in 0..(resolution / SMALLEST_SIDE).ilog2() as usize {
-            mips.push(halved(&mips[mip], resolution >> mip));
+        for mip in 0..(resolution / MIN_MIP_RESOLUTION).ilog2() as usize {
+            mips.push(downsample(&mips[mip], resolution >> mip));
         }
         Self {
             centre,
             yaw,
-            walls: parallax_box,
-            light: std::array::from_fn(|face| {
-                sums[face].truncate() / sums[face].w + fill * fill_on(FACES[face])
+            parallax_box,
+            ambient_cube: std::array::from_fn(|face| {
+                sums[face].truncate() / sums[face].w + fill * fill_share(FACES[face])
             }),
-            side: resolution,
-            levels: mips,
+            resolution,
+            mips,
         }
     }
 }

@@ -5,16 +5,16 @@ use std::f32::consts::TAU;
 use fastrand::Rng;
 use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
 
-use super::grid::{Draft, Lattice, Studio};
-use super::sampling::all_round;
-use super::scenery::{Collector, Facet, Scenery};
-use super::sources::{Fixtures, Lights};
+use super::grid::{BakeContext, Draft, ProbeGrid};
+use super::sampling::fibonacci_sphere;
+use super::scenery::{BakeScene, BakeTriangle, SceneCollector};
+use super::sources::{LevelLights, Lights};
 use crate::level::{Level, Material, Mesh};
 use crate::math::Bounds;
 use crate::progress::Progress;
 use crate::settings::RenderSettings;
 
-const WALL: f32 = 0.05;
+const WALL_THICKNESS: f32 = 0.05;
 
 /// Upright walls round a regular floor, under a roof that comes to a point. The walls go on below
 /// the ground.
@@ -40,12 +40,18 @@ fn random_hut(random: &mut Rng) -> (Level, Vec3) {
     let sides = [3, 4, 4, 5, 8, 24][random.usize(..6)];
     let radius = 1.0 + random.f32();
     let top = 2.0 + random.f32() * f32::from(random.bool());
-    let outer = radius + WALL / (TAU / 2.0 / sides as f32).cos();
+    let outer = radius + WALL_THICKNESS / (TAU / 2.0 / sides as f32).cos();
     let is_flipped = random.u8(..4) == 0;
     let ground = [(-3.0, -3.0), (-3.0, 9.0), (9.0, -3.0)].map(|(x, z)| Vec3::new(x, 0.0, z));
     let triangles = [
         shell(sides, radius, 2.0, top, !is_flipped),
-        shell(sides, outer, 2.0 + 2.0 * WALL, top + 3.0 * WALL, is_flipped),
+        shell(
+            sides,
+            outer,
+            2.0 + 2.0 * WALL_THICKNESS,
+            top + 3.0 * WALL_THICKNESS,
+            is_flipped,
+        ),
         vec![ground],
     ];
     let tilt = if random.bool() {
@@ -67,40 +73,44 @@ fn random_hut(random: &mut Rng) -> (Level, Vec3) {
     let mut material = Material::matte(Vec3::splat(0.8));
     material.double_sided = is_flipped || random.bool();
     let mut level = Level::empty();
-    level.add("hut", Mesh::plain(positions, indices.collect()), material);
+    level.add_mesh(
+        "hut",
+        Mesh::from_triangles(positions, indices.collect()),
+        material,
+    );
     (level, world_from_hut.transform_point3(Vec3::Y))
 }
 
 #[test]
 fn no_light_gets_through_a_wall_five_centimetres_thick() {
-    let lights = Lights::new(&Fixtures::default(), None, &RenderSettings::default());
+    let lights = Lights::new(&LevelLights::default(), None, &RenderSettings::default());
     let progress = Progress::default();
     let huts = std::env::var("ARCSTEP_HUTS").map_or(24, |count| count.parse().unwrap());
     let mut leaks = Vec::new();
     for seed in 0..huts {
         let (level, inside) = random_hut(&mut Rng::with_seed(seed));
         let bounds = Bounds::around(inside, Vec3::splat(20.0));
-        let scene = Scenery::new(&Collector {
+        let scene = BakeScene::new(&SceneCollector {
             level: &level,
             lamps: &[],
             bounds,
-            core: bounds,
+            player_bounds: bounds,
             progress: &progress,
         });
-        let context = Studio {
-            scenery: &scene.unwrap(),
+        let context = BakeContext {
+            scene: &scene.unwrap(),
             lights: &lights,
             progress: &progress,
         };
         for cell_size in [0.25, 1.0] {
-            let grid = Lattice::new(inside.round(), cell_size);
-            let volume = Draft::new(grid, None, false, context).unwrap().field;
+            let grid = ProbeGrid::new(inside.round(), cell_size);
+            let volume = Draft::new(grid, None, false, context).unwrap().volume;
             let light_along = |ray| {
                 let hit = context
-                    .scenery
-                    .cast(inside, all_round(ray, 2000), 9.0)
+                    .scene
+                    .cast_ray(inside, fibonacci_sphere(ray, 2000), 9.0)
                     .unwrap();
-                volume.light_on(&hit).unwrap_or_default().max_element()
+                volume.irradiance_at(&hit).unwrap_or_default().max_element()
             };
             let brightest = (0..2000).map(light_along).fold(0.0, f32::max);
             if brightest > 0.0 {
@@ -124,20 +134,20 @@ fn walls_are_kept_when_clutter_exceeds_the_triangle_limit() {
         ]
     };
     let triangles = (0..420_000).map(|first| [0, 1, 2].map(|corner| 3 * first + corner));
-    let grass = Mesh::plain((0..420_000).flat_map(blade).collect(), triangles.collect());
-    level.add("grass", grass, Material::matte(Vec3::ONE));
+    let grass = Mesh::from_triangles((0..420_000).flat_map(blade).collect(), triangles.collect());
+    level.add_mesh("grass", grass, Material::matte(Vec3::ONE));
     let bounds = Bounds::around(inside, Vec3::splat(40.0));
-    let scene = Scenery::new(&Collector {
+    let scene = BakeScene::new(&SceneCollector {
         level: &level,
         lamps: &[],
         bounds,
-        core: bounds,
+        player_bounds: bounds,
         progress: &Progress::default(),
     });
-    let baked = scene.unwrap().facets;
+    let baked = scene.unwrap().triangles;
     assert!(baked.len() <= 400_000);
-    let is_in_hut = |triangle: &&Facet| triangle.middle().y > inside.y - 7.0;
+    let is_in_hut = |triangle: &&BakeTriangle| triangle.centroid().y > inside.y - 7.0;
     let kept = baked.iter().filter(is_in_hut);
-    assert_eq!(kept.filter(|triangle| triangle.is_a_wall()).count(), walls);
-    assert!(baked.iter().filter(|triangle| triangle.is_a_wall()).count() < baked.len() / 10);
+    assert_eq!(kept.filter(|triangle| triangle.is_wall()).count(), walls);
+    assert!(baked.iter().filter(|triangle| triangle.is_wall()).count() < baked.len() / 10);
 }

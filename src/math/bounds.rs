@@ -15,7 +15,7 @@ impl Bounds {
         max: Vec3::NEG_INFINITY,
     };
 
-    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+    pub fn from_points(points: impl IntoIterator<Item = Vec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, |all, point| {
             all.union(Self {
                 min: point,
@@ -81,12 +81,14 @@ impl Bounds {
 pub type Centroid = (Vec3, u32);
 
 /// Splits triangles at the median of their centroids, along the longest axis.
-pub fn split_in_half(items: &mut [Centroid]) -> (&mut [Centroid], &mut [Centroid]) {
+pub fn median_split(items: &mut [Centroid]) -> (&mut [Centroid], &mut [Centroid]) {
     /// This many centroids are enough to find the longest axis, and far cheaper than measuring a
     /// million.
     const SAMPLES: usize = 512;
     let samples = items.iter().step_by(1 + items.len() / SAMPLES);
-    let axis = Bounds::of(samples.map(|item| item.0)).size().max_position();
+    let axis = Bounds::from_points(samples.map(|item| item.0))
+        .size()
+        .max_position();
     let middle = items.len() / 2;
     items.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     items.split_at_mut(middle)

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 
-use super::angles::wrapped;
+use super::angles::wrap_angle;
 use super::pose::Pose;
 
 /// The position, uniform scale and yaw of the miniature: `stage_from_world` for the overview.
@@ -25,27 +25,27 @@ impl Miniature {
         Quat::from_rotation_y(self.yaw)
     }
 
-    pub fn in_stage(&self, in_world: Vec3) -> Vec3 {
+    pub fn point_to_stage(&self, in_world: Vec3) -> Vec3 {
         self.origin + self.rotation() * in_world * self.scale
     }
 
-    pub fn in_world(&self, in_stage: Vec3) -> Vec3 {
+    pub fn point_to_world(&self, in_stage: Vec3) -> Vec3 {
         self.rotation().inverse() * (in_stage - self.origin) / self.scale
     }
 
-    pub fn pose_in_world(&self, in_stage: Pose) -> Pose {
+    pub fn pose_to_world(&self, in_stage: Pose) -> Pose {
         Pose::new(
-            self.in_world(in_stage.position),
+            self.point_to_world(in_stage.position),
             self.rotation().inverse() * in_stage.rotation,
         )
     }
 
     /// The miniature after it is rotated and scaled about a fixed `pivot` in stage space.
-    pub fn changed_about(&self, pivot: Vec3, yaw_delta: f32, zoom: f32) -> Self {
+    pub fn transformed_about(&self, pivot: Vec3, yaw_delta: f32, zoom: f32) -> Self {
         Self {
             origin: pivot + Quat::from_rotation_y(yaw_delta) * (self.origin - pivot) * zoom,
             scale: self.scale * zoom,
-            yaw: wrapped(self.yaw + yaw_delta),
+            yaw: wrap_angle(self.yaw + yaw_delta),
         }
     }
 }

@@ -8,8 +8,8 @@ mod pose;
 
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
-pub use angles::{forward, heading, turned, wrapped, yaw_of};
-pub use bounds::{Bounds, Centroid, split_in_half};
+pub use angles::{forward, heading, wrap_angle, yaw_of, yaw_pitch_rotation};
+pub use bounds::{Bounds, Centroid, median_split};
 #[cfg(feature = "play")]
 pub use miniature::Miniature;
 pub use pose::Pose;
@@ -17,24 +17,24 @@ pub use pose::Pose;
 /// About how far rounding to f32 can move a point that is within `radius` of `point`. Every epsilon
 /// that must grow with the distance from the origin is derived from this.
 #[inline]
-pub fn rounding_near(point: Vec3, radius: f32) -> f32 {
+pub fn rounding_error(point: Vec3, radius: f32) -> f32 {
     /// Nearly twice `f32::EPSILON`: a transformed vertex has been rounded more than once.
     const RELATIVE_ERROR: f32 = 2e-7;
     RELATIVE_ERROR * (point.abs().max_element() + radius)
 }
 
 /// The vector with its y set to zero.
-pub fn flat(vector: Vec3) -> Vec3 {
+pub fn horizontal_part(vector: Vec3) -> Vec3 {
     vector.with_y(0.0)
 }
 
 /// The point with these horizontal coordinates, at height `y`.
-pub fn raised(xz: Vec2, y: f32) -> Vec3 {
+pub fn from_xz(xz: Vec2, y: f32) -> Vec3 {
     Vec3::new(xz.x, y, xz.y)
 }
 
 /// The distance between two points in the xz plane.
-pub fn plan_distance(a: Vec3, b: Vec3) -> f32 {
+pub fn horizontal_distance(a: Vec3, b: Vec3) -> f32 {
     a.xz().distance(b.xz())
 }
 
@@ -44,7 +44,7 @@ pub fn plane_height(point: Vec3, normal: Vec3, at: Vec2) -> f32 {
 }
 
 /// Whether a 2D triangle, of either winding, contains a point.
-pub fn covers(corners: [Vec2; 3], point: Vec2) -> bool {
+pub fn triangle_contains(corners: [Vec2; 3], point: Vec2) -> bool {
     let [a, b, c] = corners;
     let sides =
         Vec3::from([(a, b), (b, c), (c, a)].map(|(from, to)| (to - from).perp_dot(point - from)));
@@ -54,10 +54,10 @@ pub fn covers(corners: [Vec2; 3], point: Vec2) -> bool {
 /// A conservative rejection test: true only if a triangle is more than `radius` from a point in the
 /// xz plane. The point is then that far left of one edge, and right of another.
 #[inline(always)]
-pub fn is_clear_of(corners: [Vec3; 3], point: Vec2, radius: f32) -> bool {
+pub fn is_triangle_beyond_xz(corners: [Vec3; 3], point: Vec2, radius: f32) -> bool {
     const RELATIVE_ERROR: f32 = 1e-5;
-    let xs = Vec3A::from(each(corners, |corner| corner.x)) - point.x;
-    let zs = Vec3A::from(each(corners, |corner| corner.z)) - point.y;
+    let xs = Vec3A::from(map3(corners, |corner| corner.x)) - point.x;
+    let zs = Vec3A::from(map3(corners, |corner| corner.z)) - point.y;
     let (edges_x, edges_z) = (xs.yzx() - xs, zs.yzx() - zs);
     let sides = xs * edges_z - zs * edges_x;
     let max_coordinate = (xs.abs() + zs.abs()).max_element();
@@ -69,6 +69,6 @@ pub fn is_clear_of(corners: [Vec3; 3], point: Vec2, radius: f32) -> bool {
 /// `array::map` for a triangle's corners. The standard one is not inlined, which shows in the
 /// profile of a cast.
 #[inline(always)]
-pub fn each<T, U>([a, b, c]: [T; 3], f: impl Fn(T) -> U) -> [U; 3] {
+pub fn map3<T, U>([a, b, c]: [T; 3], f: impl Fn(T) -> U) -> [U; 3] {
     [f(a), f(b), f(c)]
 }

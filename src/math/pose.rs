@@ -4,11 +4,11 @@ use std::ops::Mul;
 
 use glam::{Quat, Vec3, Vec4};
 
-use super::angles::{heading, turned};
+use super::angles::{heading, yaw_pitch_rotation};
 
 /// The limit of a tracked coordinate, in metres. No room is this large, and sums of such numbers
 /// stay exact enough.
-const FARTHEST_IN_STAGE: f32 = 1e4;
+const MAX_STAGE_COORDINATE: f32 = 1e4;
 
 /// A position and an orientation. Forward is -Z.
 ///
@@ -47,12 +47,12 @@ impl Pose {
 
     /// A pose from angles in radians: positive yaw turns left from -Z, and positive pitch looks up.
     pub fn looking(position: Vec3, yaw: f32, pitch: f32) -> Self {
-        Self::new(position, turned(yaw, pitch))
+        Self::new(position, yaw_pitch_rotation(yaw, pitch))
     }
 
     /// A pose that points at `target`, with no roll.
     #[cfg(feature = "play")]
-    pub(crate) fn facing(position: Vec3, target: Vec3) -> Self {
+    pub(crate) fn looking_at(position: Vec3, target: Vec3) -> Self {
         let direction = (target - position).normalize_or(Vec3::NEG_Z);
         Self::looking(
             position,
@@ -103,12 +103,12 @@ impl Pose {
 
     /// The pose with its rotation normalised. `None` for one that no tracker can mean, such as the
     /// all-zero quaternion of an invalid pose.
-    pub(crate) fn checked(self) -> Option<Self> {
+    pub(crate) fn validated(self) -> Option<Self> {
         let rotation = Quat::from_vec4(Vec4::from(self.rotation).try_normalize()?);
         let is_in_range = self
             .position
             .abs()
-            .cmple(Vec3::splat(FARTHEST_IN_STAGE))
+            .cmple(Vec3::splat(MAX_STAGE_COORDINATE))
             .all();
         is_in_range.then_some(Self { rotation, ..self })
     }

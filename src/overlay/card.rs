@@ -2,23 +2,23 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::canvas::{Canvas, Sheet};
+use crate::canvas::{Canvas, Plane};
 use crate::error::{excerpt, printable};
 
-pub const PLATE: Vec4 = Vec4::new(0.006, 0.009, 0.016, 0.93);
+pub const BACKGROUND: Vec4 = Vec4::new(0.006, 0.009, 0.016, 0.93);
 /// The colour of a good landing, and of whatever else can be acted on.
 pub const ACCENT: Vec3 = Vec3::new(0.0, 0.85, 1.0);
 const LINE_SPACING: f32 = 1.1;
 /// The padding at each side, and at the top and the bottom.
 const PADDING: Vec2 = Vec2::new(0.45, 0.15);
 /// A longer text is cut off, rather than cover the view.
-const MOST_WRAPPED_LINES: usize = 8;
+const MAX_WRAPPED_LINES: usize = 8;
 
 /// A card's pivot: the point that is put at the given position, from (0, 0) at its bottom left to
 /// (1, 1).
-pub struct Align(pub Vec2);
+pub struct Pivot(pub Vec2);
 
-impl Align {
+impl Pivot {
     pub const TOP: Self = Self(Vec2::new(0.5, 1.0));
     pub const BOTTOM: Self = Self(Vec2::new(0.5, 0.0));
     pub const TOP_LEFT: Self = Self(Vec2::Y);
@@ -28,9 +28,9 @@ impl Align {
 /// Draws a card. Each line has its own opacity, and one that has faded out takes no space.
 pub fn draw(
     canvas: &mut Canvas,
-    plane: &Sheet,
+    plane: &Plane,
     at: Vec2,
-    align: Align,
+    align: Pivot,
     lines: &[(impl AsRef<str>, f32)],
 ) {
     let shown = lines.iter().filter(|(_, opacity)| *opacity > 0.0);
@@ -47,7 +47,7 @@ pub fn draw(
         plane,
         corner,
         corner + size,
-        PLATE.with_w(PLATE.w * background_opacity),
+        BACKGROUND.with_w(BACKGROUND.w * background_opacity),
     );
     let mut left_end = corner + Vec2::new(PADDING.x, size.y - PADDING.y - LINE_SPACING / 2.0);
     for (text, opacity) in shown {
@@ -64,7 +64,7 @@ pub fn draw(
 
 /// Shortens a name to at most `width` characters. Both its ends are kept, since either may tell it
 /// apart.
-pub fn shortened(name: &str, width: usize) -> String {
+pub fn elide(name: &str, width: usize) -> String {
     let name = printable(name);
     let length = name.chars().count();
     if length <= width {
@@ -77,7 +77,7 @@ pub fn shortened(name: &str, width: usize) -> String {
 
 /// Wraps text at spaces into lines of at most `width` characters. Of a longer word, such as a path,
 /// the end is kept.
-pub fn wrapped(text: &str, width: usize) -> Vec<(String, f32)> {
+pub fn wrap(text: &str, width: usize) -> Vec<(String, f32)> {
     let mut lines: Vec<(String, f32)> = Vec::new();
     for word in text.split(' ') {
         if let Some((line, _)) = lines.last_mut()
@@ -90,6 +90,6 @@ pub fn wrapped(text: &str, width: usize) -> Vec<(String, f32)> {
             lines.push((word.chars().skip(excess).collect(), 1.0));
         }
     }
-    lines.truncate(MOST_WRAPPED_LINES);
+    lines.truncate(MAX_WRAPPED_LINES);
     lines
 }

@@ -20,7 +20,7 @@ pub struct Skeleton(pub [Joint; 26]);
 pub struct BareHand {
     /// The hand's joints. `None` on a runtime that only reports where the hand points.
     pub skeleton: Option<Skeleton>,
-    pub pinches: bool,
+    pub is_pinching: bool,
 }
 
 /// What the controllers in use call their controls. Pairs are for the left and the right hand.
@@ -41,7 +41,7 @@ pub struct Timings {
 
 /// The overlay's input from the platform and the session, for one frame.
 #[derive(Clone, Copy, Default)]
-pub struct Chrome<'a> {
+pub struct UiState<'a> {
     pub headset: bool,
     /// Whether somebody is at the controls, so that hints are worth showing.
     pub interactive: bool,

@@ -2,8 +2,8 @@
 
 use glam::Vec2;
 
-use super::card::{self, Align};
-use super::chrome::{Chrome, ControlNames};
+use super::card::{self, Pivot};
+use super::chrome::{ControlNames, UiState};
 use crate::app::{Game, Lesson};
 use crate::canvas::Canvas;
 use crate::settings::Side;
@@ -11,12 +11,12 @@ use crate::settings::Side;
 /// A label's line height, in metres.
 const LINE_HEIGHT: f32 = 0.017;
 /// How far a label is from its hand, in lines.
-const BESIDE_A_CONTROLLER: f32 = 2.2;
-const UNDER_A_BARE_HAND: f32 = 4.0;
+const CONTROLLER_OFFSET: f32 = 2.2;
+const BARE_HAND_OFFSET: f32 = 4.0;
 /// The hand is level with this fraction of the label's height.
-const HAND_LEVEL: f32 = 0.3;
+const PIVOT_HEIGHT: f32 = 0.3;
 
-fn labels(game: &Game, names: &ControlNames, side: Side) -> Vec<(String, f32)> {
+fn controller_labels(game: &Game, names: &ControlNames, side: Side) -> Vec<(String, f32)> {
     let aiming_hand = game.output().aiming_hand;
     let mut labels = Vec::new();
     let mut add = |text: String, lesson| labels.push((text, game.hints().opacity(lesson)));
@@ -42,7 +42,7 @@ fn labels(game: &Game, names: &ControlNames, side: Side) -> Vec<(String, f32)> {
     labels
 }
 
-fn gestures(game: &Game, side: Side) -> Vec<(String, f32)> {
+fn gesture_labels(game: &Game, side: Side) -> Vec<(String, f32)> {
     let output = game.output();
     let is_alone = output.hands[side.other().index()].is_none();
     let is_aiming = side == output.aiming_hand;
@@ -65,27 +65,33 @@ fn gestures(game: &Game, side: Side) -> Vec<(String, f32)> {
         .collect()
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, ui: &Chrome) {
+pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
     for (side, outward, near_edge) in [(Side::Left, -1.0, 1.0), (Side::Right, 1.0, 0.0)] {
         let Some(hand) = game.output().hands[side.index()] else {
             continue;
         };
-        let plane = canvas.facing_eye(hand.position, LINE_HEIGHT);
+        let plane = canvas.billboard(hand.position, LINE_HEIGHT);
         if ui.bare_hands[side.index()].is_some() {
             // Bare hands are held far out, so what is beside them is out of view.
-            let at = Vec2::NEG_Y * UNDER_A_BARE_HAND;
-            card::draw(canvas, &plane, at, Align::TOP, &gestures(game, side));
+            let at = Vec2::NEG_Y * BARE_HAND_OFFSET;
+            card::draw(canvas, &plane, at, Pivot::TOP, &gesture_labels(game, side));
         } else if let Some(names) = &ui.controls {
-            let at = Vec2::X * BESIDE_A_CONTROLLER * outward;
-            let align = Align(Vec2::new(near_edge, HAND_LEVEL));
-            card::draw(canvas, &plane, at, align, &labels(game, names, side));
+            let at = Vec2::X * CONTROLLER_OFFSET * outward;
+            let align = Pivot(Vec2::new(near_edge, PIVOT_HEIGHT));
+            card::draw(
+                canvas,
+                &plane,
+                at,
+                align,
+                &controller_labels(game, names, side),
+            );
         }
     }
 }
 
 #[test]
 fn labels_match_the_controller_and_fade_once_used() {
-    let mut game = crate::app::tests::in_courtyard();
+    let mut game = crate::app::tests::courtyard_game();
     let mut input = crate::player::Input::default();
     let wand = ControlNames {
         trigger: "Trigger",
@@ -94,7 +100,7 @@ fn labels_match_the_controller_and_fade_once_used() {
         menu: [Some("Menu"); 2],
     };
     let shown = |game: &Game, side| {
-        let visible = labels(game, &wand, side)
+        let visible = controller_labels(game, &wand, side)
             .into_iter()
             .filter(|(_, opacity)| *opacity > 0.0);
         Vec::from_iter(visible.map(|(text, _)| text))

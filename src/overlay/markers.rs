@@ -7,56 +7,56 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use glam::{Vec2, Vec3, Vec4};
 
-use super::card::{self, ACCENT, Align};
+use super::card::{self, ACCENT, Pivot};
 use crate::body::along_slope;
-use crate::canvas::{Canvas, Layer, Projection, Sheet};
+use crate::canvas::{Canvas, Layer, Plane, Projection};
 use crate::math::Pose;
 use crate::player::{Aim, Simulation};
 use crate::teleport::{Anchor, Landing, Verdict};
 use crate::world::Hit;
 
-pub const REFUSED: Vec3 = Vec3::new(1.0, 0.14, 0.04);
-const PENDING: Vec3 = Vec3::splat(0.45);
-pub const ANCHOR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
-pub const OUTLINE: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
+pub const REFUSED_COLOUR: Vec3 = Vec3::new(1.0, 0.14, 0.04);
+const PENDING_COLOUR: Vec3 = Vec3::splat(0.45);
+pub const ANCHOR_COLOUR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
+pub const OUTLINE_COLOUR: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
 
 /// The line's radius at the camera, and what it gains for each metre, so that it reads in the
 /// distance.
 const LINE_RADIUS: f32 = 0.0015;
-const LINE_SPREAD: f32 = 0.0032;
+const LINE_RADIUS_PER_METRE: f32 = 0.0032;
 /// A tube would be pinched where the line turns by more than about 45 degrees, so it is cut there.
-const SHARP_CORNER: f32 = 0.7;
+const MIN_BEND_COS: f32 = 0.7;
 /// A refused line has a dash of two segments in every four.
-const DASH: usize = 2;
+const DASH_SEGMENTS: usize = 2;
 const DASH_PERIOD: usize = 4;
 
 /// Markers have their true size between these distances. Farther ones grow, so that they can be
 /// read, and nearer ones shrink, so that they don't fill the view.
-const TRUE_SIZE: Range<f32> = 1.5..7.0;
+const TRUE_SIZE_DISTANCES: Range<f32> = 1.5..7.0;
 const ARROW_LENGTH: f32 = 0.45;
-const ARROW: [(f32, f32); 4] = [(0.0, 0.07), (0.55, 0.07), (0.55, 0.24), (1.0, 0.0)];
+const ARROW_PROFILE: [(f32, f32); 4] = [(0.0, 0.07), (0.55, 0.07), (0.55, 0.24), (1.0, 0.0)];
 /// The landing's ring is as wide as the body, and has a dark line on each side.
-const RING: Range<f32> = 0.21..0.29;
-const RING_OUTLINES: [Range<f32>; 2] = [0.19..RING.start, RING.end..0.31];
+const RING_RADII: Range<f32> = 0.21..0.29;
+const RING_OUTLINES: [Range<f32>; 2] = [0.19..RING_RADII.start, RING_RADII.end..0.31];
 /// A flat ring is seen edge-on from afar, so it has a raised rim, with this radius per metre of
 /// distance.
-const RIM_SPREAD: f32 = 0.0028;
+const RIM_RADIUS_PER_METRE: f32 = 0.0028;
 const RIM_SEGMENTS: usize = 40;
-const ANCHOR_RING: Range<f32> = 0.4..0.44;
+const ANCHOR_RING_RADII: Range<f32> = 0.4..0.44;
 /// Anchors are shown within this many times `teleport.max_distance`, and only the nearest
 /// `MAX_ANCHORS` of them.
-const ANCHOR_SIGHT: f32 = 2.0;
-const MOST_ANCHORS: usize = 64;
+const ANCHOR_RANGE_FACTOR: f32 = 2.0;
+const MAX_ANCHORS: usize = 64;
 /// The half-width and the opacity of a dot of the walking path.
-const WAY_DOT: f32 = 0.045;
-const WAY_OPACITY: f32 = 0.45;
+const PATH_DOT_SIZE: f32 = 0.045;
+const PATH_OPACITY: f32 = 0.45;
 /// What lies on the ground is lifted this much, or it would z-fight with it.
-const LIFT: f32 = 0.004;
+const GROUND_OFFSET: f32 = 0.004;
 
 /// The reason for a refusal stands at this fraction of the distance to the line's end, since text
 /// inside a wall gives conflicting depth cues, but no nearer than can be focused on.
-const REASON_SHARE: f32 = 0.85;
-const REASON_NEAREST: f32 = 0.5;
+const REASON_DISTANCE_FRACTION: f32 = 0.85;
+const MIN_REASON_DISTANCE: f32 = 0.5;
 /// The reason's line height per metre of distance, and how many lines it hangs under the end.
 const REASON_SIZE: f32 = 0.05;
 const REASON_DROP: f32 = 0.7;
@@ -80,42 +80,43 @@ pub fn draw(canvas: &mut Canvas, player: &Simulation) {
     let Some(aim) = &player.output().aim else {
         return;
     };
-    anchors(canvas, player);
+    draw_anchors(canvas, player);
     match (&aim.verdict.outcome, &aim.verdict.pending) {
         (Ok(landing), _) => {
-            way(canvas, &player.output().way);
-            good(canvas, aim, landing);
+            draw_path(canvas, &player.output().way);
+            draw_accepted(canvas, aim, landing);
         }
-        (Err(_), Some(landing)) => pending(canvas, aim, landing),
-        (Err(_), None) => refused(canvas, &aim.verdict),
+        (Err(_), Some(landing)) => draw_pending(canvas, aim, landing),
+        (Err(_), None) => draw_refused(canvas, &aim.verdict),
     }
 }
 
-fn anchors(canvas: &mut Canvas, player: &Simulation) {
-    let mut nearest = ArrayVec::<(f32, &Anchor), { MOST_ANCHORS + 1 }>::new();
-    let mut max_distance_squared = (ANCHOR_SIGHT * player.settings().teleport.max_distance).powi(2);
+fn draw_anchors(canvas: &mut Canvas, player: &Simulation) {
+    let mut nearest = ArrayVec::<(f32, &Anchor), { MAX_ANCHORS + 1 }>::new();
+    let mut max_distance_squared =
+        (ANCHOR_RANGE_FACTOR * player.settings().teleport.max_distance).powi(2);
     for anchor in player.judge().anchors() {
-        let distance_squared = anchor.place.feet.distance_squared(canvas.eye);
+        let distance_squared = anchor.place.feet.distance_squared(canvas.camera);
         if distance_squared < max_distance_squared && anchor.is_usable() {
             let rank = nearest.partition_point(|(other, _)| *other <= distance_squared);
             nearest.insert(rank, (distance_squared, anchor));
-            if let Some((farthest, _)) = nearest.pop_at(MOST_ANCHORS) {
+            if let Some((farthest, _)) = nearest.pop_at(MAX_ANCHORS) {
                 max_distance_squared = farthest;
             }
         }
     }
     for (_, anchor) in nearest {
         let normal = anchor.ground_normal.unwrap_or(Vec3::Y);
-        let plane = on_ground(anchor.place.feet, normal, anchor.place.yaw, 1.0);
-        canvas.ring(Layer::World, &plane, ANCHOR_RING, ANCHOR);
-        chevron(canvas, &plane, &ANCHOR_CHEVRON, ANCHOR);
+        let plane = ground_plane(anchor.place.feet, normal, anchor.place.yaw, 1.0);
+        canvas.ring(Layer::World, &plane, ANCHOR_RING_RADII, ANCHOR_COLOUR);
+        draw_chevron(canvas, &plane, &ANCHOR_CHEVRON, ANCHOR_COLOUR);
     }
 }
 
-fn line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
-    let camera = canvas.eye;
+fn draw_line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
+    let camera = canvas.camera;
     // The line is never under two pixels wide, whatever the resolution.
-    let radius_per_metre = (2.0 / canvas.size.y).max(LINE_SPREAD);
+    let radius_per_metre = (2.0 / canvas.size.y).max(LINE_RADIUS_PER_METRE);
     let with_radius = |&point: &Vec3| {
         (
             point,
@@ -127,7 +128,7 @@ fn line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
         if (corner - before)
             .normalize_or_zero()
             .dot((after - corner).normalize_or_zero())
-            < SHARP_CORNER
+            < MIN_BEND_COS
         {
             canvas.tube(points[first..=index + 1].iter().map(with_radius), colour);
             first = index + 1;
@@ -137,107 +138,107 @@ fn line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
 }
 
 /// The scale of a marker at this point: 1 within `TRUE_SIZE_DISTANCES`.
-fn size_at(canvas: &Canvas, point: Vec3) -> f32 {
-    let distance = point.distance(canvas.eye);
-    (distance / TRUE_SIZE.end)
+fn marker_scale(canvas: &Canvas, point: Vec3) -> f32 {
+    let distance = point.distance(canvas.camera);
+    (distance / TRUE_SIZE_DISTANCES.end)
         .max(1.0)
-        .min(distance / TRUE_SIZE.start)
+        .min(distance / TRUE_SIZE_DISTANCES.start)
 }
 
-fn good(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
-    line(canvas, &Vec::from_iter(aim.verdict.line()), ACCENT);
+fn draw_accepted(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
+    draw_line(canvas, &Vec::from_iter(aim.verdict.line()), ACCENT);
     // The arrow is white, because it stands right behind the arc as the player sees it.
-    arrow(canvas, &landing.contact, Vec3::ONE);
+    draw_arrow(canvas, &landing.contact, Vec3::ONE);
 
-    let scale = size_at(canvas, landing.feet).max(1.0).sqrt();
-    let plane = on_ground(landing.feet, landing.normal, aim.facing, scale);
+    let scale = marker_scale(canvas, landing.feet).max(1.0).sqrt();
+    let plane = ground_plane(landing.feet, landing.normal, aim.facing, scale);
     let [inner, outer] = RING_OUTLINES;
-    canvas.ring(Layer::World, &plane, inner, OUTLINE);
-    canvas.ring(Layer::World, &plane, RING, ACCENT.extend(1.0));
-    canvas.ring(Layer::World, &plane, outer, OUTLINE);
+    canvas.ring(Layer::World, &plane, inner, OUTLINE_COLOUR);
+    canvas.ring(Layer::World, &plane, RING_RADII, ACCENT.extend(1.0));
+    canvas.ring(Layer::World, &plane, outer, OUTLINE_COLOUR);
     let colour = if aim.turns {
         Vec4::ONE
     } else {
         ACCENT.extend(1.0)
     };
-    chevron(canvas, &plane, &LANDING_CHEVRON, colour);
+    draw_chevron(canvas, &plane, &LANDING_CHEVRON, colour);
 
-    let radius = RIM_SPREAD * landing.feet.distance(canvas.eye);
+    let radius = RIM_RADIUS_PER_METRE * landing.feet.distance(canvas.camera);
     let rim = (0..=RIM_SEGMENTS).map(|step| {
         let direction = Vec2::from_angle(step as f32 / RIM_SEGMENTS as f32 * TAU);
-        let point = plane.point(direction * RING.start.midpoint(RING.end));
+        let point = plane.point(direction * RING_RADII.start.midpoint(RING_RADII.end));
         (point + landing.normal * radius, radius)
     });
     canvas.tube(rim, ACCENT);
 }
 
 /// Draws a faint dot for each point of the walking path.
-fn way(canvas: &mut Canvas, points: &[Vec3]) {
+fn draw_path(canvas: &mut Canvas, points: &[Vec3]) {
     for &[before, point, after] in points.array_windows() {
         // Paths run from cell to cell of a grid, and this average takes the zigzag out of them.
         let smoothed = ((before + point + after) / 3.0).with_y(point.y);
-        let plane = on_ground(
+        let plane = ground_plane(
             smoothed,
             Vec3::Y,
             0.0,
-            WAY_DOT * size_at(canvas, point).max(1.0),
+            PATH_DOT_SIZE * marker_scale(canvas, point).max(1.0),
         );
         canvas.fill(
             Layer::World,
             &plane,
             [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y],
-            ACCENT.extend(WAY_OPACITY),
+            ACCENT.extend(PATH_OPACITY),
         );
     }
 }
 
-fn pending(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
-    line(canvas, &Vec::from_iter(aim.verdict.line()), PENDING);
-    let plane = on_ground(landing.feet, landing.normal, aim.facing, 1.0);
-    canvas.ring(Layer::World, &plane, RING, PENDING.extend(1.0));
+fn draw_pending(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
+    draw_line(canvas, &Vec::from_iter(aim.verdict.line()), PENDING_COLOUR);
+    let plane = ground_plane(landing.feet, landing.normal, aim.facing, 1.0);
+    canvas.ring(Layer::World, &plane, RING_RADII, PENDING_COLOUR.extend(1.0));
 }
 
-fn refused(canvas: &mut Canvas, verdict: &Verdict) {
+fn draw_refused(canvas: &mut Canvas, verdict: &Verdict) {
     let points = Vec::from_iter(verdict.line());
     // Dashes are counted from the far end, so that one always ends on the hit.
-    for dash in points.windows(DASH + 1).rev().step_by(DASH_PERIOD) {
-        line(canvas, dash, REFUSED);
+    for dash in points.windows(DASH_SEGMENTS + 1).rev().step_by(DASH_PERIOD) {
+        draw_line(canvas, dash, REFUSED_COLOUR);
     }
     if let Some(hit) = &verdict.contact {
-        arrow(canvas, hit, REFUSED);
+        draw_arrow(canvas, hit, REFUSED_COLOUR);
     }
     let (Some(end), Some(advice)) = (points.last(), verdict.advice()) else {
         return;
     };
-    let (direction, distance) = (end - canvas.eye).normalize_and_length();
-    let distance = (distance * REASON_SHARE).max(REASON_NEAREST);
-    let plane = canvas.facing_eye(canvas.eye + direction * distance, REASON_SIZE * distance);
+    let (direction, distance) = (end - canvas.camera).normalize_and_length();
+    let distance = (distance * REASON_DISTANCE_FRACTION).max(MIN_REASON_DISTANCE);
+    let plane = canvas.billboard(canvas.camera + direction * distance, REASON_SIZE * distance);
     card::draw(
         canvas,
         &plane,
         Vec2::NEG_Y * REASON_DROP,
-        Align::TOP,
+        Pivot::TOP,
         &[(advice, 1.0)],
     );
 }
 
-fn arrow(canvas: &mut Canvas, hit: &Hit, colour: Vec3) {
-    let axis = hit.normal * ARROW_LENGTH * size_at(canvas, hit.point);
-    canvas.lathe(hit.point, axis, &ARROW, colour);
+fn draw_arrow(canvas: &mut Canvas, hit: &Hit, colour: Vec3) {
+    let axis = hit.normal * ARROW_LENGTH * marker_scale(canvas, hit.point);
+    canvas.lathe(hit.point, axis, &ARROW_PROFILE, colour);
 }
 
 /// A decal plane on the ground, whose up axis has this yaw as seen from above.
-fn on_ground(point: Vec3, normal: Vec3, yaw: f32, scale: f32) -> Sheet {
+fn ground_plane(point: Vec3, normal: Vec3, yaw: f32, scale: f32) -> Plane {
     let ahead = along_slope(Pose::looking(point, yaw, 0.0).forward(), normal);
-    Sheet {
-        origin: point + normal * LIFT,
+    Plane {
+        origin: point + normal * GROUND_OFFSET,
         right: ahead.cross(normal) * scale,
         up: ahead * scale,
         projection: Projection::Decal,
     }
 }
 
-fn chevron(canvas: &mut Canvas, plane: &Sheet, shape: &Chevron, colour: Vec4) {
+fn draw_chevron(canvas: &mut Canvas, plane: &Plane, shape: &Chevron, colour: Vec4) {
     for side in [-1.0, 1.0] {
         let wing = [(0.0, 0.0), (side, -1.0), (side, -1.6), (0.0, -0.7)];
         let corners = wing.map(|corner| Vec2::from(corner) * shape.size + Vec2::Y * shape.tip);

@@ -20,42 +20,42 @@ use glam::Quat;
 
 use crate::app::Game;
 use crate::canvas::{Canvas, Layer};
-pub use chrome::{BareHand, Chrome, ControlNames, Joint, Skeleton, Timings};
+pub use chrome::{BareHand, ControlNames, Joint, Skeleton, Timings, UiState};
 pub use peephole::Peephole;
 
 /// Draws only what belongs in a screenshot: the overview's room and the caps of its cut, and what
 /// has been measured.
-pub fn draw_plainly(canvas: &mut Canvas, game: &Game) {
+pub fn draw_for_screenshot(canvas: &mut Canvas, game: &Game) {
     if let Some(overview) = game.overview() {
         room::draw(canvas, overview);
-        model::draw_the_cut(canvas, overview);
+        model::draw_cut(canvas, overview);
     }
-    if let Some(measurement) = game.modes().tape.as_ref().and_then(|tape| tape.set) {
+    if let Some(measurement) = game.modes().tape.as_ref().and_then(|tape| tape.measurement) {
         tape::draw_measurement(canvas, &measurement);
     }
 }
 
 /// Draws the whole overlay. While a level loads there is no game.
-pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &Chrome, view_rotation: Quat) {
+pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotation: Quat) {
     if let Some(game) = game {
         canvas.brightness = 1.0 - game.blink();
-        draw_plainly(canvas, game);
+        draw_for_screenshot(canvas, game);
         if let Some(overview) = game.overview() {
-            model::draw_the_marks(canvas, game.player(), overview, ui.headset);
+            model::draw_markers(canvas, game.player(), overview, ui.headset);
         } else {
             markers::draw(canvas, game.player());
-            if let Some(peephole) = Peephole::of(game.output()) {
+            if let Some(peephole) = Peephole::from_output(game.output()) {
                 peephole.draw_rim(canvas);
             }
         }
         if let Some(tape) = &game.modes().tape {
-            tape::draw_the_tip(canvas, tape, ui.headset);
+            tape::draw_preview(canvas, tape, ui.headset);
         }
         if game.menu().is_some() {
-            canvas.solids = Layer::Front;
+            canvas.solids_layer = Layer::Front;
         }
         // In a window, a hand that points straight is at the camera.
-        if ui.headset || !game.points_straight() {
+        if ui.headset || !game.uses_straight_ray() {
             hands::draw(canvas, game, ui);
         }
     }

@@ -4,17 +4,17 @@
 use glam::Vec3;
 
 use super::card::ACCENT;
-use crate::canvas::{Canvas, Layer, Sheet};
+use crate::canvas::{Canvas, Layer, Plane};
 use crate::math::{Pose, yaw_of};
 use crate::player::Output;
 
 /// The hole is this much deeper than the wall on each side, for handles and for the wall round a
 /// door. A face at exactly this distance would flicker, so it is no round number.
-const MOULDINGS: f32 = 0.173;
+const DEPTH_MARGIN: f32 = 0.173;
 /// The hole is centred on a point this high over the marker, so that some of the room shows too.
-const OVER_THE_MARKER: f32 = 0.3;
+const HEIGHT_ABOVE_MARKER: f32 = 0.3;
 /// Half the width of the hole's rim.
-const RIM: f32 = 0.015;
+const RIM_HALF_WIDTH: f32 = 0.015;
 
 /// A cylinder that is cut out of a wall, with its axis along the wall's normal.
 pub struct Peephole {
@@ -29,12 +29,12 @@ impl Peephole {
 
     /// The hole for this frame's breach, if there is one. It is on the line of sight to the end of
     /// the arc, which is not where the arc itself passes.
-    pub fn of(output: &Output) -> Option<Self> {
+    pub fn from_output(output: &Output) -> Option<Self> {
         let verdict = output.aim?.verdict;
         let breach = verdict.breach?;
         let wall_centre = breach.point - breach.normal * breach.thickness / 2.0;
         let head = output.stance.head;
-        let sight = verdict.line().last()? + Vec3::Y * OVER_THE_MARKER - head;
+        let sight = verdict.line().last()? + Vec3::Y * HEIGHT_ABOVE_MARKER - head;
         let t = (wall_centre - head).dot(breach.normal) / sight.dot(breach.normal);
         Some(Self {
             centre: if t.is_finite() {
@@ -43,17 +43,17 @@ impl Peephole {
                 wall_centre
             },
             normal: breach.normal,
-            half_depth: breach.thickness / 2.0 + MOULDINGS,
+            half_depth: breach.thickness / 2.0 + DEPTH_MARGIN,
         })
     }
 
     pub(super) fn draw_rim(&self, canvas: &mut Canvas) {
         let rim_centre = self.centre + self.normal * self.half_depth;
-        let plane = Sheet::at(Pose::looking(rim_centre, yaw_of(-self.normal), 0.0), 1.0);
+        let plane = Plane::from_pose(Pose::looking(rim_centre, yaw_of(-self.normal), 0.0), 1.0);
         canvas.ring(
             Layer::World,
             &plane,
-            Self::RADIUS - RIM..Self::RADIUS + RIM,
+            Self::RADIUS - RIM_HALF_WIDTH..Self::RADIUS + RIM_HALF_WIDTH,
             ACCENT.extend(1.0),
         );
     }

@@ -1,7 +1,7 @@
 //! The text of the readout that F3 shows.
 
 use super::chrome::Timings;
-use crate::math::plan_distance;
+use crate::math::horizontal_distance;
 use crate::player::Simulation;
 
 /// The readout's lines. Every number has a field of fixed width, so that changing digits don't move
@@ -22,7 +22,7 @@ pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
         None => format!("{:>8}", "-"),
     };
     let slope = number(hit.map(|hit| hit.normal.y.clamp(-1.0, 1.0).acos().to_degrees()));
-    let distance = number(hit.map(|hit| plan_distance(hit.point, output.stance.head)));
+    let distance = number(hit.map(|hit| horizontal_distance(hit.point, output.stance.head)));
     let flight = number(hit.map(|hit| hit.t));
     let raw = u8::from(output.raw_contact);
     let steady = u8::from(output.grounded);
@@ -44,7 +44,7 @@ pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
 
 #[test]
 fn the_readout_keeps_its_columns_as_values_change() {
-    let mut game = crate::app::tests::in_courtyard();
+    let mut game = crate::app::tests::courtyard_game();
     let mut input = crate::player::Input::default();
     game.step(&input, 0.01).unwrap();
     let still = lines(game.player(), &Timings::default());

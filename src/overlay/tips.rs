@@ -1,6 +1,6 @@
 //! The text of the tips on how to use the overview, or whichever tool is on.
 
-use super::chrome::{Chrome, ControlNames};
+use super::chrome::{ControlNames, UiState};
 use crate::app::{Game, Overview};
 
 #[derive(Clone, Copy)]
@@ -10,8 +10,8 @@ enum Device<'a> {
     Controller(&'a ControlNames),
 }
 
-fn for_the_overview(overview: &Overview, device: Device, undo: Option<&str>) -> Vec<String> {
-    let cut = overview.name_of_the_cut();
+fn overview_tips(overview: &Overview, device: Device, undo: Option<&str>) -> Vec<String> {
+    let cut = overview.cut_label();
     let (mut lines, storey_control): (Vec<String>, String) = match device {
         Device::Mouse => (
             vec![
@@ -50,7 +50,7 @@ fn for_the_overview(overview: &Overview, device: Device, undo: Option<&str>) -> 
 }
 
 /// The lines of tips. There are none unless the overview or a tool is on.
-pub fn lines(game: &Game, ui: &Chrome) -> Vec<String> {
+pub fn lines(game: &Game, ui: &UiState) -> Vec<String> {
     let hand = game.output().aiming_hand.index();
     let device = match &ui.controls {
         _ if !ui.headset => Device::Mouse,
@@ -59,7 +59,7 @@ pub fn lines(game: &Game, ui: &Chrome) -> Vec<String> {
     };
     if let Some(overview) = game.overview() {
         let undo = ui.controls.and_then(|names| names.undo[hand]);
-        return for_the_overview(overview, device, undo);
+        return overview_tips(overview, device, undo);
     }
     let (click, put_away, walk) = match device {
         Device::Mouse => ("Click", "T", "W A S D"),
@@ -70,7 +70,7 @@ pub fn lines(game: &Game, ui: &Chrome) -> Vec<String> {
     let modes = game.modes();
     let mut lines = Vec::new();
     if let Some(tape) = &modes.tape {
-        let next = match tape.set.map(|set| set.to) {
+        let next = match tape.measurement.map(|set| set.to) {
             None => "measure from here",
             Some(None) => "measure to here",
             Some(Some(_)) => "clear",

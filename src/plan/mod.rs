@@ -5,5 +5,5 @@ mod outlines;
 mod section;
 mod storeys;
 
-pub use section::{Knife, Section};
-pub use storeys::{Elevation, Storey};
+pub use section::{Section, SectionQuery};
+pub use storeys::{Storey, StoreyScan};

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use glam::{IVec2, Vec2};
 
 /// Endpoints are welded if they round to the same millimetre.
-const STEPS_IN_A_METRE: f32 = 1000.0;
+const WELD_STEPS_PER_METRE: f32 = 1000.0;
 /// The sine of the least bend that makes a corner. Straighter vertices are dropped as collinear.
-const STRAIGHT: f32 = 1e-3;
+const COLLINEAR_TOLERANCE: f32 = 1e-3;
 
 /// A closed polygon in the xz plane, with the solid on its left.
 pub struct Outline {
@@ -19,24 +19,24 @@ pub struct Outline {
 }
 
 /// The edges of a closed polygon.
-pub fn sides(corners: &[Vec2]) -> impl Iterator<Item = [Vec2; 2]> {
+pub fn edges(corners: &[Vec2]) -> impl Iterator<Item = [Vec2; 2]> {
     let next = corners.iter().cycle().skip(1);
     corners.iter().zip(next).map(|(&from, &to)| [from, to])
 }
 
 impl Outline {
     /// Drops collinear points, and finds the area by the shoelace formula.
-    fn through(points: &[Vec2]) -> Option<Self> {
+    fn from_points(points: &[Vec2]) -> Option<Self> {
         let mut corners = vec![points[0]];
-        for [point, next] in sides(points).skip(1) {
+        for [point, next] in edges(points).skip(1) {
             let before = (point - corners[corners.len() - 1]).normalize_or_zero();
             let after = (next - point).normalize_or_zero();
-            if before.distance(after) > STRAIGHT {
+            if before.distance(after) > COLLINEAR_TOLERANCE {
                 corners.push(point);
             }
         }
         let first = corners[0];
-        let doubled_area: f32 = sides(&corners)
+        let doubled_area: f32 = edges(&corners)
             .map(|[from, to]| (from - first).perp_dot(to - first))
             .sum();
         Some(Self {
@@ -48,28 +48,28 @@ impl Outline {
     }
 
     /// Tests whether a point is inside the polygon, by the even-odd rule.
-    pub fn holds(&self, point: Vec2) -> bool {
+    pub fn contains(&self, point: Vec2) -> bool {
         let crosses_to_the_right = |[from, to]: &[Vec2; 2]| {
             (from.y > point.y) != (to.y > point.y)
                 && from.lerp(*to, (point.y - from.y) / (to.y - from.y)).x > point.x
         };
         point.cmpge(self.min).all()
             && point.cmple(self.max).all()
-            && sides(&self.corners).filter(crosses_to_the_right).count() % 2 == 1
+            && edges(&self.corners).filter(crosses_to_the_right).count() % 2 == 1
     }
 }
 
-fn key(point: Vec2) -> IVec2 {
-    (point * STEPS_IN_A_METRE).round().as_ivec2()
+fn weld_key(point: Vec2) -> IVec2 {
+    (point * WELD_STEPS_PER_METRE).round().as_ivec2()
 }
 
 /// Chains directed segments end to end. Returns the closed outlines, and the loose segments that
 /// are part of none.
-pub fn join(segments: &[[Vec2; 2]]) -> (Vec<Outline>, Vec<[Vec2; 2]>) {
+pub fn chain_segments(segments: &[[Vec2; 2]]) -> (Vec<Outline>, Vec<[Vec2; 2]>) {
     let mut unused = HashMap::<IVec2, Vec<Vec2>>::with_capacity(segments.len());
     for &[from, to] in segments {
-        if key(from) != key(to) {
-            unused.entry(key(from)).or_default().push(to);
+        if weld_key(from) != weld_key(to) {
+            unused.entry(weld_key(from)).or_default().push(to);
         }
     }
     let mut outlines = Vec::new();
@@ -78,21 +78,21 @@ pub fn join(segments: &[[Vec2; 2]]) -> (Vec<Outline>, Vec<[Vec2; 2]>) {
     let mut index_on_path = HashMap::new();
     for &[start, _] in segments {
         path.push(start);
-        index_on_path.insert(key(start), 0);
+        index_on_path.insert(weld_key(start), 0);
         while let Some(&end) = path.last() {
-            let Some(next) = unused.get_mut(&key(end)).and_then(Vec::pop) else {
+            let Some(next) = unused.get_mut(&weld_key(end)).and_then(Vec::pop) else {
                 path.pop();
-                index_on_path.remove(&key(end));
+                index_on_path.remove(&weld_key(end));
                 loose.extend(path.last().map(|&before| [before, end]));
                 continue;
             };
-            if let Some(&first) = index_on_path.get(&key(next)) {
-                outlines.extend(Outline::through(&path[first..]));
+            if let Some(&first) = index_on_path.get(&weld_key(next)) {
+                outlines.extend(Outline::from_points(&path[first..]));
                 for point in path.drain(first + 1..) {
-                    index_on_path.remove(&key(point));
+                    index_on_path.remove(&weld_key(point));
                 }
             } else {
-                index_on_path.insert(key(next), path.len());
+                index_on_path.insert(weld_key(next), path.len());
                 path.push(next);
             }
         }

@@ -8,28 +8,28 @@ use lyon_tessellation::math::point;
 use lyon_tessellation::path::Path;
 use lyon_tessellation::{BuffersBuilder, FillOptions, FillTessellator, FillVertex, VertexBuffers};
 
-use super::outlines::{self, Outline, sides};
-use crate::math::{Bounds, covers};
-use crate::world::{Filter, World, touches};
+use super::outlines::{self, Outline, edges};
+use crate::math::{Bounds, triangle_contains};
+use crate::world::{Filter, World, aabbs_overlap};
 
 /// Faces are gathered past the region by this fraction of its size, so that an outline which leaves
 /// the region still closes.
-const OVERREACH: f32 = 0.25;
+const GATHER_MARGIN: f32 = 0.25;
 /// More segments would cost frames, to find and to draw. A cut through a forest has that many.
-const MOST_PIECES: usize = 30_000;
+const MAX_SEGMENTS: usize = 30_000;
 /// A point this far to the left of an outline is in its solid.
-const JUST_INSIDE: f32 = 0.003;
+const INSIDE_OFFSET: f32 = 0.003;
 /// The width of the narrowest room, in metres. A thinner solid is a wall, which has no space for a
 /// room in it.
-const NARROWEST_ROOM: f32 = 1.0;
+const MIN_ROOM_WIDTH: f32 = 1.0;
 /// The perimeter of the smallest room, in metres.
-const LEAST_WALLS: f32 = 6.0;
+const MIN_ROOM_PERIMETER: f32 = 6.0;
 /// At most this many loose segments are sampled, since each is tested against every edge of a
 /// solid.
-const MOST_SAMPLES: usize = 512;
+const MAX_SAMPLES: usize = 512;
 
 /// Where and what to cut.
-pub struct Knife<'a> {
+pub struct SectionQuery<'a> {
     /// The region to cut. The cutting plane is its top face.
     pub region: Bounds,
     pub filter: Filter,
@@ -37,7 +37,7 @@ pub struct Knife<'a> {
     pub inside_out: bool,
     /// Points of the cut that are known to be in open space. A room may be one box with its faces
     /// outward, which nothing else distinguishes from a solid block.
-    pub open: &'a [Vec2],
+    pub open_points: &'a [Vec2],
 }
 
 /// A cross-section, in xz coordinates.
@@ -50,7 +50,7 @@ pub struct Section {
 
 /// The segment in which a triangle crosses a height, directed so that the triangle's back is on the
 /// left.
-fn crossing(corners: [Vec3; 3], height: f32) -> Option<[Vec2; 2]> {
+fn slice_triangle(corners: [Vec3; 3], height: f32) -> Option<[Vec2; 2]> {
     // Always interpolate from the lower end, so that both triangles of an edge get the very same
     // point.
     let on_edge = |low: Vec3, high: Vec3| low.lerp(high, (height - low.y) / (high.y - low.y)).xz();
@@ -68,7 +68,7 @@ fn crossing(corners: [Vec3; 3], height: f32) -> Option<[Vec2; 2]> {
 }
 
 /// Clips a polygon to a rectangle, by the Sutherland-Hodgman algorithm.
-fn clipped(mut corners: Vec<Vec2>, min: Vec2, max: Vec2) -> Vec<Vec2> {
+fn clip_polygon(mut corners: Vec<Vec2>, min: Vec2, max: Vec2) -> Vec<Vec2> {
     for (inward, on_boundary) in [
         (Vec2::X, min),
         (Vec2::Y, min),
@@ -80,7 +80,7 @@ fn clipped(mut corners: Vec<Vec2>, min: Vec2, max: Vec2) -> Vec<Vec2> {
             continue;
         }
         let mut kept = Vec::new();
-        for [from, to] in sides(&corners) {
+        for [from, to] in edges(&corners) {
             if depth(from) >= 0.0 {
                 kept.push(from);
             }
@@ -95,38 +95,39 @@ fn clipped(mut corners: Vec<Vec2>, min: Vec2, max: Vec2) -> Vec<Vec2> {
 
 /// Whether a solid, given as its outline and then those of its holes, contains a room that no hole
 /// shows. Somebody may stand there, or the room's walls may have a gap and so be loose segments.
-fn hides_a_room(solid: &[&Outline], open_points: &[Vec2], loose: &[[Vec2; 2]]) -> bool {
-    let is_inside =
-        |point: Vec2| solid[0].holds(point) && !solid[1..].iter().any(|hole| hole.holds(point));
+fn hides_room(solid: &[&Outline], open_points: &[Vec2], loose: &[[Vec2; 2]]) -> bool {
+    let is_inside = |point: Vec2| {
+        solid[0].contains(point) && !solid[1..].iter().any(|hole| hole.contains(point))
+    };
     if open_points.iter().copied().any(is_inside) {
         return true;
     }
     let length = |[from, to]: [Vec2; 2]| from.distance(to);
     let area: f32 = solid.iter().map(|outline| outline.area).sum();
-    let boundary = solid.iter().flat_map(|outline| sides(&outline.corners));
+    let boundary = solid.iter().flat_map(|outline| edges(&outline.corners));
     let thickness = 2.0 * area / boundary.map(length).sum::<f32>();
-    if thickness < NARROWEST_ROOM {
+    if thickness < MIN_ROOM_WIDTH {
         return false;
     }
-    let stride = 1 + loose.len() / MOST_SAMPLES;
+    let stride = 1 + loose.len() / MAX_SAMPLES;
     let samples = loose.iter().copied().step_by(stride);
     let enclosed = samples.filter(|&[from, to]| is_inside(from.midpoint(to)));
-    enclosed.map(length).sum::<f32>() * stride as f32 > LEAST_WALLS
+    enclosed.map(length).sum::<f32>() * stride as f32 > MIN_ROOM_PERIMETER
 }
 
 /// Groups outlines into solids: each is an outer outline and then those of its holes. A hole that
 /// is in no solid, as in a level that has only the insides of its rooms, is left out.
-fn solids(outlines: &[Outline]) -> Vec<Vec<&Outline>> {
+fn group_solids(outlines: &[Outline]) -> Vec<Vec<&Outline>> {
     let outer = outlines.iter().filter(|outline| outline.area > 0.0);
     let mut solids = Vec::from_iter(outer.map(|outline| vec![outline]));
     solids.sort_by(|a, b| a[0].area.total_cmp(&b[0].area));
     for hole in outlines.iter().filter(|outline| outline.area < 0.0) {
         let [from, to] = [hole.corners[0], hole.corners[1]];
-        let beside = from.midpoint(to) + (to - from).normalize_or_zero().perp() * JUST_INSIDE;
+        let beside = from.midpoint(to) + (to - from).normalize_or_zero().perp() * INSIDE_OFFSET;
         let large_enough = solids.partition_point(|solid| solid[0].area < -hole.area);
         if let Some(solid) = solids[large_enough..]
             .iter_mut()
-            .find(|solid| solid[0].holds(beside))
+            .find(|solid| solid[0].contains(beside))
         {
             solid.push(hole);
         }
@@ -135,17 +136,17 @@ fn solids(outlines: &[Outline]) -> Vec<Vec<&Outline>> {
 }
 
 impl Section {
-    pub fn of(world: &World, query: &Knife) -> Self {
+    pub fn compute(world: &World, query: &SectionQuery) -> Self {
         let Bounds { min, max } = query.region;
-        let margin = (max - min).with_y(0.0) * OVERREACH;
+        let margin = (max - min).with_y(0.0) * GATHER_MARGIN;
         let plane = Bounds {
             min: min.with_y(max.y) - margin,
             max: max + margin,
         };
         let mut segments = Vec::new();
         let mut seen = HashSet::new();
-        let is_cut = |corners| touches(plane, corners);
-        world.all_where(query.filter, is_cut, |mut corners, collider| {
+        let is_cut = |corners| aabbs_overlap(plane, corners);
+        world.visit_triangles(query.filter, is_cut, |mut corners, collider| {
             if !seen.insert((
                 bytemuck::cast::<_, [u32; 9]>(corners),
                 world.node_of(collider),
@@ -155,31 +156,31 @@ impl Section {
             if query.inside_out {
                 corners.reverse();
             }
-            segments.extend(crossing(corners, max.y));
-            segments.len() < MOST_PIECES
+            segments.extend(slice_triangle(corners, max.y));
+            segments.len() < MAX_SEGMENTS
         });
-        let (outlines, loose) = outlines::join(&segments);
+        let (outlines, loose) = outlines::chain_segments(&segments);
 
         let [min, max] = [min.xz(), max.xz()];
         let mut section = Self::default();
         let mut tessellator = FillTessellator::new();
-        let mut solids = solids(&outlines);
-        solids.retain(|solid| !hides_a_room(solid, query.open, &loose));
+        let mut solids = group_solids(&outlines);
+        solids.retain(|solid| !hides_room(solid, query.open_points, &loose));
         for solid in solids {
             let clipped_outlines = solid
                 .iter()
-                .map(|outline| clipped(outline.corners.clone(), min, max));
+                .map(|outline| clip_polygon(outline.corners.clone(), min, max));
             section.fill(&mut tessellator, clipped_outlines);
         }
-        let outline_edges = outlines.iter().flat_map(|outline| sides(&outline.corners));
+        let outline_edges = outlines.iter().flat_map(|outline| edges(&outline.corners));
         for line in outline_edges.chain(loose) {
             // Clipped as a polygon, a segment goes there and back, so the longest edge is the
             // result.
-            let there_and_back = clipped(line.to_vec(), min, max);
+            let there_and_back = clip_polygon(line.to_vec(), min, max);
             let length = |[from, to]: &[Vec2; 2]| from.distance_squared(*to);
             section
                 .lines
-                .extend(sides(&there_and_back).max_by(|a, b| length(a).total_cmp(&length(b))));
+                .extend(edges(&there_and_back).max_by(|a, b| length(a).total_cmp(&length(b))));
         }
         section
     }
@@ -203,7 +204,7 @@ impl Section {
         }
         let mut mesh = VertexBuffers::<Vec2, u32>::new();
         let position = |vertex: FillVertex| Vec2::from(vertex.position().to_array());
-        let options = FillOptions::non_zero().with_tolerance(JUST_INSIDE);
+        let options = FillOptions::non_zero().with_tolerance(INSIDE_OFFSET);
         let filled = tessellator.tessellate_path(
             &path.build(),
             &options,
@@ -221,7 +222,9 @@ impl Section {
     }
 
     pub fn is_solid_at(&self, point: Vec2) -> bool {
-        self.solid.iter().any(|&corners| covers(corners, point))
+        self.solid
+            .iter()
+            .any(|&corners| triangle_contains(corners, point))
     }
 }
 
@@ -233,7 +236,7 @@ mod tests {
     /// `max` are swapped along one axis.
     fn walls(min: [f32; 2], max: [f32; 2]) -> Vec<Vec3> {
         let corners = [min, [min[0], max[1]], max, [max[0], min[1]]].map(Vec2::from);
-        let triangles = sides(&corners).flat_map(|[from, to]| {
+        let triangles = edges(&corners).flat_map(|[from, to]| {
             [
                 (from, 0.0),
                 (to, 0.0),
@@ -244,7 +247,7 @@ mod tests {
             ]
         });
         triangles
-            .map(|(corner, y)| crate::math::raised(corner, y))
+            .map(|(corner, y)| crate::math::from_xz(corner, y))
             .collect()
     }
 
@@ -255,16 +258,16 @@ mod tests {
                 .step_by(3)
                 .map(|i| [i, i + 1, i + 2]),
         );
-        let query = Knife {
+        let query = SectionQuery {
             region: Bounds {
                 min: Vec3::splat(-10.0),
                 max: Vec3::new(10.0, 1.3, 10.0),
             },
             filter: Filter::ALL,
             inside_out: false,
-            open: open_points,
+            open_points,
         };
-        let section = Section::of(
+        let section = Section::compute(
             &World::from_triangles(&positions, &triangles).unwrap(),
             &query,
         );

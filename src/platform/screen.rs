@@ -5,17 +5,17 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 
 use crate::error::Result;
-use crate::render::{Pass, Presenter, Target, View};
+use crate::render::{Presenter, RenderContext, RenderTarget, View};
 use crate::session::{Painter, Scene};
 
 /// Draws the game from the head's pose, for the desktop window or the mirror.
-pub struct Screen {
+pub struct WindowRenderer {
     pub painter: Painter,
-    target: Option<Arc<Target>>,
+    target: Option<Arc<RenderTarget>>,
 }
 
-impl Screen {
-    pub fn new(pass: &Arc<Pass>) -> Result<Self> {
+impl WindowRenderer {
+    pub fn new(pass: &Arc<RenderContext>) -> Result<Self> {
         Ok(Self {
             painter: Painter::new(pass)?,
             target: None,
@@ -23,16 +23,19 @@ impl Screen {
     }
 
     /// The offscreen target, which is recreated whenever the scaled size changes.
-    fn target_for(&mut self, window_size: [u32; 2], scale: f32) -> Result<Arc<Target>> {
-        let pass = &self.painter.renderer.pass;
+    fn target_for(&mut self, window_size: [u32; 2], scale: f32) -> Result<Arc<RenderTarget>> {
+        let pass = &self.painter.renderer.context;
         let size = window_size
-            .map(|side| ((side as f32 * scale) as u32).clamp(1, Target::largest(&pass.gpu)));
+            .map(|side| ((side as f32 * scale) as u32).clamp(1, RenderTarget::max_side(&pass.gpu)));
         if let Some(target) = &self.target
             && target.size == size
         {
             return Ok(target.clone());
         }
-        Ok(self.target.insert(Target::offscreen(pass, size)?).clone())
+        Ok(self
+            .target
+            .insert(RenderTarget::offscreen(pass, size)?)
+            .clone())
     }
 
     /// Records a frame. Returns the views that it is to be submitted with.
@@ -41,13 +44,13 @@ impl Screen {
         let head = scene.game.map(|game| game.head()).unwrap_or_default();
         let mut views = ArrayVec::from([View::window(head, target.size); 2]);
         // A headset's render pass has two views, also when it draws for the mirror.
-        views.truncate(self.painter.renderer.pass.views as usize);
-        self.painter.record(target.easel(), scene, &views)?;
+        views.truncate(self.painter.renderer.context.view_count as usize);
+        self.painter.record(target.full_region(), scene, &views)?;
         Ok(views)
     }
 
     /// Records, submits and presents a frame. Returns whether it was presented.
-    pub fn show(
+    pub fn draw_and_present(
         &mut self,
         scene: &Scene,
         presenter: &mut Presenter,
@@ -58,7 +61,7 @@ impl Screen {
         }
         let views = self.record(scene, window_size)?;
         let renderer = &mut self.painter.renderer;
-        let handover = presenter.copy(&renderer.recorded(), window_size)?;
+        let handover = presenter.acquire_and_blit(&renderer.recorded_image(), window_size)?;
         renderer.submit(&views, handover)?;
         presenter.present()
     }

@@ -16,28 +16,28 @@ use winit::raw_window_handle::{
 };
 use winit::window::{Window, WindowId};
 
-use crate::app::Look;
+use crate::app::DebugView;
 use crate::error::{Error, Result};
 use crate::render::{Gpu, Pacing, Presenter};
 use crate::session::Session;
-use crate::terminal::exit_at_once;
+use crate::terminal::exit_immediately;
 
 /// Some window systems fail on a larger window, and no GPU could fill one.
-const LARGEST_SIDE: u32 = 16_384;
+const MAX_WINDOW_SIDE: u32 = 16_384;
 /// An unresponsive display server keeps a window from closing, and must not keep the program from
 /// exiting.
-const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// An event that the main thread forwards to the frame thread.
-pub enum Signal {
+pub enum PlatformEvent {
     Window(WindowEvent),
     /// Raw mouse motion, which goes on at the edge of the screen.
-    Motion(glam::Vec2),
+    MouseMotion(glam::Vec2),
 }
 
-impl Signal {
+impl PlatformEvent {
     /// The key that this event presses. Repeats and synthetic presses don't count.
-    pub fn key_down(&self) -> Option<KeyCode> {
+    pub fn pressed_key(&self) -> Option<KeyCode> {
         let Self::Window(WindowEvent::KeyboardInput {
             event,
             is_synthetic: false,
@@ -55,24 +55,24 @@ impl Signal {
 
 /// A window with its raw handles, from which a Vulkan surface can be made.
 #[derive(Clone)]
-pub struct Surface {
+pub struct WindowSurface {
     pub window: Arc<Window>,
     handles: (RawDisplayHandle, RawWindowHandle),
 }
 
 // SAFETY: the handles are only passed to Vulkan, which takes them on any thread, while the window
 // is kept alive beside them.
-unsafe impl Send for Surface {}
+unsafe impl Send for WindowSurface {}
 
-impl Surface {
+impl WindowSurface {
     pub fn is_on_wayland(&self) -> bool {
         matches!(self.handles.0, RawDisplayHandle::Wayland(_))
     }
 
-    pub fn presenter(&self, gpu: &Arc<Gpu>) -> Result<Presenter> {
+    pub fn create_presenter(&self, gpu: &Arc<Gpu>) -> Result<Presenter> {
         // On Wayland, a driver that waits for vsync blocks for as long as the window is hidden.
         let pacing = if self.is_on_wayland() {
-            Pacing::Elsewhere
+            Pacing::External
         } else {
             Pacing::Vsync
         };
@@ -88,8 +88,8 @@ impl Surface {
 
 /// The frame thread's end of the window.
 pub struct WindowLink {
-    pub surface: Surface,
-    signals: Receiver<Signal>,
+    pub surface: WindowSurface,
+    events: Receiver<PlatformEvent>,
     /// Wayland's frame callbacks, each of which says that it is time for another frame.
     pub redraws: Receiver<()>,
     size: [u32; 2],
@@ -103,14 +103,14 @@ impl WindowLink {
         if self.hidden { [0; 2] } else { self.size }
     }
 
-    fn next_signal(&mut self) -> Option<Signal> {
-        let event = self.signals.try_recv().ok()?;
+    fn next_event(&mut self) -> Option<PlatformEvent> {
+        let event = self.events.try_recv().ok()?;
         match event {
-            Signal::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed) => {
+            PlatformEvent::Window(WindowEvent::CloseRequested | WindowEvent::Destroyed) => {
                 self.closed = true
             }
-            Signal::Window(WindowEvent::Resized(size)) => self.size = size.into(),
-            Signal::Window(WindowEvent::Occluded(hidden)) => self.hidden = hidden,
+            PlatformEvent::Window(WindowEvent::Resized(size)) => self.size = size.into(),
+            PlatformEvent::Window(WindowEvent::Occluded(hidden)) => self.hidden = hidden,
             _ => {}
         }
         Some(event)
@@ -118,23 +118,25 @@ impl WindowLink {
 
     /// Whether the window has been closed. Discards all other pending events.
     pub fn was_closed(&mut self) -> bool {
-        while self.next_signal().is_some() {}
+        while self.next_event().is_some() {}
         self.closed
     }
 
     /// Handles the events that the mirror and the game's window have in common, and passes every
     /// event on to `on_event`.
-    pub fn pump(
+    pub fn pump_events(
         &mut self,
         session: &mut Session,
-        mut on_event: impl FnMut(&Signal, &mut Session),
+        mut on_event: impl FnMut(&PlatformEvent, &mut Session),
     ) -> Result<()> {
-        while let Some(event) = self.next_signal() {
-            match (&event, event.key_down()) {
-                (Signal::Window(WindowEvent::DroppedFile(path)), _) => session.open(path.clone()),
+        while let Some(event) = self.next_event() {
+            match (&event, event.pressed_key()) {
+                (PlatformEvent::Window(WindowEvent::DroppedFile(path)), _) => {
+                    session.open(path.clone())
+                }
                 (_, Some(KeyCode::F3)) => session.toggle_readout()?,
-                (_, Some(KeyCode::F4)) => session.toggle_look(Look::Solid),
-                (_, Some(KeyCode::F5)) => session.toggle_look(Look::Reachable),
+                (_, Some(KeyCode::F4)) => session.toggle_debug_view(DebugView::Solid),
+                (_, Some(KeyCode::F5)) => session.toggle_debug_view(DebugView::Reachable),
                 (_, Some(KeyCode::F12)) => session.take_screenshot(),
                 _ => {}
             }
@@ -150,7 +152,7 @@ impl WindowLink {
 /// The connection to the display server.
 pub struct Display(EventLoop<()>);
 
-fn no_window(reason: impl std::fmt::Display) -> Error {
+fn no_display_error(reason: impl std::fmt::Display) -> Error {
     // winit's messages begin with a location in its own source.
     let reason = reason.to_string();
     let reason = reason.rsplit(": ").next().unwrap_or_default();
@@ -170,13 +172,14 @@ impl Display {
             ));
         }
         #[cfg(target_os = "linux")]
-        super::x11::catch_loss();
+        super::x11::install_io_error_handler();
         // The X11 back end panics when libxkbcommon-x11 is not installed.
         let panic_hook = panic::take_hook();
         panic::set_hook(Box::new(|_| {}));
-        let created = panic::catch_unwind(|| EventLoop::new().map_err(no_window));
+        let created = panic::catch_unwind(|| EventLoop::new().map_err(no_display_error));
         panic::set_hook(panic_hook);
-        let event_loop = created.map_err(|_| no_window("libxkbcommon-x11 may be missing"))??;
+        let event_loop =
+            created.map_err(|_| no_display_error("libxkbcommon-x11 may be missing"))??;
 
         Ok(Self(event_loop))
     }
@@ -192,25 +195,25 @@ impl Display {
         let waker = self.0.create_proxy();
         let mut handler = WindowHandler {
             size,
-            opened: Some(link_sender),
+            link_sender: Some(link_sender),
             open: None,
         };
         let frame_thread = move || {
-            let link = link.recv().map_err(no_window).flatten();
+            let link = link.recv().map_err(no_display_error).flatten();
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| frame_loop(link)));
             // The event loop may have ended already.
             let _ = waker.send_event(());
-            if closed.recv_timeout(EXIT_PATIENCE) == Err(RecvTimeoutError::Timeout)
+            if closed.recv_timeout(EXIT_TIMEOUT) == Err(RecvTimeoutError::Timeout)
                 && let Ok(outcome) = &outcome
             {
-                exit_at_once(outcome.as_ref().err());
+                exit_immediately(outcome.as_ref().err());
             }
             outcome
         };
         std::thread::scope(|scope| {
             let thread = scope.spawn(frame_thread);
             let ended = self.0.run_app(&mut handler);
-            handler.forward(Signal::Window(WindowEvent::Destroyed));
+            handler.forward_event(PlatformEvent::Window(WindowEvent::Destroyed));
             drop(handler);
             drop(closing);
             let outcome = thread
@@ -230,14 +233,14 @@ impl Display {
 
 struct WindowHandler {
     size: [u32; 2],
-    opened: Option<Sender<Result<WindowLink>>>,
+    link_sender: Option<Sender<Result<WindowLink>>>,
     open: Option<OpenWindow>,
 }
 
 /// The main thread's end of the window.
 struct OpenWindow {
     _window: Arc<Window>,
-    signals: Sender<Signal>,
+    events: Sender<PlatformEvent>,
     redraw: SyncSender<()>,
 }
 
@@ -246,41 +249,45 @@ impl WindowHandler {
         let attributes = Window::default_attributes()
             .with_title("arcstep")
             .with_inner_size(PhysicalSize::<u32>::from(
-                self.size.map(|side| side.min(LARGEST_SIDE)),
+                self.size.map(|side| side.min(MAX_WINDOW_SIDE)),
             ));
-        let window = Arc::new(event_loop.create_window(attributes).map_err(no_window)?);
+        let window = Arc::new(
+            event_loop
+                .create_window(attributes)
+                .map_err(no_display_error)?,
+        );
         let handles = (
-            window.display_handle().map_err(no_window)?.as_raw(),
-            window.window_handle().map_err(no_window)?.as_raw(),
+            window.display_handle().map_err(no_display_error)?.as_raw(),
+            window.window_handle().map_err(no_display_error)?.as_raw(),
         );
         let (event_sender, events) = channel();
         let (redraw, redraws) = sync_channel(1);
         self.open = Some(OpenWindow {
             _window: window.clone(),
-            signals: event_sender,
+            events: event_sender,
             redraw,
         });
         Ok(WindowLink {
             size: window.inner_size().into(),
-            surface: Surface { window, handles },
-            signals: events,
+            surface: WindowSurface { window, handles },
+            events,
             redraws,
             hidden: false,
             closed: false,
         })
     }
 
-    fn forward(&self, event: Signal) {
+    fn forward_event(&self, event: PlatformEvent) {
         // The receiver is gone once the frame thread has ended.
         if let Some(open) = &self.open {
-            let _ = open.signals.send(event);
+            let _ = open.events.send(event);
         }
     }
 }
 
 impl ApplicationHandler for WindowHandler {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some(link_sender) = self.opened.take() {
+        if let Some(link_sender) = self.link_sender.take() {
             let _ = link_sender.send(self.open(event_loop));
         }
     }
@@ -289,13 +296,15 @@ impl ApplicationHandler for WindowHandler {
         match (event, &self.open) {
             // If the channel is full, a redraw is already pending.
             (WindowEvent::RedrawRequested, Some(open)) => _ = open.redraw.try_send(()),
-            (event, _) => self.forward(Signal::Window(event)),
+            (event, _) => self.forward_event(PlatformEvent::Window(event)),
         }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
         if let DeviceEvent::MouseMotion { delta: (x, y) } = event {
-            self.forward(Signal::Motion(glam::Vec2::new(x as f32, y as f32)));
+            self.forward_event(PlatformEvent::MouseMotion(glam::Vec2::new(
+                x as f32, y as f32,
+            )));
         }
     }
 

@@ -11,31 +11,31 @@ use std::time::{Duration, Instant};
 use x11_dl::xlib::{Display, Xlib};
 
 use crate::error::Error;
-use crate::terminal::{UnfinishedFiles, exit_at_once, interrupt};
+use crate::terminal::{UnfinishedFilesGuard, exit_immediately, request_shutdown};
 
 /// A driver may itself be stuck on the lost connection, so the wait for the frame thread is
 /// limited.
-const PATIENCE: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(10);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-extern "C" fn on_loss(_: *mut Display) -> c_int {
+extern "C" fn on_io_error(_: *mut Display) -> c_int {
     let start = Instant::now();
-    while UnfinishedFiles::hold_up_the_exit() && start.elapsed() < PATIENCE {
-        interrupt();
-        std::thread::sleep(POLL);
+    while UnfinishedFilesGuard::should_delay_exit() && start.elapsed() < SHUTDOWN_TIMEOUT {
+        request_shutdown();
+        std::thread::sleep(POLL_INTERVAL);
     }
     let error = Error::machine(
         "the display was lost",
         "start arcstep again once it is back",
     );
-    exit_at_once(Some(&error))
+    exit_immediately(Some(&error))
 }
 
 /// Installs the handler. Does nothing where Xlib is not installed, and so can't be in use.
-pub fn catch_loss() {
+pub fn install_io_error_handler() {
     if let Ok(xlib) = Xlib::open() {
         // SAFETY: the handler has the signature that Xlib asks for, and never returns. The crate
         // keeps the library loaded for good.
-        unsafe { (xlib.XSetIOErrorHandler)(Some(on_loss)) };
+        unsafe { (xlib.XSetIOErrorHandler)(Some(on_io_error)) };
     }
 }

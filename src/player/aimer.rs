@@ -7,23 +7,23 @@ use super::controls::Intent;
 use super::output::Aim;
 use super::rig::Rig;
 use crate::body::Body;
-use crate::math::{Pose, flat, forward, wrapped, yaw_of};
+use crate::math::{Pose, forward, horizontal_part, wrap_angle, yaw_of};
 use crate::settings::Reach;
-use crate::teleport::ways::{Way, Wayfinder};
+use crate::teleport::ways::{PathStatus, Pathfinder};
 use crate::teleport::{Judge, Landing, Refusal, Thrower, Verdict};
 use crate::world::Parabola;
 
 /// The filter's time constant for a hand that is still.
-const STILL_LAG: f32 = 0.06;
+const STILL_TIME_CONSTANT: f32 = 0.06;
 /// A difference of this much is a movement, not tremor, and halves the lag. Larger ones leave next
 /// to none.
-const TREMOR: f32 = 1f32.to_radians();
+const TREMOR_ANGLE: f32 = 1f32.to_radians();
 /// A hand that has turned and moved less than this counts as held still.
 const HOLD_ANGLE: f32 = 0.25f32.to_radians();
 const HOLD_DISTANCE: f32 = 0.01;
 /// A marker jumps if it moves this far, or changes height by this share of a step.
-const LEAP: f32 = 0.3;
-const LEAP_IN_STEPS: f32 = 0.3;
+const MARKER_JUMP_DISTANCE: f32 = 0.3;
+const MARKER_JUMP_IN_STEPS: f32 = 0.3;
 
 /// The state that steadies the aim between frames.
 #[derive(Default)]
@@ -35,11 +35,11 @@ pub struct Aimer {
     held: Option<(Verdict, Vec3)>,
 }
 
-fn leaps(body: &Body, from: &Landing, to: Result<Landing, Refusal>) -> bool {
+fn marker_jumps(body: &Body, from: &Landing, to: Result<Landing, Refusal>) -> bool {
     match to {
         Ok(to) => {
-            (to.feet.y - from.feet.y).abs() > LEAP_IN_STEPS * body.step
-                || to.feet.distance(from.feet) > LEAP
+            (to.feet.y - from.feet.y).abs() > MARKER_JUMP_IN_STEPS * body.step
+                || to.feet.distance(from.feet) > MARKER_JUMP_DISTANCE
         }
         // A blocked hand is never tremor, and must not keep a marker beyond the wall.
         Err(refusal) => refusal != Refusal::HandBlocked,
@@ -59,7 +59,7 @@ impl Aimer {
         rig: &Rig,
         hand: Pose,
         intent: &Intent,
-        mut finder: Option<&mut Wayfinder>,
+        mut finder: Option<&mut Pathfinder>,
         dt: f32,
     ) -> Aim {
         let arc = &judge.rules().arc;
@@ -72,25 +72,25 @@ impl Aimer {
         };
         let direction = world_from_stage.rotation * in_stage;
         let hand = world_from_stage * hand;
-        let body = judge.body().under_eyes(rig.eye_height());
+        let body = judge.body().for_eye_height(rig.eye_height());
         let thrower = Thrower {
             head: stance.head,
             feet_y: stance.feet.y,
             height: body.height,
             through: intent.through,
-            from_afar: false,
+            from_overview: false,
         };
         let mut find_path = |feet| match &mut finder {
-            Some(finder) => finder.way_to(&judge.body(), &body, feet),
-            None => Way::Found,
+            Some(finder) => finder.find_path(&judge.body(), &body, feet),
+            None => PathStatus::Found,
         };
-        let mut verdict = judge.throw_by(
+        let mut verdict = judge.throw_with(
             thrower,
             hand.position,
             direction * arc.speed,
             &mut find_path,
         );
-        if rig.watch.in_wall {
+        if rig.head_collision.in_wall {
             verdict = verdict.with_head_in_wall();
         }
         if arc.smoothing {
@@ -102,18 +102,18 @@ impl Aimer {
                     // The player may have stood up.
                     return body.fits(landing.feet);
                 }
-                let again = judge.throw_by(thrower, arc.origin, arc.velocity, &mut find_path);
+                let again = judge.throw_with(thrower, arc.origin, arc.velocity, &mut find_path);
                 again
                     .outcome
                     .is_ok_and(|again| again.feet.distance(landing.feet) <= HOLD_DISTANCE)
             };
-            verdict = self.steady(&body, verdict, hand.forward(), still_lands);
+            verdict = self.apply_hysteresis(&body, verdict, hand.forward(), still_lands);
         }
 
         let anchor_yaw = verdict.outcome.ok().and_then(|landing| landing.facing);
         let arc_yaw = || {
             yaw_of(
-                flat(direction)
+                horizontal_part(direction)
                     .try_normalize()
                     .unwrap_or(forward(stance.yaw)),
             )
@@ -121,14 +121,15 @@ impl Aimer {
         let chosen = anchor_yaw.or(intent.roll.map(|roll| arc_yaw() + roll));
         Aim {
             verdict,
-            facing: chosen.map_or(stance.yaw, wrapped),
+            facing: chosen.map_or(stance.yaw, wrap_angle),
             turns: chosen.is_some(),
         }
     }
 
     fn smooth(&mut self, direction: Vec3, dt: f32) -> Vec3 {
         let last = self.smoothed.unwrap_or(direction);
-        let time_constant = STILL_LAG / (1.0 + (last.distance(direction) / TREMOR).powi(2));
+        let time_constant =
+            STILL_TIME_CONSTANT / (1.0 + (last.distance(direction) / TREMOR_ANGLE).powi(2));
         let smoothed = direction
             .lerp(last, (-dt / time_constant).exp())
             .normalize_or(direction);
@@ -138,7 +139,7 @@ impl Aimer {
 
     /// Keeps the last landing while an aim that has hardly moved would send the marker somewhere
     /// else entirely.
-    fn steady(
+    fn apply_hysteresis(
         &mut self,
         body: &Body,
         verdict: Verdict,
@@ -150,7 +151,7 @@ impl Aimer {
             && held.breach.is_some() == verdict.breach.is_some()
             && direction.distance(held_direction) <= HOLD_ANGLE
             && verdict.arc.origin.distance(held.arc.origin) <= HOLD_DISTANCE
-            && leaps(body, landing, verdict.outcome)
+            && marker_jumps(body, landing, verdict.outcome)
             && still_lands(&held.arc, landing)
         {
             return held;

@@ -2,8 +2,8 @@
 
 /// A button counts as pressed from the first value up, and as released from the second down, so
 /// that a finger that rests between them does nothing.
-const PULLED: f32 = 0.6;
-const RELEASED: f32 = 0.3;
+const PRESS_THRESHOLD: f32 = 0.6;
+const RELEASE_THRESHOLD: f32 = 0.3;
 
 /// A button's state. It does nothing until it has been seen released, so that a lost hand never
 /// counts as letting go.
@@ -27,9 +27,9 @@ impl Button {
     pub fn update(&mut self, value: impl Into<f32>) -> Edges {
         let value = value.into();
         let before = *self;
-        if value <= RELEASED {
+        if value <= RELEASE_THRESHOLD {
             *self = Self::Up;
-        } else if value >= PULLED && before == Self::Up {
+        } else if value >= PRESS_THRESHOLD && before == Self::Up {
             *self = Self::Down;
         }
         Edges {

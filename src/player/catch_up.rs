@@ -4,26 +4,26 @@
 use glam::Vec3;
 
 use crate::body::{Body, footing};
-use crate::math::{flat, plan_distance};
+use crate::math::{horizontal_distance, horizontal_part};
 use crate::world::{Capsule, Filter};
 
 /// A head that is this far past something, for these seconds, is not just leaning over it. It is
 /// half a metre, less a little for rounding.
-const WELL_PAST: f32 = 0.495;
-const PATIENCE: f32 = 0.5;
+const WELL_PAST_DISTANCE: f32 = 0.495;
+const CATCH_UP_DELAY: f32 = 0.5;
 /// A stick within 60 degrees of the direction back to the feet is somebody leaning who wants to
 /// leave.
-const BACKING_AWAY: f32 = -0.5;
+const BACKING_AWAY_COS: f32 = -0.5;
 /// A head touches anything nearer than this, which also fades the view.
 const HEAD_RADIUS: f32 = 0.09;
 /// Bounds the work for a head that tracking has put far away.
-const MOST_STRIDES: usize = 64;
+const MAX_STEPS: usize = 64;
 
 /// Tracks a head that has gone past a low obstacle without its feet.
 #[derive(Default)]
 pub struct CatchUp {
     /// The last place under the head that was reached over low obstacles only.
-    trail: Option<Vec3>,
+    last_reached: Option<Vec3>,
     /// Seconds for which the head has been well past the obstacles.
     waited: f32,
 }
@@ -31,11 +31,11 @@ pub struct CatchUp {
 /// Whether there is an opening as wide as the body round this head, which a head that is pushed
 /// between two bars does not have. `across` is horizontal, and at right angles to the head's
 /// motion.
-fn is_in_an_opening(body: &Body, head: Vec3, across: Vec3) -> bool {
+fn is_in_opening(body: &Body, head: Vec3, across: Vec3) -> bool {
     let radius = HEAD_RADIUS.min(body.radius);
     let is_free = |place: f32| {
-        let ball = Capsule::ball(head + across * place * (body.radius - radius), radius);
-        body.world.obstacle(ball, body.solid).is_none()
+        let ball = Capsule::sphere(head + across * place * (body.radius - radius), radius);
+        body.world.find_overlap(ball, body.solid).is_none()
     };
     let free = [-2.0, -1.0, 0.0, 1.0, 2.0].map(is_free);
     free.array_windows().any(|row| *row == [true; 3])
@@ -50,11 +50,14 @@ fn passes_over(body: &Body, from: Vec3, to: Vec3, eye_height: f32) -> bool {
     };
     let across = (to - from).cross(Vec3::Y).normalize_or(Vec3::X);
     let steps = (from.distance(to) / HEAD_RADIUS.min(body.radius)).ceil() as usize;
-    steps <= MOST_STRIDES
+    steps <= MAX_STEPS
         && (1..=steps).all(|step| {
             let feet = from.lerp(to, step as f32 / steps as f32);
-            is_in_an_opening(body, feet + Vec3::Y * eye_height, across)
-                && body.world.obstacle(body.capsule(feet), invisible).is_none()
+            is_in_opening(body, feet + Vec3::Y * eye_height, across)
+                && body
+                    .world
+                    .find_overlap(body.capsule(feet), invisible)
+                    .is_none()
         })
 }
 
@@ -68,30 +71,31 @@ impl CatchUp {
         wish: Vec3,
         dt: f32,
     ) -> Option<Vec3> {
-        if plan_distance(feet, head) < body.radius {
+        if horizontal_distance(feet, head) < body.radius {
             *self = Self::default();
             return None;
         }
         let waited = std::mem::take(&mut self.waited) + dt;
         let under_head = head.with_y(feet.y);
-        let mut starts = self.trail.into_iter().chain([feet]);
+        let mut starts = self.last_reached.into_iter().chain([feet]);
         if !starts.any(|from| passes_over(body, from.with_y(feet.y), under_head, head.y - feet.y)) {
             return None;
         }
-        self.trail = Some(under_head);
+        self.last_reached = Some(under_head);
 
-        let ground = footing::support(body, under_head, body.step, body.step)?;
-        if !body.fits(ground.point) || !footing::is_firm(body, ground.point, ground.normal) {
+        let ground = footing::find_support(body, under_head, body.step, body.step)?;
+        if !body.fits(ground.point) || !footing::has_footing(body, ground.point, ground.normal) {
             return None;
         }
-        let onward = flat(head - feet).normalize_or_zero();
-        let is_well_past = body.fits(ground.point - onward * (WELL_PAST - body.radius).max(0.0));
+        let onward = horizontal_part(head - feet).normalize_or_zero();
+        let is_well_past =
+            body.fits(ground.point - onward * (WELL_PAST_DISTANCE - body.radius).max(0.0));
         if is_well_past {
             self.waited = waited;
         }
         let walks_on = wish
             .try_normalize()
-            .is_some_and(|direction| is_well_past || direction.dot(onward) > BACKING_AWAY);
-        (walks_on || self.waited >= PATIENCE).then_some(ground.point)
+            .is_some_and(|direction| is_well_past || direction.dot(onward) > BACKING_AWAY_COS);
+        (walks_on || self.waited >= CATCH_UP_DELAY).then_some(ground.point)
     }
 }

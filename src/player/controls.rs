@@ -8,21 +8,21 @@ use crate::settings::{ArcShow, Settings, Side, TurnMode, TurnSettings};
 
 /// A stick counts as pushed from the first length on, and as centred from the second, so that a
 /// thumb that wobbles between them does not repeat a turn.
-const PUSHED: f32 = 0.65;
-const CENTRED: f32 = 0.3;
+const PUSH_THRESHOLD: f32 = 0.65;
+const CENTRE_THRESHOLD: f32 = 0.3;
 /// A worn stick rests this far off its centre, and must not walk the player away.
 const DEAD_ZONE: f32 = 0.12;
 /// After a release, a stick springs past its centre for about these seconds.
-const SPRING_BACK: f32 = 0.08;
+const SPRING_BACK_SECONDS: f32 = 0.08;
 /// How many seconds the aiming hand may be lost before the other takes over.
-const HAND_OVER: f32 = 1.0;
+const HAND_SWITCH_DELAY: f32 = 1.0;
 
 /// The state machine of the aiming hand's stick.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Stick {
+enum StickState {
     /// The stick must return to its centre before it does anything.
     #[default]
-    Spent,
+    AwaitingCentre,
     Centred,
     /// The stick aims, at this angle to the left of straight ahead.
     Aiming(f32),
@@ -35,7 +35,7 @@ struct HandState {
     trigger: Button,
     grip: Button,
     undo: Button,
-    stick: Stick,
+    stick: StickState,
     /// Seconds for which the stick is still ignored.
     settling: f32,
 }
@@ -48,7 +48,7 @@ pub struct Intent {
     /// While aiming by stick, the facing relative to the arc.
     pub roll: Option<f32>,
     pub through: bool,
-    pub go: bool,
+    pub teleport: bool,
     /// The turn, in radians to the left.
     pub turn: f32,
     pub turn_ended: bool,
@@ -64,7 +64,7 @@ pub struct Controls {
     lost_for: [f32; 2],
 }
 
-fn past_dead_zone(stick: Vec2) -> Vec2 {
+fn apply_dead_zone(stick: Vec2) -> Vec2 {
     // Only the first part of the travel is stretched, so half a push is still half the speed.
     stick * ((stick.length() - DEAD_ZONE) / DEAD_ZONE).clamp(0.0, 1.0)
 }
@@ -76,7 +76,7 @@ impl Controls {
             trigger: Button::Up,
             grip: Button::Up,
             undo: Button::Up,
-            stick: Stick::Centred,
+            stick: StickState::Centred,
             settling: 0.0,
         };
         Self {
@@ -94,17 +94,17 @@ impl Controls {
     fn choose_hand(&mut self, input: &Input, preferred: Side, dt: f32) -> Side {
         /// A frame with a `dt` of 0 still adds to the time lost, as it did in the recordings of
         /// version 1.
-        const SHORTEST_FRAME: f32 = 1e-6;
+        const MIN_DT: f32 = 1e-6;
         // Runtimes stop tracking hands while unfocused, which is no reason to change hands.
         let dt = if input.is_attended() { dt } else { 0.0 };
         for (lost_for, hand) in self.lost_for.iter_mut().zip(input.hands()) {
             *lost_for = if hand.aim.is_some() {
                 0.0
             } else {
-                *lost_for + dt.max(SHORTEST_FRAME)
+                *lost_for + dt.max(MIN_DT)
             };
         }
-        let is_gone = |side: Side| self.lost_for[side.index()] > HAND_OVER;
+        let is_gone = |side: Side| self.lost_for[side.index()] > HAND_SWITCH_DELAY;
         let side = if is_gone(preferred) && !is_gone(preferred.other()) {
             preferred.other()
         } else {
@@ -135,7 +135,7 @@ impl Controls {
         for side in [Side::Left, Side::Right] {
             let state = &mut self.hands[side.index()];
             let hand = input.hand(side);
-            if hands_busy || !input.heeds(side) {
+            if hands_busy || !input.is_hand_active(side) {
                 *state = HandState::default();
                 continue;
             }
@@ -143,7 +143,7 @@ impl Controls {
             if side == aiming_hand {
                 state.read_aiming_hand(hand, settings, dt, &mut intent);
             } else {
-                intent.walk = past_dead_zone(hand.stick);
+                intent.walk = apply_dead_zone(hand.stick);
             }
         }
         intent
@@ -154,7 +154,7 @@ impl HandState {
     fn read_aiming_hand(&mut self, hand: &Hand, settings: &Settings, dt: f32, intent: &mut Intent) {
         let trigger = self.trigger.update(hand.trigger);
         let hold_to_aim = settings.arc.show == ArcShow::Aiming;
-        intent.go = if hold_to_aim {
+        intent.teleport = if hold_to_aim {
             trigger.released
         } else {
             trigger.pressed
@@ -162,12 +162,12 @@ impl HandState {
         self.read_stick(hand.stick, &settings.turn, dt, intent);
         // Only a fresh squeeze cancels, because people hold Index controllers by squeezing them.
         if self.grip.update(hand.grip).pressed {
-            intent.go = false;
+            intent.teleport = false;
             self.end_aim();
-        } else if intent.go {
+        } else if intent.teleport {
             self.end_aim();
         }
-        if let Stick::Aiming(roll) = self.stick {
+        if let StickState::Aiming(roll) = self.stick {
             intent.roll = Some(roll);
         }
         intent.show_arc = !hold_to_aim || intent.roll.is_some() || self.trigger == Button::Down;
@@ -176,8 +176,8 @@ impl HandState {
     /// Ends the aim, so that a control that is still held does not teleport a second time when it
     /// is let go.
     fn end_aim(&mut self) {
-        if matches!(self.stick, Stick::Aiming(_)) {
-            self.stick = Stick::Spent;
+        if matches!(self.stick, StickState::Aiming(_)) {
+            self.stick = StickState::AwaitingCentre;
         }
         if self.trigger == Button::Down {
             self.trigger = Button::Unknown;
@@ -185,31 +185,31 @@ impl HandState {
     }
 
     fn read_stick(&mut self, stick: Vec2, turn: &TurnSettings, dt: f32, intent: &mut Intent) {
-        let is_pushed = stick.length() >= PUSHED;
+        let is_pushed = stick.length() >= PUSH_THRESHOLD;
         let is_sideways = stick.x.abs() > stick.y.abs();
-        let aiming = Stick::Aiming((-stick.x).atan2(stick.y));
-        let is_ready = self.stick == Stick::Centred && self.settling <= 0.0;
-        let was_aiming = matches!(self.stick, Stick::Aiming(_));
+        let aiming = StickState::Aiming((-stick.x).atan2(stick.y));
+        let is_ready = self.stick == StickState::Centred && self.settling <= 0.0;
+        let was_aiming = matches!(self.stick, StickState::Aiming(_));
         self.settling -= dt;
 
-        if stick.length() <= CENTRED {
-            intent.turn_ended = self.stick == Stick::Turning;
+        if stick.length() <= CENTRE_THRESHOLD {
+            intent.turn_ended = self.stick == StickState::Turning;
             if was_aiming {
-                intent.go = true;
-                self.settling = SPRING_BACK;
+                intent.teleport = true;
+                self.settling = SPRING_BACK_SECONDS;
             }
-            self.stick = Stick::Centred;
+            self.stick = StickState::Centred;
         } else if is_pushed && (was_aiming || is_ready && stick.y >= stick.x.abs()) {
             // While a stick returns to its centre its direction is noise, so the facing holds.
             self.stick = aiming;
         } else if is_ready && is_sideways && turn.mode == TurnMode::Smooth {
-            self.stick = Stick::Turning;
+            self.stick = StickState::Turning;
         } else if is_ready && is_sideways && is_pushed {
             intent.turn = -stick.x.signum() * turn.angle_degrees.to_radians();
             intent.turn_ended = true;
-            self.stick = Stick::Spent;
+            self.stick = StickState::AwaitingCentre;
         }
-        if self.stick == Stick::Turning {
+        if self.stick == StickState::Turning {
             intent.turn = -stick.x * turn.degrees_per_second.to_radians() * dt;
         }
     }

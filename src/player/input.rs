@@ -125,7 +125,7 @@ impl Input {
 
     /// Whether a hand's controls mean anything in this frame. When they don't, they read zero,
     /// which must not count as letting go.
-    pub(crate) fn heeds(&self, side: Side) -> bool {
+    pub(crate) fn is_hand_active(&self, side: Side) -> bool {
         self.is_attended() && self.head.is_some() && !self.recentre && self.hand(side).aim.is_some()
     }
 
@@ -133,7 +133,7 @@ impl Input {
     /// doesn't count.
     pub(crate) fn checked(&self) -> Self {
         Self {
-            head: self.head.and_then(Pose::checked),
+            head: self.head.and_then(Pose::validated),
             left: self.left.checked(self.axis),
             right: self.right.checked(self.axis),
             ..*self
@@ -147,7 +147,7 @@ impl Hand {
         if !(self.stick.is_finite() && self.trigger.is_finite() && self.grip.is_finite()) {
             return Self::default();
         }
-        let Some(aim) = self.aim.and_then(Pose::checked) else {
+        let Some(aim) = self.aim.and_then(Pose::validated) else {
             return Self::default();
         };
         let mut stick = Vec2::ZERO;
@@ -157,7 +157,7 @@ impl Hand {
                 .clamp(Vec2::NEG_ONE, Vec2::ONE)
                 .clamp_length_max(1.0);
         }
-        let held_at = self.held_at.and_then(Pose::checked).unwrap_or(aim);
+        let held_at = self.held_at.and_then(Pose::validated).unwrap_or(aim);
         Self {
             aim: Some(aim),
             held_at: Some(held_at),

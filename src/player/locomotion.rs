@@ -4,40 +4,40 @@ use glam::Vec3;
 
 use super::controls::Intent;
 use super::input::Input;
-use super::peril::Peril;
-use super::rig::{Rig, Walk};
+use super::peril::StuckDetector;
+use super::rig::{Rig, WalkRequest};
 use crate::body::{Body, VelocityFollower, footing, headroom};
-use crate::math::{flat, turned};
+use crate::math::{horizontal_part, yaw_pitch_rotation};
 use crate::settings::{RelativeTo, WalkSettings};
-use crate::world::Perch;
+use crate::world::AttachedPoint;
 
-const FLIGHT_SPEED_UP: f32 = 3.0;
+const FLIGHT_SPEED_FACTOR: f32 = 3.0;
 /// Coasting slower than this, in metres a second, has ended. It would otherwise never quite stop.
-const AT_REST: f32 = 1e-3;
+const MIN_SPEED: f32 = 1e-3;
 /// Good ground is recorded only at this spacing, since testing it takes time.
 const GOOD_GROUND_SPACING: f32 = 0.3;
 
 pub struct Locomotion {
     velocity: Vec3,
     pub flying: bool,
-    pub peril: Peril,
+    pub stuck_detector: StuckDetector,
     /// Where a stuck or falling player is put back. It has headroom to stand upright.
-    pub last_good_ground: Perch,
+    pub last_good_ground: AttachedPoint,
 }
 
 impl Locomotion {
-    pub fn new(feet: Perch) -> Self {
+    pub fn new(feet: AttachedPoint) -> Self {
         Self {
             velocity: Vec3::ZERO,
             flying: false,
-            peril: Peril::default(),
+            stuck_detector: StuckDetector::default(),
             last_good_ground: feet,
         }
     }
 
     pub fn stop(&mut self) {
         self.velocity = Vec3::ZERO;
-        self.peril = Peril::default();
+        self.stuck_detector = StuckDetector::default();
     }
 
     fn target_velocity(
@@ -49,7 +49,7 @@ impl Locomotion {
     ) -> Vec3 {
         let wish = Vec3::new(intent.walk.x, 0.0, -intent.walk.y) * walk.speed;
         if self.flying {
-            return rig.head().rotation * wish * FLIGHT_SPEED_UP;
+            return rig.head().rotation * wish * FLIGHT_SPEED_FACTOR;
         }
         let walking_hand = input.hand(intent.aiming_hand.other());
         let yaw = match (walk.relative_to, walking_hand.aim) {
@@ -57,7 +57,7 @@ impl Locomotion {
             (RelativeTo::Hand, Some(hand)) => rig.yaw + hand.yaw(),
             (RelativeTo::Hand, None) | (RelativeTo::Head, _) => rig.head().yaw(),
         };
-        turned(yaw, 0.0) * wish
+        yaw_pitch_rotation(yaw, 0.0) * wish
     }
 
     /// Walks or flies for one frame, and returns the stage's displacement.
@@ -74,29 +74,30 @@ impl Locomotion {
         let (velocity, displacement) =
             VelocityFollower::new(walk.response).advance(self.velocity, target, dt);
         self.velocity = velocity;
-        if target == Vec3::ZERO && velocity.length() < AT_REST {
+        if target == Vec3::ZERO && velocity.length() < MIN_SPEED {
             self.velocity = Vec3::ZERO;
         }
         if self.flying {
-            self.peril = Peril::default();
+            self.stuck_detector = StuckDetector::default();
             rig.float(displacement);
             return displacement;
         }
 
         let before = rig.world_from_stage().position;
-        let walk = Walk {
-            wish: target,
-            way: flat(displacement),
+        let walk = WalkRequest {
+            target_velocity: target,
+            displacement: horizontal_part(displacement),
         };
         rig.advance(body, walk, dt);
-        self.peril.observe(&rig.walker, dt);
+        self.stuck_detector.update(&rig.walker, dt);
         let feet = rig.walker.feet;
         if let Some(ground) = rig.walker.ground
-            && feet.distance(body.world.locate(self.last_good_ground)) > GOOD_GROUND_SPACING
-            && !headroom::calls_for_ducking(body, feet)
-            && footing::is_firm(body, feet, ground.normal)
+            && feet.distance(body.world.attached_position(self.last_good_ground))
+                > GOOD_GROUND_SPACING
+            && !headroom::requires_ducking(body, feet)
+            && footing::has_footing(body, feet, ground.normal)
         {
-            self.last_good_ground = body.world.perch(feet, ground.node);
+            self.last_good_ground = body.world.attach(feet, ground.node);
         }
         rig.world_from_stage().position - before
     }

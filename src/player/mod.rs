@@ -24,4 +24,4 @@ pub use input::{Axis, Hand, Input, Space};
 pub use output::{Aim, Door, Event, Haptic, Output, Stance};
 pub use simulation::Simulation;
 #[cfg(feature = "play")]
-pub use {button::Button, simulation::Attention};
+pub use {button::Button, simulation::InputFocus};

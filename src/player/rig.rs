@@ -5,24 +5,24 @@ use glam::{Quat, Vec3};
 
 use super::catch_up::CatchUp;
 use super::eyes::EyeLevel;
-use super::head::HeadWatch;
+use super::head::HeadCollision;
 use super::input::{Input, Space};
 use super::output::Stance;
-use crate::body::{Body, EYE_ROUNDING, Walker, headroom};
-use crate::math::{Pose, flat, wrapped};
+use crate::body::{Body, EYE_HEIGHT_TOLERANCE, Walker, headroom};
+use crate::math::{Pose, horizontal_part, wrap_angle};
 use crate::settings::Settings;
 
 /// Flight ends here, so that positions stay finite.
-const FARTHEST_FLIGHT: f32 = 1e9;
+const MAX_FLIGHT_COORDINATE: f32 = 1e9;
 /// The time constant over which the velocity of real steps is measured.
-const PACE_SMOOTHING: f32 = 0.1;
+const HEAD_VELOCITY_TIME_CONSTANT: f32 = 0.1;
 /// The limit of that speed, in metres a second. A head that seems faster has only been found again
 /// by the tracking.
-const FASTEST_PACE: f32 = 2.5;
+const MAX_HEAD_SPEED: f32 = 2.5;
 /// A walk that makes less than this share of its displacement is blocked by something.
-const HELD_UP: f32 = 0.5;
+const BLOCKED_SHARE: f32 = 0.5;
 /// Before play, the head moves freely within this share of the body's radius.
-const TETHER: f32 = 0.6;
+const TETHER_IN_RADII: f32 = 0.6;
 
 /// The conditions that the eyes' lift was measured for.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,11 +33,11 @@ struct Seating {
 
 /// What the stick asks of one frame.
 #[derive(Clone, Copy)]
-pub struct Walk {
+pub struct WalkRequest {
     /// The target velocity.
-    pub wish: Vec3,
+    pub target_velocity: Vec3,
     /// The horizontal displacement.
-    pub way: Vec3,
+    pub displacement: Vec3,
 }
 
 /// The stage's pose, the tracked head and the walking body. Its methods take the body at its full
@@ -56,13 +56,13 @@ pub struct Rig {
     /// The head's last tracked pose.
     head_in_stage: Pose,
     /// The horizontal velocity of real steps, in stage space.
-    pace: Vec3,
+    head_velocity: Vec3,
     /// The horizontal velocity that real steps and the stick are heading for.
     pub velocity: Vec3,
     pub eyes: EyeLevel,
-    lift_for: Option<Seating>,
+    calibrated_for: Option<Seating>,
     recentring: bool,
-    pub watch: HeadWatch,
+    pub head_collision: HeadCollision,
     catch_up: CatchUp,
     /// Whether the player is blocked by something that they could duck under.
     pub must_duck: bool,
@@ -74,16 +74,16 @@ impl Rig {
             walker: Walker::at(body, feet),
 
             body_height: body.height,
-            origin: flat(feet),
+            origin: horizontal_part(feet),
             yaw,
             recentred_yaw: 0.0,
             head_in_stage: Input::default().head.unwrap_or_default(),
-            pace: Vec3::ZERO,
+            head_velocity: Vec3::ZERO,
             velocity: Vec3::ZERO,
             eyes: EyeLevel::default(),
-            lift_for: None,
+            calibrated_for: None,
             recentring: false,
-            watch: HeadWatch::clear_at(feet),
+            head_collision: HeadCollision::clear_at(feet),
             catch_up: CatchUp::default(),
             must_duck: false,
         }
@@ -92,8 +92,8 @@ impl Rig {
     /// Shifts the rig, for a world whose origin is elsewhere.
     pub fn shift(&mut self, by: Vec3) {
         self.walker.feet += by;
-        self.origin += flat(by);
-        self.watch.last_clear += by;
+        self.origin += horizontal_part(by);
+        self.head_collision.last_clear += by;
         self.catch_up = CatchUp::default();
     }
 
@@ -110,7 +110,7 @@ impl Rig {
         Stance {
             feet: self.walker.feet,
             head: self.head().position,
-            yaw: wrapped(self.yaw + self.head_in_stage.yaw()),
+            yaw: wrap_angle(self.yaw + self.head_in_stage.yaw()),
         }
     }
 
@@ -120,7 +120,10 @@ impl Rig {
     }
 
     pub fn walking_body<'a>(&self, body: &Body<'a>) -> Body<'a> {
-        body.with_height(self.body_height.clamp(body.shortest().height, body.height))
+        body.with_height(
+            self.body_height
+                .clamp(body.fully_ducked().height, body.height),
+        )
     }
 
     /// The point under the head, at the height of the feet.
@@ -137,36 +140,36 @@ impl Rig {
     /// Takes the frame's head pose.
     pub fn track(&mut self, input: &Input, settings: &Settings, dt: f32) {
         let space_changed = self
-            .lift_for
+            .calibrated_for
             .is_some_and(|before| before.space != input.space);
         self.recentring |= input.recentre || space_changed;
         let Some(head) = input.head else { return };
         let before = self.stance();
         if dt > 0.0 && !self.recentring {
-            let head_velocity = flat(head.position - self.head_in_stage.position) / dt;
-            let decay = (-dt / PACE_SMOOTHING).exp();
+            let head_velocity = horizontal_part(head.position - self.head_in_stage.position) / dt;
+            let decay = (-dt / HEAD_VELOCITY_TIME_CONSTANT).exp();
             let head_velocity =
-                head_velocity.normalize_or_zero() * head_velocity.length().min(FASTEST_PACE);
-            self.pace = head_velocity.lerp(self.pace, decay);
+                head_velocity.normalize_or_zero() * head_velocity.length().min(MAX_HEAD_SPEED);
+            self.head_velocity = head_velocity.lerp(self.head_velocity, decay);
         }
         self.head_in_stage = head;
         let seating = Seating {
             space: input.space,
             seated: settings.comfort.seated,
         };
-        if self.recentring || self.lift_for != Some(seating) {
+        if self.recentring || self.calibrated_for != Some(seating) {
             let lifted = seating.seated || seating.space == Space::Local;
             self.eyes.lift = if lifted {
                 settings.body.eye_height() - head.position.y
             } else {
                 0.0
             };
-            self.lift_for = Some(seating);
+            self.calibrated_for = Some(seating);
         }
         if self.recentring {
             self.recentring = false;
             let yaw = self.yaw_for(before.yaw);
-            self.recentred_yaw = wrapped(self.recentred_yaw + yaw - self.yaw);
+            self.recentred_yaw = wrap_angle(self.recentred_yaw + yaw - self.yaw);
             self.yaw = yaw;
             self.put_head_over(before.head);
         }
@@ -174,66 +177,69 @@ impl Rig {
 
     /// [`Self::track`], for a player who has left their body standing: real steps drag the stage
     /// along.
-    pub fn track_on_the_spot(&mut self, input: &Input, settings: &Settings, dt: f32) {
+    pub fn track_in_place(&mut self, input: &Input, settings: &Settings, dt: f32) {
         let head = self.head().position;
         self.track(input, settings, dt);
         self.put_head_over(head);
-        self.pace = Vec3::ZERO;
+        self.head_velocity = Vec3::ZERO;
     }
 
     /// The stage's yaw at which the head's yaw is `facing`.
     pub fn yaw_for(&self, facing: f32) -> f32 {
-        wrapped(facing - self.head_in_stage.yaw())
+        wrap_angle(facing - self.head_in_stage.yaw())
     }
 
     fn put_head_over(&mut self, point: Vec3) {
-        self.origin = flat(point - Quat::from_rotation_y(self.yaw) * self.head_in_stage.position);
+        self.origin =
+            horizontal_part(point - Quat::from_rotation_y(self.yaw) * self.head_in_stage.position);
     }
 
     /// Puts the body on `feet`, and the head straight above it.
     pub fn place(&mut self, body: &Body, feet: Vec3, stage_yaw: f32) {
         self.walker = Walker::at(body, feet);
         self.yaw = stage_yaw;
-        self.eyes.settle();
+        self.eyes.reset_offsets();
         self.velocity = Vec3::ZERO;
         self.catch_up = CatchUp::default();
         self.put_head_over(feet);
         self.body_height = 0.0;
-        self.fit(body);
+        self.fit_height(body);
         let walking = self.walking_body(body);
-        self.watch.last_clear = walking.axis_point(feet, self.head().position);
-        self.watch.check(body, self.head().position);
+        self.head_collision.last_clear = walking.axis_point(feet, self.head().position);
+        self.head_collision.update(body, self.head().position);
     }
 
     /// Keeps the head near the feet by dragging the stage, while nobody plays yet.
     pub fn tether(&mut self, body: &Body) {
-        let offset = flat(self.head().position - self.walker.feet);
-        self.origin -= offset - offset.clamp_length_max(TETHER * body.radius);
-        self.watch = HeadWatch::clear_at(self.head().position);
+        let offset = horizontal_part(self.head().position - self.walker.feet);
+        self.origin -= offset - offset.clamp_length_max(TETHER_IN_RADII * body.radius);
+        self.head_collision = HeadCollision::clear_at(self.head().position);
     }
 
     /// Takes body and stage to `feet`, and turns them about that.
     pub fn carry(&mut self, feet: Vec3, turn: f32) {
         let turned = Quat::from_rotation_y(turn);
-        self.origin = flat(feet) + turned * flat(self.origin - self.walker.feet);
-        self.watch.last_clear = feet + turned * (self.watch.last_clear - self.walker.feet);
-        self.yaw = wrapped(self.yaw + turn);
+        self.origin =
+            horizontal_part(feet) + turned * horizontal_part(self.origin - self.walker.feet);
+        self.head_collision.last_clear =
+            feet + turned * (self.head_collision.last_clear - self.walker.feet);
+        self.yaw = wrap_angle(self.yaw + turn);
         self.walker.feet = feet;
     }
 
     /// Turns about the head, which stays where it is.
     pub fn turn(&mut self, angle: f32) {
         let head = self.head().position;
-        self.yaw = wrapped(self.yaw + angle);
+        self.yaw = wrap_angle(self.yaw + angle);
         self.put_head_over(head);
     }
 
     /// Fits the body to the height of the eyes, and the eyes to what is overhead.
-    pub fn fit(&mut self, body: &Body) {
-        let wanted = body.under_eyes(self.eye_height());
+    pub fn fit_height(&mut self, body: &Body) {
+        let wanted = body.for_eye_height(self.eye_height());
         // The body never shrinks for want of headroom, or it would creep under a sloping ceiling.
         if wanted.height > self.body_height {
-            let max_height = headroom::tallest_at(&wanted, self.walker.feet);
+            let max_height = headroom::max_height_at(&wanted, self.walker.feet);
             self.body_height = self.body_height.max(max_height);
         }
         self.body_height = self.body_height.min(wanted.height);
@@ -250,10 +256,10 @@ impl Rig {
     fn follow_head(&mut self, body: &Body) {
         let walking = self.walking_body(body);
         let head = self.head().position;
-        let before = self.watch;
-        self.watch.check(body, head);
-        if !self.watch.in_wall {
-            self.walker.follow(&walking, head);
+        let before = self.head_collision;
+        self.head_collision.update(body, head);
+        if !self.head_collision.in_wall {
+            self.walker.follow_head(&walking, head);
             return;
         }
         if before.in_wall {
@@ -267,82 +273,86 @@ impl Rig {
         // round a pillar that the head went through, and the head would count as clear.
         let entry = body.obstacle_between(from, to);
         self.walker
-            .follow(&walking, entry.map_or(head, |hit| hit.point));
+            .follow_head(&walking, entry.map_or(head, |hit| hit.point));
     }
 
     fn catch_up(&mut self, walking: &Body, wish: Vec3, dt: f32) {
-        if self.watch.in_wall || self.walker.ground.is_none() {
+        if self.head_collision.in_wall || self.walker.ground.is_none() {
             self.catch_up = CatchUp::default();
             return;
         }
-        let Walker { feet, stepped, .. } = self.walker;
+        let Walker {
+            feet,
+            step_offset: stepped,
+            ..
+        } = self.walker;
         if let Some(place) = self
             .catch_up
             .advance(walking, feet, self.head().position, wish, dt)
         {
             self.walker = Walker::at(walking, place);
-            self.walker.stepped = stepped + place.y - feet.y;
+            self.walker.step_offset = stepped + place.y - feet.y;
         }
     }
 
     /// Follows the head, then walks body and stage, then lets them fall.
-    pub fn advance(&mut self, body: &Body, walk: Walk, dt: f32) {
+    pub fn advance(&mut self, body: &Body, walk: WalkRequest, dt: f32) {
         let walking = self.walking_body(body);
-        let was_in_wall = self.watch.in_wall;
+        let was_in_wall = self.head_collision.in_wall;
         self.follow_head(body);
-        self.catch_up(&walking, walk.wish, dt);
+        self.catch_up(&walking, walk.target_velocity, dt);
         let before = self.walker.feet;
-        self.walker.walk(&walking, walk.way);
+        self.walker.walk(&walking, walk.displacement);
         self.walker.fall(&walking, dt);
-        let walked = flat(self.walker.feet - before);
+        let walked = horizontal_part(self.walker.feet - before);
         self.origin += walked;
         self.eyes
-            .ease_steps(body, std::mem::take(&mut self.walker.stepped), dt);
-        self.velocity = Quat::from_rotation_y(self.yaw) * self.pace
-            + walked.normalize_or_zero() * walk.wish.length();
+            .smooth_steps(body, std::mem::take(&mut self.walker.step_offset), dt);
+        self.velocity = Quat::from_rotation_y(self.yaw) * self.head_velocity
+            + walked.normalize_or_zero() * walk.target_velocity.length();
         self.eyes
-            .anticipate(body, self.walker.feet, self.velocity, self.eye_height(), dt);
+            .anticipate_ceiling(body, self.walker.feet, self.velocity, self.eye_height(), dt);
         self.keep_eyes_clear(body);
 
         let head = self.head().position;
-        let has_moved = if self.watch.in_wall {
-            self.eye_height() > body.eye_height() + EYE_ROUNDING && !was_in_wall
+        let has_moved = if self.head_collision.in_wall {
+            self.eye_height() > body.eye_height() + EYE_HEIGHT_TOLERANCE && !was_in_wall
         } else {
-            head != self.watch.last_clear
+            head != self.head_collision.last_clear
         };
         if has_moved || self.walker.feet != before {
-            if !self.watch.in_wall {
-                self.watch.check(body, head);
+            if !self.head_collision.in_wall {
+                self.head_collision.update(body, head);
             }
             // Wherever the body has walked is a valid place for the head, even round a corner that
             // hides it from the last clear position.
-            if self.watch.in_wall {
-                self.watch.last_clear = walking.axis_point(self.walker.feet, head);
-                self.watch.check(body, head);
+            if self.head_collision.in_wall {
+                self.head_collision.last_clear = walking.axis_point(self.walker.feet, head);
+                self.head_collision.update(body, head);
             }
         }
-        self.must_duck = self.is_stopped_from_above(body, walk, walked);
+        self.must_duck = self.is_blocked_overhead(body, walk, walked);
     }
 
-    fn is_stopped_from_above(&self, body: &Body, walk: Walk, walked: Vec3) -> bool {
+    fn is_blocked_overhead(&self, body: &Body, walk: WalkRequest, walked: Vec3) -> bool {
         let feet = self.walker.feet;
-        let onward = if self.watch.in_wall {
-            flat(self.head().position - feet).clamp_length_max(body.radius)
-        } else if walked.length() < HELD_UP * walk.way.length() {
-            walk.wish.normalize_or_zero() * body.radius
+        let onward = if self.head_collision.in_wall {
+            horizontal_part(self.head().position - feet).clamp_length_max(body.radius)
+        } else if walked.length() < BLOCKED_SHARE * walk.displacement.length() {
+            walk.target_velocity.normalize_or_zero() * body.radius
         } else {
             return false;
         };
-        headroom::calls_for_ducking(&body.under_eyes(self.eye_height()), feet + onward)
+        headroom::requires_ducking(&body.for_eye_height(self.eye_height()), feet + onward)
     }
 
     /// Moves body and head through anything.
     pub fn float(&mut self, by: Vec3) {
-        let limit = Vec3::splat(FARTHEST_FLIGHT);
+        let limit = Vec3::splat(MAX_FLIGHT_COORDINATE);
         let feet = (self.under_head() + by).clamp(-limit, limit);
         self.walker.float_to(feet);
         self.put_head_over(feet);
-        self.watch = HeadWatch::clear_at(self.head().position);
+        self.head_collision = HeadCollision::clear_at(self.head().position);
         self.must_duck = false;
     }
 }

@@ -8,7 +8,7 @@ use crate::app::{Game, GameEvent, Measurement, Overview};
 use crate::body::Phase;
 use crate::level::{FilePoint, Place};
 use crate::player::{Event, Stance};
-use crate::terminal::json;
+use crate::terminal::to_json;
 
 /// Times are rounded to nanoseconds, so that ninety ninetieths print as 1.
 const TICKS_PER_SECOND: f64 = 1e9;
@@ -33,8 +33,8 @@ impl StanceJson {
     fn of(Stance { feet, head, yaw }: Stance, game: &Game) -> Self {
         let world = game.world();
         Self {
-            feet: world.in_file(feet),
-            head: world.in_file(head),
+            feet: world.file_point(feet),
+            head: world.file_point(head),
             yaw: yaw.to_degrees(),
         }
     }
@@ -50,7 +50,14 @@ struct MiniatureJson {
 }
 
 impl MiniatureJson {
-    fn of(Overview { model, cut, .. }: &Overview, world_origin: DVec3) -> Self {
+    fn of(
+        Overview {
+            miniature: model,
+            cut,
+            ..
+        }: &Overview,
+        world_origin: DVec3,
+    ) -> Self {
         let [scale, yaw] = [model.scale, model.yaw].map(f64::from);
         Self {
             scale,
@@ -164,8 +171,8 @@ impl<'a> EventJson<'a> {
             }) => {
                 let length = |[from, to]: [Vec3; 2]| from.distance(to);
                 Self::Measure {
-                    from: game.world().in_file(from),
-                    to: to.map(|to| game.world().in_file(to)),
+                    from: game.world().file_point(from),
+                    to: to.map(|to| game.world().file_point(to)),
                     length: to.map(|to| length([from, to])),
                     headroom: clearance.headroom.map(length),
                     width: clearance.width.map(length),
@@ -193,7 +200,7 @@ impl EventLog {
         self.t
     }
     fn line(&self, event: EventJson) -> String {
-        json(&TimedEvent {
+        to_json(&TimedEvent {
             t: (self.t * TICKS_PER_SECOND).round() / TICKS_PER_SECOND,
             event,
         })
@@ -221,7 +228,7 @@ impl EventLog {
         }
         self.line(EventJson::Frame {
             stance: StanceJson::of(output.stance, game),
-            landing: arrival.map(|place| game.world().in_file(place.feet)),
+            landing: arrival.map(|place| game.world().file_point(place.feet)),
             fade: game.fade(),
             grounded: output.grounded,
             refused: refusal.map(|refusal| refusal.name()),

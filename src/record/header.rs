@@ -8,7 +8,7 @@ use super::entry::{AnyCase, EXAMPLE, needs_version_2};
 use super::level_id::LevelId;
 use super::lines::Line;
 use super::version_1;
-use crate::app::Clicks;
+use crate::app::ClickSource;
 use crate::error::{Error, Result};
 use crate::level::{LoadOptions, Place, Up};
 use crate::settings::{Changes, Settings};
@@ -88,7 +88,7 @@ pub struct Header {
     pub spawn: Option<FilePlace>,
     /// Exactly where the player started.
     pub start: Option<FilePlace>,
-    clicks: Option<Clicks>,
+    clicks: Option<ClickSource>,
 }
 
 impl Header {
@@ -115,7 +115,7 @@ impl Header {
             })),
             spawn,
             start: Some(FilePlace::of(start, origin)),
-            clicks: Some(Clicks::Recorded),
+            clicks: Some(ClickSource::Recorded),
         }
     }
 
@@ -178,7 +178,7 @@ impl Header {
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = match self.version {
             Version::One => version_1::settings(),
-            Version::Two => Settings::of_the_program(),
+            Version::Two => Settings::program_defaults(),
         };
         self.settings.apply(&mut settings)?;
         Ok(settings)
@@ -191,10 +191,10 @@ impl Header {
         }
     }
 
-    pub fn clicks(&self) -> Clicks {
+    pub fn clicks(&self) -> ClickSource {
         match self.version {
             // The migration turns them into choices.
-            Version::One => Clicks::Recorded,
+            Version::One => ClickSource::Recorded,
             Version::Two => self.clicks.unwrap_or_default(),
         }
     }
@@ -217,7 +217,7 @@ fn a_start_survives_its_recording_to_the_last_bit() {
             start,
             DVec3::ZERO,
         );
-        let read: Header = serde_json::from_str(&crate::terminal::json(&written)).unwrap();
+        let read: Header = serde_json::from_str(&crate::terminal::to_json(&written)).unwrap();
         assert_eq!(read.start.unwrap().in_world(DVec3::ZERO), start);
     }
 }

@@ -13,11 +13,11 @@ use super::header::Header;
 use super::level_id::LevelId;
 use crate::app::{Game, GameEvent};
 use crate::error::{Error, Result};
-use crate::files::{Delivery, LineFile};
+use crate::files::{LineFile, WriteOutcome};
 use crate::jobs::Job;
 use crate::player::Input;
 use crate::settings::{self, Changes};
-use crate::terminal::{UnfinishedFiles, interrupt, json, warn};
+use crate::terminal::{UnfinishedFilesGuard, request_shutdown, to_json, warn};
 
 #[derive(Clone)]
 pub struct JournalFiles {
@@ -70,9 +70,9 @@ impl Writer {
     fn write(&mut self, file: &mut Option<LineFile>, line: &str) {
         let Some(open) = file else { return };
         match open.write(line) {
-            Ok(Delivery::Written) => return,
-            Ok(Delivery::ReaderHasGone) if self.ends_with_its_reader => interrupt(),
-            Ok(Delivery::ReaderHasGone) => {}
+            Ok(WriteOutcome::Written) => return,
+            Ok(WriteOutcome::BrokenPipe) if self.ends_with_its_reader => request_shutdown(),
+            Ok(WriteOutcome::BrokenPipe) => {}
             Err(error) => self.give_up(error),
         }
         *file = None;
@@ -80,11 +80,11 @@ impl Writer {
 
     fn run(mut self, files: &JournalFiles, header: &Header, writes: Receiver<Write>) -> Result<()> {
         let mut events = self.open(files.events.as_deref(), None);
-        let mut recording = self.open(files.recording.as_deref(), Some(&json(header)));
+        let mut recording = self.open(files.recording.as_deref(), Some(&to_json(header)));
         for write in writes {
             match write {
                 Write::Event(line) => self.write(&mut events, &line),
-                Write::Record(entry) => self.write(&mut recording, &json(&entry)),
+                Write::Record(entry) => self.write(&mut recording, &to_json(&entry)),
                 Write::Save(key, value) => {
                     if let Some(path) = &files.settings
                         && let Err(error) = settings::file::save(path, key, &value)
@@ -117,7 +117,7 @@ pub struct Journal {
     /// The level that was reloaded since that frame, and the one that was opened.
     reloaded: Option<LevelId>,
     opened: Option<LevelId>,
-    _unfinished: UnfinishedFiles,
+    _unfinished: UnfinishedFilesGuard,
 }
 
 impl Journal {
@@ -141,7 +141,7 @@ impl Journal {
             log: EventLog::default(),
             recorded,
             changes: Changes::default(),
-            _unfinished: UnfinishedFiles::begin(),
+            _unfinished: UnfinishedFilesGuard::new(),
         }
     }
 
@@ -164,29 +164,29 @@ impl Journal {
         self.problems.try_iter().last()
     }
 
-    pub fn note(&self, milestone: Milestone, game: &Game) {
+    pub fn log_milestone(&self, milestone: Milestone, game: &Game) {
         self.send(Write::Event(self.log.milestone(milestone, game)));
     }
 
     /// Writes the `reload` event, and notes the reload in the recording.
-    pub fn note_reload(&mut self, level: Option<LevelId>, game: &Game) {
+    pub fn log_reload(&mut self, level: Option<LevelId>, game: &Game) {
         self.reloaded = level;
-        self.note(Milestone::Reload, game);
+        self.log_milestone(Milestone::Reload, game);
     }
 
     /// Notes in the recording that another level was opened.
-    pub fn note_open(&mut self, level: Option<LevelId>) {
+    pub fn log_open(&mut self, level: Option<LevelId>) {
         self.opened = level;
     }
 
     /// Notes, for the recording, settings that were changed from outside the game.
-    pub fn note_settings(&mut self, changes: &Changes) {
+    pub fn log_settings(&mut self, changes: &Changes) {
         self.changes.extend(changes);
     }
 
     /// Notes the step that `game` has just made. A recording holds only finite numbers, so `input`
     /// must have been [checked](Input::checked) before the game got it.
-    pub fn note_step(&mut self, game: &Game, input: &Input, dt: f32) {
+    pub fn log_step(&mut self, game: &Game, input: &Input, dt: f32) {
         if let Some(before) = self.recorded {
             let changes = std::mem::take(&mut self.changes);
             let entry = Entry {
@@ -211,7 +211,7 @@ impl Journal {
 
     /// Writes the `end` event, and waits until everything is on disk.
     pub fn close(self, game: &Game) -> Result<()> {
-        self.note(Milestone::End, game);
+        self.log_milestone(Milestone::End, game);
         drop(self.writes);
         let outcome = self.crash.map(Err).or(self.writer.wait(Duration::MAX));
         outcome.unwrap_or(Ok(()))

@@ -37,7 +37,7 @@ impl LevelId {
         for (path, mut file) in regular.filter_map(|path| Some((path, File::open(path).ok()?))) {
             let unreadable = |source| Error::unreadable(path, source).at(path.display());
             while let length @ 1.. = file.read(&mut chunk).map_err(unreadable)? {
-                progress.go_on()?;
+                progress.checkpoint()?;
                 hasher.update(&chunk[..length]);
             }
         }

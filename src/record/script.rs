@@ -13,7 +13,7 @@ use super::lines::Lines;
 use super::version_1::OldMenu;
 use crate::app::{Choice, Game};
 use crate::error::{Error, Result};
-use crate::math::{Pose, turned};
+use crate::math::{Pose, yaw_pitch_rotation};
 use crate::player::{Hand, Input};
 use crate::settings::{Changes, Settings};
 
@@ -83,7 +83,7 @@ impl DeviceState {
         if let Some(rot) = part.rot {
             self.pose.rotation = Quat::from_array(rot);
             // A later line may give only one of the angles.
-            if let Some(pose) = self.pose.checked() {
+            if let Some(pose) = self.pose.validated() {
                 self.yaw = pose.yaw();
                 self.pitch = pose.pitch();
             }
@@ -91,7 +91,7 @@ impl DeviceState {
             let radians = |degrees: f32| (degrees % 360.0).to_radians();
             self.yaw = part.yaw.map_or(self.yaw, radians);
             self.pitch = part.pitch.map_or(self.pitch, radians);
-            self.pose.rotation = turned(self.yaw, self.pitch);
+            self.pose.rotation = yaw_pitch_rotation(self.yaw, self.pitch);
         }
         let hand = &mut self.controls;
         hand.trigger = part.trigger.unwrap_or(hand.trigger);

@@ -149,10 +149,11 @@ impl OldMenu {
         }
         let side = game.output().aiming_hand;
         let has_changed_hands = self.aiming_hand.replace(side) != Some(side);
-        if has_opened || has_changed_hands || !input.heeds(side) {
+        if has_opened || has_changed_hands || !input.is_hand_active(side) {
             self.trigger = Button::Unknown;
         }
-        let is_click = input.heeds(side) && self.trigger.update(input.hand(side).trigger).pressed;
+        let is_click =
+            input.is_hand_active(side) && self.trigger.update(input.hand(side).trigger).pressed;
         let closes = |side| input.hand(side).menu && !last.hand(side).menu;
         if !is_click || closes(Side::Left) || closes(Side::Right) {
             return Ok(Vec::new());

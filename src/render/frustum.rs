@@ -9,46 +9,46 @@ use crate::settings::RenderSettings;
 
 /// The simplifier's error that is tolerated, in pixels. That error is a bound which also counts
 /// shading, and few pixels near it.
-const PIXEL_ERROR: f32 = 2.0;
+const MAX_PIXEL_ERROR: f32 = 2.0;
 /// The views are located once more after culling (late latching), and may have turned this many
 /// radians by then.
-pub const LATE_TURN: f32 = 0.03;
+pub const LATE_LATCH_MARGIN: f32 = 0.03;
 
 /// An AABB as a centre and half extents, the form that plane tests need.
 #[derive(Clone, Copy)]
 pub struct CentredBox {
     pub centre: Vec3A,
-    pub half: Vec3A,
+    pub half_extents: Vec3A,
 }
 
 impl CentredBox {
-    pub fn of(bounds: Bounds) -> Self {
+    pub fn from_bounds(bounds: Bounds) -> Self {
         Self {
             centre: bounds.centre().into(),
-            half: (bounds.size() / 2.0).into(),
+            half_extents: (bounds.size() / 2.0).into(),
         }
     }
 
-    pub fn corners(&self) -> Bounds {
-        Bounds::around(self.centre.into(), self.half.into())
+    pub fn to_bounds(&self) -> Bounds {
+        Bounds::around(self.centre.into(), self.half_extents.into())
     }
 
-    pub fn touches(&self, other: Self) -> bool {
+    pub fn intersects(&self, other: Self) -> bool {
         (self.centre - other.centre)
             .abs()
-            .cmple(self.half + other.half)
+            .cmple(self.half_extents + other.half_extents)
             .all()
     }
 
-    fn holds(&self, other: Self) -> bool {
+    fn contains(&self, other: Self) -> bool {
         (self.centre - other.centre)
             .abs()
-            .cmple(self.half - other.half)
+            .cmple(self.half_extents - other.half_extents)
             .all()
     }
 
     pub fn distance_to(&self, point: Vec3A) -> f32 {
-        ((point - self.centre).abs() - self.half)
+        ((point - self.centre).abs() - self.half_extents)
             .max(Vec3A::ZERO)
             .length()
     }
@@ -66,11 +66,11 @@ impl Frustum {
         Self([lanes.x_axis, lanes.y_axis, lanes.z_axis, lanes.w_axis])
     }
 
-    pub fn touches(
+    pub fn intersects(
         &self,
         CentredBox {
             centre,
-            half: half_extents,
+            half_extents,
         }: CentredBox,
     ) -> bool {
         let [x, y, z, offset] = self.0;
@@ -86,19 +86,19 @@ impl Frustum {
 /// the distance from the viewer.
 #[derive(Clone, Copy)]
 pub struct LodTolerance {
-    pub anywhere: f32,
-    pub per_metre_away: f32,
+    pub constant: f32,
+    pub per_metre: f32,
 }
 
 impl LodTolerance {
     /// A tolerance below zero, since a flat mesh can be simplified with no error at all.
     pub const FULL_DETAIL: Self = Self {
-        anywhere: -1.0,
-        per_metre_away: 0.0,
+        constant: -1.0,
+        per_metre: 0.0,
     };
 
     pub fn at(&self, distance: f32) -> f32 {
-        self.anywhere + self.per_metre_away * distance
+        self.constant + self.per_metre * distance
     }
 }
 
@@ -107,23 +107,23 @@ impl LodTolerance {
 pub struct Viewer {
     /// An object is drawn if it intersects any of these frustums, or if there are none.
     pub frustums: ArrayVec<Frustum, 2>,
-    pub eye: Vec3A,
+    pub position: Vec3A,
     pub tolerance: LodTolerance,
     pub only_shadow_casters: bool,
     /// Pixels outside this box are discarded.
-    pub shown: Option<CentredBox>,
+    pub clip_box: Option<CentredBox>,
     /// Objects wholly outside this box are culled.
-    pub within: Option<CentredBox>,
+    pub cull_box: Option<CentredBox>,
 }
 
 impl Viewer {
     /// The viewer for the views of an image that is `height` pixels high.
-    pub fn of_views(views: &[View], height: u32, settings: &RenderSettings) -> Self {
+    pub fn from_views(views: &[View], height: u32, settings: &RenderSettings) -> Self {
         let mut frustums = ArrayVec::new();
         if settings.culling {
             for view in views {
                 let planes = view
-                    .sides(LATE_TURN)
+                    .side_plane_normals(LATE_LATCH_MARGIN)
                     .map(|normal| (normal, view.pose.position));
                 frustums.push(Frustum::new(planes));
             }
@@ -132,29 +132,34 @@ impl Viewer {
         if settings.lod {
             let pixel_tangent = (views[0].tangents.w - views[0].tangents.z) / height as f32;
             tolerance = LodTolerance {
-                anywhere: 0.0,
-                per_metre_away: PIXEL_ERROR * pixel_tangent,
+                constant: 0.0,
+                per_metre: MAX_PIXEL_ERROR * pixel_tangent,
             };
         }
         Self {
             frustums,
-            eye: View::middle_of(views).into(),
+            position: View::centre(views).into(),
             tolerance,
             only_shadow_casters: false,
-            shown: None,
-            within: None,
+            clip_box: None,
+            cull_box: None,
         }
     }
 
-    pub fn sees(&self, bounds: CentredBox) -> bool {
-        let is_in_view =
-            self.frustums.is_empty() || self.frustums.iter().any(|frustum| frustum.touches(bounds));
-        let is_within = |limit: Option<CentredBox>| limit.is_none_or(|limit| limit.touches(bounds));
-        is_in_view && is_within(self.shown) && is_within(self.within)
+    pub fn is_visible(&self, bounds: CentredBox) -> bool {
+        let is_in_view = self.frustums.is_empty()
+            || self
+                .frustums
+                .iter()
+                .any(|frustum| frustum.intersects(bounds));
+        let is_within =
+            |limit: Option<CentredBox>| limit.is_none_or(|limit| limit.intersects(bounds));
+        is_in_view && is_within(self.clip_box) && is_within(self.cull_box)
     }
 
     /// Whether an object reaches out of the clip box, and so needs the shader that discards.
-    pub fn trims(&self, bounds: CentredBox) -> bool {
-        self.shown.is_some_and(|clip_box| !clip_box.holds(bounds))
+    pub fn needs_clipping(&self, bounds: CentredBox) -> bool {
+        self.clip_box
+            .is_some_and(|clip_box| !clip_box.contains(bounds))
     }
 }

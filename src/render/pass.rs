@@ -9,13 +9,14 @@ use ash::vk::{
 };
 use ash::{Device, vk};
 
-use super::textures::TextureStock;
+use super::textures::TextureCache;
 use super::vulkan::{
-    Attachment, Attribute, Gpu, Owned, PipelineSpec, SetLayout, Stream, render_pass, sampler,
+    Attachment, DescriptorSetLayout, Gpu, Owned, PipelineSpec, VertexAttribute, VertexStream,
+    create_render_pass, create_sampler,
 };
 
 use crate::error::Result;
-use crate::level::{Alpha, Map, Material};
+use crate::level::{AlphaMode, Material, TextureSlot};
 
 macro_rules! shader {
     ($name:literal) => {
@@ -25,85 +26,85 @@ macro_rules! shader {
 
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
 
-const FLOAT2: Attribute = Attribute {
+const FLOAT2: VertexAttribute = VertexAttribute {
     format: Format::R32G32_SFLOAT,
     bytes: 8,
 };
-const FLOAT3: Attribute = Attribute {
+const FLOAT3: VertexAttribute = VertexAttribute {
     format: Format::R32G32B32_SFLOAT,
     bytes: 12,
 };
-const FLOAT4: Attribute = Attribute {
+const FLOAT4: VertexAttribute = VertexAttribute {
     format: Format::R32G32B32A32_SFLOAT,
     bytes: 16,
 };
-const NORMAL: Attribute = Attribute {
+const NORMAL: VertexAttribute = VertexAttribute {
     format: Format::R16G16B16A16_SNORM,
     bytes: 8,
 };
-const COLOUR: Attribute = Attribute {
+const COLOUR: VertexAttribute = VertexAttribute {
     format: Format::R16G16B16A16_UNORM,
     bytes: 8,
 };
-const WHOLE_NUMBER: Attribute = Attribute {
+const UINT: VertexAttribute = VertexAttribute {
     format: Format::R32_UINT,
     bytes: 4,
 };
 /// A level's vertex buffers: a `LevelVertex`, and the rows of an instance's transform with its
 /// tint.
-const LEVEL_STREAMS: &[Stream] = &[
-    Stream {
+const LEVEL_STREAMS: &[VertexStream] = &[
+    VertexStream {
         rate: vk::VertexInputRate::VERTEX,
         attributes: &[FLOAT3, NORMAL, NORMAL, FLOAT4, COLOUR],
     },
-    Stream {
+    VertexStream {
         rate: vk::VertexInputRate::INSTANCE,
         attributes: &[FLOAT4, FLOAT4, FLOAT4, FLOAT4],
     },
 ];
 /// The overlay's vertex buffer, of the canvas's vertices.
-const OVERLAY_STREAMS: &[Stream] = &[Stream {
+const OVERLAY_STREAMS: &[VertexStream] = &[VertexStream {
     rate: vk::VertexInputRate::VERTEX,
-    attributes: &[FLOAT3, FLOAT2, COLOUR, WHOLE_NUMBER],
+    attributes: &[FLOAT3, FLOAT2, COLOUR, UINT],
 }];
 
 /// The properties of a material and an instance that need a pipeline of their own. Keys sort in the
 /// order of drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SurfaceKind {
-    pub alpha: Alpha,
+pub struct PipelineKey {
+    pub alpha: AlphaMode,
     /// Draws only those parts of a blended material that hide what is behind them.
     solid_parts: bool,
     /// Draws a door that is fading.
-    pub ghost: bool,
+    pub fading: bool,
     has_maps: bool,
     matte: bool,
     double_sided: bool,
     mirrored: bool,
 }
 
-impl SurfaceKind {
+impl PipelineKey {
     /// The key for the solid parts of a blended surface, which are drawn, and cast shadows, like an
     /// alpha-masked one.
     pub fn solid_parts(self) -> Self {
         Self {
-            alpha: Alpha::Mask,
+            alpha: AlphaMode::Mask,
             solid_parts: true,
             ..self
         }
     }
 
     /// The key for the same surface on a door that is fading.
-    pub fn ghost(self) -> Self {
+    pub fn fading(self) -> Self {
         Self {
-            alpha: Alpha::Blend,
-            ghost: true,
+            alpha: AlphaMode::Blend,
+            fading: true,
             ..self
         }
     }
 
     fn entry_point(self) -> &'static CStr {
-        if self.ghost {
+        if self.fading {
             c"fading"
         } else if self.solid_parts {
             c"solid_parts"
@@ -114,12 +115,12 @@ impl SurfaceKind {
         }
     }
 
-    pub fn of(material: &Material, mirrored: bool) -> Self {
+    pub fn new(material: &Material, mirrored: bool) -> Self {
         Self {
-            alpha: material.alpha,
+            alpha: material.alpha_mode,
             solid_parts: false,
-            ghost: false,
-            has_maps: material.has_maps(),
+            fading: false,
+            has_maps: material.has_extra_maps(),
             matte: material.is_matte(),
             double_sided: material.double_sided,
             mirrored,
@@ -131,11 +132,11 @@ impl SurfaceKind {
 pub struct FixedPipelines {
     pub sky: Owned<vk::Pipeline>,
     /// The fade and the vignette.
-    pub veil: Owned<vk::Pipeline>,
-    pub overlay_in_depth: Owned<vk::Pipeline>,
+    pub fade: Owned<vk::Pipeline>,
+    pub overlay_depth_tested: Owned<vk::Pipeline>,
     pub overlay_on_top: Owned<vk::Pipeline>,
     pub opaque_caster: Owned<vk::Pipeline>,
-    pub trimmed_caster: Owned<vk::Pipeline>,
+    pub clipped_caster: Owned<vk::Pipeline>,
     pub masked_caster: Owned<vk::Pipeline>,
 }
 
@@ -149,20 +150,20 @@ impl FixedPipelines {
         shadow_pass: vk::RenderPass,
     ) -> Result<Self> {
         let sky = PipelineSpec {
-            code: shader!("screen"),
-            fragment: Some(c"sky"),
+            spirv: shader!("screen"),
+            fragment_entry: Some(c"sky"),
             streams: &[],
             depth_write: false,
             ..surface_spec
         };
         let fade = PipelineSpec {
-            fragment: Some(c"fade"),
+            fragment_entry: Some(c"fade"),
             depth_test: false,
             blend: true,
             ..sky
         };
         let depth_tested = PipelineSpec {
-            code: shader!("overlay"),
+            spirv: shader!("overlay"),
             streams: OVERLAY_STREAMS,
             blend: true,
             ..surface_spec
@@ -173,29 +174,29 @@ impl FixedPipelines {
             ..depth_tested
         };
         let masked = PipelineSpec {
-            code: shader!("shadow"),
+            spirv: shader!("shadow"),
             render_pass: shadow_pass,
             samples: Samples::TYPE_1,
             depth_only: true,
             ..surface_spec
         };
         let opaque = PipelineSpec {
-            fragment: None,
+            fragment_entry: None,
             ..masked
         };
         let clipped = PipelineSpec {
-            fragment: Some(c"clipped"),
+            fragment_entry: Some(c"clipped"),
             ..masked
         };
         // SAFETY: the shaders were written for these streams and this layout.
         unsafe {
             Ok(Self {
                 sky: sky.build(gpu, "sky")?,
-                veil: fade.build(gpu, "veil")?,
-                overlay_in_depth: depth_tested.build(gpu, "overlay in depth")?,
+                fade: fade.build(gpu, "veil")?,
+                overlay_depth_tested: depth_tested.build(gpu, "overlay in depth")?,
                 overlay_on_top: on_top.build(gpu, "overlay on top")?,
                 opaque_caster: opaque.build(gpu, "opaque shadow caster")?,
-                trimmed_caster: clipped.build(gpu, "trimmed shadow caster")?,
+                clipped_caster: clipped.build(gpu, "trimmed shadow caster")?,
                 masked_caster: masked.build(gpu, "masked shadow caster")?,
             })
         }
@@ -204,27 +205,27 @@ impl FixedPipelines {
 
 /// The Vulkan objects that all frames of one format and number of views share. Frames in flight
 /// hold the context, so the GPU is done with all of it when it is dropped.
-pub struct Pass {
+pub struct RenderContext {
     pub gpu: Arc<Gpu>,
-    pub views: u32,
+    pub view_count: u32,
     pub(super) format: Format,
     pub(super) samples: Samples,
-    pub(super) main: Owned<vk::RenderPass>,
-    pub(super) shadow: Owned<vk::RenderPass>,
-    pub(super) frame_layout: SetLayout,
-    pub(super) material_layout: SetLayout,
-    pub(super) layout: Owned<vk::PipelineLayout>,
+    pub(super) main_pass: Owned<vk::RenderPass>,
+    pub(super) shadow_pass: Owned<vk::RenderPass>,
+    pub(super) frame_layout: DescriptorSetLayout,
+    pub(super) material_layout: DescriptorSetLayout,
+    pub(super) pipeline_layout: Owned<vk::PipelineLayout>,
     pub(super) pipelines: FixedPipelines,
-    pub(super) textures: TextureStock,
-    pub(super) smooth_sampler: Owned<vk::Sampler>,
+    pub(super) textures: TextureCache,
+    pub(super) linear_sampler: Owned<vk::Sampler>,
     pub(super) shadow_sampler: Owned<vk::Sampler>,
     /// The base from which the surface pipelines are derived.
-    surface: PipelineSpec,
+    surface_spec: PipelineSpec,
 }
 
 /// The highest sample count, up to `msaa`, that the device has for both colour and depth.
 fn sample_count(gpu: &Gpu, msaa: u32) -> Samples {
-    let limits = &gpu.can.limits;
+    let limits = &gpu.caps.limits;
     let supported = limits.framebuffer_color_sample_counts & limits.framebuffer_depth_sample_counts;
     [Samples::TYPE_8, Samples::TYPE_4, Samples::TYPE_2]
         .into_iter()
@@ -265,7 +266,7 @@ fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
     ]
 }
 
-const SHADOW_MAP: Attachment = Attachment {
+const SHADOW_ATTACHMENT: Attachment = Attachment {
     format: DEPTH_FORMAT,
     samples: Samples::TYPE_1,
     load: vk::AttachmentLoadOp::CLEAR,
@@ -294,12 +295,12 @@ fn frame_bindings() -> Vec<Descriptor> {
 /// texture for each map, then a sampler for each.
 fn material_bindings() -> Vec<Descriptor> {
     let mut bindings = vec![Descriptor::UNIFORM_BUFFER_DYNAMIC];
-    bindings.extend([Descriptor::SAMPLED_IMAGE; Map::ALL.len()]);
-    bindings.extend([Descriptor::SAMPLER; Map::ALL.len()]);
+    bindings.extend([Descriptor::SAMPLED_IMAGE; TextureSlot::ALL.len()]);
+    bindings.extend([Descriptor::SAMPLER; TextureSlot::ALL.len()]);
     bindings
 }
 
-impl Pass {
+impl RenderContext {
     /// `format` must be one that the GPU can render to. `msaa` is lowered to what the GPU supports.
     pub fn new(gpu: &Arc<Gpu>, format: Format, view_count: u32, msaa: u32) -> Result<Arc<Self>> {
         assert!(
@@ -310,7 +311,7 @@ impl Pass {
         log::debug!("a pass of {view_count} views in {format:?}, with {samples:?} samples");
         // SAFETY: the attachments are in order, and the device offers the samples.
         let main_pass = unsafe {
-            render_pass(
+            create_render_pass(
                 gpu,
                 "main",
                 &main_attachments(format, samples),
@@ -318,10 +319,10 @@ impl Pass {
             )
         }?;
         // SAFETY: depth alone is in order too.
-        let shadow_pass = unsafe { render_pass(gpu, "shadow", &[SHADOW_MAP], None) }?;
+        let shadow_pass = unsafe { create_render_pass(gpu, "shadow", &[SHADOW_ATTACHMENT], None) }?;
 
-        let frame_layout = SetLayout::new(gpu, "frame", frame_bindings())?;
-        let material_layout = SetLayout::new(gpu, "material", material_bindings())?;
+        let frame_layout = DescriptorSetLayout::new(gpu, "frame", frame_bindings())?;
+        let material_layout = DescriptorSetLayout::new(gpu, "material", material_bindings())?;
         let sets = [frame_layout.handle.raw, material_layout.handle.raw];
         let push_constants = [vk::PushConstantRange {
             stage_flags: vk::ShaderStageFlags::VERTEX,
@@ -333,7 +334,7 @@ impl Pass {
             .push_constant_ranges(&push_constants);
         // SAFETY: the set layouts live in the same `RenderContext`.
         let pipeline_layout = unsafe {
-            gpu.make(
+            gpu.create_owned(
                 "all pipelines",
                 Device::create_pipeline_layout,
                 Device::destroy_pipeline_layout,
@@ -342,13 +343,13 @@ impl Pass {
         }?;
 
         let surface_spec = PipelineSpec {
-            code: shader!("surface_plain"),
-            fragment: Some(c"fragment"),
+            spirv: shader!("surface_plain"),
+            fragment_entry: Some(c"fragment"),
             streams: LEVEL_STREAMS,
             render_pass: main_pass.raw,
             layout: pipeline_layout.raw,
             samples,
-            cull: false,
+            cull_back_faces: false,
             mirrored: false,
             depth_test: true,
             depth_write: true,
@@ -371,22 +372,22 @@ impl Pass {
             .compare_op(vk::CompareOp::GREATER_OR_EQUAL);
         Ok(Arc::new(Self {
             gpu: gpu.clone(),
-            views: view_count,
+            view_count,
             format,
             samples,
             // SAFETY: all three were made above.
             pipelines: unsafe { FixedPipelines::new(gpu, surface_spec, shadow_pass.raw) }?,
             // SAFETY: every device has such samplers.
-            smooth_sampler: unsafe { sampler(gpu, "smooth", linear) }?,
+            linear_sampler: unsafe { create_sampler(gpu, "smooth", linear) }?,
             // SAFETY: as above.
-            shadow_sampler: unsafe { sampler(gpu, "shadows", comparison) }?,
-            textures: TextureStock::default(),
-            main: main_pass,
-            shadow: shadow_pass,
+            shadow_sampler: unsafe { create_sampler(gpu, "shadows", comparison) }?,
+            textures: TextureCache::default(),
+            main_pass,
+            shadow_pass,
             frame_layout,
             material_layout,
-            layout: pipeline_layout,
-            surface: surface_spec,
+            pipeline_layout,
+            surface_spec,
         }))
     }
 
@@ -399,23 +400,23 @@ impl Pass {
     /// outside the clip box.
     pub(super) fn surface_pipeline(
         &self,
-        key: SurfaceKind,
+        key: PipelineKey,
         is_clipped: bool,
     ) -> Result<Owned<vk::Pipeline>> {
         let spec = PipelineSpec {
-            code: match (key.has_maps, is_clipped) {
-                (false, false) => self.surface.code,
+            spirv: match (key.has_maps, is_clipped) {
+                (false, false) => self.surface_spec.spirv,
                 (true, false) => shader!("surface_mapped"),
                 (false, true) => shader!("trimmed_plain"),
                 (true, true) => shader!("trimmed_mapped"),
             },
-            fragment: Some(key.entry_point()),
-            cull: !key.double_sided,
+            fragment_entry: Some(key.entry_point()),
+            cull_back_faces: !key.double_sided,
             mirrored: key.mirrored,
-            depth_write: key.alpha != Alpha::Blend,
-            blend: key.alpha == Alpha::Blend,
-            alpha_to_coverage: key.alpha == Alpha::Mask && !key.solid_parts,
-            ..self.surface
+            depth_write: key.alpha != AlphaMode::Blend,
+            blend: key.alpha == AlphaMode::Blend,
+            alpha_to_coverage: key.alpha == AlphaMode::Mask && !key.solid_parts,
+            ..self.surface_spec
         };
         // SAFETY: all these shaders fit the level's streams, and frames in flight hold the level
         // that keeps the pipeline.

@@ -8,15 +8,15 @@ use std::sync::Arc;
 use ash::vk::ImageLayout as Layout;
 use ash::{Device, khr, vk};
 
-use super::finished::Finished;
-use super::vulkan::{Gpu, Handover, Owned, Semaphores, extent};
+use super::finished::RenderedImage;
+use super::vulkan::{Gpu, Owned, PresentSemaphores, PresentSync, extent};
 use crate::error::{Error, Result};
 
 /// After this many presents, no frame in flight can still use an earlier one's semaphore or
 /// swapchain.
-const SAFE_AGE: usize = 8;
+const RETIRE_AFTER_PRESENTS: usize = 8;
 /// A hidden window may never give an image, and the game must go on meanwhile.
-const PATIENCE_NANOSECONDS: u64 = 100_000_000;
+const ACQUIRE_TIMEOUT_NANOSECONDS: u64 = 100_000_000;
 const SRGB_FORMATS: [vk::Format; 2] = [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB];
 /// Any composite alpha mode will do, since every frame's alpha is 1.
 const COMPOSITE_ALPHAS: [vk::CompositeAlphaFlagsKHR; 4] = [
@@ -33,7 +33,7 @@ pub enum Pacing {
     Vsync,
     /// Something other than the display paces the loop, and the newest frame replaces one that is
     /// still waiting.
-    Elsewhere,
+    External,
 }
 
 struct Swapchain {
@@ -41,10 +41,10 @@ struct Swapchain {
     api: khr::swapchain::Device,
     images: Vec<vk::Image>,
     /// For each image, the semaphore that its blit signals and its present waits for.
-    copied: Vec<Owned<vk::Semaphore>>,
+    blit_semaphores: Vec<Owned<vk::Semaphore>>,
     size: [u32; 2],
     /// The window's size when the swapchain was made.
-    made_for: [u32; 2],
+    window_size: [u32; 2],
     stale: bool,
 }
 
@@ -66,18 +66,18 @@ pub struct Presenter {
     /// Old swapchains, each with the count of presents when it was replaced.
     retired: VecDeque<(usize, Swapchain)>,
     /// A ring of semaphores, which acquiring an image signals.
-    acquired: Vec<Owned<vk::Semaphore>>,
-    presents: usize,
+    acquire_semaphores: Vec<Owned<vk::Semaphore>>,
+    present_count: usize,
     /// The index of the image that has been acquired, and not yet presented.
-    pending: Option<u32>,
+    acquired_image: Option<u32>,
     _window: Arc<dyn Any + Send + Sync>,
 }
 
-fn semaphores(gpu: &Arc<Gpu>, count: usize) -> Result<Vec<Owned<vk::Semaphore>>> {
+fn create_semaphores(gpu: &Arc<Gpu>, count: usize) -> Result<Vec<Owned<vk::Semaphore>>> {
     // SAFETY: they are dropped with their swapchain, or once the queue is idle.
     (0..count)
         .map(|_| unsafe {
-            gpu.make(
+            gpu.create_owned(
                 "window",
                 Device::create_semaphore,
                 Device::destroy_semaphore,
@@ -103,7 +103,7 @@ impl Presenter {
                 "use a display on that GPU, or --mode tour",
             )
         };
-        if !gpu.can.present {
+        if !gpu.caps.present {
             return Err(unsupported());
         }
         let entry = &gpu.instance.entry;
@@ -111,20 +111,20 @@ impl Presenter {
         let presenter = Self {
             gpu: gpu.clone(),
             api: khr::surface::Instance::new(entry, instance),
-            acquired: semaphores(gpu, SAFE_AGE)?,
+            acquire_semaphores: create_semaphores(gpu, RETIRE_AFTER_PRESENTS)?,
             surface: make_surface(entry, instance)?,
             pacing,
             swapchain: None,
             retired: VecDeque::new(),
-            presents: 0,
-            pending: None,
+            present_count: 0,
+            acquired_image: None,
             _window: window,
         };
         // SAFETY: the surface and the device are of one instance.
         let supported = unsafe {
             presenter.api.get_physical_device_surface_support(
                 gpu.physical,
-                gpu.family,
+                gpu.queue_family,
                 presenter.surface,
             )
         }?;
@@ -164,7 +164,7 @@ impl Presenter {
             .unwrap_or(vk::PresentModeKHR::FIFO))
     }
 
-    fn rebuild(&mut self, window: [u32; 2]) -> Result<()> {
+    fn recreate_swapchain(&mut self, window: [u32; 2]) -> Result<()> {
         // SAFETY: the surface is alive.
         let caps = unsafe {
             self.api
@@ -218,7 +218,7 @@ impl Presenter {
         // frame can use it.
         let created = unsafe { api.create_swapchain(&info, None) };
         if let Some(old) = self.swapchain.take() {
-            self.retired.push_back((self.presents, old));
+            self.retired.push_back((self.present_count, old));
         }
         // The window changed again meanwhile, so the next frame tries anew.
         if created == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) {
@@ -228,40 +228,44 @@ impl Presenter {
             raw: created?,
             api,
             images: Vec::new(),
-            copied: Vec::new(),
+            blit_semaphores: Vec::new(),
             size,
-            made_for: window,
+            window_size: window,
             stale: false,
         };
         // SAFETY: the swapchain is alive.
         new.images = unsafe { new.api.get_swapchain_images(new.raw) }?;
-        new.copied = semaphores(&self.gpu, new.images.len())?;
+        new.blit_semaphores = create_semaphores(&self.gpu, new.images.len())?;
         self.swapchain = Some(new);
         Ok(())
     }
 
     /// Acquires a swapchain image and records a blit of `source` into it, cropped to the window's
     /// aspect ratio. `None` if the window has no image to give.
-    pub fn copy(&mut self, source: &Finished, window: [u32; 2]) -> Result<Handover> {
+    pub fn acquire_and_blit(
+        &mut self,
+        source: &RenderedImage,
+        window: [u32; 2],
+    ) -> Result<PresentSync> {
         if window.contains(&0) {
             return Ok(None);
         }
         if self
             .swapchain
             .as_ref()
-            .is_none_or(|swapchain| swapchain.stale || swapchain.made_for != window)
+            .is_none_or(|swapchain| swapchain.stale || swapchain.window_size != window)
         {
-            self.rebuild(window)?;
+            self.recreate_swapchain(window)?;
         }
         let Some(swapchain) = &mut self.swapchain else {
             return Ok(None);
         };
-        let acquired = self.acquired[self.presents % SAFE_AGE].raw;
+        let acquired = self.acquire_semaphores[self.present_count % RETIRE_AFTER_PRESENTS].raw;
         // SAFETY: the semaphore's last wait was `RETIRE_AFTER_PRESENTS` presents ago.
         let index = match unsafe {
             swapchain.api.acquire_next_image(
                 swapchain.raw,
-                PATIENCE_NANOSECONDS,
+                ACQUIRE_TIMEOUT_NANOSECONDS,
                 acquired,
                 vk::Fence::null(),
             )
@@ -274,14 +278,14 @@ impl Presenter {
             }
             Err(code) => return Err(code.into()),
         };
-        self.pending = Some(index);
+        self.acquired_image = Some(index);
         let image = swapchain.images[index as usize];
         // SAFETY: the swapchain and its semaphores are kept for `RETIRE_AFTER_PRESENTS` presents.
         unsafe {
-            source.copy_to(image, swapchain.size, Layout::PRESENT_SRC_KHR);
-            Ok(Some(Semaphores::new(
+            source.blit_to(image, swapchain.size, Layout::PRESENT_SRC_KHR);
+            Ok(Some(PresentSemaphores::new(
                 acquired,
-                swapchain.copied[index as usize].raw,
+                swapchain.blit_semaphores[index as usize].raw,
             )))
         }
     }
@@ -289,10 +293,11 @@ impl Presenter {
     /// Presents the blitted image, once its commands have been submitted. Returns whether there was
     /// one.
     pub fn present(&mut self) -> Result<bool> {
-        let Some((swapchain, index)) = self.swapchain.as_mut().zip(self.pending.take()) else {
+        let Some((swapchain, index)) = self.swapchain.as_mut().zip(self.acquired_image.take())
+        else {
             return Ok(false);
         };
-        let waits = [swapchain.copied[index as usize].raw];
+        let waits = [swapchain.blit_semaphores[index as usize].raw];
         let swapchains = [swapchain.raw];
         let indices = [index];
         let info = vk::PresentInfoKHR::default()
@@ -306,16 +311,16 @@ impl Presenter {
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => swapchain.stale = true,
             Err(code) => return Err(code.into()),
         }
-        self.presents += 1;
+        self.present_count += 1;
         self.retired
-            .pop_front_if(|(since, _)| *since + SAFE_AGE < self.presents);
+            .pop_front_if(|(since, _)| *since + RETIRE_AFTER_PRESENTS < self.present_count);
         Ok(true)
     }
 }
 
 impl Drop for Presenter {
     fn drop(&mut self) {
-        self.gpu.finish();
+        self.gpu.wait_idle();
         self.retired.clear();
         self.swapchain = None;
         // SAFETY: its swapchains are gone.

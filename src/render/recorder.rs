@@ -4,32 +4,32 @@ use std::ops::Range;
 
 use ash::{Device, vk};
 
-use super::light::{Redraw, ShadowPatch};
-use super::pass::Pass;
-use super::scene::{Draw, DrawList, Staged};
-use super::slot::{Slot, TIMESTAMPS};
-use super::target::Easel;
-use super::vulkan::{ALL_COLOUR, GpuImage, Owned, colour_layer, extent};
-use crate::canvas::{Canvas, Font, FreshStrip, Layer};
-use crate::level::Alpha;
+use super::light::{ShadowRedraw, TexelRect};
+use super::pass::RenderContext;
+use super::scene::{Draw, DrawList, LevelSnapshot};
+use super::slot::{FrameSlot, TIMESTAMP_QUERIES};
+use super::target::TargetRegion;
+use super::vulkan::{FULL_COLOUR_RANGE, GpuImage, Owned, colour_layer, extent};
+use crate::canvas::{Canvas, DirtyStrip, FontAtlas, Layer};
+use crate::level::AlphaMode;
 
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 /// The numbers of the descriptor sets, as the shaders have them.
 const FRAME_SET: u32 = 0;
 const MATERIAL_SET: u32 = 1;
 /// The vertex shader of the sky and the fade makes one triangle that covers the view.
-const WHOLE_VIEW: Range<u32> = 0..3;
+const FULL_SCREEN_TRIANGLE: Range<u32> = 0..3;
 /// The pixels that are cleared beyond the region that is drawn.
-const BORDER: u32 = 4;
+const CLEAR_BORDER: u32 = 4;
 
 /// The draws of one level, as a range of the frame's list.
 pub struct LevelDraws<'a> {
-    pub staged: Staged<'a>,
+    pub snapshot: LevelSnapshot<'a>,
     pub range: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum DrawnAs {
+enum PassKind {
     Surfaces { has_hole: bool },
     ShadowCasters,
 }
@@ -38,10 +38,10 @@ enum DrawnAs {
 pub struct Recorder<'a> {
     device: &'a Device,
     commands: vk::CommandBuffer,
-    pass: &'a Pass,
-    slot: &'a Slot,
+    context: &'a RenderContext,
+    slot: &'a FrameSlot,
     frame_set: vk::DescriptorSet,
-    list: &'a DrawList,
+    draw_list: &'a DrawList,
 }
 
 impl<'a> Recorder<'a> {
@@ -49,18 +49,18 @@ impl<'a> Recorder<'a> {
     /// The slot must have just begun, with the list's instances at the start of its stream buffer.
     /// `frame_set` must be the slot's own. It and the context must outlive the frame.
     pub unsafe fn start(
-        context: &'a Pass,
-        slot: &'a Slot,
+        context: &'a RenderContext,
+        slot: &'a FrameSlot,
         frame_set: vk::DescriptorSet,
         list: &'a DrawList,
     ) -> Self {
         let recorder = Self {
             device: slot.commands.device(),
-            commands: slot.commands.recording(),
-            pass: context,
+            commands: slot.commands.recording_handle(),
+            context,
             slot,
             frame_set,
-            list,
+            draw_list: list,
         };
         // SAFETY: the slot's last frame has finished, and no pass is open yet.
         unsafe {
@@ -68,9 +68,9 @@ impl<'a> Recorder<'a> {
                 recorder.commands,
                 slot.timestamps.raw,
                 0,
-                TIMESTAMPS,
+                TIMESTAMP_QUERIES,
             );
-            recorder.timestamp(0);
+            recorder.write_timestamp(0);
         }
         recorder
     }
@@ -80,12 +80,21 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// `glyphs` must be an atlas that outlives the frame, and the strips lie in the slot's stream
     /// buffer from `offset` on. No render pass may be open.
-    pub unsafe fn letter(&self, glyphs: &GpuImage, strips: &[FreshStrip], mut offset: usize) {
+    pub unsafe fn upload_text_strips(
+        &self,
+        glyphs: &GpuImage,
+        strips: &[DirtyStrip],
+        mut offset: usize,
+    ) {
         let shader_read = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
         let transfer_dst = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
         let image = glyphs.handle.raw;
-        for FreshStrip { top, distances } in strips {
-            let width = Font::SIZE[0];
+        for DirtyStrip {
+            top,
+            texels: distances,
+        } in strips
+        {
+            let width = FontAtlas::SIZE[0];
             let copy = vk::BufferImageCopy::default()
                 .buffer_offset(offset as u64)
                 .image_subresource(colour_layer(0))
@@ -94,9 +103,12 @@ impl<'a> Recorder<'a> {
             // SAFETY: a strip is within the atlas, and the barriers order the copy after earlier
             // frames.
             unsafe {
-                self.slot
-                    .commands
-                    .transition(image, ALL_COLOUR, shader_read, transfer_dst);
+                self.slot.commands.transition_layout(
+                    image,
+                    FULL_COLOUR_RANGE,
+                    shader_read,
+                    transfer_dst,
+                );
                 self.device.cmd_copy_buffer_to_image(
                     self.commands,
                     self.slot.stream.handle.raw,
@@ -104,9 +116,12 @@ impl<'a> Recorder<'a> {
                     transfer_dst,
                     &[copy],
                 );
-                self.slot
-                    .commands
-                    .transition(image, ALL_COLOUR, transfer_dst, shader_read);
+                self.slot.commands.transition_layout(
+                    image,
+                    FULL_COLOUR_RANGE,
+                    transfer_dst,
+                    shader_read,
+                );
             }
             offset += distances.len();
         }
@@ -117,8 +132,8 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The maps and the level must be of this context and outlive the frame, and the draws of the
     /// list.
-    pub unsafe fn shadow_pass(&self, redraw: &Redraw, casters: &LevelDraws) {
-        let rectangle = |ShadowPatch { min, max }| vk::Rect2D {
+    pub unsafe fn shadow_pass(&self, redraw: &ShadowRedraw, casters: &LevelDraws) {
+        let rectangle = |TexelRect { min, max }| vk::Rect2D {
             offset: vk::Offset2D {
                 x: min.x as i32,
                 y: min.y as i32,
@@ -129,22 +144,22 @@ impl<'a> Recorder<'a> {
         // has space for the matrix.
         unsafe {
             self.begin_pass(
-                &self.pass.shadow,
+                &self.context.shadow_pass,
                 &redraw.maps.framebuffers[redraw.layer],
                 rectangle(redraw.viewport),
-                rectangle(redraw.patch),
+                rectangle(redraw.dirty_rect),
             );
             self.device.cmd_push_constants(
                 self.commands,
-                self.pass.layout.raw,
+                self.context.pipeline_layout.raw,
                 vk::ShaderStageFlags::VERTEX,
                 0,
                 bytemuck::bytes_of(&redraw.clip_from_world),
             );
-            self.level(
-                casters.staged,
-                &self.list.draws[casters.range.clone()],
-                DrawnAs::ShadowCasters,
+            self.draw_level(
+                casters.snapshot,
+                &self.draw_list.draws[casters.range.clone()],
+                PassKind::ShadowCasters,
             );
             self.device.cmd_end_render_pass(self.commands);
         }
@@ -157,69 +172,76 @@ impl<'a> Recorder<'a> {
     /// the list. The canvas's layers must follow the instances in the slot's stream buffer.
     pub unsafe fn main_pass(
         self,
-        Easel {
+        TargetRegion {
             target,
             image,
             size,
-        }: Easel,
+        }: TargetRegion,
         levels: &[LevelDraws],
         canvas: &Canvas,
         has_fade: bool,
         has_hole: bool,
     ) {
-        let pass_kind = DrawnAs::Surfaces { has_hole };
-        let pipelines = &self.pass.pipelines;
+        let pass_kind = PassKind::Surfaces { has_hole };
+        let pipelines = &self.context.pipelines;
         // A runtime's filter reads past the part that is drawn, and must not find an old frame
         // there.
-        let clear_size = [0, 1].map(|axis| (size[axis] + BORDER).min(target.size[axis]));
+        let clear_size = [0, 1].map(|axis| (size[axis] + CLEAR_BORDER).min(target.size[axis]));
         // SAFETY: passed on to the caller.
         unsafe {
             self.begin_pass(
-                &self.pass.main,
+                &self.context.main_pass,
                 &target.framebuffers[image],
                 extent(size).into(),
                 extent(clear_size).into(),
             );
-            self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::HiddenArea));
+            self.draw_triangles(
+                &pipelines.overlay_depth_tested,
+                canvas.vertex_range(Layer::HiddenArea),
+            );
             for level in levels {
-                let (solid, _) = self.solid_and_blended(level);
-                self.level(level.staged, solid, pass_kind);
+                let (solid, _) = self.split_solid_and_blended(level);
+                self.draw_level(level.snapshot, solid, pass_kind);
             }
-            self.triangles(&pipelines.sky, WHOLE_VIEW);
+            self.draw_triangles(&pipelines.sky, FULL_SCREEN_TRIANGLE);
             // The overlay goes before the glass, which then tints the arc behind it and not the arc
             // in front of it.
-            self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::World));
+            self.draw_triangles(
+                &pipelines.overlay_depth_tested,
+                canvas.vertex_range(Layer::World),
+            );
             for level in levels {
-                let (_, blended) = self.solid_and_blended(level);
-                self.level(level.staged, blended, pass_kind);
+                let (_, blended) = self.split_solid_and_blended(level);
+                self.draw_level(level.snapshot, blended, pass_kind);
             }
             if has_fade {
-                self.triangles(&pipelines.veil, WHOLE_VIEW);
+                self.draw_triangles(&pipelines.fade, FULL_SCREEN_TRIANGLE);
             }
-            self.triangles(&pipelines.overlay_on_top, canvas.range(Layer::Top));
-            self.triangles(&pipelines.overlay_in_depth, canvas.range(Layer::Front));
+            self.draw_triangles(&pipelines.overlay_on_top, canvas.vertex_range(Layer::Top));
+            self.draw_triangles(
+                &pipelines.overlay_depth_tested,
+                canvas.vertex_range(Layer::Front),
+            );
             self.device.cmd_end_render_pass(self.commands);
-            self.timestamp(1);
+            self.write_timestamp(1);
         }
     }
 
-    fn solid_and_blended(
+    fn split_solid_and_blended(
         &self,
-        LevelDraws {
-            staged: snapshot,
-            range,
-        }: &LevelDraws,
+        LevelDraws { snapshot, range }: &LevelDraws,
     ) -> (&[Draw], &[Draw]) {
-        let draws = &self.list.draws[range.clone()];
-        let is_solid =
-            |draw: &Draw| snapshot.level.drawables[draw.drawable as usize].alpha != Alpha::Blend;
+        let draws = &self.draw_list.draws[range.clone()];
+        let is_solid = |draw: &Draw| {
+            snapshot.level.drawables[draw.drawable as usize].alpha != AlphaMode::Blend
+        };
         draws.split_at(draws.partition_point(is_solid))
     }
 
     /// # Safety
     /// The query must be unwritten since its reset, and no multiview pass open.
-    unsafe fn timestamp(&self, query: u32) {
-        if self.pass.gpu.can.timestamps {
+    unsafe fn write_timestamp(&self, query: u32) {
+        if self.context.gpu.caps.timestamps {
             let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
             // SAFETY: passed on to the caller.
             unsafe {
@@ -281,7 +303,7 @@ impl<'a> Recorder<'a> {
             self.device.cmd_bind_descriptor_sets(
                 self.commands,
                 GRAPHICS,
-                self.pass.layout.raw,
+                self.context.pipeline_layout.raw,
                 number,
                 &[set],
                 offsets,
@@ -292,8 +314,8 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The draws must have been gathered from this level, and the render pass that `pass_kind`
     /// names be open.
-    unsafe fn level(&self, snapshot: Staged, draws: &[Draw], pass_kind: DrawnAs) {
-        let Staged { level, lods, .. } = snapshot;
+    unsafe fn draw_level(&self, snapshot: LevelSnapshot, draws: &[Draw], pass_kind: PassKind) {
+        let LevelSnapshot { level, lods, .. } = snapshot;
         if draws.is_empty() {
             return;
         }
@@ -320,19 +342,19 @@ impl<'a> Recorder<'a> {
         for draw in draws {
             let drawable = &level.drawables[draw.drawable as usize];
             let (pipeline, material) = match (pass_kind, drawable.alpha) {
-                (DrawnAs::Surfaces { has_hole }, _) => (
+                (PassKind::Surfaces { has_hole }, _) => (
                     &level.pipelines[drawable.pipeline as usize]
-                        [usize::from(has_hole || draw.is_trimmed)],
+                        [usize::from(has_hole || draw.is_clipped)],
                     drawable.material,
                 ),
-                (DrawnAs::ShadowCasters, Alpha::Mask) => {
-                    (&self.pass.pipelines.masked_caster, drawable.material)
+                (PassKind::ShadowCasters, AlphaMode::Mask) => {
+                    (&self.context.pipelines.masked_caster, drawable.material)
                 }
                 // Any material will do for an opaque shadow.
-                (DrawnAs::ShadowCasters, _) if draw.is_trimmed => {
-                    (&self.pass.pipelines.trimmed_caster, 0)
+                (PassKind::ShadowCasters, _) if draw.is_clipped => {
+                    (&self.context.pipelines.clipped_caster, 0)
                 }
-                (DrawnAs::ShadowCasters, _) => (&self.pass.pipelines.opaque_caster, 0),
+                (PassKind::ShadowCasters, _) => (&self.context.pipelines.opaque_caster, 0),
             };
             // SAFETY: the ranges come from the level's own clusters, and the instances are in the
             // stream.
@@ -342,7 +364,7 @@ impl<'a> Recorder<'a> {
                     bound_pipeline = Some(pipeline.raw);
                 }
                 if bound_material != Some(material) {
-                    let (set, offset) = level.materials.binding(snapshot.dressing, material);
+                    let (set, offset) = level.materials.descriptor_set(snapshot.bindings, material);
                     self.bind_set(MATERIAL_SET, set, &[offset]);
                     bound_material = Some(material);
                 }
@@ -362,11 +384,11 @@ impl<'a> Recorder<'a> {
     /// # Safety
     /// The main pass must be open. If the pipeline reads vertices, they must follow the instances
     /// in the stream.
-    unsafe fn triangles(&self, pipeline: &Owned<vk::Pipeline>, vertices: Range<u32>) {
+    unsafe fn draw_triangles(&self, pipeline: &Owned<vk::Pipeline>, vertices: Range<u32>) {
         if vertices.is_empty() {
             return;
         }
-        let vertex_offset = size_of_val(&self.list.instances[..]) as u64;
+        let vertex_offset = size_of_val(&self.draw_list.instances[..]) as u64;
         // SAFETY: passed on to the caller.
         unsafe {
             self.device

@@ -8,20 +8,22 @@ use ash::vk;
 use bytemuck::Zeroable;
 use glam::Vec3;
 
-use super::finished::Finished;
+use super::finished::RenderedImage;
 use super::frame::Frame;
 use super::frustum::{CentredBox, Viewer};
-use super::light::{Ambience, Blanks, LampList, LampShadows, Redraw, Shadows};
-use super::occlusion::Occlusion;
-use super::pass::Pass;
+use super::light::{
+    Environment, FallbackTextures, LampList, LampShadows, ShadowRedraw, SunShadows,
+};
+use super::occlusion::OcclusionCuller;
+use super::pass::RenderContext;
 use super::recorder::{LevelDraws, Recorder};
-use super::scene::{DrawList, GpuLevel, Poses, Staged};
-use super::slot::{InUse, Slot};
-use super::target::{Easel, Target};
+use super::scene::{DrawList, GpuLevel, LevelPoses, LevelSnapshot};
+use super::slot::{FrameResources, FrameSlot};
+use super::target::{RenderTarget, TargetRegion};
 use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
-use super::vulkan::{Binding, Buffer, GpuImage, Handover, Sets, Uploader};
-use crate::canvas::Font;
+use super::vulkan::{Binding, Buffer, DescriptorSets, GpuImage, PresentSync, Uploader};
+use crate::canvas::FontAtlas;
 use crate::error::Result;
 use crate::light::Lights;
 use crate::math::{Bounds, Miniature};
@@ -31,7 +33,7 @@ use crate::progress::Progress;
 const FRAMES_IN_FLIGHT: usize = 2;
 
 const HAZE_PER_METRE: f32 = 0.0007;
-const EVERYWHERE: Bounds = Bounds {
+const UNBOUNDED: Bounds = Bounds {
     min: Vec3::MIN,
     max: Vec3::MAX,
 };
@@ -47,80 +49,80 @@ pub struct Stats {
 
 /// Culls, records and submits frames, and owns the shadow maps that are cached between them.
 pub struct Renderer {
-    slots: Vec<Slot>,
+    slots: Vec<FrameSlot>,
     current: usize,
     /// The frame's descriptor sets, one for each slot.
-    sets: Sets,
-    glyphs: GpuImage,
-    shadows: Shadows,
+    frame_sets: DescriptorSets,
+    glyph_atlas: GpuImage,
+    sun_shadows: SunShadows,
     lamp_shadows: LampShadows,
     lamps: Box<LampList>,
     /// The rectangles of shadow maps that this frame draws.
-    redraws: Vec<Redraw>,
+    redraws: Vec<ShadowRedraw>,
     /// For each redraw, where its draws are in the list.
-    casters: Vec<Range<usize>>,
-    blanks: Blanks,
+    caster_ranges: Vec<Range<usize>>,
+    fallbacks: FallbackTextures,
     /// The level that the shadow maps and lamps belong to.
     level: Option<Arc<GpuLevel>>,
     /// The poses that the shadow maps were last checked against.
-    poses: Poses,
+    poses: LevelPoses,
     /// How many of the level's alpha masks were fully loaded at that check.
-    sharp_masks: usize,
-    occlusion: Occlusion,
-    list: DrawList,
+    loaded_masks: usize,
+    occlusion: OcclusionCuller,
+    draw_list: DrawList,
     /// The head's position. The GPU gets every position relative to it (camera-relative rendering).
     origin: Vec3,
     /// Where the level stands in render space.
-    model: Miniature,
+    miniature: Miniature,
     uniform: FrameUniform,
     /// Whether a frame draws every dirty shadow map, however long that takes, as single images
     /// need.
-    pub is_patient: bool,
+    pub draws_all_shadows: bool,
     pub stats: Stats,
-    pub pass: Arc<Pass>,
+    pub context: Arc<RenderContext>,
 }
 
 impl Renderer {
-    pub fn new(context: &Arc<Pass>) -> Result<Self> {
-        let sun_shadows = Shadows::new(context)?;
+    pub fn new(context: &Arc<RenderContext>) -> Result<Self> {
+        let sun_shadows = SunShadows::new(context)?;
         let glyphs = Uploader::new(&context.gpu, &Progress::default())?.texture(
             "glyphs",
             vk::Format::R8_UNORM,
-            Font::SIZE,
-            &Font::get().distances,
+            FontAtlas::SIZE,
+            &FontAtlas::get().texels,
         )?;
-        let slots = (0..FRAMES_IN_FLIGHT).map(|_| Slot::new(&context.gpu));
+        let slots = (0..FRAMES_IN_FLIGHT).map(|_| FrameSlot::new(&context.gpu));
         Ok(Self {
             slots: slots.collect::<Result<_>>()?,
             current: 0,
             // SAFETY: they bind nothing yet, and each frame fills its own.
-            sets: unsafe {
+            frame_sets: unsafe {
                 context
                     .frame_layout
-                    .sets(&vec![Vec::new(); FRAMES_IN_FLIGHT])
+                    .allocate_sets(&vec![Vec::new(); FRAMES_IN_FLIGHT])
             }?,
-            glyphs,
-            shadows: sun_shadows,
+            glyph_atlas: glyphs,
+            sun_shadows,
             lamp_shadows: LampShadows::new(context, &[], Vec3::ZERO)?,
             lamps: Box::new(LampList::zeroed()),
             redraws: Vec::new(),
-            casters: Vec::new(),
-            blanks: Blanks::new(&context.gpu)?,
-            is_patient: false,
+            caster_ranges: Vec::new(),
+            fallbacks: FallbackTextures::new(&context.gpu)?,
+            draws_all_shadows: false,
             level: None,
-            poses: Poses::default(),
-            sharp_masks: 0,
-            occlusion: Occlusion::new(),
-            list: DrawList::default(),
+            poses: LevelPoses::default(),
+            loaded_masks: 0,
+            occlusion: OcclusionCuller::new(),
+            draw_list: DrawList::default(),
             origin: Vec3::ZERO,
-            model: Miniature::LIFE_SIZE,
+            miniature: Miniature::LIFE_SIZE,
             uniform: FrameUniform::zeroed(),
             stats: Stats::default(),
-            pass: context.clone(),
+            context: context.clone(),
         })
     }
 
-    fn wait_for(&mut self, index: usize) -> Result<()> {
+    fn wait_for_slot(&mut self, index: usize) -> Result<()> {
         if let Some(gpu_ms) = self.slots[index].wait()? {
             self.stats.gpu_ms = Some(gpu_ms);
         }
@@ -129,65 +131,65 @@ impl Renderer {
 
     /// Waits until the next frame can be recorded. Call it before reading poses, so that the wait
     /// doesn't age them.
-    pub fn wait_for_room(&mut self) -> Result<()> {
-        self.wait_for((self.current + 1) % FRAMES_IN_FLIGHT)
+    pub fn wait_for_free_slot(&mut self) -> Result<()> {
+        self.wait_for_slot((self.current + 1) % FRAMES_IN_FLIGHT)
     }
 
     /// Waits for the frame that was submitted last.
-    pub fn finish(&mut self) -> Result<()> {
-        self.wait_for(self.current)
+    pub fn wait_for_last_frame(&mut self) -> Result<()> {
+        self.wait_for_slot(self.current)
     }
 
     /// The latest frame's image, between `record` and `submit`.
-    pub fn recorded(&self) -> Finished<'_> {
+    pub fn recorded_image(&self) -> RenderedImage<'_> {
         let slot = &self.slots[self.current];
-        let InUse {
+        let FrameResources {
             target,
             image,
             size,
             ..
-        } = slot.in_use.as_ref().expect("a frame has been recorded");
+        } = slot.resources.as_ref().expect("a frame has been recorded");
         let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
         // SAFETY: a recorded frame has ended its passes, and the slot holds its target.
-        unsafe { Finished::new(&slot.commands, target.images[*image], *size, layout) }
+        unsafe { RenderedImage::new(&slot.commands, target.images[*image], *size, layout) }
     }
 
     /// Keeps alive an image that the latest frame is blitted to, until that frame is done.
-    pub(super) fn hold(&mut self, mirror_image: Arc<GpuImage>) {
-        if let Some(resources) = &mut self.slots[self.current].in_use {
-            resources._copy = Some(mirror_image);
+    pub(super) fn keep_alive(&mut self, mirror_image: Arc<GpuImage>) {
+        if let Some(resources) = &mut self.slots[self.current].resources {
+            resources._mirror_image = Some(mirror_image);
         }
     }
 
     /// The resources of one of the latest frames that drew into `target`, once it has been
     /// submitted.
-    pub(super) fn submitted_to(&self, target: &Target) -> Option<&InUse> {
+    pub(super) fn submitted_frame(&self, target: &RenderTarget) -> Option<&FrameResources> {
         let submitted = self
             .slots
             .iter()
             .filter(|slot| !slot.commands.is_recording());
         submitted
-            .flat_map(|slot| &slot.in_use)
+            .flat_map(|slot| &slot.resources)
             .find(|resources| std::ptr::eq(&*resources.target, target))
     }
 
     /// Resets the shadow maps for a new level, and invalidates them where a caster has moved or
     /// faded.
-    fn follow_level(&mut self, level: Option<&Arc<GpuLevel>>, poses: &Poses) -> Result<()> {
+    fn sync_level(&mut self, level: Option<&Arc<GpuLevel>>, poses: &LevelPoses) -> Result<()> {
         if self.level.as_ref().map(Arc::as_ptr) != level.map(Arc::as_ptr) {
-            let lamps = level.map_or(&[][..], |level| &level.fixtures.lamps);
-            self.lamp_shadows = LampShadows::new(&self.pass, lamps, self.origin)?;
+            let lamps = level.map_or(&[][..], |level| &level.lights.lamps);
+            self.lamp_shadows = LampShadows::new(&self.context, lamps, self.origin)?;
             self.level = level.cloned();
-            self.shadows
-                .forget(level.map_or(Bounds::EMPTY, |level| level.bounds));
-            self.poses = Poses::default();
+            self.sun_shadows
+                .reset(level.map_or(Bounds::EMPTY, |level| level.caster_bounds));
+            self.poses = LevelPoses::default();
         }
         let Some(level) = level else { return Ok(()) };
-        level.note_eye(self.origin);
-        for &index in &level.restless {
-            for bounds in poses.changes_of(&level.drawables[index as usize], &self.poses) {
-                self.shadows.disturb(bounds);
-                self.lamp_shadows.disturb(bounds);
+        level.set_viewer_position(self.origin);
+        for &index in &level.dynamic_casters {
+            for bounds in poses.changed_bounds(&level.drawables[index as usize], &self.poses) {
+                self.sun_shadows.invalidate(bounds);
+                self.lamp_shadows.invalidate(bounds);
             }
         }
         self.poses.copy_from(poses);
@@ -196,22 +198,23 @@ impl Renderer {
 
     /// Invalidates all shadow maps when an alpha mask has streamed in, since it changes their
     /// shapes.
-    fn follow_masks(
+    fn sync_alpha_masks(
         &mut self,
-        Staged {
-            level,
-            dressing: bindings,
-            ..
-        }: Staged,
+        LevelSnapshot {
+            level, bindings, ..
+        }: LevelSnapshot,
     ) {
-        if std::mem::replace(&mut self.sharp_masks, bindings.sharp_masks) != bindings.sharp_masks {
-            self.shadows.disturb(CentredBox::of(level.bounds));
-            self.lamp_shadows.disturb(CentredBox::of(level.bounds));
+        if std::mem::replace(&mut self.loaded_masks, bindings.loaded_masks) != bindings.loaded_masks
+        {
+            self.sun_shadows
+                .invalidate(CentredBox::from_bounds(level.caster_bounds));
+            self.lamp_shadows
+                .invalidate(CentredBox::from_bounds(level.caster_bounds));
         }
     }
 
     /// Fills the current slot's descriptor set. That slot's last frame must have finished.
-    fn bind(&mut self, environment: &Ambience) {
+    fn update_descriptor_set(&mut self, environment: &Environment) {
         let slot = &mut self.slots[self.current];
         let whole = |buffer: &Buffer| Binding::Buffer {
             buffer: buffer.handle.raw,
@@ -220,25 +223,25 @@ impl Renderer {
         };
         let own = [
             whole(&slot.uniform),
-            Binding::Texture(self.shadows.maps.image.view.raw),
-            Binding::Sampler(self.pass.shadow_sampler.raw),
-            Binding::Texture(self.glyphs.view.raw),
-            Binding::Sampler(self.pass.smooth_sampler.raw),
+            Binding::Texture(self.sun_shadows.maps.image.view.raw),
+            Binding::Sampler(self.context.shadow_sampler.raw),
+            Binding::Texture(self.glyph_atlas.view.raw),
+            Binding::Sampler(self.context.linear_sampler.raw),
             whole(&slot.lamps),
             Binding::Texture(self.lamp_shadows.maps.image.view.raw),
         ];
-        let bindings = own.into_iter().chain(environment.bindings(&self.blanks));
-        if bindings.clone().eq(slot.bound.iter().copied()) {
+        let bindings = own.into_iter().chain(environment.bindings(&self.fallbacks));
+        if bindings.clone().eq(slot.bindings.iter().copied()) {
             return;
         }
-        slot.bound.clear();
-        slot.bound.extend(bindings);
+        slot.bindings.clear();
+        slot.bindings.extend(bindings);
         // SAFETY: the bindings are in the layout's order, and no frame uses the set. What the
         // renderer does not keep of them, the frame holds.
         unsafe {
-            self.pass
+            self.context
                 .frame_layout
-                .write(self.sets.raw[self.current], &slot.bound)
+                .write(self.frame_sets.raw[self.current], &slot.bindings)
         };
     }
 
@@ -246,69 +249,71 @@ impl Renderer {
         let uniform = &mut self.uniform;
         uniform.towards_sun = lights.sun.towards;
         uniform.sun_colour = lights.sun.colour;
-        uniform.exposure = frame.settings.exposure * frame.ambience().adaptation.gain;
-        uniform.ambience = frame.ambience().uniform(lights, self.origin);
+        uniform.exposure = frame.settings.exposure * frame.environment().exposure.gain;
+        uniform.environment = frame.environment().uniform(lights, self.origin);
         self.lamps.fill(
             &self.lamp_shadows,
             self.origin,
             lights.lamp_strength,
             frame.settings.lamp_shadows,
-            frame.ambience().grids.presence(),
+            frame.environment().irradiance.total_weight(),
         );
-        uniform.lamp_words = self.lamps.words();
+        uniform.lamp_words = self.lamps.used_mask_words();
         uniform.hole = frame.hole.map_or(Hole::zeroed(), |hole| Hole {
             centre: hole.centre - self.origin,
             ..hole
         });
-        let clip_box = frame.shown().unwrap_or(EVERYWHERE);
-        uniform.shown_min = clip_box.min - self.origin;
-        uniform.shown_max = clip_box.max - self.origin;
-        uniform.is_a_model = frame.model.is_some().into();
-        uniform.haze_per_metre = HAZE_PER_METRE * self.model.scale;
+        let clip_box = frame.clip_box().unwrap_or(UNBOUNDED);
+        uniform.clip_box_min = clip_box.min - self.origin;
+        uniform.clip_box_max = clip_box.max - self.origin;
+        uniform.is_miniature = frame.miniature.is_some().into();
+        uniform.haze_per_metre = HAZE_PER_METRE * self.miniature.scale;
         uniform.fade = frame.fade;
         uniform.vignette = frame.vignette;
         uniform.aspect = width as f32 / height as f32;
     }
 
     /// Finds the dirty rectangles of the shadow maps, and gathers their draws.
-    fn gather_shadows(&mut self, snapshot: Option<Staged>, frame: &Frame, lights: &Lights) {
+    fn gather_shadows(&mut self, snapshot: Option<LevelSnapshot>, frame: &Frame, lights: &Lights) {
         self.redraws.clear();
-        self.casters.clear();
-        self.uniform.shadow_texel = 0.0;
+        self.caster_ranges.clear();
+        self.uniform.shadow_texel_size = 0.0;
         let Some(snapshot) = snapshot else { return };
-        self.follow_masks(snapshot);
+        self.sync_alpha_masks(snapshot);
         let (origin, settings) = (self.origin, frame.settings);
-        if settings.shadows && lights.sun.shines() && !snapshot.level.bounds.is_empty() {
-            self.shadows.follow(
+        if settings.shadows && lights.sun.shines() && !snapshot.level.caster_bounds.is_empty() {
+            self.sun_shadows.update(
                 origin,
                 lights.sun.towards,
-                frame.shown(),
+                frame.clip_box(),
                 settings,
                 &mut self.redraws,
             );
-            if let Some(placement) = self.shadows.placement(origin) {
+            if let Some(placement) = self.sun_shadows.placement(origin) {
                 self.uniform.shadow_from_world = placement.first_from_world;
                 let [middle, widest, close_up] = placement.shifts;
-                self.uniform.shadow_shifts = [middle, widest];
+                self.uniform.cascade_shifts = [middle, widest];
                 self.uniform.close_up_shift = close_up;
-                self.uniform.shadow_texel = placement.first_texel;
+                self.uniform.shadow_texel_size = placement.first_texel_size;
             }
         }
         if lights.lamp_strength > 0.0 {
             self.lamp_shadows
-                .follow(origin, settings, self.is_patient, &mut self.redraws);
+                .update(origin, settings, self.draws_all_shadows, &mut self.redraws);
         }
         for redraw in &self.redraws {
-            self.casters
-                .push(self.list.gather(snapshot, &redraw.viewer, None, origin));
+            self.caster_ranges.push(
+                self.draw_list
+                    .gather(snapshot, &redraw.viewer, None, origin),
+            );
         }
     }
 
-    fn count(&mut self, level_draws: &[LevelDraws]) {
+    fn count_draws(&mut self, level_draws: &[LevelDraws]) {
         self.stats.triangles = 0;
         self.stats.draws = 0;
         for LevelDraws { range, .. } in level_draws {
-            for draw in &self.list.draws[range.clone()] {
+            for draw in &self.draw_list.draws[range.clone()] {
                 let triangles = draw.indices.len() / 3;
                 self.stats.triangles += triangles as u64 * draw.instances.len() as u64;
                 self.stats.draws += 1;
@@ -317,93 +322,94 @@ impl Renderer {
     }
 
     /// Records a frame, and leaves its image in `COLOR_ATTACHMENT_OPTIMAL`.
-    pub fn record(&mut self, region: Easel, frame: &Frame, views: &[View]) -> Result<()> {
-        let Easel {
+    pub fn record(&mut self, region: TargetRegion, frame: &Frame, views: &[View]) -> Result<()> {
+        let TargetRegion {
             target,
             image,
             size,
         } = region;
         assert!(
-            target.is_for(&self.pass) && size[0] <= target.size[0] && size[1] <= target.size[1],
+            target.is_for(&self.context) && size[0] <= target.size[0] && size[1] <= target.size[1],
             "the target was made for another pass, or for smaller frames"
         );
-        self.wait_for_room()?;
+        self.wait_for_free_slot()?;
         self.current = (self.current + 1) % FRAMES_IN_FLIGHT;
-        self.model = frame
-            .model
-            .map_or(Miniature::LIFE_SIZE, |miniature| miniature.place);
-        self.origin = self.model.in_world(frame.canvas.eye);
-        self.follow_level(frame.level, frame.poses)?;
+        self.miniature = frame
+            .miniature
+            .map_or(Miniature::LIFE_SIZE, |miniature| miniature.placement);
+        self.origin = self.miniature.point_to_world(frame.canvas.camera);
+        self.sync_level(frame.level, frame.poses)?;
 
-        self.list.clear();
+        self.draw_list.clear();
         let views =
-            ArrayVec::<View, 2>::from_iter(views.iter().map(|view| view.in_world(&self.model)));
+            ArrayVec::<View, 2>::from_iter(views.iter().map(|view| view.in_world(&self.miniature)));
         let viewer = Viewer {
-            shown: frame.shown().map(CentredBox::of),
-            ..Viewer::of_views(&views, size[1], frame.settings)
+            clip_box: frame.clip_box().map(CentredBox::from_bounds),
+            ..Viewer::from_views(&views, size[1], frame.settings)
         };
         let occluders = frame.occluders();
         if let Some(occluders) = occluders {
-            self.occlusion.look(occluders, &views);
+            self.occlusion.rasterise(occluders, &views);
         }
         let occlusion = occluders.map(|_| &self.occlusion);
-        let with_bindings = |level: &Arc<GpuLevel>| (level.materials.dressing(), level.clone());
-        let levels = [frame.level, frame.glaze].map(|level| level.map(with_bindings));
+        let with_bindings =
+            |level: &Arc<GpuLevel>| (level.materials.current_bindings(), level.clone());
+        let levels = [frame.level, frame.debug_level].map(|level| level.map(with_bindings));
         let mut level_draws = ArrayVec::<LevelDraws, 2>::new();
         for (bindings, level) in levels.iter().flatten() {
             assert!(
-                level.is_for(&self.pass),
+                level.is_for(&self.context),
                 "the level was uploaded for another pass"
             );
-            let snapshot = Staged::new(level, bindings, frame.poses, frame.settings);
+            let snapshot = LevelSnapshot::new(level, bindings, frame.poses, frame.settings);
             level_draws.push(LevelDraws {
-                staged: snapshot,
-                range: self.list.gather(snapshot, &viewer, occlusion, self.origin),
+                snapshot,
+                range: self
+                    .draw_list
+                    .gather(snapshot, &viewer, occlusion, self.origin),
             });
         }
-        self.count(&level_draws);
-        let caster_level = frame.level.map(|_| level_draws[0].staged);
+        self.count_draws(&level_draws);
+        let caster_level = frame.level.map(|_| level_draws[0].snapshot);
         let lights = frame.lights();
         self.gather_shadows(caster_level, frame, &lights);
         self.fill_uniform(frame, &lights, size);
-        self.bind(frame.ambience());
+        self.update_descriptor_set(frame.environment());
 
-        let resources = InUse {
+        let resources = FrameResources {
             _levels: levels.clone(),
-            _ambience: frame.ambience().clone(),
-            _lamp_maps: self.lamp_shadows.maps.clone(),
-            _copy: None,
+            _environment: frame.environment().clone(),
+            _lamp_shadow_maps: self.lamp_shadows.maps.clone(),
+            _mirror_image: None,
             target: target.clone(),
             image,
             size,
         };
-        let instances: &[u8] = bytemuck::cast_slice(&self.list.instances);
+        let instances: &[u8] = bytemuck::cast_slice(&self.draw_list.instances);
         let vertices = std::iter::once(instances).chain(frame.canvas.layers());
         let strips_offset = vertices.clone().map(<[u8]>::len).sum();
-        let strips = &frame.canvas.lettering.fresh;
+        let strips = &frame.canvas.line_cache.dirty_strips;
         let slot = &mut self.slots[self.current];
         slot.begin(
             resources,
-            vertices.chain(strips.iter().map(|strip| &strip.distances[..])),
+            vertices.chain(strips.iter().map(|strip| &strip.texels[..])),
         )?;
         // SAFETY: the slot has just begun with these instances and this canvas, and holds the
         // levels and the target. All are of this context, as checked above, and the renderer keeps
         // the rest.
         unsafe {
-            let recorder =
-                Recorder::start(&self.pass, slot, self.sets.raw[self.current], &self.list);
-            self.shadows.maps.prepare(&slot.commands);
-            self.lamp_shadows.maps.prepare(&slot.commands);
-            recorder.letter(&self.glyphs, strips, strips_offset);
+            let recorder = Recorder::start(
+                &self.context,
+                slot,
+                self.frame_sets.raw[self.current],
+                &self.draw_list,
+            );
+            self.sun_shadows.maps.ensure_layout(&slot.commands);
+            self.lamp_shadows.maps.ensure_layout(&slot.commands);
+            recorder.upload_text_strips(&self.glyph_atlas, strips, strips_offset);
             if let Some(snapshot) = caster_level {
-                for (redraw, range) in self.redraws.iter().zip(self.casters.iter().cloned()) {
-                    recorder.shadow_pass(
-                        redraw,
-                        &LevelDraws {
-                            staged: snapshot,
-                            range,
-                        },
-                    );
+                for (redraw, range) in self.redraws.iter().zip(self.caster_ranges.iter().cloned()) {
+                    recorder.shadow_pass(redraw, &LevelDraws { snapshot, range });
                 }
             }
             let has_fade = frame.fade > 0.0 || frame.vignette > 0.0;
@@ -420,8 +426,8 @@ impl Renderer {
 
     /// Submits the recorded frame, as seen from `views`, which may be fresher than those it was
     /// recorded with (late latching).
-    pub fn submit(&mut self, views: &[View], semaphores: Handover) -> Result<()> {
-        self.uniform.set_views(views, &self.model, self.origin);
+    pub fn submit(&mut self, views: &[View], semaphores: PresentSync) -> Result<()> {
+        self.uniform.set_views(views, &self.miniature, self.origin);
         let slot = &mut self.slots[self.current];
         slot.uniform.write(0, bytemuck::bytes_of(&self.uniform));
         slot.lamps.write(0, self.lamps.bytes());

@@ -5,48 +5,48 @@ use std::sync::Arc;
 use ash::{Device, vk};
 use gpu_allocator::MemoryLocation;
 
-use super::light::{Ambience, DepthMaps, LampList};
-use super::scene::{Dressing, GpuLevel};
-use super::target::Target;
+use super::light::{Environment, LampList, ShadowMaps};
+use super::scene::{GpuLevel, MaterialBindings};
+use super::target::RenderTarget;
 use super::uniforms::FrameUniform;
-use super::vulkan::{Binding, Buffer, Commands, Gpu, GpuImage, Owned};
+use super::vulkan::{Binding, Buffer, CommandBuffer, Gpu, GpuImage, Owned};
 use crate::error::Result;
 
 /// Two timestamp queries are used. Mesa's software driver writes one for each view even after the
 /// multiview pass has ended.
-pub const TIMESTAMPS: u32 = 4;
+pub const TIMESTAMP_QUERIES: u32 = 4;
 /// Enough for the menu and some 30,000 instances, so that few levels ever make it grow.
-const FIRST_STREAM_BYTES: usize = 2 << 20;
-const NANOSECONDS_IN_A_MILLISECOND: f32 = 1e6;
+const INITIAL_STREAM_BYTES: usize = 2 << 20;
+const NANOSECONDS_PER_MILLISECOND: f32 = 1e6;
 
 /// The resources that a frame's commands refer to, kept alive until the GPU has run them.
-pub struct InUse {
-    pub _levels: [Option<(Arc<Dressing>, Arc<GpuLevel>)>; 2],
-    pub _ambience: Ambience,
-    pub _lamp_maps: Arc<DepthMaps>,
-    pub _copy: Option<Arc<GpuImage>>,
-    pub target: Arc<Target>,
+pub struct FrameResources {
+    pub _levels: [Option<(Arc<MaterialBindings>, Arc<GpuLevel>)>; 2],
+    pub _environment: Environment,
+    pub _lamp_shadow_maps: Arc<ShadowMaps>,
+    pub _mirror_image: Option<Arc<GpuImage>>,
+    pub target: Arc<RenderTarget>,
     pub image: usize,
     /// The size of the region that is drawn.
     pub size: [u32; 2],
 }
 
 /// The command buffer, host-visible buffers and queries of one frame in flight.
-pub struct Slot {
+pub struct FrameSlot {
     /// The commands come first, so that dropping waits for the GPU before the rest goes.
-    pub commands: Commands,
+    pub commands: CommandBuffer,
     pub uniform: Buffer,
     pub lamps: Buffer,
     /// The bindings last written to the slot's descriptor set.
-    pub bound: Vec<Binding>,
+    pub bindings: Vec<Binding>,
     /// Data written anew each frame: instances, then the canvas's vertices, then its new strips of
     /// text.
     pub stream: Buffer,
     pub timestamps: Owned<vk::QueryPool>,
-    pub in_use: Option<InUse>,
+    pub resources: Option<FrameResources>,
 }
 
-fn stream(gpu: &Arc<Gpu>, size: usize) -> Result<Buffer> {
+fn create_stream_buffer(gpu: &Arc<Gpu>, size: usize) -> Result<Buffer> {
     Buffer::new(
         gpu,
         "instances and overlay",
@@ -56,14 +56,14 @@ fn stream(gpu: &Arc<Gpu>, size: usize) -> Result<Buffer> {
     )
 }
 
-impl Slot {
+impl FrameSlot {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
         let info = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
-            .query_count(TIMESTAMPS);
+            .query_count(TIMESTAMP_QUERIES);
         Ok(Self {
-            commands: Commands::new(gpu, "frame")?,
+            commands: CommandBuffer::new(gpu, "frame")?,
             uniform: Buffer::new(
                 gpu,
                 "frame",
@@ -78,18 +78,18 @@ impl Slot {
                 vk::BufferUsageFlags::STORAGE_BUFFER,
                 MemoryLocation::CpuToGpu,
             )?,
-            bound: Vec::new(),
-            stream: stream(gpu, FIRST_STREAM_BYTES)?,
+            bindings: Vec::new(),
+            stream: create_stream_buffer(gpu, INITIAL_STREAM_BYTES)?,
             // SAFETY: `commands` waits for the GPU before this is dropped.
             timestamps: unsafe {
-                gpu.make(
+                gpu.create_owned(
                     "frame",
                     Device::create_query_pool,
                     Device::destroy_query_pool,
                     &info,
                 )
             }?,
-            in_use: None,
+            resources: None,
         })
     }
 
@@ -97,7 +97,7 @@ impl Slot {
     /// and the device can tell.
     pub fn wait(&mut self) -> Result<Option<f32>> {
         let gpu = &self.timestamps.gpu;
-        if !self.commands.wait()? || !gpu.can.timestamps {
+        if !self.commands.wait()? || !gpu.caps.timestamps {
             return Ok(None);
         }
         let mut ticks = [0u64; 2];
@@ -111,22 +111,22 @@ impl Slot {
             )
         }?;
         let nanoseconds =
-            ticks[1].saturating_sub(ticks[0]) as f32 * gpu.can.limits.timestamp_period;
-        Ok(Some(nanoseconds / NANOSECONDS_IN_A_MILLISECOND))
+            ticks[1].saturating_sub(ticks[0]) as f32 * gpu.caps.limits.timestamp_period;
+        Ok(Some(nanoseconds / NANOSECONDS_PER_MILLISECOND))
     }
 
     /// Begins a frame whose stream buffer holds `parts`, one after the other.
     pub fn begin<'a>(
         &mut self,
-        resources: InUse,
+        resources: FrameResources,
         parts: impl Iterator<Item = &'a [u8]> + Clone,
     ) -> Result<()> {
         // This waits for the last frame, so nothing below is still being read.
         self.commands.begin()?;
-        self.in_use = Some(resources);
+        self.resources = Some(resources);
         let needed = parts.clone().map(<[u8]>::len).sum::<usize>();
         if needed > self.stream.size {
-            self.stream = stream(self.commands.gpu(), 2 * needed)?;
+            self.stream = create_stream_buffer(self.commands.gpu(), 2 * needed)?;
         }
         let mut offset = 0;
         for bytes in parts {

@@ -6,28 +6,30 @@ use std::sync::Arc;
 use ash::vk::{self, ImageLayout as Layout, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
-use super::finished::Finished;
-use super::pass::Pass;
+use super::finished::RenderedImage;
+use super::pass::RenderContext;
 use super::present::Presenter;
 use super::renderer::Renderer;
-use super::vulkan::{ALL_COLOUR, Buffer, Commands, Gpu, GpuImage, ImageSpec, colour_layer, extent};
+use super::vulkan::{
+    Buffer, CommandBuffer, FULL_COLOUR_RANGE, Gpu, GpuImage, ImageSpec, colour_layer, extent,
+};
 use crate::error::Result;
 
 const PIXEL_BYTES: usize = 4;
 /// A larger window gets its image stretched, since each pixel crosses the bus twice.
-const MOST_PIXELS: f32 = 1920.0 * 1080.0;
+const MAX_PIXELS: f32 = 1920.0 * 1080.0;
 
 /// An image, and a host-visible staging buffer of its pixels.
-struct Carrier {
+struct StagingImage {
     /// The commands come first, so that dropping waits for the GPU before the rest goes.
-    commands: Commands,
+    commands: CommandBuffer,
     image: Arc<GpuImage>,
     pixels: Buffer,
     format: vk::Format,
     size: [u32; 2],
 }
 
-impl Carrier {
+impl StagingImage {
     /// Reuses `spare` if that has the same device, format and size.
     fn new(
         gpu: &Arc<Gpu>,
@@ -48,7 +50,7 @@ impl Carrier {
         let bytes = PIXEL_BYTES * size[0] as usize * size[1] as usize;
         let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
         Ok(Self {
-            commands: Commands::new(gpu, "mirror")?,
+            commands: CommandBuffer::new(gpu, "mirror")?,
             image: Arc::new(GpuImage::new(gpu, "mirror", spec)?),
             pixels: Buffer::new(gpu, "mirror", bytes, usage, location)?,
             format,
@@ -64,9 +66,9 @@ impl Carrier {
 }
 
 /// A size with the window's aspect ratio, and no more pixels than the frame has.
-fn size_for(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
+fn transfer_size(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
     let [width, height] = window.map(|side| side as f32);
-    let scale = (MOST_PIXELS / (width * height))
+    let scale = (MAX_PIXELS / (width * height))
         .sqrt()
         .min(frame[0] as f32 / width)
         .min(frame[1] as f32 / height)
@@ -75,36 +77,36 @@ fn size_for(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
 }
 
 /// The half of the transfer on the device that drew the frame.
-pub struct Snapshot(Carrier);
+pub struct MirrorReadback(StagingImage);
 
-impl Snapshot {
+impl MirrorReadback {
     /// Adds a blit, cropped to the window's aspect ratio, to the frame that the renderer has just
     /// recorded.
-    pub fn take(renderer: &mut Renderer, window: [u32; 2], spare: Option<Self>) -> Result<Self> {
-        let size = size_for(window, renderer.recorded().size);
-        let Pass { gpu, format, .. } = &*renderer.pass;
+    pub fn record(renderer: &mut Renderer, window: [u32; 2], spare: Option<Self>) -> Result<Self> {
+        let size = transfer_size(window, renderer.recorded_image().size);
+        let RenderContext { gpu, format, .. } = &*renderer.context;
         let spare = spare.map(|spare| spare.0);
-        let staging = Carrier::new(gpu, *format, size, MemoryLocation::GpuToCpu, spare)?;
-        renderer.hold(staging.image.clone());
+        let staging = StagingImage::new(gpu, *format, size, MemoryLocation::GpuToCpu, spare)?;
+        renderer.keep_alive(staging.image.clone());
         let image = staging.image.handle.raw;
         // SAFETY: the image has this size, and the frame holds it.
         unsafe {
             renderer
-                .recorded()
-                .copy_to(image, size, Layout::TRANSFER_SRC_OPTIMAL)
+                .recorded_image()
+                .blit_to(image, size, Layout::TRANSFER_SRC_OPTIMAL)
         };
         Ok(Self(staging))
     }
 
     /// Starts the copy of the pixels to host memory. The frame must have been submitted.
-    pub fn fetch(&mut self) -> Result<()> {
+    pub fn start_download(&mut self) -> Result<()> {
         let region = self.0.region();
         let (image, pixels) = (self.0.image.handle.raw, self.0.pixels.handle.raw);
         // SAFETY: the frame has left the image as a transfer's source. The buffer has space for it,
         // and both outlive the commands.
-        self.0.commands.start(|commands| unsafe {
+        self.0.commands.submit_transfers(|commands| unsafe {
             commands.device().cmd_copy_image_to_buffer(
-                commands.recording(),
+                commands.recording_handle(),
                 image,
                 Layout::TRANSFER_SRC_OPTIMAL,
                 pixels,
@@ -115,25 +117,25 @@ impl Snapshot {
 }
 
 /// The half of the transfer on the window's device.
-pub struct Reprint(Carrier);
+pub struct MirrorUpload(StagingImage);
 
-impl Reprint {
+impl MirrorUpload {
     /// Waits for the readback to finish, and copies its pixels into a staging buffer of `gpu`.
-    pub fn of(
+    pub fn from_readback(
         gpu: &Arc<Gpu>,
-        Snapshot(source): &mut Snapshot,
+        MirrorReadback(source): &mut MirrorReadback,
         spare: Option<Self>,
     ) -> Result<Self> {
         let spare = spare.map(|spare| spare.0);
         let location = MemoryLocation::CpuToGpu;
-        let mut staging = Carrier::new(gpu, source.format, source.size, location, spare)?;
+        let mut staging = StagingImage::new(gpu, source.format, source.size, location, spare)?;
         staging.commands.wait()?;
         source.commands.wait()?;
-        staging.pixels.write(0, source.pixels.bytes());
+        staging.pixels.write(0, source.pixels.mapped_bytes());
         Ok(Self(staging))
     }
 
-    pub fn show(&mut self, presenter: &mut Presenter, window: [u32; 2]) -> Result<()> {
+    pub fn present(&mut self, presenter: &mut Presenter, window: [u32; 2]) -> Result<()> {
         let Self(staging) = self;
         staging.commands.begin()?;
         let commands = &staging.commands;
@@ -141,17 +143,17 @@ impl Reprint {
         let layout = Layout::TRANSFER_DST_OPTIMAL;
         // SAFETY: the buffer has a whole image's pixels, and both outlive the commands.
         let rendered = unsafe {
-            commands.transition(image, ALL_COLOUR, Layout::UNDEFINED, layout);
+            commands.transition_layout(image, FULL_COLOUR_RANGE, Layout::UNDEFINED, layout);
             commands.device().cmd_copy_buffer_to_image(
-                commands.recording(),
+                commands.recording_handle(),
                 staging.pixels.handle.raw,
                 image,
                 layout,
                 &[staging.region()],
             );
-            Finished::new(commands, image, staging.size, layout)
+            RenderedImage::new(commands, image, staging.size, layout)
         };
-        let semaphores = presenter.copy(&rendered, window)?;
+        let semaphores = presenter.acquire_and_blit(&rendered, window)?;
         staging.commands.submit(semaphores)?;
         presenter.present().map(drop)
     }
@@ -159,8 +161,8 @@ impl Reprint {
 
 #[test]
 fn transfer_size_has_the_windows_aspect_ratio_without_spare_pixels() {
-    assert_eq!(size_for([1280, 720], [2064, 2208]), [1280, 720]);
-    assert_eq!(size_for([3840, 2160], [2064, 2208]), [1920, 1080]);
-    assert_eq!(size_for([1000, 2000], [500, 500]), [250, 500]);
-    assert_eq!(size_for([16_000, 1], [500, 500]), [500, 1]);
+    assert_eq!(transfer_size([1280, 720], [2064, 2208]), [1280, 720]);
+    assert_eq!(transfer_size([3840, 2160], [2064, 2208]), [1920, 1080]);
+    assert_eq!(transfer_size([1000, 2000], [500, 500]), [250, 500]);
+    assert_eq!(transfer_size([16_000, 1], [500, 500]), [500, 1]);
 }

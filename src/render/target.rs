@@ -5,34 +5,34 @@ use std::sync::Arc;
 use ash::vk;
 use ash::vk::ImageUsageFlags as Usage;
 
-use super::pass::{DEPTH_FORMAT, Pass};
-use super::vulkan::{Gpu, GpuImage, ImageSpec, Owned, framebuffer};
+use super::pass::{DEPTH_FORMAT, RenderContext};
+use super::vulkan::{Gpu, GpuImage, ImageSpec, Owned, create_framebuffer};
 use crate::error::{Error, Result};
 
 /// A set of colour images, such as a swapchain's, with a framebuffer for each.
-pub struct Target {
+pub struct RenderTarget {
     pub(super) framebuffers: Vec<Owned<vk::Framebuffer>>,
     /// The images that hold finished frames, with a layer for each view.
     pub(super) images: Vec<vk::Image>,
     pub size: [u32; 2],
     _views: Vec<Owned<vk::ImageView>>,
-    owned: Vec<GpuImage>,
-    pub(super) pass: Arc<Pass>,
+    owned_images: Vec<GpuImage>,
+    pub(super) context: Arc<RenderContext>,
 }
 
 /// Where one frame is drawn: into one of a target's images, from its top left corner.
 #[derive(Clone, Copy)]
-pub struct Easel<'a> {
-    pub target: &'a Arc<Target>,
+pub struct TargetRegion<'a> {
+    pub target: &'a Arc<RenderTarget>,
     pub image: usize,
     /// The size to draw, which is at most the target's.
     pub size: [u32; 2],
 }
 
-impl Target {
+impl RenderTarget {
     /// The whole of the target's first image.
-    pub fn easel(self: &Arc<Self>) -> Easel<'_> {
-        Easel {
+    pub fn full_region(self: &Arc<Self>) -> TargetRegion<'_> {
+        TargetRegion {
             target: self,
             image: 0,
             size: self.size,
@@ -40,16 +40,16 @@ impl Target {
     }
 
     /// The longest side, in pixels, that a target can have on this device.
-    pub fn largest(gpu: &Gpu) -> u32 {
-        let limits = &gpu.can.limits;
+    pub fn max_side(gpu: &Gpu) -> u32 {
+        let limits = &gpu.caps.limits;
         limits
             .max_framebuffer_width
             .min(limits.max_framebuffer_height)
             .min(limits.max_image_dimension2_d)
     }
 
-    fn spec(context: &Pass, [width, height]: [u32; 2]) -> Result<ImageSpec> {
-        let max_side = Self::largest(&context.gpu);
+    fn image_spec(context: &RenderContext, [width, height]: [u32; 2]) -> Result<ImageSpec> {
+        let max_side = Self::max_side(&context.gpu);
         if width.min(height) == 0 || width.max(height) > max_side {
             return Err(Error::input(
                 format!("the size {width}x{height} is past this device's limit"),
@@ -59,16 +59,16 @@ impl Target {
         Ok(ImageSpec::new(
             context.format,
             [width, height],
-            context.views,
+            context.view_count,
             Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC,
         ))
     }
 
-    pub fn offscreen(context: &Arc<Pass>, size: [u32; 2]) -> Result<Arc<Self>> {
-        let image = GpuImage::new(&context.gpu, "frame", Self::spec(context, size)?)?;
+    pub fn offscreen(context: &Arc<RenderContext>, size: [u32; 2]) -> Result<Arc<Self>> {
+        let image = GpuImage::new(&context.gpu, "frame", Self::image_spec(context, size)?)?;
         // SAFETY: the image was made to fit, and the target keeps it.
-        let mut target = unsafe { Self::onto(context, size, vec![image.handle.raw]) }?;
-        target.owned.push(image);
+        let mut target = unsafe { Self::from_images(context, size, vec![image.handle.raw]) }?;
+        target.owned_images.push(image);
         Ok(Arc::new(target))
     }
 
@@ -77,13 +77,13 @@ impl Target {
     /// # Safety
     /// The images must have this size, the context's format and a layer for each of its views, be
     /// usable as colour attachments and transfer sources, and outlive the target.
-    pub unsafe fn onto(
-        context: &Arc<Pass>,
+    pub unsafe fn from_images(
+        context: &Arc<RenderContext>,
         size: [u32; 2],
         images: Vec<vk::Image>,
     ) -> Result<Self> {
         let gpu = &context.gpu;
-        let spec = Self::spec(context, size)?;
+        let spec = Self::image_spec(context, size)?;
         let attachment = |name, format, usage| {
             GpuImage::new(
                 gpu,
@@ -112,7 +112,7 @@ impl Target {
         let mut framebuffers = Vec::new();
         for &image in &images {
             // SAFETY: the caller promises an image of this spec.
-            let view = unsafe { spec.view(gpu, "frame", image, spec.whole()) }?;
+            let view = unsafe { spec.create_view(gpu, "frame", image, spec.full_range()) }?;
             let attachments: Vec<_> = owned_images
                 .iter()
                 .map(|image| image.view.raw)
@@ -120,7 +120,9 @@ impl Target {
                 .collect();
             // SAFETY: the views are in the pass's order, and the target drops them after the
             // framebuffers.
-            framebuffers.push(unsafe { framebuffer(&context.main, "frame", &attachments, size) }?);
+            framebuffers.push(unsafe {
+                create_framebuffer(&context.main_pass, "frame", &attachments, size)
+            }?);
             views.push(view);
         }
         Ok(Self {
@@ -128,12 +130,12 @@ impl Target {
             images,
             size,
             _views: views,
-            owned: owned_images,
-            pass: context.clone(),
+            owned_images,
+            context: context.clone(),
         })
     }
 
-    pub(super) fn is_for(&self, context: &Arc<Pass>) -> bool {
-        Arc::ptr_eq(&self.pass, context)
+    pub(super) fn is_for(&self, context: &Arc<RenderContext>) -> bool {
+        Arc::ptr_eq(&self.context, context)
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use super::light::AmbienceUniform;
+use super::light::EnvironmentUniform;
 use super::view::View;
 use crate::math::Miniature;
 
@@ -33,12 +33,12 @@ pub struct Hole {
 pub struct FrameUniform {
     pub views: [ViewUniform; 2],
     pub shadow_from_world: Mat4,
-    pub shadow_shifts: [Vec2; 2],
+    pub cascade_shifts: [Vec2; 2],
     pub close_up_shift: Vec2,
     pub padding: Vec2,
     pub towards_sun: Vec3,
     /// The first cascade's texel size in metres, or zero while there are no shadows.
-    pub shadow_texel: f32,
+    pub shadow_texel_size: f32,
     pub sun_colour: Vec3,
     pub exposure: f32,
     pub fade: f32,
@@ -46,12 +46,12 @@ pub struct FrameUniform {
     pub lamp_words: u32,
     pub aspect: f32,
     pub hole: Hole,
-    pub shown_min: Vec3,
-    pub is_a_model: f32,
-    pub shown_max: Vec3,
+    pub clip_box_min: Vec3,
+    pub is_miniature: f32,
+    pub clip_box_max: Vec3,
     pub haze_per_metre: f32,
     pub world_from_canvas: Mat4,
-    pub ambience: AmbienceUniform,
+    pub environment: EnvironmentUniform,
 }
 
 impl FrameUniform {

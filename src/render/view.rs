@@ -7,9 +7,9 @@ use crate::math::{Miniature, Pose};
 /// The near plane, in metres: nearer than a hand or a wall ever gets to the eye. With reverse-Z
 /// that costs no precision.
 pub const NEAR: f32 = 0.03;
-const WINDOW_HEIGHT_ANGLE: f32 = 70f32.to_radians();
+const WINDOW_VERTICAL_FOV: f32 = 70f32.to_radians();
 /// An average adult's interpupillary distance, in metres.
-const EYE_DISTANCE: f32 = 0.064;
+const IPD: f32 = 0.064;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct View {
@@ -21,7 +21,7 @@ pub struct View {
 
 impl View {
     pub fn window(head: Pose, [width, height]: [u32; 2]) -> Self {
-        let up = (WINDOW_HEIGHT_ANGLE / 2.0).tan();
+        let up = (WINDOW_VERTICAL_FOV / 2.0).tan();
         let right = up * width as f32 / height as f32;
         Self {
             pose: head,
@@ -34,7 +34,7 @@ impl View {
         let right = width as f32 / height as f32;
         [-0.5, 0.5].map(|side| Self {
             pose: Pose {
-                position: head.transform_point(Vec3::X * side * EYE_DISTANCE),
+                position: head.transform_point(Vec3::X * side * IPD),
                 ..head
             },
             tangents: Vec4::new(-right, right, -1.0, 1.0),
@@ -42,7 +42,7 @@ impl View {
     }
 
     /// The point between the eyes.
-    pub fn middle_of(views: &[Self]) -> Vec3 {
+    pub fn centre(views: &[Self]) -> Vec3 {
         views.iter().map(|view| view.pose.position).sum::<Vec3>() / views.len() as f32
     }
 
@@ -55,7 +55,7 @@ impl View {
 
     pub(super) fn in_world(&self, miniature: &Miniature) -> Self {
         Self {
-            pose: miniature.pose_in_world(self.pose),
+            pose: miniature.pose_to_world(self.pose),
             ..*self
         }
     }
@@ -80,7 +80,7 @@ impl View {
 
     /// The inward normals of the frustum's four side planes, each turned outward by about `margin`
     /// radians.
-    pub(super) fn sides(&self, margin: f32) -> [Vec3; 4] {
+    pub(super) fn side_plane_normals(&self, margin: f32) -> [Vec3; 4] {
         let [left, right, down, up] = self.tangents.to_array();
         let normals = [
             Vec3::new(1.0, 0.0, left),
@@ -108,7 +108,7 @@ mod tests {
         let clip_from_world = view.clip_from_view() * view.world_from_view(Vec3::ZERO).inverse();
         let point_at = |at: Vec2| view.pose.transform_point(view.ray(at) * 5.0);
         let inside = |at: Vec2| {
-            view.sides(0.0)
+            view.side_plane_normals(0.0)
                 .iter()
                 .all(|normal| normal.dot(point_at(at) - view.pose.position) >= 0.0)
         };

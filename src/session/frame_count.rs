@@ -3,8 +3,8 @@
 use crate::settings::RenderSettings;
 
 /// Below this the picture is too soft for a lower scale to be good advice.
-const LEAST_ADVISED_SCALE: f32 = 0.65;
-const LEAST_SCALE: f32 = 0.1;
+const MIN_ADVISED_SCALE: f32 = 0.65;
+const MIN_SCALE: f32 = 0.1;
 /// About half of the pixels.
 const SCALE_STEP: f32 = 0.75;
 
@@ -19,7 +19,7 @@ fn advice(settings: &RenderSettings) -> String {
         "render.culling=true".into()
     } else if !settings.lod {
         "render.lod=true".into()
-    } else if settings.scale >= LEAST_ADVISED_SCALE {
+    } else if settings.scale >= MIN_ADVISED_SCALE {
         format!("render.scale={:.2}", settings.scale * SCALE_STEP)
     } else if settings.shadows {
         "render.shadows=false".into()
@@ -32,13 +32,13 @@ fn advice(settings: &RenderSettings) -> String {
     } else {
         format!(
             "render.scale={:.2}",
-            (settings.scale * SCALE_STEP).max(LEAST_SCALE)
+            (settings.scale * SCALE_STEP).max(MIN_SCALE)
         )
     }
 }
 
 impl FrameCount {
-    pub fn note(&mut self, seconds: f32, period: f32) {
+    pub fn record(&mut self, seconds: f32, period: f32) {
         self.shown += 1;
         self.missed += ((seconds / period).round() as u64).saturating_sub(1);
     }
@@ -72,10 +72,10 @@ impl FrameCount {
 fn missed_frames_are_reported_with_a_setting_that_would_help() {
     let settings = RenderSettings::default();
     let mut frames = FrameCount::default();
-    frames.note(0.011, 0.011);
-    frames.note(0.012, 0.011);
+    frames.record(0.011, 0.011);
+    frames.record(0.012, 0.011);
     assert_eq!(frames.report(&settings), None);
-    frames.note(0.033, 0.011);
+    frames.record(0.033, 0.011);
     assert_eq!(
         frames.report(&settings).unwrap(),
         "missed 2 of 5 frames; --set render.scale=0.75 would help"

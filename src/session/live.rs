@@ -8,23 +8,23 @@ use super::frame_count::FrameCount;
 use super::notice::Notice;
 use super::painter::Scene;
 use super::screenshot::Screenshot;
-use crate::app::{Choice, Demo, DemoChange, Game, GameEvent, Look, Offers};
+use crate::app::{Choice, DebugView, Demo, DemoChange, Game, GameEvent, HostState};
 use crate::error::{Result, printable};
 use crate::jobs::Job;
 use crate::level::Level;
-use crate::overlay::{Chrome, Timings};
+use crate::overlay::{Timings, UiState};
 use crate::player::{Input, Simulation};
 use crate::record::{Journal, JournalFiles, Milestone};
-use crate::render::{GpuLevel, Pass};
+use crate::render::{GpuLevel, RenderContext};
 use crate::settings::{Changes, Settings};
 use crate::streaming::{
     LevelSource, LightStreamer, LoadKind, LoadedLevel, Loader, LoaderEvent, PendingLoad, Request,
     Setup, display_names, file_dialog,
 };
-use crate::terminal::{interrupted, say};
+use crate::terminal::{is_shutdown_requested, print_message};
 
 /// A frame that took longer than this, as after a pause, moves the player no further.
-const LONGEST_STEP: f32 = 0.25;
+const MAX_STEP_SECONDS: f32 = 0.25;
 /// The readout's times close this share of a change each second, so that they can be read.
 const READOUT_RESPONSE: f32 = 3.0;
 
@@ -48,13 +48,13 @@ struct Playing {
     /// The level on the GPU. `None` while it is on its way to another device, and nobody plays.
     gpu_level: Option<Arc<GpuLevel>>,
     /// The geometry of the debug view that was asked for, once it is ready.
-    look: Option<Arc<GpuLevel>>,
+    debug_geometry: Option<Arc<GpuLevel>>,
 }
 
 pub struct Session {
     /// The window's size, when play is in a window.
     pub window: Option<[u32; 2]>,
-    context: Arc<Pass>,
+    context: Arc<RenderContext>,
     light: LightStreamer,
     loader: Loader,
     dialog: Option<Job<Option<PathBuf>>>,
@@ -65,7 +65,7 @@ pub struct Session {
     /// The game and its level. `None` until the first level is there.
     playing: Option<Playing>,
     demo: Demo,
-    look: Option<Look>,
+    debug_view: Option<DebugView>,
     notice: Option<Notice>,
     timings: Timings,
     quit: bool,
@@ -79,7 +79,7 @@ impl Session {
             files,
             demo,
         }: Launch,
-        context: &Arc<Pass>,
+        context: &Arc<RenderContext>,
     ) -> Result<Self> {
         let loader = Loader::start(setup.clone(), first, context.clone());
         Ok(Self {
@@ -93,7 +93,7 @@ impl Session {
             files,
             playing: None,
             demo: Demo::new(demo),
-            look: None,
+            debug_view: None,
             notice: None,
             timings: Timings::default(),
             quit: false,
@@ -113,7 +113,7 @@ impl Session {
     }
 
     pub fn should_end(&self) -> bool {
-        self.quit || interrupted()
+        self.quit || is_shutdown_requested()
     }
 
     fn notify(&mut self, text: impl Into<String>) {
@@ -121,22 +121,22 @@ impl Session {
     }
 
     /// Takes what the other threads have finished, or failed at.
-    pub fn take_news(&mut self) -> Result<()> {
+    pub fn poll(&mut self) -> Result<()> {
         while let Some(event) = self.loader.next_event()? {
             match event {
                 LoaderEvent::Loaded(level) => self.take_level(*level),
                 LoaderEvent::ViewBuilt(look, gpu_level) => {
-                    if self.look == Some(look)
+                    if self.debug_view == Some(look)
                         && gpu_level.is_for(&self.context)
                         && let Some(playing) = &mut self.playing
                     {
-                        playing.look = Some(gpu_level);
+                        playing.debug_geometry = Some(gpu_level);
                         self.notice = None;
                     }
                 }
                 LoaderEvent::DeviceChanged(level, gpu_level) => {
-                    self.draw_from_now_on(level, gpu_level, LoadKind::Open);
-                    self.show(self.look);
+                    self.set_gpu_level(level, gpu_level, LoadKind::Open);
+                    self.set_debug_view(self.debug_view);
                 }
                 LoaderEvent::Notice(text) => self.notify(text),
             }
@@ -144,7 +144,7 @@ impl Session {
         match Job::take_finished(&mut self.dialog) {
             Some(Ok(Some(path))) => self.open(path),
             Some(Err(error)) => {
-                say(&error);
+                print_message(&error);
                 self.notify(error.to_string());
             }
             Some(Ok(None)) | None => {}
@@ -177,10 +177,10 @@ impl Session {
             playing.source = source;
             if kind == LoadKind::Reload {
                 playing.game.set_judge(judge, start);
-                playing.journal.note_reload(id, &playing.game);
+                playing.journal.log_reload(id, &playing.game);
             } else {
                 playing.game = new_game(judge);
-                playing.journal.note_open(id);
+                playing.journal.log_open(id);
             }
         } else {
             let game = new_game(judge);
@@ -190,36 +190,36 @@ impl Session {
                 game,
                 journal,
                 gpu_level: None,
-                look: None,
+                debug_geometry: None,
             });
         }
-        self.draw_from_now_on(level, gpu_level, kind);
-        self.demo.forget_level();
-        self.show(self.look);
+        self.set_gpu_level(level, gpu_level, kind);
+        self.demo.reset();
+        self.set_debug_view(self.debug_view);
         if let Some(text) = notice {
             self.notify(text);
         }
     }
 
     /// A level that was uploaded for an earlier device is ignored, since the loader sends it again.
-    fn draw_from_now_on(&mut self, level: Arc<Level>, gpu_level: Arc<GpuLevel>, kind: LoadKind) {
+    fn set_gpu_level(&mut self, level: Arc<Level>, gpu_level: Arc<GpuLevel>, kind: LoadKind) {
         if gpu_level.is_for(&self.context)
             && let Some(playing) = &mut self.playing
         {
             self.light
-                .set_level(level, gpu_level.fixtures.clone(), kind == LoadKind::Reload);
+                .set_level(level, gpu_level.lights.clone(), kind == LoadKind::Reload);
             playing.gpu_level = Some(gpu_level);
         }
     }
 
     /// Draws with another device from now on. The game stands still until the level is there.
-    pub fn move_to(&mut self, context: &Arc<Pass>) -> Result<()> {
+    pub fn change_device(&mut self, context: &Arc<RenderContext>) -> Result<()> {
         let sky = self.setup.sky.as_ref();
         self.light = LightStreamer::start(&context.gpu, sky)?;
         self.context = context.clone();
         if let Some(playing) = &mut self.playing {
             playing.gpu_level = None;
-            playing.look = None;
+            playing.debug_geometry = None;
         }
         self.loader.request(Request::ChangeDevice(context.clone()));
         Ok(())
@@ -238,22 +238,22 @@ impl Session {
         self.loader.request(Request::Open(path));
     }
 
-    pub fn toggle_look(&mut self, look: Look) {
-        self.show(if self.look == Some(look) {
+    pub fn toggle_debug_view(&mut self, look: DebugView) {
+        self.set_debug_view(if self.debug_view == Some(look) {
             None
         } else {
             Some(look)
         });
     }
 
-    fn show(&mut self, look: Option<Look>) {
-        self.look = look;
+    fn set_debug_view(&mut self, look: Option<DebugView>) {
+        self.debug_view = look;
         let Some(playing) = &mut self.playing else {
             return;
         };
-        playing.look = None;
-        playing.game.offers = Offers {
-            look,
+        playing.debug_geometry = None;
+        playing.game.host = HostState {
+            debug_view: look,
             recent: display_names(&playing.source.recent),
             can_browse: self.window.is_some(),
             likely_scale: playing.source.likely_scale,
@@ -265,8 +265,8 @@ impl Session {
                 self.loader
                     .request(Request::ShowView(look, Box::new(self.settings().clone())));
                 self.notify(match look {
-                    Look::Solid => "Finding what is solid",
-                    Look::Reachable => "Finding what is reachable",
+                    DebugView::Solid => "Finding what is solid",
+                    DebugView::Reachable => "Finding what is reachable",
                 });
             }
             None => self.loader.request(Request::HideView),
@@ -282,7 +282,7 @@ impl Session {
         let mut changes = Changes::default();
         changes.include("hud.show", &settings);
         game.change_settings(&changes)?;
-        journal.note_settings(&changes);
+        journal.log_settings(&changes);
         Ok(())
     }
 
@@ -294,12 +294,12 @@ impl Session {
     }
 
     /// Does what the game leaves to the program.
-    fn carry_out(&mut self, choice: &Choice) {
+    fn apply_choice(&mut self, choice: &Choice) {
         let Some(Playing { source, .. }) = &self.playing else {
             return;
         };
         match *choice {
-            Choice::Look(look) => self.show(look),
+            Choice::Look(look) => self.set_debug_view(look),
             Choice::Screenshot if self.window.is_some() => self.take_screenshot(),
             Choice::Screenshot => self.self_timer = Some(SELF_TIMER),
             Choice::Recent(index) => {
@@ -322,7 +322,7 @@ impl Session {
         let Some(Playing { game, journal, .. }) = &self.playing else {
             return;
         };
-        let scene = self.scene_of(Some(game), Chrome::default());
+        let scene = self.scene_of(Some(game), UiState::default());
         let size = self.window.unwrap_or(HEADSET_SCREENSHOT);
         let screenshot = Screenshot::of(game, &scene, size);
         let notice = format!("Screenshot taken: {}", screenshot.spawn);
@@ -331,8 +331,8 @@ impl Session {
         self.notify(notice);
     }
 
-    fn count_down(&mut self, dt: f32) {
-        self.notice.take_if(|notice| notice.runs_out(dt));
+    fn update_timers(&mut self, dt: f32) {
+        self.notice.take_if(|notice| notice.tick(dt));
         let Some(left) = self.self_timer.take() else {
             return;
         };
@@ -355,12 +355,12 @@ impl Session {
 
     /// Any use of the window ends the demo.
     pub fn window_was_used(&mut self) {
-        self.demo.window_was_used();
+        self.demo.note_window_input();
     }
 
     pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
-        let dt = dt.clamp(0.0, LONGEST_STEP);
-        self.count_down(dt);
+        let dt = dt.clamp(0.0, MAX_STEP_SECONDS);
+        self.update_timers(dt);
         let Some(Playing {
             game,
             journal,
@@ -372,11 +372,11 @@ impl Session {
         };
         let input = input.checked();
         game.step(&input, dt)?;
-        journal.note_step(game, &input, dt);
+        journal.log_step(game, &input, dt);
         self.quit |= game.events().contains(&GameEvent::Quit);
         match self.demo.step(game, dt)? {
-            Some(DemoChange::Started) => journal.note(Milestone::DemoStart, game),
-            Some(DemoChange::Ended) => journal.note(Milestone::DemoEnd, game),
+            Some(DemoChange::Started) => journal.log_milestone(Milestone::DemoStart, game),
+            Some(DemoChange::Ended) => journal.log_milestone(Milestone::DemoEnd, game),
             None => {}
         }
         let shown = self.demo.game().unwrap_or(game);
@@ -386,17 +386,17 @@ impl Session {
             .update(head, &game.settings().render, darkness, dt);
         let chosen = game.chosen().to_vec();
         if let Err(error) = lit {
-            say(&error);
+            print_message(&error);
             self.notify(error.to_string());
         }
         for choice in &chosen {
-            self.carry_out(choice);
+            self.apply_choice(choice);
         }
         Ok(())
     }
 
     /// Takes one frame's figures for the readout.
-    pub fn note_times(&mut self, frame_seconds: f32, work_began: Instant, gpu_ms: Option<f32>) {
+    pub fn record_timings(&mut self, frame_seconds: f32, work_began: Instant, gpu_ms: Option<f32>) {
         let share = (frame_seconds * READOUT_RESPONSE).min(1.0);
         let ease = |shown: &mut f32, now: f32| *shown += (now - *shown) * share;
         ease(&mut self.timings.frame_ms, frame_seconds * 1e3);
@@ -407,7 +407,7 @@ impl Session {
         ease(&mut self.timings.gpu_ms, gpu_ms.unwrap_or(0.0));
     }
 
-    fn scene_of<'a>(&'a self, game: Option<&'a Game>, chrome: Chrome<'a>) -> Scene<'a> {
+    fn scene_of<'a>(&'a self, game: Option<&'a Game>, chrome: UiState<'a>) -> Scene<'a> {
         let mut scene = Scene {
             game: game.filter(|_| self.is_drawn()),
             ambience: Some(&self.light.ambience),
@@ -415,12 +415,12 @@ impl Session {
         };
         if let Some(playing) = &self.playing {
             scene.level = playing.gpu_level.as_ref();
-            match (self.look, &playing.look) {
-                (Some(Look::Solid), Some(solids)) => {
+            match (self.debug_view, &playing.debug_geometry) {
+                (Some(DebugView::Solid), Some(solids)) => {
                     scene.level = Some(solids);
                     scene.ambience = None;
                 }
-                (Some(Look::Reachable), Some(tiles)) => scene.tiles = Some(tiles),
+                (Some(DebugView::Reachable), Some(tiles)) => scene.tiles = Some(tiles),
                 _ => {}
             }
         }
@@ -428,7 +428,7 @@ impl Session {
     }
 
     /// What the player sees.
-    pub fn scene<'a>(&'a self, chrome: Chrome<'a>) -> Scene<'a> {
+    pub fn scene<'a>(&'a self, chrome: UiState<'a>) -> Scene<'a> {
         let notice = match &self.notice {
             Some(notice) => Some(notice.text.as_str()),
             None if self.is_drawn() => None,
@@ -436,7 +436,7 @@ impl Session {
         };
         self.scene_of(
             self.game(),
-            Chrome {
+            UiState {
                 notice,
                 interactive: true,
                 timings: self.timings,
@@ -447,9 +447,9 @@ impl Session {
 
     /// What the window shows instead, while the demo runs.
     pub fn demo_scene(&self) -> Option<Scene<'_>> {
-        let chrome = Chrome {
+        let chrome = UiState {
             banner: Some("Try me!"),
-            ..Chrome::default()
+            ..UiState::default()
         };
         Some(self.scene_of(Some(self.demo.game()?), chrome))
     }
@@ -457,7 +457,7 @@ impl Session {
     /// Ends the session, with the loop's own outcome taking precedence.
     pub fn close(self, outcome: Result<()>, frames: &FrameCount) -> Result<()> {
         if let Some(report) = frames.report(&self.settings().render) {
-            say(report);
+            print_message(report);
         }
         match self.playing {
             Some(Playing { game, journal, .. }) => outcome.and(journal.close(&game)),

@@ -18,7 +18,7 @@ impl Notice {
     }
 
     /// Lets `dt` seconds pass, and returns whether it has been there for long enough.
-    pub fn runs_out(&mut self, dt: f32) -> bool {
+    pub fn tick(&mut self, dt: f32) -> bool {
         self.seconds_left -= dt;
         self.seconds_left <= 0.0
     }

@@ -9,14 +9,16 @@ use crate::error::Result;
 use crate::level::Level;
 use crate::math::Pose;
 use crate::progress::Progress;
-use crate::render::{Gpu, GpuLevel, Pass, Stats, SystemVulkan, Target, View, picture_of};
+use crate::render::{
+    Gpu, GpuLevel, RenderContext, RenderTarget, Stats, SystemVulkan, View, read_back_frame,
+};
 use crate::settings::RenderSettings;
 use crate::terminal::{warn, with_progress};
 
 pub struct Offscreen {
     painter: Painter,
     /// One, or one for each eye where the driver can't be trusted with both at once.
-    targets: Vec<Arc<Target>>,
+    targets: Vec<Arc<RenderTarget>>,
     stereo: bool,
 }
 
@@ -25,17 +27,21 @@ impl Offscreen {
     pub fn new(size: [u32; 2], stereo: bool, msaa: u32) -> Result<Self> {
         let gpu = Gpu::new(&SystemVulkan, false)?;
         let eyes = if stereo { 2 } else { 1 };
-        let pass = Pass::offscreen(&gpu, if gpu.can.sound_multiview { eyes } else { 1 }, msaa)?;
-        let targets = (0..eyes / pass.views).map(|_| Target::offscreen(&pass, size));
+        let pass = RenderContext::offscreen(
+            &gpu,
+            if gpu.caps.reliable_multiview { eyes } else { 1 },
+            msaa,
+        )?;
+        let targets = (0..eyes / pass.view_count).map(|_| RenderTarget::offscreen(&pass, size));
         Ok(Self {
             targets: targets.collect::<Result<_>>()?,
-            painter: Painter::new(&pass)?.patient(),
+            painter: Painter::new(&pass)?.blocking(),
             stereo,
         })
     }
 
-    fn pass(&self) -> &Arc<Pass> {
-        &self.painter.renderer.pass
+    fn pass(&self) -> &Arc<RenderContext> {
+        &self.painter.renderer.context
     }
 
     pub fn gpu(&self) -> &Arc<Gpu> {
@@ -47,8 +53,10 @@ impl Offscreen {
         let progress = Progress::default();
         let drawn = GpuLevel::upload(self.pass(), level, settings.texture_mb, &progress)?;
         drawn.warning().inspect(|warning| warn(warning));
-        drawn.refine(level, &progress)?;
-        with_progress("preparing textures", &progress, || drawn.sharpen(&progress))?;
+        drawn.build_occluders_and_lods(level, &progress)?;
+        with_progress("preparing textures", &progress, || {
+            drawn.stream_textures(&progress)
+        })?;
         Ok(drawn)
     }
 
@@ -63,9 +71,9 @@ impl Offscreen {
         for (target, views) in self
             .targets
             .iter()
-            .zip(views.chunks(self.pass().views as usize))
+            .zip(views.chunks(self.pass().view_count as usize))
         {
-            self.painter.record(target.easel(), scene, views)?;
+            self.painter.record(target.full_region(), scene, views)?;
             self.painter.renderer.submit(views, None)?;
         }
         Ok(())
@@ -76,10 +84,10 @@ impl Offscreen {
         let renderer = &mut self.painter.renderer;
         let mut first_eye_ms = Some(0.0);
         if self.targets.len() == 2 {
-            renderer.wait_for_room()?;
+            renderer.wait_for_free_slot()?;
             first_eye_ms = renderer.stats.gpu_ms;
         }
-        renderer.finish()?;
+        renderer.wait_for_last_frame()?;
         let gpu_ms = first_eye_ms
             .zip(renderer.stats.gpu_ms)
             .map(|(first, last)| first + last);
@@ -90,11 +98,12 @@ impl Offscreen {
     }
 
     /// The last frame, with the eyes side by side.
-    pub fn picture(&self) -> Result<RgbImage> {
+    pub fn read_back(&self) -> Result<RgbImage> {
         let mut parts = Vec::new();
         for target in &self.targets {
-            parts
-                .push(picture_of(&self.painter.renderer, target)?.expect("a frame has been drawn"));
+            parts.push(
+                read_back_frame(&self.painter.renderer, target)?.expect("a frame has been drawn"),
+            );
         }
         let (width, height) = parts[0].dimensions();
         Ok(RgbImage::from_fn(
@@ -113,7 +122,7 @@ mod tests {
     use super::*;
     use crate::app::{Autopilot, Game};
     use crate::player::Simulation;
-    use crate::render::Ambience;
+    use crate::render::Environment;
     use crate::settings::Settings;
     use crate::world::World;
 
@@ -157,11 +166,11 @@ mod tests {
             let mut game = Game::new(player);
             let mut autopilot = Autopilot::default();
             for _ in 0..250 {
-                game.step(&autopilot.steer(game.player(), 0.03), 0.03)
+                game.step(&autopilot.next_input(game.player(), 0.03), 0.03)
                     .unwrap();
                 offscreen
                     .draw(
-                        &Scene::of(&game, &drawn, &Ambience::PLAIN, false),
+                        &Scene::of(&game, &drawn, &Environment::PLAIN, false),
                         game.output().head,
                     )
                     .unwrap();

@@ -8,8 +8,11 @@ use glam::{Vec2, Vec3};
 use crate::app::Game;
 use crate::canvas::Canvas;
 use crate::error::Result;
-use crate::overlay::{self, Chrome, Peephole};
-use crate::render::{Ambience, Easel, Frame, GpuLevel, Hole, Model, Pass, Poses, Renderer, View};
+use crate::overlay::{self, Peephole, UiState};
+use crate::render::{
+    Environment, Frame, GpuLevel, Hole, LevelPoses, MiniatureView, RenderContext, Renderer,
+    TargetRegion, View,
+};
 use crate::settings::RenderSettings;
 
 /// All that a frame shows. While a level loads there is only the sky and the chrome.
@@ -20,13 +23,13 @@ pub struct Scene<'a> {
     /// The audit's colours, over the level.
     pub tiles: Option<&'a Arc<GpuLevel>>,
     /// `None` for plain daylight.
-    pub ambience: Option<&'a Ambience>,
+    pub ambience: Option<&'a Environment>,
     pub settings: &'a RenderSettings,
-    pub chrome: Chrome<'a>,
+    pub chrome: UiState<'a>,
 }
 
 impl<'a> Scene<'a> {
-    pub fn empty(settings: &'a RenderSettings, chrome: Chrome<'a>) -> Self {
+    pub fn empty(settings: &'a RenderSettings, chrome: UiState<'a>) -> Self {
         Self {
             game: None,
             level: None,
@@ -41,7 +44,7 @@ impl<'a> Scene<'a> {
     pub fn of(
         game: &'a Game,
         level: &'a Arc<GpuLevel>,
-        ambience: &'a Ambience,
+        ambience: &'a Environment,
         headset: bool,
     ) -> Self {
         Self {
@@ -50,9 +53,9 @@ impl<'a> Scene<'a> {
             tiles: None,
             ambience: Some(ambience),
             settings: &game.settings().render,
-            chrome: Chrome {
+            chrome: UiState {
                 headset,
-                ..Chrome::default()
+                ..UiState::default()
             },
         }
     }
@@ -62,19 +65,19 @@ impl<'a> Scene<'a> {
 #[derive(Default)]
 pub struct Composition {
     pub canvas: Canvas,
-    poses: Poses,
-    model: Option<Model>,
+    poses: LevelPoses,
+    model: Option<MiniatureView>,
 }
 
 impl Composition {
     /// With an empty canvas.
     pub fn begin(&mut self, game: Option<&Game>, eye: Vec3, size: [u32; 2]) {
         self.canvas.begin(eye, size);
-        self.model = game.and_then(Game::overview).map(|overview| Model {
-            place: overview.model,
-            shown: overview.shown(),
+        self.model = game.and_then(Game::overview).map(|overview| MiniatureView {
+            placement: overview.miniature,
+            clip_box: overview.shown_bounds(),
         });
-        let Poses {
+        let LevelPoses {
             world_from_rest,
             faded_doors,
         } = &mut self.poses;
@@ -93,17 +96,17 @@ impl Composition {
         &'a self,
         level: Option<&'a Arc<GpuLevel>>,
         tiles: Option<&'a Arc<GpuLevel>>,
-        ambience: Option<&'a Ambience>,
+        ambience: Option<&'a Environment>,
         settings: &'a RenderSettings,
     ) -> Frame<'a> {
         Frame {
             level,
-            glaze: tiles,
+            debug_level: tiles,
             // A model is there to be read, at night too.
-            ambience: if self.model.is_some() { None } else { ambience },
+            environment: if self.model.is_some() { None } else { ambience },
             poses: &self.poses,
             hole: None,
-            model: self.model,
+            miniature: self.model,
             canvas: &self.canvas,
             fade: 0.0,
             vignette: 0.0,
@@ -120,7 +123,7 @@ pub struct Painter {
 }
 
 impl Painter {
-    pub fn new(pass: &Arc<Pass>) -> Result<Self> {
+    pub fn new(pass: &Arc<RenderContext>) -> Result<Self> {
         Ok(Self {
             renderer: Renderer::new(pass)?,
             composition: Composition::default(),
@@ -129,18 +132,18 @@ impl Painter {
     }
 
     /// For single pictures, in which no text and no shadow may be missing.
-    pub fn patient(mut self) -> Self {
-        self.renderer.is_patient = true;
-        self.composition.canvas.lettering.is_patient = true;
+    pub fn blocking(mut self) -> Self {
+        self.renderer.draws_all_shadows = true;
+        self.composition.canvas.line_cache.is_blocking = true;
         self
     }
 
     /// Records a frame, for the renderer to submit.
-    pub fn record(&mut self, easel: Easel, scene: &Scene, views: &[View]) -> Result<()> {
+    pub fn record(&mut self, easel: TargetRegion, scene: &Scene, views: &[View]) -> Result<()> {
         self.composition
-            .begin(scene.game, View::middle_of(views), easel.size);
+            .begin(scene.game, View::centre(views), easel.size);
         let canvas = &mut self.composition.canvas;
-        canvas.hidden_area(&self.hidden_area);
+        canvas.add_hidden_area(&self.hidden_area);
         overlay::draw(canvas, scene.game, &scene.chrome, views[0].pose.rotation);
         let mut frame =
             self.composition
@@ -148,7 +151,7 @@ impl Painter {
         if let Some(game) = scene.game {
             frame.fade = game.fade();
             frame.vignette = game.vignette();
-            frame.hole = Peephole::of(game.output()).map(|hole| Hole {
+            frame.hole = Peephole::from_output(game.output()).map(|hole| Hole {
                 centre: hole.centre,
                 radius: Peephole::RADIUS,
                 normal: hole.normal,

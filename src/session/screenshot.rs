@@ -11,15 +11,17 @@ use crate::files;
 use crate::math::Pose;
 use crate::overlay;
 use crate::player::Stance;
-use crate::render::{Ambience, GpuLevel, Pass, Renderer, Target, View, picture_of};
+use crate::render::{
+    Environment, GpuLevel, RenderContext, RenderTarget, Renderer, View, read_back_frame,
+};
 use crate::settings::RenderSettings;
-use crate::terminal::say;
+use crate::terminal::print_message;
 
 pub struct Screenshot {
     composition: Composition,
     level: Option<Arc<GpuLevel>>,
     tiles: Option<Arc<GpuLevel>>,
-    ambience: Option<Ambience>,
+    ambience: Option<Environment>,
     settings: RenderSettings,
     view: View,
     size: [u32; 2],
@@ -35,7 +37,7 @@ impl Screenshot {
         let view = View::window(Pose::looking(head.position, head.yaw(), head.pitch()), size);
         let mut composition = Composition::default();
         composition.begin(Some(game), head.position, size);
-        overlay::draw_plainly(&mut composition.canvas, game);
+        overlay::draw_for_screenshot(&mut composition.canvas, game);
 
         let Stance { feet, yaw, .. } = game.output().stance;
         let [x, y, z] = (game.world().origin() + feet.as_dvec3()).to_array();
@@ -52,21 +54,21 @@ impl Screenshot {
     }
 
     /// In the working folder.
-    pub fn save(self, pass: &Arc<Pass>) -> Result<()> {
+    pub fn save(self, pass: &Arc<RenderContext>) -> Result<()> {
         let mut renderer = Renderer::new(pass)?;
-        renderer.is_patient = true;
-        let target = Target::offscreen(pass, self.size)?;
+        renderer.draws_all_shadows = true;
+        let target = RenderTarget::offscreen(pass, self.size)?;
         // A headset's pass has two views.
-        let views = &[self.view; 2][..pass.views as usize];
+        let views = &[self.view; 2][..pass.view_count as usize];
         let frame = self.composition.frame(
             self.level.as_ref(),
             self.tiles.as_ref(),
             self.ambience.as_ref(),
             &self.settings,
         );
-        renderer.record(target.easel(), &frame, views)?;
+        renderer.record(target.full_region(), &frame, views)?;
         renderer.submit(views, None)?;
-        let all_views = picture_of(&renderer, &target)?.expect("a frame has been drawn");
+        let all_views = read_back_frame(&renderer, &target)?.expect("a frame has been drawn");
         let [width, height] = self.size;
         let picture = image::imageops::crop_imm(&all_views, 0, 0, width, height).to_image();
 
@@ -75,7 +77,7 @@ impl Screenshot {
             .find(|name| Path::new(name).symlink_metadata().is_err())
             .unwrap_or_default();
         files::write_png(name.as_ref(), &picture)?;
-        say(format_args!("saved {name}; start here with {}", self.spawn));
+        print_message(format_args!("saved {name}; start here with {}", self.spawn));
         Ok(())
     }
 }

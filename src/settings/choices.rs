@@ -1,7 +1,7 @@
 //! The settings whose value is one of a few keywords.
 
 /// An enum whose variants are keywords in the settings file.
-pub(crate) trait Worded: Copy + 'static {
+pub(crate) trait KeywordEnum: Copy + 'static {
     const ALL: &'static [Self];
 
     fn word(self) -> &'static str;
@@ -27,7 +27,7 @@ macro_rules! choices {
         #[non_exhaustive]
         pub enum $name { $($(#[$variant_doc])* $variant,)* }
 
-        impl Worded for $name {
+        impl KeywordEnum for $name {
             const ALL: &'static [Self] = &[$(Self::$variant),*];
 
             fn word(self) -> &'static str {

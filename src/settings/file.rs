@@ -14,9 +14,9 @@ use crate::error::{Error, Result, excerpt};
 use crate::files;
 
 /// A file larger than this was named by mistake, and may never end.
-const LARGEST_FILE: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 /// An error shows this many characters of a bad line.
-const LONGEST_SHOWN_LINE: usize = 80;
+const MAX_EXCERPT_CHARS: usize = 80;
 
 pub fn default_path() -> Option<PathBuf> {
     Some(dirs::config_dir()?.join("arcstep").join("settings.toml"))
@@ -25,8 +25,8 @@ pub fn default_path() -> Option<PathBuf> {
 /// The file's text, or `None` if there is no such file.
 fn read(path: &Path) -> Result<Option<String>> {
     let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 > LARGEST_FILE => {
+    match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 > MAX_FILE_BYTES => {
             Err(Error::input("larger than 1 MiB", "name a settings file"))
         }
         Ok(_) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
@@ -45,7 +45,7 @@ fn parse(text: &str) -> Result<Document<&str>> {
         let number = line_at(text, source.span());
         let line = excerpt(
             text.lines().nth(number - 1).unwrap_or_default(),
-            LONGEST_SHOWN_LINE,
+            MAX_EXCERPT_CHARS,
         );
         let message = source.message().trim().replace('\n', ", ");
         let remedy = "write each setting as `key = value`, with words in quotes";

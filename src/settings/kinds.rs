@@ -3,10 +3,10 @@
 
 use serde_json::Value;
 
-use super::choices::{SkyChoice, Worded};
+use super::choices::{KeywordEnum, SkyChoice};
 
 /// Converts a setting's value from and to JSON, and validates it.
-pub trait Kind<T> {
+pub trait ValueKind<T> {
     /// Parses a JSON value. `None` for a value of another type.
     fn read(&self, value: &Value) -> Option<T>;
 
@@ -21,20 +21,20 @@ pub trait Kind<T> {
 }
 
 /// Converts through the shortest decimal form, so that 0.1 is not stored as 0.10000000149.
-fn tidy(number: f32) -> Value {
+fn float_to_json(number: f32) -> Value {
     number
         .to_string()
         .parse::<f64>()
         .map_or(Value::Null, Value::from)
 }
 
-fn number(value: &Value) -> Option<f32> {
+fn read_float(value: &Value) -> Option<f32> {
     Some(value.as_f64()? as f32)
 }
 
 /// Reads a whole number, which a spreadsheet or a script may write as 4.0.
-fn whole(value: &Value) -> Option<u32> {
-    let number = number(value)?;
+fn read_integer(value: &Value) -> Option<u32> {
+    let number = read_float(value)?;
     (number >= 0.0 && number.fract() == 0.0).then_some(number as u32)
 }
 
@@ -52,15 +52,15 @@ pub fn from_toml(value: &toml_edit::Value) -> Value {
 }
 
 /// A number in an inclusive range.
-pub struct Number(pub f32, pub f32);
+pub struct FloatRange(pub f32, pub f32);
 
-impl Kind<f32> for Number {
+impl ValueKind<f32> for FloatRange {
     fn read(&self, value: &Value) -> Option<f32> {
-        number(value)
+        read_float(value)
     }
 
     fn write(&self, value: &f32) -> Value {
-        tidy(*value)
+        float_to_json(*value)
     }
 
     fn allows(&self, value: &f32) -> bool {
@@ -73,13 +73,13 @@ impl Kind<f32> for Number {
 }
 
 /// A non-negative limit, which `inf` switches off.
-pub struct Unbounded;
+pub struct OptionalLimit;
 
-impl Kind<f32> for Unbounded {
+impl ValueKind<f32> for OptionalLimit {
     fn read(&self, value: &Value) -> Option<f32> {
         match value.as_str() {
             Some(word) if word.parse() == Ok(f32::INFINITY) => Some(f32::INFINITY),
-            _ => number(value),
+            _ => read_float(value),
         }
     }
 
@@ -87,7 +87,7 @@ impl Kind<f32> for Unbounded {
         if *value == f32::INFINITY {
             "inf".into()
         } else {
-            tidy(*value)
+            float_to_json(*value)
         }
     }
 
@@ -101,11 +101,11 @@ impl Kind<f32> for Unbounded {
 }
 
 /// A whole number in an inclusive range.
-pub struct Whole(pub u32, pub u32);
+pub struct IntegerRange(pub u32, pub u32);
 
-impl Kind<u32> for Whole {
+impl ValueKind<u32> for IntegerRange {
     fn read(&self, value: &Value) -> Option<u32> {
-        whole(value)
+        read_integer(value)
     }
 
     fn write(&self, value: &u32) -> Value {
@@ -122,11 +122,11 @@ impl Kind<u32> for Whole {
 }
 
 /// One of the listed whole numbers.
-pub struct WholeOf(pub &'static [u32]);
+pub struct IntegerOneOf(pub &'static [u32]);
 
-impl Kind<u32> for WholeOf {
+impl ValueKind<u32> for IntegerOneOf {
     fn read(&self, value: &Value) -> Option<u32> {
-        whole(value)
+        read_integer(value)
     }
 
     fn write(&self, value: &u32) -> Value {
@@ -144,7 +144,7 @@ impl Kind<u32> for WholeOf {
 
 pub struct Flag;
 
-impl Kind<bool> for Flag {
+impl ValueKind<bool> for Flag {
     fn read(&self, value: &Value) -> Option<bool> {
         value
             .as_bool()
@@ -160,9 +160,9 @@ impl Kind<bool> for Flag {
     }
 }
 
-pub struct Names;
+pub struct NameList;
 
-impl Kind<Vec<String>> for Names {
+impl ValueKind<Vec<String>> for NameList {
     fn read(&self, value: &Value) -> Option<Vec<String>> {
         match value {
             Value::Array(names) => names
@@ -194,7 +194,7 @@ impl Kind<Vec<String>> for Names {
 
 pub struct SkyName;
 
-impl Kind<SkyChoice> for SkyName {
+impl ValueKind<SkyChoice> for SkyName {
     fn read(&self, value: &Value) -> Option<SkyChoice> {
         let name = value.as_str()?.trim();
         match name.to_lowercase().as_str() {
@@ -219,9 +219,9 @@ impl Kind<SkyChoice> for SkyName {
 }
 
 /// One of the keywords of an enum.
-pub struct Word;
+pub struct Keyword;
 
-impl<T: Worded> Kind<T> for Word {
+impl<T: KeywordEnum> ValueKind<T> for Keyword {
     fn read(&self, value: &Value) -> Option<T> {
         let word = value.as_str()?.trim();
         T::ALL

@@ -20,14 +20,14 @@ pub use table::{
 #[cfg(feature = "play")]
 pub(crate) use {
     changes::Changes,
-    choices::{Controllers, SkyChoice, Worded},
+    choices::{Controllers, KeywordEnum, SkyChoice},
     table::{AuditSettings, RenderSettings},
 };
 
 /// The height from the eyes to the top of the head.
-pub(crate) const FOREHEAD: f32 = 0.1;
+pub(crate) const FOREHEAD_HEIGHT: f32 = 0.1;
 /// A step height that is written as exactly the maximum must not fail by rounding.
-const STEP_ROUNDING: f32 = 1e-6;
+const STEP_TOLERANCE: f32 = 1e-6;
 
 /// Settings that contradict each other.
 pub(crate) struct Conflict {
@@ -39,7 +39,7 @@ pub(crate) struct Conflict {
 impl Settings {
     /// The program's defaults. It can draw doors and animations, which a host must ask for.
     #[cfg(feature = "play")]
-    pub(crate) fn of_the_program() -> Self {
+    pub(crate) fn program_defaults() -> Self {
         let mut settings = Self::default();
         settings.level.doors = DoorMode::Open;
         settings.level.animations = AnimationMode::Play;
@@ -106,7 +106,7 @@ impl Settings {
             radius,
             ..
         } = self.body;
-        if step > height - 2.0 * radius + STEP_ROUNDING {
+        if step > height - 2.0 * radius + STEP_TOLERANCE {
             let max_step = format!("body.height ({height}) less twice body.radius ({radius})");
             return Some(Conflict {
                 #[cfg(feature = "play")]
@@ -125,11 +125,11 @@ impl Settings {
 impl BodySettings {
     /// The eye height of a standing player.
     pub(crate) fn eye_height(&self) -> f32 {
-        self.height - FOREHEAD
+        self.height - FOREHEAD_HEIGHT
     }
 
     /// The height of a fully ducked body, whose capsule is a sphere.
-    pub(crate) fn least_height(&self) -> f32 {
+    pub(crate) fn min_height(&self) -> f32 {
         (self.step + 2.0 * self.radius).min(self.height)
     }
 }

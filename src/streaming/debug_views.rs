@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::app::Look;
+use crate::app::DebugView;
 use crate::audit::Survey;
 use crate::error::Result;
-use crate::level::{Level, Place, solids_of};
+use crate::level::{Level, Place, collision_view};
 use crate::progress::Progress;
 use crate::settings::{DoorMode, Settings};
 use crate::teleport::{Judge, Rules};
@@ -24,20 +24,20 @@ impl CurrentLevel {
     /// Builds what is drawn for a debug view.
     pub fn build_view(
         &self,
-        view: Look,
+        view: DebugView,
         settings: &Settings,
         progress: &Progress,
     ) -> Result<Level> {
         match view {
-            Look::Solid => {
+            DebugView::Solid => {
                 let doors_open = settings.level.doors == DoorMode::Open;
-                Ok(solids_of(&self.level, |node| {
-                    doors_open && self.world.is_part_of_a_door(node)
+                Ok(collision_view(&self.level, |node| {
+                    doors_open && self.world.is_door_part(node)
                 }))
             }
-            Look::Reachable => {
+            DebugView::Reachable => {
                 log::debug!("an audit begins");
-                let judge = Judge::with_rules(self.world.clone(), Rules::of(settings));
+                let judge = Judge::with_rules(self.world.clone(), Rules::from_settings(settings));
                 let audit = || Survey::run(&judge, &settings.audit, self.start, progress);
                 Ok(with_progress("auditing", progress, audit)?.tiles())
             }

@@ -13,16 +13,16 @@ use super::pending_load::{FinishedLoad, PendingLoad};
 use super::recent_levels::RecentLevels;
 use super::setup::{Prepared, Setup};
 use super::watch::FileWatcher;
-use crate::app::Look;
+use crate::app::DebugView;
 use crate::error::Result;
 use crate::jobs::{Job, Priority};
 use crate::level::{Level, LoadOptions, Place};
 use crate::progress::Progress;
 use crate::record::LevelId;
-use crate::render::{GpuLevel, Pass};
+use crate::render::{GpuLevel, RenderContext};
 use crate::settings::Settings;
 use crate::teleport::Judge;
-use crate::terminal::{say, warn, warn_of_all};
+use crate::terminal::{print_message, warn, warn_all};
 
 /// How often files and jobs are looked at. A file must also stay unchanged for this long.
 const POLL: Duration = Duration::from_millis(200);
@@ -33,10 +33,10 @@ pub enum Request {
     /// Opens the same level again, and remembers the scale for it.
     Rescale(f32),
     /// Builds a debug view. Any other that is still being built is cancelled.
-    ShowView(Look, Box<Settings>),
+    ShowView(DebugView, Box<Settings>),
     HideView,
     /// Uploads the level again, for another device.
-    ChangeDevice(Arc<Pass>),
+    ChangeDevice(Arc<RenderContext>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +73,7 @@ pub struct LoadedLevel {
 /// What the loader tells the frame thread.
 pub enum LoaderEvent {
     Loaded(Box<LoadedLevel>),
-    ViewBuilt(Look, Arc<GpuLevel>),
+    ViewBuilt(DebugView, Arc<GpuLevel>),
     /// The level has been uploaded to another device.
     DeviceChanged(Arc<Level>, Arc<GpuLevel>),
     /// Something has failed, and play goes on.
@@ -88,7 +88,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn start(setup: Setup, first: PendingLoad, context: Arc<Pass>) -> Self {
+    pub fn start(setup: Setup, first: PendingLoad, context: Arc<RenderContext>) -> Self {
         let (event_sender, events) = channel();
         let (requests, queue) = channel();
         let job = Job::service("loader", move |progress| {
@@ -134,7 +134,7 @@ impl Loader {
 }
 
 struct BuiltView {
-    view: Look,
+    view: DebugView,
     level: Arc<Level>,
     gpu_level: Arc<GpuLevel>,
 }
@@ -144,7 +144,7 @@ struct Worker<'a> {
     /// The options that play began with, which go for every level that has not been open before.
     initial_options: LoadOptions,
     recent: Vec<PathBuf>,
-    context: Arc<Pass>,
+    context: Arc<RenderContext>,
     events: Sender<LoaderEvent>,
     /// The loader's own progress, which is cancelled when play ends.
     progress: &'a Progress,
@@ -153,7 +153,7 @@ struct Worker<'a> {
     /// The current level's upload, until its levels of detail have been built.
     needs_lods: Option<Arc<GpuLevel>>,
     /// The debug view that was asked for, until it has been built.
-    wanted_view: Option<(Look, Box<Settings>)>,
+    wanted_view: Option<(DebugView, Box<Settings>)>,
     lod_job: Option<Job<()>>,
     texture_job: Option<Job<()>>,
     view_job: Option<Job<BuiltView>>,
@@ -163,13 +163,13 @@ struct Worker<'a> {
 
 fn build_lods(gpu_level: Arc<GpuLevel>, level: Arc<Level>) -> Job<()> {
     Job::compute("levels of detail", Priority::Geometry, move |progress| {
-        gpu_level.refine(&level, progress)
+        gpu_level.build_occluders_and_lods(&level, progress)
     })
 }
 
 fn load_textures(gpu_level: Arc<GpuLevel>) -> Job<()> {
     Job::compute("textures", Priority::Appearance, move |progress| {
-        let loaded = gpu_level.sharpen(progress);
+        let loaded = gpu_level.stream_textures(progress);
         loaded.map_err(|error| error.at("some textures stay blurry"))
     })
 }
@@ -200,7 +200,7 @@ impl Worker<'_> {
 
     fn report(&self, message: String) {
         if !self.progress.is_cancelled() {
-            say(&message);
+            print_message(&message);
             self.send(LoaderEvent::Notice(message));
         }
     }
@@ -218,7 +218,7 @@ impl Worker<'_> {
         self.add_to_recent(false);
         self.deliver(prepared, gpu_level, LoadKind::Open);
         loop {
-            self.progress.go_on()?;
+            self.progress.checkpoint()?;
             self.start_geometry_jobs();
             let mut outcome = Ok(());
             match requests.recv_timeout(POLL) {
@@ -257,13 +257,13 @@ impl Worker<'_> {
         let prepared = load.outcome?;
         let gpu_level = self.upload(&prepared.level)?;
         if let Some(path) = &self.setup.level {
-            say(format_args!("reloaded {}", path.display()));
+            print_message(format_args!("reloaded {}", path.display()));
         }
         self.deliver(prepared, gpu_level, LoadKind::Reload);
         Ok(())
     }
 
-    fn change_device(&mut self, context: Arc<Pass>) -> Result<()> {
+    fn change_device(&mut self, context: Arc<RenderContext>) -> Result<()> {
         self.context = context;
         self.cancel_jobs();
         // Both devices may be one GPU, which need not have room for the level twice.
@@ -319,7 +319,7 @@ impl Worker<'_> {
         self.setup = setup;
         self.watcher = load.watcher;
         self.add_to_recent(scale_is_chosen);
-        say(format_args!("opened {}", path.display()));
+        print_message(format_args!("opened {}", path.display()));
         self.deliver(prepared, gpu_level, LoadKind::Open);
         Ok(())
     }
@@ -329,7 +329,7 @@ impl Worker<'_> {
     fn add_to_recent(&mut self, scale_is_chosen: bool) {
         let level = self.setup.level.as_deref();
         let added = RecentLevels::read().and_then(|mut list| {
-            warn_of_all(&list.warnings);
+            warn_all(&list.warnings);
             self.recent = list.paths_except(level);
             let Some(level) = level else { return Ok(()) };
             list.add(level, &self.setup.options, scale_is_chosen);
@@ -367,9 +367,9 @@ impl Worker<'_> {
         };
         self.deferred.retain(&current.level);
         self.deferred.retain(&current.world);
-        self.deferred.retain(current.world.bulk());
+        self.deferred.retain(current.world.shared());
         let start = start.unwrap_or_default();
-        gpu_level.note_eye(start.feet);
+        gpu_level.set_viewer_position(start.feet);
         self.send(LoaderEvent::Loaded(Box::new(LoadedLevel {
             level: current.level.clone(),
             judge,
@@ -399,7 +399,7 @@ impl Worker<'_> {
         self.texture_job = None;
     }
 
-    fn set_view(&mut self, view: Option<(Look, Box<Settings>)>) {
+    fn set_view(&mut self, view: Option<(DebugView, Box<Settings>)>) {
         self.wanted_view = view;
         self.view_job = None;
         self.view_lod_job = None;
@@ -460,7 +460,7 @@ mod tests {
             outcome: load(Setup::default()),
             watcher: FileWatcher::default(),
         });
-        let context = Pass::offscreen(&gpu, 1, 1).unwrap();
+        let context = RenderContext::offscreen(&gpu, 1, 1).unwrap();
         let loader = Loader::start(Setup::default(), first, context);
         loop {
             match loader.next_event() {

@@ -80,7 +80,7 @@ impl PendingLoad {
             return Ok(load);
         }
         loop {
-            waiter.go_on()?;
+            waiter.checkpoint()?;
             if let Some(load) = self.job.wait(CANCEL_POLL) {
                 return load;
             }

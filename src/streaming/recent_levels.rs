@@ -101,7 +101,7 @@ impl RecentLevels {
         };
         let text = self
             .to_json()
-            .map_err(|source| files::unwritable(&path, source.into()))?;
+            .map_err(|source| files::write_error(&path, source.into()))?;
         files::replace_or_create(&path, &text)
     }
 

@@ -7,16 +7,16 @@ use super::recent_levels::RecentLevels;
 use crate::app::Game;
 use crate::body::Walker;
 use crate::error::Result;
-use crate::files::Outputs;
+use crate::files::OutputFiles;
 use crate::level::{Level, LoadOptions, Place, add_ground_plane};
 use crate::light::SkyImage;
-use crate::math::{Bounds, flat};
+use crate::math::{Bounds, horizontal_part};
 use crate::player::Simulation;
 use crate::progress::Progress;
 use crate::record::{FilePlace, Header, LevelId};
 use crate::settings::{self, Settings, SkyChoice};
 use crate::teleport::{Judge, Rules, spawn};
-use crate::terminal::{say, warn_of_all, with_progress};
+use crate::terminal::{print_message, warn_all, with_progress};
 use crate::world::World;
 
 /// A level that is fewer metres across is a prop. The top of a crate or a statue may pass the
@@ -46,7 +46,7 @@ pub struct Setup {
     /// The file that the menu's changes are saved in.
     pub config: Option<PathBuf>,
     /// The files that the command will write, which must be no part of the level.
-    pub outputs: Outputs,
+    pub outputs: OutputFiles,
 }
 
 /// What to do with a level that has nowhere to stand.
@@ -99,18 +99,18 @@ pub fn markup_warnings(judge: &Judge) -> Vec<String> {
 impl Setup {
     /// Takes the files that the command will write, and checks them against all that is known
     /// before the level is read.
-    pub fn will_write(&mut self, outputs: Outputs) -> Result<()> {
+    pub fn will_write(&mut self, outputs: OutputFiles) -> Result<()> {
         if let Some(level) = &self.level {
-            outputs.spare(level, "the level")?;
+            outputs.check_not_input(level, "the level")?;
         }
         for file in self.config.iter().chain(&settings::file::default_path()) {
-            outputs.spare(file, "the settings file")?;
+            outputs.check_not_input(file, "the settings file")?;
         }
         if let SkyChoice::Image(path) = &self.settings.render.sky {
-            outputs.spare((**path).as_ref(), "the sky")?;
+            outputs.check_not_input((**path).as_ref(), "the sky")?;
         }
         if let Some(list) = RecentLevels::path() {
-            outputs.spare(&list, "the list of recent levels")?;
+            outputs.check_not_input(&list, "the list of recent levels")?;
         }
         outputs.check()?;
         self.outputs = outputs;
@@ -125,7 +125,7 @@ impl Setup {
             && let Some(scale) = list.chosen_scale(level)
             && scale != self.options.scale
         {
-            say(format_args!(
+            print_message(format_args!(
                 "scaling it by {scale}, as was chosen in the menu; --scale overrides that"
             ));
             self.options.scale = scale;
@@ -149,9 +149,9 @@ impl Setup {
         let Some(path) = &self.level else {
             return Level::built_in(&self.options);
         };
-        let level = Level::open_noting(path, &self.options, progress, files)?;
+        let level = Level::open_listing_files(path, &self.options, progress, files)?;
         for file in files {
-            self.outputs.spare(file, "part of the level")?;
+            self.outputs.check_not_input(file, "part of the level")?;
         }
         Ok(level)
     }
@@ -164,7 +164,10 @@ impl Setup {
     }
 
     pub fn judge(&self, level: &Level) -> Judge {
-        Judge::with_rules(World::new(level).into(), Rules::of(&self.settings))
+        Judge::with_rules(
+            World::new(level).into(),
+            Rules::from_settings(&self.settings),
+        )
     }
 
     pub fn prepare(&self, mut level: Level, floorless: IfFloorless) -> Prepared {
@@ -174,7 +177,7 @@ impl Setup {
         let bounds = level.bounds();
         let mut start = spawn::choose(&judge.body(), wanted, &mut warnings);
 
-        let is_small = flat(bounds.size()).max_element() < MIN_LEVEL_SIZE;
+        let is_small = horizontal_part(bounds.size()).max_element() < MIN_LEVEL_SIZE;
         let is_prop = is_small && wanted.is_none() && level.spawn.is_none();
         if (start.is_none() || is_prop) && floorless == IfFloorless::AddGround {
             let viewpoint = add_ground_plane(&mut level);
@@ -221,14 +224,14 @@ impl Setup {
     ) -> Result<Prepared> {
         let prepared = with_progress("loading", progress, || -> Result<Prepared> {
             // The last share stands for the collision trees.
-            progress.expect(1);
+            progress.add_total(1);
             let mut prepared = self.prepare(self.open(progress, files)?, IfFloorless::AddGround);
             if self.identifies_level {
                 prepared.id = Some(LevelId::of(self.level.as_deref(), files, progress)?);
             }
             Ok(prepared)
         })?;
-        warn_of_all(&prepared.warnings);
+        warn_all(&prepared.warnings);
         Ok(prepared)
     }
 

@@ -5,20 +5,20 @@ use glam::Vec3;
 
 use super::grating;
 use super::judge::Judge;
-use super::outcome::{self, Unfit};
-use super::trial::{Thrower, Trial};
+use super::outcome::{self, NoLanding};
+use super::trial::{ThrowContext, Thrower};
 use super::verdict::{Landing, Refusal};
-use super::ways::Way;
-use crate::body::Bead;
+use super::ways::PathStatus;
+use crate::body::GapProbe;
 use crate::world::{Filter, Hit, Parabola};
 
 /// An invisible ramp or floor is a collision proxy for what is drawn up to this far under it. A
 /// higher one is a lid, which nobody means to pick by pointing through it.
-const HIGHEST_STAND_IN: f32 = 1.0;
+const MAX_PROXY_HEIGHT: f32 = 1.0;
 
 /// The first visible surface from `from` to `to`, or the invisible ground that is its proxy.
 /// `filter` selects the colliders that count at all.
-pub fn first_seen(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
+pub fn first_visible_hit(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
     let (direction, length) = (to - from).normalize_and_length();
     let ray = Parabola::new(from, direction, 0.0);
     let drawn = Filter {
@@ -27,15 +27,15 @@ pub fn first_seen(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option
     };
     let invisible_ground = Filter {
         drawn: false,
-        unseen_backs: true,
-        least_normal_y: judge.body().ground.least_normal_y,
+        culled_backfaces: true,
+        min_normal_y: judge.body().ground.min_normal_y,
         ..filter
     };
     let world = judge.world();
     let Some(visible) = world.cast_arc(&ray, length, drawn, 0.0) else {
         return world.cast_arc(&ray, length, invisible_ground, 0.0);
     };
-    let proxy_range = (HIGHEST_STAND_IN / direction.y.abs()).min(visible.t);
+    let proxy_range = (MAX_PROXY_HEIGHT / direction.y.abs()).min(visible.t);
     let start = visible.t - proxy_range;
     match world.cast_arc(&ray.after(start), proxy_range, invisible_ground, 0.0) {
         Some(ground) => Some(Hit {
@@ -56,16 +56,16 @@ pub fn landing(judge: &Judge, from: Vec3, hit: Hit) -> Result<Landing, Refusal> 
             invisible: false,
             ..judge.arc_filter()
         };
-        contact = grating::crossed(&body, &ray, Some(hit), hit.t, drawn).unwrap_or(hit);
+        contact = grating::find_crossing(&body, &ray, Some(hit), hit.t, drawn).unwrap_or(hit);
     }
     let thrower = Thrower {
-        from_afar: true,
+        from_overview: true,
         ..Thrower::upright(&body, contact.point)
     };
-    let probe = Bead::at(body.world, judge.arc_filter(), from);
-    let context = Trial::new(body, judge.rules(), thrower, &ray, contact, probe);
-    match outcome::of(&context, judge.anchors(), &mut |_| Way::Found) {
-        Ok(landing) | Err(Unfit::Pending(landing)) => Ok(landing),
-        Err(Unfit::Refused(refusal)) => Err(refusal),
+    let probe = GapProbe::at(body.world, judge.arc_filter(), from);
+    let context = ThrowContext::new(body, judge.rules(), thrower, &ray, contact, probe);
+    match outcome::resolve(&context, judge.anchors(), &mut |_| PathStatus::Found) {
+        Ok(landing) | Err(NoLanding::Pending(landing)) => Ok(landing),
+        Err(NoLanding::Refused(refusal)) => Err(refusal),
     }
 }

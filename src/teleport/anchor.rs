@@ -5,18 +5,18 @@ use std::ops::RangeInclusive;
 use glam::{Vec2, Vec3};
 
 use crate::body::Body;
-use crate::body::footing::{self, UNEVENNESS};
+use crate::body::footing::{self, MAX_UNEVENNESS};
 use crate::level::{NamedPlace, Place};
-use crate::math::raised;
-use crate::world::{Hit, Perch, World};
+use crate::math::from_xz;
+use crate::world::{AttachedPoint, Hit, World};
 
 /// From anywhere over a grating's gap, one of these offsets to some side reaches a bar.
-const STEPS_TO_A_BAR: [f32; 2] = [0.013, 0.026];
+const BAR_PROBE_OFFSETS: [f32; 2] = [0.013, 0.026];
 /// A camera at such a height over the ground shows what a person would see there.
 const EYE_HEIGHTS: RangeInclusive<f32> = 0.5..=2.5;
 
 /// How far over its ground an author may have left an anchor, such as at eye height.
-const HIGHEST_OVER_GROUND: f32 = 2.0;
+const MAX_HEIGHT_OVER_GROUND: f32 = 2.0;
 
 /// One of a world's anchors, dropped to the ground under it.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,50 +28,51 @@ pub struct Anchor {
     pub place: Place,
     /// The ground's normal there. `None` if the body can't land there, so that nothing snaps to it.
     pub ground_normal: Option<Vec3>,
-    perch: Perch,
+    attachment: AttachedPoint,
     /// The anchor's yaw while its mover is at rest.
-    yaw_at_rest: f32,
+    rest_yaw: f32,
 }
 
 impl Anchor {
     /// Drops a marker to the ground under it. The anchor is unusable if the body can't land there.
-    pub(super) fn dropped(body: &Body, marker: &NamedPlace) -> Self {
-        let Some(ground) = ground_under_marker(body, marker.place.feet, HIGHEST_OVER_GROUND) else {
+    pub(super) fn from_marker(body: &Body, marker: &NamedPlace) -> Self {
+        let Some(ground) = ground_under_marker(body, marker.place.feet, MAX_HEIGHT_OVER_GROUND)
+        else {
             let Place { feet, yaw } = marker.place;
             return Self {
                 name: marker.name.clone(),
                 place: marker.place,
                 ground_normal: None,
-                perch: Perch::still(feet),
-                yaw_at_rest: yaw,
+                attachment: AttachedPoint::fixed(feet),
+                rest_yaw: yaw,
             };
         };
-        let mut anchor = Self::on(body, marker, &ground);
-        if body.is_forbidden(&ground) || !footing::can_stand(body, &ground) {
+        let mut anchor = Self::on_ground(body, marker, &ground);
+        if body.is_no_teleport(&ground) || !footing::can_stand(body, &ground) {
             anchor.ground_normal = None;
         }
         anchor
     }
 
-    fn on(body: &Body, NamedPlace { name, place }: &NamedPlace, ground: &Hit) -> Self {
-        let attachment = body.world.perch(ground.point, ground.node);
+    fn on_ground(body: &Body, NamedPlace { name, place }: &NamedPlace, ground: &Hit) -> Self {
+        let attachment = body.world.attach(ground.point, ground.node);
         Self {
             name: name.clone(),
             place: Place::new(ground.point, place.yaw),
             ground_normal: Some(ground.normal),
-            perch: attachment,
-            yaw_at_rest: place.yaw - body.world.turn_of(attachment),
+            attachment,
+            rest_yaw: place.yaw - body.world.attached_yaw(attachment),
         }
     }
 
-    pub(super) fn rides(&self) -> bool {
-        self.perch.mover.is_some()
+    pub(super) fn is_on_mover(&self) -> bool {
+        self.attachment.mover.is_some()
     }
 
-    pub(super) fn follow_its_ground(&mut self, world: &World) {
+    pub(super) fn follow_mover(&mut self, world: &World) {
         self.place = Place::new(
-            world.locate(self.perch),
-            self.yaw_at_rest + world.turn_of(self.perch),
+            world.attached_position(self.attachment),
+            self.rest_yaw + world.attached_yaw(self.attachment),
         );
     }
 
@@ -87,21 +88,21 @@ pub fn ground_under_marker(body: &Body, marker: Vec3, below: f32) -> Option<Hit>
     let direct = body.ground_at(marker, body.step, below);
     // On a grating the marker may be over a gap.
     for direction in [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
-        for offset in STEPS_TO_A_BAR {
+        for offset in BAR_PROBE_OFFSETS {
             let Some(bar) =
-                body.ground_at(marker + raised(direction * offset, 0.0), body.step, below)
+                body.ground_at(marker + from_xz(direction * offset, 0.0), body.step, below)
             else {
                 continue;
             };
             let point = marker.with_y(bar.point.y);
-            let is_higher = direct.is_none_or(|direct| point.y > direct.point.y + UNEVENNESS);
-            if is_higher && footing::is_firm(body, point, bar.normal) {
+            let is_higher = direct.is_none_or(|direct| point.y > direct.point.y + MAX_UNEVENNESS);
+            if is_higher && footing::has_footing(body, point, bar.normal) {
                 return Some(Hit { point, ..bar });
             }
         }
     }
     let direct = direct?;
-    Some(body.top_cover_over(direct.point).unwrap_or(direct))
+    Some(body.top_ground_above(direct.point).unwrap_or(direct))
 }
 
 /// The world's cameras that stand over a good landing, dropped onto it.
@@ -110,8 +111,8 @@ pub fn cameras_over_ground(body: &Body) -> impl Iterator<Item = Anchor> {
         let lens = camera.place.feet;
         let ground = ground_under_marker(body, lens - Vec3::Y * body.step, *EYE_HEIGHTS.end())?;
         let is_good = EYE_HEIGHTS.contains(&(lens.y - ground.point.y))
-            && !body.is_forbidden(&ground)
+            && !body.is_no_teleport(&ground)
             && footing::can_stand(body, &ground);
-        is_good.then(|| Anchor::on(body, camera, &ground))
+        is_good.then(|| Anchor::on_ground(body, camera, &ground))
     })
 }

@@ -2,26 +2,26 @@
 
 use glam::Vec3;
 
-use super::trial::time_for;
+use super::trial::time_to_travel;
 use super::verdict::Breach;
-use crate::body::{Bead, Body};
-use crate::math::flat;
+use crate::body::{Body, GapProbe};
+use crate::math::horizontal_part;
 use crate::world::{Filter, Hit, Parabola};
 
-const THICKEST: f32 = 0.6;
+const MAX_THICKNESS: f32 = 0.6;
 /// A face is upright within 30 degrees, which is this much y in its normal.
-const UPRIGHT: f32 = 0.5;
+const MAX_UPRIGHT_NORMAL_Y: f32 = 0.5;
 /// An arc that would go farther than this inside a wall is running along it, not through it.
-const LONGEST_INSIDE: f32 = 2.0 * THICKEST;
+const MAX_LENGTH_INSIDE: f32 = 2.0 * MAX_THICKNESS;
 /// A probe goes on from this far past a face.
-const PAST_THE_FACE: f32 = 1e-3;
+const FACE_EPSILON: f32 = 1e-3;
 /// A door has a few skins, panels and mouldings. More than this is a hedge.
-const MOST_FACES: usize = 32;
+const MAX_FACES: usize = 32;
 /// Two faces that point in the same direction are one object within this distance, as a panel and
 /// its door are.
-const SKINS_APART: f32 = 0.1;
+const MAX_SKIN_GAP: f32 = 0.1;
 /// How far the ray that looks for an obstacle's far face goes.
-const FARTHEST_SIDE: f32 = 1000.0;
+const FAR_FACE_RANGE: f32 = 1000.0;
 
 /// An obstacle's thickness, from its near face to where the ray has left as many faces as it has
 /// entered. A sheet has no thickness. `None` if it is too thick.
@@ -34,23 +34,23 @@ fn thickness(
 ) -> Option<f32> {
     let mut depth = 0.0;
     let mut nesting = 1;
-    for _ in 0..MOST_FACES {
-        let from = near.point + inward * (depth + PAST_THE_FACE);
+    for _ in 0..MAX_FACES {
+        let from = near.point + inward * (depth + FACE_EPSILON);
         let Some(face) = body
             .world
-            .cast_segment(from, from + inward * FARTHEST_SIDE, filter)
+            .cast_segment(from, from + inward * FAR_FACE_RANGE, filter)
         else {
             return Some(depth);
         };
-        let is_exit = face.from_behind != near.from_behind;
+        let is_exit = face.is_backface != near.is_backface;
         let next = (face.point - near.point).dot(inward);
-        if next >= THICKEST {
+        if next >= MAX_THICKNESS {
             // The back of a sheet is not the entry to a solid, unless the whole level is inside
             // out.
-            let is_solid = is_exit && (!near.from_behind || inside_out);
+            let is_solid = is_exit && (!near.is_backface || inside_out);
             return (!is_solid).then_some(depth);
         }
-        if !is_exit && depth == 0.0 && next > SKINS_APART {
+        if !is_exit && depth == 0.0 && next > MAX_SKIN_GAP {
             // That is the next obstacle, after a sheet.
             return Some(depth);
         }
@@ -64,17 +64,18 @@ fn thickness(
 }
 
 /// How deep a slit is, along the arc that goes through it.
-fn depth_of_slit(body: &Body, arc: &Parabola, mouth: &Hit, inward: Vec3) -> Option<f32> {
-    let step = time_for(arc, mouth.t, Bead::RADIUS);
-    let steps = (LONGEST_INSIDE / Bead::RADIUS) as usize;
+fn slit_depth(body: &Body, arc: &Parabola, mouth: &Hit, inward: Vec3) -> Option<f32> {
+    let step = time_to_travel(arc, mouth.t, GapProbe::RADIUS);
+    let steps = (MAX_LENGTH_INSIDE / GapProbe::RADIUS) as usize;
     let mut points = (1..=steps).map(|count| arc.position_at(mouth.t + step * count as f32));
-    let beyond = points.find(|&point| body.clearance(point, Bead::RADIUS) >= Bead::RADIUS)?;
-    Some((beyond - mouth.point).dot(inward)).filter(|&depth| depth < THICKEST)
+    let beyond =
+        points.find(|&point| body.clearance(point, GapProbe::RADIUS) >= GapProbe::RADIUS)?;
+    Some((beyond - mouth.point).dot(inward)).filter(|&depth| depth < MAX_THICKNESS)
 }
 
 /// The breach in the obstacle at `contact`, and the time at which the arc comes out of it.
 /// `is_slit` says that the contact is the mouth of a slit.
-pub fn open(
+pub fn find(
     body: &Body,
     arc: &Parabola,
     contact: &Hit,
@@ -82,22 +83,22 @@ pub fn open(
     inside_out: bool,
     filter: Filter,
 ) -> Option<(Breach, f32)> {
-    if contact.normal.y.abs() > UPRIGHT {
+    if contact.normal.y.abs() > MAX_UPRIGHT_NORMAL_Y {
         return None;
     }
-    let inward = -flat(contact.normal).normalize();
+    let inward = -horizontal_part(contact.normal).normalize();
     let thickness = if is_slit {
-        depth_of_slit(body, arc, contact, inward)?
+        slit_depth(body, arc, contact, inward)?
     } else {
         thickness(body, contact, inward, inside_out, filter)?
     };
-    let time_inside = (thickness + PAST_THE_FACE) / arc.velocity.dot(inward);
-    if !(0.0..=time_for(arc, contact.t, LONGEST_INSIDE)).contains(&time_inside) {
+    let time_inside = (thickness + FACE_EPSILON) / arc.velocity.dot(inward);
+    if !(0.0..=time_to_travel(arc, contact.t, MAX_LENGTH_INSIDE)).contains(&time_inside) {
         return None;
     }
     // The floor goes on under a door, and stops the arc there as anywhere.
     let floors = Filter {
-        least_normal_y: body.ground.least_normal_y,
+        min_normal_y: body.ground.min_normal_y,
         ..filter
     };
     if body

@@ -5,23 +5,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::Vec3;
 
 use super::anchor::{Anchor, cameras_over_ground};
-use super::outcome::{self, Unfit};
+use super::outcome::{self, NoLanding};
 use super::rules::Rules;
-use super::trial::{Thrower, Trial, approach_time};
+use super::trial::{ThrowContext, Thrower, approach_time};
 use super::verdict::{Refusal, Verdict};
-use super::ways::{Way, Wayfinder, Ways};
+use super::ways::{PathQuery, PathStatus, Pathfinder};
 use super::{advice, breach, grating, slit, spawn};
-use crate::body::footing::{self, UNDERFOOT};
-use crate::body::{Bead, Body, Surroundings};
+use crate::body::footing::{self, GROUND_PROBE_RANGE};
+use crate::body::{Body, GapProbe, Surroundings};
 use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::settings::{Passage, Reach, Settings};
 use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World};
 
 /// A head may be this much higher than the body, as on tiptoe, and still have its ground under it.
-const TALLER_THAN_THE_BODY: f32 = 0.5;
+const HEAD_HEIGHT_MARGIN: f32 = 0.5;
 /// A blocking path search runs in slices, each with the budget of a frame of these seconds.
-const PATIENT_FRAME: f32 = 0.03;
+const BLOCKING_SEARCH_DT: f32 = 0.03;
 
 /// A world and the rules that say what a good landing in it is.
 #[derive(Debug)]
@@ -32,15 +32,15 @@ pub struct Judge {
     /// The cameras that have good ground under them.
     cameras: Vec<Anchor>,
     /// Whether any anchor or camera is on a mover.
-    has_riders: bool,
+    has_moving_anchors: bool,
     /// Whether anything in the world has been moved.
     is_in_motion: bool,
     /// The paths that [`Self::throw`] has cached. A player has their own pathfinder.
-    wayfinder: Mutex<Option<Wayfinder>>,
+    pathfinder: Mutex<Option<Pathfinder>>,
     arc_filter: Filter,
     /// What [`Self::new`] was given, until `Simulation::starting_at`, which has no other source of
     /// settings, takes it. No judge reads it, and none that is in play has it.
-    for_the_player: Option<Box<Settings>>,
+    player_settings: Option<Box<Settings>>,
 }
 
 fn arc_filter(world: &World, rules: &Rules) -> Filter {
@@ -53,9 +53,9 @@ fn arc_filter(world: &World, rules: &Rules) -> Filter {
         glass: rules.level.glass == Passage::Solid,
         cutouts: match rules.level.cutout {
             Passage::Solid => Cutouts::Solid,
-            Passage::Pass => Cutouts::Ground(rules.body_in(world).ground.least_normal_y),
+            Passage::Pass => Cutouts::Ground(rules.body_in(world).ground.min_normal_y),
         },
-        ..Filter::of(!ignored)
+        ..Filter::from_layers(!ignored)
     }
 }
 
@@ -63,8 +63,8 @@ impl Judge {
     /// Fails if the settings are out of range or contradict each other.
     pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
         settings.check()?;
-        let mut judge = Self::with_rules(world.into(), Rules::of(&settings));
-        judge.for_the_player = Some(Box::new(settings));
+        let mut judge = Self::with_rules(world.into(), Rules::from_settings(&settings));
+        judge.player_settings = Some(Box::new(settings));
         Ok(judge)
     }
 
@@ -72,13 +72,13 @@ impl Judge {
         let mut judge = Self {
             anchors: Vec::new(),
             cameras: Vec::new(),
-            has_riders: false,
+            has_moving_anchors: false,
             is_in_motion: false,
-            wayfinder: Mutex::default(),
+            pathfinder: Mutex::default(),
             arc_filter: arc_filter(&world, &rules),
             world,
             rules,
-            for_the_player: None,
+            player_settings: None,
         };
         judge.drop_anchors();
         judge
@@ -88,26 +88,30 @@ impl Judge {
         let body = self.rules.body_in(&self.world);
         let markers = self.world.anchors().iter();
         self.anchors = markers
-            .map(|marker| Anchor::dropped(&body, marker))
+            .map(|marker| Anchor::from_marker(&body, marker))
             .collect();
         self.cameras = cameras_over_ground(&body).collect();
-        self.has_riders = self.anchors.iter().chain(&self.cameras).any(Anchor::rides);
+        self.has_moving_anchors = self
+            .anchors
+            .iter()
+            .chain(&self.cameras)
+            .any(Anchor::is_on_mover);
     }
 
     /// Moves things in the world, and the anchors with them. A shared world is copied first.
-    pub(crate) fn move_things<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
+    pub(crate) fn move_world<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
         self.is_in_motion = true;
         let outcome = change(Arc::make_mut(&mut self.world));
-        if self.has_riders {
+        if self.has_moving_anchors {
             for anchor in self.anchors.iter_mut().chain(&mut self.cameras) {
-                anchor.follow_its_ground(&self.world);
+                anchor.follow_mover(&self.world);
             }
         }
         outcome
     }
 
     pub(crate) fn take_settings(&mut self) -> Settings {
-        *self.for_the_player.take().unwrap_or_default()
+        *self.player_settings.take().unwrap_or_default()
     }
 
     /// Changes the rules. The anchors are dropped again only for another body, since there may be
@@ -118,7 +122,7 @@ impl Judge {
         self.rules = rules;
         if !is_same_body {
             self.drop_anchors();
-            self.wayfinder = Mutex::default();
+            self.pathfinder = Mutex::default();
         }
     }
 
@@ -165,7 +169,7 @@ impl Judge {
     /// head. With `teleport.reach` set to `walkable` it searches until it knows, which can take a
     /// second, and keeps what it finds.
     pub fn throw(&self, hand: Vec3, velocity: Vec3, head: Vec3) -> Verdict {
-        self.throw_patiently(
+        self.throw_blocking(
             self.thrower_at(head, self.rules.body.height),
             hand,
             velocity,
@@ -173,19 +177,19 @@ impl Judge {
     }
 
     /// Judges a throw, and blocks until the path search, if one is needed, has an answer.
-    pub(crate) fn throw_patiently(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
+    pub(crate) fn throw_blocking(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
         if self.rules.teleport.reach == Reach::Anywhere {
-            return self.throw_by(thrower, hand, velocity, &mut |_| Way::Found);
+            return self.throw_with(thrower, hand, velocity, &mut |_| PathStatus::Found);
         }
         let mut cached = self
-            .wayfinder
+            .pathfinder
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let finder = cached.get_or_insert_with(Wayfinder::new);
+        let finder = cached.get_or_insert_with(Pathfinder::new);
         let body = self.body();
         let ducked = body.with_height(thrower.height);
         let mut from = thrower.head.with_y(thrower.feet_y);
-        if footing::support(&body, from, UNDERFOOT, UNDERFOOT).is_none() {
+        if footing::find_support(&body, from, GROUND_PROBE_RANGE, GROUND_PROBE_RANGE).is_none() {
             from = body
                 .storeys(thrower.head)
                 .next()
@@ -197,20 +201,20 @@ impl Judge {
                 Some(from),
                 self.rules.teleport.max_walk,
                 self.is_in_motion,
-                PATIENT_FRAME,
+                BLOCKING_SEARCH_DT,
             );
-            match finder.way_to(&body, &ducked, feet) {
-                Way::Pending => finder.search_ahead(&body),
+            match finder.find_path(&body, &ducked, feet) {
+                PathStatus::Pending => finder.search_ahead(&body),
                 status => return status,
             }
         };
-        self.throw_by(thrower, hand, velocity, &mut find_path)
+        self.throw_with(thrower, hand, velocity, &mut find_path)
     }
 
     /// A thrower with their head at `head` and a body of this height.
     pub(crate) fn thrower_at(&self, head: Vec3, height: f32) -> Thrower {
         let body = self.body().with_height(height);
-        let reach = height.max(self.rules.body.height) + TALLER_THAN_THE_BODY;
+        let reach = height.max(self.rules.body.height) + HEAD_HEIGHT_MARGIN;
         let feet_y = match body.ground_at(head, 0.0, reach) {
             Some(ground) => ground.point.y,
             None => head.y - body.eye_height(),
@@ -220,29 +224,34 @@ impl Judge {
             feet_y,
             height,
             through: false,
-            from_afar: false,
+            from_overview: false,
         }
     }
 
     /// Judges a throw, asking `find_path` whether each landing can be walked to.
-    pub(crate) fn throw_by(
+    pub(crate) fn throw_with(
         &self,
         thrower: Thrower,
         hand: Vec3,
         velocity: Vec3,
-        find_path: Ways,
+        find_path: PathQuery,
     ) -> Verdict {
         let arc = Parabola::new(hand, velocity, self.rules.arc.gravity);
         let mut through = None;
         if thrower.through {
-            let stopped = self.verdict_on(arc, thrower, thrower.head, &mut |_| Way::Found);
-            through = self.through(stopped, thrower, find_path);
+            let stopped = self.judge_arc(arc, thrower, thrower.head, &mut |_| PathStatus::Found);
+            through = self.judge_through(stopped, thrower, find_path);
         }
-        through.unwrap_or_else(|| self.verdict_on(arc, thrower, thrower.head, find_path))
+        through.unwrap_or_else(|| self.judge_arc(arc, thrower, thrower.head, find_path))
     }
 
     /// The verdict on an arc that goes on through the obstacle that stopped it, if it can.
-    fn through(&self, stopped: Verdict, thrower: Thrower, find_path: Ways) -> Option<Verdict> {
+    fn judge_through(
+        &self,
+        stopped: Verdict,
+        thrower: Thrower,
+        find_path: PathQuery,
+    ) -> Option<Verdict> {
         let contact = stopped.contact?;
         if stopped.outcome == Err(Refusal::HandBlocked) {
             return None;
@@ -251,7 +260,7 @@ impl Judge {
         let inside_out =
             !Surroundings::has_front_face_under(&body, thrower.head.with_y(thrower.feet_y));
         let is_slit = stopped.hit != Some(contact);
-        let (breach, t) = breach::open(
+        let (breach, t) = breach::find(
             &body,
             &stopped.arc,
             &contact,
@@ -260,11 +269,11 @@ impl Judge {
             self.arc_filter,
         )?;
         let rest = stopped.arc.after(t);
-        let beyond = self.verdict_on(rest, thrower, rest.origin, find_path);
+        let beyond = self.judge_arc(rest, thrower, rest.origin, find_path);
         // What seemed the far face may be where one solid touches another.
         if beyond
             .outcome
-            .is_ok_and(|landing| Surroundings::bury(&body, landing.feet))
+            .is_ok_and(|landing| Surroundings::encloses_feet(&body, landing.feet))
         {
             return None;
         }
@@ -272,15 +281,15 @@ impl Judge {
     }
 
     /// Judges one arc. The line from `reached_from` to the start of the arc must be clear.
-    fn verdict_on(
+    fn judge_arc(
         &self,
         arc: Parabola,
         thrower: Thrower,
         reached_from: Vec3,
-        find_path: Ways,
+        find_path: PathQuery,
     ) -> Verdict {
         let hit = self.first_hit(&arc);
-        let context = self.trial(&arc, hit, thrower, reached_from);
+        let context = self.throw_context(&arc, hit, thrower, reached_from);
         let mut verdict = Verdict {
             arc,
             hit,
@@ -294,10 +303,10 @@ impl Judge {
         match context {
             Ok(context) => {
                 verdict.contact = Some(context.contact);
-                match outcome::of(&context, &self.anchors, find_path) {
+                match outcome::resolve(&context, &self.anchors, find_path) {
                     Ok(landing) => verdict.outcome = Ok(landing),
-                    Err(Unfit::Refused(refusal)) => verdict.outcome = Err(refusal),
-                    Err(Unfit::Pending(landing)) => {
+                    Err(NoLanding::Refused(refusal)) => verdict.outcome = Err(refusal),
+                    Err(NoLanding::Pending(landing)) => {
                         verdict.outcome = Err(Refusal::NoPath);
                         verdict.pending = Some(landing);
                     }
@@ -305,7 +314,7 @@ impl Judge {
                 verdict.advice = verdict
                     .outcome
                     .err()
-                    .map(|refusal| advice::on(&context, refusal));
+                    .map(|refusal| advice::for_refusal(&context, refusal));
             }
             Err(refusal) => verdict.outcome = Err(refusal),
         }
@@ -324,35 +333,45 @@ impl Judge {
     }
 
     /// Finds the contact that the throw is judged by: the hit, or a grating or a slit before it.
-    fn trial(
+    fn throw_context(
         &self,
         arc: &Parabola,
         hit: Option<Hit>,
         thrower: Thrower,
         reached_from: Vec3,
-    ) -> Result<Trial<'_>, Refusal> {
+    ) -> Result<ThrowContext<'_>, Refusal> {
         let body = self.body().with_height(thrower.height);
-        let mut probe = Bead::at(&self.world, body.solid, reached_from);
-        if !body.is_clear(reached_from, arc.origin) || !probe.passes(reached_from, arc.origin) {
+        let mut probe = GapProbe::at(&self.world, body.solid, reached_from);
+        if !body.is_clear(reached_from, arc.origin)
+            || !probe.sweep_segment(reached_from, arc.origin)
+        {
             return Err(Refusal::HandBlocked);
         }
         let mut contact = hit;
         if self.rules.teleport.assist {
-            contact = grating::crossed(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter)
-                .or(hit);
+            contact =
+                grating::find_crossing(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter)
+                    .or(hit);
         }
-        let hand_in_slit = !probe.is_with_the_line();
-        probe = probe.meeting(self.arc_filter);
+        let hand_in_slit = !probe.is_on_line();
+        probe = probe.with_filter(self.arc_filter);
         let end = contact.map_or(self.rules.arc.max_flight, |contact| {
             approach_time(arc, &contact)
         });
-        if let Err(blocked) = probe.thread(arc, end) {
+        if let Err(blocked) = probe.sweep_parabola(arc, end) {
             if hand_in_slit && blocked.t == 0.0 {
                 return Err(Refusal::HandBlocked);
             }
-            contact = slit::mouth(&self.world, arc, blocked.t, end, self.arc_filter);
+            contact = slit::mouth_hit(&self.world, arc, blocked.t, end, self.arc_filter);
         }
         let contact = contact.ok_or(Refusal::NoHit)?;
-        Ok(Trial::new(body, &self.rules, thrower, arc, contact, probe))
+        Ok(ThrowContext::new(
+            body,
+            &self.rules,
+            thrower,
+            arc,
+            contact,
+            probe,
+        ))
     }
 }

@@ -8,7 +8,7 @@ use super::verdict::{Detour, Landing, Verdict};
 const ARC_SEGMENTS: usize = 64;
 /// The first segment takes this share of the time that an even one would. The curve is seen most
 /// closely near the hand.
-const CROWDING: f32 = 0.25;
+const FIRST_SEGMENT_SCALE: f32 = 0.25;
 /// How much of an arc that hits nothing is shown, in seconds after its apex.
 const MISS_SECONDS: f32 = 0.8;
 
@@ -25,10 +25,11 @@ impl Verdict {
         let mut points = ArrayVec::<Vec3, { ARC_SEGMENTS + 4 }>::new();
         for index in 0..ARC_SEGMENTS {
             let fraction = index as f32 / ARC_SEGMENTS as f32;
-            points.push(
-                self.arc
-                    .position_at(end_time * fraction * (CROWDING + (1.0 - CROWDING) * fraction)),
-            );
+            points.push(self.arc.position_at(
+                end_time
+                    * fraction
+                    * (FIRST_SEGMENT_SCALE + (1.0 - FIRST_SEGMENT_SCALE) * fraction),
+            ));
         }
         points.push(end);
         if let (Some(Detour { up, over, .. }), Some(landing)) = (detour, landing) {
@@ -46,7 +47,7 @@ impl Verdict {
         let arc = &self.arc;
         let on_arc = |t: f32| (t, arc.position_at(t));
         match (detour, landing, self.contact) {
-            (Some(detour), ..) => on_arc(detour.leaves_arc),
+            (Some(detour), ..) => on_arc(detour.start_time),
             (None, Some(landing), _) => (landing.contact.t, landing.feet),
             (None, None, Some(hit)) => (hit.t, hit.point),
             (None, None, None) => {

@@ -3,24 +3,24 @@
 
 use super::anchor::Anchor;
 use super::assist;
-use super::trial::Trial;
+use super::trial::ThrowContext;
 use super::verdict::{Landing, Refusal};
-use super::ways::{Way, Ways};
+use super::ways::{PathQuery, PathStatus};
 use crate::settings::Reach;
 
 /// A landing this near to an anchor snaps to it.
-const ANCHOR_REACH: f32 = 0.75;
+const ANCHOR_SNAP_RADIUS: f32 = 0.75;
 
 /// Why a throw has no landing, at least for now.
-pub enum Unfit {
+pub enum NoLanding {
     Refused(Refusal),
     /// The path search has not yet decided whether this landing can be walked to.
     Pending(Landing),
 }
 
 /// The landing on the contact, or beside it by assist, whether or not it has a path.
-fn nearest_landing(context: &Trial) -> Result<Landing, Refusal> {
-    match context.fault() {
+fn nearest_landing(context: &ThrowContext) -> Result<Landing, Refusal> {
+    match context.refusal() {
         None => Ok(context.landing_on_contact()),
         Some(refusal) if context.rules.teleport.assist => {
             let ground = assist::search(context, refusal).ok_or(refusal)?;
@@ -31,45 +31,49 @@ fn nearest_landing(context: &Trial) -> Result<Landing, Refusal> {
 }
 
 /// The nearest landing that has a path, which may be on the floor below the contact.
-fn with_a_way(context: &Trial, find_path: Ways) -> Result<Landing, Unfit> {
+fn reachable_landing(context: &ThrowContext, find_path: PathQuery) -> Result<Landing, NoLanding> {
     let (refusal, top) = match nearest_landing(context) {
         Ok(landing) => match find_path(landing.feet) {
-            Way::Found => return Ok(landing),
-            Way::Pending => return Err(Unfit::Pending(landing)),
-            Way::None => (Refusal::NoPath, landing.feet.y),
+            PathStatus::Found => return Ok(landing),
+            PathStatus::Pending => return Err(NoLanding::Pending(landing)),
+            PathStatus::NotFound => (Refusal::NoPath, landing.feet.y),
         },
         // A stair that is too narrow for a foot must not send anyone to the floor under it.
-        Err(Refusal::NoFooting) if find_path(context.contact.point) != Way::None => {
-            return Err(Unfit::Refused(Refusal::NoFooting));
+        Err(Refusal::NoFooting) if find_path(context.contact.point) != PathStatus::NotFound => {
+            return Err(NoLanding::Refused(Refusal::NoFooting));
         }
         // A table is still a table with a lamp over it, or a vase on it, so look for the floor.
         Err(refusal @ (Refusal::NoRoom | Refusal::NoFooting)) => (refusal, context.contact.point.y),
-        Err(refusal) => return Err(Unfit::Refused(refusal)),
+        Err(refusal) => return Err(NoLanding::Refused(refusal)),
     };
     let teleport = &context.rules.teleport;
     if !teleport.assist || teleport.reach == Reach::Anywhere {
-        return Err(Unfit::Refused(refusal));
+        return Err(NoLanding::Refused(refusal));
     }
     let (ground, status) =
-        assist::search_below(context, top, find_path).ok_or(Unfit::Refused(refusal))?;
+        assist::search_below(context, top, find_path).ok_or(NoLanding::Refused(refusal))?;
     let landing = context.landing_by_detour(ground.point, ground.normal, None);
-    if status == Way::Pending {
-        Err(Unfit::Pending(landing))
+    if status == PathStatus::Pending {
+        Err(NoLanding::Pending(landing))
     } else {
         Ok(landing)
     }
 }
 
-fn on_nearest_anchor(context: &Trial, anchors: &[Anchor], landing: &Landing) -> Option<Landing> {
+fn snap_to_anchor(
+    context: &ThrowContext,
+    anchors: &[Anchor],
+    landing: &Landing,
+) -> Option<Landing> {
     let distance = |anchor: &Anchor| anchor.place.feet.distance(landing.feet);
     let can_snap = |anchor: &&Anchor| {
         anchor.is_usable()
-            && distance(anchor) <= ANCHOR_REACH
+            && distance(anchor) <= ANCHOR_SNAP_RADIUS
             && context.in_range(anchor.place.feet)
             // The body may be taller than the one it was dropped for, or a lift may have come.
             && context.body.fits(anchor.place.feet)
-            && context.has_clear_path(anchor.place.feet)
-            && context.passes_no_slit(anchor.place.feet)
+            && context.is_detour_clear(anchor.place.feet)
+            && context.is_detour_wide_enough(anchor.place.feet)
     };
     let anchor = anchors
         .iter()
@@ -83,10 +87,14 @@ fn on_nearest_anchor(context: &Trial, anchors: &[Anchor], landing: &Landing) -> 
 }
 
 /// The landing for a throw, snapped to an anchor if one is near and has a path.
-pub fn of(context: &Trial, anchors: &[Anchor], find_path: Ways) -> Result<Landing, Unfit> {
-    let landing = with_a_way(context, find_path)?;
-    match on_nearest_anchor(context, anchors, &landing) {
-        Some(on_anchor) if find_path(on_anchor.feet) == Way::Found => Ok(on_anchor),
+pub fn resolve(
+    context: &ThrowContext,
+    anchors: &[Anchor],
+    find_path: PathQuery,
+) -> Result<Landing, NoLanding> {
+    let landing = reachable_landing(context, find_path)?;
+    match snap_to_anchor(context, anchors, &landing) {
+        Some(on_anchor) if find_path(on_anchor.feet) == PathStatus::Found => Ok(on_anchor),
         _ => Ok(landing),
     }
 }

@@ -13,7 +13,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn of(settings: &Settings) -> Self {
+    pub fn from_settings(settings: &Settings) -> Self {
         Self {
             arc: settings.arc.clone(),
             teleport: settings.teleport.clone(),

@@ -5,25 +5,25 @@ use glam::Vec3;
 use super::rules::Rules;
 use super::verdict::{Detour, Landing, Refusal};
 use crate::body::footing::{self, PROBE_MARGIN};
-use crate::body::{Bead, Body};
-use crate::math::{plan_distance, rounding_near};
+use crate::body::{Body, GapProbe};
+use crate::math::{horizontal_distance, rounding_error};
 use crate::world::{Hit, Parabola};
 
 /// A detour leaves the arc this far before the contact, and passes this far over the landing.
-const CLEARANCE: f32 = 0.01;
+const DETOUR_CLEARANCE: f32 = 0.01;
 /// A rise or a drop of exactly the limit must not fail by rounding.
-pub const HEIGHT_ROUNDING: f32 = 1e-4;
+pub const HEIGHT_EPSILON: f32 = 1e-4;
 /// Keeps a time finite at the apex of an arc that goes straight up.
-const LEAST_SPEED: f32 = 1e-3;
+const MIN_SPEED: f32 = 1e-3;
 
 /// The seconds that an arc takes for a short `distance`, at time `t`.
-pub fn time_for(arc: &Parabola, t: f32, distance: f32) -> f32 {
-    distance / arc.velocity_at(t).length().max(LEAST_SPEED)
+pub fn time_to_travel(arc: &Parabola, t: f32, distance: f32) -> f32 {
+    distance / arc.velocity_at(t).length().max(MIN_SPEED)
 }
 
 /// The time at which a detour leaves the arc.
 pub fn approach_time(arc: &Parabola, contact: &Hit) -> f32 {
-    (contact.t - time_for(arc, contact.t, CLEARANCE)).max(0.0)
+    (contact.t - time_to_travel(arc, contact.t, DETOUR_CLEARANCE)).max(0.0)
 }
 
 /// The player who throws.
@@ -38,7 +38,7 @@ pub struct Thrower {
     pub through: bool,
     /// Whether they point at the overview's miniature, so that slits and the range limits don't
     /// count.
-    pub from_afar: bool,
+    pub from_overview: bool,
 }
 
 impl Thrower {
@@ -50,7 +50,7 @@ impl Thrower {
             feet_y: feet.y,
             height: body.height,
             through: false,
-            from_afar: false,
+            from_overview: false,
         }
     }
 }
@@ -63,7 +63,7 @@ pub enum RangeLimit {
 }
 
 /// One throw and its contact, against which candidate landings are tested.
-pub struct Trial<'a> {
+pub struct ThrowContext<'a> {
     pub body: Body<'a>,
     pub rules: &'a Rules,
     pub thrower: Thrower,
@@ -73,21 +73,21 @@ pub struct Trial<'a> {
     pub approach: Vec3,
     approach_time: f32,
     /// The gap probe, as far along the arc as it could be drawn.
-    bead: Bead<'a>,
+    probe: GapProbe<'a>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> ThrowContext<'a> {
     pub fn new(
         body: Body<'a>,
         rules: &'a Rules,
         thrower: Thrower,
         arc: &Parabola,
         contact: Hit,
-        probe: Bead<'a>,
+        probe: GapProbe<'a>,
     ) -> Self {
         let approach_time = approach_time(arc, &contact);
         Self {
-            bead: probe,
+            probe,
             body,
             rules,
             thrower,
@@ -98,16 +98,16 @@ impl<'a> Trial<'a> {
     }
 
     /// The limit of a teleport's range that a point is past, if any.
-    pub fn limit_broken(&self, point: Vec3) -> Option<RangeLimit> {
+    pub fn exceeded_limit(&self, point: Vec3) -> Option<RangeLimit> {
         let limits = &self.rules.teleport;
         let rise = point.y - self.thrower.feet_y;
-        if self.thrower.from_afar {
+        if self.thrower.from_overview {
             None
-        } else if plan_distance(self.thrower.head, point) > limits.max_distance {
+        } else if horizontal_distance(self.thrower.head, point) > limits.max_distance {
             Some(RangeLimit::Distance)
-        } else if rise > limits.max_rise + HEIGHT_ROUNDING {
+        } else if rise > limits.max_rise + HEIGHT_EPSILON {
             Some(RangeLimit::Rise)
-        } else if -rise > limits.max_drop + HEIGHT_ROUNDING {
+        } else if -rise > limits.max_drop + HEIGHT_EPSILON {
             Some(RangeLimit::Drop)
         } else {
             None
@@ -115,22 +115,22 @@ impl<'a> Trial<'a> {
     }
 
     pub fn in_range(&self, point: Vec3) -> bool {
-        self.limit_broken(point).is_none()
+        self.exceeded_limit(point).is_none()
     }
 
     /// Whether ground that the arc can't pass lies just over these feet. On top of a wall, under a
     /// thin roof, the capsule would be clear on the other side of that.
     pub fn is_covered(&self, feet: Vec3) -> bool {
         let mut body = self.body;
-        body.ground.layers = self.bead.filter().layers;
-        body.ground.glass = self.bead.filter().glass;
-        body.cover_over(feet).is_some()
+        body.ground.layers = self.probe.filter().layers;
+        body.ground.glass = self.probe.filter().glass;
+        body.ground_above(feet).is_some()
     }
 
     /// The first rule that the contact breaks.
-    pub fn fault(&self) -> Option<Refusal> {
+    pub fn refusal(&self) -> Option<Refusal> {
         let Hit { point, normal, .. } = self.contact;
-        if self.body.is_forbidden(&self.contact) {
+        if self.body.is_no_teleport(&self.contact) {
             Some(Refusal::Forbidden)
         } else if !self.in_range(point) {
             Some(Refusal::TooFar)
@@ -138,7 +138,7 @@ impl<'a> Trial<'a> {
             Some(Refusal::TooSteep)
         } else if !self.body.fits(point) || self.is_covered(point) {
             Some(Refusal::NoRoom)
-        } else if !footing::is_firm(&self.body, point, normal) {
+        } else if !footing::has_footing(&self.body, point, normal) {
             Some(Refusal::NoFooting)
         } else {
             None
@@ -147,19 +147,19 @@ impl<'a> Trial<'a> {
 
     /// The detour from the arc to `feet`: up if need be, then horizontal, then down.
     fn detour_to(&self, feet: Vec3) -> Detour {
-        let height = self.approach.y.max(feet.y + CLEARANCE);
+        let height = self.approach.y.max(feet.y + DETOUR_CLEARANCE);
         Detour {
-            leaves_arc: self.approach_time,
+            start_time: self.approach_time,
             up: self.approach.with_y(height),
             over: feet.with_y(height),
         }
     }
 
     /// Whether nothing solid is across the detour to `feet`.
-    pub fn has_clear_path(&self, feet: Vec3) -> bool {
+    pub fn is_detour_clear(&self, feet: Vec3) -> bool {
         let Detour { up, over, .. } = self.detour_to(feet);
         // The feet and the ground that they are on have each been rounded.
-        let just_above = feet + Vec3::Y * (PROBE_MARGIN + 2.0 * rounding_near(feet, 0.0));
+        let just_above = feet + Vec3::Y * (PROBE_MARGIN + 2.0 * rounding_error(feet, 0.0));
         self.body.is_clear(up, over)
             && self.body.is_clear(over, just_above)
             && self.body.is_clear(self.approach, up)
@@ -167,15 +167,15 @@ impl<'a> Trial<'a> {
 
     /// Whether the detour to `feet` is also wide enough. This is slower than
     /// [`Self::is_detour_clear`].
-    pub fn passes_no_slit(&self, feet: Vec3) -> bool {
-        if self.thrower.from_afar {
+    pub fn is_detour_wide_enough(&self, feet: Vec3) -> bool {
+        if self.thrower.from_overview {
             return true;
         }
         let Detour { up, over, .. } = self.detour_to(feet);
-        let mut probe = self.bead;
-        probe.passes(self.approach, up)
-            && probe.passes(up, over)
-            && probe.passes(over, feet + Vec3::Y * CLEARANCE)
+        let mut probe = self.probe;
+        probe.sweep_segment(self.approach, up)
+            && probe.sweep_segment(up, over)
+            && probe.sweep_segment(over, feet + Vec3::Y * DETOUR_CLEARANCE)
     }
 
     pub fn landing_on_contact(&self) -> Landing {

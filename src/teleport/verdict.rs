@@ -79,7 +79,7 @@ pub struct Landing {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detour {
     /// The arc's time at which the detour begins.
-    pub leaves_arc: f32,
+    pub start_time: f32,
     pub up: Vec3,
     pub over: Vec3,
 }
@@ -141,7 +141,7 @@ impl Verdict {
         for landing in rest.outcome.iter_mut().chain(&mut rest.pending) {
             landing.contact.t += t;
             if let Some(detour) = &mut landing.detour {
-                detour.leaves_arc += t;
+                detour.start_time += t;
             }
         }
         Self {

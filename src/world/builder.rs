@@ -8,7 +8,7 @@ use super::World;
 use super::collider::NodeId;
 use crate::error::{Error, Result, printable};
 use crate::level::{
-    Drive, Instance, Level, Material, Mesh, Mover, NamedPlace, Node, Place, mark_backdrops,
+    Instance, Level, Material, Mesh, Mover, MoverDriver, NamedPlace, Node, Place, mark_backdrops,
 };
 
 /// A mesh that was given to a [`WorldBuilder`]. It means nothing to another builder.
@@ -111,7 +111,7 @@ fn checked_mesh(positions: &[Vec3], triangles: &[[u32; 3]]) -> Result<Mesh> {
         let what = format!("triangle {at}: an index is out of range");
         return Err(Error::input(what, format!("there are {count} positions")));
     }
-    Ok(Mesh::plain(positions.to_vec(), triangles.to_vec()))
+    Ok(Mesh::from_triangles(positions.to_vec(), triangles.to_vec()))
 }
 
 fn checked_place(name: &str, place: Place) -> Result<NamedPlace> {
@@ -151,7 +151,7 @@ impl WorldBuilder {
             return Err(error.at(location));
         };
         let node = level.nodes.len();
-        let instance = Instance::of(mesh_data, mesh.0, node, options.world_from_mesh);
+        let instance = Instance::new(mesh_data, mesh.0, node, options.world_from_mesh);
         if instance.is_none() && !mesh_data.bounds.is_empty() {
             let error = Error::input(
                 "its transform is not finite, or huge",
@@ -187,7 +187,7 @@ impl WorldBuilder {
             level.movers.push(Mover {
                 node: node as u32,
                 parent: None,
-                drive: Drive::Host,
+                driver: MoverDriver::Host,
                 clip: None,
                 rest_from_parent: Affine3A::IDENTITY,
                 node_from_rest,
@@ -221,7 +221,7 @@ impl World {
     /// Begins a world of many meshes, for a program that has its own geometry.
     pub fn builder() -> WorldBuilder {
         let mut level = Level::empty();
-        level.materials.push(Material::unspecified());
+        level.materials.push(Material::fallback());
         WorldBuilder { level }
     }
 
@@ -229,10 +229,10 @@ impl World {
     /// non-finite corner are left out; an index out of range is an error.
     pub fn from_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         let mut level = Level::empty();
-        level.add(
+        level.add_mesh(
             "triangles",
             checked_mesh(positions, triangles)?,
-            Material::unspecified(),
+            Material::fallback(),
         );
         Ok(Self::new(&level))
     }

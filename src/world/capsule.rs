@@ -12,28 +12,28 @@ use parry3d::shape::{Capsule as ParryCapsule, Triangle};
 use super::World;
 use super::collider::NodeId;
 use super::filter::Filter;
-use super::search::Corners;
-use crate::math::{Bounds, each, rounding_near};
+use super::search::AabbCorners;
+use crate::math::{Bounds, map3, rounding_error};
 
 /// The early-out test in f32 has this factor of tolerance, so that it never overrules the exact
 /// test.
-const QUICK_TEST_SLACK: f32 = 1.001;
+const EARLY_OUT_TOLERANCE: f32 = 1.001;
 /// The early-out test also allows for an error of this fraction of the coordinates.
-const QUICK_TEST_ROUNDING: f32 = 1e-6;
+const EARLY_OUT_RELATIVE_ERROR: f32 = 1e-6;
 /// A sweep searches this much farther than the capsule can reach, so that rounding never loses a
 /// contact.
-const SWEEP_SLACK: f32 = 1e-3;
+const SWEEP_MARGIN: f32 = 1e-3;
 /// A capsule this near to a triangle counts as sliding along it.
-const IN_CONTACT: f32 = 2e-3;
+const CONTACT_DISTANCE: f32 = 2e-3;
 /// A sweep may miss a bump this high on a fine scan, in an AABB under the second size. The walker's
 /// skin width is larger, and it would otherwise read thousands of triangles that are all about as
 /// near.
-const SWEEP_GRAIN: f32 = 1e-3;
-const TINY_BOX: f32 = 0.02;
+const SWEEP_TOLERANCE: f32 = 1e-3;
+const TINY_AABB_SIZE: f32 = 0.02;
 /// Distances that differ by this many rounding errors are equal.
-const TIE: f32 = 2.0;
+const TIE_ROUNDING_ERRORS: f32 = 2.0;
 /// This many bisections find a length of metres to a tenth of a millimetre.
-const HALVINGS: usize = 16;
+const BISECTION_STEPS: usize = 16;
 
 /// All points within `radius` of the axis from `base` to `length` above it. A sphere has no length.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +45,7 @@ pub struct Capsule {
 
 /// The point of a triangle that is closest to a capsule's axis.
 #[derive(Clone, Copy, Debug)]
-pub struct Nearest {
+pub struct ClosestPoint {
     /// The distance from the capsule's axis.
     pub distance: f32,
     /// The unit vector from the triangle towards the axis.
@@ -57,7 +57,7 @@ pub struct Nearest {
 }
 
 impl Capsule {
-    pub fn ball(centre: Vec3, radius: f32) -> Self {
+    pub fn sphere(centre: Vec3, radius: f32) -> Self {
         Self {
             base: centre,
             length: 0.0,
@@ -65,7 +65,7 @@ impl Capsule {
         }
     }
 
-    pub fn moved(self, offset: Vec3) -> Self {
+    pub fn translated(self, offset: Vec3) -> Self {
         Self {
             base: self.base + offset,
             ..self
@@ -73,17 +73,17 @@ impl Capsule {
     }
 
     pub fn bounds(&self) -> Bounds {
-        Bounds::of([self.base, self.base + Vec3::Y * self.length]).grown(self.radius)
+        Bounds::from_points([self.base, self.base + Vec3::Y * self.length]).grown(self.radius)
     }
 
     fn rounding(&self) -> f32 {
-        rounding_near(self.base, self.length + self.radius)
+        rounding_error(self.base, self.length + self.radius)
     }
 
     /// Returns a function that gives a lower bound on the squared distance of an AABB from the
     /// axis.
     #[inline(always)]
-    fn gap_squared(&self) -> impl Fn(Corners) -> f32 + use<> {
+    fn aabb_distance_squared(&self) -> impl Fn(AabbCorners) -> f32 + use<> {
         let rounding = self.rounding();
         let low = Vec3A::from(self.base) - rounding;
         let high = Vec3A::from(self.base + Vec3::Y * self.length) + rounding;
@@ -95,20 +95,21 @@ impl Capsule {
 
     /// Returns a conservative test, which every AABB that the capsule overlaps passes.
     #[inline(always)]
-    fn may_touch(&self) -> impl Fn(Corners) -> bool + use<> {
-        let (distance_squared, radius_squared) = (self.gap_squared(), self.radius * self.radius);
+    fn aabb_overlap_test(&self) -> impl Fn(AabbCorners) -> bool + use<> {
+        let (distance_squared, radius_squared) =
+            (self.aabb_distance_squared(), self.radius * self.radius);
         move |corners| distance_squared(corners) <= radius_squared
     }
 
     /// The closest points of the triangle and of the axis, relative to the base, if they are less
     /// than `max_distance` apart. They are found in f64, because parry's iterative answer is
     /// millimetres off beside a triangle that is a kilometre wide.
-    fn nearest_points(&self, corners: [Vec3; 3], max_distance: f32) -> Option<(DVec3, DVec3)> {
-        let [p, q, r] = each(corners, |corner| Vec3A::from(corner - self.base));
+    fn closest_points(&self, corners: [Vec3; 3], max_distance: f32) -> Option<(DVec3, DVec3)> {
+        let [p, q, r] = map3(corners, |corner| Vec3A::from(corner - self.base));
         let aabb_gap = (p.min(q).min(r) - Vec3A::Y * self.length)
             .max(-p.max(q).max(r))
             .max(Vec3A::ZERO);
-        if aabb_gap.length_squared() > max_distance * max_distance * QUICK_TEST_SLACK {
+        if aabb_gap.length_squared() > max_distance * max_distance * EARLY_OUT_TOLERANCE {
             return None;
         }
         // A separating plane test. A small triangle that lies diagonally is well inside its AABB,
@@ -117,10 +118,10 @@ impl Capsule {
         let nearest_corner = outward.dot(p).min(outward.dot(q)).min(outward.dot(r));
         let beyond = nearest_corner - outward.y.max(0.0) * self.length;
         let magnitude = (p.abs() + q.abs() + r.abs()).max_element() + self.length;
-        if beyond > (max_distance + QUICK_TEST_ROUNDING * magnitude) * outward.length() {
+        if beyond > (max_distance + EARLY_OUT_RELATIVE_ERROR * magnitude) * outward.length() {
             return None;
         }
-        let [a, b, c] = each(corners, |corner| corner.as_dvec3() - self.base.as_dvec3());
+        let [a, b, c] = map3(corners, |corner| corner.as_dvec3() - self.base.as_dvec3());
         let length = f64::from(self.length);
         let mut best_squared = f64::from(max_distance).powi(2);
         let normal = (b - a).cross(c - a);
@@ -176,20 +177,20 @@ impl Capsule {
         best
     }
 
-    pub fn touches(&self, corners: [Vec3; 3]) -> bool {
-        self.nearest_points(corners, self.radius).is_some()
+    pub fn overlaps_triangle(&self, corners: [Vec3; 3]) -> bool {
+        self.closest_points(corners, self.radius).is_some()
     }
 
-    fn nearest(
+    fn closest_point(
         &self,
         corners: [Vec3; 3],
         node: NodeId,
         collider: u32,
         max_distance: f32,
-    ) -> Option<Nearest> {
-        let (on_triangle, on_axis) = self.nearest_points(corners, max_distance)?;
+    ) -> Option<ClosestPoint> {
+        let (on_triangle, on_axis) = self.closest_points(corners, max_distance)?;
         let (normal, distance) = (on_axis - on_triangle).as_vec3().normalize_and_length();
-        Some(Nearest {
+        Some(ClosestPoint {
             distance,
             normal,
             point: self.base + on_triangle.as_vec3(),
@@ -200,7 +201,7 @@ impl Capsule {
     }
 
     /// The fraction of `motion` after which the capsule first touches the triangle.
-    fn time_of_contact(&self, motion: Vec3, corners: [Vec3; 3]) -> Option<f32> {
+    fn time_of_impact(&self, motion: Vec3, corners: [Vec3; 3]) -> Option<f32> {
         let [a, b, c] = corners.map(|corner| corner - self.base);
         let capsule = ParryCapsule::new(Vec3::ZERO, Vec3::Y * self.length, self.radius);
         let triangle = Triangle::new(a, b, c);
@@ -221,10 +222,10 @@ impl Capsule {
 
 impl World {
     /// Any one triangle that the capsule overlaps.
-    pub(crate) fn obstacle(&self, capsule: Capsule, filter: Filter) -> Option<[Vec3; 3]> {
+    pub(crate) fn find_overlap(&self, capsule: Capsule, filter: Filter) -> Option<[Vec3; 3]> {
         let mut found = None;
-        self.all_where(filter, capsule.may_touch(), |corners, _| {
-            if capsule.touches(corners) {
+        self.visit_triangles(filter, capsule.aabb_overlap_test(), |corners, _| {
+            if capsule.overlaps_triangle(corners) {
                 found = Some(corners);
             }
             found.is_none()
@@ -233,16 +234,16 @@ impl World {
     }
 
     /// How much of its length the capsule can have, from its base up, and overlap nothing.
-    pub(crate) fn clear_length(&self, mut capsule: Capsule, filter: Filter) -> f32 {
+    pub(crate) fn max_free_length(&self, mut capsule: Capsule, filter: Filter) -> f32 {
         let shortened = Cell::new(capsule);
-        let may_overlap = |corners| shortened.get().may_touch()(corners);
-        self.all_where(filter, may_overlap, |corners, _| {
-            if capsule.touches(corners) {
+        let may_overlap = |corners| shortened.get().aabb_overlap_test()(corners);
+        self.visit_triangles(filter, may_overlap, |corners, _| {
+            if capsule.overlaps_triangle(corners) {
                 let mut too_long = capsule.length;
                 capsule.length = 0.0;
-                for _ in 0..HALVINGS {
+                for _ in 0..BISECTION_STEPS {
                     let length = capsule.length.midpoint(too_long);
-                    if (Capsule { length, ..capsule }).touches(corners) {
+                    if (Capsule { length, ..capsule }).overlaps_triangle(corners) {
                         too_long = length;
                     } else {
                         capsule.length = length;
@@ -256,25 +257,31 @@ impl World {
     }
 
     /// The closest point of the triangle that penetrates deepest into the capsule.
-    pub(crate) fn deepest(&self, capsule: Capsule, filter: Filter) -> Option<Nearest> {
-        self.nearest_of(capsule, capsule, capsule.radius, 0.0, filter)
+    pub(crate) fn deepest_penetration(
+        &self,
+        capsule: Capsule,
+        filter: Filter,
+    ) -> Option<ClosestPoint> {
+        self.closest_in_region(capsule, capsule, capsule.radius, 0.0, filter)
     }
 
     /// Of the triangles that overlap `region`, finds the one closest to `capsule`. Tiny ones may be
     /// missed, if they are at most `tolerance` nearer or deeper.
-    fn nearest_of(
+    fn closest_in_region(
         &self,
         region: Capsule,
         capsule: Capsule,
         max_distance: f32,
         tolerance: f32,
         filter: Filter,
-    ) -> Option<Nearest> {
-        let mut best: Option<Nearest> = None;
-        let (region_distance_squared, distance_squared) =
-            (region.gap_squared(), capsule.gap_squared());
-        let aabb_cost = |corners @ (min, max): Corners| {
-            let is_tiny = (max - min).cmplt(Vec3A::splat(TINY_BOX)).all();
+    ) -> Option<ClosestPoint> {
+        let mut best: Option<ClosestPoint> = None;
+        let (region_distance_squared, distance_squared) = (
+            region.aabb_distance_squared(),
+            capsule.aabb_distance_squared(),
+        );
+        let aabb_cost = |corners @ (min, max): AabbCorners| {
+            let is_tiny = (max - min).cmplt(Vec3A::splat(TINY_AABB_SIZE)).all();
             let tolerance = if is_tiny { tolerance } else { 0.0 };
             if region_distance_squared(corners) > (region.radius - tolerance).powi(2) {
                 return f32::MAX;
@@ -286,19 +293,23 @@ impl World {
                 gap
             }
         };
-        self.seek_least(
+        self.find_min_cost(
             filter,
             max_distance * max_distance,
             aabb_cost,
             |corners, collider, _| {
                 let best_distance = best.map_or(max_distance, |best| best.distance);
-                let closer =
-                    capsule.nearest(corners, self.node_of(collider), collider, best_distance)?;
-                region.touches(corners).then(|| {
+                let closer = capsule.closest_point(
+                    corners,
+                    self.node_of(collider),
+                    collider,
+                    best_distance,
+                )?;
+                region.overlaps_triangle(corners).then(|| {
                     best = Some(closer);
                     // A triangle that is nearer only by rounding is not worth finding, and a flat
                     // floor may have thousands of those.
-                    let tie = (TIE * capsule.rounding()).min(closer.distance / 2.0);
+                    let tie = (TIE_ROUNDING_ERRORS * capsule.rounding()).min(closer.distance / 2.0);
                     (closer.distance - tie).powi(2)
                 })
             },
@@ -309,28 +320,33 @@ impl World {
     /// Sweeps the capsule by a `motion` shorter than its radius. If it overlaps anything at the
     /// end, returns how far it gets first, and the contact there. The normal comes from exact
     /// closest points, since that of a shape cast tilts at a mesh's internal edges.
-    pub(crate) fn sweep(
+    pub(crate) fn sweep_capsule(
         &self,
         capsule: Capsule,
         motion: Vec3,
         filter: Filter,
-    ) -> Option<(Vec3, Nearest)> {
-        let end = capsule.moved(motion);
-        let first = self.nearest_of(
+    ) -> Option<(Vec3, ClosestPoint)> {
+        let end = capsule.translated(motion);
+        let first = self.closest_in_region(
             end,
             capsule,
-            capsule.radius + motion.length() + SWEEP_SLACK,
-            SWEEP_GRAIN,
+            capsule.radius + motion.length() + SWEEP_MARGIN,
+            SWEEP_TOLERANCE,
             filter,
         )?;
         // The shape cast is slow, and slowest for a capsule that is sliding along a wall already.
-        if first.distance >= capsule.radius + IN_CONTACT
-            && let Some(time) = capsule.time_of_contact(motion, first.corners)
+        if first.distance >= capsule.radius + CONTACT_DISTANCE
+            && let Some(time) = capsule.time_of_impact(motion, first.corners)
             && time.is_finite()
         {
             let travelled = motion * time;
-            let contact =
-                self.nearest_of(end, capsule.moved(travelled), f32::MAX, SWEEP_GRAIN, filter)?;
+            let contact = self.closest_in_region(
+                end,
+                capsule.translated(travelled),
+                f32::MAX,
+                SWEEP_TOLERANCE,
+                filter,
+            )?;
             return Some((travelled, contact));
         }
         Some((Vec3::ZERO, first))

@@ -5,21 +5,21 @@ use std::cell::Cell;
 use glam::Vec3;
 
 use super::World;
-use super::collider::{Colliders, NodeId, corners_of};
+use super::collider::{ColliderSet, NodeId, node_aabb};
 use super::curves::{Parabola, Spline};
 use super::filter::{Filter, NavMeshes};
 use super::layers::LayerMask;
-use super::trace::{Crossing, Trace};
+use super::trace::{Intersection, PreparedCast};
 
 /// The AABB test divides by gravity. Under this much, a path bends by less than a millimetre in a
 /// minute, and is cast as a ray.
-pub const LEAST_GRAVITY: f32 = 1e-7;
+pub const MIN_GRAVITY: f32 = 1e-7;
 /// The longest cast, in seconds. The square of a longer time would overflow.
-const LONGEST_FLIGHT: f32 = 1e15;
+const MAX_CAST_TIME: f32 = 1e15;
 /// The search goes this factor, and these seconds, past the end, so that rounding can't lose a hit
 /// at the very end.
 const OVERSHOOT_FACTOR: f32 = 1.000_001;
-const OVERSHOOT: f32 = 1e-9;
+const OVERSHOOT_TIME: f32 = 1e-9;
 
 /// The first contact of a cast.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub struct Hit {
     pub node: NodeId,
     pub(crate) collider: u32,
     /// Whether the cast hit the back of the triangle, as it does inside a closed mesh.
-    pub(crate) from_behind: bool,
+    pub(crate) is_backface: bool,
 }
 
 impl World {
@@ -50,7 +50,7 @@ impl World {
         max_time: f32,
         layers: LayerMask,
     ) -> Option<Hit> {
-        self.cast_arc(parabola, max_time, Filter::of(layers), 0.0)
+        self.cast_arc(parabola, max_time, Filter::from_layers(layers), 0.0)
     }
 
     /// The first contact along the segments between `points`. Fewer than two points hit nothing.
@@ -71,7 +71,7 @@ impl World {
     ) -> Option<Hit> {
         let mut from = points.next()?;
         for (segment, to) in points.enumerate() {
-            if let Some(hit) = self.cast_segment(from, to, Filter::of(layers)) {
+            if let Some(hit) = self.cast_segment(from, to, Filter::from_layers(layers)) {
                 return Some(Hit { segment, ..hit });
             }
             from = to;
@@ -92,7 +92,7 @@ impl World {
         filter: Filter,
         dilation: f32,
     ) -> Option<Hit> {
-        if parabola.gravity.abs() < LEAST_GRAVITY {
+        if parabola.gravity.abs() < MIN_GRAVITY {
             return self.cast::<false>(
                 &Parabola {
                     gravity: 0.0,
@@ -108,17 +108,13 @@ impl World {
 
     /// Whether a nav mesh that is hit at `point`, on its side with this normal, is ground there.
     #[cold]
-    pub(crate) fn nav_mesh_counts(&self, point: Vec3, normal: Vec3, filter: Filter) -> bool {
-        let NavMeshes::Ground {
-            step,
-            least_normal_y: min_normal_y,
-        } = filter.nav_meshes
-        else {
+    pub(crate) fn is_nav_mesh_ground(&self, point: Vec3, normal: Vec3, filter: Filter) -> bool {
+        let NavMeshes::Ground { step, min_normal_y } = filter.nav_meshes else {
             return false;
         };
         let other_ground = Filter {
-            nav_meshes: NavMeshes::Unseen,
-            least_normal_y: min_normal_y,
+            nav_meshes: NavMeshes::Ignored,
+            min_normal_y,
             ..Filter::ALL
         };
         let half_ray = Vec3::Y * step;
@@ -142,60 +138,67 @@ impl World {
         {
             return None;
         }
-        let prepared = Trace::new(path, dilation);
-        let max_time = max_time.min(LONGEST_FLIGHT);
+        let prepared = PreparedCast::new(path, dilation);
+        let max_time = max_time.min(MAX_CAST_TIME);
         // Leaves are only tested while they can still win, so the last one to improve is the best.
-        let best: Cell<Option<(Crossing, u32)>> = Cell::new(None);
-        let search_collider = |set: &Colliders, index: u32, best_rank: f32| {
+        let best: Cell<Option<(Intersection, u32)>> = Cell::new(None);
+        let search_collider = |set: &ColliderSet, index: u32, best_rank: f32| {
             let collider = &set.list[index as usize];
-            let min_normal_y = filter.least_normal_y(collider);
-            if !filter.admits(collider) || collider.flattest < min_normal_y {
+            let min_normal_y = filter.min_normal_y(collider);
+            if !filter.accepts(collider) || collider.max_normal_y < min_normal_y {
                 return None;
             }
-            let shape = &self.bulk.shapes[collider.shape as usize];
+            let shape = &self.shared.shapes[collider.shape as usize];
             let try_triangle = |leaf: u32, best_rank: f32| {
                 let corners = collider.world_triangle(shape, leaf);
-                let hit = prepared.crosses(corners, best_rank.min(max_time), min_normal_y)?;
+                let hit =
+                    prepared.intersect_triangle(corners, best_rank.min(max_time), min_normal_y)?;
                 let rank = hit.rank;
-                if rank >= best_rank || hit.from_behind && !filter.meets_the_back_of(collider) {
+                if rank >= best_rank || hit.is_backface && !filter.hits_backfaces_of(collider) {
                     return None;
                 }
                 if collider.nav_mesh
-                    && !self.nav_mesh_counts(prepared.point_at(hit.t).as_vec3(), hit.normal, filter)
+                    && !self.is_nav_mesh_ground(
+                        prepared.point_at(hit.t).as_vec3(),
+                        hit.normal,
+                        filter,
+                    )
                 {
                     return None;
                 }
-                best.set(Some((hit, set.first + index)));
+                best.set(Some((hit, set.first_id + index)));
                 Some(rank)
             };
             // Two copies of the traversal keep the test for a transform out of the hot loop.
-            if collider.placement.is_none() {
-                shape.least_cost(
+            if collider.transform.is_none() {
+                shape.find_min_cost(
                     best_rank,
-                    |node, best_time| prepared.enters::<CURVED>(corners_of(node), best_time),
+                    |node, best_time| {
+                        prepared.aabb_entry_time::<CURVED>(node_aabb(node), best_time)
+                    },
                     try_triangle,
                 )
             } else {
                 let entry_time = |node: &_, best_time| {
-                    prepared.enters::<CURVED>(collider.world_box(node), best_time)
+                    prepared.aabb_entry_time::<CURVED>(collider.world_aabb(node), best_time)
                 };
-                shape.least_cost(best_rank, entry_time, try_triangle)
+                shape.find_min_cost(best_rank, entry_time, try_triangle)
             }
         };
-        let mut bound = max_time * OVERSHOOT_FACTOR + prepared.edge_delay + OVERSHOOT;
-        for set in self.groups(filter) {
-            let found = set.tree.find_best(
+        let mut bound = max_time * OVERSHOOT_FACTOR + prepared.edge_delay + OVERSHOOT_TIME;
+        for set in self.collider_sets(filter) {
+            let found = set.bvh.find_best(
                 bound,
-                |node, best_time| prepared.enters::<CURVED>(corners_of(node), best_time),
+                |node, best_time| prepared.aabb_entry_time::<CURVED>(node_aabb(node), best_time),
                 |index, best_rank| search_collider(set, index, best_rank),
             );
             bound = found.map_or(bound, |(_, rank)| rank);
         }
         let (
-            Crossing {
+            Intersection {
                 t,
                 normal,
-                from_behind: is_backface,
+                is_backface,
                 ..
             },
             collider,
@@ -208,7 +211,7 @@ impl World {
             segment: 0,
             node: self.node_of(collider),
             collider,
-            from_behind: is_backface,
+            is_backface,
         })
     }
 }

@@ -9,14 +9,14 @@ use parry3d::partitioning::{Bvh, BvhNode};
 
 use super::layers::LayerMask;
 use crate::level::Geometry;
-use crate::math::{Bounds, each};
+use crate::math::{Bounds, map3};
 
 /// A shape's AABB is rounded when it is transformed, and with this margin still holds its
 /// triangles.
-pub const BOX_MARGIN: f32 = 1e-3;
+pub const AABB_MARGIN: f32 = 1e-3;
 
 /// A maximum that is above the y of any normal.
-pub const ANY_SLOPE: f32 = 2.0;
+pub const UNBOUNDED_NORMAL_Y: f32 = 2.0;
 
 /// A node of the level, such as the one that a cast hit.
 /// [`World::node_name`](crate::World::node_name) names it.
@@ -30,14 +30,14 @@ pub struct Shape {
     pub triangles: Box<[u32]>,
     /// The BVH, or `None` for a whole mesh that is tiny. A BVH would take more memory than that
     /// mesh, and save nothing.
-    pub tree: Option<Box<Bvh>>,
+    pub bvh: Option<Box<Bvh>>,
     /// An upper bound on the absolute y of the shape's normals.
-    pub flattest: f32,
+    pub max_normal_y: f32,
 }
 
 impl Shape {
     /// A leaf node for each triangle of a shape that has no BVH.
-    fn loose_leaves(&self) -> impl Iterator<Item = (u32, BvhNode)> {
+    fn leaves_without_bvh(&self) -> impl Iterator<Item = (u32, BvhNode)> {
         (0..self.geometry.triangles.len() as u32).map(|leaf| {
             let [a, b, c] = self.corners(leaf);
             let bounds = Aabb::new(a.min(b).min(c), a.max(b).max(c));
@@ -46,8 +46,8 @@ impl Shape {
     }
 
     pub fn bounds(&self) -> Bounds {
-        let Some(bvh) = &self.tree else {
-            return Bounds::of(self.geometry.positions.iter().copied());
+        let Some(bvh) = &self.bvh else {
+            return Bounds::from_points(self.geometry.positions.iter().copied());
         };
         let Aabb { mins, maxs } = bvh.root_aabb();
         Bounds {
@@ -59,15 +59,15 @@ impl Shape {
     /// Calls `visit` on the leaves that pass `node_test`, until it returns false. Returns whether
     /// it never did.
     #[inline]
-    pub fn all_leaves(
+    pub fn visit_leaves(
         &self,
         node_test: impl Fn(&BvhNode) -> bool,
         mut visit: impl FnMut(u32) -> bool,
     ) -> bool {
-        match &self.tree {
+        match &self.bvh {
             Some(bvh) => bvh.leaves(node_test).all(visit),
             None => self
-                .loose_leaves()
+                .leaves_without_bvh()
                 .all(|(leaf, node)| !node_test(&node) || visit(leaf)),
         }
     }
@@ -75,17 +75,17 @@ impl Shape {
     /// The lowest cost of a leaf, if it is under `max_cost`. Both functions are given the lowest
     /// cost so far.
     #[inline]
-    pub fn least_cost(
+    pub fn find_min_cost(
         &self,
         max_cost: f32,
         node_cost: impl Fn(&BvhNode, f32) -> f32,
         leaf_cost: impl Fn(u32, f32) -> Option<f32>,
     ) -> Option<f32> {
-        if let Some(bvh) = &self.tree {
+        if let Some(bvh) = &self.bvh {
             return Some(bvh.find_best(max_cost, node_cost, leaf_cost)?.1);
         }
         let mut min_cost = max_cost;
-        for (leaf, node) in self.loose_leaves() {
+        for (leaf, node) in self.leaves_without_bvh() {
             if node_cost(&node, min_cost) < min_cost.min(f32::MAX) {
                 min_cost = leaf_cost(leaf, min_cost).map_or(min_cost, |cost| cost.min(min_cost));
             }
@@ -107,26 +107,26 @@ impl Shape {
 /// Colliders with a top-level BVH over them. The world has one set for all that is static, which is
 /// never refitted, and one for all that can move.
 #[derive(Clone)]
-pub struct Colliders {
+pub struct ColliderSet {
     pub list: Vec<Collider>,
     /// The BVH leaves out the colliders at the end of the list, which are duplicates of others.
-    pub tree: Bvh,
+    pub bvh: Bvh,
     /// The world-wide id of the first collider.
-    pub first: u32,
+    pub first_id: u32,
 }
 
 /// An instance of a shape, with the flags that query filters test.
 #[derive(Clone)]
 pub struct Collider {
     /// The instance's transform, or `None` when the shape is in world space already.
-    pub placement: Option<Placement>,
+    pub transform: Option<ColliderTransform>,
     pub shape: u32,
     /// Whether this is the first collider of a mesh instance. Those of the mesh's other shapes
     /// follow it.
-    pub is_first_of_its_mesh: bool,
+    pub is_first_of_instance: bool,
     /// An upper bound on the y of the normals in world space. A search for ground uses it to skip
     /// grass and walls.
-    pub flattest: f32,
+    pub max_normal_y: f32,
     pub node: NodeId,
     pub layer: LayerMask,
     pub no_teleport: bool,
@@ -137,23 +137,23 @@ pub struct Collider {
     pub backdrop: bool,
     pub nav_mesh: bool,
     /// Whether the collider is a moving platform: a looping animation or the host moves it.
-    pub travels: bool,
+    pub is_platform: bool,
 }
 
 /// A collider's transform, with what queries need of it precomputed.
 #[derive(Clone)]
-pub struct Placement {
+pub struct ColliderTransform {
     pub world_from_mesh: Affine3A,
     /// The absolute values of the matrix, which transform an AABB's half extents (Arvo's method).
-    pub spread: Mat3A,
+    pub abs_matrix: Mat3A,
     pub mirrored: bool,
 }
 
-impl Placement {
-    pub fn of(world_from_mesh: Affine3A) -> Self {
+impl ColliderTransform {
+    pub fn new(world_from_mesh: Affine3A) -> Self {
         Self {
             world_from_mesh,
-            spread: world_from_mesh.matrix3.abs(),
+            abs_matrix: world_from_mesh.matrix3.abs(),
             mirrored: world_from_mesh.matrix3.determinant() < 0.0,
         }
     }
@@ -161,7 +161,7 @@ impl Placement {
 
 impl Collider {
     /// All that decides which queries hit the collider, and how they treat it.
-    pub fn nature(&self) -> (LayerMask, [bool; 8]) {
+    pub fn filter_key(&self) -> (LayerMask, [bool; 8]) {
         let flags = [
             self.no_teleport,
             self.drawn,
@@ -170,19 +170,19 @@ impl Collider {
             self.cutout,
             self.backdrop,
             self.nav_mesh,
-            self.travels,
+            self.is_platform,
         ];
         (self.layer, flags)
     }
 
     #[inline(always)]
-    pub fn world_box(&self, node: &BvhNode) -> (Vec3A, Vec3A) {
-        let (min, max) = corners_of(node);
-        let Some(Placement {
+    pub fn world_aabb(&self, node: &BvhNode) -> (Vec3A, Vec3A) {
+        let (min, max) = node_aabb(node);
+        let Some(ColliderTransform {
             world_from_mesh,
-            spread: abs_matrix,
+            abs_matrix,
             ..
-        }) = &self.placement
+        }) = &self.transform
         else {
             return (min, max);
         };
@@ -193,17 +193,17 @@ impl Collider {
 
     #[inline(always)]
     pub fn world_triangle(&self, shape: &Shape, leaf: u32) -> [Vec3; 3] {
-        self.placed(shape.corners(leaf))
+        self.transform_triangle(shape.corners(leaf))
     }
 
     /// Transforms a triangle to world space, wound so that the front is the outside, also under a
     /// mirroring transform.
     #[inline(always)]
-    pub fn placed(&self, corners: [Vec3; 3]) -> [Vec3; 3] {
-        let Some(transform) = &self.placement else {
+    pub fn transform_triangle(&self, corners: [Vec3; 3]) -> [Vec3; 3] {
+        let Some(transform) = &self.transform else {
             return corners;
         };
-        let [a, b, c] = each(corners, |corner| {
+        let [a, b, c] = map3(corners, |corner| {
             transform.world_from_mesh.transform_point3(corner)
         });
         if transform.mirrored {
@@ -215,6 +215,6 @@ impl Collider {
 }
 
 #[inline(always)]
-pub fn corners_of(node: &BvhNode) -> (Vec3A, Vec3A) {
+pub fn node_aabb(node: &BvhNode) -> (Vec3A, Vec3A) {
     (node.mins().into(), node.maxs().into())
 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 /// The limit for each curve of a spline, so that flattening with a tolerance of 0 still ends.
-const MOST_SEGMENTS: u32 = 1 << 16;
+const MAX_SEGMENTS: u32 = 1 << 16;
 
 /// The path of something thrown, under a gravity that points along -Y.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -86,7 +86,7 @@ impl Spline {
     /// The point at `t`, which runs from 0 to the number of curves. `None` if there is no curve.
     pub fn position_at(&self, t: f32) -> Option<Vec3> {
         let index = (t as usize).min(self.spans.len().checked_sub(1)?);
-        Some(cubic(
+        Some(evaluate_bezier(
             &self.spans[index],
             (t - index as f32).clamp(0.0, 1.0),
         ))
@@ -100,8 +100,8 @@ impl Spline {
             let [a, b, c, d] = *span;
             let bend = (a - 2.0 * b + c).length().max((b - 2.0 * c + d).length());
             let segments =
-                ((0.75 * bend / tolerance.max(0.0)).sqrt().ceil() as u32).clamp(1, MOST_SEGMENTS);
-            (1..=segments).map(move |step| cubic(span, step as f32 / segments as f32))
+                ((0.75 * bend / tolerance.max(0.0)).sqrt().ceil() as u32).clamp(1, MAX_SEGMENTS);
+            (1..=segments).map(move |step| evaluate_bezier(span, step as f32 / segments as f32))
         });
         self.spans
             .first()
@@ -112,7 +112,7 @@ impl Spline {
 }
 
 /// Evaluates a cubic Bézier curve by de Casteljau's algorithm.
-fn cubic(&[a, b, c, d]: &[Vec3; 4], t: f32) -> Vec3 {
+fn evaluate_bezier(&[a, b, c, d]: &[Vec3; 4], t: f32) -> Vec3 {
     let ab = a.lerp(b, t);
     let bc = b.lerp(c, t);
     let cd = c.lerp(d, t);

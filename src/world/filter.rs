@@ -7,16 +7,16 @@ use super::layers::LayerMask;
 const ANY_NORMAL: f32 = -2.0;
 
 /// The nav mesh rule for casts that have no body of their own: the default step, and 45 degrees.
-const FOR_THE_USUAL_BODY: NavMeshes = NavMeshes::Ground {
+const DEFAULT_NAV_MESHES: NavMeshes = NavMeshes::Ground {
     step: 0.35,
-    least_normal_y: 0.7,
+    min_normal_y: 0.7,
 };
 
 /// How a query treats alpha-masked triangles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cutouts {
     Solid,
-    Unseen,
+    Ignored,
     /// Cutouts are hit only where the normal's y is at least this.
     Ground(f32),
 }
@@ -24,12 +24,12 @@ pub enum Cutouts {
 /// How a query treats nav meshes, which fill in ground where a level has none of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NavMeshes {
-    Unseen,
+    Ignored,
     /// Nav meshes are hit as ground, where no other ground lies within `step`. Ground has a normal
     /// whose y is at least `min_normal_y`.
     Ground {
         step: f32,
-        least_normal_y: f32,
+        min_normal_y: f32,
     },
 }
 
@@ -41,7 +41,7 @@ pub struct Filter {
     pub moving: bool,
     /// Whether moving platforms, which are the moving nodes other than doors, are included. A door
     /// that stops anything never moves.
-    pub travellers: bool,
+    pub platforms: bool,
     /// Whether drawn colliders are included. Without them, only invisible ones are left.
     pub drawn: bool,
     /// Whether colliders that are never drawn are included.
@@ -50,40 +50,40 @@ pub struct Filter {
     pub backdrops: bool,
     pub glass: bool,
     /// Whether casts hit backfaces.
-    pub backs: bool,
+    pub backfaces: bool,
     /// Whether casts also hit the backfaces of single-sided materials, which are not drawn.
-    pub unseen_backs: bool,
+    pub culled_backfaces: bool,
     pub cutouts: Cutouts,
     pub nav_meshes: NavMeshes,
     /// Casts pass through triangles whose normal, facing the cast, has a smaller y.
-    pub least_normal_y: f32,
+    pub min_normal_y: f32,
 }
 
 impl Filter {
-    pub const ALL: Self = Self::of(LayerMask::ALL);
+    pub const ALL: Self = Self::from_layers(LayerMask::ALL);
 
     /// A filter that accepts everything on these layers.
-    pub const fn of(layers: LayerMask) -> Self {
+    pub const fn from_layers(layers: LayerMask) -> Self {
         Self {
             layers,
             moving: true,
-            travellers: true,
+            platforms: true,
             drawn: true,
             invisible: true,
             backdrops: true,
             glass: true,
-            backs: true,
-            unseen_backs: true,
+            backfaces: true,
+            culled_backfaces: true,
             cutouts: Cutouts::Solid,
-            nav_meshes: FOR_THE_USUAL_BODY,
-            least_normal_y: ANY_NORMAL,
+            nav_meshes: DEFAULT_NAV_MESHES,
+            min_normal_y: ANY_NORMAL,
         }
     }
 
     #[inline]
-    pub(super) fn admits(&self, collider: &Collider) -> bool {
+    pub(super) fn accepts(&self, collider: &Collider) -> bool {
         self.layers.intersects(collider.layer)
-            && (self.travellers || !collider.travels)
+            && (self.platforms || !collider.is_platform)
             && if collider.drawn {
                 self.drawn
             } else {
@@ -91,21 +91,21 @@ impl Filter {
             }
             && (self.backdrops || !collider.backdrop)
             && (self.glass || !collider.glass)
-            && !(collider.cutout && self.cutouts == Cutouts::Unseen)
-            && !(collider.nav_mesh && self.nav_meshes == NavMeshes::Unseen)
+            && !(collider.cutout && self.cutouts == Cutouts::Ignored)
+            && !(collider.nav_mesh && self.nav_meshes == NavMeshes::Ignored)
     }
 
     #[inline]
-    pub(super) fn meets_the_back_of(&self, collider: &Collider) -> bool {
-        self.backs && (self.unseen_backs || collider.double_sided)
+    pub(super) fn hits_backfaces_of(&self, collider: &Collider) -> bool {
+        self.backfaces && (self.culled_backfaces || collider.double_sided)
     }
 
     /// The smallest y that a hit's normal may have on this collider.
     #[inline]
-    pub(super) fn least_normal_y(&self, collider: &Collider) -> f32 {
+    pub(super) fn min_normal_y(&self, collider: &Collider) -> f32 {
         match self.cutouts {
             Cutouts::Ground(min_normal_y) if collider.cutout => min_normal_y,
-            _ => self.least_normal_y,
+            _ => self.min_normal_y,
         }
     }
 }

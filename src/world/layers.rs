@@ -8,7 +8,7 @@ use std::ops::{BitAnd, BitOr, Not};
 pub struct LayerMask(u128);
 
 /// Each layer has a second bit for its doors, this many bits above the one for all else on it.
-const DOOR_BITS: u32 = 64;
+const DOOR_BIT_SHIFT: u32 = 64;
 
 impl LayerMask {
     /// Every layer.
@@ -16,11 +16,11 @@ impl LayerMask {
     /// No layer.
     pub const NONE: Self = Self(0);
     /// The doors of every layer. A cast with `!LayerMask::DOORS` passes through them.
-    pub const DOORS: Self = Self(u128::MAX << DOOR_BITS);
+    pub const DOORS: Self = Self(u128::MAX << DOOR_BIT_SHIFT);
 
     /// The mask of one layer, its doors included.
-    pub(super) fn of_index(index: usize) -> Self {
-        Self((1 | 1 << DOOR_BITS) << index)
+    pub(super) fn from_index(index: usize) -> Self {
+        Self((1 | 1 << DOOR_BIT_SHIFT) << index)
     }
 
     /// Whether the two sets share a layer.

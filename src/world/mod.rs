@@ -27,24 +27,24 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use crate::level::{DoorClaim, Mover, NamedPlace, Node};
+use crate::level::{DoorCandidate, Mover, NamedPlace, Node};
 use crate::math::Bounds;
 pub use builder::{MeshId, NodeOptions, WorldBuilder};
-pub use capsule::{Capsule, Nearest};
+pub use capsule::{Capsule, ClosestPoint};
 pub use cast::Hit;
 pub use collider::NodeId;
-use collider::{Collider, Colliders, Shape};
+use collider::{Collider, ColliderSet, Shape};
 pub use curves::{Parabola, Spline};
 pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
-use moving::AtRest;
-pub use moving::{Motion, Perch};
-pub use search::{Corners, touches};
+use moving::RestPose;
+pub use moving::{AttachedPoint, Motion};
+pub use search::{AabbCorners, aabbs_overlap};
 
 /// The part of a world that never changes and that its clones share. It takes long to free.
-pub(crate) struct Bulk {
+pub(crate) struct SharedWorld {
     shapes: Vec<Shape>,
-    still: Colliders,
+    static_colliders: ColliderSet,
     nodes: Vec<Node>,
 }
 
@@ -53,33 +53,33 @@ pub(crate) struct Bulk {
 /// A clone shares the triangles, and has its own poses for the nodes that move.
 #[derive(Clone)]
 pub struct World {
-    bulk: Arc<Bulk>,
-    moving: Colliders,
+    shared: Arc<SharedWorld>,
+    moving: ColliderSet,
     /// The rest pose of each moving collider, in the same order.
-    at_rest: Arc<[AtRest]>,
+    rest_poses: Arc<[RestPose]>,
     movers: Arc<[Mover]>,
     /// The current transform of each mover, in the same order.
     motions: Vec<Motion>,
     /// The level's door candidates that passed as doors, each with its index among the candidates.
-    doors: Arc<[(u32, DoorClaim)]>,
+    doors: Arc<[(u32, DoorCandidate)]>,
 
     layers: Vec<String>,
     /// The AABB of everything solid. It grows to hold wherever a mover has been.
     pub(crate) bounds: Bounds,
     /// The AABB where most triangles are, which leaves out a sky dome and a ground that runs to the
     /// horizon.
-    pub(crate) core: Bounds,
+    pub(crate) core_bounds: Bounds,
     /// The AABB of everything solid but the sky meshes.
-    pub(crate) built: Bounds,
+    pub(crate) bounds_without_sky: Bounds,
     /// The AABB of the buildings and objects, without the ground round them. It may be empty.
     #[cfg_attr(
         not(feature = "play"),
         expect(dead_code, reason = "only the overview reads it")
     )]
-    pub(crate) standing: Bounds,
+    pub(crate) structure_bounds: Bounds,
     /// The centroids of some near-horizontal triangles, for when a grid of ray casts finds no
     /// ground.
-    pub(crate) level_spots: Vec<Vec3>,
+    pub(crate) floor_centroids: Vec<Vec3>,
     pub(crate) spawn: Option<NamedPlace>,
     anchors: Vec<NamedPlace>,
     pub(crate) cameras: Vec<NamedPlace>,
@@ -90,7 +90,7 @@ pub struct World {
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World")
-            .field("nodes", &self.bulk.nodes.len())
+            .field("nodes", &self.shared.nodes.len())
             .field("layers", &self.layers)
             .field("anchors", &self.anchors.len())
             .field("bounds", &self.bounds)
@@ -112,7 +112,7 @@ impl World {
     }
 
     #[cfg(feature = "play")]
-    pub(crate) fn in_file(&self, in_world: Vec3) -> crate::level::FilePoint {
+    pub(crate) fn file_point(&self, in_world: Vec3) -> crate::level::FilePoint {
         crate::level::FilePoint {
             origin: self.origin,
             in_world,
@@ -121,7 +121,7 @@ impl World {
 
     /// A node's name in the file, or `nodes[N]` if it has none.
     pub fn node_name(&self, node: NodeId) -> &str {
-        self.bulk
+        self.shared
             .nodes
             .get(node.0 as usize)
             .map_or("", |node| &node.name)
@@ -129,7 +129,7 @@ impl World {
 
     /// A node's index among the nodes of its glTF file. `None` if it is from no file.
     pub fn node_index(&self, node: NodeId) -> Option<usize> {
-        Some(self.bulk.nodes.get(node.0 as usize)?.source? as usize)
+        Some(self.shared.nodes.get(node.0 as usize)?.source? as usize)
     }
 
     /// The layer with this name, in any letter case. Nodes without a layer are on `default`.
@@ -137,63 +137,66 @@ impl World {
         self.layers
             .iter()
             .position(|layer| layer.eq_ignore_ascii_case(name))
-            .map(LayerMask::of_index)
+            .map(LayerMask::from_index)
     }
 
     /// The layer that a node is on.
     pub fn layer_of(&self, node: NodeId) -> LayerMask {
-        self.bulk
+        self.shared
             .nodes
             .get(node.0 as usize)
             .map_or(LayerMask::NONE, |node| {
-                LayerMask::of_index(node.layer.into())
+                LayerMask::from_index(node.layer.into())
             })
     }
 
     /// Every solid triangle in world space, for a view of what collision sees. Nav meshes, which
     /// stop nothing, are left out.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        self.groups(Filter::ALL)
+        self.collider_sets(Filter::ALL)
             .flat_map(|set| &set.list)
-            .filter(|collider| collider.is_first_of_its_mesh && !collider.nav_mesh)
+            .filter(|collider| collider.is_first_of_instance && !collider.nav_mesh)
             .flat_map(|collider| {
-                let geometry = &self.bulk.shapes[collider.shape as usize].geometry;
-                (0..geometry.triangles.len()).map(|index| collider.placed(geometry.corners(index)))
+                let geometry = &self.shared.shapes[collider.shape as usize].geometry;
+                (0..geometry.triangles.len())
+                    .map(|index| collider.transform_triangle(geometry.corners(index)))
             })
     }
 
     /// The immutable data that this world shares with its clones.
     #[cfg(feature = "play")]
-    pub(crate) fn bulk(&self) -> &Arc<Bulk> {
-        &self.bulk
+    pub(crate) fn shared(&self) -> &Arc<SharedWorld> {
+        &self.shared
     }
 
     pub(crate) fn collider(&self, hit: &Hit) -> &Collider {
-        self.numbered(hit.collider)
+        self.collider_by_id(hit.collider)
     }
 
-    fn numbered(&self, id: u32) -> &Collider {
-        let set = if id < self.moving.first {
-            &self.bulk.still
+    fn collider_by_id(&self, id: u32) -> &Collider {
+        let set = if id < self.moving.first_id {
+            &self.shared.static_colliders
         } else {
             &self.moving
         };
-        &set.list[(id - set.first) as usize]
+        &set.list[(id - set.first_id) as usize]
     }
 
     /// The collider sets that a query must search: the static one, and the moving one if the filter
     /// includes it.
     #[inline]
-    fn groups(&self, filter: Filter) -> impl Iterator<Item = &Colliders> + use<'_> {
+    fn collider_sets(&self, filter: Filter) -> impl Iterator<Item = &ColliderSet> + use<'_> {
         let count = 1 + usize::from(filter.moving && !self.moving.list.is_empty());
-        [&self.bulk.still, &self.moving].into_iter().take(count)
+        [&self.shared.static_colliders, &self.moving]
+            .into_iter()
+            .take(count)
     }
 
     pub(crate) fn is_nav_mesh(&self, collider: u32) -> bool {
-        self.numbered(collider).nav_mesh
+        self.collider_by_id(collider).nav_mesh
     }
 
     pub(crate) fn node_of(&self, collider: u32) -> NodeId {
-        self.numbered(collider).node
+        self.collider_by_id(collider).node
     }
 }

@@ -4,13 +4,13 @@ use glam::{Affine3A, Vec3};
 use parry3d::bounding_volume::Aabb;
 
 use super::World;
-use super::collider::{BOX_MARGIN, NodeId, Placement, Shape};
+use super::collider::{AABB_MARGIN, ColliderTransform, NodeId, Shape};
 use crate::error::{Error, Result};
-use crate::level::{Drive, Instance, Mover};
+use crate::level::{Instance, Mover, MoverDriver};
 use crate::math::Bounds;
 
 /// Nothing moves farther out than this, so that every sum stays finite.
-const FARTHEST: f32 = 1e9;
+const MAX_COORDINATE: f32 = 1e9;
 
 /// Where a node that can move is now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,46 +32,46 @@ impl Motion {
 }
 
 /// A moving collider's pose when the world was made.
-pub struct AtRest {
+pub struct RestPose {
     mover: u32,
     rest_from_mesh: Affine3A,
-    in_mesh: Bounds,
+    mesh_bounds: Bounds,
 }
 
-impl AtRest {
-    pub fn of(mover: u32, instance: &Instance, shape: &Shape) -> Self {
+impl RestPose {
+    pub fn new(mover: u32, instance: &Instance, shape: &Shape) -> Self {
         Self {
             mover,
             rest_from_mesh: instance.world_from_mesh,
-            in_mesh: shape.bounds(),
+            mesh_bounds: shape.bounds(),
         }
     }
 }
 
 /// A point that is attached to a mover and goes with it, or is static if it has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Perch {
+pub struct AttachedPoint {
     pub mover: Option<u32>,
     /// The point in world space when its mover is in the rest pose.
-    pub at_rest: Vec3,
+    pub rest_position: Vec3,
     /// The point's position in world space at the last `Body::update_attachment`.
-    pub last_seen: Vec3,
+    pub last_position: Vec3,
 }
 
-impl Perch {
-    pub fn still(point: Vec3) -> Self {
+impl AttachedPoint {
+    pub fn fixed(point: Vec3) -> Self {
         Self {
             mover: None,
-            at_rest: point,
-            last_seen: point,
+            rest_position: point,
+            last_position: point,
         }
     }
 }
 
-fn is_sound(transform: &Affine3A) -> bool {
+fn is_in_range(transform: &Affine3A) -> bool {
     let axes = transform.matrix3.abs();
     let sum = axes.x_axis + axes.y_axis + axes.z_axis + transform.translation.abs();
-    sum.element_sum() < FARTHEST
+    sum.element_sum() < MAX_COORDINATE
 }
 
 impl World {
@@ -100,12 +100,12 @@ impl World {
         };
         let Some(index) = self
             .mover_of(node)
-            .filter(|&index| self.movers[index as usize].drive == Drive::Host)
+            .filter(|&index| self.movers[index as usize].driver == MoverDriver::Host)
         else {
             return fail("it is not movable", "add it with NodeOptions::movable");
         };
         let world_from_rest = world_from_mesh * self.movers[index as usize].node_from_rest;
-        if !is_sound(&world_from_rest) {
+        if !is_in_range(&world_from_rest) {
             return fail(
                 "its transform is not finite, or huge",
                 "use numbers below 1e9",
@@ -120,7 +120,7 @@ impl World {
     }
 
     /// Puts all that is animated back in its rest pose, as it was loaded.
-    pub(crate) fn rest(&mut self) {
+    pub(crate) fn reset_to_rest(&mut self) {
         self.animate(None, |_| 0.0);
     }
 
@@ -128,10 +128,17 @@ impl World {
     /// as far as `openness` says for its index among the doors.
     pub(crate) fn animate(&mut self, clock: Option<f64>, openness: impl Fn(usize) -> f32) {
         for (index, mover) in self.movers.iter().enumerate() {
-            let time = match (mover.drive, &mover.clip) {
-                (Drive::Loop, Some(clip)) => clock.map(|clock| clip.time_in_loop(clock)),
-                (Drive::Door { claim, shut, open }, _) => {
-                    let openness = self.door_of_claim(claim).map_or(0.0, &openness);
+            let time = match (mover.driver, &mover.clip) {
+                (MoverDriver::Loop, Some(clip)) => clock.map(|clock| clip.looped_time(clock)),
+                (
+                    MoverDriver::Door {
+                        candidate: claim,
+                        shut,
+                        open,
+                    },
+                    _,
+                ) => {
+                    let openness = self.door_of_candidate(claim).map_or(0.0, &openness);
                     (openness > 0.0).then_some(shut + (open - shut) * openness)
                 }
                 _ => continue,
@@ -141,7 +148,7 @@ impl World {
             if let Some(parent) = mover.parent {
                 world_from_rest = self.motions[parent as usize].world_from_rest * world_from_rest;
             }
-            if is_sound(&world_from_rest) {
+            if is_in_range(&world_from_rest) {
                 self.motions[index].world_from_rest = world_from_rest;
             }
         }
@@ -150,43 +157,43 @@ impl World {
 
     /// Updates the moving colliders' transforms from the motions, and refits their BVH.
     fn refit(&mut self) {
-        let colliders = self.moving.list.iter_mut().zip(self.at_rest.iter());
+        let colliders = self.moving.list.iter_mut().zip(self.rest_poses.iter());
         for (index, (collider, rest_pose)) in (0..).zip(colliders) {
             let world_from_mesh =
                 self.motions[rest_pose.mover as usize].world_from_rest * rest_pose.rest_from_mesh;
             let Bounds { min, max } = rest_pose
-                .in_mesh
+                .mesh_bounds
                 .transformed(&world_from_mesh)
-                .grown(BOX_MARGIN);
-            collider.placement = Some(Placement::of(world_from_mesh));
+                .grown(AABB_MARGIN);
+            collider.transform = Some(ColliderTransform::new(world_from_mesh));
             self.moving
-                .tree
+                .bvh
                 .insert_or_update_partially(Aabb::new(min, max), index, 0.0);
             self.bounds = self.bounds.union(Bounds { min, max });
         }
-        self.moving.tree.refit_without_opt();
+        self.moving.bvh.refit_without_opt();
     }
 
     /// Whether the AABB of any moving collider overlaps this region.
-    pub(crate) fn moves_within(&self, Bounds { min, max }: Bounds) -> bool {
+    pub(crate) fn has_mover_in(&self, Bounds { min, max }: Bounds) -> bool {
         self.moving
-            .tree
+            .bvh
             .intersect_aabb(&Aabb::new(min, max))
             .next()
             .is_some()
     }
 
     /// The area of a mover's AABB at rest, in square metres, as seen from above.
-    pub(crate) fn footprint_of(&self, mover: u32) -> f32 {
-        let parts = self.at_rest.iter().filter(|part| part.mover == mover);
-        let boxes = parts.map(|part| part.in_mesh.transformed(&part.rest_from_mesh));
+    pub(crate) fn footprint_area(&self, mover: u32) -> f32 {
+        let parts = self.rest_poses.iter().filter(|part| part.mover == mover);
+        let boxes = parts.map(|part| part.mesh_bounds.transformed(&part.rest_from_mesh));
         boxes
             .reduce(Bounds::union)
             .map_or(0.0, |all| all.size().x * all.size().z)
     }
 
     pub(crate) fn mover_of(&self, node: NodeId) -> Option<u32> {
-        self.bulk.nodes.get(node.0 as usize)?.mover
+        self.shared.nodes.get(node.0 as usize)?.mover
     }
 
     pub(crate) fn world_from_rest(&self, mover: Option<u32>) -> Affine3A {
@@ -196,35 +203,35 @@ impl World {
     }
 
     /// Attaches a point, given where it is now, to this node.
-    pub(crate) fn perch(&self, point: Vec3, node: NodeId) -> Perch {
+    pub(crate) fn attach(&self, point: Vec3, node: NodeId) -> AttachedPoint {
         let mover = self.mover_of(node);
         let rest_position = self
             .world_from_rest(mover)
             .inverse()
             .transform_point3(point);
         if mover.is_some() && rest_position.is_finite() {
-            Perch {
+            AttachedPoint {
                 mover,
-                at_rest: rest_position,
-                last_seen: point,
+                rest_position,
+                last_position: point,
             }
         } else {
-            Perch::still(point)
+            AttachedPoint::fixed(point)
         }
     }
 
     /// Where an attached point is now.
-    pub(crate) fn locate(&self, attached: Perch) -> Vec3 {
+    pub(crate) fn attached_position(&self, attached: AttachedPoint) -> Vec3 {
         match attached.mover {
             Some(_) => self
                 .world_from_rest(attached.mover)
-                .transform_point3(attached.at_rest),
-            None => attached.at_rest,
+                .transform_point3(attached.rest_position),
+            None => attached.rest_position,
         }
     }
 
     /// The yaw by which the point's mover has turned from rest, however that has tilted.
-    pub(crate) fn turn_of(&self, attached: Perch) -> f32 {
+    pub(crate) fn attached_yaw(&self, attached: AttachedPoint) -> f32 {
         let axes = self.world_from_rest(attached.mover).matrix3;
         (axes.z_axis.x - axes.x_axis.z).atan2(axes.x_axis.x + axes.z_axis.z)
     }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::cases_stuck::crevice;
-use crate::support::live::count;
-use crate::support::program::{Folder, point};
+use crate::support::live::count_pixels;
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::{file_of, grating, stairs};
 use crate::support::writer::{Gltf, Shape};
 
@@ -22,7 +22,7 @@ fn with_spawn(shapes: impl IntoIterator<Item = Shape>) -> Gltf {
 
 #[track_caller]
 fn audit(file: &Gltf, options: &str, wanted: [f64; 3]) -> Value {
-    let report = Folder::with(file)
+    let report = TestDir::with_level(file)
         .run(&format!("audit level.glb --json {options}"))
         .json();
     for (name, wanted) in ["reachable_m2", "trapped_m2", "unreachable_m2"]
@@ -52,9 +52,9 @@ fn islands_count_by_the_real_range() {
         [Some(true), Some(false)]
     );
     assert_eq!(report, audit(&file, "", [131.0, 0.0, 50.0]));
-    Folder::with(&file)
+    TestDir::with_level(&file)
         .run("audit level.glb --check")
-        .fails(1, &["1 unreachable anchors"]);
+        .assert_exit(1, &["1 unreachable anchors"]);
     audit(&file, "--set arc.speed=12", [181.0, 0.0, 0.0]);
 }
 
@@ -90,13 +90,13 @@ fn a_deep_pit_is_a_trap_and_the_map_shows_it() {
         let report = audit(&file, options, [160.0, 60.0, 0.0]);
         assert!(
             report["traps"].as_array().unwrap().len() == 1
-                && point(&report["traps"][0]["at"]).y == -9.0
+                && json_point(&report["traps"][0]["at"]).y == -9.0
         );
     }
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     folder
         .run("audit level.glb --check --map map.png")
-        .fails(1, &["1 traps"]);
+        .assert_exit(1, &["1 traps"]);
     assert_eq!(
         folder
             .run("audit level.glb --check --set audit.min_trap_m2=70")
@@ -104,7 +104,7 @@ fn a_deep_pit_is_a_trap_and_the_map_shows_it() {
         0
     );
     let map = image::open(folder.path("map.png")).unwrap().into_rgb8();
-    let area = |colour| count(&map, [0.0, 1.0], [0.15, 1.0], |pixel| pixel == colour) as f32;
+    let area = |colour| count_pixels(&map, [0.0, 1.0], [0.15, 1.0], |pixel| pixel == colour) as f32;
     assert!((area([205, 40, 30]) / area([64, 190, 150]) - 0.6).abs() < 0.06);
     audit(
         &with_spawn([slab([-5.0, 5.0], 0.0), slab([5.0, 11.0], -5.0)]),
@@ -120,22 +120,22 @@ fn a_crevice_that_can_be_fallen_into_is_a_trap() {
     let [trap] = &report["traps"].as_array().unwrap()[..] else {
         panic!("{report}")
     };
-    let at = point(&trap["at"]);
+    let at = json_point(&trap["at"]);
     assert!(
         trap["wedged"] == true && (at.x - 3.0).abs() < 0.01 && at.y < -8.0,
         "{trap}"
     );
-    let folder = Folder::with(&with_spawn(parts()));
+    let folder = TestDir::with_level(&with_spawn(parts()));
     let ran = folder.run("audit level.glb --check --map map.png");
-    assert!(ran.status == 1 && ran.out.contains("wedges"));
+    assert!(ran.status == 1 && ran.stdout.contains("wedges"));
     let map = image::open(folder.path("map.png")).unwrap().into_rgb8();
     assert!(
-        count(&map, [0.0, 1.0], [0.15, 1.0], |pixel| pixel
+        count_pixels(&map, [0.0, 1.0], [0.15, 1.0], |pixel| pixel
             == [205, 40, 30])
             > 1000
     );
 
-    let far_off = parts().map(|shape| shape.at(40.0, 0.0, 0.0));
+    let far_off = parts().map(|shape| shape.translated(40.0, 0.0, 0.0));
     let file = with_spawn(far_off.chain([slab([-5.0, 5.0], 0.0)]));
     assert_eq!(
         audit(&file, "", [100.0, 0.0, 120.0])["traps"],
@@ -160,9 +160,9 @@ fn stairs_and_gratings_are_walked_and_the_radius_is_reported() {
         audit(&plain, "--set audit.radius=10", [314.0, 0.0, 0.0])["stopped_at_radius"],
         true
     );
-    Folder::with(&plain)
+    TestDir::with_level(&plain)
         .run("audit level.glb --set audit.radius=10")
-        .fails(0, &["stopped at audit.radius"]);
+        .assert_exit(0, &["stopped at audit.radius"]);
 }
 
 #[test]

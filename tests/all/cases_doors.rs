@@ -5,7 +5,7 @@ use arcstep::{LayerMask, Parabola, Refusal};
 use serde_json::{Value, json};
 
 use crate::support::assert_near;
-use crate::support::program::{Folder, point};
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape};
 
@@ -69,21 +69,24 @@ fn a_door_stops_neither_the_arc_nor_the_body_unless_it_is_locked_or_solid() {
             false,
         ),
     ] {
-        for scene in Scene::all_under_a_node(&doorway(node.clone()).0) {
+        for scene in TestLevel::variants_of_file(&doorway(node.clone()).0) {
             let mut player = scene.player(changes, Vec3::ZERO);
             assert_eq!(
-                scene.local(player.frame().landing().unwrap()).x > 3.9,
+                scene.to_local(player.step().landing().unwrap()).x > 3.9,
                 passes,
                 "{node}"
             );
             player.point(-80.0);
-            player.hold(1.5);
-            player.story();
+            player.run_for(1.5);
+            player.take_event_kinds();
             player.input.left.stick = Vec2::Y;
             for _ in 0..300 {
-                assert_eq!(player.frame().fade, 0.0);
+                assert_eq!(player.step().fade, 0.0);
             }
-            assert_eq!(player.story(), if passes { "Opens Shuts" } else { "" });
+            assert_eq!(
+                player.take_event_kinds(),
+                if passes { "Opens Shuts" } else { "" }
+            );
             assert_eq!(player.feet().x > 7.0, passes);
         }
     }
@@ -91,11 +94,11 @@ fn a_door_stops_neither_the_arc_nor_the_body_unless_it_is_locked_or_solid() {
 
 #[test]
 fn a_door_opens_for_an_aim_that_stays_and_not_for_one_that_sweeps_past() {
-    for scene in Scene::all_under_a_node(&door()) {
+    for scene in TestLevel::variants_of_file(&door()) {
         let mut player = scene.player(&format!("{OPEN} arc.smoothing=false"), Vec3::ZERO);
         player.point(-40.0);
-        player.hold(2.0);
-        player.story();
+        player.run_for(2.0);
+        player.take_event_kinds();
         for (pitch, seconds, story) in [
             (0.0, 0.18, ""),
             (-40.0, 0.1, ""),
@@ -107,8 +110,8 @@ fn a_door_opens_for_an_aim_that_stays_and_not_for_one_that_sweeps_past() {
             (-40.0, 0.1, "Shuts"),
         ] {
             player.point(pitch);
-            let door = player.hold(seconds).doors[0];
-            assert_eq!(player.story(), story, "{pitch} {seconds}");
+            let door = player.run_for(seconds).doors[0];
+            assert_eq!(player.take_event_kinds(), story, "{pitch} {seconds}");
             assert!(seconds < 0.9 || (door.opacity < 0.2 && door.openness == 1.0));
         }
     }
@@ -116,7 +119,7 @@ fn a_door_opens_for_an_aim_that_stays_and_not_for_one_that_sweeps_past() {
 
 #[test]
 fn a_door_opens_for_somebody_who_comes_at_it_and_not_for_one_who_passes_or_waits() {
-    let scene = Scene::all_under_a_node(&door()).nth(1).unwrap();
+    let scene = TestLevel::variants_of_file(&door()).nth(1).unwrap();
     for (feet, stick, opens) in [
         ((2.4, 0.0, -3.0), Vec2::X, false),
         ((2.4, 0.0, 0.0), Vec2::ZERO, false),
@@ -125,9 +128,9 @@ fn a_door_opens_for_somebody_who_comes_at_it_and_not_for_one_who_passes_or_waits
     ] {
         let mut player = scene.player(&format!("{OPEN} arc.show=aiming"), feet);
         player.input.left.stick = stick;
-        player.hold(if opens { 1.3 } else { 3.0 });
-        assert_eq!(player.story(), "");
-        assert_eq!(player.hold(0.2).doors[0].open, opens);
+        player.run_for(if opens { 1.3 } else { 3.0 });
+        assert_eq!(player.take_event_kinds(), "");
+        assert_eq!(player.run_for(0.2).doors[0].open, opens);
     }
 }
 
@@ -155,7 +158,7 @@ fn what_only_has_the_name_or_the_shape_of_a_door_is_solid() {
         block([2.9, 3.1], [0.0, 3.0], [1.3, 1.5]),
         block([2.9, 3.1], [2.2, 3.0], [0.3, 1.3]),
     ];
-    let leaf = || leaf().at(3.0, 0.0, -0.45);
+    let leaf = || leaf().translated(3.0, 0.0, -0.45);
     for parts in [
         vec![("Trap_door", block([2.0, 3.0], [0.0, 0.04], [-1.0, 1.0]))],
         vec![
@@ -167,7 +170,7 @@ fn what_only_has_the_name_or_the_shape_of_a_door_is_solid() {
         vec![("Door_01", wall())],
     ] {
         let file = file_of(&[vec![("Floor", floor())], parts].concat());
-        for scene in Scene::all_under_a_node(&file) {
+        for scene in TestLevel::variants_of_file(&file) {
             assert_eq!(scene.world.doors().len(), 0);
         }
     }
@@ -231,11 +234,11 @@ fn a_door_plays_its_own_animation_as_far_as_that_opens_it() {
             &[0.0, 0.3, 0.6, 0.9],
             &angles.map(turned),
         );
-        let scene = Scene::all_under_a_node(&file).next().unwrap();
+        let scene = TestLevel::variants_of_file(&file).next().unwrap();
         let mut player = scene.player(OPEN, Vec3::ZERO);
         for (pitch, angle) in [(0.0, 1.5), (-60.0, 0.0)] {
             player.point(pitch);
-            let output = player.hold(2.2);
+            let output = player.run_for(2.2);
             let edge = output.motions[0]
                 .world_from_rest
                 .transform_point3(vec3(3.0, 1.0, 0.45));
@@ -248,7 +251,7 @@ fn a_door_plays_its_own_animation_as_far_as_that_opens_it() {
         }
         let mut player = scene.player("level.animations=play", Vec3::ZERO);
         assert_eq!(
-            player.hold(0.4).motions[0].world_from_rest,
+            player.run_for(0.4).motions[0].world_from_rest,
             Default::default(),
             "a solid one stays shut"
         );
@@ -257,7 +260,7 @@ fn a_door_plays_its_own_animation_as_far_as_that_opens_it() {
 
 #[test]
 fn the_commands_know_a_door() {
-    let folder = Folder::with(&door());
+    let folder = TestDir::with_level(&door());
     assert_eq!(
         folder.run("info level.glb --json").json()["doors"],
         json!([{"name": "FrontDoor"}])
@@ -279,7 +282,7 @@ fn the_commands_know_a_door() {
     let walk = r#"{"for": 3, "left": {"stick": [0, 1]}, "right": {"pitch": -80}}"#;
     let doors = |script: String| {
         let events = folder
-            .feed("replay - level.glb", script)
+            .run_with_stdin("replay - level.glb", script)
             .lines()
             .into_iter();
         Vec::from_iter(
@@ -301,7 +304,7 @@ fn the_commands_know_a_door() {
 #[test]
 fn through_passes_one_thin_obstacle_and_no_more() {
     let merged = || {
-        [wall(), leaf().at(3.0, 0.0, -0.45)]
+        [wall(), leaf().translated(3.0, 0.0, -0.45)]
             .into_iter()
             .collect::<Shape>()
     };
@@ -326,29 +329,31 @@ fn through_passes_one_thin_obstacle_and_no_more() {
             Err(Refusal::TooSteep),
         ),
     ] {
-        for scene in Scene::all(thing) {
+        for scene in TestLevel::variants_with(thing) {
             let mut player = scene.player("", Vec3::ZERO);
             assert!(
                 !player
-                    .frame()
+                    .step()
                     .landing()
-                    .is_some_and(|feet| scene.local(feet).x > 2.9)
+                    .is_some_and(|feet| scene.to_local(feet).x > 2.9)
             );
             player.input.through = true;
-            let verdict = player.frame().aim.unwrap().verdict;
-            let found = verdict.outcome.map(|landing| scene.local(landing.feet).x);
+            let verdict = player.step().aim.unwrap().verdict;
+            let found = verdict
+                .outcome
+                .map(|landing| scene.to_local(landing.feet).x);
             assert!(
                 found == landing || (found.unwrap() - landing.unwrap()).abs() < 0.01,
                 "{found:?} {landing:?}"
             );
             assert_eq!(verdict.breach.is_some(), landing != Ok(1.75));
-            assert!(verdict.outcome.is_err() || verdict.line().last() == player.frame().landing());
+            assert!(verdict.outcome.is_err() || verdict.line().last() == player.step().landing());
         }
     }
-    let folder = Folder::with(&file_of(&[("Floor", floor()), ("All", merged())]));
+    let folder = TestDir::with_level(&file_of(&[("Floor", floor()), ("All", merged())]));
     let throw = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0], "through": true}"#;
     assert_near(
-        point(&folder.feed("aim level.glb", throw).json()["landing"]),
+        json_point(&folder.run_with_stdin("aim level.glb", throw).json()["landing"]),
         (3.957, 0.0, 0.0),
         1e-3,
     );

@@ -7,7 +7,7 @@ use crate::cases_doors::doorway;
 use crate::cases_riding::{PLAY, shuttle, with_mover};
 use crate::support::assert_near;
 use crate::support::house::{BALCONIES, BED, ROOF, TABLE, house, treads};
-use crate::support::program::Folder;
+use crate::support::program::TestDir;
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape};
 
@@ -16,7 +16,13 @@ const LAWN: Vec3 = vec3(-4.0, 0.0, 0.0);
 
 /// A throw by someone at `feet` that rises `lob` metres over hand and target, and comes down on
 /// that.
-fn toss(scene: &Scene, changes: &str, feet: Vec3, target: Vec3, lob: f32) -> Result<Vec3, Refusal> {
+fn toss(
+    scene: &TestLevel,
+    changes: &str,
+    feet: Vec3,
+    target: Vec3,
+    lob: f32,
+) -> Result<Vec3, Refusal> {
     let hand = feet + HAND;
     let top = hand.y.max(target.y) + lob;
     let [up, down] = [hand.y, target.y].map(|y| (2.0 * (top - y) / 9.81).sqrt());
@@ -32,7 +38,7 @@ fn toss(scene: &Scene, changes: &str, feet: Vec3, target: Vec3, lob: f32) -> Res
 
 #[test]
 fn nobody_lands_on_a_table_a_bed_or_the_roof() {
-    for scene in Scene::all_of(house()) {
+    for scene in TestLevel::variants_of(house()) {
         for (feet, target, floor) in [
             (vec3(3.0, 0.0, 1.0), TABLE, Some(0.0)),
             (vec3(8.0, 3.0, 0.0), BED, Some(3.0)),
@@ -66,7 +72,7 @@ fn nobody_lands_on_a_table_a_bed_or_the_roof() {
 
 #[test]
 fn every_tread_can_be_reached_from_below_and_from_above() {
-    for scene in Scene::all_of(house()) {
+    for scene in TestLevel::variants_of(house()) {
         for &[low, _, high] in treads().iter().flat_map(|stair| stair.array_windows()) {
             for (feet, target) in [(low, high), (high, low)] {
                 let landing = toss(&scene, WALKABLE, feet, target, 0.01).unwrap();
@@ -80,13 +86,13 @@ fn every_tread_can_be_reached_from_below_and_from_above() {
 #[test]
 fn a_tread_that_is_too_narrow_does_not_give_way_to_the_floor_under_it() {
     let tread = |step: i32| {
-        Shape::block([0.0, 0.18], [-0.05, 0.0], [-0.5, 0.5]).at(
+        Shape::block([0.0, 0.18], [-0.05, 0.0], [-0.5, 0.5]).translated(
             2.0 + 0.18 * step as f32,
             0.18 * step as f32,
             0.0,
         )
     };
-    for scene in Scene::all((1..14).map(tread).collect()) {
+    for scene in TestLevel::variants_with((1..14).map(tread).collect()) {
         let toss = toss(&scene, WALKABLE, Vec3::ZERO, vec3(3.53, 1.44, 0.0), 0.5);
         assert_eq!(toss, Err(Refusal::NoFooting));
     }
@@ -95,7 +101,7 @@ fn a_tread_that_is_too_narrow_does_not_give_way_to_the_floor_under_it() {
 #[test]
 fn a_balcony_is_reached_by_the_stairs_if_they_are_there_and_near_enough() {
     let [first, second] = BALCONIES;
-    for scene in Scene::all_of(house()) {
+    for scene in TestLevel::variants_of(house()) {
         for balcony in BALCONIES {
             assert_near(
                 toss(&scene, WALKABLE, LAWN, balcony, 2.0).unwrap(),
@@ -117,7 +123,7 @@ fn a_balcony_is_reached_by_the_stairs_if_they_are_there_and_near_enough() {
     }
     let mut without_the_spiral = house();
     without_the_spiral.pop();
-    for scene in Scene::all_of(without_the_spiral) {
+    for scene in TestLevel::variants_of(without_the_spiral) {
         assert!(toss(&scene, WALKABLE, LAWN, first, 2.0).is_ok());
         assert_eq!(
             toss(&scene, WALKABLE, LAWN, second, 2.0),
@@ -136,7 +142,7 @@ fn a_small_drop_is_a_way_down_and_not_up_and_nobody_is_trapped() {
         (2.4, 2.0, false),
     ] {
         let side = [-half_side, half_side];
-        for scene in Scene::all(Shape::block(side, [0.0, height], side)) {
+        for scene in TestLevel::variants_with(Shape::block(side, [0.0, height], side)) {
             let [top, lawn] = [Vec3::Y * height, Vec3::X * 6.0];
             assert_eq!(
                 toss(&scene, &strict, top, lawn, 1.0).is_ok(),
@@ -159,7 +165,7 @@ fn a_way_leads_through_a_door_unless_that_is_solid() {
             .collect();
         serde_json::json!({"primitives": [file.primitive(&low_wall, None)]})
     };
-    for scene in Scene::all_under_a_node(&file) {
+    for scene in TestLevel::variants_of_file(&file) {
         let toss = |doors| {
             toss(
                 &scene,
@@ -176,29 +182,29 @@ fn a_way_leads_through_a_door_unless_that_is_solid() {
 
 #[test]
 fn a_pending_marker_ignores_the_trigger_and_then_shows_its_way() {
-    for scene in Scene::all_of(house()) {
+    for scene in TestLevel::variants_of(house()) {
         let mut player = scene.player(
             &format!("{WALKABLE} arc.speed=12 arc.smoothing=false"),
             vec3(-6.0, 0.0, -3.0),
         );
         player.input.right.aim = Some(Pose::looking(HAND, 0.0, 69f32.to_radians()));
         let pending = player
-            .frame()
+            .step()
             .aim
             .unwrap()
             .verdict
             .pending
             .expect("the way is long")
             .feet;
-        assert!((scene.local(pending).y - BALCONIES[1].y).abs() < 1e-3);
+        assert!((scene.to_local(pending).y - BALCONIES[1].y).abs() < 1e-3);
         for trigger in [1.0, 0.0] {
             player.input.right.trigger = trigger;
-            assert!(player.frame().landing().is_none());
+            assert!(player.step().landing().is_none());
         }
-        assert_eq!(player.story(), "");
+        assert_eq!(player.take_event_kinds(), "");
 
         let feet = player.stance().feet;
-        let output = player.hold(8.0);
+        let output = player.run_for(8.0);
         assert_eq!(output.landing(), Some(pending));
         let way = &output.way;
         assert!(way[0].distance(feet) < 0.5 && way.last() == Some(&pending));
@@ -208,19 +214,19 @@ fn a_pending_marker_ignores_the_trigger_and_then_shows_its_way() {
         for tread in treads().concat() {
             assert!(
                 way.iter()
-                    .any(|&point| scene.local(point).distance(tread) < 0.6),
+                    .any(|&point| scene.to_local(point).distance(tread) < 0.6),
                 "{tread}"
             );
         }
-        player.pull();
-        assert_eq!(player.story(), "Teleport");
+        player.pull_trigger();
+        assert_eq!(player.take_event_kinds(), "Teleport");
     }
 }
 
 #[test]
 fn a_lift_has_a_way_onto_it_only_while_it_is_down() {
     let deck = Shape::block([2.5, 5.5], [0.0, 0.1], [-1.5, 1.5]);
-    for scene in Scene::all_under_a_node(&with_mover(deck, |file, node| {
+    for scene in TestLevel::variants_of_file(&with_mover(deck, |file, node| {
         shuttle(file, node, [0.0, 1.0, 0.0])
     })) {
         let mut player = scene.player(
@@ -228,17 +234,17 @@ fn a_lift_has_a_way_onto_it_only_while_it_is_down() {
             Vec3::ZERO,
         );
         player.point(11.0);
-        assert!(player.hold(0.5).landing().is_some());
-        let up = player.hold(3.8).aim.unwrap().verdict;
+        assert!(player.run_for(0.5).landing().is_some());
+        let up = player.run_for(3.8).aim.unwrap().verdict;
         assert!(
             up.outcome == Err(Refusal::NoPath) && up.pending.is_none(),
             "{up:?}"
         );
-        player.hold(3.8);
-        player.pull();
+        player.run_for(3.8);
+        player.pull_trigger();
         assert!((player.feet().y - 0.1).abs() < 1e-3);
         // From up there is nowhere to walk, so that the rider may land anywhere.
-        assert!(player.hold(3.7).landing().is_some() && player.feet().y > 1.09);
+        assert!(player.run_for(3.7).landing().is_some() && player.feet().y > 1.09);
     }
 }
 
@@ -246,7 +252,7 @@ fn a_lift_has_a_way_onto_it_only_while_it_is_down() {
 fn the_audit_answers_for_walking_alone() {
     let unreachable = |parts: &[(&str, Shape)], options: &str| {
         let command = format!("audit level.glb --json --spawn -4,0,0 --set arc.speed=16 {options}");
-        Folder::with(&file_of(parts)).run(&command).json()["unreachable_m2"]
+        TestDir::with_level(&file_of(parts)).run(&command).json()["unreachable_m2"]
             .as_f64()
             .unwrap()
     };
@@ -270,17 +276,20 @@ fn bob(file: &mut Gltf, node: usize) {
 
 /// Where a player at the origin, who aims along +X, may land once the search has ended.
 fn landing_in_play(file: &Gltf, feet: Vec3, pitch: f32) -> Vec<Option<Vec3>> {
-    let landing = |scene: Scene| {
+    let landing = |scene: TestLevel| {
         let mut player = scene.player(
             &format!("{WALKABLE} {PLAY} level.doors=open arc.speed=8"),
             feet,
         );
         player.point(pitch);
-        let output = player.hold(3.0);
+        let output = player.run_for(3.0);
         assert_eq!(output.aim.unwrap().verdict.pending, None);
-        output.landing().map(|feet| scene.local(feet))
+        output.landing().map(|feet| scene.to_local(feet))
     };
-    Scene::all_under_a_node(file).take(3).map(landing).collect()
+    TestLevel::variants_of_file(file)
+        .take(3)
+        .map(landing)
+        .collect()
 }
 
 #[test]
@@ -294,7 +303,7 @@ fn no_way_leads_through_a_fence_that_moves_or_a_locked_door_that_could() {
     let leaf = Shape::block([2.02, 2.07], [0.0, 2.1], [3.0, 4.0]);
     let gate = with_a_gate.object("Door", &leaf, None);
     shuttle(&mut with_a_gate, gate, [0.0, 0.0, 1.0]);
-    let far_off = with_a_gate.object("Buoy", &leaf.at(-15.0, 0.0, 0.0), None);
+    let far_off = with_a_gate.object("Buoy", &leaf.translated(-15.0, 0.0, 0.0), None);
     bob(&mut with_a_gate, far_off);
     assert!(
         landing_in_play(&with_a_gate, Vec3::ZERO, 30.0)
@@ -315,7 +324,7 @@ fn a_rider_keeps_to_floors_on_a_large_deck_and_beside_a_large_floor() {
     let barge = [deck(7.0), table.clone()]
         .into_iter()
         .collect::<Shape>()
-        .at(0.0, 2.0, 0.0);
+        .translated(0.0, 2.0, 0.0);
     let mut files = vec![with_mover(barge, bob)];
     // Whichever shore is tried first, in one of these it is the ledge.
     for ledge in [
@@ -323,7 +332,7 @@ fn a_rider_keeps_to_floors_on_a_large_deck_and_beside_a_large_floor() {
         [-1.0, 0.5, 1.0, 2.0],
         [-1.0, 0.5, -2.0, -1.0],
     ] {
-        let mut file = with_mover(deck(1.0).at(0.0, 2.0, 0.0), bob);
+        let mut file = with_mover(deck(1.0).translated(0.0, 2.0, 0.0), bob);
         let [x0, x1, z0, z1] = ledge;
         file.object("Ledge", &Shape::block([x0, x1], [1.8, 2.0], [z0, z1]), None);
         file.object(
@@ -331,7 +340,7 @@ fn a_rider_keeps_to_floors_on_a_large_deck_and_beside_a_large_floor() {
             &Shape::block([1.0, 15.0], [1.8, 2.0], [-9.0, 9.0]),
             None,
         );
-        file.object("Table", &table.clone().at(0.0, 2.0, 0.0), None);
+        file.object("Table", &table.clone().translated(0.0, 2.0, 0.0), None);
         files.push(file);
     }
     for file in files {

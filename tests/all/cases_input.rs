@@ -4,14 +4,14 @@ use arcstep::glam::{Vec2, Vec3};
 use arcstep::{Axis, Event, Input, Pose, Refusal};
 
 use crate::support::scene::*;
-use crate::support::{assert_near, between};
+use crate::support::{assert_near, random_between};
 
 /// Any blink or dash has arrived within these.
 const JUMP_FRAMES: usize = 90;
 
 #[test]
 fn a_lost_hand_or_focus_is_not_letting_go() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let losses: [fn(&mut Input); 3] = [
         |input| input.right = Default::default(),
         |input| input.right.stick = Vec2::NAN,
@@ -33,38 +33,38 @@ fn a_lost_hand_or_focus_is_not_letting_go() {
             player.input.right.trigger = 1.0
         }
         let held = player.input;
-        assert!(player.hold(0.2).landing().is_some());
+        assert!(player.run_for(0.2).landing().is_some());
         lose(&mut player.input);
-        assert!(player.hold(0.3).aim.is_none());
+        assert!(player.run_for(0.3).aim.is_none());
         for (input, story) in [(held, ""), (rest, ""), (held, ""), (rest, "Teleport")] {
             player.input = input;
-            player.hold(0.3);
-            assert_eq!(player.story(), story);
+            player.run_for(0.3);
+            assert_eq!(player.take_event_kinds(), story);
         }
     }
 }
 
 #[test]
 fn the_marker_is_never_stale() {
-    for scene in Scene::all_of(vec![
+    for scene in TestLevel::variants_of(vec![
         ("Floor", floor()),
         ("Lava-noteleport", bar([5.0, 9.0], [0.0, 0.01])),
     ]) {
         let mut player = scene.player("", Vec3::ZERO);
         player.point(25.0);
         assert_eq!(
-            player.hold(0.3).aim.unwrap().verdict.outcome,
+            player.run_for(0.3).aim.unwrap().verdict.outcome,
             Err(Refusal::Forbidden)
         );
-        player.pull();
-        assert_eq!(player.story(), "Forbidden");
+        player.pull_trigger();
+        assert_eq!(player.take_event_kinds(), "Forbidden");
         assert_near(player.feet(), Vec3::ZERO, 1e-3);
     }
 }
 
 #[test]
 fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
-    let scene = Scene::all(stairs()).next().unwrap();
+    let scene = TestLevel::variants_with(stairs()).next().unwrap();
     let mut random = fastrand::Rng::with_seed(27);
     let mut arrivals = 0;
     for round in 0..1000 {
@@ -72,16 +72,16 @@ fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
             ["teleport.transition=blink", "teleport.transition=dash"][round % 2],
             Vec3::ZERO,
         );
-        let yaw = between(&mut random, -1.5, 1.5);
-        let pitch = between(&mut random, -0.8, 1.2);
+        let yaw = random_between(&mut random, -1.5, 1.5);
+        let pitch = random_between(&mut random, -0.8, 1.2);
         player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch));
-        let Some(marker) = player.hold(0.05).landing() else {
+        let Some(marker) = player.run_for(0.05).landing() else {
             continue;
         };
         player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch - 5f32.to_radians()));
         player.input.right.trigger = 1.0;
         for _ in 0..JUMP_FRAMES {
-            if !player.frame().events.is_empty() {
+            if !player.step().events.is_empty() {
                 break;
             }
             assert_eq!(player.simulation.output().landing(), Some(marker));
@@ -94,7 +94,7 @@ fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
 
 #[test]
 fn choosing_a_facing_is_not_a_turn() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("", Vec3::ZERO);
     for (x, y, seconds) in [
         (0.0, 1.0, 0.1),
@@ -104,59 +104,62 @@ fn choosing_a_facing_is_not_a_turn() {
         (-0.4, 0.0, FRAME),
         (0.0, 0.0, 0.5),
     ] {
-        player.flick(x, y, seconds);
+        player.hold_stick(x, y, seconds);
     }
-    assert_eq!(player.story(), "Teleport");
-    player.flick(0.0, 1.0, 0.1);
+    assert_eq!(player.take_event_kinds(), "Teleport");
+    player.hold_stick(0.0, 1.0, 0.1);
     player.input.right.grip = 1.0;
     for y in [1.0, 0.0] {
-        player.flick(0.0, y, 0.3);
+        player.hold_stick(0.0, y, 0.3);
     }
-    assert_eq!(player.story(), "", "the grip cancels");
+    assert_eq!(player.take_event_kinds(), "", "the grip cancels");
 }
 
 #[test]
 fn a_trackpad_acts_only_when_pressed() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("", Vec3::ZERO);
     player.input.axis = Axis::Trackpad;
     player.input.left.stick = Vec2::Y;
     for (x, y) in [(0.0, 1.0), (0.0, 0.0), (1.0, 0.0), (0.0, 1.0)] {
-        player.flick(x, y, 0.3);
+        player.hold_stick(x, y, 0.3);
     }
-    assert_eq!((player.story().as_str(), player.feet()), ("", Vec3::ZERO));
+    assert_eq!(
+        (player.take_event_kinds().as_str(), player.feet()),
+        ("", Vec3::ZERO)
+    );
     for pressed in [true, false] {
         player.input.right.stick_click = pressed;
-        player.hold(0.3);
+        player.run_for(0.3);
     }
-    assert_eq!(player.story(), "Teleport");
+    assert_eq!(player.take_event_kinds(), "Teleport");
 }
 
 #[test]
 fn a_snap_turn_comes_at_once_and_once() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("", Vec3::ZERO);
-    player.flick(1.0, 0.0, FRAME);
-    assert_eq!(player.story(), "Turn");
-    player.hold(2.0);
+    player.hold_stick(1.0, 0.0, FRAME);
+    assert_eq!(player.take_event_kinds(), "Turn");
+    player.run_for(2.0);
     for i in 0..50 {
-        player.flick([0.65, 0.75][i % 2], 0.0, 0.03);
+        player.hold_stick([0.65, 0.75][i % 2], 0.0, 0.03);
     }
-    assert_eq!(player.story(), "");
+    assert_eq!(player.take_event_kinds(), "");
 }
 
 #[test]
 fn tremor_is_smoothed_without_felt_lag() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut random = fastrand::Rng::with_seed(31);
     let mut player = scene.player("", Vec3::ZERO);
     let mut shown = |pitch: f32| {
         player.point(pitch);
-        (player.frame().aim.unwrap().verdict.arc.velocity.y / 8.0)
+        (player.step().aim.unwrap().verdict.arc.velocity.y / 8.0)
             .asin()
             .to_degrees()
     };
-    let raw = Vec::from_iter((0..900).map(|_| between(&mut random, 9.7, 10.3)));
+    let raw = Vec::from_iter((0..900).map(|_| random_between(&mut random, 9.7, 10.3)));
     let smooth = Vec::from_iter(raw.iter().map(|&pitch| shown(pitch)));
     let spread = |values: &[f32]| {
         values[30..]
@@ -171,15 +174,15 @@ fn tremor_is_smoothed_without_felt_lag() {
 
 #[test]
 fn a_ledge_does_not_flicker() {
-    for scene in Scene::all(bar([2.0, 4.0], [0.0, 0.8])) {
+    for scene in TestLevel::variants_with(bar([2.0, 4.0], [0.0, 0.8])) {
         let mut player = scene.player("", Vec3::ZERO);
         let mut random = fastrand::Rng::with_seed(32);
         let edge = (throw_at((4.0, 0.8, 0.0), false).y / 8.0)
             .asin()
             .to_degrees();
         let levels = Vec::from_iter((0..200).map(|_| {
-            player.point(edge + between(&mut random, -0.1, 0.1));
-            let marker = scene.local(player.frame().landing().unwrap());
+            player.point(edge + random_between(&mut random, -0.1, 0.1));
+            let marker = scene.to_local(player.step().landing().unwrap());
             assert!(
                 marker.y.abs() < 1e-3 || (marker.y - 0.8).abs() < 1e-3 && marker.x < 3.902,
                 "{marker}"
@@ -192,23 +195,23 @@ fn a_ledge_does_not_flicker() {
 
 #[test]
 fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     for hz in [72.0, 144.0] {
         let mut player = scene.player("", Vec3::ZERO);
         player.dt = 1.0 / hz;
         player.input.right.trigger = 1.0;
-        assert!((0..JUMP_FRAMES).any(|_| player.frame().stance.feet != Vec3::ZERO));
+        assert!((0..JUMP_FRAMES).any(|_| player.step().stance.feet != Vec3::ZERO));
         assert!(
             player.simulation.output().fade == 1.0
                 && player.simulation.output().haptics[1].is_some()
         );
-        assert_eq!(player.hold(0.12).fade, 0.0);
+        assert_eq!(player.run_for(0.12).fade, 0.0);
     }
     let mut player = scene.player("", (15.0, 0.0, 0.0));
     let mut tick = |pitch, trigger| {
         player.point(pitch);
         player.input.right.trigger = trigger;
-        player.frame().haptics[1]
+        player.step().haptics[1]
             .inspect(|haptic| assert!((0.015..=0.04).contains(&haptic.seconds)))
             .is_some()
     };
@@ -226,41 +229,43 @@ fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
 
 #[test]
 fn the_left_hand_aims_when_chosen_or_alone_even_without_a_stick() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     for (changes, alone) in [("controls.hand=LEFT", false), ("", true)] {
         let mut player = scene.player(changes, Vec3::ZERO);
         player.input.axis = Axis::None;
         if alone {
             player.input.right.aim = None;
         }
-        player.hold(1.2);
+        player.run_for(1.2);
         player.input.left.trigger = 1.0;
-        player.hold(0.3);
+        player.run_for(0.3);
         assert_near(player.feet(), (4.257, 0.0, -0.2), 1e-3);
     }
 }
 
 #[test]
 fn the_simulation_ignores_the_menu_button_and_the_exhibition() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("exhibit.turn=1", Vec3::ZERO);
     player.input.right.menu = true;
-    assert!(player.hold(0.1).landing().is_some());
-    player.pull();
-    player.hold(3.0);
-    assert_eq!(player.story(), "Teleport");
+    assert!(player.run_for(0.1).landing().is_some());
+    player.pull_trigger();
+    player.run_for(3.0);
+    assert_eq!(player.take_event_kinds(), "Teleport");
 }
 
 #[test]
 fn flight_passes_through_walls_and_ends_on_good_ground() {
-    let scene = Scene::all(bar([2.0, 2.2], [0.0, 3.0])).next().unwrap();
+    let scene = TestLevel::variants_with(bar([2.0, 2.2], [0.0, 3.0]))
+        .next()
+        .unwrap();
     let mut player = scene.player("", Vec3::ZERO);
     player.input.fly = true;
     player.input.left.stick = Vec2::Y;
     player.input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.0, 0.2));
-    player.hold(1.0);
+    player.run_for(1.0);
     assert!(player.feet().x > 5.0 && player.feet().y > 1.0);
     player.input.fly = false;
     player.input.left.stick = Vec2::ZERO;
-    assert!(player.hold(0.5).grounded && player.feet().x > 5.0 && player.feet().y.abs() < 1e-4);
+    assert!(player.run_for(0.5).grounded && player.feet().x > 5.0 && player.feet().y.abs() < 1e-4);
 }

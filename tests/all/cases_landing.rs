@@ -23,7 +23,7 @@ enum Wanted {
 
 #[track_caller]
 fn check_from(
-    scenes: impl Iterator<Item = Scene>,
+    scenes: impl Iterator<Item = TestLevel>,
     hand: Vec3,
     head: Vec3,
     throws: &[(Vec3, Wanted)],
@@ -50,7 +50,12 @@ fn check_from(
 
 #[track_caller]
 fn check(thing: Shape, throws: &[(Vec3, Wanted)]) {
-    check_from(Scene::all(thing), HAND, vec3(0.0, 1.7, 0.0), throws);
+    check_from(
+        TestLevel::variants_with(thing),
+        HAND,
+        vec3(0.0, 1.7, 0.0),
+        throws,
+    );
 }
 
 fn at(x: f32, y: f32) -> Vec3 {
@@ -61,10 +66,10 @@ fn at(x: f32, y: f32) -> Vec3 {
 fn a_hand_through_a_wall_gets_nobody_past_it() {
     for x in [0.45, 0.7] {
         check_from(
-            Scene::all(bar([0.4, 0.5], [0.0, 3.0])),
+            TestLevel::variants_with(bar([0.4, 0.5], [0.0, 3.0])),
             HAND.with_x(x),
             HAND.with_y(1.7),
-            &[(LEVEL_SHOT, Refused(Refusal::HandBlocked))],
+            &[(LEVEL_THROW, Refused(Refusal::HandBlocked))],
         );
     }
 }
@@ -74,8 +79,8 @@ fn the_arc_stops_at_a_thin_wall() {
     check(
         sheet((2.0, 0.0), (2.0, 3.0)),
         &[
-            (LEVEL_SHOT, HitAt(2.0, 0.893)),
-            (LEVEL_SHOT, Lands(1.5..=1.75, 0.0)),
+            (LEVEL_THROW, HitAt(2.0, 0.893)),
+            (LEVEL_THROW, Lands(1.5..=1.75, 0.0)),
         ],
     );
 }
@@ -105,16 +110,16 @@ fn a_wall_without_a_foot_offers_none() {
         ("Wall", bar([3.0, 3.1], [0.0, 3.0])),
     ];
     check_from(
-        Scene::all_of(parts),
+        TestLevel::variants_of(parts),
         HAND,
         HAND,
-        &[(LEVEL_SHOT, Refused(Refusal::TooSteep))],
+        &[(LEVEL_THROW, Refused(Refusal::TooSteep))],
     );
 }
 
 #[test]
 fn a_ceiling_is_no_floor() {
-    let up = Quat::from_rotation_z(60f32.to_radians()) * LEVEL_SHOT;
+    let up = Quat::from_rotation_z(60f32.to_radians()) * LEVEL_THROW;
     check(
         sheet((-5.0, 2.5), (5.0, 2.5)),
         &[(up, HitAt(0.891, 2.5)), (up, Refused(Refusal::TooSteep))],
@@ -125,7 +130,7 @@ fn a_ceiling_is_no_floor() {
 fn nobody_lands_under_furniture() {
     check(
         Shape::block([3.0, 5.0], [0.7, 0.75], [-1.0, 1.0]),
-        &[(LEVEL_SHOT, Refused(Refusal::NoRoom))],
+        &[(LEVEL_THROW, Refused(Refusal::NoRoom))],
     );
 }
 
@@ -139,7 +144,7 @@ fn slopes_are_ground_up_to_the_limit() {
         (46.0, RefusedOrLands(0.0..=2.0, 0.0)),
         (60.0, RefusedOrLands(0.0..=2.0, 0.0)),
     ] {
-        check(ramp(degrees, 6.0), &[(LEVEL_SHOT, wanted)]);
+        check(ramp(degrees, 6.0), &[(LEVEL_THROW, wanted)]);
     }
 }
 
@@ -234,9 +239,10 @@ fn slope_is_judged_in_the_world_not_in_the_node() {
                 json!({"children": [quad], "translation": [0, -1 - 9 * copy, 0], "scale": scale}),
             );
         }
-        let verdict = Judge::new(world_of(&file), settings(""))
-            .unwrap()
-            .throw(HAND, LEVEL_SHOT, HAND);
+        let verdict =
+            Judge::new(world_of(&file), settings(""))
+                .unwrap()
+                .throw(HAND, LEVEL_THROW, HAND);
         assert_near(verdict.outcome.unwrap().feet, (5.358, -1.0, 0.0), 1e-3);
     }
 }
@@ -251,8 +257,8 @@ fn seams_do_not_flicker() {
         )
     });
     let tiles = cells().map(|(x, z)| Shape::block([x, x + 0.25], [-0.2, 0.0], [z, z + 0.25]));
-    for scene in Scene::all_of(vec![("Quads", quads.collect())])
-        .chain(Scene::all_of(vec![("Tiles", tiles.collect())]))
+    for scene in TestLevel::variants_of(vec![("Quads", quads.collect())])
+        .chain(TestLevel::variants_of(vec![("Tiles", tiles.collect())]))
     {
         for (x, z) in
             (10..38).flat_map(|x| (-6..=6).map(move |z| (x as f32 * 0.125, z as f32 * 0.125)))
@@ -271,10 +277,10 @@ fn seams_do_not_flicker() {
 fn helper_volumes_and_glass_let_the_arc_pass() {
     let pane = sheet((2.0, 0.0), (2.0, 3.0));
     check_from(
-        Scene::all_of(vec![("Floor", floor()), ("Pane-nocol", pane.clone())]),
+        TestLevel::variants_of(vec![("Floor", floor()), ("Pane-nocol", pane.clone())]),
         HAND,
         HAND,
-        &[(LEVEL_SHOT, Lands(3.957..=3.957, 0.0))],
+        &[(LEVEL_THROW, Lands(3.957..=3.957, 0.0))],
     );
     for (material, setting) in [
         (
@@ -296,7 +302,7 @@ fn helper_volumes_and_glass_let_the_arc_pass() {
         let x = |changes| {
             Judge::new(world_of(&file), settings(changes))
                 .unwrap()
-                .throw(HAND, LEVEL_SHOT, HAND)
+                .throw(HAND, LEVEL_THROW, HAND)
                 .outcome
                 .unwrap()
                 .feet
@@ -312,13 +318,13 @@ fn helper_volumes_and_glass_let_the_arc_pass() {
 #[test]
 fn distance_is_measured_from_above() {
     let throws = [
-        (LEVEL_SHOT, HitAt(16.632, 0.0)),
-        (LEVEL_SHOT, Refused(Refusal::TooFar)),
+        (LEVEL_THROW, HitAt(16.632, 0.0)),
+        (LEVEL_THROW, Refused(Refusal::TooFar)),
         (Vec3::Y * 8.0, Lands(0.0..=0.0, 0.0)),
         (Vec3::Y * -8.0, Lands(0.0..=0.0, 0.0)),
     ];
     check_from(
-        Scene::all_of(vec![("Floor", floor())]),
+        TestLevel::variants_of(vec![("Floor", floor())]),
         HAND.with_y(21.2),
         HAND.with_y(21.7),
         &throws,
@@ -327,10 +333,10 @@ fn distance_is_measured_from_above() {
 
 #[test]
 fn assist_brings_a_throw_back_into_range_and_can_be_switched_off() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     assert_near(
         scene
-            .throw("teleport.max_distance=3.7", HAND, HAND, LEVEL_SHOT)
+            .throw("teleport.max_distance=3.7", HAND, HAND, LEVEL_THROW)
             .landing
             .unwrap(),
         (3.7, 0.0, 0.0),
@@ -342,12 +348,14 @@ fn assist_brings_a_throw_back_into_range_and_can_be_switched_off() {
                 "teleport.max_distance=3.7 teleport.assist=false",
                 HAND,
                 HAND,
-                LEVEL_SHOT
+                LEVEL_THROW
             )
             .landing,
         Err(Refusal::TooFar)
     );
-    let scene = Scene::all(bar([3.0, 6.0], [0.0, 1.0])).next().unwrap();
+    let scene = TestLevel::variants_with(bar([3.0, 6.0], [0.0, 1.0]))
+        .next()
+        .unwrap();
     assert_eq!(
         scene
             .throw("teleport.max_rise=0.9", HAND, HAND, at(4.5, 1.0))
@@ -360,7 +368,7 @@ fn assist_brings_a_throw_back_into_range_and_can_be_switched_off() {
                 "teleport.max_drop=0.9",
                 vec3(5.0, 2.2, 0.0),
                 vec3(5.0, 2.7, 0.0),
-                LEVEL_SHOT
+                LEVEL_THROW
             )
             .landing,
         Err(Refusal::TooFar)

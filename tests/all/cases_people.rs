@@ -13,7 +13,7 @@ const START: Vec3 = vec3(3.0, 0.0, -2.0);
 const START_YAW: f32 = 0.5;
 
 fn waiting(changes: &str) -> Simulation {
-    let judge = Judge::new(Scene::bare().world, settings(changes)).unwrap();
+    let judge = Judge::new(TestLevel::floor_only().world, settings(changes)).unwrap();
     Simulation::starting_at(judge, Place::new(START, START_YAW))
 }
 
@@ -93,8 +93,8 @@ fn a_headset_that_is_put_down_takes_nobody_with_it() {
     assert_angle(stance.yaw, START_YAW);
 }
 
-fn cellar() -> impl Iterator<Item = Scene> {
-    Scene::all(bar([2.0, 9.0], [1.85, 2.1]))
+fn cellar() -> impl Iterator<Item = TestLevel> {
+    TestLevel::variants_with(bar([2.0, 9.0], [1.85, 2.1]))
 }
 
 #[test]
@@ -102,30 +102,34 @@ fn a_tall_player_is_lowered_during_the_blink() {
     for (scene, transition) in cellar().zip(["blink", "dash"].into_iter().cycle()) {
         let mut player = scene.player(&format!("teleport.transition={transition}"), Vec3::ZERO);
         player.input.head = eyes_at(1.88);
-        player.frame();
+        player.step();
         for (undo, eyes) in [(false, 1.75), (true, 1.88)] {
             player.input.right.trigger = f32::from(!undo);
             player.input.right.undo = undo;
             for _ in 0..40 {
-                let before = player.eyes();
-                let output = player.frame().clone();
+                let before = player.eye_height();
+                let output = player.step().clone();
                 assert_eq!(output.fade, output.blink);
-                assert!((player.eyes() - before).abs() < 1e-4 || output.blink == 1.0);
+                assert!((player.eye_height() - before).abs() < 1e-4 || output.blink == 1.0);
             }
-            assert!((player.eyes() - eyes).abs() < 1e-3, "{}", player.eyes());
+            assert!(
+                (player.eye_height() - eyes).abs() < 1e-3,
+                "{}",
+                player.eye_height()
+            );
         }
-        assert_eq!(player.story(), "Teleport Undo");
+        assert_eq!(player.take_event_kinds(), "Teleport Undo");
     }
 }
 
 /// Runs for some seconds, in which the view must not fade nor the eyes leap.
 fn glide(player: &mut Player, seconds: f32, mut each_frame: impl FnMut(&mut Input)) {
     for _ in 0..(seconds / FRAME) as usize {
-        let before = player.eyes();
+        let before = player.eye_height();
         each_frame(&mut player.input);
-        assert!(player.frame().fade == 0.0, "at {}", player.feet());
+        assert!(player.step().fade == 0.0, "at {}", player.feet());
         assert!(
-            (player.eyes() - before).abs() < 0.008,
+            (player.eye_height() - before).abs() < 0.008,
             "at {}",
             player.feet()
         );
@@ -137,18 +141,26 @@ fn a_tall_player_is_lowered_smoothly_ahead_of_a_walk() {
     for (scene, height) in cellar().flat_map(|scene| [(scene.clone(), 1.88), (scene, 2.05)]) {
         let mut player = scene.player("", Vec3::ZERO);
         player.input.head = eyes_at(height);
-        player.frame();
+        player.step();
         for (way, eyes) in [(1.0, 1.75), (-1.0, height)] {
             glide(&mut player, 1.5, |input| input.left.stick = Vec2::Y * way);
             glide(&mut player, 1.0, |input| input.left.stick = Vec2::ZERO);
-            assert!((player.eyes() - eyes).abs() < 1e-3, "{}", player.eyes());
+            assert!(
+                (player.eye_height() - eyes).abs() < 1e-3,
+                "{}",
+                player.eye_height()
+            );
         }
         for (way, eyes) in [(1.0, 1.75), (-1.0, height)] {
             glide(&mut player, 3.0, |input| {
                 input.head.as_mut().unwrap().position.z -= way * FRAME
             });
             glide(&mut player, 1.0, |_| {});
-            assert!((player.eyes() - eyes).abs() < 1e-3, "{}", player.eyes());
+            assert!(
+                (player.eye_height() - eyes).abs() < 1e-3,
+                "{}",
+                player.eye_height()
+            );
         }
     }
 }
@@ -159,19 +171,19 @@ fn a_tall_player_who_sets_off_right_before_a_lintel_is_lowered_without_a_leap() 
         for by_stick in [true, false] {
             let mut player = scene.player("", (x, 0.0, 0.0));
             player.input.head = eyes_at(2.05);
-            player.hold(2.0);
+            player.run_for(2.0);
             player.input.left.stick.y = by_stick.into();
             for _ in 0..120 {
-                let before = player.eyes();
+                let before = player.eye_height();
                 player.input.head.as_mut().unwrap().position.z -= f32::from(!by_stick) * FRAME;
-                player.frame();
+                player.step();
                 assert!(
-                    (player.eyes() - before).abs() < 0.021,
+                    (player.eye_height() - before).abs() < 0.021,
                     "{x} {by_stick} {before} {}",
                     player.feet()
                 );
             }
-            assert!((player.eyes() - 1.75).abs() < 1e-3);
+            assert!((player.eye_height() - 1.75).abs() < 1e-3);
         }
     }
 }
@@ -179,17 +191,17 @@ fn a_tall_player_who_sets_off_right_before_a_lintel_is_lowered_without_a_leap() 
 #[test]
 fn a_tall_player_passes_a_thin_lintel_and_is_not_lowered_beside_a_wall() {
     let parts = [sheet((3.0, 1.82), (3.0, 3.0)), bar([6.0, 6.1], [0.0, 3.0])];
-    for scene in Scene::all(parts.into_iter().collect()) {
+    for scene in TestLevel::variants_with(parts.into_iter().collect()) {
         let mut player = scene.player("", Vec3::ZERO);
         player.input.head = eyes_at(2.0);
-        player.frame();
+        player.step();
         let mut lowest = f32::MAX;
         player.input.left.stick = Vec2::Y;
         for _ in 0..400 {
-            assert_eq!(player.frame().fade, 0.0);
-            lowest = lowest.min(player.eyes());
+            assert_eq!(player.step().fade, 0.0);
+            lowest = lowest.min(player.eye_height());
         }
-        assert!(player.feet().x > 5.7 && (player.eyes() - 2.0).abs() < 1e-3 && lowest < 1.74);
+        assert!(player.feet().x > 5.7 && (player.eye_height() - 2.0).abs() < 1e-3 && lowest < 1.74);
     }
 }
 
@@ -206,15 +218,15 @@ fn no_sudden_move_fades_a_tall_player_where_the_body_fits() {
         ] {
             player.input.head = Some(Pose::looking(vec3(0.0, height, z), 0.0, 0.0));
             for _ in 0..60 {
-                assert_eq!(player.frame().fade, 0.0, "{height} {z}");
+                assert_eq!(player.step().fade, 0.0, "{height} {z}");
             }
             assert_near(player.feet(), (-z, 0.0, 0.0), 1e-3);
         }
     }
 }
 
-fn beam() -> impl Iterator<Item = Scene> {
-    Scene::all(bar([1.0, 1.3], [1.4, 3.0]))
+fn beam() -> impl Iterator<Item = TestLevel> {
+    TestLevel::variants_with(bar([1.0, 1.3], [1.4, 3.0]))
 }
 
 #[test]
@@ -228,13 +240,13 @@ fn ducking_passes_a_beam_and_the_words_say_so() {
             let mut player = scene.player(changes, Vec3::ZERO);
             player.input.head = eyes_at(height);
             player.input.left.stick = Vec2::Y;
-            assert_eq!(player.hold(1.5).must_duck, height == 1.7);
+            assert_eq!(player.run_for(1.5).must_duck, height == 1.7);
             assert_eq!(player.feet().x > 2.0, passes);
 
             let mut player = scene.player(changes, Vec3::ZERO);
-            player.step_to((0.0, height, 0.0));
-            player.step_to((0.0, height, -2.0));
-            let output = player.frame();
+            player.move_head_to((0.0, height, 0.0));
+            player.move_head_to((0.0, height, -2.0));
+            let output = player.step();
             assert_eq!([output.head_in_wall, output.must_duck], [height == 1.7; 2]);
             assert_eq!(player.feet().x > 1.99, passes);
         }
@@ -243,29 +255,29 @@ fn ducking_passes_a_beam_and_the_words_say_so() {
 
 #[test]
 fn a_landing_is_for_the_body_as_it_is_ducked_and_standing_up_there_fades() {
-    for scene in Scene::all(bar([3.0, 6.0], [1.4, 3.0])) {
+    for scene in TestLevel::variants_with(bar([3.0, 6.0], [1.4, 3.0])) {
         let mut player = scene.player("", Vec3::ZERO);
-        let verdict = player.frame().aim.unwrap().verdict;
+        let verdict = player.step().aim.unwrap().verdict;
         assert_eq!(verdict.outcome, Err(Refusal::NoRoom));
         assert!(verdict.advice().unwrap().contains("duck"));
 
         player.input.head = eyes_at(1.0);
-        assert!(player.hold(0.1).landing().is_some());
+        assert!(player.run_for(0.1).landing().is_some());
         player.input.head = eyes_at(1.7);
-        assert_eq!(player.frame().landing(), None, "the hand has not moved");
+        assert_eq!(player.step().landing(), None, "the hand has not moved");
         player.input.head = eyes_at(1.0);
-        player.frame();
-        player.pull();
+        player.step();
+        player.pull_trigger();
         assert_near(player.feet(), (3.957, 0.0, 0.0), 1e-3);
-        assert_eq!(player.frame().fade, 0.0);
+        assert_eq!(player.step().fade, 0.0);
 
-        player.step_to((0.0, 1.7, 0.0));
-        assert!(player.frame().fade == 1.0 && player.frame().must_duck);
+        player.move_head_to((0.0, 1.7, 0.0));
+        assert!(player.step().fade == 1.0 && player.step().must_duck);
         assert_near(player.feet(), (3.957, 0.0, 0.0), 1e-3);
         player.input.left.stick = Vec2::NEG_Y;
-        assert_eq!(player.hold(1.0).fade, 0.0, "the stick backs out");
+        assert_eq!(player.run_for(1.0).fade, 0.0, "the stick backs out");
         player.input.left.stick = Vec2::Y;
-        player.hold(2.0);
+        player.run_for(2.0);
         assert!(player.feet().x < 2.76, "the body has grown again");
     }
 }
@@ -273,37 +285,37 @@ fn a_landing_is_for_the_body_as_it_is_ducked_and_standing_up_there_fades() {
 #[test]
 fn undo_takes_a_player_who_has_stood_up_out_from_under_a_beam() {
     for (scene, teleports) in
-        Scene::all(bar([1.0, 4.0], [1.4, 3.0])).zip([true, false].into_iter().cycle())
+        TestLevel::variants_with(bar([1.0, 4.0], [1.4, 3.0])).zip([true, false].into_iter().cycle())
     {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 1.0, 0.0));
-        player.step_to((0.0, 1.0, -2.0));
+        player.move_head_to((0.0, 1.0, 0.0));
+        player.move_head_to((0.0, 1.0, -2.0));
         if teleports {
-            player.pull();
+            player.pull_trigger();
         }
-        player.step_to((0.0, 1.7, -2.0));
+        player.move_head_to((0.0, 1.7, -2.0));
         player.undo();
-        assert!(player.frame().fade == 0.0 && (0.3..0.76).contains(&player.feet().x));
+        assert!(player.step().fade == 0.0 && (0.3..0.76).contains(&player.feet().x));
     }
 }
 
 #[test]
 fn nobody_ducks_under_a_table_or_creeps_under_a_sloping_ceiling() {
-    for scene in Scene::all(bar([1.0, 2.0], [0.8, 0.85])) {
+    for scene in TestLevel::variants_with(bar([1.0, 2.0], [0.8, 0.85])) {
         let mut player = scene.player("", Vec3::ZERO);
         player.input.head = eyes_at(0.4);
         player.input.left.stick = Vec2::Y;
-        assert!(!player.hold(2.0).must_duck && player.feet().x < 1.0);
+        assert!(!player.run_for(2.0).must_duck && player.feet().x < 1.0);
     }
-    for scene in Scene::all(sheet((0.0, 2.0), (10.0, 1.0))) {
+    for scene in TestLevel::variants_with(sheet((0.0, 2.0), (10.0, 1.0))) {
         let mut player = scene.player("", Vec3::ZERO);
         player.input.left.stick = Vec2::Y;
-        assert!(player.hold(10.0).fade == 0.0 && player.feet().x < 2.0);
+        assert!(player.run_for(10.0).fade == 0.0 && player.feet().x < 2.0);
     }
 }
 
-fn with_obstacle(name: &'static str, shape: Shape) -> impl Iterator<Item = Scene> {
-    Scene::all_of(vec![("Floor", floor()), (name, shape)])
+fn with_obstacle(name: &'static str, shape: Shape) -> impl Iterator<Item = TestLevel> {
+    TestLevel::variants_of(vec![("Floor", floor()), (name, shape)])
 }
 
 fn table() -> Shape {
@@ -312,45 +324,45 @@ fn table() -> Shape {
 
 #[test]
 fn the_feet_catch_up_with_a_head_that_has_passed_over_a_table() {
-    for scene in Scene::all(table()) {
+    for scene in TestLevel::variants_with(table()) {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 1.7, -1.72));
-        player.hold(0.4);
+        player.move_head_to((0.0, 1.7, -1.72));
+        player.run_for(0.4);
         assert!(player.feet().x < 0.3);
-        player.hold(0.15);
+        player.run_for(0.15);
         assert_near(player.feet(), (1.72, 0.0, 0.0), 1e-3);
 
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 1.7, -1.5));
+        player.move_head_to((0.0, 1.7, -1.5));
         player.input.left.stick = Vec2::Y;
-        player.frame();
+        player.step();
         assert_near(player.feet(), (1.5, 0.0, 0.0), 0.01);
-        player.hold(1.0);
-        assert!(player.feet().x > 3.5 && player.story().is_empty());
+        player.run_for(1.0);
+        assert!(player.feet().x > 3.5 && player.take_event_kinds().is_empty());
     }
 }
 
 #[test]
 fn the_feet_catch_up_with_a_child_who_passes_beside_a_lamp() {
     let lamp = Shape::block([0.7, 1.0], [0.9, 3.0], [0.15, 0.45]);
-    for scene in Scene::all([table(), lamp].into_iter().collect()) {
+    for scene in TestLevel::variants_with([table(), lamp].into_iter().collect()) {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 0.9, 0.0));
-        player.step_to((0.0, 0.9, -2.0));
-        player.hold(0.6);
+        player.move_head_to((0.0, 0.9, 0.0));
+        player.move_head_to((0.0, 0.9, -2.0));
+        player.run_for(0.6);
         assert_near(player.feet(), (2.0, 0.0, 0.0), 1e-3);
     }
 }
 
 #[test]
 fn leaning_over_a_rail_is_not_crossing_it() {
-    for scene in Scene::all(bar([0.3, 0.35], [0.0, 1.0])) {
+    for scene in TestLevel::variants_with(bar([0.3, 0.35], [0.0, 1.0])) {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 1.7, -0.8));
-        player.hold(3.0);
+        player.move_head_to((0.0, 1.7, -0.8));
+        player.run_for(3.0);
         assert!(player.feet().x < 0.051);
         player.input.left.stick = Vec2::NEG_Y;
-        player.hold(1.0);
+        player.run_for(1.0);
         assert!(player.feet().x < -1.4);
     }
 }
@@ -366,32 +378,32 @@ fn the_feet_never_cross_an_invisible_fence_bars_or_a_drop() {
     ];
     let scenes = with_obstacle("Fence-colonly", table())
         .chain(with_obstacle("Bars", bars.collect()))
-        .chain(Scene::all_of(balcony));
+        .chain(TestLevel::variants_of(balcony));
     for scene in scenes {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 1.7, -2.0));
-        assert_eq!(player.hold(1.0).fade, 0.0);
+        player.move_head_to((0.0, 1.7, -2.0));
+        assert_eq!(player.run_for(1.0).fade, 0.0);
         player.input.left.stick = Vec2::Y;
-        player.hold(1.0);
+        player.run_for(1.0);
         assert!(player.feet().x < 0.5, "{}", player.feet());
     }
 }
 
 #[test]
 fn undo_after_a_recentre_restores_the_facing() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("", Vec3::ZERO);
     player.input.head = Some(Pose::looking(Vec3::Y * 1.7, FRAC_PI_2, 0.0));
     player.point(0.0);
-    let before = player.hold(0.3).stance;
-    player.pull();
+    let before = player.run_for(0.3).stance;
+    player.pull_trigger();
     for yaw in [0.0, -2.5] {
         player.input.head = Some(Pose::looking(vec3(yaw, 1.7, 0.5), yaw, 0.0));
         player.input.recentre = true;
-        player.hold(0.1);
+        player.run_for(0.1);
     }
     player.undo();
-    assert_eq!(player.story(), "Teleport Undo");
+    assert_eq!(player.take_event_kinds(), "Teleport Undo");
     assert_near(player.stance().head, before.head, 1e-4);
     assert_angle(player.stance().yaw, before.yaw);
 }
@@ -399,7 +411,7 @@ fn undo_after_a_recentre_restores_the_facing() {
 #[test]
 fn the_words_tell_a_ceiling_from_a_wall_and_say_what_to_do() {
     let parts = [bar([-5.0, 2.0], [2.5, 2.6]), bar([3.0, 6.0], [0.0, 0.5])];
-    for scene in Scene::all(parts.into_iter().collect()) {
+    for scene in TestLevel::variants_with(parts.into_iter().collect()) {
         for (changes, pitch, refusal, words) in [
             ("", 50.0, Refusal::TooSteep, "Ceiling: aim lower"),
             (
@@ -423,7 +435,7 @@ fn the_words_tell_a_ceiling_from_a_wall_and_say_what_to_do() {
         ] {
             let mut player = scene.player(changes, Vec3::ZERO);
             player.point(pitch);
-            let verdict = player.hold(0.5).aim.unwrap().verdict;
+            let verdict = player.run_for(0.5).aim.unwrap().verdict;
             assert_eq!(
                 (verdict.outcome, verdict.advice()),
                 (Err(refusal), Some(words))

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::brute;
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape};
-use crate::support::{assert_angle, assert_near, between, rounds};
+use crate::support::{assert_angle, assert_near, iteration_count, random_between};
 
 pub const PLAY: &str = "level.animations=play";
 
@@ -68,7 +68,7 @@ fn on_the_mover(player: &Player, point: Vec3) -> Vec3 {
 fn feet_keep_their_place_on_a_platform_at_any_frame_rate() {
     for file in platforms() {
         for (scene, hz) in
-            Scene::all_under_a_node(&file).zip([45.0, 144.0, 2.0].into_iter().cycle())
+            TestLevel::variants_of_file(&file).zip([45.0, 144.0, 2.0].into_iter().cycle())
         {
             let mut player = scene.player(PLAY, (1.5, 0.1, 0.5));
             player.dt = 1.0 / hz;
@@ -82,7 +82,7 @@ fn feet_keep_their_place_on_a_platform_at_any_frame_rate() {
             let facing = ahead(&player);
             let mut darkest = 0f32;
             for _ in 0..(17.0 * hz) as usize {
-                darkest = darkest.max(player.frame().vignette);
+                darkest = darkest.max(player.step().vignette);
                 assert_near(on_the_mover(&player, player.stance().feet), place, 0.003);
                 assert_near(ahead(&player), facing, 0.005);
                 assert_near(
@@ -91,7 +91,7 @@ fn feet_keep_their_place_on_a_platform_at_any_frame_rate() {
                     1e-3,
                 );
             }
-            assert!(player.story().is_empty() && darkest > 0.5);
+            assert!(player.take_event_kinds().is_empty() && darkest > 0.5);
         }
     }
 }
@@ -99,18 +99,20 @@ fn feet_keep_their_place_on_a_platform_at_any_frame_rate() {
 #[test]
 fn a_lift_that_sinks_into_the_floor_takes_and_leaves_its_rider_without_a_jolt() {
     let deck = Shape::block([-1.0, 1.0], [-0.7, -0.5], [-1.0, 1.0]);
-    for scene in Scene::all_under_a_node(&with_mover(deck, |file, node| {
+    for scene in TestLevel::variants_of_file(&with_mover(deck, |file, node| {
         shuttle(file, node, [0.0, 3.0, 0.0])
     })) {
         let mut player = scene.player(PLAY, Vec3::ZERO);
         let mut highest = 0f32;
         for _ in 0..800 {
-            player.frame();
+            player.step();
             highest = highest.max(player.feet().y);
-            assert!((player.eyes() - 1.7).abs() < 1e-3 && player.feet().y > -1e-3);
+            assert!((player.eye_height() - 1.7).abs() < 1e-3 && player.feet().y > -1e-3);
         }
         assert!(
-            (highest - 2.5).abs() < 1e-3 && player.feet().y < 1e-3 && player.story().is_empty()
+            (highest - 2.5).abs() < 1e-3
+                && player.feet().y < 1e-3
+                && player.take_event_kinds().is_empty()
         );
     }
 }
@@ -118,17 +120,17 @@ fn a_lift_that_sinks_into_the_floor_takes_and_leaves_its_rider_without_a_jolt() 
 #[test]
 fn a_rider_walks_along_a_platform_and_off_it() {
     for file in &platforms()[1..] {
-        for scene in Scene::all_under_a_node(file) {
+        for scene in TestLevel::variants_of_file(file) {
             let mut player = scene.player(PLAY, (-1.5, 0.1, 0.0));
-            player.hold(1.0);
+            player.run_for(1.0);
             let before = on_the_mover(&player, player.stance().feet);
             player.input.left.stick = Vec2::Y;
-            player.hold(1.0);
+            player.run_for(1.0);
             assert!(
                 (on_the_mover(&player, player.stance().feet).distance(before) - 2.25).abs() < 0.02
             );
-            player.hold(1.0);
-            assert!(player.feet().y.abs() < 1e-3 && player.story().is_empty());
+            player.run_for(1.0);
+            assert!(player.feet().y.abs() < 1e-3 && player.take_event_kinds().is_empty());
         }
     }
 }
@@ -137,15 +139,15 @@ fn a_rider_walks_along_a_platform_and_off_it() {
 fn a_marker_and_an_undo_point_keep_their_place_on_a_platform() {
     for file in platforms() {
         for (scene, transition) in
-            Scene::all_under_a_node(&file).zip(["blink", "dash", "instant"].into_iter().cycle())
+            TestLevel::variants_of_file(&file).zip(["blink", "dash", "instant"].into_iter().cycle())
         {
             let mut player = scene.player(
                 &format!("{PLAY} teleport.transition={transition}"),
                 (-4.0, 0.0, 0.8),
             );
-            let marker = player.hold(1.1).landing().unwrap();
+            let marker = player.run_for(1.1).landing().unwrap();
             let place = on_the_mover(&player, marker);
-            player.pull();
+            player.pull_trigger();
             assert_near(on_the_mover(&player, player.stance().feet), place, 1e-3);
             assert!(player.feet().y > 0.09);
             let ahead = |player: &Player| {
@@ -155,11 +157,11 @@ fn a_marker_and_an_undo_point_keep_their_place_on_a_platform() {
                 )
             };
             let facing = ahead(&player);
-            player.pull();
+            player.pull_trigger();
             assert!(player.feet().y < 1e-3);
-            player.hold(1.0);
+            player.run_for(1.0);
             player.undo();
-            assert_eq!(player.story(), "Teleport Teleport Undo");
+            assert_eq!(player.take_event_kinds(), "Teleport Teleport Undo");
             assert_near(on_the_mover(&player, player.stance().feet), place, 1e-3);
             assert_near(ahead(&player), facing, 5e-3);
         }
@@ -169,13 +171,13 @@ fn a_marker_and_an_undo_point_keep_their_place_on_a_platform() {
 #[test]
 fn a_steady_hand_does_not_keep_its_marker_behind_a_wall_that_has_come() {
     let shutter = Shape::block([2.0, 2.1], [4.0, 8.0], [-2.0, 2.0]);
-    for scene in Scene::all_under_a_node(&with_mover(shutter, |file, node| {
+    for scene in TestLevel::variants_of_file(&with_mover(shutter, |file, node| {
         shuttle(file, node, [0.0, -4.0, 0.0])
     })) {
         let mut player = scene.player(PLAY, Vec3::ZERO);
         for (seconds, is_open) in [(0.5, true), (3.8, false), (3.8, true)] {
             assert_eq!(
-                scene.local(player.hold(seconds).landing().unwrap()).x > 2.1,
+                scene.to_local(player.run_for(seconds).landing().unwrap()).x > 2.1,
                 is_open
             );
         }
@@ -228,18 +230,19 @@ fn a_wall_pushes_the_player_and_what_would_crush_them_puts_them_aside() {
         ),
         (against_a_wall, "Rescue"),
     ] {
-        for (scene, dt) in Scene::all_under_a_node(&file).zip([FRAME, 0.5].into_iter().cycle()) {
+        for (scene, dt) in TestLevel::variants_of_file(&file).zip([FRAME, 0.5].into_iter().cycle())
+        {
             let mut player = scene.player(PLAY, Vec3::ZERO);
             player.dt = dt;
-            player.hold(4.5);
-            assert_eq!(player.story(), story);
+            player.run_for(4.5);
+            assert_eq!(player.take_event_kinds(), story);
             let feet = player.feet();
             assert!(
                 feet.y.abs() < 1e-3 && feet.length() > 0.5 && feet.x < 2.26,
                 "{feet}"
             );
             assert!(
-                story.is_empty() == (feet.x > 2.24) && player.frame().fade == 0.0,
+                story.is_empty() == (feet.x > 2.24) && player.step().fade == 0.0,
                 "{feet}"
             );
         }
@@ -267,7 +270,7 @@ fn room_with_movers(random: &mut fastrand::Rng) -> Gltf {
     let mut file = file_of(&[("Floor", floor()), ("Room", walls.chain([roof]).collect())]);
     for _ in 0..6 {
         let mut any =
-            |reach: Vec3| Vec3::from([(); 3].map(|()| between(random, -1.0, 1.0))) * reach;
+            |reach: Vec3| Vec3::from([(); 3].map(|()| random_between(random, -1.0, 1.0))) * reach;
         let half = any(vec3(1.0, 0.8, 1.0)).abs() + 0.05;
         let places = [(); 3].map(|()| (any(vec3(5.0, 1.5, 5.0)) + Vec3::Y).to_array());
         let turn = Quat::from_scaled_axis(any(vec3(0.3, 3.0, 0.3))).to_array();
@@ -278,7 +281,7 @@ fn room_with_movers(random: &mut fastrand::Rng) -> Gltf {
             None,
         );
         file.json["nodes"][node]["translation"] = json!(places[0]);
-        let seconds = between(random, 1.0, 6.0);
+        let seconds = random_between(random, 1.0, 6.0);
         let interpolation = if random.u8(..6) == 0 {
             "STEP"
         } else {
@@ -333,12 +336,12 @@ fn dodge(file: &Gltf, seconds: usize) -> Vec<Event> {
     let mut was_inside = false;
     for frame in 0..seconds * 90 {
         if frame % 70 == 0 {
-            input.left.stick = Vec2::from_angle(between(&mut random, 0.0, TAU))
-                * between(&mut random, -1.0, 1.0).max(0.0);
+            input.left.stick = Vec2::from_angle(random_between(&mut random, 0.0, TAU))
+                * random_between(&mut random, -1.0, 1.0).max(0.0);
             input.right.aim = Some(Pose::looking(
                 HAND,
-                between(&mut random, 0.0, TAU),
-                between(&mut random, -0.8, 0.5),
+                random_between(&mut random, 0.0, TAU),
+                random_between(&mut random, -0.8, 0.5),
             ));
         }
         input.right.trigger = f32::from(frame % 200 == 199);
@@ -372,7 +375,7 @@ fn dodge(file: &Gltf, seconds: usize) -> Vec<Event> {
 fn nobody_is_crushed_or_pushed_out_of_a_room_full_of_moving_boxes() {
     let mut random = fastrand::Rng::with_seed(55);
     let mut rescues = 0;
-    for _ in 0..rounds(12, 200) {
+    for _ in 0..iteration_count(12, 200) {
         let file = room_with_movers(&mut random);
         let events = dodge(&file, 30);
         rescues += events

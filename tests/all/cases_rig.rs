@@ -7,24 +7,26 @@ use arcstep::{Input, Judge, Place, Pose, Simulation, Space};
 
 use crate::support::scene::*;
 use crate::support::writer::Shape;
-use crate::support::{assert_angle, assert_near, between};
+use crate::support::{assert_angle, assert_near, random_between};
 
 #[test]
 fn the_feet_go_to_the_marker_not_the_rooms_centre() {
-    for (scene, by_stick) in Scene::all(ramp(20.0, 9.0)).zip([false, true].into_iter().cycle()) {
+    for (scene, by_stick) in
+        TestLevel::variants_with(ramp(20.0, 9.0)).zip([false, true].into_iter().cycle())
+    {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((1.5, 1.7, -1.0));
-        player.flick(0.0, f32::from(by_stick), 0.1);
-        player.flick(f32::from(by_stick), 0.0, 0.3);
-        let marker = player.frame().landing().unwrap();
+        player.move_head_to((1.5, 1.7, -1.0));
+        player.hold_stick(0.0, f32::from(by_stick), 0.1);
+        player.hold_stick(f32::from(by_stick), 0.0, 0.3);
+        let marker = player.step().landing().unwrap();
         let yaw = player.stance().yaw;
         if by_stick {
-            player.flick(0.0, 0.0, 0.3)
+            player.hold_stick(0.0, 0.0, 0.3)
         } else {
-            player.pull()
+            player.pull_trigger()
         }
         assert_eq!(
-            (player.story().as_str(), player.stance().feet),
+            (player.take_event_kinds().as_str(), player.stance().feet),
             ("Teleport", marker)
         );
         assert_near(player.stance().head, marker + Vec3::Y * 1.7, 1e-3);
@@ -38,49 +40,45 @@ fn the_feet_go_to_the_marker_not_the_rooms_centre() {
 
 #[test]
 fn turning_is_about_the_head() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     for mode in ["snap", "smooth"] {
         let mut player = scene.player(&format!("turn.mode={mode}"), Vec3::ZERO);
-        player.step_to((1.0, 1.7, 0.0));
+        player.move_head_to((1.0, 1.7, 0.0));
         let before = player.stance();
-        let room = player.frame().world_from_stage;
+        let room = player.step().world_from_stage;
         for turn in 1..=8 {
-            player.flick(1.0, 0.0, 0.5);
+            player.hold_stick(1.0, 0.0, 0.5);
             assert_eq!(player.simulation.output().vignette > 0.9, mode == "smooth");
-            player.flick(0.0, 0.0, 0.1);
+            player.hold_stick(0.0, 0.0, 0.1);
             assert_near(player.stance().head, before.head, 1e-4);
             assert_angle(player.stance().yaw, before.yaw - turn as f32 * PI / 4.0);
         }
-        assert_near(
-            player.frame().world_from_stage.position,
-            room.position,
-            1e-3,
-        );
+        assert_near(player.step().world_from_stage.position, room.position, 1e-3);
     }
 }
 
 #[test]
 fn the_arc_and_the_arrow_are_right_once_turned() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("turn.angle=90", Vec3::ZERO);
-    player.flick(-1.0, 0.0, FRAME);
+    player.hold_stick(-1.0, 0.0, FRAME);
     assert_near(
         player.simulation.output().landing().unwrap(),
         (0.0, 0.0, -3.957),
         1e-3,
     );
     for (x, y) in [(0.0, 0.0), (0.0, 1.0), (-0.7, -0.7)] {
-        player.flick(x, y, 0.1);
+        player.hold_stick(x, y, 0.1);
     }
-    let shown = player.frame().aim.unwrap().facing;
-    player.flick(0.0, 0.0, 0.3);
+    let shown = player.step().aim.unwrap().facing;
+    player.hold_stick(0.0, 0.0, 0.3);
     assert_angle(shown, 0.75 * PI);
     assert_angle(player.stance().yaw, shown);
 }
 
 #[test]
 fn height_does_not_drift() {
-    let scene = Scene::all(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0]))
+    let scene = TestLevel::variants_with(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0]))
         .next()
         .unwrap();
     let mut player = scene.player(
@@ -90,7 +88,7 @@ fn height_does_not_drift() {
     let mut random = fastrand::Rng::with_seed(20);
     for trip in 0..2000 {
         let up = trip % 2 == 0;
-        let height = between(&mut random, 0.9, 1.9);
+        let height = random_between(&mut random, 0.9, 1.9);
         let target = if up { vec3(2.5, 0.5, 0.0) } else { Vec3::ZERO };
         let direction = throw_at(target - player.feet(), false) / 8.0;
         player.input.head = Some(Pose::looking(Vec3::Y * height, 0.0, 0.0));
@@ -101,7 +99,7 @@ fn height_does_not_drift() {
         ));
         for trigger in [0.0, 1.0] {
             player.input.right.trigger = trigger;
-            player.frame();
+            player.step();
         }
         assert!(
             (player.feet().y - target.y).abs() < 1e-6
@@ -113,26 +111,28 @@ fn height_does_not_drift() {
 
 #[test]
 fn leaning_neither_drops_nor_lifts() {
-    for scene in Scene::all(bar([-3.0, 0.2], [0.0, 3.0])) {
+    for scene in TestLevel::variants_with(bar([-3.0, 0.2], [0.0, 3.0])) {
         let mut player = scene.player("", (0.0, 3.0, 0.0));
         for place in [(0.0, 1.7, -0.6), (2.0, 1.7, -0.65), (-1.0, 1.7, -0.6)] {
-            player.step_to(place);
-            player.hold(0.5);
+            player.move_head_to(place);
+            player.run_for(0.5);
             assert!(
                 (player.feet().y - 3.0).abs() < 1e-3 && (player.feet().x - 0.2).abs() < 0.01,
                 "{}",
                 player.feet()
             );
         }
-        player.step_to((-1.0, 1.7, -0.75));
-        player.hold(1.5);
-        assert!(player.feet().y.abs() < 1e-3 && player.story() == "Exit Enter");
+        player.move_head_to((-1.0, 1.7, -0.75));
+        player.run_for(1.5);
+        assert!(player.feet().y.abs() < 1e-3 && player.take_event_kinds() == "Exit Enter");
     }
-    for scene in Scene::all(bar([0.3, 2.0], [0.0, 1.0])) {
+    for scene in TestLevel::variants_with(bar([0.3, 2.0], [0.0, 1.0])) {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 1.5, -0.7));
+        player.move_head_to((0.0, 1.5, -0.7));
         assert!(
-            player.hold(0.5).fade == 0.0 && player.feet().y.abs() < 1e-3 && player.feet().x < 0.051
+            player.run_for(0.5).fade == 0.0
+                && player.feet().y.abs() < 1e-3
+                && player.feet().x < 0.051
         );
     }
 }
@@ -144,7 +144,7 @@ fn eyes_are_at_standing_height_in_local_space_and_when_seated() {
         (Space::Floor, "comfort.seated=true", 1.1),
     ] {
         let mut simulation = Simulation::starting_at(
-            Judge::new(Scene::bare().world, settings(changes)).unwrap(),
+            Judge::new(TestLevel::floor_only().world, settings(changes)).unwrap(),
             Place::default(),
         );
         let mut input = Input::default();
@@ -171,50 +171,54 @@ fn eyes_are_at_standing_height_in_local_space_and_when_seated() {
 
 #[test]
 fn recentring_throws_nobody() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("", (1.0, 0.0, 2.0));
-    player.flick(0.0, 1.0, 0.1);
+    player.hold_stick(0.0, 1.0, 0.1);
     let before = player.stance();
     player.input.head = Some(Pose::looking(vec3(-2.0, 1.7, 1.5), 1.0, 0.0));
     player.point(0.0);
     for _ in 0..2 {
         player.input.recentre = true;
-        player.flick(0.0, 0.0, 0.3);
+        player.hold_stick(0.0, 0.0, 0.3);
     }
     assert_near(player.stance().feet, before.feet, 1e-4);
     assert_angle(player.stance().yaw, before.yaw);
-    assert_eq!(player.story(), "");
+    assert_eq!(player.take_event_kinds(), "");
 }
 
 #[test]
 fn a_head_in_a_wall_fades_and_is_not_trapped() {
-    for scene in Scene::all(Shape::block([1.0, 1.4], [0.0, 3.0], [-0.1, 0.3])) {
+    for scene in TestLevel::variants_with(Shape::block([1.0, 1.4], [0.0, 3.0], [-0.1, 0.3])) {
         let mut player = scene.player("", Vec3::ZERO);
-        player.step_to((0.0, 1.7, -1.2));
-        assert_eq!(player.frame().fade, 1.0);
-        player.step_to((0.0, 1.7, 0.0));
-        assert!(player.frame().fade == 0.0 && player.frame().landing().is_some());
-        player.step_to((0.0, 1.7, -2.2));
-        player.pull();
+        player.move_head_to((0.0, 1.7, -1.2));
+        assert_eq!(player.step().fade, 1.0);
+        player.move_head_to((0.0, 1.7, 0.0));
+        assert!(player.step().fade == 0.0 && player.step().landing().is_some());
+        player.move_head_to((0.0, 1.7, -2.2));
+        player.pull_trigger();
         assert_eq!(
-            (player.story().as_str(), player.frame().fade),
+            (player.take_event_kinds().as_str(), player.step().fade),
             ("HandBlocked", 1.0)
         );
         player.undo();
-        assert!(player.story() == "Undo" && player.frame().fade == 0.0 && player.feet().x < 1.0);
+        assert!(
+            player.take_event_kinds() == "Undo"
+                && player.step().fade == 0.0
+                && player.feet().x < 1.0
+        );
     }
 }
 
 #[test]
 fn the_stick_does_not_carry_a_head_through_the_level_and_backs_it_out_of_a_wall() {
-    for scene in Scene::all(bar([1.0, 1.1], [0.0, 3.0])) {
+    for scene in TestLevel::variants_with(bar([1.0, 1.1], [0.0, 3.0])) {
         let mut player = scene.player("", Vec3::ZERO);
         player.input.head = Some(Pose::looking(vec3(0.0, 1.7, -1.4), 0.0, 0.0));
-        assert!(player.hold(0.1).fade == 1.0 && (0.74..0.751).contains(&player.feet().x));
+        assert!(player.run_for(0.1).fade == 1.0 && (0.74..0.751).contains(&player.feet().x));
         for (stick, fade) in [((0.3, 1.0), 1.0), ((-0.3, -1.0), 0.0)] {
             player.input.left.stick = stick.into();
-            assert_eq!(player.hold(2.0).fade, fade);
-            assert!(scene.local(player.stance().head).x < 1.41);
+            assert_eq!(player.run_for(2.0).fade, fade);
+            assert!(scene.to_local(player.stance().head).x < 1.41);
         }
         assert_near(
             player.stance().head - player.stance().feet,
@@ -226,12 +230,12 @@ fn the_stick_does_not_carry_a_head_through_the_level_and_backs_it_out_of_a_wall(
 
 #[test]
 fn forty_teleports_can_be_undone() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     let mut player = scene.player("", Vec3::ZERO);
     let trail = Vec::from_iter((0..40).map(|_| {
         let before = player.stance();
         for (x, y) in [(0.0, 1.0), (0.9, 0.3), (0.0, 0.0)] {
-            player.flick(x, y, 0.3);
+            player.hold_stick(x, y, 0.3);
         }
         before
     }));
@@ -244,7 +248,7 @@ fn forty_teleports_can_be_undone() {
 
 #[test]
 fn no_input_leaves_a_nan_in_the_rig() {
-    let scene = Scene::all(stairs()).next().unwrap();
+    let scene = TestLevel::variants_with(stairs()).next().unwrap();
     let mut player = scene.player("turn.mode=smooth teleport.transition=dash", Vec3::ZERO);
     let mut random = fastrand::Rng::with_seed(3);
     let odd = [
@@ -262,7 +266,7 @@ fn no_input_leaves_a_nan_in_the_rig() {
             if random.u8(..14) == 0 {
                 odd[random.usize(..odd.len())]
             } else {
-                between(&mut random, -1.0, 1.0)
+                random_between(&mut random, -1.0, 1.0)
             }
         };
         let mut pose = || {
@@ -282,7 +286,7 @@ fn no_input_leaves_a_nan_in_the_rig() {
         input.fly = number() > 0.9;
         input.right.undo = number() > 0.8;
         player.dt = number() * 0.1;
-        let output = player.frame();
+        let output = player.step();
         let all = output.stance.feet
             + output.stance.head
             + output.world_from_stage.position

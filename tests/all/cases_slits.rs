@@ -25,13 +25,13 @@ fn wall_with_gap(x: f32, thickness: f32, [low, high]: [f32; 2]) -> Shape {
 }
 
 fn pitched(degrees: f32) -> Vec3 {
-    Quat::from_rotation_z(degrees.to_radians()) * LEVEL_SHOT
+    Quat::from_rotation_z(degrees.to_radians()) * LEVEL_THROW
 }
 
 #[test]
 fn an_arc_under_a_door_lands_before_it() {
     for (gap, thickness) in [(0.001, 0.0), (0.015, 0.04), (0.045, 0.0), (0.047, 0.3)] {
-        for scene in Scene::all(wall_with_gap(2.98, thickness, [0.0, gap])) {
+        for scene in TestLevel::variants_with(wall_with_gap(2.98, thickness, [0.0, gap])) {
             let mut slipped = 0;
             for step in 0..=500 {
                 let outcome = scene.throw("", HAND, HEAD, pitched(-12.0 + 0.02 * step as f32));
@@ -66,11 +66,11 @@ fn no_anchor_draws_a_landing_under_a_door() {
 #[test]
 fn an_arc_through_a_slit_is_judged_as_if_it_had_hit_there() {
     for thickness in [0.0, 0.02] {
-        for scene in Scene::all(wall_with_gap(2.0, thickness, [0.872, 0.915])) {
-            let outcome = scene.throw("", HAND, HEAD, LEVEL_SHOT);
+        for scene in TestLevel::variants_with(wall_with_gap(2.0, thickness, [0.872, 0.915])) {
+            let outcome = scene.throw("", HAND, HEAD, LEVEL_THROW);
             assert_near(outcome.hit.unwrap(), (3.957, 0.0, 0.0), 1e-3);
             assert_near(outcome.landing.unwrap(), (1.75, 0.0, 0.0), 3e-3);
-            let unassisted = scene.throw("teleport.assist=false", HAND, HEAD, LEVEL_SHOT);
+            let unassisted = scene.throw("teleport.assist=false", HAND, HEAD, LEVEL_THROW);
             assert_eq!(unassisted.landing, Err(Refusal::TooSteep));
         }
     }
@@ -79,7 +79,7 @@ fn an_arc_through_a_slit_is_judged_as_if_it_had_hit_there() {
         ("Wall", wall_with_gap(2.0, 0.0, [0.872, 0.915])),
     ]);
     let judge = Judge::new(world_of(&file), settings("teleport.assist=false")).unwrap();
-    let line = judge.throw(HAND, LEVEL_SHOT, HEAD).line();
+    let line = judge.throw(HAND, LEVEL_THROW, HEAD).line();
     assert_near(line.last().unwrap(), (2.0, 0.893, 0.0), 1e-3);
 }
 
@@ -90,16 +90,18 @@ fn two_sheets_that_are_met_edge_on_are_a_slit() {
             &[(2.0, 0.0), (2.5, 0.0), (2.5, 3.0), (2.0, 3.0)].map(|(x, y)| vec3(x, y, z)),
         )
     };
-    for scene in Scene::all([side(-0.015), side(0.015)].into_iter().collect()) {
-        assert!(scene.throw("", HAND, HEAD, LEVEL_SHOT).landing.unwrap().x < 2.0);
+    for scene in TestLevel::variants_with([side(-0.015), side(0.015)].into_iter().collect()) {
+        assert!(scene.throw("", HAND, HEAD, LEVEL_THROW).landing.unwrap().x < 2.0);
     }
 }
 
 #[test]
 fn a_slit_is_one_up_to_its_end() {
     let jaw = |y| Shape::block([2.0, 2.03], y, [-0.004, 1.0]);
-    for scene in Scene::all([jaw([0.0, 0.87]), jaw([0.91, 3.0])].into_iter().collect()) {
-        assert!(scene.throw("", HAND, HEAD, LEVEL_SHOT).landing.unwrap().x < 2.2);
+    for scene in
+        TestLevel::variants_with([jaw([0.0, 0.87]), jaw([0.91, 3.0])].into_iter().collect())
+    {
+        assert!(scene.throw("", HAND, HEAD, LEVEL_THROW).landing.unwrap().x < 2.2);
     }
 }
 
@@ -110,7 +112,7 @@ fn nobody_lands_on_a_wall_with_a_roof_just_over_it() {
             bar([2.0, 2.3], [0.0, 2.4]),
             sheet((-3.0, 2.4 + gap), (2.3, 2.4 + gap)),
         ];
-        for scene in Scene::all(parts.into_iter().collect()) {
+        for scene in TestLevel::variants_with(parts.into_iter().collect()) {
             for step in 0..200 {
                 let outcome = scene.throw("", HAND, HEAD, pitched(35.0 + 0.1 * step as f32));
                 assert!(
@@ -134,16 +136,16 @@ fn one_edge_a_wider_gap_and_a_corner_are_no_slit() {
         wall_with_gap(2.0, 0.0, [0.89, 0.943]),
         wall_with_gap(2.0, 0.02, [0.85, 0.903]),
     ] {
-        for scene in Scene::all(thing) {
+        for scene in TestLevel::variants_with(thing) {
             assert_near(
-                scene.throw("", HAND, HEAD, LEVEL_SHOT).landing.unwrap(),
+                scene.throw("", HAND, HEAD, LEVEL_THROW).landing.unwrap(),
                 (3.957, 0.0, 0.0),
                 1e-3,
             );
         }
     }
-    for scene in Scene::all(wall_with_gap(3.95, 0.5, [0.0, 0.02])) {
-        let outcome = scene.throw("teleport.assist=false", HAND, HEAD, LEVEL_SHOT);
+    for scene in TestLevel::variants_with(wall_with_gap(3.95, 0.5, [0.0, 0.02])) {
+        let outcome = scene.throw("teleport.assist=false", HAND, HEAD, LEVEL_THROW);
         assert_eq!(
             outcome.landing,
             Err(Refusal::NoRoom),
@@ -155,9 +157,9 @@ fn one_edge_a_wider_gap_and_a_corner_are_no_slit() {
 #[test]
 fn a_hand_through_a_slit_is_blocked() {
     for thickness in [0.0, 0.1] {
-        for scene in Scene::all(wall_with_gap(0.4, thickness, [1.18, 1.22])) {
+        for scene in TestLevel::variants_with(wall_with_gap(0.4, thickness, [1.18, 1.22])) {
             for x in [0.41, 0.45, 0.7] {
-                let outcome = scene.throw("", HAND.with_x(x), HAND, LEVEL_SHOT);
+                let outcome = scene.throw("", HAND.with_x(x), HAND, LEVEL_THROW);
                 assert_eq!(
                     outcome.landing,
                     Err(Refusal::HandBlocked),
@@ -171,17 +173,20 @@ fn a_hand_through_a_slit_is_blocked() {
 #[test]
 fn a_head_through_a_slit_is_in_the_wall() {
     for thickness in [0.0, 0.06] {
-        for scene in Scene::all(wall_with_gap(1.0, thickness, [1.678, 1.722])) {
+        for scene in TestLevel::variants_with(wall_with_gap(1.0, thickness, [1.678, 1.722])) {
             let mut player = scene.player("", Vec3::ZERO);
             for mm in (0..2000).step_by(4).chain((0..2000).step_by(4).rev()) {
                 let at = vec3(0.0, 1.7, -(mm as f32) / 1e3);
                 player.input.head = Some(Pose::looking(at, 0.0, 0.0));
                 player.input.right.aim = player.input.head;
-                let landing = player.frame().landing();
-                assert!(landing.is_none_or(|feet| scene.local(feet).x < 1.0), "{mm}");
-                assert!(player.frame().fade == 1.0 || mm < 1000, "{mm}");
+                let landing = player.step().landing();
+                assert!(
+                    landing.is_none_or(|feet| scene.to_local(feet).x < 1.0),
+                    "{mm}"
+                );
+                assert!(player.step().fade == 1.0 || mm < 1000, "{mm}");
             }
-            assert!(player.frame().fade == 0.0 && player.feet().length() < 0.01);
+            assert!(player.step().fade == 0.0 && player.feet().length() < 0.01);
         }
     }
 }

@@ -22,27 +22,29 @@ pub fn crevice() -> Vec<(&'static str, Shape)> {
 /// Walks ahead until the ground is left, and lets go of the stick.
 fn walk_off(player: &mut Player) {
     player.input.left.stick = Vec2::Y;
-    assert!((0..900).any(|_| !player.frame().raw_contact));
+    assert!((0..900).any(|_| !player.step().raw_contact));
     player.input.left.stick = Vec2::ZERO;
 }
 
 fn come_to_rest(player: &mut Player) {
-    assert!((0..900).any(|_| player.frame().speed < 0.01));
-    assert!(player.feet().y < -5.0 && !player.story().contains("Rescue"));
+    assert!((0..900).any(|_| player.step().speed < 0.01));
+    assert!(player.feet().y < -5.0 && !player.take_event_kinds().contains("Rescue"));
 }
 
 fn is_back_on_the_bank(player: &mut Player) -> bool {
-    player.hold(0.3).grounded && player.feet().y.abs() < 1e-3 && player.feet().x < 1.91
+    player.run_for(0.3).grounded && player.feet().y.abs() < 1e-3 && player.feet().x < 1.91
 }
 
 fn is_rescued_within(player: &mut Player, seconds: f32) -> bool {
     let is_rescue = |event: &Event| matches!(event, Event::Rescue(_));
-    (0..(seconds / FRAME) as usize).any(|_| player.frame().events.iter().any(is_rescue))
+    (0..(seconds / FRAME) as usize).any(|_| player.step().events.iter().any(is_rescue))
 }
 
 #[test]
 fn a_wedged_body_is_put_back_even_if_it_struggles() {
-    for (scene, stick) in Scene::all_of(crevice()).zip([Vec2::ZERO, Vec2::Y].into_iter().cycle()) {
+    for (scene, stick) in
+        TestLevel::variants_of(crevice()).zip([Vec2::ZERO, Vec2::Y].into_iter().cycle())
+    {
         let mut player = scene.player("", Vec3::ZERO);
         walk_off(&mut player);
         come_to_rest(&mut player);
@@ -55,14 +57,14 @@ fn a_wedged_body_is_put_back_even_if_it_struggles() {
 
 #[test]
 fn undo_pulls_a_body_out_of_a_crevice_with_no_teleport_to_take_back() {
-    for scene in Scene::all_of(crevice()) {
+    for scene in TestLevel::variants_of(crevice()) {
         let mut player = scene.player("", Vec3::ZERO);
         walk_off(&mut player);
         come_to_rest(&mut player);
         player.undo();
         assert!(is_back_on_the_bank(&mut player));
-        player.hold(3.0);
-        let story = player.story();
+        player.run_for(3.0);
+        let story = player.take_event_kinds();
         assert!(
             story.contains("Undo") && !story.contains("Rescue"),
             "{story}"
@@ -76,7 +78,7 @@ fn a_fall_with_nothing_below_is_short() {
         bar([50.0, 51.0], [-2000.0, -1999.0]),
         bar([-9.0, 9.0], [-2000.0, -1999.0]),
     ] {
-        for scene in Scene::all_of(vec![
+        for scene in TestLevel::variants_of(vec![
             ("Floor", bar([-3.0, 2.0], [-0.2, 0.0])),
             ("Lost", stray),
         ]) {
@@ -89,10 +91,10 @@ fn a_fall_with_nothing_below_is_short() {
 
 #[test]
 fn a_long_fall_onto_ground_is_left_to_land() {
-    for scene in Scene::all(bar([-3.0, 2.0], [79.0, 80.0])) {
+    for scene in TestLevel::variants_with(bar([-3.0, 2.0], [79.0, 80.0])) {
         let mut player = scene.player("", (0.0, 80.0, 0.0));
         walk_off(&mut player);
         assert!(!is_rescued_within(&mut player, 6.0));
-        assert!(player.frame().grounded && player.feet().y.abs() < 1e-3);
+        assert!(player.step().grounded && player.feet().y.abs() < 1e-3);
     }
 }

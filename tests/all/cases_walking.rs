@@ -10,13 +10,13 @@ use crate::support::writer::Shape;
 fn walk(player: &mut Player, stick: impl Into<Vec2>, seconds: f32) -> Vec3 {
     let before = player.feet();
     player.input.left.stick = stick.into();
-    player.hold(seconds);
+    player.run_for(seconds);
     player.feet() - before
 }
 
 #[test]
 fn speed_follows_the_stick_and_coasts() {
-    for scene in Scene::all_of(vec![("Floor", floor())]) {
+    for scene in TestLevel::variants_of(vec![("Floor", floor())]) {
         let mut player = scene.player("", Vec3::ZERO);
         walk(&mut player, Vec2::Y, 8.0 * FRAME);
         assert!((walk(&mut player, Vec2::Y, 2.0 * FRAME).x * 45.0 / 2.5 - 0.632).abs() < 0.01);
@@ -32,7 +32,7 @@ fn speed_follows_the_stick_and_coasts() {
 
 #[test]
 fn the_stick_is_relative_to_the_head_the_hand_or_the_world() {
-    let scene = Scene::bare();
+    let scene = TestLevel::floor_only();
     for (frame, direction) in [("head", Vec3::X), ("hand", Vec3::Z), ("world", Vec3::NEG_Z)] {
         let mut player = scene.player(&format!("walk.relative_to={frame}"), Vec3::ZERO);
         player.input.left.aim = Some(Pose::looking(HAND, -90f32.to_radians(), -0.5));
@@ -43,7 +43,7 @@ fn the_stick_is_relative_to_the_head_the_hand_or_the_world() {
 #[test]
 fn slopes_keep_speed_and_heading() {
     for degrees in [10.0f32, 30.0, 44.0] {
-        for scene in Scene::all(ramp(degrees, 16.0)) {
+        for scene in TestLevel::variants_with(ramp(degrees, 16.0)) {
             for stick in [
                 Vec2::Y,
                 Vec2::NEG_Y,
@@ -70,7 +70,7 @@ fn slopes_keep_speed_and_heading() {
                     vec3(stick.y, 0.0, stick.x).abs(),
                     3e-3,
                 );
-                assert_eq!(player.story(), "");
+                assert_eq!(player.take_event_kinds(), "");
             }
         }
     }
@@ -103,11 +103,11 @@ fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
             6.8..7.1,
         ),
     ];
-    let scenes = cases
-        .into_iter()
-        .flat_map(|(thing, y, x)| Scene::all(thing).map(move |scene| (scene, y, x.clone())));
-    for (scene, height, reach) in
-        scenes.chain(Scene::all_of(vec![("Cliff", cliff())]).map(|scene| (scene, 0.0, 1.7..2.2)))
+    let scenes = cases.into_iter().flat_map(|(thing, y, x)| {
+        TestLevel::variants_with(thing).map(move |scene| (scene, y, x.clone()))
+    });
+    for (scene, height, reach) in scenes
+        .chain(TestLevel::variants_of(vec![("Cliff", cliff())]).map(|scene| (scene, 0.0, 1.7..2.2)))
     {
         let mut player = scene.player("", Vec3::ZERO);
         for _ in 0..270 {
@@ -128,7 +128,7 @@ fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
             (
                 player.feet().y.abs() < 1e-3,
                 player.feet().x < 1.0,
-                player.story().as_str()
+                player.take_event_kinds().as_str()
             ),
             (true, true, "")
         );
@@ -137,7 +137,7 @@ fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
 
 #[test]
 fn walls_slide_corners_rest_and_nothing_is_passed_through() {
-    for scene in Scene::all(sheet((2.0, 0.0), (2.0, 3.0))) {
+    for scene in TestLevel::variants_with(sheet((2.0, 0.0), (2.0, 3.0))) {
         let mut player = scene.player("", (1.0, 0.0, 0.0));
         walk(&mut player, Vec2::ONE, 1.0);
         assert_near(
@@ -158,7 +158,7 @@ fn walls_slide_corners_rest_and_nothing_is_passed_through() {
                 vec3(2.0, 0.0, z),
             ])
         };
-        for scene in Scene::all([wall(spread), wall(-spread)].into_iter().collect()) {
+        for scene in TestLevel::variants_with([wall(spread), wall(-spread)].into_iter().collect()) {
             let mut player = scene.player("", (0.0, 0.0, 0.2));
             walk(&mut player, Vec2::Y, 3.0);
             assert!(
@@ -189,26 +189,29 @@ fn contact_is_steady_through_dropouts() {
 
 #[test]
 fn a_fall_ends_on_the_ground_or_back_on_the_last_good_ground() {
-    for scene in Scene::all(bar([-3.0, 1.0], [0.0, 2.0])) {
+    for scene in TestLevel::variants_with(bar([-3.0, 1.0], [0.0, 2.0])) {
         for push in [1.0, 0.25] {
             let mut player = scene.player("", (0.0, 2.0, 0.0));
             walk(&mut player, Vec2::Y * push, 3.5);
             assert_eq!(
-                (player.story().as_str(), player.feet().y.abs() < 1e-3),
+                (
+                    player.take_event_kinds().as_str(),
+                    player.feet().y.abs() < 1e-3
+                ),
                 ("Exit Enter", true)
             );
         }
         let mut player = scene.player("", (18.0, 0.0, 0.0));
         walk(&mut player, Vec2::Y, 1.2);
         walk(&mut player, Vec2::ZERO, 3.0);
-        assert_eq!(player.story(), "Exit Rescue Enter");
+        assert_eq!(player.take_event_kinds(), "Exit Rescue Enter");
         assert!((19.0..19.91).contains(&player.feet().x) && player.feet().y.abs() < 1e-3);
     }
 }
 
 #[test]
 fn the_frame_rate_does_not_change_the_walk() {
-    for scene in Scene::all_of(vec![("Floor-noteleport", floor()), ("Stairs", stairs())]) {
+    for scene in TestLevel::variants_of(vec![("Floor-noteleport", floor()), ("Stairs", stairs())]) {
         let ends = [45.0, 72.0, 90.0, 144.0].map(|hz| {
             let mut player = scene.player("", (-2.0, 0.0, 0.0));
             player.dt = 1.0 / hz;

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape};
-use crate::support::{any_direction, between, brute, corpus, rounds};
+use crate::support::{brute, corpus, iteration_count, random_between, random_direction};
 
 fn cast(world: &World, from: impl Into<Vec3>, velocity: impl Into<Vec3>) -> Option<arcstep::Hit> {
     world.cast_parabola(
@@ -21,7 +21,7 @@ fn masks_choose_layers_for_every_kind_of_cast() {
     let mut file = file_of(&[("Floor", floor()), ("Net", sheet((2.0, 0.0), (2.0, 3.0)))]);
     file.json["nodes"][1]["extras"] = json!({"layer": "net"});
     let world = world_of(&file);
-    let arc = Parabola::new(HAND, LEVEL_SHOT, 9.81);
+    let arc = Parabola::new(HAND, LEVEL_THROW, 9.81);
     let net = world.layer("NET").unwrap();
     let points = Vec::from_iter(arc.points(100, 0.05));
     for (mask, name) in [
@@ -49,7 +49,7 @@ fn masks_choose_layers_for_every_kind_of_cast() {
     assert!(
         Judge::new(world, settings("arc.ignore_layers=[net]"))
             .unwrap()
-            .throw(HAND, LEVEL_SHOT, HAND)
+            .throw(HAND, LEVEL_THROW, HAND)
             .outcome
             .unwrap()
             .feet
@@ -67,8 +67,8 @@ pub fn agrees_with_brute_force(
 ) {
     let mut hits = 0;
     for _ in 0..throws {
-        let from = around + any_direction(random) * 2.0;
-        let velocity = any_direction(random) * between(random, 0.0, 12.0);
+        let from = around + random_direction(random) * 2.0;
+        let velocity = random_direction(random) * random_between(random, 0.0, 12.0);
         let wanted = brute::first_hit(
             triangles,
             from.as_dvec3(),
@@ -96,17 +96,17 @@ fn the_exact_cast_agrees_with_brute_force_on_random_instances() {
         let mut file = Gltf::default();
         let mut triangles = Vec::new();
         let shape: Shape = (0..12)
-            .map(|_| Shape::polygon(&[(); 3].map(|()| any_direction(&mut random) * 2.0)))
+            .map(|_| Shape::polygon(&[(); 3].map(|()| random_direction(&mut random) * 2.0)))
             .collect();
         let mesh = file.mesh(&shape, None);
         for _ in 0..30 {
-            let scale = any_direction(&mut random) * 3.0;
-            let at = any_direction(&mut random) * 7.0;
-            let rotation = Quat::from_scaled_axis(any_direction(&mut random) * 2.0);
+            let scale = random_direction(&mut random) * 3.0;
+            let at = random_direction(&mut random) * 7.0;
+            let rotation = Quat::from_scaled_axis(random_direction(&mut random) * 2.0);
             file.root(
                 json!({"mesh": mesh, "scale": scale, "rotation": rotation, "translation": at}),
             );
-            triangles.extend(brute::of_shape(&shape.clone().transformed(
+            triangles.extend(brute::shape_triangles(&shape.clone().transformed(
                 Affine3A::from_scale_rotation_translation(scale, rotation, at),
             )));
         }
@@ -118,7 +118,7 @@ fn the_exact_cast_agrees_with_brute_force_on_random_instances() {
 #[test]
 fn the_exact_cast_agrees_with_brute_force_on_real_levels() {
     for (path, _) in corpus("levels/") {
-        let Some(triangles) = brute::of_file(&path) else {
+        let Some(triangles) = brute::file_triangles(&path) else {
             continue;
         };
         let judge = Judge::new(
@@ -131,7 +131,7 @@ fn the_exact_cast_agrees_with_brute_force_on_real_levels() {
             judge.world(),
             &triangles,
             around,
-            rounds(60, 2000),
+            iteration_count(60, 2000),
             &mut fastrand::Rng::with_seed(8),
         );
     }

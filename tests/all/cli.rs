@@ -8,8 +8,8 @@ use arcstep::Pose;
 use arcstep::glam::{Vec3, vec3};
 use serde_json::{Value, json};
 
-use crate::support::live::Game;
-use crate::support::program::{Folder, Ran, json_lines, point};
+use crate::support::live::RunningGame;
+use crate::support::program::{RunOutput, TestDir, json_lines, json_point};
 use crate::support::scene::{bar, file_of, floor};
 use crate::support::writer::Shape;
 use crate::support::{assert_near, corpus};
@@ -17,8 +17,8 @@ use crate::support::{assert_near, corpus};
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0], "head": [0, 1.7, 0]}"#;
 const JUMP: &str = "{\"for\": 0.5}\n{\"for\": 0.5, \"right\": {\"trigger\": 1}}\n";
 
-fn flat_level() -> Folder {
-    Folder::with(&file_of(&[("Floor", floor())]))
+fn flat_level() -> TestDir {
+    TestDir::with_level(&file_of(&[("Floor", floor())]))
 }
 
 fn utf16(text: &str) -> Vec<u8> {
@@ -31,7 +31,7 @@ fn utf16(text: &str) -> Vec<u8> {
 #[test]
 fn aim_answers_each_line() {
     let answers = flat_level()
-        .feed(
+        .run_with_stdin(
             "aim level.glb",
             format!(
                 "{THROW}\n\n{}",
@@ -39,7 +39,7 @@ fn aim_answers_each_line() {
             ),
         )
         .lines();
-    assert_near(point(&answers[0]["landing"]), (3.957, 0.0, 0.0), 1e-3);
+    assert_near(json_point(&answers[0]["landing"]), (3.957, 0.0, 0.0), 1e-3);
     assert_eq!(
         (
             &answers[0]["hit"]["node"],
@@ -56,30 +56,30 @@ fn aim_answers_each_line() {
 
 #[test]
 fn aim_takes_the_height_of_the_body() {
-    let folder = Folder::with(&file_of(&[
+    let folder = TestDir::with_level(&file_of(&[
         ("Floor", floor()),
         ("Beam", bar([3.0, 6.0], [1.4, 3.0])),
     ]));
     let throw = |height| {
-        folder.feed(
+        folder.run_with_stdin(
             "aim level.glb",
             THROW.replace('}', &format!(r#", "height": {height}}}"#)),
         )
     };
     assert_eq!(throw(1.8).json()["refused"], "no_room");
     assert_near(
-        point(&throw(1.3).json()["landing"]),
+        json_point(&throw(1.3).json()["landing"]),
         (3.957, 0.0, 0.0),
         1e-3,
     );
-    throw(-1.0).fails(2, &["line 1", "height"]);
+    throw(-1.0).assert_exit(2, &["line 1", "height"]);
 }
 
 #[test]
 fn replay_prints_events_at_the_rate_asked_for() {
     let folder = flat_level();
     let events = folder
-        .feed(
+        .run_with_stdin(
             "replay - level.glb --spawn -3,0,-4,90 --hz 50 --trace --set arc.speed=8",
             JUMP,
         )
@@ -91,7 +91,11 @@ fn replay_prints_events_at_the_rate_asked_for() {
         (of("frame").len(), of("contact").len(), &of("end")[0]["t"]),
         (50, 1, &json!(1.0))
     );
-    assert_near(point(&of("teleport")[0]["feet"]), (-7.257, 0.0, -4.2), 1e-3);
+    assert_near(
+        json_point(&of("teleport")[0]["feet"]),
+        (-7.257, 0.0, -4.2),
+        1e-3,
+    );
     assert_eq!(of("frame")[20]["landing"], of("teleport")[0]["feet"]);
 }
 
@@ -102,7 +106,7 @@ fn the_first_line_of_a_script_can_act() {
         (r#"{"stick": [1, 0]}"#, "turn"),
     ] {
         let events = flat_level()
-            .feed(
+            .run_with_stdin(
                 "replay - level.glb",
                 format!(r#"{{"for": 1, "right": {hand}}}"#),
             )
@@ -129,7 +133,7 @@ fn a_version_1_script_keeps_its_meaning_however_it_is_saved() {
             Vec::from_iter(events.iter().map(|event| event["event"].as_str().unwrap())),
             ["spawn", "contact", "teleport", "turn", "end"]
         );
-        assert_near(point(&events[4]["feet"]), (-0.8, 0.0, -23.957), 1e-3);
+        assert_near(json_point(&events[4]["feet"]), (-0.8, 0.0, -23.957), 1e-3);
         assert!((events[4]["yaw"].as_f64().unwrap() + 30.0).abs() < 1e-3);
     }
 }
@@ -154,15 +158,15 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
     ] {
         folder.write("bad.jsonl", format!("{{}}\n\n{line}\n"));
         let ran = folder.run("replay bad.jsonl level.glb");
-        ran.fails(2, &["bad.jsonl", "line 3", words]);
-        assert_eq!((ran.out.as_str(), ran.err.lines().count()), ("", 1));
+        ran.assert_exit(2, &["bad.jsonl", "line 3", words]);
+        assert_eq!((ran.stdout.as_str(), ran.stderr.lines().count()), ("", 1));
     }
     folder
-        .feed("replay -", r#"{"version": 3}"#)
-        .fails(2, &["version 3", "update"]);
+        .run_with_stdin("replay -", r#"{"version": 3}"#)
+        .assert_exit(2, &["version 3", "update"]);
     folder
-        .feed("aim", r#"{"from": [0, 0, 0], "velocity": [1e39, 0, 0]}"#)
-        .fails(2, &["line 1", "velocity"]);
+        .run_with_stdin("aim", r#"{"from": [0, 0, 0], "velocity": [1e39, 0, 0]}"#)
+        .assert_exit(2, &["line 1", "velocity"]);
     for (arguments, words) in [
         (
             "missing.glb --mode xr",
@@ -183,14 +187,15 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
             &["it is the level"],
         ),
     ] {
-        folder.run(arguments).fails(2, words);
+        folder.run(arguments).assert_exit(2, words);
     }
 }
 
 #[test]
 fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
     let folder = flat_level();
-    let range = |arguments: &str| point(&folder.feed(arguments, THROW).json()["landing"]).x;
+    let range =
+        |arguments: &str| json_point(&folder.run_with_stdin(arguments, THROW).json()["landing"]).x;
     let text = "# note\n[arc]\ngravity = 5\nspeeed = 1\n\
      [teleport]\ntransition = \"DASH\"\nmax_drop = inf\n";
     for saved in [
@@ -205,7 +210,7 @@ fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
         );
         folder
             .run("info")
-            .fails(0, &["line 4", "did you mean `arc.speed`"]);
+            .assert_exit(0, &["line 4", "did you mean `arc.speed`"]);
     }
     for (text, words) in [
         ("\n[arc]\nspeed = \"fast\"", ["line 3", "arc.speed"]),
@@ -213,9 +218,9 @@ fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
         ("\ncontact.lower = 0.9", ["line 2", "contact.upper"]),
     ] {
         folder.write("config/arcstep/settings.toml", text);
-        folder.run("info").fails(2, &words);
+        folder.run("info").assert_exit(2, &words);
         assert_eq!(
-            folder.feed("replay - level.glb", JUMP).status,
+            folder.run_with_stdin("replay - level.glb", JUMP).status,
             0,
             "a replay ignores the user's file"
         );
@@ -225,10 +230,10 @@ fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
 #[test]
 fn what_the_machine_lacks_is_status_3_and_auto_falls_back_to_the_tour() {
     let folder = flat_level();
-    folder.run("--mode xr").fails(3, &["no OpenXR"]);
-    folder.run("--mode desktop").fails(3, &["no display"]);
+    folder.run("--mode xr").assert_exit(3, &["no OpenXR"]);
+    folder.run("--mode desktop").assert_exit(3, &["no display"]);
     let without_vulkan = |arguments| {
-        Ran::of(
+        RunOutput::capture(
             folder
                 .command(arguments)
                 .envs([("VK_DRIVER_FILES", "none"), ("VK_ICD_FILENAMES", "none")]),
@@ -236,10 +241,11 @@ fn what_the_machine_lacks_is_status_3_and_auto_falls_back_to_the_tour() {
         )
     };
     for arguments in ["bench", "--mode tour --shot x.png"] {
-        without_vulkan(arguments).fails(3, &["Vulkan"]);
+        without_vulkan(arguments).assert_exit(3, &["Vulkan"]);
     }
-    without_vulkan("level.glb").fails(0, &["playing the tour, because no OpenXR", "no display"]);
-    let report = without_vulkan("doctor").out;
+    without_vulkan("level.glb")
+        .assert_exit(0, &["playing the tour, because no OpenXR", "no display"]);
+    let report = without_vulkan("doctor").stdout;
     assert!(
         ["runtime", "headset", "Vulkan", "display"]
             .iter()
@@ -267,7 +273,7 @@ fn a_closed_pipe_ends_the_program_quietly() {
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 
-fn stops(folder: &Folder, arguments: &str) -> Vec<Vec3> {
+fn stops(folder: &TestDir, arguments: &str) -> Vec<Vec3> {
     let ran = folder.run(&format!(
         "{arguments} --mode tour --events events --record run"
     ));
@@ -276,9 +282,9 @@ fn stops(folder: &Folder, arguments: &str) -> Vec<Vec3> {
         events
             .iter()
             .filter(|event| event["event"] == "spawn" || event["event"] == "teleport")
-            .map(|event| point(&event["feet"])),
+            .map(|event| json_point(&event["feet"])),
     );
-    assert_eq!((ran.status, ran.out.lines().count()), (0, stops.len()));
+    assert_eq!((ran.status, ran.stdout.lines().count()), (0, stops.len()));
     assert_eq!(
         folder
             .run(&format!(
@@ -293,7 +299,7 @@ fn stops(folder: &Folder, arguments: &str) -> Vec<Vec3> {
 
 #[test]
 fn the_tour_climbs_explores_and_replays() {
-    let folder = Folder::with(&file_of(&[
+    let folder = TestDir::with_level(&file_of(&[
         ("Floor", floor()),
         ("Terrace", bar([4.0, 9.0], [0.0, 3.0])),
         (
@@ -329,13 +335,13 @@ fn the_tour_climbs_explores_and_replays() {
 #[test]
 fn a_short_exhibition_turn_does_not_keep_the_tour_going_for_ever() {
     let folder = flat_level();
-    let mut tour = Game::start(
+    let mut tour = RunningGame::start(
         &folder,
         &mut folder.command("level.glb --mode tour --set exhibit.turn=1"),
     );
     assert_eq!(
-        tour.ends_with(0),
-        flat_level().run("level.glb --mode tour").out
+        tour.expect_exit(0),
+        flat_level().run("level.glb --mode tour").stdout
     );
 }
 
@@ -347,7 +353,7 @@ fn the_tour_makes_ten_hops_on_every_real_level() {
         .filter(|(path, _)| !path.ends_with("level.nav.glb"))
     {
         assert!(
-            stops(&Folder::new(), path.to_str().unwrap()).len() > 10,
+            stops(&TestDir::new(), path.to_str().unwrap()).len() > 10,
             "{path:?}"
         );
     }
@@ -355,20 +361,20 @@ fn the_tour_makes_ten_hops_on_every_real_level() {
 
 #[test]
 fn the_built_in_level_is_sound() {
-    let info = Folder::new().run("info --json").json();
+    let info = TestDir::new().run("info --json").json();
     assert_eq!(
         (&info["warnings"], info["anchors"].as_array().unwrap().len()),
         (&json!([]), 4)
     );
     assert_eq!(
-        Folder::new()
+        TestDir::new()
             .run("audit --check --set audit.radius=32")
             .status,
         0
     );
     let into_the_pool = r#"{"from": [2, 1.5, 2], "velocity": [0, 0, 0]}"#;
     assert_eq!(
-        Folder::new().feed("aim", into_the_pool).json()["refused"],
+        TestDir::new().run_with_stdin("aim", into_the_pool).json()["refused"],
         "forbidden"
     );
 }
@@ -393,7 +399,7 @@ fn the_built_in_tower_is_out_of_reach_from_the_ground_but_not_from_the_bridge() 
                 }
             }
         }
-        let folder = Folder::new();
+        let folder = TestDir::new();
         folder.write("throws", throws);
         let output = folder
             .command("aim")
@@ -408,7 +414,7 @@ fn the_built_in_tower_is_out_of_reach_from_the_ground_but_not_from_the_bridge() 
         );
         landings
             .iter()
-            .filter(|answer| point(&answer["landing"]).y > top.y - 0.5)
+            .filter(|answer| json_point(&answer["landing"]).y > top.y - 0.5)
             .count()
     };
     let ground = [
@@ -426,7 +432,9 @@ fn the_built_in_tower_is_out_of_reach_from_the_ground_but_not_from_the_bridge() 
 #[test]
 fn diagnostics_are_printed_only_when_asked_for() {
     let folder = flat_level();
-    let said = |level| Ran::of(folder.command("info level.glb").env("RUST_LOG", level), b"").err;
+    let said = |level| {
+        RunOutput::capture(folder.command("info level.glb").env("RUST_LOG", level), b"").stderr
+    };
     assert_eq!(said("warn"), "");
     assert!(
         said("debug").contains("DEBUG arcstep::level"),
@@ -437,11 +445,11 @@ fn diagnostics_are_printed_only_when_asked_for() {
 
 #[test]
 fn help_has_examples_and_shells_have_completions() {
-    assert!(Folder::new().run("--help").out.contains("Examples:"));
+    assert!(TestDir::new().run("--help").stdout.contains("Examples:"));
     assert!(
-        Folder::new()
+        TestDir::new()
             .run("completions bash")
-            .out
+            .stdout
             .contains("--spawn")
     );
 }
@@ -450,7 +458,7 @@ fn help_has_examples_and_shells_have_completions() {
 #[test]
 fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
     let bench = |more: &str| {
-        Folder::new()
+        TestDir::new()
             .run(&format!(
                 "bench --json --size 64x64 --frames 6 --set render.indirect=false {more}"
             ))
@@ -467,13 +475,13 @@ fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
     );
     assert_eq!(
         unculled["triangles_drawn"],
-        Folder::new().run("info --json").json()["triangles"]
+        TestDir::new().run("info --json").json()["triangles"]
     );
     assert!(
         report["triangles_drawn"].as_u64() < unculled["triangles_drawn"].as_u64()
             && report["draws"].as_u64() > Some(0)
     );
-    Folder::new()
+    TestDir::new()
         .run("bench --size 99999x10")
-        .fails(2, &["limit"]);
+        .assert_exit(2, &["limit"]);
 }

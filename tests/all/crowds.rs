@@ -5,12 +5,12 @@ use image::RgbImage;
 use serde_json::{Value, json};
 
 use crate::pictures::unlit;
-use crate::support::lit::difference;
-use crate::support::program::Folder;
+use crate::support::lit::mean_difference;
+use crate::support::program::TestDir;
 use crate::support::scene::{file_of, floor};
 use crate::support::writer::{Gltf, Shape, hash};
 
-pub fn bench(folder: &Folder, options: &str) -> (Value, RgbImage) {
+pub fn bench(folder: &TestDir, options: &str) -> (Value, RgbImage) {
     let plain = "--still --frames 1 --size 200x200 --set render.indirect=false";
     let ran = folder.run(&format!(
         "bench level.glb --json --shot shot.png {plain} {options}"
@@ -47,10 +47,10 @@ fn small_parts_share_draws_and_look_as_they_do_apart() {
     // A cutoff does nothing to an opaque material but make it another.
     let apart = bricks(|file, index| file.json["materials"][index]["alphaCutoff"] = json!(index));
     let [(merged, picture), (apart, wanted)] = [bricks(|_, _| {}), apart]
-        .map(|file| bench(&Folder::with(&file), "--set render.lod=false"));
+        .map(|file| bench(&TestDir::with_level(&file), "--set render.lod=false"));
     assert!(apart["draws"].as_u64() > Some(400), "{apart}");
     assert!(merged["draws"].as_u64() < Some(10), "{merged}");
-    assert!(difference(&picture, &wanted) < 0.1);
+    assert!(mean_difference(&picture, &wanted) < 0.1);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -64,11 +64,11 @@ fn merged_posts_that_are_thinner_than_a_pixel_stay_and_keep_their_shadows() {
             None,
         );
     }
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let [(report, picture), (_, wanted)] =
         [true, false].map(|lod| bench(&folder, &format!("--spawn 0,0,0 --set render.lod={lod}")));
     assert!(report["draws"].as_u64() < Some(10), "{report}");
-    assert!(difference(&picture, &wanted) < 0.1);
+    assert!(mean_difference(&picture, &wanted) < 0.1);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -88,12 +88,12 @@ fn seventy_thousand_different_materials_are_drawn() {
         &Shape::block([-9.0, 9.0], [0.0, 9.0], [-3.0, -2.0]),
         Some(red),
     );
-    let (_, picture) = bench(&Folder::with(&file), "--spawn 0,0,0");
+    let (_, picture) = bench(&TestDir::with_level(&file), "--spawn 0,0,0");
     assert_eq!(picture[(100, 50)].0, [255, 0, 0]);
 }
 
 /// Balls behind a wall of two halves with this gap between them.
-fn walled(gap: f32, material: Value, name: &str) -> Folder {
+fn walled(gap: f32, material: Value, name: &str) -> TestDir {
     let mut file = file_of(&[("Floor", floor())]);
     let material = file.add("materials", material);
     for x in [[-19.0, -gap / 2.0], [gap / 2.0, 19.0]] {
@@ -101,12 +101,12 @@ fn walled(gap: f32, material: Value, name: &str) -> Folder {
         file.object(name, &half, Some(material));
     }
     let red = file.add("materials", unlit([1.0, 0.0, 0.0, 1.0]));
-    let ball = file.mesh(&Shape::ball(0.4, 24), Some(red));
+    let ball = file.mesh(&Shape::sphere(0.4, 24), Some(red));
     for x in -7..=7 {
         file.root(json!({"mesh": ball, "translation": [x, 1.7, -8.0]}));
     }
     file.marker("spawn", [0.0; 3], 0.0);
-    Folder::with(&file)
+    TestDir::with_level(&file)
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]

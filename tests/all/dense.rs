@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::casts::agrees_with_brute_force;
 use crate::support::scene::{file_of, floor, ramp, settings, world_of};
 use crate::support::writer::{Gltf, Shape, noise};
-use crate::support::{between, brute};
+use crate::support::{brute, random_between};
 
 /// A deck of planks with gaps of 5 mm, one of which is missing: in one mesh, in a mesh each, as
 /// instances, and as one mesh that its two nodes turn.
@@ -16,7 +16,9 @@ fn decks(turn: Quat) -> (Shape, [Gltf; 4]) {
     let plank = Shape::block([0.0, 0.095], [-0.03, 0.0], [-8.0, 8.0]);
     let offsets = (-40..40).filter(|&at| at != 7).map(|at| at as f32 * 0.1);
     let turned = |shape: Shape| shape.transformed(Affine3A::from_quat(turn));
-    let planks = offsets.clone().map(|x| plank.clone().at(x, 0.0, 0.0));
+    let planks = offsets
+        .clone()
+        .map(|x| plank.clone().translated(x, 0.0, 0.0));
     let deck = turned(planks.clone().collect());
     let each = Vec::from_iter(planks.clone().map(|plank| ("Plank", turned(plank))));
     let [mut instances, mut node] = [(); 2].map(|()| Gltf::default());
@@ -41,15 +43,15 @@ fn turned_planks_are_hit_and_judged_as_straight_ones_are() {
     for (file, copies) in files.iter().zip([1, 1, 1, 2]) {
         let world = world_of(file);
         assert_eq!(world.triangles().count(), copies * deck.triangles.len());
-        let triangles = brute::of_shape(&deck);
+        let triangles = brute::shape_triangles(&deck);
         agrees_with_brute_force(&world, &triangles, Vec3::Y * 2.0, 150, &mut random);
         let turned = Judge::new(world, settings("")).unwrap();
         let mut moved = 0;
         for _ in 0..150 {
             let hand = vec3(
-                between(&mut random, 0.4, 1.1),
+                random_between(&mut random, 0.4, 1.1),
                 1.2,
-                between(&mut random, -7.0, 7.0),
+                random_between(&mut random, -7.0, 7.0),
             );
             let landing = |judge: &Judge, hand| {
                 let verdict = judge.throw(hand, Vec3::NEG_Y, hand);
@@ -121,7 +123,7 @@ fn a_body_slides_along_a_finely_scanned_wall_and_never_enters_it() {
         vec3(at.x - 1.0, 0.9 + at.y, relief - 0.4)
     })
     .transformed(turn);
-    let triangles = brute::of_shape(&wall);
+    let triangles = brute::shape_triangles(&wall);
     let mut file = file_of(&[("Floor", floor()), ("Wall", wall)]);
     file.marker(
         "spawn",

@@ -5,7 +5,7 @@ use arcstep::{Parabola, Pose};
 
 use crate::support::assert_near;
 use crate::support::live::*;
-use crate::support::program::{Folder, point};
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::{bar, floor};
 use crate::support::writer::Gltf;
 
@@ -28,9 +28,9 @@ pub fn landing_of(hand: Pose) -> Vec3 {
 }
 
 /// Returns the game and its window, which has the focus.
-pub fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>, String) {
+pub fn open<'a>(screen: &XServer, folder: &'a TestDir, options: &str) -> (RunningGame<'a>, String) {
     screen.xdotool("mousemove 320 180");
-    let mut game = Game::start(
+    let mut game = RunningGame::start(
         folder,
         folder
             .command(&format!("level.glb --size 640x360 {options}"))
@@ -51,14 +51,14 @@ pub fn open<'a>(screen: &Screen, folder: &'a Folder, options: &str) -> (Game<'a>
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let (mut game, window) = open(&screen, &folder, "");
     screen.xdotool("mousemove_relative -- -100 60 click 4");
     game.settle();
-    screen.wait_to_show("window", |picture| {
-        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
-            && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    screen.wait_for_screenshot("window", |picture| {
+        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+            && count_pixels(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
     let arrival = game.expect("teleport");
@@ -69,7 +69,7 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
         "the mouse looked left and down"
     );
     assert_near(
-        point(&arrival["feet"]),
+        json_point(&arrival["feet"]),
         landing_of(hand) + vec3(1.0, 0.0, 8.0),
         0.02,
     );
@@ -83,7 +83,11 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
         game.settle();
     }
     screen.xdotool("key BackSpace");
-    assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-4);
+    assert_near(
+        json_point(&game.expect("undo")["feet"]),
+        (1.0, 0.0, 8.0),
+        1e-4,
+    );
     screen.xdotool("key e");
     assert!((game.expect("turn")["yaw"].as_f64().unwrap() - (yaw - 45.0)).abs() < 0.01);
     for action in ["mousedown 3", "mousemove_relative 0 200", "mouseup 3"] {
@@ -93,7 +97,7 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
     assert!((game.expect("teleport")["yaw"].as_f64().unwrap() - (yaw + 135.0)).abs() < 0.5);
     screen.xdotool("key Tab");
     assert_near(
-        point(&game.expect("teleport")["feet"]),
+        json_point(&game.expect("teleport")["feet"]),
         (-5.0, 0.0, 15.0),
         1e-4,
     );
@@ -102,9 +106,9 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
         game.settle();
     }
     game.interrupt();
-    let log = game.ends_with(0);
+    let log = game.expect_exit(0);
     assert_near(
-        (point(&game.expect("end")["feet"]) - vec3(-5.0, 0.0, 15.0)).normalize(),
+        (json_point(&game.expect("end")["feet"]) - vec3(-5.0, 0.0, 15.0)).normalize(),
         vec3(-1.0, 0.0, -1.0).normalize(),
         0.15,
     );
@@ -120,22 +124,22 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn keys_show_the_help_and_the_readout() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let _game = open(&screen, &folder, "");
     screen.xdotool("key F1 key F3");
-    screen.wait_to_show("help-and-readout", |picture| {
-        count(picture, [0.0, 0.2], [0.0, 0.2], is_plate) > 15_000
-            && count(picture, [0.3, 0.5], [0.0, 0.3], is_plate) > 25_000
+    screen.wait_for_screenshot("help-and-readout", |picture| {
+        count_pixels(picture, [0.0, 0.2], [0.0, 0.2], is_panel) > 15_000
+            && count_pixels(picture, [0.3, 0.5], [0.0, 0.3], is_panel) > 25_000
     });
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
-    let screen = Screen::start();
+    let screen = XServer::start();
     let mut file = lawn();
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let (mut game, _) = open(&screen, &folder, "--spawn 3,0,3");
     folder.write("level.glb", &file.glb()[..500]);
     wait_for("the message", || {
@@ -146,36 +150,44 @@ fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
     });
     file.object(
         "Lava-noteleport",
-        &bar([5.0, 9.0], [0.0, 0.1]).at(-4.0, 0.0, -7.0),
+        &bar([5.0, 9.0], [0.0, 0.1]).translated(-4.0, 0.0, -7.0),
         None,
     );
     folder.write("level.glb", file.glb());
-    assert_near(point(&game.expect("reload")["feet"]), (3.0, 0.0, 3.0), 1e-5);
+    assert_near(
+        json_point(&game.expect("reload")["feet"]),
+        (3.0, 0.0, 3.0),
+        1e-5,
+    );
     screen.xdotool("key F4");
-    screen.wait_to_show("solids", |picture| {
-        count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, _]| r > g + 70) > 3000
+    screen.wait_for_screenshot("solids", |picture| {
+        count_pixels(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, _]| r > g + 70) > 3000
     });
     screen.xdotool("key F5");
-    screen.wait_to_show("reachable", |picture| {
-        count(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, b]| {
+    screen.wait_for_screenshot("reachable", |picture| {
+        count_pixels(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, b]| {
             g > b + 20 && b > r + 30
         }) > 9000
     });
     file.object("Crate", &bar([2.0, 3.5], [0.0, 3.0]), None);
     folder.write("level.glb", file.glb());
     game.expect("reload");
-    assert_near(point(&game.expect("rescue")["feet"]), (3.8, 0.0, 3.0), 0.25);
+    assert_near(
+        json_point(&game.expect("rescue")["feet"]),
+        (3.8, 0.0, 3.0),
+        0.25,
+    );
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let (mut game, _) = open(&screen, &folder, "--set exhibit.idle=3");
     game.expect("demo_start");
-    screen.wait_to_show("demo", |picture| {
-        count(picture, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| {
+    screen.wait_for_screenshot("demo", |picture| {
+        count_pixels(picture, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| {
             r + g + b < 260
         }) > 1500
     });
@@ -184,7 +196,7 @@ fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays(
     }
     screen.xdotool("click 1");
     assert_near(
-        point(&game.expect("demo_end")["feet"]),
+        json_point(&game.expect("demo_end")["feet"]),
         (1.0, 0.0, 8.0),
         1e-5,
     );
@@ -197,10 +209,10 @@ fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays(
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn a_refused_pointer_grab_still_lets_the_mouse_look() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     // A button that is held over another program's window gives that program the pointer.
-    let _other = Process(
+    let _other = ChildGuard(
         std::process::Command::new("xev")
             .args(["-display", &screen.name, "-geometry", "50x50+900+600"])
             .stdout(std::process::Stdio::null())
@@ -219,9 +231,9 @@ fn a_refused_pointer_grab_still_lets_the_mouse_look() {
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_arc_shows_in_a_window_that_never_got_the_focus() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
-    let mut game = Game::start(
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
+    let mut game = RunningGame::start(
         &folder,
         folder
             .command("level.glb --size 640x360")
@@ -229,7 +241,7 @@ fn the_arc_shows_in_a_window_that_never_got_the_focus() {
     );
     game.expect("spawn");
     game.settle();
-    screen.wait_to_show("unfocused", |picture| {
-        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+    screen.wait_for_screenshot("unfocused", |picture| {
+        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
     });
 }

@@ -109,13 +109,13 @@ fn a_hinge_with_a_knuckle_swings_only_for_its_door() {
     ]);
     let turns = [0.0, 1.5, 0.0].map(|angle| Quat::from_rotation_y(angle).to_array());
     file.animate(hinge, "rotation", "LINEAR", &[0.0, 1.0, 2.0], &turns);
-    let scene = Scene::all_under_a_node(&file).next().unwrap();
+    let scene = TestLevel::variants_of_file(&file).next().unwrap();
     let mut player = scene.player(
         "level.doors=open level.animations=play arc.show=aiming",
         Vec3::ZERO,
     );
     assert_eq!(
-        player.hold(0.5).motions[0].world_from_rest,
+        player.run_for(0.5).motions[0].world_from_rest,
         Default::default()
     );
 }
@@ -126,7 +126,7 @@ fn the_door_from_a_lift_shaft_is_one_while_the_lift_is_away() {
         shuttle(file, node, [0.0, 2.9, 0.0])
     });
     file.object("Landing", &bar([2.98, 8.0], [2.8, 3.0]), None);
-    file.object("Door", &leaf().at(0.0, 3.0, 0.0), None);
+    file.object("Door", &leaf().translated(0.0, 3.0, 0.0), None);
     assert!(is_open(&file, 4.0, 0.0));
     file.json.as_object_mut().unwrap().remove("animations");
     assert!(!is_open(&file, 4.0, 0.0));
@@ -138,14 +138,14 @@ fn a_door_opens_once_for_somebody_who_sways_before_it_and_both_leaves_for_who_go
         ("Door_L", Some(panel([0.0, 2.1], [-0.9, 0.0])), None),
         ("Door_R", Some(panel([0.0, 2.1], [0.0, 0.9])), None),
     ]);
-    let scene = Scene::all_under_a_node(&file).next().unwrap();
+    let scene = TestLevel::variants_of_file(&file).next().unwrap();
     let mut player = scene.player("level.doors=open arc.show=aiming", (2.1, 0.0, 0.05));
     for frame in 0..900u16 {
         let ahead = 0.05 * (f32::from(frame) * FRAME * 5.0).sin();
         player.input.head = Some(Pose::looking(vec3(0.0, 1.7, -ahead), 0.0, 0.0));
-        player.frame();
+        player.step();
     }
-    assert_eq!(player.story(), "Opens Opens Shuts Shuts");
-    player.step_to((0.0, 1.7, -0.6));
-    assert_eq!(player.story(), "Opens Opens");
+    assert_eq!(player.take_event_kinds(), "Opens Opens Shuts Shuts");
+    player.move_head_to((0.0, 1.7, -0.6));
+    assert_eq!(player.take_event_kinds(), "Opens Opens");
 }

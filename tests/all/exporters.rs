@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::formats::{corners, with};
 use crate::markup::info;
 use crate::support::assert_near;
-use crate::support::program::{Folder, point};
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape};
 
@@ -59,14 +59,14 @@ fn a_nav_mesh_is_ground_only_where_there_is_no_other() {
         assert!((landing(&file, "body.step=0.1", (2.0, 0.0, 0.0)).unwrap().y - 0.2).abs() < 1e-5);
 
         let walk = r#"{"for": 3.5, "left": {"stick": [0, 1]}}"#;
-        let frames = Folder::with(&file)
-            .feed("replay - level.glb --spawn 0,0,0,-90 --trace", walk)
+        let frames = TestDir::with_level(&file)
+            .run_with_stdin("replay - level.glb --spawn 0,0,0,-90 --trace", walk)
             .lines();
         let feet = Vec::from_iter(
             frames
                 .iter()
                 .filter(|line| line["event"] == "frame")
-                .map(|frame| point(&frame["feet"])),
+                .map(|frame| json_point(&frame["feet"])),
         );
         assert!(feet[feet.len() - 1].x > 7.5);
         for at in feet
@@ -78,11 +78,11 @@ fn a_nav_mesh_is_ground_only_where_there_is_no_other() {
         }
     }
     let old_walk = "{\"version\": 1}\n{\"for\": 2.2, \"left\": {\"stick\": [0, 1]}}";
-    let end = Folder::with(&floor_with_a_hole(json!({"name": "NavMesh"})))
-        .feed("replay - level.glb --spawn 0,0,0,-90", old_walk)
+    let end = TestDir::with_level(&floor_with_a_hole(json!({"name": "NavMesh"})))
+        .run_with_stdin("replay - level.glb --spawn 0,0,0,-90", old_walk)
         .json();
     assert!(
-        point(&end["feet"]).y < -0.5,
+        json_point(&end["feet"]).y < -0.5,
         "a script of version 1 still falls in"
     );
     let collider = floor_with_a_hole(json!({"name": "Walk-navmesh-colonly"}));
@@ -140,7 +140,7 @@ pub fn packed<T: bytemuck::Pod>(
     accessor: Value,
 ) -> usize {
     let bytes = meshopt::encode_vertex_buffer(values).unwrap();
-    let view = file.view(&bytes);
+    let view = file.buffer_view(&bytes);
     let offset = file.json["bufferViews"][view]["byteOffset"].clone();
     file.json["bufferViews"][view]["extensions"]["KHR_meshopt_compression"] = json!({
         "buffer": 0,
@@ -159,7 +159,7 @@ pub fn packed<T: bytemuck::Pod>(
 
 #[test]
 fn meshopt_is_read_under_its_khronos_name() {
-    let ball = Shape::ball(1.0, 8);
+    let ball = Shape::sphere(1.0, 8);
     let plain = file_of(&[("Ball", ball.clone())]);
     let mut file = plain.clone();
     let positions = packed(

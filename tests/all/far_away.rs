@@ -5,7 +5,7 @@ use arcstep::{Input, Level, LoadOptions, Place, Settings, Simulation, World};
 use serde_json::{Value, json};
 
 use crate::pictures::NO_HANDS;
-use crate::support::program::{Folder, json_lines};
+use crate::support::program::{TestDir, json_lines};
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape};
 
@@ -99,7 +99,7 @@ fn it_is_listed_walked_and_landed_on_as_at_the_origin() {
         {"for": 0.4, "next_anchor": true}
         {"for": 6, "left": {"stick": [0, 1]}}"#;
     let answers = |file: &Gltf, options: &str, site: DVec3| {
-        let folder = Folder::with(file);
+        let folder = TestDir::with_level(file);
         let throw = json!({"from": site + DVec3::new(0.013, 1.2, 0.021), "velocity": [8, 1, 0]});
         let [x, y, z] = (site + DVec3::new(1.234, 0.0, -9.876)).to_array();
         json!([
@@ -112,10 +112,10 @@ fn it_is_listed_walked_and_landed_on_as_at_the_origin() {
                 ))
                 .json(),
             folder
-                .feed(&format!("aim level.glb {options}"), throw.to_string())
+                .run_with_stdin(&format!("aim level.glb {options}"), throw.to_string())
                 .json(),
             folder
-                .feed(&format!("replay - level.glb {options}"), script)
+                .run_with_stdin(&format!("replay - level.glb {options}"), script)
                 .lines(),
         ])
     };
@@ -128,9 +128,10 @@ fn it_is_listed_walked_and_landed_on_as_at_the_origin() {
 #[test]
 fn it_is_audited_as_at_the_origin() {
     let audit = |file: &Gltf| {
-        let ran = Folder::with(file).run("audit level.glb --json --check --set audit.radius=26");
-        ran.fails(1, &["1 traps"]);
-        json_lines(&ran.out).remove(0)
+        let ran =
+            TestDir::with_level(file).run("audit level.glb --json --check --set audit.radius=26");
+        ran.assert_exit(1, &["1 traps"]);
+        json_lines(&ran.stdout).remove(0)
     };
     let [(far, _), ..] = far_buildings();
     let far = audit(&far);
@@ -151,13 +152,13 @@ fn it_is_audited_as_at_the_origin() {
 #[test]
 fn a_recording_there_is_in_the_coordinates_of_the_file_and_replays() {
     let [(file, _), ..] = far_buildings();
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let tour = folder.run("level.glb --mode tour --record run --events events");
     assert!(
-        tour.out
+        tour.stdout
             .starts_with("start at (500000.38, 310.50, -5199993.44)"),
         "{}",
-        tour.out
+        tour.stdout
     );
     assert!(
         (json_lines(&folder.read("run"))[0]["start"][2]
@@ -177,13 +178,13 @@ fn a_recording_there_is_in_the_coordinates_of_the_file_and_replays() {
 #[test]
 fn it_looks_as_at_the_origin() {
     let picture = |file: &Gltf| {
-        let folder = Folder::with(file);
+        let folder = TestDir::with_level(file);
         folder
-            .feed(
+            .run_with_stdin(
                 "replay - level.glb --shot shot.png --size 200x200",
                 NO_HANDS,
             )
-            .fails(0, &[]);
+            .assert_exit(0, &[]);
         image::open(folder.path("shot.png"))
             .unwrap()
             .into_rgb8()
@@ -226,7 +227,7 @@ fn a_library_caller_keeps_the_coordinates_of_the_file_unless_it_asks() {
 
 #[test]
 fn map_coordinates_may_be_in_the_vertices_of_a_shared_mesh() {
-    let mut file = file_of(&[("Floor", floor().at(500_000.0, 0.0, 5_000_000.0))]);
+    let mut file = file_of(&[("Floor", floor().translated(500_000.0, 0.0, 5_000_000.0))]);
     file.root(json!({"mesh": 0, "translation": [40.01, 0, 0]}));
     let world = moved(&file);
     let east = world
@@ -241,7 +242,11 @@ fn map_coordinates_may_be_in_the_vertices_of_a_shared_mesh() {
 fn the_player_stays_put_when_another_export_has_another_middle() {
     let [(file, _), ..] = far_buildings();
     let mut larger = building();
-    larger.object("Dome", &Shape::ball(3.0, 40).at(60.0, 9.0, 0.0), None);
+    larger.object(
+        "Dome",
+        &Shape::sphere(3.0, 40).translated(60.0, 9.0, 0.0),
+        None,
+    );
     let larger = moved(&under(larger, json!({"translation": SITE})));
     let mut player = Simulation::new(moved(&file), Settings::default()).unwrap();
     let in_file = |player: &mut Simulation| {
@@ -266,8 +271,8 @@ fn the_player_stays_put_when_another_export_has_another_middle() {
 #[test]
 fn the_site_with_the_start_is_exact_although_there_is_more_elsewhere() {
     let walked = |file: &Gltf, options: &str| {
-        let events = Folder::with(file)
-            .feed(
+        let events = TestDir::with_level(file)
+            .run_with_stdin(
                 &format!("replay - level.glb {options}"),
                 r#"{"for": 2, "left": {"stick": [0, 1]}}"#,
             )
@@ -276,7 +281,7 @@ fn the_site_with_the_start_is_exact_although_there_is_more_elsewhere() {
         feet(&events[0]).distance(feet(&events[events.len() - 1]))
     };
     let [(mut file, _), ..] = far_buildings();
-    file.object("Stray", &Shape::ball(1.0, 40), None);
+    file.object("Stray", &Shape::sphere(1.0, 40), None);
     let near = walked(&building(), "");
     assert!((walked(&file, "") - near).abs() < 1e-3);
     file.json["nodes"][4]["name"] = json!("no mark");
@@ -286,7 +291,7 @@ fn the_site_with_the_start_is_exact_although_there_is_more_elsewhere() {
 #[test]
 fn an_audit_that_reaches_nothing_fails_its_check() {
     let file = file_of(&[("Poster", sheet((0.0, 0.0), (0.0, 2.0)))]);
-    Folder::with(&file)
+    TestDir::with_level(&file)
         .run("audit level.glb --check")
-        .fails(1, &["no ground"]);
+        .assert_exit(1, &["no ground"]);
 }

@@ -5,7 +5,7 @@ use arcstep::{Level, LoadOptions, World};
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::support::program::{Folder, point};
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 use crate::support::{assert_near, corpus};
@@ -37,10 +37,10 @@ pub fn elaborate() -> Gltf {
     let mut file = file_of(&[("Floor", floor())]);
     let texture = file.texture(4, |x, y| [x as u8 * 60, y as u8 * 60, 0, 255]);
     let material = file.matte([1.0; 3], Some(texture));
-    let ball = Shape::ball(1.0, 8);
+    let ball = Shape::sphere(1.0, 8);
     file.object("Ball-noteleport", &ball, Some(material));
     let packed = meshopt::encode_vertex_buffer(&ball.positions).unwrap();
-    let view = file.view(&packed);
+    let view = file.buffer_view(&packed);
     let count = ball.positions.len();
     let offset = file.json["bufferViews"][view]["byteOffset"].clone();
     file.json["bufferViews"][view]["extensions"] = json!({
@@ -53,8 +53,8 @@ pub fn elaborate() -> Gltf {
             "mode": "ATTRIBUTES",
         },
     });
-    let at = file.view(&[1, 0]);
-    let moved = file.view(bytemuck::bytes_of(&Vec3::splat(9.0)));
+    let at = file.buffer_view(&[1, 0]);
+    let moved = file.buffer_view(bytemuck::bytes_of(&Vec3::splat(9.0)));
     let sparse = json!({
         "count": 1,
         "indices": {"bufferView": at, "componentType": 5123},
@@ -132,7 +132,7 @@ fn meshopt_sparse_strips_morphs_and_instances_add_up() {
 #[test]
 fn quantized_interleaved_fans_and_skins_are_read_right() {
     let mut file = Gltf::default();
-    let view = file.view(bytemuck::cast_slice(&[
+    let view = file.buffer_view(bytemuck::cast_slice(&[
         [0i16, 0, 0, 77],
         [32767, 0, 0, 77],
         [0, 0, -32768, 77],
@@ -205,7 +205,7 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
 
 #[test]
 fn files_open_as_people_really_have_them() {
-    let folder = Folder::new();
+    let folder = TestDir::new();
     let mut file = elaborate();
     folder.write("padded.GLB", [file.glb(), vec![0; 9]].concat());
     folder.write("wrong.gltf", file.glb());
@@ -262,7 +262,7 @@ fn files_open_as_people_really_have_them() {
 
 #[test]
 fn other_formats_are_recognised() {
-    let folder = Folder::new();
+    let folder = TestDir::new();
     let glb = elaborate().glb();
     for (bytes, words) in [
         (&b""[..], "empty"),
@@ -288,7 +288,9 @@ fn other_formats_are_recognised() {
         (b"\x89PNG", "not a glTF"),
     ] {
         folder.write("level.glb", bytes);
-        folder.run("info level.glb").fails(2, &["level.glb", words]);
+        folder
+            .run("info level.glb")
+            .assert_exit(2, &["level.glb", words]);
     }
 }
 
@@ -350,9 +352,9 @@ fn broken_and_oversized_files_are_refused_by_place() {
         ),
         (vec![("images/0", json!({"uri": huge_png}))], "16,384"),
     ] {
-        Folder::with(&with(&file, &changes))
+        TestDir::with_level(&with(&file, &changes))
             .run("info level.glb")
-            .fails(2, &["level.glb", words]);
+            .assert_exit(2, &["level.glb", words]);
     }
     let crowd = format!(
         r#"{{"asset": {{"version": "2.0"}}, "nodes": [{}{{}}]}}"#,
@@ -379,7 +381,9 @@ fn bad_textures_and_vertices_are_only_warnings() {
         .as_u64()
         .unwrap();
     file.json["accessors"][accessor as usize]["min"] = json!([0, 0, 0]);
-    let info = Folder::with(&file).run("info level.glb --json").json();
+    let info = TestDir::with_level(&file)
+        .run("info level.glb --json")
+        .json();
     assert!(
         ["gone.png", "dropped 1 triangles"]
             .iter()
@@ -387,13 +391,15 @@ fn bad_textures_and_vertices_are_only_warnings() {
             && info["triangles"] == 175,
         "{info}"
     );
-    assert!(point(&info["bounds"]["max"]).is_finite());
+    assert!(json_point(&info["bounds"]["max"]).is_finite());
 }
 
 #[test]
 fn a_tiny_dense_model_is_shown_from_a_ground_plane() {
-    let file = file_of(&[("Bead", Shape::ball(0.04, 400))]);
-    let info = Folder::with(&file).run("info level.glb --json").json();
-    assert_near(point(&info["spawn"]["feet"]), (0.0, -0.05, 3.04), 1e-3);
-    assert_near(point(&info["bounds"]["max"]), Vec3::splat(0.04), 1e-3);
+    let file = file_of(&[("Bead", Shape::sphere(0.04, 400))]);
+    let info = TestDir::with_level(&file)
+        .run("info level.glb --json")
+        .json();
+    assert_near(json_point(&info["spawn"]["feet"]), (0.0, -0.05, 3.04), 1e-3);
+    assert_near(json_point(&info["bounds"]["max"]), Vec3::splat(0.04), 1e-3);
 }

@@ -5,15 +5,15 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use crate::desktop::{lawn, open};
-use crate::support::live::{Process, Screen, wait_for};
-use crate::support::program::{Folder, PROGRAM, Ran, json_lines};
+use crate::support::live::{ChildGuard, XServer, wait_for};
+use crate::support::program::{PROGRAM, RunOutput, TestDir, json_lines};
 use crate::support::scene::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
 #[test]
 #[cfg(unix)]
 fn a_disk_that_fills_is_reported_and_the_recording_still_replays() {
-    let folder = Folder::with(&lawn());
+    let folder = TestDir::with_level(&lawn());
     // Writes past the limit fail as they do on a full disk.
     let script = r#"trap '' XFSZ; ulimit -f 40; exec "$0" level.glb --mode tour --record run"#;
     let mut command = Command::new("sh");
@@ -21,9 +21,10 @@ fn a_disk_that_fills_is_reported_and_the_recording_still_replays() {
         .args(["-c", script, PROGRAM])
         .current_dir(folder.path(""))
         .env("XDG_CONFIG_HOME", folder.path("config"));
-    Ran::of(&mut command, b"").fails(2, &["run: can't be written", "play goes on"]);
+    RunOutput::capture(&mut command, b"")
+        .assert_exit(2, &["run: can't be written", "play goes on"]);
     let replayed = folder.run("replay run level.glb");
-    assert_eq!(replayed.err, "");
+    assert_eq!(replayed.stderr, "");
     assert_eq!(replayed.json()["event"], "end");
 }
 
@@ -31,13 +32,13 @@ fn a_disk_that_fills_is_reported_and_the_recording_still_replays() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_reported_while_play_goes_on() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let mut command = folder.command("level.glb --size 320x180 --events /dev/full --record run");
     command
         .env("DISPLAY", &screen.name)
         .stderr(std::fs::File::create(folder.path("log")).unwrap());
-    let mut game = Process(command.spawn().unwrap());
+    let mut game = ChildGuard(command.spawn().unwrap());
     wait_for("the message", || {
         folder.read("log").find("/dev/full: can't be written")
     });
@@ -50,7 +51,7 @@ fn a_full_disk_is_reported_while_play_goes_on() {
 
 #[test]
 fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() {
-    let folder = Folder::with(&lawn());
+    let folder = TestDir::with_level(&lawn());
     assert_eq!(folder.run("level.glb --mode tour --record run").status, 0);
     let recording = folder.read("run");
     let whole = Vec::from_iter(recording.lines().take(300)).join("\n") + "\n";
@@ -67,17 +68,17 @@ fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() 
     ] {
         folder.write("torn", ending);
         let replayed = folder.run("replay torn level.glb");
-        replayed.fails(0, &["warning", "torn: line 301"]);
+        replayed.assert_exit(0, &["warning", "torn: line 301"]);
         assert_eq!(
             replayed.lines(),
-            folder.feed("replay - level.glb", &whole).lines()
+            folder.run_with_stdin("replay - level.glb", &whole).lines()
         );
     }
 
     folder.write("torn", format!("{whole}{torn}\n{{}}\n"));
     folder
         .run("replay torn level.glb")
-        .fails(2, &["torn: line 301"]);
+        .assert_exit(2, &["torn: line 301"]);
 }
 
 #[test]
@@ -85,7 +86,7 @@ fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() 
 fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
     let mut file = file_of(&[("Floor", floor()), ("Block", bar([4.0, 9.0], [0.0, 3.0]))]);
     file.marker("Buried-anchor", [6.0, 1.0, 0.0], 0.0);
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     folder.write(
         "jump",
         json!({"for": 1, "right": {"trigger": 1}}).to_string(),
@@ -121,11 +122,11 @@ fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn losing_the_display_ends_in_good_order_with_status_3() {
-    let mut screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let mut screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let (mut game, _) = open(&screen, &folder, "");
-    screen.unplug();
-    let log = game.ends_with(3);
+    screen.kill();
+    let log = game.expect_exit(3);
     assert!(log.contains("display"), "{log}");
     game.expect("end");
     game.check_replay();
@@ -144,9 +145,9 @@ fn vast_plain() -> Gltf {
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn neither_a_reload_nor_quitting_waits_for_an_audit() {
-    let screen = Screen::start();
+    let screen = XServer::start();
     let mut file = vast_plain();
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let (mut game, _) = open(&screen, &folder, "--set audit.radius=400");
     let audits = |words: &str| folder.read("log").matches(words).count();
     screen.xdotool("key F5");
@@ -161,16 +162,16 @@ fn neither_a_reload_nor_quitting_waits_for_an_audit() {
         (audits("an audit begins") == 2).then_some(())
     });
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
     assert_eq!(audits("audited"), 0);
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_audit_uploads_only_its_tiles_and_old_levels_are_freed_off_the_frame_thread() {
-    let screen = Screen::start();
+    let screen = XServer::start();
     let mut file = lawn();
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let (mut game, _) = open(&screen, &folder, "--set audit.radius=6");
     let lines_with = |words: &str| {
         let log = folder.read("log");
@@ -183,7 +184,7 @@ fn the_audit_uploads_only_its_tiles_and_old_levels_are_freed_off_the_frame_threa
     for index in 0..20 {
         file.object(
             "Post",
-            &bar([10.0, 10.1], [0.0, 1.0]).at(0.3 * index as f32, 0.0, 0.0),
+            &bar([10.0, 10.1], [0.0, 1.0]).translated(0.3 * index as f32, 0.0, 0.0),
             None,
         );
     }

@@ -9,10 +9,10 @@ use arcstep::{
     Refusal, Settings, Simulation, World,
 };
 
-use crate::support::program::Folder;
+use crate::support::program::TestDir;
 use crate::support::scene::*;
 use crate::support::writer::Shape;
-use crate::support::{any_direction, assert_near};
+use crate::support::{assert_near, random_direction};
 
 const HEAD: Vec3 = vec3(0.0, 1.7, 0.0);
 
@@ -142,7 +142,7 @@ fn the_line_runs_from_the_hand_to_the_marker_and_through_nothing() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut detours = 0;
     for _ in 0..2000 {
-        let verdict = judge.throw(HAND, any_direction(&mut random) * 8.0, HEAD);
+        let verdict = judge.throw(HAND, random_direction(&mut random) * 8.0, HEAD);
         let line = Vec::from_iter(verdict.line());
         let (end, before_end) = line.split_last().unwrap();
         assert_eq!(line[0], HAND);
@@ -302,7 +302,7 @@ fn typed_settings_are_the_same_settings_and_are_checked_too() {
 
 #[test]
 fn errors_tell_a_missing_file_from_a_broken_one_and_keep_their_source() {
-    let folder = Folder::new();
+    let folder = TestDir::new();
     folder.write("broken.gltf", "{\"asset\": ");
     folder.write("future.gltf", r#"{"asset": {"version": "3.0"}}"#);
     let error_of = |name| Level::open(folder.path(name), &LoadOptions::default()).unwrap_err();

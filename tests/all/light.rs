@@ -6,15 +6,15 @@ use arcstep::glam::{Affine3A, Quat, Vec3, vec3};
 use serde_json::json;
 
 use crate::support::lit::*;
-use crate::support::program::Folder;
+use crate::support::program::TestDir;
 use crate::support::writer::{Gltf, Shape};
 
 const WHITE: [f32; 3] = [0.8; 3];
 
 fn closed_room() -> Gltf {
     let mut file = Gltf::default();
-    add_painted(&mut file, &ground(), WHITE);
-    add_painted(&mut file, &room([-2.0, 2.0], [-3.0, 1.0]), WHITE);
+    add_matte_object(&mut file, &ground(), WHITE);
+    add_matte_object(&mut file, &room([-2.0, 2.0], [-3.0, 1.0]), WHITE);
     file
 }
 
@@ -38,23 +38,23 @@ fn a_sealed_room_is_black_in_full_sun_however_it_is_built() {
         .collect();
     for (name, shape, two_sided) in [
         ("square", thin(), false),
-        ("turned", turned(thin(), 0.6), true),
-        ("one box", turned(one_box, -0.3), true),
+        ("turned", rotated_y(thin(), 0.6), true),
+        ("one box", rotated_y(one_box, -0.3), true),
         ("round", round, true),
         ("long", long, false),
     ] {
         let mut file = Gltf::default();
-        let material = add_painted(&mut file, &[ground(), shape].into_iter().collect(), WHITE);
+        let material = add_matte_object(&mut file, &[ground(), shape].into_iter().collect(), WHITE);
         file.json["materials"][material]["doubleSided"] = two_sided.into();
-        let folder = Folder::with(&file);
+        let folder = TestDir::with_level(&file);
         for pitch in [-20.0, 25.0] {
             // A shadow map can't seal the seams of walls that have no thickness at all.
             let sun = u8::from(name != "one box");
             let options = format!("--set render.ambient=0 --set render.sun={sun} --size 800x400");
-            let picture = shoot_in(&folder, pitch, &options);
+            let picture = screenshot_in(&folder, pitch, &options);
             assert!(brightest(&picture) <= 1, "{name}: {}", brightest(&picture));
         }
-        let findable = median(&shoot_in(&folder, -20.0, ""));
+        let findable = median_green(&screenshot_in(&folder, -20.0, ""));
         assert!((90..170).contains(&findable), "{name}: {findable}");
     }
 }
@@ -65,26 +65,33 @@ fn a_lamp_in_the_next_room_does_not_show() {
     for yaw in [0.0, 0.5] {
         let with_lamp_at = |at: Vec3| {
             let mut file = Gltf::default();
-            let wall = Shape::block([-2.0, 2.0], [0.0, 2.6], [-2.0 - THIN, -2.0]);
+            let wall = Shape::block([-2.0, 2.0], [0.0, 2.6], [-2.0 - WALL_THICKNESS, -2.0]);
             let rooms = [room([-2.0, 2.0], [-5.0, 1.0]), wall].into_iter().collect();
-            add_painted(&mut file, &ground(), WHITE);
-            add_painted(&mut file, &turned(rooms, yaw), WHITE);
-            add_lamp(
+            add_matte_object(&mut file, &ground(), WHITE);
+            add_matte_object(&mut file, &rotated_y(rooms, yaw), WHITE);
+            add_point_light(
                 &mut file,
                 Quat::from_rotation_y(yaw) * at,
                 5.0,
                 [1.0, 0.0, 0.0],
             );
-            Folder::with(&file)
+            TestDir::with_level(&file)
         };
         for beyond in [vec3(0.3, 1.0, -2.1), vec3(-1.0, 2.3, -4.0)] {
-            assert_eq!(brightest(&shoot_in(&with_lamp_at(beyond), -10.0, DARK)), 0);
+            assert_eq!(
+                brightest(&screenshot_in(
+                    &with_lamp_at(beyond),
+                    -10.0,
+                    NO_OUTSIDE_LIGHT
+                )),
+                0
+            );
         }
         let folder = with_lamp_at(vec3(0.3, 1.0, -3.0));
-        let unshadowed = shoot_in(
+        let unshadowed = screenshot_in(
             &folder,
             -10.0,
-            &format!("{DARK} --set render.lamp_shadows=false"),
+            &format!("{NO_OUTSIDE_LIGHT} --set render.lamp_shadows=false"),
         );
         assert!(brightest(&unshadowed) > 100);
     }
@@ -94,14 +101,14 @@ fn a_lamp_in_the_next_room_does_not_show() {
 #[test]
 fn a_red_wall_tints_the_floor_and_the_ground_under_a_table_is_darker() {
     let mut file = Gltf::default();
-    add_painted(&mut file, &ground(), [0.5; 3]);
+    add_matte_object(&mut file, &ground(), [0.5; 3]);
     let wall = Shape::block([2.0, 2.2], [0.0, 3.0], [-6.0, 0.0]);
-    add_painted(&mut file, &wall, [0.9, 0.02, 0.02]);
+    add_matte_object(&mut file, &wall, [0.9, 0.02, 0.02]);
     let top = Shape::block([-2.2, -0.8], [0.7, 0.74], [-4.4, -3.0]);
-    add_painted(&mut file, &top, [0.3; 3]);
-    let folder = Folder::with(&file);
+    add_matte_object(&mut file, &top, [0.3; 3]);
+    let folder = TestDir::with_level(&file);
     let redness = |options| {
-        let picture = shoot_in(&folder, -20.0, options);
+        let picture = screenshot_in(&folder, -20.0, options);
         let [near, far] =
             [(1.85, 0.0, -3.5), (0.0, 0.0, -1.5)].map(|at| colour_at(&picture, -20.0, at));
         (near[0] - near[1]) - (far[0] - far[1])
@@ -110,7 +117,7 @@ fn a_red_wall_tints_the_floor_and_the_ground_under_a_table_is_darker() {
     assert!(redness("--set render.indirect=false").abs() <= 1);
 
     // Without the sun, so that it is no shadow map's doing.
-    let overcast = shoot_in(&folder, -20.0, "--set render.sun=0");
+    let overcast = screenshot_in(&folder, -20.0, "--set render.sun=0");
     let [under, beside] = [-1.5, 0.3].map(|x| colour_at(&overcast, -20.0, (x, 0.0, -3.7))[1]);
     assert!(under < beside - 25, "{under} {beside}");
 }
@@ -118,7 +125,7 @@ fn a_red_wall_tints_the_floor_and_the_ground_under_a_table_is_darker() {
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
 fn corners_are_darker_also_in_a_room_with_no_light() {
-    let picture = look(&closed_room(), -20.0, "");
+    let picture = screenshot_of(&closed_room(), -20.0, "");
     let floor = |x, z| colour_at(&picture, -20.0, (x, 0.0, z))[1];
     assert!(floor(1.9, -2.9) < floor(0.0, -1.5) - 20);
 }
@@ -131,16 +138,16 @@ fn all_the_bounces_in_a_ball_add_up_to_what_theory_says() {
     let (radius, colour, intensity) = (2.5, 0.6, 1.5);
     let mut file = Gltf::default();
     let middle = Vec3::Y * 2.45;
-    let ball = Shape::ball(radius, 48).transformed(Affine3A::from_translation(middle));
-    let material = add_painted(&mut file, &ball, [colour; 3]);
+    let ball = Shape::sphere(radius, 48).transformed(Affine3A::from_translation(middle));
+    let material = add_matte_object(&mut file, &ball, [colour; 3]);
     file.json["materials"][material]["doubleSided"] = true.into();
-    add_lamp(&mut file, middle, intensity, [1.0; 3]);
-    let picture = look(&file, 10.0, &format!("{DARK} {FIXED_EYE}"));
+    add_point_light(&mut file, middle, intensity, [1.0; 3]);
+    let picture = screenshot_of(&file, 10.0, &format!("{NO_OUTSIDE_LIGHT} {FIXED_EXPOSURE}"));
     let albedo = 0.96 * colour + 0.04;
     let radiance = albedo / (1.0 - albedo) * intensity / (radius * radius * TAU / 2.0);
     // The tone mapping takes 0.04 off, and sRGB follows.
     let wanted = 255.0 * (1.055 * (radiance - 0.04).powf(1.0 / 2.4) - 0.055);
-    let found = f32::from(median(&picture));
+    let found = f32::from(median_green(&picture));
     assert!((found - wanted).abs() < 4.0, "{found} for {wanted}");
     assert!(f32::from(brightest(&picture)) < found + 5.0, "no blotches");
 }
@@ -149,7 +156,7 @@ fn all_the_bounces_in_a_ball_add_up_to_what_theory_says() {
 #[test]
 fn the_sky_comes_in_through_a_window_and_through_its_glass() {
     let mut file = Gltf::default();
-    add_painted(&mut file, &ground(), WHITE);
+    add_matte_object(&mut file, &ground(), WHITE);
     let shell = [
         Shape::block([-2.05, -2.0], [0.0, 2.6], [-6.0, 1.0]),
         Shape::block([2.0, 2.05], [0.0, 2.6], [-6.0, 1.0]),
@@ -157,11 +164,11 @@ fn the_sky_comes_in_through_a_window_and_through_its_glass() {
         Shape::block([-2.05, 2.05], [2.6, 2.65], [-6.05, 1.05]),
         Shape::block([-2.0, 2.0], [0.0, 1.0], [1.0, 1.05]),
     ];
-    add_painted(&mut file, &shell.into_iter().collect(), [0.4; 3]);
+    add_matte_object(&mut file, &shell.into_iter().collect(), [0.4; 3]);
     let pane = Shape::block([-2.0, 2.0], [1.0, 2.6], [1.02, 1.03]);
     let glass = json!({"KHR_materials_transmission": {"transmissionFactor": 1}});
-    add_with(&mut file, &pane, json!({"extensions": glass}));
-    let picture = look(&file, -20.0, "--set render.ambient=0 --set render.sun=0");
+    add_with_material(&mut file, &pane, json!({"extensions": glass}));
+    let picture = screenshot_of(&file, -20.0, "--set render.ambient=0 --set render.sun=0");
     let [near, far] = [-1.5, -5.0].map(|z| colour_at(&picture, -20.0, (0.0, 0.0, z))[2]);
     assert!(near > far + 40 && far > 10, "{near} {far}");
 }
@@ -171,21 +178,21 @@ fn the_sky_comes_in_through_a_window_and_through_its_glass() {
 fn a_small_glowing_thing_lights_a_room_as_a_lamp_of_its_strength_does() {
     let at = vec3(0.0, 1.8, 0.5);
     let mut with_lamp = closed_room();
-    add_lamp(&mut with_lamp, at, 1.0, [1.0; 3]);
+    add_point_light(&mut with_lamp, at, 1.0, [1.0; 3]);
     let mut with_globe = closed_room();
-    let globe = Shape::ball(0.05, 16).at(at.x, at.y, at.z);
-    add_with(
+    let globe = Shape::sphere(0.05, 16).translated(at.x, at.y, at.z);
+    add_with_material(
         &mut with_globe,
         &globe,
-        glowing(1.0 / (TAU / 2.0 * 0.05 * 0.05)),
+        emissive_material(1.0 / (TAU / 2.0 * 0.05 * 0.05)),
     );
-    let options = format!("{DARK} {FIXED_EYE}");
-    let [lamp, globe] = [&with_lamp, &with_globe].map(|file| look(file, -10.0, &options));
-    assert!(median(&lamp) > 50);
+    let options = format!("{NO_OUTSIDE_LIGHT} {FIXED_EXPOSURE}");
+    let [lamp, globe] = [&with_lamp, &with_globe].map(|file| screenshot_of(file, -10.0, &options));
+    assert!(median_green(&lamp) > 50);
     assert!(
-        difference(&lamp, &globe) < 4.0,
+        mean_difference(&lamp, &globe) < 4.0,
         "{}",
-        difference(&lamp, &globe)
+        mean_difference(&lamp, &globe)
     );
 }
 
@@ -193,25 +200,25 @@ fn a_small_glowing_thing_lights_a_room_as_a_lamp_of_its_strength_does() {
 #[test]
 fn a_mirror_indoors_shows_the_wall_behind_the_player_and_not_the_sky() {
     let mut file = closed_room();
-    add_painted(
+    add_matte_object(
         &mut file,
         &Shape::block([-2.0, 0.0], [0.0, 2.6], [0.9, 1.0]),
         [0.8, 0.05, 0.05],
     );
-    add_painted(
+    add_matte_object(
         &mut file,
         &Shape::block([0.0, 2.0], [0.0, 2.6], [0.9, 1.0]),
         [0.05, 0.8, 0.05],
     );
     let mirror = Shape::block([-1.5, 1.5], [0.8, 2.4], [-3.0, -2.98]);
-    add_with(
+    add_with_material(
         &mut file,
         &mirror,
         json!({"pbrMetallicRoughness": {"roughnessFactor": 0}}),
     );
-    let unlit = look(&file, 0.0, "");
-    add_lamp(&mut file, (0.0, 2.4, -0.5), 2.0, [1.0; 3]);
-    for picture in [unlit, look(&file, 0.0, "--set render.ambient=0")] {
+    let unlit = screenshot_of(&file, 0.0, "");
+    add_point_light(&mut file, (0.0, 2.4, -0.5), 2.0, [1.0; 3]);
+    for picture in [unlit, screenshot_of(&file, 0.0, "--set render.ambient=0")] {
         let [left, right] = [-0.5, 0.5].map(|x| colour_at(&picture, 0.0, (x, 1.5, -2.98)));
         assert!(left[0] > left[1].max(left[2]) + 50, "{left:?}");
         assert!(right[1] > right[0].max(right[2]) + 50, "{right:?}");
@@ -223,10 +230,10 @@ fn a_mirror_indoors_shows_the_wall_behind_the_player_and_not_the_sky() {
 fn a_thing_that_moves_has_the_light_of_where_it_is() {
     let with_box = |moves: bool| {
         let mut file = closed_room();
-        add_with(
+        add_with_material(
             &mut file,
             &Shape::block([-1.0, 1.0], [1.0, 2.0], [0.9, 1.0]),
-            glowing(1.5),
+            emissive_material(1.5),
         );
         let material = file.matte(WHITE, None);
         let cube = Shape::block([-0.2, 0.2], [1.2, 1.6], [-2.0, -1.6]);
@@ -235,7 +242,11 @@ fn a_thing_that_moves_has_the_light_of_where_it_is() {
             let places = [[0.0, 0.0, 0.0], [0.0, 0.5, 0.0], [0.0, 0.0, 0.0]];
             file.animate(node, "translation", "LINEAR", &[0.0, 20.0, 40.0], &places);
         }
-        let picture = look(&file, 0.0, &format!("--set render.ambient=0 {FIXED_EYE}"));
+        let picture = screenshot_of(
+            &file,
+            0.0,
+            &format!("--set render.ambient=0 {FIXED_EXPOSURE}"),
+        );
         colour_at(&picture, 0.0, (0.0, 1.4, -1.6))[1]
     };
     let [still, moving] = [false, true].map(with_box);
@@ -250,22 +261,25 @@ fn a_thing_that_moves_has_the_light_of_where_it_is() {
 fn the_cache_gives_the_same_picture_and_is_never_trusted_when_stale_or_damaged() {
     let lit_by = |colour| {
         let mut file = closed_room();
-        add_lamp(&mut file, (0.0, 2.0, -1.0), 1.0, colour);
+        add_point_light(&mut file, (0.0, 2.0, -1.0), 1.0, colour);
         file
     };
-    let folder = Folder::with(&lit_by([1.0, 0.2, 0.2]));
+    let folder = TestDir::with_level(&lit_by([1.0, 0.2, 0.2]));
     let entries = || {
         let listed = std::fs::read_dir(folder.path("cache/arcstep/light")).unwrap();
         Vec::from_iter(listed.map(|entry| entry.unwrap().path()))
     };
-    let first = shoot_in(&folder, 0.0, DARK);
+    let first = screenshot_in(&folder, 0.0, NO_OUTSIDE_LIGHT);
     assert!(
-        first == look(&lit_by([1.0, 0.2, 0.2]), 0.0, DARK),
+        first == screenshot_of(&lit_by([1.0, 0.2, 0.2]), 0.0, NO_OUTSIDE_LIGHT),
         "baked twice"
     );
-    assert!(first == shoot_in(&folder, 0.0, DARK), "from the cache");
+    assert!(
+        first == screenshot_in(&folder, 0.0, NO_OUTSIDE_LIGHT),
+        "from the cache"
+    );
     let mut command = folder.command(&format!(
-        "bench level.glb --spawn 0,0,0 --still --frames 1 --size 8x8 {DARK}"
+        "bench level.glb --spawn 0,0,0 --still --frames 1 --size 8x8 {NO_OUTSIDE_LIGHT}"
     ));
     let log = command
         .env("RUST_LOG", "arcstep=debug")
@@ -293,16 +307,19 @@ fn the_cache_gives_the_same_picture_and_is_never_trusted_when_stale_or_damaged()
         damage(&mut bytes);
         std::fs::write(entry, bytes).unwrap();
     }
-    assert!(first == shoot_in(&folder, 0.0, DARK), "after damage");
+    assert!(
+        first == screenshot_in(&folder, 0.0, NO_OUTSIDE_LIGHT),
+        "after damage"
+    );
 
     folder.write("level.glb", lit_by([0.0, 0.0, 1.0]).glb());
-    let blue = shoot_in(&folder, 0.0, DARK);
+    let blue = screenshot_in(&folder, 0.0, NO_OUTSIDE_LIGHT);
     assert!(colour_at(&blue, 0.0, (0.0, 1.0, -3.0))[0] < 5);
     assert_eq!(entries().len(), 4);
 
-    let unwritable = Folder::with(&lit_by([1.0, 0.2, 0.2]));
+    let unwritable = TestDir::with_level(&lit_by([1.0, 0.2, 0.2]));
     unwritable.write("cache", "a file, where the folder should be");
-    assert!(first == shoot_in(&unwritable, 0.0, DARK));
+    assert!(first == screenshot_in(&unwritable, 0.0, NO_OUTSIDE_LIGHT));
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -310,8 +327,8 @@ fn the_cache_gives_the_same_picture_and_is_never_trusted_when_stale_or_damaged()
 fn a_lamp_right_under_the_ceiling_makes_no_blotches() {
     for gap in [0.01, 0.1] {
         let mut file = closed_room();
-        add_lamp(&mut file, (0.1, 2.6 - gap, -0.5), 1.0, [1.0; 3]);
-        let picture = look(&file, -20.0, DARK);
+        add_point_light(&mut file, (0.1, 2.6 - gap, -0.5), 1.0, [1.0; 3]);
+        let picture = screenshot_of(&file, -20.0, NO_OUTSIDE_LIGHT);
         // The floor is symmetric about the lamp, but for 10 cm of the room.
         for step in 0..12 {
             let (x, z) = (
@@ -331,15 +348,19 @@ fn a_lamp_that_is_painted_on_a_ceiling_lights_the_room_from_wherever_it_is() {
         let mut file = closed_room();
         let is_lit = |x, y| (left..left + 2).contains(&x) && (top..top + 2).contains(&y);
         file.texture(16, |x, y| [255 * u8::from(is_lit(x, y)); 4]);
-        let mut material = glowing(10.0);
+        let mut material = emissive_material(10.0);
         material["emissiveTexture"] = json!({"index": 0});
         let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)];
         let ceiling = Shape {
             uvs: corners.map(Into::into).to_vec(),
             ..Shape::polygon(&corners.map(|(u, v)| vec3(4.0 * u - 2.0, 2.59, 4.0 * v - 3.0)))
         };
-        add_with(&mut file, &ceiling, material);
-        median(&look(&file, -20.0, &format!("{DARK} {FIXED_EYE}")))
+        add_with_material(&mut file, &ceiling, material);
+        median_green(&screenshot_of(
+            &file,
+            -20.0,
+            &format!("{NO_OUTSIDE_LIGHT} {FIXED_EXPOSURE}"),
+        ))
     });
     assert!(
         medians.iter().all(|median| (90..150).contains(median)),
@@ -353,25 +374,25 @@ fn the_eye_goes_by_what_is_drawn() {
     // With no shadows the sun shines on the floor of a closed room too, but the sky does not.
     let [outdoors, indoors] = [false, true].map(|has_walls| {
         let mut file = Gltf::default();
-        add_painted(&mut file, &ground(), [0.3; 3]);
+        add_matte_object(&mut file, &ground(), [0.3; 3]);
         if has_walls {
-            add_painted(&mut file, &room([-2.0, 2.0], [-3.0, 1.0]), [0.3; 3]);
+            add_matte_object(&mut file, &room([-2.0, 2.0], [-3.0, 1.0]), [0.3; 3]);
         }
-        let picture = look(&file, -40.0, "--set render.shadows=false");
+        let picture = screenshot_of(&file, -40.0, "--set render.shadows=false");
         colour_at(&picture, -40.0, (0.0, 0.0, -2.0))[1]
     });
     assert!((100..outdoors).contains(&indoors), "{indoors} {outdoors}");
 
     // From inside, a box with one-sided faces can't be seen.
     let mut file = Gltf::default();
-    add_painted(&mut file, &ground(), [0.5; 3]);
-    let open = colour_at(&look(&file, -20.0, ""), -20.0, (-1.0, 0.0, -6.0))[1];
-    add_painted(
+    add_matte_object(&mut file, &ground(), [0.5; 3]);
+    let open = colour_at(&screenshot_of(&file, -20.0, ""), -20.0, (-1.0, 0.0, -6.0))[1];
+    add_matte_object(
         &mut file,
         &Shape::block([-2.0, 2.0], [-0.1, 2.6], [-3.0, 1.0]),
         WHITE,
     );
-    let picture = look(&file, -20.0, "");
+    let picture = screenshot_of(&file, -20.0, "");
     let [floor, lawn] = [-2.0, -6.0].map(|z| colour_at(&picture, -20.0, (-1.0, 0.0, z))[1]);
     // The eye opens for the shade that the box casts, but not so far that the lawn goes white.
     assert!(

@@ -5,10 +5,10 @@ use arcstep::glam::vec3;
 use image::RgbImage;
 
 use crate::desktop::open;
-use crate::support::lab::Lab;
-use crate::support::lit::{add_lamp, add_painted, room};
-use crate::support::live::{Screen, count};
-use crate::support::program::Folder;
+use crate::support::lab::Monado;
+use crate::support::lit::{add_matte_object, add_point_light, room};
+use crate::support::live::{XServer, count_pixels};
+use crate::support::program::TestDir;
 use crate::support::writer::{Gltf, Shape};
 
 /// A closed room round the usual start, with a lamp of this colour, and a red one far away.
@@ -19,8 +19,8 @@ fn two_rooms(colour: [f32; 3]) -> Gltf {
         let whole: Shape = [floor, room([-2.0, 2.0], [-3.0, 1.0])]
             .into_iter()
             .collect();
-        add_painted(&mut file, &whole.at(x, 0.0, 8.0), [0.7; 3]);
-        add_lamp(&mut file, vec3(x, 2.0, 8.5), 0.2, colour);
+        add_matte_object(&mut file, &whole.translated(x, 0.0, 8.0), [0.7; 3]);
+        add_point_light(&mut file, vec3(x, 2.0, 8.5), 0.2, colour);
     }
     file.marker("spawn", [1.0, 0.0, 8.0], 0.0);
     file.marker("anchor", [41.0, 0.0, 8.0], 0.0);
@@ -30,17 +30,17 @@ fn two_rooms(colour: [f32; 3]) -> Gltf {
 /// Until the light is baked, the sky's grey is all over such a room.
 fn is_filled_with(channel: usize, picture: &RgbImage, x: [f32; 2], y: [f32; 2]) -> bool {
     let is_pure = |pixel: [i32; 3]| pixel[channel] > 100 && pixel[(channel + 1) % 3] < 40;
-    count(picture, x, y, is_pure) > count(picture, x, y, |_| true) / 2
+    count_pixels(picture, x, y, is_pure) > count_pixels(picture, x, y, |_| true) / 2
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_light_arrives_follows_a_teleport_and_is_baked_again_after_a_reload() {
-    let screen = Screen::start();
-    let folder = Folder::with(&two_rooms([0.0, 1.0, 0.0]));
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&two_rooms([0.0, 1.0, 0.0]));
     let (mut game, _) = open(&screen, &folder, "--set render.ambient=0");
     let wait_for = |name, channel| {
-        screen.wait_to_show(name, |picture| {
+        screen.wait_for_screenshot(name, |picture| {
             is_filled_with(channel, picture, [0.0, 0.4], [0.0, 0.3])
         })
     };
@@ -52,22 +52,22 @@ fn the_light_arrives_follows_a_teleport_and_is_baked_again_after_a_reload() {
     game.expect("teleport");
     wait_for("window-lit-elsewhere", 0);
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_light_arrives_in_both_eyes() {
-    let lab = Lab::start();
+    let lab = Monado::start();
     lab.folder
         .write("level.glb", two_rooms([0.0, 1.0, 0.0]).glb());
     let mut game = lab.play(&mut lab.command("level.glb --mode xr --set render.ambient=0"));
     lab.send(&Input::default());
-    lab.screen.wait_to_show("headset-lit", |picture| {
+    lab.screen.wait_for_screenshot("headset-lit", |picture| {
         let eyes = [[0.15, 0.22], [0.525, 0.595]];
         eyes.into_iter()
             .all(|x| is_filled_with(1, picture, x, [0.3, 0.45]))
     });
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
 }

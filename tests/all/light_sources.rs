@@ -8,14 +8,14 @@ use serde_json::json;
 
 use crate::pictures::{pixel, poster, unlit};
 use crate::support::lit::*;
-use crate::support::program::Folder;
+use crate::support::program::TestDir;
 use crate::support::writer::{Gltf, Shape};
 
 const UNBAKED: &str = "--set render.indirect=false";
 
 fn yard() -> Gltf {
     let mut file = Gltf::default();
-    add_painted(&mut file, &ground(), [0.5; 3]);
+    add_matte_object(&mut file, &ground(), [0.5; 3]);
     file
 }
 
@@ -31,16 +31,16 @@ fn blender_s_two_modes_look_the_same_and_a_small_lamp_does_not_outshine_the_day(
             sun,
             json!({"rotation": Quat::from_rotation_x(-1.0)}),
         );
-        add_lamp(
+        add_point_light(
             &mut file,
             (0.0, 1.0, -3.0),
             watts * factor / (4.0 * PI),
             [1.0; 3],
         );
-        look(&file, -20.0, &format!("{UNBAKED} {FIXED_EYE}"))
+        screenshot_of(&file, -20.0, &format!("{UNBAKED} {FIXED_EXPOSURE}"))
     };
     let default = exported(683.0, 10.0);
-    assert!(difference(&default, &exported(1.0, 10.0)) < 0.01);
+    assert!(mean_difference(&default, &exported(1.0, 10.0)) < 0.01);
     let [with, without] = [&default, &exported(683.0, 0.0)]
         .map(|picture| colour_at(picture, -20.0, (0.0, 0.0, -3.0))[1]);
     assert!((10..30).contains(&(with - without)), "{with} {without}");
@@ -50,31 +50,31 @@ fn blender_s_two_modes_look_the_same_and_a_small_lamp_does_not_outshine_the_day(
 #[test]
 fn the_eye_adapts_so_that_a_cellar_and_a_lawn_both_read() {
     let mut cellar = yard();
-    add_painted(&mut cellar, &room([-2.0, 2.0], [-3.0, 1.0]), [0.5; 3]);
-    add_lamp(&mut cellar, (0.0, 2.0, -1.0), 0.3, [1.0; 3]);
-    let cellar = Folder::with(&cellar);
-    let stereo = shoot_in(&cellar, -20.0, "--set render.ambient=0 --stereo");
-    let [left, right] =
-        [0, 240].map(|x| median(&image::imageops::crop_imm(&stereo, x, 0, 240, 240).to_image()));
+    add_matte_object(&mut cellar, &room([-2.0, 2.0], [-3.0, 1.0]), [0.5; 3]);
+    add_point_light(&mut cellar, (0.0, 2.0, -1.0), 0.3, [1.0; 3]);
+    let cellar = TestDir::with_level(&cellar);
+    let stereo = screenshot_in(&cellar, -20.0, "--set render.ambient=0 --stereo");
+    let [left, right] = [0, 240]
+        .map(|x| median_green(&image::imageops::crop_imm(&stereo, x, 0, 240, 240).to_image()));
     assert!(
         (90..160).contains(&left) && left.abs_diff(right) <= 1,
         "{left} {right}"
     );
     assert!(
-        median(&shoot_in(
+        median_green(&screenshot_in(
             &cellar,
             -20.0,
-            &format!("--set render.ambient=0 {FIXED_EYE}")
+            &format!("--set render.ambient=0 {FIXED_EXPOSURE}")
         )) < 25
     );
-    let outdoors = |options: &str| pixel(&look(&yard(), 0.0, options), 0.5, 0.2)[2];
+    let outdoors = |options: &str| pixel(&screenshot_of(&yard(), 0.0, options), 0.5, 0.2)[2];
     assert_eq!(
         outdoors(""),
-        outdoors(FIXED_EYE),
+        outdoors(FIXED_EXPOSURE),
         "an ordinary day is shown as it is"
     );
     let [adapted, dazzled] =
-        ["", FIXED_EYE].map(|eye| outdoors(&format!("--set render.sun=10 {eye}")));
+        ["", FIXED_EXPOSURE].map(|eye| outdoors(&format!("--set render.sun=10 {eye}")));
     assert!(adapted + 30 < dazzled, "{adapted} {dazzled}");
 }
 
@@ -84,8 +84,8 @@ fn each_of_two_hundred_lamps_lights_its_own_stall_and_no_other() {
     let middle = |stall: i32| vec3((stall % 20) as f32 - 9.5, 0.0, -(stall / 20) as f32 - 8.5);
     let mut file = Gltf::default();
     // The player looks down on them from a tower.
-    let down = |shape: Shape| shape.at(0.0, -14.0, 10.0);
-    add_painted(
+    let down = |shape: Shape| shape.translated(0.0, -14.0, 10.0);
+    add_matte_object(
         &mut file,
         &Shape::block([-0.3, 0.3], [-0.1, 0.0], [-0.1, 0.3]),
         [0.5; 3],
@@ -105,7 +105,7 @@ fn each_of_two_hundred_lamps_lights_its_own_stall_and_no_other() {
             [-18.0, -8.0],
         )
     });
-    add_painted(
+    add_matte_object(
         &mut file,
         &down(across.chain(along).chain([floor]).collect()),
         [0.5; 3],
@@ -118,9 +118,13 @@ fn each_of_two_hundred_lamps_lights_its_own_stall_and_no_other() {
         } else {
             [0.0, 0.0, 1.0]
         };
-        add_lamp(&mut file, place(stall) + vec3(0.0, 0.22, 0.0), 0.08, colour);
+        add_point_light(&mut file, place(stall) + vec3(0.0, 0.22, 0.0), 0.08, colour);
     }
-    let picture = look(&file, -70.0, &format!("{DARK} {FIXED_EYE} --size 800x600"));
+    let picture = screenshot_of(
+        &file,
+        -70.0,
+        &format!("{NO_OUTSIDE_LIGHT} {FIXED_EXPOSURE} --size 800x600"),
+    );
     // The tower hides the nearest rows.
     let seen = (0..200).filter(|&stall| place(stall).z < -1.0 || place(stall).x.abs() > 4.0);
     for stall in seen {
@@ -145,19 +149,19 @@ fn a_crowd_of_lamps_gives_as_much_light_as_one_that_is_as_strong_as_them_all() {
                 4.0,
                 -3.0 + 0.01 * (lamp / 5) as f32,
             );
-            add_lamp(&mut file, at, 8.0 / count as f32, [1.0; 3]);
+            add_point_light(&mut file, at, 8.0 / count as f32, [1.0; 3]);
         }
-        look(
+        screenshot_of(
             &file,
             -40.0,
-            &format!("{DARK} {FIXED_EYE} --set render.lamps=4"),
+            &format!("{NO_OUTSIDE_LIGHT} {FIXED_EXPOSURE} --set render.lamps=4"),
         )
     };
     let [one, many] = [1, 25].map(lit_by);
     assert!(
-        median(&one) > 100 && difference(&one, &many) < 5.0,
+        median_green(&one) > 100 && mean_difference(&one, &many) < 5.0,
         "{}",
-        difference(&one, &many)
+        mean_difference(&one, &many)
     );
 }
 
@@ -165,16 +169,20 @@ fn a_crowd_of_lamps_gives_as_much_light_as_one_that_is_as_strong_as_them_all() {
 #[test]
 fn a_lamp_shines_out_of_its_bulb_and_a_thing_that_moves_takes_its_shadow_along() {
     let mut file = yard();
-    add_lamp(&mut file, (0.0, 2.0, -3.0), 4.0, [1.0; 3]);
-    add_lamp(&mut file, (0.0, 2.0, 6.0), 0.1, [1.0; 3]);
-    let bulbs = [-3.0, 6.0].map(|z| Shape::ball(0.05, 8).at(0.0, 2.0, z));
-    add_painted(&mut file, &bulbs.into_iter().collect(), [1.0; 3]);
+    add_point_light(&mut file, (0.0, 2.0, -3.0), 4.0, [1.0; 3]);
+    add_point_light(&mut file, (0.0, 2.0, 6.0), 0.1, [1.0; 3]);
+    let bulbs = [-3.0, 6.0].map(|z| Shape::sphere(0.05, 8).translated(0.0, 2.0, z));
+    add_matte_object(&mut file, &bulbs.into_iter().collect(), [1.0; 3]);
     let board = Shape::block([-0.8, -0.4], [1.0, 1.02], [-3.2, -2.8]);
     let node = file.object("Board", &board, None);
     let places = [[0.0, 0.0, 0.0], [1.2, 0.0, 0.0], [0.0, 0.0, 0.0]];
     file.animate(node, "translation", "STEP", &[0.0, 0.005, 9.0], &places);
     let sides = |options: &str| {
-        let picture = look(&file, -25.0, &format!("{DARK} {UNBAKED} {options}"));
+        let picture = screenshot_of(
+            &file,
+            -25.0,
+            &format!("{NO_OUTSIDE_LIGHT} {UNBAKED} {options}"),
+        );
         [-1.2, 1.2].map(|x| colour_at(&picture, -25.0, (x, 0.0, -3.0))[1] > 40)
     };
     assert_eq!(sides("--set level.animations=still"), [false, true]);
@@ -202,14 +210,14 @@ fn the_sun_s_edges_are_soft_and_straight_at_two_metres() {
     for yaw in [0.03, 0.25] {
         let mut file = yard();
         let roof = Shape::block([-7.0, 0.0], [3.0, 3.1], [-7.0, 7.0]);
-        add_painted(&mut file, &turned(roof, yaw), [0.5; 3]);
+        add_matte_object(&mut file, &rotated_y(roof, yaw), [0.5; 3]);
         let sun = json!({"type": "directional", "intensity": 2});
         add_light(
             &mut file,
             sun,
             json!({"rotation": Quat::from_rotation_x(-1.3)}),
         );
-        let picture = look(&file, -55.0, &format!("{UNBAKED} --size 400x1000"));
+        let picture = screenshot_of(&file, -55.0, &format!("{UNBAKED} --size 400x1000"));
         // A pixel is 3 mm here.
         let edge = edge_in(&image::imageops::crop_imm(&picture, 0, 440, 400, 120).to_image());
         let (first, last) = (edge[0].0, edge[119].0);
@@ -227,14 +235,14 @@ fn the_sun_s_edges_are_soft_and_straight_at_two_metres() {
 #[test]
 fn night_is_dark_and_the_sun_can_be_moved() {
     let mut file = yard();
-    add_painted(
+    add_matte_object(
         &mut file,
         &Shape::block([-0.3, 0.3], [0.0, 2.0], [-4.3, -3.7]),
         [0.5; 3],
     );
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let shaded = |options: &str| {
-        let picture = shoot_in(&folder, -20.0, &format!("{UNBAKED} {options}"));
+        let picture = screenshot_in(&folder, -20.0, &format!("{UNBAKED} {options}"));
         let is_shaded = |at: (f32, f32, f32)| colour_at(&picture, -20.0, at)[0] < 150;
         [(1.2, 0.0, -4.7), (-1.2, 0.0, -3.3)].map(is_shaded)
     };
@@ -242,7 +250,7 @@ fn night_is_dark_and_the_sun_can_be_moved() {
     assert_eq!(shaded("--set render.sun_turn=180"), [false, true]);
     assert_eq!(shaded("--set render.sun_height=40"), [false, false]);
 
-    let night = shoot_in(&folder, -20.0, "--set render.night=true");
+    let night = screenshot_in(&folder, -20.0, "--set render.night=true");
     let [sky, ground] = [0.02, 0.9].map(|y| pixel(&night, 0.1, y));
     assert!(
         sky[2] > sky[0] && sky[2] < 90 && (35..110).contains(&ground[1]),
@@ -250,7 +258,7 @@ fn night_is_dark_and_the_sun_can_be_moved() {
     );
     assert_eq!(
         pixel(
-            &shoot_in(
+            &screenshot_in(
                 &folder,
                 0.0,
                 &format!("{UNBAKED} --set render.sky=none --set render.sun=0")
@@ -266,12 +274,12 @@ fn night_is_dark_and_the_sun_can_be_moved() {
 #[test]
 fn a_panorama_is_the_sky_and_its_light_and_its_sun_casts_shadows() {
     let mut file = yard();
-    add_painted(
+    add_matte_object(
         &mut file,
         &Shape::block([-0.3, 0.3], [0.0, 2.0], [-4.3, -3.7]),
         [0.5; 3],
     );
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     // A quarter of the way across is -Z, and the middle is +X.
     let sky = |x, _| {
         if x < 32 {
@@ -280,8 +288,8 @@ fn a_panorama_is_the_sky_and_its_light_and_its_sun_casts_shadows() {
             [0.1, 0.1, 0.7]
         }
     };
-    folder.write("overcast.hdr", hdr(128, 64, sky));
-    let overcast = shoot_in(&folder, 0.0, "--set render.sky=overcast.hdr");
+    folder.write("overcast.hdr", encode_hdr(128, 64, sky));
+    let overcast = screenshot_in(&folder, 0.0, "--set render.sky=overcast.hdr");
     let [left, right, ground] =
         [(0.2, 0.2), (0.8, 0.2), (0.2, 0.95)].map(|(x, y)| pixel(&overcast, x, y));
     assert!(
@@ -292,7 +300,7 @@ fn a_panorama_is_the_sky_and_its_light_and_its_sun_casts_shadows() {
 
     folder.write(
         "sunny.hdr",
-        hdr(128, 64, |x, y| {
+        encode_hdr(128, 64, |x, y| {
             if (x, y) == (64, 16) {
                 [2000.0; 3]
             } else {
@@ -302,7 +310,7 @@ fn a_panorama_is_the_sky_and_its_light_and_its_sun_casts_shadows() {
     );
     for (turn, shadow) in [(0, -1.2), (180, 1.2)] {
         let options = format!("--set render.sky=sunny.hdr --set render.sun_turn={turn}");
-        let picture = shoot_in(&folder, -20.0, &options);
+        let picture = screenshot_in(&folder, -20.0, &options);
         let [shade, sun] = [shadow, -shadow].map(|x| colour_at(&picture, -20.0, (x, 0.0, -4.0))[1]);
         assert!(shade + 50 < sun, "{shade} {sun}");
     }
@@ -310,10 +318,12 @@ fn a_panorama_is_the_sky_and_its_light_and_its_sun_casts_shadows() {
 
 #[test]
 fn a_bad_sky_is_an_error_that_names_it_and_a_good_one_is_never_written_over() {
-    let folder = Folder::with(&yard());
-    let good = hdr(16, 8, |x, y| [x as f32, y as f32, 1.0]);
+    let folder = TestDir::with_level(&yard());
+    let good = encode_hdr(16, 8, |x, y| [x as f32, y as f32, 1.0]);
     folder.write("good.hdr", &good);
-    folder.run("info --set render.sky=good.hdr").fails(0, &[]);
+    folder
+        .run("info --set render.sky=good.hdr")
+        .assert_exit(0, &[]);
     folder.write("cut.hdr", &good[..good.len() / 2]);
     folder.write("empty.hdr", "");
     folder.write(
@@ -335,12 +345,12 @@ fn a_bad_sky_is_an_error_that_names_it_and_a_good_one_is_never_written_over() {
     ] {
         for command in ["info", "--mode tour --shot shot.png", "--mode desktop"] {
             let ran = folder.run(&format!("{command} --set render.sky={name}"));
-            ran.fails(2, &[name, "render.sky", ".hdr"]);
+            ran.assert_exit(2, &[name, "render.sky", ".hdr"]);
         }
     }
     folder
         .run("--mode tour --events good.hdr --set render.sky=good.hdr")
-        .fails(2, &["the sky"]);
+        .assert_exit(2, &["the sky"]);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -368,20 +378,20 @@ fn what_its_author_has_lit_looks_the_same_by_day_and_by_night() {
                 [124, 124, 124, 255]
             }
         });
-        let folder = Folder::new();
+        let folder = TestDir::new();
         if is_radiance {
             folder.write(
                 "map.hdr",
-                hdr(16, 16, |x, _| [if x < 8 { 2.0 } else { 0.41 }; 3]),
+                encode_hdr(16, 16, |x, _| [if x < 8 { 2.0 } else { 0.41 }; 3]),
             );
             let image = file.add("images", json!({"uri": "map.hdr"}));
             file.json["textures"][0] =
                 json!({"extensions": {"MOZ_texture_rgbe": {"source": image}}});
         }
-        add_with(&mut file, &poster(2.0), material.clone());
+        add_with_material(&mut file, &poster(2.0), material.clone());
         folder.write("level.glb", file.glb());
         for options in ["", "--set render.night=true"] {
-            let picture = shoot_in(&folder, 0.0, options);
+            let picture = screenshot_in(&folder, 0.0, options);
             let found = [0.38, 0.62].map(|x| pixel(&picture, x, 0.5)[1]);
             let off = Vec2::from([0, 1].map(|i| (found[i] - wanted[i]) as f32));
             assert!(
@@ -400,13 +410,13 @@ fn a_baked_room_lights_what_is_put_into_it_and_is_not_brightened() {
         let shell = [ground(), room([-2.0, 2.0], [-3.0, 1.0])]
             .into_iter()
             .collect();
-        add_with(&mut file, &shell, material);
-        add_painted(
+        add_with_material(&mut file, &shell, material);
+        add_matte_object(
             &mut file,
             &Shape::block([-0.3, 0.3], [0.0, 1.5], [-2.3, -1.7]),
             [0.9; 3],
         );
-        let picture = look(&file, 0.0, "--set render.ambient=0");
+        let picture = screenshot_of(&file, 0.0, "--set render.ambient=0");
         [(1.0, 1.7, -3.0), (0.0, 1.2, -1.7)].map(|at| colour_at(&picture, 0.0, at))
     };
     let emitting = json!({

@@ -4,14 +4,14 @@ use arcstep::glam::{Affine3A, Vec3};
 use serde_json::{Value, json};
 
 use crate::support::assert_near;
-use crate::support::program::{Folder, point};
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape};
 
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;
 
 pub fn info(file: &Gltf, options: &str) -> Value {
-    Folder::with(file)
+    TestDir::with_level(file)
         .run(&format!("info level.glb --json {options}"))
         .json()
 }
@@ -63,8 +63,8 @@ fn marks_come_from_names_extras_parents_and_the_command_line() {
             file.add("nodes", json!({"name": "Floor_LOD0"}))
         ]);
         file.root(parent.clone());
-        let answer = Folder::with(&file)
-            .feed(&format!("aim level.glb {options}"), THROW)
+        let answer = TestDir::with_level(&file)
+            .run_with_stdin(&format!("aim level.glb {options}"), THROW)
             .json();
         assert_eq!(
             (answer["hit"]["node"].as_str(), answer["refused"].is_null()),
@@ -88,17 +88,21 @@ fn an_anchor_snaps_and_turns_only_by_a_clear_path() {
     );
     let script = "{\"for\": 0.2, \"right\": {\"pos\": [0, 1.2, 0]}}\n\
      {\"for\": 0.3, \"right\": {\"trigger\": 1}}";
-    let end = Folder::with(&file)
-        .feed(
+    let end = TestDir::with_level(&file)
+        .run_with_stdin(
             "replay - level.glb --spawn 0,0,0,-90 --set arc.speed=8",
             script,
         )
         .json();
-    assert_near(point(&end["feet"]), (4.5, 0.0, 0.0), 1e-4);
+    assert_near(json_point(&end["feet"]), (4.5, 0.0, 0.0), 1e-4);
     assert!((end["yaw"].as_f64().unwrap() - 30.0).abs() < 1e-3);
     file.object("Pane", &sheet((4.23, 0.0), (4.23, 3.0)), None);
     assert_near(
-        point(&Folder::with(&file).feed("aim level.glb", THROW).json()["landing"]),
+        json_point(
+            &TestDir::with_level(&file)
+                .run_with_stdin("aim level.glb", THROW)
+                .json()["landing"],
+        ),
         (3.957, 0.0, 0.0),
         1e-3,
     );
@@ -120,7 +124,7 @@ fn the_plain_spawn_wins_and_other_tools_spawns_count() {
         file.root(marker);
         file.marker("Last_spawn", [9.0, 0.0, 9.0], 0.0);
         assert_near(
-            point(&info(&file, "--scale 2")["spawn"]["feet"]),
+            json_point(&info(&file, "--scale 2")["spawn"]["feet"]),
             (6.0, 0.0, -4.0),
             1e-5,
         );
@@ -150,12 +154,12 @@ fn bad_marks_and_places_warn_by_name_and_the_start_is_still_good() {
             "{name}: {info}"
         );
     }
-    assert!((2.25..2.6).contains(&point(&info["spawn"]["feet"]).x));
+    assert!((2.25..2.6).contains(&json_point(&info["spawn"]["feet"]).x));
 }
 
 #[test]
 fn the_start_is_on_the_main_ground() {
-    let mut dome = Shape::ball(60.0, 24);
+    let mut dome = Shape::sphere(60.0, 24);
     for triangle in &mut dome.triangles {
         triangle.swap(0, 1);
     }
@@ -172,11 +176,11 @@ fn the_start_is_on_the_main_ground() {
         (Shape::block([-16.0, 16.0], [0.0, 6.0], [-16.0, 16.0]), 16.0),
         (sea, 0.0),
     ] {
-        for disguise in disguises()
+        for disguise in level_variants()
             .into_iter()
-            .filter(|disguise| !disguise.shared && !disguise.rewound)
+            .filter(|disguise| !disguise.instanced && !disguise.flipped_winding)
         {
-            let scene = Scene::new(
+            let scene = TestLevel::new(
                 &[
                     ("Floor", floor()),
                     ("Stairs", stairs()),
@@ -184,7 +188,7 @@ fn the_start_is_on_the_main_ground() {
                 ],
                 disguise,
             );
-            let feet = scene.local(
+            let feet = scene.to_local(
                 arcstep::Judge::new(scene.world.clone(), settings(""))
                     .unwrap()
                     .start(None)
@@ -223,18 +227,18 @@ fn wrong_units_and_axes_get_a_hint_and_a_bare_model_gets_ground() {
         );
         assert_eq!(info(&file, cure)["warnings"], json!([]));
         assert_near(
-            point(&info(&file, cure)["bounds"]["max"]),
+            json_point(&info(&file, cure)["bounds"]["max"]),
             (20.0, 3.0, 20.0),
             1e-3,
         );
     }
     let poster = file_of(&[("Poster", sheet((0.0, 0.0), (0.0, 2.0)))]);
-    let start = point(&info(&poster, "")["spawn"]["feet"]);
-    let tour = Folder::with(&poster).run("level.glb --mode tour");
-    tour.fails(0, &["ground plane"]);
-    assert!(tour.out.starts_with(&format!(
+    let start = json_point(&info(&poster, "")["spawn"]["feet"]);
+    let tour = TestDir::with_level(&poster).run("level.glb --mode tour");
+    tour.assert_exit(0, &["ground plane"]);
+    assert!(tour.stdout.starts_with(&format!(
         "start at ({:.2}, {:.2}, {:.2})",
         start.x, start.y, start.z
     )));
-    assert!(tour.out.contains("hop 10"));
+    assert!(tour.stdout.contains("hop 10"));
 }

@@ -8,8 +8,8 @@ use arcstep::{Level, LoadOptions, World};
 use serde_json::json;
 
 use crate::desktop::{lawn, open};
-use crate::support::live::Screen;
-use crate::support::program::{Folder, PROGRAM, Ran};
+use crate::support::live::XServer;
+use crate::support::program::{PROGRAM, RunOutput, TestDir};
 use crate::support::writer::{Gltf, Shape};
 
 /// A few megabytes that ask for gigabytes.
@@ -26,7 +26,7 @@ fn greedy() -> Gltf {
 
 #[test]
 fn too_little_memory_is_a_message_and_status_3() {
-    let folder = Folder::with(&greedy());
+    let folder = TestDir::with_level(&greedy());
     let limited = |megabytes: u64, arguments: &str| {
         let mut command = Command::new("prlimit");
         command
@@ -35,20 +35,20 @@ fn too_little_memory_is_a_message_and_status_3() {
             .env("RAYON_NUM_THREADS", "2")
             .env("XDG_CONFIG_HOME", folder.path("config"))
             .current_dir(folder.path(""));
-        Ran::of(&mut command, b"")
+        RunOutput::capture(&mut command, b"")
     };
-    limited(1000, "info level.glb").fails(3, &["level.glb: meshes: out of memory"]);
+    limited(1000, "info level.glb").assert_exit(3, &["level.glb: meshes: out of memory"]);
     // Nothing foresees what an audit takes.
     folder.write("level.glb", lawn().glb());
-    limited(40, "info level.glb").fails(0, &[]);
-    limited(40, "audit level.glb --set audit.cell=0.05").fails(3, &["error: out of memory"]);
+    limited(40, "info level.glb").assert_exit(0, &[]);
+    limited(40, "audit level.glb --set audit.cell=0.05").assert_exit(3, &["error: out of memory"]);
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn a_reload_that_has_no_room_leaves_the_level_running() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let (mut game, _) = open(&screen, &folder, "--set render.indirect=false");
     let limit = [
         format!("--pid={}", game.process.0.id()),
@@ -62,26 +62,26 @@ fn a_reload_that_has_no_room_leaves_the_level_running() {
             .success()
     );
     folder.write("level.glb", greedy().glb());
-    game.wait_to_say("keeping the old level: level.glb: meshes: out of memory");
+    game.wait_for_log("keeping the old level: level.glb: meshes: out of memory");
     screen.xdotool("click 1");
     game.expect("teleport");
     folder.write("level.glb", lawn().glb());
     game.expect("reload");
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
 }
 
 #[test]
 fn a_large_file_gives_the_same_level_from_disk_as_from_memory() {
     let mut file = lawn();
-    file.view(&vec![0; 17 << 20]);
-    file.object("Ball", &Shape::ball(1.0, 12), None);
+    file.buffer_view(&vec![0; 17 << 20]);
+    file.object("Ball", &Shape::sphere(1.0, 12), None);
     // It uses only a few of the ball's vertices.
     let mut cap = file.json["meshes"][2].clone();
     cap["primitives"][0]["indices"] = json!(file.accessor(&[20u32, 21, 40], "SCALAR", 5125));
     let mesh = file.add("meshes", cap);
     file.root(json!({"mesh": mesh, "translation": [0, 5, 0]}));
-    let (folder, options) = (Folder::with(&file), LoadOptions::default());
+    let (folder, options) = (TestDir::with_level(&file), LoadOptions::default());
     let [read, given] = [
         Level::open(folder.path("level.glb"), &options),
         Level::from_bytes(&file.glb(), &options),
@@ -92,5 +92,5 @@ fn a_large_file_gives_the_same_level_from_disk_as_from_memory() {
     folder.write("level.glb", &file.glb()[..17 << 20]);
     folder
         .run("info level.glb")
-        .fails(2, &["level.glb", "truncated"]);
+        .assert_exit(2, &["level.glb", "truncated"]);
 }

@@ -10,113 +10,114 @@ use serde_json::json;
 use crate::desktop::{lawn, open};
 use crate::support::assert_near;
 use crate::support::house::house;
-use crate::support::lab::Lab;
+use crate::support::lab::Monado;
 use crate::support::live::*;
-use crate::support::model::{Model, pointing};
-use crate::support::program::{Folder, point};
+use crate::support::model::{Miniature, pose_pointing_at};
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::{file_of, floor};
-use crate::support::take::Take;
+use crate::support::take::IncrementalScript;
 use crate::support::writer::{Gltf, Shape};
 
 const FIRST_FLOOR: [f64; 3] = [8.0, 3.0, 0.0];
 
 /// Somebody at the controls.
 pub trait Hands {
-    fn toggle_menu(&mut self, game: &Game);
+    fn toggle_menu(&mut self, game: &RunningGame);
     /// In stage space.
-    fn click_at(&mut self, game: &Game, target: Vec3);
-    fn flick(&mut self, game: &Game, up: bool);
+    fn click_at(&mut self, game: &RunningGame, target: Vec3);
+    fn flick(&mut self, game: &RunningGame, up: bool);
     /// Keeps a picture, in which the menu's plate must show if `has_menu`.
     fn look(&self, name: &str, has_menu: bool);
 
     #[track_caller]
-    fn click(&mut self, game: &Game, label: &str) {
+    fn click(&mut self, game: &RunningGame, label: &str) {
         self.click_at(game, game.find_label(label));
     }
 
-    fn open_menu_at(&mut self, game: &mut Game, page: &str) {
+    fn open_menu_at(&mut self, game: &mut RunningGame, page: &str) {
         self.toggle_menu(game);
         assert_eq!(game.expect("menu")["open"], true);
         self.click(game, page);
     }
 }
 
-pub struct Mouse<'a>(pub &'a Screen);
+pub struct Mouse<'a>(pub &'a XServer);
 
 impl Mouse<'_> {
     /// Where the window shows a point of stage space, as xdotool takes it.
-    pub fn pixel_of(game: &Game, target: Vec3) -> String {
+    pub fn pixel_of(game: &RunningGame, target: Vec3) -> String {
         let seen = game.head().inverse().transform_point(target);
         let pixels = seen.truncate() / -seen.z / 35f32.to_radians().tan() * 180.0;
         format!("{:.0} {:.0}", 320.0 + pixels.x, 180.0 - pixels.y)
     }
 
-    fn click_on(game: &Game, target: Vec3) -> String {
+    fn click_on(game: &RunningGame, target: Vec3) -> String {
         format!("mousemove {} click 1", Self::pixel_of(game, target))
     }
 
-    pub fn act(&self, game: &Game, action: &str) {
+    pub fn act(&self, game: &RunningGame, action: &str) {
         self.0.xdotool(action);
         game.settle();
     }
 }
 
 impl Hands for Mouse<'_> {
-    fn toggle_menu(&mut self, game: &Game) {
+    fn toggle_menu(&mut self, game: &RunningGame) {
         self.act(game, "key Escape");
     }
 
-    fn click_at(&mut self, game: &Game, target: Vec3) {
+    fn click_at(&mut self, game: &RunningGame, target: Vec3) {
         self.act(game, &Self::click_on(game, target));
     }
 
-    fn flick(&mut self, game: &Game, up: bool) {
+    fn flick(&mut self, game: &RunningGame, up: bool) {
         self.act(game, if up { "key w" } else { "key s" });
     }
 
     fn look(&self, name: &str, has_menu: bool) {
-        self.0.wait_to_show(&format!("window-{name}"), |picture| {
-            !has_menu || count(picture, [0.2, 0.3], [0.15, 0.35], is_plate) > 12_000
-        });
+        self.0
+            .wait_for_screenshot(&format!("window-{name}"), |picture| {
+                !has_menu || count_pixels(picture, [0.2, 0.3], [0.15, 0.35], is_panel) > 12_000
+            });
     }
 }
 
-struct Controllers<'a>(&'a Lab, Input);
+struct Controllers<'a>(&'a Monado, Input);
 
 impl Hands for Controllers<'_> {
-    fn toggle_menu(&mut self, game: &Game) {
+    fn toggle_menu(&mut self, game: &RunningGame) {
         for held in [true, false] {
             self.0
-                .act(game, &mut self.1, |input| input.right.menu = held);
+                .change_input(game, &mut self.1, |input| input.right.menu = held);
         }
     }
 
-    fn click_at(&mut self, game: &Game, target: Vec3) {
-        let hand = Some(pointing(vec3(0.2, 1.45, -0.3), target));
+    fn click_at(&mut self, game: &RunningGame, target: Vec3) {
+        let hand = Some(pose_pointing_at(vec3(0.2, 1.45, -0.3), target));
         self.0
-            .act(game, &mut self.1, |input| input.right.aim = hand);
+            .change_input(game, &mut self.1, |input| input.right.aim = hand);
         for trigger in [1.0, 0.0] {
             self.0
-                .act(game, &mut self.1, |input| input.right.trigger = trigger);
+                .change_input(game, &mut self.1, |input| input.right.trigger = trigger);
         }
     }
 
-    fn flick(&mut self, game: &Game, up: bool) {
+    fn flick(&mut self, game: &RunningGame, up: bool) {
         for push in [if up { 1.0 } else { -1.0 }, 0.0] {
             self.0
-                .act(game, &mut self.1, |input| input.right.stick.y = push);
+                .change_input(game, &mut self.1, |input| input.right.stick.y = push);
         }
     }
 
     fn look(&self, name: &str, has_menu: bool) {
         self.0
             .screen
-            .wait_to_show(&format!("headset-{name}"), |picture| {
+            .wait_for_screenshot(&format!("headset-{name}"), |picture| {
                 let eyes = [[0.15, 0.22], [0.525, 0.595]];
                 !has_menu
                     || eyes
                         .into_iter()
-                        .all(|x| count(picture, x, [0.3, 0.45], is_plate) > 5000)
+                        .all(|x| count_pixels(picture, x, [0.3, 0.45], is_panel) > 5000)
             });
     }
 }
@@ -133,7 +134,7 @@ fn house_and_garden() -> Gltf {
     file
 }
 
-fn use_every_page(hands: &mut impl Hands, game: &mut Game, folder: &Folder) {
+fn use_every_page(hands: &mut impl Hands, game: &mut RunningGame, folder: &TestDir) {
     hands.open_menu_at(game, "Comfort");
     hands.click(game, "Turning");
     assert_eq!(game.expect("setting")["value"], "smooth");
@@ -157,15 +158,15 @@ fn use_every_page(hands: &mut impl Hands, game: &mut Game, folder: &Folder) {
     hands.look("tools", true);
     hands.click(game, "Take a screenshot");
     game.expect("menu");
-    game.wait_to_say("saved arcstep-001.png");
+    game.wait_for_log("saved arcstep-001.png");
     let screenshot = image::open(folder.path("arcstep-001.png"))
         .unwrap()
         .into_rgb8();
-    let area = |test: fn([i32; 3]) -> bool| count(&screenshot, [0.0, 1.0], [0.0, 1.0], test);
+    let area = |test: fn([i32; 3]) -> bool| count_pixels(&screenshot, [0.0, 1.0], [0.0, 1.0], test);
     assert!(area(|[r, _, b]| b > r + 50) > 9000, "the sky");
     assert_eq!(area(is_arc), 0);
     assert!(
-        area(is_plate) < area(|_| true) / 100,
+        area(is_panel) < area(|_| true) / 100,
         "only the house's doorway is dark"
     );
 
@@ -179,12 +180,16 @@ fn use_every_page(hands: &mut impl Hands, game: &mut Game, folder: &Folder) {
     hands.flick(game, false);
 }
 
-fn jump_upstairs_and_to_the_kitchen(hands: &mut impl Hands, game: &mut Game, model: Model) {
+fn jump_upstairs_and_to_the_kitchen(
+    hands: &mut impl Hands,
+    game: &mut RunningGame,
+    model: Miniature,
+) {
     assert!((5.0..5.8).contains(&model.cut), "{model:?}");
     hands.look("overview", false);
-    hands.click_at(game, model.in_stage(FIRST_FLOOR));
+    hands.click_at(game, model.to_stage(FIRST_FLOOR));
     assert_near(
-        point(&game.expect("teleport")["feet"]),
+        json_point(&game.expect("teleport")["feet"]),
         (8.0, 3.0, 0.0),
         0.15,
     );
@@ -193,7 +198,7 @@ fn jump_upstairs_and_to_the_kitchen(hands: &mut impl Hands, game: &mut Game, mod
     hands.open_menu_at(game, "Кухня-anchor");
     game.expect("menu");
     assert_near(
-        point(&game.expect("teleport")["feet"]),
+        json_point(&game.expect("teleport")["feet"]),
         (9.0, 0.0, 2.0),
         1e-3,
     );
@@ -204,8 +209,8 @@ fn jump_upstairs_and_to_the_kitchen(hands: &mut impl Hands, game: &mut Game, mod
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_saved() {
-    let screen = Screen::start();
-    let folder = Folder::with(&house_and_garden());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&house_and_garden());
     folder.write(
         "config/arcstep/settings.toml",
         "# mine\n[walk]\nspeed = 2\n",
@@ -213,7 +218,7 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
     let (mut game, _) = open(&screen, &folder, "--set arc.speed=7");
     let mut mouse = Mouse(&screen);
     use_every_page(&mut mouse, &mut game, &folder);
-    let before = Model::of(&game.expect("overview"));
+    let before = Miniature::from_event(&game.expect("overview"));
     for action in [
         "mousemove 300 150 mousedown 1",
         "mousemove 380 200",
@@ -222,7 +227,7 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
     ] {
         mouse.act(&game, action);
     }
-    let model = Model::of(&game.skip_to_the_latest());
+    let model = Miniature::from_event(&game.skip_to_last_event());
     assert!(
         (model.yaw - before.yaw - 45.0).abs() < 1.0 && model.scale > 1.1 * before.scale,
         "{model:?}"
@@ -238,7 +243,7 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
         game.expect(event);
     }
     screen.xdotool(&Mouse::click_on(&game, game.find_label("Quit")));
-    game.ends_with(0);
+    game.expect_exit(0);
     assert_eq!(
         folder.read("config/arcstep/settings.toml"),
         "# mine\n[walk]\nspeed = 2\n\n[turn]\nmode = \"smooth\"\n\n[render]\nsun_turn = 30.0\nsun_height = 10.0\nshadows = false\n"
@@ -249,7 +254,7 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn controllers_use_every_page_and_the_overview() {
-    let lab = Lab::start();
+    let lab = Monado::start();
     lab.folder.write("level.glb", house_and_garden().glb());
     let mut game = lab.play(
         lab.command("level.glb --mode xr")
@@ -257,23 +262,23 @@ fn controllers_use_every_page_and_the_overview() {
     );
     let mut hands = Controllers(&lab, Input::default());
     use_every_page(&mut hands, &mut game, &lab.folder);
-    let before = Model::of(&game.expect("overview"));
+    let before = Miniature::from_event(&game.expect("overview"));
     let carried = vec3(0.1, -0.1, 0.35);
-    lab.act(&game, &mut hands.1, |input| input.left.grip = 1.0);
-    lab.act(&game, &mut hands.1, |input| {
+    lab.change_input(&game, &mut hands.1, |input| input.left.grip = 1.0);
+    lab.change_input(&game, &mut hands.1, |input| {
         input.left.aim.as_mut().unwrap().position += carried
     });
-    lab.act(&game, &mut hands.1, |input| {
+    lab.change_input(&game, &mut hands.1, |input| {
         input.left.grip = 0.0;
         input.head = input
             .head
             .map(|head| arcstep::Pose::looking(head.position, 0.0, -0.8));
     });
-    let model = Model::of(&game.skip_to_the_latest());
+    let model = Miniature::from_event(&game.skip_to_last_event());
     assert_near((model.origin - before.origin).as_vec3(), carried, 1e-3);
     jump_upstairs_and_to_the_kitchen(&mut hands, &mut game, model);
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
     assert!(
         lab.folder
             .read("config/arcstep/settings.toml")
@@ -297,16 +302,20 @@ fn room_in_millimetres() -> Gltf {
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn a_scale_is_remembered_and_recent_levels_open_or_say_why_not() {
-    let screen = Screen::start();
+    let screen = XServer::start();
     let mut mouse = Mouse(&screen);
-    let folder = Folder::with(&room_in_millimetres());
+    let folder = TestDir::with_level(&room_in_millimetres());
     let (mut game, _) = open(&screen, &folder, "");
     mouse.toggle_menu(&game);
     game.expect("menu");
     mouse.look("scale", true);
     mouse.click(&game, "Read it as millimetres");
     game.expect("menu");
-    assert_near(point(&game.expect("spawn")["feet"]), (2.0, 0.0, 1.0), 1e-3);
+    assert_near(
+        json_point(&game.expect("spawn")["feet"]),
+        (2.0, 0.0, 1.0),
+        1e-3,
+    );
     drop(game);
 
     std::fs::remove_file(folder.path("events.jsonl")).unwrap();
@@ -316,11 +325,11 @@ fn a_scale_is_remembered_and_recent_levels_open_or_say_why_not() {
     std::fs::set_permissions(folder.path("bin/zenity"), PermissionsExt::from_mode(0o755)).unwrap();
     let (mut game, _) = open(&screen, &folder, "");
     assert_near(
-        point(&game.skip_to_the_latest()["feet"]),
+        json_point(&game.skip_to_last_event()["feet"]),
         (2.0, 0.0, 1.0),
         1e-3,
     );
-    let mut choose = |game: &mut Game, label: &str| {
+    let mut choose = |game: &mut RunningGame, label: &str| {
         mouse.open_menu_at(game, "Levels");
         mouse.click(game, label);
         game.expect("menu");
@@ -330,24 +339,28 @@ fn a_scale_is_remembered_and_recent_levels_open_or_say_why_not() {
         ("level.glb", (2.0, 0.0, 1.0)),
     ] {
         choose(&mut game, label);
-        assert_near(point(&game.expect("spawn")["feet"]), start, 1e-3);
+        assert_near(json_point(&game.expect("spawn")["feet"]), start, 1e-3);
     }
     folder.write("lawn.glb", "no level");
     choose(&mut game, "lawn.glb");
-    game.wait_to_say("keeping the old level");
+    game.wait_for_log("keeping the old level");
     mouse.look("failed-open", false);
     mouse.act(&game, "key e");
-    assert_near(point(&game.expect("turn")["feet"]), (2.0, 0.0, 1.0), 1e-3);
+    assert_near(
+        json_point(&game.expect("turn")["feet"]),
+        (2.0, 0.0, 1.0),
+        1e-3,
+    );
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn a_list_of_recent_levels_that_is_broken_is_reported_and_left_alone() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let broken = "{\"levels\": [\n{\"path\": 3";
     folder.write("config/arcstep/levels.json", broken);
-    open(&screen, &folder, "").0.wait_to_say("levels.json");
+    open(&screen, &folder, "").0.wait_for_log("levels.json");
     assert!(folder.read("log").contains("line 2"));
     assert_eq!(folder.read("config/arcstep/levels.json"), broken);
 }
@@ -355,13 +368,13 @@ fn a_list_of_recent_levels_that_is_broken_is_reported_and_left_alone() {
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn a_scale_of_zero_in_the_list_is_a_warning_and_the_level_opens() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let path = folder.path("level.glb").canonicalize().unwrap();
     let list = serde_json::json!({"levels": [{"path": path, "scale": 0, "scale_is_chosen": true}]});
     folder.write("config/arcstep/levels.json", format!("\u{feff}{list}"));
     let (game, _) = open(&screen, &folder, "");
-    game.wait_to_say("levels.json: levels[0]: scale can't be 0");
+    game.wait_for_log("levels.json: levels[0]: scale can't be 0");
 }
 
 /// The lab has no font for most scripts, but the built-in one has Greek and Cyrillic.
@@ -372,9 +385,9 @@ fn names_outside_latin_1_are_drawn_as_themselves() {
         let mut file = file_of(&[("Floor", floor())]);
         file.marker("spawn", [0.0; 3], 0.0);
         file.marker(&format!("{name}-anchor"), [5.0, 0.0, 5.0], 0.0);
-        let mut take = Take::of(&file, "");
+        let mut take = IncrementalScript::new(&file, "");
         take.play([json!({"for": 0.1, "right": {"menu": true, "tracked": true, "pitch": 80}})]);
-        take.picture("--size 1200x900")
+        take.screenshot("--size 1200x900")
     };
     let differences = |names: [&str; 2]| {
         let [one, other] = names.map(menu_with);

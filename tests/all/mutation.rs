@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::formats::elaborate;
 use crate::support::scene::sheet;
 use crate::support::writer::Gltf;
-use crate::support::{corpus, rounds};
+use crate::support::{corpus, iteration_count};
 
 /// A file with its buffer and images moved into one binary chunk.
 fn packed(path: &std::path::Path) -> Gltf {
@@ -33,7 +33,7 @@ fn packed(path: &std::path::Path) -> Gltf {
     file.binary.resize(file.binary.len().next_multiple_of(4), 0);
     for image in 0..file.json["images"].as_array().map_or(0, Vec::len) {
         file.json["images"][image] =
-            json!({"bufferView": file.view(&beside(&file.json["images"][image]["uri"]))});
+            json!({"bufferView": file.buffer_view(&beside(&file.json["images"][image]["uri"]))});
     }
     file
 }
@@ -150,7 +150,7 @@ fn exported() -> Gltf {
 
 #[test]
 fn mutants_of_our_own_files_never_panic() {
-    survives(&[elaborate(), exported()], rounds(600, 40_000));
+    survives(&[elaborate(), exported()], iteration_count(600, 40_000));
 }
 
 #[test_with::env(ARCSTEP_CORPUS)]
@@ -176,6 +176,6 @@ fn mutants_of_compressed_and_skinned_files_never_panic() {
                 .map(|(path, _)| packed(path)),
         )
     };
-    survives(&seeds(&wanted), rounds(600, 59_800));
-    survives(&seeds(&["KTX2"]), rounds(10, 200));
+    survives(&seeds(&wanted), iteration_count(600, 59_800));
+    survives(&seeds(&["KTX2"]), iteration_count(10, 200));
 }

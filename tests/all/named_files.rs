@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::program::Folder;
+use crate::support::program::TestDir;
 use crate::support::scene::{file_of, floor};
 use crate::support::writer::Gltf;
 
@@ -14,7 +14,7 @@ fn floor_with_buffer(uri: &str) -> Gltf {
 
 #[test]
 fn a_buffer_outside_the_folder_is_read_only_if_it_is_a_bin_file_in_plain_sight() {
-    let folder = Folder::new();
+    let folder = TestDir::new();
     let bytes = floor_with_buffer("").binary;
     for name in [
         "notes.txt",
@@ -49,8 +49,8 @@ fn a_buffer_outside_the_folder_is_read_only_if_it_is_a_bin_file_in_plain_sight()
         folder.write("level/a.gltf", floor_with_buffer(&uri).json.to_string());
         let ran = folder.run("info level/a.gltf");
         match refusal {
-            Some(why) => ran.fails(2, &["level/a.gltf", "buffers[0]", why, "copy it"]),
-            None => assert_eq!(ran.status, 0, "{uri}: {}", ran.err),
+            Some(why) => ran.assert_exit(2, &["level/a.gltf", "buffers[0]", why, "copy it"]),
+            None => assert_eq!(ran.status, 0, "{uri}: {}", ran.stderr),
         }
     }
 }
@@ -72,7 +72,7 @@ fn an_image_that_is_not_at_its_path_is_found_by_its_name() {
         let texture = file.add("textures", json!({"source": image}));
         let colour = json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": texture}}});
         file.json["meshes"][0]["primitives"][0]["material"] = file.add("materials", colour).into();
-        let folder = Folder::new();
+        let folder = TestDir::new();
         folder.write("level/a.glb", file.glb());
         folder.write(stored, png.get_ref());
         let warnings = folder.run("info level/a.glb --json").json()["warnings"].to_string();

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use crate::support::assert_near;
 use crate::support::house::{ROOF, house};
-use crate::support::live::count;
-use crate::support::model::{Model, click_with, pointing};
-use crate::support::program::point;
+use crate::support::live::count_pixels;
+use crate::support::model::{Miniature, click_script, pose_pointing_at};
+use crate::support::program::json_point;
 use crate::support::scene::{file_of, floor};
-use crate::support::take::Take;
+use crate::support::take::IncrementalScript;
 use crate::support::writer::{Gltf, Shape};
 
 fn open() -> [Value; 1] {
@@ -63,9 +63,9 @@ fn yard() -> Gltf {
 }
 
 #[track_caller]
-fn jump(take: &mut Take, model: Model, target: impl Into<DVec3>) -> DVec3 {
+fn jump(take: &mut IncrementalScript, model: Miniature, target: impl Into<DVec3>) -> DVec3 {
     assert_eq!(
-        take.play(click_with(model.hand_over(target))),
+        take.play(click_script(model.hand_over(target))),
         "teleport overview",
         "{:?}",
         take.events
@@ -95,14 +95,14 @@ fn each_storey_of_a_house_is_cut_open_and_jumped_into_wherever_the_house_stands(
         file.root(json!({"translation": site, "children": nodes}));
 
         for storey in 0..4 {
-            let mut take = Take::of(
+            let mut take = IncrementalScript::new(
                 &file,
                 "--set teleport.reach=walkable --set teleport.max_distance=2",
             );
-            let mut model = take.model_after(open());
+            let mut model = take.miniature_after(open());
             assert!((0.6..1.3).contains(&(26.0 * model.scale)), "{model:?}");
             for _ in 0..storey {
-                model = take.model_after(flick(1.0));
+                model = take.miniature_after(flick(1.0));
             }
             let floor = 3.0 * storey as f32;
             let over_the_floor = (model.cut - site.y) as f32 - floor;
@@ -117,7 +117,7 @@ fn each_storey_of_a_house_is_cut_open_and_jumped_into_wherever_the_house_stands(
                 "undo"
             );
             assert_near(
-                point(&take.end["feet"]),
+                json_point(&take.end["feet"]),
                 (site + start.as_dvec3()).as_vec3(),
                 1e-3,
             );
@@ -127,9 +127,9 @@ fn each_storey_of_a_house_is_cut_open_and_jumped_into_wherever_the_house_stands(
 
 #[test]
 fn under_the_sky_it_opens_uncut_and_a_flick_down_opens_a_sealed_room() {
-    let mut take = Take::of(&yard(), "");
-    assert!(take.model_after(open()).cut >= 4.0);
-    let model = take.model_after(flick(-1.0));
+    let mut take = IncrementalScript::new(&yard(), "");
+    assert!(take.miniature_after(open()).cut >= 4.0);
+    let model = take.miniature_after(flick(-1.0));
     assert!((2.2..2.5).contains(&model.cut), "{model:?}");
     assert_eq!(take.play(flick(-1.0)), "", "there is no lower storey");
 
@@ -139,7 +139,7 @@ fn under_the_sky_it_opens_uncut_and_a_flick_down_opens_a_sealed_room() {
         ([-6.0, 0.05, 6.0], "forbidden"),
         ([30.0, 0.0, 0.0], "no_hit"),
     ] {
-        assert_eq!(take.play(click_with(model.hand_over(target))), "refused");
+        assert_eq!(take.play(click_script(model.hand_over(target))), "refused");
         assert_eq!(take.events[0]["reason"], reason, "{target:?}");
     }
     // Too near the wall for the body, so assist moves it.
@@ -152,7 +152,7 @@ fn under_the_sky_it_opens_uncut_and_a_flick_down_opens_a_sealed_room() {
         "it stays closed until it has been false"
     );
     take.play([json!({"overview": false})]);
-    let inside = take.model_after(open());
+    let inside = take.miniature_after(open());
     assert_eq!(inside.cut, model.cut);
     let under_the_invisible_lid = DVec3::new(-2.0, 0.0, 5.0);
     assert!(
@@ -164,11 +164,11 @@ fn under_the_sky_it_opens_uncut_and_a_flick_down_opens_a_sealed_room() {
 fn a_room_under_a_thin_or_invisible_roof_opens_cut_and_the_roof_comes_off_again() {
     for name in ["Room", "Room-colonly"] {
         let file = file_of(&[("Floor", floor()), (name, sealed_room())]);
-        let mut take = Take::of(&starting_at(file, [4.0, 0.0, 0.0]), "");
-        let first = take.model_after(open()).cut;
+        let mut take = IncrementalScript::new(&starting_at(file, [4.0, 0.0, 0.0]), "");
+        let first = take.miniature_after(open()).cut;
         assert!((2.2..2.5).contains(&first), "{name}: {first}");
-        assert!(take.model_after(flick(1.0)).cut >= 2.7, "{name}");
-        assert_eq!(take.model_after(flick(-1.0)).cut, first, "{name}");
+        assert!(take.miniature_after(flick(1.0)).cut >= 2.7, "{name}");
+        assert_eq!(take.miniature_after(flick(-1.0)).cut, first, "{name}");
     }
 }
 
@@ -200,9 +200,9 @@ fn floors_with_no_thickness_are_storeys_whichever_side_comes_first() {
             ("Walls", walls(9.0)),
             ("Floors", [3.0, 6.0, 9.0].map(sheet).into_iter().collect()),
         ]);
-        let mut take = Take::of(&starting_at(file, [2.0, 0.0, 4.0]), "");
-        let mut cuts = vec![take.model_after(open()).cut];
-        cuts.extend([(); 2].map(|()| take.model_after(flick(1.0)).cut));
+        let mut take = IncrementalScript::new(&starting_at(file, [2.0, 0.0, 4.0]), "");
+        let mut cuts = vec![take.miniature_after(open()).cut];
+        cuts.extend([(); 2].map(|()| take.miniature_after(flick(1.0)).cut));
         for (cut, ceiling) in cuts.iter().zip([3.0, 6.0, 9.0]) {
             assert!((ceiling - 0.3..ceiling).contains(cut), "{cuts:?}");
         }
@@ -217,12 +217,12 @@ fn the_room_under_a_small_gallery_can_be_cut_open() {
         ("Roof", Shape::block([0.0, 12.0], [6.0, 6.2], [0.0, 12.0])),
         ("Gallery", Shape::block([0.0, 3.0], [2.6, 2.8], [0.0, 3.0])),
     ]);
-    let mut take = Take::of(&starting_at(file, [8.0, 0.0, 6.0]), "");
-    let under = take.model_after(open());
+    let mut take = IncrementalScript::new(&starting_at(file, [8.0, 0.0, 6.0]), "");
+    let under = take.miniature_after(open());
     assert!((2.3..2.6).contains(&under.cut), "{}", under.cut);
-    let over = take.model_after(flick(1.0)).cut;
+    let over = take.miniature_after(flick(1.0)).cut;
     assert!((5.7..6.0).contains(&over), "{over}");
-    let under = take.model_after(flick(-1.0));
+    let under = take.miniature_after(flick(-1.0));
     let feet = jump(&mut take, under, [1.5, 0.0, 1.5]);
     assert_near(feet.as_vec3(), (1.5, 0.0, 1.5), 0.05);
 }
@@ -259,9 +259,9 @@ fn an_attic_under_a_roof_with_no_thickness_is_jumped_into() {
                 .collect(),
         ),
     ]);
-    let mut take = Take::of(&starting_at(file, [8.0, 0.0, 6.0]), "");
-    take.model_after(open());
-    let attic = take.model_after(flick(1.0));
+    let mut take = IncrementalScript::new(&starting_at(file, [8.0, 0.0, 6.0]), "");
+    take.miniature_after(open());
+    let attic = take.miniature_after(flick(1.0));
     assert!((4.0..6.0).contains(&attic.cut), "{attic:?}");
     let feet = jump(&mut take, attic, [5.0, 3.0, 6.0]);
     assert_near(feet.as_vec3(), (5.0, 3.0, 6.0), 0.05);
@@ -276,9 +276,9 @@ fn a_house_beside_a_higher_hall_has_a_cut_of_its_own() {
         ("Terrace", hall([0.0, 1.5])),
         ("Canopy", hall([5.0, 5.2])),
     ]);
-    let mut take = Take::of(&starting_at(file, [0.0; 3]), "");
-    take.model_after(open());
-    let cuts = [-1.0, -1.0, 1.0].map(|up| take.model_after(flick(up)).cut);
+    let mut take = IncrementalScript::new(&starting_at(file, [0.0; 3]), "");
+    take.miniature_after(open());
+    let cuts = [-1.0, -1.0, 1.0].map(|up| take.miniature_after(flick(up)).cut);
     for (cut, ceiling) in cuts.iter().zip([5.0, 2.5, 5.0]) {
         assert!((ceiling - 0.3..ceiling).contains(cut), "{cuts:?}");
     }
@@ -295,14 +295,14 @@ fn every_storey_of_a_tower_is_a_metre_across_and_between_the_table_and_the_eyes(
         ("Walls", walls(90.0)),
     ];
     for (eyes, start, up) in [(1.2, 0.0, 1.0), (1.7, 87.0, -1.0)] {
-        let mut take = Take::of(&starting_at(file_of(&parts), [6.0, start, 6.0]), "");
+        let mut take = IncrementalScript::new(&starting_at(file_of(&parts), [6.0, start, 6.0]), "");
         take.play([json!({"for": 0.1, "head": {"pos": [0, eyes, 0]}})]);
-        let first = take.model_after(open());
-        let tenth = take.model_after((0..10).flat_map(|_| flick(up)));
+        let first = take.miniature_after(open());
+        let tenth = take.miniature_after((0..10).flat_map(|_| flick(up)));
         assert!((tenth.cut - first.cut - 30.0 * f64::from(up)).abs() < 0.01);
         for model in [first, tenth] {
             assert!((0.9..1.2).contains(&(12.0 * model.scale)), "{model:?}");
-            let cut = model.in_stage([6.0, model.cut, 6.0]).y;
+            let cut = model.to_stage([6.0, model.cut, 6.0]).y;
             assert!((0.5..eyes - 0.3).contains(&cut), "{cut} for eyes at {eyes}");
         }
     }
@@ -310,15 +310,15 @@ fn every_storey_of_a_tower_is_a_metre_across_and_between_the_table_and_the_eyes(
 
 #[test]
 fn the_player_stays_while_their_head_goes_round_the_model() {
-    let mut take = Take::of(&yard(), "");
+    let mut take = IncrementalScript::new(&yard(), "");
     take.play(open());
     let steps = (1..=40)
         .map(|step| json!({"head": {"pos": [0.1 * f64::from(step), 1.6, 0.05 * f64::from(step)]}}));
     let walk = json!({"for": 1, "left": {"stick": [0, -0.5]}});
     let stop = json!({"for": 1, "left": {"stick": [0, 0]}, "overview": false});
     assert_eq!(take.play(steps.chain([walk, stop])), "overview");
-    assert_near(point(&take.end["feet"]), (0.0, 0.0, -3.0), 1e-4);
-    assert_near(point(&take.end["head"]), (0.0, 1.6, -3.0), 1e-4);
+    assert_near(json_point(&take.end["feet"]), (0.0, 0.0, -3.0), 1e-4);
+    assert_near(json_point(&take.end["head"]), (0.0, 1.6, -3.0), 1e-4);
 }
 
 #[test]
@@ -326,9 +326,9 @@ fn one_grip_carries_the_model_and_two_turn_and_scale_it() {
     let hands = |left: Vec3, right: Vec3, grips: [u8; 2]| json!({"for": 0.05, "left": {"pos": left, "grip": grips[0]}, "right": {"pos": right, "grip": grips[1]}});
     let middle = vec3(0.0, 1.2, -0.4);
     let side = Vec3::X * 0.2;
-    let mut take = Take::of(&yard(), "");
+    let mut take = IncrementalScript::new(&yard(), "");
     take.play([hands(middle - side, middle + side, [1, 1])]);
-    let first = take.model_after(open());
+    let first = take.miniature_after(open());
     assert_eq!(
         take.play([hands(middle, middle + side, [1, 1])]),
         "",
@@ -336,7 +336,7 @@ fn one_grip_carries_the_model_and_two_turn_and_scale_it() {
     );
 
     let carried = vec3(0.1, 0.2, -0.3);
-    let moved = take.model_after([
+    let moved = take.miniature_after([
         hands(middle - side, middle + side - carried, [0, 0]),
         hands(middle - side, middle + side - carried, [0, 1]),
         hands(middle - side, middle + side, [0, 1]),
@@ -346,14 +346,14 @@ fn one_grip_carries_the_model_and_two_turn_and_scale_it() {
 
     let turn = Quat::from_rotation_y(40f32.to_radians());
     let apart = turn * side * 1.5;
-    let turned = take.model_after([
+    let turned = take.miniature_after([
         hands(middle - side, middle + side, [1, 1]),
         hands(middle - apart, middle + apart, [1, 1]),
     ]);
     let corner = [3.0, 0.0, -5.0];
     assert_near(
-        turned.in_stage(corner),
-        middle + turn * (moved.in_stage(corner) - middle) * 1.5,
+        turned.to_stage(corner),
+        middle + turn * (moved.to_stage(corner) - middle) * 1.5,
         1e-4,
     );
     take.play([hands(middle, middle, [0, 0])]);
@@ -371,30 +371,30 @@ fn a_building_among_wide_hills_is_shown_without_most_of_them() {
         vec3(x, (x.abs().max(z.abs()) - 30.0).max(0.0) * 0.1, z)
     });
     let file = file_of(&[("Hills", hills), ("Room", sealed_room())]);
-    let mut take = Take::of(&starting_at(file, [-5.0, 0.0, 0.0]), "");
-    let model = take.model_after(open());
+    let mut take = IncrementalScript::new(&starting_at(file, [-5.0, 0.0, 0.0]), "");
+    let model = take.miniature_after(open());
     assert!((20.0..40.0).contains(&(1.0 / model.scale)), "{model:?}");
-    assert_near(model.in_stage([4.0, 0.0, 0.0]), (0.0, 0.85, -0.8), 0.1);
+    assert_near(model.to_stage([4.0, 0.0, 0.0]), (0.0, 0.85, -0.8), 0.1);
 }
 
 #[test]
 fn a_vast_level_opens_on_the_surroundings_and_shows_more_as_it_shrinks() {
     let plain = Shape::surface(30, 30, |u, v| vec3(u - 0.5, 0.0, v - 0.5) * 6000.0);
-    let mut take = Take::of(
+    let mut take = IncrementalScript::new(
         &starting_at(file_of(&[("Plain", plain)]), [900.0, 0.0, 0.0]),
         "",
     );
-    let near = take.model_after(open());
+    let near = take.miniature_after(open());
     assert!((50.0..200.0).contains(&(1.0 / near.scale)), "{near:?}");
-    let here = near.in_stage([900.0, 0.0, 0.0]);
+    let here = near.to_stage([900.0, 0.0, 0.0]);
     assert_near(here, (0.0, 0.85, -0.8), 0.1);
 
     let zoom =
         |zoom: f32, about: Vec3| json!({"chose": [{"model": {"zoom": zoom, "about": about}}]});
-    let whole = take.model_after([0.5; 12].map(|factor| zoom(factor, here)));
+    let whole = take.miniature_after([0.5; 12].map(|factor| zoom(factor, here)));
     assert!((0.2..0.3).contains(&(6000.0 * whole.scale)), "{whole:?}");
     let target = [-2500.0, 0.0, 2000.0];
-    let there = take.model_after([2.0; 8].map(|factor| zoom(factor, whole.in_stage(target))));
+    let there = take.miniature_after([2.0; 8].map(|factor| zoom(factor, whole.to_stage(target))));
     assert!(jump(&mut take, there, target).distance(target.into()) < 0.05);
 }
 
@@ -402,8 +402,8 @@ fn a_vast_level_opens_on_the_surroundings_and_shows_more_as_it_shrinks() {
 fn a_pin_takes_the_player_to_its_viewpoint_and_nonsense_moves_nothing() {
     let mut file = starting_at(file_of(&[("Floor", floor())]), [0.0; 3]);
     file.marker("Far-anchor", [9.0, 0.0, -7.0], 90.0);
-    let mut take = Take::of(&file, "");
-    let model = take.model_after(open());
+    let mut take = IncrementalScript::new(&file, "");
+    let model = take.miniature_after(open());
     let nonsense = [
         json!({"zoom": 0}),
         json!({"zoom": -1}),
@@ -415,9 +415,9 @@ fn a_pin_takes_the_player_to_its_viewpoint_and_nonsense_moves_nothing() {
         ""
     );
 
-    let pin = model.in_stage([9.0, 0.0, -7.0]) + Vec3::Y * 0.06;
-    take.play(click_with(pointing(vec3(0.2, 1.1, -0.2), pin)));
-    assert_near(point(&take.end["feet"]), (9.0, 0.0, -7.0), 1e-4);
+    let pin = model.to_stage([9.0, 0.0, -7.0]) + Vec3::Y * 0.06;
+    take.play(click_script(pose_pointing_at(vec3(0.2, 1.1, -0.2), pin)));
+    assert_near(json_point(&take.end["feet"]), (9.0, 0.0, -7.0), 1e-4);
     assert!((take.end["yaw"].as_f64().unwrap() - 90.0).abs() < 0.01);
 }
 
@@ -433,18 +433,18 @@ fn the_cut_hides_the_roof_fills_the_walls_and_lets_the_sun_in() {
         green,
     );
     file.object("Room", &sealed_room(), red);
-    let mut take = Take::of(&file, "");
-    let model = take.model_after(open());
-    let over_the_room = model.in_stage([4.0, 0.0, 0.0]) + Vec3::Y;
+    let mut take = IncrementalScript::new(&file, "");
+    let model = take.miniature_after(open());
+    let over_the_room = model.to_stage([4.0, 0.0, 0.0]) + Vec3::Y;
     take.play([json!({"for": 0.1, "head": {"pos": over_the_room, "pitch": -90}, "right": {"tracked": false}, "left": {"tracked": false}})]);
     let at = |picture: &image::RgbImage, point: [f64; 3]| {
-        let offset = model.in_stage(point) - over_the_room;
+        let offset = model.to_stage(point) - over_the_room;
         let [x, y] = [offset.x, offset.z]
             .map(|side| 200.0 + 200.0 * side / -offset.y / 35f32.to_radians().tan());
         picture[(x as u32, y as u32)].0.map(i32::from)
     };
 
-    let cut_open = take.picture("--size 400x400");
+    let cut_open = take.screenshot("--size 400x400");
     let [sunny, shaded, wall] = [[5.3, 0.0, -1.0], [2.4, 0.0, 0.0], [1.85, model.cut, 0.0]]
         .map(|point| at(&cut_open, point));
     assert!(
@@ -457,9 +457,9 @@ fn the_cut_hides_the_roof_fills_the_walls_and_lets_the_sun_in() {
         "{wall:?}"
     );
     let is_the_figure = |[r, g, b]: [i32; 3]| r > g + 60 && b > g + 30;
-    assert!(count(&cut_open, [0.45, 0.55], [0.45, 0.55], is_the_figure) > 50);
+    assert!(count_pixels(&cut_open, [0.45, 0.55], [0.45, 0.55], is_the_figure) > 50);
 
     take.play(flick(1.0));
-    let roof = at(&take.picture("--size 400x400"), [5.3, 2.7, -1.0]);
+    let roof = at(&take.screenshot("--size 400x400"), [5.3, 2.7, -1.0]);
     assert!(roof[0] > roof[1] + 80, "{roof:?}");
 }

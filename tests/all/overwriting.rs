@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::support::program::Folder;
+use crate::support::program::TestDir;
 use crate::support::scene::{file_of, floor};
 
 /// Every command that writes, up to the name of the file.
@@ -24,9 +24,9 @@ const WRITERS: [&str; 10] = [
 ];
 
 /// A level in several files, of which one image is unused and one is missing, and other work.
-fn workplace() -> Folder {
+fn workplace() -> TestDir {
     let mut file = file_of(&[("Floor", floor())]);
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     folder.write("copy.bak", file.glb());
     folder.write("torn.GLB", &file.glb()[..2]);
     folder.write("data/scene.bin", &file.binary);
@@ -54,10 +54,10 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[track_caller]
-fn assert_refused(folder: &Folder, arguments: &str, because: &str) {
+fn assert_refused(folder: &TestDir, arguments: &str, because: &str) {
     let before = contents(&folder.path(""));
     let name = arguments.rsplit(' ').next().unwrap();
-    folder.run(arguments).fails(2, &[name, because]);
+    folder.run(arguments).assert_exit(2, &[name, because]);
     assert!(
         contents(&folder.path("")) == before,
         "{arguments} wrote something"
@@ -164,7 +164,7 @@ fn earlier_results_are_replaced() {
     let folder = workplace();
     for _ in 0..2 {
         let tour = "scene.gltf --config mine.toml --mode tour --record run.jsonl --events events";
-        folder.run(tour).fails(0, &[]);
+        folder.run(tour).assert_exit(0, &[]);
         assert!(folder.read("run.jsonl").starts_with("{\"version\""));
         assert_eq!(folder.read("events").matches("\"end\"").count(), 1);
     }
@@ -191,7 +191,7 @@ fn json_that_is_not_gltf_is_replaced() {
     for old in ["[1]", "{\"assets\": []}"] {
         folder.write("old.json", old);
         assert_eq!(
-            folder.run("replay run.jsonl --events old.json").out,
+            folder.run("replay run.jsonl --events old.json").stdout,
             folder.read("old.json")
         );
         assert!(folder.read("old.json").contains("spawn"));

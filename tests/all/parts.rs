@@ -125,9 +125,9 @@ fn a_step_allocates_nothing() {
     );
     shuttle(&mut building, lift, [0.5, 0.5, 0.0]);
     let everything = "level.doors=open level.animations=play teleport.reach=walkable";
-    let scenes = Scene::all(clutter).zip(["", everything, "", "", "", ""]);
+    let scenes = TestLevel::variants_with(clutter).zip(["", everything, "", "", "", ""]);
     for (scene, changes) in scenes.chain(
-        Scene::all_under_a_node(&building)
+        TestLevel::variants_of_file(&building)
             .take(2)
             .map(|scene| (scene, everything)),
     ) {

@@ -4,8 +4,8 @@ use arcstep::glam::{Vec2, vec3};
 use image::RgbImage;
 use serde_json::{Value, json};
 
-use crate::support::live::{count, is_arc};
-use crate::support::program::Folder;
+use crate::support::live::{count_pixels, is_arc};
+use crate::support::program::TestDir;
 
 use crate::support::scene::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
@@ -14,13 +14,13 @@ pub const NO_HANDS: &str = r#"{"left": {"tracked": false}, "right": {"tracked": 
 const ALL: [f32; 2] = [0.0, 1.0];
 
 pub fn shoot(file: &Gltf, script: &str, options: &str) -> RgbImage {
-    let folder = Folder::with(file);
+    let folder = TestDir::with_level(file);
     folder
-        .feed(
+        .run_with_stdin(
             &format!("replay - level.glb --spawn 0,0,0 --shot shot.png --size 240x240 {options}"),
             script,
         )
-        .fails(0, &[]);
+        .assert_exit(0, &[]);
     image::open(folder.path("shot.png")).unwrap().into_rgb8()
 }
 
@@ -189,7 +189,7 @@ fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
     assert_eq!(
         [
             ground(&hall, "--set render.shadows=false"),
-            ground(&with(Shape::ball(80.0, 24)), "")
+            ground(&with(Shape::sphere(80.0, 24)), "")
         ],
         [open; 2]
     );
@@ -222,19 +222,19 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
         .map(|name| shoot(&file_of(&[(name, floor())]), script, "--stereo"));
     let is_red = |[r, g, b]: [i32; 3]| r > g + 70 && r > b + 70;
     let (pixels, dark) = (
-        |picture, x| count(picture, x, ALL, is_arc),
-        |picture| count(picture, ALL, [0.5, 0.65], |[r, g, b]| r + g + b < 280),
+        |picture, x| count_pixels(picture, x, ALL, is_arc),
+        |picture| count_pixels(picture, ALL, [0.5, 0.65], |[r, g, b]| r + g + b < 280),
     );
     assert!(
         good.width() == 480
             && pixels(&good, [0.0, 0.5]) > 60
             && pixels(&good, [0.5, 1.0]) > 60
-            && count(&good, ALL, ALL, is_red) == 0
+            && count_pixels(&good, ALL, ALL, is_red) == 0
     );
     let columns = |picture, test: &dyn Fn([i32; 3]) -> bool| {
         (0..240)
             .filter(|&x| {
-                count(
+                count_pixels(
                     picture,
                     [x as f32 / 480.0, (x as f32 + 0.9) / 480.0],
                     ALL,
@@ -253,7 +253,7 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
         "--set hud.show=true",
     );
     assert_eq!(
-        count(&blink, ALL, ALL, |pixel| pixel != [0; 3]),
+        count_pixels(&blink, ALL, ALL, |pixel| pixel != [0; 3]),
         0,
         "a blink is fully black"
     );

@@ -3,8 +3,8 @@
 use arcstep::glam::vec3;
 use image::RgbImage;
 
-use crate::support::live::count;
-use crate::support::program::Folder;
+use crate::support::live::count_pixels;
+use crate::support::program::TestDir;
 use crate::support::scene::{bar, file_of, stairs};
 use crate::support::writer::Shape;
 
@@ -20,7 +20,7 @@ fn map_of(parts: &[(&str, Shape)]) -> RgbImage {
     let mut file = file_of(parts);
     file.marker("spawn", [0.0; 3], 0.0);
     file.marker("Hall-anchor", [0.0, 0.0, 3.0], 0.0);
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let ran = folder.run("audit level.glb --map map.png");
     assert_eq!(ran.status, 0);
     image::open(folder.path("map.png")).unwrap().into_rgb8()
@@ -32,7 +32,7 @@ fn pixels(map: &RgbImage, [across, down]: [usize; 2], plan: usize, colour: [i32;
     let x = [0, 1].map(|side| (plan % across + side) as f32 / across as f32);
     let y =
         [0, 1].map(|side| legend + (1.0 - legend) * (plan / across + side) as f32 / down as f32);
-    count(map, x, y, |pixel| pixel == colour) as f32
+    count_pixels(map, x, y, |pixel| pixel == colour) as f32
 }
 
 #[test]

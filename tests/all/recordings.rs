@@ -6,14 +6,15 @@ use serde_json::json;
 use crate::desktop::{lawn, open};
 
 use crate::support::assert_near;
-use crate::support::live::Screen;
-use crate::support::program::{Folder, json_lines, point};
+use crate::support::live::XServer;
+use crate::support::program::{TestDir, json_lines, json_point};
 use crate::support::scene::{file_of, floor};
 use crate::support::writer::Shape;
 
 #[test]
 fn a_version_1_script_clicks_on_the_menu_of_its_release() {
-    let events = Folder::new().feed("replay -", include_str!("recordings/version-1-menu.jsonl"));
+    let events =
+        TestDir::new().run_with_stdin("replay -", include_str!("recordings/version-1-menu.jsonl"));
     assert_eq!(
         events.lines(),
         json_lines(include_str!("recordings/version-1-menu.events.jsonl"))
@@ -22,7 +23,8 @@ fn a_version_1_script_clicks_on_the_menu_of_its_release() {
 
 #[test]
 fn a_version_2_script_does_what_its_clicks_did_wherever_its_hand_points() {
-    let events = Folder::new().feed("replay -", include_str!("recordings/version-2.jsonl"));
+    let events =
+        TestDir::new().run_with_stdin("replay -", include_str!("recordings/version-2.jsonl"));
     assert_eq!(
         events.lines(),
         json_lines(include_str!("recordings/version-2.events.jsonl"))
@@ -34,7 +36,7 @@ fn recorded_clicks_ignore_the_rows_that_the_hand_points_at() {
     let script = include_str!("recordings/version-1-menu.jsonl");
     let settings_changed = |header: &str| {
         let script = script.replacen(r#""version": 1"#, header, 1);
-        let events = Folder::new().feed("replay -", script).lines();
+        let events = TestDir::new().run_with_stdin("replay -", script).lines();
         events
             .iter()
             .filter(|event| event["event"] == "setting")
@@ -51,7 +53,7 @@ fn a_recording_starts_where_it_did_although_the_spawn_has_moved() {
         file.marker("spawn", at, 33.0);
         file
     };
-    let folder = Folder::with(&level_with_spawn([1.0, 0.0, 2.0]));
+    let folder = TestDir::with_level(&level_with_spawn([1.0, 0.0, 2.0]));
     assert_eq!(
         folder
             .run("level.glb --mode tour --record run --events events")
@@ -66,7 +68,7 @@ fn a_recording_starts_where_it_did_although_the_spawn_has_moved() {
         json_lines(&folder.read("events"))
     );
     let elsewhere = folder.run("replay run level.glb --spawn 3,0,3").lines();
-    assert_near(point(&elsewhere[0]["feet"]), (3.0, 0.0, 3.0), 1e-5);
+    assert_near(json_point(&elsewhere[0]["feet"]), (3.0, 0.0, 3.0), 1e-5);
 }
 
 #[test]
@@ -74,7 +76,7 @@ fn a_replay_in_another_level_warns_and_names_both() {
     let mut file = file_of(&[("Floor", floor())]);
     file.marker("spawn", [0.0; 3], 0.0);
     file.json["buffers"] = json!([{"uri": "floor.bin", "byteLength": file.binary.len()}]);
-    let folder = Folder::new();
+    let folder = TestDir::new();
     for copy in ["a/hall.gltf", "b/renamed.gltf"] {
         folder.write(copy, file.json.to_string());
         folder.write(&format!("{}/floor.bin", &copy[..1]), &file.binary);
@@ -87,7 +89,7 @@ fn a_replay_in_another_level_warns_and_names_both() {
     let warnings = |level: &str| {
         let ran = folder.run(format!("replay run {level}").trim());
         assert_eq!(ran.status, 0);
-        ran.err
+        ran.stderr
     };
     assert_eq!(warnings("a/hall.gltf"), "");
     assert_eq!(warnings("b/renamed.gltf"), "");
@@ -101,17 +103,17 @@ fn a_replay_in_another_level_warns_and_names_both() {
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn a_replay_warns_at_the_time_of_a_reload() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let (mut game, _) = open(&screen, &folder, "--record run");
     folder.write("level.glb", file_of(&[("Floor", floor())]).glb());
     let reloaded_at = game.expect("reload")["t"].as_f64().unwrap();
     screen.xdotool("key e");
     game.expect("turn");
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
     folder.write("level.glb", lawn().glb());
-    let warnings = folder.run("replay run level.glb").err;
+    let warnings = folder.run("replay run level.glb").stderr;
     let expected = format!("`level.glb` was reloaded at {reloaded_at:.2} s");
     assert!(warnings.contains(&expected), "{warnings}");
     assert!(!warnings.contains("has changed"), "{warnings}");
@@ -125,9 +127,9 @@ fn version_1_refuses_what_only_version_2_has() {
         ("{\"version\": 1}\n{\"worn\": false}\n", "line 2"),
         ("{\"version\": 1}\n{\"chose\": [\"undo\"]}\n", "line 2"),
     ] {
-        Folder::new()
-            .feed("replay -", script)
-            .fails(2, &[place, "\"version\": 2"]);
+        TestDir::new()
+            .run_with_stdin("replay -", script)
+            .assert_exit(2, &[place, "\"version\": 2"]);
     }
 }
 
@@ -139,8 +141,8 @@ fn a_menu_that_opens_as_a_turn_ends_still_lets_go_of_the_controls() {
         {"dt": 0.6, "right": {"menu": true}}
         {"for": 0.5, "right": {"menu": false}}
         {"for": 0.5, "right": {"stick": [0, 0]}}"#;
-    let end = Folder::new().feed("replay -", script).json();
-    assert_near(point(&end["feet"]), (0.0, 0.0, 12.0), 1e-5);
+    let end = TestDir::new().run_with_stdin("replay -", script).json();
+    assert_near(json_point(&end["feet"]), (0.0, 0.0, 12.0), 1e-5);
 }
 
 #[test]
@@ -153,7 +155,7 @@ fn both_versions_are_played_by_the_same_rules() {
         ("Ceiling", thing(15.0, [1.85, 3.0])),
     ]);
     file.marker("spawn", [0.0; 3], 0.0);
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let on_the_desk = r#"{"focused": false, "head": {"pos": [1, 0.8, 0]}}
         {"for": 2, "focused": true, "head": {"pos": [0, 1.7, 0]}}"#;
     let moved_to = |pos: &str| format!("{{}}\n{{\"for\": 1, \"head\": {{\"pos\": [{pos}]}}}}");
@@ -173,9 +175,9 @@ fn both_versions_are_played_by_the_same_rules() {
                 r#"{{"version": {version}, "spawn": [{x}, 0, 0, 0], "settings": {{"exhibit.idle": 9, "body.duck": true}}}}"#
             );
             let end = folder
-                .feed("replay - level.glb", format!("{header}\n{lines}"))
+                .run_with_stdin("replay - level.glb", format!("{header}\n{lines}"))
                 .json();
-            assert_near(point(&end[field]), wanted, 0.005);
+            assert_near(json_point(&end[field]), wanted, 0.005);
         }
     }
 }

@@ -11,10 +11,10 @@ use arcstep::{
 };
 
 use crate::support::brute::{self, Triangle};
-use crate::support::random_scene::{RandomScene, SITES};
+use crate::support::random_scene::{RandomLevel, SITES};
 use crate::support::referee::{check_landing, hits_open_ground};
 use crate::support::scene::*;
-use crate::support::{any_direction, between, corpus, rounds};
+use crate::support::{corpus, iteration_count, random_between, random_direction};
 
 struct RealLevel {
     name: String,
@@ -38,7 +38,7 @@ fn real_levels() -> impl Iterator<Item = RealLevel> {
                     .triangles()
                     .map(|corners| corners.map(|at| at.as_dvec3()))
             };
-            brute::of_file(&path).unwrap_or_else(|| loaded().collect())
+            brute::file_triangles(&path).unwrap_or_else(|| loaded().collect())
         });
         let name = path.file_name().unwrap().to_string_lossy().into_owned();
         RealLevel {
@@ -51,19 +51,19 @@ fn real_levels() -> impl Iterator<Item = RealLevel> {
 }
 
 fn any_eye_height(random: &mut fastrand::Rng) -> f32 {
-    between(random, 0.9, 2.05)
+    random_between(random, 0.9, 2.05)
 }
 
 fn body_height(eyes: f32) -> f64 {
     f64::from(eyes + 0.1).min(1.8)
 }
 
-fn random_scenes(seed: u64, each_site: usize) -> impl Iterator<Item = RandomScene> {
+fn random_scenes(seed: u64, each_site: usize) -> impl Iterator<Item = RandomLevel> {
     let mut random = fastrand::Rng::with_seed(seed);
     let sites = SITES
         .into_iter()
         .flat_map(move |site| vec![site; each_site]);
-    sites.map(move |site| RandomScene::new(&mut random, site))
+    sites.map(move |site| RandomLevel::new(&mut random, site))
 }
 
 /// Stands a player on `feet`, facing -Z, and has them aim from 0.4 m under their eyes.
@@ -107,7 +107,7 @@ fn throw_about(
     for _ in 0..throws {
         let feet = stands[random.usize(..stands.len())];
         let eyes = any_eye_height(random);
-        let direction = any_direction(random);
+        let direction = random_direction(random);
         let output = aim_from(&mut with, feet, eyes, direction);
         assert_eq!(output.fade, 0.0, "{eyes} {output:?}");
         let verdict = output.aim.unwrap().verdict;
@@ -180,13 +180,13 @@ impl Wanderer {
         let head = Vec3::new(sway.x - self.sway, self.eyes, 0.5 * sway.y);
         self.input.head = Some(Pose::looking(head, 0.0, 0.0));
         if frame.is_multiple_of(60) {
-            self.input.left.stick =
-                Vec2::from_angle(between(random, 0.0, TAU)) * between(random, 0.0, 2.0);
-            let hand = head - Vec3::Y * 0.4 + any_direction(random) * 0.4;
+            self.input.left.stick = Vec2::from_angle(random_between(random, 0.0, TAU))
+                * random_between(random, 0.0, 2.0);
+            let hand = head - Vec3::Y * 0.4 + random_direction(random) * 0.4;
             self.input.right.aim = Some(Pose::looking(
                 hand,
-                between(random, 0.0, TAU),
-                between(random, -0.8, 1.0),
+                random_between(random, 0.0, TAU),
+                random_between(random, -0.8, 1.0),
             ));
         }
         self.input.right.trigger = f32::from(frame % 300 == 299);
@@ -218,7 +218,7 @@ fn wander(
         events.extend(&output.events);
         track.push(output.stance.feet);
         if feet.distance(close_to) > 1.0 {
-            close = brute::near(triangles, feet, DVec3::splat(3.5));
+            close = brute::overlapping_box(triangles, feet, DVec3::splat(3.5));
             close_to = feet;
         }
         assert!(
@@ -269,9 +269,9 @@ fn wander(
 #[test]
 fn landings_are_safe_and_generous_on_random_scenes() {
     let mut random = fastrand::Rng::with_seed(33);
-    for RandomScene {
+    for RandomLevel {
         world, triangles, ..
-    } in random_scenes(32, rounds(6, 100))
+    } in random_scenes(32, iteration_count(6, 100))
     {
         throw_about(&world, &triangles, &triangles, 1000, &mut random);
     }
@@ -286,7 +286,7 @@ fn landings_are_safe_and_generous_on_real_levels() {
             &level.world,
             &level.solid,
             &level.supports,
-            rounds(500, 12_500),
+            iteration_count(500, 12_500),
             &mut random,
         );
         println!("{}: {figures}", level.name);
@@ -297,9 +297,9 @@ fn landings_are_safe_and_generous_on_real_levels() {
 fn no_throw_at_a_gap_leaves_a_sealed_room() {
     let mut random = fastrand::Rng::with_seed(36);
     let mut slipped = 0;
-    for scene in random_scenes(37, rounds(4, 100)) {
+    for scene in random_scenes(37, iteration_count(4, 100)) {
         let mut player = aiming_player(&scene.world, "");
-        let mut stands = vec![scene.middle_of_the_room()];
+        let mut stands = vec![scene.room_centre()];
         for _ in 0..1000 {
             let feet = stands[random.usize(..stands.len())];
             let eyes = any_eye_height(&mut random);
@@ -316,9 +316,7 @@ fn no_throw_at_a_gap_leaves_a_sealed_room() {
             )
             .unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
             assert!(
-                output
-                    .landing()
-                    .is_none_or(|feet| scene.is_in_the_room(feet)),
+                output.landing().is_none_or(|feet| scene.is_in_room(feet)),
                 "{verdict:?}"
             );
             slipped += usize::from(verdict.hit != verdict.contact);
@@ -333,25 +331,25 @@ fn no_throw_at_a_gap_leaves_a_sealed_room() {
 
 #[test]
 fn nobody_wanders_out_of_a_sealed_room() {
-    for scene in random_scenes(38, rounds(2, 10)) {
+    for scene in random_scenes(38, iteration_count(2, 10)) {
         let judge = Judge::new(scene.world.clone(), Settings::default()).unwrap();
-        let player = Simulation::starting_at(judge, Place::new(scene.middle_of_the_room(), 0.0));
-        let (_, track) = wander(player, &scene.triangles, rounds(60, 600), 1.5);
-        assert!(track.into_iter().all(|feet| scene.is_in_the_room(feet)));
+        let player = Simulation::starting_at(judge, Place::new(scene.room_centre(), 0.0));
+        let (_, track) = wander(player, &scene.triangles, iteration_count(60, 600), 1.5);
+        assert!(track.into_iter().all(|feet| scene.is_in_room(feet)));
     }
 }
 
 fn check_walks(world: &Arc<World>, triangles: &[Triangle]) {
     let run = || {
         let player = Simulation::new(world.clone(), Settings::default()).unwrap();
-        wander(player, triangles, rounds(30, 600), 0.4)
+        wander(player, triangles, iteration_count(30, 600), 0.4)
     };
     assert!(run() == run(), "two runs differ");
 }
 
 #[test]
 fn walks_stay_out_of_things_and_repeat_on_random_scenes() {
-    for scene in random_scenes(35, rounds(3, 10)) {
+    for scene in random_scenes(35, iteration_count(3, 10)) {
         check_walks(&scene.world, &scene.triangles);
     }
 }

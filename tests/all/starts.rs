@@ -5,7 +5,7 @@ use arcstep::{Event, Input, Level, LoadOptions, Pose, Settings, Simulation};
 use serde_json::json;
 
 use crate::markup::info;
-use crate::support::program::{Folder, point};
+use crate::support::program::{TestDir, json_point};
 use crate::support::scene::*;
 use crate::support::writer::{Gltf, Shape, noise};
 use crate::support::{assert_near, corpus};
@@ -45,13 +45,17 @@ fn cameras_at_eye_height_are_viewpoints_and_the_first_is_the_start() {
         )
     };
     let spawn = &info(&file, "")["spawn"];
-    assert_near(point(&spawn["feet"]), (6.0, 0.0, -7.0), 1e-5);
+    assert_near(json_point(&spawn["feet"]), (6.0, 0.0, -7.0), 1e-5);
     assert!((spawn["yaw"].as_f64().unwrap() - 30.0).abs() < 1e-3);
     assert_eq!(names(&file), ["Terrace", "Gate"]);
     assert_eq!(info(&file, "")["anchors"], json!([]));
     let beside = json!({"from": [6.3, 1.2, -7], "velocity": [0, 0, 0]}).to_string();
     assert_near(
-        point(&Folder::with(&file).feed("aim level.glb", beside).json()["landing"]),
+        json_point(
+            &TestDir::with_level(&file)
+                .run_with_stdin("aim level.glb", beside)
+                .json()["landing"],
+        ),
         (6.3, 0.0, -7.0),
         1e-5,
     );
@@ -59,7 +63,7 @@ fn cameras_at_eye_height_are_viewpoints_and_the_first_is_the_start() {
     file.marker("spawn", [1.0, 0.0, 1.0], 0.0);
     file.marker("View-anchor", [3.0, 0.0, 3.0], 0.0);
     assert_near(
-        point(&info(&file, "")["spawn"]["feet"]),
+        json_point(&info(&file, "")["spawn"]["feet"]),
         (1.0, 0.0, 1.0),
         1e-5,
     );
@@ -71,10 +75,10 @@ fn scripts_of_both_versions_visit_cameras() {
     for version in [1, 2] {
         let next = r#"{"for": 0.5, "next_anchor": true}"#;
         let script = format!("{}\n{next}\n{next}", json!({"version": version}));
-        let end = Folder::with(&with_cameras())
-            .feed("replay - level.glb", script)
+        let end = TestDir::with_level(&with_cameras())
+            .run_with_stdin("replay - level.glb", script)
             .json();
-        assert_near(point(&end["feet"]), (0.0, 0.0, 9.0), 1e-5);
+        assert_near(json_point(&end["feet"]), (0.0, 0.0, 9.0), 1e-5);
     }
 }
 
@@ -92,10 +96,10 @@ fn a_spawn_in_a_cube_starts_on_its_floor_which_the_audit_counts() {
     let file = cube_for_a_room();
     for (options, x) in [("", 0.5), ("--spawn -1,0,0", -1.0)] {
         let info = info(&file, options);
-        assert_near(point(&info["spawn"]["feet"]), (x, 0.0, 0.0), 1e-5);
+        assert_near(json_point(&info["spawn"]["feet"]), (x, 0.0, 0.0), 1e-5);
         assert_eq!(info["warnings"], json!([]));
     }
-    let audit = Folder::with(&file)
+    let audit = TestDir::with_level(&file)
         .run("audit level.glb --json --set audit.radius=8")
         .json();
     assert!(
@@ -133,7 +137,7 @@ fn the_start_is_never_inside_a_slab_that_lies_on_the_ground() {
         .map(|x| bar(x, [0.0, 2.7]))
         .into_iter()
         .collect();
-    for scene in Scene::all_of(vec![
+    for scene in TestLevel::variants_of(vec![
         ("Lawn", lawn),
         ("Slab", slab),
         ("Walls", walls),
@@ -143,7 +147,7 @@ fn the_start_is_never_inside_a_slab_that_lies_on_the_ground() {
             .unwrap()
             .start(None)
             .unwrap();
-        let feet = scene.local(start.feet);
+        let feet = scene.to_local(start.feet);
         assert!(feet.y > -0.01 || feet.abs().max_element() > 5.0, "{feet}");
     }
 }
@@ -151,14 +155,14 @@ fn the_start_is_never_inside_a_slab_that_lies_on_the_ground() {
 #[test]
 fn a_start_under_a_rug_or_a_slab_only_moves_up_onto_it() {
     let mut file = file_of(&[("Floor", floor())]);
-    let bare = point(&info(&file, "")["spawn"]["feet"]);
+    let bare = json_point(&info(&file, "")["spawn"]["feet"]);
     file.object(
         "Rug",
-        &Shape::block([-0.5, 0.5], [0.0, 0.02], [-0.5, 0.5]).at(bare.x, 0.0, bare.z),
+        &Shape::block([-0.5, 0.5], [0.0, 0.02], [-0.5, 0.5]).translated(bare.x, 0.0, bare.z),
         None,
     );
     assert_near(
-        point(&info(&file, "")["spawn"]["feet"]),
+        json_point(&info(&file, "")["spawn"]["feet"]),
         bare + Vec3::Y * 0.02,
         0.021,
     );
@@ -166,7 +170,7 @@ fn a_start_under_a_rug_or_a_slab_only_moves_up_onto_it() {
     file.object("Lawn", &bar([5.0, 15.0], [0.0, 0.2]), None);
     file.object("Slab", &bar([7.0, 13.0], [0.2, 0.4]), None);
     assert_near(
-        point(&info(&file, "--spawn 10,0,0")["spawn"]["feet"]),
+        json_point(&info(&file, "--spawn 10,0,0")["spawn"]["feet"]),
         (10.0, 0.4, 0.0),
         1e-5,
     );
@@ -219,7 +223,7 @@ fn hints_name_the_right_units_and_axis() {
         Shape::block([0.0, 10.0], [0.0, 2.6], [-0.2, 0.0]),
         Shape::block([2.0, 3.6], [0.7, 0.75], [2.0, 2.8]),
         // So much detail that the typical triangle is tiny.
-        Shape::ball(0.2, 150).at(2.8, 0.95, 2.4),
+        Shape::sphere(0.2, 150).translated(2.8, 0.95, 2.4),
     ]
     .into_iter()
     .collect();

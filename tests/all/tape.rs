@@ -4,10 +4,10 @@ use arcstep::glam::{Affine3A, Vec3, vec3};
 use serde_json::{Value, json};
 
 use crate::support::assert_near;
-use crate::support::model::{click_with, pointing};
-use crate::support::program::point;
+use crate::support::model::{click_script, pose_pointing_at};
+use crate::support::program::json_point;
 use crate::support::scene::{bar, file_of, floor};
-use crate::support::take::Take;
+use crate::support::take::IncrementalScript;
 
 const TURN: f32 = 0.4;
 
@@ -16,7 +16,7 @@ fn turned(point: Vec3) -> Vec3 {
 }
 
 /// In a corridor that is 1.5 m wide and 2.4 m high, and lies along no axis.
-fn with_the_tape_out() -> Take {
+fn with_the_tape_out() -> IncrementalScript {
     let parts = [
         floor(),
         bar([-0.8, -0.7], [0.0, 2.4]),
@@ -26,13 +26,13 @@ fn with_the_tape_out() -> Take {
     let mut file =
         file_of(&parts.map(|shape| ("Part", shape.transformed(Affine3A::from_rotation_y(TURN)))));
     file.marker("spawn", [0.0; 3], 0.0);
-    let mut take = Take::of(&file, "");
+    let mut take = IncrementalScript::new(&file, "");
     take.play([json!({"for": 0.1, "chose": [{"tape": true}]})]);
     take
 }
 
 fn click_on(target: Vec3) -> [Value; 3] {
-    click_with(pointing(vec3(0.0, 1.3, 0.0), turned(target)))
+    click_script(pose_pointing_at(vec3(0.0, 1.3, 0.0), turned(target)))
 }
 
 #[track_caller]
@@ -59,7 +59,7 @@ fn it_measures_the_room_at_one_point_and_the_distance_to_a_second() {
         let [first, second] = &take.events[..] else {
             unreachable!()
         };
-        assert_near(point(&first["from"]), turned(from), 1e-3);
+        assert_near(json_point(&first["from"]), turned(from), 1e-3);
         assert_length(&first["headroom"], 2.4);
         assert_length(&first["width"], 1.5);
         assert_length(&second["length"], from.distance(to));

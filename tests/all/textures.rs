@@ -8,10 +8,12 @@ use serde_json::json;
 use crate::crowds::bench;
 use crate::desktop::open;
 use crate::pictures::{poster, unlit};
-use crate::support::lit::{add_painted, difference, ground, look, median, turned};
-use crate::support::live::Screen;
-use crate::support::program::{Folder, Ran};
-use crate::support::provided;
+use crate::support::env_path;
+use crate::support::lit::{
+    add_matte_object, ground, mean_difference, median_green, rotated_y, screenshot_of,
+};
+use crate::support::live::XServer;
+use crate::support::program::{RunOutput, TestDir};
 use crate::support::scene::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
@@ -37,8 +39,8 @@ fn posters(side: u32, distances: &[f32]) -> Gltf {
     file
 }
 
-fn logged(folder: &Folder, arguments: &str) -> Ran {
-    Ran::of(
+fn logged(folder: &TestDir, arguments: &str) -> RunOutput {
+    RunOutput::capture(
         folder.command(arguments).env("RUST_LOG", "arcstep=debug"),
         b"",
     )
@@ -48,22 +50,22 @@ fn logged(folder: &Folder, arguments: &str) -> Ran {
 #[test]
 fn a_compressed_texture_takes_a_quarter_looks_the_same_and_is_cached() {
     // Its sides are no multiple of a block's.
-    let folder = Folder::with(&posters(1023, &[0.08]));
+    let folder = TestDir::with_level(&posters(1023, &[0.08]));
     let (plain, wanted) = bench(&folder, "");
     let (report, picture) = bench(&folder, COMPRESSED);
     let share = report["texture_mb"].as_f64().unwrap() / plain["texture_mb"].as_f64().unwrap();
     assert!((0.24..0.26).contains(&share), "{share}");
-    assert!(difference(&picture, &wanted) < 1.5);
+    assert!(mean_difference(&picture, &wanted) < 1.5);
     let (_, blurry) = bench(&folder, "--set render.texture_mb=1");
-    assert!(difference(&blurry, &wanted) > 10.0);
+    assert!(mean_difference(&blurry, &wanted) > 10.0);
 
     let is_cached = || {
         let ran = logged(
             &folder,
             &format!("bench level.glb --frames 1 --size 8x8 {COMPRESSED}"),
         );
-        ran.fails(0, &["BC7_SRGB"]);
-        ran.err.contains("took a texture from the cache")
+        ran.assert_exit(0, &["BC7_SRGB"]);
+        ran.stderr.contains("took a texture from the cache")
     };
     assert!(is_cached());
     for entry in folder.path("cache/arcstep/textures").read_dir().unwrap() {
@@ -79,7 +81,7 @@ fn a_compressed_texture_takes_a_quarter_looks_the_same_and_is_cached() {
 #[test]
 fn textures_shrink_into_their_budget_with_one_warning() {
     for side in [1024, 512] {
-        let folder = Folder::with(&posters(side, &[2.0, 3.0, 4.0]));
+        let folder = TestDir::with_level(&posters(side, &[2.0, 3.0, 4.0]));
         for (budget, warnings) in [(2, 1), (5, 0)] {
             let options = "--json --still --frames 1 --size 8x8 --set render.indirect=false";
             let ran = folder.run(&format!(
@@ -88,7 +90,7 @@ fn textures_shrink_into_their_budget_with_one_warning() {
             let used = ran.json()["texture_mb"].as_f64().unwrap();
             assert!((0.45..=1.0).contains(&(used / f64::from(budget))), "{used}");
             assert_eq!(
-                ran.err.matches("render.texture_mb allows").count(),
+                ran.stderr.matches("render.texture_mb allows").count(),
                 warnings
             );
         }
@@ -100,7 +102,7 @@ fn info_warns_of_a_large_texture_that_is_broken_near_its_end() {
     let mut bytes = posters(1024, &[2.0]).glb();
     let end = bytes.windows(4).rposition(|word| word == b"IEND").unwrap();
     bytes[end - 200..end - 100].fill(0xff);
-    let folder = Folder::new();
+    let folder = TestDir::new();
     folder.write("level.glb", bytes);
     let warnings = folder.run("info level.glb --json").json()["warnings"].to_string();
     assert!(
@@ -116,26 +118,26 @@ fn a_basis_texture_goes_straight_to_blocks() {
         "format/khronos/AnisotropyBarnLamp/glTF-KTX2-Basisu/AnisotropyBarnLamp_basecolor.ktx2";
     let mut file = posters(4, &[1.0]);
     file.json["images"][0] = json!({"uri": "lamp.ktx2"});
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     folder.write(
         "lamp.ktx2",
-        std::fs::read(provided("ARCSTEP_CORPUS").join(lamp)).unwrap(),
+        std::fs::read(env_path("ARCSTEP_CORPUS").join(lamp)).unwrap(),
     );
     logged(
         &folder,
         &format!("bench level.glb --frames 1 --size 8x8 {COMPRESSED}"),
     )
-    .fails(0, &["transcoded 1 mipmaps", "BC7_SRGB"]);
+    .assert_exit(0, &["transcoded 1 mipmaps", "BC7_SRGB"]);
     let [(_, wanted), (_, picture)] = ["", COMPRESSED].map(|options| bench(&folder, options));
-    assert!(difference(&picture, &wanted) < 2.0);
+    assert!(mean_difference(&picture, &wanted) < 2.0);
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
 fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
-    let screen = Screen::start();
+    let screen = XServer::start();
     let mut file = posters(1024, &[9.0, 0.3, 5.0]);
-    let folder = Folder::with(&file);
+    let folder = TestDir::with_level(&file);
     let (mut game, _) = open(
         &screen,
         &folder,
@@ -146,9 +148,9 @@ fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
         let lines = log.lines().filter(|line| line.contains("is sharp"));
         String::from_iter(lines.filter_map(|line| line.split("texture ").nth(1)?.get(..1)))
     };
-    game.wait_to_say("texture 0 is sharp");
+    game.wait_for_log("texture 0 is sharp");
     assert_eq!(sharpened(), "120");
-    screen.wait_to_show("sharp", |picture| {
+    screen.wait_for_screenshot("sharp", |picture| {
         let row = Vec::from_iter((100..300).map(|x| picture[(x, 60)][1]));
         row.array_windows()
             .filter(|[a, b]| a.abs_diff(*b) > 60)
@@ -162,7 +164,7 @@ fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
     game.settle();
     assert_eq!(sharpened(), "120");
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -170,10 +172,14 @@ fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
 fn a_net_that_is_finer_than_its_preview_lets_the_sky_into_a_room() {
     let brightness = |side: u32| {
         let mut file = Gltf::default();
-        add_painted(&mut file, &ground(), [0.7; 3]);
+        add_matte_object(&mut file, &ground(), [0.7; 3]);
         for wall in 0..4 {
             let block = Shape::block([-3.0, 3.0], [0.0, 3.0], [2.8, 3.0]);
-            add_painted(&mut file, &turned(block, wall as f32 * FRAC_PI_2), [0.7; 3]);
+            add_matte_object(
+                &mut file,
+                &rotated_y(block, wall as f32 * FRAC_PI_2),
+                [0.7; 3],
+            );
         }
         let is_open = |at: u32| at % 8 < 5;
         let net = file.texture(side, |x, y| [255 * u8::from(!is_open(x) || !is_open(y)); 4]);
@@ -181,7 +187,7 @@ fn a_net_that_is_finer_than_its_preview_lets_the_sky_into_a_room() {
         file.json["materials"][material]["alphaMode"] = json!("MASK");
         let roof = Shape::surface(8, 8, |u, v| Vec3::new(6.0 * u - 3.0, 3.0, 6.0 * v - 3.0));
         file.object("Net", &roof, Some(material));
-        median(&look(&file, 0.0, "--set render.sun=0"))
+        median_green(&screenshot_of(&file, 0.0, "--set render.sun=0"))
     };
     let [whole, previewed] = [512, 2048].map(brightness);
     assert!(

@@ -7,16 +7,16 @@ use arcstep::glam::vec3;
 use crate::desktop::{landing_of, lawn};
 use crate::support::assert_near;
 use crate::support::live::*;
-use crate::support::program::{Folder, point};
+use crate::support::program::{TestDir, json_point};
 
 struct Sway<'a> {
-    _process: Process,
-    folder: &'a Folder,
+    _process: ChildGuard,
+    folder: &'a TestDir,
 }
 
 impl<'a> Sway<'a> {
     /// With no screen, its monitor is only in memory, and can have any rate.
-    fn start(folder: &'a Folder, screen: Option<&Screen>, output: &str) -> Self {
+    fn start(folder: &'a TestDir, screen: Option<&XServer>, output: &str) -> Self {
         let config = format!("xwayland disable\ndefault_border none\nswaybg_command -\n{output}");
         folder.write("sway.conf", config);
         let mut command = Command::new("sway");
@@ -31,7 +31,7 @@ impl<'a> Sway<'a> {
             command.envs([("WLR_BACKENDS", "x11"), ("DISPLAY", &screen.name)]);
         }
         let sway = Self {
-            _process: Process(command.spawn().unwrap()),
+            _process: ChildGuard(command.spawn().unwrap()),
             folder,
         };
         wait_for("sway", || folder.path("sway.sock").exists().then_some(()));
@@ -48,12 +48,12 @@ impl<'a> Sway<'a> {
         );
     }
 
-    fn play(&self) -> Game<'a> {
+    fn play(&self) -> RunningGame<'a> {
         let mut command = self.folder.command("level.glb --set render.scale=0.5");
         command
             .env("WAYLAND_DISPLAY", self.folder.path("wayland-1"))
             .env("RUST_LOG", "arcstep=debug");
-        let mut game = Game::start(self.folder, &mut command);
+        let mut game = RunningGame::start(self.folder, &mut command);
         game.expect("spawn");
         game.settle();
         game
@@ -63,8 +63,8 @@ impl<'a> Sway<'a> {
 #[test_with::env(ARCSTEP_WAYLAND)]
 #[test]
 fn mouse_and_keys_teleport_turn_and_undo_through_resizing() {
-    let screen = Screen::start();
-    let folder = Folder::with(&lawn());
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&lawn());
     let sway = Sway::start(&folder, Some(&screen), "output * mode 640x360");
     screen.xdotool("mousemove 320 180");
     let mut game = sway.play();
@@ -75,58 +75,62 @@ fn mouse_and_keys_teleport_turn_and_undo_through_resizing() {
         screen.xdotool(action);
         game.settle();
     }
-    screen.wait_to_show("wayland", |picture| {
-        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 100
-            && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    screen.wait_for_screenshot("wayland", |picture| {
+        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 100
+            && count_pixels(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
-    let feet = point(&game.expect("teleport")["feet"]);
+    let feet = json_point(&game.expect("teleport")["feet"]);
     let hand = game.right_hand();
     let yaw = f64::from(hand.yaw().to_degrees());
     assert!(yaw > 5.0, "the mouse looked left: {yaw}");
     assert_near(feet, landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
 
     sway.tell("output * mode 1000x500 scale 2");
-    screen.wait_to_show("wayland-resized", |picture| {
-        count(picture, [0.55, 0.78], [0.55, 0.69], is_green) > 20_000
+    screen.wait_for_screenshot("wayland-resized", |picture| {
+        count_pixels(picture, [0.55, 0.78], [0.55, 0.69], is_green) > 20_000
     });
     screen.xdotool("key BackSpace");
-    assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-4);
+    assert_near(
+        json_point(&game.expect("undo")["feet"]),
+        (1.0, 0.0, 8.0),
+        1e-4,
+    );
     // To this sway, a monitor that grows under the pointer is a move of the mouse.
     let yaw = f64::from(game.head().yaw().to_degrees());
     screen.xdotool("key e");
     assert!((game.expect("turn")["yaw"].as_f64().unwrap() - (yaw - 45.0)).abs() < 0.01);
     sway.tell("kill");
-    game.ends_with(0);
+    game.expect_exit(0);
     game.check_replay();
 }
 
 #[test_with::env(ARCSTEP_WAYLAND)]
 #[test]
 fn the_monitors_rate_is_followed_and_a_hidden_window_still_reloads_and_quits() {
-    let folder = Folder::with(&lawn());
+    let folder = TestDir::with_level(&lawn());
     let sway = Sway::start(&folder, None, "output * mode --custom 640x360@144Hz");
     let mut game = sway.play();
-    game.wait_to_say("the monitor shows 144 frames");
+    game.wait_for_log("the monitor shows 144 frames");
     sway.tell("output * mode --custom 640x360@75Hz");
-    game.wait_to_say("the monitor shows 75 frames");
+    game.wait_for_log("the monitor shows 75 frames");
 
     sway.tell("workspace 2");
     game.settle();
     folder.write("level.glb", lawn().glb());
     game.expect("reload");
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
 }
 
 #[test_with::env(ARCSTEP_WAYLAND)]
 #[test]
 fn losing_the_compositor_ends_in_good_order_with_status_3() {
-    let folder = Folder::with(&lawn());
+    let folder = TestDir::with_level(&lawn());
     let sway = Sway::start(&folder, None, "output * mode --custom 640x360");
     let mut game = sway.play();
     drop(sway);
-    assert!(game.ends_with(3).contains("was lost"));
+    assert!(game.expect_exit(3).contains("was lost"));
     game.expect("end");
     game.check_replay();
 }

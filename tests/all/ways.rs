@@ -8,9 +8,9 @@ use arcstep::glam::{Vec3, Vec3Swizzles};
 use arcstep::{Input, Judge, Level, LoadOptions, Pose, Simulation, World};
 
 use crate::support::house::house;
-use crate::support::pacer::Pacer;
+use crate::support::pacer::WalkOracle;
 use crate::support::scene::{FRAME, HAND, file_of, settings, world_of};
-use crate::support::{any_direction, between, corpus, rounds};
+use crate::support::{corpus, iteration_count, random_between, random_direction};
 
 /// The reference counts its area by other squares than the program does.
 const SURELY_AMPLE: f32 = 26.0;
@@ -42,10 +42,10 @@ fn compare(world: &Arc<World>, starts: usize, max_walk: f32) -> Agreement {
     let mut places = vec![anywhere.start(None).unwrap().feet];
     for _ in 0..starts {
         let start = places[random.usize(places.len() / 2..places.len())];
-        let mut pacer = Pacer::flood(world, start, ZIGZAG.0 * max_walk + ZIGZAG.1);
+        let mut pacer = WalkOracle::explore(world, start, ZIGZAG.0 * max_walk + ZIGZAG.1);
         let hand = start + HAND;
-        for _ in 0..rounds(300, 2000) {
-            let velocity = any_direction(&mut random) * between(&mut random, 4.0, 18.0);
+        for _ in 0..iteration_count(300, 2000) {
+            let velocity = random_direction(&mut random) * random_between(&mut random, 4.0, 18.0);
             let feet = |judge: &Judge| Some(judge.throw(hand, velocity, hand).outcome.ok()?.feet);
             let wanted = feet(&anywhere);
             places.extend(wanted);
@@ -55,11 +55,11 @@ fn compare(world: &Arc<World>, starts: usize, max_walk: f32) -> Agreement {
             let found = feet(&walkable);
             agreement.wrong.extend(
                 found
-                    .filter(|&feet| pacer.way_to(feet).is_none())
+                    .filter(|&feet| pacer.path_length_to(feet).is_none())
                     .map(|feet| [start, feet]),
             );
             let Some(wanted) = wanted else { continue };
-            match pacer.way_to(wanted) {
+            match pacer.path_length_to(wanted) {
                 Some(length) if length <= 0.75 * max_walk => {
                     agreement.reached += 1;
                     agreement
@@ -85,8 +85,8 @@ fn promptness(world: &Arc<World>, aims: usize) -> f32 {
     while asked < aims {
         input.right.aim = Some(Pose::looking(
             HAND,
-            between(&mut random, 0.0, TAU),
-            between(&mut random, -0.7, 0.9),
+            random_between(&mut random, 0.0, TAU),
+            random_between(&mut random, -0.7, 0.9),
         ));
         for _ in 0..(0.25 / FRAME) as usize {
             player.step(&input, FRAME);
@@ -117,8 +117,8 @@ fn check(name: &str, world: &Arc<World>, max_walk: f32) -> [usize; 2] {
         missed,
         cut_off,
         wrong,
-    } = compare(world, rounds(1, 4), max_walk);
-    let prompt = promptness(world, rounds(100, 1000));
+    } = compare(world, iteration_count(1, 4), max_walk);
+    let prompt = promptness(world, iteration_count(100, 1000));
     println!(
         "{name}: {} of {reached} landings with a way, {} of {cut_off} without one, {:.1}% answered in time",
         reached - missed.len(),
@@ -150,7 +150,7 @@ fn ways_in_real_levels_are_those_that_a_player_can_walk() {
     let mut paths = Vec::from_iter(corpus("levels/").into_iter().map(|(path, _)| path));
     paths.retain(|path| !path.ends_with("level.nav.glb"));
     paths.extend(std::env::var_os("ARCSTEP_HOUSE").map(Into::into));
-    let max_walk = rounds(10, 40) as f32;
+    let max_walk = iteration_count(10, 40) as f32;
     let counts = Vec::from_iter(
         paths
             .iter()

@@ -10,9 +10,9 @@ use arcstep::glam::vec3;
 use crate::desktop::{landing_of, lawn};
 use crate::menu::{Hands, Mouse};
 use crate::support::live::*;
-use crate::support::program::{Folder, Ran, point};
+use crate::support::program::{RunOutput, TestDir, json_point};
 use crate::support::scene::bar;
-use crate::support::{assert_near, corpus, provided};
+use crate::support::{assert_near, corpus, env_path};
 
 /// With a space, and letters that no one code page has.
 const AWKWARD: &str = "Мои уровни 家";
@@ -24,23 +24,23 @@ fn as_windows_names_it(path: &Path) -> String {
 
 /// A machine of its own would take each test a minute to set up, so they take turns at one.
 struct Wine {
-    screen: &'static Screen,
-    prefix: &'static Folder,
-    folder: Folder,
+    screen: &'static XServer,
+    prefix: &'static TestDir,
+    folder: TestDir,
     _only_one: MutexGuard<'static, ()>,
 }
 
 impl Wine {
     fn start() -> Self {
-        static MACHINE: OnceLock<(Screen, Folder)> = OnceLock::new();
+        static MACHINE: OnceLock<(XServer, TestDir)> = OnceLock::new();
         static TURN: Mutex<()> = Mutex::new(());
         let only_one = TURN.lock().unwrap_or_else(|failed| failed.into_inner());
         let is_new = MACHINE.get().is_none();
-        let (screen, prefix) = MACHINE.get_or_init(|| (Screen::start(), Folder::new()));
+        let (screen, prefix) = MACHINE.get_or_init(|| (XServer::start(), TestDir::new()));
         let wine = Self {
             screen,
             prefix,
-            folder: Folder::with(&lawn()),
+            folder: TestDir::with_level(&lawn()),
             _only_one: only_one,
         };
         if is_new {
@@ -74,13 +74,13 @@ impl Wine {
     fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = self.host("wine");
         command
-            .arg(provided("ARCSTEP_WINDOWS").join(program))
+            .arg(env_path("ARCSTEP_WINDOWS").join(program))
             .args(arguments);
         command
     }
 
-    fn run(&self, arguments: &[&str]) -> Ran {
-        Ran::of(&mut self.command("arcstep.exe", arguments), b"")
+    fn run(&self, arguments: &[&str]) -> RunOutput {
+        RunOutput::capture(&mut self.command("arcstep.exe", arguments), b"")
     }
 
     /// A file in the test's folder, as Windows names it.
@@ -103,21 +103,21 @@ impl Wine {
         found
     }
 
-    fn play(&self, command: &mut Command) -> Game<'_> {
+    fn play(&self, command: &mut Command) -> RunningGame<'_> {
         self.screen.xdotool("mousemove 320 180");
         command
             .args(["--size", "640x360"])
             .env("RUST_LOG", "arcstep=debug");
-        let mut game = Game::start(&self.folder, command);
+        let mut game = RunningGame::start(&self.folder, command);
         game.expect("spawn");
         self.focus("^arcstep$");
         game.settle();
         game
     }
 
-    fn close(&self, game: &mut Game) -> String {
+    fn close(&self, game: &mut RunningGame) -> String {
         self.screen.xdotool("key alt+F4");
-        game.ends_with(0)
+        game.expect_exit(0)
     }
 }
 
@@ -139,11 +139,14 @@ fn the_commands_say_what_they_do_on_linux_whatever_the_path() {
         assert_eq!(wine.run(&["info", path, "--json"]).json(), info, "{path}");
     }
     let throw = br#"{"from": [0, 1.2, 12], "velocity": [0, 0, -8]}"#;
-    let thrown = Ran::of(
+    let thrown = RunOutput::capture(
         &mut wine.command("arcstep.exe", &["aim", &whole]),
         &[throw, &b"\r\n"[..]].concat(),
     );
-    assert_eq!(thrown.json(), folder.feed("aim level.glb", throw).json());
+    assert_eq!(
+        thrown.json(),
+        folder.run_with_stdin("aim level.glb", throw).json()
+    );
 
     let map = format!("{AWKWARD}/план.png");
     let audit = wine.run(&["audit", &whole, "--json", "--map", &wine.spelt(&map)]);
@@ -159,22 +162,22 @@ fn the_commands_say_what_they_do_on_linux_whatever_the_path() {
         "--events",
         "events.jsonl",
     ]);
-    assert!(tour.out.contains("hop 12 "), "{}", tour.err);
+    assert!(tour.stdout.contains("hop 12 "), "{}", tour.stderr);
     assert!(
         wine.run(&["replay", "a tour.jsonl", &whole])
-            .out
+            .stdout
             .starts_with(&folder.read("events.jsonl"))
     );
     assert!(
         wine.run(&["completions", "powershell"])
-            .out
+            .stdout
             .contains("Register-ArgumentCompleter")
     );
 
     wine.run(&["info", r"no such\Уровень.glb"])
-        .fails(2, &[r"no such\Уровень.glb", "no such file"]);
+        .assert_exit(2, &[r"no such\Уровень.glb", "no such file"]);
     wine.run(&[&whole, "--mode", "tour", "--record", &whole.to_uppercase()])
-        .fails(2, &["not written"]);
+        .assert_exit(2, &["not written"]);
 }
 
 #[test_with::env(ARCSTEP_WINDOWS, ARCSTEP_CORPUS)]
@@ -184,7 +187,8 @@ fn every_sample_of_the_format_is_decoded() {
     for (path, triangles) in corpus("format/") {
         let spelt = as_windows_names_it(&path);
         let info = wine.run(&["info", &spelt, "--json"]).json();
-        let on_linux = Ran::of(wine.folder.command("info --json").arg(&path), b"").json();
+        let on_linux =
+            RunOutput::capture(wine.folder.command("info --json").arg(&path), b"").json();
         assert_eq!(info["triangles"], triangles, "{spelt}");
         assert_eq!(info["warnings"], on_linux["warnings"], "{spelt}");
     }
@@ -199,7 +203,7 @@ fn a_picture_is_the_one_that_linux_draws() {
     let mut arguments = Vec::from_iter(options.split(' '));
     arguments.push("a picture.png");
     let drawn = wine.run(&arguments);
-    assert_eq!(drawn.status, 0, "{}", drawn.err);
+    assert_eq!(drawn.status, 0, "{}", drawn.stderr);
     let [linux, windows] = ["linux.png", "a picture.png"]
         .map(|name| image::open(wine.folder.path(name)).unwrap().to_rgb8());
     windows
@@ -218,12 +222,12 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
     let wine = Wine::start();
     let screen = wine.screen;
     let mut game = wine.play(&mut wine.command("arcstep.exe", &["level.glb"]));
-    screen.wait_to_show("windows", |picture| {
-        count(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
-            && count(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    screen.wait_for_screenshot("windows", |picture| {
+        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+            && count_pixels(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
-    let feet = point(&game.expect("teleport")["feet"]);
+    let feet = json_point(&game.expect("teleport")["feet"]);
     assert_near(
         feet,
         landing_of(game.right_hand()) + vec3(1.0, 0.0, 8.0),
@@ -235,9 +239,13 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
         (game.head().yaw() > 0.1).then_some(())
     });
     screen.xdotool("key BackSpace");
-    assert_near(point(&game.expect("undo")["feet"]), (1.0, 0.0, 8.0), 1e-4);
+    assert_near(
+        json_point(&game.expect("undo")["feet"]),
+        (1.0, 0.0, 8.0),
+        1e-4,
+    );
     screen.xdotool("key F12");
-    game.wait_to_say("saved arcstep-001.png");
+    game.wait_for_log("saved arcstep-001.png");
 
     let settings = "drive_c/users/root/AppData/Roaming/arcstep/settings.toml";
     let mut mouse = Mouse(screen);
@@ -275,7 +283,7 @@ fn an_exporter_can_rewrite_and_replace_the_level_that_is_open() {
 
     wine.folder.write("export.glb", file.glb());
     let mut rewrite = wine.command("exporter.exe", &["rewrite", "export.glb", &level]);
-    let mut exporter = Process(
+    let mut exporter = ChildGuard(
         rewrite
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -294,7 +302,7 @@ fn an_exporter_can_rewrite_and_replace_the_level_that_is_open() {
 
     file.object(
         "Crate",
-        &bar([0.0, 1.5], [0.0, 3.0]).at(0.0, 0.0, 8.0),
+        &bar([0.0, 1.5], [0.0, 3.0]).translated(0.0, 0.0, 8.0),
         None,
     );
     wine.folder.write("export.glb", file.glb());
@@ -318,14 +326,14 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
             .env("RUNTIMES", wine.spelt(AWKWARD));
         command
     };
-    let doctor = |way| Ran::of(&mut behaving(way, &["doctor"]), b"").out;
+    let doctor = |way| RunOutput::capture(&mut behaving(way, &["doctor"]), b"").stdout;
     let report = doctor("");
     assert!(
         report.contains("no OpenXR runtime is active") && !report.contains("Monado"),
         "{report}"
     );
 
-    let library = std::fs::read(provided("ARCSTEP_WINDOWS").join("runtime.dll")).unwrap();
+    let library = std::fs::read(env_path("ARCSTEP_WINDOWS").join("runtime.dll")).unwrap();
     wine.folder
         .write(&format!("{AWKWARD}/bin/runtime.dll"), library);
     let manifest = format!("{AWKWARD}/runtime.json");
@@ -360,8 +368,8 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
         "{report}"
     );
     // It refuses all that comes after finding the headset.
-    Ran::of(&mut behaving("warming", &["level.glb"]), b"")
-        .fails(3, &["found Stand-in headset", "refused a call"]);
+    RunOutput::capture(&mut behaving("warming", &["level.glb"]), b"")
+        .assert_exit(3, &["found Stand-in headset", "refused a call"]);
     let mut game = wine.play(&mut behaving("unplugged", &["level.glb"]));
     assert!(
         wine.close(&mut game)
@@ -375,7 +383,7 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
 fn no_library_is_loaded_from_the_working_folder() {
     let wine = Wine::start();
     let folder = &wine.folder;
-    let library = std::fs::read(provided("ARCSTEP_WINDOWS").join("runtime.dll")).unwrap();
+    let library = std::fs::read(env_path("ARCSTEP_WINDOWS").join("runtime.dll")).unwrap();
     for name in [
         "openxr_loader.dll",
         "some_runtime.dll",
@@ -392,7 +400,7 @@ fn no_library_is_loaded_from_the_working_folder() {
         doctor
             .env("TRIPWIRE", wine.spelt("tripped"))
             .env(variable, value);
-        Ran::of(&mut doctor, b"");
+        RunOutput::capture(&mut doctor, b"");
         std::fs::remove_file(folder.path("tripped")).is_ok()
     };
     assert!(!is_loaded_with("WINEPATH", ""));
@@ -414,16 +422,17 @@ fn an_error_stays_in_a_console_that_was_opened_for_it() {
         let mut command = wine.host("wine");
         command
             .args(["start", "/wait", "/unix"])
-            .arg(provided("ARCSTEP_WINDOWS").join("arcstep.exe"));
-        Process(command.args(arguments).spawn().unwrap())
+            .arg(env_path("ARCSTEP_WINDOWS").join("arcstep.exe"));
+        ChildGuard(command.args(arguments).spawn().unwrap())
     };
-    let ends = |started: &mut Process| wait_for("the end", || started.0.try_wait().unwrap()).code();
+    let ends =
+        |started: &mut ChildGuard| wait_for("the end", || started.0.try_wait().unwrap()).code();
     let [level, torn] = ["level.glb", "torn.glb"].map(|name| wine.spelt(name));
     for dropped in [&[&*torn][..], &[&level, &torn]] {
         let mut started = start(dropped);
         wine.focus("arcstep.exe");
-        wine.screen.wait_to_show("windows-error", |picture| {
-            count(picture, [0.0, 0.5], [0.0, 0.2], |[r, g, b]| {
+        wine.screen.wait_for_screenshot("windows-error", |picture| {
+            count_pixels(picture, [0.0, 0.5], [0.0, 0.2], |[r, g, b]| {
                 r.min(g).min(b) > 100
             }) > 1000
         });

@@ -8,15 +8,15 @@ use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Input, Pose};
 
 use crate::desktop::{landing_of, lawn};
-use crate::support::lab::Lab;
+use crate::support::lab::Monado;
 use crate::support::live::*;
-use crate::support::program::{Folder, Ran, point};
-use crate::support::{assert_near, provided};
+use crate::support::program::{RunOutput, TestDir, json_point};
+use crate::support::{assert_near, env_path};
 
 const SPAWN: Vec3 = vec3(1.0, 0.0, 8.0);
 
 /// The system's search for a library ends at the first file of that name, also if that is empty.
-fn hide_the_loader<'a>(folder: &Folder, command: &'a mut Command) -> &'a mut Command {
+fn hide_the_loader<'a>(folder: &TestDir, command: &'a mut Command) -> &'a mut Command {
     for name in ["libopenxr_loader.so.1", "libopenxr_loader.so"] {
         folder.write(&format!("lib/{name}"), "");
     }
@@ -24,22 +24,22 @@ fn hide_the_loader<'a>(folder: &Folder, command: &'a mut Command) -> &'a mut Com
 }
 
 /// Pulls the trigger and lets it go, and returns the feet.
-fn teleport(lab: &Lab, game: &mut Game, input: &mut Input) -> Vec3 {
+fn teleport(lab: &Monado, game: &mut RunningGame, input: &mut Input) -> Vec3 {
     for trigger in [0.0, 1.0, 0.0] {
-        lab.act(game, input, |input| input.right.trigger = trigger);
+        lab.change_input(game, input, |input| input.right.trigger = trigger);
     }
-    point(&game.expect("teleport")["feet"])
+    json_point(&game.expect("teleport")["feet"])
 }
 
 fn throw_of(input: &Input) -> Vec3 {
     landing_of(input.right.aim.unwrap())
 }
 
-fn wait_for_the_lawn(lab: &Lab, name: &str) {
-    lab.screen.wait_to_show(name, |picture| {
+fn wait_for_the_lawn(lab: &Monado, name: &str) {
+    lab.screen.wait_for_screenshot(name, |picture| {
         [[0.0, 0.375], [0.375, 0.75]].into_iter().all(|eye| {
-            count(picture, eye, [0.0, 1.0], is_green) > 20_000
-                && count(picture, eye, [0.0, 1.0], is_arc) > 50
+            count_pixels(picture, eye, [0.0, 1.0], is_green) > 20_000
+                && count_pixels(picture, eye, [0.0, 1.0], is_arc) > 50
         })
     });
 }
@@ -47,8 +47,8 @@ fn wait_for_the_lawn(lab: &Lab, name: &str) {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn with_no_loader_the_active_runtime_is_found_and_the_trigger_teleports() {
-    let lab = Lab::start();
-    let doctor = |command: &mut Command| Ran::of(command, b"").out;
+    let lab = Monado::start();
+    let doctor = |command: &mut Command| RunOutput::capture(command, b"").stdout;
     let with_loader = doctor(&mut lab.command("doctor"));
     assert!(with_loader.contains("libopenxr_loader"), "{with_loader}");
     let by_variable = doctor(hide_the_loader(&lab.folder, &mut lab.command("doctor")));
@@ -59,7 +59,7 @@ fn with_no_loader_the_active_runtime_is_found_and_the_trigger_teleports() {
 
     lab.folder.write("config/openxr/1/other.json", "");
     let active = lab.folder.path("config/openxr/1/active_runtime.json");
-    symlink(provided("ARCSTEP_MONADO"), active).unwrap();
+    symlink(env_path("ARCSTEP_MONADO"), active).unwrap();
     let mut command = lab.command("level.glb --set render.scale=0.5");
     let mut game = lab.play(hide_the_loader(
         &lab.folder,
@@ -71,12 +71,12 @@ fn with_no_loader_the_active_runtime_is_found_and_the_trigger_teleports() {
     let feet = teleport(&lab, &mut game, &mut input);
     assert_near(feet, SPAWN + throw_of(&input), 0.02);
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
 }
 
 #[test]
 fn a_runtime_that_cannot_be_entered_directly_is_named_with_a_remedy() {
-    let folder = Folder::with(&lawn());
+    let folder = TestDir::with_level(&lawn());
     let manifest = |library: &str| format!(r#"{{"runtime": {{"library_path": "{library}"}}}}"#);
     for (name, text, word) in [
         ("torn.json", "{\n\"runtime\": ".to_owned(), "line 2"),
@@ -88,30 +88,30 @@ fn a_runtime_that_cannot_be_entered_directly_is_named_with_a_remedy() {
         folder.write(name, text);
         let mut command = folder.command("level.glb --mode xr");
         command.env("XR_RUNTIME_JSON", folder.path(name));
-        Ran::of(hide_the_loader(&folder, &mut command), b"")
-            .fails(3, &["no OpenXR runtime", name, word, "XR_RUNTIME_JSON"]);
+        RunOutput::capture(hide_the_loader(&folder, &mut command), b"")
+            .assert_exit(3, &["no OpenXR runtime", name, word, "XR_RUNTIME_JSON"]);
     }
 }
 
 fn go_on_after_losses(has_loader: bool) {
-    let lab = Lab::start();
-    let mirror = Screen::start();
+    let lab = Monado::start();
+    let mirror = XServer::start();
     lab.kill_service();
     let mut command =
         lab.command("level.glb --size 640x360 --set xr.reconnect=true --set render.scale=0.5");
     if !has_loader {
         hide_the_loader(&lab.folder, &mut command);
     }
-    let mut game = Game::start(
+    let mut game = RunningGame::start(
         &lab.folder,
         command
             .env("DISPLAY", &mirror.name)
             .env("RUST_LOG", "arcstep=debug"),
     );
     let wait_for_the_notice = || {
-        mirror.wait_to_show("mirror-waiting", |picture| {
-            count(picture, [0.0, 0.5], [0.0, 0.5], is_green) == 0
-                && (2000..60_000).contains(&count(picture, [0.0, 0.5], [0.0, 0.5], is_plate))
+        mirror.wait_for_screenshot("mirror-waiting", |picture| {
+            count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_green) == 0
+                && (2000..60_000).contains(&count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_panel))
         })
     };
     wait_for_the_notice();
@@ -122,7 +122,7 @@ fn go_on_after_losses(has_loader: bool) {
     assert_near(feet, SPAWN + throw_of(&input), 0.02);
 
     for held in [true, false] {
-        lab.act(&game, &mut input, |input| input.right.menu = held);
+        lab.change_input(&game, &mut input, |input| input.right.menu = held);
     }
     game.expect("menu");
     let label = game.find_label("Comfort");
@@ -146,24 +146,24 @@ fn go_on_after_losses(has_loader: bool) {
             .then_some(())
     });
     for held in [false, true, false] {
-        lab.act(&game, &mut input, |input| input.right.menu = held);
+        lab.change_input(&game, &mut input, |input| input.right.menu = held);
     }
-    assert_eq!(game.skip_to_the_latest()["open"], false);
+    assert_eq!(game.skip_to_last_event()["open"], false);
     wait_for_the_lawn(&lab, "headset-back");
-    mirror.wait_to_show("mirror-back", |picture| {
-        count(picture, [0.0, 0.5], [0.0, 0.5], is_green) > 20_000
+    mirror.wait_for_screenshot("mirror-back", |picture| {
+        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_green) > 20_000
     });
     let onward = teleport(&lab, &mut game, &mut input);
     assert_near(onward, feet + throw_of(&at_first), 0.02);
-    lab.act(&game, &mut input, |input| input.right.undo = true);
-    assert_near(point(&game.expect("undo")["feet"]), feet, 1e-3);
+    lab.change_input(&game, &mut input, |input| input.right.undo = true);
+    assert_near(json_point(&game.expect("undo")["feet"]), feet, 1e-3);
 
     lab.kill_service();
     wait_for_the_notice();
     game.interrupt();
-    let log = game.ends_with(0);
+    let log = game.expect_exit(0);
     assert_eq!(log.matches("runtime was lost").count(), 2, "{log}");
-    assert_near(point(&game.expect("end")["feet"]), feet, 1e-3);
+    assert_near(json_point(&game.expect("end")["feet"]), feet, 1e-3);
     game.check_replay();
 }
 
@@ -181,59 +181,59 @@ fn with_reconnect_and_no_loader_too() {
 
 #[test]
 fn the_wait_for_a_headset_ends_on_a_broken_level_and_on_ctrl_c() {
-    let folder = Folder::with(&lawn());
-    let mut game = Game::start(
+    let folder = TestDir::with_level(&lawn());
+    let mut game = RunningGame::start(
         &folder,
         &mut folder.command("level.glb --set xr.reconnect=true"),
     );
-    game.wait_to_say("waiting for a headset: no OpenXR runtime");
+    game.wait_for_log("waiting for a headset: no OpenXR runtime");
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
     folder.write("level.glb", "glTF");
     folder
         .run("level.glb --set xr.reconnect=true")
-        .fails(2, &["level.glb"]);
+        .assert_exit(2, &["level.glb"]);
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_headset_goes_on_while_the_mirror_is_stuck() {
-    let lab = Lab::start();
-    let mirror = Screen::start();
+    let lab = Monado::start();
+    let mirror = XServer::start();
     let mut command = lab.command("level.glb --size 320x240 --set render.scale=0.5");
     let mut game = lab.play(command.env("DISPLAY", &mirror.name));
-    let grass = |picture: &_| count(picture, [0.0, 0.25], [0.0, 0.33], is_green);
-    mirror.wait_to_show("mirror-before", |picture| grass(picture) > 10_000);
+    let grass = |picture: &_| count_pixels(picture, [0.0, 0.25], [0.0, 0.33], is_green);
+    mirror.wait_for_screenshot("mirror-before", |picture| grass(picture) > 10_000);
 
     // A server that does not answer holds up whoever presents to it.
-    mirror.server.signal("STOP");
-    let frames = || game.whole_lines("run.jsonl").len();
+    mirror.process.signal("STOP");
+    let frames = || game.complete_lines("run.jsonl").len();
     let stuck_at = frames();
     wait_for("frames", || (frames() > stuck_at + 50).then_some(()));
     let mut input = Input::default();
     let feet = teleport(&lab, &mut game, &mut input);
     assert_near(feet, SPAWN + throw_of(&input), 0.02);
-    lab.act(&game, &mut input, |input| {
+    lab.change_input(&game, &mut input, |input| {
         input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.0, 1.4))
     });
-    lab.screen.wait_to_show("headset-sky", |picture| {
-        count(picture, [0.0, 0.75], [0.0, 1.0], is_green) == 0
+    lab.screen.wait_for_screenshot("headset-sky", |picture| {
+        count_pixels(picture, [0.0, 0.75], [0.0, 1.0], is_green) == 0
     });
 
-    mirror.server.signal("CONT");
-    mirror.wait_to_show("mirror-after", |picture| grass(picture) == 0);
-    mirror.server.signal("STOP");
+    mirror.process.signal("CONT");
+    mirror.wait_for_screenshot("mirror-after", |picture| grass(picture) == 0);
+    mirror.process.signal("STOP");
     game.settle();
     game.interrupt();
-    assert!(!game.ends_with(0).contains("warning"));
+    assert!(!game.expect_exit(0).contains("warning"));
     game.expect("end");
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn with_the_mirror_off_no_window_opens_and_frames_are_missed_against_the_displays_rate() {
-    let lab = Lab::start();
-    let desk = Screen::start();
+    let lab = Monado::start();
+    let desk = XServer::start();
     let mut command = lab.command("level.glb --set xr.mirror=false");
     let mut game = lab.play(
         command
@@ -248,7 +248,7 @@ fn with_the_mirror_off_no_window_opens_and_frames_are_missed_against_the_display
         output_of(Command::new("xwininfo").args(["-root", "-tree", "-display", &desk.name]));
     assert!(String::from_utf8(windows).unwrap().contains("0 children"));
     game.interrupt();
-    let log = game.ends_with(0);
+    let log = game.expect_exit(0);
 
     let number_after = |words: &str| -> f64 {
         let (_, rest) = log.split_once(words).unwrap_or_else(|| panic!("{log}"));
@@ -256,7 +256,7 @@ fn with_the_mirror_off_no_window_opens_and_frames_are_missed_against_the_display
     };
     let missed = number_after("arcstep: missed ");
     let wanted = number_after(&format!("missed {missed} of "));
-    let frames = game.whole_lines("run.jsonl");
+    let frames = game.complete_lines("run.jsonl");
     let latest = frames.iter().rev().take((wanted - missed) as usize);
     let seconds: f64 = latest.filter_map(|frame| frame["dt"].as_f64()).sum();
     // A recording cuts long frames short, so its seconds are the least that have passed.
@@ -267,54 +267,54 @@ fn with_the_mirror_off_no_window_opens_and_frames_are_missed_against_the_display
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn touch_controllers_teleport_turn_walk_and_undo() {
-    let lab = Lab::start();
+    let lab = Monado::start();
     let mut command = lab.command("level.glb --set xr.controllers=touch --set render.scale=0.5");
     let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
-    game.wait_to_say("the controllers are /interaction_profiles/oculus/touch_controller");
+    game.wait_for_log("the controllers are /interaction_profiles/oculus/touch_controller");
     let mut input = Input::default();
     let feet = teleport(&lab, &mut game, &mut input);
     assert_near(feet, SPAWN + throw_of(&input), 0.02);
-    lab.act(&game, &mut input, |input| input.right.stick = Vec2::X);
+    lab.change_input(&game, &mut input, |input| input.right.stick = Vec2::X);
     assert_eq!(game.expect("turn")["yaw"].as_f64().unwrap().round(), -45.0);
-    lab.act(&game, &mut input, |input| input.left.undo = true);
-    assert_near(point(&game.expect("undo")["feet"]), SPAWN, 1e-3);
-    lab.act(&game, &mut input, |input| input.left.stick = Vec2::Y);
-    lab.act(&game, &mut input, |input| input.right.menu = true);
+    lab.change_input(&game, &mut input, |input| input.left.undo = true);
+    assert_near(json_point(&game.expect("undo")["feet"]), SPAWN, 1e-3);
+    lab.change_input(&game, &mut input, |input| input.left.stick = Vec2::Y);
+    lab.change_input(&game, &mut input, |input| input.right.menu = true);
     game.find_label("Comfort");
     game.interrupt();
-    game.ends_with(0);
-    let end = game.skip_to_the_latest();
-    assert!(point(&end["feet"]).distance(SPAWN) > 0.5, "{end}");
+    game.expect_exit(0);
+    let end = game.skip_to_last_event();
+    assert!(json_point(&end["feet"]).distance(SPAWN) > 0.5, "{end}");
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_simple_controller_teleports_and_opens_the_menu() {
-    let lab = Lab::start();
+    let lab = Monado::start();
     let mut command = lab.command("level.glb --set xr.controllers=simple --set render.scale=0.5");
     let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
-    game.wait_to_say("the controllers are /interaction_profiles/khr/simple_controller");
+    game.wait_for_log("the controllers are /interaction_profiles/khr/simple_controller");
     let mut input = Input::default();
     // It has no stick to turn with.
     input.right.stick = Vec2::X;
     let feet = teleport(&lab, &mut game, &mut input);
     assert_near(feet, SPAWN + throw_of(&input), 0.02);
-    lab.act(&game, &mut input, |input| input.right.menu = true);
+    lab.change_input(&game, &mut input, |input| input.right.menu = true);
     game.find_label("Comfort");
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
 }
 
 /// The layer ignores a setting that it does not know, and every test here would pass without it.
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_tests_run_with_synchronisation_validation() {
-    let folder = Folder::new();
+    let folder = TestDir::new();
     let mut command = folder.command("doctor");
-    let report = Ran::of(
+    let report = RunOutput::capture(
         command.env("VK_KHRONOS_VALIDATION_REPORT_FLAGS", "info"),
         b"",
     )
-    .out;
+    .stdout;
     assert!(report.contains("SYNCHRONIZATION_VALIDATION"), "{report}");
 }

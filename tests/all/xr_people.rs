@@ -10,14 +10,14 @@ use arcstep::{Input, Pose};
 
 use crate::desktop::{landing_of, lawn};
 use crate::support::assert_near;
-use crate::support::lab::{Curls, Lab};
+use crate::support::lab::{FingerCurls, Monado};
 use crate::support::live::*;
-use crate::support::program::point;
+use crate::support::program::json_point;
 
 /// The fingertips are 121, 25 and 7 mm apart.
-const OPEN: Option<Curls> = Some([0.0, 0.0]);
-const NEARLY: Option<Curls> = Some([0.7, 0.5]);
-const PINCHED: Option<Curls> = Some([1.0, 0.9]);
+const OPEN: Option<FingerCurls> = Some([0.0, 0.0]);
+const NEARLY: Option<FingerCurls> = Some([0.7, 0.5]);
+const PINCHED: Option<FingerCurls> = Some([1.0, 0.9]);
 
 /// Whoever opens the file waits until what this returns is dropped.
 fn hold_back(path: &Path) -> File {
@@ -33,7 +33,7 @@ fn hold_back(path: &Path) -> File {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_start_without_focus_waits_for_it() {
-    let lab = Lab::start();
+    let lab = Monado::start();
     let mut input = Input::default();
     input.head = Some(Pose::looking(vec3(1.5, 0.8, -1.2), 2.1, 0.0));
     lab.send(&input);
@@ -41,7 +41,7 @@ fn a_start_without_focus_waits_for_it() {
     let focused = || {
         let is_focused = |line: &&str| line.contains("arcstep") && line.contains("foc: 1");
         Some(
-            lab.control(&[])
+            lab.monado_ctl(&[])
                 .lines()
                 .find(is_focused)?
                 .split_whitespace()
@@ -50,7 +50,7 @@ fn a_start_without_focus_waits_for_it() {
         )
     };
     let mut other = lab.command("--mode xr --set render.scale=0.1");
-    let _other = Process(
+    let _other = ChildGuard(
         other
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -70,37 +70,37 @@ fn a_start_without_focus_waits_for_it() {
     let late = hold_back(&lab.folder.path("late.png"));
     let mut command =
         lab.command("level.glb --mode xr --set render.scale=0.3 --set comfort.seated=true");
-    let mut game = Game::start(&lab.folder, &mut command);
+    let mut game = RunningGame::start(&lab.folder, &mut command);
     let ours = wait_for("our client", || focused().filter(|id| *id != other));
-    lab.control(&["-p", &other]);
+    lab.monado_ctl(&["-p", &other]);
     drop(late);
 
     game.wait_for_input("focused", false);
-    lab.act(&game, &mut input, |input| {
+    lab.change_input(&game, &mut input, |input| {
         input.head = Some(Pose::looking(Vec3::Y * 1.25, 0.0, 0.0))
     });
     assert_eq!(lab.folder.read("events.jsonl"), "");
-    lab.control(&["-p", &ours]);
+    lab.monado_ctl(&["-p", &ours]);
     let spawn = game.expect("spawn");
-    assert_near(point(&spawn["head"]), (1.0, 1.7, 8.0), 1e-3);
+    assert_near(json_point(&spawn["head"]), (1.0, 1.7, 8.0), 1e-3);
     assert!(spawn["yaw"].as_f64().unwrap().abs() < 0.1);
     game.interrupt();
-    game.ends_with(0);
+    game.expect_exit(0);
     game.check_replay();
 }
 
 struct Mime<'a> {
-    lab: &'a Lab,
-    game: Game<'a>,
+    lab: &'a Monado,
+    game: RunningGame<'a>,
     input: Input,
 }
 
 impl<'a> Mime<'a> {
-    fn start(lab: &'a Lab) -> Self {
+    fn start(lab: &'a Monado) -> Self {
         let mut input = Input::default();
         input.left.aim = Some(Pose::looking(vec3(-0.15, 1.5, -0.4), 0.0, 0.0));
         input.right.aim = Some(Pose::looking(vec3(0.15, 1.5, -0.4), 0.0, 0.0));
-        lab.bare.set([OPEN; 2]);
+        lab.finger_curls.set([OPEN; 2]);
         lab.send(&input);
         let mime = Self {
             lab,
@@ -114,8 +114,8 @@ impl<'a> Mime<'a> {
         mime
     }
 
-    fn curl(&self, left: Option<Curls>, right: Option<Curls>) {
-        self.lab.bare.set([left, right]);
+    fn curl(&self, left: Option<FingerCurls>, right: Option<FingerCurls>) {
+        self.lab.finger_curls.set([left, right]);
         self.lab.send(&self.input);
         self.game.settle();
     }
@@ -137,7 +137,7 @@ impl<'a> Mime<'a> {
 
     fn end(mut self) {
         self.game.interrupt();
-        let log = self.game.ends_with(0);
+        let log = self.game.expect_exit(0);
         assert!(
             !log.contains("warning:"),
             "the profile for bare hands is accepted: {log}"
@@ -150,15 +150,15 @@ impl<'a> Mime<'a> {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn bare_hands_teleport_and_turn_and_give_way_to_a_controller() {
-    let lab = Lab::start();
+    let lab = Monado::start();
     let mut mime = Mime::start(&lab);
-    lab.screen.wait_to_show("bare-hands", |picture| {
+    lab.screen.wait_for_screenshot("bare-hands", |picture| {
         let is_glove = |[r, g, b]: [i32; 3]| {
             r > 90 && (0..15).contains(&(g - r)) && (3..20).contains(&(b - g))
         };
         [[0.0, 0.375], [0.375, 0.75]]
             .into_iter()
-            .all(|x| count(picture, x, [0.42, 0.6], is_glove) > 1500)
+            .all(|x| count_pixels(picture, x, [0.42, 0.6], is_glove) > 1500)
     });
     let open = mime.game.right_hand();
     mime.curl(OPEN, NEARLY);
@@ -170,7 +170,7 @@ fn bare_hands_teleport_and_turn_and_give_way_to_a_controller() {
     );
     let arrival = mime.game.expect("teleport");
     assert_near(
-        point(&arrival["feet"]),
+        json_point(&arrival["feet"]),
         landing_of(open) + vec3(1.0, 0.0, 8.0),
         0.05,
     );
@@ -201,7 +201,7 @@ fn bare_hands_teleport_and_turn_and_give_way_to_a_controller() {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn bare_hands_open_the_menu_and_click_in_it() {
-    let lab = Lab::start();
+    let lab = Monado::start();
     let mut mime = Mime::start(&lab);
     // Fingers up, and the palm to the face.
     mime.input.left.aim = Some(Pose::looking(
@@ -217,10 +217,11 @@ fn bare_hands_open_the_menu_and_click_in_it() {
         mime.pinch_at(mime.game.find_label(label));
     }
     assert_eq!(mime.game.expect("setting")["value"], "dash");
-    lab.screen.wait_to_show("bare-hands-menu", |picture| {
-        count(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| {
-            r + g + b < 200
-        }) > 3000
-    });
+    lab.screen
+        .wait_for_screenshot("bare-hands-menu", |picture| {
+            count_pixels(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| {
+                r + g + b < 200
+            }) > 3000
+        });
     mime.end();
 }

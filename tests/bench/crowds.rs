@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::writer::{Gltf, Shape, hash, noise};
 
-fn on_a_floor(half_width: f32) -> Gltf {
+fn floor_with_spawn(half_width: f32) -> Gltf {
     let mut file = Gltf::default();
     let floor = Shape::block(
         [-half_width, half_width],
@@ -18,7 +18,7 @@ fn on_a_floor(half_width: f32) -> Gltf {
 }
 
 /// The position of one of `count` things on a square grid round the origin.
-fn on_a_grid(index: i32, count: i32, spacing: f32) -> Vec3 {
+fn grid_position(index: i32, count: i32, spacing: f32) -> Vec3 {
     let across = (count as f32).sqrt().ceil() as i32;
     let [x, z] = [index % across, index / across].map(|at| (at - across / 2) as f32 + 0.5);
     vec3(x, 0.0, z) * spacing
@@ -26,7 +26,7 @@ fn on_a_grid(index: i32, count: i32, spacing: f32) -> Vec3 {
 
 /// 200,000 boxes in a rack in front of the spawn, each a mesh of its own.
 pub fn parts(materials: i32, colours: i32) -> Gltf {
-    let mut file = on_a_floor(30.0);
+    let mut file = floor_with_spawn(30.0);
     for index in 0..materials {
         file.matte([1, 2, 3].map(|salt| hash(index % colours, salt)), None);
     }
@@ -48,10 +48,10 @@ pub fn parts(materials: i32, colours: i32) -> Gltf {
 
 /// Instanced posts 2 m apart. A thousand are in front of the spawn, and all others behind it.
 pub fn instances(count: i32) -> Gltf {
-    let mut file = on_a_floor(2100.0);
+    let mut file = floor_with_spawn(2100.0);
     let position = |index: i32| match index - 1000 {
-        ..0 => on_a_grid(index, 1000, 2.0) - Vec3::Z * 40.0,
-        behind => on_a_grid(behind, count, 2.0) + Vec3::Z * (10.0 + (count as f32).sqrt()),
+        ..0 => grid_position(index, 1000, 2.0) - Vec3::Z * 40.0,
+        behind => grid_position(behind, count, 2.0) + Vec3::Z * (10.0 + (count as f32).sqrt()),
     };
     let positions = file.accessor(&Vec::from_iter((0..count).map(position)), "VEC3", 5126);
     let mesh = file.mesh(&Shape::block([0.0, 0.2], [0.0, 1.0], [0.0, 0.2]), None);
@@ -62,9 +62,9 @@ pub fn instances(count: i32) -> Gltf {
 
 /// `count` anchors on one floor 100 m square.
 pub fn anchors(count: i32) -> Gltf {
-    let mut file = on_a_floor(51.0);
+    let mut file = floor_with_spawn(51.0);
     for index in 0..count {
-        let at = on_a_grid(index, count, 100.0 / (count as f32).sqrt());
+        let at = grid_position(index, count, 100.0 / (count as f32).sqrt());
         file.marker(&format!("anchor_{index}"), at.to_array(), 0.0);
     }
     file
@@ -72,7 +72,7 @@ pub fn anchors(count: i32) -> Gltf {
 
 /// A corridor of forty pictures, each a JPEG file of 4096 pixels a side.
 pub fn gallery() -> Gltf {
-    let mut file = on_a_floor(70.0);
+    let mut file = floor_with_spawn(70.0);
     let grain = image::GrayImage::from_fn(4096, 4096, |x, y| {
         let at = Vec2::new(x as f32, y as f32);
         let mortar = if x % 512 < 24 || y % 256 < 24 {
@@ -92,7 +92,7 @@ pub fn gallery() -> Gltf {
         pixels
             .write_to(&mut jpeg, image::ImageFormat::Jpeg)
             .unwrap();
-        let view = file.view(jpeg.get_ref());
+        let view = file.buffer_view(jpeg.get_ref());
         let source = file.add("images", json!({"bufferView": view}));
         let texture = file.add("textures", json!({"source": source}));
         let material = file.matte([1.0; 3], Some(texture));
@@ -131,8 +131,11 @@ fn storey() -> Shape {
             let depth = if side < 0.0 { [-6.0, -1.0] } else { [1.0, 6.0] };
             shapes.push(Shape::block([x - 0.06, x + 0.06], [0.0, STOREY], depth));
             if room < 5 {
-                shapes.push(wall_with_opening(side, [0.6, 1.6], [0.0, 2.1]).at(x, 0.0, 0.0));
-                shapes.push(wall_with_opening(6.0 * side, [1.5, 3.5], [0.9, 2.2]).at(x, 0.0, 0.0));
+                shapes
+                    .push(wall_with_opening(side, [0.6, 1.6], [0.0, 2.1]).translated(x, 0.0, 0.0));
+                shapes.push(
+                    wall_with_opening(6.0 * side, [1.5, 3.5], [0.9, 2.2]).translated(x, 0.0, 0.0),
+                );
             }
         }
     }
@@ -148,12 +151,12 @@ fn storey() -> Shape {
 
 /// A building with ten rooms a storey, each with twelve pieces of furniture of 1,500 triangles.
 pub fn building(storeys: i32) -> Gltf {
-    let mut file = on_a_floor(30.0);
+    let mut file = floor_with_spawn(30.0);
     file.json["nodes"][0]["translation"] = json!([0.0, -0.1, 0.0]);
     file.json["nodes"][1]["translation"] = json!([12.5, 0.0, 0.0]);
     let plaster = file.matte([0.8, 0.78, 0.72], None);
     let piece = |kind: i32| {
-        let mut lump = Shape::ball(0.3, 39);
+        let mut lump = Shape::sphere(0.3, 39);
         for at in &mut lump.positions {
             let seed = Vec2::new(at.x + at.y, at.z - at.y) * 14.0 + 9.0 * (kind + 1) as f32;
             *at = *at * (0.7 + 0.5 * noise(seed, 999)) + Vec3::Y * 0.3;
@@ -169,7 +172,7 @@ pub fn building(storeys: i32) -> Gltf {
             file.object("Roof", &roof, Some(plaster));
             break;
         }
-        file.object("Storey", &storey().at(0.0, y, 0.0), Some(plaster));
+        file.object("Storey", &storey().translated(0.0, y, 0.0), Some(plaster));
         for room in 0..10 {
             for (index, mesh) in (0..).zip(&pieces) {
                 let random = |salt: i32| hash((storey_index * 10 + room) * 12 + index, salt);

@@ -107,7 +107,7 @@ pub fn grass(alpha_mode: &str) -> Gltf {
 }
 
 /// A walled floor 20 m square in 800 triangles, 100 times in one place.
-pub fn copies(packing: Packing) -> Gltf {
+pub fn coincident_floors(packing: Packing) -> Gltf {
     let floor = Shape::surface(20, 20, |u, v| vec3(u * 20.0 - 10.0, 0.0, 10.0 - v * 20.0));
     let room = [floor, walls(10.0, 4)].into_iter().collect();
     packed(&room, &[(Quat::IDENTITY, Vec3::ZERO); 100], packing)

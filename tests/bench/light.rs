@@ -14,13 +14,13 @@ const UNSHADOWED: &str = "--set=render.lamp_shadows=false";
 
 /// A level to measure, and where to stand in it.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct Case<'a> {
     pub name: &'a str,
     pub level: &'a Path,
     pub spawn: &'a str,
 }
 
-impl Subject<'_> {
+impl Case<'_> {
     /// A command that runs with `home` for its cache and settings, so with none of the user's.
     fn command(&self, arguments: &str, home: &Path) -> Command {
         let mut command = command(self.level, arguments);
@@ -37,7 +37,7 @@ impl Subject<'_> {
     }
 
     /// The seconds from starting the program until its window has shown the level.
-    fn first_frame(&self, options: &str) -> f64 {
+    fn time_to_first_frame(&self, options: &str) -> f64 {
         let home = tempfile::tempdir().unwrap();
         let mut command = self.command(
             &format!("--mode desktop --size 512x512 {options}"),
@@ -59,7 +59,7 @@ impl Subject<'_> {
     }
 }
 
-pub fn against_none(subject: Subject) {
+pub fn compare_with_unbaked(subject: Case) {
     let name = subject.name;
     let home = tempfile::tempdir().unwrap();
     let frame = |options: &str| {
@@ -74,12 +74,13 @@ pub fn against_none(subject: Subject) {
     let cached = subject.report("--size 8x8 --frames 1", home.path())["light_ms"]
         .as_f64()
         .unwrap();
-    let [cold] = best_of(|| [settling(subject)]);
+    let [cold] = best_of(|| [cold_bake_ms(subject)]);
     println!("light, {name}: settles in {cold:.0} ms, and in {cached:.0} ms from the cache");
     if std::env::var_os("DISPLAY").is_none() {
         return println!("NOT RUN: the first frame needs a display");
     }
-    let [lit, plain] = best_of(|| ["", UNBAKED].map(|options| subject.first_frame(options) * 1e3));
+    let [lit, plain] =
+        best_of(|| ["", UNBAKED].map(|options| subject.time_to_first_frame(options) * 1e3));
     println!(
         "first frame, {name}: {lit:.0} ms against {plain:.0} ms: {:.2} times",
         lit / plain
@@ -87,15 +88,15 @@ pub fn against_none(subject: Subject) {
 }
 
 /// The milliseconds that the bake takes with an empty cache.
-fn settling(subject: Subject) -> f64 {
+fn cold_bake_ms(subject: Case) -> f64 {
     let home = tempfile::tempdir().unwrap();
     subject.report("--size 8x8 --frames 1", home.path())["light_ms"]
         .as_f64()
         .unwrap()
 }
 
-pub fn against_a_smaller_level(large: Subject, small: Subject) {
-    let [slow, fast] = best_of(|| [large, small].map(settling));
+pub fn compare_level_sizes(large: Case, small: Case) {
+    let [slow, fast] = best_of(|| [large, small].map(cold_bake_ms));
     let [with, without] = ["", UNBAKED].map(|options| {
         let home = tempfile::tempdir().unwrap();
         let arguments = format!("bench --still --size 8x8 --frames 1 {options}");

@@ -24,11 +24,11 @@ use arcstep::glam::{Mat4, Vec3};
 use arcstep::{Judge, LayerMask, Level, LoadOptions, Parabola, Pose, Settings, Simulation, World};
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Ray};
 
-use program::{Frame, OVERVIEW, command, peak_memory, save};
+use program::{FrameMeasurement, OVERVIEW, command, peak_memory, save};
 
 /// The best time in seconds of each of two workloads. They are interleaved, so that a busy moment
 /// hits both.
-fn race<A, B>(mut one: impl FnMut() -> A, mut other: impl FnMut() -> B) -> (f64, f64) {
+fn time_pair<A, B>(mut one: impl FnMut() -> A, mut other: impl FnMut() -> B) -> (f64, f64) {
     fn time<T>(work: impl FnOnce() -> T) -> f64 {
         let started = Instant::now();
         let _dropped_after_timing = black_box(work());
@@ -44,7 +44,7 @@ fn open(path: &Path) -> Arc<World> {
 }
 
 /// The baseline loader: `gltf::import`, then one rapier trimesh.
-fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
+fn import_baseline(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
     let (document, buffers, images) = gltf::import(path).unwrap();
     let mut positions = Vec::new();
     let mut indices = Vec::new();
@@ -76,7 +76,7 @@ fn import_plainly(path: &Path) -> (ColliderBuilder, Vec<gltf::image::Data>) {
 
 /// Compares exact arc casts with ray casts along the arc's chords. Returns the seconds of one chord
 /// cast.
-fn casts(path: &Path) -> f64 {
+fn compare_casts(path: &Path) -> f64 {
     let world = open(path);
     let mut random = fastrand::Rng::with_seed(1);
     let judge = Judge::new(world.clone(), Settings::default()).unwrap();
@@ -95,7 +95,7 @@ fn casts(path: &Path) -> f64 {
         throws.push(Parabola::new(hand, velocity, 9.81));
     }
     let mut physics = PhysicsWorld::new();
-    physics.insert_collider(import_plainly(path).0, None);
+    physics.insert_collider(import_baseline(path).0, None);
     physics.step();
     let pipeline = physics.query_pipeline();
     let by_chords = |arc: &Parabola| {
@@ -108,7 +108,7 @@ fn casts(path: &Path) -> f64 {
             })
     };
     let repeated = || throws.iter().cycle().take(20_000);
-    let (exact, chords) = race(
+    let (exact, chords) = time_pair(
         || {
             repeated()
                 .filter(|arc| world.cast_parabola(arc, 5.0, LayerMask::ALL).is_some())
@@ -129,8 +129,8 @@ fn load(path: &Path) -> Simulation {
     Simulation::new(open(path), Settings::default()).unwrap()
 }
 
-fn frame(path: &Path, view: Option<&str>, optimised: bool) -> Frame {
-    program::frame(path, view, &[("culling", optimised), ("lod", optimised)])
+fn measure_frame(path: &Path, view: Option<&str>, optimised: bool) -> FrameMeasurement {
+    program::measure_frame(path, view, &[("culling", optimised), ("lod", optimised)])
 }
 
 /// Compares a view with and without culling and LOD, and with a larger level. The runs are
@@ -138,9 +138,9 @@ fn frame(path: &Path, view: Option<&str>, optimised: bool) -> Frame {
 fn compare_frames(name: &str, path: &Path, view: Option<&str>, larger: Option<&Path>) {
     let rounds = [(); 5].map(|()| {
         (
-            frame(path, view, true),
-            frame(path, view, false),
-            larger.map(|path| frame(path, view, true).ms),
+            measure_frame(path, view, true),
+            measure_frame(path, view, false),
+            larger.map(|path| measure_frame(path, view, true).ms),
         )
     });
     let best = |times: [f64; 5]| times.into_iter().fold(f64::MAX, f64::min);
@@ -176,9 +176,9 @@ fn main() {
             .map(|corpus| corpus.join("levels").join(name))
     });
     match &zdm2 {
-        Some(path) if wants("step") => steps::against_chords(&open(path), casts(path)),
+        Some(path) if wants("step") => steps::compare_with_chords(&open(path), compare_casts(path)),
         Some(path) if wants("casts") => {
-            casts(path);
+            compare_casts(path);
         }
         Some(_) => {}
         None => println!("NOT RUN: the parts on real levels need ARCSTEP_CORPUS"),
@@ -221,14 +221,17 @@ fn main() {
         )
     });
     if wants("moving") {
-        steps::among_moving_things(&open(&save("busy", &scenes::busy_town(200))), &open(&town));
+        steps::among_movers(
+            &open(&save("busy", &scenes::animated_town(200))),
+            &open(&town),
+        );
     }
     if wants("load") {
         for (name, path) in [("town", &town), ("scan", &scan)]
             .into_iter()
             .chain(zdm2.iter().map(|path| ("zdm2", path)))
         {
-            let (ours, baseline) = race(|| load(path), || import_plainly(path));
+            let (ours, baseline) = time_pair(|| load(path), || import_baseline(path));
             println!(
                 "load, {name}: {:.0} ms against {:.0} ms: {:.2} of its time",
                 ours * 1e3,
@@ -236,7 +239,7 @@ fn main() {
                 ours / baseline
             );
         }
-        let (small, large) = race(|| load(&town), || load(&city));
+        let (small, large) = time_pair(|| load(&town), || load(&city));
         println!(
             "load, ten times the town: {:.0} ms, {:.1} times the town",
             large * 1e3,
@@ -267,16 +270,13 @@ fn main() {
     if wants("light") {
         let spawn = &town_views[0];
         let [town, city] = [("town", &town), ("ten times the town", &city)]
-            .map(|(name, level)| light::Subject { name, level, spawn });
-        light::against_none(town);
+            .map(|(name, level)| light::Case { name, level, spawn });
+        light::compare_with_unbaked(town);
         // The centre of both levels, where the most geometry is near.
         let spawn = "184.5,0,184.5,-170";
-        light::against_a_smaller_level(
-            light::Subject { spawn, ..city },
-            light::Subject { spawn, ..town },
-        );
+        light::compare_level_sizes(light::Case { spawn, ..city }, light::Case { spawn, ..town });
         match std::env::var_os("ARCSTEP_HOUSE") {
-            Some(house) => light::against_none(light::Subject {
+            Some(house) => light::compare_with_unbaked(light::Case {
                 name: "house",
                 level: house.as_ref(),
                 spawn: "5.2,0,-1.5,40",
@@ -285,8 +285,9 @@ fn main() {
         }
     }
     if wants("overview") {
-        let rounds = [(); 5]
-            .map(|()| [OVERVIEW, &town_views[1]].map(|view| frame(&town, Some(view), true).ms));
+        let rounds = [(); 5].map(|()| {
+            [OVERVIEW, &town_views[1]].map(|view| measure_frame(&town, Some(view), true).ms)
+        });
         let [overview, rooftop] = [0, 1].map(|view| {
             rounds
                 .iter()

@@ -69,24 +69,28 @@ pub fn peak_memory(mut command: Command) -> f64 {
 pub const OVERVIEW: &str = "overview";
 
 /// The cost and the image of one rendered view.
-pub struct Frame {
+pub struct FrameMeasurement {
     /// The frame time in milliseconds, the best of three.
     pub ms: f64,
     pub cpu_ms: f64,
     pub triangles: f64,
-    picture: image::RgbImage,
+    screenshot: image::RgbImage,
 }
 
-impl Frame {
+impl FrameMeasurement {
     pub fn percent_differing_from(&self, other: &Self) -> f64 {
-        let pairs = self.picture.pixels().zip(other.picture.pixels());
+        let pairs = self.screenshot.pixels().zip(other.screenshot.pixels());
         let differing = pairs.filter(|(a, b)| (0..3).any(|i| a[i].abs_diff(b[i]) > 16));
-        100.0 * differing.count() as f64 / self.picture.pixels().len() as f64
+        100.0 * differing.count() as f64 / self.screenshot.pixels().len() as f64
     }
 }
 
 /// Measures a view with `arcstep bench`. `switches` are settings of the group `render`.
-pub fn frame(level: &Path, view: Option<&str>, switches: &[(&str, bool)]) -> Frame {
+pub fn measure_frame(
+    level: &Path,
+    view: Option<&str>,
+    switches: &[(&str, bool)],
+) -> FrameMeasurement {
     let shot = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
         "{}-{}-{}.png",
         level.file_stem().unwrap().display(),
@@ -108,10 +112,10 @@ pub fn frame(level: &Path, view: Option<&str>, switches: &[(&str, bool)]) -> Fra
     .arg("--shot")
     .arg(&shot);
     let report = report_of(command);
-    Frame {
+    FrameMeasurement {
         ms: report["frame_ms"]["min"].as_f64().unwrap(),
         cpu_ms: report["cpu_ms"]["min"].as_f64().unwrap(),
         triangles: report["triangles_drawn"].as_f64().unwrap(),
-        picture: image::open(shot).unwrap().into_rgb8(),
+        screenshot: image::open(shot).unwrap().into_rgb8(),
     }
 }

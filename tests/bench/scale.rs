@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use crate::crowds;
-use crate::program::{best_of, command, frame, peak_memory, report_of, save};
+use crate::program::{best_of, command, measure_frame, peak_memory, report_of, save};
 
 pub const PARTS: [(&str, fn()); 6] = [
     ("parts", parts),
@@ -36,7 +36,7 @@ fn parts() {
     }
 }
 
-fn cpu_time_of_ten_times_as_many(name: &str, levels: [&Path; 2]) {
+fn compare_cpu_time_at_10x(name: &str, levels: [&Path; 2]) {
     let cpu_ms = |level| {
         let report = bench(level, "--size 256x256 --frames 20");
         report["cpu_ms"]["p50"].as_f64().unwrap()
@@ -51,13 +51,13 @@ fn cpu_time_of_ten_times_as_many(name: &str, levels: [&Path; 2]) {
 fn instances() {
     let [few, many] = [100_000, 1_000_000]
         .map(|count| save(&format!("instances-{count}"), &crowds::instances(count)));
-    cpu_time_of_ten_times_as_many("1,000,000 instances", [&few, &many]);
+    compare_cpu_time_at_10x("1,000,000 instances", [&few, &many]);
 }
 
 fn anchors() {
     let [few, many] =
         [1000, 10_000].map(|count| save(&format!("anchors-{count}"), &crowds::anchors(count)));
-    cpu_time_of_ten_times_as_many("10,000 anchors", [&few, &many]);
+    compare_cpu_time_at_10x("10,000 anchors", [&few, &many]);
 }
 
 fn textures() {
@@ -97,7 +97,7 @@ fn rooms() {
         ("in the corridor", "1,12,0,-90"),
     ];
     for (name, spawn) in views {
-        let frames = |occlusion| frame(&level, Some(spawn), &[("occlusion", occlusion)]);
+        let frames = |occlusion| measure_frame(&level, Some(spawn), &[("occlusion", occlusion)]);
         let [culled, baseline] = [true, false].map(frames);
         println!(
             "a room, {name}: {:.1}% of the triangles, {:.3}% of pixels differ, \

@@ -7,7 +7,7 @@ use crate::writer::{Gltf, Shape, hash, noise};
 
 const BLOCK: f32 = 16.0;
 
-pub struct Scene {
+pub struct BenchLevel {
     pub name: &'static str,
     pub file: Gltf,
     /// `--spawn` values that face into the level, from the ground and from high up.
@@ -40,7 +40,7 @@ fn building(seed: i32, height: f32) -> Shape {
 
 /// A town. `size` 1 has a million triangles in 2,000 nodes: half in buildings that are used once,
 /// half in instanced trees.
-pub fn town(name: &'static str, size: i32) -> Scene {
+pub fn town(name: &'static str, size: i32) -> BenchLevel {
     let mut file = Gltf::default();
     let material = |index: i32| {
         let texture = file.texture(512, |x, y| {
@@ -58,7 +58,7 @@ pub fn town(name: &'static str, size: i32) -> Scene {
     };
     let materials: Vec<usize> = (0..50).map(material).collect();
     let tree = |kind: usize| {
-        let mut crown = Shape::ball(1.0, 18);
+        let mut crown = Shape::sphere(1.0, 18);
         for at in &mut crown.positions {
             *at = *at
                 * (0.8
@@ -117,7 +117,7 @@ pub fn town(name: &'static str, size: i32) -> Scene {
         }),
         Some(materials[49]),
     );
-    Scene {
+    BenchLevel {
         name,
         file,
         views: ["24.5,0,24.5,-170".into(), "19.5,26,19.5,-135".into()],
@@ -125,7 +125,7 @@ pub fn town(name: &'static str, size: i32) -> Scene {
 }
 
 /// The town, with `count` trees all over it animated to rise or rotate.
-pub fn busy_town(count: usize) -> Gltf {
+pub fn animated_town(count: usize) -> Gltf {
     let mut file = town("busy", 1).file;
     let nodes = file.json["nodes"].as_array().unwrap().clone();
     let trees = Vec::from_iter(
@@ -152,7 +152,7 @@ pub fn busy_town(count: usize) -> Gltf {
 }
 
 /// One welded mesh of a million triangles, 200 m across, rough at every scale from 50 m to 0.5 m.
-pub fn scan() -> Scene {
+pub fn scan() -> BenchLevel {
     let height = |at: Vec2| {
         (0..8)
             .map(|octave| 50.0 * 0.518f32.powi(octave))
@@ -179,7 +179,7 @@ pub fn scan() -> Scene {
     let mut file = Gltf::default();
     let material = file.matte([0.5, 0.42, 0.3], None);
     file.object("Scan", &ground, Some(material));
-    Scene {
+    BenchLevel {
         name: "scan",
         file,
         views: views.map(|at| {
@@ -192,7 +192,7 @@ pub fn scan() -> Scene {
 /// One mesh of 20,000 triangles, used `copies` times at different scales.
 pub fn forest(copies: i32) -> Gltf {
     let mut file = Gltf::default();
-    let mesh = file.mesh(&Shape::ball(1.0, 142), None);
+    let mesh = file.mesh(&Shape::sphere(1.0, 142), None);
     for i in 0..copies {
         file.root(json!({
             "mesh": mesh,

@@ -16,12 +16,12 @@ use crate::writer::Gltf;
 const FRAMES: usize = 10_800;
 
 /// Percentiles of the step time in seconds, over each frame's best of five replays.
-struct Cost {
+struct StepCost {
     median: f64,
     p99: f64,
 }
 
-impl std::fmt::Display for Cost {
+impl std::fmt::Display for StepCost {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(
             f,
@@ -57,7 +57,7 @@ fn replay(world: &Arc<World>, reach: Reach, best: &mut [f64]) {
 }
 
 /// Measures each run. They are interleaved, so that a busy moment hits all of them.
-fn costs<const N: usize>(runs: [(&Arc<World>, Reach); N]) -> [Cost; N] {
+fn measure_steps<const N: usize>(runs: [(&Arc<World>, Reach); N]) -> [StepCost; N] {
     let mut bests = runs.map(|_| vec![f64::MAX; FRAMES]);
     for _ in 0..5 {
         for ((world, reach), best) in runs.into_iter().zip(&mut bests) {
@@ -66,29 +66,29 @@ fn costs<const N: usize>(runs: [(&Arc<World>, Reach); N]) -> [Cost; N] {
     }
     bests.map(|mut best| {
         best.sort_by(f64::total_cmp);
-        Cost {
+        StepCost {
             median: best[FRAMES / 2],
             p99: best[FRAMES * 99 / 100],
         }
     })
 }
 
-pub fn against_chords(world: &Arc<World>, chord_cast: f64) {
-    let [cost] = costs([(world, Reach::Anywhere)]);
+pub fn compare_with_chords(world: &Arc<World>, chord_cast: f64) {
+    let [cost] = measure_steps([(world, Reach::Anywhere)]);
     println!("step: {cost}: {:.1} chord casts", cost.p99 / chord_cast);
 }
 
 pub fn walkable(name: &str, world: &Arc<World>, zdm2: &Arc<World>) {
-    let [walkable, anywhere] = costs([(world, Reach::Walkable), (zdm2, Reach::Anywhere)]);
+    let [walkable, anywhere] = measure_steps([(world, Reach::Walkable), (zdm2, Reach::Anywhere)]);
     println!(
         "walkable, {name}: {walkable}: {:.1} times the p99 of anywhere in zdm2",
         walkable.p99 / anywhere.p99
     );
 }
 
-pub fn among_moving_things(animated: &Arc<World>, still: &Arc<World>) {
+pub fn among_movers(animated: &Arc<World>, still: &Arc<World>) {
     let count = animated.motions().len();
-    let [animated, still] = costs([(animated, Reach::Anywhere), (still, Reach::Anywhere)]);
+    let [animated, still] = measure_steps([(animated, Reach::Anywhere), (still, Reach::Anywhere)]);
     println!(
         "{count} moving nodes: {animated}, against {still}: {:.1} and {:.1} times",
         animated.median / still.median,
@@ -96,9 +96,10 @@ pub fn among_moving_things(animated: &Arc<World>, still: &Arc<World>) {
     );
 }
 
-fn against(name: &str, file: &Gltf, baseline: &Arc<World>) {
+fn compare_with_baseline(name: &str, file: &Gltf, baseline: &Arc<World>) {
     let world = open(&save(name, file));
-    let [cost, baseline_cost] = costs([(&world, Reach::Anywhere), (baseline, Reach::Anywhere)]);
+    let [cost, baseline_cost] =
+        measure_steps([(&world, Reach::Anywhere), (baseline, Reach::Anywhere)]);
     println!(
         "step, {name}: {cost}, against {baseline_cost}: {:.1} times",
         cost.p99 / baseline_cost.p99
@@ -111,19 +112,19 @@ pub fn on_slivers() {
     let unturned = |packing| open(&save("planks", &floors::planks(0.0, packing)));
     for packing in PACKINGS {
         let turned = floors::planks(30.0, packing);
-        against(&format!("planks-{packing:?}"), &turned, &unturned(packing));
+        compare_with_baseline(&format!("planks-{packing:?}"), &turned, &unturned(packing));
     }
-    against("disc", &floors::disc(), &unturned(Packing::OneMesh));
+    compare_with_baseline("disc", &floors::disc(), &unturned(Packing::OneMesh));
 }
 
 pub fn on_dense_floors(zdm2: &Arc<World>) {
     for packing in PACKINGS {
-        let copies = floors::copies(packing);
-        against(&format!("copies-{packing:?}"), &copies, zdm2);
+        let copies = floors::coincident_floors(packing);
+        compare_with_baseline(&format!("copies-{packing:?}"), &copies, zdm2);
     }
     for alpha_mode in ["MASK", "OPAQUE"] {
         let grass = floors::grass(alpha_mode);
-        against(&format!("grass-{alpha_mode}"), &grass, zdm2);
+        compare_with_baseline(&format!("grass-{alpha_mode}"), &grass, zdm2);
     }
-    against("fine-scan", &floors::fine_scan(), zdm2);
+    compare_with_baseline("fine-scan", &floors::fine_scan(), zdm2);
 }

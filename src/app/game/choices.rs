@@ -25,12 +25,12 @@ impl Game {
         }
         self.menu = None;
         if open {
-            let default_page = match self.offers.likely_scale {
+            let default_page = match self.host.likely_scale {
                 Some(_) => MenuPage::Levels,
                 None => MenuPage::Go,
             };
-            let page = self.page.unwrap_or(default_page);
-            self.menu = Some(MenuPanel::before(self.situation(), page));
+            let page = self.last_page.unwrap_or(default_page);
+            self.menu = Some(MenuPanel::in_front_of_head(self.menu_context(), page));
         }
     }
 
@@ -41,7 +41,7 @@ impl Game {
         self.disarm();
         // A teleport has faded the view to black already.
         if !self.overview().is_some_and(|overview| overview.is_closing) {
-            self.veil = 1.0;
+            self.overview_fade = 1.0;
         }
         self.modes.overview = None;
         if open {
@@ -51,7 +51,7 @@ impl Game {
     }
 
     /// Marks the overview as closing, once a teleport out of it has begun.
-    fn leave_the_overview(&mut self) {
+    fn begin_closing_overview(&mut self) {
         if let Some(overview) = &mut self.modes.overview {
             overview.is_closing = true;
         }
@@ -59,11 +59,11 @@ impl Game {
 
     pub(super) fn go_to(&mut self, place: Place) -> Result<()> {
         self.player.go_to(place, Transition::Blink)?;
-        self.leave_the_overview();
+        self.begin_closing_overview();
         Ok(())
     }
 
-    pub(super) fn carry_out(&mut self, choice: &Choice) -> Result<()> {
+    pub(super) fn apply_choice(&mut self, choice: &Choice) -> Result<()> {
         match (choice, &mut self.menu, &mut self.modes.overview) {
             (Choice::Set(changes), ..) => {
                 self.change_settings(changes)?;
@@ -75,7 +75,7 @@ impl Game {
             }
             (Choice::Restart, ..) => {
                 self.player.restart();
-                self.leave_the_overview();
+                self.begin_closing_overview();
             }
             (&Choice::Viewpoint(index), ..) => {
                 let viewpoint = self.player.judge().viewpoints().nth(index);
@@ -86,16 +86,16 @@ impl Game {
             (Choice::Quit, ..) => self.events.push(GameEvent::Quit),
             (Choice::Close, ..) => self.show_menu(false),
             (&Choice::Page(page), Some(menu), _) => {
-                menu.turn_to(page);
-                self.page = Some(page);
+                menu.set_page(page);
+                self.last_page = Some(page);
             }
             (&Choice::Scroll(rows), Some(menu), _) => menu.scroll(rows as f32),
             (&Choice::Overview(open), ..) => self.show_overview(open),
             (&Choice::Storey(storeys), _, Some(overview)) => {
-                overview.step_the_cut(&self.player, storeys)
+                overview.step_cut(&self.player, storeys)
             }
             (&Choice::Model(manipulation), _, Some(overview)) => {
-                overview.handle(&self.player, manipulation)
+                overview.manipulate(&self.player, manipulation)
             }
             (&Choice::Fly(on), ..) => {
                 self.show_overview(false);

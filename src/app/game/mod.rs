@@ -7,7 +7,7 @@ mod hands;
 use super::buttons::Buttons;
 use super::choice::{Choice, MenuPage};
 use super::hints::Hints;
-use super::menu::{MenuPanel, Offers, Situation};
+use super::menu::{HostState, MenuContext, MenuPanel};
 use super::modes::Modes;
 use super::overview::Overview;
 use super::tape::Measurement;
@@ -15,15 +15,15 @@ use super::visitor::Visitor;
 use crate::error::Result;
 use crate::level::Place;
 use crate::math::{Miniature, Pose};
-use crate::player::{Attention, Event, Haptic, Input, Output, Simulation};
+use crate::player::{Event, Haptic, Input, InputFocus, Output, Simulation};
 use crate::settings::{Changes, Settings};
 use crate::teleport::Judge;
 use crate::world::World;
 
 /// The view fades in from black over this time, after the overview has opened or closed.
-const UNVEILING: f32 = 0.2;
+const OVERVIEW_FADE_SECONDS: f32 = 0.2;
 
-const CLICK: Haptic = Haptic {
+const CLICK_HAPTIC: Haptic = Haptic {
     amplitude: 0.5,
     seconds: 0.025,
 };
@@ -47,7 +47,7 @@ pub enum GameEvent {
 /// What decides the effect of a click in the menu.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Clicks {
+pub enum ClickSource {
     /// A click acts on the row that the hand points at.
     #[default]
     Pointed,
@@ -62,13 +62,13 @@ pub struct Game {
     /// The live settings. The player is told only of changes to the locomotion's, since any change
     /// makes it build its rules anew and let go of its marker.
     settings: Settings,
-    pub clicks: Clicks,
+    pub clicks: ClickSource,
     buttons: Buttons,
     menu: Option<MenuPanel>,
     /// The page that the menu opens at: the last one chosen.
-    page: Option<MenuPage>,
+    last_page: Option<MenuPage>,
     modes: Modes,
-    pub offers: Offers,
+    pub host: HostState,
     hints: Hints,
     visitor: Visitor,
     /// The last tracked pose of the head, in stage space.
@@ -76,17 +76,17 @@ pub struct Game {
     /// The poses of the hands, in stage space.
     hands: [Option<Pose>; 2],
     /// The opacity of the fade to black that hides the overview's opening or closing.
-    veil: f32,
+    overview_fade: f32,
     /// The miniature's transform and the cut's height at the last [`GameEvent::Overview`].
-    reported: Option<(Miniature, f32)>,
+    reported_overview: Option<(Miniature, f32)>,
     /// The choices queued for the next step.
-    pending: Vec<Choice>,
+    pending_choices: Vec<Choice>,
     /// The choices made in the last step.
     chosen: Vec<Choice>,
     /// The events of the last step.
     events: Vec<GameEvent>,
     /// The haptic pulse that the user interface gave the aiming hand in the last step.
-    pulse: Option<Haptic>,
+    ui_haptic: Option<Haptic>,
 }
 
 impl Game {
@@ -94,22 +94,22 @@ impl Game {
         Self {
             settings: player.settings().clone(),
             player,
-            clicks: Clicks::default(),
-            buttons: Buttons::at_rest(),
+            clicks: ClickSource::default(),
+            buttons: Buttons::released(),
             menu: None,
-            page: None,
+            last_page: None,
             modes: Modes::default(),
-            offers: Offers::default(),
+            host: HostState::default(),
             hints: Hints::default(),
             visitor: Visitor::default(),
             head: Input::default().head.unwrap_or_default(),
             hands: [None; 2],
-            veil: 0.0,
-            reported: None,
-            pending: Vec::new(),
+            overview_fade: 0.0,
+            reported_overview: None,
+            pending_choices: Vec::new(),
             chosen: Vec::new(),
             events: Vec::new(),
-            pulse: None,
+            ui_haptic: None,
         }
     }
 
@@ -143,24 +143,24 @@ impl Game {
         self.modes.overview.as_ref()
     }
 
-    pub fn situation(&self) -> Situation<'_> {
-        Situation {
+    pub fn menu_context(&self) -> MenuContext<'_> {
+        MenuContext {
             player: &self.player,
             settings: &self.settings,
             modes: &self.modes,
-            offers: &self.offers,
+            host: &self.host,
         }
     }
 
     /// Whether the hand points a straight ray, and not the arc.
-    pub fn points_straight(&self) -> bool {
+    pub fn uses_straight_ray(&self) -> bool {
         let is_measuring = self.modes.tape.is_some() && self.output().aim.is_none();
         self.menu.is_some() || self.overview().is_some() || is_measuring
     }
 
     /// The transform from stage space to *render space*, the space that a frame is drawn in: the
     /// world, or in the overview the stage.
-    pub fn scene_from_stage(&self) -> Pose {
+    pub fn render_from_stage(&self) -> Pose {
         match self.overview() {
             Some(_) => Pose::default(),
             None => self.output().world_from_stage,
@@ -185,14 +185,14 @@ impl Game {
 
     /// The part of [`Self::fade`] that hides a change of place.
     pub fn blink(&self) -> f32 {
-        self.output().blink.max(self.veil)
+        self.output().blink.max(self.overview_fade)
     }
 
     /// The opacity of the fade to black.
     pub fn fade(&self) -> f32 {
         match self.overview() {
             Some(_) => self.blink(),
-            None => self.output().fade.max(self.veil),
+            None => self.output().fade.max(self.overview_fade),
         }
     }
 
@@ -225,7 +225,7 @@ impl Game {
     }
 
     /// Seconds left of a visitor's turn.
-    pub fn turn_left(&self) -> Option<f32> {
+    pub fn turn_time_left(&self) -> Option<f32> {
         self.visitor.time_left(self.settings().exhibit.turn)
     }
 
@@ -243,7 +243,7 @@ impl Game {
         let output = self.output();
         let mut haptics = output.haptics;
         let aiming = &mut haptics[output.aiming_hand.index()];
-        *aiming = self.pulse.or(*aiming);
+        *aiming = self.ui_haptic.or(*aiming);
         haptics
     }
 
@@ -275,7 +275,7 @@ impl Game {
 
     /// Queues choices for the next step, where they replace whatever a click would do.
     pub fn choose(&mut self, choices: &[Choice]) {
-        self.pending.extend_from_slice(choices);
+        self.pending_choices.extend_from_slice(choices);
     }
 
     /// Advances the game by one frame. Fails only for an invalid setting that was given to
@@ -283,48 +283,48 @@ impl Game {
     pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
         self.events.clear();
         self.chosen.clear();
-        self.pulse = None;
+        self.ui_haptic = None;
         let attention = match (self.overview(), self.menu()) {
-            (Some(_), _) => Attention::Elsewhere,
-            (None, Some(_)) => Attention::HandsBusy,
-            (None, None) => Attention::Whole,
+            (Some(_), _) => InputFocus::Suspended,
+            (None, Some(_)) => InputFocus::HandsBusy,
+            (None, None) => InputFocus::Full,
         };
         let input = &input.checked();
         let mut step = self
             .player
-            .begin_step(&self.modes.applied_to(input), dt, attention);
+            .begin_step(&self.modes.filter_input(input), dt, attention);
         self.head = input.head.unwrap_or(self.head);
         self.hands = [None; 2];
         if input.focused {
             self.hands = input.hands().map(|hand| hand.held_at);
         }
-        self.veil = (self.veil - step.dt / UNVEILING).max(0.0);
+        self.overview_fade = (self.overview_fade - step.dt / OVERVIEW_FADE_SECONDS).max(0.0);
         if !step.has_player() {
             self.visitor.idle += step.dt;
             self.buttons.disarm();
             return Ok(());
         }
-        let forwarded = self.pass_on_events(0);
-        self.use_the_hands(input, step.dt)?;
-        self.mind_the_visitor(input, step.dt);
+        let forwarded = self.forward_events(0);
+        self.handle_ui_input(input, step.dt)?;
+        self.update_visitor(input, step.dt);
         let is_measuring = self.modes.tape.is_some() && !step.aims_by_stick();
         if self.menu.is_some() || self.overview().is_some() || is_measuring {
-            step.withdraw_aim();
+            step.cancel_aim();
         }
         self.player.finish_step(&step);
-        self.pass_on_events(forwarded);
+        self.forward_events(forwarded);
         self.hints
             .observe(&step.input, self.player.output(), step.dt);
-        if self.greets_each_wearer() && self.visitor.has_left(input) {
+        if self.resets_for_each_wearer() && self.visitor.has_left(input) {
             self.end_turn();
             self.player.await_next_wearer();
         }
-        self.follow_the_player(input);
+        self.update_modes(input);
         Ok(())
     }
 
     /// Copies the player's events from index `first` on, and returns their total number.
-    fn pass_on_events(&mut self, first: usize) -> usize {
+    fn forward_events(&mut self, first: usize) -> usize {
         let events = &self.player.output().events;
         self.events
             .extend(events[first..].iter().copied().map(GameEvent::Player));
@@ -332,7 +332,7 @@ impl Game {
     }
 
     /// Updates the modes and the pointers after the player has stepped.
-    fn follow_the_player(&mut self, input: &Input) {
+    fn update_modes(&mut self, input: &Input) {
         if self
             .output()
             .events
@@ -341,25 +341,24 @@ impl Game {
         {
             self.modes.through = false;
         }
-        if self.overview().is_some_and(|overview| overview.is_closing)
-            && !self.player.is_travelling()
+        if self.overview().is_some_and(|overview| overview.is_closing) && !self.player.is_jumping()
         {
             self.show_overview(false);
         }
-        self.point(input);
+        self.update_pointers(input);
         let overview = self
             .overview()
-            .map(|overview| (overview.model, overview.cut));
-        if overview != self.reported {
-            self.reported = overview;
+            .map(|overview| (overview.miniature, overview.cut));
+        if overview != self.reported_overview {
+            self.reported_overview = overview;
             self.events.push(GameEvent::Overview);
         }
     }
 
     /// Tracks the visitor's activity, and restarts when their turn runs out.
-    fn mind_the_visitor(&mut self, input: &Input, dt: f32) {
+    fn update_visitor(&mut self, input: &Input, dt: f32) {
         self.visitor.observe(input, dt);
-        if self.turn_left() == Some(0.0) {
+        if self.turn_time_left() == Some(0.0) {
             self.end_turn();
             self.player.restart();
         }
@@ -367,7 +366,7 @@ impl Game {
 
     /// Whether the game resets for each wearer. In an exhibition, whoever puts the headset on next
     /// is somebody new.
-    fn greets_each_wearer(&self) -> bool {
+    fn resets_for_each_wearer(&self) -> bool {
         let exhibit = &self.settings().exhibit;
         exhibit.idle > 0.0 || exhibit.turn > 0.0
     }
@@ -378,6 +377,6 @@ impl Game {
         self.show_menu(false);
         self.show_overview(false);
         self.modes = Modes::default();
-        self.page = None;
+        self.last_page = None;
     }
 }

@@ -1,35 +1,35 @@
 //! The menu's rows that hold a setting, and what a click on each one changes.
 
-use crate::settings::{ArcShow, Changes, Reach, Settings, Side, Transition, TurnMode, Worded};
+use crate::settings::{ArcShow, Changes, KeywordEnum, Reach, Settings, Side, Transition, TurnMode};
 
 /// The arc's range is changed through its speed. Both speeds are in metres a second.
-const ARC_SPEEDS: Notches = Notches {
-    size: 1.0,
-    least: 4.0,
-    most: 20.0,
+const ARC_SPEEDS: SteppedRange = SteppedRange {
+    step: 1.0,
+    min: 4.0,
+    max: 20.0,
 };
-const WALK_SPEEDS: Notches = Notches {
-    size: 0.5,
-    least: 0.5,
-    most: 10.0,
+const WALK_SPEEDS: SteppedRange = SteppedRange {
+    step: 0.5,
+    min: 0.5,
+    max: 10.0,
 };
 /// Exposure goes in steps of half a stop, from a sixteenth to sixteen times.
-const EXPOSURE_STOPS: Notches = Notches {
-    size: 0.5,
-    least: -4.0,
-    most: 4.0,
+const EXPOSURE_STOPS: SteppedRange = SteppedRange {
+    step: 0.5,
+    min: -4.0,
+    max: 4.0,
 };
 
 /// The sun's azimuth and elevation change in these steps, in degrees.
-const SUN_TURNS: Notches = Notches {
-    size: 30.0,
-    least: -180.0,
-    most: 210.0,
+const SUN_AZIMUTHS: SteppedRange = SteppedRange {
+    step: 30.0,
+    min: -180.0,
+    max: 210.0,
 };
-const SUN_HEIGHTS: Notches = Notches {
-    size: 10.0,
-    least: -60.0,
-    most: 60.0,
+const SUN_ELEVATIONS: SteppedRange = SteppedRange {
+    step: 10.0,
+    min: -60.0,
+    max: 60.0,
 };
 
 /// The direction in which a click moves a setting.
@@ -41,31 +41,31 @@ pub enum Arrow {
 
 /// What a row shows beside its label.
 #[derive(Clone, Debug, PartialEq)]
-pub enum RowReading {
+pub enum RowValue {
     Nothing,
     Switch(bool),
     /// Text, shown between two arrows.
-    Value(String),
+    Text(String),
 }
 
 /// The values that a number steps through.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Notches {
-    size: f32,
-    least: f32,
-    most: f32,
+struct SteppedRange {
+    step: f32,
+    min: f32,
+    max: f32,
 }
 
-impl Notches {
+impl SteppedRange {
     fn next(self, value: f32, arrow: Arrow) -> f32 {
         let sign = if arrow == Arrow::Forward { 1.0 } else { -1.0 };
-        (((value / self.size).round() + sign) * self.size).clamp(self.least, self.most)
+        (((value / self.step).round() + sign) * self.step).clamp(self.min, self.max)
     }
 }
 
 /// A row that edits a setting.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Dial {
+pub enum SettingRow {
     Transition,
     Turning,
     Hand,
@@ -100,7 +100,7 @@ fn arc_range(settings: &Settings) -> f32 {
     settings.arc.speed.powi(2) / settings.arc.gravity
 }
 
-impl Dial {
+impl SettingRow {
     pub fn label(self) -> &'static str {
         match self {
             Self::Transition => "Transition",
@@ -123,9 +123,9 @@ impl Dial {
         }
     }
 
-    pub(super) fn reading(self, settings: &Settings) -> RowReading {
-        let word = |word: &str| RowReading::Value(word.into());
-        let angle = |degrees: f32| RowReading::Value(format!("{degrees:+.0}°"));
+    pub(super) fn value(self, settings: &Settings) -> RowValue {
+        let word = |word: &str| RowValue::Text(word.into());
+        let angle = |degrees: f32| RowValue::Text(format!("{degrees:+.0}°"));
         match self {
             Self::Transition => word(settings.teleport.transition.word()),
             Self::Turning => word(settings.turn.mode.word()),
@@ -133,12 +133,10 @@ impl Dial {
             Self::ArcShow => word(settings.arc.show.word()),
             Self::Range => {
                 let metres = arc_range(settings).min(settings.teleport.max_distance);
-                RowReading::Value(format!("{metres:.0} m"))
+                RowValue::Text(format!("{metres:.0} m"))
             }
-            Self::WalkSpeed => RowReading::Value(format!("{:.1} m/s", settings.walk.speed)),
-            Self::Exposure => {
-                RowReading::Value(format!("{:.0}%", 100.0 * settings.render.exposure))
-            }
+            Self::WalkSpeed => RowValue::Text(format!("{:.1} m/s", settings.walk.speed)),
+            Self::Exposure => RowValue::Text(format!("{:.0}%", 100.0 * settings.render.exposure)),
             Self::Night => word(if settings.render.night {
                 "night"
             } else {
@@ -146,18 +144,18 @@ impl Dial {
             }),
             Self::SunTurn => angle(settings.render.sun_turn_degrees),
             Self::SunHeight => angle(settings.render.sun_height_degrees),
-            Self::AutoExposure => RowReading::Switch(settings.render.auto_exposure),
-            Self::Indirect => RowReading::Switch(settings.render.indirect),
-            Self::Seated => RowReading::Switch(settings.comfort.seated),
-            Self::Vignette => RowReading::Switch(settings.comfort.vignette),
-            Self::FloorsOnly => RowReading::Switch(settings.teleport.reach == Reach::Walkable),
-            Self::Readout => RowReading::Switch(settings.hud.show),
-            Self::Shadows => RowReading::Switch(settings.render.shadows),
+            Self::AutoExposure => RowValue::Switch(settings.render.auto_exposure),
+            Self::Indirect => RowValue::Switch(settings.render.indirect),
+            Self::Seated => RowValue::Switch(settings.comfort.seated),
+            Self::Vignette => RowValue::Switch(settings.comfort.vignette),
+            Self::FloorsOnly => RowValue::Switch(settings.teleport.reach == Reach::Walkable),
+            Self::Readout => RowValue::Switch(settings.hud.show),
+            Self::Shadows => RowValue::Switch(settings.render.shadows),
         }
     }
 
     /// The changes of settings that a click on this row makes.
-    pub(super) fn clicked(self, arrow: Arrow, settings: &Settings) -> Changes {
+    pub(super) fn changes_on_click(self, arrow: Arrow, settings: &Settings) -> Changes {
         let mut new = settings.clone();
         let key = match self {
             Self::Transition => {
@@ -229,13 +227,13 @@ impl Dial {
                 "render.night"
             }
             Self::SunTurn => {
-                let turn = SUN_TURNS.next(new.render.sun_turn_degrees, arrow);
+                let turn = SUN_AZIMUTHS.next(new.render.sun_turn_degrees, arrow);
                 new.render.sun_turn_degrees = 180.0 - (180.0 - turn).rem_euclid(360.0);
                 "render.sun_turn"
             }
             Self::SunHeight => {
                 new.render.sun_height_degrees =
-                    SUN_HEIGHTS.next(new.render.sun_height_degrees, arrow);
+                    SUN_ELEVATIONS.next(new.render.sun_height_degrees, arrow);
                 "render.sun_height"
             }
             Self::AutoExposure => {

@@ -16,14 +16,14 @@ const PAGES: [MenuPage; 5] = [
     MenuPage::Levels,
 ];
 /// The number of a page's rows that are shown at once.
-pub const SHOWN_ROWS: usize = 9;
+pub const VISIBLE_ROWS: usize = 9;
 /// A click on Up or Down leaves two rows in view, to find one's place by.
-const SCROLL_ROWS: i32 = SHOWN_ROWS as i32 - 2;
+const SCROLL_ROWS: i32 = VISIBLE_ROWS as i32 - 2;
 /// The gap between the rows and the tabs above them or the buttons below, in lines.
-const GAP: f32 = 0.25;
+const SECTION_GAP: f32 = 0.25;
 
 /// The panel's height in lines: the tabs, the rows and a line of buttons.
-const LINES: f32 = SHOWN_ROWS as f32 + 2.0 * (1.0 + GAP);
+const LINES: f32 = VISIBLE_ROWS as f32 + 2.0 * (1.0 + SECTION_GAP);
 const WIDTH: f32 = 1.1;
 pub const ROW_HEIGHT: f32 = 0.08;
 pub const HALF_SIZE: Vec2 = Vec2::new(WIDTH / 2.0, ROW_HEIGHT * LINES / 2.0);
@@ -36,8 +36,8 @@ pub const BACK_ARROW_REACH: f32 = 0.09;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MenuCell {
     pub row: Row,
-    pub middle: Vec2,
-    pub half: Vec2,
+    pub centre: Vec2,
+    pub half_size: Vec2,
 }
 
 /// The cell on a line. `x_range` is in fractions of the panel's width.
@@ -46,8 +46,8 @@ fn cell(row: Row, line: f32, x_range: Range<f32>) -> MenuCell {
     let y = (LINES / 2.0 - 0.5 - line) * ROW_HEIGHT;
     MenuCell {
         row,
-        middle: Vec2::new(x, y),
-        half: Vec2::new((x_range.end - x_range.start) * WIDTH, ROW_HEIGHT) / 2.0,
+        centre: Vec2::new(x, y),
+        half_size: Vec2::new((x_range.end - x_range.start) * WIDTH, ROW_HEIGHT) / 2.0,
     }
 }
 
@@ -58,15 +58,15 @@ pub(super) fn add_cells(rows: &[Row], first: usize, cells: &mut Vec<MenuCell>) {
         let left = f32::from(number) * tab_width;
         cells.push(cell(Row::Tab(page), 0.0, left..left + tab_width));
     }
-    for (line, &row) in (1u8..).zip(rows.iter().skip(first).take(SHOWN_ROWS)) {
-        cells.push(cell(row, f32::from(line) + GAP, 0.0..1.0));
+    for (line, &row) in (1u8..).zip(rows.iter().skip(first).take(VISIBLE_ROWS)) {
+        cells.push(cell(row, f32::from(line) + SECTION_GAP, 0.0..1.0));
     }
     let last = LINES - 1.0;
     cells.push(cell(Row::Quit, last, 0.0..0.18));
     if first > 0 {
         cells.push(cell(Row::Scroll(-SCROLL_ROWS), last, 0.27..0.45));
     }
-    if first + SHOWN_ROWS < rows.len() {
+    if first + VISIBLE_ROWS < rows.len() {
         cells.push(cell(Row::Scroll(SCROLL_ROWS), last, 0.45..0.63));
     }
     cells.push(cell(Row::Close, last, 0.7..1.0));

@@ -7,7 +7,7 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
-pub use dials::{Arrow, RowReading};
+pub use dials::{Arrow, RowValue};
 pub use layout::MenuCell;
 pub use panel::MenuPanel;
-pub use rows::{Offers, Row, Situation};
+pub use rows::{HostState, MenuContext, Row};

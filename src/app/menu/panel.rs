@@ -3,8 +3,8 @@
 use glam::{Vec2, Vec3};
 
 use super::dials::Arrow;
-use super::layout::{self, MenuCell, SHOWN_ROWS};
-use super::rows::{Row, Situation};
+use super::layout::{self, MenuCell, VISIBLE_ROWS};
+use super::rows::{MenuContext, Row};
 use crate::app::choice::MenuPage;
 use crate::math::Pose;
 
@@ -20,7 +20,7 @@ const MIN_SCALE: f32 = 0.5;
 /// The rows a second that a fully pushed stick scrolls.
 const SCROLL_SPEED: f32 = 9.0;
 /// A stick that is pushed less than this does not scroll.
-const STICK_AT_REST: f32 = 0.3;
+const STICK_DEAD_ZONE: f32 = 0.3;
 
 /// The open menu. It is in stage space, so that it stays put in the room.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ pub struct MenuPanel {
     /// All the rows of the page, shown or not.
     rows: Vec<Row>,
     /// The number of rows that have scrolled off the top.
-    scrolled: f32,
+    scroll_offset: f32,
     pub hand: Option<Pose>,
     /// Where the hand points on the panel, in panel units.
     pub pointer: Option<Vec2>,
@@ -42,7 +42,7 @@ pub struct MenuPanel {
 impl MenuPanel {
     /// Places the panel in front of the head. Near a wall it comes closer and shrinks, so that it
     /// looks the same.
-    pub fn before(context: Situation, page: MenuPage) -> Self {
+    pub fn in_front_of_head(context: MenuContext, page: MenuPage) -> Self {
         let player = context.player;
         let head = player.output().head;
 
@@ -82,35 +82,35 @@ impl MenuPanel {
             page,
             cells: Vec::new(),
             rows: Vec::new(),
-            scrolled: 0.0,
+            scroll_offset: 0.0,
             hand: None,
             pointer: None,
         }
     }
 
-    pub fn turn_to(&mut self, page: MenuPage) {
+    pub fn set_page(&mut self, page: MenuPage) {
         self.page = page;
-        self.scrolled = 0.0;
+        self.scroll_offset = 0.0;
     }
 
     pub fn scroll(&mut self, rows: f32) {
-        self.scrolled += rows;
+        self.scroll_offset += rows;
     }
 
     pub fn scroll_by_stick(&mut self, stick: Vec2, dt: f32) {
-        if stick.y.abs() > STICK_AT_REST {
+        if stick.y.abs() > STICK_DEAD_ZONE {
             self.scroll(-stick.y * SCROLL_SPEED * dt);
         }
     }
 
     /// Brings the cells up to date.
-    pub fn lay_out(&mut self, context: Situation) {
+    pub fn lay_out(&mut self, context: MenuContext) {
         self.rows.clear();
         context.add_rows(self.page, &mut self.rows);
-        let hidden = self.rows.len().saturating_sub(SHOWN_ROWS);
-        self.scrolled = self.scrolled.clamp(0.0, hidden as f32);
+        let hidden = self.rows.len().saturating_sub(VISIBLE_ROWS);
+        self.scroll_offset = self.scroll_offset.clamp(0.0, hidden as f32);
         let mut cells = Vec::new();
-        layout::add_cells(&self.rows, self.scrolled.round() as usize, &mut cells);
+        layout::add_cells(&self.rows, self.scroll_offset.round() as usize, &mut cells);
         if cells != self.cells {
             self.cells = cells;
             self.log(context);
@@ -118,11 +118,11 @@ impl MenuPanel {
     }
 
     /// Logs each cell's label and position. Tests find their rows by this.
-    fn log(&self, context: Situation) {
+    fn log(&self, context: MenuContext) {
         let described = self.cells.iter().map(|cell| {
             let position = self
                 .pose
-                .transform_point(cell.middle.extend(0.0) * self.scale);
+                .transform_point(cell.centre.extend(0.0) * self.scale);
             (cell.row.label(context), position)
         });
         log::debug!(
@@ -132,21 +132,21 @@ impl MenuPanel {
     }
 
     /// The part of the page that is shown, from 0 at its top to 1. `None` if all of it is.
-    pub fn shown_part(&self) -> Option<[f32; 2]> {
-        if self.rows.len() <= SHOWN_ROWS {
+    pub fn visible_range(&self) -> Option<[f32; 2]> {
+        if self.rows.len() <= VISIBLE_ROWS {
             return None;
         }
-        let first = self.scrolled.round();
-        Some([first, first + SHOWN_ROWS as f32].map(|row| row / self.rows.len() as f32))
+        let first = self.scroll_offset.round();
+        Some([first, first + VISIBLE_ROWS as f32].map(|row| row / self.rows.len() as f32))
     }
 
-    pub fn point(&mut self, hand: Option<Pose>) {
+    pub fn update_pointer(&mut self, hand: Option<Pose>) {
         self.hand = hand;
-        self.pointer = hand.and_then(|hand| self.met_by(hand));
+        self.pointer = hand.and_then(|hand| self.intersect_ray(hand));
     }
 
     /// Where the hand's ray hits the front of the panel, in panel units.
-    fn met_by(&self, hand: Pose) -> Option<Vec2> {
+    fn intersect_ray(&self, hand: Pose) -> Option<Vec2> {
         let to_panel = self.pose.rotation.inverse();
         let origin = to_panel * (hand.position - self.pose.position);
         let direction = to_panel * hand.forward();
@@ -160,7 +160,7 @@ impl MenuPanel {
     /// The row under the pointer, and the direction in which a click would move its value.
     pub fn hovered(&self) -> Option<(Row, Arrow)> {
         let pointer = self.pointer?;
-        let is_under = |cell: &&MenuCell| (cell.middle - pointer).abs().cmple(cell.half).all();
+        let is_under = |cell: &&MenuCell| (cell.centre - pointer).abs().cmple(cell.half_size).all();
         let cell = self.cells.iter().find(is_under)?;
         let is_back = (pointer.x - layout::BACK_ARROW_X).abs() <= layout::BACK_ARROW_REACH;
         Some((cell.row, if is_back { Arrow::Back } else { Arrow::Forward }))

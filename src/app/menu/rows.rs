@@ -2,17 +2,17 @@
 
 use std::borrow::Cow;
 
-use super::dials::{Arrow, Dial, RowReading};
-use crate::app::choice::{Choice, Look, MenuPage};
+use super::dials::{Arrow, RowValue, SettingRow};
+use crate::app::choice::{Choice, DebugView, MenuPage};
 use crate::app::modes::Modes;
 use crate::player::Simulation;
 use crate::settings::Settings;
 
 /// The state of the host program that the menu shows.
 #[derive(Default)]
-pub struct Offers {
+pub struct HostState {
     /// The debug view that is shown.
-    pub look: Option<Look>,
+    pub debug_view: Option<DebugView>,
     /// The names of other levels that have been open, the latest first.
     pub recent: Vec<String>,
     /// Whether there is a desktop to show a file dialog on.
@@ -25,17 +25,17 @@ pub struct Offers {
 
 /// All the state that the rows depend on.
 #[derive(Clone, Copy)]
-pub struct Situation<'a> {
+pub struct MenuContext<'a> {
     pub player: &'a Simulation,
     pub settings: &'a Settings,
     pub modes: &'a Modes,
-    pub offers: &'a Offers,
+    pub host: &'a HostState,
 }
 
 /// An item of the menu: a row of a page, a tab or a button.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Row {
-    Dial(Dial),
+    Setting(SettingRow),
     Undo,
     Restart,
     Quit,
@@ -50,57 +50,61 @@ pub enum Row {
     Fly,
     Through,
     Tape,
-    Look(Look),
+    DebugView(DebugView),
     Screenshot,
     Recent(usize),
     Browse,
     Scale(f32),
 }
 
-const TOOLS: [Row; 6] = [
+const TOOLS_ROWS: [Row; 6] = [
     Row::Through,
     Row::Tape,
-    Row::Look(Look::Solid),
-    Row::Look(Look::Reachable),
-    Row::Dial(Dial::Readout),
+    Row::DebugView(DebugView::Solid),
+    Row::DebugView(DebugView::Reachable),
+    Row::Setting(SettingRow::Readout),
     Row::Screenshot,
 ];
 
-const COMFORT: [Dial; 9] = [
-    Dial::Transition,
-    Dial::Turning,
-    Dial::Hand,
-    Dial::Range,
-    Dial::WalkSpeed,
-    Dial::ArcShow,
-    Dial::Seated,
-    Dial::Vignette,
-    Dial::FloorsOnly,
+const COMFORT_ROWS: [SettingRow; 9] = [
+    SettingRow::Transition,
+    SettingRow::Turning,
+    SettingRow::Hand,
+    SettingRow::Range,
+    SettingRow::WalkSpeed,
+    SettingRow::ArcShow,
+    SettingRow::Seated,
+    SettingRow::Vignette,
+    SettingRow::FloorsOnly,
 ];
 
-const PICTURE: [Dial; 7] = [
-    Dial::Night,
-    Dial::SunTurn,
-    Dial::SunHeight,
-    Dial::Exposure,
-    Dial::AutoExposure,
-    Dial::Shadows,
-    Dial::Indirect,
+const PICTURE_ROWS: [SettingRow; 7] = [
+    SettingRow::Night,
+    SettingRow::SunTurn,
+    SettingRow::SunHeight,
+    SettingRow::Exposure,
+    SettingRow::AutoExposure,
+    SettingRow::Shadows,
+    SettingRow::Indirect,
 ];
 
 /// A heading and `count` rows, or nothing if `count` is zero.
-fn list(heading: &'static str, count: usize, row: fn(usize) -> Row) -> impl Iterator<Item = Row> {
+fn headed_list(
+    heading: &'static str,
+    count: usize,
+    row: fn(usize) -> Row,
+) -> impl Iterator<Item = Row> {
     let heading = std::iter::repeat_n(Row::Heading(heading), count.min(1));
     heading.chain((0..count).map(row))
 }
 
-impl Situation<'_> {
+impl MenuContext<'_> {
     /// Appends the rows of a page, from the top down.
     pub(super) fn add_rows(&self, page: MenuPage, rows: &mut Vec<Row>) {
         let Self {
             player,
             modes,
-            offers: host,
+            host,
             ..
         } = self;
         match page {
@@ -110,15 +114,15 @@ impl Situation<'_> {
                     rows.push(Row::Storey);
                 }
                 rows.extend([Row::Undo, Row::Restart, Row::Fly]);
-                rows.extend(list(
+                rows.extend(headed_list(
                     "Viewpoints",
                     player.judge().viewpoints().count(),
                     Row::Viewpoint,
                 ));
             }
-            MenuPage::Tools => rows.extend(TOOLS),
-            MenuPage::Comfort => rows.extend(COMFORT.map(Row::Dial)),
-            MenuPage::Picture => rows.extend(PICTURE.map(Row::Dial)),
+            MenuPage::Tools => rows.extend(TOOLS_ROWS),
+            MenuPage::Comfort => rows.extend(COMFORT_ROWS.map(Row::Setting)),
+            MenuPage::Picture => rows.extend(PICTURE_ROWS.map(Row::Setting)),
             MenuPage::Levels => {
                 if let Some(scale) = host.likely_scale {
                     rows.extend([
@@ -131,7 +135,7 @@ impl Situation<'_> {
                 if host.can_browse {
                     rows.push(Row::Browse);
                 }
-                rows.extend(list("Recent levels", host.recent.len(), Row::Recent));
+                rows.extend(headed_list("Recent levels", host.recent.len(), Row::Recent));
                 if host.recent.is_empty() {
                     rows.push(Row::Heading("Levels that you open are listed here"));
                 }
@@ -150,9 +154,9 @@ fn scale_label(scale: f32) -> Cow<'static, str> {
 }
 
 impl Row {
-    pub fn label<'a>(self, context: Situation<'a>) -> Cow<'a, str> {
+    pub fn label<'a>(self, context: MenuContext<'a>) -> Cow<'a, str> {
         let label = match self {
-            Self::Dial(setting) => setting.label(),
+            Self::Setting(setting) => setting.label(),
             Self::Undo => "Undo teleport",
             Self::Restart => "Back to start",
             Self::Quit => "Quit",
@@ -175,49 +179,51 @@ impl Row {
             Self::Fly => "Fly",
             Self::Through => "Go through a door or wall",
             Self::Tape => "Measuring tape",
-            Self::Look(Look::Solid) => "Show what is solid",
-            Self::Look(Look::Reachable) => "Show what is reachable",
+            Self::DebugView(DebugView::Solid) => "Show what is solid",
+            Self::DebugView(DebugView::Reachable) => "Show what is reachable",
             Self::Screenshot => "Take a screenshot",
-            Self::Recent(index) => context.offers.recent.get(index).map_or("", String::as_str),
+            Self::Recent(index) => context.host.recent.get(index).map_or("", String::as_str),
             Self::Browse => "Open a file...",
             Self::Scale(scale) => return scale_label(scale),
         };
         label.into()
     }
 
-    pub fn reading(
+    pub fn value(
         self,
-        Situation {
+        MenuContext {
             settings,
             modes,
-            offers: host,
+            host,
             ..
-        }: Situation,
-    ) -> RowReading {
+        }: MenuContext,
+    ) -> RowValue {
         match (self, &modes.overview) {
-            (Self::Dial(setting), _) => setting.reading(settings),
-            (Self::Storey, Some(overview)) => RowReading::Value(overview.name_of_the_cut()),
-            (Self::Fly, _) => RowReading::Switch(modes.flying),
-            (Self::Through, _) => RowReading::Switch(modes.through),
-            (Self::Tape, _) => RowReading::Switch(modes.tape.is_some()),
-            (Self::Look(view), _) => RowReading::Switch(host.look == Some(view)),
-            _ => RowReading::Nothing,
+            (Self::Setting(setting), _) => setting.value(settings),
+            (Self::Storey, Some(overview)) => RowValue::Text(overview.cut_label()),
+            (Self::Fly, _) => RowValue::Switch(modes.flying),
+            (Self::Through, _) => RowValue::Switch(modes.through),
+            (Self::Tape, _) => RowValue::Switch(modes.tape.is_some()),
+            (Self::DebugView(view), _) => RowValue::Switch(host.debug_view == Some(view)),
+            _ => RowValue::Nothing,
         }
     }
 
     /// The choices that a click on this row makes.
-    pub fn clicked(self, arrow: Arrow, context: Situation) -> Vec<Choice> {
-        let is_on = self.reading(context) == RowReading::Switch(true);
+    pub fn choices_on_click(self, arrow: Arrow, context: MenuContext) -> Vec<Choice> {
+        let is_on = self.value(context) == RowValue::Switch(true);
         let and_close = |choice| vec![choice, Choice::Close];
         match self {
             Self::Heading(_) => Vec::new(),
             Self::Close => vec![Choice::Close],
-            Self::Dial(setting) => vec![Choice::Set(setting.clicked(arrow, context.settings))],
+            Self::Setting(setting) => vec![Choice::Set(
+                setting.changes_on_click(arrow, context.settings),
+            )],
             Self::Tab(page) => vec![Choice::Page(page)],
             Self::Scroll(rows) => vec![Choice::Scroll(rows)],
             Self::Storey => vec![Choice::Storey(if arrow == Arrow::Back { -1 } else { 1 })],
-            Self::Look(_) if is_on => vec![Choice::Look(None)],
-            Self::Look(view) => vec![Choice::Look(Some(view))],
+            Self::DebugView(_) if is_on => vec![Choice::Look(None)],
+            Self::DebugView(view) => vec![Choice::Look(Some(view))],
             Self::Undo => and_close(Choice::Undo),
             Self::Restart => and_close(Choice::Restart),
             Self::Quit => and_close(Choice::Quit),

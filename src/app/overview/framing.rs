@@ -6,48 +6,48 @@ use std::ops::RangeInclusive;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::body::Body;
-use crate::math::{Bounds, Miniature, Pose, flat, forward, raised};
-use crate::plan::{Elevation, Storey};
+use crate::math::{Bounds, Miniature, Pose, forward, from_xz, horizontal_part};
+use crate::plan::{Storey, StoreyScan};
 use crate::player::Simulation;
 use crate::world::{Filter, World};
 
 /// The longer horizontal side of a new miniature, in metres of stage space.
-const SIDE: f32 = 1.1;
+const INITIAL_WIDTH: f32 = 1.1;
 /// The greatest height of a new, uncut miniature, in metres of stage space.
-pub const HEIGHT: f32 = 0.8;
+pub const MAX_INITIAL_HEIGHT: f32 = 0.8;
 /// The miniature's base, the *table*, is this far below the eyes.
-const TABLE_UNDER_THE_EYES: f32 = 0.85;
+const TABLE_BELOW_EYES: f32 = 0.85;
 /// The cut is at least this far below the eyes.
-const CUT_UNDER_THE_EYES: f32 = 0.35;
+const MIN_CUT_BELOW_EYES: f32 = 0.35;
 /// The miniature's near edge is this far ahead of the eyes.
-const NEAR_EDGE: f32 = 0.25;
+const NEAR_EDGE_DISTANCE: f32 = 0.25;
 /// The least height of the table. For somebody who sits, a lower one would be at their knees.
-const LOWEST_TABLE: f32 = 0.55;
+const MIN_TABLE_HEIGHT: f32 = 0.55;
 
 /// The widest level that is shown whole, in metres of the level. On a miniature of a wider one a
 /// person is under 5 mm high.
-const WIDEST_WHOLE: f32 = 400.0;
+const MAX_WHOLE_LEVEL_WIDTH: f32 = 400.0;
 /// The side of the square round the player that is shown of a wider level, in metres of the level.
-const SURROUNDINGS: f32 = 120.0;
+const LOCAL_REGION_WIDTH: f32 = 120.0;
 /// A player who is outside the main part gets this much ground round them.
-const ROUND_THE_PLAYER: f32 = 3.0;
+const PLAYER_MARGIN: f32 = 3.0;
 /// Ground is shown past the buildings by this fraction of their width.
-const GARDEN: f32 = 0.05;
+const GROUND_MARGIN_FRACTION: f32 = 0.05;
 /// Ground is shown at least this many metres from the buildings' centre.
-const LEAST_GARDEN: f32 = 16.0;
+const MIN_GROUND_RADIUS: f32 = 16.0;
 /// A level that is no more times as wide as its main part is shown whole.
-const WORTH_TRIMMING: f32 = 1.5;
+const MAX_UNTRIMMED_RATIO: f32 = 1.5;
 /// The cut is this far below a ceiling, which is enough to pass its mouldings.
-const UNDER_THE_CEILING: f32 = 0.15;
+const CUT_BELOW_CEILING: f32 = 0.15;
 /// Cuts that are closer together than this are merged: the lower one opens both storeys.
-const SAME_CUT: f32 = 0.3;
+const CUT_MERGE_DISTANCE: f32 = 0.3;
 /// A cut that is this near to a storey's shows that storey.
-const SAME_STOREY: f32 = 1.0;
+const CUT_MATCH_TOLERANCE: f32 = 1.0;
 /// Pads the shown bounds, so that faces at the very edge do not flicker in and out of them.
 pub const EDGE_MARGIN: f32 = 0.01;
 
 /// The filter for geometry that can hide a part of the miniature.
-pub fn drawn(body: &Body) -> Filter {
+pub fn occluder_filter(body: &Body) -> Filter {
     Filter {
         backdrops: false,
         invisible: false,
@@ -58,55 +58,55 @@ pub fn drawn(body: &Body) -> Filter {
 /// Whether nothing hides `point` from straight above, in a miniature that is cut at height `cut`.
 pub fn is_open_up_to(body: &Body, point: Vec3, cut: f32) -> bool {
     body.world
-        .cast_segment(point, point.with_y(cut), drawn(body))
+        .cast_segment(point, point.with_y(cut), occluder_filter(body))
         .is_none()
 }
 
 fn width(bounds: Bounds) -> f32 {
-    flat(bounds.size()).max_element()
+    horizontal_part(bounds.size()).max_element()
 }
 
 /// The bounds of all of the level that a miniature ever shows.
-pub fn whole(world: &World, feet: Vec3) -> Bounds {
-    let mut whole = world.built.union(world.core);
-    if !whole.grown(ROUND_THE_PLAYER).contains(feet) {
-        whole = whole.union(Bounds::around(feet, Vec3::splat(ROUND_THE_PLAYER)));
+pub fn level_bounds(world: &World, feet: Vec3) -> Bounds {
+    let mut whole = world.bounds_without_sky.union(world.core_bounds);
+    if !whole.grown(PLAYER_MARGIN).contains(feet) {
+        whole = whole.union(Bounds::around(feet, Vec3::splat(PLAYER_MARGIN)));
     }
     whole.grown(EDGE_MARGIN)
 }
 
 /// The bounds of what a new miniature shows, as seen from above.
-pub fn main_part(world: &World, feet: Vec3) -> Bounds {
-    let whole = whole(world, feet);
+pub fn initial_bounds(world: &World, feet: Vec3) -> Bounds {
+    let whole = level_bounds(world, feet);
     let around_player = |radius| Bounds::around(feet, Vec3::splat(radius)).intersection(whole);
-    let mut part = world.core;
-    let buildings = world.standing.intersection(world.core);
+    let mut part = world.core_bounds;
+    let buildings = world.structure_bounds.intersection(world.core_bounds);
     if !buildings.is_empty() {
-        let min_ground = Bounds::around(buildings.centre(), Vec3::splat(LEAST_GARDEN));
+        let min_ground = Bounds::around(buildings.centre(), Vec3::splat(MIN_GROUND_RADIUS));
         part = buildings
-            .grown(GARDEN * width(buildings))
+            .grown(GROUND_MARGIN_FRACTION * width(buildings))
             .union(min_ground)
             .intersection(whole);
     }
-    part = part.union(around_player(ROUND_THE_PLAYER));
-    if width(whole) <= WORTH_TRIMMING * width(part) {
+    part = part.union(around_player(PLAYER_MARGIN));
+    if width(whole) <= MAX_UNTRIMMED_RATIO * width(part) {
         part = whole;
     }
-    if width(part) > WIDEST_WHOLE {
-        part = around_player(SURROUNDINGS / 2.0);
+    if width(part) > MAX_WHOLE_LEVEL_WIDTH {
+        part = around_player(LOCAL_REGION_WIDTH / 2.0);
     }
     part
 }
 
 /// The stage-space heights, from the table up, at which a cut is easy to look into.
-pub fn easy_heights(head: Pose, floor: f32) -> RangeInclusive<f32> {
-    let highest = head.position.y - CUT_UNDER_THE_EYES;
-    let table = (head.position.y - TABLE_UNDER_THE_EYES).max(floor + LOWEST_TABLE);
+pub fn comfortable_cut_heights(head: Pose, floor: f32) -> RangeInclusive<f32> {
+    let highest = head.position.y - MIN_CUT_BELOW_EYES;
+    let table = (head.position.y - TABLE_BELOW_EYES).max(floor + MIN_TABLE_HEIGHT);
     table.min(highest)..=highest
 }
 
 /// A part of the level, with the heights at which it can be cut.
-pub struct Block {
+pub struct ShownRegion {
     /// The region's bounds, up to the top of what is in it.
     pub bounds: Bounds,
     /// The cut heights, in ascending order. The last is above the whole level.
@@ -114,27 +114,27 @@ pub struct Block {
     storeys: Vec<Storey>,
 }
 
-fn cut_of(storey: &Storey) -> Option<f32> {
-    Some(storey.ceiling? - UNDER_THE_CEILING)
+fn storey_cut_height(storey: &Storey) -> Option<f32> {
+    Some(storey.ceiling? - CUT_BELOW_CEILING)
 }
 
-impl Block {
+impl ShownRegion {
     /// Probes the columns over `part` for storeys.
-    pub fn over(player: &Simulation, part: Bounds) -> Self {
+    pub fn scan(player: &Simulation, part: Bounds) -> Self {
         let body = player.judge().body();
         let feet = player.output().stance.feet;
-        let whole = whole(body.world, feet);
-        let Elevation {
+        let whole = level_bounds(body.world, feet);
+        let StoreyScan {
             storeys,
             bounds: hit_bounds,
-        } = Elevation::of(&body, part, feet);
+        } = StoreyScan::run(&body, part, feet);
         // The core bounds leave out such things as a plane far under the level.
-        let core = body.world.core.union(Bounds::of([feet]));
+        let core = body.world.core_bounds.union(Bounds::from_points([feet]));
         let bottom = hit_bounds.min.y.min(feet.y).max(core.min.y) - EDGE_MARGIN;
         let top = hit_bounds.max.y.min(core.max.y).max(feet.y + body.height);
-        let mut cuts = Vec::from_iter(storeys.iter().filter_map(cut_of));
+        let mut cuts = Vec::from_iter(storeys.iter().filter_map(storey_cut_height));
         cuts.sort_by(f32::total_cmp);
-        cuts.dedup_by(|upper, lower| *upper - *lower < SAME_CUT);
+        cuts.dedup_by(|upper, lower| *upper - *lower < CUT_MERGE_DISTANCE);
         cuts.retain(|&cut| cut < whole.max.y);
         cuts.push(whole.max.y);
         Self {
@@ -148,15 +148,15 @@ impl Block {
     }
 
     /// The height at which nothing is cut off.
-    pub fn over_all(&self) -> f32 {
+    pub fn uncut_height(&self) -> f32 {
         self.cuts[self.cuts.len() - 1]
     }
 
     /// The index of the cut that shows what a cut at `height` does. However thin a roof is, a cut
     /// under it never matches the one over it.
-    pub fn index_of(&self, height: f32) -> usize {
+    pub fn cut_index(&self, height: f32) -> usize {
         let last = self.cuts.len() - 1;
-        if height >= self.over_all() {
+        if height >= self.uncut_height() {
             return last;
         }
         let distance = |index: &usize| (self.cuts[*index] - height).abs();
@@ -165,10 +165,11 @@ impl Block {
     }
 
     /// Adds a cut that no storey accounts for, so that its room can be found again.
-    pub fn keep(&mut self, cut: f32) {
-        let index = self.index_of(cut);
-        let is_known = index + 1 < self.cuts.len() && (self.cuts[index] - cut).abs() <= SAME_STOREY;
-        if !is_known && cut < self.over_all() {
+    pub fn insert_cut(&mut self, cut: f32) {
+        let index = self.cut_index(cut);
+        let is_known =
+            index + 1 < self.cuts.len() && (self.cuts[index] - cut).abs() <= CUT_MATCH_TOLERANCE;
+        if !is_known && cut < self.uncut_height() {
             let lower = self.cuts.partition_point(|&other| other < cut);
             self.cuts.insert(lower, cut);
         }
@@ -176,16 +177,16 @@ impl Block {
 
     /// The cut height for the player: just under the ceiling of their storey, or above the level if
     /// nothing is over them.
-    pub fn cut_for(&self, player: &Simulation) -> f32 {
+    pub fn cut_for_player(&self, player: &Simulation) -> f32 {
         let body = player.judge().body();
         let feet = player.output().stance.feet;
         let waist = body.capsule(feet).base;
-        let uncut_height = self.over_all();
+        let uncut_height = self.uncut_height();
 
         // An invisible ceiling may be the collider for one that is only drawn.
         let ceilings = Filter {
             invisible: true,
-            ..drawn(&body)
+            ..occluder_filter(&body)
         };
         let overhead = body
             .world
@@ -194,9 +195,11 @@ impl Block {
             .storeys
             .iter()
             .rfind(|storey| storey.bottom() <= feet.y);
-        let storey_cut = own_storey.and_then(cut_of).filter(|&cut| cut > waist.y);
+        let storey_cut = own_storey
+            .and_then(storey_cut_height)
+            .filter(|&cut| cut > waist.y);
         match overhead {
-            Some(hit) => (hit.point.y - UNDER_THE_CEILING).min(storey_cut.unwrap_or(uncut_height)),
+            Some(hit) => (hit.point.y - CUT_BELOW_CEILING).min(storey_cut.unwrap_or(uncut_height)),
             None => uncut_height,
         }
     }
@@ -204,14 +207,23 @@ impl Block {
     /// Places the miniature in front of `head`, which is in stage space, with the same orientation
     /// as the level round the player. A tall miniature sinks into the table until the player's
     /// storey can be looked into.
-    pub fn put_before(&self, player: &Simulation, cut: f32, head: Pose, floor: f32) -> Miniature {
+    pub fn place_miniature(
+        &self,
+        player: &Simulation,
+        cut: f32,
+        head: Pose,
+        floor: f32,
+    ) -> Miniature {
         let output = player.output();
         let size = self.bounds.size();
-        let full_scale = SIDE / width(self.bounds);
-        let (scale, focus_height) = if cut < self.over_all() {
+        let full_scale = INITIAL_WIDTH / width(self.bounds);
+        let (scale, focus_height) = if cut < self.uncut_height() {
             (full_scale, cut)
         } else {
-            (full_scale.min(HEIGHT / size.y), output.stance.head.y)
+            (
+                full_scale.min(MAX_INITIAL_HEIGHT / size.y),
+                output.stance.head.y,
+            )
         };
         let mut miniature = Miniature {
             origin: Vec3::ZERO,
@@ -221,13 +233,13 @@ impl Block {
         let ahead = forward(head.yaw());
         let depth = (miniature.rotation().inverse() * ahead)
             .abs()
-            .dot(flat(size))
+            .dot(horizontal_part(size))
             * scale;
-        let centre: Vec2 = (head.position + ahead * (NEAR_EDGE + depth / 2.0)).xz();
-        let (table, highest) = easy_heights(head, floor).into_inner();
+        let centre: Vec2 = (head.position + ahead * (NEAR_EDGE_DISTANCE + depth / 2.0)).xz();
+        let (table, highest) = comfortable_cut_heights(head, floor).into_inner();
         let base = table.min(highest - (focus_height - self.bounds.min.y) * scale);
         let base_centre = self.bounds.centre().with_y(self.bounds.min.y);
-        miniature.origin = raised(centre, base) - miniature.in_stage(base_centre);
+        miniature.origin = from_xz(centre, base) - miniature.point_to_stage(base_centre);
         miniature
     }
 }

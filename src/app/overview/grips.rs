@@ -2,14 +2,14 @@
 
 use glam::Vec3;
 
-use crate::app::choice::Handling;
-use crate::math::{flat, wrapped, yaw_of};
+use crate::app::choice::Manipulation;
+use crate::math::{horizontal_part, wrap_angle, yaw_of};
 use crate::player::{Button, Input};
 use crate::settings::Side;
 
 /// The least distance between the hands that rotates or scales. Any closer, a tremor would be a
 /// large turn or zoom.
-const LEAST_SPAN: f32 = 0.05;
+const MIN_HAND_SEPARATION: f32 = 0.05;
 
 /// The grab state of both hands. Only a fresh squeeze grabs, because people hold Index controllers
 /// by squeezing them.
@@ -17,39 +17,43 @@ const LEAST_SPAN: f32 = 0.05;
 pub struct Grips {
     buttons: [Button; 2],
     /// Each hand's position in the last frame, if it was grabbing.
-    held_at: [Option<Vec3>; 2],
+    last_positions: [Option<Vec3>; 2],
 }
 
 impl Grips {
     /// Returns this frame's manipulation, or `None` if no hand has moved the miniature.
-    pub fn follow(&mut self, input: &Input) -> Option<Handling> {
+    pub fn update(&mut self, input: &Input) -> Option<Manipulation> {
         let [left, right] = [Side::Left, Side::Right].map(|side| {
             let button = &mut self.buttons[side.index()];
             let hand = input.hand(side);
             button.update(hand.grip);
-            if !input.heeds(side) {
+            if !input.is_hand_active(side) {
                 *button = Button::Unknown;
             }
             let now = match (*button, hand.held_at) {
                 (Button::Down, Some(pose)) => Some(pose.position),
                 _ => None,
             };
-            std::mem::replace(&mut self.held_at[side.index()], now).zip(now)
+            std::mem::replace(&mut self.last_positions[side.index()], now).zip(now)
         });
         let (left_before, left_now) = left.or(right)?;
         let (right_before, right_now) = right.or(left)?;
         let about = left_before.midpoint(right_before);
-        let mut manipulation = Handling {
+        let mut manipulation = Manipulation {
             about,
             slide: left_now.midpoint(right_now) - about,
-            ..Handling::default()
+            ..Manipulation::default()
         };
         let [before, now] = [right_before - left_before, right_now - left_now];
-        if before.length().min(now.length()) > LEAST_SPAN {
+        if before.length().min(now.length()) > MIN_HAND_SEPARATION {
             manipulation.zoom = now.length() / before.length();
         }
-        if flat(before).length().min(flat(now).length()) > LEAST_SPAN {
-            manipulation.turn = wrapped(yaw_of(now) - yaw_of(before)).to_degrees();
+        if horizontal_part(before)
+            .length()
+            .min(horizontal_part(now).length())
+            > MIN_HAND_SEPARATION
+        {
+            manipulation.turn = wrap_angle(yaw_of(now) - yaw_of(before)).to_degrees();
         }
         Some(manipulation)
     }

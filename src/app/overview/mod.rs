@@ -9,44 +9,44 @@ use std::ops::RangeInclusive;
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::choice::Handling;
+use super::choice::Manipulation;
 use crate::body::Surroundings;
-use crate::math::{Bounds, Miniature, Pose, flat};
-use crate::plan::{Knife, Section};
+use crate::math::{Bounds, Miniature, Pose, horizontal_part};
+use crate::plan::{Section, SectionQuery};
 use crate::player::{Input, Simulation};
 use crate::world::Filter;
-use framing::Block;
+use framing::ShownRegion;
 use grips::Grips;
-use pointer::Exhibit;
+use pointer::Picker;
 pub use pointer::{Pin, Pointer};
 
 /// The range of the miniature's width, in metres of stage space. One that is shrunk below it shows
 /// more of the level, and one that grows past it less, so that it never fills the room and any part
 /// of a vast level can be reached.
-const SIDES: RangeInclusive<f32> = 0.7..=3.0;
+const WIDTH_RANGE: RangeInclusive<f32> = 0.7..=3.0;
 /// The whole level is never shown smaller than this, in metres of stage space.
-const SMALLEST_MODEL: f32 = 0.25;
+const MIN_MINIATURE_SIZE: f32 = 0.25;
 /// A metre of the level is never shown larger than this.
-const LARGEST_SCALE: f32 = 0.5;
+const MAX_SCALE: f32 = 0.5;
 /// The limit on a manipulation's pivot and translation. No hand carries the miniature farther from
 /// the middle of the room.
-const FARTHEST_SLIDE: f32 = 100.0;
+const MAX_TRANSLATION: f32 = 100.0;
 
 /// The state of the open overview.
 pub struct Overview {
-    pub model: Miniature,
+    pub miniature: Miniature,
     /// The world-space height above which nothing is shown.
     pub cut: f32,
     pub section: Section,
     /// The height of the real floor, in stage space. It is fixed when the overview opens.
     pub floor: f32,
     /// The head's pose when the overview opened, in stage space.
-    pub first_head: Pose,
+    pub initial_head: Pose,
     /// The hand's ray, or `None` while no hand points.
     pub pointer: Option<Pointer>,
     /// Whether a teleport has begun. The miniature stays until the player arrives.
     pub(super) is_closing: bool,
-    block: Block,
+    region: ShownRegion,
     grips: Grips,
 }
 
@@ -54,31 +54,31 @@ impl Overview {
     /// Opens the overview in front of `head`, which is in stage space.
     pub(super) fn open(player: &Simulation, head: Pose) -> Self {
         let output = player.output();
-        let mut region = Block::over(
+        let mut region = ShownRegion::scan(
             player,
-            framing::main_part(player.judge().world(), output.stance.feet),
+            framing::initial_bounds(player.judge().world(), output.stance.feet),
         );
-        let cut = region.cut_for(player);
-        region.keep(cut);
+        let cut = region.cut_for_player(player);
+        region.insert_cut(cut);
         let floor = head.position.y - (output.stance.head.y - output.stance.feet.y);
         let mut overview = Self {
-            model: region.put_before(player, cut, head, floor),
+            miniature: region.place_miniature(player, cut, head, floor),
             cut,
             section: Section::default(),
             floor,
-            first_head: head,
+            initial_head: head,
             pointer: None,
             is_closing: false,
-            block: region,
+            region,
             grips: Grips::default(),
         };
-        overview.cut_open(player);
+        overview.update_section(player);
         overview
     }
 
     /// The part of the level that is drawn.
-    pub fn shown(&self) -> Bounds {
-        let Bounds { min, max } = self.block.bounds;
+    pub fn shown_bounds(&self) -> Bounds {
+        let Bounds { min, max } = self.region.bounds;
         Bounds {
             min,
             max: max.with_y(self.cut),
@@ -86,13 +86,13 @@ impl Overview {
     }
 
     /// The centre of the miniature, or of the top part of a tall one, in stage space.
-    pub fn middle(&self) -> Vec3 {
-        let shown = self.block.bounds.intersection(self.shown());
-        let centre = self.model.in_stage(shown.centre());
+    pub fn centre(&self) -> Vec3 {
+        let shown = self.region.bounds.intersection(self.shown_bounds());
+        let centre = self.miniature.point_to_stage(shown.centre());
         centre.with_y(
             centre
                 .y
-                .max(self.height_of_the_cut() - framing::HEIGHT / 2.0),
+                .max(self.cut_stage_height() - framing::MAX_INITIAL_HEIGHT / 2.0),
         )
     }
 
@@ -104,7 +104,7 @@ impl Overview {
     }
 
     /// Recomputes the cross-section at the cut.
-    fn cut_open(&mut self, player: &Simulation) {
+    fn update_section(&mut self, player: &Simulation) {
         let judge = player.judge();
         let body = judge.body();
         let feet = player.output().stance.feet;
@@ -114,130 +114,130 @@ impl Overview {
             all.filter(|&feet| self.is_uncovered(player, feet))
                 .map(Vec3::xz),
         );
-        let query = Knife {
-            region: self.shown(),
+        let query = SectionQuery {
+            region: self.shown_bounds(),
             filter: Filter {
                 moving: false,
-                ..framing::drawn(&body)
+                ..framing::occluder_filter(&body)
             },
             inside_out: Surroundings::is_inside_out(&body, feet),
-            open: &open_points,
+            open_points: &open_points,
         };
-        self.section = Section::of(body.world, &query);
+        self.section = Section::compute(body.world, &query);
     }
 
     pub fn has_storeys(&self) -> bool {
-        self.block.cuts.len() > 1
+        self.region.cuts.len() > 1
     }
 
-    pub fn name_of_the_cut(&self) -> String {
-        let storeys = self.block.cuts.len() - 1;
-        match self.block.index_of(self.cut) + 1 {
+    pub fn cut_label(&self) -> String {
+        let storeys = self.region.cuts.len() - 1;
+        match self.region.cut_index(self.cut) + 1 {
             number if number <= storeys => format!("{number} of {storeys}"),
             _ => "uncut".into(),
         }
     }
 
     /// Moves the cut up or down by whole storeys.
-    pub(super) fn step_the_cut(&mut self, player: &Simulation, storeys_up: i32) {
-        let cuts = &self.block.cuts;
-        let current = self.block.index_of(self.cut);
+    pub(super) fn step_cut(&mut self, player: &Simulation, storeys_up: i32) {
+        let cuts = &self.region.cuts;
+        let current = self.region.cut_index(self.cut);
         let wanted = current
             .saturating_add_signed(storeys_up as isize)
             .min(cuts.len() - 1);
         if wanted != current {
-            let before = self.height_of_the_cut();
+            let before = self.cut_stage_height();
             self.cut = cuts[wanted];
-            if self.cut < self.block.over_all() {
-                self.keep_the_cut_in_view(before);
+            if self.cut < self.region.uncut_height() {
+                self.keep_cut_in_view(before);
             }
-            self.cut_open(player);
+            self.update_section(player);
         }
     }
 
     /// The height of the cut in stage space.
-    fn height_of_the_cut(&self) -> f32 {
-        let top = self.cut.min(self.block.bounds.max.y);
-        self.model.in_stage(Vec3::Y * top).y
+    fn cut_stage_height(&self) -> f32 {
+        let top = self.cut.min(self.region.bounds.max.y);
+        self.miniature.point_to_stage(Vec3::Y * top).y
     }
 
     /// Lowers or raises a tall miniature, so that its cut is no harder to look into than at height
     /// `before`.
-    fn keep_the_cut_in_view(&mut self, before: f32) {
-        let (lowest, highest) = framing::easy_heights(self.first_head, self.floor).into_inner();
-        let now = self.height_of_the_cut();
-        self.model.origin.y += now.max(lowest.min(before)).min(highest.max(before)) - now;
+    fn keep_cut_in_view(&mut self, before: f32) {
+        let (lowest, highest) =
+            framing::comfortable_cut_heights(self.initial_head, self.floor).into_inner();
+        let now = self.cut_stage_height();
+        self.miniature.origin.y += now.max(lowest.min(before)).min(highest.max(before)) - now;
     }
 
     /// Rotates, scales and translates the miniature. A manipulation with invalid numbers is
     /// ignored.
-    pub(super) fn handle(&mut self, player: &Simulation, manipulation: Handling) {
-        let Handling {
+    pub(super) fn manipulate(&mut self, player: &Simulation, manipulation: Manipulation) {
+        let Manipulation {
             about,
             turn,
             zoom,
             slide,
         } = manipulation;
-        let is_near = |point: Vec3| point.length() < FARTHEST_SLIDE;
+        let is_near = |point: Vec3| point.length() < MAX_TRANSLATION;
         if !(is_near(about) && is_near(slide) && turn.is_finite() && zoom > 0.0) {
             return;
         }
-        let whole = framing::whole(player.judge().world(), player.output().stance.feet);
-        let scale = self.model.scale;
-        let min_scale = SMALLEST_MODEL / whole.size().max_element();
-        let zoom = zoom.clamp(
-            (min_scale / scale).min(1.0),
-            (LARGEST_SCALE / scale).max(1.0),
-        );
-        let pivot = self.model.in_world(about);
-        self.model = self.model.changed_about(about, turn.to_radians(), zoom);
-        self.model.origin += slide;
+        let whole = framing::level_bounds(player.judge().world(), player.output().stance.feet);
+        let scale = self.miniature.scale;
+        let min_scale = MIN_MINIATURE_SIZE / whole.size().max_element();
+        let zoom = zoom.clamp((min_scale / scale).min(1.0), (MAX_SCALE / scale).max(1.0));
+        let pivot = self.miniature.point_to_world(about);
+        self.miniature = self
+            .miniature
+            .transformed_about(about, turn.to_radians(), zoom);
+        self.miniature.origin += slide;
 
-        let part = self.block.bounds;
-        let width = flat(part.size()).max_element() * self.model.scale;
-        if zoom == 1.0 || SIDES.contains(&width) {
+        let part = self.region.bounds;
+        let width = horizontal_part(part.size()).max_element() * self.miniature.scale;
+        if zoom == 1.0 || WIDTH_RANGE.contains(&width) {
             return;
         }
         let pivot = pivot.clamp(part.min, part.max);
-        let growth = SIDES.start().midpoint(*SIDES.end()) / width;
+        let growth = WIDTH_RANGE.start().midpoint(*WIDTH_RANGE.end()) / width;
         let [min, max] = [part.min, part.max].map(|corner| pivot + (corner - pivot) * growth);
         let wanted = Bounds { min, max }.intersection(whole);
-        if flat(wanted.size()) != flat(part.size()) {
-            let was_uncut = self.cut >= self.block.over_all();
-            self.block = Block::over(player, wanted);
-            if was_uncut || self.cut <= self.block.bounds.min.y {
-                self.cut = self.block.over_all();
+        if horizontal_part(wanted.size()) != horizontal_part(part.size()) {
+            let was_uncut = self.cut >= self.region.uncut_height();
+            self.region = ShownRegion::scan(player, wanted);
+            if was_uncut || self.cut <= self.region.bounds.min.y {
+                self.cut = self.region.uncut_height();
             }
-            self.block.keep(self.cut);
-            self.cut_open(player);
+            self.region.insert_cut(self.cut);
+            self.update_section(player);
         }
     }
 
-    pub(super) fn follow_grips(&mut self, player: &Simulation, input: &Input) {
-        if let Some(manipulation) = self.grips.follow(input)
+    pub(super) fn update_grips(&mut self, player: &Simulation, input: &Input) {
+        if let Some(manipulation) = self.grips.update(input)
             && manipulation
-                != (Handling {
+                != (Manipulation {
                     about: manipulation.about,
-                    ..Handling::default()
+                    ..Manipulation::default()
                 })
         {
-            self.handle(player, manipulation);
+            self.manipulate(player, manipulation);
         }
     }
 
     /// Releases both grips and hides the pointer.
-    pub(super) fn let_go(&mut self) {
+    pub(super) fn release(&mut self) {
         self.grips = Grips::default();
         self.pointer = None;
     }
 
     /// Casts the hand's ray into the miniature. `hand` and `head` are in stage space.
-    pub(super) fn point(&mut self, player: &Simulation, hand: Option<Pose>, head: Pose) {
-        let picker = Exhibit {
-            model: &self.model,
-            shown: self.shown(),
+    pub(super) fn update_pointer(&mut self, player: &Simulation, hand: Option<Pose>, head: Pose) {
+        let picker = Picker {
+            miniature: &self.miniature,
+            shown: self.shown_bounds(),
             section: &self.section,
         };
-        self.pointer = hand.map(|hand| picker.pointer(player, hand, head));
+        self.pointer = hand.map(|hand| picker.pick(player, hand, head));
     }
 }

@@ -12,7 +12,7 @@ use crate::teleport::{Refusal, afar};
 use crate::world::Filter;
 
 /// The ray hits a pin if it passes this near to the pin's head, in metres of stage space.
-const PIN_REACH: f32 = 0.011;
+const PIN_HIT_RADIUS: f32 = 0.011;
 
 /// The marker of a viewpoint on the miniature.
 pub struct Pin;
@@ -23,7 +23,7 @@ impl Pin {
 
     /// The position of the pin's head, in stage space.
     pub fn head(miniature: &Miniature, feet: Vec3) -> Vec3 {
-        miniature.in_stage(feet) + Vec3::Y * Self::HEIGHT
+        miniature.point_to_stage(feet) + Vec3::Y * Self::HEIGHT
     }
 }
 
@@ -41,15 +41,15 @@ pub struct Pointer {
 }
 
 /// Casts rays against the shown part of the miniature, its cross-section and its pins.
-pub struct Exhibit<'a> {
-    pub model: &'a Miniature,
+pub struct Picker<'a> {
+    pub miniature: &'a Miniature,
     pub shown: Bounds,
     pub section: &'a Section,
 }
 
 /// Clips a ray to an AABB by the slab method. Returns where the ray enters, or begins inside, and
 /// where it leaves.
-fn within(bounds: Bounds, from: Vec3, direction: Vec3) -> Option<[Vec3; 2]> {
+fn clip_ray(bounds: Bounds, from: Vec3, direction: Vec3) -> Option<[Vec3; 2]> {
     let [to_min, to_max] = [bounds.min, bounds.max].map(|corner| (corner - from) / direction);
     let t_enter = to_min.min(to_max).max_element().max(0.0);
     let t_exit = to_min.max(to_max).min_element();
@@ -59,7 +59,7 @@ fn within(bounds: Bounds, from: Vec3, direction: Vec3) -> Option<[Vec3; 2]> {
     None
 }
 
-impl Exhibit<'_> {
+impl Picker<'_> {
     /// Whether the cut shows open space at this point. That is then a room, even if the backs of
     /// faces are all round it, as in an attic under a roof with no thickness.
     fn shows_open_space(&self, body: &Body, point: Vec3) -> bool {
@@ -68,33 +68,33 @@ impl Exhibit<'_> {
     }
 
     /// Casts a world-space ray. Returns the point that it ends on, and the landing for that point.
-    fn meet(
+    fn cast_ray(
         &self,
         player: &Simulation,
         ray: Pose,
         yaw: f32,
     ) -> Option<(Vec3, Result<Place, Refusal>)> {
         /// A ray that enters this near to the top has come through the cut.
-        const ON_THE_CUT: f32 = 0.01;
+        const CUT_TOLERANCE: f32 = 0.01;
 
-        let [from, to] = within(self.shown, ray.position, ray.forward())?;
-        if from.y > self.shown.max.y - ON_THE_CUT && self.section.is_solid_at(from.xz()) {
+        let [from, to] = clip_ray(self.shown, ray.position, ray.forward())?;
+        if from.y > self.shown.max.y - CUT_TOLERANCE && self.section.is_solid_at(from.xz()) {
             return Some((from, Err(Refusal::NoRoom)));
         }
         let judge = player.judge();
         let body = judge.body();
         let feet = player.output().stance.feet;
         let filter = Filter {
-            unseen_backs: Surroundings::is_inside_out(&body, feet),
+            culled_backfaces: Surroundings::is_inside_out(&body, feet),
             ..judge.arc_filter()
         };
-        let hit = afar::first_seen(judge, from, to, filter)?;
+        let hit = afar::first_visible_hit(judge, from, to, filter)?;
         let place = afar::landing(judge, from, hit).and_then(|landing| {
             // No arc gets into a solid, but this ray may have begun in one. If the player is inside
             // a solid too, such solids are the level's rooms.
             let is_buried = !self.shows_open_space(&body, from)
-                && Surroundings::bury(&body, landing.feet)
-                && !Surroundings::bury(&body, feet);
+                && Surroundings::encloses_feet(&body, landing.feet)
+                && !Surroundings::encloses_feet(&body, feet);
             if is_buried {
                 return Err(Refusal::NoRoom);
             }
@@ -104,20 +104,21 @@ impl Exhibit<'_> {
     }
 
     /// Picks a landing or a pin. `hand` and `head` are in stage space.
-    pub fn pointer(&self, player: &Simulation, hand: Pose, head: Pose) -> Pointer {
+    pub fn pick(&self, player: &Simulation, hand: Pose, head: Pose) -> Pointer {
         let mut pointer = Pointer {
             hand,
             end: None,
             outcome: Err(Refusal::NoHit),
             pin: None,
         };
-        let yaw = self.model.pose_in_world(head).yaw();
-        if let Some((end, outcome)) = self.meet(player, self.model.pose_in_world(hand), yaw) {
-            pointer.end = Some(self.model.in_stage(end));
+        let yaw = self.miniature.pose_to_world(head).yaw();
+        if let Some((end, outcome)) = self.cast_ray(player, self.miniature.pose_to_world(hand), yaw)
+        {
+            pointer.end = Some(self.miniature.point_to_stage(end));
             pointer.outcome = outcome;
         }
         for (index, viewpoint) in player.judge().viewpoints().enumerate() {
-            let pin = Pin::head(self.model, viewpoint.place.feet);
+            let pin = Pin::head(self.miniature, viewpoint.place.feet);
             let along = (pin - hand.position).dot(hand.forward());
             let nearest = hand.position + hand.forward() * along;
             let length = pointer
@@ -125,7 +126,7 @@ impl Exhibit<'_> {
                 .map_or(f32::INFINITY, |end| end.distance(hand.position));
             if self.shown.contains(viewpoint.place.feet)
                 && (0.0..length).contains(&along)
-                && nearest.distance(pin) < PIN_REACH
+                && nearest.distance(pin) < PIN_HIT_RADIUS
             {
                 pointer.end = Some(nearest);
                 pointer.outcome = Ok(viewpoint.place);

@@ -4,16 +4,16 @@ use glam::{IVec2, Vec2};
 use image::{Rgb, RgbImage};
 
 use crate::canvas::Typesetter;
-use crate::math::covers;
+use crate::math::triangle_contains;
 
 /// A colour in sRGB.
 pub type Colour = [u8; 3];
 
-pub const PAPER: Colour = [250, 250, 247];
-pub const INK: Colour = [25, 28, 35];
+pub const BACKGROUND: Colour = [250, 250, 247];
+pub const FOREGROUND: Colour = [25, 28, 35];
 
 /// An image to draw on.
-pub struct Paper(pub RgbImage);
+pub struct Bitmap(pub RgbImage);
 
 /// The pixels that a box touches.
 fn pixels(min: Vec2, max: Vec2) -> impl Iterator<Item = IVec2> {
@@ -21,16 +21,16 @@ fn pixels(min: Vec2, max: Vec2) -> impl Iterator<Item = IVec2> {
     (min.y..max.y).flat_map(move |y| (min.x..max.x).map(move |x| IVec2::new(x, y)))
 }
 
-fn middle_of(pixel: IVec2) -> Vec2 {
+fn pixel_centre(pixel: IVec2) -> Vec2 {
     pixel.as_vec2() + 0.5
 }
 
-impl Paper {
+impl Bitmap {
     pub fn new(size: Vec2) -> Self {
         Self(RgbImage::from_pixel(
             size.x.ceil() as u32,
             size.y.ceil() as u32,
-            Rgb(PAPER),
+            Rgb(BACKGROUND),
         ))
     }
 
@@ -60,7 +60,7 @@ impl Paper {
     pub fn triangle(&mut self, corners: [Vec2; 3], colour: Colour) {
         let [a, b, c] = corners;
         for pixel in pixels(a.min(b).min(c), a.max(b).max(c)) {
-            if covers(corners, middle_of(pixel)) {
+            if triangle_contains(corners, pixel_centre(pixel)) {
                 self.blend(pixel, colour, 1.0);
             }
         }
@@ -70,7 +70,7 @@ impl Paper {
     pub fn line(&mut self, [from, to]: [Vec2; 2], width: f32, colour: Colour) {
         let (direction, length) = (to - from).normalize_and_length();
         for pixel in pixels(from.min(to) - width, from.max(to) + width) {
-            let offset = middle_of(pixel) - from;
+            let offset = pixel_centre(pixel) - from;
             let distance = offset.distance(direction * offset.dot(direction).clamp(0.0, length));
             self.blend(pixel, colour, width / 2.0 - distance + 0.5);
         }
@@ -84,10 +84,10 @@ impl Paper {
         height: f32,
         text: &str,
     ) -> f32 {
-        let glyphs = typesetter.line(text, height);
+        let glyphs = typesetter.rasterise_line(text, height);
         for (x, y, coverage) in glyphs.enumerate_pixels() {
             let pixel = corner.as_ivec2() + IVec2::new(x as i32, y as i32);
-            self.blend(pixel, INK, f32::from(coverage[0]) / 255.0);
+            self.blend(pixel, FOREGROUND, f32::from(coverage[0]) / 255.0);
         }
         glyphs.width() as f32
     }

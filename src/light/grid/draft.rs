@@ -7,180 +7,186 @@ use std::sync::Arc;
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::blueprint::{Blueprint, Surfel};
-use super::direct::{self, Targets};
-use super::field::Field;
-use super::gather::{Gathering, brought, gather};
+use super::blueprint::{Surfel, VolumeLayout};
+use super::direct::{self, LightSampler};
+use super::field::IrradianceVolume;
+use super::gather::{GatherResult, gather, ray_sample};
 use super::hot_spots::HotSpot;
-use super::lattice::Lattice;
+use super::lattice::ProbeGrid;
 use super::probes::ProbeSums;
 use crate::error::Result;
 use crate::light::sampling::luminance;
-use crate::light::scenery::{Scenery, Strike, Traits};
+use crate::light::scenery::{BakeScene, RayHit, TriangleFlags};
 use crate::light::sources::Lights;
 use crate::progress::Progress;
 
 const DRAFT_RAYS: usize = 24;
 /// Each Gauss-Seidel iteration takes light one bounce further, or more. A white room needs this
 /// many.
-const SWEEPS: usize = 10;
+const BOUNCE_ITERATIONS: usize = 10;
 /// The relative error that the final gather aims for in one surfel. A probe has the rays of
 /// several.
-const WANTED_ERROR: f32 = 0.045;
-const FEWEST_RAYS: f32 = 32.0;
-const MOST_RAYS: f32 = 768.0;
+const TARGET_ERROR: f32 = 0.045;
+const MIN_RAYS: f32 = 32.0;
+const MAX_RAYS: f32 = 768.0;
 /// Noise in light that is dimmer than this can't be seen, however high the exposure goes.
-const DIMMEST: f32 = 0.002;
+const MIN_VISIBLE_LIGHT: f32 = 0.002;
 /// Noise can't be seen beside the sun or a lamp either. This share of their light counts as masking
 /// it.
-const GLARE: f32 = 0.25;
+const NOISE_MASKING: f32 = 0.25;
 /// The least relative error of one ray. Even in the dark, rays differ in how far they go.
-const LEAST_NOISE: f32 = 0.2;
+const MIN_RAY_ERROR: f32 = 0.2;
 /// Surfels are gathered on all threads, this many at a time, and summed in their order.
-const BATCH: usize = 2048;
+const BATCH_SURFELS: usize = 2048;
 
 /// The inputs that every stage of a bake needs.
 #[derive(Clone, Copy)]
-pub struct Studio<'a> {
-    pub scenery: &'a Scenery,
+pub struct BakeContext<'a> {
+    pub scene: &'a BakeScene,
     pub lights: &'a Lights,
     pub progress: &'a Progress,
 }
 
 /// A cascade's radiosity solution, and the rough irradiance volume that it gives.
 pub struct Draft {
-    blueprint: Blueprint,
+    layout: VolumeLayout,
     /// The draft of the next cascade, for rays that leave this one.
     coarser: Option<Arc<Draft>>,
     /// Each surfel's irradiance over π, from the sun and the real-time share of the lamps.
-    drawn: Vec<Vec3>,
+    realtime_light: Vec<Vec3>,
     hot_spots: Vec<HotSpot>,
     /// The radiance that each surfel reflects, of all the light on it.
     radiances: Vec<Vec3>,
     /// The relative error that each surfel would have with one ray. `None` inside a solid.
-    noises: Vec<Option<f32>>,
-    pub field: Arc<Field>,
+    ray_errors: Vec<Option<f32>>,
+    pub volume: Arc<IrradianceVolume>,
 }
 
 impl Draft {
     pub fn new(
-        grid: Lattice,
+        grid: ProbeGrid,
         coarser: Option<Arc<Self>>,
         lights_movers: bool,
-        context: Studio,
+        context: BakeContext,
     ) -> Result<Self> {
-        let layout = Blueprint::new(grid, context.scenery, lights_movers, context.progress)?;
+        let layout = VolumeLayout::new(grid, context.scene, lights_movers, context.progress)?;
         log::debug!("{} surfels in {grid:?}", layout.surfels.len());
         let lights = context.lights;
-        let spots_of = |lamp| HotSpot::all_of(lamp, lights.lamp_strength, context.scenery);
+        let spots_of = |lamp| HotSpot::for_lamp(lamp, lights.lamp_strength, context.scene);
         let mut draft = Self {
-            drawn: drawn_light(&layout, context)?,
+            realtime_light: realtime_irradiances(&layout, context)?,
             hot_spots: lights.lamps.iter().flat_map(spots_of).collect(),
             radiances: Vec::new(),
-            noises: Vec::new(),
-            field: Arc::new(Field {
-                pockets: layout.pockets.clone(),
+            ray_errors: Vec::new(),
+            volume: Arc::new(IrradianceVolume {
+                bsp: layout.bsp.clone(),
                 probes: Vec::new(),
             }),
-            blueprint: layout,
+            layout,
             coarser,
         };
-        draft.bounce(context)?;
-        draft.sketch(context)?;
+        draft.solve_bounces(context)?;
+        draft.build_draft_volume(context)?;
         Ok(draft)
     }
 
-    fn lattice(&self) -> &Lattice {
-        &self.blueprint.pockets.lattice
+    fn grid(&self) -> &ProbeGrid {
+        &self.layout.bsp.grid
     }
 
     /// The radiance that a surface reflects, from the finest cascade that it is in.
-    fn reflected_at(&self, hit: &Strike, lights: &Lights) -> Vec3 {
-        if let Some(surfel) = self.blueprint.surfel_at(hit) {
+    fn reflected_radiance(&self, hit: &RayHit, lights: &Lights) -> Vec3 {
+        if let Some(surfel) = self.layout.surfel_at(hit) {
             return self.radiances[surfel as usize];
         }
-        if self.lattice().bounds().contains(hit.point) {
+        if self.grid().bounds().contains(hit.point) {
             return Vec3::ZERO;
         }
         match &self.coarser {
-            Some(coarser) => coarser.reflected_at(hit, lights),
-            None => hit.facet.albedo * lights.in_the_open(hit.normal),
+            Some(coarser) => coarser.reflected_radiance(hit, lights),
+            None => hit.triangle.albedo * lights.outdoor_irradiance(hit.normal),
         }
     }
 
     /// Traces a ray from the surfel at `receiver`. Returns its [`ray_sample`], and the surfel that
     /// it hit, if any, whose radiance is still to be added.
     #[inline]
-    fn follow(
+    fn trace(
         &self,
         receiver: Vec3,
         origin: Vec3,
         direction: Vec3,
-        context: Studio,
+        context: BakeContext,
     ) -> (Vec4, Option<u32>) {
-        let Some(hit) = context.scenery.cast(origin, direction, f32::INFINITY) else {
+        let Some(hit) = context.scene.cast_ray(origin, direction, f32::INFINITY) else {
             return (
-                brought(context.lights.sky.light(direction), f32::INFINITY),
+                ray_sample(
+                    context.lights.sky.lighting_radiance(direction),
+                    f32::INFINITY,
+                ),
                 None,
             );
         };
-        let (light, surfel) = self.light_from(&hit, receiver, context);
-        (brought(light, hit.distance), surfel)
+        let (light, surfel) = self.shade_hit(&hit, receiver, context);
+        (ray_sample(light, hit.distance), surfel)
     }
 
     #[inline]
-    fn light_from(&self, hit: &Strike, receiver: Vec3, context: Studio) -> (Vec3, Option<u32>) {
+    fn shade_hit(&self, hit: &RayHit, receiver: Vec3, context: BakeContext) -> (Vec3, Option<u32>) {
         if !hit.is_drawn() {
             return (Vec3::ZERO, None);
         }
-        let emission = match context.scenery.emitter_of(hit.facet) {
-            Some(emitter) if !emitter.looms_over(receiver) => Vec3::ZERO,
-            _ => hit.facet.glow,
+        let emission = match context.scene.emitter_of(hit.triangle) {
+            Some(emitter) if !emitter.is_large_from(receiver) => Vec3::ZERO,
+            _ => hit.triangle.emission,
         };
-        if hit.facet.is(Traits::PRELIT) {
+        if hit.triangle.has(TriangleFlags::PRELIT) {
             return (emission, None);
         }
-        match self.blueprint.surfel_at(hit) {
-            None => (emission + self.reflected_at(hit, context.lights), None),
+        match self.layout.surfel_at(hit) {
+            None => (
+                emission + self.reflected_radiance(hit, context.lights),
+                None,
+            ),
             surfel => (emission, surfel),
         }
     }
 
     /// Finds which surfels each surfel sees, and passes light among them until it converges.
-    fn bounce(&mut self, context: Studio) -> Result<()> {
+    fn solve_bounces(&mut self, context: BakeContext) -> Result<()> {
         let gather_surfel = |(seed, surfel): (usize, &Surfel)| {
-            context.progress.go_on()?;
+            context.progress.checkpoint()?;
             let mut visible = arrayvec::ArrayVec::<u32, DRAFT_RAYS>::new();
-            let (centre, _) = surfel.middle();
+            let (centre, _) = surfel.mean_point();
             let light_sampler =
-                Targets::of(surfel, context.scenery, context.lights, &self.hot_spots);
+                LightSampler::new(surfel, context.scene, context.lights, &self.hot_spots);
             let rays = DRAFT_RAYS as u32;
             let emitted = gather(
                 surfel,
-                self.lattice(),
+                self.grid(),
                 rays,
                 seed as u32,
                 light_sampler,
                 |origin, direction| {
-                    let (light, surfel) = self.follow(centre, origin, direction, context);
+                    let (light, surfel) = self.trace(centre, origin, direction, context);
                     visible.extend(surfel);
                     light
                 },
             );
             Ok((emitted.mean, visible))
         };
-        let surfels = &self.blueprint.surfels;
+        let surfels = &self.layout.surfels;
         let gathered: Vec<_> = surfels
             .par_iter()
             .enumerate()
             .map(gather_surfel)
             .collect::<Result<_>>()?;
         let mut radiances = vec![Vec3::ZERO; surfels.len()];
-        for _ in 0..SWEEPS {
-            context.progress.go_on()?;
+        for _ in 0..BOUNCE_ITERATIONS {
+            context.progress.checkpoint()?;
             for (index, (emitted, visible)) in gathered.iter().enumerate() {
                 let bounced: Vec3 = visible.iter().map(|&other| radiances[other as usize]).sum();
-                let light = self.drawn[index] + emitted + bounced / DRAFT_RAYS as f32;
+                let light = self.realtime_light[index] + emitted + bounced / DRAFT_RAYS as f32;
                 radiances[index] = surfels[index].albedo * light;
             }
         }
@@ -192,26 +198,24 @@ impl Draft {
     /// surfels' order. A surfel that gets no rays is black.
     fn gather_all(
         &self,
-        context: Studio,
+        context: BakeContext,
         salt: u32,
         rays_for: impl Fn(usize) -> u32 + Sync,
-        mut accumulate: impl FnMut(usize, &Gathering),
+        mut accumulate: impl FnMut(usize, &GatherResult),
     ) -> Result<()> {
-        let surfels = &self.blueprint.surfels;
+        let surfels = &self.layout.surfels;
         let gather_surfel = |index: usize| {
-            context.progress.go_on()?;
+            context.progress.checkpoint()?;
             let surfel = &surfels[index];
             if rays_for(index) == 0 {
-                let rays = surfel.sensors.len() as u32;
-                return Ok(gather(surfel, self.lattice(), rays, 0, None, |_, _| {
-                    Vec4::W
-                }));
+                let rays = surfel.sample_points.len() as u32;
+                return Ok(gather(surfel, self.grid(), rays, 0, None, |_, _| Vec4::W));
             }
-            let (centre, _) = surfel.middle();
+            let (centre, _) = surfel.mean_point();
             let light_sampler =
-                Targets::of(surfel, context.scenery, context.lights, &self.hot_spots);
+                LightSampler::new(surfel, context.scene, context.lights, &self.hot_spots);
             let radiance = |origin, direction| {
-                let (light, other) = self.follow(centre, origin, direction, context);
+                let (light, other) = self.trace(centre, origin, direction, context);
                 light
                     + other.map_or(Vec4::ZERO, |other| {
                         self.radiances[other as usize].extend(0.0)
@@ -220,15 +224,15 @@ impl Draft {
             let seed = index as u32 ^ salt << 28;
             Ok(gather(
                 surfel,
-                self.lattice(),
+                self.grid(),
                 rays_for(index),
                 seed,
                 light_sampler,
                 radiance,
             ))
         };
-        for first in (0..surfels.len()).step_by(BATCH) {
-            let batch = first..surfels.len().min(first + BATCH);
+        for first in (0..surfels.len()).step_by(BATCH_SURFELS) {
+            let batch = first..surfels.len().min(first + BATCH_SURFELS);
             let gathered: Vec<_> = batch
                 .into_par_iter()
                 .map(gather_surfel)
@@ -241,20 +245,16 @@ impl Draft {
     }
 
     /// Makes the draft's own probes, estimates the noise, and denoises the surfels' radiances.
-    fn sketch(&mut self, context: Studio) -> Result<()> {
-        let Blueprint {
-            pockets: bsp,
-            surfels,
-            ..
-        } = &self.blueprint;
-        let probes_of = |surfel: &Surfel| bsp.corners[surfel.pocket as usize];
-        let mut sums = ProbeSums::new(&self.blueprint);
+    fn build_draft_volume(&mut self, context: BakeContext) -> Result<()> {
+        let VolumeLayout { bsp, surfels, .. } = &self.layout;
+        let probes_of = |surfel: &Surfel| bsp.region_probes[surfel.region as usize];
+        let mut sums = ProbeSums::new(&self.layout);
         // A few rays may all miss a window, so variance, light and weight are pooled in the probes.
-        let mut pools = vec![[Vec3::ZERO; 6]; self.blueprint.probe_count];
-        let accumulate = |index: usize, result: &Gathering| {
+        let mut pools = vec![[Vec3::ZERO; 6]; self.layout.probe_count];
+        let accumulate = |index: usize, result: &GatherResult| {
             let surfel = &surfels[index];
             sums.add(surfel, &result.corners, 1.0);
-            let light = luminance(result.mean + GLARE * self.drawn[index]);
+            let light = luminance(result.mean + NOISE_MASKING * self.realtime_light[index]);
             for probe in probes_of(surfel) {
                 pools[probe as usize][usize::from(surfel.face)] +=
                     Vec3::new(result.variance, light, 1.0) * surfel.weight;
@@ -271,67 +271,67 @@ impl Draft {
             let pooled: Vec3 = probes_of(surfel).into_iter().map(pool).sum();
             let [variance, light] = [pooled.x, pooled.y].map(|sum| sum / pooled.z);
             (light > 0.0 || !surfel.is_inside())
-                .then(|| (variance.sqrt() / (light + DIMMEST)).max(LEAST_NOISE))
+                .then(|| (variance.sqrt() / (light + MIN_VISIBLE_LIGHT)).max(MIN_RAY_ERROR))
         };
-        self.noises = surfels.iter().map(noise).collect();
-        let volume = Field {
-            pockets: bsp.clone(),
+        self.ray_errors = surfels.iter().map(noise).collect();
+        let volume = IrradianceVolume {
+            bsp: bsp.clone(),
             probes: sums.finish(),
         };
         for (index, surfel) in surfels.iter().enumerate() {
-            let (centre, normal) = surfel.middle();
-            let in_cell = bsp.lattice.in_cells(centre) - surfel.cell.as_vec3();
-            let light = volume.light_in(surfel.pocket as usize, in_cell, normal);
-            self.radiances[index] = surfel.albedo * (self.drawn[index] + light);
+            let (centre, normal) = surfel.mean_point();
+            let in_cell = bsp.grid.to_grid(centre) - surfel.cell.as_vec3();
+            let light = volume.irradiance_in_region(surfel.region as usize, in_cell, normal);
+            self.radiances[index] = surfel.albedo * (self.realtime_light[index] + light);
         }
-        self.field = Arc::new(volume);
+        self.volume = Arc::new(volume);
         Ok(())
     }
 
     /// Runs the final gather with about `budget` rays at most, of which the centre of the grid gets
     /// the larger share.
-    pub fn finish(&self, budget: f32, context: Studio) -> Result<Field> {
-        let surfels = &self.blueprint.surfels;
-        let grid = self.lattice();
+    pub fn final_gather(&self, budget: f32, context: BakeContext) -> Result<IrradianceVolume> {
+        let surfels = &self.layout.surfels;
+        let grid = self.grid();
         let wanted_rays = |(surfel, noise): (&Surfel, &Option<f32>)| {
             let noise = noise.unwrap_or(0.0);
-            let off_centre = (surfel.middle().0 - grid.centre).length() / grid.cell;
-            let nearness = (grid.reach.x as f32 / (2.0 * off_centre)).min(1.0);
-            (noise / WANTED_ERROR).powi(2).min(MOST_RAYS) * nearness * surfel.area.min(1.0)
+            let off_centre = (surfel.mean_point().0 - grid.centre).length() / grid.cell_size;
+            let nearness = (grid.half_extent.x as f32 / (2.0 * off_centre)).min(1.0);
+            (noise / TARGET_ERROR).powi(2).min(MAX_RAYS) * nearness * surfel.area.min(1.0)
         };
-        let mut rays = Vec::from_iter(surfels.iter().zip(&self.noises).map(wanted_rays));
+        let mut rays = Vec::from_iter(surfels.iter().zip(&self.ray_errors).map(wanted_rays));
         let budget_scale = (budget / rays.iter().sum::<f32>()).min(1.0);
         for rays in &mut rays {
-            *rays = (*rays * budget_scale).max(FEWEST_RAYS);
+            *rays = (*rays * budget_scale).max(MIN_RAYS);
         }
         log::debug!("finishing with {:.0} rays", rays.iter().sum::<f32>());
-        let mut sums = ProbeSums::new(&self.blueprint);
-        let accumulate = |index: usize, result: &Gathering| {
+        let mut sums = ProbeSums::new(&self.layout);
+        let accumulate = |index: usize, result: &GatherResult| {
             let surfel = &surfels[index];
             let error =
-                self.noises[index].unwrap_or(0.0) * (surfel.area.min(1.0) / rays[index]).sqrt();
+                self.ray_errors[index].unwrap_or(0.0) * (surfel.area.min(1.0) / rays[index]).sqrt();
             sums.add(surfel, &result.corners, error);
         };
-        let rays_for = |index: usize| self.noises[index].map_or(0, |_| rays[index] as u32);
+        let rays_for = |index: usize| self.ray_errors[index].map_or(0, |_| rays[index] as u32);
         self.gather_all(context, 2, rays_for, accumulate)?;
-        Ok(Field {
-            pockets: self.blueprint.pockets.clone(),
+        Ok(IrradianceVolume {
+            bsp: self.layout.bsp.clone(),
             probes: sums.finish(),
         })
     }
 }
 
 /// Each surfel's irradiance over π, from the sun and the real-time share of the lamps.
-fn drawn_light(layout: &Blueprint, context: Studio) -> Result<Vec<Vec3>> {
-    let Studio {
-        scenery: scene,
+fn realtime_irradiances(layout: &VolumeLayout, context: BakeContext) -> Result<Vec<Vec3>> {
+    let BakeContext {
+        scene,
         lights,
         progress,
     } = context;
-    let cell_size = layout.pockets.lattice.cell;
+    let cell_size = layout.bsp.grid.cell_size;
     let irradiance_of = |(seed, surfel): (usize, &Surfel)| {
-        progress.go_on()?;
-        Ok(direct::drawn_on(
+        progress.checkpoint()?;
+        Ok(direct::realtime_irradiance(
             surfel,
             seed as u32,
             cell_size,
@@ -341,6 +341,6 @@ fn drawn_light(layout: &Blueprint, context: Studio) -> Result<Vec<Vec3>> {
     };
     let surfels = layout.surfels.par_iter().enumerate();
     let mut irradiances: Vec<Vec3> = surfels.map(irradiance_of).collect::<Result<_>>()?;
-    direct::add_close_to_lamps(&mut irradiances, layout, scene, lights);
+    direct::add_lamp_near_field(&mut irradiances, layout, scene, lights);
     Ok(irradiances.into_iter().map(|light| light / PI).collect())
 }

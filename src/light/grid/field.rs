@@ -4,46 +4,46 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use half::f16;
 
-use super::lattice::{LIFT, Lattice, corner_weights};
+use super::lattice::{NORMAL_BIAS, ProbeGrid, trilinear_weights};
 use super::scrap::Plane;
-use crate::light::sampling::face_on;
-use crate::light::scenery::Strike;
+use crate::light::sampling::face_on_axis;
+use crate::light::scenery::RayHit;
 
 /// A reference within a cell's BSP: to a node, to a leaf, or to nothing. In a [`CellBsp`], a leaf's
 /// index is that of its region.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Route(u32);
+pub struct BspChild(u32);
 
-impl Route {
-    pub const NOWHERE: Self = Self(u32::MAX);
+impl BspChild {
+    pub const NONE: Self = Self(u32::MAX);
 
-    pub fn to_fork(index: usize) -> Self {
+    pub fn from_node(index: usize) -> Self {
         Self(2 * index as u32)
     }
 
-    pub fn to_pocket(index: usize) -> Self {
+    pub fn from_leaf(index: usize) -> Self {
         Self(2 * index as u32 + 1)
     }
 
     #[inline]
-    pub fn fork(self) -> Option<usize> {
+    pub fn node(self) -> Option<usize> {
         self.0.is_multiple_of(2).then_some(self.0 as usize / 2)
     }
 
     #[inline]
-    pub fn pocket(self) -> Option<usize> {
-        (self != Self::NOWHERE && self.fork().is_none()).then_some(self.0 as usize / 2)
+    pub fn leaf(self) -> Option<usize> {
+        (self != Self::NONE && self.node().is_none()).then_some(self.0 as usize / 2)
     }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Fork {
+pub struct BspNode {
     /// The splitting plane, in a cell that goes from 0 to 1.
     pub plane: Plane,
     /// The children behind the plane and in front of it.
-    pub sides: [Route; 2],
+    pub children: [BspChild; 2],
 }
 
 /// An ambient cube: the irradiance over π on a surface that looks along each of the six faces.
@@ -53,56 +53,55 @@ pub type Probe = [[f16; 4]; 6];
 
 /// The BSP of every cell of a grid, and the regions that their leaves name.
 #[derive(Clone)]
-pub struct Pockets {
-    pub lattice: Lattice,
+pub struct CellBsp {
+    pub grid: ProbeGrid,
     /// The root of each cell's BSP.
-    pub cells: Vec<Route>,
+    pub roots: Vec<BspChild>,
     /// The nodes of all cells. Each node comes after its children.
-    pub forks: Vec<Fork>,
+    pub nodes: Vec<BspNode>,
     /// The indices of the probes at each region's eight corners.
-    pub corners: Vec<[u32; 8]>,
+    pub region_probes: Vec<[u32; 8]>,
 }
 
-impl Pockets {
+impl CellBsp {
     /// The region that a hit is in, and the hit's position in its cell.
     #[inline]
-    pub fn at(&self, hit: &Strike) -> Option<(usize, Vec3)> {
-        let in_grid = self.lattice.in_cells(hit.lifted(LIFT * self.lattice.cell));
+    pub fn locate(&self, hit: &RayHit) -> Option<(usize, Vec3)> {
+        let in_grid = self
+            .grid
+            .to_grid(hit.offset_point(NORMAL_BIAS * self.grid.cell_size));
         // Truncating is faster than rounding down, and the same but for the first cell's outside.
         let cell = (in_grid + 1.0).as_ivec3() - 1;
         let in_cell = in_grid - cell.as_vec3();
-        let mut child = self.cells[self.lattice.index_of(cell)?];
-        while let Some(node) = child.fork() {
-            let Fork {
-                plane,
-                sides: children,
-            } = &self.forks[node];
-            child = children[usize::from(plane.height_of(in_cell) >= 0.0)];
+        let mut child = self.roots[self.grid.index_of(cell)?];
+        while let Some(node) = child.node() {
+            let BspNode { plane, children } = &self.nodes[node];
+            child = children[usize::from(plane.signed_distance(in_cell) >= 0.0)];
         }
-        Some((child.pocket()?, in_cell))
+        Some((child.leaf()?, in_cell))
     }
 }
 
 /// The baked indirect light of one cascade.
 #[derive(Clone)]
-pub struct Field {
-    pub pockets: Pockets,
+pub struct IrradianceVolume {
+    pub bsp: CellBsp,
     pub probes: Vec<Probe>,
 }
 
-impl Field {
+impl IrradianceVolume {
     /// The indirect irradiance over π at a hit. `None` where the volume has no surface.
-    pub fn light_on(&self, hit: &Strike) -> Option<Vec3> {
-        let (region, in_cell) = self.pockets.at(hit)?;
-        Some(self.light_in(region, in_cell, hit.normal))
+    pub fn irradiance_at(&self, hit: &RayHit) -> Option<Vec3> {
+        let (region, in_cell) = self.bsp.locate(hit)?;
+        Some(self.irradiance_in_region(region, in_cell, hit.normal))
     }
 
-    pub(super) fn light_in(&self, region: usize, in_cell: Vec3, normal: Vec3) -> Vec3 {
+    pub(super) fn irradiance_in_region(&self, region: usize, in_cell: Vec3, normal: Vec3) -> Vec3 {
         let mut light = Vec3::ZERO;
-        let region_probes = self.pockets.corners[region];
+        let region_probes = self.bsp.region_probes[region];
         for axis in (0..3).filter(|&axis| normal[axis] != 0.0) {
-            for (probe, weight) in region_probes.into_iter().zip(corner_weights(in_cell)) {
-                let face = self.probes[probe as usize][face_on(axis, normal)];
+            for (probe, weight) in region_probes.into_iter().zip(trilinear_weights(in_cell)) {
+                let face = self.probes[probe as usize][face_on_axis(axis, normal)];
                 light += glam::Vec4::from(face.map(f32::from)).truncate()
                     * (weight * normal[axis] * normal[axis]);
             }
@@ -111,12 +110,12 @@ impl Field {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Pockets {
-            lattice: grid,
-            cells: roots,
-            forks: nodes,
-            corners: region_probes,
-        } = &self.pockets;
+        let CellBsp {
+            grid,
+            roots,
+            nodes,
+            region_probes,
+        } = &self.bsp;
         let counts =
             [nodes.len(), region_probes.len(), self.probes.len()].map(|count| count as u32);
         [
@@ -138,11 +137,11 @@ impl Field {
         }
         let [nodes, region_probes, probes] = take::<[u32; 3]>(&mut bytes, 1)?[0];
         Some(Self {
-            pockets: Pockets {
-                lattice: take(&mut bytes, 1)?[0],
-                cells: take(&mut bytes, Lattice::COUNT)?,
-                forks: take(&mut bytes, nodes as usize)?,
-                corners: take(&mut bytes, region_probes as usize)?,
+            bsp: CellBsp {
+                grid: take(&mut bytes, 1)?[0],
+                roots: take(&mut bytes, ProbeGrid::CELL_COUNT)?,
+                nodes: take(&mut bytes, nodes as usize)?,
+                region_probes: take(&mut bytes, region_probes as usize)?,
             },
             probes: take(&mut bytes, probes as usize)?,
         })

@@ -5,24 +5,26 @@ use std::f32::consts::PI;
 use glam::{Mat3, Vec3, Vec4};
 
 use super::blueprint::Surfel;
-use super::direct::Targets;
-use super::lattice::{Lattice, corner_weights};
-use crate::light::sampling::{FACES, face_on, in_square, luminance, over_surface, shift_for};
+use super::direct::LightSampler;
+use super::lattice::{ProbeGrid, trilinear_weights};
+use crate::light::sampling::{
+    FACES, cosine_hemisphere, face_on_axis, fibonacci_point, luminance, pattern_shift,
+};
 
 /// For each this many hemisphere rays, one light sample is taken.
-const RAYS_PER_AIM: u32 = 3;
+const RAYS_PER_LIGHT_SAMPLE: u32 = 3;
 /// A probe's face takes its light mostly from the surfaces that will show it. This weight for the
 /// others serves where there are none, as for the bumps of a normal map.
-const SIDEWAYS_TRUST: f32 = 0.002;
+const SIDEWAYS_WEIGHT: f32 = 0.002;
 /// This clamp keeps a grazing ray from counting for too much on the faces at its sides.
-const LEAST_COSINE: f32 = 0.2;
+const MIN_COSINE: f32 = 0.2;
 
 /// A ray that goes this many metres has found open air, and adds no ambient occlusion.
-const OPEN: f32 = 1.0;
+const OCCLUSION_DISTANCE: f32 = 1.0;
 
 /// Packs a ray's result: its radiance, and in w its openness, from 0 to 1.
-pub fn brought(radiance: Vec3, distance: f32) -> Vec4 {
-    radiance.extend((distance / OPEN).min(1.0))
+pub fn ray_sample(radiance: Vec3, distance: f32) -> Vec4 {
+    radiance.extend((distance / OCCLUSION_DISTANCE).min(1.0))
 }
 
 /// A weighted sum of ray samples.
@@ -45,19 +47,19 @@ impl WeightedSum {
 }
 
 /// One weighted sum for each face of an ambient cube.
-pub type Sums = [WeightedSum; FACES.len()];
+pub type FaceSums = [WeightedSum; FACES.len()];
 
 #[inline]
-pub fn add_all(totals: &mut Sums, sums: &Sums, factor: f32) {
+pub fn add_face_sums(totals: &mut FaceSums, sums: &FaceSums, factor: f32) {
     for (total, &sum) in totals.iter_mut().zip(sums) {
         total.add(sum, factor);
     }
 }
 
 /// The light that was gathered at one surfel.
-pub struct Gathering {
+pub struct GatherResult {
     /// The sums for the probe at each corner of the surfel's region.
-    pub corners: [Sums; 8],
+    pub corners: [FaceSums; 8],
     /// The mean light on the surfel itself.
     pub mean: Vec3,
     /// The variance of the luminance that one ray gives.
@@ -92,30 +94,31 @@ impl Moments {
 /// be a ray for each sample point.
 pub fn gather(
     surfel: &Surfel,
-    grid: &Lattice,
+    grid: &ProbeGrid,
     rays: u32,
     seed: u32,
-    light_sampler: Option<Targets>,
+    light_sampler: Option<LightSampler>,
     mut trace: impl FnMut(Vec3, Vec3) -> Vec4,
-) -> Gathering {
-    let shift = shift_for(seed);
-    let point_count = surfel.sensors.len() as u32;
-    let light_samples_per_point = (rays / point_count).div_ceil(RAYS_PER_AIM);
-    let mut corners = [Sums::default(); 8];
+) -> GatherResult {
+    let shift = pattern_shift(seed);
+    let point_count = surfel.sample_points.len() as u32;
+    let light_samples_per_point = (rays / point_count).div_ceil(RAYS_PER_LIGHT_SAMPLE);
+    let mut corners = [FaceSums::default(); 8];
     let mut hemisphere = Moments::default();
     let mut sampled_lights = Moments::default();
-    for (first, &(position, normal)) in (0..).zip(&surfel.sensors) {
+    for (first, &(position, normal)) in (0..).zip(&surfel.sample_points) {
         let (tangent, bitangent) = normal.any_orthonormal_pair();
         let world_from_surface = Mat3::from_cols(tangent, bitangent, normal);
-        let mut sums = Sums::default();
+        let mut sums = FaceSums::default();
         for ray in (first..rays).step_by(point_count as usize) {
-            let local = over_surface(in_square(ray, rays, shift));
+            let local = cosine_hemisphere(fibonacci_point(ray, rays, shift));
             let direction = world_from_surface * local;
             let sum = trace(position, direction);
             hemisphere.add(sum.truncate());
-            let weights = direction.abs() / local.z.max(LEAST_COSINE);
+            let weights = direction.abs() / local.z.max(MIN_COSINE);
             for axis in 0..3 {
-                sums[face_on(axis, direction)].add(WeightedSum { sum, weight: 1.0 }, weights[axis]);
+                sums[face_on_axis(axis, direction)]
+                    .add(WeightedSum { sum, weight: 1.0 }, weights[axis]);
             }
         }
         if let Some(light_sampler) = &light_sampler {
@@ -123,28 +126,28 @@ pub fn gather(
                 let u = (light_sample as f32 + shift.y)
                     / (light_samples_per_point * point_count) as f32;
                 let seed = seed.wrapping_mul(1009).wrapping_add(light_sample);
-                let (direction, irradiance) = light_sampler.aim(position, normal, u, seed);
+                let (direction, irradiance) = light_sampler.sample(position, normal, u, seed);
                 sampled_lights.add(irradiance * (normal.dot(direction) / PI));
                 for axis in 0..3 {
-                    let sum = &mut sums[face_on(axis, direction)];
+                    let sum = &mut sums[face_on_axis(axis, direction)];
                     let share = direction[axis].abs() / (PI * light_samples_per_point as f32);
                     sum.sum += irradiance.extend(0.0) * (share * sum.weight);
                 }
             }
         }
-        let mut weighted = Sums::default();
+        let mut weighted = FaceSums::default();
         for ((total, sum), face) in weighted.iter_mut().zip(sums).zip(FACES) {
-            let face_weight = SIDEWAYS_TRUST + normal.dot(face).max(0.0).powi(2);
+            let face_weight = SIDEWAYS_WEIGHT + normal.dot(face).max(0.0).powi(2);
             total.add(sum, face_weight * surfel.weight / rays as f32);
         }
-        let in_cell = grid.in_cells(position) - surfel.cell.as_vec3();
-        for (corner, weight) in corners.iter_mut().zip(corner_weights(in_cell)) {
-            add_all(corner, &weighted, weight);
+        let in_cell = grid.to_grid(position) - surfel.cell.as_vec3();
+        for (corner, weight) in corners.iter_mut().zip(trilinear_weights(in_cell)) {
+            add_face_sums(corner, &weighted, weight);
         }
     }
-    Gathering {
+    GatherResult {
         corners,
         mean: hemisphere.mean() + sampled_lights.mean(),
-        variance: hemisphere.variance() + RAYS_PER_AIM as f32 * sampled_lights.variance(),
+        variance: hemisphere.variance() + RAYS_PER_LIGHT_SAMPLE as f32 * sampled_lights.variance(),
     }
 }

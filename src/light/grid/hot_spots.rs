@@ -6,34 +6,34 @@ use std::f32::consts::PI;
 
 use glam::Vec3;
 
-use crate::light::sampling::{FACES, all_round, luminance, nearest_face};
-use crate::light::scenery::{Scenery, Strike};
+use crate::light::sampling::{FACES, fibonacci_sphere, luminance, nearest_face};
+use crate::light::scenery::{BakeScene, RayHit};
 use crate::light::sources::Lamp;
 
 /// What is within this many metres of a lamp is its hot spot.
-pub const HOT: f32 = 0.5;
-const RAYS_FROM_A_LAMP: u32 = 2048;
-const LIFT: f32 = 0.005;
+pub const HOT_SPOT_RADIUS: f32 = 0.5;
+const PHOTONS_PER_LAMP: u32 = 2048;
+const SURFACE_OFFSET: f32 = 0.005;
 
 /// Traces photons from a lamp. Returns their hits within `max_distance`, each with its flux, of the
 /// lamp's real-time share.
-pub fn landings<'a>(
+pub fn trace_photons<'a>(
     lamp: &'a Lamp,
     strength: f32,
     max_distance: f32,
-    scene: &'a Scenery,
-) -> impl Iterator<Item = (Strike<'a>, Vec3)> {
-    let solid_angle = 4.0 * PI / RAYS_FROM_A_LAMP as f32;
+    scene: &'a BakeScene,
+) -> impl Iterator<Item = (RayHit<'a>, Vec3)> {
+    let solid_angle = 4.0 * PI / PHOTONS_PER_LAMP as f32;
     let cast = move |ray| {
-        scene.cast(
+        scene.cast_ray(
             lamp.position,
-            all_round(ray, RAYS_FROM_A_LAMP),
+            fibonacci_sphere(ray, PHOTONS_PER_LAMP),
             max_distance,
         )
     };
-    let hits = (0..RAYS_FROM_A_LAMP).filter_map(cast);
-    hits.filter(Strike::is_drawn).map(move |hit| {
-        let share = lamp.drawn_share_at(hit.point) * strength * solid_angle;
+    let hits = (0..PHOTONS_PER_LAMP).filter_map(cast);
+    hits.filter(RayHit::is_drawn).map(move |hit| {
+        let share = lamp.realtime_share_at(hit.point) * strength * solid_angle;
         let flux = lamp.intensity_towards(hit.point - lamp.position) * share;
         (hit, flux)
     })
@@ -50,25 +50,25 @@ pub struct HotSpot {
 }
 
 impl HotSpot {
-    fn of(photons: &[&(Strike, Vec3)]) -> Option<Self> {
-        let reflected = |(hit, flux): &(Strike, Vec3)| hit.facet.albedo * *flux;
+    fn from_photons(photons: &[&(RayHit, Vec3)]) -> Option<Self> {
+        let reflected = |(hit, flux): &(RayHit, Vec3)| hit.triangle.albedo * *flux;
         let total: Vec3 = photons.iter().map(|photon| reflected(photon)).sum();
         if !luminance(total).is_normal() {
             return None;
         }
-        let share = |photon: &(Strike, Vec3)| luminance(reflected(photon)) / luminance(total);
+        let share = |photon: &(RayHit, Vec3)| luminance(reflected(photon)) / luminance(total);
         let first = photons[0].0.point;
         let offsets = photons
             .iter()
             .map(|photon| (photon.0.point - first) * share(photon));
         let centroid = first + offsets.sum::<Vec3>();
-        let distance_squared = |photon: &(Strike, Vec3)| photon.0.point.distance_squared(centroid);
+        let distance_squared = |photon: &(RayHit, Vec3)| photon.0.point.distance_squared(centroid);
         // The centroid itself may be inside a wall.
         let (nearest, _) = photons
             .iter()
             .min_by(|a, b| distance_squared(a).total_cmp(&distance_squared(b)))?;
         Some(Self {
-            position: nearest.lifted(LIFT),
+            position: nearest.offset_point(SURFACE_OFFSET),
             normal: nearest.normal,
             intensity: total / PI,
             radius_squared: 2.0
@@ -80,13 +80,13 @@ impl HotSpot {
     }
 
     /// Returns a hot spot for each direction that the surfaces round the lamp face.
-    pub fn all_of(lamp: &Lamp, strength: f32, scene: &Scenery) -> Vec<Self> {
-        let photons = Vec::from_iter(landings(lamp, strength, HOT, scene));
+    pub fn for_lamp(lamp: &Lamp, strength: f32, scene: &BakeScene) -> Vec<Self> {
+        let photons = Vec::from_iter(trace_photons(lamp, strength, HOT_SPOT_RADIUS, scene));
         let spot_for_face = |face| {
             let facing = photons
                 .iter()
                 .filter(|(hit, _)| nearest_face(hit.normal) == face);
-            Self::of(&Vec::from_iter(facing))
+            Self::from_photons(&Vec::from_iter(facing))
         };
         (0..FACES.len()).filter_map(spot_for_face).collect()
     }
@@ -94,7 +94,8 @@ impl HotSpot {
     /// The unshadowed irradiance on a surface at `point` that faces the hot spot.
     pub fn irradiance_at(&self, point: Vec3) -> Vec3 {
         let (direction, distance) = (point - self.position).normalize_and_length();
-        let softened_distance_squared = distance * distance + self.radius_squared + LIFT * LIFT;
+        let softened_distance_squared =
+            distance * distance + self.radius_squared + SURFACE_OFFSET * SURFACE_OFFSET;
         self.intensity * (self.normal.dot(direction).max(0.0) / softened_distance_squared)
     }
 }

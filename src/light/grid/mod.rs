@@ -22,6 +22,6 @@ mod probes;
 mod scrap;
 mod split;
 
-pub use draft::{Draft, Studio};
-pub use field::{Field, Route};
-pub use lattice::{GRID_CELLS, GRIDS, Lattice};
+pub use draft::{BakeContext, Draft};
+pub use field::{BspChild, IrradianceVolume};
+pub use lattice::{CASCADES, GRID_CELLS, ProbeGrid};

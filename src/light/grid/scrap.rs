@@ -13,7 +13,7 @@ pub struct Plane {
 
 impl Plane {
     /// The plane that has all that is past `at` on an axis in front of it.
-    pub fn across(axis: usize, at: f32) -> Self {
+    pub fn axis_aligned(axis: usize, at: f32) -> Self {
         Self {
             normal: Vec3::AXES[axis],
             offset: at,
@@ -21,7 +21,7 @@ impl Plane {
     }
 
     #[inline]
-    pub fn height_of(&self, point: Vec3) -> f32 {
+    pub fn signed_distance(&self, point: Vec3) -> f32 {
         self.normal.dot(point) - self.offset
     }
 
@@ -36,23 +36,27 @@ impl Plane {
 /// A clipped triangle. Each clip can add a corner: six for a cell's sides, and one for each BSP
 /// split.
 #[derive(Clone)]
-pub struct Scrap(pub ArrayVec<Vec3, 23>);
+pub struct ConvexPolygon(pub ArrayVec<Vec3, 23>);
 
-impl Scrap {
-    pub fn of(corners: impl IntoIterator<Item = Vec3>) -> Self {
+impl ConvexPolygon {
+    pub fn new(corners: impl IntoIterator<Item = Vec3>) -> Self {
         Self(corners.into_iter().collect())
     }
 
     /// Keeps the part that is in front of the plane. `None` if there is none.
-    pub fn in_front_of(self, plane: Plane) -> Option<Self> {
-        if self.0.iter().all(|&corner| plane.height_of(corner) >= 0.0) {
+    pub fn clip_to_plane(self, plane: Plane) -> Option<Self> {
+        if self
+            .0
+            .iter()
+            .all(|&corner| plane.signed_distance(corner) >= 0.0)
+        {
             return Some(self);
         }
         let mut kept = ArrayVec::new();
         let mut from = *self.0.last()?;
         for &to in &self.0 {
-            let start = plane.height_of(from);
-            let end = plane.height_of(to);
+            let start = plane.signed_distance(from);
+            let end = plane.signed_distance(to);
             // Only rounding could make more corners than the capacity, and those add nothing.
             if (start < 0.0) != (end < 0.0) {
                 let _ = kept.try_push(from + (to - from) * (start / (start - end)));
@@ -66,11 +70,11 @@ impl Scrap {
     }
 
     /// Keeps the part that is inside an AABB.
-    pub fn within(mut self, min: Vec3, max: Vec3) -> Option<Self> {
+    pub fn clip_to_box(mut self, min: Vec3, max: Vec3) -> Option<Self> {
         for axis in 0..3 {
             self = self
-                .in_front_of(Plane::across(axis, min[axis]))?
-                .in_front_of(Plane::across(axis, max[axis]).flipped())?;
+                .clip_to_plane(Plane::axis_aligned(axis, min[axis]))?
+                .clip_to_plane(Plane::axis_aligned(axis, max[axis]).flipped())?;
         }
         Some(self)
     }
@@ -91,7 +95,7 @@ impl Scrap {
     /// Samples the polygon uniformly by area. The point is where a sweep round the first corner has
     /// covered `area`, and the share `outward`, from 0 to 1, of the area out from that corner. It
     /// is never on an edge, where rounding could put it past the next wall.
-    pub fn point(&self, mut area: f32, outward: f32) -> Vec3 {
+    pub fn sample_point(&self, mut area: f32, outward: f32) -> Vec3 {
         const INSET: f32 = 0.1;
 
         let mut point = self.0[0];

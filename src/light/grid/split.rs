@@ -4,36 +4,38 @@
 use glam::{IVec3, Vec3};
 
 use super::bins::Bin;
-use super::field::{Fork, Route};
-use super::lattice::{LIFT, Lattice};
-use super::scrap::{Plane, Scrap};
-use crate::light::sampling::{FACES, Lottery, in_square, nearest_face, shift_for};
-use crate::light::scenery::{Scenery, Traits};
+use super::field::{BspChild, BspNode};
+use super::lattice::{NORMAL_BIAS, ProbeGrid};
+use super::scrap::{ConvexPolygon, Plane};
+use crate::light::sampling::{
+    DiscreteDistribution, FACES, fibonacci_point, nearest_face, pattern_shift,
+};
+use crate::light::scenery::{BakeScene, TriangleFlags};
 
 /// A pixel traverses at most this many BSP nodes.
-const DEEPEST: u32 = 14;
+const MAX_DEPTH: u32 = 14;
 /// A polygon that is this near a plane lies in it. This is less than the normal bias, so a surface
 /// is always clearly in front of its own plane.
-const FLATNESS: f32 = 0.6 * LIFT;
+const COPLANAR_DISTANCE: f32 = 0.6 * NORMAL_BIAS;
 /// To lie in a plane, a polygon must also be parallel to it within this cosine.
-const ALIGNED: f32 = 0.9;
+const COPLANAR_COSINE: f32 = 0.9;
 /// A wall is worth a split if it covers this share of a cell's side.
-const LARGE_WALL: f32 = 0.08;
+const MIN_SPLIT_AREA: f32 = 0.08;
 /// A wall is also worth a split if it is this share of the walls that are left. Foliage and curved
 /// things meet neither limit.
-const MAIN_WALL: f32 = 0.05;
+const MIN_SPLIT_SHARE: f32 = 0.05;
 /// This many planes are tried for a split.
-const CANDIDATES: usize = 10;
+const CANDIDATE_PLANES: usize = 10;
 /// Slivers with less of a cell's side than this are rounding errors.
-const LEAST_AREA: f32 = 1e-6;
-pub const MOST_SENSORS: usize = 8;
+const MIN_FRAGMENT_AREA: f32 = 1e-6;
+pub const MAX_SAMPLE_POINTS: usize = 8;
 /// The weight of a sample point inside a solid, which then counts only where there is no other. It
 /// can't be left out, since a room whose faces are turned outward looks just the same.
-pub const INSIDE_TRUST: f32 = 1e-3;
+pub const INSIDE_CONFIDENCE: f32 = 1e-3;
 
 /// A point at which light is measured, for a share of the surface round it.
 #[derive(Clone, Copy)]
-pub struct Sensor {
+pub struct SamplePoint {
     /// The position in the world, a little off the surface.
     pub position: Vec3,
     pub normal: Vec3,
@@ -42,83 +44,83 @@ pub struct Sensor {
     /// The area that the point stands for, in sides of a cell.
     pub area: f32,
     /// 1 in the open, and [`INSIDE_CONFIDENCE`] inside a solid.
-    pub trust: f32,
+    pub confidence: f32,
 }
 
-impl Sensor {
+impl SamplePoint {
     pub fn is_inside(&self) -> bool {
-        self.trust <= INSIDE_TRUST
+        self.confidence <= INSIDE_CONFIDENCE
     }
 }
 
 /// A clipped polygon of a wall, or of the air just in front of a surface.
 #[derive(Clone)]
-struct Piece {
-    scrap: Scrap,
+struct Fragment {
+    polygon: ConvexPolygon,
     area: f32,
     normal: Vec3,
     albedo: Vec3,
 }
 
-impl Piece {
-    fn cut(&self, clip: impl FnOnce(Scrap) -> Option<Scrap>) -> Option<Self> {
-        let polygon = clip(self.scrap.clone())?;
+impl Fragment {
+    fn clipped(&self, clip: impl FnOnce(ConvexPolygon) -> Option<ConvexPolygon>) -> Option<Self> {
+        let polygon = clip(self.polygon.clone())?;
         let area = polygon.area();
-        (area > LEAST_AREA).then_some(Self {
-            scrap: polygon,
+        (area > MIN_FRAGMENT_AREA).then_some(Self {
+            polygon,
             area,
             ..*self
         })
     }
 
-    fn lies_in(&self, plane: Plane) -> bool {
-        let is_near = |&corner: &Vec3| plane.height_of(corner).abs() < FLATNESS;
-        self.normal.dot(plane.normal).abs() > ALIGNED && self.scrap.0.iter().all(is_near)
+    fn is_coplanar(&self, plane: Plane) -> bool {
+        let is_near = |&corner: &Vec3| plane.signed_distance(corner).abs() < COPLANAR_DISTANCE;
+        self.normal.dot(plane.normal).abs() > COPLANAR_COSINE && self.polygon.0.iter().all(is_near)
     }
 }
 
 /// One cell's BSP, before its leaves are merged into regions.
 pub struct SplitCell {
     pub cell: IVec3,
-    pub root: Route,
-    pub forks: Vec<Fork>,
+    pub root: BspChild,
+    pub nodes: Vec<BspNode>,
     /// The sample points of each leaf.
-    pub parts: Vec<Vec<Sensor>>,
+    pub leaves: Vec<Vec<SamplePoint>>,
 }
 
 /// The candidate plane that holds the most wall area. `None` if none is worth a split.
-fn best_plane(walls: &[Piece]) -> Option<Plane> {
-    let by_area = Lottery::of(walls.iter().map(|wall| wall.area));
+fn best_plane(walls: &[Fragment]) -> Option<Plane> {
+    let by_area = DiscreteDistribution::new(walls.iter().map(|wall| wall.area));
     let candidate = |attempt: usize| {
         let mut index = attempt;
-        if walls.len() > CANDIDATES {
-            index = by_area.draw((attempt as f32 + 0.5) / CANDIDATES as f32).0;
+        if walls.len() > CANDIDATE_PLANES {
+            index = by_area
+                .sample((attempt as f32 + 0.5) / CANDIDATE_PLANES as f32)
+                .0;
         }
-        let Piece {
-            scrap: polygon,
-            normal,
-            ..
+        let Fragment {
+            polygon, normal, ..
         } = &walls[index];
         let plane = Plane {
             normal: *normal,
             offset: normal.dot(polygon.0[0]),
         };
-        let coplanar = walls.iter().filter(|wall| wall.lies_in(plane));
+        let coplanar = walls.iter().filter(|wall| wall.is_coplanar(plane));
         (plane, coplanar.map(|wall| wall.area).sum::<f32>())
     };
-    let (plane, area) = (0..walls.len().min(CANDIDATES))
+    let (plane, area) = (0..walls.len().min(CANDIDATE_PLANES))
         .map(candidate)
         .max_by(|a, b| a.1.total_cmp(&b.1))?;
-    (area >= LARGE_WALL.min(MAIN_WALL * by_area.total())).then_some(plane)
+    (area >= MIN_SPLIT_AREA.min(MIN_SPLIT_SHARE * by_area.total())).then_some(plane)
 }
 
-fn in_front_of(plane: Plane, fragments: &[Piece]) -> Vec<Piece> {
-    let clip = |fragment: &Piece| fragment.cut(|polygon| polygon.in_front_of(plane));
+fn clip_fragments(plane: Plane, fragments: &[Fragment]) -> Vec<Fragment> {
+    let clip = |fragment: &Fragment| fragment.clipped(|polygon| polygon.clip_to_plane(plane));
     fragments.iter().filter_map(clip).collect()
 }
 
 /// A square through the middle of the cell, on which the light for movers is measured.
-fn air_facing(normal: Vec3) -> Piece {
+fn air_fragment(normal: Vec3) -> Fragment {
     let (tangent, bitangent) = normal.any_orthonormal_pair();
     let corners = [
         tangent + bitangent,
@@ -126,8 +128,8 @@ fn air_facing(normal: Vec3) -> Piece {
         -tangent - bitangent,
         -tangent + bitangent,
     ];
-    Piece {
-        scrap: Scrap::of(corners.map(|corner| 0.5 + corner / 2.0)),
+    Fragment {
+        polygon: ConvexPolygon::new(corners.map(|corner| 0.5 + corner / 2.0)),
         area: 1.0,
         normal,
         albedo: Vec3::ZERO,
@@ -135,89 +137,89 @@ fn air_facing(normal: Vec3) -> Piece {
 }
 
 /// Builds the BSP of the cell with this index.
-pub struct Splitter<'a> {
-    pub scenery: &'a Scenery,
-    pub lattice: &'a Lattice,
-    pub index: usize,
+pub struct BspBuilder<'a> {
+    pub scene: &'a BakeScene,
+    pub grid: &'a ProbeGrid,
+    pub cell_index: usize,
 }
 
-impl Splitter<'_> {
+impl BspBuilder<'_> {
     /// Returns the cell's BSP, or `None` if nothing in the cell is lit.
-    pub fn split(&self, bin: &Bin) -> Option<SplitCell> {
-        let cell = Lattice::cell_at(self.index);
+    pub fn build(&self, bin: &Bin) -> Option<SplitCell> {
+        let cell = ProbeGrid::cell_at(self.cell_index);
         let mut walls = Vec::new();
         let mut surfaces = Vec::new();
-        for &triangle_index in &bin.facets {
-            let triangle = &self.scenery.facets[triangle_index as usize];
+        for &triangle_index in &bin.triangles {
+            let triangle = &self.scene.triangles[triangle_index as usize];
             let corners = triangle
                 .corners
-                .map(|corner| self.lattice.in_cells(corner) - cell.as_vec3());
+                .map(|corner| self.grid.to_grid(corner) - cell.as_vec3());
             let fragment = |normal: Vec3, bias: f32| {
-                let whole = Piece {
-                    scrap: Scrap::of(corners.map(|corner| corner + normal * bias)),
+                let whole = Fragment {
+                    polygon: ConvexPolygon::new(corners.map(|corner| corner + normal * bias)),
                     area: 0.0,
                     normal,
                     albedo: triangle.albedo,
                 };
-                whole.cut(|polygon| polygon.within(Vec3::ZERO, Vec3::ONE))
+                whole.clipped(|polygon| polygon.clip_to_box(Vec3::ZERO, Vec3::ONE))
             };
-            let front = triangle.cross().normalize();
-            if triangle.is_a_wall() {
+            let front = triangle.scaled_normal().normalize();
+            if triangle.is_wall() {
                 walls.extend(fragment(front, 0.0));
             }
-            if !triangle.is(Traits::PRELIT) {
-                surfaces.extend(fragment(front, LIFT));
-                if triangle.is(Traits::TWO_SIDED) {
-                    surfaces.extend(fragment(-front, LIFT));
+            if !triangle.has(TriangleFlags::PRELIT) {
+                surfaces.extend(fragment(front, NORMAL_BIAS));
+                if triangle.has(TriangleFlags::TWO_SIDED) {
+                    surfaces.extend(fragment(-front, NORMAL_BIAS));
                 }
             }
         }
         if bin.is_swept {
-            surfaces.extend(FACES.map(air_facing));
+            surfaces.extend(FACES.map(air_fragment));
         }
         let mut split = SplitCell {
             cell,
-            root: Route::NOWHERE,
-            forks: Vec::new(),
-            parts: Vec::new(),
+            root: BspChild::NONE,
+            nodes: Vec::new(),
+            leaves: Vec::new(),
         };
-        split.root = self.divide(walls, surfaces, 0, &mut split)?;
+        split.root = self.build_subtree(walls, surfaces, 0, &mut split)?;
         Some(split)
     }
 
     /// Builds a subtree. A side that has no surface needs no node, since no pixel will look it up.
-    fn divide(
+    fn build_subtree(
         &self,
-        mut walls: Vec<Piece>,
-        surfaces: Vec<Piece>,
+        mut walls: Vec<Fragment>,
+        surfaces: Vec<Fragment>,
         depth: u32,
         split: &mut SplitCell,
-    ) -> Option<Route> {
+    ) -> Option<BspChild> {
         if surfaces.is_empty() {
             return None;
         }
-        let plane = if depth < DEEPEST {
+        let plane = if depth < MAX_DEPTH {
             best_plane(&walls)
         } else {
             None
         };
         let Some(plane) = plane else {
-            split.parts.push(self.sensors_on(&surfaces));
-            return Some(Route::to_pocket(split.parts.len() - 1));
+            split.leaves.push(self.place_sample_points(&surfaces));
+            return Some(BspChild::from_leaf(split.leaves.len() - 1));
         };
-        walls.retain(|wall| !wall.lies_in(plane));
+        walls.retain(|wall| !wall.is_coplanar(plane));
         let sides = [plane.flipped(), plane].map(|side| {
-            let walls = in_front_of(side, &walls);
-            self.divide(walls, in_front_of(side, &surfaces), depth + 1, split)
+            let walls = clip_fragments(side, &walls);
+            self.build_subtree(walls, clip_fragments(side, &surfaces), depth + 1, split)
         });
         let [Some(behind), Some(in_front)] = sides else {
             return sides[0].or(sides[1]);
         };
-        split.forks.push(Fork {
+        split.nodes.push(BspNode {
             plane,
-            sides: [behind, in_front],
+            children: [behind, in_front],
         });
-        Some(Route::to_fork(split.forks.len() - 1))
+        Some(BspChild::from_node(split.nodes.len() - 1))
     }
 
     /// Whether a point is inside a solid, which is so if its rays hit only back faces. The rays are
@@ -228,40 +230,41 @@ impl Splitter<'_> {
             .into_iter()
             .all(|(x, y)| {
                 let direction = (tangent * x + bitangent * y + normal * 0.5).normalize();
-                let hit = self.scenery.cast(position, direction, f32::INFINITY);
-                hit.is_some_and(|hit| hit.is_from_behind)
+                let hit = self.scene.cast_ray(position, direction, f32::INFINITY);
+                hit.is_some_and(|hit| hit.is_back_face)
             })
     }
 
     /// Spreads sample points by area over the surfaces that look along each face.
-    fn sensors_on(&self, surfaces: &[Piece]) -> Vec<Sensor> {
-        const PER_SIDE: f32 = 12.0;
+    fn place_sample_points(&self, surfaces: &[Fragment]) -> Vec<SamplePoint> {
+        const POINTS_PER_CELL_SIDE: f32 = 12.0;
 
-        let corner = Lattice::cell_at(self.index).as_vec3();
+        let corner = ProbeGrid::cell_at(self.cell_index).as_vec3();
         let mut sample_points = Vec::new();
         for face in 0..FACES.len() {
             let facing = || surfaces.iter().filter(|p| nearest_face(p.normal) == face);
             let total_area: f32 = facing().map(|fragment| fragment.area).sum();
-            let count = ((total_area * PER_SIDE).ceil() as usize).clamp(2, MOST_SENSORS) as u32;
-            let shift = shift_for((self.index * FACES.len() + face) as u32).with_x(0.5);
+            let count = ((total_area * POINTS_PER_CELL_SIDE).ceil() as usize)
+                .clamp(2, MAX_SAMPLE_POINTS) as u32;
+            let shift = pattern_shift((self.cell_index * FACES.len() + face) as u32).with_x(0.5);
             let mut next = 0;
             let mut area_before = 0.0;
             for fragment in facing() {
                 while next < count {
-                    let point = in_square(next, count, shift);
+                    let point = fibonacci_point(next, count, shift);
                     let area = point.x * total_area - area_before;
                     if area > fragment.area {
                         break;
                     }
-                    let in_cell = fragment.scrap.point(area, point.y);
-                    let position = self.lattice.in_world(corner + in_cell);
+                    let in_cell = fragment.polygon.sample_point(area, point.y);
+                    let position = self.grid.to_world(corner + in_cell);
                     let is_inside = self.is_inside(position, fragment.normal);
-                    sample_points.push(Sensor {
+                    sample_points.push(SamplePoint {
                         position,
                         normal: fragment.normal,
                         albedo: fragment.albedo,
                         area: total_area / count as f32,
-                        trust: if is_inside { INSIDE_TRUST } else { 1.0 },
+                        confidence: if is_inside { INSIDE_CONFIDENCE } else { 1.0 },
                     });
                     next += 1;
                 }

@@ -5,24 +5,24 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::facet::{Facet, Traits};
-use crate::light::sampling::{Lottery, luminance};
+use super::facet::{BakeTriangle, TriangleFlags};
+use crate::light::sampling::{DiscreteDistribution, luminance};
 
 /// Only the strongest emitters are sampled directly. Rays find the others by chance.
-const MOST_EMITTERS: usize = 256;
+const MAX_EMITTERS: usize = 256;
 /// Triangles are grouped by cubes of this many metres.
 const GROUP_SIZE: f32 = 1.0;
 /// When more than this share of a level's area is emissive, rays find it easily, and there are no
 /// emitters.
-const MOSTLY: f32 = 0.25;
+const MAX_EMISSIVE_SHARE: f32 = 0.25;
 
 /// An area light: the emissive triangles in one cube.
 pub struct Emitter {
     pub centre: Vec3,
     pub area: f32,
-    pub facets: Vec<u32>,
+    pub triangles: Vec<u32>,
     /// The distribution over the triangles, by their area and luminance.
-    pub lottery: Lottery,
+    pub distribution: DiscreteDistribution,
     is_opaque: bool,
 }
 
@@ -30,46 +30,51 @@ impl Emitter {
     /// Whether the emitter is so near that hemisphere rays will find it, and light sampling would
     /// be the noisier method.
     #[inline]
-    pub fn looms_over(&self, point: Vec3) -> bool {
+    pub fn is_large_from(&self, point: Vec3) -> bool {
         self.is_opaque && self.area > self.centre.distance_squared(point)
     }
 
-    fn of(members: Vec<u32>, triangles: &[Facet]) -> Self {
+    fn new(members: Vec<u32>, triangles: &[BakeTriangle]) -> Self {
         let all = || members.iter().map(|&index| &triangles[index as usize]);
         Self {
-            centre: all().map(Facet::middle).sum::<Vec3>() / members.len() as f32,
-            area: all().map(Facet::area).sum(),
-            lottery: Lottery::of(all().map(|triangle| triangle.area() * luminance(triangle.glow))),
+            centre: all().map(BakeTriangle::centroid).sum::<Vec3>() / members.len() as f32,
+            area: all().map(BakeTriangle::area).sum(),
+            distribution: DiscreteDistribution::new(
+                all().map(|triangle| triangle.area() * luminance(triangle.emission)),
+            ),
             is_opaque: all().all(|triangle| triangle.opacity == u8::MAX),
-            facets: members,
+            triangles: members,
         }
     }
 
     /// Builds the emitters of a scene, and gives each triangle the number of its emitter.
-    pub fn all_among(triangles: &mut [Facet]) -> Vec<Self> {
-        let is_emissive =
-            |triangle: &Facet| triangle.glow != Vec3::ZERO && !triangle.is(Traits::PRELIT);
+    pub fn build_all(triangles: &mut [BakeTriangle]) -> Vec<Self> {
+        let is_emissive = |triangle: &BakeTriangle| {
+            triangle.emission != Vec3::ZERO && !triangle.has(TriangleFlags::PRELIT)
+        };
         let mut groups = BTreeMap::<[i32; 3], Vec<u32>>::new();
         for (index, triangle) in (0..)
             .zip(&*triangles)
             .filter(|(_, triangle)| is_emissive(triangle))
         {
-            let cube = (triangle.middle() / GROUP_SIZE).floor().as_ivec3();
+            let cube = (triangle.centroid() / GROUP_SIZE).floor().as_ivec3();
             groups.entry(cube.to_array()).or_default().push(index);
         }
         let mut emitters: Vec<Self> = groups
             .into_values()
-            .map(|members| Self::of(members, triangles))
-            .filter(|emitter| emitter.lottery.total().is_normal())
+            .map(|members| Self::new(members, triangles))
+            .filter(|emitter| emitter.distribution.total().is_normal())
             .collect();
         let emissive_area: f32 = emitters.iter().map(|emitter| emitter.area).sum();
-        if emissive_area > MOSTLY * triangles.iter().map(Facet::area).sum::<f32>() {
+        if emissive_area
+            > MAX_EMISSIVE_SHARE * triangles.iter().map(BakeTriangle::area).sum::<f32>()
+        {
             return Vec::new();
         }
-        emitters.sort_by(|a, b| b.lottery.total().total_cmp(&a.lottery.total()));
-        emitters.truncate(MOST_EMITTERS);
+        emitters.sort_by(|a, b| b.distribution.total().total_cmp(&a.distribution.total()));
+        emitters.truncate(MAX_EMITTERS);
         for (number, emitter) in (1..).zip(&emitters) {
-            for &index in &emitter.facets {
+            for &index in &emitter.triangles {
                 triangles[index as usize].emitter = number;
             }
         }

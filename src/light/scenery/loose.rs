@@ -9,12 +9,12 @@ use crate::light::sets::DisjointSets;
 
 /// Triangles that share corners are one connected component. Clutter has fewer triangles than a
 /// box.
-const MOST_TRIANGLES: u32 = 8;
+const MAX_CLUTTER_TRIANGLES: u32 = 8;
 /// A component of clutter has fewer square metres than any wall.
-const LARGEST: f32 = 0.15;
+const MAX_CLUTTER_AREA: f32 = 0.15;
 
 /// Returns, for each triangle, whether it is clutter.
-pub fn among(triangles: impl ExactSizeIterator<Item = [Vec3; 3]> + Clone) -> Vec<bool> {
+pub fn classify(triangles: impl ExactSizeIterator<Item = [Vec3; 3]> + Clone) -> Vec<bool> {
     let count = triangles.len();
     let mut components = DisjointSets::new(count);
     let mut first_at = HashMap::new();
@@ -22,19 +22,19 @@ pub fn among(triangles: impl ExactSizeIterator<Item = [Vec3; 3]> + Clone) -> Vec
         for corner in corners {
             // Adding zero turns -0 into +0, so that the two have the same bits.
             let key = (corner + 0.0).to_array().map(f32::to_bits);
-            components.join(index, *first_at.entry(key).or_insert(index as u32) as usize);
+            components.union(index, *first_at.entry(key).or_insert(index as u32) as usize);
         }
     }
     drop(first_at);
     let mut sizes = vec![(0, 0.0); count];
     for (index, [a, b, c]) in triangles.enumerate() {
-        let (members, area) = &mut sizes[components.leader_of(index)];
+        let (members, area) = &mut sizes[components.find(index)];
         *members += 1;
         *area += (b - a).cross(c - a).length() / 2.0;
     }
     let is_clutter = |index| {
-        let (members, area) = sizes[components.leader_of(index)];
-        members <= MOST_TRIANGLES && area < LARGEST
+        let (members, area) = sizes[components.find(index)];
+        members <= MAX_CLUTTER_TRIANGLES && area < MAX_CLUTTER_AREA
     };
     (0..count).map(is_clutter).collect()
 }

@@ -6,7 +6,7 @@ use glam::Vec3;
 /// The colours of a sky. For a sky image, they stand in wherever it would be blurred.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Gradient {
+pub struct SkyGradient {
     pub zenith: Vec3,
     pub horizon: Vec3,
     pub ground: Vec3,

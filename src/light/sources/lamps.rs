@@ -11,21 +11,21 @@ use glam::Vec3;
 use crate::level::{Instance, Level, Light, LightKind};
 
 /// Only the strongest lamps are kept. Finding each one's neighbours takes the square of this.
-const MOST_LAMPS: usize = 4096;
+const MAX_LAMPS: usize = 4096;
 /// This many lamps can all be shaded in real time everywhere.
-const FEW: usize = 12;
+const MAX_FULLY_REALTIME_LAMPS: usize = 12;
 /// A lamp is shaded in real time as far as this many others that are at least half as strong.
-const NEIGHBOURS: usize = 8;
+const REALTIME_NEIGHBOURS: usize = 8;
 /// Nearer to a lamp than this, the bake's cells are too coarse to take over.
-const LEAST_REACH: f32 = 3.0;
+const MIN_REALTIME_RANGE: f32 = 3.0;
 /// The limit on a lamp's intensity and inverse squared range. It keeps the shader's sums finite,
 /// whatever a file asks for.
-const HUGE: f32 = 1e6;
+const MAX_LAMP_VALUE: f32 = 1e6;
 /// The least difference between the cosines of a spot light's two cones. It keeps a spot whose
 /// cones are the same from dividing by zero.
-const NARROWEST_EDGE: f32 = 1e-3;
+const MIN_PENUMBRA: f32 = 1e-3;
 /// A lamp has no size, so the light on what nearly touches it is clamped to that at 10 cm.
-const NEAREST_SQUARED: f32 = 0.01;
+const MIN_DISTANCE_SQUARED: f32 = 0.01;
 
 /// A point or spot light. `lamplight` in shaders/lamps.wgsl computes its light in the same way.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -40,22 +40,22 @@ pub struct Lamp {
     pub colour: Vec3,
     pub cone_offset: f32,
     /// The distance up to which the lamp is shaded in real time. It may be infinite.
-    pub reach: f32,
+    pub realtime_range: f32,
 }
 
 impl Lamp {
-    fn of(light: &Light) -> Self {
+    fn from_light(light: &Light) -> Self {
         let mut lamp = Self {
             position: light.position,
-            inverse_range_squared: light.range.powi(-2).min(HUGE),
+            inverse_range_squared: light.range.powi(-2).min(MAX_LAMP_VALUE),
             direction: light.direction,
             cone_scale: 0.0,
-            colour: light.colour * light.intensity.min(HUGE),
+            colour: light.colour * light.intensity.min(MAX_LAMP_VALUE),
             cone_offset: 1.0,
-            reach: f32::INFINITY,
+            realtime_range: f32::INFINITY,
         };
         if let LightKind::Spot { inner, outer } = light.kind {
-            let penumbra = (inner - outer).max(NARROWEST_EDGE);
+            let penumbra = (inner - outer).max(MIN_PENUMBRA);
             lamp.cone_scale = 1.0 / penumbra;
             lamp.cone_offset = -outer / penumbra;
         }
@@ -63,36 +63,37 @@ impl Lamp {
     }
 
     /// Makes lamps of a level's point and spot lights, the strongest first.
-    pub(super) fn all_of(lights: &[Light]) -> Arc<[Self]> {
+    pub(super) fn from_lights(lights: &[Light]) -> Arc<[Self]> {
         let mut lamps: Vec<Self> = lights
             .iter()
             .filter(|light| light.kind != LightKind::Directional)
-            .map(Self::of)
+            .map(Self::from_light)
             .filter(|lamp| lamp.strength() > 0.0)
             .collect();
         lamps.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
-        lamps.truncate(MOST_LAMPS);
-        if lamps.len() <= FEW {
+        lamps.truncate(MAX_LAMPS);
+        if lamps.len() <= MAX_FULLY_REALTIME_LAMPS {
             return lamps.into();
         }
         let with_realtime_range = |lamp: &Self| Self {
-            reach: lamp.reach_among(&lamps),
+            realtime_range: lamp.realtime_range_among(&lamps),
             ..*lamp
         };
         lamps.iter().map(with_realtime_range).collect()
     }
 
-    fn reach_among(&self, lamps: &[Self]) -> f32 {
+    fn realtime_range_among(&self, lamps: &[Self]) -> f32 {
         let mut distances: Vec<f32> = lamps
             .iter()
             .filter(|other| 2.0 * other.strength() >= self.strength())
             .map(|other| other.position.distance(self.position))
             .collect();
-        if distances.len() <= NEIGHBOURS {
+        if distances.len() <= REALTIME_NEIGHBOURS {
             return f32::INFINITY;
         }
-        let (_, distance, _) = distances.select_nth_unstable_by(NEIGHBOURS, f32::total_cmp);
-        distance.max(LEAST_REACH)
+        let (_, distance, _) =
+            distances.select_nth_unstable_by(REALTIME_NEIGHBOURS, f32::total_cmp);
+        distance.max(MIN_REALTIME_RANGE)
     }
 
     pub fn strength(&self) -> f32 {
@@ -103,9 +104,9 @@ impl Lamp {
     pub fn importance_at(&self, point: Vec3) -> f32 {
         /// Lamps nearer than about this many metres count as equally near, so that a candle at the
         /// nose does not push out the lights of the room.
-        const NEAR: f32 = 2.0;
+        const SOFTENING_DISTANCE: f32 = 2.0;
         self.strength().min(self.range().powi(2))
-            / (self.position.distance_squared(point) + NEAR * NEAR)
+            / (self.position.distance_squared(point) + SOFTENING_DISTANCE * SOFTENING_DISTANCE)
     }
 
     /// The distance from which the lamp gives no light at all.
@@ -125,29 +126,29 @@ impl Lamp {
     /// The unshadowed irradiance on a surface at `point` that faces the lamp.
     pub fn irradiance_at(&self, point: Vec3) -> Vec3 {
         let offset = point - self.position;
-        self.intensity_towards(offset) / offset.length_squared().max(NEAREST_SQUARED)
+        self.intensity_towards(offset) / offset.length_squared().max(MIN_DISTANCE_SQUARED)
     }
 
     /// The share of the lamp's light at a point that is shaded in real time. The rest is baked.
-    pub fn drawn_share_at(&self, point: Vec3) -> f32 {
-        let t = (2.0 - 2.0 * point.distance(self.position) / self.reach).clamp(0.0, 1.0);
+    pub fn realtime_share_at(&self, point: Vec3) -> f32 {
+        let t = (2.0 - 2.0 * point.distance(self.position) / self.realtime_range).clamp(0.0, 1.0);
         t * t * (3.0 - 2.0 * t)
     }
 }
 
 /// Whether an instance is the bulb or the glowing shade round a lamp, which must not block its
 /// light. It may be the bulbs of many lamps, joined into one mesh.
-pub fn is_a_bulb(level: &Level, instance: &Instance, lamps: &[Lamp]) -> bool {
-    const LARGEST_BULB: f32 = 0.3;
-    const LARGEST_SHADE: f32 = 1.5;
+pub fn is_bulb(level: &Level, instance: &Instance, lamps: &[Lamp]) -> bool {
+    const MAX_BULB_SIZE: f32 = 0.3;
+    const MAX_SHADE_SIZE: f32 = 1.5;
     const SAMPLES: usize = 32;
 
     let material = level.material_of(instance);
     let is_emissive = material.unlit || material.emissive != Vec3::ZERO;
     let max_size = if is_emissive {
-        LARGEST_SHADE
+        MAX_SHADE_SIZE
     } else {
-        LARGEST_BULB
+        MAX_BULB_SIZE
     };
     let bounds = instance.bounds;
     let within = lamps.iter().filter(|lamp| bounds.contains(lamp.position));

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-pub use lamps::{Lamp, is_a_bulb};
+pub use lamps::{Lamp, is_bulb};
 pub use sky::Sky;
 pub use sky_image::SkyImage;
 pub use sun::Sun;
@@ -21,16 +21,16 @@ use crate::settings::RenderSettings;
 
 /// The lights that a level's file defines.
 #[derive(Clone, Default)]
-pub struct Fixtures {
+pub struct LevelLights {
     sun: Option<Sun>,
     pub lamps: Arc<[Lamp]>,
 }
 
-impl Fixtures {
-    pub fn of(level: &Level) -> Self {
+impl LevelLights {
+    pub fn new(level: &Level) -> Self {
         Self {
             sun: Sun::brightest_of(&level.lights),
-            lamps: Lamp::all_of(&level.lights),
+            lamps: Lamp::from_lights(&level.lights),
         }
     }
 }
@@ -48,21 +48,21 @@ pub struct Lights {
 impl Lights {
     /// `image` is the file that `render.sky` names, if it names one.
     pub fn new(
-        level_lights: &Fixtures,
+        level_lights: &LevelLights,
         image: Option<&Arc<SkyImage>>,
         settings: &RenderSettings,
     ) -> Self {
         let sky_sun = image.map_or(Sun::AFTERNOON, |image| image.sun);
         Self {
-            sun: level_lights.sun.unwrap_or(sky_sun).as_set(settings),
-            sky: Sky::as_set(image, settings),
+            sun: level_lights.sun.unwrap_or(sky_sun).with_settings(settings),
+            sky: Sky::from_settings(image, settings),
             lamps: level_lights.lamps.clone(),
             lamp_strength: settings.lamps,
         }
     }
 
     /// Creates daylight: this sun, the built-in day sky, and no lamps.
-    pub fn by_day(sun: Sun) -> Self {
+    pub fn daylight(sun: Sun) -> Self {
         Self {
             sun,
             sky: Sky::DAY,
@@ -73,19 +73,19 @@ impl Lights {
 
     /// Estimates the irradiance over π on a surface out of doors: the sky's, and the sun's half of
     /// the time.
-    pub fn in_the_open(&self, normal: Vec3) -> Vec3 {
+    pub fn outdoor_irradiance(&self, normal: Vec3) -> Vec3 {
         let sky = &self.sky.gradient;
         let sun = self.sun.colour * normal.dot(self.sun.towards).max(0.0) / PI;
         sky.below.lerp(sky.above, 0.5 + 0.5 * normal.y) + sun / 2.0
     }
 
     /// Keeps the lamps that matter most round a point, which bounds the work of a bake.
-    pub fn near(&self, point: Vec3) -> Self {
-        const MOST: usize = 384;
+    pub fn with_lamps_near(&self, point: Vec3) -> Self {
+        const MAX_BAKED_LAMPS: usize = 384;
 
         let mut lamps = self.lamps.to_vec();
         lamps.sort_by(|a, b| b.importance_at(point).total_cmp(&a.importance_at(point)));
-        lamps.truncate(MOST);
+        lamps.truncate(MAX_BAKED_LAMPS);
         Self {
             lamps: lamps.into(),
             ..self.clone()
@@ -98,7 +98,7 @@ impl Lights {
         hash.update(bytemuck::bytes_of(&self.sun));
         hash.update(bytemuck::cast_slice(&self.lamps));
         hash.update(bytemuck::bytes_of(&self.lamp_strength));
-        self.sky.add_to(&mut hash);
+        self.sky.hash_into(&mut hash);
         hash.digest128()
     }
 }

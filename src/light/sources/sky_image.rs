@@ -9,22 +9,22 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use image::{ImageFormat, ImageReader, Limits};
 
-use super::gradient::Gradient;
+use super::gradient::SkyGradient;
 use super::sun::Sun;
 use crate::error::{Error, Problem, Result};
 use crate::light::sampling::luminance;
 use crate::settings::{RenderSettings, SkyChoice};
 
 /// The size of an image that is 16,384 wide, in floats.
-const MOST_BYTES: u64 = 16_384 * 8192 * 12;
+const MAX_DECODED_BYTES: u64 = 16_384 * 8192 * 12;
 /// Every GPU supports a texture of this size.
-const WIDEST_SHOWN: usize = 4096;
+const MAX_BACKGROUND_WIDTH: usize = 4096;
 /// The width of the copy that lights the level. Finer detail would only be noise in the light.
-const WIDEST_LIGHTING: usize = 256;
+const MAX_LIGHTING_WIDTH: usize = 256;
 /// The largest number that a GPU's half floats hold, with some margin.
-const BRIGHTEST: f32 = 60_000.0;
+const MAX_RADIANCE: f32 = 60_000.0;
 /// What is this many times as bright as the upper hemisphere's mean is the sun.
-const SUN_OVER_SKY: f32 = 20.0;
+const SUN_THRESHOLD: f32 = 20.0;
 
 /// An equirectangular image, with +X in its middle, as Blender and three.js have it.
 #[derive(Clone)]
@@ -35,7 +35,7 @@ pub struct Equirectangular {
 }
 
 impl Equirectangular {
-    pub fn at(&self, direction: Vec3) -> Vec3 {
+    pub fn sample(&self, direction: Vec3) -> Vec3 {
         let u = 0.5 + direction.z.atan2(direction.x) / TAU;
         let v = direction.y.clamp(-1.0, 1.0).acos() / PI;
         let x = ((u * self.width as f32) as usize).min(self.width - 1);
@@ -65,7 +65,7 @@ impl Equirectangular {
         (sum.truncate() / sum.w.max(f64::MIN_POSITIVE)).as_vec3()
     }
 
-    fn shrunk_to(self, max_size: usize) -> Self {
+    fn downsampled(self, max_size: usize) -> Self {
         let step = self.width.max(self.height).div_ceil(max_size);
         if step == 1 {
             return self;
@@ -86,8 +86,8 @@ impl Equirectangular {
 
     /// Clamps what is far brighter than the rest, and returns the excess as one directional light,
     /// which can cast a shadow.
-    fn take_sun(&mut self) -> Sun {
-        let limit = SUN_OVER_SKY * luminance(self.mean(|direction| direction.y.signum()));
+    fn extract_sun(&mut self) -> Sun {
+        let limit = SUN_THRESHOLD * luminance(self.mean(|direction| direction.y.signum()));
         let clamped = |radiance: Vec3| radiance * (limit / luminance(radiance)).min(1.0);
         let mut sun = Sun {
             towards: Vec3::ZERO,
@@ -110,9 +110,9 @@ impl Equirectangular {
 
 /// An environment map, split into its sun and the rest of its light.
 pub struct SkyImage {
-    pub shown: Equirectangular,
+    pub background: Equirectangular,
     pub(super) without_sun: Equirectangular,
-    pub(super) gradient: Gradient,
+    pub(super) gradient: SkyGradient,
     /// The extracted sun, which is black under an overcast sky.
     pub sun: Sun,
 }
@@ -126,12 +126,14 @@ fn decode(path: &Path) -> Result<Equirectangular> {
     };
     // Opening a pipe would wait for a writer.
     if !path.is_file() {
-        return Err(unreadable("no such file".into()).with(Problem::MissingFile(path.to_owned())));
+        return Err(
+            unreadable("no such file".into()).with_problem(Problem::MissingFile(path.to_owned()))
+        );
     }
     let file = File::open(path).map_err(|error| unreadable(error.to_string()))?;
     let mut reader = ImageReader::with_format(BufReader::new(file), ImageFormat::Hdr);
     let mut limits = Limits::default();
-    limits.max_alloc = Some(MOST_BYTES);
+    limits.max_alloc = Some(MAX_DECODED_BYTES);
     reader.limits(limits);
     let decoded = reader.decode();
     let image = decoded.map_err(|error| unreadable(error.to_string()))?;
@@ -152,7 +154,7 @@ fn decode(path: &Path) -> Result<Equirectangular> {
 
 impl SkyImage {
     /// Loads the sky image that the settings name, if they name one.
-    pub fn chosen_in(settings: &RenderSettings) -> Result<Option<Arc<Self>>> {
+    pub fn from_settings(settings: &RenderSettings) -> Result<Option<Arc<Self>>> {
         match &settings.sky {
             SkyChoice::Image(path) => Ok(Some(Arc::new(Self::open(Path::new(&**path))?))),
             SkyChoice::Day | SkyChoice::None => Ok(None),
@@ -161,14 +163,14 @@ impl SkyImage {
 
     fn open(path: &Path) -> Result<Self> {
         let decoded = decode(path).map_err(|error| error.at(path.display()))?;
-        let mut background = decoded.shrunk_to(WIDEST_SHOWN);
-        let mut without_sun = background.clone().shrunk_to(WIDEST_LIGHTING);
-        let sun = without_sun.take_sun();
+        let mut background = decoded.downsampled(MAX_BACKGROUND_WIDTH);
+        let mut without_sun = background.clone().downsampled(MAX_LIGHTING_WIDTH);
+        let sun = without_sun.extract_sun();
         for pixel in background.pixels.iter_mut().chain(&mut without_sun.pixels) {
-            *pixel = pixel.min(Vec3::splat(BRIGHTEST));
+            *pixel = pixel.min(Vec3::splat(MAX_RADIANCE));
         }
         let below = without_sun.mean(|direction| -direction.y);
-        let gradient = Gradient {
+        let gradient = SkyGradient {
             zenith: without_sun.mean(|direction| direction.y.powi(5)),
             horizon: without_sun.mean(|direction| direction.y * (1.0 - direction.y).powi(8)),
             ground: below,
@@ -176,7 +178,7 @@ impl SkyImage {
             below,
         };
         Ok(Self {
-            shown: background,
+            background,
             without_sun,
             gradient,
             sun,

@@ -6,11 +6,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
 use crate::level::{Light, LightKind};
-use crate::math::flat;
+use crate::math::horizontal_part;
 use crate::settings::RenderSettings;
 
 /// The player can't lower the sun past this elevation, at which it still lights the ground.
-const LOWEST: f32 = 3f32.to_radians();
+const MIN_ELEVATION: f32 = 3f32.to_radians();
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -49,13 +49,13 @@ impl Sun {
     }
 
     /// Returns the sun as the settings raise, turn and dim it.
-    pub(super) fn as_set(self, settings: &RenderSettings) -> Self {
+    pub(super) fn with_settings(self, settings: &RenderSettings) -> Self {
         let mut towards = self.towards;
         if settings.sun_height_degrees != 0.0 {
             let elevation = towards.y.clamp(-1.0, 1.0).asin();
             let elevation = elevation + settings.sun_height_degrees.to_radians();
-            let (sin, cos) = elevation.clamp(LOWEST, FRAC_PI_2).sin_cos();
-            towards = flat(towards).normalize_or(Vec3::Z) * cos + Vec3::Y * sin;
+            let (sin, cos) = elevation.clamp(MIN_ELEVATION, FRAC_PI_2).sin_cos();
+            towards = horizontal_part(towards).normalize_or(Vec3::Z) * cos + Vec3::Y * sin;
         }
         let strength = if settings.night { 0.0 } else { settings.sun };
         Self {

@@ -27,7 +27,7 @@ mod backend {
 
     /// A button counts as pressed above this, since some gamepads report buttons as values from 0
     /// to 1.
-    const PRESSED: f32 = 0.5;
+    const PRESS_THRESHOLD: f32 = 0.5;
 
     pub struct Pads(Option<Gilrs>);
 
@@ -38,10 +38,10 @@ mod backend {
             trigger: button(Button::RightTrigger2).max(button(Button::South)),
             turn: button(Button::RightTrigger) - button(Button::LeftTrigger),
             tilt: button(Button::DPadUp) - button(Button::DPadDown),
-            cancel: button(Button::LeftTrigger2) > PRESSED,
-            duck: button(Button::West) > PRESSED,
-            undo: button(Button::East) > PRESSED,
-            menu: button(Button::Start) > PRESSED,
+            cancel: button(Button::LeftTrigger2) > PRESS_THRESHOLD,
+            duck: button(Button::West) > PRESS_THRESHOLD,
+            undo: button(Button::East) > PRESS_THRESHOLD,
+            menu: button(Button::Start) > PRESS_THRESHOLD,
         }
     }
 

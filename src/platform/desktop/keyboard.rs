@@ -6,16 +6,16 @@ use glam::{Vec2, Vec3};
 use winit::event::MouseButton;
 use winit::keyboard::KeyCode;
 
-use super::cursor::{Cursor, Drag};
+use super::cursor::{Cursor, MouseButtons};
 use super::gamepad::Pad;
 use crate::app::{Choice, Game, figure};
-use crate::math::{Pose, wrapped};
+use crate::math::{Pose, wrap_angle};
 use crate::player::{Hand, Input};
 use crate::render::View;
 use crate::settings::Settings;
 
 /// The list of controls that F1 shows.
-pub const KEYS: &[&str] = &[
+pub const HELP_LINES: &[&str] = &[
     "Mouse          look and aim",
     "Wheel          tilt the hand",
     "Click, Space   teleport",
@@ -41,19 +41,19 @@ pub const KEYS: &[&str] = &[
 const RADIANS_PER_PIXEL: f32 = 0.0025;
 const RADIANS_PER_NOTCH: f32 = 2.5f32.to_radians();
 /// The hand starts this much over the line of sight, so that the landing is in view.
-const FIRST_TILT: f32 = 4.0 * RADIANS_PER_NOTCH;
+const INITIAL_TILT: f32 = 4.0 * RADIANS_PER_NOTCH;
 /// The pitch stops short of straight up and down, where the heading would be lost.
-const STEEPEST: f32 = 89f32.to_radians();
+const MAX_PITCH: f32 = 89f32.to_radians();
 /// How far a drag goes to deflect the stick fully.
 const DRAG_PIXELS: f32 = 60.0;
 /// What a gamepad does in a second: radians of looking, with less up and down; windows of cursor
 /// travel; and notches of tilt.
-const PAD_LOOK: Vec2 = Vec2::new(2.2, -1.54);
-const PAD_POINT: Vec2 = Vec2::new(0.4, -0.7);
-const PAD_TILT: f32 = 16.0;
+const PAD_LOOK_SPEED: Vec2 = Vec2::new(2.2, -1.54);
+const PAD_CURSOR_SPEED: Vec2 = Vec2::new(0.4, -0.7);
+const PAD_TILT_SPEED: f32 = 16.0;
 /// The walking hand is this fraction of the body's radius behind the eyes, where it is never in
 /// view.
-const BEHIND_THE_EYES: f32 = 0.4;
+const WALKING_HAND_SETBACK: f32 = 0.4;
 
 /// Ducking takes these seconds, down or up.
 const DUCK_SECONDS: f32 = 0.25;
@@ -71,17 +71,17 @@ pub enum Control {
 
 /// A mouse or keyboard event that waits in the queue.
 #[derive(Clone, Copy)]
-enum Gesture {
-    Press { control: Control, down: bool },
-    Move { pixels: Vec2 },
-    Point { cursor: Vec2 },
+enum InputEvent {
+    Button { control: Control, down: bool },
+    MouseMotion { pixels: Vec2 },
+    CursorMoved { cursor: Vec2 },
 }
 
 /// Turns mouse, keyboard and gamepad into the `Input` of a headset and two controllers.
-pub struct DeskPlayer {
+pub struct SimulatedRig {
     /// The events that are not yet applied. Each frame takes one press or release, so a click that
     /// is shorter than a frame still counts, and counts after the motion that came before it.
-    queue: VecDeque<Gesture>,
+    queue: VecDeque<InputEvent>,
     held: Vec<Control>,
     yaw: f32,
     pitch: f32,
@@ -91,42 +91,42 @@ pub struct DeskPlayer {
     drag: Vec2,
     cursor: Cursor,
     /// The wheel's notches since the last frame.
-    notches: f32,
+    wheel_notches: f32,
     /// How far the player has ducked, from 0 for upright to 1.
-    ducked: f32,
+    duck_amount: f32,
 }
 
-impl Default for DeskPlayer {
+impl Default for SimulatedRig {
     fn default() -> Self {
         Self {
             queue: VecDeque::new(),
             held: Vec::new(),
             yaw: 0.0,
             pitch: 0.0,
-            tilt: FIRST_TILT,
+            tilt: INITIAL_TILT,
             drag: Vec2::ZERO,
             cursor: Cursor::default(),
-            notches: 0.0,
-            ducked: 0.0,
+            wheel_notches: 0.0,
+            duck_amount: 0.0,
         }
     }
 }
 
-impl DeskPlayer {
+impl SimulatedRig {
     pub fn press(&mut self, control: Control, down: bool) {
-        self.queue.push_back(Gesture::Press { control, down });
+        self.queue.push_back(InputEvent::Button { control, down });
     }
 
     pub fn move_mouse(&mut self, pixels: Vec2) {
-        self.queue.push_back(Gesture::Move { pixels });
+        self.queue.push_back(InputEvent::MouseMotion { pixels });
     }
 
-    pub fn point(&mut self, cursor: Vec2) {
-        self.queue.push_back(Gesture::Point { cursor });
+    pub fn move_cursor(&mut self, cursor: Vec2) {
+        self.queue.push_back(InputEvent::CursorMoved { cursor });
     }
 
-    pub fn turn_wheel(&mut self, notches: f32) {
-        self.notches += notches;
+    pub fn scroll(&mut self, notches: f32) {
+        self.wheel_notches += notches;
     }
 
     pub fn release_all(&mut self) {
@@ -134,28 +134,29 @@ impl DeskPlayer {
         self.held.clear();
     }
 
-    fn holds(&self, control: Control) -> bool {
+    fn is_held(&self, control: Control) -> bool {
         self.held.contains(&control)
     }
 
-    fn holds_key(&self, code: KeyCode) -> bool {
-        self.holds(Control::Key(code))
+    fn is_key_held(&self, code: KeyCode) -> bool {
+        self.is_held(Control::Key(code))
     }
 
     /// An axis from -1 to 1, made of two sets of keys.
     fn axis(&self, negative: &[KeyCode], positive: &[KeyCode]) -> f32 {
-        let amount = |codes: &[KeyCode]| f32::from(codes.iter().any(|&code| self.holds_key(code)));
+        let amount =
+            |codes: &[KeyCode]| f32::from(codes.iter().any(|&code| self.is_key_held(code)));
         amount(positive) - amount(negative)
     }
 
     fn look(&mut self, radians: Vec2) {
-        self.yaw = wrapped(self.yaw - radians.x);
-        self.pitch = (self.pitch - radians.y).clamp(-STEEPEST, STEEPEST);
+        self.yaw = wrap_angle(self.yaw - radians.x);
+        self.pitch = (self.pitch - radians.y).clamp(-MAX_PITCH, MAX_PITCH);
     }
 
-    fn apply(&mut self, event: Gesture) {
+    fn apply(&mut self, event: InputEvent) {
         match event {
-            Gesture::Press { control, down } => {
+            InputEvent::Button { control, down } => {
                 self.held.retain(|held| *held != control);
                 if down {
                     self.held.push(control);
@@ -164,61 +165,61 @@ impl DeskPlayer {
                     self.drag = Vec2::Y * DRAG_PIXELS;
                 }
             }
-            Gesture::Move { pixels } if self.holds(CHOOSE_FACING) => {
+            InputEvent::MouseMotion { pixels } if self.is_held(CHOOSE_FACING) => {
                 self.drag =
                     (self.drag + pixels * Vec2::new(1.0, -1.0)).clamp_length_max(DRAG_PIXELS);
             }
-            Gesture::Move { pixels } => self.look(pixels * RADIANS_PER_PIXEL),
-            Gesture::Point { cursor } => self.cursor.at = cursor,
+            InputEvent::MouseMotion { pixels } => self.look(pixels * RADIANS_PER_PIXEL),
+            InputEvent::CursorMoved { cursor } => self.cursor.position = cursor,
         }
     }
 
     /// Applies one frame's part of the queue. Returns the control that went down, if one did.
-    fn catch_up(&mut self) -> Option<Control> {
+    fn apply_queued_events(&mut self) -> Option<Control> {
         let mut changed = None;
         let mut moved = false;
         while let Some(&event) = self.queue.front() {
             match event {
-                Gesture::Press { control, down } if down == self.holds(control) => {
+                InputEvent::Button { control, down } if down == self.is_held(control) => {
                     self.queue.pop_front();
                     continue;
                 }
                 // A click acts on what the frame before showed, so the motion gets a frame to
                 // itself.
-                Gesture::Press { .. } if changed.is_some() || moved => break,
-                Gesture::Press { control, .. } => changed = Some(control),
-                _ if changed.is_some() && self.has_press_waiting() => break,
+                InputEvent::Button { .. } if changed.is_some() || moved => break,
+                InputEvent::Button { control, .. } => changed = Some(control),
+                _ if changed.is_some() && self.has_queued_press() => break,
                 // The stick must be seen pushed forward before a drag rolls it.
-                Gesture::Move { .. } if changed == Some(CHOOSE_FACING) => break,
-                Gesture::Move { .. } | Gesture::Point { .. } => moved = true,
+                InputEvent::MouseMotion { .. } if changed == Some(CHOOSE_FACING) => break,
+                InputEvent::MouseMotion { .. } | InputEvent::CursorMoved { .. } => moved = true,
             }
             self.apply(event);
             self.queue.pop_front();
         }
-        changed.filter(|&control| self.holds(control))
+        changed.filter(|&control| self.is_held(control))
     }
 
-    fn has_press_waiting(&self) -> bool {
+    fn has_queued_press(&self) -> bool {
         self.queue
             .iter()
-            .any(|event| matches!(event, Gesture::Press { .. }))
+            .any(|event| matches!(event, InputEvent::Button { .. }))
     }
 
     /// Eases the duck with a smoothstep. Returns how far the eyes are lowered, which is at most as
     /// far as the body follows them.
-    fn duck(&mut self, settings: &Settings, pad: &Pad, dt: f32) -> f32 {
+    fn update_duck(&mut self, settings: &Settings, pad: &Pad, dt: f32) -> f32 {
         let keys = [KeyCode::KeyC, KeyCode::ControlLeft, KeyCode::ControlRight];
-        let ducks = pad.duck || keys.into_iter().any(|key| self.holds_key(key));
+        let ducks = pad.duck || keys.into_iter().any(|key| self.is_key_held(key));
         let change = if ducks { dt } else { -dt } / DUCK_SECONDS;
-        self.ducked = (self.ducked + change).clamp(0.0, 1.0);
-        let eased = self.ducked * self.ducked * (3.0 - 2.0 * self.ducked);
-        eased * (settings.body.height - settings.body.least_height())
+        self.duck_amount = (self.duck_amount + change).clamp(0.0, 1.0);
+        let eased = self.duck_amount * self.duck_amount * (3.0 - 2.0 * self.duck_amount);
+        eased * (settings.body.height - settings.body.min_height())
     }
 
     fn aiming_hand(&self, aim: Pose, pad: &Pad) -> Hand {
-        let fires = self.holds_key(KeyCode::Space) || self.holds(CLICK);
-        let cancels = self.holds_key(KeyCode::KeyX) || self.holds(CANCEL) || pad.cancel;
-        let stick = if self.holds(CHOOSE_FACING) {
+        let fires = self.is_key_held(KeyCode::Space) || self.is_held(CLICK);
+        let cancels = self.is_key_held(KeyCode::KeyX) || self.is_held(CANCEL) || pad.cancel;
+        let stick = if self.is_held(CHOOSE_FACING) {
             self.drag.normalize_or(Vec2::Y)
         } else {
             Vec2::X * (self.axis(&[KeyCode::KeyQ], &[KeyCode::KeyE]) + pad.turn)
@@ -228,8 +229,8 @@ impl DeskPlayer {
             trigger: f32::from(fires).max(pad.trigger),
             grip: cancels.into(),
             stick,
-            undo: self.holds_key(KeyCode::Backspace) || pad.undo,
-            menu: self.holds_key(KeyCode::Escape) || pad.menu,
+            undo: self.is_key_held(KeyCode::Backspace) || pad.undo,
+            menu: self.is_key_held(KeyCode::Escape) || pad.menu,
             ..Hand::default()
         }
     }
@@ -238,7 +239,7 @@ impl DeskPlayer {
         use KeyCode::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp, KeyA, KeyD, KeyS, KeyW};
         let right = self.axis(&[KeyA, ArrowLeft], &[KeyD, ArrowRight]);
         let forward = self.axis(&[KeyS, ArrowDown], &[KeyW, ArrowUp]);
-        let position = head.transform_point(Vec3::Z * BEHIND_THE_EYES * settings.body.radius);
+        let position = head.transform_point(Vec3::Z * WALKING_HAND_SETBACK * settings.body.radius);
         Hand {
             aim: Some(Pose { position, ..head }),
             stick: Vec2::new(right, forward) + pad.walk,
@@ -249,40 +250,41 @@ impl DeskPlayer {
     /// Returns the frame's input, and the choices that keys and the mouse have made.
     pub fn input(&mut self, game: &Game, pad: &Pad, view: &View, dt: f32) -> (Input, Vec<Choice>) {
         let settings = game.settings();
-        let pressed = self.catch_up();
-        let mut choices = Vec::from_iter(pressed.and_then(|control| choice_of(control, game)));
-        let notches = std::mem::take(&mut self.notches) + pad.tilt * PAD_TILT * dt;
-        if frees_the_cursor(game) {
-            self.cursor.at =
-                (self.cursor.at + pad.look * PAD_POINT * dt).clamp(Vec2::ZERO, Vec2::ONE);
+        let pressed = self.apply_queued_events();
+        let mut choices =
+            Vec::from_iter(pressed.and_then(|control| shortcut_choice(control, game)));
+        let notches = std::mem::take(&mut self.wheel_notches) + pad.tilt * PAD_TILT_SPEED * dt;
+        if is_cursor_free(game) {
+            self.cursor.position = (self.cursor.position + pad.look * PAD_CURSOR_SPEED * dt)
+                .clamp(Vec2::ZERO, Vec2::ONE);
         } else {
-            self.look(pad.look * PAD_LOOK * dt);
-            self.tilt = (self.tilt + notches * RADIANS_PER_NOTCH).clamp(-STEEPEST, STEEPEST);
+            self.look(pad.look * PAD_LOOK_SPEED * dt);
+            self.tilt = (self.tilt + notches * RADIANS_PER_NOTCH).clamp(-MAX_PITCH, MAX_PITCH);
         }
-        let buttons = Drag {
-            left: self.holds(CLICK),
-            other: self.holds(CHOOSE_FACING) || self.holds(CANCEL),
+        let buttons = MouseButtons {
+            left: self.is_held(CLICK),
+            other: self.is_held(CHOOSE_FACING) || self.is_held(CANCEL),
         };
         let has_clicked_miniature = self
             .cursor
-            .choose(game, view, buttons, notches, &mut choices);
+            .update(game, view, buttons, notches, &mut choices);
 
         let mut head = figure::head(settings, self.yaw, self.pitch);
-        head.position.y -= self.duck(settings, pad, dt);
-        head = self.cursor.head().unwrap_or(head);
-        let aim = if frees_the_cursor(game) {
-            self.cursor.hand(head, view)
-        } else if game.modes().tape.is_some() && !self.holds(CHOOSE_FACING) {
+        head.position.y -= self.update_duck(settings, pad, dt);
+        head = self.cursor.head_pose().unwrap_or(head);
+        let aim = if is_cursor_free(game) {
+            self.cursor.hand_pose(head, view)
+        } else if game.modes().tape.is_some() && !self.is_held(CHOOSE_FACING) {
             head
         } else {
-            let pitch = (self.pitch + self.tilt).clamp(-STEEPEST, STEEPEST);
+            let pitch = (self.pitch + self.tilt).clamp(-MAX_PITCH, MAX_PITCH);
             figure::hand(settings, head, self.yaw, pitch)
         };
         let mut aiming = self.aiming_hand(aim, pad);
         if game.overview().is_some() && game.menu().is_none() {
             // The mouse's buttons are for dragging here.
-            aiming.trigger =
-                f32::from(has_clicked_miniature || self.holds_key(KeyCode::Space)).max(pad.trigger);
+            aiming.trigger = f32::from(has_clicked_miniature || self.is_key_held(KeyCode::Space))
+                .max(pad.trigger);
             aiming.grip = 0.0;
             if buttons.other {
                 aiming.stick = Vec2::ZERO;
@@ -290,7 +292,7 @@ impl DeskPlayer {
         }
         let walking = self.walking_hand(settings, head, pad);
         let input = Input {
-            through: self.holds_key(KeyCode::KeyG),
+            through: self.is_key_held(KeyCode::KeyG),
             next_anchor: pressed == Some(Control::Key(KeyCode::Tab)),
             ..figure::input(settings, head, aiming, walking)
         };
@@ -298,11 +300,11 @@ impl DeskPlayer {
     }
 }
 
-pub fn frees_the_cursor(game: &Game) -> bool {
+pub fn is_cursor_free(game: &Game) -> bool {
     game.menu().is_some() || game.overview().is_some()
 }
 
-fn choice_of(control: Control, game: &Game) -> Option<Choice> {
+fn shortcut_choice(control: Control, game: &Game) -> Option<Choice> {
     let modes = game.modes();
     match control {
         Control::Key(KeyCode::KeyF) => Some(Choice::Fly(!modes.flying)),
@@ -319,18 +321,18 @@ mod tests {
 
     use crate::app::tests::Tester;
 
-    fn frame_with(rig: &mut DeskPlayer, settings: Settings, pad: &Pad, dt: f32) -> Input {
+    fn frame_with(rig: &mut SimulatedRig, settings: Settings, pad: &Pad, dt: f32) -> Input {
         let game = Tester::new(settings).game;
         rig.input(&game, pad, &View::default(), dt).0
     }
 
-    fn frame(rig: &mut DeskPlayer) -> Input {
+    fn frame(rig: &mut SimulatedRig) -> Input {
         frame_with(rig, Settings::default(), &Pad::default(), 0.01)
     }
 
     #[test]
     fn clicks_between_two_frames_all_count() {
-        let mut rig = DeskPlayer::default();
+        let mut rig = SimulatedRig::default();
         for down in [true, false, true, false] {
             rig.press(Control::Mouse(MouseButton::Left), down);
         }
@@ -346,18 +348,20 @@ mod tests {
             .into_iter()
             .flat_map(|radius| (-8..=8).map(move |i| (radius, 90.0 * i as f32)))
         {
-            let mut rig = DeskPlayer::default();
+            let mut rig = SimulatedRig::default();
             rig.move_mouse(Vec2::splat(pixels));
             let mut settings = Settings::default();
             settings.body.radius = radius;
             let input = frame_with(&mut rig, settings, &Pad::default(), 0.01);
-            assert!(crate::math::flat(input.right.aim.unwrap().position).length() < radius);
+            assert!(
+                crate::math::horizontal_part(input.right.aim.unwrap().position).length() < radius
+            );
         }
     }
 
     #[test]
     fn a_key_ducks_smoothly_for_as_long_as_it_is_held() {
-        let mut rig = DeskPlayer::default();
+        let mut rig = SimulatedRig::default();
         for (down, end) in [(true, 0.75), (false, 1.7)] {
             rig.press(Control::Key(KeyCode::KeyC), down);
             let eyes = [(); 30].map(|()| frame(&mut rig).head.unwrap().position.y);
@@ -376,7 +380,7 @@ mod tests {
             undo: true,
             ..Pad::default()
         };
-        let input = frame_with(&mut DeskPlayer::default(), Settings::default(), &pad, 0.1);
+        let input = frame_with(&mut SimulatedRig::default(), Settings::default(), &pad, 0.1);
         assert_eq!(
             (input.left.stick, input.right.stick),
             (Vec2::new(0.0, 0.5), Vec2::NEG_X)

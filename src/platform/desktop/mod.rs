@@ -10,61 +10,61 @@ mod signals;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::screen::Screen;
+use super::screen::WindowRenderer;
 use super::window::{Display, WindowLink};
 use crate::error::Result;
-use crate::overlay::Chrome;
+use crate::overlay::UiState;
 use crate::player::Input;
-use crate::render::{Gpu, Pass, Presenter, View};
+use crate::render::{Gpu, Presenter, RenderContext, View};
 use crate::session::{FrameCount, Launch, Session};
 use gamepad::{Pad, Pads};
-use pace::Pace;
+use pace::FramePacer;
 use signals::WindowInput;
 
 pub fn play(display: Display, gpu: Arc<Gpu>, size: [u32; 2], launch: Launch) -> Result<()> {
     display.run(size, |link| {
         let link = link?;
-        let pass = Pass::offscreen(&gpu, 1, launch.setup.settings.render.msaa)?;
+        let pass = RenderContext::offscreen(&gpu, 1, launch.setup.settings.render.msaa)?;
         let mut desktop = Desktop {
-            screen: Screen::new(&pass)?,
-            presenter: link.surface.presenter(&gpu)?,
+            screen: WindowRenderer::new(&pass)?,
+            presenter: link.surface.create_presenter(&gpu)?,
             link,
             input: WindowInput::default(),
             pads: Pads::connect(),
-            count: FrameCount::default(),
+            frame_count: FrameCount::default(),
         };
         let mut session = Session::new(launch, &pass)?;
         let outcome = desktop.run(&mut session);
-        session.close(outcome, &desktop.count)
+        session.close(outcome, &desktop.frame_count)
     })
 }
 
 /// The state of the window's frame loop. Fields drop in order: what draws, then what is drawn to.
 struct Desktop {
-    screen: Screen,
+    screen: WindowRenderer,
     presenter: Presenter,
     link: WindowLink,
     input: WindowInput,
     pads: Pads,
-    count: FrameCount,
+    frame_count: FrameCount,
 }
 
 impl Desktop {
     fn run(&mut self, session: &mut Session) -> Result<()> {
-        let mut pacer = Pace::default();
+        let mut pacer = FramePacer::default();
         let mut last = Instant::now();
         let mut has_played = false;
         while !session.should_end() {
-            self.screen.painter.renderer.wait_for_room()?;
+            self.screen.painter.renderer.wait_for_free_slot()?;
             let start = Instant::now();
             let dt = (start - last).as_secs_f32();
             last = start;
             self.step(session, dt)?;
-            pacer.before_the_frame(&self.link);
+            pacer.begin_frame(&self.link);
             let presented = self.draw(session)?;
-            session.note_times(dt, start, self.screen.painter.renderer.stats.gpu_ms);
-            if presented && !pacer.is_unwanted && session.game().is_some() {
-                self.count.note(dt, pacer.period());
+            session.record_timings(dt, start, self.screen.painter.renderer.stats.gpu_ms);
+            if presented && !pacer.is_unrequested && session.game().is_some() {
+                self.frame_count.record(dt, pacer.period());
                 if !std::mem::replace(&mut has_played, true) {
                     log::debug!("showed the first frame of play");
                 }
@@ -76,11 +76,11 @@ impl Desktop {
 
     fn step(&mut self, session: &mut Session, dt: f32) -> Result<()> {
         let size = self.link.visible_size().map(|side| side.max(1));
-        self.link.pump(session, |signal, session| {
-            self.input.take(signal, session, size)
+        self.link.pump_events(session, |signal, session| {
+            self.input.handle_event(signal, session, size)
         })?;
         session.window = Some(size);
-        session.take_news()?;
+        session.poll()?;
         let pad = self.pads.poll();
         if pad != Pad::default() {
             session.window_was_used();
@@ -88,9 +88,9 @@ impl Desktop {
         let Some(game) = session.game() else {
             return session.step(&Input::default(), dt);
         };
-        let mouse_look = !keyboard::frees_the_cursor(game) && !session.is_browsing();
+        let mouse_look = !keyboard::is_cursor_free(game) && !session.is_browsing();
         self.input
-            .hold_pointer(&self.link.surface.window, mouse_look);
+            .update_pointer_grab(&self.link.surface.window, mouse_look);
         let (input, choices) =
             self.input
                 .next_frame(game, &pad, &View::window(game.head(), size), dt);
@@ -102,12 +102,12 @@ impl Desktop {
 
     /// Draws a frame. Returns whether it was presented.
     fn draw(&mut self, session: &mut Session) -> Result<bool> {
-        let ui = Chrome {
-            help: self.input.shows_help.then_some(keyboard::KEYS),
-            ..Chrome::default()
+        let ui = UiState {
+            help: self.input.shows_help.then_some(keyboard::HELP_LINES),
+            ..UiState::default()
         };
         let scene = session.demo_scene().unwrap_or_else(|| session.scene(ui));
         self.screen
-            .show(&scene, &mut self.presenter, self.link.visible_size())
+            .draw_and_present(&scene, &mut self.presenter, self.link.visible_size())
     }
 }

@@ -5,88 +5,88 @@ use std::ops::RangeInclusive;
 
 use glam::{Vec2, Vec3};
 
-use crate::app::Handling;
+use crate::app::Manipulation;
 use crate::math::Pose;
 use crate::render::View;
 
 /// The yaw for a drag across the whole window, and the pitch for one down it.
-const DEGREES_ACROSS: f32 = 360.0;
-const RADIANS_DOWN: f32 = 2.5;
+const YAW_DEGREES_PER_WINDOW: f32 = 360.0;
+const PITCH_RADIANS_PER_WINDOW: f32 = 2.5;
 /// The pitch runs from nearly straight down to nearly level.
-const PITCHES: RangeInclusive<f32> = -1.55..=-0.15;
+const PITCH_RANGE: RangeInclusive<f32> = -1.55..=-0.15;
 const ZOOM_PER_NOTCH: f32 = 1.15;
 /// The point under the cursor is kept within these metres of the focus, for a cursor near the
 /// horizon.
-const REACH: f32 = 2.0;
+const MAX_CURSOR_DISTANCE: f32 = 2.0;
 
-pub struct Orbit {
+pub struct OrbitControls {
     /// The camera's position. It and `focus` are in stage space.
-    eyes: Vec3,
+    camera: Vec3,
     focus: Vec3,
     yaw: f32,
     /// The moves of the miniature since they were last taken.
-    handlings: Vec<Handling>,
+    manipulations: Vec<Manipulation>,
 }
 
-impl Orbit {
+impl OrbitControls {
     pub fn new(head: Pose, focus: Vec3) -> Self {
         Self {
-            eyes: head.position,
+            camera: head.position,
             focus,
             yaw: head.yaw(),
-            handlings: Vec::new(),
+            manipulations: Vec::new(),
         }
     }
 
     pub fn head(&self) -> Pose {
         Pose::looking(
-            self.eyes,
+            self.camera,
             self.yaw,
-            Pose::facing(self.eyes, self.focus).pitch(),
+            Pose::looking_at(self.camera, self.focus).pitch(),
         )
     }
 
     /// The point where the cursor's ray meets the horizontal plane through the focus.
-    fn under(&self, cursor: Vec2, view: &View) -> Vec3 {
+    fn point_under_cursor(&self, cursor: Vec2, view: &View) -> Vec3 {
         let ray = self.head().rotation * view.ray(cursor);
-        let length = (self.focus.y - self.eyes.y) / ray.y.min(-f32::EPSILON);
-        let offset = (self.eyes + ray * length - self.focus).with_y(0.0);
-        self.focus + offset.clamp_length_max(REACH)
+        let length = (self.focus.y - self.camera.y) / ray.y.min(-f32::EPSILON);
+        let offset = (self.camera + ray * length - self.focus).with_y(0.0);
+        self.focus + offset.clamp_length_max(MAX_CURSOR_DISTANCE)
     }
 
     /// Orbits by `drag`, which is in fractions of the window. The miniature can't be tilted, so it
     /// swings round under the camera instead, which looks the same.
-    pub fn turn(&mut self, drag: Vec2) {
-        let pitch =
-            (self.head().pitch() - drag.y * RADIANS_DOWN).clamp(*PITCHES.start(), *PITCHES.end());
-        let focus = Pose::looking(self.eyes, self.yaw, pitch)
-            .transform_point(Vec3::NEG_Z * self.eyes.distance(self.focus));
-        self.handlings.push(Handling {
+    pub fn rotate(&mut self, drag: Vec2) {
+        let pitch = (self.head().pitch() - drag.y * PITCH_RADIANS_PER_WINDOW)
+            .clamp(*PITCH_RANGE.start(), *PITCH_RANGE.end());
+        let focus = Pose::looking(self.camera, self.yaw, pitch)
+            .transform_point(Vec3::NEG_Z * self.camera.distance(self.focus));
+        self.manipulations.push(Manipulation {
             about: self.focus,
-            turn: drag.x * DEGREES_ACROSS,
+            turn: drag.x * YAW_DEGREES_PER_WINDOW,
             slide: focus - self.focus,
-            ..Handling::default()
+            ..Manipulation::default()
         });
         self.focus = focus;
     }
 
-    pub fn slide(&mut self, from: Vec2, to: Vec2, view: &View) {
-        let slide = self.under(to, view) - self.under(from, view);
-        self.handlings.push(Handling {
+    pub fn pan(&mut self, from: Vec2, to: Vec2, view: &View) {
+        let slide = self.point_under_cursor(to, view) - self.point_under_cursor(from, view);
+        self.manipulations.push(Manipulation {
             slide,
-            ..Handling::default()
+            ..Manipulation::default()
         });
     }
 
     pub fn zoom(&mut self, notches: f32, cursor: Vec2, view: &View) {
-        self.handlings.push(Handling {
-            about: self.under(cursor, view),
+        self.manipulations.push(Manipulation {
+            about: self.point_under_cursor(cursor, view),
             zoom: ZOOM_PER_NOTCH.powf(notches),
-            ..Handling::default()
+            ..Manipulation::default()
         });
     }
 
-    pub fn take_handlings(&mut self) -> Vec<Handling> {
-        std::mem::take(&mut self.handlings)
+    pub fn take_manipulations(&mut self) -> Vec<Manipulation> {
+        std::mem::take(&mut self.manipulations)
     }
 }

@@ -6,9 +6,9 @@ use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{CursorGrabMode, Window};
 
 use super::gamepad::Pad;
-use super::keyboard::{Control, DeskPlayer};
+use super::keyboard::{Control, SimulatedRig};
 use crate::app::{Choice, Game};
-use crate::platform::window::Signal;
+use crate::platform::window::PlatformEvent;
 use crate::player::Input;
 use crate::render::View;
 use crate::session::Session;
@@ -17,7 +17,7 @@ use crate::session::Session;
 const PIXELS_PER_NOTCH: f32 = 40.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Grab {
+enum PointerGrab {
     /// The grab is to be requested again.
     #[default]
     Undecided,
@@ -30,37 +30,37 @@ enum Grab {
 
 #[derive(Default)]
 pub struct WindowInput {
-    player: DeskPlayer,
+    rig: SimulatedRig,
     /// Whether the window has ever had the focus. Without a window manager the focus never comes,
     /// and then its absence is ignored.
     had_focus: bool,
     unfocused: bool,
     /// Whether the held keys were dropped with the focus, which must not count as releasing them.
     interrupted: bool,
-    grab: Grab,
+    grab: PointerGrab,
     cursor: Option<Vec2>,
     pub shows_help: bool,
 }
 
 impl WindowInput {
     /// Grabs the pointer for mouse look, and releases it otherwise.
-    pub fn hold_pointer(&mut self, window: &Window, mouse_look: bool) {
+    pub fn update_pointer_grab(&mut self, window: &Window, mouse_look: bool) {
         let wanted = mouse_look && !self.unfocused;
-        let requested = matches!(self.grab, Grab::Granted | Grab::Refused);
-        if self.grab != Grab::Undecided && requested == wanted {
+        let requested = matches!(self.grab, PointerGrab::Granted | PointerGrab::Refused);
+        if self.grab != PointerGrab::Undecided && requested == wanted {
             return;
         }
         let try_grab = |mode| window.set_cursor_grab(mode).is_ok();
         self.grab = if !wanted {
             try_grab(CursorGrabMode::None);
-            Grab::Released
+            PointerGrab::Released
         } else if try_grab(CursorGrabMode::Locked) || try_grab(CursorGrabMode::Confined) {
-            Grab::Granted
+            PointerGrab::Granted
         } else {
             log::debug!("the pointer grab was refused");
-            Grab::Refused
+            PointerGrab::Refused
         };
-        window.set_cursor_visible(self.grab != Grab::Granted);
+        window.set_cursor_visible(self.grab != PointerGrab::Granted);
     }
 
     pub fn next_frame(
@@ -70,27 +70,32 @@ impl WindowInput {
         view: &View,
         dt: f32,
     ) -> (Input, Vec<Choice>) {
-        let (mut input, choices) = self.player.input(game, pad, view, dt);
+        let (mut input, choices) = self.rig.input(game, pad, view, dt);
         input.focused = !self.interrupted;
         self.interrupted = false;
         (input, choices)
     }
 
-    pub fn take(&mut self, platform_event: &Signal, session: &mut Session, size: [u32; 2]) {
+    pub fn handle_event(
+        &mut self,
+        platform_event: &PlatformEvent,
+        session: &mut Session,
+        size: [u32; 2],
+    ) {
         match platform_event {
-            Signal::Window(event) => self.take_event(event, session, size),
-            Signal::Motion(pixels) if self.grab == Grab::Granted => {
+            PlatformEvent::Window(event) => self.handle_window_event(event, session, size),
+            PlatformEvent::MouseMotion(pixels) if self.grab == PointerGrab::Granted => {
                 session.window_was_used();
-                self.player.move_mouse(*pixels);
+                self.rig.move_mouse(*pixels);
             }
-            Signal::Motion(_) => {}
+            PlatformEvent::MouseMotion(_) => {}
         }
-        if platform_event.key_down() == Some(KeyCode::F1) {
+        if platform_event.pressed_key() == Some(KeyCode::F1) {
             self.shows_help = !self.shows_help;
         }
     }
 
-    fn take_event(&mut self, event: &WindowEvent, session: &mut Session, size: [u32; 2]) {
+    fn handle_window_event(&mut self, event: &WindowEvent, session: &mut Session, size: [u32; 2]) {
         match event {
             WindowEvent::KeyboardInput {
                 event,
@@ -108,8 +113,8 @@ impl WindowInput {
                 self.press(Control::Mouse(*button), state.is_pressed(), session);
                 self.unfocused = false;
                 // A click is the moment at which a refused grab is most likely to be granted.
-                if self.grab == Grab::Refused {
-                    self.grab = Grab::Undecided;
+                if self.grab == PointerGrab::Refused {
+                    self.grab = PointerGrab::Undecided;
                 }
             }
             WindowEvent::CursorMoved { position, .. } => {
@@ -122,7 +127,7 @@ impl WindowInput {
             WindowEvent::CursorLeft { .. } => self.cursor = None,
             WindowEvent::MouseWheel { delta, .. } => {
                 session.window_was_used();
-                self.player.turn_wheel(match delta {
+                self.rig.scroll(match delta {
                     MouseScrollDelta::LineDelta(_, notches) => *notches,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / PIXELS_PER_NOTCH,
                 });
@@ -141,30 +146,30 @@ impl WindowInput {
                 return;
             }
         }
-        self.player.press(control, down);
+        self.rig.press(control, down);
     }
 
     fn move_cursor(&mut self, position: Vec2, session: &mut Session, size: [u32; 2]) {
         let delta = position - self.cursor.unwrap_or(position);
         self.cursor = Some(position);
-        self.player
-            .point(position / Vec2::from(size.map(|side| side as f32)));
-        if delta == Vec2::ZERO || self.grab == Grab::Granted {
+        self.rig
+            .move_cursor(position / Vec2::from(size.map(|side| side as f32)));
+        if delta == Vec2::ZERO || self.grab == PointerGrab::Granted {
             return;
         }
         session.window_was_used();
-        if self.grab == Grab::Refused {
-            self.player.move_mouse(delta);
+        if self.grab == PointerGrab::Refused {
+            self.rig.move_mouse(delta);
         }
     }
 
     fn change_focus(&mut self, focused: bool) {
         self.had_focus |= focused;
         self.unfocused = self.had_focus && !focused;
-        self.grab = Grab::Undecided;
+        self.grab = PointerGrab::Undecided;
         if self.unfocused {
             self.interrupted = true;
-            self.player.release_all();
+            self.rig.release_all();
         }
     }
 }

@@ -4,31 +4,31 @@ use glam::Vec2;
 use openxr::{self as xr, Action, Binding};
 
 use super::connect::Runtime;
-use super::profiles::{self, PROFILES, Profile};
+use super::profiles::{self, InteractionProfile, PROFILES};
 use super::rules;
-use super::sighting::Interaction;
+use super::sighting::HandInteraction;
 use crate::error::Result;
 use crate::player::{Hand, Haptic};
 use crate::settings::Controllers;
 use crate::terminal::warn;
 
-const BARE_HANDS: &str = "ext/hand_interaction_ext";
-const HANDS: [&str; 2] = ["/user/hand/left", "/user/hand/right"];
+const HAND_INTERACTION_PROFILE: &str = "ext/hand_interaction_ext";
+const HAND_PATHS: [&str; 2] = ["/user/hand/left", "/user/hand/right"];
 
 type XrSession = xr::Session<xr::Vulkan>;
 
 /// The state of one hand's actions.
 #[derive(Clone, Copy)]
-pub enum Reading {
+pub enum HandActions {
     /// A controller, which may have lost its tracking.
     Controller(Hand),
-    Bare(Interaction),
+    Bare(HandInteraction),
     None,
 }
 
 pub struct Actions {
     set: xr::ActionSet,
-    hands: [xr::Path; 2],
+    hand_paths: [xr::Path; 2],
     aim: Action<xr::Posef>,
     grip: Action<xr::Posef>,
     trigger: Action<f32>,
@@ -42,7 +42,7 @@ pub struct Actions {
     haptic: Action<xr::Haptic>,
     /// Each hand's aim and grip spaces.
     spaces: Vec<[xr::Space; 2]>,
-    pub profile: Option<&'static Profile>,
+    pub profile: Option<&'static InteractionProfile>,
 }
 
 /// A profile that is refused must not keep the others from working.
@@ -54,7 +54,11 @@ fn warn_if_refused(profile: &str, outcome: xr::Result<()>) {
     }
 }
 
-fn bind(instance: &xr::Instance, profile: &str, bindings: &[Binding]) -> xr::Result<()> {
+fn suggest_profile_bindings(
+    instance: &xr::Instance,
+    profile: &str,
+    bindings: &[Binding],
+) -> xr::Result<()> {
     let profile = instance.string_to_path(&format!("/interaction_profiles/{profile}"))?;
     instance.suggest_interaction_profile_bindings(profile, bindings)
 }
@@ -64,8 +68,8 @@ impl Actions {
         let instance = &runtime.instance;
         let set = instance.create_action_set("locomotion", "Locomotion", 0)?;
         let hand_paths = [
-            instance.string_to_path(HANDS[0])?,
-            instance.string_to_path(HANDS[1])?,
+            instance.string_to_path(HAND_PATHS[0])?,
+            instance.string_to_path(HAND_PATHS[1])?,
         ];
         let mut actions = Self {
             aim: set.create_action("aim", "Aim", &hand_paths)?,
@@ -80,16 +84,19 @@ impl Actions {
             can_pinch: set.create_action("can_pinch", "Ready to pinch", &hand_paths)?,
             haptic: set.create_action("tick", "Tick", &hand_paths)?,
             set,
-            hands: hand_paths,
+            hand_paths,
             spaces: Vec::new(),
             profile: None,
         };
         for profile in profiles::to_suggest(&runtime.extensions, choice) {
             log::debug!("suggesting bindings for {}", profile.path);
-            warn_if_refused(profile.path, actions.suggest(instance, profile));
+            warn_if_refused(profile.path, actions.suggest_bindings(instance, profile));
         }
         if instance.exts().ext_hand_interaction.is_some() {
-            warn_if_refused(BARE_HANDS, actions.suggest_for_bare_hands(instance));
+            warn_if_refused(
+                HAND_INTERACTION_PROFILE,
+                actions.suggest_bare_hand_bindings(instance),
+            );
         }
         session.attach_action_sets(&[&actions.set])?;
         for hand in hand_paths {
@@ -103,9 +110,13 @@ impl Actions {
         Ok(actions)
     }
 
-    fn suggest(&self, instance: &xr::Instance, profile: &Profile) -> xr::Result<()> {
+    fn suggest_bindings(
+        &self,
+        instance: &xr::Instance,
+        profile: &InteractionProfile,
+    ) -> xr::Result<()> {
         let mut bindings = Vec::new();
-        for (side, hand) in HANDS.into_iter().enumerate() {
+        for (side, hand) in HAND_PATHS.into_iter().enumerate() {
             let input = |control: &str| instance.string_to_path(&format!("{hand}/input/{control}"));
             bindings.push(Binding::new(&self.aim, input("aim/pose")?));
             bindings.push(Binding::new(&self.grip, input("grip/pose")?));
@@ -133,24 +144,24 @@ impl Actions {
             let haptic = instance.string_to_path(&format!("{hand}/output/haptic"))?;
             bindings.push(Binding::new(&self.haptic, haptic));
         }
-        bind(instance, profile.path, &bindings)
+        suggest_profile_bindings(instance, profile.path, &bindings)
     }
 
-    fn suggest_for_bare_hands(&self, instance: &xr::Instance) -> xr::Result<()> {
+    fn suggest_bare_hand_bindings(&self, instance: &xr::Instance) -> xr::Result<()> {
         let mut bindings = Vec::new();
-        for hand in HANDS {
+        for hand in HAND_PATHS {
             let input = |control: &str| instance.string_to_path(&format!("{hand}/input/{control}"));
             bindings.push(Binding::new(&self.aim, input("aim/pose")?));
             bindings.push(Binding::new(&self.grip, input("grip/pose")?));
             bindings.push(Binding::new(&self.pinch, input("pinch_ext/value")?));
             bindings.push(Binding::new(&self.can_pinch, input("pinch_ext/ready_ext")?));
         }
-        bind(instance, BARE_HANDS, &bindings)
+        suggest_profile_bindings(instance, HAND_INTERACTION_PROFILE, &bindings)
     }
 
     /// Records the interaction profile that the runtime has chosen.
-    pub fn note_profile(&mut self, session: &XrSession) -> Result<()> {
-        for hand in self.hands {
+    pub fn update_profile(&mut self, session: &XrSession) -> Result<()> {
+        for hand in self.hand_paths {
             let path = session.current_interaction_profile(hand)?;
             if path != xr::Path::NULL {
                 let name = session.instance().path_to_string(path)?;
@@ -169,31 +180,31 @@ impl Actions {
         session: &XrSession,
         stage: &xr::Space,
         time: xr::Time,
-    ) -> Result<[Reading; 2]> {
+    ) -> Result<[HandActions; 2]> {
         session.sync_actions(&[(&self.set).into()])?;
-        let read = |side: usize| -> Result<Reading> {
-            let hand = self.hands[side];
+        let read = |side: usize| -> Result<HandActions> {
+            let hand = self.hand_paths[side];
             if !self.aim.is_active(session, hand)? {
-                return Ok(Reading::None);
+                return Ok(HandActions::None);
             }
-            let aim = rules::located(self.spaces[side][0].locate(stage, time)?);
-            let held_at = rules::located(self.spaces[side][1].locate(stage, time)?);
+            let aim = rules::valid_pose(self.spaces[side][0].locate(stage, time)?);
+            let held_at = rules::valid_pose(self.spaces[side][1].locate(stage, time)?);
             // An inactive action reads zero, which would look like letting go.
             let trigger = self.trigger.state(session, hand)?;
             if !trigger.is_active {
                 let can_pinch = self.can_pinch.state(session, hand)?.current_state;
                 let (true, Some(aim), Some(grip)) = (can_pinch, aim, held_at) else {
-                    return Ok(Reading::None);
+                    return Ok(HandActions::None);
                 };
                 let strength = self.pinch.state(session, hand)?.current_state;
-                return Ok(Reading::Bare(Interaction {
+                return Ok(HandActions::Bare(HandInteraction {
                     aim,
                     grip,
                     strength,
                 }));
             }
             let stick = self.stick.state(session, hand)?.current_state;
-            Ok(Reading::Controller(Hand {
+            Ok(HandActions::Controller(Hand {
                 aim,
                 held_at,
                 trigger: trigger.current_state,
@@ -207,8 +218,8 @@ impl Actions {
         Ok([read(0)?, read(1)?])
     }
 
-    pub fn pulse(&self, session: &XrSession, haptics: [Option<Haptic>; 2]) -> Result<()> {
-        for (hand, haptic) in self.hands.into_iter().zip(haptics) {
+    pub fn apply_haptics(&self, session: &XrSession, haptics: [Option<Haptic>; 2]) -> Result<()> {
+        for (hand, haptic) in self.hand_paths.into_iter().zip(haptics) {
             let Some(Haptic { amplitude, seconds }) = haptic else {
                 continue;
             };

@@ -4,12 +4,12 @@
 use ash::vk::{self, Handle};
 use openxr as xr;
 
-use super::entrance::Entrance;
+use super::entrance::RuntimeLoader;
 use super::remedies::OperatingSystem;
 use super::rules;
 use crate::error::{Error, Result};
 use crate::render::DeviceSource;
-use crate::terminal::say;
+use crate::terminal::print_message;
 
 /// An OpenXR instance.
 #[derive(Clone)]
@@ -29,21 +29,25 @@ pub struct Headset {
 
 /// Runs `connect` on a thread of its own. On Windows a runtime may set its thread up for
 /// multithreaded COM, after which winit panics when it opens a window there.
-pub fn apart_from_the_window<T: Send>(connect: impl FnOnce() -> T + Send) -> T {
+pub fn on_separate_thread<T: Send>(connect: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| scope.spawn(connect).join())
         .unwrap_or_else(|payload| std::panic::resume_unwind(payload))
 }
 
 impl Runtime {
-    pub fn start(loader: Entrance) -> Result<Self> {
+    pub fn start(loader: RuntimeLoader) -> Result<Self> {
         let no_runtime = |code: xr::sys::Result| {
             Error::machine(
                 "no OpenXR runtime answers",
-                format!("{} ({code:?})", OperatingSystem::THIS.start_a_runtime()),
+                format!(
+                    "{} ({code:?})",
+                    OperatingSystem::CURRENT.no_runtime_remedy()
+                ),
             )
         };
-        let entry = loader.enter()?;
-        let extensions = rules::extensions(&entry.enumerate_extensions().map_err(no_runtime)?);
+        let entry = loader.into_entry()?;
+        let extensions =
+            rules::extensions_to_enable(&entry.enumerate_extensions().map_err(no_runtime)?);
         // Version 1.0 is requested, because SteamVR has refused 1.1.
         let application = xr::ApplicationInfo {
             application_name: "arcstep",
@@ -60,20 +64,20 @@ impl Runtime {
             description: format!("{} {}", properties.runtime_name, properties.runtime_version),
         };
         if !runtime.extensions.khr_vulkan_enable2 {
-            return Err(runtime.unfit("can't draw with Vulkan (XR_KHR_vulkan_enable2)"));
+            return Err(runtime.unsupported_error("can't draw with Vulkan (XR_KHR_vulkan_enable2)"));
         }
         Ok(runtime)
     }
 
     /// The error for a runtime that lacks something which the renderer needs.
-    pub(super) fn unfit(&self, reason: &str) -> Error {
+    pub(super) fn unsupported_error(&self, reason: &str) -> Error {
         Error::machine(
             format!("{} {reason}", self.description),
-            OperatingSystem::THIS.get_a_fit_runtime(&self.description),
+            OperatingSystem::CURRENT.unsupported_runtime_remedy(&self.description),
         )
     }
 
-    pub fn headset(&self) -> Result<Headset> {
+    pub fn find_headset(&self) -> Result<Headset> {
         let no_headset = |code| {
             let remedy = format!(
                 "plug it in and switch it on ({}: {code:?})",
@@ -95,14 +99,14 @@ impl Runtime {
 
 impl Headset {
     pub(super) fn announce(&self) {
-        say(format_args!(
+        print_message(format_args!(
             "playing in the headset: found {}",
             self.description
         ));
     }
 }
 
-fn lookup(entry: &ash::Entry) -> xr::sys::platform::VkGetInstanceProcAddr {
+fn instance_proc_addr(entry: &ash::Entry) -> xr::sys::platform::VkGetInstanceProcAddr {
     // SAFETY: the two crates declare the same C function, with handle types of the same size.
     unsafe {
         std::mem::transmute::<vk::PFN_vkGetInstanceProcAddr, _>(
@@ -112,7 +116,7 @@ fn lookup(entry: &ash::Entry) -> xr::sys::platform::VkGetInstanceProcAddr {
 }
 
 impl DeviceSource for Headset {
-    unsafe fn instance(
+    unsafe fn create_instance(
         &self,
         entry: &ash::Entry,
         info: &vk::InstanceCreateInfo,
@@ -124,13 +128,13 @@ impl DeviceSource for Headset {
             .min_api_version_supported;
         if !rules::accepts_vulkan(min_version) {
             let reason = format!("needs Vulkan {min_version}, and arcstep uses 1.1");
-            return Err(self.runtime.unfit(&reason));
+            return Err(self.runtime.unsupported_error(&reason));
         }
         // SAFETY: `info` is a complete VkInstanceCreateInfo.
         let created = unsafe {
             self.runtime.instance.create_vulkan_instance(
                 self.system,
-                lookup(entry),
+                instance_proc_addr(entry),
                 std::ptr::from_ref(info).cast(),
             )
         }?;
@@ -148,7 +152,7 @@ impl DeviceSource for Headset {
         }? as u64))
     }
 
-    unsafe fn device(
+    unsafe fn create_device(
         &self,
         entry: &ash::Entry,
         _: &ash::Instance,
@@ -159,7 +163,7 @@ impl DeviceSource for Headset {
         let created = unsafe {
             self.runtime.instance.create_vulkan_device(
                 self.system,
-                lookup(entry),
+                instance_proc_addr(entry),
                 physical.as_raw() as _,
                 std::ptr::from_ref(info).cast(),
             )

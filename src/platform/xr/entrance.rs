@@ -12,7 +12,7 @@ use super::remedies::OperatingSystem;
 use crate::error::{Error, Result};
 
 /// How the active runtime's entry points are reached.
-pub enum Entrance {
+pub enum RuntimeLoader {
     Loader { entry: xr::Entry, place: String },
     Direct,
 }
@@ -79,7 +79,8 @@ fn negotiate(manifest: &Manifest) -> Result<xr::Entry, Box<dyn std::error::Error
     let library = unsafe { open(&manifest.library) }?;
     // SAFETY: the specification gives the function this signature.
     let negotiate = *unsafe {
-        library.get::<sys::pfn::NegotiateLoaderRuntimeInterface>(manifest.negotiation.as_str())
+        library
+            .get::<sys::pfn::NegotiateLoaderRuntimeInterface>(manifest.negotiate_function.as_str())
     }?;
     // Nothing says when a runtime's own threads have ended, so it is never unloaded.
     std::mem::forget(library);
@@ -113,10 +114,10 @@ fn negotiate(manifest: &Manifest) -> Result<xr::Entry, Box<dyn std::error::Error
 }
 
 /// Loads the library that the active manifest names, without an OpenXR loader.
-fn enter_directly() -> Result<xr::Entry> {
-    let system = OperatingSystem::THIS;
-    let path = Manifest::path_of_the_active()
-        .ok_or_else(|| Error::machine("no OpenXR runtime is active", system.start_a_runtime()))?;
+fn load_runtime_directly() -> Result<xr::Entry> {
+    let system = OperatingSystem::CURRENT;
+    let path = Manifest::active_path()
+        .ok_or_else(|| Error::machine("no OpenXR runtime is active", system.no_runtime_remedy()))?;
     let manifest = Manifest::read(&path)?;
     negotiate(&manifest).map_err(|error| {
         Error::machine(
@@ -126,12 +127,12 @@ fn enter_directly() -> Result<xr::Entry> {
                 path.display(),
                 error.source().unwrap_or(&*error)
             ),
-            system.mend_the_manifest(),
+            system.bad_manifest_remedy(),
         )
     })
 }
 
-impl Entrance {
+impl RuntimeLoader {
     /// Finds an OpenXR loader, and falls back on loading the runtime directly.
     pub fn find() -> Self {
         #[cfg(feature = "static-loader")]
@@ -141,10 +142,10 @@ impl Entrance {
         }
         let program = std::env::current_exe().ok();
         let paths = loader_paths(
-            OperatingSystem::THIS,
+            OperatingSystem::CURRENT,
             program.as_deref().and_then(Path::parent),
             &std::env::var_os("PATH").unwrap_or_default(),
-            Manifest::path_of_the_active().as_deref(),
+            Manifest::active_path().as_deref(),
         );
         let load = |path: &PathBuf| {
             // SAFETY: a library of this name in one of these places is trusted to be the OpenXR
@@ -162,17 +163,17 @@ impl Entrance {
     /// Which loader or manifest is in use, for a diagnostic report.
     pub fn description(&self) -> String {
         let direct = "none found, and none needed: arcstep talks to the runtime directly";
-        match (self, Manifest::path_of_the_active()) {
+        match (self, Manifest::active_path()) {
             (Self::Loader { place, .. }, _) => place.clone(),
             (Self::Direct, Some(manifest)) => format!("{direct} ({})", manifest.display()),
             (Self::Direct, None) => direct.into(),
         }
     }
 
-    pub(super) fn enter(self) -> Result<xr::Entry> {
+    pub(super) fn into_entry(self) -> Result<xr::Entry> {
         match self {
             Self::Loader { entry, .. } => Ok(entry),
-            Self::Direct => enter_directly(),
+            Self::Direct => load_runtime_directly(),
         }
     }
 }

@@ -7,22 +7,22 @@ use glam::{Vec2, Vec4};
 use openxr as xr;
 
 use super::connect::Headset;
-use super::resolution::Resolution;
+use super::resolution::DynamicResolution;
 use super::rules;
 use crate::error::Result;
 use crate::math::Pose;
-use crate::render::{Easel, Gpu, Pass, Target, View};
+use crate::render::{Gpu, RenderContext, RenderTarget, TargetRegion, View};
 use crate::settings::RenderSettings;
 
 pub const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
 
 /// One swapchain for both eyes, with an array layer for each. Fields drop in order: our render
 /// target over the runtime's images, then the swapchain.
-pub struct Eyes {
-    target: Arc<Target>,
-    pub swapchain: xr::Swapchain<xr::Vulkan>,
-    pub pass: Arc<Pass>,
-    resolution: Resolution,
+pub struct StereoSwapchain {
+    target: Arc<RenderTarget>,
+    pub handle: xr::Swapchain<xr::Vulkan>,
+    pub pass: Arc<RenderContext>,
+    resolution: DynamicResolution,
 }
 
 fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
@@ -32,11 +32,11 @@ fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
         .enumerate_view_configuration_views(headset.system, STEREO)?;
     let eye = views
         .first()
-        .ok_or_else(|| headset.runtime.unfit("offers no stereo views"))?;
+        .ok_or_else(|| headset.runtime.unsupported_error("offers no stereo views"))?;
     let side = |recommended: u32, max: u32| {
         ((recommended as f32 * scale) as u32)
             .min(max)
-            .clamp(1, Target::largest(gpu))
+            .clamp(1, RenderTarget::max_side(gpu))
     };
     Ok([
         side(eye.recommended_image_rect_width, eye.max_image_rect_width),
@@ -44,7 +44,7 @@ fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
     ])
 }
 
-impl Eyes {
+impl StereoSwapchain {
     /// # Safety
     /// Whatever draws into the target must be dropped before this is.
     pub unsafe fn new(
@@ -54,8 +54,11 @@ impl Eyes {
         settings: &RenderSettings,
     ) -> Result<Self> {
         let formats = session.enumerate_swapchain_formats()?;
-        let format = rules::swapchain_format(&formats)
-            .ok_or_else(|| headset.runtime.unfit("offers no 8-bit sRGB images"))?;
+        let format = rules::swapchain_format(&formats).ok_or_else(|| {
+            headset
+                .runtime
+                .unsupported_error("offers no 8-bit sRGB images")
+        })?;
         let size = eye_size(headset, gpu, settings.scale)?;
         log::debug!("each eye has {size:?} pixels of {format:?}");
         let swapchain = session.create_swapchain(&xr::SwapchainCreateInfo {
@@ -70,7 +73,7 @@ impl Eyes {
             array_size: 2,
             mip_count: 1,
         })?;
-        let pass = Pass::new(gpu, format, 2, settings.msaa)?;
+        let pass = RenderContext::new(gpu, format, 2, settings.msaa)?;
         let images = swapchain
             .enumerate_images()?
             .into_iter()
@@ -78,22 +81,22 @@ impl Eyes {
             .collect();
         // SAFETY: the images were made to this format and size, and the swapchain outlives the
         // target.
-        let target = unsafe { Target::onto(&pass, size, images) }?;
+        let target = unsafe { RenderTarget::from_images(&pass, size, images) }?;
         Ok(Self {
             target: Arc::new(target),
-            swapchain,
+            handle: swapchain,
             pass,
-            resolution: Resolution::default(),
+            resolution: DynamicResolution::default(),
         })
     }
 
     /// Updates the dynamic resolution from a frame's GPU time, before the next is drawn. With
     /// `None`, the full resolution is drawn.
-    pub fn adapt(&mut self, gpu_ms: Option<f32>, period: f32) {
+    pub fn update_resolution(&mut self, gpu_ms: Option<f32>, period: f32) {
         let before = self.drawn_size();
         self.resolution = match gpu_ms {
-            Some(ms) => self.resolution.after(ms / 1e3, period),
-            None => Resolution::default(),
+            Some(ms) => self.resolution.after_frame(ms / 1e3, period),
+            None => DynamicResolution::default(),
         };
         if self.drawn_size() != before {
             log::debug!("each eye is drawn at {:?}", self.drawn_size());
@@ -101,12 +104,12 @@ impl Eyes {
     }
 
     fn drawn_size(&self) -> [u32; 2] {
-        self.resolution.of(self.target.size)
+        self.resolution.scaled_size(self.target.size)
     }
 
     /// The part of a swapchain image that is drawn at the current resolution.
-    pub fn easel(&self, image: usize) -> Easel<'_> {
-        Easel {
+    pub fn target_region(&self, image: usize) -> TargetRegion<'_> {
+        TargetRegion {
             target: &self.target,
             image,
             size: self.drawn_size(),
@@ -125,7 +128,7 @@ impl Eyes {
         };
         [0, 1].map(|eye| {
             let image = xr::SwapchainSubImage::new()
-                .swapchain(&self.swapchain)
+                .swapchain(&self.handle)
                 .image_array_index(eye as u32)
                 .image_rect(area);
             xr::CompositionLayerProjectionView::new()
@@ -138,7 +141,7 @@ impl Eyes {
 
 /// The located eyes as views in render space. The stage's transform goes only into the view
 /// matrices.
-pub fn in_scene(located: [xr::View; 2], render_from_stage: Pose) -> [View; 2] {
+pub fn render_views(located: [xr::View; 2], render_from_stage: Pose) -> [View; 2] {
     located.map(|xr::View { pose, fov }| View {
         pose: render_from_stage * rules::pose(pose).unwrap_or_default(),
         tangents: Vec4::from(
@@ -155,7 +158,7 @@ pub fn in_scene(located: [xr::View; 2], render_from_stage: Pose) -> [View; 2] {
 
 /// An eye's hidden area mesh: the triangles that its lens never shows. They only save work, so a
 /// runtime that fails to give them is no error.
-pub fn hidden_area(session: &xr::Session<xr::Vulkan>, eye: u32) -> Option<Vec<Vec2>> {
+pub fn hidden_area_mesh(session: &xr::Session<xr::Vulkan>, eye: u32) -> Option<Vec<Vec2>> {
     session.instance().exts().khr_visibility_mask?;
     let kind = xr::VisibilityMaskTypeKHR::HIDDEN_TRIANGLE_MESH;
     let mask = session.get_visibility_mask_khr(STEREO, eye, kind).ok()?;

@@ -8,38 +8,38 @@ use openxr as xr;
 
 use super::actions::Actions;
 use super::connect::Headset;
-use super::eyes::{self, Eyes, STEREO};
-use super::hands::{Hands, Moment};
+use super::eyes::{self, STEREO, StereoSwapchain};
+use super::hands::{FrameContext, HandInput};
 use super::mirror::Mirror;
-use super::rate::DisplayRate;
-use super::rules::{self, Reaction, Recentres};
+use super::rate::RefreshRate;
+use super::rules::{self, PendingRecentres, Transition};
 use crate::app::Game;
 use crate::error::Result;
-use crate::overlay::Chrome;
-use crate::platform::screen::Screen;
+use crate::overlay::UiState;
+use crate::platform::screen::WindowRenderer;
 use crate::player::{Axis, Input, Space};
-use crate::render::{Gpu, Pass};
+use crate::render::{Gpu, RenderContext};
 use crate::session::{FrameCount, Painter, Session};
 use crate::settings::Settings;
 
 /// How long a runtime gets to answer a request to exit.
-const EXIT_PATIENCE: Duration = Duration::from_secs(5);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The loop sleeps this long while the runtime wants no frames.
-const IDLE_FRAME: Duration = Duration::from_millis(16);
+const IDLE_SLEEP: Duration = Duration::from_millis(16);
 
 /// An OpenXR session with all that draws for it. Fields drop in order: what draws, then the
 /// swapchain, then the session.
-pub struct Frames {
+pub struct FrameLoop {
     /// Draws the demo, where there is a mirror to show it in.
-    demo: Option<Screen>,
+    demo_renderer: Option<WindowRenderer>,
     painter: Painter,
-    eyes: Eyes,
+    swapchain: StereoSwapchain,
     actions: Actions,
-    hands: Hands,
+    hands: HandInput,
     stage: xr::Space,
-    head: xr::Space,
-    stage_kind: xr::ReferenceSpaceType,
-    blend: xr::EnvironmentBlendMode,
+    view_space: xr::Space,
+    stage_type: xr::ReferenceSpaceType,
+    blend_mode: xr::EnvironmentBlendMode,
     waiter: xr::FrameWaiter,
     stream: xr::FrameStream<xr::Vulkan>,
     xr: xr::Session<xr::Vulkan>,
@@ -52,15 +52,15 @@ pub struct Frames {
     /// plays in it again.
     awaits_return: bool,
     /// The changes of the session's state that are still to be acted on.
-    reactions: Vec<Reaction>,
-    recentres: Recentres,
-    last_time: Option<xr::Time>,
-    rate: DisplayRate,
-    pub count: FrameCount,
+    pending_transitions: Vec<Transition>,
+    recentres: PendingRecentres,
+    last_display_time: Option<xr::Time>,
+    refresh_rate: RefreshRate,
+    pub frame_count: FrameCount,
 }
 
 /// Holds the queue's lock during a call in which the runtime uses our Vulkan queue.
-fn locked<T>(gpu: &Gpu, call: impl FnOnce() -> T) -> T {
+fn with_queue_lock<T>(gpu: &Gpu, call: impl FnOnce() -> T) -> T {
     let _queue = gpu.queue();
     call()
 }
@@ -69,7 +69,7 @@ fn seconds(nanoseconds: i64) -> f32 {
     nanoseconds as f32 / 1e9
 }
 
-impl Frames {
+impl FrameLoop {
     pub fn new(headset: &Headset, mirror: &Mirror, settings: &Settings) -> Result<Self> {
         let Headset {
             runtime, system, ..
@@ -80,7 +80,7 @@ impl Frames {
             instance: gpu.instance.raw.handle().as_raw() as _,
             physical_device: gpu.physical.as_raw() as _,
             device: gpu.device.handle().as_raw() as _,
-            queue_family_index: gpu.family,
+            queue_family_index: gpu.queue_family,
             queue_index: 0,
         };
         // SAFETY: the runtime made these handles, and the guard keeps the device alive for as long
@@ -93,23 +93,26 @@ impl Frames {
             )
         }?;
         // SAFETY: only the painter draws into it, which comes before it among the fields.
-        let swapchain = unsafe { Eyes::new(headset, &xr, &gpu, &settings.render) }?;
+        let swapchain = unsafe { StereoSwapchain::new(headset, &xr, &gpu, &settings.render) }?;
         let has_local_floor = instance.exts().ext_local_floor.is_some();
         let stage_type = rules::reference_space(&xr.enumerate_reference_spaces()?, has_local_floor);
         log::debug!("the stage is the runtime's {stage_type:?} space");
         let mut frame_loop = Self {
-            demo: mirror
+            demo_renderer: mirror
                 .exists()
-                .then(|| Screen::new(&swapchain.pass))
+                .then(|| WindowRenderer::new(&swapchain.pass))
                 .transpose()?,
             painter: Painter::new(&swapchain.pass)?,
-            eyes: swapchain,
+            swapchain,
             actions: Actions::attach(runtime, &xr, settings.xr.controllers)?,
-            hands: Hands::new(&xr),
+            hands: HandInput::new(&xr),
             stage: xr.create_reference_space(stage_type, xr::Posef::IDENTITY)?,
-            head: xr.create_reference_space(xr::ReferenceSpaceType::VIEW, xr::Posef::IDENTITY)?,
-            stage_kind: stage_type,
-            blend: rules::blend_mode(&instance.enumerate_environment_blend_modes(*system, STEREO)?),
+            view_space: xr
+                .create_reference_space(xr::ReferenceSpaceType::VIEW, xr::Posef::IDENTITY)?,
+            stage_type,
+            blend_mode: rules::blend_mode(
+                &instance.enumerate_environment_blend_modes(*system, STEREO)?,
+            ),
             waiter,
             stream,
             xr,
@@ -118,52 +121,52 @@ impl Frames {
             focused: false,
             worn: true,
             awaits_return: false,
-            reactions: Vec::new(),
-            recentres: Recentres::default(),
-            last_time: None,
-            rate: DisplayRate::default(),
-            count: FrameCount::default(),
+            pending_transitions: Vec::new(),
+            recentres: PendingRecentres::default(),
+            last_display_time: None,
+            refresh_rate: RefreshRate::default(),
+            frame_count: FrameCount::default(),
         };
         frame_loop.fetch_hidden_area();
         Ok(frame_loop)
     }
 
-    pub fn pass(&self) -> &Arc<Pass> {
-        &self.eyes.pass
+    pub fn render_context(&self) -> &Arc<RenderContext> {
+        &self.swapchain.pass
     }
 
     /// Takes over a game that began with a headset that has been lost.
     pub fn resume(&mut self, session: &mut Session) -> Result<()> {
         self.awaits_return = true;
-        session.move_to(self.pass())
+        session.change_device(self.render_context())
     }
 
     /// Drops the session under the queue's lock, since the game's other threads still use the
     /// device.
-    pub fn abandon(self) {
+    pub fn destroy(self) {
         let gpu = self.gpu.clone();
-        locked(&gpu, || drop(self));
+        with_queue_lock(&gpu, || drop(self));
     }
 
     /// Reads the refresh rate. It only improves the count of missed frames, so a runtime that fails
     /// to give it is no error.
-    fn fetch_rate(&mut self) {
+    fn fetch_refresh_rate(&mut self) {
         if self.xr.instance().exts().fb_display_refresh_rate.is_some()
             && let Ok(hertz) = self.xr.get_display_refresh_rate()
         {
             log::debug!("the display shows {hertz} frames a second");
-            self.rate.state(hertz);
+            self.refresh_rate.set_reported(hertz);
         }
     }
 
     fn fetch_hidden_area(&mut self) {
         self.painter.hidden_area =
-            [0, 1].map(|eye| eyes::hidden_area(&self.xr, eye).unwrap_or_default());
+            [0, 1].map(|eye| eyes::hidden_area_mesh(&self.xr, eye).unwrap_or_default());
     }
 
     /// Handles the runtime's events. Changes of state are deferred, since a session must not end in
     /// the middle of a frame.
-    fn take_events(&mut self) -> Result<()> {
+    fn handle_events(&mut self) -> Result<()> {
         let mut buffer = xr::EventDataBuffer::new();
         let instance = self.xr.instance().clone();
         while let Some(event) = instance.poll_event(&mut buffer)? {
@@ -171,7 +174,8 @@ impl Frames {
                 xr::Event::SessionStateChanged(change) => {
                     log::debug!("the session is {:?}", change.state());
                     self.focused = change.state() == xr::SessionState::FOCUSED;
-                    self.reactions.push(rules::react(change.state()));
+                    self.pending_transitions
+                        .push(rules::transition_for(change.state()));
                 }
                 xr::Event::UserPresenceChangedEXT(change) => {
                     self.worn = change.is_user_present();
@@ -181,12 +185,12 @@ impl Frames {
                     return Err(xr::sys::Result::ERROR_INSTANCE_LOST.into());
                 }
                 xr::Event::ReferenceSpaceChangePending(change)
-                    if change.reference_space_type() == self.stage_kind =>
+                    if change.reference_space_type() == self.stage_type =>
                 {
-                    self.recentres.announce(change.change_time());
+                    self.recentres.push(change.change_time());
                 }
-                xr::Event::InteractionProfileChanged(_) => self.actions.note_profile(&self.xr)?,
-                xr::Event::DisplayRefreshRateChangedFB(_) => self.fetch_rate(),
+                xr::Event::InteractionProfileChanged(_) => self.actions.update_profile(&self.xr)?,
+                xr::Event::DisplayRefreshRateChangedFB(_) => self.fetch_refresh_rate(),
                 xr::Event::VisibilityMaskChangedKHR(_) => self.fetch_hidden_area(),
                 _ => {}
             }
@@ -197,22 +201,22 @@ impl Frames {
     /// Handles events and the deferred changes of state. Returns false once the runtime asks us to
     /// exit.
     fn poll(&mut self) -> Result<bool> {
-        self.take_events()?;
-        for transition in std::mem::take(&mut self.reactions) {
+        self.handle_events()?;
+        for transition in std::mem::take(&mut self.pending_transitions) {
             match transition {
-                Reaction::Begin => {
-                    locked(&self.gpu, || self.xr.begin(STEREO))?;
+                Transition::Begin => {
+                    with_queue_lock(&self.gpu, || self.xr.begin(STEREO))?;
                     self.running = true;
-                    self.fetch_rate();
+                    self.fetch_refresh_rate();
                 }
-                Reaction::End => {
-                    locked(&self.gpu, || self.xr.end())?;
+                Transition::End => {
+                    with_queue_lock(&self.gpu, || self.xr.end())?;
                     self.running = false;
-                    self.last_time = None;
+                    self.last_display_time = None;
                 }
-                Reaction::Quit => return Ok(false),
-                Reaction::Lost => return Err(xr::sys::Result::ERROR_SESSION_LOST.into()),
-                Reaction::Nothing => {}
+                Transition::Quit => return Ok(false),
+                Transition::Lost => return Err(xr::sys::Result::ERROR_SESSION_LOST.into()),
+                Transition::Nothing => {}
             }
         }
         Ok(true)
@@ -222,10 +226,9 @@ impl Frames {
         let mut exit_requested_at: Option<Instant> = None;
         // A level that fails to load still ends the runtime's session cleanly.
         let mut outcome = Ok(());
-        while self.poll()? && exit_requested_at.is_none_or(|since| since.elapsed() < EXIT_PATIENCE)
-        {
-            mirror.pump(session)?;
-            outcome = outcome.and(session.take_news());
+        while self.poll()? && exit_requested_at.is_none_or(|since| since.elapsed() < EXIT_TIMEOUT) {
+            mirror.pump_events(session)?;
+            outcome = outcome.and(session.poll());
             if exit_requested_at.is_none() && (session.should_end() || outcome.is_err()) {
                 if !self.running {
                     break;
@@ -234,7 +237,7 @@ impl Frames {
                 exit_requested_at = Some(Instant::now());
             }
             if self.running {
-                self.frame(session, mirror)?;
+                self.run_frame(session, mirror)?;
             } else {
                 self.idle(session)?;
             }
@@ -248,7 +251,7 @@ impl Frames {
     }
 
     /// The input while nothing is tracked.
-    fn nobody(&self) -> Input {
+    fn untracked_input(&self) -> Input {
         Input {
             head: None,
             focused: false,
@@ -261,18 +264,18 @@ impl Frames {
     /// then the demo is all there is to show.
     fn idle(&mut self, session: &mut Session) -> Result<()> {
         let start = Instant::now();
-        std::thread::sleep(IDLE_FRAME);
-        session.step(&self.nobody(), start.elapsed().as_secs_f32())
+        std::thread::sleep(IDLE_SLEEP);
+        session.step(&self.untracked_input(), start.elapsed().as_secs_f32())
     }
 
     fn show_demo(&mut self, session: &Session, mirror: &mut Mirror) -> Result<()> {
-        if let (Some(scene), Some(demo)) = (session.demo_scene(), &mut self.demo)
-            && let Some(window_size) = mirror.wants()
+        if let (Some(scene), Some(demo)) = (session.demo_scene(), &mut self.demo_renderer)
+            && let Some(window_size) = mirror.size_if_ready()
         {
             let views = demo.record(&scene, window_size)?;
-            mirror.copy(&mut demo.painter.renderer);
+            mirror.record_copy(&mut demo.painter.renderer);
             demo.painter.renderer.submit(&views, None)?;
-            mirror.hand_over();
+            mirror.send_snapshot();
         }
         Ok(())
     }
@@ -282,10 +285,10 @@ impl Frames {
         Ok(rules::valid_views(flags, &views))
     }
 
-    fn input(&mut self, session: &Session, time: xr::Time, dt: f32) -> Result<Input> {
-        let head = rules::located(self.head.locate(&self.stage, time)?);
+    fn read_input(&mut self, session: &Session, time: xr::Time, dt: f32) -> Result<Input> {
+        let head = rules::valid_pose(self.view_space.locate(&self.stage, time)?);
         let hand_actions = self.actions.read(&self.xr, &self.stage, time)?;
-        let context = Moment {
+        let context = FrameContext {
             stage: &self.stage,
             time,
             dt,
@@ -306,8 +309,8 @@ impl Frames {
             right,
             focused: self.focused,
             worn: self.is_worn(),
-            recentre: self.recentres.takes_effect(time),
-            space: if self.stage_kind == xr::ReferenceSpaceType::LOCAL {
+            recentre: self.recentres.take_due(time),
+            space: if self.stage_type == xr::ReferenceSpaceType::LOCAL {
                 Space::Local
             } else {
                 Space::Floor
@@ -319,23 +322,23 @@ impl Frames {
         })
     }
 
-    fn frame(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
+    fn run_frame(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
         let state = self.waiter.wait()?;
         let time = state.predicted_display_time;
-        locked(&self.gpu, || self.stream.begin())?;
+        with_queue_lock(&self.gpu, || self.stream.begin())?;
         let period = seconds(state.predicted_display_period.as_nanos());
         let dt = self
-            .last_time
+            .last_display_time
             .map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
-        self.last_time = Some(time);
-        self.count.recount(self.rate.observe(period));
-        self.painter.renderer.wait_for_room()?;
+        self.last_display_time = Some(time);
+        self.frame_count.recount(self.refresh_rate.observe(period));
+        self.painter.renderer.wait_for_free_slot()?;
         // A recentre during the waits must be known before the poses are read, or it would look
         // like a stride.
-        self.take_events()?;
+        self.handle_events()?;
 
         let start = Instant::now();
-        let mut input = self.input(session, time, dt)?;
+        let mut input = self.read_input(session, time, dt)?;
         input.next_anchor = std::mem::take(&mut mirror.next_anchor);
         if self.awaits_return
             && self.focused
@@ -351,8 +354,8 @@ impl Frames {
         if self.focused
             && let Some(game) = session.game()
         {
-            self.actions.pulse(&self.xr, game.haptics())?;
-            self.count.note(dt, self.rate.period());
+            self.actions.apply_haptics(&self.xr, game.haptics())?;
+            self.frame_count.record(dt, self.refresh_rate.period());
         }
         let mut drawn_from = None;
         if state.should_render
@@ -360,10 +363,10 @@ impl Frames {
         {
             drawn_from = Some(self.draw(session, mirror, located, time)?);
         }
-        session.note_times(dt, start, self.painter.renderer.stats.gpu_ms);
+        session.record_timings(dt, start, self.painter.renderer.stats.gpu_ms);
 
         self.end_frame(time, drawn_from)?;
-        mirror.hand_over();
+        mirror.send_snapshot();
         Ok(())
     }
 
@@ -377,49 +380,52 @@ impl Frames {
     ) -> Result<[xr::View; 2]> {
         let render_from_stage = session
             .game()
-            .map(Game::scene_from_stage)
+            .map(Game::render_from_stage)
             .unwrap_or_default();
-        let image = locked(&self.gpu, || self.eyes.swapchain.acquire_image())? as usize;
+        let image = with_queue_lock(&self.gpu, || self.swapchain.handle.acquire_image())? as usize;
         // The crate reports a wait that timed out as a success.
-        self.eyes.swapchain.wait_image(xr::Duration::INFINITE)?;
-        let ui = Chrome {
+        self.swapchain.handle.wait_image(xr::Duration::INFINITE)?;
+        let ui = UiState {
             headset: true,
-            controls: self.actions.profile.map(|profile| profile.names()),
+            controls: self.actions.profile.map(|profile| profile.control_names()),
             bare_hands: self.hands.bare.each_ref().map(Option::as_ref),
-            ..Chrome::default()
+            ..UiState::default()
         };
-        let views = eyes::in_scene(located, render_from_stage);
+        let views = eyes::render_views(located, render_from_stage);
         let gpu_ms = self.painter.renderer.stats.gpu_ms;
         let is_dynamic = session.settings().render.dynamic;
-        self.eyes
-            .adapt(gpu_ms.filter(|_| is_dynamic), self.rate.period());
-        self.painter
-            .record(self.eyes.easel(image), &session.scene(ui), &views)?;
+        self.swapchain
+            .update_resolution(gpu_ms.filter(|_| is_dynamic), self.refresh_rate.period());
+        self.painter.record(
+            self.swapchain.target_region(image),
+            &session.scene(ui),
+            &views,
+        )?;
         if !session.demo_is_running() {
-            mirror.copy(&mut self.painter.renderer);
+            mirror.record_copy(&mut self.painter.renderer);
         }
         // Late latching: recording took time, in which the prediction has got better.
         let located = self.locate_views(time)?.unwrap_or(located);
         self.painter
             .renderer
-            .submit(&eyes::in_scene(located, render_from_stage), None)?;
-        locked(&self.gpu, || self.eyes.swapchain.release_image())?;
+            .submit(&eyes::render_views(located, render_from_stage), None)?;
+        with_queue_lock(&self.gpu, || self.swapchain.handle.release_image())?;
         Ok(located)
     }
 
     /// Ends the frame. One that was not drawn is still ended, with no layers.
     fn end_frame(&mut self, time: xr::Time, drawn_from: Option<[xr::View; 2]>) -> Result<()> {
         let Some(located) = drawn_from else {
-            return Ok(locked(&self.gpu, || {
-                self.stream.end(time, self.blend, &[])
+            return Ok(with_queue_lock(&self.gpu, || {
+                self.stream.end(time, self.blend_mode, &[])
             })?);
         };
-        let views = self.eyes.projection_views(located);
+        let views = self.swapchain.projection_views(located);
         let layer = xr::CompositionLayerProjection::new()
             .space(&self.stage)
             .views(&views);
-        Ok(locked(&self.gpu, || {
-            self.stream.end(time, self.blend, &[&layer])
+        Ok(with_queue_lock(&self.gpu, || {
+            self.stream.end(time, self.blend_mode, &[&layer])
         })?)
     }
 }

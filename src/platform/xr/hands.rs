@@ -2,24 +2,24 @@
 
 use openxr as xr;
 
-use super::actions::Reading;
-use super::gestures::{Gestures, Source};
-use super::sighting::{Fingers, Sighting, skeleton};
+use super::actions::HandActions;
+use super::gestures::{GestureRecogniser, HandSource};
+use super::sighting::{Fingertips, HandSample, skeleton};
 use crate::error::Result;
 use crate::math::Pose;
 use crate::overlay::BareHand;
 use crate::player::Hand;
 use crate::settings::Side;
 
-pub struct Hands {
+pub struct HandInput {
     trackers: [Option<xr::HandTracker>; 2],
-    gestures: Gestures,
+    gestures: GestureRecogniser,
     /// The bare hands to draw, as they were last read.
     pub bare: [Option<BareHand>; 2],
 }
 
 /// The space, the time and the state that one frame's hands are read with.
-pub struct Moment<'a> {
+pub struct FrameContext<'a> {
     pub stage: &'a xr::Space,
     pub time: xr::Time,
     pub dt: f32,
@@ -28,7 +28,7 @@ pub struct Moment<'a> {
     pub aiming_hand: Side,
 }
 
-impl Hands {
+impl HandInput {
     pub fn new(session: &xr::Session<xr::Vulkan>) -> Self {
         // Creating a tracker fails wherever the runtime or the headset has no hand tracking.
         let tracker = |hand| {
@@ -39,21 +39,26 @@ impl Hands {
         };
         Self {
             trackers: [xr::Hand::LEFT, xr::Hand::RIGHT].map(tracker),
-            gestures: Gestures::default(),
+            gestures: GestureRecogniser::default(),
             bare: [None; 2],
         }
     }
 
-    fn source(&mut self, side: Side, actions: Reading, context: &Moment) -> Result<Source> {
+    fn read_source(
+        &mut self,
+        side: Side,
+        actions: HandActions,
+        context: &FrameContext,
+    ) -> Result<HandSource> {
         self.bare[side.index()] = None;
         // Some runtimes also give joints for a hand that holds a controller.
         let interaction = match actions {
-            Reading::Controller(hand) => return Ok(Source::Controller(hand)),
-            Reading::Bare(interaction) => Some(Sighting::of_interaction(interaction, side)),
-            Reading::None => None,
+            HandActions::Controller(hand) => return Ok(HandSource::Controller(hand)),
+            HandActions::Bare(interaction) => Some(HandSample::from_interaction(interaction, side)),
+            HandActions::None => None,
         };
         let Some(head) = context.head else {
-            return Ok(Source::Nothing);
+            return Ok(HandSource::Untracked);
         };
         let joints = match &self.trackers[side.index()] {
             Some(tracker) => context.stage.locate_hand_joints(tracker, context.time)?,
@@ -62,26 +67,30 @@ impl Hands {
         let sample = match joints {
             // A runtime's own pinch strength is more reliable than the distance between the
             // fingertips.
-            Some(joints) => Sighting::of_joints(&joints, head, side).map(|sample| Sighting {
-                fingers: interaction.unwrap_or(sample).fingers,
+            Some(joints) => HandSample::from_joints(&joints, head, side).map(|sample| HandSample {
+                fingertips: interaction.unwrap_or(sample).fingertips,
                 ..sample
             }),
             None => interaction,
         };
         let Some(sample) = sample else {
-            return Ok(Source::Nothing);
+            return Ok(HandSource::Untracked);
         };
         self.bare[side.index()] = Some(BareHand {
             skeleton: joints.as_ref().and_then(skeleton),
-            pinches: sample.fingers == Fingers::Touching,
+            is_pinching: sample.fingertips == Fingertips::Touching,
         });
-        Ok(Source::Bare(sample))
+        Ok(HandSource::Bare(sample))
     }
 
-    pub fn read(&mut self, [left, right]: [Reading; 2], context: &Moment) -> Result<[Hand; 2]> {
+    pub fn read(
+        &mut self,
+        [left, right]: [HandActions; 2],
+        context: &FrameContext,
+    ) -> Result<[Hand; 2]> {
         let sources = [
-            self.source(Side::Left, left, context)?,
-            self.source(Side::Right, right, context)?,
+            self.read_source(Side::Left, left, context)?,
+            self.read_source(Side::Right, right, context)?,
         ];
         let head = context.head.unwrap_or_default();
         Ok(self

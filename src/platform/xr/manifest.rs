@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::remedies::OperatingSystem;
 use crate::error::{Error, Result};
 
-const NEGOTIATION: &str = "xrNegotiateLoaderRuntimeInterface";
+const NEGOTIATE_FUNCTION: &str = "xrNegotiateLoaderRuntimeInterface";
 
 #[derive(Debug, PartialEq)]
 pub struct Manifest {
@@ -17,7 +17,7 @@ pub struct Manifest {
     pub library: PathBuf,
     /// The library's name for `xrNegotiateLoaderRuntimeInterface`, which hands out all other
     /// functions.
-    pub negotiation: String,
+    pub negotiate_function: String,
 }
 
 #[derive(Deserialize)]
@@ -75,7 +75,7 @@ fn registered() -> Option<PathBuf> {
 }
 
 impl Manifest {
-    pub fn path_of_the_active() -> Option<PathBuf> {
+    pub fn active_path() -> Option<PathBuf> {
         let path = variable("XR_RUNTIME_JSON")
             .map(PathBuf::from)
             .or_else(registered)?;
@@ -97,7 +97,7 @@ impl Manifest {
                     "no OpenXR runtime can be read from {} ({reason})",
                     path.display()
                 ),
-                OperatingSystem::THIS.mend_the_manifest(),
+                OperatingSystem::CURRENT.bad_manifest_remedy(),
             )
         })
     }
@@ -116,9 +116,9 @@ impl Manifest {
         }
         Ok(Self {
             library: library_path,
-            negotiation: functions
-                .remove(NEGOTIATION)
-                .unwrap_or_else(|| NEGOTIATION.to_owned()),
+            negotiate_function: functions
+                .remove(NEGOTIATE_FUNCTION)
+                .unwrap_or_else(|| NEGOTIATE_FUNCTION.to_owned()),
         })
     }
 }
@@ -128,7 +128,7 @@ fn a_library_path_is_absolute_or_relative_to_the_manifest_or_a_bare_name() {
     let library = |written: &str| {
         let text = format!("\u{feff}{{\"runtime\": {{\"library_path\": \"{written}\"}}}}");
         let manifest = Manifest::parse(text.as_bytes(), "/opt/vr/it.json".as_ref()).unwrap();
-        assert_eq!(manifest.negotiation, NEGOTIATION);
+        assert_eq!(manifest.negotiate_function, NEGOTIATE_FUNCTION);
         manifest.library
     };
     assert_eq!(
@@ -136,10 +136,10 @@ fn a_library_path_is_absolute_or_relative_to_the_manifest_or_a_bare_name() {
         ["/lib/it.so", "/opt/vr/bin/it.so", "/opt/vr/it.so", "it.so"].map(PathBuf::from)
     );
     let renamed = format!(
-        r#"{{"runtime": {{"library_path": "it.so", "functions": {{"{NEGOTIATION}": "begin"}}}}}}"#
+        r#"{{"runtime": {{"library_path": "it.so", "functions": {{"{NEGOTIATE_FUNCTION}": "begin"}}}}}}"#
     );
     let manifest = Manifest::parse(renamed.as_bytes(), "it.json".as_ref()).unwrap();
-    assert_eq!(manifest.negotiation, "begin");
+    assert_eq!(manifest.negotiate_function, "begin");
 }
 
 #[test]

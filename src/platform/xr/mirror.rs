@@ -4,16 +4,16 @@
 use winit::event::WindowEvent;
 use winit::keyboard::KeyCode;
 
-use super::projector::{Content, Projector};
+use super::projector::{Content, MirrorThread};
 use crate::error::Result;
-use crate::platform::window::{Signal, WindowLink};
-use crate::render::{Renderer, Snapshot};
+use crate::platform::window::{PlatformEvent, WindowLink};
+use crate::render::{MirrorReadback, Renderer};
 use crate::session::Session;
 use crate::terminal::warn;
 
 struct MirrorWindow {
     link: WindowLink,
-    projector: Projector,
+    thread: MirrorThread,
 }
 
 /// The mirror window, if there is one. An error in it only stops its images, with a warning. The
@@ -21,7 +21,7 @@ struct MirrorWindow {
 pub struct Mirror {
     window: Option<MirrorWindow>,
     /// The snapshot that is part of the frame being recorded.
-    taken: Option<Snapshot>,
+    pending_snapshot: Option<MirrorReadback>,
     /// Whether Tab was pressed in the window.
     pub next_anchor: bool,
 }
@@ -30,20 +30,20 @@ impl Mirror {
     pub fn new(link: Option<WindowLink>) -> Self {
         Self {
             window: link.map(|link| MirrorWindow {
-                projector: Projector::start(link.surface.clone()),
+                thread: MirrorThread::start(link.surface.clone()),
                 link,
             }),
-            taken: None,
+            pending_snapshot: None,
             next_anchor: false,
         }
     }
 
     /// Returns the value. On an error, it warns and disables the mirror.
-    fn unless_troubled<T>(&mut self, result: Result<T>) -> Option<T> {
+    fn ok_or_disable<T>(&mut self, result: Result<T>) -> Option<T> {
         if let Err(error) = &result {
             warn(format_args!("going on without the mirror window: {error}"));
             if let Some(window) = &mut self.window {
-                window.projector.is_off = true;
+                window.thread.is_disabled = true;
             }
         }
         result.ok()
@@ -53,19 +53,21 @@ impl Mirror {
         self.window.is_some()
     }
 
-    pub fn pump(&mut self, session: &mut Session) -> Result<()> {
+    pub fn pump_events(&mut self, session: &mut Session) -> Result<()> {
         let Some(window) = &mut self.window else {
             return Ok(());
         };
-        window.link.pump(session, |event, session| {
+        window.link.pump_events(session, |event, session| {
             let is_mouse = matches!(
                 event,
-                Signal::Window(WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. })
+                PlatformEvent::Window(
+                    WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. }
+                )
             );
-            if is_mouse || event.key_down().is_some() {
+            if is_mouse || event.pressed_key().is_some() {
                 session.window_was_used();
             }
-            self.next_anchor |= event.key_down() == Some(KeyCode::Tab);
+            self.next_anchor |= event.pressed_key() == Some(KeyCode::Tab);
         })
     }
 
@@ -77,52 +79,46 @@ impl Mirror {
     }
 
     /// The window's size, if it is ready for another image.
-    pub fn wants(&mut self) -> Option<[u32; 2]> {
-        let MirrorWindow {
-            link,
-            projector: thread,
-        } = self.window.as_mut()?;
-        let polled = thread.take_news();
+    pub fn size_if_ready(&mut self) -> Option<[u32; 2]> {
+        let MirrorWindow { link, thread } = self.window.as_mut()?;
+        let polled = thread.poll();
         let size = link.visible_size();
-        let is_ready = thread.has_room() && !size.contains(&0);
-        self.unless_troubled(polled)?;
+        let is_ready = thread.has_capacity() && !size.contains(&0);
+        self.ok_or_disable(polled)?;
         is_ready.then_some(size)
     }
 
     /// Adds a copy of the first view to the frame that has just been recorded.
-    pub fn copy(&mut self, renderer: &mut Renderer) {
-        let Some(window_size) = self.wants() else {
+    pub fn record_copy(&mut self, renderer: &mut Renderer) {
+        let Some(window_size) = self.size_if_ready() else {
             return;
         };
         let spare = self
             .window
             .as_mut()
-            .and_then(|window| window.projector.spare.pop());
-        self.taken = self.unless_troubled(Snapshot::take(renderer, window_size, spare));
+            .and_then(|window| window.thread.spare_snapshots.pop());
+        self.pending_snapshot =
+            self.ok_or_disable(MirrorReadback::record(renderer, window_size, spare));
     }
 
     /// Reads the copy back and sends it to the mirror thread, once the frame has been submitted.
-    pub fn hand_over(&mut self) {
-        if let Some(mut snapshot) = self.taken.take()
-            && self.unless_troubled(snapshot.fetch()).is_some()
+    pub fn send_snapshot(&mut self) {
+        if let Some(mut snapshot) = self.pending_snapshot.take()
+            && self.ok_or_disable(snapshot.start_download()).is_some()
         {
-            self.show(Content::Picture(snapshot));
+            self.show(Content::Snapshot(snapshot));
         }
     }
 
     pub fn show_notice(&mut self, text: &str) {
-        self.taken = None;
-        if self.wants().is_some() {
+        self.pending_snapshot = None;
+        if self.size_if_ready().is_some() {
             self.show(Content::Notice(text.to_owned()));
         }
     }
 
     fn show(&mut self, content: Content) {
-        if let Some(MirrorWindow {
-            link,
-            projector: thread,
-        }) = &mut self.window
-        {
+        if let Some(MirrorWindow { link, thread }) = &mut self.window {
             thread.show(content, link.visible_size());
         }
     }

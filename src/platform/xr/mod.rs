@@ -19,14 +19,14 @@ mod sighting;
 mod waiting;
 
 pub use connect::{Headset, Runtime};
-pub use entrance::Entrance;
+pub use entrance::RuntimeLoader;
 pub use waiting::find_headset;
 
 use super::window::{Display, WindowLink};
 use crate::error::Result;
 use crate::session::{FrameCount, Launch, Session};
-use crate::terminal::say;
-use frames::Frames;
+use crate::terminal::print_message;
+use frames::FrameLoop;
 use mirror::Mirror;
 
 /// Plays in the headset, with a mirror window if one is wanted. Given no headset, it waits for one.
@@ -45,26 +45,26 @@ fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -
     let first = match headset {
         Some(headset) => {
             headset.announce();
-            Some(Frames::new(&headset, &mirror, settings)?)
+            Some(FrameLoop::new(&headset, &mirror, settings)?)
         }
-        None => waiting::until_one_comes(&mut mirror, settings, || launch.first.check())?,
+        None => waiting::wait_for_headset(&mut mirror, settings, || launch.first.check())?,
     };
     let Some(mut frame_loop) = first else {
         return Ok(());
     };
-    let mut session = Session::new(launch, frame_loop.pass())?;
+    let mut session = Session::new(launch, frame_loop.render_context())?;
     let mut frame_count = FrameCount::default();
     loop {
         let outcome = frame_loop.run(&mut session, &mut mirror);
-        frame_count.add(&frame_loop.count);
+        frame_count.add(&frame_loop.frame_count);
         match outcome {
-            Err(loss) if rules::is_a_loss(&loss) && session.settings().xr.reconnect => {
-                say(loss.summary())
+            Err(loss) if rules::is_runtime_loss(&loss) && session.settings().xr.reconnect => {
+                print_message(loss.summary())
             }
             outcome => return session.close(outcome, &frame_count),
         }
-        frame_loop.abandon();
-        frame_loop = match come_back(&mut session, &mut mirror) {
+        frame_loop.destroy();
+        frame_loop = match reconnect(&mut session, &mut mirror) {
             Ok(Some(frame_loop)) => frame_loop,
             outcome => return session.close(outcome.map(drop), &frame_count),
         };
@@ -72,19 +72,17 @@ fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -
 }
 
 /// Pauses the game until there is a headset again. Returns `None` if the user gives up.
-fn come_back(session: &mut Session, mirror: &mut Mirror) -> Result<Option<Frames>> {
+fn reconnect(session: &mut Session, mirror: &mut Mirror) -> Result<Option<FrameLoop>> {
     if session.should_end() {
         return Ok(None);
     }
     // A runtime that fails at once each time must not be restarted without a delay.
     let notice = "The headset was lost";
-    if !waiting::linger(waiting::LEAST_BETWEEN_ATTEMPTS, notice, mirror, || {
-        session.take_news()
-    })? {
+    if !waiting::wait_with_notice(waiting::MIN_RETRY_DELAY, notice, mirror, || session.poll())? {
         return Ok(None);
     }
     let settings = session.settings().clone();
-    let Some(mut frame_loop) = waiting::until_one_comes(mirror, &settings, || session.take_news())?
+    let Some(mut frame_loop) = waiting::wait_for_headset(mirror, &settings, || session.poll())?
     else {
         return Ok(None);
     };

@@ -19,7 +19,7 @@ const fn button(path: &'static str, label: &'static str) -> Option<NamedButton> 
 }
 
 /// An interaction profile, and the paths that our actions are bound to in it.
-pub struct Profile {
+pub struct InteractionProfile {
     pub path: &'static str,
     pub trigger: &'static str,
     pub squeeze: Option<&'static str>,
@@ -33,8 +33,8 @@ pub struct Profile {
     pub extension: Option<fn(&mut ExtensionSet) -> &mut bool>,
 }
 
-const MENU: [Option<NamedButton>; 2] = [button("menu/click", "Menu"); 2];
-const TOUCH: Profile = Profile {
+const MENU_BUTTONS: [Option<NamedButton>; 2] = [button("menu/click", "Menu"); 2];
+const TOUCH: InteractionProfile = InteractionProfile {
     path: "oculus/touch_controller",
     trigger: "trigger/value",
     squeeze: Some("squeeze/value"),
@@ -44,26 +44,26 @@ const TOUCH: Profile = Profile {
     second_menu: [true, false],
     extension: None,
 };
-const WAND: Profile = Profile {
+const VIVE_WAND: InteractionProfile = InteractionProfile {
     path: "htc/vive_controller",
     squeeze: Some("squeeze/click"),
     axis: Axis::Trackpad,
     undo: [None; 2],
-    menu: MENU,
+    menu: MENU_BUTTONS,
     second_menu: [false; 2],
     ..TOUCH
 };
-const SIMPLE: Profile = Profile {
+const SIMPLE: InteractionProfile = InteractionProfile {
     path: "khr/simple_controller",
     trigger: "select/click",
     squeeze: None,
     axis: Axis::None,
-    ..WAND
+    ..VIVE_WAND
 };
 
-pub const PROFILES: [Profile; 11] = [
+pub const PROFILES: [InteractionProfile; 11] = [
     SIMPLE,
-    Profile {
+    InteractionProfile {
         path: "valve/index_controller",
         undo: [button("a/click", "A"); 2],
         menu: [button("b/click", "B"); 2],
@@ -71,41 +71,41 @@ pub const PROFILES: [Profile; 11] = [
         ..TOUCH
     },
     TOUCH,
-    WAND,
-    Profile {
+    VIVE_WAND,
+    InteractionProfile {
         path: "microsoft/motion_controller",
         axis: Axis::Stick,
         undo: [button("trackpad/click", "Pad"); 2],
-        ..WAND
+        ..VIVE_WAND
     },
-    Profile {
+    InteractionProfile {
         path: "hp/mixed_reality_controller",
         second_menu: [true; 2],
         extension: Some(|all| &mut all.ext_hp_mixed_reality_controller),
         ..TOUCH
     },
-    Profile {
+    InteractionProfile {
         path: "facebook/touch_controller_pro",
         extension: Some(|all| &mut all.fb_touch_controller_pro),
         ..TOUCH
     },
-    Profile {
+    InteractionProfile {
         path: "meta/touch_controller_plus",
         extension: Some(|all| &mut all.meta_touch_controller_plus),
         ..TOUCH
     },
-    Profile {
+    InteractionProfile {
         path: "bytedance/pico4_controller",
         extension: Some(|all| &mut all.bd_controller_interaction),
         ..TOUCH
     },
-    Profile {
+    InteractionProfile {
         path: "htc/vive_cosmos_controller",
         squeeze: Some("squeeze/click"),
         extension: Some(|all| &mut all.htc_vive_cosmos_controller_interaction),
         ..TOUCH
     },
-    Profile {
+    InteractionProfile {
         path: "htc/vive_focus3_controller",
         // The extension's first version has no `squeeze/value`.
         squeeze: Some("squeeze/click"),
@@ -115,9 +115,10 @@ pub const PROFILES: [Profile; 11] = [
 ];
 
 /// The profiles whose bindings are suggested to a runtime with these extensions enabled.
-pub fn to_suggest(enabled: &ExtensionSet, choice: Controllers) -> Vec<&'static Profile> {
+pub fn to_suggest(enabled: &ExtensionSet, choice: Controllers) -> Vec<&'static InteractionProfile> {
     let mut enabled = enabled.clone();
-    let is_known = |profile: &&Profile| profile.extension.is_none_or(|flag| *flag(&mut enabled));
+    let is_known =
+        |profile: &&InteractionProfile| profile.extension.is_none_or(|flag| *flag(&mut enabled));
     match choice {
         Controllers::Any => PROFILES.iter().filter(is_known).collect(),
         Controllers::Touch => vec![&TOUCH],
@@ -125,7 +126,7 @@ pub fn to_suggest(enabled: &ExtensionSet, choice: Controllers) -> Vec<&'static P
     }
 }
 
-impl Profile {
+impl InteractionProfile {
     pub fn axis_path(&self) -> Option<&'static str> {
         match self.axis {
             Axis::Stick => Some("thumbstick"),
@@ -134,7 +135,7 @@ impl Profile {
         }
     }
 
-    pub fn names(&self) -> ControlNames {
+    pub fn control_names(&self) -> ControlNames {
         let label = |button: Option<NamedButton>| Some(button?.label);
         ControlNames {
             trigger: if self.squeeze.is_some() {
@@ -156,7 +157,10 @@ impl Profile {
 #[test]
 fn a_profile_with_an_extension_is_suggested_only_where_that_is_listed() {
     let suggested = |listed: &ExtensionSet| {
-        let all = to_suggest(&super::rules::extensions(listed), Controllers::Any);
+        let all = to_suggest(
+            &super::rules::extensions_to_enable(listed),
+            Controllers::Any,
+        );
         Vec::from_iter(all.iter().map(|profile| profile.path))
     };
     let core = suggested(&ExtensionSet::default());

@@ -7,65 +7,66 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::jobs::Job;
-use crate::overlay::Chrome;
-use crate::platform::screen::Screen;
-use crate::platform::window::Surface;
-use crate::render::{Gpu, Pass, Presenter, Reprint, Snapshot, SystemVulkan};
+use crate::overlay::UiState;
+use crate::platform::screen::WindowRenderer;
+use crate::platform::window::WindowSurface;
+use crate::render::{Gpu, MirrorReadback, MirrorUpload, Presenter, RenderContext, SystemVulkan};
 use crate::session::Scene;
 
 /// One image is drawn while the other is shown.
-const MOST_UNDER_WAY: usize = 2;
+const MAX_IN_FLIGHT: usize = 2;
 /// A window that is stuck for longer at the end of play is left as it is.
-const EXIT_PATIENCE: Duration = Duration::from_secs(2);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What the mirror is to show.
 pub enum Content {
-    Picture(Snapshot),
+    Snapshot(MirrorReadback),
     Notice(String),
 }
 
 /// The mirror thread's Vulkan objects. Fields drop in order: what draws, then what is drawn to.
-struct Booth {
-    reprint: Option<Reprint>,
-    notices: Option<Screen>,
+struct MirrorRenderer {
+    blitter: Option<MirrorUpload>,
+    notice_renderer: Option<WindowRenderer>,
     presenter: Presenter,
     gpu: Arc<Gpu>,
 }
 
-impl Booth {
-    fn open(surface: &Surface) -> Result<Self> {
+impl MirrorRenderer {
+    fn new(surface: &WindowSurface) -> Result<Self> {
         let gpu = Gpu::new(&SystemVulkan, true)?;
         Ok(Self {
-            reprint: None,
-            notices: None,
-            presenter: surface.presenter(&gpu)?,
+            blitter: None,
+            notice_renderer: None,
+            presenter: surface.create_presenter(&gpu)?,
             gpu,
         })
     }
 
     fn show(&mut self, content: &mut Content, window_size: [u32; 2]) -> Result<()> {
         match content {
-            Content::Picture(snapshot) => {
-                let blitter = Reprint::of(&self.gpu, snapshot, self.reprint.take())?;
-                self.reprint
+            Content::Snapshot(snapshot) => {
+                let blitter =
+                    MirrorUpload::from_readback(&self.gpu, snapshot, self.blitter.take())?;
+                self.blitter
                     .insert(blitter)
-                    .show(&mut self.presenter, window_size)
+                    .present(&mut self.presenter, window_size)
             }
             Content::Notice(text) => {
-                let notice_renderer = match self.notices.take() {
+                let notice_renderer = match self.notice_renderer.take() {
                     Some(notice_renderer) => notice_renderer,
-                    None => Screen::new(&Pass::offscreen(&self.gpu, 1, 1)?)?,
+                    None => WindowRenderer::new(&RenderContext::offscreen(&self.gpu, 1, 1)?)?,
                 };
-                let ui = Chrome {
+                let ui = UiState {
                     notice: Some(text),
                     interactive: true,
-                    ..Chrome::default()
+                    ..UiState::default()
                 };
                 let settings = Default::default();
                 let scene = Scene::empty(&settings, ui);
-                let notice_renderer = self.notices.insert(notice_renderer);
+                let notice_renderer = self.notice_renderer.insert(notice_renderer);
                 notice_renderer
-                    .show(&scene, &mut self.presenter, window_size)
+                    .draw_and_present(&scene, &mut self.presenter, window_size)
                     .map(drop)
             }
         }
@@ -73,12 +74,12 @@ impl Booth {
 }
 
 /// The thread's loop. It answers each request by returning its content, or an error.
-fn work(
-    surface: &Surface,
+fn serve_requests(
+    surface: &WindowSurface,
     requests: Receiver<(Content, [u32; 2])>,
     results: &Sender<Result<Content>>,
 ) {
-    let mut renderer = Booth::open(surface);
+    let mut renderer = MirrorRenderer::new(surface);
     for (mut content, window_size) in requests {
         let shown = match &mut renderer {
             Ok(renderer) => renderer.show(&mut content, window_size),
@@ -90,66 +91,66 @@ fn work(
 }
 
 /// The frame thread's handle to the mirror thread.
-pub struct Projector {
+pub struct MirrorThread {
     /// The channel for content and the window's size. `None` only during the drop.
-    orders: Option<Sender<(Content, [u32; 2])>>,
-    answers: Receiver<Result<Content>>,
+    requests: Option<Sender<(Content, [u32; 2])>>,
+    results: Receiver<Result<Content>>,
     thread: Job<()>,
-    under_way: usize,
+    in_flight: usize,
     /// The snapshots that have been shown, and can be used again.
-    pub spare: Vec<Snapshot>,
-    pub is_off: bool,
+    pub spare_snapshots: Vec<MirrorReadback>,
+    pub is_disabled: bool,
 }
 
-impl Projector {
-    pub fn start(surface: Surface) -> Self {
+impl MirrorThread {
+    pub fn start(surface: WindowSurface) -> Self {
         let (requests, queue) = channel();
         let (result_sender, results) = channel();
         Self {
-            orders: Some(requests),
-            answers: results,
+            requests: Some(requests),
+            results,
             thread: Job::service("mirror", move |_| {
-                work(&surface, queue, &result_sender);
+                serve_requests(&surface, queue, &result_sender);
                 Ok(())
             })
             .detached(),
-            under_way: 0,
-            spare: Vec::new(),
-            is_off: false,
+            in_flight: 0,
+            spare_snapshots: Vec::new(),
+            is_disabled: false,
         }
     }
 
     /// Collects the finished requests, and recycles their snapshots.
-    pub fn take_news(&mut self) -> Result<()> {
-        while !self.is_off
-            && let Ok(result) = self.answers.try_recv()
+    pub fn poll(&mut self) -> Result<()> {
+        while !self.is_disabled
+            && let Ok(result) = self.results.try_recv()
         {
-            self.under_way -= 1;
+            self.in_flight -= 1;
             match result? {
-                Content::Picture(snapshot) => self.spare.push(snapshot),
+                Content::Snapshot(snapshot) => self.spare_snapshots.push(snapshot),
                 // Spare snapshots keep alive the device of a headset that has gone.
-                Content::Notice(_) => self.spare.clear(),
+                Content::Notice(_) => self.spare_snapshots.clear(),
             }
         }
         self.thread.check()
     }
 
-    pub fn has_room(&self) -> bool {
-        !self.is_off && self.under_way < MOST_UNDER_WAY
+    pub fn has_capacity(&self) -> bool {
+        !self.is_disabled && self.in_flight < MAX_IN_FLIGHT
     }
 
     pub fn show(&mut self, content: Content, window_size: [u32; 2]) {
-        self.under_way += 1;
-        if let Some(requests) = &self.orders {
+        self.in_flight += 1;
+        if let Some(requests) = &self.requests {
             // If the thread has crashed, the next poll says so.
             let _ = requests.send((content, window_size));
         }
     }
 }
 
-impl Drop for Projector {
+impl Drop for MirrorThread {
     fn drop(&mut self) {
-        self.orders = None;
-        self.thread.wait(EXIT_PATIENCE);
+        self.requests = None;
+        self.thread.wait(EXIT_TIMEOUT);
     }
 }

@@ -8,7 +8,7 @@ pub enum OperatingSystem {
 }
 
 impl OperatingSystem {
-    pub const THIS: Self = if cfg!(windows) {
+    pub const CURRENT: Self = if cfg!(windows) {
         Self::Windows
     } else {
         Self::Linux
@@ -21,14 +21,14 @@ impl OperatingSystem {
         }
     }
 
-    pub fn start_a_runtime(self) -> String {
+    pub fn no_runtime_remedy(self) -> String {
         format!(
             "start {}, and make it the active OpenXR runtime",
             self.runtimes()
         )
     }
 
-    pub fn mend_the_manifest(self) -> String {
+    pub fn bad_manifest_remedy(self) -> String {
         if std::env::var_os("XR_RUNTIME_JSON").is_some_and(|path| !path.is_empty()) {
             return "point XR_RUNTIME_JSON at a runtime's manifest, or unset it".into();
         }
@@ -40,7 +40,7 @@ impl OperatingSystem {
 
     /// The remedy for a runtime, given by its own name, that lacks something that the renderer
     /// needs.
-    pub fn get_a_fit_runtime(self, runtime: &str) -> String {
+    pub fn unsupported_runtime_remedy(self, runtime: &str) -> String {
         // No version of this runtime has Vulkan, but SteamVR can drive its headsets.
         if runtime.contains("Windows Mixed Reality") {
             return "install SteamVR with a driver for this headset, \
@@ -59,10 +59,17 @@ impl OperatingSystem {
 #[test]
 fn a_remedy_names_only_what_can_help() {
     use OperatingSystem::{Linux, Windows};
-    let mixed_reality = Windows.get_a_fit_runtime("Windows Mixed Reality Runtime 113.2");
+    let mixed_reality = Windows.unsupported_runtime_remedy("Windows Mixed Reality Runtime 113.2");
     assert!(mixed_reality.contains("SteamVR") && !mixed_reality.contains("update"));
-    assert_eq!(Windows.get_a_fit_runtime("SteamVR/OpenXR 2.0"), "update it");
-    assert!(Linux.get_a_fit_runtime("SteamVR/OpenXR").contains("Monado"));
-    assert!(!Windows.start_a_runtime().contains("Monado"));
-    assert!(!Linux.start_a_runtime().contains("Quest"));
+    assert_eq!(
+        Windows.unsupported_runtime_remedy("SteamVR/OpenXR 2.0"),
+        "update it"
+    );
+    assert!(
+        Linux
+            .unsupported_runtime_remedy("SteamVR/OpenXR")
+            .contains("Monado")
+    );
+    assert!(!Windows.no_runtime_remedy().contains("Monado"));
+    assert!(!Linux.no_runtime_remedy().contains("Quest"));
 }

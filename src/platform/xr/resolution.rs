@@ -2,62 +2,62 @@
 //! one.
 
 /// The lowest scale of each side. A quarter of the pixels is as soft as text can be read.
-const LEAST_SCALE: f32 = 0.5;
+const MIN_SCALE: f32 = 0.5;
 /// The scale moves in steps of this, and rises by at most this many at a time.
-const STEP: f32 = 0.05;
-const MOST_STEPS_UP: f32 = 2.0;
+const SCALE_STEP: f32 = 0.05;
+const MAX_STEPS_UP: f32 = 2.0;
 /// A *load* is the fraction of the display's period that the GPU took. The runtime needs the rest.
-const TOO_HEAVY: f32 = 0.9;
-const AIM: f32 = 0.78;
+const MAX_LOAD: f32 = 0.9;
+const TARGET_LOAD: f32 = 0.78;
 /// The times of frames that were in flight at a change say nothing about the new scale.
-const FRAMES_UNDER_WAY: u32 = 3;
+const FRAMES_IN_FLIGHT: u32 = 3;
 /// The scale drops after this many overloaded frames in a row. One or two are a shadow map or an
 /// upload, which fewer pixels would not help.
-const HEAVY_FRAMES: u32 = 3;
+const OVERLOADED_FRAMES_TO_DROP: u32 = 3;
 /// The seconds of headroom before the scale rises. They double (exponential backoff) whenever a
 /// rise has to be taken back within `RISE_TRIAL_SECONDS`.
-const LEAST_PATIENCE: f32 = 2.0;
-const MOST_PATIENCE: f32 = 64.0;
-const ON_TRIAL: f32 = 10.0;
+const MIN_RISE_DELAY: f32 = 2.0;
+const MAX_RISE_DELAY: f32 = 64.0;
+const RISE_TRIAL_SECONDS: f32 = 10.0;
 
 /// Chooses the render scale from the GPU's frame times.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Resolution {
+pub struct DynamicResolution {
     pub scale: f32,
     frames_since_change: u32,
     /// How many of the latest frames were all overloaded, and the lowest load among them.
-    heavy: (u32, f32),
+    overload: (u32, f32),
     /// For how many seconds there has been headroom for a step up, and the highest load in those.
-    easy: (f32, f32),
+    headroom: (f32, f32),
     /// The seconds of headroom that the next rise needs.
-    patience: f32,
+    rise_delay: f32,
     seconds_since_rise: f32,
 }
 
-impl Default for Resolution {
+impl Default for DynamicResolution {
     fn default() -> Self {
         Self {
             scale: 1.0,
             frames_since_change: 0,
-            heavy: (0, f32::MAX),
-            easy: (0.0, 0.0),
-            patience: LEAST_PATIENCE,
+            overload: (0, f32::MAX),
+            headroom: (0.0, 0.0),
+            rise_delay: MIN_RISE_DELAY,
             seconds_since_rise: f32::INFINITY,
         }
     }
 }
 
-impl Resolution {
+impl DynamicResolution {
     /// The scale at which this load would become `TARGET_LOAD`, if all of it were per pixel.
-    fn bearable(&self, load: f32) -> f32 {
-        let steps = (self.scale * (AIM / load).sqrt() / STEP).floor();
-        (steps * STEP).clamp(LEAST_SCALE, 1.0)
+    fn scale_for_target_load(&self, load: f32) -> f32 {
+        let steps = (self.scale * (TARGET_LOAD / load).sqrt() / SCALE_STEP).floor();
+        (steps * SCALE_STEP).clamp(MIN_SCALE, 1.0)
     }
 
-    fn changed_to(self, scale: f32) -> Self {
+    fn with_scale(self, scale: f32) -> Self {
         Self {
             scale,
-            patience: self.patience,
+            rise_delay: self.rise_delay,
             seconds_since_rise: self.seconds_since_rise,
             ..Self::default()
         }
@@ -65,47 +65,47 @@ impl Resolution {
 
     /// The state after one more frame, which took the GPU `gpu_seconds` of the display's `period`.
     #[must_use]
-    pub fn after(mut self, gpu_seconds: f32, period: f32) -> Self {
+    pub fn after_frame(mut self, gpu_seconds: f32, period: f32) -> Self {
         let load = gpu_seconds / period;
         self.seconds_since_rise += period;
         self.frames_since_change = self.frames_since_change.saturating_add(1);
-        if self.frames_since_change <= FRAMES_UNDER_WAY || !(load > 0.0 && load.is_finite()) {
+        if self.frames_since_change <= FRAMES_IN_FLIGHT || !(load > 0.0 && load.is_finite()) {
             return self;
         }
-        if load > TOO_HEAVY {
-            return self.after_a_heavy_frame(load);
+        if load > MAX_LOAD {
+            return self.after_overloaded_frame(load);
         }
-        self.heavy = Self::default().heavy;
-        if self.bearable(load) <= self.scale {
-            self.easy = Self::default().easy;
+        self.overload = Self::default().overload;
+        if self.scale_for_target_load(load) <= self.scale {
+            self.headroom = Self::default().headroom;
             return self;
         }
-        self.easy = (self.easy.0 + period, self.easy.1.max(load));
-        if self.easy.0 < self.patience {
+        self.headroom = (self.headroom.0 + period, self.headroom.1.max(load));
+        if self.headroom.0 < self.rise_delay {
             return self;
         }
         if self.seconds_since_rise.is_finite() {
             // The last rise has held.
-            self.patience = (self.patience / 2.0).max(LEAST_PATIENCE);
+            self.rise_delay = (self.rise_delay / 2.0).max(MIN_RISE_DELAY);
         }
         self.seconds_since_rise = 0.0;
-        let max_scale = ((self.scale / STEP).round() + MOST_STEPS_UP) * STEP;
-        self.changed_to(self.bearable(self.easy.1).min(max_scale))
+        let max_scale = ((self.scale / SCALE_STEP).round() + MAX_STEPS_UP) * SCALE_STEP;
+        self.with_scale(self.scale_for_target_load(self.headroom.1).min(max_scale))
     }
 
-    fn after_a_heavy_frame(mut self, load: f32) -> Self {
-        self.heavy = (self.heavy.0 + 1, self.heavy.1.min(load));
-        if self.heavy.0 < HEAVY_FRAMES {
+    fn after_overloaded_frame(mut self, load: f32) -> Self {
+        self.overload = (self.overload.0 + 1, self.overload.1.min(load));
+        if self.overload.0 < OVERLOADED_FRAMES_TO_DROP {
             return self;
         }
-        if self.seconds_since_rise < ON_TRIAL {
-            self.patience = (2.0 * self.patience).min(MOST_PATIENCE);
+        if self.seconds_since_rise < RISE_TRIAL_SECONDS {
+            self.rise_delay = (2.0 * self.rise_delay).min(MAX_RISE_DELAY);
         }
         self.seconds_since_rise = f32::INFINITY;
-        self.changed_to(self.bearable(self.heavy.1))
+        self.with_scale(self.scale_for_target_load(self.overload.1))
     }
 
-    pub fn of(&self, size: [u32; 2]) -> [u32; 2] {
+    pub fn scaled_size(&self, size: [u32; 2]) -> [u32; 2] {
         size.map(|side| ((side as f32 * self.scale).round() as u32).clamp(1, side))
     }
 }
@@ -118,26 +118,26 @@ mod tests {
 
     /// Simulates a run, and returns the scale and the load of each frame. `load_at` is given the
     /// seconds and the scale, and its result arrives two frames late, with a tenth of noise.
-    fn trace(seconds: usize, load_at: impl Fn(f32, f32) -> f32) -> Vec<(f32, f32)> {
+    fn simulate(seconds: usize, load_at: impl Fn(f32, f32) -> f32) -> Vec<(f32, f32)> {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut resolution = Resolution::default();
+        let mut resolution = DynamicResolution::default();
         let mut frames: Vec<(f32, f32)> = Vec::new();
         for frame in 0..seconds * RATE {
             let load = load_at(frame as f32 / RATE as f32, resolution.scale);
             frames.push((resolution.scale, load * (0.95 + 0.1 * random.f32())));
             if let Some(finished) = frame.checked_sub(2) {
                 let period = 1.0 / RATE as f32;
-                resolution = resolution.after(frames[finished].1 * period, period);
+                resolution = resolution.after_frame(frames[finished].1 * period, period);
             }
         }
         frames
     }
 
-    fn changes(frames: &[(f32, f32)]) -> usize {
+    fn count_changes(frames: &[(f32, f32)]) -> usize {
         frames.array_windows().filter(|[a, b]| a.0 != b.0).count()
     }
 
-    fn late(frames: &[(f32, f32)]) -> usize {
+    fn count_late_frames(frames: &[(f32, f32)]) -> usize {
         frames.iter().filter(|(_, load)| *load > 1.0).count()
     }
 
@@ -145,12 +145,12 @@ mod tests {
     fn any_steady_load_is_met_within_half_a_second_and_then_nothing_changes() {
         for full in (1..=60).map(|step| step as f32 * 0.05) {
             for fixed in [0.0, 0.2, 0.5] {
-                let frames = trace(60, |_, scale| {
+                let frames = simulate(60, |_, scale| {
                     full * (fixed + (1.0 - fixed) * scale * scale)
                 });
                 let settled = &frames[RATE / 2..];
-                assert!(changes(settled) <= 1, "{full} {fixed}");
-                assert!(late(settled) == 0 || settled[0].0 == LEAST_SCALE);
+                assert!(count_changes(settled) <= 1, "{full} {fixed}");
+                assert!(count_late_frames(settled) == 0 || settled[0].0 == MIN_SCALE);
                 let (scale, load) = frames[frames.len() - 1];
                 assert!(scale == 1.0 || full > 0.85 && load > 0.55, "{full} {fixed}");
             }
@@ -166,36 +166,39 @@ mod tests {
                 0.4
             }
         };
-        let frames = trace(25, |seconds, scale| weight(seconds) * scale * scale);
-        assert!(late(&frames) <= 6);
+        let frames = simulate(25, |seconds, scale| weight(seconds) * scale * scale);
+        assert!(count_late_frames(&frames) <= 6);
         assert!((0.55..0.65).contains(&frames[9 * RATE].0));
         assert_eq!(frames[22 * RATE].0, 1.0);
     }
 
     #[test]
     fn a_slow_frame_now_and_then_changes_nothing() {
-        let frames = trace(
+        let frames = simulate(
             30,
             |seconds, _| if seconds.fract() < 0.02 { 5.0 } else { 0.5 },
         );
-        assert_eq!((late(&frames), changes(&frames)), (60, 0));
+        assert_eq!(
+            (count_late_frames(&frames), count_changes(&frames)),
+            (60, 0)
+        );
     }
 
     #[test]
     fn rises_back_off_at_a_cliff_in_the_cost() {
-        let frames = trace(600, |_, scale| if scale > 0.81 { 1.1 } else { 0.4 });
+        let frames = simulate(600, |_, scale| if scale > 0.81 { 1.1 } else { 0.4 });
         assert!(
-            changes(&frames[300 * RATE..]) <= 15,
+            count_changes(&frames[300 * RATE..]) <= 15,
             "{}",
-            changes(&frames[300 * RATE..])
+            count_changes(&frames[300 * RATE..])
         );
-        assert!(late(&frames) < frames.len() / 200);
+        assert!(count_late_frames(&frames) < frames.len() / 200);
     }
 
     #[test]
     fn extreme_or_invalid_times_keep_the_scale_within_its_limits() {
-        for (load, end) in [(1e9, LEAST_SCALE), (0.0, 1.0), (-1.0, 1.0), (f32::NAN, 1.0)] {
-            assert_eq!(trace(5, |_, _| load)[4 * RATE].0, end);
+        for (load, end) in [(1e9, MIN_SCALE), (0.0, 1.0), (-1.0, 1.0), (f32::NAN, 1.0)] {
+            assert_eq!(simulate(5, |_, _| load)[4 * RATE].0, end);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::math::Pose;
 type Code = xr::sys::Result;
 
 /// The errors after which only a new instance can go on.
-const LOSSES: [Code; 3] = [
+const LOSS_CODES: [Code; 3] = [
     Code::ERROR_INSTANCE_LOST,
     Code::ERROR_SESSION_LOST,
     Code::ERROR_RUNTIME_FAILURE,
@@ -21,7 +21,7 @@ const LOSSES: [Code; 3] = [
 
 impl From<Code> for Error {
     fn from(code: Code) -> Self {
-        let error = if LOSSES.contains(&code) {
+        let error = if LOSS_CODES.contains(&code) {
             Error::machine(
                 format!("the OpenXR runtime was lost ({code:?})"),
                 "start it again, then arcstep, which waits for it with --set xr.reconnect=true",
@@ -36,21 +36,21 @@ impl From<Code> for Error {
     }
 }
 
-fn code_of(error: &Error) -> Option<Code> {
+fn result_code(error: &Error) -> Option<Code> {
     error.source()?.downcast_ref().copied()
 }
 
-pub fn is_a_loss(error: &Error) -> bool {
-    code_of(error).is_some_and(|code| LOSSES.contains(&code))
+pub fn is_runtime_loss(error: &Error) -> bool {
+    result_code(error).is_some_and(|code| LOSS_CODES.contains(&code))
 }
 
 /// Whether the same runtime may find a headset if it is asked again.
-pub fn may_yet_come(error: &Error) -> bool {
-    code_of(error) == Some(Code::ERROR_FORM_FACTOR_UNAVAILABLE)
+pub fn is_headset_unavailable(error: &Error) -> bool {
+    result_code(error) == Some(Code::ERROR_FORM_FACTOR_UNAVAILABLE)
 }
 
 /// The extensions to enable: those that we can use and the runtime lists.
-pub fn extensions(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
+pub fn extensions_to_enable(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
     let mut wanted = xr::ExtensionSet::default();
     wanted.khr_vulkan_enable2 = offered.khr_vulkan_enable2;
     wanted.khr_visibility_mask = offered.khr_visibility_mask;
@@ -108,11 +108,11 @@ pub fn pose(
         glam::Vec3::new(p.x, p.y, p.z),
         glam::Quat::from_xyzw(q.x, q.y, q.z, q.w),
     )
-    .checked()
+    .validated()
 }
 
 /// A location's pose, if both its position and its orientation are valid.
-pub fn located(location: xr::SpaceLocation) -> Option<Pose> {
+pub fn valid_pose(location: xr::SpaceLocation) -> Option<Pose> {
     let valid = xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
     if !location.location_flags.contains(valid) {
         return None;
@@ -136,7 +136,7 @@ pub fn valid_views(flags: xr::ViewStateFlags, views: &[xr::View]) -> Option<[xr:
 
 /// What the frame loop does when the session's state changes.
 #[derive(Debug, PartialEq)]
-pub enum Reaction {
+pub enum Transition {
     Begin,
     /// End the session, but keep it, since READY may come again.
     End,
@@ -145,28 +145,28 @@ pub enum Reaction {
     Nothing,
 }
 
-pub fn react(state: SessionState) -> Reaction {
+pub fn transition_for(state: SessionState) -> Transition {
     match state {
-        SessionState::READY => Reaction::Begin,
-        SessionState::STOPPING => Reaction::End,
-        SessionState::EXITING => Reaction::Quit,
-        SessionState::LOSS_PENDING => Reaction::Lost,
-        _ => Reaction::Nothing,
+        SessionState::READY => Transition::Begin,
+        SessionState::STOPPING => Transition::End,
+        SessionState::EXITING => Transition::Quit,
+        SessionState::LOSS_PENDING => Transition::Lost,
+        _ => Transition::Nothing,
     }
 }
 
 /// The times of announced moves of the stage's origin. Each holds from its own time, and the pose
 /// in its event is not to be trusted.
 #[derive(Default)]
-pub struct Recentres(Vec<i64>);
+pub struct PendingRecentres(Vec<i64>);
 
-impl Recentres {
-    pub fn announce(&mut self, change_time: xr::Time) {
+impl PendingRecentres {
+    pub fn push(&mut self, change_time: xr::Time) {
         self.0.push(change_time.as_nanos());
     }
 
     /// Removes the recentres that are due by this time. Returns whether there was one.
-    pub fn takes_effect(&mut self, display_time: xr::Time) -> bool {
+    pub fn take_due(&mut self, display_time: xr::Time) -> bool {
         self.0
             .extract_if(.., |time| *time <= display_time.as_nanos())
             .count()
@@ -208,14 +208,14 @@ mod tests {
                 && accepts_vulkan(xr::Version::new(1, 1, 5))
                 && !accepts_vulkan(xr::Version::new(1, 2, 0))
         );
-        assert!(!extensions(&Default::default()).ext_local_floor);
+        assert!(!extensions_to_enable(&Default::default()).ext_local_floor);
     }
 
     #[test]
     fn a_pose_needs_both_validity_bits_and_a_real_quaternion() {
         use xr::SpaceLocationFlags as Flags;
         let at = |location_flags, pose| {
-            located(xr::SpaceLocation {
+            valid_pose(xr::SpaceLocation {
                 location_flags,
                 pose,
             })
@@ -240,15 +240,15 @@ mod tests {
                 SessionState::READY,
                 SessionState::EXITING
             ]
-            .map(react),
-            [Reaction::End, Reaction::Begin, Reaction::Quit]
+            .map(transition_for),
+            [Transition::End, Transition::Begin, Transition::Quit]
         );
-        let mut recentres = Recentres::default();
+        let mut recentres = PendingRecentres::default();
         for time in [20, 20, 40] {
-            recentres.announce(xr::Time::from_nanos(time));
+            recentres.push(xr::Time::from_nanos(time));
         }
         assert_eq!(
-            [10, 25, 30, 40, 50].map(|time| recentres.takes_effect(xr::Time::from_nanos(time))),
+            [10, 25, 30, 40, 50].map(|time| recentres.take_due(xr::Time::from_nanos(time))),
             [false, true, false, true, false]
         );
     }

@@ -7,27 +7,27 @@ use glam::Vec3;
 use openxr::{self as xr, HandJoint};
 
 use super::rules;
-use crate::math::{Pose, flat, forward, yaw_of};
+use crate::math::{Pose, forward, horizontal_part, yaw_of};
 use crate::overlay::{Joint, Skeleton};
 use crate::settings::Side;
 
 /// The pinch's hysteresis: the metres between the centres of two fingertips that touch, and of two
 /// that are apart. Between them a pinch stays as it was.
-const TIPS: Range<f32> = 0.02..0.035;
+const PINCH_GAP_THRESHOLDS: Range<f32> = 0.02..0.035;
 /// The hysteresis for a runtime's own pinch strength, which is 1 at a touch.
-const STRENGTH: Range<f32> = 0.6..0.9;
+const PINCH_STRENGTH_THRESHOLDS: Range<f32> = 0.6..0.9;
 /// The neck model: the offset from the eyes to the head's pivot, which stays put as the player
 /// looks round.
-const NECK: Vec3 = Vec3::new(0.0, -0.1, 0.08);
+const NECK_OFFSET: Vec3 = Vec3::new(0.0, -0.1, 0.08);
 /// How far a shoulder is to the side of the neck, and under it.
 const SHOULDER_OUT: f32 = 0.16;
 const SHOULDER_DOWN: f32 = 0.15;
 /// A hand that is nearer to the neck than this says little about which way the shoulders face.
-const NEAR_THE_NECK: f32 = 0.3;
+const MIN_REACH: f32 = 0.3;
 
 /// The gap between the tips of the thumb and the index finger, against the two pinch thresholds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fingers {
+pub enum Fingertips {
     Apart,
     Between,
     Touching,
@@ -35,42 +35,42 @@ pub enum Fingers {
 
 /// What `XR_EXT_hand_interaction` reports of a hand.
 #[derive(Clone, Copy)]
-pub struct Interaction {
+pub struct HandInteraction {
     pub aim: Pose,
     pub grip: Pose,
     pub strength: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Sighting {
+pub struct HandSample {
     pub aim: Pose,
     pub palm: Pose,
     /// The direction out of the palm.
     pub palm_normal: Vec3,
-    pub fingers: Fingers,
+    pub fingertips: Fingertips,
 }
 
 /// The sign of X on this side of the body.
-fn outward(side: Side) -> f32 {
+fn side_sign(side: Side) -> f32 {
     if side == Side::Right { 1.0 } else { -1.0 }
 }
 
 /// The aim ray from the shoulder through the knuckle, which closing fingers don't move. The
 /// shoulders are taken to face where the arm points, since the head turns without them.
-fn aim_through(knuckle: Vec3, head: Pose, side: Side) -> Pose {
-    let neck = head.transform_point(NECK);
-    let reach = flat(knuckle - neck);
-    let inward = (SHOULDER_OUT / reach.length().max(NEAR_THE_NECK)).asin() * outward(side);
+fn shoulder_ray(knuckle: Vec3, head: Pose, side: Side) -> Pose {
+    let neck = head.transform_point(NECK_OFFSET);
+    let reach = horizontal_part(knuckle - neck);
+    let inward = (SHOULDER_OUT / reach.length().max(MIN_REACH)).asin() * side_sign(side);
     let yaw = yaw_of(reach) + inward;
     let ahead = reach.dot(forward(yaw));
     let rise = knuckle.y - (neck.y - SHOULDER_DOWN);
     Pose::looking(knuckle, yaw, rise.atan2(ahead))
 }
 
-impl Sighting {
+impl HandSample {
     /// `None` unless the cameras see the hand. At the edge of their view a runtime goes on guessing
     /// joints, which are then valid but not tracked.
-    pub fn of_joints(joints: &xr::HandJointLocations, head: Pose, side: Side) -> Option<Self> {
+    pub fn from_joints(joints: &xr::HandJointLocations, head: Pose, side: Side) -> Option<Self> {
         let tracked_pose = |name: HandJoint| {
             let joint = &joints[name];
             if !joint
@@ -79,54 +79,54 @@ impl Sighting {
             {
                 return None;
             }
-            located(joint)
+            joint_pose(joint)
         };
         let palm = tracked_pose(HandJoint::PALM)?;
         let knuckle = tracked_pose(HandJoint::INDEX_PROXIMAL)?.position;
         let gap = tracked_pose(HandJoint::THUMB_TIP)?
             .position
             .distance(tracked_pose(HandJoint::INDEX_TIP)?.position);
-        let fingertips = if gap <= TIPS.start {
-            Fingers::Touching
-        } else if gap >= TIPS.end {
-            Fingers::Apart
+        let fingertips = if gap <= PINCH_GAP_THRESHOLDS.start {
+            Fingertips::Touching
+        } else if gap >= PINCH_GAP_THRESHOLDS.end {
+            Fingertips::Apart
         } else {
-            Fingers::Between
+            Fingertips::Between
         };
         Some(Self {
-            aim: aim_through(knuckle, head, side),
+            aim: shoulder_ray(knuckle, head, side),
             palm,
             palm_normal: palm.rotation * Vec3::NEG_Y,
-            fingers: fingertips,
+            fingertips,
         })
     }
 
-    pub fn of_interaction(
-        Interaction {
+    pub fn from_interaction(
+        HandInteraction {
             aim,
             grip,
             strength,
-        }: Interaction,
+        }: HandInteraction,
         side: Side,
     ) -> Self {
-        let fingertips = if strength >= STRENGTH.end {
-            Fingers::Touching
-        } else if strength <= STRENGTH.start {
-            Fingers::Apart
+        let fingertips = if strength >= PINCH_STRENGTH_THRESHOLDS.end {
+            Fingertips::Touching
+        } else if strength <= PINCH_STRENGTH_THRESHOLDS.start {
+            Fingertips::Apart
         } else {
-            Fingers::Between
+            Fingertips::Between
         };
         Self {
             aim,
             palm: grip,
-            palm_normal: grip.rotation * Vec3::NEG_X * outward(side),
-            fingers: fingertips,
+            palm_normal: grip.rotation * Vec3::NEG_X * side_sign(side),
+            fingertips,
         }
     }
 }
 
-fn located(joint: &xr::HandJointLocation) -> Option<Pose> {
-    rules::located(xr::SpaceLocation {
+fn joint_pose(joint: &xr::HandJointLocation) -> Option<Pose> {
+    rules::valid_pose(xr::SpaceLocation {
         location_flags: joint.location_flags,
         pose: joint.pose,
     })
@@ -137,7 +137,7 @@ pub fn skeleton(joints: &xr::HandJointLocations) -> Option<Skeleton> {
     let mut skeleton = Skeleton::default();
     for (drawn, joint) in skeleton.0.iter_mut().zip(joints) {
         *drawn = Joint {
-            position: located(joint)?.position,
+            position: joint_pose(joint)?.position,
             radius: joint.radius,
         };
     }
@@ -155,7 +155,7 @@ mod tests {
     fn head(yaw: f32, pitch: f32) -> Pose {
         let neck = Pose::looking(vec3(0.0, 1.6, 0.08), yaw, pitch);
         Pose {
-            position: neck.transform_point(-NECK),
+            position: neck.transform_point(-NECK_OFFSET),
             ..neck
         }
     }
@@ -178,18 +178,21 @@ mod tests {
     #[test]
     fn an_arm_that_is_straight_ahead_aims_so_whatever_the_fingers_and_the_head_do() {
         for (gap, head, fingertips) in [
-            (0.12, head(0.0, 0.0), Fingers::Apart),
-            (0.025, head(0.8, -0.4), Fingers::Between),
-            (0.007, head(-1.0, 0.3), Fingers::Touching),
+            (0.12, head(0.0, 0.0), Fingertips::Apart),
+            (0.025, head(0.8, -0.4), Fingertips::Between),
+            (0.007, head(-1.0, 0.3), Fingertips::Touching),
         ] {
-            let sample = Sighting::of_joints(&joints(gap), head, Side::Right).unwrap();
+            let sample = HandSample::from_joints(&joints(gap), head, Side::Right).unwrap();
             assert!(
                 sample.aim.forward().abs_diff_eq(Vec3::NEG_Z, 1e-5),
                 "{sample:?}"
             );
-            assert_eq!((sample.aim.position, sample.fingers), (KNUCKLE, fingertips));
+            assert_eq!(
+                (sample.aim.position, sample.fingertips),
+                (KNUCKLE, fingertips)
+            );
         }
-        let left = aim_through(vec3(-0.16, 1.93, -0.4), head(0.0, 0.0), Side::Left);
+        let left = shoulder_ray(vec3(-0.16, 1.93, -0.4), head(0.0, 0.0), Side::Left);
         assert!(
             left.forward()
                 .abs_diff_eq(vec3(0.0, 1.0, -1.0).normalize(), 1e-5)
@@ -201,15 +204,15 @@ mod tests {
         let mut joints = joints(0.0);
         joints[HandJoint::INDEX_TIP].location_flags =
             xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
-        assert!(Sighting::of_joints(&joints, head(0.0, 0.0), Side::Right).is_none());
+        assert!(HandSample::from_joints(&joints, head(0.0, 0.0), Side::Right).is_none());
     }
 
     #[test]
     fn a_runtimes_own_pinch_has_hysteresis_and_level_grips_have_their_palms_inward() {
         let sample = |strength, side| {
             let level = Pose::default();
-            Sighting::of_interaction(
-                Interaction {
+            HandSample::from_interaction(
+                HandInteraction {
                     aim: level,
                     grip: level,
                     strength,
@@ -218,8 +221,8 @@ mod tests {
             )
         };
         assert_eq!(
-            [0.0, 0.75, 1.0].map(|strength| sample(strength, Side::Left).fingers),
-            [Fingers::Apart, Fingers::Between, Fingers::Touching]
+            [0.0, 0.75, 1.0].map(|strength| sample(strength, Side::Left).fingertips),
+            [Fingertips::Apart, Fingertips::Between, Fingertips::Touching]
         );
         assert_eq!(
             [Side::Left, Side::Right].map(|side| sample(0.0, side).palm_normal),

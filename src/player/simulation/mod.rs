@@ -13,7 +13,7 @@ use glam::Vec3;
 use super::aimer::Aimer;
 use super::controls::Controls;
 use super::doors::Doors;
-use super::history::History;
+use super::history::UndoHistory;
 use super::input::Input;
 use super::locomotion::Locomotion;
 use super::output::Output;
@@ -24,15 +24,15 @@ use crate::body::{ContactDetector, Surroundings, Walker};
 use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::settings::{Reach, Settings};
-use crate::teleport::ways::{MOST_WAY_POINTS, Wayfinder};
+use crate::teleport::ways::{MAX_PATH_POINTS, Pathfinder};
 use crate::teleport::{Judge, Rules};
-use crate::world::{Perch, World};
+use crate::world::{AttachedPoint, World};
 #[cfg(feature = "play")]
-pub use presence::Attention;
+pub use presence::InputFocus;
 use presence::Presence;
 
 /// More events than one step can give besides those of the doors, so that none allocates.
-const MOST_EVENTS: usize = 16;
+const MAX_EVENTS: usize = 16;
 
 /// One player in one world. The same inputs always give the same outputs, and a step allocates
 /// nothing.
@@ -40,27 +40,27 @@ pub struct Simulation {
     settings: Settings,
     judge: Judge,
     start: Place,
-    start_perch: Perch,
+    start_attachment: AttachedPoint,
     presence: Presence,
     /// Whether any time has passed since the player arrived.
-    under_way: bool,
+    has_started: bool,
     rig: Rig,
     controls: Controls,
     aimer: Aimer,
     transit: Transit,
-    history: History,
+    history: UndoHistory,
     locomotion: Locomotion,
-    detector: ContactDetector,
+    contact_detector: ContactDetector,
     /// Seconds of play, by which the animations loop.
     clock: f64,
     /// Whether the world's animations are away from their rest pose.
     is_animated: bool,
     doors: Doors,
     /// The pathfinder, only while landings need a path.
-    wayfinder: Option<Wayfinder>,
+    pathfinder: Option<Pathfinder>,
     ride: Option<Ride>,
     /// The landing that is shown.
-    marker: Perch,
+    marker: AttachedPoint,
     /// How often the player has asked for the next anchor.
     anchors_visited: usize,
     output: Output,
@@ -76,7 +76,7 @@ impl fmt::Debug for Simulation {
     }
 }
 
-fn start_in(judge: &Judge, wanted: Option<Place>) -> Result<Place> {
+fn find_start(judge: &Judge, wanted: Option<Place>) -> Result<Place> {
     judge
         .start(wanted)
         .ok_or_else(|| Error::input("there is nowhere to stand", "add a floor to the level"))
@@ -87,7 +87,7 @@ impl Simulation {
     /// out of range or contradict each other, or if there is nowhere to stand.
     pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
         let judge = Judge::new(world, settings)?;
-        let start = start_in(&judge, None)?;
+        let start = find_start(&judge, None)?;
         Ok(Self::starting_at(judge, start))
     }
 
@@ -101,39 +101,39 @@ impl Simulation {
     /// Makes a simulation from settings that have been checked. The judge's rules are set from
     /// them.
     pub(crate) fn with_settings(mut judge: Judge, settings: Settings, start: Place) -> Self {
-        judge.set_rules(Rules::of(&settings));
+        judge.set_rules(Rules::from_settings(&settings));
         let feet = Vec3::select(start.feet.is_finite_mask(), start.feet, Vec3::ZERO);
         let yaw = if start.yaw.is_finite() {
             start.yaw
         } else {
             0.0
         };
-        let start_attachment = judge.body().perch_at(feet);
+        let start_attachment = judge.body().attach_to_ground(feet);
         let mut simulation = Self {
             start: Place::new(feet, yaw),
-            start_perch: start_attachment,
+            start_attachment,
             clock: 0.0,
             is_animated: false,
             doors: Doors::default(),
-            wayfinder: None,
+            pathfinder: None,
             ride: None,
             marker: start_attachment,
-            presence: Presence::Unseen,
-            under_way: false,
+            presence: Presence::Untracked,
+            has_started: false,
             rig: Rig::new(&judge.body(), feet, yaw),
             controls: Controls::at_rest(),
             aimer: Aimer::default(),
             transit: Transit::default(),
-            history: History::new(),
+            history: UndoHistory::new(),
             locomotion: Locomotion::new(start_attachment),
-            detector: ContactDetector::with(&settings.contact),
+            contact_detector: ContactDetector::from_settings(&settings.contact),
             anchors_visited: 0,
             output: Output::default(),
             judge,
             settings,
         };
-        simulation.set_the_scene();
-        simulation.make_room_for_ways();
+        simulation.reset_movers();
+        simulation.allocate_pathfinder();
         simulation.report_pose(&Input::default());
         simulation
     }
@@ -162,19 +162,19 @@ impl Simulation {
     /// contradict each other. With another size of body, a jump that is under way is given up.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
         settings.check()?;
-        let rules = Rules::of(&settings);
+        let rules = Rules::from_settings(&settings);
         let is_same_body = rules.has_same_body(self.judge.rules());
         if !is_same_body {
             // Anchors and the start are found in the level at rest.
-            self.rest_the_world();
+            self.restore_rest_pose();
         }
         self.judge.set_rules(rules);
-        self.detector.retune(&settings.contact);
+        self.contact_detector.set_settings(&settings.contact);
         self.settings = settings;
-        self.make_room_for_ways();
+        self.allocate_pathfinder();
         self.aimer.release_marker();
         if !is_same_body {
-            self.settle(
+            self.reset_after_change(
                 self.judge.start(Some(self.start)).unwrap_or(self.start),
                 false,
             );
@@ -196,8 +196,8 @@ impl Simulation {
         world: impl Into<Arc<World>>,
         start: Option<Place>,
     ) -> Result<Arc<World>, Error> {
-        let judge = Judge::with_rules(world.into(), Rules::of(&self.settings));
-        let start = start_in(&judge, start)?;
+        let judge = Judge::with_rules(world.into(), Rules::from_settings(&self.settings));
+        let start = find_start(&judge, start)?;
         let old = self.judge.world().clone();
         self.set_judge(judge, start);
         Ok(old)
@@ -207,54 +207,54 @@ impl Simulation {
     pub(crate) fn set_judge(&mut self, judge: Judge, start: Place) {
         // A room may be a cube with its faces outward, so only what has newly closed round the
         // player counts.
-        let was_buried = Surroundings::bury(&self.judge.body(), self.rig.walker.feet);
+        let was_buried = Surroundings::encloses_feet(&self.judge.body(), self.rig.walker.feet);
         // The player keeps their place in the file's coordinates.
         let shift = (self.judge.world().origin() - judge.world().origin()).as_vec3();
         self.rig.shift(shift);
-        self.history.leave(self.judge.world(), shift);
+        self.history.detach_from(self.judge.world(), shift);
         self.is_animated = false;
         self.judge = judge;
-        self.judge.set_rules(Rules::of(&self.settings));
-        let is_buried = Surroundings::bury(&self.judge.body(), self.rig.walker.feet);
-        self.settle(start, is_buried && !was_buried);
+        self.judge.set_rules(Rules::from_settings(&self.settings));
+        let is_buried = Surroundings::encloses_feet(&self.judge.body(), self.rig.walker.feet);
+        self.reset_after_change(start, is_buried && !was_buried);
         self.report_stance();
     }
 
-    fn make_room_for_ways(&mut self) {
+    fn allocate_pathfinder(&mut self) {
         if self.settings.teleport.reach == Reach::Anywhere {
-            self.wayfinder = None;
-        } else if self.wayfinder.is_none() {
-            self.wayfinder = Some(Wayfinder::new());
-            self.output.way.reserve(MOST_WAY_POINTS);
+            self.pathfinder = None;
+        } else if self.pathfinder.is_none() {
+            self.pathfinder = Some(Pathfinder::new());
+            self.output.way.reserve(MAX_PATH_POINTS);
         }
     }
 
     #[cfg(feature = "play")]
-    pub(crate) fn wayfinder(&self) -> Option<&Wayfinder> {
-        self.wayfinder.as_ref()
+    pub(crate) fn pathfinder(&self) -> Option<&Pathfinder> {
+        self.pathfinder.as_ref()
     }
 
     /// After the world or the body has changed, resets the state that depended on the old one.
-    fn settle(&mut self, start: Place, newly_buried: bool) {
+    fn reset_after_change(&mut self, start: Place, newly_buried: bool) {
         self.start = start;
-        self.start_perch = self.judge.body().perch_at(start.feet);
-        self.locomotion.last_good_ground = self.start_perch;
-        self.set_the_scene();
-        if let Some(finder) = &mut self.wayfinder {
-            finder.forget();
+        self.start_attachment = self.judge.body().attach_to_ground(start.feet);
+        self.locomotion.last_good_ground = self.start_attachment;
+        self.reset_movers();
+        if let Some(finder) = &mut self.pathfinder {
+            finder.reset();
         }
         self.aimer.release_marker();
         self.output.aim = None;
         self.transit.take();
         let body = self.judge.body();
         let feet = self.rig.walker.feet;
-        self.history.keep_good_for(&body);
+        self.history.retain_valid(&body);
         self.rig.walker = Walker::at(&body, feet);
-        self.ride = Ride::of(&self.rig.walker, body.world, None);
+        self.ride = Ride::from_walker(&self.rig.walker, body.world, None);
         let fits = self.rig.walking_body(&body).fits(feet);
         let can_stay = self.rig.walker.ground.is_some() && fits && !newly_buried;
         if self.presence != Presence::Playing {
-            self.presence = Presence::Unseen;
+            self.presence = Presence::Untracked;
         } else if !self.locomotion.flying && !can_stay {
             self.rescue_nearby();
         }

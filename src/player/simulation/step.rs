@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use super::Simulation;
-use super::presence::Attention;
-use super::scenery::Carried;
+use super::presence::InputFocus;
+use super::scenery::CarriedMotion;
 use crate::body::Phase;
 use crate::player::aimer::Aimer;
 use crate::player::controls::Intent;
@@ -15,9 +15,9 @@ use crate::player::vignette;
 use crate::settings::TurnMode;
 
 /// A longer frame counts as these seconds, so that a pause can't fling the player across the world.
-const LONGEST_FRAME: f32 = 60.0;
+const MAX_DT: f32 = 60.0;
 /// The kill plane: how far under everything a fall ends.
-const ABYSS: f32 = 5.0;
+const KILL_PLANE_DEPTH: f32 = 5.0;
 
 /// A step that has read the input and turned, and has yet to move the player. In between, the game
 /// round the player may change the settings or send them somewhere, with effect in this same frame.
@@ -27,7 +27,7 @@ pub struct Step {
     pub dt: f32,
     /// What the player asks for. `None` until somebody has put the headset on.
     intent: Option<Intent>,
-    carried: Carried,
+    carried: CarriedMotion,
 }
 
 #[cfg(feature = "play")]
@@ -40,13 +40,13 @@ impl Step {
     /// Whether the stick holds the arc, or has just let it go.
     pub fn aims_by_stick(&self) -> bool {
         self.intent
-            .is_some_and(|intent| intent.roll.is_some() || intent.go)
+            .is_some_and(|intent| intent.roll.is_some() || intent.teleport)
     }
 
     /// Hides the arc from this frame on, and cancels any teleport by it.
-    pub fn withdraw_aim(&mut self) {
+    pub fn cancel_aim(&mut self) {
         if let Some(intent) = &mut self.intent {
-            intent.go = false;
+            intent.teleport = false;
             intent.show_arc = false;
         }
     }
@@ -55,17 +55,17 @@ impl Step {
 impl Simulation {
     /// Advances by `dt` seconds. A `dt` that is negative or not a number counts as 0.
     pub fn step(&mut self, input: &Input, dt: f32) -> &Output {
-        let step = self.begin_step(input, dt, Attention::Whole);
+        let step = self.begin_step(input, dt, InputFocus::Full);
         self.finish_step(&step);
         &self.output
     }
 
-    pub(crate) fn begin_step(&mut self, input: &Input, dt: f32, focus: Attention) -> Step {
+    pub(crate) fn begin_step(&mut self, input: &Input, dt: f32, focus: InputFocus) -> Step {
         let input = input.checked();
-        let dt = if dt > 0.0 { dt.min(LONGEST_FRAME) } else { 0.0 };
+        let dt = if dt > 0.0 { dt.min(MAX_DT) } else { 0.0 };
         self.output.events.clear();
         self.output.haptics = [None; 2];
-        if !self.attend(&input, focus, dt) {
+        if !self.update_presence(&input, focus, dt) {
             return Step {
                 input,
                 dt,
@@ -73,15 +73,15 @@ impl Simulation {
                 carried: Default::default(),
             };
         }
-        let carried = self.follow_the_world(dt);
-        if !self.passes_through_things() {
-            self.rig.fit(&self.judge.body());
+        let carried = self.advance_movers(dt);
+        if !self.is_noclip() {
+            self.rig.fit_height(&self.judge.body());
         }
 
-        let hands_busy = focus != Attention::Whole;
+        let hands_busy = focus != InputFocus::Full;
         let intent = self.controls.read(&input, &self.settings, hands_busy, dt);
         self.output.aiming_hand = intent.aiming_hand;
-        if intent.go && !self.under_way {
+        if intent.teleport && !self.has_started {
             // The very first frame has no marker before it.
             self.aim_and_search(&input, &intent, 0.0);
         }
@@ -100,7 +100,7 @@ impl Simulation {
         }
     }
 
-    pub(super) fn passes_through_things(&self) -> bool {
+    pub(super) fn is_noclip(&self) -> bool {
         self.locomotion.flying || self.transit.is_dash()
     }
 
@@ -122,16 +122,16 @@ impl Simulation {
             return;
         };
         if self.transit.jump().is_none() {
-            self.set_off(input, intent);
+            self.begin_requested_jump(input, intent);
         }
-        let mut moved = carried.way;
+        let mut moved = carried.displacement;
         let mut dashing = false;
         match self
             .transit
             .advance(self.judge.world(), self.settings.teleport.fade, dt)
         {
-            TransitState::Free => moved += self.walk_or_fly(input, intent, dt),
-            TransitState::Waiting => {}
+            TransitState::Idle => moved += self.walk_or_fly(input, intent, dt),
+            TransitState::FadingOut => {}
             TransitState::Dashing { feet } => {
                 self.rig.float(feet - self.rig.under_head());
                 dashing = true;
@@ -146,22 +146,22 @@ impl Simulation {
             self.detect_contact(dt);
         }
         self.report_pose(input);
-        self.note_ride();
+        self.update_ride();
         self.aim_and_search(input, intent, dt);
-        self.answer_the_doors(dt);
+        self.update_doors(dt);
 
         let output = &mut self.output;
         output.speed = if dt > 0.0 { moved.length() / dt } else { 0.0 };
         let turning = self.settings.turn.mode == TurnMode::Smooth && intent.turn != 0.0;
         output.vignette = if self.settings.comfort.vignette {
-            let is_carried = carried.way.length() > vignette::NOTICED_SPEED * dt
-                || carried.turn.abs() > vignette::NOTICED_TURN * dt;
-            let wanted = vignette::wanted(output.speed, dashing || turning, is_carried);
-            vignette::after(output.vignette, wanted, dt)
+            let is_carried = carried.displacement.length() > vignette::MIN_RIDE_SPEED * dt
+                || carried.turn.abs() > vignette::MIN_RIDE_TURN_RATE * dt;
+            let wanted = vignette::target_strength(output.speed, dashing || turning, is_carried);
+            vignette::ease(output.vignette, wanted, dt)
         } else {
             0.0
         };
-        self.under_way |= dt > 0.0;
+        self.has_started |= dt > 0.0;
     }
 
     /// Walks or flies for one frame, and returns the stage's displacement.
@@ -176,24 +176,29 @@ impl Simulation {
         let moved =
             self.locomotion
                 .advance(&mut self.rig, &body, &self.settings.walk, input, intent, dt);
-        let bottom = body.world_bottom().min(self.start.feet.y) - ABYSS;
+        let bottom = body.world_bottom().min(self.start.feet.y) - KILL_PLANE_DEPTH;
         let walker = &self.rig.walker;
-        let is_lost = walker.feet.y < bottom || self.locomotion.peril.is_hopeless(&body, walker);
+        let is_lost =
+            walker.feet.y < bottom || self.locomotion.stuck_detector.needs_rescue(&body, walker);
         if !input.fly && is_lost {
-            self.rescue_to(body.world.locate(self.locomotion.last_good_ground));
+            self.rescue_to(
+                body.world
+                    .attached_position(self.locomotion.last_good_ground),
+            );
         }
         moved
     }
 
     fn detect_contact(&mut self, dt: f32) {
         let raw = self.rig.walker.raw_contact(&self.judge.body());
-        if let Some((phase @ (Phase::Enter | Phase::Exit), contact)) = self.detector.update(raw, dt)
+        if let Some((phase @ (Phase::Enter | Phase::Exit), contact)) =
+            self.contact_detector.update(raw, dt)
         {
             self.output.events.push(Event::Contact(phase, contact));
         }
-        self.output.grounded = self.detector.is_touching();
+        self.output.grounded = self.contact_detector.is_touching();
         self.output.raw_contact = raw.is_some();
-        self.output.contact_level = self.detector.level();
+        self.output.contact_level = self.contact_detector.level();
     }
 
     pub(super) fn report_stance(&mut self) {
@@ -213,15 +218,15 @@ impl Simulation {
                 .map(|hand| Some(world_from_stage * hand.held_at?));
         }
         output.blink = self.transit.blink;
-        output.head_in_wall = self.rig.watch.in_wall;
+        output.head_in_wall = self.rig.head_collision.in_wall;
         output.must_duck = self.rig.must_duck;
-        output.fade = self.transit.blink.max(self.rig.watch.fade);
+        output.fade = self.transit.blink.max(self.rig.head_collision.fade);
     }
 
     /// Updates the aim and the path search, which looks first where the player aims, and then all
     /// round.
     fn aim_and_search(&mut self, input: &Input, intent: &Intent, dt: f32) {
-        if let Some(finder) = &mut self.wayfinder {
+        if let Some(finder) = &mut self.pathfinder {
             let walker = &self.rig.walker;
             let feet = walker.ground.map(|_| walker.feet);
             finder.begin_frame(
@@ -234,10 +239,10 @@ impl Simulation {
         }
         self.aim(input, intent, dt);
         self.output.way.clear();
-        if let Some(finder) = &mut self.wayfinder {
+        if let Some(finder) = &mut self.pathfinder {
             finder.search_ahead(&self.judge.body());
             if self.output.landing().is_some() {
-                self.output.way.extend_from_slice(&finder.way);
+                self.output.way.extend_from_slice(&finder.path);
             }
         }
     }
@@ -249,7 +254,7 @@ impl Simulation {
                 && jump.feet.mover.is_some()
             {
                 aim.verdict
-                    .move_landing_to(self.judge.world().locate(jump.feet));
+                    .move_landing_to(self.judge.world().attached_position(jump.feet));
             }
             return;
         }
@@ -264,12 +269,12 @@ impl Simulation {
             &self.rig,
             hand,
             intent,
-            self.wayfinder.as_mut(),
+            self.pathfinder.as_mut(),
             dt,
         );
         self.output.aim = Some(aim);
         if let Ok(landing) = aim.verdict.outcome {
-            self.marker = self.judge.body().perch_at(landing.feet);
+            self.marker = self.judge.body().attach_to_ground(landing.feet);
         }
         if aim.verdict.outcome.is_ok() && !was_good {
             self.output.haptics[intent.aiming_hand.index()].get_or_insert(Haptic::AIM_IS_GOOD);

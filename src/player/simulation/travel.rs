@@ -6,18 +6,18 @@ use super::{Presence, Simulation};
 use crate::body::{Surroundings, footing, headroom};
 use crate::error::{Error, Result};
 use crate::level::Place;
-use crate::math::wrapped;
+use crate::math::wrap_angle;
 use crate::player::controls::Intent;
 use crate::player::history::Departure;
 use crate::player::input::Input;
 use crate::player::output::{Aim, Event, Haptic, Stance};
 use crate::player::ride::Ride;
-use crate::player::transit::{Jump, Style, Turn};
+use crate::player::transit::{ArrivalYaw, Jump, TransitStyle};
 use crate::settings::Transition;
 use crate::teleport::spawn;
 
 /// Eyes that move up or down by less than this at the end of a dash don't seem to jump.
-const UNNOTICED_DIP: f32 = 0.01;
+const MAX_DASH_DIP_CHANGE: f32 = 0.01;
 
 impl Simulation {
     /// Sends the player exactly to `place`, over the coming steps, as if they had teleported: it
@@ -26,7 +26,7 @@ impl Simulation {
     /// changes nothing, for a place that is not finite.
     pub fn go_to(&mut self, place: Place, transition: Transition) -> Result<(), Error> {
         place.check()?;
-        self.depart_for(place, transition);
+        self.teleport_to(place, transition);
         Ok(())
     }
 
@@ -35,8 +35,11 @@ impl Simulation {
         let mut departure = self.history.pop();
         // With nothing to take back, undo still pulls a head out of a wall, and a body out of a
         // crevice.
-        let may_be_stuck = self.locomotion.peril.is_adrift(&self.rig.walker);
-        if departure.is_none() && (self.rig.watch.in_wall || may_be_stuck) {
+        let may_be_stuck = self
+            .locomotion
+            .stuck_detector
+            .may_be_stuck(&self.rig.walker);
+        if departure.is_none() && (self.rig.head_collision.in_wall || may_be_stuck) {
             departure = Some(self.departure());
         }
         if let Some(Departure {
@@ -45,38 +48,38 @@ impl Simulation {
             stage_yaw,
         }) = departure
         {
-            if headroom::calls_for_ducking(
-                &self.judge.body().under_eyes(self.rig.eye_height()),
-                self.judge.world().locate(feet),
+            if headroom::requires_ducking(
+                &self.judge.body().for_eye_height(self.rig.eye_height()),
+                self.judge.world().attached_position(feet),
             ) {
                 feet = upright;
             }
-            self.judge.body().look_after(&mut feet);
-            let jump = Jump::to(feet, Turn::Stage(stage_yaw), Event::Undo);
-            self.travel(jump, self.settings.teleport.transition);
+            self.judge.body().update_attachment(&mut feet);
+            let jump = Jump::to(feet, ArrivalYaw::Stage(stage_yaw), Event::Undo);
+            self.begin_jump(jump, self.settings.teleport.transition);
         }
     }
 
     /// Blinks back to the start, with an [`Event::Spawn`] and nothing left to undo.
     pub fn restart(&mut self) {
         self.history.clear();
-        self.travel(self.jump_to_start(), Transition::Blink);
+        self.begin_jump(self.jump_to_start(), Transition::Blink);
     }
 
     /// Whether a jump is under way.
     #[cfg(feature = "play")]
-    pub(crate) fn is_travelling(&self) -> bool {
+    pub(crate) fn is_jumping(&self) -> bool {
         self.transit.jump().is_some()
     }
 
     /// Begins whichever jump the player asks for.
-    pub(super) fn set_off(&mut self, input: &Input, intent: &Intent) {
+    pub(super) fn begin_requested_jump(&mut self, input: &Input, intent: &Intent) {
         // The player must land on the marker that they saw. Pulling a trigger jerks the hand, so
         // the aim of the frame before decides.
-        if intent.go
+        if intent.teleport
             && let Some(aim) = self.output.aim
         {
-            self.go_by(aim);
+            self.teleport_by_aim(aim);
         } else if intent.undo {
             self.undo();
         } else if input.next_anchor {
@@ -84,21 +87,21 @@ impl Simulation {
         }
     }
 
-    fn go_by(&mut self, aim: Aim) {
+    fn teleport_by_aim(&mut self, aim: Aim) {
         match aim.verdict.outcome {
             Ok(_) => {
                 self.history.push(self.departure());
                 let turn = if aim.turns {
-                    Turn::Facing(aim.facing)
+                    ArrivalYaw::Facing(aim.facing)
                 } else {
-                    Turn::Unchanged
+                    ArrivalYaw::Unchanged
                 };
                 let jump = Jump {
                     marker: Some(aim),
                     can_be_undone: true,
                     ..Jump::to(self.marker, turn, Event::Teleport)
                 };
-                self.travel(jump, self.settings.teleport.transition);
+                self.begin_jump(jump, self.settings.teleport.transition);
             }
             Err(_) if aim.verdict.pending.is_some() => {}
             Err(refusal) => {
@@ -113,20 +116,20 @@ impl Simulation {
             return;
         };
         self.anchors_visited += 1;
-        self.depart_for(anchor.place, Transition::Blink);
+        self.teleport_to(anchor.place, Transition::Blink);
     }
 
-    fn depart_for(&mut self, place: Place, transition: Transition) {
+    fn teleport_to(&mut self, place: Place, transition: Transition) {
         // A teleport that is under way has recorded the departure already.
         if !self.transit.jump().is_some_and(|jump| jump.can_be_undone) {
             self.history.push(self.departure());
         }
         let jump = Jump::to(
-            self.judge.body().perch_at(place.feet),
-            Turn::Facing(place.yaw),
+            self.judge.body().attach_to_ground(place.feet),
+            ArrivalYaw::Facing(place.yaw),
             Event::Teleport,
         );
-        self.travel(
+        self.begin_jump(
             Jump {
                 can_be_undone: true,
                 ..jump
@@ -139,13 +142,13 @@ impl Simulation {
         let walker = &self.rig.walker;
         let world = self.judge.world();
         let feet = match walker.ground {
-            Some(ground) => world.perch(walker.feet, ground.node),
+            Some(ground) => world.attach(walker.feet, ground.node),
             None => self.locomotion.last_good_ground,
         };
         Departure {
             feet,
             upright: self.locomotion.last_good_ground,
-            stage_yaw: self.rig.yaw - self.rig.recentred_yaw - world.turn_of(feet),
+            stage_yaw: self.rig.yaw - self.rig.recentred_yaw - world.attached_yaw(feet),
         }
     }
 
@@ -154,14 +157,17 @@ impl Simulation {
         // The inside of a closed mesh is no place to land, unless the player has been walking in
         // it.
         let walked = body
-            .capsule(body.world.locate(self.locomotion.last_good_ground))
+            .capsule(
+                body.world
+                    .attached_position(self.locomotion.last_good_ground),
+            )
             .base;
         let below = body
             .storeys(self.rig.walker.feet + Vec3::Y * body.step)
             .next();
         if let Some(ground) = below
             && footing::can_stand(&body, &ground)
-            && Surroundings::bury(&body, ground.point)
+            && Surroundings::encloses_feet(&body, ground.point)
             && body.is_clear(walked, body.capsule(ground.point).base)
         {
             return self.rescue_to(ground.point);
@@ -177,14 +183,19 @@ impl Simulation {
             spawn::is_good_start(&body, &ground).then_some(ground.point)
         };
         let found = spawn::good_place_near(&body, feet).or_else(far_below);
-        self.rescue_to(found.unwrap_or(body.world.locate(self.locomotion.last_good_ground)));
+        self.rescue_to(
+            found.unwrap_or(
+                body.world
+                    .attached_position(self.locomotion.last_good_ground),
+            ),
+        );
     }
 
     pub(super) fn rescue_to(&mut self, feet: Vec3) {
-        self.travel(
+        self.begin_jump(
             Jump::to(
-                self.judge.body().perch_at(feet),
-                Turn::Unchanged,
+                self.judge.body().attach_to_ground(feet),
+                ArrivalYaw::Unchanged,
                 Event::Rescue,
             ),
             Transition::Blink,
@@ -197,43 +208,45 @@ impl Simulation {
         } = self.rig.stance();
         let head_there = feet + Vec3::Y * (head.y - from.y);
         let body = self.judge.body();
-        let dip_there = headroom::dip_at(&body, feet, Vec3::Y * self.rig.eye_height());
+        let dip_there = headroom::eye_drop_at(&body, feet, Vec3::Y * self.rig.eye_height());
         self.presence == Presence::Playing
-            && !self.rig.watch.in_wall
-            && (dip_there - self.rig.eyes.dip()).abs() < UNNOTICED_DIP
+            && !self.rig.head_collision.in_wall
+            && (dip_there - self.rig.eyes.dip()).abs() < MAX_DASH_DIP_CHANGE
             && body.is_clear(head, head_there)
     }
 
     /// Begins a jump. A dash that would take the head through something, or raise or lower the
     /// eyes, blinks instead.
-    fn travel(&mut self, jump: Jump, transition: Transition) {
+    fn begin_jump(&mut self, jump: Jump, transition: Transition) {
         let style = match transition {
-            Transition::Instant => Style::Instant,
-            Transition::Dash if self.can_dash_to(self.judge.world().locate(jump.feet)) => {
-                Style::Dash {
+            Transition::Instant => TransitStyle::Instant,
+            Transition::Dash
+                if self.can_dash_to(self.judge.world().attached_position(jump.feet)) =>
+            {
+                TransitStyle::Dash {
                     from: self.rig.under_head(),
                 }
             }
-            Transition::Dash | Transition::Blink => Style::Blink,
+            Transition::Dash | Transition::Blink => TransitStyle::Blink,
         };
         self.transit.begin(jump, style);
     }
 
     pub(super) fn arrive(&mut self, jump: Jump) {
         let body = self.judge.body();
-        let feet = body.world.locate(jump.feet);
+        let feet = body.world.attached_position(jump.feet);
         let yaw = match jump.turn {
-            Turn::Unchanged => self.rig.yaw,
-            Turn::Facing(facing) => self.rig.yaw_for(facing),
-            Turn::Stage(yaw) => {
-                wrapped(yaw + self.rig.recentred_yaw + body.world.turn_of(jump.feet))
+            ArrivalYaw::Unchanged => self.rig.yaw,
+            ArrivalYaw::Facing(facing) => self.rig.yaw_for(facing),
+            ArrivalYaw::Stage(yaw) => {
+                wrap_angle(yaw + self.rig.recentred_yaw + body.world.attached_yaw(jump.feet))
             }
         };
         self.rig.place(&body, feet, yaw);
-        self.ride = Ride::of(&self.rig.walker, body.world, None);
+        self.ride = Ride::from_walker(&self.rig.walker, body.world, None);
         self.locomotion.stop();
         // A jump can end in thin air or in a crawl space, which is no place to put the player back.
-        if self.rig.walker.ground.is_some() && !headroom::calls_for_ducking(&body, feet) {
+        if self.rig.walker.ground.is_some() && !headroom::requires_ducking(&body, feet) {
             self.locomotion.last_good_ground = jump.feet;
         }
         self.aimer.release_marker();

@@ -8,17 +8,17 @@ use glam::{Mat4, UVec2};
 
 use crate::error::Result;
 use crate::render::frustum::Viewer;
-use crate::render::pass::{DEPTH_FORMAT, Pass};
-use crate::render::vulkan::{Commands, GpuImage, ImageSpec, Owned, framebuffer};
+use crate::render::pass::{DEPTH_FORMAT, RenderContext};
+use crate::render::vulkan::{CommandBuffer, GpuImage, ImageSpec, Owned, create_framebuffer};
 
 /// A rectangle of a shadow map's texels. `max` is exclusive.
 #[derive(Clone, Copy)]
-pub struct ShadowPatch {
+pub struct TexelRect {
     pub min: UVec2,
     pub max: UVec2,
 }
 
-impl ShadowPatch {
+impl TexelRect {
     pub fn square(min: UVec2, side: u32) -> Self {
         Self {
             min,
@@ -37,29 +37,34 @@ impl ShadowPatch {
 }
 
 /// A dirty rectangle of a shadow map, with all that is needed to draw it again.
-pub struct Redraw {
-    pub maps: Arc<DepthMaps>,
+pub struct ShadowRedraw {
+    pub maps: Arc<ShadowMaps>,
     pub layer: usize,
     /// The rectangle that clip space covers.
-    pub viewport: ShadowPatch,
-    pub patch: ShadowPatch,
+    pub viewport: TexelRect,
+    pub dirty_rect: TexelRect,
     /// The light's projection, for positions that are relative to the frame's origin.
     pub clip_from_world: Mat4,
     pub viewer: Viewer,
 }
 
 /// A depth texture array, with a framebuffer for each layer.
-pub struct DepthMaps {
+pub struct ShadowMaps {
     pub framebuffers: Vec<Owned<vk::Framebuffer>>,
-    _layers: Vec<Owned<vk::ImageView>>,
+    _layer_views: Vec<Owned<vk::ImageView>>,
     pub image: GpuImage,
     pub side: u32,
-    whole: vk::ImageSubresourceRange,
+    full_range: vk::ImageSubresourceRange,
     has_layout: AtomicBool,
 }
 
-impl DepthMaps {
-    pub fn new(context: &Pass, name: &str, side: u32, layer_count: usize) -> Result<Arc<Self>> {
+impl ShadowMaps {
+    pub fn new(
+        context: &RenderContext,
+        name: &str,
+        side: u32,
+        layer_count: usize,
+    ) -> Result<Arc<Self>> {
         let gpu = &context.gpu;
         let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT | vk::ImageUsageFlags::SAMPLED;
         let spec = ImageSpec::new(DEPTH_FORMAT, [side; 2], layer_count as u32, usage);
@@ -68,21 +73,26 @@ impl DepthMaps {
         let mut framebuffers = Vec::new();
         for layer in 0..spec.layers {
             let name = format!("{name} {layer}");
-            let range = spec.whole().base_array_layer(layer).layer_count(1);
+            let range = spec.full_range().base_array_layer(layer).layer_count(1);
             // SAFETY: the image has this layer, and the fields are dropped from the framebuffers to
             // the image.
             unsafe {
-                let view = spec.view(gpu, &name, image.handle.raw, range)?;
-                framebuffers.push(framebuffer(&context.shadow, &name, &[view.raw], spec.size)?);
+                let view = spec.create_view(gpu, &name, image.handle.raw, range)?;
+                framebuffers.push(create_framebuffer(
+                    &context.shadow_pass,
+                    &name,
+                    &[view.raw],
+                    spec.size,
+                )?);
                 layer_views.push(view);
             }
         }
         Ok(Arc::new(Self {
             framebuffers,
-            _layers: layer_views,
+            _layer_views: layer_views,
             image,
             side,
-            whole: spec.whole(),
+            full_range: spec.full_range(),
             has_layout: AtomicBool::new(false),
         }))
     }
@@ -93,7 +103,7 @@ impl DepthMaps {
     /// # Safety
     ///
     /// No render pass may be open, and the maps must outlive the submission.
-    pub unsafe fn prepare(&self, commands: &Commands) {
+    pub unsafe fn ensure_layout(&self, commands: &CommandBuffer) {
         if !self.has_layout.swap(true, Ordering::Relaxed) {
             let (undefined, shader_read) = (
                 vk::ImageLayout::UNDEFINED,
@@ -101,7 +111,12 @@ impl DepthMaps {
             );
             // SAFETY: passed on to the caller.
             unsafe {
-                commands.transition(self.image.handle.raw, self.whole, undefined, shader_read)
+                commands.transition_layout(
+                    self.image.handle.raw,
+                    self.full_range,
+                    undefined,
+                    shader_read,
+                )
             };
         }
     }

@@ -7,9 +7,11 @@ mod lamp_list;
 mod lamp_shadows;
 mod shadows;
 
-pub use ambience::{Ambience, AmbienceUniform, Blanks, Crossfade, GpuPanorama, GpuSky};
-pub use depth_maps::{DepthMaps, Redraw, ShadowPatch};
-pub use grids::GpuGrids;
+pub use ambience::{
+    Crossfade, Environment, EnvironmentUniform, FallbackTextures, GpuReflectionProbe, GpuSky,
+};
+pub use depth_maps::{ShadowMaps, ShadowRedraw, TexelRect};
+pub use grids::GpuIrradiance;
 pub use lamp_list::LampList;
 pub use lamp_shadows::LampShadows;
-pub use shadows::Shadows;
+pub use shadows::SunShadows;

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
-use super::depth_maps::{DepthMaps, Redraw, ShadowPatch};
+use super::depth_maps::{ShadowMaps, ShadowRedraw, TexelRect};
 use crate::error::Result;
 use crate::math::Bounds;
 use crate::render::frustum::{CentredBox, Frustum, LodTolerance, Viewer};
-use crate::render::pass::Pass;
+use crate::render::pass::RenderContext;
 use crate::settings::RenderSettings;
 
 /// The side of each cascade in texels. shaders/sun.wgsl has this too.
@@ -21,51 +21,51 @@ const SHADOW_MAP_SIZE: u32 = 2048;
 const CASCADES: usize = 4;
 /// Half of each cascade's side, in metres. The shaders rely on these ratios. The last is a
 /// close-up, which only smooths the edges of the first one's shadows.
-const REACHES: [f32; CASCADES] = [16.0, 64.0, 256.0, 4.0];
+const HALF_EXTENTS: [f32; CASCADES] = [16.0, 64.0, 256.0, 4.0];
 /// How far the head may stray from a cascade's centre, as a share of its half extent, before it is
 /// drawn again.
-const STRAY: f32 = 0.25;
+const RECENTRE_THRESHOLD: f32 = 0.25;
 /// Metres of depth to spare at both ends, so that a flat level has some.
 const DEPTH_MARGIN: f32 = 1.0;
 /// The texels of margin round a dirty rectangle, since a LOD may be a texel outside its box.
-const PATCH_MARGIN: f32 = 3.0;
+const DIRTY_RECT_MARGIN: f32 = 3.0;
 /// When something moves out of the maps' range of depth, that range grows by these metres more.
-const ROOM_TO_MOVE: f32 = 5.0;
+const DEPTH_GROWTH_MARGIN: f32 = 5.0;
 
 /// Keeps a miniature off the edge of its cascade, where the shader turns to the next.
-const MODEL_MARGIN: f32 = 1.05;
+const MINIATURE_MARGIN: f32 = 1.05;
 
 /// The orthographic view of one cascade.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Cascade {
     right: Vec3,
     up: Vec3,
-    sun: Vec3,
+    towards_sun: Vec3,
     centre: Vec2,
-    reach: f32,
+    half_extent: f32,
     /// The depth range: the least and the most that a caster lies towards the sun.
     far: f32,
     near: f32,
 }
 
 /// The side in metres of a texel, in a cascade of this half extent.
-fn texel(half_extent: f32) -> f32 {
+fn texel_size(half_extent: f32) -> f32 {
     2.0 * half_extent / SHADOW_MAP_SIZE as f32
 }
 
 impl Cascade {
     fn around(head: Vec3, sun: Vec3, casters: Bounds, half_extent: f32) -> Self {
         let (right, up) = sun.any_orthonormal_pair();
-        let centre = (Vec2::new(right.dot(head), up.dot(head)) / texel(half_extent)).round()
-            * texel(half_extent);
+        let centre = (Vec2::new(right.dot(head), up.dot(head)) / texel_size(half_extent)).round()
+            * texel_size(half_extent);
         let middle = sun.dot(casters.centre());
         let half = sun.abs().dot(casters.size() / 2.0) + DEPTH_MARGIN;
         Self {
             right,
             up,
-            sun,
+            towards_sun: sun,
             centre,
-            reach: half_extent,
+            half_extent,
             far: middle - half,
             near: middle + half,
         }
@@ -78,37 +78,43 @@ impl Cascade {
             axis.extend((axis.as_dvec3().dot(origin.as_dvec3()) - f64::from(zero)) as f32) / unit
         };
         Mat4::from_cols(
-            row(self.right, self.centre.x, self.reach),
-            row(self.up, self.centre.y, self.reach),
-            row(self.sun, self.far, self.near - self.far),
+            row(self.right, self.centre.x, self.half_extent),
+            row(self.up, self.centre.y, self.half_extent),
+            row(self.towards_sun, self.far, self.near - self.far),
             Vec4::W,
         )
         .transpose()
     }
 
     /// The texels that a box covers, with a margin. `None` if it is outside the cascade.
-    fn patch_under(&self, CentredBox { centre, half }: CentredBox) -> Option<ShadowPatch> {
+    fn covered_rect(
+        &self,
+        CentredBox {
+            centre,
+            half_extents: half,
+        }: CentredBox,
+    ) -> Option<TexelRect> {
         let axes = [self.right, self.up];
         let middle =
-            Vec2::from(axes.map(|axis| axis.dot(centre.into()))) - self.centre + self.reach;
+            Vec2::from(axes.map(|axis| axis.dot(centre.into()))) - self.centre + self.half_extent;
         let radius = Vec2::from(axes.map(|axis| axis.abs().dot(half.into())));
         let map_size = Vec2::splat(SHADOW_MAP_SIZE as f32);
         let texels = |at: Vec2, margin: f32| {
-            (at / texel(self.reach) + margin)
+            (at / texel_size(self.half_extent) + margin)
                 .clamp(Vec2::ZERO, map_size)
                 .as_uvec2()
         };
-        let rect = ShadowPatch {
-            min: texels(middle - radius, -PATCH_MARGIN),
-            max: texels(middle + radius, PATCH_MARGIN),
+        let rect = TexelRect {
+            min: texels(middle - radius, -DIRTY_RECT_MARGIN),
+            max: texels(middle + radius, DIRTY_RECT_MARGIN),
         };
         rect.min.cmplt(rect.max).all().then_some(rect)
     }
 
-    fn viewer(&self, rect: ShadowPatch, settings: &RenderSettings) -> Viewer {
+    fn viewer(&self, rect: TexelRect, settings: &RenderSettings) -> Viewer {
         let middle = self.right * self.centre.x + self.up * self.centre.y;
         let corner = |texels: UVec2| {
-            let at = texels.as_vec2() * texel(self.reach) - self.reach;
+            let at = texels.as_vec2() * texel_size(self.half_extent) - self.half_extent;
             middle + self.right * at.x + self.up * at.y
         };
         let [low, high] = [rect.min, rect.max].map(corner);
@@ -123,67 +129,67 @@ impl Cascade {
         }
         let mut tolerance = LodTolerance::FULL_DETAIL;
         if settings.lod {
-            tolerance.anywhere = texel(self.reach);
+            tolerance.constant = texel_size(self.half_extent);
         }
         Viewer {
             frustums,
-            eye: middle.into(),
+            position: middle.into(),
             tolerance,
             only_shadow_casters: true,
-            shown: None,
-            within: None,
+            clip_box: None,
+            cull_box: None,
         }
     }
 }
 
 /// Where the cascades lie, as the shaders need it.
-pub struct ShadowPlacement {
+pub struct CascadePlacement {
     pub first_from_world: Mat4,
     /// The offset from the centre of each other cascade to that of the first, in the other one's
     /// clip space.
     pub shifts: [Vec2; CASCADES - 1],
-    pub first_texel: f32,
+    pub first_texel_size: f32,
 }
 
 /// The sun's cascaded shadow maps, which are cached between frames.
-pub struct Shadows {
-    pub maps: Arc<DepthMaps>,
+pub struct SunShadows {
+    pub maps: Arc<ShadowMaps>,
     cascades: [Option<Cascade>; CASCADES],
     /// For each cascade, the rectangle that is out of date.
-    stale: [Option<ShadowPatch>; CASCADES],
+    dirty_rects: [Option<TexelRect>; CASCADES],
     /// The bounds of all that has cast a shadow.
-    casters: Bounds,
+    caster_bounds: Bounds,
     /// The part of the level that the maps cover, while that is shown as a miniature.
-    model: Option<Bounds>,
-    sun: Vec3,
+    miniature: Option<Bounds>,
+    towards_sun: Vec3,
 }
 
-impl Shadows {
-    pub fn new(context: &Pass) -> Result<Self> {
+impl SunShadows {
+    pub fn new(context: &RenderContext) -> Result<Self> {
         Ok(Self {
-            maps: DepthMaps::new(context, "sun shadows", SHADOW_MAP_SIZE, CASCADES)?,
+            maps: ShadowMaps::new(context, "sun shadows", SHADOW_MAP_SIZE, CASCADES)?,
             cascades: [None; CASCADES],
-            stale: [None; CASCADES],
-            casters: Bounds::EMPTY,
-            model: None,
-            sun: Vec3::ZERO,
+            dirty_rects: [None; CASCADES],
+            caster_bounds: Bounds::EMPTY,
+            miniature: None,
+            towards_sun: Vec3::ZERO,
         })
     }
 
     /// Discards all cascades, as for a new level, so that they are drawn anew round these casters.
-    pub fn forget(&mut self, casters: Bounds) {
+    pub fn reset(&mut self, casters: Bounds) {
         self.cascades = [None; CASCADES];
-        self.casters = casters;
+        self.caster_bounds = casters;
     }
 
     /// Marks as dirty the texels of a box that a caster has entered or left.
-    pub fn disturb(&mut self, changed: CentredBox) {
-        let bounds = changed.corners();
-        if self.casters.union(bounds) != self.casters {
-            self.forget(self.casters.union(bounds.grown(ROOM_TO_MOVE)));
+    pub fn invalidate(&mut self, changed: CentredBox) {
+        let bounds = changed.to_bounds();
+        if self.caster_bounds.union(bounds) != self.caster_bounds {
+            self.reset(self.caster_bounds.union(bounds.grown(DEPTH_GROWTH_MARGIN)));
         }
-        for (cascade, dirty) in self.cascades.iter().zip(&mut self.stale) {
-            if let Some(rect) = cascade.and_then(|cascade| cascade.patch_under(changed)) {
+        for (cascade, dirty) in self.cascades.iter().zip(&mut self.dirty_rects) {
+            if let Some(rect) = cascade.and_then(|cascade| cascade.covered_rect(changed)) {
                 rect.add_to(dirty);
             }
         }
@@ -192,24 +198,24 @@ impl Shadows {
     /// Recentres the cascades that the head has left, and adds what must be drawn to `redraws`.
     ///
     /// A `miniature` is all seen from about as far, so the first cascade holds the whole of it.
-    pub fn follow(
+    pub fn update(
         &mut self,
         head: Vec3,
         sun: Vec3,
         miniature: Option<Bounds>,
         settings: &RenderSettings,
-        redraws: &mut Vec<Redraw>,
+        redraws: &mut Vec<ShadowRedraw>,
     ) {
-        if (miniature, sun) != (self.model, self.sun) {
-            self.model = miniature;
-            self.sun = sun;
-            self.forget(self.casters);
+        if (miniature, sun) != (self.miniature, self.towards_sun) {
+            self.miniature = miniature;
+            self.towards_sun = sun;
+            self.reset(self.caster_bounds);
         }
-        let full_rect = ShadowPatch::square(UVec2::ZERO, SHADOW_MAP_SIZE);
+        let full_rect = TexelRect::square(UVec2::ZERO, SHADOW_MAP_SIZE);
         for (index, cascade) in self.cascades.iter_mut().enumerate() {
             let wanted = match miniature {
                 Some(miniature) => {
-                    let widening = MODEL_MARGIN * REACHES[index] / REACHES[0];
+                    let widening = MINIATURE_MARGIN * HALF_EXTENTS[index] / HALF_EXTENTS[0];
                     Cascade::around(
                         miniature.centre(),
                         sun,
@@ -217,10 +223,12 @@ impl Shadows {
                         widening * miniature.size().length() / 2.0,
                     )
                 }
-                None => Cascade::around(head, sun, self.casters, REACHES[index]),
+                None => Cascade::around(head, sun, self.caster_bounds, HALF_EXTENTS[index]),
             };
-            let mut dirty = self.stale[index].take();
-            cascade.take_if(|drawn| drawn.centre.distance(wanted.centre) >= STRAY * drawn.reach);
+            let mut dirty = self.dirty_rects[index].take();
+            cascade.take_if(|drawn| {
+                drawn.centre.distance(wanted.centre) >= RECENTRE_THRESHOLD * drawn.half_extent
+            });
             if cascade.is_none() {
                 dirty = Some(full_rect);
             }
@@ -228,14 +236,14 @@ impl Shadows {
             if let Some(rect) = dirty
                 && (miniature.is_none() || index == 0)
             {
-                redraws.push(Redraw {
+                redraws.push(ShadowRedraw {
                     maps: self.maps.clone(),
                     layer: index,
                     viewport: full_rect,
-                    patch: rect,
+                    dirty_rect: rect,
                     clip_from_world: drawn.clip_from_world(head),
                     viewer: Viewer {
-                        shown: miniature.map(CentredBox::of),
+                        clip_box: miniature.map(CentredBox::from_bounds),
                         ..drawn.viewer(rect, settings)
                     },
                 });
@@ -243,14 +251,14 @@ impl Shadows {
         }
     }
 
-    pub fn placement(&self, origin: Vec3) -> Option<ShadowPlacement> {
+    pub fn placement(&self, origin: Vec3) -> Option<CascadePlacement> {
         let [first, middle, widest, close_up] = self.cascades;
         let first = first?;
-        Some(ShadowPlacement {
+        Some(CascadePlacement {
             first_from_world: first.clip_from_world(origin),
             shifts: [middle?, widest?, close_up?]
-                .map(|other| (first.centre - other.centre) / other.reach),
-            first_texel: texel(first.reach),
+                .map(|other| (first.centre - other.centre) / other.half_extent),
+            first_texel_size: texel_size(first.half_extent),
         })
     }
 }

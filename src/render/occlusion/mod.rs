@@ -9,5 +9,5 @@ mod occluders;
 mod outline;
 mod relief;
 
-pub use cover::Occlusion;
+pub use cover::OcclusionCuller;
 pub use occluders::Occluders;

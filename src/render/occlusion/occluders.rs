@@ -5,33 +5,33 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
-use super::outline::outline_of;
-use super::relief::{Relief, area_vector, reliefs_of};
+use super::outline::outline_edges;
+use super::relief::{RoughFace, area_vector, find_rough_faces};
 use crate::error::Result;
-use crate::level::{Alpha, Instance, Level};
-use crate::math::{Bounds, each};
+use crate::level::{AlphaMode, Instance, Level};
+use crate::math::{Bounds, map3};
 use crate::progress::Progress;
-use crate::render::box_tree::BoxTree;
+use crate::render::box_tree::Bvh;
 use crate::render::frustum::CentredBox;
 
 /// The minimum areas of a triangle, a flat occluder and a rough one, in square metres.
-const SMALLEST_TRIANGLE: f32 = 0.005;
-const SMALLEST_FACE: f32 = 1.0;
-const SMALLEST_RELIEF: f32 = 8.0;
+const MIN_TRIANGLE_AREA: f32 = 0.005;
+const MIN_FLAT_AREA: f32 = 1.0;
+const MIN_ROUGH_AREA: f32 = 8.0;
 /// A triangle with at least this fraction of a rough face's area may also be part of a flat
 /// occluder.
-const NOTABLE_SHARE: f32 = 0.02;
+const MIN_REUSED_AREA_FRACTION: f32 = 0.02;
 /// These limits bound the work on a huge level, whose largest objects are looked at first.
-const MOST_TRIANGLES_READ: usize = 16_000_000;
-const MOST_IN_ONE_RELIEF: usize = 200_000;
-const MOST_FLAT_TRIANGLES: usize = 500_000;
+const MAX_TRIANGLES_READ: usize = 16_000_000;
+const MAX_ROUGH_MESH_TRIANGLES: usize = 200_000;
+const MAX_FLAT_TRIANGLES: usize = 500_000;
 /// Triangles are bucketed by their normal and their plane's distance, quantised in these steps, and
 /// by the grid cell of these metres that they are in, so that no occluder spans a town.
 const NORMAL_STEP: f32 = 0.01;
 const DISTANCE_STEP: f32 = 0.01;
-const NEIGHBOURHOOD: f32 = 64.0;
+const GRID_CELL_SIZE: f32 = 64.0;
 /// A flat occluder's triangles are within these metres of its plane.
-const FLATNESS: f32 = 0.002;
+const PLANE_TOLERANCE: f32 = 0.002;
 
 /// A flat or rough face that hides what is behind it, as an outline within a slab.
 pub struct Occluder {
@@ -45,7 +45,7 @@ pub struct Occluder {
     pub area: f32,
     pub edges: Range<usize>,
     /// How far the true boundary may lie in front of the flattened `edges`.
-    pub rim_thickness: f32,
+    pub boundary_thickness: f32,
 }
 
 /// A level's occluders, with their outlines' edges and a BVH over them.
@@ -53,11 +53,11 @@ pub struct Occluder {
 pub struct Occluders {
     pub(super) faces: Vec<Occluder>,
     pub(super) edges: Vec<[Vec3A; 2]>,
-    pub(super) tree: BoxTree,
+    pub(super) bvh: Bvh,
 }
 
 /// The area of the largest side of an instance's bounding box.
-fn breadth(instance: &Instance) -> f32 {
+fn largest_side_area(instance: &Instance) -> f32 {
     let size = instance.bounds.size();
     (size * size.yzx()).max_element()
 }
@@ -69,27 +69,30 @@ fn candidates(level: &Level) -> Vec<&Instance> {
         instance.drawn
             && !instance.backdrop
             && node.mover.or(node.door).is_none()
-            && level.material_of(instance).alpha == Alpha::Opaque
-            && breadth(instance) >= SMALLEST_FACE
+            && level.material_of(instance).alpha_mode == AlphaMode::Opaque
+            && largest_side_area(instance) >= MIN_FLAT_AREA
     }));
-    instances.sort_by(|a, b| breadth(b).total_cmp(&breadth(a)));
+    instances.sort_by(|a, b| largest_side_area(b).total_cmp(&largest_side_area(a)));
     instances
 }
 
 /// An instance's triangles, wound so that the front is the side that is drawn.
-fn fronts_of(level: &Level, instance: &Instance) -> impl ExactSizeIterator<Item = [Vec3; 3]> {
-    let is_mirrored = instance.mirrored();
+fn front_facing_triangles(
+    level: &Level,
+    instance: &Instance,
+) -> impl ExactSizeIterator<Item = [Vec3; 3]> {
+    let is_mirrored = instance.is_mirrored();
     let wound = move |[a, b, c]: [Vec3; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
     level.triangles_of(instance).map(wound)
 }
 
 /// A key that is equal for most triangles that are coplanar and near each other. `None` for a tiny
 /// triangle.
-fn plane_of(corners: [Vec3; 3]) -> Option<([i32; 3], i32, [i32; 3])> {
+fn plane_key(corners: [Vec3; 3]) -> Option<([i32; 3], i32, [i32; 3])> {
     let (normal, area) = area_vector(corners).normalize_and_length();
-    let cell = (corners.iter().sum::<Vec3>() / 3.0 / NEIGHBOURHOOD).round();
-    let distance = normal.dot(corners[0] - cell * NEIGHBOURHOOD);
-    (area >= SMALLEST_TRIANGLE).then(|| {
+    let cell = (corners.iter().sum::<Vec3>() / 3.0 / GRID_CELL_SIZE).round();
+    let distance = normal.dot(corners[0] - cell * GRID_CELL_SIZE);
+    (area >= MIN_TRIANGLE_AREA).then(|| {
         (
             (normal / NORMAL_STEP).round().as_ivec3().to_array(),
             (distance / DISTANCE_STEP).round() as i32,
@@ -100,59 +103,61 @@ fn plane_of(corners: [Vec3; 3]) -> Option<([i32; 3], i32, [i32; 3])> {
 
 impl Occluders {
     /// Finds the level's occluders. Fails only if it is cancelled.
-    pub fn of(level: &Level, progress: &Progress) -> Result<Self> {
+    pub fn build(level: &Level, progress: &Progress) -> Result<Self> {
         let mut occluders = Self::default();
         let mut buckets: BTreeMap<_, Vec<[Vec3; 3]>> = BTreeMap::new();
         let (mut triangles_read, mut flat_count) = (0, 0);
         for instance in candidates(level) {
-            progress.go_on()?;
+            progress.checkpoint()?;
             let is_two_sided = level.material_of(instance).double_sided;
-            let fronts = fronts_of(level, instance);
+            let fronts = front_facing_triangles(level, instance);
             let mut is_consumed = vec![false; fronts.len()];
-            if fronts.len() <= MOST_IN_ONE_RELIEF && breadth(instance) >= SMALLEST_RELIEF {
-                let triangles = Vec::from_iter(fronts_of(level, instance));
-                for rough_face in reliefs_of(&triangles, FLATNESS, SMALLEST_RELIEF) {
+            if fronts.len() <= MAX_ROUGH_MESH_TRIANGLES
+                && largest_side_area(instance) >= MIN_ROUGH_AREA
+            {
+                let triangles = Vec::from_iter(front_facing_triangles(level, instance));
+                for rough_face in find_rough_faces(&triangles, PLANE_TOLERANCE, MIN_ROUGH_AREA) {
                     for index in rough_face.triangles.iter().map(|&index| index as usize) {
                         let area = area_vector(triangles[index]).length();
-                        is_consumed[index] = area < NOTABLE_SHARE * rough_face.area;
+                        is_consumed[index] = area < MIN_REUSED_AREA_FRACTION * rough_face.area;
                     }
-                    occluders.add_relief(&rough_face, is_two_sided);
+                    occluders.add_rough(&rough_face, is_two_sided);
                 }
             }
             triangles_read += fronts.len();
             let remaining = fronts
                 .zip(is_consumed)
                 .filter(|(_, is_consumed)| !is_consumed);
-            let flat = remaining.filter_map(|(corners, _)| Some((plane_of(corners)?, corners)));
-            for (plane, corners) in flat.take(MOST_FLAT_TRIANGLES - flat_count) {
+            let flat = remaining.filter_map(|(corners, _)| Some((plane_key(corners)?, corners)));
+            for (plane, corners) in flat.take(MAX_FLAT_TRIANGLES - flat_count) {
                 buckets
                     .entry((plane, is_two_sided))
                     .or_default()
                     .push(corners);
                 flat_count += 1;
             }
-            if triangles_read >= MOST_TRIANGLES_READ {
+            if triangles_read >= MAX_TRIANGLES_READ {
                 break;
             }
         }
         for ((_, is_two_sided), triangles) in buckets {
-            progress.go_on()?;
+            progress.checkpoint()?;
             occluders.add_flat(triangles, is_two_sided);
         }
         let faces = &occluders.faces;
-        occluders.tree = BoxTree::new(0..faces.len() as u32, |face| faces[face as usize].bounds);
+        occluders.bvh = Bvh::new(0..faces.len() as u32, |face| faces[face as usize].bounds);
         log::debug!("{} faces can hide things", faces.len());
         Ok(occluders)
     }
 
-    fn add_relief(&mut self, face: &Relief, is_two_sided: bool) {
+    fn add_rough(&mut self, face: &RoughFace, is_two_sided: bool) {
         let first = self.edges.len();
         let outline = &face.outline;
         self.edges
             .extend(outline.iter().map(|ends| ends.map(Vec3A::from)));
         self.faces.push(Occluder {
-            bounds: CentredBox::of(face.bounds),
-            rim_thickness: face.rim_thickness,
+            bounds: CentredBox::from_bounds(face.bounds),
+            boundary_thickness: face.boundary_thickness,
             point: face.point.into(),
             thickness: face.thickness,
             normal: face.normal.into(),
@@ -171,24 +176,24 @@ impl Occluders {
             return;
         };
         let (point, normal) = (largest[0], area_vector(largest).normalize());
-        let is_in_plane = |corner: &Vec3| normal.dot(corner - point).abs() <= FLATNESS;
+        let is_in_plane = |corner: &Vec3| normal.dot(corner - point).abs() <= PLANE_TOLERANCE;
         triangles.retain(|corners| corners.iter().all(is_in_plane));
         let area = triangles.iter().map(area_of).sum();
-        if area < SMALLEST_FACE {
+        if area < MIN_FLAT_AREA {
             return;
         }
         let (right, up) = normal.any_orthonormal_pair();
         let in_plane = |corner: Vec3| Vec2::new(right.dot(corner - point), up.dot(corner - point));
         let in_world = |at: Vec2| Vec3A::from(point + right * at.x + up * at.y);
-        let outline = outline_of(triangles.iter().map(|&corners| each(corners, in_plane)));
+        let outline = outline_edges(triangles.iter().map(|&corners| map3(corners, in_plane)));
         let first = self.edges.len();
         self.edges
             .extend(outline.iter().map(|ends| ends.map(in_world)));
         self.faces.push(Occluder {
-            bounds: CentredBox::of(Bounds::of(triangles.into_flattened())),
+            bounds: CentredBox::from_bounds(Bounds::from_points(triangles.into_flattened())),
             point: point.into(),
             thickness: 0.0,
-            rim_thickness: 0.0,
+            boundary_thickness: 0.0,
             normal: normal.into(),
             is_two_sided,
             area,

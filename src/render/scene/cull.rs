@@ -6,11 +6,11 @@ use std::ops::Range;
 use glam::{Vec3, Vec3A, Vec4};
 
 use super::level::Drawable;
-use super::poses::Staged;
-use crate::level::Alpha;
-use crate::render::box_tree::{Bough, BoughVisitor};
+use super::poses::LevelSnapshot;
+use crate::level::AlphaMode;
+use crate::render::box_tree::{BvhNode, BvhVisitor};
 use crate::render::frustum::{CentredBox, Viewer};
-use crate::render::occlusion::Occlusion;
+use crate::render::occlusion::OcclusionCuller;
 
 /// All that is nearer than twice this many metres is one band of distance.
 const NEAREST_BAND: f32 = 2.0;
@@ -19,29 +19,29 @@ const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
 /// One cluster of one object, which is to be drawn.
 #[derive(Clone, Copy)]
-struct Visible {
+struct VisibleCluster {
     cluster: u32,
     drawable: u32,
     distance: f32,
-    is_trimmed: bool,
+    is_clipped: bool,
 }
 
 /// One instanced, indexed draw call.
 #[derive(Clone)]
 pub struct Draw {
-    order: u64,
+    sort_key: u64,
     /// One of the drawables, which stands for the pipeline, material and mesh of all the instances.
     pub drawable: u32,
     pub indices: Range<u32>,
     pub instances: Range<u32>,
     /// Whether any of the instances reaches out of the clip box.
-    pub is_trimmed: bool,
+    pub is_clipped: bool,
 }
 
 /// A key that sorts opaque draws by pipeline and roughly front to back, and then blended ones back
 /// to front.
-fn draw_order(drawable: &Drawable, distance: f32) -> u64 {
-    if drawable.alpha == Alpha::Blend {
+fn draw_sort_key(drawable: &Drawable, distance: f32) -> u64 {
+    if drawable.alpha == AlphaMode::Blend {
         return 1 << 63 | u64::from(!distance.to_bits());
     }
     // The exponent of a distance is a band that doubles in width, within which materials are kept
@@ -53,7 +53,7 @@ fn draw_order(drawable: &Drawable, distance: f32) -> u64 {
 /// One frame's draws. Its lists keep their capacity from frame to frame.
 #[derive(Default)]
 pub struct DrawList {
-    visible: Vec<Visible>,
+    visible: Vec<VisibleCluster>,
     pub draws: Vec<Draw>,
     /// The rows of each instance's transform, and its tint, whose w is negated if it moves.
     pub instances: Vec<[Vec4; 4]>,
@@ -69,26 +69,26 @@ impl DrawList {
     /// `draws`.
     pub fn gather(
         &mut self,
-        snapshot: Staged,
+        snapshot: LevelSnapshot,
         viewer: &Viewer,
-        occlusion: Option<&Occlusion>,
+        occlusion: Option<&OcclusionCuller>,
         origin: Vec3,
     ) -> Range<usize> {
         self.visible.clear();
-        let Staged {
+        let LevelSnapshot {
             level, lods, poses, ..
         } = snapshot;
-        let mut visitor = Descent {
-            staged: snapshot,
+        let mut visitor = CullVisitor {
+            snapshot,
             viewer,
             occlusion,
             visible: &mut self.visible,
         };
-        level.tree.descend(viewer.eye, &mut visitor);
+        level.bvh.traverse(viewer.position, &mut visitor);
         for &drawable_index in &level.moving {
             visitor.visit(drawable_index);
         }
-        let drawable = |visible: &Visible| &level.drawables[visible.drawable as usize];
+        let drawable = |visible: &VisibleCluster| &level.drawables[visible.drawable as usize];
         self.visible.sort_unstable_by_key(|visible| {
             (
                 visible.cluster,
@@ -97,10 +97,10 @@ impl DrawList {
                 visible.drawable,
             )
         });
-        let share_a_draw = |a: &Visible, b: &Visible| {
+        let share_a_draw = |a: &VisibleCluster, b: &VisibleCluster| {
             a.cluster == b.cluster
                 && drawable(a).pipeline == drawable(b).pipeline
-                && drawable(a).alpha != Alpha::Blend
+                && drawable(a).alpha != AlphaMode::Blend
         };
         let first_draw = self.draws.len();
         for batch in self.visible.chunk_by(share_a_draw) {
@@ -109,37 +109,37 @@ impl DrawList {
             self.instances.extend(
                 batch
                     .iter()
-                    .filter_map(|visible| poses.of(drawable(visible)))
-                    .map(|posed| instance_of(&posed, origin)),
+                    .filter_map(|visible| poses.apply(drawable(visible)))
+                    .map(|posed| instance_data(&posed, origin)),
             );
             let cluster = &lods.clusters[nearest.cluster as usize];
             self.draws.push(Draw {
-                order: draw_order(drawable(nearest), nearest.distance),
+                sort_key: draw_sort_key(drawable(nearest), nearest.distance),
                 drawable: nearest.drawable,
                 indices: cluster.first_index..cluster.first_index + cluster.index_count,
                 instances: first_instance..self.instances.len() as u32,
-                is_trimmed: batch.iter().any(|visible| visible.is_trimmed),
+                is_clipped: batch.iter().any(|visible| visible.is_clipped),
             });
         }
         self.draws[first_draw..].sort_unstable_by_key(|draw| {
             (
-                draw.order,
-                draw.is_trimmed,
+                draw.sort_key,
+                draw.is_clipped,
                 draw.drawable,
                 draw.indices.start,
             )
         });
-        self.join_neighbours(first_draw);
+        self.merge_adjacent_draws(first_draw);
         first_draw..self.draws.len()
     }
 
     /// Merges the draws of one object's clusters that are adjacent in the index buffer.
-    fn join_neighbours(&mut self, first_draw: usize) {
+    fn merge_adjacent_draws(&mut self, first_draw: usize) {
         let mut end = first_draw;
         for next in first_draw..self.draws.len() {
             let draw = self.draws[next].clone();
             let is_adjacent = |last: &&mut Draw| {
-                (last.drawable, last.is_trimmed) == (draw.drawable, draw.is_trimmed)
+                (last.drawable, last.is_clipped) == (draw.drawable, draw.is_clipped)
                     && (last.instances.len(), draw.instances.len()) == (1, 1)
                     && last.indices.end == draw.indices.start
             };
@@ -155,39 +155,39 @@ impl DrawList {
 }
 
 /// A traversal of the BVH of objects, and then of each object's cluster hierarchy.
-struct Descent<'a> {
-    staged: Staged<'a>,
+struct CullVisitor<'a> {
+    snapshot: LevelSnapshot<'a>,
     viewer: &'a Viewer,
-    occlusion: Option<&'a Occlusion>,
-    visible: &'a mut Vec<Visible>,
+    occlusion: Option<&'a OcclusionCuller>,
+    visible: &'a mut Vec<VisibleCluster>,
 }
 
-impl BoughVisitor for Descent<'_> {
-    fn enters(&mut self, node: &Bough) -> bool {
-        !self.is_too_small(node.largest, node.bounds) && self.sees(node.bounds)
+impl BvhVisitor for CullVisitor<'_> {
+    fn should_enter(&mut self, node: &BvhNode) -> bool {
+        !self.is_too_small(node.max_item_size, node.bounds) && self.is_visible(node.bounds)
     }
 
     fn visit(&mut self, drawable_index: u32) {
-        let Staged {
+        let LevelSnapshot {
             level, lods, poses, ..
-        } = self.staged;
+        } = self.snapshot;
         let drawable = &level.drawables[drawable_index as usize];
         if (drawable.casts_shadow || !self.viewer.only_shadow_casters)
-            && let Some(drawable) = poses.of(drawable)
-            && self.sees(drawable.bounds)
+            && let Some(drawable) = poses.apply(drawable)
+            && self.is_visible(drawable.bounds)
         {
             let root = lods.roots[drawable.mesh as usize];
-            self.choose(drawable_index, &drawable, root, drawable.bounds);
+            self.select_lod(drawable_index, &drawable, root, drawable.bounds);
         }
     }
 }
 
-impl Descent<'_> {
-    fn sees(&self, bounds: CentredBox) -> bool {
-        self.viewer.sees(bounds)
+impl CullVisitor<'_> {
+    fn is_visible(&self, bounds: CentredBox) -> bool {
+        self.viewer.is_visible(bounds)
             && self
                 .occlusion
-                .is_none_or(|occlusion| !occlusion.hides(bounds))
+                .is_none_or(|occlusion| !occlusion.is_occluded(bounds))
     }
 
     /// Small-object culling: a whole object that is smaller than the LOD tolerance is left out. A
@@ -196,55 +196,55 @@ impl Descent<'_> {
         size < self
             .viewer
             .tolerance
-            .at(bounds.distance_to(self.viewer.eye))
+            .at(bounds.distance_to(self.viewer.position))
     }
 
     /// Selects the cluster if its error is within the tolerance, and otherwise descends to its
     /// visible children.
-    fn choose(
+    fn select_lod(
         &mut self,
         drawable_index: u32,
         drawable: &Drawable,
         cluster_index: u32,
         bounds: CentredBox,
     ) {
-        let (clusters, viewer) = (&self.staged.lods.clusters, self.viewer);
+        let (clusters, viewer) = (&self.snapshot.lods.clusters, self.viewer);
         let cluster = &clusters[cluster_index as usize];
-        let mut distance = bounds.distance_to(viewer.eye);
+        let mut distance = bounds.distance_to(viewer.position);
         let tolerance = viewer.tolerance.at(distance);
         if cluster.children[0].is_none() || cluster.error * drawable.scale <= tolerance {
-            if self.is_too_small(2.0 * drawable.bounds.half.max_element(), bounds) {
+            if self.is_too_small(2.0 * drawable.bounds.half_extents.max_element(), bounds) {
                 return;
             }
-            if drawable.alpha == Alpha::Blend {
-                distance = viewer.eye.distance(bounds.centre);
+            if drawable.alpha == AlphaMode::Blend {
+                distance = viewer.position.distance(bounds.centre);
             }
-            self.visible.push(Visible {
+            self.visible.push(VisibleCluster {
                 cluster: cluster_index,
                 drawable: drawable_index,
                 distance,
-                is_trimmed: viewer.trims(bounds),
+                is_clipped: viewer.needs_clipping(bounds),
             });
             return;
         }
         if let [Some(finer), None] = cluster.children {
-            return self.choose(drawable_index, drawable, finer, bounds);
+            return self.select_lod(drawable_index, drawable, finer, bounds);
         }
         let transform = &drawable.world_from_mesh;
         for &child in cluster.children.iter().flatten() {
             let child_cluster = &clusters[child as usize];
             let bounds = CentredBox {
                 centre: transform.transform_point3a(child_cluster.centre.into()),
-                half: transform.matrix3.abs() * Vec3A::from(child_cluster.half),
+                half_extents: transform.matrix3.abs() * Vec3A::from(child_cluster.half_extents),
             };
-            if self.sees(bounds) {
-                self.choose(drawable_index, drawable, child, bounds);
+            if self.is_visible(bounds) {
+                self.select_lod(drawable_index, drawable, child, bounds);
             }
         }
     }
 }
 
-fn instance_of(drawable: &Drawable, origin: Vec3) -> [Vec4; 4] {
+fn instance_data(drawable: &Drawable, origin: Vec3) -> [Vec4; 4] {
     let world_from_mesh = &drawable.world_from_mesh;
     let translation = Vec3::from(world_from_mesh.translation) - origin;
     let row = |row| world_from_mesh.matrix3.row(row).extend(translation[row]);

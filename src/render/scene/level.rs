@@ -10,22 +10,22 @@ use glam::{Affine3A, Vec3, Vec3A, Vec4};
 
 use super::lod::{Cluster, Clusters};
 use super::materials::GpuMaterials;
-use super::merging::{Prop, Props};
-use super::palette::Palette;
+use super::merging::{BatchedLevel, RenderInstance};
+use super::palette::MaterialPalette;
 use crate::error::Result;
-use crate::level::{Alpha, Instance, Level, Mesh};
-use crate::light::Fixtures;
+use crate::level::{AlphaMode, Instance, Level, Mesh};
+use crate::light::LevelLights;
 use crate::math::Bounds;
 use crate::progress::Progress;
-use crate::render::box_tree::BoxTree;
+use crate::render::box_tree::Bvh;
 use crate::render::frustum::CentredBox;
 use crate::render::occlusion::Occluders;
-use crate::render::pass::{Pass, SurfaceKind};
+use crate::render::pass::{PipelineKey, RenderContext};
 use crate::render::vulkan::{Buffer, Owned, Uploader};
 use crate::settings::RenderSettings;
 
 /// Vertices are packed and sent this many at a time, so that a large scan is never in memory twice.
-const VERTICES_AT_ONCE: usize = 1 << 17;
+const VERTICES_PER_CHUNK: usize = 1 << 17;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -40,7 +40,7 @@ struct LevelVertex {
 }
 
 impl LevelVertex {
-    fn of(mesh: &Mesh, index: usize) -> Self {
+    fn from_mesh(mesh: &Mesh, index: usize) -> Self {
         let normal = mesh
             .normals
             .get(index)
@@ -72,12 +72,12 @@ fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buf
         count += mesh.geometry.positions.len();
     }
     let mut vertices = meshes.iter().flat_map(|mesh| {
-        (0..mesh.geometry.positions.len()).map(|index| LevelVertex::of(mesh, index))
+        (0..mesh.geometry.positions.len()).map(|index| LevelVertex::from_mesh(mesh, index))
     });
-    let chunks = (0..count.div_ceil(VERTICES_AT_ONCE))
-        .map(|_| Vec::from_iter(vertices.by_ref().take(VERTICES_AT_ONCE)));
+    let chunks = (0..count.div_ceil(VERTICES_PER_CHUNK))
+        .map(|_| Vec::from_iter(vertices.by_ref().take(VERTICES_PER_CHUNK)));
     let size = count * size_of::<LevelVertex>();
-    let buffer = uploader.buffer_in_pieces(
+    let buffer = uploader.buffer_from_chunks(
         "vertices",
         vk::BufferUsageFlags::VERTEX_BUFFER,
         size,
@@ -99,7 +99,7 @@ pub struct Drawable {
     pub first_vertex: i32,
     pub material: u32,
     pub pipeline: u8,
-    pub alpha: Alpha,
+    pub alpha: AlphaMode,
     pub casts_shadow: bool,
     pub mover: Option<u32>,
     /// The node of the door that the instance fades with. It then has a second, blended drawable:
@@ -107,11 +107,11 @@ pub struct Drawable {
     pub door: Option<u32>,
     /// Whether this is the blended copy, which is drawn instead of the original while its door
     /// fades.
-    pub is_ghost: bool,
+    pub is_fade_copy: bool,
 }
 
 impl Drawable {
-    pub fn stretch_of(transform: &Affine3A) -> f32 {
+    pub fn max_axis_scale(transform: &Affine3A) -> f32 {
         let axes = transform.matrix3;
         axes.x_axis
             .length()
@@ -120,7 +120,7 @@ impl Drawable {
     }
 }
 
-fn fading_door_of(level: &Level, instance: &Instance) -> Option<u32> {
+fn fading_door(level: &Level, instance: &Instance) -> Option<u32> {
     let door = &level.doors[level.nodes[instance.node as usize].door? as usize];
     door.fades.then_some(door.node)
 }
@@ -157,77 +157,74 @@ impl Lods {
 pub struct GpuLevel {
     pub(in crate::render) drawables: Vec<Drawable>,
     /// The BVH over the static drawables.
-    pub(in crate::render) tree: BoxTree,
+    pub(in crate::render) bvh: Bvh,
     /// The drawables that belong to movers, which are culled one by one.
     pub(in crate::render) moving: Vec<u32>,
     pub(in crate::render) vertices: Buffer,
     /// For each pipeline key, the plain pipeline and the one that clips.
     pub(in crate::render) pipelines: Vec<[Owned<vk::Pipeline>; 2]>,
     /// The drawables that cast a shadow, and may move or fade.
-    pub(in crate::render) restless: Vec<u32>,
+    pub(in crate::render) dynamic_casters: Vec<u32>,
     pub(in crate::render) materials: GpuMaterials,
-    pub fixtures: Fixtures,
+    pub lights: LevelLights,
     /// The bounds of all that casts a shadow.
-    pub(in crate::render) bounds: Bounds,
+    pub(in crate::render) caster_bounds: Bounds,
     /// One cluster for each mesh, drawn until the LODs are built.
-    whole: Lods,
-    refined: OnceLock<Lods>,
+    whole_meshes: Lods,
+    built_lods: OnceLock<Lods>,
     /// The meshes that are drawn, kept until their LODs have been built.
     meshes: Mutex<Vec<Arc<Mesh>>>,
     pub(in crate::render) occluders: OnceLock<Occluders>,
     /// The viewer's latest position, by which textures are streamed in nearest first.
-    eye: Mutex<Vec3A>,
-    pass: Arc<Pass>,
+    viewer_position: Mutex<Vec3A>,
+    context: Arc<RenderContext>,
 }
 
 impl GpuLevel {
     /// Uploads a level with whole meshes and preview textures. `texture_mb` is the setting
     /// `render.texture_mb`.
     pub fn upload(
-        context: &Arc<Pass>,
+        context: &Arc<RenderContext>,
         level: &Level,
         texture_mb: u32,
         progress: &Progress,
     ) -> Result<Arc<Self>> {
         let mut uploader = Uploader::new(&context.gpu, progress)?;
-        let lights = Fixtures::of(level);
-        let palette = Palette::of(&level.materials);
-        let Props {
-            meshes,
-            all: instances,
-        } = Props::of(level, &palette, &lights);
+        let lights = LevelLights::new(level);
+        let palette = MaterialPalette::new(&level.materials);
+        let BatchedLevel { meshes, instances } = BatchedLevel::new(level, &palette, &lights);
         let (vertices, first_vertices) = upload_vertices(&mut uploader, &meshes)?;
         let mut drawn = Vec::new();
-        for render_instance @ Prop { instance, .. } in &instances {
+        for render_instance @ RenderInstance { instance, .. } in &instances {
             let material = &palette.materials[render_instance.material as usize];
-            let key = SurfaceKind::of(material, instance.mirrored());
+            let key = PipelineKey::new(material, instance.is_mirrored());
             drawn.push((render_instance, key));
-            if material.has_solid_parts {
+            if material.has_opaque_texels {
                 drawn.push((render_instance, key.solid_parts()));
             }
-            if fading_door_of(level, instance).is_some() {
-                drawn.push((render_instance, key.ghost()));
+            if fading_door(level, instance).is_some() {
+                drawn.push((render_instance, key.fading()));
             }
         }
         let keys = Vec::from_iter(drawn.iter().map(|&(_, key)| key).collect::<BTreeSet<_>>());
         let mut drawables = Vec::with_capacity(drawn.len());
         let mut dynamic_casters = Vec::new();
         let mut caster_bounds = Bounds::EMPTY;
-        for (render_instance @ Prop { instance, .. }, key) in drawn {
+        for (render_instance @ RenderInstance { instance, .. }, key) in drawn {
             let mover = level.nodes[instance.node as usize].mover;
-            let door = fading_door_of(level, instance);
-            let casts_shadow = render_instance.may_cast_a_shadow && key.alpha != Alpha::Blend;
+            let door = fading_door(level, instance);
+            let casts_shadow = render_instance.may_cast_shadow && key.alpha != AlphaMode::Blend;
             if casts_shadow && mover.or(door).is_some() {
                 dynamic_casters.push(drawables.len() as u32);
             }
             drawables.push(Drawable {
                 mover,
                 door,
-                is_ghost: key.ghost,
-                bounds: CentredBox::of(instance.bounds),
+                is_fade_copy: key.fading,
+                bounds: CentredBox::from_bounds(instance.bounds),
                 world_from_mesh: instance.world_from_mesh,
                 tint: instance.tint.extend(1.0),
-                scale: Drawable::stretch_of(&instance.world_from_mesh),
+                scale: Drawable::max_axis_scale(&instance.world_from_mesh),
                 mesh: instance.mesh,
                 first_vertex: first_vertices[instance.mesh as usize],
                 material: render_instance.material,
@@ -241,7 +238,7 @@ impl GpuLevel {
         }
         let mut pipelines = Vec::new();
         for key in keys {
-            progress.go_on()?;
+            progress.checkpoint()?;
             pipelines.push([
                 context.surface_pipeline(key, false)?,
                 context.surface_pipeline(key, true)?,
@@ -250,21 +247,21 @@ impl GpuLevel {
         let (still, moving): (Vec<u32>, _) =
             (0..drawables.len() as u32).partition(|&it| drawables[it as usize].mover.is_none());
         let uploaded = Self {
-            tree: BoxTree::new(still.into_iter(), |it| drawables[it as usize].bounds),
+            bvh: Bvh::new(still.into_iter(), |it| drawables[it as usize].bounds),
             moving,
             drawables,
             vertices,
             pipelines,
-            restless: dynamic_casters,
+            dynamic_casters,
             materials: GpuMaterials::upload(context, &mut uploader, level, &palette, texture_mb)?,
-            fixtures: lights,
-            bounds: caster_bounds,
-            whole: Lods::upload(&mut uploader, Clusters::whole(&meshes))?,
-            refined: OnceLock::new(),
+            lights,
+            caster_bounds,
+            whole_meshes: Lods::upload(&mut uploader, Clusters::whole_meshes(&meshes))?,
+            built_lods: OnceLock::new(),
             meshes: Mutex::new(meshes),
             occluders: OnceLock::new(),
-            eye: Mutex::default(),
-            pass: context.clone(),
+            viewer_position: Mutex::default(),
+            context: context.clone(),
         };
         log::debug!("uploaded {} objects", uploaded.drawables.len());
         Ok(Arc::new(uploaded))
@@ -272,21 +269,24 @@ impl GpuLevel {
 
     /// Finds the occluders, and builds the clusters and LODs. Frames can be drawn meanwhile, and
     /// use them once they are there.
-    pub fn refine(&self, level: &Level, progress: &Progress) -> Result<()> {
-        let occluders = Occluders::of(level, progress)?;
+    pub fn build_occluders_and_lods(&self, level: &Level, progress: &Progress) -> Result<()> {
+        let occluders = Occluders::build(level, progress)?;
         self.occluders.get_or_init(|| occluders);
         let meshes = self.meshes.lock().map(|mut it| std::mem::take(&mut *it));
-        let clusters = Clusters::refined(&meshes.unwrap_or_default(), progress)?;
-        let lods = Lods::upload(&mut Uploader::new(&self.pass.gpu, progress)?, clusters)?;
-        self.refined.get_or_init(|| lods);
+        let clusters = Clusters::build(&meshes.unwrap_or_default(), progress)?;
+        let lods = Lods::upload(&mut Uploader::new(&self.context.gpu, progress)?, clusters)?;
+        self.built_lods.get_or_init(|| lods);
         Ok(())
     }
 
     /// Streams in the textures at full resolution, the nearest first. Frames can be drawn
     /// meanwhile.
-    pub fn sharpen(&self, progress: &Progress) -> Result<()> {
+    pub fn stream_textures(&self, progress: &Progress) -> Result<()> {
         let distances = |materials: usize| {
-            let viewer_position = *self.eye.lock().unwrap_or_else(PoisonError::into_inner);
+            let viewer_position = *self
+                .viewer_position
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             let mut distances = vec![f32::MAX; materials];
             for drawable in &self.drawables {
                 let nearest = &mut distances[drawable.material as usize];
@@ -294,12 +294,16 @@ impl GpuLevel {
             }
             distances
         };
-        let mut uploader = Uploader::new(&self.pass.gpu, progress)?;
-        self.materials.sharpen(&self.pass, &mut uploader, distances)
+        let mut uploader = Uploader::new(&self.context.gpu, progress)?;
+        self.materials
+            .stream_textures(&self.context, &mut uploader, distances)
     }
 
-    pub fn note_eye(&self, viewer_position: Vec3) {
-        *self.eye.lock().unwrap_or_else(PoisonError::into_inner) = viewer_position.into();
+    pub fn set_viewer_position(&self, viewer_position: Vec3) {
+        *self
+            .viewer_position
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = viewer_position.into();
     }
 
     /// The warning that textures had to shrink to fit the budget, if they did.
@@ -308,17 +312,17 @@ impl GpuLevel {
     }
 
     pub fn texture_bytes(&self) -> u64 {
-        self.materials.bytes()
+        self.materials.resident_bytes()
     }
 
-    pub fn is_for(&self, context: &Arc<Pass>) -> bool {
-        Arc::ptr_eq(&self.pass, context)
+    pub fn is_for(&self, context: &Arc<RenderContext>) -> bool {
+        Arc::ptr_eq(&self.context, context)
     }
 
     pub(super) fn lods(&self, settings: &RenderSettings) -> &Lods {
-        match self.refined.get() {
+        match self.built_lods.get() {
             Some(lods) if settings.culling || settings.lod => lods,
-            _ => &self.whole,
+            _ => &self.whole_meshes,
         }
     }
 }

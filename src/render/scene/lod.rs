@@ -13,24 +13,24 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::level::Mesh;
-use crate::math::{Bounds, split_in_half};
+use crate::math::{Bounds, median_split};
 use crate::progress::Progress;
 
 /// Smaller clusters cull more closely, and cost more draws.
-const LEAF_TRIANGLES: usize = 2048;
+const MAX_LEAF_TRIANGLES: usize = 2048;
 /// A mesh of this few triangles costs less to draw than to choose a LOD for.
-const FEWEST_TRIANGLES: usize = 12;
+const MIN_LOD_TRIANGLES: usize = 12;
 /// A mesh's own open edges may meet another mesh's, so an error that moves them counts this many
 /// times.
-const OPEN_EDGE_CAUTION: f32 = 3.0;
+const OPEN_EDGE_PENALTY: f32 = 3.0;
 /// A normal, UV or colour beyond this is garbage, which would swamp the simplifier's sums.
-const WILDEST_ATTRIBUTE: f32 = 1e6;
+const MAX_ATTRIBUTE: f32 = 1e6;
 
 /// A node of a mesh's LOD hierarchy: an AABB in mesh space, and a range of the index buffer.
 #[derive(Clone, Copy)]
 pub struct Cluster {
     pub centre: Vec3,
-    pub half: Vec3,
+    pub half_extents: Vec3,
     pub first_index: u32,
     pub index_count: u32,
     /// How far the cluster is from the true surface, in the mesh's units.
@@ -48,11 +48,11 @@ pub struct Clusters {
 }
 
 /// A cluster while its hierarchy is being built, which owns its indices and its children.
-struct Branch {
+struct BuildNode {
     indices: Vec<u32>,
     bounds: Bounds,
     error: f32,
-    children: Vec<Branch>,
+    children: Vec<BuildNode>,
 }
 
 /// A cluster's indices, before they have their place in the index buffer.
@@ -65,31 +65,31 @@ struct IndexList {
 
 impl Clusters {
     /// One cluster for each mesh, which is what is drawn until the hierarchies are ready.
-    pub fn whole(meshes: &[Arc<Mesh>]) -> Self {
-        let leaf = |mesh: &Arc<Mesh>| Branch {
+    pub fn whole_meshes(meshes: &[Arc<Mesh>]) -> Self {
+        let leaf = |mesh: &Arc<Mesh>| BuildNode {
             indices: mesh.geometry.triangles.as_flattened().to_vec(),
             bounds: mesh.bounds,
             error: 0.0,
             children: Vec::new(),
         };
-        Self::of(meshes.iter().map(leaf))
+        Self::from_trees(meshes.iter().map(leaf))
     }
 
     /// Builds every mesh's hierarchy. Fails only if it is cancelled.
-    pub fn refined(meshes: &[Arc<Mesh>], progress: &Progress) -> Result<Self> {
-        let trees: Vec<Branch> = meshes
+    pub fn build(meshes: &[Arc<Mesh>], progress: &Progress) -> Result<Self> {
+        let trees: Vec<BuildNode> = meshes
             .par_iter()
-            .map(|mesh| Simplifier::new(mesh, progress).tree())
+            .map(|mesh| Simplifier::new(mesh, progress).build_tree())
             .collect();
-        progress.go_on()?;
-        Ok(Self::of(trees))
+        progress.checkpoint()?;
+        Ok(Self::from_trees(trees))
     }
 
-    fn of(trees: impl IntoIterator<Item = Branch>) -> Self {
+    fn from_trees(trees: impl IntoIterator<Item = BuildNode>) -> Self {
         let mut clusters = Self::default();
         for tree in trees {
             let mut lists = Vec::new();
-            let (root, _) = clusters.add(tree, &mut lists);
+            let (root, _) = clusters.flatten_subtree(tree, &mut lists);
             clusters.roots.push(root);
             // Neighbours of the same LOD follow one another, so that one draw can take many.
             lists.sort_by_key(|list| list.height);
@@ -103,18 +103,18 @@ impl Clusters {
 
     /// Flattens a subtree. Returns its root cluster's index and height, and leaves its indices in
     /// `lists`.
-    fn add(&mut self, node: Branch, lists: &mut Vec<IndexList>) -> (u32, u32) {
+    fn flatten_subtree(&mut self, node: BuildNode, lists: &mut Vec<IndexList>) -> (u32, u32) {
         let mut height = 0;
         let mut children = node.children.into_iter();
         let children = std::array::from_fn(|_| {
-            let (child, child_height) = self.add(children.next()?, lists);
+            let (child, child_height) = self.flatten_subtree(children.next()?, lists);
             height = height.max(child_height + 1);
             Some(child)
         });
         let cluster = self.all.len() as u32;
         self.all.push(Cluster {
             centre: node.bounds.centre(),
-            half: node.bounds.size() / 2.0,
+            half_extents: node.bounds.size() / 2.0,
             first_index: 0,
             index_count: node.indices.len() as u32,
             error: node.error,
@@ -153,7 +153,7 @@ impl<'a> Simplifier<'a> {
                 normal.x, normal.y, normal.z, uv.x, uv.y, colour.x, colour.y, colour.z,
             ]
             .map(|value| {
-                if value.abs() < WILDEST_ATTRIBUTE {
+                if value.abs() < MAX_ATTRIBUTE {
                     value
                 } else {
                     0.0
@@ -167,13 +167,13 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    fn tree(&self) -> Branch {
-        let mut root = self.branch(&mut self.mesh.geometry.centroids());
-        while root.indices.len() > 3 * FEWEST_TRIANGLES {
-            let Some((indices, error)) = self.coarser_than(&root) else {
+    fn build_tree(&self) -> BuildNode {
+        let mut root = self.build_subtree(&mut self.mesh.geometry.centroids());
+        while root.indices.len() > 3 * MIN_LOD_TRIANGLES {
+            let Some((indices, error)) = self.next_lod(&root) else {
                 break;
             };
-            root = Branch {
+            root = BuildNode {
                 indices,
                 bounds: root.bounds,
                 error: root.error.hypot(error),
@@ -184,17 +184,17 @@ impl<'a> Simplifier<'a> {
     }
 
     /// The next LOD of a whole mesh. Its open edges move only once nothing else can.
-    fn coarser_than(&self, root: &Branch) -> Option<(Vec<u32>, f32)> {
+    fn next_lod(&self, root: &BuildNode) -> Option<(Vec<u32>, f32)> {
         if let Some(simplified) = self.simplify(&root.indices, root.bounds, Border::Locked) {
             return Some(simplified);
         }
         let (indices, error) = self.simplify(&root.indices, root.bounds, Border::Free)?;
-        Some((indices, OPEN_EDGE_CAUTION * error))
+        Some((indices, OPEN_EDGE_PENALTY * error))
     }
 
-    fn branch(&self, triangles: &mut [(Vec3, u32)]) -> Branch {
+    fn build_subtree(&self, triangles: &mut [(Vec3, u32)]) -> BuildNode {
         let geometry = &self.mesh.geometry;
-        if triangles.len() <= LEAF_TRIANGLES {
+        if triangles.len() <= MAX_LEAF_TRIANGLES {
             // The file's order is kept: it is often tuned for the vertex cache, and decides between
             // coplanar faces.
             triangles.sort_unstable_by_key(|triangle| triangle.1);
@@ -202,20 +202,20 @@ impl<'a> Simplifier<'a> {
                 .iter()
                 .flat_map(|triangle| geometry.triangles[triangle.1 as usize])
                 .collect();
-            let bounds = Bounds::of(
+            let bounds = Bounds::from_points(
                 indices
                     .iter()
                     .map(|&index| geometry.positions[index as usize]),
             );
-            return Branch {
+            return BuildNode {
                 indices,
                 bounds,
                 error: 0.0,
                 children: Vec::new(),
             };
         }
-        let (low, high) = split_in_half(triangles);
-        let (low, high) = rayon::join(|| self.branch(low), || self.branch(high));
+        let (low, high) = median_split(triangles);
+        let (low, high) = rayon::join(|| self.build_subtree(low), || self.build_subtree(high));
         let bounds = low.bounds.union(high.bounds);
         let child_error = low.error.max(high.error);
         let mut simplified = None;
@@ -228,7 +228,7 @@ impl<'a> Simplifier<'a> {
         }
         // A cluster that can't be simplified only groups its children, and is never drawn itself.
         let (indices, error) = simplified.unwrap_or((Vec::new(), f32::INFINITY));
-        Branch {
+        BuildNode {
             indices,
             bounds,
             error: child_error.hypot(error),
@@ -244,7 +244,7 @@ impl<'a> Simplifier<'a> {
         /// A scan's appearance is in its vertex colours, so they count more than normals and UVs.
         const WEIGHTS: [f32; 8] = [0.25, 0.25, 0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
         /// A LOD that keeps more of the triangles is not worth its memory.
-        const MOST_KEPT_PERCENT: usize = 80;
+        const MAX_KEPT_PERCENT: usize = 80;
         if self.progress.is_cancelled() || indices.is_empty() {
             return None;
         }
@@ -283,13 +283,13 @@ impl<'a> Simplifier<'a> {
                 &mut error,
             )
         };
-        if kept == 0 || kept * 100 > indices.len() * MOST_KEPT_PERCENT {
+        if kept == 0 || kept * 100 > indices.len() * MAX_KEPT_PERCENT {
             return None;
         }
         simplified.truncate(kept);
         simplified.shrink_to_fit();
         if self.mesh.is_merged {
-            error = error.max(self.size_of_what_is_lost(indices, &simplified));
+            error = error.max(self.removed_parts_error(indices, &simplified));
         }
         Some((simplified, error))
     }
@@ -298,9 +298,9 @@ impl<'a> Simplifier<'a> {
     /// that vanishes is an error of its thickness. But it must stay for as long as its length can
     /// be seen, as it would if it were an object of its own.
     #[cfg(feature = "decoders")]
-    fn size_of_what_is_lost(&self, before: &[u32], after: &[u32]) -> f32 {
+    fn removed_parts_error(&self, before: &[u32], after: &[u32]) -> f32 {
         /// Parts that only get coarser keep more than this share of their area.
-        const INTACT: f32 = 0.95;
+        const MIN_INTACT_AREA_SHARE: f32 = 0.95;
         let positions = &self.mesh.geometry.positions;
         let measure = |indices: &[u32]| {
             let triangles = indices.as_chunks::<3>().0.iter();
@@ -311,7 +311,7 @@ impl<'a> Simplifier<'a> {
             })
         };
         let (area, longest) = measure(before);
-        if measure(after).0 < INTACT * area {
+        if measure(after).0 < MIN_INTACT_AREA_SHARE * area {
             longest
         } else {
             0.0
@@ -363,11 +363,11 @@ mod tests {
         let triangles = corners
             .flat_map(|i| [[i, i + side, i + 1], [i + 1, i + side, i + side + 1]])
             .collect();
-        let mesh = Arc::new(Mesh::plain(
+        let mesh = Arc::new(Mesh::from_triangles(
             (0..side * side).map(point).collect(),
             triangles,
         ));
-        let clusters = Clusters::refined(std::slice::from_ref(&mesh), &Default::default()).unwrap();
+        let clusters = Clusters::build(std::slice::from_ref(&mesh), &Default::default()).unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         let mut fewest = usize::MAX;
         for _ in 0..20 {

@@ -10,5 +10,5 @@ mod poses;
 
 pub use cull::{Draw, DrawList};
 pub use level::GpuLevel;
-pub use materials::Dressing;
-pub use poses::{Poses, Staged};
+pub use materials::MaterialBindings;
+pub use poses::{LevelPoses, LevelSnapshot};

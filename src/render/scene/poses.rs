@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use glam::Affine3A;
 
 use super::level::{Drawable, GpuLevel, Lods};
-use super::materials::Dressing;
+use super::materials::MaterialBindings;
 use crate::render::frustum::CentredBox;
 use crate::settings::RenderSettings;
 
 /// The movers' transforms and the doors' opacities in one frame.
 #[derive(Default)]
-pub struct Poses {
+pub struct LevelPoses {
     /// The transform of each of the level's movers. One that is missing is at rest.
     pub world_from_rest: Vec<Affine3A>,
     /// The node and the opacity of each door that is not fully opaque.
@@ -21,30 +21,30 @@ pub struct Poses {
 /// A level as one frame draws it. LODs and full-resolution textures may arrive at any moment, and
 /// the frame must keep to one set.
 #[derive(Clone, Copy)]
-pub struct Staged<'a> {
+pub struct LevelSnapshot<'a> {
     pub level: &'a GpuLevel,
     pub lods: &'a Lods,
-    pub dressing: &'a Dressing,
-    pub poses: &'a Poses,
+    pub bindings: &'a MaterialBindings,
+    pub poses: &'a LevelPoses,
 }
 
-impl<'a> Staged<'a> {
+impl<'a> LevelSnapshot<'a> {
     pub fn new(
         level: &'a GpuLevel,
-        bindings: &'a Dressing,
-        poses: &'a Poses,
+        bindings: &'a MaterialBindings,
+        poses: &'a LevelPoses,
         settings: &RenderSettings,
     ) -> Self {
         Self {
             level,
             lods: level.lods(settings),
-            dressing: bindings,
+            bindings,
             poses,
         }
     }
 }
 
-impl Poses {
+impl LevelPoses {
     /// Copies `other` without giving up the capacity of the lists.
     pub fn copy_from(&mut self, other: &Self) {
         self.world_from_rest.clone_from(&other.world_from_rest);
@@ -54,11 +54,11 @@ impl Poses {
     /// The drawable as it is in this frame. `None` for a door's fade copy while the door is opaque,
     /// and for the door itself while it is not.
     #[inline]
-    pub(in crate::render) fn of<'a>(&self, drawable: &'a Drawable) -> Option<Cow<'a, Drawable>> {
+    pub(in crate::render) fn apply<'a>(&self, drawable: &'a Drawable) -> Option<Cow<'a, Drawable>> {
         let mut posed = Cow::Borrowed(drawable);
         if let Some(node) = drawable.door {
             let faded = self.faded_doors.iter().find(|(door, _)| *door == node);
-            if faded.is_some() != drawable.is_ghost {
+            if faded.is_some() != drawable.is_fade_copy {
                 return None;
             }
             if let Some(&(_, opacity)) = faded {
@@ -71,24 +71,24 @@ impl Poses {
         {
             let moved = posed.to_mut();
             moved.world_from_mesh = *motion * drawable.world_from_mesh;
-            moved.scale = Drawable::stretch_of(&moved.world_from_mesh);
+            moved.scale = Drawable::max_axis_scale(&moved.world_from_mesh);
             moved.bounds = CentredBox {
                 centre: motion.transform_point3a(drawable.bounds.centre),
-                half: motion.matrix3.abs() * drawable.bounds.half,
+                half_extents: motion.matrix3.abs() * drawable.bounds.half_extents,
             };
         }
         Some(posed)
     }
 
     /// The boxes where a drawable was and where it is, if it has changed since `before`.
-    pub(in crate::render) fn changes_of(
+    pub(in crate::render) fn changed_bounds(
         &self,
         drawable: &Drawable,
         before: &Self,
     ) -> impl Iterator<Item = CentredBox> + use<> {
         let [was, is] = [before, self].map(|poses| {
             poses
-                .of(drawable)
+                .apply(drawable)
                 .map(|posed| (posed.world_from_mesh, posed.bounds))
         });
         let has_changed = was.map(|(transform, _)| transform) != is.map(|(transform, _)| transform);

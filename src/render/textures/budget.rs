@@ -2,32 +2,32 @@
 
 use std::collections::BinaryHeap;
 
-use super::recipe::Recipe;
-use crate::render::vulkan::Abilities;
+use super::recipe::TextureSpec;
+use crate::render::vulkan::Capabilities;
 
 /// The share of the GPU's memory that textures may have. The rest is for the frames, the geometry,
 /// the runtime and the desktop.
-const SHARE_OF_THE_HEAP: f64 = 0.6;
+const MAX_HEAP_SHARE: f64 = 0.6;
 
 /// A software driver takes three times as long over a frame with compressed textures. So up to this
 /// total size, it gets them uncompressed.
-const SMALL_FOR_SOFTWARE: u64 = 32 << 20;
+const MAX_UNCOMPRESSED_SOFTWARE_BYTES: u64 = 32 << 20;
 
-fn longest_side(spec: &Recipe) -> u32 {
+fn longest_side(spec: &TextureSpec) -> u32 {
     let [width, height] = spec.size();
     width.max(height)
 }
 
 /// Halves the largest texture until all fit.
-fn shrink(specs: &mut [Recipe], max_bytes: u64) {
-    let mut total: u64 = specs.iter().map(Recipe::bytes).sum();
-    let mut largest = BinaryHeap::from_iter(specs.iter().map(Recipe::bytes).zip(0..));
+fn shrink(specs: &mut [TextureSpec], max_bytes: u64) {
+    let mut total: u64 = specs.iter().map(TextureSpec::bytes).sum();
+    let mut largest = BinaryHeap::from_iter(specs.iter().map(TextureSpec::bytes).zip(0..));
     while total > max_bytes
         && let Some((bytes, index)) = largest.pop()
     {
-        let spec: &mut Recipe = &mut specs[index];
+        let spec: &mut TextureSpec = &mut specs[index];
         if longest_side(spec) > 1 {
-            spec.dropped += 1;
+            spec.dropped_mips += 1;
             total = total - bytes + spec.bytes();
             largest.push((spec.bytes(), index));
         }
@@ -36,13 +36,18 @@ fn shrink(specs: &mut [Recipe], max_bytes: u64) {
 
 /// Shrinks the textures to fit the budget and the GPU's limits. `allowed_mb` is
 /// `render.texture_mb`. Returns a warning if any texture lost a mip level.
-pub fn fit_into(specs: &mut [Recipe], allowed_mb: u32, caps: &Abilities) -> Option<String> {
-    let as_rgba = |spec: &Recipe| Recipe {
+pub fn fit_to_budget(
+    specs: &mut [TextureSpec],
+    allowed_mb: u32,
+    caps: &Capabilities,
+) -> Option<String> {
+    let as_rgba = |spec: &TextureSpec| TextureSpec {
         may_be_compressed: false,
         ..spec.clone()
     };
-    let large = specs.iter().filter(|spec| spec.needs_the_original());
-    let is_small = large.map(|texture| as_rgba(texture).bytes()).sum::<u64>() <= SMALL_FOR_SOFTWARE;
+    let large = specs.iter().filter(|spec| spec.needs_original());
+    let is_small = large.map(|texture| as_rgba(texture).bytes()).sum::<u64>()
+        <= MAX_UNCOMPRESSED_SOFTWARE_BYTES;
     if caps.is_software && is_small && allowed_mb == 0 {
         specs
             .iter_mut()
@@ -50,15 +55,15 @@ pub fn fit_into(specs: &mut [Recipe], allowed_mb: u32, caps: &Abilities) -> Opti
     }
     let wanted_mb = specs
         .iter()
-        .map(Recipe::bytes)
+        .map(TextureSpec::bytes)
         .sum::<u64>()
         .div_ceil(1 << 20);
     for spec in &mut *specs {
         while longest_side(spec) > caps.limits.max_image_dimension2_d {
-            spec.dropped += 1;
+            spec.dropped_mips += 1;
         }
     }
-    let available_mb = (caps.heap_bytes as f64 * SHARE_OF_THE_HEAP) as u64 >> 20;
+    let available_mb = (caps.heap_bytes as f64 * MAX_HEAP_SHARE) as u64 >> 20;
     let (max_mb, limit, remedy) = match u64::from(allowed_mb) {
         allowed if (1..=available_mb).contains(&allowed) => {
             (allowed, "render.texture_mb allows", "raise that setting")
@@ -66,7 +71,7 @@ pub fn fit_into(specs: &mut [Recipe], allowed_mb: u32, caps: &Abilities) -> Opti
         _ => (available_mb, "the GPU has room for", "use smaller textures"),
     };
     shrink(specs, max_mb << 20);
-    let shrunk = specs.iter().filter(|spec| spec.dropped > 0).count();
+    let shrunk = specs.iter().filter(|spec| spec.dropped_mips > 0).count();
     let reason = if wanted_mb > max_mb {
         format!("they need {wanted_mb} MB, and {limit} {max_mb} MB; {remedy}")
     } else {

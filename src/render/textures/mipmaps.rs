@@ -4,28 +4,28 @@
 use block_compression::{BC7Settings, CompressionVariant};
 use rayon::prelude::*;
 
-use super::recipe::{BLOCK, BLOCK_BYTES, Recipe};
+use super::recipe::{BLOCK_BYTES, BLOCK_SIDE, TextureSpec};
 use crate::error::Result;
-use crate::files::Cache;
-use crate::level::{Bitmap, EncodedImage, Original, halved};
+use crate::files::DiskCache;
+use crate::level::{Bitmap, EncodedImage, ImageSource, mip_size};
 use crate::memory;
 use crate::progress::Progress;
 
-const MOST_CACHED_BYTES: u64 = 4 << 30;
+const MAX_CACHE_BYTES: u64 = 4 << 30;
 /// The memory that one pixel needs: in the decoder's output, as RGBA, and in the mipmaps of that.
 const WORKING_BYTES_PER_PIXEL: u64 = 12;
 
 /// The rows of blocks that each thread compresses in one parallel section.
 const ROWS_PER_THREAD: usize = 16;
 
-fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
+fn compress_bc7(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
     let [width, height] = bitmap.size;
-    let [columns, rows] = bitmap.size.map(|side| side.div_ceil(BLOCK));
+    let [columns, rows] = bitmap.size.map(|side| side.div_ceil(BLOCK_SIDE));
     let mut blocks = vec![0; BLOCK_BYTES * columns as usize * rows as usize];
     let compress_row = |(row, blocks): (usize, &mut [u8])| {
-        let padded = columns * BLOCK;
-        let mut strip = Vec::with_capacity((padded * BLOCK) as usize);
-        for y in (0..BLOCK).map(|y| (row as u32 * BLOCK + y).min(height - 1)) {
+        let padded = columns * BLOCK_SIDE;
+        let mut strip = Vec::with_capacity((padded * BLOCK_SIDE) as usize);
+        for y in (0..BLOCK_SIDE).map(|y| (row as u32 * BLOCK_SIDE + y).min(height - 1)) {
             strip.extend((0..padded).map(|x| bitmap.pixel(x.min(width - 1), y)));
         }
         let settings = if strip.iter().all(|pixel| pixel[3] == u8::MAX) {
@@ -38,7 +38,7 @@ fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
             strip.as_flattened(),
             blocks,
             padded,
-            BLOCK,
+            BLOCK_SIDE,
             4 * padded,
         );
     };
@@ -46,7 +46,7 @@ fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
     let row_bytes = BLOCK_BYTES * columns as usize;
     let batch_rows = ROWS_PER_THREAD * rayon::current_num_threads();
     for (number, batch) in blocks.chunks_mut(row_bytes * batch_rows).enumerate() {
-        progress.go_on()?;
+        progress.checkpoint()?;
         let rows = batch.par_chunks_mut(row_bytes).enumerate();
         rows.for_each(|(row, blocks)| compress_row((number * batch_rows + row, blocks)));
     }
@@ -54,36 +54,40 @@ fn compressed(bitmap: &Bitmap, progress: &Progress) -> Result<Vec<u8>> {
 }
 
 /// Transcodes the mip levels that a Basis texture has of its own, from the largest that is wanted.
-fn transcoded(spec: &Recipe, encoded: &EncodedImage) -> Vec<Vec<u8>> {
-    let wanted = (spec.dropped..).zip(spec.mipmap_sizes());
+fn transcode_mips(spec: &TextureSpec, encoded: &EncodedImage) -> Vec<Vec<u8>> {
+    let wanted = (spec.dropped_mips..).zip(spec.mipmap_sizes());
     let stored = wanted.map_while(|(mipmap, size)| {
-        let blocks = encoded.transcoded(mipmap)?;
-        (blocks.len() == spec.bytes_of(size)).then_some(blocks)
+        let blocks = encoded.transcode_bc7(mipmap)?;
+        (blocks.len() == spec.mip_bytes(size)).then_some(blocks)
     });
     stored.collect()
 }
 
-fn make(spec: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
+fn build_mip_chain(
+    spec: &TextureSpec,
+    original: &ImageSource,
+    progress: &Progress,
+) -> Result<Vec<u8>> {
     let full_size = spec.image.size;
-    memory::check_room(
+    memory::check_available(
         WORKING_BYTES_PER_PIXEL * u64::from(full_size[0]) * u64::from(full_size[1]),
     )?;
     let encoded = original.read()?;
     let mut mipmaps = Vec::new();
     if spec.is_compressed() {
-        mipmaps = transcoded(spec, &encoded);
+        mipmaps = transcode_mips(spec, &encoded);
         log::debug!("transcoded {} mipmaps", mipmaps.len());
     }
-    let missing = spec.dropped + mipmaps.len() as u32..=full_size[0].max(full_size[1]).ilog2();
+    let missing = spec.dropped_mips + mipmaps.len() as u32..=full_size[0].max(full_size[1]).ilog2();
     if !missing.is_empty() {
         let mut bitmap = encoded.decode(full_size)?;
         for mipmap in 0..=*missing.end() {
-            progress.go_on()?;
+            progress.checkpoint()?;
             if mipmap > 0 {
-                bitmap = bitmap.shrunk(halved(full_size, mipmap), spec.is_srgb);
+                bitmap = bitmap.downsampled(mip_size(full_size, mipmap), spec.is_srgb);
             }
             match (missing.contains(&mipmap), spec.is_compressed()) {
-                (true, true) => mipmaps.push(compressed(&bitmap, progress)?),
+                (true, true) => mipmaps.push(compress_bc7(&bitmap, progress)?),
                 (true, false) => mipmaps.push(bitmap.rgba.clone()),
                 (false, _) => {}
             }
@@ -94,17 +98,21 @@ fn make(spec: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u
 
 /// Returns the mip levels end to end, from the largest on. BC7 compression is slow, so compressed
 /// chains are cached on disk.
-pub fn mipmaps_of(spec: &Recipe, original: &Original, progress: &Progress) -> Result<Vec<u8>> {
-    let Some(key) = spec.key().filter(|_| spec.is_compressed()) else {
-        return make(spec, original, progress);
+pub fn load_mip_chain(
+    spec: &TextureSpec,
+    original: &ImageSource,
+    progress: &Progress,
+) -> Result<Vec<u8>> {
+    let Some(key) = spec.cache_key().filter(|_| spec.is_compressed()) else {
+        return build_mip_chain(spec, original, progress);
     };
-    let cache = Cache::of_the_user("textures", MOST_CACHED_BYTES);
+    let cache = DiskCache::for_user("textures", MAX_CACHE_BYTES);
     let cached = cache.read(key);
     if let Some(bytes) = cached.filter(|bytes| bytes.len() as u64 == spec.bytes()) {
         log::debug!("took a texture from the cache");
         return Ok(bytes);
     }
-    let bytes = make(spec, original, progress)?;
+    let bytes = build_mip_chain(spec, original, progress)?;
     cache.write(key, &bytes);
     Ok(bytes)
 }

@@ -6,6 +6,6 @@ mod mipmaps;
 mod recipe;
 mod stock;
 
-pub use budget::fit_into;
-pub use recipe::Recipe;
-pub use stock::TextureStock;
+pub use budget::fit_to_budget;
+pub use recipe::TextureSpec;
+pub use stock::TextureCache;

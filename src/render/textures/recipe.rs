@@ -5,43 +5,43 @@ use std::sync::Arc;
 use ash::vk::Format;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::level::{LevelImage, halved};
+use crate::level::{LevelImage, mip_size};
 
 /// A BC7 block has 16 bytes for a square of this many pixels a side.
-pub const BLOCK: u32 = 4;
+pub const BLOCK_SIDE: u32 = 4;
 pub const BLOCK_BYTES: usize = 16;
 /// This is part of the cache key. Change it whenever mipmaps are made differently, so that none of
 /// the old kind are read.
-const METHOD: u8 = 1;
+const CACHE_VERSION: u8 = 1;
 
 /// An image, and how it is to be stored on the GPU.
 #[derive(Clone)]
-pub struct Recipe {
+pub struct TextureSpec {
     pub image: Arc<LevelImage>,
     /// Whether the texels are sRGB, as colours are. Other data is linear.
     pub is_srgb: bool,
     pub may_be_compressed: bool,
     /// How many of the largest mip levels are left out.
-    pub dropped: u32,
+    pub dropped_mips: u32,
 }
 
-impl Recipe {
+impl TextureSpec {
     pub fn size(&self) -> [u32; 2] {
-        halved(self.image.size, self.dropped)
+        mip_size(self.image.size, self.dropped_mips)
     }
 
     pub fn mipmap_sizes(&self) -> impl Iterator<Item = [u32; 2]> + use<> {
         let size = self.size();
-        (0..=size[0].max(size[1]).ilog2()).map(move |times| halved(size, times))
+        (0..=size[0].max(size[1]).ilog2()).map(move |times| mip_size(size, times))
     }
 
     /// Whether the texture has more pixels than the preview that the level keeps in memory.
-    pub fn needs_the_original(&self) -> bool {
+    pub fn needs_original(&self) -> bool {
         self.size() > self.image.preview.size
     }
 
     pub fn is_compressed(&self) -> bool {
-        self.may_be_compressed && self.needs_the_original()
+        self.may_be_compressed && self.needs_original()
     }
 
     pub fn format(&self) -> Format {
@@ -54,14 +54,14 @@ impl Recipe {
     }
 
     /// The bytes of one mip level of this size.
-    pub fn bytes_of(&self, size: [u32; 2]) -> usize {
+    pub fn mip_bytes(&self, size: [u32; 2]) -> usize {
         let count = |block_side: u32| {
             size.map(|pixels| pixels.div_ceil(block_side) as usize)
                 .iter()
                 .product::<usize>()
         };
         if self.is_compressed() {
-            BLOCK_BYTES * count(BLOCK)
+            BLOCK_BYTES * count(BLOCK_SIDE)
         } else {
             4 * count(1)
         }
@@ -70,28 +70,28 @@ impl Recipe {
     /// The bytes of the whole mip chain.
     pub fn bytes(&self) -> u64 {
         let mipmaps = self.mipmap_sizes();
-        mipmaps.map(|size| self.bytes_of(size) as u64).sum()
+        mipmaps.map(|size| self.mip_bytes(size) as u64).sum()
     }
 
     /// The largest version of the texture that can be made from the preview alone.
-    pub fn previewed(&self) -> Self {
+    pub fn preview(&self) -> Self {
         let mut preview = self.clone();
-        while preview.needs_the_original() {
-            preview.dropped += 1;
+        while preview.needs_original() {
+            preview.dropped_mips += 1;
         }
         preview
     }
 
     /// The cache key, which is equal for equal contents in any level and any run. `None` if the
     /// texture needs no original.
-    pub fn key(&self) -> Option<u128> {
-        let original = self.image.original.as_ref();
-        let hash = original.filter(|_| self.needs_the_original())?.hash;
+    pub fn cache_key(&self) -> Option<u128> {
+        let original = self.image.source.as_ref();
+        let hash = original.filter(|_| self.needs_original())?.hash;
         let options = [
-            METHOD,
+            CACHE_VERSION,
             self.is_srgb.into(),
             self.is_compressed().into(),
-            self.dropped as u8,
+            self.dropped_mips as u8,
         ];
         Some(xxh3_128(&[&hash.to_le_bytes()[..], &options].concat()))
     }

@@ -5,44 +5,50 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use super::mipmaps::mipmaps_of;
-use super::recipe::Recipe;
+use super::mipmaps::load_mip_chain;
+use super::recipe::TextureSpec;
 use crate::error::Result;
-use crate::render::vulkan::{GpuImage, ImageForm, Uploader};
+use crate::render::vulkan::{GpuImage, ImageKind, Uploader};
 
 /// Weak references to the fully loaded textures on the GPU, by their cache keys.
 #[derive(Default)]
-pub struct TextureStock(Mutex<HashMap<u128, Weak<GpuImage>>>);
+pub struct TextureCache(Mutex<HashMap<u128, Weak<GpuImage>>>);
 
-impl TextureStock {
-    fn known(&self) -> MutexGuard<'_, HashMap<u128, Weak<GpuImage>>> {
+impl TextureCache {
+    fn entries(&self) -> MutexGuard<'_, HashMap<u128, Weak<GpuImage>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn find(&self, spec: &Recipe) -> Option<Arc<GpuImage>> {
-        self.known().get(&spec.key()?)?.upgrade()
+    pub fn find(&self, spec: &TextureSpec) -> Option<Arc<GpuImage>> {
+        self.entries().get(&spec.cache_key()?)?.upgrade()
     }
 
     /// Uploads a texture, unless it is on the GPU already. This takes seconds if it needs the
     /// original.
-    pub fn upload(&self, uploader: &mut Uploader, spec: &Recipe) -> Result<Arc<GpuImage>> {
+    pub fn upload(&self, uploader: &mut Uploader, spec: &TextureSpec) -> Result<Arc<GpuImage>> {
         let (format, size) = (spec.format(), spec.size());
-        let Some((key, original)) = spec.key().zip(spec.image.original.as_ref()) else {
+        let Some((key, original)) = spec.cache_key().zip(spec.image.source.as_ref()) else {
             let preview = &spec.image.preview;
-            let shrunk = (preview.size != size).then(|| preview.shrunk(size, spec.is_srgb));
+            let shrunk = (preview.size != size).then(|| preview.downsampled(size, spec.is_srgb));
             let pixels = &shrunk.as_ref().unwrap_or(preview).rgba;
             return Ok(uploader.texture("image", format, size, pixels)?.into());
         };
         if let Some(texture) = self.find(spec) {
             return Ok(texture);
         }
-        let bytes = mipmaps_of(spec, original, uploader.progress)?;
+        let bytes = load_mip_chain(spec, original, uploader.progress)?;
         let mut rest = &bytes[..];
         let sizes = spec.mipmap_sizes();
         let mipmaps =
-            Vec::from_iter(sizes.map_while(|mip_size| rest.split_off(..spec.bytes_of(mip_size))));
-        let texture = Arc::new(uploader.table("image", format, size, ImageForm::Flat, &mipmaps)?);
-        let mut entries = self.known();
+            Vec::from_iter(sizes.map_while(|mip_size| rest.split_off(..spec.mip_bytes(mip_size))));
+        let texture = Arc::new(uploader.texture_from_mips(
+            "image",
+            format,
+            size,
+            ImageKind::Texture2d,
+            &mipmaps,
+        )?);
+        let mut entries = self.entries();
         entries.retain(|_, texture| texture.strong_count() > 0);
         entries.insert(key, Arc::downgrade(&texture));
         Ok(texture)

@@ -10,12 +10,12 @@ use crate::error::Result;
 
 /// The semaphores that a submission which copies to a window waits for and signals.
 #[derive(Clone, Copy)]
-pub struct Semaphores {
+pub struct PresentSemaphores {
     wait: vk::Semaphore,
     signal: vk::Semaphore,
 }
 
-impl Semaphores {
+impl PresentSemaphores {
     /// # Safety
     /// Both must live until the one submission that they are given to has finished. `wait` must
     /// have a signal pending, and `signal` none.
@@ -25,7 +25,7 @@ impl Semaphores {
 }
 
 /// The semaphores of a submission. `None` for a frame that goes to no window.
-pub type Handover = Option<Semaphores>;
+pub type PresentSync = Option<PresentSemaphores>;
 
 #[derive(PartialEq)]
 enum BufferState {
@@ -35,25 +35,25 @@ enum BufferState {
 }
 
 /// A command buffer, with the fence that says when it can be used again.
-pub struct Commands {
+pub struct CommandBuffer {
     raw: vk::CommandBuffer,
     pool: Owned<vk::CommandPool>,
     fence: Owned<vk::Fence>,
     state: BufferState,
 }
 
-impl Commands {
+impl CommandBuffer {
     pub fn new(gpu: &Arc<Gpu>, name: &str) -> Result<Self> {
         // SAFETY: dropping waits for the fence, and the pool takes its buffer with it.
         unsafe {
-            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.family);
-            let pool = gpu.make(
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.queue_family);
+            let pool = gpu.create_owned(
                 name,
                 Device::create_command_pool,
                 Device::destroy_command_pool,
                 &info,
             )?;
-            let fence = gpu.make(
+            let fence = gpu.create_owned(
                 name,
                 Device::create_fence,
                 Device::destroy_fence,
@@ -85,7 +85,7 @@ impl Commands {
     }
 
     /// The handle to record into, between `begin` and `submit`.
-    pub fn recording(&self) -> vk::CommandBuffer {
+    pub fn recording_handle(&self) -> vk::CommandBuffer {
         assert!(self.is_recording(), "`begin` comes first");
         self.raw
     }
@@ -120,8 +120,8 @@ impl Commands {
         Ok(())
     }
 
-    pub fn submit(&mut self, present_sync: Handover) -> Result<()> {
-        let buffers = [self.recording()];
+    pub fn submit(&mut self, present_sync: PresentSync) -> Result<()> {
+        let buffers = [self.recording_handle()];
         let mut info = vk::SubmitInfo::default().command_buffers(&buffers);
         if let Some(semaphores) = &present_sync {
             info = info
@@ -146,7 +146,7 @@ impl Commands {
     /// # Safety
     /// No render pass may be open. The image must be in the layout `from` by then, and outlive the
     /// submission.
-    pub unsafe fn transition(
+    pub unsafe fn transition_layout(
         &self,
         image: vk::Image,
         range: vk::ImageSubresourceRange,
@@ -166,7 +166,7 @@ impl Commands {
         // SAFETY: passed on to the caller.
         unsafe {
             self.device().cmd_pipeline_barrier(
-                self.recording(),
+                self.recording_handle(),
                 all,
                 all,
                 Default::default(),
@@ -186,7 +186,7 @@ impl Commands {
         // SAFETY: passed on to the caller.
         unsafe {
             self.device().cmd_blit_image(
-                self.recording(),
+                self.recording_handle(),
                 from,
                 source,
                 to,
@@ -199,7 +199,7 @@ impl Commands {
 
     /// Records transfers and submits them. Later commands see what they write, and so does the CPU
     /// after a wait.
-    pub fn start(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
+    pub fn submit_transfers(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
         self.begin()?;
         record(self);
         let barrier = vk::MemoryBarrier::default()
@@ -222,14 +222,14 @@ impl Commands {
     }
 
     /// Does as [`submit_transfers`](Self::submit_transfers), and waits for the GPU to finish.
-    pub fn run(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
-        self.start(record)?;
+    pub fn run_transfers(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
+        self.submit_transfers(record)?;
         self.wait()?;
         Ok(())
     }
 }
 
-impl Drop for Commands {
+impl Drop for CommandBuffer {
     fn drop(&mut self) {
         // A lost device has nothing left to wait for.
         let _ = self.wait();

@@ -10,13 +10,13 @@ use crate::error::Result;
 /// # Safety
 /// `info` must ask only for what the device has, and the sampler must outlive the frames that use
 /// it.
-pub unsafe fn sampler(
+pub unsafe fn create_sampler(
     gpu: &Arc<Gpu>,
     name: &str,
     info: vk::SamplerCreateInfo,
 ) -> Result<Owned<vk::Sampler>> {
     // SAFETY: passed on to the caller.
-    unsafe { gpu.make(name, Device::create_sampler, Device::destroy_sampler, &info) }
+    unsafe { gpu.create_owned(name, Device::create_sampler, Device::destroy_sampler, &info) }
 }
 
 /// The resource that one descriptor points to.
@@ -60,20 +60,20 @@ impl Binding {
 }
 
 /// The layout of a descriptor set, whose bindings are numbered in order.
-pub struct SetLayout {
+pub struct DescriptorSetLayout {
     pub handle: Owned<vk::DescriptorSetLayout>,
     name: &'static str,
-    kinds: Vec<vk::DescriptorType>,
+    descriptor_types: Vec<vk::DescriptorType>,
 }
 
 /// Descriptor sets, with the pool that they are allocated from.
 #[derive(Default)]
-pub struct Sets {
+pub struct DescriptorSets {
     pub raw: Vec<vk::DescriptorSet>,
     _pool: Option<Owned<vk::DescriptorPool>>,
 }
 
-impl SetLayout {
+impl DescriptorSetLayout {
     pub fn new(gpu: &Arc<Gpu>, name: &'static str, kinds: Vec<vk::DescriptorType>) -> Result<Self> {
         let mut bindings = Vec::new();
         for (index, &kind) in (0..).zip(&kinds) {
@@ -87,7 +87,7 @@ impl SetLayout {
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         // SAFETY: the bindings outlive the call.
         let handle = unsafe {
-            gpu.make(
+            gpu.create_owned(
                 name,
                 Device::create_descriptor_set_layout,
                 Device::destroy_descriptor_set_layout,
@@ -97,7 +97,7 @@ impl SetLayout {
         Ok(Self {
             handle,
             name,
-            kinds,
+            descriptor_types: kinds,
         })
     }
 
@@ -106,15 +106,15 @@ impl SetLayout {
     /// # Safety
     /// Each list must match the layout, and what it binds must live for as long as frames use the
     /// sets.
-    pub unsafe fn sets(&self, contents: &[Vec<Binding>]) -> Result<Sets> {
+    pub unsafe fn allocate_sets(&self, contents: &[Vec<Binding>]) -> Result<DescriptorSets> {
         // Vulkan has no empty pool.
         if contents.is_empty() {
-            return Ok(Sets::default());
+            return Ok(DescriptorSets::default());
         }
         let gpu = &self.handle.gpu;
         let count = contents.len() as u32;
         let sizes: Vec<_> = self
-            .kinds
+            .descriptor_types
             .iter()
             .map(|&ty| vk::DescriptorPoolSize {
                 ty,
@@ -126,7 +126,7 @@ impl SetLayout {
             .pool_sizes(&sizes);
         // SAFETY: the pool lives as long as its sets.
         let pool = unsafe {
-            gpu.make(
+            gpu.create_owned(
                 self.name,
                 Device::create_descriptor_pool,
                 Device::destroy_descriptor_pool,
@@ -143,7 +143,7 @@ impl SetLayout {
             // SAFETY: the set is new, and the caller promises the rest.
             unsafe { self.write(set, bindings) };
         }
-        Ok(Sets {
+        Ok(DescriptorSets {
             raw,
             _pool: Some(pool),
         })
@@ -155,7 +155,7 @@ impl SetLayout {
     /// The set must be of this layout, and no frame may be using it. The bindings are as for
     /// [`allocate_sets`](Self::allocate_sets).
     pub unsafe fn write(&self, set: vk::DescriptorSet, bindings: &[Binding]) {
-        for (index, (&kind, binding)) in (0..).zip(self.kinds.iter().zip(bindings)) {
+        for (index, (&kind, binding)) in (0..).zip(self.descriptor_types.iter().zip(bindings)) {
             let write = vk::WriteDescriptorSet::default()
                 .dst_set(set)
                 .dst_binding(index)

@@ -9,7 +9,7 @@ use ash::{ext, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
-use super::source::{DeviceSource, REMEDY};
+use super::source::{DRIVER_REMEDY, DeviceSource};
 use crate::error::{Error, Result};
 
 const SURFACE_EXTENSIONS: [&CStr; 5] = [
@@ -25,9 +25,9 @@ const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
 const HOST_BLOCK_BYTES: u64 = 16 << 20;
 /// Before this version, Mesa's software driver puts the clipped triangles of every view into the
 /// first.
-const MESA_WITH_SOUND_MULTIVIEW: u32 = 24;
+const MIN_MESA_FOR_MULTIVIEW: u32 = 24;
 
-fn offers(available: &[vk::ExtensionProperties], name: &CStr) -> bool {
+fn has_extension(available: &[vk::ExtensionProperties], name: &CStr) -> bool {
     available
         .iter()
         .any(|extension| extension.extension_name_as_c_str() == Ok(name))
@@ -44,7 +44,7 @@ impl VulkanInstance {
         // SAFETY: loading the system's Vulkan library runs its initialisers, which we have to
         // trust.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
-            Error::machine("the Vulkan loader was not found", REMEDY).caused_by(error)
+            Error::machine("the Vulkan loader was not found", DRIVER_REMEDY).caused_by(error)
         })?;
         let mut extensions = Vec::new();
         if windowed {
@@ -57,7 +57,7 @@ impl VulkanInstance {
         }
         // SAFETY: a plain query.
         let available = unsafe { entry.enumerate_instance_extension_properties(None) }?;
-        extensions.retain(|name| offers(&available, name));
+        extensions.retain(|name| has_extension(&available, name));
         log::debug!("instance extensions: {extensions:?}");
 
         let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
@@ -68,8 +68,9 @@ impl VulkanInstance {
             .application_info(&application)
             .enabled_extension_names(&names);
         // SAFETY: `info` asks only for what is offered, and the handle is of this entry.
-        let raw =
-            unsafe { ash::Instance::load(entry.static_fn(), source.instance(&entry, &info)?) };
+        let raw = unsafe {
+            ash::Instance::load(entry.static_fn(), source.create_instance(&entry, &info)?)
+        };
         Ok(Self {
             raw,
             entry,
@@ -87,7 +88,7 @@ impl Drop for VulkanInstance {
 }
 
 /// A GPU's limits, and which of the renderer's optional features it has.
-pub struct Abilities {
+pub struct Capabilities {
     pub limits: vk::PhysicalDeviceLimits,
     /// The size of the largest device-local heap.
     pub heap_bytes: u64,
@@ -95,16 +96,16 @@ pub struct Abilities {
     pub block_compression: bool,
     pub is_software: bool,
     pub timestamps: bool,
-    pub sound_multiview: bool,
+    pub reliable_multiview: bool,
     pub present: bool,
 }
 
 /// The chosen physical device, before a logical device is created on it.
 struct Adapter {
     physical: vk::PhysicalDevice,
-    family: u32,
+    queue_family: u32,
     name: String,
-    can: Abilities,
+    caps: Capabilities,
 }
 
 impl Adapter {
@@ -131,11 +132,11 @@ impl Adapter {
         let family = families
             .iter()
             .position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS))
-            .ok_or_else(|| Error::machine("the GPU can't draw", REMEDY))?;
+            .ok_or_else(|| Error::machine("the GPU can't draw", DRIVER_REMEDY))?;
         let is_software = properties.device_type == vk::PhysicalDeviceType::CPU;
         let is_old_mesa = properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
-            && vk::api_version_major(properties.driver_version) < MESA_WITH_SOUND_MULTIVIEW;
-        let caps = Abilities {
+            && vk::api_version_major(properties.driver_version) < MIN_MESA_FOR_MULTIVIEW;
+        let caps = Capabilities {
             limits: properties.limits,
             heap_bytes: local_heaps.map(|heap| heap.size).max().unwrap_or(u64::MAX),
             block_compression: features.texture_compression_bc == vk::TRUE,
@@ -144,9 +145,9 @@ impl Adapter {
             anisotropy: features.sampler_anisotropy == vk::TRUE && !is_software,
             is_software,
             timestamps: families[family].timestamp_valid_bits > 0,
-            sound_multiview: !is_old_mesa,
+            reliable_multiview: !is_old_mesa,
             present: instance.extensions.contains(&khr::surface::NAME)
-                && offers(&extensions, khr::swapchain::NAME),
+                && has_extension(&extensions, khr::swapchain::NAME),
         };
         let name = properties
             .device_name_as_c_str()
@@ -155,29 +156,29 @@ impl Adapter {
             .into_owned();
         Ok(Self {
             physical,
-            family: family as u32,
+            queue_family: family as u32,
             name,
-            can: caps,
+            caps,
         })
     }
 
     /// # Safety
     /// The instance and this adapter must have come from `source`.
-    unsafe fn open(
+    unsafe fn create_device(
         &self,
         source: &impl DeviceSource,
         instance: &VulkanInstance,
     ) -> Result<ash::Device> {
         let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(self.family)
+            .queue_family_index(self.queue_family)
             .queue_priorities(&[1.0])];
         let mut extensions = Vec::new();
-        if self.can.present {
+        if self.caps.present {
             extensions.push(khr::swapchain::NAME.as_ptr());
         }
         let features = vk::PhysicalDeviceFeatures::default()
-            .sampler_anisotropy(self.can.anisotropy)
-            .texture_compression_bc(self.can.block_compression);
+            .sampler_anisotropy(self.caps.anisotropy)
+            .texture_compression_bc(self.caps.block_compression);
         // This is the one feature's own struct, because an XR runtime may chain others that
         // `Vulkan11Features` would forbid.
         let mut multiview = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);
@@ -189,7 +190,8 @@ impl Adapter {
         // SAFETY: `info` asks only for what the adapter has, and for multiview, which Vulkan 1.1
         // requires.
         unsafe {
-            let handle = source.device(&instance.entry, &instance.raw, self.physical, &info)?;
+            let handle =
+                source.create_device(&instance.entry, &instance.raw, self.physical, &info)?;
             Ok(ash::Device::load(instance.raw.fp_v1_0(), handle))
         }
     }
@@ -199,13 +201,13 @@ impl Adapter {
 pub struct Gpu {
     pub device: ash::Device,
     pub physical: vk::PhysicalDevice,
-    pub family: u32,
+    pub queue_family: u32,
     pub name: String,
-    pub can: Abilities,
+    pub caps: Capabilities,
     /// Every level creates its own pipelines, and after a reload they are mostly the same ones. The
     /// cache is null if the driver refused it, which Vulkan takes as no cache.
     pub(super) pipeline_cache: vk::PipelineCache,
-    debug_names: Option<ext::debug_utils::Device>,
+    debug_utils: Option<ext::debug_utils::Device>,
     queue: Mutex<vk::Queue>,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     pub instance: VulkanInstance,
@@ -221,7 +223,7 @@ impl Gpu {
             unsafe { Adapter::inspect(&instance, source.physical_device(&instance.raw)?) }?;
         log::info!("drawing on {}", adapter.name);
         // SAFETY: the instance and the adapter are the source's.
-        let device = unsafe { adapter.open(source, &instance) }?;
+        let device = unsafe { adapter.create_device(source, &instance) }?;
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
             device: device.clone(),
@@ -235,7 +237,7 @@ impl Gpu {
             Err(error) => {
                 // SAFETY: nothing has been made from it.
                 unsafe { device.destroy_device(None) };
-                return Err(Error::machine(error.to_string(), REMEDY));
+                return Err(Error::machine(error.to_string(), DRIVER_REMEDY));
             }
         };
         let mut debug_names = None;
@@ -246,15 +248,15 @@ impl Gpu {
         let pipeline_cache =
             unsafe { device.create_pipeline_cache(&Default::default(), None) }.unwrap_or_default();
         // SAFETY: the device was made with this one queue.
-        let queue = unsafe { device.get_device_queue(adapter.family, 0) };
+        let queue = unsafe { device.get_device_queue(adapter.queue_family, 0) };
         Ok(Arc::new(Self {
             device,
             physical: adapter.physical,
-            family: adapter.family,
+            queue_family: adapter.queue_family,
             name: adapter.name,
-            can: adapter.can,
+            caps: adapter.caps,
             pipeline_cache,
-            debug_names,
+            debug_utils: debug_names,
             queue: Mutex::new(queue),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             instance,
@@ -274,7 +276,7 @@ impl Gpu {
     }
 
     /// Waits until the queue is idle. This stalls everything, so it is for teardown only.
-    pub fn finish(&self) {
+    pub fn wait_idle(&self) {
         // SAFETY: the queue is locked. A lost device has nothing left to wait for.
         let _ = unsafe { self.device.queue_wait_idle(*self.queue()) };
     }
@@ -285,11 +287,11 @@ impl Gpu {
     /// # Safety
     /// `info` must be valid for `create`, and the GPU must be done with the object when it is
     /// dropped.
-    pub unsafe fn make<Info, T: vk::Handle + Copy>(
+    pub unsafe fn create_owned<Info, T: vk::Handle + Copy>(
         self: &Arc<Self>,
         name: &str,
         create: unsafe fn(&ash::Device, &Info, Option<&vk::AllocationCallbacks>) -> VkResult<T>,
-        destroy: Destroy<T>,
+        destroy: DestroyFn<T>,
         info: &Info,
     ) -> Result<Owned<T>> {
         // SAFETY: passed on to the caller.
@@ -306,9 +308,9 @@ impl Gpu {
         self: &Arc<Self>,
         name: &str,
         raw: T,
-        destroy: Destroy<T>,
+        destroy: DestroyFn<T>,
     ) -> Owned<T> {
-        if let Some(debug) = &self.debug_names {
+        if let Some(debug) = &self.debug_utils {
             let name = CString::new(name).unwrap_or_default();
             let info = vk::DebugUtilsObjectNameInfoEXT::default()
                 .object_handle(raw)
@@ -327,7 +329,7 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        self.finish();
+        self.wait_idle();
         // SAFETY: every child holds an `Arc` of this, so none is left, and the allocator is not
         // used again.
         unsafe {
@@ -339,13 +341,13 @@ impl Drop for Gpu {
     }
 }
 
-type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
+type DestroyFn<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>);
 
 /// A Vulkan object that is destroyed on drop, and keeps the device alive until then.
 pub struct Owned<T: Copy> {
     pub raw: T,
     pub gpu: Arc<Gpu>,
-    destroy: Destroy<T>,
+    destroy: DestroyFn<T>,
 }
 
 impl<T: Copy> Drop for Owned<T> {

@@ -10,7 +10,7 @@ use super::gpu::{Gpu, Owned};
 use crate::error::Result;
 
 /// Vulkan has no empty buffer.
-const SMALLEST_BUFFER: usize = 16;
+const MIN_BUFFER_BYTES: usize = 16;
 
 /// An allocation that is freed on drop.
 struct Memory {
@@ -68,13 +68,14 @@ impl Buffer {
         usage: vk::BufferUsageFlags,
         location: MemoryLocation,
     ) -> Result<Self> {
-        let size = size.max(SMALLEST_BUFFER);
+        let size = size.max(MIN_BUFFER_BYTES);
         let info = vk::BufferCreateInfo::default()
             .size(size as u64)
             .usage(usage);
         // SAFETY: the memory is allocated for this buffer's requirements, and outlives it.
         unsafe {
-            let handle = gpu.make(name, Device::create_buffer, Device::destroy_buffer, &info)?;
+            let handle =
+                gpu.create_owned(name, Device::create_buffer, Device::destroy_buffer, &info)?;
             let requirements = gpu.device.get_buffer_memory_requirements(handle.raw);
             let memory = Memory::new(gpu, name, requirements, location, true)?;
             gpu.device.bind_buffer_memory(
@@ -91,7 +92,7 @@ impl Buffer {
     }
 
     /// The buffer's mapped memory. It is empty for a buffer that is not host-visible.
-    pub fn bytes(&mut self) -> &mut [u8] {
+    pub fn mapped_bytes(&mut self) -> &mut [u8] {
         self.memory
             .allocation
             .mapped_slice_mut()
@@ -99,16 +100,16 @@ impl Buffer {
     }
 
     pub fn write(&mut self, offset: usize, data: &[u8]) {
-        self.bytes()[offset..offset + data.len()].copy_from_slice(data);
+        self.mapped_bytes()[offset..offset + data.len()].copy_from_slice(data);
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum ImageForm {
-    Flat,
+pub enum ImageKind {
+    Texture2d,
     /// A cube map, which has six layers.
     Cube,
-    Volume {
+    Texture3d {
         depth: u32,
     },
 }
@@ -116,11 +117,11 @@ pub enum ImageForm {
 /// The description from which an image and its views are created.
 #[derive(Clone, Copy)]
 pub struct ImageSpec {
-    pub form: ImageForm,
+    pub kind: ImageKind,
     pub format: vk::Format,
     pub size: [u32; 2],
     pub layers: u32,
-    pub levels: u32,
+    pub mip_levels: u32,
     pub samples: vk::SampleCountFlags,
     pub usage: vk::ImageUsageFlags,
 }
@@ -133,21 +134,21 @@ impl ImageSpec {
         usage: vk::ImageUsageFlags,
     ) -> Self {
         Self {
-            form: ImageForm::Flat,
+            kind: ImageKind::Texture2d,
             format,
             size,
             layers,
-            levels: 1,
+            mip_levels: 1,
             samples: vk::SampleCountFlags::TYPE_1,
             usage,
         }
     }
 
     /// The extent of one mip level.
-    pub fn extent_of(&self, level: u32) -> vk::Extent3D {
-        let depth = match self.form {
-            ImageForm::Volume { depth } => depth,
-            ImageForm::Flat | ImageForm::Cube => 1,
+    pub fn mip_extent(&self, level: u32) -> vk::Extent3D {
+        let depth = match self.kind {
+            ImageKind::Texture3d { depth } => depth,
+            ImageKind::Texture2d | ImageKind::Cube => 1,
         };
         let [width, height, depth] =
             [self.size[0], self.size[1], depth].map(|side| (side >> level).max(1));
@@ -159,7 +160,7 @@ impl ImageSpec {
     }
 
     /// The subresource range of all mip levels and layers.
-    pub fn whole(&self) -> vk::ImageSubresourceRange {
+    pub fn full_range(&self) -> vk::ImageSubresourceRange {
         let is_depth = self
             .usage
             .contains(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
@@ -170,7 +171,7 @@ impl ImageSpec {
         };
         vk::ImageSubresourceRange {
             aspect_mask,
-            level_count: self.levels,
+            level_count: self.mip_levels,
             layer_count: self.layers,
             ..Default::default()
         }
@@ -178,18 +179,18 @@ impl ImageSpec {
 
     /// # Safety
     /// The image must have been made to this spec, hold the range, and outlive the view.
-    pub unsafe fn view(
+    pub unsafe fn create_view(
         &self,
         gpu: &Arc<Gpu>,
         name: &str,
         image: vk::Image,
         range: vk::ImageSubresourceRange,
     ) -> Result<Owned<vk::ImageView>> {
-        let kind = match self.form {
-            ImageForm::Cube => vk::ImageViewType::CUBE,
-            ImageForm::Volume { .. } => vk::ImageViewType::TYPE_3D,
-            ImageForm::Flat if range.layer_count > 1 => vk::ImageViewType::TYPE_2D_ARRAY,
-            ImageForm::Flat => vk::ImageViewType::TYPE_2D,
+        let kind = match self.kind {
+            ImageKind::Cube => vk::ImageViewType::CUBE,
+            ImageKind::Texture3d { .. } => vk::ImageViewType::TYPE_3D,
+            ImageKind::Texture2d if range.layer_count > 1 => vk::ImageViewType::TYPE_2D_ARRAY,
+            ImageKind::Texture2d => vk::ImageViewType::TYPE_2D,
         };
         let info = vk::ImageViewCreateInfo::default()
             .image(image)
@@ -198,7 +199,7 @@ impl ImageSpec {
             .subresource_range(range);
         // SAFETY: passed on to the caller.
         unsafe {
-            gpu.make(
+            gpu.create_owned(
                 name,
                 Device::create_image_view,
                 Device::destroy_image_view,
@@ -217,26 +218,27 @@ pub struct GpuImage {
 
 impl GpuImage {
     pub fn new(gpu: &Arc<Gpu>, name: &str, spec: ImageSpec) -> Result<Self> {
-        let (kind, flags) = match spec.form {
-            ImageForm::Flat => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::empty()),
-            ImageForm::Cube => (
+        let (kind, flags) = match spec.kind {
+            ImageKind::Texture2d => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::empty()),
+            ImageKind::Cube => (
                 vk::ImageType::TYPE_2D,
                 vk::ImageCreateFlags::CUBE_COMPATIBLE,
             ),
-            ImageForm::Volume { .. } => (vk::ImageType::TYPE_3D, vk::ImageCreateFlags::empty()),
+            ImageKind::Texture3d { .. } => (vk::ImageType::TYPE_3D, vk::ImageCreateFlags::empty()),
         };
         let info = vk::ImageCreateInfo::default()
             .image_type(kind)
             .flags(flags)
             .format(spec.format)
-            .extent(spec.extent_of(0))
-            .mip_levels(spec.levels)
+            .extent(spec.mip_extent(0))
+            .mip_levels(spec.mip_levels)
             .array_layers(spec.layers)
             .samples(spec.samples)
             .usage(spec.usage);
         // SAFETY: the memory is allocated for this image's requirements, and outlives it.
         unsafe {
-            let handle = gpu.make(name, Device::create_image, Device::destroy_image, &info)?;
+            let handle =
+                gpu.create_owned(name, Device::create_image, Device::destroy_image, &info)?;
             let requirements = gpu.device.get_image_memory_requirements(handle.raw);
             let memory = Memory::new(gpu, name, requirements, MemoryLocation::GpuOnly, false)?;
             gpu.device.bind_image_memory(
@@ -244,7 +246,7 @@ impl GpuImage {
                 memory.allocation.memory(),
                 memory.allocation.offset(),
             )?;
-            let view = spec.view(gpu, name, handle.raw, spec.whole())?;
+            let view = spec.create_view(gpu, name, handle.raw, spec.full_range())?;
             Ok(Self {
                 view,
                 handle,
@@ -268,7 +270,7 @@ pub fn colour_layer(mip_level: u32) -> vk::ImageSubresourceLayers {
     }
 }
 
-pub const ALL_COLOUR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+pub const FULL_COLOUR_RANGE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
     base_mip_level: 0,
     level_count: vk::REMAINING_MIP_LEVELS,

@@ -10,13 +10,13 @@ mod render_pass;
 mod source;
 mod upload;
 
-pub use commands::{Commands, Handover, Semaphores};
-pub use descriptors::{Binding, SetLayout, Sets, sampler};
-pub use gpu::{Abilities, Gpu, Owned};
+pub use commands::{CommandBuffer, PresentSemaphores, PresentSync};
+pub use descriptors::{Binding, DescriptorSetLayout, DescriptorSets, create_sampler};
+pub use gpu::{Capabilities, Gpu, Owned};
 pub use memory::{
-    ALL_COLOUR, Buffer, GpuImage, ImageForm, ImageSpec, colour_layer, extent, offset,
+    Buffer, FULL_COLOUR_RANGE, GpuImage, ImageKind, ImageSpec, colour_layer, extent, offset,
 };
-pub use pipeline::{Attribute, PipelineSpec, Stream};
-pub use render_pass::{Attachment, framebuffer, render_pass};
+pub use pipeline::{PipelineSpec, VertexAttribute, VertexStream};
+pub use render_pass::{Attachment, create_framebuffer, create_render_pass};
 pub use source::{DeviceSource, SystemVulkan};
 pub use upload::Uploader;

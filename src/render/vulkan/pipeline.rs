@@ -9,26 +9,26 @@ use super::gpu::{Gpu, Owned};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
-pub struct Attribute {
+pub struct VertexAttribute {
     pub format: vk::Format,
     pub bytes: u32,
 }
 
 /// The layout of a vertex buffer whose attributes are tightly packed.
-pub struct Stream {
+pub struct VertexStream {
     pub rate: vk::VertexInputRate,
-    pub attributes: &'static [Attribute],
+    pub attributes: &'static [VertexAttribute],
 }
 
 #[derive(Clone, Copy)]
 pub struct PipelineSpec {
-    pub code: &'static [u8],
-    pub fragment: Option<&'static CStr>,
-    pub streams: &'static [Stream],
+    pub spirv: &'static [u8],
+    pub fragment_entry: Option<&'static CStr>,
+    pub streams: &'static [VertexStream],
     pub render_pass: vk::RenderPass,
     pub layout: vk::PipelineLayout,
     pub samples: vk::SampleCountFlags,
-    pub cull: bool,
+    pub cull_back_faces: bool,
     pub mirrored: bool,
     pub depth_test: bool,
     pub depth_write: bool,
@@ -43,11 +43,11 @@ impl PipelineSpec {
     /// The code must be SPIR-V that fits the streams, the layout and the render pass, and the
     /// pipeline must outlive the frames that use it.
     pub unsafe fn build(&self, gpu: &Arc<Gpu>, name: &str) -> Result<Owned<vk::Pipeline>> {
-        let words: Vec<u32> = bytemuck::pod_collect_to_vec(self.code);
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(self.spirv);
         let info = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: the caller promises the code, and no frame uses a module.
         let module = unsafe {
-            gpu.make(
+            gpu.create_owned(
                 name,
                 Device::create_shader_module,
                 Device::destroy_shader_module,
@@ -61,7 +61,7 @@ impl PipelineSpec {
                 .name(entry_point)
         };
         let mut stages = vec![stage(vk::ShaderStageFlags::VERTEX, c"vertex")];
-        if let Some(entry_point) = self.fragment {
+        if let Some(entry_point) = self.fragment_entry {
             stages.push(stage(vk::ShaderStageFlags::FRAGMENT, entry_point));
         }
 
@@ -69,7 +69,7 @@ impl PipelineSpec {
         let mut attributes = Vec::new();
         for (binding, stream) in (0..).zip(self.streams) {
             let mut offset = 0;
-            for &Attribute { format, bytes } in stream.attributes {
+            for &VertexAttribute { format, bytes } in stream.attributes {
                 attributes.push(vk::VertexInputAttributeDescription {
                     location: attributes.len() as u32,
                     binding,
@@ -94,7 +94,7 @@ impl PipelineSpec {
             .scissor_count(1);
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
-            .cull_mode(if self.cull {
+            .cull_mode(if self.cull_back_faces {
                 vk::CullModeFlags::BACK
             } else {
                 vk::CullModeFlags::NONE

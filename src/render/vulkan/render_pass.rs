@@ -56,7 +56,7 @@ fn dependency(src_subpass: u32, dst_subpass: u32) -> vk::SubpassDependency {
 /// The attachments must be depth, then colour if there is any, then its resolve target if it is
 /// multisampled, all in formats and sample counts that the device has. The pass must outlive the
 /// frames that use it.
-pub unsafe fn render_pass(
+pub unsafe fn create_render_pass(
     gpu: &Arc<Gpu>,
     name: &str,
     attachments: &[Attachment],
@@ -92,7 +92,7 @@ pub unsafe fn render_pass(
     }
     // SAFETY: all that `info` points to outlives the call, and the rest is the caller's promise.
     unsafe {
-        gpu.make(
+        gpu.create_owned(
             name,
             Device::create_render_pass,
             Device::destroy_render_pass,
@@ -103,7 +103,7 @@ pub unsafe fn render_pass(
 
 /// # Safety
 /// The views must fit the pass and the size, and outlive the framebuffer.
-pub unsafe fn framebuffer(
+pub unsafe fn create_framebuffer(
     pass: &Owned<vk::RenderPass>,
     name: &str,
     views: &[vk::ImageView],
@@ -117,7 +117,7 @@ pub unsafe fn framebuffer(
         .layers(1);
     // SAFETY: passed on to the caller.
     unsafe {
-        pass.gpu.make(
+        pass.gpu.create_owned(
             name,
             Device::create_framebuffer,
             Device::destroy_framebuffer,

@@ -4,7 +4,7 @@ use ash::vk;
 
 use crate::error::{Error, Result};
 
-pub const REMEDY: &str = if cfg!(windows) {
+pub const DRIVER_REMEDY: &str = if cfg!(windows) {
     "install or update the driver of your graphics card"
 } else if cfg!(target_os = "macos") {
     "use Linux or Windows, since macOS is not supported"
@@ -24,7 +24,7 @@ impl From<vk::Result> for Error {
             vk::Result::ERROR_SURFACE_LOST_KHR => {
                 Error::machine("the window or its display was lost", "start arcstep again")
             }
-            _ => Error::machine(format!("Vulkan failed ({code:?})"), REMEDY),
+            _ => Error::machine(format!("Vulkan failed ({code:?})"), DRIVER_REMEDY),
         };
         error.caused_by(code)
     }
@@ -35,7 +35,7 @@ impl From<vk::Result> for Error {
 pub trait DeviceSource {
     /// # Safety
     /// `info` must be valid for `vkCreateInstance`.
-    unsafe fn instance(
+    unsafe fn create_instance(
         &self,
         entry: &ash::Entry,
         info: &vk::InstanceCreateInfo,
@@ -47,7 +47,7 @@ pub trait DeviceSource {
 
     /// # Safety
     /// `physical` must be this source's choice for `instance`, and `info` valid for it.
-    unsafe fn device(
+    unsafe fn create_device(
         &self,
         entry: &ash::Entry,
         instance: &ash::Instance,
@@ -60,7 +60,7 @@ pub trait DeviceSource {
 pub struct SystemVulkan;
 
 /// Ranks a type of GPU. A lower rank is faster, as a rule.
-fn rank(kind: vk::PhysicalDeviceType) -> u32 {
+fn device_type_rank(kind: vk::PhysicalDeviceType) -> u32 {
     match kind {
         vk::PhysicalDeviceType::DISCRETE_GPU => 0,
         vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
@@ -70,7 +70,7 @@ fn rank(kind: vk::PhysicalDeviceType) -> u32 {
 }
 
 impl DeviceSource for SystemVulkan {
-    unsafe fn instance(
+    unsafe fn create_instance(
         &self,
         entry: &ash::Entry,
         info: &vk::InstanceCreateInfo,
@@ -80,7 +80,7 @@ impl DeviceSource for SystemVulkan {
             Ok(instance) => Ok(instance.handle()),
             Err(code) => Err(Error::machine(
                 format!("no Vulkan driver was found ({code:?})"),
-                REMEDY,
+                DRIVER_REMEDY,
             )),
         }
     }
@@ -95,11 +95,11 @@ impl DeviceSource for SystemVulkan {
         devices
             .into_iter()
             .filter(|device| properties_of(device).api_version >= vk::API_VERSION_1_1)
-            .min_by_key(|device| rank(properties_of(device).device_type))
-            .ok_or_else(|| Error::machine("no GPU offers Vulkan 1.1", REMEDY))
+            .min_by_key(|device| device_type_rank(properties_of(device).device_type))
+            .ok_or_else(|| Error::machine("no GPU offers Vulkan 1.1", DRIVER_REMEDY))
     }
 
-    unsafe fn device(
+    unsafe fn create_device(
         &self,
         _: &ash::Entry,
         instance: &ash::Instance,

@@ -7,20 +7,20 @@ use ash::vk;
 use ash::vk::{ImageLayout as Layout, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
-use super::commands::Commands;
+use super::commands::CommandBuffer;
 use super::gpu::Gpu;
 use super::memory::{
-    ALL_COLOUR, Buffer, GpuImage, ImageForm, ImageSpec, colour_layer, extent, offset,
+    Buffer, FULL_COLOUR_RANGE, GpuImage, ImageKind, ImageSpec, colour_layer, extent, offset,
 };
 use crate::error::Result;
 use crate::progress::Progress;
 
 /// Buffers are uploaded in submissions of this size, between which a headset's frames get their
 /// turn on the queue.
-const PIECE_BYTES: usize = 8 << 20;
+const CHUNK_BYTES: usize = 8 << 20;
 
 pub struct Uploader<'a> {
-    commands: Commands,
+    commands: CommandBuffer,
     pub progress: &'a Progress,
 }
 
@@ -28,13 +28,13 @@ impl<'a> Uploader<'a> {
     /// Creates an uploader. Every upload fails once `progress` is cancelled.
     pub fn new(gpu: &Arc<Gpu>, progress: &'a Progress) -> Result<Self> {
         Ok(Self {
-            commands: Commands::new(gpu, "uploads")?,
+            commands: CommandBuffer::new(gpu, "uploads")?,
             progress,
         })
     }
 
-    fn staging(&self, data: &[u8]) -> Result<Buffer> {
-        self.progress.go_on()?;
+    fn staging_buffer(&self, data: &[u8]) -> Result<Buffer> {
+        self.progress.checkpoint()?;
         let usage = vk::BufferUsageFlags::TRANSFER_SRC;
         let mut buffer = Buffer::new(
             self.commands.gpu(),
@@ -49,7 +49,7 @@ impl<'a> Uploader<'a> {
 
     /// Creates a buffer and fills it chunk by chunk, so that all of its data need not be in memory
     /// at once.
-    pub fn buffer_in_pieces<T: bytemuck::Pod>(
+    pub fn buffer_from_chunks<T: bytemuck::Pod>(
         &mut self,
         name: &str,
         usage: vk::BufferUsageFlags,
@@ -71,16 +71,16 @@ impl<'a> Uploader<'a> {
                 !bytes.is_empty() && filled + bytes.len() <= size,
                 "a piece of {name} does not fit"
             );
-            let staging = self.staging(bytes)?;
+            let staging = self.staging_buffer(bytes)?;
             let region = vk::BufferCopy {
                 src_offset: 0,
                 dst_offset: filled as u64,
                 size: bytes.len() as u64,
             };
             // SAFETY: the region lies within both buffers, which outlive the wait.
-            self.commands.run(|commands| unsafe {
+            self.commands.run_transfers(|commands| unsafe {
                 commands.device().cmd_copy_buffer(
-                    commands.recording(),
+                    commands.recording_handle(),
                     staging.handle.raw,
                     buffer.handle.raw,
                     &[region],
@@ -97,16 +97,16 @@ impl<'a> Uploader<'a> {
         usage: vk::BufferUsageFlags,
         data: &[u8],
     ) -> Result<Buffer> {
-        self.buffer_in_pieces(name, usage, data.len(), data.chunks(PIECE_BYTES))
+        self.buffer_from_chunks(name, usage, data.len(), data.chunks(CHUNK_BYTES))
     }
 
     /// Uploads a texture with the mip levels that are given, ready to be sampled.
-    pub fn table(
+    pub fn texture_from_mips(
         &mut self,
         name: &str,
         format: vk::Format,
         size: [u32; 2],
-        kind: ImageForm,
+        kind: ImageKind,
         mips: &[&[u8]],
     ) -> Result<GpuImage> {
         let (block_side, block_bytes) = match format {
@@ -116,16 +116,16 @@ impl<'a> Uploader<'a> {
             vk::Format::BC7_UNORM_BLOCK | vk::Format::BC7_SRGB_BLOCK => (4, 16),
             _ => unreachable!("no table is uploaded as {format:?}"),
         };
-        let layers = if kind == ImageForm::Cube { 6 } else { 1 };
+        let layers = if kind == ImageKind::Cube { 6 } else { 1 };
         let spec = ImageSpec {
-            form: kind,
-            levels: mips.len() as u32,
+            kind,
+            mip_levels: mips.len() as u32,
             ..ImageSpec::new(format, size, layers, Usage::SAMPLED | Usage::TRANSFER_DST)
         };
         let image = GpuImage::new(self.commands.gpu(), name, spec)?;
         let mut copies = Vec::new();
         for (level, bytes) in (0..).zip(mips) {
-            let extent = spec.extent_of(level);
+            let extent = spec.mip_extent(level);
             let [columns, rows] =
                 [extent.width, extent.height].map(|side| side.div_ceil(block_side));
             assert_eq!(
@@ -136,15 +136,15 @@ impl<'a> Uploader<'a> {
             let copy = vk::BufferImageCopy::default()
                 .image_subresource(colour_layer(level).layer_count(layers))
                 .image_extent(extent);
-            copies.push((self.staging(bytes)?, copy));
+            copies.push((self.staging_buffer(bytes)?, copy));
         }
         let raw = image.handle.raw;
         let transfer_dst = Layout::TRANSFER_DST_OPTIMAL;
         // SAFETY: each staging buffer has a whole level's texels, and all outlive the wait.
-        self.commands.run(|commands| unsafe {
-            commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, transfer_dst);
+        self.commands.run_transfers(|commands| unsafe {
+            commands.transition_layout(raw, FULL_COLOUR_RANGE, Layout::UNDEFINED, transfer_dst);
             for (staging, copy) in &copies {
-                let (device, recording) = (commands.device(), commands.recording());
+                let (device, recording) = (commands.device(), commands.recording_handle());
                 device.cmd_copy_buffer_to_image(
                     recording,
                     staging.handle.raw,
@@ -153,9 +153,9 @@ impl<'a> Uploader<'a> {
                     &[*copy],
                 );
             }
-            commands.transition(
+            commands.transition_layout(
                 raw,
-                ALL_COLOUR,
+                FULL_COLOUR_RANGE,
                 transfer_dst,
                 Layout::SHADER_READ_ONLY_OPTIMAL,
             );
@@ -182,14 +182,14 @@ impl<'a> Uploader<'a> {
             pixel_bytes * size[0] as usize * size[1] as usize,
             "the pixels of {name}"
         );
-        let staging = self.staging(pixels)?;
+        let staging = self.staging_buffer(pixels)?;
         let mut spec = ImageSpec::new(
             format,
             size,
             1,
             Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
         );
-        spec.levels = size[0].max(size[1]).ilog2() + 1;
+        spec.mip_levels = size[0].max(size[1]).ilog2() + 1;
         let image = GpuImage::new(self.commands.gpu(), name, spec)?;
         let raw = image.handle.raw;
         let copy = vk::BufferImageCopy::default()
@@ -197,31 +197,31 @@ impl<'a> Uploader<'a> {
             .image_extent(extent(size).into());
         // SAFETY: the staging buffer has a whole image's pixels, and both outlive the wait. Each
         // level is written, and then becomes the source of the next.
-        self.commands.run(|commands| unsafe {
+        self.commands.run_transfers(|commands| unsafe {
             let transfer_dst = Layout::TRANSFER_DST_OPTIMAL;
             let transfer_src = Layout::TRANSFER_SRC_OPTIMAL;
-            commands.transition(raw, ALL_COLOUR, Layout::UNDEFINED, transfer_dst);
+            commands.transition_layout(raw, FULL_COLOUR_RANGE, Layout::UNDEFINED, transfer_dst);
             commands.device().cmd_copy_buffer_to_image(
-                commands.recording(),
+                commands.recording_handle(),
                 staging.handle.raw,
                 raw,
                 transfer_dst,
                 &[copy],
             );
-            for level in 0..spec.levels {
+            for level in 0..spec.mip_levels {
                 if level > 0 {
-                    commands.blit(raw, raw, halving(size, level));
+                    commands.blit(raw, raw, downsample_blit(size, level));
                 }
-                commands.transition(
+                commands.transition_layout(
                     raw,
-                    ALL_COLOUR.base_mip_level(level).level_count(1),
+                    FULL_COLOUR_RANGE.base_mip_level(level).level_count(1),
                     transfer_dst,
                     transfer_src,
                 );
             }
-            commands.transition(
+            commands.transition_layout(
                 raw,
-                ALL_COLOUR,
+                FULL_COLOUR_RANGE,
                 transfer_src,
                 Layout::SHADER_READ_ONLY_OPTIMAL,
             );
@@ -231,7 +231,7 @@ impl<'a> Uploader<'a> {
 }
 
 /// The blit that makes a mip level from the one before it.
-fn halving(size: [u32; 2], level: u32) -> vk::ImageBlit {
+fn downsample_blit(size: [u32; 2], level: u32) -> vk::ImageBlit {
     let corners = |level: u32| {
         [
             Default::default(),

@@ -10,9 +10,9 @@ use glam::Vec3;
 use crate::error::{Error, Result};
 use crate::jobs::{Job, Priority};
 use crate::level::Level;
-use crate::light::{Bake, Baker, Lights, Panorama, Region};
+use crate::light::{BakedLighting, Baker, CascadeCentres, Lights, ReflectionProbe};
 use crate::progress::Progress;
-use crate::render::{Gpu, GpuGrids, GpuPanorama};
+use crate::render::{Gpu, GpuIrradiance, GpuReflectionProbe};
 use crate::settings::RenderSettings;
 use crate::streaming::deferred_drop::DeferredDrop;
 
@@ -33,19 +33,19 @@ pub struct BakeRequest {
 }
 
 pub enum BakeResult {
-    Irradiance(Arc<Bake>, Arc<GpuGrids>),
-    ReflectionProbe(Arc<GpuPanorama>),
+    Irradiance(Arc<BakedLighting>, Arc<GpuIrradiance>),
+    ReflectionProbe(Arc<GpuReflectionProbe>),
     Failure(Error),
 }
 
 /// A bake that is under way, or done.
 struct StartedBake {
     lights_hash: u128,
-    region: Region,
+    region: CascadeCentres,
     /// `None` once the bake is done.
     job: Option<Job<()>>,
     /// The bake's drafts, and then its final result.
-    stages: Receiver<Bake>,
+    stages: Receiver<BakedLighting>,
 }
 
 /// The worker's state for one generation of requests.
@@ -56,7 +56,7 @@ struct Generation {
     baker: Arc<Mutex<Baker>>,
     started: Option<StartedBake>,
     /// The latest stage that was uploaded.
-    bake: Option<Arc<Bake>>,
+    bake: Option<Arc<BakedLighting>>,
     probe_size: Option<usize>,
     /// Where and when the reflection probe was last captured from `bake`.
     last_capture: Option<(Vec3, Instant)>,
@@ -70,7 +70,7 @@ impl Generation {
             baker: Arc::new(Mutex::new(baker)),
             started: None,
             bake: None,
-            probe_size: Panorama::side_for(&request.level),
+            probe_size: ReflectionProbe::resolution_for(&request.level),
             last_capture: None,
             request,
         }
@@ -88,7 +88,7 @@ impl Generation {
     /// get any light.
     fn start_bake_if_needed(&mut self) {
         let head = self.request.head;
-        let mut region = Region::around(head);
+        let mut region = CascadeCentres::around(head);
         if let Some(last) = &self.started {
             region = last.region.following(head);
             let is_useful =
@@ -105,7 +105,7 @@ impl Generation {
             // Nobody listens to a bake that was cancelled.
             let send = |bake| drop(sender.send(bake));
             let mut baker = baker.lock().unwrap_or_else(PoisonError::into_inner);
-            progress.go_on()?;
+            progress.checkpoint()?;
             send(baker.bake(region, &lights, progress, send)?);
             log::debug!("the light has settled");
             Ok(())
@@ -126,7 +126,7 @@ impl Generation {
         let Some(bake) = started.stages.try_iter().last() else {
             return Ok(None);
         };
-        let uploaded = GpuGrids::upload(gpu, &bake.fields, &Progress::default())?;
+        let uploaded = GpuIrradiance::upload(gpu, &bake.volumes, &Progress::default())?;
         let bake = self.bake.insert(Arc::new(bake)).clone();
         self.last_capture = None;
         Ok(Some(BakeResult::Irradiance(bake, Arc::new(uploaded))))
@@ -140,9 +140,9 @@ impl Generation {
         let (Some(bake), Some(size), true) = (&self.bake, self.probe_size, is_due) else {
             return Ok(None);
         };
-        let probe = Panorama::take(bake, head, size, &self.request.settings);
+        let probe = ReflectionProbe::capture(bake, head, size, &self.request.settings);
         self.last_capture = Some((head, Instant::now()));
-        let uploaded = GpuPanorama::upload(gpu, &probe)?;
+        let uploaded = GpuReflectionProbe::upload(gpu, &probe)?;
         Ok(Some(BakeResult::ReflectionProbe(Arc::new(uploaded))))
     }
 }

@@ -6,20 +6,23 @@ use glam::Vec3;
 
 use crate::error::Result;
 use crate::level::Level;
-use crate::light::{Bake, Baker, Eye, Fixtures, Lights, Panorama, Region, SkyImage};
+use crate::light::{
+    AutoExposure, BakedLighting, Baker, CascadeCentres, LevelLights, Lights, ReflectionProbe,
+    SkyImage,
+};
 use crate::progress::Progress;
-use crate::render::{Ambience, Crossfade, Gpu, GpuGrids, GpuPanorama, GpuSky};
+use crate::render::{Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky};
 use crate::settings::RenderSettings;
 
 pub struct SettledLight {
     gpu: Arc<Gpu>,
-    fixtures: Fixtures,
-    panorama_side: Option<usize>,
+    level_lights: LevelLights,
+    probe_size: Option<usize>,
     baker: Baker,
-    baked: Option<(Region, Bake)>,
+    baked: Option<(CascadeCentres, BakedLighting)>,
     head: Option<Vec3>,
     settings: RenderSettings,
-    pub ambience: Ambience,
+    pub ambience: Environment,
 }
 
 impl SettledLight {
@@ -31,34 +34,38 @@ impl SettledLight {
     ) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            fixtures: Fixtures::of(&level),
-            panorama_side: Panorama::side_for(&level),
+            level_lights: LevelLights::new(&level),
+            probe_size: ReflectionProbe::resolution_for(&level),
             baker: Baker::new(level),
             baked: None,
             head: None,
             settings: settings.clone(),
-            ambience: Ambience {
+            ambience: Environment {
                 sky: sky.map(|image| GpuSky::upload(gpu, image)).transpose()?,
-                ..Ambience::PLAIN
+                ..Environment::PLAIN
             },
         })
     }
 
     fn bake(&mut self, head: Vec3, lights: &Lights) -> Result<()> {
         let before = self.baked.as_ref().map(|(region, _)| *region);
-        let region = before.map_or(Region::around(head), |region| region.following(head));
+        let region = before.map_or(CascadeCentres::around(head), |region| {
+            region.following(head)
+        });
         if before != Some(region) {
             let progress = Progress::default();
             self.baked = None;
             let bake = self.baker.bake(region, lights, &progress, |_| {})?;
-            let grids = GpuGrids::upload(&self.gpu, &bake.fields, &progress)?;
-            self.ambience.grids = Crossfade::of(Some(Arc::new(grids)));
+            let grids = GpuIrradiance::upload(&self.gpu, &bake.volumes, &progress)?;
+            self.ambience.irradiance = Crossfade::new(Some(Arc::new(grids)));
             self.baked = Some((region, bake));
         }
-        if let (Some((_, bake)), Some(side)) = (&self.baked, self.panorama_side) {
-            let panorama =
-                GpuPanorama::upload(&self.gpu, &Panorama::take(bake, head, side, &self.settings))?;
-            self.ambience.panorama = Crossfade::of(Some(Arc::new(panorama)));
+        if let (Some((_, bake)), Some(side)) = (&self.baked, self.probe_size) {
+            let panorama = GpuReflectionProbe::upload(
+                &self.gpu,
+                &ReflectionProbe::capture(bake, head, side, &self.settings),
+            )?;
+            self.ambience.reflection_probe = Crossfade::new(Some(Arc::new(panorama)));
         }
         Ok(())
     }
@@ -69,13 +76,13 @@ impl SettledLight {
             return Ok(());
         }
         let sky = self.ambience.sky.as_ref().map(|sky| &sky.image);
-        let lights = Lights::new(&self.fixtures, sky, &self.settings);
+        let lights = Lights::new(&self.level_lights, sky, &self.settings);
         if self.settings.indirect {
             self.bake(head, &lights)?;
         }
         let bake = self.baked.as_ref().map(|(_, bake)| bake);
-        let eye = Eye::used_to(head, bake, &lights, &self.settings);
-        self.ambience.adaptation = eye.adaptation(&self.settings);
+        let eye = AutoExposure::adapted_at(head, bake, &lights, &self.settings);
+        self.ambience.exposure = eye.exposure(&self.settings);
         Ok(())
     }
 }

@@ -10,8 +10,8 @@ use super::bake_worker::{BakeRequest, BakeResult, BakeWorker};
 use crate::error::Result;
 use crate::jobs::Job;
 use crate::level::Level;
-use crate::light::{Bake, Eye, Fixtures, Lights, SkyImage};
-use crate::render::{Ambience, Crossfade, Gpu, GpuGrids, GpuPanorama, GpuSky};
+use crate::light::{AutoExposure, BakedLighting, LevelLights, Lights, SkyImage};
+use crate::render::{Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky};
 use crate::settings::RenderSettings;
 use crate::streaming::deferred_drop::DeferredDrop;
 
@@ -21,16 +21,16 @@ const REQUEST_DISTANCE: f32 = 0.25;
 
 /// Moves a crossfade on by a fraction of its length, and returns whether it is over.
 fn advance<T>(fade: &mut Crossfade<T>, fraction: f32) -> bool {
-    fade.old_share = (fade.old_share - fraction).max(0.0);
-    if fade.old_share == 0.0 {
+    fade.old_weight = (fade.old_weight - fraction).max(0.0);
+    if fade.old_weight == 0.0 {
         fade.old = None;
     }
-    fade.old_share == 0.0
+    fade.old_weight == 0.0
 }
 
 fn begin<T>(fade: &mut Crossfade<T>, new: Arc<T>) {
     fade.old = fade.new.replace(new);
-    fade.old_share = 1.0;
+    fade.old_weight = 1.0;
 }
 
 /// Fields drop in order: closing `requests` ends the worker.
@@ -38,23 +38,23 @@ pub struct LightStreamer {
     requests: Sender<Option<BakeRequest>>,
     worker: Job<()>,
     results: Receiver<(u32, BakeResult)>,
-    pub ambience: Ambience,
+    pub ambience: Environment,
     generation: u32,
-    level: Option<(Arc<Level>, Fixtures)>,
+    level: Option<(Arc<Level>, LevelLights)>,
     /// The settings and the head's position in the last request.
     requested: Option<(RenderSettings, Vec3)>,
     /// A result that waits for the crossfade before it to end.
-    next_irradiance: Option<(Arc<Bake>, Arc<GpuGrids>)>,
-    next_probe: Option<Arc<GpuPanorama>>,
-    bake: Option<Arc<Bake>>,
-    exposure: Eye,
+    next_irradiance: Option<(Arc<BakedLighting>, Arc<GpuIrradiance>)>,
+    next_probe: Option<Arc<GpuReflectionProbe>>,
+    bake: Option<Arc<BakedLighting>>,
+    exposure: AutoExposure,
 }
 
 impl LightStreamer {
     pub fn start(gpu: &Arc<Gpu>, sky: Option<&Arc<SkyImage>>) -> Result<Self> {
-        let ambience = Ambience {
+        let ambience = Environment {
             sky: sky.map(|image| GpuSky::upload(gpu, image)).transpose()?,
-            ..Ambience::PLAIN
+            ..Environment::PLAIN
         };
         let (requests, queue) = channel();
         let (sender, results) = channel();
@@ -77,7 +77,7 @@ impl LightStreamer {
             next_irradiance: None,
             next_probe: None,
             bake: None,
-            exposure: Eye::default(),
+            exposure: AutoExposure::default(),
         })
     }
 
@@ -96,13 +96,13 @@ impl LightStreamer {
 
     fn clear_light(&mut self) {
         self.bake = None;
-        self.ambience.grids = Crossfade::of(None);
-        self.ambience.panorama = Crossfade::of(None);
-        self.exposure = Eye::default();
+        self.ambience.irradiance = Crossfade::new(None);
+        self.ambience.reflection_probe = Crossfade::new(None);
+        self.exposure = AutoExposure::default();
     }
 
     /// A level that `is_reloaded` has changed little, so it keeps its light until the new is there.
-    pub fn set_level(&mut self, level: Arc<Level>, lights: Fixtures, is_reloaded: bool) {
+    pub fn set_level(&mut self, level: Arc<Level>, lights: LevelLights, is_reloaded: bool) {
         self.level = Some((level, lights));
         self.cancel_request();
         if !is_reloaded {
@@ -127,19 +127,19 @@ impl LightStreamer {
     /// Returns the fraction of its remaining change that the exposure must make to keep up.
     fn advance_crossfades(&mut self, dt: f32) -> f32 {
         let fraction = dt / FADE_SECONDS;
-        let remaining = self.ambience.grids.old_share;
-        if advance(&mut self.ambience.grids, fraction)
+        let remaining = self.ambience.irradiance.old_weight;
+        if advance(&mut self.ambience.irradiance, fraction)
             && let Some((bake, uploaded)) = self.next_irradiance.take()
         {
-            begin(&mut self.ambience.grids, uploaded);
+            begin(&mut self.ambience.irradiance, uploaded);
             self.bake = Some(bake);
-            self.exposure.look_again();
+            self.exposure.invalidate_metering();
             return 0.0;
         }
-        if advance(&mut self.ambience.panorama, fraction)
+        if advance(&mut self.ambience.reflection_probe, fraction)
             && let Some(probe) = self.next_probe.take()
         {
-            begin(&mut self.ambience.panorama, probe);
+            begin(&mut self.ambience.reflection_probe, probe);
         }
         if remaining > 0.0 {
             (fraction / remaining).min(1.0)
@@ -167,7 +167,7 @@ impl LightStreamer {
         };
         if settings.indirect && !self.requested.as_ref().is_some_and(is_current) {
             self.requested = Some((settings.clone(), head));
-            self.exposure.look_again();
+            self.exposure.invalidate_metering();
             self.request(Some(BakeRequest {
                 generation: self.generation,
                 level: level.clone(),
@@ -186,9 +186,9 @@ impl LightStreamer {
             self.bake.as_deref(),
             &lights,
             settings,
-            Eye::pace(dt, catch_up),
+            AutoExposure::blend_factor(dt, catch_up),
         );
-        self.ambience.adaptation = self.exposure.adaptation(settings);
+        self.ambience.exposure = self.exposure.exposure(settings);
         outcome
     }
 }

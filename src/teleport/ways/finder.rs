@@ -3,113 +3,113 @@
 use arrayvec::ArrayVec;
 use glam::{IVec2, Vec3};
 
-use super::aboard::{self, is_on_a_mover, shores};
-use super::effort::Effort;
-use super::flood::{Extent, Flood};
+use super::aboard::{self, is_on_mover, mover_exits};
+use super::effort::WorkBudget;
+use super::flood::{Dijkstra, SearchLimits};
 use super::island::Islands;
-use super::net::{DIRECTIONS, Net, SPACING, StandId, square_of};
-use crate::body::stroll::{DEEPEST_DROP, Stroll};
+use super::net::{CELL_SIZE, DIRECTIONS, NavGraph, NavNodeId, cell_of};
+use crate::body::stroll::{MAX_DROP, SimulatedWalk};
 use crate::body::{Body, Walker};
-use crate::math::plan_distance;
+use crate::math::horizontal_distance;
 
 /// The graph's capacity: 25,000 m² of ground, in about 35 MB of which most is never touched.
-const MOST_STANDS: usize = 400_000;
+const MAX_NODES: usize = 400_000;
 /// A Dijkstra search is reused for a player who is up to these metres of walking from its root.
-const STRAYED: f32 = 2.0;
+const MAX_ROOT_DISTANCE: f32 = 2.0;
 /// Feet that have moved less than this count as not having moved.
-const SWAY: f32 = 0.1;
+const MIN_ORIGIN_MOVE: f32 = 0.1;
 /// A landing is walked to from the nearest few nodes within this many cells.
-const LAST_LEG_SQUARES: i32 = 2;
+const LAST_LEG_CELLS: i32 = 2;
 const LAST_LEG_TRIES: usize = 4;
 /// After the straight walk has failed, it is not tried again for a landing within these metres.
-const SAME_FAILURE: f32 = 0.25;
+const STRAIGHT_RETRY_DISTANCE: f32 = 0.25;
 
 /// A longer path is shown without its beginning.
-pub const MOST_WAY_POINTS: usize = 1024;
+pub const MAX_PATH_POINTS: usize = 1024;
 
 /// Whether there is a path to a landing.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Way {
+pub enum PathStatus {
     Found,
-    None,
+    NotFound,
     /// The search has not got there yet.
     Pending,
 }
 
 /// A callback that says whether there is a path to these feet.
-pub type Ways<'a> = &'a mut dyn FnMut(Vec3) -> Way;
+pub type PathQuery<'a> = &'a mut dyn FnMut(Vec3) -> PathStatus;
 
 /// Where paths begin: the player's place in the graph.
 #[derive(Clone, Copy)]
 struct Origin {
     feet: Vec3,
     /// The player's node. `None` on a mover, far from static ground.
-    stand: Option<StandId>,
+    node: Option<NavNodeId>,
     /// The walking distance from the feet to the root of the Dijkstra search.
-    offset: f32,
+    root_distance: f32,
     /// On a mover: in how many directions there is static ground, and whether the mover itself is
     /// large enough to walk on.
-    shores: usize,
-    is_on_a_deck: bool,
+    exit_count: usize,
+    is_on_large_mover: bool,
 }
 
 /// Incremental pathfinding over a [`NavGraph`]: a straight walk, Dijkstra from the player, and a
 /// backward search from the landing.
 ///
 /// Its methods take the body at its full height, which is the one that the graph is for.
-pub struct Wayfinder {
-    net: Net,
-    flood: Flood,
+pub struct Pathfinder {
+    graph: NavGraph,
+    dijkstra: Dijkstra,
     islands: Islands,
     /// Whether the world is in motion. The graph then leaves out movers that travel.
-    is_among_movers: bool,
+    has_movers: bool,
     max_walk: f32,
     origin: Option<Origin>,
     /// How many of the origin's exits have turned out to be mere ledges.
-    ledges: usize,
+    rejected_exits: usize,
     straight_failed: Option<Vec3>,
-    effort: Effort,
+    budget: WorkBudget,
     /// The last path that was found, from the player to the landing.
-    pub way: Vec<Vec3>,
-    trail: Vec<Vec3>,
+    pub path: Vec<Vec3>,
+    scratch_path: Vec<Vec3>,
 }
 
-impl std::fmt::Debug for Wayfinder {
+impl std::fmt::Debug for Pathfinder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Wayfinder of {} stands", self.net.len())
+        write!(f, "Wayfinder of {} stands", self.graph.len())
     }
 }
 
-impl Wayfinder {
+impl Pathfinder {
     /// Allocates all its memory now, so that searching allocates nothing.
     pub fn new() -> Self {
         Self {
-            net: Net::new(MOST_STANDS),
-            flood: Flood::new(MOST_STANDS),
-            islands: Islands::new(MOST_STANDS),
-            is_among_movers: false,
+            graph: NavGraph::new(MAX_NODES),
+            dijkstra: Dijkstra::new(MAX_NODES),
+            islands: Islands::new(MAX_NODES),
+            has_movers: false,
             max_walk: 0.0,
             origin: None,
-            ledges: 0,
+            rejected_exits: 0,
             straight_failed: None,
-            effort: Effort::default(),
-            way: Vec::with_capacity(MOST_WAY_POINTS),
-            trail: Vec::with_capacity(MOST_WAY_POINTS),
+            budget: WorkBudget::default(),
+            path: Vec::with_capacity(MAX_PATH_POINTS),
+            scratch_path: Vec::with_capacity(MAX_PATH_POINTS),
         }
     }
 
     /// Discards the graph, for another world or another body.
-    pub fn forget(&mut self) {
-        self.net.clear();
-        self.islands.forget();
+    pub fn reset(&mut self) {
+        self.graph.clear();
+        self.islands.reset();
         self.origin = None;
     }
 
     /// The body that the graph is built with, which ignores movers that travel.
-    fn net_body<'a>(&self, body: &Body<'a>) -> Body<'a> {
+    fn graph_body<'a>(&self, body: &Body<'a>) -> Body<'a> {
         let mut body = *body;
-        body.solid.travellers = !self.is_among_movers;
-        body.ground.travellers = !self.is_among_movers;
+        body.solid.platforms = !self.has_movers;
+        body.ground.platforms = !self.has_movers;
         body
     }
 
@@ -122,111 +122,112 @@ impl Wayfinder {
         has_movers: bool,
         dt: f32,
     ) {
-        self.effort = Effort::for_a_frame(dt);
-        if has_movers != self.is_among_movers {
-            self.is_among_movers = has_movers;
-            self.forget();
+        self.budget = WorkBudget::for_frame(dt);
+        if has_movers != self.has_movers {
+            self.has_movers = has_movers;
+            self.reset();
         }
         let has_changed = std::mem::replace(&mut self.max_walk, max_walk) != max_walk;
         let Some(feet) = feet else { return };
         let has_stayed = self
             .origin
-            .is_some_and(|origin| origin.feet.distance(feet) < SWAY);
-        if self.has_only_found_a_ledge() {
-            self.ledges += 1;
-            self.set_out_from(body, feet, true);
+            .is_some_and(|origin| origin.feet.distance(feet) < MIN_ORIGIN_MOVE);
+        if self.should_try_next_exit() {
+            self.rejected_exits += 1;
+            self.set_origin(body, feet, true);
         } else if has_changed || !has_stayed {
-            self.set_out_from(body, feet, has_changed);
+            self.set_origin(body, feet, has_changed);
         }
     }
 
     /// Whether the present exit from a mover leads only to a ledge, and another is left to try.
-    fn has_only_found_a_ledge(&self) -> bool {
+    fn should_try_next_exit(&self) -> bool {
         self.origin
-            .is_some_and(|origin| self.ledges + 1 < origin.shores)
-            && self.is_flood_cramped()
+            .is_some_and(|origin| self.rejected_exits + 1 < origin.exit_count)
+            && self.is_reachable_area_small()
     }
 
-    fn is_flood_cramped(&self) -> bool {
-        self.flood.is_complete && !self.flood.is_ample()
+    fn is_reachable_area_small(&self) -> bool {
+        self.dijkstra.is_complete && !self.dijkstra.has_enough_area()
     }
 
     /// The node for where a walk has ended. The walk may have to go on to reach it.
-    fn stand_for(&mut self, body: &Body, walk: &mut Stroll) -> Option<StandId> {
-        let static_body = self.net_body(body);
+    fn node_for(&mut self, body: &Body, walk: &mut SimulatedWalk) -> Option<NavNodeId> {
+        let static_body = self.graph_body(body);
         let ground = walk.walker.ground?;
         let feet = walk.walker.feet;
-        let joined = self.net.join(&static_body, walk, &mut self.effort);
+        let joined = self.graph.join(&static_body, walk, &mut self.budget);
         let node = joined.or_else(|| {
-            self.net
-                .add(&static_body, feet, ground.normal, &mut self.effort)
+            self.graph
+                .add(&static_body, feet, ground.normal, &mut self.budget)
         })?;
-        self.effort.spend_on_strides(walk.strides);
+        self.budget.charge_steps(walk.strides);
         Some(node)
     }
 
     /// Moves the origin to `feet`. The Dijkstra search is reused if it is rooted near enough,
     /// unless `force_restart` is set.
-    fn set_out_from(&mut self, body: &Body, feet: Vec3, force_restart: bool) {
-        if self.net.is_full() {
-            self.forget();
+    fn set_origin(&mut self, body: &Body, feet: Vec3, force_restart: bool) {
+        if self.graph.is_full() {
+            self.reset();
         }
         let before = self.origin;
         self.straight_failed = None;
         let mut origin = Origin {
             feet,
-            stand: None,
-            offset: 0.0,
-            shores: 0,
-            is_on_a_deck: false,
+            node: None,
+            root_distance: 0.0,
+            exit_count: 0,
+            is_on_large_mover: false,
         };
-        let mut walks = ArrayVec::<Stroll, { DIRECTIONS.len() }>::new();
-        let here = Stroll::from(body, feet);
-        if self.is_among_movers && is_on_a_mover(body, &here) {
-            walks.extend(shores(body, feet));
-            origin.shores = walks.len();
-            origin.is_on_a_deck = aboard::is_on_a_deck(body, &here);
+        let mut walks = ArrayVec::<SimulatedWalk, { DIRECTIONS.len() }>::new();
+        let here = SimulatedWalk::new(body, feet);
+        if self.has_movers && is_on_mover(body, &here) {
+            walks.extend(mover_exits(body, feet));
+            origin.exit_count = walks.len();
+            origin.is_on_large_mover = aboard::is_on_large_mover(body, &here);
         } else {
             walks.push(here);
         }
-        if before.is_none_or(|before| before.shores != origin.shores) {
-            self.ledges = 0;
+        if before.is_none_or(|before| before.exit_count != origin.exit_count) {
+            self.rejected_exits = 0;
         }
-        if let Some(walk) = walks.get_mut(self.ledges) {
-            origin.stand = self.stand_for(body, walk);
-            origin.offset = walk.length;
+        if let Some(walk) = walks.get_mut(self.rejected_exits) {
+            origin.node = self.node_for(body, walk);
+            origin.root_distance = walk.length;
         }
         self.origin = Some(origin);
-        let Some(node) = origin.stand else { return };
-        let can_reuse_search =
-            !force_restart && before.is_some_and(|before| before.stand.is_some());
-        match self.flood.arrival_at(node) {
-            Some(label) if can_reuse_search && label.can_return && label.length <= STRAYED => {
+        let Some(node) = origin.node else { return };
+        let can_reuse_search = !force_restart && before.is_some_and(|before| before.node.is_some());
+        match self.dijkstra.label(node) {
+            Some(label)
+                if can_reuse_search && label.can_return && label.length <= MAX_ROOT_DISTANCE =>
+            {
                 self.origin = Some(Origin {
-                    offset: origin.offset + label.length,
+                    root_distance: origin.root_distance + label.length,
                     ..origin
                 });
             }
-            _ => self.flood.restart(node),
+            _ => self.dijkstra.restart(node),
         }
         if self.islands.is_cut_off(node) {
-            self.islands.forget();
+            self.islands.reset();
         }
         self.islands.end_search();
     }
 
     /// Spends what is left of the frame's budget on the paths that may be asked for next.
     pub fn search_ahead(&mut self, body: &Body) {
-        if self.origin.is_some_and(|origin| origin.stand.is_some()) {
-            let extent = Extent {
-                length: self.max_walk + STRAYED,
+        if self.origin.is_some_and(|origin| origin.node.is_some()) {
+            let extent = SearchLimits {
+                length: self.max_walk + MAX_ROOT_DISTANCE,
                 radius: f32::INFINITY,
             };
-            self.flood.grow(
-                &self.net_body(body),
-                &mut self.net,
+            self.dijkstra.advance(
+                &self.graph_body(body),
+                &mut self.graph,
                 extent,
-                &mut self.effort,
+                &mut self.budget,
             );
         }
     }
@@ -236,45 +237,46 @@ impl Wayfinder {
         let Some(origin) = self.origin else {
             return true;
         };
-        let is_cramped = origin.stand.is_none() || self.is_flood_cramped();
-        is_cramped && !origin.is_on_a_deck && !self.has_only_found_a_ledge()
+        let is_cramped = origin.node.is_none() || self.is_reachable_area_small();
+        is_cramped && !origin.is_on_large_mover && !self.should_try_next_exit()
     }
 
     /// A node that Dijkstra has reached and from which `feet` can be walked to, with the length of
     /// the whole path from the root.
-    fn last_leg(&self, body: &Body, feet: Vec3) -> Option<(StandId, f32)> {
-        const SIDE: usize = 2 * LAST_LEG_SQUARES as usize + 1;
+    fn last_leg(&self, body: &Body, feet: Vec3) -> Option<(NavNodeId, f32)> {
+        const SIDE: usize = 2 * LAST_LEG_CELLS as usize + 1;
 
-        let mut near = ArrayVec::<StandId, { 2 * SIDE * SIDE }>::new();
+        let mut near = ArrayVec::<NavNodeId, { 2 * SIDE * SIDE }>::new();
         for index in 0..(SIDE * SIDE) as i32 {
-            let offset = IVec2::new(index % SIDE as i32, index / SIDE as i32) - LAST_LEG_SQUARES;
-            for node in self.net.in_square(square_of(feet) + offset) {
-                let from = self.net.stand(node).feet;
-                let run = plan_distance(from, feet);
+            let offset = IVec2::new(index % SIDE as i32, index / SIDE as i32) - LAST_LEG_CELLS;
+            for node in self.graph.nodes_in_cell(cell_of(feet) + offset) {
+                let from = self.graph.node(node).feet;
+                let run = horizontal_distance(from, feet);
                 let may_lead_there =
-                    (-DEEPEST_DROP - run..=body.step + run).contains(&(feet.y - from.y));
-                if may_lead_there && self.flood.arrival_at(node).is_some() && !near.is_full() {
+                    (-MAX_DROP - run..=body.step + run).contains(&(feet.y - from.y));
+                if may_lead_there && self.dijkstra.label(node).is_some() && !near.is_full() {
                     near.push(node);
                 }
             }
         }
-        let distance = |node: &StandId| self.net.stand(*node).feet.distance(feet);
+        let distance = |node: &NavNodeId| self.graph.node(*node).feet.distance(feet);
         near.sort_unstable_by(|a, b| distance(a).total_cmp(&distance(b)));
         near.into_iter().take(LAST_LEG_TRIES).find_map(|node| {
-            let walk = Stroll::from(body, self.net.stand(node).feet).towards(body, feet);
-            let length = self.flood.arrival_at(node)?.length + walk.length;
+            let walk =
+                SimulatedWalk::new(body, self.graph.node(node).feet).walk_towards(body, feet);
+            let length = self.dijkstra.label(node)?.length + walk.length;
             walk.is_at(feet).then_some((node, length))
         })
     }
 
     /// [`Self::last_leg`], for a landing that may be on a mover.
-    fn by_the_flood(&self, body: &Body, feet: Vec3) -> Option<(StandId, f32)> {
+    fn path_via_graph(&self, body: &Body, feet: Vec3) -> Option<(NavNodeId, f32)> {
         // Without an origin node, the search is rooted wherever the player was before.
-        self.origin?.stand?;
-        if !(self.is_among_movers && is_on_a_mover(body, &Stroll::from(body, feet))) {
+        self.origin?.node?;
+        if !(self.has_movers && is_on_mover(body, &SimulatedWalk::new(body, feet))) {
             return self.last_leg(body, feet);
         }
-        shores(body, feet).find_map(|exit| {
+        mover_exits(body, feet).find_map(|exit| {
             let (node, length) = self.last_leg(body, exit.walker.feet)?;
             Some((node, length + exit.length))
         })
@@ -282,11 +284,11 @@ impl Wayfinder {
 
     /// Whether a path is known already. It does not search.
     #[cfg(feature = "play")]
-    pub fn knows_a_way(&self, body: &Body, feet: Vec3) -> bool {
-        let offset = self.origin.map_or(0.0, |origin| origin.offset);
+    pub fn has_known_path(&self, body: &Body, feet: Vec3) -> bool {
+        let offset = self.origin.map_or(0.0, |origin| origin.root_distance);
         self.is_confined()
             || self
-                .by_the_flood(body, feet)
+                .path_via_graph(body, feet)
                 .is_some_and(|(_, length)| length + offset <= self.max_walk)
     }
 
@@ -296,127 +298,136 @@ impl Wayfinder {
         let Some(origin) = self.origin else {
             return false;
         };
-        origin.stand.is_none() || self.flood.is_complete || self.flood.front >= length
+        origin.node.is_none() || self.dijkstra.is_complete || self.dijkstra.settled_length >= length
     }
 
     /// Fills `path` by following predecessors from `last` back to the player.
-    fn trace_the_flood(&mut self, origin: Origin, last: StandId, feet: Vec3) {
-        let player_to_root = self.flood.way_back(origin.stand.unwrap_or(last));
-        self.way.clear();
-        self.way.push(feet);
+    fn reconstruct_path(&mut self, origin: Origin, last: NavNodeId, feet: Vec3) {
+        let player_to_root = self.dijkstra.path_to_root(origin.node.unwrap_or(last));
+        self.path.clear();
+        self.path.push(feet);
         // The trace ends where it meets the player's own path back to the root, which is short.
         let mut junction = None;
-        for node in self.flood.way_back(last).take(MOST_WAY_POINTS / 2) {
-            self.way.push(self.net.stand(node).feet);
+        for node in self.dijkstra.path_to_root(last).take(MAX_PATH_POINTS / 2) {
+            self.path.push(self.graph.node(node).feet);
             let is_near = self
-                .flood
-                .arrival_at(node)
-                .is_some_and(|label| label.length <= STRAYED);
+                .dijkstra
+                .label(node)
+                .is_some_and(|label| label.length <= MAX_ROOT_DISTANCE);
             if is_near && player_to_root.clone().any(|own| own == node) {
                 junction = Some(node);
                 break;
             }
         }
         if let Some(junction) = junction {
-            let junction_index = self.way.len();
+            let junction_index = self.path.len();
             let own = player_to_root
                 .take_while(|&node| node != junction)
-                .take(MOST_WAY_POINTS / 4);
-            self.way.extend(own.map(|node| self.net.stand(node).feet));
-            self.way[junction_index..].reverse();
+                .take(MAX_PATH_POINTS / 4);
+            self.path.extend(own.map(|node| self.graph.node(node).feet));
+            self.path[junction_index..].reverse();
         }
-        self.way.reverse();
+        self.path.reverse();
     }
 
     /// Tries a straight walk. That reaches most landings, needs no graph search, and takes movers
     /// into account.
-    fn goes_straight(&mut self, body: &Body, from: Vec3, feet: Vec3) -> bool {
+    fn try_straight_walk(&mut self, body: &Body, from: Vec3, feet: Vec3) -> bool {
         if self
             .straight_failed
-            .is_some_and(|failed| failed.distance(feet) < SAME_FAILURE)
+            .is_some_and(|failed| failed.distance(feet) < STRAIGHT_RETRY_DISTANCE)
             || from.distance(feet) > self.max_walk
         {
             return false;
         }
-        let mut walk = Stroll::from(body, from);
-        self.trail.clear();
-        self.trail.push(from);
+        let mut walk = SimulatedWalk::new(body, from);
+        self.scratch_path.clear();
+        self.scratch_path.push(from);
         while walk.length <= self.max_walk && walk.advance(body, feet) {
             let is_new_point = self
-                .trail
+                .scratch_path
                 .last()
-                .is_some_and(|last| last.distance(walk.walker.feet) >= SPACING);
+                .is_some_and(|last| last.distance(walk.walker.feet) >= CELL_SIZE);
             // The walker can wade along the face of a steep slope, but could not stop there.
             if is_new_point && Walker::at(body, walk.walker.feet).ground.is_none() {
                 break;
             }
-            if is_new_point && self.trail.len() < MOST_WAY_POINTS - 1 {
-                self.trail.push(walk.walker.feet);
+            if is_new_point && self.scratch_path.len() < MAX_PATH_POINTS - 1 {
+                self.scratch_path.push(walk.walker.feet);
             }
         }
-        self.effort.spend_on_strides(walk.strides);
+        self.budget.charge_steps(walk.strides);
         if !walk.is_at(feet) || walk.length > self.max_walk {
             self.straight_failed = Some(feet);
             return false;
         }
-        self.trail.push(feet);
-        std::mem::swap(&mut self.trail, &mut self.way);
+        self.scratch_path.push(feet);
+        std::mem::swap(&mut self.scratch_path, &mut self.path);
         true
     }
 
-    fn is_on_an_island(&mut self, body: &Body, feet: Vec3) -> bool {
-        let static_body = self.net_body(body);
-        let mut walk = Stroll::from(body, feet);
-        if self.is_among_movers && is_on_a_mover(body, &walk) {
-            return shores(body, feet).next().is_none();
+    fn is_on_island(&mut self, body: &Body, feet: Vec3) -> bool {
+        let static_body = self.graph_body(body);
+        let mut walk = SimulatedWalk::new(body, feet);
+        if self.has_movers && is_on_mover(body, &walk) {
+            return mover_exits(body, feet).next().is_none();
         }
-        let Some(node) = self.net.join(&static_body, &mut walk, &mut self.effort) else {
+        let Some(node) = self.graph.join(&static_body, &mut walk, &mut self.budget) else {
             return false;
         };
-        self.effort.halved(|budget| {
+        self.budget.with_half(|budget| {
             self.islands
-                .explore(&static_body, &mut self.net, &self.flood, node, budget)
+                .explore(&static_body, &mut self.graph, &self.dijkstra, node, budget)
         })
     }
 
     /// Whether only a search rooted where the player is now can tell if a path is short enough.
     /// `length` is from the present root.
-    fn is_too_near_to_call(&self, origin: Origin, length: f32) -> bool {
-        let own = origin.stand.and_then(|node| self.flood.arrival_at(node));
+    fn needs_new_root(&self, origin: Origin, length: f32) -> bool {
+        let own = origin.node.and_then(|node| self.dijkstra.label(node));
         let is_far_from_root =
-            origin.offset > 2.0 * SPACING && own.is_some_and(|own| own.length > 0.0);
-        is_far_from_root && length - origin.offset <= self.max_walk
+            origin.root_distance > 2.0 * CELL_SIZE && own.is_some_and(|own| own.length > 0.0);
+        is_far_from_root && length - origin.root_distance <= self.max_walk
     }
 
     /// Searches for a path to `feet` with what is left of the frame's budget. `ducked` is the body
     /// at the player's present height.
-    pub fn way_to(&mut self, body: &Body, ducked: &Body, feet: Vec3) -> Way {
+    pub fn find_path(&mut self, body: &Body, ducked: &Body, feet: Vec3) -> PathStatus {
         let (Some(origin), false) = (self.origin, self.is_confined()) else {
-            self.way.clear();
-            return Way::Found;
+            self.path.clear();
+            return PathStatus::Found;
         };
-        let reached = self.by_the_flood(ducked, feet);
+        let reached = self.path_via_graph(ducked, feet);
         if let Some((last, length)) = reached
-            && length + origin.offset <= self.max_walk
+            && length + origin.root_distance <= self.max_walk
         {
-            self.trace_the_flood(origin, last, feet);
-            let is_blocked = self.is_among_movers && aboard::bars(ducked, &self.way);
-            let is_open = !is_blocked || self.goes_straight(ducked, origin.feet, feet);
-            return if is_open { Way::Found } else { Way::None };
+            self.reconstruct_path(origin, last, feet);
+            let is_blocked = self.has_movers && aboard::blocks_path(ducked, &self.path);
+            let is_open = !is_blocked || self.try_straight_walk(ducked, origin.feet, feet);
+            return if is_open {
+                PathStatus::Found
+            } else {
+                PathStatus::NotFound
+            };
         }
-        let is_searching = origin.stand.is_some() && !self.flood.is_complete;
-        if self.effort.is_spent() && is_searching {
-            return Way::Pending;
+        let is_searching = origin.node.is_some() && !self.dijkstra.is_complete;
+        if self.budget.is_spent() && is_searching {
+            return PathStatus::Pending;
         }
-        if self.goes_straight(ducked, origin.feet, feet) {
-            return Way::Found;
+        if self.try_straight_walk(ducked, origin.feet, feet) {
+            return PathStatus::Found;
         }
-        if reached.is_some_and(|(_, length)| self.is_too_near_to_call(origin, length)) {
-            self.set_out_from(body, origin.feet, true);
-            return Way::Pending;
+        if reached.is_some_and(|(_, length)| self.needs_new_root(origin, length)) {
+            self.set_origin(body, origin.feet, true);
+            return PathStatus::Pending;
         }
         let is_decided = !is_searching
-            || self.flood.is_ample() && (reached.is_some() || self.is_on_an_island(body, feet));
-        if is_decided { Way::None } else { Way::Pending }
+            || self.dijkstra.has_enough_area()
+                && (reached.is_some() || self.is_on_island(body, feet));
+        if is_decided {
+            PathStatus::NotFound
+        } else {
+            PathStatus::Pending
+        }
     }
 }

@@ -10,6 +10,6 @@ mod net;
 #[cfg(feature = "play")]
 mod survey;
 
-pub use finder::{MOST_WAY_POINTS, Way, Wayfinder, Ways};
+pub use finder::{MAX_PATH_POINTS, PathQuery, PathStatus, Pathfinder};
 #[cfg(feature = "play")]
-pub use {net::SPACING, survey::footsteps};
+pub use {net::CELL_SIZE, survey::reachable_places};

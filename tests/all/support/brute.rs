@@ -8,7 +8,7 @@ use super::writer::Shape;
 
 pub type Triangle = [DVec3; 3];
 
-pub fn of_shape(shape: &Shape) -> Vec<Triangle> {
+pub fn shape_triangles(shape: &Shape) -> Vec<Triangle> {
     shape
         .triangles
         .iter()
@@ -17,7 +17,7 @@ pub fn of_shape(shape: &Shape) -> Vec<Triangle> {
 }
 
 /// Reads an uncompressed file's triangles with the gltf crate. Returns `None` if it is compressed.
-pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
+pub fn file_triangles(path: &Path) -> Option<Vec<Triangle>> {
     let file = gltf::Gltf::from_slice_without_validation(&std::fs::read(path).unwrap()).unwrap();
     if file
         .extensions_required()
@@ -60,7 +60,11 @@ pub fn of_file(path: &Path) -> Option<Vec<Triangle>> {
 }
 
 /// The triangles whose bounds overlap a box.
-pub fn near(triangles: &[Triangle], centre: DVec3, half_extents: DVec3) -> Vec<Triangle> {
+pub fn overlapping_box(
+    triangles: &[Triangle],
+    centre: DVec3,
+    half_extents: DVec3,
+) -> Vec<Triangle> {
     let overlaps = |[a, b, c]: &&Triangle| {
         a.min(*b).min(*c).cmple(centre + half_extents).all()
             && a.max(*b).max(*c).cmpge(centre - half_extents).all()
@@ -73,7 +77,7 @@ pub fn normal([a, b, c]: &Triangle) -> DVec3 {
 }
 
 /// Whether a point of the triangle's plane is inside it, by barycentric coordinates.
-fn holds([a, b, c]: &Triangle, point: DVec3) -> bool {
+fn contains_point([a, b, c]: &Triangle, point: DVec3) -> bool {
     let u = b - a;
     let v = c - a;
     let w = point - a;
@@ -113,7 +117,7 @@ pub fn first_hit(
                     high = middle
                 }
             }
-            if holds(triangle, position_at(high)) {
+            if contains_point(triangle, position_at(high)) {
                 max_t = high;
                 best = Some((position_at(high), *triangle));
             }
@@ -127,9 +131,9 @@ pub fn is_clear(triangles: &[Triangle], from: DVec3, to: DVec3) -> bool {
     first_hit(triangles, from, to - from, 0.0, 1.0).is_none()
 }
 
-pub fn nearest_point(triangle: &Triangle, point: DVec3) -> DVec3 {
+pub fn closest_point(triangle: &Triangle, point: DVec3) -> DVec3 {
     let on_plane = point - normal(triangle) * normal(triangle).dot(point - triangle[0]);
-    if normal(triangle) != DVec3::ZERO && holds(triangle, on_plane) {
+    if normal(triangle) != DVec3::ZERO && contains_point(triangle, on_plane) {
         return on_plane;
     }
     let on_edge = |i: usize| {
@@ -144,7 +148,7 @@ pub fn nearest_point(triangle: &Triangle, point: DVec3) -> DVec3 {
 /// The penetration depth of the default body at `feet`, if it has this height. It is negative, down
 /// to -1 cm, for a body that is clear.
 pub fn penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
-    let close = near(
+    let close = overlapping_box(
         triangles,
         feet + DVec3::Y * 1.075,
         DVec3::new(0.26, 0.735, 0.26),
@@ -153,13 +157,13 @@ pub fn penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
     axis.flat_map(|point| {
         close
             .iter()
-            .map(move |triangle| 0.25 - nearest_point(triangle, point).distance(point))
+            .map(move |triangle| 0.25 - closest_point(triangle, point).distance(point))
     })
     .fold(-0.01, f64::max)
 }
 
 /// The height of walkable ground within `tolerance` above or below a point.
-pub fn ground(triangles: &[Triangle], point: DVec3, tolerance: f64) -> Option<f64> {
+pub fn ground_height(triangles: &[Triangle], point: DVec3, tolerance: f64) -> Option<f64> {
     let walkable = triangles
         .iter()
         .filter(|triangle| normal(triangle).y.abs() > 0.7065);
@@ -168,7 +172,7 @@ pub fn ground(triangles: &[Triangle], point: DVec3, tolerance: f64) -> Option<f6
     };
     walkable
         .map(|triangle| (triangle, on_plane(triangle)))
-        .find(|(triangle, at)| (at.y - point.y).abs() <= tolerance && holds(triangle, *at))
+        .find(|(triangle, at)| (at.y - point.y).abs() <= tolerance && contains_point(triangle, *at))
         .map(|(_, at)| at.y)
 }
 
@@ -177,7 +181,7 @@ pub fn is_supported(triangles: &[Triangle], point: DVec3, tolerance: f64) -> boo
     let gap = |direction: DVec3| {
         (1..=27)
             .find(|&i| {
-                ground(
+                ground_height(
                     triangles,
                     point + direction * (0.002 * f64::from(i)),
                     tolerance,
@@ -186,12 +190,12 @@ pub fn is_supported(triangles: &[Triangle], point: DVec3, tolerance: f64) -> boo
             })
             .unwrap_or(99)
     };
-    ground(triangles, point, tolerance).is_some()
-        || compass(32).any(|direction| gap(direction) + gap(-direction) <= 28)
+    ground_height(triangles, point, tolerance).is_some()
+        || horizontal_directions(32).any(|direction| gap(direction) + gap(-direction) <= 28)
 }
 
 /// Evenly spaced horizontal unit vectors, offset from the axes by 0.1 radians.
-pub fn compass(count: u32) -> impl Iterator<Item = DVec3> + Clone {
+pub fn horizontal_directions(count: u32) -> impl Iterator<Item = DVec3> + Clone {
     (0..count)
         .map(move |i| {
             DVec2::from_angle(0.1 + f64::from(i) / f64::from(count) * std::f64::consts::TAU)

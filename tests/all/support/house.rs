@@ -17,12 +17,12 @@ const STRAIGHT_TREADS: usize = 15;
 const SPIRAL_TREADS: usize = 10;
 
 /// A point on top of a tread, `across` from its left and `along` from its nose, both from 0 to 1.
-fn on_the_straight_stair(tread: usize, across: f32, along: f32) -> Vec3 {
+fn straight_stair_point(tread: usize, across: f32, along: f32) -> Vec3 {
     let y = STOREY * (tread + 1) as f32 / (STRAIGHT_TREADS + 1) as f32;
     vec3(4.0 + 0.28 * (tread as f32 + along), y, -3.9 + 0.9 * across)
 }
 
-fn on_the_spiral(tread: usize, across: f32, along: f32) -> Vec3 {
+fn spiral_stair_point(tread: usize, across: f32, along: f32) -> Vec3 {
     let (sin, cos) = (0.75 * TAU * (tread as f32 + along) / SPIRAL_TREADS as f32).sin_cos();
     let y = STOREY + STOREY * (tread + 1) as f32 / (SPIRAL_TREADS + 1) as f32;
     vec3(10.0, y, 2.0) + vec3(cos, 0.0, sin) * (0.05 + 0.85 * (1.0 - across))
@@ -32,10 +32,10 @@ fn on_the_spiral(tread: usize, across: f32, along: f32) -> Vec3 {
 pub fn treads() -> [Vec<Vec3>; 2] {
     [
         (0..STRAIGHT_TREADS)
-            .map(|tread| on_the_straight_stair(tread, 0.5, 0.5))
+            .map(|tread| straight_stair_point(tread, 0.5, 0.5))
             .collect(),
         (0..SPIRAL_TREADS)
-            .map(|tread| on_the_spiral(tread, 0.4, 0.5))
+            .map(|tread| spiral_stair_point(tread, 0.4, 0.5))
             .collect(),
     ]
 }
@@ -104,7 +104,8 @@ fn floors() -> Shape {
 }
 
 fn furniture() -> Shape {
-    let leg = |(x, z)| Shape::block([-0.03, 0.03], [-TABLE.y, 0.0], [-0.03, 0.03]).at(x, 0.0, z);
+    let leg =
+        |(x, z)| Shape::block([-0.03, 0.03], [-TABLE.y, 0.0], [-0.03, 0.03]).translated(x, 0.0, z);
     let legs = [(-0.8, -0.4), (-0.8, 0.4), (0.8, -0.4), (0.8, 0.4)].map(leg);
     let table: Shape = legs
         .into_iter()
@@ -112,8 +113,8 @@ fn furniture() -> Shape {
         .collect();
     let bed = Shape::block([-1.0, 1.0], [-0.5, 0.0], [-0.8, 0.8]);
     [
-        table.at(TABLE.x, TABLE.y, TABLE.z),
-        bed.at(BED.x, BED.y, BED.z),
+        table.translated(TABLE.x, TABLE.y, TABLE.z),
+        bed.translated(BED.x, BED.y, BED.z),
     ]
     .into_iter()
     .collect()
@@ -130,10 +131,10 @@ pub fn house() -> Vec<(&'static str, Shape)> {
         ("Walls", walls()),
         ("Floors", floors()),
         ("Furniture", furniture()),
-        ("Stair", stair(STRAIGHT_TREADS, on_the_straight_stair)),
+        ("Stair", stair(STRAIGHT_TREADS, straight_stair_point)),
         (
             "Spiral",
-            [post, stair(SPIRAL_TREADS, on_the_spiral)]
+            [post, stair(SPIRAL_TREADS, spiral_stair_point)]
                 .into_iter()
                 .collect(),
         ),

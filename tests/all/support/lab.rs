@@ -10,58 +10,58 @@ use std::sync::{Mutex, MutexGuard};
 use arcstep::{Input, Pose};
 
 use super::live::*;
-use super::program::{Folder, point};
-use super::{assert_near, provided};
+use super::program::{TestDir, json_point};
+use super::{assert_near, env_path};
 use crate::desktop::lawn;
 
 const PACKET_BYTES: usize = 376;
 
 /// How far the index finger and the thumb of a tracked hand are curled.
-pub type Curls = [f32; 2];
+pub type FingerCurls = [f32; 2];
 
 /// A running `monado-service`, and the connection to its remote driver.
 struct Service {
-    link: TcpStream,
-    _process: Process,
+    socket: TcpStream,
+    _process: ChildGuard,
 }
 
 /// A Monado runtime with its own X server and folder. Only one runs at a time, as the port is
 /// fixed.
-pub struct Lab {
+pub struct Monado {
     /// The finger curls of the left and the right hand. A hand with curls is tracked bare, and its
     /// controller is off.
-    pub bare: Cell<[Option<Curls>; 2]>,
+    pub finger_curls: Cell<[Option<FingerCurls>; 2]>,
     service: RefCell<Option<Service>>,
-    pub screen: Screen,
-    pub folder: Folder,
-    _only_one: MutexGuard<'static, ()>,
+    pub screen: XServer,
+    pub folder: TestDir,
+    _port_lock: MutexGuard<'static, ()>,
 }
 
 /// Points a command's XDG folders into the test's folder.
-fn in_lab(command: &mut Command, folder: &Folder) {
+fn set_xdg_dirs(command: &mut Command, folder: &TestDir) {
     command
         .env("XDG_RUNTIME_DIR", folder.path(""))
         .env("XDG_CACHE_HOME", folder.path("cache"))
         .env("XDG_CONFIG_HOME", folder.path("config"));
 }
 
-impl Lab {
+impl Monado {
     pub fn start() -> Self {
         static PORT: Mutex<()> = Mutex::new(());
 
         let port_lock = PORT.lock().unwrap_or_else(|failed| failed.into_inner());
-        let screen = Screen::start();
-        let folder = Folder::with(&lawn());
+        let screen = XServer::start();
+        let folder = TestDir::with_level(&lawn());
         folder.write(
             "config/monado/config_v0.json",
             r#"{"active": "remote", "remote": {"version": 0, "port": 4242, "view_count": 2}}"#,
         );
         let lab = Self {
-            bare: Cell::default(),
+            finger_curls: Cell::default(),
             service: RefCell::default(),
             screen,
             folder,
-            _only_one: port_lock,
+            _port_lock: port_lock,
         };
         lab.start_service(&Input::default());
         lab
@@ -77,14 +77,14 @@ impl Lab {
         let Self { folder, screen, .. } = self;
         let mut command = Command::new("monado-service");
         let log = std::fs::File::create(folder.path("monado.log")).unwrap();
-        in_lab(&mut command, folder);
+        set_xdg_dirs(&mut command, folder);
         command.envs([
             ("DISPLAY", screen.name.as_str()),
             ("XRT_NO_STDIN", "1"),
             ("XRT_COMPOSITOR_FORCE_XCB", "1"),
             ("XRT_COMPOSITOR_SCALE_PERCENTAGE", "50"),
         ]);
-        let service = Process(
+        let service = ChildGuard(
             command
                 .stdout(log.try_clone().unwrap())
                 .stderr(log)
@@ -100,7 +100,7 @@ impl Lab {
         socket.set_nodelay(true).unwrap();
         socket.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
         self.service.replace(Some(Service {
-            link: socket,
+            socket,
             _process: service,
         }));
         self.send(input);
@@ -116,7 +116,7 @@ impl Lab {
         put(0, b"mndrmt3\0");
         put(104, bytemuck::cast_slice(&pose(input.head.unwrap())));
         let hands = [(136, &input.left), (256, &input.right)];
-        for ((offset, hand), curls) in hands.into_iter().zip(self.bare.get()) {
+        for ((offset, hand), curls) in hands.into_iter().zip(self.finger_curls.get()) {
             put(
                 offset + 64,
                 bytemuck::cast_slice(&curls.unwrap_or_default()),
@@ -145,13 +145,13 @@ impl Lab {
             );
         }
         let mut service = self.service.borrow_mut();
-        service.as_mut().unwrap().link.write_all(&packet).unwrap();
+        service.as_mut().unwrap().socket.write_all(&packet).unwrap();
     }
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = self.folder.command(arguments);
-        in_lab(&mut command, &self.folder);
-        command.env("XR_RUNTIME_JSON", provided("ARCSTEP_MONADO"));
+        set_xdg_dirs(&mut command, &self.folder);
+        command.env("XR_RUNTIME_JSON", env_path("ARCSTEP_MONADO"));
         command.envs([
             ("XR_ENABLE_API_LAYERS", "XR_APILAYER_LUNARG_core_validation"),
             ("XR_CORE_VALIDATION_EXPORT_TYPE", "text"),
@@ -159,15 +159,24 @@ impl Lab {
         command
     }
 
-    pub fn play(&self, command: &mut Command) -> Game<'_> {
-        let mut game = Game::start(&self.folder, command);
-        assert_near(point(&game.expect("spawn")["head"]), (1.0, 1.7, 8.0), 1e-3);
+    pub fn play(&self, command: &mut Command) -> RunningGame<'_> {
+        let mut game = RunningGame::start(&self.folder, command);
+        assert_near(
+            json_point(&game.expect("spawn")["head"]),
+            (1.0, 1.7, 8.0),
+            1e-3,
+        );
         game.settle();
         game
     }
 
     /// Changes the input, sends it, and waits until the game has processed it.
-    pub fn act(&self, game: &Game, input: &mut Input, change: impl FnOnce(&mut Input)) {
+    pub fn change_input(
+        &self,
+        game: &RunningGame,
+        input: &mut Input,
+        change: impl FnOnce(&mut Input),
+    ) {
         change(input);
         self.send(input);
         game.settle();
@@ -175,16 +184,16 @@ impl Lab {
 
     /// Monado's client ids for the games that are connected, the oldest first.
     pub fn clients(&self) -> Vec<String> {
-        let list = self.control(&[]);
+        let list = self.monado_ctl(&[]);
         let ours = list.lines().filter(|line| line.contains("arcstep"));
         ours.map(|line| line.split_whitespace().nth(1).unwrap().to_owned())
             .collect()
     }
 
     /// Runs `monado-ctl`, and returns its output.
-    pub fn control(&self, arguments: &[&str]) -> String {
+    pub fn monado_ctl(&self, arguments: &[&str]) -> String {
         let mut command = Command::new("monado-ctl");
-        in_lab(command.args(arguments), &self.folder);
+        set_xdg_dirs(command.args(arguments), &self.folder);
         String::from_utf8(output_of(&mut command)).unwrap()
     }
 }

@@ -4,13 +4,14 @@ use arcstep::glam::{Affine3A, Vec3};
 use image::RgbImage;
 use serde_json::{Value, json};
 
-use super::program::Folder;
+use super::program::TestDir;
 use super::writer::{Gltf, Shape};
 
 /// Options that leave only the light that the level itself emits.
-pub const DARK: &str = "--set render.ambient=0 --set render.sun=0 --set render.sky=none";
-pub const FIXED_EYE: &str = "--set render.auto_exposure=false";
-pub const THIN: f32 = 0.05;
+pub const NO_OUTSIDE_LIGHT: &str =
+    "--set render.ambient=0 --set render.sun=0 --set render.sky=none";
+pub const FIXED_EXPOSURE: &str = "--set render.auto_exposure=false";
+pub const WALL_THICKNESS: f32 = 0.05;
 
 /// A ground slab a little larger than the rooms, which extends under their walls.
 pub fn ground() -> Shape {
@@ -19,16 +20,16 @@ pub fn ground() -> Shape {
 
 /// Thin walls and a ceiling round these inner extents, 2.6 m high.
 pub fn room([west, east]: [f32; 2], [north, south]: [f32; 2]) -> Shape {
-    let outer = |[low, high]: [f32; 2]| [low - THIN, high + THIN];
+    let outer = |[low, high]: [f32; 2]| [low - WALL_THICKNESS, high + WALL_THICKNESS];
     let height = [0.0, 2.6];
     [
-        Shape::block([west - THIN, west], height, outer([north, south])),
-        Shape::block([east, east + THIN], height, outer([north, south])),
-        Shape::block([west, east], height, [north - THIN, north]),
-        Shape::block([west, east], height, [south, south + THIN]),
+        Shape::block([west - WALL_THICKNESS, west], height, outer([north, south])),
+        Shape::block([east, east + WALL_THICKNESS], height, outer([north, south])),
+        Shape::block([west, east], height, [north - WALL_THICKNESS, north]),
+        Shape::block([west, east], height, [south, south + WALL_THICKNESS]),
         Shape::block(
             outer([west, east]),
-            [2.6, 2.6 + THIN],
+            [2.6, 2.6 + WALL_THICKNESS],
             outer([north, south]),
         ),
     ]
@@ -36,22 +37,22 @@ pub fn room([west, east]: [f32; 2], [north, south]: [f32; 2]) -> Shape {
     .collect()
 }
 
-pub fn turned(shape: Shape, yaw: f32) -> Shape {
+pub fn rotated_y(shape: Shape, yaw: f32) -> Shape {
     shape.transformed(Affine3A::from_rotation_y(yaw))
 }
 
-pub fn add_painted(file: &mut Gltf, shape: &Shape, colour: [f32; 3]) -> usize {
+pub fn add_matte_object(file: &mut Gltf, shape: &Shape, colour: [f32; 3]) -> usize {
     let material = file.matte(colour, None);
     file.object("Thing", shape, Some(material));
     material
 }
 
-pub fn add_with(file: &mut Gltf, shape: &Shape, material: Value) {
+pub fn add_with_material(file: &mut Gltf, shape: &Shape, material: Value) {
     let material = file.add("materials", material);
     file.object("Thing", shape, Some(material));
 }
 
-pub fn glowing(radiance: f32) -> Value {
+pub fn emissive_material(radiance: f32) -> Value {
     json!({
         "pbrMetallicRoughness": {"metallicFactor": 0},
         "emissiveFactor": [1, 1, 1],
@@ -68,13 +69,18 @@ pub fn add_light(file: &mut Gltf, light: Value, mut node: Value) {
     file.root(node);
 }
 
-pub fn add_lamp(file: &mut Gltf, position: impl Into<Vec3>, intensity: f32, colour: [f32; 3]) {
+pub fn add_point_light(
+    file: &mut Gltf,
+    position: impl Into<Vec3>,
+    intensity: f32,
+    colour: [f32; 3],
+) {
     let lamp = json!({"type": "point", "intensity": intensity, "color": colour});
     add_light(file, lamp, json!({"translation": position.into()}));
 }
 
 /// Renders the folder's level from the origin, facing -Z, with the head pitched `pitch` degrees up.
-pub fn shoot_in(folder: &Folder, pitch: f32, options: &str) -> RgbImage {
+pub fn screenshot_in(folder: &TestDir, pitch: f32, options: &str) -> RgbImage {
     let script = json!({
         "head": {"pitch": pitch}, "left": {"tracked": false}, "right": {"tracked": false},
     });
@@ -85,8 +91,8 @@ pub fn shoot_in(folder: &Folder, pitch: f32, options: &str) -> RgbImage {
     };
     let command = "replay - level.glb --spawn 0,0,0 --shot shot.png --set hud.hints=false";
     folder
-        .feed(&format!("{command} {size} {options}"), script.to_string())
-        .fails(0, &[]);
+        .run_with_stdin(&format!("{command} {size} {options}"), script.to_string())
+        .assert_exit(0, &[]);
     // Each test's last screenshot is saved in the target folder, for inspection.
     let test = std::thread::current().name().unwrap().replace("::", "-");
     std::fs::copy(
@@ -98,8 +104,8 @@ pub fn shoot_in(folder: &Folder, pitch: f32, options: &str) -> RgbImage {
 }
 
 /// Renders a level as `screenshot_in` does.
-pub fn look(file: &Gltf, pitch: f32, options: &str) -> RgbImage {
-    shoot_in(&Folder::with(file), pitch, options)
+pub fn screenshot_of(file: &Gltf, pitch: f32, options: &str) -> RgbImage {
+    screenshot_in(&TestDir::with_level(file), pitch, options)
 }
 
 /// The colour of the pixel that a world point projects to, in a screenshot taken with this `pitch`.
@@ -120,14 +126,14 @@ pub fn brightest(screenshot: &RgbImage) -> u8 {
 }
 
 /// The median of the green channel.
-pub fn median(screenshot: &RgbImage) -> u8 {
+pub fn median_green(screenshot: &RgbImage) -> u8 {
     let mut greens = Vec::from_iter(screenshot.pixels().map(|pixel| pixel[1]));
     greens.sort_unstable();
     greens[greens.len() / 2]
 }
 
 /// The mean absolute difference between two images, out of 255.
-pub fn difference(one: &RgbImage, other: &RgbImage) -> f32 {
+pub fn mean_difference(one: &RgbImage, other: &RgbImage) -> f32 {
     let each = one
         .iter()
         .zip(other.iter())
@@ -136,7 +142,7 @@ pub fn difference(one: &RgbImage, other: &RgbImage) -> f32 {
 }
 
 /// Encodes an image as a Radiance HDR file.
-pub fn hdr(width: u32, height: u32, radiance: impl Fn(u32, u32) -> [f32; 3]) -> Vec<u8> {
+pub fn encode_hdr(width: u32, height: u32, radiance: impl Fn(u32, u32) -> [f32; 3]) -> Vec<u8> {
     let pixels = image::Rgb32FImage::from_fn(width, height, |x, y| radiance(x, y).into());
     let mut bytes = std::io::Cursor::new(Vec::new());
     pixels

@@ -9,7 +9,7 @@ use arcstep::glam::Vec3;
 use image::{Rgb, RgbImage};
 use serde_json::Value;
 
-use super::program::{Folder, json_lines};
+use super::program::{TestDir, json_lines};
 
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
@@ -27,15 +27,15 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 }
 
 /// A child process that is killed on drop, so that it does not outlive its test.
-pub struct Process(pub Child);
+pub struct ChildGuard(pub Child);
 
-impl Process {
+impl ChildGuard {
     pub fn signal(&self, name: &str) {
         output_of(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.0.id())]));
     }
 }
 
-impl Drop for Process {
+impl Drop for ChildGuard {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
@@ -54,15 +54,15 @@ pub fn output_of(command: &mut Command) -> Vec<u8> {
 }
 
 /// A virtual X server (Xvfb).
-pub struct Screen {
-    pub server: Process,
+pub struct XServer {
+    pub process: ChildGuard,
     pub name: String,
 }
 
-impl Screen {
+impl XServer {
     pub fn start() -> Self {
         let mut command = Command::new("Xvfb");
-        let mut server = Process(
+        let mut server = ChildGuard(
             command
                 .args([
                     "-displayfd",
@@ -85,13 +85,13 @@ impl Screen {
         )
         .unwrap();
         Self {
-            server,
+            process: server,
             name: format!(":{}", number.trim()),
         }
     }
 
-    pub fn unplug(&mut self) {
-        self.server.0.kill().unwrap();
+    pub fn kill(&mut self) {
+        self.process.0.kill().unwrap();
     }
 
     pub fn xdotool(&self, arguments: &str) -> String {
@@ -104,7 +104,7 @@ impl Screen {
     }
 
     /// Captures the root window with `xwd`.
-    pub fn picture(&self) -> RgbImage {
+    pub fn screenshot(&self) -> RgbImage {
         let dump =
             output_of(Command::new("xwd").args(["-root", "-silent", "-display", &self.name]));
         let field = |index: usize| u32::from_be_bytes(dump[4 * index..][..4].try_into().unwrap());
@@ -118,18 +118,18 @@ impl Screen {
     /// Waits for a screenshot that passes a test, and saves it under the target folder for
     /// inspection.
     #[track_caller]
-    pub fn wait_to_show(&self, name: &str, test: impl Fn(&RgbImage) -> bool) -> RgbImage {
+    pub fn wait_for_screenshot(&self, name: &str, test: impl Fn(&RgbImage) -> bool) -> RgbImage {
         let save = |screenshot: &RgbImage| {
             screenshot
                 .save(format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR")))
                 .unwrap()
         };
-        wait_for(name, || Some(self.picture()).inspect(save).filter(&test))
+        wait_for(name, || Some(self.screenshot()).inspect(save).filter(&test))
     }
 }
 
 /// Counts the pixels that pass a test, in a region given as fractions of the image.
-pub fn count(
+pub fn count_pixels(
     screenshot: &RgbImage,
     [x0, x1]: [f32; 2],
     [y0, y1]: [f32; 2],
@@ -150,7 +150,7 @@ pub fn is_arc([r, g, b]: [i32; 3]) -> bool {
 }
 
 /// Whether a colour is dark enough to be the background of a panel.
-pub fn is_plate([r, g, b]: [i32; 3]) -> bool {
+pub fn is_panel([r, g, b]: [i32; 3]) -> bool {
     r + g + b < 230
 }
 
@@ -159,28 +159,28 @@ pub fn is_green([r, g, b]: [i32; 3]) -> bool {
 }
 
 /// The program, running with its events, recording and log written to a folder.
-pub struct Game<'a> {
-    pub process: Process,
-    folder: &'a Folder,
-    seen: usize,
+pub struct RunningGame<'a> {
+    pub process: ChildGuard,
+    folder: &'a TestDir,
+    events_read: usize,
 }
 
-impl<'a> Game<'a> {
-    pub fn start(folder: &'a Folder, command: &mut Command) -> Self {
+impl<'a> RunningGame<'a> {
+    pub fn start(folder: &'a TestDir, command: &mut Command) -> Self {
         let log = std::fs::File::create(folder.path("log")).unwrap();
         command
             .args(["--events", "events.jsonl", "--record", "run.jsonl"])
             .stdout(log.try_clone().unwrap())
             .stderr(log);
         Self {
-            process: Process(command.spawn().unwrap()),
+            process: ChildGuard(command.spawn().unwrap()),
             folder,
-            seen: 0,
+            events_read: 0,
         }
     }
 
     /// Parses a JSON Lines file that is still being written, without its unfinished last line.
-    pub fn whole_lines(&self, name: &str) -> Vec<Value> {
+    pub fn complete_lines(&self, name: &str) -> Vec<Value> {
         let text = self.folder.read(name);
         json_lines(&text[..text.rfind('\n').unwrap_or(0)])
     }
@@ -191,10 +191,10 @@ impl<'a> Game<'a> {
         let event = wait_for(kind, || {
             let ended = self.process.0.try_wait().unwrap().is_some();
             let event = self
-                .whole_lines("events.jsonl")
+                .complete_lines("events.jsonl")
                 .into_iter()
                 .filter(|event| event["event"] != "contact")
-                .nth(self.seen);
+                .nth(self.events_read);
             assert!(
                 event.is_some() || !ended,
                 "it ended: {}",
@@ -203,22 +203,22 @@ impl<'a> Game<'a> {
             event
         });
         assert_eq!(event["event"], kind, "{event}");
-        self.seen += 1;
+        self.events_read += 1;
         event
     }
 
     /// Skips the events so far, and returns the last of them.
-    pub fn skip_to_the_latest(&mut self) -> Value {
-        let mut events = self.whole_lines("events.jsonl");
+    pub fn skip_to_last_event(&mut self) -> Value {
+        let mut events = self.complete_lines("events.jsonl");
         events.retain(|event| event["event"] != "contact");
-        self.seen = events.len();
+        self.events_read = events.len();
         events.pop().unwrap()
     }
 
     /// Waits until the game has processed the input that was just sent, and run for a blink's
     /// length more.
     pub fn settle(&self) {
-        let start = self.whole_lines("run.jsonl").len() + 3;
+        let start = self.complete_lines("run.jsonl").len() + 3;
         let enough = |frames: &[Value]| {
             frames.len() > 2
                 && frames
@@ -228,7 +228,7 @@ impl<'a> Game<'a> {
                     > 0.45
         };
         wait_for("frames", || {
-            self.whole_lines("run.jsonl")
+            self.complete_lines("run.jsonl")
                 .get(start..)
                 .is_some_and(enough)
                 .then_some(())
@@ -245,7 +245,7 @@ impl<'a> Game<'a> {
     }
 
     fn pose_of(&self, part: &str, initial: Option<arcstep::Pose>) -> arcstep::Pose {
-        let frames = self.whole_lines("run.jsonl");
+        let frames = self.complete_lines("run.jsonl");
         let last = |field: &str| {
             frames
                 .iter()
@@ -273,7 +273,7 @@ impl<'a> Game<'a> {
         })
     }
 
-    pub fn wait_to_say(&self, words: &str) {
+    pub fn wait_for_log(&self, words: &str) {
         wait_for(words, || {
             self.folder.read("log").contains(words).then_some(())
         });
@@ -281,7 +281,7 @@ impl<'a> Game<'a> {
 
     pub fn wait_for_input(&self, field: &str, value: bool) {
         let last = || {
-            self.whole_lines("run.jsonl")
+            self.complete_lines("run.jsonl")
                 .iter()
                 .rev()
                 .find_map(|frame| frame[field].as_bool())
@@ -296,7 +296,7 @@ impl<'a> Game<'a> {
     /// Waits for the program to exit with `status`, and returns its output. After a clean exit,
     /// neither validation layer may have reported an error.
     #[track_caller]
-    pub fn ends_with(&mut self, status: i32) -> String {
+    pub fn expect_exit(&mut self, status: i32) -> String {
         let ended = wait_for("the end", || self.process.0.try_wait().unwrap());
         let log = self.folder.read("log");
         assert!(
@@ -326,7 +326,7 @@ impl<'a> Game<'a> {
     pub fn check_replay(&self) {
         let is_replayed = |event: &Value| !event["event"].as_str().unwrap().starts_with("demo");
         let played = Vec::from_iter(
-            self.whole_lines("events.jsonl")
+            self.complete_lines("events.jsonl")
                 .into_iter()
                 .filter(is_replayed),
         );

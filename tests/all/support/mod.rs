@@ -35,14 +35,14 @@ const _: [Option<&str>; 6] = [
 ];
 
 /// The path in an environment variable, which must be set.
-pub fn provided(variable: &str) -> PathBuf {
+pub fn env_path(variable: &str) -> PathBuf {
     std::env::var_os(variable)
         .unwrap_or_else(|| panic!("this test needs {variable}"))
         .into()
 }
 
 /// The iteration count of a property test: `long` when `ARCSTEP_LONG` is set, else `short`.
-pub fn rounds(short: usize, long: usize) -> usize {
+pub fn iteration_count(short: usize, long: usize) -> usize {
     if std::env::var_os("ARCSTEP_LONG").is_some() {
         long
     } else {
@@ -52,7 +52,7 @@ pub fn rounds(short: usize, long: usize) -> usize {
 
 /// The corpus's files under `prefix`, with their triangle counts.
 pub fn corpus(prefix: &str) -> Vec<(PathBuf, u64)> {
-    let folder = provided("ARCSTEP_CORPUS");
+    let folder = env_path("ARCSTEP_CORPUS");
     let index = std::fs::read_to_string(folder.join("INDEX.tsv")).unwrap();
     let rows = index
         .lines()
@@ -66,15 +66,15 @@ pub fn corpus(prefix: &str) -> Vec<(PathBuf, u64)> {
     files
 }
 
-pub fn between(random: &mut fastrand::Rng, low: f32, high: f32) -> f32 {
+pub fn random_between(random: &mut fastrand::Rng, low: f32, high: f32) -> f32 {
     low + (high - low) * random.f32()
 }
 
-pub fn any_direction(random: &mut fastrand::Rng) -> Vec3 {
+pub fn random_direction(random: &mut fastrand::Rng) -> Vec3 {
     arcstep::Pose::looking(
         Vec3::ZERO,
-        between(random, 0.0, TAU),
-        between(random, -1.2, 1.2),
+        random_between(random, 0.0, TAU),
+        random_between(random, -1.2, 1.2),
     )
     .forward()
 }

@@ -7,16 +7,16 @@ use serde_json::{Value, json};
 /// The miniature's placement in stage space, with `yaw` in degrees, and the height at which it is
 /// cut.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Model {
+pub struct Miniature {
     pub origin: DVec3,
     pub scale: f64,
     pub yaw: f64,
     pub cut: f64,
 }
 
-impl Model {
+impl Miniature {
     #[track_caller]
-    pub fn of(event: &Value) -> Self {
+    pub fn from_event(event: &Value) -> Self {
         assert_eq!(event["open"], true, "{event}");
         let number = |name: &str| event[name].as_f64().unwrap();
         Self {
@@ -28,7 +28,7 @@ impl Model {
     }
 
     /// Transforms a point of the level to stage space.
-    pub fn in_stage(&self, point: impl Into<DVec3>) -> Vec3 {
+    pub fn to_stage(&self, point: impl Into<DVec3>) -> Vec3 {
         (self.origin + DQuat::from_rotation_y(self.yaw.to_radians()) * point.into() * self.scale)
             .as_vec3()
     }
@@ -36,12 +36,12 @@ impl Model {
     /// The pose of a hand that points at a point of the level from above, slightly off the
     /// vertical.
     pub fn hand_over(&self, point: impl Into<DVec3>) -> Pose {
-        let target = self.in_stage(point);
-        pointing(target + Vec3::new(0.01, 0.7, 0.03), target)
+        let target = self.to_stage(point);
+        pose_pointing_at(target + Vec3::new(0.01, 0.7, 0.03), target)
     }
 }
 
-pub fn pointing(from: Vec3, target: Vec3) -> Pose {
+pub fn pose_pointing_at(from: Vec3, target: Vec3) -> Pose {
     Pose::new(
         from,
         Quat::from_rotation_arc(Vec3::NEG_Z, (target - from).normalize()),
@@ -49,7 +49,7 @@ pub fn pointing(from: Vec3, target: Vec3) -> Pose {
 }
 
 /// The script lines that move the right hand to a pose, and pull and release its trigger.
-pub fn click_with(hand: Pose) -> [Value; 3] {
+pub fn click_script(hand: Pose) -> [Value; 3] {
     [
         json!({"for": 0.1, "right": {"pos": hand.position, "rot": hand.rotation}}),
         json!({"for": 0.4, "right": {"trigger": 1}}),

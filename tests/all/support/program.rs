@@ -12,16 +12,16 @@ use super::writer::Gltf;
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_arcstep");
 
 /// A temporary folder to run the program in.
-pub struct Folder(pub tempfile::TempDir);
+pub struct TestDir(pub tempfile::TempDir);
 
 /// The exit status and the output of a finished run.
-pub struct Ran {
+pub struct RunOutput {
     pub status: i32,
-    pub out: String,
-    pub err: String,
+    pub stdout: String,
+    pub stderr: String,
 }
 
-pub fn point(value: &Value) -> Vec3 {
+pub fn json_point(value: &Value) -> Vec3 {
     serde_json::from_value(value.clone()).unwrap_or_else(|_| panic!("{value} is no point"))
 }
 
@@ -31,19 +31,19 @@ pub fn json_lines(text: &str) -> Vec<Value> {
         .collect()
 }
 
-impl Default for Folder {
+impl Default for TestDir {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl Folder {
+impl TestDir {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
     /// Creates a folder that holds `file` as level.glb.
-    pub fn with(file: &Gltf) -> Self {
+    pub fn with_level(file: &Gltf) -> Self {
         let folder = Self::new();
         folder.write("level.glb", file.glb());
         folder
@@ -83,17 +83,17 @@ impl Folder {
     }
 
     /// Runs the program with `input` on its standard input.
-    pub fn feed(&self, arguments: &str, input: impl AsRef<[u8]>) -> Ran {
-        Ran::of(&mut self.command(arguments), input.as_ref())
+    pub fn run_with_stdin(&self, arguments: &str, input: impl AsRef<[u8]>) -> RunOutput {
+        RunOutput::capture(&mut self.command(arguments), input.as_ref())
     }
 
-    pub fn run(&self, arguments: &str) -> Ran {
-        self.feed(arguments, "")
+    pub fn run(&self, arguments: &str) -> RunOutput {
+        self.run_with_stdin(arguments, "")
     }
 }
 
-impl Ran {
-    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+impl RunOutput {
+    pub fn capture(command: &mut Command, input: &[u8]) -> Self {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -111,15 +111,15 @@ impl Ran {
         );
         Self {
             status: output.status.code().unwrap(),
-            out,
-            err,
+            stdout: out,
+            stderr: err,
         }
     }
 
     #[track_caller]
     pub fn lines(&self) -> Vec<Value> {
-        assert_eq!(self.status, 0, "{}", self.err);
-        json_lines(&self.out)
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        json_lines(&self.stdout)
     }
 
     #[track_caller]
@@ -128,12 +128,12 @@ impl Ran {
     }
 
     #[track_caller]
-    pub fn fails(&self, status: i32, words: &[&str]) {
+    pub fn assert_exit(&self, status: i32, words: &[&str]) {
         assert!(
-            self.status == status && words.iter().all(|word| self.err.contains(word)),
+            self.status == status && words.iter().all(|word| self.stderr.contains(word)),
             "wanted {status} and {words:?}, got {}: {}",
             self.status,
-            self.err
+            self.stderr
         );
     }
 }

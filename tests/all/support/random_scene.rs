@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arcstep::glam::{Affine3A, DVec3, Vec3, vec3};
 use arcstep::{Level, LoadOptions, World};
 
-use super::between;
 use super::brute::{self, Triangle};
+use super::random_between;
 use super::scene::{file_of, floor};
 use super::writer::Shape;
 
@@ -17,7 +17,7 @@ pub const SITES: [DVec3; 2] = [DVec3::ZERO, DVec3::new(3_000_000.37, 412.81, -4_
 /// The distance from the room's centre to the inside of its walls.
 const HALF_ROOM: f32 = 2.5;
 
-pub struct RandomScene {
+pub struct RandomLevel {
     pub world: Arc<World>,
     pub triangles: Vec<Triangle>,
     world_from_room: Affine3A,
@@ -25,10 +25,10 @@ pub struct RandomScene {
     pub gaps: Vec<Vec3>,
 }
 
-fn any_thing(random: &mut fastrand::Rng) -> Shape {
-    let x = between(random, 0.02, 2.0);
-    let y = between(random, 0.05, 3.0);
-    let z = between(random, 0.02, 2.0);
+fn random_obstacle(random: &mut fastrand::Rng) -> Shape {
+    let x = random_between(random, 0.02, 2.0);
+    let y = random_between(random, 0.05, 3.0);
+    let z = random_between(random, 0.02, 2.0);
     let shape = match random.u8(..4) {
         0 => Shape::block([-x, x], [0.0, y], [-z, z]),
         1 => Shape::block([-x, x], [y, y + 0.1], [-z, z]),
@@ -43,17 +43,17 @@ fn any_thing(random: &mut fastrand::Rng) -> Shape {
             vec3(x, y, 0.0),
         ]),
     };
-    shape.transformed(Affine3A::from_rotation_y(between(random, 0.0, TAU)))
+    shape.transformed(Affine3A::from_rotation_y(random_between(random, 0.0, TAU)))
 }
 
 /// A wall along X at the room's +Z side, with gaps of 1 to 45 mm: under and over it, beside the
 /// next wall, and in it both horizontal and vertical. No two meet, since together they could leave
 /// over 5 cm. Also returns points in the gaps.
-fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
+fn wall_with_gaps(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
     let thickness = [0.0, 0.01, 0.04, 0.3][random.usize(..4)];
     let [under, over, beside, horizontal, vertical] =
-        [(); 5].map(|()| between(random, 0.001, 0.045));
-    let sill = between(random, 0.3, 1.7);
+        [(); 5].map(|()| random_between(random, 0.001, 0.045));
+    let sill = random_between(random, 0.3, 1.7);
     let start = beside - HALF_ROOM;
     let piece = |(x, y): ([f32; 2], [f32; 2])| {
         if thickness > 0.0 {
@@ -88,22 +88,22 @@ fn leaky_wall(random: &mut fastrand::Rng) -> (Shape, Vec<Vec3>) {
     (pieces.into_iter().map(piece).collect(), gaps)
 }
 
-impl RandomScene {
+impl RandomLevel {
     pub fn new(random: &mut fastrand::Rng, site: DVec3) -> Self {
         let mut random_position = |reach: f32| {
             vec3(
-                between(random, -reach, reach),
+                random_between(random, -reach, reach),
                 0.0,
-                between(random, -reach, reach),
+                random_between(random, -reach, reach),
             )
         };
         let centre = random_position(6.0);
         let positions = [(); 80].map(|()| random_position(14.0));
         let mut world_from_room = Affine3A::from_translation(centre)
-            * Affine3A::from_rotation_y(between(random, 0.0, TAU));
+            * Affine3A::from_rotation_y(random_between(random, 0.0, TAU));
 
         // Half of the roof is a low ceiling, and there is a table to step through and a beam.
-        let ceiling = between(random, 1.81, 2.2);
+        let ceiling = random_between(random, 1.81, 2.2);
         let reach = [-HALF_ROOM - 0.3, HALF_ROOM + 0.3];
         let furniture = [
             Shape::block(reach, [3.0, 3.1], reach),
@@ -120,7 +120,7 @@ impl RandomScene {
         for side in 0..4 {
             let world_from_wall =
                 world_from_room * Affine3A::from_rotation_y(side as f32 * FRAC_PI_2);
-            let (wall, points) = leaky_wall(random);
+            let (wall, points) = wall_with_gaps(random);
             parts.push(wall.transformed(world_from_wall));
             gaps.extend(
                 points
@@ -133,7 +133,7 @@ impl RandomScene {
             .into_iter()
             .filter(|position| position.distance(centre) > 5.0)
         {
-            parts.push(any_thing(random).at(position.x, 0.0, position.z));
+            parts.push(random_obstacle(random).translated(position.x, 0.0, position.z));
         }
 
         let all = Shape::from_iter(parts);
@@ -155,17 +155,20 @@ impl RandomScene {
         world_from_room = Affine3A::from_translation(shift) * world_from_room;
         Self {
             world: world.into(),
-            triangles: brute::of_shape(&all).into_iter().map(in_world).collect(),
+            triangles: brute::shape_triangles(&all)
+                .into_iter()
+                .map(in_world)
+                .collect(),
             world_from_room,
             gaps: gaps.into_iter().map(|point| point + shift).collect(),
         }
     }
 
-    pub fn middle_of_the_room(&self) -> Vec3 {
+    pub fn room_centre(&self) -> Vec3 {
         self.world_from_room.translation.into()
     }
 
-    pub fn is_in_the_room(&self, feet: Vec3) -> bool {
+    pub fn is_in_room(&self, feet: Vec3) -> bool {
         self.world_from_room
             .inverse()
             .transform_point3(feet)

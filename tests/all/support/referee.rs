@@ -4,9 +4,14 @@ use arcstep::glam::{DVec3, Vec3Swizzles};
 use arcstep::{Parabola, Verdict};
 
 use super::brute::{self, Triangle};
-use super::slits::{self, PERHAPS, Reading, SURELY};
+use super::slits::{self, DEFINITE_SLIT, POSSIBLE_SLIT, SlitCriteria};
 
-fn arc_passes_a_slit(triangles: &[Triangle], arc: &Parabola, end: f32, criteria: Reading) -> bool {
+fn arc_passes_slit(
+    triangles: &[Triangle],
+    arc: &Parabola,
+    end: f32,
+    criteria: SlitCriteria,
+) -> bool {
     let origin = arc.origin.as_dvec3();
     let velocity = arc.velocity.as_dvec3();
     let across = velocity.xz().perp().normalize_or_zero();
@@ -18,7 +23,7 @@ fn arc_passes_a_slit(triangles: &[Triangle], arc: &Parabola, end: f32, criteria:
     let position_at =
         |t: f64| origin + velocity * t - DVec3::Y * (f64::from(arc.gravity) * t * t / 2.0);
     let speed = arc.velocity.length().max(arc.velocity_at(end).length());
-    slits::passes_one(&close, position_at, end.into(), speed.into(), criteria)
+    slits::passes_through_slit(&close, position_at, end.into(), speed.into(), criteria)
 }
 
 /// Checks a landing for a body of this height, and returns its fault if it has one. `supports` are
@@ -34,13 +39,13 @@ pub fn check_landing(
     };
     let feet = landing.feet.as_dvec3();
     let normal = landing.normal.as_dvec3();
-    let close = brute::near(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
-    let under = brute::near(supports, feet, DVec3::new(0.17, 0.25, 0.17));
+    let close = brute::overlapping_box(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
+    let under = brute::overlapping_box(supports, feet, DVec3::new(0.17, 0.25, 0.17));
     let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
     // On a slope, the far side of a gap is higher or lower too.
     let reach = 0.035 + 0.05 * normal.xz().length() / normal.y;
     if !brute::is_supported(&under, feet, reach)
-        || !brute::compass(12)
+        || !brute::horizontal_directions(12)
             .all(|direction| brute::is_supported(&under, on_disc(direction * 0.09), 0.1))
     {
         return Err("off the ground");
@@ -56,7 +61,7 @@ pub fn check_landing(
     if verdict.hit.is_some_and(|hit| hit.t < t) || (contact - feet).xz().length() > reach {
         return Err("far from the arc");
     }
-    if arc_passes_a_slit(triangles, arc, t, SURELY) {
+    if arc_passes_slit(triangles, arc, t, DEFINITE_SLIT) {
         return Err("through a slit");
     }
     if contact.distance(feet) < 0.01 {
@@ -81,14 +86,14 @@ pub fn check_landing(
         return Err("without a clear path");
     }
     // A detour may back out of a crack that the arc ended in.
-    let begins_in_crack = || arc_passes_a_slit(triangles, arc, t, PERHAPS);
+    let begins_in_crack = || arc_passes_slit(triangles, arc, t, POSSIBLE_SLIT);
     let passes_slit = |[from, to]: &[DVec3; 2]| {
-        slits::passes_one(
+        slits::passes_through_slit(
             &close,
             |fraction| from.lerp(*to, fraction),
             1.0,
             from.distance(*to),
-            SURELY,
+            DEFINITE_SLIT,
         )
     };
     if path.array_windows().any(passes_slit) && !begins_in_crack() {
@@ -105,17 +110,18 @@ pub fn hits_open_ground(triangles: &[Triangle], verdict: &Verdict) -> bool {
         return false;
     }
     let point = hit.point.as_dvec3();
-    let close = brute::near(triangles, point, DVec3::new(0.5, 2.1, 0.5));
+    let close = brute::overlapping_box(triangles, point, DVec3::new(0.5, 2.1, 0.5));
     let is_ground = |radius: f64| {
-        brute::compass(12)
-            .all(|direction| brute::ground(&close, point + direction * radius, 0.01).is_some())
+        brute::horizontal_directions(12).all(|direction| {
+            brute::ground_height(&close, point + direction * radius, 0.01).is_some()
+        })
     };
-    brute::near(
+    brute::overlapping_box(
         &close,
         point + DVec3::Y * 1.015,
         DVec3::new(0.5, 0.995, 0.5),
     )
     .is_empty()
         && [0.06, 0.12, 0.3, 0.5].into_iter().all(is_ground)
-        && !arc_passes_a_slit(triangles, &verdict.arc, hit.t, PERHAPS)
+        && !arc_passes_slit(triangles, &verdict.arc, hit.t, POSSIBLE_SLIT)
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::writer::{Gltf, Shape};
 
 pub const HAND: Vec3 = vec3(0.0, 1.2, 0.0);
-pub const LEVEL_SHOT: Vec3 = vec3(8.0, 0.0, 0.0);
+pub const LEVEL_THROW: Vec3 = vec3(8.0, 0.0, 0.0);
 pub const FRAME: f32 = 1.0 / 90.0;
 
 pub fn floor() -> Shape {
@@ -81,46 +81,46 @@ pub fn throw_at(target: impl Into<Vec3>, high: bool) -> Vec3 {
 
 /// A change to how a level is stored or placed, which must not affect any result.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Disguise {
+pub struct LevelVariant {
     pub yaw: f32,
     pub mirrored: bool,
-    pub rewound: bool,
-    pub moved: Vec3,
+    pub flipped_winding: bool,
+    pub translation: Vec3,
     pub tessellated: bool,
     /// The meshes are instanced twice, so they are queried through their transform instead of being
     /// baked.
-    pub shared: bool,
+    pub instanced: bool,
 }
 
-pub fn disguises() -> [Disguise; 6] {
-    let plain = Disguise::default();
+pub fn level_variants() -> [LevelVariant; 6] {
+    let plain = LevelVariant::default();
     [
         plain,
-        Disguise {
+        LevelVariant {
             yaw: 0.647,
-            shared: true,
+            instanced: true,
             ..plain
         },
-        Disguise {
+        LevelVariant {
             yaw: -2.2,
             mirrored: true,
-            shared: true,
+            instanced: true,
             ..plain
         },
-        Disguise {
+        LevelVariant {
             yaw: 1.9,
-            rewound: true,
+            flipped_winding: true,
             tessellated: true,
             ..plain
         },
-        Disguise {
-            moved: vec3(195.0, 443.0, 90.0),
+        LevelVariant {
+            translation: vec3(195.0, 443.0, 90.0),
             ..plain
         },
-        Disguise {
+        LevelVariant {
             yaw: 4.0,
             mirrored: true,
-            moved: vec3(-400.0, 20.0, 300.0),
+            translation: vec3(-400.0, 20.0, 300.0),
             ..plain
         },
     ]
@@ -179,21 +179,21 @@ pub fn file_of(parts: &[(&str, Shape)]) -> Gltf {
 /// One variant of a test level. Its methods take and return the level's own, untransformed
 /// coordinates.
 #[derive(Clone)]
-pub struct Scene {
+pub struct TestLevel {
     pub world: Arc<World>,
-    world_from_scene: Affine3A,
-    pub disguise: Disguise,
+    world_from_local: Affine3A,
+    pub variant: LevelVariant,
 }
 
 #[derive(Debug)]
-pub struct Outcome {
+pub struct ThrowOutcome {
     pub hit: Option<Vec3>,
     pub normal: Vec3,
     pub landing: Result<Vec3, Refusal>,
 }
 
-impl Scene {
-    pub fn new(parts: &[(&str, Shape)], variant: Disguise) -> Self {
+impl TestLevel {
+    pub fn new(parts: &[(&str, Shape)], variant: LevelVariant) -> Self {
         let scale = vec3(1.0, 1.0, if variant.mirrored { -1.0 } else { 1.0 });
         let rotation = Quat::from_rotation_y(variant.yaw);
         let mut file = Gltf::default();
@@ -203,7 +203,7 @@ impl Scene {
             } else {
                 shape.clone()
             };
-            if variant.rewound {
+            if variant.flipped_winding {
                 for triangle in &mut shape.triangles {
                     triangle.swap(0, 1);
                 }
@@ -211,105 +211,105 @@ impl Scene {
             let mesh = file.mesh(&shape, None);
             for offset in [0.0, 300.0]
                 .into_iter()
-                .take(1 + usize::from(variant.shared))
+                .take(1 + usize::from(variant.instanced))
             {
                 file.root(json!({
                     "name": name,
                     "mesh": mesh,
                     "scale": scale,
                     "rotation": rotation,
-                    "translation": variant.moved + Vec3::X * offset,
+                    "translation": variant.translation + Vec3::X * offset,
                 }));
             }
         }
         Self {
             world: world_of(&file),
-            world_from_scene: Affine3A::from_scale_rotation_translation(
+            world_from_local: Affine3A::from_scale_rotation_translation(
                 scale,
                 rotation,
-                variant.moved,
+                variant.translation,
             ),
-            disguise: variant,
+            variant,
         }
     }
 
     /// The variants of any file, made by parenting it to one node. So it can be rotated, mirrored
     /// and translated, but not tessellated, instanced or have its winding flipped.
-    pub fn all_under_a_node(file: &Gltf) -> impl Iterator<Item = Self> {
-        disguises().into_iter().map(|variant| {
+    pub fn variants_of_file(file: &Gltf) -> impl Iterator<Item = Self> {
+        level_variants().into_iter().map(|variant| {
             println!("{variant:?}");
             let scale = vec3(1.0, 1.0, if variant.mirrored { -1.0 } else { 1.0 });
             let rotation = Quat::from_rotation_y(variant.yaw);
             let mut file = file.clone();
             let children = std::mem::replace(&mut file.json["scenes"][0]["nodes"], json!([]));
-            file.root(json!({"children": children, "scale": scale, "rotation": rotation, "translation": variant.moved}));
+            file.root(json!({"children": children, "scale": scale, "rotation": rotation, "translation": variant.translation}));
             Self {
                 world: world_of(&file),
-                world_from_scene: Affine3A::from_scale_rotation_translation(scale, rotation, variant.moved),
-                disguise: variant,
+                world_from_local: Affine3A::from_scale_rotation_translation(scale, rotation, variant.translation),
+                variant,
             }
         })
     }
 
     /// Every variant of a level with the floor and one more shape.
-    pub fn all(shape: Shape) -> impl Iterator<Item = Self> {
-        Self::all_of(vec![("Floor", floor()), ("Thing", shape)])
+    pub fn variants_with(shape: Shape) -> impl Iterator<Item = Self> {
+        Self::variants_of(vec![("Floor", floor()), ("Thing", shape)])
     }
 
-    pub fn all_of(parts: Vec<(&'static str, Shape)>) -> impl Iterator<Item = Self> {
-        disguises()
+    pub fn variants_of(parts: Vec<(&'static str, Shape)>) -> impl Iterator<Item = Self> {
+        level_variants()
             .into_iter()
             .inspect(|variant| println!("{variant:?}"))
             .map(move |variant| Self::new(&parts, variant))
     }
 
-    pub fn bare() -> Self {
-        Self::new(&[("Floor", floor())], Disguise::default())
+    pub fn floor_only() -> Self {
+        Self::new(&[("Floor", floor())], LevelVariant::default())
     }
 
     /// Transforms a world point to the level's own coordinates.
-    pub fn local(&self, point: Vec3) -> Vec3 {
-        self.world_from_scene
+    pub fn to_local(&self, point: Vec3) -> Vec3 {
+        self.world_from_local
             .as_daffine3()
             .inverse()
             .transform_point3(point.as_dvec3())
             .as_vec3()
     }
 
-    pub fn throw(&self, changes: &str, hand: Vec3, head: Vec3, velocity: Vec3) -> Outcome {
+    pub fn throw(&self, changes: &str, hand: Vec3, head: Vec3, velocity: Vec3) -> ThrowOutcome {
         let judge = Judge::new(self.world.clone(), settings(changes)).unwrap();
-        let to_world = self.world_from_scene;
+        let to_world = self.world_from_local;
         let verdict = judge.throw(
             to_world.transform_point3(hand),
             to_world.transform_vector3(velocity),
             to_world.transform_point3(head),
         );
-        Outcome {
-            hit: verdict.hit.map(|hit| self.local(hit.point)),
+        ThrowOutcome {
+            hit: verdict.hit.map(|hit| self.to_local(hit.point)),
             normal: verdict.hit.map_or(Vec3::ZERO, |hit| hit.normal),
-            landing: verdict.outcome.map(|landing| self.local(landing.feet)),
+            landing: verdict.outcome.map(|landing| self.to_local(landing.feet)),
         }
     }
 
     /// A player who stands at `feet` and faces the level's +X.
     pub fn player(&self, changes: &str, feet: impl Into<Vec3>) -> Player<'_> {
         let start = Place::new(
-            self.world_from_scene.transform_point3(feet.into()),
-            self.disguise.yaw - std::f32::consts::FRAC_PI_2,
+            self.world_from_local.transform_point3(feet.into()),
+            self.variant.yaw - std::f32::consts::FRAC_PI_2,
         );
         let simulation = Simulation::starting_at(
             Judge::new(self.world.clone(), settings(changes)).unwrap(),
             start,
         );
         let mut player = Player {
-            scene: self,
+            level: self,
             simulation,
             input: Input::default(),
             events: Vec::new(),
             dt: FRAME,
         };
         player.point(0.0);
-        player.hold(0.2);
+        player.run_for(0.2);
         player.events.clear();
         player
     }
@@ -317,7 +317,7 @@ impl Scene {
 
 /// A simulation that a test drives, with its input and the events so far.
 pub struct Player<'a> {
-    scene: &'a Scene,
+    level: &'a TestLevel,
     pub simulation: Simulation,
     pub input: Input,
     pub events: Vec<Event>,
@@ -325,7 +325,7 @@ pub struct Player<'a> {
 }
 
 impl Player<'_> {
-    pub fn frame(&mut self) -> &Output {
+    pub fn step(&mut self) -> &Output {
         self.events
             .extend(&self.simulation.step(&self.input, self.dt).events);
         self.input.recentre = false;
@@ -333,9 +333,9 @@ impl Player<'_> {
     }
 
     /// Steps the simulation for `seconds` with the input unchanged.
-    pub fn hold(&mut self, seconds: f32) -> &Output {
+    pub fn run_for(&mut self, seconds: f32) -> &Output {
         for _ in 0..(seconds / self.dt).round() as usize {
-            self.frame();
+            self.step();
         }
         self.simulation.output()
     }
@@ -346,11 +346,11 @@ impl Player<'_> {
 
     /// The position of the feet, in the level's own coordinates.
     pub fn feet(&self) -> Vec3 {
-        self.scene.local(self.stance().feet)
+        self.level.to_local(self.stance().feet)
     }
 
     /// The height of the eyes above the feet.
-    pub fn eyes(&self) -> f32 {
+    pub fn eye_height(&self) -> f32 {
         self.stance().head.y - self.stance().feet.y
     }
 
@@ -365,7 +365,7 @@ impl Player<'_> {
     }
 
     /// Moves the head to a point in stage space, a little each frame, with the hand pointing level.
-    pub fn step_to(&mut self, in_stage: impl Into<Vec3>) {
+    pub fn move_head_to(&mut self, in_stage: impl Into<Vec3>) {
         let from = self.input.head.unwrap();
         let to = in_stage.into();
         for frame_index in 1..=45 {
@@ -374,32 +374,32 @@ impl Player<'_> {
                 from.rotation,
             ));
             self.point(0.0);
-            self.frame();
+            self.step();
         }
     }
 
-    pub fn pull(&mut self) {
+    pub fn pull_trigger(&mut self) {
         self.input.right.trigger = 1.0;
-        self.hold(0.15);
+        self.run_for(0.15);
         self.input.right.trigger = 0.0;
-        self.hold(0.15);
+        self.run_for(0.15);
     }
 
     pub fn undo(&mut self) {
         for held in [true, false] {
             self.input.right.undo = held;
-            self.hold(0.15);
+            self.run_for(0.15);
         }
     }
 
     /// Holds the right stick at a position for `seconds`.
-    pub fn flick(&mut self, x: f32, y: f32, seconds: f32) {
+    pub fn hold_stick(&mut self, x: f32, y: f32, seconds: f32) {
         self.input.right.stick = (x, y).into();
-        self.hold(seconds);
+        self.run_for(seconds);
     }
 
     /// Drains the events, and returns their kinds, such as "Teleport Exit".
-    pub fn story(&mut self) -> String {
+    pub fn take_event_kinds(&mut self) -> String {
         let kind = |event: Event| match event {
             Event::Contact(phase, _) => format!("{phase:?}"),
             Event::Door(door) => if door.open { "Opens" } else { "Shuts" }.into(),

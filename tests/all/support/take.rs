@@ -2,28 +2,28 @@
 
 use serde_json::Value;
 
-use super::model::Model;
-use super::program::Folder;
+use super::model::Miniature;
+use super::program::TestDir;
 use super::writer::Gltf;
 
 /// A growing script, which is replayed from its start whenever lines are added.
-pub struct Take {
-    pub folder: Folder,
+pub struct IncrementalScript {
+    pub folder: TestDir,
     pub options: String,
     lines: String,
-    seen: usize,
+    events_read: usize,
     /// The events of the lines that were added last, without contacts and the end.
     pub events: Vec<Value>,
     pub end: Value,
 }
 
-impl Take {
-    pub fn of(file: &Gltf, options: &str) -> Self {
+impl IncrementalScript {
+    pub fn new(file: &Gltf, options: &str) -> Self {
         let mut script = Self {
-            folder: Folder::with(file),
+            folder: TestDir::with_level(file),
             options: format!("level.glb {options}"),
             lines: String::new(),
-            seen: 0,
+            events_read: 0,
             events: Vec::new(),
             end: Value::Null,
         };
@@ -39,12 +39,12 @@ impl Take {
             .extend(lines.into_iter().map(|line| format!("{line}\n")));
         let mut events = self
             .folder
-            .feed(&format!("replay - {}", self.options), &self.lines)
+            .run_with_stdin(&format!("replay - {}", self.options), &self.lines)
             .lines();
         self.end = events.pop().unwrap();
         events.retain(|event| event["event"] != "contact");
-        self.events = events.split_off(self.seen);
-        self.seen += self.events.len();
+        self.events = events.split_off(self.events_read);
+        self.events_read += self.events.len();
         Vec::from_iter(
             self.events
                 .iter()
@@ -55,14 +55,14 @@ impl Take {
 
     /// Plays lines that must open or move the miniature, and returns it as they leave it.
     #[track_caller]
-    pub fn model_after(&mut self, lines: impl IntoIterator<Item = Value>) -> Model {
+    pub fn miniature_after(&mut self, lines: impl IntoIterator<Item = Value>) -> Miniature {
         self.play(lines);
-        Model::of(self.events.last().expect("an event"))
+        Miniature::from_event(self.events.last().expect("an event"))
     }
 
     /// Renders the script's last frame.
-    pub fn picture(&self, options: &str) -> image::RgbImage {
-        let output = self.folder.feed(
+    pub fn screenshot(&self, options: &str) -> image::RgbImage {
+        let output = self.folder.run_with_stdin(
             &format!("replay - {} --shot shot.png {options}", self.options),
             &self.lines,
         );

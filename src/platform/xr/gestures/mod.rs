@@ -9,35 +9,35 @@
 
 use glam::{Vec2, Vec3};
 
-use super::sighting::{Fingers, Sighting};
-use crate::math::{Pose, turned};
+use super::sighting::{Fingertips, HandSample};
+use crate::math::{Pose, yaw_pitch_rotation};
 use crate::player::Hand;
 use crate::settings::Side;
 
 /// The fingers of a hand that has just come into view are unreliable for about these seconds.
-const SETTLING: f32 = 0.15;
+const SETTLE_SECONDS: f32 = 0.15;
 /// The fingers of a hand that is leaving the view are unreliable for these seconds. So a pinch, or
 /// its end, must last longer.
-const CONFIRMATION: f32 = 0.05;
+const DEBOUNCE_SECONDS: f32 = 0.05;
 /// A hand that is this far under the eyes hangs by the side, where its fingers touch by chance.
-const HANGING: f32 = 0.7;
+const MAX_DROP_BELOW_EYES: f32 = 0.7;
 /// A palm faces the head within about 50 degrees.
-const FACING: f32 = 0.65;
+const MIN_PALM_FACING_COS: f32 = 0.65;
 /// A pull of these metres deflects the stick fully. Under `MIN_PULL_DISTANCE` it is no pull.
-const FULL_PULL: f32 = 0.08;
-const LEAST_PULL: f32 = 0.03;
+const FULL_PULL_DISTANCE: f32 = 0.08;
+const MIN_PULL_DISTANCE: f32 = 0.03;
 
 /// Where a hand's input comes from in one frame.
 #[derive(Clone, Copy)]
-pub enum Source {
+pub enum HandSource {
     Controller(Hand),
-    Bare(Sighting),
-    Nothing,
+    Bare(HandSample),
+    Untracked,
 }
 
 /// What a hand's pinch is doing.
 #[derive(Clone, Copy, Default)]
-enum Pinch {
+enum PinchState {
     /// The hand does nothing until it has been seen open.
     #[default]
     Unknown,
@@ -54,52 +54,52 @@ enum Pinch {
 
 /// The gesture state machine of one hand.
 #[derive(Clone, Copy, Default)]
-struct HandReader {
+struct HandRecogniser {
     /// The seconds for which the hand has been tracked bare. `None` if it was not in the last
     /// frame.
-    seen_for: Option<f32>,
-    pinch: Pinch,
+    tracked_seconds: Option<f32>,
+    pinch: PinchState,
     /// The seconds for which the fingertips have been at odds with `pinch`.
-    changed_for: Option<f32>,
+    debounce_seconds: Option<f32>,
 }
 
 #[derive(Default)]
-pub struct Gestures([HandReader; 2]);
+pub struct GestureRecogniser([HandRecogniser; 2]);
 
 /// Advances a timer, and returns its seconds. The first frame counts for nothing, however long it
 /// was, so that one frame never suffices.
-fn lasted(seconds: &mut Option<f32>, dt: f32) -> f32 {
+fn advance_timer(seconds: &mut Option<f32>, dt: f32) -> f32 {
     *seconds.insert(seconds.map_or(0.0, |before| before + dt))
 }
 
-impl HandReader {
+impl HandRecogniser {
     /// Debounces the pinch. Returns whether a tap has ended.
-    fn follow_fingers(&mut self, sample: &Sighting, head: Pose, is_aiming: bool, dt: f32) -> bool {
-        let is_open = matches!(self.pinch, Pinch::Open);
+    fn update_pinch(&mut self, sample: &HandSample, head: Pose, is_aiming: bool, dt: f32) -> bool {
+        let is_open = matches!(self.pinch, PinchState::Open);
         let toggled_by = if is_open {
-            Fingers::Touching
+            Fingertips::Touching
         } else {
-            Fingers::Apart
+            Fingertips::Apart
         };
-        if sample.fingers != toggled_by {
-            self.changed_for = None;
+        if sample.fingertips != toggled_by {
+            self.debounce_seconds = None;
             return false;
         }
-        if lasted(&mut self.changed_for, dt) < CONFIRMATION {
+        if advance_timer(&mut self.debounce_seconds, dt) < DEBOUNCE_SECONDS {
             return false;
         }
-        self.changed_for = None;
-        let was_tap = matches!(self.pinch, Pinch::Pull { is_tap: true, .. });
+        self.debounce_seconds = None;
+        let was_tap = matches!(self.pinch, PinchState::Pull { is_tap: true, .. });
         let to_head = (head.position - sample.palm.position).normalize_or_zero();
-        let palm_faces_head = sample.palm_normal.dot(to_head) > FACING;
+        let palm_faces_head = sample.palm_normal.dot(to_head) > MIN_PALM_FACING_COS;
         self.pinch = if !is_open {
-            Pinch::Open
-        } else if head.position.y - sample.aim.position.y > HANGING {
-            Pinch::Unknown
+            PinchState::Open
+        } else if head.position.y - sample.aim.position.y > MAX_DROP_BELOW_EYES {
+            PinchState::Unknown
         } else if is_aiming && !palm_faces_head {
-            Pinch::Trigger
+            PinchState::Trigger
         } else {
-            Pinch::Pull {
+            PinchState::Pull {
                 knuckle: sample.aim.position,
                 head,
                 is_tap: palm_faces_head,
@@ -109,50 +109,50 @@ impl HandReader {
     }
 
     /// Returns the hand's input, and its pull to the right as a stick's deflection.
-    fn read(&mut self, source: Source, head: Pose, is_aiming: bool, dt: f32) -> (Hand, f32) {
-        let Source::Bare(sample) = source else {
+    fn read(&mut self, source: HandSource, head: Pose, is_aiming: bool, dt: f32) -> (Hand, f32) {
+        let HandSource::Bare(sample) = source else {
             // A hand is lost for one frame as it takes a controller, so that what either of them
             // holds is neither pressed nor let go.
-            let was_bare = std::mem::take(self).seen_for.is_some();
+            let was_bare = std::mem::take(self).tracked_seconds.is_some();
             return match source {
-                Source::Controller(hand) if !was_bare => (hand, 0.0),
+                HandSource::Controller(hand) if !was_bare => (hand, 0.0),
                 _ => (Hand::default(), 0.0),
             };
         };
-        if lasted(&mut self.seen_for, dt) < SETTLING {
+        if advance_timer(&mut self.tracked_seconds, dt) < SETTLE_SECONDS {
             return (Hand::default(), 0.0);
         }
-        let has_tapped = self.follow_fingers(&sample, head, is_aiming, dt);
+        let has_tapped = self.update_pinch(&sample, head, is_aiming, dt);
         let mut pull = 0.0;
-        if let Pinch::Pull {
+        if let PinchState::Pull {
             knuckle,
             head: start_head,
             is_tap,
         } = &mut self.pinch
         {
-            let right = turned(start_head.yaw(), 0.0) * Vec3::X;
+            let right = yaw_pitch_rotation(start_head.yaw(), 0.0) * Vec3::X;
             let stage_offset = (sample.aim.position - *knuckle).dot(right);
             let head_offset = stage_offset - (head.position - start_head.position).dot(right);
             // Neither moving the head nor stepping aside with the hand counts as a pull.
             pull = head_offset.clamp(stage_offset.min(0.0), stage_offset.max(0.0));
-            *is_tap &= pull.abs() < LEAST_PULL;
+            *is_tap &= pull.abs() < MIN_PULL_DISTANCE;
         }
         let hand = Hand {
             aim: Some(sample.aim),
             held_at: Some(sample.palm),
-            trigger: matches!(self.pinch, Pinch::Trigger).into(),
+            trigger: matches!(self.pinch, PinchState::Trigger).into(),
             menu: has_tapped,
             ..Hand::default()
         };
-        (hand, (pull / FULL_PULL).clamp(-1.0, 1.0))
+        (hand, (pull / FULL_PULL_DISTANCE).clamp(-1.0, 1.0))
     }
 }
 
-impl Gestures {
+impl GestureRecogniser {
     /// Returns the input of the left and the right hand.
     pub fn read(
         &mut self,
-        sources: [Source; 2],
+        sources: [HandSource; 2],
         head: Pose,
         aiming_hand: Side,
         dt: f32,
