@@ -6,7 +6,7 @@ fn main() {
     #[cfg(feature = "play")]
     {
         build_shaders();
-        fingerprint_the_light();
+        hash_lighting_code();
     }
 }
 
@@ -14,13 +14,13 @@ fn main() {
 fn build_shaders() {
     const SURFACE: &[&str] = &["surface", "material", "sun", "lamps", "indirect", "frame"];
 
-    for (module, has_maps, is_trimmed) in [
+    for (module, has_maps, is_clipped) in [
         ("surface_plain", false, false),
         ("surface_mapped", true, false),
-        ("trimmed_plain", false, true),
-        ("trimmed_mapped", true, true),
+        ("clipped_plain", false, true),
+        ("clipped_mapped", true, true),
     ] {
-        let constants = format!("const HAS_MAPS = {has_maps}; const IS_TRIMMED = {is_trimmed};");
+        let constants = format!("const HAS_MAPS = {has_maps}; const IS_CLIPPED = {is_clipped};");
         build(module, SURFACE, &constants);
     }
     build("shadow", &["shadow", "material", "frame"], "");
@@ -63,13 +63,13 @@ fn compile(text: &str, name: &str) -> Vec<u32> {
 }
 
 #[cfg(feature = "play")]
-fn fingerprint_the_light() {
+fn hash_lighting_code() {
     use std::hash::{DefaultHasher, Hasher};
     use std::path::PathBuf;
 
-    println!("cargo::rerun-if-changed=src/light");
+    println!("cargo::rerun-if-changed=src/lighting");
     let mut hasher = DefaultHasher::new();
-    let mut paths = vec![PathBuf::from("src/light")];
+    let mut paths = vec![PathBuf::from("src/lighting")];
     while let Some(path) = paths.pop() {
         if path.is_dir() {
             let entries = path.read_dir().expect("a folder of sources");

@@ -1,6 +1,6 @@
-// The indirect light that src/light/ bakes: cascaded irradiance volumes round the player for
+// The indirect light that src/lighting/ bakes: cascaded irradiance volumes round the player for
 // diffuse light, and a reflection probe for specular light. Each is bound twice, the new and the
-// old, so that a change can be crossfaded. src/render/light/irradiance.rs says how the textures are
+// old, so that a change can be crossfaded. src/render/indirect/irradiance.rs says how the textures are
 // laid out.
 
 @group(0) @binding(8) var new_nodes: texture_2d<u32>;
@@ -10,12 +10,12 @@
 @group(0) @binding(12) var old_probes: texture_3d<f32>;
 @group(0) @binding(13) var old_cube_map: texture_cube<f32>;
 
-// As in src/light/grid/probe_grid.rs.
+// As in src/lighting/bake/grid/probe_grid.rs.
 const GRID_CELLS = vec3u(64, 32, 64);
 const BLEND_CELLS = 6.0;
 const NORMAL_BIAS = 0.029;
 
-// As in src/render/light/irradiance.rs.
+// As in src/render/indirect/irradiance.rs.
 const NODES_PER_ROW = 4096u;
 const LEAVES_PER_ROW = 512u;
 const LEAF_FLAG = 0x800000u;

@@ -1,4 +1,4 @@
-// The level's point and spot lights, and their cube shadow maps. src/render/light/lamp_list.rs
+// The level's point and spot lights, and their cube shadow maps. src/render/lamp_list.rs
 // fills the list, and mirrors `Lamp` and `LampList`.
 
 struct Lamp {
@@ -36,7 +36,7 @@ struct LampList {
 @group(0) @binding(5) var<storage> lamp_list: LampList;
 @group(0) @binding(6) var lamp_shadow_atlas: texture_depth_2d_array;
 
-// `NEAR` and `FILTER_BORDER` of src/render/light/lamp_shadows.rs.
+// `NEAR` and `FILTER_BORDER` of src/render/shadows/lamps.rs.
 const LAMP_NEAR = 0.01;
 const LAMP_FILTER_BORDER = 2.0;
 

@@ -1,6 +1,6 @@
 // Forward shading of the level's surfaces: glTF's metallic-roughness PBR under the sun, the level's
 // own lamps and the indirect light. With HAS_MAPS false only the base colour is a texture, which is
-// what most level materials need. IS_TRIMMED, which clips to the hole and the clip box, is a
+// what most level materials need. IS_CLIPPED, which clips to the hole and the clip box, is a
 // variant of its own, because a shader that can discard is slower.
 
 @group(1) @binding(2) var surface_map: texture_2d<f32>;
@@ -225,7 +225,7 @@ fn matte(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0
     }
     let ambient = indirect.rgb + fill_light(normal, indirect.a);
     let radiance = (base * 0.96 + 0.02) * direct / PI + (base + DIELECTRIC_F0) * ambient;
-    if IS_TRIMMED {
+    if IS_CLIPPED {
         apply_clipping(in.position, face_normal);
     }
     let hazed = mix(frame.environment.haze, radiance, haze_transmittance(length(in.position)));
@@ -268,7 +268,7 @@ fn shade(in: VertexOutput, view: u32, is_front: bool) -> vec4f {
         transmission = sample_transmission(in.uvs);
         emissive *= textureSample(emissive_map, emissive_sampler, transformed_uv(4, in.uvs)).rgb;
     }
-    if IS_TRIMMED {
+    if IS_CLIPPED {
         apply_clipping(in.position, face_normal);
     }
     if material.unlit > 0.5 {

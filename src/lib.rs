@@ -45,14 +45,13 @@ mod error;
 mod level;
 mod math;
 mod memory;
+mod pathfinding;
 mod player;
 mod progress;
 pub mod settings;
 mod teleport;
 mod world;
 
-#[cfg(feature = "play")]
-mod app;
 #[cfg(feature = "play")]
 mod audit;
 #[cfg(feature = "play")]
@@ -62,9 +61,11 @@ mod cli;
 #[cfg(feature = "play")]
 mod files;
 #[cfg(feature = "play")]
+mod game;
+#[cfg(feature = "play")]
 mod jobs;
 #[cfg(feature = "play")]
-mod light;
+mod lighting;
 #[cfg(feature = "play")]
 mod overlay;
 #[cfg(feature = "play")]

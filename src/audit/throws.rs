@@ -11,9 +11,9 @@ use super::graph::RegionGraph;
 use super::grid::{Cell, Grid};
 use crate::error::Result;
 use crate::math::{forward, horizontal_distance, horizontal_part};
+use crate::pathfinding::PathStatus;
 use crate::progress::Progress;
 use crate::settings::ArcSettings;
-use crate::teleport::ways::PathStatus;
 use crate::teleport::{Judge, Thrower};
 use crate::world::Parabola;
 

@@ -8,8 +8,8 @@ use super::grid::{Cell, Grid, can_walk};
 use crate::body::{BOUNDS_MARGIN, Body, Walker};
 use crate::error::Result;
 use crate::math::{from_xz, horizontal_distance};
+use crate::pathfinding;
 use crate::progress::Progress;
-use crate::teleport::ways;
 use crate::world::Capsule;
 
 const NEIGHBOUR_OFFSETS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
@@ -201,9 +201,9 @@ pub fn link_winding_paths(
     const SPARE_NODES: usize = 100_000;
 
     let max_nodes = 2
-        * (grid.cells.len() as f32 * (grid.cell_size / ways::CELL_SIZE).powi(2)) as usize
+        * (grid.cells.len() as f32 * (grid.cell_size / pathfinding::CELL_SIZE).powi(2)) as usize
         + SPARE_NODES;
-    let footsteps = ways::reachable_places(body, start, grid.radius, max_nodes, progress)?;
+    let footsteps = pathfinding::reachable_places(body, start, grid.radius, max_nodes, progress)?;
     let cells: Vec<_> = footsteps
         .par_iter()
         .map(|node| grid.cell_at(body, node.feet))

@@ -1,15 +1,15 @@
 //! The character capsule: the one body that decides where a player may land, walk and start. All of
 //! the player's geometry queries go through it.
 
-mod bead;
 mod contact;
+pub mod depenetration;
 pub mod footing;
+mod gap_probe;
 pub mod headroom;
 mod motion;
-pub mod shove;
+pub mod simulated_walk;
 mod slab;
 mod stride;
-pub mod stroll;
 mod surroundings;
 mod walker;
 
@@ -18,8 +18,8 @@ use glam::Vec3;
 use crate::math::rounding_error;
 use crate::settings::{BodySettings, DoorMode, FOREHEAD_HEIGHT, LevelSettings, Passage};
 use crate::world::{AttachedPoint, Capsule, Cutouts, Filter, Hit, LayerMask, NavMeshes, World};
-pub use bead::GapProbe;
 pub use contact::{Contact, ContactDetector, Phase};
+pub use gap_probe::GapProbe;
 pub use motion::{VelocityFollower, along_slope};
 pub use slab::Slab;
 pub use surroundings::Surroundings;

@@ -2,7 +2,7 @@
 //! overlay draws on a canvas, and the renderer draws the canvas with shaders/overlay.wgsl.
 
 mod font;
-mod lettering;
+mod line_cache;
 mod solids;
 mod text;
 mod typesetter;
@@ -15,8 +15,8 @@ use glam::{Vec2, Vec3, Vec4};
 
 use crate::math::{Miniature, Pose};
 pub use font::FontAtlas;
-pub use lettering::DirtyStrip;
-use lettering::LineCache;
+pub use line_cache::DirtyStrip;
+use line_cache::LineCache;
 pub use typesetter::Typesetter;
 
 const RING_SEGMENTS: usize = 40;

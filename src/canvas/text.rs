@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec4};
 
 use super::font::{FontAtlas, PIXELS_PER_LINE};
-use super::lettering::Lookup;
+use super::line_cache::Lookup;
 use super::{Canvas, Layer, Plane, Vertex};
 
 impl Canvas {

@@ -4,13 +4,13 @@ mod aim;
 mod args;
 mod audit;
 mod bench;
-mod camera;
 mod console;
 mod doctor;
 mod info;
 mod modes;
 mod options;
 mod replay;
+mod screenshot;
 mod tour;
 
 use std::process::ExitCode;

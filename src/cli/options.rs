@@ -6,7 +6,7 @@ use super::args::Common;
 use crate::error::{Error, Problem, Result};
 use crate::files::OutputFiles;
 use crate::level::LoadOptions;
-use crate::light::SkyImage;
+use crate::lighting::SkyImage;
 use crate::record::{FilePlace, Header};
 use crate::settings::Settings;
 use crate::settings::file::{self, SettingsFile};

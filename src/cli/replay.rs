@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::args::{Common, Replay};
-use super::camera::ScreenshotCamera;
 use super::options::TextureMode;
-use crate::app::{Game, GameEvent};
+use super::screenshot::ScreenshotCamera;
 use crate::error::Result;
 use crate::files::{LineFile, OutputFiles};
+use crate::game::{Game, GameEvent};
 use crate::record::{EventLog, Milestone, Script};
 use crate::terminal::{is_stdout_closed, print, warn, warn_all};
 

@@ -3,9 +3,9 @@
 use glam::Vec3;
 
 use super::args::Shot;
-use super::camera::ScreenshotCamera;
-use crate::app::{Autopilot, Game};
+use super::screenshot::ScreenshotCamera;
 use crate::error::Result;
+use crate::game::{Autopilot, Game};
 use crate::player::Event;
 use crate::record::{Journal, JournalFiles};
 use crate::streaming::{Prepared, Setup};

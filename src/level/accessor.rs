@@ -4,12 +4,12 @@ use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::validation::Checked;
 
 use super::buffers::Buffers;
+use super::byte_source::FileBytes;
 use super::document::Document;
-use super::fault::invalid_gltf;
-use super::leniency::lookup_parsed;
+use super::errors::invalid_gltf;
+use super::lenient_json::lookup_parsed;
 use super::limits;
 use super::sources::Sources;
-use super::store::FileBytes;
 use crate::error::Result;
 
 /// An accessor with no view is all zeros and costs the file nothing, so nothing else bounds its

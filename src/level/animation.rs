@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::accessor::GltfData;
 use super::clip::{Clip, Interpolation, Track};
 use super::document::ValueExt;
-use super::fault::invalid_gltf;
+use super::errors::invalid_gltf;
 use super::limits;
 use super::origin::rebase_offset;
 use crate::error::Result;

@@ -7,15 +7,15 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
+use super::byte_source::{ByteSource, FileBytes, FileRange};
+use super::compact::FileBufferView;
 use super::container::BinaryChunk;
 use super::document::{Document, ValueExt};
-use super::fault::invalid_gltf;
+use super::errors::invalid_gltf;
 use super::file_access::FileRole;
-use super::leniency::lookup_parsed;
+use super::lenient_json::lookup_parsed;
 use super::limits;
-use super::records::FileBufferView;
 use super::sources::Sources;
-use super::store::{ByteSource, FileBytes, FileRange};
 use crate::error::Result;
 
 type Lazy<T> = OnceLock<Result<T>>;
@@ -153,7 +153,7 @@ impl<'a> Buffers<'a> {
         let number = |key: &str| packing[key].as_index().unwrap_or(0) as u64;
         let [offset, length] = ["byteOffset", "byteLength"].map(number);
         let packed = self.buffer_slice(number("buffer") as usize, offset, length, location)?;
-        let unpacked = super::decoders::decode_meshopt(&packed.read()?, packing);
+        let unpacked = super::compression::decode_meshopt(&packed.read()?, packing);
         Ok(ByteSource::Memory(
             unpacked.map_err(|it| it.at(location))?.into(),
         ))

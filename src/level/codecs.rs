@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::{DynamicImage, ImageReader, Limits, RgbImage};
 
 use super::bitmap::srgb_byte_from_linear;
-use super::fault::broken_file;
+use super::errors::broken_file;
 use super::limits;
 use crate::error::{Error, Result};
 
@@ -65,7 +65,7 @@ pub fn decode(bytes: &[u8], [width, height]: [u32; 2]) -> Result<(DynamicImage, 
     let image = match bytes.starts_with(KTX2_MAGIC) {
         #[cfg(feature = "decoders")]
         true => {
-            let rgba = super::decoders::ktx2_to_rgba(bytes)
+            let rgba = super::compression::ktx2_to_rgba(bytes)
                 .map_err(|error| decode_error(error.summary()))?;
             let is_whole = rgba.len() as u64 == 4 * u64::from(width) * u64::from(height);
             let image = image::RgbaImage::from_raw(width, height, rgba);

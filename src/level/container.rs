@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use encoding_rs::UTF_8;
 
-use super::fault::{EXPORT_AGAIN, EXPORT_AS_GLTF, broken_file, gltf_1_error, invalid_gltf};
-use super::store::ByteSource;
+use super::byte_source::ByteSource;
+use super::errors::{EXPORT_AGAIN, EXPORT_AS_GLTF, broken_file, gltf_1_error, invalid_gltf};
 use crate::error::{Error, Result};
 
 /// How many bytes at the start of a file are read to detect its format.

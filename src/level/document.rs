@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::fault::{EXPORT_AS_GLTF, broken_file, gltf_1_error, invalid_gltf, unsupported};
+use super::compact::{FileAccessor, FileBufferView, FileMaterials, FileMesh};
+use super::errors::{EXPORT_AS_GLTF, broken_file, gltf_1_error, invalid_gltf, unsupported};
 use super::hierarchy::{FileNode, repair_node_list};
-use super::leniency::{
+use super::lenient_json::{
     Lenient, MAX_MESSAGE_LENGTH, as_integer, list_or_nothing, or_empty, replace_non_finite,
 };
-use super::records::{FileAccessor, FileBufferView, FileMaterials, FileMesh};
 use super::{extensions, limits};
 use crate::error::{Result, excerpt};
 use crate::memory;

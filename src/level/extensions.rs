@@ -1,6 +1,6 @@
 //! Decides what happens to a file for each glTF extension that it requires.
 
-use super::fault::unsupported;
+use super::errors::unsupported;
 use crate::error::Result;
 
 const SUPPORTED: &[&str] = &[

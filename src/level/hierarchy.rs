@@ -4,7 +4,7 @@ use glam::{DAffine3, DQuat, DVec3, DVec4};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::fault::{invalid_gltf, unsupported};
+use super::errors::{invalid_gltf, unsupported};
 use super::limits;
 use crate::error::{Result, excerpt, printable};
 

@@ -1,6 +1,6 @@
 //! The sizes past which a level is refused, before anything of that size is allocated.
 
-use super::fault::unsupported;
+use super::errors::unsupported;
 use crate::error::Result;
 
 /// A maximum, with the text of the error for exceeding it.

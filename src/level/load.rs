@@ -5,21 +5,21 @@ use std::path::{Path, PathBuf};
 
 use super::accessor::GltfData;
 use super::buffers::Buffers;
+use super::byte_source::ByteSource;
 use super::container::Container;
 use super::document::Document;
 use super::hierarchy::Hierarchy;
-use super::instances::PrimitiveList;
 use super::material::{Material, TextureSlot};
 use super::model::Level;
 use super::movers::MoverClassifier;
 use super::options::LoadOptions;
 use super::placement::Placer;
+use super::primitive_list::PrimitiveList;
 use super::scene::{SceneNode, Subtrees};
 use super::sources::Sources;
-use super::store::ByteSource;
 use super::texture::ImageNeeds;
 use super::{
-    animation, backdrop, container, document, doors, hints, markup, opacity, scene, texture,
+    animation, backdrop, container, document, doors, markup, opacity, scene, texture, unit_hints,
 };
 use crate::error::{Error, Result, printable};
 use crate::progress::Progress;
@@ -135,7 +135,7 @@ fn load(
     #[cfg(feature = "play")]
     level
         .lights
-        .extend(super::light::read_all(&document, &nodes, level.origin));
+        .extend(super::lights::read_all(&document, &nodes, level.origin));
     backdrop::mark_backdrops(&mut level);
 
     find_doors_and_movers(&data, &nodes, options, &mut level);
@@ -220,7 +220,7 @@ fn finish_warnings(level: &mut Level, options: &LoadOptions) {
         level.warnings.push(format!("and {more} more warnings"));
     }
     // A wrong scale or axis explains much else, so it comes first.
-    let hints = hints::check_units_and_up_axis(level, options);
+    let hints = unit_hints::check_units_and_up_axis(level, options);
     level.warnings.splice(..0, hints);
     for warning in &mut level.warnings {
         *warning = printable(warning);

@@ -5,28 +5,30 @@ mod animation;
 mod backdrop;
 mod bitmap;
 mod buffers;
+mod byte_source;
 mod clip;
 mod codecs;
-mod container;
+mod compact;
 #[cfg(feature = "decoders")]
-mod decoders;
-#[cfg(feature = "play")]
-mod derived;
+mod compression;
+mod container;
 mod document;
 mod door_names;
 mod door_shape;
 mod doors;
+mod errors;
 mod extensions;
-mod fault;
 mod file_access;
-mod hierarchy;
-mod hints;
-mod instances;
-mod leniency;
 #[cfg(feature = "play")]
-mod light;
+mod generated;
+mod hierarchy;
+#[cfg(feature = "play")]
+mod image_source;
+mod lenient_json;
 #[cfg(feature = "play")]
 mod light_units;
+#[cfg(feature = "play")]
+mod lights;
 mod limits;
 mod load;
 mod markup;
@@ -37,15 +39,13 @@ mod movers;
 mod opacity;
 mod options;
 mod origin;
-#[cfg(feature = "play")]
-mod original;
 mod placement;
 mod primitive;
-mod records;
+mod primitive_list;
 mod scene;
 mod sources;
-mod store;
 mod texture;
+mod unit_hints;
 
 pub use backdrop::mark_backdrops;
 pub use clip::{Mover, MoverDriver};
@@ -57,11 +57,11 @@ pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {
     bitmap::{Bitmap, linear_from_srgb, mip_size},
-    derived::{add_ground_plane, collision_view},
+    generated::{add_ground_plane, collision_view},
+    image_source::{EncodedImage, ImageSource},
     load::COURTYARD,
     material::{OPAQUE_ALPHA, Sampler, TextureRef, TextureSlot, WrapMode},
     model::{Light, LightKind},
     origin::FilePoint,
-    original::{EncodedImage, ImageSource},
     texture::LevelImage,
 };

@@ -7,12 +7,12 @@ use gltf_json::mesh::{Mode, Semantic};
 use gltf_json::validation::Checked;
 
 use super::accessor::{GltfData, Selection};
-use super::fault::{invalid_gltf, lookup};
+use super::compact::FilePrimitive;
+use super::errors::{invalid_gltf, lookup};
 use super::mesh::{Geometry, Mesh};
-use super::records::FilePrimitive;
-#[cfg(feature = "decoders")]
-use super::{decoders::DracoMesh, document::ValueExt};
 use crate::error::{Problem, Result};
+#[cfg(feature = "decoders")]
+use {super::compression::DracoMesh, super::document::ValueExt};
 
 /// How many vertex attributes are stored: positions, normals, tangents, two sets of UVs and
 /// colours.

@@ -10,9 +10,9 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::fault::{EXPORT_AGAIN, broken_file, unsupported};
+use super::byte_source::{ByteSource, FileRange, file_changed_error, regular_file_size};
+use super::errors::{EXPORT_AGAIN, broken_file, unsupported};
 use super::file_access::{self, FileRole};
-use super::store::{ByteSource, FileRange, file_changed_error, regular_file_size};
 use super::{container, limits};
 use crate::error::{Error, Result, excerpt};
 

@@ -10,15 +10,15 @@ use rayon::prelude::*;
 
 use super::accessor::GltfData;
 use super::bitmap::{Bitmap, jittered_samples, mip_size};
+use super::byte_source::ImageBytes;
 use super::codecs::{self, MAX_BYTES_PER_PIXEL};
 use super::document::ValueExt;
-use super::fault::{EXPORT_AGAIN, broken_file};
+use super::errors::{EXPORT_AGAIN, broken_file};
 use super::file_access::FileRole;
-use super::limits;
 #[cfg(feature = "play")]
-use super::original::ImageSource;
+use super::image_source::ImageSource;
+use super::limits;
 use super::sources::MAX_SHOWN_URI_CHARS;
-use super::store::ImageBytes;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory;
 use crate::progress::Progress;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use super::chrome::{BareHand, Joint};
+use super::ui_state::{BareHand, Joint};
 use crate::canvas::Canvas;
 use crate::math::Pose;
 

@@ -5,9 +5,9 @@ use glam::Vec3;
 
 use super::bare_hand;
 use super::card::ACCENT;
-use super::chrome::UiState;
-use crate::app::Game;
+use super::ui_state::UiState;
 use crate::canvas::Canvas;
+use crate::game::Game;
 use crate::math::Pose;
 
 /// A window shows the hand from a hand's length away, where a life-sized controller would fill it.

@@ -3,9 +3,9 @@
 use glam::Vec2;
 
 use super::card::{self, Pivot};
-use super::chrome::{ControlNames, UiState};
-use crate::app::{Game, Lesson};
+use super::ui_state::{ControlNames, UiState};
 use crate::canvas::Canvas;
+use crate::game::{Game, Lesson};
 use crate::settings::Side;
 
 /// A label's line height, in metres.
@@ -91,7 +91,7 @@ pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
 
 #[test]
 fn labels_match_the_controller_and_fade_once_used() {
-    let mut game = crate::app::tests::courtyard_game();
+    let mut game = crate::game::tests::courtyard_game();
     let mut input = crate::player::Input::default();
     let wand = ControlNames {
         trigger: "Trigger",

@@ -5,10 +5,10 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::card::{self, ACCENT, BACKGROUND, Pivot};
-use super::chrome::UiState;
 use super::hands;
-use crate::app::{Arrow, Game, MenuCell, MenuPanel, Row, RowValue, menu_layout};
+use super::ui_state::UiState;
 use crate::canvas::{Canvas, Layer, Plane};
+use crate::game::{Arrow, Game, MenuCell, MenuPanel, Row, RowValue, menu_layout};
 
 const TEXT_HEIGHT: f32 = 0.052;
 const HEADING_HEIGHT: f32 = 0.044;

@@ -3,32 +3,32 @@
 
 mod bare_hand;
 mod card;
-mod chrome;
 mod hands;
 mod labels;
 mod markers;
 mod menu;
-mod model;
+mod miniature;
+mod overview_room;
 mod panels;
 mod peephole;
 mod readout;
-mod room;
 mod tape;
 mod tips;
+mod ui_state;
 
 use glam::Quat;
 
-use crate::app::Game;
 use crate::canvas::{Canvas, Layer};
-pub use chrome::{BareHand, ControlNames, Joint, Skeleton, Timings, UiState};
+use crate::game::Game;
 pub use peephole::Peephole;
+pub use ui_state::{BareHand, ControlNames, Joint, Skeleton, Timings, UiState};
 
 /// Draws only what belongs in a screenshot: the overview's room and the caps of its cut, and what
 /// has been measured.
 pub fn draw_for_screenshot(canvas: &mut Canvas, game: &Game) {
     if let Some(overview) = game.overview() {
-        room::draw(canvas, overview);
-        model::draw_cut(canvas, overview);
+        overview_room::draw(canvas, overview);
+        miniature::draw_cut(canvas, overview);
     }
     if let Some(measurement) = game.modes().tape.as_ref().and_then(|tape| tape.measurement) {
         tape::draw_measurement(canvas, &measurement);
@@ -41,7 +41,7 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotatio
         canvas.brightness = 1.0 - game.blink();
         draw_for_screenshot(canvas, game);
         if let Some(overview) = game.overview() {
-            model::draw_markers(canvas, game.player(), overview, ui.headset);
+            miniature::draw_markers(canvas, game.player(), overview, ui.headset);
         } else {
             markers::draw(canvas, game.player());
             if let Some(peephole) = Peephole::from_output(game.output()) {

@@ -4,10 +4,10 @@
 use glam::{Quat, Vec2, Vec3};
 
 use super::card::{self, Pivot};
-use super::chrome::UiState;
+use super::ui_state::UiState;
 use super::{labels, menu, readout, tips};
-use crate::app::{Game, Lesson};
 use crate::canvas::{Canvas, Plane};
+use crate::game::{Game, Lesson};
 use crate::math::Pose;
 use crate::settings::ArcShow;
 

@@ -1,6 +1,6 @@
 //! The text of the readout that F3 shows.
 
-use super::chrome::Timings;
+use super::ui_state::Timings;
 use crate::math::horizontal_distance;
 use crate::player::Simulation;
 
@@ -44,7 +44,7 @@ pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
 
 #[test]
 fn the_readout_keeps_its_columns_as_values_change() {
-    let mut game = crate::app::tests::courtyard_game();
+    let mut game = crate::game::tests::courtyard_game();
     let mut input = crate::player::Input::default();
     game.step(&input, 0.01).unwrap();
     let still = lines(game.player(), &Timings::default());

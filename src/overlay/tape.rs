@@ -4,8 +4,8 @@ use glam::{Vec2, Vec3};
 
 use super::card::{self, ACCENT, Pivot};
 use super::hands;
-use crate::app::{Measurement, Tape};
 use crate::canvas::{Canvas, Layer};
+use crate::game::{Measurement, Tape};
 use crate::math::horizontal_distance;
 
 const TAPE_COLOUR: Vec3 = Vec3::new(1.0, 0.8, 0.0);

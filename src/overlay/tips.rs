@@ -1,7 +1,7 @@
 //! The text of the tips on how to use the overview, or whichever tool is on.
 
-use super::chrome::{ControlNames, UiState};
-use crate::app::{Game, Overview};
+use super::ui_state::{ControlNames, UiState};
+use crate::game::{Game, Overview};
 
 #[derive(Clone, Copy)]
 enum Device<'a> {

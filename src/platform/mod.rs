@@ -3,8 +3,8 @@
 //! neither imports the other.
 
 pub mod desktop;
-mod screen;
 pub mod window;
+mod window_renderer;
 #[cfg(target_os = "linux")]
 mod x11;
 pub mod xr;

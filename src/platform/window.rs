@@ -16,8 +16,8 @@ use winit::raw_window_handle::{
 };
 use winit::window::{Window, WindowId};
 
-use crate::app::DebugView;
 use crate::error::{Error, Result};
+use crate::game::DebugView;
 use crate::render::{Gpu, Pacing, Presenter};
 use crate::session::Session;
 use crate::terminal::exit_immediately;

@@ -8,8 +8,8 @@ use super::output::Aim;
 use super::rig::Rig;
 use crate::body::Body;
 use crate::math::{Pose, forward, horizontal_part, wrap_angle, yaw_of};
+use crate::pathfinding::{PathStatus, Pathfinder};
 use crate::settings::Reach;
-use crate::teleport::ways::{PathStatus, Pathfinder};
 use crate::teleport::{Judge, Landing, Refusal, Thrower, Verdict};
 use crate::world::Parabola;
 

@@ -4,8 +4,8 @@ use glam::Vec3;
 
 use super::controls::Intent;
 use super::input::Input;
-use super::peril::StuckDetector;
 use super::rig::{Rig, WalkRequest};
+use super::stuck::StuckDetector;
 use crate::body::{Body, VelocityFollower, footing, headroom};
 use crate::math::{horizontal_part, yaw_pitch_rotation};
 use crate::settings::{RelativeTo, WalkSettings};

@@ -4,8 +4,8 @@
 use glam::{Quat, Vec3};
 
 use super::catch_up::CatchUp;
-use super::eyes::EyeLevel;
-use super::head::HeadCollision;
+use super::eye_level::EyeLevel;
+use super::head_collision::HeadCollision;
 use super::input::{Input, Space};
 use super::output::Stance;
 use crate::body::{Body, EYE_HEIGHT_TOLERANCE, Walker, headroom};

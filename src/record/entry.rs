@@ -6,8 +6,8 @@ use serde::de::value::StringDeserializer;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::level_id::LevelId;
-use crate::app::Choice;
 use crate::error::Error;
+use crate::game::Choice;
 use crate::math::Pose;
 use crate::player::{Axis, Hand, Input, Space};
 use crate::settings::Changes;

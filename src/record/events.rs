@@ -4,8 +4,8 @@ use glam::{DQuat, DVec3, Vec3};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::app::{Game, GameEvent, Measurement, Overview};
 use crate::body::Phase;
+use crate::game::{Game, GameEvent, Measurement, Overview};
 use crate::level::{FilePoint, Place};
 use crate::player::{Event, Stance};
 use crate::terminal::to_json;

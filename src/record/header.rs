@@ -8,8 +8,8 @@ use super::entry::{AnyCase, EXAMPLE, needs_version_2};
 use super::level_id::LevelId;
 use super::lines::Line;
 use super::version_1;
-use crate::app::ClickSource;
 use crate::error::{Error, Result};
+use crate::game::ClickSource;
 use crate::level::{LoadOptions, Place, Up};
 use crate::settings::{Changes, Settings};
 

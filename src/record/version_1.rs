@@ -5,8 +5,8 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::app::{Choice, Game, GameEvent};
 use crate::error::Result;
+use crate::game::{Choice, Game, GameEvent};
 use crate::math::Pose;
 use crate::player::{Button, Input};
 use crate::settings::{Changes, Settings, Side};

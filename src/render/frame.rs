@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::light::Environment;
+use super::indirect::Environment;
 use super::occlusion::Occluders;
 use super::scene::{GpuLevel, LevelPoses};
 use super::uniforms::Hole;
 use crate::canvas::Canvas;
-use crate::light::{Lights, Sun};
+use crate::lighting::{Lights, Sun};
 use crate::math::{Bounds, Miniature};
 use crate::settings::RenderSettings;
 

@@ -1,34 +1,36 @@
 //! The Vulkan forward renderer. It draws a level and a canvas of triangles from one or two views,
 //! and knows neither the game, nor OpenXR, nor a window.
 
-mod box_tree;
-mod finished;
+mod blit;
+mod bvh;
+mod context;
 mod frame;
+mod frame_slot;
 mod frustum;
-mod light;
+mod indirect;
+mod lamp_list;
+mod mirror_transfer;
 mod occlusion;
-mod pass;
-mod picture;
 mod present;
+mod readback;
 mod recorder;
 mod renderer;
 mod scene;
-mod slot;
-mod snapshot;
+mod shadows;
 mod target;
 mod textures;
 mod uniforms;
 mod view;
 mod vulkan;
 
+pub use context::RenderContext;
 pub use frame::{Frame, MiniatureView};
-pub use light::{Crossfade, Environment, GpuIrradiance, GpuReflectionProbe, GpuSky};
-pub use pass::RenderContext;
-pub use picture::read_back_frame;
+pub use indirect::{Crossfade, Environment, GpuIrradiance, GpuReflectionProbe, GpuSky};
+pub use mirror_transfer::{MirrorReadback, MirrorUpload};
 pub use present::{Pacing, Presenter};
+pub use readback::read_back_frame;
 pub use renderer::{Renderer, Stats};
 pub use scene::{GpuLevel, LevelPoses};
-pub use snapshot::{MirrorReadback, MirrorUpload};
 pub use target::{RenderTarget, TargetRegion};
 pub use uniforms::Hole;
 pub use view::View;

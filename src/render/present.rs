@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ash::vk::ImageLayout as Layout;
 use ash::{Device, khr, vk};
 
-use super::finished::RenderedImage;
+use super::blit::RenderedImage;
 use super::vulkan::{Gpu, Owned, PresentSemaphores, PresentSync, extent};
 use crate::error::{Error, Result};
 

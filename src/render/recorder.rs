@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use ash::{Device, vk};
 
-use super::light::{ShadowRedraw, TexelRect};
-use super::pass::RenderContext;
+use super::context::RenderContext;
+use super::frame_slot::{FrameSlot, TIMESTAMP_QUERIES};
 use super::scene::{Draw, DrawList, LevelSnapshot};
-use super::slot::{FrameSlot, TIMESTAMP_QUERIES};
+use super::shadows::{ShadowRedraw, TexelRect};
 use super::target::TargetRegion;
 use super::vulkan::{FULL_COLOUR_RANGE, GpuImage, Owned, colour_layer, extent};
 use crate::canvas::{Canvas, DirtyStrip, FontAtlas, Layer};

@@ -8,24 +8,24 @@ use ash::vk;
 use bytemuck::Zeroable;
 use glam::Vec3;
 
-use super::finished::RenderedImage;
+use super::blit::RenderedImage;
+use super::context::RenderContext;
 use super::frame::Frame;
+use super::frame_slot::{FrameResources, FrameSlot};
 use super::frustum::{CentredBox, Viewer};
-use super::light::{
-    Environment, FallbackTextures, LampList, LampShadows, ShadowRedraw, SunShadows,
-};
+use super::indirect::{Environment, FallbackTextures};
+use super::lamp_list::LampList;
 use super::occlusion::OcclusionCuller;
-use super::pass::RenderContext;
 use super::recorder::{LevelDraws, Recorder};
 use super::scene::{DrawList, GpuLevel, LevelPoses, LevelSnapshot};
-use super::slot::{FrameResources, FrameSlot};
+use super::shadows::{LampShadows, ShadowRedraw, SunShadows};
 use super::target::{RenderTarget, TargetRegion};
 use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
 use super::vulkan::{Binding, Buffer, DescriptorSets, GpuImage, PresentSync, Uploader};
 use crate::canvas::FontAtlas;
 use crate::error::Result;
-use crate::light::Lights;
+use crate::lighting::Lights;
 use crate::math::{Bounds, Miniature};
 use crate::progress::Progress;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use ash::vk::ImageUsageFlags as Usage;
 
-use super::pass::{DEPTH_FORMAT, RenderContext};
+use super::context::{DEPTH_FORMAT, RenderContext};
 use super::vulkan::{Gpu, GpuImage, ImageSpec, Owned, create_framebuffer};
 use crate::error::{Error, Result};
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use super::light::EnvironmentUniform;
+use super::indirect::EnvironmentUniform;
 use super::view::View;
 use crate::math::Miniature;
 

@@ -120,7 +120,7 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
-    use crate::app::{Autopilot, Game};
+    use crate::game::{Autopilot, Game};
     use crate::player::Simulation;
     use crate::render::Environment;
     use crate::settings::Settings;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use crate::app::Game;
 use crate::canvas::Canvas;
 use crate::error::Result;
+use crate::game::Game;
 use crate::overlay::{self, Peephole, UiState};
 use crate::render::{
     Environment, Frame, GpuLevel, Hole, LevelPoses, MiniatureView, RenderContext, Renderer,

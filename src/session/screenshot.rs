@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::painter::{Composition, Scene};
-use crate::app::Game;
 use crate::error::Result;
 use crate::files;
+use crate::game::Game;
 use crate::math::Pose;
 use crate::overlay;
 use crate::player::Stance;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::app::DebugView;
 use crate::audit::Survey;
 use crate::error::Result;
+use crate::game::DebugView;
 use crate::level::{Level, Place, collision_view};
 use crate::progress::Progress;
 use crate::settings::{DoorMode, Settings};

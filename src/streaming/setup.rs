@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::recent_levels::RecentLevels;
-use crate::app::Game;
 use crate::body::Walker;
 use crate::error::Result;
 use crate::files::OutputFiles;
+use crate::game::Game;
 use crate::level::{Level, LoadOptions, Place, add_ground_plane};
-use crate::light::SkyImage;
+use crate::lighting::SkyImage;
 use crate::math::{Bounds, horizontal_part};
 use crate::player::Simulation;
 use crate::progress::Progress;

@@ -4,11 +4,11 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::trial::{HEIGHT_EPSILON, ThrowContext};
+use super::context::{HEIGHT_EPSILON, ThrowContext};
 use super::verdict::Refusal;
-use super::ways::{PathQuery, PathStatus};
 use crate::body::footing::{self, MAX_UNEVENNESS};
 use crate::math::{from_xz, horizontal_distance, plane_height};
+use crate::pathfinding::{PathQuery, PathStatus};
 use crate::world::Hit;
 
 /// The search radius: half a metre, less a little so that rounding never takes a landing past it.

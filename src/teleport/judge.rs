@@ -5,16 +5,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::Vec3;
 
 use super::anchor::{Anchor, cameras_over_ground};
+use super::context::{ThrowContext, Thrower, approach_time};
 use super::outcome::{self, NoLanding};
 use super::rules::Rules;
-use super::trial::{ThrowContext, Thrower, approach_time};
 use super::verdict::{Refusal, Verdict};
-use super::ways::{PathQuery, PathStatus, Pathfinder};
 use super::{advice, breach, grating, slit, spawn};
 use crate::body::footing::{self, GROUND_PROBE_RANGE};
 use crate::body::{Body, GapProbe, Surroundings};
 use crate::error::{Error, Result};
 use crate::level::Place;
+use crate::pathfinding::{PathQuery, PathStatus, Pathfinder};
 use crate::settings::{Passage, Reach, Settings};
 use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World};
 

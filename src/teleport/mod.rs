@@ -2,25 +2,23 @@
 //! Nothing here knows about input or time.
 
 mod advice;
-#[cfg(feature = "play")]
-pub mod afar;
 mod anchor;
 mod assist;
 mod breach;
+mod context;
 mod grating;
 mod judge;
 mod line;
-mod main_ground;
 mod outcome;
+#[cfg(feature = "play")]
+pub mod overview_pick;
 mod rules;
 mod slit;
 pub mod spawn;
-mod trial;
 mod verdict;
-pub mod ways;
 
 pub use anchor::Anchor;
+pub use context::Thrower;
 pub use judge::Judge;
 pub use rules::Rules;
-pub use trial::Thrower;
 pub use verdict::{Breach, Landing, Refusal, Verdict};

@@ -3,9 +3,9 @@
 
 use super::anchor::Anchor;
 use super::assist;
-use super::trial::ThrowContext;
+use super::context::ThrowContext;
 use super::verdict::{Landing, Refusal};
-use super::ways::{PathQuery, PathStatus};
+use crate::pathfinding::{PathQuery, PathStatus};
 use crate::settings::Reach;
 
 /// A landing this near to an anchor snaps to it.

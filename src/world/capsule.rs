@@ -12,7 +12,7 @@ use parry3d::shape::{Capsule as ParryCapsule, Triangle};
 use super::World;
 use super::collider::NodeId;
 use super::filter::Filter;
-use super::search::AabbCorners;
+use super::traversal::AabbCorners;
 use crate::math::{Bounds, map3, rounding_error};
 
 /// The early-out test in f32 has this factor of tolerance, so that it never overrules the exact

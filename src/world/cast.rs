@@ -8,8 +8,8 @@ use super::World;
 use super::collider::{ColliderSet, NodeId, node_aabb};
 use super::curves::{Parabola, Spline};
 use super::filter::{Filter, NavMeshes};
+use super::intersection::{Intersection, PreparedCast};
 use super::layers::LayerMask;
-use super::trace::{Intersection, PreparedCast};
 
 /// The AABB test divides by gravity. Under this much, a path bends by less than a millimetre in a
 /// minute, and is cast as a ray.

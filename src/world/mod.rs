@@ -13,14 +13,14 @@ mod curves;
 mod doors;
 mod extent;
 mod filter;
+mod from_level;
+mod intersection;
 mod layers;
 mod moving;
-mod near;
-mod search;
 mod shapes;
 mod slivers;
-mod trace;
-mod trees;
+mod sphere_cast;
+mod traversal;
 
 use std::fmt;
 use std::sync::Arc;
@@ -39,7 +39,7 @@ pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
 use moving::RestPose;
 pub use moving::{AttachedPoint, Motion};
-pub use search::{AabbCorners, aabbs_overlap};
+pub use traversal::{AabbCorners, aabbs_overlap};
 
 /// The part of a world that never changes and that its clones share. It takes long to free.
 pub(crate) struct SharedWorld {

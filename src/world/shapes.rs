@@ -13,8 +13,8 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 use rayon::prelude::*;
 
 use super::collider::{Shape, UNBOUNDED_NORMAL_Y, node_aabb};
-use super::search::AabbCorners;
 use super::slivers::{half_surface_area, slice_aabbs, slice_count};
+use super::traversal::AabbCorners;
 use crate::level::{Geometry, Level, Mesh};
 use crate::math::{Bounds, Centroid, map3, median_split};
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::cases_stuck::crevice;
 use crate::support::live::count_pixels;
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::{file_of, grating, stairs};
+use crate::support::test_level::{file_of, grating, stairs};
 use crate::support::writer::{Gltf, Shape};
 
 fn slab(x: [f32; 2], top: f32) -> Shape {

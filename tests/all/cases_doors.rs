@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::assert_near;
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 
 const OPEN: &str = "level.doors=open";

@@ -8,7 +8,7 @@ use crate::cases_riding::{PLAY, shuttle, with_mover};
 use crate::support::assert_near;
 use crate::support::house::{BALCONIES, BED, ROOF, TABLE, house, treads};
 use crate::support::program::TestDir;
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 
 const WALKABLE: &str = "teleport.reach=walkable";

@@ -3,7 +3,7 @@
 use arcstep::glam::{Vec2, Vec3};
 use arcstep::{Axis, Event, Input, Pose, Refusal};
 
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::{assert_near, random_between};
 
 /// Any blink or dash has arrived within these.

@@ -7,7 +7,7 @@ use arcstep::{Judge, Refusal};
 use serde_json::json;
 
 use crate::support::assert_near;
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 use Wanted::*;
 

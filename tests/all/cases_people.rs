@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Event, Input, Judge, Place, Pose, Refusal, Simulation};
 
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::Shape;
 use crate::support::{assert_angle, assert_near};
 

@@ -6,8 +6,8 @@ use arcstep::glam::{Quat, Vec2, Vec3, vec3};
 use arcstep::{Event, Judge, Level, LoadOptions, Place, Pose, Simulation};
 use serde_json::json;
 
-use crate::support::brute;
-use crate::support::scene::*;
+use crate::support::brute_force;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 use crate::support::{assert_angle, assert_near, iteration_count, random_between};
 
@@ -360,7 +360,7 @@ fn dodge(file: &Gltf, seconds: usize) -> Vec<Event> {
                 .triangles()
                 .map(|corners| corners.map(|at| at.as_dvec3())),
         );
-        let is_inside = brute::penetration(&triangles, feet.as_dvec3(), 1.8) > 0.02;
+        let is_inside = brute_force::penetration(&triangles, feet.as_dvec3(), 1.8) > 0.02;
         assert!(
             !(is_inside && was_inside),
             "inside something at {feet}, frame {frame}, after {:?}",

@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use arcstep::glam::{Quat, Vec3, vec3};
 use arcstep::{Input, Judge, Place, Pose, Simulation, Space};
 
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::Shape;
 use crate::support::{assert_angle, assert_near, random_between};
 

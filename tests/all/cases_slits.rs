@@ -4,7 +4,7 @@ use arcstep::glam::{Quat, Vec3, vec3};
 use arcstep::{Judge, Pose, Refusal};
 
 use crate::support::assert_near;
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::Shape;
 
 const HEAD: Vec3 = vec3(0.0, 1.7, 0.0);

@@ -3,7 +3,7 @@
 use arcstep::Event;
 use arcstep::glam::{Vec2, Vec3};
 
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::Shape;
 
 /// Between two banks, from x = 2 to 4, narrowing to nothing 12 m down.

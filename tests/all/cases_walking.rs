@@ -4,7 +4,7 @@ use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Contact, ContactDetector, LayerMask, NodeId, Phase, Pose};
 
 use crate::support::assert_near;
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::Shape;
 
 fn walk(player: &mut Player, stick: impl Into<Vec2>, seconds: f32) -> Vec3 {

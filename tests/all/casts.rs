@@ -4,9 +4,9 @@ use arcstep::glam::{Affine3A, Quat, Vec3};
 use arcstep::{Judge, LayerMask, Level, LoadOptions, Parabola, Spline, World};
 use serde_json::json;
 
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
-use crate::support::{brute, corpus, iteration_count, random_between, random_direction};
+use crate::support::{brute_force, corpus, iteration_count, random_between, random_direction};
 
 fn cast(world: &World, from: impl Into<Vec3>, velocity: impl Into<Vec3>) -> Option<arcstep::Hit> {
     world.cast_parabola(
@@ -60,7 +60,7 @@ fn masks_choose_layers_for_every_kind_of_cast() {
 
 pub fn agrees_with_brute_force(
     world: &World,
-    triangles: &[brute::Triangle],
+    triangles: &[brute_force::Triangle],
     around: Vec3,
     throws: usize,
     random: &mut fastrand::Rng,
@@ -69,7 +69,7 @@ pub fn agrees_with_brute_force(
     for _ in 0..throws {
         let from = around + random_direction(random) * 2.0;
         let velocity = random_direction(random) * random_between(random, 0.0, 12.0);
-        let wanted = brute::first_hit(
+        let wanted = brute_force::first_hit(
             triangles,
             from.as_dvec3(),
             velocity.as_dvec3(),
@@ -106,7 +106,7 @@ fn the_exact_cast_agrees_with_brute_force_on_random_instances() {
             file.root(
                 json!({"mesh": mesh, "scale": scale, "rotation": rotation, "translation": at}),
             );
-            triangles.extend(brute::shape_triangles(&shape.clone().transformed(
+            triangles.extend(brute_force::shape_triangles(&shape.clone().transformed(
                 Affine3A::from_scale_rotation_translation(scale, rotation, at),
             )));
         }
@@ -118,7 +118,7 @@ fn the_exact_cast_agrees_with_brute_force_on_random_instances() {
 #[test]
 fn the_exact_cast_agrees_with_brute_force_on_real_levels() {
     for (path, _) in corpus("levels/") {
-        let Some(triangles) = brute::file_triangles(&path) else {
+        let Some(triangles) = brute_force::file_triangles(&path) else {
             continue;
         };
         let judge = Judge::new(

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::live::RunningGame;
 use crate::support::program::{RunOutput, TestDir, json_lines, json_point};
-use crate::support::scene::{bar, file_of, floor};
+use crate::support::test_level::{bar, file_of, floor};
 use crate::support::writer::Shape;
 use crate::support::{assert_near, corpus};
 

@@ -5,9 +5,9 @@ use image::RgbImage;
 use serde_json::{Value, json};
 
 use crate::pictures::unlit;
-use crate::support::lit::mean_difference;
+use crate::support::lighting::mean_difference;
 use crate::support::program::TestDir;
-use crate::support::scene::{file_of, floor};
+use crate::support::test_level::{file_of, floor};
 use crate::support::writer::{Gltf, Shape, hash};
 
 pub fn bench(folder: &TestDir, options: &str) -> (Value, RgbImage) {

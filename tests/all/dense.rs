@@ -6,9 +6,9 @@ use arcstep::{Input, Judge, LayerMask, Simulation};
 use serde_json::json;
 
 use crate::casts::agrees_with_brute_force;
-use crate::support::scene::{file_of, floor, ramp, settings, world_of};
+use crate::support::test_level::{file_of, floor, ramp, settings, world_of};
 use crate::support::writer::{Gltf, Shape, noise};
-use crate::support::{brute, random_between};
+use crate::support::{brute_force, random_between};
 
 /// A deck of planks with gaps of 5 mm, one of which is missing: in one mesh, in a mesh each, as
 /// instances, and as one mesh that its two nodes turn.
@@ -43,7 +43,7 @@ fn turned_planks_are_hit_and_judged_as_straight_ones_are() {
     for (file, copies) in files.iter().zip([1, 1, 1, 2]) {
         let world = world_of(file);
         assert_eq!(world.triangles().count(), copies * deck.triangles.len());
-        let triangles = brute::shape_triangles(&deck);
+        let triangles = brute_force::shape_triangles(&deck);
         agrees_with_brute_force(&world, &triangles, Vec3::Y * 2.0, 150, &mut random);
         let turned = Judge::new(world, settings("")).unwrap();
         let mut moved = 0;
@@ -123,7 +123,7 @@ fn a_body_slides_along_a_finely_scanned_wall_and_never_enters_it() {
         vec3(at.x - 1.0, 0.9 + at.y, relief - 0.4)
     })
     .transformed(turn);
-    let triangles = brute::shape_triangles(&wall);
+    let triangles = brute_force::shape_triangles(&wall);
     let mut file = file_of(&[("Floor", floor()), ("Wall", wall)]);
     file.marker(
         "spawn",
@@ -137,7 +137,7 @@ fn a_body_slides_along_a_finely_scanned_wall_and_never_enters_it() {
     for frame in 0..200 {
         feet = player.step(&input, 1.0 / 90.0).stance.feet;
         if frame % 20 == 19 && frame > 40 {
-            let depth = brute::penetration(&triangles, feet.as_dvec3(), 1.8);
+            let depth = brute_force::penetration(&triangles, feet.as_dvec3(), 1.8);
             assert!((-0.009..0.0).contains(&depth), "frame {frame}: {depth}");
         }
     }

@@ -6,7 +6,7 @@ use arcstep::{Parabola, Pose};
 use crate::support::assert_near;
 use crate::support::live::*;
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::{bar, floor};
+use crate::support::test_level::{bar, floor};
 use crate::support::writer::Gltf;
 
 pub fn lawn() -> Gltf {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::cases_doors::doorway;
 use crate::cases_riding::{shuttle, with_mover};
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 
 /// In the plane x = 3.

@@ -8,7 +8,7 @@ use crate::formats::{corners, with};
 use crate::markup::info;
 use crate::support::assert_near;
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 
 fn landing(file: &Gltf, changes: &str, target: impl Into<Vec3>) -> Result<Vec3, Refusal> {

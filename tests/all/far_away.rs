@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::pictures::NO_HANDS;
 use crate::support::program::{TestDir, json_lines};
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 
 const SITE: DVec3 = DVec3::new(500_000.25, 310.5, -5_200_000.75);

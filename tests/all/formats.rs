@@ -6,7 +6,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::{file_of, floor};
+use crate::support::test_level::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 use crate::support::{assert_near, corpus};
 

@@ -5,7 +5,7 @@ use arcstep::{Level, LoadOptions};
 use serde_json::{Value, json};
 
 use crate::formats::{corners, elaborate, open, with};
-use crate::support::scene::{bar, file_of, floor};
+use crate::support::test_level::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
 fn floor_and_wall() -> Gltf {

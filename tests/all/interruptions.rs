@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::desktop::{lawn, open};
 use crate::support::live::{ChildGuard, XServer, wait_for};
 use crate::support::program::{PROGRAM, RunOutput, TestDir, json_lines};
-use crate::support::scene::{bar, file_of, floor};
+use crate::support::test_level::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
 #[test]

@@ -10,7 +10,7 @@ use arcstep::{
 };
 
 use crate::support::program::TestDir;
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::Shape;
 use crate::support::{assert_near, random_direction};
 

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use arcstep::glam::{Affine3A, Quat, Vec3, vec3};
 use serde_json::json;
 
-use crate::support::lit::*;
+use crate::support::lighting::*;
 use crate::support::program::TestDir;
 use crate::support::writer::{Gltf, Shape};
 

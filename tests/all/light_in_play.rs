@@ -5,9 +5,9 @@ use arcstep::glam::vec3;
 use image::RgbImage;
 
 use crate::desktop::open;
-use crate::support::lab::Monado;
-use crate::support::lit::{add_matte_object, add_point_light, room};
+use crate::support::lighting::{add_matte_object, add_point_light, room};
 use crate::support::live::{XServer, count_pixels};
+use crate::support::monado::Monado;
 use crate::support::program::TestDir;
 use crate::support::writer::{Gltf, Shape};
 

@@ -7,7 +7,7 @@ use image::RgbImage;
 use serde_json::json;
 
 use crate::pictures::{pixel, poster, unlit};
-use crate::support::lit::*;
+use crate::support::lighting::*;
 use crate::support::program::TestDir;
 use crate::support::writer::{Gltf, Shape};
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::assert_near;
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0]}"#;

@@ -10,12 +10,12 @@ use serde_json::json;
 use crate::desktop::{lawn, open};
 use crate::support::assert_near;
 use crate::support::house::house;
-use crate::support::lab::Monado;
+use crate::support::incremental_script::IncrementalScript;
 use crate::support::live::*;
-use crate::support::model::{Miniature, pose_pointing_at};
+use crate::support::miniature::{Miniature, pose_pointing_at};
+use crate::support::monado::Monado;
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::{file_of, floor};
-use crate::support::take::IncrementalScript;
+use crate::support::test_level::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
 const FIRST_FLOOR: [f64; 3] = [8.0, 3.0, 0.0];

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::formats::elaborate;
-use crate::support::scene::sheet;
+use crate::support::test_level::sheet;
 use crate::support::writer::Gltf;
 use crate::support::{corpus, iteration_count};
 

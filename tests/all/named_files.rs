@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::program::TestDir;
-use crate::support::scene::{file_of, floor};
+use crate::support::test_level::{file_of, floor};
 use crate::support::writer::Gltf;
 
 fn floor_with_buffer(uri: &str) -> Gltf {

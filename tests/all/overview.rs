@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use crate::support::assert_near;
 use crate::support::house::{ROOF, house};
+use crate::support::incremental_script::IncrementalScript;
 use crate::support::live::count_pixels;
-use crate::support::model::{Miniature, click_script, pose_pointing_at};
+use crate::support::miniature::{Miniature, click_script, pose_pointing_at};
 use crate::support::program::json_point;
-use crate::support::scene::{file_of, floor};
-use crate::support::take::IncrementalScript;
+use crate::support::test_level::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
 fn open() -> [Value; 1] {

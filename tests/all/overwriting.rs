@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::support::program::TestDir;
-use crate::support::scene::{file_of, floor};
+use crate::support::test_level::{file_of, floor};
 
 /// Every command that writes, up to the name of the file.
 const WRITERS: [&str; 10] = [

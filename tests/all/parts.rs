@@ -9,7 +9,7 @@ use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder};
 
 use crate::cases_doors::doorway;
 use crate::cases_riding::shuttle;
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Shape, hash};
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::live::{count_pixels, is_arc};
 use crate::support::program::TestDir;
 
-use crate::support::scene::{bar, file_of, floor};
+use crate::support::test_level::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
 pub const NO_HANDS: &str = r#"{"left": {"tracked": false}, "right": {"tracked": false}}"#;

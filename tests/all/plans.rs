@@ -5,7 +5,7 @@ use image::RgbImage;
 
 use crate::support::live::count_pixels;
 use crate::support::program::TestDir;
-use crate::support::scene::{bar, file_of, stairs};
+use crate::support::test_level::{bar, file_of, stairs};
 use crate::support::writer::Shape;
 
 const ON_FOOT: [i32; 3] = [64, 190, 150];

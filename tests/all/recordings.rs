@@ -8,7 +8,7 @@ use crate::desktop::{lawn, open};
 use crate::support::assert_near;
 use crate::support::live::XServer;
 use crate::support::program::{TestDir, json_lines, json_point};
-use crate::support::scene::{file_of, floor};
+use crate::support::test_level::{file_of, floor};
 use crate::support::writer::Shape;
 
 #[test]

@@ -10,10 +10,11 @@ use arcstep::{
     Event, Input, Judge, Level, LoadOptions, Output, Place, Pose, Settings, Simulation, World,
 };
 
-use crate::support::brute::{self, Triangle};
-use crate::support::random_scene::{RandomLevel, SITES};
-use crate::support::referee::{check_landing, hits_open_ground};
-use crate::support::scene::*;
+use crate::support::brute_force;
+use crate::support::brute_force::Triangle;
+use crate::support::random_level::{RandomLevel, SITES};
+use crate::support::test_level::*;
+use crate::support::verdict_oracle::{check_landing, hits_open_ground};
 use crate::support::{corpus, iteration_count, random_between, random_direction};
 
 struct RealLevel {
@@ -38,7 +39,7 @@ fn real_levels() -> impl Iterator<Item = RealLevel> {
                     .triangles()
                     .map(|corners| corners.map(|at| at.as_dvec3()))
             };
-            brute::file_triangles(&path).unwrap_or_else(|| loaded().collect())
+            brute_force::file_triangles(&path).unwrap_or_else(|| loaded().collect())
         });
         let name = path.file_name().unwrap().to_string_lossy().into_owned();
         RealLevel {
@@ -218,11 +219,11 @@ fn wander(
         events.extend(&output.events);
         track.push(output.stance.feet);
         if feet.distance(close_to) > 1.0 {
-            close = brute::overlapping_box(triangles, feet, DVec3::splat(3.5));
+            close = brute_force::overlapping_box(triangles, feet, DVec3::splat(3.5));
             close_to = feet;
         }
         assert!(
-            brute::penetration(&close, feet, 0.85) < 0.01,
+            brute_force::penetration(&close, feet, 0.85) < 0.01,
             "inside something at {feet}, frame {frame}"
         );
         assert!(
@@ -233,7 +234,7 @@ fn wander(
         assert!(
             output.fade == output.blink
                 || !stands_upright
-                || brute::penetration(&close, feet, 1.8) > -0.001,
+                || brute_force::penetration(&close, feet, 1.8) > -0.001,
             "a fade at {feet}, frame {frame}, with eyes at {}: {output:?}",
             wanderer.eyes
         );
@@ -245,11 +246,11 @@ fn wander(
         {
             let from = before.feet.as_dvec3();
             let waist = DVec3::Y * 0.6;
-            let has_walked = brute::is_clear(&close, from + waist, feet + waist);
+            let has_walked = brute_force::is_clear(&close, from + waist, feet + waist);
             // Feet that were left behind can go a long way at once, to a head that is in the clear.
             let has_caught_up = from.distance(feet) > 0.24
                 && !output.head_in_wall
-                && brute::is_clear(&close, head_in_the_clear, head);
+                && brute_force::is_clear(&close, head_in_the_clear, head);
             assert!(
                 has_walked || has_caught_up,
                 "through something from {from} to {feet}"

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::markup::info;
 use crate::support::program::{TestDir, json_point};
-use crate::support::scene::*;
+use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape, noise};
 use crate::support::{assert_near, corpus};
 

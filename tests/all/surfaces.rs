@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::exporters::packed;
 use crate::pictures::{NO_HANDS, pixel, poster, shoot, unlit};
-use crate::support::scene::{HAND, file_of, floor, settings};
+use crate::support::test_level::{HAND, file_of, floor, settings};
 use crate::support::writer::{Gltf, Shape};
 
 const RED: usize = 0;

@@ -4,10 +4,10 @@ use arcstep::glam::{Affine3A, Vec3, vec3};
 use serde_json::{Value, json};
 
 use crate::support::assert_near;
-use crate::support::model::{click_script, pose_pointing_at};
+use crate::support::incremental_script::IncrementalScript;
+use crate::support::miniature::{click_script, pose_pointing_at};
 use crate::support::program::json_point;
-use crate::support::scene::{bar, file_of, floor};
-use crate::support::take::IncrementalScript;
+use crate::support::test_level::{bar, file_of, floor};
 
 const TURN: f32 = 0.4;
 

@@ -9,12 +9,12 @@ use crate::crowds::bench;
 use crate::desktop::open;
 use crate::pictures::{poster, unlit};
 use crate::support::env_path;
-use crate::support::lit::{
+use crate::support::lighting::{
     add_matte_object, ground, mean_difference, median_green, rotated_y, screenshot_of,
 };
 use crate::support::live::XServer;
 use crate::support::program::{RunOutput, TestDir};
-use crate::support::scene::{file_of, floor};
+use crate::support::test_level::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
 /// Any budget makes a software driver take compressed textures.

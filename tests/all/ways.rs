@@ -8,8 +8,8 @@ use arcstep::glam::{Vec3, Vec3Swizzles};
 use arcstep::{Input, Judge, Level, LoadOptions, Pose, Simulation, World};
 
 use crate::support::house::house;
-use crate::support::pacer::WalkOracle;
-use crate::support::scene::{FRAME, HAND, file_of, settings, world_of};
+use crate::support::test_level::{FRAME, HAND, file_of, settings, world_of};
+use crate::support::walk_oracle::WalkOracle;
 use crate::support::{corpus, iteration_count, random_between, random_direction};
 
 /// The reference counts its area by other squares than the program does.

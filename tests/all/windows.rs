@@ -11,7 +11,7 @@ use crate::desktop::{landing_of, lawn};
 use crate::menu::{Hands, Mouse};
 use crate::support::live::*;
 use crate::support::program::{RunOutput, TestDir, json_point};
-use crate::support::scene::bar;
+use crate::support::test_level::bar;
 use crate::support::{assert_near, corpus, env_path};
 
 /// With a space, and letters that no one code page has.

@@ -5,9 +5,9 @@ use arcstep::{Input, Pose};
 
 use crate::desktop::{landing_of, lawn};
 use crate::support::assert_near;
-use crate::support::lab::Monado;
-use crate::support::lit::mean_difference;
+use crate::support::lighting::mean_difference;
 use crate::support::live::*;
+use crate::support::monado::Monado;
 use crate::support::program::{RunOutput, json_point};
 use crate::support::writer::Shape;
 

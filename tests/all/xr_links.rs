@@ -8,8 +8,8 @@ use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Input, Pose};
 
 use crate::desktop::{landing_of, lawn};
-use crate::support::lab::Monado;
 use crate::support::live::*;
+use crate::support::monado::Monado;
 use crate::support::program::{RunOutput, TestDir, json_point};
 use crate::support::{assert_near, env_path};
 

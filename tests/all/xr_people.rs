@@ -10,8 +10,8 @@ use arcstep::{Input, Pose};
 
 use crate::desktop::{landing_of, lawn};
 use crate::support::assert_near;
-use crate::support::lab::{FingerCurls, Monado};
 use crate::support::live::*;
+use crate::support::monado::{FingerCurls, Monado};
 use crate::support::program::json_point;
 
 /// The fingertips are 121, 25 and 7 mm apart.

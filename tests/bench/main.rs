@@ -4,13 +4,13 @@
 //! about real levels need `ARCSTEP_CORPUS`, those that draw need Vulkan, and memory is read from
 //! Linux's /proc.
 
-mod crowds;
 mod floors;
+mod levels;
 mod light;
 mod program;
 mod scale;
-mod scenes;
 mod steps;
+mod stress_levels;
 
 #[path = "../../assets/writer.rs"]
 pub mod writer;
@@ -210,9 +210,9 @@ fn main() {
     }
 
     let [(town, town_views), (scan, scan_views), (city, _)] = [
-        scenes::town("town", 1),
-        scenes::scan(),
-        scenes::town("city", 10),
+        crate::levels::town("town", 1),
+        crate::levels::scan(),
+        crate::levels::town("city", 10),
     ]
     .map(|level_source| {
         (
@@ -222,7 +222,7 @@ fn main() {
     });
     if wants("moving") {
         steps::among_movers(
-            &open(&save("busy", &scenes::animated_town(200))),
+            &open(&save("busy", &crate::levels::animated_town(200))),
             &open(&town),
         );
     }
@@ -259,7 +259,10 @@ fn main() {
             "bench --still --frames 1 --size 64x64 --set render.shadows=false --set render.indirect=false",
         ] {
             let [few, many] = [2, 1000].map(|copies| {
-                peak_memory(command(&save("forest", &scenes::forest(copies)), arguments))
+                peak_memory(command(
+                    &save("forest", &crate::levels::forest(copies)),
+                    arguments,
+                ))
             });
             println!(
                 "memory of {}: a mesh used twice {few:.0} MB, used 1,000 times {many:.0} MB",

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::crowds;
 use crate::program::{best_of, command, measure_frame, peak_memory, report_of, save};
+use crate::stress_levels;
 
 pub const PARTS: [(&str, fn()); 6] = [
     ("parts", parts),
@@ -26,7 +26,7 @@ fn parts() {
     for (materials, colours) in [(10, 10), (200_000, 50)] {
         let level = save(
             &format!("parts-{materials}"),
-            &crowds::parts(materials, colours),
+            &stress_levels::parts(materials, colours),
         );
         let memory = peak_memory(command(&level, "info"));
         let file = level.metadata().unwrap().len() as f64 / 1e6;
@@ -49,19 +49,23 @@ fn compare_cpu_time_at_10x(name: &str, levels: [&Path; 2]) {
 }
 
 fn instances() {
-    let [few, many] = [100_000, 1_000_000]
-        .map(|count| save(&format!("instances-{count}"), &crowds::instances(count)));
+    let [few, many] = [100_000, 1_000_000].map(|count| {
+        save(
+            &format!("instances-{count}"),
+            &stress_levels::instances(count),
+        )
+    });
     compare_cpu_time_at_10x("1,000,000 instances", [&few, &many]);
 }
 
 fn anchors() {
-    let [few, many] =
-        [1000, 10_000].map(|count| save(&format!("anchors-{count}"), &crowds::anchors(count)));
+    let [few, many] = [1000, 10_000]
+        .map(|count| save(&format!("anchors-{count}"), &stress_levels::anchors(count)));
     compare_cpu_time_at_10x("10,000 anchors", [&few, &many]);
 }
 
 fn textures() {
-    let level = save("gallery", &crowds::gallery());
+    let level = save("gallery", &stress_levels::gallery());
     let memory = peak_memory(command(&level, "info"));
     let cache = tempfile::tempdir().unwrap();
     let mut run = command(&level, "bench --json --still --frames 1 --size 512x512");
@@ -89,7 +93,7 @@ fn textures() {
 }
 
 fn rooms() {
-    let level = save("building-10", &crowds::building(10));
+    let level = save("building-10", &stress_levels::building(10));
     let views = [
         ("towards its door", "2.5,12,2,0"),
         ("along the building", "2.5,12,2,-90"),
@@ -111,8 +115,12 @@ fn rooms() {
 }
 
 fn audit() {
-    let levels =
-        [10, 100].map(|storeys| save(&format!("building-{storeys}"), &crowds::building(storeys)));
+    let levels = [10, 100].map(|storeys| {
+        save(
+            &format!("building-{storeys}"),
+            &stress_levels::building(storeys),
+        )
+    });
     let seconds = |level: &std::path::PathBuf| {
         let started = Instant::now();
         report_of(command(level, "audit --json"));

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::ground::{Tile, TileKind, is_outdoors};
-use super::paper::{BACKGROUND, Bitmap, Colour, FOREGROUND};
+use super::bitmap::{BACKGROUND, Bitmap, Colour, FOREGROUND};
+use super::tiles::{Tile, TileKind, is_outdoors};
 use crate::audit::survey::Survey;
 use crate::body::Surroundings;
 use crate::canvas::{FontAtlas, Typesetter};

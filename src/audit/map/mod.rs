@@ -1,9 +1,9 @@
 //! Draws the survey as an image: a plan of each storey and one of everything from above, with a
 //! legend. Sizes are in pixels.
 
+mod bitmap;
 mod floor_plan;
-mod ground;
-mod paper;
+mod tiles;
 
 use glam::Vec2;
 use image::RgbImage;
@@ -15,11 +15,11 @@ use crate::math::{Bounds, from_xz};
 use crate::plan::{Storey, StoreyScan};
 use crate::progress::Progress;
 use crate::teleport::Judge;
+use bitmap::{Bitmap, FOREGROUND};
 use floor_plan::{
     DOOR_COLOUR, DOT_SIZE, FloorPlan, START_COLOUR, START_DOT_SIZE, VIEWPOINT_COLOUR,
 };
-use ground::{Tile, TileKind, is_outdoors};
-use paper::{Bitmap, FOREGROUND};
+use tiles::{Tile, TileKind, is_outdoors};
 
 const MARGIN: f32 = 24.0;
 const TEXT_HEIGHT: f32 = 20.0;
@@ -148,7 +148,7 @@ fn draw_scale_bar(
 
 /// Draws the whole map: the legend and a grid of floor plans.
 pub fn draw(survey: &Survey, judge: &Judge, progress: &Progress) -> Result<RgbImage> {
-    let tiles = ground::classify(survey, &survey.on_foot_graph(judge, progress)?);
+    let tiles = tiles::classify(survey, &survey.on_foot_graph(judge, progress)?);
     let plans = floor_plans(survey, judge, &tiles);
     let mut typesetter = Typesetter::new();
     let drawings = Vec::from_iter(

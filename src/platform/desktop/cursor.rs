@@ -3,7 +3,7 @@
 use glam::{Quat, Vec2, Vec3};
 
 use super::orbit::OrbitControls;
-use crate::app::{Choice, Game};
+use crate::game::{Choice, Game};
 use crate::math::Pose;
 use crate::render::View;
 

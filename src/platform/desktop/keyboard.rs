@@ -8,7 +8,7 @@ use winit::keyboard::KeyCode;
 
 use super::cursor::{Cursor, MouseButtons};
 use super::gamepad::Pad;
-use crate::app::{Choice, Game, figure};
+use crate::game::{Choice, Game, synthetic_input};
 use crate::math::{Pose, wrap_angle};
 use crate::player::{Hand, Input};
 use crate::render::View;
@@ -269,7 +269,7 @@ impl SimulatedRig {
             .cursor
             .update(game, view, buttons, notches, &mut choices);
 
-        let mut head = figure::head(settings, self.yaw, self.pitch);
+        let mut head = synthetic_input::head(settings, self.yaw, self.pitch);
         head.position.y -= self.update_duck(settings, pad, dt);
         head = self.cursor.head_pose().unwrap_or(head);
         let aim = if is_cursor_free(game) {
@@ -278,7 +278,7 @@ impl SimulatedRig {
             head
         } else {
             let pitch = (self.pitch + self.tilt).clamp(-MAX_PITCH, MAX_PITCH);
-            figure::hand(settings, head, self.yaw, pitch)
+            synthetic_input::hand(settings, head, self.yaw, pitch)
         };
         let mut aiming = self.aiming_hand(aim, pad);
         if game.overview().is_some() && game.menu().is_none() {
@@ -294,7 +294,7 @@ impl SimulatedRig {
         let input = Input {
             through: self.is_key_held(KeyCode::KeyG),
             next_anchor: pressed == Some(Control::Key(KeyCode::Tab)),
-            ..figure::input(settings, head, aiming, walking)
+            ..synthetic_input::input(settings, head, aiming, walking)
         };
         (input, choices)
     }
@@ -319,7 +319,7 @@ fn shortcut_choice(control: Control, game: &Game) -> Option<Choice> {
 mod tests {
     use super::*;
 
-    use crate::app::tests::Tester;
+    use crate::game::tests::Tester;
 
     fn frame_with(rig: &mut SimulatedRig, settings: Settings, pad: &Pad, dt: f32) -> Input {
         let game = Tester::new(settings).game;

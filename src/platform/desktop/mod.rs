@@ -4,22 +4,22 @@ mod cursor;
 mod gamepad;
 mod keyboard;
 mod orbit;
-mod pace;
-mod signals;
+mod pacing;
+mod window_input;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::screen::WindowRenderer;
 use super::window::{Display, WindowLink};
+use super::window_renderer::WindowRenderer;
 use crate::error::Result;
 use crate::overlay::UiState;
 use crate::player::Input;
 use crate::render::{Gpu, Presenter, RenderContext, View};
 use crate::session::{FrameCount, Launch, Session};
 use gamepad::{Pad, Pads};
-use pace::FramePacer;
-use signals::WindowInput;
+use pacing::FramePacer;
+use window_input::WindowInput;
 
 pub fn play(display: Display, gpu: Arc<Gpu>, size: [u32; 2], launch: Launch) -> Result<()> {
     display.run(size, |link| {

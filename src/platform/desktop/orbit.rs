@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use glam::{Vec2, Vec3};
 
-use crate::app::Manipulation;
+use crate::game::Manipulation;
 use crate::math::Pose;
 use crate::render::View;
 

@@ -4,9 +4,9 @@ use glam::Vec2;
 use openxr::{self as xr, Action, Binding};
 
 use super::connect::Runtime;
+use super::hand_sample::HandInteraction;
 use super::profiles::{self, InteractionProfile, PROFILES};
 use super::rules;
-use super::sighting::HandInteraction;
 use crate::error::Result;
 use crate::player::{Hand, Haptic};
 use crate::settings::Controllers;

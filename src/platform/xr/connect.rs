@@ -4,7 +4,7 @@
 use ash::vk::{self, Handle};
 use openxr as xr;
 
-use super::entrance::RuntimeLoader;
+use super::loader::RuntimeLoader;
 use super::remedies::OperatingSystem;
 use super::rules;
 use crate::error::{Error, Result};

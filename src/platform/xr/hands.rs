@@ -4,7 +4,7 @@ use openxr as xr;
 
 use super::actions::HandActions;
 use super::gestures::{GestureRecogniser, HandSource};
-use super::sighting::{Fingertips, HandSample, skeleton};
+use super::hand_sample::{Fingertips, HandSample, skeleton};
 use crate::error::Result;
 use crate::math::Pose;
 use crate::overlay::BareHand;

@@ -4,7 +4,7 @@
 use winit::event::WindowEvent;
 use winit::keyboard::KeyCode;
 
-use super::projector::{Content, MirrorThread};
+use super::mirror_thread::{Content, MirrorThread};
 use crate::error::Result;
 use crate::platform::window::{PlatformEvent, WindowLink};
 use crate::render::{MirrorReadback, Renderer};

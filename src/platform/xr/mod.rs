@@ -2,31 +2,31 @@
 
 mod actions;
 mod connect;
-mod entrance;
-mod eyes;
-mod frames;
+mod dynamic_resolution;
+mod frame_loop;
 mod gestures;
+mod hand_sample;
 mod hands;
+mod loader;
 mod manifest;
 mod mirror;
+mod mirror_thread;
 mod profiles;
-mod projector;
-mod rate;
+mod refresh_rate;
 mod remedies;
-mod resolution;
 mod rules;
-mod sighting;
+mod swapchain;
 mod waiting;
 
 pub use connect::{Headset, Runtime};
-pub use entrance::RuntimeLoader;
+pub use loader::RuntimeLoader;
 pub use waiting::find_headset;
 
 use super::window::{Display, WindowLink};
 use crate::error::Result;
 use crate::session::{FrameCount, Launch, Session};
 use crate::terminal::print_message;
-use frames::FrameLoop;
+use frame_loop::FrameLoop;
 use mirror::Mirror;
 
 /// Plays in the headset, with a mirror window if one is wanted. Given no headset, it waits for one.

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::connect::{Headset, Runtime, on_separate_thread};
-use super::entrance::RuntimeLoader;
-use super::frames::FrameLoop;
+use super::frame_loop::FrameLoop;
+use super::loader::RuntimeLoader;
 use super::mirror::Mirror;
 use super::rules;
 use crate::error::{Error, Result};

@@ -1,9 +1,9 @@
 //! One player in one world: making one, and changing their settings and their world.
 
+mod jumps;
+mod movers;
 mod presence;
-mod scenery;
 mod step;
-mod travel;
 
 use std::fmt;
 use std::sync::Arc;
@@ -23,8 +23,8 @@ use super::transit::Transit;
 use crate::body::{ContactDetector, Surroundings, Walker};
 use crate::error::{Error, Result};
 use crate::level::Place;
+use crate::pathfinding::{MAX_PATH_POINTS, Pathfinder};
 use crate::settings::{Reach, Settings};
-use crate::teleport::ways::{MAX_PATH_POINTS, Pathfinder};
 use crate::teleport::{Judge, Rules};
 use crate::world::{AttachedPoint, World};
 #[cfg(feature = "play")]

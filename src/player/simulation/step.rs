@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use super::Simulation;
+use super::movers::CarriedMotion;
 use super::presence::InputFocus;
-use super::scenery::CarriedMotion;
 use crate::body::Phase;
 use crate::player::aimer::Aimer;
 use crate::player::controls::Intent;

@@ -4,10 +4,10 @@
 //! very frame. So nothing pops in after a teleport. The test is conservative: every rounding is
 //! towards seeing more.
 
-mod cover;
+mod buffer;
 mod occluders;
 mod outline;
-mod relief;
+mod rough_faces;
 
-pub use cover::OcclusionCuller;
+pub use buffer::OcclusionCuller;
 pub use occluders::Occluders;

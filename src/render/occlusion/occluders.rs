@@ -6,12 +6,12 @@ use std::ops::Range;
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use super::outline::outline_edges;
-use super::relief::{RoughFace, area_vector, find_rough_faces};
+use super::rough_faces::{RoughFace, area_vector, find_rough_faces};
 use crate::error::Result;
 use crate::level::{AlphaMode, Instance, Level};
 use crate::math::{Bounds, map3};
 use crate::progress::Progress;
-use crate::render::box_tree::Bvh;
+use crate::render::bvh::Bvh;
 use crate::render::frustum::CentredBox;
 
 /// The minimum areas of a triangle, a flat occluder and a rough one, in square metres.

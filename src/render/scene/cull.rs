@@ -8,7 +8,7 @@ use glam::{Vec3, Vec3A, Vec4};
 use super::level::Drawable;
 use super::poses::LevelSnapshot;
 use crate::level::AlphaMode;
-use crate::render::box_tree::{BvhNode, BvhVisitor};
+use crate::render::bvh::{BvhNode, BvhVisitor};
 use crate::render::frustum::{CentredBox, Viewer};
 use crate::render::occlusion::OcclusionCuller;
 

@@ -8,19 +8,19 @@ use ash::vk;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3, Vec3A, Vec4};
 
+use super::batching::{BatchedLevel, RenderInstance};
 use super::lod::{Cluster, Clusters};
 use super::materials::GpuMaterials;
-use super::merging::{BatchedLevel, RenderInstance};
 use super::palette::MaterialPalette;
 use crate::error::Result;
 use crate::level::{AlphaMode, Instance, Level, Mesh};
-use crate::light::LevelLights;
+use crate::lighting::LevelLights;
 use crate::math::Bounds;
 use crate::progress::Progress;
-use crate::render::box_tree::Bvh;
+use crate::render::bvh::Bvh;
+use crate::render::context::{PipelineKey, RenderContext};
 use crate::render::frustum::CentredBox;
 use crate::render::occlusion::Occluders;
-use crate::render::pass::{PipelineKey, RenderContext};
 use crate::render::vulkan::{Buffer, Owned, Uploader};
 use crate::settings::RenderSettings;
 

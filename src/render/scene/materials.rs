@@ -11,7 +11,7 @@ use ash::vk;
 use super::palette::{MaterialPalette, MaterialUniform};
 use crate::error::{ErrorKind, Result};
 use crate::level::{AlphaMode, Level, Material, Sampler, TextureSlot, WrapMode};
-use crate::render::pass::RenderContext;
+use crate::render::context::RenderContext;
 use crate::render::textures::{TextureSpec, fit_to_budget};
 use crate::render::vulkan::{
     Binding, Buffer, DescriptorSets, GpuImage, Owned, Uploader, create_sampler,

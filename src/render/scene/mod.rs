@@ -1,10 +1,10 @@
 //! The GPU scene: a level's buffers, materials and LODs, and the culling that makes draws of them.
 
+mod batching;
 mod cull;
 mod level;
 mod lod;
 mod materials;
-mod merging;
 mod palette;
 mod poses;
 

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, Vec3, Vec4};
 
 use crate::level::{AlphaMode, Material, OPAQUE_ALPHA, TextureRef, TextureSlot};
-use crate::render::pass::PipelineKey;
+use crate::render::context::PipelineKey;
 
 /// The values of `alpha_mode` in the shader.
 const ALPHA_OPAQUE: f32 = 0.0;

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::recipe::TextureSpec;
+use super::spec::TextureSpec;
 use crate::render::vulkan::Capabilities;
 
 /// The share of the GPU's memory that textures may have. The rest is for the frames, the geometry,

@@ -4,7 +4,7 @@
 use block_compression::{BC7Settings, CompressionVariant};
 use rayon::prelude::*;
 
-use super::recipe::{BLOCK_BYTES, BLOCK_SIDE, TextureSpec};
+use super::spec::{BLOCK_BYTES, BLOCK_SIDE, TextureSpec};
 use crate::error::Result;
 use crate::files::DiskCache;
 use crate::level::{Bitmap, EncodedImage, ImageSource, mip_size};

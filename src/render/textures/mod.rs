@@ -2,10 +2,10 @@
 //! loaded.
 
 mod budget;
+mod cache;
 mod mipmaps;
-mod recipe;
-mod stock;
+mod spec;
 
 pub use budget::fit_to_budget;
-pub use recipe::TextureSpec;
-pub use stock::TextureCache;
+pub use cache::TextureCache;
+pub use spec::TextureSpec;

@@ -9,7 +9,7 @@ use ash::{ext, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
-use super::source::{DRIVER_REMEDY, DeviceSource};
+use super::device_source::{DRIVER_REMEDY, DeviceSource};
 use crate::error::{Error, Result};
 
 const SURFACE_EXTENSIONS: [&CStr; 5] = [

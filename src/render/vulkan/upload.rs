@@ -7,7 +7,7 @@ use ash::vk;
 use ash::vk::{ImageLayout as Layout, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
-use super::commands::CommandBuffer;
+use super::command_buffer::CommandBuffer;
 use super::gpu::Gpu;
 use super::memory::{
     Buffer, FULL_COLOUR_RANGE, GpuImage, ImageKind, ImageSpec, colour_layer, extent, offset,

@@ -10,7 +10,7 @@ use glam::Vec3;
 use crate::error::{Error, Result};
 use crate::jobs::{Job, Priority};
 use crate::level::Level;
-use crate::light::{BakedLighting, Baker, CascadeCentres, Lights, ReflectionProbe};
+use crate::lighting::{BakedLighting, Baker, CascadeCentres, Lights, ReflectionProbe};
 use crate::progress::Progress;
 use crate::render::{Gpu, GpuIrradiance, GpuReflectionProbe};
 use crate::settings::RenderSettings;

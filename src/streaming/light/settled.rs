@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use crate::error::Result;
 use crate::level::Level;
-use crate::light::{
+use crate::lighting::{
     AutoExposure, BakedLighting, Baker, CascadeCentres, LevelLights, Lights, ReflectionProbe,
     SkyImage,
 };

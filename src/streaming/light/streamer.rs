@@ -10,7 +10,7 @@ use super::bake_worker::{BakeRequest, BakeResult, BakeWorker};
 use crate::error::Result;
 use crate::jobs::Job;
 use crate::level::Level;
-use crate::light::{AutoExposure, BakedLighting, LevelLights, Lights, SkyImage};
+use crate::lighting::{AutoExposure, BakedLighting, LevelLights, Lights, SkyImage};
 use crate::render::{Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky};
 use crate::settings::RenderSettings;
 use crate::streaming::deferred_drop::DeferredDrop;

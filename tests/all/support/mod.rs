@@ -1,18 +1,18 @@
 //! What the tests share: levels, a player, the program, and brute-force geometry.
 
-pub mod brute;
+pub mod brute_force;
 pub mod house;
-pub mod lab;
-pub mod lit;
+pub mod incremental_script;
+pub mod lighting;
 pub mod live;
-pub mod model;
-pub mod pacer;
+pub mod miniature;
+pub mod monado;
 pub mod program;
-pub mod random_scene;
-pub mod referee;
-pub mod scene;
+pub mod random_level;
 pub mod slits;
-pub mod take;
+pub mod test_level;
+pub mod verdict_oracle;
+pub mod walk_oracle;
 
 #[path = "../../../assets/writer.rs"]
 pub mod writer;

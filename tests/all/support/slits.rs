@@ -4,7 +4,7 @@
 
 use arcstep::glam::DVec3;
 
-use super::brute::{Triangle, closest_point, overlapping_box};
+use super::brute_force::{Triangle, closest_point, overlapping_box};
 
 /// What counts as a slit: how far apart its two sides may be, and the largest cosine between the
 /// directions to them.

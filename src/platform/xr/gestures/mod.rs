@@ -9,7 +9,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::sighting::{Fingertips, HandSample};
+use super::hand_sample::{Fingertips, HandSample};
 use crate::math::{Pose, yaw_pitch_rotation};
 use crate::player::Hand;
 use crate::settings::Side;

@@ -3,7 +3,7 @@
 use glam::{Vec3, vec3};
 
 use super::{Fingertips, GestureRecogniser, HandSample, HandSource};
-use crate::app::tests::Tester;
+use crate::game::tests::Tester;
 use crate::math::Pose;
 use crate::player::Input;
 use crate::settings::{ArcShow, Settings};

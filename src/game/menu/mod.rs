@@ -1,0 +1,13 @@
+//! The menu: a panel of rows in stage space.
+
+pub mod layout;
+mod panel;
+mod rows;
+mod setting_rows;
+#[cfg(test)]
+mod tests;
+
+pub use layout::MenuCell;
+pub use panel::MenuPanel;
+pub use rows::{HostState, MenuContext, Row};
+pub use setting_rows::{Arrow, RowValue};

@@ -1,0 +1,241 @@
+//! What is on each page of the menu, and what a click on it chooses.
+
+use std::borrow::Cow;
+
+use super::setting_rows::{Arrow, RowValue, SettingRow};
+use crate::game::choice::{Choice, DebugView, MenuPage};
+use crate::game::modes::Modes;
+use crate::player::Simulation;
+use crate::settings::Settings;
+
+/// The state of the host program that the menu shows.
+#[derive(Default)]
+pub struct HostState {
+    /// The debug view that is shown.
+    pub debug_view: Option<DebugView>,
+    /// The names of other levels that have been open, the latest first.
+    pub recent: Vec<String>,
+    /// Whether there is a desktop to show a file dialog on.
+    pub can_browse: bool,
+    /// The scale that the level should have, if it looks to be in the wrong units.
+    pub likely_scale: Option<f32>,
+    /// Whether the level has another scale than its file says.
+    pub is_scaled: bool,
+}
+
+/// All the state that the rows depend on.
+#[derive(Clone, Copy)]
+pub struct MenuContext<'a> {
+    pub player: &'a Simulation,
+    pub settings: &'a Settings,
+    pub modes: &'a Modes,
+    pub host: &'a HostState,
+}
+
+/// An item of the menu: a row of a page, a tab or a button.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Row {
+    Setting(SettingRow),
+    Undo,
+    Restart,
+    Quit,
+    Close,
+    Tab(MenuPage),
+    /// A button that scrolls by this many rows.
+    Scroll(i32),
+    Heading(&'static str),
+    Overview,
+    Storey,
+    Viewpoint(usize),
+    Fly,
+    Through,
+    Tape,
+    DebugView(DebugView),
+    Screenshot,
+    Recent(usize),
+    Browse,
+    Scale(f32),
+}
+
+const TOOLS_ROWS: [Row; 6] = [
+    Row::Through,
+    Row::Tape,
+    Row::DebugView(DebugView::Solid),
+    Row::DebugView(DebugView::Reachable),
+    Row::Setting(SettingRow::Readout),
+    Row::Screenshot,
+];
+
+const COMFORT_ROWS: [SettingRow; 9] = [
+    SettingRow::Transition,
+    SettingRow::Turning,
+    SettingRow::Hand,
+    SettingRow::Range,
+    SettingRow::WalkSpeed,
+    SettingRow::ArcShow,
+    SettingRow::Seated,
+    SettingRow::Vignette,
+    SettingRow::FloorsOnly,
+];
+
+const PICTURE_ROWS: [SettingRow; 7] = [
+    SettingRow::Night,
+    SettingRow::SunTurn,
+    SettingRow::SunHeight,
+    SettingRow::Exposure,
+    SettingRow::AutoExposure,
+    SettingRow::Shadows,
+    SettingRow::Indirect,
+];
+
+/// A heading and `count` rows, or nothing if `count` is zero.
+fn headed_list(
+    heading: &'static str,
+    count: usize,
+    row: fn(usize) -> Row,
+) -> impl Iterator<Item = Row> {
+    let heading = std::iter::repeat_n(Row::Heading(heading), count.min(1));
+    heading.chain((0..count).map(row))
+}
+
+impl MenuContext<'_> {
+    /// Appends the rows of a page, from the top down.
+    pub(super) fn add_rows(&self, page: MenuPage, rows: &mut Vec<Row>) {
+        let Self {
+            player,
+            modes,
+            host,
+            ..
+        } = self;
+        match page {
+            MenuPage::Go => {
+                rows.push(Row::Overview);
+                if modes.overview.is_some() {
+                    rows.push(Row::Storey);
+                }
+                rows.extend([Row::Undo, Row::Restart, Row::Fly]);
+                rows.extend(headed_list(
+                    "Viewpoints",
+                    player.judge().viewpoints().count(),
+                    Row::Viewpoint,
+                ));
+            }
+            MenuPage::Tools => rows.extend(TOOLS_ROWS),
+            MenuPage::Comfort => rows.extend(COMFORT_ROWS.map(Row::Setting)),
+            MenuPage::Picture => rows.extend(PICTURE_ROWS.map(Row::Setting)),
+            MenuPage::Levels => {
+                if let Some(scale) = host.likely_scale {
+                    rows.extend([
+                        Row::Heading("This level looks far too large"),
+                        Row::Scale(scale),
+                    ]);
+                } else if host.is_scaled {
+                    rows.push(Row::Scale(1.0));
+                }
+                if host.can_browse {
+                    rows.push(Row::Browse);
+                }
+                rows.extend(headed_list("Recent levels", host.recent.len(), Row::Recent));
+                if host.recent.is_empty() {
+                    rows.push(Row::Heading("Levels that you open are listed here"));
+                }
+            }
+        }
+    }
+}
+
+fn scale_label(scale: f32) -> Cow<'static, str> {
+    match scale {
+        1.0 => "Go back to the file's own scale".into(),
+        0.01 => "Read it as centimetres".into(),
+        0.001 => "Read it as millimetres".into(),
+        _ => format!("Scale it by {scale}").into(),
+    }
+}
+
+impl Row {
+    pub fn label<'a>(self, context: MenuContext<'a>) -> Cow<'a, str> {
+        let label = match self {
+            Self::Setting(setting) => setting.label(),
+            Self::Undo => "Undo teleport",
+            Self::Restart => "Back to start",
+            Self::Quit => "Quit",
+            Self::Close => "Close menu",
+            Self::Tab(MenuPage::Go) => "Go",
+            Self::Tab(MenuPage::Tools) => "Tools",
+            Self::Tab(MenuPage::Comfort) => "Comfort",
+            Self::Tab(MenuPage::Picture) => "Picture",
+            Self::Tab(MenuPage::Levels) => "Levels",
+            Self::Scroll(..0) => "Up",
+            Self::Scroll(_) => "Down",
+            Self::Heading(text) => text,
+            Self::Overview if context.modes.overview.is_some() => "Leave the overview",
+            Self::Overview => "Overview of the level",
+            Self::Storey => "Storey",
+            Self::Viewpoint(index) => {
+                let viewpoint = context.player.judge().viewpoints().nth(index);
+                viewpoint.map_or("", |viewpoint| &viewpoint.name)
+            }
+            Self::Fly => "Fly",
+            Self::Through => "Go through a door or wall",
+            Self::Tape => "Measuring tape",
+            Self::DebugView(DebugView::Solid) => "Show what is solid",
+            Self::DebugView(DebugView::Reachable) => "Show what is reachable",
+            Self::Screenshot => "Take a screenshot",
+            Self::Recent(index) => context.host.recent.get(index).map_or("", String::as_str),
+            Self::Browse => "Open a file...",
+            Self::Scale(scale) => return scale_label(scale),
+        };
+        label.into()
+    }
+
+    pub fn value(
+        self,
+        MenuContext {
+            settings,
+            modes,
+            host,
+            ..
+        }: MenuContext,
+    ) -> RowValue {
+        match (self, &modes.overview) {
+            (Self::Setting(setting), _) => setting.value(settings),
+            (Self::Storey, Some(overview)) => RowValue::Text(overview.cut_label()),
+            (Self::Fly, _) => RowValue::Switch(modes.flying),
+            (Self::Through, _) => RowValue::Switch(modes.through),
+            (Self::Tape, _) => RowValue::Switch(modes.tape.is_some()),
+            (Self::DebugView(view), _) => RowValue::Switch(host.debug_view == Some(view)),
+            _ => RowValue::Nothing,
+        }
+    }
+
+    /// The choices that a click on this row makes.
+    pub fn choices_on_click(self, arrow: Arrow, context: MenuContext) -> Vec<Choice> {
+        let is_on = self.value(context) == RowValue::Switch(true);
+        let and_close = |choice| vec![choice, Choice::Close];
+        match self {
+            Self::Heading(_) => Vec::new(),
+            Self::Close => vec![Choice::Close],
+            Self::Setting(setting) => vec![Choice::Set(
+                setting.changes_on_click(arrow, context.settings),
+            )],
+            Self::Tab(page) => vec![Choice::Page(page)],
+            Self::Scroll(rows) => vec![Choice::Scroll(rows)],
+            Self::Storey => vec![Choice::Storey(if arrow == Arrow::Back { -1 } else { 1 })],
+            Self::DebugView(_) if is_on => vec![Choice::Look(None)],
+            Self::DebugView(view) => vec![Choice::Look(Some(view))],
+            Self::Undo => and_close(Choice::Undo),
+            Self::Restart => and_close(Choice::Restart),
+            Self::Quit => and_close(Choice::Quit),
+            Self::Overview => and_close(Choice::Overview(context.modes.overview.is_none())),
+            Self::Viewpoint(index) => and_close(Choice::Viewpoint(index)),
+            Self::Fly => and_close(Choice::Fly(!is_on)),
+            Self::Through => and_close(Choice::Through(!is_on)),
+            Self::Tape => and_close(Choice::Tape(!is_on)),
+            Self::Screenshot => and_close(Choice::Screenshot),
+            Self::Recent(index) => and_close(Choice::Recent(index)),
+            Self::Scale(scale) => and_close(Choice::Scale(scale)),
+            Self::Browse => and_close(Choice::Browse),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The game layer on top of the player: the menu, the overview, tools, hints, exhibitions and the
+//! autopilot. Like the player's simulation, it is deterministic and independent of any device.
+
+mod autopilot;
+mod buttons;
+mod choice;
+mod demo;
+mod hints;
+mod menu;
+mod modes;
+mod overview;
+mod state;
+pub mod synthetic_input;
+mod tape;
+#[cfg(test)]
+pub mod tests;
+mod visitor;
+
+pub use autopilot::Autopilot;
+pub use choice::{Choice, DebugView, Manipulation};
+pub use demo::{Demo, DemoChange};
+pub use hints::Lesson;
+pub use menu::{Arrow, HostState, MenuCell, MenuPanel, Row, RowValue, layout as menu_layout};
+pub use overview::{Overview, Pin, Pointer};
+pub use state::{ClickSource, Game, GameEvent};
+pub use tape::{Measurement, Tape};

@@ -1,0 +1,382 @@
+//! The game state: a player's simulation, with the menu, the overview, the tools, the hints and an
+//! exhibition's turn timer.
+
+mod choices;
+mod ui_input;
+
+use super::buttons::Buttons;
+use super::choice::{Choice, MenuPage};
+use super::hints::Hints;
+use super::menu::{HostState, MenuContext, MenuPanel};
+use super::modes::Modes;
+use super::overview::Overview;
+use super::tape::Measurement;
+use super::visitor::Visitor;
+use crate::error::Result;
+use crate::level::Place;
+use crate::math::{Miniature, Pose};
+use crate::player::{Event, Haptic, Input, InputFocus, Output, Simulation};
+use crate::settings::{Changes, Settings};
+use crate::teleport::Judge;
+use crate::world::World;
+
+/// The view fades in from black over this time, after the overview has opened or closed.
+const OVERVIEW_FADE_SECONDS: f32 = 0.2;
+
+const CLICK_HAPTIC: Haptic = Haptic {
+    amplitude: 0.5,
+    seconds: 0.025,
+};
+
+/// Something that happened during a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum GameEvent {
+    Player(Event),
+    Menu {
+        open: bool,
+    },
+    /// The menu changed the setting with this key.
+    Setting(&'static str),
+    /// The overview has opened, closed or been moved.
+    Overview,
+    /// An end of the tape has been set.
+    Measure(Measurement),
+    Quit,
+}
+
+/// What decides the effect of a click in the menu.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ClickSource {
+    /// A click acts on the row that the hand points at.
+    #[default]
+    Pointed,
+    /// Only [`Game::choose`] acts, since the clicks were made on a menu that may have changed
+    /// since.
+    Recorded,
+}
+
+/// The player's simulation and the user interface round it, stepped once a frame.
+pub struct Game {
+    player: Simulation,
+    /// The live settings. The player is told only of changes to the locomotion's, since any change
+    /// makes it build its rules anew and let go of its marker.
+    settings: Settings,
+    pub clicks: ClickSource,
+    buttons: Buttons,
+    menu: Option<MenuPanel>,
+    /// The page that the menu opens at: the last one chosen.
+    last_page: Option<MenuPage>,
+    modes: Modes,
+    pub host: HostState,
+    hints: Hints,
+    visitor: Visitor,
+    /// The last tracked pose of the head, in stage space.
+    head: Pose,
+    /// The poses of the hands, in stage space.
+    hands: [Option<Pose>; 2],
+    /// The opacity of the fade to black that hides the overview's opening or closing.
+    overview_fade: f32,
+    /// The miniature's transform and the cut's height at the last [`GameEvent::Overview`].
+    reported_overview: Option<(Miniature, f32)>,
+    /// The choices queued for the next step.
+    pending_choices: Vec<Choice>,
+    /// The choices made in the last step.
+    chosen: Vec<Choice>,
+    /// The events of the last step.
+    events: Vec<GameEvent>,
+    /// The haptic pulse that the user interface gave the aiming hand in the last step.
+    ui_haptic: Option<Haptic>,
+}
+
+impl Game {
+    pub fn new(player: Simulation) -> Self {
+        Self {
+            settings: player.settings().clone(),
+            player,
+            clicks: ClickSource::default(),
+            buttons: Buttons::released(),
+            menu: None,
+            last_page: None,
+            modes: Modes::default(),
+            host: HostState::default(),
+            hints: Hints::default(),
+            visitor: Visitor::default(),
+            head: Input::default().head.unwrap_or_default(),
+            hands: [None; 2],
+            overview_fade: 0.0,
+            reported_overview: None,
+            pending_choices: Vec::new(),
+            chosen: Vec::new(),
+            events: Vec::new(),
+            ui_haptic: None,
+        }
+    }
+
+    pub fn player(&self) -> &Simulation {
+        &self.player
+    }
+
+    pub fn world(&self) -> &World {
+        self.player.judge().world()
+    }
+
+    pub fn output(&self) -> &Output {
+        self.player.output()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The menu, or `None` while it is closed.
+    pub fn menu(&self) -> Option<&MenuPanel> {
+        self.menu.as_ref()
+    }
+
+    pub fn modes(&self) -> &Modes {
+        &self.modes
+    }
+
+    /// The overview, or `None` while it is closed.
+    pub fn overview(&self) -> Option<&Overview> {
+        self.modes.overview.as_ref()
+    }
+
+    pub fn menu_context(&self) -> MenuContext<'_> {
+        MenuContext {
+            player: &self.player,
+            settings: &self.settings,
+            modes: &self.modes,
+            host: &self.host,
+        }
+    }
+
+    /// Whether the hand points a straight ray, and not the arc.
+    pub fn uses_straight_ray(&self) -> bool {
+        let is_measuring = self.modes.tape.is_some() && self.output().aim.is_none();
+        self.menu.is_some() || self.overview().is_some() || is_measuring
+    }
+
+    /// The transform from stage space to *render space*, the space that a frame is drawn in: the
+    /// world, or in the overview the stage.
+    pub fn render_from_stage(&self) -> Pose {
+        match self.overview() {
+            Some(_) => Pose::default(),
+            None => self.output().world_from_stage,
+        }
+    }
+
+    /// The head's pose in render space.
+    pub fn head(&self) -> Pose {
+        match self.overview() {
+            Some(_) => self.head,
+            None => self.output().head,
+        }
+    }
+
+    /// The poses at which to draw the hands, in render space.
+    pub fn hands(&self) -> [Option<Pose>; 2] {
+        match self.overview() {
+            Some(_) => self.hands,
+            None => self.output().hands,
+        }
+    }
+
+    /// The part of [`Self::fade`] that hides a change of place.
+    pub fn blink(&self) -> f32 {
+        self.output().blink.max(self.overview_fade)
+    }
+
+    /// The opacity of the fade to black.
+    pub fn fade(&self) -> f32 {
+        match self.overview() {
+            Some(_) => self.blink(),
+            None => self.output().fade.max(self.overview_fade),
+        }
+    }
+
+    pub fn vignette(&self) -> f32 {
+        match self.overview() {
+            Some(_) => 0.0,
+            None => self.output().vignette,
+        }
+    }
+
+    pub fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    /// A message that tells a blocked player what to do.
+    pub fn advice(&self) -> Option<&'static str> {
+        let output = self.output();
+        match (output.head_in_wall, output.must_duck) {
+            _ if self.overview().is_some() => None,
+            (true, true) => Some("Duck, step back, or undo"),
+            (true, false) => Some("Step back, or undo"),
+            (false, true) => Some("Duck to pass"),
+            (false, false) => None,
+        }
+    }
+
+    /// Seconds without input or head motion.
+    pub fn idle(&self) -> f32 {
+        self.visitor.idle
+    }
+
+    /// Seconds left of a visitor's turn.
+    pub fn turn_time_left(&self) -> Option<f32> {
+        self.visitor.time_left(self.settings().exhibit.turn)
+    }
+
+    /// The events of the last step, in order.
+    pub fn events(&self) -> &[GameEvent] {
+        &self.events
+    }
+
+    /// The choices made in the last step.
+    pub fn chosen(&self) -> &[Choice] {
+        &self.chosen
+    }
+
+    pub fn haptics(&self) -> [Option<Haptic>; 2] {
+        let output = self.output();
+        let mut haptics = output.haptics;
+        let aiming = &mut haptics[output.aiming_hand.index()];
+        *aiming = self.ui_haptic.or(*aiming);
+        haptics
+    }
+
+    /// Changes settings from outside the menu, so with no event. Fails, and changes nothing, if a
+    /// value is invalid.
+    pub fn change_settings(&mut self, changes: &Changes) -> Result<()> {
+        let mut settings = self.settings().clone();
+        changes.apply(&mut settings)?;
+        settings.check()?;
+        if !settings.has_same_locomotion(&self.settings) {
+            self.player.set_settings(settings.clone())?;
+        }
+        self.settings = settings;
+        Ok(())
+    }
+
+    /// Replaces the level that the player is in.
+    pub fn set_judge(&mut self, judge: Judge, start: Place) {
+        self.player.set_judge(judge, start);
+        // The tape and the overview both hold data from the old level.
+        if self.modes.tape.is_some() {
+            self.modes.tape = Some(Default::default());
+        }
+        if self.overview().is_some() {
+            self.show_overview(false);
+            self.show_overview(true);
+        }
+    }
+
+    /// Queues choices for the next step, where they replace whatever a click would do.
+    pub fn choose(&mut self, choices: &[Choice]) {
+        self.pending_choices.extend_from_slice(choices);
+    }
+
+    /// Advances the game by one frame. Fails only for an invalid setting that was given to
+    /// [`Self::choose`].
+    pub fn step(&mut self, input: &Input, dt: f32) -> Result<()> {
+        self.events.clear();
+        self.chosen.clear();
+        self.ui_haptic = None;
+        let attention = match (self.overview(), self.menu()) {
+            (Some(_), _) => InputFocus::Suspended,
+            (None, Some(_)) => InputFocus::HandsBusy,
+            (None, None) => InputFocus::Full,
+        };
+        let input = &input.checked();
+        let mut step = self
+            .player
+            .begin_step(&self.modes.filter_input(input), dt, attention);
+        self.head = input.head.unwrap_or(self.head);
+        self.hands = [None; 2];
+        if input.focused {
+            self.hands = input.hands().map(|hand| hand.held_at);
+        }
+        self.overview_fade = (self.overview_fade - step.dt / OVERVIEW_FADE_SECONDS).max(0.0);
+        if !step.has_player() {
+            self.visitor.idle += step.dt;
+            self.buttons.disarm();
+            return Ok(());
+        }
+        let forwarded = self.forward_events(0);
+        self.handle_ui_input(input, step.dt)?;
+        self.update_visitor(input, step.dt);
+        let is_measuring = self.modes.tape.is_some() && !step.aims_by_stick();
+        if self.menu.is_some() || self.overview().is_some() || is_measuring {
+            step.cancel_aim();
+        }
+        self.player.finish_step(&step);
+        self.forward_events(forwarded);
+        self.hints
+            .observe(&step.input, self.player.output(), step.dt);
+        if self.resets_for_each_wearer() && self.visitor.has_left(input) {
+            self.end_turn();
+            self.player.await_next_wearer();
+        }
+        self.update_modes(input);
+        Ok(())
+    }
+
+    /// Copies the player's events from index `first` on, and returns their total number.
+    fn forward_events(&mut self, first: usize) -> usize {
+        let events = &self.player.output().events;
+        self.events
+            .extend(events[first..].iter().copied().map(GameEvent::Player));
+        events.len()
+    }
+
+    /// Updates the modes and the pointers after the player has stepped.
+    fn update_modes(&mut self, input: &Input) {
+        if self
+            .output()
+            .events
+            .iter()
+            .any(|event| matches!(event, Event::Teleport(_)))
+        {
+            self.modes.through = false;
+        }
+        if self.overview().is_some_and(|overview| overview.is_closing) && !self.player.is_jumping()
+        {
+            self.show_overview(false);
+        }
+        self.update_pointers(input);
+        let overview = self
+            .overview()
+            .map(|overview| (overview.miniature, overview.cut));
+        if overview != self.reported_overview {
+            self.reported_overview = overview;
+            self.events.push(GameEvent::Overview);
+        }
+    }
+
+    /// Tracks the visitor's activity, and restarts when their turn runs out.
+    fn update_visitor(&mut self, input: &Input, dt: f32) {
+        self.visitor.observe(input, dt);
+        if self.turn_time_left() == Some(0.0) {
+            self.end_turn();
+            self.player.restart();
+        }
+    }
+
+    /// Whether the game resets for each wearer. In an exhibition, whoever puts the headset on next
+    /// is somebody new.
+    fn resets_for_each_wearer(&self) -> bool {
+        let exhibit = &self.settings().exhibit;
+        exhibit.idle > 0.0 || exhibit.turn > 0.0
+    }
+
+    fn end_turn(&mut self) {
+        self.visitor.end_turn();
+        self.hints = Hints::default();
+        self.show_menu(false);
+        self.show_overview(false);
+        self.modes = Modes::default();
+        self.last_page = None;
+    }
+}

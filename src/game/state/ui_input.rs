@@ -1,0 +1,136 @@
+//! Routes the hands' input to the menu, the overview or the tape, whichever is in front.
+//!
+//! As with the arc, a click goes to what was highlighted in the frame before, since pulling a
+//! trigger jerks the hand.
+
+use super::{CLICK_HAPTIC, ClickSource, Game, GameEvent};
+use crate::error::Result;
+use crate::game::buttons::{Presses, dominant_stick};
+use crate::game::choice::{Choice, Manipulation};
+use crate::game::hints::Lesson;
+use crate::player::{Event, Haptic, Input};
+
+/// A flick of the stick turns the miniature by this angle.
+const FLICK_TURN_DEGREES: f32 = 30.0;
+
+impl Game {
+    pub(super) fn handle_ui_input(&mut self, input: &Input, dt: f32) -> Result<()> {
+        let presses = self.buttons.read(input, self.output().aiming_hand);
+        if input.recentre && self.overview().is_some() {
+            self.show_overview(false);
+            self.show_overview(true);
+        }
+        let was_open = self.menu.is_some();
+        if presses.menu && was_open {
+            self.show_menu(false);
+        } else if presses.menu || input.recentre && was_open {
+            self.show_menu(true);
+            self.hints.learn(Lesson::Menu);
+        }
+
+        let mut choices = std::mem::take(&mut self.pending_choices);
+        if let Some(menu) = &mut self.menu {
+            menu.scroll_by_stick(dominant_stick(input), dt);
+            if presses.click
+                && choices.is_empty()
+                && self.clicks == ClickSource::Pointed
+                && let Some((row, arrow)) = menu.hovered()
+            {
+                choices = row.choices_on_click(arrow, self.menu_context());
+                if !choices.is_empty() {
+                    self.ui_haptic = Some(CLICK_HAPTIC);
+                }
+            }
+        } else if !was_open {
+            self.handle_overview_input(input, &presses)?;
+            self.handle_tape_input(&presses)?;
+        }
+        for choice in &choices {
+            self.apply_choice(choice)?;
+        }
+        self.chosen = choices;
+        Ok(())
+    }
+
+    fn handle_overview_input(&mut self, input: &Input, presses: &Presses) -> Result<()> {
+        let Some(overview) = &mut self.modes.overview else {
+            return Ok(());
+        };
+        if overview.is_closing {
+            return Ok(());
+        }
+        if presses.undo {
+            self.show_overview(false);
+            return Ok(());
+        }
+        if presses.click
+            && let Some(pointer) = overview.pointer
+        {
+            match pointer.outcome {
+                Ok(place) => {
+                    self.ui_haptic = Some(Haptic::ARRIVAL);
+                    return self.go_to(place);
+                }
+                Err(refusal) => {
+                    self.ui_haptic = Some(Haptic::REFUSAL);
+                    self.events.push(GameEvent::Player(Event::Refused(refusal)));
+                }
+            }
+        }
+        overview.update_grips(&self.player, input);
+        overview.step_cut(&self.player, presses.flick.y);
+        if presses.flick.x != 0 {
+            let manipulation = Manipulation {
+                about: overview.centre(),
+                turn: FLICK_TURN_DEGREES * presses.flick.x as f32,
+                ..Manipulation::default()
+            };
+            overview.manipulate(&self.player, manipulation);
+        }
+        // The Tab key teleports the player to the next anchor, as it does outside the overview.
+        overview.is_closing |= input.next_anchor;
+        Ok(())
+    }
+
+    fn handle_tape_input(&mut self, presses: &Presses) -> Result<()> {
+        let Some(tape) = &mut self.modes.tape else {
+            return Ok(());
+        };
+        // While there is an arc, the grip is for cancelling that.
+        if presses.cancel && self.player.output().aim.is_none() {
+            return self.apply_choice(&Choice::Tape(false));
+        }
+        if presses.click
+            && let Some(measurement) = tape.click()
+        {
+            self.ui_haptic = Some(CLICK_HAPTIC);
+            self.events.push(GameEvent::Measure(measurement));
+        }
+        Ok(())
+    }
+
+    /// Finds what the aiming hand points at, for the frame that is about to be drawn.
+    pub(super) fn update_pointers(&mut self, input: &Input) {
+        let mut hand = None;
+        if input.focused {
+            hand = input.hand(self.output().aiming_hand).aim;
+        }
+        if let Some(mut menu) = self.menu.take() {
+            menu.lay_out(self.menu_context());
+            menu.update_pointer(hand.take());
+            self.menu = Some(menu);
+        }
+        match &mut self.modes.overview {
+            Some(overview) if overview.is_closing => {}
+            Some(overview) if self.menu.is_some() => overview.release(),
+            Some(overview) => overview.update_pointer(&self.player, hand, self.head),
+            None => {}
+        }
+        if let Some(tape) = &mut self.modes.tape {
+            if self.player.output().aim.is_some() {
+                hand = None;
+            }
+            tape.update_pointer(&self.player, hand);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Draws on the overview's miniature: the caps of the cut, the player's figure, the pins and the
+//! pointer. Sizes are in metres of stage space.
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::card::{self, ACCENT, Pivot};
+use super::hands;
+use super::markers::{ANCHOR_COLOUR, OUTLINE_COLOUR, REFUSED_COLOUR};
+use crate::canvas::{Canvas, Layer, Plane};
+use crate::game::{Overview, Pin, Pointer};
+use crate::level::Place;
+use crate::math::{Miniature, forward};
+use crate::player::Simulation;
+use crate::teleport::Refusal;
+
+const CUT_COLOUR: Vec4 = Vec4::new(0.035, 0.03, 0.03, 1.0);
+/// The cut's outlines have this width, so that a wall with no thickness shows from above.
+const CUT_LINE_WIDTH: f32 = 0.0016;
+
+/// The profile of a figure that is 1 high. It is drawn to scale, but never lower than
+/// `MIN_FIGURE_HEIGHT`.
+const FIGURE_PROFILE: [(f32, f32); 10] = [
+    (0.0, 0.17),
+    (0.1, 0.13),
+    (0.66, 0.11),
+    (0.72, 0.13),
+    (0.78, 0.04),
+    (0.8, 0.07),
+    (0.85, 0.1),
+    (0.93, 0.1),
+    (0.98, 0.06),
+    (1.0, 0.0),
+];
+const MIN_FIGURE_HEIGHT: f32 = 0.04;
+const PLAYER_COLOUR: Vec3 = Vec3::new(1.0, 0.1, 0.5);
+/// The profile of a unit sphere round the origin.
+const SPHERE_PROFILE: [(f32, f32); 5] =
+    [(-1.0, 0.0), (-0.6, 0.8), (0.0, 1.0), (0.6, 0.8), (1.0, 0.0)];
+const PIN_HEAD_RADIUS: f32 = 0.007;
+const PIN_STEM_RADIUS: f32 = 0.0008;
+const RAY_END_RADIUS: f32 = 0.003;
+/// Marks on the ground are lifted by this, or they would z-fight with it.
+const GROUND_OFFSET: f32 = 0.0006;
+
+/// A label's line height, per metre of distance.
+const LABEL_HEIGHT: f32 = 0.021;
+/// The space that a label needs, in lines: a margin beside its text, and its height.
+const LABEL_CLEARANCE: Vec2 = Vec2::new(1.0, 1.5);
+/// The longest labels, in characters: beside a pin, and for whatever is pointed at.
+const MAX_NAME_CHARACTERS: usize = 20;
+const MAX_POINTER_LABEL_CHARACTERS: usize = 48;
+/// More names would hide the miniature, so then only the pin that is pointed at has one.
+const MAX_NAMED_PINS: usize = 8;
+
+pub fn draw_cut(canvas: &mut Canvas, overview: &Overview) {
+    let plane = Plane::on_miniature(&overview.miniature, overview.cut);
+    for &[a, b, c] in &overview.section.solid {
+        canvas.fill(Layer::World, &plane, [a, b, c, c], CUT_COLOUR);
+    }
+    for &line in &overview.section.lines {
+        canvas.stroke(
+            Layer::World,
+            &plane,
+            line,
+            CUT_LINE_WIDTH / overview.miniature.scale,
+            CUT_COLOUR,
+        );
+    }
+}
+
+/// The labels that are placed so far: each one's direction from the camera, and its width in lines.
+#[derive(Default)]
+struct LabelLayout(Vec<(Vec3, f32)>);
+
+impl LabelLayout {
+    /// Keeps later labels from covering what is just over this point.
+    fn reserve(&mut self, camera: Vec3, point: Vec3) {
+        self.0
+            .push(((point - camera).normalize_or_zero(), LABEL_CLEARANCE.y));
+    }
+
+    /// Draws a label, unless it would overlap an earlier one.
+    fn add(&mut self, canvas: &mut Canvas, over: Vec3, text: &str) {
+        let (direction, distance) = (over - canvas.camera).normalize_and_length();
+        let plane = canvas.billboard(over, LABEL_HEIGHT * distance);
+        let width = canvas.text_width(text, 1.0) + LABEL_CLEARANCE.x;
+        let overlaps = |&(other_direction, other_width): &(Vec3, f32)| {
+            let lines = |axis: Vec3| {
+                (other_direction - direction)
+                    .dot(axis.normalize_or_zero())
+                    .abs()
+                    / LABEL_HEIGHT
+            };
+            lines(plane.right) < width.midpoint(other_width) && lines(plane.up) < LABEL_CLEARANCE.y
+        };
+        if !self.0.iter().any(overlaps) {
+            self.0.push((direction, width));
+            card::draw(canvas, &plane, Vec2::Y / 2.0, Pivot::BOTTOM, &[(text, 1.0)]);
+        }
+    }
+}
+
+/// Draws a figure with an arrow for its facing. Returns the top of its head.
+fn draw_figure(
+    canvas: &mut Canvas,
+    miniature: &Miniature,
+    place: Place,
+    height: f32,
+    colour: Vec3,
+) -> Vec3 {
+    let height = (height * miniature.scale).max(MIN_FIGURE_HEIGHT);
+    let feet = miniature.point_to_stage(place.feet);
+    canvas.lathe(feet, Vec3::Y * height, &FIGURE_PROFILE, colour);
+    let ahead = miniature.rotation() * forward(place.yaw) * height;
+    let ground = Plane {
+        right: ahead.cross(Vec3::Y),
+        up: ahead,
+        ..Plane::horizontal(feet + Vec3::Y * GROUND_OFFSET)
+    };
+    canvas.ring(Layer::World, &ground, 0.24..0.28, OUTLINE_COLOUR);
+    canvas.ring(Layer::World, &ground, 0.17..0.24, colour.extend(1.0));
+    let arrow = [(0.0, 0.3), (0.17, 0.25), (0.0, 0.55), (-0.17, 0.25)];
+    canvas.fill(
+        Layer::World,
+        &ground,
+        arrow.map(Vec2::from),
+        colour.extend(1.0),
+    );
+    feet + Vec3::Y * height
+}
+
+fn draw_pins(
+    canvas: &mut Canvas,
+    labels: &mut LabelLayout,
+    player: &Simulation,
+    overview: &Overview,
+) {
+    let viewpoints = player.judge().viewpoints().enumerate();
+    let shown =
+        viewpoints.filter(|(_, viewpoint)| overview.shown_bounds().contains(viewpoint.place.feet));
+    let shows_names = shown.clone().count() <= MAX_NAMED_PINS;
+    for (index, viewpoint) in shown {
+        let feet = viewpoint.place.feet;
+        let head = Pin::head(&overview.miniature, feet);
+        let is_hovered = overview
+            .pointer
+            .is_some_and(|pointer| pointer.pin == Some(index));
+        let colour = if is_hovered {
+            ACCENT
+        } else {
+            ANCHOR_COLOUR.truncate()
+        };
+        canvas.tube(
+            [
+                (overview.miniature.point_to_stage(feet), PIN_STEM_RADIUS),
+                (head, PIN_STEM_RADIUS),
+            ],
+            Vec3::ONE,
+        );
+        canvas.lathe(head, Vec3::Y * PIN_HEAD_RADIUS, &SPHERE_PROFILE, colour);
+        if shows_names && overview.is_uncovered(player, feet) {
+            labels.add(
+                canvas,
+                head + Vec3::Y * PIN_HEAD_RADIUS,
+                &card::elide(&viewpoint.name, MAX_NAME_CHARACTERS),
+            );
+        }
+    }
+}
+
+/// Draws the pointer. Returns the position and the text of the label for where it ends.
+fn draw_pointer<'a>(
+    canvas: &mut Canvas,
+    miniature: &Miniature,
+    pointer: &Pointer,
+    player: &'a Simulation,
+    in_headset: bool,
+) -> Option<(Vec3, &'a str)> {
+    let colour = match pointer.outcome {
+        Ok(_) => ACCENT,
+        Err(Refusal::NoHit) => Vec3::splat(0.5),
+        Err(_) => REFUSED_COLOUR,
+    };
+    if in_headset {
+        hands::draw_ray(canvas, pointer.hand, pointer.end, colour);
+    }
+    let end = pointer.end?;
+    canvas.lathe(end, Vec3::Y * RAY_END_RADIUS, &SPHERE_PROFILE, colour);
+    let text = match pointer.outcome {
+        Ok(place) => {
+            draw_figure(
+                canvas,
+                miniature,
+                place,
+                player.settings().body.height,
+                ACCENT,
+            );
+            &player.judge().viewpoints().nth(pointer.pin?)?.name
+        }
+        Err(refusal) => refusal.explanation(),
+    };
+    Some((end + Vec3::Y * PIN_HEAD_RADIUS, text))
+}
+
+/// Draws the pointer, the player's figure and the pins. Their labels take priority in that order.
+pub fn draw_markers(
+    canvas: &mut Canvas,
+    player: &Simulation,
+    overview: &Overview,
+    in_headset: bool,
+) {
+    let mut labels = LabelLayout::default();
+    if let Some(pointing) = &overview.pointer
+        && let Some((over, text)) =
+            draw_pointer(canvas, &overview.miniature, pointing, player, in_headset)
+    {
+        labels.add(
+            canvas,
+            over,
+            &card::elide(text, MAX_POINTER_LABEL_CHARACTERS),
+        );
+    }
+    let height = player.settings().body.height;
+    let stance = player.output().stance;
+    if overview.shown_bounds().contains(stance.feet) {
+        let here = Place::new(stance.feet, stance.yaw);
+        let top = draw_figure(canvas, &overview.miniature, here, height, PLAYER_COLOUR);
+        if overview.is_uncovered(player, stance.feet) {
+            labels.add(canvas, top, "You");
+            labels.reserve(
+                canvas.camera,
+                overview.miniature.point_to_stage(stance.feet),
+            );
+        }
+    }
+    draw_pins(canvas, &mut labels, player, overview);
+}

@@ -1,0 +1,15 @@
+//! Pathfinding for `teleport.reach = "walkable"`: paths are found with the real walker, a little in
+//! each frame of play.
+
+mod budget;
+mod dijkstra;
+mod graph;
+mod islands;
+mod movers;
+mod pathfinder;
+#[cfg(feature = "play")]
+mod reachable;
+
+pub use pathfinder::{MAX_PATH_POINTS, PathQuery, PathStatus, Pathfinder};
+#[cfg(feature = "play")]
+pub use {graph::CELL_SIZE, reachable::reachable_places};

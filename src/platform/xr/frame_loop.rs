@@ -1,0 +1,432 @@
+//! The OpenXR session: its lifecycle, its events and its frame loop.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ash::vk::Handle;
+use openxr as xr;
+
+use super::actions::Actions;
+use super::connect::Headset;
+use super::hands::{FrameContext, HandInput};
+use super::mirror::Mirror;
+use super::refresh_rate::RefreshRate;
+use super::rules::{self, PendingRecentres, Transition};
+use super::swapchain;
+use super::swapchain::{STEREO, StereoSwapchain};
+use crate::error::Result;
+use crate::game::Game;
+use crate::overlay::UiState;
+use crate::platform::window_renderer::WindowRenderer;
+use crate::player::{Axis, Input, Space};
+use crate::render::{Gpu, RenderContext};
+use crate::session::{FrameCount, Painter, Session};
+use crate::settings::Settings;
+
+/// How long a runtime gets to answer a request to exit.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
+/// The loop sleeps this long while the runtime wants no frames.
+const IDLE_SLEEP: Duration = Duration::from_millis(16);
+
+/// An OpenXR session with all that draws for it. Fields drop in order: what draws, then the
+/// swapchain, then the session.
+pub struct FrameLoop {
+    /// Draws the demo, where there is a mirror to show it in.
+    demo_renderer: Option<WindowRenderer>,
+    painter: Painter,
+    swapchain: StereoSwapchain,
+    actions: Actions,
+    hands: HandInput,
+    stage: xr::Space,
+    view_space: xr::Space,
+    stage_type: xr::ReferenceSpaceType,
+    blend_mode: xr::EnvironmentBlendMode,
+    waiter: xr::FrameWaiter,
+    stream: xr::FrameStream<xr::Vulkan>,
+    xr: xr::Session<xr::Vulkan>,
+    gpu: Arc<Gpu>,
+    running: bool,
+    focused: bool,
+    /// Whether the headset is worn. It stays true on a runtime that can't tell.
+    worn: bool,
+    /// After a loss the stage may lie anywhere, so the headset counts as taken off until somebody
+    /// plays in it again.
+    awaits_return: bool,
+    /// The changes of the session's state that are still to be acted on.
+    pending_transitions: Vec<Transition>,
+    recentres: PendingRecentres,
+    last_display_time: Option<xr::Time>,
+    refresh_rate: RefreshRate,
+    pub frame_count: FrameCount,
+}
+
+/// Holds the queue's lock during a call in which the runtime uses our Vulkan queue.
+fn with_queue_lock<T>(gpu: &Gpu, call: impl FnOnce() -> T) -> T {
+    let _queue = gpu.queue();
+    call()
+}
+
+fn seconds(nanoseconds: i64) -> f32 {
+    nanoseconds as f32 / 1e9
+}
+
+impl FrameLoop {
+    pub fn new(headset: &Headset, mirror: &Mirror, settings: &Settings) -> Result<Self> {
+        let Headset {
+            runtime, system, ..
+        } = headset;
+        let instance = &runtime.instance;
+        let gpu = Gpu::new(headset, false)?;
+        let binding = xr::vulkan::SessionCreateInfo {
+            instance: gpu.instance.raw.handle().as_raw() as _,
+            physical_device: gpu.physical.as_raw() as _,
+            device: gpu.device.handle().as_raw() as _,
+            queue_family_index: gpu.queue_family,
+            queue_index: 0,
+        };
+        // SAFETY: the runtime made these handles, and the guard keeps the device alive for as long
+        // as the session.
+        let (xr, waiter, stream) = unsafe {
+            instance.create_session_with_guard::<xr::Vulkan>(
+                *system,
+                &binding,
+                Box::new(gpu.clone()),
+            )
+        }?;
+        // SAFETY: only the painter draws into it, which comes before it among the fields.
+        let swapchain = unsafe { StereoSwapchain::new(headset, &xr, &gpu, &settings.render) }?;
+        let has_local_floor = instance.exts().ext_local_floor.is_some();
+        let stage_type = rules::reference_space(&xr.enumerate_reference_spaces()?, has_local_floor);
+        log::debug!("the stage is the runtime's {stage_type:?} space");
+        let mut frame_loop = Self {
+            demo_renderer: mirror
+                .exists()
+                .then(|| WindowRenderer::new(&swapchain.pass))
+                .transpose()?,
+            painter: Painter::new(&swapchain.pass)?,
+            swapchain,
+            actions: Actions::attach(runtime, &xr, settings.xr.controllers)?,
+            hands: HandInput::new(&xr),
+            stage: xr.create_reference_space(stage_type, xr::Posef::IDENTITY)?,
+            view_space: xr
+                .create_reference_space(xr::ReferenceSpaceType::VIEW, xr::Posef::IDENTITY)?,
+            stage_type,
+            blend_mode: rules::blend_mode(
+                &instance.enumerate_environment_blend_modes(*system, STEREO)?,
+            ),
+            waiter,
+            stream,
+            xr,
+            gpu,
+            running: false,
+            focused: false,
+            worn: true,
+            awaits_return: false,
+            pending_transitions: Vec::new(),
+            recentres: PendingRecentres::default(),
+            last_display_time: None,
+            refresh_rate: RefreshRate::default(),
+            frame_count: FrameCount::default(),
+        };
+        frame_loop.fetch_hidden_area();
+        Ok(frame_loop)
+    }
+
+    pub fn render_context(&self) -> &Arc<RenderContext> {
+        &self.swapchain.pass
+    }
+
+    /// Takes over a game that began with a headset that has been lost.
+    pub fn resume(&mut self, session: &mut Session) -> Result<()> {
+        self.awaits_return = true;
+        session.change_device(self.render_context())
+    }
+
+    /// Drops the session under the queue's lock, since the game's other threads still use the
+    /// device.
+    pub fn destroy(self) {
+        let gpu = self.gpu.clone();
+        with_queue_lock(&gpu, || drop(self));
+    }
+
+    /// Reads the refresh rate. It only improves the count of missed frames, so a runtime that fails
+    /// to give it is no error.
+    fn fetch_refresh_rate(&mut self) {
+        if self.xr.instance().exts().fb_display_refresh_rate.is_some()
+            && let Ok(hertz) = self.xr.get_display_refresh_rate()
+        {
+            log::debug!("the display shows {hertz} frames a second");
+            self.refresh_rate.set_reported(hertz);
+        }
+    }
+
+    fn fetch_hidden_area(&mut self) {
+        self.painter.hidden_area =
+            [0, 1].map(|eye| swapchain::hidden_area_mesh(&self.xr, eye).unwrap_or_default());
+    }
+
+    /// Handles the runtime's events. Changes of state are deferred, since a session must not end in
+    /// the middle of a frame.
+    fn handle_events(&mut self) -> Result<()> {
+        let mut buffer = xr::EventDataBuffer::new();
+        let instance = self.xr.instance().clone();
+        while let Some(event) = instance.poll_event(&mut buffer)? {
+            match event {
+                xr::Event::SessionStateChanged(change) => {
+                    log::debug!("the session is {:?}", change.state());
+                    self.focused = change.state() == xr::SessionState::FOCUSED;
+                    self.pending_transitions
+                        .push(rules::transition_for(change.state()));
+                }
+                xr::Event::UserPresenceChangedEXT(change) => {
+                    self.worn = change.is_user_present();
+                    log::debug!("the headset is worn: {}", self.worn);
+                }
+                xr::Event::InstanceLossPending(_) => {
+                    return Err(xr::sys::Result::ERROR_INSTANCE_LOST.into());
+                }
+                xr::Event::ReferenceSpaceChangePending(change)
+                    if change.reference_space_type() == self.stage_type =>
+                {
+                    self.recentres.push(change.change_time());
+                }
+                xr::Event::InteractionProfileChanged(_) => self.actions.update_profile(&self.xr)?,
+                xr::Event::DisplayRefreshRateChangedFB(_) => self.fetch_refresh_rate(),
+                xr::Event::VisibilityMaskChangedKHR(_) => self.fetch_hidden_area(),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Handles events and the deferred changes of state. Returns false once the runtime asks us to
+    /// exit.
+    fn poll(&mut self) -> Result<bool> {
+        self.handle_events()?;
+        for transition in std::mem::take(&mut self.pending_transitions) {
+            match transition {
+                Transition::Begin => {
+                    with_queue_lock(&self.gpu, || self.xr.begin(STEREO))?;
+                    self.running = true;
+                    self.fetch_refresh_rate();
+                }
+                Transition::End => {
+                    with_queue_lock(&self.gpu, || self.xr.end())?;
+                    self.running = false;
+                    self.last_display_time = None;
+                }
+                Transition::Quit => return Ok(false),
+                Transition::Lost => return Err(xr::sys::Result::ERROR_SESSION_LOST.into()),
+                Transition::Nothing => {}
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn run(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
+        let mut exit_requested_at: Option<Instant> = None;
+        // A level that fails to load still ends the runtime's session cleanly.
+        let mut outcome = Ok(());
+        while self.poll()? && exit_requested_at.is_none_or(|since| since.elapsed() < EXIT_TIMEOUT) {
+            mirror.pump_events(session)?;
+            outcome = outcome.and(session.poll());
+            if exit_requested_at.is_none() && (session.should_end() || outcome.is_err()) {
+                if !self.running {
+                    break;
+                }
+                self.xr.request_exit()?;
+                exit_requested_at = Some(Instant::now());
+            }
+            if self.running {
+                self.run_frame(session, mirror)?;
+            } else {
+                self.idle(session)?;
+            }
+            self.show_demo(session, mirror)?;
+        }
+        outcome
+    }
+
+    fn is_worn(&self) -> bool {
+        self.worn && !self.awaits_return
+    }
+
+    /// The input while nothing is tracked.
+    fn untracked_input(&self) -> Input {
+        Input {
+            head: None,
+            focused: false,
+            worn: self.is_worn(),
+            ..Input::default()
+        }
+    }
+
+    /// Steps the game without a frame. A headset that lies on its stand may have no frames, and
+    /// then the demo is all there is to show.
+    fn idle(&mut self, session: &mut Session) -> Result<()> {
+        let start = Instant::now();
+        std::thread::sleep(IDLE_SLEEP);
+        session.step(&self.untracked_input(), start.elapsed().as_secs_f32())
+    }
+
+    fn show_demo(&mut self, session: &Session, mirror: &mut Mirror) -> Result<()> {
+        if let (Some(scene), Some(demo)) = (session.demo_scene(), &mut self.demo_renderer)
+            && let Some(window_size) = mirror.size_if_ready()
+        {
+            let views = demo.record(&scene, window_size)?;
+            mirror.record_copy(&mut demo.painter.renderer);
+            demo.painter.renderer.submit(&views, None)?;
+            mirror.send_snapshot();
+        }
+        Ok(())
+    }
+
+    fn locate_views(&self, time: xr::Time) -> Result<Option<[xr::View; 2]>> {
+        let (flags, views) = self.xr.locate_views(STEREO, time, &self.stage)?;
+        Ok(rules::valid_views(flags, &views))
+    }
+
+    fn read_input(&mut self, session: &Session, time: xr::Time, dt: f32) -> Result<Input> {
+        let head = rules::valid_pose(self.view_space.locate(&self.stage, time)?);
+        let hand_actions = self.actions.read(&self.xr, &self.stage, time)?;
+        let context = FrameContext {
+            stage: &self.stage,
+            time,
+            dt,
+            head: if self.focused { head } else { None },
+            aiming_hand: session
+                .game()
+                .map(|game| game.output().aiming_hand)
+                .unwrap_or_default(),
+        };
+        let [left, right] = self.hands.read(hand_actions, &context)?;
+        let axis = match self.actions.profile {
+            Some(profile) if self.hands.bare[context.aiming_hand.index()].is_none() => profile.axis,
+            _ => Axis::Stick,
+        };
+        Ok(Input {
+            head,
+            left,
+            right,
+            focused: self.focused,
+            worn: self.is_worn(),
+            recentre: self.recentres.take_due(time),
+            space: if self.stage_type == xr::ReferenceSpaceType::LOCAL {
+                Space::Local
+            } else {
+                Space::Floor
+            },
+            axis,
+            fly: false,
+            through: false,
+            next_anchor: false,
+        })
+    }
+
+    fn run_frame(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
+        let state = self.waiter.wait()?;
+        let time = state.predicted_display_time;
+        with_queue_lock(&self.gpu, || self.stream.begin())?;
+        let period = seconds(state.predicted_display_period.as_nanos());
+        let dt = self
+            .last_display_time
+            .map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
+        self.last_display_time = Some(time);
+        self.frame_count.recount(self.refresh_rate.observe(period));
+        self.painter.renderer.wait_for_free_slot()?;
+        // A recentre during the waits must be known before the poses are read, or it would look
+        // like a stride.
+        self.handle_events()?;
+
+        let start = Instant::now();
+        let mut input = self.read_input(session, time, dt)?;
+        input.next_anchor = std::mem::take(&mut mirror.next_anchor);
+        if self.awaits_return
+            && self.focused
+            && self.worn
+            && input.head.is_some()
+            && session.is_drawn()
+        {
+            self.awaits_return = false;
+            input.worn = true;
+            input.recentre = true;
+        }
+        session.step(&input, dt)?;
+        if self.focused
+            && let Some(game) = session.game()
+        {
+            self.actions.apply_haptics(&self.xr, game.haptics())?;
+            self.frame_count.record(dt, self.refresh_rate.period());
+        }
+        let mut drawn_from = None;
+        if state.should_render
+            && let Some(located) = self.locate_views(time)?
+        {
+            drawn_from = Some(self.draw(session, mirror, located, time)?);
+        }
+        session.record_timings(dt, start, self.painter.renderer.stats.gpu_ms);
+
+        self.end_frame(time, drawn_from)?;
+        mirror.send_snapshot();
+        Ok(())
+    }
+
+    /// Draws and submits both eyes. Returns the views that the frame was drawn from.
+    fn draw(
+        &mut self,
+        session: &Session,
+        mirror: &mut Mirror,
+        located: [xr::View; 2],
+        time: xr::Time,
+    ) -> Result<[xr::View; 2]> {
+        let render_from_stage = session
+            .game()
+            .map(Game::render_from_stage)
+            .unwrap_or_default();
+        let image = with_queue_lock(&self.gpu, || self.swapchain.handle.acquire_image())? as usize;
+        // The crate reports a wait that timed out as a success.
+        self.swapchain.handle.wait_image(xr::Duration::INFINITE)?;
+        let ui = UiState {
+            headset: true,
+            controls: self.actions.profile.map(|profile| profile.control_names()),
+            bare_hands: self.hands.bare.each_ref().map(Option::as_ref),
+            ..UiState::default()
+        };
+        let views = swapchain::render_views(located, render_from_stage);
+        let gpu_ms = self.painter.renderer.stats.gpu_ms;
+        let is_dynamic = session.settings().render.dynamic;
+        self.swapchain
+            .update_resolution(gpu_ms.filter(|_| is_dynamic), self.refresh_rate.period());
+        self.painter.record(
+            self.swapchain.target_region(image),
+            &session.scene(ui),
+            &views,
+        )?;
+        if !session.demo_is_running() {
+            mirror.record_copy(&mut self.painter.renderer);
+        }
+        // Late latching: recording took time, in which the prediction has got better.
+        let located = self.locate_views(time)?.unwrap_or(located);
+        self.painter
+            .renderer
+            .submit(&swapchain::render_views(located, render_from_stage), None)?;
+        with_queue_lock(&self.gpu, || self.swapchain.handle.release_image())?;
+        Ok(located)
+    }
+
+    /// Ends the frame. One that was not drawn is still ended, with no layers.
+    fn end_frame(&mut self, time: xr::Time, drawn_from: Option<[xr::View; 2]>) -> Result<()> {
+        let Some(located) = drawn_from else {
+            return Ok(with_queue_lock(&self.gpu, || {
+                self.stream.end(time, self.blend_mode, &[])
+            })?);
+        };
+        let views = self.swapchain.projection_views(located);
+        let layer = xr::CompositionLayerProjection::new()
+            .space(&self.stage)
+            .views(&views);
+        Ok(with_queue_lock(&self.gpu, || {
+            self.stream.end(time, self.blend_mode, &[&layer])
+        })?)
+    }
+}

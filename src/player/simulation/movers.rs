@@ -1,0 +1,201 @@
+//! The movers round the player: animations, doors and the host's own nodes, and how they carry and
+//! push the body.
+
+use glam::{Affine3A, Vec3};
+
+use super::Simulation;
+use crate::body::depenetration;
+use crate::error::{Error, Result};
+use crate::level::{Mover, MoverDriver};
+use crate::player::doors::DoorUser;
+use crate::player::output::Event;
+use crate::player::ride::Ride;
+use crate::player::transit::{ArrivalYaw, Jump};
+use crate::settings::{AnimationMode, DoorMode};
+use crate::teleport::spawn;
+use crate::world::NodeId;
+
+/// A longer frame is cut into substeps of these seconds, so that no wall tunnels through the body.
+const MAX_SUBSTEP_DT: f32 = 1.0 / 40.0;
+const MAX_SUBSTEPS: f32 = 64.0;
+
+/// How movers have carried and pushed the player in one frame.
+#[derive(Clone, Copy, Default)]
+pub struct CarriedMotion {
+    pub displacement: Vec3,
+    pub turn: f32,
+}
+
+impl Simulation {
+    /// [`World::move_nodes`](crate::World::move_nodes), for the player's world. The next step
+    /// carries them, or pushes them aside.
+    ///
+    /// If that world is shared, the simulation first takes a copy of its own, which
+    /// [`Judge::world`](crate::Judge::world) gives. Nothing is allocated after that.
+    pub fn move_nodes(
+        &mut self,
+        moves: impl IntoIterator<Item = (NodeId, Affine3A)>,
+    ) -> Result<(), Error> {
+        self.judge.move_world(|world| world.move_nodes(moves))
+    }
+
+    /// Resets the doors and poses the movers, for a new world or other settings for its doors. It
+    /// reserves all the memory that a step needs.
+    pub(super) fn reset_movers(&mut self) {
+        let world = self.judge.world();
+        let output = &mut self.output;
+        self.doors.reset(
+            world,
+            self.settings.level.doors == DoorMode::Open,
+            &mut output.doors,
+        );
+        output
+            .events
+            .reserve(super::MAX_EVENTS + output.doors.len());
+        self.pose_movers();
+    }
+
+    pub(super) fn restore_rest_pose(&mut self) {
+        if self.is_animated {
+            self.judge.move_world(|world| world.reset_to_rest());
+            self.is_animated = false;
+        }
+    }
+
+    /// Puts each animated node where the clock or its door has it.
+    fn pose_movers(&mut self) {
+        let plays = self.settings.level.animations == AnimationMode::Play;
+        let world = self.judge.world();
+        let is_driven = |mover: &Mover| match mover.driver {
+            MoverDriver::Loop => plays,
+            MoverDriver::Door { .. } => !self.output.doors.is_empty(),
+            MoverDriver::Host => false,
+        };
+        if world.movers().iter().any(is_driven) {
+            self.is_animated = true;
+            let clock = plays.then_some(self.clock);
+            let doors = &self.output.doors;
+            self.judge.move_world(|world| {
+                world.animate(clock, |door| {
+                    doors.get(door).map_or(0.0, |door| door.openness)
+                })
+            });
+        } else {
+            self.restore_rest_pose();
+        }
+        self.output.motions.clear();
+        self.output
+            .motions
+            .extend_from_slice(self.judge.world().motions());
+    }
+
+    /// Advances the animations, and lets movers carry and push the player.
+    pub(super) fn advance_movers(&mut self, dt: f32) -> CarriedMotion {
+        let mut carried = CarriedMotion::default();
+        if self.judge.world().movers().is_empty() {
+            return carried;
+        }
+        let substeps = (dt / MAX_SUBSTEP_DT).ceil().clamp(1.0, MAX_SUBSTEPS);
+        for _ in 0..substeps as usize {
+            self.clock += f64::from(dt) / f64::from(substeps);
+            self.pose_movers();
+            if !self.is_noclip() {
+                let CarriedMotion { displacement, turn } = self.carry_and_push();
+                carried.displacement += displacement;
+                carried.turn += turn;
+            }
+        }
+        let body = self.judge.body();
+        self.history.update_next_attachment(&body);
+        let attachments = [&mut self.marker, &mut self.locomotion.last_good_ground];
+        for attachment in attachments.into_iter().chain(self.transit.destination()) {
+            body.update_attachment(attachment);
+        }
+        if let Some(aim) = &mut self.output.aim
+            && self.marker.mover.is_some()
+        {
+            aim.verdict
+                .move_landing_to(self.judge.world().attached_position(self.marker));
+            self.aimer.release_marker();
+        }
+        carried
+    }
+
+    pub(super) fn update_ride(&mut self) {
+        self.ride = Ride::from_walker(&self.rig.walker, self.judge.world(), self.ride);
+    }
+
+    /// Carries the body with its ground, then depenetrates it from whatever has moved into it.
+    fn carry_and_push(&mut self) -> CarriedMotion {
+        let from = self.rig.walker.feet;
+        let mut body = self.judge.body().for_eye_height(self.rig.eye_height());
+        // Only static geometry may hold the body down while its player stands up.
+        let walking = self.rig.walking_body(&body);
+        if walking.height < body.height && !body.static_only().fits(from) {
+            body = walking;
+        }
+        let mut turn = 0.0;
+        if let Some(ride) = &mut self.ride {
+            let (to, turned) = ride.advance(body.world);
+            // Ground that jumps through a wall leaves its rider behind.
+            if body
+                .static_only()
+                .is_clear(body.capsule(from).base, body.capsule(to).base)
+            {
+                self.rig.carry(to, turned);
+                turn = turned;
+            }
+        } else if !body
+            .world
+            .has_mover_in(body.capsule(from).bounds().grown(body.step))
+        {
+            return CarriedMotion::default();
+        }
+        self.rig
+            .walker
+            .snap_to_ground(&body, (self.rig.walker.feet.y - from.y).abs());
+        let Some(place) = depenetration::depenetrate(&body, self.rig.walker.feet) else {
+            self.escape_crushing(from);
+            return CarriedMotion::default();
+        };
+        if place != self.rig.walker.feet {
+            self.rig.carry(place, 0.0);
+            self.rig.walker.snap_to_ground(&body, 0.0);
+        }
+        self.update_ride();
+        CarriedMotion {
+            displacement: self.rig.walker.feet - from,
+            turn,
+        }
+    }
+
+    /// Moves a crushed player to a refuge at once. There is no time for the view to darken first.
+    fn escape_crushing(&mut self, feet: Vec3) {
+        let body = self.judge.body();
+        let remembered = [self.locomotion.last_good_ground, self.start_attachment]
+            .map(|attachment| body.world.attached_position(attachment));
+        let is_clear = |&place: &Vec3| depenetration::depenetrate(&body, place) == Some(place);
+        let refuge = spawn::refuge_near(&body, feet).or(remembered.into_iter().find(is_clear));
+        let attachment = body.attach_to_ground(refuge.unwrap_or(remembered[1]));
+        self.arrive(Jump::to(attachment, ArrivalYaw::Unchanged, Event::Rescue));
+        self.transit.blink = 1.0;
+    }
+
+    pub(super) fn update_doors(&mut self, dt: f32) {
+        let output = &mut self.output;
+        let verdict = output.aim.as_ref().map(|aim| &aim.verdict);
+        let user = DoorUser {
+            feet: self.rig.under_head(),
+            velocity: self.rig.velocity,
+            verdict: verdict.filter(|verdict| verdict.outcome.is_ok()),
+            is_teleporting: self.transit.jump().is_some(),
+        };
+        self.doors.advance(
+            &self.judge.body(),
+            &user,
+            dt,
+            &mut output.doors,
+            &mut output.events,
+        );
+    }
+}

@@ -1,0 +1,168 @@
+//! Transfers a frame's first view from one Vulkan device to a mirror window on another, through
+//! host memory. The first device never waits for the second.
+
+use std::sync::Arc;
+
+use ash::vk::{self, ImageLayout as Layout, ImageUsageFlags as Usage};
+use gpu_allocator::MemoryLocation;
+
+use super::blit::RenderedImage;
+use super::context::RenderContext;
+use super::present::Presenter;
+use super::renderer::Renderer;
+use super::vulkan::{
+    Buffer, CommandBuffer, FULL_COLOUR_RANGE, Gpu, GpuImage, ImageSpec, colour_layer, extent,
+};
+use crate::error::Result;
+
+const PIXEL_BYTES: usize = 4;
+/// A larger window gets its image stretched, since each pixel crosses the bus twice.
+const MAX_PIXELS: f32 = 1920.0 * 1080.0;
+
+/// An image, and a host-visible staging buffer of its pixels.
+struct StagingImage {
+    /// The commands come first, so that dropping waits for the GPU before the rest goes.
+    commands: CommandBuffer,
+    image: Arc<GpuImage>,
+    pixels: Buffer,
+    format: vk::Format,
+    size: [u32; 2],
+}
+
+impl StagingImage {
+    /// Reuses `spare` if that has the same device, format and size.
+    fn new(
+        gpu: &Arc<Gpu>,
+        format: vk::Format,
+        size: [u32; 2],
+        location: MemoryLocation,
+        spare: Option<Self>,
+    ) -> Result<Self> {
+        if let Some(spare) = spare
+            && Arc::ptr_eq(spare.commands.gpu(), gpu)
+            && (spare.format, spare.size) == (format, size)
+        {
+            return Ok(spare);
+        }
+        // Every image here has a view, which transfers alone don't allow.
+        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
+        let spec = ImageSpec::new(format, size, 1, usage);
+        let bytes = PIXEL_BYTES * size[0] as usize * size[1] as usize;
+        let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        Ok(Self {
+            commands: CommandBuffer::new(gpu, "mirror")?,
+            image: Arc::new(GpuImage::new(gpu, "mirror", spec)?),
+            pixels: Buffer::new(gpu, "mirror", bytes, usage, location)?,
+            format,
+            size,
+        })
+    }
+
+    fn region(&self) -> vk::BufferImageCopy {
+        vk::BufferImageCopy::default()
+            .image_subresource(colour_layer(0))
+            .image_extent(extent(self.size).into())
+    }
+}
+
+/// A size with the window's aspect ratio, and no more pixels than the frame has.
+fn transfer_size(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
+    let [width, height] = window.map(|side| side as f32);
+    let scale = (MAX_PIXELS / (width * height))
+        .sqrt()
+        .min(frame[0] as f32 / width)
+        .min(frame[1] as f32 / height)
+        .min(1.0);
+    [width, height].map(|side| ((side * scale) as u32).max(1))
+}
+
+/// The half of the transfer on the device that drew the frame.
+pub struct MirrorReadback(StagingImage);
+
+impl MirrorReadback {
+    /// Adds a blit, cropped to the window's aspect ratio, to the frame that the renderer has just
+    /// recorded.
+    pub fn record(renderer: &mut Renderer, window: [u32; 2], spare: Option<Self>) -> Result<Self> {
+        let size = transfer_size(window, renderer.recorded_image().size);
+        let RenderContext { gpu, format, .. } = &*renderer.context;
+        let spare = spare.map(|spare| spare.0);
+        let staging = StagingImage::new(gpu, *format, size, MemoryLocation::GpuToCpu, spare)?;
+        renderer.keep_alive(staging.image.clone());
+        let image = staging.image.handle.raw;
+        // SAFETY: the image has this size, and the frame holds it.
+        unsafe {
+            renderer
+                .recorded_image()
+                .blit_to(image, size, Layout::TRANSFER_SRC_OPTIMAL)
+        };
+        Ok(Self(staging))
+    }
+
+    /// Starts the copy of the pixels to host memory. The frame must have been submitted.
+    pub fn start_download(&mut self) -> Result<()> {
+        let region = self.0.region();
+        let (image, pixels) = (self.0.image.handle.raw, self.0.pixels.handle.raw);
+        // SAFETY: the frame has left the image as a transfer's source. The buffer has space for it,
+        // and both outlive the commands.
+        self.0.commands.submit_transfers(|commands| unsafe {
+            commands.device().cmd_copy_image_to_buffer(
+                commands.recording_handle(),
+                image,
+                Layout::TRANSFER_SRC_OPTIMAL,
+                pixels,
+                &[region],
+            );
+        })
+    }
+}
+
+/// The half of the transfer on the window's device.
+pub struct MirrorUpload(StagingImage);
+
+impl MirrorUpload {
+    /// Waits for the readback to finish, and copies its pixels into a staging buffer of `gpu`.
+    pub fn from_readback(
+        gpu: &Arc<Gpu>,
+        MirrorReadback(source): &mut MirrorReadback,
+        spare: Option<Self>,
+    ) -> Result<Self> {
+        let spare = spare.map(|spare| spare.0);
+        let location = MemoryLocation::CpuToGpu;
+        let mut staging = StagingImage::new(gpu, source.format, source.size, location, spare)?;
+        staging.commands.wait()?;
+        source.commands.wait()?;
+        staging.pixels.write(0, source.pixels.mapped_bytes());
+        Ok(Self(staging))
+    }
+
+    pub fn present(&mut self, presenter: &mut Presenter, window: [u32; 2]) -> Result<()> {
+        let Self(staging) = self;
+        staging.commands.begin()?;
+        let commands = &staging.commands;
+        let image = staging.image.handle.raw;
+        let layout = Layout::TRANSFER_DST_OPTIMAL;
+        // SAFETY: the buffer has a whole image's pixels, and both outlive the commands.
+        let rendered = unsafe {
+            commands.transition_layout(image, FULL_COLOUR_RANGE, Layout::UNDEFINED, layout);
+            commands.device().cmd_copy_buffer_to_image(
+                commands.recording_handle(),
+                staging.pixels.handle.raw,
+                image,
+                layout,
+                &[staging.region()],
+            );
+            RenderedImage::new(commands, image, staging.size, layout)
+        };
+        let semaphores = presenter.acquire_and_blit(&rendered, window)?;
+        staging.commands.submit(semaphores)?;
+        presenter.present().map(drop)
+    }
+}
+
+#[test]
+fn transfer_size_has_the_windows_aspect_ratio_without_spare_pixels() {
+    assert_eq!(transfer_size([1280, 720], [2064, 2208]), [1280, 720]);
+    assert_eq!(transfer_size([3840, 2160], [2064, 2208]), [1920, 1080]);
+    assert_eq!(transfer_size([1000, 2000], [500, 500]), [250, 500]);
+    assert_eq!(transfer_size([16_000, 1], [500, 500]), [500, 1]);
+}

@@ -1,0 +1,9 @@
+//! Shadow maps: cascades for the sun, and a cube for each lamp.
+
+mod lamps;
+mod maps;
+mod sun;
+
+pub use lamps::{LampShadows, MAX_REALTIME_LAMPS, UNBAKED_RANGE_SCALE};
+pub use maps::{ShadowMaps, ShadowRedraw, TexelRect};
+pub use sun::SunShadows;

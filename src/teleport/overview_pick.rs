@@ -1,0 +1,71 @@
+//! Picking a landing with a straight ray at the overview's miniature. The rules of ground,
+//! clearance, footing and `noteleport` apply, and those of distance and path don't.
+
+use glam::Vec3;
+
+use super::context::{ThrowContext, Thrower};
+use super::grating;
+use super::judge::Judge;
+use super::outcome::{self, NoLanding};
+use super::verdict::{Landing, Refusal};
+use crate::body::GapProbe;
+use crate::pathfinding::PathStatus;
+use crate::world::{Filter, Hit, Parabola};
+
+/// An invisible ramp or floor is a collision proxy for what is drawn up to this far under it. A
+/// higher one is a lid, which nobody means to pick by pointing through it.
+const MAX_PROXY_HEIGHT: f32 = 1.0;
+
+/// The first visible surface from `from` to `to`, or the invisible ground that is its proxy.
+/// `filter` selects the colliders that count at all.
+pub fn first_visible_hit(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
+    let (direction, length) = (to - from).normalize_and_length();
+    let ray = Parabola::new(from, direction, 0.0);
+    let drawn = Filter {
+        invisible: false,
+        ..filter
+    };
+    let invisible_ground = Filter {
+        drawn: false,
+        culled_backfaces: true,
+        min_normal_y: judge.body().ground.min_normal_y,
+        ..filter
+    };
+    let world = judge.world();
+    let Some(visible) = world.cast_arc(&ray, length, drawn, 0.0) else {
+        return world.cast_arc(&ray, length, invisible_ground, 0.0);
+    };
+    let proxy_range = (MAX_PROXY_HEIGHT / direction.y.abs()).min(visible.t);
+    let start = visible.t - proxy_range;
+    match world.cast_arc(&ray.after(start), proxy_range, invisible_ground, 0.0) {
+        Some(ground) => Some(Hit {
+            t: start + ground.t,
+            ..ground
+        }),
+        None => Some(visible),
+    }
+}
+
+/// Judges a pick. `hit` is what [`first_visible_hit`] gave for a ray from `from`.
+pub fn landing(judge: &Judge, from: Vec3, hit: Hit) -> Result<Landing, Refusal> {
+    let body = judge.body();
+    let ray = Parabola::new(from, (hit.point - from).normalize_or(Vec3::NEG_Y), 0.0);
+    let mut contact = hit;
+    if judge.rules().teleport.assist {
+        let drawn = Filter {
+            invisible: false,
+            ..judge.arc_filter()
+        };
+        contact = grating::find_crossing(&body, &ray, Some(hit), hit.t, drawn).unwrap_or(hit);
+    }
+    let thrower = Thrower {
+        from_overview: true,
+        ..Thrower::upright(&body, contact.point)
+    };
+    let probe = GapProbe::at(body.world, judge.arc_filter(), from);
+    let context = ThrowContext::new(body, judge.rules(), thrower, &ray, contact, probe);
+    match outcome::resolve(&context, judge.anchors(), &mut |_| PathStatus::Found) {
+        Ok(landing) | Err(NoLanding::Pending(landing)) => Ok(landing),
+        Err(NoLanding::Refused(refusal)) => Err(refusal),
+    }
+}

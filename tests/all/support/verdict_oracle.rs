@@ -1,0 +1,128 @@
+//! Checks a verdict against brute-force geometry.
+
+use arcstep::glam::{DVec3, Vec3Swizzles};
+use arcstep::{Parabola, Verdict};
+
+use super::brute_force;
+use super::brute_force::Triangle;
+use super::slits::{self, DEFINITE_SLIT, POSSIBLE_SLIT, SlitCriteria};
+
+fn arc_passes_slit(
+    triangles: &[Triangle],
+    arc: &Parabola,
+    end: f32,
+    criteria: SlitCriteria,
+) -> bool {
+    let origin = arc.origin.as_dvec3();
+    let velocity = arc.velocity.as_dvec3();
+    let across = velocity.xz().perp().normalize_or_zero();
+    let is_near_arc_plane = |triangle: &&Triangle| {
+        let sides = DVec3::from(triangle.map(|corner| (corner - origin).xz().dot(across)));
+        sides.min_element() < 0.1 && sides.max_element() > -0.1
+    };
+    let close = Vec::from_iter(triangles.iter().filter(is_near_arc_plane).copied());
+    let position_at =
+        |t: f64| origin + velocity * t - DVec3::Y * (f64::from(arc.gravity) * t * t / 2.0);
+    let speed = arc.velocity.length().max(arc.velocity_at(end).length());
+    slits::passes_through_slit(&close, position_at, end.into(), speed.into(), criteria)
+}
+
+/// Checks a landing for a body of this height, and returns its fault if it has one. `supports` are
+/// the triangles that feet can stand on, which include a nav mesh.
+pub fn check_landing(
+    triangles: &[Triangle],
+    supports: &[Triangle],
+    verdict: &Verdict,
+    height: f64,
+) -> Result<(), &'static str> {
+    let Ok(landing) = verdict.outcome else {
+        return Ok(());
+    };
+    let feet = landing.feet.as_dvec3();
+    let normal = landing.normal.as_dvec3();
+    let close = brute_force::overlapping_box(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
+    let under = brute_force::overlapping_box(supports, feet, DVec3::new(0.17, 0.25, 0.17));
+    let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
+    // On a slope, the far side of a gap is higher or lower too.
+    let reach = 0.035 + 0.05 * normal.xz().length() / normal.y;
+    if !brute_force::is_supported(&under, feet, reach)
+        || !brute_force::horizontal_directions(12)
+            .all(|direction| brute_force::is_supported(&under, on_disc(direction * 0.09), 0.1))
+    {
+        return Err("off the ground");
+    }
+    if brute_force::penetration(&close, feet, height) > 0.005 {
+        return Err("inside something");
+    }
+
+    let arc = &verdict.arc;
+    let t = landing.contact.t;
+    let contact = arc.position_at(t).as_dvec3();
+    let reach = if landing.facing.is_some() { 1.27 } else { 0.52 };
+    if verdict.hit.is_some_and(|hit| hit.t < t) || (contact - feet).xz().length() > reach {
+        return Err("far from the arc");
+    }
+    if arc_passes_slit(triangles, arc, t, DEFINITE_SLIT) {
+        return Err("through a slit");
+    }
+    if contact.distance(feet) < 0.01 {
+        return Ok(());
+    }
+    let start = arc
+        .position_at((t - 0.01 / arc.velocity_at(t).length()).max(0.0))
+        .as_dvec3();
+    let detour_height = start.y.max(feet.y + 0.01);
+    // A landing exactly in the plane of a kerb is on the side that the arc came from.
+    let feet = feet + landing.contact.normal.as_dvec3().with_y(0.0) * 1e-5;
+    let path = [
+        start,
+        start.with_y(detour_height),
+        feet.with_y(detour_height),
+        feet + DVec3::Y * 0.002,
+    ];
+    if !path
+        .array_windows()
+        .all(|[from, to]| brute_force::is_clear(&close, *from, *to))
+    {
+        return Err("without a clear path");
+    }
+    // A detour may back out of a crack that the arc ended in.
+    let begins_in_crack = || arc_passes_slit(triangles, arc, t, POSSIBLE_SLIT);
+    let passes_slit = |[from, to]: &[DVec3; 2]| {
+        slits::passes_through_slit(
+            &close,
+            |fraction| from.lerp(*to, fraction),
+            1.0,
+            from.distance(*to),
+            DEFINITE_SLIT,
+        )
+    };
+    if path.array_windows().any(passes_slit) && !begins_in_crack() {
+        return Err("by a detour through a slit");
+    }
+    Ok(())
+}
+
+/// Whether the arc hits level ground in range, with nothing within half a metre, and passes through
+/// nothing like a slit.
+pub fn hits_open_ground(triangles: &[Triangle], verdict: &Verdict) -> bool {
+    let Some(hit) = verdict.hit else { return false };
+    if hit.normal.y < 0.9999 || (hit.point - verdict.arc.origin).xz().length() > 15.0 {
+        return false;
+    }
+    let point = hit.point.as_dvec3();
+    let close = brute_force::overlapping_box(triangles, point, DVec3::new(0.5, 2.1, 0.5));
+    let is_ground = |radius: f64| {
+        brute_force::horizontal_directions(12).all(|direction| {
+            brute_force::ground_height(&close, point + direction * radius, 0.01).is_some()
+        })
+    };
+    brute_force::overlapping_box(
+        &close,
+        point + DVec3::Y * 1.015,
+        DVec3::new(0.5, 0.995, 0.5),
+    )
+    .is_empty()
+        && [0.06, 0.12, 0.3, 0.5].into_iter().all(is_ground)
+        && !arc_passes_slit(triangles, &verdict.arc, hit.t, POSSIBLE_SLIT)
+}
