@@ -86,7 +86,7 @@ impl<'a> Body<'a> {
                 min_normal_y,
                 nav_meshes: NavMeshes::Ground {
                     step: size.step,
-                    min_normal_y: min_normal_y,
+                    min_normal_y,
                 },
                 ..Filter::from_layers(layers)
             },

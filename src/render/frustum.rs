@@ -29,7 +29,7 @@ impl CentredBox {
         }
     }
 
-    pub fn to_bounds(&self) -> Bounds {
+    pub fn to_bounds(self) -> Bounds {
         Bounds::around(self.centre.into(), self.half_extents.into())
     }
 

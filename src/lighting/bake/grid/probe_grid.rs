@@ -40,11 +40,11 @@ impl ProbeGrid {
 
     /// Converts a world point to grid space: cells from the grid's lowest corner.
     #[inline]
-    pub fn to_grid(&self, point: Vec3) -> Vec3 {
+    pub fn to_grid(self, point: Vec3) -> Vec3 {
         (point - self.centre) / self.cell_size + GRID_CELLS.as_vec3() / 2.0
     }
 
-    pub fn to_world(&self, in_grid: Vec3) -> Vec3 {
+    pub fn to_world(self, in_grid: Vec3) -> Vec3 {
         self.centre + (in_grid - GRID_CELLS.as_vec3() / 2.0) * self.cell_size
     }
 
