@@ -23,25 +23,25 @@ fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     found
 }
 
-/// The words that come straight after each `marker`.
-fn words_after<'a>(code: &'a str, marker: &'a str) -> impl Iterator<Item = &'a str> {
-    let is_of_word = |c: char| c.is_alphanumeric() || c == '_';
+/// The identifiers that come straight after each `marker`.
+fn identifiers_after<'a>(code: &'a str, marker: &'a str) -> impl Iterator<Item = &'a str> {
+    let is_identifier_char = |c: char| c.is_alphanumeric() || c == '_';
     code.split(marker)
         .skip(1)
-        .filter_map(move |rest| rest.split(|c| !is_of_word(c)).next())
+        .filter_map(move |rest| rest.split(|c| !is_identifier_char(c)).next())
 }
 
-/// For each module directly in `folder`, the others there that it imports. `path` is how they are
-/// named from anywhere.
+/// For each module directly in `folder`, the sibling modules that it imports. `path` is the module
+/// path of the folder, such as `crate::render::`.
 fn imports_within(folder: &Path, path: &str) -> BTreeMap<String, BTreeSet<String>> {
     let mut imports = BTreeMap::<String, BTreeSet<String>>::new();
     for (file, code) in sources(folder) {
         let inner = file.strip_prefix(folder).unwrap().with_extension("");
         let parts = Vec::from_iter(inner.iter().map(|part| part.to_str().unwrap()));
         let used = imports.entry(parts[0].to_owned()).or_default();
-        used.extend(words_after(&code, path).map(str::to_owned));
+        used.extend(identifiers_after(&code, path).map(str::to_owned));
         if matches!(parts[..], [_] | [_, "mod"]) {
-            used.extend(words_after(&code, "super::").map(str::to_owned));
+            used.extend(identifiers_after(&code, "super::").map(str::to_owned));
         }
     }
     imports.retain(|name, _| !["lib", "main", "mod"].contains(&name.as_str()));
@@ -52,10 +52,10 @@ fn imports_within(folder: &Path, path: &str) -> BTreeMap<String, BTreeSet<String
     imports
 }
 
-fn check_for_circles(folder: &Path, path: &str) {
+fn assert_no_import_cycles(folder: &Path, path: &str) {
     let mut imports = imports_within(folder, path);
     for name in imports.keys().filter(|name| folder.join(name).is_dir()) {
-        check_for_circles(&folder.join(name), &format!("{path}{name}::"));
+        assert_no_import_cycles(&folder.join(name), &format!("{path}{name}::"));
     }
     while let Some(leaf) = imports
         .iter()
@@ -75,16 +75,16 @@ fn check_for_circles(folder: &Path, path: &str) {
 }
 
 #[test]
-fn no_modules_import_each_other() {
-    check_for_circles(Path::new("src"), "crate::");
+fn modules_have_no_import_cycles() {
+    assert_no_import_cycles(Path::new("src"), "crate::");
 }
 
 #[test]
 fn each_module_imports_what_the_manual_says_and_no_more() {
-    let everywhere = ["error", "math", "memory", "progress", "settings"];
+    let shared_modules = ["error", "math", "memory", "progress", "settings"];
     let manual = std::fs::read_to_string("docs/architecture.md").unwrap();
     for (name, mut used) in imports_within(Path::new("src"), "crate::") {
-        used.retain(|other| !everywhere.contains(&other.as_str()));
+        used.retain(|other| !shared_modules.contains(&other.as_str()));
         let row = manual
             .lines()
             .find(|line| line.starts_with(&format!("| `{name}` |")));
@@ -99,8 +99,8 @@ fn each_module_imports_what_the_manual_says_and_no_more() {
 }
 
 #[test]
-fn each_outside_library_stays_in_its_own_modules() {
-    for (library, homes) in [
+fn each_third_party_crate_stays_in_its_own_modules() {
+    for (library, allowed_in) in [
         ("parry3d::", &["src/world", "src/body"][..]),
         ("ash::", &["src/render", "src/platform"]),
         ("openxr", &["src/platform/xr"]),
@@ -113,7 +113,7 @@ fn each_outside_library_stays_in_its_own_modules() {
         assert!(!users.is_empty());
         for file in users {
             assert!(
-                homes.iter().any(|home| file.starts_with(home)),
+                allowed_in.iter().any(|home| file.starts_with(home)),
                 "{library} in {}",
                 file.display()
             );
@@ -122,7 +122,7 @@ fn each_outside_library_stays_in_its_own_modules() {
 }
 
 #[test]
-fn the_headset_and_the_desktop_know_nothing_of_each_other() {
+fn the_xr_and_desktop_modules_do_not_import_each_other() {
     let imports = imports_within(Path::new("src/platform"), "crate::platform::");
     assert!(!imports["xr"].contains("desktop"));
     assert!(!imports["desktop"].contains("xr"));

@@ -1,4 +1,4 @@
-//! The audit, on scenes whose answers are known.
+//! The reachability audit, on levels whose answers are known.
 
 use serde_json::Value;
 
@@ -21,24 +21,24 @@ fn with_spawn(shapes: impl IntoIterator<Item = Shape>) -> Gltf {
 }
 
 #[track_caller]
-fn audit(file: &Gltf, options: &str, wanted: [f64; 3]) -> Value {
+fn audit(file: &Gltf, options: &str, expected: [f64; 3]) -> Value {
     let report = TestDir::with_level(file)
         .run(&format!("audit level.glb --json {options}"))
         .json();
-    for (name, wanted) in ["reachable_m2", "trapped_m2", "unreachable_m2"]
+    for (name, expected) in ["reachable_m2", "trapped_m2", "unreachable_m2"]
         .into_iter()
-        .zip(wanted)
+        .zip(expected)
     {
         assert!(
-            (report[name].as_f64().unwrap() - wanted).abs() <= 0.1 * wanted,
-            "{name} should be {wanted}: {report}"
+            (report[name].as_f64().unwrap() - expected).abs() <= 0.1 * expected,
+            "{name} should be {expected}: {report}"
         );
     }
     report
 }
 
 #[test]
-fn islands_count_by_the_real_range() {
+fn islands_are_reachable_only_within_throwing_range() {
     let mut file = with_spawn([
         slab([-5.0, 5.0], 0.0),
         slab([15.6, 18.7], 0.0),
@@ -126,8 +126,8 @@ fn a_crevice_that_can_be_fallen_into_is_a_trap() {
         "{trap}"
     );
     let folder = TestDir::with_level(&with_spawn(parts()));
-    let ran = folder.run("audit level.glb --check --map map.png");
-    assert!(ran.status == 1 && ran.stdout.contains("wedges"));
+    let output = folder.run("audit level.glb --check --map map.png");
+    assert!(output.status == 1 && output.stdout.contains("wedges"));
     let map = image::open(folder.path("map.png")).unwrap().into_rgb8();
     assert!(
         count_pixels(&map, [0.0, 1.0], [0.15, 1.0], |pixel| pixel
@@ -166,7 +166,7 @@ fn stairs_and_gratings_are_walked_and_the_radius_is_reported() {
 }
 
 #[test]
-fn a_throw_from_high_up_reaches_an_open_terrace_and_not_a_shut_room() {
+fn a_throw_from_high_up_reaches_an_open_terrace_but_not_a_sealed_room() {
     let terrace = slab([9.0, 13.0], -30.0);
     let walls = [[-5.0, -4.8], [4.8, 5.0]].into_iter().flat_map(|z| {
         let x = z.map(|z| -11.0 + 0.4 * z);

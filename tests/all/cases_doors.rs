@@ -1,4 +1,4 @@
-//! Doors that open by themselves, things that only look like one, and going through the rest.
+//! Automatic doors, objects that only look like doors, and teleporting through thin obstacles.
 
 use arcstep::glam::{Quat, Vec2, Vec3, vec3};
 use arcstep::{LayerMask, Parabola, Refusal};
@@ -9,9 +9,9 @@ use crate::support::program::{TestDir, json_point};
 use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
 
-const OPEN: &str = "level.doors=open";
+const DOORS_OPEN: &str = "level.doors=open";
 
-/// At x = 3, across the whole floor and too high for a throw, with a doorway 0.9 m wide.
+/// A wall at x = 3, across the whole floor and too high for a throw, with a doorway 0.9 m wide.
 fn wall() -> Shape {
     let piece = |y, z| Shape::block([2.9, 3.1], y, z);
     [
@@ -23,14 +23,15 @@ fn wall() -> Shape {
     .collect()
 }
 
-/// From its hinge, which is at `HINGE`.
+/// A door leaf, relative to its hinge, which is at `HINGE`.
 fn leaf() -> Shape {
     Shape::block([-0.02, 0.02], [0.005, 2.097], [0.003, 0.897])
 }
 
 const HINGE: [f32; 3] = [3.0, 0.0, -0.45];
 
-/// Returns the leaf's node too, which has the fields of `node`.
+/// A level with a door leaf in the wall's doorway, and the index of the leaf's node, which has the
+/// fields of `node`.
 pub fn doorway(mut node: Value) -> (Gltf, usize) {
     let mut file = file_of(&[("Floor", floor()), ("Wall", wall())]);
     file.marker("spawn", [0.0; 3], -90.0);
@@ -44,7 +45,7 @@ fn door() -> Gltf {
     doorway(json!({"name": "FrontDoor"})).0
 }
 
-fn doors_of(file: &Gltf) -> Vec<String> {
+fn door_names(file: &Gltf) -> Vec<String> {
     let world = world_of(file);
     world
         .doors()
@@ -55,24 +56,24 @@ fn doors_of(file: &Gltf) -> Vec<String> {
 #[test]
 fn a_door_stops_neither_the_arc_nor_the_body_unless_it_is_locked_or_solid() {
     for (node, changes, passes) in [
-        (json!({"name": "FrontDoor"}), OPEN, true),
+        (json!({"name": "FrontDoor"}), DOORS_OPEN, true),
         (
             json!({"name": "Thing", "extras": {"door": true}}),
-            OPEN,
+            DOORS_OPEN,
             true,
         ),
         (json!({"name": "FrontDoor"}), "", false),
-        (json!({"name": "FrontDoor-locked"}), OPEN, false),
+        (json!({"name": "FrontDoor-locked"}), DOORS_OPEN, false),
         (
             json!({"name": "FrontDoor", "extras": {"locked": 1}}),
-            OPEN,
+            DOORS_OPEN,
             false,
         ),
     ] {
-        for scene in TestLevel::variants_of_file(&doorway(node.clone()).0) {
-            let mut player = scene.player(changes, Vec3::ZERO);
+        for level in TestLevel::variants_of_file(&doorway(node.clone()).0) {
+            let mut player = level.player(changes, Vec3::ZERO);
             assert_eq!(
-                scene.to_local(player.step().landing().unwrap()).x > 3.9,
+                level.to_local(player.step().landing().unwrap()).x > 3.9,
                 passes,
                 "{node}"
             );
@@ -93,13 +94,13 @@ fn a_door_stops_neither_the_arc_nor_the_body_unless_it_is_locked_or_solid() {
 }
 
 #[test]
-fn a_door_opens_for_an_aim_that_stays_and_not_for_one_that_sweeps_past() {
-    for scene in TestLevel::variants_of_file(&door()) {
-        let mut player = scene.player(&format!("{OPEN} arc.smoothing=false"), Vec3::ZERO);
+fn a_door_opens_for_a_held_aim_but_not_for_one_that_sweeps_past() {
+    for level in TestLevel::variants_of_file(&door()) {
+        let mut player = level.player(&format!("{DOORS_OPEN} arc.smoothing=false"), Vec3::ZERO);
         player.point(-40.0);
         player.run_for(2.0);
         player.take_event_kinds();
-        for (pitch, seconds, story) in [
+        for (pitch, seconds, event_kinds) in [
             (0.0, 0.18, ""),
             (-40.0, 0.1, ""),
             (0.0, 0.18, ""),
@@ -111,22 +112,22 @@ fn a_door_opens_for_an_aim_that_stays_and_not_for_one_that_sweeps_past() {
         ] {
             player.point(pitch);
             let door = player.run_for(seconds).doors[0];
-            assert_eq!(player.take_event_kinds(), story, "{pitch} {seconds}");
+            assert_eq!(player.take_event_kinds(), event_kinds, "{pitch} {seconds}");
             assert!(seconds < 0.9 || (door.opacity < 0.2 && door.openness == 1.0));
         }
     }
 }
 
 #[test]
-fn a_door_opens_for_somebody_who_comes_at_it_and_not_for_one_who_passes_or_waits() {
-    let scene = TestLevel::variants_of_file(&door()).nth(1).unwrap();
+fn a_door_opens_for_an_approaching_player_but_not_for_one_who_passes_or_waits() {
+    let level = TestLevel::variants_of_file(&door()).nth(1).unwrap();
     for (feet, stick, opens) in [
         ((2.4, 0.0, -3.0), Vec2::X, false),
         ((2.4, 0.0, 0.0), Vec2::ZERO, false),
         ((2.4, 0.0, 0.0), Vec2::NEG_Y, false),
         ((1.0, 0.0, 0.0), Vec2::Y * 0.25, true),
     ] {
-        let mut player = scene.player(&format!("{OPEN} arc.show=aiming"), feet);
+        let mut player = level.player(&format!("{DOORS_OPEN} arc.show=aiming"), feet);
         player.input.left.stick = stick;
         player.run_for(if opens { 1.3 } else { 3.0 });
         assert_eq!(player.take_event_kinds(), "");
@@ -138,7 +139,7 @@ fn a_door_opens_for_somebody_who_comes_at_it_and_not_for_one_who_passes_or_waits
 fn what_only_has_the_name_or_the_shape_of_a_door_is_solid() {
     for name in ["Outdoor", "Door_Wall", "SM_Wall_Door_01", "Slab"] {
         assert_eq!(
-            doors_of(&doorway(json!({"name": name})).0),
+            door_names(&doorway(json!({"name": name})).0),
             [""; 0],
             "{name}"
         );
@@ -146,7 +147,7 @@ fn what_only_has_the_name_or_the_shape_of_a_door_is_solid() {
     let (mut by_material, _) = doorway(json!({"name": "Slab"}));
     by_material.add("materials", json!({"name": "Wood_Door"}));
     by_material.json["meshes"][2]["primitives"][0]["material"] = 0.into();
-    assert_eq!(doors_of(&by_material), [""; 0]);
+    assert_eq!(door_names(&by_material), [""; 0]);
 
     let block = Shape::block;
     let carcass = [
@@ -170,17 +171,17 @@ fn what_only_has_the_name_or_the_shape_of_a_door_is_solid() {
         vec![("Door_01", wall())],
     ] {
         let file = file_of(&[vec![("Floor", floor())], parts].concat());
-        for scene in TestLevel::variants_of_file(&file) {
-            assert_eq!(scene.world.doors().len(), 0);
+        for level in TestLevel::variants_of_file(&file) {
+            assert_eq!(level.world.doors().len(), 0);
         }
     }
 }
 
 #[test]
-fn the_word_counts_in_a_mesh_or_a_parent_and_handles_go_with_the_door_but_not_its_frame() {
+fn a_mesh_or_parent_name_makes_a_door_which_includes_its_handle_but_not_its_frame() {
     let (mut by_mesh, _) = doorway(json!({"name": "Object_7"}));
     by_mesh.json["meshes"][2]["name"] = "IfcDoor".into();
-    assert_eq!(doors_of(&by_mesh), ["Object_7"]);
+    assert_eq!(door_names(&by_mesh), ["Object_7"]);
 
     let mut file = file_of(&[("Floor", floor())]);
     let parts = [
@@ -196,7 +197,7 @@ fn the_word_counts_in_a_mesh_or_a_parent_and_handles_go_with_the_door_but_not_it
         file.add("nodes", json!({"name": name, "mesh": mesh}))
     });
     file.root(json!({"name": "Door_WC", "children": children, "translation": HINGE}));
-    assert_eq!(doors_of(&file), ["Door_WC"]);
+    assert_eq!(door_names(&file), ["Door_WC"]);
     let world = world_of(&file);
     for (z, name, is_part) in [
         (0.0, "Leaf", true),
@@ -218,9 +219,10 @@ fn the_word_counts_in_a_mesh_or_a_parent_and_handles_go_with_the_door_but_not_it
 }
 
 #[test]
-fn a_door_plays_its_own_animation_as_far_as_that_opens_it() {
+fn a_door_plays_its_own_animation_up_to_its_most_open_pose() {
     let turned = |angle: f32| Quat::from_rotation_y(angle).to_array();
-    // It opens; opens and shuts, after a wait; and shuts.
+    // Three animations: one opens the door, one waits and then opens and shuts it, and one shuts
+    // it.
     for angles in [
         [0.0, 0.5, 1.0, 1.5],
         [0.0, 0.0, 1.5, 0.0],
@@ -234,8 +236,8 @@ fn a_door_plays_its_own_animation_as_far_as_that_opens_it() {
             &[0.0, 0.3, 0.6, 0.9],
             &angles.map(turned),
         );
-        let scene = TestLevel::variants_of_file(&file).next().unwrap();
-        let mut player = scene.player(OPEN, Vec3::ZERO);
+        let level = TestLevel::variants_of_file(&file).next().unwrap();
+        let mut player = level.player(DOORS_OPEN, Vec3::ZERO);
         for (pitch, angle) in [(0.0, 1.5), (-60.0, 0.0)] {
             player.point(pitch);
             let output = player.run_for(2.2);
@@ -249,7 +251,7 @@ fn a_door_plays_its_own_animation_as_far_as_that_opens_it() {
             );
             assert_eq!(output.doors[0].opacity, 1.0);
         }
-        let mut player = scene.player("level.animations=play", Vec3::ZERO);
+        let mut player = level.player("level.animations=play", Vec3::ZERO);
         assert_eq!(
             player.run_for(0.4).motions[0].world_from_rest,
             Default::default(),
@@ -259,7 +261,7 @@ fn a_door_plays_its_own_animation_as_far_as_that_opens_it() {
 }
 
 #[test]
-fn the_commands_know_a_door() {
+fn info_audit_and_replay_handle_doors() {
     let folder = TestDir::with_level(&door());
     assert_eq!(
         folder.run("info level.glb --json").json()["doors"],
@@ -302,7 +304,7 @@ fn the_commands_know_a_door() {
 }
 
 #[test]
-fn through_passes_one_thin_obstacle_and_no_more() {
+fn teleporting_through_passes_one_thin_obstacle_and_no_more() {
     let merged = || {
         [wall(), leaf().translated(3.0, 0.0, -0.45)]
             .into_iter()
@@ -316,7 +318,7 @@ fn through_passes_one_thin_obstacle_and_no_more() {
     let bars = (-20..20)
         .map(|i| 0.05 * i as f32 + 0.015)
         .map(|z| Shape::block([2.0, 2.02], [0.0, 3.0], [z, z + 0.02]));
-    for (thing, landing) in [
+    for (obstacle, landing) in [
         (merged(), Ok(3.957)),
         (sheet((2.0, 0.0), (2.0, 3.0)), Ok(3.957)),
         (bar([2.0, 2.58], [0.0, 3.0]), Ok(3.957)),
@@ -329,19 +331,19 @@ fn through_passes_one_thin_obstacle_and_no_more() {
             Err(Refusal::TooSteep),
         ),
     ] {
-        for scene in TestLevel::variants_with(thing) {
-            let mut player = scene.player("", Vec3::ZERO);
+        for level in TestLevel::variants_with(obstacle) {
+            let mut player = level.player("", Vec3::ZERO);
             assert!(
                 !player
                     .step()
                     .landing()
-                    .is_some_and(|feet| scene.to_local(feet).x > 2.9)
+                    .is_some_and(|feet| level.to_local(feet).x > 2.9)
             );
             player.input.through = true;
             let verdict = player.step().aim.unwrap().verdict;
             let found = verdict
                 .outcome
-                .map(|landing| scene.to_local(landing.feet).x);
+                .map(|landing| level.to_local(landing.feet).x);
             assert!(
                 found == landing || (found.unwrap() - landing.unwrap()).abs() < 0.01,
                 "{found:?} {landing:?}"

@@ -1,4 +1,4 @@
-//! Faults of input and comfort.
+//! Edge cases of input and comfort.
 
 use arcstep::glam::{Vec2, Vec3};
 use arcstep::{Axis, Event, Input, Pose, Refusal};
@@ -6,12 +6,12 @@ use arcstep::{Axis, Event, Input, Pose, Refusal};
 use crate::support::test_level::*;
 use crate::support::{assert_near, random_between};
 
-/// Any blink or dash has arrived within these.
-const JUMP_FRAMES: usize = 90;
+/// Any blink or dash has arrived within this many frames.
+const MAX_TRANSITION_FRAMES: usize = 90;
 
 #[test]
-fn a_lost_hand_or_focus_is_not_letting_go() {
-    let scene = TestLevel::floor_only();
+fn losing_hand_tracking_or_focus_does_not_count_as_a_release() {
+    let level = TestLevel::floor_only();
     let losses: [fn(&mut Input); 3] = [
         |input| input.right = Default::default(),
         |input| input.right.stick = Vec2::NAN,
@@ -25,7 +25,7 @@ fn a_lost_hand_or_focus_is_not_letting_go() {
         .into_iter()
         .flat_map(|lose| [(lose, true), (lose, false)])
     {
-        let mut player = scene.player("arc.show=aiming", Vec3::ZERO);
+        let mut player = level.player("arc.show=aiming", Vec3::ZERO);
         let rest = player.input;
         if by_stick {
             player.input.right.stick = Vec2::Y
@@ -36,21 +36,21 @@ fn a_lost_hand_or_focus_is_not_letting_go() {
         assert!(player.run_for(0.2).landing().is_some());
         lose(&mut player.input);
         assert!(player.run_for(0.3).aim.is_none());
-        for (input, story) in [(held, ""), (rest, ""), (held, ""), (rest, "Teleport")] {
+        for (input, event_kinds) in [(held, ""), (rest, ""), (held, ""), (rest, "Teleport")] {
             player.input = input;
             player.run_for(0.3);
-            assert_eq!(player.take_event_kinds(), story);
+            assert_eq!(player.take_event_kinds(), event_kinds);
         }
     }
 }
 
 #[test]
 fn the_marker_is_never_stale() {
-    for scene in TestLevel::variants_of(vec![
+    for level in TestLevel::variants_of(vec![
         ("Floor", floor()),
         ("Lava-noteleport", bar([5.0, 9.0], [0.0, 0.01])),
     ]) {
-        let mut player = scene.player("", Vec3::ZERO);
+        let mut player = level.player("", Vec3::ZERO);
         player.point(25.0);
         assert_eq!(
             player.run_for(0.3).aim.unwrap().verdict.outcome,
@@ -63,12 +63,12 @@ fn the_marker_is_never_stale() {
 }
 
 #[test]
-fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
-    let scene = TestLevel::variants_with(stairs()).next().unwrap();
+fn a_teleport_goes_to_the_marker_of_the_frame_before_the_trigger_pull() {
+    let level = TestLevel::variants_with(stairs()).next().unwrap();
     let mut random = fastrand::Rng::with_seed(27);
     let mut arrivals = 0;
     for round in 0..1000 {
-        let mut player = scene.player(
+        let mut player = level.player(
             ["teleport.transition=blink", "teleport.transition=dash"][round % 2],
             Vec3::ZERO,
         );
@@ -80,7 +80,7 @@ fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
         };
         player.input.right.aim = Some(Pose::looking(HAND, yaw, pitch - 5f32.to_radians()));
         player.input.right.trigger = 1.0;
-        for _ in 0..JUMP_FRAMES {
+        for _ in 0..MAX_TRANSITION_FRAMES {
             if !player.step().events.is_empty() {
                 break;
             }
@@ -94,8 +94,8 @@ fn the_arrival_is_the_marker_of_the_frame_before_the_pull() {
 
 #[test]
 fn choosing_a_facing_is_not_a_turn() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("", Vec3::ZERO);
+    let level = TestLevel::floor_only();
+    let mut player = level.player("", Vec3::ZERO);
     for (x, y, seconds) in [
         (0.0, 1.0, 0.1),
         (0.7, 0.7, 0.1),
@@ -117,8 +117,8 @@ fn choosing_a_facing_is_not_a_turn() {
 
 #[test]
 fn a_trackpad_acts_only_when_pressed() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("", Vec3::ZERO);
+    let level = TestLevel::floor_only();
+    let mut player = level.player("", Vec3::ZERO);
     player.input.axis = Axis::Trackpad;
     player.input.left.stick = Vec2::Y;
     for (x, y) in [(0.0, 1.0), (0.0, 0.0), (1.0, 0.0), (0.0, 1.0)] {
@@ -136,9 +136,9 @@ fn a_trackpad_acts_only_when_pressed() {
 }
 
 #[test]
-fn a_snap_turn_comes_at_once_and_once() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("", Vec3::ZERO);
+fn a_snap_turn_is_immediate_and_does_not_repeat() {
+    let level = TestLevel::floor_only();
+    let mut player = level.player("", Vec3::ZERO);
     player.hold_stick(1.0, 0.0, FRAME);
     assert_eq!(player.take_event_kinds(), "Turn");
     player.run_for(2.0);
@@ -149,10 +149,10 @@ fn a_snap_turn_comes_at_once_and_once() {
 }
 
 #[test]
-fn tremor_is_smoothed_without_felt_lag() {
-    let scene = TestLevel::floor_only();
+fn hand_tremor_is_smoothed_without_noticeable_lag() {
+    let level = TestLevel::floor_only();
     let mut random = fastrand::Rng::with_seed(31);
-    let mut player = scene.player("", Vec3::ZERO);
+    let mut player = level.player("", Vec3::ZERO);
     let mut shown = |pitch: f32| {
         player.point(pitch);
         (player.step().aim.unwrap().verdict.arc.velocity.y / 8.0)
@@ -173,41 +173,47 @@ fn tremor_is_smoothed_without_felt_lag() {
 }
 
 #[test]
-fn a_ledge_does_not_flicker() {
-    for scene in TestLevel::variants_with(bar([2.0, 4.0], [0.0, 0.8])) {
-        let mut player = scene.player("", Vec3::ZERO);
+fn the_marker_does_not_flicker_at_a_ledge() {
+    for level in TestLevel::variants_with(bar([2.0, 4.0], [0.0, 0.8])) {
+        let mut player = level.player("", Vec3::ZERO);
         let mut random = fastrand::Rng::with_seed(32);
         let edge = (throw_at((4.0, 0.8, 0.0), false).y / 8.0)
             .asin()
             .to_degrees();
-        let levels = Vec::from_iter((0..200).map(|_| {
+        let on_ledge = Vec::from_iter((0..200).map(|_| {
             player.point(edge + random_between(&mut random, -0.1, 0.1));
-            let marker = scene.to_local(player.step().landing().unwrap());
+            let marker = level.to_local(player.step().landing().unwrap());
             assert!(
                 marker.y.abs() < 1e-3 || (marker.y - 0.8).abs() < 1e-3 && marker.x < 3.902,
                 "{marker}"
             );
             marker.y > 0.4
         }));
-        assert!(levels.windows(2).filter(|pair| pair[0] != pair[1]).count() <= 1);
+        assert!(
+            on_ledge
+                .windows(2)
+                .filter(|pair| pair[0] != pair[1])
+                .count()
+                <= 1
+        );
     }
 }
 
 #[test]
-fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
-    let scene = TestLevel::floor_only();
+fn a_blink_moves_on_a_black_frame_and_haptic_pulses_mark_each_phase() {
+    let level = TestLevel::floor_only();
     for hz in [72.0, 144.0] {
-        let mut player = scene.player("", Vec3::ZERO);
+        let mut player = level.player("", Vec3::ZERO);
         player.dt = 1.0 / hz;
         player.input.right.trigger = 1.0;
-        assert!((0..JUMP_FRAMES).any(|_| player.step().stance.feet != Vec3::ZERO));
+        assert!((0..MAX_TRANSITION_FRAMES).any(|_| player.step().stance.feet != Vec3::ZERO));
         assert!(
             player.simulation.output().fade == 1.0
                 && player.simulation.output().haptics[1].is_some()
         );
         assert_eq!(player.run_for(0.12).fade, 0.0);
     }
-    let mut player = scene.player("", (15.0, 0.0, 0.0));
+    let mut player = level.player("", (15.0, 0.0, 0.0));
     let mut tick = |pitch, trigger| {
         player.point(pitch);
         player.input.right.trigger = trigger;
@@ -229,9 +235,9 @@ fn a_blink_moves_on_a_black_frame_and_ticks_mark_each_stage() {
 
 #[test]
 fn the_left_hand_aims_when_chosen_or_alone_even_without_a_stick() {
-    let scene = TestLevel::floor_only();
+    let level = TestLevel::floor_only();
     for (changes, alone) in [("controls.hand=LEFT", false), ("", true)] {
-        let mut player = scene.player(changes, Vec3::ZERO);
+        let mut player = level.player(changes, Vec3::ZERO);
         player.input.axis = Axis::None;
         if alone {
             player.input.right.aim = None;
@@ -245,8 +251,8 @@ fn the_left_hand_aims_when_chosen_or_alone_even_without_a_stick() {
 
 #[test]
 fn the_simulation_ignores_the_menu_button_and_the_exhibition() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("exhibit.turn=1", Vec3::ZERO);
+    let level = TestLevel::floor_only();
+    let mut player = level.player("exhibit.turn=1", Vec3::ZERO);
     player.input.right.menu = true;
     assert!(player.run_for(0.1).landing().is_some());
     player.pull_trigger();
@@ -255,11 +261,11 @@ fn the_simulation_ignores_the_menu_button_and_the_exhibition() {
 }
 
 #[test]
-fn flight_passes_through_walls_and_ends_on_good_ground() {
-    let scene = TestLevel::variants_with(bar([2.0, 2.2], [0.0, 3.0]))
+fn flight_passes_through_walls_and_ends_on_valid_ground() {
+    let level = TestLevel::variants_with(bar([2.0, 2.2], [0.0, 3.0]))
         .next()
         .unwrap();
-    let mut player = scene.player("", Vec3::ZERO);
+    let mut player = level.player("", Vec3::ZERO);
     player.input.fly = true;
     player.input.left.stick = Vec2::Y;
     player.input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.0, 0.2));

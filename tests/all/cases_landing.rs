@@ -1,4 +1,4 @@
-//! Faults that other teleport systems have, about where one lands. Each is tried in every disguise.
+//! Landing faults that other teleport systems have. Each is tried on every variant of its level.
 
 use std::ops::RangeInclusive;
 
@@ -9,13 +9,13 @@ use serde_json::json;
 use crate::support::assert_near;
 use crate::support::test_level::*;
 use crate::support::writer::{Gltf, Shape};
-use Wanted::*;
+use Expected::*;
 
 #[derive(Clone, Debug)]
-enum Wanted {
+enum Expected {
     HitAt(f32, f32),
-    OnTheHit,
-    /// A range of x, and the height.
+    LandsOnHit,
+    /// Lands within a range of x, at a height.
     Lands(RangeInclusive<f32>, f32),
     RefusedOrLands(RangeInclusive<f32>, f32),
     Refused(Refusal),
@@ -23,35 +23,38 @@ enum Wanted {
 
 #[track_caller]
 fn check_from(
-    scenes: impl Iterator<Item = TestLevel>,
+    levels: impl Iterator<Item = TestLevel>,
     hand: Vec3,
     head: Vec3,
-    throws: &[(Vec3, Wanted)],
+    throws: &[(Vec3, Expected)],
 ) {
-    for scene in scenes {
-        for (velocity, wanted) in throws {
-            let outcome = scene.throw("", hand, head, *velocity);
+    for level in levels {
+        for (velocity, expected) in throws {
+            let outcome = level.throw("", hand, head, *velocity);
             let within = |x: &RangeInclusive<f32>, y: f32, feet: Vec3| {
                 (x.start() - 1e-3..=x.end() + 1e-3).contains(&feet.x) && (feet.y - y).abs() < 1e-3
             };
-            let holds = match wanted {
+            let holds = match expected {
                 HitAt(x, y) => outcome
                     .hit
                     .is_some_and(|hit| hit.abs_diff_eq(vec3(*x, *y, 0.0), 1e-3)),
-                OnTheHit => outcome.landing.is_ok_and(|feet| Some(feet) == outcome.hit),
+                LandsOnHit => outcome.landing.is_ok_and(|feet| Some(feet) == outcome.hit),
                 Lands(x, y) => outcome.landing.is_ok_and(|feet| within(x, *y, feet)),
                 RefusedOrLands(x, y) => outcome.landing.ok().is_none_or(|feet| within(x, *y, feet)),
                 Refused(reason) => outcome.landing == Err(*reason),
             };
-            assert!(holds, "at {velocity}: wanted {wanted:?}, found {outcome:?}");
+            assert!(
+                holds,
+                "at {velocity}: wanted {expected:?}, found {outcome:?}"
+            );
         }
     }
 }
 
 #[track_caller]
-fn check(thing: Shape, throws: &[(Vec3, Wanted)]) {
+fn check(obstacle: Shape, throws: &[(Vec3, Expected)]) {
     check_from(
-        TestLevel::variants_with(thing),
+        TestLevel::variants_with(obstacle),
         HAND,
         vec3(0.0, 1.7, 0.0),
         throws,
@@ -63,7 +66,7 @@ fn at(x: f32, y: f32) -> Vec3 {
 }
 
 #[test]
-fn a_hand_through_a_wall_gets_nobody_past_it() {
+fn a_hand_through_a_wall_is_blocked() {
     for x in [0.45, 0.7] {
         check_from(
             TestLevel::variants_with(bar([0.4, 0.5], [0.0, 3.0])),
@@ -86,7 +89,7 @@ fn the_arc_stops_at_a_thin_wall() {
 }
 
 #[test]
-fn aiming_at_a_walls_foot_stays_before_it() {
+fn aiming_at_the_base_of_a_wall_lands_in_front_of_it() {
     check(
         bar([3.0, 3.1], [0.0, 3.0]),
         &Vec::from_iter(
@@ -96,7 +99,7 @@ fn aiming_at_a_walls_foot_stays_before_it() {
 }
 
 #[test]
-fn the_head_stays_before_a_leaning_wall() {
+fn the_head_stays_clear_of_an_overhanging_wall() {
     check(
         sheet((3.0, 0.0), (2.0, 3.0)),
         &[(at(2.6, 0.0), Lands(2.1..=2.22, 0.0))],
@@ -104,7 +107,7 @@ fn the_head_stays_before_a_leaning_wall() {
 }
 
 #[test]
-fn a_wall_without_a_foot_offers_none() {
+fn a_wall_with_no_floor_at_its_base_is_refused() {
     let parts = vec![
         ("Floor", bar([-5.0, 2.0], [-1.0, 0.0])),
         ("Wall", bar([3.0, 3.1], [0.0, 3.0])),
@@ -118,7 +121,7 @@ fn a_wall_without_a_foot_offers_none() {
 }
 
 #[test]
-fn a_ceiling_is_no_floor() {
+fn a_ceiling_is_refused_as_too_steep() {
     let up = Quat::from_rotation_z(60f32.to_radians()) * LEVEL_THROW;
     check(
         sheet((-5.0, 2.5), (5.0, 2.5)),
@@ -127,7 +130,7 @@ fn a_ceiling_is_no_floor() {
 }
 
 #[test]
-fn nobody_lands_under_furniture() {
+fn a_landing_under_furniture_is_refused() {
     check(
         Shape::block([3.0, 5.0], [0.7, 0.75], [-1.0, 1.0]),
         &[(LEVEL_THROW, Refused(Refusal::NoRoom))],
@@ -136,15 +139,15 @@ fn nobody_lands_under_furniture() {
 
 #[test]
 fn slopes_are_ground_up_to_the_limit() {
-    for (degrees, wanted) in [
-        (10.0, OnTheHit),
-        (30.0, OnTheHit),
-        (44.0, OnTheHit),
-        (45.0, OnTheHit),
+    for (degrees, expected) in [
+        (10.0, LandsOnHit),
+        (30.0, LandsOnHit),
+        (44.0, LandsOnHit),
+        (45.0, LandsOnHit),
         (46.0, RefusedOrLands(0.0..=2.0, 0.0)),
         (60.0, RefusedOrLands(0.0..=2.0, 0.0)),
     ] {
-        check(ramp(degrees, 6.0), &[(LEVEL_THROW, wanted)]);
+        check(ramp(degrees, 6.0), &[(LEVEL_THROW, expected)]);
     }
 }
 
@@ -171,7 +174,7 @@ fn stairs_are_ground() {
     };
     check(
         stairs(),
-        &Vec::from_iter((0..9).flat_map(|i| [(tread(i, 0.14), OnTheHit), nose(i)])),
+        &Vec::from_iter((0..9).flat_map(|i| [(tread(i, 0.14), LandsOnHit), nose(i)])),
     );
 }
 
@@ -192,7 +195,7 @@ fn the_arc_does_not_slip_through_a_grating() {
 }
 
 #[test]
-fn nobody_balances_on_a_rail() {
+fn a_landing_on_a_rail_is_refused() {
     check(
         bar([3.0, 3.05], [0.0, 1.0]),
         &[
@@ -206,7 +209,7 @@ fn nobody_balances_on_a_rail() {
 }
 
 #[test]
-fn a_high_platform_is_easy_to_get_onto() {
+fn assist_lifts_a_hit_just_under_a_ledge_onto_it() {
     check(
         Shape::block([3.0, 6.0], [0.0, 2.0], [-2.0, 2.0]),
         &[
@@ -217,7 +220,7 @@ fn a_high_platform_is_easy_to_get_onto() {
 }
 
 #[test]
-fn slope_is_judged_in_the_world_not_in_the_node() {
+fn slope_is_judged_in_world_space_not_in_node_space() {
     for (scale, copies) in [[1.0, 1.0, 1.0], [-1.0, 1.0, 1.0], [2.0, 1.0, 0.5]]
         .into_iter()
         .flat_map(|scale| [(scale, 1), (scale, 2)])
@@ -248,7 +251,7 @@ fn slope_is_judged_in_the_world_not_in_the_node() {
 }
 
 #[test]
-fn seams_do_not_flicker() {
+fn seams_between_tiles_change_neither_the_normal_nor_the_landing() {
     let cells = || (4..20).flat_map(|x| (-4..4).map(move |z| (x as f32 * 0.25, z as f32 * 0.25)));
     let quads = cells().map(|(x, z)| {
         Shape::polygon(
@@ -257,13 +260,13 @@ fn seams_do_not_flicker() {
         )
     });
     let tiles = cells().map(|(x, z)| Shape::block([x, x + 0.25], [-0.2, 0.0], [z, z + 0.25]));
-    for scene in TestLevel::variants_of(vec![("Quads", quads.collect())])
+    for level in TestLevel::variants_of(vec![("Quads", quads.collect())])
         .chain(TestLevel::variants_of(vec![("Tiles", tiles.collect())]))
     {
         for (x, z) in
             (10..38).flat_map(|x| (-6..=6).map(move |z| (x as f32 * 0.125, z as f32 * 0.125)))
         {
-            let outcome = scene.throw("", HAND, HAND, throw_at((x, 0.0, z), false));
+            let outcome = level.throw("", HAND, HAND, throw_at((x, 0.0, z), false));
             assert!(
                 outcome.normal.distance(Vec3::Y) < 0.1f32.to_radians(),
                 "{x} {z} {outcome:?}"
@@ -316,7 +319,7 @@ fn helper_volumes_and_glass_let_the_arc_pass() {
 }
 
 #[test]
-fn distance_is_measured_from_above() {
+fn distance_is_measured_horizontally() {
     let throws = [
         (LEVEL_THROW, HitAt(16.632, 0.0)),
         (LEVEL_THROW, Refused(Refusal::TooFar)),
@@ -333,9 +336,9 @@ fn distance_is_measured_from_above() {
 
 #[test]
 fn assist_brings_a_throw_back_into_range_and_can_be_switched_off() {
-    let scene = TestLevel::floor_only();
+    let level = TestLevel::floor_only();
     assert_near(
-        scene
+        level
             .throw("teleport.max_distance=3.7", HAND, HAND, LEVEL_THROW)
             .landing
             .unwrap(),
@@ -343,7 +346,7 @@ fn assist_brings_a_throw_back_into_range_and_can_be_switched_off() {
         3e-3,
     );
     assert_eq!(
-        scene
+        level
             .throw(
                 "teleport.max_distance=3.7 teleport.assist=false",
                 HAND,
@@ -353,17 +356,17 @@ fn assist_brings_a_throw_back_into_range_and_can_be_switched_off() {
             .landing,
         Err(Refusal::TooFar)
     );
-    let scene = TestLevel::variants_with(bar([3.0, 6.0], [0.0, 1.0]))
+    let level = TestLevel::variants_with(bar([3.0, 6.0], [0.0, 1.0]))
         .next()
         .unwrap();
     assert_eq!(
-        scene
+        level
             .throw("teleport.max_rise=0.9", HAND, HAND, at(4.5, 1.0))
             .landing,
         Err(Refusal::TooFar)
     );
     assert_eq!(
-        scene
+        level
             .throw(
                 "teleport.max_drop=0.9",
                 vec3(5.0, 2.2, 0.0),

@@ -13,7 +13,7 @@ use crate::support::{assert_angle, assert_near, iteration_count, random_between}
 
 pub const PLAY: &str = "level.animations=play";
 
-/// Goes to `far` and back in eight seconds, and waits for one at each end.
+/// Animates `node` to `far` and back in eight seconds, with a wait of one second at each end.
 pub fn shuttle(file: &mut Gltf, node: usize, far: [f32; 3]) {
     file.animate(
         node,
@@ -24,7 +24,7 @@ pub fn shuttle(file: &mut Gltf, node: usize, far: [f32; 3]) {
     );
 }
 
-/// One turn in eight seconds.
+/// Animates `node` through one full turn in eight seconds.
 fn spin(file: &mut Gltf, node: usize) {
     let turns =
         [0.0, 1.0, 2.0, 3.0].map(|third| Quat::from_rotation_y(third * TAU / 3.0).to_array());
@@ -54,8 +54,8 @@ fn platforms() -> [Gltf; 3] {
     ]
 }
 
-/// A point of the world, as it lies on the first mover.
-fn on_the_mover(player: &Player, point: Vec3) -> Vec3 {
+/// Transforms a world point into the rest space of the first mover.
+fn to_mover_space(player: &Player, point: Vec3) -> Vec3 {
     player.simulation.output().motions[0]
         .world_from_rest
         .as_daffine3()
@@ -67,23 +67,23 @@ fn on_the_mover(player: &Player, point: Vec3) -> Vec3 {
 #[test]
 fn feet_keep_their_place_on_a_platform_at_any_frame_rate() {
     for file in platforms() {
-        for (scene, hz) in
+        for (level, hz) in
             TestLevel::variants_of_file(&file).zip([45.0, 144.0, 2.0].into_iter().cycle())
         {
-            let mut player = scene.player(PLAY, (1.5, 0.1, 0.5));
+            let mut player = level.player(PLAY, (1.5, 0.1, 0.5));
             player.dt = 1.0 / hz;
             let ahead = |player: &Player| {
-                on_the_mover(
+                to_mover_space(
                     player,
                     player.stance().feet + player.simulation.output().head.forward(),
                 )
             };
-            let place = on_the_mover(&player, player.stance().feet);
+            let place = to_mover_space(&player, player.stance().feet);
             let facing = ahead(&player);
-            let mut darkest = 0f32;
+            let mut max_vignette = 0f32;
             for _ in 0..(17.0 * hz) as usize {
-                darkest = darkest.max(player.step().vignette);
-                assert_near(on_the_mover(&player, player.stance().feet), place, 0.003);
+                max_vignette = max_vignette.max(player.step().vignette);
+                assert_near(to_mover_space(&player, player.stance().feet), place, 0.003);
                 assert_near(ahead(&player), facing, 0.005);
                 assert_near(
                     player.stance().head - player.stance().feet,
@@ -91,7 +91,7 @@ fn feet_keep_their_place_on_a_platform_at_any_frame_rate() {
                     1e-3,
                 );
             }
-            assert!(player.take_event_kinds().is_empty() && darkest > 0.5);
+            assert!(player.take_event_kinds().is_empty() && max_vignette > 0.5);
         }
     }
 }
@@ -99,10 +99,10 @@ fn feet_keep_their_place_on_a_platform_at_any_frame_rate() {
 #[test]
 fn a_lift_that_sinks_into_the_floor_takes_and_leaves_its_rider_without_a_jolt() {
     let deck = Shape::block([-1.0, 1.0], [-0.7, -0.5], [-1.0, 1.0]);
-    for scene in TestLevel::variants_of_file(&with_mover(deck, |file, node| {
+    for level in TestLevel::variants_of_file(&with_mover(deck, |file, node| {
         shuttle(file, node, [0.0, 3.0, 0.0])
     })) {
-        let mut player = scene.player(PLAY, Vec3::ZERO);
+        let mut player = level.player(PLAY, Vec3::ZERO);
         let mut highest = 0f32;
         for _ in 0..800 {
             player.step();
@@ -120,14 +120,15 @@ fn a_lift_that_sinks_into_the_floor_takes_and_leaves_its_rider_without_a_jolt() 
 #[test]
 fn a_rider_walks_along_a_platform_and_off_it() {
     for file in &platforms()[1..] {
-        for scene in TestLevel::variants_of_file(file) {
-            let mut player = scene.player(PLAY, (-1.5, 0.1, 0.0));
+        for level in TestLevel::variants_of_file(file) {
+            let mut player = level.player(PLAY, (-1.5, 0.1, 0.0));
             player.run_for(1.0);
-            let before = on_the_mover(&player, player.stance().feet);
+            let before = to_mover_space(&player, player.stance().feet);
             player.input.left.stick = Vec2::Y;
             player.run_for(1.0);
             assert!(
-                (on_the_mover(&player, player.stance().feet).distance(before) - 2.25).abs() < 0.02
+                (to_mover_space(&player, player.stance().feet).distance(before) - 2.25).abs()
+                    < 0.02
             );
             player.run_for(1.0);
             assert!(player.feet().y.abs() < 1e-3 && player.take_event_kinds().is_empty());
@@ -138,20 +139,20 @@ fn a_rider_walks_along_a_platform_and_off_it() {
 #[test]
 fn a_marker_and_an_undo_point_keep_their_place_on_a_platform() {
     for file in platforms() {
-        for (scene, transition) in
+        for (level, transition) in
             TestLevel::variants_of_file(&file).zip(["blink", "dash", "instant"].into_iter().cycle())
         {
-            let mut player = scene.player(
+            let mut player = level.player(
                 &format!("{PLAY} teleport.transition={transition}"),
                 (-4.0, 0.0, 0.8),
             );
             let marker = player.run_for(1.1).landing().unwrap();
-            let place = on_the_mover(&player, marker);
+            let place = to_mover_space(&player, marker);
             player.pull_trigger();
-            assert_near(on_the_mover(&player, player.stance().feet), place, 1e-3);
+            assert_near(to_mover_space(&player, player.stance().feet), place, 1e-3);
             assert!(player.feet().y > 0.09);
             let ahead = |player: &Player| {
-                on_the_mover(
+                to_mover_space(
                     player,
                     player.stance().feet + player.simulation.output().head.forward(),
                 )
@@ -162,22 +163,22 @@ fn a_marker_and_an_undo_point_keep_their_place_on_a_platform() {
             player.run_for(1.0);
             player.undo();
             assert_eq!(player.take_event_kinds(), "Teleport Teleport Undo");
-            assert_near(on_the_mover(&player, player.stance().feet), place, 1e-3);
+            assert_near(to_mover_space(&player, player.stance().feet), place, 1e-3);
             assert_near(ahead(&player), facing, 5e-3);
         }
     }
 }
 
 #[test]
-fn a_steady_hand_does_not_keep_its_marker_behind_a_wall_that_has_come() {
+fn the_marker_of_a_still_hand_is_updated_when_a_mover_blocks_the_arc() {
     let shutter = Shape::block([2.0, 2.1], [4.0, 8.0], [-2.0, 2.0]);
-    for scene in TestLevel::variants_of_file(&with_mover(shutter, |file, node| {
+    for level in TestLevel::variants_of_file(&with_mover(shutter, |file, node| {
         shuttle(file, node, [0.0, -4.0, 0.0])
     })) {
-        let mut player = scene.player(PLAY, Vec3::ZERO);
+        let mut player = level.player(PLAY, Vec3::ZERO);
         for (seconds, is_open) in [(0.5, true), (3.8, false), (3.8, true)] {
             assert_eq!(
-                scene.to_local(player.run_for(seconds).landing().unwrap()).x > 2.1,
+                level.to_local(player.run_for(seconds).landing().unwrap()).x > 2.1,
                 is_open
             );
         }
@@ -185,7 +186,7 @@ fn a_steady_hand_does_not_keep_its_marker_behind_a_wall_that_has_come() {
 }
 
 #[test]
-fn the_start_and_an_anchor_ride_too() {
+fn the_spawn_and_anchors_ride_on_a_platform() {
     let [mut file, ..] = platforms();
     file.marker("spawn", [1.0, 0.1, 0.0], 0.0);
     file.marker("anchor", [-1.0, 0.1, 0.0], 90.0);
@@ -209,7 +210,7 @@ fn the_start_and_an_anchor_ride_too() {
 }
 
 #[test]
-fn a_wall_pushes_the_player_and_what_would_crush_them_puts_them_aside() {
+fn a_moving_wall_pushes_the_player_and_a_crushed_player_is_rescued() {
     let press = Shape::block([-1.0, 1.0], [3.0, 3.3], [-1.0, 1.0]);
     let pusher = || Shape::block([-1.2, -1.0], [0.0, 2.5], [-2.0, 2.0]);
     let mut against_a_wall =
@@ -219,7 +220,7 @@ fn a_wall_pushes_the_player_and_what_would_crush_them_puts_them_aside() {
         &Shape::block([2.0, 2.05], [0.0, 9.0], [-20.0, 20.0]),
         None,
     );
-    for (file, story) in [
+    for (file, event_kinds) in [
         (
             with_mover(pusher(), |file, node| shuttle(file, node, [3.0, 0.0, 0.0])),
             "",
@@ -230,19 +231,19 @@ fn a_wall_pushes_the_player_and_what_would_crush_them_puts_them_aside() {
         ),
         (against_a_wall, "Rescue"),
     ] {
-        for (scene, dt) in TestLevel::variants_of_file(&file).zip([FRAME, 0.5].into_iter().cycle())
+        for (level, dt) in TestLevel::variants_of_file(&file).zip([FRAME, 0.5].into_iter().cycle())
         {
-            let mut player = scene.player(PLAY, Vec3::ZERO);
+            let mut player = level.player(PLAY, Vec3::ZERO);
             player.dt = dt;
             player.run_for(4.5);
-            assert_eq!(player.take_event_kinds(), story);
+            assert_eq!(player.take_event_kinds(), event_kinds);
             let feet = player.feet();
             assert!(
                 feet.y.abs() < 1e-3 && feet.length() > 0.5 && feet.x < 2.26,
                 "{feet}"
             );
             assert!(
-                story.is_empty() == (feet.x > 2.24) && player.step().fade == 0.0,
+                event_kinds.is_empty() == (feet.x > 2.24) && player.step().fade == 0.0,
                 "{feet}"
             );
         }
@@ -269,12 +270,12 @@ fn room_with_movers(random: &mut fastrand::Rng) -> Gltf {
     let roof = Shape::block([-4.0, 4.0], [4.0, 4.1], [-4.0, 4.0]);
     let mut file = file_of(&[("Floor", floor()), ("Room", walls.chain([roof]).collect())]);
     for _ in 0..6 {
-        let mut any =
+        let mut random_vector =
             |reach: Vec3| Vec3::from([(); 3].map(|()| random_between(random, -1.0, 1.0))) * reach;
-        let half = any(vec3(1.0, 0.8, 1.0)).abs() + 0.05;
-        let places = [(); 3].map(|()| (any(vec3(5.0, 1.5, 5.0)) + Vec3::Y).to_array());
-        let turn = Quat::from_scaled_axis(any(vec3(0.3, 3.0, 0.3))).to_array();
-        let size = (any(Vec3::splat(0.7)) + 1.0).to_array();
+        let half = random_vector(vec3(1.0, 0.8, 1.0)).abs() + 0.05;
+        let places = [(); 3].map(|()| (random_vector(vec3(5.0, 1.5, 5.0)) + Vec3::Y).to_array());
+        let turn = Quat::from_scaled_axis(random_vector(vec3(0.3, 3.0, 0.3))).to_array();
+        let size = (random_vector(Vec3::splat(0.7)) + 1.0).to_array();
         let node = file.object(
             "Box",
             &Shape::block([-half.x, half.x], [-half.y, half.y], [-half.z, half.z]),
@@ -289,7 +290,7 @@ fn room_with_movers(random: &mut fastrand::Rng) -> Gltf {
         };
         let times = [0.0, 1.0, 2.0, 3.0].map(|key| key * seconds);
         let first = file.json["animations"].as_array().map_or(0, Vec::len);
-        let level = Quat::IDENTITY.to_array();
+        let identity = Quat::IDENTITY.to_array();
         file.animate(
             node,
             "translation",
@@ -302,7 +303,7 @@ fn room_with_movers(random: &mut fastrand::Rng) -> Gltf {
             "rotation",
             "LINEAR",
             &times,
-            &[level, turn, level, level],
+            &[identity, turn, identity, identity],
         );
         file.animate(
             node,
@@ -316,7 +317,7 @@ fn room_with_movers(random: &mut fastrand::Rng) -> Gltf {
     file
 }
 
-/// Makes one animation of those from the `first` on.
+/// Merges the animations from index `first` onwards into one.
 fn join_animations(file: &mut Gltf, first: usize) {
     let all = file.json["animations"].as_array_mut().unwrap();
     let mut parts = all.split_off(first);
@@ -327,7 +328,9 @@ fn join_animations(file: &mut Gltf, first: usize) {
     all.push(json!({"samplers": list("samplers"), "channels": list("channels")}));
 }
 
-fn dodge(file: &Gltf, seconds: usize) -> Vec<Event> {
+/// Plays random input among the movers, and asserts that the body stays in the room and out of
+/// solids.
+fn play_randomly(file: &Gltf, seconds: usize) -> Vec<Event> {
     let judge = Judge::new(world_of(file), settings(PLAY)).unwrap();
     let mut simulation = Simulation::starting_at(judge, Place::default());
     let mut random = fastrand::Rng::with_seed(56);
@@ -372,23 +375,23 @@ fn dodge(file: &Gltf, seconds: usize) -> Vec<Event> {
 }
 
 #[test]
-fn nobody_is_crushed_or_pushed_out_of_a_room_full_of_moving_boxes() {
+fn the_player_is_never_crushed_or_pushed_out_of_a_room_of_moving_boxes() {
     let mut random = fastrand::Rng::with_seed(55);
     let mut rescues = 0;
     for _ in 0..iteration_count(12, 200) {
         let file = room_with_movers(&mut random);
-        let events = dodge(&file, 30);
+        let events = play_randomly(&file, 30);
         rescues += events
             .iter()
             .filter(|event| matches!(event, Event::Rescue(_)))
             .count();
-        assert!(events == dodge(&file, 30), "two runs differ");
+        assert!(events == play_randomly(&file, 30), "two runs differ");
     }
     assert!(rescues > 10);
 }
 
-/// The warnings, and how far the mover has got in two seconds.
-fn played(file: &Gltf) -> (String, f32) {
+/// The level's warnings, and how far its last mover has moved after two seconds.
+fn warnings_and_travel(file: &Gltf) -> (String, f32) {
     let level = Level::from_bytes(&file.glb(), &LoadOptions::default()).unwrap();
     let mut simulation = Simulation::new(world_of(file), settings(PLAY)).unwrap();
     let motions = &simulation.step(&arcstep::Input::default(), 2.0).motions;
@@ -399,7 +402,7 @@ fn played(file: &Gltf) -> (String, f32) {
 }
 
 #[test]
-fn an_animation_that_is_broken_or_no_loop_is_a_warning_and_stands_at_rest() {
+fn a_broken_or_non_looping_animation_warns_and_stays_at_rest() {
     let crate_ = || Shape::block([5.0, 6.0], [0.0, 1.0], [5.0, 6.0]);
     let [here, there] = [[0.0; 3], [3.0, 0.0, 0.0]];
     for (interpolation, times, values, warning) in [
@@ -430,7 +433,7 @@ fn an_animation_that_is_broken_or_no_loop_is_a_warning_and_stands_at_rest() {
         ),
         ("LINEAR", &[0.0, 4.0], &[here, there], "does not end"),
     ] {
-        let (warnings, moved) = played(&with_mover(crate_(), |file, node| {
+        let (warnings, moved) = warnings_and_travel(&with_mover(crate_(), |file, node| {
             file.animate(node, "translation", interpolation, times, values)
         }));
         assert!(
@@ -438,7 +441,8 @@ fn an_animation_that_is_broken_or_no_loop_is_a_warning_and_stands_at_rest() {
             "{warnings}"
         );
     }
-    let (warnings, moved) = played(&with_mover(crate_(), |file, _| shuttle(file, 0, there)));
+    let (warnings, moved) =
+        warnings_and_travel(&with_mover(crate_(), |file, _| shuttle(file, 0, there)));
     assert!(
         warnings.contains("most of the ground") && moved == 0.0,
         "{warnings}"
@@ -446,7 +450,7 @@ fn an_animation_that_is_broken_or_no_loop_is_a_warning_and_stands_at_rest() {
 
     let mut morphs = with_mover(crate_(), |file, node| shuttle(file, node, there));
     morphs.json["animations"][0]["channels"][0]["target"]["path"] = "weights".into();
-    assert!(played(&morphs).0.contains("default pose"));
+    assert!(warnings_and_travel(&morphs).0.contains("default pose"));
 }
 
 #[test]
@@ -458,9 +462,9 @@ fn the_first_animation_of_a_node_plays_and_a_child_adds_its_own() {
             shuttle(file, node, [0.0, 30.0, 0.0]);
         },
     );
-    assert_eq!(played(&file), (String::new(), 3.0));
+    assert_eq!(warnings_and_travel(&file), (String::new(), 3.0));
     let child = file.add("nodes", json!({"mesh": 1}));
     file.json["nodes"][1]["children"] = json!([child]);
     shuttle(&mut file, child, [0.0, 0.0, 12.0]);
-    assert_eq!(played(&file), (String::new(), 5.0));
+    assert_eq!(warnings_and_travel(&file), (String::new(), 5.0));
 }

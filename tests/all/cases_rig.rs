@@ -1,4 +1,4 @@
-//! Faults about where the player's room goes.
+//! Edge cases of the rig, which places the stage (the play area) in the world.
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
@@ -10,11 +10,11 @@ use crate::support::writer::Shape;
 use crate::support::{assert_angle, assert_near, random_between};
 
 #[test]
-fn the_feet_go_to_the_marker_not_the_rooms_centre() {
-    for (scene, by_stick) in
+fn a_teleport_puts_the_feet_on_the_marker_not_the_stage_centre() {
+    for (level, by_stick) in
         TestLevel::variants_with(ramp(20.0, 9.0)).zip([false, true].into_iter().cycle())
     {
-        let mut player = scene.player("", Vec3::ZERO);
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((1.5, 1.7, -1.0));
         player.hold_stick(0.0, f32::from(by_stick), 0.1);
         player.hold_stick(f32::from(by_stick), 0.0, 0.3);
@@ -39,13 +39,13 @@ fn the_feet_go_to_the_marker_not_the_rooms_centre() {
 }
 
 #[test]
-fn turning_is_about_the_head() {
-    let scene = TestLevel::floor_only();
+fn turning_pivots_about_the_head() {
+    let level = TestLevel::floor_only();
     for mode in ["snap", "smooth"] {
-        let mut player = scene.player(&format!("turn.mode={mode}"), Vec3::ZERO);
+        let mut player = level.player(&format!("turn.mode={mode}"), Vec3::ZERO);
         player.move_head_to((1.0, 1.7, 0.0));
         let before = player.stance();
-        let room = player.step().world_from_stage;
+        let stage = player.step().world_from_stage;
         for turn in 1..=8 {
             player.hold_stick(1.0, 0.0, 0.5);
             assert_eq!(player.simulation.output().vignette > 0.9, mode == "smooth");
@@ -53,14 +53,18 @@ fn turning_is_about_the_head() {
             assert_near(player.stance().head, before.head, 1e-4);
             assert_angle(player.stance().yaw, before.yaw - turn as f32 * PI / 4.0);
         }
-        assert_near(player.step().world_from_stage.position, room.position, 1e-3);
+        assert_near(
+            player.step().world_from_stage.position,
+            stage.position,
+            1e-3,
+        );
     }
 }
 
 #[test]
-fn the_arc_and_the_arrow_are_right_once_turned() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("turn.angle=90", Vec3::ZERO);
+fn the_arc_and_the_facing_arrow_are_right_after_a_turn() {
+    let level = TestLevel::floor_only();
+    let mut player = level.player("turn.angle=90", Vec3::ZERO);
     player.hold_stick(-1.0, 0.0, FRAME);
     assert_near(
         player.simulation.output().landing().unwrap(),
@@ -78,10 +82,10 @@ fn the_arc_and_the_arrow_are_right_once_turned() {
 
 #[test]
 fn height_does_not_drift() {
-    let scene = TestLevel::variants_with(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0]))
+    let level = TestLevel::variants_with(Shape::block([2.0, 3.0], [0.0, 0.5], [-1.0, 1.0]))
         .next()
         .unwrap();
-    let mut player = scene.player(
+    let mut player = level.player(
         "teleport.transition=instant arc.smoothing=false",
         Vec3::ZERO,
     );
@@ -111,8 +115,8 @@ fn height_does_not_drift() {
 
 #[test]
 fn leaning_neither_drops_nor_lifts() {
-    for scene in TestLevel::variants_with(bar([-3.0, 0.2], [0.0, 3.0])) {
-        let mut player = scene.player("", (0.0, 3.0, 0.0));
+    for level in TestLevel::variants_with(bar([-3.0, 0.2], [0.0, 3.0])) {
+        let mut player = level.player("", (0.0, 3.0, 0.0));
         for place in [(0.0, 1.7, -0.6), (2.0, 1.7, -0.65), (-1.0, 1.7, -0.6)] {
             player.move_head_to(place);
             player.run_for(0.5);
@@ -126,8 +130,8 @@ fn leaning_neither_drops_nor_lifts() {
         player.run_for(1.5);
         assert!(player.feet().y.abs() < 1e-3 && player.take_event_kinds() == "Exit Enter");
     }
-    for scene in TestLevel::variants_with(bar([0.3, 2.0], [0.0, 1.0])) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with(bar([0.3, 2.0], [0.0, 1.0])) {
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 1.5, -0.7));
         assert!(
             player.run_for(0.5).fade == 0.0
@@ -170,9 +174,9 @@ fn eyes_are_at_standing_height_in_local_space_and_when_seated() {
 }
 
 #[test]
-fn recentring_throws_nobody() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("", (1.0, 0.0, 2.0));
+fn recentring_does_not_move_the_player() {
+    let level = TestLevel::floor_only();
+    let mut player = level.player("", (1.0, 0.0, 2.0));
     player.hold_stick(0.0, 1.0, 0.1);
     let before = player.stance();
     player.input.head = Some(Pose::looking(vec3(-2.0, 1.7, 1.5), 1.0, 0.0));
@@ -188,8 +192,8 @@ fn recentring_throws_nobody() {
 
 #[test]
 fn a_head_in_a_wall_fades_and_is_not_trapped() {
-    for scene in TestLevel::variants_with(Shape::block([1.0, 1.4], [0.0, 3.0], [-0.1, 0.3])) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with(Shape::block([1.0, 1.4], [0.0, 3.0], [-0.1, 0.3])) {
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 1.7, -1.2));
         assert_eq!(player.step().fade, 1.0);
         player.move_head_to((0.0, 1.7, 0.0));
@@ -211,14 +215,14 @@ fn a_head_in_a_wall_fades_and_is_not_trapped() {
 
 #[test]
 fn the_stick_does_not_carry_a_head_through_the_level_and_backs_it_out_of_a_wall() {
-    for scene in TestLevel::variants_with(bar([1.0, 1.1], [0.0, 3.0])) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with(bar([1.0, 1.1], [0.0, 3.0])) {
+        let mut player = level.player("", Vec3::ZERO);
         player.input.head = Some(Pose::looking(vec3(0.0, 1.7, -1.4), 0.0, 0.0));
         assert!(player.run_for(0.1).fade == 1.0 && (0.74..0.751).contains(&player.feet().x));
         for (stick, fade) in [((0.3, 1.0), 1.0), ((-0.3, -1.0), 0.0)] {
             player.input.left.stick = stick.into();
             assert_eq!(player.run_for(2.0).fade, fade);
-            assert!(scene.to_local(player.stance().head).x < 1.41);
+            assert!(level.to_local(player.stance().head).x < 1.41);
         }
         assert_near(
             player.stance().head - player.stance().feet,
@@ -230,8 +234,8 @@ fn the_stick_does_not_carry_a_head_through_the_level_and_backs_it_out_of_a_wall(
 
 #[test]
 fn forty_teleports_can_be_undone() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("", Vec3::ZERO);
+    let level = TestLevel::floor_only();
+    let mut player = level.player("", Vec3::ZERO);
     let trail = Vec::from_iter((0..40).map(|_| {
         let before = player.stance();
         for (x, y) in [(0.0, 1.0), (0.9, 0.3), (0.0, 0.0)] {
@@ -247,11 +251,11 @@ fn forty_teleports_can_be_undone() {
 }
 
 #[test]
-fn no_input_leaves_a_nan_in_the_rig() {
-    let scene = TestLevel::variants_with(stairs()).next().unwrap();
-    let mut player = scene.player("turn.mode=smooth teleport.transition=dash", Vec3::ZERO);
+fn the_rig_stays_finite_for_any_input() {
+    let level = TestLevel::variants_with(stairs()).next().unwrap();
+    let mut player = level.player("turn.mode=smooth teleport.transition=dash", Vec3::ZERO);
     let mut random = fastrand::Rng::with_seed(3);
-    let odd = [
+    let extremes = [
         f32::NAN,
         f32::INFINITY,
         f32::NEG_INFINITY,
@@ -264,7 +268,7 @@ fn no_input_leaves_a_nan_in_the_rig() {
     for _ in 0..4000 {
         let mut number = || {
             if random.u8(..14) == 0 {
-                odd[random.usize(..odd.len())]
+                extremes[random.usize(..extremes.len())]
             } else {
                 random_between(&mut random, -1.0, 1.0)
             }

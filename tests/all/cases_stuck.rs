@@ -1,4 +1,4 @@
-//! Faults that leave a player wedged, or falling for good.
+//! Rescue of a player who is wedged, or would fall for ever.
 
 use arcstep::Event;
 use arcstep::glam::{Vec2, Vec3};
@@ -6,7 +6,7 @@ use arcstep::glam::{Vec2, Vec3};
 use crate::support::test_level::*;
 use crate::support::writer::Shape;
 
-/// Between two banks, from x = 2 to 4, narrowing to nothing 12 m down.
+/// A crevice between two banks, from x = 2 to 4, that narrows to nothing 12 m down.
 pub fn crevice() -> Vec<(&'static str, Shape)> {
     let banks = [bar([-5.0, 2.0], [-0.2, 0.0]), bar([4.0, 9.0], [-0.2, 0.0])];
     let sides = [
@@ -41,11 +41,11 @@ fn is_rescued_within(player: &mut Player, seconds: f32) -> bool {
 }
 
 #[test]
-fn a_wedged_body_is_put_back_even_if_it_struggles() {
-    for (scene, stick) in
+fn a_wedged_body_is_rescued_even_with_the_stick_held() {
+    for (level, stick) in
         TestLevel::variants_of(crevice()).zip([Vec2::ZERO, Vec2::Y].into_iter().cycle())
     {
-        let mut player = scene.player("", Vec3::ZERO);
+        let mut player = level.player("", Vec3::ZERO);
         walk_off(&mut player);
         come_to_rest(&mut player);
         player.input.left.stick = stick;
@@ -56,33 +56,33 @@ fn a_wedged_body_is_put_back_even_if_it_struggles() {
 }
 
 #[test]
-fn undo_pulls_a_body_out_of_a_crevice_with_no_teleport_to_take_back() {
-    for scene in TestLevel::variants_of(crevice()) {
-        let mut player = scene.player("", Vec3::ZERO);
+fn undo_frees_a_body_from_a_crevice_without_an_earlier_teleport() {
+    for level in TestLevel::variants_of(crevice()) {
+        let mut player = level.player("", Vec3::ZERO);
         walk_off(&mut player);
         come_to_rest(&mut player);
         player.undo();
         assert!(is_back_on_the_bank(&mut player));
         player.run_for(3.0);
-        let story = player.take_event_kinds();
+        let event_kinds = player.take_event_kinds();
         assert!(
-            story.contains("Undo") && !story.contains("Rescue"),
-            "{story}"
+            event_kinds.contains("Undo") && !event_kinds.contains("Rescue"),
+            "{event_kinds}"
         );
     }
 }
 
 #[test]
-fn a_fall_with_nothing_below_is_short() {
+fn a_fall_into_the_void_is_rescued_early() {
     for stray in [
         bar([50.0, 51.0], [-2000.0, -1999.0]),
         bar([-9.0, 9.0], [-2000.0, -1999.0]),
     ] {
-        for scene in TestLevel::variants_of(vec![
+        for level in TestLevel::variants_of(vec![
             ("Floor", bar([-3.0, 2.0], [-0.2, 0.0])),
             ("Lost", stray),
         ]) {
-            let mut player = scene.player("", Vec3::ZERO);
+            let mut player = level.player("", Vec3::ZERO);
             walk_off(&mut player);
             assert!(is_rescued_within(&mut player, 1.5) && is_back_on_the_bank(&mut player));
         }
@@ -90,9 +90,9 @@ fn a_fall_with_nothing_below_is_short() {
 }
 
 #[test]
-fn a_long_fall_onto_ground_is_left_to_land() {
-    for scene in TestLevel::variants_with(bar([-3.0, 2.0], [79.0, 80.0])) {
-        let mut player = scene.player("", (0.0, 80.0, 0.0));
+fn a_long_fall_onto_ground_is_not_rescued() {
+    for level in TestLevel::variants_with(bar([-3.0, 2.0], [79.0, 80.0])) {
+        let mut player = level.player("", (0.0, 80.0, 0.0));
         walk_off(&mut player);
         assert!(!is_rescued_within(&mut player, 6.0));
         assert!(player.step().grounded && player.feet().y.abs() < 1e-3);

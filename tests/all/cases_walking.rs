@@ -1,4 +1,4 @@
-//! Faults of walking. Each is tried in every disguise.
+//! Edge cases of walking. Each is tried on every variant of its level.
 
 use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Contact, ContactDetector, LayerMask, NodeId, Phase, Pose};
@@ -16,8 +16,8 @@ fn walk(player: &mut Player, stick: impl Into<Vec2>, seconds: f32) -> Vec3 {
 
 #[test]
 fn speed_follows_the_stick_and_coasts() {
-    for scene in TestLevel::variants_of(vec![("Floor", floor())]) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_of(vec![("Floor", floor())]) {
+        let mut player = level.player("", Vec3::ZERO);
         walk(&mut player, Vec2::Y, 8.0 * FRAME);
         assert!((walk(&mut player, Vec2::Y, 2.0 * FRAME).x * 45.0 / 2.5 - 0.632).abs() < 0.01);
         assert!((0..40).all(|_| walk(&mut player, Vec2::Y, 4.0 * FRAME).x * 22.5 < 2.505));
@@ -32,9 +32,9 @@ fn speed_follows_the_stick_and_coasts() {
 
 #[test]
 fn the_stick_is_relative_to_the_head_the_hand_or_the_world() {
-    let scene = TestLevel::floor_only();
+    let level = TestLevel::floor_only();
     for (frame, direction) in [("head", Vec3::X), ("hand", Vec3::Z), ("world", Vec3::NEG_Z)] {
-        let mut player = scene.player(&format!("walk.relative_to={frame}"), Vec3::ZERO);
+        let mut player = level.player(&format!("walk.relative_to={frame}"), Vec3::ZERO);
         player.input.left.aim = Some(Pose::looking(HAND, -90f32.to_radians(), -0.5));
         assert_near(walk(&mut player, Vec2::Y, 1.0).normalize(), direction, 1e-4);
     }
@@ -43,14 +43,14 @@ fn the_stick_is_relative_to_the_head_the_hand_or_the_world() {
 #[test]
 fn slopes_keep_speed_and_heading() {
     for degrees in [10.0f32, 30.0, 44.0] {
-        for scene in TestLevel::variants_with(ramp(degrees, 16.0)) {
+        for level in TestLevel::variants_with(ramp(degrees, 16.0)) {
             for stick in [
                 Vec2::Y,
                 Vec2::NEG_Y,
                 Vec2::ONE.normalize(),
                 Vec2::new(0.8, -0.6),
             ] {
-                let mut player = scene.player(
+                let mut player = level.player(
                     "",
                     (
                         2.0 + 8.0 * degrees.to_radians().cos(),
@@ -60,13 +60,13 @@ fn slopes_keep_speed_and_heading() {
                 );
                 assert_eq!(walk(&mut player, Vec2::ZERO, 1.0), Vec3::ZERO);
                 walk(&mut player, stick, 0.6);
-                let way = walk(&mut player, stick, 1.0);
+                let displacement = walk(&mut player, stick, 1.0);
                 assert!(
-                    (way.length() / 2.5 - 1.0).abs() < 0.01,
-                    "{degrees} {stick} {way}"
+                    (displacement.length() / 2.5 - 1.0).abs() < 0.01,
+                    "{degrees} {stick} {displacement}"
                 );
                 assert_near(
-                    way.with_y(0.0).abs().normalize(),
+                    displacement.with_y(0.0).abs().normalize(),
                     vec3(stick.y, 0.0, stick.x).abs(),
                     3e-3,
                 );
@@ -103,13 +103,13 @@ fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
             6.8..7.1,
         ),
     ];
-    let scenes = cases.into_iter().flat_map(|(thing, y, x)| {
-        TestLevel::variants_with(thing).map(move |scene| (scene, y, x.clone()))
+    let levels = cases.into_iter().flat_map(|(obstacle, y, x)| {
+        TestLevel::variants_with(obstacle).map(move |level| (level, y, x.clone()))
     });
-    for (scene, height, reach) in scenes
-        .chain(TestLevel::variants_of(vec![("Cliff", cliff())]).map(|scene| (scene, 0.0, 1.7..2.2)))
+    for (level, height, reach) in levels
+        .chain(TestLevel::variants_of(vec![("Cliff", cliff())]).map(|level| (level, 0.0, 1.7..2.2)))
     {
-        let mut player = scene.player("", Vec3::ZERO);
+        let mut player = level.player("", Vec3::ZERO);
         for _ in 0..270 {
             let eyes = player.stance().head.y;
             walk(&mut player, Vec2::Y, FRAME);
@@ -136,9 +136,9 @@ fn low_steps_and_stairs_are_climbed_and_the_rest_blocks() {
 }
 
 #[test]
-fn walls_slide_corners_rest_and_nothing_is_passed_through() {
-    for scene in TestLevel::variants_with(sheet((2.0, 0.0), (2.0, 3.0))) {
-        let mut player = scene.player("", (1.0, 0.0, 0.0));
+fn the_body_slides_along_walls_rests_in_corners_and_never_tunnels() {
+    for level in TestLevel::variants_with(sheet((2.0, 0.0), (2.0, 3.0))) {
+        let mut player = level.player("", (1.0, 0.0, 0.0));
         walk(&mut player, Vec2::ONE, 1.0);
         assert_near(
             walk(&mut player, Vec2::ONE, 1.0).abs(),
@@ -158,8 +158,8 @@ fn walls_slide_corners_rest_and_nothing_is_passed_through() {
                 vec3(2.0, 0.0, z),
             ])
         };
-        for scene in TestLevel::variants_with([wall(spread), wall(-spread)].into_iter().collect()) {
-            let mut player = scene.player("", (0.0, 0.0, 0.2));
+        for level in TestLevel::variants_with([wall(spread), wall(-spread)].into_iter().collect()) {
+            let mut player = level.player("", (0.0, 0.0, 0.2));
             walk(&mut player, Vec2::Y, 3.0);
             assert!(
                 (0..90).all(|_| walk(&mut player, Vec2::Y, FRAME).length() < 3e-4)
@@ -188,10 +188,10 @@ fn contact_is_steady_through_dropouts() {
 }
 
 #[test]
-fn a_fall_ends_on_the_ground_or_back_on_the_last_good_ground() {
-    for scene in TestLevel::variants_with(bar([-3.0, 1.0], [0.0, 2.0])) {
+fn a_fall_ends_on_the_ground_or_with_a_rescue_to_the_last_safe_ground() {
+    for level in TestLevel::variants_with(bar([-3.0, 1.0], [0.0, 2.0])) {
         for push in [1.0, 0.25] {
-            let mut player = scene.player("", (0.0, 2.0, 0.0));
+            let mut player = level.player("", (0.0, 2.0, 0.0));
             walk(&mut player, Vec2::Y * push, 3.5);
             assert_eq!(
                 (
@@ -201,7 +201,7 @@ fn a_fall_ends_on_the_ground_or_back_on_the_last_good_ground() {
                 ("Exit Enter", true)
             );
         }
-        let mut player = scene.player("", (18.0, 0.0, 0.0));
+        let mut player = level.player("", (18.0, 0.0, 0.0));
         walk(&mut player, Vec2::Y, 1.2);
         walk(&mut player, Vec2::ZERO, 3.0);
         assert_eq!(player.take_event_kinds(), "Exit Rescue Enter");
@@ -211,9 +211,9 @@ fn a_fall_ends_on_the_ground_or_back_on_the_last_good_ground() {
 
 #[test]
 fn the_frame_rate_does_not_change_the_walk() {
-    for scene in TestLevel::variants_of(vec![("Floor-noteleport", floor()), ("Stairs", stairs())]) {
+    for level in TestLevel::variants_of(vec![("Floor-noteleport", floor()), ("Stairs", stairs())]) {
         let ends = [45.0, 72.0, 90.0, 144.0].map(|hz| {
-            let mut player = scene.player("", (-2.0, 0.0, 0.0));
+            let mut player = level.player("", (-2.0, 0.0, 0.0));
             player.dt = 1.0 / hz;
             for (stick, seconds) in [
                 ((0.0, 1.0), 2.0),

@@ -58,7 +58,7 @@ fn masks_choose_layers_for_every_kind_of_cast() {
     );
 }
 
-pub fn agrees_with_brute_force(
+pub fn assert_agrees_with_brute_force(
     world: &World,
     triangles: &[brute_force::Triangle],
     around: Vec3,
@@ -69,7 +69,7 @@ pub fn agrees_with_brute_force(
     for _ in 0..throws {
         let from = around + random_direction(random) * 2.0;
         let velocity = random_direction(random) * random_between(random, 0.0, 12.0);
-        let wanted = brute_force::first_hit(
+        let expected = brute_force::first_hit(
             triangles,
             from.as_dvec3(),
             velocity.as_dvec3(),
@@ -80,9 +80,9 @@ pub fn agrees_with_brute_force(
         let found = cast(world, from, velocity).map(|hit| hit.point);
         assert!(
             found
-                .zip(wanted)
-                .map_or(found == wanted, |(a, b)| a.distance(b) < 1e-3),
-            "{from} {velocity}: {found:?}, not {wanted:?}"
+                .zip(expected)
+                .map_or(found == expected, |(a, b)| a.distance(b) < 1e-3),
+            "{from} {velocity}: {found:?}, not {expected:?}"
         );
         hits += usize::from(found.is_some());
     }
@@ -110,7 +110,7 @@ fn the_exact_cast_agrees_with_brute_force_on_random_instances() {
                 Affine3A::from_scale_rotation_translation(scale, rotation, at),
             )));
         }
-        agrees_with_brute_force(&world_of(&file), &triangles, Vec3::ZERO, 200, &mut random);
+        assert_agrees_with_brute_force(&world_of(&file), &triangles, Vec3::ZERO, 200, &mut random);
     }
 }
 
@@ -127,7 +127,7 @@ fn the_exact_cast_agrees_with_brute_force_on_real_levels() {
         )
         .unwrap();
         let around = judge.start(None).unwrap().feet + Vec3::Y * 2.1;
-        agrees_with_brute_force(
+        assert_agrees_with_brute_force(
             judge.world(),
             &triangles,
             around,

@@ -15,7 +15,7 @@ use crate::support::writer::Shape;
 use crate::support::{assert_near, corpus};
 
 const THROW: &str = r#"{"from": [0, 1.2, 0], "velocity": [8, 0, 0], "head": [0, 1.7, 0]}"#;
-const JUMP: &str = "{\"for\": 0.5}\n{\"for\": 0.5, \"right\": {\"trigger\": 1}}\n";
+const TELEPORT_SCRIPT: &str = "{\"for\": 0.5}\n{\"for\": 0.5, \"right\": {\"trigger\": 1}}\n";
 
 fn flat_level() -> TestDir {
     TestDir::with_level(&file_of(&[("Floor", floor())]))
@@ -81,22 +81,29 @@ fn replay_prints_events_at_the_rate_asked_for() {
     let events = folder
         .run_with_stdin(
             "replay - level.glb --spawn -3,0,-4,90 --hz 50 --trace --set arc.speed=8",
-            JUMP,
+            TELEPORT_SCRIPT,
         )
         .lines();
-    let of = |kind: &'static str| {
+    let events_of = |kind: &'static str| {
         Vec::from_iter(events.iter().filter(move |event| event["event"] == kind))
     };
     assert_eq!(
-        (of("frame").len(), of("contact").len(), &of("end")[0]["t"]),
+        (
+            events_of("frame").len(),
+            events_of("contact").len(),
+            &events_of("end")[0]["t"]
+        ),
         (50, 1, &json!(1.0))
     );
     assert_near(
-        json_point(&of("teleport")[0]["feet"]),
+        json_point(&events_of("teleport")[0]["feet"]),
         (-7.257, 0.0, -4.2),
         1e-3,
     );
-    assert_eq!(of("frame")[20]["landing"], of("teleport")[0]["feet"]);
+    assert_eq!(
+        events_of("frame")[20]["landing"],
+        events_of("teleport")[0]["feet"]
+    );
 }
 
 #[test]
@@ -119,7 +126,7 @@ fn the_first_line_of_a_script_can_act() {
 }
 
 #[test]
-fn a_version_1_script_keeps_its_meaning_however_it_is_saved() {
+fn a_version_1_script_replays_the_same_in_any_encoding() {
     let folder = flat_level();
     let script = include_str!("recordings/version-1.jsonl");
     for saved in [
@@ -157,9 +164,12 @@ fn bad_input_names_the_file_the_place_and_the_remedy() {
         ),
     ] {
         folder.write("bad.jsonl", format!("{{}}\n\n{line}\n"));
-        let ran = folder.run("replay bad.jsonl level.glb");
-        ran.assert_exit(2, &["bad.jsonl", "line 3", words]);
-        assert_eq!((ran.stdout.as_str(), ran.stderr.lines().count()), ("", 1));
+        let output = folder.run("replay bad.jsonl level.glb");
+        output.assert_exit(2, &["bad.jsonl", "line 3", words]);
+        assert_eq!(
+            (output.stdout.as_str(), output.stderr.lines().count()),
+            ("", 1)
+        );
     }
     folder
         .run_with_stdin("replay -", r#"{"version": 3}"#)
@@ -220,7 +230,9 @@ fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
         folder.write("config/arcstep/settings.toml", text);
         folder.run("info").assert_exit(2, &words);
         assert_eq!(
-            folder.run_with_stdin("replay - level.glb", JUMP).status,
+            folder
+                .run_with_stdin("replay - level.glb", TELEPORT_SCRIPT)
+                .status,
             0,
             "a replay ignores the user's file"
         );
@@ -228,7 +240,7 @@ fn settings_come_from_the_command_line_then_the_file_in_any_encoding() {
 }
 
 #[test]
-fn what_the_machine_lacks_is_status_3_and_auto_falls_back_to_the_tour() {
+fn a_missing_runtime_display_or_gpu_exits_with_3_and_auto_falls_back_to_the_tour() {
     let folder = flat_level();
     folder.run("--mode xr").assert_exit(3, &["no OpenXR"]);
     folder.run("--mode desktop").assert_exit(3, &["no display"]);
@@ -273,8 +285,10 @@ fn a_closed_pipe_ends_the_program_quietly() {
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 
+/// Runs the tour, checks that its recording replays, and returns the feet at the spawn and after
+/// each teleport.
 fn stops(folder: &TestDir, arguments: &str) -> Vec<Vec3> {
-    let ran = folder.run(&format!(
+    let output = folder.run(&format!(
         "{arguments} --mode tour --events events --record run"
     ));
     let events = json_lines(&folder.read("events"));
@@ -284,7 +298,10 @@ fn stops(folder: &TestDir, arguments: &str) -> Vec<Vec3> {
             .filter(|event| event["event"] == "spawn" || event["event"] == "teleport")
             .map(|event| json_point(&event["feet"])),
     );
-    assert_eq!((ran.status, ran.stdout.lines().count()), (0, stops.len()));
+    assert_eq!(
+        (output.status, output.stdout.lines().count()),
+        (0, stops.len())
+    );
     assert_eq!(
         folder
             .run(&format!(
@@ -360,7 +377,7 @@ fn the_tour_makes_ten_hops_on_every_real_level() {
 }
 
 #[test]
-fn the_built_in_level_is_sound() {
+fn the_built_in_level_has_no_warnings_and_passes_its_audit() {
     let info = TestDir::new().run("info --json").json();
     assert_eq!(
         (&info["warnings"], info["anchors"].as_array().unwrap().len()),
@@ -383,14 +400,15 @@ fn the_built_in_level_is_sound() {
 fn the_built_in_tower_is_out_of_reach_from_the_ground_but_not_from_the_bridge() {
     let top = vec3(13.0, 7.8, -15.0);
     // Every pitch that could reach, towards the tower and to both sides of its middle.
-    let landings_on_top = |stands: &[Vec3]| {
+    let landings_on_top = |origins: &[Vec3]| {
         let mut throws = String::new();
-        for feet in stands {
+        for feet in origins {
             let hand = feet + Vec3::Y * 1.6;
-            let way = top - hand;
-            for aside in -4..=4 {
+            let to_top = top - hand;
+            for yaw_step in -4..=4 {
                 for pitch in 45..90 {
-                    let yaw = f32::atan2(-way.x, -way.z) + (aside as f32 * 8.0).to_radians();
+                    let yaw =
+                        f32::atan2(-to_top.x, -to_top.z) + (yaw_step as f32 * 8.0).to_radians();
                     let pose = Pose::looking(hand, yaw, (pitch as f32).to_radians());
                     throws += &format!(
                         "{}\n",
@@ -432,14 +450,14 @@ fn the_built_in_tower_is_out_of_reach_from_the_ground_but_not_from_the_bridge() 
 #[test]
 fn diagnostics_are_printed_only_when_asked_for() {
     let folder = flat_level();
-    let said = |level| {
+    let stderr_at = |level| {
         RunOutput::capture(folder.command("info level.glb").env("RUST_LOG", level), b"").stderr
     };
-    assert_eq!(said("warn"), "");
+    assert_eq!(stderr_at("warn"), "");
     assert!(
-        said("debug").contains("DEBUG arcstep::level"),
+        stderr_at("debug").contains("DEBUG arcstep::level"),
         "{}",
-        said("debug")
+        stderr_at("debug")
     );
 }
 
@@ -456,7 +474,7 @@ fn help_has_examples_and_shells_have_completions() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn bench_reports_its_figures_and_refuses_a_size_past_the_device() {
+fn bench_reports_its_figures_and_refuses_a_size_over_the_device_limit() {
     let bench = |more: &str| {
         TestDir::new()
             .run(&format!(

@@ -27,7 +27,7 @@ pub fn landing_of(hand: Pose) -> Vec3 {
     )
 }
 
-/// Returns the game and its window, which has the focus.
+/// Starts the game on the desktop. Returns it and the id of its window, which has the focus.
 pub fn open<'a>(screen: &XServer, folder: &'a TestDir, options: &str) -> (RunningGame<'a>, String) {
     screen.xdotool("mousemove 320 180");
     let mut game = RunningGame::start(
@@ -56,9 +56,9 @@ fn mouse_and_keys_teleport_turn_walk_and_undo_through_resizing() {
     let (mut game, window) = open(&screen, &folder, "");
     screen.xdotool("mousemove_relative -- -100 60 click 4");
     game.settle();
-    screen.wait_for_screenshot("window", |picture| {
-        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
-            && count_pixels(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    screen.wait_for_screenshot("window", |image| {
+        count_pixels(image, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+            && count_pixels(image, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
     let arrival = game.expect("teleport");
@@ -128,15 +128,15 @@ fn keys_show_the_help_and_the_readout() {
     let folder = TestDir::with_level(&lawn());
     let _game = open(&screen, &folder, "");
     screen.xdotool("key F1 key F3");
-    screen.wait_for_screenshot("help-and-readout", |picture| {
-        count_pixels(picture, [0.0, 0.2], [0.0, 0.2], is_panel) > 15_000
-            && count_pixels(picture, [0.3, 0.5], [0.0, 0.3], is_panel) > 25_000
+    screen.wait_for_screenshot("help-and-readout", |image| {
+        count_pixels(image, [0.0, 0.2], [0.0, 0.2], is_panel) > 15_000
+            && count_pixels(image, [0.3, 0.5], [0.0, 0.3], is_panel) > 25_000
     });
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
+fn a_changed_file_reloads_and_a_broken_one_leaves_the_level_running() {
     let screen = XServer::start();
     let mut file = lawn();
     let folder = TestDir::with_level(&file);
@@ -160,12 +160,12 @@ fn an_export_reloads_and_a_broken_one_leaves_the_level_running() {
         1e-5,
     );
     screen.xdotool("key F4");
-    screen.wait_for_screenshot("solids", |picture| {
-        count_pixels(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, _]| r > g + 70) > 3000
+    screen.wait_for_screenshot("solids", |image| {
+        count_pixels(image, [0.0, 0.5], [0.25, 0.5], |[r, g, _]| r > g + 70) > 3000
     });
     screen.xdotool("key F5");
-    screen.wait_for_screenshot("reachable", |picture| {
-        count_pixels(picture, [0.0, 0.5], [0.25, 0.5], |[r, g, b]| {
+    screen.wait_for_screenshot("reachable", |image| {
+        count_pixels(image, [0.0, 0.5], [0.25, 0.5], |[r, g, b]| {
             g > b + 20 && b > r + 30
         }) > 9000
     });
@@ -186,10 +186,8 @@ fn the_demo_plays_when_idle_without_moving_the_player_and_a_killed_game_replays(
     let folder = TestDir::with_level(&lawn());
     let (mut game, _) = open(&screen, &folder, "--set exhibit.idle=3");
     game.expect("demo_start");
-    screen.wait_for_screenshot("demo", |picture| {
-        count_pixels(picture, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| {
-            r + g + b < 260
-        }) > 1500
+    screen.wait_for_screenshot("demo", |image| {
+        count_pixels(image, [0.2, 0.3], [0.02, 0.07], |[r, g, b]| r + g + b < 260) > 1500
     });
     for _ in 0..5 {
         game.settle();
@@ -241,7 +239,7 @@ fn the_arc_shows_in_a_window_that_never_got_the_focus() {
     );
     game.expect("spawn");
     game.settle();
-    screen.wait_for_screenshot("unfocused", |picture| {
-        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+    screen.wait_for_screenshot("unfocused", |image| {
+        count_pixels(image, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
     });
 }

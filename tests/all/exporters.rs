@@ -1,10 +1,11 @@
-//! What other tools write into a level: hidden nodes, nav meshes, and marks in other places.
+//! What other tools write into a level: hidden nodes, nav meshes, and marks on meshes and
+//! materials.
 
 use arcstep::glam::{Vec3, vec3};
 use arcstep::{Judge, Refusal};
 use serde_json::{Value, json};
 
-use crate::formats::{corners, with};
+use crate::formats::{triangles_of, with_json};
 use crate::markup::info;
 use crate::support::assert_near;
 use crate::support::program::{TestDir, json_point};
@@ -25,9 +26,9 @@ fn a_hidden_node_and_its_children_are_not_solid() {
     ] {
         let mut file = file_of(&[("Floor", floor()), ("Wall", bar([2.0, 2.1], [0.0, 3.0]))]);
         let draft = file.root(json!({"children": [1]}));
-        assert_eq!(corners(&file).len(), 24);
+        assert_eq!(triangles_of(&file).len(), 24);
         file.json["nodes"][draft]["extensions"] = hiding;
-        assert_eq!(corners(&file).len(), 12);
+        assert_eq!(triangles_of(&file).len(), 12);
         assert_near(
             landing(&file, "", (4.0, 0.0, 0.0)).unwrap(),
             (4.0, 0.0, 0.0),
@@ -73,8 +74,8 @@ fn a_nav_mesh_is_ground_only_where_there_is_no_other() {
             .iter()
             .filter(|at| (at.x - 3.0).abs().min((at.x - 6.0).abs()) > 0.4)
         {
-            let wanted = if (3.0..6.0).contains(&at.x) { 0.2 } else { 0.0 };
-            assert!((at.y - wanted).abs() < 1e-3, "{at}");
+            let expected = if (3.0..6.0).contains(&at.x) { 0.2 } else { 0.0 };
+            assert!((at.y - expected).abs() < 1e-3, "{at}");
         }
     }
     let old_walk = "{\"version\": 1}\n{\"for\": 2.2, \"left\": {\"stick\": [0, 1]}}";
@@ -90,7 +91,7 @@ fn a_nav_mesh_is_ground_only_where_there_is_no_other() {
 }
 
 #[test]
-fn the_places_of_hubs_face_the_other_way() {
+fn hubs_spawn_points_face_the_opposite_direction() {
     for components in [
         json!({"spawn-point": {}}),
         json!({"waypoint": {"canBeSpawnPoint": true}}),
@@ -110,7 +111,7 @@ fn marks_count_in_the_names_of_meshes_and_materials() {
     let mesh = file.add("meshes", json!({"primitives": [pond, bank]}));
     file.root(json!({"mesh": mesh}));
     let heights = |path: &str, name: &str| {
-        let file = with(&file, &[(path, json!(name))]);
+        let file = with_json(&file, &[(path, json!(name))]);
         [4.0, -4.0].map(|x| Ok((landing(&file, "", (x, 0.1, 0.0))?.y * 10.0).round()))
     };
     assert_eq!(heights("materials/0/name", "Water"), [Ok(1.0), Ok(1.0)]);
@@ -133,7 +134,7 @@ fn marks_count_in_the_names_of_meshes_and_materials() {
 }
 
 /// Stores `values` as a compressed view of `KHR_meshopt_compression`, and returns its accessor.
-pub fn packed<T: bytemuck::Pod>(
+pub fn add_meshopt_accessor<T: bytemuck::Pod>(
     file: &mut Gltf,
     values: &[T],
     filter: &str,
@@ -162,28 +163,28 @@ fn meshopt_is_read_under_its_khronos_name() {
     let ball = Shape::sphere(1.0, 8);
     let plain = file_of(&[("Ball", ball.clone())]);
     let mut file = plain.clone();
-    let positions = packed(
+    let positions = add_meshopt_accessor(
         &mut file,
         &ball.positions,
         "NONE",
         json!({"type": "VEC3", "componentType": 5126}),
     );
     file.json["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = positions.into();
-    assert_eq!(corners(&file), corners(&plain));
+    assert_eq!(triangles_of(&file), triangles_of(&plain));
 }
 
 #[test]
-fn a_hull_is_solid_whatever_its_material_says() {
+fn a_collision_only_node_is_solid_whatever_its_material_is_marked() {
     let mut file = file_of(&[("Floor", floor())]);
     let leaves = file.add("materials", json!({"name": "Leaves-nocol"}));
     file.object("Hedge", &bar([3.0, 5.0], [0.0, 0.1]), Some(leaves));
-    assert_eq!(corners(&file).len(), 12);
+    assert_eq!(triangles_of(&file).len(), 12);
     file.root(json!({"name": "Hedge-colonly", "mesh": 1}));
-    assert_eq!(corners(&file).len(), 24);
+    assert_eq!(triangles_of(&file).len(), 24);
 }
 
 #[test]
-fn a_nav_mesh_does_not_move_the_automatic_start() {
+fn a_nav_mesh_does_not_move_the_automatic_spawn() {
     let mut file = file_of(&[("Floor", bar([-5.0, 5.0], [-1.0, 0.0]))]);
     let before = info(&file, "")["spawn"].clone();
     file.object("navmesh", &sheet((0.0, 0.1), (60.0, 0.1)), None);

@@ -1,4 +1,4 @@
-//! Files as people have them, and files that are broken.
+//! glTF files as they occur in practice, and files that are broken.
 
 use arcstep::glam::{Mat4, Vec3, vec3};
 use arcstep::{Level, LoadOptions, World};
@@ -14,11 +14,12 @@ pub fn open(file: &Gltf) -> Result<Level, arcstep::Error> {
     Level::from_bytes(&file.glb(), &LoadOptions::default())
 }
 
-pub fn corners(file: &Gltf) -> Vec<[Vec3; 3]> {
+pub fn triangles_of(file: &Gltf) -> Vec<[Vec3; 3]> {
     World::new(&open(file).unwrap()).triangles().collect()
 }
 
-pub fn with(file: &Gltf, changes: &[(&str, Value)]) -> Gltf {
+/// A copy of `file` with the JSON value at each slash-separated path replaced.
+pub fn with_json(file: &Gltf, changes: &[(&str, Value)]) -> Gltf {
     let mut file = file.clone();
     for (path, value) in changes {
         *path.split('/').fold(&mut file.json, |at, key| {
@@ -114,8 +115,8 @@ fn every_corpus_file_opens_with_its_triangles() {
 }
 
 #[test]
-fn meshopt_sparse_strips_morphs_and_instances_add_up() {
-    let triangles = corners(&elaborate());
+fn meshopt_sparse_accessors_strips_morphs_and_instances_combine() {
+    let triangles = triangles_of(&elaborate());
     assert_eq!(triangles.len(), 12 + 64 + 2 * 43);
     assert_near(
         triangles
@@ -164,7 +165,7 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
         [Vec3::NEG_Z, Vec3::NEG_X, Vec3::ZERO],
     ];
     assert_eq!(
-        corners(&file),
+        triangles_of(&file),
         fan.map(|corners| corners.map(|at| at + Vec3::Y * 7.0))
     );
     assert_eq!(
@@ -172,7 +173,7 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
         ["points and lines are skipped"]
     );
     assert_eq!(
-        corners(&with(
+        triangles_of(&with_json(
             &file,
             &[
                 ("scenes", json!([{}, {"nodes": [0]}])),
@@ -189,7 +190,7 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
     let joint = file.root(json!({"translation": [3, 0, 0]}));
     let skin = json!([{"joints": [joint], "inverseBindMatrices": bind}]);
     let attributes = json!({"POSITION": 0, "JOINTS_0": joints, "WEIGHTS_0": weights});
-    let skinned = with(
+    let skinned = with_json(
         &file,
         &[
             ("skins", skin),
@@ -198,13 +199,13 @@ fn quantized_interleaved_fans_and_skins_are_read_right() {
         ],
     );
     assert_eq!(
-        corners(&skinned),
+        triangles_of(&skinned),
         fan.map(|corners| corners.map(|at| at + Vec3::X * 2.0))
     );
 }
 
 #[test]
-fn files_open_as_people_really_have_them() {
+fn padding_wrong_extensions_and_sloppy_uris_still_open() {
     let folder = TestDir::new();
     let mut file = elaborate();
     folder.write("padded.GLB", [file.glb(), vec![0; 9]].concat());
@@ -229,7 +230,7 @@ fn files_open_as_people_really_have_them() {
         ("c", &embedded, "../TEXTURES/old%20wall.png"),
     ] {
         let text = serde_json::to_string_pretty(
-            &with(
+            &with_json(
                 &file,
                 &[
                     ("buffers/0/uri", json!(buffer)),
@@ -295,7 +296,7 @@ fn other_formats_are_recognised() {
 }
 
 #[test]
-fn broken_and_oversized_files_are_refused_by_place() {
+fn broken_and_oversized_files_are_refused_with_the_location_of_the_fault() {
     let file = elaborate();
     let chain = Vec::from_iter((0..1002).map(|i| {
         if i < 1001 {
@@ -352,7 +353,7 @@ fn broken_and_oversized_files_are_refused_by_place() {
         ),
         (vec![("images/0", json!({"uri": huge_png}))], "16,384"),
     ] {
-        TestDir::with_level(&with(&file, &changes))
+        TestDir::with_level(&with_json(&file, &changes))
             .run("info level.glb")
             .assert_exit(2, &["level.glb", words]);
     }
@@ -374,7 +375,7 @@ fn bad_textures_and_vertices_are_only_warnings() {
     let mut shape = floor();
     shape.positions[1] = vec3(f32::NAN, 0.0, 0.0);
     shape.triangles.push([5, 5, 5]);
-    let mut file = with(&elaborate(), &[("images/0", json!({"uri": "gone.png"}))]);
+    let mut file = with_json(&elaborate(), &[("images/0", json!({"uri": "gone.png"}))]);
     let node = file.object("Torn", &shape, None);
     let accessor = file.json["meshes"][file.json["nodes"][node]["mesh"].as_u64().unwrap() as usize]
         ["primitives"][0]["attributes"]["POSITION"]
@@ -395,7 +396,7 @@ fn bad_textures_and_vertices_are_only_warnings() {
 }
 
 #[test]
-fn a_tiny_dense_model_is_shown_from_a_ground_plane() {
+fn a_tiny_dense_mesh_is_viewed_from_a_ground_plane() {
     let file = file_of(&[("Bead", Shape::sphere(0.04, 400))]);
     let info = TestDir::with_level(&file)
         .run("info level.glb --json")

@@ -1,4 +1,4 @@
-//! Full disks, closed pipes, a lost display, and long work that is no longer wanted.
+//! Full disks, closed pipes, a lost display, and cancellation of long work.
 
 use std::process::{Command, Stdio};
 
@@ -50,7 +50,7 @@ fn a_full_disk_is_reported_while_play_goes_on() {
 }
 
 #[test]
-fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() {
+fn a_truncated_last_line_is_skipped_with_a_warning_and_an_earlier_one_is_an_error() {
     let folder = TestDir::with_level(&lawn());
     assert_eq!(folder.run("level.glb --mode tour --record run").status, 0);
     let recording = folder.read("run");
@@ -83,7 +83,7 @@ fn a_torn_last_line_is_left_out_with_a_warning_and_an_earlier_one_is_an_error() 
 
 #[test]
 #[cfg(unix)]
-fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
+fn a_closed_pipe_changes_neither_the_exit_status_nor_the_files() {
     let mut file = file_of(&[("Floor", floor()), ("Block", bar([4.0, 9.0], [0.0, 3.0]))]);
     file.marker("Buried-anchor", [6.0, 1.0, 0.0], 0.0);
     let folder = TestDir::with_level(&file);
@@ -121,7 +121,7 @@ fn a_reader_that_has_gone_changes_neither_the_exit_status_nor_the_files() {
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn losing_the_display_ends_in_good_order_with_status_3() {
+fn losing_the_display_exits_cleanly_with_status_3() {
     let mut screen = XServer::start();
     let folder = TestDir::with_level(&lawn());
     let (mut game, _) = open(&screen, &folder, "");
@@ -132,7 +132,7 @@ fn losing_the_display_ends_in_good_order_with_status_3() {
     game.check_replay();
 }
 
-/// With the widest radius, auditing this takes many minutes.
+/// A plain that takes many minutes to audit with the widest radius.
 fn vast_plain() -> Gltf {
     let mut file = file_of(&[(
         "Plain",

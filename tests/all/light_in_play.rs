@@ -1,4 +1,4 @@
-//! The light while somebody plays, in the window and in the headset.
+//! Baked lighting during play, in the window and in the headset.
 
 use arcstep::Input;
 use arcstep::glam::vec3;
@@ -11,7 +11,8 @@ use crate::support::monado::Monado;
 use crate::support::program::TestDir;
 use crate::support::writer::{Gltf, Shape};
 
-/// A closed room round the usual start, with a lamp of this colour, and a red one far away.
+/// A closed room round the usual spawn, with a lamp of this colour, and a distant room with a red
+/// lamp.
 fn two_rooms(colour: [f32; 3]) -> Gltf {
     let mut file = Gltf::default();
     for (x, colour) in [(1.0, colour), (41.0, [1.0, 0.0, 0.0])] {
@@ -27,21 +28,22 @@ fn two_rooms(colour: [f32; 3]) -> Gltf {
     file
 }
 
-/// Until the light is baked, the sky's grey is all over such a room.
-fn is_filled_with(channel: usize, picture: &RgbImage, x: [f32; 2], y: [f32; 2]) -> bool {
+/// Whether most of a region has only this colour channel. Until the light is baked, such a room is
+/// grey from the sky.
+fn is_filled_with(channel: usize, image: &RgbImage, x: [f32; 2], y: [f32; 2]) -> bool {
     let is_pure = |pixel: [i32; 3]| pixel[channel] > 100 && pixel[(channel + 1) % 3] < 40;
-    count_pixels(picture, x, y, is_pure) > count_pixels(picture, x, y, |_| true) / 2
+    count_pixels(image, x, y, is_pure) > count_pixels(image, x, y, |_| true) / 2
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn the_light_arrives_follows_a_teleport_and_is_baked_again_after_a_reload() {
+fn baked_light_appears_follows_a_teleport_and_is_rebaked_after_a_reload() {
     let screen = XServer::start();
     let folder = TestDir::with_level(&two_rooms([0.0, 1.0, 0.0]));
     let (mut game, _) = open(&screen, &folder, "--set render.ambient=0");
     let wait_for = |name, channel| {
-        screen.wait_for_screenshot(name, |picture| {
-            is_filled_with(channel, picture, [0.0, 0.4], [0.0, 0.3])
+        screen.wait_for_screenshot(name, |image| {
+            is_filled_with(channel, image, [0.0, 0.4], [0.0, 0.3])
         })
     };
     wait_for("window-lit", 1);
@@ -57,16 +59,17 @@ fn the_light_arrives_follows_a_teleport_and_is_baked_again_after_a_reload() {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn the_light_arrives_in_both_eyes() {
-    let lab = Monado::start();
-    lab.folder
+fn baked_light_appears_in_both_eyes() {
+    let monado = Monado::start();
+    monado
+        .folder
         .write("level.glb", two_rooms([0.0, 1.0, 0.0]).glb());
-    let mut game = lab.play(&mut lab.command("level.glb --mode xr --set render.ambient=0"));
-    lab.send(&Input::default());
-    lab.screen.wait_for_screenshot("headset-lit", |picture| {
+    let mut game = monado.play(&mut monado.command("level.glb --mode xr --set render.ambient=0"));
+    monado.send(&Input::default());
+    monado.screen.wait_for_screenshot("headset-lit", |image| {
         let eyes = [[0.15, 0.22], [0.525, 0.595]];
         eyes.into_iter()
-            .all(|x| is_filled_with(1, picture, x, [0.3, 0.45]))
+            .all(|x| is_filled_with(1, image, x, [0.3, 0.45]))
     });
     game.interrupt();
     game.expect_exit(0);

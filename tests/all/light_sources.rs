@@ -1,4 +1,4 @@
-//! The sun, the sky, lamps and the artist's own light, checked by regions of pictures.
+//! The sun, the sky, lamps and pre-baked lighting, checked by regions of screenshots.
 
 use std::f32::consts::PI;
 
@@ -21,7 +21,7 @@ fn yard() -> Gltf {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn blender_s_two_modes_look_the_same_and_a_small_lamp_does_not_outshine_the_day() {
+fn blenders_two_lighting_modes_match_and_a_small_lamp_does_not_outshine_the_sun() {
     let exported = |factor: f32, watts: f32| {
         let mut file = yard();
         file.json["asset"]["generator"] = "Khronos glTF Blender I/O v5.0.21".into();
@@ -41,14 +41,14 @@ fn blender_s_two_modes_look_the_same_and_a_small_lamp_does_not_outshine_the_day(
     };
     let default = exported(683.0, 10.0);
     assert!(mean_difference(&default, &exported(1.0, 10.0)) < 0.01);
-    let [with, without] = [&default, &exported(683.0, 0.0)]
-        .map(|picture| colour_at(picture, -20.0, (0.0, 0.0, -3.0))[1]);
+    let [with, without] =
+        [&default, &exported(683.0, 0.0)].map(|image| colour_at(image, -20.0, (0.0, 0.0, -3.0))[1]);
     assert!((10..30).contains(&(with - without)), "{with} {without}");
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn the_eye_adapts_so_that_a_cellar_and_a_lawn_both_read() {
+fn auto_exposure_suits_both_a_cellar_and_daylight() {
     let mut cellar = yard();
     add_matte_object(&mut cellar, &room([-2.0, 2.0], [-3.0, 1.0]), [0.5; 3]);
     add_point_light(&mut cellar, (0.0, 2.0, -1.0), 0.3, [1.0; 3]);
@@ -73,9 +73,9 @@ fn the_eye_adapts_so_that_a_cellar_and_a_lawn_both_read() {
         outdoors(FIXED_EXPOSURE),
         "an ordinary day is shown as it is"
     );
-    let [adapted, dazzled] =
-        ["", FIXED_EXPOSURE].map(|eye| outdoors(&format!("--set render.sun=10 {eye}")));
-    assert!(adapted + 30 < dazzled, "{adapted} {dazzled}");
+    let [adapted, overexposed] =
+        ["", FIXED_EXPOSURE].map(|exposure| outdoors(&format!("--set render.sun=10 {exposure}")));
+    assert!(adapted + 30 < overexposed, "{adapted} {overexposed}");
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -120,7 +120,7 @@ fn each_of_two_hundred_lamps_lights_its_own_stall_and_no_other() {
         };
         add_point_light(&mut file, place(stall) + vec3(0.0, 0.22, 0.0), 0.08, colour);
     }
-    let picture = screenshot_of(
+    let image = screenshot_of(
         &file,
         -70.0,
         &format!("{NO_OUTSIDE_LIGHT} {FIXED_EXPOSURE} --size 800x600"),
@@ -128,7 +128,7 @@ fn each_of_two_hundred_lamps_lights_its_own_stall_and_no_other() {
     // The tower hides the nearest rows.
     let seen = (0..200).filter(|&stall| place(stall).z < -1.0 || place(stall).x.abs() > 4.0);
     for stall in seen {
-        let [red, _, blue] = colour_at(&picture, -70.0, place(stall));
+        let [red, _, blue] = colour_at(&image, -70.0, place(stall));
         let [own, other] = if is_red(stall) {
             [red, blue]
         } else {
@@ -140,7 +140,7 @@ fn each_of_two_hundred_lamps_lights_its_own_stall_and_no_other() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn a_crowd_of_lamps_gives_as_much_light_as_one_that_is_as_strong_as_them_all() {
+fn many_lamps_give_as_much_light_as_one_of_their_total_intensity() {
     let lit_by = |count: i32| {
         let mut file = yard();
         for lamp in 0..count {
@@ -167,7 +167,7 @@ fn a_crowd_of_lamps_gives_as_much_light_as_one_that_is_as_strong_as_them_all() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn a_lamp_shines_out_of_its_bulb_and_a_thing_that_moves_takes_its_shadow_along() {
+fn a_lamp_shines_through_its_bulb_and_a_shadow_follows_its_mover() {
     let mut file = yard();
     add_point_light(&mut file, (0.0, 2.0, -3.0), 4.0, [1.0; 3]);
     add_point_light(&mut file, (0.0, 2.0, 6.0), 0.1, [1.0; 3]);
@@ -178,35 +178,36 @@ fn a_lamp_shines_out_of_its_bulb_and_a_thing_that_moves_takes_its_shadow_along()
     let places = [[0.0, 0.0, 0.0], [1.2, 0.0, 0.0], [0.0, 0.0, 0.0]];
     file.animate(node, "translation", "STEP", &[0.0, 0.005, 9.0], &places);
     let sides = |options: &str| {
-        let picture = screenshot_of(
+        let image = screenshot_of(
             &file,
             -25.0,
             &format!("{NO_OUTSIDE_LIGHT} {UNBAKED} {options}"),
         );
-        [-1.2, 1.2].map(|x| colour_at(&picture, -25.0, (x, 0.0, -3.0))[1] > 40)
+        [-1.2, 1.2].map(|x| colour_at(&image, -25.0, (x, 0.0, -3.0))[1] > 40)
     };
     assert_eq!(sides("--set level.animations=still"), [false, true]);
     assert_eq!(sides(""), [true, false]);
 }
 
-/// Where each row of a picture crosses from shade into sun, and how many pixels that takes.
-fn edge_in(picture: &RgbImage) -> Vec<(f32, f32)> {
+/// For each row of an image, the position of the shadow's edge and the width of its penumbra, in
+/// pixels.
+fn shadow_edge(image: &RgbImage) -> Vec<(f32, f32)> {
     let row = |y: u32| {
-        let greens = Vec::from_iter((0..picture.width()).map(|x| f32::from(picture[(x, y)][1])));
+        let greens = Vec::from_iter((0..image.width()).map(|x| f32::from(image[(x, y)][1])));
         let [one, other] = [greens[0], greens[greens.len() - 1]];
-        let shares = greens.iter().map(|green| (green - one) / (other - one));
-        let width = shares
+        let fractions = greens.iter().map(|green| (green - one) / (other - one));
+        let width = fractions
             .clone()
-            .filter(|share| (0.05..0.95).contains(share))
+            .filter(|fraction| (0.05..0.95).contains(fraction))
             .count();
-        (shares.sum(), width as f32)
+        (fractions.sum(), width as f32)
     };
-    (0..picture.height()).map(row).collect()
+    (0..image.height()).map(row).collect()
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn the_sun_s_edges_are_soft_and_straight_at_two_metres() {
+fn sun_shadow_edges_are_soft_and_straight_at_two_metres() {
     for yaw in [0.03, 0.25] {
         let mut file = yard();
         let roof = Shape::block([-7.0, 0.0], [3.0, 3.1], [-7.0, 7.0]);
@@ -217,9 +218,9 @@ fn the_sun_s_edges_are_soft_and_straight_at_two_metres() {
             sun,
             json!({"rotation": Quat::from_rotation_x(-1.3)}),
         );
-        let picture = screenshot_of(&file, -55.0, &format!("{UNBAKED} --size 400x1000"));
+        let image = screenshot_of(&file, -55.0, &format!("{UNBAKED} --size 400x1000"));
         // A pixel is 3 mm here.
-        let edge = edge_in(&image::imageops::crop_imm(&picture, 0, 440, 400, 120).to_image());
+        let edge = shadow_edge(&image::imageops::crop_imm(&image, 0, 440, 400, 120).to_image());
         let (first, last) = (edge[0].0, edge[119].0);
         for (y, (at, width)) in edge.into_iter().enumerate() {
             let straight = first + (last - first) * y as f32 / 119.0;
@@ -242,8 +243,8 @@ fn night_is_dark_and_the_sun_can_be_moved() {
     );
     let folder = TestDir::with_level(&file);
     let shaded = |options: &str| {
-        let picture = screenshot_in(&folder, -20.0, &format!("{UNBAKED} {options}"));
-        let is_shaded = |at: (f32, f32, f32)| colour_at(&picture, -20.0, at)[0] < 150;
+        let image = screenshot_in(&folder, -20.0, &format!("{UNBAKED} {options}"));
+        let is_shaded = |at: (f32, f32, f32)| colour_at(&image, -20.0, at)[0] < 150;
         [(1.2, 0.0, -4.7), (-1.2, 0.0, -3.3)].map(is_shaded)
     };
     assert_eq!(shaded(""), [true, false]);
@@ -272,7 +273,7 @@ fn night_is_dark_and_the_sun_can_be_moved() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn a_panorama_is_the_sky_and_its_light_and_its_sun_casts_shadows() {
+fn an_hdr_environment_map_gives_the_sky_its_light_and_sun_shadows() {
     let mut file = yard();
     add_matte_object(
         &mut file,
@@ -310,14 +311,14 @@ fn a_panorama_is_the_sky_and_its_light_and_its_sun_casts_shadows() {
     );
     for (turn, shadow) in [(0, -1.2), (180, 1.2)] {
         let options = format!("--set render.sky=sunny.hdr --set render.sun_turn={turn}");
-        let picture = screenshot_in(&folder, -20.0, &options);
-        let [shade, sun] = [shadow, -shadow].map(|x| colour_at(&picture, -20.0, (x, 0.0, -4.0))[1]);
+        let image = screenshot_in(&folder, -20.0, &options);
+        let [shade, sun] = [shadow, -shadow].map(|x| colour_at(&image, -20.0, (x, 0.0, -4.0))[1]);
         assert!(shade + 50 < sun, "{shade} {sun}");
     }
 }
 
 #[test]
-fn a_bad_sky_is_an_error_that_names_it_and_a_good_one_is_never_written_over() {
+fn a_bad_sky_is_an_error_that_names_it_and_a_good_one_is_never_overwritten() {
     let folder = TestDir::with_level(&yard());
     let good = encode_hdr(16, 8, |x, y| [x as f32, y as f32, 1.0]);
     folder.write("good.hdr", &good);
@@ -344,8 +345,8 @@ fn a_bad_sky_is_an_error_that_names_it_and_a_good_one_is_never_written_over() {
         ".",
     ] {
         for command in ["info", "--mode tour --shot shot.png", "--mode desktop"] {
-            let ran = folder.run(&format!("{command} --set render.sky={name}"));
-            ran.assert_exit(2, &[name, "render.sky", ".hdr"]);
+            let output = folder.run(&format!("{command} --set render.sky={name}"));
+            output.assert_exit(2, &[name, "render.sky", ".hdr"]);
         }
     }
     folder
@@ -355,7 +356,7 @@ fn a_bad_sky_is_an_error_that_names_it_and_a_good_one_is_never_written_over() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn what_its_author_has_lit_looks_the_same_by_day_and_by_night() {
+fn lightmapped_and_unlit_materials_look_the_same_by_day_and_by_night() {
     let light_map = json!({"index": 0, "texCoord": 0, "intensity": 0.5});
     let mapped = json!({
         "pbrMetallicRoughness": {"baseColorFactor": [0.8, 0.8, 0.8, 1], "metallicFactor": 0},
@@ -363,8 +364,8 @@ fn what_its_author_has_lit_looks_the_same_by_day_and_by_night() {
     });
     let mut unlit_and_mapped = unlit([0.8, 0.8, 0.8, 1.0]);
     unlit_and_mapped["extensions"]["MOZ_lightmap"] = light_map;
-    // 0.8 times 0.5 in sRGB, and times a fifth of that.
-    for (material, is_radiance, wanted) in [
+    // The expected values are 0.8 times 0.5, and a fifth of that, in sRGB.
+    for (material, is_radiance, expected) in [
         (&unlit_and_mapped, false, [170, 80]),
         (&unlit_and_mapped, true, [231, 113]),
         (&mapped, false, [166, 60]),
@@ -391,9 +392,9 @@ fn what_its_author_has_lit_looks_the_same_by_day_and_by_night() {
         add_with_material(&mut file, &poster(2.0), material.clone());
         folder.write("level.glb", file.glb());
         for options in ["", "--set render.night=true"] {
-            let picture = screenshot_in(&folder, 0.0, options);
-            let found = [0.38, 0.62].map(|x| pixel(&picture, x, 0.5)[1]);
-            let off = Vec2::from([0, 1].map(|i| (found[i] - wanted[i]) as f32));
+            let screenshot = screenshot_in(&folder, 0.0, options);
+            let found = [0.38, 0.62].map(|x| pixel(&screenshot, x, 0.5)[1]);
+            let off = Vec2::from([0, 1].map(|i| (found[i] - expected[i]) as f32));
             assert!(
                 off.abs().max_element() <= 6.0,
                 "{material} {options}: {found:?}"
@@ -404,7 +405,7 @@ fn what_its_author_has_lit_looks_the_same_by_day_and_by_night() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn a_baked_room_lights_what_is_put_into_it_and_is_not_brightened() {
+fn an_unlit_or_emissive_room_lights_its_props_and_is_not_brightened() {
     let baked_as = |material| {
         let mut file = Gltf::default();
         let shell = [ground(), room([-2.0, 2.0], [-3.0, 1.0])]
@@ -416,8 +417,8 @@ fn a_baked_room_lights_what_is_put_into_it_and_is_not_brightened() {
             &Shape::block([-0.3, 0.3], [0.0, 1.5], [-2.3, -1.7]),
             [0.9; 3],
         );
-        let picture = screenshot_of(&file, 0.0, "--set render.ambient=0");
-        [(1.0, 1.7, -3.0), (0.0, 1.2, -1.7)].map(|at| colour_at(&picture, 0.0, at))
+        let image = screenshot_of(&file, 0.0, "--set render.ambient=0");
+        [(1.0, 1.7, -3.0), (0.0, 1.2, -1.7)].map(|at| colour_at(&image, 0.0, at))
     };
     let emitting = json!({
         "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1], "metallicFactor": 0},

@@ -1,4 +1,4 @@
-//! Marks, anchors and the choice of a start.
+//! Marks, anchors and the choice of a spawn.
 
 use arcstep::glam::{Affine3A, Vec3};
 use serde_json::{Value, json};
@@ -75,7 +75,7 @@ fn marks_come_from_names_extras_parents_and_the_command_line() {
 }
 
 #[test]
-fn an_anchor_snaps_and_turns_only_by_a_clear_path() {
+fn an_anchor_snaps_position_and_facing_only_over_a_clear_path() {
     let mut file = file_of(&[
         ("Floor", floor()),
         ("Ship-anchor", bar([-9.0, -8.0], [0.0, 1.0])),
@@ -109,7 +109,7 @@ fn an_anchor_snaps_and_turns_only_by_a_clear_path() {
 }
 
 #[test]
-fn the_plain_spawn_wins_and_other_tools_spawns_count() {
+fn a_node_named_spawn_takes_priority_and_spawn_extensions_count() {
     for marker in [
         json!({"name": "Spawn"}),
         json!({"extensions": {"OMI_spawn_point": {}}}),
@@ -132,7 +132,7 @@ fn the_plain_spawn_wins_and_other_tools_spawns_count() {
 }
 
 #[test]
-fn bad_marks_and_places_warn_by_name_and_the_start_is_still_good() {
+fn bad_marks_and_markers_warn_by_name_and_the_spawn_is_still_valid() {
     let mut file = file_of(&[
         ("Floor-noteleprot", floor()),
         ("Block", bar([-2.0, 2.0], [0.0, 5.0])),
@@ -158,7 +158,7 @@ fn bad_marks_and_places_warn_by_name_and_the_start_is_still_good() {
 }
 
 #[test]
-fn the_start_is_on_the_main_ground() {
+fn the_automatic_spawn_is_on_the_main_ground() {
     let mut dome = Shape::sphere(60.0, 24);
     for triangle in &mut dome.triangles {
         triangle.swap(0, 1);
@@ -176,20 +176,20 @@ fn the_start_is_on_the_main_ground() {
         (Shape::block([-16.0, 16.0], [0.0, 6.0], [-16.0, 16.0]), 16.0),
         (sea, 0.0),
     ] {
-        for disguise in level_variants()
+        for variant in level_variants()
             .into_iter()
-            .filter(|disguise| !disguise.instanced && !disguise.flipped_winding)
+            .filter(|variant| !variant.instanced && !variant.flipped_winding)
         {
-            let scene = TestLevel::new(
+            let level = TestLevel::new(
                 &[
                     ("Floor", floor()),
                     ("Stairs", stairs()),
                     ("Thing", thing.clone()),
                 ],
-                disguise,
+                variant,
             );
-            let feet = scene.to_local(
-                arcstep::Judge::new(scene.world.clone(), settings(""))
+            let feet = level.to_local(
+                arcstep::Judge::new(level.world.clone(), settings(""))
                     .unwrap()
                     .start(None)
                     .unwrap()
@@ -197,18 +197,18 @@ fn the_start_is_on_the_main_ground() {
             );
             assert!(
                 (-1e-3..1.81).contains(&feet.y) && feet.abs().max_element() >= clear_of,
-                "{feet} {disguise:?} {clear_of}"
+                "{feet} {variant:?} {clear_of}"
             );
         }
     }
 }
 
 #[test]
-fn wrong_units_and_axes_get_a_hint_and_a_bare_model_gets_ground() {
+fn wrong_units_and_axes_get_a_hint_and_a_level_without_ground_gets_a_plane() {
     let yard: Shape = [floor(), stairs(), bar([-9.0, -8.0], [0.0, 3.0])]
         .into_iter()
         .collect();
-    for (transform, hint, cure) in [
+    for (transform, hint, remedy) in [
         (
             Affine3A::from_scale(Vec3::splat(100.0)),
             "--scale 0.01",
@@ -225,9 +225,9 @@ fn wrong_units_and_axes_get_a_hint_and_a_bare_model_gets_ground() {
             info(&file, "")["warnings"].to_string().contains(hint),
             "{hint}"
         );
-        assert_eq!(info(&file, cure)["warnings"], json!([]));
+        assert_eq!(info(&file, remedy)["warnings"], json!([]));
         assert_near(
-            json_point(&info(&file, cure)["bounds"]["max"]),
+            json_point(&info(&file, remedy)["bounds"]["max"]),
             (20.0, 3.0, 20.0),
             1e-3,
         );

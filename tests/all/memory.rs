@@ -12,8 +12,8 @@ use crate::support::live::XServer;
 use crate::support::program::{PROGRAM, RunOutput, TestDir};
 use crate::support::writer::{Gltf, Shape};
 
-/// A few megabytes that ask for gigabytes.
-fn greedy() -> Gltf {
+/// A file of a few megabytes whose instances need gigabytes.
+fn memory_hungry_level() -> Gltf {
     let mut file = lawn();
     let places = file.accessor(&vec![Vec3::ZERO; 200_000], "VEC3", 5126);
     let mesh = file.mesh(&Shape::polygon(&[Vec3::ZERO, Vec3::X, Vec3::Y]), None);
@@ -26,7 +26,7 @@ fn greedy() -> Gltf {
 
 #[test]
 fn too_little_memory_is_a_message_and_status_3() {
-    let folder = TestDir::with_level(&greedy());
+    let folder = TestDir::with_level(&memory_hungry_level());
     let limited = |megabytes: u64, arguments: &str| {
         let mut command = Command::new("prlimit");
         command
@@ -38,7 +38,7 @@ fn too_little_memory_is_a_message_and_status_3() {
         RunOutput::capture(&mut command, b"")
     };
     limited(1000, "info level.glb").assert_exit(3, &["level.glb: meshes: out of memory"]);
-    // Nothing foresees what an audit takes.
+    // An audit's memory is not estimated in advance, so here an allocation fails.
     folder.write("level.glb", lawn().glb());
     limited(40, "info level.glb").assert_exit(0, &[]);
     limited(40, "audit level.glb --set audit.cell=0.05").assert_exit(3, &["error: out of memory"]);
@@ -46,7 +46,7 @@ fn too_little_memory_is_a_message_and_status_3() {
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn a_reload_that_has_no_room_leaves_the_level_running() {
+fn a_reload_without_enough_memory_leaves_the_level_running() {
     let screen = XServer::start();
     let folder = TestDir::with_level(&lawn());
     let (mut game, _) = open(&screen, &folder, "--set render.indirect=false");
@@ -61,7 +61,7 @@ fn a_reload_that_has_no_room_leaves_the_level_running() {
             .unwrap()
             .success()
     );
-    folder.write("level.glb", greedy().glb());
+    folder.write("level.glb", memory_hungry_level().glb());
     game.wait_for_log("keeping the old level: level.glb: meshes: out of memory");
     screen.xdotool("click 1");
     game.expect("teleport");
@@ -76,7 +76,7 @@ fn a_large_file_gives_the_same_level_from_disk_as_from_memory() {
     let mut file = lawn();
     file.buffer_view(&vec![0; 17 << 20]);
     file.object("Ball", &Shape::sphere(1.0, 12), None);
-    // It uses only a few of the ball's vertices.
+    // This mesh uses only a few of the ball's vertices.
     let mut cap = file.json["meshes"][2].clone();
     cap["primitives"][0]["indices"] = json!(file.accessor(&[20u32, 21, 40], "SCALAR", 5125));
     let mesh = file.add("meshes", cap);

@@ -20,14 +20,14 @@ use crate::support::writer::{Gltf, Shape};
 
 const FIRST_FLOOR: [f64; 3] = [8.0, 3.0, 0.0];
 
-/// Somebody at the controls.
-pub trait Hands {
+/// An input device that operates the menu: the mouse or the controllers.
+pub trait MenuDriver {
     fn toggle_menu(&mut self, game: &RunningGame);
-    /// In stage space.
+    /// Clicks on `target`, which is in stage space.
     fn click_at(&mut self, game: &RunningGame, target: Vec3);
     fn flick(&mut self, game: &RunningGame, up: bool);
-    /// Keeps a picture, in which the menu's plate must show if `has_menu`.
-    fn look(&self, name: &str, has_menu: bool);
+    /// Saves a screenshot, in which the menu's panel must show if `has_menu`.
+    fn check_screenshot(&self, name: &str, has_menu: bool);
 
     #[track_caller]
     fn click(&mut self, game: &RunningGame, label: &str) {
@@ -46,8 +46,8 @@ pub struct Mouse<'a>(pub &'a XServer);
 impl Mouse<'_> {
     /// Where the window shows a point of stage space, as xdotool takes it.
     pub fn pixel_of(game: &RunningGame, target: Vec3) -> String {
-        let seen = game.head().inverse().transform_point(target);
-        let pixels = seen.truncate() / -seen.z / 35f32.to_radians().tan() * 180.0;
+        let in_view_space = game.head().inverse().transform_point(target);
+        let pixels = in_view_space.truncate() / -in_view_space.z / 35f32.to_radians().tan() * 180.0;
         format!("{:.0} {:.0}", 320.0 + pixels.x, 180.0 - pixels.y)
     }
 
@@ -61,7 +61,7 @@ impl Mouse<'_> {
     }
 }
 
-impl Hands for Mouse<'_> {
+impl MenuDriver for Mouse<'_> {
     fn toggle_menu(&mut self, game: &RunningGame) {
         self.act(game, "key Escape");
     }
@@ -74,17 +74,17 @@ impl Hands for Mouse<'_> {
         self.act(game, if up { "key w" } else { "key s" });
     }
 
-    fn look(&self, name: &str, has_menu: bool) {
+    fn check_screenshot(&self, name: &str, has_menu: bool) {
         self.0
-            .wait_for_screenshot(&format!("window-{name}"), |picture| {
-                !has_menu || count_pixels(picture, [0.2, 0.3], [0.15, 0.35], is_panel) > 12_000
+            .wait_for_screenshot(&format!("window-{name}"), |image| {
+                !has_menu || count_pixels(image, [0.2, 0.3], [0.15, 0.35], is_panel) > 12_000
             });
     }
 }
 
 struct Controllers<'a>(&'a Monado, Input);
 
-impl Hands for Controllers<'_> {
+impl MenuDriver for Controllers<'_> {
     fn toggle_menu(&mut self, game: &RunningGame) {
         for held in [true, false] {
             self.0
@@ -109,15 +109,15 @@ impl Hands for Controllers<'_> {
         }
     }
 
-    fn look(&self, name: &str, has_menu: bool) {
+    fn check_screenshot(&self, name: &str, has_menu: bool) {
         self.0
             .screen
-            .wait_for_screenshot(&format!("headset-{name}"), |picture| {
+            .wait_for_screenshot(&format!("headset-{name}"), |image| {
                 let eyes = [[0.15, 0.22], [0.525, 0.595]];
                 !has_menu
                     || eyes
                         .into_iter()
-                        .all(|x| count_pixels(picture, x, [0.3, 0.45], is_panel) > 5000)
+                        .all(|x| count_pixels(image, x, [0.3, 0.45], is_panel) > 5000)
             });
     }
 }
@@ -134,29 +134,29 @@ fn house_and_garden() -> Gltf {
     file
 }
 
-fn use_every_page(hands: &mut impl Hands, game: &mut RunningGame, folder: &TestDir) {
-    hands.open_menu_at(game, "Comfort");
-    hands.click(game, "Turning");
+fn use_every_page(driver: &mut impl MenuDriver, game: &mut RunningGame, folder: &TestDir) {
+    driver.open_menu_at(game, "Comfort");
+    driver.click(game, "Turning");
     assert_eq!(game.expect("setting")["value"], "smooth");
-    hands.look("comfort", true);
-    hands.click(game, "Picture");
+    driver.check_screenshot("comfort", true);
+    driver.click(game, "Picture");
     for (label, key) in [
         ("Sun direction", "render.sun_turn"),
         ("Sun height", "render.sun_height"),
     ] {
-        hands.click(game, label);
+        driver.click(game, label);
         assert_eq!(game.expect("setting")["key"], key);
     }
-    hands.click(game, "Shadows");
+    driver.click(game, "Shadows");
     assert_eq!(game.expect("setting")["key"], "render.shadows");
-    hands.look("picture", true);
-    hands.click(game, "Levels");
+    driver.check_screenshot("picture", true);
+    driver.click(game, "Levels");
     game.find_label("Levels that you open are listed here");
-    hands.look("levels", true);
+    driver.check_screenshot("levels", true);
 
-    hands.click(game, "Tools");
-    hands.look("tools", true);
-    hands.click(game, "Take a screenshot");
+    driver.click(game, "Tools");
+    driver.check_screenshot("tools", true);
+    driver.click(game, "Take a screenshot");
     game.expect("menu");
     game.wait_for_log("saved arcstep-001.png");
     let screenshot = image::open(folder.path("arcstep-001.png"))
@@ -170,24 +170,24 @@ fn use_every_page(hands: &mut impl Hands, game: &mut RunningGame, folder: &TestD
         "only the house's doorway is dark"
     );
 
-    hands.open_menu_at(game, "Go");
-    hands.look("go", true);
-    hands.click(game, "Overview of the level");
+    driver.open_menu_at(game, "Go");
+    driver.check_screenshot("go", true);
+    driver.click(game, "Overview of the level");
     game.expect("menu");
     game.expect("overview");
-    hands.flick(game, false);
+    driver.flick(game, false);
     game.expect("overview");
-    hands.flick(game, false);
+    driver.flick(game, false);
 }
 
-fn jump_upstairs_and_to_the_kitchen(
-    hands: &mut impl Hands,
+fn teleport_upstairs_and_to_the_kitchen(
+    driver: &mut impl MenuDriver,
     game: &mut RunningGame,
-    model: Miniature,
+    miniature: Miniature,
 ) {
-    assert!((5.0..5.8).contains(&model.cut), "{model:?}");
-    hands.look("overview", false);
-    hands.click_at(game, model.to_stage(FIRST_FLOOR));
+    assert!((5.0..5.8).contains(&miniature.cut), "{miniature:?}");
+    driver.check_screenshot("overview", false);
+    driver.click_at(game, miniature.to_stage(FIRST_FLOOR));
     assert_near(
         json_point(&game.expect("teleport")["feet"]),
         (8.0, 3.0, 0.0),
@@ -195,14 +195,14 @@ fn jump_upstairs_and_to_the_kitchen(
     );
     assert_eq!(game.expect("overview")["open"], false);
 
-    hands.open_menu_at(game, "Кухня-anchor");
+    driver.open_menu_at(game, "Кухня-anchor");
     game.expect("menu");
     assert_near(
         json_point(&game.expect("teleport")["feet"]),
         (9.0, 0.0, 2.0),
         1e-3,
     );
-    hands.toggle_menu(game);
+    driver.toggle_menu(game);
     game.expect("menu");
 }
 
@@ -227,12 +227,12 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
     ] {
         mouse.act(&game, action);
     }
-    let model = Miniature::from_event(&game.skip_to_last_event());
+    let miniature = Miniature::from_event(&game.skip_to_last_event());
     assert!(
-        (model.yaw - before.yaw - 45.0).abs() < 1.0 && model.scale > 1.1 * before.scale,
-        "{model:?}"
+        (miniature.yaw - before.yaw - 45.0).abs() < 1.0 && miniature.scale > 1.1 * before.scale,
+        "{miniature:?}"
     );
-    jump_upstairs_and_to_the_kitchen(&mut mouse, &mut game, model);
+    teleport_upstairs_and_to_the_kitchen(&mut mouse, &mut game, miniature);
     for (action, event) in [
         ("key Escape", "menu"),
         ("key m", "overview"),
@@ -254,33 +254,35 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn controllers_use_every_page_and_the_overview() {
-    let lab = Monado::start();
-    lab.folder.write("level.glb", house_and_garden().glb());
-    let mut game = lab.play(
-        lab.command("level.glb --mode xr")
+    let monado = Monado::start();
+    monado.folder.write("level.glb", house_and_garden().glb());
+    let mut game = monado.play(
+        monado
+            .command("level.glb --mode xr")
             .env("RUST_LOG", "arcstep=debug"),
     );
-    let mut hands = Controllers(&lab, Input::default());
-    use_every_page(&mut hands, &mut game, &lab.folder);
+    let mut driver = Controllers(&monado, Input::default());
+    use_every_page(&mut driver, &mut game, &monado.folder);
     let before = Miniature::from_event(&game.expect("overview"));
-    let carried = vec3(0.1, -0.1, 0.35);
-    lab.change_input(&game, &mut hands.1, |input| input.left.grip = 1.0);
-    lab.change_input(&game, &mut hands.1, |input| {
-        input.left.aim.as_mut().unwrap().position += carried
+    let drag = vec3(0.1, -0.1, 0.35);
+    monado.change_input(&game, &mut driver.1, |input| input.left.grip = 1.0);
+    monado.change_input(&game, &mut driver.1, |input| {
+        input.left.aim.as_mut().unwrap().position += drag
     });
-    lab.change_input(&game, &mut hands.1, |input| {
+    monado.change_input(&game, &mut driver.1, |input| {
         input.left.grip = 0.0;
         input.head = input
             .head
             .map(|head| arcstep::Pose::looking(head.position, 0.0, -0.8));
     });
-    let model = Miniature::from_event(&game.skip_to_last_event());
-    assert_near((model.origin - before.origin).as_vec3(), carried, 1e-3);
-    jump_upstairs_and_to_the_kitchen(&mut hands, &mut game, model);
+    let miniature = Miniature::from_event(&game.skip_to_last_event());
+    assert_near((miniature.origin - before.origin).as_vec3(), drag, 1e-3);
+    teleport_upstairs_and_to_the_kitchen(&mut driver, &mut game, miniature);
     game.interrupt();
     game.expect_exit(0);
     assert!(
-        lab.folder
+        monado
+            .folder
             .read("config/arcstep/settings.toml")
             .contains("mode = \"smooth\"")
     );
@@ -301,14 +303,14 @@ fn room_in_millimetres() -> Gltf {
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn a_scale_is_remembered_and_recent_levels_open_or_say_why_not() {
+fn a_scale_is_remembered_and_recent_levels_open_or_report_an_error() {
     let screen = XServer::start();
     let mut mouse = Mouse(&screen);
     let folder = TestDir::with_level(&room_in_millimetres());
     let (mut game, _) = open(&screen, &folder, "");
     mouse.toggle_menu(&game);
     game.expect("menu");
-    mouse.look("scale", true);
+    mouse.check_screenshot("scale", true);
     mouse.click(&game, "Read it as millimetres");
     game.expect("menu");
     assert_near(
@@ -320,7 +322,7 @@ fn a_scale_is_remembered_and_recent_levels_open_or_say_why_not() {
 
     std::fs::remove_file(folder.path("events.jsonl")).unwrap();
     folder.write("lawn.glb", lawn().glb());
-    // The file dialog is the system's, so here a script stands in for its user.
+    // The file dialog belongs to the system, so a shell script stands in for it.
     folder.write("bin/zenity", "#!/bin/sh\necho \"$PWD/lawn.glb\"\n");
     std::fs::set_permissions(folder.path("bin/zenity"), PermissionsExt::from_mode(0o755)).unwrap();
     let (mut game, _) = open(&screen, &folder, "");
@@ -344,7 +346,7 @@ fn a_scale_is_remembered_and_recent_levels_open_or_say_why_not() {
     folder.write("lawn.glb", "no level");
     choose(&mut game, "lawn.glb");
     game.wait_for_log("keeping the old level");
-    mouse.look("failed-open", false);
+    mouse.check_screenshot("failed-open", false);
     mouse.act(&game, "key e");
     assert_near(
         json_point(&game.expect("turn")["feet"]),
@@ -367,7 +369,7 @@ fn a_list_of_recent_levels_that_is_broken_is_reported_and_left_alone() {
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn a_scale_of_zero_in_the_list_is_a_warning_and_the_level_opens() {
+fn a_zero_scale_in_the_recent_levels_is_a_warning_and_the_level_opens() {
     let screen = XServer::start();
     let folder = TestDir::with_level(&lawn());
     let path = folder.path("level.glb").canonicalize().unwrap();
@@ -377,17 +379,18 @@ fn a_scale_of_zero_in_the_list_is_a_warning_and_the_level_opens() {
     game.wait_for_log("levels.json: levels[0]: scale can't be 0");
 }
 
-/// The lab has no font for most scripts, but the built-in one has Greek and Cyrillic.
+/// The test environment has no font for most writing systems, but the built-in font has Greek and
+/// Cyrillic.
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn names_outside_latin_1_are_drawn_as_themselves() {
+fn names_outside_latin_1_are_drawn_with_their_own_glyphs() {
     let menu_with = |name: &str| {
         let mut file = file_of(&[("Floor", floor())]);
         file.marker("spawn", [0.0; 3], 0.0);
         file.marker(&format!("{name}-anchor"), [5.0, 0.0, 5.0], 0.0);
-        let mut take = IncrementalScript::new(&file, "");
-        take.play([json!({"for": 0.1, "right": {"menu": true, "tracked": true, "pitch": 80}})]);
-        take.screenshot("--size 1200x900")
+        let mut script = IncrementalScript::new(&file, "");
+        script.play([json!({"for": 0.1, "right": {"menu": true, "tracked": true, "pitch": 80}})]);
+        script.screenshot("--size 1200x900")
     };
     let differences = |names: [&str; 2]| {
         let [one, other] = names.map(menu_with);

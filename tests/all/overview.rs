@@ -25,7 +25,7 @@ fn starting_at(mut file: Gltf, feet: [f32; 3]) -> Gltf {
     file
 }
 
-/// 4 by 4 m and 2.5 m high inside, from x = 2.
+/// A sealed room, 4 by 4 m and 2.5 m high inside, from x = 2.
 fn sealed_room() -> Shape {
     let wall = |x, z| Shape::block(x, [0.0, 2.5], z);
     [
@@ -63,61 +63,68 @@ fn yard() -> Gltf {
 }
 
 #[track_caller]
-fn jump(take: &mut IncrementalScript, model: Miniature, target: impl Into<DVec3>) -> DVec3 {
+fn teleport_to(
+    script: &mut IncrementalScript,
+    miniature: Miniature,
+    target: impl Into<DVec3>,
+) -> DVec3 {
     assert_eq!(
-        take.play(click_script(model.hand_over(target))),
+        script.play(click_script(miniature.hand_over(target))),
         "teleport overview",
         "{:?}",
-        take.events
+        script.events
     );
-    assert_eq!(take.events[1]["open"], false);
-    serde_json::from_value(take.events[0]["feet"].clone()).unwrap()
+    assert_eq!(script.events[1]["open"], false);
+    serde_json::from_value(script.events[0]["feet"].clone()).unwrap()
 }
 
 #[test]
-fn each_storey_of_a_house_is_cut_open_and_jumped_into_wherever_the_house_stands() {
+fn each_storey_of_a_house_is_cut_open_and_teleported_into_at_any_origin() {
     let far = DVec3::new(500_000.25, 310.5, -5_200_000.75);
-    for (site, yaw, is_rewound) in [
+    for (site, yaw, flip_winding) in [
         (DVec3::ZERO, 0.0, false),
         (far, 0.7, false),
         (DVec3::ZERO, 2.0, true),
     ] {
-        let turn = Affine3A::from_rotation_y(yaw);
+        let rotation = Affine3A::from_rotation_y(yaw);
         let parts = house().into_iter().map(|(name, mut shape)| {
-            for corners in shape.triangles.iter_mut().filter(|_| is_rewound) {
+            for corners in shape.triangles.iter_mut().filter(|_| flip_winding) {
                 corners.reverse();
             }
-            (name, shape.transformed(turn))
+            (name, shape.transformed(rotation))
         });
-        let start = turn.transform_point3(vec3(3.5, 0.0, 0.0));
+        let start = rotation.transform_point3(vec3(3.5, 0.0, 0.0));
         let mut file = starting_at(file_of(&Vec::from_iter(parts)), start.into());
         let nodes = std::mem::replace(&mut file.json["scenes"][0]["nodes"], json!([]));
         file.root(json!({"translation": site, "children": nodes}));
 
         for storey in 0..4 {
-            let mut take = IncrementalScript::new(
+            let mut script = IncrementalScript::new(
                 &file,
                 "--set teleport.reach=walkable --set teleport.max_distance=2",
             );
-            let mut model = take.miniature_after(open());
-            assert!((0.6..1.3).contains(&(26.0 * model.scale)), "{model:?}");
+            let mut miniature = script.miniature_after(open());
+            assert!(
+                (0.6..1.3).contains(&(26.0 * miniature.scale)),
+                "{miniature:?}"
+            );
             for _ in 0..storey {
-                model = take.miniature_after(flick(1.0));
+                miniature = script.miniature_after(flick(1.0));
             }
             let floor = 3.0 * storey as f32;
-            let over_the_floor = (model.cut - site.y) as f32 - floor;
-            let wanted = if floor < ROOF { 2.5..2.8 } else { 0.0..0.1 };
-            assert!(wanted.contains(&over_the_floor), "{model:?}");
+            let over_the_floor = (miniature.cut - site.y) as f32 - floor;
+            let expected = if floor < ROOF { 2.5..2.8 } else { 0.0..0.1 };
+            assert!(expected.contains(&over_the_floor), "{miniature:?}");
 
-            let target = site + turn.transform_point3(vec3(8.0, floor, -1.5)).as_dvec3();
-            let feet = jump(&mut take, model, target);
+            let target = site + rotation.transform_point3(vec3(8.0, floor, -1.5)).as_dvec3();
+            let feet = teleport_to(&mut script, miniature, target);
             assert!(feet.distance(target) < 0.005, "{feet} {target}");
             assert_eq!(
-                take.play([json!({"for": 0.4, "right": {"undo": true}})]),
+                script.play([json!({"for": 0.4, "right": {"undo": true}})]),
                 "undo"
             );
             assert_near(
-                json_point(&take.end["feet"]),
+                json_point(&script.end["feet"]),
                 (site + start.as_dvec3()).as_vec3(),
                 1e-3,
             );
@@ -126,49 +133,53 @@ fn each_storey_of_a_house_is_cut_open_and_jumped_into_wherever_the_house_stands(
 }
 
 #[test]
-fn under_the_sky_it_opens_uncut_and_a_flick_down_opens_a_sealed_room() {
-    let mut take = IncrementalScript::new(&yard(), "");
-    assert!(take.miniature_after(open()).cut >= 4.0);
-    let model = take.miniature_after(flick(-1.0));
-    assert!((2.2..2.5).contains(&model.cut), "{model:?}");
-    assert_eq!(take.play(flick(-1.0)), "", "there is no lower storey");
+fn outdoors_the_overview_opens_uncut_and_a_flick_down_cuts_into_a_sealed_room() {
+    let mut script = IncrementalScript::new(&yard(), "");
+    assert!(script.miniature_after(open()).cut >= 4.0);
+    let miniature = script.miniature_after(flick(-1.0));
+    assert!((2.2..2.5).contains(&miniature.cut), "{miniature:?}");
+    assert_eq!(script.play(flick(-1.0)), "", "there is no lower storey");
 
     for (target, reason) in [
-        ([1.85, model.cut, 0.0], "no_room"),
-        ([-6.0, model.cut, -6.0], "no_room"),
+        ([1.85, miniature.cut, 0.0], "no_room"),
+        ([-6.0, miniature.cut, -6.0], "no_room"),
         ([-6.0, 0.05, 6.0], "forbidden"),
         ([30.0, 0.0, 0.0], "no_hit"),
     ] {
-        assert_eq!(take.play(click_script(model.hand_over(target))), "refused");
-        assert_eq!(take.events[0]["reason"], reason, "{target:?}");
+        assert_eq!(
+            script.play(click_script(miniature.hand_over(target))),
+            "refused"
+        );
+        assert_eq!(script.events[0]["reason"], reason, "{target:?}");
     }
     // Too near the wall for the body, so assist moves it.
-    let feet = jump(&mut take, model, [2.1, 0.0, 0.0]);
+    let feet = teleport_to(&mut script, miniature, [2.1, 0.0, 0.0]);
     assert_near(feet.as_vec3(), (2.25, 0.0, 0.0), 0.01);
 
     assert_eq!(
-        take.play(open()),
+        script.play(open()),
         "",
         "it stays closed until it has been false"
     );
-    take.play([json!({"overview": false})]);
-    let inside = take.miniature_after(open());
-    assert_eq!(inside.cut, model.cut);
+    script.play([json!({"overview": false})]);
+    let inside = script.miniature_after(open());
+    assert_eq!(inside.cut, miniature.cut);
     let under_the_invisible_lid = DVec3::new(-2.0, 0.0, 5.0);
     assert!(
-        jump(&mut take, inside, under_the_invisible_lid).distance(under_the_invisible_lid) < 0.005
+        teleport_to(&mut script, inside, under_the_invisible_lid).distance(under_the_invisible_lid)
+            < 0.005
     );
 }
 
 #[test]
-fn a_room_under_a_thin_or_invisible_roof_opens_cut_and_the_roof_comes_off_again() {
+fn the_overview_opens_cut_under_a_thin_or_invisible_roof_and_can_cut_it_again() {
     for name in ["Room", "Room-colonly"] {
         let file = file_of(&[("Floor", floor()), (name, sealed_room())]);
-        let mut take = IncrementalScript::new(&starting_at(file, [4.0, 0.0, 0.0]), "");
-        let first = take.miniature_after(open()).cut;
+        let mut script = IncrementalScript::new(&starting_at(file, [4.0, 0.0, 0.0]), "");
+        let first = script.miniature_after(open()).cut;
         assert!((2.2..2.5).contains(&first), "{name}: {first}");
-        assert!(take.miniature_after(flick(1.0)).cut >= 2.7, "{name}");
-        assert_eq!(take.miniature_after(flick(-1.0)).cut, first, "{name}");
+        assert!(script.miniature_after(flick(1.0)).cut >= 2.7, "{name}");
+        assert_eq!(script.miniature_after(flick(-1.0)).cut, first, "{name}");
     }
 }
 
@@ -200,9 +211,9 @@ fn floors_with_no_thickness_are_storeys_whichever_side_comes_first() {
             ("Walls", walls(9.0)),
             ("Floors", [3.0, 6.0, 9.0].map(sheet).into_iter().collect()),
         ]);
-        let mut take = IncrementalScript::new(&starting_at(file, [2.0, 0.0, 4.0]), "");
-        let mut cuts = vec![take.miniature_after(open()).cut];
-        cuts.extend([(); 2].map(|()| take.miniature_after(flick(1.0)).cut));
+        let mut script = IncrementalScript::new(&starting_at(file, [2.0, 0.0, 4.0]), "");
+        let mut cuts = vec![script.miniature_after(open()).cut];
+        cuts.extend([(); 2].map(|()| script.miniature_after(flick(1.0)).cut));
         for (cut, ceiling) in cuts.iter().zip([3.0, 6.0, 9.0]) {
             assert!((ceiling - 0.3..ceiling).contains(cut), "{cuts:?}");
         }
@@ -217,18 +228,18 @@ fn the_room_under_a_small_gallery_can_be_cut_open() {
         ("Roof", Shape::block([0.0, 12.0], [6.0, 6.2], [0.0, 12.0])),
         ("Gallery", Shape::block([0.0, 3.0], [2.6, 2.8], [0.0, 3.0])),
     ]);
-    let mut take = IncrementalScript::new(&starting_at(file, [8.0, 0.0, 6.0]), "");
-    let under = take.miniature_after(open());
+    let mut script = IncrementalScript::new(&starting_at(file, [8.0, 0.0, 6.0]), "");
+    let under = script.miniature_after(open());
     assert!((2.3..2.6).contains(&under.cut), "{}", under.cut);
-    let over = take.miniature_after(flick(1.0)).cut;
+    let over = script.miniature_after(flick(1.0)).cut;
     assert!((5.7..6.0).contains(&over), "{over}");
-    let under = take.miniature_after(flick(-1.0));
-    let feet = jump(&mut take, under, [1.5, 0.0, 1.5]);
+    let under = script.miniature_after(flick(-1.0));
+    let feet = teleport_to(&mut script, under, [1.5, 0.0, 1.5]);
     assert_near(feet.as_vec3(), (1.5, 0.0, 1.5), 0.05);
 }
 
 #[test]
-fn an_attic_under_a_roof_with_no_thickness_is_jumped_into() {
+fn an_attic_under_a_roof_with_no_thickness_can_be_teleported_into() {
     // The gables stand inside the overhang, so the cut has no closed outline to fill.
     let slope = |eave: f32| {
         let mut corners = [
@@ -259,11 +270,11 @@ fn an_attic_under_a_roof_with_no_thickness_is_jumped_into() {
                 .collect(),
         ),
     ]);
-    let mut take = IncrementalScript::new(&starting_at(file, [8.0, 0.0, 6.0]), "");
-    take.miniature_after(open());
-    let attic = take.miniature_after(flick(1.0));
+    let mut script = IncrementalScript::new(&starting_at(file, [8.0, 0.0, 6.0]), "");
+    script.miniature_after(open());
+    let attic = script.miniature_after(flick(1.0));
     assert!((4.0..6.0).contains(&attic.cut), "{attic:?}");
-    let feet = jump(&mut take, attic, [5.0, 3.0, 6.0]);
+    let feet = teleport_to(&mut script, attic, [5.0, 3.0, 6.0]);
     assert_near(feet.as_vec3(), (5.0, 3.0, 6.0), 0.05);
 }
 
@@ -276,16 +287,16 @@ fn a_house_beside_a_higher_hall_has_a_cut_of_its_own() {
         ("Terrace", hall([0.0, 1.5])),
         ("Canopy", hall([5.0, 5.2])),
     ]);
-    let mut take = IncrementalScript::new(&starting_at(file, [0.0; 3]), "");
-    take.miniature_after(open());
-    let cuts = [-1.0, -1.0, 1.0].map(|up| take.miniature_after(flick(up)).cut);
+    let mut script = IncrementalScript::new(&starting_at(file, [0.0; 3]), "");
+    script.miniature_after(open());
+    let cuts = [-1.0, -1.0, 1.0].map(|up| script.miniature_after(flick(up)).cut);
     for (cut, ceiling) in cuts.iter().zip([5.0, 2.5, 5.0]) {
         assert!((ceiling - 0.3..ceiling).contains(cut), "{cuts:?}");
     }
 }
 
 #[test]
-fn every_storey_of_a_tower_is_a_metre_across_and_between_the_table_and_the_eyes() {
+fn every_storey_of_a_tower_is_shown_a_metre_across_between_table_and_eye_height() {
     let slab = |storey: u8| {
         let top = 3.0 * f32::from(storey);
         Shape::block([0.0, 12.0], [top - 0.2, top], [0.0, 12.0])
@@ -295,71 +306,75 @@ fn every_storey_of_a_tower_is_a_metre_across_and_between_the_table_and_the_eyes(
         ("Walls", walls(90.0)),
     ];
     for (eyes, start, up) in [(1.2, 0.0, 1.0), (1.7, 87.0, -1.0)] {
-        let mut take = IncrementalScript::new(&starting_at(file_of(&parts), [6.0, start, 6.0]), "");
-        take.play([json!({"for": 0.1, "head": {"pos": [0, eyes, 0]}})]);
-        let first = take.miniature_after(open());
-        let tenth = take.miniature_after((0..10).flat_map(|_| flick(up)));
+        let mut script =
+            IncrementalScript::new(&starting_at(file_of(&parts), [6.0, start, 6.0]), "");
+        script.play([json!({"for": 0.1, "head": {"pos": [0, eyes, 0]}})]);
+        let first = script.miniature_after(open());
+        let tenth = script.miniature_after((0..10).flat_map(|_| flick(up)));
         assert!((tenth.cut - first.cut - 30.0 * f64::from(up)).abs() < 0.01);
-        for model in [first, tenth] {
-            assert!((0.9..1.2).contains(&(12.0 * model.scale)), "{model:?}");
-            let cut = model.to_stage([6.0, model.cut, 6.0]).y;
+        for miniature in [first, tenth] {
+            assert!(
+                (0.9..1.2).contains(&(12.0 * miniature.scale)),
+                "{miniature:?}"
+            );
+            let cut = miniature.to_stage([6.0, miniature.cut, 6.0]).y;
             assert!((0.5..eyes - 0.3).contains(&cut), "{cut} for eyes at {eyes}");
         }
     }
 }
 
 #[test]
-fn the_player_stays_while_their_head_goes_round_the_model() {
-    let mut take = IncrementalScript::new(&yard(), "");
-    take.play(open());
+fn the_player_stays_put_while_their_head_moves_round_the_miniature() {
+    let mut script = IncrementalScript::new(&yard(), "");
+    script.play(open());
     let steps = (1..=40)
         .map(|step| json!({"head": {"pos": [0.1 * f64::from(step), 1.6, 0.05 * f64::from(step)]}}));
     let walk = json!({"for": 1, "left": {"stick": [0, -0.5]}});
     let stop = json!({"for": 1, "left": {"stick": [0, 0]}, "overview": false});
-    assert_eq!(take.play(steps.chain([walk, stop])), "overview");
-    assert_near(json_point(&take.end["feet"]), (0.0, 0.0, -3.0), 1e-4);
-    assert_near(json_point(&take.end["head"]), (0.0, 1.6, -3.0), 1e-4);
+    assert_eq!(script.play(steps.chain([walk, stop])), "overview");
+    assert_near(json_point(&script.end["feet"]), (0.0, 0.0, -3.0), 1e-4);
+    assert_near(json_point(&script.end["head"]), (0.0, 1.6, -3.0), 1e-4);
 }
 
 #[test]
-fn one_grip_carries_the_model_and_two_turn_and_scale_it() {
+fn one_grip_drags_the_miniature_and_two_rotate_and_scale_it() {
     let hands = |left: Vec3, right: Vec3, grips: [u8; 2]| json!({"for": 0.05, "left": {"pos": left, "grip": grips[0]}, "right": {"pos": right, "grip": grips[1]}});
     let middle = vec3(0.0, 1.2, -0.4);
     let side = Vec3::X * 0.2;
-    let mut take = IncrementalScript::new(&yard(), "");
-    take.play([hands(middle - side, middle + side, [1, 1])]);
-    let first = take.miniature_after(open());
+    let mut script = IncrementalScript::new(&yard(), "");
+    script.play([hands(middle - side, middle + side, [1, 1])]);
+    let first = script.miniature_after(open());
     assert_eq!(
-        take.play([hands(middle, middle + side, [1, 1])]),
+        script.play([hands(middle, middle + side, [1, 1])]),
         "",
         "what was held before takes no hold"
     );
 
-    let carried = vec3(0.1, 0.2, -0.3);
-    let moved = take.miniature_after([
-        hands(middle - side, middle + side - carried, [0, 0]),
-        hands(middle - side, middle + side - carried, [0, 1]),
+    let drag = vec3(0.1, 0.2, -0.3);
+    let moved = script.miniature_after([
+        hands(middle - side, middle + side - drag, [0, 0]),
+        hands(middle - side, middle + side - drag, [0, 1]),
         hands(middle - side, middle + side, [0, 1]),
     ]);
-    assert_near((moved.origin - first.origin).as_vec3(), carried, 1e-5);
+    assert_near((moved.origin - first.origin).as_vec3(), drag, 1e-5);
     assert_eq!((moved.scale, moved.yaw), (first.scale, first.yaw));
 
-    let turn = Quat::from_rotation_y(40f32.to_radians());
-    let apart = turn * side * 1.5;
-    let turned = take.miniature_after([
+    let rotation = Quat::from_rotation_y(40f32.to_radians());
+    let apart = rotation * side * 1.5;
+    let turned = script.miniature_after([
         hands(middle - side, middle + side, [1, 1]),
         hands(middle - apart, middle + apart, [1, 1]),
     ]);
     let corner = [3.0, 0.0, -5.0];
     assert_near(
         turned.to_stage(corner),
-        middle + turn * (moved.to_stage(corner) - middle) * 1.5,
+        middle + rotation * (moved.to_stage(corner) - middle) * 1.5,
         1e-4,
     );
-    take.play([hands(middle, middle, [0, 0])]);
-    assert!(jump(&mut take, turned, corner).distance(corner.into()) < 0.005);
+    script.play([hands(middle, middle, [0, 0])]);
+    assert!(teleport_to(&mut script, turned, corner).distance(corner.into()) < 0.005);
     assert!(
-        (take.events[0]["yaw"].as_f64().unwrap() + 40.0).abs() < 0.01,
+        (script.events[0]["yaw"].as_f64().unwrap() + 40.0).abs() < 0.01,
         "they face the way they looked"
     );
 }
@@ -371,39 +386,42 @@ fn a_building_among_wide_hills_is_shown_without_most_of_them() {
         vec3(x, (x.abs().max(z.abs()) - 30.0).max(0.0) * 0.1, z)
     });
     let file = file_of(&[("Hills", hills), ("Room", sealed_room())]);
-    let mut take = IncrementalScript::new(&starting_at(file, [-5.0, 0.0, 0.0]), "");
-    let model = take.miniature_after(open());
-    assert!((20.0..40.0).contains(&(1.0 / model.scale)), "{model:?}");
-    assert_near(model.to_stage([4.0, 0.0, 0.0]), (0.0, 0.85, -0.8), 0.1);
+    let mut script = IncrementalScript::new(&starting_at(file, [-5.0, 0.0, 0.0]), "");
+    let miniature = script.miniature_after(open());
+    assert!(
+        (20.0..40.0).contains(&(1.0 / miniature.scale)),
+        "{miniature:?}"
+    );
+    assert_near(miniature.to_stage([4.0, 0.0, 0.0]), (0.0, 0.85, -0.8), 0.1);
 }
 
 #[test]
 fn a_vast_level_opens_on_the_surroundings_and_shows_more_as_it_shrinks() {
     let plain = Shape::surface(30, 30, |u, v| vec3(u - 0.5, 0.0, v - 0.5) * 6000.0);
-    let mut take = IncrementalScript::new(
+    let mut script = IncrementalScript::new(
         &starting_at(file_of(&[("Plain", plain)]), [900.0, 0.0, 0.0]),
         "",
     );
-    let near = take.miniature_after(open());
+    let near = script.miniature_after(open());
     assert!((50.0..200.0).contains(&(1.0 / near.scale)), "{near:?}");
     let here = near.to_stage([900.0, 0.0, 0.0]);
     assert_near(here, (0.0, 0.85, -0.8), 0.1);
 
     let zoom =
         |zoom: f32, about: Vec3| json!({"chose": [{"model": {"zoom": zoom, "about": about}}]});
-    let whole = take.miniature_after([0.5; 12].map(|factor| zoom(factor, here)));
+    let whole = script.miniature_after([0.5; 12].map(|factor| zoom(factor, here)));
     assert!((0.2..0.3).contains(&(6000.0 * whole.scale)), "{whole:?}");
     let target = [-2500.0, 0.0, 2000.0];
-    let there = take.miniature_after([2.0; 8].map(|factor| zoom(factor, whole.to_stage(target))));
-    assert!(jump(&mut take, there, target).distance(target.into()) < 0.05);
+    let there = script.miniature_after([2.0; 8].map(|factor| zoom(factor, whole.to_stage(target))));
+    assert!(teleport_to(&mut script, there, target).distance(target.into()) < 0.05);
 }
 
 #[test]
-fn a_pin_takes_the_player_to_its_viewpoint_and_nonsense_moves_nothing() {
+fn a_pin_teleports_to_its_viewpoint_and_invalid_manipulations_are_ignored() {
     let mut file = starting_at(file_of(&[("Floor", floor())]), [0.0; 3]);
     file.marker("Far-anchor", [9.0, 0.0, -7.0], 90.0);
-    let mut take = IncrementalScript::new(&file, "");
-    let model = take.miniature_after(open());
+    let mut script = IncrementalScript::new(&file, "");
+    let miniature = script.miniature_after(open());
     let nonsense = [
         json!({"zoom": 0}),
         json!({"zoom": -1}),
@@ -411,19 +429,19 @@ fn a_pin_takes_the_player_to_its_viewpoint_and_nonsense_moves_nothing() {
         json!({"about": [0, -1e30, 0], "turn": 10}),
     ];
     assert_eq!(
-        take.play(nonsense.map(|handling| json!({"chose": [{"model": handling}]}))),
+        script.play(nonsense.map(|manipulation| json!({"chose": [{"model": manipulation}]}))),
         ""
     );
 
-    let pin = model.to_stage([9.0, 0.0, -7.0]) + Vec3::Y * 0.06;
-    take.play(click_script(pose_pointing_at(vec3(0.2, 1.1, -0.2), pin)));
-    assert_near(json_point(&take.end["feet"]), (9.0, 0.0, -7.0), 1e-4);
-    assert!((take.end["yaw"].as_f64().unwrap() - 90.0).abs() < 0.01);
+    let pin = miniature.to_stage([9.0, 0.0, -7.0]) + Vec3::Y * 0.06;
+    script.play(click_script(pose_pointing_at(vec3(0.2, 1.1, -0.2), pin)));
+    assert_near(json_point(&script.end["feet"]), (9.0, 0.0, -7.0), 1e-4);
+    assert!((script.end["yaw"].as_f64().unwrap() - 90.0).abs() < 0.01);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn the_cut_hides_the_roof_fills_the_walls_and_lets_the_sun_in() {
+fn the_cut_hides_the_roof_caps_the_walls_and_lets_the_sun_in() {
     let mut file = starting_at(Gltf::default(), [4.0, 0.0, 0.0]);
     let [green, red] =
         [[0.1, 0.5, 0.05], [0.6, 0.05, 0.05]].map(|colour| Some(file.matte(colour, None)));
@@ -433,20 +451,24 @@ fn the_cut_hides_the_roof_fills_the_walls_and_lets_the_sun_in() {
         green,
     );
     file.object("Room", &sealed_room(), red);
-    let mut take = IncrementalScript::new(&file, "");
-    let model = take.miniature_after(open());
-    let over_the_room = model.to_stage([4.0, 0.0, 0.0]) + Vec3::Y;
-    take.play([json!({"for": 0.1, "head": {"pos": over_the_room, "pitch": -90}, "right": {"tracked": false}, "left": {"tracked": false}})]);
-    let at = |picture: &image::RgbImage, point: [f64; 3]| {
-        let offset = model.to_stage(point) - over_the_room;
+    let mut script = IncrementalScript::new(&file, "");
+    let miniature = script.miniature_after(open());
+    let over_the_room = miniature.to_stage([4.0, 0.0, 0.0]) + Vec3::Y;
+    script.play([json!({"for": 0.1, "head": {"pos": over_the_room, "pitch": -90}, "right": {"tracked": false}, "left": {"tracked": false}})]);
+    let at = |image: &image::RgbImage, point: [f64; 3]| {
+        let offset = miniature.to_stage(point) - over_the_room;
         let [x, y] = [offset.x, offset.z]
             .map(|side| 200.0 + 200.0 * side / -offset.y / 35f32.to_radians().tan());
-        picture[(x as u32, y as u32)].0.map(i32::from)
+        image[(x as u32, y as u32)].0.map(i32::from)
     };
 
-    let cut_open = take.screenshot("--size 400x400");
-    let [sunny, shaded, wall] = [[5.3, 0.0, -1.0], [2.4, 0.0, 0.0], [1.85, model.cut, 0.0]]
-        .map(|point| at(&cut_open, point));
+    let cut_open = script.screenshot("--size 400x400");
+    let [sunny, shaded, wall] = [
+        [5.3, 0.0, -1.0],
+        [2.4, 0.0, 0.0],
+        [1.85, miniature.cut, 0.0],
+    ]
+    .map(|point| at(&cut_open, point));
     assert!(
         sunny[1] > sunny[0] + 50 && shaded[1] > shaded[0] + 40,
         "{sunny:?} {shaded:?}"
@@ -459,7 +481,7 @@ fn the_cut_hides_the_roof_fills_the_walls_and_lets_the_sun_in() {
     let is_the_figure = |[r, g, b]: [i32; 3]| r > g + 60 && b > g + 30;
     assert!(count_pixels(&cut_open, [0.45, 0.55], [0.45, 0.55], is_the_figure) > 50);
 
-    take.play(flick(1.0));
-    let roof = at(&take.screenshot("--size 400x400"), [5.3, 2.7, -1.0]);
+    script.play(flick(1.0));
+    let roof = at(&script.screenshot("--size 400x400"), [5.3, 2.7, -1.0]);
     assert!(roof[0] > roof[1] + 80, "{roof:?}");
 }

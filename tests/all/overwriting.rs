@@ -1,4 +1,4 @@
-//! No command writes over what it reads, nor over any glTF file.
+//! No command overwrites its own input, or any glTF file.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::program::TestDir;
 use crate::support::test_level::{file_of, floor};
 
-/// Every command that writes, up to the name of the file.
+/// Every command that writes a file, without the file's name.
 const WRITERS: [&str; 10] = [
     "scene.gltf --mode tour --record",
     "scene.gltf --mode tour --events",
@@ -23,8 +23,9 @@ const WRITERS: [&str; 10] = [
     "bench scene.gltf --shot",
 ];
 
-/// A level in several files, of which one image is unused and one is missing, and other work.
-fn workplace() -> TestDir {
+/// A folder with a level in several files, of which one image is unused and one is missing, and
+/// other files of the user's.
+fn project_folder() -> TestDir {
     let mut file = file_of(&[("Floor", floor())]);
     let folder = TestDir::with_level(&file);
     folder.write("copy.bak", file.glb());
@@ -54,10 +55,10 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[track_caller]
-fn assert_refused(folder: &TestDir, arguments: &str, because: &str) {
+fn assert_refused(folder: &TestDir, arguments: &str, reason: &str) {
     let before = contents(&folder.path(""));
     let name = arguments.rsplit(' ').next().unwrap();
-    folder.run(arguments).assert_exit(2, &[name, because]);
+    folder.run(arguments).assert_exit(2, &[name, reason]);
     assert!(
         contents(&folder.path("")) == before,
         "{arguments} wrote something"
@@ -65,10 +66,10 @@ fn assert_refused(folder: &TestDir, arguments: &str, because: &str) {
 }
 
 #[test]
-fn no_command_writes_over_what_it_reads_or_over_any_gltf_file() {
-    let folder = workplace();
+fn no_command_overwrites_its_input_or_any_gltf_file() {
+    let folder = project_folder();
     for writer in WRITERS {
-        for (name, because) in [
+        for (name, reason) in [
             ("scene.gltf", "it is the level"),
             ("data/scene.bin", "part of the level"),
             ("data/missing.png", "part of the level"),
@@ -80,7 +81,7 @@ fn no_command_writes_over_what_it_reads_or_over_any_gltf_file() {
             ("data", "a folder"),
         ] {
             let command = writer.replace("scene.gltf", "scene.gltf --config mine.toml");
-            assert_refused(&folder, &format!("{command} {name}"), because);
+            assert_refused(&folder, &format!("{command} {name}"), reason);
         }
     }
     assert_refused(&folder, "--record level.glb", "a glTF file");
@@ -90,7 +91,7 @@ fn no_command_writes_over_what_it_reads_or_over_any_gltf_file() {
 
 #[test]
 fn one_bad_name_keeps_the_other_files_from_being_written() {
-    let folder = workplace();
+    let folder = project_folder();
     let tour = "scene.gltf --mode tour --events new";
     assert_refused(
         &folder,
@@ -111,8 +112,8 @@ fn one_bad_name_keeps_the_other_files_from_being_written() {
 
 #[test]
 #[cfg(unix)]
-fn the_spelling_of_a_path_makes_no_difference() {
-    let folder = workplace();
+fn links_and_equivalent_paths_are_protected_too() {
+    let folder = project_folder();
     let texture = folder.path("data/Old Wall.png");
     std::os::unix::fs::symlink(&texture, folder.path("soft")).unwrap();
     std::os::unix::fs::symlink(folder.path("data"), folder.path("linked")).unwrap();
@@ -133,18 +134,18 @@ fn the_spelling_of_a_path_makes_no_difference() {
     }
 
     let script = File::open(folder.path("run.jsonl")).unwrap();
-    let ran = folder
+    let output = folder
         .command("replay - --events run.jsonl")
         .stdin(script)
         .output()
         .unwrap();
-    assert_eq!(ran.status.code(), Some(2));
+    assert_eq!(output.status.code(), Some(2));
     assert_eq!(folder.read("run.jsonl"), "{}\n");
 }
 
 #[test]
-fn the_users_own_settings_are_spared_also_by_a_replay_that_ignores_them() {
-    let folder = workplace();
+fn the_users_settings_are_protected_even_from_a_replay_that_ignores_them() {
+    let folder = project_folder();
     let settings = "config/arcstep/settings.toml";
     folder.write(settings, "# mine\n");
     assert_refused(
@@ -161,7 +162,7 @@ fn the_users_own_settings_are_spared_also_by_a_replay_that_ignores_them() {
 
 #[test]
 fn earlier_results_are_replaced() {
-    let folder = workplace();
+    let folder = project_folder();
     for _ in 0..2 {
         let tour = "scene.gltf --config mine.toml --mode tour --record run.jsonl --events events";
         folder.run(tour).assert_exit(0, &[]);
@@ -171,8 +172,8 @@ fn earlier_results_are_replaced() {
 }
 
 #[test]
-fn a_slash_after_the_name_of_a_gltf_file_does_not_hide_it() {
-    let folder = workplace();
+fn a_trailing_slash_does_not_bypass_the_protection_of_a_gltf_file() {
+    let folder = project_folder();
     for writer in WRITERS {
         for name in [
             "level.glb/",
@@ -187,7 +188,7 @@ fn a_slash_after_the_name_of_a_gltf_file_does_not_hide_it() {
 
 #[test]
 fn json_that_is_not_gltf_is_replaced() {
-    let folder = workplace();
+    let folder = project_folder();
     for old in ["[1]", "{\"assets\": []}"] {
         folder.write("old.json", old);
         assert_eq!(

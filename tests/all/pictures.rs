@@ -1,4 +1,4 @@
-//! What the renderer draws, checked by regions of its pictures.
+//! What the renderer draws, checked by regions of screenshots.
 
 use arcstep::glam::{Vec2, vec3};
 use image::RgbImage;
@@ -13,7 +13,7 @@ use crate::support::writer::{Gltf, Shape};
 pub const NO_HANDS: &str = r#"{"left": {"tracked": false}, "right": {"tracked": false}}"#;
 const ALL: [f32; 2] = [0.0, 1.0];
 
-pub fn shoot(file: &Gltf, script: &str, options: &str) -> RgbImage {
+pub fn screenshot(file: &Gltf, script: &str, options: &str) -> RgbImage {
     let folder = TestDir::with_level(file);
     folder
         .run_with_stdin(
@@ -24,17 +24,17 @@ pub fn shoot(file: &Gltf, script: &str, options: &str) -> RgbImage {
     image::open(folder.path("shot.png")).unwrap().into_rgb8()
 }
 
-pub fn pixel(picture: &RgbImage, x: f32, y: f32) -> [i32; 3] {
-    picture
+pub fn pixel(image: &RgbImage, x: f32, y: f32) -> [i32; 3] {
+    image
         .get_pixel(
-            (x * picture.width() as f32) as u32,
-            (y * picture.height() as f32) as u32,
+            (x * image.width() as f32) as u32,
+            (y * image.height() as f32) as u32,
         )
         .0
         .map(i32::from)
 }
 
-/// A square that faces the player, and fills the middle half of the picture when it is 2 m away.
+/// A square that faces the player, and fills the middle half of the image when it is 2 m away.
 pub fn poster(distance: f32) -> Shape {
     let corners = [(0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0)];
     Shape {
@@ -50,8 +50,9 @@ pub fn unlit(colour: [f32; 4]) -> Value {
     })
 }
 
-/// The left and right of a poster before a black wall. Texture 0 is red and then clear green; 1
-/// tilts a normal left and then right.
+/// The colours of the left and right halves of a poster in front of a black wall. Texture 0 is red
+/// on the left and transparent green on the right; texture 1 is a normal map that tilts left and
+/// then right.
 fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
     let mut file = file_of(&[("Floor", floor())]);
     let mut node = node;
@@ -69,8 +70,8 @@ fn swatch(material: Value, node: Value, options: &str) -> [[i32; 3]; 2] {
     file.root(node);
     file.object("Wall", &poster(2.1), black);
     let options = format!("--set render.indirect=false {options}");
-    let picture = shoot(&file, NO_HANDS, &options);
-    [0.38, 0.62].map(|x| pixel(&picture, x, 0.5))
+    let image = screenshot(&file, NO_HANDS, &options);
+    [0.38, 0.62].map(|x| pixel(&image, x, 0.5))
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -94,7 +95,7 @@ fn materials_look_as_specified() {
     let mut two_sided = unlit([1.0; 4]);
     half["alphaMode"] = json!("BLEND");
     two_sided["doubleSided"] = json!(true);
-    for (material, node, wanted) in [
+    for (material, node, expected) in [
         (unlit([0.5, 0.2, 0.0, 0.1]), json!({}), [[188, 124, 0]; 2]),
         (
             textured("OPAQUE", json!({"index": 0})),
@@ -122,7 +123,7 @@ fn materials_look_as_specified() {
             found
                 .as_flattened()
                 .iter()
-                .zip(wanted.as_flattened())
+                .zip(expected.as_flattened())
                 .all(|(a, b)| (a - b).abs() <= 2),
             "{material}: {found:?}"
         );
@@ -165,12 +166,12 @@ fn materials_look_as_specified() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn the_sun_casts_shadows_a_dome_does_not_and_lamps_and_interiors_are_lit() {
+fn the_sun_casts_shadows_a_sky_dome_does_not_and_lamps_and_interiors_are_lit() {
     let ground = |file: &Gltf, options: &str| {
-        let plainly =
+        let direct_only =
             "--set render.indirect=false --set render.auto_exposure=false --set render.ambient=0";
         pixel(
-            &shoot(file, NO_HANDS, &format!("{plainly} {options}")),
+            &screenshot(file, NO_HANDS, &format!("{direct_only} {options}")),
             0.5,
             0.9,
         )[1]
@@ -219,11 +220,11 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
         r#""left": {"tracked": false}}"#
     );
     let [good, bad] = ["Floor", "Floor-noteleport"]
-        .map(|name| shoot(&file_of(&[(name, floor())]), script, "--stereo"));
+        .map(|name| screenshot(&file_of(&[(name, floor())]), script, "--stereo"));
     let is_red = |[r, g, b]: [i32; 3]| r > g + 70 && r > b + 70;
     let (pixels, dark) = (
-        |picture, x| count_pixels(picture, x, ALL, is_arc),
-        |picture| count_pixels(picture, ALL, [0.5, 0.65], |[r, g, b]| r + g + b < 280),
+        |image, x| count_pixels(image, x, ALL, is_arc),
+        |image| count_pixels(image, ALL, [0.5, 0.65], |[r, g, b]| r + g + b < 280),
     );
     assert!(
         good.width() == 480
@@ -231,11 +232,11 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
             && pixels(&good, [0.5, 1.0]) > 60
             && count_pixels(&good, ALL, ALL, is_red) == 0
     );
-    let columns = |picture, test: &dyn Fn([i32; 3]) -> bool| {
+    let columns = |image, test: &dyn Fn([i32; 3]) -> bool| {
         (0..240)
             .filter(|&x| {
                 count_pixels(
-                    picture,
+                    image,
                     [x as f32 / 480.0, (x as f32 + 0.9) / 480.0],
                     ALL,
                     test,
@@ -247,7 +248,7 @@ fn the_arc_shows_in_both_eyes_and_a_refusal_is_dashed_and_explained() {
     let dashed = columns(&bad, &is_red);
     assert!((20..solid * 9 / 10).contains(&dashed), "{solid} {dashed}");
     assert!(dark(&bad) > dark(&good) + 100, "the reason is shown");
-    let blink = shoot(
+    let blink = screenshot(
         &file_of(&[("Floor", floor())]),
         "{}\n{\"dt\": 0.2, \"right\": {\"trigger\": 1}}",
         "--set hud.show=true",

@@ -22,7 +22,7 @@ fn a_version_1_script_clicks_on_the_menu_of_its_release() {
 }
 
 #[test]
-fn a_version_2_script_does_what_its_clicks_did_wherever_its_hand_points() {
+fn a_version_2_script_replays_its_recorded_clicks_wherever_its_hand_points() {
     let events =
         TestDir::new().run_with_stdin("replay -", include_str!("recordings/version-2.jsonl"));
     assert_eq!(
@@ -87,9 +87,9 @@ fn a_replay_in_another_level_warns_and_names_both() {
         "hall.gltf"
     );
     let warnings = |level: &str| {
-        let ran = folder.run(format!("replay run {level}").trim());
-        assert_eq!(ran.status, 0);
-        ran.stderr
+        let output = folder.run(format!("replay run {level}").trim());
+        assert_eq!(output.status, 0);
+        output.stderr
     };
     assert_eq!(warnings("a/hall.gltf"), "");
     assert_eq!(warnings("b/renamed.gltf"), "");
@@ -134,7 +134,7 @@ fn version_1_refuses_what_only_version_2_has() {
 }
 
 #[test]
-fn a_menu_that_opens_as_a_turn_ends_still_lets_go_of_the_controls() {
+fn a_menu_that_opens_as_an_exhibition_turn_ends_still_releases_the_controls() {
     let script = r#"{"version": 1, "settings": {"exhibit.turn": 1}}
         {"dt": 0.01, "left": {"stick": [0, 1]}}
         {"dt": 0.5, "left": {"stick": [0, 0]}, "right": {"stick": [0, 1]}}
@@ -159,7 +159,7 @@ fn both_versions_are_played_by_the_same_rules() {
     let on_the_desk = r#"{"focused": false, "head": {"pos": [1, 0.8, 0]}}
         {"for": 2, "focused": true, "head": {"pos": [0, 1.7, 0]}}"#;
     let moved_to = |pos: &str| format!("{{}}\n{{\"for\": 1, \"head\": {{\"pos\": [{pos}]}}}}");
-    for (x, lines, field, wanted) in [
+    for (x, lines, field, expected) in [
         (0, on_the_desk.into(), "feet", (0.0, 0.0, 0.0)),
         (5, moved_to("0, 1.7, -2"), "feet", (5.0, 0.0, -2.0)),
         (
@@ -177,7 +177,7 @@ fn both_versions_are_played_by_the_same_rules() {
             let end = folder
                 .run_with_stdin("replay - level.glb", format!("{header}\n{lines}"))
                 .json();
-            assert_near(json_point(&end[field]), wanted, 0.005);
+            assert_near(json_point(&end[field]), expected, 0.005);
         }
     }
 }

@@ -9,14 +9,15 @@ use crate::support::miniature::{click_script, pose_pointing_at};
 use crate::support::program::json_point;
 use crate::support::test_level::{bar, file_of, floor};
 
-const TURN: f32 = 0.4;
+const YAW: f32 = 0.4;
 
-fn turned(point: Vec3) -> Vec3 {
-    Affine3A::from_rotation_y(TURN).transform_point3(point)
+fn rotated(point: Vec3) -> Vec3 {
+    Affine3A::from_rotation_y(YAW).transform_point3(point)
 }
 
-/// In a corridor that is 1.5 m wide and 2.4 m high, and lies along no axis.
-fn with_the_tape_out() -> IncrementalScript {
+/// A script with the tape switched on, in a corridor that is 1.5 m wide and 2.4 m high, and is not
+/// axis-aligned.
+fn corridor_with_tape() -> IncrementalScript {
     let parts = [
         floor(),
         bar([-0.8, -0.7], [0.0, 2.4]),
@@ -24,59 +25,59 @@ fn with_the_tape_out() -> IncrementalScript {
         bar([-0.8, 0.9], [2.4, 2.5]),
     ];
     let mut file =
-        file_of(&parts.map(|shape| ("Part", shape.transformed(Affine3A::from_rotation_y(TURN)))));
+        file_of(&parts.map(|shape| ("Part", shape.transformed(Affine3A::from_rotation_y(YAW)))));
     file.marker("spawn", [0.0; 3], 0.0);
-    let mut take = IncrementalScript::new(&file, "");
-    take.play([json!({"for": 0.1, "chose": [{"tape": true}]})]);
-    take
+    let mut script = IncrementalScript::new(&file, "");
+    script.play([json!({"for": 0.1, "chose": [{"tape": true}]})]);
+    script
 }
 
 fn click_on(target: Vec3) -> [Value; 3] {
-    click_script(pose_pointing_at(vec3(0.0, 1.3, 0.0), turned(target)))
+    click_script(pose_pointing_at(vec3(0.0, 1.3, 0.0), rotated(target)))
 }
 
 #[track_caller]
-fn assert_length(found: &Value, wanted: f32) {
+fn assert_length(found: &Value, expected: f32) {
     assert!(
-        (found.as_f64().unwrap() as f32 - wanted).abs() < 1e-3,
+        (found.as_f64().unwrap() as f32 - expected).abs() < 1e-3,
         "{found}"
     );
 }
 
 #[test]
-fn it_measures_the_room_at_one_point_and_the_distance_to_a_second() {
+fn the_tape_measures_headroom_and_width_at_one_point_and_the_distance_to_a_second() {
     let [on_the_floor, on_a_wall, outside] = [
         vec3(0.2, 0.0, -2.0),
         vec3(0.8, 2.0, -3.0),
         vec3(0.0, 0.0, -9.0),
     ];
-    let mut take = with_the_tape_out();
+    let mut script = corridor_with_tape();
     for [from, to] in [[on_the_floor, on_a_wall], [on_a_wall, outside]] {
         assert_eq!(
-            take.play([from, to, to].into_iter().flat_map(click_on)),
+            script.play([from, to, to].into_iter().flat_map(click_on)),
             "measure measure"
         );
-        let [first, second] = &take.events[..] else {
+        let [first, second] = &script.events[..] else {
             unreachable!()
         };
-        assert_near(json_point(&first["from"]), turned(from), 1e-3);
+        assert_near(json_point(&first["from"]), rotated(from), 1e-3);
         assert_length(&first["headroom"], 2.4);
         assert_length(&first["width"], 1.5);
         assert_length(&second["length"], from.distance(to));
     }
-    take.play(click_on(outside));
-    assert!(take.events[0]["headroom"].is_null() && take.events[0]["width"].is_null());
+    script.play(click_on(outside));
+    assert!(script.events[0]["headroom"].is_null() && script.events[0]["width"].is_null());
 }
 
 #[test]
-fn the_stick_still_teleports_and_the_grip_gives_the_trigger_back() {
-    let mut take = with_the_tape_out();
-    let ahead = json!({"for": 0.1, "right": {"yaw": TURN.to_degrees(), "pitch": -30}});
+fn the_stick_still_teleports_and_the_grip_puts_the_tape_away() {
+    let mut script = corridor_with_tape();
+    let ahead = json!({"for": 0.1, "right": {"yaw": YAW.to_degrees(), "pitch": -30}});
     let stick = [1, 0].map(|y| json!({"for": 0.4, "right": {"stick": [0, y]}}));
-    assert_eq!(take.play([ahead].into_iter().chain(stick)), "teleport");
+    assert_eq!(script.play([ahead].into_iter().chain(stick)), "teleport");
     let squeeze = [1, 0].map(|grip| json!({"for": 0.1, "right": {"grip": grip}}));
     assert_eq!(
-        take.play(squeeze.into_iter().chain(click_on(vec3(0.0, 0.0, -2.0)))),
+        script.play(squeeze.into_iter().chain(click_on(vec3(0.0, 0.0, -2.0)))),
         "teleport"
     );
 }

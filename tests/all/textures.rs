@@ -1,4 +1,4 @@
-//! Large textures: compressed, cached, within a budget, and sharpened during play.
+//! Large textures: compressed, cached, within a budget, and streamed in during play.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -17,7 +17,7 @@ use crate::support::program::{RunOutput, TestDir};
 use crate::support::test_level::{file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
-/// Any budget makes a software driver take compressed textures.
+/// Setting any budget makes a software driver use compressed textures.
 const COMPRESSED: &str = "--set render.texture_mb=999";
 
 /// A poster at each of these distances. Its left half has stripes a pixel wide, which no smaller
@@ -39,7 +39,7 @@ fn posters(side: u32, distances: &[f32]) -> Gltf {
     file
 }
 
-fn logged(folder: &TestDir, arguments: &str) -> RunOutput {
+fn run_with_debug_log(folder: &TestDir, arguments: &str) -> RunOutput {
     RunOutput::capture(
         folder.command(arguments).env("RUST_LOG", "arcstep=debug"),
         b"",
@@ -48,24 +48,24 @@ fn logged(folder: &TestDir, arguments: &str) -> RunOutput {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn a_compressed_texture_takes_a_quarter_looks_the_same_and_is_cached() {
-    // Its sides are no multiple of a block's.
+fn a_compressed_texture_takes_a_quarter_of_the_memory_looks_the_same_and_is_cached() {
+    // The texture's sides are not a multiple of the block size.
     let folder = TestDir::with_level(&posters(1023, &[0.08]));
-    let (plain, wanted) = bench(&folder, "");
-    let (report, picture) = bench(&folder, COMPRESSED);
-    let share = report["texture_mb"].as_f64().unwrap() / plain["texture_mb"].as_f64().unwrap();
-    assert!((0.24..0.26).contains(&share), "{share}");
-    assert!(mean_difference(&picture, &wanted) < 1.5);
+    let (plain, expected) = bench(&folder, "");
+    let (report, image) = bench(&folder, COMPRESSED);
+    let ratio = report["texture_mb"].as_f64().unwrap() / plain["texture_mb"].as_f64().unwrap();
+    assert!((0.24..0.26).contains(&ratio), "{ratio}");
+    assert!(mean_difference(&image, &expected) < 1.5);
     let (_, blurry) = bench(&folder, "--set render.texture_mb=1");
-    assert!(mean_difference(&blurry, &wanted) > 10.0);
+    assert!(mean_difference(&blurry, &expected) > 10.0);
 
     let is_cached = || {
-        let ran = logged(
+        let output = run_with_debug_log(
             &folder,
             &format!("bench level.glb --frames 1 --size 8x8 {COMPRESSED}"),
         );
-        ran.assert_exit(0, &["BC7_SRGB"]);
-        ran.stderr.contains("took a texture from the cache")
+        output.assert_exit(0, &["BC7_SRGB"]);
+        output.stderr.contains("took a texture from the cache")
     };
     assert!(is_cached());
     for entry in folder.path("cache/arcstep/textures").read_dir().unwrap() {
@@ -84,13 +84,13 @@ fn textures_shrink_into_their_budget_with_one_warning() {
         let folder = TestDir::with_level(&posters(side, &[2.0, 3.0, 4.0]));
         for (budget, warnings) in [(2, 1), (5, 0)] {
             let options = "--json --still --frames 1 --size 8x8 --set render.indirect=false";
-            let ran = folder.run(&format!(
+            let output = folder.run(&format!(
                 "bench level.glb {options} --set render.texture_mb={budget}"
             ));
-            let used = ran.json()["texture_mb"].as_f64().unwrap();
+            let used = output.json()["texture_mb"].as_f64().unwrap();
             assert!((0.45..=1.0).contains(&(used / f64::from(budget))), "{used}");
             assert_eq!(
-                ran.stderr.matches("render.texture_mb allows").count(),
+                output.stderr.matches("render.texture_mb allows").count(),
                 warnings
             );
         }
@@ -113,7 +113,7 @@ fn info_warns_of_a_large_texture_that_is_broken_near_its_end() {
 
 #[test_with::env(ARCSTEP_VULKAN, ARCSTEP_CORPUS)]
 #[test]
-fn a_basis_texture_goes_straight_to_blocks() {
+fn a_basis_texture_is_transcoded_directly_to_bc7() {
     let lamp =
         "format/khronos/AnisotropyBarnLamp/glTF-KTX2-Basisu/AnisotropyBarnLamp_basecolor.ktx2";
     let mut file = posters(4, &[1.0]);
@@ -123,18 +123,18 @@ fn a_basis_texture_goes_straight_to_blocks() {
         "lamp.ktx2",
         std::fs::read(env_path("ARCSTEP_CORPUS").join(lamp)).unwrap(),
     );
-    logged(
+    run_with_debug_log(
         &folder,
         &format!("bench level.glb --frames 1 --size 8x8 {COMPRESSED}"),
     )
     .assert_exit(0, &["transcoded 1 mipmaps", "BC7_SRGB"]);
-    let [(_, wanted), (_, picture)] = ["", COMPRESSED].map(|options| bench(&folder, options));
-    assert!(mean_difference(&picture, &wanted) < 2.0);
+    let [(_, expected), (_, image)] = ["", COMPRESSED].map(|options| bench(&folder, options));
+    assert!(mean_difference(&image, &expected) < 2.0);
 }
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
-fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
+fn the_nearest_textures_stream_in_first_and_a_reload_keeps_those_fully_loaded() {
     let screen = XServer::start();
     let mut file = posters(1024, &[9.0, 0.3, 5.0]);
     let folder = TestDir::with_level(&file);
@@ -143,15 +143,15 @@ fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
         &folder,
         &format!("{COMPRESSED} --set render.indirect=false"),
     );
-    let sharpened = || {
+    let load_order = || {
         let log = folder.read("log");
         let lines = log.lines().filter(|line| line.contains("is sharp"));
         String::from_iter(lines.filter_map(|line| line.split("texture ").nth(1)?.get(..1)))
     };
     game.wait_for_log("texture 0 is sharp");
-    assert_eq!(sharpened(), "120");
-    screen.wait_for_screenshot("sharp", |picture| {
-        let row = Vec::from_iter((100..300).map(|x| picture[(x, 60)][1]));
+    assert_eq!(load_order(), "120");
+    screen.wait_for_screenshot("sharp", |image| {
+        let row = Vec::from_iter((100..300).map(|x| image[(x, 60)][1]));
         row.array_windows()
             .filter(|[a, b]| a.abs_diff(*b) > 60)
             .count()
@@ -162,14 +162,14 @@ fn play_sharpens_the_nearest_first_and_a_reload_keeps_what_is_sharp() {
     folder.write("level.glb", file.glb());
     game.expect("reload");
     game.settle();
-    assert_eq!(sharpened(), "120");
+    assert_eq!(load_order(), "120");
     game.interrupt();
     game.expect_exit(0);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn a_net_that_is_finer_than_its_preview_lets_the_sky_into_a_room() {
+fn an_alpha_mask_finer_than_its_preview_still_lets_skylight_into_a_room() {
     let brightness = |side: u32| {
         let mut file = Gltf::default();
         add_matte_object(&mut file, &ground(), [0.7; 3]);

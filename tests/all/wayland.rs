@@ -15,7 +15,7 @@ struct Sway<'a> {
 }
 
 impl<'a> Sway<'a> {
-    /// With no screen, its monitor is only in memory, and can have any rate.
+    /// Starts sway. With no `screen` it is headless, and its monitor can have any refresh rate.
     fn start(folder: &'a TestDir, screen: Option<&XServer>, output: &str) -> Self {
         let config = format!("xwayland disable\ndefault_border none\nswaybg_command -\n{output}");
         folder.write("sway.conf", config);
@@ -35,16 +35,16 @@ impl<'a> Sway<'a> {
             folder,
         };
         wait_for("sway", || folder.path("sway.sock").exists().then_some(()));
-        sway.tell("workspace 1");
+        sway.swaymsg("workspace 1");
         sway
     }
 
-    fn tell(&self, order: &str) {
+    fn swaymsg(&self, message: &str) {
         let socket = self.folder.path("sway.sock");
         output_of(
             Command::new("swaymsg")
                 .env("SWAYSOCK", socket)
-                .args(["--", order]),
+                .args(["--", message]),
         );
     }
 
@@ -75,9 +75,9 @@ fn mouse_and_keys_teleport_turn_and_undo_through_resizing() {
         screen.xdotool(action);
         game.settle();
     }
-    screen.wait_for_screenshot("wayland", |picture| {
-        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 100
-            && count_pixels(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    screen.wait_for_screenshot("wayland", |image| {
+        count_pixels(image, [0.0, 0.5], [0.0, 0.5], is_arc) > 100
+            && count_pixels(image, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
     let feet = json_point(&game.expect("teleport")["feet"]);
@@ -86,9 +86,9 @@ fn mouse_and_keys_teleport_turn_and_undo_through_resizing() {
     assert!(yaw > 5.0, "the mouse looked left: {yaw}");
     assert_near(feet, landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
 
-    sway.tell("output * mode 1000x500 scale 2");
-    screen.wait_for_screenshot("wayland-resized", |picture| {
-        count_pixels(picture, [0.55, 0.78], [0.55, 0.69], is_green) > 20_000
+    sway.swaymsg("output * mode 1000x500 scale 2");
+    screen.wait_for_screenshot("wayland-resized", |image| {
+        count_pixels(image, [0.55, 0.78], [0.55, 0.69], is_green) > 20_000
     });
     screen.xdotool("key BackSpace");
     assert_near(
@@ -96,26 +96,26 @@ fn mouse_and_keys_teleport_turn_and_undo_through_resizing() {
         (1.0, 0.0, 8.0),
         1e-4,
     );
-    // To this sway, a monitor that grows under the pointer is a move of the mouse.
+    // This version of sway reports a mouse motion when the monitor grows under the pointer.
     let yaw = f64::from(game.head().yaw().to_degrees());
     screen.xdotool("key e");
     assert!((game.expect("turn")["yaw"].as_f64().unwrap() - (yaw - 45.0)).abs() < 0.01);
-    sway.tell("kill");
+    sway.swaymsg("kill");
     game.expect_exit(0);
     game.check_replay();
 }
 
 #[test_with::env(ARCSTEP_WAYLAND)]
 #[test]
-fn the_monitors_rate_is_followed_and_a_hidden_window_still_reloads_and_quits() {
+fn the_refresh_rate_is_followed_and_a_hidden_window_still_reloads_and_quits() {
     let folder = TestDir::with_level(&lawn());
     let sway = Sway::start(&folder, None, "output * mode --custom 640x360@144Hz");
     let mut game = sway.play();
     game.wait_for_log("the monitor shows 144 frames");
-    sway.tell("output * mode --custom 640x360@75Hz");
+    sway.swaymsg("output * mode --custom 640x360@75Hz");
     game.wait_for_log("the monitor shows 75 frames");
 
-    sway.tell("workspace 2");
+    sway.swaymsg("workspace 2");
     game.settle();
     folder.write("level.glb", lawn().glb());
     game.expect("reload");
@@ -125,7 +125,7 @@ fn the_monitors_rate_is_followed_and_a_hidden_window_still_reloads_and_quits() {
 
 #[test_with::env(ARCSTEP_WAYLAND)]
 #[test]
-fn losing_the_compositor_ends_in_good_order_with_status_3() {
+fn losing_the_compositor_exits_cleanly_with_status_3() {
     let folder = TestDir::with_level(&lawn());
     let sway = Sway::start(&folder, None, "output * mode --custom 640x360");
     let mut game = sway.play();

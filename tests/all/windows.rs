@@ -8,43 +8,44 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use arcstep::glam::vec3;
 
 use crate::desktop::{landing_of, lawn};
-use crate::menu::{Hands, Mouse};
+use crate::menu::{MenuDriver, Mouse};
 use crate::support::live::*;
 use crate::support::program::{RunOutput, TestDir, json_point};
 use crate::support::test_level::bar;
 use crate::support::{assert_near, corpus, env_path};
 
-/// With a space, and letters that no one code page has.
-const AWKWARD: &str = "Мои уровни 家";
+/// A folder name with a space, and with letters that no single code page has.
+const UNICODE_FOLDER: &str = "Мои уровни 家";
 const REGISTRY: &str = r"HKLM\SOFTWARE\Khronos\OpenXR\1";
 
-fn as_windows_names_it(path: &Path) -> String {
+fn to_windows_path(path: &Path) -> String {
     format!("Z:{}", path.display()).replace('/', "\\")
 }
 
-/// A machine of its own would take each test a minute to set up, so they take turns at one.
+/// A Wine prefix takes a minute to set up, so the tests share one and take turns.
 struct Wine {
     screen: &'static XServer,
     prefix: &'static TestDir,
     folder: TestDir,
-    _only_one: MutexGuard<'static, ()>,
+    _lock: MutexGuard<'static, ()>,
 }
 
 impl Wine {
     fn start() -> Self {
-        static MACHINE: OnceLock<(XServer, TestDir)> = OnceLock::new();
-        static TURN: Mutex<()> = Mutex::new(());
-        let only_one = TURN.lock().unwrap_or_else(|failed| failed.into_inner());
-        let is_new = MACHINE.get().is_none();
-        let (screen, prefix) = MACHINE.get_or_init(|| (XServer::start(), TestDir::new()));
+        static SHARED: OnceLock<(XServer, TestDir)> = OnceLock::new();
+        static LOCK: Mutex<()> = Mutex::new(());
+        let lock = LOCK.lock().unwrap_or_else(|failed| failed.into_inner());
+        let is_new = SHARED.get().is_none();
+        let (screen, prefix) = SHARED.get_or_init(|| (XServer::start(), TestDir::new()));
         let wine = Self {
             screen,
             prefix,
             folder: TestDir::with_level(&lawn()),
-            _only_one: only_one,
+            _lock: lock,
         };
         if is_new {
-            // Its services outlive it, and must not hold the pipes of a later command.
+            // Wine's services outlive the command that starts them, and must not hold the pipes of
+            // a later one.
             for (program, argument) in [("wineserver", "--persistent"), ("wineboot", "--init")] {
                 let mut command = wine.host(program);
                 let quiet = command
@@ -83,9 +84,9 @@ impl Wine {
         RunOutput::capture(&mut self.command("arcstep.exe", arguments), b"")
     }
 
-    /// A file in the test's folder, as Windows names it.
-    fn spelt(&self, name: &str) -> String {
-        as_windows_names_it(&self.folder.path(name))
+    /// The Windows path of a file in the test's folder.
+    fn windows_path(&self, name: &str) -> String {
+        to_windows_path(&self.folder.path(name))
     }
 
     /// Waits for a window of this name, gives it the focus, and returns its number. It must not be
@@ -123,13 +124,13 @@ impl Wine {
 
 #[test_with::env(ARCSTEP_WINDOWS)]
 #[test]
-fn the_commands_say_what_they_do_on_linux_whatever_the_path() {
+fn commands_give_the_same_output_as_on_linux_for_any_form_of_path() {
     let wine = Wine::start();
     let folder = &wine.folder;
-    let level = format!("{AWKWARD}/ein Haus.glb");
+    let level = format!("{UNICODE_FOLDER}/ein Haus.glb");
     folder.write(&level, lawn().glb());
     let info = folder.run("info level.glb --json").json();
-    let whole = wine.spelt(&level);
+    let whole = wine.windows_path(&level);
     for path in [
         &level,
         &level.replace('/', "\\"),
@@ -148,8 +149,8 @@ fn the_commands_say_what_they_do_on_linux_whatever_the_path() {
         folder.run_with_stdin("aim level.glb", throw).json()
     );
 
-    let map = format!("{AWKWARD}/план.png");
-    let audit = wine.run(&["audit", &whole, "--json", "--map", &wine.spelt(&map)]);
+    let map = format!("{UNICODE_FOLDER}/план.png");
+    let audit = wine.run(&["audit", &whole, "--json", "--map", &wine.windows_path(&map)]);
     assert_eq!(audit.json(), folder.run("audit level.glb --json").json());
     assert!(image::open(folder.path(&map)).is_ok());
 
@@ -185,18 +186,18 @@ fn the_commands_say_what_they_do_on_linux_whatever_the_path() {
 fn every_sample_of_the_format_is_decoded() {
     let wine = Wine::start();
     for (path, triangles) in corpus("format/") {
-        let spelt = as_windows_names_it(&path);
-        let info = wine.run(&["info", &spelt, "--json"]).json();
+        let windows_path = to_windows_path(&path);
+        let info = wine.run(&["info", &windows_path, "--json"]).json();
         let on_linux =
             RunOutput::capture(wine.folder.command("info --json").arg(&path), b"").json();
-        assert_eq!(info["triangles"], triangles, "{spelt}");
-        assert_eq!(info["warnings"], on_linux["warnings"], "{spelt}");
+        assert_eq!(info["triangles"], triangles, "{windows_path}");
+        assert_eq!(info["warnings"], on_linux["warnings"], "{windows_path}");
     }
 }
 
 #[test_with::env(ARCSTEP_WINDOWS)]
 #[test]
-fn a_picture_is_the_one_that_linux_draws() {
+fn a_screenshot_matches_that_on_linux() {
     let wine = Wine::start();
     let options = "--mode tour --set tour.hops=1 --size 320x240 --stereo --shot";
     assert_eq!(wine.folder.run(&format!("{options} linux.png")).status, 0);
@@ -222,9 +223,9 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
     let wine = Wine::start();
     let screen = wine.screen;
     let mut game = wine.play(&mut wine.command("arcstep.exe", &["level.glb"]));
-    screen.wait_for_screenshot("windows", |picture| {
-        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
-            && count_pixels(picture, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
+    screen.wait_for_screenshot("windows", |image| {
+        count_pixels(image, [0.0, 0.5], [0.0, 0.5], is_arc) > 200
+            && count_pixels(image, [0.0, 0.5], [0.3, 0.5], is_green) > 9000
     });
     screen.xdotool("click 1");
     let feet = json_point(&game.expect("teleport")["feet"]);
@@ -259,26 +260,26 @@ fn the_window_takes_keys_and_clicks_and_saves_what_the_menu_sets() {
         );
     };
     click("Comfort");
-    mouse.look("on-windows", true);
-    // The first makes the file, and the second replaces it.
+    mouse.check_screenshot("on-windows", true);
+    // The first click creates the settings file, and the second replaces it.
     for saved in [r#"mode = "smooth""#, r#"mode = "snap""#] {
         click("Turning");
         wait_for(saved, || {
             wine.prefix.read(settings).contains(saved).then_some(())
         });
     }
-    let said = wine.close(&mut game);
-    assert!(!said.contains("warning:"), "{said}");
+    let output = wine.close(&mut game);
+    assert!(!output.contains("warning:"), "{output}");
 }
 
 #[test_with::env(ARCSTEP_WINDOWS)]
 #[test]
 fn an_exporter_can_rewrite_and_replace_the_level_that_is_open() {
     let wine = Wine::start();
-    let level = format!("{AWKWARD}/level.glb");
+    let level = format!("{UNICODE_FOLDER}/level.glb");
     let mut file = lawn();
     wine.folder.write(&level, file.glb());
-    let level = wine.spelt(&level);
+    let level = wine.windows_path(&level);
     let mut game = wine.play(&mut wine.command("arcstep.exe", &[&level]));
 
     wine.folder.write("export.glb", file.glb());
@@ -290,10 +291,10 @@ fn an_exporter_can_rewrite_and_replace_the_level_that_is_open() {
             .spawn()
             .unwrap(),
     );
-    let said = BufReader::new(exporter.0.stdout.take().unwrap())
+    let output = BufReader::new(exporter.0.stdout.take().unwrap())
         .lines()
         .next();
-    assert_eq!(said.unwrap().unwrap(), "written");
+    assert_eq!(output.unwrap().unwrap(), "written");
     for _ in 0..4 {
         game.settle();
     }
@@ -319,14 +320,15 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
     let wine = Wine::start();
     let registry =
         |arguments: &[&str]| output_of(wine.host("wine").arg("reg").args(arguments).arg("/f"));
-    let behaving = |way: &str, arguments: &[&str]| {
+    let with_runtime = |behaviour: &str, arguments: &[&str]| {
         let mut command = wine.command("arcstep.exe", arguments);
         command
-            .env("STAND_IN", way)
-            .env("RUNTIMES", wine.spelt(AWKWARD));
+            .env("STAND_IN", behaviour)
+            .env("RUNTIMES", wine.windows_path(UNICODE_FOLDER));
         command
     };
-    let doctor = |way| RunOutput::capture(&mut behaving(way, &["doctor"]), b"").stdout;
+    let doctor =
+        |behaviour| RunOutput::capture(&mut with_runtime(behaviour, &["doctor"]), b"").stdout;
     let report = doctor("");
     assert!(
         report.contains("no OpenXR runtime is active") && !report.contains("Monado"),
@@ -335,14 +337,14 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
 
     let library = std::fs::read(env_path("ARCSTEP_WINDOWS").join("runtime.dll")).unwrap();
     wine.folder
-        .write(&format!("{AWKWARD}/bin/runtime.dll"), library);
-    let manifest = format!("{AWKWARD}/runtime.json");
+        .write(&format!("{UNICODE_FOLDER}/bin/runtime.dll"), library);
+    let manifest = format!("{UNICODE_FOLDER}/runtime.json");
     wine.folder.write(
         &manifest,
         r#"{"runtime": {"library_path": ".\\bin/runtime.dll"}}"#,
     );
     for (kind, value) in [
-        ("REG_SZ", wine.spelt(&manifest).as_str()),
+        ("REG_SZ", wine.windows_path(&manifest).as_str()),
         ("REG_EXPAND_SZ", r"%RUNTIMES%\runtime.json"),
     ] {
         registry(&[
@@ -356,9 +358,13 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
             value,
         ]);
         let report = doctor("");
-        let wanted = ["directly", &wine.spelt(&manifest), "Stand-in headset"];
+        let expected = [
+            "directly",
+            &wine.windows_path(&manifest),
+            "Stand-in headset",
+        ];
         assert!(
-            wanted.iter().all(|words| report.contains(words)),
+            expected.iter().all(|words| report.contains(words)),
             "{report}"
         );
     }
@@ -367,10 +373,10 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
         report.contains("can't draw with Vulkan") && report.contains("install SteamVR"),
         "{report}"
     );
-    // It refuses all that comes after finding the headset.
-    RunOutput::capture(&mut behaving("warming", &["level.glb"]), b"")
+    // The stand-in runtime fails every call after the headset is found.
+    RunOutput::capture(&mut with_runtime("warming", &["level.glb"]), b"")
         .assert_exit(3, &["found Stand-in headset", "refused a call"]);
-    let mut game = wine.play(&mut behaving("unplugged", &["level.glb"]));
+    let mut game = wine.play(&mut with_runtime("unplugged", &["level.glb"]));
     assert!(
         wine.close(&mut game)
             .contains("because no headset is connected")
@@ -398,7 +404,7 @@ fn no_library_is_loaded_from_the_working_folder() {
     let is_loaded_with = |variable: &str, value: &str| {
         let mut doctor = wine.command("arcstep.exe", &["doctor"]);
         doctor
-            .env("TRIPWIRE", wine.spelt("tripped"))
+            .env("TRIPWIRE", wine.windows_path("tripped"))
             .env(variable, value);
         RunOutput::capture(&mut doctor, b"");
         std::fs::remove_file(folder.path("tripped")).is_ok()
@@ -407,14 +413,14 @@ fn no_library_is_loaded_from_the_working_folder() {
     assert!(!is_loaded_with("WINEPATH", "."));
     assert!(!is_loaded_with(
         "XR_RUNTIME_JSON",
-        &wine.spelt("runtime.json")
+        &wine.windows_path("runtime.json")
     ));
-    assert!(is_loaded_with("WINEPATH", &wine.spelt("tools")));
+    assert!(is_loaded_with("WINEPATH", &wine.windows_path("tools")));
 }
 
 #[test_with::env(ARCSTEP_WINDOWS)]
 #[test]
-fn an_error_stays_in_a_console_that_was_opened_for_it() {
+fn a_console_opened_for_the_program_stays_open_after_an_error() {
     let wine = Wine::start();
     wine.folder.write("torn.glb", "glTF");
     // As Explorer does, `start` gives the program a console of its own.
@@ -427,16 +433,16 @@ fn an_error_stays_in_a_console_that_was_opened_for_it() {
     };
     let ends =
         |started: &mut ChildGuard| wait_for("the end", || started.0.try_wait().unwrap()).code();
-    let [level, torn] = ["level.glb", "torn.glb"].map(|name| wine.spelt(name));
+    let [level, torn] = ["level.glb", "torn.glb"].map(|name| wine.windows_path(name));
     for dropped in [&[&*torn][..], &[&level, &torn]] {
         let mut started = start(dropped);
         wine.focus("arcstep.exe");
-        wine.screen.wait_for_screenshot("windows-error", |picture| {
-            count_pixels(picture, [0.0, 0.5], [0.0, 0.2], |[r, g, b]| {
+        wine.screen.wait_for_screenshot("windows-error", |image| {
+            count_pixels(image, [0.0, 0.5], [0.0, 0.2], |[r, g, b]| {
                 r.min(g).min(b) > 100
             }) > 1000
         });
-        // This takes as long as the one that waits would have.
+        // If the started program did not wait, it would have ended by the time this run does.
         assert_eq!(wine.run(&["info", &torn]).status, 2);
         assert!(started.0.try_wait().unwrap().is_none());
         let status = wait_for("Enter to close it", || {

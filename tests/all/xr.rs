@@ -14,28 +14,29 @@ use crate::support::writer::Shape;
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() {
-    let lab = Monado::start();
+    let monado = Monado::start();
     let mirror = XServer::start();
-    let mut game = lab.play(
-        lab.command("level.glb --size 320x240 --set hud.show=true")
+    let mut game = monado.play(
+        monado
+            .command("level.glb --size 320x240 --set hud.show=true")
             .env("DISPLAY", &mirror.name),
     );
     let mut input = Input::default();
     let hand = Pose::looking(vec3(1.68, 1.42, -1.45), 0.3, 0.1);
-    lab.change_input(&game, &mut input, |input| {
+    monado.change_input(&game, &mut input, |input| {
         input.head = Some(Pose::looking(vec3(1.5, 1.7, -1.0), 0.0, -0.25));
         input.right.aim = Some(hand);
         input.left.aim = Some(Pose::looking(vec3(1.35, 1.48, -1.5), 0.0, 0.3));
     });
-    let shows = |picture: &_, x| {
-        count_pixels(picture, x, [0.0, 1.0], is_arc) > 150
-            && count_pixels(picture, x, [0.0, 1.0], is_green) > 20_000
+    let shows = |image: &_, x| {
+        count_pixels(image, x, [0.0, 1.0], is_arc) > 150
+            && count_pixels(image, x, [0.0, 1.0], is_green) > 20_000
     };
-    lab.screen.wait_for_screenshot("headset", |picture| {
-        shows(picture, [0.0, 0.375]) && shows(picture, [0.375, 0.75])
+    monado.screen.wait_for_screenshot("headset", |image| {
+        shows(image, [0.0, 0.375]) && shows(image, [0.375, 0.75])
     });
-    mirror.wait_for_screenshot("mirror", |picture| shows(picture, [0.0, 0.25]));
-    lab.change_input(&game, &mut input, |input| input.right.trigger = 1.0);
+    mirror.wait_for_screenshot("mirror", |image| shows(image, [0.0, 0.25]));
+    monado.change_input(&game, &mut input, |input| input.right.trigger = 1.0);
     let arrival = game.expect("teleport");
     assert_near(
         json_point(&arrival["feet"]),
@@ -63,22 +64,22 @@ fn the_trigger_takes_an_off_centre_player_to_the_marker_and_both_eyes_show_it() 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn sticks_face_turn_and_walk_and_a_button_undoes() {
-    let lab = Monado::start();
-    let mut game = lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5"));
+    let monado = Monado::start();
+    let mut game = monado.play(&mut monado.command("level.glb --mode xr --set render.scale=0.5"));
     let mut input = Input::default();
     for stick in [Vec2::Y, Vec2::NEG_X, Vec2::ZERO, Vec2::X, Vec2::ZERO] {
-        lab.change_input(&game, &mut input, |input| input.right.stick = stick);
+        monado.change_input(&game, &mut input, |input| input.right.stick = stick);
     }
     for (event, yaw) in [("teleport", 90.0), ("turn", 45.0)] {
         assert!((game.expect(event)["yaw"].as_f64().unwrap() - yaw).abs() < 0.1);
     }
-    lab.change_input(&game, &mut input, |input| input.right.undo = true);
+    monado.change_input(&game, &mut input, |input| input.right.undo = true);
     assert_near(
         json_point(&game.expect("undo")["feet"]),
         (1.0, 0.0, 8.0),
         1e-3,
     );
-    lab.change_input(&game, &mut input, |input| input.left.stick = Vec2::Y);
+    monado.change_input(&game, &mut input, |input| input.left.stick = Vec2::Y);
     game.interrupt();
     game.expect_exit(0);
     let walked = json_point(&game.expect("end")["feet"]) - vec3(1.0, 0.0, 8.0);
@@ -88,30 +89,30 @@ fn sticks_face_turn_and_walk_and_a_button_undoes() {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
-    let lab = Monado::start();
-    let mut game = lab.play(&mut lab.command("level.glb --mode xr --set render.scale=0.5"));
+fn lost_tracking_lost_focus_and_a_recentre_do_not_move_the_player() {
+    let monado = Monado::start();
+    let mut game = monado.play(&mut monado.command("level.glb --mode xr --set render.scale=0.5"));
     let mut input = Input::default();
     let hand = input.right.aim;
-    lab.change_input(&game, &mut input, |input| input.right.stick = Vec2::Y);
+    monado.change_input(&game, &mut input, |input| input.right.stick = Vec2::Y);
     for aim in [None, hand] {
-        lab.change_input(&game, &mut input, |input| input.right.aim = aim);
+        monado.change_input(&game, &mut input, |input| input.right.aim = aim);
     }
     for stick in [Vec2::ZERO, Vec2::Y] {
-        lab.change_input(&game, &mut input, |input| input.right.stick = stick);
+        monado.change_input(&game, &mut input, |input| input.right.stick = stick);
     }
 
-    let id = &lab.clients()[0];
+    let id = &monado.clients()[0];
     for _ in 0..2 {
-        lab.monado_ctl(&["-i", id]);
+        monado.monado_ctl(&["-i", id]);
         game.settle();
     }
-    lab.change_input(&game, &mut input, |input| input.right.stick = Vec2::ZERO);
+    monado.change_input(&game, &mut input, |input| input.right.stick = Vec2::ZERO);
 
-    lab.change_input(&game, &mut input, |input| {
+    monado.change_input(&game, &mut input, |input| {
         input.head = Some(Pose::looking(vec3(1.0, 1.7, 0.5), 0.5, 0.0))
     });
-    lab.monado_ctl(&["-c"]);
+    monado.monado_ctl(&["-c"]);
     game.wait_for_input("recentre", true);
     game.settle();
     game.interrupt();
@@ -124,38 +125,39 @@ fn a_lost_hand_lost_focus_and_a_recentre_move_nobody() {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_lost_runtime_is_a_message_and_status_3() {
-    let lab = Monado::start();
-    let found = RunOutput::capture(&mut lab.command("doctor"), b"").stdout;
+    let monado = Monado::start();
+    let found = RunOutput::capture(&mut monado.command("doctor"), b"").stdout;
     assert!(
         found.lines().take(4).all(|line| line.contains(" ok ")) && found.contains("Monado"),
         "{found}"
     );
-    let mut game = RunningGame::start(&lab.folder, &mut lab.command("level.glb --mode xr"));
+    let mut game = RunningGame::start(&monado.folder, &mut monado.command("level.glb --mode xr"));
     game.expect("spawn");
-    lab.kill_service();
+    monado.kill_service();
     assert!(game.expect_exit(3).contains("runtime was lost"));
-    RunOutput::capture(&mut lab.command("--mode xr"), b"").assert_exit(3, &["no OpenXR runtime"]);
+    RunOutput::capture(&mut monado.command("--mode xr"), b"")
+        .assert_exit(3, &["no OpenXR runtime"]);
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_demo_plays_in_the_mirror_and_leaves_the_wearer_where_they_are() {
-    let lab = Monado::start();
+    let monado = Monado::start();
     let mirror = XServer::start();
     let mut input = Input::default();
     let mut command =
-        lab.command("level.glb --size 320x240 --set exhibit.idle=1 --set render.scale=0.5");
-    let mut game = lab.play(command.env("DISPLAY", &mirror.name));
+        monado.command("level.glb --size 320x240 --set exhibit.idle=1 --set render.scale=0.5");
+    let mut game = monado.play(command.env("DISPLAY", &mirror.name));
     game.expect("demo_start");
-    mirror.wait_for_screenshot("mirror-demo", |picture| {
-        count_pixels(picture, [0.1, 0.15], [0.02, 0.05], |[r, g, b]| {
+    mirror.wait_for_screenshot("mirror-demo", |image| {
+        count_pixels(image, [0.1, 0.15], [0.02, 0.05], |[r, g, b]| {
             r + g + b < 260
         }) > 400
     });
     for _ in 0..5 {
         game.settle();
     }
-    lab.change_input(&game, &mut input, |input| {
+    monado.change_input(&game, &mut input, |input| {
         input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.5, 0.0))
     });
     assert_near(
@@ -170,31 +172,35 @@ fn the_demo_plays_in_the_mirror_and_leaves_the_wearer_where_they_are() {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_reload_and_its_warning_are_shown_in_both_eyes() {
-    let lab = Monado::start();
-    let mut game = lab.play(&mut lab.command("level.glb --set hud.hints=false"));
-    let plates = |picture: &_| {
-        let is_plate = |[r, g, b]: [i32; 3]| r + g + b < 170;
-        [[0.1, 0.28], [0.47, 0.65]].map(|x| count_pixels(picture, x, [0.35, 0.6], is_plate))
+    let monado = Monado::start();
+    let mut game = monado.play(&mut monado.command("level.glb --set hud.hints=false"));
+    let panels = |image: &_| {
+        let is_panel_colour = |[r, g, b]: [i32; 3]| r + g + b < 170;
+        [[0.1, 0.28], [0.47, 0.65]].map(|x| count_pixels(image, x, [0.35, 0.6], is_panel_colour))
     };
-    let before = plates(&lab.screen.wait_for_screenshot("headset-quiet", |picture| {
-        count_pixels(picture, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
-    }));
+    let before = panels(
+        &monado.screen.wait_for_screenshot("headset-quiet", |image| {
+            count_pixels(image, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
+        }),
+    );
     let mut file = lawn();
     file.marker("Pond-noteleprot", [0.0; 3], 0.0);
-    lab.folder.write("level.glb", file.glb());
+    monado.folder.write("level.glb", file.glb());
     game.expect("reload");
-    lab.screen.wait_for_screenshot("headset-notice", |picture| {
-        plates(picture)
-            .iter()
-            .zip(before)
-            .all(|(now, before)| *now > before + 2000)
-    });
+    monado
+        .screen
+        .wait_for_screenshot("headset-notice", |image| {
+            panels(image)
+                .iter()
+                .zip(before)
+                .all(|(now, before)| *now > before + 2000)
+        });
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_door_opens_in_both_eyes_and_the_trigger_takes_the_player_through_it() {
-    let lab = Monado::start();
+    let monado = Monado::start();
     let mut file = lawn();
     let piece = |x, y| Shape::block(x, y, [5.4, 5.6]);
     let wall = [
@@ -216,31 +222,28 @@ fn a_door_opens_in_both_eyes_and_the_trigger_takes_the_player_through_it() {
         &[0.0, 0.5],
         &[[0.0; 3], [1.1, 0.0, 0.0]],
     );
-    lab.folder.write("level.glb", file.glb());
+    monado.folder.write("level.glb", file.glb());
     let mut input = Input::default();
     input.right.aim = Some(Pose::looking(vec3(0.1, 1.3, -0.3), 0.0, -1.2));
-    lab.send(&input);
+    monado.send(&input);
 
-    let mut game = lab.play(&mut lab.command("level.glb --mode xr --set hud.hints=false"));
-    let reds = |picture: &_| {
-        [[0.0, 0.375], [0.375, 0.75]].map(|eye| {
-            count_pixels(picture, eye, [0.0, 1.0], |[r, g, b]| {
-                r > g + 60 && r > b + 60
-            })
-        })
+    let mut game = monado.play(&mut monado.command("level.glb --mode xr --set hud.hints=false"));
+    let reds = |image: &_| {
+        [[0.0, 0.375], [0.375, 0.75]]
+            .map(|eye| count_pixels(image, eye, [0.0, 1.0], |[r, g, b]| r > g + 60 && r > b + 60))
     };
-    lab.screen.wait_for_screenshot("door-shut", |picture| {
-        reds(picture).iter().all(|&red| red > 5000)
+    monado.screen.wait_for_screenshot("door-shut", |image| {
+        reds(image).iter().all(|&red| red > 5000)
     });
     let hand = Pose::looking(vec3(0.1, 1.3, -0.3), 0.0, 0.0);
-    lab.change_input(&game, &mut input, |input| input.right.aim = Some(hand));
+    monado.change_input(&game, &mut input, |input| input.right.aim = Some(hand));
     let door = game.expect("door");
     assert!(door["node"] == "FrontDoor" && door["open"] == true);
-    lab.screen.wait_for_screenshot("door-open", |picture| {
-        reds(picture).iter().all(|&red| red < 100)
+    monado.screen.wait_for_screenshot("door-open", |image| {
+        reds(image).iter().all(|&red| red < 100)
     });
 
-    lab.change_input(&game, &mut input, |input| input.right.trigger = 1.0);
+    monado.change_input(&game, &mut input, |input| input.right.trigger = 1.0);
     let feet = json_point(&game.expect("teleport")["feet"]);
     assert_near(feet, landing_of(hand) + vec3(1.0, 0.0, 8.0), 0.02);
     assert!(feet.z < 5.0 && game.expect("door")["open"] == false);
@@ -251,19 +254,19 @@ fn a_door_opens_in_both_eyes_and_the_trigger_takes_the_player_through_it() {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn a_gpu_that_is_too_slow_gets_fewer_pixels_and_the_view_stays_the_same() {
-    let lab = Monado::start();
-    let [softer, full] = [true, false].map(|is_dynamic| {
+fn dynamic_resolution_drops_on_a_slow_gpu_and_the_view_stays_the_same() {
+    let monado = Monado::start();
+    let [scaled, full] = [true, false].map(|is_dynamic| {
         let options = format!("level.glb --set hud.hints=false --set render.dynamic={is_dynamic}");
-        let mut command = lab.command(&format!("{options} --set render.indirect=false"));
-        let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
+        let mut command = monado.command(&format!("{options} --set render.indirect=false"));
+        let mut game = monado.play(command.env("RUST_LOG", "arcstep=debug"));
         wait_for("twenty frames", || {
             game.complete_lines("run.jsonl").get(20).map(drop)
         });
-        let picture = lab
+        let image = monado
             .screen
-            .wait_for_screenshot(&format!("dynamic-{is_dynamic}"), |picture| {
-                count_pixels(picture, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
+            .wait_for_screenshot(&format!("dynamic-{is_dynamic}"), |image| {
+                count_pixels(image, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
             });
         game.interrupt();
         let log = game.expect_exit(0);
@@ -275,9 +278,9 @@ fn a_gpu_that_is_too_slow_gets_fewer_pixels_and_the_view_stays_the_same() {
         let half = sizes_after("each eye has ")[0].map(|side| side.div_ceil(2));
         let last = sizes_after("each eye is drawn at ").pop();
         assert_eq!(last, is_dynamic.then_some(half));
-        std::fs::remove_file(lab.folder.path("events.jsonl")).unwrap();
-        std::fs::remove_file(lab.folder.path("run.jsonl")).unwrap();
-        picture
+        std::fs::remove_file(monado.folder.path("events.jsonl")).unwrap();
+        std::fs::remove_file(monado.folder.path("run.jsonl")).unwrap();
+        image
     });
-    assert!(mean_difference(&softer, &full) < 1.0);
+    assert!(mean_difference(&scaled, &full) < 1.0);
 }

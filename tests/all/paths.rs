@@ -1,4 +1,5 @@
-//! `walkable` against a slow reference, and how soon it answers, on whole levels.
+//! Pathfinding for `walkable` on whole levels: agreement with a slow oracle, and how soon it
+//! answers.
 
 use std::f32::consts::TAU;
 use std::path::Path;
@@ -12,22 +13,26 @@ use crate::support::test_level::{FRAME, HAND, file_of, settings, world_of};
 use crate::support::walk_oracle::WalkOracle;
 use crate::support::{corpus, iteration_count, random_between, random_direction};
 
-/// The reference counts its area by other squares than the program does.
-const SURELY_AMPLE: f32 = 26.0;
-/// Ways on a grid are longer than they need be, by up to this factor and these metres.
-const ZIGZAG: (f32, f32) = (1.1, 1.0);
+/// The area in m² from which the program surely requires a path. It has a margin, since the oracle
+/// measures area on a different grid.
+const MIN_COMPARED_AREA: f32 = 26.0;
+/// Paths on a grid are longer than the shortest, by up to this factor plus these metres.
+const GRID_DETOUR: (f32, f32) = (1.1, 1.0);
 
 #[derive(Debug, Default)]
 struct Agreement {
-    /// Landings to which the reference has a way, and how many of them are refused.
+    /// The number of landings to which the oracle has a path. `missed` lists those that are
+    /// refused.
     reached: usize,
     missed: Vec<[Vec3; 2]>,
-    /// Landings to which it has none, and those that are allowed even so.
-    cut_off: usize,
+    /// The number of landings to which the oracle has no path. `wrong` lists those that are allowed
+    /// even so.
+    unreachable: usize,
     wrong: Vec<[Vec3; 2]>,
 }
 
-/// From the start, and then from places that the throws have found.
+/// Compares the judge with the oracle, from the spawn and then from places where throws have
+/// landed.
 fn compare(world: &Arc<World>, starts: usize, max_walk: f32) -> Agreement {
     let judge = |changes: &str| {
         let changes = format!(
@@ -42,41 +47,42 @@ fn compare(world: &Arc<World>, starts: usize, max_walk: f32) -> Agreement {
     let mut places = vec![anywhere.start(None).unwrap().feet];
     for _ in 0..starts {
         let start = places[random.usize(places.len() / 2..places.len())];
-        let mut pacer = WalkOracle::explore(world, start, ZIGZAG.0 * max_walk + ZIGZAG.1);
+        let mut oracle =
+            WalkOracle::explore(world, start, GRID_DETOUR.0 * max_walk + GRID_DETOUR.1);
         let hand = start + HAND;
         for _ in 0..iteration_count(300, 2000) {
             let velocity = random_direction(&mut random) * random_between(&mut random, 4.0, 18.0);
             let feet = |judge: &Judge| Some(judge.throw(hand, velocity, hand).outcome.ok()?.feet);
-            let wanted = feet(&anywhere);
-            places.extend(wanted);
-            if pacer.area() < SURELY_AMPLE {
+            let expected = feet(&anywhere);
+            places.extend(expected);
+            if oracle.area() < MIN_COMPARED_AREA {
                 continue;
             }
             let found = feet(&walkable);
             agreement.wrong.extend(
                 found
-                    .filter(|&feet| pacer.path_length_to(feet).is_none())
+                    .filter(|&feet| oracle.path_length_to(feet).is_none())
                     .map(|feet| [start, feet]),
             );
-            let Some(wanted) = wanted else { continue };
-            match pacer.path_length_to(wanted) {
+            let Some(expected) = expected else { continue };
+            match oracle.path_length_to(expected) {
                 Some(length) if length <= 0.75 * max_walk => {
                     agreement.reached += 1;
                     agreement
                         .missed
-                        .extend((found != Some(wanted)).then_some([start, wanted]));
+                        .extend((found != Some(expected)).then_some([start, expected]));
                 }
                 Some(_) => {}
-                None => agreement.cut_off += 1,
+                None => agreement.unreachable += 1,
             }
         }
     }
     agreement
 }
 
-/// The share of aims within 10 m that are answered in 0.25 s, for a player who takes every landing
-/// at once and so gives the search no head start.
-fn promptness(world: &Arc<World>, aims: usize) -> f32 {
+/// The fraction of aims within 10 m that are answered in 0.25 s, for a player who takes every
+/// landing at once and so gives the search no head start.
+fn fraction_answered_in_time(world: &Arc<World>, aims: usize) -> f32 {
     let changes = "level.doors=open teleport.reach=walkable teleport.transition=instant arc.smoothing=false arc.speed=10";
     let mut player = Simulation::new(world.clone(), settings(changes)).unwrap();
     let mut random = fastrand::Rng::with_seed(58);
@@ -110,28 +116,29 @@ fn promptness(world: &Arc<World>, aims: usize) -> f32 {
     answered as f32 / asked as f32
 }
 
-/// Returns how many landings the reference could reach, and how many it could not.
+/// Checks one level, and returns how many landings the oracle could reach and how many it could
+/// not.
 fn check(name: &str, world: &Arc<World>, max_walk: f32) -> [usize; 2] {
     let Agreement {
         reached,
         missed,
-        cut_off,
+        unreachable,
         wrong,
     } = compare(world, iteration_count(1, 4), max_walk);
-    let prompt = promptness(world, iteration_count(100, 1000));
+    let in_time = fraction_answered_in_time(world, iteration_count(100, 1000));
     println!(
-        "{name}: {} of {reached} landings with a way, {} of {cut_off} without one, {:.1}% answered in time",
+        "{name}: {} of {reached} landings with a way, {} of {unreachable} without one, {:.1}% answered in time",
         reached - missed.len(),
         wrong.len(),
-        100.0 * prompt
+        100.0 * in_time
     );
     assert!(wrong.is_empty(), "{name}: there is no way {wrong:?}");
     assert!(
         missed.len() * 100 <= reached,
         "{name}: there is a way {missed:?}"
     );
-    assert!(prompt >= 0.95, "{name}");
-    [reached, cut_off]
+    assert!(in_time >= 0.95, "{name}");
+    [reached, unreachable]
 }
 
 fn open(path: &Path) -> Arc<World> {
@@ -139,14 +146,14 @@ fn open(path: &Path) -> Arc<World> {
 }
 
 #[test]
-fn ways_in_a_house_are_those_that_a_player_can_walk() {
-    let [reached, cut_off] = check("house", &world_of(&file_of(&house())), 40.0);
-    assert!(reached > 50 && cut_off > 0);
+fn paths_in_a_house_are_those_that_a_player_can_walk() {
+    let [reached, unreachable] = check("house", &world_of(&file_of(&house())), 40.0);
+    assert!(reached > 50 && unreachable > 0);
 }
 
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
-fn ways_in_real_levels_are_those_that_a_player_can_walk() {
+fn paths_in_real_levels_are_those_that_a_player_can_walk() {
     let mut paths = Vec::from_iter(corpus("levels/").into_iter().map(|(path, _)| path));
     paths.retain(|path| !path.ends_with("level.nav.glb"));
     paths.extend(std::env::var_os("ARCSTEP_HOUSE").map(Into::into));

@@ -1,5 +1,5 @@
-//! Reaching real Monado and keeping hold of it: with no loader, after a loss, past a mirror that is
-//! stuck, and with other controllers than its own.
+//! Connecting to real Monado and staying connected: with no loader, after losing the runtime, with
+//! a stuck mirror window, and with other controller profiles.
 
 use std::os::unix::fs::symlink;
 use std::process::Command;
@@ -15,7 +15,8 @@ use crate::support::{assert_near, env_path};
 
 const SPAWN: Vec3 = vec3(1.0, 0.0, 8.0);
 
-/// The system's search for a library ends at the first file of that name, also if that is empty.
+/// Hides the OpenXR loader behind empty files: the system's search for a library ends at the first
+/// file of that name.
 fn hide_the_loader<'a>(folder: &TestDir, command: &'a mut Command) -> &'a mut Command {
     for name in ["libopenxr_loader.so.1", "libopenxr_loader.so"] {
         folder.write(&format!("lib/{name}"), "");
@@ -23,23 +24,23 @@ fn hide_the_loader<'a>(folder: &TestDir, command: &'a mut Command) -> &'a mut Co
     command.env("LD_LIBRARY_PATH", folder.path("lib"))
 }
 
-/// Pulls the trigger and lets it go, and returns the feet.
-fn teleport(lab: &Monado, game: &mut RunningGame, input: &mut Input) -> Vec3 {
+/// Pulls and releases the trigger, and returns where the feet land.
+fn teleport(monado: &Monado, game: &mut RunningGame, input: &mut Input) -> Vec3 {
     for trigger in [0.0, 1.0, 0.0] {
-        lab.change_input(game, input, |input| input.right.trigger = trigger);
+        monado.change_input(game, input, |input| input.right.trigger = trigger);
     }
     json_point(&game.expect("teleport")["feet"])
 }
 
-fn throw_of(input: &Input) -> Vec3 {
+fn landing_offset(input: &Input) -> Vec3 {
     landing_of(input.right.aim.unwrap())
 }
 
-fn wait_for_the_lawn(lab: &Monado, name: &str) {
-    lab.screen.wait_for_screenshot(name, |picture| {
+fn wait_for_the_lawn(monado: &Monado, name: &str) {
+    monado.screen.wait_for_screenshot(name, |image| {
         [[0.0, 0.375], [0.375, 0.75]].into_iter().all(|eye| {
-            count_pixels(picture, eye, [0.0, 1.0], is_green) > 20_000
-                && count_pixels(picture, eye, [0.0, 1.0], is_arc) > 50
+            count_pixels(image, eye, [0.0, 1.0], is_green) > 20_000
+                && count_pixels(image, eye, [0.0, 1.0], is_arc) > 50
         })
     });
 }
@@ -47,35 +48,38 @@ fn wait_for_the_lawn(lab: &Monado, name: &str) {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn with_no_loader_the_active_runtime_is_found_and_the_trigger_teleports() {
-    let lab = Monado::start();
+    let monado = Monado::start();
     let doctor = |command: &mut Command| RunOutput::capture(command, b"").stdout;
-    let with_loader = doctor(&mut lab.command("doctor"));
+    let with_loader = doctor(&mut monado.command("doctor"));
     assert!(with_loader.contains("libopenxr_loader"), "{with_loader}");
-    let by_variable = doctor(hide_the_loader(&lab.folder, &mut lab.command("doctor")));
+    let by_variable = doctor(hide_the_loader(
+        &monado.folder,
+        &mut monado.command("doctor"),
+    ));
     assert!(
         by_variable.contains("directly") && by_variable.contains("headset         ok"),
         "{by_variable}"
     );
 
-    lab.folder.write("config/openxr/1/other.json", "");
-    let active = lab.folder.path("config/openxr/1/active_runtime.json");
+    monado.folder.write("config/openxr/1/other.json", "");
+    let active = monado.folder.path("config/openxr/1/active_runtime.json");
     symlink(env_path("ARCSTEP_MONADO"), active).unwrap();
-    let mut command = lab.command("level.glb --set render.scale=0.5");
-    let mut game = lab.play(hide_the_loader(
-        &lab.folder,
+    let mut command = monado.command("level.glb --set render.scale=0.5");
+    let mut game = monado.play(hide_the_loader(
+        &monado.folder,
         command.env_remove("XR_RUNTIME_JSON"),
     ));
     let maps = std::fs::read_to_string(format!("/proc/{}/maps", game.process.0.id())).unwrap();
     assert!(maps.contains("libopenxr_monado") && !maps.contains("libopenxr_loader"));
     let mut input = Input::default();
-    let feet = teleport(&lab, &mut game, &mut input);
-    assert_near(feet, SPAWN + throw_of(&input), 0.02);
+    let feet = teleport(&monado, &mut game, &mut input);
+    assert_near(feet, SPAWN + landing_offset(&input), 0.02);
     game.interrupt();
     game.expect_exit(0);
 }
 
 #[test]
-fn a_runtime_that_cannot_be_entered_directly_is_named_with_a_remedy() {
+fn a_runtime_that_cannot_be_loaded_directly_is_named_with_a_remedy() {
     let folder = TestDir::with_level(&lawn());
     let manifest = |library: &str| format!(r#"{{"runtime": {{"library_path": "{library}"}}}}"#);
     for (name, text, word) in [
@@ -93,41 +97,41 @@ fn a_runtime_that_cannot_be_entered_directly_is_named_with_a_remedy() {
     }
 }
 
-fn go_on_after_losses(has_loader: bool) {
-    let lab = Monado::start();
+fn check_reconnection(has_loader: bool) {
+    let monado = Monado::start();
     let mirror = XServer::start();
-    lab.kill_service();
+    monado.kill_service();
     let mut command =
-        lab.command("level.glb --size 640x360 --set xr.reconnect=true --set render.scale=0.5");
+        monado.command("level.glb --size 640x360 --set xr.reconnect=true --set render.scale=0.5");
     if !has_loader {
-        hide_the_loader(&lab.folder, &mut command);
+        hide_the_loader(&monado.folder, &mut command);
     }
     let mut game = RunningGame::start(
-        &lab.folder,
+        &monado.folder,
         command
             .env("DISPLAY", &mirror.name)
             .env("RUST_LOG", "arcstep=debug"),
     );
     let wait_for_the_notice = || {
-        mirror.wait_for_screenshot("mirror-waiting", |picture| {
-            count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_green) == 0
-                && (2000..60_000).contains(&count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_panel))
+        mirror.wait_for_screenshot("mirror-waiting", |image| {
+            count_pixels(image, [0.0, 0.5], [0.0, 0.5], is_green) == 0
+                && (2000..60_000).contains(&count_pixels(image, [0.0, 0.5], [0.0, 0.5], is_panel))
         })
     };
     wait_for_the_notice();
     let mut input = Input::default();
-    lab.start_service(&input);
+    monado.start_service(&input);
     game.expect("spawn");
-    let feet = teleport(&lab, &mut game, &mut input);
-    assert_near(feet, SPAWN + throw_of(&input), 0.02);
+    let feet = teleport(&monado, &mut game, &mut input);
+    assert_near(feet, SPAWN + landing_offset(&input), 0.02);
 
     for held in [true, false] {
-        lab.change_input(&game, &mut input, |input| input.right.menu = held);
+        monado.change_input(&game, &mut input, |input| input.right.menu = held);
     }
     game.expect("menu");
     let label = game.find_label("Comfort");
 
-    lab.kill_service();
+    monado.kill_service();
     wait_for_the_notice();
     // The new stage lies elsewhere, and is turned.
     let moved = Pose::looking(vec3(1.0, 0.0, -0.5), 1.0, 0.0);
@@ -136,7 +140,7 @@ fn go_on_after_losses(has_loader: bool) {
     input.right.aim = input.right.aim.map(|hand| moved * hand);
     // Monado's devices stand at its origin until the first packet, which is no part of the test.
     game.process.signal("STOP");
-    lab.start_service(&input);
+    monado.start_service(&input);
     game.process.signal("CONT");
     wait_for("the menu to follow", || {
         (game
@@ -146,19 +150,19 @@ fn go_on_after_losses(has_loader: bool) {
             .then_some(())
     });
     for held in [false, true, false] {
-        lab.change_input(&game, &mut input, |input| input.right.menu = held);
+        monado.change_input(&game, &mut input, |input| input.right.menu = held);
     }
     assert_eq!(game.skip_to_last_event()["open"], false);
-    wait_for_the_lawn(&lab, "headset-back");
-    mirror.wait_for_screenshot("mirror-back", |picture| {
-        count_pixels(picture, [0.0, 0.5], [0.0, 0.5], is_green) > 20_000
+    wait_for_the_lawn(&monado, "headset-back");
+    mirror.wait_for_screenshot("mirror-back", |image| {
+        count_pixels(image, [0.0, 0.5], [0.0, 0.5], is_green) > 20_000
     });
-    let onward = teleport(&lab, &mut game, &mut input);
-    assert_near(onward, feet + throw_of(&at_first), 0.02);
-    lab.change_input(&game, &mut input, |input| input.right.undo = true);
+    let onward = teleport(&monado, &mut game, &mut input);
+    assert_near(onward, feet + landing_offset(&at_first), 0.02);
+    monado.change_input(&game, &mut input, |input| input.right.undo = true);
     assert_near(json_point(&game.expect("undo")["feet"]), feet, 1e-3);
 
-    lab.kill_service();
+    monado.kill_service();
     wait_for_the_notice();
     game.interrupt();
     let log = game.expect_exit(0);
@@ -169,14 +173,14 @@ fn go_on_after_losses(has_loader: bool) {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn with_reconnect_play_waits_for_the_runtime_and_goes_on_from_the_same_feet() {
-    go_on_after_losses(true);
+fn reconnect_waits_for_the_runtime_and_resumes_at_the_same_position() {
+    check_reconnection(true);
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn with_reconnect_and_no_loader_too() {
-    go_on_after_losses(false);
+fn reconnect_works_without_a_loader() {
+    check_reconnection(false);
 }
 
 #[test]
@@ -197,31 +201,31 @@ fn the_wait_for_a_headset_ends_on_a_broken_level_and_on_ctrl_c() {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn the_headset_goes_on_while_the_mirror_is_stuck() {
-    let lab = Monado::start();
+fn the_headset_keeps_rendering_while_the_mirror_is_stuck() {
+    let monado = Monado::start();
     let mirror = XServer::start();
-    let mut command = lab.command("level.glb --size 320x240 --set render.scale=0.5");
-    let mut game = lab.play(command.env("DISPLAY", &mirror.name));
-    let grass = |picture: &_| count_pixels(picture, [0.0, 0.25], [0.0, 0.33], is_green);
-    mirror.wait_for_screenshot("mirror-before", |picture| grass(picture) > 10_000);
+    let mut command = monado.command("level.glb --size 320x240 --set render.scale=0.5");
+    let mut game = monado.play(command.env("DISPLAY", &mirror.name));
+    let grass = |image: &_| count_pixels(image, [0.0, 0.25], [0.0, 0.33], is_green);
+    mirror.wait_for_screenshot("mirror-before", |image| grass(image) > 10_000);
 
-    // A server that does not answer holds up whoever presents to it.
+    // A stopped X server blocks any thread that presents to it.
     mirror.process.signal("STOP");
     let frames = || game.complete_lines("run.jsonl").len();
     let stuck_at = frames();
     wait_for("frames", || (frames() > stuck_at + 50).then_some(()));
     let mut input = Input::default();
-    let feet = teleport(&lab, &mut game, &mut input);
-    assert_near(feet, SPAWN + throw_of(&input), 0.02);
-    lab.change_input(&game, &mut input, |input| {
+    let feet = teleport(&monado, &mut game, &mut input);
+    assert_near(feet, SPAWN + landing_offset(&input), 0.02);
+    monado.change_input(&game, &mut input, |input| {
         input.head = Some(Pose::looking(Vec3::Y * 1.7, 0.0, 1.4))
     });
-    lab.screen.wait_for_screenshot("headset-sky", |picture| {
-        count_pixels(picture, [0.0, 0.75], [0.0, 1.0], is_green) == 0
+    monado.screen.wait_for_screenshot("headset-sky", |image| {
+        count_pixels(image, [0.0, 0.75], [0.0, 1.0], is_green) == 0
     });
 
     mirror.process.signal("CONT");
-    mirror.wait_for_screenshot("mirror-after", |picture| grass(picture) == 0);
+    mirror.wait_for_screenshot("mirror-after", |image| grass(image) == 0);
     mirror.process.signal("STOP");
     game.settle();
     game.interrupt();
@@ -231,16 +235,16 @@ fn the_headset_goes_on_while_the_mirror_is_stuck() {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn with_the_mirror_off_no_window_opens_and_frames_are_missed_against_the_displays_rate() {
-    let lab = Monado::start();
+fn with_the_mirror_off_no_window_opens_and_missed_frames_count_against_the_refresh_rate() {
+    let monado = Monado::start();
     let desk = XServer::start();
-    let mut command = lab.command("level.glb --set xr.mirror=false");
-    let mut game = lab.play(
+    let mut command = monado.command("level.glb --set xr.mirror=false");
+    let mut game = monado.play(
         command
             .env("DISPLAY", &desk.name)
             .env("RUST_LOG", "arcstep=debug"),
     );
-    wait_for_the_lawn(&lab, "headset-alone");
+    wait_for_the_lawn(&monado, "headset-alone");
     for _ in 0..5 {
         game.settle();
     }
@@ -255,31 +259,34 @@ fn with_the_mirror_off_no_window_opens_and_frames_are_missed_against_the_display
         rest.split(' ').next().unwrap().parse().unwrap()
     };
     let missed = number_after("arcstep: missed ");
-    let wanted = number_after(&format!("missed {missed} of "));
+    let expected = number_after(&format!("missed {missed} of "));
     let frames = game.complete_lines("run.jsonl");
-    let latest = frames.iter().rev().take((wanted - missed) as usize);
+    let latest = frames.iter().rev().take((expected - missed) as usize);
     let seconds: f64 = latest.filter_map(|frame| frame["dt"].as_f64()).sum();
-    // A recording cuts long frames short, so its seconds are the least that have passed.
-    let least = seconds * number_after("the display shows ");
-    assert!(wanted >= 0.95 * least, "{wanted} frames for {least}");
+    // A recording clamps long frames, so its seconds are a lower bound on the time that has passed.
+    let min_frames = seconds * number_after("the display shows ");
+    assert!(
+        expected >= 0.95 * min_frames,
+        "{expected} frames for {min_frames}"
+    );
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn touch_controllers_teleport_turn_walk_and_undo() {
-    let lab = Monado::start();
-    let mut command = lab.command("level.glb --set xr.controllers=touch --set render.scale=0.5");
-    let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
+    let monado = Monado::start();
+    let mut command = monado.command("level.glb --set xr.controllers=touch --set render.scale=0.5");
+    let mut game = monado.play(command.env("RUST_LOG", "arcstep=debug"));
     game.wait_for_log("the controllers are /interaction_profiles/oculus/touch_controller");
     let mut input = Input::default();
-    let feet = teleport(&lab, &mut game, &mut input);
-    assert_near(feet, SPAWN + throw_of(&input), 0.02);
-    lab.change_input(&game, &mut input, |input| input.right.stick = Vec2::X);
+    let feet = teleport(&monado, &mut game, &mut input);
+    assert_near(feet, SPAWN + landing_offset(&input), 0.02);
+    monado.change_input(&game, &mut input, |input| input.right.stick = Vec2::X);
     assert_eq!(game.expect("turn")["yaw"].as_f64().unwrap().round(), -45.0);
-    lab.change_input(&game, &mut input, |input| input.left.undo = true);
+    monado.change_input(&game, &mut input, |input| input.left.undo = true);
     assert_near(json_point(&game.expect("undo")["feet"]), SPAWN, 1e-3);
-    lab.change_input(&game, &mut input, |input| input.left.stick = Vec2::Y);
-    lab.change_input(&game, &mut input, |input| input.right.menu = true);
+    monado.change_input(&game, &mut input, |input| input.left.stick = Vec2::Y);
+    monado.change_input(&game, &mut input, |input| input.right.menu = true);
     game.find_label("Comfort");
     game.interrupt();
     game.expect_exit(0);
@@ -290,16 +297,17 @@ fn touch_controllers_teleport_turn_walk_and_undo() {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn the_simple_controller_teleports_and_opens_the_menu() {
-    let lab = Monado::start();
-    let mut command = lab.command("level.glb --set xr.controllers=simple --set render.scale=0.5");
-    let mut game = lab.play(command.env("RUST_LOG", "arcstep=debug"));
+    let monado = Monado::start();
+    let mut command =
+        monado.command("level.glb --set xr.controllers=simple --set render.scale=0.5");
+    let mut game = monado.play(command.env("RUST_LOG", "arcstep=debug"));
     game.wait_for_log("the controllers are /interaction_profiles/khr/simple_controller");
     let mut input = Input::default();
-    // It has no stick to turn with.
+    // This profile has no stick, so this must not turn the player.
     input.right.stick = Vec2::X;
-    let feet = teleport(&lab, &mut game, &mut input);
-    assert_near(feet, SPAWN + throw_of(&input), 0.02);
-    lab.change_input(&game, &mut input, |input| input.right.menu = true);
+    let feet = teleport(&monado, &mut game, &mut input);
+    assert_near(feet, SPAWN + landing_offset(&input), 0.02);
+    monado.change_input(&game, &mut input, |input| input.right.menu = true);
     game.find_label("Comfort");
     game.interrupt();
     game.expect_exit(0);

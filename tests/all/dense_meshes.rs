@@ -1,51 +1,53 @@
-//! Floors and walls of slivers, copies and tiny triangles. What makes them fast must change
-//! nothing.
+//! Floors and walls of slivers, duplicates and tiny triangles. Their optimisations must change no
+//! result.
 
 use arcstep::glam::{Affine3A, Quat, Vec2, Vec3, vec3};
 use arcstep::{Input, Judge, LayerMask, Simulation};
 use serde_json::json;
 
-use crate::casts::agrees_with_brute_force;
+use crate::casts::assert_agrees_with_brute_force;
 use crate::support::test_level::{file_of, floor, ramp, settings, world_of};
 use crate::support::writer::{Gltf, Shape, noise};
 use crate::support::{brute_force, random_between};
 
-/// A deck of planks with gaps of 5 mm, one of which is missing: in one mesh, in a mesh each, as
-/// instances, and as one mesh that its two nodes turn.
-fn decks(turn: Quat) -> (Shape, [Gltf; 4]) {
+/// A deck of planks with gaps of 5 mm and one plank missing, in four forms: one mesh, a mesh for
+/// each plank, instances, and one mesh that two nodes rotate.
+fn decks(rotation: Quat) -> (Shape, [Gltf; 4]) {
     let plank = Shape::block([0.0, 0.095], [-0.03, 0.0], [-8.0, 8.0]);
     let offsets = (-40..40).filter(|&at| at != 7).map(|at| at as f32 * 0.1);
-    let turned = |shape: Shape| shape.transformed(Affine3A::from_quat(turn));
+    let rotated = |shape: Shape| shape.transformed(Affine3A::from_quat(rotation));
     let planks = offsets
         .clone()
         .map(|x| plank.clone().translated(x, 0.0, 0.0));
-    let deck = turned(planks.clone().collect());
-    let each = Vec::from_iter(planks.clone().map(|plank| ("Plank", turned(plank))));
+    let deck = rotated(planks.clone().collect());
+    let each = Vec::from_iter(planks.clone().map(|plank| ("Plank", rotated(plank))));
     let [mut instances, mut node] = [(); 2].map(|()| Gltf::default());
     let mesh = instances.mesh(&plank, None);
     for x in offsets {
-        instances.root(json!({"mesh": mesh, "rotation": turn, "translation": turn * Vec3::X * x}));
+        instances.root(
+            json!({"mesh": mesh, "rotation": rotation, "translation": rotation * Vec3::X * x}),
+        );
     }
     let mesh = node.mesh(&planks.collect(), None);
     for z in [0.0, 500.0] {
-        node.root(json!({"mesh": mesh, "rotation": turn, "translation": [0.0, 0.0, z]}));
+        node.root(json!({"mesh": mesh, "rotation": rotation, "translation": [0.0, 0.0, z]}));
     }
     let one = file_of(&[("Deck", deck.clone())]);
     (deck, [one, file_of(&each), instances, node])
 }
 
 #[test]
-fn turned_planks_are_hit_and_judged_as_straight_ones_are() {
-    let turn = Quat::from_rotation_y(0.52);
-    let straight = Judge::new(world_of(&decks(Quat::IDENTITY).1[0]), settings("")).unwrap();
-    let (deck, files) = decks(turn);
+fn rotated_planks_are_hit_and_judged_like_axis_aligned_ones() {
+    let rotation = Quat::from_rotation_y(0.52);
+    let axis_aligned = Judge::new(world_of(&decks(Quat::IDENTITY).1[0]), settings("")).unwrap();
+    let (deck, files) = decks(rotation);
     let mut random = fastrand::Rng::with_seed(2);
     for (file, copies) in files.iter().zip([1, 1, 1, 2]) {
         let world = world_of(file);
         assert_eq!(world.triangles().count(), copies * deck.triangles.len());
         let triangles = brute_force::shape_triangles(&deck);
-        agrees_with_brute_force(&world, &triangles, Vec3::Y * 2.0, 150, &mut random);
-        let turned = Judge::new(world, settings("")).unwrap();
+        assert_agrees_with_brute_force(&world, &triangles, Vec3::Y * 2.0, 150, &mut random);
+        let rotated = Judge::new(world, settings("")).unwrap();
         let mut moved = 0;
         for _ in 0..150 {
             let hand = vec3(
@@ -57,16 +59,16 @@ fn turned_planks_are_hit_and_judged_as_straight_ones_are() {
                 let verdict = judge.throw(hand, Vec3::NEG_Y, hand);
                 verdict.outcome.ok().map(|landing| landing.feet)
             };
-            let wanted = landing(&straight, hand).map(|feet| turn * feet);
-            let found = landing(&turned, turn * hand);
-            assert_eq!(wanted.is_some(), found.is_some(), "{hand}");
-            // The points at which a foot is tested do not turn with the deck.
-            if let Some((wanted, found)) = wanted.zip(found) {
+            let expected = landing(&axis_aligned, hand).map(|feet| rotation * feet);
+            let found = landing(&rotated, rotation * hand);
+            assert_eq!(expected.is_some(), found.is_some(), "{hand}");
+            // The sample points of the footing test do not rotate with the deck.
+            if let Some((expected, found)) = expected.zip(found) {
                 assert!(
-                    wanted.distance(found) < 0.02,
-                    "{hand}: {found}, not {wanted}"
+                    expected.distance(found) < 0.02,
+                    "{hand}: {found}, not {expected}"
                 );
-                moved += usize::from(found.distance((turn * hand).with_y(0.0)) > 0.01);
+                moved += usize::from(found.distance((rotation * hand).with_y(0.0)) > 0.01);
             }
         }
         assert!(moved > 10, "the missing plank turns landings aside");
@@ -74,7 +76,7 @@ fn turned_planks_are_hit_and_judged_as_straight_ones_are() {
 }
 
 #[test]
-fn copies_are_all_listed_and_one_that_differs_in_its_marks_is_still_met() {
+fn duplicate_triangles_are_all_listed_and_a_copy_on_another_layer_is_still_hit() {
     let pile: Shape = (0..50).map(|_| floor()).collect();
     let mut file = file_of(&[
         ("Floor", pile.clone()),
@@ -92,7 +94,7 @@ fn copies_are_all_listed_and_one_that_differs_in_its_marks_is_still_met() {
 }
 
 #[test]
-fn a_steep_mesh_is_ground_for_a_body_that_can_climb_it_and_where_its_node_lays_it_down() {
+fn a_steep_mesh_is_ground_if_max_slope_allows_it_or_its_node_rotates_it_flat() {
     let lands = |file: &Gltf, changes: &str| {
         let judge = Judge::new(world_of(file), settings(changes)).unwrap();
         judge.start(None).is_some()
@@ -107,8 +109,8 @@ fn a_steep_mesh_is_ground_for_a_body_that_can_climb_it_and_where_its_node_lays_i
             None,
         );
         for x in [0.0, 10.0] {
-            let turn = Quat::from_rotation_x(tilt.to_radians());
-            file.root(json!({"mesh": mesh, "rotation": turn, "translation": [x, 0.0, 0.0]}));
+            let rotation = Quat::from_rotation_x(tilt.to_radians());
+            file.root(json!({"mesh": mesh, "rotation": rotation, "translation": [x, 0.0, 0.0]}));
         }
         assert_eq!(lands(&file, ""), is_ground);
     }
@@ -116,18 +118,18 @@ fn a_steep_mesh_is_ground_for_a_body_that_can_climb_it_and_where_its_node_lays_i
 
 #[test]
 fn a_body_slides_along_a_finely_scanned_wall_and_never_enters_it() {
-    let turn = Affine3A::from_rotation_y(0.35);
+    let rotation = Affine3A::from_rotation_y(0.35);
     let wall = Shape::surface(400, 100, |u, v| {
         let at = Vec2::new(2.0 * u, 0.5 * v);
         let relief = 0.01 * noise(at * 4.0, 999) + 0.001 * noise(at * 100.0, 999);
         vec3(at.x - 1.0, 0.9 + at.y, relief - 0.4)
     })
-    .transformed(turn);
+    .transformed(rotation);
     let triangles = brute_force::shape_triangles(&wall);
     let mut file = file_of(&[("Floor", floor()), ("Wall", wall)]);
     file.marker(
         "spawn",
-        turn.transform_point3(Vec3::X * -0.7).into(),
+        rotation.transform_point3(Vec3::X * -0.7).into(),
         0.35f32.to_degrees(),
     );
     let mut player = Simulation::new(world_of(&file), settings("walk.speed=1")).unwrap();
@@ -141,5 +143,5 @@ fn a_body_slides_along_a_finely_scanned_wall_and_never_enters_it() {
             assert!((-0.009..0.0).contains(&depth), "frame {frame}: {depth}");
         }
     }
-    assert!(turn.inverse().transform_point3(feet).x > 0.3, "{feet}");
+    assert!(rotation.inverse().transform_point3(feet).x > 0.3, "{feet}");
 }

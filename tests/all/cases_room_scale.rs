@@ -1,4 +1,5 @@
-//! Faults about real people: who pick the headset up late, are tall, duck, and walk through tables.
+//! Room-scale edge cases: players who put the headset on late, are tall, duck, or walk through
+//! tables.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -12,13 +13,13 @@ use crate::support::{assert_angle, assert_near};
 const START: Vec3 = vec3(3.0, 0.0, -2.0);
 const START_YAW: f32 = 0.5;
 
-fn waiting(changes: &str) -> Simulation {
+fn unstarted_simulation(changes: &str) -> Simulation {
     let judge = Judge::new(TestLevel::floor_only().world, settings(changes)).unwrap();
     Simulation::starting_at(judge, Place::new(START, START_YAW))
 }
 
-/// Without focus, and then not worn.
-fn on_the_desk() -> [Input; 2] {
+/// The input of a headset on a desk: one without focus, and one that is not worn.
+fn desk_inputs() -> [Input; 2] {
     let mut input = Input::default();
     input.head = Some(Pose::looking(
         vec3(1.5, 0.8, -1.2),
@@ -37,8 +38,8 @@ fn eyes_at(height: f32) -> Option<Pose> {
 
 #[test]
 fn play_begins_when_the_headset_is_put_on() {
-    for mut desk in on_the_desk() {
-        let mut simulation = waiting("");
+    for mut desk in desk_inputs() {
+        let mut simulation = unstarted_simulation("");
         for _ in 0..15 {
             let output = simulation.step(&desk, 1.0);
             assert_eq!((output.events.len(), output.fade), (0, 0.0));
@@ -49,7 +50,7 @@ fn play_begins_when_the_headset_is_put_on() {
         let carried = simulation.step(&desk, FRAME).stance.head;
         assert_near(carried, START + Vec3::Y * 1.7, 0.151);
 
-        // A hand that is closed round the trigger must not send the newcomer anywhere.
+        // A trigger that is held while the headset is put on must not teleport.
         let mut worn = Input::default();
         worn.right.trigger = 1.0;
         let output = simulation.step(&worn, FRAME);
@@ -65,9 +66,9 @@ fn play_begins_when_the_headset_is_put_on() {
 }
 
 #[test]
-fn a_seated_height_is_measured_on_the_wearer() {
-    for desk in on_the_desk() {
-        let mut simulation = waiting("comfort.seated=true");
+fn seated_height_is_measured_once_the_headset_is_worn() {
+    for desk in desk_inputs() {
+        let mut simulation = unstarted_simulation("comfort.seated=true");
         simulation.step(&desk, 1.0);
         let mut seated = Input::default();
         seated.head = eyes_at(1.25);
@@ -80,11 +81,11 @@ fn a_seated_height_is_measured_on_the_wearer() {
 }
 
 #[test]
-fn a_headset_that_is_put_down_takes_nobody_with_it() {
-    let mut simulation = waiting("");
+fn taking_the_headset_off_does_not_move_the_player() {
+    let mut simulation = unstarted_simulation("");
     let mut input = Input::default();
     simulation.step(&input, FRAME);
-    let [_, mut desk] = on_the_desk();
+    let [_, mut desk] = desk_inputs();
     desk.left.stick = Vec2::Y;
     assert_eq!(simulation.step(&desk, 5.0).stance.feet, START);
     input.head = Some(Pose::looking(vec3(1.0, 1.7, -1.0), 2.0, 0.0));
@@ -93,14 +94,14 @@ fn a_headset_that_is_put_down_takes_nobody_with_it() {
     assert_angle(stance.yaw, START_YAW);
 }
 
-fn cellar() -> impl Iterator<Item = TestLevel> {
+fn low_ceiling() -> impl Iterator<Item = TestLevel> {
     TestLevel::variants_with(bar([2.0, 9.0], [1.85, 2.1]))
 }
 
 #[test]
 fn a_tall_player_is_lowered_during_the_blink() {
-    for (scene, transition) in cellar().zip(["blink", "dash"].into_iter().cycle()) {
-        let mut player = scene.player(&format!("teleport.transition={transition}"), Vec3::ZERO);
+    for (level, transition) in low_ceiling().zip(["blink", "dash"].into_iter().cycle()) {
+        let mut player = level.player(&format!("teleport.transition={transition}"), Vec3::ZERO);
         player.input.head = eyes_at(1.88);
         player.step();
         for (undo, eyes) in [(false, 1.75), (true, 1.88)] {
@@ -122,8 +123,8 @@ fn a_tall_player_is_lowered_during_the_blink() {
     }
 }
 
-/// Runs for some seconds, in which the view must not fade nor the eyes leap.
-fn glide(player: &mut Player, seconds: f32, mut each_frame: impl FnMut(&mut Input)) {
+/// Runs for some seconds, and asserts that the view does not fade and the eye height does not jump.
+fn run_smoothly(player: &mut Player, seconds: f32, mut each_frame: impl FnMut(&mut Input)) {
     for _ in 0..(seconds / FRAME) as usize {
         let before = player.eye_height();
         each_frame(&mut player.input);
@@ -138,24 +139,26 @@ fn glide(player: &mut Player, seconds: f32, mut each_frame: impl FnMut(&mut Inpu
 
 #[test]
 fn a_tall_player_is_lowered_smoothly_ahead_of_a_walk() {
-    for (scene, height) in cellar().flat_map(|scene| [(scene.clone(), 1.88), (scene, 2.05)]) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for (level, height) in low_ceiling().flat_map(|level| [(level.clone(), 1.88), (level, 2.05)]) {
+        let mut player = level.player("", Vec3::ZERO);
         player.input.head = eyes_at(height);
         player.step();
-        for (way, eyes) in [(1.0, 1.75), (-1.0, height)] {
-            glide(&mut player, 1.5, |input| input.left.stick = Vec2::Y * way);
-            glide(&mut player, 1.0, |input| input.left.stick = Vec2::ZERO);
+        for (direction, eyes) in [(1.0, 1.75), (-1.0, height)] {
+            run_smoothly(&mut player, 1.5, |input| {
+                input.left.stick = Vec2::Y * direction
+            });
+            run_smoothly(&mut player, 1.0, |input| input.left.stick = Vec2::ZERO);
             assert!(
                 (player.eye_height() - eyes).abs() < 1e-3,
                 "{}",
                 player.eye_height()
             );
         }
-        for (way, eyes) in [(1.0, 1.75), (-1.0, height)] {
-            glide(&mut player, 3.0, |input| {
-                input.head.as_mut().unwrap().position.z -= way * FRAME
+        for (direction, eyes) in [(1.0, 1.75), (-1.0, height)] {
+            run_smoothly(&mut player, 3.0, |input| {
+                input.head.as_mut().unwrap().position.z -= direction * FRAME
             });
-            glide(&mut player, 1.0, |_| {});
+            run_smoothly(&mut player, 1.0, |_| {});
             assert!(
                 (player.eye_height() - eyes).abs() < 1e-3,
                 "{}",
@@ -166,10 +169,10 @@ fn a_tall_player_is_lowered_smoothly_ahead_of_a_walk() {
 }
 
 #[test]
-fn a_tall_player_who_sets_off_right_before_a_lintel_is_lowered_without_a_leap() {
-    for (scene, x) in cellar().zip([1.3, 1.5, 1.7, 1.76, 1.8, 1.9]) {
+fn a_tall_player_who_starts_just_before_a_lintel_is_lowered_smoothly() {
+    for (level, x) in low_ceiling().zip([1.3, 1.5, 1.7, 1.76, 1.8, 1.9]) {
         for by_stick in [true, false] {
-            let mut player = scene.player("", (x, 0.0, 0.0));
+            let mut player = level.player("", (x, 0.0, 0.0));
             player.input.head = eyes_at(2.05);
             player.run_for(2.0);
             player.input.left.stick.y = by_stick.into();
@@ -191,8 +194,8 @@ fn a_tall_player_who_sets_off_right_before_a_lintel_is_lowered_without_a_leap() 
 #[test]
 fn a_tall_player_passes_a_thin_lintel_and_is_not_lowered_beside_a_wall() {
     let parts = [sheet((3.0, 1.82), (3.0, 3.0)), bar([6.0, 6.1], [0.0, 3.0])];
-    for scene in TestLevel::variants_with(parts.into_iter().collect()) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with(parts.into_iter().collect()) {
+        let mut player = level.player("", Vec3::ZERO);
         player.input.head = eyes_at(2.0);
         player.step();
         let mut lowest = f32::MAX;
@@ -207,8 +210,8 @@ fn a_tall_player_passes_a_thin_lintel_and_is_not_lowered_beside_a_wall() {
 
 #[test]
 fn no_sudden_move_fades_a_tall_player_where_the_body_fits() {
-    for scene in cellar() {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in low_ceiling() {
+        let mut player = level.player("", Vec3::ZERO);
         for (height, z) in [
             (2.05, 0.0),
             (2.05, -3.0),
@@ -230,20 +233,20 @@ fn beam() -> impl Iterator<Item = TestLevel> {
 }
 
 #[test]
-fn ducking_passes_a_beam_and_the_words_say_so() {
-    for scene in beam() {
+fn ducking_passes_under_a_beam_and_must_duck_is_reported() {
+    for level in beam() {
         for (changes, height, passes) in [
             ("", 1.0, true),
             ("", 1.7, false),
             ("body.duck=false", 1.0, false),
         ] {
-            let mut player = scene.player(changes, Vec3::ZERO);
+            let mut player = level.player(changes, Vec3::ZERO);
             player.input.head = eyes_at(height);
             player.input.left.stick = Vec2::Y;
             assert_eq!(player.run_for(1.5).must_duck, height == 1.7);
             assert_eq!(player.feet().x > 2.0, passes);
 
-            let mut player = scene.player(changes, Vec3::ZERO);
+            let mut player = level.player(changes, Vec3::ZERO);
             player.move_head_to((0.0, height, 0.0));
             player.move_head_to((0.0, height, -2.0));
             let output = player.step();
@@ -254,9 +257,9 @@ fn ducking_passes_a_beam_and_the_words_say_so() {
 }
 
 #[test]
-fn a_landing_is_for_the_body_as_it_is_ducked_and_standing_up_there_fades() {
-    for scene in TestLevel::variants_with(bar([3.0, 6.0], [1.4, 3.0])) {
-        let mut player = scene.player("", Vec3::ZERO);
+fn a_landing_is_judged_at_the_ducked_height_and_standing_up_there_fades() {
+    for level in TestLevel::variants_with(bar([3.0, 6.0], [1.4, 3.0])) {
+        let mut player = level.player("", Vec3::ZERO);
         let verdict = player.step().aim.unwrap().verdict;
         assert_eq!(verdict.outcome, Err(Refusal::NoRoom));
         assert!(verdict.advice().unwrap().contains("duck"));
@@ -284,10 +287,10 @@ fn a_landing_is_for_the_body_as_it_is_ducked_and_standing_up_there_fades() {
 
 #[test]
 fn undo_takes_a_player_who_has_stood_up_out_from_under_a_beam() {
-    for (scene, teleports) in
+    for (level, teleports) in
         TestLevel::variants_with(bar([1.0, 4.0], [1.4, 3.0])).zip([true, false].into_iter().cycle())
     {
-        let mut player = scene.player("", Vec3::ZERO);
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 1.0, 0.0));
         player.move_head_to((0.0, 1.0, -2.0));
         if teleports {
@@ -300,15 +303,15 @@ fn undo_takes_a_player_who_has_stood_up_out_from_under_a_beam() {
 }
 
 #[test]
-fn nobody_ducks_under_a_table_or_creeps_under_a_sloping_ceiling() {
-    for scene in TestLevel::variants_with(bar([1.0, 2.0], [0.8, 0.85])) {
-        let mut player = scene.player("", Vec3::ZERO);
+fn the_body_does_not_duck_under_a_table_or_creep_under_a_sloping_ceiling() {
+    for level in TestLevel::variants_with(bar([1.0, 2.0], [0.8, 0.85])) {
+        let mut player = level.player("", Vec3::ZERO);
         player.input.head = eyes_at(0.4);
         player.input.left.stick = Vec2::Y;
         assert!(!player.run_for(2.0).must_duck && player.feet().x < 1.0);
     }
-    for scene in TestLevel::variants_with(sheet((0.0, 2.0), (10.0, 1.0))) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with(sheet((0.0, 2.0), (10.0, 1.0))) {
+        let mut player = level.player("", Vec3::ZERO);
         player.input.left.stick = Vec2::Y;
         assert!(player.run_for(10.0).fade == 0.0 && player.feet().x < 2.0);
     }
@@ -324,15 +327,15 @@ fn table() -> Shape {
 
 #[test]
 fn the_feet_catch_up_with_a_head_that_has_passed_over_a_table() {
-    for scene in TestLevel::variants_with(table()) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with(table()) {
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 1.7, -1.72));
         player.run_for(0.4);
         assert!(player.feet().x < 0.3);
         player.run_for(0.15);
         assert_near(player.feet(), (1.72, 0.0, 0.0), 1e-3);
 
-        let mut player = scene.player("", Vec3::ZERO);
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 1.7, -1.5));
         player.input.left.stick = Vec2::Y;
         player.step();
@@ -345,8 +348,8 @@ fn the_feet_catch_up_with_a_head_that_has_passed_over_a_table() {
 #[test]
 fn the_feet_catch_up_with_a_child_who_passes_beside_a_lamp() {
     let lamp = Shape::block([0.7, 1.0], [0.9, 3.0], [0.15, 0.45]);
-    for scene in TestLevel::variants_with([table(), lamp].into_iter().collect()) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with([table(), lamp].into_iter().collect()) {
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 0.9, 0.0));
         player.move_head_to((0.0, 0.9, -2.0));
         player.run_for(0.6);
@@ -356,8 +359,8 @@ fn the_feet_catch_up_with_a_child_who_passes_beside_a_lamp() {
 
 #[test]
 fn leaning_over_a_rail_is_not_crossing_it() {
-    for scene in TestLevel::variants_with(bar([0.3, 0.35], [0.0, 1.0])) {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in TestLevel::variants_with(bar([0.3, 0.35], [0.0, 1.0])) {
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 1.7, -0.8));
         player.run_for(3.0);
         assert!(player.feet().x < 0.051);
@@ -376,11 +379,11 @@ fn the_feet_never_cross_an_invisible_fence_bars_or_a_drop() {
         ("Rail", bar([0.5, 0.6], [0.0, 1.0])),
         ("Street", bar([0.6, 9.0], [-1.0, -0.5])),
     ];
-    let scenes = with_obstacle("Fence-colonly", table())
+    let levels = with_obstacle("Fence-colonly", table())
         .chain(with_obstacle("Bars", bars.collect()))
         .chain(TestLevel::variants_of(balcony));
-    for scene in scenes {
-        let mut player = scene.player("", Vec3::ZERO);
+    for level in levels {
+        let mut player = level.player("", Vec3::ZERO);
         player.move_head_to((0.0, 1.7, -2.0));
         assert_eq!(player.run_for(1.0).fade, 0.0);
         player.input.left.stick = Vec2::Y;
@@ -391,8 +394,8 @@ fn the_feet_never_cross_an_invisible_fence_bars_or_a_drop() {
 
 #[test]
 fn undo_after_a_recentre_restores_the_facing() {
-    let scene = TestLevel::floor_only();
-    let mut player = scene.player("", Vec3::ZERO);
+    let level = TestLevel::floor_only();
+    let mut player = level.player("", Vec3::ZERO);
     player.input.head = Some(Pose::looking(Vec3::Y * 1.7, FRAC_PI_2, 0.0));
     player.point(0.0);
     let before = player.run_for(0.3).stance;
@@ -409,9 +412,9 @@ fn undo_after_a_recentre_restores_the_facing() {
 }
 
 #[test]
-fn the_words_tell_a_ceiling_from_a_wall_and_say_what_to_do() {
+fn advice_distinguishes_a_ceiling_from_a_wall_and_says_what_to_do() {
     let parts = [bar([-5.0, 2.0], [2.5, 2.6]), bar([3.0, 6.0], [0.0, 0.5])];
-    for scene in TestLevel::variants_with(parts.into_iter().collect()) {
+    for level in TestLevel::variants_with(parts.into_iter().collect()) {
         for (changes, pitch, refusal, words) in [
             ("", 50.0, Refusal::TooSteep, "Ceiling: aim lower"),
             (
@@ -433,7 +436,7 @@ fn the_words_tell_a_ceiling_from_a_wall_and_say_what_to_do() {
                 "Too high: aim lower",
             ),
         ] {
-            let mut player = scene.player(changes, Vec3::ZERO);
+            let mut player = level.player(changes, Vec3::ZERO);
             player.point(pitch);
             let verdict = player.run_for(0.5).aim.unwrap().verdict;
             assert_eq!(

@@ -1,4 +1,5 @@
-//! Cameras, rooms that are cubes, floors that lie on other ground, and hints about units and axes.
+//! The choice of a spawn (cameras, rooms that are one cube, floors that lie on other ground), and
+//! hints about units and axes.
 
 use arcstep::glam::{Affine3A, Vec3, vec3};
 use arcstep::{Event, Input, Level, LoadOptions, Pose, Settings, Simulation};
@@ -33,7 +34,7 @@ fn with_cameras() -> Gltf {
 }
 
 #[test]
-fn cameras_at_eye_height_are_viewpoints_and_the_first_is_the_start() {
+fn cameras_at_eye_height_are_viewpoints_and_the_first_is_the_spawn() {
     let mut file = with_cameras();
     let names = |file: &Gltf| {
         Vec::from_iter(
@@ -82,7 +83,7 @@ fn scripts_of_both_versions_visit_cameras() {
     }
 }
 
-fn cube_for_a_room() -> Gltf {
+fn cube_room() -> Gltf {
     let mut file = file_of(&[
         ("Floor", floor()),
         ("Room", Shape::block([-3.0, 3.0], [0.0, 3.0], [-3.0, 3.0])),
@@ -93,7 +94,7 @@ fn cube_for_a_room() -> Gltf {
 
 #[test]
 fn a_spawn_in_a_cube_starts_on_its_floor_which_the_audit_counts() {
-    let file = cube_for_a_room();
+    let file = cube_room();
     for (options, x) in [("", 0.5), ("--spawn -1,0,0", -1.0)] {
         let info = info(&file, options);
         assert_near(json_point(&info["spawn"]["feet"]), (x, 0.0, 0.0), 1e-5);
@@ -109,13 +110,11 @@ fn a_spawn_in_a_cube_starts_on_its_floor_which_the_audit_counts() {
 }
 
 #[test]
-fn neither_a_reload_nor_a_flight_puts_the_player_out_of_such_a_room() {
-    let mut player = Simulation::new(world_of(&cube_for_a_room()), Settings::default()).unwrap();
+fn neither_a_reload_nor_a_flight_moves_the_player_out_of_a_cube_room() {
+    let mut player = Simulation::new(world_of(&cube_room()), Settings::default()).unwrap();
     let mut input = Input::default();
     player.step(&input, FRAME);
-    player
-        .set_world(world_of(&cube_for_a_room()), None)
-        .unwrap();
+    player.set_world(world_of(&cube_room()), None).unwrap();
     let mut rescues = 0;
     for frame in 0..120 {
         input.fly = (40..60).contains(&frame);
@@ -130,30 +129,30 @@ fn neither_a_reload_nor_a_flight_puts_the_player_out_of_such_a_room() {
 }
 
 #[test]
-fn the_start_is_never_inside_a_slab_that_lies_on_the_ground() {
+fn the_spawn_is_never_inside_a_slab_that_lies_on_the_ground() {
     let lawn = Shape::block([-9.0, 9.0], [-1.0, -0.15], [-9.0, 9.0]);
     let slab = Shape::block([-5.0, 5.0], [-0.15, 0.0], [-5.0, 5.0]);
     let walls = [[-5.0, -4.8], [4.8, 5.0]]
         .map(|x| bar(x, [0.0, 2.7]))
         .into_iter()
         .collect();
-    for scene in TestLevel::variants_of(vec![
+    for level in TestLevel::variants_of(vec![
         ("Lawn", lawn),
         ("Slab", slab),
         ("Walls", walls),
         ("Roof", bar([-5.0, 5.0], [2.7, 2.9])),
     ]) {
-        let start = arcstep::Judge::new(scene.world.clone(), settings(""))
+        let start = arcstep::Judge::new(level.world.clone(), settings(""))
             .unwrap()
             .start(None)
             .unwrap();
-        let feet = scene.to_local(start.feet);
+        let feet = level.to_local(start.feet);
         assert!(feet.y > -0.01 || feet.abs().max_element() > 5.0, "{feet}");
     }
 }
 
 #[test]
-fn a_start_under_a_rug_or_a_slab_only_moves_up_onto_it() {
+fn a_spawn_under_a_rug_or_a_slab_only_moves_up_onto_it() {
     let mut file = file_of(&[("Floor", floor())]);
     let bare = json_point(&info(&file, "")["spawn"]["feet"]);
     file.object(
@@ -177,7 +176,7 @@ fn a_start_under_a_rug_or_a_slab_only_moves_up_onto_it() {
 }
 
 #[test]
-fn a_cube_for_a_room_in_millimetres_is_not_taken_for_a_sky() {
+fn a_cube_room_in_millimetres_is_not_mistaken_for_a_skybox() {
     let file = file_of(&[
         (
             "Room",
@@ -230,7 +229,7 @@ fn hints_name_the_right_units_and_axis() {
     let scaled = |by: f32| Affine3A::from_scale(Vec3::splat(by));
     let z_up = Affine3A::from_rotation_x(90f32.to_radians());
     let far = Affine3A::from_translation(vec3(4e5, 0.0, -9e5));
-    for (transform, wanted) in [
+    for (transform, expected) in [
         (scaled(1.0), &[][..]),
         (scaled(100.0), &["--scale 0.01"]),
         (scaled(1000.0), &["--scale 0.001"]),
@@ -240,7 +239,7 @@ fn hints_name_the_right_units_and_axis() {
     ] {
         assert_eq!(
             hints(&room.clone().transformed(transform)),
-            wanted,
+            expected,
             "{transform}"
         );
     }

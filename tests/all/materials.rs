@@ -1,12 +1,12 @@
-//! Pictures of what exporters put on surfaces: needless blending, transmission maps, tangents, and
-//! colours for instances.
+//! Rendering of what exporters put into materials and meshes: needless alpha blending, transmission
+//! maps, tangents, and instance colours.
 
 use arcstep::glam::{Vec3, Vec4};
 use arcstep::{Judge, Level, LoadOptions, World};
 use serde_json::{Value, json};
 
-use crate::exporters::packed;
-use crate::pictures::{NO_HANDS, pixel, poster, shoot, unlit};
+use crate::exporters::add_meshopt_accessor;
+use crate::pictures::{NO_HANDS, pixel, poster, screenshot, unlit};
 use crate::support::test_level::{HAND, file_of, floor, settings};
 use crate::support::writer::{Gltf, Shape};
 
@@ -66,15 +66,15 @@ fn glass(map: usize) -> Value {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn solid_texels_of_a_blended_material_hide_things_and_cast_shadows() {
+fn opaque_texels_of_a_blended_material_occlude_and_cast_shadows() {
     let from_above = &format!(
         "{NO_HANDS}\n{}",
         json!({"head": {"pos": [1.6, 6, -2.9], "pitch": -90}})
     );
     let shade = |file: &Gltf| {
-        let picture = shoot(file, from_above, "");
-        let lit = pixel(&picture, 0.95, 0.95)[1];
-        picture
+        let image = screenshot(file, from_above, "");
+        let lit = pixel(&image, 0.95, 0.95)[1];
+        image
             .pixels()
             .filter(|pixel| (20..lit - 30).contains(&pixel[1].into()))
             .count()
@@ -88,9 +88,9 @@ fn solid_texels_of_a_blended_material_hide_things_and_cast_shadows() {
         (glass(BLACK_THEN_WHITE), true),
     ] {
         let file = two_walls(material.clone());
-        let picture = shoot(&file, NO_HANDS, "");
+        let image = screenshot(&file, NO_HANDS, "");
         let is_red = [0.4, 0.6]
-            .map(|x| pixel(&picture, x, 0.5))
+            .map(|x| pixel(&image, x, 0.5))
             .map(|[r, _, b]| r > b + 60);
         assert_eq!(is_red, [true, !is_half_clear], "{material}");
         assert!(
@@ -101,7 +101,7 @@ fn solid_texels_of_a_blended_material_hide_things_and_cast_shadows() {
 }
 
 #[test]
-fn blending_that_shows_nothing_is_no_glass_with_or_without_textures() {
+fn a_fully_opaque_blended_material_is_not_glass_whether_or_not_textures_load() {
     for (material, stops_the_arc) in [
         (blended(RED), true),
         (glass(BLACK), true),
@@ -143,30 +143,30 @@ fn instances_have_their_own_colours() {
         "mesh": mesh,
         "extensions": {"EXT_mesh_gpu_instancing": {"attributes": attributes}},
     }));
-    let picture = shoot(&file, NO_HANDS, "");
+    let image = screenshot(&file, NO_HANDS, "");
     assert_eq!(
-        [0.22, 0.5, 0.78].map(|x| pixel(&picture, x, 0.5)),
+        [0.22, 0.5, 0.78].map(|x| pixel(&image, x, 0.5)),
         [[255, 0, 0], [0, 255, 0], [0, 0, 255]]
     );
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn the_colour_filter_of_meshopt_is_undone() {
+fn the_meshopt_colour_filter_is_decoded() {
     let mut file = file_of(&[("Floor", floor())]);
     let mesh = white_poster(&mut file, &poster(2.0));
     file.root(json!({"mesh": mesh}));
-    // Luma 64, orange 127 and green -64 make red; the top bit of the alpha says that there are 8
-    // bits.
+    // In YCoCg, luma 64, orange 127 and green -64 make red; the top bit of the alpha says that
+    // there are 8 bits.
     let stored = [[64u8, 127, 192, 255]; 4];
-    let colours = packed(
+    let colours = add_meshopt_accessor(
         &mut file,
         &stored,
         "COLOR",
         json!({"type": "VEC4", "componentType": 5121, "normalized": true}),
     );
     file.json["meshes"][mesh]["primitives"][0]["attributes"]["COLOR_0"] = colours.into();
-    let [r, g, b] = pixel(&shoot(&file, NO_HANDS, ""), 0.5, 0.5);
+    let [r, g, b] = pixel(&screenshot(&file, NO_HANDS, ""), 0.5, 0.5);
     assert!(r > 250 && g < 20 && b < 20, "{r} {g} {b}");
 }
 
@@ -188,15 +188,15 @@ fn a_normal_map_follows_the_tangents_of_the_file() {
             file.json["meshes"][1]["primitives"][0]["attributes"]["TANGENT"] =
                 file.accessor(&[tangent; 4], "VEC4", 5126).into();
         }
-        pixel(&shoot(&file, NO_HANDS, ""), 0.5, 0.5)[1]
+        pixel(&screenshot(&file, NO_HANDS, ""), 0.5, 0.5)[1]
     };
-    let as_the_uvs = Vec3::X.extend(1.0);
-    for (texel, otherwise) in [
+    let matching_the_uvs = Vec3::X.extend(1.0);
+    for (texel, flipped) in [
         ([225, 128, 210, 255], Vec3::NEG_X.extend(1.0)),
         ([128, 225, 210, 255], Vec3::X.extend(-1.0)),
     ] {
         let derived = brightness(texel, None);
-        assert!((brightness(texel, Some(as_the_uvs)) - derived).abs() <= 2);
-        assert!((brightness(texel, Some(otherwise)) - derived).abs() > 30);
+        assert!((brightness(texel, Some(matching_the_uvs)) - derived).abs() <= 2);
+        assert!((brightness(texel, Some(flipped)) - derived).abs() > 30);
     }
 }

@@ -4,7 +4,7 @@ use arcstep::glam::{Vec3, vec3};
 use arcstep::{Level, LoadOptions};
 use serde_json::{Value, json};
 
-use crate::formats::{corners, elaborate, open, with};
+use crate::formats::{elaborate, open, triangles_of, with_json};
 use crate::support::test_level::{bar, file_of, floor};
 use crate::support::writer::{Gltf, Shape};
 
@@ -12,11 +12,12 @@ fn floor_and_wall() -> Gltf {
     file_of(&[("Floor", floor()), ("Wall", bar([2.0, 3.0], [0.0, 3.0]))])
 }
 
-/// It opens with these triangles, and with one warning that has these words or else with none.
+/// Asserts that `file` opens with this many triangles, and with one warning that contains `words`,
+/// or with none if that is `None`.
 #[track_caller]
 fn assert_opens(file: &Gltf, triangles: usize, words: Option<&str>) {
     let level = open(file).unwrap();
-    assert_eq!(corners(file).len(), triangles, "{words:?}");
+    assert_eq!(triangles_of(file).len(), triangles, "{words:?}");
     match (level.warnings(), words) {
         ([], None) => {}
         ([warning], Some(words)) if warning.contains(words) => {}
@@ -74,16 +75,20 @@ fn broken_nodes_and_scenes_are_left_out() {
         ("scenes/0/nodes", json!([0, -1]), 12, None),
         ("skins", json!([{"joints": "none"}]), 24, None),
     ] {
-        assert_opens(&with(&floor_and_wall(), &[(path, value)]), triangles, words);
+        assert_opens(
+            &with_json(&floor_and_wall(), &[(path, value)]),
+            triangles,
+            words,
+        );
     }
 }
 
 #[test]
-fn a_node_is_placed_once_under_each_parent_that_is_shown() {
+fn a_node_is_instanced_once_under_each_parent_in_the_scene() {
     let mut file = floor_and_wall();
     let upstairs = file.root(json!({"translation": [0, 3, 0], "children": [1]}));
     let top = |file: &Gltf| {
-        corners(file)
+        triangles_of(file)
             .as_flattened()
             .iter()
             .map(|at| at.y)
@@ -98,15 +103,15 @@ fn a_node_is_placed_once_under_each_parent_that_is_shown() {
     assert_opens(&file, 24, None);
     assert_eq!(top(&file), 6.0);
 
-    let both = with(&file, &[("scenes/0/nodes", json!([0, upstairs, attic]))]);
+    let both = with_json(&file, &[("scenes/0/nodes", json!([0, upstairs, attic]))]);
     assert_opens(&both, 36, Some("`Wall` has more than one parent"));
     assert_eq!(top(&both), 12.0);
 }
 
 #[test]
-fn a_few_shared_nodes_that_stand_for_very_many_are_refused() {
+fn shared_nodes_that_expand_exponentially_are_refused() {
     for (storeys, words) in [(18, "one parent"), (80, "2 million nodes")] {
-        let mut file = with(&Gltf::default(), &[("scenes", json!([]))]);
+        let mut file = with_json(&Gltf::default(), &[("scenes", json!([]))]);
         for storey in 0..storeys {
             for _ in 0..2 {
                 let next = 2 * storey + 2;
@@ -126,7 +131,7 @@ fn a_few_shared_nodes_that_stand_for_very_many_are_refused() {
 }
 
 #[test]
-fn attributes_that_do_not_fit_are_dropped() {
+fn attributes_of_the_wrong_length_or_type_are_dropped() {
     let vertices = floor().positions.len();
     for name in ["NORMAL", "TEXCOORD_0", "COLOR_0"] {
         let mut file = floor_and_wall();
@@ -147,13 +152,13 @@ fn attributes_that_do_not_fit_are_dropped() {
             (unreadable, Some(".count")),
             (99, Some("accessors[99]")),
         ] {
-            assert_opens(&with(&file, &[(&path, json!(accessor))]), 24, words);
+            assert_opens(&with_json(&file, &[(&path, json!(accessor))]), 24, words);
         }
     }
 }
 
 #[test]
-fn a_broken_skin_morph_or_list_of_instances_leaves_the_mesh() {
+fn a_broken_skin_morph_or_instance_list_keeps_the_mesh() {
     let mut file = floor_and_wall();
     let joints = file.accessor(&vec![[0u8; 4]; floor().positions.len()], "VEC4", 5121);
     let [two, three] = [2, 3].map(|count| file.accessor(&vec![Vec3::ONE; count], "VEC3", 5126));
@@ -162,7 +167,7 @@ fn a_broken_skin_morph_or_list_of_instances_leaves_the_mesh() {
         ("meshes/0/primitives/0/attributes/WEIGHTS_0", json!(joints)),
         ("nodes/0/skin", json!(3)),
     ];
-    assert_opens(&with(&file, &skinned), 24, Some("skins[3]"));
+    assert_opens(&with_json(&file, &skinned), 24, Some("skins[3]"));
     let weights = file.accessor(
         &vec![[255u8, 0, 0, 0]; floor().positions.len()],
         "VEC4",
@@ -175,16 +180,19 @@ fn a_broken_skin_morph_or_list_of_instances_leaves_the_mesh() {
         ("skins", json!([{"joints": [1]}])),
     ];
     file.json["nodes"][0]["translation"] = json!([20, 0, 0]);
-    assert_opens(&with(&file, &past_the_joints), 24, Some("joints[255]"));
-    assert_eq!(corners(&with(&file, &past_the_joints)), corners(&file));
+    assert_opens(&with_json(&file, &past_the_joints), 24, Some("joints[255]"));
+    assert_eq!(
+        triangles_of(&with_json(&file, &past_the_joints)),
+        triangles_of(&file)
+    );
     let morphed = [
         ("meshes/0/primitives/0/targets", json!([{"POSITION": two}])),
         ("meshes/0/weights", json!([1])),
     ];
-    assert_opens(&with(&file, &morphed), 24, Some("morph"));
+    assert_opens(&with_json(&file, &morphed), 24, Some("morph"));
     let path = "nodes/1/extensions/EXT_mesh_gpu_instancing/attributes";
     assert_opens(
-        &with(
+        &with_json(
             &file,
             &[(path, json!({"TRANSLATION": three, "SCALE": two}))],
         ),
@@ -192,7 +200,7 @@ fn a_broken_skin_morph_or_list_of_instances_leaves_the_mesh() {
         Some("2 of 3"),
     );
     assert_opens(
-        &with(
+        &with_json(
             &file,
             &[(path, json!({"TRANSLATION": three, "_COLOR_0": two}))],
         ),
@@ -203,16 +211,16 @@ fn a_broken_skin_morph_or_list_of_instances_leaves_the_mesh() {
 
 #[test]
 fn whole_numbers_may_be_written_as_floats() {
-    fn float(value: &mut Value) {
+    fn numbers_to_floats(value: &mut Value) {
         match value {
             Value::Object(fields) => {
                 for field in fields.values_mut() {
-                    float(field);
+                    numbers_to_floats(field);
                 }
             }
             Value::Array(items) => {
                 for item in items {
-                    float(item);
+                    numbers_to_floats(item);
                 }
             }
             Value::Number(number) => *value = json!(number.as_f64().unwrap()),
@@ -220,15 +228,15 @@ fn whole_numbers_may_be_written_as_floats() {
         }
     }
     let mut file = elaborate();
-    float(&mut file.json);
+    numbers_to_floats(&mut file.json);
     assert!(file.json.to_string().contains("5126.0"));
     assert_opens(&file, 162, None);
-    assert_eq!(corners(&file), corners(&elaborate()));
+    assert_eq!(triangles_of(&file), triangles_of(&elaborate()));
 }
 
 #[test]
 fn bare_nan_and_infinity_are_ignored_with_a_warning() {
-    let file = with(
+    let file = with_json(
         &floor_and_wall(),
         &[("nodes/1/extras", json!({"force": "#########"}))],
     );
@@ -249,7 +257,8 @@ fn bare_nan_and_infinity_are_ignored_with_a_warning() {
 
 #[test]
 fn a_required_extension_is_an_error_only_if_it_is_unknown() {
-    let requiring = |name: &str| with(&floor_and_wall(), &[("extensionsRequired", json!([name]))]);
+    let requiring =
+        |name: &str| with_json(&floor_and_wall(), &[("extensionsRequired", json!([name]))]);
     for name in [
         "KHR_animation_pointer",
         "KHR_xmp_json_ld",
@@ -289,8 +298,8 @@ fn primitives_that_share_one_long_accessor_read_only_their_own_vertices() {
     }
     let mesh = file.add("meshes", json!({"primitives": primitives}));
     file.root(json!({"mesh": mesh}));
-    let wanted = ground.triangles[..249 * 2000]
+    let expected = ground.triangles[..249 * 2000]
         .iter()
         .map(|corners| corners.map(|at| ground.positions[at as usize]));
-    assert!(corners(&file).into_iter().eq(wanted));
+    assert!(triangles_of(&file).into_iter().eq(expected));
 }

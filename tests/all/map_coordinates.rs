@@ -1,4 +1,4 @@
-//! A building at map coordinates is as good as one at the origin.
+//! A building at map coordinates, far from the origin, behaves like one at the origin.
 
 use arcstep::glam::{DVec3, Vec3};
 use arcstep::{Input, Level, LoadOptions, Place, Settings, Simulation, World};
@@ -30,35 +30,37 @@ fn building() -> Gltf {
     file
 }
 
-fn under(mut file: Gltf, mut parent: Value) -> Gltf {
+fn with_parent(mut file: Gltf, mut parent: Value) -> Gltf {
     parent["children"] = std::mem::replace(&mut file.json["scenes"][0]["nodes"], json!([]));
     file.root(parent);
     file
 }
 
-/// The building at the site, in each way that exporters have of putting it there, with its options.
+/// The building at `SITE`, in each form that exporters use to put it there, with the options that
+/// it needs.
 fn far_buildings() -> [(Gltf, &'static str); 4] {
     let mut cesium = building();
     cesium.json["extensions"]["CESIUM_RTC"] = json!({"center": SITE});
     cesium.json["extensionsRequired"] = json!(["CESIUM_RTC"]);
-    // A survey has Z up, and a turn at the top makes glTF of it.
+    // Survey data is Z-up, and a rotation at the root makes it Y-up for glTF.
     let half = std::f32::consts::FRAC_1_SQRT_2;
     let surveyed =
         json!({"translation": [SITE.x, -SITE.z, SITE.y], "rotation": [half, 0, 0, half]});
-    let turned = under(
-        under(building(), surveyed),
+    let turned = with_parent(
+        with_parent(building(), surveyed),
         json!({"rotation": [-half, 0, 0, half]}),
     );
     let in_millimetres = json!({"translation": SITE * 1000.0, "scale": [1000, 1000, 1000]});
     [
-        (under(building(), json!({"translation": SITE})), ""),
+        (with_parent(building(), json!({"translation": SITE})), ""),
         (cesium, ""),
         (turned, ""),
-        (under(building(), in_millimetres), "--scale 0.001"),
+        (with_parent(building(), in_millimetres), "--scale 0.001"),
     ]
 }
 
-/// Equal to a millimetre, once the site is taken off every point.
+/// Asserts that two JSON values are equal to a millimetre, once `SITE` is subtracted from every far
+/// point.
 #[track_caller]
 fn assert_same(far: &Value, near: &Value, key: &str) {
     let is_point = ["feet", "head", "landing", "point", "at", "min", "max"].contains(&key);
@@ -93,7 +95,7 @@ fn assert_same(far: &Value, near: &Value, key: &str) {
 }
 
 #[test]
-fn it_is_listed_walked_and_landed_on_as_at_the_origin() {
+fn info_aim_and_replay_match_those_at_the_origin() {
     let script = r#"{"for": 1, "left": {"stick": [0, 1]}}
         {"for": 0.4, "left": {"stick": [0, 0]}, "right": {"trigger": 1, "yaw": -60, "pitch": 10}}
         {"for": 0.4, "next_anchor": true}
@@ -126,12 +128,12 @@ fn it_is_listed_walked_and_landed_on_as_at_the_origin() {
 }
 
 #[test]
-fn it_is_audited_as_at_the_origin() {
+fn the_audit_matches_that_at_the_origin() {
     let audit = |file: &Gltf| {
-        let ran =
+        let output =
             TestDir::with_level(file).run("audit level.glb --json --check --set audit.radius=26");
-        ran.assert_exit(1, &["1 traps"]);
-        json_lines(&ran.stdout).remove(0)
+        output.assert_exit(1, &["1 traps"]);
+        json_lines(&output.stdout).remove(0)
     };
     let [(far, _), ..] = far_buildings();
     let far = audit(&far);
@@ -150,7 +152,7 @@ fn it_is_audited_as_at_the_origin() {
 }
 
 #[test]
-fn a_recording_there_is_in_the_coordinates_of_the_file_and_replays() {
+fn a_recording_uses_the_coordinates_of_the_file_and_replays() {
     let [(file, _), ..] = far_buildings();
     let folder = TestDir::with_level(&file);
     let tour = folder.run("level.glb --mode tour --record run --events events");
@@ -176,8 +178,8 @@ fn a_recording_there_is_in_the_coordinates_of_the_file_and_replays() {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn it_looks_as_at_the_origin() {
-    let picture = |file: &Gltf| {
+fn the_rendered_image_matches_that_at_the_origin() {
+    let render = |file: &Gltf| {
         let folder = TestDir::with_level(file);
         folder
             .run_with_stdin(
@@ -191,8 +193,8 @@ fn it_looks_as_at_the_origin() {
             .into_raw()
     };
     let [(file, _), ..] = far_buildings();
-    let near = picture(&building());
-    let differing = picture(&file)
+    let near = render(&building());
+    let differing = render(&file)
         .iter()
         .zip(&near)
         .filter(|(a, b)| a.abs_diff(**b) > 24)
@@ -200,14 +202,14 @@ fn it_looks_as_at_the_origin() {
     assert!(differing < near.len() / 200, "{differing}");
 }
 
-fn moved(file: &Gltf) -> World {
+fn rebased_world(file: &Gltf) -> World {
     let mut options = LoadOptions::default();
     options.near_origin = true;
     World::new(&Level::from_bytes(&file.glb(), &options).unwrap())
 }
 
 #[test]
-fn a_library_caller_keeps_the_coordinates_of_the_file_unless_it_asks() {
+fn the_library_keeps_the_coordinates_of_the_file_unless_near_origin_is_set() {
     let [(mut file, _), ..] = far_buildings();
     // A cube that was forgotten at the origin.
     file.object(
@@ -216,20 +218,20 @@ fn a_library_caller_keeps_the_coordinates_of_the_file_unless_it_asks() {
         None,
     );
     let anchor = SITE + DVec3::new(6.07, 1.8, 0.0);
-    let kept = world_of(&file);
-    assert_eq!(kept.origin(), DVec3::ZERO);
-    assert_eq!(kept.anchors()[0].place.feet, anchor.as_vec3());
-    let world = moved(&file);
+    let unshifted = world_of(&file);
+    assert_eq!(unshifted.origin(), DVec3::ZERO);
+    assert_eq!(unshifted.anchors()[0].place.feet, anchor.as_vec3());
+    let world = rebased_world(&file);
     assert!(world.origin().distance(SITE) < 20.0);
     assert!((world.origin() + world.anchors()[0].place.feet.as_dvec3()).abs_diff_eq(anchor, 1e-5));
-    assert_eq!(moved(&building()).origin(), DVec3::ZERO);
+    assert_eq!(rebased_world(&building()).origin(), DVec3::ZERO);
 }
 
 #[test]
 fn map_coordinates_may_be_in_the_vertices_of_a_shared_mesh() {
     let mut file = file_of(&[("Floor", floor().translated(500_000.0, 0.0, 5_000_000.0))]);
     file.root(json!({"mesh": 0, "translation": [40.01, 0, 0]}));
-    let world = moved(&file);
+    let world = rebased_world(&file);
     let east = world
         .triangles()
         .flatten()
@@ -239,7 +241,7 @@ fn map_coordinates_may_be_in_the_vertices_of_a_shared_mesh() {
 }
 
 #[test]
-fn the_player_stays_put_when_another_export_has_another_middle() {
+fn the_player_stays_put_when_a_reload_shifts_the_origin() {
     let [(file, _), ..] = far_buildings();
     let mut larger = building();
     larger.object(
@@ -247,8 +249,8 @@ fn the_player_stays_put_when_another_export_has_another_middle() {
         &Shape::sphere(3.0, 40).translated(60.0, 9.0, 0.0),
         None,
     );
-    let larger = moved(&under(larger, json!({"translation": SITE})));
-    let mut player = Simulation::new(moved(&file), Settings::default()).unwrap();
+    let larger = rebased_world(&with_parent(larger, json!({"translation": SITE})));
+    let mut player = Simulation::new(rebased_world(&file), Settings::default()).unwrap();
     let in_file = |player: &mut Simulation| {
         for _ in 0..40 {
             player.step(&Input::default(), FRAME);
@@ -269,7 +271,7 @@ fn the_player_stays_put_when_another_export_has_another_middle() {
 }
 
 #[test]
-fn the_site_with_the_start_is_exact_although_there_is_more_elsewhere() {
+fn precision_is_kept_at_the_spawn_even_if_most_geometry_is_elsewhere() {
     let walked = |file: &Gltf, options: &str| {
         let events = TestDir::with_level(file)
             .run_with_stdin(

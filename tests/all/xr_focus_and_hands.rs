@@ -1,4 +1,4 @@
-//! Putting the headset on, and bare hands, on real Monado.
+//! Session focus at the start, and hand tracking, on real Monado.
 
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -14,15 +14,15 @@ use crate::support::live::*;
 use crate::support::monado::{FingerCurls, Monado};
 use crate::support::program::json_point;
 
-/// The fingertips are 121, 25 and 7 mm apart.
+/// In these three poses the fingertips are 121, 25 and 7 mm apart.
 const OPEN: Option<FingerCurls> = Some([0.0, 0.0]);
-const NEARLY: Option<FingerCurls> = Some([0.7, 0.5]);
+const NEARLY_PINCHED: Option<FingerCurls> = Some([0.7, 0.5]);
 const PINCHED: Option<FingerCurls> = Some([1.0, 0.9]);
 
-/// Whoever opens the file waits until what this returns is dropped.
-fn hold_back(path: &Path) -> File {
+/// Takes a write lease on a file, so that opening it blocks until the returned handle is dropped.
+fn block_opens(path: &Path) -> File {
     let file = File::options().write(true).open(path).unwrap();
-    // The second call keeps away the signal that tells of somebody waiting.
+    // The second call suppresses the signal that announces a blocked reader.
     for (command, value) in [(libc::F_SETLEASE, libc::F_WRLCK), (libc::F_SETOWN, 0)] {
         // SAFETY: the descriptor is open, and both commands take a number.
         assert_eq!(unsafe { libc::fcntl(file.as_raw_fd(), command, value) }, 0);
@@ -33,15 +33,17 @@ fn hold_back(path: &Path) -> File {
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn a_start_without_focus_waits_for_it() {
-    let lab = Monado::start();
+    let monado = Monado::start();
     let mut input = Input::default();
     input.head = Some(Pose::looking(vec3(1.5, 0.8, -1.2), 2.1, 0.0));
-    lab.send(&input);
-    // Monado gives the focus to each new client, so another must take it before the level is there.
+    monado.send(&input);
+    // Monado gives the focus to each new client, so another must take it before the level has
+    // loaded.
     let focused = || {
         let is_focused = |line: &&str| line.contains("arcstep") && line.contains("foc: 1");
         Some(
-            lab.monado_ctl(&[])
+            monado
+                .monado_ctl(&[])
                 .lines()
                 .find(is_focused)?
                 .split_whitespace()
@@ -49,7 +51,7 @@ fn a_start_without_focus_waits_for_it() {
                 .to_owned(),
         )
     };
-    let mut other = lab.command("--mode xr --set render.scale=0.1");
+    let mut other = monado.command("--mode xr --set render.scale=0.1");
     let _other = ChildGuard(
         other
             .stdout(Stdio::null())
@@ -63,24 +65,24 @@ fn a_start_without_focus_waits_for_it() {
     let texture = file.texture(1, |_, _| [255; 4]);
     file.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["index"] = texture.into();
     file.json["images"][0] = serde_json::json!({"uri": "late.png"});
-    lab.folder.write("level.glb", file.glb());
+    monado.folder.write("level.glb", file.glb());
     image::RgbImage::new(1, 1)
-        .save(lab.folder.path("late.png"))
+        .save(monado.folder.path("late.png"))
         .unwrap();
-    let late = hold_back(&lab.folder.path("late.png"));
+    let late = block_opens(&monado.folder.path("late.png"));
     let mut command =
-        lab.command("level.glb --mode xr --set render.scale=0.3 --set comfort.seated=true");
-    let mut game = RunningGame::start(&lab.folder, &mut command);
+        monado.command("level.glb --mode xr --set render.scale=0.3 --set comfort.seated=true");
+    let mut game = RunningGame::start(&monado.folder, &mut command);
     let ours = wait_for("our client", || focused().filter(|id| *id != other));
-    lab.monado_ctl(&["-p", &other]);
+    monado.monado_ctl(&["-p", &other]);
     drop(late);
 
     game.wait_for_input("focused", false);
-    lab.change_input(&game, &mut input, |input| {
+    monado.change_input(&game, &mut input, |input| {
         input.head = Some(Pose::looking(Vec3::Y * 1.25, 0.0, 0.0))
     });
-    assert_eq!(lab.folder.read("events.jsonl"), "");
-    lab.monado_ctl(&["-p", &ours]);
+    assert_eq!(monado.folder.read("events.jsonl"), "");
+    monado.monado_ctl(&["-p", &ours]);
     let spawn = game.expect("spawn");
     assert_near(json_point(&spawn["head"]), (1.0, 1.7, 8.0), 1e-3);
     assert!(spawn["yaw"].as_f64().unwrap().abs() < 0.1);
@@ -89,34 +91,36 @@ fn a_start_without_focus_waits_for_it() {
     game.check_replay();
 }
 
-struct Mime<'a> {
-    lab: &'a Monado,
+/// A running game that is driven by simulated hand tracking.
+struct TrackedHands<'a> {
+    monado: &'a Monado,
     game: RunningGame<'a>,
     input: Input,
 }
 
-impl<'a> Mime<'a> {
-    fn start(lab: &'a Monado) -> Self {
+impl<'a> TrackedHands<'a> {
+    fn start(monado: &'a Monado) -> Self {
         let mut input = Input::default();
         input.left.aim = Some(Pose::looking(vec3(-0.15, 1.5, -0.4), 0.0, 0.0));
         input.right.aim = Some(Pose::looking(vec3(0.15, 1.5, -0.4), 0.0, 0.0));
-        lab.finger_curls.set([OPEN; 2]);
-        lab.send(&input);
-        let mime = Self {
-            lab,
-            game: lab.play(
-                lab.command("level.glb --mode xr")
+        monado.finger_curls.set([OPEN; 2]);
+        monado.send(&input);
+        let hands = Self {
+            monado,
+            game: monado.play(
+                monado
+                    .command("level.glb --mode xr")
                     .env("RUST_LOG", "arcstep=debug"),
             ),
             input,
         };
-        mime.curl(OPEN, OPEN);
-        mime
+        hands.curl(OPEN, OPEN);
+        hands
     }
 
     fn curl(&self, left: Option<FingerCurls>, right: Option<FingerCurls>) {
-        self.lab.finger_curls.set([left, right]);
-        self.lab.send(&self.input);
+        self.monado.finger_curls.set([left, right]);
+        self.monado.send(&self.input);
         self.game.settle();
     }
 
@@ -126,9 +130,10 @@ impl<'a> Mime<'a> {
         for _ in 0..4 {
             self.curl(OPEN, OPEN);
             let ray = self.game.right_hand();
-            let met = ray.position + ray.forward() * (target.z - ray.position.z) / ray.forward().z;
-            // The ray comes from the shoulder, so the hand has about a third of the way to go.
-            self.input.right.aim.as_mut().unwrap().position += (target - met) / 3.0;
+            let hit = ray.position + ray.forward() * (target.z - ray.position.z) / ray.forward().z;
+            // The ray comes from the shoulder, so the hand has to move about a third of the
+            // distance.
+            self.input.right.aim.as_mut().unwrap().position += (target - hit) / 3.0;
         }
         for right in [OPEN, PINCHED] {
             self.curl(OPEN, right);
@@ -149,79 +154,81 @@ impl<'a> Mime<'a> {
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
-fn bare_hands_teleport_and_turn_and_give_way_to_a_controller() {
-    let lab = Monado::start();
-    let mut mime = Mime::start(&lab);
-    lab.screen.wait_for_screenshot("bare-hands", |picture| {
+fn bare_hands_teleport_and_turn_and_yield_to_a_controller() {
+    let monado = Monado::start();
+    let mut hands = TrackedHands::start(&monado);
+    monado.screen.wait_for_screenshot("bare-hands", |image| {
         let is_glove = |[r, g, b]: [i32; 3]| {
             r > 90 && (0..15).contains(&(g - r)) && (3..20).contains(&(b - g))
         };
         [[0.0, 0.375], [0.375, 0.75]]
             .into_iter()
-            .all(|x| count_pixels(picture, x, [0.42, 0.6], is_glove) > 1500)
+            .all(|x| count_pixels(image, x, [0.42, 0.6], is_glove) > 1500)
     });
-    let open = mime.game.right_hand();
-    mime.curl(OPEN, NEARLY);
-    mime.curl(OPEN, PINCHED);
-    let closed = mime.game.right_hand();
+    let open = hands.game.right_hand();
+    hands.curl(OPEN, NEARLY_PINCHED);
+    hands.curl(OPEN, PINCHED);
+    let closed = hands.game.right_hand();
     assert!(
         closed.forward().distance(open.forward()) < 0.002,
         "the aim is steady"
     );
-    let arrival = mime.game.expect("teleport");
+    let arrival = hands.game.expect("teleport");
     assert_near(
         json_point(&arrival["feet"]),
         landing_of(open) + vec3(1.0, 0.0, 8.0),
         0.05,
     );
 
-    // Neither a trembling pinch fires, nor one that comes into view.
-    mime.curl(OPEN, NEARLY);
-    mime.curl(OPEN, PINCHED);
-    mime.curl(OPEN, OPEN);
-    let right = mime.input.right.aim.take();
-    mime.curl(None, None);
-    mime.input.right.aim = right;
-    mime.curl(OPEN, PINCHED);
-    mime.curl(OPEN, OPEN);
+    // A trembling pinch does not fire, nor does a hand that is already pinched when tracking
+    // begins.
+    hands.curl(OPEN, NEARLY_PINCHED);
+    hands.curl(OPEN, PINCHED);
+    hands.curl(OPEN, OPEN);
+    let right = hands.input.right.aim.take();
+    hands.curl(None, None);
+    hands.input.right.aim = right;
+    hands.curl(OPEN, PINCHED);
+    hands.curl(OPEN, OPEN);
 
-    mime.curl(PINCHED, OPEN);
-    mime.input.left.aim.as_mut().unwrap().position.x -= 0.1;
-    mime.curl(PINCHED, OPEN);
-    assert!((mime.game.expect("turn")["yaw"].as_f64().unwrap() - 45.0).abs() < 0.1);
+    hands.curl(PINCHED, OPEN);
+    hands.input.left.aim.as_mut().unwrap().position.x -= 0.1;
+    hands.curl(PINCHED, OPEN);
+    assert!((hands.game.expect("turn")["yaw"].as_f64().unwrap() - 45.0).abs() < 0.1);
 
-    mime.curl(OPEN, None);
-    assert_eq!(mime.game.right_hand().position, right.unwrap().position);
-    mime.input.right.undo = true;
-    mime.curl(OPEN, None);
-    mime.game.expect("undo");
-    mime.end();
+    hands.curl(OPEN, None);
+    assert_eq!(hands.game.right_hand().position, right.unwrap().position);
+    hands.input.right.undo = true;
+    hands.curl(OPEN, None);
+    hands.game.expect("undo");
+    hands.end();
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
 #[test]
 fn bare_hands_open_the_menu_and_click_in_it() {
-    let lab = Monado::start();
-    let mut mime = Mime::start(&lab);
+    let monado = Monado::start();
+    let mut hands = TrackedHands::start(&monado);
     // Fingers up, and the palm to the face.
-    mime.input.left.aim = Some(Pose::looking(
+    hands.input.left.aim = Some(Pose::looking(
         vec3(-0.2, 1.45, -0.4),
         std::f32::consts::PI,
         1.9,
     ));
     for left in [OPEN, PINCHED, OPEN] {
-        mime.curl(left, OPEN);
+        hands.curl(left, OPEN);
     }
-    assert_eq!(mime.game.expect("menu")["open"], true);
+    assert_eq!(hands.game.expect("menu")["open"], true);
     for label in ["Comfort", "Transition"] {
-        mime.pinch_at(mime.game.find_label(label));
+        hands.pinch_at(hands.game.find_label(label));
     }
-    assert_eq!(mime.game.expect("setting")["value"], "dash");
-    lab.screen
-        .wait_for_screenshot("bare-hands-menu", |picture| {
-            count_pixels(picture, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| {
+    assert_eq!(hands.game.expect("setting")["value"], "dash");
+    monado
+        .screen
+        .wait_for_screenshot("bare-hands-menu", |image| {
+            count_pixels(image, [0.15, 0.22], [0.3, 0.45], |[r, g, b]| {
                 r + g + b < 200
             }) > 3000
         });
-    mime.end();
+    hands.end();
 }

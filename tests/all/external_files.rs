@@ -1,4 +1,4 @@
-//! Which files a level can name, and where its images are looked for.
+//! Which external files a level may refer to, and where its images are searched for.
 
 use serde_json::json;
 
@@ -13,7 +13,7 @@ fn floor_with_buffer(uri: &str) -> Gltf {
 }
 
 #[test]
-fn a_buffer_outside_the_folder_is_read_only_if_it_is_a_bin_file_in_plain_sight() {
+fn a_buffer_outside_the_folder_is_read_only_if_it_is_a_bin_file_and_not_hidden() {
     let folder = TestDir::new();
     let bytes = floor_with_buffer("").binary;
     for name in [
@@ -47,10 +47,10 @@ fn a_buffer_outside_the_folder_is_read_only_if_it_is_a_bin_file_in_plain_sight()
     }
     for (uri, refusal) in cases {
         folder.write("level/a.gltf", floor_with_buffer(&uri).json.to_string());
-        let ran = folder.run("info level/a.gltf");
+        let output = folder.run("info level/a.gltf");
         match refusal {
-            Some(why) => ran.assert_exit(2, &["level/a.gltf", "buffers[0]", why, "copy it"]),
-            None => assert_eq!(ran.status, 0, "{uri}: {}", ran.stderr),
+            Some(why) => output.assert_exit(2, &["level/a.gltf", "buffers[0]", why, "copy it"]),
+            None => assert_eq!(output.status, 0, "{uri}: {}", output.stderr),
         }
     }
 }

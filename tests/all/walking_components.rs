@@ -1,4 +1,5 @@
-//! The pieces of walking on their own, with a dynamic rapier ball; and the promise not to allocate.
+//! The velocity follower and the contact detector on their own, with a dynamic rapier ball; and
+//! that a simulation step allocates nothing.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -13,14 +14,15 @@ use crate::support::test_level::*;
 use crate::support::writer::{Shape, hash};
 
 #[test]
-fn the_follower_never_overshoots() {
+fn the_velocity_follower_never_overshoots() {
     for (response, dt) in [0.0, 0.01, 10.0, 1e4, f32::INFINITY]
         .into_iter()
         .flat_map(|k| [0.0, 1e-3, 0.3, 50.0].map(|dt| (k, dt)))
     {
-        let (velocity, way) = VelocityFollower::new(response).advance(Vec3::ZERO, Vec3::X, dt);
+        let (velocity, displacement) =
+            VelocityFollower::new(response).advance(Vec3::ZERO, Vec3::X, dt);
         assert!(
-            (0.0..=1.0).contains(&velocity.x) && (-1e-6..=dt).contains(&way.x),
+            (0.0..=1.0).contains(&velocity.x) && (-1e-6..=dt).contains(&displacement.x),
             "{response} {dt}"
         );
     }
@@ -31,7 +33,7 @@ fn the_follower_never_overshoots() {
 }
 
 #[test]
-fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
+fn the_force_drives_a_rapier_ball_and_the_detector_debounces_its_contact() {
     let bumps = Shape::surface(200, 20, |u, v| {
         vec3(
             u * 40.0 - 2.0,
@@ -50,8 +52,8 @@ fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
     );
     physics.integration_parameters.dt = FRAME;
     let mut detector = ContactDetector::new(5.0, 0.6, 0.1).unwrap();
-    let mut deaf = detector.clone().limited_to(LayerMask::NONE);
-    let mut raws = Vec::new();
+    let mut masked_out = detector.clone().limited_to(LayerMask::NONE);
+    let mut raw_contacts = Vec::new();
     let mut phases = Vec::new();
     for _ in 0..900 {
         let body = &mut physics.bodies[ball];
@@ -75,19 +77,22 @@ fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
                 LayerMask::ALL,
             )
         });
-        raws.push(touching);
+        raw_contacts.push(touching);
         phases.extend(
             detector
                 .update(raw, FRAME)
                 .map(|(phase, _)| phase)
                 .filter(|phase| *phase != Phase::Stay),
         );
-        assert_eq!(deaf.update(raw, FRAME), None);
+        assert_eq!(masked_out.update(raw, FRAME), None);
     }
-    // The bumps are a drag, which a proportional force leaves a little of.
+    // The bumps act as drag, so the proportional controller has a small steady-state error.
     let mean_speed = physics.bodies[ball].translation().x / 10.0;
     assert!((2.3..2.5).contains(&mean_speed), "{mean_speed}");
-    let flickers = raws.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let flickers = raw_contacts
+        .windows(2)
+        .filter(|pair| pair[0] != pair[1])
+        .count();
     assert!(
         flickers > 50 && phases.len() * 20 < flickers && phases[0] == Phase::Enter,
         "{flickers} {phases:?}"
@@ -96,10 +101,10 @@ fn the_force_drives_a_rapier_ball_and_the_detector_steadies_its_contact() {
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
-struct Counting;
+struct CountingAllocator;
 
 // SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
+unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         unsafe { System.alloc(layout) }
@@ -110,7 +115,7 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 #[test]
 fn a_step_allocates_nothing() {
@@ -125,13 +130,13 @@ fn a_step_allocates_nothing() {
     );
     shuttle(&mut building, lift, [0.5, 0.5, 0.0]);
     let everything = "level.doors=open level.animations=play teleport.reach=walkable";
-    let scenes = TestLevel::variants_with(clutter).zip(["", everything, "", "", "", ""]);
-    for (scene, changes) in scenes.chain(
+    let levels = TestLevel::variants_with(clutter).zip(["", everything, "", "", "", ""]);
+    for (level, changes) in levels.chain(
         TestLevel::variants_of_file(&building)
             .take(2)
-            .map(|scene| (scene, everything)),
+            .map(|level| (level, everything)),
     ) {
-        let mut player = scene.player(changes, Vec3::ZERO);
+        let mut player = level.player(changes, Vec3::ZERO);
         let before = ALLOCATIONS.get();
         let mut events = 0;
         for frame in 0..3000 {

@@ -21,12 +21,13 @@ fn map_of(parts: &[(&str, Shape)]) -> RgbImage {
     file.marker("spawn", [0.0; 3], 0.0);
     file.marker("Hall-anchor", [0.0, 0.0, 3.0], 0.0);
     let folder = TestDir::with_level(&file);
-    let ran = folder.run("audit level.glb --map map.png");
-    assert_eq!(ran.status, 0);
+    let output = folder.run("audit level.glb --map map.png");
+    assert_eq!(output.status, 0);
     image::open(folder.path("map.png")).unwrap().into_rgb8()
 }
 
-/// Of one plan, where they are laid out `across` by `down`, under the legend.
+/// Counts the pixels of `colour` in one floor plan. The plans are laid out `across` by `down`,
+/// under the legend.
 fn pixels(map: &RgbImage, [across, down]: [usize; 2], plan: usize, colour: [i32; 3]) -> f32 {
     let legend = 100.0 / map.height() as f32;
     let x = [0, 1].map(|side| (plan % across + side) as f32 / across as f32);
@@ -69,7 +70,7 @@ fn each_storey_has_its_own_plan_with_its_walls_and_doors() {
 }
 
 #[test]
-fn stairs_are_told_from_slopes_and_furniture_and_a_walk_from_a_throw() {
+fn the_map_distinguishes_stairs_from_slopes_and_furniture_and_walking_from_throwing() {
     let floor = || ("Floor", bar([-5.0, 2.0], [-0.5, 0.0]));
     let slope = Shape::surface(1, 1, |u, v| vec3(2.0 + 8.0 * u, 0.75 * u, 10.0 * v - 5.0));
     let [with_stairs, without] = [
@@ -95,10 +96,11 @@ fn stairs_are_told_from_slopes_and_furniture_and_a_walk_from_a_throw() {
 }
 
 #[test]
-fn a_room_that_is_reached_is_open_whichever_way_its_walls_face() {
-    let walls = [1.0, -1.0].map(|way| {
+fn a_reachable_room_is_drawn_open_whatever_the_winding_of_its_walls() {
+    let walls = [1.0, -1.0].map(|winding| {
         let corners = [(1.0, -2.0), (4.5, -2.0), (4.5, 2.0), (1.0, 2.0)];
-        let corner = |index: usize, y| vec3(corners[index % 4].0, y, way * corners[index % 4].1);
+        let corner =
+            |index: usize, y| vec3(corners[index % 4].0, y, winding * corners[index % 4].1);
         let mut parts = vec![("Floor", bar([-5.0, 5.0], [-0.2, 0.0]))];
         parts.extend((0..4).map(|side| {
             let face = [(side, 0.0), (side + 1, 0.0), (side + 1, 1.3), (side, 1.3)];
