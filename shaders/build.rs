@@ -1,5 +1,9 @@
-//! Compiles the WGSL shaders to SPIR-V, so that building needs no SDK and no shader compiler. It
-//! also fingerprints the code that bakes light, whose cache must not outlive a change to it.
+//! Compiles the WGSL shaders to SPIR-V, so that building needs no SDK and no shader compiler, and
+//! writes down the layouts of their structs. It also fingerprints the code that bakes light, whose
+//! cache must not outlive a change to it.
+
+#[cfg(feature = "play")]
+mod layouts;
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
@@ -14,6 +18,10 @@ fn main() {
 fn build_shaders() {
     const SURFACE: &[&str] = &["surface", "material", "sun", "lamps", "indirect", "frame"];
 
+    let mut structs = layouts::SharedStructs::default();
+    let mut build = |name: &str, sources: &[&str], constants: &str| {
+        structs.add_module(&build_module(name, sources, constants));
+    };
     for (module, has_maps, is_clipped) in [
         ("surface_plain", false, false),
         ("surface_mapped", true, false),
@@ -26,22 +34,29 @@ fn build_shaders() {
     build("shadow", &["shadow", "material", "frame"], "");
     build("screen", &["screen", "frame"], "");
     build("overlay", &["overlay", "frame"], "");
+    write_output("wgsl_layout.rs", structs.to_rust().as_bytes());
 }
 
 #[cfg(feature = "play")]
-fn build(module: &str, sources: &[&str], constants: &str) {
-    let read = |name: &&str| {
-        std::fs::read_to_string(format!("shaders/{name}.wgsl")).expect("a shader's source")
+fn write_output(name: &str, bytes: &[u8]) {
+    let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
+    std::fs::write(format!("{folder}/{name}"), bytes).expect("writing into OUT_DIR");
+}
+
+#[cfg(feature = "play")]
+fn build_module(name: &str, sources: &[&str], constants: &str) -> naga::Module {
+    let read = |source: &&str| {
+        std::fs::read_to_string(format!("shaders/{source}.wgsl")).expect("a shader's source")
     };
     let text = sources.iter().map(read).collect::<String>() + constants;
-    let words = compile(&text, module);
+    let (module, words) = compile(&text, name);
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
-    let folder = std::env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-    std::fs::write(format!("{folder}/{module}.spv"), bytes).expect("writing a shader");
+    write_output(&format!("{name}.spv"), &bytes);
+    module
 }
 
 #[cfg(feature = "play")]
-fn compile(text: &str, name: &str) -> Vec<u32> {
+fn compile(text: &str, name: &str) -> (naga::Module, Vec<u32>) {
     use naga::back::spv;
     use naga::valid::{Capabilities, ValidationFlags, Validator};
 
@@ -59,7 +74,8 @@ fn compile(text: &str, name: &str) -> Vec<u32> {
         force_loop_bounding: false,
         ..Default::default()
     };
-    spv::write_vec(&module, &info, &options, None).expect("SPIR-V from a valid module")
+    let words = spv::write_vec(&module, &info, &options, None).expect("SPIR-V from a valid module");
+    (module, words)
 }
 
 #[cfg(feature = "play")]

@@ -1,6 +1,6 @@
 // The per-frame uniforms, and the functions that all shaders share. Positions are relative to the
 // frame's origin, which is near the head (camera-relative rendering), so that nothing trembles far
-// from the middle of a level. Each struct here is mirrored, field for field, in src/render/.
+// from the middle of a level. Each struct here is mirrored in src/render/, which the build checks.
 
 struct View {
     clip_from_world: mat4x4f,

@@ -1,6 +1,11 @@
 // The depth-only pass that draws casters into a shadow map of the sun or of a lamp.
 
-var<immediate> clip_from_world: mat4x4f;
+struct ShadowConstants {
+    // The light's projection.
+    clip_from_world: mat4x4f,
+}
+
+var<immediate> constants: ShadowConstants;
 
 struct VertexOutput {
     @builtin(position) clip: vec4f,
@@ -12,7 +17,7 @@ struct VertexOutput {
 @vertex
 fn vertex(in: Vertex) -> VertexOutput {
     let position = world_position(in);
-    let clip = clip_from_world * vec4f(position, 1.0);
+    let clip = constants.clip_from_world * vec4f(position, 1.0);
     return VertexOutput(clip, in.uvs, in.colour.a * material.base_colour.a, position);
 }
 

@@ -10,9 +10,10 @@ use super::tour::FRAME;
 use crate::error::Result;
 use crate::files::{self, OutputFiles};
 use crate::game::{Autopilot, Choice, Game};
+use crate::lighting::LevelLights;
 use crate::math::Pose;
 use crate::player::Input;
-use crate::session::{Offscreen, Scene};
+use crate::session::Offscreen;
 use crate::streaming::SettledLight;
 use crate::terminal::{print, print_json};
 
@@ -127,9 +128,11 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let (level, mut game) = setup.load()?.into_game(&settings);
     let load_ms = elapsed_ms(started);
     let mut offscreen = Offscreen::new(bench.size, true, settings.render.msaa)?;
-    let gpu_level = offscreen.upload(&level, &settings.render)?;
+    let lights = LevelLights::new(&level);
+    let gpu_level = offscreen.upload(&level, &lights, &settings.render)?;
     let sky = setup.sky.as_ref();
-    let mut light = SettledLight::new(offscreen.gpu(), level.into(), sky, &settings.render)?;
+    let mut light =
+        SettledLight::new(offscreen.gpu(), level.into(), lights, sky, &settings.render)?;
     game.step(&Input::default(), FRAME)?;
     let started = Instant::now();
     light.settle(game.head().position)?;
@@ -158,10 +161,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
         let step_ms = elapsed_ms(started);
         light.settle(game.output().head.position)?;
         let started = Instant::now();
-        offscreen.draw(
-            &Scene::of(&game, &gpu_level, &light.ambience, true),
-            game.head(),
-        )?;
+        offscreen.draw_game(&game, &gpu_level, &light)?;
         let cpu_ms = step_ms + elapsed_ms(started);
         let stats = offscreen.finish()?;
         if is_timed {

@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::files;
 use crate::game::Game;
 use crate::level::Level;
-use crate::lighting::SkyImage;
-use crate::session::{Offscreen, Scene};
+use crate::lighting::{LevelLights, SkyImage};
+use crate::session::Offscreen;
 use crate::streaming::{SettledLight, Setup};
 
 /// Renders and saves the last frame. It is created before the run, so that a missing GPU is
@@ -16,7 +16,6 @@ use crate::streaming::{SettledLight, Setup};
 pub struct ScreenshotCamera<'a> {
     offscreen: Offscreen,
     path: &'a Path,
-    stereo: bool,
 }
 
 impl<'a> ScreenshotCamera<'a> {
@@ -26,11 +25,7 @@ impl<'a> ScreenshotCamera<'a> {
             return Ok(None);
         };
         let offscreen = Offscreen::new(shot.size(), shot.stereo, game.settings().render.msaa)?;
-        Ok(Some(Self {
-            offscreen,
-            path,
-            stereo: shot.stereo,
-        }))
+        Ok(Some(Self { offscreen, path }))
     }
 
     /// Bakes the light, renders the game's current frame, and writes it as a PNG file.
@@ -41,16 +36,14 @@ impl<'a> ScreenshotCamera<'a> {
         if settings.sky != setup.settings.render.sky {
             sky = SkyImage::from_settings(settings)?;
         }
-        let gpu_level = self.offscreen.upload(&level, settings)?;
+        let lights = LevelLights::new(&level);
+        let gpu_level = self.offscreen.upload(&level, &lights, settings)?;
         let gpu = self.offscreen.gpu();
-        let mut light = SettledLight::new(gpu, level.into(), sky.as_ref(), settings)?;
+        let mut light = SettledLight::new(gpu, level.into(), lights, sky.as_ref(), settings)?;
         if game.overview().is_none() {
             light.settle(game.head().position)?;
         }
-        self.offscreen.draw(
-            &Scene::of(game, &gpu_level, &light.ambience, self.stereo),
-            game.head(),
-        )?;
+        self.offscreen.draw_game(game, &gpu_level, &light)?;
         files::write_png(self.path, &self.offscreen.read_back()?)
     }
 }

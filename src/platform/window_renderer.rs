@@ -5,8 +5,10 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 
 use crate::error::Result;
+use crate::overlay::UiState;
 use crate::render::{Presenter, RenderContext, RenderTarget, View};
-use crate::session::{Painter, Scene};
+use crate::session::{Painter, Session, compose};
+use crate::settings::RenderSettings;
 
 /// Draws the game from the head's pose, for the desktop window or the mirror.
 pub struct WindowRenderer {
@@ -15,18 +17,19 @@ pub struct WindowRenderer {
 }
 
 impl WindowRenderer {
-    pub fn new(pass: &Arc<RenderContext>) -> Result<Self> {
+    pub fn new(context: &Arc<RenderContext>) -> Result<Self> {
         Ok(Self {
-            painter: Painter::new(pass)?,
+            painter: Painter::new(context)?,
             target: None,
         })
     }
 
     /// The offscreen target, which is recreated whenever the scaled size changes.
     fn target_for(&mut self, window_size: [u32; 2], scale: f32) -> Result<Arc<RenderTarget>> {
-        let pass = &self.painter.renderer.context;
-        let size = window_size
-            .map(|side| ((side as f32 * scale) as u32).clamp(1, RenderTarget::max_side(&pass.gpu)));
+        let context = &self.painter.renderer.context;
+        let size = window_size.map(|side| {
+            ((side as f32 * scale) as u32).clamp(1, RenderTarget::max_side(&context.gpu))
+        });
         if let Some(target) = &self.target
             && target.size == size
         {
@@ -34,32 +37,49 @@ impl WindowRenderer {
         }
         Ok(self
             .target
-            .insert(RenderTarget::offscreen(pass, size)?)
+            .insert(RenderTarget::offscreen(context, size)?)
             .clone())
     }
 
-    /// Records a frame. Returns the views that it is to be submitted with.
-    pub fn record(&mut self, scene: &Scene, window_size: [u32; 2]) -> Result<ArrayVec<View, 2>> {
-        let target = self.target_for(window_size, scene.settings.scale)?;
-        let head = scene.game.map(|game| game.head()).unwrap_or_default();
+    /// Records a frame of the session, or without one only `ui` before the sky. Returns the views
+    /// that it is to be submitted with.
+    pub fn record(
+        &mut self,
+        session: Option<&Session>,
+        ui: UiState,
+        window_size: [u32; 2],
+    ) -> Result<ArrayVec<View, 2>> {
+        let defaults = RenderSettings::default();
+        let settings = session.map_or(&defaults, |session| &session.settings().render);
+        let target = self.target_for(window_size, settings.scale)?;
+        let head = session.map(Session::window_camera).unwrap_or_default();
         let mut views = ArrayVec::from([View::window(head, target.size); 2]);
         // A headset's render pass has two views, also when it draws for the mirror.
         views.truncate(self.painter.renderer.context.view_count as usize);
-        self.painter.record(target.full_region(), scene, &views)?;
+        self.painter.record(
+            target.full_region(),
+            &views,
+            settings,
+            |frame| match session {
+                Some(session) => session.compose_for_window(frame, ui),
+                None => compose::add_overlay(frame, None, &ui),
+            },
+        )?;
         Ok(views)
     }
 
     /// Records, submits and presents a frame. Returns whether it was presented.
     pub fn draw_and_present(
         &mut self,
-        scene: &Scene,
+        session: Option<&Session>,
+        ui: UiState,
         presenter: &mut Presenter,
         window_size: [u32; 2],
     ) -> Result<bool> {
         if window_size.contains(&0) {
             return Ok(false);
         }
-        let views = self.record(scene, window_size)?;
+        let views = self.record(session, ui, window_size)?;
         let renderer = &mut self.painter.renderer;
         let handover = presenter.acquire_and_blit(&renderer.recorded_image(), window_size)?;
         renderer.submit(&views, handover)?;

@@ -10,6 +10,7 @@ use ash::vk::{
 use ash::{Device, vk};
 
 use super::textures::TextureCache;
+use super::uniforms::ShadowConstants;
 use super::vulkan::{
     Attachment, DescriptorSetLayout, Gpu, Owned, PipelineSpec, VertexAttribute, VertexStream,
     create_render_pass, create_sampler,
@@ -327,7 +328,7 @@ impl RenderContext {
         let push_constants = [vk::PushConstantRange {
             stage_flags: vk::ShaderStageFlags::VERTEX,
             offset: 0,
-            size: size_of::<glam::Mat4>() as u32,
+            size: size_of::<ShadowConstants>() as u32,
         }];
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&sets)

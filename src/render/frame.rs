@@ -1,13 +1,14 @@
-//! The description of one frame that the renderer is given.
+//! The description of one frame: the session composes it, and the renderer draws it.
 
-use std::sync::Arc;
+use arrayvec::ArrayVec;
 
 use super::indirect::Environment;
 use super::occlusion::Occluders;
-use super::scene::{GpuLevel, LevelPoses};
+use super::scene::{DrawItem, LevelPoses};
 use super::uniforms::Hole;
+use super::view::View;
 use crate::canvas::Canvas;
-use crate::lighting::{Lights, Sun};
+use crate::lighting::{LevelLights, Lights, Sun};
 use crate::math::{Bounds, Miniature};
 use crate::settings::RenderSettings;
 
@@ -20,39 +21,67 @@ pub struct MiniatureView {
     pub clip_box: Bounds,
 }
 
-/// All that a frame shows. While a level loads there is only the sky and the canvas.
-pub struct Frame<'a> {
-    pub level: Option<&'a Arc<GpuLevel>>,
-    /// A second level for a debug view, drawn over the first and lit like it. It casts no shadow.
-    pub debug_level: Option<&'a Arc<GpuLevel>>,
+/// All that a frame shows. It borrows nothing, so it can go to another thread, and its lists keep
+/// their capacity from frame to frame.
+#[derive(Default)]
+pub struct Frame {
+    /// The eyes, or the window's camera: one for each view of the render pass.
+    pub views: ArrayVec<View, 2>,
+    /// The geometry to draw. The level goes first, since only the first item hides others by
+    /// occlusion culling. Blended surfaces are sorted within each item, and drawn item by item.
+    pub items: Vec<DrawItem>,
+    pub poses: LevelPoses,
+    pub level_lights: LevelLights,
     /// The sky, indirect light and exposure. `None` for plain daylight, whatever the level and the
     /// settings say.
-    pub environment: Option<&'a Environment>,
-    pub poses: &'a LevelPoses,
+    pub environment: Option<Environment>,
     /// The hole through walls, in world space.
     pub hole: Option<Hole>,
     /// With a miniature, the views and the canvas are in stage space, where it stands.
     pub miniature: Option<MiniatureView>,
-    pub canvas: &'a Canvas,
+    pub canvas: Canvas,
+    /// How far the picture is faded to black, from 0 to 1.
     pub fade: f32,
+    /// The strength of the comfort vignette, from 0 to 1.
     pub vignette: f32,
-    pub settings: &'a RenderSettings,
+    pub settings: RenderSettings,
 }
 
-impl Frame<'_> {
-    pub(super) fn lights(&self) -> Lights {
-        let sky = match (self.environment, self.miniature) {
-            (Some(environment), _) => environment.sky.as_ref().map(|sky| &sky.image),
-            (None, Some(_)) => return Lights::daylight(Sun::NOON),
-            (None, None) => return Lights::daylight(Sun::AFTERNOON),
-        };
-        let level_lights = self.level.map(|level| level.lights.clone());
-        Lights::new(&level_lights.unwrap_or_default(), sky, self.settings)
+impl Frame {
+    /// Begins a frame of `size` pixels for each view, which shows only a daylight sky.
+    pub fn begin(&mut self, views: &[View], size: [u32; 2], settings: &RenderSettings) {
+        self.views = views.iter().copied().collect();
+        self.items.clear();
+        self.poses.clear();
+        self.level_lights = LevelLights::default();
+        self.environment = None;
+        self.hole = None;
+        self.miniature = None;
+        self.canvas.begin(View::centre(views), size);
+        self.fade = 0.0;
+        self.vignette = 0.0;
+        self.settings.clone_from(settings);
     }
 
+    pub(super) fn lights(&self) -> Lights {
+        match (self.miniature, &self.environment) {
+            // A miniature is there to be read, at night too.
+            (Some(_), _) => Lights::daylight(Sun::NOON),
+            (None, None) => Lights::daylight(Sun::AFTERNOON),
+            (None, Some(environment)) => {
+                let sky = environment.sky.as_ref().map(|sky| &sky.image);
+                Lights::new(&self.level_lights, sky, &self.settings)
+            }
+        }
+    }
+
+    /// The environment that goes with [`Self::lights`].
     pub(super) fn environment(&self) -> &Environment {
         static PLAIN: Environment = Environment::PLAIN;
-        self.environment.unwrap_or(&PLAIN)
+        match (self.miniature, &self.environment) {
+            (None, Some(environment)) => environment,
+            _ => &PLAIN,
+        }
     }
 
     /// The occluders to cull with. `None` while walls may be seen through: by a peephole, or in a
@@ -60,10 +89,9 @@ impl Frame<'_> {
     pub(super) fn occluders(&self) -> Option<&Occluders> {
         let is_unclipped = self.hole.is_none() && self.miniature.is_none();
         let is_enabled = self.settings.culling && self.settings.occlusion;
-        self.level?
-            .occluders
-            .get()
-            .filter(|_| is_unclipped && is_enabled)
+        let level = self.items.first().filter(|item| item.is_in_place())?;
+        let occluders = level.geometry.occluders.get();
+        occluders.filter(|_| is_unclipped && is_enabled)
     }
 
     pub(super) fn clip_box(&self) -> Option<Bounds> {

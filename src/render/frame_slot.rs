@@ -7,7 +7,7 @@ use gpu_allocator::MemoryLocation;
 
 use super::indirect::Environment;
 use super::lamp_list::LampList;
-use super::scene::{GpuLevel, MaterialBindings};
+use super::scene::ItemSnapshot;
 use super::shadows::ShadowMaps;
 use super::target::RenderTarget;
 use super::uniforms::FrameUniform;
@@ -23,7 +23,7 @@ const NANOSECONDS_PER_MILLISECOND: f32 = 1e6;
 
 /// The resources that a frame's commands refer to, kept alive until the GPU has run them.
 pub struct FrameResources {
-    pub _levels: [Option<(Arc<MaterialBindings>, Arc<GpuLevel>)>; 2],
+    pub items: Vec<ItemSnapshot>,
     pub _environment: Environment,
     pub _lamp_shadow_maps: Arc<ShadowMaps>,
     pub _mirror_image: Option<Arc<GpuImage>>,
@@ -115,6 +115,15 @@ impl FrameSlot {
         let nanoseconds =
             ticks[1].saturating_sub(ticks[0]) as f32 * gpu.caps.limits.timestamp_period;
         Ok(Some(nanoseconds / NANOSECONDS_PER_MILLISECOND))
+    }
+
+    /// Waits for the slot's frame, and returns its list of items, emptied for the next frame to fill.
+    pub fn recycle_items(&mut self) -> Result<Vec<ItemSnapshot>> {
+        self.commands.wait()?;
+        let resources = self.resources.as_mut();
+        let mut items = resources.map_or(Vec::new(), |held| std::mem::take(&mut held.items));
+        items.clear();
+        Ok(items)
     }
 
     /// Begins a frame whose stream buffer holds `parts`, one after the other.

@@ -1,7 +1,7 @@
 //! Frustum culling and LOD tolerances, for the eyes and for shadow maps.
 
 use arrayvec::ArrayVec;
-use glam::{Mat4, Vec3, Vec3A, Vec4};
+use glam::{Affine3A, Mat4, Vec3, Vec3A, Vec4};
 
 use super::view::View;
 use crate::math::Bounds;
@@ -26,6 +26,15 @@ impl CentredBox {
         Self {
             centre: bounds.centre().into(),
             half_extents: (bounds.size() / 2.0).into(),
+        }
+    }
+
+    /// The AABB round this box after a transform.
+    #[inline]
+    pub fn transformed(self, transform: &Affine3A) -> Self {
+        Self {
+            centre: transform.transform_point3a(self.centre),
+            half_extents: transform.matrix3.abs() * self.half_extents,
         }
     }
 

@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::shadows::{LampShadows, MAX_REALTIME_LAMPS, UNBAKED_RANGE_SCALE};
+use super::wgsl_layout::assert_mirrors_wgsl;
 use crate::math::Bounds;
 
 const SLABS_PER_AXIS: usize = 32;
@@ -24,6 +25,8 @@ struct GpuLamp {
     inverse_realtime_range: f32,
 }
 
+assert_mirrors_wgsl!(GpuLamp, Lamp);
+
 /// Mirrors `LampList` in shaders/lamps.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -35,6 +38,8 @@ pub struct LampList {
     slab_masks: [[[u32; MASK_WORDS]; SLABS_PER_AXIS]; 3],
     lamps: [GpuLamp; MAX_REALTIME_LAMPS],
 }
+
+assert_mirrors_wgsl!(LampList, LampList);
 
 impl LampList {
     /// Fills the list for one frame. With `with_shadows`, a lamp is left out until its shadow maps

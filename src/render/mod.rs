@@ -1,5 +1,5 @@
-//! The Vulkan forward renderer. It draws a level and a canvas of triangles from one or two views,
-//! and knows neither the game, nor OpenXR, nor a window.
+//! The Vulkan forward renderer. It draws a [`Frame`], which is a list of geometry and a canvas of
+//! triangles, from one or two views. It knows neither the game, nor OpenXR, nor a window.
 
 mod blit;
 mod bvh;
@@ -22,6 +22,7 @@ mod textures;
 mod uniforms;
 mod view;
 mod vulkan;
+mod wgsl_layout;
 
 pub use context::RenderContext;
 pub use frame::{Frame, MiniatureView};
@@ -30,7 +31,7 @@ pub use mirror_transfer::{MirrorReadback, MirrorUpload};
 pub use present::{Pacing, Presenter};
 pub use readback::read_back_frame;
 pub use renderer::{Renderer, Stats};
-pub use scene::{GpuLevel, LevelPoses};
+pub use scene::{DrawItem, GpuLevel};
 pub use target::{RenderTarget, TargetRegion};
 pub use uniforms::Hole;
 pub use view::View;

@@ -6,9 +6,10 @@ use ash::{Device, vk};
 
 use super::context::RenderContext;
 use super::frame_slot::{FrameSlot, TIMESTAMP_QUERIES};
-use super::scene::{Draw, DrawList, LevelSnapshot};
+use super::scene::{Draw, DrawList, ItemSnapshot};
 use super::shadows::{ShadowRedraw, TexelRect};
 use super::target::TargetRegion;
+use super::uniforms::ShadowConstants;
 use super::vulkan::{FULL_COLOUR_RANGE, GpuImage, Owned, colour_layer, extent};
 use crate::canvas::{Canvas, DirtyStrip, FontAtlas, Layer};
 use crate::level::AlphaMode;
@@ -22,11 +23,8 @@ const FULL_SCREEN_TRIANGLE: Range<u32> = 0..3;
 /// The pixels that are cleared beyond the region that is drawn.
 const CLEAR_BORDER: u32 = 4;
 
-/// The draws of one level, as a range of the frame's list.
-pub struct LevelDraws<'a> {
-    pub snapshot: LevelSnapshot<'a>,
-    pub range: Range<usize>,
-}
+/// An item, with its draws as a range of the frame's draw list.
+pub type ItemDraws<'a> = (&'a ItemSnapshot, &'a Range<usize>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum PassKind {
@@ -130,9 +128,13 @@ impl<'a> Recorder<'a> {
     /// Draws the casters into one dirty rectangle of a shadow map.
     ///
     /// # Safety
-    /// The maps and the level must be of this context and outlive the frame, and the draws of the
-    /// list.
-    pub unsafe fn shadow_pass(&self, redraw: &ShadowRedraw, casters: &LevelDraws) {
+    /// The maps and the items must be of this context and outlive the frame, and each range of draws
+    /// must have been gathered from its item.
+    pub unsafe fn shadow_pass<'b>(
+        &self,
+        redraw: &ShadowRedraw,
+        casters: impl Iterator<Item = ItemDraws<'b>>,
+    ) {
         let rectangle = |TexelRect { min, max }| vk::Rect2D {
             offset: vk::Offset2D {
                 x: min.x as i32,
@@ -154,13 +156,14 @@ impl<'a> Recorder<'a> {
                 self.context.pipeline_layout.raw,
                 vk::ShaderStageFlags::VERTEX,
                 0,
-                bytemuck::bytes_of(&redraw.clip_from_world),
+                bytemuck::bytes_of(&ShadowConstants {
+                    clip_from_world: redraw.clip_from_world,
+                }),
             );
-            self.draw_level(
-                casters.snapshot,
-                &self.draw_list.draws[casters.range.clone()],
-                PassKind::ShadowCasters,
-            );
+            for (snapshot, range) in casters {
+                let draws = &self.draw_list.draws[range.clone()];
+                self.draw_item(snapshot, draws, PassKind::ShadowCasters);
+            }
             self.device.cmd_end_render_pass(self.commands);
         }
     }
@@ -168,16 +171,17 @@ impl<'a> Recorder<'a> {
     /// Draws the views, which ends the frame.
     ///
     /// # Safety
-    /// The target and the levels must be of this context and outlive the frame, and the draws of
-    /// the list. The canvas's layers must follow the instances in the slot's stream buffer.
-    pub unsafe fn main_pass(
+    /// The target and the items must be of this context and outlive the frame, and each range of
+    /// draws must have been gathered from its item. The canvas's layers must follow the instances in
+    /// the slot's stream buffer.
+    pub unsafe fn main_pass<'b>(
         self,
         TargetRegion {
             target,
             image,
             size,
         }: TargetRegion,
-        levels: &[LevelDraws],
+        items: impl Iterator<Item = ItemDraws<'b>> + Clone,
         canvas: &Canvas,
         has_fade: bool,
         has_hole: bool,
@@ -199,9 +203,9 @@ impl<'a> Recorder<'a> {
                 &pipelines.overlay_depth_tested,
                 canvas.vertex_range(Layer::HiddenArea),
             );
-            for level in levels {
-                let (solid, _) = self.split_solid_and_blended(level);
-                self.draw_level(level.snapshot, solid, pass_kind);
+            for (snapshot, range) in items.clone() {
+                let (solid, _) = self.split_solid_and_blended((snapshot, range));
+                self.draw_item(snapshot, solid, pass_kind);
             }
             self.draw_triangles(&pipelines.sky, FULL_SCREEN_TRIANGLE);
             // The overlay goes before the glass, which then tints the arc behind it and not the arc
@@ -210,9 +214,9 @@ impl<'a> Recorder<'a> {
                 &pipelines.overlay_depth_tested,
                 canvas.vertex_range(Layer::World),
             );
-            for level in levels {
-                let (_, blended) = self.split_solid_and_blended(level);
-                self.draw_level(level.snapshot, blended, pass_kind);
+            for (snapshot, range) in items {
+                let (_, blended) = self.split_solid_and_blended((snapshot, range));
+                self.draw_item(snapshot, blended, pass_kind);
             }
             if has_fade {
                 self.draw_triangles(&pipelines.fade, FULL_SCREEN_TRIANGLE);
@@ -227,13 +231,10 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn split_solid_and_blended(
-        &self,
-        LevelDraws { snapshot, range }: &LevelDraws,
-    ) -> (&[Draw], &[Draw]) {
+    fn split_solid_and_blended(&self, (snapshot, range): ItemDraws) -> (&[Draw], &[Draw]) {
         let draws = &self.draw_list.draws[range.clone()];
         let is_solid = |draw: &Draw| {
-            snapshot.level.drawables[draw.drawable as usize].alpha != AlphaMode::Blend
+            snapshot.item.geometry.drawables[draw.drawable as usize].alpha != AlphaMode::Blend
         };
         draws.split_at(draws.partition_point(is_solid))
     }
@@ -312,10 +313,15 @@ impl<'a> Recorder<'a> {
     }
 
     /// # Safety
-    /// The draws must have been gathered from this level, and the render pass that `pass_kind`
+    /// The draws must have been gathered from this item, and the render pass that `pass_kind`
     /// names be open.
-    unsafe fn draw_level(&self, snapshot: LevelSnapshot, draws: &[Draw], pass_kind: PassKind) {
-        let LevelSnapshot { level, lods, .. } = snapshot;
+    unsafe fn draw_item(&self, snapshot: &ItemSnapshot, draws: &[Draw], pass_kind: PassKind) {
+        let ItemSnapshot {
+            item,
+            lods,
+            bindings,
+        } = snapshot;
+        let level = &*item.geometry;
         if draws.is_empty() {
             return;
         }
@@ -364,7 +370,7 @@ impl<'a> Recorder<'a> {
                     bound_pipeline = Some(pipeline.raw);
                 }
                 if bound_material != Some(material) {
-                    let (set, offset) = level.materials.descriptor_set(snapshot.bindings, material);
+                    let (set, offset) = level.materials.descriptor_set(bindings, material);
                     self.bind_set(MATERIAL_SET, set, &[offset]);
                     bound_material = Some(material);
                 }

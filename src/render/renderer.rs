@@ -16,16 +16,16 @@ use super::frustum::{CentredBox, Viewer};
 use super::indirect::{Environment, FallbackTextures};
 use super::lamp_list::LampList;
 use super::occlusion::OcclusionCuller;
-use super::recorder::{LevelDraws, Recorder};
-use super::scene::{DrawList, GpuLevel, LevelPoses, LevelSnapshot};
-use super::shadows::{LampShadows, ShadowRedraw, SunShadows};
+use super::recorder::Recorder;
+use super::scene::{DrawList, ItemSnapshot};
+use super::shadows::{CasterHistory, LampShadows, ShadowRedraw, SunShadows, casters};
 use super::target::{RenderTarget, TargetRegion};
 use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
 use super::vulkan::{Binding, Buffer, DescriptorSets, GpuImage, PresentSync, Uploader};
 use crate::canvas::FontAtlas;
 use crate::error::Result;
-use crate::lighting::Lights;
+use crate::lighting::{Lamp, Lights};
 use crate::math::{Bounds, Miniature};
 use crate::progress::Progress;
 
@@ -40,7 +40,7 @@ const UNBOUNDED: Bounds = Bounds {
 
 #[derive(Clone, Copy, Default)]
 pub struct Stats {
-    /// The level's triangles that the views draw. Shadow passes are not counted.
+    /// The items' triangles that the views draw. Shadow passes are not counted.
     pub triangles: u64,
     pub draws: u32,
     /// The GPU time of the latest frame that has finished, where the device has timestamps.
@@ -59,15 +59,14 @@ pub struct Renderer {
     lamps: Box<LampList>,
     /// The rectangles of shadow maps that this frame draws.
     redraws: Vec<ShadowRedraw>,
-    /// For each redraw, where its draws are in the list.
+    /// For each of the frame's items, where its draws for the views are in the draw list.
+    view_ranges: Vec<Range<usize>>,
+    /// For each redraw, and within it each caster, where its draws are in the draw list.
     caster_ranges: Vec<Range<usize>>,
     fallbacks: FallbackTextures,
-    /// The level that the shadow maps and lamps belong to.
-    level: Option<Arc<GpuLevel>>,
-    /// The poses that the shadow maps were last checked against.
-    poses: LevelPoses,
-    /// How many of the level's alpha masks were fully loaded at that check.
-    loaded_masks: usize,
+    /// The lamps that `lamp_shadows` was made for.
+    level_lamps: Arc<[Lamp]>,
+    caster_history: CasterHistory,
     occlusion: OcclusionCuller,
     draw_list: DrawList,
     /// The head's position. The GPU gets every position relative to it (camera-relative rendering).
@@ -106,12 +105,12 @@ impl Renderer {
             lamp_shadows: LampShadows::new(context, &[], Vec3::ZERO)?,
             lamps: Box::new(LampList::zeroed()),
             redraws: Vec::new(),
+            view_ranges: Vec::new(),
             caster_ranges: Vec::new(),
             fallbacks: FallbackTextures::new(&context.gpu)?,
             draws_all_shadows: false,
-            level: None,
-            poses: LevelPoses::default(),
-            loaded_masks: 0,
+            level_lamps: Arc::default(),
+            caster_history: CasterHistory::default(),
             occlusion: OcclusionCuller::new(),
             draw_list: DrawList::default(),
             origin: Vec3::ZERO,
@@ -173,44 +172,19 @@ impl Renderer {
             .find(|resources| std::ptr::eq(&*resources.target, target))
     }
 
-    /// Resets the shadow maps for a new level, and invalidates them where a caster has moved or
-    /// faded.
-    fn sync_level(&mut self, level: Option<&Arc<GpuLevel>>, poses: &LevelPoses) -> Result<()> {
-        if self.level.as_ref().map(Arc::as_ptr) != level.map(Arc::as_ptr) {
-            let lamps = level.map_or(&[][..], |level| &level.lights.lamps);
+    /// Resets the shadow maps for a new level, and invalidates them where a caster has changed.
+    fn invalidate_shadows(&mut self, items: &[ItemSnapshot], frame: &Frame) -> Result<()> {
+        let lamps = &frame.level_lights.lamps;
+        if self.caster_history.is_other_level(items) || !Arc::ptr_eq(&self.level_lamps, lamps) {
             self.lamp_shadows = LampShadows::new(&self.context, lamps, self.origin)?;
-            self.level = level.cloned();
-            self.sun_shadows
-                .reset(level.map_or(Bounds::EMPTY, |level| level.caster_bounds));
-            self.poses = LevelPoses::default();
+            self.level_lamps = lamps.clone();
+            self.sun_shadows.reset(self.caster_history.reset(items));
         }
-        let Some(level) = level else { return Ok(()) };
-        level.set_viewer_position(self.origin);
-        for &index in &level.dynamic_casters {
-            for bounds in poses.changed_bounds(&level.drawables[index as usize], &self.poses) {
-                self.sun_shadows.invalidate(bounds);
-                self.lamp_shadows.invalidate(bounds);
-            }
-        }
-        self.poses.copy_from(poses);
+        self.caster_history.update(items, &frame.poses, |bounds| {
+            self.sun_shadows.invalidate(bounds);
+            self.lamp_shadows.invalidate(bounds);
+        });
         Ok(())
-    }
-
-    /// Invalidates all shadow maps when an alpha mask has streamed in, since it changes their
-    /// shapes.
-    fn sync_alpha_masks(
-        &mut self,
-        LevelSnapshot {
-            level, bindings, ..
-        }: LevelSnapshot,
-    ) {
-        if std::mem::replace(&mut self.loaded_masks, bindings.loaded_masks) != bindings.loaded_masks
-        {
-            self.sun_shadows
-                .invalidate(CentredBox::from_bounds(level.caster_bounds));
-            self.lamp_shadows
-                .invalidate(CentredBox::from_bounds(level.caster_bounds));
-        }
     }
 
     /// Fills the current slot's descriptor set. That slot's last frame must have finished.
@@ -274,14 +248,13 @@ impl Renderer {
     }
 
     /// Finds the dirty rectangles of the shadow maps, and gathers their draws.
-    fn gather_shadows(&mut self, snapshot: Option<LevelSnapshot>, frame: &Frame, lights: &Lights) {
+    fn gather_shadows(&mut self, items: &[ItemSnapshot], frame: &Frame, lights: &Lights) {
         self.redraws.clear();
         self.caster_ranges.clear();
         self.uniform.shadow_texel_size = 0.0;
-        let Some(snapshot) = snapshot else { return };
-        self.sync_alpha_masks(snapshot);
-        let (origin, settings) = (self.origin, frame.settings);
-        if settings.shadows && lights.sun.shines() && !snapshot.level.caster_bounds.is_empty() {
+        let (origin, settings) = (self.origin, &frame.settings);
+        let has_casters = casters(items).any(|caster| caster.item.caster_bounds().is_some());
+        if settings.shadows && lights.sun.shines() && has_casters {
             self.sun_shadows.update(
                 origin,
                 lights.sun.towards,
@@ -302,27 +275,45 @@ impl Renderer {
                 .update(origin, settings, self.draws_all_shadows, &mut self.redraws);
         }
         for redraw in &self.redraws {
-            self.caster_ranges.push(
+            self.caster_ranges.extend(casters(items).map(|caster| {
                 self.draw_list
-                    .gather(snapshot, &redraw.viewer, None, origin),
-            );
+                    .gather(caster, &frame.poses, &redraw.viewer, None, origin)
+            }));
         }
     }
 
-    fn count_draws(&mut self, level_draws: &[LevelDraws]) {
-        self.stats.triangles = 0;
-        self.stats.draws = 0;
-        for LevelDraws { range, .. } in level_draws {
-            for draw in &self.draw_list.draws[range.clone()] {
-                let triangles = draw.indices.len() / 3;
-                self.stats.triangles += triangles as u64 * draw.instances.len() as u64;
-                self.stats.draws += 1;
-            }
+    /// Begins the draw list with what the views see of each item, in an image `height` pixels high.
+    fn gather_views(&mut self, items: &[ItemSnapshot], frame: &Frame, height: u32) {
+        let in_world = frame
+            .views
+            .iter()
+            .map(|view| view.in_world(&self.miniature));
+        let views = ArrayVec::<View, 2>::from_iter(in_world);
+        let viewer = Viewer {
+            clip_box: frame.clip_box().map(CentredBox::from_bounds),
+            ..Viewer::from_views(&views, height, &frame.settings)
+        };
+        let occluders = frame.occluders();
+        if let Some(occluders) = occluders {
+            self.occlusion.rasterise(occluders, &views);
         }
+        let occlusion = occluders.map(|_| &self.occlusion);
+        self.draw_list.clear();
+        self.view_ranges.clear();
+        self.view_ranges.extend(items.iter().map(|item| {
+            self.draw_list
+                .gather(item, &frame.poses, &viewer, occlusion, self.origin)
+        }));
+        let draws = &self.draw_list.draws;
+        let triangles = draws
+            .iter()
+            .map(|draw| (draw.indices.len() / 3) as u64 * draw.instances.len() as u64);
+        self.stats.triangles = triangles.sum();
+        self.stats.draws = draws.len() as u32;
     }
 
     /// Records a frame, and leaves its image in `COLOR_ATTACHMENT_OPTIMAL`.
-    pub fn record(&mut self, region: TargetRegion, frame: &Frame, views: &[View]) -> Result<()> {
+    pub fn record(&mut self, region: TargetRegion, frame: &Frame) -> Result<()> {
         let TargetRegion {
             target,
             image,
@@ -338,46 +329,25 @@ impl Renderer {
             .miniature
             .map_or(Miniature::LIFE_SIZE, |miniature| miniature.placement);
         self.origin = self.miniature.point_to_world(frame.canvas.camera);
-        self.sync_level(frame.level, frame.poses)?;
-
-        self.draw_list.clear();
-        let views =
-            ArrayVec::<View, 2>::from_iter(views.iter().map(|view| view.in_world(&self.miniature)));
-        let viewer = Viewer {
-            clip_box: frame.clip_box().map(CentredBox::from_bounds),
-            ..Viewer::from_views(&views, size[1], frame.settings)
-        };
-        let occluders = frame.occluders();
-        if let Some(occluders) = occluders {
-            self.occlusion.rasterise(occluders, &views);
-        }
-        let occlusion = occluders.map(|_| &self.occlusion);
-        let with_bindings =
-            |level: &Arc<GpuLevel>| (level.materials.current_bindings(), level.clone());
-        let levels = [frame.level, frame.debug_level].map(|level| level.map(with_bindings));
-        let mut level_draws = ArrayVec::<LevelDraws, 2>::new();
-        for (bindings, level) in levels.iter().flatten() {
+        let mut items = self.slots[self.current].recycle_items()?;
+        for item in &frame.items {
             assert!(
-                level.is_for(&self.context),
-                "the level was uploaded for another pass"
+                item.geometry.is_for(&self.context),
+                "the geometry was uploaded for another pass"
             );
-            let snapshot = LevelSnapshot::new(level, bindings, frame.poses, frame.settings);
-            level_draws.push(LevelDraws {
-                snapshot,
-                range: self
-                    .draw_list
-                    .gather(snapshot, &viewer, occlusion, self.origin),
-            });
+            item.set_viewer_position(self.origin);
+            items.push(ItemSnapshot::new(item, &frame.settings));
         }
-        self.count_draws(&level_draws);
-        let caster_level = frame.level.map(|_| level_draws[0].snapshot);
+
+        self.gather_views(&items, frame, size[1]);
+        self.invalidate_shadows(&items, frame)?;
         let lights = frame.lights();
-        self.gather_shadows(caster_level, frame, &lights);
+        self.gather_shadows(&items, frame, &lights);
         self.fill_uniform(frame, &lights, size);
         self.update_descriptor_set(frame.environment());
 
         let resources = FrameResources {
-            _levels: levels.clone(),
+            items,
             _environment: frame.environment().clone(),
             _lamp_shadow_maps: self.lamp_shadows.maps.clone(),
             _mirror_image: None,
@@ -394,9 +364,10 @@ impl Renderer {
             resources,
             vertices.chain(strips.iter().map(|strip| &strip.texels[..])),
         )?;
+        let items = &slot.resources.as_ref().expect("the slot has begun").items;
         // SAFETY: the slot has just begun with these instances and this canvas, and holds the
-        // levels and the target. All are of this context, as checked above, and the renderer keeps
-        // the rest.
+        // items and the target. All are of this context, as checked above, and the renderer keeps
+        // the rest. The ranges were gathered in the order in which they are taken here.
         unsafe {
             let recorder = Recorder::start(
                 &self.context,
@@ -407,16 +378,15 @@ impl Renderer {
             self.sun_shadows.maps.ensure_layout(&slot.commands);
             self.lamp_shadows.maps.ensure_layout(&slot.commands);
             recorder.upload_text_strips(&self.glyph_atlas, strips, strips_offset);
-            if let Some(snapshot) = caster_level {
-                for (redraw, range) in self.redraws.iter().zip(self.caster_ranges.iter().cloned()) {
-                    recorder.shadow_pass(redraw, &LevelDraws { snapshot, range });
-                }
+            let mut caster_ranges = self.caster_ranges.iter();
+            for redraw in &self.redraws {
+                recorder.shadow_pass(redraw, casters(items).zip(&mut caster_ranges));
             }
             let has_fade = frame.fade > 0.0 || frame.vignette > 0.0;
             recorder.main_pass(
                 region,
-                &level_draws,
-                frame.canvas,
+                items.iter().zip(&self.view_ranges),
+                &frame.canvas,
                 has_fade,
                 frame.hole.is_some(),
             );

@@ -1,10 +1,11 @@
-//! The per-frame uniform buffer, which mirrors the structs of shaders/frame.wgsl.
+//! The per-frame uniform buffer and the push constants, which mirror structs of the shaders.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use super::indirect::EnvironmentUniform;
 use super::view::View;
+use super::wgsl_layout::assert_mirrors_wgsl;
 use crate::math::Miniature;
 
 /// Mirrors `View` in shaders/frame.wgsl.
@@ -16,6 +17,8 @@ pub struct ViewUniform {
     tangents: Vec4,
 }
 
+assert_mirrors_wgsl!(ViewUniform, View);
+
 /// A thick disc that is cut out of all upright surfaces, to see through a wall. It mirrors `Hole`
 /// in shaders/frame.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -26,6 +29,17 @@ pub struct Hole {
     pub normal: Vec3,
     pub half_depth: f32,
 }
+
+assert_mirrors_wgsl!(Hole, Hole);
+
+/// Mirrors `ShadowConstants` in shaders/shadow.wgsl: the push constants of a shadow pass.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct ShadowConstants {
+    pub clip_from_world: Mat4,
+}
+
+assert_mirrors_wgsl!(ShadowConstants, ShadowConstants);
 
 /// Mirrors `Frame` in shaders/frame.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,6 +67,8 @@ pub struct FrameUniform {
     pub world_from_canvas: Mat4,
     pub environment: EnvironmentUniform,
 }
+
+assert_mirrors_wgsl!(FrameUniform, Frame);
 
 impl FrameUniform {
     /// Sets the views' matrices. The views are in render space, in which the level stands as

@@ -1,19 +1,21 @@
-//! How many frames came later than the display wanted them.
+//! Counts the frames that missed the display's refresh, and advises a setting that would help.
 
 use crate::settings::RenderSettings;
 
 /// Below this the picture is too soft for a lower scale to be good advice.
 const MIN_ADVISED_SCALE: f32 = 0.65;
 const MIN_SCALE: f32 = 0.1;
-/// About half of the pixels.
+/// The factor by which the advice lowers `render.scale`. It leaves about half of the pixels.
 const SCALE_STEP: f32 = 0.75;
 
+/// The frames that were shown, and the refreshes for which no new frame was ready.
 #[derive(Default)]
 pub struct FrameCount {
     shown: u64,
     missed: u64,
 }
 
+/// The change of a setting that would save time at the least cost to the picture.
 fn advice(settings: &RenderSettings) -> String {
     if !settings.culling {
         "render.culling=true".into()
@@ -38,6 +40,7 @@ fn advice(settings: &RenderSettings) -> String {
 }
 
 impl FrameCount {
+    /// Counts a frame that took `seconds`, on a display that refreshes every `period` seconds.
     pub fn record(&mut self, seconds: f32, period: f32) {
         self.shown += 1;
         self.missed += ((seconds / period).round() as u64).saturating_sub(1);
@@ -48,13 +51,14 @@ impl FrameCount {
         self.missed += other.missed;
     }
 
-    /// For when the display has turned out to be so many `times` as fast as was thought.
-    pub fn recount(&mut self, times: f32) {
-        let wanted = (self.shown + self.missed) as f64 * f64::from(times);
-        self.missed = (wanted.round() as u64).saturating_sub(self.shown);
+    /// Corrects the count for a refresh rate that has turned out to be `rate_ratio` times the one
+    /// that was assumed.
+    pub fn recount(&mut self, rate_ratio: f32) {
+        let refreshes = (self.shown + self.missed) as f64 * f64::from(rate_ratio);
+        self.missed = (refreshes.round() as u64).saturating_sub(self.shown);
     }
 
-    /// `None` if none was missed.
+    /// The message for the end of play, or `None` if no frame was missed.
     pub(super) fn report(&self, settings: &RenderSettings) -> Option<String> {
         let Self { shown, missed } = *self;
         if missed == 0 {

@@ -6,16 +6,17 @@ use std::time::Instant;
 
 use super::frame_count::FrameCount;
 use super::notice::Notice;
-use super::painter::Scene;
-use super::screenshot::Screenshot;
+use super::{compose, screenshot};
 use crate::error::{Result, printable};
 use crate::game::{Choice, DebugView, Demo, DemoChange, Game, GameEvent, HostState};
 use crate::jobs::Job;
 use crate::level::Level;
+use crate::lighting::LevelLights;
+use crate::math::Pose;
 use crate::overlay::{Timings, UiState};
 use crate::player::{Input, Simulation};
 use crate::record::{Journal, JournalFiles, Milestone};
-use crate::render::{GpuLevel, RenderContext};
+use crate::render::{DrawItem, Frame, GpuLevel, RenderContext};
 use crate::settings::{Changes, Settings};
 use crate::streaming::{
     LevelSource, LightStreamer, LoadKind, LoadedLevel, Loader, LoaderEvent, PendingLoad, Request,
@@ -28,10 +29,9 @@ const MAX_STEP_SECONDS: f32 = 0.25;
 /// The readout's times close this share of a change each second, so that they can be read.
 const READOUT_RESPONSE: f32 = 3.0;
 
-/// Somebody in a headset has been looking at the menu, and gets these seconds to look at what the
-/// screenshot is to show.
-const SELF_TIMER: f32 = 3.0;
-const HEADSET_SCREENSHOT: [u32; 2] = [1920, 1080];
+/// The delay before a screenshot in a headset, in which the player can view away from the menu.
+const SELF_TIMER_SECONDS: f32 = 3.0;
+const HEADSET_SCREENSHOT_SIZE: [u32; 2] = [1920, 1080];
 
 /// All that is needed to begin playing.
 pub struct Launch {
@@ -41,16 +41,19 @@ pub struct Launch {
     pub demo: bool,
 }
 
+/// The level in play, with its game.
 struct Playing {
     source: LevelSource,
     game: Game,
     journal: Journal,
+    lights: LevelLights,
     /// The level on the GPU. `None` while it is on its way to another device, and nobody plays.
     gpu_level: Option<Arc<GpuLevel>>,
     /// The geometry of the debug view that was asked for, once it is ready.
     debug_geometry: Option<Arc<GpuLevel>>,
 }
 
+/// One run of play, from the first load to the end. It outlives levels, and Vulkan devices.
 pub struct Session {
     /// The window's size, when play is in a window.
     pub window: Option<[u32; 2]>,
@@ -58,7 +61,7 @@ pub struct Session {
     light: LightStreamer,
     loader: Loader,
     dialog: Option<Job<Option<PathBuf>>>,
-    /// Seconds until a screenshot.
+    /// The seconds that are left until a screenshot.
     self_timer: Option<f32>,
     setup: Setup,
     files: JournalFiles,
@@ -125,8 +128,8 @@ impl Session {
         while let Some(event) = self.loader.next_event()? {
             match event {
                 LoaderEvent::Loaded(level) => self.take_level(*level),
-                LoaderEvent::ViewBuilt(look, gpu_level) => {
-                    if self.debug_view == Some(look)
+                LoaderEvent::ViewBuilt(view, gpu_level) => {
+                    if self.debug_view == Some(view)
                         && gpu_level.is_for(&self.context)
                         && let Some(playing) = &mut self.playing
                     {
@@ -165,6 +168,7 @@ impl Session {
             level,
             judge,
             start,
+            lights,
             gpu_level,
             kind,
             notice,
@@ -175,6 +179,7 @@ impl Session {
         let id = source.id.clone();
         if let Some(playing) = &mut self.playing {
             playing.source = source;
+            playing.lights = lights;
             if kind == LoadKind::Reload {
                 playing.game.set_judge(judge, start);
                 playing.journal.log_reload(id, &playing.game);
@@ -189,6 +194,7 @@ impl Session {
                 source,
                 game,
                 journal,
+                lights,
                 gpu_level: None,
                 debug_geometry: None,
             });
@@ -201,13 +207,13 @@ impl Session {
         }
     }
 
-    /// A level that was uploaded for an earlier device is ignored, since the loader sends it again.
+    /// Starts to draw a level. An upload for an earlier device is ignored, since the loader repeats it.
     fn set_gpu_level(&mut self, level: Arc<Level>, gpu_level: Arc<GpuLevel>, kind: LoadKind) {
         if gpu_level.is_for(&self.context)
             && let Some(playing) = &mut self.playing
         {
             self.light
-                .set_level(level, gpu_level.lights.clone(), kind == LoadKind::Reload);
+                .set_level(level, playing.lights.clone(), kind == LoadKind::Reload);
             playing.gpu_level = Some(gpu_level);
         }
     }
@@ -238,33 +244,33 @@ impl Session {
         self.loader.request(Request::Open(path));
     }
 
-    pub fn toggle_debug_view(&mut self, look: DebugView) {
-        self.set_debug_view(if self.debug_view == Some(look) {
+    pub fn toggle_debug_view(&mut self, view: DebugView) {
+        self.set_debug_view(if self.debug_view == Some(view) {
             None
         } else {
-            Some(look)
+            Some(view)
         });
     }
 
-    fn set_debug_view(&mut self, look: Option<DebugView>) {
-        self.debug_view = look;
+    fn set_debug_view(&mut self, view: Option<DebugView>) {
+        self.debug_view = view;
         let Some(playing) = &mut self.playing else {
             return;
         };
         playing.debug_geometry = None;
         playing.game.host = HostState {
-            debug_view: look,
+            debug_view: view,
             recent: display_names(&playing.source.recent),
             can_browse: self.window.is_some(),
             likely_scale: playing.source.likely_scale,
             is_scaled: playing.source.is_scaled,
         };
         self.notice = None;
-        match look {
-            Some(look) => {
+        match view {
+            Some(view) => {
                 self.loader
-                    .request(Request::ShowView(look, Box::new(self.settings().clone())));
-                self.notify(match look {
+                    .request(Request::ShowView(view, Box::new(self.settings().clone())));
+                self.notify(match view {
                     DebugView::Solid => "Finding what is solid",
                     DebugView::Reachable => "Finding what is reachable",
                 });
@@ -299,9 +305,9 @@ impl Session {
             return;
         };
         match *choice {
-            Choice::Look(look) => self.set_debug_view(look),
+            Choice::Look(view) => self.set_debug_view(view),
             Choice::Screenshot if self.window.is_some() => self.take_screenshot(),
-            Choice::Screenshot => self.self_timer = Some(SELF_TIMER),
+            Choice::Screenshot => self.self_timer = Some(SELF_TIMER_SECONDS),
             Choice::Recent(index) => {
                 if let Some(path) = source.recent.get(index) {
                     self.open(path.clone());
@@ -322,23 +328,24 @@ impl Session {
         let Some(Playing { game, journal, .. }) = &self.playing else {
             return;
         };
-        let scene = self.scene_of(Some(game), UiState::default());
-        let size = self.window.unwrap_or(HEADSET_SCREENSHOT);
-        let screenshot = Screenshot::of(game, &scene, size);
-        let notice = format!("Screenshot taken: {}", screenshot.spawn);
+        let size = self.window.unwrap_or(HEADSET_SCREENSHOT_SIZE);
         let context = self.context.clone();
-        journal.write_later(move || screenshot.save(&context));
+        let mut frame = screenshot::begin_frame(game, &context, size, &self.settings().render);
+        self.add_level(&mut frame);
+        let spawn_option = screenshot::spawn_option(game);
+        let notice = format!("Screenshot taken: {spawn_option}");
+        journal.write_later(move || screenshot::save(&frame, &context, size, &spawn_option));
         self.notify(notice);
     }
 
     fn update_timers(&mut self, dt: f32) {
         self.notice.take_if(|notice| notice.tick(dt));
-        let Some(left) = self.self_timer.take() else {
+        let Some(seconds_left) = self.self_timer.take() else {
             return;
         };
-        if left > dt {
-            self.self_timer = Some(left - dt);
-            self.notify(format!("Screenshot in {:.0}", left.ceil()));
+        if seconds_left > dt {
+            self.self_timer = Some(seconds_left - dt);
+            self.notify(format!("Screenshot in {:.0}", seconds_left.ceil()));
         } else {
             self.take_screenshot();
         }
@@ -353,7 +360,7 @@ impl Session {
         self.demo.game().is_some()
     }
 
-    /// Any use of the window ends the demo.
+    /// Notes that somebody has used the window, which ends the demo.
     pub fn window_was_used(&mut self) {
         self.demo.note_window_input();
     }
@@ -379,13 +386,11 @@ impl Session {
             Some(DemoChange::Ended) => journal.log_milestone(Milestone::DemoEnd, game),
             None => {}
         }
-        let shown = self.demo.game().unwrap_or(game);
-        let (head, darkness) = (shown.output().head.position, shown.fade());
-        let lit = self
-            .light
-            .update(head, &game.settings().render, darkness, dt);
+        let shown_game = self.demo.game().unwrap_or(game);
+        let (head, fade) = (shown_game.output().head.position, shown_game.fade());
+        let light_update = self.light.update(head, &game.settings().render, fade, dt);
         let chosen = game.chosen().to_vec();
-        if let Err(error) = lit {
+        if let Err(error) = light_update {
             print_message(&error);
             self.notify(error.to_string());
         }
@@ -407,51 +412,75 @@ impl Session {
         ease(&mut self.timings.gpu_ms, gpu_ms.unwrap_or(0.0));
     }
 
-    fn scene_of<'a>(&'a self, game: Option<&'a Game>, chrome: UiState<'a>) -> Scene<'a> {
-        let mut scene = Scene {
-            game: game.filter(|_| self.is_drawn()),
-            ambience: Some(&self.light.ambience),
-            ..Scene::empty(&self.settings().render, chrome)
+    /// Adds the level and its light to a frame, or the debug view of them.
+    fn add_level(&self, frame: &mut Frame) {
+        let environment = &self.light.environment;
+        let Some(Playing {
+            lights,
+            gpu_level: Some(gpu_level),
+            debug_geometry,
+            ..
+        }) = &self.playing
+        else {
+            frame.environment = Some(environment.clone());
+            return;
         };
-        if let Some(playing) = &self.playing {
-            scene.level = playing.gpu_level.as_ref();
-            match (self.debug_view, &playing.debug_geometry) {
-                (Some(DebugView::Solid), Some(solids)) => {
-                    scene.level = Some(solids);
-                    scene.ambience = None;
-                }
-                (Some(DebugView::Reachable), Some(tiles)) => scene.tiles = Some(tiles),
-                _ => {}
+        match self.debug_view.zip(debug_geometry.as_ref()) {
+            None => compose::add_level(frame, gpu_level, lights, environment),
+            // The collision geometry takes the level's place, in plain daylight.
+            Some((DebugView::Solid, solids)) => frame.items.push(DrawItem::in_place(solids)),
+            Some((DebugView::Reachable, reachable_ground)) => {
+                compose::add_level(frame, gpu_level, lights, environment);
+                frame.items.push(DrawItem {
+                    casts_shadow: false,
+                    ..DrawItem::in_place(reachable_ground)
+                });
             }
         }
-        scene
     }
 
-    /// What the player sees.
-    pub fn scene<'a>(&'a self, chrome: UiState<'a>) -> Scene<'a> {
+    fn compose_game(&self, frame: &mut Frame, game: Option<&Game>, ui: &UiState) {
+        let game = game.filter(|_| self.is_drawn());
+        self.add_level(frame);
+        if let Some(game) = game {
+            compose::add_world_state(frame, game);
+        }
+        compose::add_overlay(frame, game, ui);
+    }
+
+    /// Fills a frame with what the player sees.
+    pub fn compose(&self, frame: &mut Frame, ui: UiState) {
         let notice = match &self.notice {
             Some(notice) => Some(notice.text.as_str()),
             None if self.is_drawn() => None,
             None => Some("Loading"),
         };
-        self.scene_of(
-            self.game(),
-            UiState {
-                notice,
-                interactive: true,
-                timings: self.timings,
-                ..chrome
-            },
-        )
+        let ui = UiState {
+            notice,
+            interactive: true,
+            timings: self.timings,
+            ..ui
+        };
+        self.compose_game(frame, self.game(), &ui);
     }
 
-    /// What the window shows instead, while the demo runs.
-    pub fn demo_scene(&self) -> Option<Scene<'_>> {
-        let chrome = UiState {
+    /// Fills a frame with what a window shows: the demo while that runs, or else what the player
+    /// sees.
+    pub fn compose_for_window(&self, frame: &mut Frame, ui: UiState) {
+        let Some(demo) = self.demo.game() else {
+            return self.compose(frame, ui);
+        };
+        let ui = UiState {
             banner: Some("Try me!"),
             ..UiState::default()
         };
-        Some(self.scene_of(Some(self.demo.game()?), chrome))
+        self.compose_game(frame, Some(demo), &ui);
+    }
+
+    /// The pose that a window's frame is seen from.
+    pub fn window_camera(&self) -> Pose {
+        let game = self.demo.game().or(self.game()).filter(|_| self.is_drawn());
+        game.map(Game::head).unwrap_or_default()
     }
 
     /// Ends the session, with the loop's own outcome taking precedence.

@@ -1,5 +1,6 @@
 //! What every mode of play shares: stepping the game, and composing its frames.
 
+pub mod compose;
 mod frame_count;
 mod live;
 mod notice;
@@ -10,4 +11,4 @@ mod screenshot;
 pub use frame_count::FrameCount;
 pub use live::{Launch, Session};
 pub use offscreen::Offscreen;
-pub use painter::{Painter, Scene};
+pub use painter::Painter;

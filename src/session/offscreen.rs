@@ -1,67 +1,108 @@
-//! Frames that go to memory: pictures and benchmarks.
+//! Renders frames into memory, for pictures and benchmarks.
 
 use std::sync::Arc;
 
 use image::RgbImage;
 
-use super::painter::{Painter, Scene};
+use super::compose;
+use super::painter::Painter;
 use crate::error::Result;
+use crate::game::Game;
 use crate::level::Level;
+use crate::lighting::LevelLights;
 use crate::math::Pose;
+use crate::overlay::UiState;
 use crate::progress::Progress;
 use crate::render::{
-    Gpu, GpuLevel, RenderContext, RenderTarget, Stats, SystemVulkan, View, read_back_frame,
+    Frame, Gpu, GpuLevel, RenderContext, RenderTarget, Stats, SystemVulkan, View, read_back_frame,
 };
 use crate::settings::RenderSettings;
+use crate::streaming::SettledLight;
 use crate::terminal::{warn, with_progress};
 
+/// A renderer with a device of its own, and no window or headset.
 pub struct Offscreen {
     painter: Painter,
-    /// One, or one for each eye where the driver can't be trusted with both at once.
+    /// One target for all views, or one for each eye where the driver's multiview is unreliable.
     targets: Vec<Arc<RenderTarget>>,
     stereo: bool,
 }
 
 impl Offscreen {
-    /// `size` is that of one eye.
+    /// Opens a device for frames that have `size` pixels for each eye.
     pub fn new(size: [u32; 2], stereo: bool, msaa: u32) -> Result<Self> {
         let gpu = Gpu::new(&SystemVulkan, false)?;
         let eyes = if stereo { 2 } else { 1 };
-        let pass = RenderContext::offscreen(
+        let context = RenderContext::offscreen(
             &gpu,
             if gpu.caps.reliable_multiview { eyes } else { 1 },
             msaa,
         )?;
-        let targets = (0..eyes / pass.view_count).map(|_| RenderTarget::offscreen(&pass, size));
+        let targets =
+            (0..eyes / context.view_count).map(|_| RenderTarget::offscreen(&context, size));
         Ok(Self {
             targets: targets.collect::<Result<_>>()?,
-            painter: Painter::new(&pass)?.blocking(),
+            painter: Painter::new(&context)?.blocking(),
             stereo,
         })
     }
 
-    fn pass(&self) -> &Arc<RenderContext> {
+    fn context(&self) -> &Arc<RenderContext> {
         &self.painter.renderer.context
     }
 
     pub fn gpu(&self) -> &Arc<Gpu> {
-        &self.pass().gpu
+        &self.context().gpu
     }
 
-    /// With its levels of detail, and its textures sharp.
-    pub fn upload(&self, level: &Level, settings: &RenderSettings) -> Result<Arc<GpuLevel>> {
+    /// Uploads a level, and waits for its levels of detail and its full-resolution textures.
+    pub fn upload(
+        &self,
+        level: &Level,
+        lights: &LevelLights,
+        settings: &RenderSettings,
+    ) -> Result<Arc<GpuLevel>> {
         let progress = Progress::default();
-        let drawn = GpuLevel::upload(self.pass(), level, settings.texture_mb, &progress)?;
-        drawn.warning().inspect(|warning| warn(warning));
-        drawn.build_occluders_and_lods(level, &progress)?;
+        let gpu_level = GpuLevel::upload(
+            self.context(),
+            level,
+            &lights.lamps,
+            settings.texture_mb,
+            &progress,
+        )?;
+        gpu_level.warning().inspect(|warning| warn(warning));
+        gpu_level.build_occluders_and_lods(level, &progress)?;
         with_progress("preparing textures", &progress, || {
-            drawn.stream_textures(&progress)
+            gpu_level.stream_textures(&progress)
         })?;
-        Ok(drawn)
+        Ok(gpu_level)
     }
 
-    /// Submits a frame, without waiting for it.
-    pub fn draw(&mut self, scene: &Scene, head: Pose) -> Result<()> {
+    /// Submits a frame of a game with nobody at the controls, without waiting for it.
+    pub fn draw_game(
+        &mut self,
+        game: &Game,
+        gpu_level: &Arc<GpuLevel>,
+        light: &SettledLight,
+    ) -> Result<()> {
+        let ui = UiState {
+            headset: self.stereo,
+            ..UiState::default()
+        };
+        self.draw(game.head(), &game.settings().render, |frame| {
+            compose::add_level(frame, gpu_level, &light.level_lights, &light.environment);
+            compose::add_world_state(frame, game);
+            compose::add_overlay(frame, Some(game), &ui);
+        })
+    }
+
+    /// Submits the frame that `compose` fills, without waiting for it.
+    fn draw(
+        &mut self,
+        head: Pose,
+        settings: &RenderSettings,
+        compose: impl Fn(&mut Frame),
+    ) -> Result<()> {
         let size = self.targets[0].size;
         let views: &[View] = if self.stereo {
             &View::stereo(head, size)
@@ -71,9 +112,10 @@ impl Offscreen {
         for (target, views) in self
             .targets
             .iter()
-            .zip(views.chunks(self.pass().view_count as usize))
+            .zip(views.chunks(self.context().view_count as usize))
         {
-            self.painter.record(target.full_region(), scene, views)?;
+            self.painter
+                .record(target.full_region(), views, settings, &compose)?;
             self.painter.renderer.submit(views, None)?;
         }
         Ok(())
@@ -97,7 +139,7 @@ impl Offscreen {
         })
     }
 
-    /// The last frame, with the eyes side by side.
+    /// Reads back the last frame, with the eyes side by side.
     pub fn read_back(&self) -> Result<RgbImage> {
         let mut parts = Vec::new();
         for target in &self.targets {
@@ -115,69 +157,4 @@ impl Offscreen {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::alloc::{GlobalAlloc, Layout, System};
-    use std::cell::Cell;
-
-    use super::*;
-    use crate::game::{Autopilot, Game};
-    use crate::player::Simulation;
-    use crate::render::Environment;
-    use crate::settings::Settings;
-    use crate::world::World;
-
-    thread_local!(static LIVE_BYTES: Cell<isize> = const { Cell::new(0) });
-
-    struct Counting;
-
-    // SAFETY: every call goes to the system's allocator unchanged.
-    unsafe impl GlobalAlloc for Counting {
-        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-            LIVE_BYTES.set(LIVE_BYTES.get() + layout.size() as isize);
-            // SAFETY: as above.
-            unsafe { System.alloc(layout) }
-        }
-        unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-            LIVE_BYTES.set(LIVE_BYTES.get() - layout.size() as isize);
-            // SAFETY: as above.
-            unsafe { System.dealloc(pointer, layout) }
-        }
-    }
-
-    #[global_allocator]
-    static ALLOCATOR: Counting = Counting;
-
-    // Makes cargo build the tests again when the variable changes.
-    const _: Option<&str> = option_env!("ARCSTEP_VULKAN");
-
-    #[test_with::env(ARCSTEP_VULKAN)]
-    #[test]
-    fn the_heap_does_not_grow_over_a_thousand_frames() {
-        let level = Level::built_in(&Default::default()).unwrap();
-        let mut settings = Settings::default();
-        settings.hud.show = true;
-        settings.render.shadows = false;
-        let world = Arc::new(World::new(&level));
-        let mut offscreen = Offscreen::new([16, 16], true, 1).unwrap();
-        let drawn = offscreen.upload(&level, &settings.render).unwrap();
-        // The same stretch of the tour each time, so that the first lets every list reach its size.
-        let live_after_a_lap = [(); 5].map(|()| {
-            let player = Simulation::new(world.clone(), settings.clone()).unwrap();
-            let mut game = Game::new(player);
-            let mut autopilot = Autopilot::default();
-            for _ in 0..250 {
-                game.step(&autopilot.next_input(game.player(), 0.03), 0.03)
-                    .unwrap();
-                offscreen
-                    .draw(
-                        &Scene::of(&game, &drawn, &Environment::PLAIN, false),
-                        game.output().head,
-                    )
-                    .unwrap();
-            }
-            LIVE_BYTES.get()
-        });
-        assert_eq!(live_after_a_lap, [live_after_a_lap[0]; 5]);
-        assert!(live_after_a_lap[0] > 0);
-    }
-}
+mod tests;

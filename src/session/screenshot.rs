@@ -1,83 +1,65 @@
-//! A picture of what the player looks at, without the arc, the hands or any panel. It is drawn
-//! apart from the frames, on the thread that writes it.
+//! Screenshots during play: what the player looks at, without the arc, the hands or any panel. The
+//! frame thread only composes one. It is drawn on the thread that writes it.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use super::painter::{Composition, Scene};
+use super::compose;
 use crate::error::Result;
 use crate::files;
 use crate::game::Game;
 use crate::math::Pose;
 use crate::overlay;
 use crate::player::Stance;
-use crate::render::{
-    Environment, GpuLevel, RenderContext, RenderTarget, Renderer, View, read_back_frame,
-};
+use crate::render::{Frame, RenderContext, RenderTarget, Renderer, View, read_back_frame};
 use crate::settings::RenderSettings;
 use crate::terminal::print_message;
 
-pub struct Screenshot {
-    composition: Composition,
-    level: Option<Arc<GpuLevel>>,
-    tiles: Option<Arc<GpuLevel>>,
-    ambience: Option<Environment>,
-    settings: RenderSettings,
-    view: View,
+/// Begins a screenshot's frame with all that comes from the game. The caller adds the level.
+pub fn begin_frame(
+    game: &Game,
+    context: &RenderContext,
     size: [u32; 2],
-    /// The option that starts a player where it was taken.
-    pub spawn: String,
+    settings: &RenderSettings,
+) -> Frame {
+    // The roll is left out, since nobody holds their head quite level.
+    let head = game.head();
+    let view = View::window(Pose::looking(head.position, head.yaw(), head.pitch()), size);
+    let mut frame = Frame::default();
+    // A headset's render pass has two views.
+    frame.begin(&[view; 2][..context.view_count as usize], size, settings);
+    compose::add_world_state(&mut frame, game);
+    overlay::draw_for_screenshot(&mut frame.canvas, game);
+    frame
 }
 
-impl Screenshot {
-    pub fn of(game: &Game, scene: &Scene, size: [u32; 2]) -> Self {
-        // Nobody holds their head quite level.
-        let head = game.head();
+/// The command-line option that starts a player where this one stands.
+pub fn spawn_option(game: &Game) -> String {
+    let Stance { feet, yaw, .. } = game.output().stance;
+    let [x, y, z] = (game.world().origin() + feet.as_dvec3()).to_array();
+    format!("--spawn {x:.3},{y:.3},{z:.3},{:.1}", yaw.to_degrees())
+}
 
-        let view = View::window(Pose::looking(head.position, head.yaw(), head.pitch()), size);
-        let mut composition = Composition::default();
-        composition.begin(Some(game), head.position, size);
-        overlay::draw_for_screenshot(&mut composition.canvas, game);
+/// Draws a frame, and saves its first view under an unused name in the working folder.
+pub fn save(
+    frame: &Frame,
+    context: &Arc<RenderContext>,
+    size @ [width, height]: [u32; 2],
+    spawn_option: &str,
+) -> Result<()> {
+    let mut renderer = Renderer::new(context)?;
+    renderer.draws_all_shadows = true;
+    let target = RenderTarget::offscreen(context, size)?;
+    renderer.record(target.full_region(), frame)?;
+    renderer.submit(&frame.views, None)?;
+    let all_views = read_back_frame(&renderer, &target)?.expect("a frame has been drawn");
+    let picture = image::imageops::crop_imm(&all_views, 0, 0, width, height).to_image();
 
-        let Stance { feet, yaw, .. } = game.output().stance;
-        let [x, y, z] = (game.world().origin() + feet.as_dvec3()).to_array();
-        Self {
-            composition,
-            level: scene.level.cloned(),
-            tiles: scene.tiles.cloned(),
-            ambience: scene.ambience.cloned(),
-            settings: scene.settings.clone(),
-            view,
-            size,
-            spawn: format!("--spawn {x:.3},{y:.3},{z:.3},{:.1}", yaw.to_degrees()),
-        }
-    }
-
-    /// In the working folder.
-    pub fn save(self, pass: &Arc<RenderContext>) -> Result<()> {
-        let mut renderer = Renderer::new(pass)?;
-        renderer.draws_all_shadows = true;
-        let target = RenderTarget::offscreen(pass, self.size)?;
-        // A headset's pass has two views.
-        let views = &[self.view; 2][..pass.view_count as usize];
-        let frame = self.composition.frame(
-            self.level.as_ref(),
-            self.tiles.as_ref(),
-            self.ambience.as_ref(),
-            &self.settings,
-        );
-        renderer.record(target.full_region(), &frame, views)?;
-        renderer.submit(views, None)?;
-        let all_views = read_back_frame(&renderer, &target)?.expect("a frame has been drawn");
-        let [width, height] = self.size;
-        let picture = image::imageops::crop_imm(&all_views, 0, 0, width, height).to_image();
-
-        let mut names = (1..).map(|number| format!("arcstep-{number:03}.png"));
-        let name = names
-            .find(|name| Path::new(name).symlink_metadata().is_err())
-            .unwrap_or_default();
-        files::write_png(name.as_ref(), &picture)?;
-        print_message(format_args!("saved {name}; start here with {}", self.spawn));
-        Ok(())
-    }
+    let mut names = (1..).map(|number| format!("arcstep-{number:03}.png"));
+    let name = names
+        .find(|name| Path::new(name).symlink_metadata().is_err())
+        .unwrap_or_default();
+    files::write_png(name.as_ref(), &picture)?;
+    print_message(format_args!("saved {name}; start here with {spawn_option}"));
+    Ok(())
 }

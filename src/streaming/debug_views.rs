@@ -6,6 +6,7 @@ use crate::audit::Survey;
 use crate::error::Result;
 use crate::game::DebugView;
 use crate::level::{Level, Place, collision_view};
+use crate::lighting::LevelLights;
 use crate::progress::Progress;
 use crate::settings::{DoorMode, Settings};
 use crate::teleport::{Judge, Rules};
@@ -16,6 +17,7 @@ use crate::world::World;
 #[derive(Clone)]
 pub struct CurrentLevel {
     pub level: Arc<Level>,
+    pub lights: LevelLights,
     pub world: Arc<World>,
     pub start: Option<Place>,
 }

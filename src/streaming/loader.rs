@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::game::DebugView;
 use crate::jobs::{Job, Priority};
 use crate::level::{Level, LoadOptions, Place};
+use crate::lighting::LevelLights;
 use crate::progress::Progress;
 use crate::record::LevelId;
 use crate::render::{GpuLevel, RenderContext};
@@ -64,6 +65,7 @@ pub struct LoadedLevel {
     pub level: Arc<Level>,
     pub judge: Judge,
     pub start: Place,
+    pub lights: LevelLights,
     pub gpu_level: Arc<GpuLevel>,
     pub kind: LoadKind,
     /// A summary of the warnings, for a player who can't see the terminal.
@@ -131,6 +133,13 @@ impl Loader {
         self.job.check()?;
         Ok(self.events.try_recv().ok())
     }
+}
+
+/// A level that has been loaded, with all that it takes to draw it.
+struct Uploaded {
+    prepared: Prepared,
+    lights: LevelLights,
+    gpu_level: Arc<GpuLevel>,
 }
 
 struct BuiltView {
@@ -205,18 +214,33 @@ impl Worker<'_> {
         }
     }
 
-    fn upload(&self, level: &Level) -> Result<Arc<GpuLevel>> {
+    fn upload(&self, level: &Level, lights: &LevelLights) -> Result<Arc<GpuLevel>> {
         let texture_mb = self.setup.settings.render.texture_mb;
-        GpuLevel::upload(&self.context, level, texture_mb, self.progress)
+        GpuLevel::upload(
+            &self.context,
+            level,
+            &lights.lamps,
+            texture_mb,
+            self.progress,
+        )
+    }
+
+    /// Works out the lights of a level that has just been loaded, and uploads it.
+    fn upload_new(&self, prepared: Prepared) -> Result<Uploaded> {
+        let lights = LevelLights::new(&prepared.level);
+        Ok(Uploaded {
+            gpu_level: self.upload(&prepared.level, &lights)?,
+            lights,
+            prepared,
+        })
     }
 
     fn run(&mut self, first: PendingLoad, requests: &Receiver<Request>) -> Result<()> {
         let load = first.finish(self.progress)?;
         self.watcher = load.watcher;
-        let prepared = load.outcome?;
-        let gpu_level = self.upload(&prepared.level)?;
+        let uploaded = self.upload_new(load.outcome?)?;
         self.add_to_recent(false);
-        self.deliver(prepared, gpu_level, LoadKind::Open);
+        self.deliver(uploaded, LoadKind::Open);
         loop {
             self.progress.checkpoint()?;
             self.start_geometry_jobs();
@@ -254,12 +278,11 @@ impl Worker<'_> {
         // A load that crashes has no files to watch, and the same export must not be tried again.
         let load = load.inspect_err(|_| self.watcher.mark_loaded())?;
         self.watcher = load.watcher;
-        let prepared = load.outcome?;
-        let gpu_level = self.upload(&prepared.level)?;
+        let uploaded = self.upload_new(load.outcome?)?;
         if let Some(path) = &self.setup.level {
             print_message(format_args!("reloaded {}", path.display()));
         }
-        self.deliver(prepared, gpu_level, LoadKind::Reload);
+        self.deliver(uploaded, LoadKind::Reload);
         Ok(())
     }
 
@@ -268,10 +291,10 @@ impl Worker<'_> {
         self.cancel_jobs();
         // Both devices may be one GPU, which need not have room for the level twice.
         self.deferred.collect();
-        let Some(level) = self.current.as_ref().map(|current| current.level.clone()) else {
+        let Some(CurrentLevel { level, lights, .. }) = self.current.clone() else {
             return Ok(());
         };
-        let gpu_level = self.upload(&level)?;
+        let gpu_level = self.upload(&level, &lights)?;
         self.stream_in(&gpu_level);
         self.send(LoaderEvent::DeviceChanged(level, gpu_level));
         Ok(())
@@ -314,13 +337,12 @@ impl Worker<'_> {
             ..self.setup.clone()
         };
         let load = self.load(&setup)?;
-        let prepared = load.outcome?;
-        let gpu_level = self.upload(&prepared.level)?;
+        let uploaded = self.upload_new(load.outcome?)?;
         self.setup = setup;
         self.watcher = load.watcher;
         self.add_to_recent(scale_is_chosen);
         print_message(format_args!("opened {}", path.display()));
-        self.deliver(prepared, gpu_level, LoadKind::Open);
+        self.deliver(uploaded, LoadKind::Open);
         Ok(())
     }
 
@@ -340,7 +362,12 @@ impl Worker<'_> {
         }
     }
 
-    fn deliver(&mut self, prepared: Prepared, gpu_level: Arc<GpuLevel>, kind: LoadKind) {
+    fn deliver(&mut self, uploaded: Uploaded, kind: LoadKind) {
+        let Uploaded {
+            prepared,
+            lights,
+            gpu_level,
+        } = uploaded;
         let Prepared {
             level,
             id,
@@ -362,6 +389,7 @@ impl Worker<'_> {
         };
         let current = CurrentLevel {
             level: Arc::new(level),
+            lights: lights.clone(),
             world: judge.world().clone(),
             start,
         };
@@ -374,6 +402,7 @@ impl Worker<'_> {
             level: current.level.clone(),
             judge,
             start,
+            lights,
             gpu_level: gpu_level.clone(),
             kind,
             notice: notice_for(kind, &warnings, &source),
@@ -419,7 +448,7 @@ impl Worker<'_> {
                 let texture_mb = settings.render.texture_mb;
                 Ok(BuiltView {
                     view,
-                    gpu_level: GpuLevel::upload(&context, &level, texture_mb, progress)?,
+                    gpu_level: GpuLevel::upload(&context, &level, &[], texture_mb, progress)?,
                     level: Arc::new(level),
                 })
             };

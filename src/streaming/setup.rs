@@ -1,4 +1,4 @@
-//! From what the user asked for to a level that is ready to stand in.
+//! Loads a level as the user's options ask, builds its collision and chooses its start.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -35,7 +35,7 @@ pub struct Setup {
     /// level.
     pub given_scale: Option<f32>,
     pub spawn: Option<FilePlace>,
-    /// Exactly where a recording started.
+    /// The exact place at which a recording started.
     pub recorded_start: Option<FilePlace>,
     /// Whether a load makes a [`LevelId`], for which it reads all of the level's files once more.
     pub identifies_level: bool,
@@ -76,7 +76,7 @@ impl Prepared {
     }
 }
 
-/// Warnings about anchors and layers that can't do what they were meant to.
+/// Returns warnings about anchors and layers that can't do what they were meant to.
 pub fn markup_warnings(judge: &Judge) -> Vec<String> {
     let mut warnings = Vec::new();
     for anchor in judge.anchors().iter().filter(|anchor| !anchor.is_usable()) {
@@ -170,6 +170,7 @@ impl Setup {
         )
     }
 
+    /// Builds a level's collision and chooses its start.
     pub fn prepare(&self, mut level: Level, floorless: IfFloorless) -> Prepared {
         let mut judge = self.judge(&level);
         let mut warnings = [level.warnings(), &markup_warnings(&judge)].concat();
@@ -216,7 +217,7 @@ impl Setup {
         }
     }
 
-    /// Loads for playing, with progress and warnings on the terminal, and lists the level's files.
+    /// Loads the level for play, with progress and warnings on the terminal, and lists the level's files.
     pub(super) fn load_listing_files(
         &self,
         progress: &Progress,

@@ -106,8 +106,8 @@ impl Desktop {
             help: self.input.shows_help.then_some(keyboard::HELP_LINES),
             ..UiState::default()
         };
-        let scene = session.demo_scene().unwrap_or_else(|| session.scene(ui));
+        let window_size = self.link.visible_size();
         self.screen
-            .draw_and_present(&scene, &mut self.presenter, self.link.visible_size())
+            .draw_and_present(Some(session), ui, &mut self.presenter, window_size)
     }
 }

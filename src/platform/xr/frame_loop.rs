@@ -270,10 +270,11 @@ impl FrameLoop {
     }
 
     fn show_demo(&mut self, session: &Session, mirror: &mut Mirror) -> Result<()> {
-        if let (Some(scene), Some(demo)) = (session.demo_scene(), &mut self.demo_renderer)
+        if session.demo_is_running()
+            && let Some(demo) = &mut self.demo_renderer
             && let Some(window_size) = mirror.size_if_ready()
         {
-            let views = demo.record(&scene, window_size)?;
+            let views = demo.record(Some(session), UiState::default(), window_size)?;
             mirror.record_copy(&mut demo.painter.renderer);
             demo.painter.renderer.submit(&views, None)?;
             mirror.send_snapshot();
@@ -399,8 +400,9 @@ impl FrameLoop {
             .update_resolution(gpu_ms.filter(|_| is_dynamic), self.refresh_rate.period());
         self.painter.record(
             self.swapchain.target_region(image),
-            &session.scene(ui),
             &views,
+            &session.settings().render,
+            |frame| session.compose(frame, ui),
         )?;
         if !session.demo_is_running() {
             mirror.record_copy(&mut self.painter.renderer);

@@ -11,7 +11,6 @@ use crate::overlay::UiState;
 use crate::platform::window::WindowSurface;
 use crate::platform::window_renderer::WindowRenderer;
 use crate::render::{Gpu, MirrorReadback, MirrorUpload, Presenter, RenderContext, SystemVulkan};
-use crate::session::Scene;
 
 /// One image is drawn while the other is shown.
 const MAX_IN_FLIGHT: usize = 2;
@@ -62,11 +61,9 @@ impl MirrorRenderer {
                     interactive: true,
                     ..UiState::default()
                 };
-                let settings = Default::default();
-                let scene = Scene::empty(&settings, ui);
                 let notice_renderer = self.notice_renderer.insert(notice_renderer);
                 notice_renderer
-                    .draw_and_present(&scene, &mut self.presenter, window_size)
+                    .draw_and_present(None, ui, &mut self.presenter, window_size)
                     .map(drop)
             }
         }

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::lighting::{Exposure, Lights, ReflectionProbe, SkyImage};
 use crate::progress::Progress;
 use crate::render::vulkan::{Binding, Gpu, GpuImage, ImageKind, Uploader};
+use crate::render::wgsl_layout::assert_mirrors_wgsl;
 
 const HALF_FLOAT_FORMAT: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
 /// The haze is the horizon's colour, but never more than this many times the luminance round the
@@ -66,6 +67,8 @@ struct ReflectionProbeUniform {
     ambient_cube: [Vec4; 6],
 }
 
+assert_mirrors_wgsl!(ReflectionProbeUniform, ReflectionProbe);
+
 /// A reflection probe on the GPU: its prefiltered cube map, and its parallax box.
 pub struct GpuReflectionProbe {
     texture: GpuImage,
@@ -77,7 +80,7 @@ fn upload_cube_map(gpu: &Arc<Gpu>, resolution: usize, mips: &[Vec<Vec3>]) -> Res
     let mips = Vec::from_iter(mips.iter().map(Vec::as_slice));
     let size = [resolution as u32; 2];
     Uploader::new(gpu, &Progress::default())?.texture_from_mips(
-        "panorama",
+        "reflection probe",
         HALF_FLOAT_FORMAT,
         size,
         ImageKind::Cube,
@@ -199,6 +202,8 @@ pub struct EnvironmentUniform {
     irradiance: [IrradianceCascadesUniform; 2],
     reflection_probes: [ReflectionProbeUniform; 2],
 }
+
+assert_mirrors_wgsl!(EnvironmentUniform, Environment);
 
 impl Environment {
     /// An environment in which the sky's light reaches everywhere, at a neutral exposure.

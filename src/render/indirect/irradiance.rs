@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::lighting::{BspChild, CASCADES, GRID_CELLS, IrradianceVolume, ProbeGrid};
 use crate::progress::Progress;
 use crate::render::vulkan::{Gpu, GpuImage, ImageKind, Uploader};
+use crate::render::wgsl_layout::assert_mirrors_wgsl;
 
 const NODES_PER_ROW: usize = (GRID_CELLS.x * GRID_CELLS.z) as usize;
 const LEAVES_PER_ROW: usize = 512;
@@ -72,6 +73,8 @@ struct ProbeGridUniform {
     half_extent: Vec4,
 }
 
+assert_mirrors_wgsl!(ProbeGridUniform, ProbeGrid);
+
 /// Mirrors `IrradianceCascades` in shaders/frame.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -80,6 +83,8 @@ pub struct IrradianceCascadesUniform {
     probe_texel_size: Vec3,
     count: u32,
 }
+
+assert_mirrors_wgsl!(IrradianceCascadesUniform, IrradianceCascades);
 
 /// Collects the contents of both textures, one cascade at a time.
 struct Packer<'a> {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::palette::MaterialPalette;
 use crate::level::{AlphaMode, Geometry, Instance, Level, Mesh};
-use crate::lighting::{LevelLights, is_bulb};
+use crate::lighting::{Lamp, is_bulb};
 use crate::math::{Centroid, median_split};
 
 /// A mesh is merged only if it has at most this many triangles in all of its instances together.
@@ -104,7 +104,7 @@ fn split_into_batches<'a>(
 }
 
 impl BatchedLevel {
-    pub fn new(level: &Level, palette: &MaterialPalette, lights: &LevelLights) -> Self {
+    pub fn new(level: &Level, palette: &MaterialPalette, lamps: &[Lamp]) -> Self {
         let drawn = level.instances.iter().filter(|instance| instance.drawn);
         let originals = Vec::from_iter(drawn.map(|instance| RenderInstance {
             instance: Instance {
@@ -112,7 +112,7 @@ impl BatchedLevel {
                 ..*instance
             },
             material: palette.index_of(level.mesh_of(instance).material),
-            may_cast_shadow: !instance.backdrop && !is_bulb(level, instance, &lights.lamps),
+            may_cast_shadow: !instance.backdrop && !is_bulb(level, instance, lamps),
         }));
         let mut groups = mergeable_groups(level, &originals);
         let triangles_of = |part: &Centroid| {

@@ -3,10 +3,11 @@
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec4};
 
-use super::level::Drawable;
-use super::poses::LevelSnapshot;
+use super::item::{DrawItem, ItemSnapshot};
+use super::level::{Drawable, GpuLevel, Lods};
+use super::poses::LevelPoses;
 use crate::level::AlphaMode;
 use crate::render::bvh::{BvhNode, BvhVisitor};
 use crate::render::frustum::{CentredBox, Viewer};
@@ -65,21 +66,23 @@ impl DrawList {
         self.instances.clear();
     }
 
-    /// Adds the draws of one level for one viewer, in their order, and returns where they are in
+    /// Adds the draws of one item for one viewer, in their order, and returns where they are in
     /// `draws`.
     pub fn gather(
         &mut self,
-        snapshot: LevelSnapshot,
+        ItemSnapshot { item, lods, .. }: &ItemSnapshot,
+        poses: &LevelPoses,
         viewer: &Viewer,
         occlusion: Option<&OcclusionCuller>,
         origin: Vec3,
     ) -> Range<usize> {
         self.visible.clear();
-        let LevelSnapshot {
-            level, lods, poses, ..
-        } = snapshot;
+        let level = &*item.geometry;
         let mut visitor = CullVisitor {
-            snapshot,
+            item,
+            level,
+            lods,
+            poses,
             viewer,
             occlusion,
             visible: &mut self.visible,
@@ -109,8 +112,8 @@ impl DrawList {
             self.instances.extend(
                 batch
                     .iter()
-                    .filter_map(|visible| poses.apply(drawable(visible)))
-                    .map(|posed| instance_data(&posed, origin)),
+                    .filter_map(|visible| item.pose(drawable(visible), poses))
+                    .map(|posed| instance_data(&posed, item.is_in_place(), origin)),
             );
             let cluster = &lods.clusters[nearest.cluster as usize];
             self.draws.push(Draw {
@@ -156,7 +159,10 @@ impl DrawList {
 
 /// A traversal of the BVH of objects, and then of each object's cluster hierarchy.
 struct CullVisitor<'a> {
-    snapshot: LevelSnapshot<'a>,
+    item: &'a DrawItem,
+    level: &'a GpuLevel,
+    lods: &'a Lods,
+    poses: &'a LevelPoses,
     viewer: &'a Viewer,
     occlusion: Option<&'a OcclusionCuller>,
     visible: &'a mut Vec<VisibleCluster>,
@@ -164,19 +170,21 @@ struct CullVisitor<'a> {
 
 impl BvhVisitor for CullVisitor<'_> {
     fn should_enter(&mut self, node: &BvhNode) -> bool {
-        !self.is_too_small(node.max_item_size, node.bounds) && self.is_visible(node.bounds)
+        let (mut size, mut bounds) = (node.max_item_size, node.bounds);
+        if let Some(world_from_model) = &self.item.world_from_model {
+            size *= Drawable::max_axis_scale(world_from_model);
+            bounds = bounds.transformed(world_from_model);
+        }
+        !self.is_too_small(size, bounds) && self.is_visible(bounds)
     }
 
     fn visit(&mut self, drawable_index: u32) {
-        let LevelSnapshot {
-            level, lods, poses, ..
-        } = self.snapshot;
-        let drawable = &level.drawables[drawable_index as usize];
+        let drawable = &self.level.drawables[drawable_index as usize];
         if (drawable.casts_shadow || !self.viewer.only_shadow_casters)
-            && let Some(drawable) = poses.apply(drawable)
+            && let Some(drawable) = self.item.pose(drawable, self.poses)
             && self.is_visible(drawable.bounds)
         {
-            let root = lods.roots[drawable.mesh as usize];
+            let root = self.lods.roots[drawable.mesh as usize];
             self.select_lod(drawable_index, &drawable, root, drawable.bounds);
         }
     }
@@ -208,7 +216,7 @@ impl CullVisitor<'_> {
         cluster_index: u32,
         bounds: CentredBox,
     ) {
-        let (clusters, viewer) = (&self.snapshot.lods.clusters, self.viewer);
+        let (clusters, viewer) = (&self.lods.clusters, self.viewer);
         let cluster = &clusters[cluster_index as usize];
         let mut distance = bounds.distance_to(viewer.position);
         let tolerance = viewer.tolerance.at(distance);
@@ -234,9 +242,10 @@ impl CullVisitor<'_> {
         for &child in cluster.children.iter().flatten() {
             let child_cluster = &clusters[child as usize];
             let bounds = CentredBox {
-                centre: transform.transform_point3a(child_cluster.centre.into()),
-                half_extents: transform.matrix3.abs() * Vec3A::from(child_cluster.half_extents),
-            };
+                centre: child_cluster.centre.into(),
+                half_extents: child_cluster.half_extents.into(),
+            }
+            .transformed(transform);
             if self.is_visible(bounds) {
                 self.select_lod(drawable_index, drawable, child, bounds);
             }
@@ -244,12 +253,12 @@ impl CullVisitor<'_> {
     }
 }
 
-fn instance_data(drawable: &Drawable, origin: Vec3) -> [Vec4; 4] {
+fn instance_data(drawable: &Drawable, is_in_place: bool, origin: Vec3) -> [Vec4; 4] {
     let world_from_mesh = &drawable.world_from_mesh;
     let translation = Vec3::from(world_from_mesh.translation) - origin;
     let row = |row| world_from_mesh.matrix3.row(row).extend(translation[row]);
     let mut tint = drawable.tint;
-    if drawable.mover.is_some() {
+    if drawable.mover.is_some() || !is_in_place {
         tint.w = -tint.w;
     }
     [row(0), row(1), row(2), tint]

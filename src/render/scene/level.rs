@@ -14,7 +14,7 @@ use super::materials::GpuMaterials;
 use super::palette::MaterialPalette;
 use crate::error::Result;
 use crate::level::{AlphaMode, Instance, Level, Mesh};
-use crate::lighting::LevelLights;
+use crate::lighting::Lamp;
 use crate::math::Bounds;
 use crate::progress::Progress;
 use crate::render::bvh::Bvh;
@@ -111,6 +111,13 @@ pub struct Drawable {
 }
 
 impl Drawable {
+    /// Moves the drawable by a transform of world space.
+    #[inline]
+    pub fn transform(&mut self, motion: &Affine3A) {
+        self.world_from_mesh = *motion * self.world_from_mesh;
+        self.scale = Self::max_axis_scale(&self.world_from_mesh);
+        self.bounds = self.bounds.transformed(motion);
+    }
     pub fn max_axis_scale(transform: &Affine3A) -> f32 {
         let axes = transform.matrix3;
         axes.x_axis
@@ -166,12 +173,11 @@ pub struct GpuLevel {
     /// The drawables that cast a shadow, and may move or fade.
     pub(in crate::render) dynamic_casters: Vec<u32>,
     pub(in crate::render) materials: GpuMaterials,
-    pub lights: LevelLights,
     /// The bounds of all that casts a shadow.
     pub(in crate::render) caster_bounds: Bounds,
     /// One cluster for each mesh, drawn until the LODs are built.
-    whole_meshes: Lods,
-    built_lods: OnceLock<Lods>,
+    whole_meshes: Arc<Lods>,
+    built_lods: OnceLock<Arc<Lods>>,
     /// The meshes that are drawn, kept until their LODs have been built.
     meshes: Mutex<Vec<Arc<Mesh>>>,
     pub(in crate::render) occluders: OnceLock<Occluders>,
@@ -181,18 +187,18 @@ pub struct GpuLevel {
 }
 
 impl GpuLevel {
-    /// Uploads a level with whole meshes and preview textures. `texture_mb` is the setting
-    /// `render.texture_mb`.
+    /// Uploads a level with whole meshes and preview textures. The bulbs round `lamps` will cast no
+    /// shadow. `texture_mb` is the setting `render.texture_mb`.
     pub fn upload(
         context: &Arc<RenderContext>,
         level: &Level,
+        lamps: &[Lamp],
         texture_mb: u32,
         progress: &Progress,
     ) -> Result<Arc<Self>> {
         let mut uploader = Uploader::new(&context.gpu, progress)?;
-        let lights = LevelLights::new(level);
         let palette = MaterialPalette::new(&level.materials);
-        let BatchedLevel { meshes, instances } = BatchedLevel::new(level, &palette, &lights);
+        let BatchedLevel { meshes, instances } = BatchedLevel::new(level, &palette, lamps);
         let (vertices, first_vertices) = upload_vertices(&mut uploader, &meshes)?;
         let mut drawn = Vec::new();
         for render_instance @ RenderInstance { instance, .. } in &instances {
@@ -254,9 +260,8 @@ impl GpuLevel {
             pipelines,
             dynamic_casters,
             materials: GpuMaterials::upload(context, &mut uploader, level, &palette, texture_mb)?,
-            lights,
             caster_bounds,
-            whole_meshes: Lods::upload(&mut uploader, Clusters::whole_meshes(&meshes))?,
+            whole_meshes: Lods::upload(&mut uploader, Clusters::whole_meshes(&meshes))?.into(),
             built_lods: OnceLock::new(),
             meshes: Mutex::new(meshes),
             occluders: OnceLock::new(),
@@ -275,7 +280,7 @@ impl GpuLevel {
         let meshes = self.meshes.lock().map(|mut it| std::mem::take(&mut *it));
         let clusters = Clusters::build(&meshes.unwrap_or_default(), progress)?;
         let lods = Lods::upload(&mut Uploader::new(&self.context.gpu, progress)?, clusters)?;
-        self.built_lods.get_or_init(|| lods);
+        self.built_lods.get_or_init(|| lods.into());
         Ok(())
     }
 
@@ -319,7 +324,7 @@ impl GpuLevel {
         Arc::ptr_eq(&self.context, context)
     }
 
-    pub(super) fn lods(&self, settings: &RenderSettings) -> &Lods {
+    pub(super) fn lods(&self, settings: &RenderSettings) -> &Arc<Lods> {
         match self.built_lods.get() {
             Some(lods) if settings.culling || settings.lod => lods,
             _ => &self.whole_meshes,

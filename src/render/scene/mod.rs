@@ -2,6 +2,7 @@
 
 mod batching;
 mod cull;
+mod item;
 mod level;
 mod lod;
 mod materials;
@@ -9,6 +10,6 @@ mod palette;
 mod poses;
 
 pub use cull::{Draw, DrawList};
+pub use item::{DrawItem, ItemSnapshot};
 pub use level::GpuLevel;
-pub use materials::MaterialBindings;
-pub use poses::{LevelPoses, LevelSnapshot};
+pub use poses::LevelPoses;

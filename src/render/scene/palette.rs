@@ -8,6 +8,7 @@ use glam::{Affine2, Vec3, Vec4};
 
 use crate::level::{AlphaMode, Material, OPAQUE_ALPHA, TextureRef, TextureSlot};
 use crate::render::context::PipelineKey;
+use crate::render::wgsl_layout::assert_mirrors_wgsl;
 
 /// The values of `alpha_mode` in the shader.
 const ALPHA_OPAQUE: f32 = 0.0;
@@ -35,6 +36,8 @@ pub struct MaterialUniform {
     light_map_intensity: Vec4,
     uv_rows: [[Vec4; 2]; TextureSlot::ALL.len()],
 }
+
+assert_mirrors_wgsl!(MaterialUniform, Material);
 
 impl From<&Material> for MaterialUniform {
     fn from(material: &Material) -> Self {

@@ -4,10 +4,8 @@ use std::borrow::Cow;
 
 use glam::Affine3A;
 
-use super::level::{Drawable, GpuLevel, Lods};
-use super::materials::MaterialBindings;
+use super::level::Drawable;
 use crate::render::frustum::CentredBox;
-use crate::settings::RenderSettings;
 
 /// The movers' transforms and the doors' opacities in one frame.
 #[derive(Default)]
@@ -18,33 +16,12 @@ pub struct LevelPoses {
     pub faded_doors: Vec<(u32, f32)>,
 }
 
-/// A level as one frame draws it. LODs and full-resolution textures may arrive at any moment, and
-/// the frame must keep to one set.
-#[derive(Clone, Copy)]
-pub struct LevelSnapshot<'a> {
-    pub level: &'a GpuLevel,
-    pub lods: &'a Lods,
-    pub bindings: &'a MaterialBindings,
-    pub poses: &'a LevelPoses,
-}
-
-impl<'a> LevelSnapshot<'a> {
-    pub fn new(
-        level: &'a GpuLevel,
-        bindings: &'a MaterialBindings,
-        poses: &'a LevelPoses,
-        settings: &RenderSettings,
-    ) -> Self {
-        Self {
-            level,
-            lods: level.lods(settings),
-            bindings,
-            poses,
-        }
-    }
-}
-
 impl LevelPoses {
+    /// Puts every mover at rest, and makes every door opaque.
+    pub fn clear(&mut self) {
+        self.world_from_rest.clear();
+        self.faded_doors.clear();
+    }
     /// Copies `other` without giving up the capacity of the lists.
     pub fn copy_from(&mut self, other: &Self) {
         self.world_from_rest.clone_from(&other.world_from_rest);
@@ -69,13 +46,7 @@ impl LevelPoses {
             .mover
             .and_then(|mover| self.world_from_rest.get(mover as usize))
         {
-            let moved = posed.to_mut();
-            moved.world_from_mesh = *motion * drawable.world_from_mesh;
-            moved.scale = Drawable::max_axis_scale(&moved.world_from_mesh);
-            moved.bounds = CentredBox {
-                centre: motion.transform_point3a(drawable.bounds.centre),
-                half_extents: motion.matrix3.abs() * drawable.bounds.half_extents,
-            };
+            posed.to_mut().transform(motion);
         }
         Some(posed)
     }

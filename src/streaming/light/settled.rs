@@ -1,4 +1,4 @@
-//! The light as it is once nothing changes any more, for pictures and benchmarks.
+//! Bakes the light and adapts the exposure at once, with no crossfade, for pictures and benchmarks.
 
 use std::sync::Arc;
 
@@ -14,33 +14,37 @@ use crate::progress::Progress;
 use crate::render::{Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky};
 use crate::settings::RenderSettings;
 
+/// The light that play would arrive at, if the head stayed where it is.
 pub struct SettledLight {
     gpu: Arc<Gpu>,
-    level_lights: LevelLights,
-    probe_size: Option<usize>,
+    pub level_lights: LevelLights,
+    /// The side of the reflection probe's cube map, or `None` if the level needs no probe.
+    probe_resolution: Option<usize>,
     baker: Baker,
     baked: Option<(CascadeCentres, BakedLighting)>,
+    /// The position that the light was last settled for.
     head: Option<Vec3>,
     settings: RenderSettings,
-    pub ambience: Environment,
+    pub environment: Environment,
 }
 
 impl SettledLight {
     pub fn new(
         gpu: &Arc<Gpu>,
         level: Arc<Level>,
+        level_lights: LevelLights,
         sky: Option<&Arc<SkyImage>>,
         settings: &RenderSettings,
     ) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            level_lights: LevelLights::new(&level),
-            probe_size: ReflectionProbe::resolution_for(&level),
+            level_lights,
+            probe_resolution: ReflectionProbe::resolution_for(&level),
             baker: Baker::new(level),
             baked: None,
             head: None,
             settings: settings.clone(),
-            ambience: Environment {
+            environment: Environment {
                 sky: sky.map(|image| GpuSky::upload(gpu, image)).transpose()?,
                 ..Environment::PLAIN
             },
@@ -48,41 +52,41 @@ impl SettledLight {
     }
 
     fn bake(&mut self, head: Vec3, lights: &Lights) -> Result<()> {
-        let before = self.baked.as_ref().map(|(region, _)| *region);
-        let region = before.map_or(CascadeCentres::around(head), |region| {
-            region.following(head)
+        let baked_centres = self.baked.as_ref().map(|(centres, _)| *centres);
+        let centres = baked_centres.map_or(CascadeCentres::around(head), |centres| {
+            centres.following(head)
         });
-        if before != Some(region) {
+        if baked_centres != Some(centres) {
             let progress = Progress::default();
             self.baked = None;
-            let bake = self.baker.bake(region, lights, &progress, |_| {})?;
-            let grids = GpuIrradiance::upload(&self.gpu, &bake.volumes, &progress)?;
-            self.ambience.irradiance = Crossfade::new(Some(Arc::new(grids)));
-            self.baked = Some((region, bake));
+            let bake = self.baker.bake(centres, lights, &progress, |_| {})?;
+            let irradiance = GpuIrradiance::upload(&self.gpu, &bake.volumes, &progress)?;
+            self.environment.irradiance = Crossfade::new(Some(Arc::new(irradiance)));
+            self.baked = Some((centres, bake));
         }
-        if let (Some((_, bake)), Some(side)) = (&self.baked, self.probe_size) {
-            let panorama = GpuReflectionProbe::upload(
+        if let (Some((_, bake)), Some(resolution)) = (&self.baked, self.probe_resolution) {
+            let probe = GpuReflectionProbe::upload(
                 &self.gpu,
-                &ReflectionProbe::capture(bake, head, side, &self.settings),
+                &ReflectionProbe::capture(bake, head, resolution, &self.settings),
             )?;
-            self.ambience.reflection_probe = Crossfade::new(Some(Arc::new(panorama)));
+            self.environment.reflection_probe = Crossfade::new(Some(Arc::new(probe)));
         }
         Ok(())
     }
 
-    /// Waits until the light is right for a head that is here.
+    /// Bakes the light round this position of the head, and adapts the exposure to it.
     pub fn settle(&mut self, head: Vec3) -> Result<()> {
         if self.head.replace(head) == Some(head) {
             return Ok(());
         }
-        let sky = self.ambience.sky.as_ref().map(|sky| &sky.image);
+        let sky = self.environment.sky.as_ref().map(|sky| &sky.image);
         let lights = Lights::new(&self.level_lights, sky, &self.settings);
         if self.settings.indirect {
             self.bake(head, &lights)?;
         }
         let bake = self.baked.as_ref().map(|(_, bake)| bake);
-        let eye = AutoExposure::adapted_at(head, bake, &lights, &self.settings);
-        self.ambience.exposure = eye.exposure(&self.settings);
+        let auto_exposure = AutoExposure::adapted_at(head, bake, &lights, &self.settings);
+        self.environment.exposure = auto_exposure.exposure(&self.settings);
         Ok(())
     }
 }

@@ -38,7 +38,7 @@ pub struct LightStreamer {
     requests: Sender<Option<BakeRequest>>,
     worker: Job<()>,
     results: Receiver<(u32, BakeResult)>,
-    pub ambience: Environment,
+    pub environment: Environment,
     generation: u32,
     level: Option<(Arc<Level>, LevelLights)>,
     /// The settings and the head's position in the last request.
@@ -52,7 +52,7 @@ pub struct LightStreamer {
 
 impl LightStreamer {
     pub fn start(gpu: &Arc<Gpu>, sky: Option<&Arc<SkyImage>>) -> Result<Self> {
-        let ambience = Environment {
+        let environment = Environment {
             sky: sky.map(|image| GpuSky::upload(gpu, image)).transpose()?,
             ..Environment::PLAIN
         };
@@ -70,7 +70,7 @@ impl LightStreamer {
                 Ok(())
             }),
             results,
-            ambience,
+            environment,
             generation: 0,
             level: None,
             requested: None,
@@ -96,8 +96,8 @@ impl LightStreamer {
 
     fn clear_light(&mut self) {
         self.bake = None;
-        self.ambience.irradiance = Crossfade::new(None);
-        self.ambience.reflection_probe = Crossfade::new(None);
+        self.environment.irradiance = Crossfade::new(None);
+        self.environment.reflection_probe = Crossfade::new(None);
         self.exposure = AutoExposure::default();
     }
 
@@ -127,19 +127,19 @@ impl LightStreamer {
     /// Returns the fraction of its remaining change that the exposure must make to keep up.
     fn advance_crossfades(&mut self, dt: f32) -> f32 {
         let fraction = dt / FADE_SECONDS;
-        let remaining = self.ambience.irradiance.old_weight;
-        if advance(&mut self.ambience.irradiance, fraction)
+        let remaining = self.environment.irradiance.old_weight;
+        if advance(&mut self.environment.irradiance, fraction)
             && let Some((bake, uploaded)) = self.next_irradiance.take()
         {
-            begin(&mut self.ambience.irradiance, uploaded);
+            begin(&mut self.environment.irradiance, uploaded);
             self.bake = Some(bake);
             self.exposure.invalidate_metering();
             return 0.0;
         }
-        if advance(&mut self.ambience.reflection_probe, fraction)
+        if advance(&mut self.environment.reflection_probe, fraction)
             && let Some(probe) = self.next_probe.take()
         {
-            begin(&mut self.ambience.reflection_probe, probe);
+            begin(&mut self.environment.reflection_probe, probe);
         }
         if remaining > 0.0 {
             (fraction / remaining).min(1.0)
@@ -160,7 +160,7 @@ impl LightStreamer {
         let Some((level, level_lights)) = &self.level else {
             return Ok(());
         };
-        let sky = self.ambience.sky.as_ref().map(|sky| &sky.image);
+        let sky = self.environment.sky.as_ref().map(|sky| &sky.image);
         let lights = Lights::new(level_lights, sky, settings);
         let is_current = |(requested, position): &(RenderSettings, Vec3)| {
             requested == settings && position.distance(head) < REQUEST_DISTANCE
@@ -188,7 +188,7 @@ impl LightStreamer {
             settings,
             AutoExposure::blend_factor(dt, catch_up),
         );
-        self.ambience.exposure = self.exposure.exposure(settings);
+        self.environment.exposure = self.exposure.exposure(settings);
         outcome
     }
 }
