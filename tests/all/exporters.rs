@@ -83,8 +83,8 @@ fn a_nav_mesh_is_ground_only_where_there_is_no_other() {
         .run_with_stdin("replay - level.glb --spawn 0,0,0,-90", old_walk)
         .json();
     assert!(
-        json_point(&end["feet"]).y < -0.5,
-        "a script of version 1 still falls in"
+        (json_point(&end["feet"]).y - 0.2).abs() < 1e-3,
+        "it is ground in a script of version 1 too: {end}"
     );
     let collider = floor_with_a_hole(json!({"name": "Walk-navmesh-colonly"}));
     assert!((landing(&collider, "", (2.0, 0.0, 0.0)).unwrap().y - 0.2).abs() < 1e-5);

@@ -105,7 +105,7 @@ fn a_replay_in_another_level_warns_and_names_both() {
 fn a_replay_warns_at_the_time_of_a_reload() {
     let screen = XServer::start();
     let folder = TestDir::with_level(&lawn());
-    let (mut game, _) = open(&screen, &folder, "--record run");
+    let (mut game, _) = open(&screen, &folder, "");
     folder.write("level.glb", file_of(&[("Floor", floor())]).glb());
     let reloaded_at = game.expect("reload")["t"].as_f64().unwrap();
     screen.xdotool("key e");
@@ -113,7 +113,7 @@ fn a_replay_warns_at_the_time_of_a_reload() {
     game.interrupt();
     game.expect_exit(0);
     folder.write("level.glb", lawn().glb());
-    let warnings = folder.run("replay run level.glb").stderr;
+    let warnings = folder.run("replay run.jsonl level.glb").stderr;
     let expected = format!("`level.glb` was reloaded at {reloaded_at:.2} s");
     assert!(warnings.contains(&expected), "{warnings}");
     assert!(!warnings.contains("has changed"), "{warnings}");
