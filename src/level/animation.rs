@@ -1,250 +1,193 @@
-//! Reads the file's animations into a clip for each node that one of them moves.
+//! Keyframe animation: tracks, clips, and the movers that they drive.
 
-use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use glam::{DVec4, Vec4};
-use serde_json::Value;
+use glam::{Affine3A, Quat, Vec4};
 
-use super::accessor::GltfData;
-use super::clip::{Clip, Interpolation, Track};
-use super::document::ValueExt;
-use super::errors::invalid_gltf;
-use super::limits;
-use super::origin::rebase_offset;
-use crate::error::Result;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    /// A cubic Hermite spline. Each key has three values: its in-tangent, its own value and its
+    /// out-tangent.
+    CubicSpline,
+}
 
-/// The glTF channel target paths, in the order of a clip's tracks.
-const PATHS: [&str; 3] = ["translation", "rotation", "scale"];
-const TRANSLATION: usize = 0;
-const ROTATION: usize = 1;
-/// A key this close to the node's rest value only repeats it, as Blender's keys do for everything
-/// that stands still.
-const REST_TOLERANCE: f32 = 1e-5;
+/// The keyframes of a translation, a rotation or a scale. There is at least one.
+#[derive(Clone, Debug)]
+pub struct Track {
+    /// The time of each key, in ascending order.
+    pub times: Arc<[f32]>,
+    pub values: Arc<[Vec4]>,
+    pub interpolation: Interpolation,
+    pub is_rotation: bool,
+}
 
-/// What the first animation that moves a node does to it.
-pub struct NodeAnimation {
-    pub animation: usize,
-    /// The node's clip. `None` if one of its channels is broken.
+impl Track {
+    fn key(&self, index: usize) -> Vec4 {
+        if self.interpolation == Interpolation::CubicSpline {
+            self.values[3 * index + 1]
+        } else {
+            self.values[index]
+        }
+    }
+
+    /// The interpolated value at `time`, clamped to the first and the last key.
+    pub fn sample(&self, time: f32) -> Vec4 {
+        let next = self.times.partition_point(|&key| key <= time);
+        if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
+            return self.key(next.saturating_sub(1));
+        }
+        let span = self.times[next] - self.times[next - 1];
+        let t = (time - self.times[next - 1]) / span;
+        let from = self.key(next - 1);
+        let to = self.key(next);
+        if self.interpolation == Interpolation::CubicSpline {
+            let out_tangent = self.values[3 * next - 1] * span;
+            let in_tangent = self.values[3 * next] * span;
+            let one_minus_t = 1.0 - t;
+            let eased = from + (to - from) * (t * t * (3.0 - 2.0 * t));
+            return eased + (out_tangent * one_minus_t - in_tangent * t) * (t * one_minus_t);
+        }
+        if self.is_rotation {
+            return Quat::from_vec4(from).slerp(Quat::from_vec4(to), t).into();
+        }
+        from + (to - from) * t
+    }
+}
+
+/// What one animation does to one node.
+#[derive(Clone, Debug)]
+pub struct Clip {
+    /// The tracks for the node's translation, rotation and scale.
+    pub tracks: [Option<Track>; 3],
+    /// The rest translation, rotation and scale, which are used where there is no track.
+    pub rest: [Vec4; 3],
+    /// The times of the whole animation's first and last key.
+    pub start: f32,
+    pub end: f32,
+}
+
+impl Clip {
+    /// The time within the clip after it has looped for `clock` seconds.
+    pub fn looped_time(&self, clock: f64) -> f32 {
+        let period = f64::from(self.end - self.start);
+        if period <= 0.0 {
+            return self.start;
+        }
+        self.start + (clock - (clock / period) as u64 as f64 * period) as f32
+    }
+
+    /// Whether the clip ever leaves its rest pose, at a key or halfway between two.
+    pub fn leaves_rest_pose(&self) -> bool {
+        /// A key this close to the node's rest value only repeats it, as Blender's keys do for everything
+        /// that stands still.
+        const REST_TOLERANCE: f32 = 1e-5;
+
+        let differs = |(track, rest): (&Option<Track>, Vec4)| {
+            track.as_ref().is_some_and(|track| {
+                let between = track
+                    .times
+                    .array_windows()
+                    .map(|[from, to]| from.midpoint(*to));
+                let mut times = track.times.iter().copied().chain(between);
+                times.any(|time| !track.sample(time).abs_diff_eq(rest, REST_TOLERANCE))
+            })
+        };
+        self.tracks.iter().zip(self.rest).any(differs)
+    }
+
+    fn sample_trs(&self, time: f32) -> [Vec4; 3] {
+        let component = |index: usize| match &self.tracks[index] {
+            Some(track) => track.sample(time),
+            None => self.rest[index],
+        };
+        [
+            component(0),
+            component(1).normalize_or(Vec4::W),
+            component(2),
+        ]
+    }
+
+    fn parent_from_node(&self, time: f32) -> Affine3A {
+        let [translation, rotation, scale] = self.sample_trs(time);
+        Affine3A::from_scale_rotation_translation(
+            scale.truncate(),
+            Quat::from_vec4(rotation),
+            translation.truncate(),
+        )
+    }
+}
+
+/// What moves a node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MoverDriver {
+    /// The mover's clip, played in a loop.
+    Loop,
+    /// The door candidate with this index, between these two times of the mover's clip.
+    Door {
+        candidate: u32,
+        shut: f32,
+        open: f32,
+    },
+    Host,
+}
+
+/// A node that moves, with its subtree. *Rest* space is the world as it was loaded.
+#[derive(Clone, Debug)]
+pub struct Mover {
+    pub node: u32,
+    /// The index of the nearest ancestor that is a mover.
+    pub parent: Option<u32>,
+    pub driver: MoverDriver,
     pub clip: Option<Clip>,
-    /// The offset that was subtracted from the translations, so that map coordinates survive as
-    /// f32.
-    pub offset: DVec4,
+    pub rest_from_parent: Affine3A,
+    pub node_from_rest: Affine3A,
 }
 
-/// Reads keyframes, counts them against the limit, and caches the times, which many channels share.
-struct KeyframeReader<'a, 'file> {
-    data: &'a GltfData<'file>,
-    times: HashMap<usize, Arc<[f32]>>,
-    keys_read: u64,
-}
-
-impl KeyframeReader<'_, '_> {
-    fn read_floats<const N: usize>(
-        &mut self,
-        accessor: usize,
-        location: &str,
-    ) -> Result<Vec<[f32; N]>> {
-        let keys = self.keys_read + self.data.layout(accessor, location)?.count as u64;
-        limits::ANIMATION_KEYS.check(keys, location)?;
-        self.keys_read = keys;
-        let numbers = self.data.read_exact::<N>(accessor, location)?;
-        if !numbers
-            .as_flattened()
-            .iter()
-            .all(|number| number.is_finite())
-        {
-            return Err(invalid_gltf(location, "has a number that is not finite"));
+impl Mover {
+    /// The transform that the clip applies to the mover's subtree at `time`, if no ancestor moves.
+    pub fn moved_from_rest(&self, time: f32) -> Affine3A {
+        match &self.clip {
+            Some(clip) => self.rest_from_parent * clip.parent_from_node(time) * self.node_from_rest,
+            None => Affine3A::IDENTITY,
         }
-        Ok(numbers)
-    }
-
-    fn times(&mut self, accessor: usize, location: &str) -> Result<Arc<[f32]>> {
-        if !self.times.contains_key(&accessor) {
-            let times = self.read_floats::<1>(accessor, location)?.into_flattened();
-            if times.is_empty() || !times.is_sorted() {
-                return Err(invalid_gltf(
-                    location,
-                    "has no times, or has them out of order",
-                ));
-            }
-            self.times.insert(accessor, times.into());
-        }
-        Ok(self.times[&accessor].clone())
-    }
-
-    /// Reads one channel's sampler as a track, and subtracts `offset` from each of its keys.
-    fn track(
-        &mut self,
-        sampler: &Value,
-        path: usize,
-        offset: DVec4,
-        location: &str,
-    ) -> Result<Track> {
-        let (Some(input), Some(output)) =
-            (sampler["input"].as_index(), sampler["output"].as_index())
-        else {
-            return Err(invalid_gltf(
-                location,
-                "has no sampler with an input and an output",
-            ));
-        };
-        let (interpolation, values_per_key) = match sampler["interpolation"].as_str() {
-            Some("STEP") => (Interpolation::Step, 1),
-            Some("CUBICSPLINE") => (Interpolation::CubicSpline, 3),
-            _ => (Interpolation::Linear, 1),
-        };
-        let times = self.times(input, location)?;
-        let mut values: Vec<Vec4> = if path == ROTATION {
-            self.read_floats(output, location)?
-                .into_iter()
-                .map(Vec4::from_array)
-                .collect()
-        } else {
-            let widened = |[x, y, z]: [f32; 3]| Vec4::new(x, y, z, 0.0);
-            self.read_floats(output, location)?
-                .into_iter()
-                .map(widened)
-                .collect()
-        };
-        if values.len() < values_per_key * times.len() {
-            return Err(invalid_gltf(location, "has too few values for its times"));
-        }
-        for key in values
-            .iter_mut()
-            .skip(values_per_key / 2)
-            .step_by(values_per_key)
-        {
-            *key = (key.as_dvec4() - offset).as_vec4();
-            if path == ROTATION {
-                *key = key.normalize_or(Vec4::W);
-            }
-        }
-        Ok(Track {
-            times,
-            values: values.into(),
-            interpolation,
-            is_rotation: path == ROTATION,
-        })
     }
 }
 
-/// Whether a clip ever leaves its rest pose, at a key or halfway between two.
-fn leaves_rest_pose(clip: &Clip) -> bool {
-    let differs = |(track, rest): (&Option<Track>, Vec4)| {
-        track.as_ref().is_some_and(|track| {
-            let between = track
-                .times
-                .array_windows()
-                .map(|[from, to]| from.midpoint(*to));
-            let mut times = track.times.iter().copied().chain(between);
-            times.any(|time| !track.sample(time).abs_diff_eq(rest, REST_TOLERANCE))
-        })
+#[test]
+fn each_interpolation_follows_its_formula() {
+    let track = |interpolation, values: &[f32]| Track {
+        times: [1.0, 3.0].into(),
+        values: values.iter().map(|&value| Vec4::splat(value)).collect(),
+        interpolation,
+        is_rotation: false,
     };
-    clip.tracks.iter().zip(clip.rest).any(differs)
-}
+    let at = |track: Track| [0.0, 1.5, 2.0, 3.0, 9.0].map(|time| track.sample(time).x);
+    assert_eq!(
+        at(track(Interpolation::Step, &[4.0, 8.0])),
+        [4.0, 4.0, 4.0, 8.0, 8.0]
+    );
+    assert_eq!(
+        at(track(Interpolation::Linear, &[4.0, 8.0])),
+        [4.0, 5.0, 6.0, 8.0, 8.0]
+    );
+    // The keys and the tangents of t³, which a cubic must reproduce.
+    let cube = track(
+        Interpolation::CubicSpline,
+        &[99.0, 1.0, 3.0, 27.0, 27.0, 99.0],
+    );
+    assert_eq!(at(cube), [1.0, 3.375, 8.0, 27.0, 27.0]);
 
-/// Reads what one animation does to each node, by the node's index in the file.
-fn read_animation(
-    reader: &mut KeyframeReader,
-    index: usize,
-    warnings: &mut Vec<String>,
-) -> BTreeMap<usize, NodeAnimation> {
-    let document = reader.data.document;
-    let animation = &document.animations[index];
-    let mut nodes = BTreeMap::new();
-    let mut start = f32::INFINITY;
-    let mut end = f32::NEG_INFINITY;
-    for (number, channel) in animation["channels"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .enumerate()
-    {
-        let target = &channel["target"];
-        let path = PATHS.iter().position(|path| target["path"] == *path);
-        let source = target["node"]
-            .as_index()
-            .filter(|&source| source < document.nodes.len());
-        let (Some(path), Some(source)) = (path, source) else {
-            continue;
-        };
-        let animated = nodes.entry(source).or_insert_with(|| {
-            let mut rest = document.nodes[source].trs();
-            let offset = rebase_offset(rest[TRANSLATION].truncate()).extend(0.0);
-            rest[TRANSLATION] -= offset;
-            let clip = Clip {
-                tracks: Default::default(),
-                rest: rest.map(|part| part.as_vec4()),
-                start,
-                end,
-            };
-            NodeAnimation {
-                animation: index,
-                clip: Some(clip),
-                offset,
-            }
-        });
-        let sampler = channel["sampler"]
-            .as_index()
-            .map_or(&Value::Null, |at| &animation["samplers"][at]);
-        let offset = if path == TRANSLATION {
-            animated.offset
-        } else {
-            DVec4::ZERO
-        };
-        let location = format!("animations[{index}].channels[{number}]");
-        match reader.track(sampler, path, offset, &location) {
-            Ok(track) => {
-                start = start.min(track.times[0]);
-                end = end.max(track.times[track.times.len() - 1]);
-                if let Some(clip) = &mut animated.clip {
-                    clip.tracks[path] = Some(track);
-                }
-            }
-            Err(error) => {
-                let name = document.nodes[source].display_name(source);
-                warnings.push(format!(
-                    "{}; node `{name}` stands still in this animation",
-                    error.summary()
-                ));
-                animated.clip = None;
-            }
-        }
-    }
-    for clip in nodes.values_mut().flat_map(|animated| &mut animated.clip) {
-        clip.start = start;
-        clip.end = end;
-    }
-    nodes.retain(|_, animated| animated.clip.as_ref().is_none_or(leaves_rest_pose));
-    nodes
-}
-
-/// Reads the first animation that moves each node, by the node's index in the file.
-pub fn read_all(data: &GltfData, warnings: &mut Vec<String>) -> HashMap<usize, NodeAnimation> {
-    let mut reader = KeyframeReader {
-        data,
-        times: HashMap::new(),
-        keys_read: 0,
+    let turn = Track {
+        values: [0.0, 2.0]
+            .map(|angle| Quat::from_rotation_y(angle).into())
+            .into(),
+        is_rotation: true,
+        ..track(Interpolation::Linear, &[])
     };
-    let mut all = HashMap::new();
-    for index in 0..data.document.animations.len() {
-        for (source, animated) in read_animation(&mut reader, index, warnings) {
-            all.entry(source).or_insert(animated);
-        }
-    }
-    let document = data.document;
-    let skins = document.skins.iter().filter_map(|skin| skin.ok());
-    let moves_joints = skins
-        .flat_map(|skin| &skin.joints)
-        .any(|joint| all.contains_key(&joint.value()));
-    let mut channels = document
-        .animations
-        .iter()
-        .flat_map(|animation| animation["channels"].as_array())
-        .flatten();
-    if moves_joints || channels.any(|channel| channel["target"]["path"] == "weights") {
-        warnings.push("skins and morphs are not animated, and keep their default pose".into());
-    }
-    all
+    assert!(
+        turn.sample(1.5)
+            .abs_diff_eq(Quat::from_rotation_y(0.5).into(), 1e-5)
+    );
 }

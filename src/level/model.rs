@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Vec3, Vec3A};
 
-use super::clip::Mover;
+use super::animation::Mover;
 use super::door_shape::DoorShape;
-use super::limits;
+use super::image::LevelImage;
+use super::io::limits;
 use super::material::Material;
 use super::mesh::{MAX_COORDINATE, Mesh};
-use super::texture::LevelImage;
 use crate::error::{Error, Result, printable};
 use crate::math::Bounds;
 
@@ -56,7 +56,7 @@ pub struct NamedPlace {
     pub place: Place,
 }
 
-/// A light of `KHR_lights_punctual`, in world space.
+/// A punctual light. In a level it is in world space, and in an imported scene in its node's.
 #[cfg(feature = "play")]
 #[derive(Clone, Copy, Debug)]
 pub struct Light {
@@ -64,7 +64,7 @@ pub struct Light {
     pub position: Vec3,
     pub direction: Vec3,
     pub colour: Vec3,
-    /// The intensity in Blender's units, whatever the file's were.
+    /// The intensity. In a level it is in Blender's units, whatever the file's were.
     pub intensity: f32,
     pub range: f32,
 }

@@ -17,48 +17,6 @@ pub fn rebase_offset(point: DVec3) -> DVec3 {
     DVec3::ZERO
 }
 
-/// Objects within these metres of one another are one site, all of which an f32 holds to a
-/// millimetre.
-const SITE_RADIUS: f64 = 5000.0;
-
-/// The median of the objects' centres on each axis, weighted by their triangle counts.
-fn weighted_median(objects: &mut [(DVec3, u64)]) -> DVec3 {
-    let total: u64 = objects.iter().map(|(_, triangles)| triangles).sum();
-    let mut middle = DVec3::ZERO;
-    for axis in 0..3 {
-        objects.sort_by(|(a, _), (b, _)| a[axis].total_cmp(&b[axis]));
-        let mut below = 0;
-        for (centre, triangles) in objects.iter() {
-            middle[axis] = centre[axis];
-            below += triangles;
-            if 2 * below >= total {
-                break;
-            }
-        }
-    }
-    middle
-}
-
-/// Chooses the origin for objects with these centres and triangle counts. It is the median of the
-/// site where the player will `start`, or else of the one with most in it, so that stray objects
-/// and a sky dome do not pull it away from the building.
-pub fn choose_origin(mut objects: Vec<(DVec3, u64)>, start: Option<DVec3>) -> DVec3 {
-    objects.retain(|(centre, _)| centre.is_finite());
-    if objects
-        .iter()
-        .all(|(centre, _)| rebase_offset(*centre) == DVec3::ZERO)
-    {
-        return DVec3::ZERO;
-    }
-    let target = start.unwrap_or_else(|| weighted_median(&mut objects));
-    let centres = objects.iter().map(|(centre, _)| *centre);
-    let nearest = centres
-        .min_by(|a, b| a.distance(target).total_cmp(&b.distance(target)))
-        .unwrap_or_default();
-    objects.retain(|(centre, _)| centre.distance(nearest) <= SITE_RADIUS);
-    rebase_offset(weighted_median(&mut objects))
-}
-
 /// Converts a transform into the file's coordinates to an f32 one into a world that has this
 /// origin.
 pub fn rebase(origin: DVec3, mut transform: DAffine3) -> Affine3A {

@@ -1,0 +1,16 @@
+//! Decodes a level's images, and makes their previews and mipmaps.
+
+#[cfg(feature = "decoders")]
+mod basis;
+mod bitmap;
+mod codecs;
+#[cfg(feature = "play")]
+mod image_source;
+mod texture;
+
+pub use texture::{ImageNeeds, ImportedImage, LevelImage, UndecodedImage, decode_all};
+#[cfg(feature = "play")]
+pub use {
+    bitmap::{Bitmap, linear_from_srgb, mip_size},
+    image_source::{EncodedImage, ImageSource},
+};

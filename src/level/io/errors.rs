@@ -1,0 +1,25 @@
+//! Constructors for the errors in a level's file. The caller that opened the file prefixes its
+//! name.
+
+use std::fmt::Display;
+
+use crate::error::{Error, Problem};
+
+pub const EXPORT_AGAIN: &str = "export the level again";
+pub const EXPORT_AS_GLTF: &str = "export the level as glTF 2.0 (.glb or .gltf)";
+
+/// The error for a broken file, where exporting it again would not be the whole remedy.
+pub fn broken_file(message: impl Display, remedy: impl Display) -> Error {
+    Error::input(message, remedy).with_problem(Problem::BrokenFile)
+}
+
+pub fn unsupported(message: impl Display, remedy: impl Display) -> Error {
+    Error::input(message, remedy).with_problem(Problem::UnsupportedFile)
+}
+
+/// Runs another crate's decoder, and turns a panic in it into an error.
+#[cfg(feature = "decoders")]
+pub fn catch_panic<T>(decode: impl FnOnce() -> crate::error::Result<T>) -> crate::error::Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
+        .unwrap_or_else(|_| Err(broken_file("the compressed data is corrupt", EXPORT_AGAIN)))
+}
