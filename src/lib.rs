@@ -91,11 +91,12 @@ pub use error::{Error, ErrorKind, Problem};
 pub use glam;
 pub use level::{Level, LoadOptions, NamedPlace, Place, Up};
 pub use math::Pose;
-pub use player::{Aim, Axis, Door, Event, Hand, Haptic, Input, Output, Simulation, Space, Stance};
+pub use player::{Aim, Axis, Event, Hand, Haptic, Input, Output, Simulation, Space, Stance};
 pub use settings::Settings;
 pub use teleport::{Anchor, Breach, Judge, Landing, Refusal, Verdict};
 pub use world::{
-    Hit, LayerMask, MeshId, Motion, NodeId, NodeOptions, Parabola, Spline, World, WorldBuilder,
+    Door, Hit, LayerMask, MeshId, Motion, NodeId, NodeOptions, Parabola, Spline, World,
+    WorldBuilder,
 };
 
 /// Runs the examples of the manual as tests.

@@ -11,6 +11,7 @@ use crate::level::Place;
 use crate::math::{Bounds, from_xz};
 use crate::progress::Progress;
 use crate::settings::AuditSettings;
+use crate::teleport::{LandingRules, Rule};
 use crate::world::{Capsule, Hit};
 
 /// More columns would take gigabytes, and hours.
@@ -30,24 +31,27 @@ const MAX_RISE_PER_CELL: f32 = 1.5;
 /// A walk that ends this near to its goal has arrived.
 const ARRIVAL_TOLERANCE: f32 = 0.04;
 
+/// The landing rules that sampling a column has tested already, and one that is left to the throws
+/// at a cell, which get into no solid.
+const WAIVERS: &[Rule] = &[
+    Rule::Clearance,
+    Rule::Uncovered,
+    Rule::Footing,
+    Rule::OutsideSolids,
+];
+
 /// A place in a column where the body fits.
 #[derive(Clone, Copy)]
 pub struct Cell {
     pub feet: Vec3,
     pub normal: Vec3,
-
     pub has_footing: bool,
+    /// Whether a teleport may end here.
+    pub is_landing: bool,
     /// Whether the ground is marked `noteleport`.
     pub is_forbidden: bool,
     /// Whether nothing solid is near enough to stop a step to the next cell.
     pub has_clearance: bool,
-}
-
-impl Cell {
-    /// Whether a teleport may end here.
-    pub fn is_landing(&self) -> bool {
-        self.has_footing && !self.is_forbidden
-    }
 }
 
 /// The cells of all columns, row by row, and in each column from the highest down.
@@ -109,6 +113,7 @@ fn sample_column(body: &Body, top: Vec3, cell_size: f32) -> Vec<Cell> {
             normal: ground.normal,
             is_forbidden: body.is_no_teleport(&ground),
             has_footing,
+            is_landing: has_footing && LandingRules::new(body).allow(&ground, WAIVERS),
             has_clearance: body.world.find_overlap(wider, body.solid).is_none(),
         });
     }

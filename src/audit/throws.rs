@@ -91,7 +91,7 @@ fn patches_by_tile(
     let mut tiles: BTreeMap<_, Vec<Patch>> = BTreeMap::new();
     for ((tile, region, _), cells) in groups {
         progress.checkpoint()?;
-        let landings = cells.iter().filter(|cell| cell.is_landing());
+        let landings = cells.iter().filter(|cell| cell.is_landing);
         tiles.entry(tile).or_default().push(Patch {
             region,
             origins: centre_and_extremes(cells.iter().map(|cell| cell.feet)),

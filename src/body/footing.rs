@@ -9,7 +9,6 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::Body;
 use super::slab::{HalfPlane, Slab, SurfacePoint};
-use crate::world::Hit;
 
 const FOOT_RADIUS: f32 = 0.1;
 /// How far ground under the foot may be from the foot's plane.
@@ -121,11 +120,6 @@ pub fn may_have_footing(body: &Body, point: Vec3, normal: Vec3) -> bool {
     ![Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y]
         .into_iter()
         .any(is_unsupported)
-}
-
-/// Whether the body fits on ground that was hit, and has footing there.
-pub fn can_stand(body: &Body, ground: &Hit) -> bool {
-    body.fits(ground.point) && has_footing(body, ground.point, ground.normal)
 }
 
 /// The horizontal direction away from the part of the foot that overhangs an edge.

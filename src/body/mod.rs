@@ -1,5 +1,5 @@
-//! The character capsule: the one body that decides where a player may land, walk and start. All of
-//! the player's geometry queries go through it.
+//! The character capsule: the one body that decides where a player may land, walk and start. Its
+//! filters say what is solid and what is ground.
 
 mod contact;
 pub mod depenetration;

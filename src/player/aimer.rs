@@ -78,7 +78,7 @@ impl Aimer {
             feet_y: stance.feet.y,
             height: body.height,
             through: intent.through,
-            from_overview: false,
+            waived: &[],
         };
         let mut find_path = |feet| match &mut finder {
             Some(finder) => finder.find_path(&judge.body(), &body, feet),

@@ -5,6 +5,7 @@ use glam::Vec3;
 
 use crate::body::{Body, footing};
 use crate::math::{horizontal_distance, horizontal_part};
+use crate::teleport::{LandingRules, STANDING_WAIVERS, Site};
 use crate::world::{Capsule, Filter};
 
 /// A head that is this far past something, for these seconds, is not just leaning over it. It is
@@ -84,7 +85,8 @@ impl CatchUp {
         self.last_reached = Some(under_head);
 
         let ground = footing::find_support(body, under_head, body.step, body.step)?;
-        if !body.fits(ground.point) || !footing::has_footing(body, ground.point, ground.normal) {
+        if !LandingRules::new(body).allow(Site::new(ground.point, ground.normal), STANDING_WAIVERS)
+        {
             return None;
         }
         let onward = horizontal_part(head - feet).normalize_or_zero();

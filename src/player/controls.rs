@@ -92,16 +92,13 @@ impl Controls {
     }
 
     fn choose_hand(&mut self, input: &Input, preferred: Side, dt: f32) -> Side {
-        /// A frame with a `dt` of 0 still adds to the time lost, as it did in the recordings of
-        /// version 1.
-        const MIN_DT: f32 = 1e-6;
         // Runtimes stop tracking hands while unfocused, which is no reason to change hands.
         let dt = if input.is_attended() { dt } else { 0.0 };
         for (lost_for, hand) in self.lost_for.iter_mut().zip(input.hands()) {
             *lost_for = if hand.aim.is_some() {
                 0.0
             } else {
-                *lost_for + dt.max(MIN_DT)
+                *lost_for + dt
             };
         }
         let is_gone = |side: Side| self.lost_for[side.index()] > HAND_SWITCH_DELAY;

@@ -5,12 +5,21 @@ use std::collections::VecDeque;
 use glam::Vec3;
 
 use crate::body::{Body, footing};
+use crate::teleport::{LandingRules, Rule, Site};
 use crate::world::{AttachedPoint, World};
 
 /// The history is allocated once at this size, so that a teleport allocates nothing.
 const MAX_DEPARTURES: usize = 128;
 /// Ground that has moved up or down by more than this is no longer the same place.
 const GROUND_TOLERANCE: f32 = 0.01;
+
+/// The player has stood there, and may have walked to it, even to the very edge.
+const WAIVERS: &[Rule] = &[
+    Rule::Permitted,
+    Rule::Uncovered,
+    Rule::Footing,
+    Rule::OutsideSolids,
+];
 
 /// A place that the player teleported from.
 #[derive(Clone, Copy)]
@@ -74,13 +83,15 @@ impl UndoHistory {
 
     /// Forgets the places where this body, in its world, can't stand.
     pub fn retain_valid(&mut self, body: &Body) {
+        let ducked = body.fully_ducked();
+        let rules = LandingRules::new(&ducked);
         self.departures.retain_mut(|place| {
             let feet = body.world.attached_position(place.feet);
             place.stage_yaw += body.world.attached_yaw(place.feet);
             place.feet = body.attach_to_ground(feet);
             place.stage_yaw -= body.world.attached_yaw(place.feet);
-            body.fully_ducked().fits(feet)
-                && footing::find_support(body, feet, GROUND_TOLERANCE, GROUND_TOLERANCE).is_some()
+            footing::find_support(body, feet, GROUND_TOLERANCE, GROUND_TOLERANCE)
+                .is_some_and(|ground| rules.allow(Site::new(feet, ground.normal), WAIVERS))
         });
     }
 }

@@ -3,10 +3,8 @@
 
 mod aimer;
 mod button;
-
 mod catch_up;
 mod controls;
-mod doors;
 mod eye_level;
 mod head_collision;
 mod history;
@@ -17,11 +15,13 @@ mod ride;
 mod rig;
 mod simulation;
 mod stuck;
+#[cfg(test)]
+mod tests;
 mod transit;
 mod vignette;
 
 pub use input::{Axis, Hand, Input, Space};
-pub use output::{Aim, Door, Event, Haptic, Output, Stance};
+pub use output::{Aim, Event, Haptic, Output, Stance};
 pub use simulation::Simulation;
 #[cfg(feature = "play")]
 pub use {button::Button, simulation::InputFocus};

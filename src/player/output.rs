@@ -6,7 +6,7 @@ use crate::body::{Contact, Phase};
 use crate::math::Pose;
 use crate::settings::Side;
 use crate::teleport::{Refusal, Verdict};
-use crate::world::{Motion, NodeId};
+use crate::world::{Door, Motion};
 
 /// Where the player is, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,20 +41,6 @@ pub enum Event {
     Contact(Phase, Contact),
     /// A door began to open or to shut.
     Door(Door),
-}
-
-/// The state of a door, while `level.doors` is `open`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Door {
-    /// The door's node. Its descendants go with it.
-    pub node: NodeId,
-    /// Whether the door is open or opening.
-    pub open: bool,
-    /// How far the door is open, from 0 for shut to 1.
-    pub openness: f32,
-    /// How solid to draw the door. It stays 1 for one that has an animation, and so a [`Motion`].
-    pub opacity: f32,
 }
 
 /// A pulse for one controller.

@@ -1,6 +1,6 @@
 //! The advice shown for a refusal, chosen by what blocked the throw.
 
-use super::context::{RangeLimit, ThrowContext};
+use super::throw::{RangeLimit, ThrowContext};
 use super::verdict::Refusal;
 use crate::body::{footing, headroom};
 

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use glam::{Vec2, Vec3};
 
+use super::landing_rules::{LandingRules, Rule};
 use crate::body::Body;
 use crate::body::footing::{self, MAX_UNEVENNESS};
 use crate::level::{NamedPlace, Place};
@@ -17,6 +18,10 @@ const EYE_HEIGHTS: RangeInclusive<f32> = 0.5..=2.5;
 
 /// How far over its ground an author may have left an anchor, such as at eye height.
 const MAX_HEIGHT_OVER_GROUND: f32 = 2.0;
+
+/// A marker is dropped onto the topmost ground. Its author may want a room that is a cube with its
+/// faces outward.
+const WAIVERS: &[Rule] = &[Rule::Uncovered, Rule::OutsideSolids];
 
 /// One of a world's anchors, dropped to the ground under it.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +53,7 @@ impl Anchor {
             };
         };
         let mut anchor = Self::on_ground(body, marker, &ground);
-        if body.is_no_teleport(&ground) || !footing::can_stand(body, &ground) {
+        if !LandingRules::new(body).allow(&ground, WAIVERS) {
             anchor.ground_normal = None;
         }
         anchor
@@ -111,8 +116,7 @@ pub fn cameras_over_ground(body: &Body) -> impl Iterator<Item = Anchor> {
         let lens = camera.place.feet;
         let ground = ground_under_marker(body, lens - Vec3::Y * body.step, *EYE_HEIGHTS.end())?;
         let is_good = EYE_HEIGHTS.contains(&(lens.y - ground.point.y))
-            && !body.is_no_teleport(&ground)
-            && footing::can_stand(body, &ground);
+            && LandingRules::new(body).allow(&ground, WAIVERS);
         is_good.then(|| Anchor::on_ground(body, camera, &ground))
     })
 }

@@ -2,9 +2,10 @@
 
 use std::f32::consts::TAU;
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3Swizzles};
 
-use super::context::{HEIGHT_EPSILON, ThrowContext};
+use super::landing_rules::{LandingRules, Rule};
+use super::throw::{HEIGHT_EPSILON, ThrowContext};
 use super::verdict::Refusal;
 use crate::body::footing::{self, MAX_UNEVENNESS};
 use crate::math::{from_xz, horizontal_distance, plane_height};
@@ -49,13 +50,10 @@ const BISECTION_STEPS: usize = 5;
 /// Finding a slit is slow. A hit with this many landings behind slits has none in front of them.
 const MAX_SLITS: usize = 16;
 
-/// Whether a candidate is tested for slits, which is slow.
-#[derive(Clone, Copy, PartialEq)]
-enum SlitTest {
-    Run,
-    /// Used during bisection, of which only the result is tested.
-    Skip,
-}
+/// A detour that is clear gets into no solid.
+const WAIVERS: &[Rule] = &[Rule::OutsideSolids];
+/// Finding a slit is slow, so of a bisection only the result is tested for one.
+const BISECTION_WAIVERS: &[Rule] = &[Rule::OutsideSolids, Rule::WideDetour];
 
 /// Where a search looks for ground.
 #[derive(Clone, Copy)]
@@ -70,9 +68,7 @@ enum HeightRange {
 struct RingSearch<'a> {
     context: &'a ThrowContext<'a>,
     heights: HeightRange,
-    /// The triangle that last blocked the body. It usually rules out the next candidates too, at
-    /// the cost of one triangle test.
-    last_obstacle: Option<[Vec3; 3]>,
+    rules: LandingRules<'a>,
     slit_count: usize,
 }
 
@@ -92,7 +88,7 @@ pub fn search(context: &ThrowContext, refusal: Refusal) -> Option<Hit> {
         } else {
             HeightRange::BesideWall
         },
-        last_obstacle: None,
+        rules: context.landing_rules(),
         slit_count: 0,
     };
     let first_direction = escape_direction(context, refusal)
@@ -102,9 +98,9 @@ pub fn search(context: &ThrowContext, refusal: Refusal) -> Option<Hit> {
     for (radius, count) in RINGS {
         for turn in ring_angles(count) {
             let direction = Vec2::from_angle(turn * TAU).rotate(first_direction);
-            if let Some(ground) = search.landing_at(direction * radius, SlitTest::Run) {
+            if let Some(ground) = search.landing_at(direction * radius, WAIVERS) {
                 let nearer = search.bisect(ground, direction, inner, radius);
-                let is_valid = nearer == ground || context.is_detour_wide_enough(nearer.point);
+                let is_valid = nearer == ground || search.rules.meets(&nearer, Rule::WideDetour);
                 return Some(if is_valid { nearer } else { ground });
             }
             if search.slit_count >= MAX_SLITS {
@@ -125,7 +121,7 @@ pub fn search_below(
     let mut search = RingSearch {
         context,
         heights: HeightRange::Under(top),
-        last_obstacle: None,
+        rules: context.landing_rules(),
         slit_count: 0,
     };
     let first_direction = (context.thrower.head - context.contact.point)
@@ -139,12 +135,12 @@ pub fn search_below(
                 return None;
             }
             let direction = Vec2::from_angle(turn * TAU).rotate(first_direction);
-            let Some(outer) = search.landing_at(direction * radius, SlitTest::Run) else {
+            let Some(outer) = search.landing_at(direction * radius, WAIVERS) else {
                 continue;
             };
             let nearer = search.bisect(outer, direction, inner, radius);
             let valid = Some(nearer)
-                .filter(|&nearer| nearer != outer && context.is_detour_wide_enough(nearer.point));
+                .filter(|nearer| *nearer != outer && search.rules.meets(nearer, Rule::WideDetour));
             for ground in valid.into_iter().chain([outer]) {
                 let status = find_path(ground.point);
                 if status != PathStatus::NotFound {
@@ -189,7 +185,7 @@ impl RingSearch<'_> {
     fn bisect(&mut self, mut best: Hit, direction: Vec2, mut bad: f32, mut good: f32) -> Hit {
         for _ in 0..BISECTION_STEPS {
             let middle = (bad + good) / 2.0;
-            if let Some(ground) = self.landing_at(direction * middle, SlitTest::Skip) {
+            if let Some(ground) = self.landing_at(direction * middle, BISECTION_WAIVERS) {
                 best = ground;
                 good = middle;
             } else {
@@ -199,7 +195,7 @@ impl RingSearch<'_> {
         best
     }
 
-    fn landing_at(&mut self, offset: Vec2, slit_test: SlitTest) -> Option<Hit> {
+    fn landing_at(&mut self, offset: Vec2, waived: &[Rule]) -> Option<Hit> {
         let ThrowContext {
             body,
             contact,
@@ -211,7 +207,7 @@ impl RingSearch<'_> {
         let between = |top: f32, bottom: f32| body.ground_at(point, top - height, height - bottom);
         if let HeightRange::Under(top) = self.heights {
             let ground = between(top - MIN_DESCENT, top - MAX_WALL_FOOT_DEPTH)?;
-            return self.is_good(&ground, slit_test).then_some(ground);
+            return self.is_good(&ground, waived).then_some(ground);
         }
         if let HeightRange::AlongGround = self.heights {
             let along = plane_height(contact.point, contact.normal, point.xz());
@@ -219,13 +215,13 @@ impl RingSearch<'_> {
                 along.max(height) + MAX_UNEVENNESS,
                 along.min(height) - MAX_UNEVENNESS,
             )?;
-            return self.is_good(&ground, slit_test).then_some(ground);
+            return self.is_good(&ground, waived).then_some(ground);
         }
         let highest = between(
             height + MAX_LEDGE_HEIGHT + HEIGHT_EPSILON,
             height - MAX_WALL_FOOT_DEPTH,
         )?;
-        if self.is_good(&highest, slit_test) {
+        if self.is_good(&highest, waived) {
             return Some(highest);
         }
         if highest.point.y <= approach.y {
@@ -233,35 +229,13 @@ impl RingSearch<'_> {
         }
         // A shelf or a sill that is refused may have good ground under it.
         let under = between(approach.y, height - MAX_WALL_FOOT_DEPTH)?;
-        self.is_good(&under, slit_test).then_some(under)
+        self.is_good(&under, waived).then_some(under)
     }
 
-    fn is_good(&mut self, ground: &Hit, slit_test: SlitTest) -> bool {
-        let body = &self.context.body;
-        let capsule = body.capsule(ground.point);
-        if body.is_no_teleport(ground)
-            || !self.context.in_range(ground.point)
-            || self
-                .last_obstacle
-                .is_some_and(|corners| capsule.overlaps_triangle(corners))
-        {
-            return false;
-        }
-        if let Some(corners) = body.world.find_overlap(capsule, body.solid) {
-            self.last_obstacle = Some(corners);
-            return false;
-        }
-        if self.context.is_covered(ground.point)
-            || !self.context.is_detour_clear(ground.point)
-            || !footing::has_footing(body, ground.point, ground.normal)
-        {
-            return false;
-        }
-        if slit_test == SlitTest::Run && !self.context.is_detour_wide_enough(ground.point) {
-            self.slit_count += 1;
-            return false;
-        }
-        true
+    fn is_good(&mut self, ground: &Hit, waived: &[Rule]) -> bool {
+        let outcome = self.rules.check(ground, waived);
+        self.slit_count += usize::from(outcome == Err(Rule::WideDetour));
+        outcome.is_ok()
     }
 }
 

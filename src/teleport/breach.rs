@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::context::time_to_travel;
+use super::throw::time_to_travel;
 use super::verdict::Breach;
 use crate::body::{Body, GapProbe};
 use crate::math::horizontal_part;

@@ -1,7 +1,7 @@
 //! A grating takes the landing of an arc that drops through it, whatever is beneath. Otherwise the
 //! marker would flicker between a catwalk and the floor under it.
 
-use super::context::time_to_travel;
+use super::throw::time_to_travel;
 use crate::body::footing::{self, GROUND_PROBE_RANGE, MAX_GAP_WIDTH, MAX_GRATING_UNEVENNESS};
 use crate::body::{Body, Slab};
 use crate::world::{Filter, Hit, Parabola};

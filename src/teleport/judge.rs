@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::Vec3;
 
 use super::anchor::{Anchor, cameras_over_ground};
-use super::context::{ThrowContext, Thrower, approach_time};
-use super::outcome::{self, NoLanding};
-use super::rules::Rules;
+use super::landing_rules::{LandingRules, Rule, Site};
+use super::landing_search::{self, NoLanding};
+use super::settings::Rules;
+use super::throw::{ThrowContext, Thrower, approach_time};
 use super::verdict::{Refusal, Verdict};
 use super::{advice, breach, grating, slit, spawn};
 use crate::body::footing::{self, GROUND_PROBE_RANGE};
@@ -16,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::pathfinding::{PathQuery, PathStatus, Pathfinder};
 use crate::settings::{Passage, Reach, Settings};
-use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World};
+use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World, WorldOwner};
 
 /// A head may be this much higher than the body, as on tiptoe, and still have its ground under it.
 const HEAD_HEIGHT_MARGIN: f32 = 0.5;
@@ -59,6 +60,24 @@ fn arc_filter(world: &World, rules: &Rules) -> Filter {
     }
 }
 
+impl WorldOwner for Judge {
+    fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Moves things in the world, and the anchors with them. A shared world is copied first.
+    fn move_world<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
+        self.is_in_motion = true;
+        let outcome = change(Arc::make_mut(&mut self.world));
+        if self.has_moving_anchors {
+            for anchor in self.anchors.iter_mut().chain(&mut self.cameras) {
+                anchor.follow_mover(&self.world);
+            }
+        }
+        outcome
+    }
+}
+
 impl Judge {
     /// Fails if the settings are out of range or contradict each other.
     pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
@@ -96,18 +115,6 @@ impl Judge {
             .iter()
             .chain(&self.cameras)
             .any(Anchor::is_on_mover);
-    }
-
-    /// Moves things in the world, and the anchors with them. A shared world is copied first.
-    pub(crate) fn move_world<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
-        self.is_in_motion = true;
-        let outcome = change(Arc::make_mut(&mut self.world));
-        if self.has_moving_anchors {
-            for anchor in self.anchors.iter_mut().chain(&mut self.cameras) {
-                anchor.follow_mover(&self.world);
-            }
-        }
-        outcome
     }
 
     pub(crate) fn take_settings(&mut self) -> Settings {
@@ -224,7 +231,7 @@ impl Judge {
             feet_y,
             height,
             through: false,
-            from_overview: false,
+            waived: &[],
         }
     }
 
@@ -270,10 +277,11 @@ impl Judge {
         )?;
         let rest = stopped.arc.after(t);
         let beyond = self.judge_arc(rest, thrower, rest.origin, find_path);
-        // What seemed the far face may be where one solid touches another.
-        if beyond
-            .outcome
-            .is_ok_and(|landing| Surroundings::encloses_feet(&body, landing.feet))
+        // A throw waives this rule, but what seemed the far face may be where one solid touches
+        // another.
+        if let Ok(landing) = beyond.outcome
+            && !LandingRules::new(&body)
+                .meets(Site::new(landing.feet, landing.normal), Rule::OutsideSolids)
         {
             return None;
         }
@@ -303,7 +311,7 @@ impl Judge {
         match context {
             Ok(context) => {
                 verdict.contact = Some(context.contact);
-                match outcome::resolve(&context, &self.anchors, find_path) {
+                match landing_search::resolve(&context, &self.anchors, find_path) {
                     Ok(landing) => verdict.outcome = Ok(landing),
                     Err(NoLanding::Refused(refusal)) => verdict.outcome = Err(refusal),
                     Err(NoLanding::Pending(landing)) => {

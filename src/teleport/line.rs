@@ -19,10 +19,14 @@ impl Verdict {
     /// assist or an anchor moved them off the arc, up to three more points show the detour. A
     /// refused one ends on the contact, or in the air if there is none.
     pub fn line(&self) -> impl ExactSizeIterator<Item = Vec3> + Clone + use<> {
+        self.line_points().into_iter()
+    }
+
+    pub(crate) fn line_points(&self) -> ArrayVec<Vec3, { ARC_SEGMENTS + 4 }> {
         let landing = self.outcome.ok().or(self.pending);
         let detour = landing.and_then(|landing| landing.detour);
         let (end_time, end) = self.end_of_arc(detour, landing);
-        let mut points = ArrayVec::<Vec3, { ARC_SEGMENTS + 4 }>::new();
+        let mut points = ArrayVec::new();
         for index in 0..ARC_SEGMENTS {
             let fraction = index as f32 / ARC_SEGMENTS as f32;
             points.push(self.arc.position_at(
@@ -39,7 +43,7 @@ impl Verdict {
                 }
             }
         }
-        points.into_iter()
+        points
     }
 
     /// The time at which the line stops following the arc, and the point.

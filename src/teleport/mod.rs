@@ -1,24 +1,31 @@
 //! From a throw to a verdict: the rules of a good landing, assist, anchors, and where to start.
 //! Nothing here knows about input or time.
+//!
+//! `landing_rules` says whether a body may land on one site, `landing_search` chooses the sites that
+//! a throw tries, and `judge` takes a throw through both.
 
 mod advice;
 mod anchor;
 mod assist;
 mod breach;
-mod context;
 mod grating;
 mod judge;
+mod landing_rules;
+mod landing_search;
 mod line;
-mod outcome;
 #[cfg(feature = "play")]
 pub mod overview_pick;
-mod rules;
+mod settings;
 mod slit;
 pub mod spawn;
+#[cfg(test)]
+mod tests;
+mod throw;
 mod verdict;
 
 pub use anchor::Anchor;
-pub use context::Thrower;
 pub use judge::Judge;
-pub use rules::Rules;
+pub use landing_rules::{LandingRules, Rule, STANDING_WAIVERS, Site};
+pub use settings::Rules;
+pub use throw::Thrower;
 pub use verdict::{Breach, Landing, Refusal, Verdict};

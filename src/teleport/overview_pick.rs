@@ -1,12 +1,12 @@
-//! Picking a landing with a straight ray at the overview's miniature. The rules of ground,
-//! clearance, footing and `noteleport` apply, and those of distance and path don't.
+//! Picking a landing with a straight ray at the overview's miniature.
 
 use glam::Vec3;
 
-use super::context::{ThrowContext, Thrower};
 use super::grating;
 use super::judge::Judge;
-use super::outcome::{self, NoLanding};
+use super::landing_rules::Rule;
+use super::landing_search::{self, NoLanding};
+use super::throw::{ThrowContext, Thrower};
 use super::verdict::{Landing, Refusal};
 use crate::body::GapProbe;
 use crate::pathfinding::PathStatus;
@@ -15,6 +15,9 @@ use crate::world::{Filter, Hit, Parabola};
 /// An invisible ramp or floor is a collision proxy for what is drawn up to this far under it. A
 /// higher one is a lid, which nobody means to pick by pointing through it.
 const MAX_PROXY_HEIGHT: f32 = 1.0;
+
+/// A pick reaches anywhere that can be seen, even through a slit. It needs no path either.
+const WAIVERS: &[Rule] = &[Rule::InRange, Rule::WideDetour];
 
 /// The first visible surface from `from` to `to`, or the invisible ground that is its proxy.
 /// `filter` selects the colliders that count at all.
@@ -59,12 +62,12 @@ pub fn landing(judge: &Judge, from: Vec3, hit: Hit) -> Result<Landing, Refusal> 
         contact = grating::find_crossing(&body, &ray, Some(hit), hit.t, drawn).unwrap_or(hit);
     }
     let thrower = Thrower {
-        from_overview: true,
+        waived: WAIVERS,
         ..Thrower::upright(&body, contact.point)
     };
     let probe = GapProbe::at(body.world, judge.arc_filter(), from);
     let context = ThrowContext::new(body, judge.rules(), thrower, &ray, contact, probe);
-    match outcome::resolve(&context, judge.anchors(), &mut |_| PathStatus::Found) {
+    match landing_search::resolve(&context, judge.anchors(), &mut |_| PathStatus::Found) {
         Ok(landing) | Err(NoLanding::Pending(landing)) => Ok(landing),
         Err(NoLanding::Refused(refusal)) => Err(refusal),
     }

@@ -1,6 +1,6 @@
 //! An arc that slips through a slit is judged as if it had hit there.
 
-use super::context::time_to_travel;
+use super::throw::time_to_travel;
 use crate::body::GapProbe;
 use crate::world::{Filter, Hit, Parabola, World};
 

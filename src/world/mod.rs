@@ -20,6 +20,9 @@ mod moving;
 mod shapes;
 mod slivers;
 mod sphere_cast;
+mod state;
+#[cfg(test)]
+pub mod test_scene;
 mod traversal;
 
 use std::fmt;
@@ -39,6 +42,7 @@ pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
 use moving::RestPose;
 pub use moving::{AttachedPoint, Motion};
+pub use state::{Door, DoorUser, WorldOwner, WorldState};
 pub use traversal::{AabbCorners, aabbs_overlap};
 
 /// The part of a world that never changes and that its clones share. It takes long to free.

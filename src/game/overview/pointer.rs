@@ -8,7 +8,7 @@ use crate::level::Place;
 use crate::math::{Bounds, Miniature, Pose};
 use crate::plan::Section;
 use crate::player::Simulation;
-use crate::teleport::{Refusal, overview_pick};
+use crate::teleport::{LandingRules, Refusal, Rule, Site, overview_pick};
 use crate::world::Filter;
 
 /// The ray hits a pin if it passes this near to the pin's head, in metres of stage space.
@@ -92,9 +92,11 @@ impl Picker<'_> {
         let place = overview_pick::landing(judge, from, hit).and_then(|landing| {
             // No arc gets into a solid, but this ray may have begun in one. If the player is inside
             // a solid too, such solids are the level's rooms.
+            let rules = LandingRules::new(&body);
+            let is_outside = |feet| rules.meets(Site::new(feet, Vec3::Y), Rule::OutsideSolids);
             let is_buried = !self.shows_open_space(&body, from)
-                && Surroundings::encloses_feet(&body, landing.feet)
-                && !Surroundings::encloses_feet(&body, feet);
+                && !is_outside(landing.feet)
+                && is_outside(feet);
             if is_buried {
                 return Err(Refusal::NoRoom);
             }

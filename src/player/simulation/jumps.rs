@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Presence, Simulation};
-use crate::body::{Surroundings, footing, headroom};
+use crate::body::{Surroundings, headroom};
 use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::math::wrap_angle;
@@ -14,7 +14,7 @@ use crate::player::output::{Aim, Event, Haptic, Stance};
 use crate::player::ride::Ride;
 use crate::player::transit::{ArrivalYaw, Jump, TransitStyle};
 use crate::settings::Transition;
-use crate::teleport::spawn;
+use crate::teleport::{LandingRules, STANDING_WAIVERS, spawn};
 
 /// Eyes that move up or down by less than this at the end of a dash don't seem to jump.
 const MAX_DASH_DIP_CHANGE: f32 = 0.01;
@@ -166,7 +166,7 @@ impl Simulation {
             .storeys(self.rig.walker.feet + Vec3::Y * body.step)
             .next();
         if let Some(ground) = below
-            && footing::can_stand(&body, &ground)
+            && LandingRules::new(&body).allow(&ground, STANDING_WAIVERS)
             && Surroundings::encloses_feet(&body, ground.point)
             && body.is_clear(walked, body.capsule(ground.point).base)
         {

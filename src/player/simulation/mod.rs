@@ -12,7 +12,6 @@ use glam::Vec3;
 
 use super::aimer::Aimer;
 use super::controls::Controls;
-use super::doors::Doors;
 use super::history::UndoHistory;
 use super::input::Input;
 use super::locomotion::Locomotion;
@@ -26,7 +25,7 @@ use crate::level::Place;
 use crate::pathfinding::{MAX_PATH_POINTS, Pathfinder};
 use crate::settings::{Reach, Settings};
 use crate::teleport::{Judge, Rules};
-use crate::world::{AttachedPoint, World};
+use crate::world::{AttachedPoint, World, WorldState};
 #[cfg(feature = "play")]
 pub use presence::InputFocus;
 use presence::Presence;
@@ -51,11 +50,7 @@ pub struct Simulation {
     history: UndoHistory,
     locomotion: Locomotion,
     contact_detector: ContactDetector,
-    /// Seconds of play, by which the animations loop.
-    clock: f64,
-    /// Whether the world's animations are away from their rest pose.
-    is_animated: bool,
-    doors: Doors,
+    world_state: WorldState,
     /// The pathfinder, only while landings need a path.
     pathfinder: Option<Pathfinder>,
     ride: Option<Ride>,
@@ -112,9 +107,7 @@ impl Simulation {
         let mut simulation = Self {
             start: Place::new(feet, yaw),
             start_attachment,
-            clock: 0.0,
-            is_animated: false,
-            doors: Doors::default(),
+            world_state: WorldState::default(),
             pathfinder: None,
             ride: None,
             marker: start_attachment,
@@ -132,7 +125,7 @@ impl Simulation {
             judge,
             settings,
         };
-        simulation.reset_movers();
+        simulation.reset_world_state();
         simulation.allocate_pathfinder();
         simulation.report_pose(&Input::default());
         simulation
@@ -166,7 +159,7 @@ impl Simulation {
         let is_same_body = rules.has_same_body(self.judge.rules());
         if !is_same_body {
             // Anchors and the start are found in the level at rest.
-            self.restore_rest_pose();
+            self.world_state.restore_rest_pose(&mut self.judge);
         }
         self.judge.set_rules(rules);
         self.contact_detector.set_settings(&settings.contact);
@@ -212,7 +205,6 @@ impl Simulation {
         let shift = (self.judge.world().origin() - judge.world().origin()).as_vec3();
         self.rig.shift(shift);
         self.history.detach_from(self.judge.world(), shift);
-        self.is_animated = false;
         self.judge = judge;
         self.judge.set_rules(Rules::from_settings(&self.settings));
         let is_buried = Surroundings::encloses_feet(&self.judge.body(), self.rig.walker.feet);
@@ -239,7 +231,7 @@ impl Simulation {
         self.start = start;
         self.start_attachment = self.judge.body().attach_to_ground(start.feet);
         self.locomotion.last_good_ground = self.start_attachment;
-        self.reset_movers();
+        self.reset_world_state();
         if let Some(finder) = &mut self.pathfinder {
             finder.reset();
         }

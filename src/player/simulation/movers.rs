@@ -1,19 +1,16 @@
-//! The movers round the player: animations, doors and the host's own nodes, and how they carry and
-//! push the body.
+//! Where the player meets the world's changing state: movers carry and push the body, and doors
+//! open for it.
 
 use glam::{Affine3A, Vec3};
 
 use super::Simulation;
 use crate::body::depenetration;
 use crate::error::{Error, Result};
-use crate::level::{Mover, MoverDriver};
-use crate::player::doors::DoorUser;
 use crate::player::output::Event;
 use crate::player::ride::Ride;
 use crate::player::transit::{ArrivalYaw, Jump};
-use crate::settings::{AnimationMode, DoorMode};
 use crate::teleport::spawn;
-use crate::world::NodeId;
+use crate::world::{DoorUser, NodeId, WorldOwner};
 
 /// A longer frame is cut into substeps of these seconds, so that no wall tunnels through the body.
 const MAX_SUBSTEP_DT: f32 = 1.0 / 40.0;
@@ -39,54 +36,27 @@ impl Simulation {
         self.judge.move_world(|world| world.move_nodes(moves))
     }
 
-    /// Resets the doors and poses the movers, for a new world or other settings for its doors. It
-    /// reserves all the memory that a step needs.
-    pub(super) fn reset_movers(&mut self) {
-        let world = self.judge.world();
-        let output = &mut self.output;
-        self.doors.reset(
-            world,
-            self.settings.level.doors == DoorMode::Open,
-            &mut output.doors,
-        );
-        output
-            .events
-            .reserve(super::MAX_EVENTS + output.doors.len());
-        self.pose_movers();
-    }
-
-    pub(super) fn restore_rest_pose(&mut self) {
-        if self.is_animated {
-            self.judge.move_world(|world| world.reset_to_rest());
-            self.is_animated = false;
-        }
-    }
-
-    /// Puts each animated node where the clock or its door has it.
-    fn pose_movers(&mut self) {
-        let plays = self.settings.level.animations == AnimationMode::Play;
-        let world = self.judge.world();
-        let is_driven = |mover: &Mover| match mover.driver {
-            MoverDriver::Loop => plays,
-            MoverDriver::Door { .. } => !self.output.doors.is_empty(),
-            MoverDriver::Host => false,
-        };
-        if world.movers().iter().any(is_driven) {
-            self.is_animated = true;
-            let clock = plays.then_some(self.clock);
-            let doors = &self.output.doors;
-            self.judge.move_world(|world| {
-                world.animate(clock, |door| {
-                    doors.get(door).map_or(0.0, |door| door.openness)
-                })
-            });
-        } else {
-            self.restore_rest_pose();
-        }
-        self.output.motions.clear();
+    /// Resets the world's state, for a new world or other settings for its doors. It reserves all
+    /// the memory that a step needs.
+    pub(super) fn reset_world_state(&mut self) {
+        self.world_state
+            .reset(&mut self.judge, &self.settings.level);
         self.output
-            .motions
-            .extend_from_slice(self.judge.world().motions());
+            .events
+            .reserve(super::MAX_EVENTS + self.world_state.doors().len());
+        self.report_doors();
+        self.report_motions();
+    }
+
+    fn report_doors(&mut self) {
+        self.world_state.doors().clone_into(&mut self.output.doors);
+    }
+
+    fn report_motions(&mut self) {
+        self.judge
+            .world()
+            .motions()
+            .clone_into(&mut self.output.motions);
     }
 
     /// Advances the animations, and lets movers carry and push the player.
@@ -96,15 +66,17 @@ impl Simulation {
             return carried;
         }
         let substeps = (dt / MAX_SUBSTEP_DT).ceil().clamp(1.0, MAX_SUBSTEPS);
+        let substep_dt = f64::from(dt) / f64::from(substeps);
         for _ in 0..substeps as usize {
-            self.clock += f64::from(dt) / f64::from(substeps);
-            self.pose_movers();
+            self.world_state
+                .step(&mut self.judge, &self.settings.level, substep_dt);
             if !self.is_noclip() {
                 let CarriedMotion { displacement, turn } = self.carry_and_push();
                 carried.displacement += displacement;
                 carried.turn += turn;
             }
         }
+        self.report_motions();
         let body = self.judge.body();
         self.history.update_next_attachment(&body);
         let attachments = [&mut self.marker, &mut self.locomotion.last_good_ground];
@@ -182,20 +154,26 @@ impl Simulation {
     }
 
     pub(super) fn update_doors(&mut self, dt: f32) {
-        let output = &mut self.output;
-        let verdict = output.aim.as_ref().map(|aim| &aim.verdict);
+        if self.world_state.doors().is_empty() {
+            return;
+        }
+        let body = self.judge.body();
+        let good_aim = self
+            .output
+            .aim
+            .as_ref()
+            .filter(|aim| aim.verdict.outcome.is_ok());
+        let aim_line = good_aim.map(|aim| aim.verdict.line_points());
         let user = DoorUser {
-            feet: self.rig.under_head(),
+            centre: self.rig.under_head() + Vec3::Y * body.height / 2.0,
+            half_extents: Vec3::new(body.radius, (body.height - body.step) / 2.0, body.radius),
             velocity: self.rig.velocity,
-            verdict: verdict.filter(|verdict| verdict.outcome.is_ok()),
+            aim_line: aim_line.as_deref().unwrap_or_default(),
             is_teleporting: self.transit.jump().is_some(),
         };
-        self.doors.advance(
-            &self.judge.body(),
-            &user,
-            dt,
-            &mut output.doors,
-            &mut output.events,
-        );
+        let events = &mut self.output.events;
+        self.world_state
+            .update_doors(body.world, &user, dt, |door| events.push(Event::Door(door)));
+        self.report_doors();
     }
 }

@@ -1,13 +1,12 @@
 //! A start for a level that marks none: open ground in its main part, facing something to see.
 
-use std::f32::consts::PI;
-
 use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::body::{BOUNDS_MARGIN, Body, Surroundings, footing};
 use crate::level::Place;
-use crate::math::{Bounds, forward, horizontal_distance, horizontal_part};
+use crate::math::{Bounds, forward, horizontal_distance, horizontal_part, wrap_angle};
+use crate::teleport::landing_rules::{LandingRules, Rule};
 use crate::world::{Hit, NavMeshes};
 
 /// Columns along each side of the level. Odd, so that the middle of the level is one of them.
@@ -111,10 +110,11 @@ fn weigh(body: &Body, ground: &Hit, is_roof: bool) -> (Candidate, bool) {
 /// The places to stand in one column, from the lowest up.
 fn candidates(body: &Body, column: Vec3) -> Vec<Candidate> {
     let top = column.with_y(body.world.bounds.max.y + BOUNDS_MARGIN);
+    let rules = LandingRules::new(body);
+    // A buried place is weighed down instead of refused, since a level may have no other.
     let is_landing = |ground: &Hit| {
-        !body.is_no_teleport(ground)
-            && footing::may_have_footing(body, ground.point, ground.normal)
-            && footing::can_stand(body, ground)
+        footing::may_have_footing(body, ground.point, ground.normal)
+            && rules.allow(ground, &[Rule::OutsideSolids])
     };
     let storeys: Vec<Hit> = body.storeys(top).filter(is_landing).collect();
     let mut found = Vec::new();
@@ -222,13 +222,6 @@ fn view_interest(body: &Body, feet: Vec3, viewpoint: Vec3, direction: Vec3) -> f
     }
 }
 
-/// The yaw for `degrees`, from -π to π. The f32 functions of math libraries differ in their last
-/// bit, and a start must be the same on every machine, so this takes the f64 ones and rounds.
-fn yaw_from_degrees(degrees: u16) -> f32 {
-    let (sine, cosine) = f64::from(f32::from(degrees) * PI / 180.0).sin_cos();
-    f64::from(sine as f32).atan2(f64::from(cosine as f32)) as f32
-}
-
 /// The yaw with the most to see.
 fn best_view_yaw(body: &Body, feet: Vec3) -> f32 {
     const YAW_STEP_DEGREES: usize = 15;
@@ -246,8 +239,8 @@ fn best_view_yaw(body: &Body, feet: Vec3) -> f32 {
         / CENTRE_RADIUS;
     let mut best_yaw = 0.0;
     let mut best = f32::MIN;
-    for degrees in (0..360).step_by(YAW_STEP_DEGREES) {
-        let yaw = yaw_from_degrees(degrees);
+    for degrees in (0..360u16).step_by(YAW_STEP_DEGREES) {
+        let yaw = wrap_angle(f32::from(degrees).to_radians());
         let mut total_interest = 0.0;
         for turn in RAY_YAWS {
             for slope in RAY_SLOPES {
@@ -266,17 +259,7 @@ fn best_view_yaw(body: &Body, feet: Vec3) -> f32 {
 }
 
 fn find_for(body: &Body) -> Option<Place> {
-    let mut candidates = all_candidates(body);
-    let feet = most_open_place(heaviest_band(&candidates)?, body.world.core_bounds)?;
-    let yaw = best_view_yaw(body, feet);
-    // Covered places count towards the weighted middle, so they are removed only if one wins.
-    let Some(cover) = body.top_ground_above(feet) else {
-        return Some(Place::new(feet, yaw));
-    };
-    if !body.is_no_teleport(&cover) && footing::can_stand(body, &cover) {
-        return Some(Place::new(cover.point, yaw));
-    }
-    candidates.retain(|candidate| body.ground_above(candidate.feet).is_none());
+    let candidates = all_candidates(body);
     let feet = most_open_place(heaviest_band(&candidates)?, body.world.core_bounds)?;
     Some(Place::new(feet, best_view_yaw(body, feet)))
 }

@@ -8,8 +8,8 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::anchor::{cameras_over_ground, ground_under_marker};
-use crate::body::footing;
-use crate::body::{Body, GapProbe, Surroundings};
+use super::landing_rules::{LandingRules, STANDING_WAIVERS};
+use crate::body::{Body, GapProbe};
 use crate::level::{NamedPlace, Place};
 use crate::math::forward;
 use crate::world::{Capsule, Hit};
@@ -28,12 +28,9 @@ const MAX_NEARBY_DISTANCE: f32 = 9.0;
 /// The clearance that a refuge has to spare.
 const REFUGE_MARGIN: f32 = 0.1;
 
-/// Whether ground suits a start that nobody asked for, which must not be hidden inside something.
+/// Whether ground suits a start that nobody asked for, which waives no rule.
 pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
-    !body.is_no_teleport(ground)
-        && footing::can_stand(body, ground)
-        && body.ground_above(ground.point).is_none()
-        && !Surroundings::encloses_feet(body, ground.point)
+    LandingRules::new(body).allow(ground, &[])
 }
 
 /// The good place that is nearest to `wanted`, up to about 8 m away.
@@ -95,10 +92,8 @@ fn start_at_marker(
     if !place.feet.is_finite() {
         return None;
     }
-    // Whoever asks for a place may want ground that can only be walked to, or a room that is a cube
-    // with its faces outward.
     if let Some(ground) = ground_under_marker(body, place.feet, body.depth_to_bottom(place.feet))
-        && footing::can_stand(body, &ground)
+        && LandingRules::new(body).allow(&ground, STANDING_WAIVERS)
     {
         return Some(Place::new(ground.point, place.yaw));
     }

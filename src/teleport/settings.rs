@@ -1,9 +1,10 @@
-//! The settings that decide a landing.
+//! The groups of settings that a judge reads. The tests of a landing are in `landing_rules`.
 
 use crate::body::Body;
 use crate::settings::{ArcSettings, BodySettings, LevelSettings, Settings, TeleportSettings};
 use crate::world::World;
 
+/// The settings by which throws are judged.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rules {
     pub arc: ArcSettings,

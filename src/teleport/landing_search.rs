@@ -3,13 +3,26 @@
 
 use super::anchor::Anchor;
 use super::assist;
-use super::context::ThrowContext;
+use super::landing_rules::{Rule, Site};
+use super::throw::ThrowContext;
 use super::verdict::{Landing, Refusal};
 use crate::pathfinding::{PathQuery, PathStatus};
 use crate::settings::Reach;
 
 /// A landing this near to an anchor snaps to it.
 const ANCHOR_SNAP_RADIUS: f32 = 0.75;
+
+/// The arc ends on its contact, so there is no detour, and it gets into no solid.
+const CONTACT_WAIVERS: &[Rule] = &[Rule::ClearDetour, Rule::WideDetour, Rule::OutsideSolids];
+/// An anchor's ground was tested when it was dropped. Its clearance is tested again, since the body
+/// may be taller than the one it was dropped for, or a lift may have come.
+const SNAP_WAIVERS: &[Rule] = &[
+    Rule::Permitted,
+    Rule::Slope,
+    Rule::Uncovered,
+    Rule::Footing,
+    Rule::OutsideSolids,
+];
 
 /// Why a throw has no landing, at least for now.
 pub enum NoLanding {
@@ -20,13 +33,17 @@ pub enum NoLanding {
 
 /// The landing on the contact, or beside it by assist, whether or not it has a path.
 fn nearest_landing(context: &ThrowContext) -> Result<Landing, Refusal> {
-    match context.refusal() {
-        None => Ok(context.landing_on_contact()),
-        Some(refusal) if context.rules.teleport.assist => {
+    let rules = context.landing_rules();
+    match rules
+        .check(&context.contact, CONTACT_WAIVERS)
+        .map_err(Rule::refusal)
+    {
+        Ok(()) => Ok(context.landing_on_contact()),
+        Err(refusal) if context.rules.teleport.assist => {
             let ground = assist::search(context, refusal).ok_or(refusal)?;
             Ok(context.landing_by_detour(ground.point, ground.normal, None))
         }
-        Some(refusal) => Err(refusal),
+        Err(refusal) => Err(refusal),
     }
 }
 
@@ -66,14 +83,12 @@ fn snap_to_anchor(
     landing: &Landing,
 ) -> Option<Landing> {
     let distance = |anchor: &Anchor| anchor.place.feet.distance(landing.feet);
+    let rules = context.landing_rules();
     let can_snap = |anchor: &&Anchor| {
-        anchor.is_usable()
-            && distance(anchor) <= ANCHOR_SNAP_RADIUS
-            && context.in_range(anchor.place.feet)
-            // The body may be taller than the one it was dropped for, or a lift may have come.
-            && context.body.fits(anchor.place.feet)
-            && context.is_detour_clear(anchor.place.feet)
-            && context.is_detour_wide_enough(anchor.place.feet)
+        anchor.ground_normal.is_some_and(|normal| {
+            distance(anchor) <= ANCHOR_SNAP_RADIUS
+                && rules.allow(Site::new(anchor.place.feet, normal), SNAP_WAIVERS)
+        })
     };
     let anchor = anchors
         .iter()

@@ -2,12 +2,9 @@
 
 use glam::Vec3;
 
-use super::output::{Door, Event};
-use crate::body::Body;
 use crate::level::{DoorCandidate, DoorShape};
 use crate::math::{Bounds, horizontal_distance};
-use crate::teleport::Verdict;
-use crate::world::World;
+use crate::world::{NodeId, World};
 
 /// A landing must lie beyond a door for these seconds, so that an arc that sweeps past leaves it
 /// shut.
@@ -28,12 +25,29 @@ const OPEN_OPACITY: f32 = 0.12;
 /// An arc that passes under a door or beside it, within its frame, has passed it.
 const FRAME_MARGIN: Vec3 = Vec3::new(0.05, 0.05, 0.0);
 
+/// The state of a door, while `level.doors` is `open`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Door {
+    /// The door's node. Its descendants go with it.
+    pub node: NodeId,
+    /// Whether the door is open or opening.
+    pub open: bool,
+    /// How far the door is open, from 0 for shut to 1.
+    pub openness: f32,
+    /// How solid to draw the door. It stays 1 for one that has an animation, and so a
+    /// [`Motion`](crate::Motion).
+    pub opacity: f32,
+}
+
 /// What the doors need to know of the player.
 pub struct DoorUser<'a> {
-    pub feet: Vec3,
+    /// The centre of the player's bounding box.
+    pub centre: Vec3,
+    pub half_extents: Vec3,
     pub velocity: Vec3,
-    /// The aim's verdict, only if it has a good landing.
-    pub verdict: Option<&'a Verdict>,
+    /// The polyline of the aim. It is empty unless that has a good landing.
+    pub aim_line: &'a [Vec3],
     /// Whether a jump is under way, in which case the arc is not just sweeping past.
     pub is_teleporting: bool,
 }
@@ -46,9 +60,12 @@ struct DoorTimers {
     approach_distance: Option<f32>,
 }
 
-/// The timers of each of the world's doors.
+/// The state and the timers of each of the world's doors.
 #[derive(Default)]
-pub struct Doors(Vec<DoorTimers>);
+pub struct Doors {
+    states: Vec<Door>,
+    timers: Vec<DoorTimers>,
+}
 
 /// A door's shape in world space, moved with its carrier.
 fn current_shape(door: &DoorCandidate, world: &World) -> DoorShape {
@@ -67,71 +84,59 @@ fn current_shape(door: &DoorCandidate, world: &World) -> DoorShape {
 }
 
 impl DoorUser<'_> {
-    /// The centre and the half extents of the player's bounding box.
-    fn bounding_box(&self, body: &Body) -> (Vec3, Vec3) {
-        let half = Vec3::new(body.radius, (body.height - body.step) / 2.0, body.radius);
-        (self.feet + Vec3::Y * body.height / 2.0, half)
-    }
-
     /// Whether the player is in the doorway. A shoulder is enough, as in the second leaf of a
     /// double door.
-    fn overlaps(&self, shape: &DoorShape, body: &Body) -> bool {
-        let (centre, half) = self.bounding_box(body);
-        shape.intersects_segment(centre, centre, half)
+    fn overlaps(&self, shape: &DoorShape) -> bool {
+        shape.intersects_segment(self.centre, self.centre, self.half_extents)
     }
 
-    fn approaches(&self, shape: &DoorShape, body: &Body) -> bool {
-        let (centre, half) = self.bounding_box(body);
+    fn approaches(&self, shape: &DoorShape) -> bool {
         let (direction, speed) = self.velocity.normalize_and_length();
         speed > MIN_APPROACH_SPEED
             && direction.dot(shape.normal).abs() > HEAD_ON_COS
             && shape.intersects_segment(
-                centre,
-                centre + direction * APPROACH_DISTANCE,
-                half.with_z(0.0),
+                self.centre,
+                self.centre + direction * APPROACH_DISTANCE,
+                self.half_extents.with_z(0.0),
             )
     }
 
     fn aims_past(&self, shape: &DoorShape) -> bool {
-        self.verdict.is_some_and(|verdict| {
-            let line = verdict.line();
-            line.clone()
-                .zip(line.skip(1))
-                .any(|(from, to)| shape.intersects_segment(from, to, FRAME_MARGIN))
-        })
+        self.aim_line
+            .array_windows()
+            .any(|&[from, to]| shape.intersects_segment(from, to, FRAME_MARGIN))
     }
 }
 
 impl Doors {
-    /// Shuts all doors at once, and fills in their `states`. Without `open` there are none.
-    pub fn reset(&mut self, world: &World, open: bool, states: &mut Vec<Door>) {
-        states.clear();
-        if open {
-            states.extend(world.doors().map(|node| Door {
-                node,
-                open: false,
-                openness: 0.0,
-                opacity: 1.0,
-            }));
+    pub fn all_shut(world: &World) -> Self {
+        let shut = |node| Door {
+            node,
+            open: false,
+            openness: 0.0,
+            opacity: 1.0,
+        };
+        Self {
+            states: world.doors().map(shut).collect(),
+            timers: vec![DoorTimers::default(); world.doors().len()],
         }
-        self.0 = vec![DoorTimers::default(); states.len()];
+    }
+
+    pub fn states(&self) -> &[Door] {
+        &self.states
     }
 
     pub fn advance(
         &mut self,
-        body: &Body,
+        world: &World,
         user: &DoorUser,
         dt: f32,
-        states: &mut [Door],
-        events: &mut Vec<Event>,
+        mut on_change: impl FnMut(Door),
     ) {
-        if states.is_empty() {
-            return;
-        }
-        let line = user.verdict.into_iter().flat_map(Verdict::line);
-        let line_bounds = Bounds::from_points(line);
-        for ((claim, door), timers) in body.world.accepted_doors().zip(states).zip(&mut self.0) {
-            let shape = current_shape(claim, body.world);
+        let line_bounds = Bounds::from_points(user.aim_line.iter().copied());
+        let doors = self.states.iter_mut().zip(&mut self.timers);
+        for (candidate, (door, timers)) in world.accepted_doors().zip(doors) {
+            let shape = current_shape(candidate, world);
             let is_aimed_past = line_bounds
                 .grown(shape.half_extents.element_sum())
                 .contains(shape.centre)
@@ -141,11 +146,11 @@ impl Doors {
             } else {
                 0.0
             };
-            let distance = horizontal_distance(user.feet, shape.centre);
+            let distance = horizontal_distance(user.centre, shape.centre);
             timers
                 .approach_distance
                 .take_if(|last_distance| distance > *last_distance + RETREAT_DISTANCE);
-            let is_approached = user.approaches(&shape, body)
+            let is_approached = user.approaches(&shape)
                 && timers
                     .approach_distance
                     .is_none_or(|last_distance| distance < last_distance - REAPPROACH_DISTANCE);
@@ -155,7 +160,7 @@ impl Doors {
             let is_wanted = is_aimed_past
                 && (door.open || user.is_teleporting || timers.aimed_past_for >= AIM_DELAY)
                 || is_approached
-                || user.overlaps(&shape, body);
+                || user.overlaps(&shape);
             timers.unwanted_for = if is_wanted {
                 0.0
             } else {
@@ -164,11 +169,11 @@ impl Doors {
             let open = is_wanted || door.open && timers.unwanted_for < CLOSE_DELAY;
             if open != door.open {
                 door.open = open;
-                events.push(Event::Door(*door));
+                on_change(*door);
             }
             door.openness =
-                (door.openness + if open { dt } else { -dt } / claim.seconds).clamp(0.0, 1.0);
-            if claim.fades {
+                (door.openness + if open { dt } else { -dt } / candidate.seconds).clamp(0.0, 1.0);
+            if candidate.fades {
                 door.opacity = 1.0 - (1.0 - OPEN_OPACITY) * door.openness;
             }
         }

@@ -1,13 +1,14 @@
-//! One throw while it is being judged, and the tests that a landing must pass.
+//! One throw while it is being judged: its thrower, its range, and the detours from its arc.
 
 use glam::Vec3;
 
-use super::rules::Rules;
-use super::verdict::{Detour, Landing, Refusal};
-use crate::body::footing::{self, PROBE_MARGIN};
+use super::landing_rules::{LandingRules, Rule, Throw};
+use super::settings::Rules;
+use super::verdict::{Detour, Landing};
+use crate::body::footing::PROBE_MARGIN;
 use crate::body::{Body, GapProbe};
 use crate::math::{horizontal_distance, rounding_error};
-use crate::world::{Hit, Parabola};
+use crate::world::{Filter, Hit, Parabola};
 
 /// A detour leaves the arc this far before the contact, and passes this far over the landing.
 const DETOUR_CLEARANCE: f32 = 0.01;
@@ -36,9 +37,8 @@ pub struct Thrower {
     pub height: f32,
     /// Whether the arc should pass the first upright obstacle.
     pub through: bool,
-    /// Whether they point at the overview's miniature, so that slits and the range limits don't
-    /// count.
-    pub from_overview: bool,
+    /// The landing rules that don't apply to them.
+    pub waived: &'static [Rule],
 }
 
 impl Thrower {
@@ -50,7 +50,7 @@ impl Thrower {
             feet_y: feet.y,
             height: body.height,
             through: false,
-            from_overview: false,
+            waived: &[],
         }
     }
 }
@@ -101,9 +101,7 @@ impl<'a> ThrowContext<'a> {
     pub fn exceeded_limit(&self, point: Vec3) -> Option<RangeLimit> {
         let limits = &self.rules.teleport;
         let rise = point.y - self.thrower.feet_y;
-        if self.thrower.from_overview {
-            None
-        } else if horizontal_distance(self.thrower.head, point) > limits.max_distance {
+        if horizontal_distance(self.thrower.head, point) > limits.max_distance {
             Some(RangeLimit::Distance)
         } else if rise > limits.max_rise + HEIGHT_EPSILON {
             Some(RangeLimit::Rise)
@@ -114,35 +112,8 @@ impl<'a> ThrowContext<'a> {
         }
     }
 
-    pub fn in_range(&self, point: Vec3) -> bool {
-        self.exceeded_limit(point).is_none()
-    }
-
-    /// Whether ground that the arc can't pass lies just over these feet. On top of a wall, under a
-    /// thin roof, the capsule would be clear on the other side of that.
-    pub fn is_covered(&self, feet: Vec3) -> bool {
-        let mut body = self.body;
-        body.ground.layers = self.probe.filter().layers;
-        body.ground.glass = self.probe.filter().glass;
-        body.ground_above(feet).is_some()
-    }
-
-    /// The first rule that the contact breaks.
-    pub fn refusal(&self) -> Option<Refusal> {
-        let Hit { point, normal, .. } = self.contact;
-        if self.body.is_no_teleport(&self.contact) {
-            Some(Refusal::Forbidden)
-        } else if !self.in_range(point) {
-            Some(Refusal::TooFar)
-        } else if !self.body.is_ground(normal) {
-            Some(Refusal::TooSteep)
-        } else if !self.body.fits(point) || self.is_covered(point) {
-            Some(Refusal::NoRoom)
-        } else if !footing::has_footing(&self.body, point, normal) {
-            Some(Refusal::NoFooting)
-        } else {
-            None
-        }
+    pub fn landing_rules(&self) -> LandingRules<'_> {
+        LandingRules::for_throw(&self.body, self)
     }
 
     /// The detour from the arc to `feet`: up if need be, then horizontal, then down.
@@ -153,29 +124,6 @@ impl<'a> ThrowContext<'a> {
             up: self.approach.with_y(height),
             over: feet.with_y(height),
         }
-    }
-
-    /// Whether nothing solid is across the detour to `feet`.
-    pub fn is_detour_clear(&self, feet: Vec3) -> bool {
-        let Detour { up, over, .. } = self.detour_to(feet);
-        // The feet and the ground that they are on have each been rounded.
-        let just_above = feet + Vec3::Y * (PROBE_MARGIN + 2.0 * rounding_error(feet, 0.0));
-        self.body.is_clear(up, over)
-            && self.body.is_clear(over, just_above)
-            && self.body.is_clear(self.approach, up)
-    }
-
-    /// Whether the detour to `feet` is also wide enough. This is slower than
-    /// [`Self::is_detour_clear`].
-    pub fn is_detour_wide_enough(&self, feet: Vec3) -> bool {
-        if self.thrower.from_overview {
-            return true;
-        }
-        let Detour { up, over, .. } = self.detour_to(feet);
-        let mut probe = self.probe;
-        probe.sweep_segment(self.approach, up)
-            && probe.sweep_segment(up, over)
-            && probe.sweep_segment(over, feet + Vec3::Y * DETOUR_CLEARANCE)
     }
 
     pub fn landing_on_contact(&self) -> Landing {
@@ -196,5 +144,36 @@ impl<'a> ThrowContext<'a> {
             contact: self.contact,
             detour: Some(self.detour_to(feet)),
         }
+    }
+}
+
+impl Throw for ThrowContext<'_> {
+    fn waived(&self) -> &[Rule] {
+        self.thrower.waived
+    }
+
+    fn arc_filter(&self) -> Filter {
+        self.probe.filter()
+    }
+
+    fn is_in_range(&self, feet: Vec3) -> bool {
+        self.exceeded_limit(feet).is_none()
+    }
+
+    fn is_detour_clear(&self, feet: Vec3) -> bool {
+        let Detour { up, over, .. } = self.detour_to(feet);
+        // The feet and the ground that they are on have each been rounded.
+        let just_above = feet + Vec3::Y * (PROBE_MARGIN + 2.0 * rounding_error(feet, 0.0));
+        self.body.is_clear(up, over)
+            && self.body.is_clear(over, just_above)
+            && self.body.is_clear(self.approach, up)
+    }
+
+    fn is_detour_wide_enough(&self, feet: Vec3) -> bool {
+        let Detour { up, over, .. } = self.detour_to(feet);
+        let mut probe = self.probe;
+        probe.sweep_segment(self.approach, up)
+            && probe.sweep_segment(up, over)
+            && probe.sweep_segment(over, feet + Vec3::Y * DETOUR_CLEARANCE)
     }
 }
