@@ -398,7 +398,7 @@ fn no_library_is_loaded_from_the_working_folder() {
         folder.write(name, &library);
     }
     folder.write(
-        "runtime.json",
+        "installed/runtime.json",
         r#"{"file_format_version": "1.0.0", "runtime": {"library_path": "some_runtime.dll"}}"#,
     );
     let is_loaded_with = |variable: &str, value: &str| {
@@ -413,7 +413,7 @@ fn no_library_is_loaded_from_the_working_folder() {
     assert!(!is_loaded_with("WINEPATH", "."));
     assert!(!is_loaded_with(
         "XR_RUNTIME_JSON",
-        &wine.windows_path("runtime.json")
+        &wine.windows_path("installed/runtime.json")
     ));
     assert!(is_loaded_with("WINEPATH", &wine.windows_path("tools")));
 }
