@@ -44,7 +44,7 @@ fn aim_answers_each_line() {
         (
             &answers[0]["hit"]["node"],
             &answers[0]["hit"]["normal"],
-            &answers[0]["refused"]
+            answers[0].get("refused").unwrap()
         ),
         (&json!("Floor"), &json!([0.0, 1.0, 0.0]), &Value::Null)
     );
@@ -496,8 +496,8 @@ fn bench_reports_its_figures_and_refuses_a_size_over_the_device_limit() {
         TestDir::new().run("info --json").json()["triangles"]
     );
     assert!(
-        report["triangles_drawn"].as_u64() < unculled["triangles_drawn"].as_u64()
-            && report["draws"].as_u64() > Some(0)
+        report["triangles_drawn"].as_u64().unwrap() < unculled["triangles_drawn"].as_u64().unwrap()
+            && report["draws"].as_u64().unwrap() > 0
     );
     TestDir::new()
         .run("bench --size 99999x10")

@@ -1,4 +1,4 @@
-//! What a game does with the library: builds a world, draws the line, and moves the player about.
+//! What a game does with the library: builds a world, draws the line, and moves the player.
 
 use std::error::Error as _;
 
@@ -27,7 +27,7 @@ fn world_of_shapes(shapes: &[Shape]) -> World {
     builder.build()
 }
 
-/// Half a second, which is enough for any jump.
+/// Steps for half a second, which is enough for any jump, and returns the events but for contacts.
 fn play(player: &mut Simulation, input: &Input) -> Vec<Event> {
     let mut events = Vec::new();
     for _ in 0..45 {
@@ -99,7 +99,7 @@ fn a_built_world_has_its_transforms_names_layers_marks_spawn_and_anchors() {
 }
 
 #[test]
-fn a_builder_refuses_nonsense_and_stays_usable() {
+fn a_builder_rejects_invalid_input_and_stays_usable() {
     let mut builder = World::builder();
     assert!(builder.add_mesh(&[Vec3::ZERO], &[[0, 0, 1]]).is_err());
     let mesh = builder
@@ -179,7 +179,7 @@ fn speed_is_that_of_walking_and_not_of_a_teleport() {
 }
 
 #[test]
-fn a_host_can_send_the_player_anywhere_and_they_can_take_it_back() {
+fn a_host_can_send_the_player_anywhere_and_they_can_undo_it() {
     let mut input = Input::default();
     input.head.as_mut().unwrap().position += vec3(0.4, 0.0, -0.3);
     for transition in [Transition::Instant, Transition::Blink, Transition::Dash] {
@@ -210,7 +210,7 @@ fn a_host_can_send_the_player_anywhere_and_they_can_take_it_back() {
 }
 
 #[test]
-fn a_jump_that_takes_the_place_of_another_is_undone_to_where_the_player_was() {
+fn a_jump_that_interrupts_another_is_undone_to_where_the_player_was() {
     let here = vec3(3.0, 0.0, 3.0);
     let interrupted: [fn(&mut Simulation); 3] = [Simulation::restart, Simulation::undo, |player| {
         player
@@ -265,7 +265,7 @@ fn a_new_world_leaves_the_player_where_they_are_unless_something_is_now_there() 
 }
 
 #[test]
-fn the_menu_button_means_nothing_to_the_library() {
+fn the_library_ignores_the_menu_button() {
     let mut player = player_on(&[floor()], Vec3::ZERO);
     let mut input = Input::default();
     input.left.menu = true;

@@ -67,7 +67,10 @@ fn marks_come_from_names_extras_parents_and_the_command_line() {
             .run_with_stdin(&format!("aim level.glb {options}"), THROW)
             .json();
         assert_eq!(
-            (answer["hit"]["node"].as_str(), answer["refused"].is_null()),
+            (
+                answer["hit"]["node"].as_str(),
+                answer.get("refused").unwrap().is_null()
+            ),
             (Some(hit), lands),
             "{parent} {child}"
         );

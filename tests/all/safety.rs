@@ -1,4 +1,4 @@
-//! Landings and walks on random scenes and real levels, judged by brute force, by players whose
+//! Landings and walks on random levels and real levels, judged by brute force, by players whose
 //! eyes are from 0.9 to 2.05 m high. `ARCSTEP_LONG=1` runs them in full.
 
 use std::f32::consts::TAU;
@@ -7,26 +7,27 @@ use std::sync::Arc;
 use arcstep::glam::{DVec3, Quat, Vec2, Vec3};
 use arcstep::settings::Transition;
 use arcstep::{
-    Event, Input, Judge, Level, LoadOptions, Output, Place, Pose, Settings, Simulation, World,
+    Event, Input, Judge, Level, LoadOptions, Output, Place, Pose, Refusal, Settings, Simulation,
+    World,
 };
 
 use crate::support::brute_force;
 use crate::support::brute_force::Triangle;
 use crate::support::random_level::{RandomLevel, SITES};
 use crate::support::test_level::*;
-use crate::support::verdict_oracle::{check_landing, hits_open_ground};
+use crate::support::verdict_oracle::{check_landing, hits_open_ground, hits_wall_over_open_ground};
 use crate::support::{corpus, iteration_count, random_between, random_direction};
 
 struct RealLevel {
     name: String,
     world: Arc<World>,
     solid: Vec<Triangle>,
-    /// What feet can be on, which includes a nav mesh.
+    /// The triangles that feet can stand on, which include a nav mesh.
     supports: Vec<Triangle>,
 }
 
-/// A compressed level has no second reader here, so its triangles are the loader's. The judging is
-/// still apart.
+/// The corpus's levels. A compressed one has no second reader here, so its triangles are the
+/// loader's. The oracle that judges them is still independent.
 fn real_levels() -> impl Iterator<Item = RealLevel> {
     corpus("levels/").into_iter().map(|(path, _)| {
         let mut options = LoadOptions::default();
@@ -51,19 +52,44 @@ fn real_levels() -> impl Iterator<Item = RealLevel> {
     })
 }
 
-fn any_eye_height(random: &mut fastrand::Rng) -> f32 {
+fn random_eye_height(random: &mut fastrand::Rng) -> f32 {
     random_between(random, 0.9, 2.05)
 }
 
+/// The default body's height when it is fully ducked, and when it is upright.
+const MIN_BODY_HEIGHT: f64 = 0.85;
+const MAX_BODY_HEIGHT: f64 = 1.8;
+
+/// The body's height where nothing is overhead: its top is 0.1 m over the eyes.
 fn body_height(eyes: f32) -> f64 {
-    f64::from(eyes + 0.1).min(1.8)
+    f64::from(eyes + 0.1).clamp(MIN_BODY_HEIGHT, MAX_BODY_HEIGHT)
 }
 
-fn random_scenes(seed: u64, each_site: usize) -> impl Iterator<Item = RandomLevel> {
+/// The height that a body of `height` at `feet` takes for these eyes. It ducks with them at once,
+/// and grows only as far as there is headroom. It never shrinks for want of headroom.
+fn next_body_height(triangles: &[Triangle], feet: DVec3, mut height: f64, eyes: f32) -> f64 {
+    const RADIUS: f64 = 0.25;
+    const GROWTH_STEP: f64 = 0.002;
+    /// A body needs a few millimetres over it to walk.
+    const CEILING_GAP: f64 = 0.004;
+
+    let target = body_height(eyes);
+    while height < target {
+        let taller = (height + GROWTH_STEP).min(target);
+        let centre = feet + DVec3::Y * (taller + CEILING_GAP - RADIUS);
+        if !brute_force::is_sphere_clear(triangles, centre, RADIUS) {
+            break;
+        }
+        height = taller;
+    }
+    height.min(target)
+}
+
+fn random_levels(seed: u64, count_per_site: usize) -> impl Iterator<Item = RandomLevel> {
     let mut random = fastrand::Rng::with_seed(seed);
     let sites = SITES
         .into_iter()
-        .flat_map(move |site| vec![site; each_site]);
+        .flat_map(move |site| vec![site; count_per_site]);
     sites.map(move |site| RandomLevel::new(&mut random, site))
 }
 
@@ -89,25 +115,35 @@ fn aiming_player(world: &Arc<World>, changes: &str) -> Simulation {
     .unwrap()
 }
 
-/// Hops about at random. Returns the shares of hits that land with and without assist.
-fn throw_about(
+/// How many throws of each kind there were.
+#[derive(Debug, Default)]
+struct ThrowCounts {
+    hits: usize,
+    landings: usize,
+    unassisted_landings: usize,
+    on_open_ground: usize,
+    /// The hits on open ground whose landing is exactly the hit.
+    exact: usize,
+    /// The hits on a wall with open ground at its foot, all of which assist has landed.
+    on_walls: usize,
+}
+
+/// Throws in random directions from where earlier throws have landed, with assist and without, and
+/// checks each verdict.
+fn check_random_throws(
     world: &Arc<World>,
     triangles: &[Triangle],
     supports: &[Triangle],
     throws: usize,
     random: &mut fastrand::Rng,
-) -> String {
+) -> ThrowCounts {
     let mut with = aiming_player(world, "arc.speed=10");
     let mut without = aiming_player(world, "arc.speed=10 teleport.assist=false");
-    let mut stands = vec![with.start().feet];
-    let mut hits = 0;
-    let mut assisted = 0;
-    let mut unassisted = 0;
-    let mut open = 0;
-    let mut exact = 0;
+    let mut positions = vec![with.start().feet];
+    let mut counts = ThrowCounts::default();
     for _ in 0..throws {
-        let feet = stands[random.usize(..stands.len())];
-        let eyes = any_eye_height(random);
+        let feet = positions[random.usize(..positions.len())];
+        let eyes = random_eye_height(random);
         let direction = random_direction(random);
         let output = aim_from(&mut with, feet, eyes, direction);
         assert_eq!(output.fade, 0.0, "{eyes} {output:?}");
@@ -115,42 +151,52 @@ fn throw_about(
         check_landing(triangles, supports, &verdict, body_height(eyes))
             .unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
         if eyes >= 1.7 {
-            stands.extend(output.landing());
+            positions.extend(output.landing());
         }
         let Some(hit) = verdict.hit else { continue };
-        hits += 1;
-        assisted += usize::from(verdict.outcome.is_ok());
-        unassisted += usize::from(
-            aim_from(&mut without, feet, eyes, direction)
-                .landing()
-                .is_some(),
-        );
+        counts.hits += 1;
+        counts.landings += usize::from(verdict.outcome.is_ok());
         let is_on_an_anchor = verdict
             .outcome
             .is_ok_and(|landing| landing.facing.is_some());
+        let unassisted = aim_from(&mut without, feet, eyes, direction).aim.unwrap();
+        match unassisted.verdict.outcome {
+            Ok(landing) => {
+                counts.unassisted_landings += 1;
+                assert_eq!(
+                    output.landing(),
+                    Some(landing.feet),
+                    "assist changed a good landing"
+                );
+            }
+            Err(Refusal::TooSteep) if hits_wall_over_open_ground(triangles, &verdict) => {
+                counts.on_walls += 1;
+                assert!(
+                    verdict.outcome.is_ok(),
+                    "assist missed a wall's foot: {verdict:?}"
+                );
+            }
+            Err(_) => {}
+        }
         if !is_on_an_anchor && hits_open_ground(triangles, &verdict) {
-            open += 1;
-            exact += usize::from(output.landing() == Some(hit.point));
+            counts.on_open_ground += 1;
+            counts.exact += usize::from(output.landing() == Some(hit.point));
         }
     }
     assert!(
-        exact * 1000 >= open * 999 && assisted >= unassisted && unassisted > 0,
-        "{exact} of {open}"
+        counts.exact * 1000 >= counts.on_open_ground * 999 && counts.unassisted_landings > 0,
+        "{counts:?}"
     );
-    format!(
-        "{:.1}% of {hits} hits land, {:.1}% without assist; {exact} of {open} on open ground",
-        100.0 * assisted as f32 / hits as f32,
-        100.0 * unassisted as f32 / hits as f32
-    )
+    counts
 }
 
-/// Somebody who walks with the stick and in their room, ducks, stands up, and teleports.
+/// A random player, who walks with the stick and with real steps, ducks, stands up and teleports.
 struct Wanderer {
     random: fastrand::Rng,
     input: Input,
     eyes: f32,
-    wanted_eyes: f32,
-    /// How far they stray from the middle of their room.
+    target_eyes: f32,
+    /// The radius of the loop that the head makes in stage space.
     sway: f32,
 }
 
@@ -160,7 +206,7 @@ impl Wanderer {
             random: fastrand::Rng::with_seed(40),
             input: Input::default(),
             eyes: 1.7,
-            wanted_eyes: 1.7,
+            target_eyes: 1.7,
             sway,
         }
     }
@@ -168,7 +214,7 @@ impl Wanderer {
     fn input(&mut self, frame: usize) -> &Input {
         let random = &mut self.random;
         if frame.is_multiple_of(170) {
-            self.wanted_eyes = any_eye_height(random);
+            self.target_eyes = random_eye_height(random);
         }
         // Mostly at the pace of a person, but also at once, as a script can.
         let pace = if frame.is_multiple_of(3 * 170) {
@@ -176,7 +222,7 @@ impl Wanderer {
         } else {
             1.5 * FRAME
         };
-        self.eyes += (self.wanted_eyes - self.eyes).clamp(-pace, pace);
+        self.eyes += (self.target_eyes - self.eyes).clamp(-pace, pace);
         let sway = Vec2::from_angle(frame as f32 * 0.013) * self.sway;
         let head = Vec3::new(sway.x - self.sway, self.eyes, 0.5 * sway.y);
         self.input.head = Some(Pose::looking(head, 0.0, 0.0));
@@ -195,7 +241,7 @@ impl Wanderer {
     }
 }
 
-/// Returns the events, and every place that the feet were.
+/// Plays a [`Wanderer`] and checks each frame. Returns the events, and the feet in each frame.
 fn wander(
     mut player: Simulation,
     triangles: &[Triangle],
@@ -207,14 +253,22 @@ fn wander(
     let mut track = Vec::new();
     let mut close = Vec::new();
     let mut close_to = DVec3::INFINITY;
-    let mut head_in_the_clear = DVec3::ZERO;
+    let mut last_clear_head = DVec3::ZERO;
+    let mut height = MIN_BODY_HEIGHT;
+    let mut upright_frames = 0;
     for frame in 0..seconds * 90 {
         let before = player.output().stance;
         if player.output().fade < 1.0 {
-            head_in_the_clear = before.head.as_dvec3();
+            last_clear_head = before.head.as_dvec3();
         }
 
         let output = player.step(wanderer.input(frame), FRAME);
+        let has_jumped = !output
+            .events
+            .iter()
+            .all(|event| matches!(event, Event::Contact(..) | Event::Refused(_)));
+        // The body takes its height before it moves.
+        height = next_body_height(&close, before.feet.as_dvec3(), height, wanderer.eyes);
         let [feet, head] = [output.stance.feet, output.stance.head].map(|at| at.as_dvec3());
         events.extend(&output.events);
         track.push(output.stance.feet);
@@ -222,9 +276,13 @@ fn wander(
             close = brute_force::overlapping_box(triangles, feet, DVec3::splat(3.5));
             close_to = feet;
         }
+        if has_jumped {
+            height = next_body_height(&close, feet, MIN_BODY_HEIGHT, wanderer.eyes);
+        }
+        upright_frames += usize::from(height == MAX_BODY_HEIGHT);
         assert!(
-            brute_force::penetration(&close, feet, 0.85) < 0.01,
-            "inside something at {feet}, frame {frame}"
+            brute_force::penetration(&close, feet, height) < 0.01,
+            "inside something at {feet}, frame {frame}, with a height of {height}"
         );
         assert!(
             head.distance(feet) < 3.0 + 2.0 * f64::from(sway),
@@ -234,31 +292,27 @@ fn wander(
         assert!(
             output.fade == output.blink
                 || !stands_upright
-                || brute_force::penetration(&close, feet, 1.8) > -0.001,
+                || brute_force::penetration(&close, feet, MAX_BODY_HEIGHT) > -0.001,
             "a fade at {feet}, frame {frame}, with eyes at {}: {output:?}",
             wanderer.eyes
         );
-        if output
-            .events
-            .iter()
-            .all(|event| matches!(event, Event::Contact(..)))
-            && frame > 0
-        {
+        if !has_jumped {
             let from = before.feet.as_dvec3();
             let waist = DVec3::Y * 0.6;
             let has_walked = brute_force::is_clear(&close, from + waist, feet + waist);
-            // Feet that were left behind can go a long way at once, to a head that is in the clear.
+            // Feet that were left behind can go far at once, to a head that is clear of walls.
             let has_caught_up = from.distance(feet) > 0.24
                 && !output.head_in_wall
-                && brute_force::is_clear(&close, head_in_the_clear, head);
+                && brute_force::is_clear(&close, last_clear_head, head);
             assert!(
                 has_walked || has_caught_up,
                 "through something from {from} to {feet}"
             );
         }
     }
-    let strides = track.array_windows().map(|[from, to]| from.distance(*to));
-    let walked: f32 = strides.filter(|&stride| stride < 0.2).sum();
+    assert!(upright_frames > 0, "the whole body was never checked");
+    let steps = track.array_windows().map(|[from, to]| from.distance(*to));
+    let walked: f32 = steps.filter(|&step| step < 0.2).sum();
     assert!(
         walked > 0.4 * seconds as f32,
         "stuck after {walked} m: {:?}",
@@ -268,61 +322,76 @@ fn wander(
 }
 
 #[test]
-fn landings_are_safe_and_generous_on_random_scenes() {
+fn landings_are_safe_and_generous_on_random_levels() {
     let mut random = fastrand::Rng::with_seed(33);
     for RandomLevel {
         world, triangles, ..
-    } in random_scenes(32, iteration_count(6, 100))
+    } in random_levels(32, iteration_count(6, 100))
     {
-        throw_about(&world, &triangles, &triangles, 1000, &mut random);
+        let counts = check_random_throws(&world, &triangles, &triangles, 1000, &mut random);
+        assert!(
+            counts.on_open_ground > 0 && counts.on_walls > 0,
+            "{counts:?}"
+        );
     }
 }
 
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
 fn landings_are_safe_and_generous_on_real_levels() {
+    let (mut on_open_ground, mut on_walls) = (0, 0);
     for level in real_levels() {
         let mut random = fastrand::Rng::with_seed(34);
-        let figures = throw_about(
+        let counts = check_random_throws(
             &level.world,
             &level.solid,
             &level.supports,
             iteration_count(500, 12_500),
             &mut random,
         );
-        println!("{}: {figures}", level.name);
+        let percent = |landings: usize| 100.0 * landings as f32 / counts.hits as f32;
+        println!(
+            "{}: {:.1}% of hits land, {:.1}% without assist; {counts:?}",
+            level.name,
+            percent(counts.landings),
+            percent(counts.unassisted_landings)
+        );
+        on_open_ground += counts.on_open_ground;
+        on_walls += counts.on_walls;
     }
+    // A cramped level has no open ground, and a flat one no walls.
+    assert!(on_open_ground > 0 && on_walls > 0);
 }
 
 #[test]
 fn no_throw_at_a_gap_leaves_a_sealed_room() {
     let mut random = fastrand::Rng::with_seed(36);
     let mut slipped = 0;
-    for scene in random_scenes(37, iteration_count(4, 100)) {
-        let mut player = aiming_player(&scene.world, "");
-        let mut stands = vec![scene.room_centre()];
+    for level in random_levels(37, iteration_count(4, 100)) {
+        let mut player = aiming_player(&level.world, "");
+        let mut positions = vec![level.room_centre()];
         for _ in 0..1000 {
-            let feet = stands[random.usize(..stands.len())];
-            let eyes = any_eye_height(&mut random);
-            let gap = scene.gaps[random.usize(..scene.gaps.len())];
-            let way = gap - (feet + Vec3::Y * (eyes - 0.4));
-            let direction = throw_at(HAND + way, false).normalize_or(Vec3::X);
+            let feet = positions[random.usize(..positions.len())];
+            let eyes = random_eye_height(&mut random);
+            let gap = level.gaps[random.usize(..level.gaps.len())];
+            let displacement = gap - (feet + Vec3::Y * (eyes - 0.4));
+            let direction = throw_at(HAND + displacement, false).normalize_or(Vec3::X);
             let output = aim_from(&mut player, feet, eyes, direction);
             let verdict = output.aim.unwrap().verdict;
             check_landing(
-                &scene.triangles,
-                &scene.triangles,
+                &level.triangles,
+                &level.triangles,
                 &verdict,
                 body_height(eyes),
             )
             .unwrap_or_else(|fault| panic!("a landing {fault}: {verdict:?}"));
             assert!(
-                output.landing().is_none_or(|feet| scene.is_in_room(feet)),
+                output.landing().is_none_or(|feet| level.is_in_room(feet)),
                 "{verdict:?}"
             );
             slipped += usize::from(verdict.hit != verdict.contact);
             if eyes >= 1.7 {
-                stands.extend(output.landing());
+                positions.extend(output.landing());
             }
         }
     }
@@ -332,11 +401,11 @@ fn no_throw_at_a_gap_leaves_a_sealed_room() {
 
 #[test]
 fn nobody_wanders_out_of_a_sealed_room() {
-    for scene in random_scenes(38, iteration_count(2, 10)) {
-        let judge = Judge::new(scene.world.clone(), Settings::default()).unwrap();
-        let player = Simulation::starting_at(judge, Place::new(scene.room_centre(), 0.0));
-        let (_, track) = wander(player, &scene.triangles, iteration_count(60, 600), 1.5);
-        assert!(track.into_iter().all(|feet| scene.is_in_room(feet)));
+    for level in random_levels(38, iteration_count(2, 10)) {
+        let judge = Judge::new(level.world.clone(), Settings::default()).unwrap();
+        let player = Simulation::starting_at(judge, Place::new(level.room_centre(), 0.0));
+        let (_, track) = wander(player, &level.triangles, iteration_count(60, 600), 1.5);
+        assert!(track.into_iter().all(|feet| level.is_in_room(feet)));
     }
 }
 
@@ -349,15 +418,15 @@ fn check_walks(world: &Arc<World>, triangles: &[Triangle]) {
 }
 
 #[test]
-fn walks_stay_out_of_things_and_repeat_on_random_scenes() {
-    for scene in random_scenes(35, iteration_count(3, 10)) {
-        check_walks(&scene.world, &scene.triangles);
+fn walks_never_penetrate_and_are_deterministic_on_random_levels() {
+    for level in random_levels(35, iteration_count(3, 10)) {
+        check_walks(&level.world, &level.triangles);
     }
 }
 
 #[test_with::env(ARCSTEP_CORPUS)]
 #[test]
-fn walks_stay_out_of_things_and_repeat_on_real_levels() {
+fn walks_never_penetrate_and_are_deterministic_on_real_levels() {
     for level in real_levels() {
         println!("{}", level.name);
         check_walks(&level.world, &level.solid);

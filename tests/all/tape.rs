@@ -66,7 +66,10 @@ fn the_tape_measures_headroom_and_width_at_one_point_and_the_distance_to_a_secon
         assert_length(&second["length"], from.distance(to));
     }
     script.play(click_on(outside));
-    assert!(script.events[0]["headroom"].is_null() && script.events[0]["width"].is_null());
+    assert_eq!(
+        ["headroom", "width"].map(|key| script.events[0].get(key)),
+        [Some(&Value::Null); 2]
+    );
 }
 
 #[test]

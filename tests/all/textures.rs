@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use arcstep::glam::Vec3;
 use serde_json::json;
 
-use crate::crowds::bench;
+use crate::batching_and_occlusion::bench;
 use crate::desktop::open;
 use crate::pictures::{poster, unlit};
 use crate::support::env_path;

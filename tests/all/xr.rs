@@ -128,7 +128,12 @@ fn a_lost_runtime_is_a_message_and_status_3() {
     let monado = Monado::start();
     let found = RunOutput::capture(&mut monado.command("doctor"), b"").stdout;
     assert!(
-        found.lines().take(4).all(|line| line.contains(" ok ")) && found.contains("Monado"),
+        found
+            .lines()
+            .take_while(|line| line.contains(" ok "))
+            .count()
+            >= 4
+            && found.contains("Monado"),
         "{found}"
     );
     let mut game = RunningGame::start(&monado.folder, &mut monado.command("level.glb --mode xr"));

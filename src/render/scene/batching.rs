@@ -124,6 +124,9 @@ impl BatchedLevel {
             split_into_batches(group, &triangles_of, &mut batches);
         }
 
+        let part_count: usize = batches.iter().map(|batch| batch.len()).sum();
+        log::debug!("{part_count} parts are batched");
+
         let mut batched = Self::default();
         let mut is_merged = vec![false; originals.len()];
         let merge = |batch: &&[Centroid]| {

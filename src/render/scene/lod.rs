@@ -82,6 +82,8 @@ impl Clusters {
             .map(|mesh| Simplifier::new(mesh, progress).build_tree())
             .collect();
         progress.checkpoint()?;
+        let simplified = trees.iter().filter(|tree| !tree.children.is_empty());
+        log::debug!("{} meshes have LODs", simplified.count());
         Ok(Self::from_trees(trees))
     }
 

@@ -162,6 +162,13 @@ pub fn penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
     .fold(-0.01, f64::max)
 }
 
+/// Whether a sphere touches no triangle.
+pub fn is_sphere_clear(triangles: &[Triangle], centre: DVec3, radius: f64) -> bool {
+    overlapping_box(triangles, centre, DVec3::splat(radius))
+        .iter()
+        .all(|triangle| closest_point(triangle, centre).distance(centre) > radius)
+}
+
 /// The height of walkable ground within `tolerance` above or below a point.
 pub fn ground_height(triangles: &[Triangle], point: DVec3, tolerance: f64) -> Option<f64> {
     let walkable = triangles

@@ -330,6 +330,7 @@ impl<'a> RunningGame<'a> {
                 .into_iter()
                 .filter(is_replayed),
         );
+        assert!(!played.is_empty(), "no events to compare");
         assert_eq!(
             self.folder.run("replay run.jsonl level.glb").lines()[..played.len()],
             played

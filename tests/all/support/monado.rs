@@ -56,15 +56,15 @@ impl Monado {
             "config/monado/config_v0.json",
             r#"{"active": "remote", "remote": {"version": 0, "port": 4242, "view_count": 2}}"#,
         );
-        let lab = Self {
+        let monado = Self {
             finger_curls: Cell::default(),
             service: RefCell::default(),
             screen,
             folder,
             _port_lock: port_lock,
         };
-        lab.start_service(&Input::default());
-        lab
+        monado.start_service(&Input::default());
+        monado
     }
 
     pub fn kill_service(&self) {

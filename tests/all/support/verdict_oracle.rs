@@ -126,3 +126,36 @@ pub fn hits_open_ground(triangles: &[Triangle], verdict: &Verdict) -> bool {
         && [0.06, 0.12, 0.3, 0.5].into_iter().all(is_ground)
         && !arc_passes_slit(triangles, &verdict.arc, hit.t, POSSIBLE_SLIT)
 }
+
+/// Whether the arc hits an upright wall in range, under 2 m above level ground that has clearance
+/// for the body 0.4 m out from the wall. That is a landing which assist must find, by its rule:
+/// within 0.5 m, and down 2 m to a wall's foot. Each test has a margin, so that no borderline case
+/// counts.
+pub fn hits_wall_over_open_ground(triangles: &[Triangle], verdict: &Verdict) -> bool {
+    let Some(hit) = verdict.hit else { return false };
+    if hit.normal.y.abs() > 0.01 || (hit.point - verdict.arc.origin).xz().length() > 14.5 {
+        return false;
+    }
+    let [point, normal] = [hit.point, hit.normal.with_y(0.0)].map(|it| it.as_dvec3());
+    let beside = point + normal * 0.4;
+    let close = brute_force::overlapping_box(triangles, beside, DVec3::new(0.5, 2.5, 0.5));
+    let first_under = |from: DVec3| {
+        brute_force::first_hit(&close, from, DVec3::NEG_Y, 0.0, 1.9).map(|(point, _)| point)
+    };
+    let Some(feet) = first_under(beside) else {
+        return false;
+    };
+    let is_level = |radius: f64| {
+        brute_force::horizontal_directions(12).all(|direction| {
+            first_under(feet + direction * radius + DVec3::Y * 0.4)
+                .is_some_and(|ground| (ground.y - feet.y).abs() < 0.005)
+        })
+    };
+    // The column reaches over the head, and over any ledge that assist would look at first.
+    let mut column = (7..=44).map(|step| feet + DVec3::Y * 0.05 * f64::from(step));
+    point.y - feet.y > 0.05
+        && [0.0, 0.06, 0.12, 0.2].into_iter().all(is_level)
+        && column.all(|centre| brute_force::is_sphere_clear(&close, centre, 0.33))
+        && brute_force::is_clear(&close, point + normal * 0.001, beside)
+        && !arc_passes_slit(triangles, &verdict.arc, hit.t, POSSIBLE_SLIT)
+}

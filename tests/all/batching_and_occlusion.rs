@@ -1,4 +1,4 @@
-//! Drawing levels of very many things: merged parts, and what is hidden behind walls.
+//! Drawing levels of very many objects: static batching, and occlusion culling.
 
 use arcstep::glam::{Quat, Vec3, vec3};
 use image::RgbImage;
@@ -10,13 +10,18 @@ use crate::support::program::TestDir;
 use crate::support::test_level::{file_of, floor};
 use crate::support::writer::{Gltf, Shape, hash};
 
+/// Runs `arcstep bench` for one frame, and returns its report and that frame.
 pub fn bench(folder: &TestDir, options: &str) -> (Value, RgbImage) {
     let plain = "--still --frames 1 --size 200x200 --set render.indirect=false";
-    let ran = folder.run(&format!(
+    let output = folder.run(&format!(
         "bench level.glb --json --shot shot.png {plain} {options}"
     ));
-    let report = ran.json();
+    let report = output.json();
     (report, image::open(folder.path("shot.png")).unwrap().into())
+}
+
+fn draw_count(report: &Value) -> u64 {
+    report["draws"].as_u64().unwrap()
 }
 
 /// A wall of 400 bricks in as many colours, every third of which is mirrored.
@@ -43,19 +48,20 @@ fn bricks(change: impl Fn(&mut Gltf, usize)) -> Gltf {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn small_parts_share_draws_and_look_as_they_do_apart() {
-    // A cutoff does nothing to an opaque material but make it another.
-    let apart = bricks(|file, index| file.json["materials"][index]["alphaCutoff"] = json!(index));
-    let [(merged, picture), (apart, wanted)] = [bricks(|_, _| {}), apart]
+fn small_parts_share_draws_and_look_the_same_as_unbatched() {
+    // A cutoff has no effect on an opaque material, but keeps it out of the other materials' batch.
+    let unbatched =
+        bricks(|file, index| file.json["materials"][index]["alphaCutoff"] = json!(index));
+    let [(batched, screenshot), (unbatched, expected)] = [bricks(|_, _| {}), unbatched]
         .map(|file| bench(&TestDir::with_level(&file), "--set render.lod=false"));
-    assert!(apart["draws"].as_u64() > Some(400), "{apart}");
-    assert!(merged["draws"].as_u64() < Some(10), "{merged}");
-    assert!(mean_difference(&picture, &wanted) < 0.1);
+    assert!(draw_count(&unbatched) > 400, "{unbatched}");
+    assert!((1..10).contains(&draw_count(&batched)), "{batched}");
+    assert!(mean_difference(&screenshot, &expected) < 0.1);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn merged_posts_that_are_thinner_than_a_pixel_stay_and_keep_their_shadows() {
+fn batched_posts_that_are_thinner_than_a_pixel_stay_and_keep_their_shadows() {
     let mut file = file_of(&[("Floor", floor())]);
     for x in (-150..150).map(|index| index as f32 * 0.06) {
         file.object(
@@ -65,10 +71,10 @@ fn merged_posts_that_are_thinner_than_a_pixel_stay_and_keep_their_shadows() {
         );
     }
     let folder = TestDir::with_level(&file);
-    let [(report, picture), (_, wanted)] =
+    let [(report, screenshot), (_, expected)] =
         [true, false].map(|lod| bench(&folder, &format!("--spawn 0,0,0 --set render.lod={lod}")));
-    assert!(report["draws"].as_u64() < Some(10), "{report}");
-    assert!(mean_difference(&picture, &wanted) < 0.1);
+    assert!((1..10).contains(&draw_count(&report)), "{report}");
+    assert!(mean_difference(&screenshot, &expected) < 0.1);
 }
 
 #[test_with::env(ARCSTEP_VULKAN)]
@@ -88,12 +94,12 @@ fn seventy_thousand_different_materials_are_drawn() {
         &Shape::block([-9.0, 9.0], [0.0, 9.0], [-3.0, -2.0]),
         Some(red),
     );
-    let (_, picture) = bench(&TestDir::with_level(&file), "--spawn 0,0,0");
-    assert_eq!(picture[(100, 50)].0, [255, 0, 0]);
+    let (_, screenshot) = bench(&TestDir::with_level(&file), "--spawn 0,0,0");
+    assert_eq!(screenshot[(100, 50)].0, [255, 0, 0]);
 }
 
 /// Balls behind a wall of two halves with this gap between them.
-fn walled(gap: f32, material: Value, name: &str) -> TestDir {
+fn walled_level(gap: f32, material: Value, name: &str) -> TestDir {
     let mut file = file_of(&[("Floor", floor())]);
     let material = file.add("materials", material);
     for x in [[-19.0, -gap / 2.0], [gap / 2.0, 19.0]] {
@@ -111,30 +117,38 @@ fn walled(gap: f32, material: Value, name: &str) -> TestDir {
 
 #[test_with::env(ARCSTEP_VULKAN)]
 #[test]
-fn what_is_behind_a_wall_is_left_out_unless_any_of_it_shows() {
+fn what_is_behind_a_wall_is_culled_unless_any_of_it_shows() {
     let plain = || unlit([0.2, 0.2, 0.2, 1.0]);
     let see_through = |mode: &str| {
         let mut material = unlit([0.2, 0.2, 0.2, 0.3]);
         material["alphaMode"] = json!(mode);
         material
     };
-    for (folder, shares, shows_a_ball) in [
-        (walled(0.0, plain(), "Wall"), 0.0..0.01, false),
-        (walled(0.06, plain(), "Wall"), 0.05..0.3, true),
-        (walled(0.0, see_through("BLEND"), "Wall"), 1.0..1.01, true),
-        (walled(0.0, see_through("MASK"), "Wall"), 1.0..1.01, true),
-        (walled(0.0, plain(), "Wall-colonly"), 1.0..1.01, true),
+    for (folder, fractions, shows_a_ball) in [
+        (walled_level(0.0, plain(), "Wall"), 0.0..0.01, false),
+        (walled_level(0.06, plain(), "Wall"), 0.05..0.3, true),
+        (
+            walled_level(0.0, see_through("BLEND"), "Wall"),
+            1.0..1.01,
+            true,
+        ),
+        (
+            walled_level(0.0, see_through("MASK"), "Wall"),
+            1.0..1.01,
+            true,
+        ),
+        (walled_level(0.0, plain(), "Wall-colonly"), 1.0..1.01, true),
     ] {
-        let [(hiding, picture), (all, wanted)] = [true, false].map(|is_on| {
+        let [(culled, screenshot), (all, expected)] = [true, false].map(|is_on| {
             bench(
                 &folder,
                 &format!("--set render.lod=false --set render.occlusion={is_on}"),
             )
         });
-        let [drawn, all] = [hiding, all].map(|it| it["triangles_drawn"].as_f64().unwrap());
-        assert!(shares.contains(&(drawn / all)), "{drawn} of {all}");
-        assert!(picture == wanted);
+        let [drawn, all] = [culled, all].map(|it| it["triangles_drawn"].as_f64().unwrap());
+        assert!(fractions.contains(&(drawn / all)), "{drawn} of {all}");
+        assert!(screenshot == expected);
         let is_red = |pixel: &image::Rgb<u8>| pixel[0] > pixel[2].saturating_add(60);
-        assert_eq!(picture.pixels().any(is_red), shows_a_ball);
+        assert_eq!(screenshot.pixels().any(is_red), shows_a_ball);
     }
 }
