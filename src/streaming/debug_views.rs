@@ -9,7 +9,7 @@ use crate::level::{Level, Place, collision_view};
 use crate::lighting::LevelLights;
 use crate::progress::Progress;
 use crate::settings::{DoorMode, Settings};
-use crate::teleport::{Judge, Rules};
+use crate::teleport::{Judge, JudgeSettings};
 use crate::terminal::with_progress;
 use crate::world::World;
 
@@ -39,7 +39,8 @@ impl CurrentLevel {
             }
             DebugView::Reachable => {
                 log::debug!("an audit begins");
-                let judge = Judge::with_rules(self.world.clone(), Rules::from_settings(settings));
+                let judge =
+                    Judge::with_rules(self.world.clone(), JudgeSettings::from_settings(settings));
                 let audit = || Survey::run(&judge, &settings.audit, self.start, progress);
                 Ok(with_progress("auditing", progress, audit)?.tiles())
             }

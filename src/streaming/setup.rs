@@ -15,7 +15,7 @@ use crate::player::Simulation;
 use crate::progress::Progress;
 use crate::record::{FilePlace, Header, LevelId};
 use crate::settings::{self, Settings, SkyChoice};
-use crate::teleport::{Judge, Rules, spawn};
+use crate::teleport::{Judge, JudgeSettings, spawn};
 use crate::terminal::{print_message, warn_all, with_progress};
 use crate::world::World;
 
@@ -166,7 +166,7 @@ impl Setup {
     pub fn judge(&self, level: &Level) -> Judge {
         Judge::with_rules(
             World::new(level).into(),
-            Rules::from_settings(&self.settings),
+            JudgeSettings::from_settings(&self.settings),
         )
     }
 

@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::anchor::{Anchor, cameras_over_ground};
 use super::landing_rules::{LandingRules, Rule, Site};
 use super::landing_search::{self, NoLanding};
-use super::settings::Rules;
+use super::settings::JudgeSettings;
 use super::throw::{ThrowContext, Thrower, approach_time};
 use super::verdict::{Refusal, Verdict};
 use super::{advice, breach, grating, slit, spawn};
@@ -28,7 +28,7 @@ const BLOCKING_SEARCH_DT: f32 = 0.03;
 #[derive(Debug)]
 pub struct Judge {
     world: Arc<World>,
-    rules: Rules,
+    rules: JudgeSettings,
     anchors: Vec<Anchor>,
     /// The cameras that have good ground under them.
     cameras: Vec<Anchor>,
@@ -44,7 +44,7 @@ pub struct Judge {
     player_settings: Option<Box<Settings>>,
 }
 
-fn arc_filter(world: &World, rules: &Rules) -> Filter {
+fn arc_filter(world: &World, rules: &JudgeSettings) -> Filter {
     let mut ignored = !rules.body_in(world).solid.layers;
     for name in &rules.arc.ignore_layers {
         ignored = ignored | world.layer(name).unwrap_or(LayerMask::NONE);
@@ -82,12 +82,12 @@ impl Judge {
     /// Fails if the settings are out of range or contradict each other.
     pub fn new(world: impl Into<Arc<World>>, settings: Settings) -> Result<Self, Error> {
         settings.check()?;
-        let mut judge = Self::with_rules(world.into(), Rules::from_settings(&settings));
+        let mut judge = Self::with_rules(world.into(), JudgeSettings::from_settings(&settings));
         judge.player_settings = Some(Box::new(settings));
         Ok(judge)
     }
 
-    pub(crate) fn with_rules(world: Arc<World>, rules: Rules) -> Self {
+    pub(crate) fn with_rules(world: Arc<World>, rules: JudgeSettings) -> Self {
         let mut judge = Self {
             anchors: Vec::new(),
             cameras: Vec::new(),
@@ -123,7 +123,7 @@ impl Judge {
 
     /// Changes the rules. The anchors are dropped again only for another body, since there may be
     /// thousands.
-    pub(crate) fn set_rules(&mut self, rules: Rules) {
+    pub(crate) fn set_rules(&mut self, rules: JudgeSettings) {
         let is_same_body = rules.has_same_body(&self.rules);
         self.arc_filter = arc_filter(&self.world, &rules);
         self.rules = rules;
@@ -137,7 +137,7 @@ impl Judge {
         self.is_in_motion
     }
 
-    pub(crate) fn rules(&self) -> &Rules {
+    pub(crate) fn rules(&self) -> &JudgeSettings {
         &self.rules
     }
 

@@ -26,6 +26,6 @@ mod verdict;
 pub use anchor::Anchor;
 pub use judge::Judge;
 pub use landing_rules::{LandingRules, Rule, STANDING_WAIVERS, Site};
-pub use settings::Rules;
+pub use settings::JudgeSettings;
 pub use throw::Thrower;
 pub use verdict::{Breach, Landing, Refusal, Verdict};

@@ -6,14 +6,14 @@ use crate::world::World;
 
 /// The settings by which throws are judged.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Rules {
+pub struct JudgeSettings {
     pub arc: ArcSettings,
     pub teleport: TeleportSettings,
     pub body: BodySettings,
     pub level: LevelSettings,
 }
 
-impl Rules {
+impl JudgeSettings {
     pub fn from_settings(settings: &Settings) -> Self {
         Self {
             arc: settings.arc.clone(),

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::landing_rules::{LandingRules, Rule, Throw};
-use super::settings::Rules;
+use super::settings::JudgeSettings;
 use super::verdict::{Detour, Landing};
 use crate::body::footing::PROBE_MARGIN;
 use crate::body::{Body, GapProbe};
@@ -65,7 +65,7 @@ pub enum RangeLimit {
 /// One throw and its contact, against which candidate landings are tested.
 pub struct ThrowContext<'a> {
     pub body: Body<'a>,
-    pub rules: &'a Rules,
+    pub rules: &'a JudgeSettings,
     pub thrower: Thrower,
     /// The hit, or the place where the arc came through a grating or a slit.
     pub contact: Hit,
@@ -79,7 +79,7 @@ pub struct ThrowContext<'a> {
 impl<'a> ThrowContext<'a> {
     pub fn new(
         body: Body<'a>,
-        rules: &'a Rules,
+        rules: &'a JudgeSettings,
         thrower: Thrower,
         arc: &Parabola,
         contact: Hit,

@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::level::Place;
 use crate::pathfinding::{MAX_PATH_POINTS, Pathfinder};
 use crate::settings::{Reach, Settings};
-use crate::teleport::{Judge, Rules};
+use crate::teleport::{Judge, JudgeSettings};
 use crate::world::{AttachedPoint, World, WorldState};
 #[cfg(feature = "play")]
 pub use presence::InputFocus;
@@ -96,7 +96,7 @@ impl Simulation {
     /// Makes a simulation from settings that have been checked. The judge's rules are set from
     /// them.
     pub(crate) fn with_settings(mut judge: Judge, settings: Settings, start: Place) -> Self {
-        judge.set_rules(Rules::from_settings(&settings));
+        judge.set_rules(JudgeSettings::from_settings(&settings));
         let feet = Vec3::select(start.feet.is_finite_mask(), start.feet, Vec3::ZERO);
         let yaw = if start.yaw.is_finite() {
             start.yaw
@@ -155,7 +155,7 @@ impl Simulation {
     /// contradict each other. With another size of body, a jump that is under way is given up.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
         settings.check()?;
-        let rules = Rules::from_settings(&settings);
+        let rules = JudgeSettings::from_settings(&settings);
         let is_same_body = rules.has_same_body(self.judge.rules());
         if !is_same_body {
             // Anchors and the start are found in the level at rest.
@@ -189,7 +189,7 @@ impl Simulation {
         world: impl Into<Arc<World>>,
         start: Option<Place>,
     ) -> Result<Arc<World>, Error> {
-        let judge = Judge::with_rules(world.into(), Rules::from_settings(&self.settings));
+        let judge = Judge::with_rules(world.into(), JudgeSettings::from_settings(&self.settings));
         let start = find_start(&judge, start)?;
         let old = self.judge.world().clone();
         self.set_judge(judge, start);
@@ -206,7 +206,8 @@ impl Simulation {
         self.rig.shift(shift);
         self.history.detach_from(self.judge.world(), shift);
         self.judge = judge;
-        self.judge.set_rules(Rules::from_settings(&self.settings));
+        self.judge
+            .set_rules(JudgeSettings::from_settings(&self.settings));
         let is_buried = Surroundings::encloses_feet(&self.judge.body(), self.rig.walker.feet);
         self.reset_after_change(start, is_buried && !was_buried);
         self.report_stance();
