@@ -14,7 +14,7 @@ use crate::lighting::LevelLights;
 use crate::math::Pose;
 use crate::player::Input;
 use crate::session::Offscreen;
-use crate::streaming::SettledLight;
+use crate::streaming::BlockingLightBaker;
 use crate::terminal::{print, print_json};
 
 /// The frames that are not timed. The first frames compile shaders in the driver and draw every
@@ -132,7 +132,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let gpu_level = offscreen.upload(&level, &lights, &settings.render)?;
     let sky = setup.sky.as_ref();
     let mut light =
-        SettledLight::new(offscreen.gpu(), level.into(), lights, sky, &settings.render)?;
+        BlockingLightBaker::new(offscreen.gpu(), level.into(), lights, sky, &settings.render)?;
     game.step(&Input::default(), FRAME)?;
     let started = Instant::now();
     light.settle(game.head().position)?;

@@ -91,6 +91,9 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     {
         warn(warning);
     }
+    if let Some(warning) = script.options_mismatch(&setup.options) {
+        warn(warning);
+    }
     let (level, mut game) = prepared.into_game(&setup.settings);
     game.clicks = script.header.clicks();
     let camera = ScreenshotCamera::for_shot(&replay.shot, &game)?;

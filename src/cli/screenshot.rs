@@ -9,7 +9,7 @@ use crate::game::Game;
 use crate::level::Level;
 use crate::lighting::{LevelLights, SkyImage};
 use crate::session::Offscreen;
-use crate::streaming::{SettledLight, Setup};
+use crate::streaming::{BlockingLightBaker, Setup};
 
 /// Renders and saves the last frame. It is created before the run, so that a missing GPU is
 /// reported at once.
@@ -39,7 +39,7 @@ impl<'a> ScreenshotCamera<'a> {
         let lights = LevelLights::new(&level);
         let gpu_level = self.offscreen.upload(&level, &lights, settings)?;
         let gpu = self.offscreen.gpu();
-        let mut light = SettledLight::new(gpu, level.into(), lights, sky.as_ref(), settings)?;
+        let mut light = BlockingLightBaker::new(gpu, level.into(), lights, sky.as_ref(), settings)?;
         if game.overview().is_none() {
             light.settle(game.head().position)?;
         }

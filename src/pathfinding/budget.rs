@@ -2,7 +2,7 @@
 
 /// The cost of each operation in tenths of a microsecond: about what it takes in an indoor level on
 /// a slow core.
-const STEP_COST: i64 = 40;
+const STRIDE_COST: i64 = 40;
 const NEW_NODE_COST: i64 = 20;
 const VISIT_COST: i64 = 3;
 /// The budget for each second of play, which makes 0.7 ms of a frame at 90 Hz.
@@ -36,8 +36,8 @@ impl WorkBudget {
         outcome
     }
 
-    pub fn charge_steps(&mut self, steps: u32) {
-        self.remaining -= STEP_COST * i64::from(steps);
+    pub fn charge_strides(&mut self, strides: u32) {
+        self.remaining -= STRIDE_COST * i64::from(strides);
     }
 
     pub fn charge_new_node(&mut self) {

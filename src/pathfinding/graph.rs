@@ -172,7 +172,7 @@ impl NavGraph {
         if let Some(known) = self.find(cell, low.midpoint(high), (high - low) / 2.0) {
             return Some(known);
         }
-        budget.charge_steps(1);
+        budget.charge_strides(1);
         let ground = body.ground_at(cell_centre(cell, high), 0.0, high - low)?;
         if !body.fits(ground.point) {
             return None;
@@ -288,7 +288,7 @@ impl NavGraph {
         } else {
             None
         };
-        budget.charge_steps(walk.strides);
+        budget.charge_strides(walk.strides);
         self.cache_edge(
             from,
             direction,

@@ -162,7 +162,7 @@ impl Pathfinder {
             self.graph
                 .add(&static_body, feet, ground.normal, &mut self.budget)
         })?;
-        self.budget.charge_steps(walk.strides);
+        self.budget.charge_strides(walk.strides);
         Some(node)
     }
 
@@ -357,7 +357,7 @@ impl Pathfinder {
                 self.scratch_path.push(walk.walker.feet);
             }
         }
-        self.budget.charge_steps(walk.strides);
+        self.budget.charge_strides(walk.strides);
         if !walk.is_at(feet) || walk.length > self.max_walk {
             self.straight_failed = Some(feet);
             return false;

@@ -7,26 +7,26 @@ use arrayvec::ArrayVec;
 use crate::error::Result;
 use crate::overlay::UiState;
 use crate::render::{Presenter, RenderContext, RenderTarget, View};
-use crate::session::{Painter, Session, compose};
+use crate::session::{FrameRecorder, Session, compose};
 use crate::settings::RenderSettings;
 
 /// Draws the game from the head's pose, for the desktop window or the mirror.
 pub struct WindowRenderer {
-    pub painter: Painter,
+    pub recorder: FrameRecorder,
     target: Option<Arc<RenderTarget>>,
 }
 
 impl WindowRenderer {
     pub fn new(context: &Arc<RenderContext>) -> Result<Self> {
         Ok(Self {
-            painter: Painter::new(context)?,
+            recorder: FrameRecorder::new(context)?,
             target: None,
         })
     }
 
     /// The offscreen target, which is recreated whenever the scaled size changes.
     fn target_for(&mut self, window_size: [u32; 2], scale: f32) -> Result<Arc<RenderTarget>> {
-        let context = &self.painter.renderer.context;
+        let context = &self.recorder.renderer.context;
         let size = window_size.map(|side| {
             ((side as f32 * scale) as u32).clamp(1, RenderTarget::max_side(&context.gpu))
         });
@@ -55,8 +55,8 @@ impl WindowRenderer {
         let head = session.map(Session::window_camera).unwrap_or_default();
         let mut views = ArrayVec::from([View::window(head, target.size); 2]);
         // A headset's render pass has two views, also when it draws for the mirror.
-        views.truncate(self.painter.renderer.context.view_count as usize);
-        self.painter.record(
+        views.truncate(self.recorder.renderer.context.view_count as usize);
+        self.recorder.record(
             target.full_region(),
             &views,
             settings,
@@ -80,7 +80,7 @@ impl WindowRenderer {
             return Ok(false);
         }
         let views = self.record(session, ui, window_size)?;
-        let renderer = &mut self.painter.renderer;
+        let renderer = &mut self.recorder.renderer;
         let handover = presenter.acquire_and_blit(&renderer.recorded_image(), window_size)?;
         renderer.submit(&views, handover)?;
         presenter.present()

@@ -8,9 +8,10 @@ use crate::math::{horizontal_distance, horizontal_part};
 use crate::teleport::{LandingRules, STANDING_WAIVERS, Site};
 use crate::world::{Capsule, Filter};
 
-/// A head that is this far past something, for these seconds, is not just leaning over it. It is
-/// half a metre, less a little for rounding.
+/// A head that is this far past something is not just leaning over it: half a metre, less a little
+/// for rounding.
 const WELL_PAST_DISTANCE: f32 = 0.495;
+/// The head must stay there for these seconds before the body follows.
 const CATCH_UP_DELAY: f32 = 0.5;
 /// A stick within 60 degrees of the direction back to the feet is somebody leaning who wants to
 /// leave.
@@ -34,8 +35,11 @@ pub struct CatchUp {
 /// motion.
 fn is_in_opening(body: &Body, head: Vec3, across: Vec3) -> bool {
     let radius = HEAD_RADIUS.min(body.radius);
-    let is_free = |place: f32| {
-        let ball = Capsule::sphere(head + across * place * (body.radius - radius), radius);
+    let is_free = |lateral_offset: f32| {
+        let ball = Capsule::sphere(
+            head + across * lateral_offset * (body.radius - radius),
+            radius,
+        );
         body.world.find_overlap(ball, body.solid).is_none()
     };
     let free = [-2.0, -1.0, 0.0, 1.0, 2.0].map(is_free);

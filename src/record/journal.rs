@@ -37,7 +37,7 @@ enum Write {
     Other(Box<dyn FnOnce() -> Result<()> + Send>),
 }
 
-/// The other thread. Whatever goes wrong is said at once, and play goes on.
+/// Writes the journal's files, in a job. Whatever goes wrong is said at once, and play goes on.
 struct Writer {
     problems: Sender<String>,
     /// The first loss of a file that the user asked for, which decides the exit status.
@@ -93,7 +93,9 @@ impl Writer {
                     }
                 }
                 Write::Other(work) => {
-                    if let Err(error) = work() {
+                    // In a job of its own, so that a panic in it does not end the recording.
+                    let job = Job::service("screenshot", |_| work());
+                    if let Some(Err(error)) = job.wait(Duration::MAX) {
                         self.report(error.to_string());
                     }
                 }

@@ -13,6 +13,7 @@ use super::lines::Lines;
 use super::version_1::OldMenu;
 use crate::error::{Error, Result};
 use crate::game::{Choice, Game};
+use crate::level::LoadOptions;
 use crate::math::{Pose, yaw_pitch_rotation};
 use crate::player::{Hand, Input};
 use crate::settings::{Changes, Settings};
@@ -350,6 +351,21 @@ impl Script {
     pub fn level_mismatch(&self, given: &LevelId) -> Option<String> {
         let mismatch = self.header.level.as_ref()?.mismatch(given)?;
         Some(format!("{}: {mismatch}", self.name))
+    }
+
+    /// A warning, if a recording's level is loaded in another way than it was.
+    pub fn options_mismatch(&self, given: &LoadOptions) -> Option<String> {
+        let header = &self.header;
+        let is_same = given.scale == header.scale.unwrap_or(1.0)
+            && given.up == header.up().unwrap_or_default()
+            && given.marks.iter().all(|mark| header.marks.contains(mark));
+        (header.level.is_some() && !is_same).then(|| {
+            format!(
+                "{}: this was recorded with another --scale, --up or --mark, so the replay may \
+             differ; leave those out",
+                self.name
+            )
+        })
     }
 
     /// A warning, if the level was reloaded or replaced at this step, `seconds` into the recording.

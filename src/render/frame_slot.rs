@@ -43,7 +43,7 @@ pub struct FrameSlot {
     pub bindings: Vec<Binding>,
     /// Data written anew each frame: instances, then the canvas's vertices, then its new strips of
     /// text.
-    pub stream: Buffer,
+    pub transient_buffer: Buffer,
     pub timestamps: Owned<vk::QueryPool>,
     pub resources: Option<FrameResources>,
 }
@@ -81,7 +81,7 @@ impl FrameSlot {
                 MemoryLocation::CpuToGpu,
             )?,
             bindings: Vec::new(),
-            stream: create_stream_buffer(gpu, INITIAL_STREAM_BYTES)?,
+            transient_buffer: create_stream_buffer(gpu, INITIAL_STREAM_BYTES)?,
             // SAFETY: `commands` waits for the GPU before this is dropped.
             timestamps: unsafe {
                 gpu.create_owned(
@@ -136,12 +136,12 @@ impl FrameSlot {
         self.commands.begin()?;
         self.resources = Some(resources);
         let needed = parts.clone().map(<[u8]>::len).sum::<usize>();
-        if needed > self.stream.size {
-            self.stream = create_stream_buffer(self.commands.gpu(), 2 * needed)?;
+        if needed > self.transient_buffer.size {
+            self.transient_buffer = create_stream_buffer(self.commands.gpu(), 2 * needed)?;
         }
         let mut offset = 0;
         for bytes in parts {
-            self.stream.write(offset, bytes);
+            self.transient_buffer.write(offset, bytes);
             offset += bytes.len();
         }
         Ok(())

@@ -109,7 +109,7 @@ impl<'a> Recorder<'a> {
                 );
                 self.device.cmd_copy_buffer_to_image(
                     self.commands,
-                    self.slot.stream.handle.raw,
+                    self.slot.transient_buffer.handle.raw,
                     image,
                     transfer_dst,
                     &[copy],
@@ -333,7 +333,10 @@ impl<'a> Recorder<'a> {
             device.cmd_bind_vertex_buffers(
                 commands,
                 0,
-                &[level.vertices.handle.raw, self.slot.stream.handle.raw],
+                &[
+                    level.vertices.handle.raw,
+                    self.slot.transient_buffer.handle.raw,
+                ],
                 &[0, 0],
             );
             device.cmd_bind_index_buffer(
@@ -402,7 +405,7 @@ impl<'a> Recorder<'a> {
             self.device.cmd_bind_vertex_buffers(
                 self.commands,
                 0,
-                &[self.slot.stream.handle.raw],
+                &[self.slot.transient_buffer.handle.raw],
                 &[vertex_offset],
             );
             self.device

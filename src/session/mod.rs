@@ -5,10 +5,10 @@ mod frame_count;
 mod live;
 mod notice;
 mod offscreen;
-mod painter;
+mod recorder;
 mod screenshot;
 
 pub use frame_count::FrameCount;
 pub use live::{Launch, Session};
 pub use offscreen::Offscreen;
-pub use painter::Painter;
+pub use recorder::FrameRecorder;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use image::RgbImage;
 
 use super::compose;
-use super::painter::Painter;
+use super::recorder::FrameRecorder;
 use crate::error::Result;
 use crate::game::Game;
 use crate::level::Level;
@@ -17,12 +17,12 @@ use crate::render::{
     Frame, Gpu, GpuLevel, RenderContext, RenderTarget, Stats, SystemVulkan, View, read_back_frame,
 };
 use crate::settings::RenderSettings;
-use crate::streaming::SettledLight;
+use crate::streaming::BlockingLightBaker;
 use crate::terminal::{warn, with_progress};
 
 /// A renderer with a device of its own, and no window or headset.
 pub struct Offscreen {
-    painter: Painter,
+    recorder: FrameRecorder,
     /// One target for all views, or one for each eye where the driver's multiview is unreliable.
     targets: Vec<Arc<RenderTarget>>,
     stereo: bool,
@@ -42,13 +42,13 @@ impl Offscreen {
             (0..eyes / context.view_count).map(|_| RenderTarget::offscreen(&context, size));
         Ok(Self {
             targets: targets.collect::<Result<_>>()?,
-            painter: Painter::new(&context)?.blocking(),
+            recorder: FrameRecorder::new(&context)?.blocking(),
             stereo,
         })
     }
 
     fn context(&self) -> &Arc<RenderContext> {
-        &self.painter.renderer.context
+        &self.recorder.renderer.context
     }
 
     pub fn gpu(&self) -> &Arc<Gpu> {
@@ -83,7 +83,7 @@ impl Offscreen {
         &mut self,
         game: &Game,
         gpu_level: &Arc<GpuLevel>,
-        light: &SettledLight,
+        light: &BlockingLightBaker,
     ) -> Result<()> {
         let ui = UiState {
             headset: self.stereo,
@@ -114,16 +114,16 @@ impl Offscreen {
             .iter()
             .zip(views.chunks(self.context().view_count as usize))
         {
-            self.painter
+            self.recorder
                 .record(target.full_region(), views, settings, &compose)?;
-            self.painter.renderer.submit(views, None)?;
+            self.recorder.renderer.submit(views, None)?;
         }
         Ok(())
     }
 
     /// Waits for the frame, and returns what it cost.
     pub fn finish(&mut self) -> Result<Stats> {
-        let renderer = &mut self.painter.renderer;
+        let renderer = &mut self.recorder.renderer;
         let mut first_eye_ms = Some(0.0);
         if self.targets.len() == 2 {
             renderer.wait_for_free_slot()?;
@@ -144,7 +144,7 @@ impl Offscreen {
         let mut parts = Vec::new();
         for target in &self.targets {
             parts.push(
-                read_back_frame(&self.painter.renderer, target)?.expect("a frame has been drawn"),
+                read_back_frame(&self.recorder.renderer, target)?.expect("a frame has been drawn"),
             );
         }
         let (width, height) = parts[0].dimensions();

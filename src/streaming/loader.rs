@@ -270,6 +270,7 @@ impl Worker<'_> {
     fn load(&mut self, setup: &Setup) -> Result<FinishedLoad> {
         self.lod_job = None;
         self.view_job = None;
+        self.view_lod_job = None;
         PendingLoad::start(setup).finish(self.progress)
     }
 

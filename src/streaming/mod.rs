@@ -11,7 +11,7 @@ mod recent_levels;
 mod setup;
 mod watch;
 
-pub use light::{LightStreamer, SettledLight};
+pub use light::{BlockingLightBaker, LightStreamer};
 pub use loader::{LevelSource, LoadKind, LoadedLevel, Loader, LoaderEvent, Request};
 pub use pending_load::PendingLoad;
 pub use recent_levels::display_names;

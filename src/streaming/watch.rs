@@ -41,7 +41,7 @@ impl FileWatcher {
         watcher
     }
 
-    /// Takes the files as the last poll found them for loaded.
+    /// Counts the state that the last poll found as loaded.
     pub fn mark_loaded(&mut self) {
         self.at_load.clone_from(&self.at_last_poll);
     }

@@ -1,4 +1,5 @@
-//! `through`: deliberately passing a door that is not recognised as one.
+//! Lets an arc pass a thin wall, or a door that is not recognised as one, while the player asks to go
+//! through.
 
 use glam::Vec3;
 
@@ -29,7 +30,7 @@ fn thickness(
     body: &Body,
     near: &Hit,
     inward: Vec3,
-    inside_out: bool,
+    is_winding_flipped: bool,
     filter: Filter,
 ) -> Option<f32> {
     let mut depth = 0.0;
@@ -47,7 +48,7 @@ fn thickness(
         if next >= MAX_THICKNESS {
             // The back of a sheet is not the entry to a solid, unless the whole level is inside
             // out.
-            let is_solid = is_exit && (!near.is_backface || inside_out);
+            let is_solid = is_exit && (!near.is_backface || is_winding_flipped);
             return (!is_solid).then_some(depth);
         }
         if !is_exit && depth == 0.0 && next > MAX_SKIN_GAP {
@@ -80,7 +81,7 @@ pub fn find(
     arc: &Parabola,
     contact: &Hit,
     is_slit: bool,
-    inside_out: bool,
+    is_winding_flipped: bool,
     filter: Filter,
 ) -> Option<(Breach, f32)> {
     if contact.normal.y.abs() > MAX_UPRIGHT_NORMAL_Y {
@@ -90,7 +91,7 @@ pub fn find(
     let thickness = if is_slit {
         slit_depth(body, arc, contact, inward)?
     } else {
-        thickness(body, contact, inward, inside_out, filter)?
+        thickness(body, contact, inward, is_winding_flipped, filter)?
     };
     let time_inside = (thickness + FACE_EPSILON) / arc.velocity.dot(inward);
     if !(0.0..=time_to_travel(arc, contact.t, MAX_LENGTH_INSIDE)).contains(&time_inside) {

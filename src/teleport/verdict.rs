@@ -53,7 +53,7 @@ impl Refusal {
             Self::TooSteep => "Too steep: aim at level ground",
             Self::NoRoom => "No room: aim at open ground",
             Self::NoFooting => "Too narrow: aim at wider ground",
-            Self::NoPath => "No way on foot: aim at a floor",
+            Self::NoPath => "No path there: aim at a floor",
         }
     }
 }

@@ -22,16 +22,18 @@ pub fn half_surface_area(size: Vec3) -> f32 {
     size.x * size.y + size.y * size.z + size.z * size.x
 }
 
-/// How many AABBs a triangle should get, if its mesh is rotated and scaled by `axes`.
+/// How many AABBs a triangle should get, if its mesh is rotated and scaled by `world_from_mesh`.
 #[inline(always)]
-pub fn slice_count(corners: [Vec3; 3], axes: &Mat3A) -> u32 {
+pub fn slice_count(corners: [Vec3; 3], world_from_mesh: &Mat3A) -> u32 {
     let [a, b, c] = map3(corners, Vec3A::from);
     let local_size = a.max(b).max(c) - a.min(b).min(c);
-    let aabb_area = half_surface_area((axes.abs() * local_size).into());
+    let aabb_area = half_surface_area((world_from_mesh.abs() * local_size).into());
     if aabb_area < MIN_WASTED_AREA * MIN_SLICES * MIN_SLICES {
         return 1;
     }
-    let cross_squared = (*axes * (b - a)).cross(*axes * (c - a)).length_squared();
+    let cross_squared = (*world_from_mesh * (b - a))
+        .cross(*world_from_mesh * (c - a))
+        .length_squared();
     if aabb_area * aabb_area < (MIN_AREA_RATIO * MIN_SLICES).powi(2) * cross_squared {
         return 1;
     }

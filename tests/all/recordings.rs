@@ -93,6 +93,7 @@ fn a_replay_in_another_level_warns_and_names_both() {
     };
     assert_eq!(warnings("a/hall.gltf"), "");
     assert_eq!(warnings("b/renamed.gltf"), "");
+    assert!(warnings("a/hall.gltf --scale 1.1").contains("another --scale"));
     assert!(
         warnings("").contains("run: this was recorded in `hall.gltf`, not in the built-in level")
     );

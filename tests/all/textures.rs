@@ -145,10 +145,10 @@ fn the_nearest_textures_stream_in_first_and_a_reload_keeps_those_fully_loaded() 
     );
     let load_order = || {
         let log = folder.read("log");
-        let lines = log.lines().filter(|line| line.contains("is sharp"));
+        let lines = log.lines().filter(|line| line.contains("is fully loaded"));
         String::from_iter(lines.filter_map(|line| line.split("texture ").nth(1)?.get(..1)))
     };
-    game.wait_for_log("texture 0 is sharp");
+    game.wait_for_log("texture 0 is fully loaded");
     assert_eq!(load_order(), "120");
     screen.wait_for_screenshot("sharp", |image| {
         let row = Vec::from_iter((100..300).map(|x| image[(x, 60)][1]));

@@ -386,6 +386,18 @@ fn a_runtime_is_found_through_the_registry_with_no_loader() {
 
 #[test_with::env(ARCSTEP_WINDOWS)]
 #[test]
+fn a_path_through_a_missing_folder_reaches_no_more_than_any_other() {
+    let wine = Wine::start();
+    let mut file = lawn();
+    wine.folder.write("notes.txt", &file.binary);
+    file.json["buffers"][0]["uri"] = "gone/../../notes.txt".into();
+    wine.folder.write("level/a.gltf", file.json.to_string());
+    wine.run(&["info", "level/a.gltf"])
+        .assert_exit(2, &["outside the level's folder"]);
+}
+
+#[test_with::env(ARCSTEP_WINDOWS)]
+#[test]
 fn no_library_is_loaded_from_the_working_folder() {
     let wine = Wine::start();
     let folder = &wine.folder;

@@ -183,7 +183,12 @@ impl Sources {
                 Err(error) => refusal = refusal.or(Some(error)),
             }
         }
-        refusal.map_or_else(|| Ok(folder.join(decoded)), Err)
+        // Windows opens `gone/../file` although there is no folder `gone`.
+        let as_written = folder.join(decoded);
+        refusal.map_or_else(
+            || self.check_access(&as_written, role).map(|()| as_written),
+            Err,
+        )
     }
 
     fn check_access(&self, path: &Path, role: FileRole) -> Result<()> {

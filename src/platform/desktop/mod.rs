@@ -55,14 +55,14 @@ impl Desktop {
         let mut last = Instant::now();
         let mut has_played = false;
         while !session.should_end() {
-            self.screen.painter.renderer.wait_for_free_slot()?;
+            self.screen.recorder.renderer.wait_for_free_slot()?;
             let start = Instant::now();
             let dt = (start - last).as_secs_f32();
             last = start;
             self.step(session, dt)?;
             pacer.begin_frame(&self.link);
             let presented = self.draw(session)?;
-            session.record_timings(dt, start, self.screen.painter.renderer.stats.gpu_ms);
+            session.record_timings(dt, start, self.screen.recorder.renderer.stats.gpu_ms);
             if presented && !pacer.is_unrequested && session.game().is_some() {
                 self.frame_count.record(dt, pacer.period());
                 if !std::mem::replace(&mut has_played, true) {

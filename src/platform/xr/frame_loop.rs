@@ -20,7 +20,7 @@ use crate::overlay::UiState;
 use crate::platform::window_renderer::WindowRenderer;
 use crate::player::{Axis, Input, Space};
 use crate::render::{Gpu, RenderContext};
-use crate::session::{FrameCount, Painter, Session};
+use crate::session::{FrameCount, FrameRecorder, Session};
 use crate::settings::Settings;
 
 /// How long a runtime gets to answer a request to exit.
@@ -33,7 +33,7 @@ const IDLE_SLEEP: Duration = Duration::from_millis(16);
 pub struct FrameLoop {
     /// Draws the demo, where there is a mirror to show it in.
     demo_renderer: Option<WindowRenderer>,
-    painter: Painter,
+    recorder: FrameRecorder,
     swapchain: StereoSwapchain,
     actions: Actions,
     hands: HandInput,
@@ -93,7 +93,7 @@ impl FrameLoop {
                 Box::new(gpu.clone()),
             )
         }?;
-        // SAFETY: only the painter draws into it, which comes before it among the fields.
+        // SAFETY: only the recorder draws into it, which comes before it among the fields.
         let swapchain = unsafe { StereoSwapchain::new(headset, &xr, &gpu, &settings.render) }?;
         let has_local_floor = instance.exts().ext_local_floor.is_some();
         let stage_type = rules::reference_space(&xr.enumerate_reference_spaces()?, has_local_floor);
@@ -103,7 +103,7 @@ impl FrameLoop {
                 .exists()
                 .then(|| WindowRenderer::new(&swapchain.pass))
                 .transpose()?,
-            painter: Painter::new(&swapchain.pass)?,
+            recorder: FrameRecorder::new(&swapchain.pass)?,
             swapchain,
             actions: Actions::attach(runtime, &xr, settings.xr.controllers)?,
             hands: HandInput::new(&xr),
@@ -161,7 +161,7 @@ impl FrameLoop {
     }
 
     fn fetch_hidden_area(&mut self) {
-        self.painter.hidden_area =
+        self.recorder.hidden_area =
             [0, 1].map(|eye| swapchain::hidden_area_mesh(&self.xr, eye).unwrap_or_default());
     }
 
@@ -275,8 +275,8 @@ impl FrameLoop {
             && let Some(window_size) = mirror.size_if_ready()
         {
             let views = demo.record(Some(session), UiState::default(), window_size)?;
-            mirror.record_copy(&mut demo.painter.renderer);
-            demo.painter.renderer.submit(&views, None)?;
+            mirror.record_copy(&mut demo.recorder.renderer);
+            demo.recorder.renderer.submit(&views, None)?;
             mirror.send_snapshot();
         }
         Ok(())
@@ -334,7 +334,7 @@ impl FrameLoop {
             .map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
         self.last_display_time = Some(time);
         self.frame_count.recount(self.refresh_rate.observe(period));
-        self.painter.renderer.wait_for_free_slot()?;
+        self.recorder.renderer.wait_for_free_slot()?;
         // A recentre during the waits must be known before the poses are read, or it would look
         // like a stride.
         self.handle_events()?;
@@ -365,7 +365,7 @@ impl FrameLoop {
         {
             drawn_from = Some(self.draw(session, mirror, located, time)?);
         }
-        session.record_timings(dt, start, self.painter.renderer.stats.gpu_ms);
+        session.record_timings(dt, start, self.recorder.renderer.stats.gpu_ms);
 
         self.end_frame(time, drawn_from)?;
         mirror.send_snapshot();
@@ -394,22 +394,22 @@ impl FrameLoop {
             ..UiState::default()
         };
         let views = swapchain::render_views(located, render_from_stage);
-        let gpu_ms = self.painter.renderer.stats.gpu_ms;
+        let gpu_ms = self.recorder.renderer.stats.gpu_ms;
         let is_dynamic = session.settings().render.dynamic;
         self.swapchain
             .update_resolution(gpu_ms.filter(|_| is_dynamic), self.refresh_rate.period());
-        self.painter.record(
+        self.recorder.record(
             self.swapchain.target_region(image),
             &views,
             &session.settings().render,
             |frame| session.compose(frame, ui),
         )?;
         if !session.demo_is_running() {
-            mirror.record_copy(&mut self.painter.renderer);
+            mirror.record_copy(&mut self.recorder.renderer);
         }
         // Late latching: recording took time, in which the prediction has got better.
         let located = self.locate_views(time)?.unwrap_or(located);
-        self.painter
+        self.recorder
             .renderer
             .submit(&swapchain::render_views(located, render_from_stage), None)?;
         with_queue_lock(&self.gpu, || self.swapchain.handle.release_image())?;

@@ -273,14 +273,18 @@ impl GpuLevel {
     }
 
     /// Finds the occluders, and builds the clusters and LODs. Frames can be drawn meanwhile, and
-    /// use them once they are there.
+    /// use them once they are there. A build that was cancelled can be started again.
     pub fn build_occluders_and_lods(&self, level: &Level, progress: &Progress) -> Result<()> {
+        if self.built_lods.get().is_some() {
+            return Ok(());
+        }
         let occluders = Occluders::build(level, progress)?;
         self.occluders.get_or_init(|| occluders);
-        let meshes = self.meshes.lock().map(|mut it| std::mem::take(&mut *it));
-        let clusters = Clusters::build(&meshes.unwrap_or_default(), progress)?;
+        let mut meshes = self.meshes.lock().unwrap_or_else(PoisonError::into_inner);
+        let clusters = Clusters::build(&meshes, progress)?;
         let lods = Lods::upload(&mut Uploader::new(&self.context.gpu, progress)?, clusters)?;
         self.built_lods.get_or_init(|| lods.into());
+        *meshes = Vec::new();
         Ok(())
     }
 

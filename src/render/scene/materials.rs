@@ -341,7 +341,7 @@ impl GpuMaterials {
                 let spec = &self.table.specs[index];
                 match context.textures.upload(uploader, spec) {
                     Ok(texture) => {
-                        log::debug!("texture {index} is sharp, as {:?}", spec.format());
+                        log::debug!("texture {index} is fully loaded, as {:?}", spec.format());
                         resident[index] = ResidentTexture {
                             texture,
                             is_fully_loaded: true,

@@ -51,7 +51,7 @@ fn the_heap_does_not_grow_over_a_thousand_frames() {
     let mut offscreen = Offscreen::new([16, 16], true, 1).unwrap();
     let lights = LevelLights::new(&level);
     let gpu_level = offscreen.upload(&level, &lights, &settings.render).unwrap();
-    let light = SettledLight::new(
+    let light = BlockingLightBaker::new(
         offscreen.gpu(),
         level.into(),
         lights,

@@ -2,8 +2,8 @@
 //! single picture.
 
 mod bake_worker;
-mod settled;
+mod blocking;
 mod streamer;
 
-pub use settled::SettledLight;
+pub use blocking::BlockingLightBaker;
 pub use streamer::LightStreamer;

@@ -15,8 +15,8 @@ pub const HOT_SPOT_RADIUS: f32 = 0.5;
 const PHOTONS_PER_LAMP: u32 = 2048;
 const SURFACE_OFFSET: f32 = 0.005;
 
-/// Traces photons from a lamp. Returns their hits within `max_distance`, each with its flux, of the
-/// lamp's real-time share.
+/// Traces photons from a lamp. Returns their hits within `max_distance`, each with its flux, scaled
+/// by the fraction of the lamp that is shaded in real time.
 pub fn trace_photons<'a>(
     lamp: &'a Lamp,
     strength: f32,

@@ -15,7 +15,7 @@ use crate::render::{Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionPro
 use crate::settings::RenderSettings;
 
 /// The light that play would arrive at, if the head stayed where it is.
-pub struct SettledLight {
+pub struct BlockingLightBaker {
     gpu: Arc<Gpu>,
     pub level_lights: LevelLights,
     /// The side of the reflection probe's cube map, or `None` if the level needs no probe.
@@ -28,7 +28,7 @@ pub struct SettledLight {
     pub environment: Environment,
 }
 
-impl SettledLight {
+impl BlockingLightBaker {
     pub fn new(
         gpu: &Arc<Gpu>,
         level: Arc<Level>,

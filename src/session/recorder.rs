@@ -10,14 +10,14 @@ use crate::settings::RenderSettings;
 
 /// A renderer and its [`Frame`]. They stay together, since the frame's canvas remembers which lines
 /// of text are in the renderer's SDF atlas.
-pub struct Painter {
+pub struct FrameRecorder {
     pub renderer: Renderer,
     frame: Frame,
     /// Each eye's hidden area mesh: the triangles that the lenses never show, as tangents.
     pub hidden_area: [Vec<Vec2>; 2],
 }
 
-impl Painter {
+impl FrameRecorder {
     pub fn new(context: &Arc<RenderContext>) -> Result<Self> {
         Ok(Self {
             renderer: Renderer::new(context)?,
