@@ -13,13 +13,22 @@ const MAX_ITERATIONS: usize = 8;
 /// straight above can't be slipped out from under.
 const MIN_HORIZONTAL_NORMAL: f32 = 0.25;
 
+/// Whether a mover encloses the feet. A room that is a cube with its faces outward encloses them
+/// too, so there the back of a mover's face must show.
+fn is_inside_mover(body: &Body, feet: Vec3) -> bool {
+    let sees_back_of_mover = || {
+        let Surroundings { around, above, .. } = Surroundings::probe(body, feet);
+        let mut hits = around.into_iter().chain([above]).flatten();
+        hits.any(|hit| hit.is_backface && body.world.mover_of(hit.node).is_some())
+    };
+    Surroundings::encloses_feet(body, feet) && sees_back_of_mover()
+}
+
 /// Where the feet must go for the body to overlap nothing. `None` if it is being crushed.
 pub fn depenetrate(body: &Body, feet: Vec3) -> Option<Vec3> {
     let waist = body.capsule(feet).base;
     // Something large may have enclosed the body in one frame.
-    if body.world.has_mover_in(Bounds::from_points([waist]))
-        && Surroundings::encloses_feet(body, feet)
-    {
+    if body.world.has_mover_in(Bounds::from_points([waist])) && is_inside_mover(body, feet) {
         return None;
     }
     let mut position = feet;

@@ -15,6 +15,8 @@ const NEARLY_BLACK: f32 = 0.9999;
 pub struct Jump {
     /// Whether the jump's departure is in the undo history.
     pub can_be_undone: bool,
+    /// Whether the destination was judged earlier, so that a mover may have taken it since.
+    pub avoids_movers: bool,
     pub feet: AttachedPoint,
     pub turn: ArrivalYaw,
     /// The event of the arrival.
@@ -32,6 +34,7 @@ impl Jump {
             event,
             marker: None,
             can_be_undone: false,
+            avoids_movers: true,
         }
     }
 }

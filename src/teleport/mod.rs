@@ -15,6 +15,7 @@ mod landing_search;
 mod line;
 #[cfg(feature = "play")]
 pub mod overview_pick;
+pub mod refuge;
 mod settings;
 mod slit;
 pub mod spawn;

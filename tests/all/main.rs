@@ -4,6 +4,7 @@ mod architecture;
 mod audit;
 mod audit_map;
 mod batching_and_occlusion;
+mod cases_crushing;
 mod cases_doors;
 mod cases_input;
 mod cases_landing;

@@ -7,7 +7,6 @@ use crate::game::menu::MenuPanel;
 use crate::game::overview::Overview;
 use crate::game::tape::Tape;
 use crate::level::Place;
-use crate::settings::Transition;
 
 impl Game {
     /// Ignores held buttons until they are released, so that a press from before a change of mode
@@ -58,7 +57,8 @@ impl Game {
     }
 
     pub(super) fn go_to(&mut self, place: Place) -> Result<()> {
-        self.player.go_to(place, Transition::Blink)?;
+        place.check()?;
+        self.player.visit(place);
         self.begin_closing_overview();
         Ok(())
     }

@@ -14,7 +14,7 @@ use crate::player::output::{Aim, Event, Haptic, Stance};
 use crate::player::ride::Ride;
 use crate::player::transit::{ArrivalYaw, Jump, TransitStyle};
 use crate::settings::Transition;
-use crate::teleport::{LandingRules, STANDING_WAIVERS, spawn};
+use crate::teleport::{LandingRules, STANDING_WAIVERS, refuge, spawn};
 
 /// Eyes that move up or down by less than this at the end of a dash don't seem to jump.
 const MAX_DASH_DIP_CHANGE: f32 = 0.01;
@@ -26,8 +26,18 @@ impl Simulation {
     /// changes nothing, for a place that is not finite.
     pub fn go_to(&mut self, place: Place, transition: Transition) -> Result<(), Error> {
         place.check()?;
-        self.teleport_to(place, transition);
+        let jump = Jump {
+            avoids_movers: false,
+            ..self.depart_for(place)
+        };
+        self.begin_jump(jump, transition);
         Ok(())
+    }
+
+    /// Blinks to a place such as a viewpoint, or beside it if a mover has taken it.
+    pub(crate) fn visit(&mut self, place: Place) {
+        let jump = self.depart_for(place);
+        self.begin_jump(jump, Transition::Blink);
     }
 
     /// Takes back the last teleport, as the player's own button does.
@@ -99,6 +109,7 @@ impl Simulation {
                 let jump = Jump {
                     marker: Some(aim),
                     can_be_undone: true,
+                    avoids_movers: false,
                     ..Jump::to(self.marker, turn, Event::Teleport)
                 };
                 self.begin_jump(jump, self.settings.teleport.transition);
@@ -116,10 +127,11 @@ impl Simulation {
             return;
         };
         self.anchors_visited += 1;
-        self.teleport_to(anchor.place, Transition::Blink);
+        self.visit(anchor.place);
     }
 
-    fn teleport_to(&mut self, place: Place, transition: Transition) {
+    /// Records the departure for a teleport to `place`, and returns its jump.
+    fn depart_for(&mut self, place: Place) -> Jump {
         // A teleport that is under way has recorded the departure already.
         if !self.transit.jump().is_some_and(|jump| jump.can_be_undone) {
             self.history.push(self.departure());
@@ -129,13 +141,10 @@ impl Simulation {
             ArrivalYaw::Facing(place.yaw),
             Event::Teleport,
         );
-        self.begin_jump(
-            Jump {
-                can_be_undone: true,
-                ..jump
-            },
-            transition,
-        );
+        Jump {
+            can_be_undone: true,
+            ..jump
+        }
     }
 
     fn departure(&self) -> Departure {
@@ -215,9 +224,35 @@ impl Simulation {
             && body.is_clear(head, head_there)
     }
 
+    /// The jump, ending clear of the movers as they are now. With no room there, a player who is on
+    /// the ground stays where they are.
+    fn clear_of_movers(&self, mut jump: Jump) -> Jump {
+        let body = self.judge.body().for_eye_height(self.rig.eye_height());
+        if jump.avoids_movers && !body.world.movers().is_empty() {
+            let feet = body.world.attached_position(jump.feet);
+            let here = self.rig.walker.ground.map(|_| self.rig.walker.feet);
+            if let Some(place) = refuge::avoid_movers(&body, feet).or(here)
+                && place != feet
+            {
+                let instead = body.attach_to_ground(place);
+                if let ArrivalYaw::Stage(yaw) = &mut jump.turn {
+                    *yaw += body.world.attached_yaw(jump.feet) - body.world.attached_yaw(instead);
+                }
+                jump.feet = instead;
+            }
+        }
+        jump
+    }
+
     /// Begins a jump. A dash that would take the head through something, or raise or lower the
     /// eyes, blinks instead.
     fn begin_jump(&mut self, jump: Jump, transition: Transition) {
+        // A dash shows the way there, so it must know its end before it sets off.
+        let jump = if transition == Transition::Dash {
+            self.clear_of_movers(jump)
+        } else {
+            jump
+        };
         let style = match transition {
             Transition::Instant => TransitStyle::Instant,
             Transition::Dash
@@ -233,6 +268,7 @@ impl Simulation {
     }
 
     pub(super) fn arrive(&mut self, jump: Jump) {
+        let jump = self.clear_of_movers(jump);
         let body = self.judge.body();
         let feet = body.world.attached_position(jump.feet);
         let yaw = match jump.turn {

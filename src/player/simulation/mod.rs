@@ -54,6 +54,7 @@ pub struct Simulation {
     /// The pathfinder, only while landings need a path.
     pathfinder: Option<Pathfinder>,
     ride: Option<Ride>,
+    last_crush: Option<movers::Crush>,
     /// The landing that is shown.
     marker: AttachedPoint,
     /// How often the player has asked for the next anchor.
@@ -110,6 +111,7 @@ impl Simulation {
             world_state: WorldState::default(),
             pathfinder: None,
             ride: None,
+            last_crush: None,
             marker: start_attachment,
             presence: Presence::Untracked,
             has_started: false,

@@ -9,12 +9,24 @@ use crate::error::{Error, Result};
 use crate::player::output::Event;
 use crate::player::ride::Ride;
 use crate::player::transit::{ArrivalYaw, Jump};
-use crate::teleport::spawn;
+use crate::teleport::refuge;
 use crate::world::{DoorUser, NodeId, WorldOwner};
 
 /// A longer frame is cut into substeps of these seconds, so that no wall tunnels through the body.
 const MAX_SUBSTEP_DT: f32 = 1.0 / 40.0;
 const MAX_SUBSTEPS: f32 = 64.0;
+/// A player who is crushed again within these seconds is in a mover's path, and is taken well away.
+const REPEATED_CRUSH_SECONDS: f32 = 10.0;
+/// After a rescue that found no free floor, the next waits these seconds, so that the view does not
+/// stay black and no frame repeats the search.
+const RETRY_SECONDS: f32 = 1.0;
+
+/// The last rescue from being crushed.
+#[derive(Clone, Copy)]
+pub struct Crush {
+    seconds_ago: f32,
+    found_free_floor: bool,
+}
 
 /// How movers have carried and pushed the player in one frame.
 #[derive(Clone, Copy, Default)]
@@ -64,6 +76,9 @@ impl Simulation {
         let mut carried = CarriedMotion::default();
         if self.judge.world().movers().is_empty() {
             return carried;
+        }
+        if let Some(crush) = &mut self.last_crush {
+            crush.seconds_ago += dt;
         }
         let substeps = (dt / MAX_SUBSTEP_DT).ceil().clamp(1.0, MAX_SUBSTEPS);
         let substep_dt = f64::from(dt) / f64::from(substeps);
@@ -143,13 +158,30 @@ impl Simulation {
 
     /// Moves a crushed player to a refuge at once. There is no time for the view to darken first.
     fn escape_crushing(&mut self, feet: Vec3) {
+        let last = self.last_crush;
+        if last.is_some_and(|last| !last.found_free_floor && last.seconds_ago < RETRY_SECONDS) {
+            return;
+        }
         let body = self.judge.body();
         let remembered = [self.locomotion.last_good_ground, self.start_attachment]
             .map(|attachment| body.world.attached_position(attachment));
-        let is_clear = |&place: &Vec3| depenetration::depenetrate(&body, place) == Some(place);
-        let refuge = spawn::refuge_near(&body, feet).or(remembered.into_iter().find(is_clear));
+        let is_repeated = last.is_some_and(|last| last.seconds_ago < REPEATED_CRUSH_SECONDS);
+        let refuge = (is_repeated.then(|| refuge::distant(&body, feet)).flatten())
+            .or_else(|| refuge::near(&body, feet))
+            .or_else(|| {
+                remembered
+                    .into_iter()
+                    .find(|&place| refuge::is_free(&body, place))
+            });
+        self.last_crush = Some(Crush {
+            seconds_ago: 0.0,
+            found_free_floor: refuge.is_some(),
+        });
         let attachment = body.attach_to_ground(refuge.unwrap_or(remembered[1]));
-        self.arrive(Jump::to(attachment, ArrivalYaw::Unchanged, Event::Rescue));
+        self.arrive(Jump {
+            avoids_movers: false,
+            ..Jump::to(attachment, ArrivalYaw::Unchanged, Event::Rescue)
+        });
         self.transit.blink = 1.0;
     }
 

@@ -9,10 +9,10 @@ use glam::Vec3;
 
 use super::anchor::{cameras_over_ground, ground_under_marker};
 use super::landing_rules::{LandingRules, STANDING_WAIVERS};
-use crate::body::{Body, GapProbe};
+use crate::body::Body;
 use crate::level::{NamedPlace, Place};
 use crate::math::forward;
-use crate::world::{Capsule, Hit};
+use crate::world::Hit;
 
 /// The search for a good place goes out in rings this far apart, to 8 m.
 const RING_SPACING: f32 = 0.2;
@@ -25,8 +25,6 @@ const PROBE_HEIGHT: f32 = 4.0;
 const MAX_STOREYS: usize = 8;
 /// A place that is farther away than this, up and down included, is not near.
 const MAX_NEARBY_DISTANCE: f32 = 9.0;
-/// The clearance that a refuge has to spare.
-const REFUGE_MARGIN: f32 = 0.1;
 
 /// Whether ground suits a start that nobody asked for, which waives no rule.
 pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
@@ -35,29 +33,15 @@ pub fn is_good_start(body: &Body, ground: &Hit) -> bool {
 
 /// The good place that is nearest to `wanted`, up to about 8 m away.
 pub fn good_place_near(body: &Body, wanted: Vec3) -> Option<Vec3> {
-    nearest_good_place(body, wanted, |_| true)
+    nearest_ground(body, wanted, |ground| is_good_start(body, ground))
 }
 
-/// The nearest good place for a body that is being crushed: with clearance to spare, and on its own
-/// side of every wall. Only if there is no such place may it be past a mover.
-pub fn refuge_near(body: &Body, feet: Vec3) -> Option<Vec3> {
-    let waist = body.capsule(feet).base;
-    let accept = |place: Vec3, walls: &Body| {
-        let capsule = body.capsule(place);
-        let wider = Capsule {
-            radius: body.radius + REFUGE_MARGIN,
-            ..capsule.translated(Vec3::Y * REFUGE_MARGIN)
-        };
-        body.world.find_overlap(wider, body.solid).is_none()
-            && walls.is_clear(waist, capsule.base)
-            && GapProbe::at(body.world, walls.solid, waist).sweep_segment(waist, capsule.base)
-    };
-    [*body, body.static_only()]
-        .iter()
-        .find_map(|walls| nearest_good_place(body, feet, |place| accept(place, walls)))
-}
-
-fn nearest_good_place(body: &Body, wanted: Vec3, accept: impl Fn(Vec3) -> bool) -> Option<Vec3> {
+/// The ground that is nearest to `wanted`, of all that `accept` takes within about 8 m.
+pub(super) fn nearest_ground(
+    body: &Body,
+    wanted: Vec3,
+    accept: impl Fn(&Hit) -> bool,
+) -> Option<Vec3> {
     let mut best = None;
     let mut best_distance = MAX_NEARBY_DISTANCE;
     for ring in 0..=RING_COUNT {
@@ -73,8 +57,7 @@ fn nearest_good_place(body: &Body, wanted: Vec3, accept: impl Fn(Vec3) -> bool) 
                 .take(MAX_STOREYS)
             {
                 let distance = ground.point.distance(wanted);
-                if distance < best_distance && accept(ground.point) && is_good_start(body, &ground)
-                {
+                if distance < best_distance && accept(&ground) {
                     best = Some(ground.point);
                     best_distance = distance;
                 }
