@@ -69,6 +69,10 @@ impl<'a> Body<'a> {
         } else {
             Cutouts::Solid
         };
+        let on_layers = Filter {
+            foliage: level.cutout != Passage::Auto,
+            ..Filter::from_layers(layers)
+        };
         let max_slope = (size.max_slope_degrees + SLOPE_TOLERANCE_DEGREES).to_radians();
         let min_normal_y = max_slope.cos().min(MAX_SLOPE_LIMIT_COS);
         Self {
@@ -80,7 +84,7 @@ impl<'a> Body<'a> {
             solid: Filter {
                 cutouts,
                 nav_meshes: NavMeshes::Ignored,
-                ..Filter::from_layers(layers)
+                ..on_layers
             },
             ground: Filter {
                 min_normal_y,
@@ -88,7 +92,7 @@ impl<'a> Body<'a> {
                     step: size.step,
                     min_normal_y,
                 },
-                ..Filter::from_layers(layers)
+                ..on_layers
             },
         }
     }

@@ -44,6 +44,12 @@ struct DoorInfo<'a> {
     name: &'a str,
 }
 
+#[derive(Serialize)]
+struct LeftOutInfo<'a> {
+    name: &'a str,
+    why: &'a str,
+}
+
 #[derive(Default, Serialize)]
 struct BoundsInfo {
     min: FilePoint,
@@ -58,6 +64,7 @@ struct LevelInfo<'a> {
     anchors: Vec<AnchorInfo<'a>>,
     viewpoints: Vec<AnchorInfo<'a>>,
     doors: Vec<DoorInfo<'a>>,
+    left_out: Vec<LeftOutInfo<'a>>,
     layers: &'a [String],
     warnings: &'a [String],
 }
@@ -96,6 +103,10 @@ impl<'a> LevelInfo<'a> {
                     name: world.node_name(node),
                 })
                 .collect(),
+            left_out: Vec::from_iter(level.left_out.iter().map(|it| LeftOutInfo {
+                name: &level.nodes[it.node as usize].name,
+                why: it.why,
+            })),
             layers: &level.layers,
             warnings,
         }
@@ -120,6 +131,9 @@ impl<'a> LevelInfo<'a> {
         }
         for DoorInfo { name } in &self.doors {
             print(format_args!("door       {name}"))?;
+        }
+        for LeftOutInfo { name, why } in &self.left_out {
+            print(format_args!("left out   {name}: {why}"))?;
         }
         for warning in self.warnings {
             print(format_args!("warning    {warning}"))?;

@@ -6,16 +6,10 @@ use glam::Vec3;
 
 use crate::math::{Pose, forward, horizontal_part};
 use crate::player::Simulation;
-use crate::teleport::overview_pick;
-use crate::world::{Filter, Hit};
-
-/// The length of the tape's ray, in metres. Nothing farther can be pointed at well enough to
-/// measure it.
-const RAY_LENGTH: f32 = 500.0;
+use crate::world::DrawnHit;
 /// Clearance is measured from this far off the surface.
 const SURFACE_OFFSET: f32 = 0.002;
-/// A direction counts as open if nothing is within this distance.
-const MAX_CLEARANCE: f32 = 50.0;
+
 /// Over ground, the width is taken at a handrail's height.
 const HANDRAIL_HEIGHT: f32 = 0.9;
 /// The narrowest width is searched for in this many directions.
@@ -48,28 +42,28 @@ pub struct Tape {
     pub measurement: Option<Measurement>,
 }
 
-/// Measures clearance by ray casts.
+/// Measures clearance by ray casts at what is drawn.
 struct ClearanceProbe<'a> {
     player: &'a Simulation,
-    filter: Filter,
 }
 
 impl ClearanceProbe<'_> {
-    fn cast_ray(&self, from: Vec3, direction: Vec3) -> Option<Hit> {
+    fn cast_ray(&self, from: Vec3, direction: Vec3) -> Option<DrawnHit> {
         let world = self.player.judge().world();
-        world.cast_segment(from, from + direction * MAX_CLEARANCE, self.filter)
+        world.cast_at_drawn(from, direction, &self.player.output().doors)
     }
 
     /// The hits on both sides of `point` along `direction`.
-    fn span(&self, point: Vec3, direction: Vec3) -> Option<[Hit; 2]> {
+    fn span(&self, point: Vec3, direction: Vec3) -> Option<[DrawnHit; 2]> {
         Some([
             self.cast_ray(point, -direction)?,
             self.cast_ray(point, direction)?,
         ])
     }
 
-    fn narrowest_span(&self, point: Vec3) -> Option<[Hit; 2]> {
-        let shorter = |a: &[Hit; 2], b: &[Hit; 2]| (a[0].t + a[1].t).total_cmp(&(b[0].t + b[1].t));
+    fn narrowest_span(&self, point: Vec3) -> Option<[DrawnHit; 2]> {
+        let length = |ends: &[DrawnHit; 2]| ends[0].point.distance(ends[1].point);
+        let shorter = |a: &[DrawnHit; 2], b: &[DrawnHit; 2]| length(a).total_cmp(&length(b));
         let directions = (0..DIRECTION_COUNT)
             .map(|step| forward(PI * f32::from(step) / f32::from(DIRECTION_COUNT)));
         let coarse = directions
@@ -82,7 +76,7 @@ impl ClearanceProbe<'_> {
         perpendicular.chain([coarse]).min_by(shorter)
     }
 
-    fn clearance_at(&self, hit: &Hit) -> Clearance {
+    fn clearance_at(&self, hit: &DrawnHit) -> Clearance {
         let body = self.player.judge().body();
         let point = hit.point + hit.normal * SURFACE_OFFSET;
         let width = if body.is_ground(hit.normal) {
@@ -92,7 +86,7 @@ impl ClearanceProbe<'_> {
         } else {
             self.span(point, horizontal_part(hit.normal).normalize_or(Vec3::X))
         };
-        let ends = |ends: [Hit; 2]| ends.map(|end| end.point);
+        let ends = |ends: [DrawnHit; 2]| ends.map(|end| end.point);
         Clearance {
             headroom: self.span(point, Vec3::Y).map(ends),
             width: width.map(ends),
@@ -103,19 +97,14 @@ impl ClearanceProbe<'_> {
 impl Tape {
     /// Casts the ray of `hand`, which is in stage space, and updates the preview.
     pub(super) fn update_pointer(&mut self, player: &Simulation, hand: Option<Pose>) {
-        let judge = player.judge();
-        let filter = Filter {
-            backdrops: false,
-            ..judge.body().solid
-        };
+        let probe = ClearanceProbe { player };
         self.hand = hand.map(|hand| player.output().world_from_stage * hand);
         self.preview = self.hand.and_then(|hand| {
-            let far = hand.position + hand.forward() * RAY_LENGTH;
-            let hit = overview_pick::first_visible_hit(judge, hand.position, far, filter)?;
+            let hit = probe.cast_ray(hand.position, hand.forward())?;
             Some(Measurement {
                 from: hit.point,
                 to: None,
-                clearance: ClearanceProbe { player, filter }.clearance_at(&hit),
+                clearance: probe.clearance_at(&hit),
             })
         });
     }

@@ -64,6 +64,28 @@ pub struct ImportedNode<'a> {
     pub properties: Box<[(String, PropertyValue)]>,
 }
 
+impl ImportedNode<'_> {
+    /// The IFC class that an exporter has put in a property, such as `IfcSpace` in `ifcClass`.
+    pub fn ifc_class(&self) -> Option<&str> {
+        const KEYS: [&str; 6] = [
+            "class",
+            "ifcclass",
+            "ifc_class",
+            "type",
+            "ifctype",
+            "ifc_type",
+        ];
+        self.properties.iter().find_map(|(key, value)| {
+            let PropertyValue::Text(text) = value else {
+                return None;
+            };
+            let is_class = text.get(..3)?.eq_ignore_ascii_case("ifc")
+                && KEYS.iter().any(|it| it.eq_ignore_ascii_case(key));
+            is_class.then_some(text.as_str())
+        })
+    }
+}
+
 /// The name to show in messages for the node that has this name and index.
 pub fn display_name(name: &str, index: usize) -> String {
     if name.is_empty() {

@@ -111,6 +111,17 @@ pub struct DoorCandidate {
     pub seconds: f32,
 }
 
+/// A node whose mesh, or a part of it, is left out because it is not physical.
+#[derive(Clone, Copy, Debug)]
+pub struct LeftOut {
+    pub node: u32,
+    #[cfg_attr(
+        not(feature = "play"),
+        expect(dead_code, reason = "only `info` reads it")
+    )]
+    pub why: &'static str,
+}
+
 /// One mesh, placed in the world.
 #[derive(Clone, Copy, Debug)]
 pub struct Instance {
@@ -132,6 +143,8 @@ pub struct Instance {
     pub tint: Vec3,
     /// Whether this is a sky dome or skybox, which casts no shadow and is no place to start.
     pub backdrop: bool,
+    /// Whether this is cards of grass or leaves, which are not solid while `level.cutout` is `auto`.
+    pub foliage: bool,
 }
 
 impl Instance {
@@ -162,6 +175,7 @@ impl Instance {
             nav_mesh: false,
             tint: Vec3::ONE,
             backdrop: false,
+            foliage: false,
         })
     }
 
@@ -209,6 +223,7 @@ pub struct Level {
     /// The movers, with parents before their children.
     pub(crate) movers: Vec<Mover>,
     pub(crate) doors: Vec<DoorCandidate>,
+    pub(crate) left_out: Vec<LeftOut>,
     pub(crate) materials: Vec<Material>,
     /// The images by their index in the file. `None` where one is unused or broken.
     pub(crate) images: Vec<Option<Arc<LevelImage>>>,
@@ -264,6 +279,7 @@ impl Level {
             nodes: Vec::new(),
             movers: Vec::new(),
             doors: Vec::new(),
+            left_out: Vec::new(),
             materials: Vec::new(),
             images: Vec::new(),
             #[cfg(feature = "play")]

@@ -19,7 +19,7 @@ pub struct LoadOptions {
     pub scale: f32,
     /// The axis that points up in the file.
     pub up: Up,
-    /// Pairs of a glob and a mark: nodes whose names match get the mark.
+    /// Pairs of a glob and a mark: nodes, meshes and materials whose names match get the mark.
     pub marks: Vec<(String, String)>,
     /// Whether to keep textures, which collision does not need.
     pub textures: bool,

@@ -123,6 +123,9 @@ choices! {
         Solid = "solid",
         /// The material is passed through.
         Pass = "pass",
+        /// Cards of grass and leaves are passed through, and all else blocks. Only `level.cutout`
+        /// can have this value.
+        Auto = "auto",
     }
 }
 

@@ -218,6 +218,27 @@ impl ValueKind<SkyChoice> for SkyName {
     }
 }
 
+/// One of the listed keywords of an enum.
+pub struct KeywordOneOf<T: 'static>(pub &'static [T]);
+
+impl<T: KeywordEnum + PartialEq> ValueKind<T> for KeywordOneOf<T> {
+    fn read(&self, value: &Value) -> Option<T> {
+        Keyword.read(value)
+    }
+
+    fn write(&self, value: &T) -> Value {
+        Keyword.write(value)
+    }
+
+    fn allows(&self, value: &T) -> bool {
+        self.0.contains(value)
+    }
+
+    fn range(&self) -> String {
+        Vec::from_iter(self.0.iter().map(|choice| choice.word())).join(" or ")
+    }
+}
+
 /// One of the keywords of an enum.
 pub struct Keyword;
 

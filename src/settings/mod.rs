@@ -41,6 +41,7 @@ impl Settings {
     #[cfg(feature = "play")]
     pub(crate) fn program_defaults() -> Self {
         let mut settings = Self::default();
+        settings.level.cutout = Passage::Auto;
         settings.level.doors = DoorMode::Open;
         settings.level.animations = AnimationMode::Play;
         settings

@@ -7,8 +7,8 @@ use super::choices::{
     Transition, TurnMode,
 };
 use super::kinds::{
-    Flag, FloatRange, IntegerOneOf, IntegerRange, Keyword, NameList, OptionalLimit, SkyName,
-    ValueKind,
+    Flag, FloatRange, IntegerOneOf, IntegerRange, Keyword, KeywordOneOf, NameList, OptionalLimit,
+    SkyName, ValueKind,
 };
 use crate::error::{Error, Problem, Result, closest_match};
 
@@ -183,8 +183,10 @@ settings! {
     /// How doors, animations and see-through materials behave.
     pub level: LevelSettings {
         /// Whether the arc passes blended and transmissive materials.
-        "level.glass" glass: Passage = Passage::Solid, Keyword;
-        /// Whether arc and body pass alpha-masked materials. They are ground either way.
+        "level.glass" glass: Passage = Passage::Solid,
+            KeywordOneOf(&[Passage::Solid, Passage::Pass]);
+        /// Whether arc and body pass alpha-masked materials, which stay ground. With `auto` they
+        /// pass only foliage, masked or blended, and that is no ground.
         "level.cutout" cutout: Passage = Passage::Solid, Keyword;
         /// Whether doors open. A host that asks for it draws them as [`Output::doors`] and
         /// [`Output::motions`] say.

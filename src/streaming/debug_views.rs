@@ -8,7 +8,7 @@ use crate::game::DebugView;
 use crate::level::{Level, Place, collision_view};
 use crate::lighting::LevelLights;
 use crate::progress::Progress;
-use crate::settings::{DoorMode, Settings};
+use crate::settings::{DoorMode, Passage, Settings};
 use crate::teleport::{Judge, JudgeSettings};
 use crate::terminal::with_progress;
 use crate::world::World;
@@ -33,7 +33,8 @@ impl CurrentLevel {
         match view {
             DebugView::Solid => {
                 let doors_open = settings.level.doors == DoorMode::Open;
-                Ok(collision_view(&self.level, |node| {
+                let foliage_is_solid = settings.level.cutout != Passage::Auto;
+                Ok(collision_view(&self.level, foliage_is_solid, |node| {
                     doors_open && self.world.is_door_part(node)
                 }))
             }

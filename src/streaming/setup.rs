@@ -227,6 +227,7 @@ impl Setup {
             // The last share stands for the collision trees.
             progress.add_total(1);
             let mut prepared = self.prepare(self.open(progress, files)?, IfFloorless::AddGround);
+            prepared.judge.world().build_decor(&prepared.level);
             if self.identifies_level {
                 prepared.id = Some(LevelId::of(self.level.as_deref(), files, progress)?);
             }

@@ -52,8 +52,9 @@ fn arc_filter(world: &World, rules: &JudgeSettings) -> Filter {
     Filter {
         nav_meshes: rules.body_in(world).ground.nav_meshes,
         glass: rules.level.glass == Passage::Solid,
+        foliage: rules.body_in(world).solid.foliage,
         cutouts: match rules.level.cutout {
-            Passage::Solid => Cutouts::Solid,
+            Passage::Solid | Passage::Auto => Cutouts::Solid,
             Passage::Pass => Cutouts::Ground(rules.body_in(world).ground.min_normal_y),
         },
         ..Filter::from_layers(!ignored)

@@ -115,6 +115,7 @@ impl World {
         let other_ground = Filter {
             nav_meshes: NavMeshes::Ignored,
             min_normal_y,
+            foliage: filter.foliage,
             ..Filter::ALL
         };
         let half_ray = Vec3::Y * step;

@@ -134,6 +134,7 @@ pub struct Collider {
     pub double_sided: bool,
     pub glass: bool,
     pub cutout: bool,
+    pub foliage: bool,
     pub backdrop: bool,
     pub nav_mesh: bool,
     /// Whether the collider is a moving platform: a looping animation or the host moves it.
@@ -161,13 +162,14 @@ impl ColliderTransform {
 
 impl Collider {
     /// All that decides which queries hit the collider, and how they treat it.
-    pub fn filter_key(&self) -> (LayerMask, [bool; 8]) {
+    pub fn filter_key(&self) -> (LayerMask, [bool; 9]) {
         let flags = [
             self.no_teleport,
             self.drawn,
             self.double_sided,
             self.glass,
             self.cutout,
+            self.foliage,
             self.backdrop,
             self.nav_mesh,
             self.is_platform,

@@ -4,7 +4,7 @@ use super::collider::Collider;
 use super::layers::LayerMask;
 
 /// A minimum that is below the y of any unit normal, however it was rounded.
-const ANY_NORMAL: f32 = -2.0;
+pub(super) const ANY_NORMAL: f32 = -2.0;
 
 /// The nav mesh rule for casts that have no body of their own: the default step, and 45 degrees.
 const DEFAULT_NAV_MESHES: NavMeshes = NavMeshes::Ground {
@@ -49,6 +49,8 @@ pub struct Filter {
     /// Whether sky domes and skyboxes are included.
     pub backdrops: bool,
     pub glass: bool,
+    /// Whether cards of grass and leaves are included.
+    pub foliage: bool,
     /// Whether casts hit backfaces.
     pub backfaces: bool,
     /// Whether casts also hit the backfaces of single-sided materials, which are not drawn.
@@ -72,6 +74,7 @@ impl Filter {
             invisible: true,
             backdrops: true,
             glass: true,
+            foliage: true,
             backfaces: true,
             culled_backfaces: true,
             cutouts: Cutouts::Solid,
@@ -91,6 +94,7 @@ impl Filter {
             }
             && (self.backdrops || !collider.backdrop)
             && (self.glass || !collider.glass)
+            && (self.foliage || !collider.foliage)
             && !(collider.cutout && self.cutouts == Cutouts::Ignored)
             && !(collider.nav_mesh && self.nav_meshes == NavMeshes::Ignored)
     }

@@ -19,9 +19,12 @@ use super::{SharedWorld, World};
 use crate::level::{AlphaMode, Instance, Level, Material, MoverDriver};
 use crate::math::Bounds;
 
-/// The shapes of all meshes that are solid somewhere, and which of them belong to each mesh.
-fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
-    let shapes_by_mesh = build_shapes(level);
+/// The shapes of all meshes that have a wanted instance, and which of them belong to each mesh.
+pub(super) fn all_shapes(
+    level: &Level,
+    is_wanted: fn(&Instance) -> bool,
+) -> (Vec<Shape>, Vec<Range<usize>>) {
+    let shapes_by_mesh = build_shapes(level, is_wanted);
     let mut shapes = Vec::with_capacity(shapes_by_mesh.iter().map(Vec::len).sum());
     let mut ranges = Vec::new();
     for mesh_shapes in shapes_by_mesh {
@@ -31,7 +34,12 @@ fn all_shapes(level: &Level) -> (Vec<Shape>, Vec<Range<usize>>) {
     (shapes, ranges)
 }
 
-fn collider(level: &Level, instance: &Instance, shape: usize, is_first: bool) -> Collider {
+pub(super) fn collider(
+    level: &Level,
+    instance: &Instance,
+    shape: usize,
+    is_first: bool,
+) -> Collider {
     let node = &level.nodes[instance.node as usize];
     let Material {
         alpha_mode: alpha,
@@ -60,6 +68,7 @@ fn collider(level: &Level, instance: &Instance, shape: usize, is_first: bool) ->
         double_sided,
         glass: instance.drawn && alpha == AlphaMode::Blend,
         cutout: instance.drawn && alpha == AlphaMode::Mask,
+        foliage: instance.foliage,
         backdrop: instance.backdrop,
     }
 }
@@ -120,7 +129,7 @@ fn preserves_slopes(transform: &Affine3A) -> bool {
         && (axes.transpose() * axes).abs_diff_eq(Mat3A::IDENTITY, TOLERANCE)
 }
 
-fn world_aabb(instance: &Instance, shape: &Shape) -> Aabb {
+pub(super) fn world_aabb(instance: &Instance, shape: &Shape) -> Aabb {
     let loose = shape
         .bounds()
         .transformed(&instance.world_from_mesh)
@@ -134,8 +143,10 @@ fn world_aabb(instance: &Instance, shape: &Shape) -> Aabb {
 impl World {
     /// The solid parts of a level, with its layers, spawn and anchors.
     pub fn new(level: &Level) -> Self {
-        let (copies, (shapes, shape_ranges)) =
-            rayon::join(|| find_duplicates(level), || all_shapes(level));
+        let (copies, (shapes, shape_ranges)) = rayon::join(
+            || find_duplicates(level),
+            || all_shapes(level, |instance| instance.solid),
+        );
         let mut static_set = ColliderSetBuilder::default();
         let mut moving_set = ColliderSetBuilder::default();
         let mut rest_poses = Vec::new();
@@ -183,6 +194,8 @@ impl World {
                 shapes,
                 static_colliders: static_set,
                 nodes: level.nodes.clone(),
+                #[cfg(feature = "play")]
+                decor: Default::default(),
             }),
             rest_poses: rest_poses.into(),
             movers: level.movers.as_slice().into(),

@@ -11,6 +11,8 @@ mod cast;
 mod collider;
 mod curves;
 mod doors;
+#[cfg(feature = "play")]
+mod drawn;
 mod extent;
 mod filter;
 mod from_level;
@@ -38,6 +40,8 @@ pub use cast::Hit;
 pub use collider::NodeId;
 use collider::{Collider, ColliderSet, Shape};
 pub use curves::{Parabola, Spline};
+#[cfg(feature = "play")]
+pub use drawn::DrawnHit;
 pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
 use moving::RestPose;
@@ -50,6 +54,9 @@ pub(crate) struct SharedWorld {
     shapes: Vec<Shape>,
     static_colliders: ColliderSet,
     nodes: Vec<Node>,
+    /// What is drawn but not solid, once [`World::build_decor`] has been called.
+    #[cfg(feature = "play")]
+    decor: std::sync::OnceLock<drawn::Decor>,
 }
 
 /// The solid triangles of a level, ready for casts. Triangles are solid from both sides.

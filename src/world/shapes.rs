@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::collider::{Shape, UNBOUNDED_NORMAL_Y, node_aabb};
 use super::slivers::{half_surface_area, slice_aabbs, slice_count};
 use super::traversal::AabbCorners;
-use crate::level::{Geometry, Level, Mesh};
+use crate::level::{Geometry, Instance, Level, Mesh};
 use crate::math::{Bounds, Centroid, map3, median_split};
 
 /// A larger mesh is cut into pieces, so that several cores can build its BVHs and each fits in the
@@ -41,7 +41,7 @@ const MAX_TINY_SIZE: f32 = 0.3;
 /// A shape with a normal whose y is this large is ground to nearly any body.
 const GROUND_NORMAL_Y: f64 = 0.9;
 
-/// How a mesh is used by its solid instances.
+/// How a mesh is used by its wanted instances.
 #[derive(Clone, Copy, Default)]
 struct MeshUsage {
     count: u32,
@@ -49,10 +49,14 @@ struct MeshUsage {
     axes: Mat3A,
 }
 
-fn usages(level: &Level) -> Vec<MeshUsage> {
+fn usages(level: &Level, is_wanted: fn(&Instance) -> bool) -> Vec<MeshUsage> {
     let aabb_growth = |axes: Mat3A| (axes.abs() * Vec3::ONE).element_sum();
     let mut usages = vec![MeshUsage::default(); level.meshes.len()];
-    for instance in level.instances.iter().filter(|instance| instance.solid) {
+    for instance in level
+        .instances
+        .iter()
+        .filter(|instance| is_wanted(instance))
+    {
         let usage = &mut usages[instance.mesh as usize];
         let axes = instance.world_from_mesh.matrix3;
         if usage.count == 0 || aabb_growth(axes) > aabb_growth(usage.axes) {
@@ -250,9 +254,9 @@ impl SlicedShape<'_> {
     }
 }
 
-/// Builds the shapes of each mesh. A mesh with no solid instance has none.
-pub fn build_shapes(level: &Level) -> Vec<Vec<Shape>> {
-    let usages = usages(level);
+/// Builds the shapes of each mesh. A mesh with no wanted instance has none.
+pub fn build_shapes(level: &Level, is_wanted: fn(&Instance) -> bool) -> Vec<Vec<Shape>> {
+    let usages = usages(level, is_wanted);
     let meshes = level.meshes.par_iter().zip(&usages);
     let unsplit: Vec<_> = meshes
         .map(|(mesh, usage)| UnsplitShape::from_mesh(mesh, usage))

@@ -245,3 +245,66 @@ fn wrong_units_and_axes_get_a_hint_and_a_level_without_ground_gets_a_plane() {
     )));
     assert!(tour.stdout.contains("hop 10"));
 }
+
+#[test]
+fn the_starts_of_unreal_and_quake_are_spawns() {
+    for name in [
+        "PlayerStart",
+        "PlayerStart_2",
+        "PlayerStart (1)",
+        "info_player_start",
+        "info_player_start.001",
+    ] {
+        let mut file = file_of(&[("Floor", floor())]);
+        file.marker(name, [3.0, 0.9, -7.0], 0.0);
+        assert_near(
+            json_point(&info(&file, "")["spawn"]["feet"]),
+            (3.0, 0.0, -7.0),
+            1e-5,
+        );
+    }
+}
+
+#[test]
+fn a_node_named_teleport_gives_no_warning() {
+    for (name, warnings) in [
+        ("teleport", 0),
+        ("Pad_Teleport.001", 0),
+        ("PlayerStats", 0),
+        ("Lava_no_teleport", 1),
+    ] {
+        let info = info(&file_of(&[(name, floor())]), "");
+        assert_eq!(
+            info["warnings"].as_array().unwrap().len(),
+            warnings,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_mark_on_the_command_line_matches_meshes_materials_and_ifc_classes() {
+    let mut file = file_of(&[("Floor", floor())]);
+    let parts = [("Paint", [2.0, 2.1]), ("Brick", [3.0, 3.1])].map(|(name, x)| {
+        let material = file.add("materials", json!({"name": name}));
+        file.primitive(&bar(x, [0.0, 3.0]), Some(material))
+    });
+    let mesh = file.add("meshes", json!({"name": "Screens", "primitives": parts}));
+    file.root(json!({"name": "Thing", "mesh": mesh, "extras": {"ifcClass": "IfcCovering"}}));
+    let folder = TestDir::with_level(&file);
+    for (mark, x) in [
+        ("Brick=nocol", 2.0),
+        ("pai*=nocol", 3.0),
+        ("Screens=noimp", 3.957),
+        ("IfcCovering=nocol", 3.957),
+        ("Screens=door", 3.957),
+        ("Paint=door", 2.0),
+    ] {
+        let run = folder.run_with_stdin(&format!("aim level.glb --mark {mark}"), THROW);
+        assert!(
+            (json_point(&run.json()["hit"]["point"]).x - x).abs() < 1e-3,
+            "{mark}"
+        );
+        assert!(!run.stderr.contains("such a name"), "{}", run.stderr);
+    }
+}

@@ -8,6 +8,7 @@ use crate::support::incremental_script::IncrementalScript;
 use crate::support::miniature::{click_script, pose_pointing_at};
 use crate::support::program::json_point;
 use crate::support::test_level::{bar, file_of, floor};
+use crate::support::writer::{Gltf, Shape};
 
 const YAW: f32 = 0.4;
 
@@ -83,4 +84,64 @@ fn the_stick_still_teleports_and_the_grip_puts_the_tape_away() {
         script.play(squeeze.into_iter().chain(click_on(vec3(0.0, 0.0, -2.0)))),
         "teleport"
     );
+}
+
+/// A wall across the view that fills these ranges of x, y and z, before it is rotated.
+fn part(x: [f32; 2], y: [f32; 2], z: [f32; 2]) -> Shape {
+    Shape::block(x, y, z).transformed(Affine3A::from_rotation_y(YAW))
+}
+
+fn wall(z: f32) -> Shape {
+    part([-20.0, 20.0], [0.0, 3.0], [z - 0.2, z])
+}
+
+/// A floor, the spawn, a wall 3 m behind it, and these parts.
+fn hall_with(parts: &[(&str, Shape)]) -> Gltf {
+    let mut file = file_of(&[&[("Floor", floor()), ("Back", wall(3.2))], parts].concat());
+    file.marker("spawn", [0.0; 3], YAW.to_degrees());
+    file
+}
+
+/// The width at what is straight ahead, once `lines` have been played.
+fn width_ahead(file: &Gltf, lines: &[Value]) -> Value {
+    let mut script = IncrementalScript::new(file, "");
+    let tape = json!({"for": 0.1, "chose": [{"tape": true}]});
+    let click = click_script(pose_pointing_at(vec3(0.0, 1.3, 0.0), vec3(0.0, 1.3, -1.0)));
+    script.play([tape].into_iter().chain(lines.iter().cloned()).chain(click));
+    let measure = script.events.iter().find(|it| it["event"] == "measure");
+    measure.unwrap()["width"].clone()
+}
+
+#[test]
+fn the_tape_measures_to_the_first_thing_that_is_drawn() {
+    for (name, width) in [("Near-nocol", 6.0), ("Near-colonly", 12.0), ("Near", 6.0)] {
+        let file = hall_with(&[(name, wall(-3.0)), ("Far", wall(-9.0))]);
+        assert_length(&width_ahead(&file, &[]), width);
+    }
+    assert_length(
+        &width_ahead(&hall_with(&[("Far", wall(-700.0))]), &[]),
+        703.0,
+    );
+}
+
+#[test]
+fn the_tape_follows_a_moving_wall_that_is_not_solid() {
+    let mut file = hall_with(&[]);
+    let node = file.object("Screen-nocol", &wall(-3.0), None);
+    crate::cases_riding::shuttle(&mut file, node, rotated(Vec3::Z * -2.0).into());
+    assert_length(&width_ahead(&file, &[json!({"for": 4})]), 8.0);
+}
+
+#[test]
+fn the_tape_stops_at_a_door_until_it_has_faded() {
+    let sides = [[-20.0, -0.45], [0.45, 20.0]].map(|x| part(x, [0.0, 3.0], [-3.1, -2.9]));
+    let file = hall_with(&[
+        ("Part", sides.into_iter().collect()),
+        ("Door", part([-0.45, 0.45], [0.0, 2.1], [-3.04, -3.0])),
+        ("Far", wall(-9.0)),
+    ]);
+    assert_length(&width_ahead(&file, &[]), 6.0);
+    let walk_up =
+        [(0.95, 1), (0.4, 0)].map(|(time, y)| json!({"for": time, "left": {"stick": [0, y]}}));
+    assert_length(&width_ahead(&file, &walk_up), 12.0);
 }

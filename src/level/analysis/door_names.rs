@@ -88,7 +88,7 @@ pub enum NameClass {
 
 /// Splits a name into lower-case words, at every non-letter and where the case changes:
 /// `IFCDoor_2b` has `ifc`, `door` and `b`.
-fn split_words(name: &str) -> Vec<String> {
+pub fn split_words(name: &str) -> Vec<String> {
     // macOS writes an accent as a combining character, which must not end the word.
     let is_accent = |character: &char| ('\u{300}'..='\u{36f}').contains(character);
     let letters: Vec<char> = name

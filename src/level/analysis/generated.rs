@@ -35,9 +35,13 @@ const MIN_VIEW_DISTANCE: f32 = 3.0;
 const GROUND_MARGIN: f32 = 20.0;
 const GROUND_GREY: f32 = 0.25;
 
-/// The level as collision sees it: only what is solid, with `noteleport` in red, what is never
-/// drawn in blue, and the nodes that are part of a door in green.
-pub fn collision_view(level: &Level, is_door: impl Fn(u32) -> bool) -> Level {
+/// The level as collision sees it: only what is solid, with `noteleport` in red, what is never drawn
+/// in blue, and the nodes that are part of a door in green.
+pub fn collision_view(
+    level: &Level,
+    foliage_is_solid: bool,
+    is_door: impl Fn(u32) -> bool,
+) -> Level {
     let mut solids = Level::empty();
     solids.nodes = level.nodes.clone();
     solids.doors = level.doors.clone();
@@ -45,7 +49,8 @@ pub fn collision_view(level: &Level, is_door: impl Fn(u32) -> bool) -> Level {
         .materials
         .extend(COLLISION_COLOURS.map(Material::matte));
     let mut mesh_cache = HashMap::new();
-    for instance in level.instances.iter().filter(|instance| instance.solid) {
+    let is_solid = |instance: &&Instance| instance.solid && (foliage_is_solid || !instance.foliage);
+    for instance in level.instances.iter().filter(is_solid) {
         let kind = if is_door(instance.node) {
             CollisionKind::Door
         } else if instance.no_teleport {

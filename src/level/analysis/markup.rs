@@ -20,6 +20,12 @@ const KEYWORDS: &[(&str, Marks)] = &[
     ("waypoint", Marks::ANCHOR),
 ];
 
+/// Unreal's and Quake's names for a spawn. Ordinary names such as `PlayerStats` are close to them, so
+/// they are not checked for typos.
+const ENGINE_SPAWNS: &[(&str, Marks)] = &[
+    ("playerstart", Marks::SPAWN),
+    ("info_player_start", Marks::SPAWN),
+];
 /// The door marks. In names, `door_names` finds these as ordinary words.
 const DOOR_KEYWORDS: &[(&str, Marks)] = &[("door", Marks::DOOR), ("locked", Marks::LOCKED)];
 
@@ -36,6 +42,7 @@ pub fn parse_keyword(text: &str) -> Option<Marks> {
     KEYWORDS
         .iter()
         .chain(DOOR_KEYWORDS)
+        .chain(ENGINE_SPAWNS)
         .find(|(word, _)| word.eq_ignore_ascii_case(text))
         .map(|(_, marks)| *marks)
 }
@@ -70,6 +77,7 @@ fn is_misspelt(text: &str) -> bool {
         "anchors",
         "waypoints",
         "navmeshes",
+        "teleport",
     ]
     .contains(&text);
     !ordinary_word && KEYWORDS.iter().any(|(word, _)| near(word))
@@ -87,9 +95,9 @@ fn strip_copy_number(name: &str) -> &str {
     }
 }
 
-/// Strips the `2` or `_001` with which other tools, such as Godot, tell copies apart.
+/// Strips the `2`, `_001` or ` (1)` with which other tools, such as Godot and Unity, tell copies apart.
 fn strip_trailing_number(name: &str) -> &str {
-    name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '_' | ' '))
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '_' | ' ' | '(' | ')'))
 }
 
 /// The mark that is all of `name`, or ends it after `-` or `_`, and what stands before it.
@@ -98,6 +106,7 @@ fn split_last_mark(name: &str) -> Option<(&str, Marks)> {
     let ignored = IGNORED_KEYWORDS.iter().map(|&word| (word, Marks::empty()));
     KEYWORDS
         .iter()
+        .chain(ENGINE_SPAWNS)
         .copied()
         .chain(ignored)
         .find_map(|(word, mark)| match name.strip_suffix(word)? {
@@ -179,7 +188,9 @@ impl Markup {
                 lod = Some(number);
                 rest = stem;
             } else {
-                if is_misspelt(last) && parse_keyword(last).is_none() {
+                let is_split_mark =
+                    last == "teleport" && stem.rsplit(['-', '_']).next() == Some("no");
+                if is_split_mark || is_misspelt(last) && parse_keyword(last).is_none() {
                     self.misspelt = Some(last.to_owned());
                 }
                 break;

@@ -2,33 +2,42 @@
 //! movers, the sky, units and the origin), in the same way for every file format.
 
 mod backdrop;
+mod bvh;
 mod door_names;
 mod door_shape;
 mod doors;
+mod foliage;
 #[cfg(feature = "play")]
 mod generated;
 #[cfg(feature = "play")]
 mod light_units;
 #[cfg(feature = "play")]
 mod lights;
+mod mark_rules;
 mod markup;
 mod movers;
+mod names;
 mod opacity;
 mod origin;
 mod placement;
 mod places;
 mod primitive_list;
+mod probes;
 mod scene;
 #[cfg(test)]
 mod tests;
+mod topology;
 mod unit_hints;
+mod volumes;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 pub use backdrop::mark_backdrops;
 #[cfg(feature = "play")]
 pub use generated::{add_ground_plane, collision_view};
+use mark_rules::MarkRules;
 use movers::MoverClassifier;
+use names::InstanceNames;
 use placement::Placer;
 use primitive_list::PrimitiveList;
 use scene::{SceneNode, Subtrees};
@@ -58,8 +67,10 @@ pub fn build_level(
     level.materials = std::mem::take(&mut imported.distinct_materials);
     level.materials.push(Material::fallback());
 
-    let nodes = scene::walk(&imported, options, &mut level)?;
-    let primitives = PrimitiveList::take_from(&mut imported, &nodes)?;
+    let rules = MarkRules::new(options);
+    let nodes = scene::walk(&imported, options, &rules, &mut level)?;
+    let primitives = PrimitiveList::take_from(&mut imported, &nodes, &rules)?;
+    let names = InstanceNames::new(&imported, &nodes, &primitives);
     level.warnings.extend(misspelt_marks(&imported));
     let image_requests = images_to_decode(&imported, &primitives, options, &mut level);
 
@@ -91,6 +102,8 @@ pub fn build_level(
     level
         .lights
         .extend(lights::place_all(&imported, &nodes, level.origin));
+    volumes::leave_out(&names, &mut level);
+    foliage::mark(&names, &mut level);
     mark_backdrops(&mut level);
     find_doors_and_movers(&imported, &nodes, options, &mut level);
     finish_warnings(&mut level, options);

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::markup::resource_marks;
+use super::mark_rules::MarkRules;
 use super::scene::SceneNode;
 use crate::error::Result;
 use crate::level::imported::{DecodePrimitive, ImportedMaterial, ImportedMesh, ImportedScene};
@@ -39,7 +39,11 @@ pub struct PrimitiveList<'a> {
 
 impl<'a> PrimitiveList<'a> {
     /// Takes all primitives out of the scene, and keeps those that the level uses.
-    pub fn take_from(imported: &mut ImportedScene<'a>, scene_nodes: &[SceneNode]) -> Result<Self> {
+    pub fn take_from(
+        imported: &mut ImportedScene<'a>,
+        scene_nodes: &[SceneNode],
+        rules: &MarkRules,
+    ) -> Result<Self> {
         let mut list = Self::default();
         let triangles_of =
             |mesh: &ImportedMesh| mesh.primitives.iter().map(|it| it.triangles).sum();
@@ -56,7 +60,7 @@ impl<'a> PrimitiveList<'a> {
             let range = if scene_node.marks.excludes_mesh() {
                 0..0
             } else {
-                let add = || list.add(&mut imported.meshes[mesh], mesh, &imported.materials);
+                let add = || list.add(&mut imported.meshes[mesh], mesh, &imported.materials, rules);
                 ranges[mesh].get_or_insert_with(add).clone()
             };
             let copies = node.copies.as_ref().map_or(1, |copies| copies.max_count);
@@ -92,12 +96,14 @@ impl<'a> PrimitiveList<'a> {
         mesh: &mut ImportedMesh<'a>,
         index: usize,
         materials: &[ImportedMaterial],
+        rules: &MarkRules,
     ) -> Range<usize> {
         let first = self.primitives.len();
-        let mesh_marks = resource_marks(&mesh.name);
+        let mesh_marks = rules.resource_marks(&mesh.name);
         for (number, primitive) in std::mem::take(&mut mesh.primitives).into_iter().enumerate() {
             let material = primitive.material.and_then(|at| materials.get(at as usize));
-            let marks = mesh_marks | material.map_or(Marks::empty(), |it| resource_marks(&it.name));
+            let marks =
+                mesh_marks | material.map_or(Marks::empty(), |it| rules.resource_marks(&it.name));
             if marks.excludes_mesh() {
                 continue;
             }

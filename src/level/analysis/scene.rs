@@ -3,9 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use glam::{DAffine3, DMat3, DVec3};
-use wildmatch::WildMatch;
-
+use super::mark_rules::MarkRules;
 use super::markup::{self, Markup};
 use crate::error::Result;
 use crate::level::imported::{ImportedNode, ImportedScene, display_name};
@@ -13,6 +11,7 @@ use crate::level::io::limits;
 use crate::level::marks::Marks;
 use crate::level::model::{Instance, Level, Node};
 use crate::level::options::{LoadOptions, Up};
+use glam::{DAffine3, DMat3, DVec3};
 
 /// A node of the scene. Parents come before their children, and the order is that of
 /// [`Level::nodes`].
@@ -122,39 +121,19 @@ fn traverse(
     Ok(scene_nodes)
 }
 
-/// The rule of one `--mark` flag.
-struct MarkRule<'a> {
-    glob: WildMatch,
-    mark: &'a str,
-    matched: bool,
-}
-
-fn read_markup(node: &ImportedNode, rules: &mut [MarkRule]) -> Markup {
+fn read_markup(imported: &ImportedScene, node: &ImportedNode, rules: &MarkRules) -> Markup {
     let mut markup = Markup {
         marks: node.marks,
         ..Markup::default()
     };
-    let name = &node.name;
-    markup.read_name(name);
+    markup.read_name(&node.name);
     markup.read_properties(&node.properties);
     if markup.marks.contains(Marks::HIDDEN_UNLESS_NAV_MESH)
         && !markup.marks.contains(Marks::NAV_MESH)
     {
         markup.marks |= Marks::HIDDEN;
     }
-    for rule in rules.iter_mut().filter(|rule| rule.glob.matches(name)) {
-        rule.matched = true;
-        match (
-            markup::parse_keyword(rule.mark),
-            rule.mark
-                .strip_prefix("layer:")
-                .or(rule.mark.strip_prefix("layer=")),
-        ) {
-            (Some(mark), _) => markup.marks |= mark,
-            (None, Some(layer)) => markup.layer = Some(layer.to_owned()),
-            (None, None) => markup.misspelt = Some(rule.mark.to_owned()),
-        }
-    }
+    rules.apply(imported, node, &mut markup);
     markup
 }
 
@@ -189,29 +168,19 @@ fn coarser_lods(scene_nodes: &[SceneNode], markups: &[&Markup]) -> Vec<bool> {
 pub fn walk(
     imported: &ImportedScene,
     options: &LoadOptions,
+    rules: &MarkRules,
     level: &mut Level,
 ) -> Result<Vec<SceneNode>> {
     let mut scene_nodes = traverse(imported, options, &mut level.warnings)?;
-    let mut rules: Vec<MarkRule> = (options.marks.iter())
-        .map(|(glob, mark)| MarkRule {
-            glob: WildMatch::new_case_insensitive(glob),
-            mark,
-            matched: false,
-        })
-        .collect();
+
     // Read once for each node of the file, however often it is placed.
     let mut read = HashMap::new();
     for &SceneNode { source, .. } in &scene_nodes {
         read.entry(source)
-            .or_insert_with(|| read_markup(&imported.nodes[source], &mut rules));
+            .or_insert_with(|| read_markup(imported, &imported.nodes[source], rules));
     }
     let markups: Vec<&Markup> = scene_nodes.iter().map(|node| &read[&node.source]).collect();
-    for rule in rules.iter().filter(|rule| !rule.matched) {
-        level.warnings.push(format!(
-            "--mark {}={}: no node has such a name",
-            rule.glob, rule.mark
-        ));
-    }
+    level.warnings.extend(rules.warnings());
 
     let holds_mesh = subtrees_with_meshes(imported, &scene_nodes);
     let is_coarser = coarser_lods(&scene_nodes, &markups);

@@ -1,0 +1,97 @@
+//! The marks that are given with the level, as by `--mark`, to whatever has a matching name.
+
+use std::cell::Cell;
+
+use wildmatch::WildMatch;
+
+use super::markup::{self, Markup};
+use crate::level::imported::{ImportedNode, ImportedPrimitive, ImportedScene};
+use crate::level::marks::Marks;
+use crate::level::options::LoadOptions;
+
+/// The marks that can apply to some of a node's triangles, and which its children then don't inherit.
+const TRIANGLE_MARKS: Marks = Marks::NO_TELEPORT
+    .union(Marks::NOT_SOLID)
+    .union(Marks::NOT_DRAWN)
+    .union(Marks::EXCLUDED)
+    .union(Marks::NAV_MESH);
+
+/// The rule of one `--mark` flag.
+struct MarkRule<'a> {
+    glob: WildMatch,
+    text: &'a str,
+    mark: Option<Marks>,
+    layer: Option<&'a str>,
+    matched: Cell<bool>,
+}
+
+impl MarkRule<'_> {
+    fn matches(&self, name: &str) -> bool {
+        let matches = self.glob.matches(name);
+        self.matched.set(self.matched.get() || matches);
+        matches
+    }
+
+    /// Whether the rule names the node's mesh, or the material of all its triangles.
+    fn matches_whole_mesh(&self, imported: &ImportedScene, node: &ImportedNode) -> bool {
+        let Some(mesh) = node.mesh.map(|index| &imported.meshes[index]) else {
+            return false;
+        };
+        let is_match = |primitive: &&ImportedPrimitive| {
+            let material = primitive
+                .material
+                .and_then(|at| imported.materials.get(at as usize));
+            material.is_some_and(|material| self.matches(&material.name))
+        };
+        let matching = mesh.primitives.iter().filter(is_match).count();
+        self.matches(&mesh.name) || matching > 0 && matching == mesh.primitives.len()
+    }
+}
+
+pub struct MarkRules<'a>(Vec<MarkRule<'a>>);
+
+impl<'a> MarkRules<'a> {
+    pub fn new(options: &'a LoadOptions) -> Self {
+        let rules = options.marks.iter().map(|(glob, text)| MarkRule {
+            glob: WildMatch::new_case_insensitive(glob),
+            text,
+            mark: markup::parse_keyword(text),
+            layer: text.strip_prefix("layer:").or(text.strip_prefix("layer=")),
+            matched: Cell::new(false),
+        });
+        Self(rules.collect())
+    }
+
+    /// Adds what the rules say of a node: by its name or its IFC class, and by its mesh or material
+    /// for the marks that only a whole node can have, such as `door`.
+    pub fn apply(&self, imported: &ImportedScene, node: &ImportedNode, markup: &mut Markup) {
+        for rule in &self.0 {
+            let by_node =
+                rule.matches(&node.name) || node.ifc_class().is_some_and(|it| rule.matches(it));
+            if !by_node && !rule.matches_whole_mesh(imported, node) {
+                continue;
+            }
+            match (rule.mark, rule.layer) {
+                (Some(mark), _) if by_node => markup.marks |= mark,
+                (Some(mark), _) => markup.marks |= mark - TRIANGLE_MARKS,
+                (None, Some(layer)) => markup.layer = Some(layer.to_owned()),
+                (None, None) => markup.misspelt = Some(rule.text.to_owned()),
+            }
+        }
+    }
+
+    /// The marks of a mesh or a material: those in its name, and those that the rules give it.
+    pub fn resource_marks(&self, name: &str) -> Marks {
+        let matching = self.0.iter().filter(|rule| rule.glob.matches(name));
+        let given: Marks = matching.filter_map(|rule| rule.mark).collect();
+        markup::resource_marks(name) | (given & TRIANGLE_MARKS)
+    }
+
+    /// A warning for each rule that has matched nothing in [`Self::apply`].
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let unmatched = self.0.iter().filter(|rule| !rule.matched.get());
+        unmatched.map(|MarkRule { glob, text, .. }| {
+            format!("--mark {glob}={text}: no node, mesh or material has such a name")
+        })
+    }
+}
