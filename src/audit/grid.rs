@@ -12,7 +12,19 @@ use crate::math::{Bounds, from_xz};
 use crate::progress::Progress;
 use crate::settings::AuditSettings;
 use crate::teleport::{LandingRules, Rule};
-use crate::world::{Capsule, Hit};
+use crate::world::{Capsule, Hit, NodeId};
+
+/// The offsets to the eight columns round one.
+pub const DIRECTIONS: [IVec2; 8] = [
+    IVec2::X,
+    IVec2::Y,
+    IVec2::NEG_X,
+    IVec2::NEG_Y,
+    IVec2::ONE,
+    IVec2::NEG_ONE,
+    IVec2::new(1, -1),
+    IVec2::new(-1, 1),
+];
 
 /// More columns would take gigabytes, and hours.
 const MAX_COLUMNS: f32 = 5e7;
@@ -45,6 +57,7 @@ const WAIVERS: &[Rule] = &[
 pub struct Cell {
     pub feet: Vec3,
     pub normal: Vec3,
+    pub node: NodeId,
     pub has_footing: bool,
     /// Whether a teleport may end here.
     pub is_landing: bool,
@@ -111,6 +124,7 @@ fn sample_column(body: &Body, top: Vec3, cell_size: f32) -> Vec<Cell> {
         cells.push(Cell {
             feet,
             normal: ground.normal,
+            node: ground.node,
             is_forbidden: body.is_no_teleport(&ground),
             has_footing,
             is_landing: has_footing && LandingRules::new(body).allow(&ground, WAIVERS),
@@ -205,6 +219,24 @@ impl Grid {
         self.column_starts[index] as usize..self.column_starts[index + 1] as usize
     }
 
+    fn column_of(&self, feet: Vec3) -> IVec2 {
+        ((feet.xz() - self.corner) / self.cell_size)
+            .floor()
+            .as_ivec2()
+    }
+
+    /// The columns in one of the [`DIRECTIONS`] from that of `feet`, up to `distance` away.
+    pub fn columns_from(
+        &self,
+        feet: Vec3,
+        direction: IVec2,
+        distance: f32,
+    ) -> impl Iterator<Item = IVec2> + use<> {
+        let column = self.column_of(feet);
+        let count = (distance / (self.cell_size * direction.as_vec2().length())).ceil() as i32;
+        (1..=count).map(move |step| column + direction * step)
+    }
+
     /// Whether `feet` is within a cell of the audit's radius, or beyond it.
     pub fn is_at_rim(&self, feet: Vec3) -> bool {
         feet.xz().distance(self.centre) > self.radius - self.cell_size
@@ -223,9 +255,7 @@ impl Grid {
 
     /// The nearest cell that a body standing at `feet` can step to.
     pub fn cell_at(&self, body: &Body, feet: Vec3) -> Option<usize> {
-        let column = ((feet.xz() - self.corner) / self.cell_size)
-            .floor()
-            .as_ivec2();
+        let column = self.column_of(feet);
         let mut near = Vec::new();
         for z in -1..=1 {
             for x in -1..=1 {
@@ -241,6 +271,14 @@ impl Grid {
         near.into_iter()
             .find(|&cell| can_walk(body, feet, feet_of(cell)))
     }
+}
+
+/// Whether nothing but the sky is over these feet.
+pub fn is_outdoors(body: &Body, feet: Vec3) -> bool {
+    let waist = body.capsule(feet).base;
+    let overhead =
+        body.obstacle_between(waist, waist.with_y(body.world.bounds.max.y + body.height));
+    overhead.is_none_or(|hit| body.is_backdrop(&hit))
 }
 
 /// Whether the real walker gets from one place to the other without leaving the ground.

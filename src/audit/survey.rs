@@ -1,21 +1,18 @@
-//! Runs the audit's phases, and builds its report and its debug view.
-
-use std::collections::BTreeSet;
+//! Runs the audit's phases, and builds its debug view.
 
 use glam::{Vec3, Vec3Swizzles};
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::graph::RegionGraph;
 use super::grid::{Cell, Grid};
-use super::{crevices, throws, walks};
-use crate::body::Surroundings;
+use super::{crevices, regions, throws, walks};
+use crate::body::{Body, Surroundings};
 use crate::error::Result;
-use crate::level::{AlphaMode, FilePoint, Level, Material, Mesh, Place};
+use crate::level::{AlphaMode, Level, Material, Mesh, Place};
 use crate::math::plane_height;
 use crate::progress::Progress;
 use crate::settings::{AuditSettings, Reach};
-use crate::teleport::{Anchor, Judge};
+use crate::teleport::Judge;
 
 /// Progress counts the grid's rows once for each phase: sampling, walking and throwing.
 const PHASES: usize = 3;
@@ -48,35 +45,10 @@ impl Status {
     }
 }
 
-/// A place that can be reached but not left.
-#[derive(Serialize)]
-pub struct Trap {
-    pub at: FilePoint,
-    pub m2: f32,
-    /// Whether the trap is a crevice in which the body sticks, rather than floor.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub wedged: bool,
-}
-
-#[derive(Serialize)]
-pub struct AnchorReport {
-    pub name: String,
-    pub reachable: bool,
-}
-
-#[derive(Serialize)]
-pub struct AuditReport {
-    pub reachable_m2: f32,
-    pub trapped_m2: f32,
-    pub unreachable_m2: f32,
-    pub traps: Vec<Trap>,
-    pub anchors: Vec<AnchorReport>,
-    pub stopped_at_radius: bool,
-}
-
 /// A cell that counts as floor, with its status and region.
 #[derive(Clone, Copy)]
 pub struct FloorCell<'a> {
+    pub index: usize,
     pub cell: &'a Cell,
     pub status: Status,
     pub region: u32,
@@ -88,7 +60,12 @@ pub struct Survey {
     pub(super) start: Option<Place>,
     /// The crevices that can be fallen into, each as the positions where the body sticks.
     pub(super) crevices: Vec<Vec<Vec3>>,
-    regions: Vec<u32>,
+    /// Whether the level's faces are wound the wrong way, to judge by the start.
+    pub(super) inside_out: bool,
+    /// For each cell, its region.
+    pub(super) regions: Vec<u32>,
+    /// For each region's ID, its number of cells.
+    region_sizes: Vec<u32>,
     /// The region graph as it was before any throw.
     walk_graph: RegionGraph,
     /// The status of each cell. `None` for floor that does not count: inside a solid, or too narrow
@@ -97,44 +74,33 @@ pub struct Survey {
 }
 
 fn classify_cells(
-    judge: &Judge,
+    body: &Body,
     grid: &Grid,
     graph: &RegionGraph,
-    start: Option<Place>,
+    inside_out: bool,
     progress: &Progress,
 ) -> Result<Vec<Option<Status>>> {
-    let body = judge.body();
-    let mut regions_with_footing = BTreeSet::new();
-    for (cell, region) in grid.cells.iter().zip(&graph.regions) {
-        if cell.has_footing {
-            regions_with_footing.insert(region);
+    let status = |cells: &Vec<usize>| {
+        progress.checkpoint()?;
+        let region = graph.regions[cells[0]];
+        Ok(if !graph.is_reached(region) {
+            let is_floor = cells.iter().any(|&cell| grid.cells[cell].has_footing)
+                && !regions::is_inside_solid(body, grid, cells, inside_out);
+            is_floor.then_some(Status::Unreachable)
+        } else if graph.reaches_start(region) {
+            Some(Status::Reachable)
+        } else {
+            Some(Status::Trapped)
+        })
+    };
+    let regions = regions::group(0..grid.cells.len(), &graph.regions);
+    let by_region: Vec<_> = regions.par_iter().map(status).collect::<Result<_>>()?;
+    let mut statuses = vec![None; grid.cells.len()];
+    for (cells, status) in regions.iter().zip(by_region) {
+        for &cell in cells {
+            statuses[cell] = status;
         }
     }
-    let inside_out =
-        start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
-    let status = |(cell, region): (&Cell, &u32)| {
-        if graph.is_reached(*region) {
-            return Some(if graph.reaches_start(*region) {
-                Status::Reachable
-            } else {
-                Status::Trapped
-            });
-        }
-        if progress.is_cancelled()
-            || !regions_with_footing.contains(region)
-            || Surroundings::probe(&body, cell.feet).is_inside_solid(inside_out)
-        {
-            return None;
-        }
-        Some(Status::Unreachable)
-    };
-    let statuses = grid
-        .cells
-        .par_iter()
-        .zip(&graph.regions)
-        .map(status)
-        .collect();
-    progress.checkpoint()?;
     Ok(statuses)
 }
 
@@ -163,7 +129,13 @@ impl Survey {
                 throws::link_regions(judge, &grid, &mut graph, progress)?;
             }
         }
-        let statuses = classify_cells(judge, &grid, &graph, start, progress)?;
+        let inside_out =
+            start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
+        let statuses = classify_cells(&body, &grid, &graph, inside_out, progress)?;
+        let mut region_sizes = vec![0; grid.cells.len()];
+        for &region in &graph.regions {
+            region_sizes[region as usize] += 1;
+        }
         log::debug!(
             "audited {} cells in {} columns",
             grid.cells.len(),
@@ -176,7 +148,9 @@ impl Survey {
             crevices: crevices::cluster(reached.map(|wedge| wedge.feet), grid.cell_size),
             grid,
             start,
+            inside_out,
             regions: graph.regions,
+            region_sizes,
             walk_graph,
             statuses,
         })
@@ -198,6 +172,7 @@ impl Survey {
     /// The cell with this index, or `None` if it does not count as floor.
     pub(super) fn floor_cell(&self, cell: usize) -> Option<FloorCell<'_>> {
         Some(FloorCell {
+            index: cell,
             cell: &self.grid.cells[cell],
             status: self.statuses[cell]?,
             region: self.regions[cell],
@@ -208,75 +183,22 @@ impl Survey {
         (0..self.statuses.len()).filter_map(|cell| self.floor_cell(cell))
     }
 
-    fn with_status(&self, status: Status) -> impl Iterator<Item = FloorCell<'_>> {
+    /// The floor cells that are the level's own.
+    pub(super) fn own_floor_cells(&self) -> impl Iterator<Item = FloorCell<'_>> {
+        self.floor_cells()
+    }
+
+    pub(super) fn region_size(&self, region: u32) -> u32 {
+        self.region_sizes[region as usize]
+    }
+
+    pub(super) fn with_status(&self, status: Status) -> impl Iterator<Item = FloorCell<'_>> {
         self.floor_cells()
             .filter(move |floor| floor.status == status)
     }
 
-    fn area_of(&self, cells: usize) -> f32 {
+    pub(super) fn area_of(&self, cells: usize) -> f32 {
         cells as f32 * (self.grid.cell_size * self.grid.cell_size)
-    }
-
-    /// A trap, located at the one of its `positions` that is nearest to their centroid.
-    fn trap(&self, judge: &Judge, positions: &[Vec3], wedged: bool) -> Trap {
-        let centroid = positions.iter().sum::<Vec3>() / positions.len() as f32;
-        let nearest = positions
-            .iter()
-            .min_by(|a, b| a.distance(centroid).total_cmp(&b.distance(centroid)));
-        Trap {
-            at: judge.world().file_point(*nearest.unwrap_or(&centroid)),
-            m2: self.area_of(positions.len()),
-            wedged,
-        }
-    }
-
-    /// One trap for each trapped region and each crevice, the largest first.
-    fn traps(&self, judge: &Judge) -> Vec<Trap> {
-        let mut trapped: Vec<FloorCell> = self.with_status(Status::Trapped).collect();
-        trapped.sort_by_key(|floor| floor.region);
-        let mut traps = Vec::new();
-        for region in trapped.chunk_by(|a, b| a.region == b.region) {
-            let positions = Vec::from_iter(region.iter().map(|floor| floor.cell.feet));
-            traps.push(self.trap(judge, &positions, false));
-        }
-        traps.extend(
-            self.crevices
-                .iter()
-                .map(|positions| self.trap(judge, positions, true)),
-        );
-        traps.sort_by(|a, b| b.m2.total_cmp(&a.m2));
-        traps
-    }
-
-    fn reaches(&self, judge: &Judge, anchor: &Anchor) -> bool {
-        if !anchor.is_usable() {
-            return false;
-        }
-        let Some(cell) = self.grid.cell_at(&judge.body(), anchor.place.feet) else {
-            return false;
-        };
-        matches!(
-            self.statuses[cell],
-            Some(Status::Reachable | Status::Trapped)
-        )
-    }
-
-    pub fn report(&self, judge: &Judge) -> AuditReport {
-        let area = |status| self.area_of(self.with_status(status).count());
-        let anchor = |anchor: &Anchor| AnchorReport {
-            name: anchor.name.clone(),
-            reachable: self.reaches(judge, anchor),
-        };
-        AuditReport {
-            reachable_m2: area(Status::Reachable) + area(Status::Trapped),
-            trapped_m2: area(Status::Trapped),
-            unreachable_m2: area(Status::Unreachable),
-            traps: self.traps(judge),
-            anchors: judge.anchors().iter().map(anchor).collect(),
-            stopped_at_radius: self
-                .floor_cells()
-                .any(|floor| self.grid.is_at_rim(floor.cell.feet)),
-        }
     }
 
     fn tile_corners(&self, cell: &Cell) -> [Vec3; 4] {

@@ -203,6 +203,12 @@ impl World {
             .take(count)
     }
 
+    /// Whether a node is part of something that looks like a door, also one that stays shut.
+    #[cfg(feature = "play")]
+    pub(crate) fn is_door_candidate(&self, node: NodeId) -> bool {
+        self.shared.nodes[node.0 as usize].door.is_some()
+    }
+
     pub(crate) fn is_nav_mesh(&self, collider: u32) -> bool {
         self.collider_by_id(collider).nav_mesh
     }

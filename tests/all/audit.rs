@@ -1,5 +1,6 @@
 //! The reachability audit, on levels whose answers are known.
 
+use arcstep::glam::{Affine3A, Vec3, vec3};
 use serde_json::Value;
 
 use crate::cases_stuck::crevice;
@@ -91,6 +92,7 @@ fn a_deep_pit_is_a_trap_and_the_map_shows_it() {
         assert!(
             report["traps"].as_array().unwrap().len() == 1
                 && json_point(&report["traps"][0]["at"]).y == -9.0
+                && report["traps"][0]["node"] == "Part"
         );
     }
     let folder = TestDir::with_level(&file);
@@ -122,7 +124,10 @@ fn a_crevice_that_can_be_fallen_into_is_a_trap() {
     };
     let at = json_point(&trap["at"]);
     assert!(
-        trap["wedged"] == true && (at.x - 3.0).abs() < 0.01 && at.y < -8.0,
+        trap["wedged"] == true
+            && trap["node"] == "Part"
+            && (at.x - 3.0).abs() < 0.01
+            && at.y < -8.0,
         "{trap}"
     );
     let folder = TestDir::with_level(&with_spawn(parts()));
@@ -141,6 +146,27 @@ fn a_crevice_that_can_be_fallen_into_is_a_trap() {
         audit(&file, "", [100.0, 0.0, 120.0])["traps"],
         serde_json::json!([])
     );
+}
+
+#[test]
+fn small_wedges_are_counted_in_one_line() {
+    let narrowed = |z: f32| {
+        let place =
+            Affine3A::from_translation(Vec3::Z * z) * Affine3A::from_scale(vec3(1.0, 1.0, 0.1));
+        crevice()
+            .into_iter()
+            .map(move |(_, shape)| shape.transformed(place))
+    };
+    let folder = TestDir::with_level(&with_spawn([-3.0, 0.0, 3.0].into_iter().flat_map(narrowed)));
+    let report = folder.run("audit level.glb --json").json();
+    assert_eq!(report["traps"].as_array().unwrap().len(), 3, "{report}");
+    let text = folder.run("audit level.glb").stdout;
+    assert!(
+        text.contains("wedges under 1 m²: 3") && !text.contains("trap of"),
+        "{text}"
+    );
+    let strict = folder.run("audit level.glb --set audit.min_trap_m2=0");
+    assert_eq!(strict.stdout.matches("trap of").count(), 3);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod audit;
+mod audit_cut_off;
 mod audit_map;
 mod batching_and_occlusion;
 mod cases_crushing;

@@ -6,7 +6,8 @@ use std::ops::Range;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::bitmap::{BACKGROUND, Bitmap, Colour, FOREGROUND};
-use super::tiles::{Tile, TileKind, is_outdoors};
+use super::tiles::{Tile, TileKind};
+use crate::audit::grid::is_outdoors;
 use crate::audit::survey::Survey;
 use crate::body::Surroundings;
 use crate::canvas::{FontAtlas, Typesetter};

@@ -8,6 +8,7 @@ mod tiles;
 use glam::Vec2;
 use image::RgbImage;
 
+use super::grid::is_outdoors;
 use super::survey::Survey;
 use crate::canvas::Typesetter;
 use crate::error::Result;
@@ -19,7 +20,7 @@ use bitmap::{Bitmap, FOREGROUND};
 use floor_plan::{
     DOOR_COLOUR, DOT_SIZE, FloorPlan, START_COLOUR, START_DOT_SIZE, VIEWPOINT_COLOUR,
 };
-use tiles::{Tile, TileKind, is_outdoors};
+use tiles::{Tile, TileKind};
 
 const MARGIN: f32 = 24.0;
 const TEXT_HEIGHT: f32 = 20.0;

@@ -5,7 +5,6 @@ use glam::{IVec2, Vec3};
 use super::bitmap::Colour;
 use crate::audit::graph::RegionGraph;
 use crate::audit::survey::{Status, Survey};
-use crate::body::Body;
 
 /// A tread is level to within about 6 degrees.
 const MIN_TREAD_NORMAL_Y: f32 = 0.995;
@@ -65,13 +64,6 @@ pub struct Tile {
     /// Whether another tile lies over this one.
     pub is_covered: bool,
     pub is_roof: bool,
-}
-
-pub fn is_outdoors(body: &Body, feet: Vec3) -> bool {
-    let waist = body.capsule(feet).base;
-    let overhead =
-        body.obstacle_between(waist, waist.with_y(body.world.bounds.max.y + body.height));
-    overhead.is_none_or(|hit| body.is_backdrop(&hit))
 }
 
 /// Whether there is level ground both a step up and as far down.
