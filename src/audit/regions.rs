@@ -6,6 +6,9 @@ use crate::body::{Body, Surroundings};
 /// So many cells, spread evenly, stand for a whole region.
 const MAX_SAMPLES: usize = 64;
 
+/// Two faces of one node that are nearer than this are the sides of a wall, however they are wound.
+const MAX_WALL_THICKNESS: f32 = 0.8;
+
 /// The indices of these cells, in one list for each region that has any of them.
 pub fn group(cells: impl Iterator<Item = usize>, regions: &[u32]) -> Vec<Vec<usize>> {
     let mut cells = Vec::from_iter(cells);
@@ -34,6 +37,12 @@ pub fn is_inside_solid(body: &Body, grid: &Grid, cells: &[usize], inside_out: bo
         let walls = seen.around.iter().flatten();
         let backfaces = walls.filter(|hit| hit.is_backface != inside_out).count();
         let is_under_backface = seen.above.is_some_and(|hit| hit.is_backface != inside_out);
-        seen.is_inside_solid(inside_out) && (is_under_backface || 2 * backfaces > seen.around.len())
+        let (half, opposite) = seen.around.split_at(seen.around.len() / 2);
+        let is_within_wall = half.iter().zip(opposite).any(|hits| {
+            matches!(hits, (Some(a), Some(b))
+                if a.node == b.node && a.point.distance(b.point) < MAX_WALL_THICKNESS)
+        });
+        seen.is_inside_solid(inside_out)
+            && (is_under_backface || is_within_wall || backfaces > half.len())
     })
 }

@@ -140,6 +140,20 @@ fn a_wall_that_is_wound_the_wrong_way_takes_no_floor_from_its_room() {
 }
 
 #[test]
+fn the_inside_of_a_wall_that_is_wound_both_ways_is_no_room() {
+    let mut parts = house("Door", 8.0, 2.6);
+    let mut wall = Shape::block([5.0, 5.75], [-0.1, 2.7], [-2.1, 0.5]);
+    let positions = wall.positions.clone();
+    for triangle in &mut wall.triangles {
+        if triangle.iter().all(|&corner| positions[corner as usize].x == 5.0) {
+            triangle.swap(0, 1);
+        }
+    }
+    parts.push(("Party wall", wall));
+    assert_cut_off(&parts, &[]);
+}
+
+#[test]
 fn the_check_fails_for_a_start_that_is_shut_in_with_under_a_tenth_of_the_floor() {
     let check =
         |parts: &Parts| folder_with(parts, LevelVariant::default()).run("audit level.glb --check");
