@@ -116,13 +116,14 @@ impl Survey {
         progress.add_total(PHASES * grid.columns.y as usize);
         grid.sample(&body, progress)?;
         let (mut graph, wedges) = walks::build_region_graph(&body, &grid, progress)?;
+        walks::link_ladders(judge, &grid, &mut graph);
         let mut walk_graph = RegionGraph::default();
         if let Some(start) = start
             && let Some(cell) = grid.cell_at(&body, start.feet)
         {
             graph.set_start(graph.regions[cell]);
             if judge.rules().teleport.reach == Reach::Walkable {
-                walks::link_winding_paths(&body, &grid, &mut graph, start.feet, progress)?;
+                walks::link_winding_paths(judge, &grid, &mut graph, start.feet, progress)?;
             }
             walk_graph = graph.clone();
             if judge.rules().teleport.reach == Reach::Anywhere {
@@ -164,7 +165,7 @@ impl Survey {
         if let Some(start) = self.start
             && self.floor_cells().any(is_in_doubt)
         {
-            walks::link_winding_paths(&judge.body(), &self.grid, &mut graph, start.feet, progress)?;
+            walks::link_winding_paths(judge, &self.grid, &mut graph, start.feet, progress)?;
         }
         Ok(graph)
     }

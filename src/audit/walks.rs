@@ -1,4 +1,4 @@
-//! Joins cells into regions by walking, and regions to each other by falls.
+//! Joins cells into regions by walking, and regions to each other by falls and ladders.
 
 use glam::{IVec2, Vec3};
 use rayon::prelude::*;
@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::math::{from_xz, horizontal_distance};
 use crate::pathfinding;
 use crate::progress::Progress;
+use crate::teleport::Judge;
 use crate::world::Capsule;
 
 const NEIGHBOUR_OFFSETS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
@@ -188,10 +189,24 @@ pub fn build_region_graph(
     Ok((graph, wedges))
 }
 
+/// Links the regions at the ends of each ladder, in each direction in which a teleport may go.
+pub fn link_ladders(judge: &Judge, grid: &Grid, graph: &mut RegionGraph) {
+    let (body, limits) = (judge.body(), &judge.rules().teleport);
+    for [from, to] in judge.ladder_ends().flat_map(|[a, b]| [[a, b], [b, a]]) {
+        let rise = to.point.y - from.point.y;
+        if !body.is_no_teleport(&to)
+            && (-limits.max_drop..=limits.max_rise).contains(&rise)
+            && let [Some(from), Some(to)] = [from, to].map(|end| grid.cell_at(&body, end.point))
+        {
+            graph.link(graph.regions[from], graph.regions[to]);
+        }
+    }
+}
+
 /// Links the regions that the walker gets between by paths that the grid is too coarse for, such as
 /// a spiral stair.
 pub fn link_winding_paths(
-    body: &Body,
+    judge: &Judge,
     grid: &Grid,
     graph: &mut RegionGraph,
     start: Vec3,
@@ -203,7 +218,15 @@ pub fn link_winding_paths(
     let max_nodes = 2
         * (grid.cells.len() as f32 * (grid.cell_size / pathfinding::CELL_SIZE).powi(2)) as usize
         + SPARE_NODES;
-    let footsteps = pathfinding::reachable_places(body, start, grid.radius, max_nodes, progress)?;
+    let body = &judge.body();
+    let footsteps = pathfinding::reachable_places(
+        body,
+        judge.links(),
+        start,
+        grid.radius,
+        max_nodes,
+        progress,
+    )?;
     let cells: Vec<_> = footsteps
         .par_iter()
         .map(|node| grid.cell_at(body, node.feet))

@@ -15,6 +15,7 @@ bitflags::bitflags! {
         const LOCKED = 1 << 9;
         /// Becomes `HIDDEN`, except on a nav mesh, which is never drawn anyway.
         const HIDDEN_UNLESS_NAV_MESH = 1 << 10;
+        const LADDER = 1 << 15;
         const PLACES = Self::SPAWN.bits() | Self::ANCHOR.bits();
     }
 }

@@ -9,6 +9,7 @@ use super::animation::Mover;
 use super::door_shape::DoorShape;
 use super::image::LevelImage;
 use super::io::limits;
+use super::ladder::Ladder;
 use super::material::Material;
 use super::mesh::{MAX_COORDINATE, Mesh};
 use crate::error::{Error, Result, printable};
@@ -133,6 +134,8 @@ pub struct Instance {
     pub drawn: bool,
     /// Whether the instance's node, mesh or material is marked `noteleport`.
     pub no_teleport: bool,
+    /// Whether the instance's node, mesh or material is marked or named as a ladder.
+    pub ladder: bool,
     /// Whether this is a nav mesh, which is ground where there is no other, and blocks nothing.
     pub nav_mesh: bool,
     /// A factor on the material's base colour.
@@ -172,6 +175,7 @@ impl Instance {
             solid: true,
             drawn: true,
             no_teleport: false,
+            ladder: false,
             nav_mesh: false,
             tint: Vec3::ONE,
             backdrop: false,
@@ -224,6 +228,7 @@ pub struct Level {
     pub(crate) movers: Vec<Mover>,
     pub(crate) doors: Vec<DoorCandidate>,
     pub(crate) left_out: Vec<LeftOut>,
+    pub(crate) ladders: Vec<Ladder>,
     pub(crate) materials: Vec<Material>,
     /// The images by their index in the file. `None` where one is unused or broken.
     pub(crate) images: Vec<Option<Arc<LevelImage>>>,
@@ -280,6 +285,7 @@ impl Level {
             movers: Vec::new(),
             doors: Vec::new(),
             left_out: Vec::new(),
+            ladders: Vec::new(),
             materials: Vec::new(),
             images: Vec::new(),
             #[cfg(feature = "play")]

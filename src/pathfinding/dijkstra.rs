@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::budget::WorkBudget;
-use super::graph::{CELL_SIZE, NavEdge, NavGraph, NavNodeId};
+use super::graph::{NavEdge, NavGraph, NavNodeId};
+use super::grid::CELL_SIZE;
 use crate::body::Body;
 use crate::math::horizontal_distance;
 
@@ -152,6 +153,12 @@ impl Dijkstra {
             return;
         }
         let length = label.length;
+        for link in graph.links.near(graph.node(node).feet) {
+            if let Some(to) = graph.follow_link(body, node, link, budget) {
+                let has_drop = false;
+                self.relax_edge(graph, node, NavEdge { to, has_drop });
+            }
+        }
         for direction in DIRECTION_ORDER {
             let edge = graph
                 .cached_edge(node, direction)

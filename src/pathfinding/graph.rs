@@ -4,17 +4,16 @@
 
 use std::collections::HashMap;
 
-use glam::{IVec2, Vec3, Vec3Swizzles};
+use glam::{IVec2, Vec3};
 
 use super::budget::WorkBudget;
+use super::grid::{cell_centre, cell_of};
+use super::links::Links;
 use crate::body::simulated_walk::SimulatedWalk;
 use crate::body::{Body, footing};
-use crate::math::{from_xz, horizontal_distance};
+use crate::math::horizontal_distance;
 use crate::world::Capsule;
 
-/// The side of a cell. Two places in one cell are never on both sides of a wall, for the usual
-/// body.
-pub const CELL_SIZE: f32 = 0.25;
 /// The offsets to neighbouring cells, in order round the compass, so that the even ones run along
 /// the grid.
 pub const DIRECTIONS: [IVec2; 8] = [
@@ -67,14 +66,7 @@ pub struct NavGraph {
     /// The first node in each cell.
     cells: HashMap<IVec2, NavNodeId>,
     capacity: usize,
-}
-
-pub fn cell_of(feet: Vec3) -> IVec2 {
-    (feet.xz() / CELL_SIZE).floor().as_ivec2()
-}
-
-fn cell_centre(cell: IVec2, y: f32) -> Vec3 {
-    from_xz((cell.as_vec2() + 0.5) * CELL_SIZE, y)
+    pub links: Links,
 }
 
 fn is_open(body: &Body, feet: Vec3, normal: Vec3) -> bool {
@@ -96,6 +88,7 @@ impl NavGraph {
         Self {
             nodes: Vec::with_capacity(capacity),
             cells: HashMap::with_capacity(capacity),
+            links: Links::default(),
             capacity,
         }
     }
@@ -195,6 +188,27 @@ impl NavGraph {
         let goal = self.node(known).feet;
         while walk.advance(body, goal) {}
         walk.is_at(goal).then_some(known)
+    }
+
+    /// The node at the far end of the link with this index, if its near end can be walked to.
+    pub fn follow_link(
+        &mut self,
+        body: &Body,
+        from: NavNodeId,
+        link: usize,
+        budget: &mut WorkBudget,
+    ) -> Option<NavNodeId> {
+        let [near, far] = self.links.ends(link);
+        let feet = self.node(from).feet;
+        if (feet.y - near.y).abs() > body.step + horizontal_distance(feet, near) {
+            return None;
+        }
+        let approach = SimulatedWalk::new(body, feet).walk_towards(body, near);
+        budget.charge_strides(approach.strides);
+        if !approach.is_at(near) || approach.has_dropped {
+            return None;
+        }
+        self.join(body, &mut SimulatedWalk::new(body, far), budget)
     }
 
     /// The cached edge. `None` if it has not been tried, and `Some(None)` if it is blocked.

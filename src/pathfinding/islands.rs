@@ -4,7 +4,8 @@
 
 use super::budget::WorkBudget;
 use super::dijkstra::Dijkstra;
-use super::graph::{DIRECTIONS, NavGraph, NavNodeId, cell_of};
+use super::graph::{DIRECTIONS, NavGraph, NavNodeId};
+use super::grid::cell_of;
 use crate::body::Body;
 use crate::body::simulated_walk::MAX_DROP;
 
@@ -93,6 +94,11 @@ impl Islands {
         budget: &mut WorkBudget,
     ) {
         let here = *graph.node(node);
+        for link in graph.links.near(here.feet) {
+            if let Some(far_end) = graph.follow_link(body, node, link, budget) {
+                self.add_member(far_end, dijkstra);
+            }
+        }
         for (direction, offset) in DIRECTIONS.into_iter().enumerate() {
             budget.charge_visit();
             let is_known = graph

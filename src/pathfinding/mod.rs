@@ -4,12 +4,15 @@
 mod budget;
 mod dijkstra;
 mod graph;
+mod grid;
 mod islands;
+mod links;
 mod movers;
 mod pathfinder;
 #[cfg(feature = "play")]
 mod reachable;
 
+pub use links::Links;
 pub use pathfinder::{MAX_PATH_POINTS, PathQuery, PathStatus, Pathfinder};
 #[cfg(feature = "play")]
-pub use {graph::CELL_SIZE, reachable::reachable_places};
+pub use {grid::CELL_SIZE, reachable::reachable_places};

@@ -5,8 +5,10 @@ use glam::{IVec2, Vec3};
 
 use super::budget::WorkBudget;
 use super::dijkstra::{Dijkstra, SearchLimits};
-use super::graph::{CELL_SIZE, DIRECTIONS, NavGraph, NavNodeId, cell_of};
+use super::graph::{DIRECTIONS, NavGraph, NavNodeId};
+use super::grid::{CELL_SIZE, cell_of};
 use super::islands::Islands;
+use super::links::Links;
 use super::movers;
 use super::movers::{is_on_mover, mover_exits};
 use crate::body::simulated_walk::{MAX_DROP, SimulatedWalk};
@@ -104,6 +106,14 @@ impl Pathfinder {
         self.graph.clear();
         self.islands.reset();
         self.origin = None;
+    }
+
+    /// Gives paths these links to use. The graph is discarded if it had others.
+    pub fn set_links(&mut self, links: &Links) {
+        if !self.graph.links.is_same(links) {
+            self.graph.links = links.clone();
+            self.reset();
+        }
     }
 
     /// The body that the graph is built with, which ignores movers that travel.

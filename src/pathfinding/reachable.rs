@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::budget::WorkBudget;
 use super::dijkstra::{Dijkstra, NodeLabel, SearchLimits};
 use super::graph::{DIRECTIONS, NavGraph};
+use super::links::Links;
 use crate::body::Body;
 use crate::body::simulated_walk::SimulatedWalk;
 use crate::error::Result;
@@ -23,12 +24,14 @@ pub struct ReachablePlace {
 /// Everywhere that can be walked to within `radius` of `start`, up to `max_nodes` places.
 pub fn reachable_places(
     body: &Body,
+    links: &Links,
     start: Vec3,
     radius: f32,
     max_nodes: usize,
     progress: &Progress,
 ) -> Result<Vec<ReachablePlace>> {
     let mut graph = NavGraph::new(max_nodes);
+    graph.links = links.clone();
     let mut dijkstra = Dijkstra::new(max_nodes);
     let Some(root) = graph.join(
         body,

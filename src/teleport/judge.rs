@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::Vec3;
 
 use super::anchor::{Anchor, cameras_over_ground};
+use super::climbs::Climbs;
+use super::ladder_throw::{self, LadderHit};
 use super::landing_rules::{LandingRules, Rule, Site};
 use super::landing_search::{self, NoLanding};
 use super::settings::JudgeSettings;
@@ -15,7 +17,7 @@ use crate::body::footing::{self, GROUND_PROBE_RANGE};
 use crate::body::{Body, GapProbe, Surroundings};
 use crate::error::{Error, Result};
 use crate::level::Place;
-use crate::pathfinding::{PathQuery, PathStatus, Pathfinder};
+use crate::pathfinding::{Links, PathQuery, PathStatus, Pathfinder};
 use crate::settings::{Passage, Reach, Settings};
 use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World, WorldOwner};
 
@@ -32,6 +34,7 @@ pub struct Judge {
     anchors: Vec<Anchor>,
     /// The cameras that have good ground under them.
     cameras: Vec<Anchor>,
+    climbs: Climbs,
     /// Whether any anchor or camera is on a mover.
     has_moving_anchors: bool,
     /// Whether anything in the world has been moved.
@@ -92,6 +95,7 @@ impl Judge {
         let mut judge = Self {
             anchors: Vec::new(),
             cameras: Vec::new(),
+            climbs: Climbs::find(rules.body_in(&world)),
             has_moving_anchors: false,
             is_in_motion: false,
             pathfinder: Mutex::default(),
@@ -130,6 +134,7 @@ impl Judge {
         self.rules = rules;
         if !is_same_body {
             self.drop_anchors();
+            self.climbs = Climbs::find(self.body());
             self.pathfinder = Mutex::default();
         }
     }
@@ -144,6 +149,17 @@ impl Judge {
 
     pub(crate) fn body(&self) -> Body<'_> {
         self.rules.body_in(&self.world)
+    }
+
+    /// The links by which paths climb the world's ladders.
+    pub(crate) fn links(&self) -> &Links {
+        &self.climbs.links
+    }
+
+    /// The ground at the two ends of each way up a ladder.
+    #[cfg(feature = "play")]
+    pub(crate) fn ladder_ends(&self) -> impl Iterator<Item = [Hit; 2]> {
+        (self.climbs.all.iter()).map(|climb| climb.ends.map(|end| end.ground))
     }
 
     /// The world in which throws are judged.
@@ -194,6 +210,7 @@ impl Judge {
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         let finder = cached.get_or_insert_with(Pathfinder::new);
+        finder.set_links(self.links());
         let body = self.body();
         let ducked = body.with_height(thrower.height);
         let mut from = thrower.head.with_y(thrower.feet_y);
@@ -298,7 +315,9 @@ impl Judge {
         find_path: PathQuery,
     ) -> Verdict {
         let hit = self.first_hit(&arc);
-        let context = self.throw_context(&arc, hit, thrower, reached_from);
+        let ladder = self.ladder_hit(&arc, hit, thrower);
+        let end = ladder.as_ref().map(|ladder| ladder.contact).or(hit);
+        let context = self.throw_context(&arc, end, thrower, reached_from);
         let mut verdict = Verdict {
             arc,
             hit,
@@ -312,7 +331,12 @@ impl Judge {
         match context {
             Ok(context) => {
                 verdict.contact = Some(context.contact);
-                match landing_search::resolve(&context, &self.anchors, find_path) {
+                // A grating or a slit may have stopped the arc before the ladder.
+                let resolved = match ladder.filter(|ladder| ladder.contact == context.contact) {
+                    Some(ladder) => ladder_throw::resolve(&context, &arc, &ladder, find_path),
+                    None => landing_search::resolve(&context, &self.anchors, find_path),
+                };
+                match resolved {
                     Ok(landing) => verdict.outcome = Ok(landing),
                     Err(NoLanding::Refused(refusal)) => verdict.outcome = Err(refusal),
                     Err(NoLanding::Pending(landing)) => {
@@ -328,6 +352,20 @@ impl Judge {
             Err(refusal) => verdict.outcome = Err(refusal),
         }
         verdict
+    }
+
+    /// The ladder that takes a throw, if any does. One that is meant to go through a wall passes it.
+    fn ladder_hit(
+        &self,
+        arc: &Parabola,
+        hit: Option<Hit>,
+        thrower: Thrower,
+    ) -> Option<LadderHit<'_>> {
+        if self.climbs.all.is_empty() || thrower.through {
+            return None;
+        }
+        let max_flight = self.rules.arc.max_flight;
+        ladder_throw::find_hit(&self.body(), &self.climbs, arc, hit, max_flight)
     }
 
     /// The filter for what stops the arc.

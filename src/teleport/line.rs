@@ -16,13 +16,14 @@ impl Verdict {
     /// The points of the line to draw, from the hand on. It allocates nothing.
     ///
     /// The first 65 follow the arc. A good verdict's line ends exactly on the landing's feet: where
-    /// assist or an anchor moved them off the arc, up to three more points show the detour. A
+    /// assist or an anchor moved them off the arc, up to three more points show the detour, and four
+    /// along a ladder. A
     /// refused one ends on the contact, or in the air if there is none.
     pub fn line(&self) -> impl ExactSizeIterator<Item = Vec3> + Clone + use<> {
         self.line_points().into_iter()
     }
 
-    pub(crate) fn line_points(&self) -> ArrayVec<Vec3, { ARC_SEGMENTS + 4 }> {
+    pub(crate) fn line_points(&self) -> ArrayVec<Vec3, { ARC_SEGMENTS + 5 }> {
         let landing = self.outcome.ok().or(self.pending);
         let detour = landing.and_then(|landing| landing.detour);
         let (end_time, end) = self.end_of_arc(detour, landing);
@@ -36,8 +37,9 @@ impl Verdict {
             ));
         }
         points.push(end);
-        if let (Some(Detour { up, over, .. }), Some(landing)) = (detour, landing) {
-            for corner in [up, over, landing.feet] {
+        if let (Some(detour), Some(landing)) = (detour, landing) {
+            points.extend(detour.onto_ladder);
+            for corner in [detour.up, detour.over(landing.feet), landing.feet] {
                 if points.last() != Some(&corner) {
                     points.push(corner);
                 }

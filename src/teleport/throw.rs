@@ -11,7 +11,7 @@ use crate::math::{horizontal_distance, rounding_error};
 use crate::world::{Filter, Hit, Parabola};
 
 /// A detour leaves the arc this far before the contact, and passes this far over the landing.
-const DETOUR_CLEARANCE: f32 = 0.01;
+pub const DETOUR_CLEARANCE: f32 = 0.01;
 /// A rise or a drop of exactly the limit must not fail by rounding.
 pub const HEIGHT_EPSILON: f32 = 1e-4;
 /// Keeps a time finite at the apex of an arc that goes straight up.
@@ -121,8 +121,8 @@ impl<'a> ThrowContext<'a> {
         let height = self.approach.y.max(feet.y + DETOUR_CLEARANCE);
         Detour {
             start_time: self.approach_time,
+            onto_ladder: None,
             up: self.approach.with_y(height),
-            over: feet.with_y(height),
         }
     }
 
@@ -161,7 +161,8 @@ impl Throw for ThrowContext<'_> {
     }
 
     fn is_detour_clear(&self, feet: Vec3) -> bool {
-        let Detour { up, over, .. } = self.detour_to(feet);
+        let detour = self.detour_to(feet);
+        let (up, over) = (detour.up, detour.over(feet));
         // The feet and the ground that they are on have each been rounded.
         let just_above = feet + Vec3::Y * (PROBE_MARGIN + 2.0 * rounding_error(feet, 0.0));
         self.body.is_clear(up, over)
@@ -170,7 +171,8 @@ impl Throw for ThrowContext<'_> {
     }
 
     fn is_detour_wide_enough(&self, feet: Vec3) -> bool {
-        let Detour { up, over, .. } = self.detour_to(feet);
+        let detour = self.detour_to(feet);
+        let (up, over) = (detour.up, detour.over(feet));
         let mut probe = self.probe;
         probe.sweep_segment(self.approach, up)
             && probe.sweep_segment(up, over)

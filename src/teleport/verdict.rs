@@ -68,20 +68,29 @@ pub struct Landing {
     pub normal: Vec3,
     /// The yaw of the anchor that took the landing, in radians.
     pub facing: Option<f32>,
-    /// What the arc came down on: its hit, or a grating or a slit that it would have slipped
-    /// through. The program draws its arrow here.
+    /// What the arc came down on: its hit, or a grating, a ladder or a slit that it would have
+    /// slipped through. The program draws its arrow here.
     pub contact: Hit,
     /// The detour from the arc to the feet. `None` if the feet are on the contact.
     pub(super) detour: Option<Detour>,
 }
 
-/// The route from the arc to a landing that is not on it: to `up`, to `over`, and down to the feet.
+/// The route from the arc to a landing that is not on it: to `up`, level to over the feet, and
+/// down to them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detour {
     /// The arc's time at which the detour begins.
     pub start_time: f32,
+    /// Where the route joins a ladder, which it then follows up or down to `up`.
+    pub onto_ladder: Option<Vec3>,
     pub up: Vec3,
-    pub over: Vec3,
+}
+
+impl Detour {
+    /// The corner that is straight over the feet.
+    pub fn over(&self, feet: Vec3) -> Vec3 {
+        feet.with_y(self.up.y)
+    }
 }
 
 /// Where an arc passes through an obstacle, because the player asked for that.
@@ -104,8 +113,8 @@ pub struct Verdict {
     pub arc: Parabola,
     /// The arc's first hit.
     pub hit: Option<Hit>,
-    /// What the throw is judged by: the hit, or before that a grating or a slit that it slipped
-    /// through.
+    /// What the throw is judged by: the hit, or before that a grating, a ladder or a slit that it
+    /// slipped through.
     pub contact: Option<Hit>,
     /// What the arc passed through, with [`Input::through`](crate::Input::through). Draw a hole
     /// there.

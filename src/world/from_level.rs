@@ -202,6 +202,7 @@ impl World {
             motions: level.movers.iter().map(Motion::at_rest).collect(),
             doors: Arc::default(),
 
+            ladders: level.ladders.as_slice().into(),
             layers: level.layers.clone(),
             bounds,
             core_bounds: trimmed_bounds(

@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use crate::level::{DoorCandidate, Mover, NamedPlace, Node};
+use crate::level::{DoorCandidate, Ladder, Mover, NamedPlace, Node};
 use crate::math::Bounds;
 pub use builder::{MeshId, NodeOptions, WorldBuilder};
 pub use capsule::{Capsule, ClosestPoint};
@@ -74,6 +74,7 @@ pub struct World {
     /// The level's door candidates that passed as doors, each with its index among the candidates.
     doors: Arc<[(u32, DoorCandidate)]>,
 
+    pub(crate) ladders: Arc<[Ladder]>,
     layers: Vec<String>,
     /// The AABB of everything solid. It grows to hold wherever a mover has been.
     pub(crate) bounds: Bounds,

@@ -145,7 +145,10 @@ fn the_inside_of_a_wall_that_is_wound_both_ways_is_no_room() {
     let mut wall = Shape::block([5.0, 5.75], [-0.1, 2.7], [-2.1, 0.5]);
     let positions = wall.positions.clone();
     for triangle in &mut wall.triangles {
-        if triangle.iter().all(|&corner| positions[corner as usize].x == 5.0) {
+        if triangle
+            .iter()
+            .all(|&corner| positions[corner as usize].x == 5.0)
+        {
             triangle.swap(0, 1);
         }
     }

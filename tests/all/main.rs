@@ -8,6 +8,7 @@ mod batching_and_occlusion;
 mod cases_crushing;
 mod cases_doors;
 mod cases_input;
+mod cases_ladders;
 mod cases_landing;
 mod cases_riding;
 mod cases_rig;

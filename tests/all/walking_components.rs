@@ -131,11 +131,11 @@ fn a_step_allocates_nothing() {
     shuttle(&mut building, lift, [0.5, 0.5, 0.0]);
     let everything = "level.doors=open level.animations=play teleport.reach=walkable";
     let levels = TestLevel::variants_with(clutter).zip(["", everything, "", "", "", ""]);
-    for (level, changes) in levels.chain(
-        TestLevel::variants_of_file(&building)
-            .take(2)
-            .map(|level| (level, everything)),
-    ) {
+    let with_ladder = TestLevel::variants_of(crate::cases_ladders::tower()).take(2);
+    let walkable = TestLevel::variants_of_file(&building)
+        .take(2)
+        .chain(with_ladder);
+    for (level, changes) in levels.chain(walkable.map(|level| (level, everything))) {
         let mut player = level.player(changes, Vec3::ZERO);
         let before = ALLOCATIONS.get();
         let mut events = 0;

@@ -1,5 +1,6 @@
 //! Reads the marks that an author puts in a name, in a node's properties or on the command line.
 
+use super::door_names::split_words;
 use crate::error::closest_match;
 use crate::level::imported::PropertyValue;
 use crate::level::marks::Marks;
@@ -26,8 +27,12 @@ const ENGINE_SPAWNS: &[(&str, Marks)] = &[
     ("playerstart", Marks::SPAWN),
     ("info_player_start", Marks::SPAWN),
 ];
-/// The door marks. In names, `door_names` finds these as ordinary words.
-const DOOR_KEYWORDS: &[(&str, Marks)] = &[("door", Marks::DOOR), ("locked", Marks::LOCKED)];
+/// The marks that are found in names as ordinary words: the door's by `door_names`.
+const WORD_KEYWORDS: &[(&str, Marks)] = &[
+    ("door", Marks::DOOR),
+    ("locked", Marks::LOCKED),
+    ("ladder", Marks::LADDER),
+];
 
 /// Godot's marks that change nothing here, since all is solid anyway, and one that is read
 /// elsewhere. Others may stand before them.
@@ -41,8 +46,8 @@ const HULL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
 pub fn parse_keyword(text: &str) -> Option<Marks> {
     KEYWORDS
         .iter()
-        .chain(DOOR_KEYWORDS)
         .chain(ENGINE_SPAWNS)
+        .chain(WORD_KEYWORDS)
         .find(|(word, _)| word.eq_ignore_ascii_case(text))
         .map(|(_, marks)| *marks)
 }
@@ -52,7 +57,7 @@ pub fn unknown_mark_message(text: &str) -> String {
         "has the unknown mark `{text}`; did you mean `{}`?",
         closest_match(
             text,
-            KEYWORDS.iter().chain(DOOR_KEYWORDS).map(|(word, _)| *word)
+            KEYWORDS.iter().chain(WORD_KEYWORDS).map(|(word, _)| *word)
         )
     )
 }
@@ -173,6 +178,10 @@ impl Markup {
         let mut rest = strip_copy_number(&lower);
         let mut marks = dollar_marks(rest);
         let mut lod = None;
+        // Splitting every name of a large level into words would be slow.
+        if lower.contains("ladder") && split_words(name).iter().any(|word| word == "ladder") {
+            marks |= Marks::LADDER;
+        }
         if HULL_PREFIXES.iter().any(|prefix| rest.starts_with(prefix)) {
             marks |= Marks::NOT_DRAWN;
         }
@@ -249,6 +258,9 @@ mod tests {
             ("USP_Rock_00", Marks::NOT_DRAWN),
             ("UCP_Post", Marks::NOT_DRAWN),
             ("NavMesh", Marks::NAV_MESH),
+            ("SM_RoofLadder02", Marks::LADDER),
+            ("ladder steel-nocol", Marks::LADDER | Marks::NOT_SOLID),
+            ("Bladder", Marks::default()),
             ("Monocol", Marks::default()),
             ("nocol_wall", Marks::default()),
             ("Wall nocol", Marks::default()),

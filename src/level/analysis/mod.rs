@@ -9,6 +9,7 @@ mod doors;
 mod foliage;
 #[cfg(feature = "play")]
 mod generated;
+mod ladders;
 #[cfg(feature = "play")]
 mod light_units;
 #[cfg(feature = "play")]
@@ -106,6 +107,7 @@ pub fn build_level(
     foliage::mark(&names, &mut level);
     mark_backdrops(&mut level);
     find_doors_and_movers(&imported, &nodes, options, &mut level);
+    level.ladders = ladders::find(&level);
     finish_warnings(&mut level, options);
     Ok(level)
 }

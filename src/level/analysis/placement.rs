@@ -149,6 +149,7 @@ impl Placer<'_, '_> {
                 solid: !marks.contains(Marks::NOT_SOLID),
                 drawn: !marks.intersects(Marks::NOT_DRAWN | Marks::NAV_MESH),
                 no_teleport: marks.contains(Marks::NO_TELEPORT),
+                ladder: marks.contains(Marks::LADDER),
                 nav_mesh: marks.contains(Marks::NAV_MESH) && !marks.contains(Marks::NOT_DRAWN),
                 tint: mesh_use.tint,
                 ..instance

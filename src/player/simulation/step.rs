@@ -229,6 +229,7 @@ impl Simulation {
         if let Some(finder) = &mut self.pathfinder {
             let walker = &self.rig.walker;
             let feet = walker.ground.map(|_| walker.feet);
+            finder.set_links(self.judge.links());
             finder.begin_frame(
                 &self.judge.body(),
                 feet,

@@ -1,7 +1,7 @@
 //! Checks a verdict against brute-force geometry.
 
 use arcstep::glam::{DVec3, Vec3Swizzles};
-use arcstep::{Parabola, Verdict};
+use arcstep::{Landing, Parabola, Verdict};
 
 use super::brute_force;
 use super::brute_force::Triangle;
@@ -27,17 +27,13 @@ fn arc_passes_slit(
     slits::passes_through_slit(&close, position_at, end.into(), speed.into(), criteria)
 }
 
-/// Checks a landing for a body of this height, and returns its fault if it has one. `supports` are
-/// the triangles that feet can stand on, which include a nav mesh.
-pub fn check_landing(
+/// Checks that a body of this height has footing and room at a landing.
+fn check_stance(
     triangles: &[Triangle],
     supports: &[Triangle],
-    verdict: &Verdict,
+    landing: &Landing,
     height: f64,
 ) -> Result<(), &'static str> {
-    let Ok(landing) = verdict.outcome else {
-        return Ok(());
-    };
     let feet = landing.feet.as_dvec3();
     let normal = landing.normal.as_dvec3();
     let close = brute_force::overlapping_box(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
@@ -54,6 +50,71 @@ pub fn check_landing(
     if brute_force::penetration(&close, feet, height) > 0.005 {
         return Err("inside something");
     }
+    Ok(())
+}
+
+/// Like [`check_landing`], in a level with a ladder that has these triangles. Only a throw whose
+/// contact is within the ladder's bounds may land far from it, and only by a clear line along it.
+pub fn check_landing_near_ladder(
+    triangles: &[Triangle],
+    ladder: &[Triangle],
+    verdict: &Verdict,
+    height: f64,
+) -> Result<(), &'static str> {
+    let plain = check_landing(triangles, triangles, verdict, height);
+    let (Err(_), Ok(landing)) = (plain, verdict.outcome) else {
+        return plain;
+    };
+    let corners = || ladder.as_flattened().iter().copied();
+    let [min, max] = [DVec3::min, DVec3::max].map(|end| corners().reduce(end).unwrap());
+    let distance = |point: DVec3| point.distance(point.clamp(min, max));
+    let t = landing.contact.t;
+    let contact = verdict.arc.position_at(t).as_dvec3();
+    if distance(contact) > 0.03 || verdict.hit.is_some_and(|hit| hit.t < t) {
+        return plain;
+    }
+    check_stance(triangles, triangles, &landing, height)?;
+    let mut line = Vec::from_iter(verdict.line().map(|point| point.as_dvec3()));
+    line.last_mut().unwrap().y += 0.002;
+    if !(line.array_windows()).all(|[from, to]| brute_force::is_clear(triangles, *from, *to)) {
+        return Err("without a clear path");
+    }
+    let climb = &line[64..];
+    if climb.iter().any(|&point| distance(point) > 1.5) {
+        return Err("far from the ladder");
+    }
+    let passes_slit = |[from, to]: &[DVec3; 2]| {
+        let position_at = |fraction| from.lerp(*to, fraction);
+        slits::passes_through_slit(
+            triangles,
+            position_at,
+            1.0,
+            from.distance(*to),
+            DEFINITE_SLIT,
+        )
+    };
+    if arc_passes_slit(triangles, &verdict.arc, t, DEFINITE_SLIT)
+        || climb.array_windows().any(passes_slit)
+    {
+        return Err("through a slit");
+    }
+    Ok(())
+}
+
+/// Checks a landing for a body of this height, and returns its fault if it has one. `supports` are
+/// the triangles that feet can stand on, which include a nav mesh.
+pub fn check_landing(
+    triangles: &[Triangle],
+    supports: &[Triangle],
+    verdict: &Verdict,
+    height: f64,
+) -> Result<(), &'static str> {
+    let Ok(landing) = verdict.outcome else {
+        return Ok(());
+    };
+    check_stance(triangles, supports, &landing, height)?;
+    let feet = landing.feet.as_dvec3();
+    let close = brute_force::overlapping_box(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
 
     let arc = &verdict.arc;
     let t = landing.contact.t;
