@@ -5,7 +5,7 @@ use arcstep::{Judge, Refusal};
 use serde_json::json;
 
 use crate::support::brute_force::shape_triangles;
-use crate::support::program::TestDir;
+use crate::support::program::{TestDir, json_point};
 use crate::support::test_level::{
     HAND, LEVEL_THROW, TestLevel, bar, file_of, floor, settings, throw_at, world_of,
 };
@@ -156,6 +156,24 @@ fn the_mark_makes_a_ladder_of_a_node_and_its_children() {
     file.root(json!({"children": children, "extras": {"ladder": true}}));
     for level in TestLevel::variants_of_file(&file) {
         assert!((throw(&level, "", [2.8, 1.05, 0.0]).unwrap().y - TOP).abs() < 0.01);
+    }
+}
+
+#[test]
+fn marking_a_material_makes_a_ladder_of_a_part_of_a_mesh() {
+    let mut file = file_of(&[("Floor", floor())]);
+    let steel = file.add("materials", json!({"name": "Steel"}));
+    let primitives = [
+        file.primitive(&bar([3.0, 9.0], [0.0, TOP]), None),
+        file.primitive(&ladder(TOP), Some(steel)),
+    ];
+    let mesh = file.add("meshes", json!({"primitives": primitives}));
+    file.root(json!({"mesh": mesh}));
+    let throw = json!({"from": HAND, "velocity": LEVEL_THROW}).to_string();
+    for (options, height) in [("", 0.0), ("--mark Steel=ladder", TOP)] {
+        let output =
+            TestDir::with_level(&file).run_with_stdin(&format!("aim level.glb {options}"), &throw);
+        assert_eq!(json_point(&output.json()["landing"]).y, height);
     }
 }
 

@@ -14,7 +14,8 @@ const TRIANGLE_MARKS: Marks = Marks::NO_TELEPORT
     .union(Marks::NOT_SOLID)
     .union(Marks::NOT_DRAWN)
     .union(Marks::EXCLUDED)
-    .union(Marks::NAV_MESH);
+    .union(Marks::NAV_MESH)
+    .union(Marks::LADDER);
 
 /// The rule of one `--mark` flag.
 struct MarkRule<'a> {
