@@ -259,6 +259,21 @@ fn fences_and_railings_stay_solid() {
 }
 
 #[test]
+fn boards_are_no_cards_however_they_lie() {
+    let board = Shape::block([-0.5, 0.5], [-0.5, 0.5], [-0.01, 0.0]);
+    let mut file = file_of(&[("Floor", floor())]);
+    let material = cutout(&mut file, "MASK");
+    let boards = meadow()
+        .into_iter()
+        .map(|card| board.clone().transformed(card.0));
+    file.object("Thing", &boards.collect(), Some(material));
+    for level in TestLevel::variants_of_file(&file) {
+        // In so dense a heap, a few throws meet another board first.
+        assert!(solid_share(&level, &meadow()) > 0.8);
+    }
+}
+
+#[test]
 fn a_fence_stays_solid_in_one_mesh_with_the_grass() {
     let fence = fence(
         (0..9u8).map(|post| vec3(6.0, 0.0, f32::from(post) - 4.0)),

@@ -99,3 +99,20 @@ pub fn add_ground_plane(level: &mut Level) -> Place {
     );
     Place::new(centre + Vec3::Z * distance, 0.0)
 }
+
+#[test]
+fn the_collision_view_shows_foliage_only_while_it_is_solid() {
+    let mut level = Level::empty();
+    for name in ["fence", "grass"] {
+        let card = Mesh::from_triangles(Vec3::AXES.to_vec(), vec![[0, 1, 2]]);
+        level.add_mesh(name, card, Material::fallback());
+    }
+    level.instances[1].foliage = true;
+    for (foliage_is_solid, nodes) in [(true, &[0, 1][..]), (false, &[0])] {
+        let view = collision_view(&level, foliage_is_solid, |_| false);
+        assert_eq!(
+            Vec::from_iter(view.instances.iter().map(|it| it.node)),
+            nodes
+        );
+    }
+}

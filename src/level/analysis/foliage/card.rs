@@ -10,6 +10,8 @@ use crate::level::mesh::Mesh;
 const WELD_TOLERANCE: f32 = 1e-6;
 /// A card's projected area is at least this fraction of its area. A box, a tube or a ball has less.
 const MIN_FLATNESS: f32 = 0.75;
+/// A face within 15 degrees of perpendicular to its piece is the rim of a board or a slab.
+const MAX_RIM_COS: f32 = 0.25;
 /// Cards that cross at a shared edge have no more triangles than this between them.
 const MAX_STAR_TRIANGLES: usize = 32;
 /// A plumb card leans by less than 6 degrees.
@@ -83,7 +85,7 @@ pub struct Card {
 }
 
 impl Card {
-    /// Fits a card to a piece. `None` if it is not flat, like a crate or a trunk.
+    /// Fits a card to a piece. `None` if it is not flat, like a board, a crate or a trunk.
     pub fn fit(mesh: &Mesh, piece: &Piece, world_from_mesh: &Affine3A) -> Option<Self> {
         let triangles = piece.triangles.iter().map(|&triangle| {
             (mesh.geometry.corners(triangle as usize))
@@ -99,7 +101,11 @@ impl Card {
             level_area += normal.y.abs();
             moment += ((p - a) + (q - a) + (r - a)) * (normal.length() / 3.0);
         }
-        let is_flat = sum.length() >= MIN_FLATNESS * area;
+        let is_rim = |[p, q, r]: [Vec3; 3]| {
+            let normal = (q - p).cross(r - p);
+            normal.dot(sum).abs() < MAX_RIM_COS * normal.length() * sum.length()
+        };
+        let is_flat = sum.length() >= MIN_FLATNESS * area && !triangles.clone().any(is_rim);
         let normal = if is_flat { sum } else { (b - a).cross(c - a) }.try_normalize()?;
         let across = if normal.y.abs() < MIN_GROUND_NORMAL_Y {
             Vec3::Y.cross(normal)
@@ -136,6 +142,7 @@ impl Card {
         let is_star = piece.triangles.len() <= MAX_STAR_TRIANGLES
             && level_area < MAX_PLUMB_NORMAL_Y * area
             && piece.hub.is_some_and(is_central)
+            && !card.is_level()
             && !card.is_long();
         (card.centre.is_finite() && (is_flat || is_star)).then_some(card)
     }

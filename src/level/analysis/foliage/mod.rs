@@ -23,7 +23,7 @@ use hints::Hint;
 
 /// A mesh of more pieces is a whole plant or fence, and one of its instances is judged for all.
 const MAX_PIECES_JUDGED_IN_PLACE: usize = 8;
-/// So is a mesh of more triangles, since fitting its cards for each instance would take long.
+/// A mesh of more triangles is also judged once, since fitting it in each place would take long.
 const MAX_TRIANGLES_JUDGED_IN_PLACE: usize = 512;
 /// Other ground is looked for from just above a level card to the default step below it.
 const GROUND_PROBE_OFFSETS: [f32; 2] = [0.02, -0.35];
