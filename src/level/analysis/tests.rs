@@ -176,9 +176,15 @@ fn an_excluded_primitive_is_counted_but_never_decoded() {
 
 #[test]
 fn only_the_gltf_reader_knows_gltf_or_json() {
-    for folder in ["analysis", "image"] {
-        for entry in std::fs::read_dir(format!("src/level/{folder}")).unwrap() {
+    let mut folders =
+        Vec::from(["src/level/analysis", "src/level/image"].map(std::path::PathBuf::from));
+    while let Some(folder) = folders.pop() {
+        for entry in std::fs::read_dir(folder).unwrap() {
             let path = entry.unwrap().path();
+            if path.is_dir() {
+                folders.push(path);
+                continue;
+            }
             let code = std::fs::read_to_string(&path).unwrap();
             let knows_format = code.contains("gltf::") || code.contains("serde_json");
             assert!(
