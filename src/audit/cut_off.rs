@@ -99,7 +99,7 @@ pub fn find(survey: &Survey, body: &Body) -> Vec<Vec<usize>> {
         inside_out: survey.inside_out,
     };
     let unreachable = survey
-        .own_floor_cells()
+        .own_floor_cells(body.world)
         .filter(|floor| floor.status == Status::Unreachable);
     let mut found: Vec<_> = regions::group(unreachable.map(|floor| floor.index), &survey.regions)
         .into_par_iter()

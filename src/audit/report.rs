@@ -136,7 +136,7 @@ impl Survey {
         let cut_off = self.cut_off(judge);
         let cut_off_m2: f32 = cut_off.iter().map(|region| region.m2).sum();
         let reached = self
-            .own_floor_cells()
+            .own_floor_cells(judge.world())
             .filter(|floor| floor.status != Status::Unreachable);
         let reached_m2 = self.area_of(reached.count());
         AuditReport {

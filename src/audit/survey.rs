@@ -13,6 +13,7 @@ use crate::math::plane_height;
 use crate::progress::Progress;
 use crate::settings::{AuditSettings, Reach};
 use crate::teleport::Judge;
+use crate::world::World;
 
 /// Progress counts the grid's rows once for each phase: sampling, walking and throwing.
 const PHASES: usize = 3;
@@ -184,9 +185,10 @@ impl Survey {
         (0..self.statuses.len()).filter_map(|cell| self.floor_cell(cell))
     }
 
-    /// The floor cells that are the level's own.
-    pub(super) fn own_floor_cells(&self) -> impl Iterator<Item = FloorCell<'_>> {
+    /// The floor cells that are the level's own, and not on ground that was added round it.
+    pub(super) fn own_floor_cells(&self, world: &World) -> impl Iterator<Item = FloorCell<'_>> {
         self.floor_cells()
+            .filter(|floor| !world.is_added_ground(floor.cell.node))
     }
 
     pub(super) fn region_size(&self, region: u32) -> u32 {

@@ -2,8 +2,7 @@
 
 use glam::Vec3;
 
-use super::stride::SKIN_WIDTH;
-use super::{Body, Surroundings};
+use super::{Body, SKIN_WIDTH, Surroundings};
 use crate::math::{Bounds, horizontal_part};
 
 /// Pushing out of one thing may push into another. In a corner the body settles within this many
@@ -36,6 +35,7 @@ pub fn depenetrate(body: &Body, feet: Vec3) -> Option<Vec3> {
         let Some(penetration) = body
             .world
             .deepest_penetration(body.capsule(position), body.solid)
+            .filter(|_| !body.fits(position))
         else {
             let is_near = position.distance(feet) <= 2.0 * body.radius;
             return (is_near && body.is_clear(waist, body.capsule(position).base))

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::Body;
 use super::slab::{HalfPlane, Slab, SurfacePoint};
+use super::{Body, holes, stairs};
 
 const FOOT_RADIUS: f32 = 0.1;
 /// How far ground under the foot may be from the foot's plane.
@@ -98,14 +98,21 @@ pub fn ground_across_gap(body: &Body, slab: &Slab) -> Option<SurfacePoint> {
     }
 }
 
-/// Whether ground with this normal reaches under the whole foot.
+/// Whether ground with this normal reaches under the whole foot. On a flight of stairs, the treads
+/// above and below count too.
 pub fn has_footing(body: &Body, point: Vec3, normal: Vec3) -> bool {
-    let slab = Slab::around(point, normal, MAX_UNEVENNESS);
-    unsupported_samples(body, &slab)
-        .all(|offset| ground_across_gap(body, &slab.translated(offset)).is_some())
+    let is_supported_within = |unevenness| {
+        let slab = Slab::around(point, normal, unevenness);
+        unsupported_samples(body, &slab)
+            .all(|offset| ground_across_gap(body, &slab.translated(offset)).is_some())
+    };
+    is_supported_within(MAX_UNEVENNESS)
+        || normal.y >= stairs::MIN_TREAD_NORMAL_Y
+            && is_supported_within(body.step + PROBE_MARGIN)
+            && stairs::is_on_flight(body, point)
 }
 
-/// A conservative early-out for `has_footing`, which ground with footing always passes. The full
+/// A conservative early-out for `has_footing`, which ground with footing passes unless it is a narrow tread. The full
 /// test can read many triangles, on a small, dense model.
 pub fn may_have_footing(body: &Body, point: Vec3, normal: Vec3) -> bool {
     let slab = Slab::around(point, normal, MAX_UNEVENNESS);
@@ -135,8 +142,8 @@ pub fn away_from_edge(body: &Body, point: Vec3, normal: Vec3) -> Vec2 {
     }
 }
 
-/// The ground under `feet`, from `above` over them to `below` under them. A narrow gap supports
-/// them too.
+/// The ground under `feet`, from `above` over them to `below` under them. A narrow gap or a
+/// small hole supports them too.
 pub fn find_support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<SurfacePoint> {
     let direct = body
         .ground_at(feet, above + PROBE_MARGIN, below + PROBE_MARGIN)
@@ -158,7 +165,7 @@ pub fn find_support(body: &Body, feet: Vec3, above: f32, below: f32) -> Option<S
             point: feet.with_y(side.point.y),
             ..side
         }),
-        None => direct,
+        None => direct.or_else(|| holes::ground_over_hole(body, feet, above, below)),
     }
 }
 

@@ -2,8 +2,7 @@
 
 use glam::Vec3;
 
-use super::stride::SKIN_WIDTH;
-use super::{Body, EYE_HEIGHT_TOLERANCE};
+use super::{Body, EYE_HEIGHT_TOLERANCE, SKIN_WIDTH, stairs};
 use crate::math::horizontal_part;
 use crate::settings::FOREHEAD_HEIGHT;
 use crate::world::Capsule;
@@ -18,6 +17,9 @@ const MAX_LEAN_FRACTION: f32 = 0.66;
 pub fn max_height_at(body: &Body, feet: Vec3) -> f32 {
     let probe = body.with_height(body.height + CEILING_GAP).capsule(feet);
     let missing = probe.length - body.world.max_free_length(probe, body.solid);
+    if missing > 0.0 && body.fits(feet) && stairs::is_on_flight(body, feet) {
+        return body.height;
+    }
     (body.height - missing).max(body.fully_ducked().height)
 }
 

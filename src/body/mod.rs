@@ -6,9 +6,11 @@ pub mod depenetration;
 pub mod footing;
 mod gap_probe;
 pub mod headroom;
+pub mod holes;
 mod motion;
 pub mod simulated_walk;
 mod slab;
+pub mod stairs;
 mod stride;
 mod surroundings;
 mod walker;
@@ -22,9 +24,12 @@ pub use contact::{Contact, ContactDetector, Phase};
 pub use gap_probe::GapProbe;
 pub use motion::{VelocityFollower, along_slope};
 pub use slab::Slab;
+use stairs::FlightWaiver;
 pub use surroundings::Surroundings;
 pub use walker::Walker;
 
+/// The gap kept from walls, so that rounding never turns resting into touching.
+const SKIN_WIDTH: f32 = 0.002;
 /// The slope limit's tolerance, in degrees. A ramp that is modelled at exactly the limit must not
 /// fail by rounding.
 const SLOPE_TOLERANCE_DEGREES: f32 = 0.02;
@@ -95,6 +100,10 @@ impl<'a> Body<'a> {
                 ..on_layers
             },
         }
+    }
+
+    pub fn passes_doors(&self) -> bool {
+        !self.solid.layers.intersects(LayerMask::DOORS)
     }
 
     pub fn with_height(self, height: f32) -> Self {
@@ -179,9 +188,20 @@ impl<'a> Body<'a> {
     }
 
     pub fn fits(&self, feet: Vec3) -> bool {
-        self.world
-            .find_overlap(self.capsule(feet), self.solid)
-            .is_none()
+        self.obstacle_at(feet, None).is_none()
+    }
+
+    /// A triangle that keeps the body from standing at `feet`. The `suspect` is tried first, which
+    /// saves a query if it is one.
+    pub fn obstacle_at(&self, feet: Vec3, suspect: Option<[Vec3; 3]>) -> Option<[Vec3; 3]> {
+        let (capsule, waiver) = (self.capsule(feet), FlightWaiver::at(self, feet));
+        let is_waived = |corners| waiver.waives(corners);
+        suspect
+            .filter(|&corners| capsule.overlaps_triangle(corners) && !is_waived(corners))
+            .or_else(|| {
+                self.world
+                    .find_overlap_except(capsule, self.solid, is_waived)
+            })
     }
 
     /// The first solid hit on the straight line between two points.

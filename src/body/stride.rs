@@ -7,14 +7,12 @@
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
-use super::Body;
-use super::footing;
 use super::slab::{Slab, SurfacePoint};
+use super::stairs::FlightWaiver;
+use super::{Body, SKIN_WIDTH, footing};
 use crate::math::{horizontal_part, rounding_error};
 use crate::world::Capsule;
 
-/// The gap kept from walls, so that rounding never turns resting into touching.
-pub const SKIN_WIDTH: f32 = 0.002;
 /// A sweep hits a wall once it is this much nearer than the skin width, and not while it rests
 /// there.
 const SKIN_TOLERANCE: f32 = 0.1 * SKIN_WIDTH;
@@ -100,7 +98,17 @@ pub fn collide_and_slide(body: &Body, feet: Vec3, motion: Vec3, mode: PushMode) 
     let mut planes = ArrayVec::<ContactPlane, MAX_CONTACT_PLANES>::new();
     let mut allowed = motion;
     let mut contact = None;
-    while let Some((travelled, hit)) = body.world.sweep_capsule(capsule, allowed, body.solid) {
+    let sweep = |motion: Vec3| {
+        let waiver = match mode {
+            PushMode::Horizontal => FlightWaiver::after_stride(body, feet + motion),
+            PushMode::AnyDirection => FlightWaiver::at(body, feet + motion),
+        };
+        body.world
+            .sweep_capsule(capsule, motion, body.solid, |corners| {
+                waiver.waives(corners)
+            })
+    };
+    while let Some((travelled, hit)) = sweep(allowed) {
         contact = Some(hit.into());
         let min_motion = rest_distance - hit.distance + hit.normal.dot(travelled);
         planes

@@ -28,6 +28,9 @@ const MAX_SLOPE_STRETCH: f32 = 1.5;
 const EDGE_INSET: f32 = 5e-4;
 /// A move along an edge must bring the feet this much nearer to the head, or they would wander.
 const MIN_PROGRESS_ALONG_EDGE: f32 = 1e-3;
+/// A fall down a steep slope is followed in this many hops of these metres, to see where it ends.
+const MAX_SLOPE_HOPS: usize = 32;
+const SLOPE_HOP: f32 = 0.5;
 /// A move that covers less than this fraction of its length has been blocked.
 const MIN_PROGRESS_FRACTION: f32 = 0.05;
 /// A blocked move that gained less than this is undone, or the body would creep or jitter.
@@ -57,6 +60,32 @@ pub struct Walker {
 /// Adds to a horizontal move the rise that keeps it on the ground's plane.
 fn on_slope(horizontal: Vec3, ground: &SurfacePoint) -> Vec3 {
     horizontal.with_y(-ground.normal.dot(horizontal) / ground.normal.y)
+}
+
+/// Whether a fall from `feet` would end on nothing, or on ground that is marked `noteleport`.
+fn is_over_void(body: &Body, mut feet: Vec3) -> bool {
+    let mut any_surface = body.ground;
+    any_surface.min_normal_y = 0.0;
+    for _ in 0..MAX_SLOPE_HOPS {
+        let bottom = feet - Vec3::Y * body.depth_to_bottom(feet);
+        let below = body
+            .world
+            .cast_segment(feet + Vec3::Y * body.step, bottom, any_surface);
+        match below {
+            None => return true,
+            Some(hit) if body.is_no_teleport(&hit) || body.is_sky_surface(&hit) => return true,
+            Some(hit) if body.is_ground(hit.normal) => return false,
+            Some(hit) => {
+                let next = hit.point + horizontal_part(hit.normal).normalize_or_zero() * SLOPE_HOP;
+                // A slope that runs into another makes a crevice, for which there is a rescue.
+                if !body.is_clear(body.capsule(hit.point).base, body.capsule(next).base) {
+                    return false;
+                }
+                feet = next;
+            }
+        }
+    }
+    false
 }
 
 impl Walker {
@@ -139,7 +168,8 @@ impl Walker {
         }
     }
 
-    /// Walks the length of the horizontal `displacement` along the surface.
+    /// Walks the length of the horizontal `displacement` along the surface. It keeps to an edge with
+    /// nothing to land on below.
     pub fn walk(&mut self, body: &Body, displacement: Vec3) {
         let max_stride = stride::max_length(body);
         let strides = ((displacement.length() / max_stride).ceil() as usize).min(MAX_STRIDES);
@@ -147,7 +177,14 @@ impl Walker {
         for _ in 0..strides {
             match self.ground {
                 Some(ground) => {
-                    let stride = stride::take(body, self.feet, along_slope(substep, ground.normal));
+                    let motion = along_slope(substep, ground.normal);
+                    let mut stride = stride::take(body, self.feet, motion);
+                    if let Stride::OverEdge { feet: beyond } = stride
+                        && is_over_void(body, beyond)
+                    {
+                        let edge = self.edge_beside(body, &ground, beyond, motion.y);
+                        stride = self.stride_along_edge(body, &ground, edge);
+                    }
                     self.apply_stride(stride, &ground);
                 }
                 None => self.move_in_air(body, substep),
@@ -202,28 +239,35 @@ impl Walker {
             return stride;
         };
 
-        let slab = Slab::around(beyond + Vec3::Y * sloped.y, ground.normal, body.step);
-        let edge = match slab.nearest_ground(body, 2.0 * max_stride) {
-            Some((_, to_ground)) => {
-                beyond + from_xz(to_ground + to_ground.normalize_or_zero() * EDGE_INSET, 0.0)
-            }
-            None => self.feet,
-        };
+        let edge = self.edge_beside(body, ground, beyond, sloped.y);
         let lean = horizontal_part(head - self.feet).length();
         if horizontal_distance(edge, head) < lean - MIN_PROGRESS_ALONG_EDGE {
-            return match stride::take(
-                body,
-                self.feet,
-                on_slope(horizontal_part(edge - self.feet), ground),
-            ) {
-                along_edge @ Stride::Grounded { .. } => along_edge,
-                _ => Stride::Blocked,
-            };
+            return self.stride_along_edge(body, ground, edge);
         }
         if lean <= MAX_LEAN_OVER_EDGE {
             Stride::Blocked
         } else {
             stride
+        }
+    }
+
+    /// The point just inside the ground's edge that is nearest to `beyond`, where a stride that would
+    /// have risen by `rise` has ended in the air.
+    fn edge_beside(&self, body: &Body, ground: &SurfacePoint, beyond: Vec3, rise: f32) -> Vec3 {
+        let slab = Slab::around(beyond + Vec3::Y * rise, ground.normal, body.step);
+        match slab.nearest_ground(body, 2.0 * stride::max_length(body)) {
+            Some((_, to_ground)) => {
+                beyond + from_xz(to_ground + to_ground.normalize_or_zero() * EDGE_INSET, 0.0)
+            }
+            None => self.feet,
+        }
+    }
+
+    fn stride_along_edge(&self, body: &Body, ground: &SurfacePoint, edge: Vec3) -> Stride {
+        let motion = on_slope(horizontal_part(edge - self.feet), ground);
+        match stride::take(body, self.feet, motion) {
+            along_edge @ Stride::Grounded { .. } => along_edge,
+            _ => Stride::Blocked,
         }
     }
 

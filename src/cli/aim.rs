@@ -97,8 +97,8 @@ fn read_throw(lines: &mut Lines<impl Read>) -> Result<Option<Throw>> {
 }
 
 pub fn run(setup: &Setup) -> Result<()> {
-    let level = setup.open_with_progress()?;
-    let judge = setup.judge(&level);
+    let mut level = setup.open_with_progress()?;
+    let judge = setup.judge(&mut level);
     warn_all(level.warnings());
     warn_all(&markup_warnings(&judge));
     let mut lines = Lines::new(std::io::stdin().lock());

@@ -1,11 +1,12 @@
 //! `arcstep info`: what a level holds.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::level::{FilePoint, Place};
+use crate::level::{FilePoint, Level, Place, is_door_name};
 use crate::streaming::{IfFloorless, Prepared, Setup};
 use crate::teleport::Anchor;
 use crate::terminal::{print, print_json};
@@ -42,6 +43,39 @@ struct AnchorInfo<'a> {
 #[derive(Serialize)]
 struct DoorInfo<'a> {
     name: &'a str,
+    at: FilePoint,
+}
+
+/// A node that is named like a door, and is none.
+#[derive(Serialize)]
+struct NotDoorInfo<'a> {
+    name: &'a str,
+    why: &'a str,
+}
+
+fn not_doors<'a>(level: &'a Level, world: &World) -> Vec<NotDoorInfo<'a>> {
+    let turned_down = world
+        .rejected_doors
+        .iter()
+        .map(|&(node, why)| (node.0, why));
+    let turned_down =
+        turned_down.filter(|&(node, _)| is_door_name(&level.nodes[node as usize].name));
+    // A node that is a door in its copies, or as a part of another, has no need of a reason.
+    let is_door = |(node, _): &(u32, _)| world.is_door_part(*node);
+    let doors = HashSet::<_>::from_iter(
+        (0..)
+            .zip(&level.nodes)
+            .filter(is_door)
+            .map(|(_, node)| node.source),
+    );
+    let all = level.not_doors.iter().copied().chain(turned_down);
+    all.map(|(node, why)| (&level.nodes[node as usize], why))
+        .filter(|(node, _)| !doors.contains(&node.source))
+        .map(|(node, why)| NotDoorInfo {
+            name: &node.name,
+            why,
+        })
+        .collect()
 }
 
 #[derive(Serialize)]
@@ -65,6 +99,7 @@ struct LevelInfo<'a> {
     viewpoints: Vec<AnchorInfo<'a>>,
     doors: Vec<DoorInfo<'a>>,
     left_out: Vec<LeftOutInfo<'a>>,
+    not_doors: Vec<NotDoorInfo<'a>>,
     layers: &'a [String],
     warnings: &'a [String],
 }
@@ -98,15 +133,17 @@ impl<'a> LevelInfo<'a> {
             anchors: judge.anchors().iter().map(anchor_info).collect(),
             viewpoints: judge.viewpoints().map(anchor_info).collect(),
             doors: world
-                .doors()
-                .map(|node| DoorInfo {
-                    name: world.node_name(node),
+                .accepted_doors()
+                .map(|door| DoorInfo {
+                    name: &level.nodes[door.node as usize].name,
+                    at: world.file_point(door.shape.centre),
                 })
                 .collect(),
             left_out: Vec::from_iter(level.left_out.iter().map(|it| LeftOutInfo {
                 name: &level.nodes[it.node as usize].name,
                 why: it.why,
             })),
+            not_doors: not_doors(level, world),
             layers: &level.layers,
             warnings,
         }
@@ -129,8 +166,11 @@ impl<'a> LevelInfo<'a> {
         for AnchorInfo { name, place } in &self.viewpoints {
             print(format_args!("viewpoint  {name} at {place}"))?;
         }
-        for DoorInfo { name } in &self.doors {
-            print(format_args!("door       {name}"))?;
+        for DoorInfo { name, at } in &self.doors {
+            print(format_args!("door       {name} at {at}"))?;
+        }
+        for NotDoorInfo { name, why } in &self.not_doors {
+            print(format_args!("no door    {name}: {why}"))?;
         }
         for LeftOutInfo { name, why } in &self.left_out {
             print(format_args!("left out   {name}: {why}"))?;

@@ -24,11 +24,11 @@ pub use door_shape::DoorShape;
 pub use ladder::Ladder;
 pub use material::{AlphaMode, Material};
 pub use mesh::{Geometry, Mesh};
-pub use model::{DoorCandidate, Instance, Level, NamedPlace, Node, Place};
+pub use model::{DoorCandidate, DoorEvidence, Instance, Level, NamedPlace, Node, Place};
 pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {
-    analysis::{add_ground_plane, collision_view},
+    analysis::{add_ground, add_ground_plane, collision_view, is_door_name},
     image::{Bitmap, EncodedImage, ImageSource, LevelImage, linear_from_srgb, mip_size},
     load::COURTYARD,
     material::{OPAQUE_ALPHA, Sampler, TextureRef, TextureSlot, WrapMode},

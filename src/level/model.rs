@@ -96,13 +96,24 @@ pub struct Node {
     pub door: Option<u32>,
 }
 
-/// A node that is marked as a door, or has the name and the shape of one.
+/// What speaks for a door candidate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DoorEvidence {
+    /// The author marked it, so it is a door.
+    Mark,
+    /// It has the name and the shape of a door, and must still have space to stand on both sides.
+    Name,
+    /// It has only the shape, and must also plug an opening in a wall. `leaf` is where the two faces
+    /// of its leaf are, along its normal and from its centre.
+    Shape { leaf: [f32; 2] },
+}
+
+/// A node that may be a door. The world, which can look round it, decides.
 #[derive(Clone, Copy, Debug)]
 pub struct DoorCandidate {
     pub node: u32,
     pub shape: DoorShape,
-    /// Whether the author marked the door. An unmarked one also needs space to stand on both sides.
-    pub is_marked: bool,
+    pub evidence: DoorEvidence,
     pub is_locked: bool,
     /// Whether the door fades out to open, because no animation moves it clear of the doorway.
     pub fades: bool,
@@ -229,6 +240,8 @@ pub struct Level {
     pub(crate) doors: Vec<DoorCandidate>,
     pub(crate) left_out: Vec<LeftOut>,
     pub(crate) ladders: Vec<Ladder>,
+    /// The nodes that are named like a door and are no candidate, each with the reason.
+    pub(crate) not_doors: Vec<(u32, &'static str)>,
     pub(crate) materials: Vec<Material>,
     /// The images by their index in the file. `None` where one is unused or broken.
     pub(crate) images: Vec<Option<Arc<LevelImage>>>,
@@ -286,6 +299,7 @@ impl Level {
             doors: Vec::new(),
             left_out: Vec::new(),
             ladders: Vec::new(),
+            not_doors: Vec::new(),
             materials: Vec::new(),
             images: Vec::new(),
             #[cfg(feature = "play")]

@@ -5,6 +5,7 @@ mod bounds;
 #[cfg(feature = "play")]
 mod miniature;
 mod pose;
+mod union_find;
 
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
@@ -13,6 +14,7 @@ pub use bounds::{Bounds, Centroid, median_split};
 #[cfg(feature = "play")]
 pub use miniature::Miniature;
 pub use pose::Pose;
+pub use union_find::DisjointSets;
 
 /// About how far rounding to f32 can move a point that is within `radius` of `point`. Every epsilon
 /// that must grow with the distance from the origin is derived from this.

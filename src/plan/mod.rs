@@ -1,9 +1,11 @@
-//! Floor-plan analysis: a level's storeys, and horizontal cross-sections through it. The overview
-//! and the audit's map share this.
+//! Floor-plan analysis: a level's storeys, horizontal cross-sections through it, and the ground
+//! that it lacks.
 
+mod ground;
 mod outlines;
 mod section;
 mod storeys;
 
+pub use ground::missing_ground;
 pub use section::{Section, SectionQuery};
 pub use storeys::{Storey, StoreyScan};

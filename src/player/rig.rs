@@ -8,7 +8,7 @@ use super::eye_level::EyeLevel;
 use super::head_collision::HeadCollision;
 use super::input::{Input, Space};
 use super::output::Stance;
-use crate::body::{Body, EYE_HEIGHT_TOLERANCE, Walker, headroom};
+use crate::body::{Body, EYE_HEIGHT_TOLERANCE, Walker, headroom, stairs};
 use crate::math::{Pose, horizontal_part, wrap_angle};
 use crate::settings::Settings;
 
@@ -21,6 +21,8 @@ const HEAD_VELOCITY_TIME_CONSTANT: f32 = 0.1;
 const MAX_HEAD_SPEED: f32 = 2.5;
 /// A walk that makes less than this share of its displacement is blocked by something.
 const BLOCKED_SHARE: f32 = 0.5;
+/// A smaller sudden change of height is a bump, and no stair.
+const MIN_NOTICED_STEP: f32 = 0.04;
 /// Before play, the head moves freely within this share of the body's radius.
 const TETHER_IN_RADII: f32 = 0.6;
 
@@ -64,6 +66,8 @@ pub struct Rig {
     recentring: bool,
     pub head_collision: HeadCollision,
     catch_up: CatchUp,
+    /// Whether the feet are on a flight of stairs, where the eyes stoop under a low ceiling.
+    is_on_flight: bool,
     /// Whether the player is blocked by something that they could duck under.
     pub must_duck: bool,
 }
@@ -85,6 +89,7 @@ impl Rig {
             recentring: false,
             head_collision: HeadCollision::clear_at(feet),
             catch_up: CatchUp::default(),
+            is_on_flight: false,
             must_duck: false,
         }
     }
@@ -202,6 +207,7 @@ impl Rig {
         self.velocity = Vec3::ZERO;
         self.catch_up = CatchUp::default();
         self.put_head_over(feet);
+        self.is_on_flight = stairs::is_on_flight(body, feet);
         self.body_height = 0.0;
         self.fit_height(body);
         let walking = self.walking_body(body);
@@ -246,8 +252,17 @@ impl Rig {
         self.keep_eyes_clear(body);
     }
 
+    /// The body that the eyes may be lowered into.
+    fn body_for_eyes<'a>(&self, body: &Body<'a>) -> Body<'a> {
+        if self.is_on_flight {
+            stairs::stooped(body)
+        } else {
+            *body
+        }
+    }
+
     fn keep_eyes_clear(&mut self, body: &Body) {
-        let feet = self.walker.feet;
+        let (body, feet) = (&self.body_for_eyes(body), self.walker.feet);
         self.eyes
             .keep_clear(body, feet, self.under_head() - feet, self.eye_height());
     }
@@ -306,12 +321,21 @@ impl Rig {
         self.walker.fall(&walking, dt);
         let walked = horizontal_part(self.walker.feet - before);
         self.origin += walked;
+        // Looking for a flight takes time, so it is done only after a sign of one.
+        if self.is_on_flight || self.walker.step_offset.abs() > MIN_NOTICED_STEP {
+            self.is_on_flight = stairs::is_on_flight(body, self.walker.feet);
+        }
         self.eyes
             .smooth_steps(body, std::mem::take(&mut self.walker.step_offset), dt);
         self.velocity = Quat::from_rotation_y(self.yaw) * self.head_velocity
             + walked.normalize_or_zero() * walk.target_velocity.length();
-        self.eyes
-            .anticipate_ceiling(body, self.walker.feet, self.velocity, self.eye_height(), dt);
+        self.eyes.anticipate_ceiling(
+            &self.body_for_eyes(body),
+            self.walker.feet,
+            self.velocity,
+            self.eye_height(),
+            dt,
+        );
         self.keep_eyes_clear(body);
 
         let head = self.head().position;
@@ -330,6 +354,13 @@ impl Rig {
                 self.head_collision.last_clear = walking.axis_point(self.walker.feet, head);
                 self.head_collision.update(body, head);
             }
+        }
+        // At the head of a flight, its low ceiling comes before the first step.
+        let is_near_head = self.head_collision.fade > 0.0 && !self.head_collision.in_wall;
+        if is_near_head && !self.is_on_flight && stairs::is_on_flight(body, self.walker.feet) {
+            self.is_on_flight = true;
+            self.keep_eyes_clear(body);
+            self.head_collision.update(body, self.head().position);
         }
         self.must_duck = self.is_blocked_overhead(body, walk, walked);
     }

@@ -202,6 +202,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("comfort.seated", "false"),
     ("level.glass", "solid"),
     ("level.cutout", "solid"),
+    ("level.ground", "none"),
     ("level.doors", "solid"),
     ("level.animations", "still"),
     ("exhibit.turn", "0"),

@@ -116,6 +116,14 @@ choices! {
         /// Only the simple controller profile, with two buttons and no stick.
         Simple = "simple",
     }
+    /// Whether the program adds ground round a building that has none.
+    GroundMode {
+        /// Ground is added where the doors lead out onto nothing.
+        #[default]
+        Auto = "auto",
+        /// No ground is added.
+        None = "none",
+    }
     /// Whether a kind of material collides.
     Passage {
         /// The material blocks what hits it.

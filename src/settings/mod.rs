@@ -10,7 +10,8 @@ mod table;
 
 use crate::error::{Error, Result};
 pub use choices::{
-    AnimationMode, ArcShow, DoorMode, Passage, Reach, RelativeTo, Side, Transition, TurnMode,
+    AnimationMode, ArcShow, DoorMode, GroundMode, Passage, Reach, RelativeTo, Side, Transition,
+    TurnMode,
 };
 use table::bad_value;
 pub use table::{

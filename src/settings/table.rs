@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::choices::{
-    AnimationMode, ArcShow, Controllers, DoorMode, Passage, Reach, RelativeTo, Side, SkyChoice,
-    Transition, TurnMode,
+    AnimationMode, ArcShow, Controllers, DoorMode, GroundMode, Passage, Reach, RelativeTo, Side,
+    SkyChoice, Transition, TurnMode,
 };
 use super::kinds::{
     Flag, FloatRange, IntegerOneOf, IntegerRange, Keyword, KeywordOneOf, NameList, OptionalLimit,
@@ -188,6 +188,8 @@ settings! {
         /// Whether arc and body pass alpha-masked materials, which stay ground. With `auto` they
         /// pass only foliage, masked or blended, and that is no ground.
         "level.cutout" cutout: Passage = Passage::Solid, Keyword;
+        /// Whether the program adds ground when it loads a level. The library adds none.
+        "level.ground" ground: GroundMode = GroundMode::Auto, Keyword;
         /// Whether doors open. A host that asks for it draws them as [`Output::doors`] and
         /// [`Output::motions`] say.
         ///

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::recent_levels::RecentLevels;
-use crate::body::Walker;
+use crate::body::{Body, Walker};
 use crate::error::Result;
 use crate::files::OutputFiles;
 use crate::game::Game;
-use crate::level::{Level, LoadOptions, Place, add_ground_plane};
+use crate::level::{Level, LoadOptions, Place, add_ground, add_ground_plane};
 use crate::lighting::SkyImage;
 use crate::math::{Bounds, horizontal_part};
+use crate::plan;
 use crate::player::Simulation;
 use crate::progress::Progress;
 use crate::record::{FilePlace, Header, LevelId};
-use crate::settings::{self, Settings, SkyChoice};
+use crate::settings::{self, DoorMode, GroundMode, Settings, SkyChoice};
 use crate::teleport::{Judge, JudgeSettings, spawn};
 use crate::terminal::{print_message, warn_all, with_progress};
 use crate::world::World;
@@ -163,26 +164,39 @@ impl Setup {
         })
     }
 
-    pub fn judge(&self, level: &Level) -> Judge {
-        Judge::with_rules(
-            World::new(level).into(),
-            JudgeSettings::from_settings(&self.settings),
-        )
+    /// Builds a level's collision. It adds the ground that the level lacks.
+    pub fn judge(&self, level: &mut Level) -> Judge {
+        let mut world = World::new(level);
+        // The renderer neither batches a door nor lets it occlude.
+        for (index, node) in (0..).zip(&mut level.nodes) {
+            node.door
+                .take_if(|_| node.mover.is_none() && !world.is_door_part(index));
+        }
+        if self.settings.level.ground == GroundMode::Auto {
+            let mut with_open_doors = self.settings.level.clone();
+            with_open_doors.doors = DoorMode::Open;
+            let body = Body::new(&world, &self.settings.body, &with_open_doors);
+            if let Some(ground) = plan::missing_ground(&body) {
+                add_ground(level, ground);
+                world.add_ground(level);
+            }
+        }
+        Judge::with_rules(world.into(), JudgeSettings::from_settings(&self.settings))
     }
 
     /// Builds a level's collision and chooses its start.
     pub fn prepare(&self, mut level: Level, floorless: IfFloorless) -> Prepared {
-        let mut judge = self.judge(&level);
+        let bounds = level.bounds();
+        let mut judge = self.judge(&mut level);
         let mut warnings = [level.warnings(), &markup_warnings(&judge)].concat();
         let wanted = self.spawn.map(|spawn| spawn.in_world(level.origin));
-        let bounds = level.bounds();
         let mut start = spawn::choose(&judge.body(), wanted, &mut warnings);
 
         let is_small = horizontal_part(bounds.size()).max_element() < MIN_LEVEL_SIZE;
         let is_prop = is_small && wanted.is_none() && level.spawn.is_none();
         if (start.is_none() || is_prop) && floorless == IfFloorless::AddGround {
             let viewpoint = add_ground_plane(&mut level);
-            judge = self.judge(&level);
+            judge = self.judge(&mut level);
             start = judge.start(wanted.or(Some(viewpoint))).or(Some(viewpoint));
             warnings.push(
                 "there is nowhere to stand, so a ground plane was added under the model".into(),

@@ -47,6 +47,7 @@ const MAX_DEAD_ENDS: usize = 8;
 /// These bisection steps bring a landing to within 2 mm of the nearest one, so that the marker
 /// glides.
 const BISECTION_STEPS: usize = 5;
+const NOSING_MARGIN: f32 = 0.02;
 /// Finding a slit is slow. A hit with this many landings behind slits has none in front of them.
 const MAX_SLITS: usize = 16;
 
@@ -185,7 +186,8 @@ impl RingSearch<'_> {
     fn bisect(&mut self, mut best: Hit, direction: Vec2, mut bad: f32, mut good: f32) -> Hit {
         for _ in 0..BISECTION_STEPS {
             let middle = (bad + good) / 2.0;
-            if let Some(ground) = self.landing_at(direction * middle, BISECTION_WAIVERS) {
+            let landing = self.landing_at(direction * middle, BISECTION_WAIVERS);
+            if let Some(ground) = landing.filter(|it| !self.is_at_nosing(it, direction)) {
                 best = ground;
                 good = middle;
             } else {
@@ -193,6 +195,13 @@ impl RingSearch<'_> {
             }
         }
         best
+    }
+
+    /// A whole tread is a landing, so a bisection toward it would end on its very edge.
+    fn is_at_nosing(&self, ground: &Hit, direction: Vec2) -> bool {
+        let body = &self.context.body;
+        let before = ground.point - from_xz(direction * NOSING_MARGIN, 0.0);
+        footing::find_support(body, before, body.step, MAX_UNEVENNESS).is_none()
     }
 
     fn landing_at(&mut self, offset: Vec2, waived: &[Rule]) -> Option<Hit> {

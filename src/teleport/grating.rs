@@ -1,8 +1,12 @@
 //! A grating takes the landing of an arc that drops through it, whatever is beneath. Otherwise the
-//! marker would flicker between a catwalk and the floor under it.
+//! marker would flicker between a catwalk and the floor under it. So does the ground round a small
+//! hole.
 
 use super::throw::time_to_travel;
-use crate::body::footing::{self, GROUND_PROBE_RANGE, MAX_GAP_WIDTH, MAX_GRATING_UNEVENNESS};
+use crate::body::footing::{
+    self, GROUND_PROBE_RANGE, MAX_GAP_WIDTH, MAX_GRATING_UNEVENNESS, MAX_UNEVENNESS,
+};
+use crate::body::holes::{self, MAX_HOLE_WIDTH};
 use crate::body::{Body, Slab};
 use crate::world::{Filter, Hit, Parabola};
 
@@ -22,6 +26,49 @@ pub fn find_crossing(
     max_flight: f32,
     arc_filter: Filter,
 ) -> Option<Hit> {
+    first_graze(
+        body,
+        arc,
+        hit,
+        max_flight,
+        arc_filter,
+        MAX_GAP_WIDTH,
+        |grazed| is_in_gap(body, grazed) && footing::has_footing(body, grazed.point, grazed.normal),
+    )
+}
+
+/// Where the arc, before its `hit` or else before `max_flight`, came down through a small hole.
+pub fn find_hole(
+    body: &Body,
+    arc: &Parabola,
+    hit: Option<Hit>,
+    max_flight: f32,
+    arc_filter: Filter,
+) -> Option<Hit> {
+    first_graze(
+        body,
+        arc,
+        hit,
+        max_flight,
+        arc_filter,
+        MAX_HOLE_WIDTH,
+        |grazed| {
+            holes::ground_over_hole(body, grazed.point, MAX_UNEVENNESS, MAX_UNEVENNESS).is_some()
+        },
+    )
+}
+
+/// The first place that `accept` takes, of those where the arc comes down past ground within half of
+/// `gap_width`.
+fn first_graze(
+    body: &Body,
+    arc: &Parabola,
+    hit: Option<Hit>,
+    max_flight: f32,
+    arc_filter: Filter,
+    gap_width: f32,
+    accept: impl Fn(&Hit) -> bool,
+) -> Option<Hit> {
     let filter = Filter {
         min_normal_y: body.ground.min_normal_y,
         ..arc_filter
@@ -31,7 +78,7 @@ pub fn find_crossing(
     for _ in 0..MAX_GRAZED_EDGES {
         let grazed =
             body.world
-                .cast_arc(&arc.after(start), end - start, filter, MAX_GAP_WIDTH / 2.0)?;
+                .cast_arc(&arc.after(start), end - start, filter, gap_width / 2.0)?;
         let t = start + grazed.t;
         if let Some(hit) = hit
             && body.is_ground(hit.normal)
@@ -39,7 +86,7 @@ pub fn find_crossing(
         {
             return None;
         }
-        if is_in_gap(body, &grazed) && footing::has_footing(body, grazed.point, grazed.normal) {
+        if accept(&grazed) {
             return Some(Hit { t, ..grazed });
         }
         start = t + time_to_travel(arc, t, EDGE_EPSILON);

@@ -396,9 +396,13 @@ impl Judge {
         }
         let mut contact = hit;
         if self.rules.teleport.assist {
-            contact =
-                grating::find_crossing(&body, arc, hit, self.rules.arc.max_flight, self.arc_filter)
-                    .or(hit);
+            let (max_flight, filter) = (self.rules.arc.max_flight, self.arc_filter);
+            // The search for a hole is slow, so it is made only for an arc that gets below the feet.
+            let has_dropped = hit.is_none_or(|hit| hit.point.y < thrower.feet_y - body.step);
+            let hole = || grating::find_hole(&body, arc, hit, max_flight, filter);
+            contact = grating::find_crossing(&body, arc, hit, max_flight, filter)
+                .or_else(|| has_dropped.then(hole).flatten())
+                .or(hit);
         }
         let hand_in_slit = !probe.is_on_line();
         probe = probe.with_filter(self.arc_filter);

@@ -176,12 +176,8 @@ impl<'a> LandingRules<'a> {
     }
 
     fn has_clearance(&self, feet: Vec3) -> bool {
-        let capsule = self.body.capsule(feet);
         let last_obstacle = self.last_obstacle.get();
-        if last_obstacle.is_some_and(|corners| capsule.overlaps_triangle(corners)) {
-            return false;
-        }
-        let obstacle = self.body.world.find_overlap(capsule, self.body.solid);
+        let obstacle = self.body.obstacle_at(feet, last_obstacle);
         self.last_obstacle.set(obstacle.or(last_obstacle));
         obstacle.is_none()
     }

@@ -55,7 +55,7 @@ fn reachable_landing(context: &ThrowContext, find_path: PathQuery) -> Result<Lan
             PathStatus::Pending => return Err(NoLanding::Pending(landing)),
             PathStatus::NotFound => (Refusal::NoPath, landing.feet.y),
         },
-        // A stair that is too narrow for a foot must not send anyone to the floor under it.
+        // A step that can be walked onto, but is too narrow for a foot, sends nobody to the floor.
         Err(Refusal::NoFooting) if find_path(context.contact.point) != PathStatus::NotFound => {
             return Err(NoLanding::Refused(Refusal::NoFooting));
         }

@@ -181,6 +181,12 @@ impl Capsule {
         self.closest_points(corners, self.radius).is_some()
     }
 
+    /// The point of a triangle that is deepest in the capsule, if any is in it.
+    pub fn overlapping_point(&self, corners: [Vec3; 3]) -> Option<Vec3> {
+        let (on_triangle, _) = self.closest_points(corners, self.radius)?;
+        Some(self.base + on_triangle.as_vec3())
+    }
+
     fn closest_point(
         &self,
         corners: [Vec3; 3],
@@ -223,9 +229,19 @@ impl Capsule {
 impl World {
     /// Any one triangle that the capsule overlaps.
     pub(crate) fn find_overlap(&self, capsule: Capsule, filter: Filter) -> Option<[Vec3; 3]> {
+        self.find_overlap_except(capsule, filter, |_| false)
+    }
+
+    /// Any one triangle that the capsule overlaps, and that is not ignored.
+    pub(crate) fn find_overlap_except(
+        &self,
+        capsule: Capsule,
+        filter: Filter,
+        is_ignored: impl Fn([Vec3; 3]) -> bool,
+    ) -> Option<[Vec3; 3]> {
         let mut found = None;
         self.visit_triangles(filter, capsule.aabb_overlap_test(), |corners, _| {
-            if capsule.overlaps_triangle(corners) {
+            if capsule.overlaps_triangle(corners) && !is_ignored(corners) {
                 found = Some(corners);
             }
             found.is_none()
@@ -262,7 +278,7 @@ impl World {
         capsule: Capsule,
         filter: Filter,
     ) -> Option<ClosestPoint> {
-        self.closest_in_region(capsule, capsule, capsule.radius, 0.0, filter)
+        self.closest_in_region(capsule, capsule, capsule.radius, 0.0, filter, |_| false)
     }
 
     /// Of the triangles that overlap `region`, finds the one closest to `capsule`. Tiny ones may be
@@ -274,6 +290,7 @@ impl World {
         max_distance: f32,
         tolerance: f32,
         filter: Filter,
+        is_ignored: impl Fn([Vec3; 3]) -> bool,
     ) -> Option<ClosestPoint> {
         let mut best: Option<ClosestPoint> = None;
         let (region_distance_squared, distance_squared) = (
@@ -305,7 +322,7 @@ impl World {
                     collider,
                     best_distance,
                 )?;
-                region.overlaps_triangle(corners).then(|| {
+                (region.overlaps_triangle(corners) && !is_ignored(corners)).then(|| {
                     best = Some(closer);
                     // A triangle that is nearer only by rounding is not worth finding, and a flat
                     // floor may have thousands of those.
@@ -325,6 +342,7 @@ impl World {
         capsule: Capsule,
         motion: Vec3,
         filter: Filter,
+        is_ignored: impl Fn([Vec3; 3]) -> bool,
     ) -> Option<(Vec3, ClosestPoint)> {
         let end = capsule.translated(motion);
         let first = self.closest_in_region(
@@ -333,6 +351,7 @@ impl World {
             capsule.radius + motion.length() + SWEEP_MARGIN,
             SWEEP_TOLERANCE,
             filter,
+            &is_ignored,
         )?;
         // The shape cast is slow, and slowest for a capsule that is sliding along a wall already.
         if first.distance >= capsule.radius + CONTACT_DISTANCE
@@ -346,6 +365,7 @@ impl World {
                 f32::MAX,
                 SWEEP_TOLERANCE,
                 filter,
+                &is_ignored,
             )?;
             return Some((travelled, contact));
         }

@@ -3,29 +3,11 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
-
 use super::World;
-use super::capsule::Capsule;
 use super::collider::NodeId;
-use super::filter::Filter;
+use super::doorways::Doorway;
 use super::layers::LayerMask;
-use crate::level::{DoorCandidate, DoorShape};
-
-/// A slim test body stands this far from the door's leaf, and so needs more than a wardrobe's 0.65
-/// m.
-const TEST_BODY_DISTANCE: f32 = 0.48;
-const TEST_BODY: Capsule = Capsule {
-    base: Vec3::new(0.0, 0.7, 0.0),
-    length: 0.6,
-    radius: 0.22,
-};
-/// The test body is tried at these fractions of the door's half-width, since a basin may be in the
-/// way.
-const TEST_BODY_OFFSETS: [f32; 3] = [0.0, -0.5, 0.5];
-/// The test body's ground is within two steps of the door's foot, and no steeper than 45 degrees.
-const GROUND_PROBE_RANGE: f32 = 0.45;
-const MIN_GROUND_NORMAL_Y: f32 = 0.7;
+use crate::level::{DoorCandidate, DoorEvidence};
 
 impl World {
     /// The nodes that are doors. Whether they open is a setting, `level.doors`.
@@ -49,43 +31,6 @@ impl World {
         self.shared.nodes[node as usize]
             .door
             .is_some_and(|candidate| self.door_of_candidate(candidate).is_some())
-    }
-
-    /// Whether a mover is straight above or below the point. In a lift shaft the ground comes and
-    /// goes.
-    fn is_in_lift_shaft(&self, point: Vec3, solid: Filter) -> bool {
-        [self.bounds.min.y, self.bounds.max.y]
-            .into_iter()
-            .any(|end| {
-                let hit = self.cast_segment(point, point.with_y(end), solid);
-                hit.is_some_and(|hit| self.collider(&hit).is_platform)
-            })
-    }
-
-    /// Whether a slim body can stand on one side of a door. `side` is 1 or -1.
-    fn has_clearance_beside(&self, shape: &DoorShape, side: f32) -> bool {
-        let solid = Filter::from_layers(!LayerMask::DOORS);
-        let ground = Filter {
-            min_normal_y: MIN_GROUND_NORMAL_Y,
-            ..solid
-        };
-        TEST_BODY_OFFSETS.into_iter().any(|fraction| {
-            let foot = Vec3::new(fraction * shape.half_extents.x, -shape.half_extents.y, 0.0);
-            let beside = shape.world_point(foot.with_z(side * TEST_BODY_DISTANCE));
-            let half_ray = Vec3::Y * GROUND_PROBE_RANGE;
-            let feet = match self.cast_segment(beside + half_ray, beside - half_ray, ground) {
-                Some(hit) => hit.point,
-                None if self.is_in_lift_shaft(beside, solid) => beside,
-                None => return false,
-            };
-            let body = TEST_BODY.translated(feet);
-            // The ray starts on the far side, so that a door that is only hung on a wall fails.
-            let far_side = shape.world_point(foot.with_y(0.0).with_z(-side * shape.half_extents.z));
-            self.find_overlap(body, solid).is_none()
-                && self
-                    .cast_segment(far_side, body.base + Vec3::Y * body.length, solid)
-                    .is_none()
-        })
     }
 
     /// Stores the doors, and moves their colliders to the door bits of their layers.
@@ -112,24 +57,46 @@ impl World {
         }
     }
 
-    /// Keeps as doors the unlocked candidates that are marked, or have clearance on both sides.
+    /// Keeps as doors the unlocked candidates that are marked, or pass the tests of their place.
     pub(super) fn select_doors(&mut self, candidates: &[DoorCandidate]) {
         if candidates.is_empty() {
             return;
         }
-        let mut doors: Vec<_> = (0..)
-            .zip(candidates.iter().copied())
-            .filter(|(_, candidate)| !candidate.is_locked)
-            .collect();
-        // All candidates count as doors while the clearance is measured, since two may be back to
+        let mut rejected = Vec::new();
+        let mut keep = |candidate: &DoorCandidate, verdict: Result<(), &'static str>| {
+            if let Err(why) = verdict {
+                log::debug!("no door at {}: {why}", candidate.shape.centre);
+                rejected.push((NodeId(candidate.node), why));
+            }
+            verdict.is_ok()
+        };
+        let mut doors = Vec::from_iter((0..).zip(candidates.iter().copied()));
+        // All is still solid here, since the wall round one candidate may be made of others.
+        doors.retain(|(_, candidate)| {
+            let doorway = Doorway {
+                world: self,
+                shape: &candidate.shape,
+            };
+            keep(
+                candidate,
+                match candidate.evidence {
+                    _ if candidate.is_locked => Err("it is locked"),
+                    DoorEvidence::Shape { leaf } => doorway.plugs_an_opening(leaf),
+                    DoorEvidence::Mark | DoorEvidence::Name => Ok(()),
+                },
+            )
+        });
+        // All that are left count as doors while the clearance is measured, since two may be back to
         // back.
         self.set_doors(doors.clone());
         doors.retain(|(_, candidate)| {
-            candidate.is_marked
-                || [-1.0, 1.0]
-                    .into_iter()
-                    .all(|side| self.has_clearance_beside(&candidate.shape, side))
+            let doorway = Doorway {
+                world: self,
+                shape: &candidate.shape,
+            };
+            candidate.evidence == DoorEvidence::Mark || keep(candidate, doorway.can_be_passed())
         });
         self.set_doors(doors);
+        self.rejected_doors = rejected.into();
     }
 }

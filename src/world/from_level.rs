@@ -201,6 +201,8 @@ impl World {
             movers: level.movers.as_slice().into(),
             motions: level.movers.iter().map(Motion::at_rest).collect(),
             doors: Arc::default(),
+            rejected_doors: Arc::default(),
+            added_ground: None,
 
             ladders: level.ladders.as_slice().into(),
             layers: level.layers.clone(),
@@ -230,5 +232,36 @@ impl World {
         world.select_doors(&level.doors);
         log::debug!("built {} trees for {world:?}", world.shared.shapes.len());
         world
+    }
+
+    /// Takes in the ground that was added to the level after this world was built, without building
+    /// the rest again. The ground changes none of the estimates of where the level is.
+    #[cfg(feature = "play")]
+    pub(crate) fn add_ground(&mut self, level: &Level) {
+        let Some(instance) = level.instances.last() else {
+            return;
+        };
+        let mut alone = Level::empty();
+        alone.add_mesh("", level.mesh_of(instance).clone(), Material::fallback());
+        let shared =
+            Arc::get_mut(&mut self.shared).expect("a world that is being made has no clones");
+        let set = &mut shared.static_colliders;
+        for (index, shape) in build_shapes(&alone, |_| true)
+            .into_iter()
+            .flatten()
+            .enumerate()
+        {
+            set.bvh
+                .insert(world_aabb(instance, &shape), set.list.len() as u32);
+            set.list
+                .push(collider(level, instance, shared.shapes.len(), index == 0));
+            shared.shapes.push(shape);
+        }
+        shared
+            .nodes
+            .push(level.nodes[instance.node as usize].clone());
+        self.moving.first_id = set.list.len() as u32;
+        self.bounds = self.bounds.union(instance.bounds);
+        self.added_ground = Some(NodeId(instance.node));
     }
 }

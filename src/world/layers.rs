@@ -18,6 +18,8 @@ impl LayerMask {
     /// The doors of every layer. A cast with `!LayerMask::DOORS` passes through them.
     pub const DOORS: Self = Self(u128::MAX << DOOR_BIT_SHIFT);
 
+    pub(crate) const NOT_DOORS: Self = Self(!Self::DOORS.0);
+
     /// The mask of one layer, its doors included.
     pub(super) fn from_index(index: usize) -> Self {
         Self((1 | 1 << DOOR_BIT_SHIFT) << index)

@@ -11,6 +11,7 @@ mod cast;
 mod collider;
 mod curves;
 mod doors;
+mod doorways;
 #[cfg(feature = "play")]
 mod drawn;
 mod extent;
@@ -75,6 +76,10 @@ pub struct World {
     doors: Arc<[(u32, DoorCandidate)]>,
 
     pub(crate) ladders: Arc<[Ladder]>,
+    /// The node of each of the other candidates, with the reason why it is no door.
+    pub(crate) rejected_doors: Arc<[(NodeId, &'static str)]>,
+    /// The ground that was added round a building that had none.
+    added_ground: Option<NodeId>,
     layers: Vec<String>,
     /// The AABB of everything solid. It grows to hold wherever a mover has been.
     pub(crate) bounds: Bounds,
@@ -183,6 +188,20 @@ impl World {
 
     pub(crate) fn collider(&self, hit: &Hit) -> &Collider {
         self.collider_by_id(hit.collider)
+    }
+
+    /// The AABB of the shape that was hit.
+    fn collider_bounds(&self, hit: &Hit) -> Bounds {
+        let collider = self.collider(hit);
+        let bounds = self.shared.shapes[collider.shape as usize].bounds();
+        match &collider.transform {
+            Some(transform) => bounds.transformed(&transform.world_from_mesh),
+            None => bounds,
+        }
+    }
+
+    pub(crate) fn is_added_ground(&self, node: NodeId) -> bool {
+        self.added_ground == Some(node)
     }
 
     fn collider_by_id(&self, id: u32) -> &Collider {

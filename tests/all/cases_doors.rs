@@ -137,17 +137,21 @@ fn a_door_opens_for_an_approaching_player_but_not_for_one_who_passes_or_waits() 
 
 #[test]
 fn what_only_has_the_name_or_the_shape_of_a_door_is_solid() {
-    for name in ["Outdoor", "Door_Wall", "SM_Wall_Door_01", "Slab"] {
+    for name in ["Door_Wall", "SM_Wall_Door_01", "Slab-locked"] {
         assert_eq!(
             door_names(&doorway(json!({"name": name})).0),
             [""; 0],
             "{name}"
         );
     }
-    let (mut by_material, _) = doorway(json!({"name": "Slab"}));
-    by_material.add("materials", json!({"name": "Wood_Door"}));
-    by_material.json["meshes"][2]["primitives"][0]["material"] = 0.into();
-    assert_eq!(door_names(&by_material), [""; 0]);
+    // A leaf that stands free has no opening to speak for it, so only its own name counts.
+    let free_standing = |name: &str| {
+        let mut file = file_of(&[("Floor", floor()), (name, leaf().translated(3.0, 0.0, 0.0))]);
+        file.add("materials", json!({"name": "Wood_Door"}));
+        file.json["meshes"][1]["primitives"][0]["material"] = 0.into();
+        door_names(&file).len()
+    };
+    assert_eq!(["Outdoor", "Slab", "Door"].map(free_standing), [0, 0, 1]);
 
     let block = Shape::block;
     let carcass = [
@@ -263,10 +267,9 @@ fn a_door_plays_its_own_animation_up_to_its_most_open_pose() {
 #[test]
 fn info_audit_and_replay_handle_doors() {
     let folder = TestDir::with_level(&door());
-    assert_eq!(
-        folder.run("info level.glb --json").json()["doors"],
-        json!([{"name": "FrontDoor"}])
-    );
+    let listed = folder.run("info level.glb --json").json()["doors"].take();
+    assert_eq!(listed.as_array().unwrap().len(), 1);
+    assert_eq!(listed[0]["name"], "FrontDoor");
     let unreachable = |options| {
         folder
             .run(&format!(

@@ -163,18 +163,11 @@ fn stairs_are_ground() {
             true,
         )
     };
-    let nose = |i: u8| {
-        (
-            tread(i, 0.02),
-            Lands(
-                2.099 + 0.28 * f32::from(i)..=2.11 + 0.28 * f32::from(i),
-                0.18 * f32::from(i + 1),
-            ),
-        )
-    };
     check(
         stairs(),
-        &Vec::from_iter((0..9).flat_map(|i| [(tread(i, 0.14), LandsOnHit), nose(i)])),
+        &Vec::from_iter(
+            (0..9).flat_map(|i| [0.14, 0.02].map(|along| (tread(i, along), LandsOnHit))),
+        ),
     );
 }
 

@@ -83,7 +83,7 @@ fn a_fall_into_the_void_is_rescued_early() {
             ("Lost", stray),
         ]) {
             let mut player = level.player("", Vec3::ZERO);
-            walk_off(&mut player);
+            player.step_off_the_edge();
             assert!(is_rescued_within(&mut player, 1.5) && is_back_on_the_bank(&mut player));
         }
     }

@@ -84,16 +84,9 @@ fn every_tread_can_be_reached_from_below_and_from_above() {
 }
 
 #[test]
-fn a_tread_that_is_too_narrow_does_not_fall_back_to_the_floor_under_it() {
-    let tread = |step: i32| {
-        Shape::block([0.0, 0.18], [-0.05, 0.0], [-0.5, 0.5]).translated(
-            2.0 + 0.18 * step as f32,
-            0.18 * step as f32,
-            0.0,
-        )
-    };
-    for level in TestLevel::variants_with((1..14).map(tread).collect()) {
-        let lob = lob(&level, WALKABLE, Vec3::ZERO, vec3(3.53, 1.44, 0.0), 0.5);
+fn a_step_that_is_too_narrow_does_not_fall_back_to_the_floor_beside_it() {
+    for level in TestLevel::variants_with(bar([3.0, 3.18], [0.0, 0.3])) {
+        let lob = lob(&level, WALKABLE, Vec3::ZERO, vec3(3.09, 0.3, 0.0), 0.5);
         assert_eq!(lob, Err(Refusal::NoFooting));
     }
 }

@@ -202,7 +202,7 @@ fn a_fall_ends_on_the_ground_or_with_a_rescue_to_the_last_safe_ground() {
             );
         }
         let mut player = level.player("", (18.0, 0.0, 0.0));
-        walk(&mut player, Vec2::Y, 1.2);
+        player.step_off_the_edge();
         walk(&mut player, Vec2::ZERO, 3.0);
         assert_eq!(player.take_event_kinds(), "Exit Rescue Enter");
         assert!((19.0..19.91).contains(&player.feet().x) && player.feet().y.abs() < 1e-3);

@@ -147,7 +147,10 @@ fn open(path: &Path) -> Arc<World> {
 
 #[test]
 fn paths_in_a_house_are_those_that_a_player_can_walk() {
-    let [reached, unreachable] = check("house", &world_of(&file_of(&house())), 40.0);
+    let mut file = file_of(&house());
+    // Indoors, where throws also hit the table, to which no path leads.
+    file.root(serde_json::json!({"name": "spawn", "translation": [4, 0, 0]}));
+    let [reached, unreachable] = check("house", &world_of(&file), 40.0);
     assert!(reached > 50 && unreachable > 0);
 }
 

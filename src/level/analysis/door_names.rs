@@ -26,16 +26,30 @@ const DOOR_WORDS: &[&str] = &[
     "дверь",
     "двери",
 ];
-/// Suffixes, for the languages that join words, as in `Haustür`. English must not be among them:
-/// `Outdoor`.
+/// Suffixes, for the languages that join words, as in `Haustür`.
 const DOOR_SUFFIXES: &[&str] = &[
-    "tür", "türen", "tuer", "tueren", "deur", "deuren", "dörr", "dør",
+    "door",
+    "doors",
+    "türblatt",
+    "tuerblatt",
+    "türflügel",
+    "doorleaf",
+    "tür",
+    "türen",
+    "tuer",
+    "tueren",
+    "deur",
+    "deuren",
+    "dörr",
+    "dør",
 ];
 /// Substrings, for Chinese, Japanese and Korean, which are written without spaces.
 const DOOR_SUBSTRINGS: &[&str] = &["门", "門", "ドア", "扉", "도어", "방문", "현관문", "출입문"];
 /// Words that contain those substrings or suffixes but mean no door: outdoor, indoor, department,
 /// speciality and gatepost, and some French ones.
 const FALSE_POSITIVES: &[&str] = &[
+    "outdoor",
+    "indoor",
     "アウトドア",
     "インドア",
     "아웃도어",
@@ -51,39 +65,38 @@ const FALSE_POSITIVES: &[&str] = &[
     "vendeur",
     "splendeur",
 ];
-const WALL_OR_FRAME_WORDS: &[&str] = &[
+const WALL_WORDS: &[&str] = &[
     "wall",
     "walls",
-    "frame",
-    "frames",
     "wand",
-    "rahmen",
-    "zarge",
     "mur",
-    "cadre",
     "pared",
     "muro",
-    "marco",
     "parete",
     "parede",
-    "telaio",
-    "batente",
     "muur",
-    "kozijn",
     "vägg",
-    "karm",
     "ściana",
     "стена",
+];
+const WALL_SUBSTRINGS: &[&str] = &["墙", "牆", "壁", "벽"];
+const FRAME_WORDS: &[&str] = &[
+    "frame", "frames", "rahmen", "zarge", "cadre", "marco", "telaio", "batente", "kozijn", "karm",
     "рама",
 ];
-const WALL_OR_FRAME_SUBSTRINGS: &[&str] = &["墙", "牆", "壁", "框", "枠", "벽", "틀"];
+const FRAME_SUBSTRINGS: &[&str] = &["框", "枠", "틀"];
+const WINDOW_WORDS: &[&str] = &[
+    "window", "windows", "fenster", "fenêtre", "ventana", "finestra", "raam", "okno", "окно",
+];
 
 /// What a name says that its object is. A later variant outweighs an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameClass {
     Neither,
+    Window,
     Door,
-    WallOrFrame,
+    Frame,
+    Wall,
 }
 
 /// Splits a name into lower-case words, at every non-letter and where the case changes:
@@ -122,30 +135,41 @@ pub fn classify(name: &str) -> NameClass {
             .any(|substring| words.iter().any(|word| word.contains(substring)))
     };
     let ends_in_door = |word: &String| DOOR_SUFFIXES.iter().any(|ending| word.ends_with(ending));
-    if has(WALL_OR_FRAME_WORDS) || has_substring(WALL_OR_FRAME_SUBSTRINGS) {
-        NameClass::WallOrFrame
+    if has(WALL_WORDS) || has_substring(WALL_SUBSTRINGS) {
+        NameClass::Wall
+    } else if has(FRAME_WORDS) || has_substring(FRAME_SUBSTRINGS) {
+        NameClass::Frame
     } else if has(DOOR_WORDS) || has_substring(DOOR_SUBSTRINGS) || words.iter().any(ends_in_door) {
         NameClass::Door
+    } else if has(WINDOW_WORDS) {
+        NameClass::Window
     } else {
         NameClass::Neither
     }
 }
 
+#[cfg(feature = "play")]
+pub fn is_door_name(name: &str) -> bool {
+    classify(name) == NameClass::Door
+}
+
 pub fn is_locked(name: &str) -> bool {
-    split_words(name).iter().any(|word| word == "locked")
+    // This is asked of every node, and splitting a name allocates.
+    let has_the_letters = |letters: &[u8]| letters.eq_ignore_ascii_case(b"locked");
+    name.as_bytes().windows("locked".len()).any(has_the_letters)
+        && split_words(name).iter().any(|word| word == "locked")
 }
 
 #[test]
-fn door_must_be_a_whole_word_without_wall_or_frame() {
+fn a_door_s_name_ends_in_the_word_and_has_no_wall_or_frame() {
     for (naming, names) in [
         (
             NameClass::Door,
-            "FrontDoor Door_WC IfcDoor IFCDoor DOOR01 door.003 Haustür Porte-2 Puerta ДВЕРЬ 玄関ドア 门1 Tu\u{308}r",
+            "frontdoor Türblatt Window_Door FrontDoor Door_WC IfcDoor IFCDoor DOOR01 door.003 Haustür Porte-2 Puerta ДВЕРЬ 玄関ドア 门1 Tu\u{308}r",
         ),
-        (
-            NameClass::WallOrFrame,
-            "Door_Wall SM_Wall_Door_01 DoorFrame Tür_Rahmen 门框",
-        ),
+        (NameClass::Wall, "Door_Wall SM_Wall_Door_01 Wall_Frame"),
+        (NameClass::Frame, "DoorFrame Tür_Rahmen 门框"),
+        (NameClass::Window, "Window_02 IfcWindow"),
         (
             NameClass::Neither,
             "Outdoor Indoors Doorway Doormat Floor Portal Doorframe アウトドア 아웃도어 部門パネル 門柱 Grandeur",

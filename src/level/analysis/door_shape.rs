@@ -10,7 +10,9 @@ use crate::math::{Bounds, from_xz, triangle_contains};
 /// The range of a door's size, with a millimetre to spare for one that is modelled at exactly a
 /// limit.
 pub const WIDTH_RANGE: RangeInclusive<f32> = 0.499..=3.001;
-pub const HEIGHT_RANGE: RangeInclusive<f32> = 1.599..=3.201;
+pub const HEIGHT_RANGE: RangeInclusive<f32> = 1.399..=3.201;
+/// How long a door without an animation takes to fade.
+pub const FADE_SECONDS: f32 = 0.35;
 const MAX_THICKNESS: f32 = 0.4;
 /// Where the face is probed for holes, as fractions of its half-extents. The middle probe is off
 /// centre, because two leaves meet there.
@@ -33,7 +35,14 @@ impl DoorShape {
             let (facing, area) = (b - a).cross(c - a).xz().normalize_and_length();
             doubled += facing.rotate(facing) * area;
         }
-        let normal = from_xz(Vec2::from_angle(doubled.to_angle() / 2.0), 0.0);
+        Self::fit_facing(
+            triangles,
+            from_xz(Vec2::from_angle(doubled.to_angle() / 2.0), 0.0),
+        )
+    }
+
+    /// Fits a box with this normal to the triangles.
+    pub fn fit_facing(triangles: &[[Vec3; 3]], normal: Vec3) -> Self {
         let mut shape = Self {
             centre: triangles[0][0],
             normal,
@@ -57,19 +66,41 @@ impl DoorShape {
         })
     }
 
+    pub fn is_door_sized(&self) -> bool {
+        let size = 2.0 * self.half_extents;
+        WIDTH_RANGE.contains(&size.x) && HEIGHT_RANGE.contains(&size.y) && size.z < MAX_THICKNESS
+    }
+
     /// Whether the triangles that the box was fitted to have a door's size, and no opening in the
     /// middle.
     pub fn is_door_like(&self, triangles: &[[Vec3; 3]]) -> bool {
-        let size = 2.0 * self.half_extents;
-        let is_covered = |x: f32, y: f32| {
-            self.is_covered_at(triangles, Vec2::new(x, y) * self.half_extents.xy())
-        };
-        let covered_in_column = |x: f32| PROBES.into_iter().filter(|&y| is_covered(x, y)).count();
-        WIDTH_RANGE.contains(&size.x)
-            && HEIGHT_RANGE.contains(&size.y)
-            && size.z < MAX_THICKNESS
-            && is_covered(PROBES[2], PROBES[2])
-            && PROBES.into_iter().map(covered_in_column).sum::<usize>() >= MIN_COVERED_PROBES
+        self.is_door_sized() && self.leaf(triangles).is_some()
+    }
+
+    /// Where the two faces of the leaf are, along the normal and from the centre, at a place of median
+    /// thickness. `None` if the triangles leave an opening in the middle.
+    pub fn leaf(&self, triangles: &[[Vec3; 3]]) -> Option<[f32; 2]> {
+        const COUNT: usize = PROBES.len() * PROBES.len();
+        let probes: [Vec2; COUNT] = std::array::from_fn(|index| {
+            Vec2::new(PROBES[index / PROBES.len()], PROBES[index % PROBES.len()])
+                * self.half_extents.xy()
+        });
+        let mut spans = [[f32::INFINITY, f32::NEG_INFINITY]; COUNT];
+        for corners in triangles {
+            let local = corners.map(|corner| self.local_point(corner));
+            let Bounds { min, max } = Bounds::from_points(local);
+            for (&probe, [near, far]) in probes.iter().zip(&mut spans) {
+                let is_near = (probe.cmpge(min.xy()) & probe.cmple(max.xy())).all();
+                if is_near && triangle_contains(local.map(Vec3::truncate), probe) {
+                    (*near, *far) = (near.min(min.z), far.max(max.z));
+                }
+            }
+        }
+        let is_covered = |[near, far]: &[f32; 2]| near <= far;
+        let mut covered = Vec::from_iter(spans.into_iter().filter(is_covered));
+        covered.sort_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])));
+        (is_covered(&spans[COUNT / 2]) && covered.len() >= MIN_COVERED_PROBES)
+            .then(|| covered[covered.len() / 2])
     }
 
     /// Whether a point could belong to the door's handle or pane, or is within `slack` of one that

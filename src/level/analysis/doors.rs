@@ -5,16 +5,13 @@ use std::ops::Range;
 use glam::{Vec2, Vec3};
 
 use super::door_names::{self, NameClass};
-use super::door_shape::{HEIGHT_RANGE, WIDTH_RANGE};
+use super::door_shape::{FADE_SECONDS, HEIGHT_RANGE, WIDTH_RANGE};
 use super::scene::{SceneNode, Subtrees};
 use crate::level::door_shape::DoorShape;
 use crate::level::imported::ImportedScene;
 use crate::level::marks::Marks;
-use crate::level::model::{DoorCandidate, Level};
+use crate::level::model::{DoorCandidate, DoorEvidence, Level};
 use crate::math::horizontal_part;
-
-/// How long a door without an animation takes to fade.
-const FADE_SECONDS: f32 = 0.35;
 
 /// A glazed door has a rail at this height, where a frame has its opening.
 const BOTTOM_RAIL_HEIGHT: f32 = 0.08;
@@ -133,6 +130,19 @@ impl DoorFinder<'_> {
         shape.is_door_like(&triangles).then_some(shape)
     }
 
+    /// Why a node that is named like a door has not the shape of one. `None` if it holds no mesh.
+    fn why_no_door(&self, node: usize) -> Option<&'static str> {
+        self.subtrees
+            .instances(self.level, self.subtrees.range(node))
+            .next()?;
+        Some(
+            match self.fit_shape(&Vec::from_iter(self.subtrees.range(node))) {
+                Some((shape, _)) if shape.is_door_sized() => "it has a hole in its middle",
+                _ => "it is not an upright slab, 0.5 to 3 m wide and 1.4 to 3.2 m high",
+            },
+        )
+    }
+
     fn marked_door_shape(&self, node: usize) -> Option<DoorShape> {
         let triangles = self.triangles(self.subtrees.range(node));
         (!triangles.is_empty()).then(|| DoorShape::fit(&triangles))
@@ -172,20 +182,22 @@ impl DoorFinder<'_> {
             return self.subtrees.range(hinge).collect();
         }
         let is_member = |&member: &usize| {
-            candidate.is_marked || self.are_fittings(&candidate.shape, member..member + 1, 0.0)
+            candidate.evidence == DoorEvidence::Mark
+                || self.are_fittings(&candidate.shape, member..member + 1, 0.0)
         };
         self.subtrees.range(node).filter(is_member).collect()
     }
 }
 
-/// Fills in the level's door candidates, and which nodes are part of each.
+/// Fills in the level's marked and named door candidates, and which nodes are part of each. Returns,
+/// for each node, whether its name or a mark keeps it from being a door by its shape.
 pub fn find(
     imported: &ImportedScene,
     scene_nodes: &[SceneNode],
     subtrees: &Subtrees,
     is_animated: impl Fn(usize) -> bool,
     level: &mut Level,
-) {
+) -> Vec<bool> {
     let own = Vec::from_iter(
         scene_nodes
             .iter()
@@ -200,7 +212,12 @@ pub fn find(
     };
     let mut candidates = Vec::new();
     let mut doors = vec![None; scene_nodes.len()];
+    let mut not_doors = Vec::new();
+    let mut is_locked = vec![false; scene_nodes.len()];
     for (node, scene_node) in scene_nodes.iter().enumerate() {
+        is_locked[node] = scene_node.marks.contains(Marks::LOCKED)
+            || scene_node.parent.is_some_and(|parent| is_locked[parent])
+            || door_names::is_locked(&level.nodes[node].name);
         let is_marked = scene_node.marks.contains(Marks::DOOR);
 
         let shape = match finder.classes[node] {
@@ -209,11 +226,20 @@ pub fn find(
             NameClass::Door if finder.is_named_door(node) => finder.named_door_shape(node),
             _ => None,
         };
-        let Some(shape) = shape else { continue };
+        let Some(shape) = shape else {
+            if finder.own_classes[node] == NameClass::Door {
+                not_doors.extend(finder.why_no_door(node).map(|why| (node as u32, why)));
+            }
+            continue;
+        };
         let mut candidate = DoorCandidate {
             node: node as u32,
             shape,
-            is_marked,
+            evidence: if is_marked {
+                DoorEvidence::Mark
+            } else {
+                DoorEvidence::Name
+            },
             is_locked: false,
             fades: true,
             carrier: None,
@@ -230,8 +256,19 @@ pub fn find(
         }
         candidates.push(candidate);
     }
+    // A group whose name is about the door in it needs no reason.
+    not_doors.retain(|&(node, _)| {
+        subtrees
+            .range(node as usize)
+            .all(|member| doors[member].is_none())
+    });
+    let stays_solid = (finder.own_classes.iter().zip(is_locked))
+        .map(|(class, is_locked)| is_locked || matches!(class, NameClass::Wall | NameClass::Window))
+        .collect();
     for (node, door) in level.nodes.iter_mut().zip(doors) {
         node.door = door;
     }
     level.doors = candidates;
+    level.not_doors = not_doors;
+    stays_solid
 }

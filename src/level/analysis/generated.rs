@@ -76,6 +76,15 @@ pub fn collision_view(
     solids
 }
 
+/// Adds the ground round a building that has none, as the level's last instance.
+pub fn add_ground(level: &mut Level, mesh: Mesh) {
+    level.add_mesh(
+        "added ground",
+        mesh,
+        Material::matte(Vec3::splat(GROUND_GREY)),
+    );
+}
+
 /// Adds a floor just under a level that offers nowhere to stand, and returns a place from which to
 /// see it.
 pub fn add_ground_plane(level: &mut Level) -> Place {

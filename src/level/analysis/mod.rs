@@ -4,6 +4,7 @@
 mod backdrop;
 mod bvh;
 mod door_names;
+mod door_parts;
 mod door_shape;
 mod doors;
 mod foliage;
@@ -35,7 +36,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 pub use backdrop::mark_backdrops;
 #[cfg(feature = "play")]
-pub use generated::{add_ground_plane, collision_view};
+pub use door_names::is_door_name;
+#[cfg(feature = "play")]
+pub use generated::{add_ground, add_ground_plane, collision_view};
 use mark_rules::MarkRules;
 use movers::MoverClassifier;
 use names::InstanceNames;
@@ -160,7 +163,7 @@ fn find_doors_and_movers(
     let animated = &imported.animations;
     let subtrees = Subtrees::new(scene_nodes, level);
     let is_animated = |node: usize| animated.contains_key(&scene_nodes[node].source);
-    doors::find(imported, scene_nodes, &subtrees, is_animated, level);
+    let stays_solid = doors::find(imported, scene_nodes, &subtrees, is_animated, level);
     let classifier = MoverClassifier {
         scene_nodes,
         subtrees: &subtrees,
@@ -168,6 +171,8 @@ fn find_doors_and_movers(
         site_from_scene: scene::site_from_scene(imported, options),
     };
     classifier.classify_all(level);
+    let has_copies = |node: usize| imported.nodes[scene_nodes[node].source].copies.is_some();
+    door_parts::find(level, subtrees.by_node(), has_copies, &stays_solid);
 }
 
 fn finish_warnings(level: &mut Level, options: &LoadOptions) {

@@ -47,6 +47,10 @@ impl Subtrees {
         Self { ends, by_node }
     }
 
+    pub fn by_node(&self) -> &[u32] {
+        &self.by_node
+    }
+
     pub fn range(&self, node: usize) -> Range<usize> {
         node..self.ends[node]
     }

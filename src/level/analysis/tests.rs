@@ -121,10 +121,12 @@ fn a_door_is_found_by_its_name_or_by_the_readers_mark() {
     add(&mut scene, "#4711", 3.0, Some(panel())).marks = Marks::DOOR;
     let level = analyse(scene, &LoadOptions::default());
 
-    let doors = level
-        .doors
-        .iter()
-        .map(|door| (&*level.nodes[door.node as usize].name, door.is_marked));
+    let doors = level.doors.iter().map(|door| {
+        (
+            &*level.nodes[door.node as usize].name,
+            door.evidence == crate::level::DoorEvidence::Mark,
+        )
+    });
     assert_eq!(
         Vec::from_iter(doors),
         [("FrontDoor", false), ("#4711", true)]

@@ -6,7 +6,6 @@ mod grid;
 mod scene;
 #[cfg(test)]
 mod tests;
-mod union_find;
 
 pub use baked_lighting::BakedLighting;
 pub use baker::{Baker, CascadeCentres};

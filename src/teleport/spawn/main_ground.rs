@@ -1,13 +1,12 @@
-//! A start for a level that marks none: open ground in its main part, facing something to see.
+//! Samples the places to stand in a level, and weighs how much each looks like its main ground.
 
 use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::body::{BOUNDS_MARGIN, Body, Surroundings, footing};
-use crate::level::Place;
-use crate::math::{Bounds, forward, horizontal_distance, horizontal_part, wrap_angle};
+use crate::math::{Bounds, horizontal_distance, horizontal_part};
 use crate::teleport::landing_rules::{LandingRules, Rule};
-use crate::world::{Hit, NavMeshes};
+use crate::world::Hit;
 
 /// Columns along each side of the level. Odd, so that the middle of the level is one of them.
 const GRID_SIZE: usize = 25;
@@ -29,6 +28,7 @@ const BOXED_IN_FACTOR: f32 = 0.01;
 const ON_BACK_FACE_FACTOR: f32 = 0.05;
 const UNDER_SURFACE_FACTOR: f32 = 0.2;
 const ON_ROOF_FACTOR: f32 = 0.05;
+const ADDED_GROUND_FACTOR: f32 = 1e-3;
 /// Until a place has this weight, the search goes on with other columns.
 const SUFFICIENT_WEIGHT: f32 = 0.02;
 
@@ -45,11 +45,21 @@ const SLOPE_COST: f32 = 4.0;
 const OFF_CENTRE_COST: f32 = 4.0;
 const OFF_LEVEL_COST: f32 = 2.0;
 
-struct Candidate {
-    feet: Vec3,
+/// The open places that are compared for their view.
+const MAX_OPEN_PLACES: usize = 32;
+
+pub struct Candidate {
+    pub feet: Vec3,
     /// How much this place looks like the main ground.
-    weight: f32,
+    pub weight: f32,
     clearance: f32,
+}
+
+impl Candidate {
+    /// Whether there is no sign that this is a roof, the sky or the inside of something.
+    pub fn is_likely(&self) -> bool {
+        self.weight > ON_ROOF_FACTOR * (BASE_WEIGHT + 1.0)
+    }
 }
 
 /// Whether one low node that is not the floor closes the place in on all sides, whatever its
@@ -91,6 +101,10 @@ fn weigh(body: &Body, ground: &Hit, is_roof: bool) -> (Candidate, bool) {
         (on_back_face, ON_BACK_FACE_FACTOR),
         (under_surface, UNDER_SURFACE_FACTOR),
         (is_roof, ON_ROOF_FACTOR),
+        (
+            body.world.is_added_ground(ground.node) && surroundings.above.is_none(),
+            ADDED_GROUND_FACTOR,
+        ),
     ] {
         if applies {
             confidence *= factor;
@@ -127,6 +141,19 @@ fn candidates(body: &Body, column: Vec3) -> Vec<Candidate> {
     found
 }
 
+/// Whether no real floor is under these feet, as there is under a balcony or a roof.
+pub fn is_lowest_floor(body: &Body, feet: Vec3) -> bool {
+    let is_added = |below: &Candidate| {
+        body.ground_at(below.feet, body.step, body.step)
+            .is_some_and(|ground| body.world.is_added_ground(ground.node))
+    };
+    let column = candidates(body, feet);
+    let mut below = column
+        .iter()
+        .filter(|below| below.feet.y < feet.y - body.height);
+    !below.any(|below| below.is_likely() || is_added(below))
+}
+
 fn grid_over(bounds: Bounds) -> Vec<Vec3> {
     let column = |index: usize| {
         let cell = Vec3::new((index % GRID_SIZE) as f32, 0.0, (index / GRID_SIZE) as f32);
@@ -135,21 +162,27 @@ fn grid_over(bounds: Bounds) -> Vec<Vec3> {
     (0..GRID_SIZE * GRID_SIZE).map(column).collect()
 }
 
-/// The candidates of the whole level, sorted by height.
-fn all_candidates(body: &Body) -> Vec<Candidate> {
+/// The candidates of the whole level and of the file's origin, sorted by height, and how far apart
+/// neighbours may be.
+pub fn all_candidates(body: &Body) -> (Vec<Candidate>, f32) {
     let world = body.world;
-    let mut found: Vec<Candidate> = Vec::new();
-    for columns in [
-        &grid_over(world.core_bounds),
-        &grid_over(world.bounds),
-        &world.floor_centroids,
+    let origin = -world.origin().as_vec3();
+    let mut found = candidates(body, origin);
+    let at_origin = found.len();
+    let mut spacing = 0.0;
+    for (columns, bounds) in [
+        (&grid_over(world.core_bounds), world.core_bounds),
+        (&grid_over(world.bounds), world.bounds),
+        (&world.floor_centroids, world.core_bounds),
     ] {
+        // A little more than the diagonal of a cell.
+        spacing = 1.05 * horizontal_part(bounds.size()).length() / GRID_SIZE as f32;
         found.par_extend(
             columns
                 .par_iter()
                 .flat_map_iter(|&column| candidates(body, column)),
         );
-        if found
+        if found[at_origin..]
             .iter()
             .any(|candidate| candidate.weight > SUFFICIENT_WEIGHT)
         {
@@ -157,7 +190,7 @@ fn all_candidates(body: &Body) -> Vec<Candidate> {
         }
     }
     found.sort_by(|a, b| a.feet.y.total_cmp(&b.feet.y));
-    found
+    (found, spacing)
 }
 
 fn total_weight(band: &[Candidate]) -> f32 {
@@ -176,7 +209,10 @@ fn heaviest_band(sorted: &[Candidate]) -> Option<&[Candidate]> {
         .max_by(|a, b| total_weight(a).total_cmp(&total_weight(b)))
 }
 
-fn most_open_place(band: &[Candidate], core: Bounds) -> Option<Vec3> {
+/// The most open and central places on the main level of a region, the best first. Its candidates must
+/// be sorted by height.
+pub fn open_places(region: &[Candidate], core: Bounds) -> Vec<Vec3> {
+    let band = heaviest_band(region).unwrap_or_default();
     let moment: Vec3 = band
         .iter()
         .map(|candidate| candidate.feet * candidate.weight)
@@ -195,78 +231,14 @@ fn most_open_place(band: &[Candidate], core: Bounds) -> Option<Vec3> {
     let likely = band
         .iter()
         .filter(|candidate| candidate.weight > MIN_WEIGHT_SHARE * max_weight);
-    Some(likely.max_by(|a, b| score(a).total_cmp(&score(b)))?.feet)
-}
-
-/// How much there is to see along one ray: neither a wall in the face, nor the empty horizon.
-fn view_interest(body: &Body, feet: Vec3, viewpoint: Vec3, direction: Vec3) -> f32 {
-    /// The ray's length, in multiples of `ENCLOSURE_DISTANCE`.
-    const RAY_LENGTH: f32 = 6.0;
-    /// A hit no higher than this over the feet is only more ground.
-    const MIN_FEATURE_HEIGHT: f32 = 0.1;
-    const EMPTY_VIEW_INTEREST: f32 = 0.15;
-    /// Interest grows by 1 over these metres, from a little below zero, up to a limit.
-    const GOOD_DISTANCE: f32 = 8.0;
-    const NEAR_WALL_PENALTY: f32 = 0.2;
-    const MAX_DISTANCE_INTEREST: f32 = 1.5;
-
-    match body.obstacle_between(
-        viewpoint,
-        viewpoint + direction * RAY_LENGTH * ENCLOSURE_DISTANCE,
-    ) {
-        Some(hit) if !body.is_backdrop(&hit) && hit.point.y > feet.y + MIN_FEATURE_HEIGHT => {
-            (hit.point.distance(viewpoint) / GOOD_DISTANCE).min(MAX_DISTANCE_INTEREST)
-                - NEAR_WALL_PENALTY
-        }
-        _ => EMPTY_VIEW_INTEREST,
-    }
-}
-
-/// The yaw with the most to see.
-fn best_view_yaw(body: &Body, feet: Vec3) -> f32 {
-    const YAW_STEP_DEGREES: usize = 15;
-    const EYES_UNDER_TOP: f32 = 0.1;
-    /// The rays of one view, in radians to the side and as slopes. Straight ahead counts twice.
-    const RAY_YAWS: [f32; 6] = [-0.5, -0.25, 0.0, 0.0, 0.25, 0.5];
-    const RAY_SLOPES: [f32; 2] = [0.0, -0.12];
-    /// Facing the level's middle adds this much, and less within these metres of it.
-    const INWARD_INTEREST: f32 = 0.3;
-    const CENTRE_RADIUS: f32 = 5.0;
-
-    let viewpoint = feet + Vec3::Y * (body.height - EYES_UNDER_TOP);
-    let inward = horizontal_part(body.world.core_bounds.centre() - feet)
-        .clamp_length_max(CENTRE_RADIUS)
-        / CENTRE_RADIUS;
-    let mut best_yaw = 0.0;
-    let mut best = f32::MIN;
-    for degrees in (0..360u16).step_by(YAW_STEP_DEGREES) {
-        let yaw = wrap_angle(f32::from(degrees).to_radians());
-        let mut total_interest = 0.0;
-        for turn in RAY_YAWS {
-            for slope in RAY_SLOPES {
-                total_interest +=
-                    view_interest(body, feet, viewpoint, forward(yaw + turn) + Vec3::Y * slope);
-            }
-        }
-        let interest = total_interest / (RAY_YAWS.len() * RAY_SLOPES.len()) as f32
-            + INWARD_INTEREST * forward(yaw).dot(inward);
-        if interest > best {
-            best = interest;
-            best_yaw = yaw;
-        }
-    }
-    best_yaw
-}
-
-fn find_for(body: &Body) -> Option<Place> {
-    let candidates = all_candidates(body);
-    let feet = most_open_place(heaviest_band(&candidates)?, body.world.core_bounds)?;
-    Some(Place::new(feet, best_view_yaw(body, feet)))
-}
-
-/// Finds the start, on visible ground unless a nav mesh is all that there is.
-pub fn find(body: &Body) -> Option<Place> {
-    let mut without_nav_meshes = *body;
-    without_nav_meshes.ground.nav_meshes = NavMeshes::Ignored;
-    find_for(&without_nav_meshes).or_else(|| find_for(body))
+    let mut likely = Vec::from_iter(likely);
+    likely.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    // The best alone would all be neighbours, with one view.
+    let stride = (likely.len() / 2 / MAX_OPEN_PLACES).max(1);
+    let best_half = likely.iter().take(likely.len().div_ceil(2));
+    best_half
+        .step_by(stride)
+        .take(MAX_OPEN_PLACES)
+        .map(|candidate| candidate.feet)
+        .collect()
 }

@@ -1,7 +1,11 @@
 //! Where the player starts: the marked place if it is good, else one near it, else under a camera,
-//! else open ground in the main part.
+//! else the automatic start.
 
+mod automatic;
+mod entrance;
 mod main_ground;
+mod regions;
+mod view;
 
 use std::f32::consts::TAU;
 
@@ -110,7 +114,7 @@ pub fn choose(body: &Body, wanted: Option<Place>, warnings: &mut Vec<String>) ->
     if let Some(camera) = cameras_over_ground(body).next() {
         return Some(camera.place);
     }
-    let start = main_ground::find(body);
+    let start = automatic::find(body);
     log::debug!("no spawn is usable, and the main ground gives {start:?}");
     start
 }

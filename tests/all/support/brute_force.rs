@@ -4,6 +4,7 @@ use std::path::Path;
 
 use arcstep::glam::{DVec2, DVec3, Mat4, Vec3};
 
+use super::stairs;
 use super::writer::Shape;
 
 pub type Triangle = [DVec3; 3];
@@ -146,8 +147,19 @@ pub fn closest_point(triangle: &Triangle, point: DVec3) -> DVec3 {
 }
 
 /// The penetration depth of the default body at `feet`, if it has this height. It is negative, down
-/// to -1 cm, for a body that is clear.
+/// to -1 cm, for a body that is clear. On a flight of stairs the body stoops to 1.6 m, and the treads
+/// don't count.
 pub fn penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
+    let upright = capsule_penetration(triangles, feet, height);
+    if upright <= 0.001 || !stairs::is_on_flight(triangles, feet) {
+        return upright;
+    }
+    let close = overlapping_box(triangles, feet + DVec3::Y, DVec3::new(0.3, 1.0, 0.3));
+    capsule_penetration(&stairs::without_treads(&close, feet), feet, height.min(1.6))
+}
+
+/// The penetration depth of a capsule of the default body's size, wherever it is.
+pub fn capsule_penetration(triangles: &[Triangle], feet: DVec3, height: f64) -> f64 {
     let close = overlapping_box(
         triangles,
         feet + DVec3::Y * 1.075,

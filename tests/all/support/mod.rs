@@ -10,6 +10,7 @@ pub mod monado;
 pub mod program;
 pub mod random_level;
 pub mod slits;
+pub mod stairs;
 pub mod test_level;
 pub mod verdict_oracle;
 pub mod walk_oracle;

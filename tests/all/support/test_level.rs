@@ -378,6 +378,14 @@ impl Player<'_> {
         }
     }
 
+    /// Takes real steps straight ahead until the feet leave the ground.
+    pub fn step_off_the_edge(&mut self) {
+        assert!((0..900).any(|_| {
+            self.input.head.as_mut().unwrap().position.z -= 1.5 * FRAME;
+            !self.step().raw_contact
+        }));
+    }
+
     pub fn pull_trigger(&mut self) {
         self.input.right.trigger = 1.0;
         self.run_for(0.15);

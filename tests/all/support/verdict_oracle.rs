@@ -6,6 +6,7 @@ use arcstep::{Landing, Parabola, Verdict};
 use super::brute_force;
 use super::brute_force::Triangle;
 use super::slits::{self, DEFINITE_SLIT, POSSIBLE_SLIT, SlitCriteria};
+use super::stairs;
 
 fn arc_passes_slit(
     triangles: &[Triangle],
@@ -37,14 +38,17 @@ fn check_stance(
     let feet = landing.feet.as_dvec3();
     let normal = landing.normal.as_dvec3();
     let close = brute_force::overlapping_box(triangles, feet, DVec3::new(1.5, 2.4, 1.5));
-    let under = brute_force::overlapping_box(supports, feet, DVec3::new(0.17, 0.25, 0.17));
+    let under = brute_force::overlapping_box(supports, feet, DVec3::new(0.17, 0.45, 0.17));
     let on_disc = |offset: DVec3| feet + offset.with_y(-normal.dot(offset) / normal.y);
     // On a slope, the far side of a gap is higher or lower too.
     let reach = 0.035 + 0.05 * normal.xz().length() / normal.y;
-    if !brute_force::is_supported(&under, feet, reach)
-        || !brute_force::horizontal_directions(12)
-            .all(|direction| brute_force::is_supported(&under, on_disc(direction * 0.09), 0.1))
-    {
+    let has_footing = |unevenness| {
+        brute_force::horizontal_directions(12).all(|direction| {
+            brute_force::is_supported(&under, on_disc(direction * 0.09), unevenness)
+        })
+    };
+    let is_on_treads = || has_footing(0.36) && stairs::is_on_flight(&close, feet);
+    if !brute_force::is_supported(&under, feet, reach) || !(has_footing(0.1) || is_on_treads()) {
         return Err("off the ground");
     }
     if brute_force::penetration(&close, feet, height) > 0.005 {

@@ -7,7 +7,7 @@ use glam::IVec3;
 use super::bsp_builder::{SamplePoint, SplitCell};
 use crate::error::Result;
 use crate::lighting::bake::scene::BakeScene;
-use crate::lighting::bake::union_find::DisjointSets;
+use crate::math::DisjointSets;
 use crate::progress::Progress;
 
 /// This many rays are tried between two leaves, since a chair's leg may block one.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 
-use crate::lighting::bake::union_find::DisjointSets;
+use crate::math::DisjointSets;
 
 /// Triangles that share corners are one connected component. Clutter has fewer triangles than a
 /// box.
