@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import exports
+import lamps_and_lift
 import scene
 from conversions import CONVERSIONS
-from expected import RIGHT, SOMETHING_ELSE
-from observe import Facts, facts_about
+from expected import ONLY_OF_GLTF, RIGHT, SOMETHING_ELSE
+from observe import GLTF_SUFFIXES, Facts, facts_about
 
 # In metres or degrees. The coarsest quantisation, 14 bits over the 24 m floor, has 1.5 mm steps.
 TOLERANCE = 0.003
@@ -28,7 +29,10 @@ def agree(found: Any, wanted: Any) -> bool:
     return bool(found == wanted)
 
 
-def differences(facts: Facts, changes: Facts) -> list[str]:
+def differences(level: Path, changes: Facts) -> list[str]:
+    facts = facts_about(level)
+    unknown = () if level.suffix in GLTF_SUFFIXES else ONLY_OF_GLTF
+
     def holds(name: str, wanted: Any) -> bool:
         if wanted == SOMETHING_ELSE:
             return not agree(facts[name], RIGHT[name])
@@ -37,8 +41,15 @@ def differences(facts: Facts, changes: Facts) -> list[str]:
     return [
         f"{name}: {facts[name]}, but should be {wanted}"
         for name, wanted in (RIGHT | changes).items()
-        if not holds(name, wanted)
+        if name not in unknown and not holds(name, wanted)
     ]
+
+
+def report(name: str, faults: list[str]) -> bool:
+    print("FAIL" if faults else "ok  ", name, flush=True)
+    for fault in faults:
+        print("      ", fault)
+    return not faults
 
 
 def check(level: Path, make: Callable[[Path], None], changes: Facts) -> bool:
@@ -47,13 +58,10 @@ def check(level: Path, make: Callable[[Path], None], changes: Facts) -> bool:
         # Blender's exporter narrates every step.
         with contextlib.redirect_stdout(io.StringIO()):
             make(level)
-        faults = differences(facts_about(level), changes)
+        faults = differences(level, changes)
     except subprocess.CalledProcessError as error:
         faults = [f"{error.cmd[0]} exited with {error.returncode}: {error.stderr.strip()}"]
-    print("FAIL" if faults else "ok  ", level.name, flush=True)
-    for fault in faults:
-        print("      ", fault)
-    return not faults
+    return report(level.name, faults)
 
 
 def main(folder: Path) -> int:
@@ -68,6 +76,12 @@ def main(folder: Path) -> int:
         level = folder / Path(conversion.file).stem / conversion.file
         source = original.with_name(conversion.source)
         passes.append(check(level, partial(conversion.run, source), conversion.changes))
+    exports.prepare_for_fbx_and_obj()
+    passes.append(check(folder / "fbx" / "blender.fbx", exports.export_fbx, exports.AS_FBX))
+    passes.append(check(folder / "obj" / "blender.obj", exports.export_obj, exports.AS_OBJ))
+    with contextlib.redirect_stdout(io.StringIO()):
+        faults = lamps_and_lift.faults_of_fbx(folder / "lamps-and-lift")
+    passes.append(report("lamps-and-lift.fbx", faults))
     print(f"{sum(passes)} of {len(passes)} files are as expected. They are in {folder}")
     return 0 if all(passes) else 1
 

@@ -60,6 +60,9 @@ RIGHT: Facts = {
     "compression": [],
 }
 
+# These facts are read from the JSON of a glTF file, so other formats don't have them.
+ONLY_OF_GLTF = ("lamps", "images", "vertex colours", "compression")
+
 SHUT_DOORWAY: Facts = {"doorway": SOMETHING_ELSE, "walks through the doorway": False}
 NO_PROPERTIES = on_pads("mark in an object's property", "mark in a collection's property")
 NO_COLLECTIONS = on_pads("mark in a collection's name", "mark in a collection's property")

@@ -11,6 +11,8 @@ from typing import Any
 Facts = dict[str, Any]
 Throw = dict[str, list[float]]
 
+GLTF_SUFFIXES = (".glb", ".gltf")
+
 
 def drop_at(x: float, z: float) -> Throw:
     return {"from": [x, 1.2, z], "velocity": [0, -1, 0]}
@@ -110,4 +112,5 @@ def from_file(level: Path) -> Facts:
 
 
 def facts_about(level: Path) -> Facts:
-    return from_info(level) | from_aim(level) | from_replay(level) | from_file(level)
+    facts = from_info(level) | from_aim(level) | from_replay(level)
+    return facts | from_file(level) if level.suffix in GLTF_SUFFIXES else facts
