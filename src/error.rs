@@ -33,7 +33,7 @@ pub enum Problem {
     MissingFile(PathBuf),
     /// This file exists, but can't be read.
     UnreadableFile(PathBuf),
-    /// A file is damaged, or is not glTF at all.
+    /// A file is damaged, or is in no format that can be read.
     BrokenFile,
     /// A file may be valid, but its version, an extension or its size is past what is supported.
     UnsupportedFile,

@@ -1,7 +1,7 @@
 //! Teleport and walking locomotion for VR, on levels that nobody prepared for it.
 //!
 //! With `default-features = false` this is the core alone: no renderer, no OpenXR, no window and no
-//! C++. Make a [`World`] from triangles or from a glTF [`Level`], give a [`Simulation`] one
+//! C++. Make a [`World`] from triangles or from a loaded [`Level`], give a [`Simulation`] one
 //! [`Input`] a frame, and draw its [`Output`].
 //!
 //! ```

@@ -12,15 +12,16 @@ const EXAMPLES: &str = "\
 Examples:
   arcstep                                  play the built-in level
   arcstep castle.glb --scale 0.01 --up z   play an export in centimetres with Z up
+  arcstep house.ifc structure.ifc          play two files as one level
   arcstep castle.glb --mark 'Lava*=noteleport' --set arc.speed=12
   arcstep audit castle.glb --map plan.png  see where a player can get to
   arcstep replay run.jsonl castle.glb      replay what --record wrote
 
 Exit status: 0 done, 1 --check failed, 2 bad input, 3 something missing or lost on this machine.";
 
-/// Opens any glTF level in a VR headset, and moves you through it with a teleport arc.
+/// Opens a level or a building in a VR headset, and moves you through it with a teleport arc.
 #[derive(Parser)]
-#[command(name = "arcstep", version, after_help = EXAMPLES)]
+#[command(name = "arcstep", version, after_help = EXAMPLES, subcommand_precedence_over_arg = true)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -34,15 +35,15 @@ pub struct Arguments {
 pub enum Command {
     /// Judges one throw for each line of JSON on standard input
     Aim {
-        /// A .glb or .gltf file [default: the built-in level]
-        level: Option<PathBuf>,
+        /// One or more glTF, IFC, FBX or OBJ files [default: the built-in level]
+        level: Vec<PathBuf>,
     },
     /// Runs a script and prints its events
     Replay(Replay),
     /// Prints a level's triangles, bounds, spawn, anchors and warnings
     Info {
-        /// A .glb or .gltf file [default: the built-in level]
-        level: Option<PathBuf>,
+        /// One or more glTF, IFC, FBX or OBJ files [default: the built-in level]
+        level: Vec<PathBuf>,
         /// Prints JSON
         #[arg(long)]
         json: bool,
@@ -53,6 +54,11 @@ pub enum Command {
     Bench(Bench),
     /// Checks OpenXR, the headset, Vulkan and the display
     Doctor,
+    /// Writes the extension that opens a scene from Blender with one button
+    BlenderExtension {
+        #[arg(value_name = "FILE.zip")]
+        file: PathBuf,
+    },
     /// Prints a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -72,8 +78,8 @@ pub enum Mode {
 
 #[derive(Args, Default, PartialEq)]
 pub struct Play {
-    /// A .glb or .gltf file [default: the built-in level]
-    pub level: Option<PathBuf>,
+    /// One or more glTF, IFC, FBX or OBJ files [default: the built-in level]
+    pub level: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub mode: Mode,
     /// Writes events as they happen, as JSON Lines
@@ -112,8 +118,8 @@ impl Shot {
 pub struct Replay {
     /// JSON Lines, or - for standard input
     pub script: PathBuf,
-    /// A .glb or .gltf file [default: the built-in level]
-    pub level: Option<PathBuf>,
+    /// One or more glTF, IFC, FBX or OBJ files [default: the built-in level]
+    pub level: Vec<PathBuf>,
     /// Frames a second, for lines that last `for` some seconds
     #[arg(long, value_name = "N", default_value = "90", value_parser = parse_rate)]
     #[arg(allow_hyphen_values = true)]
@@ -130,8 +136,8 @@ pub struct Replay {
 
 #[derive(Args)]
 pub struct Audit {
-    /// A .glb or .gltf file [default: the built-in level]
-    pub level: Option<PathBuf>,
+    /// One or more glTF, IFC, FBX or OBJ files [default: the built-in level]
+    pub level: Vec<PathBuf>,
     /// Prints JSON
     #[arg(long)]
     pub json: bool,
@@ -145,8 +151,8 @@ pub struct Audit {
 
 #[derive(Args)]
 pub struct Bench {
-    /// A .glb or .gltf file [default: the built-in level]
-    pub level: Option<PathBuf>,
+    /// One or more glTF, IFC, FBX or OBJ files [default: the built-in level]
+    pub level: Vec<PathBuf>,
     /// Prints JSON
     #[arg(long)]
     pub json: bool,

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::level::{FilePoint, Level, Place, is_door_name};
+use crate::level::{FilePoint, Level, Place, Room, is_door_name};
 use crate::streaming::{IfFloorless, Prepared, Setup};
 use crate::teleport::Anchor;
 use crate::terminal::{print, print_json};
@@ -44,6 +44,20 @@ struct AnchorInfo<'a> {
 struct DoorInfo<'a> {
     name: &'a str,
     at: FilePoint,
+}
+
+#[derive(Serialize)]
+struct RoomInfo<'a> {
+    name: &'a str,
+    storey: Option<&'a str>,
+    /// The room's viewpoint, or the middle of its floor if nobody can stand in it.
+    feet: FilePoint,
+}
+
+#[derive(Serialize)]
+struct StoreyInfo<'a> {
+    name: &'a str,
+    y: f64,
 }
 
 /// A node that is named like a door, and is none.
@@ -97,6 +111,8 @@ struct LevelInfo<'a> {
     spawn: Option<PlaceInfo>,
     anchors: Vec<AnchorInfo<'a>>,
     viewpoints: Vec<AnchorInfo<'a>>,
+    storeys: Vec<StoreyInfo<'a>>,
+    rooms: Vec<RoomInfo<'a>>,
     doors: Vec<DoorInfo<'a>>,
     left_out: Vec<LeftOutInfo<'a>>,
     not_doors: Vec<NotDoorInfo<'a>>,
@@ -119,7 +135,29 @@ impl<'a> LevelInfo<'a> {
             name: &anchor.name,
             place: PlaceInfo::new(anchor.place, world),
         };
+        let room_info = |(room, viewpoint): (&'a Room, &Option<Anchor>)| RoomInfo {
+            name: &room.name,
+            storey: room.storey.map(|storey| &*level.storeys[storey].name),
+            feet: world.file_point(
+                viewpoint
+                    .as_ref()
+                    .map_or(room.places[0], |it| it.place)
+                    .feet,
+            ),
+        };
         Self {
+            storeys: Vec::from_iter(level.storeys.iter().map(|storey| StoreyInfo {
+                name: &storey.name,
+                // To the millimetre, since the digits past it are the noise of an f32.
+                y: ((level.origin.y + f64::from(storey.y)) * 1000.0).round() / 1000.0 + 0.0,
+            })),
+            rooms: Vec::from_iter(
+                level
+                    .rooms
+                    .iter()
+                    .zip(judge.room_viewpoints())
+                    .map(room_info),
+            ),
             triangles: level.triangle_count(),
             bounds: if bounds.is_empty() {
                 BoundsInfo::default()
@@ -165,6 +203,13 @@ impl<'a> LevelInfo<'a> {
         }
         for AnchorInfo { name, place } in &self.viewpoints {
             print(format_args!("viewpoint  {name} at {place}"))?;
+        }
+        for StoreyInfo { name, y } in &self.storeys {
+            print(format_args!("storey     {name} at {y:.2}"))?;
+        }
+        for RoomInfo { name, storey, feet } in &self.rooms {
+            let storey = storey.map(|it| format!(", in {it}")).unwrap_or_default();
+            print(format_args!("room       {name} at {feet}{storey}"))?;
         }
         for DoorInfo { name, at } in &self.doors {
             print(format_args!("door       {name} at {at}"))?;

@@ -4,6 +4,7 @@ mod aim;
 mod args;
 mod audit;
 mod bench;
+mod blender_extension;
 mod console;
 mod doctor;
 mod info;
@@ -74,7 +75,8 @@ fn dispatch(
         }
         Some(Command::Audit(audit)) => return audit::run(&audit, &common),
         Some(Command::Bench(bench)) => bench::run(&bench, &common)?,
-        Some(Command::Doctor) => doctor::run(&common.setup(&None, TextureMode::Skip)?)?,
+        Some(Command::Doctor) => doctor::run(&common.setup(&[], TextureMode::Skip)?)?,
+        Some(Command::BlenderExtension { file }) => blender_extension::run(file)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "arcstep", &mut script);

@@ -1,5 +1,6 @@
 //! Merges the command line, the settings file and a script's header into a `Setup`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::args::Common;
@@ -32,8 +33,15 @@ impl TextureMode {
     }
 }
 
+/// A file that is named twice, as by `main.ifc *.ifc`, would put every face on top of itself.
+fn without_repeats(files: &[PathBuf]) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    let is_new = |file: &&PathBuf| seen.insert(file.canonicalize().unwrap_or(file.to_path_buf()));
+    files.iter().filter(is_new).cloned().collect()
+}
+
 impl Common {
-    pub fn setup(&self, level: &Option<PathBuf>, textures: TextureMode) -> Result<Setup> {
+    pub fn setup(&self, level: &[PathBuf], textures: TextureMode) -> Result<Setup> {
         let config = self.config.clone().or_else(file::default_path);
         self.merge(level, textures, &Header::default(), config)
     }
@@ -42,7 +50,7 @@ impl Common {
     /// the command line overrides both.
     pub fn setup_for_script(
         &self,
-        level: &Option<PathBuf>,
+        level: &[PathBuf],
         textures: TextureMode,
         header: &Header,
     ) -> Result<Setup> {
@@ -51,7 +59,7 @@ impl Common {
 
     fn merge(
         &self,
-        level: &Option<PathBuf>,
+        level: &[PathBuf],
         textures: TextureMode,
         header: &Header,
         config: Option<PathBuf>,
@@ -81,7 +89,7 @@ impl Common {
                 TextureMode::Skip => None,
             },
             given_scale: self.scale,
-            level: level.clone(),
+            level: without_repeats(level),
             options,
             spawn,
             recorded_start: if keeps_start { header.start } else { None },

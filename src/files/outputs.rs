@@ -13,6 +13,7 @@ use serde::de::IgnoredAny;
 
 use super::{create_temporary_beside, is_stream, resolve_symlinks, write_error};
 use crate::error::{Error, Result};
+use crate::level::{Format, LEVEL_EXTENSIONS, format_of};
 
 /// One output path from the command line.
 #[derive(Clone, Debug)]
@@ -82,14 +83,14 @@ impl OutputFiles {
         }
     }
 
-    /// Fails if an output is a glTF file, is named twice, or can't be written. It changes nothing
+    /// Fails if an output is a level, is named twice, or can't be written. It changes nothing
     /// on disk, and is called first, so that a long run never fails on a path that was wrong from
     /// the start.
     pub fn check(&self) -> Result<()> {
         for (index, output) in self.0.iter().enumerate() {
             let path = &output.path;
-            if is_gltf(path) {
-                return Err(output.error("it is a glTF file"));
+            if is_level(path) {
+                return Err(output.error("it is a level file"));
             }
             if path.is_dir() || !ends_in_file_name(path) {
                 return Err(output.error("it names a folder"));
@@ -136,21 +137,36 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     }
 }
 
-/// Whether the file is glTF, by its extension or its contents. The extension protects a damaged
+/// Whether the file is a level, by its extension or its contents. The extension protects a damaged
 /// level, and the contents one that is named otherwise.
-fn is_gltf(path: &Path) -> bool {
+fn is_level(path: &Path) -> bool {
     if !path.is_file() {
         return false;
     }
-    let has_gltf_extension = |path: &Path| {
-        let extension = path.extension().unwrap_or_default();
-        extension.eq_ignore_ascii_case("glb") || extension.eq_ignore_ascii_case("gltf")
+    let has_level_contents = || match format_of(path) {
+        Some(Format::Gltf) => has_gltf_contents(path).unwrap_or(false),
+        Some(Format::Zip) => holds_level(path).unwrap_or(false),
+        format => format.is_some(),
     };
-    has_gltf_extension(path)
-        || has_gltf_extension(&resolve_symlinks(path))
-        || has_gltf_contents(path).unwrap_or(false)
+    has_level_extension(path)
+        || has_level_extension(&resolve_symlinks(path))
+        || has_level_contents()
 }
 
+fn has_level_extension(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    LEVEL_EXTENSIONS
+        .iter()
+        .any(|it| extension.eq_ignore_ascii_case(it))
+}
+
+fn holds_level(archive: &Path) -> zip::result::ZipResult<bool> {
+    let archive = zip::ZipArchive::new(File::open(archive)?)?;
+    let mut names = archive.file_names().flatten();
+    Ok(names.any(|name| has_level_extension(Path::new(&*name))))
+}
+
+/// Tells glTF from other JSON, such as a recording.
 fn has_gltf_contents(path: &Path) -> std::io::Result<bool> {
     let mut magic = [0; 4];
     File::open(path)?.read_exact(&mut magic)?;

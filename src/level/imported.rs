@@ -8,6 +8,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::animation::Clip;
+use super::element::{Element, PropertyValue};
 use super::image::ImportedImage;
 use super::marks::Marks;
 use super::material::Material;
@@ -34,9 +35,7 @@ pub struct ImportedScene<'a> {
     pub images: Vec<ImportedImage<'a>>,
     /// The animation of each node that moves, by the node's index.
     pub animations: HashMap<usize, NodeAnimation>,
-    /// The program that wrote the file, which hints at the units of its lights.
-    #[cfg(feature = "play")]
-    pub generator: String,
+
     pub warnings: Vec<String>,
 }
 
@@ -52,9 +51,8 @@ pub struct ImportedNode<'a> {
     pub mesh: Option<usize>,
     /// Where the mesh is repeated. `None` places it once, at the node.
     pub copies: Option<Box<Copies<'a>>>,
-    /// The node's light, in the node's own space and the file's units.
     #[cfg(feature = "play")]
-    pub light: Option<Box<super::model::Light>>,
+    pub light: Option<Box<ImportedLight>>,
     pub is_camera: bool,
     /// Whether a camera or a place at this node faces the node's +Z, and not its -Z.
     pub faces_backwards: bool,
@@ -62,10 +60,22 @@ pub struct ImportedNode<'a> {
     pub marks: Marks,
     /// The author's custom properties, by name.
     pub properties: Box<[(String, PropertyValue)]>,
+    /// What the node is, in a building model.
+    pub element: Option<Arc<Element>>,
+}
+
+#[cfg(feature = "play")]
+pub struct ImportedLight {
+    /// The light, in its node's space and its file's units.
+    pub light: super::model::Light,
+    /// The program that wrote the file, which hints at those units. `None` if they are known to be
+    /// Blender's.
+    pub generator: Option<String>,
 }
 
 impl ImportedNode<'_> {
-    /// The IFC class that an exporter has put in a property, such as `IfcSpace` in `ifcClass`.
+    /// The IFC class of the node's element, or one that an exporter has put in a property, such as
+    /// `IfcSpace` in `ifcClass`.
     pub fn ifc_class(&self) -> Option<&str> {
         const KEYS: [&str; 6] = [
             "class",
@@ -75,6 +85,9 @@ impl ImportedNode<'_> {
             "ifctype",
             "ifc_type",
         ];
+        if let Some(element) = &self.element {
+            return Some(&element.class);
+        }
         self.properties.iter().find_map(|(key, value)| {
             let PropertyValue::Text(text) = value else {
                 return None;
@@ -92,13 +105,6 @@ pub fn display_name(name: &str, index: usize) -> String {
         return format!("nodes[{index}]");
     }
     printable(&excerpt(name, MAX_NAME_LENGTH))
-}
-
-/// The value of a custom property.
-pub enum PropertyValue {
-    Bool(bool),
-    Number(f64),
-    Text(String),
 }
 
 /// The copies that a node makes of its mesh (GPU instancing), not yet read.
@@ -158,10 +164,7 @@ pub struct PosedMesh {
 
 impl ImportedPrimitive<'_> {
     /// A primitive whose reader has decoded it already.
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "glTF's reader decodes nothing ahead")
-    )]
+    #[cfg(any(test, feature = "formats"))]
     pub fn from_mesh(mesh: Mesh, material: Option<u32>) -> Self {
         let geometry = &mesh.geometry;
         let bytes = size_of_val(&geometry.positions[..]) + size_of_val(&geometry.triangles[..]);

@@ -7,6 +7,7 @@ use glam::{Affine3A, DVec3, Vec3, Vec3A};
 
 use super::animation::Mover;
 use super::door_shape::DoorShape;
+use super::element::Element;
 use super::image::LevelImage;
 use super::io::limits;
 use super::ladder::Ladder;
@@ -57,6 +58,28 @@ pub struct NamedPlace {
     pub place: Place,
 }
 
+/// A storey as the architect named it.
+#[derive(Clone, Debug)]
+pub struct NamedStorey {
+    pub name: String,
+    pub y: f32,
+}
+
+/// A space of a building.
+#[derive(Clone, Debug)]
+pub struct Room {
+    pub name: String,
+    /// An index into the level's storeys.
+    #[cfg_attr(
+        not(feature = "play"),
+        expect(dead_code, reason = "only `info` reads it")
+    )]
+    pub storey: Option<usize>,
+    /// Places on the room's floor from which to see it, the best first. There is at least one, and
+    /// any may be taken up by furniture.
+    pub places: Vec<Place>,
+}
+
 /// A punctual light. In a level it is in world space, and in an imported scene in its node's.
 #[cfg(feature = "play")]
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +117,7 @@ pub struct Node {
     pub mover: Option<u32>,
     /// An index into the level's door candidates: the door that this node is part of.
     pub door: Option<u32>,
+    pub element: Option<Arc<Element>>,
 }
 
 /// What speaks for a door candidate.
@@ -252,6 +276,9 @@ pub struct Level {
     pub(crate) anchors: Vec<NamedPlace>,
     /// The file's cameras. Each position is that of the lens, not of the ground.
     pub(crate) cameras: Vec<NamedPlace>,
+    pub(crate) rooms: Vec<Room>,
+    /// The storeys that the file names, the lowest first.
+    pub(crate) storeys: Vec<NamedStorey>,
     pub(crate) origin: DVec3,
     /// The scale that the level should have been given, if it looks to be in the wrong units.
     pub(crate) likely_scale: Option<f32>,
@@ -308,6 +335,8 @@ impl Level {
             spawn: None,
             anchors: Vec::new(),
             cameras: Vec::new(),
+            rooms: Vec::new(),
+            storeys: Vec::new(),
             origin: DVec3::ZERO,
             likely_scale: None,
             triangles: 0,

@@ -4,6 +4,7 @@ mod angles;
 mod bounds;
 #[cfg(feature = "play")]
 mod miniature;
+pub mod polygon;
 mod pose;
 mod union_find;
 

@@ -49,7 +49,8 @@ const LABEL_CLEARANCE: Vec2 = Vec2::new(1.0, 1.5);
 /// The longest labels, in characters: beside a pin, and for whatever is pointed at.
 const MAX_NAME_CHARACTERS: usize = 20;
 const MAX_POINTER_LABEL_CHARACTERS: usize = 48;
-/// More names would hide the miniature, so then only the pin that is pointed at has one.
+/// More names would hide the miniature, so then only the pin that is pointed at has one. Rooms have
+/// theirs wherever there is space, as on a plan.
 const MAX_NAMED_PINS: usize = 8;
 
 pub fn draw_cut(canvas: &mut Canvas, overview: &Overview) {
@@ -138,9 +139,19 @@ fn draw_pins(
     let viewpoints = player.judge().viewpoints().enumerate();
     let shown =
         viewpoints.filter(|(_, viewpoint)| overview.shown_bounds().contains(viewpoint.place.feet));
-    let shows_names = shown.clone().count() <= MAX_NAMED_PINS;
+    let rooms = player.judge().room_viewpoints().iter().flatten().count();
+    let first_room = player.judge().viewpoints().count() - rooms;
+    let shows_names = shown
+        .clone()
+        .filter(|(index, _)| *index < first_room)
+        .count()
+        <= MAX_NAMED_PINS;
     for (index, viewpoint) in shown {
         let feet = viewpoint.place.feet;
+        let is_room = index >= first_room;
+        if is_room && !overview.is_uncovered(player, feet) {
+            continue;
+        }
         let head = Pin::head(&overview.miniature, feet);
         let is_hovered = overview
             .pointer
@@ -158,7 +169,7 @@ fn draw_pins(
             Vec3::ONE,
         );
         canvas.lathe(head, Vec3::Y * PIN_HEAD_RADIUS, &SPHERE_PROFILE, colour);
-        if shows_names && overview.is_uncovered(player, feet) {
+        if is_room || shows_names && overview.is_uncovered(player, feet) {
             labels.add(
                 canvas,
                 head + Vec3::Y * PIN_HEAD_RADIUS,

@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::body::{BOUNDS_MARGIN, Body};
 use crate::level::Mesh;
+use crate::math::polygon::{subtract_all, triangulate};
 use crate::math::{Bounds, forward, from_xz};
 use crate::world::aabbs_overlap;
 
@@ -230,57 +231,11 @@ fn cellar_floors(body: &Body, y: f32) -> Vec<[Vec2; 3]> {
     floors
 }
 
-/// Sutherland-Hodgman clipping: the part of a convex polygon where `depth` is positive, if any.
-fn clip(polygon: &[Vec2], depth: impl Fn(Vec2) -> f32) -> Option<Vec<Vec2>> {
-    const MIN_DEPTH: f32 = 1e-4;
-    let mut part = Vec::new();
-    for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-        if depth(from) >= 0.0 {
-            part.push(from);
-        }
-        if depth(from) * depth(to) < 0.0 {
-            part.push(from.lerp(to, depth(from) / (depth(from) - depth(to))));
-        }
-    }
-    polygon
-        .iter()
-        .any(|&corner| depth(corner) > MIN_DEPTH)
-        .then_some(part)
-}
-
-/// The convex pieces of a convex polygon that are outside a triangle.
-fn subtract(polygon: Vec<Vec2>, [a, b, c]: [Vec2; 3]) -> Vec<Vec<Vec2>> {
-    let winding = (b - a).perp_dot(c - a).signum();
-    let mut pieces = Vec::new();
-    let mut inside = polygon.clone();
-    for (from, to) in [(a, b), (b, c), (c, a)] {
-        let depth = |point: Vec2| winding * (to - from).normalize().perp_dot(point - from);
-        pieces.extend(clip(&inside, |point| -depth(point)));
-        match clip(&inside, depth) {
-            Some(rest) => inside = rest,
-            None => return vec![polygon],
-        }
-    }
-    pieces
-}
-
 fn mesh_with_holes(bounds: Bounds, y: f32, holes: &[[Vec2; 3]]) -> Mesh {
     let (min, max) = (bounds.min.xz(), bounds.max.xz());
-    let mut pieces = vec![vec![min, min.with_y(max.y), max, max.with_y(min.y)]];
-    for &hole in holes {
-        pieces = pieces
-            .into_iter()
-            .flat_map(|piece| subtract(piece, hole))
-            .collect();
-    }
-    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
-    for piece in pieces {
-        let first = positions.len() as u32;
-        triangles.extend(
-            (2..piece.len() as u32).map(|corner| [first, first + corner - 1, first + corner]),
-        );
-        positions.extend(piece.into_iter().map(|corner| from_xz(corner, y)));
-    }
+    let square = vec![min, min.with_y(max.y), max, max.with_y(min.y)];
+    let pieces = subtract_all(vec![square], holes.iter().copied());
+    let (positions, triangles) = triangulate(pieces.into_iter().map(|piece| (piece, y)));
     Mesh::from_triangles(positions, triangles)
 }
 

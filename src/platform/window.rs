@@ -94,6 +94,8 @@ pub struct WindowLink {
     pub redraws: Receiver<()>,
     size: [u32; 2],
     hidden: bool,
+    /// The files of a drop so far. Each comes as an event of its own.
+    dropped: Vec<std::path::PathBuf>,
     closed: bool,
 }
 
@@ -129,10 +131,11 @@ impl WindowLink {
         session: &mut Session,
         mut on_event: impl FnMut(&PlatformEvent, &mut Session),
     ) -> Result<()> {
+        let dropped_before = self.dropped.len();
         while let Some(event) = self.next_event() {
             match (&event, event.pressed_key()) {
                 (PlatformEvent::Window(WindowEvent::DroppedFile(path)), _) => {
-                    session.open(path.clone())
+                    self.dropped.push(path.clone())
                 }
                 (_, Some(KeyCode::F3)) => session.toggle_readout()?,
                 (_, Some(KeyCode::F4)) => session.toggle_debug_view(DebugView::Solid),
@@ -141,6 +144,9 @@ impl WindowLink {
                 _ => {}
             }
             on_event(&event, session);
+        }
+        if dropped_before > 0 && self.dropped.len() == dropped_before {
+            session.open(std::mem::take(&mut self.dropped));
         }
         if self.closed {
             session.quit();
@@ -273,6 +279,7 @@ impl WindowHandler {
             events,
             redraws,
             hidden: false,
+            dropped: Vec::new(),
             closed: false,
         })
     }

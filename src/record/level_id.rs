@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
@@ -16,8 +16,8 @@ const CHUNK_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LevelId {
-    /// The file's name without its folder, which would tell of the user. `None` for the built-in
-    /// level.
+    /// The names of the level's files, without their folders, which would tell of the user. `None` for
+    /// the built-in level.
     name: Option<String>,
     /// The XXH3 hash of the level's files, in hexadecimal. Only this decides whether two levels are
     /// the same.
@@ -25,10 +25,10 @@ pub struct LevelId {
 }
 
 impl LevelId {
-    /// Identifies a level that was read from `files`. `level` is `None` for the built-in one.
-    pub fn of(level: Option<&Path>, files: &[PathBuf], progress: &Progress) -> Result<Self> {
+    /// Identifies a level that was read from `files`. `level` is empty for the built-in one.
+    pub fn of(level: &[PathBuf], files: &[PathBuf], progress: &Progress) -> Result<Self> {
         let mut hasher = Xxh3::new();
-        if level.is_none() {
+        if level.is_empty() {
             hasher.update(COURTYARD);
         }
         let mut chunk = vec![0; CHUNK_BYTES];
@@ -41,9 +41,10 @@ impl LevelId {
                 hasher.update(&chunk[..length]);
             }
         }
-        let name = level.and_then(Path::file_name);
+        let names = level.iter().filter_map(|path| path.file_name());
+        let names = Vec::from_iter(names.map(|name| name.to_string_lossy()));
         Ok(Self {
-            name: name.map(|name| name.to_string_lossy().into_owned()),
+            name: (!names.is_empty()).then(|| names.join(" + ")),
             hash: format!("{:016x}", hasher.digest()),
         })
     }

@@ -60,7 +60,7 @@ pub struct Session {
     context: Arc<RenderContext>,
     light: LightStreamer,
     loader: Loader,
-    dialog: Option<Job<Option<PathBuf>>>,
+    dialog: Option<Job<Option<Vec<PathBuf>>>>,
     /// The seconds that are left until a screenshot.
     self_timer: Option<f32>,
     setup: Setup,
@@ -145,7 +145,7 @@ impl Session {
             }
         }
         match Job::take_finished(&mut self.dialog) {
-            Some(Ok(Some(path))) => self.open(path),
+            Some(Ok(Some(files))) => self.open(files),
             Some(Err(error)) => {
                 print_message(&error);
                 self.notify(error.to_string());
@@ -238,10 +238,11 @@ impl Session {
             .is_some_and(|playing| playing.gpu_level.is_some())
     }
 
-    pub fn open(&mut self, path: PathBuf) {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+    /// Opens the level that these files make up. There must be at least one.
+    pub fn open(&mut self, files: Vec<PathBuf>) {
+        let name = display_names(std::slice::from_ref(&files)).concat();
         self.notify(format!("Opening {}", printable(&name)));
-        self.loader.request(Request::Open(path));
+        self.loader.request(Request::Open(files));
     }
 
     pub fn toggle_debug_view(&mut self, view: DebugView) {
@@ -309,8 +310,8 @@ impl Session {
             Choice::Screenshot if self.window.is_some() => self.take_screenshot(),
             Choice::Screenshot => self.self_timer = Some(SELF_TIMER_SECONDS),
             Choice::Recent(index) => {
-                if let Some(path) = source.recent.get(index) {
-                    self.open(path.clone());
+                if let Some(files) = source.recent.get(index) {
+                    self.open(files.clone());
                 }
             }
             Choice::Browse if self.dialog.is_none() => {

@@ -30,7 +30,8 @@ const POLL: Duration = Duration::from_millis(200);
 
 /// What the frame thread asks of the loader.
 pub enum Request {
-    Open(PathBuf),
+    /// Opens the level that these files make up.
+    Open(Vec<PathBuf>),
     /// Opens the same level again, and remembers the scale for it.
     Rescale(f32),
     /// Builds a debug view. Any other that is still being built is cancelled.
@@ -51,13 +52,13 @@ pub enum LoadKind {
 /// What is known of the level's file, and of the other levels that have been open.
 #[derive(Default)]
 pub struct LevelSource {
-    /// The level's file, or `None` for the built-in level.
+    /// The level's first file, or `None` for the built-in level.
     pub path: Option<PathBuf>,
     /// The level's name and hash, while recording.
     pub id: Option<LevelId>,
     pub is_scaled: bool,
     pub likely_scale: Option<f32>,
-    pub recent: Vec<PathBuf>,
+    pub recent: Vec<Vec<PathBuf>>,
 }
 
 pub struct LoadedLevel {
@@ -152,7 +153,7 @@ struct Worker<'a> {
     setup: Setup,
     /// The options that play began with, which go for every level that has not been open before.
     initial_options: LoadOptions,
-    recent: Vec<PathBuf>,
+    recent: Vec<Vec<PathBuf>>,
     context: Arc<RenderContext>,
     events: Sender<LoaderEvent>,
     /// The loader's own progress, which is cancelled when play ends.
@@ -246,7 +247,7 @@ impl Worker<'_> {
             self.start_geometry_jobs();
             let mut outcome = Ok(());
             match requests.recv_timeout(POLL) {
-                Ok(Request::Open(path)) => outcome = self.open(path),
+                Ok(Request::Open(files)) => outcome = self.open(files),
                 Ok(Request::Rescale(scale)) => outcome = self.rescale(scale),
                 Ok(Request::ShowView(view, settings)) => self.set_view(Some((view, settings))),
                 Ok(Request::HideView) => self.set_view(None),
@@ -274,15 +275,18 @@ impl Worker<'_> {
         PendingLoad::start(setup).finish(self.progress)
     }
 
+    fn describe_level(&self) -> String {
+        let paths = self.setup.level.iter().map(|path| path.to_string_lossy());
+        Vec::from_iter(paths).join(" + ")
+    }
+
     fn reload(&mut self) -> Result<()> {
         let load = self.load(&self.setup.clone());
         // A load that crashes has no files to watch, and the same export must not be tried again.
         let load = load.inspect_err(|_| self.watcher.mark_loaded())?;
         self.watcher = load.watcher;
         let uploaded = self.upload_new(load.outcome?)?;
-        if let Some(path) = &self.setup.level {
-            print_message(format_args!("reloaded {}", path.display()));
-        }
+        print_message(format_args!("reloaded {}", self.describe_level()));
         self.deliver(uploaded, LoadKind::Reload);
         Ok(())
     }
@@ -301,35 +305,35 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn open(&mut self, path: PathBuf) -> Result<()> {
+    fn open(&mut self, files: Vec<PathBuf>) -> Result<()> {
         let mut options = self.initial_options.clone();
         // A list that can't be read is reported once the level is open.
         RecentLevels::read()
             .unwrap_or_default()
-            .restore_options(&path, &mut options);
-        self.replace_level(path, options, false)
+            .restore_options(&files, &mut options);
+        self.replace_level(files, options, false)
     }
 
     fn rescale(&mut self, scale: f32) -> Result<()> {
-        let Some(path) = self.setup.level.clone() else {
+        if self.setup.level.is_empty() {
             return Ok(());
-        };
+        }
         let options = LoadOptions {
             scale,
             ..self.setup.options.clone()
         };
-        self.replace_level(path, options, true)
+        self.replace_level(self.setup.level.clone(), options, true)
     }
 
     fn replace_level(
         &mut self,
-        path: PathBuf,
+        files: Vec<PathBuf>,
         options: LoadOptions,
         scale_is_chosen: bool,
     ) -> Result<()> {
         // The spawn was meant for the old level.
         let setup = Setup {
-            level: Some(path.clone()),
+            level: files,
             options: LoadOptions {
                 start: None,
                 ..options
@@ -342,7 +346,7 @@ impl Worker<'_> {
         self.setup = setup;
         self.watcher = load.watcher;
         self.add_to_recent(scale_is_chosen);
-        print_message(format_args!("opened {}", path.display()));
+        print_message(format_args!("opened {}", self.describe_level()));
         self.deliver(uploaded, LoadKind::Open);
         Ok(())
     }
@@ -350,13 +354,16 @@ impl Worker<'_> {
     /// Puts the level first among the recent ones. The list is read anew, since another run may have
     /// added to it, and one that can't be read is left as it is.
     fn add_to_recent(&mut self, scale_is_chosen: bool) {
-        let level = self.setup.level.as_deref();
+        let level = &self.setup.level;
         let added = RecentLevels::read().and_then(|mut list| {
             warn_all(&list.warnings);
-            self.recent = list.paths_except(level);
-            let Some(level) = level else { return Ok(()) };
             list.add(level, &self.setup.options, scale_is_chosen);
-            list.write()
+            self.recent = list.paths_except(level);
+            if level.is_empty() {
+                Ok(())
+            } else {
+                list.write()
+            }
         });
         if let Err(error) = added {
             warn(error);
@@ -382,7 +389,7 @@ impl Worker<'_> {
             warnings.push(warning.to_owned());
         }
         let source = LevelSource {
-            path: self.setup.level.clone(),
+            path: self.setup.level.first().cloned(),
             id,
             is_scaled: self.setup.options.scale != 1.0,
             likely_scale: level.likely_scale,

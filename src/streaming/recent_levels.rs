@@ -18,6 +18,9 @@ const MAX_RECENT: usize = 20;
 #[derive(Serialize, Deserialize)]
 struct Entry {
     path: PathBuf,
+    /// The other files of a level that has several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    with: Vec<PathBuf>,
     /// The scale that the level was last opened with.
     scale: f32,
     #[serde(default)]
@@ -28,7 +31,27 @@ struct Entry {
     scale_is_chosen: bool,
 }
 
+/// `None` if a file is gone, or has a name that JSON can't hold, since it is not Unicode.
+fn canonical(level: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let canonical = |file: &PathBuf| file.canonicalize().ok().filter(|it| it.to_str().is_some());
+    level.iter().map(canonical).collect()
+}
+
+fn is_in_cleared_temporary_folder(file: &Path) -> bool {
+    let is_temporary = std::env::temp_dir()
+        .canonicalize()
+        .is_ok_and(|it| file.starts_with(it));
+    is_temporary && file.parent().is_some_and(|folder| !folder.exists())
+}
+
 impl Entry {
+    fn files(&self) -> Vec<PathBuf> {
+        [&self.path]
+            .into_iter()
+            .chain(&self.with)
+            .cloned()
+            .collect()
+    }
     fn parse(json: &Value) -> Result<Self> {
         let entry: Self = serde_path_to_error::deserialize(json)
             .map_err(|source| Error::input(source, "mend the entry, or delete it"))?;
@@ -112,18 +135,18 @@ impl RecentLevels {
         serde_json::to_vec_pretty(&StoredList { levels })
     }
 
-    fn find(&self, level: &Path) -> Option<&Entry> {
-        let path = level.canonicalize().ok()?;
-        self.entries.iter().find(|entry| entry.path == path)
+    fn find(&self, level: &[PathBuf]) -> Option<&Entry> {
+        let files = canonical(level)?;
+        self.entries.iter().find(|entry| entry.files() == files)
     }
 
-    pub fn chosen_scale(&self, level: &Path) -> Option<f32> {
+    pub fn chosen_scale(&self, level: &[PathBuf]) -> Option<f32> {
         let entry = self.find(level)?;
         entry.scale_is_chosen.then_some(entry.scale)
     }
 
     /// Gives `options` what the level was last opened with, if it has been.
-    pub fn restore_options(&self, level: &Path, options: &mut LoadOptions) {
+    pub fn restore_options(&self, level: &[PathBuf], options: &mut LoadOptions) {
         if let Some(entry) = self.find(level) {
             options.scale = entry.scale;
             options.up = if entry.z_is_up { Up::Z } else { Up::Y };
@@ -132,13 +155,9 @@ impl RecentLevels {
 
     /// Puts a level first. A choice of scale lasts until the next, whatever the command line says in
     /// between.
-    pub fn add(&mut self, level: &Path, options: &LoadOptions, scale_is_chosen: bool) {
-        // JSON can't hold a name that is not Unicode.
-        let Some(path) = level
-            .canonicalize()
-            .ok()
-            .filter(|path| path.to_str().is_some())
-        else {
+    pub fn add(&mut self, level: &[PathBuf], options: &LoadOptions, scale_is_chosen: bool) {
+        let files = canonical(level).unwrap_or_default();
+        let Some((path, with)) = files.split_first() else {
             return;
         };
         let chosen = if scale_is_chosen {
@@ -146,15 +165,19 @@ impl RecentLevels {
         } else {
             self.chosen_scale(level)
         };
-        self.entries.retain(|entry| entry.path != path);
+        self.entries.retain(|entry| entry.files() != files);
         self.bad_entries
             .retain(|json| json["path"].as_str() != path.to_str());
         let entry = Entry {
-            path,
+            path: path.clone(),
+            with: with.to_vec(),
             scale: chosen.unwrap_or(options.scale),
             z_is_up: options.up == Up::Z,
             scale_is_chosen: chosen.is_some(),
         };
+        // Each run of the Blender extension has a temporary folder of its own.
+        self.entries
+            .retain(|entry| entry.scale_is_chosen || !is_in_cleared_temporary_folder(&entry.path));
         self.entries.insert(0, entry);
         if self.entries.len() > MAX_RECENT {
             let older = self.entries.split_off(MAX_RECENT);
@@ -163,34 +186,30 @@ impl RecentLevels {
         }
     }
 
-    /// The paths that the menu lists while the `current` level is open.
-    pub fn paths_except(&self, current: Option<&Path>) -> Vec<PathBuf> {
-        let current = current.and_then(|level| level.canonicalize().ok());
-        let listed = self.entries.iter().take(MAX_RECENT);
-        let paths = listed.map(|entry| entry.path.clone());
-        paths
-            .filter(|path| Some(path) != current.as_ref())
+    /// The files of each level that the menu lists while the `current` one is open.
+    pub fn paths_except(&self, current: &[PathBuf]) -> Vec<Vec<PathBuf>> {
+        let current = canonical(current);
+        let listed = self.entries.iter().take(MAX_RECENT).map(Entry::files);
+        listed
+            .filter(|files| Some(files) != current.as_ref())
             .collect()
     }
 }
 
-/// The names of the files, with their folders where two are alike.
-pub fn display_names(paths: &[PathBuf]) -> Vec<String> {
-    let name = |path: &PathBuf| {
-        let is_unique = paths
-            .iter()
-            .filter(|other| other.file_name() == path.file_name())
-            .count()
-            == 1;
-        let skipped = path
-            .iter()
-            .count()
-            .saturating_sub(if is_unique { 1 } else { 2 });
-        PathBuf::from_iter(path.iter().skip(skipped))
-            .display()
-            .to_string()
+/// The name of each level's first file, with its folder where two are alike, and how many more it has.
+pub fn display_names(levels: &[Vec<PathBuf>]) -> Vec<String> {
+    let name = |files: &Vec<PathBuf>| {
+        let path = &files[0];
+        let is_namesake =
+            |other: &Vec<PathBuf>| other[0].file_name() == path.file_name() && other[0] != *path;
+        let shown = if levels.iter().any(is_namesake) { 2 } else { 1 };
+        let name = PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(shown)));
+        match files.len() - 1 {
+            0 => name.display().to_string(),
+            more => format!("{} + {more}", name.display()),
+        }
     };
-    paths.iter().map(name).collect()
+    levels.iter().map(name).collect()
 }
 
 #[cfg(test)]
@@ -208,7 +227,7 @@ mod tests {
         let little_endian = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
         let big_endian = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_be_bytes));
         for bytes in [text.into(), marked.into_bytes(), little_endian, big_endian] {
-            assert_eq!(parse(bytes).paths_except(None), [Path::new("/Türme.glb")]);
+            assert_eq!(parse(bytes).paths_except(&[]), [[Path::new("/Türme.glb")]]);
         }
         assert!(parse("\n").entries.is_empty());
     }
@@ -225,7 +244,7 @@ mod tests {
         ] {
             let good = r#"{"path":"/b.glb","scale":0.01,"z_is_up":false,"scale_is_chosen":true}"#;
             let list = parse(format!(r#"{{"levels": [{good}, {bad}]}}"#));
-            assert_eq!(list.paths_except(None), [Path::new("/b.glb")]);
+            assert_eq!(list.paths_except(&[]), [[Path::new("/b.glb")]]);
             let [warning] = &list.warnings[..] else {
                 panic!("{bad}: {:?}", list.warnings)
             };

@@ -29,8 +29,8 @@ const MAX_PRECISE_DISTANCE: f32 = 16_384.0;
 /// What the command line, the settings file and a script's header ask for.
 #[derive(Clone, Default)]
 pub struct Setup {
-    /// The level's file, or `None` for the built-in level.
-    pub level: Option<PathBuf>,
+    /// The files that make up the level, or none for the built-in level.
+    pub level: Vec<PathBuf>,
     pub options: LoadOptions,
     /// The scale from the command line. Unlike one that was chosen in the menu, it is for every
     /// level.
@@ -101,7 +101,7 @@ impl Setup {
     /// Takes the files that the command will write, and checks them against all that is known
     /// before the level is read.
     pub fn will_write(&mut self, outputs: OutputFiles) -> Result<()> {
-        if let Some(level) = &self.level {
+        for level in &self.level {
             outputs.check_not_input(level, "the level")?;
         }
         for file in self.config.iter().chain(&settings::file::default_path()) {
@@ -122,8 +122,8 @@ impl Setup {
     pub fn take_chosen_scale(&mut self) {
         // A list that can't be read is reported once the level is open.
         if self.given_scale.is_none()
-            && let (Some(level), Ok(list)) = (&self.level, RecentLevels::read())
-            && let Some(scale) = list.chosen_scale(level)
+            && let Ok(list) = RecentLevels::read()
+            && let Some(scale) = list.chosen_scale(&self.level)
             && scale != self.options.scale
         {
             print_message(format_args!(
@@ -147,10 +147,10 @@ impl Setup {
     }
 
     fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {
-        let Some(path) = &self.level else {
+        if self.level.is_empty() {
             return Level::built_in(&self.options);
-        };
-        let level = Level::open_listing_files(path, &self.options, progress, files)?;
+        }
+        let level = Level::open_listing_files(&self.level, &self.options, progress, files)?;
         for file in files {
             self.outputs.check_not_input(file, "part of the level")?;
         }
@@ -243,7 +243,7 @@ impl Setup {
             let mut prepared = self.prepare(self.open(progress, files)?, IfFloorless::AddGround);
             prepared.judge.world().build_decor(&prepared.level);
             if self.identifies_level {
-                prepared.id = Some(LevelId::of(self.level.as_deref(), files, progress)?);
+                prepared.id = Some(LevelId::of(&self.level, files, progress)?);
             }
             Ok(prepared)
         })?;

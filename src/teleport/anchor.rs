@@ -59,7 +59,11 @@ impl Anchor {
         anchor
     }
 
-    fn on_ground(body: &Body, NamedPlace { name, place }: &NamedPlace, ground: &Hit) -> Self {
+    pub(super) fn on_ground(
+        body: &Body,
+        NamedPlace { name, place }: &NamedPlace,
+        ground: &Hit,
+    ) -> Self {
         let attachment = body.world.attach(ground.point, ground.node);
         Self {
             name: name.clone(),

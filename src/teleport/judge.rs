@@ -34,6 +34,8 @@ pub struct Judge {
     anchors: Vec<Anchor>,
     /// The cameras that have good ground under them.
     cameras: Vec<Anchor>,
+    /// The viewpoint of each of the world's rooms, if it has one.
+    rooms: Vec<Option<Anchor>>,
     climbs: Climbs,
     /// Whether any anchor or camera is on a mover.
     has_moving_anchors: bool,
@@ -74,7 +76,11 @@ impl WorldOwner for Judge {
         self.is_in_motion = true;
         let outcome = change(Arc::make_mut(&mut self.world));
         if self.has_moving_anchors {
-            for anchor in self.anchors.iter_mut().chain(&mut self.cameras) {
+            let others = self
+                .cameras
+                .iter_mut()
+                .chain(self.rooms.iter_mut().flatten());
+            for anchor in self.anchors.iter_mut().chain(others) {
                 anchor.follow_mover(&self.world);
             }
         }
@@ -95,6 +101,7 @@ impl Judge {
         let mut judge = Self {
             anchors: Vec::new(),
             cameras: Vec::new(),
+            rooms: Vec::new(),
             climbs: Climbs::find(rules.body_in(&world)),
             has_moving_anchors: false,
             is_in_motion: false,
@@ -115,10 +122,12 @@ impl Judge {
             .map(|marker| Anchor::from_marker(&body, marker))
             .collect();
         self.cameras = cameras_over_ground(&body).collect();
+        self.rooms = super::rooms::viewpoints(&body);
         self.has_moving_anchors = self
             .anchors
             .iter()
             .chain(&self.cameras)
+            .chain(self.rooms.iter().flatten())
             .any(Anchor::is_on_mover);
     }
 
@@ -173,12 +182,20 @@ impl Judge {
     }
 
     /// The places that a player can go to directly: the usable anchors, then the ground under each
-    /// camera that is 0.5 to 2.5 m over a good landing. Landings don't snap to a camera's place.
+    /// camera that is 0.5 to 2.5 m over a good landing, then a place in each room of an IFC file.
+    /// Landings snap only to the anchors.
     pub fn viewpoints(&self) -> impl Iterator<Item = &Anchor> + Clone {
         self.anchors
             .iter()
             .filter(|anchor| anchor.is_usable())
             .chain(&self.cameras)
+            .chain(self.rooms.iter().flatten())
+    }
+
+    /// The viewpoint of each of the world's rooms, if it has one.
+    #[cfg(feature = "play")]
+    pub(crate) fn room_viewpoints(&self) -> &[Option<Anchor>] {
+        &self.rooms
     }
 
     /// Where a player starts: at `wanted` if it is given, else at the level's spawn, else under the

@@ -18,6 +18,7 @@ mod line;
 #[cfg(feature = "play")]
 pub mod overview_pick;
 pub mod refuge;
+mod rooms;
 mod settings;
 mod slit;
 pub mod spawn;

@@ -227,6 +227,9 @@ impl World {
             spawn: level.spawn.clone(),
             anchors: level.anchors.clone(),
             cameras: level.cameras.clone(),
+            rooms: level.rooms.as_slice().into(),
+            #[cfg(feature = "play")]
+            storeys: level.storeys.as_slice().into(),
             origin: level.origin,
         };
         world.select_doors(&level.doors);

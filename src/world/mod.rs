@@ -100,6 +100,9 @@ pub struct World {
     pub(crate) spawn: Option<NamedPlace>,
     anchors: Vec<NamedPlace>,
     pub(crate) cameras: Vec<NamedPlace>,
+    pub(crate) rooms: Arc<[crate::level::Room]>,
+    #[cfg(feature = "play")]
+    storeys: Arc<[crate::level::NamedStorey]>,
     origin: DVec3,
 }
 
@@ -136,6 +139,12 @@ impl World {
         }
     }
 
+    /// The name that the file has for the highest storey that begins under `y`.
+    #[cfg(feature = "play")]
+    pub(crate) fn storey_under(&self, y: f32) -> Option<&str> {
+        Some(&self.storeys.iter().rfind(|storey| storey.y < y)?.name)
+    }
+
     /// A node's name in the file, or `nodes[N]` if it has none.
     pub fn node_name(&self, node: NodeId) -> &str {
         self.shared
@@ -144,7 +153,8 @@ impl World {
             .map_or("", |node| &node.name)
     }
 
-    /// A node's index among the nodes of its glTF file. `None` if it is from no file.
+    /// A node's index among the nodes of its glTF file. Other formats, and a level of several files,
+    /// have numbers of their own. `None` if it is from no file.
     pub fn node_index(&self, node: NodeId) -> Option<usize> {
         Some(self.shared.nodes.get(node.0 as usize)?.source? as usize)
     }

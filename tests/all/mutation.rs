@@ -164,11 +164,17 @@ fn play(level: &Level, seed: usize) -> Played {
 
 /// Opens and plays `count` mutants of the seed files, and returns the play of those that open.
 fn play_mutants(files: &[Gltf], count: usize) -> Vec<Played> {
+    play_each(count, |seed, random| {
+        mutant_of(files[seed % files.len()].clone(), random)
+    })
+}
+
+fn play_each(
+    count: usize,
+    mutant: impl Fn(usize, &mut fastrand::Rng) -> Vec<u8> + Sync,
+) -> Vec<Played> {
     let open_and_play = |seed: usize| {
-        let bytes = mutant_of(
-            files[seed % files.len()].clone(),
-            &mut fastrand::Rng::with_seed(seed as u64),
-        );
+        let bytes = mutant(seed, &mut fastrand::Rng::with_seed(seed as u64));
         let mut options = LoadOptions::default();
         options.near_origin = !seed.is_multiple_of(5);
         Some(play(&Level::from_bytes(&bytes, &options).ok()?, seed))
@@ -286,6 +292,76 @@ fn mutants_with_doors_and_animations_never_panic() {
         "of {}, {doors} opened a door and {movers} moved a node",
         played.len()
     );
+}
+
+/// Replaces some of the numbers, and some of the other words, of a text file.
+fn mutant_of_text(text: &str, random: &mut fastrand::Rng) -> Vec<u8> {
+    const NUMBERS: [&str; 9] = [
+        "0",
+        "-1",
+        "1.E30",
+        "-1.E300",
+        "1.E-30",
+        "4294967296",
+        "1000000.",
+        "nan",
+        "",
+    ];
+    let mut words = Vec::from_iter(
+        text.split_inclusive([',', ' ', '(', ')', '#', '/', '\n'])
+            .map(String::from),
+    );
+    let is_number = |word: &String| word.starts_with(|it: char| it.is_ascii_digit() || it == '-');
+    let numbers = Vec::from_iter((0..words.len()).filter(|&at| is_number(&words[at])));
+    for _ in 0..random.usize(1..8) {
+        let [at, other] = [(); 2].map(|()| numbers[random.usize(..numbers.len())]);
+        let end = words[at].chars().last().unwrap_or(',');
+        match random.u8(..8) {
+            0 => words[at] = words[random.usize(..words.len())].clone(),
+            1..4 => words[at] = format!("{}{end}", NUMBERS[random.usize(..NUMBERS.len())]),
+            _ => {
+                words[at] = format!(
+                    "{}{end}",
+                    words[other].trim_end_matches([',', ' ', '(', ')', '#', '/', '\n'])
+                )
+            }
+        }
+    }
+    words.concat().into_bytes()
+}
+
+fn mutant_of_bytes(mut bytes: Vec<u8>, random: &mut fastrand::Rng) -> Vec<u8> {
+    for _ in 0..random.usize(..4) {
+        let at = random.usize(..bytes.len());
+        bytes[at] = random.u8(..);
+    }
+    bytes
+}
+
+#[test]
+fn mutants_of_ifc_files_never_panic() {
+    let mut file = crate::support::ifc::tower(1);
+    file.element("IFCSTAIR", "Step", [[1.0, 2.0], [0.0, 1.0], [0.0, 2.0]]);
+    file.storey("With no slab", 3.0);
+    file.two_rooms();
+    let text = file.text();
+    let archive = crate::ifc::zipped(&[("a.ifc", &text)]);
+    play_each(iteration_count(200, 10_000), |seed, random| {
+        match seed % 4 {
+            0 => mutant_of_bytes(archive.clone(), random),
+            _ => mutant_of_text(&text, random),
+        }
+    });
+}
+
+#[test]
+fn mutants_of_fbx_and_obj_files_never_panic() {
+    let file = crate::fbx_and_obj::yard(1.0, true);
+    let (binary, ascii, obj) = (file.binary(), file.ascii(), crate::fbx_and_obj::pond_obj());
+    let count = iteration_count(200, 10_000);
+    play_each(count, |_, random| mutant_of_bytes(binary.clone(), random));
+    play_each(count, |_, random| mutant_of_text(&ascii, random));
+    play_each(count, |_, random| mutant_of_text(&obj, random));
 }
 
 /// A mutant with many mutations, of which none keeps it from opening. Drawing a file takes a

@@ -74,17 +74,17 @@ fn no_command_overwrites_its_input_or_any_gltf_file() {
             ("data/scene.bin", "part of the level"),
             ("data/missing.png", "part of the level"),
             ("mine.toml", "the settings file"),
-            ("level.glb", "a glTF file"),
-            ("torn.GLB", "a glTF file"),
-            ("copy.bak", "a glTF file"),
-            ("scene.json", "a glTF file"),
+            ("level.glb", "a level file"),
+            ("torn.GLB", "a level file"),
+            ("copy.bak", "a level file"),
+            ("scene.json", "a level file"),
             ("data", "a folder"),
         ] {
             let command = writer.replace("scene.gltf", "scene.gltf --config mine.toml");
             assert_refused(&folder, &format!("{command} {name}"), reason);
         }
     }
-    assert_refused(&folder, "--record level.glb", "a glTF file");
+    assert_refused(&folder, "--record level.glb", "a level file");
     assert_refused(&folder, "replay run.jsonl --events run.jsonl", "the script");
     assert_refused(&folder, "replay run.jsonl --shot run.jsonl", "the script");
 }

@@ -5,6 +5,8 @@
 //! Linux's /proc.
 
 mod floors;
+#[path = "../all/support/ifc.rs"]
+pub mod ifc;
 mod levels;
 mod light;
 mod program;

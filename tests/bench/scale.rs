@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::program::{best_of, command, measure_frame, peak_memory, report_of, save};
 use crate::stress_levels;
 
-pub const PARTS: [(&str, fn()); 6] = [
+pub const PARTS: [(&str, fn()); 7] = [
+    ("ifc", ifc),
     ("parts", parts),
     ("instances", instances),
     ("anchors", anchors),
@@ -20,6 +21,24 @@ pub const PARTS: [(&str, fn()); 6] = [
 fn bench(level: &Path, options: &str) -> Value {
     let arguments = format!("bench --json --still --set=render.indirect=false {options}");
     report_of(command(level, &arguments))
+}
+
+fn ifc() {
+    // About 10 MB and 100 MB.
+    let levels = [1400, 14_000].map(|storeys| {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("tower-{storeys}.ifc"));
+        std::fs::write(&path, crate::ifc::tower(storeys).text()).unwrap();
+        path
+    });
+    for level in levels {
+        let started = Instant::now();
+        let memory = peak_memory(command(&level, "info"));
+        println!(
+            "info on an IFC file of {:.0} MB: {:.1} s, {memory:.0} MB",
+            level.metadata().unwrap().len() as f64 / 1e6,
+            started.elapsed().as_secs_f64()
+        );
+    }
 }
 
 fn parts() {

@@ -11,6 +11,7 @@ use glam::{Vec3, Vec3Swizzles};
 
 use super::choice::Manipulation;
 use crate::body::Surroundings;
+use crate::error::excerpt;
 use crate::math::{Bounds, Miniature, Pose, horizontal_part};
 use crate::plan::{Section, SectionQuery};
 use crate::player::{Input, Simulation};
@@ -32,12 +33,18 @@ const MAX_SCALE: f32 = 0.5;
 /// the middle of the room.
 const MAX_TRANSLATION: f32 = 100.0;
 
+/// The storey that a cut shows begins at least this far under it.
+const MIN_CUT_HEIGHT: f32 = 0.5;
+const MAX_STOREY_NAME_CHARS: usize = 20;
+
 /// The state of the open overview.
 pub struct Overview {
     pub miniature: Miniature,
     /// The world-space height above which nothing is shown.
     pub cut: f32,
     pub section: Section,
+    /// The file's name for the storey that is cut.
+    storey_name: Option<String>,
     /// The height of the real floor, in stage space. It is fixed when the overview opens.
     pub floor: f32,
     /// The head's pose when the overview opened, in stage space.
@@ -65,6 +72,7 @@ impl Overview {
             miniature: region.place_miniature(player, cut, head, floor),
             cut,
             section: Section::default(),
+            storey_name: None,
             floor,
             initial_head: head,
             pointer: None,
@@ -124,6 +132,8 @@ impl Overview {
             open_points: &open_points,
         };
         self.section = Section::compute(body.world, &query);
+        let storey = body.world.storey_under(self.cut - MIN_CUT_HEIGHT);
+        self.storey_name = storey.map(|name| excerpt(name, MAX_STOREY_NAME_CHARS));
     }
 
     pub fn has_storeys(&self) -> bool {
@@ -132,9 +142,10 @@ impl Overview {
 
     pub fn cut_label(&self) -> String {
         let storeys = self.region.cuts.len() - 1;
-        match self.region.cut_index(self.cut) + 1 {
-            number if number <= storeys => format!("{number} of {storeys}"),
-            _ => "uncut".into(),
+        match (self.region.cut_index(self.cut) + 1, &self.storey_name) {
+            (number, _) if number > storeys => "uncut".into(),
+            (_, Some(name)) => name.clone(),
+            (number, None) => format!("{number} of {storeys}"),
         }
     }
 

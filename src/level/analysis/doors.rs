@@ -21,6 +21,10 @@ const MAX_HINGE_PART_DISTANCE: f32 = 0.3;
 /// Classifies a node by its own name and its mesh's. A wall in either is a wall.
 fn classify_node(imported: &ImportedScene, scene_node: &SceneNode) -> NameClass {
     let node = &imported.nodes[scene_node.source];
+    // Where a model has classes, all but its doors stay solid. Those are marked by their class.
+    if (node.element.as_ref()).is_some_and(|element| element.has_specific_class()) {
+        return NameClass::Wall;
+    }
     let mesh_name = node.mesh.map(|mesh| &*imported.meshes[mesh].name);
     let names = [node.name.as_str()].into_iter().chain(mesh_name);
     names

@@ -63,12 +63,15 @@ impl<'a> MarkRules<'a> {
         Self(rules.collect())
     }
 
-    /// Adds what the rules say of a node: by its name or its IFC class, and by its mesh or material
-    /// for the marks that only a whole node can have, such as `door`.
+    /// Adds what the rules say of a node: by its name, its IFC class or its GlobalId, and by its mesh
+    /// or material for the marks that only a whole node can have, such as `door`.
     pub fn apply(&self, imported: &ImportedScene, node: &ImportedNode, markup: &mut Markup) {
         for rule in &self.0 {
-            let by_node =
-                rule.matches(&node.name) || node.ifc_class().is_some_and(|it| rule.matches(it));
+            let global_id = node.element.as_ref().map(|element| &*element.global_id);
+            let by_node = [Some(&*node.name), node.ifc_class(), global_id]
+                .into_iter()
+                .flatten()
+                .any(|name| rule.matches(name));
             if !by_node && !rule.matches_whole_mesh(imported, node) {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use super::door_names::split_words;
 use crate::error::closest_match;
-use crate::level::imported::PropertyValue;
+use crate::level::element::PropertyValue;
 use crate::level::marks::Marks;
 
 const KEYWORDS: &[(&str, Marks)] = &[

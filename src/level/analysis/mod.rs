@@ -25,6 +25,8 @@ mod placement;
 mod places;
 mod primitive_list;
 mod probes;
+mod room_floors;
+mod rooms;
 mod scene;
 #[cfg(test)]
 mod tests;
@@ -48,7 +50,7 @@ use scene::{SceneNode, Subtrees};
 
 use super::image::{self, ImageNeeds};
 use super::imported::ImportedScene;
-use super::io::sources::Sources;
+
 use super::material::{Material, TextureSlot};
 use super::model::Level;
 use super::options::LoadOptions;
@@ -58,11 +60,10 @@ use crate::progress::Progress;
 /// The limit on warnings, so that a fault in every node does not flood the terminal.
 const MAX_WARNINGS: usize = 100;
 
-/// Decodes what the level uses of a scene, and analyses it. `sources` finds the images that the
-/// scene names.
+/// Decodes what the level uses of a scene, and analyses it.
 pub fn build_level(
     mut imported: ImportedScene,
-    sources: &Sources,
+
     options: &LoadOptions,
     progress: &Progress,
 ) -> Result<Level> {
@@ -88,7 +89,7 @@ pub fn build_level(
     };
     let (placed, decoded) = rayon::join(
         || placer.place_all(primitives, &mut level),
-        || image::decode_all(&imported.images, &image_requests, sources, progress),
+        || image::decode_all(&imported.images, &image_requests, progress),
     );
     placed?;
     let (images, image_warnings) = decoded?;
@@ -106,11 +107,13 @@ pub fn build_level(
     level
         .lights
         .extend(lights::place_all(&imported, &nodes, level.origin));
+    let floors = rooms::collect(&nodes, &mut level);
     volumes::leave_out(&names, &mut level);
     foliage::mark(&names, &mut level);
     mark_backdrops(&mut level);
     find_doors_and_movers(&imported, &nodes, options, &mut level);
     level.ladders = ladders::find(&level);
+    room_floors::add_missing(&floors, &nodes, &mut level);
     finish_warnings(&mut level, options);
     Ok(level)
 }

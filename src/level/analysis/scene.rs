@@ -130,7 +130,13 @@ fn read_markup(imported: &ImportedScene, node: &ImportedNode, rules: &MarkRules)
         marks: node.marks,
         ..Markup::default()
     };
-    markup.read_name(&node.name);
+    if let Some("IfcDoor" | "IfcDoorStandardCase") = node.ifc_class() {
+        markup.marks |= Marks::DOOR;
+    }
+    // What is in a storey called "Ladder deck" is no ladder, and a space has no triangles to mark.
+    if !(node.element.as_ref()).is_some_and(|it| it.is_storey() || it.is_space()) {
+        markup.read_name(&node.name);
+    }
     markup.read_properties(&node.properties);
     if markup.marks.contains(Marks::HIDDEN_UNLESS_NAV_MESH)
         && !markup.marks.contains(Marks::NAV_MESH)
@@ -224,6 +230,7 @@ pub fn walk(
             name,
             layer,
             source: Some(source as u32),
+            element: imported.nodes[source].element.clone(),
             ..Node::default()
         });
     }

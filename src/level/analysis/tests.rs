@@ -3,10 +3,11 @@
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::build_level;
+use crate::level::element::PropertyValue;
 use crate::level::imported::{
-    ImportedMaterial, ImportedMesh, ImportedNode, ImportedPrimitive, ImportedScene, PropertyValue,
+    ImportedMaterial, ImportedMesh, ImportedNode, ImportedPrimitive, ImportedScene,
 };
-use crate::level::io::sources::Sources;
+
 use crate::level::marks::Marks;
 use crate::level::material::Material;
 use crate::level::mesh::Mesh;
@@ -56,7 +57,7 @@ fn add<'s>(
 }
 
 fn analyse(scene: ImportedScene, options: &LoadOptions) -> Level {
-    build_level(scene, &Sources::default(), options, &Progress::default()).unwrap()
+    build_level(scene, options, &Progress::default()).unwrap()
 }
 
 fn instance_of<'a>(level: &'a Level, name: &str) -> &'a Instance {

@@ -81,7 +81,7 @@ impl DracoMesh {
             .with_max_points(points)
             .with_max_faces(DRACO_FACE_GROWTH * triangles + DRACO_SLACK)
             .with_max_decoded_bytes(DRACO_BYTES_PER_VERTEX * points);
-        catch_panic(|| {
+        catch_panic("the compressed data", || {
             let mut mesh = draco_core::Mesh::new();
             let mut buffer = DecoderBuffer::new(compressed).with_limits(limits);
             match MeshDecoder::new().decode(&mut buffer, &mut mesh) {
@@ -119,7 +119,9 @@ impl DracoMesh {
         } else {
             scale
         };
-        let values = catch_panic(|| Ok(attribute.read_f32s(self.0.num_points(), N)))?;
+        let values = catch_panic("the compressed data", || {
+            Ok(attribute.read_f32s(self.0.num_points(), N))
+        })?;
         let element = |stored: &[f32; N]| {
             std::array::from_fn(|i| if i < width { stored[i] * scale } else { 1.0 })
         };

@@ -8,8 +8,13 @@ use super::accessor::GltfData;
 use super::document::ValueExt;
 use crate::level::image::{ImportedImage, UndecodedImage};
 use crate::level::io::errors::{EXPORT_AGAIN, broken_file};
+use crate::level::io::sources::Sources;
 
-pub fn import<'a>(data: &Arc<GltfData<'a>>, mut json: Value) -> ImportedImage<'a> {
+pub fn import<'a>(
+    data: &Arc<GltfData<'a>>,
+    mut json: Value,
+    sources: &'a Sources,
+) -> ImportedImage<'a> {
     match (
         json["bufferView"].as_index(),
         json.get_mut("uri").map(Value::take),
@@ -21,7 +26,7 @@ pub fn import<'a>(data: &Arc<GltfData<'a>>, mut json: Value) -> ImportedImage<'a
                 UndecodedImage::new(unread.read()?, data.buffers.view_file_range(view))
             }))
         }
-        (None, Some(Value::String(uri))) => ImportedImage::Uri(uri),
+        (None, Some(Value::String(uri))) => ImportedImage::Uri(uri, sources),
         (None, _) => ImportedImage::Embedded(Box::new(|| {
             Err(broken_file(
                 "has neither a uri nor a bufferView",

@@ -75,12 +75,12 @@ pub fn read<'a>(source: &'a ByteSource, sources: &'a Sources) -> Result<Imported
         meshes,
         materials: materials.all,
         distinct_materials,
-        images: (images.into_iter().map(|json| images::import(&data, json))).collect(),
+        images: (images
+            .into_iter()
+            .map(|json| images::import(&data, json, sources)))
+        .collect(),
         animations,
-        #[cfg(feature = "play")]
-        generator: (data.document.asset["generator"].as_str())
-            .unwrap_or_default()
-            .into(),
+
         warnings,
     })
 }

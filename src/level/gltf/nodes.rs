@@ -9,7 +9,8 @@ use super::hierarchy::FileNode;
 use super::instancing;
 use super::meshes::MeshImporter;
 use crate::error::Result;
-use crate::level::imported::{ImportedNode, PropertyValue};
+use crate::level::element::PropertyValue;
+use crate::level::imported::ImportedNode;
 use crate::level::marks::Marks;
 
 fn read_marks(extensions: &Map<String, Value>, node: &mut ImportedNode) {

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::level::io::errors::{EXPORT_AGAIN, broken_file, catch_panic};
 
 fn transcode(bytes: &[u8], mip_level: u32, format: basisu::TargetFormat) -> Result<Vec<u8>> {
-    catch_panic(|| {
+    catch_panic("the compressed data", || {
         basisu::Transcoder::new(bytes)
             .and_then(|texture| texture.transcode(mip_level, format, basisu::DecodeFlags::NONE))
             .map_err(|error| {

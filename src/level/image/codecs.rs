@@ -1,8 +1,9 @@
-//! Decodes the image formats: PNG, JPEG, WebP, Radiance HDR and KTX2.
+//! Decodes the image formats: PNG, JPEG, WebP, Radiance HDR and KTX2, and the TGA, BMP and TIFF that
+//! come with FBX and OBJ.
 
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageReader, Limits, RgbImage};
+use image::{DynamicImage, ImageFormat, ImageReader, Limits, RgbImage};
 
 use super::bitmap::srgb_byte_from_linear;
 use crate::error::{Error, Result};
@@ -26,6 +27,10 @@ fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
     let mut reader = ImageReader::new(Cursor::new(bytes))
         .with_guessed_format()
         .map_err(decode_error)?;
+    // TGA has no magic number. Its second and third bytes say whether it has a palette, and its type.
+    if let (None, [_, 0 | 1, 1..=3 | 9..=11, ..]) = (reader.format(), bytes) {
+        reader.set_format(ImageFormat::Tga);
+    }
     let mut limits = Limits::default();
     limits.max_alloc = Some(MAX_BYTES_PER_PIXEL * limits::TEXTURE_SIDE.max.pow(2));
     reader.limits(limits);

@@ -6,11 +6,18 @@ mod bitmap;
 mod codecs;
 #[cfg(feature = "play")]
 mod image_source;
+#[cfg(feature = "formats")]
+mod packing;
 mod texture;
+
+#[cfg(any(feature = "play", feature = "formats"))]
+pub use bitmap::linear_from_srgb;
+#[cfg(feature = "formats")]
+pub use packing::{Channel, pack};
 
 pub use texture::{ImageNeeds, ImportedImage, LevelImage, UndecodedImage, decode_all};
 #[cfg(feature = "play")]
 pub use {
-    bitmap::{Bitmap, linear_from_srgb, mip_size},
+    bitmap::{Bitmap, mip_size},
     image_source::{EncodedImage, ImageSource},
 };

@@ -79,21 +79,20 @@ pub struct ImageNeeds {
 
 /// Where a scene's image is. It is read only if a material of the level needs it.
 pub enum ImportedImage<'a> {
-    /// A data URI, or the URI or path of a file, which is looked for beside the level.
-    Uri(String),
+    /// A data URI, or the URI or path of a file, which is looked for among these sources.
+    Uri(String, &'a Sources),
     /// An image among the reader's own data, with the closure that reads it.
     Embedded(Box<dyn Fn() -> Result<UndecodedImage> + Send + Sync + 'a>),
 }
 
 impl ImportedImage<'_> {
-    fn locate(&self, sources: &Sources) -> Result<UndecodedImage> {
+    pub(super) fn locate(&self) -> Result<UndecodedImage> {
         match self {
             Self::Embedded(read) => read(),
-            Self::Uri(uri) => {
+            Self::Uri(uri, sources) => {
                 let file = sources.open(uri, FileRole::Image)?;
-                let whole = 0..file.len();
-                let range = sources.range_in(Some(uri), FileRole::Image, whole.clone());
-                UndecodedImage::new(file.read(whole)?, range)
+                let range = sources.range_in(Some(uri), FileRole::Image, 0..file.len());
+                UndecodedImage::new(file.read_all()?, range)
             }
         }
     }
@@ -101,8 +100,8 @@ impl ImportedImage<'_> {
 
 /// An image whose bytes have been found and whose header has been read.
 pub struct UndecodedImage {
-    bytes: ImageBytes,
-    size: [u32; 2],
+    pub(super) bytes: ImageBytes,
+    pub(super) size: [u32; 2],
 }
 
 impl UndecodedImage {
@@ -162,14 +161,16 @@ pub type DecodedImages = (Vec<Option<Arc<LevelImage>>>, Vec<String>);
 pub fn decode_all(
     imported: &[ImportedImage],
     requests: &[(usize, ImageNeeds)],
-    sources: &Sources,
     progress: &Progress,
 ) -> Result<DecodedImages> {
     progress.add_total(requests.len());
-    let locate =
-        |&(index, needs): &(usize, ImageNeeds)| (index, needs, imported[index].locate(sources));
+    let locate = |&(index, needs): &(usize, ImageNeeds)| (index, needs, imported[index].locate());
     let located: Vec<_> = requests.par_iter().map(locate).collect();
-    sources.check_total()?;
+    for &(index, _) in requests {
+        if let ImportedImage::Uri(_, sources) = imported[index] {
+            sources.check_total()?;
+        }
+    }
     let mut total = 0;
     let mut batches = vec![(0, Vec::new())];
     for (index, needs, image) in located {
@@ -215,7 +216,7 @@ pub fn decode_all(
 }
 
 fn image_warning(image: &ImportedImage, index: usize, mut error: Error) -> String {
-    if let ImportedImage::Uri(uri) = image
+    if let ImportedImage::Uri(uri, _) = image
         && uri.len() < MAX_SHOWN_URI_CHARS
         && !error.summary().contains(uri)
     {

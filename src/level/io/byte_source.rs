@@ -151,6 +151,10 @@ impl ByteSource<'_> {
         }
     }
 
+    pub fn read_all(&self) -> Result<Cow<'_, [u8]>> {
+        self.read(0..self.len())
+    }
+
     /// Like [`Self::read`], but caches the range, which may be requested thousands of times.
     pub fn read_cached(&self, range: Range<u64>) -> Result<FileBytes<'_>> {
         let Self::File(file) = self else {

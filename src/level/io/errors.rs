@@ -17,9 +17,12 @@ pub fn unsupported(message: impl Display, remedy: impl Display) -> Error {
     Error::input(message, remedy).with_problem(Problem::UnsupportedFile)
 }
 
-/// Runs another crate's decoder, and turns a panic in it into an error.
-#[cfg(feature = "decoders")]
-pub fn catch_panic<T>(decode: impl FnOnce() -> crate::error::Result<T>) -> crate::error::Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
-        .unwrap_or_else(|_| Err(broken_file("the compressed data is corrupt", EXPORT_AGAIN)))
+/// Runs another crate's decoder or reader, and turns a panic in it into an error about `what`.
+#[cfg(any(feature = "decoders", feature = "formats"))]
+pub fn catch_panic<T>(
+    what: &str,
+    read: impl FnOnce() -> crate::error::Result<T>,
+) -> crate::error::Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(broken_file(format!("{what} is corrupt"), EXPORT_AGAIN)))
 }

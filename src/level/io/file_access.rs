@@ -10,6 +10,9 @@ use crate::error::{Error, Result};
 pub enum FileRole {
     Buffer,
     Image,
+    /// The .mtl file of an OBJ.
+    #[cfg(feature = "formats")]
+    Materials,
 }
 
 impl FileRole {
@@ -17,6 +20,8 @@ impl FileRole {
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
         match self {
             Self::Buffer => extension == "bin",
+            #[cfg(feature = "formats")]
+            Self::Materials => extension == "mtl",
             Self::Image => {
                 extension == "ktx2" || image::ImageFormat::from_extension(extension).is_some()
             }
@@ -27,6 +32,8 @@ impl FileRole {
         match self {
             Self::Buffer => "a .bin file",
             Self::Image => "an image",
+            #[cfg(feature = "formats")]
+            Self::Materials => "a .mtl file",
         }
     }
 }

@@ -5,17 +5,31 @@ use std::borrow::Cow;
 use encoding_rs::UTF_8;
 
 use super::byte_source::ByteSource;
-use super::errors::{EXPORT_AGAIN, EXPORT_AS_GLTF, broken_file};
+use super::errors::{EXPORT_AGAIN, broken_file};
 use crate::error::{Error, Result};
 
 /// How many bytes at the start of a file are read to detect its format.
 const SNIFF_BYTES: u64 = 4096;
 pub const GLB_MAGIC: &[u8] = b"glTF";
 
+pub const STEP_MAGIC: &str = "ISO-10303-21";
+pub const BINARY_FBX_MAGIC: &[u8] = b"Kaydara FBX Binary";
+/// The endings of the files that are levels.
+#[cfg(feature = "play")]
+pub const LEVEL_EXTENSIONS: [&str; 6] = ["glb", "gltf", "ifc", "ifczip", "fbx", "obj"];
+/// An OBJ file has no magic number. After its comments it begins with one of these words.
+const OBJ_KEYWORDS: [&str; 9] = ["v", "vn", "vt", "f", "o", "g", "s", "mtllib", "usemtl"];
+
 /// The formats that have a reader.
+#[derive(Debug, PartialEq)]
 pub enum Format {
     /// glTF, as JSON or in a .glb.
     Gltf,
+    Ifc,
+    /// A zip archive, which should be an .ifczip.
+    Zip,
+    Fbx,
+    Obj,
 }
 
 pub fn read_prefix<'a>(store: &'a ByteSource) -> Result<Cow<'a, [u8]>> {
@@ -42,45 +56,62 @@ pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
 pub fn detect(source: &ByteSource) -> Result<Format> {
     let bytes = read_prefix(source)?;
     let start = decode_text(&bytes);
-    if bytes.starts_with(GLB_MAGIC) || start.trim_start().starts_with('{') {
-        return Ok(Format::Gltf);
-    }
+    let text = start.trim_start();
     check_not_lfs_pointer(&bytes)?;
-    Err(unknown_format_error(&bytes, &start))
+    if bytes.starts_with(GLB_MAGIC) || text.starts_with('{') {
+        Ok(Format::Gltf)
+    } else if text.starts_with(STEP_MAGIC) {
+        Ok(Format::Ifc)
+    } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
+        Ok(Format::Zip)
+    } else if bytes.starts_with(BINARY_FBX_MAGIC)
+        || text.starts_with("; FBX")
+        || text.contains("FBXHeaderExtension")
+    {
+        Ok(Format::Fbx)
+    } else if is_obj(text, source.len() > SNIFF_BYTES) {
+        Ok(Format::Obj)
+    } else {
+        Err(unknown_format_error(&bytes, text))
+    }
+}
+
+/// `goes_on` says that the file is longer than its `start`, which may be all one licence text.
+fn is_obj(start: &str, goes_on: bool) -> bool {
+    let mut first_words = start
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    match first_words.find(|word| !word.starts_with('#')) {
+        Some(word) => OBJ_KEYWORDS.contains(&word),
+        None => goes_on && start.starts_with('#'),
+    }
 }
 
 /// The error for a file that has no reader, which names its format if that is recognised.
 fn unknown_format_error(bytes: &[u8], start: &str) -> Error {
-    let convert = |format: &str| {
-        broken_file(
-            format!("this is {format}, not glTF"),
-            "open it in Blender and use File > Export > glTF 2.0",
-        )
-    };
-    let is_obj_line = |line: &str| {
-        ["v ", "vn ", "f ", "mtllib "]
-            .iter()
-            .any(|word| line.starts_with(word))
-    };
-    if start.trim().is_empty() {
+    const FROM_BLENDER: &str = "open it from Blender with the extension that \
+        `arcstep blender-extension arcstep.zip` writes, or use File > Export > glTF 2.0";
+    if start.is_empty() {
         broken_file("the file is empty", EXPORT_AGAIN)
-    } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
-        broken_file(
-            "this is a .zip archive",
-            "unpack it and open the .gltf or .glb inside",
-        )
-    } else if bytes.starts_with(b"Kaydara FBX")
-        || start.starts_with("; FBX")
-        || start.contains("FBXHeaderExtension")
-    {
-        convert("an FBX file")
     } else if bytes.starts_with(b"BLENDER") {
-        convert("a .blend file")
+        broken_file("this is a .blend file", FROM_BLENDER)
     } else if bytes.starts_with(b"\x28\xb5\x2f\xfd") || bytes.starts_with(b"\x1f\x8b") {
-        convert("a compressed file, such as a .blend")
-    } else if start.lines().any(is_obj_line) {
-        convert("a Wavefront OBJ file")
+        broken_file("this is a compressed file, such as a .blend", FROM_BLENDER)
+    } else if start.starts_with('<') && start.to_ascii_lowercase().contains("ifc") {
+        broken_file("this is ifcXML", "export the model as a plain .ifc file")
+    } else if start.lines().any(|line| line.starts_with("newmtl ")) {
+        broken_file(
+            "this holds only materials",
+            "open the .obj file that goes with it",
+        )
     } else {
-        broken_file("this is not a glTF file", EXPORT_AS_GLTF).at("byte 0")
+        let remedy = "export the level in one of these formats, such as glTF 2.0 (.glb)";
+        broken_file("this is not a glTF, IFC, FBX or OBJ file", remedy).at("byte 0")
     }
+}
+
+/// The format of the file at `path`, if it is one that has a reader.
+#[cfg(feature = "play")]
+pub fn format_of(path: &std::path::Path) -> Option<Format> {
+    detect(&ByteSource::open(path).ok()?).ok()
 }

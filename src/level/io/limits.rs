@@ -59,6 +59,11 @@ pub const TEXTURE_SIDE: Limit = Limit {
 };
 
 impl Limit {
+    /// The error for a reader that has stopped at the limit, and so can't tell the amount.
+    #[cfg(feature = "formats")]
+    pub fn exceeded(&self) -> crate::error::Error {
+        unsupported(format!("is past the limit of {}", self.name), self.remedy)
+    }
     pub fn check(&self, amount: u64, location: impl std::fmt::Display) -> Result<()> {
         if amount <= self.max {
             return Ok(());

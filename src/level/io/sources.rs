@@ -32,14 +32,22 @@ pub struct Sources {
     folder: Option<PathBuf>,
     /// The canonical paths of `folder` and, if the level is a link, of the folder that it leads to.
     own_folders: Vec<PathBuf>,
-    bytes_read: AtomicU64,
+    /// The total of all the level's files.
+    bytes_read: Arc<AtomicU64>,
     paths: Mutex<Vec<PathBuf>>,
     /// The large files that are read piece by piece.
     open_files: Mutex<Vec<Arc<OpenFile>>>,
 }
 
 impl Sources {
-    pub fn beside(level: &Path) -> Self {
+    /// The sources of each of a level's own files, which share one limit.
+    pub fn beside_each(files: &[PathBuf]) -> Vec<Self> {
+        let bytes_read = Arc::default();
+        let beside = |file: &PathBuf| Self::beside(file, Arc::clone(&bytes_read));
+        files.iter().map(beside).collect()
+    }
+
+    fn beside(level: &Path, bytes_read: Arc<AtomicU64>) -> Self {
         let folder = match level.parent() {
             Some(folder) if folder != Path::new("") => folder,
             _ => Path::new("."),
@@ -54,7 +62,9 @@ impl Sources {
                 .chain(target_folder)
                 .collect(),
             folder: Some(folder.to_owned()),
-            ..Self::default()
+            bytes_read,
+            paths: Mutex::new(vec![level.to_owned()]),
+            open_files: Mutex::default(),
         }
     }
 
@@ -96,7 +106,6 @@ impl Sources {
     }
 
     pub fn open_main(&self, path: &Path) -> Result<ByteSource<'static>> {
-        self.list(path.to_owned());
         self.open_file(path, FileRole::Buffer)
     }
 
@@ -168,7 +177,7 @@ impl Sources {
         // An absolute path from the author's machine usually means the file of that name beside the
         // level.
         let is_absolute = decoded.starts_with('/') || decoded.get(1..3) == Some(":/");
-        let beside = (is_absolute || role == FileRole::Image).then_some(name);
+        let beside = (is_absolute || role != FileRole::Buffer).then_some(name);
         let as_spelt = [decoded, &literal].into_iter().chain(beside);
         let texture_folders = std::iter::once(role)
             .filter(|&role| role == FileRole::Image)

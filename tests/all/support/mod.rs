@@ -1,7 +1,9 @@
 //! What the tests share: levels, a player, the program, and brute-force geometry.
 
 pub mod brute_force;
+pub mod fbx;
 pub mod house;
+pub mod ifc;
 pub mod incremental_script;
 pub mod lighting;
 pub mod live;

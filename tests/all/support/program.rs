@@ -25,6 +25,12 @@ pub fn json_point(value: &Value) -> Vec3 {
     serde_json::from_value(value.clone()).unwrap_or_else(|_| panic!("{value} is no point"))
 }
 
+/// The `name` of each item of a list in a report.
+pub fn names(list: &Value) -> Vec<&str> {
+    let items = list.as_array().unwrap().iter();
+    items.map(|item| item["name"].as_str().unwrap()).collect()
+}
+
 pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines()
         .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}")))
@@ -85,6 +91,13 @@ impl TestDir {
     /// Runs the program with `input` on its standard input.
     pub fn run_with_stdin(&self, arguments: &str, input: impl AsRef<[u8]>) -> RunOutput {
         RunOutput::capture(&mut self.command(arguments), input.as_ref())
+    }
+
+    /// The verdict on a throw straight down from a point. `level` is the files and any options.
+    pub fn drop_at(&self, level: &str, from: [f64; 3]) -> Value {
+        let throw = serde_json::json!({"from": from, "velocity": [0, -1, 0]});
+        self.run_with_stdin(&format!("aim {level}"), throw.to_string())
+            .json()
     }
 
     pub fn run(&self, arguments: &str) -> RunOutput {
