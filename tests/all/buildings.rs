@@ -346,6 +346,20 @@ fn the_start_faces_the_entrance_from_outside() {
 }
 
 #[test]
+fn the_start_also_faces_an_entrance_that_has_no_door() {
+    let inner = [("e", wall(0.2, [0.0, 2.1])), ("f", leaf())]
+        .map(|(name, it)| (name, it.translated(3.0, 0.0, 0.0)));
+    let yard = ("d", Shape::block([-12.0, 14.0], [-0.2, 0.0], [-10.0, 10.0]));
+    let (feet, yaw) = start_of(&file_of(&with(with(hut([0.0, 2.1]), &[yard]), &inner)));
+    let ahead = Quat::from_rotation_y(yaw.to_radians()) * Vec3::NEG_Z;
+    let to_doorway = vec3(3.0, 0.0, 0.0) - feet;
+    assert!(
+        feet.x < 0.0 && ahead.angle_between(to_doorway) < 0.2,
+        "{feet} {yaw}"
+    );
+}
+
+#[test]
 fn with_no_entrance_the_start_is_at_the_origin_unless_that_is_shut_in() {
     assert_eq!(
         start_of(&file_of(&with(hut([0.0, 0.0]), &[("d", floor())]))),

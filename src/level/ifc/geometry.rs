@@ -11,7 +11,7 @@ use ifc_lite_processing::{
 };
 
 use crate::error::Result;
-use crate::level::image::linear_from_srgb;
+
 use crate::level::imported::{ImportedMaterial, ImportedPrimitive};
 use crate::level::io::errors::{EXPORT_AGAIN, broken_file};
 use crate::level::io::limits;
@@ -54,12 +54,13 @@ impl Meshes {
     }
 }
 
-/// IFC's colours are what the architect saw on the screen, so they are sRGB.
+/// IFC names no colour space. Taken as linear, a model looks as it does in IfcOpenShell's export, and
+/// Revit's mid-grey walls are not near black.
 fn material_of([red, green, blue, alpha]: [f32; 4]) -> Material {
     let colour = Vec4::new(red, green, blue, alpha)
         .max(Vec4::ZERO)
         .min(Vec4::ONE);
-    let matte = Material::matte(colour.truncate().map(linear_from_srgb));
+    let matte = Material::matte(colour.truncate());
     if colour.w >= OPAQUE_ALPHA {
         return matte;
     }

@@ -10,14 +10,12 @@ mod image_source;
 mod packing;
 mod texture;
 
-#[cfg(any(feature = "play", feature = "formats"))]
-pub use bitmap::linear_from_srgb;
 #[cfg(feature = "formats")]
 pub use packing::{Channel, pack};
 
 pub use texture::{ImageNeeds, ImportedImage, LevelImage, UndecodedImage, decode_all};
 #[cfg(feature = "play")]
 pub use {
-    bitmap::{Bitmap, mip_size},
+    bitmap::{Bitmap, linear_from_srgb, mip_size},
     image_source::{EncodedImage, ImageSource},
 };

@@ -1,7 +1,7 @@
 //! The start for a level that marks none. It lies in the largest region that can be walked: in front
 //! of the main entrance, or at the file's origin, or at an open place with a view.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -24,6 +24,8 @@ const MIN_REGION_SHARE: f32 = 0.5;
 /// Ground that is this near to the height of the file's origin is at it.
 const MAX_ORIGIN_HEIGHT: f32 = 2.0;
 
+/// This limit bounds the work on a building that is open all round.
+const MAX_WAYS_OUT: usize = 500;
 /// A ground floor is within this of the street.
 const MAX_PLINTH_HEIGHT: f32 = 1.5;
 
@@ -34,6 +36,9 @@ struct Survey<'a> {
     entrances: Vec<(Entrance, usize, usize)>,
     /// The index of a threshold of each of the other doors.
     inner_doors: Vec<usize>,
+    /// Each place's region before any was joined to the outdoors.
+    indoor_regions: Vec<usize>,
+    is_outdoors: Vec<bool>,
 }
 
 fn survey<'a>(body: &'a Body<'a>, candidates: &[Candidate], spacing: f32) -> Survey<'a> {
@@ -85,9 +90,10 @@ fn survey<'a>(body: &'a Body<'a>, candidates: &[Candidate], spacing: f32) -> Sur
             is_new(place, other) && is_inner[other]
         });
     }
+    let indoor_regions = Vec::from_iter((0..count).map(|place| regions.region_of(place)));
     let mut sizes = vec![0; count];
-    for place in 0..count {
-        sizes[regions.region_of(place)] += 1;
+    for &region in &indoor_regions {
+        sizes[region] += 1;
     }
     let measure = |(entrance, first): (Entrance, usize)| {
         let inside = first + entrance.inner_side;
@@ -108,6 +114,33 @@ fn survey<'a>(body: &'a Body<'a>, candidates: &[Candidate], spacing: f32) -> Sur
         regions,
         entrances,
         inner_doors,
+        indoor_regions,
+        is_outdoors,
+    }
+}
+
+impl Survey<'_> {
+    /// The lines that lead from rooms with doors into the open, within one region and by no door.
+    fn ways_out(&mut self, region: usize) -> Vec<[Vec3; 2]> {
+        let with_doors = HashSet::<usize>::from_iter(
+            self.inner_doors
+                .iter()
+                .map(|&door| self.indoor_regions[door]),
+        );
+        let indoors = Vec::from_iter((0..self.is_outdoors.len()).filter(|&place| {
+            !self.is_outdoors[place]
+                && with_doors.contains(&self.indoor_regions[place])
+                && self.regions.region_of(place) == region
+        }));
+        let lines_from = |&place: &usize| {
+            self.regions
+                .lines_from(place, DOOR_REACH, |other| self.is_outdoors[other])
+        };
+        indoors
+            .iter()
+            .flat_map(lines_from)
+            .take(MAX_WAYS_OUT)
+            .collect()
     }
 }
 
@@ -160,11 +193,10 @@ fn at_origin(body: &Body, region: &[Candidate]) -> Option<Place> {
 
 fn find_for(body: &Body) -> Option<Place> {
     let (mut candidates, spacing) = main_ground::all_candidates(body);
+    let mut survey = survey(body, &candidates, spacing);
     let Survey {
-        mut regions,
-        mut entrances,
-        inner_doors,
-    } = survey(body, &candidates, spacing);
+        regions, entrances, ..
+    } = &mut survey;
     let mut weights = HashMap::<usize, f32>::new();
     for (index, candidate) in candidates.iter().enumerate() {
         *weights.entry(regions.region_of(index)).or_default() += candidate.weight;
@@ -199,7 +231,18 @@ fn find_for(body: &Body) -> Option<Place> {
         return Some(start);
     }
 
-    let largest = main_storey(&mut regions, &candidates, &inner_doors, largest).unwrap_or(largest);
+    if let Some(start) = entrance::place_before_doorway(body, &survey.ways_out(largest))
+        && is_street(start.feet)
+    {
+        return Some(start);
+    }
+
+    let Survey {
+        regions,
+        inner_doors,
+        ..
+    } = &mut survey;
+    let largest = main_storey(regions, &candidates, inner_doors, largest).unwrap_or(largest);
     let mut indices = 0..;
     candidates.retain(|_| {
         indices
@@ -207,10 +250,10 @@ fn find_for(body: &Body) -> Option<Place> {
             .is_some_and(|index| regions.region_of(index) == largest)
     });
     at_origin(body, &candidates).or_else(|| {
-        view::best_view(
-            body,
-            &main_ground::open_places(&candidates, body.world.core_bounds),
-        )
+        let mut places = main_ground::open_places(&candidates, body.world.core_bounds);
+        let is_outdoors = |feet: &Vec3| entrance::is_outdoors(body, *feet);
+        places.extend(main_ground::built_up_places(&candidates).filter(is_outdoors));
+        view::best_view(body, &places)
     })
 }
 

@@ -6,7 +6,7 @@ use super::is_good_start;
 use crate::body::simulated_walk::SimulatedWalk;
 use crate::body::{BOUNDS_MARGIN, Body};
 use crate::level::{DoorCandidate, DoorShape, Place};
-use crate::math::yaw_of;
+use crate::math::{horizontal_part, yaw_of};
 use crate::world::{Filter, LayerMask, NodeId};
 
 /// The floor beside a door is looked for this far from its leaf.
@@ -16,6 +16,8 @@ const OUTDOOR_DISTANCES: [f32; 2] = [3.5, 5.0];
 /// The player stands at the first of these distances that can be walked in from. From the farthest,
 /// a house of two storeys is in view.
 const VIEWING_DISTANCES: [f32; 5] = [8.0, 6.0, 4.0, 2.5, 1.5];
+/// The ways out of one entrance begin within this distance of each other.
+const PORCH_RADIUS: f32 = 6.0;
 /// A wider door is a garage's or a terrace's.
 const MAX_ENTRANCE_WIDTH: f32 = 2.2;
 const ENTRANCE_WORDS: [&str; 7] = [
@@ -38,6 +40,35 @@ pub fn thresholds(body: &Body, shape: &DoorShape) -> [Option<Vec3>; 2] {
     [1.0, -1.0].map(|side| {
         let beside = foot_of(shape) + shape.normal * side * THRESHOLD_DISTANCE;
         Some(body.ground_at(beside, body.step, 2.0 * body.step)?.point)
+    })
+}
+
+/// A place in front of an entrance that has no door, or a revolving one. `ways_out` are lines that can
+/// be walked from indoors to the open, and the entrance is where most of them are.
+pub fn place_before_doorway(body: &Body, ways_out: &[[Vec3; 2]]) -> Option<Place> {
+    let near = |point: Vec3| {
+        ways_out
+            .iter()
+            .filter(move |[from, _]| from.distance(point) < PORCH_RADIUS)
+    };
+    let &[densest, _] = ways_out
+        .iter()
+        .max_by_key(|[from, _]| near(*from).count())?;
+    let count = near(densest).count() as f32;
+    let [inside, outside] =
+        [0, 1].map(|end| near(densest).map(|line| line[end]).sum::<Vec3>() / count);
+    let outward = horizontal_part(outside - inside).try_normalize()?;
+    let &[_, first] =
+        near(densest).min_by(|a, b| a[1].distance(outside).total_cmp(&b[1].distance(outside)))?;
+    VIEWING_DISTANCES.into_iter().find_map(|distance| {
+        let goal = inside + outward * distance;
+        let feet = SimulatedWalk::new(body, first)
+            .walk_towards(body, goal)
+            .walker
+            .feet;
+        let ground = body.ground_at(feet, body.step, body.step)?;
+        (is_good_start(body, &ground) && is_outdoors(body, ground.point))
+            .then(|| Place::new(ground.point, yaw_of(inside - ground.point)))
     })
 }
 

@@ -47,6 +47,8 @@ const OFF_LEVEL_COST: f32 = 2.0;
 
 /// The open places that are compared for their view.
 const MAX_OPEN_PLACES: usize = 32;
+/// A place with this share of the greatest clearance is level, and away from walls.
+const MIN_OPEN_SHARE: f32 = 0.95;
 
 pub struct Candidate {
     pub feet: Vec3,
@@ -207,6 +209,15 @@ fn heaviest_band(sorted: &[Candidate]) -> Option<&[Candidate]> {
         .rev()
         .map(band_from)
         .max_by(|a, b| total_weight(a).total_cmp(&total_weight(b)))
+}
+
+/// The open places of a region that have the most round them, at any height. A town may lie on a hill
+/// over its plain.
+pub fn built_up_places(region: &[Candidate]) -> impl Iterator<Item = Vec3> {
+    let is_open = |it: &&Candidate| it.is_likely() && it.clearance > MIN_OPEN_SHARE * MAX_CLEARANCE;
+    let mut open = Vec::from_iter(region.iter().filter(is_open));
+    open.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    open.into_iter().take(MAX_OPEN_PLACES).map(|it| it.feet)
 }
 
 /// The most open and central places on the main level of a region, the best first. Its candidates must

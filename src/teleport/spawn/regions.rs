@@ -82,6 +82,31 @@ impl<'a> Regions<'a> {
         self.sets.find(place)
     }
 
+    /// The places within `distance` of one, seen from above.
+    fn neighbours(&self, place: usize, distance: f32) -> impl Iterator<Item = usize> {
+        let feet = self.places[place];
+        let [low, high] = [-distance, distance]
+            .map(|offset| ((feet.xz() + offset) / self.reach).floor().as_ivec2());
+        (low.x..=high.x)
+            .flat_map(move |x| (low.y..=high.y).map(move |z| IVec2::new(x, z)))
+            .flat_map(|cell| self.cells.get(&cell).into_iter().flatten().copied())
+            .filter(move |&other| horizontal_distance(feet, self.places[other]) <= distance)
+    }
+
+    /// The lines that can be walked from a place to those within `distance` that `is_goal` accepts.
+    pub fn lines_from(
+        &self,
+        place: usize,
+        distance: f32,
+        is_goal: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = [Vec3; 2]> {
+        let goals = self
+            .neighbours(place, distance)
+            .filter(move |&other| is_goal(other));
+        let lines = goals.map(move |other| [self.places[place], self.places[other]]);
+        lines.filter(|&[from, to]| is_walkable_line(self.body, from, to))
+    }
+
     /// Joins a place to each within `distance` that `may_join` accepts, and that it can be walked to
     /// from.
     pub fn join_neighbours(
@@ -90,18 +115,14 @@ impl<'a> Regions<'a> {
         distance: f32,
         may_join: impl Fn(usize) -> bool,
     ) {
-        let feet = self.places[place];
-        let [low, high] = [-distance, distance]
-            .map(|offset| ((feet.xz() + offset) / self.reach).floor().as_ivec2());
-        for cell in (low.x..=high.x).flat_map(|x| (low.y..=high.y).map(move |z| IVec2::new(x, z))) {
-            for &other in self.cells.get(&cell).into_iter().flatten() {
-                if may_join(other)
-                    && horizontal_distance(feet, self.places[other]) <= distance
-                    && self.sets.find(place) != self.sets.find(other)
-                    && is_walkable_line(self.body, feet, self.places[other])
-                {
-                    self.sets.union(place, other);
-                }
+        let others = self
+            .neighbours(place, distance)
+            .filter(|&other| may_join(other));
+        for other in Vec::from_iter(others) {
+            if self.sets.find(place) != self.sets.find(other)
+                && is_walkable_line(self.body, self.places[place], self.places[other])
+            {
+                self.sets.union(place, other);
             }
         }
     }

@@ -20,7 +20,8 @@ const EMPTY_VIEW_INTEREST: f32 = 0.15;
 const GOOD_DISTANCE: f32 = 8.0;
 const NEAR_WALL_PENALTY: f32 = 0.2;
 const MAX_DISTANCE_INTEREST: f32 = 1.5;
-/// Rising ground has this share of the interest of something built.
+/// Rising ground, however steep, has this share of the interest of something built.
+const MAX_WALL_NORMAL_Y: f32 = 0.15;
 const HILLSIDE_SHARE: f32 = 0.2;
 /// Facing the level's middle adds this much, and less within these metres of it.
 const INWARD_INTEREST: f32 = 0.3;
@@ -34,7 +35,7 @@ fn interest_along(body: &Body, feet: Vec3, direction: Vec3) -> f32 {
     match body.obstacle_between(eyes, eyes + direction * RAY_LENGTH) {
         Some(hit) if !body.is_backdrop(&hit) && hit.point.y > feet.y + MIN_FEATURE_HEIGHT => {
             let interest = (hit.point.distance(eyes) / GOOD_DISTANCE).min(MAX_DISTANCE_INTEREST);
-            let share = if body.is_ground(hit.normal) {
+            let share = if hit.normal.y > MAX_WALL_NORMAL_Y {
                 HILLSIDE_SHARE
             } else {
                 1.0
