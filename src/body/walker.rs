@@ -3,12 +3,12 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::Body;
 use super::contact::Contact;
 use super::footing::{self, GROUND_PROBE_RANGE};
 use super::motion::along_slope;
 use super::slab::{Slab, SurfacePoint};
 use super::stride::{self, PushMode, Slide, Stride};
+use super::{Body, SKIN_WIDTH};
 use crate::math::{from_xz, horizontal_distance, horizontal_part, rounding_error};
 use crate::world::Capsule;
 
@@ -74,7 +74,20 @@ fn is_over_void(body: &Body, mut feet: Vec3) -> bool {
         match below {
             None => return true,
             Some(hit) if body.is_no_teleport(&hit) || body.is_sky_surface(&hit) => return true,
-            Some(hit) if body.is_ground(hit.normal) => return false,
+            Some(hit) if body.is_ground(hit.normal) => {
+                // A ledge that is too narrow for the body does not stop its fall.
+                let wall = body
+                    .world
+                    .deepest_penetration(body.capsule(hit.point), body.solid);
+                let push = wall.and_then(|wall| {
+                    let away = horizontal_part(wall.normal).try_normalize()?;
+                    Some(away * (body.radius + 2.0 * SKIN_WIDTH - wall.distance))
+                });
+                match push {
+                    Some(push) => feet = hit.point + push,
+                    None => return false,
+                }
+            }
             Some(hit) => {
                 let next = hit.point + horizontal_part(hit.normal).normalize_or_zero() * SLOPE_HOP;
                 // A slope that runs into another makes a crevice, for which there is a rescue.
@@ -187,6 +200,9 @@ impl Walker {
                     }
                     self.apply_stride(stride, &ground);
                 }
+                // A drop onto a ledge must not be steered past it.
+                None if is_over_void(body, self.feet + substep)
+                    && !is_over_void(body, self.feet) => {}
                 None => self.move_in_air(body, substep),
             }
         }

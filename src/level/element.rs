@@ -33,11 +33,6 @@ impl Element {
     pub fn is_stair_or_ramp(&self) -> bool {
         self.class.starts_with("IfcStair") || self.class.starts_with("IfcRamp")
     }
-
-    /// Whether the class says what the element is, so that its name and shape need no guessing at.
-    pub fn has_specific_class(&self) -> bool {
-        !self.class.ends_with("Proxy")
-    }
 }
 
 /// The value of an element's property, or of a node's custom one.

@@ -36,6 +36,8 @@ pub struct ImportedScene<'a> {
     /// The animation of each node that moves, by the node's index.
     pub animations: HashMap<usize, NodeAnimation>,
 
+    /// In a scene that was joined from several files, the name of each root's file.
+    pub file_names: Vec<String>,
     pub warnings: Vec<String>,
 }
 

@@ -43,6 +43,7 @@ impl<'a> ImportedScene<'a> {
         }
         self.nodes.append(&mut other.nodes);
         self.roots.push(self.nodes.len() - 1);
+        self.file_names.push(name.into());
 
         for (index, mut mesh) in std::mem::take(&mut other.meshes).into_iter().enumerate() {
             let primitives = (0..).zip(mesh.primitives);

@@ -17,16 +17,20 @@ const GROUND_GAP: f32 = 0.02;
 /// The path out of a door is followed in steps of this length, this far.
 const PROBE_STEP: f32 = 0.25;
 const MAX_PATH_LENGTH: f32 = 6.0;
-/// Level ground that goes on for longer outside a door is the level's own.
+/// Level ground that goes on for longer outside a door is a terrace or a garden.
 const MAX_PORCH_DEPTH: f32 = 2.5;
+/// A porch with a rail in front is left to one side, from this far outside the door.
+const SIDESTEP_DISTANCE: f32 = 0.75;
 /// Exits whose heights differ by less are on one level.
 const SAME_LEVEL: f32 = 0.4;
 /// A porch that is this far over the lowest exit is a balcony.
 const MIN_BALCONY_HEIGHT: f32 = 2.0;
 /// The columns along each side of the level, in which ground and doorways are looked for.
 const GRID_SIZE: usize = 16;
-/// A level has its own ground if that covers more than this share of what its buildings do.
-const MIN_OWN_GROUND_SHARE: f32 = 0.5;
+/// A level has its own ground if that covers more than this share of what its buildings do. It
+/// takes less where the exit is less sure: if it has no door, or leads onto a terrace or a garden.
+const MIN_OWN_GROUND_SHARE: f32 = 1.0;
+const MIN_GARDEN_SHARE: f32 = 0.5;
 /// The largest doorway, as for a door.
 const MAX_DOORWAY: Vec2 = Vec2::new(3.0, 3.2);
 const MIN_LINTEL_HEIGHT: f32 = 0.04;
@@ -41,6 +45,7 @@ struct Exit {
     /// The height of its last step.
     y: f32,
     has_porch: bool,
+    has_terrace: bool,
     has_floor_inside: bool,
 }
 
@@ -57,12 +62,12 @@ fn ground_below(body: &Body, point: Vec3) -> Option<f32> {
 
 /// Follows the path from the foot of an opening, over a porch and down its steps, to nothing.
 fn exit(body: &Body, foot: Vec3, outward: Vec3) -> Option<Exit> {
-    let (mut feet, mut level_length, mut has_porch) = (foot, 0.0, false);
+    let (mut feet, mut level_length) = (foot, 0.0);
+    let (mut has_porch, mut has_terrace) = (false, false);
     for _ in 0..(MAX_PATH_LENGTH / PROBE_STEP) as usize {
         let next = feet + outward * PROBE_STEP;
-        if level_length > MAX_PORCH_DEPTH
-            || !body.is_clear(body.capsule(feet).base, body.capsule(next).base)
-        {
+        has_terrace |= level_length > MAX_PORCH_DEPTH;
+        if !body.is_clear(body.capsule(feet).base, body.capsule(next).base) {
             return None;
         }
         feet = next;
@@ -90,6 +95,7 @@ fn exit(body: &Body, foot: Vec3, outward: Vec3) -> Option<Exit> {
                 return is_outdoors.then(|| Exit {
                     y: feet.y,
                     has_porch,
+                    has_terrace,
                     has_floor_inside: body
                         .ground_at(foot - outward, body.step, body.step)
                         .is_some(),
@@ -100,7 +106,25 @@ fn exit(body: &Body, foot: Vec3, outward: Vec3) -> Option<Exit> {
     None
 }
 
-fn door_exits(body: &Body) -> Vec<Exit> {
+/// The exits that go out of a door and then to one side.
+fn exits_to_the_side(body: &Body, foot: Vec3, outward: Vec3) -> Option<Exit> {
+    let outside = foot + outward * SIDESTEP_DISTANCE;
+    let is_clear = body.is_clear(body.capsule(foot).base, body.capsule(outside).base);
+    let sides = [1.0, -1.0].map(|side| Vec3::Y.cross(outward) * side);
+    let found = sides
+        .into_iter()
+        .filter(|_| is_clear)
+        .find_map(|side| exit(body, outside, side))?;
+    let has_floor_inside = body
+        .ground_at(foot - outward, body.step, body.step)
+        .is_some();
+    Some(Exit {
+        has_floor_inside,
+        ..found
+    })
+}
+
+fn door_exits(body: &Body, follow: fn(&Body, Vec3, Vec3) -> Option<Exit>) -> Vec<Exit> {
     let sides = body.world.accepted_doors().flat_map(|door| {
         let foot = door
             .shape
@@ -108,7 +132,7 @@ fn door_exits(body: &Body) -> Vec<Exit> {
         [(foot, door.shape.normal), (foot, -door.shape.normal)]
     });
     sides
-        .filter_map(|(foot, outward)| exit(body, foot, outward))
+        .filter_map(|(foot, outward)| follow(body, foot, outward))
         .collect()
 }
 
@@ -176,6 +200,8 @@ fn doorway_exits(body: &Body) -> Vec<Exit> {
             }
         }
     }
+    // With no door either, it may be any gap in a ruin or a scaffold.
+    exits.retain(|exit| !exit.has_terrace);
     exits
 }
 
@@ -192,10 +218,10 @@ fn main_exit(mut exits: Vec<Exit>) -> Option<Exit> {
 }
 
 /// Whether much of the level is open ground at about this height, or lower.
-fn has_own_ground(body: &Body, y: f32) -> bool {
+fn has_own_ground(body: &Body, y: f32, min_share: f32) -> bool {
     let tops = Vec::from_iter(columns(body).filter_map(|top| ground_below(body, top)));
     let open = tops.iter().filter(|&&top| top < y + MIN_HEADROOM).count();
-    open as f32 > MIN_OWN_GROUND_SHARE * (tops.len() - open) as f32
+    open as f32 > min_share * (tops.len() - open) as f32
 }
 
 /// The triangles, seen from above, of the indoor floors that are lower than `y`.
@@ -245,8 +271,19 @@ pub fn missing_ground(body: &Body) -> Option<Mesh> {
     if body.world.bounds_without_sky.is_empty() {
         return None;
     }
-    let exit = main_exit(door_exits(body)).or_else(|| main_exit(doorway_exits(body)))?;
-    if has_own_ground(body, exit.y) {
+    let by_door = main_exit(door_exits(body, exit))
+        .or_else(|| main_exit(door_exits(body, exits_to_the_side)));
+    let is_sure = by_door.as_ref().is_some_and(|exit| !exit.has_terrace);
+    let exit = by_door.or_else(|| main_exit(doorway_exits(body)))?;
+    if has_own_ground(
+        body,
+        exit.y,
+        if is_sure {
+            MIN_OWN_GROUND_SHARE
+        } else {
+            MIN_GARDEN_SHARE
+        },
+    ) {
         return None;
     }
     let y = exit.y - GROUND_GAP;

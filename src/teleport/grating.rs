@@ -10,8 +10,9 @@ use crate::body::holes::{self, MAX_HOLE_WIDTH};
 use crate::body::{Body, Slab};
 use crate::world::{Filter, Hit, Parabola};
 
-/// How many edges an arc may graze before the search gives up.
-const MAX_GRAZED_EDGES: usize = 6;
+/// The search gives up after this many grazed edges for each metre of the gap's width: 6 for a
+/// grating. A wider gap has more triangles round it.
+const GRAZED_EDGES_PER_METRE: f32 = 120.0;
 /// The search goes on from this far past an edge that was only grazed.
 const EDGE_EPSILON: f32 = 0.002;
 /// A graze this near to the hit is the hit itself.
@@ -75,7 +76,7 @@ fn first_graze(
     };
     let end = hit.map_or(max_flight, |hit| hit.t);
     let mut start = 0.0;
-    for _ in 0..MAX_GRAZED_EDGES {
+    for _ in 0..(GRAZED_EDGES_PER_METRE * gap_width) as usize {
         let grazed =
             body.world
                 .cast_arc(&arc.after(start), end - start, filter, gap_width / 2.0)?;

@@ -34,9 +34,13 @@ const FLOOR_DISTANCE: f32 = 1.5;
 const MAX_WALL_TOP_WIDTH: f32 = 0.35;
 /// The least wall between a door and the ceiling. A glazed front has none.
 const MIN_LINTEL_HEIGHT: f32 = 0.039;
-/// The wall is looked for this far past the door's edges, and this far before and behind it.
+/// The wall is looked for this far past the door's edges.
 const EDGE_GAP: f32 = 0.03;
-const MAX_REVEAL: f32 = 0.6;
+/// It is looked for from this far before and behind the door: first from near, since a corridor may
+/// be narrow, and then from far enough for a castle's wall.
+const REVEALS: [f32; 2] = [0.6, 1.1];
+/// A leaf that is both wider and thicker than this is a partition between piers.
+const MAX_HEAVY_LEAF: [f32; 2] = [1.4, 0.095];
 /// Faces that are nearer together than this are flush.
 const FLUSH: f32 = 0.004;
 
@@ -61,7 +65,12 @@ impl Doorway<'_> {
 
     /// The first thing that a ray through the wall meets, coming from one `side`.
     fn wall_at(&self, x: f32, y: f32, side: f32) -> Option<Hit> {
-        let z = side * (self.shape.half_extents.z + MAX_REVEAL);
+        self.wall_within(x, y, side * REVEALS[0])
+    }
+
+    /// Like [`Self::wall_at`], from this signed distance.
+    fn wall_within(&self, x: f32, y: f32, distance: f32) -> Option<Hit> {
+        let z = distance + self.shape.half_extents.z.copysign(distance);
         self.cast(Vec3::new(x, y, z), Vec3::new(x, y, -z))
     }
 
@@ -83,34 +92,42 @@ impl Doorway<'_> {
         )
     }
 
+    /// Where the face of the wall over the candidate is on one side, if there is any under the ceiling.
+    fn lintel_face(&self, side: f32) -> Option<f32> {
+        let half = self.shape.half_extents;
+        REVEALS.into_iter().find_map(|reveal| {
+            let lintel = self.wall_within(0.0, half.y + EDGE_GAP, side * reveal)?;
+            let face = self.shape.local_point(lintel.point).z;
+            let before = Vec3::new(0.0, half.y, side * ((side * face).max(half.z) + EDGE_GAP));
+            let ceiling = self.cast(
+                before - Vec3::Y * FLOOR_RANGE,
+                before + Vec3::Y * MIN_LINTEL_HEIGHT,
+            );
+            ceiling.is_none().then_some(face)
+        })
+    }
+
     /// Whether the candidate stands in an opening, with wall over it and beside it and none under it.
     /// `leaf` is where the faces of its leaf are.
     pub fn plugs_an_opening(&self, leaf: [f32; 2]) -> Verdict {
         let half = self.shape.half_extents;
-        let no_lintel = "there is no wall between its top and the ceiling";
-        let mut faces = [0.0; 2];
-        for (face, side) in faces.iter_mut().zip([-1.0, 1.0]) {
-            let lintel = self
-                .wall_at(0.0, half.y + EDGE_GAP, side)
-                .ok_or(no_lintel)?;
-            *face = self.shape.local_point(lintel.point).z;
-            let before = Vec3::new(0.0, half.y, side * ((side * *face).max(half.z) + EDGE_GAP));
-            if self
-                .cast(
-                    before - Vec3::Y * FLOOR_RANGE,
-                    before + Vec3::Y * MIN_LINTEL_HEIGHT,
-                )
-                .is_some()
-            {
-                return Err(no_lintel);
-            }
-        }
-        if faces
-            .into_iter()
-            .zip(leaf)
-            .all(|(wall, leaf)| (wall - leaf).abs() < FLUSH)
-        {
+        let faces = [-1.0, 1.0].map(|side| self.lintel_face(side));
+        let [Some(back), Some(front)] = faces else {
+            return Err("there is no wall between its top and the ceiling");
+        };
+        let is_flush =
+            |faces: [f32; 2]| (0..2).all(|side| (faces[side] - leaf[side]).abs() < FLUSH);
+        let is_flush_beside = |edge: f32| {
+            is_flush([-1.0, 1.0].map(|side| {
+                let wall = self.wall_at(edge * (half.x + EDGE_GAP), 0.0, side);
+                wall.map_or(f32::INFINITY, |hit| self.shape.local_point(hit.point).z)
+            }))
+        };
+        if is_flush([back, front]) || is_flush_beside(-1.0) && is_flush_beside(1.0) {
             return Err("it is flush with the wall on both sides, as a piece of that would be");
+        }
+        if 2.0 * half.x > MAX_HEAVY_LEAF[0] && leaf[1] - leaf[0] > MAX_HEAVY_LEAF[1] {
+            return Err("it is as wide and as thick as a partition");
         }
         let jamb = |edge: f32| {
             let x = edge * (half.x + EDGE_GAP);

@@ -113,6 +113,8 @@ fn parts_that_plug_a_doorway_are_one_door_whatever_they_are_called() {
         ),
         (0.2, vec![("Door", rails), ("Door_Glass", pane)]),
         (0.2, vec![("Door", leaf()), ("Handle", handle)]),
+        (0.2, vec![("IfcDoor/Curtain Wall Glass", leaf())]),
+        (0.8, vec![("d", leaf().translated(0.38, 0.0, 0.0))]),
     ] {
         println!(
             "{:?}",
@@ -139,12 +141,44 @@ fn windows_glazed_fronts_pieces_of_wall_and_locked_doors_stay_solid() {
             Shape::block([2.95, 3.05], [0.0, 2.1], full),
         ),
         ([0.0, 2.1], "Wall_07", leaf()),
+        ([0.0, 2.1], "Drywall", leaf()),
         ([0.0, 2.1], "d-locked", leaf()),
         // A picture, hung on a whole wall.
         ([0.0, 0.0], "d", leaf().translated(-0.08, 0.0, 0.0)),
     ] {
         println!("{opening:?} {name}");
         assert_eq!(count_doors(room(wall(0.1, opening), &[(name, plug)])), 0);
+    }
+}
+
+#[test]
+fn nor_do_panes_between_mullions_or_a_partition_under_a_beam_open() {
+    let piers = |half_width: f32, x| {
+        let pieces = [[-5.0, -half_width], [half_width, 5.0]];
+        let lintel = Shape::block([2.85, 3.15], [2.7, 3.0], [-5.0, 5.0]);
+        pieces
+            .map(|z| Shape::block(x, [0.0, 2.7], z))
+            .into_iter()
+            .chain([lintel])
+            .collect()
+    };
+    let bays = [-2.4, -1.2, 0.0, 1.2, 2.4].map(|z| {
+        let pane = panel([0.0, 2.7], [z - 0.57, z + 0.57]);
+        [
+            ("d", pane),
+            (
+                "e",
+                Shape::block([2.95, 3.05], [0.0, 2.7], [z + 0.57, z + 0.63]),
+            ),
+        ]
+    });
+    let infill = |x| vec![("d", Shape::block(x, [0.0, 2.7], [-1.25, 1.25]))];
+    for (wall, parts) in [
+        (piers(2.97, [2.85, 3.15]), bays.concat()),
+        (piers(1.25, [2.85, 3.15]), infill([2.94, 3.06])),
+        (piers(1.25, [2.96, 3.04]), infill([2.96, 3.04])),
+    ] {
+        assert_eq!(count_doors(room(wall, &parts)), 0);
     }
 }
 
@@ -266,6 +300,16 @@ fn ground_is_added_where_a_door_or_a_doorway_leads_out_onto_nothing() {
         under(&with(hut([0.0, 2.1]), &[slab()]), "", &[OUTSIDE]),
         [added(-0.02)]
     );
+    let porch = ("f", Shape::block([1.4, 2.9], [-0.2, 0.0], [-2.0, 2.0]));
+    let rail = ("g", Shape::block([1.4, 1.45], [0.0, 1.0], [-2.0, 2.0]));
+    let terrace = ("f", Shape::block([-0.6, 2.9], [-0.2, 0.0], [-2.0, 2.0]));
+    let apron = ("f", Shape::block([1.9, 10.0], [-0.2, 0.0], [-6.2, 6.2]));
+    for outside in [&[porch, rail][..], &[terrace], &[apron]] {
+        assert_eq!(
+            under(&with(door.clone(), outside), "", &[OUTSIDE]),
+            [added(-0.02)]
+        );
+    }
     let steps = [
         ("f", bar([1.9, 2.9], [-0.6, -0.02])),
         ("g", bar([1.6, 1.9], [-0.6, -0.2])),
@@ -380,6 +424,20 @@ fn with_no_entrance_the_start_is_at_the_origin_unless_that_is_shut_in() {
                 && (level.variant.instanced || from_hut.x.abs() > 3.2 || from_hut.z.abs() > 5.2),
             "{feet}"
         );
+    }
+}
+
+#[test]
+fn a_class_says_what_is_a_door_whatever_the_name_and_shape() {
+    for (name, class, doors) in [
+        ("Wall", "IfcDoor", 1),
+        ("d", "IfcWall", 0),
+        ("Door", "IfcWindow", 0),
+    ] {
+        let mut file = file_of(&room(wall(0.2, [0.0, 2.1]), &[]));
+        let node = file.object(name, &leaf(), None);
+        file.json["nodes"][node]["extras"] = json!({"class": class});
+        assert_eq!(world_of(&file).doors().len(), doors, "{class}");
     }
 }
 

@@ -19,7 +19,8 @@ fn the_stick_stops_at_an_edge_over_nothing_or_water_and_slides_along_it() {
         ("Bed", bar([3.0, 9.0], [-3.2, -3.0])),
     ];
     let cliff = [("Cliff", sheet((3.0, -0.5), (5.0, -6.0)))];
-    for level in quay(&[]).chain(quay(&water)).chain(quay(&cliff)) {
+    let ledge = [("Ledge", bar([3.0, 3.1], [-1.2, -1.0]))];
+    for level in [&[][..], &water, &cliff, &ledge].into_iter().flat_map(quay) {
         let mut player = level.player("", Vec3::ZERO);
         player.input.left.stick.y = 1.0;
         player.run_for(3.0);
@@ -41,6 +42,7 @@ fn the_stick_walks_off_an_edge_with_ground_below_and_down_a_step_into_water() {
         ("Slope", sheet((3.0, -0.5), (4.0, -3.0))),
         ("Beach", sheet((4.0, -3.0), (15.0, -3.0))),
     ];
+    let footing = [("Footing", bar([3.0, 3.3], [-1.2, -0.9]))];
     for (beyond, y) in [
         (&[("Beach", sheet((3.0, -2.0), (15.0, -2.0)))][..], -2.0),
         (
@@ -48,6 +50,7 @@ fn the_stick_walks_off_an_edge_with_ground_below_and_down_a_step_into_water() {
             -0.3,
         ),
         (&slope, -3.0),
+        (&footing, -0.9),
     ] {
         for level in quay(beyond) {
             let mut player = level.player("", Vec3::ZERO);

@@ -148,7 +148,9 @@ fn an_obj_opens_with_its_marks_however_it_was_saved_and_warns_of_a_missing_libra
     for saved in [
         text.clone(),
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
-        licence + text.trim_end(),
+        licence + text.trim_end() + " # the end",
+        text.replace('\n', "\r"),
+        text.replace("vt ", "# "),
     ] {
         let folder = folder_with("yard.OBJ", saved);
         let warnings = || folder.run("info yard.OBJ --json").json()["warnings"].clone();
@@ -165,6 +167,13 @@ fn an_obj_opens_with_its_marks_however_it_was_saved_and_warns_of_a_missing_libra
         assert_eq!(
             folder.drop_at("yard.OBJ", [7.0, 2.0, 0.0])["hit"]["node"],
             "Floor"
+        );
+        folder.write("My Yard.MTL", "newmtl\n");
+        assert!(
+            warnings()[0]
+                .as_str()
+                .unwrap()
+                .contains("the .mtl file is damaged")
         );
         folder.write("My Yard.MTL", "\u{feff}newmtl Plain\r\nKd 1 0 0\r\n");
         assert_eq!(warnings(), json!([]));

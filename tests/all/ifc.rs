@@ -196,12 +196,55 @@ fn an_element_whose_shape_fails_is_a_warning_that_names_it() {
 }
 
 #[test]
+fn the_clearance_round_an_element_is_not_part_of_it() {
+    let mut file = tower(1);
+    let air = file.solid([[0.5, 3.5], [0.5, 3.5], [0.0, 2.0]]);
+    let clearance = file.add(format!(
+        "IFCSHAPEREPRESENTATION(#5,'Clearance','SweptSolid',(#{air}))"
+    ));
+    let desk = file.element("IFCFURNITURE", "Desk", [[1.5, 2.5], [1.5, 2.5], [0.0, 0.7]]);
+    let mut text = file.text();
+    let (shape, list) = (
+        text.rfind("IFCPRODUCTDEFINITIONSHAPE").unwrap(),
+        "IFCPRODUCTDEFINITIONSHAPE($,$,(",
+    );
+    text.insert_str(shape + list.len(), &format!("#{clearance},"));
+    let hit = &folder_with(&text).drop_at("house.ifc", [2.0, 2.5, -2.0])["hit"];
+    assert_near(json_point(&hit["point"]), (2.0, 0.7, -2.0), 1e-4);
+
+    let without_desk = text
+        .lines()
+        .filter(|line| !line.starts_with(&format!("#{desk}=")));
+    let warnings = &info(String::from_iter(without_desk), "")["warnings"];
+    assert!(
+        warnings[0]
+            .as_str()
+            .unwrap()
+            .contains(&format!("#{desk}, which is not in the file"))
+    );
+}
+
+#[test]
+fn storeys_that_are_all_placed_at_the_origin_are_at_their_elevations() {
+    let mut file = tower(1);
+    file.storey("Upper", 0.0);
+    let mut text = file.text();
+    let elevation = text.rfind("0.0000").unwrap();
+    text.replace_range(elevation..=elevation, "3");
+    assert_eq!(
+        info(text, "")["storeys"][1],
+        json!({"name": "Upper", "y": 3.0})
+    );
+}
+
+#[test]
 fn a_file_opens_however_it_was_saved() {
     let text = tower(1).text();
     let clean = info(&text, "");
     let marked = format!("\u{feff}{text}");
     for (name, bytes) in [
         ("My House.IFC", marked.clone().into_bytes()),
+        ("comment.ifc", format!("/* a note */\n{text}").into()),
         ("crlf.ifc", text.replace('\n', "\r\n").into()),
         ("one-line.ifc", text.replace('\n', "").into()),
         (
@@ -259,6 +302,14 @@ fn a_cut_or_damaged_file_or_an_unknown_schema_is_an_error_that_says_where() {
         ),
         (
             text.replace("'West',", "'West',,=(").into(),
+            &["line ", "damaged"],
+        ),
+        (
+            text.replacen("=IFCWALL", "IFCWALL", 1).into(),
+            &["line ", "damaged"],
+        ),
+        (
+            text.replace("West", "\0\0\0\0").into(),
             &["line ", "damaged"],
         ),
         (

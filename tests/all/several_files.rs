@@ -93,6 +93,22 @@ fn each_file_keeps_its_units_materials_and_folder_and_is_named_in_its_messages()
 }
 
 #[test]
+fn files_with_different_base_points_are_an_error() {
+    let folder = architecture_and_structure();
+    let mut far = Ifc::new("IFC4", false, [500_000.0, 5_400_000.0, 0.0]);
+    far.storey("Ground", 0.0);
+    far.slab();
+    folder.write("far.ifc", far.text());
+    let words = [
+        "`far.ifc` lies 5400 km from `architecture.ifc`",
+        "base point",
+    ];
+    folder
+        .run("info architecture.ifc far.ifc")
+        .assert_exit(2, &words);
+}
+
+#[test]
 fn no_output_overwrites_a_level_of_any_format_or_a_part_of_one() {
     let folder = architecture_and_structure();
     let model = folder.read("structure.ifc");

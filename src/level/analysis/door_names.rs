@@ -93,6 +93,7 @@ const WINDOW_WORDS: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameClass {
     Neither,
+    /// A window, or perhaps a wall, such as `Drywall`. Only a door's name makes it a door.
     Window,
     Door,
     Frame,
@@ -135,13 +136,16 @@ pub fn classify(name: &str) -> NameClass {
             .any(|substring| words.iter().any(|word| word.contains(substring)))
     };
     let ends_in_door = |word: &String| DOOR_SUFFIXES.iter().any(|ending| word.ends_with(ending));
-    if has(WALL_WORDS) || has_substring(WALL_SUBSTRINGS) {
+    let is_wall_compound = |word: &String| word.contains("wall") || word.ends_with("wand");
+    if words.array_windows().any(|pair| pair == &["ifc", "door"]) || has(&["ifcdoor"]) {
+        NameClass::Door
+    } else if has(WALL_WORDS) || has_substring(WALL_SUBSTRINGS) {
         NameClass::Wall
     } else if has(FRAME_WORDS) || has_substring(FRAME_SUBSTRINGS) {
         NameClass::Frame
     } else if has(DOOR_WORDS) || has_substring(DOOR_SUBSTRINGS) || words.iter().any(ends_in_door) {
         NameClass::Door
-    } else if has(WINDOW_WORDS) {
+    } else if has(WINDOW_WORDS) || words.iter().any(is_wall_compound) {
         NameClass::Window
     } else {
         NameClass::Neither

@@ -12,7 +12,7 @@ use super::door_shape::{FADE_SECONDS, HEIGHT_RANGE, WIDTH_RANGE};
 use crate::level::door_shape::DoorShape;
 use crate::level::material::AlphaMode;
 use crate::level::model::{DoorCandidate, DoorEvidence, Instance, Level};
-use crate::math::{Bounds, from_xz};
+use crate::math::{Bounds, DisjointSets, from_xz};
 
 /// The narrowest leaf of a folding or a double door.
 const MIN_LEAF_WIDTH: f32 = 0.2;
@@ -26,6 +26,7 @@ const MAX_BORDER: f32 = 0.2;
 /// The leaves of one door agree in their plane, foot, top and thickness to within this, and are at
 /// most this far apart.
 const LEAF_TOLERANCE: f32 = 0.03;
+const MAX_MULLION_WIDTH: f32 = 0.12;
 /// A part with more triangles is a statue or a scan.
 const MAX_TRIANGLES: usize = 100_000;
 /// The side of the cells in which neighbours are looked up, and the most that one lists. Only a pile
@@ -153,15 +154,45 @@ fn offset_if_parallel(shape: &DoorShape, other: &DoorShape) -> Option<Vec3> {
     (shape.normal.dot(other.normal).abs() > MIN_COSINE).then(|| shape.local_point(other.centre))
 }
 
-fn are_side_by_side(shape: &DoorShape, other: &DoorShape) -> bool {
+/// Whether two panels are alike but for their width, in one plane, and at most `max_gap` apart.
+fn are_in_a_row(shape: &DoorShape, other: &DoorShape, max_gap: f32) -> bool {
     offset_if_parallel(shape, other).is_some_and(|offset| {
         let gap = offset.x.abs() - shape.half_extents.x - other.half_extents.x;
         let differences = (shape.half_extents - other.half_extents).yz() * 2.0;
-        let errors = [gap, offset.y, offset.z, differences.x, differences.y];
-        errors
-            .into_iter()
-            .all(|error| error.abs() <= LEAF_TOLERANCE)
+        let errors = [offset.y, offset.z, differences.x, differences.y];
+        (-LEAF_TOLERANCE..=max_gap).contains(&gap)
+            && errors
+                .into_iter()
+                .all(|error| error.abs() <= LEAF_TOLERANCE)
     })
+}
+
+fn are_side_by_side(shape: &DoorShape, other: &DoorShape) -> bool {
+    are_in_a_row(shape, other, LEAF_TOLERANCE)
+}
+
+/// Removes each row of panels that only mullions part, and that is wider than a door: a glazed front.
+fn remove_fronts(panels: &mut Vec<Panel>) {
+    let grid = ShapeGrid::new(panels.iter().map(|panel| panel.shape).enumerate());
+    let mut rows = DisjointSets::new(panels.len());
+    for (index, Panel { shape, .. }) in panels.iter().enumerate() {
+        let ends = [-1.0, 1.0].map(|side| shape.world_point(Vec3::X * side * shape.half_extents.x));
+        for other in ends.into_iter().flat_map(|end| grid.near(end)) {
+            if are_in_a_row(shape, &panels[other].shape, MAX_MULLION_WIDTH) {
+                rows.union(index, other);
+            }
+        }
+    }
+    let mut widths = vec![0.0; panels.len()];
+    for (index, panel) in panels.iter().enumerate() {
+        widths[rows.find(index)] += 2.0 * panel.shape.half_extents.x;
+    }
+    let mut indices = 0..;
+    panels.retain(|_| {
+        indices
+            .next()
+            .is_some_and(|index| widths[rows.find(index)] <= *WIDTH_RANGE.end())
+    });
 }
 
 /// Whether `inner` fills `outer` but for a narrow border, as a pane does a leaf, or a leaf a frame.
@@ -299,6 +330,7 @@ pub fn find(
     let area = |panel: &Panel| panel.shape.half_extents.x * panel.shape.half_extents.y;
     panels.sort_by(|a, b| area(a).total_cmp(&area(b)));
     join(&parts, &mut panels, is_framed_by);
+    remove_fronts(&mut panels);
     let grid = ShapeGrid::new(named.iter().map(|&door| (door, level.doors[door].shape)));
     // Where only the pane has passed as the named door, its leaf goes with it.
     let mut named_shapes =

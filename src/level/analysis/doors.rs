@@ -22,7 +22,10 @@ const MAX_HINGE_PART_DISTANCE: f32 = 0.3;
 fn classify_node(imported: &ImportedScene, scene_node: &SceneNode) -> NameClass {
     let node = &imported.nodes[scene_node.source];
     // Where a model has classes, all but its doors stay solid. Those are marked by their class.
-    if (node.element.as_ref()).is_some_and(|element| element.has_specific_class()) {
+    if node
+        .ifc_class()
+        .is_some_and(|class| !class.ends_with("Proxy"))
+    {
         return NameClass::Wall;
     }
     let mesh_name = node.mesh.map(|mesh| &*imported.meshes[mesh].name);

@@ -92,6 +92,7 @@ pub fn build_level(
         || image::decode_all(&imported.images, &image_requests, progress),
     );
     placed?;
+    origin::check_files_are_near(&imported.file_names, &nodes, &level)?;
     let (images, image_warnings) = decoded?;
     level.images = images;
     level.warnings.extend(image_warnings);

@@ -2,11 +2,50 @@
 
 use glam::DVec3;
 
+use super::scene::SceneNode;
+use crate::error::{Error, Result};
+use crate::level::model::Level;
 use crate::level::origin::rebase_offset;
+use crate::math::Bounds;
 
 /// Objects within these metres of one another are one site, all of which an f32 holds to a
 /// millimetre.
 const SITE_RADIUS: f64 = 5000.0;
+
+/// Fails if the files of a level are too far apart for one origin. An f32 would lose the walls of one.
+pub fn check_files_are_near(
+    file_names: &[String],
+    scene_nodes: &[SceneNode],
+    level: &Level,
+) -> Result<()> {
+    if file_names.len() < 2 {
+        return Ok(());
+    }
+    let roots =
+        Vec::from_iter((0..scene_nodes.len()).filter(|&node| scene_nodes[node].parent.is_none()));
+    let mut bounds = vec![Bounds::EMPTY; roots.len()];
+    for instance in &level.instances {
+        let file = roots.partition_point(|&root| root <= instance.node as usize) - 1;
+        bounds[file] = bounds[file].union(instance.bounds);
+    }
+    let mut files = file_names
+        .iter()
+        .zip(bounds)
+        .filter(|(_, bounds)| !bounds.is_empty());
+    let Some((first, near)) = files.next() else {
+        return Ok(());
+    };
+    for (other, far) in files {
+        let gap = f64::from((far.min - near.max).max(near.min - far.max).max_element());
+        if gap > 2.0 * SITE_RADIUS {
+            return Err(Error::input(
+                format!("`{other}` lies {:.0} km from `{first}`", gap / 1000.0),
+                "export them with the same base point",
+            ));
+        }
+    }
+    Ok(())
+}
 
 /// The median of the objects' centres on each axis, weighted by their triangle counts.
 fn weighted_median(objects: &mut [(DVec3, u64)]) -> DVec3 {

@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use super::probes::{self, MIN_GROUND_NORMAL_Y};
 use super::rooms::{RoomFloor, enclosing};
 use super::scene::SceneNode;
+use crate::level::door_shape::DoorShape;
 use crate::level::element::Element;
 use crate::level::material::Material;
 use crate::level::mesh::Mesh;
@@ -18,8 +19,10 @@ const PROBE_BELOW: f32 = 0.5;
 const PROBES_PER_ROOM: usize = 5;
 /// In a storey where a larger share of the area has a floor, the rest is shafts and galleries.
 const MAX_FLOORED_SHARE: f32 = 0.5;
-/// A space ends at the face of its wall. A rim this wide closes the gap in each doorway.
+/// A space ends at the face of its wall. A rim this wide closes the gap in an ordinary wall's opening.
 const RIM_WIDTH: f32 = 0.16;
+/// A door may be in a thicker wall, so it gets a threshold that reaches this far to each side.
+const THRESHOLD_DEPTH: f32 = 0.55;
 /// The floor is open over the treads that it would leave less headroom than this.
 const STAIR_HEADROOM: f32 = 2.3;
 /// A tread that is no lower than this is level with the floor.
@@ -62,9 +65,31 @@ fn treads(level: &Level, scene_nodes: &[SceneNode]) -> Vec<[Vec3; 3]> {
         .collect()
 }
 
+fn foot(door: &DoorShape) -> f32 {
+    door.centre.y - door.half_extents.y
+}
+
 /// The convex pieces of a room's floor and its rim, with the wells of the stairs that come up to it.
-fn pieces(floor: &RoomFloor, treads: &[[Vec3; 3]]) -> Vec<Vec<Vec2>> {
+/// `doors` are sorted by the height of their foot.
+fn pieces(floor: &RoomFloor, treads: &[[Vec3; 3]], doors: &[DoorShape]) -> Vec<Vec<Vec2>> {
     let y = floor.bounds.min.y;
+    let [first, end] =
+        [-PROBE_ABOVE, PROBE_ABOVE].map(|rise| doors.partition_point(|it| foot(it) < y + rise));
+    let beside = |door: &DoorShape, x: f32, z: f32| {
+        door.world_point(Vec3::new(x * door.half_extents.x, 0.0, z * THRESHOLD_DEPTH))
+            .xz()
+    };
+    let thresholds = (doors[first..end].iter())
+        .filter(|door| {
+            [-1.0, 1.0]
+                .into_iter()
+                .any(|z| floor.contains(beside(door, 0.0, z)))
+        })
+        .map(|door| {
+            [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
+                .map(|(x, z)| beside(door, x, z))
+                .to_vec()
+        });
     let reach = floor.bounds.grown(RIM_WIDTH);
     let is_under = |&&[a, b, c]: &&[Vec3; 3]| {
         let (min, max) = (a.min(b).min(c), a.max(b).max(c));
@@ -85,7 +110,7 @@ fn pieces(floor: &RoomFloor, treads: &[[Vec3; 3]]) -> Vec<Vec<Vec2>> {
         .iter()
         .map(|corners| corners.map(Vec3::xz).to_vec());
     subtract_all(
-        inside.chain(rim).collect(),
+        inside.chain(rim).chain(thresholds).collect(),
         holes.map(|hole| hole.map(Vec3::xz)),
     )
 }
@@ -96,6 +121,8 @@ pub fn add_missing(floors: &[RoomFloor], scene_nodes: &[SceneNode], level: &mut 
     let storeys = level.rooms.iter().map(|room| room.storey);
     let rooms = Vec::from_iter(storeys.zip(floors.iter().zip(find_floored(level))));
     let mut all_treads = None;
+    let mut doors = Vec::from_iter(level.doors.iter().map(|door| door.shape));
+    doors.sort_by(|a, b| foot(a).total_cmp(&foot(b)));
     for of_storey in rooms.chunk_by(|a, b| a.0 == b.0) {
         let bare = of_storey.iter().filter(|(_, (_, is_floored))| !is_floored);
         let bare = Vec::from_iter(bare.map(|(_, (floor, _))| *floor));
@@ -106,7 +133,7 @@ pub fn add_missing(floors: &[RoomFloor], scene_nodes: &[SceneNode], level: &mut 
         }
         let treads = all_treads.get_or_insert_with(|| treads(level, scene_nodes));
         let (positions, triangles) = triangulate(bare.iter().flat_map(|floor| {
-            let pieces = pieces(floor, treads).into_iter();
+            let pieces = pieces(floor, treads, &doors).into_iter();
             pieces.map(|piece| (piece, floor.bounds.min.y))
         }));
         let storey = of_storey[0]

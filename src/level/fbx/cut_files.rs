@@ -14,7 +14,10 @@ pub fn has_open_block(fbx: &str) -> bool {
 /// Whether an OBJ ends in a line that can't be the last, or can't be whole.
 pub fn ends_in_mid_statement(obj: &str) -> bool {
     let last_line = obj.rsplit(['\n', '\r']).next().unwrap_or_default();
-    match Vec::from_iter(last_line.split_whitespace())[..] {
+    let words = last_line
+        .split_whitespace()
+        .take_while(|word| !word.starts_with('#'));
+    match Vec::from_iter(words)[..] {
         ["v" | "vt" | "vn", ..] => true,
         ["f", first, _, .., last] => first.matches('/').count() != last.matches('/').count(),
         ["f", ..] => true,

@@ -10,6 +10,7 @@ mod materials;
 mod meshes;
 mod mtl;
 mod nodes;
+mod obj_text;
 mod parse;
 mod textures;
 
@@ -50,14 +51,9 @@ pub fn read_obj<'a>(
     sources: &'a Sources,
     progress: &Progress,
 ) -> Result<ImportedScene<'a>> {
-    let mut text = decode_text(bytes);
+    let text = obj_text::tidy(decode_text(bytes));
     if cut_files::ends_in_mid_statement(&text) {
         return Err(parse::cut_off("OBJ").at(format_args!("line {}", text.lines().count())));
-    }
-    let is_from_blender = text.starts_with("# Blender");
-    if is_from_blender {
-        // For an object with no material Blender writes nothing, which means that of the one before.
-        text = text.replace("\no ", "\nusemtl (null)\no ").into();
     }
     let mut warnings = Vec::new();
     let materials = mtl::read_libraries(&text, sources, &mut warnings);
@@ -66,7 +62,7 @@ pub fn read_obj<'a>(
         let remedy = "if it is cut off, copy it again; if it is a point cloud, make a mesh of it";
         return Err(broken_file("the OBJ file has no faces", remedy));
     }
-    import(&file, is_from_blender, sources, warnings)
+    import(&file, obj_text::is_from_blender(&text), sources, warnings)
 }
 
 fn import<'a>(

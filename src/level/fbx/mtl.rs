@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use ufbx::FileFormat;
+
+use super::parse::parse;
 use crate::error::Result;
 use crate::level::io::file_access::FileRole;
 use crate::level::io::format::decode_text;
 use crate::level::io::sources::Sources;
+use crate::progress::Progress;
 
 /// The names on an `mtllib` line. The format parts them by spaces, but exporters also write names
 /// that have spaces in them, so a name ends only at `.mtl`.
@@ -42,7 +46,12 @@ pub fn file_name_in(arguments: &str) -> &str {
 
 fn read(name: &str, sources: &Sources) -> Result<String> {
     sources.register(name, FileRole::Materials);
-    Ok(decode_text(&sources.open(name, FileRole::Materials)?.read_all()?).into_owned())
+    let file = sources.open(name, FileRole::Materials)?;
+    let text = decode_text(&file.read_all()?).replace('\r', "\n");
+    // Alone, so that its fault is not taken for the OBJ's.
+    parse(text.as_bytes(), FileFormat::Mtl, "", &Progress::default())
+        .map_err(|error| error.at(format!("`{name}`")))?;
+    Ok(text)
 }
 
 /// The text of all libraries. One that can't be read is a warning.

@@ -92,10 +92,10 @@ pub fn parse(
         progress_cb: ProgressCb::Mut(&mut report),
         ..LoadOpts::default()
     };
-    let name = if format == FileFormat::Obj {
-        "OBJ"
-    } else {
-        "FBX"
+    let name = match format {
+        FileFormat::Obj => "OBJ",
+        FileFormat::Mtl => ".mtl",
+        _ => "FBX",
     };
     let file = catch_panic(&format!("the {name} file"), || {
         ufbx::load_memory(bytes, options).map_err(|error| error_of(&error, name))

@@ -80,6 +80,7 @@ pub fn read<'a>(source: &'a ByteSource, sources: &'a Sources) -> Result<Imported
             .map(|json| images::import(&data, json, sources)))
         .collect(),
         animations,
+        file_names: Vec::new(),
 
         warnings,
     })

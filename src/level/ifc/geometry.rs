@@ -10,6 +10,7 @@ use ifc_lite_processing::{
     Batching, Features, MeshData, ProcessingRequest, ProcessingSink, ProductGeometryAudit, process,
 };
 
+use super::model::Model;
 use crate::error::Result;
 
 use crate::level::imported::{ImportedMaterial, ImportedPrimitive};
@@ -95,6 +96,7 @@ fn convert(data: &MeshData, offset: Vec3) -> Mesh {
 }
 
 struct Collector<'a> {
+    model: &'a Model,
     meshes: Meshes,
     material_indices: HashMap<([u32; 4], Option<String>), u32>,
     triangles: u64,
@@ -122,6 +124,16 @@ impl Collector<'_> {
     }
 
     fn add(&mut self, data: &MeshData) -> Result<()> {
+        let Some(product) = self.model.get(&data.express_id) else {
+            return Ok(());
+        };
+        let other_items = &product.representations.other_items;
+        if data
+            .geometry_item_id
+            .is_some_and(|item| other_items.contains(&item))
+        {
+            return Ok(());
+        }
         let location = format_args!("#{}", data.express_id);
         self.triangles += data.indices.len() as u64 / 3;
         self.bytes += 4 * (2 * data.positions.len() + data.indices.len()) as u64;
@@ -161,8 +173,14 @@ impl ProcessingSink for Collector<'_> {
     }
 }
 
-pub fn mesh_all(text: &str, index: Arc<EntityIndex>, progress: &Progress) -> Result<Meshes> {
+pub fn mesh_all(
+    text: &str,
+    index: Arc<EntityIndex>,
+    model: &Model,
+    progress: &Progress,
+) -> Result<Meshes> {
     let mut collector = Collector {
+        model,
         meshes: Meshes::default(),
         material_indices: HashMap::new(),
         triangles: 0,

@@ -4,10 +4,11 @@
 mod archive;
 mod entities;
 mod geometry;
-mod header;
 mod model;
 mod properties;
+mod representations;
 mod scene;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -33,13 +34,17 @@ pub fn read<'a>(bytes: &[u8], progress: &Progress) -> Result<ImportedScene<'a>> 
         let what = format!("a thread can't be started ({source})");
         Error::machine(what, "close other programs")
     })?;
+    // What it would print on its own is also in our errors.
+    ifc_lite_core::set_report_sink(|report| log::debug!("{report}"));
+    let mut warnings = Vec::new();
     let (model, meshes) = catch_panic("the IFC data", || {
-        header::check(&text)?;
+        syntax::check(&text, &mut warnings)?;
         pool.install(|| {
             let index = build_entity_index(&*text).into();
-            let model = model::read(&text, &index, progress)?;
-            Ok((model, geometry::mesh_all(&text, index, progress)?))
+            let model = model::read(&text, &index, progress, &mut warnings)?;
+            let meshes = geometry::mesh_all(&text, index, &model, progress)?;
+            Ok((model, meshes))
         })
     })?;
-    Ok(scene::build(model, meshes))
+    Ok(scene::build(model, meshes, warnings))
 }

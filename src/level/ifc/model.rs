@@ -11,19 +11,20 @@ use ifc_lite_core::{
 };
 
 use super::entities::{Entities, references};
-use super::header::line_of;
 use super::properties::PropertySets;
-use crate::error::{Error, Result};
+use super::representations::Representations;
+use super::syntax::{check_gap, damaged_record};
+use crate::error::Result;
 use crate::level::element::Element;
-use crate::level::io::errors::{EXPORT_AGAIN, broken_file};
+
 use crate::level::io::limits;
 use crate::progress::Progress;
 
 const GLOBAL_ID: usize = 0;
 const NAME: usize = 2;
 const OBJECT_PLACEMENT: usize = 5;
-const REPRESENTATION: usize = 6;
 const LONG_NAME: usize = 7;
+const ELEVATION: usize = 9;
 /// The two sides of each relationship that is read.
 const RELATIONSHIP_SIDES: [usize; 2] = [4, 5];
 /// The products that have a shape, but nothing that anybody could see or touch. Spaces and openings
@@ -45,8 +46,7 @@ pub struct Product {
     pub element: Element,
     /// The product that this one is in, or is part of.
     pub parent: Option<u32>,
-    /// Whether the file gives it a solid shape, and not only lines for drawings.
-    pub has_body: bool,
+    pub representations: Representations,
     /// The height of a storey, in metres.
     pub elevation: f64,
 }
@@ -54,18 +54,17 @@ pub struct Product {
 /// The products, by their number in the file.
 pub type Model = BTreeMap<u32, Product>;
 
-/// A shape that can't be read counts as a body, since something has then been lost.
-fn has_body(entities: &Entities, product: &DecodedEntity) -> bool {
-    let Some(shape) = product.get_ref(REPRESENTATION) else {
-        return false;
-    };
-    let is_body = |id: u32| {
-        let representation = entities.get(id);
-        representation.is_none_or(|it| it.get_string(1).is_some_and(|it| it.starts_with("Body")))
-    };
-    entities
-        .get(shape)
-        .is_none_or(|shape| references(&shape, 2).into_iter().any(is_body))
+/// Some exporters place every storey at the origin, and give only its `Elevation`. Elsewhere that may
+/// count from sea level, so the placement is to be trusted.
+fn lift_unplaced_storeys(model: &mut Model, stated: &[(u32, f64)]) {
+    let is_level = |[a, b]: &[(u32, f64); 2]| model[&a.0].elevation == model[&b.0].elevation;
+    if stated.len() > 1 && stated.array_windows().all(is_level) {
+        for (id, elevation) in stated {
+            model
+                .entry(*id)
+                .and_modify(|storey| storey.elevation += elevation);
+        }
+    }
 }
 
 /// The height of a product's origin in the file's units. Its placements must be upright, as those
@@ -118,17 +117,14 @@ fn name_of(entity: &DecodedEntity) -> String {
     }
 }
 
-fn damaged_record(text: &str, start: usize) -> Error {
-    let error = broken_file("the record is damaged", EXPORT_AGAIN);
-    error.at(format_args!("line {}", line_of(text, start)))
-}
-
 /// The kind and the byte range of each record that matters, in the order in which to read them.
 fn scan(text: &str) -> Result<Vec<(RecordKind, usize, usize)>> {
     let mut scanner = EntityScanner::new(text);
     let mut kinds = HashMap::new();
     let mut records = Vec::new();
+    let mut last_end = None;
     while let Some((_, keyword, start, end)) = scanner.next_entity() {
+        check_gap(text, last_end.replace(end).unwrap_or(start)..start)?;
         if let Some(kind) = *kinds.entry(keyword).or_insert_with(|| record_kind(keyword)) {
             records.push((kind, start, end));
         }
@@ -142,12 +138,18 @@ fn scan(text: &str) -> Result<Vec<(RecordKind, usize, usize)>> {
     Ok(records)
 }
 
-pub fn read(text: &str, index: &Arc<EntityIndex>, progress: &Progress) -> Result<Model> {
+pub fn read(
+    text: &str,
+    index: &Arc<EntityIndex>,
+    progress: &Progress,
+    warnings: &mut Vec<String>,
+) -> Result<Model> {
     let mut decoder = EntityDecoder::with_arc_index(text, index.clone());
     let metres_per_unit = decoder.length_unit_scale();
     let entities = Entities { decoder, index };
     let mut property_sets = PropertySets::new(&entities);
     let mut model = Model::new();
+    let mut stated_elevations = Vec::new();
     for (kind, start, end) in scan(text)? {
         progress.checkpoint()?;
         let entity = entities.decoder.decode_at_uncached(start, end);
@@ -155,6 +157,10 @@ pub fn read(text: &str, index: &Arc<EntityIndex>, progress: &Progress) -> Result
         if kind == RecordKind::Product {
             let is_storey = entity.ifc_type == IfcType::IfcBuildingStorey;
             let height = is_storey.then(|| height(&entities, &entity));
+            if is_storey {
+                let stated = entity.get_float(ELEVATION).unwrap_or(0.0);
+                stated_elevations.push((entity.id, stated * metres_per_unit));
+            }
             let product = Product {
                 name: name_of(&entity),
                 element: Element {
@@ -163,7 +169,7 @@ pub fn read(text: &str, index: &Arc<EntityIndex>, progress: &Progress) -> Result
                     property_sets: Vec::new(),
                 },
                 parent: None,
-                has_body: has_body(&entities, &entity),
+                representations: Representations::of(&entities, &entity),
                 elevation: height.unwrap_or(0.0) * metres_per_unit,
             };
             model.insert(entity.id, product);
@@ -179,6 +185,12 @@ pub fn read(text: &str, index: &Arc<EntityIndex>, progress: &Progress) -> Result
             _ => Vec::new(),
         };
         for id in related {
+            if kind <= RecordKind::Aggregation && !index.contains_key(&id) {
+                warnings.push(format!(
+                    "#{} lists the element #{id}, which is not in the file",
+                    entity.id
+                ));
+            }
             let Some(product) = model.get_mut(&id) else {
                 continue;
             };
@@ -188,5 +200,6 @@ pub fn read(text: &str, index: &Arc<EntityIndex>, progress: &Progress) -> Result
             }
         }
     }
+    lift_unplaced_storeys(&mut model, &stated_elevations);
     Ok(model)
 }

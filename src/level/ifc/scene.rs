@@ -28,6 +28,7 @@ fn parent_of(model: &Model, product: &Product) -> Option<u32> {
 fn geometry_warning(id: u32, product: &Product, meshes: &Meshes) -> Option<String> {
     let loss = if !meshes.shapes.contains_key(&id) {
         product
+            .representations
             .has_body
             .then_some("its shape can't be made, so it is left out")?
     } else {
@@ -43,9 +44,10 @@ fn geometry_warning(id: u32, product: &Product, meshes: &Meshes) -> Option<Strin
     ))
 }
 
-pub fn build<'a>(model: Model, mut meshes: Meshes) -> ImportedScene<'a> {
+pub fn build<'a>(model: Model, mut meshes: Meshes, warnings: Vec<String>) -> ImportedScene<'a> {
     let mut scene = ImportedScene {
         file_from_scene: DAffine3::from_mat3(Y_UP_FROM_Z_UP),
+        warnings,
         ..ImportedScene::default()
     };
     let indices = HashMap::<u32, usize>::from_iter(model.keys().copied().zip(0..));

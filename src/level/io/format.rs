@@ -12,7 +12,6 @@ use crate::error::{Error, Result};
 const SNIFF_BYTES: u64 = 4096;
 pub const GLB_MAGIC: &[u8] = b"glTF";
 
-pub const STEP_MAGIC: &str = "ISO-10303-21";
 pub const BINARY_FBX_MAGIC: &[u8] = b"Kaydara FBX Binary";
 /// The endings of the files that are levels.
 #[cfg(feature = "play")]
@@ -60,7 +59,7 @@ pub fn detect(source: &ByteSource) -> Result<Format> {
     check_not_lfs_pointer(&bytes)?;
     if bytes.starts_with(GLB_MAGIC) || text.starts_with('{') {
         Ok(Format::Gltf)
-    } else if text.starts_with(STEP_MAGIC) {
+    } else if is_step(text) {
         Ok(Format::Ifc)
     } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
         Ok(Format::Zip)
@@ -76,10 +75,19 @@ pub fn detect(source: &ByteSource) -> Result<Format> {
     }
 }
 
+/// Whether a text begins as a STEP file does, which is how IFC is written.
+pub fn is_step(text: &str) -> bool {
+    let mut rest = text.trim_start();
+    while let Some((_, after)) = rest.strip_prefix("/*").and_then(|it| it.split_once("*/")) {
+        rest = after.trim_start();
+    }
+    rest.starts_with("ISO-10303-21")
+}
+
 /// `goes_on` says that the file is longer than its `start`, which may be all one licence text.
 fn is_obj(start: &str, goes_on: bool) -> bool {
     let mut first_words = start
-        .lines()
+        .split(['\n', '\r'])
         .filter_map(|line| line.split_whitespace().next());
     match first_words.find(|word| !word.starts_with('#')) {
         Some(word) => OBJ_KEYWORDS.contains(&word),
