@@ -70,10 +70,6 @@ pub struct NamedStorey {
 pub struct Room {
     pub name: String,
     /// An index into the level's storeys.
-    #[cfg_attr(
-        not(feature = "play"),
-        expect(dead_code, reason = "only `info` reads it")
-    )]
     pub storey: Option<usize>,
     /// Places on the room's floor from which to see it, the best first. There is at least one, and
     /// any may be taken up by furniture.

@@ -66,7 +66,13 @@ fn exit(body: &Body, foot: Vec3, outward: Vec3) -> Option<Exit> {
     let (mut has_porch, mut has_terrace) = (false, false);
     for _ in 0..(MAX_PATH_LENGTH / PROBE_STEP) as usize {
         let next = feet + outward * PROBE_STEP;
-        has_terrace |= level_length > MAX_PORCH_DEPTH;
+        if level_length > MAX_PORCH_DEPTH {
+            // So deep a floor with a roof over it is a room.
+            if ceiling_over(body, feet).is_some() {
+                return None;
+            }
+            has_terrace = true;
+        }
         if !body.is_clear(body.capsule(feet).base, body.capsule(next).base) {
             return None;
         }

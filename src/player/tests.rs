@@ -266,10 +266,12 @@ fn a_walk_climbs_a_step() {
 #[test]
 fn a_player_who_walks_off_the_world_is_rescued_near_its_edge() {
     let mut tester = Tester::new(floor().build(), Place::new(Vec3::NEG_Z * 38.0, 0.0), &[]);
-    tester.input.left.stick = Vec2::Y;
-    tester.run(1.3);
+    for _ in 0..28 {
+        tester.input.head.as_mut().unwrap().position.z -= 0.1;
+        tester.run(0.05);
+    }
+    tester.run(0.2);
     assert!(tester.feet().y < -0.1);
-    tester.input.left.stick = Vec2::ZERO;
     assert!(matches!(tester.run(2.0)[..], [Event::Rescue(_)]));
     assert!(
         tester.feet().distance(Vec3::NEG_Z * 40.0) < 0.5,

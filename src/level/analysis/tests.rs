@@ -3,6 +3,7 @@
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::build_level;
+use crate::level::DoorEvidence;
 use crate::level::element::PropertyValue;
 use crate::level::imported::{
     ImportedMaterial, ImportedMesh, ImportedNode, ImportedPrimitive, ImportedScene,
@@ -114,7 +115,7 @@ fn marks_come_from_names_properties_materials_the_reader_or_the_options() {
 }
 
 #[test]
-fn a_door_is_found_by_its_name_or_by_the_readers_mark() {
+fn a_door_candidate_is_found_by_its_name_the_readers_mark_or_its_shape() {
     let mut scene = ImportedScene::default();
     add(&mut scene, "Doormat", 0.0, Some(floor()));
     add(&mut scene, "Panel", 0.0, Some(panel()));
@@ -122,15 +123,19 @@ fn a_door_is_found_by_its_name_or_by_the_readers_mark() {
     add(&mut scene, "#4711", 3.0, Some(panel())).marks = Marks::DOOR;
     let level = analyse(scene, &LoadOptions::default());
 
-    let doors = level.doors.iter().map(|door| {
-        (
-            &*level.nodes[door.node as usize].name,
-            door.evidence == crate::level::DoorEvidence::Mark,
-        )
-    });
+    let doors = level
+        .doors
+        .iter()
+        .map(|door| (&*level.nodes[door.node as usize].name, door.evidence));
+    let by_shape = level.doors[2].evidence;
+    assert!(matches!(by_shape, DoorEvidence::Shape { .. }));
     assert_eq!(
         Vec::from_iter(doors),
-        [("FrontDoor", false), ("#4711", true)]
+        [
+            ("FrontDoor", DoorEvidence::Name),
+            ("#4711", DoorEvidence::Mark),
+            ("Panel", by_shape)
+        ]
     );
     assert!(
         level.doors[0]

@@ -25,6 +25,13 @@ use crate::progress::Progress;
 /// About how many bytes reading takes for each byte of the file.
 const MEMORY_PER_BYTE: u64 = 10;
 
+/// Waits for work on another pool. A caller that is itself on rayon's pool would take up other jobs
+/// meanwhile, one on top of the other until its stack overflows, so a plain thread does the waiting.
+fn run_on<T: Send>(pool: &rayon::ThreadPool, work: impl FnOnce() -> T + Send) -> T {
+    let outcome = std::thread::scope(|scope| scope.spawn(|| pool.install(work)).join());
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 pub fn read<'a>(bytes: &[u8], progress: &Progress) -> Result<ImportedScene<'a>> {
     memory::check_available(MEMORY_PER_BYTE * bytes.len() as u64)?;
     let text = decode_text(bytes);
@@ -39,7 +46,7 @@ pub fn read<'a>(bytes: &[u8], progress: &Progress) -> Result<ImportedScene<'a>> 
     let mut warnings = Vec::new();
     let (model, meshes) = catch_panic("the IFC data", || {
         syntax::check(&text, &mut warnings)?;
-        pool.install(|| {
+        run_on(&pool, || {
             let index = build_entity_index(&*text).into();
             let model = model::read(&text, &index, progress, &mut warnings)?;
             let meshes = geometry::mesh_all(&text, index, &model, progress)?;
