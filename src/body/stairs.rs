@@ -26,6 +26,9 @@ const MAX_GOING: f32 = 0.45;
 pub const MIN_TREAD_NORMAL_Y: f32 = 0.95;
 /// The treads of one flight are at whole numbers of rises, to within this share of a rise.
 const RISE_TOLERANCE: f32 = 0.25;
+/// The first rise may differ from the next by a floor's finish, but is more than this share of it.
+const MIN_RISE_RATIO: f32 = 0.55;
+const MAX_TREAD_UNEVENNESS: f32 = 0.04;
 /// A tread is probed this far behind its edge, and heights within this are equal.
 const MARGIN: f32 = 0.01;
 /// The treads below are looked for at these distances. The first must be at one of the nearest two.
@@ -34,8 +37,8 @@ const DISTANCES_DOWN: [f32; 5] = [0.12, 0.3, 0.45, 0.6, 0.8];
 /// The part of a flight that rises from a place.
 #[derive(Clone, Copy)]
 struct Flight {
-    /// The height of the first tread over that place.
-    first_tread: f32,
+    /// The nearest point of the first tread over that place.
+    first_nosing: Vec3,
     rise: f32,
 }
 
@@ -46,8 +49,8 @@ fn on_treads<'a>(body: &Body<'a>) -> Body<'a> {
     body
 }
 
-/// The nearest point of a tread that is one step over `from`.
-fn next_nosing(body: &Body, from: Vec3) -> Option<Vec3> {
+/// The nearest point of a tread that is one step over `from`, and a short way into the tread from there.
+fn next_nosing(body: &Body, from: Vec3) -> Option<(Vec3, Vec3)> {
     let slab = Slab {
         above: body.step + MARGIN,
         below: -MIN_RISE,
@@ -59,27 +62,40 @@ fn next_nosing(body: &Body, from: Vec3) -> Option<Vec3> {
         let behind = from + from_xz(offset + direction * MARGIN, 0.0);
         let top = body.ground_at(behind, slab.above, 0.0)?.point.y;
         // A ramp enters the slab at its very bottom.
-        (top - from.y > MIN_RISE + MARGIN).then_some(top)
+        (top - from.y > MIN_RISE + MARGIN).then_some((top, direction))
     };
-    let top = if offset.length() > MARGIN {
+    let (top, direction) = if offset.length() > MARGIN {
         top_toward(offset.normalize())
     } else {
         // Right at the nosing, the direction to it is only rounding.
         [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y]
             .into_iter()
             .find_map(top_toward)
-    };
-    Some(from_xz(offset, top?) + horizontal_part(from))
+    }?;
+    Some((
+        from_xz(offset, top) + horizontal_part(from),
+        from_xz(direction * MARGIN, 0.0),
+    ))
 }
 
 /// The flight that goes up from `feet` by at least two treads.
 fn flight_above(body: &Body, feet: Vec3) -> Option<Flight> {
     let body = on_treads(body);
-    let first = next_nosing(&body, feet)?;
-    let second = next_nosing(&body, first)?;
-    let rise = second.y - first.y;
-    (rise <= MAX_PITCH * horizontal_distance(first, second)).then_some(Flight {
-        first_tread: first.y,
+    let (first, inward) = next_nosing(&body, feet)?;
+    let (second, _) = next_nosing(&body, first)?;
+    let (first_rise, rise) = (first.y - feet.y, second.y - first.y);
+    // Two things that only happen to stand near each other are no flight.
+    let is_even = first_rise.min(rise) > MIN_RISE_RATIO * first_rise.max(rise);
+    let is_on_tread = |share: f32| {
+        let point = first.lerp(second, share).with_y(first.y) + inward;
+        body.ground_at(point, MAX_TREAD_UNEVENNESS, MAX_TREAD_UNEVENNESS)
+            .is_some()
+    };
+    let is_flight = is_even
+        && rise <= MAX_PITCH * horizontal_distance(first, second)
+        && [0.4, 0.8].into_iter().all(is_on_tread);
+    is_flight.then_some(Flight {
+        first_nosing: first,
         rise,
     })
 }
@@ -105,9 +121,12 @@ fn has_flight_below(body: &Body, feet: Vec3) -> bool {
             ground.filter(|ground| feet.y - ground.point.y > MIN_RISE)
         });
         lower.clone().take(2).flatten().next().is_some()
-            && lower
-                .flatten()
-                .any(|tread| flight_above(body, tread.point).is_some())
+            && lower.flatten().any(|tread| {
+                // A flight that rises away from the feet only begins near them.
+                flight_above(body, tread.point).is_some_and(|flight| {
+                    (flight.first_nosing - tread.point).dot(direction) < MARGIN
+                })
+            })
     })
 }
 
@@ -205,6 +224,6 @@ fn is_tread(body: &Body, flight: Flight, feet: Vec3, point: Vec3, top: f32) -> b
     let Some(tread) = on_treads(body).ground_at(behind, highest - top, MARGIN) else {
         return false;
     };
-    let rises = (tread.point.y - flight.first_tread) / flight.rise;
+    let rises = (tread.point.y - flight.first_nosing.y) / flight.rise;
     (rises - rises.round()).abs() <= RISE_TOLERANCE
 }
