@@ -47,7 +47,9 @@ const MAX_DEAD_ENDS: usize = 8;
 /// These bisection steps bring a landing to within 2 mm of the nearest one, so that the marker
 /// glides.
 const BISECTION_STEPS: usize = 5;
+/// A landing keeps this far from the edge of a tread, and from that of a kerb.
 const NOSING_MARGIN: f32 = 0.02;
+const KERB_MARGIN: f32 = 5e-4;
 /// Finding a slit is slow. A hit with this many landings behind slits has none in front of them.
 const MAX_SLITS: usize = 16;
 
@@ -204,13 +206,20 @@ impl RingSearch<'_> {
         footing::find_support(body, before, body.step, MAX_UNEVENNESS).is_none()
     }
 
-    fn landing_at(&mut self, offset: Vec2, waived: &[Rule]) -> Option<Hit> {
+    fn landing_at(&mut self, mut offset: Vec2, waived: &[Rule]) -> Option<Hit> {
         let ThrowContext {
             body,
             contact,
             approach,
             ..
         } = self.context;
+        // Exactly in the plane of a kerb, rounding would decide whether there is ground underfoot.
+        let outward = contact.normal.xz();
+        if matches!(self.heights, HeightRange::BesideWall)
+            && offset.dot(outward).abs() < KERB_MARGIN
+        {
+            offset += outward * 2.0 * KERB_MARGIN;
+        }
         let point = contact.point + from_xz(offset, 0.0);
         let height = contact.point.y;
         let between = |top: f32, bottom: f32| body.ground_at(point, top - height, height - bottom);
