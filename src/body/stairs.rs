@@ -42,6 +42,13 @@ struct Flight {
     rise: f32,
 }
 
+impl Flight {
+    fn has_tread_at(&self, y: f32) -> bool {
+        let rises = (y - self.first_nosing.y) / self.rise;
+        (rises - rises.round()).abs() <= RISE_TOLERANCE
+    }
+}
+
 /// The body, with only what is level enough for a tread as its ground.
 fn on_treads<'a>(body: &Body<'a>) -> Body<'a> {
     let mut body = *body;
@@ -183,16 +190,17 @@ impl<'a> FlightWaiver<'a> {
                 .then(|| body.ground_at(self.feet, body.step, body.step));
             ground.flatten().map_or(self.feet, |ground| ground.point)
         });
-        let flight = *self.flight_above.get_or_init(|| flight_above(body, feet));
+        let flight = || *self.flight_above.get_or_init(|| flight_above(body, feet));
         let mut capsule = stooped(body).capsule(feet);
         capsule.radius += SKIN_WIDTH;
         // On a nosing of the steepest and lowest flight, the stooped body just touches the ceiling.
         // So its skin must not.
         capsule.length = (capsule.length - 3.0 * SKIN_WIDTH).max(0.0);
         match capsule.overlapping_point(corners) {
-            Some(point) => flight.is_some_and(|flight| is_tread(body, flight, feet, point, top)),
+            Some(point) => tread_height(body, feet, point, top)
+                .is_some_and(|y| flight().is_some_and(|flight| flight.has_tread_at(y))),
             None => {
-                flight.is_some()
+                flight().is_some()
                     || *self
                         .has_flight_below
                         .get_or_init(|| has_flight_below(body, feet))
@@ -211,19 +219,20 @@ impl<'a> FlightWaiver<'a> {
     }
 }
 
-/// Whether a triangle, which reaches up to `top` and is touched at `point`, belongs to a tread of the
-/// flight. The tread must lie under the steepest pitch from the feet, or the body could walk into a
+/// The height of the tread that a triangle may belong to, which reaches up to `top` and is touched at
+/// `point`. The tread must lie under the steepest pitch from the feet, or the body could walk into a
 /// flight from its side.
-fn is_tread(body: &Body, flight: Flight, feet: Vec3, point: Vec3, top: f32) -> bool {
+fn tread_height(body: &Body, feet: Vec3, point: Vec3, top: f32) -> Option<f32> {
     let (outward, distance) = horizontal_part(point - feet).normalize_and_length();
     let highest = feet.y + body.step + MAX_PITCH * distance + MARGIN;
     if top > highest {
-        return false;
+        return None;
     }
     let behind = point.with_y(top) + outward * MARGIN;
-    let Some(tread) = on_treads(body).ground_at(behind, highest - top, MARGIN) else {
-        return false;
-    };
-    let rises = (tread.point.y - flight.first_nosing.y) / flight.rise;
-    (rises - rises.round()).abs() <= RISE_TOLERANCE
+    Some(
+        on_treads(body)
+            .ground_at(behind, highest - top, MARGIN)?
+            .point
+            .y,
+    )
 }

@@ -125,8 +125,10 @@ pub fn split_words(name: &str) -> Vec<String> {
 
 pub fn classify(name: &str) -> NameClass {
     let mut words = split_words(name);
+    // A GUID falls into many scraps, and no word of the lists has fewer bytes.
+    words.retain(|word| word.len() >= 3);
     for word in &mut words {
-        for lookalike in FALSE_POSITIVES {
+        while let Some(lookalike) = FALSE_POSITIVES.iter().find(|it| word.contains(*it)) {
             *word = word.replace(lookalike, " ");
         }
     }

@@ -13,6 +13,7 @@ const STEP_LENGTH: f32 = 0.28;
 const MAX_STEPS: f32 = 12.0;
 /// Places whose heights differ by less are on one floor.
 const SAME_FLOOR: f32 = 0.05;
+const CHEST_HEIGHT: f32 = 1.3;
 /// The most places that one cell of the spatial hash lists, which bounds the work in a tower.
 const MAX_PER_CELL: usize = 64;
 
@@ -29,6 +30,10 @@ fn is_walkable_line(body: &Body, from: Vec3, to: Vec3) -> bool {
                 .is_some()
         };
         return is_clear(from, to) && [0.5, 0.25, 0.75].into_iter().all(has_ground);
+    }
+    // One ray rules out most pairs, which have a wall or a floor between them.
+    if !body.is_clear(from + Vec3::Y * CHEST_HEIGHT, to + Vec3::Y * CHEST_HEIGHT) {
+        return false;
     }
     let steps = (distance / STEP_LENGTH).ceil().clamp(1.0, MAX_STEPS);
     let reach = body.step.max(distance / steps);
