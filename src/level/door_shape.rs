@@ -17,6 +17,11 @@ impl DoorShape {
         Vec3::Y.cross(self.normal)
     }
 
+    /// The middle of the box's bottom face.
+    pub fn foot(&self) -> Vec3 {
+        self.centre - Vec3::Y * self.half_extents.y
+    }
+
     pub fn local_point(&self, point: Vec3) -> Vec3 {
         let offset = point - self.centre;
         Vec3::new(

@@ -215,9 +215,9 @@ fn is_framed_by(inner: &DoorShape, outer: &DoorShape) -> bool {
 /// Whether `outer` is the stiles and rails round a pane. A frame has no rail at the bottom.
 fn is_leaf_round(pane: &DoorShape, outer: &DoorShape) -> bool {
     const MIN_RAIL_HEIGHT: f32 = 0.08;
-    let foot = |shape: &DoorShape| shape.centre.y - shape.half_extents.y;
+
     is_framed_by(pane, outer)
-        && foot(pane) - foot(outer) > MIN_RAIL_HEIGHT
+        && pane.foot().y - outer.foot().y > MIN_RAIL_HEIGHT
         && 2.0 * outer.half_extents.z <= MAX_LEAF_THICKNESS / 2.0
 }
 

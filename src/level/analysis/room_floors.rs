@@ -65,16 +65,12 @@ fn treads(level: &Level, scene_nodes: &[SceneNode]) -> Vec<[Vec3; 3]> {
         .collect()
 }
 
-fn foot(door: &DoorShape) -> f32 {
-    door.centre.y - door.half_extents.y
-}
-
 /// The convex pieces of a room's floor and its rim, with the wells of the stairs that come up to it.
 /// `doors` are sorted by the height of their foot.
 fn pieces(floor: &RoomFloor, treads: &[[Vec3; 3]], doors: &[DoorShape]) -> Vec<Vec<Vec2>> {
     let y = floor.bounds.min.y;
     let [first, end] =
-        [-PROBE_ABOVE, PROBE_ABOVE].map(|rise| doors.partition_point(|it| foot(it) < y + rise));
+        [-PROBE_ABOVE, PROBE_ABOVE].map(|rise| doors.partition_point(|it| it.foot().y < y + rise));
     let beside = |door: &DoorShape, x: f32, z: f32| {
         door.world_point(Vec3::new(x * door.half_extents.x, 0.0, z * THRESHOLD_DEPTH))
             .xz()
@@ -122,7 +118,7 @@ pub fn add_missing(floors: &[RoomFloor], scene_nodes: &[SceneNode], level: &mut 
     let rooms = Vec::from_iter(storeys.zip(floors.iter().zip(find_floored(level))));
     let mut all_treads = None;
     let mut doors = Vec::from_iter(level.doors.iter().map(|door| door.shape));
-    doors.sort_by(|a, b| foot(a).total_cmp(&foot(b)));
+    doors.sort_by(|a, b| a.foot().y.total_cmp(&b.foot().y));
     for of_storey in rooms.chunk_by(|a, b| a.0 == b.0) {
         let bare = of_storey.iter().filter(|(_, (_, is_floored))| !is_floored);
         let bare = Vec::from_iter(bare.map(|(_, (floor, _))| *floor));

@@ -4,6 +4,7 @@
 use rayon::prelude::*;
 
 use crate::level::mesh::Mesh;
+use crate::math::DisjointSets;
 
 /// An edge, as its two welded vertices in order, and a triangle that has it.
 pub type EdgeUse = ([u32; 2], u32);
@@ -50,19 +51,11 @@ pub fn is_closed(mesh: &Mesh) -> bool {
 
 /// For each triangle, the lowest triangle of its connected component (union-find over the edges).
 pub fn component_roots(triangle_count: usize, uses: &[EdgeUse]) -> Vec<u32> {
-    fn root(parents: &mut [u32], mut at: u32) -> u32 {
-        while parents[at as usize] != at {
-            parents[at as usize] = parents[parents[at as usize] as usize];
-            at = parents[at as usize];
-        }
-        at
-    }
-    let mut parents = Vec::from_iter(0..triangle_count as u32);
+    let mut components = DisjointSets::new(triangle_count);
     for [one, other] in uses.array_windows().filter(|[a, b]| a.0 == b.0) {
-        let [a, b] = [one.1, other.1].map(|triangle| root(&mut parents, triangle));
-        parents[a.max(b) as usize] = a.min(b);
+        components.union(one.1 as usize, other.1 as usize);
     }
-    (0..triangle_count as u32)
-        .map(|triangle| root(&mut parents, triangle))
+    (0..triangle_count)
+        .map(|triangle| components.find(triangle) as u32)
         .collect()
 }

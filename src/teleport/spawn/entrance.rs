@@ -31,14 +31,10 @@ pub fn is_outdoors(body: &Body, feet: Vec3) -> bool {
     above.is_none_or(|hit| body.is_backdrop(&hit))
 }
 
-fn foot_of(shape: &DoorShape) -> Vec3 {
-    shape.centre - Vec3::Y * shape.half_extents.y
-}
-
 /// The ground just before a door and just behind it, where there is any.
 pub fn thresholds(body: &Body, shape: &DoorShape) -> [Option<Vec3>; 2] {
     [1.0, -1.0].map(|side| {
-        let beside = foot_of(shape) + shape.normal * side * THRESHOLD_DISTANCE;
+        let beside = shape.foot() + shape.normal * side * THRESHOLD_DISTANCE;
         Some(body.ground_at(beside, body.step, 2.0 * body.step)?.point)
     })
 }
@@ -85,7 +81,7 @@ pub struct Entrance {
 impl Entrance {
     /// The entrance that a door is, if it has open sky on just one side.
     pub fn of(body: &Body, door: &DoorCandidate) -> Option<Self> {
-        let (shape, foot) = (door.shape, foot_of(&door.shape));
+        let (shape, foot) = (door.shape, door.shape.foot());
         let is_open = |side: f32| {
             let points = OUTDOOR_DISTANCES.map(|distance| foot + shape.normal * side * distance);
             body.is_clear(
@@ -136,7 +132,7 @@ impl Entrance {
     pub fn place_in_front(&self, body: &Body, is_street: impl Fn(Vec3) -> bool) -> Option<Place> {
         let inside = thresholds(body, &self.shape)[self.inner_side]?;
         VIEWING_DISTANCES.into_iter().find_map(|distance| {
-            let goal = foot_of(&self.shape) + self.outward * distance;
+            let goal = self.shape.foot() + self.outward * distance;
             let feet = SimulatedWalk::new(body, inside)
                 .walk_towards(body, goal)
                 .walker
