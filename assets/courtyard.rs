@@ -2,7 +2,7 @@
 //!
 //! North is -Z. The yard is 32 m by 36 m, with a terrace in the west, a tower in the north-east, a
 //! bridge between them, a house at the north wall and a pool in the middle. A lift goes up to the
-//! terrace, and a lodge at the south wall has a door.
+//! terrace, and a lodge at the south wall has a door. By the start is a table of things to throw.
 
 pub mod writer;
 
@@ -399,8 +399,7 @@ fn colonnade_and_trees(file: &mut Gltf, palette: &Palette) {
     }
 }
 
-/// Adds the level's two movers. Recordings of version 1 are replayed without these nodes, which
-/// replay finds by their names.
+/// Adds the level's two movers.
 fn lodge_and_lift(file: &mut Gltf, palette: &Palette) {
     let walls = [
         [-9.0, -8.8, 0.0, 2.7, 14.0, 18.0],
@@ -451,6 +450,90 @@ fn lodge_and_lift(file: &mut Gltf, palette: &Palette) {
     );
 }
 
+/// Adds a table of things to throw, and a stack to throw them at. All are asleep until they are touched,
+/// so they cost nothing before that.
+fn games(file: &mut Gltf, palette: &Palette) {
+    const TABLE: Vec3 = vec3(3.2, 0.85, 10.2);
+    const STAND: Vec3 = vec3(5.2, 0.7, 6.0);
+    const TIN: f32 = 0.2;
+
+    let trestle = |top: Vec3, half_width: f32, half_depth: f32| {
+        let mut timber = vec![[
+            -half_width,
+            half_width,
+            top.y - 0.05,
+            top.y,
+            -half_depth,
+            half_depth,
+        ]];
+        for (x, z) in [(-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)] {
+            let (x, z) = (x * (half_width - 0.08), z * (half_depth - 0.08));
+            timber.push([
+                x - 0.035,
+                x + 0.035,
+                0.0,
+                top.y - 0.05,
+                z - 0.035,
+                z + 0.035,
+            ]);
+        }
+        blocks(&timber).translated(top.x, 0.0, top.z)
+    };
+    file.object("Table", &trestle(TABLE, 0.8, 0.35), Some(palette.wood));
+    file.object("Stand", &trestle(STAND, 0.7, 0.25), Some(palette.wood));
+
+    let [red, yellow] =
+        [[0.7, 0.06, 0.04], [0.85, 0.6, 0.06]].map(|colour| file.matte(colour, None));
+    let ball = file.mesh(
+        &Shape::sphere(0.06, 20).translated(0.0, 0.06, 0.0),
+        Some(red),
+    );
+    let skittle = [
+        (0.0, 0.0),
+        (0.04, 0.0),
+        (0.055, 0.08),
+        (0.02, 0.2),
+        (0.032, 0.25),
+        (0.0, 0.28),
+    ];
+    let skittle = file.mesh(&Shape::lathe(&skittle, 12), Some(palette.trim));
+    let brick = file.mesh(
+        &blocks(&[[-0.05, 0.05, 0.0, 0.07, -0.1, 0.1]]),
+        Some(palette.roof),
+    );
+    let half = TIN / 2.0;
+    let tin = blocks(&[[-half, half, 0.0, TIN, -half, half]]);
+    let tins = [yellow, palette.cloth].map(|material| file.mesh(&tin, Some(material)));
+
+    let on_table = [
+        ("Ball", ball),
+        ("Ball", ball),
+        ("Ball", ball),
+        ("Brick", brick),
+        ("Brick", brick),
+        ("Skittle", skittle),
+    ];
+    let mut things = Vec::from_iter(
+        (0u8..)
+            .zip(on_table)
+            .map(|(i, (name, mesh))| (name, mesh, TABLE + Vec3::X * (0.24 * f32::from(i) - 0.6))),
+    );
+    for row in 0..4u8 {
+        for column in 0..4 - row {
+            let x = (f32::from(column) - f32::from(3 - row) / 2.0) * (TIN + 0.03);
+            things.push((
+                "Box",
+                tins[usize::from(row % 2)],
+                STAND + vec3(x, f32::from(row) * TIN, 0.0),
+            ));
+        }
+    }
+    for (i, (name, mesh, at)) in things.into_iter().enumerate() {
+        let extras = json!({"rigid": true, "asleep": true});
+        file.root(json!({"name": format!("{name}.{i:03}"), "mesh": mesh, "translation": at, "extras": extras}));
+    }
+}
+
 fn main() -> std::io::Result<()> {
     let mut file = Gltf::default();
     let palette = palette(&mut file);
@@ -470,6 +553,7 @@ fn main() -> std::io::Result<()> {
     file.marker("Terrace-anchor", [-10.0, TERRACE, -4.5], -120.0);
     file.marker("House-anchor", [-1.7, 0.0, -15.0], 180.0);
     lodge_and_lift(&mut file, &palette);
+    games(&mut file, &palette);
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/courtyard.glb");
     let temporary = path.with_extension("part");
     std::fs::write(&temporary, file.glb())?;

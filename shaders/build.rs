@@ -4,6 +4,8 @@
 
 #[cfg(feature = "play")]
 mod layouts;
+#[cfg(feature = "play")]
+mod sample_mask;
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
@@ -16,24 +18,31 @@ fn main() {
 
 #[cfg(feature = "play")]
 fn build_shaders() {
-    const SURFACE: &[&str] = &["surface", "material", "sun", "lamps", "indirect", "frame"];
+    const SURFACE: &[&str] = &[
+        "surface", "atlas", "brdf", "glass", "material", "sun", "lamps", "indirect", "frame",
+    ];
 
     let mut structs = layouts::SharedStructs::default();
     let mut build = |name: &str, sources: &[&str], constants: &str| {
         structs.add_module(&build_module(name, sources, constants));
     };
-    for (module, has_maps, is_clipped) in [
-        ("surface_plain", false, false),
-        ("surface_mapped", true, false),
-        ("clipped_plain", false, true),
-        ("clipped_mapped", true, true),
-    ] {
-        let constants = format!("const HAS_MAPS = {has_maps}; const IS_CLIPPED = {is_clipped};");
-        build(module, SURFACE, &constants);
+    for (clipping, is_clipped) in [("surface", false), ("clipped", true)] {
+        for (maps, has_maps, has_atlas) in [
+            ("plain", false, false),
+            ("mapped", true, false),
+            ("atlas", true, true),
+        ] {
+            let constants = format!(
+                "const HAS_MAPS = {has_maps}; const HAS_ATLAS = {has_atlas}; \
+                 const IS_CLIPPED = {is_clipped};"
+            );
+            build(&format!("{clipping}_{maps}"), SURFACE, &constants);
+        }
     }
     build("shadow", &["shadow", "material", "frame"], "");
     build("screen", &["screen", "frame"], "");
     build("overlay", &["overlay", "frame"], "");
+    build("depth_export", &["depth_export"], "");
     write_output("wgsl_layout.rs", structs.to_rust().as_bytes());
 }
 
@@ -75,7 +84,7 @@ fn compile(text: &str, name: &str) -> (naga::Module, Vec<u32>) {
         ..Default::default()
     };
     let words = spv::write_vec(&module, &info, &options, None).expect("SPIR-V from a valid module");
-    (module, words)
+    (module, sample_mask::declare_as_array(&words))
 }
 
 #[cfg(feature = "play")]

@@ -81,7 +81,8 @@ struct Frame {
     shadow_from_world: mat4x4f,
     cascade_shifts: vec4f,
     close_up_shift: vec2f,
-    padding: vec2f,
+    // One over the size of the picture, in pixels.
+    inverse_size: vec2f,
     towards_sun: vec3f,
     // The first cascade's texel size in metres, or 0 without shadows.
     shadow_texel_size: f32,
@@ -92,6 +93,12 @@ struct Frame {
     // How many words of each lamp mask are in use.
     lamp_words: u32,
     aspect: f32,
+    sample_count: u32,
+    // The side of a pixel, one metre ahead.
+    pixel_tangent: f32,
+    // 1 if the level has tinted glass, which colours the sun's light.
+    has_sun_tints: f32,
+    padding: f32,
     hole: Hole,
     // Nothing of the level is drawn outside the clip box.
     clip_box_min: vec3f,
@@ -133,4 +140,14 @@ fn tone_map(radiance: vec3f) -> vec3f {
     let peak = max(max(colour.r, 0.76), max(colour.g, colour.b));
     let new_peak = 1.0 - 0.0576 / (peak - 0.52);
     return mix(vec3f(new_peak), colour * (new_peak / peak), 1.0 / (0.15 * (peak - new_peak) + 1.0));
+}
+
+// Adds noise of under half a step of the 8-bit sRGB picture, so that dark gradients don't band. It
+// is the interleaved gradient noise of Jimenez 2014, "Next Generation Post Processing in Call of
+// Duty: Advanced Warfare".
+fn dither(colour: vec3f, pixel: vec2f) -> vec3f {
+    let noise = fract(52.9829189 * fract(dot(pixel, vec2f(0.06711056, 0.00583715)))) - 0.5;
+    // About the slope of the sRGB curve.
+    let slope = max(2.2 * sqrt(max(colour, vec3f(0.0))) - 0.04, vec3f(0.075));
+    return colour + slope * (noise / 255.0);
 }

@@ -29,11 +29,12 @@ struct LampList {
     // Light culling: space is cut into slabs along each axis, and each slab has a bit for every
     // lamp that reaches it. So a point need only look at the lamps that are in all three of its
     // slabs.
-    slab_masks: array<u32, 3u * SLABS_PER_AXIS * MASK_WORDS>,
-    lamps: array<Lamp>,
+    slab_masks: array<vec4u, 3u * SLABS_PER_AXIS * MASK_WORDS / 4u>,
+    lamps: array<Lamp, 32u * MASK_WORDS>,
 }
 
-@group(0) @binding(5) var<storage> lamp_list: LampList;
+// Drivers read a uniform buffer faster than a storage buffer.
+@group(0) @binding(5) var<uniform> lamp_list: LampList;
 @group(0) @binding(6) var lamp_shadow_atlas: texture_depth_2d_array;
 
 // `NEAR` and `FILTER_BORDER` of src/render/shadows/lamps.rs.
@@ -51,9 +52,9 @@ struct LampIterator {
 
 // One word of the intersection of three slabs' masks.
 fn intersect_masks(starts: vec3u, word: u32) -> u32 {
-    return lamp_list.slab_masks[starts.x + word]
-        & lamp_list.slab_masks[starts.y + word]
-        & lamp_list.slab_masks[starts.z + word];
+    let at = (starts + word) / 4;
+    let words = lamp_list.slab_masks[at.x] & lamp_list.slab_masks[at.y] & lamp_list.slab_masks[at.z];
+    return words[word % 4];
 }
 
 fn lamps_at(position: vec3f) -> LampIterator {

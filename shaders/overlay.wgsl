@@ -16,14 +16,7 @@ struct VertexOutput {
     @location(1) @interpolate(perspective, centroid) colour: vec4f,
 }
 
-@vertex
-fn vertex(
-    @location(0) position: vec3f,
-    @location(1) uv: vec2f,
-    @location(2) colour: vec4f,
-    @location(3) space: u32,
-    @builtin(view_index) view: u32,
-) -> VertexOutput {
+fn project(position: vec3f, space: u32, view: u32) -> vec4f {
     var clip = frame.views[view].clip_from_world * (frame.world_from_canvas * vec4f(position, 1.0));
     if space == DECAL {
         // A depth bias: the decal is nearer in depth alone, so it wins against the surface that it
@@ -36,14 +29,80 @@ fn vertex(
         let ndc = (position.xy - tangents.xw) / (tangents.yz - tangents.xw) * 2.0 - 1.0;
         clip = vec4f(select(vec2f(2.0), ndc, space - HIDDEN_AREA == view), 1.0, 1.0);
     }
-    return VertexOutput(clip, uv, colour);
+    return clip;
+}
+
+@vertex
+fn vertex(
+    @location(0) position: vec3f,
+    @location(1) uv: vec2f,
+    @location(2) colour: vec4f,
+    @location(3) space: u32,
+    @builtin(view_index) view: u32,
+) -> VertexOutput {
+    return VertexOutput(project(position, space, view), uv, colour);
+}
+
+// The plane and the look of src/canvas/flat_shapes.rs.
+struct FlatConstants {
+    origin: vec3f,
+    space: u32,
+    right: vec3f,
+    line_width: f32,
+    up: vec3f,
+    padding: f32,
+    colour: vec4f,
+}
+
+var<immediate> shapes: FlatConstants;
+
+fn flat_point(at: vec2f, view: u32) -> VertexOutput {
+    let position = shapes.origin + shapes.right * at.x + shapes.up * at.y;
+    return VertexOutput(project(position, shapes.space, view), vec2f(), shapes.colour);
+}
+
+@vertex
+fn flat_triangle(@location(0) corner: vec2f, @builtin(view_index) view: u32) -> VertexOutput {
+    return flat_point(corner, view);
+}
+
+// Each instance is a line of two triangles, with square caps that join up with the next line.
+@vertex
+fn flat_line(
+    @location(0) ends: vec4f,
+    @builtin(vertex_index) index: u32,
+    @builtin(view_index) view: u32,
+) -> VertexOutput {
+    let corner = index % 3u + index / 3u;
+    let span = ends.zw - ends.xy;
+    let along = select(vec2f(1.0, 0.0), normalize(span), dot(span, span) > 0.0) * shapes.line_width / 2.0;
+    let end = select(ends.xy - along, ends.zw + along, (corner & 1u) != 0u);
+    return flat_point(end + vec2f(-along.y, along.x) * select(-1.0, 1.0, corner >= 2u), view);
+}
+
+@fragment
+fn plain(in: VertexOutput) -> @location(0) vec4f {
+    return vec4f(in.colour.rgb * in.colour.a, in.colour.a);
+}
+
+fn opacity(in: VertexOutput) -> f32 {
+    // The atlas is an SDF of the glyphs. Plain shapes point at a texel that is deep inside one.
+    let signed_distance = textureSampleLevel(glyph_atlas, linear_sampler, in.uv, 0.0).r - 0.47;
+    return in.colour.a
+        * saturate(signed_distance / clamp(fwidth(signed_distance), 1e-3, 0.45) + 0.5);
 }
 
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4f {
-    // The atlas is an SDF of the glyphs. Plain shapes point at a texel that is deep inside one.
-    let signed_distance = textureSampleLevel(glyph_atlas, linear_sampler, in.uv, 0.0).r - 0.47;
-    let alpha = in.colour.a
-        * saturate(signed_distance / clamp(fwidth(signed_distance), 1e-3, 0.45) + 0.5);
+    let alpha = opacity(in);
     return vec4f(in.colour.rgb * alpha, alpha);
+}
+
+// A pixel has one depth, which goes to whatever makes up most of it. Over black, the faintest
+// text does.
+@fragment
+fn solid_parts(in: VertexOutput) {
+    if opacity(in) < mix(0.5, 0.05, frame.fade) {
+        discard;
+    }
 }

@@ -34,7 +34,8 @@ fn sky(in: VertexOutput) -> @location(0) vec4f {
         return vec4f(mix(ROOM_FLOOR, wall, smoothstep(-0.35, -0.2, direction.y)), 1.0);
     }
     let from_sun = distance(direction, frame.towards_sun);
-    let glare = 8.0 * smoothstep(0.02, 0.014, from_sun) + 0.1 / (1.0 + 60.0 * from_sun * from_sun);
+    let disc = 1.0 - smoothstep(0.014, 0.02, from_sun);
+    let glare = 8.0 * disc + 0.1 / (1.0 + 60.0 * from_sun * from_sun);
     var radiance = sky_gradient(direction, 0.0);
     if frame.environment.has_sky_image > 0.5 {
         // The image is equirectangular.
@@ -43,7 +44,8 @@ fn sky(in: VertexOutput) -> @location(0) vec4f {
         let uv = vec2f(u, acos(clamp(direction.y, -1.0, 1.0)) / PI);
         radiance = textureSampleLevel(sky_image, linear_sampler, uv, 0.0).rgb;
     }
-    return vec4f(tone_map(radiance + frame.sun_colour * (glare * frame.environment.sun_disc)), 1.0);
+    let colour = tone_map(radiance + frame.sun_colour * (glare * frame.environment.sun_disc));
+    return vec4f(dither(colour, in.clip.xy), 1.0);
 }
 
 @fragment

@@ -2,6 +2,8 @@
 
 @group(0) @binding(1) var shadow_map: texture_depth_2d_array;
 @group(0) @binding(2) var shadow_sampler: sampler_comparison;
+// The colour of the glass that the light passes before it meets anything opaque.
+@group(0) @binding(14) var sun_tints: texture_2d_array<f32>;
 
 const SHADOW_MAP_SIZE = 2048.0;
 // A cascade is used only this far from its middle, so that no sample falls off its edge.
@@ -67,7 +69,7 @@ fn pcf_close_up(texel: vec2f, depth: f32) -> f32 {
 }
 
 // The share of the sun's light that is not shadowed, from the finest cascade that holds the point.
-fn sun_visibility(position: vec3f, face_normal: vec3f, is_dark: bool) -> f32 {
+fn sun_visibility(position: vec3f, face_normal: vec3f, is_dark: bool) -> vec3f {
     // The cascades share their axes and their depth, so each is a scale and a shift of the first.
     let to_first = frame.shadow_from_world;
     let first = (to_first * vec4f(position, 1.0)).xyz;
@@ -83,6 +85,13 @@ fn sun_visibility(position: vec3f, face_normal: vec3f, is_dark: bool) -> f32 {
         + (to_first * vec4f(face_normal, 0.0)).xyz * (offset * frame.shadow_texel_size / scale);
     let clip = biased.xy * scale + shift;
     let texel = (clip * 0.5 + 0.5) * SHADOW_MAP_SIZE;
+    let layer = select(select(2, 1, in_middle), 0, in_near);
+    var tint = vec3f(1.0);
+    // Glass would find its own colour there.
+    if frame.has_sun_tints > 0.5 && material.transmission == 0.0 {
+        let uv = texel / SHADOW_MAP_SIZE;
+        tint = textureSampleLevel(sun_tints, linear_sampler, uv, layer, 0.0).rgb;
+    }
     if in_near {
         let lit = pcf_b_spline(texel, biased.z);
         let close_up = clip * 4.0 + frame.close_up_shift;
@@ -90,18 +99,18 @@ fn sun_visibility(position: vec3f, face_normal: vec3f, is_dark: bool) -> f32 {
         // Few pixels are on a shadow's edge, so they can afford many samples.
         if lit > 0.0 && lit < 0.9999 && weight > 0.0 && frame.is_miniature < 0.5 {
             let close_up_texel = (close_up * 0.5 + 0.5) * SHADOW_MAP_SIZE;
-            return mix(lit, pcf_close_up(close_up_texel, biased.z), weight);
+            return tint * mix(lit, pcf_close_up(close_up_texel, biased.z), weight);
         }
-        return lit;
+        return tint * lit;
     }
     // One texel of the next map is as wide as the whole of that filter.
-    var lit = pcf_tap(texel, select(2, 1, in_middle), biased.z);
+    var lit = pcf_tap(texel, layer, biased.z);
     // That texel is also wider than a thin wall. In a dark room, a penumbra is such a light leak.
     if is_dark && lit < 0.9999 {
         lit = 0.0;
     }
     let fade = saturate((max(abs(clip.x), abs(clip.y)) - SHADOW_FADE_START) * 8.0);
-    return mix(lit, 1.0, select(fade, 0.0, in_middle));
+    return mix(tint * lit, vec3f(1.0), select(fade, 0.0, in_middle));
 }
 
 // The sun's irradiance on a surface that faces it, with shadows.

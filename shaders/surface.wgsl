@@ -1,6 +1,7 @@
 // Forward shading of the level's surfaces: glTF's metallic-roughness PBR under the sun, the level's
 // own lamps and the indirect light. With HAS_MAPS false only the base colour is a texture, which is
-// what most level materials need. IS_CLIPPED, which clips to the hole and the clip box, is a
+// what most level materials need. HAS_ATLAS adds atlases to the maps.
+// IS_CLIPPED, which clips to the hole and the clip box, is a
 // variant of its own, because a shader that can discard is slower.
 
 @group(1) @binding(2) var surface_map: texture_2d<f32>;
@@ -8,21 +9,23 @@
 @group(1) @binding(4) var occlusion_map: texture_2d<f32>;
 @group(1) @binding(5) var emissive_map: texture_2d<f32>;
 @group(1) @binding(7) var light_map: texture_2d<f32>;
-@group(1) @binding(9) var surface_sampler: sampler;
-@group(1) @binding(10) var normal_sampler: sampler;
-@group(1) @binding(11) var occlusion_sampler: sampler;
-@group(1) @binding(12) var emissive_sampler: sampler;
-@group(1) @binding(14) var light_sampler: sampler;
+@group(1) @binding(8) var specular_colour_map: texture_2d<f32>;
+@group(1) @binding(9) var specular_strength_map: texture_2d<f32>;
+@group(1) @binding(11) var surface_sampler: sampler;
+@group(1) @binding(12) var normal_sampler: sampler;
+@group(1) @binding(13) var occlusion_sampler: sampler;
+@group(1) @binding(14) var emissive_sampler: sampler;
+@group(1) @binding(16) var light_sampler: sampler;
+@group(1) @binding(17) var specular_colour_sampler: sampler;
+@group(1) @binding(18) var specular_strength_sampler: sampler;
 
-// The reflectance of anything but metal at normal incidence.
-const DIELECTRIC_F0 = 0.04;
-// The highlight of a smoother surface is smaller than a pixel, and sparkles.
-const MIN_ROUGHNESS = 0.08;
 // The hole cuts only surfaces whose normal has less than this in Y.
 const MAX_WALL_NORMAL_Y = 0.7;
+// Rounding to 8 bits alone makes a normal map's texel this much shorter than 1.
+const NORMAL_ROUNDING = 0.008;
 
 struct VertexOutput {
-    @builtin(position) clip: vec4f,
+    @builtin(position) @invariant clip: vec4f,
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) uvs: vec4f,
@@ -30,10 +33,29 @@ struct VertexOutput {
     @location(3) @interpolate(perspective, centroid) colour: vec4f,
     @location(4) tangent: vec4f,
     @location(5) @interpolate(flat) opacity: f32,
+    @location(6) @interpolate(flat) seed: f32,
+}
+
+fn clip_position(in: Vertex, view: u32) -> vec4f {
+    let clip = frame.views[view].clip_from_world * vec4f(world_position(in), 1.0);
+    return clip * vec4f(1.0, 1.0, in.depth_scale, 1.0);
+}
+
+// For the depth prepass. Both positions are invariant, so the colour pass finds the same depth.
+@vertex
+fn depth_vertex(
+    in: Vertex,
+    @builtin(view_index) view: u32,
+) -> @builtin(position) @invariant vec4f {
+    return clip_position(in, view);
 }
 
 @vertex
-fn vertex(in: Vertex, @builtin(view_index) view: u32) -> VertexOutput {
+fn vertex(
+    in: Vertex,
+    @builtin(vertex_index) index: u32,
+    @builtin(view_index) view: u32,
+) -> VertexOutput {
     let position = world_position(in);
     let x = in.row_x.xyz;
     let y = in.row_y.xyz;
@@ -42,69 +64,40 @@ fn vertex(in: Vertex, @builtin(view_index) view: u32) -> VertexOutput {
     let mirrored = dot(x, cofactors[0]) < 0.0;
     let normal = in.normal.xyz * cofactors * select(1.0, -1.0, mirrored);
     let unit_or_zero = normal * inverseSqrt(max(dot(normal, normal), 1e-30));
-    let uvs = select(vec4f(transformed_uv(0, in.uvs), 0.0, 0.0), in.uvs, HAS_MAPS);
-    let clip = frame.views[view].clip_from_world * vec4f(position, 1.0);
+    let uvs = select(vec4f(transformed_uv(BASE_COLOUR, in.uvs), 0.0, 0.0), in.uvs, HAS_MAPS);
+    let clip = clip_position(in, view);
     let handedness = in.tangent.w * select(1.0, -1.0, mirrored);
-    let tangent = vec4f(in.tangent.xyz * mat3x3f(x, y, z), handedness);
+    let in_world = vec4f(in.tangent.xyz * mat3x3f(x, y, z), handedness);
+    let tangent = select(in_world, in.tangent, HAS_ATLAS);
     let colour = in.colour * vec4f(in.tint.rgb, 1.0) * material.base_colour;
-    return VertexOutput(clip, position, unit_or_zero, uvs, colour, tangent, in.tint.a);
+    let seed = card_seed(in, index);
+    return VertexOutput(clip, position, unit_or_zero, uvs, colour, tangent, in.tint.a, seed);
 }
 
-// The inputs of the BRDF at one pixel.
-struct Surface {
-    diffuse: vec3f,
-    // The specular reflectance at normal incidence.
-    f0: vec3f,
-    // The perceptual roughness, whose square is GGX's alpha.
-    roughness: f32,
-    normal: vec3f,
-    to_view: vec3f,
+fn map_uv(slot: u32, in: VertexOutput) -> vec2f {
+    
+    return select(in.uvs.xy, transformed_uv(slot, in.uvs), HAS_MAPS);
 }
 
-// The weight of the grazing reflectance in Schlick's approximation: (1 - cosine)^5.
-fn schlick_weight(cosine: f32) -> f32 {
-    let m = 1.0 - saturate(cosine);
-    return m * m * m * m * m;
+// The texel of a slot's map, or white if the material has none.
+fn sample_map(slot: u32, map: texture_2d<f32>, map_sampler: sampler, in: VertexOutput) -> vec4f {
+    if (HAS_MAPS || slot == BASE_COLOUR) && has_map(slot) {
+        let shares_tiles = material.uv_rows[2 * slot].w == material.uv_rows[2 * BASE_COLOUR].w;
+        if HAS_ATLAS && shares_tiles {
+            return sample_atlas(slot, map, map_sampler, chosen_uv(slot, in.uvs), in.tangent);
+        }
+        return textureSample(map, map_sampler, map_uv(slot, in));
+    }
+    return vec4f(1.0);
 }
 
-// The Fresnel term. Schlick 1994, "An Inexpensive BRDF Model for Physically-based Rendering".
-fn F_Schlick(f0: vec3f, VoH: f32) -> vec3f {
-    return mix(f0, vec3f(1.0), schlick_weight(VoH));
+fn base_colour(in: VertexOutput) -> vec4f {
+    return in.colour * sample_map(BASE_COLOUR, colour_map, colour_sampler, in);
 }
 
-// Schlick's Fresnel term for light from all round, whose grazing reflectance falls with roughness.
-fn F_SchlickRoughness(f0: vec3f, roughness: f32, NoV: f32) -> vec3f {
-    return mix(f0, max(vec3f(1.0 - roughness), f0), schlick_weight(NoV));
-}
-
-// The GGX (Trowbridge-Reitz) normal distribution, without its 1/pi, which `surface_brdf` applies.
-// Walter et al. 2007, "Microfacet Models for Refraction through Rough Surfaces".
-fn D_GGX(alpha: f32, NoH: f32) -> f32 {
-    let k = alpha / (NoH * NoH * (alpha * alpha - 1.0) + 1.0);
-    return k * k;
-}
-
-// The height-correlated Smith visibility term of Heitz 2014, "Understanding the Masking-Shadowing
-// Function in Microfacet-Based BRDFs". This is the approximation without square roots of Hammon
-// 2017, "PBR Diffuse Lighting for GGX+Smith Microsurfaces".
-fn V_SmithGGXCorrelated(alpha: f32, NoV: f32, NoL: f32) -> f32 {
-    return 0.5 / mix(2.0 * NoL * NoV + 1e-5, NoL + NoV, alpha);
-}
-
-// The radiance that one light sends to the viewer: Lambertian diffuse in the first column, and
-// Cook-Torrance specular in the second.
-fn surface_brdf(surface: Surface, light: IncidentLight) -> mat2x3f {
-    let half_vector = normalize(light.to_light + surface.to_view);
-    let NoL = saturate(dot(surface.normal, light.to_light));
-    let NoV = max(dot(surface.normal, surface.to_view), 1e-3);
-    let NoH = saturate(dot(surface.normal, half_vector));
-    let alpha = surface.roughness * surface.roughness;
-    let D = D_GGX(alpha, NoH);
-    let V = V_SmithGGXCorrelated(alpha, NoV, NoL);
-    let F = F_Schlick(surface.f0, dot(surface.to_view, half_vector));
-    let diffuse = surface.diffuse * (1.0 - F);
-    let specular = F * (D * V);
-    return mat2x3f(diffuse * light.irradiance, specular * light.irradiance) * (NoL / PI);
+fn transmission_at(in: VertexOutput) -> f32 {
+    let texel = sample_map(TRANSMISSION, transmission_map, transmission_sampler, in);
+    return material.transmission * texel.r;
 }
 
 // The diffuse and the specular radiance from the sun and all the lamps.
@@ -129,6 +122,9 @@ fn direct_light(surface: Surface, point: ShadingPoint, indirect: vec3f) -> mat2x
 
 // The tangent frame (TBN) comes from the mesh's own tangent, which is the one that the map was
 // baked for. Without one it comes from the screen-space derivatives of the UVs.
+//
+// In w is the variance of the normals that the mipmap has averaged, which shows in how short their
+// mean is. Toksvig 2005, "Mipmapping Normal Maps".
 fn apply_normal_map(
     normal: vec3f,
     mesh_tangent: vec4f,
@@ -136,7 +132,7 @@ fn apply_normal_map(
     dy: vec3f,
     uv: vec2f,
     side: f32,
-) -> vec3f {
+) -> vec4f {
     let has_tangent = abs(mesh_tangent.w) > 0.01 && dot(mesh_tangent.xyz, mesh_tangent.xyz) > 0.0;
     let duv_dx = dpdx(uv);
     let duv_dy = dpdy(uv);
@@ -151,7 +147,9 @@ fn apply_normal_map(
     let bitangent = perpendicular * select(derived_side, sign(mesh_tangent.w) * side, has_tangent);
     let texel = textureSample(normal_map, normal_sampler, uv).xyz * 2.0 - 1.0;
     let tilt = (tangent * texel.x + bitangent * texel.y) * (material.normal_scale * side);
-    return normalize(tilt + normal * max(texel.z, 1e-3));
+    let shortness = max(1.0 - NORMAL_ROUNDING - length(texel), 0.0);
+    let variance = shortness * material.normal_scale * material.normal_scale;
+    return vec4f(normalize(tilt + normal * max(texel.z, 1e-3)), variance);
 }
 
 // A pixel is shaded at its middle, even if only its edge shows the triangle. Where a floor goes on
@@ -181,6 +179,15 @@ fn flat_normal(dx: vec3f, dy: vec3f) -> vec3f {
     return normalize(cross(dy, dx) * 1e6);
 }
 
+// The factor that turns a vertex normal to the side that is seen. That is the winding's to say,
+// unless the normal then points into the surface, as it does where only one of the two was flipped.
+// The normals of leaves are bent on purpose, so those must point straight in.
+fn normal_side(normal: vec3f, face_normal: vec3f, is_front: bool) -> f32 {
+    let side = select(-1.0, 1.0, is_front);
+    let limit = select(-0.2, -0.95, material.alpha_mode > 0.5);
+    return select(side, -side, dot(normal, face_normal) * side < limit);
+}
+
 // A mesh without normals has zeros, and is drawn flat.
 fn shading_normal(interpolated: vec3f, face_normal: vec3f) -> vec3f {
     return select(face_normal, normalize(interpolated), dot(interpolated, interpolated) > 1e-6);
@@ -203,15 +210,16 @@ fn haze_transmittance(distance: f32) -> f32 {
     return 1.0 / (1.0 + frame.haze_per_metre * distance);
 }
 
-// The fast path for a rough dielectric: Lambertian shading, since its 4% of specular reflection is
+// The fast path for a rough dielectric: Lambertian shading, since its little specular reflection is
 // spread about as evenly as its colour.
 @fragment
 fn matte(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let base = in.colour.rgb * textureSample(colour_map, colour_sampler, in.uvs.xy).rgb;
+    let base = base_colour(in).rgb;
     let dx = dpdx(in.position);
     let dy = dpdy(in.position);
     let face_normal = flat_normal(dx, dy);
-    let normal = shading_normal(in.normal * select(-1.0, 1.0, is_front), face_normal);
+    let side = normal_side(in.normal, face_normal, is_front);
+    let normal = shading_normal(in.normal * side, face_normal);
     let point = shading_point(in, dx, dy, face_normal, normal);
     let indirect = indirect_light(point);
     let sun = sunlight(point.position, face_normal, normal, indirect.rgb);
@@ -224,50 +232,60 @@ fn matte(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0
         }
     }
     let ambient = indirect.rgb + fill_light(normal, indirect.a);
-    let radiance = (base * 0.96 + 0.02) * direct / PI + (base + DIELECTRIC_F0) * ambient;
+    let f0 = material.specular * material.specular_strength;
+    let diffuse = base * (1.0 - f0);
+    let radiance = (diffuse + 0.5 * f0) * direct / PI + (diffuse + f0) * ambient;
     if IS_CLIPPED {
         apply_clipping(in.position, face_normal);
     }
     let hazed = mix(frame.environment.haze, radiance, haze_transmittance(length(in.position)));
-    return vec4f(tone_map(hazed), 1.0);
+    return vec4f(dither(tone_map(hazed), in.clip.xy), 1.0);
 }
 
 // Shades a pixel with the full BRDF. Returns a colour with premultiplied alpha.
 fn shade(in: VertexOutput, view: u32, is_front: bool) -> vec4f {
-    let colour_uv = select(in.uvs.xy, transformed_uv(0, in.uvs), HAS_MAPS);
-    let base = in.colour * textureSample(colour_map, colour_sampler, colour_uv);
-    // For alpha to coverage, a mask's alpha is sharpened to go from 0 to 1 across one pixel.
-    let coverage = saturate((base.a - material.alpha_cutoff) / max(fwidth(base.a), 1e-5) + 0.5);
-    let opacity = select(1.0, base.a, material.alpha_mode > 0.5);
-    let alpha = select(opacity, coverage, material.alpha_mode > 1.5);
+    let base = base_colour(in);
+    var alpha = select(1.0, base.a, material.alpha_mode > 0.5);
+    if material.alpha_mode > 1.5 {
+        alpha = cut_out_coverage(base.a, map_uv(BASE_COLOUR, in));
+    }
     let premultiplier = select(1.0, alpha, material.is_blended > 0.5);
 
     let offset = frame.views[view].world_from_view[3].xyz - in.position;
     let to_view = normalize(offset);
     let dx = dpdx(in.position);
     let dy = dpdy(in.position);
-    let side = select(-1.0, 1.0, is_front);
     let face_normal = flat_normal(dx, dy);
-
+    let side = normal_side(in.normal, face_normal, is_front);
     var normal = shading_normal(in.normal * side, face_normal);
-    var surface_texel = vec4f(1.0);
-    var occlusion = 1.0;
-    var transmission = material.transmission;
-    var emissive = material.emissive;
-    var baked_light = vec3f(1.0);
-    let is_prelit = HAS_MAPS && material.light_map_intensity > 0.0;
-    if is_prelit {
-        let light_texel = textureSample(light_map, light_sampler, transformed_uv(6, in.uvs)).rgb;
-        baked_light = light_texel * material.light_map_intensity;
+    var map_variance = 0.0;
+    if HAS_MAPS && has_map(NORMAL) {
+        let uv = transformed_uv(NORMAL, in.uvs);
+        let tangent = select(in.tangent, vec4f(0.0), HAS_ATLAS);
+        let mapped = apply_normal_map(normal, tangent, dx, dy, uv, side);
+        normal = mapped.xyz;
+        map_variance = mapped.w;
     }
-    if HAS_MAPS {
-        surface_texel = textureSample(surface_map, surface_sampler, transformed_uv(1, in.uvs));
-        normal = apply_normal_map(normal, in.tangent, dx, dy, transformed_uv(2, in.uvs), side);
-        let ao = textureSample(occlusion_map, occlusion_sampler, transformed_uv(3, in.uvs)).r;
-        occlusion = mix(1.0, ao, material.occlusion_strength);
-        transmission = sample_transmission(in.uvs);
-        emissive *= textureSample(emissive_map, emissive_sampler, transformed_uv(4, in.uvs)).rgb;
-    }
+
+    let surface_texel = sample_map(SURFACE, surface_map, surface_sampler, in);
+    let metallic = material.metallic * surface_texel.b;
+    let roughness = select(
+        material.roughness * surface_texel.g,
+        1.0 - (1.0 - material.roughness) * surface_texel.a,
+        material.has_glossiness > 0.5,
+    );
+    let ggx_alpha = filtered_alpha(roughness, normal, map_variance);
+    let specular_colour = material.specular
+        * sample_map(SPECULAR_COLOUR, specular_colour_map, specular_colour_sampler, in).rgb;
+    let specular_strength = material.specular_strength
+        * sample_map(SPECULAR_STRENGTH, specular_strength_map, specular_strength_sampler, in).a;
+    let ao = sample_map(OCCLUSION, occlusion_map, occlusion_sampler, in).r;
+    let occlusion = mix(1.0, ao, material.occlusion_strength);
+    let emissive = material.emissive * sample_map(EMISSIVE, emissive_map, emissive_sampler, in).rgb;
+    let transmission = transmission_at(in);
+    let is_prelit = HAS_MAPS && has_map(LIGHT_MAP);
+    let baked_light = sample_map(LIGHT_MAP, light_map, light_sampler, in).rgb
+        * select(1.0, material.light_map_intensity, is_prelit);
     if IS_CLIPPED {
         apply_clipping(in.position, face_normal);
     }
@@ -275,16 +293,17 @@ fn shade(in: VertexOutput, view: u32, is_front: bool) -> vec4f {
         return vec4f(base.rgb * baked_light * premultiplier, alpha);
     }
 
-    let is_glossiness = material.is_specular_glossiness > 0.5;
-    let metallic = material.metallic * surface_texel.b;
-    let metallic_f0 = mix(vec3f(DIELECTRIC_F0), base.rgb, metallic);
-    let f0 = select(metallic_f0, material.specular * surface_texel.rgb, is_glossiness);
-    let diffuse_loss = select(metallic, max(f0.r, max(f0.g, f0.b)), is_glossiness);
-    let glossiness = (1.0 - material.roughness) * surface_texel.a;
-    let raw_roughness =
-        select(material.roughness * surface_texel.g, 1.0 - glossiness, is_glossiness);
-    let roughness = max(raw_roughness, MIN_ROUGHNESS);
-    let surface = Surface(base.rgb * (1.0 - diffuse_loss), f0, roughness, normal, to_view);
+    let dielectric_f0 = min(specular_colour, vec3f(1.0)) * specular_strength;
+    let unreflected = base.rgb * ((1.0 - metallic) * (1.0 - max_channel(dielectric_f0)));
+    let surface = Surface(
+        unreflected * (1.0 - transmission),
+        mix(dielectric_f0, base.rgb, metallic),
+        mix(specular_strength, 1.0, metallic),
+        ggx_alpha,
+        1.0 - smoothstep(0.01, 0.06, ggx_alpha),
+        normal,
+        to_view,
+    );
 
     let point = shading_point(in, dx, dy, face_normal, normal);
     // A light map has all the light in it, and its author has chosen its exposure.
@@ -295,18 +314,28 @@ fn shade(in: VertexOutput, view: u32, is_front: bool) -> vec4f {
         direct = direct_light(surface, point, indirect.rgb);
         ambient = indirect.rgb + fill_light(normal, indirect.a);
     }
-    let fresnel = F_SchlickRoughness(f0, roughness, dot(normal, to_view));
-    let ray = ReflectionRay(in.position, reflect(-to_view, normal), roughness, normal, ambient);
-    let diffuse = direct[0] + surface.diffuse * ambient * occlusion;
-    let specular = direct[1] + fresnel * reflection(ray) * occlusion;
+    let blur = sqrt(ggx_alpha);
+    let fresnel = F_SchlickRoughness(surface.f0, surface.f90, blur, dot(normal, to_view));
+    let ray = ReflectionRay(in.position, reflect(-to_view, normal), blur, normal, ambient);
+    let indirect = (surface.diffuse * ambient + fresnel * reflection(ray)) * occlusion;
+    let radiance = direct[0] + direct[1] + indirect + emissive;
 
-    // Glass keeps its reflections, and hides what is behind it as far as it tints or reflects.
-    let tint = mix(0.35, 0.99, dot(base.rgb, vec3f(1.0 / 3.0)));
-    let transmittance = transmission * (1.0 - diffuse_loss) * (1.0 - fresnel.g) * tint;
-    let radiance = diffuse * (1.0 - transmittance) + specular + emissive;
+    // Blending lets the strongest colour through, and `tint` has dimmed the others before.
+    let transmitted = base.rgb * (transmission * (1.0 - metallic) * (1.0 - fresnel.g));
+    var transmittance = max_channel(transmitted);
     let haze = frame.environment.haze * (1.0 - transmittance);
-    let hazed = mix(haze, radiance, haze_transmittance(dot(offset, to_view)));
-    return vec4f(tone_map(hazed) * premultiplier, alpha * (1.0 - transmittance));
+    var colour = tone_map(mix(haze, radiance, haze_transmittance(dot(offset, to_view))));
+    if material.is_frosted > 0.5 {
+        let radius = blur_radius(roughness);
+        let frost = saturate(radius - 1.0);
+        colour += transmitted * frost * blurred_picture(in.clip.xy, view, radius);
+        transmittance *= 1.0 - frost;
+    }
+    return vec4f(dither(colour, in.clip.xy) * premultiplier, alpha * (1.0 - transmittance));
+}
+
+fn max_channel(colour: vec3f) -> f32 {
+    return max(colour.r, max(colour.g, colour.b));
 }
 
 @fragment
@@ -316,6 +345,36 @@ fn fragment(
     @builtin(front_facing) is_front: bool,
 ) -> @location(0) vec4f {
     return shade(in, view, is_front);
+}
+
+struct CutOutOutput {
+    @location(0) colour: vec4f,
+    @builtin(sample_mask) samples: u32,
+}
+
+// Shades a cut-out, into as many of the pixel's samples as it covers. The hardware's own alpha to
+// coverage takes the same samples for every card, so a whole crown would be as thin as one twig.
+@fragment
+fn cut_out(
+    in: VertexOutput,
+    @builtin(view_index) view: u32,
+    @builtin(front_facing) is_front: bool,
+) -> CutOutOutput {
+    let colour = shade(in, view, is_front);
+    let samples = f32(frame.sample_count);
+    let count = u32(colour.a * samples + bayer(in.clip.xy, in.seed * 16.0));
+    let turned = ((1u << count) - 1) << u32(in.seed * samples);
+    return CutOutOutput(colour, turned | (turned >> frame.sample_count));
+}
+
+// Multiplies what is behind tinted glass by its hue. Blending has only one alpha for all colours.
+@fragment
+fn tint(in: VertexOutput) -> @location(0) vec4f {
+    let passing = glass_tint(base_colour(in), transmission_at(in)) + 1e-4;
+    if IS_CLIPPED {
+        apply_clipping(in.position, flat_normal(dpdx(in.position), dpdy(in.position)));
+    }
+    return vec4f(passing / max_channel(passing), 1.0);
 }
 
 // Shades a door that is fading, whatever its material.

@@ -55,6 +55,8 @@ struct ErrorParts {
     problem: Problem,
     /// What failed, prefixed with its locations, such as a file name.
     what: String,
+    /// How many bytes of `what` those locations take.
+    location_len: usize,
     remedy: String,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
@@ -67,6 +69,7 @@ impl Error {
             kind,
             problem: Problem::Other,
             what: printable(&what.to_string()),
+            location_len: 0,
             remedy: printable(&remedy.to_string()),
             source: None,
         }))
@@ -111,13 +114,21 @@ impl Error {
 
     /// Prefixes the message with a location, such as a file name or a line.
     pub(crate) fn at(mut self, location: impl Display) -> Self {
-        self.0.what = printable(&format!("{location}: {}", self.0.what));
+        let prefix = printable(&format!("{location}: "));
+        self.0.location_len += prefix.len();
+        self.0.what.insert_str(0, &prefix);
         self
     }
 
     /// The message without its remedy.
     pub(crate) fn summary(&self) -> &str {
         &self.0.what
+    }
+
+    /// The summary without its locations.
+    #[cfg(feature = "play")]
+    pub(crate) fn bare_summary(&self) -> &str {
+        &self.0.what[self.0.location_len..]
     }
 
     /// Whether the error comes from the input or from the machine.

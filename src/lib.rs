@@ -82,6 +82,8 @@ mod session;
 mod streaming;
 #[cfg(feature = "play")]
 mod terminal;
+#[cfg(feature = "play")]
+mod things;
 
 pub use body::{Contact, ContactDetector, Phase, VelocityFollower, along_slope};
 #[cfg(feature = "play")]

@@ -118,6 +118,8 @@ impl Survey {
         grid.sample(&body, progress)?;
         let (mut graph, wedges) = walks::build_region_graph(&body, &grid, progress)?;
         walks::link_ladders(judge, &grid, &mut graph);
+        let inside_out =
+            start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
         let mut walk_graph = RegionGraph::default();
         if let Some(start) = start
             && let Some(cell) = grid.cell_at(&body, start.feet)
@@ -128,11 +130,10 @@ impl Survey {
             }
             walk_graph = graph.clone();
             if judge.rules().teleport.reach == Reach::Anywhere {
-                throws::link_regions(judge, &grid, &mut graph, progress)?;
+                throws::link_regions(judge, &grid, &mut graph, inside_out, progress)?;
             }
         }
-        let inside_out =
-            start.is_some_and(|start| !Surroundings::has_front_face_under(&body, start.feet));
+
         let statuses = classify_cells(&body, &grid, &graph, inside_out, progress)?;
         let mut region_sizes = vec![0; grid.cells.len()];
         for &region in &graph.regions {

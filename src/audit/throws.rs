@@ -1,6 +1,6 @@
 //! Links regions by throws, outward from the start.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::f32::consts::FRAC_PI_4;
 use std::sync::OnceLock;
 
@@ -9,6 +9,8 @@ use rayon::prelude::*;
 
 use super::graph::RegionGraph;
 use super::grid::{Cell, Grid};
+use super::regions;
+use crate::body::Body;
 use crate::error::Result;
 use crate::math::{forward, horizontal_distance, horizontal_part};
 use crate::pathfinding::PathStatus;
@@ -39,6 +41,12 @@ const ASSIST_REACH: f32 = 0.5;
 /// A throw from higher up than its range, and than this many metres, comes down at over 45 degrees:
 /// a *steep* throw.
 const MIN_STEEP_DROP: f32 = 8.0;
+/// A *scrap* is a region of less than this many square metres, such as the top of a post, or the
+/// inside of a solid. A level has hundreds that can't be reached, and each would be
+/// thrown at from every place in range.
+const MAX_SCRAP_AREA: f32 = 1.0;
+/// Places within this many metres of a scrap always try it.
+const ALWAYS_WITHIN: f32 = 2.0;
 /// This epsilon keeps the ballistics finite without gravity, and for a throw straight up or down.
 const EPSILON: f32 = 1e-3;
 
@@ -51,6 +59,9 @@ struct Patch {
     /// The positions to throw at, chosen like the origins among the cells that can be landed on.
     targets: Vec<Vec3>,
     is_roofed: OnceLock<bool>,
+    /// The patch's index among all patches.
+    index: usize,
+    is_scrap: bool,
 }
 
 type PatchesByTile<'a> = BTreeMap<[i32; 2], Vec<&'a Patch>>;
@@ -74,9 +85,24 @@ fn centre_and_extremes(cells: impl Iterator<Item = Vec3> + Clone) -> Vec<Vec3> {
     found
 }
 
+/// The IDs of the regions that are scraps.
+fn scraps(body: &Body, grid: &Grid, graph: &RegionGraph, inside_out: bool) -> BTreeSet<u32> {
+    let is_scrap = |cells: &&Vec<usize>| {
+        cells.len() as f32 * grid.cell_size * grid.cell_size < MAX_SCRAP_AREA
+            || regions::is_inside_solid(body, grid, cells, inside_out)
+    };
+    let regions = regions::group(0..grid.cells.len(), &graph.regions);
+    regions
+        .par_iter()
+        .filter(is_scrap)
+        .map(|cells| graph.regions[cells[0]])
+        .collect()
+}
+
 fn patches_by_tile(
     grid: &Grid,
     graph: &RegionGraph,
+    scraps: &BTreeSet<u32>,
     progress: &Progress,
 ) -> Result<BTreeMap<[i32; 2], Vec<Patch>>> {
     let mut groups: BTreeMap<_, Vec<&Cell>> = BTreeMap::new();
@@ -89,7 +115,8 @@ fn patches_by_tile(
             .push(cell);
     }
     let mut tiles: BTreeMap<_, Vec<Patch>> = BTreeMap::new();
-    for ((tile, region, _), cells) in groups {
+
+    for (index, ((tile, region, _), cells)) in groups.into_iter().enumerate() {
         progress.checkpoint()?;
         let landings = cells.iter().filter(|cell| cell.is_landing);
         tiles.entry(tile).or_default().push(Patch {
@@ -97,6 +124,8 @@ fn patches_by_tile(
             origins: centre_and_extremes(cells.iter().map(|cell| cell.feet)),
             targets: centre_and_extremes(landings.map(|cell| cell.feet)),
             is_roofed: OnceLock::new(),
+            index,
+            is_scrap: scraps.contains(&region),
         });
     }
     Ok(tiles)
@@ -134,6 +163,8 @@ struct ThrowBatch<'a> {
     all: &'a PatchesByTile<'a>,
     /// The patches with a place to land that were unreached when this list was last pruned.
     unreached: &'a PatchesByTile<'a>,
+    /// For each patch, how many patches have thrown at it in vain, in this round's earlier batches.
+    misses: &'a [u32],
     range: f32,
     /// Whether the batch throws only at patches far below. Otherwise it throws only at the rest.
     is_steep: bool,
@@ -163,8 +194,9 @@ impl ThrowBatch<'_> {
     }
 
     /// Throws at a patch until a throw lands there, and adds every region that any lands in to
-    /// `found`.
-    fn throw_at(&self, source: &Patch, patch: &Patch, found: &mut Vec<u32>) {
+    /// `found`. Returns whether there were throws in range, and all missed.
+    fn throw_at(&self, source: &Patch, patch: &Patch, found: &mut Vec<u32>) -> bool {
+        let mut has_thrown = false;
         let near_target = nearest(&patch.targets, source.origins[0]);
         let edge = nearest(&source.origins, near_target);
         let onward = horizontal_part(near_target - edge).normalize_or_zero();
@@ -181,6 +213,7 @@ impl ThrowBatch<'_> {
                 &self.judge.rules().arc,
                 target - feet - Vec3::Y * HAND_HEIGHT,
             ) {
+                has_thrown = true;
                 let Some(region) = self.landing_region(feet, target, velocity) else {
                     continue;
                 };
@@ -188,10 +221,11 @@ impl ThrowBatch<'_> {
                     found.push(region);
                 }
                 if region == patch.region {
-                    return;
+                    return false;
                 }
             }
         }
+        has_thrown
     }
 
     /// Whether no throw can come steeply down on a patch. Then the storeys far above need not try.
@@ -215,6 +249,21 @@ impl ThrowBatch<'_> {
         })
     }
 
+    /// Whether the source is to try a patch. The more have missed a scrap, the fewer do. A source
+    /// with no path to the start tries all, or it might pass for a trap.
+    fn takes_turn(&self, source: &Patch, patch: &Patch) -> bool {
+        /// The multiples of this fraction of 2^32, the golden ratio's, are spread most evenly.
+        const GOLDEN_STEP: u32 = 0x9e37_79b9;
+
+        if !patch.is_scrap || !self.graph.reaches_start(source.region) {
+            return true;
+        }
+        let turn = ((source.index + patch.index) as u32).wrapping_mul(GOLDEN_STEP) as f32
+            / u32::MAX as f32;
+        turn * (self.misses[patch.index] as f32).powi(2) <= 1.0
+            || source.origins[0].distance(patch.targets[0]) < ALWAYS_WITHIN
+    }
+
     fn should_throw(&self, source: &Patch, patch: &Patch, found: &[u32]) -> bool {
         let drop = source.origins[0].y - patch.targets[0].y;
         let is_far_below = drop > self.range.max(MIN_STEEP_DROP);
@@ -228,8 +277,8 @@ impl ThrowBatch<'_> {
         !(has_path_to_start && self.graph.is_reached(patch.region))
     }
 
-    /// The regions that throws from a patch land in.
-    fn throw_from(&self, source: &Patch, progress: &Progress) -> Result<Vec<u32>> {
+    /// The regions that throws from a patch land in, and the indices of the patches that they miss.
+    fn throw_from(&self, source: &Patch, progress: &Progress) -> Result<(Vec<u32>, Vec<usize>)> {
         let tile = tile_of(source.origins[0]);
         let tile_radius = (self.range / TILE_SIZE).ceil() as i32 + 1;
         // From a place with a path to the start, only a throw to an unreached region adds anything.
@@ -238,17 +287,24 @@ impl ThrowBatch<'_> {
         } else {
             self.all
         };
-        let mut found = Vec::new();
-        for x in tile.x - tile_radius..=tile.x + tile_radius {
-            let strip = tiles.range([x, tile.y - tile_radius]..=[x, tile.y + tile_radius]);
-            for patch in strip.flat_map(|(_, patches)| patches) {
-                if self.should_throw(source, patch, &found) {
-                    progress.checkpoint()?;
-                    self.throw_at(source, patch, &mut found);
-                }
+        let strips = (tile.x - tile_radius..=tile.x + tile_radius)
+            .flat_map(|x| tiles.range([x, tile.y - tile_radius]..=[x, tile.y + tile_radius]));
+        let patches = strips.flat_map(|(_, patches)| patches);
+        let mut patches = Vec::from_iter(patches.filter(|patch| self.takes_turn(source, patch)));
+        // The nearest are the likeliest, and one path back to the start is all that a patch needs.
+        patches
+            .sort_by_cached_key(|it| source.origins[0].distance_squared(it.targets[0]).to_bits());
+        let (mut found, mut missed) = (Vec::new(), Vec::new());
+        for patch in patches {
+            progress.checkpoint()?;
+            if self.should_throw(source, patch, &found)
+                && self.throw_at(source, patch, &mut found)
+                && !self.graph.is_reached(patch.region)
+            {
+                missed.push(patch.index);
             }
         }
-        Ok(found)
+        Ok((found, missed))
     }
 }
 
@@ -257,6 +313,7 @@ pub fn link_regions(
     judge: &Judge,
     grid: &Grid,
     graph: &mut RegionGraph,
+    inside_out: bool,
     progress: &Progress,
 ) -> Result<()> {
     let rules = judge.rules();
@@ -266,7 +323,8 @@ pub fn link_regions(
         .max_distance
         .min(max_flight_distance)
         .min(2.0 * grid.radius);
-    let tiles = patches_by_tile(grid, graph, progress)?;
+    let scraps = scraps(&judge.body(), grid, graph, inside_out);
+    let tiles = patches_by_tile(grid, graph, &scraps, progress)?;
     let mut all = PatchesByTile::new();
     for (tile, patches) in &tiles {
         let landable = patches.iter().filter(|patch| !patch.targets.is_empty());
@@ -275,6 +333,7 @@ pub fn link_regions(
     let mut unreached = all.clone();
     let mut waiting: Vec<&Patch> = tiles.values().flatten().collect();
     let total = waiting.len();
+
     let mut thrown = 0;
     let mut rows_reported = 0;
     let mut awaiting_steep = Vec::new();
@@ -292,6 +351,10 @@ pub fn link_regions(
         if ready.is_empty() {
             return Ok(());
         }
+        // What has just been reached may have a throw that nothing before it had.
+        let mut misses = vec![0; total];
+        // Neighbours go into different batches, so that the first attempts at a patch come from all round.
+        ready.sort_by_key(|patch| patch.index.reverse_bits());
         unreached.retain(|_, patches| {
             patches.retain(|patch| !graph.is_reached(patch.region));
             !patches.is_empty()
@@ -304,13 +367,16 @@ pub fn link_regions(
                 graph,
                 all: &all,
                 unreached: &unreached,
+                misses: &misses,
                 range,
                 is_steep,
             };
             let landed = batch
                 .par_iter()
                 .map(|patch| throws.throw_from(patch, progress));
-            for (patch, regions) in batch.iter().zip(landed.collect::<Result<Vec<_>>>()?) {
+            let landed = landed.collect::<Result<Vec<_>>>()?;
+            for (patch, (regions, missed)) in batch.iter().zip(landed) {
+                missed.into_iter().for_each(|index| misses[index] += 1);
                 for region in regions {
                     graph.link(patch.region, region);
                 }

@@ -227,7 +227,7 @@ impl<'a> Body<'a> {
 
     /// Whether what was hit is marked `noteleport`.
     pub fn is_no_teleport(&self, hit: &Hit) -> bool {
-        self.world.collider(hit).no_teleport
+        self.world.is_no_teleport(hit)
     }
 
     /// Whether what was hit is a sky dome or box.

@@ -1,6 +1,7 @@
 //! Immediate-mode geometry: lines, shapes and text as triangles that are rebuilt each frame. The
 //! overlay draws on a canvas, and the renderer draws the canvas with shaders/overlay.wgsl.
 
+mod flat_shapes;
 mod font;
 mod line_cache;
 mod solids;
@@ -14,6 +15,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::math::{Miniature, Pose};
+pub use flat_shapes::{FlatShapes, FlatStyle};
 pub use font::FontAtlas;
 pub use line_cache::DirtyStrip;
 use line_cache::LineCache;
@@ -138,6 +140,7 @@ impl Plane {
 #[derive(Default)]
 pub struct Canvas {
     layers: [Vec<PackedVertex>; 4],
+    pub flat_shapes: FlatShapes,
     pub line_cache: LineCache,
     /// The layer that tubes and solids of revolution are drawn on.
     pub solids_layer: Layer,
@@ -154,6 +157,7 @@ impl Canvas {
         for layer in &mut self.layers {
             layer.clear();
         }
+        self.flat_shapes.clear();
         self.camera = camera;
         self.size = Vec2::new(width as f32, height as f32);
         self.brightness = 1.0;

@@ -53,7 +53,11 @@ pub enum Command {
     /// Times stereo frames along the tour, off screen
     Bench(Bench),
     /// Checks OpenXR, the headset, Vulkan and the display
-    Doctor,
+    Doctor {
+        /// Also writes a text file to send with a question, with the log of the last session
+        #[arg(long, value_name = "FILE")]
+        report: Option<PathBuf>,
+    },
     /// Writes the extension that opens a scene from Blender with one button
     BlenderExtension {
         #[arg(value_name = "FILE.zip")]
@@ -166,9 +170,15 @@ pub struct Bench {
     /// Stays at the spawn instead of taking the tour
     #[arg(long)]
     pub still: bool,
+    /// Only builds the pipelines, for a driver that reports on their shaders
+    #[arg(long)]
+    pub pipelines: bool,
     /// Looks at the overview instead
     #[arg(long)]
     pub overview: bool,
+    /// Times the frame thread through a bake, hops, a reload, the overview and a change to NEXT_LEVEL
+    #[arg(long, value_name = "NEXT_LEVEL", conflicts_with_all = ["frames", "still", "pipelines", "overview", "shot"])]
+    pub play: Option<PathBuf>,
     /// Saves a picture of the last frame
     #[arg(long, value_name = "PNG")]
     pub shot: Option<PathBuf>,

@@ -5,6 +5,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::args::{Bench, Common};
+use super::bench_play;
 use super::options::TextureMode;
 use super::tour::FRAME;
 use crate::error::Result;
@@ -13,9 +14,10 @@ use crate::game::{Autopilot, Choice, Game};
 use crate::lighting::LevelLights;
 use crate::math::Pose;
 use crate::player::Input;
+use crate::render::{Gpu, RenderContext, SystemVulkan};
 use crate::session::Offscreen;
 use crate::streaming::BlockingLightBaker;
-use crate::terminal::{print, print_json};
+use crate::terminal::{print, print_json, print_message};
 
 /// The frames that are not timed. The first frames compile shaders in the driver and draw every
 /// shadow map.
@@ -51,6 +53,7 @@ struct FrameSamples {
     frame_ms: Vec<f32>,
     cpu_ms: Vec<f32>,
     gpu_ms: Vec<f32>,
+    overdraw: Vec<f32>,
     triangles: u64,
     draws: u64,
 }
@@ -59,11 +62,13 @@ struct FrameSamples {
 struct BenchReport<'a> {
     load_ms: f32,
     light_ms: f32,
+    first_light_ms: f32,
     frame_ms: Option<Percentiles>,
     cpu_ms: Option<Percentiles>,
     gpu_ms: Option<Percentiles>,
     triangles_drawn: u64,
     draws: u64,
+    overdraw: Option<f32>,
     texture_mb: f32,
     device: &'a str,
 }
@@ -71,7 +76,10 @@ struct BenchReport<'a> {
 fn print_report(report: &BenchReport) -> Result<()> {
     print(format_args!("device     {}", report.device))?;
     print(format_args!("load       {:.0} ms", report.load_ms))?;
-    print(format_args!("light      {:.0} ms", report.light_ms))?;
+    print(format_args!(
+        "light      {:.0} ms, with a first draft after {:.0} ms",
+        report.light_ms, report.first_light_ms
+    ))?;
     for (name, spread) in [
         ("frame", &report.frame_ms),
         ("cpu", &report.cpu_ms),
@@ -88,6 +96,9 @@ fn print_report(report: &BenchReport) -> Result<()> {
         report.triangles_drawn
     ))?;
     print(format_args!("draws      {} a frame", report.draws))?;
+    if let Some(overdraw) = report.overdraw {
+        print(format_args!("overdraw   {overdraw:.2} median"))?;
+    }
     print(format_args!("textures   {:.1} MB", report.texture_mb))
 }
 
@@ -120,23 +131,38 @@ fn look_at_overview(game: &mut Game) -> Result<Input> {
     Ok(input)
 }
 
+/// The names go where a driver prints its reports, so that the two stay in order.
+fn compile_shaders(msaa: u32) -> Result<()> {
+    let context = RenderContext::offscreen(&Gpu::new(&SystemVulkan, false)?, 2, msaa)?;
+    context.compile_surface_shaders(|name| print_message(format_args!("shader {name}")))
+}
+
 pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let mut setup = common.setup(&bench.level, TextureMode::Decode)?;
+    if bench.pipelines {
+        return compile_shaders(setup.settings.render.msaa);
+    }
+    if let Some(next_level) = &bench.play {
+        return bench_play::run(setup, bench, next_level);
+    }
     setup.will_write(OutputFiles::from_options(&[("--shot", &bench.shot)]))?;
     let settings = Autopilot::settings_for(&setup.settings);
     let started = Instant::now();
-    let (level, mut game) = setup.load()?.into_game(&settings);
+    let mut game = setup.load()?.into_game(&settings);
+    let level = game.things().level().clone();
     let load_ms = elapsed_ms(started);
     let mut offscreen = Offscreen::new(bench.size, true, settings.render.msaa)?;
     let lights = LevelLights::new(&level);
     let gpu_level = offscreen.upload(&level, &lights, &settings.render)?;
     let sky = setup.sky.as_ref();
-    let mut light =
-        BlockingLightBaker::new(offscreen.gpu(), level.into(), lights, sky, &settings.render)?;
+    let mut light = BlockingLightBaker::new(offscreen.gpu(), level, lights, sky, &settings.render)?;
     game.step(&Input::default(), FRAME)?;
     let started = Instant::now();
     light.settle(game.head().position)?;
     let light_ms = elapsed_ms(started);
+    let first_light_ms = light
+        .first_lit
+        .map_or(light_ms, |at| (at - started).as_secs_f32() * 1e3);
 
     let steps_per_frame = (STEPS_PER_HOP * settings.tour.hops / bench.frames).max(1);
     let mut autopilot = Autopilot::default();
@@ -168,6 +194,7 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
             samples.frame_ms.push(step_ms + elapsed_ms(started));
             samples.cpu_ms.push(cpu_ms);
             samples.gpu_ms.extend(stats.gpu_ms);
+            samples.overdraw.extend(stats.overdraw);
             samples.triangles += stats.triangles;
             samples.draws += u64::from(stats.draws);
         }
@@ -179,11 +206,13 @@ pub fn run(bench: &Bench, common: &Common) -> Result<()> {
     let report = BenchReport {
         load_ms,
         light_ms,
+        first_light_ms,
         frame_ms: Percentiles::from_samples(samples.frame_ms),
         cpu_ms: Percentiles::from_samples(samples.cpu_ms),
         gpu_ms: Percentiles::from_samples(samples.gpu_ms),
         triangles_drawn: samples.triangles.div_ceil(bench.frames.into()),
         draws: samples.draws.div_ceil(bench.frames.into()),
+        overdraw: Percentiles::from_samples(samples.overdraw).map(|it| it.p50),
         texture_mb: gpu_level.texture_bytes() as f32 / (1 << 20) as f32,
         device: &offscreen.gpu().name,
     };

@@ -1,11 +1,15 @@
 //! `arcstep doctor`: what this machine has, and what to do about what it lacks.
 
+use std::path::PathBuf;
+
+use super::report::Report;
 use crate::error::{Error, Result};
+use crate::files::OutputFiles;
 use crate::platform::window::Display;
-use crate::platform::xr::{Runtime, RuntimeLoader};
+use crate::platform::xr::{self, Connection, Patience, RuntimeLoader, session_log};
 use crate::render::{Gpu, SystemVulkan};
 use crate::streaming::Setup;
-use crate::terminal::print;
+use crate::terminal::{print, print_message};
 
 fn print_check(part: &str, finding: Result<&str, &Error>) -> Result<()> {
     match finding {
@@ -22,35 +26,48 @@ fn missing_prerequisite(prerequisite: &str, remedy: &str) -> Error {
     )
 }
 
-/// Prints the report. It is the command's result, so a missing part does not change the exit
+/// Prints the findings. They are the command's result, so a missing part does not change the exit
 /// status.
-pub fn run(setup: &Setup) -> Result<()> {
+pub fn run(mut setup: Setup, report_path: &Option<PathBuf>) -> Result<()> {
+    setup.will_write(OutputFiles::from_options(&[("--report", report_path)]))?;
+    let mut report = Report::new();
     let loader = RuntimeLoader::find();
     print_check("OpenXR loader", Ok(&loader.description()))?;
-    let runtime = Runtime::start(loader);
-    print_check(
-        "OpenXR runtime",
-        runtime.as_ref().map(|runtime| runtime.description.as_str()),
-    )?;
-    let headset = match runtime {
-        Ok(runtime) => runtime.find_headset(),
-        Err(_) => Err(missing_prerequisite("a runtime", "connect the headset")),
+    let has_loader = matches!(loader, RuntimeLoader::Loader { .. });
+    report.add(
+        "OpenXR loader",
+        Ok(if has_loader { "found" } else { "none" }),
+    );
+    let mut check = |part: &str, finding: Result<String>| {
+        report.add(part, finding.as_deref());
+        print_check(part, finding.as_deref())
     };
-    print_check(
+
+    let Some(connection) = xr::connect(None, Patience::Limited, |_| true) else {
+        return Ok(());
+    };
+    let (runtime, headset) = match connection {
+        Ok(Connection { runtime, headset }) => (Ok(runtime), headset),
+        Err(error) => (
+            Err(error),
+            Err(missing_prerequisite("a runtime", "connect the headset")),
+        ),
+    };
+    check(
+        "OpenXR runtime",
+        runtime.clone().map(|runtime| runtime.description),
+    )?;
+    check(
         "headset",
-        headset.as_ref().map(|headset| headset.description.as_str()),
+        headset.map(|headset| session_log::without_user(&headset.description)),
     )?;
-    print_check(
+    check(
         "Vulkan",
-        Gpu::new(&SystemVulkan, false)
-            .as_ref()
-            .map(|gpu| gpu.name.as_str()),
+        Gpu::new(&SystemVulkan, false).map(|gpu| gpu.description()),
     )?;
-    print_check(
+    check(
         "display",
-        Display::connect()
-            .as_ref()
-            .map(|_| "a window can be opened"),
+        Display::connect().map(|_| "a window can be opened".into()),
     )?;
     if let Some(path) = &setup.config {
         let state = if path.exists() {
@@ -59,6 +76,18 @@ pub fn run(setup: &Setup) -> Result<()> {
             " (not written yet)"
         };
         print_check("settings", Ok(&format!("{}{state}", path.display())))?;
+    }
+    if let Some(path) = report_path {
+        report.write(
+            path,
+            &runtime
+                .map(|runtime| runtime.offered_extensions)
+                .unwrap_or_default(),
+        )?;
+        print_message(format_args!(
+            "wrote {}; nothing was sent anywhere",
+            path.display()
+        ));
     }
     Ok(())
 }

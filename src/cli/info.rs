@@ -98,6 +98,11 @@ struct LeftOutInfo<'a> {
     why: &'a str,
 }
 
+#[derive(Serialize)]
+struct LooseInfo<'a> {
+    name: &'a str,
+}
+
 #[derive(Default, Serialize)]
 struct BoundsInfo {
     min: FilePoint,
@@ -114,10 +119,11 @@ struct LevelInfo<'a> {
     storeys: Vec<StoreyInfo<'a>>,
     rooms: Vec<RoomInfo<'a>>,
     doors: Vec<DoorInfo<'a>>,
+    loose: Vec<LooseInfo<'a>>,
     left_out: Vec<LeftOutInfo<'a>>,
     not_doors: Vec<NotDoorInfo<'a>>,
     layers: &'a [String],
-    warnings: &'a [String],
+    warnings: Vec<&'a String>,
 }
 
 impl<'a> LevelInfo<'a> {
@@ -177,13 +183,16 @@ impl<'a> LevelInfo<'a> {
                     at: world.file_point(door.shape.centre),
                 })
                 .collect(),
+            loose: Vec::from_iter(level.physics.bodies.iter().map(|it| LooseInfo {
+                name: &level.nodes[it.node as usize].name,
+            })),
             left_out: Vec::from_iter(level.left_out.iter().map(|it| LeftOutInfo {
                 name: &level.nodes[it.node as usize].name,
                 why: it.why,
             })),
             not_doors: not_doors(level, world),
             layers: &level.layers,
-            warnings,
+            warnings: warnings.iter().chain(&level.ignored_features).collect(),
         }
     }
 
@@ -217,10 +226,13 @@ impl<'a> LevelInfo<'a> {
         for NotDoorInfo { name, why } in &self.not_doors {
             print(format_args!("no door    {name}: {why}"))?;
         }
+        for LooseInfo { name } in &self.loose {
+            print(format_args!("loose      {name}"))?;
+        }
         for LeftOutInfo { name, why } in &self.left_out {
             print(format_args!("left out   {name}: {why}"))?;
         }
-        for warning in self.warnings {
+        for warning in &self.warnings {
             print(format_args!("warning    {warning}"))?;
         }
         Ok(())

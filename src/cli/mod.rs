@@ -4,6 +4,7 @@ mod aim;
 mod args;
 mod audit;
 mod bench;
+mod bench_play;
 mod blender_extension;
 mod console;
 mod doctor;
@@ -11,6 +12,7 @@ mod info;
 mod modes;
 mod options;
 mod replay;
+mod report;
 mod screenshot;
 mod tour;
 
@@ -75,7 +77,9 @@ fn dispatch(
         }
         Some(Command::Audit(audit)) => return audit::run(&audit, &common),
         Some(Command::Bench(bench)) => bench::run(&bench, &common)?,
-        Some(Command::Doctor) => doctor::run(&common.setup(&[], TextureMode::Skip)?)?,
+        Some(Command::Doctor { report }) => {
+            doctor::run(common.setup(&[], TextureMode::Skip)?, &report)?
+        }
         Some(Command::BlenderExtension { file }) => blender_extension::run(file)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -9,6 +9,7 @@ use super::tour;
 use crate::error::{Error, Result};
 use crate::files::OutputFiles;
 use crate::platform::window::Display;
+use crate::platform::xr::Patience;
 use crate::platform::{desktop, xr};
 use crate::record::JournalFiles;
 use crate::render::{Gpu, SystemVulkan};
@@ -73,8 +74,9 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
     }
 
     setup.take_chosen_scale();
+    setup.take_remembered_marks();
     // The level loads while the devices start.
-    let launch = Launch {
+    let mut launch = Launch {
         first: PendingLoad::with_head_start(&setup)?,
         setup,
         files,
@@ -85,7 +87,16 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         if launch.setup.settings.xr.reconnect {
             return xr::play(None, play.shot.size(), launch);
         }
-        match xr::find_headset() {
+        let patience = if mode == Mode::Xr {
+            Patience::Endless
+        } else {
+            Patience::Limited
+        };
+        let connection = xr::connect(None, patience, |_| launch.first.check().is_ok());
+        let Some(connection) = connection else {
+            return launch.first.check();
+        };
+        match connection.and_then(|connection| connection.headset) {
             Ok(headset) => return xr::play(Some(headset), play.shot.size(), launch),
             Err(error) if mode == Mode::Xr => return fail_after_load(launch, error),
             Err(error) => reasons.push(error),

@@ -94,9 +94,12 @@ impl Common {
             spawn,
             recorded_start: if keeps_start { header.start } else { None },
             identifies_level: false,
+            is_unlisted: false,
             settings,
             config,
             outputs: OutputFiles::default(),
+            given_marks: self.mark.clone(),
+            given_warnings: Vec::new(),
         })
     }
 

@@ -7,8 +7,9 @@ use super::options::TextureMode;
 use super::screenshot::ScreenshotCamera;
 use crate::error::Result;
 use crate::files::{LineFile, OutputFiles};
-use crate::game::{Game, GameEvent};
+use crate::game::{BackgroundTiming, Game, GameEvent};
 use crate::record::{EventLog, Milestone, Script};
+use crate::streaming::Setup;
 use crate::terminal::{is_stdout_closed, print, warn, warn_all};
 
 /// Standard output, and the file of `--events`.
@@ -31,7 +32,21 @@ impl EventSink {
     }
 }
 
+/// Loads the level again with other marks, as play does in the background.
+fn remark(setup: &mut Setup, game: &mut Game, marks: &[(String, String)]) -> Result<()> {
+    let prepared = setup.with_marks(marks).load()?;
+    setup.given_warnings = prepared.warnings;
+    game.set_level(
+        prepared.judge,
+        prepared.start.unwrap_or_default(),
+        prepared.things,
+        true,
+    );
+    Ok(())
+}
+
 fn play(
+    setup: &mut Setup,
     script: &Script,
     replay: &Replay,
     game: &mut Game,
@@ -42,6 +57,9 @@ fn play(
     for step in &script.steps {
         if let Some(warning) = script.level_change(step, log.seconds()) {
             warn(warning);
+        }
+        if let Some(marks) = &step.marked {
+            remark(setup, game, marks)?;
         }
         if !step.set.is_empty() {
             game.change_settings(&step.set)?;
@@ -58,6 +76,11 @@ fn play(
             }
             if game.events().contains(&GameEvent::Quit) || sink.is_unread() {
                 return Ok(());
+            }
+            let is_due = game.background == BackgroundTiming::AtOnce && !game.player().is_jumping();
+            if is_due && game.marks() != game.things().level().catalogue.marks {
+                let marks = game.marks().to_vec();
+                remark(setup, game, &marks)?;
             }
         }
     }
@@ -94,8 +117,10 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     if let Some(warning) = script.options_mismatch(&setup.options) {
         warn(warning);
     }
-    let (level, mut game) = prepared.into_game(&setup.settings);
+    setup.given_warnings.clone_from(&prepared.warnings);
+    let mut game = prepared.into_game(&setup.settings);
     game.clicks = script.header.clicks();
+    game.background = script.header.background.unwrap_or_default();
     let camera = ScreenshotCamera::for_shot(&replay.shot, &game)?;
 
     let copy = replay
@@ -107,10 +132,10 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
         has_files: !setup.outputs.is_empty(),
     };
     let mut log = EventLog::default();
-    play(&script, replay, &mut game, &mut log, &mut sink)?;
+    play(&mut setup, &script, replay, &mut game, &mut log, &mut sink)?;
     sink.write(&log.milestone(Milestone::End, &game))?;
     if let Some(camera) = camera {
-        camera.capture(&setup, level, &game)?;
+        camera.capture(&setup, &game)?;
     }
     Ok(())
 }

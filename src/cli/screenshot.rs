@@ -6,7 +6,6 @@ use super::args::Shot;
 use crate::error::Result;
 use crate::files;
 use crate::game::Game;
-use crate::level::Level;
 use crate::lighting::{LevelLights, SkyImage};
 use crate::session::Offscreen;
 use crate::streaming::{BlockingLightBaker, Setup};
@@ -29,15 +28,21 @@ impl<'a> ScreenshotCamera<'a> {
     }
 
     /// Bakes the light, renders the game's current frame, and writes it as a PNG file.
-    pub fn capture(mut self, setup: &Setup, level: Level, game: &Game) -> Result<()> {
+    pub fn capture(mut self, setup: &Setup, game: &Game) -> Result<()> {
         let settings = &game.settings().render;
         // A script may have chosen another sky.
         let mut sky = setup.sky.clone();
         if settings.sky != setup.settings.render.sky {
             sky = SkyImage::from_settings(settings)?;
         }
+        let level = game
+            .things()
+            .level()
+            .with_loose_nodes(game.things().moved_nodes());
         let lights = LevelLights::new(&level);
-        let gpu_level = self.offscreen.upload(&level, &lights, settings)?;
+        let gpu_level = self
+            .offscreen
+            .upload(game.things().level(), &lights, settings)?;
         let gpu = self.offscreen.gpu();
         let mut light = BlockingLightBaker::new(gpu, level.into(), lights, sky.as_ref(), settings)?;
         if game.overview().is_none() {

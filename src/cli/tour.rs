@@ -75,13 +75,13 @@ fn run_autopilot(setup: &Setup, game: &mut Game, journal: &mut Journal) -> Resul
 pub fn run(mut setup: Setup, prepared: Prepared, files: JournalFiles, shot: &Shot) -> Result<()> {
     setup.settings = Autopilot::settings_for(&setup.settings);
     let id = prepared.id.clone();
-    let (level, mut game) = prepared.into_game(&setup.settings);
+    let mut game = prepared.into_game(&setup.settings);
     let camera = ScreenshotCamera::for_shot(shot, &game)?;
     let mut journal = Journal::begin(files, setup.header(id, game.player()));
     let outcome = run_autopilot(&setup, &mut game, &mut journal);
     outcome.and(journal.close(&game))?;
     if let Some(camera) = camera {
-        camera.capture(&setup, level, &game)?;
+        camera.capture(&setup, &game)?;
     }
     Ok(())
 }

@@ -23,11 +23,24 @@ pub enum Choice {
     Storey(i32),
     /// Moves the overview's miniature.
     Model(Manipulation),
+    /// Shows the cut of the overview that was being made in the background.
+    Cut,
     /// Goes to the level's viewpoint with this index.
     Viewpoint(usize),
     Fly(bool),
     Through(bool),
     Tape(bool),
+    Inspect(bool),
+    /// Gives a mark to all that a pattern matches, as `--mark` does.
+    Mark(String, String),
+    /// Takes back the marks that have this pattern.
+    Unmark(String),
+    /// Puts every loose thing back.
+    Tidy,
+    /// Picks up the thing that the player looks at, or drops it.
+    Take(bool),
+    /// Throws that thing where the player looks.
+    Throw,
 
     // The game leaves the rest to the host, which has the files and the GPU.
     Look(Option<DebugView>),
@@ -47,6 +60,24 @@ pub enum MenuPage {
     Comfort,
     Picture,
     Levels,
+    /// The inspector's card, which has no tab.
+    #[serde(skip)]
+    Card,
+}
+
+/// When work that would cost a frame, such as cutting the overview, takes hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BackgroundTiming {
+    /// In the step that asks for it, which waits.
+    #[default]
+    AtOnce,
+    /// In the first step after it is done. The game notes that as a choice, so that a recording
+    /// holds the frame.
+    #[serde(skip)]
+    WhenDone,
+    /// In the step that is given that choice.
+    Recorded,
 }
 
 /// A debug view of the level.

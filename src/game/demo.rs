@@ -38,6 +38,9 @@ impl DemoRun {
         if !world.motions().is_empty() {
             Arc::make_mut(&mut world).reset_to_rest();
         }
+        if world.has_edits() {
+            Arc::make_mut(&mut world).clear_edits();
+        }
         let judge = Judge::with_rules(world, judge.rules().clone());
         let player = Simulation::with_settings(judge, settings, real.player().start());
         Self {

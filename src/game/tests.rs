@@ -140,6 +140,8 @@ impl Tester {
             GameEvent::Setting(key) => key.into(),
             GameEvent::Overview => "Overview".into(),
             GameEvent::Measure(_) => "Measure".into(),
+            GameEvent::Inspect(_) => "Inspect".into(),
+            GameEvent::Thing(_) => "Thing".into(),
             GameEvent::Quit => "Quit".into(),
         };
         Vec::from_iter(self.events.drain(..).map(kind)).join(" ")

@@ -109,7 +109,7 @@ impl Clip {
         ]
     }
 
-    fn parent_from_node(&self, time: f32) -> Affine3A {
+    pub fn parent_from_node(&self, time: f32) -> Affine3A {
         let [translation, rotation, scale] = self.sample_trs(time);
         Affine3A::from_scale_rotation_translation(
             scale.truncate(),

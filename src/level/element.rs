@@ -10,7 +10,10 @@ pub struct Element {
     pub class: Box<str>,
     pub global_id: Box<str>,
     /// The sets of the element's type, and then its own, which override them.
-    #[allow(dead_code, reason = "nothing shows properties yet")]
+    #[cfg_attr(
+        not(feature = "play"),
+        allow(dead_code, reason = "only the inspector reads it")
+    )]
     pub property_sets: Vec<Arc<PropertySet>>,
 }
 
@@ -35,8 +38,36 @@ impl Element {
     }
 }
 
+/// The IFC class of an element, or one that an exporter has put in a property, such as `IfcSpace` in
+/// `ifcClass`.
+pub fn ifc_class<'a>(
+    element: Option<&'a Element>,
+    properties: &'a [(String, PropertyValue)],
+) -> Option<&'a str> {
+    const KEYS: [&str; 6] = [
+        "class",
+        "ifcclass",
+        "ifc_class",
+        "type",
+        "ifctype",
+        "ifc_type",
+    ];
+    if let Some(element) = element {
+        return Some(&element.class);
+    }
+    properties.iter().find_map(|(key, value)| {
+        let PropertyValue::Text(text) = value else {
+            return None;
+        };
+        let is_class = text.get(..3)?.eq_ignore_ascii_case("ifc")
+            && KEYS.iter().any(|it| it.eq_ignore_ascii_case(key));
+        is_class.then_some(text.as_str())
+    })
+}
+
 /// The value of an element's property, or of a node's custom one.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, serde::Serialize)]
+#[serde(untagged)]
 pub enum PropertyValue {
     Bool(bool),
     Number(f64),

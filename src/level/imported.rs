@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::animation::Clip;
-use super::element::{Element, PropertyValue};
+use super::element::{Element, PropertyValue, ifc_class};
 use super::image::ImportedImage;
 use super::marks::Marks;
 use super::material::Material;
@@ -17,6 +17,9 @@ use crate::error::{Result, excerpt, printable};
 
 /// Every repeat of a node has a copy of its name.
 const MAX_NAME_LENGTH: usize = 1000;
+
+pub const STILL_FIGURES_WARNING: &str =
+    "skins and morphs are not animated, and stand as in their first frame";
 
 /// A file's scene. A reader starts from the default and fills in what its format has. Every index
 /// must be in range, except a primitive's material, and the nodes must form no cycle.
@@ -35,9 +38,14 @@ pub struct ImportedScene<'a> {
     pub images: Vec<ImportedImage<'a>>,
     /// The animation of each node that moves, by the node's index.
     pub animations: HashMap<usize, NodeAnimation>,
+    /// The bodies and colliders that the file declares, by the node's index.
+    #[cfg(feature = "play")]
+    pub physics: HashMap<usize, super::physics::NodePhysics>,
 
     /// In a scene that was joined from several files, the name of each root's file.
     pub file_names: Vec<String>,
+    /// A line for each feature that the file uses and we ignore, and that it does not require.
+    pub ignored_features: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -76,28 +84,8 @@ pub struct ImportedLight {
 }
 
 impl ImportedNode<'_> {
-    /// The IFC class of the node's element, or one that an exporter has put in a property, such as
-    /// `IfcSpace` in `ifcClass`.
     pub fn ifc_class(&self) -> Option<&str> {
-        const KEYS: [&str; 6] = [
-            "class",
-            "ifcclass",
-            "ifc_class",
-            "type",
-            "ifctype",
-            "ifc_type",
-        ];
-        if let Some(element) = &self.element {
-            return Some(&element.class);
-        }
-        self.properties.iter().find_map(|(key, value)| {
-            let PropertyValue::Text(text) = value else {
-                return None;
-            };
-            let is_class = text.get(..3)?.eq_ignore_ascii_case("ifc")
-                && KEYS.iter().any(|it| it.eq_ignore_ascii_case(key));
-            is_class.then_some(text.as_str())
-        })
+        ifc_class(self.element.as_deref(), &self.properties)
     }
 }
 

@@ -15,6 +15,7 @@ bitflags::bitflags! {
         const LOCKED = 1 << 9;
         /// Becomes `HIDDEN`, except on a nav mesh, which is never drawn anyway.
         const HIDDEN_UNLESS_NAV_MESH = 1 << 10;
+        const RIGID = 1 << 11;
         const LADDER = 1 << 15;
         const PLACES = Self::SPAWN.bits() | Self::ANCHOR.bits();
     }
@@ -23,7 +24,7 @@ bitflags::bitflags! {
 impl Marks {
     /// The marks of a node that has these of its own, once it has inherited from `parent`.
     pub fn inherit(self, parent: Self) -> Self {
-        let mut inherited = parent - Self::PLACES - Self::DOOR;
+        let mut inherited = parent - Self::PLACES - Self::DOOR - Self::RIGID;
         // A collision hull is usually the child of the detailed mesh that it stands in for.
         if self.intersects(Self::NOT_DRAWN) {
             inherited -= Self::NOT_SOLID;

@@ -78,9 +78,14 @@ impl<'a> ImportedScene<'a> {
             animated.animation += offsets.animation;
             self.animations.insert(node + offsets.node, animated);
         }
-        let warnings = other.warnings.iter();
-        self.warnings
-            .extend(warnings.map(|it| format!("{name}: {it}")));
+        #[cfg(feature = "play")]
+        for (node, physics) in other.physics {
+            self.physics.insert(node + offsets.node, physics);
+        }
+        let named = |line: &String| format!("{name}: {line}");
+        self.warnings.extend(other.warnings.iter().map(named));
+        self.ignored_features
+            .extend(other.ignored_features.iter().map(named));
     }
 }
 

@@ -55,9 +55,6 @@ pub struct Mesh {
     /// How many triangles the file gave, and how many of them had a non-finite corner.
     pub source_triangles: u64,
     pub dropped_triangles: u64,
-    /// Whether the mesh is a static batch of many small objects, merged to be drawn at once.
-    #[cfg(feature = "play")]
-    pub is_merged: bool,
 }
 
 impl Mesh {
@@ -82,6 +79,30 @@ impl Mesh {
         }
     }
 
+    /// A mesh of only these triangles.
+    #[cfg(feature = "play")]
+    pub fn subset(&self, triangles: impl Iterator<Item = u32>) -> Self {
+        fn pick<T: Copy>(values: &[T], used: &[u32]) -> Vec<T> {
+            Vec::from_iter(
+                used.iter()
+                    .map_while(|&at| values.get(at as usize).copied()),
+            )
+        }
+
+        let mut triangles =
+            Vec::from_iter(triangles.map(|it| self.geometry.triangles[it as usize]));
+        let used = compact_indices(&mut triangles);
+        let positions = pick(&self.geometry.positions, &used);
+        Self {
+            normals: pick(&self.normals, &used),
+            tangents: pick(&self.tangents, &used),
+            uvs: self.uvs.each_ref().map(|uvs| pick(uvs, &used)),
+            colours: pick(&self.colours, &used),
+            material: self.material,
+            ..Self::from_triangles(positions, triangles)
+        }
+    }
+
     /// A mesh that has no bounds until it is [cleaned](Self::clean).
     pub fn uncleaned(geometry: Geometry) -> Self {
         Self {
@@ -94,8 +115,6 @@ impl Mesh {
             material: 0,
             bounds: Bounds::EMPTY,
             dropped_triangles: 0,
-            #[cfg(feature = "play")]
-            is_merged: false,
         }
     }
 
@@ -192,6 +211,17 @@ impl Mesh {
             }
         }
     }
+}
+
+/// Renumbers the vertices that the triangles use from 0, and returns their old indices.
+pub fn compact_indices(triangles: &mut [[u32; 3]]) -> Vec<u32> {
+    let mut used = triangles.as_flattened().to_vec();
+    used.sort_unstable();
+    used.dedup();
+    for corner in triangles.as_flattened_mut() {
+        *corner = used.partition_point(|index| index < corner) as u32;
+    }
+    used
 }
 
 /// The inverse transpose up to a positive factor, which also exists when an axis is scaled to

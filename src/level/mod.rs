@@ -4,11 +4,15 @@
 
 mod analysis;
 mod animation;
+#[cfg(feature = "play")]
+mod catalogue;
 mod door_shape;
 mod element;
 #[cfg(feature = "formats")]
 mod fbx;
 mod gltf;
+#[cfg(feature = "play")]
+mod hulls;
 #[cfg(feature = "formats")]
 mod ifc;
 mod image;
@@ -16,6 +20,8 @@ mod imported;
 mod io;
 mod ladder;
 mod load;
+#[cfg(feature = "play")]
+mod lookup;
 mod marks;
 mod material;
 mod merge;
@@ -23,6 +29,12 @@ mod mesh;
 mod model;
 mod options;
 mod origin;
+mod pattern;
+#[cfg(feature = "play")]
+pub mod physics;
+mod subtrees;
+#[cfg(feature = "play")]
+mod tree;
 
 pub use analysis::mark_backdrops;
 pub use animation::{Mover, MoverDriver};
@@ -35,11 +47,20 @@ pub use model::{DoorCandidate, DoorEvidence, Instance, Level, NamedPlace, Node, 
 pub use options::{LoadOptions, Up};
 #[cfg(feature = "play")]
 pub use {
-    analysis::{add_ground, add_ground_plane, collision_view, is_door_name},
-    image::{Bitmap, EncodedImage, ImageSource, LevelImage, linear_from_srgb, mip_size},
+    analysis::{
+        add_ground, add_ground_plane, collision_view, is_door_name, parse_keyword, split_words,
+    },
+    element::PropertyValue,
+    image::{
+        Averaging, Bitmap, CutOut, EncodedImage, ImageSource, LevelImage, linear_from_srgb,
+        mip_size,
+    },
     io::format::{Format, LEVEL_EXTENSIONS, format_of},
     load::COURTYARD,
+    marks::Marks,
     material::{OPAQUE_ALPHA, Sampler, TextureRef, TextureSlot, WrapMode},
     model::{Light, LightKind, NamedStorey},
     origin::FilePoint,
+    pattern::List,
+    tree::NodeTree,
 };

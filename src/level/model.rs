@@ -109,6 +109,11 @@ pub struct Node {
     pub layer: u8,
     /// The node's index among the nodes of the file.
     pub source: Option<u32>,
+    /// The node above this one, which comes before it.
+    pub parent: Option<u32>,
+    /// Whether the node is part of a rigid body, and so must not be built into the light or a batch.
+    #[cfg(feature = "play")]
+    pub is_loose: bool,
     /// An index into the level's movers: this node, or its nearest ancestor that moves.
     pub mover: Option<u32>,
     /// An index into the level's door candidates: the door that this node is part of.
@@ -267,6 +272,10 @@ pub struct Level {
     pub(crate) images: Vec<Option<Arc<LevelImage>>>,
     #[cfg(feature = "play")]
     pub(crate) lights: Vec<Light>,
+    #[cfg(feature = "play")]
+    pub(crate) physics: super::physics::Physics,
+    #[cfg(feature = "play")]
+    pub(crate) catalogue: Arc<super::catalogue::Catalogue>,
     pub(crate) layers: Vec<String>,
     pub(crate) spawn: Option<NamedPlace>,
     pub(crate) anchors: Vec<NamedPlace>,
@@ -279,6 +288,8 @@ pub struct Level {
     /// The scale that the level should have been given, if it looks to be in the wrong units.
     pub(crate) likely_scale: Option<f32>,
     pub(crate) triangles: u64,
+    /// A line for each optional feature of the file that is ignored. Only `info` shows these.
+    pub(crate) ignored_features: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -327,6 +338,10 @@ impl Level {
             images: Vec::new(),
             #[cfg(feature = "play")]
             lights: Vec::new(),
+            #[cfg(feature = "play")]
+            physics: Default::default(),
+            #[cfg(feature = "play")]
+            catalogue: Arc::default(),
             layers: vec!["default".into()],
             spawn: None,
             anchors: Vec::new(),
@@ -336,6 +351,7 @@ impl Level {
             origin: DVec3::ZERO,
             likely_scale: None,
             triangles: 0,
+            ignored_features: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -352,6 +368,32 @@ impl Level {
 
     pub(crate) fn material_of(&self, instance: &Instance) -> &Material {
         &self.materials[self.mesh_of(instance).material as usize]
+    }
+
+    /// Whether an instance is transmissive, and may give a hue to the light that passes it.
+    #[cfg(feature = "play")]
+    pub(crate) fn is_tinted_glass(&self, instance: &Instance) -> bool {
+        /// A colour whose channels are closer than this is grey.
+        const MIN_SATURATION: f32 = 0.02;
+
+        let material = self.material_of(instance);
+        let has_hue = |colour: Vec3| colour.max_element() - colour.min_element() > MIN_SATURATION;
+        let mut vertex_colours = self.mesh_of(instance).colours.iter();
+        material.transmission > 0.0
+            && !material.unlit
+            && (has_hue(instance.tint * material.base_colour.truncate())
+                || material.texture(super::TextureSlot::BaseColour).is_some()
+                || vertex_colours.any(|colour| has_hue(colour.truncate())))
+    }
+
+    /// A copy in which these nodes count as loose.
+    #[cfg(feature = "play")]
+    pub(crate) fn with_loose_nodes(&self, nodes: &[u32]) -> Self {
+        let mut level = self.clone();
+        for &node in nodes {
+            level.nodes[node as usize].is_loose = true;
+        }
+        level
     }
 
     /// The index of the layer with this name, which is added if it is new.

@@ -4,6 +4,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
+use rayon::prelude::*;
 
 use super::auto_exposure::AutoExposure;
 use super::bake::BakedLighting;
@@ -123,7 +124,8 @@ impl ReflectionProbe {
         let resolutions = shiny.map(|material| {
             let is_smooth = material.roughness < MIRROR_ROUGHNESS
                 || material.texture(TextureSlot::MetallicRoughness).is_some();
-            if is_smooth && material.metallic > 0.5 {
+            let reflectance = material.metallic.max(material.specular.max_element());
+            if is_smooth && reflectance > 0.5 {
                 128
             } else {
                 64
@@ -145,9 +147,15 @@ impl ReflectionProbe {
         let mut texels = Vec::new();
         let mut hits = Vec::new();
         let mut sums = [Vec4::ZERO; 6];
-        for texel in 0..6 * resolution * resolution {
+        let trace = |texel| {
             let (direction, length) = texel_direction(texel, resolution).normalize_and_length();
-            let mut sample = bake.trace(centre, direction, settings);
+            (direction, length, bake.trace(centre, direction, settings))
+        };
+        let samples: Vec<_> = (0..6 * resolution * resolution)
+            .into_par_iter()
+            .map(trace)
+            .collect();
+        for (direction, length, mut sample) in samples {
             let without_fill = sample.radiance;
             if let Some(surface) = &sample.hit {
                 sample.radiance += surface.triangle.albedo * (fill * fill_share(surface.normal));

@@ -68,6 +68,18 @@ impl Bounds {
         point.cmpge(self.min).all() && point.cmple(self.max).all()
     }
 
+    /// Whether the two boxes share a point.
+    #[inline]
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
+    }
+
+    /// Whether all of `other` is in this box.
+    #[cfg(feature = "play")]
+    pub(crate) fn encloses(self, other: Self) -> bool {
+        self.union(other) == self
+    }
+
     /// The AABB of this box after a transform (Arvo's method).
     pub fn transformed(&self, transform: &Affine3A) -> Self {
         Self::around(

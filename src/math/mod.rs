@@ -46,6 +46,30 @@ pub fn plane_height(point: Vec3, normal: Vec3, at: Vec2) -> f32 {
     point.y - normal.xz().dot(at - point.xz()) / normal.y
 }
 
+/// A triangle's normal, scaled by its area.
+#[inline]
+pub fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
+    0.5 * (b - a).cross(c - a)
+}
+
+/// The most that a transform stretches any of its axes.
+#[cfg(feature = "play")]
+#[inline]
+pub fn max_axis_scale(transform: &glam::Affine3A) -> f32 {
+    let axes = transform.matrix3;
+    axes.x_axis
+        .length()
+        .max(axes.y_axis.length())
+        .max(axes.z_axis.length())
+}
+
+/// A key that is equal for points at exactly the same place.
+#[cfg(feature = "play")]
+pub fn weld_key(point: Vec3) -> [u32; 3] {
+    // Adding zero turns -0 into +0, so that the two have the same bits.
+    (point + 0.0).to_array().map(f32::to_bits)
+}
+
 /// Whether a 2D triangle, of either winding, contains a point.
 pub fn triangle_contains(corners: [Vec2; 3], point: Vec2) -> bool {
     let [a, b, c] = corners;

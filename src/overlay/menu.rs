@@ -121,6 +121,8 @@ impl MenuPainter<'_> {
         };
         let (fill, text_colour) = match cell.row {
             Row::Heading(_) => return self.label(cell, HEADING_HEIGHT, DIM_COLOUR, &label),
+            Row::Name(_) => return self.label(cell, TEXT_HEIGHT, ACCENT.extend(1.0), &label),
+            Row::Fact(_) => return self.label(cell, HEADING_HEIGHT, Vec4::ONE, &label),
             Row::Tab(page) if page == self.menu.page => (ACCENT, BACKGROUND.with_w(1.0)),
             _ if hovered.is_some() => (ACCENT * HOVER_BRIGHTNESS, Vec4::ONE),
             _ => (BUTTON_COLOUR, Vec4::ONE),

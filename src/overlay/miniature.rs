@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec4};
 use super::card::{self, ACCENT, Pivot};
 use super::hands;
 use super::markers::{ANCHOR_COLOUR, OUTLINE_COLOUR, REFUSED_COLOUR};
-use crate::canvas::{Canvas, Layer, Plane};
+use crate::canvas::{Canvas, FlatStyle, Layer, Plane};
 use crate::game::{Overview, Pin, Pointer};
 use crate::level::Place;
 use crate::math::{Miniature, forward};
@@ -54,19 +54,15 @@ const MAX_POINTER_LABEL_CHARACTERS: usize = 48;
 const MAX_NAMED_PINS: usize = 8;
 
 pub fn draw_cut(canvas: &mut Canvas, overview: &Overview) {
-    let plane = Plane::on_miniature(&overview.miniature, overview.cut);
-    for &[a, b, c] in &overview.section.solid {
-        canvas.fill(Layer::World, &plane, [a, b, c, c], CUT_COLOUR);
-    }
-    for &line in &overview.section.lines {
-        canvas.stroke(
-            Layer::World,
-            &plane,
-            line,
-            CUT_LINE_WIDTH / overview.miniature.scale,
-            CUT_COLOUR,
-        );
-    }
+    let style = FlatStyle {
+        plane: Plane::on_miniature(&overview.miniature, overview.cutaway.height),
+        line_width: CUT_LINE_WIDTH / overview.miniature.scale,
+        colour: CUT_COLOUR,
+    };
+    let section = &overview.cutaway.section;
+    canvas
+        .flat_shapes
+        .set(style, &section.solid, &section.lines);
 }
 
 /// The labels that are placed so far: each one's direction from the camera, and its width in lines.

@@ -4,6 +4,7 @@
 mod bare_hand;
 mod card;
 mod hands;
+mod inspector;
 mod labels;
 mod markers;
 mod menu;
@@ -43,13 +44,20 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotatio
         if let Some(overview) = game.overview() {
             miniature::draw_markers(canvas, game.player(), overview, ui.headset);
         } else {
-            markers::draw(canvas, game.player());
+            // A hand that reaches for a thing is not asking to land on it.
+            if game.output().landing().is_some() || !game.aiming_hand_is_reaching() {
+                markers::draw(canvas, game.player());
+            }
             if let Some(peephole) = Peephole::from_output(game.output()) {
                 peephole.draw_rim(canvas);
             }
         }
         if let Some(tape) = &game.modes().tape {
             tape::draw_preview(canvas, tape, ui.headset);
+        }
+        inspector::draw_grab_outlines(canvas, game);
+        if let Some(inspector) = &game.modes().inspector {
+            inspector::draw(canvas, game, inspector, ui.headset);
         }
         if game.menu().is_some() {
             canvas.solids_layer = Layer::Front;

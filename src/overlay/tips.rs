@@ -2,6 +2,7 @@
 
 use super::ui_state::{ControlNames, UiState};
 use crate::game::{Game, Overview};
+use crate::things::Holder;
 
 #[derive(Clone, Copy)]
 enum Device<'a> {
@@ -77,6 +78,18 @@ pub fn lines(game: &Game, ui: &UiState) -> Vec<String> {
         };
         lines.push(format!("{click}: {next}"));
         lines.push(format!("{put_away}: put the tape away"));
+    }
+    if modes.inspector.is_some() {
+        lines.push(format!("{click}: read more, hide it or mark it"));
+        lines.push(format!(
+            "{}: put the inspector away",
+            if ui.headset { put_away } else { "I" }
+        ));
+    }
+    if game.things().is_holding(Holder::Gaze) {
+        lines.push("R: drop.  V: throw".into());
+    } else if !ui.headset && game.grab_outlines().next().is_some() {
+        lines.push("R: pick up".into());
     }
     if modes.through {
         lines.push("The next teleport goes through a wall".into());

@@ -1,10 +1,5 @@
 //! A button, trigger or grip, with hysteresis.
 
-/// A button counts as pressed from the first value up, and as released from the second down, so
-/// that a finger that rests between them does nothing.
-const PRESS_THRESHOLD: f32 = 0.6;
-const RELEASE_THRESHOLD: f32 = 0.3;
-
 /// A button's state. It does nothing until it has been seen released, so that a lost hand never
 /// counts as letting go.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -23,13 +18,18 @@ pub struct Edges {
 }
 
 impl Button {
+    /// A button counts as pressed from the first value up, and as released from the second down, so
+    /// that a finger that rests between them does nothing.
+    pub const PRESS_THRESHOLD: f32 = 0.6;
+    pub const RELEASE_THRESHOLD: f32 = 0.3;
+
     /// Takes a value from 0 to 1, or a `bool`.
     pub fn update(&mut self, value: impl Into<f32>) -> Edges {
         let value = value.into();
         let before = *self;
-        if value <= RELEASE_THRESHOLD {
+        if value <= Self::RELEASE_THRESHOLD {
             *self = Self::Up;
-        } else if value >= PRESS_THRESHOLD && before == Self::Up {
+        } else if value >= Self::PRESS_THRESHOLD && before == Self::Up {
             *self = Self::Down;
         }
         Edges {

@@ -73,6 +73,7 @@ changes! {
         chose: Vec<Choice>,
         reloaded: LevelId,
         opened: LevelId,
+        marked: Vec<(String, String)>,
     }
 }
 
@@ -162,6 +163,7 @@ impl Entry {
             chose: changed(Vec::new(), chose.to_vec()),
             reloaded: None,
             opened: None,
+            marked: None,
         }
     }
 }

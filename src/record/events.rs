@@ -2,13 +2,14 @@
 
 use glam::{DQuat, DVec3, Vec3};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::body::Phase;
 use crate::game::{Game, GameEvent, Measurement, Overview};
-use crate::level::{FilePoint, Place};
+use crate::level::{FilePoint, Place, PropertyValue};
 use crate::player::{Event, Stance};
 use crate::terminal::to_json;
+use crate::things::ThingEvent;
 
 /// Times are rounded to nanoseconds, so that ninety ninetieths print as 1.
 const TICKS_PER_SECOND: f64 = 1e9;
@@ -53,7 +54,7 @@ impl MiniatureJson {
     fn of(
         Overview {
             miniature: model,
-            cut,
+            cutaway,
             ..
         }: &Overview,
         world_origin: DVec3,
@@ -64,7 +65,7 @@ impl MiniatureJson {
             origin: model.origin.as_dvec3() - DQuat::from_rotation_y(yaw) * world_origin * scale,
             // Adding zero turns -0 into 0.
             yaw: yaw.to_degrees() + 0.0,
-            cut: world_origin.y + f64::from(*cut),
+            cut: world_origin.y + f64::from(cutaway.height),
         }
     }
 }
@@ -110,6 +111,22 @@ enum EventJson<'a> {
         length: Option<f32>,
         headroom: Option<f32>,
         width: Option<f32>,
+    },
+    Inspect {
+        node: &'a str,
+        material: Option<&'a str>,
+        size: Vec3,
+        properties: Map<String, Value>,
+    },
+    Grab {
+        node: &'a str,
+    },
+    Release {
+        node: &'a str,
+    },
+    Rest {
+        node: &'a str,
+        at: FilePoint,
     },
     Quit,
     Frame {
@@ -158,6 +175,35 @@ impl<'a> EventJson<'a> {
                 value: game.settings().value(key),
             },
             GameEvent::Quit => Self::Quit,
+            GameEvent::Thing(ThingEvent::Grab(node)) => Self::Grab {
+                node: game.world().node_name(node),
+            },
+            GameEvent::Thing(ThingEvent::Release(node)) => Self::Release {
+                node: game.world().node_name(node),
+            },
+            GameEvent::Thing(ThingEvent::Rest(node, at)) => Self::Rest {
+                node: game.world().node_name(node),
+                at: game.world().file_point(at),
+            },
+            GameEvent::Inspect(inspected) => {
+                let level = game.things().level();
+                let property = |(set, name, value): (Option<&str>, &str, &PropertyValue)| {
+                    (
+                        set.map_or(name.into(), |set| format!("{set}.{name}")),
+                        json!(value),
+                    )
+                };
+                Self::Inspect {
+                    node: &level.nodes[inspected.node as usize].name,
+                    material: inspected.material(level).map(|it| it.1),
+                    size: inspected.size,
+                    properties: level
+                        .properties(inspected.node)
+                        .into_iter()
+                        .map(property)
+                        .collect(),
+                }
+            }
             GameEvent::Overview => Self::Overview {
                 open: game.overview().is_some(),
                 model: game

@@ -9,9 +9,9 @@ use super::level_id::LevelId;
 use super::lines::Line;
 use super::version_1;
 use crate::error::{Error, Result};
-use crate::game::ClickSource;
+use crate::game::{BackgroundTiming, ClickSource};
 use crate::level::{LoadOptions, Place, Up};
-use crate::settings::{Changes, Settings};
+use crate::settings::{Changes, PhysicsMode, Settings};
 
 /// x, y and z in the file's coordinates, and the yaw in degrees. They are f64 for map coordinates,
 /// and so that the degrees give back the radians to the last bit.
@@ -89,6 +89,7 @@ pub struct Header {
     /// Exactly where the player started.
     pub start: Option<FilePlace>,
     clicks: Option<ClickSource>,
+    pub background: Option<BackgroundTiming>,
 }
 
 impl Header {
@@ -116,6 +117,7 @@ impl Header {
             spawn,
             start: Some(FilePlace::of(start, origin)),
             clicks: Some(ClickSource::Recorded),
+            background: Some(BackgroundTiming::Recorded),
         }
     }
 
@@ -144,6 +146,7 @@ impl Header {
                 ("level", self.level.is_some()),
                 ("start", self.start.is_some()),
                 ("clicks", self.clicks.is_some()),
+                ("background", self.background.is_some()),
             ] {
                 if is_used {
                     return Err(needs_version_2(field));
@@ -180,6 +183,10 @@ impl Header {
             Version::One => version_1::settings(),
             Version::Two => Settings::program_defaults(),
         };
+        // A recording holds every setting, so one that lacks this was made in a frozen world.
+        if self.level.is_some() {
+            settings.level.physics = PhysicsMode::Off;
+        }
         self.settings.apply(&mut settings)?;
         Ok(settings)
     }

@@ -19,7 +19,7 @@ use crate::player::Input;
 use crate::settings::{self, Changes};
 use crate::terminal::{UnfinishedFilesGuard, request_shutdown, to_json, warn};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct JournalFiles {
     pub events: Option<PathBuf>,
     pub recording: Option<PathBuf>,
@@ -94,7 +94,7 @@ impl Writer {
                 }
                 Write::Other(work) => {
                     // In a job of its own, so that a panic in it does not end the recording.
-                    let job = Job::service("screenshot", |_| work());
+                    let job = Job::service("write", |_| work());
                     if let Some(Err(error)) = job.wait(Duration::MAX) {
                         self.report(error.to_string());
                     }
@@ -119,6 +119,8 @@ pub struct Journal {
     /// The level that was reloaded since that frame, and the one that was opened.
     reloaded: Option<LevelId>,
     opened: Option<LevelId>,
+    /// The marks that the level was loaded with since that frame.
+    marked: Option<Vec<(String, String)>>,
     _unfinished: UnfinishedFilesGuard,
 }
 
@@ -140,6 +142,7 @@ impl Journal {
             crash: None,
             reloaded: None,
             opened: None,
+            marked: None,
             log: EventLog::default(),
             recorded,
             changes: Changes::default(),
@@ -181,6 +184,11 @@ impl Journal {
         self.opened = level;
     }
 
+    /// Notes in the recording that the level was loaded again with these marks.
+    pub fn log_marks(&mut self, marks: &[(String, String)]) {
+        self.marked = Some(marks.to_vec());
+    }
+
     /// Notes, for the recording, settings that were changed from outside the game.
     pub fn log_settings(&mut self, changes: &Changes) {
         self.changes.extend(changes);
@@ -194,6 +202,7 @@ impl Journal {
             let entry = Entry {
                 reloaded: self.reloaded.take(),
                 opened: self.opened.take(),
+                marked: self.marked.take(),
                 ..Entry::between(&before, input, dt, changes, game.chosen())
             };
             self.send(Write::Record(Box::new(entry)));

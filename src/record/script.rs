@@ -196,6 +196,8 @@ pub struct ScriptStep {
     pub set: Changes,
     /// What is chosen in its first frame.
     pub chose: Vec<Choice>,
+    /// The marks that the level was loaded with again before its first frame.
+    pub marked: Option<Vec<(String, String)>>,
     /// What happened to the level before its first frame, which a replay can't repeat.
     level_change: Option<String>,
     input: Input,
@@ -319,6 +321,7 @@ impl Script {
             ("overview", entry.overview.is_some()),
             ("reloaded", entry.reloaded.is_some()),
             ("opened", entry.opened.is_some()),
+            ("marked", entry.marked.is_some()),
         ] {
             if is_used && self.header.version == Version::One {
                 return Err(needs_version_2(field));
@@ -344,6 +347,7 @@ impl Script {
             input: state.change(&entry)?,
             set: entry.set.unwrap_or_default(),
             chose,
+            marked: entry.marked,
         })
     }
 

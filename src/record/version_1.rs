@@ -205,6 +205,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("level.ground", "none"),
     ("level.doors", "solid"),
     ("level.animations", "still"),
+    ("level.physics", "off"),
     ("exhibit.turn", "0"),
 ];
 

@@ -14,6 +14,7 @@ pub struct BvhNode {
     pub bounds: CentredBox,
     /// The longest side of any one item under the node.
     pub max_item_size: f32,
+    pub item_count: u32,
 }
 
 /// A bounding volume hierarchy, built by median splits. Its layout is implicit: the children of
@@ -55,6 +56,7 @@ impl Bvh {
         let node = BvhNode {
             bounds: CentredBox::from_bounds(bounds),
             max_item_size,
+            item_count: items.len() as u32,
         };
         if self.nodes.len() <= index {
             self.nodes.resize(index + 1, node);

@@ -1,7 +1,6 @@
 //! The render context, which all frames of one format and number of views share: render passes,
 //! layouts, samplers and the fixed pipelines.
 
-use std::ffi::CStr;
 use std::sync::Arc;
 
 use ash::vk::{
@@ -9,200 +8,18 @@ use ash::vk::{
 };
 use ash::{Device, vk};
 
+use super::pipelines::{FixedPipelines, PipelineKey, surface_spec};
 use super::textures::TextureCache;
 use super::uniforms::ShadowConstants;
 use super::vulkan::{
-    Attachment, DescriptorSetLayout, Gpu, Owned, PipelineSpec, VertexAttribute, VertexStream,
-    create_render_pass, create_sampler,
+    Attachment, DescriptorSetLayout, Gpu, Owned, PipelineSpec, create_render_pass, create_sampler,
 };
 
 use crate::error::Result;
-use crate::level::{AlphaMode, Material, TextureSlot};
-
-macro_rules! shader {
-    ($name:literal) => {
-        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".spv"))
-    };
-}
+use crate::level::TextureSlot;
 
 pub const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
-
-const FLOAT2: VertexAttribute = VertexAttribute {
-    format: Format::R32G32_SFLOAT,
-    bytes: 8,
-};
-const FLOAT3: VertexAttribute = VertexAttribute {
-    format: Format::R32G32B32_SFLOAT,
-    bytes: 12,
-};
-const FLOAT4: VertexAttribute = VertexAttribute {
-    format: Format::R32G32B32A32_SFLOAT,
-    bytes: 16,
-};
-const NORMAL: VertexAttribute = VertexAttribute {
-    format: Format::R16G16B16A16_SNORM,
-    bytes: 8,
-};
-const COLOUR: VertexAttribute = VertexAttribute {
-    format: Format::R16G16B16A16_UNORM,
-    bytes: 8,
-};
-const UINT: VertexAttribute = VertexAttribute {
-    format: Format::R32_UINT,
-    bytes: 4,
-};
-/// A level's vertex buffers: a `LevelVertex`, and the rows of an instance's transform with its
-/// tint.
-const LEVEL_STREAMS: &[VertexStream] = &[
-    VertexStream {
-        rate: vk::VertexInputRate::VERTEX,
-        attributes: &[FLOAT3, NORMAL, NORMAL, FLOAT4, COLOUR],
-    },
-    VertexStream {
-        rate: vk::VertexInputRate::INSTANCE,
-        attributes: &[FLOAT4, FLOAT4, FLOAT4, FLOAT4],
-    },
-];
-/// The overlay's vertex buffer, of the canvas's vertices.
-const OVERLAY_STREAMS: &[VertexStream] = &[VertexStream {
-    rate: vk::VertexInputRate::VERTEX,
-    attributes: &[FLOAT3, FLOAT2, COLOUR, UINT],
-}];
-
-/// The properties of a material and an instance that need a pipeline of their own. Keys sort in the
-/// order of drawing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct PipelineKey {
-    pub alpha: AlphaMode,
-    /// Draws only those parts of a blended material that hide what is behind them.
-    solid_parts: bool,
-    /// Draws a door that is fading.
-    pub fading: bool,
-    has_maps: bool,
-    matte: bool,
-    double_sided: bool,
-    mirrored: bool,
-}
-
-impl PipelineKey {
-    /// The key for the solid parts of a blended surface, which are drawn, and cast shadows, like an
-    /// alpha-masked one.
-    pub fn solid_parts(self) -> Self {
-        Self {
-            alpha: AlphaMode::Mask,
-            solid_parts: true,
-            ..self
-        }
-    }
-
-    /// The key for the same surface on a door that is fading.
-    pub fn fading(self) -> Self {
-        Self {
-            alpha: AlphaMode::Blend,
-            fading: true,
-            ..self
-        }
-    }
-
-    fn entry_point(self) -> &'static CStr {
-        if self.fading {
-            c"fading"
-        } else if self.solid_parts {
-            c"solid_parts"
-        } else if self.matte {
-            c"matte"
-        } else {
-            c"fragment"
-        }
-    }
-
-    pub fn new(material: &Material, mirrored: bool) -> Self {
-        Self {
-            alpha: material.alpha_mode,
-            solid_parts: false,
-            fading: false,
-            has_maps: material.has_extra_maps(),
-            matte: material.is_matte(),
-            double_sided: material.double_sided,
-            mirrored,
-        }
-    }
-}
-
-/// The pipelines that do not depend on a level.
-pub struct FixedPipelines {
-    pub sky: Owned<vk::Pipeline>,
-    /// The fade and the vignette.
-    pub fade: Owned<vk::Pipeline>,
-    pub overlay_depth_tested: Owned<vk::Pipeline>,
-    pub overlay_on_top: Owned<vk::Pipeline>,
-    pub opaque_caster: Owned<vk::Pipeline>,
-    pub clipped_caster: Owned<vk::Pipeline>,
-    pub masked_caster: Owned<vk::Pipeline>,
-}
-
-impl FixedPipelines {
-    /// # Safety
-    /// The render passes and the layout must be those of one [`RenderContext`], which is to keep
-    /// the pipelines.
-    unsafe fn new(
-        gpu: &Arc<Gpu>,
-        surface_spec: PipelineSpec,
-        shadow_pass: vk::RenderPass,
-    ) -> Result<Self> {
-        let sky = PipelineSpec {
-            spirv: shader!("screen"),
-            fragment_entry: Some(c"sky"),
-            streams: &[],
-            depth_write: false,
-            ..surface_spec
-        };
-        let fade = PipelineSpec {
-            fragment_entry: Some(c"fade"),
-            depth_test: false,
-            blend: true,
-            ..sky
-        };
-        let depth_tested = PipelineSpec {
-            spirv: shader!("overlay"),
-            streams: OVERLAY_STREAMS,
-            blend: true,
-            ..surface_spec
-        };
-        let on_top = PipelineSpec {
-            depth_test: false,
-            depth_write: false,
-            ..depth_tested
-        };
-        let masked = PipelineSpec {
-            spirv: shader!("shadow"),
-            render_pass: shadow_pass,
-            samples: Samples::TYPE_1,
-            depth_only: true,
-            ..surface_spec
-        };
-        let opaque = PipelineSpec {
-            fragment_entry: None,
-            ..masked
-        };
-        let clipped = PipelineSpec {
-            fragment_entry: Some(c"clipped"),
-            ..masked
-        };
-        // SAFETY: the shaders were written for these streams and this layout.
-        unsafe {
-            Ok(Self {
-                sky: sky.build(gpu, "sky")?,
-                fade: fade.build(gpu, "veil")?,
-                overlay_depth_tested: depth_tested.build(gpu, "overlay in depth")?,
-                overlay_on_top: on_top.build(gpu, "overlay on top")?,
-                opaque_caster: opaque.build(gpu, "opaque shadow caster")?,
-                clipped_caster: clipped.build(gpu, "trimmed shadow caster")?,
-                masked_caster: masked.build(gpu, "masked shadow caster")?,
-            })
-        }
-    }
-}
+pub const TINT_FORMAT: Format = Format::R8G8B8A8_UNORM;
 
 /// The Vulkan objects that all frames of one format and number of views share. Frames in flight
 /// hold the context, so the GPU is done with all of it when it is dropped.
@@ -211,8 +28,13 @@ pub struct RenderContext {
     pub view_count: u32,
     pub(super) format: Format,
     pub(super) samples: Samples,
+    /// Whether a frame leaves its depth behind, with that of the panels in it, to be exported.
+    pub(super) keeps_depth: bool,
     pub(super) main_pass: Owned<vk::RenderPass>,
+    /// The main pass in two halves, between which the transmission buffer is filled.
+    pub(super) split_main_pass: [Owned<vk::RenderPass>; 2],
     pub(super) shadow_pass: Owned<vk::RenderPass>,
+    pub(super) tint_pass: Owned<vk::RenderPass>,
     pub(super) frame_layout: DescriptorSetLayout,
     pub(super) material_layout: DescriptorSetLayout,
     pub(super) pipeline_layout: Owned<vk::PipelineLayout>,
@@ -235,8 +57,8 @@ fn sample_count(gpu: &Gpu, msaa: u32) -> Samples {
 }
 
 /// The main pass's attachments: depth, colour, and with MSAA the resolve target.
-fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
-    let depth = Attachment {
+fn main_attachments(format: Format, samples: Samples, keeps_depth: bool) -> Vec<Attachment> {
+    let mut depth = Attachment {
         format: DEPTH_FORMAT,
         samples,
         load: vk::AttachmentLoadOp::CLEAR,
@@ -254,6 +76,9 @@ fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
         store: vk::AttachmentStoreOp::STORE,
         ..colour
     };
+    if keeps_depth {
+        depth.store = vk::AttachmentStoreOp::STORE;
+    }
     if samples == Samples::TYPE_1 {
         return vec![depth, stored];
     }
@@ -267,6 +92,38 @@ fn main_attachments(format: Format, samples: Samples) -> Vec<Attachment> {
     ]
 }
 
+/// The attachments of a pass that is cut in two: the first half keeps all, and the second goes on.
+fn split_attachments(whole: &[Attachment]) -> [Vec<Attachment>; 2] {
+    let kept = |it: &Attachment| Attachment {
+        store: vk::AttachmentStoreOp::STORE,
+        ..*it
+    };
+    let resumed = |it: &Attachment| match it.load {
+        vk::AttachmentLoadOp::CLEAR => Attachment {
+            load: vk::AttachmentLoadOp::LOAD,
+            initial_layout: it.final_layout,
+            ..*it
+        },
+        _ => *it,
+    };
+    [
+        whole.iter().map(kept).collect(),
+        whole.iter().map(resumed).collect(),
+    ]
+}
+
+/// The tint pass draws colours where the depth of a shadow map lets it.
+const TINT_ATTACHMENTS: [Attachment; 2] = [
+    Attachment {
+        load: vk::AttachmentLoadOp::LOAD,
+        ..SHADOW_ATTACHMENT
+    },
+    Attachment {
+        format: TINT_FORMAT,
+        ..SHADOW_ATTACHMENT
+    },
+];
+
 const SHADOW_ATTACHMENT: Attachment = Attachment {
     format: DEPTH_FORMAT,
     samples: Samples::TYPE_1,
@@ -278,7 +135,7 @@ const SHADOW_ATTACHMENT: Attachment = Attachment {
 };
 
 /// The frame's descriptor set: its uniforms, the sun's shadow maps, the glyph atlas, the lamps, and
-/// then their shadow maps and the environment's textures.
+/// then their shadow maps, the environment's textures, the sun's tints and the transmission buffer.
 fn frame_bindings() -> Vec<Descriptor> {
     let mut bindings = vec![
         Descriptor::UNIFORM_BUFFER,
@@ -286,9 +143,9 @@ fn frame_bindings() -> Vec<Descriptor> {
         Descriptor::SAMPLER,
         Descriptor::SAMPLED_IMAGE,
         Descriptor::SAMPLER,
-        Descriptor::STORAGE_BUFFER,
+        Descriptor::UNIFORM_BUFFER,
     ];
-    bindings.extend([Descriptor::SAMPLED_IMAGE; 8]);
+    bindings.extend([Descriptor::SAMPLED_IMAGE; 10]);
     bindings
 }
 
@@ -303,7 +160,13 @@ fn material_bindings() -> Vec<Descriptor> {
 
 impl RenderContext {
     /// `format` must be one that the GPU can render to. `msaa` is lowered to what the GPU supports.
-    pub fn new(gpu: &Arc<Gpu>, format: Format, view_count: u32, msaa: u32) -> Result<Arc<Self>> {
+    pub fn new(
+        gpu: &Arc<Gpu>,
+        format: Format,
+        view_count: u32,
+        msaa: u32,
+        keeps_depth: bool,
+    ) -> Result<Arc<Self>> {
         assert!(
             matches!(view_count, 1 | 2),
             "the shaders have room for two views"
@@ -311,14 +174,13 @@ impl RenderContext {
         let samples = sample_count(gpu, msaa);
         log::debug!("a pass of {view_count} views in {format:?}, with {samples:?} samples");
         // SAFETY: the attachments are in order, and the device offers the samples.
-        let main_pass = unsafe {
-            create_render_pass(
-                gpu,
-                "main",
-                &main_attachments(format, samples),
-                Some(view_count),
-            )
-        }?;
+        let main =
+            |it: &[Attachment]| unsafe { create_render_pass(gpu, "main", it, Some(view_count)) };
+        let attachments = main_attachments(format, samples, keeps_depth);
+        let main_pass = main(&attachments)?;
+        let [first_half, second_half] = split_attachments(&attachments).map(|it| main(&it));
+        // SAFETY: these are in order too.
+        let tint_pass = unsafe { create_render_pass(gpu, "tint", &TINT_ATTACHMENTS, None) }?;
         // SAFETY: depth alone is in order too.
         let shadow_pass = unsafe { create_render_pass(gpu, "shadow", &[SHADOW_ATTACHMENT], None) }?;
 
@@ -343,21 +205,7 @@ impl RenderContext {
             )
         }?;
 
-        let surface_spec = PipelineSpec {
-            spirv: shader!("surface_plain"),
-            fragment_entry: Some(c"fragment"),
-            streams: LEVEL_STREAMS,
-            render_pass: main_pass.raw,
-            layout: pipeline_layout.raw,
-            samples,
-            cull_back_faces: false,
-            mirrored: false,
-            depth_test: true,
-            depth_write: true,
-            blend: false,
-            alpha_to_coverage: false,
-            depth_only: false,
-        };
+        let surface_spec = surface_spec(main_pass.raw, pipeline_layout.raw, samples);
         let linear = vk::SamplerCreateInfo::default()
             .mag_filter(vk::Filter::LINEAR)
             .min_filter(vk::Filter::LINEAR)
@@ -376,15 +224,20 @@ impl RenderContext {
             view_count,
             format,
             samples,
-            // SAFETY: all three were made above.
-            pipelines: unsafe { FixedPipelines::new(gpu, surface_spec, shadow_pass.raw) }?,
+            keeps_depth,
+            // SAFETY: all four were made above.
+            pipelines: unsafe {
+                FixedPipelines::new(gpu, surface_spec, shadow_pass.raw, tint_pass.raw)
+            }?,
             // SAFETY: every device has such samplers.
             linear_sampler: unsafe { create_sampler(gpu, "smooth", linear) }?,
             // SAFETY: as above.
             shadow_sampler: unsafe { create_sampler(gpu, "shadows", comparison) }?,
             textures: TextureCache::default(),
             main_pass,
+            split_main_pass: [first_half?, second_half?],
             shadow_pass,
+            tint_pass,
             frame_layout,
             material_layout,
             pipeline_layout,
@@ -394,31 +247,27 @@ impl RenderContext {
 
     /// A context for screenshots and windows, whose frames are drawn off screen first.
     pub fn offscreen(gpu: &Arc<Gpu>, view_count: u32, msaa: u32) -> Result<Arc<Self>> {
-        Self::new(gpu, Format::R8G8B8A8_SRGB, view_count, msaa)
+        Self::new(gpu, Format::R8G8B8A8_SRGB, view_count, msaa, false)
     }
 
-    /// Builds the pipeline for a key. With `is_clipped` its shader discards what is in the hole or
-    /// outside the clip box.
+    /// Builds a pipeline for every surface shader, and tells `announce` its name first. No image is
+    /// made, so this also works with a driver that compiles for a GPU which is not there.
+    pub fn compile_surface_shaders(&self, mut announce: impl FnMut(&str)) -> Result<()> {
+        for (name, key) in PipelineKey::one_of_each() {
+            for (is_clipped, suffix) in [(false, ""), (true, ", clipped")] {
+                announce(&format!("{name}{suffix}"));
+                self.surface_pipeline(key, is_clipped)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn surface_pipeline(
         &self,
         key: PipelineKey,
         is_clipped: bool,
     ) -> Result<Owned<vk::Pipeline>> {
-        let spec = PipelineSpec {
-            spirv: match (key.has_maps, is_clipped) {
-                (false, false) => self.surface_spec.spirv,
-                (true, false) => shader!("surface_mapped"),
-                (false, true) => shader!("clipped_plain"),
-                (true, true) => shader!("clipped_mapped"),
-            },
-            fragment_entry: Some(key.entry_point()),
-            cull_back_faces: !key.double_sided,
-            mirrored: key.mirrored,
-            depth_write: key.alpha != AlphaMode::Blend,
-            blend: key.alpha == AlphaMode::Blend,
-            alpha_to_coverage: key.alpha == AlphaMode::Mask && !key.solid_parts,
-            ..self.surface_spec
-        };
+        let spec = key.spec(self.surface_spec, is_clipped);
         // SAFETY: all these shaders fit the level's streams, and frames in flight hold the level
         // that keeps the pipeline.
         unsafe { spec.build(&self.gpu, &format!("{key:?}")) }

@@ -84,14 +84,15 @@ impl Frame {
         }
     }
 
-    /// The occluders to cull with. `None` while walls may be seen through: by a peephole, or in a
-    /// miniature that is cut open.
+    /// The occluders to cull with. `None` while walls may be seen through: by a peephole, in a
+    /// miniature that is cut open, or where one has been taken out.
     pub(super) fn occluders(&self) -> Option<&Occluders> {
         let is_unclipped = self.hole.is_none() && self.miniature.is_none();
         let is_enabled = self.settings.culling && self.settings.occlusion;
         let level = self.items.first().filter(|item| item.is_in_place())?;
-        let occluders = level.geometry.occluders.get();
-        occluders.filter(|_| is_unclipped && is_enabled)
+        let occluders = level.geometry.occluders.get()?;
+        let is_whole = || !self.poses.taken.iter().any(|it| occluders.depend_on(it.0));
+        (is_unclipped && is_enabled && is_whole()).then_some(occluders)
     }
 
     pub(super) fn clip_box(&self) -> Option<Bounds> {

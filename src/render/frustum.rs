@@ -7,9 +7,8 @@ use super::view::View;
 use crate::math::Bounds;
 use crate::settings::RenderSettings;
 
-/// The simplifier's error that is tolerated, in pixels. That error is a bound which also counts
-/// shading, and few pixels near it.
-const MAX_PIXEL_ERROR: f32 = 2.0;
+/// How many pixels of error a LOD may have. src/render/scene/lod/ says what counts as error.
+const MAX_PIXEL_ERROR: f32 = 1.0;
 /// The views are located once more after culling (late latching), and may have turned this many
 /// radians by then.
 pub const LATE_LATCH_MARGIN: f32 = 0.03;
@@ -139,10 +138,9 @@ impl Viewer {
         }
         let mut tolerance = LodTolerance::FULL_DETAIL;
         if settings.lod {
-            let pixel_tangent = (views[0].tangents.w - views[0].tangents.z) / height as f32;
             tolerance = LodTolerance {
                 constant: 0.0,
-                per_metre: MAX_PIXEL_ERROR * pixel_tangent,
+                per_metre: MAX_PIXEL_ERROR * views[0].pixel_tangent(height),
             };
         }
         Self {

@@ -1,4 +1,4 @@
-//! The storage buffer of lamps for shaders/lamps.wgsl, with the bit masks that cull them: space is
+//! The uniform buffer of lamps for shaders/lamps.wgsl, with the bit masks that cull them: space is
 //! cut into slabs along each axis, and each slab has a bit for every lamp that reaches it.
 
 use bytemuck::{Pod, Zeroable};

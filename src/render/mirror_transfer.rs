@@ -14,6 +14,7 @@ use super::vulkan::{
     Buffer, CommandBuffer, FULL_COLOUR_RANGE, Gpu, GpuImage, ImageSpec, colour_layer, extent,
 };
 use crate::error::Result;
+use crate::jobs::Allocation;
 
 const PIXEL_BYTES: usize = 4;
 /// A larger window gets its image stretched, since each pixel crosses the bus twice.
@@ -30,20 +31,12 @@ struct StagingImage {
 }
 
 impl StagingImage {
-    /// Reuses `spare` if that has the same device, format and size.
     fn new(
         gpu: &Arc<Gpu>,
         format: vk::Format,
         size: [u32; 2],
         location: MemoryLocation,
-        spare: Option<Self>,
     ) -> Result<Self> {
-        if let Some(spare) = spare
-            && Arc::ptr_eq(spare.commands.gpu(), gpu)
-            && (spare.format, spare.size) == (format, size)
-        {
-            return Ok(spare);
-        }
         // Every image here has a view, which transfers alone don't allow.
         let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
         let spec = ImageSpec::new(format, size, 1, usage);
@@ -56,6 +49,10 @@ impl StagingImage {
             format,
             size,
         })
+    }
+
+    fn matches(&self, gpu: &Arc<Gpu>, format: vk::Format, size: [u32; 2]) -> bool {
+        Arc::ptr_eq(self.commands.gpu(), gpu) && (self.format, self.size) == (format, size)
     }
 
     fn region(&self) -> vk::BufferImageCopy {
@@ -80,22 +77,35 @@ fn transfer_size(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
 pub struct MirrorReadback(StagingImage);
 
 impl MirrorReadback {
+    /// Orders a readback for frames like the one that the renderer has just recorded.
+    pub fn allocate(renderer: &Renderer, window: [u32; 2]) -> Allocation<Self> {
+        let size = transfer_size(window, renderer.recorded_image().size);
+        let (gpu, format) = (renderer.context.gpu.clone(), renderer.context.format);
+        let make =
+            move || StagingImage::new(&gpu, format, size, MemoryLocation::GpuToCpu).map(Self);
+        renderer.allocations.allocate(make)
+    }
+
     /// Adds a blit, cropped to the window's aspect ratio, to the frame that the renderer has just
-    /// recorded.
-    pub fn record(renderer: &mut Renderer, window: [u32; 2], spare: Option<Self>) -> Result<Self> {
+    /// recorded. A readback that was made for other frames is freed instead.
+    pub fn record(self, renderer: &mut Renderer, window: [u32; 2]) -> Option<Self> {
         let size = transfer_size(window, renderer.recorded_image().size);
         let RenderContext { gpu, format, .. } = &*renderer.context;
-        let spare = spare.map(|spare| spare.0);
-        let staging = StagingImage::new(gpu, *format, size, MemoryLocation::GpuToCpu, spare)?;
-        renderer.keep_alive(staging.image.clone());
-        let image = staging.image.handle.raw;
+        if !self.0.matches(gpu, *format, size) {
+            renderer.allocations.free(self.0.image.clone());
+            renderer.allocations.free(Arc::new(self));
+            return None;
+        }
+        let (_, frame) = renderer.recorded_frame();
+        frame.copy_targets.push(self.0.image.clone());
+        let image = self.0.image.handle.raw;
         // SAFETY: the image has this size, and the frame holds it.
         unsafe {
             renderer
                 .recorded_image()
                 .blit_to(image, size, Layout::TRANSFER_SRC_OPTIMAL)
         };
-        Ok(Self(staging))
+        Some(self)
     }
 
     /// Starts the copy of the pixels to host memory. The frame must have been submitted.
@@ -126,9 +136,10 @@ impl MirrorUpload {
         MirrorReadback(source): &mut MirrorReadback,
         spare: Option<Self>,
     ) -> Result<Self> {
-        let spare = spare.map(|spare| spare.0);
-        let location = MemoryLocation::CpuToGpu;
-        let mut staging = StagingImage::new(gpu, source.format, source.size, location, spare)?;
+        let mut staging = match spare {
+            Some(Self(spare)) if spare.matches(gpu, source.format, source.size) => spare,
+            _ => StagingImage::new(gpu, source.format, source.size, MemoryLocation::CpuToGpu)?,
+        };
         staging.commands.wait()?;
         source.commands.wait()?;
         staging.pixels.write(0, source.pixels.mapped_bytes());

@@ -2,29 +2,36 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use arrayvec::ArrayVec;
 use ash::vk;
 use bytemuck::Zeroable;
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::blit::RenderedImage;
 use super::context::RenderContext;
 use super::frame::Frame;
-use super::frame_slot::{FrameResources, FrameSlot};
+use super::frame_slot::{FrameResources, FrameSlot, GpuCost};
 use super::frustum::{CentredBox, Viewer};
 use super::indirect::{Environment, FallbackTextures};
 use super::lamp_list::LampList;
-use super::occlusion::OcclusionCuller;
+use super::occlusion::{EdgeBudget, OcclusionCuller};
+use super::overdraw::Overdraw;
 use super::recorder::Recorder;
 use super::scene::{DrawList, ItemSnapshot};
-use super::shadows::{CasterHistory, LampShadows, ShadowRedraw, SunShadows, casters};
+use super::shadows::{
+    CasterHistory, LampShadows, LevelMapSides, LevelMaps, ShadowRedraw, SunShadows, casters,
+};
 use super::target::{RenderTarget, TargetRegion};
 use super::uniforms::{FrameUniform, Hole};
 use super::view::View;
-use super::vulkan::{Binding, Buffer, DescriptorSets, GpuImage, PresentSync, Uploader};
+use super::vulkan::{
+    Binding, Buffer, CommandBuffer, DescriptorSets, GpuImage, ImageKind, PresentSync, Uploader,
+};
 use crate::canvas::FontAtlas;
 use crate::error::Result;
+use crate::jobs::{Allocation, AllocationThread};
 use crate::lighting::{Lamp, Lights};
 use crate::math::{Bounds, Miniature};
 use crate::progress::Progress;
@@ -45,6 +52,8 @@ pub struct Stats {
     pub draws: u32,
     /// The GPU time of the latest frame that has finished, where the device has timestamps.
     pub gpu_ms: Option<f32>,
+    /// How often that frame's opaque surfaces shaded each sample, where the device can count them.
+    pub overdraw: Option<f32>,
 }
 
 /// Culls, records and submits frames, and owns the shadow maps that are cached between them.
@@ -56,6 +65,10 @@ pub struct Renderer {
     glyph_atlas: GpuImage,
     sun_shadows: SunShadows,
     lamp_shadows: LampShadows,
+    /// The sides of the maps that the level needs, and such maps while they are being made.
+    wanted_sides: LevelMapSides,
+    pending_maps: Option<Allocation<LevelMaps>>,
+    pub allocations: AllocationThread,
     lamps: Box<LampList>,
     /// The rectangles of shadow maps that this frame draws.
     redraws: Vec<ShadowRedraw>,
@@ -68,7 +81,9 @@ pub struct Renderer {
     level_lamps: Arc<[Lamp]>,
     caster_history: CasterHistory,
     occlusion: OcclusionCuller,
+    occlusion_budget: EdgeBudget,
     draw_list: DrawList,
+    has_prepass: bool,
     /// The head's position. The GPU gets every position relative to it (camera-relative rendering).
     origin: Vec3,
     /// Where the level stands in render space.
@@ -84,11 +99,16 @@ pub struct Renderer {
 impl Renderer {
     pub fn new(context: &Arc<RenderContext>) -> Result<Self> {
         let sun_shadows = SunShadows::new(context)?;
-        let glyphs = Uploader::new(&context.gpu, &Progress::default())?.texture(
+        let sides = LevelMapSides::new(0, false);
+        let LevelMaps { lamps, .. } = LevelMaps::new(context, sides, &sun_shadows.maps)?;
+        let progress = Progress::default();
+        let mut uploader = Uploader::new(&context.gpu, &progress)?;
+        let glyphs = uploader.texture(
             "glyphs",
             vk::Format::R8_UNORM,
             FontAtlas::SIZE,
-            &FontAtlas::get().texels,
+            ImageKind::Texture2d,
+            &[&FontAtlas::get().texels],
         )?;
         let slots = (0..FRAMES_IN_FLIGHT).map(|_| FrameSlot::new(&context.gpu));
         Ok(Self {
@@ -102,17 +122,22 @@ impl Renderer {
             }?,
             glyph_atlas: glyphs,
             sun_shadows,
-            lamp_shadows: LampShadows::new(context, &[], Vec3::ZERO)?,
+            lamp_shadows: LampShadows::new(lamps, &[], Vec3::ZERO),
+            wanted_sides: sides,
+            pending_maps: None,
+            allocations: AllocationThread::start(),
             lamps: Box::new(LampList::zeroed()),
             redraws: Vec::new(),
             view_ranges: Vec::new(),
             caster_ranges: Vec::new(),
-            fallbacks: FallbackTextures::new(&context.gpu)?,
+            fallbacks: FallbackTextures::new(&mut uploader)?,
             draws_all_shadows: false,
             level_lamps: Arc::default(),
             caster_history: CasterHistory::default(),
             occlusion: OcclusionCuller::new(),
+            occlusion_budget: EdgeBudget::new(),
             draw_list: DrawList::default(),
+            has_prepass: true,
             origin: Vec3::ZERO,
             miniature: Miniature::LIFE_SIZE,
             uniform: FrameUniform::zeroed(),
@@ -122,8 +147,10 @@ impl Renderer {
     }
 
     fn wait_for_slot(&mut self, index: usize) -> Result<()> {
-        if let Some(gpu_ms) = self.slots[index].wait()? {
-            self.stats.gpu_ms = Some(gpu_ms);
+        if let Some(GpuCost { ms, overdraw }) = self.slots[index].wait()? {
+            self.stats.gpu_ms = ms;
+            self.stats.overdraw = overdraw.map(|it| it.opaque_colour);
+            self.has_prepass = overdraw.is_none_or(Overdraw::needs_prepass);
         }
         Ok(())
     }
@@ -153,11 +180,13 @@ impl Renderer {
         unsafe { RenderedImage::new(&slot.commands, target.images[*image], *size, layout) }
     }
 
-    /// Keeps alive an image that the latest frame is blitted to, until that frame is done.
-    pub(super) fn keep_alive(&mut self, mirror_image: Arc<GpuImage>) {
-        if let Some(resources) = &mut self.slots[self.current].resources {
-            resources._mirror_image = Some(mirror_image);
-        }
+    /// The latest frame's commands, between `record` and `submit`, and what it keeps alive.
+    pub(super) fn recorded_frame(&mut self) -> (&CommandBuffer, &mut FrameResources) {
+        let slot = &mut self.slots[self.current];
+        (
+            &slot.commands,
+            slot.resources.as_mut().expect("a frame has been recorded"),
+        )
     }
 
     /// The resources of one of the latest frames that drew into `target`, once it has been
@@ -172,14 +201,45 @@ impl Renderer {
             .find(|resources| std::ptr::eq(&*resources.target, target))
     }
 
+    /// Orders the shadow maps that the level needs, and takes them once they are made.
+    fn update_level_maps(&mut self) -> Result<()> {
+        let present = LevelMapSides {
+            lamps: self.lamp_shadows.maps.side,
+            tints: self.sun_shadows.tints.side,
+        };
+        if self.pending_maps.is_none() && present != self.wanted_sides {
+            let (context, sun_maps) = (self.context.clone(), self.sun_shadows.maps.clone());
+            let sides = self.wanted_sides;
+            let make = move || LevelMaps::new(&context, sides, &sun_maps);
+            self.pending_maps = Some(self.allocations.allocate(make));
+        }
+        let timeout = if self.draws_all_shadows {
+            Duration::MAX
+        } else {
+            Duration::ZERO
+        };
+        if let Some(LevelMaps { lamps, tints }) = Allocation::take(&mut self.pending_maps, timeout)?
+        {
+            let lamp_shadows = LampShadows::new(lamps, &self.level_lamps, self.origin);
+            let old = std::mem::replace(&mut self.lamp_shadows, lamp_shadows);
+            self.allocations.free(old.maps);
+            self.allocations.free(self.sun_shadows.replace_tints(tints));
+        }
+        Ok(())
+    }
+
     /// Resets the shadow maps for a new level, and invalidates them where a caster has changed.
     fn invalidate_shadows(&mut self, items: &[ItemSnapshot], frame: &Frame) -> Result<()> {
         let lamps = &frame.level_lights.lamps;
         if self.caster_history.is_other_level(items) || !Arc::ptr_eq(&self.level_lamps, lamps) {
-            self.lamp_shadows = LampShadows::new(&self.context, lamps, self.origin)?;
+            self.lamp_shadows =
+                LampShadows::new(self.lamp_shadows.maps.clone(), lamps, self.origin);
             self.level_lamps = lamps.clone();
+            let is_tinted = casters(items).any(|it| it.item.geometry.has_tinted_glass);
+            self.wanted_sides = LevelMapSides::new(lamps.len(), is_tinted);
             self.sun_shadows.reset(self.caster_history.reset(items));
         }
+        self.update_level_maps()?;
         self.caster_history.update(items, &frame.poses, |bounds| {
             self.sun_shadows.invalidate(bounds);
             self.lamp_shadows.invalidate(bounds);
@@ -188,7 +248,7 @@ impl Renderer {
     }
 
     /// Fills the current slot's descriptor set. That slot's last frame must have finished.
-    fn update_descriptor_set(&mut self, environment: &Environment) {
+    fn update_descriptor_set(&mut self, environment: &Environment, target: &RenderTarget) {
         let slot = &mut self.slots[self.current];
         let whole = |buffer: &Buffer| Binding::Buffer {
             buffer: buffer.handle.raw,
@@ -197,14 +257,18 @@ impl Renderer {
         };
         let own = [
             whole(&slot.uniform),
-            Binding::Texture(self.sun_shadows.maps.image.view.raw),
+            Binding::Texture(self.sun_shadows.maps.target.image.view.raw),
             Binding::Sampler(self.context.shadow_sampler.raw),
             Binding::Texture(self.glyph_atlas.view.raw),
             Binding::Sampler(self.context.linear_sampler.raw),
             whole(&slot.lamps),
-            Binding::Texture(self.lamp_shadows.maps.image.view.raw),
+            Binding::Texture(self.lamp_shadows.maps.target.image.view.raw),
         ];
-        let bindings = own.into_iter().chain(environment.bindings(&self.fallbacks));
+        let for_glass = [&self.sun_shadows.tints.target, &target.transmission.target];
+        let bindings = own
+            .into_iter()
+            .chain(environment.bindings(&self.fallbacks))
+            .chain(for_glass.map(|it| Binding::Texture(it.image.view.raw)));
         if bindings.clone().eq(slot.bindings.iter().copied()) {
             return;
         }
@@ -245,6 +309,10 @@ impl Renderer {
         uniform.fade = frame.fade;
         uniform.vignette = frame.vignette;
         uniform.aspect = width as f32 / height as f32;
+        uniform.inverse_size = Vec2::new(width as f32, height as f32).recip();
+        uniform.sample_count = self.context.samples.as_raw();
+        uniform.pixel_tangent = frame.views[0].pixel_tangent(height);
+        uniform.has_sun_tints = self.sun_shadows.has_tints().into();
     }
 
     /// Finds the dirty rectangles of the shadow maps, and gathers their draws.
@@ -293,17 +361,21 @@ impl Renderer {
             clip_box: frame.clip_box().map(CentredBox::from_bounds),
             ..Viewer::from_views(&views, height, &frame.settings)
         };
-        let occluders = frame.occluders();
-        if let Some(occluders) = occluders {
-            self.occlusion.rasterise(occluders, &views);
-        }
-        let occlusion = occluders.map(|_| &self.occlusion);
+        let edges = frame.occluders().and_then(|occluders| {
+            let max_edges = self.occlusion_budget.begin_frame(self.origin)?;
+            Some(self.occlusion.rasterise(occluders, &views, max_edges))
+        });
+        let occlusion = edges.map(|_| &self.occlusion);
         self.draw_list.clear();
         self.view_ranges.clear();
         self.view_ranges.extend(items.iter().map(|item| {
             self.draw_list
                 .gather(item, &frame.poses, &viewer, occlusion, self.origin)
         }));
+        if let Some(edges) = edges {
+            self.occlusion_budget
+                .end_frame(edges, self.draw_list.occluded_triangles);
+        }
         let draws = &self.draw_list.draws;
         let triangles = draws
             .iter()
@@ -344,25 +416,31 @@ impl Renderer {
         let lights = frame.lights();
         self.gather_shadows(&items, frame, &lights);
         self.fill_uniform(frame, &lights, size);
-        self.update_descriptor_set(frame.environment());
+        self.update_descriptor_set(frame.environment(), target);
 
         let resources = FrameResources {
             items,
             _environment: frame.environment().clone(),
-            _lamp_shadow_maps: self.lamp_shadows.maps.clone(),
-            _mirror_image: None,
+            _shadow_maps: [
+                self.lamp_shadows.maps.clone(),
+                self.sun_shadows.tints.clone(),
+            ],
+            copy_targets: ArrayVec::new(),
             target: target.clone(),
             image,
             size,
         };
         let instances: &[u8] = bytemuck::cast_slice(&self.draw_list.instances);
-        let vertices = std::iter::once(instances).chain(frame.canvas.layers());
+        let vertices = std::iter::once(instances)
+            .chain(frame.canvas.layers())
+            .chain(frame.canvas.flat_shapes.bytes());
         let strips_offset = vertices.clone().map(<[u8]>::len).sum();
         let strips = &frame.canvas.line_cache.dirty_strips;
         let slot = &mut self.slots[self.current];
         slot.begin(
             resources,
             vertices.chain(strips.iter().map(|strip| &strip.texels[..])),
+            &self.allocations,
         )?;
         let items = &slot.resources.as_ref().expect("the slot has begun").items;
         // SAFETY: the slot has just begun with these instances and this canvas, and holds the
@@ -375,20 +453,30 @@ impl Renderer {
                 self.frame_sets.raw[self.current],
                 &self.draw_list,
             );
-            self.sun_shadows.maps.ensure_layout(&slot.commands);
-            self.lamp_shadows.maps.ensure_layout(&slot.commands);
-            recorder.upload_text_strips(&self.glyph_atlas, strips, strips_offset);
-            let mut caster_ranges = self.caster_ranges.iter();
-            for redraw in &self.redraws {
-                recorder.shadow_pass(redraw, casters(items).zip(&mut caster_ranges));
+            for sampled in [
+                &self.sun_shadows.maps.target,
+                &self.sun_shadows.tints.target,
+                &self.lamp_shadows.maps.target,
+                &target.transmission.target,
+            ] {
+                sampled.ensure_layout(&slot.commands);
             }
-            let has_fade = frame.fade > 0.0 || frame.vignette > 0.0;
+            recorder.upload_text_strips(&self.glyph_atlas, strips, strips_offset);
+            let caster_ranges = self.caster_ranges.chunks(casters(items).count().max(1));
+            // With no casters there are no ranges, and the maps must still be cleared.
+            for (redraw, ranges) in self
+                .redraws
+                .iter()
+                .zip(caster_ranges.chain(std::iter::repeat(&[][..])))
+            {
+                recorder.shadow_pass(redraw, casters(items).zip(ranges));
+            }
+
             recorder.main_pass(
                 region,
                 items.iter().zip(&self.view_ranges),
-                &frame.canvas,
-                has_fade,
-                frame.hole.is_some(),
+                frame,
+                self.has_prepass,
             );
         }
         Ok(())

@@ -6,6 +6,7 @@ use ash::vk;
 use ash::vk::ImageUsageFlags as Usage;
 
 use super::context::{DEPTH_FORMAT, RenderContext};
+use super::transmission::TransmissionBuffer;
 use super::vulkan::{Gpu, GpuImage, ImageSpec, Owned, create_framebuffer};
 use crate::error::{Error, Result};
 
@@ -15,8 +16,11 @@ pub struct RenderTarget {
     /// The images that hold finished frames, with a layer for each view.
     pub(super) images: Vec<vk::Image>,
     pub size: [u32; 2],
+    pub(super) transmission: TransmissionBuffer,
     _views: Vec<Owned<vk::ImageView>>,
+    /// The depth buffer comes first.
     owned_images: Vec<GpuImage>,
+    depth_spec: ImageSpec,
     pub(super) context: Arc<RenderContext>,
 }
 
@@ -84,29 +88,20 @@ impl RenderTarget {
     ) -> Result<Self> {
         let gpu = &context.gpu;
         let spec = Self::image_spec(context, size)?;
-        let attachment = |name, format, usage| {
-            GpuImage::new(
-                gpu,
-                name,
-                ImageSpec {
-                    format,
-                    usage,
-                    samples: context.samples,
-                    ..spec
-                },
-            )
+        let multisampled = |format, usage| ImageSpec {
+            format,
+            usage,
+            samples: context.samples,
+            ..spec
         };
-        let mut owned_images = vec![attachment(
-            "depth",
-            DEPTH_FORMAT,
-            Usage::DEPTH_STENCIL_ATTACHMENT,
-        )?];
+        let mut depth_spec = multisampled(DEPTH_FORMAT, Usage::DEPTH_STENCIL_ATTACHMENT);
+        if context.keeps_depth {
+            depth_spec.usage |= Usage::SAMPLED;
+        }
+        let mut owned_images = vec![GpuImage::new(gpu, "depth", depth_spec)?];
         if context.samples != vk::SampleCountFlags::TYPE_1 {
-            owned_images.push(attachment(
-                "multisampled colour",
-                context.format,
-                Usage::COLOR_ATTACHMENT,
-            )?);
+            let spec = multisampled(context.format, Usage::COLOR_ATTACHMENT);
+            owned_images.push(GpuImage::new(gpu, "multisampled colour", spec)?);
         }
         let mut views = Vec::new();
         let mut framebuffers = Vec::new();
@@ -129,10 +124,16 @@ impl RenderTarget {
             framebuffers,
             images,
             size,
+            transmission: TransmissionBuffer::new(context, size)?,
             _views: views,
             owned_images,
+            depth_spec,
             context: context.clone(),
         })
+    }
+
+    pub(super) fn depth_buffer(&self) -> (vk::Image, ImageSpec) {
+        (self.owned_images[0].handle.raw, self.depth_spec)
     }
 
     pub(super) fn is_for(&self, context: &Arc<RenderContext>) -> bool {

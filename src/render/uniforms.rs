@@ -6,6 +6,7 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 use super::indirect::EnvironmentUniform;
 use super::view::View;
 use super::wgsl_layout::assert_mirrors_wgsl;
+use crate::canvas::FlatStyle;
 use crate::math::Miniature;
 
 /// Mirrors `View` in shaders/frame.wgsl.
@@ -41,6 +42,43 @@ pub struct ShadowConstants {
 
 assert_mirrors_wgsl!(ShadowConstants, ShadowConstants);
 
+/// Mirrors `FlatConstants` in shaders/overlay.wgsl: the push constants of the canvas's flat shapes.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct FlatConstants {
+    origin: Vec3,
+    space: u32,
+    right: Vec3,
+    line_width: f32,
+    up: Vec3,
+    padding: f32,
+    colour: Vec4,
+}
+
+assert_mirrors_wgsl!(FlatConstants, FlatConstants);
+const _: () = assert!(size_of::<FlatConstants>() <= size_of::<ShadowConstants>());
+
+impl FlatConstants {
+    pub fn new(
+        FlatStyle {
+            plane,
+            line_width,
+            colour,
+        }: FlatStyle,
+        camera: Vec3,
+    ) -> Self {
+        Self {
+            origin: plane.origin - camera,
+            space: plane.projection as u32,
+            right: plane.right,
+            line_width,
+            up: plane.up,
+            padding: 0.0,
+            colour,
+        }
+    }
+}
+
 /// Mirrors `Frame` in shaders/frame.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -49,7 +87,7 @@ pub struct FrameUniform {
     pub shadow_from_world: Mat4,
     pub cascade_shifts: [Vec2; 2],
     pub close_up_shift: Vec2,
-    pub padding: Vec2,
+    pub inverse_size: Vec2,
     pub towards_sun: Vec3,
     /// The first cascade's texel size in metres, or zero while there are no shadows.
     pub shadow_texel_size: f32,
@@ -59,6 +97,10 @@ pub struct FrameUniform {
     pub vignette: f32,
     pub lamp_words: u32,
     pub aspect: f32,
+    pub sample_count: u32,
+    pub pixel_tangent: f32,
+    pub has_sun_tints: f32,
+    pub padding: f32,
     pub hole: Hole,
     pub clip_box_min: Vec3,
     pub is_miniature: f32,

@@ -53,6 +53,11 @@ impl View {
         Vec3::new(left + (right - left) * at.x, up + (down - up) * at.y, -1.0).normalize()
     }
 
+    /// The side of a pixel, one metre ahead, in an image that is `height` pixels high.
+    pub(super) fn pixel_tangent(&self, height: u32) -> f32 {
+        (self.tangents.w - self.tangents.z) / height as f32
+    }
+
     pub(super) fn in_world(&self, miniature: &Miniature) -> Self {
         Self {
             pose: miniature.pose_to_world(self.pose),

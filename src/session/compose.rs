@@ -20,7 +20,8 @@ pub fn add_level(
     frame.environment = Some(environment.clone());
 }
 
-/// Adds the state of the world: where the movers are, which doors are faded, and the miniature.
+/// Adds the state of the world: where the movers are, which doors are faded, what has been moved or
+/// hidden, and the miniature.
 pub fn add_world_state(frame: &mut Frame, game: &Game) {
     frame.miniature = game.overview().map(|overview| MiniatureView {
         placement: overview.miniature,
@@ -29,6 +30,7 @@ pub fn add_world_state(frame: &mut Frame, game: &Game) {
     let output = game.output();
     let motions = output.motions.iter().map(|motion| motion.world_from_rest);
     frame.poses.world_from_rest.extend(motions);
+    game.things().list_taken(&mut frame.poses.taken);
     let faded = output.doors.iter().filter(|door| door.opacity < 1.0);
     frame
         .poses

@@ -11,8 +11,8 @@ const SCALE_STEP: f32 = 0.75;
 /// The frames that were shown, and the refreshes for which no new frame was ready.
 #[derive(Default)]
 pub struct FrameCount {
-    shown: u64,
-    missed: u64,
+    pub shown: u64,
+    pub missed: u64,
 }
 
 /// The change of a setting that would save time at the least cost to the picture.

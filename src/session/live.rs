@@ -8,7 +8,9 @@ use super::frame_count::FrameCount;
 use super::notice::Notice;
 use super::{compose, screenshot};
 use crate::error::{Result, printable};
-use crate::game::{Choice, DebugView, Demo, DemoChange, Game, GameEvent, HostState};
+use crate::game::{
+    BackgroundTiming, Choice, DebugView, Demo, DemoChange, Game, GameEvent, HostState,
+};
 use crate::jobs::Job;
 use crate::level::Level;
 use crate::lighting::LevelLights;
@@ -19,8 +21,8 @@ use crate::record::{Journal, JournalFiles, Milestone};
 use crate::render::{DrawItem, Frame, GpuLevel, RenderContext};
 use crate::settings::{Changes, Settings};
 use crate::streaming::{
-    LevelSource, LightStreamer, LoadKind, LoadedLevel, Loader, LoaderEvent, PendingLoad, Request,
-    Setup, display_names, file_dialog,
+    LevelSource, LightStreamer, LoadKind, LoadedLevel, Loader, LoaderEvent, PendingLoad,
+    RecentLevels, Request, Setup, display_names, file_dialog,
 };
 use crate::terminal::{is_shutdown_requested, print_message};
 
@@ -57,6 +59,8 @@ struct Playing {
 pub struct Session {
     /// The window's size, when play is in a window.
     pub window: Option<[u32; 2]>,
+    /// How many levels have arrived, reloads included.
+    pub loads: u32,
     context: Arc<RenderContext>,
     light: LightStreamer,
     loader: Loader,
@@ -87,6 +91,7 @@ impl Session {
         let loader = Loader::start(setup.clone(), first, context.clone());
         Ok(Self {
             window: None,
+            loads: 0,
             context: context.clone(),
             dialog: None,
             self_timer: None,
@@ -125,7 +130,10 @@ impl Session {
 
     /// Takes what the other threads have finished, or failed at.
     pub fn poll(&mut self) -> Result<()> {
-        while let Some(event) = self.loader.next_event()? {
+        // A new level would cancel a jump that is under way.
+        let is_jumping =
+            self.is_drawn() && self.game().is_some_and(|game| game.player().is_jumping());
+        while !is_jumping && let Some(event) = self.loader.next_event()? {
             match event {
                 LoaderEvent::Loaded(level) => self.take_level(*level),
                 LoaderEvent::ViewBuilt(view, gpu_level) => {
@@ -167,6 +175,7 @@ impl Session {
             source,
             level,
             judge,
+            things,
             start,
             lights,
             gpu_level,
@@ -175,20 +184,34 @@ impl Session {
         } = loaded;
         // The menu may have changed the settings since the loader was started.
         let settings = self.settings().clone();
-        let new_game = |judge| Game::new(Simulation::with_settings(judge, settings, start));
+        let new_game = |judge, things| {
+            let mut game =
+                Game::with_things(Simulation::with_settings(judge, settings, start), things);
+            game.background = BackgroundTiming::WhenDone;
+            game
+        };
+        self.loads += 1;
         let id = source.id.clone();
         if let Some(playing) = &mut self.playing {
-            playing.source = source;
             playing.lights = lights;
-            if kind == LoadKind::Reload {
-                playing.game.set_judge(judge, start);
-                playing.journal.log_reload(id, &playing.game);
-            } else {
-                playing.game = new_game(judge);
-                playing.journal.log_open(id);
+            match kind {
+                LoadKind::Remark => {
+                    playing.game.set_level(judge, start, things, true);
+                    playing.journal.log_marks(&level.catalogue.marks);
+                }
+                LoadKind::Reload => {
+                    playing.source.likely_scale = source.likely_scale;
+                    playing.game.set_level(judge, start, things, false);
+                    playing.journal.log_reload(id, &playing.game);
+                }
+                LoadKind::Open => {
+                    playing.source = source;
+                    playing.game = new_game(judge, things);
+                    playing.journal.log_open(id);
+                }
             }
         } else {
-            let game = new_game(judge);
+            let game = new_game(judge, things);
             let journal = Journal::begin(self.files.clone(), self.setup.header(id, game.player()));
             self.playing = Some(Playing {
                 source,
@@ -213,7 +236,7 @@ impl Session {
             && let Some(playing) = &mut self.playing
         {
             self.light
-                .set_level(level, playing.lights.clone(), kind == LoadKind::Reload);
+                .set_level(level, playing.lights.clone(), kind != LoadKind::Open);
             playing.gpu_level = Some(gpu_level);
         }
     }
@@ -245,6 +268,21 @@ impl Session {
         self.loader.request(Request::Open(files));
     }
 
+    /// Loads the level again, as when its file changes.
+    pub fn reload(&self) {
+        self.loader.request(Request::Reload);
+    }
+
+    /// Whether the level has its full textures, and all of its first bake if it wants one.
+    pub fn has_settled(&self) -> bool {
+        let gpu_level = self
+            .playing
+            .as_ref()
+            .and_then(|playing| playing.gpu_level.as_ref());
+        gpu_level.is_some_and(|level| level.has_all_textures())
+            && (self.light.has_settled || !self.settings().render.indirect)
+    }
+
     pub fn toggle_debug_view(&mut self, view: DebugView) {
         self.set_debug_view(if self.debug_view == Some(view) {
             None
@@ -263,8 +301,9 @@ impl Session {
             debug_view: view,
             recent: display_names(&playing.source.recent),
             can_browse: self.window.is_some(),
+            is_at_desk: self.window.is_some(),
             likely_scale: playing.source.likely_scale,
-            is_scaled: playing.source.is_scaled,
+            is_scaled: playing.source.options.scale != 1.0,
         };
         self.notice = None;
         match view {
@@ -315,13 +354,46 @@ impl Session {
                 }
             }
             Choice::Browse if self.dialog.is_none() => {
-                self.dialog = Some(file_dialog::choose_level(source.path.clone()));
+                self.dialog = Some(file_dialog::choose_level(source.files.first().cloned()));
             }
             Choice::Scale(scale) => {
                 self.notify("Scaling the level");
                 self.loader.request(Request::Rescale(scale));
             }
             _ => {}
+        }
+    }
+
+    /// Has the level loaded again if its marks have changed, and remembers them for its file.
+    fn follow_marks(&mut self) {
+        let Some(Playing {
+            source,
+            game,
+            journal,
+            ..
+        }) = &mut self.playing
+        else {
+            return;
+        };
+        if source.options.marks == game.marks() {
+            return;
+        }
+        let (files, before, marks) = (
+            source.files.clone(),
+            source.options.clone(),
+            game.marks().to_vec(),
+        );
+        source.options.marks.clone_from(&marks);
+        self.loader.request(Request::Remark {
+            files: files.clone(),
+            marks: marks.clone(),
+        });
+        if !files.is_empty() && !self.setup.is_unlisted && !game.resets_for_each_wearer() {
+            journal.write_later(move || {
+                let mut list = RecentLevels::read()?;
+                list.change_marks(&files, &before, &marks);
+                list.write()
+            });
         }
     }
 
@@ -389,6 +461,7 @@ impl Session {
         }
         let shown_game = self.demo.game().unwrap_or(game);
         let (head, fade) = (shown_game.output().head.position, shown_game.fade());
+        self.light.set_moved_nodes(game.things().moved_nodes());
         let light_update = self.light.update(head, &game.settings().render, fade, dt);
         let chosen = game.chosen().to_vec();
         if let Err(error) = light_update {
@@ -398,6 +471,7 @@ impl Session {
         for choice in &chosen {
             self.apply_choice(choice);
         }
+        self.follow_marks();
         Ok(())
     }
 
@@ -453,7 +527,7 @@ impl Session {
     pub fn compose(&self, frame: &mut Frame, ui: UiState) {
         let notice = match &self.notice {
             Some(notice) => Some(notice.text.as_str()),
-            None if self.is_drawn() => None,
+            None if self.is_drawn() => ui.notice,
             None => Some("Loading"),
         };
         let ui = UiState {

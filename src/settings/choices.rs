@@ -106,6 +106,14 @@ choices! {
         /// Animations loop, and carry the player.
         Play = "play",
     }
+    /// Whether the program simulates loose things.
+    PhysicsMode {
+        /// Everything stays where the file has it.
+        #[default]
+        Off = "off",
+        /// Rigid bodies fall, and small things can be picked up.
+        On = "on",
+    }
     /// Which OpenXR interaction profiles the runtime is offered bindings for.
     Controllers {
         /// Every profile that the runtime knows.

@@ -10,8 +10,8 @@ mod table;
 
 use crate::error::{Error, Result};
 pub use choices::{
-    AnimationMode, ArcShow, DoorMode, GroundMode, Passage, Reach, RelativeTo, Side, Transition,
-    TurnMode,
+    AnimationMode, ArcShow, DoorMode, GroundMode, Passage, PhysicsMode, Reach, RelativeTo, Side,
+    Transition, TurnMode,
 };
 use table::bad_value;
 pub use table::{
@@ -45,6 +45,7 @@ impl Settings {
         settings.level.cutout = Passage::Auto;
         settings.level.doors = DoorMode::Open;
         settings.level.animations = AnimationMode::Play;
+        settings.level.physics = PhysicsMode::On;
         settings
     }
 

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::choices::{
-    AnimationMode, ArcShow, Controllers, DoorMode, GroundMode, Passage, Reach, RelativeTo, Side,
-    SkyChoice, Transition, TurnMode,
+    AnimationMode, ArcShow, Controllers, DoorMode, GroundMode, Passage, PhysicsMode, Reach,
+    RelativeTo, Side, SkyChoice, Transition, TurnMode,
 };
 use super::kinds::{
     Flag, FloatRange, IntegerOneOf, IntegerRange, Keyword, KeywordOneOf, NameList, OptionalLimit,
@@ -199,6 +199,8 @@ settings! {
         /// Whether animations play. A host that asks for it draws them as
         /// [`Output::motions`](crate::Output::motions) says.
         "level.animations" animations: AnimationMode = AnimationMode::Still, Keyword;
+        /// Whether the program simulates loose things. The library simulates none.
+        "level.physics" physics: PhysicsMode = PhysicsMode::Off, Keyword;
     }
     pub(crate) render: RenderSettings {
         "render.msaa" msaa: u32 = 4, IntegerOneOf(&[1, 2, 4, 8]);
@@ -224,6 +226,7 @@ settings! {
     pub(crate) xr: XrSettings {
         "xr.mirror" mirror: bool = true, Flag;
         "xr.reconnect" reconnect: bool = false, Flag;
+        "xr.depth" depth: bool = true, Flag;
         "xr.controllers" controllers: Controllers = Controllers::Any, Keyword;
     }
     pub(crate) hud: HudSettings {

@@ -8,14 +8,13 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use super::debug_views::CurrentLevel;
-use super::deferred_drop::DeferredDrop;
 use super::pending_load::{FinishedLoad, PendingLoad};
 use super::recent_levels::RecentLevels;
 use super::setup::{Prepared, Setup};
 use super::watch::FileWatcher;
 use crate::error::Result;
 use crate::game::DebugView;
-use crate::jobs::{Job, Priority};
+use crate::jobs::{DeferredDrop, Job, Priority};
 use crate::level::{Level, LoadOptions, Place};
 use crate::lighting::LevelLights;
 use crate::progress::Progress;
@@ -24,6 +23,7 @@ use crate::render::{GpuLevel, RenderContext};
 use crate::settings::Settings;
 use crate::teleport::Judge;
 use crate::terminal::{print_message, warn, warn_all};
+use crate::things::Things;
 
 /// How often files and jobs are looked at. A file must also stay unchanged for this long.
 const POLL: Duration = Duration::from_millis(200);
@@ -32,6 +32,12 @@ const POLL: Duration = Duration::from_millis(200);
 pub enum Request {
     /// Opens the level that these files make up.
     Open(Vec<PathBuf>),
+    Reload,
+    /// Loads the level of these files again with other marks, unless another has been opened since.
+    Remark {
+        files: Vec<PathBuf>,
+        marks: Vec<(String, String)>,
+    },
     /// Opens the same level again, and remembers the scale for it.
     Rescale(f32),
     /// Builds a debug view. Any other that is still being built is cancelled.
@@ -47,16 +53,19 @@ pub enum LoadKind {
     Open,
     /// The player stays where they are.
     Reload,
+    /// So do the loose things, since only the marks have changed.
+    Remark,
 }
 
 /// What is known of the level's file, and of the other levels that have been open.
 #[derive(Default)]
 pub struct LevelSource {
-    /// The level's first file, or `None` for the built-in level.
-    pub path: Option<PathBuf>,
+    /// The level's files. The built-in level has none.
+    pub files: Vec<PathBuf>,
+    /// The options that the level was loaded with, or has last been asked for with.
+    pub options: LoadOptions,
     /// The level's name and hash, while recording.
     pub id: Option<LevelId>,
-    pub is_scaled: bool,
     pub likely_scale: Option<f32>,
     pub recent: Vec<Vec<PathBuf>>,
 }
@@ -65,6 +74,7 @@ pub struct LoadedLevel {
     pub source: LevelSource,
     pub level: Arc<Level>,
     pub judge: Judge,
+    pub things: Things,
     pub start: Place,
     pub lights: LevelLights,
     pub gpu_level: Arc<GpuLevel>,
@@ -248,6 +258,8 @@ impl Worker<'_> {
             let mut outcome = Ok(());
             match requests.recv_timeout(POLL) {
                 Ok(Request::Open(files)) => outcome = self.open(files),
+                Ok(Request::Reload) => outcome = self.reload(),
+                Ok(Request::Remark { files, marks }) => outcome = self.remark(&files, &marks),
                 Ok(Request::Rescale(scale)) => outcome = self.rescale(scale),
                 Ok(Request::ShowView(view, settings)) => self.set_view(Some((view, settings))),
                 Ok(Request::HideView) => self.set_view(None),
@@ -281,6 +293,7 @@ impl Worker<'_> {
     }
 
     fn reload(&mut self) -> Result<()> {
+        self.setup.given_warnings.clear();
         let load = self.load(&self.setup.clone());
         // A load that crashes has no files to watch, and the same export must not be tried again.
         let load = load.inspect_err(|_| self.watcher.mark_loaded())?;
@@ -288,6 +301,18 @@ impl Worker<'_> {
         let uploaded = self.upload_new(load.outcome?)?;
         print_message(format_args!("reloaded {}", self.describe_level()));
         self.deliver(uploaded, LoadKind::Reload);
+        Ok(())
+    }
+
+    fn remark(&mut self, files: &[PathBuf], marks: &[(String, String)]) -> Result<()> {
+        if files != self.setup.level {
+            return Ok(());
+        }
+        // A later reload must have the marks too, even if this load fails.
+        self.setup.options.marks = marks.to_vec();
+        let load = self.load(&self.setup.with_marks(marks))?;
+        let uploaded = self.upload_new(load.outcome?)?;
+        self.deliver(uploaded, LoadKind::Remark);
         Ok(())
     }
 
@@ -311,7 +336,13 @@ impl Worker<'_> {
         RecentLevels::read()
             .unwrap_or_default()
             .restore_options(&files, &mut options);
-        self.replace_level(files, options, false)
+        let mut setup = Setup {
+            level: files,
+            options,
+            ..self.setup.clone()
+        };
+        setup.take_remembered_marks();
+        self.replace_level(setup.level, setup.options, false)
     }
 
     fn rescale(&mut self, scale: f32) -> Result<()> {
@@ -339,6 +370,7 @@ impl Worker<'_> {
                 ..options
             },
             spawn: None,
+            given_warnings: Vec::new(),
             ..self.setup.clone()
         };
         let load = self.load(&setup)?;
@@ -359,7 +391,7 @@ impl Worker<'_> {
             warn_all(&list.warnings);
             list.add(level, &self.setup.options, scale_is_chosen);
             self.recent = list.paths_except(level);
-            if level.is_empty() {
+            if level.is_empty() || self.setup.is_unlisted {
                 Ok(())
             } else {
                 list.write()
@@ -380,6 +412,7 @@ impl Worker<'_> {
             level,
             id,
             judge,
+            things,
             start,
             mut warnings,
             ..
@@ -388,15 +421,17 @@ impl Worker<'_> {
             warn(warning);
             warnings.push(warning.to_owned());
         }
+        let known = std::mem::replace(&mut self.setup.given_warnings, warnings.clone());
+        warnings.retain(|it| !known.contains(it));
         let source = LevelSource {
-            path: self.setup.level.first().cloned(),
+            files: self.setup.level.clone(),
+            options: self.setup.options.clone(),
             id,
-            is_scaled: self.setup.options.scale != 1.0,
             likely_scale: level.likely_scale,
             recent: self.recent.clone(),
         };
         let current = CurrentLevel {
-            level: Arc::new(level),
+            level,
             lights: lights.clone(),
             world: judge.world().clone(),
             start,
@@ -409,6 +444,7 @@ impl Worker<'_> {
         self.send(LoaderEvent::Loaded(Box::new(LoadedLevel {
             level: current.level.clone(),
             judge,
+            things,
             start,
             lights,
             gpu_level: gpu_level.clone(),
@@ -524,7 +560,7 @@ mod tests {
         let message = fatal_message(|setup| {
             let mut prepared = setup.load()?;
             // The upload indexes the meshes by the instances.
-            prepared.level.meshes.clear();
+            Arc::make_mut(&mut prepared.level).meshes.clear();
             Ok(prepared)
         });
         assert!(message.contains("`loader` crashed"), "{message}");

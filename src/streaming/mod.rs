@@ -2,7 +2,6 @@
 //! recent levels, debug views and the light round the player.
 
 mod debug_views;
-mod deferred_drop;
 pub mod file_dialog;
 mod light;
 mod loader;
@@ -14,5 +13,5 @@ mod watch;
 pub use light::{BlockingLightBaker, LightStreamer};
 pub use loader::{LevelSource, LoadKind, LoadedLevel, Loader, LoaderEvent, Request};
 pub use pending_load::PendingLoad;
-pub use recent_levels::display_names;
+pub use recent_levels::{RecentLevels, display_names};
 pub use setup::{IfFloorless, Prepared, Setup, markup_warnings};

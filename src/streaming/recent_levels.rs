@@ -1,5 +1,5 @@
-//! The levels that have been open, and the scale that was chosen for each: `levels.json`, beside the
-//! user's settings.
+//! The levels that have been open, and the scale and the marks that were chosen for each:
+//! `levels.json`, beside the user's settings.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::files;
 use crate::level::{LoadOptions, Up};
 use crate::settings;
 
-/// The menu lists this many levels. One whose scale was chosen stays in the file for good.
+/// The menu lists this many levels. One for which anything was chosen stays in the file for good.
 const MAX_RECENT: usize = 20;
 
 #[derive(Serialize, Deserialize)]
@@ -29,6 +29,9 @@ struct Entry {
     /// command line.
     #[serde(default)]
     scale_is_chosen: bool,
+    /// The marks that were made in play, each a pattern and a mark.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    marks: Vec<(String, String)>,
 }
 
 /// `None` if a file is gone, or has a name that JSON can't hold, since it is not Unicode.
@@ -45,6 +48,10 @@ fn is_in_cleared_temporary_folder(file: &Path) -> bool {
 }
 
 impl Entry {
+    fn has_choices(&self) -> bool {
+        self.scale_is_chosen || !self.marks.is_empty()
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         [&self.path]
             .into_iter()
@@ -145,6 +152,38 @@ impl RecentLevels {
         entry.scale_is_chosen.then_some(entry.scale)
     }
 
+    pub fn marks(&self, level: &[PathBuf]) -> Vec<(String, String)> {
+        self.find(level)
+            .map(|entry| entry.marks.clone())
+            .unwrap_or_default()
+    }
+
+    /// Remembers that a level's marks have changed in play. Those that were there before and were never
+    /// remembered are from the command line, and stay out of the file.
+    pub fn change_marks(
+        &mut self,
+        level: &[PathBuf],
+        options: &LoadOptions,
+        marks: &[(String, String)],
+    ) {
+        if self.find(level).is_none() {
+            self.add(level, options, false);
+        }
+        let (files, before) = (canonical(level), &options.marks);
+        if let Some(entry) = self
+            .entries
+            .iter_mut()
+            .find(|entry| Some(entry.files()) == files)
+        {
+            entry
+                .marks
+                .retain(|it| before.contains(it) == marks.contains(it));
+            entry
+                .marks
+                .extend(marks.iter().filter(|it| !before.contains(it)).cloned());
+        }
+    }
+
     /// Gives `options` what the level was last opened with, if it has been.
     pub fn restore_options(&self, level: &[PathBuf], options: &mut LoadOptions) {
         if let Some(entry) = self.find(level) {
@@ -165,6 +204,7 @@ impl RecentLevels {
         } else {
             self.chosen_scale(level)
         };
+        let marks = self.marks(level);
         self.entries.retain(|entry| entry.files() != files);
         self.bad_entries
             .retain(|json| json["path"].as_str() != path.to_str());
@@ -174,15 +214,16 @@ impl RecentLevels {
             scale: chosen.unwrap_or(options.scale),
             z_is_up: options.up == Up::Z,
             scale_is_chosen: chosen.is_some(),
+            marks,
         };
         // Each run of the Blender extension has a temporary folder of its own.
         self.entries
-            .retain(|entry| entry.scale_is_chosen || !is_in_cleared_temporary_folder(&entry.path));
+            .retain(|entry| entry.has_choices() || !is_in_cleared_temporary_folder(&entry.path));
         self.entries.insert(0, entry);
         if self.entries.len() > MAX_RECENT {
             let older = self.entries.split_off(MAX_RECENT);
             self.entries
-                .extend(older.into_iter().filter(|entry| entry.scale_is_chosen));
+                .extend(older.into_iter().filter(Entry::has_choices));
         }
     }
 

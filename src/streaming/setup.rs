@@ -17,7 +17,8 @@ use crate::progress::Progress;
 use crate::record::{FilePlace, Header, LevelId};
 use crate::settings::{self, DoorMode, GroundMode, Settings, SkyChoice};
 use crate::teleport::{Judge, JudgeSettings, spawn};
-use crate::terminal::{print_message, warn_all, with_progress};
+use crate::terminal::{print_message, warn, with_progress};
+use crate::things::Things;
 use crate::world::World;
 
 /// A level that is fewer metres across is a prop. The top of a crate or a statue may pass the
@@ -40,6 +41,8 @@ pub struct Setup {
     pub recorded_start: Option<FilePlace>,
     /// Whether a load makes a [`LevelId`], for which it reads all of the level's files once more.
     pub identifies_level: bool,
+    /// Whether levels stay out of the list of recent ones.
+    pub is_unlisted: bool,
     /// The settings, which have been checked.
     pub settings: Settings,
     /// The image that the settings name, if the command draws.
@@ -48,6 +51,10 @@ pub struct Setup {
     pub config: Option<PathBuf>,
     /// The files that the command will write, which must be no part of the level.
     pub outputs: OutputFiles,
+    /// The marks from the command line, which are for every level.
+    pub given_marks: Vec<(String, String)>,
+    /// The warnings that an earlier load of the level has given, and the next need not repeat.
+    pub given_warnings: Vec<String>,
 }
 
 /// What to do with a level that has nowhere to stand.
@@ -59,7 +66,9 @@ pub enum IfFloorless {
 
 /// A level with its collision and its start.
 pub struct Prepared {
-    pub level: Level,
+    pub level: Arc<Level>,
+    /// The level's loose things, if it was loaded for play.
+    pub things: Things,
     /// The level's name and hash, if [`Setup::identifies_level`].
     pub id: Option<LevelId>,
     /// The level's bounds, without a ground plane that was added.
@@ -70,10 +79,10 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub fn into_game(self, settings: &Settings) -> (Level, Game) {
+    pub fn into_game(self, settings: &Settings) -> Game {
         let start = self.start.unwrap_or_default();
         let player = Simulation::with_settings(self.judge, settings.clone(), start);
-        (self.level, Game::new(player))
+        Game::with_things(player, self.things)
     }
 }
 
@@ -131,6 +140,33 @@ impl Setup {
             ));
             self.options.scale = scale;
         }
+    }
+
+    /// Takes the marks that were once made in play in this level.
+    pub fn take_remembered_marks(&mut self) {
+        let remembered = RecentLevels::read().unwrap_or_default().marks(&self.level);
+        if !remembered.is_empty() {
+            print_message(
+                "applying the changes that were made with the inspector; the menu's Tools page undoes them",
+            );
+        }
+        self.options.marks.clone_from(&self.given_marks);
+        self.options.marks.extend(
+            remembered
+                .into_iter()
+                .filter(|it| !self.given_marks.contains(it)),
+        );
+    }
+
+    /// The setup for the same level with other marks.
+    pub fn with_marks(&self, marks: &[(String, String)]) -> Self {
+        let mut setup = Self {
+            recorded_start: None,
+            identifies_level: false,
+            ..self.clone()
+        };
+        setup.options.marks = marks.to_vec();
+        setup
     }
 
     /// The header of a recording that starts here.
@@ -222,7 +258,8 @@ impl Setup {
             );
         }
         Prepared {
-            level,
+            level: level.into(),
+            things: Things::default(),
             bounds,
             judge,
             start,
@@ -242,12 +279,17 @@ impl Setup {
             progress.add_total(1);
             let mut prepared = self.prepare(self.open(progress, files)?, IfFloorless::AddGround);
             prepared.judge.world().build_decor(&prepared.level);
+            prepared.things = Things::new(prepared.level.clone(), prepared.judge.world());
             if self.identifies_level {
                 prepared.id = Some(LevelId::of(&self.level, files, progress)?);
             }
             Ok(prepared)
         })?;
-        warn_all(&prepared.warnings);
+        prepared
+            .warnings
+            .iter()
+            .filter(|it| !self.given_warnings.contains(it))
+            .for_each(warn);
         Ok(prepared)
     }
 

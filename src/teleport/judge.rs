@@ -148,6 +148,12 @@ impl Judge {
         }
     }
 
+    /// The world, to be edited in play. One that is shared is copied first.
+    #[cfg(feature = "play")]
+    pub(crate) fn world_mut(&mut self) -> &mut World {
+        Arc::make_mut(&mut self.world)
+    }
+
     pub(crate) fn is_in_motion(&self) -> bool {
         self.is_in_motion
     }

@@ -146,7 +146,7 @@ impl World {
         let search_collider = |set: &ColliderSet, index: u32, best_rank: f32| {
             let collider = &set.list[index as usize];
             let min_normal_y = filter.min_normal_y(collider);
-            if !filter.accepts(collider) || collider.max_normal_y < min_normal_y {
+            if !self.accepts(filter, collider) || collider.max_normal_y < min_normal_y {
                 return None;
             }
             let shape = &self.shared.shapes[collider.shape as usize];

@@ -139,6 +139,10 @@ pub struct Collider {
     pub nav_mesh: bool,
     /// Whether the collider is a moving platform: a looping animation or the host moves it.
     pub is_platform: bool,
+    /// Whether this is the copy that goes with a loose thing.
+    pub is_loose: bool,
+    /// Whether that thing now stops neither the body nor the arc.
+    pub is_ghost: bool,
 }
 
 /// A collider's transform, with what queries need of it precomputed.

@@ -2,6 +2,7 @@
 //! query visits.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use parry3d::partitioning::{Bvh, BvhBuildStrategy};
@@ -12,7 +13,7 @@ use super::filter::{ANY_NORMAL, Filter, NavMeshes};
 use super::from_level::{all_shapes, collider, world_aabb};
 use super::intersection::PreparedCast;
 use super::{Door, World};
-use crate::level::{Instance, Level};
+use crate::level::{Geometry, Instance, Level};
 use crate::math::rounding_error;
 
 /// A ray of these metres passes everything, since no coordinate is over 1e12.
@@ -29,7 +30,15 @@ pub struct DrawnHit {
     pub point: Vec3,
     /// The triangle's unit normal, on the side that the ray came from.
     pub normal: Vec3,
-    node: NodeId,
+    pub node: NodeId,
+    /// The address of the geometry that was hit, which tells the meshes of a node apart.
+    geometry: usize,
+}
+
+impl DrawnHit {
+    pub fn is_on(&self, geometry: &Arc<Geometry>) -> bool {
+        Arc::as_ptr(geometry).addr() == self.geometry
+    }
 }
 
 /// The instances that are drawn but not solid.
@@ -75,6 +84,9 @@ impl Decor {
         let prepared = PreparedCast::new(ray, 0.0);
         let best = Cell::new(None);
         let search = |collider: &Collider, limit: f32| {
+            if !world.edits.keeps(collider, true) {
+                return None;
+            }
             let shape = &self.shapes[collider.shape as usize];
             let entry = |node: &_, limit| {
                 prepared.aabb_entry_time::<false>(collider.world_aabb(node), limit)
@@ -87,6 +99,7 @@ impl Decor {
                         point: prepared.point_at(hit.t).as_vec3(),
                         normal: hit.normal,
                         node: collider.node,
+                        geometry: Arc::as_ptr(&shape.geometry).addr(),
                     }));
                     hit.rank
                 })
@@ -126,6 +139,7 @@ impl World {
         doors: &[Door],
     ) -> Option<DrawnHit> {
         let drawn = Filter {
+            ghosts: true,
             invisible: false,
             backdrops: false,
             nav_meshes: NavMeshes::Ignored,
@@ -144,9 +158,12 @@ impl World {
                 point: hit.point,
                 normal: hit.normal,
                 node: hit.node,
+                geometry: Arc::as_ptr(
+                    &self.shared.shapes[self.collider(&hit).shape as usize].geometry,
+                )
+                .addr(),
             }))?;
-            let door = (self.shared.nodes[hit.node.0 as usize].door)
-                .and_then(|candidate| doors.get(self.door_of_candidate(candidate)?));
+            let door = self.door_of(hit.node).and_then(|door| doors.get(door));
             if door.is_none_or(|door| door.opacity >= MIN_DOOR_OPACITY) {
                 return Some(hit);
             }

@@ -42,6 +42,10 @@ pub struct Filter {
     /// Whether moving platforms, which are the moving nodes other than doors, are included. A door
     /// that stops anything never moves.
     pub platforms: bool,
+    /// Whether what has been made passable in play is included, such as a small loose thing.
+    pub ghosts: bool,
+    /// Whether to see the world as it was loaded, whatever has been edited since.
+    pub as_loaded: bool,
     /// Whether drawn colliders are included. Without them, only invisible ones are left.
     pub drawn: bool,
     /// Whether colliders that are never drawn are included.
@@ -70,6 +74,8 @@ impl Filter {
             layers,
             moving: true,
             platforms: true,
+            ghosts: false,
+            as_loaded: false,
             drawn: true,
             invisible: true,
             backdrops: true,

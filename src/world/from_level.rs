@@ -64,6 +64,8 @@ pub(super) fn collider(
         no_teleport: instance.no_teleport,
         nav_mesh: instance.nav_mesh,
         is_platform: drives.any(|drive| !matches!(drive, MoverDriver::Door { .. })),
+        is_loose: false,
+        is_ghost: false,
         drawn: instance.drawn,
         double_sided,
         glass: instance.drawn && alpha == AlphaMode::Blend,
@@ -80,6 +82,10 @@ fn find_duplicates(level: &Level) -> Vec<bool> {
     let is_duplicate = |(index, instance): (usize, &Instance)| {
         let node = &level.nodes[instance.node as usize];
         if !instance.solid || node.mover.or(node.door).is_some() {
+            return false;
+        }
+        #[cfg(feature = "play")]
+        if node.is_loose {
             return false;
         }
         let geometry = &level.mesh_of(instance).geometry;
@@ -197,6 +203,7 @@ impl World {
                 #[cfg(feature = "play")]
                 decor: Default::default(),
             }),
+            edits: Default::default(),
             rest_poses: rest_poses.into(),
             movers: level.movers.as_slice().into(),
             motions: level.movers.iter().map(Motion::at_rest).collect(),

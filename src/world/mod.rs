@@ -14,11 +14,14 @@ mod doors;
 mod doorways;
 #[cfg(feature = "play")]
 mod drawn;
+mod edits;
 mod extent;
 mod filter;
 mod from_level;
 mod intersection;
 mod layers;
+#[cfg(feature = "play")]
+mod loose;
 mod moving;
 mod shapes;
 mod slivers;
@@ -43,12 +46,15 @@ use collider::{Collider, ColliderSet, Shape};
 pub use curves::{Parabola, Spline};
 #[cfg(feature = "play")]
 pub use drawn::DrawnHit;
+use edits::Edits;
 pub use filter::{Cutouts, Filter, NavMeshes};
 pub use layers::LayerMask;
 use moving::RestPose;
 pub use moving::{AttachedPoint, Motion};
 pub use state::{Door, DoorUser, WorldOwner, WorldState};
 pub use traversal::{AabbCorners, aabbs_overlap};
+#[cfg(feature = "play")]
+pub use {edits::NodeEdit, loose::LooseColliders};
 
 /// The part of a world that never changes and that its clones share. It takes long to free.
 pub(crate) struct SharedWorld {
@@ -67,6 +73,7 @@ pub(crate) struct SharedWorld {
 pub struct World {
     shared: Arc<SharedWorld>,
     moving: ColliderSet,
+    edits: Edits,
     /// The rest pose of each moving collider, in the same order.
     rest_poses: Arc<[RestPose]>,
     movers: Arc<[Mover]>,
@@ -183,6 +190,7 @@ impl World {
         self.collider_sets(Filter::ALL)
             .flat_map(|set| &set.list)
             .filter(|collider| collider.is_first_of_instance && !collider.nav_mesh)
+            .filter(|collider| self.accepts(Filter::ALL, collider))
             .flat_map(|collider| {
                 let geometry = &self.shared.shapes[collider.shape as usize].geometry;
                 (0..geometry.triangles.len())
@@ -217,26 +225,55 @@ impl World {
     fn collider_by_id(&self, id: u32) -> &Collider {
         let set = if id < self.moving.first_id {
             &self.shared.static_colliders
-        } else {
+        } else if id < self.edits.loose.first_id {
             &self.moving
+        } else {
+            &self.edits.loose
         };
         &set.list[(id - set.first_id) as usize]
     }
 
-    /// The collider sets that a query must search: the static one, and the moving one if the filter
-    /// includes it.
+    /// The collider sets that a query must search: the static one, the moving one if the filter includes
+    /// it, and the loose one.
     #[inline]
     fn collider_sets(&self, filter: Filter) -> impl Iterator<Item = &ColliderSet> + use<'_> {
-        let count = 1 + usize::from(filter.moving && !self.moving.list.is_empty());
-        [&self.shared.static_colliders, &self.moving]
+        let has_moving = filter.moving && !self.moving.list.is_empty();
+        let loose = &self.edits.loose;
+        let count = 1 + usize::from(has_moving) + usize::from(!loose.list.is_empty());
+        let second = if has_moving { &self.moving } else { loose };
+        [&self.shared.static_colliders, second, loose]
             .into_iter()
             .take(count)
+    }
+
+    #[inline]
+    fn accepts(&self, filter: Filter, collider: &Collider) -> bool {
+        filter.accepts(collider)
+            && if filter.as_loaded {
+                !collider.is_loose
+            } else {
+                self.edits.keeps(collider, filter.ghosts)
+            }
+    }
+
+    pub(crate) fn is_no_teleport(&self, hit: &Hit) -> bool {
+        self.collider(hit).no_teleport
+            || self
+                .edits
+                .of(hit.node)
+                .contains(edits::NodeEdit::NO_TELEPORT)
     }
 
     /// Whether a node is part of something that looks like a door, also one that stays shut.
     #[cfg(feature = "play")]
     pub(crate) fn is_door_candidate(&self, node: NodeId) -> bool {
         self.shared.nodes[node.0 as usize].door.is_some()
+    }
+
+    /// The index among the doors of the one that a node is part of.
+    #[cfg(feature = "play")]
+    pub(crate) fn door_of(&self, node: NodeId) -> Option<usize> {
+        self.door_of_candidate(self.shared.nodes[node.0 as usize].door?)
     }
 
     pub(crate) fn is_nav_mesh(&self, collider: u32) -> bool {

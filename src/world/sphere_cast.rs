@@ -108,7 +108,7 @@ impl World {
         let cast = PreparedCast::new(path, radius);
         let speed = path.velocity.length() + path.gravity.abs();
         let search_collider = |collider: &Collider, best_time: f32| {
-            if !filter.accepts(collider) {
+            if !self.accepts(filter, collider) {
                 return None;
             }
             let shape = &self.shared.shapes[collider.shape as usize];

@@ -32,7 +32,7 @@ impl World {
             let mut colliders = set.bvh.leaves(|node| aabb_test(node_aabb(node)));
             colliders.all(|index| {
                 let collider = &set.list[index as usize];
-                if !filter.accepts(collider) {
+                if !self.accepts(filter, collider) {
                     return true;
                 }
                 let shape = &self.shared.shapes[collider.shape as usize];
@@ -59,7 +59,7 @@ impl World {
         let try_triangle = RefCell::new(try_triangle);
         let search_collider = |set: &ColliderSet, index: u32, max_cost: f32| {
             let collider = &set.list[index as usize];
-            if !filter.accepts(collider) {
+            if !self.accepts(filter, collider) {
                 return None;
             }
             let shape = &self.shared.shapes[collider.shape as usize];

@@ -102,6 +102,7 @@ fn each_module_imports_what_the_manual_says_and_no_more() {
 fn each_third_party_crate_stays_in_its_own_modules() {
     for (library, allowed_in) in [
         ("parry3d::", &["src/world", "src/body"][..]),
+        ("rapier3d::", &["src/things"]),
         ("ash::", &["src/render", "src/platform"]),
         ("openxr", &["src/platform/xr"]),
         ("winit::", &["src/platform"]),

@@ -205,3 +205,27 @@ fn a_throw_from_high_up_reaches_an_open_terrace_but_not_a_sealed_room() {
     let shapes = [slab([-2.0, 2.0], 0.0), terrace].into_iter().chain(hut);
     audit(&with_spawn(shapes.chain(walls)), "", [120.0, 80.0, 31.0]);
 }
+
+#[test]
+fn a_ledge_that_only_one_place_can_throw_at_is_reached() {
+    for shift in [0.0, 0.7, 1.3] {
+        // A roofed corridor in a field, with a landing, a pit and then the ledge.
+        let corridor = [
+            Shape::block([-4.0, 0.0], [0.0, 2.0], [-1.2, 1.2]),
+            Shape::block([4.0, 7.0], [0.0, 3.0], [-1.2, 1.2]),
+            Shape::block([-2.0, 7.0], [0.0, 5.5], [-1.4, -1.2]),
+            Shape::block([-4.0, 7.0], [0.0, 5.5], [1.2, 1.4]),
+            Shape::block([7.0, 7.2], [0.0, 5.5], [-1.4, 1.4]),
+            Shape::block([-4.2, -4.0], [0.0, 5.5], [-1.4, 1.4]),
+            Shape::block([-4.0, 7.2], [5.5, 5.7], [-1.4, 1.4]),
+        ];
+        let field = Shape::block([-15.0, 15.0], [-1.0, 0.0], [-12.0, 12.0]);
+        let parts = corridor.map(|it| it.translated(shift, 0.0, 4.0 + shift));
+        let mut file = with_spawn(parts.into_iter().chain([field]));
+        file.marker("Ledge-anchor", [5.5 + shift, 3.0, 4.0 + shift], 0.0);
+        let report = TestDir::with_level(&file)
+            .run("audit level.glb --json --check")
+            .json();
+        assert_eq!(report["trapped_m2"], 0.0, "{report}");
+    }
+}

@@ -152,3 +152,35 @@ fn what_is_behind_a_wall_is_culled_unless_any_of_it_shows() {
         assert_eq!(screenshot.pixels().any(is_red), shows_a_ball);
     }
 }
+
+/// Two-sided boxes round the origin, one inside the other, with the outermost first.
+fn nested_rooms() -> Gltf {
+    let mut file = file_of(&[("Floor", floor())]);
+    let rooms = (0..6)
+        .rev()
+        .map(|it| 2.0 + it as f32)
+        .map(|it| Shape::block([-it, it], [-it, it + 1.0], [-it, it]));
+    let mut material = unlit([1.0, 0.0, 0.0, 1.0]);
+    material["doubleSided"] = true.into();
+    let material = file.add("materials", material);
+    file.object("Rooms", &rooms.collect(), Some(material));
+    file.marker("spawn", [0.0; 3], 0.0);
+    file
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn walls_that_overlap_are_shaded_once_and_a_closed_room_keeps_its_inside() {
+    let (report, screenshot) = bench(&TestDir::with_level(&nested_rooms()), "");
+    let overdraw = report["overdraw"].as_f64().unwrap();
+    assert!((0.99..1.1).contains(&overdraw), "{overdraw}");
+    assert_eq!(screenshot[(100, 50)].0, [255, 0, 0]);
+}
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn the_pipelines_can_be_built_alone() {
+    TestDir::new()
+        .run("bench --pipelines")
+        .assert_exit(0, &["shader Matte", "shader Tint"]);
+}

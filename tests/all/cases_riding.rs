@@ -450,7 +450,7 @@ fn a_broken_or_non_looping_animation_warns_and_stays_at_rest() {
 
     let mut morphs = with_mover(crate_(), |file, node| shuttle(file, node, there));
     morphs.json["animations"][0]["channels"][0]["target"]["path"] = "weights".into();
-    assert!(warnings_and_travel(&morphs).0.contains("default pose"));
+    assert!(warnings_and_travel(&morphs).0.contains("first frame"));
 }
 
 #[test]

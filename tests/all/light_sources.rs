@@ -194,7 +194,9 @@ fn a_lamp_shines_through_its_bulb_and_a_shadow_follows_its_mover() {
 fn shadow_edge(image: &RgbImage) -> Vec<(f32, f32)> {
     let row = |y: u32| {
         let greens = Vec::from_iter((0..image.width()).map(|x| f32::from(image[(x, y)][1])));
-        let [one, other] = [greens[0], greens[greens.len() - 1]];
+        // Means, since single pixels are dithered.
+        let [one, other] = [&greens[..100], &greens[greens.len() - 100..]]
+            .map(|end| end.iter().sum::<f32>() / 100.0);
         let fractions = greens.iter().map(|green| (green - one) / (other - one));
         let width = fractions
             .clone()

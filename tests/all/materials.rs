@@ -59,8 +59,11 @@ fn blended(texture: usize) -> Value {
 
 fn glass(map: usize) -> Value {
     let mut material = painted(RED);
+
     material["extensions"]["KHR_materials_transmission"] =
         json!({"transmissionFactor": 1, "transmissionTexture": {"index": map}});
+    // Where light passes, the glass is clear and not frosted.
+    material["pbrMetallicRoughness"]["roughnessFactor"] = json!(u8::from(map == BLACK));
     material
 }
 
@@ -73,10 +76,13 @@ fn opaque_texels_of_a_blended_material_occlude_and_cast_shadows() {
     );
     let shade = |file: &Gltf| {
         let image = screenshot(file, from_above, "");
-        let lit = pixel(&image, 0.95, 0.95)[1];
+        let lit = pixel(&image, 0.95, 0.95)[0];
+        // The walls themselves are in the rows below their shadow. Their glass passes red light.
         image
-            .pixels()
-            .filter(|pixel| (20..lit - 30).contains(&pixel[1].into()))
+            .rows()
+            .take(137)
+            .flatten()
+            .filter(|pixel| (20..lit - 30).contains(&pixel[0].into()))
             .count()
     };
     let opaque = shade(&two_walls(painted(RED)));
@@ -93,9 +99,10 @@ fn opaque_texels_of_a_blended_material_occlude_and_cast_shadows() {
             .map(|x| pixel(&image, x, 0.5))
             .map(|[r, _, b]| r > b + 60);
         assert_eq!(is_red, [true, !is_half_clear], "{material}");
+        let found = shade(&file);
         assert!(
-            (opaque * 6 / 10..=opaque + 20).contains(&shade(&file)),
-            "{material}"
+            (opaque * 6 / 10..=opaque + 20).contains(&found),
+            "{found} for {opaque}: {material}"
         );
     }
 }

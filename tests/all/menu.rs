@@ -51,7 +51,7 @@ impl Mouse<'_> {
         format!("{:.0} {:.0}", 320.0 + pixels.x, 180.0 - pixels.y)
     }
 
-    fn click_on(game: &RunningGame, target: Vec3) -> String {
+    pub fn click_on(game: &RunningGame, target: Vec3) -> String {
         format!("mousemove {} click 1", Self::pixel_of(game, target))
     }
 

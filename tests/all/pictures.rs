@@ -154,7 +154,7 @@ fn materials_look_as_specified() {
     );
     let white = |more: Value| {
         lit(
-            json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "extensions": more}),
+            json!({"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.1}, "extensions": more}),
             "",
         )[0]
     };

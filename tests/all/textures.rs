@@ -22,7 +22,7 @@ const COMPRESSED: &str = "--set render.texture_mb=999";
 
 /// A poster at each of these distances. Its left half has stripes a pixel wide, which no smaller
 /// mipmap has, and its right half is a ramp of colours.
-fn posters(side: u32, distances: &[f32]) -> Gltf {
+pub fn posters(side: u32, distances: &[f32]) -> Gltf {
     let mut file = file_of(&[("Floor", floor())]);
     for &distance in distances {
         let texture = file.texture(side, |x, y| match x < side / 2 {

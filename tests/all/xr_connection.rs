@@ -166,7 +166,11 @@ fn check_reconnection(has_loader: bool) {
     wait_for_the_notice();
     game.interrupt();
     let log = game.expect_exit(0);
-    assert_eq!(log.matches("runtime was lost").count(), 2, "{log}");
+    assert_eq!(
+        log.matches("arcstep: the OpenXR runtime was lost").count(),
+        2,
+        "{log}"
+    );
     assert_near(json_point(&game.expect("end")["feet"]), feet, 1e-3);
     game.check_replay();
 }

@@ -15,9 +15,9 @@ use crate::support::monado::{FingerCurls, Monado};
 use crate::support::program::json_point;
 
 /// In these three poses the fingertips are 121, 25 and 7 mm apart.
-const OPEN: Option<FingerCurls> = Some([0.0, 0.0]);
+pub const OPEN: Option<FingerCurls> = Some([0.0, 0.0]);
 const NEARLY_PINCHED: Option<FingerCurls> = Some([0.7, 0.5]);
-const PINCHED: Option<FingerCurls> = Some([1.0, 0.9]);
+pub const PINCHED: Option<FingerCurls> = Some([1.0, 0.9]);
 
 /// Takes a write lease on a file, so that opening it blocks until the returned handle is dropped.
 fn block_opens(path: &Path) -> File {

@@ -5,14 +5,17 @@
 //! Linux's /proc.
 
 mod floors;
+mod frame_thread;
 #[path = "../all/support/ifc.rs"]
 pub mod ifc;
 mod levels;
 mod light;
 mod program;
+mod reports;
 mod scale;
 mod steps;
 mod stress_levels;
+mod things;
 
 #[path = "../../assets/writer.rs"]
 pub mod writer;
@@ -192,6 +195,27 @@ fn main() {
             Some(house) => steps::walkable("house", &open(house.as_ref()), &zdm2),
             None => println!("NOT RUN: the part on a house needs ARCSTEP_HOUSE"),
         }
+    }
+    if wants("shaders") {
+        reports::shaders();
+    }
+    if wants("stages") {
+        let house = std::env::var_os("ARCSTEP_HOUSE").map(PathBuf::from);
+        for (name, level) in [
+            ("zdm2", &zdm2),
+            ("truck-town", &truck_town),
+            ("house", &house),
+        ] {
+            level
+                .iter()
+                .for_each(|level| reports::bake_stages(name, level));
+        }
+    }
+    if wants("thread") {
+        frame_thread::run();
+    }
+    if wants("things") {
+        things::run();
     }
     if wants("slivers") {
         steps::on_slivers();

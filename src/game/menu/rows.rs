@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::setting_rows::{Arrow, RowValue, SettingRow};
 use crate::game::choice::{Choice, DebugView, MenuPage};
+use crate::game::inspector::Card;
 use crate::game::modes::Modes;
 use crate::player::Simulation;
 use crate::settings::Settings;
@@ -17,6 +18,8 @@ pub struct HostState {
     pub recent: Vec<String>,
     /// Whether there is a desktop to show a file dialog on.
     pub can_browse: bool,
+    /// Whether the player is at a desk, and so picks things up by looking at them.
+    pub is_at_desk: bool,
     /// The scale that the level should have, if it looks to be in the wrong units.
     pub likely_scale: Option<f32>,
     /// Whether the level has another scale than its file says.
@@ -30,6 +33,8 @@ pub struct MenuContext<'a> {
     pub settings: &'a Settings,
     pub modes: &'a Modes,
     pub host: &'a HostState,
+    pub marks: &'a [(String, String)],
+    pub has_loose_things: bool,
 }
 
 /// An item of the menu: a row of a page, a tab or a button.
@@ -50,6 +55,14 @@ pub enum Row {
     Fly,
     Through,
     Tape,
+    Inspector,
+    Tidy,
+    /// Takes back the mark with this index.
+    Unmark(usize),
+    /// The lines of the inspector's card, and the marks that it offers.
+    Name(usize),
+    Fact(usize),
+    Offer(usize),
     DebugView(DebugView),
     Screenshot,
     Recent(usize),
@@ -57,9 +70,10 @@ pub enum Row {
     Scale(f32),
 }
 
-const TOOLS_ROWS: [Row; 6] = [
+const TOOLS_ROWS: [Row; 7] = [
     Row::Through,
     Row::Tape,
+    Row::Inspector,
     Row::DebugView(DebugView::Solid),
     Row::DebugView(DebugView::Reachable),
     Row::Setting(SettingRow::Readout),
@@ -98,7 +112,11 @@ fn headed_list(
     heading.chain((0..count).map(row))
 }
 
-impl MenuContext<'_> {
+impl<'a> MenuContext<'a> {
+    fn card(&self) -> Option<&'a Card> {
+        self.modes.inspector.as_ref()?.card.as_ref()
+    }
+
     /// Appends the rows of a page, from the top down.
     pub(super) fn add_rows(&self, page: MenuPage, rows: &mut Vec<Row>) {
         let Self {
@@ -120,7 +138,22 @@ impl MenuContext<'_> {
                     Row::Viewpoint,
                 ));
             }
-            MenuPage::Tools => rows.extend(TOOLS_ROWS),
+            MenuPage::Tools => {
+                rows.extend(TOOLS_ROWS);
+                rows.extend(self.has_loose_things.then_some(Row::Tidy));
+                rows.extend(headed_list(
+                    "Changes: click one to undo it",
+                    self.marks.len(),
+                    Row::Unmark,
+                ));
+            }
+            MenuPage::Card => {
+                if let Some(card) = self.card() {
+                    rows.extend((0..card.name.len()).map(Row::Name));
+                    rows.extend((0..card.offers.len()).map(Row::Offer));
+                    rows.extend((0..card.facts.len()).map(Row::Fact));
+                }
+            }
             MenuPage::Comfort => rows.extend(COMFORT_ROWS.map(Row::Setting)),
             MenuPage::Picture => rows.extend(PICTURE_ROWS.map(Row::Setting)),
             MenuPage::Levels => {
@@ -153,6 +186,17 @@ fn scale_label(scale: f32) -> Cow<'static, str> {
     }
 }
 
+fn mark_label((pattern, mark): &(String, String)) -> String {
+    let what = match mark.as_str() {
+        "noimp" => "Hidden",
+        "door" => "A door",
+        "nocol" => "Not solid",
+        "noteleport" => "No landing",
+        other => other,
+    };
+    format!("{what}: {pattern}")
+}
+
 impl Row {
     pub fn label<'a>(self, context: MenuContext<'a>) -> Cow<'a, str> {
         let label = match self {
@@ -166,6 +210,7 @@ impl Row {
             Self::Tab(MenuPage::Comfort) => "Comfort",
             Self::Tab(MenuPage::Picture) => "Picture",
             Self::Tab(MenuPage::Levels) => "Levels",
+            Self::Tab(MenuPage::Card) => "Card",
             Self::Scroll(..0) => "Up",
             Self::Scroll(_) => "Down",
             Self::Heading(text) => text,
@@ -179,6 +224,28 @@ impl Row {
             Self::Fly => "Fly",
             Self::Through => "Go through a door or wall",
             Self::Tape => "Measuring tape",
+            Self::Inspector => "Inspector",
+            Self::Tidy => "Put everything back",
+            Self::Unmark(index) => {
+                return context
+                    .marks
+                    .get(index)
+                    .map(mark_label)
+                    .unwrap_or_default()
+                    .into();
+            }
+            Self::Name(line) => context
+                .card()
+                .and_then(|it| it.name.get(line))
+                .map_or("", String::as_str),
+            Self::Fact(line) => context
+                .card()
+                .and_then(|it| it.facts.get(line))
+                .map_or("", String::as_str),
+            Self::Offer(index) => context
+                .card()
+                .and_then(|it| it.offers.get(index))
+                .map_or("", |it| &it.label),
             Self::DebugView(DebugView::Solid) => "Show what is solid",
             Self::DebugView(DebugView::Reachable) => "Show what is reachable",
             Self::Screenshot => "Take a screenshot",
@@ -204,6 +271,7 @@ impl Row {
             (Self::Fly, _) => RowValue::Switch(modes.flying),
             (Self::Through, _) => RowValue::Switch(modes.through),
             (Self::Tape, _) => RowValue::Switch(modes.tape.is_some()),
+            (Self::Inspector, _) => RowValue::Switch(modes.inspector.is_some()),
             (Self::DebugView(view), _) => RowValue::Switch(host.debug_view == Some(view)),
             _ => RowValue::Nothing,
         }
@@ -214,7 +282,29 @@ impl Row {
         let is_on = self.value(context) == RowValue::Switch(true);
         let and_close = |choice| vec![choice, Choice::Close];
         match self {
-            Self::Heading(_) => Vec::new(),
+            Self::Heading(_) | Self::Name(_) | Self::Fact(_) => Vec::new(),
+            Self::Inspector => and_close(Choice::Inspect(!is_on)),
+            Self::Tidy => and_close(Choice::Tidy),
+            Self::Unmark(index) => {
+                let Some(undone) = context.marks.get(index) else {
+                    return Vec::new();
+                };
+                // The choice takes back every mark of a pattern, so the others are made again.
+                let others = context
+                    .marks
+                    .iter()
+                    .filter(|it| it.0 == undone.0 && *it != undone);
+                let remade =
+                    others.map(|(pattern, mark)| Choice::Mark(pattern.clone(), mark.clone()));
+                [Choice::Unmark(undone.0.clone())]
+                    .into_iter()
+                    .chain(remade)
+                    .collect()
+            }
+            Self::Offer(index) => match context.card().and_then(|it| it.offers.get(index)) {
+                Some(offer) => and_close(Choice::Mark(offer.pattern.clone(), offer.mark.into())),
+                None => Vec::new(),
+            },
             Self::Close => vec![Choice::Close],
             Self::Setting(setting) => vec![Choice::Set(
                 setting.changes_on_click(arrow, context.settings),

@@ -62,6 +62,12 @@ pub fn is_open_up_to(body: &Body, point: Vec3, cut: f32) -> bool {
         .is_none()
 }
 
+/// Whether somebody who stands at `feet` can be seen from straight above, under a cut at `cut`.
+pub fn is_uncovered(body: &Body, feet: Vec3, cut: f32) -> bool {
+    let waist = body.capsule(feet).base;
+    waist.y < cut && is_open_up_to(body, waist, cut)
+}
+
 fn width(bounds: Bounds) -> f32 {
     horizontal_part(bounds.size()).max_element()
 }
@@ -106,6 +112,7 @@ pub fn comfortable_cut_heights(head: Pose, floor: f32) -> RangeInclusive<f32> {
 }
 
 /// A part of the level, with the heights at which it can be cut.
+#[derive(Clone)]
 pub struct ShownRegion {
     /// The region's bounds, up to the top of what is in it.
     pub bounds: Bounds,
@@ -120,14 +127,12 @@ fn storey_cut_height(storey: &Storey) -> Option<f32> {
 
 impl ShownRegion {
     /// Probes the columns over `part` for storeys.
-    pub fn scan(player: &Simulation, part: Bounds) -> Self {
-        let body = player.judge().body();
-        let feet = player.output().stance.feet;
+    pub fn scan(body: &Body, feet: Vec3, part: Bounds) -> Self {
         let whole = level_bounds(body.world, feet);
         let StoreyScan {
             storeys,
             bounds: hit_bounds,
-        } = StoreyScan::run(&body, part, feet);
+        } = StoreyScan::run(body, part, feet);
         // The core bounds leave out such things as a plane far under the level.
         let core = body.world.core_bounds.union(Bounds::from_points([feet]));
         let bottom = hit_bounds.min.y.min(feet.y).max(core.min.y) - EDGE_MARGIN;
@@ -177,16 +182,14 @@ impl ShownRegion {
 
     /// The cut height for the player: just under the ceiling of their storey, or above the level if
     /// nothing is over them.
-    pub fn cut_for_player(&self, player: &Simulation) -> f32 {
-        let body = player.judge().body();
-        let feet = player.output().stance.feet;
+    pub fn cut_for_player(&self, body: &Body, feet: Vec3) -> f32 {
         let waist = body.capsule(feet).base;
         let uncut_height = self.uncut_height();
 
         // An invisible ceiling may be the collider for one that is only drawn.
         let ceilings = Filter {
             invisible: true,
-            ..occluder_filter(&body)
+            ..occluder_filter(body)
         };
         let overhead = body
             .world

@@ -1,17 +1,21 @@
 //! Applies the player's choices to the game.
 
-use super::{Game, GameEvent};
+use glam::Vec3;
+
+use super::{CLICK_HAPTIC, Game, GameEvent};
 use crate::error::Result;
 use crate::game::choice::{Choice, MenuPage};
+use crate::game::inspector::Inspector;
 use crate::game::menu::MenuPanel;
-use crate::game::overview::Overview;
+use crate::game::overview::{Cutter, Recut};
 use crate::game::tape::Tape;
 use crate::level::Place;
+use crate::things::Holder;
 
 impl Game {
     /// Ignores held buttons until they are released, so that a press from before a change of mode
     /// does not act in the new mode.
-    fn disarm(&mut self) {
+    pub(super) fn disarm(&mut self) {
         self.buttons.disarm();
         self.player.disarm();
     }
@@ -33,20 +37,72 @@ impl Game {
         }
     }
 
+    /// Opens the menu at the card of what the inspector points at, if it points at anything.
+    pub(super) fn show_card(&mut self) {
+        if let Some(card) = self
+            .modes
+            .inspector
+            .as_mut()
+            .and_then(|it| it.card.as_mut())
+        {
+            card.open(self.things.level());
+            self.ui_haptic = Some(CLICK_HAPTIC);
+            self.show_menu(true);
+            self.menu
+                .iter_mut()
+                .for_each(|menu| menu.set_page(MenuPage::Card));
+        }
+    }
+
     pub(super) fn show_overview(&mut self, open: bool) {
-        if self.overview().is_some() == open {
-            return;
+        if !open {
+            self.cutter = Cutter::default();
         }
-        self.disarm();
-        // A teleport has faded the view to black already.
-        if !self.overview().is_some_and(|overview| overview.is_closing) {
+        if open && self.overview().is_none() && !self.cutter.is_opening() {
+            self.recut(Recut::Open);
+        } else if !open && let Some(overview) = self.modes.overview.take() {
+            self.disarm();
+            // A teleport has faded the view to black already.
+            if !overview.is_closing {
+                self.overview_fade = 1.0;
+            }
+        }
+    }
+
+    /// Makes an overview that is open, or opening, anew. It stays as it is until then.
+    pub(super) fn reopen_overview(&mut self) {
+        if self.overview().is_some() || self.cutter.is_opening() {
+            self.cutter = Cutter::default();
+            self.recut(Recut::Open);
+        }
+    }
+
+    pub(super) fn recut(&mut self, reason: Recut) {
+        self.cutter.push(reason);
+        self.advance_cutter(reason == Recut::Open);
+    }
+
+    /// Goes on with the cuts. With `was_opening`, the overview may have just appeared.
+    fn advance_cutter(&mut self, was_opening: bool) {
+        self.cutter.advance(
+            &mut self.modes.overview,
+            &self.player,
+            self.head,
+            self.background,
+        );
+        if was_opening && !self.cutter.is_opening() {
+            self.disarm();
             self.overview_fade = 1.0;
+            self.modes.put_tools_away();
         }
-        self.modes.overview = None;
-        if open {
-            self.modes.tape = None;
-            self.modes.overview = Some(Overview::open(&self.player, self.head));
-        }
+    }
+
+    fn finish_cut(&mut self) -> Result<()> {
+        let was_opening = self.cutter.is_opening();
+        self.cutter
+            .finish(&mut self.modes.overview, &self.player, self.head)?;
+        self.advance_cutter(was_opening);
+        Ok(())
     }
 
     /// Marks the overview as closing, once a teleport out of it has begun.
@@ -54,6 +110,7 @@ impl Game {
         if let Some(overview) = &mut self.modes.overview {
             overview.is_closing = true;
         }
+        self.cutter = Cutter::default();
     }
 
     pub(super) fn go_to(&mut self, place: Place) -> Result<()> {
@@ -91,11 +148,12 @@ impl Game {
             }
             (&Choice::Scroll(rows), Some(menu), _) => menu.scroll(rows as f32),
             (&Choice::Overview(open), ..) => self.show_overview(open),
-            (&Choice::Storey(storeys), _, Some(overview)) => {
-                overview.step_cut(&self.player, storeys)
-            }
+            (&Choice::Storey(storeys), ..) => self.recut(Recut::Storeys(storeys)),
+            (Choice::Cut, ..) => self.finish_cut()?,
             (&Choice::Model(manipulation), _, Some(overview)) => {
-                overview.manipulate(&self.player, manipulation)
+                if let Some(reason) = overview.manipulate(&self.player, manipulation) {
+                    self.recut(reason);
+                }
             }
             (&Choice::Fly(on), ..) => {
                 self.show_overview(false);
@@ -104,15 +162,41 @@ impl Game {
             (&Choice::Through(on), ..) => {
                 self.show_overview(false);
                 self.modes.through = on;
-                self.modes.tape = None;
+                self.modes.put_tools_away();
             }
             (&Choice::Tape(on), ..) => {
                 self.show_overview(false);
                 self.disarm();
                 self.modes.tape = on.then(Tape::default);
+                self.modes.inspector.take_if(|_| on);
             }
+            (&Choice::Inspect(on), ..) => {
+                self.show_overview(false);
+                self.disarm();
+                self.modes.inspector = on.then(Inspector::default);
+                self.modes.tape.take_if(|_| on);
+            }
+            (Choice::Mark(pattern, mark), ..) => {
+                let new = (pattern.clone(), mark.clone());
+                if !self.marks.contains(&new) {
+                    self.set_marks([&self.marks[..], &[new]].concat());
+                }
+            }
+            (Choice::Unmark(pattern), ..) => {
+                self.set_marks(
+                    self.marks
+                        .iter()
+                        .filter(|it| it.0 != *pattern)
+                        .cloned()
+                        .collect(),
+                );
+            }
+            (Choice::Tidy, ..) => self.tidy(),
+            (Choice::Take(true), ..) => self.take_by_gaze(),
+            (Choice::Take(false), ..) => self.things.release(Holder::Gaze, Some(Vec3::ZERO)),
+            (Choice::Throw, ..) => self.throw_by_gaze(),
             // These do nothing while the menu or the overview is closed.
-            (Choice::Page(_) | Choice::Scroll(_) | Choice::Storey(_) | Choice::Model(_), ..) => {}
+            (Choice::Page(_) | Choice::Scroll(_) | Choice::Model(_), ..) => {}
             (
                 Choice::Look(_)
                 | Choice::Screenshot

@@ -2,23 +2,28 @@
 //! exhibition's turn timer.
 
 mod choices;
+mod grabbing;
 mod ui_input;
 
 use super::buttons::Buttons;
-use super::choice::{Choice, MenuPage};
+use super::choice::{BackgroundTiming, Choice, MenuPage};
 use super::hints::Hints;
+use super::inspector::Inspected;
 use super::menu::{HostState, MenuContext, MenuPanel};
 use super::modes::Modes;
-use super::overview::Overview;
+use super::outline::Outline;
+use super::overview::{Cutter, Overview};
 use super::tape::Measurement;
 use super::visitor::Visitor;
 use crate::error::Result;
 use crate::level::Place;
 use crate::math::{Miniature, Pose};
 use crate::player::{Event, Haptic, Input, InputFocus, Output, Simulation};
-use crate::settings::{Changes, Settings};
+use crate::settings::{ArcShow, Changes, PhysicsMode, Settings};
 use crate::teleport::Judge;
+use crate::things::{ThingEvent, Things};
 use crate::world::World;
+use grabbing::Grabbing;
 
 /// The view fades in from black over this time, after the overview has opened or closed.
 const OVERVIEW_FADE_SECONDS: f32 = 0.2;
@@ -41,6 +46,8 @@ pub enum GameEvent {
     Overview,
     /// An end of the tape has been set.
     Measure(Measurement),
+    Inspect(Inspected),
+    Thing(ThingEvent),
     Quit,
 }
 
@@ -62,7 +69,15 @@ pub struct Game {
     /// The live settings. The player is told only of changes to the locomotion's, since any change
     /// makes it build its rules anew and let go of its marker.
     settings: Settings,
+    things: Things,
+    grabbing: Grabbing,
+    /// The marks that the level should have. The host loads it again while those are not its own.
+    marks: Vec<(String, String)>,
+    /// The marks that each visitor's turn begins with.
+    initial_marks: Vec<(String, String)>,
     pub clicks: ClickSource,
+    pub background: BackgroundTiming,
+    cutter: Cutter,
     buttons: Buttons,
     menu: Option<MenuPanel>,
     /// The page that the menu opens at: the last one chosen.
@@ -87,14 +102,28 @@ pub struct Game {
     events: Vec<GameEvent>,
     /// The haptic pulse that the user interface gave the aiming hand in the last step.
     ui_haptic: Option<Haptic>,
+    grab_haptics: [Option<Haptic>; 2],
 }
 
 impl Game {
+    /// A game in which nothing can be picked up, inspected or marked.
     pub fn new(player: Simulation) -> Self {
-        Self {
+        Self::with_things(player, Things::default())
+    }
+
+    /// `things` must be those of the level that the player is in.
+    pub fn with_things(player: Simulation, things: Things) -> Self {
+        let mut game = Self {
+            marks: things.level().catalogue.marks.clone(),
+            initial_marks: things.level().catalogue.marks.clone(),
+            things,
+            grabbing: Grabbing::released(),
+            grab_haptics: [None; 2],
             settings: player.settings().clone(),
             player,
             clicks: ClickSource::default(),
+            background: BackgroundTiming::default(),
+            cutter: Cutter::default(),
             buttons: Buttons::released(),
             menu: None,
             last_page: None,
@@ -110,7 +139,25 @@ impl Game {
             chosen: Vec::new(),
             events: Vec::new(),
             ui_haptic: None,
+        };
+        if !game.has_physics() {
+            game.things.freeze(&mut game.player);
         }
+        game.things.update_world(&mut game.player);
+        game
+    }
+
+    pub fn things(&self) -> &Things {
+        &self.things
+    }
+
+    pub fn marks(&self) -> &[(String, String)] {
+        &self.marks
+    }
+
+    /// The outlines of the things that would be picked up.
+    pub fn grab_outlines(&self) -> impl Iterator<Item = &Outline> {
+        self.grabbing.outlines.iter().flatten()
     }
 
     pub fn player(&self) -> &Simulation {
@@ -149,13 +196,15 @@ impl Game {
             settings: &self.settings,
             modes: &self.modes,
             host: &self.host,
+            marks: &self.marks,
+            has_loose_things: self.things.has_loose(),
         }
     }
 
     /// Whether the hand points a straight ray, and not the arc.
     pub fn uses_straight_ray(&self) -> bool {
-        let is_measuring = self.modes.tape.is_some() && self.output().aim.is_none();
-        self.menu.is_some() || self.overview().is_some() || is_measuring
+        let is_pointing = self.modes.has_tool() && self.output().aim.is_none();
+        self.menu.is_some() || self.overview().is_some() || is_pointing
     }
 
     /// The transform from stage space to *render space*, the space that a frame is drawn in: the
@@ -241,7 +290,7 @@ impl Game {
 
     pub fn haptics(&self) -> [Option<Haptic>; 2] {
         let output = self.output();
-        let mut haptics = output.haptics;
+        let mut haptics = [0, 1].map(|hand| self.grab_haptics[hand].or(output.haptics[hand]));
         let aiming = &mut haptics[output.aiming_hand.index()];
         *aiming = self.ui_haptic.or(*aiming);
         haptics
@@ -256,21 +305,40 @@ impl Game {
         if !settings.has_same_locomotion(&self.settings) {
             self.player.set_settings(settings.clone())?;
         }
+        let had_physics = self.has_physics();
         self.settings = settings;
+        if had_physics != self.has_physics() {
+            self.tidy();
+        }
         Ok(())
     }
 
     /// Replaces the level that the player is in.
-    pub fn set_judge(&mut self, judge: Judge, start: Place) {
-        self.player.set_judge(judge, start);
-        // The tape and the overview both hold data from the old level.
+    ///
+    /// If it `is_remarked`, it differs only in its marks, and loose things stay where they are.
+    pub fn set_level(&mut self, judge: Judge, start: Place, things: Things, is_remarked: bool) {
+        let old = std::mem::replace(&mut self.things, things);
+        let (things, marks) = (&mut self.things, &self.marks);
+        let has_physics = self.settings.level.physics == PhysicsMode::On;
+        // The things come first, since the player may be standing on one.
+        self.player.set_judge(judge, start, |player| {
+            if !has_physics {
+                things.freeze(player);
+            } else if is_remarked {
+                things.take_over(old, player);
+            }
+            things.update_world(player);
+            things.preview_marks(player, marks);
+        });
+        // The tools, the outlines and the overview all hold data from the old level.
+        self.grabbing.outlines = Default::default();
         if self.modes.tape.is_some() {
             self.modes.tape = Some(Default::default());
         }
-        if self.overview().is_some() {
-            self.show_overview(false);
-            self.show_overview(true);
+        if self.modes.inspector.is_some() && !is_remarked {
+            self.modes.inspector = Some(Default::default());
         }
+        self.reopen_overview();
     }
 
     /// Queues choices for the next step, where they replace whatever a click would do.
@@ -284,6 +352,7 @@ impl Game {
         self.events.clear();
         self.chosen.clear();
         self.ui_haptic = None;
+        self.grab_haptics = [None; 2];
         let attention = match (self.overview(), self.menu()) {
             (Some(_), _) => InputFocus::Suspended,
             (None, Some(_)) => InputFocus::HandsBusy,
@@ -305,21 +374,25 @@ impl Game {
             return Ok(());
         }
         let forwarded = self.forward_events(0);
+        let had_free_hands = self.can_grab();
         self.handle_ui_input(input, step.dt)?;
         self.update_visitor(input, step.dt);
-        let is_measuring = self.modes.tape.is_some() && !step.aims_by_stick();
-        if self.menu.is_some() || self.overview().is_some() || is_measuring {
+        let is_pointing = self.modes.has_tool() && !step.aims_by_stick();
+        if self.menu.is_some() || self.overview().is_some() || is_pointing {
             step.cancel_aim();
         }
         self.player.finish_step(&step);
         self.forward_events(forwarded);
+        self.step_things(input, had_free_hands, step.dt);
+        self.grabbing.was_aiming = self.output().aim.is_some()
+            && (step.aims_by_stick() || self.settings.arc.show == ArcShow::Aiming);
         self.hints
             .observe(&step.input, self.player.output(), step.dt);
         if self.resets_for_each_wearer() && self.visitor.has_left(input) {
             self.end_turn();
             self.player.await_next_wearer();
         }
-        self.update_modes(input);
+        self.update_modes(input, step.dt);
         Ok(())
     }
 
@@ -332,7 +405,7 @@ impl Game {
     }
 
     /// Updates the modes and the pointers after the player has stepped.
-    fn update_modes(&mut self, input: &Input) {
+    fn update_modes(&mut self, input: &Input, dt: f32) {
         if self
             .output()
             .events
@@ -340,15 +413,19 @@ impl Game {
             .any(|event| matches!(event, Event::Teleport(_)))
         {
             self.modes.through = false;
+            if self.overview().is_none() {
+                // One that is still opening was cut for the old place.
+                self.reopen_overview();
+            }
         }
         if self.overview().is_some_and(|overview| overview.is_closing) && !self.player.is_jumping()
         {
             self.show_overview(false);
         }
-        self.update_pointers(input);
+        self.update_pointers(input, dt);
         let overview = self
             .overview()
-            .map(|overview| (overview.miniature, overview.cut));
+            .map(|overview| (overview.miniature, overview.cutaway.height));
         if overview != self.reported_overview {
             self.reported_overview = overview;
             self.events.push(GameEvent::Overview);
@@ -366,7 +443,7 @@ impl Game {
 
     /// Whether the game resets for each wearer. In an exhibition, whoever puts the headset on next
     /// is somebody new.
-    fn resets_for_each_wearer(&self) -> bool {
+    pub fn resets_for_each_wearer(&self) -> bool {
         let exhibit = &self.settings().exhibit;
         exhibit.idle > 0.0 || exhibit.turn > 0.0
     }
@@ -378,5 +455,22 @@ impl Game {
         self.show_overview(false);
         self.modes = Modes::default();
         self.last_page = None;
+        self.tidy();
+        self.set_marks(self.initial_marks.clone());
+    }
+
+    fn tidy(&mut self) {
+        if self.has_physics() {
+            self.things.tidy(&mut self.player);
+        } else {
+            self.things.freeze(&mut self.player);
+        }
+    }
+
+    fn set_marks(&mut self, marks: Vec<(String, String)>) {
+        if marks != self.marks {
+            self.things.preview_marks(&mut self.player, &marks);
+            self.marks = marks;
+        }
     }
 }

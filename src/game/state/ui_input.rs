@@ -1,13 +1,14 @@
-//! Routes the hands' input to the menu, the overview or the tape, whichever is in front.
+//! Routes the hands' input to the menu, the overview or a tool, whichever is in front.
 //!
 //! As with the arc, a click goes to what was highlighted in the frame before, since pulling a
 //! trigger jerks the hand.
 
-use super::{CLICK_HAPTIC, ClickSource, Game, GameEvent};
+use super::{BackgroundTiming, CLICK_HAPTIC, ClickSource, Game, GameEvent};
 use crate::error::Result;
 use crate::game::buttons::{Presses, dominant_stick};
 use crate::game::choice::{Choice, Manipulation};
 use crate::game::hints::Lesson;
+use crate::game::tape::Tape;
 use crate::player::{Event, Haptic, Input};
 
 /// A flick of the stick turns the miniature by this angle.
@@ -16,9 +17,8 @@ const FLICK_TURN_DEGREES: f32 = 30.0;
 impl Game {
     pub(super) fn handle_ui_input(&mut self, input: &Input, dt: f32) -> Result<()> {
         let presses = self.buttons.read(input, self.output().aiming_hand);
-        if input.recentre && self.overview().is_some() {
-            self.show_overview(false);
-            self.show_overview(true);
+        if input.recentre {
+            self.reopen_overview();
         }
         let was_open = self.menu.is_some();
         if presses.menu && was_open {
@@ -43,7 +43,10 @@ impl Game {
             }
         } else if !was_open {
             self.handle_overview_input(input, &presses)?;
-            self.handle_tape_input(&presses)?;
+            self.handle_tool_input(&presses);
+        }
+        if self.background == BackgroundTiming::WhenDone && self.cutter.is_ready() {
+            choices.insert(0, Choice::Cut);
         }
         for choice in &choices {
             self.apply_choice(choice)?;
@@ -77,40 +80,43 @@ impl Game {
                 }
             }
         }
-        overview.update_grips(&self.player, input);
-        overview.step_cut(&self.player, presses.flick.y);
-        if presses.flick.x != 0 {
+        // The Tab key teleports the player to the next anchor, as it does outside the overview.
+        overview.is_closing |= input.next_anchor;
+        if let Some(manipulation) = overview.update_grips(input) {
+            self.apply_choice(&Choice::Model(manipulation))?;
+        }
+        if presses.flick.y != 0 {
+            self.apply_choice(&Choice::Storey(presses.flick.y))?;
+        }
+        if presses.flick.x != 0
+            && let Some(overview) = self.overview()
+        {
             let manipulation = Manipulation {
                 about: overview.centre(),
                 turn: FLICK_TURN_DEGREES * presses.flick.x as f32,
                 ..Manipulation::default()
             };
-            overview.manipulate(&self.player, manipulation);
+            self.apply_choice(&Choice::Model(manipulation))?;
         }
-        // The Tab key teleports the player to the next anchor, as it does outside the overview.
-        overview.is_closing |= input.next_anchor;
         Ok(())
     }
 
-    fn handle_tape_input(&mut self, presses: &Presses) -> Result<()> {
-        let Some(tape) = &mut self.modes.tape else {
-            return Ok(());
-        };
+    fn handle_tool_input(&mut self, presses: &Presses) {
         // While there is an arc, the grip is for cancelling that.
-        if presses.cancel && self.player.output().aim.is_none() {
-            return self.apply_choice(&Choice::Tape(false));
+        if self.modes.has_tool() && presses.cancel && self.player.output().aim.is_none() {
+            self.disarm();
+            self.modes.put_tools_away();
+        } else if presses.click {
+            self.show_card();
+            if let Some(measurement) = self.modes.tape.as_mut().and_then(Tape::click) {
+                self.ui_haptic = Some(CLICK_HAPTIC);
+                self.events.push(GameEvent::Measure(measurement));
+            }
         }
-        if presses.click
-            && let Some(measurement) = tape.click()
-        {
-            self.ui_haptic = Some(CLICK_HAPTIC);
-            self.events.push(GameEvent::Measure(measurement));
-        }
-        Ok(())
     }
 
     /// Finds what the aiming hand points at, for the frame that is about to be drawn.
-    pub(super) fn update_pointers(&mut self, input: &Input) {
+    pub(super) fn update_pointers(&mut self, input: &Input, dt: f32) {
         let mut hand = None;
         if input.focused {
             hand = input.hand(self.output().aiming_hand).aim;
@@ -126,11 +132,21 @@ impl Game {
             Some(overview) => overview.update_pointer(&self.player, hand, self.head),
             None => {}
         }
+        if self.player.output().aim.is_some() {
+            hand = None;
+        }
         if let Some(tape) = &mut self.modes.tape {
-            if self.player.output().aim.is_some() {
-                hand = None;
-            }
             tape.update_pointer(&self.player, hand);
+        }
+        if let Some(inspector) = &mut self.modes.inspector {
+            if self.menu.is_none() {
+                inspector.update_pointer(&self.player, &self.things, hand);
+            }
+            let report = inspector
+                .card
+                .as_mut()
+                .and_then(|card| card.take_report(dt));
+            self.events.extend(report.map(GameEvent::Inspect));
         }
     }
 }

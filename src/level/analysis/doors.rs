@@ -6,11 +6,12 @@ use glam::{Vec2, Vec3};
 
 use super::door_names::{self, NameClass};
 use super::door_shape::{FADE_SECONDS, HEIGHT_RANGE, WIDTH_RANGE};
-use super::scene::{SceneNode, Subtrees};
+use super::scene::SceneNode;
 use crate::level::door_shape::DoorShape;
 use crate::level::imported::ImportedScene;
 use crate::level::marks::Marks;
 use crate::level::model::{DoorCandidate, DoorEvidence, Level};
+use crate::level::subtrees::Subtrees;
 use crate::math::horizontal_part;
 
 /// A glazed door has a rail at this height, where a frame has its opening.

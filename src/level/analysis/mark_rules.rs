@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 
-use wildmatch::WildMatch;
-
 use super::markup::{self, Markup};
 use crate::level::imported::{ImportedNode, ImportedPrimitive, ImportedScene};
 use crate::level::marks::Marks;
 use crate::level::options::LoadOptions;
+use crate::level::pattern::{List, Pattern};
 
 /// The marks that can apply to some of a node's triangles, and which its children then don't inherit.
 const TRIANGLE_MARKS: Marks = Marks::NO_TELEPORT
@@ -19,7 +18,7 @@ const TRIANGLE_MARKS: Marks = Marks::NO_TELEPORT
 
 /// The rule of one `--mark` flag.
 struct MarkRule<'a> {
-    glob: WildMatch,
+    pattern: Pattern,
     text: &'a str,
     mark: Option<Marks>,
     layer: Option<&'a str>,
@@ -27,25 +26,32 @@ struct MarkRule<'a> {
 }
 
 impl MarkRule<'_> {
-    fn matches(&self, name: &str) -> bool {
-        let matches = self.glob.matches(name);
+    fn matches<'a>(
+        &self,
+        list: List,
+        index: usize,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> bool {
+        let matches = self.pattern.matches(list, index, names);
         self.matched.set(self.matched.get() || matches);
         matches
     }
 
     /// Whether the rule names the node's mesh, or the material of all its triangles.
     fn matches_whole_mesh(&self, imported: &ImportedScene, node: &ImportedNode) -> bool {
-        let Some(mesh) = node.mesh.map(|index| &imported.meshes[index]) else {
+        let Some(index) = node.mesh else {
             return false;
         };
+        let mesh = &imported.meshes[index];
         let is_match = |primitive: &&ImportedPrimitive| {
-            let material = primitive
-                .material
-                .and_then(|at| imported.materials.get(at as usize));
-            material.is_some_and(|material| self.matches(&material.name))
+            primitive.material.is_some_and(|at| {
+                let material = imported.materials.get(at as usize);
+                self.matches(List::Materials, at as usize, material.map(|it| &*it.name))
+            })
         };
         let matching = mesh.primitives.iter().filter(is_match).count();
-        self.matches(&mesh.name) || matching > 0 && matching == mesh.primitives.len()
+        self.matches(List::Meshes, index, [&*mesh.name])
+            || matching > 0 && matching == mesh.primitives.len()
     }
 }
 
@@ -54,7 +60,7 @@ pub struct MarkRules<'a>(Vec<MarkRule<'a>>);
 impl<'a> MarkRules<'a> {
     pub fn new(options: &'a LoadOptions) -> Self {
         let rules = options.marks.iter().map(|(glob, text)| MarkRule {
-            glob: WildMatch::new_case_insensitive(glob),
+            pattern: Pattern::new(glob),
             text,
             mark: markup::parse_keyword(text),
             layer: text.strip_prefix("layer:").or(text.strip_prefix("layer=")),
@@ -65,13 +71,12 @@ impl<'a> MarkRules<'a> {
 
     /// Adds what the rules say of a node: by its name, its IFC class or its GlobalId, and by its mesh
     /// or material for the marks that only a whole node can have, such as `door`.
-    pub fn apply(&self, imported: &ImportedScene, node: &ImportedNode, markup: &mut Markup) {
+    pub fn apply(&self, imported: &ImportedScene, index: usize, markup: &mut Markup) {
+        let node = &imported.nodes[index];
         for rule in &self.0 {
             let global_id = node.element.as_ref().map(|element| &*element.global_id);
-            let by_node = [Some(&*node.name), node.ifc_class(), global_id]
-                .into_iter()
-                .flatten()
-                .any(|name| rule.matches(name));
+            let names = [Some(&*node.name), node.ifc_class(), global_id];
+            let by_node = rule.matches(List::Nodes, index, names.into_iter().flatten());
             if !by_node && !rule.matches_whole_mesh(imported, node) {
                 continue;
             }
@@ -85,8 +90,11 @@ impl<'a> MarkRules<'a> {
     }
 
     /// The marks of a mesh or a material: those in its name, and those that the rules give it.
-    pub fn resource_marks(&self, name: &str) -> Marks {
-        let matching = self.0.iter().filter(|rule| rule.glob.matches(name));
+    pub fn resource_marks(&self, list: List, index: usize, name: &str) -> Marks {
+        let matching = self
+            .0
+            .iter()
+            .filter(|rule| rule.pattern.matches(list, index, [name]));
         let given: Marks = matching.filter_map(|rule| rule.mark).collect();
         markup::resource_marks(name) | (given & TRIANGLE_MARKS)
     }
@@ -94,8 +102,8 @@ impl<'a> MarkRules<'a> {
     /// A warning for each rule that has matched nothing in [`Self::apply`].
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let unmatched = self.0.iter().filter(|rule| !rule.matched.get());
-        unmatched.map(|MarkRule { glob, text, .. }| {
-            format!("--mark {glob}={text}: no node, mesh or material has such a name")
+        unmatched.map(|MarkRule { pattern, text, .. }| {
+            format!("--mark {pattern}={text}: no node, mesh or material has such a name")
         })
     }
 }

@@ -19,6 +19,7 @@ const KEYWORDS: &[(&str, Marks)] = &[
     ("omi_spawn_point", Marks::SPAWN),
     ("anchor", Marks::ANCHOR),
     ("waypoint", Marks::ANCHOR),
+    ("rigid", Marks::RIGID),
 ];
 
 /// Unreal's and Quake's names for a spawn. Ordinary names such as `PlayerStats` are close to them, so
@@ -37,7 +38,7 @@ const WORD_KEYWORDS: &[(&str, Marks)] = &[
 /// Godot's marks that change nothing here, since all is solid anyway, and one that is read
 /// elsewhere. Others may stand before them.
 const IGNORED_KEYWORDS: &[&str] = &[
-    "alpha", "col", "convcol", "locked", "occ", "rigid", "vcol", "vehicle", "wheel",
+    "alpha", "col", "convcol", "locked", "occ", "vcol", "vehicle", "wheel",
 ];
 /// Unreal's names for a collision hull: convex, box, sphere and capsule.
 const HULL_PREFIXES: [&str; 4] = ["ucx_", "ubx_", "usp_", "ucp_"];
@@ -76,6 +77,7 @@ fn is_misspelt(text: &str) -> bool {
     };
     let ordinary_word = [
         "colony",
+        "frigid",
         "pawn",
         "span",
         "spawns",
@@ -152,7 +154,7 @@ pub fn typo_warning(kind: &str, name: &str) -> Option<String> {
 }
 
 /// Blender writes a ticked custom property as true or as 1, depending on its version.
-fn is_truthy(value: &PropertyValue) -> bool {
+pub fn is_truthy(value: &PropertyValue) -> bool {
     match value {
         PropertyValue::Bool(value) => *value,
         PropertyValue::Number(number) => *number == 1.0,

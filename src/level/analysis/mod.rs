@@ -2,6 +2,8 @@
 //! movers, the sky, units and the origin), in the same way for every file format.
 
 mod backdrop;
+#[cfg(feature = "play")]
+mod bodies;
 mod bvh;
 mod door_names;
 mod door_parts;
@@ -28,6 +30,7 @@ mod probes;
 mod room_floors;
 mod rooms;
 mod scene;
+mod sky_parts;
 #[cfg(test)]
 mod tests;
 mod topology;
@@ -36,17 +39,20 @@ mod volumes;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::subtrees::Subtrees;
 pub use backdrop::mark_backdrops;
 #[cfg(feature = "play")]
-pub use door_names::is_door_name;
+pub use door_names::{is_door_name, split_words};
 #[cfg(feature = "play")]
 pub use generated::{add_ground, add_ground_plane, collision_view};
 use mark_rules::MarkRules;
+#[cfg(feature = "play")]
+pub use markup::parse_keyword;
 use movers::MoverClassifier;
 use names::InstanceNames;
 use placement::Placer;
 use primitive_list::PrimitiveList;
-use scene::{SceneNode, Subtrees};
+use scene::SceneNode;
 
 use super::image::{self, ImageNeeds};
 use super::imported::ImportedScene;
@@ -69,6 +75,7 @@ pub fn build_level(
 ) -> Result<Level> {
     let mut level = Level::empty();
     level.warnings = std::mem::take(&mut imported.warnings);
+    level.ignored_features = std::mem::take(&mut imported.ignored_features);
     level.materials = std::mem::take(&mut imported.distinct_materials);
     level.materials.push(Material::fallback());
 
@@ -97,9 +104,10 @@ pub fn build_level(
     level.images = images;
     level.warnings.extend(image_warnings);
     for material in &mut level.materials {
-        material.resolve_light_map(&level.images);
+        material.resolve_maps(&level.images);
     }
     opacity::refine_materials(&mut level);
+
     if !options.is_for_drawing() {
         level.images.clear();
     }
@@ -112,9 +120,16 @@ pub fn build_level(
     volumes::leave_out(&names, &mut level);
     foliage::mark(&names, &mut level);
     mark_backdrops(&mut level);
+    sky_parts::mark(&names, &mut level);
     find_doors_and_movers(&imported, &nodes, options, &mut level);
     level.ladders = ladders::find(&level);
     room_floors::add_missing(&floors, &nodes, &mut level);
+    #[cfg(feature = "play")]
+    {
+        bodies::collect(&imported, &nodes, &mut level);
+        let materials = names.materials;
+        level.catalogue = names::catalogue(imported, materials, nodes.len(), &options.marks).into();
+    }
     finish_warnings(&mut level, options);
     Ok(level)
 }
@@ -165,7 +180,7 @@ fn find_doors_and_movers(
     level: &mut Level,
 ) {
     let animated = &imported.animations;
-    let subtrees = Subtrees::new(scene_nodes, level);
+    let subtrees = Subtrees::new(level, scene_nodes.len());
     let is_animated = |node: usize| animated.contains_key(&scene_nodes[node].source);
     let stays_solid = doors::find(imported, scene_nodes, &subtrees, is_animated, level);
     let classifier = MoverClassifier {

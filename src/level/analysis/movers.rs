@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::{DAffine3, Vec3};
 
-use super::scene::{SceneNode, Subtrees};
+use super::scene::SceneNode;
 use crate::level::animation::{Clip, Mover, MoverDriver};
 use crate::level::imported::NodeAnimation;
 use crate::level::model::{Instance, Level};
 use crate::level::origin::rebase;
+use crate::level::subtrees::Subtrees;
 use crate::math::Bounds;
 
 /// A clip is closed if its last pose is within these metres of its first.

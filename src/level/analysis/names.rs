@@ -2,6 +2,8 @@
 
 use super::primitive_list::PrimitiveList;
 use super::scene::SceneNode;
+#[cfg(feature = "play")]
+use crate::level::catalogue::{Catalogue, NodeRecord};
 use crate::level::imported::{ImportedNode, ImportedScene};
 use crate::level::model::Instance;
 
@@ -10,7 +12,7 @@ pub struct InstanceNames<'a, 'file> {
     pub imported: &'a ImportedScene<'file>,
     pub scene_nodes: &'a [SceneNode],
     /// The file's material for each of the level's meshes. The level's own are shared among names.
-    materials: Vec<Option<u32>>,
+    pub materials: Vec<Option<u32>>,
 }
 
 impl<'a, 'file> InstanceNames<'a, 'file> {
@@ -31,7 +33,11 @@ impl<'a, 'file> InstanceNames<'a, 'file> {
     }
 
     pub fn material(&self, instance: &Instance) -> &'a str {
-        self.materials[instance.mesh as usize]
+        // A mesh that the analysis has cut from another is past the end.
+        self.materials
+            .get(instance.mesh as usize)
+            .copied()
+            .flatten()
             .and_then(|index| self.imported.materials.get(index as usize))
             .map_or("", |material| &material.name)
     }
@@ -48,5 +54,28 @@ impl<'a, 'file> InstanceNames<'a, 'file> {
         let parent_of = |&node: &usize| self.scene_nodes[node].parent;
         std::iter::successors(parent_of(&(instance.node as usize)), parent_of)
             .map(|node| &*self.imported.nodes[self.scene_nodes[node].source].name)
+    }
+}
+
+/// Keeps the names and the properties of a scene that has been analysed.
+#[cfg(feature = "play")]
+pub fn catalogue(
+    imported: ImportedScene,
+    materials: Vec<Option<u32>>,
+    scene_node_count: usize,
+    marks: &[(String, String)],
+) -> Catalogue {
+    let mut nodes = Vec::from_iter(imported.nodes.into_iter().map(|node| NodeRecord {
+        mesh: node.mesh.map(|mesh| mesh as u32),
+        properties: node.properties,
+    }));
+    nodes.shrink_to_fit();
+    Catalogue {
+        marks: marks.to_vec(),
+        scene_node_count,
+        nodes,
+        mesh_names: Vec::from_iter(imported.meshes.iter().map(|it| it.name.clone())),
+        material_names: Vec::from_iter(imported.materials.into_iter().map(|it| it.name)),
+        materials,
     }
 }

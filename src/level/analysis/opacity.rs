@@ -45,7 +45,7 @@ fn min_vertex_alphas(level: &Level) -> Vec<f32> {
     let mut min = vec![1f32; level.materials.len()];
     for mesh in &level.meshes {
         let index = mesh.material as usize;
-        if level.materials[index].alpha_mode == AlphaMode::Blend {
+        if level.materials[index].alpha_mode != AlphaMode::Opaque {
             min[index] = mesh
                 .colours
                 .iter()
@@ -86,13 +86,17 @@ fn refine_material(
     material
 }
 
-/// Makes opaque the blended materials with nothing transparent in them, and records which of the
-/// rest have opaque texels.
+/// Makes opaque the materials with nothing transparent in them, and records which of the blended
+/// ones have opaque texels.
 pub fn refine_materials(level: &mut Level) {
     for (index, min) in min_vertex_alphas(level).into_iter().enumerate() {
         let material = &mut level.materials[index];
         if material.alpha_mode == AlphaMode::Blend {
             *material = refine_material(&level.images, material, min);
+        }
+        material.has_vertex_alpha = min < OPAQUE_ALPHA;
+        if material.alpha_mode == AlphaMode::Mask && material.alpha_cutoff <= 0.0 {
+            material.alpha_mode = AlphaMode::Opaque;
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::level::imported::{DecodePrimitive, ImportedMaterial, ImportedMesh, Im
 use crate::level::io::limits;
 use crate::level::marks::Marks;
 use crate::level::model::Instance;
+use crate::level::pattern::List;
 use crate::memory;
 
 /// About how many bytes a loaded level takes, with its BVHs, for each byte of its geometry.
@@ -99,11 +100,13 @@ impl<'a> PrimitiveList<'a> {
         rules: &MarkRules,
     ) -> Range<usize> {
         let first = self.primitives.len();
-        let mesh_marks = rules.resource_marks(&mesh.name);
+        let mesh_marks = rules.resource_marks(List::Meshes, index, &mesh.name);
         for (number, primitive) in std::mem::take(&mut mesh.primitives).into_iter().enumerate() {
-            let material = primitive.material.and_then(|at| materials.get(at as usize));
-            let marks =
-                mesh_marks | material.map_or(Marks::empty(), |it| rules.resource_marks(&it.name));
+            let material_marks = primitive.material.and_then(|at| {
+                let name = &materials.get(at as usize)?.name;
+                Some(rules.resource_marks(List::Materials, at as usize, name))
+            });
+            let marks = mesh_marks | material_marks.unwrap_or_default();
             if marks.excludes_mesh() {
                 continue;
             }

@@ -33,10 +33,6 @@ pub fn intersect_line(origin: Vec3, direction: Vec3, [a, b, c]: [Vec3; 3]) -> Op
     (u >= -SLACK && v >= -SLACK && u + v <= 1.0 + SLACK).then(|| (c - a).dot(q) * scale)
 }
 
-fn overlap(a: &Bounds, b: &Bounds) -> bool {
-    (a.min.cmple(b.max) & b.min.cmple(a.max)).all()
-}
-
 /// For each probe, whether it meets a solid instance whose index `is_target` accepts. Triangles
 /// count only if the absolute y of their normal is at least `min_normal_y`.
 pub fn find_hits(
@@ -56,7 +52,7 @@ pub fn find_hits(
     let bvh = Bvh::new(&boxes);
     let hits = Vec::from_iter(probes.iter().map(|_| AtomicBool::new(false)));
     let is_open_in = |probe: usize, region: &Bounds| {
-        !hits[probe].load(Relaxed) && overlap(&boxes[probe], region)
+        !hits[probe].load(Relaxed) && boxes[probe].overlaps(*region)
     };
     let mut targets: Vec<_> = (level.instances.iter().enumerate())
         .filter_map(|(index, instance)| (instance.solid && is_target(index)).then_some(instance))
@@ -67,7 +63,7 @@ pub fn find_hits(
         let is_needed = Cell::new(false);
         bvh.search(
             instance.bounds.min,
-            |node| !is_needed.get() && overlap(node, &instance.bounds),
+            |node| !is_needed.get() && node.overlaps(instance.bounds),
             |probe| is_needed.set(is_needed.get() || is_open_in(probe, &instance.bounds)),
         );
         if !is_needed.get() {
@@ -91,7 +87,7 @@ pub fn find_hits(
                     hits[probe].store(true, Relaxed);
                 }
             };
-            bvh.search(a, |node| overlap(node, &region), test_probe);
+            bvh.search(a, |node| node.overlaps(region), test_probe);
         };
         (0..geometry.triangles.len())
             .into_par_iter()

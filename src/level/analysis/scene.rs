@@ -1,15 +1,14 @@
 //! Walks the imported node tree: global transforms, and inherited marks and layers.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use super::mark_rules::MarkRules;
 use super::markup::{self, Markup};
 use crate::error::Result;
-use crate::level::imported::{ImportedNode, ImportedScene, display_name};
+use crate::level::imported::{ImportedScene, display_name};
 use crate::level::io::limits;
 use crate::level::marks::Marks;
-use crate::level::model::{Instance, Level, Node};
+use crate::level::model::{Level, Node};
 use crate::level::options::{LoadOptions, Up};
 use glam::{DAffine3, DMat3, DVec3};
 
@@ -23,52 +22,6 @@ pub struct SceneNode {
     pub site_from_node: DAffine3,
     pub marks: Marks,
     pub parent: Option<usize>,
-}
-
-/// The subtree of each scene node. Nodes are in depth-first order, so a subtree is a range of
-/// indices.
-pub struct Subtrees {
-    /// For each node, the index of the first node after its subtree.
-    ends: Vec<usize>,
-    /// The indices of the level's instances, sorted by node.
-    by_node: Vec<u32>,
-}
-
-impl Subtrees {
-    pub fn new(scene_nodes: &[SceneNode], level: &Level) -> Self {
-        let mut ends: Vec<usize> = (1..=scene_nodes.len()).collect();
-        for (index, scene_node) in scene_nodes.iter().enumerate().rev() {
-            if let Some(parent) = scene_node.parent {
-                ends[parent] = ends[parent].max(ends[index]);
-            }
-        }
-        let mut by_node: Vec<u32> = (0..level.instances.len() as u32).collect();
-        by_node.sort_by_key(|&index| level.instances[index as usize].node);
-        Self { ends, by_node }
-    }
-
-    pub fn by_node(&self) -> &[u32] {
-        &self.by_node
-    }
-
-    pub fn range(&self, node: usize) -> Range<usize> {
-        node..self.ends[node]
-    }
-
-    pub fn instances<'a>(
-        &'a self,
-        level: &'a Level,
-        nodes: Range<usize>,
-    ) -> impl Iterator<Item = &'a Instance> {
-        let instance = |index: &u32| &level.instances[*index as usize];
-        let first_of = |node: usize| {
-            self.by_node
-                .partition_point(|index| (instance(index).node as usize) < node)
-        };
-        self.by_node[first_of(nodes.start)..first_of(nodes.end)]
-            .iter()
-            .map(instance)
-    }
 }
 
 pub fn site_from_scene(imported: &ImportedScene, options: &LoadOptions) -> DAffine3 {
@@ -125,7 +78,8 @@ fn traverse(
     Ok(scene_nodes)
 }
 
-fn read_markup(imported: &ImportedScene, node: &ImportedNode, rules: &MarkRules) -> Markup {
+fn read_markup(imported: &ImportedScene, index: usize, rules: &MarkRules) -> Markup {
+    let node = &imported.nodes[index];
     let mut markup = Markup {
         marks: node.marks,
         ..Markup::default()
@@ -137,13 +91,17 @@ fn read_markup(imported: &ImportedScene, node: &ImportedNode, rules: &MarkRules)
     if !(node.element.as_ref()).is_some_and(|it| it.is_storey() || it.is_space()) {
         markup.read_name(&node.name);
     }
+    // In a building, it is a kind of duct or of insulation.
+    if node.ifc_class().is_some() {
+        markup.marks -= Marks::RIGID;
+    }
     markup.read_properties(&node.properties);
     if markup.marks.contains(Marks::HIDDEN_UNLESS_NAV_MESH)
         && !markup.marks.contains(Marks::NAV_MESH)
     {
         markup.marks |= Marks::HIDDEN;
     }
-    rules.apply(imported, node, &mut markup);
+    rules.apply(imported, index, &mut markup);
     markup
 }
 
@@ -187,7 +145,7 @@ pub fn walk(
     let mut read = HashMap::new();
     for &SceneNode { source, .. } in &scene_nodes {
         read.entry(source)
-            .or_insert_with(|| read_markup(imported, &imported.nodes[source], rules));
+            .or_insert_with(|| read_markup(imported, source, rules));
     }
     let markups: Vec<&Markup> = scene_nodes.iter().map(|node| &read[&node.source]).collect();
     level.warnings.extend(rules.warnings());
@@ -230,6 +188,7 @@ pub fn walk(
             name,
             layer,
             source: Some(source as u32),
+            parent: parent.map(|parent| parent as u32),
             element: imported.nodes[source].element.clone(),
             ..Node::default()
         });

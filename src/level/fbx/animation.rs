@@ -1,8 +1,10 @@
 //! Imports the animation of nodes. ufbx bakes the curves, pivots and layers of each take into keys
 //! that are interpolated linearly.
 
+use std::collections::HashSet;
+
 use glam::{DVec3, Vec4};
-use ufbx::{BakeOpts, BakedAnim, BakedNode, Node, Scene};
+use ufbx::{BakeOpts, BakedAnim, BakedNode, EvaluateOpts, Node, Scene, SceneRoot};
 
 use super::convert::{point, rotation, vec3};
 use super::parse::allocator;
@@ -128,10 +130,23 @@ pub fn import_all(file: &Scene, scene: &mut ImportedScene) {
             }
         }
     }
-    let deforms = !file.skin_deformers.is_empty() || !file.blend_deformers.is_empty();
-    if deforms && !file.anim_stacks.is_empty() {
-        scene
-            .warnings
-            .push("skins and morphs are not animated, and keep their default pose".into());
-    }
+}
+
+/// The file as in the first frame of the first take that moves a bone or a blend shape, for its
+/// deformed meshes. `None` if there is no such take.
+pub fn first_pose(file: &Scene) -> Option<SceneRoot> {
+    let bones = (file.skin_clusters.iter()).filter_map(|cluster| cluster.bone_node.as_ref());
+    let mut deformers = HashSet::<u32>::from_iter(bones.map(|bone| bone.element.element_id));
+    deformers.extend(file.blend_channels.iter().map(|it| it.element.element_id));
+    let take = file.anim_stacks.iter().find(|take| {
+        let mut properties = take.layers.iter().flat_map(|layer| layer.anim_props.iter());
+        properties.any(|property| deformers.contains(&property.element.element_id))
+    })?;
+    let options = EvaluateOpts {
+        evaluate_skinning: true,
+        temp_allocator: allocator(limits::GEOMETRY_BYTES.max),
+        result_allocator: allocator(limits::GEOMETRY_BYTES.max),
+        ..EvaluateOpts::default()
+    };
+    ufbx::evaluate_scene(file, &take.anim, take.time_begin, options).ok()
 }

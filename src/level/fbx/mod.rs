@@ -16,7 +16,7 @@ mod textures;
 
 use ufbx::{FileFormat, SceneRoot};
 
-use super::imported::ImportedScene;
+use super::imported::{ImportedScene, STILL_FIGURES_WARNING};
 use super::io::errors::{broken_file, catch_panic};
 use super::io::format::{BINARY_FBX_MAGIC, decode_text};
 use super::io::limits;
@@ -79,7 +79,11 @@ fn import<'a>(
         };
         scene.warnings.extend(parse::warnings(file));
         materials::import_all(file, is_from_blender, sources, &mut scene);
-        nodes::import_all(file, &mut scene);
+        let posed = animation::first_pose(file);
+        scene
+            .warnings
+            .extend(posed.as_ref().map(|_| STILL_FIGURES_WARNING.into()));
+        nodes::import_all(file, posed.as_ref().unwrap_or(file), &mut scene);
         animation::import_all(file, &mut scene);
         Ok(scene)
     })

@@ -22,8 +22,9 @@ fn custom_properties(node: &Node) -> Box<[(String, PropertyValue)]> {
     }))
 }
 
-pub fn import_all(file: &SceneRoot, scene: &mut ImportedScene) {
-    let mut meshes = MeshImporter::new(file);
+/// `posed` is the file in the pose that its deformed meshes are to have.
+pub fn import_all(file: &SceneRoot, posed: &SceneRoot, scene: &mut ImportedScene) {
+    let mut meshes = MeshImporter::new(posed);
     for node in &file.nodes {
         // A LOD group has its levels of detail as its children, the finest first.
         let is_lod_group = node.attrib_type == ElementType::LodGroup;

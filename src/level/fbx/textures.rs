@@ -101,7 +101,7 @@ impl<'a> TextureImporter<'a> {
             image,
             sampler: Sampler {
                 wrap,
-                nearest: false,
+                ..Sampler::default()
             },
             uv_set: 0,
             transform,

@@ -193,35 +193,18 @@ fn read_animation(
     nodes
 }
 
-/// Reads the first animation that moves each node, by the node's index in the file.
+/// Reads, for each animation, what it does to each node that it moves.
 pub fn read_all(
     data: &GltfData,
     file_nodes: &[FileNode],
     warnings: &mut Vec<String>,
-) -> HashMap<usize, NodeAnimation> {
+) -> Vec<BTreeMap<usize, NodeAnimation>> {
     let mut reader = KeyframeReader {
         data,
         times: HashMap::new(),
         keys_read: 0,
     };
-    let mut all = HashMap::new();
-    for index in 0..data.document.animations.len() {
-        for (source, animated) in read_animation(&mut reader, file_nodes, index, warnings) {
-            all.entry(source).or_insert(animated);
-        }
-    }
-    let document = &data.document;
-    let skins = document.skins.iter().filter_map(|skin| skin.ok());
-    let moves_joints = skins
-        .flat_map(|skin| &skin.joints)
-        .any(|joint| all.contains_key(&joint.value()));
-    let mut channels = document
-        .animations
-        .iter()
-        .flat_map(|animation| animation["channels"].as_array())
-        .flatten();
-    if moves_joints || channels.any(|channel| channel["target"]["path"] == "weights") {
-        warnings.push("skins and morphs are not animated, and keep their default pose".into());
-    }
-    all
+    (0..data.document.animations.len())
+        .map(|index| read_animation(&mut reader, file_nodes, index, warnings))
+        .collect()
 }

@@ -74,6 +74,10 @@ pub struct Document {
     #[serde(deserialize_with = "list_or_nothing")]
     pub animations: Vec<Value>,
     pub extensions: Value,
+    #[serde(deserialize_with = "list_or_nothing")]
+    pub extensions_used: Vec<Value>,
+    #[serde(deserialize_with = "list_or_nothing")]
+    pub extensions_required: Vec<Value>,
     /// The file's nodes. An unreadable node is empty, and every child index is in range.
     #[serde(skip)]
     pub nodes: Vec<FileNode>,

@@ -1,23 +1,33 @@
-//! Decides what happens to a file for each glTF extension that it requires.
+//! Decides what happens to a file for each glTF extension that it uses or requires.
 
-use crate::error::Result;
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::error::{Result, excerpt, printable};
 use crate::level::io::errors::unsupported;
 
 const SUPPORTED: &[&str] = &[
     "CESIUM_RTC",
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "KHR_implicit_shapes",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_specular",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
+    "KHR_physics_rigid_bodies",
     "KHR_texture_transform",
     "MOZ_hubs_components",
     "MOZ_lightmap",
     "MOZ_texture_rgbe",
+    "OMI_physics_body",
+    "OMI_physics_shape",
     "OMI_spawn_point",
 ];
 pub const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
@@ -57,7 +67,6 @@ const IGNORED_PREFIXES: &[&str] = &[
     "GODOT_single_root",
     "KHR_animation_pointer",
     "KHR_audio",
-    "KHR_implicit_shapes",
     "KHR_interactivity",
     "KHR_lights_",
     "KHR_node_hoverability",
@@ -80,7 +89,9 @@ pub fn check_required(name: &str) -> Result<Option<String>> {
     {
         return Ok(None);
     }
-    let consequence = if has_prefix(MATERIAL_PREFIXES) {
+    let consequence = if name == "KHR_materials_volume" {
+        "only tints; glass is drawn thin, with no refraction"
+    } else if has_prefix(MATERIAL_PREFIXES) {
         "is not drawn; materials that use it look plainer"
     } else if has_prefix(TEXTURE_PREFIXES) {
         "is not read; export the textures as PNG, JPEG or WebP to see them"
@@ -98,4 +109,24 @@ pub fn check_required(name: &str) -> Result<Option<String>> {
         ));
     };
     Ok(Some(format!("{name} {consequence}")))
+}
+
+/// A line for each ignored extension that a file uses but does not require.
+pub fn ignored(used: &[Value], required: &[Value]) -> Vec<String> {
+    const MAX_LINES: usize = 50;
+    const MAX_NAME_CHARS: usize = 100;
+
+    let mut optional = BTreeSet::from_iter(used.iter().filter_map(Value::as_str));
+    for name in required.iter().filter_map(Value::as_str) {
+        optional.remove(name);
+    }
+    let line = |name| {
+        let name = printable(&excerpt(name, MAX_NAME_CHARS));
+        check_required(&name).unwrap_or_else(|_| Some(format!("{name} is ignored")))
+    };
+    optional
+        .into_iter()
+        .filter_map(line)
+        .take(MAX_LINES)
+        .collect()
 }

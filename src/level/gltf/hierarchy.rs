@@ -1,6 +1,6 @@
 //! The node hierarchy of a file, and which nodes the chosen scene holds.
 
-use glam::{DAffine3, DQuat, DVec3, DVec4};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -85,6 +85,10 @@ impl FileNode {
             DVec4::from(numbers_or(&self.rotation, [0.0; 4])).normalize_or(DVec4::W),
             DVec3::from(numbers_or(&self.scale, [1.0; 3])).extend(0.0),
         ]
+    }
+
+    pub fn set_parent_from_node(&mut self, transform: DAffine3) {
+        self.matrix = Some(DMat4::from(transform).to_cols_array().map(Some).into());
     }
 
     pub fn parent_from_node(&self) -> DAffine3 {
@@ -222,13 +226,16 @@ impl Hierarchy {
         is_placed
     }
 
+    /// A node, and then those above it.
+    pub fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.parents[node])
+            .take(limits::DEPTH.max as usize)
+    }
+
     /// A node's global transform. It is for joints, which need not be part of the scene.
     pub fn scene_from_node(&self, nodes: &[FileNode], node: usize) -> DAffine3 {
-        let ancestors = std::iter::successors(Some(node), |&node| self.parents[node]);
-        ancestors
-            .take(limits::DEPTH.max as usize)
-            .fold(DAffine3::IDENTITY, |below, node| {
-                nodes[node].parent_from_node() * below
-            })
+        self.ancestry(node).fold(DAffine3::IDENTITY, |below, node| {
+            nodes[node].parent_from_node() * below
+        })
     }
 }

@@ -4,10 +4,13 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde_json::Value;
 
 use super::document::{Document, MAX_COLOUR_VALUE, ValueExt};
-use crate::level::material::{AlphaMode, Material, Sampler, TextureRef, TextureSlot, WrapMode};
+use crate::level::material::{
+    AlphaMode, DIELECTRIC_F0, Material, OPAQUE_ALPHA, Sampler, TextureRef, TextureSlot, WrapMode,
+};
 
 /// glTF names a sampler's modes by their numbers in OpenGL.
 const NEAREST: usize = 9728;
+const LINEAR: usize = 9729;
 const CLAMP_TO_EDGE: usize = 33071;
 const MIRRORED_REPEAT: usize = 33648;
 
@@ -37,6 +40,7 @@ pub fn read(
         ),
     };
     let light_map = &extensions["MOZ_lightmap"];
+    let specular = &extensions["KHR_materials_specular"];
     let maps = [
         colour_map,
         surface_map,
@@ -45,15 +49,10 @@ pub fn read(
         &json["emissiveTexture"],
         &extensions["KHR_materials_transmission"]["transmissionTexture"],
         light_map,
+        gloss.map_or(&specular["specularColorTexture"], |_| surface_map),
+        &specular["specularTexture"],
     ];
-    let mut textures = maps.map(|map| {
-        let found = read_texture_ref(document, map);
-        if found.is_none() && !map.is_null() {
-            let place = format!("materials[{index}]: textures[{}]", map["index"]);
-            warnings.push(format!("{place} has no image; drawn without it"));
-        }
-        found
-    });
+    let mut textures = maps.map(|map| read_texture_ref(document, map));
     if let Some(texture) = &mut textures[TextureSlot::LightMap as usize]
         && light_map["texCoord"].is_null()
     {
@@ -70,14 +69,22 @@ pub fn read(
         _ => AlphaMode::Opaque,
     };
     let strength = extensions["KHR_materials_emissive_strength"]["emissiveStrength"].number_or(1.0);
-    Material {
+    let mut material = Material {
         base_colour: Vec4::from(colour.numbers_or([1.0; 4])).clamp(Vec4::ZERO, Vec4::ONE),
-        metallic: fraction(&pbr["metallicFactor"], 1.0),
+        metallic: gloss.map_or(fraction(&pbr["metallicFactor"], 1.0), |_| 0.0),
         roughness: match gloss {
             Some(gloss) => 1.0 - fraction(&gloss["glossinessFactor"], 1.0),
             None => fraction(&pbr["roughnessFactor"], 1.0),
         },
-        specular: gloss.map(|gloss| gloss["specularFactor"].colour_or(1.0).min(Vec3::ONE)),
+        specular: match gloss {
+            Some(gloss) => gloss["specularFactor"].colour_or(1.0).min(Vec3::ONE),
+            None => {
+                specular["specularColorFactor"].colour_or(1.0)
+                    * f0_from_ior(&extensions["KHR_materials_ior"]["ior"])
+            }
+        },
+        specular_strength: fraction(&specular["specularFactor"], 1.0),
+        has_glossiness: gloss.is_some(),
         emissive: json["emissiveFactor"].colour_or(0.0) * strength.clamp(0.0, MAX_COLOUR_VALUE),
         normal_scale: json["normalTexture"]["scale"].number_or(1.0),
         occlusion_strength: fraction(&json["occlusionTexture"]["strength"], 1.0),
@@ -93,10 +100,56 @@ pub fn read(
         alpha_cutoff: json["alphaCutoff"].number_or(0.5),
         file_alpha_mode: alpha,
         has_opaque_texels: false,
+        has_vertex_alpha: false,
         double_sided: json["doubleSided"] == true,
         unlit: extensions.get("KHR_materials_unlit").is_some(),
         textures,
+    };
+    for (slot, map) in TextureSlot::ALL.into_iter().zip(maps) {
+        if material.texture(slot).is_none() && !map.is_null() {
+            material.drop_map(slot);
+            let place = format!("materials[{index}]: textures[{}]", map["index"]);
+            let warning = format!("{place} has no image; drawn without it");
+            if !warnings
+                .iter()
+                .rev()
+                .take(maps.len())
+                .any(|earlier| *earlier == warning)
+            {
+                warnings.push(warning);
+            }
+        }
     }
+    if transmission > 0.0 {
+        material.base_colour *= volume_tint(&extensions["KHR_materials_volume"]).extend(1.0);
+    } else if is_from_ifcopenshell(document) && material.base_colour.w >= OPAQUE_ALPHA {
+        material.roughness = 1.0;
+    }
+    material
+}
+
+/// IfcOpenShell writes one over IFC's specular exponent as the roughness. Revit gives that exponent
+/// as 64 or 128 for any material, which would make mirrors of walls and ceilings.
+fn is_from_ifcopenshell(document: &Document) -> bool {
+    let generator = document.asset["generator"].as_str();
+    generator.is_some_and(|name| name.contains("IfcOpenShell"))
+}
+
+/// The reflectance at normal incidence for an index of refraction, in which 0 stands for infinity.
+fn f0_from_ior(ior: &Value) -> f32 {
+    match ior.number_or(f32::NAN) {
+        0.0 => 1.0,
+        ior @ 1.0.. => ((ior - 1.0) / (ior + 1.0)).powi(2),
+        _ => DIELECTRIC_F0,
+    }
+}
+
+/// The colour that light has after the thickness of a volume, by Beer's law.
+fn volume_tint(volume: &Value) -> Vec3 {
+    let distance = volume["attenuationDistance"].number_or(f32::INFINITY);
+    let depth = volume["thicknessFactor"].number_or(0.0) / distance;
+    let colour = volume["attenuationColor"].colour_or(1.0).min(Vec3::ONE);
+    colour.powf(depth.max(0.0))
 }
 
 fn read_texture_ref(document: &Document, info: &Value) -> Option<TextureRef> {
@@ -122,6 +175,7 @@ fn read_texture_ref(document: &Document, info: &Value) -> Option<TextureRef> {
         sampler: Sampler {
             wrap,
             nearest: sampler["magFilter"].as_index() == Some(NEAREST),
+            no_mipmaps: matches!(sampler["minFilter"].as_index(), Some(NEAREST | LINEAR)),
         },
         uv_set: uv_transform["texCoord"]
             .as_index()

@@ -124,6 +124,25 @@ impl<'a> MeshImporter<'a> {
         Ok(listed)
     }
 
+    /// Decodes a mesh that is a collision shape. `None` if it is missing, broken or huge.
+    #[cfg(feature = "play")]
+    pub fn decode_now(&mut self, index: usize) -> Option<Vec<Arc<crate::level::Geometry>>> {
+        const MAX_TRIANGLES: u64 = 1_000_000;
+
+        let data = self.data.clone();
+        let mesh = data.document.meshes.get(index)?.ok()?;
+        let primitives = self.list_primitives(mesh, index, None).ok()?;
+        let triangles: u64 = primitives.iter().map(|it| it.triangles).sum();
+        if !(1..=MAX_TRIANGLES).contains(&triangles) {
+            return None;
+        }
+        let decode = |primitive: ImportedPrimitive| {
+            let posed = (primitive.decode)(PrimitiveNeeds { tangents: false }, &mut Vec::new());
+            Some(posed.ok()?.mesh.geometry)
+        };
+        primitives.into_iter().map(decode).collect()
+    }
+
     pub fn finish(self, warnings: &mut Vec<String>) -> Vec<ImportedMesh<'a>> {
         if self.skips_primitives {
             warnings.push("points and lines are skipped".into());

@@ -11,6 +11,7 @@ mod container;
 mod document;
 mod errors;
 mod extensions;
+mod figures;
 mod hierarchy;
 mod images;
 mod instancing;
@@ -20,6 +21,8 @@ mod lights;
 mod material;
 mod meshes;
 mod nodes;
+#[cfg(feature = "play")]
+mod physics;
 mod primitive;
 mod skin;
 
@@ -47,7 +50,7 @@ pub fn read<'a>(source: &'a ByteSource, sources: &'a Sources) -> Result<Imported
     drop(json);
     let buffers = Buffers::new(&mut document, binary, sources)?;
     // What the scene gets is moved out of the document, so that it is never in memory twice.
-    let file_nodes = take(&mut document.nodes);
+    let mut file_nodes = take(&mut document.nodes);
     let hierarchy = Hierarchy::new(&file_nodes, document.scene_roots.as_deref(), &mut warnings)?;
     let materials = take(&mut document.materials);
     let distinct_materials = (materials.distinct.into_iter())
@@ -57,10 +60,26 @@ pub fn read<'a>(source: &'a ByteSource, sources: &'a Sources) -> Result<Imported
     let data = Arc::new(GltfData { document, buffers });
 
     let is_placed = hierarchy.placed_nodes(&file_nodes);
-    let joints = Joints::new(&data.document, &file_nodes, &hierarchy, &is_placed);
     let mut animation_warnings = Vec::new();
-    let animations = animation::read_all(&data, &file_nodes, &mut animation_warnings);
+    let mut clips = animation::read_all(&data, &file_nodes, &mut animation_warnings);
+    figures::pose(
+        &data,
+        &mut clips,
+        &mut file_nodes,
+        &is_placed,
+        &mut animation_warnings,
+    );
+    let joints = Joints::new(&data.document, &file_nodes, &hierarchy, &is_placed);
     let mut meshes = MeshImporter::new(&data, joints);
+    #[cfg(feature = "play")]
+    let physics = physics::read_all(
+        &data.document.extensions,
+        &file_nodes,
+        &hierarchy,
+        &is_placed,
+        &mut meshes,
+        &mut warnings,
+    );
     let nodes = nodes::import_all(&data, file_nodes, &is_placed, &mut meshes, &mut warnings)?;
     // What is missing from the level matters more than what stands still.
     warnings.extend(animation_warnings);
@@ -79,8 +98,15 @@ pub fn read<'a>(source: &'a ByteSource, sources: &'a Sources) -> Result<Imported
             .into_iter()
             .map(|json| images::import(&data, json, sources)))
         .collect(),
-        animations,
+        // The first animation that moves a node is the one that counts.
+        animations: clips.into_iter().rev().flatten().collect(),
+        #[cfg(feature = "play")]
+        physics,
         file_names: Vec::new(),
+        ignored_features: extensions::ignored(
+            &data.document.extensions_used,
+            &data.document.extensions_required,
+        ),
 
         warnings,
     })

@@ -43,21 +43,51 @@ fn read_marks(extensions: &Map<String, Value>, node: &mut ImportedNode) {
     }
 }
 
-/// Makes properties of the extras that are plain values.
-fn read_extras(extras: Map<String, Value>, node: &mut ImportedNode) {
-    // An exporter that does not know an extension may pass it on here.
-    if let Some(Value::Object(extensions)) = extras.get("gltfExtensions") {
-        read_marks(extensions, node);
-    }
-    let property = |(name, value)| match value {
-        Value::Bool(value) => Some((name, PropertyValue::Bool(value))),
-        Value::Number(number) => Some((name, PropertyValue::Number(number.as_f64()?))),
-        Value::String(text) => Some((name, PropertyValue::Text(text))),
-        _ => None,
+/// Adds an extra as a property. Of an object or a list, it adds each member, as `name.key` or
+/// `name[0]`.
+fn add_property(name: String, value: Value, properties: &mut Vec<(String, PropertyValue)>) {
+    /// Some exporters keep whole meshes in their extras. The length of a name is bounded too, since
+    /// each member has a copy of it.
+    const MAX_WITH_MEMBERS: usize = 200;
+    const MAX_NAME_BYTES: usize = 200;
+
+    let members = match value {
+        Value::Bool(value) => return properties.push((name, PropertyValue::Bool(value))),
+        Value::String(text) => return properties.push((name, PropertyValue::Text(text))),
+        Value::Number(number) => {
+            return properties.extend(number.as_f64().map(|it| (name, PropertyValue::Number(it))));
+        }
+        _ if name.len() > MAX_NAME_BYTES => return,
+        Value::Null => return,
+        Value::Object(members) => Vec::from_iter(
+            members
+                .into_iter()
+                .take(MAX_WITH_MEMBERS)
+                .map(|(key, it)| (format!("{name}.{key}"), it)),
+        ),
+        Value::Array(members) => Vec::from_iter(
+            (0..MAX_WITH_MEMBERS)
+                .zip(members)
+                .map(|(index, it)| (format!("{name}[{index}]"), it)),
+        ),
     };
+    for (name, member) in members {
+        if properties.len() < MAX_WITH_MEMBERS {
+            add_property(name, member, properties);
+        }
+    }
+}
+
+fn read_extras(mut extras: Map<String, Value>, node: &mut ImportedNode) {
+    // An exporter that does not know an extension may pass it on here.
+    if let Some(Value::Object(extensions)) = extras.shift_remove("gltfExtensions") {
+        read_marks(&extensions, node);
+    }
     // An exact capacity, since a CAD export has extras on every node.
     let mut properties = Vec::with_capacity(extras.len());
-    properties.extend(extras.into_iter().filter_map(property));
+    for (name, value) in extras {
+        add_property(name, value, &mut properties);
+    }
     node.properties = properties.into();
 }
 

@@ -1,4 +1,4 @@
-//! Decodes one glTF primitive to one triangle mesh, in its default pose.
+//! Decodes one glTF primitive to one triangle mesh, morphed and skinned.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::accessor::{GltfData, Selection};
 use super::compact::FilePrimitive;
 use super::errors::{invalid_gltf, lookup, or_warn};
 use crate::error::Result;
-use crate::level::mesh::{Geometry, Mesh};
+use crate::level::mesh::{Geometry, Mesh, compact_indices};
 #[cfg(feature = "decoders")]
 use {super::compression::DracoMesh, super::document::ValueExt};
 
@@ -281,17 +281,6 @@ fn decode_draco(
     )?;
     let draco = DracoMesh::decode(&packed.read()?, claim.vertices, claim.triangles);
     draco.map(Some).map_err(|error| error.at(location))
-}
-
-/// Renumbers the vertices that the triangles use from 0, and returns their old indices.
-fn compact_indices(triangles: &mut [[u32; 3]]) -> Vec<u32> {
-    let mut used = triangles.as_flattened().to_vec();
-    used.sort_unstable();
-    used.dedup();
-    for corner in triangles.as_flattened_mut() {
-        *corner = used.partition_point(|index| index < corner) as u32;
-    }
-    used
 }
 
 impl PrimitiveReader<'_, '_> {

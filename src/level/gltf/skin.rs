@@ -1,4 +1,4 @@
-//! The joint matrices of skins, in the default pose.
+//! The joint matrices of skins.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::{UVec4, Vec2};
+use glam::{UVec3, UVec4, Vec2};
 
 /// The sample positions within a destination pixel's footprint, as fractions of its sides.
 const FOUR_TAPS: [[f32; 2]; 4] = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]];
@@ -70,6 +70,16 @@ pub fn jittered_samples(source_size: [u32; 2], size: [u32; 2]) -> impl Iterator<
     })
 }
 
+/// How texels are averaged.
+#[derive(Clone, Copy, Default)]
+pub struct Averaging {
+    /// Whether they are sRGB colours, which are averaged in linear space.
+    pub is_srgb: bool,
+    /// Whether a colour counts by its alpha, so that what is cut away does not stain the rest.
+    pub weighs_by_alpha: bool,
+}
+
+#[derive(Clone)]
 #[cfg_attr(
     not(feature = "play"),
     expect(dead_code, reason = "the renderer and the light read it")
@@ -80,13 +90,12 @@ pub struct Bitmap {
 }
 
 impl Bitmap {
-    /// Downsamples the image of size `source_size`, whose texels `pixel` returns by x and y. sRGB
-    /// colours are averaged in linear space.
+    /// Downsamples the image of size `source_size`, whose texels `pixel` returns by x and y.
     pub fn downsample_from(
         source_size: [u32; 2],
         pixel: impl Fn(u32, u32) -> [u8; 4],
         size: [u32; 2],
-        is_srgb: bool,
+        averaging: Averaging,
     ) -> Self {
         let step =
             Vec2::from(source_size.map(|side| side as f32)) / Vec2::from(size.map(|it| it as f32));
@@ -95,19 +104,22 @@ impl Bitmap {
         } else {
             &SIXTEEN_TAPS[..]
         };
-        let colour: &TransferLut = if is_srgb { &SRGB } else { &LINEAR };
+        let colour: &TransferLut = if averaging.is_srgb { &SRGB } else { &LINEAR };
         let scales = [colour, colour, colour, &LINEAR];
         let mut rgba = Vec::with_capacity(4 * size[0] as usize * size[1] as usize);
         for (y, x) in (0..size[1]).flat_map(|y| (0..size[0]).map(move |x| (y, x))) {
             let mut sum = UVec4::ZERO;
+            let mut colour_weight = 0;
             for &tap in taps {
                 let at = ((Vec2::new(x as f32, y as f32) + Vec2::from(tap)) * step).as_uvec2();
                 let bytes = pixel(at.x.min(source_size[0] - 1), at.y.min(source_size[1] - 1));
                 let amount =
                     |channel: usize| scales[channel].to_linear[usize::from(bytes[channel])];
-                sum += UVec4::new(amount(0), amount(1), amount(2), amount(3));
+                let weight = 1 + 8 * u32::from(bytes[3]) * u32::from(averaging.weighs_by_alpha);
+                sum += (UVec3::new(amount(0), amount(1), amount(2)) * weight).extend(amount(3));
+                colour_weight += weight;
             }
-            let mean = sum >> taps.len().ilog2();
+            let mean = sum / UVec3::splat(colour_weight).extend(taps.len() as u32);
             rgba.extend((0..4).map(|channel| scales[channel].to_byte[mean[channel] as usize]));
         }
         Self { size, rgba }
@@ -119,17 +131,21 @@ impl Bitmap {
     }
 
     #[cfg(feature = "play")]
-    pub fn downsampled(&self, size: [u32; 2], is_srgb: bool) -> Self {
-        Self::downsample_from(self.size, |x, y| self.pixel(x, y), size, is_srgb)
+    pub fn downsampled(&self, size: [u32; 2], averaging: Averaging) -> Self {
+        Self::downsample_from(self.size, |x, y| self.pixel(x, y), size, averaging)
     }
 }
 
 #[test]
 fn downsampling_averages_in_linear_space() {
+    let plain = |is_srgb| Averaging {
+        is_srgb,
+        weighs_by_alpha: false,
+    };
     let stripes = |x: u32, _| [(x % 2 * 255) as u8; 4];
     for side in [32, 4] {
         let [colour, numbers] = [true, false]
-            .map(|is_srgb| Bitmap::downsample_from([64; 2], stripes, [side; 2], is_srgb));
+            .map(|is_srgb| Bitmap::downsample_from([64; 2], stripes, [side; 2], plain(is_srgb)));
         assert_eq!(
             colour.rgba,
             [188, 188, 188, 127].repeat((side * side) as usize)
@@ -137,7 +153,7 @@ fn downsampling_averages_in_linear_space() {
         assert_eq!(numbers.rgba, vec![127; colour.rgba.len()]);
     }
     for byte in 0..=255 {
-        let plain = Bitmap::downsample_from([5, 3], |_, _| [byte; 4], [2, 1], true);
-        assert_eq!(plain.rgba, [byte; 8]);
+        let flat = Bitmap::downsample_from([5, 3], |_, _| [byte; 4], [2, 1], plain(true));
+        assert_eq!(flat.rgba, [byte; 8]);
     }
 }

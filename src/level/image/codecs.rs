@@ -3,7 +3,8 @@
 
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageFormat, ImageReader, Limits, RgbImage};
+use image::codecs::hdr::HdrDecoder;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbImage};
 
 use super::bitmap::srgb_byte_from_linear;
 use crate::error::{Error, Result};
@@ -37,6 +38,11 @@ fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
     Ok(reader)
 }
 
+/// A Radiance file may name any program after its `#?`, and the strict decoder takes only one.
+fn radiance_decoder(bytes: &[u8]) -> Result<HdrDecoder<&[u8]>> {
+    HdrDecoder::new_nonstrict(bytes).map_err(decode_error)
+}
+
 fn decode_error(reason: impl std::fmt::Display) -> Error {
     broken_file(
         format!("can't be decoded ({reason})"),
@@ -59,6 +65,9 @@ pub fn image_size(bytes: &[u8]) -> Result<[u32; 2]> {
     if bytes.starts_with(PNG_MAGIC) && word(PNG_SIZE_OFFSET - 4) == *b"IHDR" {
         return Ok([0, 4].map(|at| u32::from_be_bytes(word(PNG_SIZE_OFFSET + at))));
     }
+    if bytes.starts_with(RADIANCE_MAGIC) {
+        return Ok(radiance_decoder(bytes)?.dimensions().into());
+    }
     let size = reader(bytes)?.into_dimensions();
     Ok(size.map_err(decode_error)?.into())
 }
@@ -77,7 +86,8 @@ pub fn decode(bytes: &[u8], [width, height]: [u32; 2]) -> Result<(DynamicImage, 
             image.filter(|_| is_whole).map(DynamicImage::from)
         }
         _ if bytes.starts_with(RADIANCE_MAGIC) => {
-            let image = reader(bytes)?.decode().map_err(decode_error)?;
+            let image =
+                DynamicImage::from_decoder(radiance_decoder(bytes)?).map_err(decode_error)?;
             let light = image.into_rgb32f().into_raw();
             gain = light.iter().copied().fold(1.0, f32::max).min(MAX_GAIN);
             let encoded = light

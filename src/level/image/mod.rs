@@ -5,6 +5,8 @@ mod basis;
 mod bitmap;
 mod codecs;
 #[cfg(feature = "play")]
+mod cut_out;
+#[cfg(feature = "play")]
 mod image_source;
 #[cfg(feature = "formats")]
 mod packing;
@@ -16,6 +18,7 @@ pub use packing::{Channel, pack};
 pub use texture::{ImageNeeds, ImportedImage, LevelImage, UndecodedImage, decode_all};
 #[cfg(feature = "play")]
 pub use {
-    bitmap::{Bitmap, linear_from_srgb, mip_size},
+    bitmap::{Averaging, Bitmap, linear_from_srgb, mip_size},
+    cut_out::CutOut,
     image_source::{EncodedImage, ImageSource},
 };

@@ -8,7 +8,7 @@ use glam::{U8Vec4, Vec4};
 use image::{DynamicImage, GenericImageView};
 use rayon::prelude::*;
 
-use super::bitmap::{Bitmap, jittered_samples, mip_size};
+use super::bitmap::{Averaging, Bitmap, jittered_samples, mip_size};
 use super::codecs::{self, MAX_BYTES_PER_PIXEL};
 #[cfg(feature = "play")]
 use super::image_source::ImageSource;
@@ -135,7 +135,11 @@ impl UndecodedImage {
             if image.color().has_alpha() {
                 alphas.extend(jittered_samples(size, preview_size).map(|[x, y]| pixel(x, y)[3]));
             }
-            Bitmap::downsample_from(size, pixel, preview_size, needs.is_srgb)
+            let averaging = Averaging {
+                is_srgb: needs.is_srgb,
+                weighs_by_alpha: false,
+            };
+            Bitmap::downsample_from(size, pixel, preview_size, averaging)
         };
         #[cfg(feature = "play")]
         let hash = xxhash_rust::xxh3::xxh3_128(&bytes);

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{IVec3, Vec3};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::baked_lighting::BakedLighting;
@@ -22,7 +22,11 @@ use crate::progress::Progress;
 /// The side of each cascade's cells, in metres.
 const CELL_SIZES: [f32; CASCADES] = [0.25, 1.0, 3.0];
 /// The rays that each cascade may spend on its final gather.
-const RAY_BUDGETS: [f32; CASCADES] = [4e6, 2e6, 0.5e6];
+const RAY_BUDGETS: [f32; CASCADES] = [2.4e6, 0.7e6, 0.2e6];
+/// The preview covers this many cells of the middle cascade's size, each way from the player.
+const PREVIEW_HALF_EXTENT: IVec3 = IVec3::new(11, 9, 11);
+/// The preview is worth its time if it has at most this share of the scene's triangles.
+const MAX_PREVIEW_SHARE: f32 = 0.5;
 /// A cascade moves in steps of this many cells.
 const SNAP_CELLS: Vec3 = Vec3::new(16.0, 8.0, 16.0);
 /// A cascade moves when the head is this share of a step from its centre. Over a half gives
@@ -84,6 +88,22 @@ const MAX_CACHE_BYTES: u64 = 256 << 20;
 fn decode_cached_volume(bytes: Vec<u8>) -> Option<Arc<IrradianceVolume>> {
     log::debug!("took a grid from the cache");
     IrradianceVolume::from_bytes(&bytes).map(Arc::new)
+}
+
+/// A draft of only the player's room and the next, to be shown while the cascades are drafted. `None`
+/// if that would take nearly as long.
+fn preview(centres: CascadeCentres, context: BakeContext) -> Result<Option<Arc<IrradianceVolume>>> {
+    let grid = ProbeGrid {
+        half_extent: PREVIEW_HALF_EXTENT,
+        ..ProbeGrid::new(centres.0[0], CELL_SIZES[1])
+    };
+    let triangles = &context.scene.triangles;
+    let near = triangles
+        .iter()
+        .filter(|it| grid.bounds().contains(it.centroid()));
+    let is_worth_it = near.count() as f32 <= MAX_PREVIEW_SHARE * triangles.len() as f32;
+    let draft = is_worth_it.then(|| Draft::new(grid, None, false, context));
+    Ok(draft.transpose()?.map(|draft| draft.volume))
 }
 
 /// Bakes the cascades of one level, and keeps what the next bake can use again.
@@ -207,7 +227,7 @@ impl Baker {
     }
 
     /// Returns the finished bake. Until then, `publish` gets each state that is better than the
-    /// last: a draft of the surroundings, and then each cascade from the nearest outward.
+    /// last: a preview of the player's room, a draft of the surroundings, and then each cascade from the nearest outward.
     pub fn bake(
         &mut self,
         centres: CascadeCentres,
@@ -221,8 +241,7 @@ impl Baker {
         }
         let scene = self.scene_for(centres, lights, progress)?;
         let lights = &lights.with_lamps_near(centres.0[COARSEST]);
-        let second_bounds = centres.grid(1).inner_bounds();
-        let needs_all = second_bounds.union(scene.bounds) != second_bounds;
+        let needs_all = !centres.grid(1).inner_bounds().encloses(scene.bounds);
         let cascade_count = if needs_all { CASCADES } else { 2 };
         self.refresh_cascades(cascade_count, centres, &scene, lights);
         let context = BakeContext {
@@ -231,6 +250,12 @@ impl Baker {
             progress,
         };
         if self.cascades[1].finished.is_none() && self.cascades[1].draft.is_none() {
+            if self.cascades[1].previous.is_none()
+                && let Some(preview) = preview(centres, context)?
+            {
+                self.cascades[1].previous = Some(preview);
+                publish(self.best_so_far(&scene, lights));
+            }
             self.draft(1, cascade_count, centres, context)?;
         }
         for (index, budget) in RAY_BUDGETS.into_iter().enumerate().take(cascade_count) {

@@ -4,6 +4,7 @@ mod baked_lighting;
 mod baker;
 mod grid;
 mod scene;
+mod stage;
 #[cfg(test)]
 mod tests;
 

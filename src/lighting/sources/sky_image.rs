@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use image::{ImageFormat, ImageReader, Limits};
+use image::codecs::hdr::HdrDecoder;
+use image::{DynamicImage, ImageDecoder, Limits};
 
 use super::gradient::SkyGradient;
 use super::sun::Sun;
@@ -131,11 +132,13 @@ fn decode(path: &Path) -> Result<Equirectangular> {
         );
     }
     let file = File::open(path).map_err(|error| unreadable(error.to_string()))?;
-    let mut reader = ImageReader::with_format(BufReader::new(file), ImageFormat::Hdr);
     let mut limits = Limits::default();
     limits.max_alloc = Some(MAX_DECODED_BYTES);
-    reader.limits(limits);
-    let decoded = reader.decode();
+    // The strict decoder refuses the signature `#?RGBE`, which many programs write.
+    let decoded = HdrDecoder::new_nonstrict(BufReader::new(file)).and_then(|decoder| {
+        limits.reserve(decoder.total_bytes())?;
+        DynamicImage::from_decoder(decoder)
+    });
     let image = decoded.map_err(|error| unreadable(error.to_string()))?;
     let image = image.into_rgb32f();
     if image.is_empty() {

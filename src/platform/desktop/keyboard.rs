@@ -13,6 +13,7 @@ use crate::math::{Pose, wrap_angle};
 use crate::player::{Hand, Input};
 use crate::render::View;
 use crate::settings::Settings;
+use crate::things::Holder;
 
 /// The list of controls that F1 shows.
 pub const HELP_LINES: &[&str] = &[
@@ -29,6 +30,8 @@ pub const HELP_LINES: &[&str] = &[
     "Esc            menu",
     "M              overview of the level",
     "T              measuring tape",
+    "I              inspector",
+    "R  V           pick up or drop, throw",
     "O              open a file",
     "F              fly",
     "Tab            next viewpoint",
@@ -274,7 +277,7 @@ impl SimulatedRig {
         head = self.cursor.head_pose().unwrap_or(head);
         let aim = if is_cursor_free(game) {
             self.cursor.hand_pose(head, view)
-        } else if game.modes().tape.is_some() && !self.is_held(CHOOSE_FACING) {
+        } else if game.modes().has_tool() && !self.is_held(CHOOSE_FACING) {
             head
         } else {
             let pitch = (self.pitch + self.tilt).clamp(-MAX_PITCH, MAX_PITCH);
@@ -310,6 +313,9 @@ fn shortcut_choice(control: Control, game: &Game) -> Option<Choice> {
         Control::Key(KeyCode::KeyF) => Some(Choice::Fly(!modes.flying)),
         Control::Key(KeyCode::KeyM) => Some(Choice::Overview(modes.overview.is_none())),
         Control::Key(KeyCode::KeyT) => Some(Choice::Tape(modes.tape.is_none())),
+        Control::Key(KeyCode::KeyI) => Some(Choice::Inspect(modes.inspector.is_none())),
+        Control::Key(KeyCode::KeyR) => Some(Choice::Take(!game.things().is_holding(Holder::Gaze))),
+        Control::Key(KeyCode::KeyV) => Some(Choice::Throw),
         Control::Key(KeyCode::KeyO) => Some(Choice::Browse),
         _ => None,
     }

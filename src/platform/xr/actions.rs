@@ -5,8 +5,9 @@ use openxr::{self as xr, Action, Binding};
 
 use super::connect::Runtime;
 use super::hand_sample::HandInteraction;
-use super::profiles::{self, InteractionProfile, PROFILES};
-use super::rules;
+use super::outcome::Outcome;
+use super::profiles::{self, InteractionProfile, PROFILES, SQUEEZE_FORCE};
+use super::{rules, session_log};
 use crate::error::Result;
 use crate::player::{Hand, Haptic};
 use crate::settings::Controllers;
@@ -33,6 +34,7 @@ pub struct Actions {
     grip: Action<xr::Posef>,
     trigger: Action<f32>,
     squeeze: Action<f32>,
+    squeeze_force: Action<f32>,
     stick: Action<xr::Vector2f>,
     stick_click: Action<bool>,
     undo: Action<bool>,
@@ -48,9 +50,9 @@ pub struct Actions {
 /// A profile that is refused must not keep the others from working.
 fn warn_if_refused(profile: &str, outcome: xr::Result<()>) {
     if let Err(code) = outcome {
-        warn(format_args!(
-            "the runtime refused the bindings for {profile} ({code:?})"
-        ));
+        let warning = format!("the runtime refused the bindings for {profile} ({code:?})");
+        session_log::note(&warning);
+        warn(warning);
     }
 }
 
@@ -66,23 +68,54 @@ fn suggest_profile_bindings(
 impl Actions {
     pub fn attach(runtime: &Runtime, session: &XrSession, choice: Controllers) -> Result<Self> {
         let instance = &runtime.instance;
-        let set = instance.create_action_set("locomotion", "Locomotion", 0)?;
+        let set = instance
+            .create_action_set("locomotion", "Locomotion", 0)
+            .of("xrCreateActionSet")?;
         let hand_paths = [
-            instance.string_to_path(HAND_PATHS[0])?,
-            instance.string_to_path(HAND_PATHS[1])?,
+            instance
+                .string_to_path(HAND_PATHS[0])
+                .of("xrStringToPath")?,
+            instance
+                .string_to_path(HAND_PATHS[1])
+                .of("xrStringToPath")?,
         ];
         let mut actions = Self {
-            aim: set.create_action("aim", "Aim", &hand_paths)?,
-            grip: set.create_action("hand", "Hand", &hand_paths)?,
-            trigger: set.create_action("teleport", "Teleport", &hand_paths)?,
-            squeeze: set.create_action("cancel", "Cancel", &hand_paths)?,
-            stick: set.create_action("move", "Walk, turn and aim", &hand_paths)?,
-            stick_click: set.create_action("press_pad", "Press the trackpad", &hand_paths)?,
-            undo: set.create_action("undo", "Undo teleport", &hand_paths)?,
-            menu: set.create_action("menu", "Menu", &hand_paths)?,
-            pinch: set.create_action("pinch", "Pinch", &hand_paths)?,
-            can_pinch: set.create_action("can_pinch", "Ready to pinch", &hand_paths)?,
-            haptic: set.create_action("tick", "Tick", &hand_paths)?,
+            aim: set
+                .create_action("aim", "Aim", &hand_paths)
+                .of("xrCreateAction")?,
+            grip: set
+                .create_action("hand", "Hand", &hand_paths)
+                .of("xrCreateAction")?,
+            trigger: set
+                .create_action("teleport", "Teleport", &hand_paths)
+                .of("xrCreateAction")?,
+            squeeze: set
+                .create_action("cancel", "Cancel", &hand_paths)
+                .of("xrCreateAction")?,
+            squeeze_force: set
+                .create_action("squeeze", "Squeeze firmly", &hand_paths)
+                .of("xrCreateAction")?,
+            stick: set
+                .create_action("move", "Walk, turn and aim", &hand_paths)
+                .of("xrCreateAction")?,
+            stick_click: set
+                .create_action("press_pad", "Press the trackpad", &hand_paths)
+                .of("xrCreateAction")?,
+            undo: set
+                .create_action("undo", "Undo teleport", &hand_paths)
+                .of("xrCreateAction")?,
+            menu: set
+                .create_action("menu", "Menu", &hand_paths)
+                .of("xrCreateAction")?,
+            pinch: set
+                .create_action("pinch", "Pinch", &hand_paths)
+                .of("xrCreateAction")?,
+            can_pinch: set
+                .create_action("can_pinch", "Ready to pinch", &hand_paths)
+                .of("xrCreateAction")?,
+            haptic: set
+                .create_action("tick", "Tick", &hand_paths)
+                .of("xrCreateAction")?,
             set,
             hand_paths,
             spaces: Vec::new(),
@@ -98,10 +131,14 @@ impl Actions {
                 actions.suggest_bare_hand_bindings(instance),
             );
         }
-        session.attach_action_sets(&[&actions.set])?;
+        session
+            .attach_action_sets(&[&actions.set])
+            .of("xrAttachSessionActionSets")?;
         for hand in hand_paths {
             let space = |action: &Action<xr::Posef>| {
-                action.create_space(session, hand, xr::Posef::IDENTITY)
+                action
+                    .create_space(session, hand, xr::Posef::IDENTITY)
+                    .of("xrCreateActionSpace")
             };
             actions
                 .spaces
@@ -122,7 +159,12 @@ impl Actions {
             bindings.push(Binding::new(&self.grip, input("grip/pose")?));
             bindings.push(Binding::new(&self.trigger, input(profile.trigger)?));
             if let Some(squeeze) = profile.squeeze {
-                bindings.push(Binding::new(&self.squeeze, input(squeeze)?));
+                let action = if squeeze == SQUEEZE_FORCE {
+                    &self.squeeze_force
+                } else {
+                    &self.squeeze
+                };
+                bindings.push(Binding::new(action, input(squeeze)?));
             }
             if let Some(axis) = profile.axis_path() {
                 bindings.push(Binding::new(&self.stick, input(axis)?));
@@ -154,25 +196,31 @@ impl Actions {
             bindings.push(Binding::new(&self.aim, input("aim/pose")?));
             bindings.push(Binding::new(&self.grip, input("grip/pose")?));
             bindings.push(Binding::new(&self.pinch, input("pinch_ext/value")?));
+            bindings.push(Binding::new(&self.squeeze, input("grasp_ext/value")?));
             bindings.push(Binding::new(&self.can_pinch, input("pinch_ext/ready_ext")?));
         }
         suggest_profile_bindings(instance, HAND_INTERACTION_PROFILE, &bindings)
     }
 
     /// Records the interaction profile that the runtime has chosen.
-    pub fn update_profile(&mut self, session: &XrSession) -> Result<()> {
+    pub fn update_profile(&mut self, session: &XrSession) {
+        let feature = "the names of the controls";
         for hand in self.hand_paths {
-            let path = session.current_interaction_profile(hand)?;
-            if path != xr::Path::NULL {
-                let name = session.instance().path_to_string(path)?;
-                log::debug!("the controllers are {name}");
+            let path = session.current_interaction_profile(hand);
+            if let Some(path) = path.or_go_without(feature, "xrGetCurrentInteractionProfile")
+                && path != xr::Path::NULL
+                && let Some(name) = session
+                    .instance()
+                    .path_to_string(path)
+                    .or_go_without(feature, "xrPathToString")
+            {
+                session_log::note(format_args!("the controllers are {name}"));
                 self.profile = PROFILES
                     .iter()
                     .find(|profile| name.ends_with(profile.path))
                     .or(self.profile);
             }
         }
-        Ok(())
     }
 
     pub fn read(
@@ -181,58 +229,106 @@ impl Actions {
         stage: &xr::Space,
         time: xr::Time,
     ) -> Result<[HandActions; 2]> {
-        session.sync_actions(&[(&self.set).into()])?;
+        session
+            .sync_actions(&[(&self.set).into()])
+            .of("xrSyncActions")?;
         let read = |side: usize| -> Result<HandActions> {
             let hand = self.hand_paths[side];
-            if !self.aim.is_active(session, hand)? {
+            if !self
+                .aim
+                .is_active(session, hand)
+                .of("xrGetActionStatePose")?
+            {
                 return Ok(HandActions::None);
             }
-            let aim = rules::valid_pose(self.spaces[side][0].locate(stage, time)?);
-            let held_at = rules::valid_pose(self.spaces[side][1].locate(stage, time)?);
+            let aim = rules::valid_pose(
+                self.spaces[side][0]
+                    .locate(stage, time)
+                    .of("xrLocateSpace")?,
+            );
+            let held_at = rules::valid_pose(
+                self.spaces[side][1]
+                    .locate(stage, time)
+                    .of("xrLocateSpace")?,
+            );
             // An inactive action reads zero, which would look like letting go.
-            let trigger = self.trigger.state(session, hand)?;
+            let trigger = self.trigger.state(session, hand).of("xrGetActionState")?;
             if !trigger.is_active {
-                let can_pinch = self.can_pinch.state(session, hand)?.current_state;
+                let can_pinch = self
+                    .can_pinch
+                    .state(session, hand)
+                    .of("xrGetActionState")?
+                    .current_state;
                 let (true, Some(aim), Some(grip)) = (can_pinch, aim, held_at) else {
                     return Ok(HandActions::None);
                 };
-                let strength = self.pinch.state(session, hand)?.current_state;
+                let strength = self
+                    .pinch
+                    .state(session, hand)
+                    .of("xrGetActionState")?
+                    .current_state;
                 return Ok(HandActions::Bare(HandInteraction {
                     aim,
                     grip,
                     strength,
+                    grasp: self
+                        .squeeze
+                        .state(session, hand)
+                        .of("xrGetActionState")?
+                        .current_state,
                 }));
             }
-            let stick = self.stick.state(session, hand)?.current_state;
+            let stick = self
+                .stick
+                .state(session, hand)
+                .of("xrGetActionState")?
+                .current_state;
+            let [squeeze, force] = [&self.squeeze, &self.squeeze_force]
+                .map(|action| action.state(session, hand).of("xrGetActionState"));
             Ok(HandActions::Controller(Hand {
                 aim,
                 held_at,
                 trigger: trigger.current_state,
-                grip: self.squeeze.state(session, hand)?.current_state,
+                grip: squeeze?
+                    .current_state
+                    .max(rules::grip_from_force(force?.current_state)),
                 stick: Vec2::new(stick.x, stick.y),
-                stick_click: self.stick_click.state(session, hand)?.current_state,
-                undo: self.undo.state(session, hand)?.current_state,
-                menu: self.menu.state(session, hand)?.current_state,
+                stick_click: self
+                    .stick_click
+                    .state(session, hand)
+                    .of("xrGetActionState")?
+                    .current_state,
+                undo: self
+                    .undo
+                    .state(session, hand)
+                    .of("xrGetActionState")?
+                    .current_state,
+                menu: self
+                    .menu
+                    .state(session, hand)
+                    .of("xrGetActionState")?
+                    .current_state,
             }))
         };
         Ok([read(0)?, read(1)?])
     }
 
-    pub fn apply_haptics(&self, session: &XrSession, haptics: [Option<Haptic>; 2]) -> Result<()> {
+    pub fn apply_haptics(&self, session: &XrSession, haptics: [Option<Haptic>; 2]) {
         for (hand, haptic) in self.hand_paths.into_iter().zip(haptics) {
             let Some(Haptic { amplitude, seconds }) = haptic else {
                 continue;
             };
             let duration = xr::Duration::from_nanos((seconds * 1e9) as i64);
-            self.haptic.apply_feedback(
-                session,
-                hand,
-                &xr::HapticVibration::new()
-                    .amplitude(amplitude)
-                    .frequency(xr::FREQUENCY_UNSPECIFIED)
-                    .duration(duration),
-            )?;
+            self.haptic
+                .apply_feedback(
+                    session,
+                    hand,
+                    &xr::HapticVibration::new()
+                        .amplitude(amplitude)
+                        .frequency(xr::FREQUENCY_UNSPECIFIED)
+                        .duration(duration),
+                )
+                .or_go_without("a haptic pulse", "xrApplyHapticFeedback");
         }
-        Ok(())
     }
 }

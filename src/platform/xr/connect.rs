@@ -4,9 +4,11 @@
 use ash::vk::{self, Handle};
 use openxr as xr;
 
+use super::failed_call::FailedCall;
 use super::loader::RuntimeLoader;
+use super::outcome::Outcome;
 use super::remedies::OperatingSystem;
-use super::rules;
+use super::{rules, session_log};
 use crate::error::{Error, Result};
 use crate::render::DeviceSource;
 use crate::terminal::print_message;
@@ -17,6 +19,8 @@ pub struct Runtime {
     pub(super) instance: xr::Instance,
     /// The extensions that are enabled.
     pub(super) extensions: xr::ExtensionSet,
+    /// The names of all that the runtime lists.
+    pub offered_extensions: Vec<String>,
     pub description: String,
 }
 
@@ -27,27 +31,30 @@ pub struct Headset {
     pub description: String,
 }
 
-/// Runs `connect` on a thread of its own. On Windows a runtime may set its thread up for
-/// multithreaded COM, after which winit panics when it opens a window there.
-pub fn on_separate_thread<T: Send>(connect: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| scope.spawn(connect).join())
-        .unwrap_or_else(|payload| std::panic::resume_unwind(payload))
+fn extension_names(extensions: &xr::ExtensionSet) -> Vec<String> {
+    let name = |bytes| {
+        String::from_utf8_lossy(bytes)
+            .trim_end_matches('\0')
+            .to_owned()
+    };
+    extensions.names().into_iter().map(name).collect()
 }
 
 impl Runtime {
     pub fn start(loader: RuntimeLoader) -> Result<Self> {
-        let no_runtime = |code: xr::sys::Result| {
-            Error::machine(
-                "no OpenXR runtime answers",
-                format!(
-                    "{} ({code:?})",
-                    OperatingSystem::CURRENT.no_runtime_remedy()
-                ),
-            )
+        let no_runtime = |call| {
+            move |code| {
+                let failed = FailedCall { call, code };
+                let remedy = OperatingSystem::CURRENT.no_runtime_remedy();
+                Error::machine("no OpenXR runtime answers", format!("{remedy} ({failed})"))
+                    .caused_by(failed)
+            }
         };
         let entry = loader.into_entry()?;
-        let extensions =
-            rules::extensions_to_enable(&entry.enumerate_extensions().map_err(no_runtime)?);
+        let offered = entry
+            .enumerate_extensions()
+            .map_err(no_runtime("xrEnumerateInstanceExtensionProperties"))?;
+        let extensions = rules::extensions_to_enable(&offered);
         // Version 1.0 is requested, because SteamVR has refused 1.1.
         let application = xr::ApplicationInfo {
             application_name: "arcstep",
@@ -56,12 +63,15 @@ impl Runtime {
         };
         let instance = entry
             .create_instance(&application, &extensions, &[], &())
-            .map_err(no_runtime)?;
-        let properties = instance.properties()?;
+            .map_err(no_runtime("xrCreateInstance"))?;
+        let properties = instance.properties().of("xrGetInstanceProperties")?;
+        // In a report, the slash of "SteamVR/OpenXR" would be taken for a path.
+        let name = properties.runtime_name.replace('/', " ");
         let runtime = Self {
             instance,
             extensions,
-            description: format!("{} {}", properties.runtime_name, properties.runtime_version),
+            offered_extensions: extension_names(&offered),
+            description: format!("{} {}", name, properties.runtime_version),
         };
         if !runtime.extensions.khr_vulkan_enable2 {
             return Err(runtime.unsupported_error("can't draw with Vulkan (XR_KHR_vulkan_enable2)"));
@@ -83,7 +93,11 @@ impl Runtime {
                 "plug it in and switch it on ({}: {code:?})",
                 self.description
             );
-            Error::machine("no headset is connected", remedy).caused_by(code)
+            let failed = FailedCall {
+                call: "xrGetSystem",
+                code,
+            };
+            Error::machine("no headset is connected", remedy).caused_by(failed)
         };
         let system = self
             .instance
@@ -92,12 +106,34 @@ impl Runtime {
         Ok(Headset {
             runtime: self.clone(),
             system,
-            description: self.instance.system_properties(system)?.system_name,
+            description: self
+                .instance
+                .system_properties(system)
+                .of("xrGetSystemProperties")?
+                .system_name,
         })
     }
 }
 
 impl Headset {
+    pub(super) fn note_in_log(&self) {
+        let Self {
+            runtime,
+            description,
+            ..
+        } = self;
+        let description = session_log::without_user(description);
+        let (version, system) = (env!("CARGO_PKG_VERSION"), std::env::consts::OS);
+        session_log::note(format_args!(
+            "arcstep {version} on {system}, with {description} on {}",
+            runtime.description
+        ));
+        session_log::note(format_args!(
+            "enabled {}",
+            extension_names(&runtime.extensions).join(" ")
+        ));
+    }
+
     pub(super) fn announce(&self) {
         print_message(format_args!(
             "playing in the headset: found {}",
@@ -124,7 +160,8 @@ impl DeviceSource for Headset {
         let min_version = self
             .runtime
             .instance
-            .graphics_requirements::<xr::Vulkan>(self.system)?
+            .graphics_requirements::<xr::Vulkan>(self.system)
+            .of("xrGetVulkanGraphicsRequirements2KHR")?
             .min_api_version_supported;
         if !rules::accepts_vulkan(min_version) {
             let reason = format!("needs Vulkan {min_version}, and arcstep uses 1.1");
@@ -137,7 +174,8 @@ impl DeviceSource for Headset {
                 instance_proc_addr(entry),
                 std::ptr::from_ref(info).cast(),
             )
-        }?;
+        }
+        .of("xrCreateVulkanInstanceKHR")?;
         Ok(vk::Instance::from_raw(
             created.map_err(vk::Result::from_raw)? as u64,
         ))
@@ -145,11 +183,14 @@ impl DeviceSource for Headset {
 
     unsafe fn physical_device(&self, instance: &ash::Instance) -> Result<vk::PhysicalDevice> {
         // SAFETY: the runtime made this instance.
-        Ok(vk::PhysicalDevice::from_raw(unsafe {
-            self.runtime
-                .instance
-                .vulkan_graphics_device(self.system, instance.handle().as_raw() as _)
-        }? as u64))
+        Ok(vk::PhysicalDevice::from_raw(
+            unsafe {
+                self.runtime
+                    .instance
+                    .vulkan_graphics_device(self.system, instance.handle().as_raw() as _)
+            }
+            .of("xrGetVulkanGraphicsDevice2KHR")? as u64,
+        ))
     }
 
     unsafe fn create_device(
@@ -167,7 +208,8 @@ impl DeviceSource for Headset {
                 physical.as_raw() as _,
                 std::ptr::from_ref(info).cast(),
             )
-        }?;
+        }
+        .of("xrCreateVulkanDeviceKHR")?;
         Ok(vk::Device::from_raw(
             created.map_err(vk::Result::from_raw)? as u64
         ))

@@ -2,13 +2,21 @@
 //! one.
 
 /// The lowest scale of each side. A quarter of the pixels is as soft as text can be read.
-const MIN_SCALE: f32 = 0.5;
+pub const MIN_SCALE: f32 = 0.5;
 /// The scale moves in steps of this, and rises by at most this many at a time.
 const SCALE_STEP: f32 = 0.05;
 const MAX_STEPS_UP: f32 = 2.0;
 /// A *load* is the fraction of the display's period that the GPU took. The runtime needs the rest.
 const MAX_LOAD: f32 = 0.9;
-const TARGET_LOAD: f32 = 0.78;
+pub const TARGET_LOAD: f32 = 0.78;
+/// Under this load, the runtime has ample room for its compositor and its encoder. A frame that is
+/// missed then has another cause, such as the network, which fewer pixels would not help.
+pub const LOW_LOAD: f32 = 0.5;
+/// The scale drops by `STEPS_DOWN_FOR_MISSES` once this many missed frames have piled up. They are
+/// forgotten at `MISSES_FORGOTTEN_PER_SECOND`.
+const MISSES_TO_DROP: f32 = 3.0;
+const MISSES_FORGOTTEN_PER_SECOND: f32 = 1.0;
+const STEPS_DOWN_FOR_MISSES: f32 = 2.0;
 /// The times of frames that were in flight at a change say nothing about the new scale.
 const FRAMES_IN_FLIGHT: u32 = 3;
 /// The scale drops after this many overloaded frames in a row. One or two are a shadow map or an
@@ -20,7 +28,7 @@ const MIN_RISE_DELAY: f32 = 2.0;
 const MAX_RISE_DELAY: f32 = 64.0;
 const RISE_TRIAL_SECONDS: f32 = 10.0;
 
-/// Chooses the render scale from the GPU's frame times.
+/// Chooses the render scale from the GPU's frame times, and from the frames that were missed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DynamicResolution {
     pub scale: f32,
@@ -29,6 +37,8 @@ pub struct DynamicResolution {
     overload: (u32, f32),
     /// For how many seconds there has been headroom for a step up, and the highest load in those.
     headroom: (f32, f32),
+    /// The missed frames that have not been forgotten yet.
+    misses: f32,
     /// The seconds of headroom that the next rise needs.
     rise_delay: f32,
     seconds_since_rise: f32,
@@ -41,6 +51,7 @@ impl Default for DynamicResolution {
             frames_since_change: 0,
             overload: (0, f32::MAX),
             headroom: (0.0, 0.0),
+            misses: 0.0,
             rise_delay: MIN_RISE_DELAY,
             seconds_since_rise: f32::INFINITY,
         }
@@ -65,7 +76,7 @@ impl DynamicResolution {
 
     /// The state after one more frame, which took the GPU `gpu_seconds` of the display's `period`.
     #[must_use]
-    pub fn after_frame(mut self, gpu_seconds: f32, period: f32) -> Self {
+    pub fn after_frame(mut self, gpu_seconds: f32, period: f32, was_missed: bool) -> Self {
         let load = gpu_seconds / period;
         self.seconds_since_rise += period;
         self.frames_since_change = self.frames_since_change.saturating_add(1);
@@ -76,7 +87,14 @@ impl DynamicResolution {
             return self.after_overloaded_frame(load);
         }
         self.overload = Self::default().overload;
-        if self.scale_for_target_load(load) <= self.scale {
+        self.misses = (self.misses - MISSES_FORGOTTEN_PER_SECOND * period).max(0.0);
+        self.misses = (self.misses + f32::from(was_missed)).min(MISSES_TO_DROP);
+        let keeps_missing = self.misses >= MISSES_TO_DROP;
+        if keeps_missing && load > LOW_LOAD {
+            let steps = (self.scale / SCALE_STEP).round() - STEPS_DOWN_FOR_MISSES;
+            return self.dropped_to((steps * SCALE_STEP).max(MIN_SCALE));
+        }
+        if keeps_missing || self.scale_for_target_load(load) <= self.scale {
             self.headroom = Self::default().headroom;
             return self;
         }
@@ -98,15 +116,15 @@ impl DynamicResolution {
         if self.overload.0 < OVERLOADED_FRAMES_TO_DROP {
             return self;
         }
+        self.dropped_to(self.scale_for_target_load(self.overload.1))
+    }
+
+    fn dropped_to(mut self, scale: f32) -> Self {
         if self.seconds_since_rise < RISE_TRIAL_SECONDS {
             self.rise_delay = (2.0 * self.rise_delay).min(MAX_RISE_DELAY);
         }
         self.seconds_since_rise = f32::INFINITY;
-        self.with_scale(self.scale_for_target_load(self.overload.1))
-    }
-
-    pub fn scaled_size(&self, size: [u32; 2]) -> [u32; 2] {
-        size.map(|side| ((side as f32 * self.scale).round() as u32).clamp(1, side))
+        self.with_scale(scale)
     }
 }
 
@@ -127,7 +145,7 @@ mod tests {
             frames.push((resolution.scale, load * (0.95 + 0.1 * random.f32())));
             if let Some(finished) = frame.checked_sub(2) {
                 let period = 1.0 / RATE as f32;
-                resolution = resolution.after_frame(frames[finished].1 * period, period);
+                resolution = resolution.after_frame(frames[finished].1 * period, period, false);
             }
         }
         frames

@@ -8,12 +8,16 @@ use openxr as xr;
 
 use super::actions::Actions;
 use super::connect::Headset;
+use super::failed_call::{Code, has_code, is_runtime_loss};
+use super::frame_times::FrameTimes;
 use super::hands::{FrameContext, HandInput};
 use super::mirror::Mirror;
-use super::refresh_rate::RefreshRate;
+use super::outcome::Outcome;
+use super::pacing::{FrameTime, Pacing};
+use super::presence::{NOT_WORN_NOTICE, Presence};
 use super::rules::{self, PendingRecentres, Transition};
-use super::swapchain;
-use super::swapchain::{STEREO, StereoSwapchain};
+use super::session_log;
+use super::swapchain::{self, STEREO, StereoSwapchain};
 use crate::error::Result;
 use crate::game::Game;
 use crate::overlay::UiState;
@@ -47,8 +51,7 @@ pub struct FrameLoop {
     gpu: Arc<Gpu>,
     running: bool,
     focused: bool,
-    /// Whether the headset is worn. It stays true on a runtime that can't tell.
-    worn: bool,
+    presence: Presence,
     /// After a loss the stage may lie anywhere, so the headset counts as taken off until somebody
     /// plays in it again.
     awaits_return: bool,
@@ -56,8 +59,8 @@ pub struct FrameLoop {
     pending_transitions: Vec<Transition>,
     recentres: PendingRecentres,
     last_display_time: Option<xr::Time>,
-    refresh_rate: RefreshRate,
-    pub frame_count: FrameCount,
+    pacing: Pacing,
+    frame_times: FrameTimes,
 }
 
 /// Holds the queue's lock during a call in which the runtime uses our Vulkan queue.
@@ -76,7 +79,9 @@ impl FrameLoop {
             runtime, system, ..
         } = headset;
         let instance = &runtime.instance;
+        headset.note_in_log();
         let gpu = Gpu::new(headset, false)?;
+        session_log::note(format_args!("drawing on {}", gpu.description()));
         let binding = xr::vulkan::SessionCreateInfo {
             instance: gpu.instance.raw.handle().as_raw() as _,
             physical_device: gpu.physical.as_raw() as _,
@@ -92,12 +97,27 @@ impl FrameLoop {
                 &binding,
                 Box::new(gpu.clone()),
             )
-        }?;
+        }
+        .of("xrCreateSession")?;
+        if runtime.extensions.fb_color_space {
+            // Unasked, Quest Link takes the colours for those of the Rift CV1, whose gamut is wider.
+            xr.set_color_space(xr::sys::ColorSpaceFB::REC709)
+                .or_go_without("exact colours", "xrSetColorSpaceFB");
+        }
         // SAFETY: only the recorder draws into it, which comes before it among the fields.
-        let swapchain = unsafe { StereoSwapchain::new(headset, &xr, &gpu, &settings.render) }?;
+        let swapchain = unsafe { StereoSwapchain::new(headset, &xr, &gpu, settings) }?;
         let has_local_floor = instance.exts().ext_local_floor.is_some();
-        let stage_type = rules::reference_space(&xr.enumerate_reference_spaces()?, has_local_floor);
-        log::debug!("the stage is the runtime's {stage_type:?} space");
+        let spaces = xr
+            .enumerate_reference_spaces()
+            .of("xrEnumerateReferenceSpaces")?;
+        let stage_type = rules::reference_space(&spaces, has_local_floor);
+        session_log::note(format_args!(
+            "the stage is the runtime's {stage_type:?} space"
+        ));
+        let create_space = |kind| {
+            xr.create_reference_space(kind, xr::Posef::IDENTITY)
+                .of("xrCreateReferenceSpace")
+        };
         let mut frame_loop = Self {
             demo_renderer: mirror
                 .exists()
@@ -107,12 +127,13 @@ impl FrameLoop {
             swapchain,
             actions: Actions::attach(runtime, &xr, settings.xr.controllers)?,
             hands: HandInput::new(&xr),
-            stage: xr.create_reference_space(stage_type, xr::Posef::IDENTITY)?,
-            view_space: xr
-                .create_reference_space(xr::ReferenceSpaceType::VIEW, xr::Posef::IDENTITY)?,
+            stage: create_space(stage_type)?,
+            view_space: create_space(xr::ReferenceSpaceType::VIEW)?,
             stage_type,
             blend_mode: rules::blend_mode(
-                &instance.enumerate_environment_blend_modes(*system, STEREO)?,
+                &instance
+                    .enumerate_environment_blend_modes(*system, STEREO)
+                    .of("xrEnumerateEnvironmentBlendModes")?,
             ),
             waiter,
             stream,
@@ -120,13 +141,13 @@ impl FrameLoop {
             gpu,
             running: false,
             focused: false,
-            worn: true,
+            presence: Presence::new(),
             awaits_return: false,
             pending_transitions: Vec::new(),
             recentres: PendingRecentres::default(),
             last_display_time: None,
-            refresh_rate: RefreshRate::default(),
-            frame_count: FrameCount::default(),
+            pacing: Pacing::default(),
+            frame_times: FrameTimes::default(),
         };
         frame_loop.fetch_hidden_area();
         Ok(frame_loop)
@@ -142,11 +163,12 @@ impl FrameLoop {
         session.change_device(self.render_context())
     }
 
-    /// Drops the session under the queue's lock, since the game's other threads still use the
-    /// device.
+    /// Drops the session under the queues' locks, since the game's other threads still use the
+    /// device, and a runtime may wait for all of it.
     pub fn destroy(self) {
         let gpu = self.gpu.clone();
-        with_queue_lock(&gpu, || drop(self));
+        let _queues = gpu.lock_all_queues();
+        drop(self);
     }
 
     /// Reads the refresh rate. It only improves the count of missed frames, so a runtime that fails
@@ -155,8 +177,8 @@ impl FrameLoop {
         if self.xr.instance().exts().fb_display_refresh_rate.is_some()
             && let Ok(hertz) = self.xr.get_display_refresh_rate()
         {
-            log::debug!("the display shows {hertz} frames a second");
-            self.refresh_rate.set_reported(hertz);
+            session_log::note(format_args!("the display shows {hertz} frames a second"));
+            self.pacing.refresh_rate.set_reported(hertz);
         }
     }
 
@@ -170,27 +192,26 @@ impl FrameLoop {
     fn handle_events(&mut self) -> Result<()> {
         let mut buffer = xr::EventDataBuffer::new();
         let instance = self.xr.instance().clone();
-        while let Some(event) = instance.poll_event(&mut buffer)? {
+        while let Some(event) = instance.poll_event(&mut buffer).of("xrPollEvent")? {
             match event {
                 xr::Event::SessionStateChanged(change) => {
-                    log::debug!("the session is {:?}", change.state());
+                    session_log::note(format_args!("the session is {:?}", change.state()));
                     self.focused = change.state() == xr::SessionState::FOCUSED;
                     self.pending_transitions
                         .push(rules::transition_for(change.state()));
                 }
                 xr::Event::UserPresenceChangedEXT(change) => {
-                    self.worn = change.is_user_present();
-                    log::debug!("the headset is worn: {}", self.worn);
+                    self.presence.set_reported(change.is_user_present());
                 }
                 xr::Event::InstanceLossPending(_) => {
-                    return Err(xr::sys::Result::ERROR_INSTANCE_LOST.into());
+                    return Err(Code::ERROR_INSTANCE_LOST).of("xrPollEvent");
                 }
                 xr::Event::ReferenceSpaceChangePending(change)
                     if change.reference_space_type() == self.stage_type =>
                 {
                     self.recentres.push(change.change_time());
                 }
-                xr::Event::InteractionProfileChanged(_) => self.actions.update_profile(&self.xr)?,
+                xr::Event::InteractionProfileChanged(_) => self.actions.update_profile(&self.xr),
                 xr::Event::DisplayRefreshRateChangedFB(_) => self.fetch_refresh_rate(),
                 xr::Event::VisibilityMaskChangedKHR(_) => self.fetch_hidden_area(),
                 _ => {}
@@ -206,24 +227,45 @@ impl FrameLoop {
         for transition in std::mem::take(&mut self.pending_transitions) {
             match transition {
                 Transition::Begin => {
-                    with_queue_lock(&self.gpu, || self.xr.begin(STEREO))?;
+                    with_queue_lock(&self.gpu, || self.xr.begin(STEREO)).of("xrBeginSession")?;
                     self.running = true;
                     self.fetch_refresh_rate();
                 }
                 Transition::End => {
-                    with_queue_lock(&self.gpu, || self.xr.end())?;
+                    with_queue_lock(&self.gpu, || self.xr.end()).of("xrEndSession")?;
                     self.running = false;
                     self.last_display_time = None;
                 }
                 Transition::Quit => return Ok(false),
-                Transition::Lost => return Err(xr::sys::Result::ERROR_SESSION_LOST.into()),
+                Transition::Lost => return Err(Code::ERROR_SESSION_LOST).of("xrPollEvent"),
                 Transition::Nothing => {}
             }
         }
         Ok(true)
     }
 
+    /// Plays until the game or the runtime ends.
     pub fn run(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
+        let outcome = self.run_frames(session, mirror);
+        // A runtime that is going down may fail a call first, and own up to it only when polled.
+        if let Err(failure) = &outcome
+            && has_code(failure, Code::ERROR_RUNTIME_FAILURE)
+            && let Err(loss) = self.poll()
+            && is_runtime_loss(&loss)
+        {
+            session_log::note_failure(failure);
+            return Err(loss);
+        }
+        outcome
+    }
+
+    /// Notes the last frames in the log, and returns the count of all.
+    pub fn finish_count(&mut self) -> &FrameCount {
+        self.frame_times.note(&self.pacing);
+        &self.pacing.frame_count
+    }
+
+    fn run_frames(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
         let mut exit_requested_at: Option<Instant> = None;
         // A level that fails to load still ends the runtime's session cleanly.
         let mut outcome = Ok(());
@@ -234,7 +276,7 @@ impl FrameLoop {
                 if !self.running {
                     break;
                 }
-                self.xr.request_exit()?;
+                self.xr.request_exit().of("xrRequestExitSession")?;
                 exit_requested_at = Some(Instant::now());
             }
             if self.running {
@@ -248,7 +290,7 @@ impl FrameLoop {
     }
 
     fn is_worn(&self) -> bool {
-        self.worn && !self.awaits_return
+        self.presence.is_worn && !self.awaits_return
     }
 
     /// The input while nothing is tracked.
@@ -283,12 +325,19 @@ impl FrameLoop {
     }
 
     fn locate_views(&self, time: xr::Time) -> Result<Option<[xr::View; 2]>> {
-        let (flags, views) = self.xr.locate_views(STEREO, time, &self.stage)?;
+        let (flags, views) = self
+            .xr
+            .locate_views(STEREO, time, &self.stage)
+            .of("xrLocateViews")?;
         Ok(rules::valid_views(flags, &views))
     }
 
     fn read_input(&mut self, session: &Session, time: xr::Time, dt: f32) -> Result<Input> {
-        let head = rules::valid_pose(self.view_space.locate(&self.stage, time)?);
+        let head = rules::valid_pose(
+            self.view_space
+                .locate(&self.stage, time)
+                .of("xrLocateSpace")?,
+        );
         let hand_actions = self.actions.read(&self.xr, &self.stage, time)?;
         let context = FrameContext {
             stage: &self.stage,
@@ -300,7 +349,10 @@ impl FrameLoop {
                 .map(|game| game.output().aiming_hand)
                 .unwrap_or_default(),
         };
-        let [left, right] = self.hands.read(hand_actions, &context)?;
+        let [left, right] = self.hands.read(hand_actions, &context);
+        let pinches = self.hands.gestures.pinches();
+        self.presence
+            .observe([&left, &right], pinches, self.focused);
         let axis = match self.actions.profile {
             Some(profile) if self.hands.bare[context.aiming_hand.index()].is_none() => profile.axis,
             _ => Axis::Stick,
@@ -325,15 +377,14 @@ impl FrameLoop {
     }
 
     fn run_frame(&mut self, session: &mut Session, mirror: &mut Mirror) -> Result<()> {
-        let state = self.waiter.wait()?;
+        let state = self.waiter.wait().of("xrWaitFrame")?;
         let time = state.predicted_display_time;
-        with_queue_lock(&self.gpu, || self.stream.begin())?;
+        with_queue_lock(&self.gpu, || self.stream.begin()).of("xrBeginFrame")?;
         let period = seconds(state.predicted_display_period.as_nanos());
         let dt = self
             .last_display_time
             .map_or(period, |last| seconds(time.as_nanos() - last.as_nanos()));
         self.last_display_time = Some(time);
-        self.frame_count.recount(self.refresh_rate.observe(period));
         self.recorder.renderer.wait_for_free_slot()?;
         // A recentre during the waits must be known before the poses are read, or it would look
         // like a stride.
@@ -344,7 +395,7 @@ impl FrameLoop {
         input.next_anchor = std::mem::take(&mut mirror.next_anchor);
         if self.awaits_return
             && self.focused
-            && self.worn
+            && self.presence.is_worn
             && input.head.is_some()
             && session.is_drawn()
         {
@@ -356,8 +407,7 @@ impl FrameLoop {
         if self.focused
             && let Some(game) = session.game()
         {
-            self.actions.apply_haptics(&self.xr, game.haptics())?;
-            self.frame_count.record(dt, self.refresh_rate.period());
+            self.actions.apply_haptics(&self.xr, game.haptics());
         }
         let mut drawn_from = None;
         if state.should_render
@@ -365,7 +415,18 @@ impl FrameLoop {
         {
             drawn_from = Some(self.draw(session, mirror, located, time)?);
         }
-        session.record_timings(dt, start, self.recorder.renderer.stats.gpu_ms);
+        let gpu_ms = self.recorder.renderer.stats.gpu_ms;
+        session.record_timings(dt, start, gpu_ms);
+        let frame = FrameTime {
+            dt,
+            predicted_period: period,
+            cpu: start.elapsed().as_secs_f32(),
+            gpu: gpu_ms.map(|ms| ms / 1e3),
+        };
+        let is_played = self.focused && session.game().is_some();
+        self.pacing
+            .observe(frame, session.settings().render.dynamic, is_played);
+        self.frame_times.add(frame, &self.pacing);
 
         self.end_frame(time, drawn_from)?;
         mirror.send_snapshot();
@@ -384,26 +445,25 @@ impl FrameLoop {
             .game()
             .map(Game::render_from_stage)
             .unwrap_or_default();
-        let image = with_queue_lock(&self.gpu, || self.swapchain.handle.acquire_image())? as usize;
-        // The crate reports a wait that timed out as a success.
-        self.swapchain.handle.wait_image(xr::Duration::INFINITE)?;
+        let image = self.swapchain.images.acquire(&self.gpu)?;
         let ui = UiState {
             headset: true,
+            notice: (self.focused && !self.presence.is_worn).then_some(NOT_WORN_NOTICE),
             controls: self.actions.profile.map(|profile| profile.control_names()),
             bare_hands: self.hands.bare.each_ref().map(Option::as_ref),
             ..UiState::default()
         };
         let views = swapchain::render_views(located, render_from_stage);
-        let gpu_ms = self.recorder.renderer.stats.gpu_ms;
-        let is_dynamic = session.settings().render.dynamic;
-        self.swapchain
-            .update_resolution(gpu_ms.filter(|_| is_dynamic), self.refresh_rate.period());
+        self.swapchain.set_scale(self.pacing.scale());
         self.recorder.record(
             self.swapchain.target_region(image),
             &views,
             &session.settings().render,
             |frame| session.compose(frame, ui),
         )?;
+        if let Some(depth) = self.swapchain.depth_layer() {
+            depth.record(&mut self.recorder.renderer)?;
+        }
         if !session.demo_is_running() {
             mirror.record_copy(&mut self.recorder.renderer);
         }
@@ -412,23 +472,34 @@ impl FrameLoop {
         self.recorder
             .renderer
             .submit(&swapchain::render_views(located, render_from_stage), None)?;
-        with_queue_lock(&self.gpu, || self.swapchain.handle.release_image())?;
+        self.swapchain.images.release(&self.gpu)?;
+        if let Some(depth) = self.swapchain.depth_layer() {
+            depth.images.release(&self.gpu)?;
+        }
         Ok(located)
     }
 
     /// Ends the frame. One that was not drawn is still ended, with no layers.
     fn end_frame(&mut self, time: xr::Time, drawn_from: Option<[xr::View; 2]>) -> Result<()> {
-        let Some(located) = drawn_from else {
-            return Ok(with_queue_lock(&self.gpu, || {
-                self.stream.end(time, self.blend_mode, &[])
-            })?);
+        let _queue = self.gpu.queue();
+        let ended = match drawn_from {
+            None => self.stream.end(time, self.blend_mode, &[]),
+            Some(located) => self.swapchain.with_projection_views(located, |views| {
+                let layer = xr::CompositionLayerProjection::new()
+                    .space(&self.stage)
+                    .views(views);
+                self.stream.end(time, self.blend_mode, &[&layer])
+            }),
         };
-        let views = self.swapchain.projection_views(located);
-        let layer = xr::CompositionLayerProjection::new()
-            .space(&self.stage)
-            .views(&views);
-        Ok(with_queue_lock(&self.gpu, || {
-            self.stream.end(time, self.blend_mode, &[&layer])
-        })?)
+        // The depth layer is what a runtime is most likely to refuse, so the next frame tries without.
+        if drawn_from.is_some()
+            && ended.is_err()
+            && let Some(depth) = self.swapchain.depth_layer()
+        {
+            depth.is_refused = true;
+            ended.or_go_without("the depth layer", "xrEndFrame");
+            return Ok(());
+        }
+        ended.of("xrEndFrame")
     }
 }

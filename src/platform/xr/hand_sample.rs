@@ -1,5 +1,5 @@
 //! One frame's sample of a bare hand: where it points, where its palm faces, and how far it
-//! pinches.
+//! pinches or closes.
 
 use std::ops::Range;
 
@@ -16,6 +16,13 @@ use crate::settings::Side;
 const PINCH_GAP_THRESHOLDS: Range<f32> = 0.02..0.035;
 /// The hysteresis for a runtime's own pinch strength, which is 1 at a touch.
 const PINCH_STRENGTH_THRESHOLDS: Range<f32> = 0.6..0.9;
+/// The fist's hysteresis: how many times as far from the wrist as its knuckle the straightest finger's
+/// tip is, in a fist and in an open hand.
+const FIST_EXTENSION_THRESHOLDS: Range<f32> = 1.2..1.55;
+/// An index finger that is straighter than the others by this much points or pinches.
+const MIN_INDEX_LEAD: f32 = 0.25;
+/// The hysteresis for a runtime's own grasp, which is 1 for a fist.
+const GRASP_THRESHOLDS: Range<f32> = 0.5..0.85;
 /// The neck model: the offset from the eyes to the head's pivot, which stays put as the player
 /// looks round.
 const NECK_OFFSET: Vec3 = Vec3::new(0.0, -0.1, 0.08);
@@ -33,12 +40,50 @@ pub enum Fingertips {
     Touching,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fist {
+    Open,
+    Between,
+    Closed,
+}
+
+impl Fist {
+    fn new(is_open: bool, is_closed: bool) -> Self {
+        match (is_open, is_closed) {
+            (true, _) => Self::Open,
+            (false, false) => Self::Between,
+            (false, true) => Self::Closed,
+        }
+    }
+
+    /// The fingers of a fist hide each other, so their joints need only be valid.
+    fn from_joints(joints: &xr::HandJointLocations) -> Option<Self> {
+        let wrist = joint_pose(&joints[HandJoint::WRIST])?.position;
+        let reach = |name: HandJoint| Some(joint_pose(&joints[name])?.position.distance(wrist));
+        let extension = |tip, knuckle| Some(reach(tip)? / reach(knuckle).filter(|it| *it > 0.0)?);
+        let index = extension(HandJoint::INDEX_TIP, HandJoint::INDEX_PROXIMAL)?;
+        let others = extension(HandJoint::MIDDLE_TIP, HandJoint::MIDDLE_PROXIMAL)?
+            .max(extension(HandJoint::RING_TIP, HandJoint::RING_PROXIMAL)?)
+            .max(extension(
+                HandJoint::LITTLE_TIP,
+                HandJoint::LITTLE_PROXIMAL,
+            )?);
+        let (straightest, Range { start, end }) = (index.max(others), FIST_EXTENSION_THRESHOLDS);
+        let is_closed = straightest <= start;
+        Some(Self::new(
+            straightest >= end || !is_closed && index - others >= MIN_INDEX_LEAD,
+            is_closed,
+        ))
+    }
+}
+
 /// What `XR_EXT_hand_interaction` reports of a hand.
 #[derive(Clone, Copy)]
 pub struct HandInteraction {
     pub aim: Pose,
     pub grip: Pose,
     pub strength: f32,
+    pub grasp: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +93,7 @@ pub struct HandSample {
     /// The direction out of the palm.
     pub palm_normal: Vec3,
     pub fingertips: Fingertips,
+    pub fist: Fist,
 }
 
 /// The sign of X on this side of the body.
@@ -98,6 +144,7 @@ impl HandSample {
             palm,
             palm_normal: palm.rotation * Vec3::NEG_Y,
             fingertips,
+            fist: Fist::from_joints(joints).unwrap_or(Fist::Open),
         })
     }
 
@@ -106,6 +153,7 @@ impl HandSample {
             aim,
             grip,
             strength,
+            grasp,
         }: HandInteraction,
         side: Side,
     ) -> Self {
@@ -121,6 +169,10 @@ impl HandSample {
             palm: grip,
             palm_normal: grip.rotation * Vec3::NEG_X * side_sign(side),
             fingertips,
+            fist: Fist::new(
+                grasp <= GRASP_THRESHOLDS.start,
+                grasp >= GRASP_THRESHOLDS.end,
+            ),
         }
     }
 }
@@ -216,6 +268,7 @@ mod tests {
                     aim: level,
                     grip: level,
                     strength,
+                    grasp: 0.0,
                 },
                 side,
             )

@@ -5,7 +5,8 @@ use openxr as xr;
 use super::actions::HandActions;
 use super::gestures::{GestureRecogniser, HandSource};
 use super::hand_sample::{Fingertips, HandSample, skeleton};
-use crate::error::Result;
+use super::outcome::Outcome;
+use super::session_log;
 use crate::math::Pose;
 use crate::overlay::BareHand;
 use crate::player::Hand;
@@ -13,7 +14,7 @@ use crate::settings::Side;
 
 pub struct HandInput {
     trackers: [Option<xr::HandTracker>; 2],
-    gestures: GestureRecogniser,
+    pub gestures: GestureRecogniser,
     /// The bare hands to draw, as they were last read.
     pub bare: [Option<BareHand>; 2],
 }
@@ -34,7 +35,9 @@ impl HandInput {
         let tracker = |hand| {
             let created = session.create_hand_tracker(hand);
             created
-                .inspect_err(|code| log::debug!("no tracking of {hand:?} hands: {code:?}"))
+                .inspect_err(|code| {
+                    session_log::note(format_args!("no tracking of {hand:?} hands: {code:?}"))
+                })
                 .ok()
         };
         Self {
@@ -49,21 +52,24 @@ impl HandInput {
         side: Side,
         actions: HandActions,
         context: &FrameContext,
-    ) -> Result<HandSource> {
+    ) -> HandSource {
         self.bare[side.index()] = None;
-        // Some runtimes also give joints for a hand that holds a controller.
         let interaction = match actions {
-            HandActions::Controller(hand) => return Ok(HandSource::Controller(hand)),
+            // Some runtimes also give joints for a hand that holds a controller.
+            HandActions::Controller(hand) if hand.aim.is_some() => {
+                return HandSource::Controller(hand);
+            }
             HandActions::Bare(interaction) => Some(HandSample::from_interaction(interaction, side)),
-            HandActions::None => None,
+            // And some keep a controller active, with no pose, after it has been put down.
+            HandActions::Controller(_) | HandActions::None => None,
         };
         let Some(head) = context.head else {
-            return Ok(HandSource::Untracked);
+            return HandSource::Untracked;
         };
-        let joints = match &self.trackers[side.index()] {
-            Some(tracker) => context.stage.locate_hand_joints(tracker, context.time)?,
-            None => None,
-        };
+        let joints = self.trackers[side.index()].as_ref().and_then(|tracker| {
+            let located = context.stage.locate_hand_joints(tracker, context.time);
+            located.or_go_without("the joints of bare hands", "xrLocateHandJointsEXT")?
+        });
         let sample = match joints {
             // A runtime's own pinch strength is more reliable than the distance between the
             // fingertips.
@@ -74,27 +80,22 @@ impl HandInput {
             None => interaction,
         };
         let Some(sample) = sample else {
-            return Ok(HandSource::Untracked);
+            return HandSource::Untracked;
         };
         self.bare[side.index()] = Some(BareHand {
             skeleton: joints.as_ref().and_then(skeleton),
             is_pinching: sample.fingertips == Fingertips::Touching,
         });
-        Ok(HandSource::Bare(sample))
+        HandSource::Bare(sample)
     }
 
-    pub fn read(
-        &mut self,
-        [left, right]: [HandActions; 2],
-        context: &FrameContext,
-    ) -> Result<[Hand; 2]> {
+    pub fn read(&mut self, [left, right]: [HandActions; 2], context: &FrameContext) -> [Hand; 2] {
         let sources = [
-            self.read_source(Side::Left, left, context)?,
-            self.read_source(Side::Right, right, context)?,
+            self.read_source(Side::Left, left, context),
+            self.read_source(Side::Right, right, context),
         ];
         let head = context.head.unwrap_or_default();
-        Ok(self
-            .gestures
-            .read(sources, head, context.aiming_hand, context.dt))
+        self.gestures
+            .read(sources, head, context.aiming_hand, context.dt)
     }
 }

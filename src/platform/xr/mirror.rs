@@ -1,11 +1,14 @@
 //! The frame thread's end of the mirror window beside a headset, which shows the left eye, the
 //! exhibition's demo, or why there is no headset. Nothing here waits for that window.
 
+use std::time::Duration;
+
 use winit::event::WindowEvent;
 use winit::keyboard::KeyCode;
 
 use super::mirror_thread::{Content, MirrorThread};
 use crate::error::Result;
+use crate::jobs::Allocation;
 use crate::platform::window::{PlatformEvent, WindowLink};
 use crate::render::{MirrorReadback, Renderer};
 use crate::session::Session;
@@ -22,6 +25,8 @@ pub struct Mirror {
     window: Option<MirrorWindow>,
     /// The snapshot that is part of the frame being recorded.
     pending_snapshot: Option<MirrorReadback>,
+    /// A snapshot that is being made. The mirror goes without frames until it is there.
+    new_snapshot: Option<Allocation<MirrorReadback>>,
     /// Whether Tab was pressed in the window.
     pub next_anchor: bool,
 }
@@ -34,6 +39,7 @@ impl Mirror {
                 link,
             }),
             pending_snapshot: None,
+            new_snapshot: None,
             next_anchor: false,
         }
     }
@@ -93,12 +99,13 @@ impl Mirror {
         let Some(window_size) = self.size_if_ready() else {
             return;
         };
-        let spare = self
-            .window
-            .as_mut()
-            .and_then(|window| window.thread.spare_snapshots.pop());
-        self.pending_snapshot =
-            self.ok_or_disable(MirrorReadback::record(renderer, window_size, spare));
+        let made = Allocation::take(&mut self.new_snapshot, Duration::ZERO);
+        let spare = self.ok_or_disable(made).flatten();
+        let spare = spare.or_else(|| self.window.as_mut()?.thread.spare_snapshots.pop());
+        self.pending_snapshot = spare.and_then(|spare| spare.record(renderer, window_size));
+        if self.pending_snapshot.is_none() && self.new_snapshot.is_none() {
+            self.new_snapshot = Some(MirrorReadback::allocate(renderer, window_size));
+        }
     }
 
     /// Reads the copy back and sends it to the mirror thread, once the frame has been submitted.
@@ -112,6 +119,7 @@ impl Mirror {
 
     pub fn show_notice(&mut self, text: &str) {
         self.pending_snapshot = None;
+        self.new_snapshot = None;
         if self.size_if_ready().is_some() {
             self.show(Content::Notice(text.to_owned()));
         }

@@ -1,26 +1,35 @@
 //! The frame loop for play in a headset, on OpenXR.
 
 mod actions;
+mod attempt;
 mod connect;
+mod depth_layer;
 mod dynamic_resolution;
+mod failed_call;
 mod frame_loop;
+mod frame_times;
 mod gestures;
 mod hand_sample;
 mod hands;
+mod images;
 mod loader;
 mod manifest;
 mod mirror;
 mod mirror_thread;
+mod outcome;
+mod pacing;
+mod presence;
 mod profiles;
 mod refresh_rate;
 mod remedies;
 mod rules;
+pub mod session_log;
 mod swapchain;
 mod waiting;
 
-pub use connect::{Headset, Runtime};
+pub use attempt::{Connection, Patience, connect};
+pub use connect::Headset;
 pub use loader::RuntimeLoader;
-pub use waiting::find_headset;
 
 use super::window::{Display, WindowLink};
 use crate::error::Result;
@@ -28,26 +37,32 @@ use crate::session::{FrameCount, Launch, Session};
 use crate::terminal::print_message;
 use frame_loop::FrameLoop;
 use mirror::Mirror;
+use session_log::SessionLog;
+use waiting::Failures;
 
 /// Plays in the headset, with a mirror window if one is wanted. Given no headset, it waits for one.
 pub fn play(headset: Option<Headset>, size: [u32; 2], launch: Launch) -> Result<()> {
-    if launch.setup.settings.xr.mirror
-        && let Ok(display) = Display::connect()
-    {
-        return display.run(size, |link| run(headset, link.ok(), launch));
+    let wants_mirror = launch.setup.settings.xr.mirror;
+    let _log = SessionLog::open();
+    let run = |link| run(headset, link, launch).inspect_err(session_log::note_failure);
+    if wants_mirror && let Ok(display) = Display::connect() {
+        return display.run(size, |link| run(link.ok()));
     }
-    run(headset, None, launch)
+    run(None)
 }
 
 fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -> Result<()> {
     let mut mirror = Mirror::new(link);
     let settings = &launch.setup.settings;
+    let mut failures = Failures::default();
     let first = match headset {
         Some(headset) => {
             headset.announce();
             Some(FrameLoop::new(&headset, &mirror, settings)?)
         }
-        None => waiting::wait_for_headset(&mut mirror, settings, || launch.first.check())?,
+        None => waiting::wait_for_headset(&mut mirror, settings, &mut failures, || {
+            launch.first.check()
+        })?,
     };
     let Some(mut frame_loop) = first else {
         return Ok(());
@@ -56,15 +71,20 @@ fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -
     let mut frame_count = FrameCount::default();
     loop {
         let outcome = frame_loop.run(&mut session, &mut mirror);
-        frame_count.add(&frame_loop.frame_count);
+        let frames = frame_loop.finish_count();
+        frame_count.add(frames);
         match outcome {
-            Err(loss) if rules::is_runtime_loss(&loss) && session.settings().xr.reconnect => {
-                print_message(loss.summary())
+            Err(error)
+                if session.settings().xr.reconnect
+                    && failures.allow_retry(&error, frames.shown) =>
+            {
+                session_log::note_failure(&error);
+                print_message(error.summary())
             }
             outcome => return session.close(outcome, &frame_count),
         }
         frame_loop.destroy();
-        frame_loop = match reconnect(&mut session, &mut mirror) {
+        frame_loop = match reconnect(&mut session, &mut mirror, &mut failures) {
             Ok(Some(frame_loop)) => frame_loop,
             outcome => return session.close(outcome.map(drop), &frame_count),
         };
@@ -72,7 +92,11 @@ fn run(headset: Option<Headset>, link: Option<WindowLink>, mut launch: Launch) -
 }
 
 /// Pauses the game until there is a headset again. Returns `None` if the user gives up.
-fn reconnect(session: &mut Session, mirror: &mut Mirror) -> Result<Option<FrameLoop>> {
+fn reconnect(
+    session: &mut Session,
+    mirror: &mut Mirror,
+    failures: &mut Failures,
+) -> Result<Option<FrameLoop>> {
     if session.should_end() {
         return Ok(None);
     }
@@ -82,7 +106,8 @@ fn reconnect(session: &mut Session, mirror: &mut Mirror) -> Result<Option<FrameL
         return Ok(None);
     }
     let settings = session.settings().clone();
-    let Some(mut frame_loop) = waiting::wait_for_headset(mirror, &settings, || session.poll())?
+    let Some(mut frame_loop) =
+        waiting::wait_for_headset(mirror, &settings, failures, || session.poll())?
     else {
         return Ok(None);
     };

@@ -33,6 +33,9 @@ pub struct InteractionProfile {
     pub extension: Option<fn(&mut ExtensionSet) -> &mut bool>,
 }
 
+/// The Index's `squeeze/value` is a touch sensor, which reads 1 under fingers that only rest there.
+pub const SQUEEZE_FORCE: &str = "squeeze/force";
+
 const MENU_BUTTONS: [Option<NamedButton>; 2] = [button("menu/click", "Menu"); 2];
 const TOUCH: InteractionProfile = InteractionProfile {
     path: "oculus/touch_controller",
@@ -61,10 +64,11 @@ const SIMPLE: InteractionProfile = InteractionProfile {
     ..VIVE_WAND
 };
 
-pub const PROFILES: [InteractionProfile; 11] = [
+pub const PROFILES: [InteractionProfile; 12] = [
     SIMPLE,
     InteractionProfile {
         path: "valve/index_controller",
+        squeeze: Some(SQUEEZE_FORCE),
         undo: [button("a/click", "A"); 2],
         menu: [button("b/click", "B"); 2],
         second_menu: [false; 2],
@@ -110,6 +114,14 @@ pub const PROFILES: [InteractionProfile; 11] = [
         // The extension's first version has no `squeeze/value`.
         squeeze: Some("squeeze/click"),
         extension: Some(|all| &mut all.htc_vive_focus3_controller_interaction),
+        ..TOUCH
+    },
+    InteractionProfile {
+        path: "khr/generic_controller",
+        undo: [button("primary/click", "Button 1"); 2],
+        menu: [button("secondary/click", "Button 2"); 2],
+        second_menu: [false; 2],
+        extension: Some(|all| &mut all.khr_generic_controller),
         ..TOUCH
     },
 ];

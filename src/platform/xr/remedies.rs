@@ -16,8 +16,8 @@ impl OperatingSystem {
 
     fn runtimes(self) -> &'static str {
         match self {
-            Self::Linux => "SteamVR or Monado",
-            Self::Windows => "SteamVR, Quest Link or Virtual Desktop",
+            Self::Linux => "SteamVR (also for ALVR), Monado or WiVRn",
+            Self::Windows => "SteamVR (also for ALVR), Quest Link or Virtual Desktop",
         }
     }
 
@@ -26,6 +26,13 @@ impl OperatingSystem {
             "start {}, and make it the active OpenXR runtime",
             self.runtimes()
         )
+    }
+
+    pub fn silent_runtime_remedy(self) -> &'static str {
+        match self {
+            Self::Linux => "connect the headset if it is WiVRn, or let SteamVR finish starting",
+            Self::Windows => "connect the headset, or let SteamVR finish starting",
+        }
     }
 
     pub fn bad_manifest_remedy(self) -> String {

@@ -1,53 +1,12 @@
 //! The decisions on which runtimes differ, as pure functions, so that tests can give them what
 //! Monado never sends.
 
-use std::error::Error as _;
-
 use ash::vk;
 use openxr::{self as xr, ReferenceSpaceType as SpaceType, SessionState};
 
 use super::profiles::PROFILES;
-use crate::error::Error;
 use crate::math::Pose;
-
-type Code = xr::sys::Result;
-
-/// The errors after which only a new instance can go on.
-const LOSS_CODES: [Code; 3] = [
-    Code::ERROR_INSTANCE_LOST,
-    Code::ERROR_SESSION_LOST,
-    Code::ERROR_RUNTIME_FAILURE,
-];
-
-impl From<Code> for Error {
-    fn from(code: Code) -> Self {
-        let error = if LOSS_CODES.contains(&code) {
-            Error::machine(
-                format!("the OpenXR runtime was lost ({code:?})"),
-                "start it again, then arcstep, which waits for it with --set xr.reconnect=true",
-            )
-        } else {
-            Error::machine(
-                format!("the OpenXR runtime refused a call ({code:?})"),
-                "restart or update it, or use --mode desktop",
-            )
-        };
-        error.caused_by(code)
-    }
-}
-
-fn result_code(error: &Error) -> Option<Code> {
-    error.source()?.downcast_ref().copied()
-}
-
-pub fn is_runtime_loss(error: &Error) -> bool {
-    result_code(error).is_some_and(|code| LOSS_CODES.contains(&code))
-}
-
-/// Whether the same runtime may find a headset if it is asked again.
-pub fn is_headset_unavailable(error: &Error) -> bool {
-    result_code(error) == Some(Code::ERROR_FORM_FACTOR_UNAVAILABLE)
-}
+use crate::player::Button;
 
 /// The extensions to enable: those that we can use and the runtime lists.
 pub fn extensions_to_enable(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
@@ -59,6 +18,8 @@ pub fn extensions_to_enable(offered: &xr::ExtensionSet) -> xr::ExtensionSet {
     wanted.ext_hand_interaction = offered.ext_hand_interaction;
     wanted.ext_user_presence = offered.ext_user_presence;
     wanted.fb_display_refresh_rate = offered.fb_display_refresh_rate;
+    wanted.fb_color_space = offered.fb_color_space;
+    wanted.khr_composition_layer_depth = offered.khr_composition_layer_depth;
     let mut offered = offered.clone();
     for flag in PROFILES.iter().filter_map(|profile| profile.extension) {
         *flag(&mut wanted) = *flag(&mut offered);
@@ -72,10 +33,34 @@ pub fn accepts_vulkan(min_version: xr::Version) -> bool {
     (min_version.major(), min_version.minor()) <= (1, 1)
 }
 
-pub fn swapchain_format(offered: &[u32]) -> Option<vk::Format> {
-    [vk::Format::R8G8B8A8_SRGB, vk::Format::B8G8R8A8_SRGB]
+fn first_offered(wanted: [vk::Format; 2], offered: &[u32]) -> Option<vk::Format> {
+    wanted
         .into_iter()
         .find(|format| offered.contains(&(format.as_raw() as u32)))
+}
+
+pub fn swapchain_format(offered: &[u32]) -> Option<vk::Format> {
+    first_offered(
+        [vk::Format::R8G8B8A8_SRGB, vk::Format::B8G8R8A8_SRGB],
+        offered,
+    )
+}
+
+/// Sixteen bits will do, since reverse-Z depth is in proportion to the parallax that it corrects.
+pub fn depth_format(offered: &[u32]) -> Option<vk::Format> {
+    first_offered([vk::Format::D32_SFLOAT, vk::Format::D16_UNORM], offered)
+}
+
+/// Converts the force on an Index's grip to a grip's value, so that it is pressed at a firm squeeze
+/// and released once that has nearly gone.
+pub fn grip_from_force(force: f32) -> f32 {
+    const PRESS_FORCE: f32 = 0.4;
+    const RELEASE_FORCE: f32 = 0.1;
+    let slope =
+        (Button::PRESS_THRESHOLD - Button::RELEASE_THRESHOLD) / (PRESS_FORCE - RELEASE_FORCE);
+    let from_rest = force * Button::RELEASE_THRESHOLD / RELEASE_FORCE;
+    let from_release = Button::RELEASE_THRESHOLD + (force - RELEASE_FORCE) * slope;
+    from_rest.min(from_release).min(1.0)
 }
 
 pub fn reference_space(offered: &[SpaceType], has_local_floor: bool) -> SpaceType {

@@ -2,34 +2,39 @@
 
 use std::sync::Arc;
 
-use ash::vk::{self, Handle};
 use glam::{Vec2, Vec4};
 use openxr as xr;
 
 use super::connect::Headset;
-use super::dynamic_resolution::DynamicResolution;
-use super::rules;
+use super::depth_layer::DepthLayer;
+use super::images::Images;
+use super::outcome::Outcome;
+use super::{rules, session_log};
 use crate::error::Result;
 use crate::math::Pose;
 use crate::render::{Gpu, RenderContext, RenderTarget, TargetRegion, View};
-use crate::settings::RenderSettings;
+use crate::settings::Settings;
 
 pub const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
 
 /// One swapchain for both eyes, with an array layer for each. Fields drop in order: our render
 /// target over the runtime's images, then the swapchain.
 pub struct StereoSwapchain {
+    /// `None` if the runtime takes no depth.
+    depth: Option<DepthLayer>,
     target: Arc<RenderTarget>,
-    pub handle: xr::Swapchain<xr::Vulkan>,
+    pub images: Images,
     pub pass: Arc<RenderContext>,
-    resolution: DynamicResolution,
+    /// The part of each image that is drawn, from its top left corner.
+    drawn_size: [u32; 2],
 }
 
 fn eye_size(headset: &Headset, gpu: &Gpu, scale: f32) -> Result<[u32; 2]> {
     let views = headset
         .runtime
         .instance
-        .enumerate_view_configuration_views(headset.system, STEREO)?;
+        .enumerate_view_configuration_views(headset.system, STEREO)
+        .of("xrEnumerateViewConfigurationViews")?;
     let eye = views
         .first()
         .ok_or_else(|| headset.runtime.unsupported_error("offers no stereo views"))?;
@@ -51,60 +56,56 @@ impl StereoSwapchain {
         headset: &Headset,
         session: &xr::Session<xr::Vulkan>,
         gpu: &Arc<Gpu>,
-        settings: &RenderSettings,
+        settings: &Settings,
     ) -> Result<Self> {
-        let formats = session.enumerate_swapchain_formats()?;
+        let formats = session
+            .enumerate_swapchain_formats()
+            .of("xrEnumerateSwapchainFormats")?;
         let format = rules::swapchain_format(&formats).ok_or_else(|| {
             headset
                 .runtime
                 .unsupported_error("offers no 8-bit sRGB images")
         })?;
-        let size = eye_size(headset, gpu, settings.scale)?;
-        log::debug!("each eye has {size:?} pixels of {format:?}");
-        let swapchain = session.create_swapchain(&xr::SwapchainCreateInfo {
-            create_flags: xr::SwapchainCreateFlags::EMPTY,
-            usage_flags: xr::SwapchainUsageFlags::COLOR_ATTACHMENT
-                | xr::SwapchainUsageFlags::TRANSFER_SRC,
-            format: format.as_raw() as u32,
-            sample_count: 1,
-            width: size[0],
-            height: size[1],
-            face_count: 1,
-            array_size: 2,
-            mip_count: 1,
-        })?;
-        let pass = RenderContext::new(gpu, format, 2, settings.msaa)?;
-        let images = swapchain
-            .enumerate_images()?
-            .into_iter()
-            .map(vk::Image::from_raw)
-            .collect();
+        let size = eye_size(headset, gpu, settings.render.scale)?;
+        session_log::note(format_args!("each eye has {size:?} pixels of {format:?}"));
+        let usage =
+            xr::SwapchainUsageFlags::COLOR_ATTACHMENT | xr::SwapchainUsageFlags::TRANSFER_SRC;
+        let (images, handles) =
+            Images::new(session, format, size, usage).of("xrCreateSwapchain")?;
+        let takes_depth =
+            settings.xr.depth && headset.runtime.extensions.khr_composition_layer_depth;
+        let depth_format = rules::depth_format(&formats).filter(|_| takes_depth);
+        let pass =
+            RenderContext::new(gpu, format, 2, settings.render.msaa, depth_format.is_some())?;
         // SAFETY: the images were made to this format and size, and the swapchain outlives the
         // target.
-        let target = unsafe { RenderTarget::from_images(&pass, size, images) }?;
+        let target = Arc::new(unsafe { RenderTarget::from_images(&pass, size, handles) }?);
+        let depth = match depth_format {
+            // SAFETY: passed on to the caller.
+            Some(format) => unsafe { DepthLayer::new(session, &target, format) }?,
+            None => None,
+        };
         Ok(Self {
-            target: Arc::new(target),
-            handle: swapchain,
+            depth,
+            target,
+            images,
             pass,
-            resolution: DynamicResolution::default(),
+            drawn_size: size,
         })
     }
 
-    /// Updates the dynamic resolution from a frame's GPU time, before the next is drawn. With
-    /// `None`, the full resolution is drawn.
-    pub fn update_resolution(&mut self, gpu_ms: Option<f32>, period: f32) {
-        let before = self.drawn_size();
-        self.resolution = match gpu_ms {
-            Some(ms) => self.resolution.after_frame(ms / 1e3, period),
-            None => DynamicResolution::default(),
-        };
-        if self.drawn_size() != before {
-            log::debug!("each eye is drawn at {:?}", self.drawn_size());
-        }
+    /// The depth layer, while the runtime takes it.
+    pub fn depth_layer(&mut self) -> Option<&mut DepthLayer> {
+        self.depth.as_mut().filter(|depth| !depth.is_refused)
     }
 
-    fn drawn_size(&self) -> [u32; 2] {
-        self.resolution.scaled_size(self.target.size)
+    /// Draws this share of each side from now on.
+    pub fn set_scale(&mut self, scale: f32) {
+        let scaled = |side: u32| ((side as f32 * scale).round() as u32).clamp(1, side);
+        let size = self.target.size.map(scaled);
+        if std::mem::replace(&mut self.drawn_size, size) != size {
+            session_log::note(format_args!("each eye is drawn at {size:?}"));
+        }
     }
 
     /// The part of a swapchain image that is drawn at the current resolution.
@@ -112,30 +113,34 @@ impl StereoSwapchain {
         TargetRegion {
             target: &self.target,
             image,
-            size: self.drawn_size(),
+            size: self.drawn_size,
         }
     }
 
-    /// The views of the projection layer. The poses go back to the runtime as it gave them.
-    pub fn projection_views(
+    /// Calls `submit` with the views of the projection layer. The poses go back to the runtime as it
+    /// gave them.
+    pub fn with_projection_views<T>(
         &self,
         located: [xr::View; 2],
-    ) -> [xr::CompositionLayerProjectionView<'_, xr::Vulkan>; 2] {
-        let [width, height] = self.drawn_size().map(|side| side as i32);
-        let area = xr::Rect2Di {
-            offset: Default::default(),
-            extent: xr::Extent2Di { width, height },
-        };
-        [0, 1].map(|eye| {
-            let image = xr::SwapchainSubImage::new()
-                .swapchain(&self.handle)
-                .image_array_index(eye as u32)
-                .image_rect(area);
-            xr::CompositionLayerProjectionView::new()
+        submit: impl FnOnce(&[xr::CompositionLayerProjectionView<'_, xr::Vulkan>]) -> T,
+    ) -> T {
+        let depths = self
+            .depth
+            .as_ref()
+            .filter(|depth| !depth.is_refused)
+            .map(|depth| [0, 1].map(|eye| depth.info(eye, self.drawn_size)));
+        submit(&[0, 1].map(|eye| {
+            let mut view = xr::CompositionLayerProjectionView::new()
                 .pose(located[eye].pose)
                 .fov(located[eye].fov)
-                .sub_image(image)
-        })
+                .sub_image(self.images.sub_image(eye, self.drawn_size))
+                .into_raw();
+            if let Some(depths) = &depths {
+                view.next = std::ptr::from_ref(&depths[eye]).cast();
+            }
+            // SAFETY: the swapchains and `depths` outlive the call.
+            unsafe { xr::CompositionLayerProjectionView::from_raw(view) }
+        }))
     }
 }
 

@@ -194,12 +194,13 @@ impl Simulation {
         let judge = Judge::with_rules(world.into(), JudgeSettings::from_settings(&self.settings));
         let start = find_start(&judge, start)?;
         let old = self.judge.world().clone();
-        self.set_judge(judge, start);
+        self.set_judge(judge, start, |_| {});
         Ok(old)
     }
 
-    /// [`Self::set_world`], for a judge and a start that another thread has made.
-    pub(crate) fn set_judge(&mut self, judge: Judge, start: Place) {
+    /// [`Self::set_world`], for a judge and a start that another thread has made. `edit` may
+    /// change the new world before the player is checked against it.
+    pub(crate) fn set_judge(&mut self, judge: Judge, start: Place, edit: impl FnOnce(&mut Self)) {
         // A room may be a cube with its faces outward, so only what has newly closed round the
         // player counts.
         let was_buried = Surroundings::encloses_feet(&self.judge.body(), self.rig.walker.feet);
@@ -210,6 +211,7 @@ impl Simulation {
         self.judge = judge;
         self.judge
             .set_rules(JudgeSettings::from_settings(&self.settings));
+        edit(self);
         let is_buried = Surroundings::encloses_feet(&self.judge.body(), self.rig.walker.feet);
         self.reset_after_change(start, is_buried && !was_buried);
         self.report_stance();

@@ -48,6 +48,47 @@ impl Simulation {
         self.judge.move_world(|world| world.move_nodes(moves))
     }
 
+    /// The world, to be edited. If what is solid changes, [`Self::solids_have_moved`] must follow.
+    #[cfg(feature = "play")]
+    pub(crate) fn world_mut(&mut self) -> &mut crate::world::World {
+        self.judge.world_mut()
+    }
+
+    /// Lets the player fall if their ground has gone. Ground that has come never lifts them.
+    #[cfg(feature = "play")]
+    pub(crate) fn solids_have_moved(&mut self, forgets_paths: bool) {
+        let walker = &mut self.rig.walker;
+        if walker
+            .ground
+            .is_some_and(|ground| !self.judge.world().edit_of(ground.node).is_empty())
+        {
+            walker.ground = crate::body::Walker::at(&self.judge.body(), walker.feet).ground;
+        }
+        if let Some(finder) = self.pathfinder.as_mut().filter(|_| forgets_paths) {
+            finder.reset();
+        }
+    }
+
+    /// Moves the player out of whatever has been put back where they stand.
+    #[cfg(feature = "play")]
+    pub(crate) fn solids_have_returned(&mut self) {
+        let (body, feet) = (self.judge.body(), self.rig.walker.feet);
+        self.rig.walker.ground = crate::body::Walker::at(&body, feet).ground;
+        let is_free = self.rig.walking_body(&body).fits(feet);
+        if let Some(finder) = &mut self.pathfinder {
+            finder.reset();
+        }
+        if !is_free && !self.is_noclip() && !self.is_jumping() {
+            self.rescue_nearby();
+        }
+    }
+
+    /// The node that the player stands on.
+    #[cfg(feature = "play")]
+    pub(crate) fn ground_node(&self) -> Option<NodeId> {
+        Some(self.rig.walker.ground?.node)
+    }
+
     /// Resets the world's state, for a new world or other settings for its doors. It reserves all
     /// the memory that a step needs.
     pub(super) fn reset_world_state(&mut self) {

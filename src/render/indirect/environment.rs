@@ -40,7 +40,7 @@ pub struct GpuSky {
 impl GpuSky {
     pub fn upload(gpu: &Arc<Gpu>, image: &Arc<SkyImage>) -> Result<Arc<Self>> {
         let background = &image.background;
-        let texture = Uploader::new(gpu, &Progress::default())?.texture_from_mips(
+        let texture = Uploader::new(gpu, &Progress::default())?.texture(
             "sky",
             HALF_FLOAT_FORMAT,
             [background.width as u32, background.height as u32],
@@ -75,11 +75,15 @@ pub struct GpuReflectionProbe {
     uniform: ReflectionProbeUniform,
 }
 
-fn upload_cube_map(gpu: &Arc<Gpu>, resolution: usize, mips: &[Vec<Vec3>]) -> Result<GpuImage> {
+fn upload_cube_map(
+    uploader: &mut Uploader,
+    resolution: usize,
+    mips: &[Vec<Vec3>],
+) -> Result<GpuImage> {
     let mips = Vec::from_iter(mips.iter().map(|texels| as_half_floats(texels)));
     let mips = Vec::from_iter(mips.iter().map(Vec::as_slice));
     let size = [resolution as u32; 2];
-    Uploader::new(gpu, &Progress::default())?.texture_from_mips(
+    uploader.texture(
         "reflection probe",
         HALF_FLOAT_FORMAT,
         size,
@@ -89,9 +93,9 @@ fn upload_cube_map(gpu: &Arc<Gpu>, resolution: usize, mips: &[Vec<Vec3>]) -> Res
 }
 
 impl GpuReflectionProbe {
-    pub fn upload(gpu: &Arc<Gpu>, probe: &ReflectionProbe) -> Result<Self> {
+    pub fn upload(uploader: &mut Uploader, probe: &ReflectionProbe) -> Result<Self> {
         Ok(Self {
-            texture: upload_cube_map(gpu, probe.resolution, &probe.mips)?,
+            texture: upload_cube_map(uploader, probe.resolution, &probe.mips)?,
             uniform: ReflectionProbeUniform {
                 centre: probe.centre,
                 resolution: probe.resolution as f32,
@@ -162,20 +166,18 @@ pub struct FallbackTextures {
 }
 
 impl FallbackTextures {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let progress = Progress::default();
+    pub fn new(uploader: &mut Uploader) -> Result<Self> {
         let pixel = as_half_floats(&[Vec3::ZERO]);
-        let mut uploader = Uploader::new(gpu, &progress)?;
         Ok(Self {
-            sky: uploader.texture_from_mips(
+            sky: uploader.texture(
                 "no sky",
                 HALF_FLOAT_FORMAT,
                 [1, 1],
                 ImageKind::Texture2d,
                 &[&pixel],
             )?,
-            irradiance: GpuIrradiance::upload(gpu, &[], &progress)?,
-            reflection_probe: upload_cube_map(gpu, 1, &[vec![Vec3::ZERO; 6]])?,
+            irradiance: GpuIrradiance::upload(uploader, &[])?,
+            reflection_probe: upload_cube_map(uploader, 1, &[vec![Vec3::ZERO; 6]])?,
         })
     }
 }

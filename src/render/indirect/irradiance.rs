@@ -14,8 +14,7 @@ use half::f16;
 
 use crate::error::Result;
 use crate::lighting::{BspChild, CASCADES, GRID_CELLS, IrradianceVolume, ProbeGrid};
-use crate::progress::Progress;
-use crate::render::vulkan::{Gpu, GpuImage, ImageKind, Uploader};
+use crate::render::vulkan::{GpuImage, ImageKind, Uploader};
 use crate::render::wgsl_layout::assert_mirrors_wgsl;
 
 const NODES_PER_ROW: usize = (GRID_CELLS.x * GRID_CELLS.z) as usize;
@@ -180,9 +179,8 @@ pub struct GpuIrradiance {
 impl GpuIrradiance {
     /// Packs and uploads the volumes, which go from the finest cascade to the coarsest.
     pub fn upload(
-        gpu: &Arc<Gpu>,
+        uploader: &mut Uploader,
         volumes: &[Option<Arc<IrradianceVolume>>],
-        progress: &Progress,
     ) -> Result<Self> {
         let empty = PackedBspNode::pass_through(NO_CHILD).borrowed_from(IVec3::ZERO);
         let mut packer = Packer {
@@ -206,16 +204,15 @@ impl GpuIrradiance {
         let (size, texels) = packer.probe_texels();
         uniform.probe_texel_size = Vec3::from(size.map(|side| side as f32)).recip();
         let [width, height, depth] = size.map(|side| side as u32);
-        let mut uploader = Uploader::new(gpu, progress)?;
         Ok(Self {
-            nodes: uploader.texture_from_mips(
+            nodes: uploader.texture(
                 "nodes of light",
                 vk::Format::R32G32B32A32_UINT,
                 [NODES_PER_ROW as u32, rows as u32],
                 ImageKind::Texture2d,
                 &[bytemuck::cast_slice(&packer.nodes)],
             )?,
-            probes: uploader.texture_from_mips(
+            probes: uploader.texture(
                 "probes",
                 vk::Format::R16G16B16A16_SFLOAT,
                 [width, height],

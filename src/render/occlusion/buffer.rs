@@ -20,9 +20,6 @@ const DEPTH_BIAS: f32 = 0.02;
 /// An occluder is not worth rasterising if its area is under this fraction of its distance's
 /// square.
 const MIN_SOLID_ANGLE: f32 = 0.004;
-/// The budget of occluder edges for each eye, which bounds the work of a frame. The nearest
-/// occluders come first.
-const MAX_EDGES: usize = 3000;
 
 /// The mask of the cell that holds `x`, and of all cells to its right.
 #[inline]
@@ -289,7 +286,7 @@ impl OccluderRasterizer<'_> {
 
 impl BvhVisitor for OccluderRasterizer<'_> {
     fn should_enter(&mut self, node: &BvhNode) -> bool {
-        self.edges_left > 0
+        self.edges_left >= 3
             && self.is_worth_rasterising(node.bounds, node.max_item_size * node.max_item_size)
     }
 
@@ -321,8 +318,10 @@ impl OcclusionCuller {
         }
     }
 
-    /// Rasterises the occluders for this frame's views.
-    pub fn rasterise(&mut self, occluders: &Occluders, views: &[View]) {
+    /// Rasterises the nearest occluders for this frame's views, with up to `max_edges` for each.
+    /// Returns the most that one view took.
+    pub fn rasterise(&mut self, occluders: &Occluders, views: &[View], max_edges: usize) -> usize {
+        let mut least_left = max_edges;
         self.view_count = views.len();
         for (buffer, view) in self.buffers.iter_mut().zip(views) {
             buffer.begin(view);
@@ -330,10 +329,12 @@ impl OcclusionCuller {
             let mut rasterizer = OccluderRasterizer {
                 buffer,
                 occluders,
-                edges_left: MAX_EDGES,
+                edges_left: max_edges,
             };
             occluders.bvh.traverse(eye, &mut rasterizer);
+            least_left = least_left.min(rasterizer.edges_left);
         }
+        max_edges - least_left
     }
 
     /// Whether a box is hidden from every eye.
@@ -409,6 +410,7 @@ mod tests {
             culler.rasterise(
                 &Occluders::build(&level, &Default::default()).unwrap(),
                 &views,
+                3000,
             );
             for _ in 0..200 {
                 let ray = Vec3::new(within(1.0), within(1.0), -1.0);

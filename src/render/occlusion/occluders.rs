@@ -1,15 +1,15 @@
 //! Selects a level's occluders: the faces that are thin, opaque, large and static.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use super::outline::outline_edges;
-use super::rough_faces::{RoughFace, area_vector, find_rough_faces};
+use super::rough_faces::{RoughFace, find_rough_faces};
 use crate::error::Result;
 use crate::level::{AlphaMode, Instance, Level};
-use crate::math::{Bounds, map3};
+use crate::math::{Bounds, area_vector, map3};
 use crate::progress::Progress;
 use crate::render::bvh::Bvh;
 use crate::render::frustum::CentredBox;
@@ -54,6 +54,8 @@ pub struct Occluders {
     pub(super) faces: Vec<Occluder>,
     pub(super) edges: Vec<[Vec3A; 2]>,
     pub(super) bvh: Bvh,
+    /// The nodes that the faces may come from.
+    nodes: BTreeSet<u32>,
 }
 
 /// The area of the largest side of an instance's bounding box.
@@ -68,6 +70,7 @@ fn candidates(level: &Level) -> Vec<&Instance> {
         let node = &level.nodes[instance.node as usize];
         instance.drawn
             && !instance.backdrop
+            && !node.is_loose
             && node.mover.or(node.door).is_none()
             && level.material_of(instance).alpha_mode == AlphaMode::Opaque
             && largest_side_area(instance) >= MIN_FLAT_AREA
@@ -109,6 +112,7 @@ impl Occluders {
         let (mut triangles_read, mut flat_count) = (0, 0);
         for instance in candidates(level) {
             progress.checkpoint()?;
+            occluders.nodes.insert(instance.node);
             let is_two_sided = level.material_of(instance).double_sided;
             let fronts = front_facing_triangles(level, instance);
             let mut is_consumed = vec![false; fronts.len()];
@@ -148,6 +152,11 @@ impl Occluders {
         occluders.bvh = Bvh::new(0..faces.len() as u32, |face| faces[face as usize].bounds);
         log::debug!("{} faces can hide things", faces.len());
         Ok(occluders)
+    }
+
+    /// Whether the occluders would be wrong without this node.
+    pub fn depend_on(&self, node: u32) -> bool {
+        self.nodes.contains(&node)
     }
 
     fn add_rough(&mut self, face: &RoughFace, is_two_sided: bool) {

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 
-use crate::math::Bounds;
+use crate::math::{Bounds, area_vector, weld_key};
 
 /// A region grows over the neighbours whose normal has at least this cosine with its own.
 const MIN_GROWTH_COS: f32 = 0.5;
@@ -17,11 +17,6 @@ const MIN_GROWTH_COS: f32 = 0.5;
 const MIN_FACING_COS: f32 = 0.05;
 /// A rough face's thickness is at most this fraction of its width.
 const MAX_THICKNESS_RATIO: f32 = 0.15;
-
-/// A triangle's normal, scaled by its area.
-pub fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
-    0.5 * (b - a).cross(c - a)
-}
 
 /// The minimum of the heights, and how far the maximum is over it.
 fn min_and_extent(heights: impl Iterator<Item = f32> + Clone) -> (f32, f32) {
@@ -61,8 +56,7 @@ impl<'a> RegionGrower<'a> {
         let mut vertex_ids = HashMap::new();
         let mut weld = |corner: Vec3| {
             let next = vertex_ids.len() as u32;
-            let bits = (corner + Vec3::ZERO).to_array().map(f32::to_bits);
-            *vertex_ids.entry(bits).or_insert(next)
+            *vertex_ids.entry(weld_key(corner)).or_insert(next)
         };
         let welded = triangles.iter().map(|corners| corners.map(&mut weld));
         let half_edges = Vec::from_iter(welded.map(|[a, b, c]| [[a, b], [b, c], [c, a]]));

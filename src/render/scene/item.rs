@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
-use super::level::{Drawable, GpuLevel, Lods};
+use super::drawable::Drawable;
+use super::level::{GpuLevel, Lods};
 use super::materials::MaterialBindings;
 use super::poses::LevelPoses;
 use crate::render::frustum::CentredBox;

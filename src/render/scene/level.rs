@@ -5,127 +5,29 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ash::vk;
-use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Vec3, Vec3A, Vec4};
 
-use super::batching::{BatchedLevel, RenderInstance};
+use glam::{Vec3, Vec3A};
+
+use super::drawable::Drawable;
 use super::lod::{Cluster, Clusters};
 use super::materials::GpuMaterials;
 use super::palette::MaterialPalette;
+use super::parts::{Parts, Plane, RenderInstance, RenderMesh};
+use super::pieces::Pieces;
+use super::vertices::upload_vertices;
+use super::{batching, flush, panes, solids};
 use crate::error::Result;
-use crate::level::{AlphaMode, Instance, Level, Mesh};
+use crate::level::{AlphaMode, Instance, Level};
 use crate::lighting::Lamp;
-use crate::math::Bounds;
+use crate::math::{Bounds, max_axis_scale};
 use crate::progress::Progress;
 use crate::render::bvh::Bvh;
-use crate::render::context::{PipelineKey, RenderContext};
+use crate::render::context::RenderContext;
 use crate::render::frustum::CentredBox;
 use crate::render::occlusion::Occluders;
+use crate::render::pipelines::{PipelineKey, SurfaceShader};
 use crate::render::vulkan::{Buffer, Owned, Uploader};
 use crate::settings::RenderSettings;
-
-/// Vertices are packed and sent this many at a time, so that a large scan is never in memory twice.
-const VERTICES_PER_CHUNK: usize = 1 << 17;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct LevelVertex {
-    position: Vec3,
-    /// The normal, or zero where the mesh has none, which the shader then draws flat.
-    normal: [i16; 4],
-    /// The tangent, or zero where the mesh has none, for which the shader then derives one.
-    tangent: [i16; 4],
-    uvs: [[f32; 2]; 2],
-    colour: [u16; 4],
-}
-
-impl LevelVertex {
-    fn from_mesh(mesh: &Mesh, index: usize) -> Self {
-        let normal = mesh
-            .normals
-            .get(index)
-            .copied()
-            .unwrap_or_default()
-            .normalize_or_zero();
-        let tangent = mesh.tangents.get(index).copied().unwrap_or_default();
-        let first_uv = mesh.uvs[0].get(index).copied().unwrap_or_default();
-        let second_uv = mesh.uvs[1].get(index).copied().unwrap_or(first_uv);
-        let colour = mesh.colours.get(index).copied().unwrap_or(Vec4::ONE);
-        Self {
-            position: mesh.geometry.positions[index],
-            normal: (normal.extend(0.0) * f32::from(i16::MAX))
-                .as_i16vec4()
-                .to_array(),
-            tangent: (tangent * f32::from(i16::MAX)).as_i16vec4().to_array(),
-            uvs: [first_uv.to_array(), second_uv.to_array()],
-            colour: (colour * f32::from(u16::MAX)).as_u16vec4().to_array(),
-        }
-    }
-}
-
-/// Returns the vertex buffer, and each mesh's first vertex in it.
-fn upload_vertices(uploader: &mut Uploader, meshes: &[Arc<Mesh>]) -> Result<(Buffer, Vec<i32>)> {
-    let mut starts = Vec::new();
-    let mut count = 0;
-    for mesh in meshes {
-        starts.push(count as i32);
-        count += mesh.geometry.positions.len();
-    }
-    let mut vertices = meshes.iter().flat_map(|mesh| {
-        (0..mesh.geometry.positions.len()).map(|index| LevelVertex::from_mesh(mesh, index))
-    });
-    let chunks = (0..count.div_ceil(VERTICES_PER_CHUNK))
-        .map(|_| Vec::from_iter(vertices.by_ref().take(VERTICES_PER_CHUNK)));
-    let size = count * size_of::<LevelVertex>();
-    let buffer = uploader.buffer_from_chunks(
-        "vertices",
-        vk::BufferUsageFlags::VERTEX_BUFFER,
-        size,
-        chunks,
-    )?;
-    Ok((buffer, starts))
-}
-
-/// An instance of a mesh with one pipeline: the unit of culling.
-#[derive(Clone)]
-pub struct Drawable {
-    pub bounds: CentredBox,
-    pub world_from_mesh: Affine3A,
-    /// The instance's colour, with the opacity in w if it is a fade copy.
-    pub tint: Vec4,
-    /// The largest scale of any of the transform's axes.
-    pub scale: f32,
-    pub mesh: u32,
-    pub first_vertex: i32,
-    pub material: u32,
-    pub pipeline: u8,
-    pub alpha: AlphaMode,
-    pub casts_shadow: bool,
-    pub mover: Option<u32>,
-    /// The node of the door that the instance fades with. It then has a second, blended drawable:
-    /// its fade copy.
-    pub door: Option<u32>,
-    /// Whether this is the blended copy, which is drawn instead of the original while its door
-    /// fades.
-    pub is_fade_copy: bool,
-}
-
-impl Drawable {
-    /// Moves the drawable by a transform of world space.
-    #[inline]
-    pub fn transform(&mut self, motion: &Affine3A) {
-        self.world_from_mesh = *motion * self.world_from_mesh;
-        self.scale = Self::max_axis_scale(&self.world_from_mesh);
-        self.bounds = self.bounds.transformed(motion);
-    }
-    pub fn max_axis_scale(transform: &Affine3A) -> f32 {
-        let axes = transform.matrix3;
-        axes.x_axis
-            .length()
-            .max(axes.y_axis.length())
-            .max(axes.z_axis.length())
-    }
-}
 
 fn fading_door(level: &Level, instance: &Instance) -> Option<u32> {
     let door = &level.doors[level.nodes[instance.node as usize].door? as usize];
@@ -167,6 +69,7 @@ pub struct GpuLevel {
     pub(in crate::render) bvh: Bvh,
     /// The drawables that belong to movers, which are culled one by one.
     pub(in crate::render) moving: Vec<u32>,
+    pub(in crate::render) pieces: Pieces,
     pub(in crate::render) vertices: Buffer,
     /// For each pipeline key, the plain pipeline and the one that clips.
     pub(in crate::render) pipelines: Vec<[Owned<vk::Pipeline>; 2]>,
@@ -175,11 +78,16 @@ pub struct GpuLevel {
     pub(in crate::render) materials: GpuMaterials,
     /// The bounds of all that casts a shadow.
     pub(in crate::render) caster_bounds: Bounds,
+    pub(in crate::render) has_tinted_glass: bool,
+    /// The triangles of a drawable, on average.
+    pub(super) mean_triangles: u64,
+    /// The plane of each mesh that is a flat pane.
+    pub(super) planes: Vec<Option<Plane>>,
     /// One cluster for each mesh, drawn until the LODs are built.
-    whole_meshes: Arc<Lods>,
+    pub(in crate::render) whole_meshes: Arc<Lods>,
     built_lods: OnceLock<Arc<Lods>>,
     /// The meshes that are drawn, kept until their LODs have been built.
-    meshes: Mutex<Vec<Arc<Mesh>>>,
+    meshes: Mutex<Vec<RenderMesh>>,
     pub(in crate::render) occluders: OnceLock<Occluders>,
     /// The viewer's latest position, by which textures are streamed in nearest first.
     viewer_position: Mutex<Vec3A>,
@@ -198,12 +106,17 @@ impl GpuLevel {
     ) -> Result<Arc<Self>> {
         let mut uploader = Uploader::new(&context.gpu, progress)?;
         let palette = MaterialPalette::new(&level.materials);
-        let BatchedLevel { meshes, instances } = BatchedLevel::new(level, &palette, lamps);
+        let mut parts = Parts::new(level, &palette, lamps);
+        solids::mark(&mut parts, &palette);
+        flush::separate(&mut parts, &palette);
+        progress.checkpoint()?;
+        panes::split(&mut parts, &palette);
+        let (Parts { meshes, instances }, members) = batching::batch(parts, level, &palette);
         let (vertices, first_vertices) = upload_vertices(&mut uploader, &meshes)?;
         let mut drawn = Vec::new();
         for render_instance @ RenderInstance { instance, .. } in &instances {
             let material = &palette.materials[render_instance.material as usize];
-            let key = PipelineKey::new(material, instance.is_mirrored());
+            let key = PipelineKey::new(material, instance.is_mirrored(), render_instance.is_solid);
             drawn.push((render_instance, key));
             if material.has_opaque_texels {
                 drawn.push((render_instance, key.solid_parts()));
@@ -212,30 +125,48 @@ impl GpuLevel {
                 drawn.push((render_instance, key.fading()));
             }
         }
-        let keys = Vec::from_iter(drawn.iter().map(|&(_, key)| key).collect::<BTreeSet<_>>());
+        let tint_key = |&(part, key): &(&RenderInstance, PipelineKey)| {
+            key.tint().filter(|_| part.is_tinted_glass)
+        };
+        let keys = drawn
+            .iter()
+            .map(|&(_, key)| key)
+            .chain(drawn.iter().filter_map(tint_key));
+        let keys = Vec::from_iter(keys.collect::<BTreeSet<_>>());
+        let pipeline_of = |key| keys.partition_point(|earlier| *earlier < key) as u8;
         let mut drawables = Vec::with_capacity(drawn.len());
         let mut dynamic_casters = Vec::new();
         let mut caster_bounds = Bounds::EMPTY;
         for (render_instance @ RenderInstance { instance, .. }, key) in drawn {
-            let mover = level.nodes[instance.node as usize].mover;
+            let node = &level.nodes[instance.node as usize];
+            let mover = node.mover;
+            let is_batch = (instance.mesh as usize) < members.len();
             let door = fading_door(level, instance);
-            let casts_shadow = render_instance.may_cast_shadow && key.alpha != AlphaMode::Blend;
+            let tint_pipeline = tint_key(&(render_instance, key)).map(pipeline_of);
+            let casts_shadow = render_instance.may_cast_shadow
+                && (key.alpha != AlphaMode::Blend || tint_pipeline.is_some());
             if casts_shadow && mover.or(door).is_some() {
                 dynamic_casters.push(drawables.len() as u32);
             }
             drawables.push(Drawable {
+                node: (node.source.is_some() && !is_batch).then_some(instance.node),
+                is_unbaked: mover.is_some() || node.is_loose,
                 mover,
                 door,
-                is_fade_copy: key.fading,
+                is_fade_copy: key.shader == SurfaceShader::Fading,
                 bounds: CentredBox::from_bounds(instance.bounds),
                 world_from_mesh: instance.world_from_mesh,
                 tint: instance.tint.extend(1.0),
-                scale: Drawable::max_axis_scale(&instance.world_from_mesh),
+                scale: max_axis_scale(&instance.world_from_mesh),
                 mesh: instance.mesh,
                 first_vertex: first_vertices[instance.mesh as usize],
                 material: render_instance.material,
-                pipeline: keys.partition_point(|earlier| *earlier < key) as u8,
+                pipeline: pipeline_of(key),
+                tint_pipeline,
+                facing: key.facing(),
                 alpha: key.alpha,
+                depth_layer: render_instance.depth_layer,
+                is_frosted: palette.materials[render_instance.material as usize].is_frosted(),
                 casts_shadow,
             });
             if !instance.backdrop {
@@ -255,6 +186,13 @@ impl GpuLevel {
         let uploaded = Self {
             bvh: Bvh::new(still.into_iter(), |it| drawables[it as usize].bounds),
             moving,
+            pieces: Pieces::new(&drawables, members),
+            has_tinted_glass: drawables.iter().any(|it| it.tint_pipeline.is_some()),
+            mean_triangles: (drawables.iter())
+                .map(|it| meshes[it.mesh as usize].mesh.geometry.triangles.len() as u64)
+                .sum::<u64>()
+                / drawables.len().max(1) as u64,
+            planes: meshes.iter().map(|mesh| mesh.plane).collect(),
             drawables,
             vertices,
             pipelines,
@@ -318,6 +256,10 @@ impl GpuLevel {
     /// The warning that textures had to shrink to fit the budget, if they did.
     pub fn warning(&self) -> Option<&str> {
         self.materials.warning.as_deref()
+    }
+
+    pub fn has_all_textures(&self) -> bool {
+        self.materials.are_fully_loaded()
     }
 
     pub fn texture_bytes(&self) -> u64 {

@@ -10,11 +10,11 @@ use ash::vk;
 
 use super::palette::{MaterialPalette, MaterialUniform};
 use crate::error::{ErrorKind, Result};
-use crate::level::{AlphaMode, Level, Material, Sampler, TextureSlot, WrapMode};
+use crate::level::{AlphaMode, CutOut, Level, Sampler, TextureSlot, WrapMode};
 use crate::render::context::RenderContext;
 use crate::render::textures::{TextureSpec, fit_to_budget};
 use crate::render::vulkan::{
-    Binding, Buffer, DescriptorSets, GpuImage, Owned, Uploader, create_sampler,
+    Binding, Buffer, DescriptorSets, GpuImage, ImageKind, Owned, Uploader, create_sampler,
 };
 
 /// The bytes from one material's uniforms to the next: a multiple of every device's alignment for
@@ -32,29 +32,18 @@ const REBIND_INTERVAL: Duration = Duration::from_millis(200);
 enum TextureSource {
     /// An image, by its index in the texture table.
     Image(usize),
-    /// A single RGBA pixel.
-    Constant([u8; 4]),
+    /// One white pixel, for a map that a material lacks or whose image is broken.
+    White,
 }
 
-/// The 1x1 texture for a map that a material lacks or whose image is broken. A factor of 1 changes
-/// nothing, but it would make a broken map all metal, or all aglow.
-fn fallback_texture(material: &Material, map: TextureSlot) -> TextureSource {
-    let is_broken = material.texture(map).is_some();
-    TextureSource::Constant(match map {
-        TextureSlot::MetallicRoughness if is_broken => [255, 255, 0, 255],
-        TextureSlot::Emissive if is_broken => [0, 0, 0, 255],
-        TextureSlot::Normal => [128, 128, 255, 255],
-        _ => [255; 4],
-    })
-}
-
-/// A material's sampler. It always has mipmaps, whatever the file asks for: in a headset, a texture
-/// without them shimmers.
+/// A material's sampler. It always has mipmaps: in a headset, a texture without them shimmers. The
+/// shader keeps them from bleeding where the file asks for none.
 fn sampler_info(
     context: &RenderContext,
     Sampler {
         wrap,
         nearest: blocky,
+        ..
     }: Sampler,
 ) -> vk::SamplerCreateInfo<'static> {
     let [u, v] = wrap.map(|wrap| match wrap {
@@ -109,15 +98,23 @@ impl TextureTable {
                 let sampler = texture.map(|texture| texture.sampler);
                 let found = texture.and_then(|it| Some((it, level.images.get(it.image)?.clone()?)));
                 let Some((texture, image)) = found else {
-                    return (fallback_texture(material, map), sampler);
+                    return (TextureSource::White, sampler);
                 };
                 let is_srgb = material.is_srgb(map);
+                let cutoff = material
+                    .texel_cutoff()
+                    .filter(|_| map == TextureSlot::BaseColour);
+                let cut_out = cutoff.map(|cutoff| CutOut {
+                    cutoff: (cutoff * 255.0).ceil() as u8,
+                    nearest: texture.sampler.nearest,
+                });
                 let index = *texture_indices
-                    .entry((texture.image, is_srgb))
+                    .entry((texture.image, is_srgb, cut_out))
                     .or_insert_with(|| {
                         table.specs.push(TextureSpec {
                             image,
                             is_srgb,
+                            cut_out,
                             may_be_compressed: context.gpu.caps.block_compression,
                             dropped_mips: 0,
                         });
@@ -165,7 +162,7 @@ pub struct GpuMaterials {
     versions: Mutex<Vec<Arc<MaterialBindings>>>,
     table: TextureTable,
     uniforms: Buffer,
-    fallbacks: HashMap<[u8; 4], GpuImage>,
+    white: GpuImage,
     samplers: HashMap<Option<Sampler>, Owned<vk::Sampler>>,
     /// The warning that textures had to shrink to fit the budget, if they did.
     pub warning: Option<String>,
@@ -187,15 +184,9 @@ impl GpuMaterials {
                 .copy_from_slice(bytemuck::bytes_of(&MaterialUniform::from(material)));
         }
         let mut table = TextureTable::new(context, level, palette);
-        let mut fallbacks = HashMap::new();
+
         let mut samplers = HashMap::new();
-        for &(source, wanted) in table.texture_sets.as_flattened() {
-            if let TextureSource::Constant(pixel) = source
-                && let Entry::Vacant(new) = fallbacks.entry(pixel)
-            {
-                let format = vk::Format::R8G8B8A8_UNORM;
-                new.insert(uploader.texture("stand-in", format, [1, 1], &pixel)?);
-            }
+        for &(_, wanted) in table.texture_sets.as_flattened() {
             if let Entry::Vacant(new) = samplers.entry(wanted) {
                 let info = wanted.map(|wanted| sampler_info(context, wanted));
                 // SAFETY: `sampler_info` keeps to the device's limits, and frames in flight hold
@@ -206,11 +197,17 @@ impl GpuMaterials {
             }
         }
         let materials = Self {
-            warning: fit_to_budget(&mut table.specs, texture_mb, &context.gpu.caps),
+            warning: fit_to_budget(&mut table.specs, texture_mb, &context.gpu),
             uniforms: uploader.buffer("materials", vk::BufferUsageFlags::UNIFORM_BUFFER, &bytes)?,
             versions: Mutex::default(),
             table,
-            fallbacks,
+            white: uploader.texture(
+                "white",
+                vk::Format::R8G8B8A8_UNORM,
+                [1, 1],
+                ImageKind::Texture2d,
+                &[&[255; 4]],
+            )?,
             samplers,
         };
         let mut resident = Vec::new();
@@ -250,7 +247,7 @@ impl GpuMaterials {
             };
             let textures = texture_set.map(|(source, _)| match source {
                 TextureSource::Image(index) => Binding::Texture(resident[index].texture.view.raw),
-                TextureSource::Constant(pixel) => Binding::Texture(self.fallbacks[&pixel].view.raw),
+                TextureSource::White => Binding::Texture(self.white.view.raw),
             });
             let samplers =
                 texture_set.map(|(_, wanted)| Binding::Sampler(self.samplers[&wanted].raw));
@@ -288,6 +285,13 @@ impl GpuMaterials {
             bindings.sets.raw[set_index as usize],
             material * UNIFORM_STRIDE as u32,
         )
+    }
+
+    pub fn are_fully_loaded(&self) -> bool {
+        self.current_bindings()
+            .resident
+            .iter()
+            .all(|resident| resident.is_fully_loaded)
     }
 
     /// The bytes of the textures that are resident now.

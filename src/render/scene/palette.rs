@@ -7,13 +7,15 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, Vec3, Vec4};
 
 use crate::level::{AlphaMode, Material, OPAQUE_ALPHA, TextureRef, TextureSlot};
-use crate::render::context::PipelineKey;
+use crate::render::pipelines::PipelineKey;
 use crate::render::wgsl_layout::assert_mirrors_wgsl;
 
 /// The values of `alpha_mode` in the shader.
 const ALPHA_OPAQUE: f32 = 0.0;
 const ALPHA_BLEND: f32 = 1.0;
 const ALPHA_MASK: f32 = 2.0;
+/// An alpha that equals the cutoff is drawn, and must be after interpolation too.
+const CUTOFF_MARGIN: f32 = 1e-3;
 
 /// Mirrors `Material` in shaders/material.wgsl, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -23,7 +25,7 @@ pub struct MaterialUniform {
     emissive: Vec3,
     alpha_cutoff: f32,
     specular: Vec3,
-    is_specular_glossiness: f32,
+    specular_strength: f32,
     metallic: f32,
     roughness: f32,
     normal_scale: f32,
@@ -32,8 +34,14 @@ pub struct MaterialUniform {
     alpha_mode: f32,
     unlit: f32,
     is_blended: f32,
-    /// The intensity is in x, and the rest is padding.
-    light_map_intensity: Vec4,
+    light_map_intensity: f32,
+    has_glossiness: f32,
+    has_coverage_map: f32,
+    is_frosted: f32,
+
+    /// The bits are in the first, and the rest is padding.
+    maps: [u32; 4],
+
     uv_rows: [[Vec4; 2]; TextureSlot::ALL.len()],
 }
 
@@ -41,24 +49,24 @@ assert_mirrors_wgsl!(MaterialUniform, Material);
 
 impl From<&Material> for MaterialUniform {
     fn from(material: &Material) -> Self {
-        let has_normal_map = material.texture(TextureSlot::Normal).is_some();
+        let has_coverage_map = material.texel_cutoff().is_some();
+        let slots = material.textures.iter().enumerate();
         Self {
-            base_colour: material.base_colour,
+            // A coverage map has the factor and the cutoff in it.
+            base_colour: material
+                .base_colour
+                .max(Vec4::W * f32::from(has_coverage_map)),
             emissive: material.emissive,
-            alpha_cutoff: if material.alpha_mode == AlphaMode::Blend {
-                OPAQUE_ALPHA
-            } else {
-                material.alpha_cutoff
+            alpha_cutoff: match material.alpha_mode {
+                AlphaMode::Blend => OPAQUE_ALPHA,
+                _ if has_coverage_map => 0.5,
+                _ => material.alpha_cutoff - CUTOFF_MARGIN,
             },
-            specular: material.specular.unwrap_or_default(),
-            is_specular_glossiness: f32::from(material.specular.is_some()),
+            specular: material.specular,
+            specular_strength: material.specular_strength,
             metallic: material.metallic,
             roughness: material.roughness,
-            normal_scale: if has_normal_map {
-                material.normal_scale
-            } else {
-                0.0
-            },
+            normal_scale: material.normal_scale,
             occlusion_strength: material.occlusion_strength,
             transmission: material.transmission,
             alpha_mode: match material.alpha_mode {
@@ -68,10 +76,20 @@ impl From<&Material> for MaterialUniform {
             },
             unlit: f32::from(material.unlit),
             is_blended: f32::from(material.alpha_mode == AlphaMode::Blend),
-            light_map_intensity: match material.texture(TextureSlot::LightMap) {
-                Some(_) => Vec4::X * material.light_map_intensity,
-                None => Vec4::ZERO,
-            },
+            light_map_intensity: material.light_map_intensity,
+            has_glossiness: f32::from(material.has_glossiness),
+            has_coverage_map: f32::from(has_coverage_map),
+            is_frosted: f32::from(material.is_frosted()),
+
+            maps: [
+                slots
+                    .map(|(slot, map)| u32::from(map.is_some()) << slot)
+                    .sum(),
+                0,
+                0,
+                0,
+            ],
+
             uv_rows: material.textures.map(uv_rows),
         }
     }
@@ -112,8 +130,9 @@ impl MaterialPalette {
                 white
                     .textures
                     .map(|map| map.map(|it| (it.image, it.sampler))),
-                PipelineKey::new(&white, false),
+                PipelineKey::new(&white, false, false),
                 white.has_opaque_texels,
+                white.texel_cutoff().map(f32::to_bits),
             );
             *known.entry(key).or_insert_with(|| {
                 materials.push(white);

@@ -57,6 +57,13 @@ impl CasterHistory {
                     .changed_bounds(drawable, &self.poses)
                     .for_each(&mut invalidate);
             }
+            for node in poses.changed_nodes(&self.poses) {
+                for piece in geometry.pieces.of_node(node) {
+                    let bounds = geometry.pieces.bounds(piece, &geometry.drawables);
+                    let both = [&self.poses, poses].map(|poses| poses.place(node, bounds));
+                    both.into_iter().flatten().for_each(&mut invalidate);
+                }
+            }
         }
         self.poses.copy_from(poses);
 

@@ -8,10 +8,8 @@ use arrayvec::ArrayVec;
 use glam::{BVec3, Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::maps::{ShadowMaps, ShadowRedraw, TexelRect};
-use crate::error::Result;
 use crate::lighting::Lamp;
 use crate::math::Bounds;
-use crate::render::context::RenderContext;
 use crate::render::frustum::{CentredBox, Frustum, LodTolerance, Viewer};
 use crate::settings::RenderSettings;
 
@@ -21,7 +19,7 @@ pub const MAX_REALTIME_LAMPS: usize = 256;
 const TILE_SIZES: [(usize, u32); 4] = [(6, 512), (22, 256), (70, 128), (MAX_REALTIME_LAMPS, 64)];
 /// Where no light is baked, a lamp's real-time range is this many times as long.
 pub const UNBAKED_RANGE_SCALE: f32 = 2.0;
-const CUBE_FACES: usize = 6;
+pub const CUBE_FACES: usize = 6;
 /// The near plane in metres, and the texels round a tile that are there for the filter.
 /// shaders/lamps.wgsl has both as well.
 const NEAR: f32 = 0.01;
@@ -47,6 +45,12 @@ fn atlas_tile(rank: usize) -> TexelRect {
     let even_bits = |bits: u32| (0..16).map(|bit| (bits >> (2 * bit) & 1) << bit).sum();
     let corner = UVec2::new(even_bits(texels_before), even_bits(texels_before >> 1));
     TexelRect::square(corner, own_side)
+}
+
+/// The side of the atlas that holds the tiles of this many lamps.
+pub fn atlas_side(lamp_count: usize) -> u32 {
+    let tiles = (0..lamp_count.min(MAX_REALTIME_LAMPS)).map(atlas_tile);
+    tiles.map(|tile| tile.max.max_element()).max().unwrap_or(1)
 }
 
 /// The view through one face of a lamp's cube map.
@@ -163,7 +167,11 @@ pub struct LampShadows {
 }
 
 impl LampShadows {
-    pub fn new(context: &RenderContext, lamps: &[Lamp], head: Vec3) -> Result<Self> {
+    /// No lamp shines if the atlas is too small for all of them.
+    pub fn new(maps: Arc<ShadowMaps>, mut lamps: &[Lamp], head: Vec3) -> Self {
+        if maps.side < atlas_side(lamps.len()) {
+            lamps = &[];
+        }
         let mut ranked = Vec::from_iter(lamps.iter().map(|&lamp| RankedLamp {
             lamp,
             importance: lamp.importance_at(head),
@@ -172,13 +180,12 @@ impl LampShadows {
         }));
         ranked.sort_by(|a, b| b.importance.total_cmp(&a.importance));
         let tiles = Vec::from_iter((0..lamps.len().min(MAX_REALTIME_LAMPS)).map(atlas_tile));
-        let side = tiles.iter().map(|tile| tile.max.max_element()).max();
-        Ok(Self {
-            maps: ShadowMaps::new(context, "lamp shadows", side.unwrap_or(1), CUBE_FACES)?,
+        Self {
+            maps,
             ranked,
             tiles,
             next_rank: 0,
-        })
+        }
     }
 
     /// The lamps that have a tile, each with that tile if it has been drawn.
@@ -263,6 +270,7 @@ impl LampShadows {
             }
             redraws.push(ShadowRedraw {
                 maps: self.maps.clone(),
+                tints: None,
                 layer: face,
                 viewport: tile,
                 dirty_rect: rect,

@@ -1,15 +1,14 @@
 //! Arrays of square shadow maps, which are drawn one dirty rectangle at a time.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use ash::vk;
+use ash::vk::{self, ImageUsageFlags as Usage};
 use glam::{Mat4, UVec2};
 
 use crate::error::Result;
-use crate::render::context::{DEPTH_FORMAT, RenderContext};
+use crate::render::context::{DEPTH_FORMAT, RenderContext, TINT_FORMAT};
 use crate::render::frustum::Viewer;
-use crate::render::vulkan::{CommandBuffer, GpuImage, ImageSpec, Owned, create_framebuffer};
+use crate::render::vulkan::{ImageSpec, Owned, SampledTarget, create_framebuffer};
 
 /// A rectangle of a shadow map's texels. `max` is exclusive.
 #[derive(Clone, Copy)]
@@ -39,6 +38,8 @@ impl TexelRect {
 /// A dirty rectangle of a shadow map, with all that is needed to draw it again.
 pub struct ShadowRedraw {
     pub maps: Arc<ShadowMaps>,
+    /// The tint maps, if tinted glass is to be drawn into the same rectangle of those.
+    pub tints: Option<Arc<ShadowMaps>>,
     pub layer: usize,
     /// The rectangle that clip space covers.
     pub viewport: TexelRect,
@@ -48,76 +49,59 @@ pub struct ShadowRedraw {
     pub viewer: Viewer,
 }
 
-/// A depth texture array, with a framebuffer for each layer.
+/// A texture array of depths or of tints, with a framebuffer for each layer.
 pub struct ShadowMaps {
     pub framebuffers: Vec<Owned<vk::Framebuffer>>,
-    _layer_views: Vec<Owned<vk::ImageView>>,
-    pub image: GpuImage,
+    layer_views: Vec<Owned<vk::ImageView>>,
+    pub target: SampledTarget,
     pub side: u32,
-    full_range: vk::ImageSubresourceRange,
-    has_layout: AtomicBool,
+    /// The depth maps that tint maps are drawn against.
+    _depths: Option<Arc<Self>>,
 }
 
 impl ShadowMaps {
+    /// Creates depth maps, or with `depths` tint maps for their first layers. A tint map has the
+    /// colour of the glass that the light passes before it meets anything opaque.
     pub fn new(
         context: &RenderContext,
         name: &str,
         side: u32,
         layer_count: usize,
+        depths: Option<&Arc<Self>>,
     ) -> Result<Arc<Self>> {
-        let gpu = &context.gpu;
-        let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT | vk::ImageUsageFlags::SAMPLED;
-        let spec = ImageSpec::new(DEPTH_FORMAT, [side; 2], layer_count as u32, usage);
-        let image = GpuImage::new(gpu, name, spec)?;
-        let mut layer_views = Vec::new();
-        let mut framebuffers = Vec::new();
-        for layer in 0..spec.layers {
-            let name = format!("{name} {layer}");
-            let range = spec.full_range().base_array_layer(layer).layer_count(1);
-            // SAFETY: the image has this layer, and the fields are dropped from the framebuffers to
-            // the image.
-            unsafe {
-                let view = spec.create_view(gpu, &name, image.handle.raw, range)?;
-                framebuffers.push(create_framebuffer(
-                    &context.shadow_pass,
-                    &name,
-                    &[view.raw],
-                    spec.size,
-                )?);
-                layer_views.push(view);
-            }
-        }
+        let (format, usage, pass) = match depths {
+            Some(_) => (TINT_FORMAT, Usage::COLOR_ATTACHMENT, &context.tint_pass),
+            None => (
+                DEPTH_FORMAT,
+                Usage::DEPTH_STENCIL_ATTACHMENT,
+                &context.shadow_pass,
+            ),
+        };
+        let spec = ImageSpec::new(
+            format,
+            [side; 2],
+            layer_count as u32,
+            usage | Usage::SAMPLED,
+        );
+        let target = SampledTarget::new(&context.gpu, name, spec)?;
+        // SAFETY: the fields are dropped from the framebuffers to the images.
+        let layer_views = unsafe { spec.layer_views(&context.gpu, name, target.image.handle.raw) }?;
+        let framebuffer = |(layer, view): (usize, &Owned<vk::ImageView>)| {
+            let depth = depths.map(|depths| depths.layer_views[layer].raw);
+            let views = Vec::from_iter(depth.into_iter().chain([view.raw]));
+            // SAFETY: as above, and the views are in the pass's order.
+            unsafe { create_framebuffer(pass, name, &views, spec.size) }
+        };
         Ok(Arc::new(Self {
-            framebuffers,
-            _layer_views: layer_views,
-            image,
+            framebuffers: layer_views
+                .iter()
+                .enumerate()
+                .map(framebuffer)
+                .collect::<Result<_>>()?,
+            layer_views,
+            target,
             side,
-            full_range: spec.full_range(),
-            has_layout: AtomicBool::new(false),
+            _depths: depths.cloned(),
         }))
-    }
-
-    /// Gives new maps their first layout. They are bound also while nothing is drawn into them, so
-    /// each frame begins with this.
-    ///
-    /// # Safety
-    ///
-    /// No render pass may be open, and the maps must outlive the submission.
-    pub unsafe fn ensure_layout(&self, commands: &CommandBuffer) {
-        if !self.has_layout.swap(true, Ordering::Relaxed) {
-            let (undefined, shader_read) = (
-                vk::ImageLayout::UNDEFINED,
-                vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
-            );
-            // SAFETY: passed on to the caller.
-            unsafe {
-                commands.transition_layout(
-                    self.image.handle.raw,
-                    self.full_range,
-                    undefined,
-                    shader_read,
-                )
-            };
-        }
     }
 }

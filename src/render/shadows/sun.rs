@@ -17,8 +17,12 @@ use crate::render::frustum::{CentredBox, Frustum, LodTolerance, Viewer};
 use crate::settings::RenderSettings;
 
 /// The side of each cascade in texels. shaders/sun.wgsl has this too.
-const SHADOW_MAP_SIZE: u32 = 2048;
+pub const SHADOW_MAP_SIZE: u32 = 2048;
 const CASCADES: usize = 4;
+/// The close-up has no tints.
+pub const TINTED_CASCADES: usize = CASCADES - 1;
+/// A cascade moves in steps of this many texels, which is the period of the dither of cut-outs.
+const SNAP_TEXELS: f32 = 4.0;
 /// Half of each cascade's side, in metres. The shaders rely on these ratios. The last is a
 /// close-up, which only smooths the edges of the first one's shadows.
 const HALF_EXTENTS: [f32; CASCADES] = [16.0, 64.0, 256.0, 4.0];
@@ -56,8 +60,8 @@ fn texel_size(half_extent: f32) -> f32 {
 impl Cascade {
     fn around(head: Vec3, sun: Vec3, casters: Bounds, half_extent: f32) -> Self {
         let (right, up) = sun.any_orthonormal_pair();
-        let centre = (Vec2::new(right.dot(head), up.dot(head)) / texel_size(half_extent)).round()
-            * texel_size(half_extent);
+        let step = SNAP_TEXELS * texel_size(half_extent);
+        let centre = (Vec2::new(right.dot(head), up.dot(head)) / step).round() * step;
         let middle = sun.dot(casters.centre());
         let half = sun.abs().dot(casters.size() / 2.0) + DEPTH_MARGIN;
         Self {
@@ -154,6 +158,8 @@ pub struct CascadePlacement {
 /// The sun's cascaded shadow maps, which are cached between frames.
 pub struct SunShadows {
     pub maps: Arc<ShadowMaps>,
+    /// The colours of tinted glass. They have one texel while the level has none.
+    pub tints: Arc<ShadowMaps>,
     cascades: [Option<Cascade>; CASCADES],
     /// For each cascade, the rectangle that is out of date.
     dirty_rects: [Option<TexelRect>; CASCADES],
@@ -166,14 +172,26 @@ pub struct SunShadows {
 
 impl SunShadows {
     pub fn new(context: &RenderContext) -> Result<Self> {
+        let maps = ShadowMaps::new(context, "sun shadows", SHADOW_MAP_SIZE, CASCADES, None)?;
         Ok(Self {
-            maps: ShadowMaps::new(context, "sun shadows", SHADOW_MAP_SIZE, CASCADES)?,
+            tints: ShadowMaps::new(context, "sun tints", 1, TINTED_CASCADES, Some(&maps))?,
+            maps,
             cascades: [None; CASCADES],
             dirty_rects: [None; CASCADES],
             caster_bounds: Bounds::EMPTY,
             miniature: None,
             towards_sun: Vec3::ZERO,
         })
+    }
+
+    pub fn has_tints(&self) -> bool {
+        self.tints.side == SHADOW_MAP_SIZE
+    }
+
+    /// Takes other tint maps, and returns the old ones. All cascades are drawn anew.
+    pub fn replace_tints(&mut self, tints: Arc<ShadowMaps>) -> Arc<ShadowMaps> {
+        self.cascades = [None; CASCADES];
+        std::mem::replace(&mut self.tints, tints)
     }
 
     /// Discards all cascades, as for a new level, so that they are drawn anew round these casters.
@@ -185,7 +203,7 @@ impl SunShadows {
     /// Marks as dirty the texels of a box that a caster has entered or left.
     pub fn invalidate(&mut self, changed: CentredBox) {
         let bounds = changed.to_bounds();
-        if self.caster_bounds.union(bounds) != self.caster_bounds {
+        if !self.caster_bounds.encloses(bounds) {
             self.reset(self.caster_bounds.union(bounds.grown(DEPTH_GROWTH_MARGIN)));
         }
         for (cascade, dirty) in self.cascades.iter().zip(&mut self.dirty_rects) {
@@ -211,6 +229,7 @@ impl SunShadows {
             self.towards_sun = sun;
             self.reset(self.caster_bounds);
         }
+        let tints = self.has_tints().then_some(&self.tints);
         let full_rect = TexelRect::square(UVec2::ZERO, SHADOW_MAP_SIZE);
         for (index, cascade) in self.cascades.iter_mut().enumerate() {
             let wanted = match miniature {
@@ -238,6 +257,7 @@ impl SunShadows {
             {
                 redraws.push(ShadowRedraw {
                     maps: self.maps.clone(),
+                    tints: tints.filter(|_| index < TINTED_CASCADES).cloned(),
                     layer: index,
                     viewport: full_rect,
                     dirty_rect: rect,

@@ -3,11 +3,11 @@
 use std::collections::BinaryHeap;
 
 use super::spec::TextureSpec;
-use crate::render::vulkan::Capabilities;
+use crate::render::vulkan::Gpu;
 
-/// The share of the GPU's memory that textures may have. The rest is for the frames, the geometry,
-/// the runtime and the desktop.
-const MAX_HEAP_SHARE: f64 = 0.6;
+/// The share of the program's memory budget that textures may have. The rest is for the frames and
+/// the geometry, and for the runtime and the desktop as they grow.
+const MAX_BUDGET_SHARE: f64 = 0.6;
 
 /// A software driver takes three times as long over a frame with compressed textures. So up to this
 /// total size, it gets them uncompressed.
@@ -36,11 +36,8 @@ fn shrink(specs: &mut [TextureSpec], max_bytes: u64) {
 
 /// Shrinks the textures to fit the budget and the GPU's limits. `allowed_mb` is
 /// `render.texture_mb`. Returns a warning if any texture lost a mip level.
-pub fn fit_to_budget(
-    specs: &mut [TextureSpec],
-    allowed_mb: u32,
-    caps: &Capabilities,
-) -> Option<String> {
+pub fn fit_to_budget(specs: &mut [TextureSpec], allowed_mb: u32, gpu: &Gpu) -> Option<String> {
+    let caps = &gpu.caps;
     let as_rgba = |spec: &TextureSpec| TextureSpec {
         may_be_compressed: false,
         ..spec.clone()
@@ -63,7 +60,7 @@ pub fn fit_to_budget(
             spec.dropped_mips += 1;
         }
     }
-    let available_mb = (caps.heap_bytes as f64 * MAX_HEAP_SHARE) as u64 >> 20;
+    let available_mb = (gpu.memory_budget() as f64 * MAX_BUDGET_SHARE) as u64 >> 20;
     let (max_mb, limit, remedy) = match u64::from(allowed_mb) {
         allowed if (1..=available_mb).contains(&allowed) => {
             (allowed, "render.texture_mb allows", "raise that setting")

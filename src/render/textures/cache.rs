@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use super::mipmaps::load_mip_chain;
+use super::mipmaps::{load_mip_chain, preview_mip_chain};
 use super::spec::TextureSpec;
 use crate::error::Result;
 use crate::render::vulkan::{GpuImage, ImageKind, Uploader};
@@ -26,31 +26,30 @@ impl TextureCache {
     /// Uploads a texture, unless it is on the GPU already. This takes seconds if it needs the
     /// original.
     pub fn upload(&self, uploader: &mut Uploader, spec: &TextureSpec) -> Result<Arc<GpuImage>> {
-        let (format, size) = (spec.format(), spec.size());
         let Some((key, original)) = spec.cache_key().zip(spec.image.source.as_ref()) else {
-            let preview = &spec.image.preview;
-            let shrunk = (preview.size != size).then(|| preview.downsampled(size, spec.is_srgb));
-            let pixels = &shrunk.as_ref().unwrap_or(preview).rgba;
-            return Ok(uploader.texture("image", format, size, pixels)?.into());
+            return upload_mip_chain(uploader, spec, &preview_mip_chain(spec));
         };
         if let Some(texture) = self.find(spec) {
             return Ok(texture);
         }
         let bytes = load_mip_chain(spec, original, uploader.progress)?;
-        let mut rest = &bytes[..];
-        let sizes = spec.mipmap_sizes();
-        let mipmaps =
-            Vec::from_iter(sizes.map_while(|mip_size| rest.split_off(..spec.mip_bytes(mip_size))));
-        let texture = Arc::new(uploader.texture_from_mips(
-            "image",
-            format,
-            size,
-            ImageKind::Texture2d,
-            &mipmaps,
-        )?);
+        let texture = upload_mip_chain(uploader, spec, &bytes)?;
         let mut entries = self.entries();
         entries.retain(|_, texture| texture.strong_count() > 0);
         entries.insert(key, Arc::downgrade(&texture));
         Ok(texture)
     }
+}
+
+fn upload_mip_chain(
+    uploader: &mut Uploader,
+    spec: &TextureSpec,
+    mut bytes: &[u8],
+) -> Result<Arc<GpuImage>> {
+    let sizes = spec.mipmap_sizes();
+    let mips = Vec::from_iter(sizes.map_while(|size| bytes.split_off(..spec.mip_bytes(size))));
+    let (format, size) = (spec.format(), spec.size());
+    Ok(uploader
+        .texture("image", format, size, ImageKind::Texture2d, &mips)?
+        .into())
 }

@@ -1,5 +1,5 @@
-//! Builds the mip chain of a large texture from its original image, in the format that the GPU
-//! takes.
+//! Builds the mip chain of a texture from its preview or its original image, in the format that
+//! the GPU takes.
 
 use block_compression::{BC7Settings, CompressionVariant};
 use rayon::prelude::*;
@@ -74,17 +74,21 @@ fn build_mip_chain(
     )?;
     let encoded = original.read()?;
     let mut mipmaps = Vec::new();
-    if spec.is_compressed() {
+    if spec.is_compressed() && spec.cut_out.is_none() {
         mipmaps = transcode_mips(spec, &encoded);
         log::debug!("transcoded {} mipmaps", mipmaps.len());
     }
     let missing = spec.dropped_mips + mipmaps.len() as u32..=full_size[0].max(full_size[1]).ilog2();
     if !missing.is_empty() {
         let mut bitmap = encoded.decode(full_size)?;
+        spec.cut_out.inspect(|test| test.apply(&mut bitmap));
         for mipmap in 0..=*missing.end() {
             progress.checkpoint()?;
             if mipmap > 0 {
-                bitmap = bitmap.downsampled(mip_size(full_size, mipmap), spec.is_srgb);
+                bitmap = bitmap.downsampled(mip_size(full_size, mipmap), spec.averaging());
+            }
+            if spec.cut_out.is_some() {
+                bitmap.dilate_colours();
             }
             match (missing.contains(&mipmap), spec.is_compressed()) {
                 (true, true) => mipmaps.push(compress_bc7(&bitmap, progress)?),
@@ -94,6 +98,27 @@ fn build_mip_chain(
         }
     }
     Ok(mipmaps.concat())
+}
+
+/// Returns a texture's mip levels end to end, made from its preview.
+pub fn preview_mip_chain(spec: &TextureSpec) -> Vec<u8> {
+    let mut bitmap = spec.image.preview.clone();
+    // The mean alpha in the preview of a large image is near enough to its coverage.
+    if let Some(test) = spec.cut_out
+        && bitmap.size == spec.image.size
+    {
+        test.apply(&mut bitmap);
+    }
+    let mip_level = |size| {
+        if bitmap.size != size {
+            bitmap = bitmap.downsampled(size, spec.averaging());
+        }
+        if spec.cut_out.is_some() {
+            bitmap.dilate_colours();
+        }
+        bitmap.rgba.clone()
+    };
+    spec.mipmap_sizes().flat_map(mip_level).collect()
 }
 
 /// Returns the mip levels end to end, from the largest on. BC7 compression is slow, so compressed

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk::Format;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::level::{LevelImage, mip_size};
+use crate::level::{Averaging, CutOut, LevelImage, mip_size};
 
 /// A BC7 block has 16 bytes for a square of this many pixels a side.
 pub const BLOCK_SIDE: u32 = 4;
@@ -20,6 +20,8 @@ pub struct TextureSpec {
     pub image: Arc<LevelImage>,
     /// Whether the texels are sRGB, as colours are. Other data is linear.
     pub is_srgb: bool,
+    /// The alpha test of a cut-out, whose alpha is stored as coverage.
+    pub cut_out: Option<CutOut>,
     pub may_be_compressed: bool,
     /// How many of the largest mip levels are left out.
     pub dropped_mips: u32,
@@ -28,6 +30,13 @@ pub struct TextureSpec {
 impl TextureSpec {
     pub fn size(&self) -> [u32; 2] {
         mip_size(self.image.size, self.dropped_mips)
+    }
+
+    pub fn averaging(&self) -> Averaging {
+        Averaging {
+            is_srgb: self.is_srgb,
+            weighs_by_alpha: self.cut_out.is_some(),
+        }
     }
 
     pub fn mipmap_sizes(&self) -> impl Iterator<Item = [u32; 2]> + use<> {
@@ -92,6 +101,8 @@ impl TextureSpec {
             self.is_srgb.into(),
             self.is_compressed().into(),
             self.dropped_mips as u8,
+            self.cut_out.map_or(0, |test| test.cutoff),
+            self.cut_out.is_some_and(|test| test.nearest).into(),
         ];
         Some(xxh3_128(&[&hash.to_le_bytes()[..], &options].concat()))
     }

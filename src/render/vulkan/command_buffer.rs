@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk::{AccessFlags as Access, ImageLayout, PipelineStageFlags as Stage};
 use ash::{Device, vk};
 
-use super::gpu::{Gpu, Owned};
+use super::gpu::{Gpu, Owned, QueueKind};
 use crate::error::Result;
 
 /// The semaphores that a submission which copies to a window waits for and signals.
@@ -40,13 +40,18 @@ pub struct CommandBuffer {
     pool: Owned<vk::CommandPool>,
     fence: Owned<vk::Fence>,
     state: BufferState,
+    queue: QueueKind,
 }
 
 impl CommandBuffer {
     pub fn new(gpu: &Arc<Gpu>, name: &str) -> Result<Self> {
+        Self::for_queue(gpu, name, QueueKind::Graphics)
+    }
+
+    pub(super) fn for_queue(gpu: &Arc<Gpu>, name: &str, queue: QueueKind) -> Result<Self> {
         // SAFETY: dropping waits for the fence, and the pool takes its buffer with it.
         unsafe {
-            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.queue_family);
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.family(queue));
             let pool = gpu.create_owned(
                 name,
                 Device::create_command_pool,
@@ -68,6 +73,7 @@ impl CommandBuffer {
                 pool,
                 fence,
                 state: BufferState::Idle,
+                queue,
             })
         }
     }
@@ -133,8 +139,11 @@ impl CommandBuffer {
         // SAFETY: the buffer is recording, the fence is unsignalled and the queue is locked.
         unsafe {
             self.device().end_command_buffer(self.raw)?;
-            self.device()
-                .queue_submit(*self.gpu().queue(), &[info], self.fence.raw)?;
+            self.device().queue_submit(
+                *self.gpu().lock_queue(self.queue),
+                &[info],
+                self.fence.raw,
+            )?;
         }
         self.state = BufferState::InFlight;
         Ok(())
@@ -202,6 +211,10 @@ impl CommandBuffer {
     pub fn submit_transfers(&mut self, record: impl FnOnce(&Self)) -> Result<()> {
         self.begin()?;
         record(self);
+        self.submit_recorded_transfers()
+    }
+
+    pub(super) fn submit_recorded_transfers(&mut self) -> Result<()> {
         let barrier = vk::MemoryBarrier::default()
             .src_access_mask(Access::TRANSFER_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::HOST_READ);
@@ -209,7 +222,7 @@ impl CommandBuffer {
         // SAFETY: the buffer is recording, and whoever opens a render pass promises to close it.
         unsafe {
             self.device().cmd_pipeline_barrier(
-                self.raw,
+                self.recording_handle(),
                 Stage::TRANSFER,
                 readers,
                 Default::default(),

@@ -1,214 +1,64 @@
-//! The Vulkan instance and device, and RAII ownership of the objects that are created from them.
+//! The Vulkan device, and RAII ownership of the objects that are created from it.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::mem::ManuallyDrop;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ash::prelude::VkResult;
-use ash::{ext, khr, vk};
+use ash::{ext, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
+use super::adapter::{Adapter, Capabilities, VulkanInstance};
 use super::device_source::{DRIVER_REMEDY, DeviceSource};
 use crate::error::{Error, Result};
 
-const SURFACE_EXTENSIONS: [&CStr; 5] = [
-    khr::surface::NAME,
-    khr::xlib_surface::NAME,
-    khr::xcb_surface::NAME,
-    khr::wayland_surface::NAME,
-    khr::win32_surface::NAME,
-];
-/// Memory is allocated from the driver in blocks. The allocator's default sizes are four times
+/// The pool takes memory from the driver in blocks. The allocator's default sizes are four times
 /// these, which a small level would never fill.
 const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
 const HOST_BLOCK_BYTES: u64 = 16 << 20;
-/// Before this version, Mesa's software driver puts the clipped triangles of every view into the
-/// first.
-const MIN_MESA_FOR_MULTIVIEW: u32 = 24;
 
-fn has_extension(available: &[vk::ExtensionProperties], name: &CStr) -> bool {
-    available
-        .iter()
-        .any(|extension| extension.extension_name_as_c_str() == Ok(name))
+pub(super) fn create_allocator(
+    instance: &ash::Instance,
+    device: &ash::Device,
+    physical_device: vk::PhysicalDevice,
+) -> Result<Allocator> {
+    let allocator = Allocator::new(&AllocatorCreateDesc {
+        instance: instance.clone(),
+        device: device.clone(),
+        physical_device,
+        debug_settings: Default::default(),
+        buffer_device_address: false,
+        allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
+    });
+    allocator.map_err(|error| Error::machine(error, DRIVER_REMEDY))
 }
 
-pub struct VulkanInstance {
-    pub raw: ash::Instance,
-    pub entry: ash::Entry,
-    extensions: Vec<&'static CStr>,
+#[derive(Clone, Copy)]
+pub enum QueueKind {
+    Graphics,
+    /// The queue for uploads, which is the graphics queue on a device that has no other.
+    Transfer,
 }
 
-impl VulkanInstance {
-    fn new(source: &impl DeviceSource, windowed: bool) -> Result<Self> {
-        // SAFETY: loading the system's Vulkan library runs its initialisers, which we have to
-        // trust.
-        let entry = unsafe { ash::Entry::load() }.map_err(|error| {
-            Error::machine("the Vulkan loader was not found", DRIVER_REMEDY).caused_by(error)
-        })?;
-        let mut extensions = Vec::new();
-        if windowed {
-            extensions.extend(SURFACE_EXTENSIONS);
-        }
-        // Debug names cost a little for every object, and only a debugger or a validation layer
-        // reads them.
-        if cfg!(debug_assertions) || log::log_enabled!(log::Level::Debug) {
-            extensions.push(ext::debug_utils::NAME);
-        }
-        // SAFETY: a plain query.
-        let available = unsafe { entry.enumerate_instance_extension_properties(None) }?;
-        extensions.retain(|name| has_extension(&available, name));
-        log::debug!("instance extensions: {extensions:?}");
-
-        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
-        let application = vk::ApplicationInfo::default()
-            .application_name(c"arcstep")
-            .api_version(vk::API_VERSION_1_1);
-        let info = vk::InstanceCreateInfo::default()
-            .application_info(&application)
-            .enabled_extension_names(&names);
-        // SAFETY: `info` asks only for what is offered, and the handle is of this entry.
-        let raw = unsafe {
-            ash::Instance::load(entry.static_fn(), source.create_instance(&entry, &info)?)
-        };
-        Ok(Self {
-            raw,
-            entry,
-            extensions,
-        })
-    }
-}
-
-impl Drop for VulkanInstance {
-    fn drop(&mut self) {
-        // SAFETY: the device, which is the only child, is destroyed by `Gpu` before its fields are
-        // dropped.
-        unsafe { self.raw.destroy_instance(None) }
-    }
-}
-
-/// A GPU's limits, and which of the renderer's optional features it has.
-pub struct Capabilities {
-    pub limits: vk::PhysicalDeviceLimits,
-    /// The size of the largest device-local heap.
-    pub heap_bytes: u64,
-    pub anisotropy: bool,
-    pub block_compression: bool,
-    pub is_software: bool,
-    pub timestamps: bool,
-    pub reliable_multiview: bool,
-    pub present: bool,
-}
-
-/// The chosen physical device, before a logical device is created on it.
-struct Adapter {
-    physical: vk::PhysicalDevice,
-    queue_family: u32,
-    name: String,
-    caps: Capabilities,
-}
-
-impl Adapter {
-    /// # Safety
-    /// `physical` must be of `instance`.
-    unsafe fn inspect(instance: &VulkanInstance, physical: vk::PhysicalDevice) -> Result<Self> {
-        // SAFETY: plain queries, as are the next four.
-        let properties = unsafe { instance.raw.get_physical_device_properties(physical) };
-        // SAFETY: as above.
-        let features = unsafe { instance.raw.get_physical_device_features(physical) };
-        // SAFETY: as above.
-        let families = unsafe {
-            instance
-                .raw
-                .get_physical_device_queue_family_properties(physical)
-        };
-        // SAFETY: as above.
-        let extensions = unsafe { instance.raw.enumerate_device_extension_properties(physical) }?;
-        // SAFETY: as above.
-        let memory = unsafe { instance.raw.get_physical_device_memory_properties(physical) };
-        let heaps = memory.memory_heaps_as_slice().iter();
-        let local_heaps =
-            heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-        let family = families
-            .iter()
-            .position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS))
-            .ok_or_else(|| Error::machine("the GPU can't draw", DRIVER_REMEDY))?;
-        let is_software = properties.device_type == vk::PhysicalDeviceType::CPU;
-        let is_old_mesa = properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
-            && vk::api_version_major(properties.driver_version) < MIN_MESA_FOR_MULTIVIEW;
-        let caps = Capabilities {
-            limits: properties.limits,
-            heap_bytes: local_heaps.map(|heap| heap.size).max().unwrap_or(u64::MAX),
-            block_compression: features.texture_compression_bc == vk::TRUE,
-            // A software driver can take minutes over one anisotropic frame of a ground that
-            // reaches the horizon.
-            anisotropy: features.sampler_anisotropy == vk::TRUE && !is_software,
-            is_software,
-            timestamps: families[family].timestamp_valid_bits > 0,
-            reliable_multiview: !is_old_mesa,
-            present: instance.extensions.contains(&khr::surface::NAME)
-                && has_extension(&extensions, khr::swapchain::NAME),
-        };
-        let name = properties
-            .device_name_as_c_str()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        Ok(Self {
-            physical,
-            queue_family: family as u32,
-            name,
-            caps,
-        })
-    }
-
-    /// # Safety
-    /// The instance and this adapter must have come from `source`.
-    unsafe fn create_device(
-        &self,
-        source: &impl DeviceSource,
-        instance: &VulkanInstance,
-    ) -> Result<ash::Device> {
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(self.queue_family)
-            .queue_priorities(&[1.0])];
-        let mut extensions = Vec::new();
-        if self.caps.present {
-            extensions.push(khr::swapchain::NAME.as_ptr());
-        }
-        let features = vk::PhysicalDeviceFeatures::default()
-            .sampler_anisotropy(self.caps.anisotropy)
-            .texture_compression_bc(self.caps.block_compression);
-        // This is the one feature's own struct, because an XR runtime may chain others that
-        // `Vulkan11Features` would forbid.
-        let mut multiview = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);
-        let info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queues)
-            .enabled_extension_names(&extensions)
-            .enabled_features(&features)
-            .push_next(&mut multiview);
-        // SAFETY: `info` asks only for what the adapter has, and for multiview, which Vulkan 1.1
-        // requires.
-        unsafe {
-            let handle =
-                source.create_device(&instance.entry, &instance.raw, self.physical, &info)?;
-            Ok(ash::Device::load(instance.raw.fp_v1_0(), handle))
-        }
-    }
-}
-
-/// The Vulkan device, with its one graphics queue and its memory allocator.
+/// The Vulkan device, with its queues and the memory pool of its uploads.
 pub struct Gpu {
     pub device: ash::Device,
     pub physical: vk::PhysicalDevice,
     pub queue_family: u32,
     pub name: String,
+    driver: String,
+    /// The most bytes that one submission has uploaded.
+    pub largest_upload: AtomicUsize,
     pub caps: Capabilities,
     /// Every level creates its own pipelines, and after a reload they are mostly the same ones. The
     /// cache is null if the driver refused it, which Vulkan takes as no cache.
     pub(super) pipeline_cache: vk::PipelineCache,
     debug_utils: Option<ext::debug_utils::Device>,
     queue: Mutex<vk::Queue>,
+    /// The transfer queue and its family, if the device has one.
+    transfer_queue: Option<(Mutex<vk::Queue>, u32)>,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     pub instance: VulkanInstance,
 }
@@ -224,22 +74,9 @@ impl Gpu {
         log::info!("drawing on {}", adapter.name);
         // SAFETY: the instance and the adapter are the source's.
         let device = unsafe { adapter.create_device(source, &instance) }?;
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.raw.clone(),
-            device: device.clone(),
-            physical_device: adapter.physical,
-            debug_settings: Default::default(),
-            buffer_device_address: false,
-            allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
-        });
-        let allocator = match allocator {
-            Ok(allocator) => allocator,
-            Err(error) => {
-                // SAFETY: nothing has been made from it.
-                unsafe { device.destroy_device(None) };
-                return Err(Error::machine(error.to_string(), DRIVER_REMEDY));
-            }
-        };
+        let allocator = create_allocator(&instance.raw, &device, adapter.physical)
+            // SAFETY: nothing has been made from it.
+            .inspect_err(|_| unsafe { device.destroy_device(None) })?;
         let mut debug_names = None;
         if instance.extensions.contains(&ext::debug_utils::NAME) {
             debug_names = Some(ext::debug_utils::Device::new(&instance.raw, &device));
@@ -247,26 +84,87 @@ impl Gpu {
         // SAFETY: an empty cache needs no data, and `drop` destroys it.
         let pipeline_cache =
             unsafe { device.create_pipeline_cache(&Default::default(), None) }.unwrap_or_default();
-        // SAFETY: the device was made with this one queue.
-        let queue = unsafe { device.get_device_queue(adapter.queue_family, 0) };
+        // SAFETY: the device was made with one queue of each of the adapter's families.
+        let queue_of = |family| Mutex::new(unsafe { device.get_device_queue(family, 0) });
         Ok(Arc::new(Self {
+            queue: queue_of(adapter.queue_family),
+            transfer_queue: adapter
+                .transfer_family
+                .map(|family| (queue_of(family), family)),
             device,
             physical: adapter.physical,
             queue_family: adapter.queue_family,
             name: adapter.name,
+            driver: adapter.driver,
+            largest_upload: AtomicUsize::new(0),
             caps: adapter.caps,
             pipeline_cache,
             debug_utils: debug_names,
-            queue: Mutex::new(queue),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             instance,
         }))
     }
 
-    /// Locks the queue. The loader thread and the XR runtime use it too, so hold the lock while
+    /// Locks the graphics queue. Other threads and the XR runtime use it too, so hold the lock while
     /// anything might.
     pub fn queue(&self) -> MutexGuard<'_, vk::Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn lock_all_queues(&self) -> impl Sized {
+        (
+            self.queue(),
+            self.has_transfer_queue()
+                .then(|| self.lock_queue(QueueKind::Transfer)),
+        )
+    }
+
+    pub(super) fn lock_queue(&self, kind: QueueKind) -> MutexGuard<'_, vk::Queue> {
+        match (kind, &self.transfer_queue) {
+            (QueueKind::Transfer, Some((queue, _))) => {
+                queue.lock().unwrap_or_else(PoisonError::into_inner)
+            }
+            _ => self.queue(),
+        }
+    }
+
+    pub(super) fn family(&self, kind: QueueKind) -> u32 {
+        match (kind, &self.transfer_queue) {
+            (QueueKind::Transfer, Some((_, family))) => *family,
+            _ => self.queue_family,
+        }
+    }
+
+    /// The GPU and its driver, for a report.
+    pub fn description(&self) -> String {
+        let queue = if self.has_transfer_queue() { "a" } else { "no" };
+        format!("{} ({}; {queue} transfer queue)", self.name, self.driver)
+    }
+
+    pub(super) fn has_transfer_queue(&self) -> bool {
+        self.transfer_queue.is_some()
+    }
+
+    /// The bytes of the GPU's own memory that this program can have now.
+    pub fn memory_budget(&self) -> u64 {
+        let mut budgets = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+        let mut all = vk::PhysicalDeviceMemoryProperties2::default();
+        if self.caps.memory_budget {
+            all = all.push_next(&mut budgets);
+        }
+        let instance = &self.instance.raw;
+        // SAFETY: a plain query, for an extension that is enabled.
+        unsafe { instance.get_physical_device_memory_properties2(self.physical, &mut all) };
+        let memory = all.memory_properties;
+        let heaps = memory
+            .memory_heaps_as_slice()
+            .iter()
+            .zip(budgets.heap_budget);
+        heaps
+            .filter(|(heap, _)| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL))
+            .map(|(heap, budget)| if budget > 0 { budget } else { heap.size })
+            .max()
+            .unwrap_or(u64::MAX)
     }
 
     pub(super) fn allocator(&self) -> MutexGuard<'_, Allocator> {
@@ -275,7 +173,7 @@ impl Gpu {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits until the queue is idle. This stalls everything, so it is for teardown only.
+    /// Waits until the graphics queue is idle. This stalls everything, so it is for teardown only.
     pub fn wait_idle(&self) {
         // SAFETY: the queue is locked. A lost device has nothing left to wait for.
         let _ = unsafe { self.device.queue_wait_idle(*self.queue()) };

@@ -4,53 +4,82 @@ use std::sync::Arc;
 
 use ash::{Device, vk};
 use gpu_allocator::MemoryLocation;
-use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator};
 
-use super::gpu::{Gpu, Owned};
+use super::gpu::{Gpu, Owned, QueueKind, create_allocator};
 use crate::error::Result;
 
 /// Vulkan has no empty buffer.
 const MIN_BUFFER_BYTES: usize = 16;
 
+/// What a resource is for, which decides where its memory comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// The transfer queue fills it, and the graphics queue reads it. There are thousands of these,
+    /// so they share a pool, whose lock is held while the driver makes a block. The frame thread
+    /// never makes or frees one.
+    Upload,
+    /// One queue uses it. It has a dedicated allocation, which takes no lock.
+    Dedicated,
+}
+
+impl Role {
+    /// Concurrent sharing spares uploads a transfer of ownership, half of which a frame would have
+    /// to record.
+    fn sharing(self, gpu: &Gpu) -> (vk::SharingMode, [u32; 2]) {
+        let mode = if self == Self::Upload && gpu.has_transfer_queue() {
+            vk::SharingMode::CONCURRENT
+        } else {
+            vk::SharingMode::EXCLUSIVE
+        };
+        (
+            mode,
+            [QueueKind::Graphics, QueueKind::Transfer].map(|kind| gpu.family(kind)),
+        )
+    }
+}
+
 /// An allocation that is freed on drop.
 struct Memory {
-    gpu: Arc<Gpu>,
     allocation: Allocation,
+    /// The allocator that has only this allocation, or `None` if it is from the pool.
+    own_allocator: Option<Box<Allocator>>,
+    gpu: Arc<Gpu>,
 }
 
 impl Memory {
-    fn new(
-        gpu: &Arc<Gpu>,
-        name: &str,
-        requirements: vk::MemoryRequirements,
-        location: MemoryLocation,
-        linear: bool,
-    ) -> Result<Self> {
-        let request = AllocationCreateDesc {
-            name,
-            requirements,
-            location,
-            linear,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+    /// `request` is for a dedicated allocation, which only that role gets.
+    fn new(gpu: &Arc<Gpu>, role: Role, mut request: AllocationCreateDesc) -> Result<Self> {
+        let mut own_allocator = None;
+        let allocation = match role {
+            Role::Upload => {
+                request.allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+                gpu.allocator().allocate(&request)
+            }
+            Role::Dedicated => {
+                let allocator = create_allocator(&gpu.instance.raw, &gpu.device, gpu.physical)?;
+                own_allocator.insert(Box::new(allocator)).allocate(&request)
+            }
         };
-        let allocation = gpu.allocator().allocate(&request).map_err(|error| {
-            log::debug!("no memory for {name}: {error}");
-            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
-        })?;
         Ok(Self {
+            allocation: allocation.map_err(|error| {
+                log::debug!("no memory for {}: {error}", request.name);
+                vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+            })?,
+            own_allocator,
             gpu: gpu.clone(),
-            allocation,
         })
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        let allocation = std::mem::take(&mut self.allocation);
         // Freeing fails only for an allocation of another allocator.
-        let _ = self
-            .gpu
-            .allocator()
-            .free(std::mem::take(&mut self.allocation));
+        let _ = match &mut self.own_allocator {
+            Some(allocator) => allocator.free(allocation),
+            None => self.gpu.allocator().free(allocation),
+        };
     }
 }
 
@@ -61,6 +90,7 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// A buffer that the host writes or reads.
     pub fn new(
         gpu: &Arc<Gpu>,
         name: &str,
@@ -68,16 +98,52 @@ impl Buffer {
         usage: vk::BufferUsageFlags,
         location: MemoryLocation,
     ) -> Result<Self> {
+        Self::create(gpu, name, size, usage, location, Role::Dedicated)
+    }
+
+    pub(super) fn for_upload(
+        gpu: &Arc<Gpu>,
+        name: &str,
+        size: usize,
+        usage: vk::BufferUsageFlags,
+    ) -> Result<Self> {
+        Self::create(
+            gpu,
+            name,
+            size,
+            usage,
+            MemoryLocation::GpuOnly,
+            Role::Upload,
+        )
+    }
+
+    fn create(
+        gpu: &Arc<Gpu>,
+        name: &str,
+        size: usize,
+        usage: vk::BufferUsageFlags,
+        location: MemoryLocation,
+        role: Role,
+    ) -> Result<Self> {
         let size = size.max(MIN_BUFFER_BYTES);
+        let (sharing, families) = role.sharing(gpu);
         let info = vk::BufferCreateInfo::default()
+            .sharing_mode(sharing)
+            .queue_family_indices(&families)
             .size(size as u64)
             .usage(usage);
         // SAFETY: the memory is allocated for this buffer's requirements, and outlives it.
         unsafe {
             let handle =
                 gpu.create_owned(name, Device::create_buffer, Device::destroy_buffer, &info)?;
-            let requirements = gpu.device.get_buffer_memory_requirements(handle.raw);
-            let memory = Memory::new(gpu, name, requirements, location, true)?;
+            let request = AllocationCreateDesc {
+                name,
+                requirements: gpu.device.get_buffer_memory_requirements(handle.raw),
+                location,
+                linear: true,
+                allocation_scheme: AllocationScheme::DedicatedBuffer(handle.raw),
+            };
+            let memory = Memory::new(gpu, role, request)?;
             gpu.device.bind_buffer_memory(
                 handle.raw,
                 memory.allocation.memory(),
@@ -177,6 +243,24 @@ impl ImageSpec {
         }
     }
 
+    /// Creates a view of each layer.
+    ///
+    /// # Safety
+    /// The image must have been made to this spec, and outlive the views.
+    pub unsafe fn layer_views(
+        &self,
+        gpu: &Arc<Gpu>,
+        name: &str,
+        image: vk::Image,
+    ) -> Result<Vec<Owned<vk::ImageView>>> {
+        let view = |layer| {
+            let range = self.full_range().base_array_layer(layer).layer_count(1);
+            // SAFETY: the image has this layer, and the caller promises the rest.
+            unsafe { self.create_view(gpu, &format!("{name} {layer}"), image, range) }
+        };
+        (0..self.layers).map(view).collect()
+    }
+
     /// # Safety
     /// The image must have been made to this spec, hold the range, and outlive the view.
     pub unsafe fn create_view(
@@ -217,7 +301,17 @@ pub struct GpuImage {
 }
 
 impl GpuImage {
+    /// An image that frames draw into.
     pub fn new(gpu: &Arc<Gpu>, name: &str, spec: ImageSpec) -> Result<Self> {
+        Self::create(gpu, name, spec, Role::Dedicated)
+    }
+
+    pub(super) fn for_upload(gpu: &Arc<Gpu>, name: &str, spec: ImageSpec) -> Result<Self> {
+        Self::create(gpu, name, spec, Role::Upload)
+    }
+
+    fn create(gpu: &Arc<Gpu>, name: &str, spec: ImageSpec, role: Role) -> Result<Self> {
+        let (sharing, families) = role.sharing(gpu);
         let (kind, flags) = match spec.kind {
             ImageKind::Texture2d => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::empty()),
             ImageKind::Cube => (
@@ -227,6 +321,8 @@ impl GpuImage {
             ImageKind::Texture3d { .. } => (vk::ImageType::TYPE_3D, vk::ImageCreateFlags::empty()),
         };
         let info = vk::ImageCreateInfo::default()
+            .sharing_mode(sharing)
+            .queue_family_indices(&families)
             .image_type(kind)
             .flags(flags)
             .format(spec.format)
@@ -239,8 +335,14 @@ impl GpuImage {
         unsafe {
             let handle =
                 gpu.create_owned(name, Device::create_image, Device::destroy_image, &info)?;
-            let requirements = gpu.device.get_image_memory_requirements(handle.raw);
-            let memory = Memory::new(gpu, name, requirements, MemoryLocation::GpuOnly, false)?;
+            let request = AllocationCreateDesc {
+                name,
+                requirements: gpu.device.get_image_memory_requirements(handle.raw),
+                location: MemoryLocation::GpuOnly,
+                linear: false,
+                allocation_scheme: AllocationScheme::DedicatedImage(handle.raw),
+            };
+            let memory = Memory::new(gpu, role, request)?;
             gpu.device.bind_image_memory(
                 handle.raw,
                 memory.allocation.memory(),

@@ -1,6 +1,7 @@
 //! RAII wrappers for Vulkan's objects, each of which destroys its object when it is dropped.
 //! Nothing here knows what is drawn.
 
+mod adapter;
 mod command_buffer;
 mod descriptors;
 mod device_source;
@@ -8,15 +9,17 @@ mod gpu;
 mod memory;
 mod pipeline;
 mod render_pass;
+mod sampled_target;
 mod upload;
 
 pub use command_buffer::{CommandBuffer, PresentSemaphores, PresentSync};
 pub use descriptors::{Binding, DescriptorSetLayout, DescriptorSets, create_sampler};
 pub use device_source::{DeviceSource, SystemVulkan};
-pub use gpu::{Capabilities, Gpu, Owned};
+pub use gpu::{Gpu, Owned};
 pub use memory::{
     Buffer, FULL_COLOUR_RANGE, GpuImage, ImageKind, ImageSpec, colour_layer, extent, offset,
 };
-pub use pipeline::{PipelineSpec, VertexAttribute, VertexStream};
+pub use pipeline::{Blend, PipelineSpec, VertexAttribute, VertexStream};
 pub use render_pass::{Attachment, create_framebuffer, create_render_pass};
+pub use sampled_target::SampledTarget;
 pub use upload::Uploader;

@@ -20,9 +20,21 @@ pub struct VertexStream {
     pub attributes: &'static [VertexAttribute],
 }
 
+/// How a fragment's colour joins the one that is there.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blend {
+    Replace,
+    /// It goes over it, with premultiplied alpha.
+    Over,
+    Multiply,
+    /// It is not written.
+    Keep,
+}
+
 #[derive(Clone, Copy)]
 pub struct PipelineSpec {
     pub spirv: &'static [u8],
+    pub vertex_entry: &'static CStr,
     pub fragment_entry: Option<&'static CStr>,
     pub streams: &'static [VertexStream],
     pub render_pass: vk::RenderPass,
@@ -30,11 +42,13 @@ pub struct PipelineSpec {
     pub samples: vk::SampleCountFlags,
     pub cull_back_faces: bool,
     pub mirrored: bool,
-    pub depth_test: bool,
+    /// How a fragment's depth must compare with the one that is there. With reverse-Z, nearer is
+    /// greater.
+    pub depth_test: vk::CompareOp,
     pub depth_write: bool,
-    /// Whether to blend, with premultiplied alpha.
-    pub blend: bool,
-    pub alpha_to_coverage: bool,
+    /// Whether depth is biased, by what the command buffer sets.
+    pub depth_bias: bool,
+    pub blend: Blend,
     pub depth_only: bool,
 }
 
@@ -60,7 +74,7 @@ impl PipelineSpec {
                 .module(module.raw)
                 .name(entry_point)
         };
-        let mut stages = vec![stage(vk::ShaderStageFlags::VERTEX, c"vertex")];
+        let mut stages = vec![stage(vk::ShaderStageFlags::VERTEX, self.vertex_entry)];
         if let Some(entry_point) = self.fragment_entry {
             stages.push(stage(vk::ShaderStageFlags::FRAGMENT, entry_point));
         }
@@ -94,6 +108,7 @@ impl PipelineSpec {
             .scissor_count(1);
         let raster = vk::PipelineRasterizationStateCreateInfo::default()
             .line_width(1.0)
+            .depth_bias_enable(self.depth_bias)
             .cull_mode(if self.cull_back_faces {
                 vk::CullModeFlags::BACK
             } else {
@@ -104,28 +119,34 @@ impl PipelineSpec {
             } else {
                 vk::FrontFace::COUNTER_CLOCKWISE
             });
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(self.samples)
-            .alpha_to_coverage_enable(self.alpha_to_coverage);
-        // Reverse-Z: nearer is greater.
+        let multisample =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(self.samples);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(self.depth_test)
+            .depth_test_enable(self.depth_write || self.depth_test != vk::CompareOp::ALWAYS)
             .depth_write_enable(self.depth_write)
-            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+            .depth_compare_op(self.depth_test);
+        let (source, destination) = match self.blend {
+            Blend::Multiply => (vk::BlendFactor::ZERO, vk::BlendFactor::SRC_COLOR),
+            _ => (vk::BlendFactor::ONE, vk::BlendFactor::ONE_MINUS_SRC_ALPHA),
+        };
         // Alpha stays at the clear value of 1, since a compositor may blend by it.
         let colour = [vk::PipelineColorBlendAttachmentState::default()
-            .color_write_mask(
-                vk::ColorComponentFlags::R
-                    | vk::ColorComponentFlags::G
-                    | vk::ColorComponentFlags::B,
-            )
-            .blend_enable(self.blend)
-            .src_color_blend_factor(vk::BlendFactor::ONE)
-            .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)];
+            .color_write_mask(match self.blend {
+                Blend::Keep => vk::ColorComponentFlags::empty(),
+                _ => {
+                    vk::ColorComponentFlags::R
+                        | vk::ColorComponentFlags::G
+                        | vk::ColorComponentFlags::B
+                }
+            })
+            .blend_enable(matches!(self.blend, Blend::Over | Blend::Multiply))
+            .src_color_blend_factor(source)
+            .dst_color_blend_factor(destination)];
         let blend = vk::PipelineColorBlendStateCreateInfo::default()
             .attachments(if self.depth_only { &[] } else { &colour });
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
-            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let mut states = vec![vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
+        states.extend(self.depth_bias.then_some(vk::DynamicState::DEPTH_BIAS));
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&states);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&input)

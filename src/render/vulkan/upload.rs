@@ -1,50 +1,124 @@
-//! Copies data to buffers and textures on the GPU, through staging buffers. It blocks, so it is
-//! never for the frame thread.
+//! Copies data to buffers and textures on the GPU, in pieces, through one staging buffer. It blocks,
+//! so it is never for the frame thread.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use ash::vk;
 use ash::vk::{ImageLayout as Layout, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
 use super::command_buffer::CommandBuffer;
-use super::gpu::Gpu;
-use super::memory::{
-    Buffer, FULL_COLOUR_RANGE, GpuImage, ImageKind, ImageSpec, colour_layer, extent, offset,
-};
+use super::gpu::{Gpu, QueueKind};
+use super::memory::{Buffer, FULL_COLOUR_RANGE, GpuImage, ImageKind, ImageSpec, colour_layer};
 use crate::error::Result;
 use crate::progress::Progress;
 
-/// Buffers are uploaded in submissions of this size, between which a headset's frames get their
-/// turn on the queue.
-const CHUNK_BYTES: usize = 8 << 20;
+/// No submission holds more. On a GPU with one queue, a frame waits for at most one of them, and a
+/// slow bus moves this much in under a millisecond.
+const STAGING_BYTES: usize = 4 << 20;
+/// A copy's source begins at a multiple of its format's block, and none has a larger one.
+const COPY_ALIGNMENT: usize = 16;
 
+/// The side in texels of a format's blocks, and their bytes.
+fn block_of(format: vk::Format) -> (u32, usize) {
+    match format {
+        vk::Format::R8_UNORM => (1, 1),
+        vk::Format::R8G8B8A8_UNORM | vk::Format::R8G8B8A8_SRGB => (1, 4),
+        vk::Format::R16G16B16A16_SFLOAT => (1, 8),
+        vk::Format::R32G32B32A32_UINT => (1, 16),
+        vk::Format::BC7_UNORM_BLOCK | vk::Format::BC7_SRGB_BLOCK => (4, 16),
+        _ => unreachable!("no texture is uploaded as {format:?}"),
+    }
+}
+
+/// Cuts one mip level into copies of whole rows that each fit the staging buffer, and gives each
+/// with its texels.
+fn image_pieces<'a>(
+    spec: &ImageSpec,
+    level: u32,
+    texels: &'a [u8],
+) -> impl Iterator<Item = (vk::BufferImageCopy, &'a [u8])> {
+    let (block_side, block_bytes) = block_of(spec.format);
+    let extent = spec.mip_extent(level);
+    let row_bytes = block_bytes * extent.width.div_ceil(block_side) as usize;
+    let slice_bytes = row_bytes * extent.height.div_ceil(block_side) as usize;
+    assert_eq!(
+        texels.len(),
+        slice_bytes * (extent.depth * spec.layers) as usize
+    );
+    let rows_per_piece = STAGING_BYTES / row_bytes;
+    let piece_height = rows_per_piece as u32 * block_side;
+    (0..)
+        .zip(texels.chunks(slice_bytes))
+        .flat_map(move |(slice, texels): (u32, _)| {
+            let tops = (0..extent.height).step_by(piece_height as usize);
+            tops.zip(texels.chunks(rows_per_piece * row_bytes))
+                .map(move |(top, texels)| {
+                    let (layer, z) = (slice / extent.depth, slice % extent.depth);
+                    let copy = vk::BufferImageCopy::default()
+                        .image_subresource(colour_layer(level).base_array_layer(layer))
+                        .image_offset(vk::Offset3D::default().y(top as i32).z(z as i32))
+                        .image_extent(
+                            extent
+                                .height(piece_height.min(extent.height - top))
+                                .depth(1),
+                        );
+                    (copy, texels)
+                })
+        })
+}
+
+/// Each upload is complete when its call returns, so any queue may use it from then on.
 pub struct Uploader<'a> {
     commands: CommandBuffer,
+    staging: Buffer,
+    /// How much of the staging buffer the recorded commands read.
+    staged_bytes: usize,
     pub progress: &'a Progress,
 }
 
 impl<'a> Uploader<'a> {
     /// Creates an uploader. Every upload fails once `progress` is cancelled.
     pub fn new(gpu: &Arc<Gpu>, progress: &'a Progress) -> Result<Self> {
+        let usage = vk::BufferUsageFlags::TRANSFER_SRC;
         Ok(Self {
-            commands: CommandBuffer::new(gpu, "uploads")?,
+            commands: CommandBuffer::for_queue(gpu, "uploads", QueueKind::Transfer)?,
+            staging: Buffer::new(
+                gpu,
+                "staging",
+                STAGING_BYTES,
+                usage,
+                MemoryLocation::CpuToGpu,
+            )?,
+            staged_bytes: 0,
             progress,
         })
     }
 
-    fn staging_buffer(&self, data: &[u8]) -> Result<Buffer> {
+    fn begin(&mut self) -> Result<()> {
         self.progress.checkpoint()?;
-        let usage = vk::BufferUsageFlags::TRANSFER_SRC;
-        let mut buffer = Buffer::new(
-            self.commands.gpu(),
-            "staging",
-            data.len(),
-            usage,
-            MemoryLocation::CpuToGpu,
-        )?;
-        buffer.write(0, data);
-        Ok(buffer)
+        self.staged_bytes = 0;
+        self.commands.begin()
+    }
+
+    fn submit_and_wait(&mut self) -> Result<()> {
+        let largest = &self.commands.gpu().largest_upload;
+        largest.fetch_max(self.staged_bytes, Ordering::Relaxed);
+        self.commands.submit_recorded_transfers()?;
+        self.commands.wait().map(drop)
+    }
+
+    /// Puts a piece in the staging buffer, after emptying that if need be, and returns its offset.
+    fn stage(&mut self, piece: &[u8]) -> Result<u64> {
+        if self.staged_bytes + piece.len() > STAGING_BYTES {
+            self.submit_and_wait()?;
+            self.begin()?;
+        }
+        let offset = self.staged_bytes;
+        self.staging.write(offset, piece);
+        self.staged_bytes = (offset + piece.len()).next_multiple_of(COPY_ALIGNMENT);
+        Ok(offset as u64)
     }
 
     /// Creates a buffer and fills it chunk by chunk, so that all of its data need not be in memory
@@ -57,37 +131,33 @@ impl<'a> Uploader<'a> {
         chunks: impl Iterator<Item = impl AsRef<[T]>>,
     ) -> Result<Buffer> {
         let usage = usage | vk::BufferUsageFlags::TRANSFER_DST;
-        let buffer = Buffer::new(
-            self.commands.gpu(),
-            name,
-            size,
-            usage,
-            MemoryLocation::GpuOnly,
-        )?;
+        let buffer = Buffer::for_upload(self.commands.gpu(), name, size, usage)?;
+        self.begin()?;
         let mut filled = 0;
         for chunk in chunks {
-            let bytes: &[u8] = bytemuck::cast_slice(chunk.as_ref());
-            assert!(
-                !bytes.is_empty() && filled + bytes.len() <= size,
-                "a piece of {name} does not fit"
-            );
-            let staging = self.staging_buffer(bytes)?;
-            let region = vk::BufferCopy {
-                src_offset: 0,
-                dst_offset: filled as u64,
-                size: bytes.len() as u64,
-            };
-            // SAFETY: the region lies within both buffers, which outlive the wait.
-            self.commands.run_transfers(|commands| unsafe {
-                commands.device().cmd_copy_buffer(
-                    commands.recording_handle(),
-                    staging.handle.raw,
-                    buffer.handle.raw,
-                    &[region],
+            for piece in bytemuck::cast_slice::<T, u8>(chunk.as_ref()).chunks(STAGING_BYTES) {
+                assert!(
+                    filled + piece.len() <= size,
+                    "a piece of {name} does not fit"
                 );
-            })?;
-            filled += bytes.len();
+                let region = vk::BufferCopy {
+                    src_offset: self.stage(piece)?,
+                    dst_offset: filled as u64,
+                    size: piece.len() as u64,
+                };
+                // SAFETY: the region lies within both buffers, which outlive the wait.
+                unsafe {
+                    self.commands.device().cmd_copy_buffer(
+                        self.commands.recording_handle(),
+                        self.staging.handle.raw,
+                        buffer.handle.raw,
+                        &[region],
+                    );
+                }
+                filled += piece.len();
+            }
         }
+        self.submit_and_wait()?;
         Ok(buffer)
     }
 
@@ -97,11 +167,11 @@ impl<'a> Uploader<'a> {
         usage: vk::BufferUsageFlags,
         data: &[u8],
     ) -> Result<Buffer> {
-        self.buffer_from_chunks(name, usage, data.len(), data.chunks(CHUNK_BYTES))
+        self.buffer_from_chunks(name, usage, data.len(), std::iter::once(data))
     }
 
     /// Uploads a texture with the mip levels that are given, ready to be sampled.
-    pub fn texture_from_mips(
+    pub fn texture(
         &mut self,
         name: &str,
         format: vk::Format,
@@ -109,138 +179,89 @@ impl<'a> Uploader<'a> {
         kind: ImageKind,
         mips: &[&[u8]],
     ) -> Result<GpuImage> {
-        let (block_side, block_bytes) = match format {
-            vk::Format::R8G8B8A8_UNORM | vk::Format::R8G8B8A8_SRGB => (1, 4),
-            vk::Format::R16G16B16A16_SFLOAT => (1, 8),
-            vk::Format::R32G32B32A32_UINT => (1, 16),
-            vk::Format::BC7_UNORM_BLOCK | vk::Format::BC7_SRGB_BLOCK => (4, 16),
-            _ => unreachable!("no table is uploaded as {format:?}"),
-        };
         let layers = if kind == ImageKind::Cube { 6 } else { 1 };
         let spec = ImageSpec {
             kind,
             mip_levels: mips.len() as u32,
             ..ImageSpec::new(format, size, layers, Usage::SAMPLED | Usage::TRANSFER_DST)
         };
-        let image = GpuImage::new(self.commands.gpu(), name, spec)?;
-        let mut copies = Vec::new();
-        for (level, bytes) in (0..).zip(mips) {
-            let extent = spec.mip_extent(level);
-            let [columns, rows] =
-                [extent.width, extent.height].map(|side| side.div_ceil(block_side));
-            assert_eq!(
-                bytes.len(),
-                block_bytes * (columns * rows * extent.depth * layers) as usize,
-                "the texels of {name}"
-            );
-            let copy = vk::BufferImageCopy::default()
-                .image_subresource(colour_layer(level).layer_count(layers))
-                .image_extent(extent);
-            copies.push((self.staging_buffer(bytes)?, copy));
-        }
-        let raw = image.handle.raw;
-        let transfer_dst = Layout::TRANSFER_DST_OPTIMAL;
-        // SAFETY: each staging buffer has a whole level's texels, and all outlive the wait.
-        self.commands.run_transfers(|commands| unsafe {
-            commands.transition_layout(raw, FULL_COLOUR_RANGE, Layout::UNDEFINED, transfer_dst);
-            for (staging, copy) in &copies {
-                let (device, recording) = (commands.device(), commands.recording_handle());
-                device.cmd_copy_buffer_to_image(
-                    recording,
-                    staging.handle.raw,
-                    raw,
-                    transfer_dst,
-                    &[*copy],
-                );
-            }
-            commands.transition_layout(
+        let image = GpuImage::for_upload(self.commands.gpu(), name, spec)?;
+        let (raw, transfer_dst) = (image.handle.raw, Layout::TRANSFER_DST_OPTIMAL);
+        self.begin()?;
+        // SAFETY: each copy is within the image and has its texels staged, and both outlive the wait.
+        unsafe {
+            self.commands.transition_layout(
                 raw,
                 FULL_COLOUR_RANGE,
+                Layout::UNDEFINED,
                 transfer_dst,
-                Layout::SHADER_READ_ONLY_OPTIMAL,
             );
-        })?;
-        Ok(image)
-    }
-
-    /// Uploads a texture and generates all of its mipmaps by blits, ready to be sampled. Its format
-    /// is R8 or a kind of RGBA8.
-    pub fn texture(
-        &mut self,
-        name: &str,
-        format: vk::Format,
-        size: [u32; 2],
-        pixels: &[u8],
-    ) -> Result<GpuImage> {
-        let pixel_bytes = match format {
-            vk::Format::R8_UNORM => 1,
-            vk::Format::R8G8B8A8_UNORM | vk::Format::R8G8B8A8_SRGB => 4,
-            _ => unreachable!("no texture is uploaded as {format:?}"),
-        };
-        assert_eq!(
-            pixels.len(),
-            pixel_bytes * size[0] as usize * size[1] as usize,
-            "the pixels of {name}"
-        );
-        let staging = self.staging_buffer(pixels)?;
-        let mut spec = ImageSpec::new(
-            format,
-            size,
-            1,
-            Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
-        );
-        spec.mip_levels = size[0].max(size[1]).ilog2() + 1;
-        let image = GpuImage::new(self.commands.gpu(), name, spec)?;
-        let raw = image.handle.raw;
-        let copy = vk::BufferImageCopy::default()
-            .image_subresource(colour_layer(0))
-            .image_extent(extent(size).into());
-        // SAFETY: the staging buffer has a whole image's pixels, and both outlive the wait. Each
-        // level is written, and then becomes the source of the next.
-        self.commands.run_transfers(|commands| unsafe {
-            let transfer_dst = Layout::TRANSFER_DST_OPTIMAL;
-            let transfer_src = Layout::TRANSFER_SRC_OPTIMAL;
-            commands.transition_layout(raw, FULL_COLOUR_RANGE, Layout::UNDEFINED, transfer_dst);
-            commands.device().cmd_copy_buffer_to_image(
-                commands.recording_handle(),
-                staging.handle.raw,
-                raw,
-                transfer_dst,
-                &[copy],
-            );
-            for level in 0..spec.mip_levels {
-                if level > 0 {
-                    commands.blit(raw, raw, downsample_blit(size, level));
+            for (level, texels) in (0..).zip(mips) {
+                for (copy, piece) in image_pieces(&spec, level, texels) {
+                    let copy = copy.buffer_offset(self.stage(piece)?);
+                    self.commands.device().cmd_copy_buffer_to_image(
+                        self.commands.recording_handle(),
+                        self.staging.handle.raw,
+                        raw,
+                        transfer_dst,
+                        &[copy],
+                    );
                 }
-                commands.transition_layout(
-                    raw,
-                    FULL_COLOUR_RANGE.base_mip_level(level).level_count(1),
-                    transfer_dst,
-                    transfer_src,
-                );
             }
-            commands.transition_layout(
-                raw,
-                FULL_COLOUR_RANGE,
-                transfer_src,
-                Layout::SHADER_READ_ONLY_OPTIMAL,
-            );
-        })?;
+            let shader_read = Layout::SHADER_READ_ONLY_OPTIMAL;
+            self.commands
+                .transition_layout(raw, FULL_COLOUR_RANGE, transfer_dst, shader_read);
+        }
+        self.submit_and_wait()?;
         Ok(image)
     }
 }
 
-/// The blit that makes a mip level from the one before it.
-fn downsample_blit(size: [u32; 2], level: u32) -> vk::ImageBlit {
-    let corners = |level: u32| {
-        [
-            Default::default(),
-            offset(size.map(|side| (side >> level).max(1)), 1),
-        ]
-    };
-    vk::ImageBlit::default()
-        .src_subresource(colour_layer(level - 1))
-        .src_offsets(corners(level - 1))
-        .dst_subresource(colour_layer(level))
-        .dst_offsets(corners(level))
+#[test]
+fn pieces_fit_the_staging_buffer_and_cover_each_row_once() {
+    for (format, kind, layers, size) in [
+        (
+            vk::Format::R8G8B8A8_SRGB,
+            ImageKind::Texture2d,
+            1,
+            [3001, 1999],
+        ),
+        (
+            vk::Format::BC7_SRGB_BLOCK,
+            ImageKind::Texture2d,
+            1,
+            [4098, 2502],
+        ),
+        (
+            vk::Format::R16G16B16A16_SFLOAT,
+            ImageKind::Cube,
+            6,
+            [800, 800],
+        ),
+        (
+            vk::Format::R16G16B16A16_SFLOAT,
+            ImageKind::Texture3d { depth: 3 },
+            1,
+            [900, 700],
+        ),
+    ] {
+        let spec = ImageSpec {
+            kind,
+            ..ImageSpec::new(format, size, layers, Usage::SAMPLED)
+        };
+        let (side, block_bytes) = block_of(format);
+        let bytes_of =
+            |rows: u32| block_bytes * (size[0].div_ceil(side) * rows.div_ceil(side)) as usize;
+        let slices = layers * spec.mip_extent(0).depth;
+        let texels = vec![0; bytes_of(size[1]) * slices as usize];
+        let mut next_row = 0;
+        for (copy, piece) in image_pieces(&spec, 0, &texels) {
+            let slice = copy.image_subresource.base_array_layer + copy.image_offset.z as u32;
+            assert_eq!(slice * size[1] + copy.image_offset.y as u32, next_row);
+            assert_eq!(piece.len(), bytes_of(copy.image_extent.height));
+            assert!(piece.len() <= STAGING_BYTES);
+            next_row += copy.image_extent.height;
+        }
+        assert_eq!(next_row, slices * size[1]);
+    }
 }

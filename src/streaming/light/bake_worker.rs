@@ -8,13 +8,11 @@ use std::time::{Duration, Instant};
 use glam::Vec3;
 
 use crate::error::{Error, Result};
-use crate::jobs::{Job, Priority};
+use crate::jobs::{DeferredDrop, Job, Priority};
 use crate::level::Level;
 use crate::lighting::{BakedLighting, Baker, CascadeCentres, Lights, ReflectionProbe};
-use crate::progress::Progress;
-use crate::render::{Gpu, GpuIrradiance, GpuReflectionProbe};
+use crate::render::{GpuIrradiance, GpuReflectionProbe, Uploader};
 use crate::settings::RenderSettings;
-use crate::streaming::deferred_drop::DeferredDrop;
 
 const POLL: Duration = Duration::from_millis(30);
 /// The reflection probe is captured again when the head is this many metres from it.
@@ -27,6 +25,8 @@ pub struct BakeRequest {
     /// The generation goes up whenever all earlier results have become useless.
     pub generation: u32,
     pub level: Arc<Level>,
+    /// The nodes that have left their places since the level was loaded.
+    pub moved_nodes: Vec<u32>,
     pub lights: Lights,
     pub settings: RenderSettings,
     pub head: Vec3,
@@ -35,6 +35,8 @@ pub struct BakeRequest {
 pub enum BakeResult {
     Irradiance(Arc<BakedLighting>, Arc<GpuIrradiance>),
     ReflectionProbe(Arc<GpuReflectionProbe>),
+    /// A bake has ended, and all of its light has been sent.
+    Settled,
     Failure(Error),
 }
 
@@ -44,6 +46,8 @@ struct StartedBake {
     region: CascadeCentres,
     /// `None` once the bake is done.
     job: Option<Job<()>>,
+    /// Whether the bake has ended since that was last reported.
+    has_settled: bool,
     /// The bake's drafts, and then its final result.
     stages: Receiver<BakedLighting>,
 }
@@ -64,7 +68,10 @@ struct Generation {
 
 impl Generation {
     fn new(request: BakeRequest) -> Self {
-        let baker = Baker::new(request.level.clone());
+        let baker = Baker::new(match &request.moved_nodes[..] {
+            [] => request.level.clone(),
+            nodes => request.level.with_loose_nodes(nodes).into(),
+        });
         Self {
             lights_hash: request.lights.fingerprint(),
             baker: Arc::new(Mutex::new(baker)),
@@ -114,25 +121,26 @@ impl Generation {
             lights_hash: self.lights_hash,
             region,
             job: Some(job),
+            has_settled: false,
             stages,
         });
     }
 
-    fn upload_latest_stage(&mut self, gpu: &Arc<Gpu>) -> Result<Option<BakeResult>> {
+    fn upload_latest_stage(&mut self, uploader: &mut Uploader) -> Result<Option<BakeResult>> {
         let Some(started) = &mut self.started else {
             return Ok(None);
         };
-        Job::take_finished(&mut started.job).transpose()?;
+        started.has_settled |= Job::take_finished(&mut started.job).transpose()?.is_some();
         let Some(bake) = started.stages.try_iter().last() else {
             return Ok(None);
         };
-        let uploaded = GpuIrradiance::upload(gpu, &bake.volumes, &Progress::default())?;
+        let uploaded = GpuIrradiance::upload(uploader, &bake.volumes)?;
         let bake = self.bake.insert(Arc::new(bake)).clone();
         self.last_capture = None;
         Ok(Some(BakeResult::Irradiance(bake, Arc::new(uploaded))))
     }
 
-    fn capture_probe_if_due(&mut self, gpu: &Arc<Gpu>) -> Result<Option<BakeResult>> {
+    fn capture_probe_if_due(&mut self, uploader: &mut Uploader) -> Result<Option<BakeResult>> {
         let head = self.request.head;
         let is_due = self.last_capture.is_none_or(|(position, time)| {
             position.distance(head) > MAX_PROBE_DISTANCE && time.elapsed() > MIN_PROBE_INTERVAL
@@ -142,13 +150,12 @@ impl Generation {
         };
         let probe = ReflectionProbe::capture(bake, head, size, &self.request.settings);
         self.last_capture = Some((head, Instant::now()));
-        let uploaded = GpuReflectionProbe::upload(gpu, &probe)?;
+        let uploaded = GpuReflectionProbe::upload(uploader, &probe)?;
         Ok(Some(BakeResult::ReflectionProbe(Arc::new(uploaded))))
     }
 }
 
 pub struct BakeWorker {
-    pub gpu: Arc<Gpu>,
     /// Each result goes with the generation of its request.
     pub results: Sender<(u32, BakeResult)>,
     pub deferred: DeferredDrop,
@@ -165,14 +172,14 @@ impl BakeWorker {
                 self.deferred.retain(uploaded);
             }
             BakeResult::ReflectionProbe(probe) => self.deferred.retain(probe),
-            BakeResult::Failure(_) => {}
+            BakeResult::Settled | BakeResult::Failure(_) => {}
         }
         // Nobody listens once play has ended.
         let _ = self.results.send((generation, result));
     }
 
     /// Serves requests until their channel closes. A request of `None` stops all work.
-    pub fn run(mut self, requests: &Receiver<Option<BakeRequest>>) {
+    pub fn run(mut self, uploader: &mut Uploader, requests: &Receiver<Option<BakeRequest>>) {
         let mut current: Option<Generation> = None;
         loop {
             match requests.recv_timeout(POLL) {
@@ -193,8 +200,13 @@ impl BakeWorker {
             };
             let generation = current.request.generation;
             current.start_bake_if_needed();
-            self.send(generation, current.upload_latest_stage(&self.gpu));
-            self.send(generation, current.capture_probe_if_due(&self.gpu));
+            self.send(generation, current.upload_latest_stage(uploader));
+            self.send(generation, current.capture_probe_if_due(uploader));
+            if let Some(started) = &mut current.started
+                && std::mem::take(&mut started.has_settled)
+            {
+                self.send(generation, Ok(Some(BakeResult::Settled)));
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Bakes the light and adapts the exposure at once, with no crossfade, for pictures and benchmarks.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use glam::Vec3;
 
@@ -11,7 +12,9 @@ use crate::lighting::{
     SkyImage,
 };
 use crate::progress::Progress;
-use crate::render::{Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky};
+use crate::render::{
+    Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky, Uploader,
+};
 use crate::settings::RenderSettings;
 
 /// The light that play would arrive at, if the head stayed where it is.
@@ -25,6 +28,8 @@ pub struct BlockingLightBaker {
     /// The position that the light was last settled for.
     head: Option<Vec3>,
     settings: RenderSettings,
+    /// When play would have had its first draft to show. `None` if all was in the cache.
+    pub first_lit: Option<Instant>,
     pub environment: Environment,
 }
 
@@ -43,6 +48,7 @@ impl BlockingLightBaker {
             baker: Baker::new(level),
             baked: None,
             head: None,
+            first_lit: None,
             settings: settings.clone(),
             environment: Environment {
                 sky: sky.map(|image| GpuSky::upload(gpu, image)).transpose()?,
@@ -52,21 +58,23 @@ impl BlockingLightBaker {
     }
 
     fn bake(&mut self, head: Vec3, lights: &Lights) -> Result<()> {
+        let progress = Progress::default();
+        let mut uploader = Uploader::new(&self.gpu, &progress)?;
         let baked_centres = self.baked.as_ref().map(|(centres, _)| *centres);
         let centres = baked_centres.map_or(CascadeCentres::around(head), |centres| {
             centres.following(head)
         });
         if baked_centres != Some(centres) {
-            let progress = Progress::default();
             self.baked = None;
-            let bake = self.baker.bake(centres, lights, &progress, |_| {})?;
-            let irradiance = GpuIrradiance::upload(&self.gpu, &bake.volumes, &progress)?;
+            let note_time = |_| _ = self.first_lit.get_or_insert_with(Instant::now);
+            let bake = self.baker.bake(centres, lights, &progress, note_time)?;
+            let irradiance = GpuIrradiance::upload(&mut uploader, &bake.volumes)?;
             self.environment.irradiance = Crossfade::new(Some(Arc::new(irradiance)));
             self.baked = Some((centres, bake));
         }
         if let (Some((_, bake)), Some(resolution)) = (&self.baked, self.probe_resolution) {
             let probe = GpuReflectionProbe::upload(
-                &self.gpu,
+                &mut uploader,
                 &ReflectionProbe::capture(bake, head, resolution, &self.settings),
             )?;
             self.environment.reflection_probe = Crossfade::new(Some(Arc::new(probe)));

@@ -8,12 +8,13 @@ use glam::Vec3;
 
 use super::bake_worker::{BakeRequest, BakeResult, BakeWorker};
 use crate::error::Result;
-use crate::jobs::Job;
+use crate::jobs::{DeferredDrop, Job};
 use crate::level::Level;
 use crate::lighting::{AutoExposure, BakedLighting, LevelLights, Lights, SkyImage};
-use crate::render::{Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky};
+use crate::render::{
+    Crossfade, Environment, Gpu, GpuIrradiance, GpuReflectionProbe, GpuSky, Uploader,
+};
 use crate::settings::RenderSettings;
-use crate::streaming::deferred_drop::DeferredDrop;
 
 const FADE_SECONDS: f32 = 0.5;
 /// The worker gets a new request when the head has moved this many metres.
@@ -39,8 +40,11 @@ pub struct LightStreamer {
     worker: Job<()>,
     results: Receiver<(u32, BakeResult)>,
     pub environment: Environment,
+    /// Whether the level's first bake has arrived whole.
+    pub has_settled: bool,
     generation: u32,
     level: Option<(Arc<Level>, LevelLights)>,
+    moved_nodes: Vec<u32>,
     /// The settings and the head's position in the last request.
     requested: Option<(RenderSettings, Vec3)>,
     /// A result that waits for the crossfade before it to end.
@@ -59,20 +63,22 @@ impl LightStreamer {
         let (requests, queue) = channel();
         let (sender, results) = channel();
         let worker = BakeWorker {
-            gpu: gpu.clone(),
             results: sender,
             deferred: DeferredDrop::default(),
         };
+        let gpu = gpu.clone();
         Ok(Self {
             requests,
-            worker: Job::service("light", move |_| {
-                worker.run(&queue);
+            worker: Job::service("light", move |progress| {
+                worker.run(&mut Uploader::new(&gpu, progress)?, &queue);
                 Ok(())
             }),
             results,
             environment,
+            has_settled: false,
             generation: 0,
             level: None,
+            moved_nodes: Vec::new(),
             requested: None,
             next_irradiance: None,
             next_probe: None,
@@ -88,6 +94,7 @@ impl LightStreamer {
 
     fn cancel_request(&mut self) {
         self.generation += 1;
+        self.has_settled = false;
         self.requested = None;
         self.next_irradiance = None;
         self.next_probe = None;
@@ -104,9 +111,18 @@ impl LightStreamer {
     /// A level that `is_reloaded` has changed little, so it keeps its light until the new is there.
     pub fn set_level(&mut self, level: Arc<Level>, lights: LevelLights, is_reloaded: bool) {
         self.level = Some((level, lights));
+        self.moved_nodes.clear();
         self.cancel_request();
         if !is_reloaded {
             self.clear_light();
+        }
+    }
+
+    /// Bakes the light again if other nodes have left their places, so that their shade goes too.
+    pub fn set_moved_nodes(&mut self, nodes: &[u32]) {
+        if self.moved_nodes != nodes {
+            nodes.clone_into(&mut self.moved_nodes);
+            self.cancel_request();
         }
     }
 
@@ -118,6 +134,7 @@ impl LightStreamer {
                     self.next_irradiance = Some((bake, uploaded))
                 }
                 BakeResult::ReflectionProbe(probe) => self.next_probe = Some(probe),
+                BakeResult::Settled => self.has_settled = true,
                 BakeResult::Failure(error) => return Err(error),
             }
         }
@@ -171,6 +188,7 @@ impl LightStreamer {
             self.request(Some(BakeRequest {
                 generation: self.generation,
                 level: level.clone(),
+                moved_nodes: self.moved_nodes.clone(),
                 lights: lights.clone(),
                 settings: settings.clone(),
                 head,

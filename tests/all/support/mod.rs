@@ -5,6 +5,7 @@ pub mod fbx;
 pub mod house;
 pub mod ifc;
 pub mod incremental_script;
+pub mod liar;
 pub mod lighting;
 pub mod live;
 pub mod miniature;
@@ -28,7 +29,8 @@ use arcstep::glam::Vec3;
 // A test that needs something from outside is marked `test_with::env`, and is ignored unless that
 // variable is set when the tests are built. Naming the variables here makes cargo build them again
 // when one changes.
-const _: [Option<&str>; 6] = [
+const _: [Option<&str>; 7] = [
+    option_env!("ARCSTEP_PHYSICS"),
     option_env!("ARCSTEP_CORPUS"),
     option_env!("ARCSTEP_VULKAN"),
     option_env!("ARCSTEP_X11"),

@@ -7,14 +7,19 @@ use std::net::TcpStream;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard};
 
+use arcstep::glam::vec3;
 use arcstep::{Input, Pose};
 
 use super::live::*;
+use super::miniature::pose_pointing_at;
 use super::program::{TestDir, json_point};
 use super::{assert_near, env_path};
 use crate::desktop::lawn;
 
 const PACKET_BYTES: usize = 376;
+
+pub const TRIGGER: fn(&mut Input, bool) = |input, is_down| input.right.trigger = is_down.into();
+pub const MENU: fn(&mut Input, bool) = |input, is_down| input.right.menu = is_down;
 
 /// How far the index finger and the thumb of a tracked hand are curled.
 pub type FingerCurls = [f32; 2];
@@ -22,7 +27,7 @@ pub type FingerCurls = [f32; 2];
 /// A running `monado-service`, and the connection to its remote driver.
 struct Service {
     socket: TcpStream,
-    _process: ChildGuard,
+    process: ChildGuard,
 }
 
 /// A Monado runtime with its own X server and folder. Only one runs at a time, as the port is
@@ -31,6 +36,12 @@ pub struct Monado {
     /// The finger curls of the left and the right hand. A hand with curls is tracked bare, and its
     /// controller is off.
     pub finger_curls: Cell<[Option<FingerCurls>; 2]>,
+    /// How far the other three fingers of such a hand are curled.
+    pub other_fingers_curl: Cell<f32>,
+    /// Whether fingers rest on both grips, which an Index reads as a full `squeeze/value`.
+    pub fingers_rest_on_grips: Cell<bool>,
+    /// Whether a hand that is tracked bare keeps its controller on.
+    pub keeps_controllers_on: Cell<bool>,
     service: RefCell<Option<Service>>,
     pub screen: XServer,
     pub folder: TestDir,
@@ -58,6 +69,9 @@ impl Monado {
         );
         let monado = Self {
             finger_curls: Cell::default(),
+            other_fingers_curl: Cell::default(),
+            fingers_rest_on_grips: Cell::default(),
+            keeps_controllers_on: Cell::default(),
             service: RefCell::default(),
             screen,
             folder,
@@ -71,6 +85,10 @@ impl Monado {
         self.service.take();
         // Monado does not start while a killed service's socket is still there.
         std::fs::remove_file(self.folder.path("monado_comp_ipc")).unwrap();
+    }
+
+    pub fn signal_service(&self, name: &str) {
+        self.service.borrow().as_ref().unwrap().process.signal(name);
     }
 
     pub fn start_service(&self, input: &Input) {
@@ -101,7 +119,7 @@ impl Monado {
         socket.read_exact(&mut [0; 2 * PACKET_BYTES]).unwrap();
         self.service.replace(Some(Service {
             socket,
-            _process: service,
+            process: service,
         }));
         self.send(input);
     }
@@ -118,6 +136,10 @@ impl Monado {
         let hands = [(136, &input.left), (256, &input.right)];
         for ((offset, hand), curls) in hands.into_iter().zip(self.finger_curls.get()) {
             put(
+                offset + 52,
+                bytemuck::cast_slice(&[self.other_fingers_curl.get(); 3]),
+            );
+            put(
                 offset + 64,
                 bytemuck::cast_slice(&curls.unwrap_or_default()),
             );
@@ -125,15 +147,16 @@ impl Monado {
                 offset,
                 bytemuck::cast_slice(&pose(hand.aim.unwrap_or_default())),
             );
+            let touch = hand.grip.max(self.fingers_rest_on_grips.get().into());
             put(
                 offset + 72,
-                bytemuck::cast_slice(&[hand.trigger, hand.grip, 0.0, hand.stick.x, hand.stick.y]),
+                bytemuck::cast_slice(&[hand.trigger, touch, hand.grip, hand.stick.x, hand.stick.y]),
             );
             put(
                 offset + 104,
                 &[
                     curls.is_some(),
-                    hand.aim.is_some() && curls.is_none(),
+                    hand.aim.is_some() && (curls.is_none() || self.keeps_controllers_on.get()),
                     false,
                     false,
                     hand.undo,
@@ -180,6 +203,20 @@ impl Monado {
         change(input);
         self.send(input);
         game.settle();
+    }
+
+    /// Presses and releases a control.
+    pub fn click(&self, game: &RunningGame, input: &mut Input, set: fn(&mut Input, bool)) {
+        for is_down in [true, false] {
+            self.change_input(game, input, |input| set(input, is_down));
+        }
+    }
+
+    /// Clicks a label of the open menu. It needs the debug log.
+    pub fn click_label(&self, game: &RunningGame, input: &mut Input, label: &str) {
+        let hand = pose_pointing_at(vec3(0.2, 1.3, -0.1), game.find_label(label));
+        self.change_input(game, input, |input| input.right.aim = Some(hand));
+        self.click(game, input, TRIGGER);
     }
 
     /// Monado's client ids for the games that are connected, the oldest first.

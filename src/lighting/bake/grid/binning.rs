@@ -1,11 +1,13 @@
 //! Bins the bake scene's triangles into the cells of a grid.
 
 use glam::{IVec3, Vec3};
+use rayon::prelude::*;
 
 use super::convex_polygon::{ConvexPolygon, Plane};
 use super::probe_grid::{GRID_CELLS, NORMAL_BIAS, ProbeGrid};
 use crate::error::Result;
-use crate::lighting::bake::scene::BakeScene;
+use crate::lighting::bake::scene::{BakeScene, BakeTriangle};
+use crate::lighting::bake::stage::Stage;
 use crate::math::Bounds;
 use crate::progress::Progress;
 
@@ -15,11 +17,18 @@ const MAX_OCCUPIED_CELLS: usize = 30_000;
 /// comes to this.
 const MAX_ENTRIES: usize = 4_000_000;
 
+/// The player's hands stay within this many cells of the middle cascade's centre, until it moves.
+const CARRY_HALF_EXTENT: IVec3 = IVec3::new(14, 8, 14);
+/// A hand is at most this many cells over the cell of its floor.
+const CARRY_HEIGHT_CELLS: i32 = 2;
+
+const BATCH_TRIANGLES: usize = 1024;
+
 /// The contents of one cell.
 #[derive(Clone, Default)]
 pub struct Bin {
     pub triangles: Vec<u32>,
-    /// Whether a mover passes through the cell.
+    /// Whether a mover passes through the cell, or a loose thing may be carried through it.
     pub is_swept: bool,
 }
 
@@ -82,6 +91,27 @@ fn mark_swept(grid: &ProbeGrid, swept: Bounds, bins: &mut [Bin]) {
     }
 }
 
+/// Marks the cells in which a thing can be held under a roof. Under the open sky, the unbaked light
+/// is right.
+fn mark_carried(grid: &ProbeGrid, bins: &mut [Bin]) {
+    let first = GRID_CELLS / 2 - CARRY_HALF_EXTENT;
+    let end = GRID_CELLS / 2 + CARRY_HALF_EXTENT;
+    for (x, z) in (first.x..end.x).flat_map(|x| (first.z..end.z).map(move |z| (x, z))) {
+        let index_at = |y| grid.index_of(IVec3::new(x, y, z));
+        let is_occupied = |&y: &i32| index_at(y).is_some_and(|at| !bins[at].triangles.is_empty());
+        let occupied = Vec::from_iter((0..GRID_CELLS.y).filter(is_occupied));
+        let Some((&roof, floors)) = occupied.split_last() else {
+            continue;
+        };
+        for &floor in floors {
+            let heights = floor.max(first.y)..=(floor + CARRY_HEIGHT_CELLS).min(roof).min(end.y);
+            for index in heights.filter_map(index_at) {
+                bins[index].is_swept = true;
+            }
+        }
+    }
+}
+
 fn shrink_grid(grid: &mut ProbeGrid, bins: &[Bin]) {
     let occupied = Vec::from_iter((0..bins.len()).filter(|&index| !bins[index].is_empty()));
     loop {
@@ -101,25 +131,38 @@ pub fn bin_triangles(
     progress: &Progress,
 ) -> Result<Vec<Bin>> {
     let mut bins = vec![Bin::default(); ProbeGrid::CELL_COUNT];
-    let mut entries = 0;
-    for (triangle_index, triangle) in (0..).zip(&scene.triangles) {
+    let stage = Stage::new("binning");
+    let entries_of = |(index, triangle): (usize, &BakeTriangle)| {
+        let mut entries = Vec::new();
         let corners = triangle.corners.map(|corner| grid.to_grid(corner));
-        if cell_range(Bounds::from_points(corners), IVec3::ZERO, GRID_CELLS - 1).is_none() {
-            continue;
+        let (first, last) = (
+            GRID_CELLS / 2 - grid.half_extent,
+            GRID_CELLS / 2 + grid.half_extent - 1,
+        );
+        if cell_range(Bounds::from_points(corners), first, last).is_some()
+            && let Some(polygon) =
+                ConvexPolygon::new(corners).clip_to_box(Vec3::NEG_ONE, GRID_CELLS.as_vec3() + 1.0)
+        {
+            let mut add = |cell| entries.extend(grid.index_of(cell).map(|cell| (cell, index)));
+            stage.task(|| visit_cells(polygon, first, last, &mut add));
         }
+        entries
+    };
+    let mut entry_count = 0;
+    for (batch, triangles) in scene.triangles.chunks(BATCH_TRIANGLES).enumerate() {
         progress.checkpoint()?;
-        let Some(polygon) =
-            ConvexPolygon::new(corners).clip_to_box(Vec3::NEG_ONE, GRID_CELLS.as_vec3() + 1.0)
-        else {
-            continue;
-        };
-        visit_cells(polygon, IVec3::ZERO, GRID_CELLS - 1, &mut |cell| {
-            if let Some(index) = grid.index_of(cell) {
-                bins[index].triangles.push(triangle_index);
-                entries += 1;
-            }
-        });
-        if entries > MAX_ENTRIES {
+        let entries: Vec<_> = triangles
+            .par_iter()
+            .enumerate()
+            .flat_map_iter(entries_of)
+            .collect();
+        entry_count += entries.len();
+        for (cell, index) in entries {
+            bins[cell]
+                .triangles
+                .push((batch * BATCH_TRIANGLES + index) as u32);
+        }
+        if entry_count > MAX_ENTRIES {
             break;
         }
     }
@@ -127,6 +170,9 @@ pub fn bin_triangles(
         for &swept in &scene.swept_bounds {
             progress.checkpoint()?;
             mark_swept(grid, swept, &mut bins);
+        }
+        if scene.has_loose_things {
+            mark_carried(grid, &mut bins);
         }
     }
     shrink_grid(grid, &bins);

@@ -40,7 +40,7 @@ pub fn realtime_irradiance(
             && n_dot_l > 0.0
             && scene.is_unoccluded(position, sun.towards, f32::INFINITY)
         {
-            sum += sun.colour * n_dot_l;
+            sum += sun.colour * n_dot_l * scene.tint_towards(position, sun.towards);
         }
         if !distribution.total().is_normal() {
             continue;

@@ -60,14 +60,13 @@ pub fn add_face_sums(totals: &mut FaceSums, sums: &FaceSums, factor: f32) {
 pub struct GatherResult {
     /// The sums for the probe at each corner of the surfel's region.
     pub corners: [FaceSums; 8],
-    /// The mean light on the surfel itself.
-    pub mean: Vec3,
-    /// The variance of the luminance that one ray gives.
-    pub variance: f32,
+    /// The mean light that light sampling found, and the variance that it adds to one ray.
+    pub sampled: Vec3,
+    pub sampled_variance: f32,
 }
 
 #[derive(Default)]
-struct Moments {
+pub struct Moments {
     sum: Vec3,
     squares: f32,
     count: f32,
@@ -75,17 +74,17 @@ struct Moments {
 
 impl Moments {
     #[inline]
-    fn add(&mut self, light: Vec3) {
+    pub fn add(&mut self, light: Vec3) {
         self.sum += light;
         self.squares += luminance(light) * luminance(light);
         self.count += 1.0;
     }
 
-    fn mean(&self) -> Vec3 {
+    pub fn mean(&self) -> Vec3 {
         self.sum / self.count.max(1.0)
     }
 
-    fn variance(&self) -> f32 {
+    pub fn variance(&self) -> f32 {
         (self.squares / self.count.max(1.0) - luminance(self.mean()).powi(2)).max(0.0)
     }
 }
@@ -104,7 +103,7 @@ pub fn gather(
     let point_count = surfel.sample_points.len() as u32;
     let light_samples_per_point = (rays / point_count).div_ceil(RAYS_PER_LIGHT_SAMPLE);
     let mut corners = [FaceSums::default(); 8];
-    let mut hemisphere = Moments::default();
+
     let mut sampled_lights = Moments::default();
     for (first, &(position, normal)) in (0..).zip(&surfel.sample_points) {
         let (tangent, bitangent) = normal.any_orthonormal_pair();
@@ -114,7 +113,7 @@ pub fn gather(
             let local = cosine_hemisphere(fibonacci_point(ray, rays, shift));
             let direction = world_from_surface * local;
             let sum = trace(position, direction);
-            hemisphere.add(sum.truncate());
+
             let weights = direction.abs() / local.z.max(MIN_COSINE);
             for axis in 0..3 {
                 sums[face_on_axis(axis, direction)]
@@ -135,19 +134,47 @@ pub fn gather(
                 }
             }
         }
-        let mut weighted = FaceSums::default();
-        for ((total, sum), face) in weighted.iter_mut().zip(sums).zip(FACES) {
-            let face_weight = SIDEWAYS_WEIGHT + normal.dot(face).max(0.0).powi(2);
-            total.add(sum, face_weight * surfel.weight / rays as f32);
-        }
-        let in_cell = grid.to_grid(position) - surfel.cell.as_vec3();
-        for (corner, weight) in corners.iter_mut().zip(trilinear_weights(in_cell)) {
-            add_face_sums(corner, &weighted, weight);
-        }
+        add_to_corners(
+            &mut corners,
+            surfel,
+            grid,
+            (position, normal),
+            sums,
+            rays as f32,
+        );
     }
     GatherResult {
         corners,
-        mean: hemisphere.mean() + sampled_lights.mean(),
-        variance: hemisphere.variance() + RAYS_PER_LIGHT_SAMPLE as f32 * sampled_lights.variance(),
+        sampled: sampled_lights.mean(),
+        sampled_variance: RAYS_PER_LIGHT_SAMPLE as f32 * sampled_lights.variance(),
     }
+}
+
+/// Adds the sums at one point of a surfel, which has `rays` in all, to those of its corners.
+#[inline]
+fn add_to_corners(
+    corners: &mut [FaceSums; 8],
+    surfel: &Surfel,
+    grid: &ProbeGrid,
+    (position, normal): (Vec3, Vec3),
+    sums: FaceSums,
+    rays: f32,
+) {
+    let mut weighted = FaceSums::default();
+    for ((total, sum), face) in weighted.iter_mut().zip(sums).zip(FACES) {
+        let face_weight = SIDEWAYS_WEIGHT + normal.dot(face).max(0.0).powi(2);
+        total.add(sum, face_weight * surfel.weight / rays);
+    }
+    let in_cell = grid.to_grid(position) - surfel.cell.as_vec3();
+    for (corner, weight) in corners.iter_mut().zip(trilinear_weights(in_cell)) {
+        add_face_sums(corner, &weighted, weight);
+    }
+}
+
+/// The sums for the corners of a surfel that has the same [`ray_sample`] from every direction.
+pub fn even_light(surfel: &Surfel, grid: &ProbeGrid, sum: Vec4) -> [FaceSums; 8] {
+    let mut corners = [FaceSums::default(); 8];
+    let sums = [WeightedSum { sum, weight: 1.0 }; FACES.len()];
+    add_to_corners(&mut corners, surfel, grid, surfel.mean_point(), sums, 1.0);
+    corners
 }

@@ -12,6 +12,7 @@ use super::probe_grid::ProbeGrid;
 use super::{binning, probe_sharing};
 use crate::error::Result;
 use crate::lighting::bake::scene::{BakeScene, RayHit};
+use crate::lighting::bake::stage::Stage;
 use crate::lighting::sampling::{DiscreteDistribution, FACES, nearest_face};
 use crate::progress::Progress;
 
@@ -78,6 +79,45 @@ impl Surfel {
     }
 }
 
+/// A cell's regions, counted from 0. Leaves that have the same probes are one region.
+struct CellRegions {
+    probes: Vec<[u32; 8]>,
+    of_leaves: Vec<usize>,
+    surfels: Vec<Surfel>,
+}
+
+impl CellRegions {
+    fn new(cell: &SplitCell, leaf_probes: &[[u32; 8]]) -> Self {
+        let mut probes = Vec::new();
+        let region_of = |own: &[u32; 8]| {
+            probes
+                .iter()
+                .position(|other| other == own)
+                .unwrap_or_else(|| {
+                    probes.push(*own);
+                    probes.len() - 1
+                })
+        };
+        let of_leaves = Vec::from_iter(leaf_probes.iter().map(region_of));
+        let mut by_face = vec![<[Vec<&SamplePoint>; FACES.len()]>::default(); probes.len()];
+        for (points, &region) in cell.leaves.iter().zip(&of_leaves) {
+            points
+                .iter()
+                .for_each(|it| by_face[region][nearest_face(it.normal)].push(it));
+        }
+        let surfels = by_face.iter().enumerate().flat_map(|(region, faces)| {
+            faces
+                .iter()
+                .filter_map(move |it| Surfel::from_sample_points(it, cell.cell, region))
+        });
+        Self {
+            surfels: surfels.collect(),
+            probes,
+            of_leaves,
+        }
+    }
+}
+
 /// The geometry of an irradiance volume, which does not depend on the lights.
 pub struct VolumeLayout {
     pub bsp: CellBsp,
@@ -95,6 +135,7 @@ impl VolumeLayout {
         progress: &Progress,
     ) -> Result<Self> {
         let bins = binning::bin_triangles(&mut grid, scene, lights_movers, progress)?;
+        let stage = Stage::new("BSP");
         let split = |(index, bin): (usize, binning::Bin)| {
             grid.index_of(ProbeGrid::cell_at(index))?;
             if bin.is_empty() || progress.checkpoint().is_err() {
@@ -105,7 +146,7 @@ impl VolumeLayout {
                 grid: &grid,
                 cell_index: index,
             };
-            builder.build(&bin)
+            stage.task(|| builder.build(&bin))
         };
         let cells: Vec<SplitCell> = bins.into_par_iter().enumerate().filter_map(split).collect();
         progress.checkpoint()?;
@@ -121,47 +162,35 @@ impl VolumeLayout {
             surfels: Vec::new(),
             surfel_indices: Vec::new(),
         };
-        let mut first_leaf = 0;
-        for cell in cells {
-            layout.add_cell(&cell, &probes[first_leaf..][..cell.leaves.len()]);
-            first_leaf += cell.leaves.len();
-        }
+        let stage = Stage::new("regions");
+        let mut rest = &probes[..];
+        let probes = Vec::from_iter(
+            cells
+                .iter()
+                .filter_map(|it| rest.split_off(..it.leaves.len())),
+        );
+        let merge = |(cell, probes)| stage.task(|| CellRegions::new(cell, probes));
+        let regions: Vec<_> = cells.par_iter().zip(probes).map(merge).collect();
+        Stage::serial("layout", || {
+            for (cell, regions) in cells.iter().zip(regions) {
+                layout.add_cell(cell, regions);
+            }
+        });
         Ok(layout)
     }
 
-    /// Adds a cell. Leaves that have the same probes become one region.
-    fn add_cell(&mut self, cell: &SplitCell, probes: &[[u32; 8]]) {
-        let region_probes = &mut self.bsp.region_probes;
-        let first_region = region_probes.len();
-        let mut region_of_leaf = Vec::new();
-        for leaf_probes in probes {
-            let same = region_probes[first_region..]
-                .iter()
-                .position(|other| other == leaf_probes);
-            region_of_leaf.push(same.map_or(region_probes.len(), |same| first_region + same));
-            if same.is_none() {
-                region_probes.push(*leaf_probes);
-            }
+    fn add_cell(&mut self, cell: &SplitCell, regions: CellRegions) {
+        let first_region = self.bsp.region_probes.len();
+        self.bsp.region_probes.extend(regions.probes);
+        self.surfel_indices
+            .resize(self.bsp.region_probes.len(), [None; FACES.len()]);
+        for mut surfel in regions.surfels {
+            surfel.region += first_region as u32;
+            self.surfel_indices[surfel.region as usize][usize::from(surfel.face)] =
+                Some(self.surfels.len() as u32);
+            self.surfels.push(surfel);
         }
-        for region in first_region..region_probes.len() {
-            let leaves = cell.leaves.iter().zip(&region_of_leaf);
-            let sample_points = leaves
-                .filter(|(_, leaf_region)| **leaf_region == region)
-                .flat_map(|leaf| leaf.0);
-            let mut indices = [None; FACES.len()];
-            for (face, surfel_index) in indices.iter_mut().enumerate() {
-                let facing = sample_points
-                    .clone()
-                    .filter(|s| nearest_face(s.normal) == face);
-                if let Some(surfel) =
-                    Surfel::from_sample_points(&Vec::from_iter(facing), cell.cell, region)
-                {
-                    *surfel_index = Some(self.surfels.len() as u32);
-                    self.surfels.push(surfel);
-                }
-            }
-            self.surfel_indices.push(indices);
-        }
+        let region_of_leaf = Vec::from_iter(regions.of_leaves.iter().map(|it| it + first_region));
         let root = self.copy_subtree(cell, cell.root, &region_of_leaf);
         if let Some(index) = self.bsp.grid.index_of(cell.cell) {
             self.bsp.roots[index] = root;
@@ -187,6 +216,14 @@ impl VolumeLayout {
         }
         self.bsp.nodes.push(BspNode { plane, children });
         BspChild::from_node(self.bsp.nodes.len() - 1)
+    }
+
+    /// The indices of a region's surfels.
+    pub fn surfels_in(&self, region: usize) -> impl Iterator<Item = usize> {
+        self.surfel_indices[region]
+            .into_iter()
+            .flatten()
+            .map(|index| index as usize)
     }
 
     #[inline]

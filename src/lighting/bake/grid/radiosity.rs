@@ -4,31 +4,39 @@
 use std::f32::consts::PI;
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::direct_light;
 use super::direct_light::LightSampler;
-use super::gather::{GatherResult, gather, ray_sample};
+use super::gather::{Moments, even_light, gather, ray_sample};
 use super::hot_spots::HotSpot;
 use super::irradiance_volume::IrradianceVolume;
 use super::layout::{Surfel, VolumeLayout};
 use super::probe_grid::ProbeGrid;
-use super::probe_sums::ProbeSums;
+use super::probe_sums::probes_from;
 use crate::error::Result;
 use crate::lighting::bake::scene::{BakeScene, RayHit, TriangleFlags};
+use crate::lighting::bake::stage::Stage;
 use crate::lighting::sampling::luminance;
 use crate::lighting::sources::Lights;
 use crate::progress::Progress;
 
-const DRAFT_RAYS: usize = 24;
+/// The draft's rays for a surfel that fills the side of its cell, and for the smallest.
+const MAX_DRAFT_RAYS: usize = 24;
+const MIN_DRAFT_RAYS: f32 = 6.0;
+/// Half of the surfaces of a two-sided level are the insides of its walls. They get this share.
+const INSIDE_RAY_SHARE: f32 = 0.3;
 /// Each Gauss-Seidel iteration takes light one bounce further, or more. A white room needs this
 /// many.
 const BOUNCE_ITERATIONS: usize = 10;
+/// An iteration updates the surfels in this many parts, each on all threads.
+const BOUNCE_PARTS: usize = 8;
 /// The relative error that the final gather aims for in one surfel. A probe has the rays of
 /// several.
 const TARGET_ERROR: f32 = 0.045;
-const MIN_RAYS: f32 = 32.0;
+const MIN_RAYS: f32 = 16.0;
 const MAX_RAYS: f32 = 768.0;
 /// Noise in light that is dimmer than this can't be seen, however high the exposure goes.
 const MIN_VISIBLE_LIGHT: f32 = 0.002;
@@ -37,8 +45,49 @@ const MIN_VISIBLE_LIGHT: f32 = 0.002;
 const NOISE_MASKING: f32 = 0.25;
 /// The least relative error of one ray. Even in the dark, rays differ in how far they go.
 const MIN_RAY_ERROR: f32 = 0.2;
-/// Surfels are gathered on all threads, this many at a time, and summed in their order.
-const BATCH_SURFELS: usize = 2048;
+/// The draft's rays from one surfel.
+struct DraftRays {
+    /// The mean of the rays' samples and of the sampled lights, without what surfels reflect.
+    emitted: Vec4,
+    /// The variance that light sampling adds to one ray.
+    sampled_variance: f32,
+    /// For each ray, the luminance that it has found, and the surfel that it hit, or `u32::MAX`.
+    rays: ArrayVec<(f32, u32), MAX_DRAFT_RAYS>,
+}
+
+impl DraftRays {
+    /// The mean of the rays' samples, where the surfels have these radiances.
+    #[inline]
+    fn light(&self, radiances: &[Vec3]) -> Vec4 {
+        let bounced: Vec3 = self
+            .rays
+            .iter()
+            .filter_map(|ray| radiances.get(ray.1 as usize))
+            .sum();
+        self.emitted + (bounced / self.rays.len() as f32).extend(0.0)
+    }
+
+    /// The variance of the luminance that one ray gives.
+    fn variance(&self, radiances: &[Vec3]) -> f32 {
+        let mut moments = Moments::default();
+        for &(emitted, surfel) in &self.rays {
+            moments.add(emitted + radiances.get(surfel as usize).unwrap_or(&Vec3::ZERO));
+        }
+        moments.variance() + self.sampled_variance
+    }
+}
+
+/// A number of rays for a surfel, in proportion to its size, and with one for each sample point.
+fn rays_for_size(surfel: &Surfel, whole: f32, least: f32) -> f32 {
+    let share = if surfel.is_inside() {
+        INSIDE_RAY_SHARE
+    } else {
+        1.0
+    };
+    (whole * share * surfel.area.min(1.0))
+        .max(least * share)
+        .max(surfel.sample_points.len() as f32)
+}
 
 /// The inputs that every stage of a bake needs.
 #[derive(Clone, Copy)]
@@ -76,7 +125,7 @@ impl Draft {
         let spots_of = |lamp| HotSpot::for_lamp(lamp, lights.lamp_strength, context.scene);
         let mut draft = Self {
             realtime_light: realtime_irradiances(&layout, context)?,
-            hot_spots: lights.lamps.iter().flat_map(spots_of).collect(),
+            hot_spots: lights.lamps.par_iter().flat_map_iter(spots_of).collect(),
             radiances: Vec::new(),
             ray_errors: Vec::new(),
             volume: Arc::new(IrradianceVolume {
@@ -86,8 +135,10 @@ impl Draft {
             layout,
             coarser,
         };
-        draft.solve_bounces(context)?;
-        draft.build_draft_volume(context)?;
+        let rays = draft.cast_draft_rays(context)?;
+        draft.solve_bounces(&rays, context)?;
+        draft.estimate_noise(&rays);
+        draft.build_draft_volume(&rays, context)?;
         Ok(draft)
     }
 
@@ -120,13 +171,9 @@ impl Draft {
         context: BakeContext,
     ) -> (Vec4, Option<u32>) {
         let Some(hit) = context.scene.cast_ray(origin, direction, f32::INFINITY) else {
-            return (
-                ray_sample(
-                    context.lights.sky.lighting_radiance(direction),
-                    f32::INFINITY,
-                ),
-                None,
-            );
+            let sky = context.lights.sky.lighting_radiance(direction);
+            let tint = context.scene.tint_towards(origin, direction);
+            return (ray_sample(sky * tint, f32::INFINITY), None);
         };
         let (light, surfel) = self.shade_hit(&hit, receiver, context);
         (ray_sample(light, hit.distance), surfel)
@@ -153,120 +200,86 @@ impl Draft {
         }
     }
 
-    /// Finds which surfels each surfel sees, and passes light among them until it converges.
-    fn solve_bounces(&mut self, context: BakeContext) -> Result<()> {
-        let gather_surfel = |(seed, surfel): (usize, &Surfel)| {
-            context.progress.checkpoint()?;
-            let mut visible = arrayvec::ArrayVec::<u32, DRAFT_RAYS>::new();
+    /// Finds which surfels each surfel sees, and the light that comes from anything else.
+    fn cast_draft_rays(&self, context: BakeContext) -> Result<Vec<DraftRays>> {
+        let cast = |seed: usize, surfel: &Surfel| {
+            let count = rays_for_size(surfel, MAX_DRAFT_RAYS as f32, MIN_DRAFT_RAYS) as u32;
             let (centre, _) = surfel.mean_point();
             let light_sampler =
                 LightSampler::new(surfel, context.scene, context.lights, &self.hot_spots);
-            let rays = DRAFT_RAYS as u32;
-            let emitted = gather(
+            let (mut rays, mut sum) = (ArrayVec::new(), Vec4::ZERO);
+            let trace = |origin, direction| {
+                let (light, surfel) = self.trace(centre, origin, direction, context);
+                rays.push((luminance(light.truncate()), surfel.unwrap_or(u32::MAX)));
+                sum += light;
+                light
+            };
+            let result = gather(
                 surfel,
                 self.grid(),
-                rays,
+                count,
                 seed as u32,
                 light_sampler,
-                |origin, direction| {
-                    let (light, surfel) = self.trace(centre, origin, direction, context);
-                    visible.extend(surfel);
-                    light
-                },
+                trace,
             );
-            Ok((emitted.mean, visible))
-        };
-        let surfels = &self.layout.surfels;
-        let gathered: Vec<_> = surfels
-            .par_iter()
-            .enumerate()
-            .map(gather_surfel)
-            .collect::<Result<_>>()?;
-        let mut radiances = vec![Vec3::ZERO; surfels.len()];
-        for _ in 0..BOUNCE_ITERATIONS {
-            context.progress.checkpoint()?;
-            for (index, (emitted, visible)) in gathered.iter().enumerate() {
-                let bounced: Vec3 = visible.iter().map(|&other| radiances[other as usize]).sum();
-                let light = self.realtime_light[index] + emitted + bounced / DRAFT_RAYS as f32;
-                radiances[index] = surfels[index].albedo * light;
+            DraftRays {
+                emitted: sum / count as f32 + result.sampled.extend(0.0),
+                sampled_variance: result.sampled_variance,
+                rays,
             }
-        }
-        self.radiances = radiances;
-        Ok(())
+        };
+        map_surfels("draft rays", &self.layout, context, cast)
     }
 
-    /// Gathers at each surfel with `rays_for` rays, and gives the results to `accumulate` in the
-    /// surfels' order. A surfel that gets no rays is black.
-    fn gather_all(
-        &self,
-        context: BakeContext,
-        salt: u32,
-        rays_for: impl Fn(usize) -> u32 + Sync,
-        mut accumulate: impl FnMut(usize, &GatherResult),
-    ) -> Result<()> {
+    /// Passes light among the surfels until it converges.
+    fn solve_bounces(&mut self, rays: &[DraftRays], context: BakeContext) -> Result<()> {
         let surfels = &self.layout.surfels;
-        let gather_surfel = |index: usize| {
+        self.radiances = vec![Vec3::ZERO; surfels.len()];
+        let stage = Stage::new("bounces");
+        let mut updated = Vec::new();
+        let part_size = surfels.len().div_ceil(BOUNCE_PARTS).max(1);
+        for first in (0..BOUNCE_ITERATIONS).flat_map(|_| (0..surfels.len()).step_by(part_size)) {
             context.progress.checkpoint()?;
-            let surfel = &surfels[index];
-            if rays_for(index) == 0 {
-                let rays = surfel.sample_points.len() as u32;
-                return Ok(gather(surfel, self.grid(), rays, 0, None, |_, _| Vec4::W));
-            }
-            let (centre, _) = surfel.mean_point();
-            let light_sampler =
-                LightSampler::new(surfel, context.scene, context.lights, &self.hot_spots);
-            let radiance = |origin, direction| {
-                let (light, other) = self.trace(centre, origin, direction, context);
-                light
-                    + other.map_or(Vec4::ZERO, |other| {
-                        self.radiances[other as usize].extend(0.0)
-                    })
+            let part = first..surfels.len().min(first + part_size);
+            let radiance = |index: usize| {
+                let light = rays[index].light(&self.radiances).truncate();
+                surfels[index].albedo * (self.realtime_light[index] + light)
             };
-            let seed = index as u32 ^ salt << 28;
-            Ok(gather(
-                surfel,
-                self.grid(),
-                rays_for(index),
-                seed,
-                light_sampler,
-                radiance,
-            ))
-        };
-        for first in (0..surfels.len()).step_by(BATCH_SURFELS) {
-            let batch = first..surfels.len().min(first + BATCH_SURFELS);
-            let gathered: Vec<_> = batch
-                .into_par_iter()
-                .map(gather_surfel)
-                .collect::<Result<_>>()?;
-            for (index, result) in (first..).zip(&gathered) {
-                accumulate(index, result);
-            }
+            stage.task(|| {
+                part.clone()
+                    .into_par_iter()
+                    .with_min_len(256)
+                    .map(radiance)
+                    .collect_into_vec(&mut updated)
+            });
+            self.radiances[part].copy_from_slice(&updated);
         }
         Ok(())
     }
 
-    /// Makes the draft's own probes, estimates the noise, and denoises the surfels' radiances.
-    fn build_draft_volume(&mut self, context: BakeContext) -> Result<()> {
-        let VolumeLayout { bsp, surfels, .. } = &self.layout;
+    fn estimate_noise(&mut self, rays: &[DraftRays]) {
+        let VolumeLayout {
+            bsp,
+            surfels,
+            probe_count,
+            ..
+        } = &self.layout;
         let probes_of = |surfel: &Surfel| bsp.region_probes[surfel.region as usize];
-        let mut sums = ProbeSums::new(&self.layout);
+        let moments_of = |(index, rays): (usize, &DraftRays)| {
+            let light =
+                rays.light(&self.radiances).truncate() + NOISE_MASKING * self.realtime_light[index];
+            Vec3::new(rays.variance(&self.radiances), luminance(light), 1.0) * surfels[index].weight
+        };
+        let moments: Vec<_> = rays.par_iter().enumerate().map(moments_of).collect();
         // A few rays may all miss a window, so variance, light and weight are pooled in the probes.
-        let mut pools = vec![[Vec3::ZERO; 6]; self.layout.probe_count];
-        let accumulate = |index: usize, result: &GatherResult| {
-            let surfel = &surfels[index];
-            sums.add(surfel, &result.corners, 1.0);
-            let light = luminance(result.mean + NOISE_MASKING * self.realtime_light[index]);
-            for probe in probes_of(surfel) {
-                pools[probe as usize][usize::from(surfel.face)] +=
-                    Vec3::new(result.variance, light, 1.0) * surfel.weight;
+        let mut pools = vec![[Vec3::ZERO; 6]; *probe_count];
+        Stage::serial("noise", || {
+            for (surfel, moments) in surfels.iter().zip(moments) {
+                for probe in probes_of(surfel) {
+                    pools[probe as usize][usize::from(surfel.face)] += moments;
+                }
             }
-        };
-        // Half of the surfaces of a two-sided level are the insides of its walls.
-        let rays_for = |index: usize| {
-            let is_buried = surfels[index].is_inside() && self.radiances[index] == Vec3::ZERO;
-            if is_buried { 0 } else { DRAFT_RAYS as u32 }
-        };
-        self.gather_all(context, 1, rays_for, accumulate)?;
+        });
         let noise = |surfel: &Surfel| {
             let pool = |probe: u32| pools[probe as usize][usize::from(surfel.face)];
             let pooled: Vec3 = probes_of(surfel).into_iter().map(pool).sum();
@@ -274,17 +287,28 @@ impl Draft {
             (light > 0.0 || !surfel.is_inside())
                 .then(|| (variance.sqrt() / (light + MIN_VISIBLE_LIGHT)).max(MIN_RAY_ERROR))
         };
-        self.ray_errors = surfels.iter().map(noise).collect();
-        let volume = IrradianceVolume {
-            bsp: bsp.clone(),
-            probes: sums.finish(),
+        self.ray_errors = surfels.par_iter().map(noise).collect();
+    }
+
+    /// Makes the draft's own probes, and denoises the surfels' radiances with them.
+    fn build_draft_volume(&mut self, rays: &[DraftRays], context: BakeContext) -> Result<()> {
+        let (layout, grid) = (&self.layout, self.grid());
+        let sums = |index: usize, surfel: &Surfel| {
+            (
+                even_light(surfel, grid, rays[index].light(&self.radiances)),
+                1.0,
+            )
         };
-        for (index, surfel) in surfels.iter().enumerate() {
+        let volume = IrradianceVolume {
+            bsp: layout.bsp.clone(),
+            probes: probes_from("draft probes", layout, context.progress, sums)?,
+        };
+        self.radiances = map_surfels("denoising", layout, context, |index, surfel| {
             let (centre, normal) = surfel.mean_point();
-            let in_cell = bsp.grid.to_grid(centre) - surfel.cell.as_vec3();
+            let in_cell = grid.to_grid(centre) - surfel.cell.as_vec3();
             let light = volume.irradiance_in_region(surfel.region as usize, in_cell, normal);
-            self.radiances[index] = surfel.albedo * (self.realtime_light[index] + light);
-        }
+            surfel.albedo * (self.realtime_light[index] + light)
+        })?;
         self.volume = Arc::new(volume);
         Ok(())
     }
@@ -302,46 +326,77 @@ impl Draft {
         };
         let mut rays = Vec::from_iter(surfels.iter().zip(&self.ray_errors).map(wanted_rays));
         let budget_scale = (budget / rays.iter().sum::<f32>()).min(1.0);
-        for rays in &mut rays {
-            *rays = (*rays * budget_scale).max(MIN_RAYS);
+        for (rays, surfel) in rays.iter_mut().zip(surfels) {
+            *rays = (*rays * budget_scale).max(rays_for_size(surfel, MIN_RAYS, 0.0));
         }
         log::debug!("finishing with {:.0} rays", rays.iter().sum::<f32>());
-        let mut sums = ProbeSums::new(&self.layout);
-        let accumulate = |index: usize, result: &GatherResult| {
-            let surfel = &surfels[index];
-            let error =
-                self.ray_errors[index].unwrap_or(0.0) * (surfel.area.min(1.0) / rays[index]).sqrt();
-            sums.add(surfel, &result.corners, error);
+        let gather_surfel = |index: usize, surfel: &Surfel| {
+            let Some(ray_error) = self.ray_errors[index] else {
+                return (even_light(surfel, grid, Vec4::W), 0.0);
+            };
+            let (centre, _) = surfel.mean_point();
+            let light_sampler =
+                LightSampler::new(surfel, context.scene, context.lights, &self.hot_spots);
+            let radiance = |origin, direction| {
+                let (light, other) = self.trace(centre, origin, direction, context);
+                light
+                    + other.map_or(Vec4::ZERO, |other| {
+                        self.radiances[other as usize].extend(0.0)
+                    })
+            };
+            // Other rays than the draft's, whose errors would add up with these.
+            let seed = index as u32 ^ 1 << 29;
+            let result = gather(
+                surfel,
+                grid,
+                rays[index] as u32,
+                seed,
+                light_sampler,
+                radiance,
+            );
+            (
+                result.corners,
+                ray_error * (surfel.area.min(1.0) / rays[index]).sqrt(),
+            )
         };
-        let rays_for = |index: usize| self.ray_errors[index].map_or(0, |_| rays[index] as u32);
-        self.gather_all(context, 2, rays_for, accumulate)?;
         Ok(IrradianceVolume {
             bsp: self.layout.bsp.clone(),
-            probes: sums.finish(),
+            probes: probes_from(
+                "final gather",
+                &self.layout,
+                context.progress,
+                gather_surfel,
+            )?,
         })
     }
 }
 
+/// Maps each surfel, with its index, on all threads. This is timed as the stage `name`.
+fn map_surfels<T: Send>(
+    name: &'static str,
+    layout: &VolumeLayout,
+    context: BakeContext,
+    map: impl Fn(usize, &Surfel) -> T + Sync,
+) -> Result<Vec<T>> {
+    let stage = Stage::new(name);
+    let task = |(index, surfel)| {
+        context
+            .progress
+            .checkpoint()
+            .map(|()| stage.task(|| map(index, surfel)))
+    };
+    layout.surfels.par_iter().enumerate().map(task).collect()
+}
+
 /// Each surfel's irradiance over π, from the sun and the real-time share of the lamps.
 fn realtime_irradiances(layout: &VolumeLayout, context: BakeContext) -> Result<Vec<Vec3>> {
-    let BakeContext {
-        scene,
-        lights,
-        progress,
-    } = context;
+    let BakeContext { scene, lights, .. } = context;
     let cell_size = layout.bsp.grid.cell_size;
-    let irradiance_of = |(seed, surfel): (usize, &Surfel)| {
-        progress.checkpoint()?;
-        Ok(direct_light::realtime_irradiance(
-            surfel,
-            seed as u32,
-            cell_size,
-            scene,
-            lights,
-        ))
-    };
-    let surfels = layout.surfels.par_iter().enumerate();
-    let mut irradiances: Vec<Vec3> = surfels.map(irradiance_of).collect::<Result<_>>()?;
-    direct_light::add_lamp_near_field(&mut irradiances, layout, scene, lights);
+    let mut irradiances = map_surfels("direct light", layout, context, |seed, surfel| {
+        direct_light::realtime_irradiance(surfel, seed as u32, cell_size, scene, lights)
+    })?;
+    Stage::serial("near lamps", || {
+        direct_light::add_lamp_near_field(&mut irradiances, layout, scene, lights)
+    });
     Ok(irradiances.into_iter().map(|light| light / PI).collect())
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 
-use crate::math::DisjointSets;
+use crate::math::{DisjointSets, area_vector, weld_key};
 
 /// Triangles that share corners are one connected component. Clutter has fewer triangles than a
 /// box.
@@ -20,17 +20,16 @@ pub fn classify(triangles: impl ExactSizeIterator<Item = [Vec3; 3]> + Clone) -> 
     let mut first_at = HashMap::new();
     for (index, corners) in triangles.clone().enumerate() {
         for corner in corners {
-            // Adding zero turns -0 into +0, so that the two have the same bits.
-            let key = (corner + 0.0).to_array().map(f32::to_bits);
+            let key = weld_key(corner);
             components.union(index, *first_at.entry(key).or_insert(index as u32) as usize);
         }
     }
     drop(first_at);
     let mut sizes = vec![(0, 0.0); count];
-    for (index, [a, b, c]) in triangles.enumerate() {
+    for (index, corners) in triangles.enumerate() {
         let (members, area) = &mut sizes[components.find(index)];
         *members += 1;
-        *area += (b - a).cross(c - a).length() / 2.0;
+        *area += area_vector(corners).length();
     }
     let is_clutter = |index| {
         let (members, area) = sizes[components.find(index)];

@@ -4,12 +4,14 @@
 use std::collections::HashMap;
 
 use glam::{IVec3, Vec3};
+use rayon::prelude::*;
 
 use super::clutter;
 use super::material_sampler::MaterialSampler;
 use super::triangle::{BakeTriangle, TriangleFlags};
 use crate::error::Result;
 use crate::level::{Instance, Level, MoverDriver};
+use crate::lighting::bake::stage::Stage;
 use crate::lighting::sources::{Lamp, is_bulb};
 use crate::math::Bounds;
 use crate::progress::Progress;
@@ -25,6 +27,8 @@ const WELD_PER_METRE: f32 = 0.01;
 const MAX_ATTEMPTS: u32 = 5;
 /// A mesh with no more triangles than this is not searched for clutter.
 const SMALL_MESH_TRIANGLES: usize = 8;
+
+const BATCH_INSTANCES: usize = 16;
 
 /// Chooses and simplifies the triangles of a bake scene.
 pub struct SceneCollector<'a> {
@@ -49,12 +53,13 @@ impl SceneCollector<'_> {
     }
 
     /// Whether an instance is part of the bake. A shut door keeps light out, but the shadow of any
-    /// other mover would stay behind.
+    /// other mover, or of a loose thing, would stay behind.
     fn is_baked(&self, instance: &Instance) -> bool {
         let movers = &self.level.movers;
-        let first = self.level.nodes[instance.node as usize].mover;
-        std::iter::successors(first, |&mover| movers[mover as usize].parent)
-            .all(|mover| matches!(movers[mover as usize].driver, MoverDriver::Door { .. }))
+        let node = &self.level.nodes[instance.node as usize];
+        !node.is_loose
+            && std::iter::successors(node.mover, |&mover| movers[mover as usize].parent)
+                .all(|mover| matches!(movers[mover as usize].driver, MoverDriver::Door { .. }))
     }
 
     /// Whether an instance's triangles are, on the whole, smaller than the weld distance.
@@ -148,13 +153,23 @@ impl SceneCollector<'_> {
                 / (triangles.sqrt() * (10.0 + box_distance(instance.bounds, self.player_bounds)))
         };
         near.sort_by(|a, b| apparent_size(b).total_cmp(&apparent_size(a)));
+        let stage = Stage::new("triangles");
         let mut collected = Vec::new();
         for doublings in 0..MAX_ATTEMPTS {
             collected.clear();
-            for instance in &near {
+            let triangles_of = |instance: &&Instance| {
+                stage.task(|| {
+                    let mut triangles = Vec::new();
+                    self.add_instance(instance, (1 << doublings) as f32, &mut triangles);
+                    triangles
+                })
+            };
+            // A batch is small enough that what it has past the limit fits in memory.
+            for batch in near.chunks(BATCH_INSTANCES) {
                 self.progress.checkpoint()?;
                 if collected.len() < MAX_TRIANGLES {
-                    self.add_instance(instance, (1 << doublings) as f32, &mut collected);
+                    collected.par_extend(batch.par_iter().flat_map_iter(triangles_of));
+                    collected.truncate(MAX_TRIANGLES);
                 }
             }
             if collected.len() < MAX_TRIANGLES {

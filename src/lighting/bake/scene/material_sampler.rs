@@ -19,8 +19,7 @@ const MAX_SAMPLES: u32 = 32;
 /// unless that takes too many cuts.
 const MAX_EMISSIVE_EDGE: f32 = 0.7;
 const MAX_SUBDIVISIONS: u32 = 10;
-/// The share of light that the surface of anything but metal reflects.
-const DIELECTRIC_F0: f32 = 0.04;
+
 /// The limit on albedo. In a room that absorbed nothing, light would grow without end.
 const MAX_ALBEDO: f32 = 0.9;
 
@@ -42,6 +41,7 @@ pub struct MaterialSampler<'a> {
     material: &'a Material,
     tint: Vec4,
     casts_shadow: bool,
+    is_tinted: bool,
 }
 
 /// A point of a triangle: the indices of its vertices, and their weights.
@@ -67,6 +67,7 @@ impl<'a> MaterialSampler<'a> {
             material,
             tint: material.base_colour * instance.tint.extend(1.0),
             casts_shadow,
+            is_tinted: casts_shadow && level.is_tinted_glass(instance),
         }
     }
 
@@ -101,6 +102,14 @@ impl<'a> MaterialSampler<'a> {
         }
     }
 
+    /// The reflectance at normal incidence of what is not metal.
+    fn f0(&self, at: MeshPoint) -> Vec3 {
+        let map = self
+            .texel(TextureSlot::SpecularColour, at)
+            .unwrap_or(Vec4::ONE);
+        (self.material.specular * map.truncate()).min(Vec3::ONE) * self.material.specular_strength
+    }
+
     /// The albedo at a point, with the opacity in w, and the emission.
     fn sample(&self, at: MeshPoint) -> (Vec4, Vec3) {
         let base = self.tint
@@ -121,8 +130,11 @@ impl<'a> MaterialSampler<'a> {
             }
             None if self.material.unlit => emission = colour,
             None => {
-                albedo =
-                    (colour * (1.0 - DIELECTRIC_F0) + DIELECTRIC_F0).min(Vec3::splat(MAX_ALBEDO))
+                let f0 = self.f0(at);
+                albedo = (colour * (1.0 - f0.max_element()) + f0).min(Vec3::splat(MAX_ALBEDO));
+                if self.is_tinted {
+                    albedo = colour.min(Vec3::ONE) * self.material.transmission;
+                }
             }
         }
         (albedo.extend(self.is_opaque(base.w).into()), emission)
@@ -166,6 +178,7 @@ impl<'a> MaterialSampler<'a> {
         let mut flags = TriangleFlags::empty();
         flags.set(TriangleFlags::TWO_SIDED, self.material.double_sided);
         flags.set(TriangleFlags::PRELIT, self.material.is_prelit());
+        flags.set(TriangleFlags::TINTED, self.is_tinted);
         let is_plain = self.material.texture(TextureSlot::BaseColour).is_none();
         flags.set(
             TriangleFlags::GLASS,

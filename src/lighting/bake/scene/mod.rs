@@ -19,6 +19,7 @@ pub use collector::SceneCollector;
 pub use emitters::Emitter;
 pub use triangle::{BakeTriangle, TriangleFlags};
 
+use super::stage::Stage;
 use crate::error::Result;
 use crate::lighting::sampling::hash_to_unit;
 use crate::math::Bounds;
@@ -62,10 +63,13 @@ pub struct BakeScene {
     pub emitters: Vec<Emitter>,
     /// The boxes that movers pass through, which need light in mid-air.
     pub swept_bounds: Vec<Bounds>,
+    /// Whether something can be carried anywhere, and needs light there.
+    pub has_loose_things: bool,
     /// The bounds of all that is lit.
     pub bounds: Bounds,
     /// A hash that differs between any two scenes that would be lit differently.
     pub fingerprint: u128,
+    has_tinted_glass: bool,
     bvh: CwBvh,
 }
 
@@ -103,8 +107,12 @@ impl BakeScene {
         for bounds in &swept_bounds {
             hash.update(bytemuck::bytes_of(&[bounds.min, bounds.max]));
         }
+        let has_loose_things = collector.level.nodes.iter().any(|node| node.is_loose);
+        hash.update(&[has_loose_things.into()]);
 
-        let blocks = |triangle: &BakeTriangle| triangle.opacity > 0 || triangle.is_wall();
+        let blocks = |triangle: &BakeTriangle| {
+            triangle.opacity > 0 || triangle.is_wall() || triangle.has(TriangleFlags::TINTED)
+        };
         triangles.sort_by_key(|triangle| !blocks(triangle));
         let blockers = triangles.partition_point(blocks);
         let boxes = Vec::from_iter(triangles[..blockers].iter().map(|triangle| {
@@ -114,11 +122,13 @@ impl BakeScene {
             let Bounds { min, max } = bounds.grown(BOX_MARGIN);
             Aabb::new(min.into(), max.into())
         }));
-        let bvh = build_cwbvh(
-            &boxes,
-            BvhBuildParams::fast_build(),
-            &mut Duration::default(),
-        );
+        let bvh = Stage::serial("BVH", || {
+            build_cwbvh(
+                &boxes,
+                BvhBuildParams::fast_build(),
+                &mut Duration::default(),
+            )
+        });
         let order = bvh.primitive_indices.iter().map(|&index| index as usize);
         let mut triangles = Vec::from_iter(
             order
@@ -132,12 +142,14 @@ impl BakeScene {
         let static_bounds = Bounds::from_points(lit.flat_map(|triangle| triangle.corners));
         Ok(Self {
             emitters: Emitter::build_all(&mut triangles),
+            has_tinted_glass: triangles.iter().any(|it| it.has(TriangleFlags::TINTED)),
             triangles,
             bounds: swept_bounds
                 .iter()
                 .copied()
                 .fold(static_bounds, Bounds::union),
             swept_bounds,
+            has_loose_things,
             fingerprint: hash.digest128(),
             bvh,
         })
@@ -184,6 +196,25 @@ impl BakeScene {
         let ray = Ray::new(origin.into(), direction.into(), 0.0, max_distance);
         self.bvh
             .ray_traverse_miss(ray, |ray, index| self.intersect_alpha_tested(ray, index))
+    }
+
+    /// The colour that tinted glass gives to light from the sky or the sun in this direction.
+    #[inline]
+    pub fn tint_towards(&self, origin: Vec3, direction: Vec3) -> Vec3 {
+        let mut tint = Vec3::ONE;
+        if self.has_tinted_glass {
+            let ray = Ray::new(origin.into(), direction.into(), 0.0, f32::INFINITY);
+            self.bvh.ray_traverse_miss(ray, |ray, index| {
+                let triangle = &self.triangles[index];
+                if triangle.has(TriangleFlags::TINTED)
+                    && intersect_triangle(triangle, ray).is_finite()
+                {
+                    tint *= triangle.albedo;
+                }
+                f32::INFINITY
+            });
+        }
+        tint
     }
 
     pub fn has_wall_between(&self, from: Vec3, to: Vec3) -> bool {

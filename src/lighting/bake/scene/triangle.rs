@@ -18,6 +18,8 @@ bitflags! {
         const GLASS = 4;
         /// The triangle is too small and too isolated to enclose anything.
         const CLUTTER = 8;
+/// The triangle is coloured glass, and its albedo is the light that it lets through.
+const TINTED = 16;
     }
 }
 

@@ -6,10 +6,11 @@
 //! | the aiming hand pinches | its trigger |
 //! | the other hand, or one whose palm is to the face, pinches and pulls sideways | the aiming hand's stick |
 //! | a hand whose palm is to the face pinches and lets go | its menu button |
+//! | a hand makes a fist | its grip |
 
 use glam::{Vec2, Vec3};
 
-use super::hand_sample::{Fingertips, HandSample};
+use super::hand_sample::{Fingertips, Fist, HandSample};
 use crate::math::{Pose, yaw_pitch_rotation};
 use crate::player::Hand;
 use crate::settings::Side;
@@ -61,6 +62,8 @@ struct HandRecogniser {
     pinch: PinchState,
     /// The seconds for which the fingertips have been at odds with `pinch`.
     debounce_seconds: Option<f32>,
+    /// Whether the hand has made a fist, and has not opened since.
+    is_fist: bool,
 }
 
 #[derive(Default)]
@@ -75,13 +78,18 @@ fn advance_timer(seconds: &mut Option<f32>, dt: f32) -> f32 {
 impl HandRecogniser {
     /// Debounces the pinch. Returns whether a tap has ended.
     fn update_pinch(&mut self, sample: &HandSample, head: Pose, is_aiming: bool, dt: f32) -> bool {
+        self.is_fist = sample.fist == Fist::Closed || self.is_fist && sample.fist == Fist::Between;
+        if self.is_fist {
+            self.pinch = PinchState::Unknown;
+        }
         let is_open = matches!(self.pinch, PinchState::Open);
         let toggled_by = if is_open {
             Fingertips::Touching
         } else {
             Fingertips::Apart
         };
-        if sample.fingertips != toggled_by {
+        // The thumb brushes the index finger as a fist closes and opens.
+        if sample.fingertips != toggled_by || sample.fist != Fist::Open {
             self.debounce_seconds = None;
             return false;
         }
@@ -138,7 +146,13 @@ impl HandRecogniser {
             *is_tap &= pull.abs() < MIN_PULL_DISTANCE;
         }
         let hand = Hand {
-            aim: Some(sample.aim),
+            // What a fist holds must turn with the wrist, and the ray from the shoulder does not.
+            aim: Some(if self.is_fist {
+                sample.palm
+            } else {
+                sample.aim
+            }),
+            grip: self.is_fist.into(),
             held_at: Some(sample.palm),
             trigger: matches!(self.pinch, PinchState::Trigger).into(),
             menu: has_tapped,
@@ -149,6 +163,12 @@ impl HandRecogniser {
 }
 
 impl GestureRecogniser {
+    /// Whether each hand holds a pinch that has counted.
+    pub fn pinches(&self) -> [bool; 2] {
+        self.0
+            .map(|hand| matches!(hand.pinch, PinchState::Trigger | PinchState::Pull { .. }))
+    }
+
     /// Returns the input of the left and the right hand.
     pub fn read(
         &mut self,

@@ -2,7 +2,7 @@
 
 use glam::{Vec3, vec3};
 
-use super::{Fingertips, GestureRecogniser, HandSample, HandSource};
+use super::{Fingertips, Fist, GestureRecogniser, HandSample, HandSource};
 use crate::game::tests::Tester;
 use crate::math::Pose;
 use crate::player::Input;
@@ -25,6 +25,7 @@ fn bare(side: usize, shift: f32, palm_normal: Vec3, fingertips: Fingertips) -> H
         palm: aim,
         palm_normal,
         fingertips,
+        fist: Fist::Open,
     })
 }
 

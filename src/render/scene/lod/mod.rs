@@ -6,13 +6,16 @@
 //! cut through the tree is free of cracks. Only the coarsest LODs of a whole mesh may move its own
 //! open edges.
 
-use std::sync::Arc;
+#[cfg(feature = "decoders")]
+mod error;
+#[cfg(feature = "decoders")]
+mod simplifier;
 
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::parts::RenderMesh;
 use crate::error::Result;
-use crate::level::Mesh;
 use crate::math::{Bounds, median_split};
 use crate::progress::Progress;
 
@@ -20,11 +23,6 @@ use crate::progress::Progress;
 const MAX_LEAF_TRIANGLES: usize = 2048;
 /// A mesh of this few triangles costs less to draw than to choose a LOD for.
 const MIN_LOD_TRIANGLES: usize = 12;
-/// A mesh's own open edges may meet another mesh's, so an error that moves them counts this many
-/// times.
-const OPEN_EDGE_PENALTY: f32 = 3.0;
-/// A normal, UV or colour beyond this is garbage, which would swamp the simplifier's sums.
-const MAX_ATTRIBUTE: f32 = 1e6;
 
 /// A node of a mesh's LOD hierarchy: an AABB in mesh space, and a range of the index buffer.
 #[derive(Clone, Copy)]
@@ -65,8 +63,8 @@ struct IndexList {
 
 impl Clusters {
     /// One cluster for each mesh, which is what is drawn until the hierarchies are ready.
-    pub fn whole_meshes(meshes: &[Arc<Mesh>]) -> Self {
-        let leaf = |mesh: &Arc<Mesh>| BuildNode {
+    pub fn whole_meshes(meshes: &[RenderMesh]) -> Self {
+        let leaf = |RenderMesh { mesh, .. }: &RenderMesh| BuildNode {
             indices: mesh.geometry.triangles.as_flattened().to_vec(),
             bounds: mesh.bounds,
             error: 0.0,
@@ -76,10 +74,10 @@ impl Clusters {
     }
 
     /// Builds every mesh's hierarchy. Fails only if it is cancelled.
-    pub fn build(meshes: &[Arc<Mesh>], progress: &Progress) -> Result<Self> {
+    pub fn build(meshes: &[RenderMesh], progress: &Progress) -> Result<Self> {
         let trees: Vec<BuildNode> = meshes
             .par_iter()
-            .map(|mesh| Simplifier::new(mesh, progress).build_tree())
+            .map(|mesh| TreeBuilder::new(mesh, progress).build_tree())
             .collect();
         progress.checkpoint()?;
         let simplified = trees.iter().filter(|tree| !tree.children.is_empty());
@@ -138,41 +136,27 @@ enum Border {
     Free,
 }
 
-struct Simplifier<'a> {
-    mesh: &'a Mesh,
-    /// Each vertex's normal, UV and colour.
-    attributes: Vec<[f32; 8]>,
+struct TreeBuilder<'a> {
+    mesh: &'a RenderMesh,
+    #[cfg(feature = "decoders")]
+    simplifier: simplifier::Simplifier<'a>,
     progress: &'a Progress,
 }
 
-impl<'a> Simplifier<'a> {
-    fn new(mesh: &'a Mesh, progress: &'a Progress) -> Self {
-        let attribute = |i: usize| {
-            let normal = mesh.normals.get(i).copied().unwrap_or_default();
-            let uv = mesh.uvs[0].get(i).copied().unwrap_or_default();
-            let colour = mesh.colours.get(i).copied().unwrap_or_default();
-            [
-                normal.x, normal.y, normal.z, uv.x, uv.y, colour.x, colour.y, colour.z,
-            ]
-            .map(|value| {
-                if value.abs() < MAX_ATTRIBUTE {
-                    value
-                } else {
-                    0.0
-                }
-            })
-        };
+impl<'a> TreeBuilder<'a> {
+    fn new(mesh: &'a RenderMesh, progress: &'a Progress) -> Self {
         Self {
             mesh,
-            attributes: (0..mesh.geometry.positions.len()).map(attribute).collect(),
+            #[cfg(feature = "decoders")]
+            simplifier: simplifier::Simplifier::new(mesh),
             progress,
         }
     }
 
     fn build_tree(&self) -> BuildNode {
-        let mut root = self.build_subtree(&mut self.mesh.geometry.centroids());
+        let mut root = self.build_subtree(&mut self.mesh.mesh.geometry.centroids());
         while root.indices.len() > 3 * MIN_LOD_TRIANGLES {
-            let Some((indices, error)) = self.next_lod(&root) else {
+            let Some((indices, error)) = self.simplify(&root.indices, Border::Free) else {
                 break;
             };
             root = BuildNode {
@@ -185,17 +169,8 @@ impl<'a> Simplifier<'a> {
         root
     }
 
-    /// The next LOD of a whole mesh. Its open edges move only once nothing else can.
-    fn next_lod(&self, root: &BuildNode) -> Option<(Vec<u32>, f32)> {
-        if let Some(simplified) = self.simplify(&root.indices, root.bounds, Border::Locked) {
-            return Some(simplified);
-        }
-        let (indices, error) = self.simplify(&root.indices, root.bounds, Border::Free)?;
-        Some((indices, OPEN_EDGE_PENALTY * error))
-    }
-
     fn build_subtree(&self, triangles: &mut [(Vec3, u32)]) -> BuildNode {
-        let geometry = &self.mesh.geometry;
+        let geometry = &self.mesh.mesh.geometry;
         if triangles.len() <= MAX_LEAF_TRIANGLES {
             // The file's order is kept: it is often tuned for the vertex cache, and decides between
             // coplanar faces.
@@ -222,11 +197,7 @@ impl<'a> Simplifier<'a> {
         let child_error = low.error.max(high.error);
         let mut simplified = None;
         if child_error.is_finite() {
-            simplified = self.simplify(
-                &[&low.indices[..], &high.indices].concat(),
-                bounds,
-                Border::Locked,
-            );
+            simplified = self.simplify(&[&low.indices[..], &high.indices].concat(), Border::Locked);
         }
         // A cluster that can't be simplified only groups its children, and is never drawn itself.
         let (indices, error) = simplified.unwrap_or((Vec::new(), f32::INFINITY));
@@ -240,89 +211,15 @@ impl<'a> Simplifier<'a> {
 
     /// Simplifies to about half of the triangles, and returns them with their error. `None` if too
     /// few can be removed.
-    #[cfg(feature = "decoders")]
-    fn simplify(&self, indices: &[u32], bounds: Bounds, border: Border) -> Option<(Vec<u32>, f32)> {
-        use meshopt::{SimplifyOptions as Options, ffi};
-        /// A scan's appearance is in its vertex colours, so they count more than normals and UVs.
-        const WEIGHTS: [f32; 8] = [0.25, 0.25, 0.25, 0.25, 0.25, 1.0, 1.0, 1.0];
-        /// A LOD that keeps more of the triangles is not worth its memory.
-        const MAX_KEPT_PERCENT: usize = 80;
-        if self.progress.is_cancelled() || indices.is_empty() {
-            return None;
-        }
-        let positions = &self.mesh.geometry.positions;
-        let border = match border {
-            Border::Locked => Options::LockBorder,
-            Border::Free => Options::empty(),
-        };
-        let options = border
-            | Options::Sparse
-            | Options::ErrorAbsolute
-            | Options::Permissive
-            | Options::ErrorClamped;
-        let target_index_count = indices.len() / 6 * 3;
-        let mut simplified = vec![0; indices.len()];
-        let mut error = 0.0;
-        // SAFETY: the output has space for all of the indices, which the loader checked against the
-        // positions, and there is one set of attributes for each position. The safe wrapper would
-        // demand a lock for each vertex.
-        let kept = unsafe {
-            ffi::meshopt_simplifyWithAttributes(
-                simplified.as_mut_ptr(),
-                indices.as_ptr(),
-                indices.len(),
-                positions.as_ptr().cast(),
-                positions.len(),
-                size_of::<Vec3>(),
-                self.attributes.as_ptr().cast(),
-                size_of::<[f32; 8]>(),
-                WEIGHTS.as_ptr(),
-                WEIGHTS.len(),
-                std::ptr::null(),
-                target_index_count,
-                bounds.size().length(),
-                options.bits(),
-                &mut error,
-            )
-        };
-        if kept == 0 || kept * 100 > indices.len() * MAX_KEPT_PERCENT {
-            return None;
-        }
-        simplified.truncate(kept);
-        simplified.shrink_to_fit();
-        if self.mesh.is_merged {
-            error = error.max(self.removed_parts_error(indices, &simplified));
-        }
-        Some((simplified, error))
-    }
-
-    /// The error of parts of a merged mesh that simplification removed. To the simplifier, a post
-    /// that vanishes is an error of its thickness. But it must stay for as long as its length can
-    /// be seen, as it would if it were an object of its own.
-    #[cfg(feature = "decoders")]
-    fn removed_parts_error(&self, before: &[u32], after: &[u32]) -> f32 {
-        /// Parts that only get coarser keep more than this share of their area.
-        const MIN_INTACT_AREA_SHARE: f32 = 0.95;
-        let positions = &self.mesh.geometry.positions;
-        let measure = |indices: &[u32]| {
-            let triangles = indices.as_chunks::<3>().0.iter();
-            triangles.fold((0.0, 0f32), |(area, longest), corners| {
-                let [a, b, c] = corners.map(|index| positions[index as usize]);
-                let side = a.distance(b).max(b.distance(c)).max(c.distance(a));
-                (area + (b - a).cross(c - a).length(), longest.max(side))
-            })
-        };
-        let (area, longest) = measure(before);
-        if measure(after).0 < MIN_INTACT_AREA_SHARE * area {
-            longest
-        } else {
-            0.0
-        }
-    }
-
-    #[cfg(not(feature = "decoders"))]
-    fn simplify(&self, _: &[u32], _: Bounds, _: Border) -> Option<(Vec<u32>, f32)> {
-        let _unused_without_a_simplifier = (&self.attributes, self.progress);
+    #[cfg_attr(
+        not(feature = "decoders"),
+        expect(unused_variables, reason = "there is no simplifier")
+    )]
+    fn simplify(&self, indices: &[u32], border: Border) -> Option<(Vec<u32>, f32)> {
+        self.progress.checkpoint().ok()?;
+        #[cfg(feature = "decoders")]
+        return self.simplifier.simplify(indices, border);
+        #[cfg(not(feature = "decoders"))]
         None
     }
 }
@@ -331,7 +228,11 @@ impl<'a> Simplifier<'a> {
 mod tests {
     use std::collections::HashMap;
 
+    use std::sync::Arc;
+
     use super::*;
+    use crate::level::Mesh;
+    use crate::render::scene::parts::Texturing;
 
     /// The edges that only one triangle has.
     fn open_edges(indices: &[u32]) -> Vec<(u32, u32)> {
@@ -369,7 +270,11 @@ mod tests {
             (0..side * side).map(point).collect(),
             triangles,
         ));
-        let clusters = Clusters::build(std::slice::from_ref(&mesh), &Default::default()).unwrap();
+        let clusters = Clusters::build(
+            &[RenderMesh::new(mesh.clone(), Texturing::None)],
+            &Default::default(),
+        )
+        .unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         let mut fewest = usize::MAX;
         for _ in 0..20 {

@@ -5,6 +5,9 @@
 //! never put on the pool, since a worker that stole a long one would hold up the job beneath it on
 //! its stack, and whoever waits for that one to stop.
 
+mod allocation_thread;
+mod deferred_drop;
+
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, channel};
@@ -14,6 +17,8 @@ use std::time::Duration;
 
 use crate::error::{Error, Result, excerpt};
 use crate::progress::Progress;
+pub use allocation_thread::{Allocation, AllocationThread};
+pub use deferred_drop::DeferredDrop;
 
 const MAX_PANIC_MESSAGE_CHARS: usize = 200;
 
@@ -44,13 +49,16 @@ fn reschedule(job: &Arc<Progress>, priority: Option<Priority>) {
 /// Lets the frame thread and the runtime's compositor go before this thread. It is not made an idle
 /// thread, since a software driver leaves no idle time, and nothing would ever load.
 fn lower_thread_priority() {
-    // SAFETY: it takes no pointer. On Linux, the process 0 is the calling thread alone.
+    // SAFETY: the one pointer is to a whole struct. On Linux, the process 0 is the calling thread alone.
     #[cfg(target_os = "linux")]
     unsafe {
         const NICENESS: libc::c_int = 5;
         // The main thread's niceness is the user's choice. This thread's may be inherited from a job.
         let main = libc::getpriority(libc::PRIO_PROCESS, std::process::id());
         libc::setpriority(libc::PRIO_PROCESS, 0, main + NICENESS);
+        // However nice, an ordinary thread that wakes may take the frame thread's core for a whole
+        // time slice. A batch thread waits its turn.
+        libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed());
     }
     // SAFETY: the handle of the current thread is always valid.
     #[cfg(windows)]

@@ -1,17 +1,20 @@
 //! Records one frame's command buffer: the dirty parts of the shadow maps, then the main pass.
 
+mod canvas;
+
 use std::ops::Range;
 
 use ash::{Device, vk};
 
 use super::context::RenderContext;
+use super::frame::Frame;
 use super::frame_slot::{FrameSlot, TIMESTAMP_QUERIES};
 use super::scene::{Draw, DrawList, ItemSnapshot};
 use super::shadows::{ShadowRedraw, TexelRect};
 use super::target::TargetRegion;
 use super::uniforms::ShadowConstants;
-use super::vulkan::{FULL_COLOUR_RANGE, GpuImage, Owned, colour_layer, extent};
-use crate::canvas::{Canvas, DirtyStrip, FontAtlas, Layer};
+use super::vulkan::{Owned, extent};
+use crate::canvas::Layer;
 use crate::level::AlphaMode;
 
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
@@ -23,13 +26,19 @@ const FULL_SCREEN_TRIANGLE: Range<u32> = 0..3;
 /// The pixels that are cleared beyond the region that is drawn.
 const CLEAR_BORDER: u32 = 4;
 
+/// A triangle's corners snap to the grid of subpixels, which tilts its depth. Each depth layer is
+/// nearer by the slope over this many subpixels.
+const LAYER_BIAS_SUBPIXELS: f32 = 6.0;
+
 /// An item, with its draws as a range of the frame's draw list.
 pub type ItemDraws<'a> = (&'a ItemSnapshot, &'a Range<usize>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum PassKind {
+    DepthPrepass,
     Surfaces { has_hole: bool },
     ShadowCasters,
+    TintedCasters,
 }
 
 /// Records the passes of one frame into its slot's command buffer.
@@ -68,61 +77,12 @@ impl<'a> Recorder<'a> {
                 0,
                 TIMESTAMP_QUERIES,
             );
+            if let Some(counter) = &slot.sample_counter {
+                counter.reset(recorder.commands);
+            }
             recorder.write_timestamp(0);
         }
         recorder
-    }
-
-    /// Copies newly rasterised strips of text into the SDF atlas.
-    ///
-    /// # Safety
-    /// `glyphs` must be an atlas that outlives the frame, and the strips lie in the slot's stream
-    /// buffer from `offset` on. No render pass may be open.
-    pub unsafe fn upload_text_strips(
-        &self,
-        glyphs: &GpuImage,
-        strips: &[DirtyStrip],
-        mut offset: usize,
-    ) {
-        let shader_read = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
-        let transfer_dst = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
-        let image = glyphs.handle.raw;
-        for DirtyStrip {
-            top,
-            texels: distances,
-        } in strips
-        {
-            let width = FontAtlas::SIZE[0];
-            let copy = vk::BufferImageCopy::default()
-                .buffer_offset(offset as u64)
-                .image_subresource(colour_layer(0))
-                .image_offset(vk::Offset3D::default().y(*top as i32))
-                .image_extent(extent([width, distances.len() as u32 / width]).into());
-            // SAFETY: a strip is within the atlas, and the barriers order the copy after earlier
-            // frames.
-            unsafe {
-                self.slot.commands.transition_layout(
-                    image,
-                    FULL_COLOUR_RANGE,
-                    shader_read,
-                    transfer_dst,
-                );
-                self.device.cmd_copy_buffer_to_image(
-                    self.commands,
-                    self.slot.transient_buffer.handle.raw,
-                    image,
-                    transfer_dst,
-                    &[copy],
-                );
-                self.slot.commands.transition_layout(
-                    image,
-                    FULL_COLOUR_RANGE,
-                    transfer_dst,
-                    shader_read,
-                );
-            }
-            offset += distances.len();
-        }
     }
 
     /// Draws the casters into one dirty rectangle of a shadow map.
@@ -133,7 +93,7 @@ impl<'a> Recorder<'a> {
     pub unsafe fn shadow_pass<'b>(
         &self,
         redraw: &ShadowRedraw,
-        casters: impl Iterator<Item = ItemDraws<'b>>,
+        casters: impl Iterator<Item = ItemDraws<'b>> + Clone,
     ) {
         let rectangle = |TexelRect { min, max }| vk::Rect2D {
             offset: vk::Offset2D {
@@ -142,29 +102,44 @@ impl<'a> Recorder<'a> {
             },
             extent: extent((max - min).to_array()),
         };
-        // SAFETY: the framebuffer was made for this pass and holds the rectangle, and the layout
-        // has space for the matrix.
-        unsafe {
-            self.begin_pass(
-                &self.context.shadow_pass,
-                &redraw.maps.framebuffers[redraw.layer],
-                rectangle(redraw.viewport),
-                rectangle(redraw.dirty_rect),
-            );
-            self.device.cmd_push_constants(
-                self.commands,
-                self.context.pipeline_layout.raw,
-                vk::ShaderStageFlags::VERTEX,
-                0,
-                bytemuck::bytes_of(&ShadowConstants {
-                    clip_from_world: redraw.clip_from_world,
-                }),
-            );
-            for (snapshot, range) in casters {
-                let draws = &self.draw_list.draws[range.clone()];
-                self.draw_item(snapshot, draws, PassKind::ShadowCasters);
+        let depths = (
+            &self.context.shadow_pass,
+            &redraw.maps,
+            PassKind::ShadowCasters,
+        );
+        let tints = (redraw.tints.as_ref())
+            .map(|it| (&self.context.tint_pass, it, PassKind::TintedCasters));
+        for (render_pass, maps, pass_kind) in std::iter::once(depths).chain(tints) {
+            // SAFETY: the framebuffer was made for this pass and holds the rectangle, and the layout
+            // has space for the matrix.
+            unsafe {
+                self.begin_pass(
+                    render_pass,
+                    &maps.framebuffers[redraw.layer],
+                    rectangle(redraw.viewport),
+                    rectangle(redraw.dirty_rect),
+                    1.0,
+                );
+                self.device.cmd_push_constants(
+                    self.commands,
+                    self.context.pipeline_layout.raw,
+                    vk::ShaderStageFlags::VERTEX,
+                    0,
+                    bytemuck::bytes_of(&ShadowConstants {
+                        clip_from_world: redraw.clip_from_world,
+                    }),
+                );
+                for caster in casters.clone() {
+                    let (solid, tinted) = self.split_solid_and_blended(caster);
+                    let draws = if pass_kind == PassKind::TintedCasters {
+                        tinted
+                    } else {
+                        solid
+                    };
+                    self.draw_item(caster.0, draws, pass_kind);
+                }
+                self.device.cmd_end_render_pass(self.commands);
             }
-            self.device.cmd_end_render_pass(self.commands);
         }
     }
 
@@ -182,43 +157,84 @@ impl<'a> Recorder<'a> {
             size,
         }: TargetRegion,
         items: impl Iterator<Item = ItemDraws<'b>> + Clone,
-        canvas: &Canvas,
-        has_fade: bool,
-        has_hole: bool,
+        frame: &Frame,
+        has_prepass: bool,
     ) {
+        let (canvas, has_hole) = (&frame.canvas, frame.hole.is_some());
         let pass_kind = PassKind::Surfaces { has_hole };
         let pipelines = &self.context.pipelines;
         // A runtime's filter reads past the part that is drawn, and must not find an old frame
         // there.
         let clear_size = [0, 1].map(|axis| (size[axis] + CLEAR_BORDER).min(target.size[axis]));
+        let first_frosted = |item: ItemDraws| {
+            let mut blended = self.split_solid_and_blended(item).1.iter();
+            blended
+                .position(|draw| item.0.item.geometry.drawables[draw.drawable as usize].is_frosted)
+        };
+        let mut has_frosted_glass = items.clone().any(|item| first_frosted(item).is_some());
+        let [first_half, second_half] = &self.context.split_main_pass;
         // SAFETY: passed on to the caller.
         unsafe {
-            self.begin_pass(
-                &self.context.main_pass,
-                &target.framebuffers[image],
-                extent(size).into(),
-                extent(clear_size).into(),
-            );
+            let begin = |render_pass| {
+                self.begin_pass(
+                    render_pass,
+                    &target.framebuffers[image],
+                    extent(size).into(),
+                    extent(clear_size).into(),
+                    0.0,
+                )
+            };
+            begin(if has_frosted_glass {
+                first_half
+            } else {
+                &self.context.main_pass
+            });
             self.draw_triangles(
                 &pipelines.overlay_depth_tested,
                 canvas.vertex_range(Layer::HiddenArea),
             );
-            for (snapshot, range) in items.clone() {
-                let (solid, _) = self.split_solid_and_blended((snapshot, range));
-                self.draw_item(snapshot, solid, pass_kind);
+            // Mesa 22's software driver crashes on a query that begins before any pipeline is bound.
+            self.device
+                .cmd_bind_pipeline(self.commands, GRAPHICS, pipelines.sky.raw);
+            // Any surface may have the hole in it, and the prepass would close that.
+            let prepass = (has_prepass && !has_hole).then_some(PassKind::DepthPrepass);
+            for (pass, kind) in [(0, prepass), (1, Some(pass_kind))] {
+                let draw = || {
+                    let Some(kind) = kind else { return };
+                    for item in items.clone() {
+                        self.draw_item(item.0, self.split_solid_and_blended(item).0, kind);
+                    }
+                };
+                match &self.slot.sample_counter {
+                    Some(counter) => counter.count(self.commands, pass, draw),
+                    None => draw(),
+                }
             }
             self.draw_triangles(&pipelines.sky, FULL_SCREEN_TRIANGLE);
+
             // The overlay goes before the glass, which then tints the arc behind it and not the arc
             // in front of it.
+            self.draw_flat_shapes(canvas);
             self.draw_triangles(
                 &pipelines.overlay_depth_tested,
                 canvas.vertex_range(Layer::World),
             );
             for (snapshot, range) in items {
-                let (_, blended) = self.split_solid_and_blended((snapshot, range));
+                let (_, mut blended) = self.split_solid_and_blended((snapshot, range));
+                // Frosted glass shows all that is drawn before the farthest piece of it.
+                if has_frosted_glass && let Some(first) = first_frosted((snapshot, range)) {
+                    self.draw_item(snapshot, &blended[..first], pass_kind);
+                    blended = &blended[first..];
+                    self.device.cmd_end_render_pass(self.commands);
+                    target
+                        .transmission
+                        .fill(&self.slot.commands, target.images[image], size);
+                    begin(second_half);
+                    has_frosted_glass = false;
+                }
                 self.draw_item(snapshot, blended, pass_kind);
             }
-            if has_fade {
+            if frame.fade > 0.0 || frame.vignette > 0.0 {
                 self.draw_triangles(&pipelines.fade, FULL_SCREEN_TRIANGLE);
             }
             self.draw_triangles(&pipelines.overlay_on_top, canvas.vertex_range(Layer::Top));
@@ -226,6 +242,9 @@ impl<'a> Recorder<'a> {
                 &pipelines.overlay_depth_tested,
                 canvas.vertex_range(Layer::Front),
             );
+            if self.context.keeps_depth {
+                self.finish_depth(frame, size);
+            }
             self.device.cmd_end_render_pass(self.commands);
             self.write_timestamp(1);
         }
@@ -265,14 +284,15 @@ impl<'a> Recorder<'a> {
         framebuffer: &Owned<vk::Framebuffer>,
         viewport_rect: vk::Rect2D,
         area: vk::Rect2D,
+        clear_grey: f32,
     ) {
         let furthest_depth = vk::ClearValue::default();
-        let black = vk::ClearValue {
+        let colour = vk::ClearValue {
             color: vk::ClearColorValue {
-                float32: [0.0, 0.0, 0.0, 1.0],
+                float32: [clear_grey, clear_grey, clear_grey, 1.0],
             },
         };
-        let clears = [furthest_depth, black];
+        let clears = [furthest_depth, colour];
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(render_pass.raw)
             .framebuffer(framebuffer.raw)
@@ -328,7 +348,7 @@ impl<'a> Recorder<'a> {
         let Self {
             device, commands, ..
         } = *self;
-        // SAFETY: these are the two streams that a level's pipelines read, and its indices.
+        // SAFETY: these are the two streams that a level's pipelines read.
         unsafe {
             device.cmd_bind_vertex_buffers(
                 commands,
@@ -339,77 +359,73 @@ impl<'a> Recorder<'a> {
                 ],
                 &[0, 0],
             );
-            device.cmd_bind_index_buffer(
-                commands,
-                lods.indices.handle.raw,
-                0,
-                vk::IndexType::UINT32,
-            );
         }
         let mut bound_pipeline = None;
         let mut bound_material = None;
+        let mut bound_layer = None;
+        let mut bound_indices = None;
+        let subpixels = 1 << self.context.gpu.caps.limits.sub_pixel_precision_bits;
+        let fixed = &self.context.pipelines;
         for draw in draws {
             let drawable = &level.drawables[draw.drawable as usize];
+            let mut tint_pipeline = None;
             let (pipeline, material) = match (pass_kind, drawable.alpha) {
-                (PassKind::Surfaces { has_hole }, _) => (
-                    &level.pipelines[drawable.pipeline as usize]
-                        [usize::from(has_hole || draw.is_clipped)],
-                    drawable.material,
-                ),
+                (PassKind::Surfaces { has_hole }, _) => {
+                    let variant = usize::from(has_hole || draw.is_clipped);
+                    let pipeline = |index: u8| &level.pipelines[usize::from(index)][variant];
+                    tint_pipeline = drawable.tint_pipeline.map(pipeline);
+                    (pipeline(drawable.pipeline), drawable.material)
+                }
+                (PassKind::DepthPrepass, _) if draw.is_clipped || !draw.is_in_prepass => continue,
+                (PassKind::DepthPrepass, _) => (&fixed.depth_prepass[drawable.facing as usize], 0),
+                (PassKind::TintedCasters, _) => (&fixed.tinted_caster, drawable.material),
                 (PassKind::ShadowCasters, AlphaMode::Mask) => {
-                    (&self.context.pipelines.masked_caster, drawable.material)
+                    (&fixed.masked_caster, drawable.material)
                 }
                 // Any material will do for an opaque shadow.
-                (PassKind::ShadowCasters, _) if draw.is_clipped => {
-                    (&self.context.pipelines.clipped_caster, 0)
-                }
-                (PassKind::ShadowCasters, _) => (&self.context.pipelines.opaque_caster, 0),
+                (PassKind::ShadowCasters, _) if draw.is_clipped => (&fixed.clipped_caster, 0),
+                (PassKind::ShadowCasters, _) => (&fixed.opaque_caster, 0),
             };
-            // SAFETY: the ranges come from the level's own clusters, and the instances are in the
-            // stream.
-            unsafe {
-                if bound_pipeline != Some(pipeline.raw) {
-                    device.cmd_bind_pipeline(commands, GRAPHICS, pipeline.raw);
-                    bound_pipeline = Some(pipeline.raw);
+            for pipeline in tint_pipeline.into_iter().chain([pipeline]) {
+                // SAFETY: the ranges come from the level's own clusters, and the instances are in the
+                // stream.
+                unsafe {
+                    if bound_pipeline.replace(pipeline.raw) != Some(pipeline.raw) {
+                        device.cmd_bind_pipeline(commands, GRAPHICS, pipeline.raw);
+                    }
+                    if bound_material.replace(material) != Some(material) {
+                        let (set, offset) = level.materials.descriptor_set(bindings, material);
+                        self.bind_set(MATERIAL_SET, set, &[offset]);
+                    }
+                    let layer = drawable.depth_layer;
+                    if matches!(
+                        pass_kind,
+                        PassKind::DepthPrepass | PassKind::Surfaces { .. }
+                    ) && bound_layer.replace(layer) != Some(layer)
+                    {
+                        let slope = f32::from(layer) * LAYER_BIAS_SUBPIXELS / subpixels as f32;
+                        device.cmd_set_depth_bias(commands, 0.0, 0.0, slope);
+                    }
+                    let clusters = if draw.is_of_whole_mesh {
+                        &level.whole_meshes
+                    } else {
+                        lods
+                    };
+                    let indices = clusters.indices.handle.raw;
+                    if bound_indices.replace(indices) != Some(indices) {
+                        device.cmd_bind_index_buffer(commands, indices, 0, vk::IndexType::UINT32);
+                    }
+                    let Range { start, end } = draw.instances;
+                    device.cmd_draw_indexed(
+                        commands,
+                        draw.indices.len() as u32,
+                        end - start,
+                        draw.indices.start,
+                        drawable.first_vertex,
+                        start,
+                    );
                 }
-                if bound_material != Some(material) {
-                    let (set, offset) = level.materials.descriptor_set(bindings, material);
-                    self.bind_set(MATERIAL_SET, set, &[offset]);
-                    bound_material = Some(material);
-                }
-                let Range { start, end } = draw.instances;
-                device.cmd_draw_indexed(
-                    commands,
-                    draw.indices.len() as u32,
-                    end - start,
-                    draw.indices.start,
-                    drawable.first_vertex,
-                    start,
-                );
             }
-        }
-    }
-
-    /// # Safety
-    /// The main pass must be open. If the pipeline reads vertices, they must follow the instances
-    /// in the stream.
-    unsafe fn draw_triangles(&self, pipeline: &Owned<vk::Pipeline>, vertices: Range<u32>) {
-        if vertices.is_empty() {
-            return;
-        }
-        let vertex_offset = size_of_val(&self.draw_list.instances[..]) as u64;
-        // SAFETY: passed on to the caller.
-        unsafe {
-            self.device
-                .cmd_bind_pipeline(self.commands, GRAPHICS, pipeline.raw);
-            self.device.cmd_bind_vertex_buffers(
-                self.commands,
-                0,
-                &[self.slot.transient_buffer.handle.raw],
-                &[vertex_offset],
-            );
-            self.device
-                .cmd_draw(self.commands, vertices.len() as u32, 1, vertices.start, 0);
         }
     }
 }

@@ -1,0 +1,74 @@
+//! The resolution and the count of missed frames, on real Monado with the liar's display and GPU.
+
+use crate::support::liar::{Display, Liar, Lies};
+use crate::support::live::wait_for;
+use crate::support::monado::Monado;
+
+/// So slow a display leaves the real frame thread idle, however busy the machine is.
+const HERTZ: f32 = 4.0;
+
+/// Plays this many frames after the start, and returns the scale of each and the program's output.
+fn play(display: Display, frames: usize) -> (Vec<f32>, String) {
+    let monado = Monado::start();
+    let liar = Liar::new(
+        &monado.folder,
+        Lies {
+            display: Some(display),
+            ..Lies::default()
+        },
+    );
+    let command = monado.command("level.glb --set render.scale=0.3 --set render.indirect=false");
+    let mut game = monado.play(&mut liar.attach(command));
+    let scales = || liar.calls("xrEndFrame at a scale of");
+    let start = scales().len();
+    wait_for("frames", || {
+        (scales().len() >= start + frames).then_some(())
+    });
+    game.interrupt();
+    let log = game.expect_exit(0);
+    (
+        Vec::from_iter(scales()[start..].iter().map(|scale| scale.parse().unwrap())),
+        log,
+    )
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn a_half_rate_that_the_user_chose_gets_the_full_resolution_and_misses_nothing() {
+    let display = Display {
+        hertz: HERTZ,
+        gpu_load: 1.4,
+        compositor_load: 0.1,
+        holds_half_rate: true,
+    };
+    let (scales, log) = play(display, 80);
+    assert!(scales[50..].iter().all(|&scale| scale == 1.0), "{scales:?}");
+    assert!(!log.contains("missed"), "{log}");
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn missed_frames_lower_the_resolution_until_the_compositor_has_room() {
+    let mut display = Display {
+        hertz: HERTZ,
+        gpu_load: 0.85,
+        compositor_load: 0.1,
+        holds_half_rate: false,
+    };
+    let (scales, log) = play(display, 40);
+    assert!(
+        scales.iter().all(|&scale| scale == 1.0) && !log.contains("missed"),
+        "{scales:?}"
+    );
+
+    display.compositor_load = 0.35;
+    let (scales, log) = play(display, 150);
+    let fitting = scales
+        .iter()
+        .filter(|&scale| 0.85 * scale * scale + 0.35 <= 1.0);
+    assert!(
+        fitting.count() > scales.len() * 2 / 3 && scales.iter().all(|&scale| scale > 0.65),
+        "{scales:?}"
+    );
+    assert!(log.contains("missed"), "{log}");
+}
