@@ -22,7 +22,7 @@ use glam::Quat;
 use crate::canvas::{Canvas, Layer};
 use crate::game::Game;
 pub use peephole::Peephole;
-pub use ui_state::{BareHand, ControlNames, Joint, Skeleton, Timings, UiState};
+pub use ui_state::{BareHand, ControlNames, Joint, Loading, Skeleton, Timings, UiState};
 
 /// Draws only what belongs in a screenshot: the overview's room and the caps of its cut, and what
 /// has been measured.

@@ -1,7 +1,7 @@
 //! What the overlay shows besides the game's state: tracked hands, the names of controls, notices
 //! and frame times.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 #[derive(Clone, Copy, Default)]
 pub struct Joint {
@@ -39,6 +39,16 @@ pub struct Timings {
     pub gpu_ms: f32,
 }
 
+/// A level that is on its way.
+#[derive(Clone, Copy)]
+pub struct Loading<'a> {
+    pub name: &'a str,
+    /// What is being done, in a few plain words.
+    pub stage: &'a str,
+    /// How much of the whole load is done, from 0 to 1.
+    pub fraction: f32,
+}
+
 /// The overlay's input from the platform and the session, for one frame.
 #[derive(Clone, Copy, Default)]
 pub struct UiState<'a> {
@@ -49,6 +59,9 @@ pub struct UiState<'a> {
     pub bare_hands: [Option<&'a BareHand>; 2],
     /// The lines of the list of keys, while it is shown.
     pub help: Option<&'a [&'a str]>,
+    /// The width and the depth of the real play area, which is centred on the stage's origin.
+    pub play_area: Option<Vec2>,
+    pub loading: Option<Loading<'a>>,
     pub banner: Option<&'a str>,
     pub notice: Option<&'a str>,
     pub timings: Timings,

@@ -200,6 +200,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("controls.hand", "right"),
     ("comfort.vignette", "true"),
     ("comfort.seated", "false"),
+    ("comfort.eye_height", "0"),
     ("level.glass", "solid"),
     ("level.cutout", "solid"),
     ("level.ground", "none"),
@@ -223,7 +224,15 @@ pub fn settings() -> Settings {
 /// the behaviour of release 0.1, unless it has no bearing on the events.
 #[test]
 fn every_setting_that_bears_on_play_is_pinned() {
-    let no_bearing = ["render.", "hud.", "exhibit.idle", "tour.", "audit.", "xr."];
+    let no_bearing = [
+        "render.",
+        "hud.",
+        "audio.",
+        "exhibit.idle",
+        "tour.",
+        "audit.",
+        "xr.",
+    ];
     for key in Settings::KEYS {
         let is_pinned = DEFAULTS.iter().any(|(pinned, _)| pinned == key);
         assert_ne!(

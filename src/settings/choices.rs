@@ -132,6 +132,14 @@ choices! {
         /// No ground is added.
         None = "none",
     }
+    /// The units that the program shows lengths in.
+    Units {
+        /// Metres.
+        #[default]
+        Metric = "metric",
+        /// Feet and inches.
+        Imperial = "imperial",
+    }
     /// Whether a kind of material collides.
     Passage {
         /// The material blocks what hits it.

@@ -21,7 +21,7 @@ pub use table::{
 #[cfg(feature = "play")]
 pub(crate) use {
     changes::Changes,
-    choices::{Controllers, KeywordEnum, SkyChoice},
+    choices::{Controllers, KeywordEnum, SkyChoice, Units},
     table::{AuditSettings, RenderSettings},
 };
 
@@ -56,6 +56,7 @@ impl Settings {
             render: self.render.clone(),
             xr: self.xr.clone(),
             hud: self.hud.clone(),
+            audio: self.audio.clone(),
             exhibit: self.exhibit.clone(),
             tour: self.tour.clone(),
             audit: self.audit.clone(),

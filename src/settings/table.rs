@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::choices::{
     AnimationMode, ArcShow, Controllers, DoorMode, GroundMode, Passage, PhysicsMode, Reach,
-    RelativeTo, Side, SkyChoice, Transition, TurnMode,
+    RelativeTo, Side, SkyChoice, Transition, TurnMode, Units,
 };
 use super::kinds::{
     Flag, FloatRange, IntegerOneOf, IntegerRange, Keyword, KeywordOneOf, NameList, OptionalLimit,
@@ -179,6 +179,8 @@ settings! {
         "comfort.vignette" vignette: bool = true, Flag;
         /// Whether the eyes are raised to standing height.
         "comfort.seated" seated: bool = false, Flag;
+        /// The height that the eyes are put at, in metres. With 0 it is the player's own.
+        "comfort.eye_height" eye_height: f32 = 0.0, FloatRange(0.0, 10.0);
     }
     /// How doors, animations and see-through materials behave.
     pub level: LevelSettings {
@@ -232,6 +234,11 @@ settings! {
     pub(crate) hud: HudSettings {
         "hud.show" show: bool = false, Flag;
         "hud.hints" hints: bool = true, Flag;
+        "hud.units" units: Units = Units::Metric, Keyword;
+        "hud.play_area" play_area: bool = true, Flag;
+    }
+    pub(crate) audio: AudioSettings {
+        "audio.volume" volume: f32 = 0.7, FloatRange(0.0, 1.0);
     }
     pub(crate) exhibit: ExhibitSettings {
         "exhibit.idle" idle: f32 = 0.0, FloatRange(0.0, 86_400.0);

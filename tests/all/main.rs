@@ -1,6 +1,7 @@
 //! Every test that uses only the public library or the program, in one binary to keep builds short.
 
 mod architecture;
+mod arriving;
 mod audit;
 mod audit_cut_off;
 mod audit_map;
@@ -23,6 +24,7 @@ mod cases_walkable;
 mod cases_walking;
 mod casts;
 mod cli;
+mod comfort;
 #[path = "../../docs/examples/crates.rs"]
 mod crates;
 mod damaged_files;
@@ -55,6 +57,7 @@ mod pictures;
 mod recordings;
 mod safety;
 mod several_files;
+mod sound;
 mod spawn;
 pub mod support;
 mod surfaces;
