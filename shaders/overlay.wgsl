@@ -9,11 +9,15 @@ const DECAL = 1u;
 const SCREEN = 2u;
 // The left eye's hidden area mesh. The right eye's is the next value.
 const HIDDEN_AREA = 3u;
+// A flag beside the space, for a quarter of a rounded rectangle. Its UVs are measured from the centre
+// of the corner's circle, in radii.
+const ROUNDED = 8u;
 
 struct VertexOutput {
     @builtin(position) clip: vec4f,
     @location(0) uv: vec2f,
     @location(1) @interpolate(perspective, centroid) colour: vec4f,
+    @location(2) @interpolate(flat) is_rounded: u32,
 }
 
 fn project(position: vec3f, space: u32, view: u32) -> vec4f {
@@ -37,10 +41,10 @@ fn vertex(
     @location(0) position: vec3f,
     @location(1) uv: vec2f,
     @location(2) colour: vec4f,
-    @location(3) space: u32,
+    @location(3) flags: u32,
     @builtin(view_index) view: u32,
 ) -> VertexOutput {
-    return VertexOutput(project(position, space, view), uv, colour);
+    return VertexOutput(project(position, flags % ROUNDED, view), uv, colour, flags / ROUNDED);
 }
 
 // The plane and the look of src/canvas/flat_shapes.rs.
@@ -58,7 +62,7 @@ var<immediate> shapes: FlatConstants;
 
 fn flat_point(at: vec2f, view: u32) -> VertexOutput {
     let position = shapes.origin + shapes.right * at.x + shapes.up * at.y;
-    return VertexOutput(project(position, shapes.space, view), vec2f(), shapes.colour);
+    return VertexOutput(project(position, shapes.space, view), vec2f(), shapes.colour, 0u);
 }
 
 @vertex
@@ -87,7 +91,9 @@ fn plain(in: VertexOutput) -> @location(0) vec4f {
 
 fn opacity(in: VertexOutput) -> f32 {
     // The atlas is an SDF of the glyphs. Plain shapes point at a texel that is deep inside one.
-    let signed_distance = textureSampleLevel(glyph_atlas, linear_sampler, in.uv, 0.0).r - 0.47;
+    let glyph = textureSampleLevel(glyph_atlas, linear_sampler, in.uv, 0.0).r - 0.48;
+    let corner = 1.0 - length(max(in.uv, vec2f()));
+    let signed_distance = select(glyph, corner, in.is_rounded != 0u);
     return in.colour.a
         * saturate(signed_distance / clamp(fwidth(signed_distance), 1e-3, 0.45) + 0.5);
 }

@@ -1,11 +1,11 @@
-//! An LRU cache of the lines that the built-in font has no glyphs for. Each is typeset on a worker
+//! An LRU cache of the lines that the atlas has no glyphs for. Each is typeset on a worker
 //! thread, and keeps a strip of the SDF atlas for as long as it is in use.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use image::imageops::{FilterType, resize};
 
-use super::font::{self, FontAtlas};
+use super::font::{self, FontAtlas, Sprite};
 use super::typesetter::Typesetter;
 use crate::jobs::Job;
 use crate::terminal::warn;
@@ -35,10 +35,7 @@ pub struct DirtyStrip {
 }
 
 pub enum Lookup {
-    Ready {
-        strip: usize,
-        width: u32,
-    },
+    Ready(Sprite),
     Pending,
     /// Every strip is in use.
     Full,
@@ -71,7 +68,7 @@ fn spawn_worker() -> Worker {
     let job = Job::service("typesetter", move |_| {
         let mut typesetter = Typesetter::new();
         for text in queue {
-            let mut image = typesetter.rasterise_line(&text, font::PIXELS_PER_LINE);
+            let mut image = typesetter.rasterise_line(&text, font::PIXELS_PER_LINE, font::MARGIN);
             let width = image.width();
             if width > FontAtlas::SIZE[0] {
                 image = resize(
@@ -156,7 +153,7 @@ impl LineCache {
         };
         self.strips[strip].last_used = self.frame;
         match self.strips[strip].width {
-            Some(width) => Lookup::Ready { strip, width },
+            Some(width) => Lookup::Ready(FontAtlas::strip(strip, width)),
             None => Lookup::Pending,
         }
     }
@@ -171,7 +168,7 @@ fn a_strip_is_given_to_another_line_only_once_it_is_out_of_use() {
     let mut frame = |names: std::ops::Range<usize>| {
         cache.begin_frame();
         let is_ready =
-            |index: &usize| matches!(cache.lookup(&format!("Зал {index}")), Lookup::Ready { .. });
+            |index: &usize| matches!(cache.lookup(&format!("Зал {index}")), Lookup::Ready(_));
         (names.filter(is_ready).count(), cache.dirty_strips.len())
     };
     assert_eq!(

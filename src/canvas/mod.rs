@@ -3,13 +3,17 @@
 
 mod flat_shapes;
 mod font;
+mod icon;
 mod line_cache;
+mod mesh;
+mod sdf;
 mod solids;
 mod text;
 mod typesetter;
 
 use std::f32::consts::TAU;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
@@ -17,11 +21,19 @@ use glam::{Vec2, Vec3, Vec4};
 use crate::math::{Miniature, Pose};
 pub use flat_shapes::{FlatShapes, FlatStyle};
 pub use font::FontAtlas;
+pub use icon::Icon;
 pub use line_cache::DirtyStrip;
 use line_cache::LineCache;
+pub use mesh::Mesh;
+pub use text::plain_text_width;
 pub use typesetter::Typesetter;
 
-const RING_SEGMENTS: usize = 40;
+static RING: LazyLock<[Vec2; 40]> = LazyLock::new(circle);
+
+/// Points evenly round the unit circle.
+fn circle<const N: usize>() -> [Vec2; N] {
+    std::array::from_fn(|step| Vec2::from_angle(step as f32 / N as f32 * TAU))
+}
 
 /// A vertex as it is packed for the GPU, relative to the camera.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -30,26 +42,20 @@ struct PackedVertex {
     position: Vec3,
     uv: Vec2,
     colour: [u16; 4],
-    projection: u32,
+    /// The projection, and `ROUNDED`.
+    flags: u32,
 }
 
-/// A vertex before it is tinted and packed.
+/// The shader's flag for a quarter of a rounded rectangle. Its UVs are measured from the centre of the
+/// corner's circle, in radii.
+const ROUNDED: u32 = 8;
+
+/// A corner of a quad of one colour.
 #[derive(Clone, Copy)]
 struct Vertex {
     position: Vec3,
     /// The vertex's position in the font atlas.
     uv: Vec2,
-    colour: Vec4,
-}
-
-impl Vertex {
-    fn solid(position: Vec3, colour: Vec4) -> Self {
-        Self {
-            position,
-            uv: FontAtlas::solid_uv(),
-            colour,
-        }
-    }
 }
 
 /// The canvas's layers, in drawing order.
@@ -131,6 +137,16 @@ impl Plane {
         }
     }
 
+    /// The same plane with its origin at `at`, and units that are `scale` of its own.
+    pub fn scaled_at(&self, at: Vec2, scale: f32) -> Self {
+        Self {
+            origin: self.point(at),
+            right: self.right * scale,
+            up: self.up * scale,
+            projection: self.projection,
+        }
+    }
+
     pub fn point(&self, at: Vec2) -> Vec3 {
         self.origin + self.right * at.x + self.up * at.y
     }
@@ -187,55 +203,99 @@ impl Canvas {
         for (projection, corners) in (LEFT_HIDDEN_AREA..).zip(eyes) {
             let vertex = |corner: &Vec2| PackedVertex {
                 position: corner.extend(0.0),
-                uv: FontAtlas::solid_uv(),
+                uv: FontAtlas::SOLID_UV,
                 colour: [0, 0, 0, u16::MAX],
-                projection,
+                flags: projection,
             };
             self.layers[Layer::HiddenArea as usize].extend(corners.iter().map(vertex));
         }
     }
 
-    fn quad(&mut self, layer: Layer, projection: Projection, corners: [Vertex; 4]) {
+    fn pack_colour(&self, layer: Layer, colour: Vec4) -> [u16; 4] {
+        let mut tint = Vec4::ONE;
+        if matches!(layer, Layer::Top | Layer::Front) {
+            tint = Vec3::splat(self.brightness * self.brightness).extend(1.0);
+        }
+        let scaled = colour * tint * f32::from(u16::MAX);
+        scaled.to_array().map(|channel| channel as u16)
+    }
+
+    /// A vertex of a solid, which has a colour of its own.
+    fn shaded_vertex(&self, position: Vec3, colour: Vec3) -> PackedVertex {
+        PackedVertex {
+            position: position - self.camera,
+            uv: FontAtlas::SOLID_UV,
+            colour: self.pack_colour(self.solids_layer, colour.extend(1.0)),
+            flags: Projection::World as u32,
+        }
+    }
+
+    fn push_quad(&mut self, layer: Layer, [a, b, c, d]: [PackedVertex; 4]) {
+        self.layers[layer as usize].extend_from_slice(&[a, b, c, a, c, d]);
+    }
+
+    fn pack_quad(
+        &self,
+        layer: Layer,
+        projection: Projection,
+        corners: [Vertex; 4],
+        colour: Vec4,
+    ) -> [PackedVertex; 4] {
         let origin = if projection == Projection::Screen {
             Vec3::ZERO
         } else {
             self.camera
         };
-        let mut tint = Vec4::ONE;
-        if matches!(layer, Layer::Top | Layer::Front) {
-            tint = Vec3::splat(self.brightness * self.brightness).extend(1.0);
-        }
-        let tint = tint * f32::from(u16::MAX);
-        let [a, b, c, d] = corners.map(
-            |Vertex {
-                 position,
-                 uv,
-                 colour,
-             }| PackedVertex {
-                position: position - origin,
-                uv,
-                colour: (colour * tint).to_array().map(|channel| channel as u16),
-                projection: projection as u32,
-            },
-        );
-        self.layers[layer as usize].extend([a, b, c, a, c, d]);
+        let colour = self.pack_colour(layer, colour);
+        corners.map(|Vertex { position, uv }| PackedVertex {
+            position: position - origin,
+            uv,
+            colour,
+            flags: projection as u32,
+        })
+    }
+
+    fn quad(&mut self, layer: Layer, projection: Projection, corners: [Vertex; 4], colour: Vec4) {
+        self.push_quad(layer, self.pack_quad(layer, projection, corners, colour));
     }
 
     pub fn fill(&mut self, layer: Layer, plane: &Plane, corners: [Vec2; 4], colour: Vec4) {
-        self.quad(
-            layer,
-            plane.projection,
-            corners.map(|corner| Vertex::solid(plane.point(corner), colour)),
-        );
+        let corners = corners.map(|corner| Vertex {
+            position: plane.point(corner),
+            uv: FontAtlas::SOLID_UV,
+        });
+        self.quad(layer, plane.projection, corners, colour);
     }
 
-    pub fn rectangle(&mut self, plane: &Plane, min: Vec2, max: Vec2, colour: Vec4) {
-        self.fill(
-            Layer::Top,
-            plane,
-            [min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)],
-            colour,
-        );
+    /// Draws a rectangle with rounded corners, on top. The largest radius makes it a pill or a disc.
+    pub fn rounded_rectangle(
+        &mut self,
+        plane: &Plane,
+        centre: Vec2,
+        half_size: Vec2,
+        radius: f32,
+        colour: Vec4,
+    ) {
+        let radius = radius.min(half_size.min_element());
+        if radius <= 0.0 {
+            return;
+        }
+        for quadrant in [
+            Vec2::ONE,
+            Vec2::new(-1.0, 1.0),
+            Vec2::NEG_ONE,
+            Vec2::new(1.0, -1.0),
+        ] {
+            let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|corner| Vertex {
+                position: plane.point(centre + corner * half_size * quadrant),
+                uv: (corner - 1.0) * half_size / radius + 1.0,
+            });
+            let mut vertices = self.pack_quad(Layer::Top, plane.projection, corners, colour);
+            for vertex in &mut vertices {
+                vertex.flags |= ROUNDED;
+            }
+            self.push_quad(Layer::Top, vertices);
+        }
     }
 
     /// Draws a straight line of this width, with square caps that join up with the next line.
@@ -257,13 +317,22 @@ impl Canvas {
         );
     }
 
-    pub fn ring(&mut self, layer: Layer, plane: &Plane, radii: Range<f32>, colour: Vec4) {
-        let direction = |step: usize| {
-            Vec2::from_angle((step % RING_SEGMENTS) as f32 / RING_SEGMENTS as f32 * TAU)
+    /// Draws a line in the world that has the same apparent width, in radians, all along.
+    pub fn line(&mut self, layer: Layer, [from, to]: [Vec3; 2], width: f32, colour: Vec4) {
+        let plane = Plane {
+            origin: from,
+            right: to - from,
+            up: (to - from).cross(from - self.camera).normalize_or_zero() * width / 2.0,
+            projection: Projection::Decal,
         };
-        for segment in 0..RING_SEGMENTS {
-            let from = direction(segment);
-            let to = direction(segment + 1);
+        let [start, end] = [from, to].map(|it| it.distance(self.camera));
+        let corners = [(0.0, -start), (1.0, -end), (1.0, end), (0.0, start)];
+        self.fill(layer, &plane, corners.map(Vec2::from), colour);
+    }
+
+    pub fn ring(&mut self, layer: Layer, plane: &Plane, radii: Range<f32>, colour: Vec4) {
+        for (segment, &from) in RING.iter().enumerate() {
+            let to = RING[(segment + 1) % RING.len()];
             self.fill(
                 layer,
                 plane,
@@ -278,14 +347,13 @@ impl Canvas {
         }
     }
 
-    /// An upright plane at `point` that faces the camera, with units that are `scale` metres long.
-    pub fn billboard(&self, point: Vec3, scale: f32) -> Plane {
-        Plane::from_pose(
-            Pose {
-                position: point,
-                ..Pose::looking_at(self.camera, point)
-            },
-            scale,
-        )
+    /// An upright plane at `point` that faces the camera. Its unit has an apparent size of `angle`
+    /// radians.
+    pub fn billboard(&self, point: Vec3, angle: f32) -> Plane {
+        let pose = Pose {
+            position: point,
+            ..Pose::looking_at(self.camera, point)
+        };
+        Plane::from_pose(pose, angle * point.distance(self.camera))
     }
 }

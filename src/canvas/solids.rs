@@ -1,13 +1,14 @@
 //! Tubes and solids of revolution, with their shading baked into their vertex colours.
 
-use std::f32::consts::TAU;
+use std::sync::LazyLock;
 
 use glam::{Quat, Vec2, Vec3};
 
-use super::{Canvas, Projection, Vertex};
+use super::{Canvas, PackedVertex, circle};
 
 const TUBE_SIDES: usize = 8;
-const LATHE_SIDES: usize = 14;
+static TUBE_CIRCLE: LazyLock<[Vec2; TUBE_SIDES]> = LazyLock::new(circle);
+static LATHE_CIRCLE: LazyLock<[Vec2; 14]> = LazyLock::new(circle);
 /// The brightness of a tube's rim, and how much brighter its middle is. The dark rim shows against
 /// any background.
 const TUBE_RIM_BRIGHTNESS: f32 = 0.1;
@@ -23,18 +24,25 @@ struct CrossSection {
     centre: Vec3,
     tangent: Vec3,
     normal: Vec3,
-    vertices: [Vertex; TUBE_SIDES],
+    vertices: [PackedVertex; TUBE_SIDES],
 }
 
 fn direction(from: Vec3, to: Vec3) -> Vec3 {
     (to - from).normalize_or_zero()
 }
 
-fn circle_point(step: usize, steps: usize) -> Vec2 {
-    Vec2::from_angle((step % steps) as f32 / steps as f32 * TAU)
-}
-
 impl Canvas {
+    /// Joins two loops of vertices with quads.
+    fn bridge<const N: usize>(&mut self, from: &[PackedVertex; N], to: &[PackedVertex; N]) {
+        for step in 0..N {
+            let next = (step + 1) % N;
+            self.push_quad(
+                self.solids_layer,
+                [from[step], from[next], to[next], to[step]],
+            );
+        }
+    }
+
     /// Draws a smooth tube through points, each with its radius.
     pub fn tube(&mut self, points: impl IntoIterator<Item = (Vec3, f32)>, colour: Vec3) {
         let mut points = points.into_iter().peekable();
@@ -57,25 +65,14 @@ impl Canvas {
             let to_camera = direction(centre, self.camera)
                 .reject_from_normalized(tangent)
                 .normalize_or_zero();
-            let vertices = std::array::from_fn(|step| {
-                let on_circle = circle_point(step, TUBE_SIDES);
+            let vertices = TUBE_CIRCLE.map(|on_circle| {
                 let radial = normal * on_circle.x + tangent.cross(normal) * on_circle.y;
                 let brightness =
                     TUBE_RIM_BRIGHTNESS + TUBE_CORE_BRIGHTNESS * radial.dot(to_camera).powi(2);
-                Vertex::solid(centre + radial * radius, (colour * brightness).extend(1.0))
+                self.shaded_vertex(centre + radial * radius, colour * brightness)
             });
-            if let Some(CrossSection {
-                vertices: before, ..
-            }) = last
-            {
-                for step in 0..TUBE_SIDES {
-                    let next = (step + 1) % TUBE_SIDES;
-                    self.quad(
-                        self.solids_layer,
-                        Projection::World,
-                        [before[step], before[next], vertices[next], vertices[step]],
-                    );
-                }
+            if let Some(last) = &last {
+                self.bridge(&last.vertices, &vertices);
             }
             last = Some(CrossSection {
                 centre,
@@ -93,28 +90,19 @@ impl Canvas {
         let along = axis.normalize_or(Vec3::Y);
         let (x, y) = along.any_orthonormal_pair();
         let light = (direction(base, self.camera) + Vec3::Y).normalize_or(Vec3::Y);
+        let radials = LATHE_CIRCLE.map(|on_circle| x * on_circle.x + y * on_circle.y);
         for &[from, to] in profile.array_windows() {
-            let corner = |(distance, radius): (f32, f32), step: usize| {
-                let on_circle = circle_point(step, LATHE_SIDES);
-                let radial = x * on_circle.x + y * on_circle.y;
-                let normal =
-                    (radial * (to.0 - from.0) + along * (from.1 - to.1)).normalize_or_zero();
-                let brightness = AMBIENT_BRIGHTNESS
-                    + DIFFUSE_BRIGHTNESS * (0.5 + 0.5 * normal.dot(light)).powi(3);
-                Vertex::solid(
-                    base + axis * distance + radial * radius * scale,
-                    (colour * brightness).extend(1.0),
-                )
-            };
-            for step in 0..LATHE_SIDES {
-                let corners = [
-                    corner(from, step),
-                    corner(from, step + 1),
-                    corner(to, step + 1),
-                    corner(to, step),
-                ];
-                self.quad(self.solids_layer, Projection::World, corners);
-            }
+            let slope = Vec2::new(to.0 - from.0, from.1 - to.1).normalize_or_zero();
+            let [from, to] = [from, to].map(|(distance, radius)| {
+                radials.map(|radial| {
+                    let normal = radial * slope.x + along * slope.y;
+                    let brightness = AMBIENT_BRIGHTNESS
+                        + DIFFUSE_BRIGHTNESS * (0.5 + 0.5 * normal.dot(light)).powi(3);
+                    let position = base + axis * distance + radial * radius * scale;
+                    self.shaded_vertex(position, colour * brightness)
+                })
+            });
+            self.bridge(&from, &to);
         }
     }
 }

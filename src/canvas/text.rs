@@ -1,13 +1,24 @@
-//! Measures and draws lines of text, as quads from the SDF atlas.
+//! Measures and draws lines of text and icons, as quads from the SDF atlas.
 
 use glam::{Vec2, Vec4};
 
-use super::font::{FontAtlas, PIXELS_PER_LINE};
+use super::font::{FontAtlas, MARGIN, PIXELS_PER_LINE, Sprite};
+use super::icon::Icon;
 use super::line_cache::Lookup;
 use super::{Canvas, Layer, Plane, Vertex};
 
+/// The free space at each end of a sprite, on a line that is 1 high.
+const SPRITE_MARGIN: f32 = MARGIN as f32 / PIXELS_PER_LINE;
+
+/// The width of text on a line that is 1 high, without typesetting it. For a script that the atlas
+/// lacks, this is an estimate.
+pub fn plain_text_width(text: &str) -> f32 {
+    let last = FontAtlas::get().lay_out(text).last();
+    last.map_or(0.0, |(_, [_, end])| end)
+}
+
 impl Canvas {
-    /// Looks the text up in the line cache. `None` if the built-in font has all its glyphs.
+    /// Looks the text up in the line cache. `None` if the atlas has all its glyphs.
     fn lookup_strip(&mut self, text: &str) -> Option<Lookup> {
         if FontAtlas::has_glyphs_for(text) {
             return None;
@@ -16,54 +27,68 @@ impl Canvas {
     }
 
     pub fn text_width(&mut self, text: &str, height: f32) -> f32 {
-        match self.lookup_strip(text) {
-            Some(Lookup::Ready { width, .. }) => width as f32 / PIXELS_PER_LINE * height,
-            _ => text.chars().count() as f32 * FontAtlas::ADVANCE * height,
-        }
+        height
+            * match self.lookup_strip(text) {
+                Some(Lookup::Ready(sprite)) => sprite.size.x - 2.0 * SPRITE_MARGIN,
+                _ => plain_text_width(text),
+            }
     }
 
-    fn atlas_quad(
-        &mut self,
-        plane: &Plane,
-        centre: Vec2,
-        size: Vec2,
-        colour: Vec4,
-        uv: impl Fn(Vec2) -> Vec2,
-    ) {
-        let corner = |within: Vec2| Vertex {
-            position: plane.point(centre + (within - 0.5) * size * Vec2::new(1.0, -1.0)),
-            uv: uv(within),
-            colour,
-        };
-        self.quad(
-            Layer::Top,
-            plane.projection,
-            [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(corner),
-        );
+    /// Draws a sprite, whose left edge is vertically centred on `at`.
+    fn sprite(&mut self, plane: &Plane, at: Vec2, height: f32, colour: Vec4, sprite: Sprite) {
+        let Sprite {
+            uv: [min, max],
+            size,
+        } = sprite;
+        let size = size * height;
+        let top_left = plane.point(at + Vec2::Y * size.y / 2.0);
+        let (right, down) = (plane.right * size.x, plane.up * -size.y);
+        let corners = [
+            (top_left, min),
+            (top_left + right, min.with_x(max.x)),
+            (top_left + right + down, max),
+            (top_left + down, max.with_x(min.x)),
+        ];
+        let vertices = corners.map(|(position, uv)| Vertex { position, uv });
+        self.quad(Layer::Top, plane.projection, vertices, colour);
     }
 
     /// Draws one line, whose left end is vertically centred on `at`.
     pub fn text(&mut self, plane: &Plane, at: Vec2, height: f32, colour: Vec4, text: &str) {
-        let cell = FontAtlas::CELL * height;
+        let left = |x: f32| at + Vec2::X * (x - SPRITE_MARGIN) * height;
         match self.lookup_strip(text) {
-            Some(Lookup::Ready { strip, width }) => {
-                let size = cell.with_x(self.text_width(text, height));
-                let uv = |within| FontAtlas::strip_uv(strip, width, within);
-                self.atlas_quad(plane, at + Vec2::X * size.x / 2.0, size, colour, uv);
-            }
+            Some(Lookup::Ready(sprite)) => self.sprite(plane, left(0.0), height, colour, sprite),
             Some(Lookup::Pending) => {}
             Some(Lookup::Full) | None => {
-                for (index, character) in text
-                    .chars()
-                    .enumerate()
-                    .filter(|(_, character)| *character != ' ')
-                {
-                    let centre = at + Vec2::X * (index as f32 + 0.5) * FontAtlas::ADVANCE * height;
-                    self.atlas_quad(plane, centre, cell, colour, |within| {
-                        FontAtlas::uv(character, within)
-                    });
+                for (glyph, [start, _]) in FontAtlas::get().lay_out(text) {
+                    if let Some(sprite) = glyph.sprite {
+                        self.sprite(plane, left(start), height, colour, sprite);
+                    }
                 }
             }
         }
+    }
+
+    /// Draws one line, centred on `at`.
+    pub fn centred_text(&mut self, plane: &Plane, at: Vec2, height: f32, colour: Vec4, text: &str) {
+        let left = at - Vec2::X * self.text_width(text, height) / 2.0;
+        self.text(plane, left, height, colour, text);
+    }
+
+    /// Draws an icon that suits a line of this height, centred on `at`.
+    pub fn icon(&mut self, plane: &Plane, at: Vec2, height: f32, colour: Vec4, icon: Icon) {
+        if let Some(sprite) = FontAtlas::get().icon(icon) {
+            let left = at - Vec2::X * sprite.size.x * height / 2.0;
+            self.sprite(plane, left, height, colour, sprite);
+        }
+    }
+
+    /// The ends of the left edge of each glyph and icon in the world, relative to the camera.
+    #[cfg(test)]
+    pub fn sprites(&self) -> impl Iterator<Item = [glam::Vec3; 2]> {
+        let quads = self.layers[Layer::Top as usize].as_chunks::<6>().0.iter();
+        quads
+            .filter(|[first, ..]| first.flags == 0 && first.uv != FontAtlas::SOLID_UV)
+            .map(|[top, .., bottom]| [top.position, bottom.position])
     }
 }

@@ -1,41 +1,80 @@
-//! Tracks which controls the player has learnt, for the labels that teach the rest.
+//! Teaches the controls one at a time, in the order in which a newcomer needs them.
 
 use glam::Vec2;
 
-use crate::player::{Event, Input, Output};
+use crate::player::{Axis, Event, Input, Output};
 
-/// A label stays for this long after its control is first used, and fades during the last second.
-const LINGER_SECONDS: f32 = 1.5;
-/// The opening hint goes after this long in any case, also with a second's fade.
-const OPENING_SECONDS: f32 = 12.0;
+const FADE_SECONDS: f32 = 0.3;
 
-/// The things that a player learns to do.
+/// The things that a player learns to do, in the order of teaching.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lesson {
     Teleport,
-    Face,
     Turn,
+    Menu,
+    Overview,
     Walk,
     Undo,
-    Menu,
+    Face,
 }
 
-/// The timers that decide each hint's opacity.
-#[derive(Default)]
+impl Lesson {
+    pub const ALL: [Self; 7] = [
+        Self::Teleport,
+        Self::Turn,
+        Self::Menu,
+        Self::Overview,
+        Self::Walk,
+        Self::Undo,
+        Self::Face,
+    ];
+
+    /// For how many seconds the lesson is shown before it gives way to the next, so that somebody
+    /// who never turns still hears of the menu; and how many times.
+    fn patience(self) -> (f32, u32) {
+        match self {
+            Self::Teleport => (25.0, u32::MAX),
+            Self::Turn | Self::Menu | Self::Overview => (15.0, 2),
+            Self::Walk | Self::Undo | Self::Face => (8.0, 1),
+        }
+    }
+}
+
+/// What the player has learnt, and which hint is shown.
 pub struct Hints {
-    /// Seconds since each lesson was learnt.
-    since_learnt: [Option<f32>; 6],
+    is_learnt: [bool; Lesson::ALL.len()],
+    /// For how many seconds each lesson has been shown.
+    shown: [f32; Lesson::ALL.len()],
+    current: Option<Lesson>,
+    opacity: f32,
     /// Seconds since this player began.
     age: f32,
     was_aiming: bool,
 }
 
+impl Default for Hints {
+    fn default() -> Self {
+        Self {
+            is_learnt: Default::default(),
+            shown: Default::default(),
+            current: Some(Lesson::Teleport),
+            opacity: 1.0,
+            age: 0.0,
+            was_aiming: false,
+        }
+    }
+}
+
 impl Hints {
     pub(super) fn learn(&mut self, lesson: Lesson) {
-        self.since_learnt[lesson as usize].get_or_insert(0.0);
+        self.is_learnt[lesson as usize] = true;
     }
 
-    /// Records the lessons that a step shows to be learnt, and advances the timers.
+    pub fn has_learnt(&self, lesson: Lesson) -> bool {
+        self.is_learnt[lesson as usize]
+    }
+
+    /// Records the lessons that a step shows to be learnt.
     pub(super) fn observe(&mut self, input: &Input, output: &Output, dt: f32) {
         for event in &output.events {
             match event {
@@ -65,8 +104,38 @@ impl Hints {
         }
         self.was_aiming = output.aim.is_some();
         self.age += dt;
-        for seconds in self.since_learnt.iter_mut().flatten() {
-            *seconds += dt;
+    }
+
+    /// The first lesson that is not learnt, among those that have been shown the fewest times.
+    fn next_lesson(&self, axis: Axis) -> Option<Lesson> {
+        let times_shown =
+            |lesson: &Lesson| (self.shown[*lesson as usize] / lesson.patience().0) as u32;
+        let is_due = |lesson: &Lesson| {
+            let needs_axis = matches!(lesson, Lesson::Turn | Lesson::Walk | Lesson::Face);
+            let needs_teleport = matches!(lesson, Lesson::Walk | Lesson::Undo | Lesson::Face);
+            !self.has_learnt(*lesson)
+                && times_shown(lesson) < lesson.patience().1
+                && (!needs_axis || axis != Axis::None)
+                && (!needs_teleport || self.has_learnt(Lesson::Teleport))
+        };
+        Lesson::ALL
+            .into_iter()
+            .filter(is_due)
+            .min_by_key(times_shown)
+    }
+
+    /// Lets `dt` seconds pass in which a hint can be seen.
+    pub(super) fn advance(&mut self, axis: Axis, dt: f32) {
+        let next = self.next_lesson(axis);
+        if next != self.current {
+            self.opacity -= dt / FADE_SECONDS;
+            if self.opacity <= 0.0 {
+                log::debug!("the hint is {next:?}");
+                (self.current, self.opacity) = (next, 0.0);
+            }
+        } else if let Some(lesson) = next {
+            self.opacity = (self.opacity + dt / FADE_SECONDS).min(1.0);
+            self.shown[lesson as usize] += dt;
         }
     }
 
@@ -74,15 +143,8 @@ impl Hints {
         self.age
     }
 
-    /// The opacity of the label for a lesson: it fades once the lesson is learnt.
-    pub fn opacity(&self, lesson: Lesson) -> f32 {
-        match self.since_learnt[lesson as usize] {
-            Some(seconds) => (LINGER_SECONDS - seconds).clamp(0.0, 1.0),
-            None => 1.0,
-        }
-    }
-
-    pub fn opening_opacity(&self) -> f32 {
-        (OPENING_SECONDS - self.age).clamp(0.0, 1.0)
+    /// The lesson to show, and its opacity.
+    pub fn current(&self) -> Option<(Lesson, f32)> {
+        Some((self.current?, self.opacity))
     }
 }

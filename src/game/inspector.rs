@@ -8,6 +8,7 @@ use crate::error::{excerpt, printable};
 use crate::level::{Instance, Level, PropertyValue};
 use crate::math::{Bounds, Pose};
 use crate::player::Simulation;
+use crate::settings::Units;
 use crate::things::Things;
 use crate::world::DrawnHit;
 
@@ -71,17 +72,17 @@ fn wrap(text: &str) -> Vec<String> {
 fn cut_short(text: &str) -> String {
     let kept = excerpt(text, MAX_PROPERTY_CHARS);
     if kept.len() < text.len() {
-        kept + "..."
+        kept + "…"
     } else {
         kept
     }
 }
 
 impl Card {
-    fn new(things: &Things, inspected: Inspected) -> Self {
+    fn new(things: &Things, inspected: Inspected, units: Units) -> Self {
         let (level, node) = (things.level(), inspected.node);
-        let Vec3 { x, y, z } = inspected.size;
-        let mut facts = vec![format!("{x:.2} x {z:.2} m, {y:.2} m high")];
+        let [x, y, z] = inspected.size.to_array().map(|side| units.length(side));
+        let mut facts = vec![format!("{x} × {z}, {y} high")];
         facts.extend(
             level
                 .ifc_class(node)
@@ -155,6 +156,7 @@ impl Inspector {
         player: &Simulation,
         things: &Things,
         hand: Option<Pose>,
+        units: Units,
     ) {
         let output = player.output();
         self.hand = hand.map(|hand| output.world_from_stage * hand);
@@ -165,7 +167,7 @@ impl Inspector {
         self.point = hit.map(|hit| hit.point);
         let inspected = hit.and_then(|hit| inspected_at(things, &hit));
         if inspected != self.card.as_ref().map(|card| card.inspected) {
-            self.card = inspected.map(|inspected| Card::new(things, inspected));
+            self.card = inspected.map(|inspected| Card::new(things, inspected, units));
         }
     }
 }

@@ -20,11 +20,13 @@ pub mod tests;
 mod visitor;
 
 pub use autopilot::Autopilot;
-pub use choice::{BackgroundTiming, Choice, DebugView, Manipulation};
+pub use choice::{BackgroundTiming, Choice, DebugView, Manipulation, MenuPage};
 pub use demo::{Demo, DemoChange};
 pub use hints::Lesson;
 pub use inspector::Inspector;
-pub use menu::{Arrow, HostState, MenuCell, MenuPanel, Row, RowValue, layout as menu_layout};
+pub use menu::{
+    Arrow, HostState, MenuCell, MenuPanel, Row, RowValue, SettingRow, layout as menu_layout,
+};
 pub use outline::Outline;
 pub use overview::{Overview, Pin, Pointer};
 pub use state::{ClickSource, Game, GameEvent};

@@ -157,15 +157,15 @@ fn a_visitors_turn_starts_with_their_first_move_and_ends_at_the_start() {
     tester.pull_triggers();
     tester.run_for(2.5);
     assert_eq!(tester.drain_events(), "Teleport");
-    assert_eq!(tester.game.hints().opacity(Lesson::Teleport), 0.0);
+    assert!(tester.game.hints().has_learnt(Lesson::Teleport));
     tester.run_for(10.0);
     assert_eq!(
         (tester.drain_events().as_str(), tester.feet()),
         ("Spawn", Vec3::ZERO)
     );
     assert_eq!(
-        tester.game.hints().opacity(Lesson::Teleport),
-        1.0,
+        tester.game.hints().current(),
+        Some((Lesson::Teleport, 1.0)),
         "the next visitor is taught anew"
     );
 }
@@ -185,14 +185,55 @@ fn each_control_teaches_its_own_lesson_alone() {
         act(&mut tester.input);
         tester.run_for(2.0);
         for (lesson, _) in lessons {
-            let opacity = tester.game.hints().opacity(lesson);
             assert_eq!(
-                opacity,
-                f32::from(lesson != learnt),
+                tester.game.hints().has_learnt(lesson),
+                lesson == learnt,
                 "{lesson:?} after {learnt:?}"
             );
         }
     }
+}
+
+#[test]
+fn hints_come_in_a_newcomers_order_and_end() {
+    let lessons_shown = |tester: &mut Tester, seconds: u32| {
+        let mut shown = Vec::from_iter((0..seconds).map(|_| {
+            tester.run_for(1.0);
+            tester.game.hints().current().map(|(lesson, _)| lesson)
+        }));
+        shown.dedup();
+        shown
+    };
+    let mut tester = Tester::with_defaults();
+    let first_four = [
+        Lesson::Teleport,
+        Lesson::Turn,
+        Lesson::Menu,
+        Lesson::Overview,
+    ]
+    .map(Some);
+    assert_eq!(
+        lessons_shown(&mut tester, 80),
+        [&first_four[..], &first_four[..1]].concat()
+    );
+
+    let mut tester = Tester::with_defaults();
+    tester.pull_triggers();
+    tester.toggle_menu();
+    tester.toggle_menu();
+    let expected = [
+        Lesson::Turn,
+        Lesson::Overview,
+        Lesson::Walk,
+        Lesson::Undo,
+        Lesson::Face,
+        Lesson::Turn,
+        Lesson::Overview,
+    ];
+    assert_eq!(
+        lessons_shown(&mut tester, 100),
+        [&expected.map(Some)[..], &[None]].concat()
+    );
 }
 
 #[test]
@@ -248,7 +289,7 @@ fn in_an_exhibition_the_next_wearer_gets_a_fresh_start() {
             tester.events.iter().any(is_spawn),
             game.output().stance.head.abs_diff_eq(Vec3::Y * 1.7, 1e-4),
             game.menu().is_none(),
-            game.hints().opacity(Lesson::Teleport) * game.hints().opening_opacity() == 1.0,
+            game.hints().current() == Some((Lesson::Teleport, 1.0)),
         ];
         assert_eq!(signs, [is_fresh; 4], "{idle} {seconds}");
         if is_fresh {
@@ -266,7 +307,7 @@ fn the_hints_wait_for_the_wearer() {
         focused: false,
         ..Input::default()
     };
-    game.step(&on_the_desk, 15.0).unwrap();
+    game.step(&on_the_desk, 40.0).unwrap();
     game.step(&Input::default(), FRAME).unwrap();
-    assert_eq!(game.hints().opening_opacity(), 1.0);
+    assert_eq!(game.hints().current(), Some((Lesson::Teleport, 1.0)));
 }

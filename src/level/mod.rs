@@ -36,7 +36,7 @@ mod subtrees;
 #[cfg(feature = "play")]
 mod tree;
 
-pub use analysis::mark_backdrops;
+pub use analysis::{anchor_title, mark_backdrops};
 pub use animation::{Mover, MoverDriver};
 pub use door_shape::DoorShape;
 

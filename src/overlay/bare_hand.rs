@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
+use super::theme;
 use super::ui_state::{BareHand, Joint};
 use crate::canvas::Canvas;
 use crate::math::Pose;
@@ -15,7 +16,6 @@ const FINGERS: [Range<usize>; 5] = [2..6, 6..11, 11..16, 16..21, 21..26];
 const PINCHING_FINGERS: usize = 2;
 /// A pale grey is nobody's skin, and so can be anybody's hand.
 const HAND_COLOUR: Vec3 = Vec3::new(0.5, 0.53, 0.58);
-const PINCH_COLOUR: Vec3 = Vec3::new(1.0, 0.72, 0.1);
 /// Joint radii are clamped to this range, since runtimes give anything from zero to a whole
 /// wrist's.
 const JOINT_RADIUS_RANGE: Range<f32> = 0.007..0.02;
@@ -53,7 +53,7 @@ pub fn draw(
     tip_colour: Vec3,
 ) {
     let tip_colour = if hand.is_pinching {
-        PINCH_COLOUR
+        theme::MARKER
     } else {
         tip_colour
     };

@@ -1,95 +1,174 @@
-//! Draws a card: lines of text on a dark background. Sizes are in line heights.
+//! Draws a card: lines of text on a rounded panel. Sizes are in line heights.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3};
 
-use crate::canvas::{Canvas, Plane};
-use crate::error::{excerpt, printable};
+use super::theme;
+use crate::canvas::{Canvas, Icon, Plane, plain_text_width};
+use crate::error::printable;
 
-pub const BACKGROUND: Vec4 = Vec4::new(0.006, 0.009, 0.016, 0.93);
-/// The colour of a good landing, and of whatever else can be acted on.
-pub const ACCENT: Vec3 = Vec3::new(0.0, 0.85, 1.0);
-const LINE_SPACING: f32 = 1.1;
-/// The padding at each side, and at the top and the bottom.
-const PADDING: Vec2 = Vec2::new(0.45, 0.15);
+const OPACITY: f32 = 0.97;
+const LINE_SPACING: f32 = 1.2;
+/// The padding at each side, and at the top and the bottom. A card of one line is a pill, which
+/// needs less.
+const PADDING: Vec2 = Vec2::new(0.75, 0.5);
+const PILL_PADDING: Vec2 = Vec2::new(0.6, 0.2);
+const CORNER_RADIUS: f32 = 0.8;
+/// The width of the icon's column.
+const ICON_COLUMN: f32 = 1.5;
+const ICON_HEIGHT: f32 = 1.2;
+const COLUMN_GAP: f32 = 0.9;
 /// A longer text is cut off, rather than cover the view.
 const MAX_WRAPPED_LINES: usize = 8;
 
-/// A card's pivot: the point that is put at the given position, from (0, 0) at its bottom left to
-/// (1, 1).
-pub struct Pivot(pub Vec2);
-
-impl Pivot {
-    pub const TOP: Self = Self(Vec2::new(0.5, 1.0));
-    pub const BOTTOM: Self = Self(Vec2::new(0.5, 0.0));
-    pub const TOP_LEFT: Self = Self(Vec2::Y);
-    pub const TOP_RIGHT: Self = Self(Vec2::ONE);
+/// How a card is placed and styled.
+#[derive(Clone, Copy)]
+pub struct Card {
+    /// The point that is put at the plane's origin, from (0, 0) at the bottom left to (1, 1).
+    pub pivot: Vec2,
+    pub icon: Option<(Icon, Vec3)>,
+    /// The lines after this many are muted.
+    pub heading_lines: usize,
+    pub opacity: f32,
 }
 
-/// Draws a card. Each line has its own opacity, and one that has faded out takes no space.
-pub fn draw(
-    canvas: &mut Canvas,
-    plane: &Plane,
-    at: Vec2,
-    align: Pivot,
-    lines: &[(impl AsRef<str>, f32)],
-) {
-    let shown = lines.iter().filter(|(_, opacity)| *opacity > 0.0);
-    let mut size = Vec2::ZERO;
-    let mut background_opacity = 0f32;
-    for (text, opacity) in shown.clone() {
-        size.x = size.x.max(canvas.text_width(text.as_ref(), 1.0));
-        size.y += LINE_SPACING;
-        background_opacity = background_opacity.max(*opacity);
-    }
-    size += 2.0 * PADDING;
-    let corner = at - size * align.0;
-    canvas.rectangle(
-        plane,
-        corner,
-        corner + size,
-        BACKGROUND.with_w(BACKGROUND.w * background_opacity),
-    );
-    let mut left_end = corner + Vec2::new(PADDING.x, size.y - PADDING.y - LINE_SPACING / 2.0);
-    for (text, opacity) in shown {
-        canvas.text(
-            plane,
-            left_end,
-            1.0,
-            Vec3::ONE.extend(*opacity),
-            text.as_ref(),
-        );
-        left_end.y -= LINE_SPACING;
-    }
-}
+impl Card {
+    /// A plain card that hangs under the plane's origin.
+    pub const BELOW: Self = Self {
+        pivot: Vec2::new(0.5, 1.0),
+        icon: None,
+        heading_lines: usize::MAX,
+        opacity: 1.0,
+    };
+    pub const ABOVE: Self = Self {
+        pivot: Vec2::new(0.5, 0.0),
+        ..Self::BELOW
+    };
 
-/// Shortens a name to at most `width` characters. Both its ends are kept, since either may tell it
-/// apart.
-pub fn elide(name: &str, width: usize) -> String {
-    let name = printable(name);
-    let length = name.chars().count();
-    if length <= width {
-        return name;
-    }
-    let kept = width / 2 - 1;
-    let end = String::from_iter(name.chars().skip(length - kept));
-    format!("{}..{end}", excerpt(&name, kept))
-}
-
-/// Wraps text at spaces into lines of at most `width` characters. Of a longer word, such as a path,
-/// the end is kept.
-pub fn wrap(text: &str, width: usize) -> Vec<(String, f32)> {
-    let mut lines: Vec<(String, f32)> = Vec::new();
-    for word in text.split(' ') {
-        if let Some((line, _)) = lines.last_mut()
-            && line.len() + word.len() < width
-        {
-            line.push(' ');
-            line.push_str(word);
-        } else {
-            let excess = word.chars().count().saturating_sub(width);
-            lines.push((word.chars().skip(excess).collect(), 1.0));
+    pub fn with_icon(self, icon: Icon, colour: Vec3) -> Self {
+        Self {
+            icon: Some((icon, colour)),
+            ..self
         }
     }
-    lines.truncate(MAX_WRAPPED_LINES);
+
+    /// Draws the card, and returns its lowest and its highest corner. Lines with a tab in them make a
+    /// table of two columns.
+    pub fn draw(self, canvas: &mut Canvas, plane: &Plane, lines: &[impl AsRef<str>]) -> [Vec2; 2] {
+        let rows = lines
+            .iter()
+            .map(|line| match line.as_ref().split_once('\t') {
+                Some((key, text)) => (Some(key), text),
+                None => (None, line.as_ref()),
+            });
+        let keys = rows.clone().filter_map(|(key, _)| key);
+        let key_column = keys.fold(0f32, |widest, key| {
+            widest.max(canvas.text_width(key, 1.0) + COLUMN_GAP)
+        });
+        let indent = |key: Option<&str>| key.map_or(0.0, |_| key_column);
+        let text_width = rows.clone().fold(0f32, |widest, (key, text)| {
+            widest.max(indent(key) + canvas.text_width(text, 1.0))
+        });
+        let icon_column = self.icon.map_or(0.0, |_| ICON_COLUMN);
+        let padding = if lines.len() == 1 {
+            PILL_PADDING
+        } else {
+            PADDING
+        };
+        let size =
+            Vec2::new(icon_column + text_width, lines.len() as f32 * LINE_SPACING) + 2.0 * padding;
+        let corner = -size * self.pivot;
+        let background = theme::PANEL.extend(OPACITY * self.opacity);
+        canvas.rounded_rectangle(
+            plane,
+            corner + size / 2.0,
+            size / 2.0,
+            CORNER_RADIUS,
+            background,
+        );
+
+        let mut left_end = corner + Vec2::new(padding.x, size.y - padding.y - LINE_SPACING / 2.0);
+        if let Some((icon, colour)) = self.icon {
+            let at = left_end + Vec2::X * 0.5;
+            canvas.icon(plane, at, ICON_HEIGHT, colour.extend(self.opacity), icon);
+        }
+        left_end.x += icon_column;
+        for (index, (key, text)) in rows.enumerate() {
+            if let Some(key) = key {
+                canvas.text(
+                    plane,
+                    left_end,
+                    1.0,
+                    theme::ACCENT.extend(self.opacity),
+                    key,
+                );
+            }
+            let is_heading = index < self.heading_lines;
+            let colour = if is_heading {
+                theme::TEXT
+            } else {
+                theme::MUTED
+            };
+            let at = left_end + Vec2::X * indent(key);
+            canvas.text(plane, at, 1.0, colour.extend(self.opacity), text);
+            left_end.y -= LINE_SPACING;
+        }
+        [corner, corner + size]
+    }
+}
+
+/// Shortens a name to about `width` line heights. Both its ends are kept, since either may tell it
+/// apart.
+pub fn elide(name: &str, width: f32) -> String {
+    /// No more characters than this fit anywhere, and a name may have a million.
+    const MAX_KEPT: usize = 60;
+
+    let name = printable(name);
+    if name.len() <= 4 * MAX_KEPT && plain_text_width(&name) <= width {
+        return name;
+    }
+    let fitting = |characters: &mut dyn Iterator<Item = char>| {
+        let mut free = (width - plain_text_width("…")) / 2.0;
+        Vec::from_iter(characters.take(MAX_KEPT).take_while(|character| {
+            free -= plain_text_width(character.encode_utf8(&mut [0; 4]));
+            free >= 0.0
+        }))
+    };
+    let (start, end) = (fitting(&mut name.chars()), fitting(&mut name.chars().rev()));
+    String::from_iter(start.iter().chain(&['…']).chain(end.iter().rev()))
+}
+
+/// Wraps text at spaces into lines of at most `width` line heights. A longer word, such as a path,
+/// is elided.
+pub fn wrap(text: &str, width: f32) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    let mut free = 0.0;
+    for word in text.split(' ') {
+        let word_width = plain_text_width(word);
+        free -= plain_text_width(" ") + word_width;
+        if let Some(line) = lines.last_mut().filter(|_| free >= 0.0) {
+            line.extend([" ", word]);
+        } else if lines.len() < MAX_WRAPPED_LINES {
+            lines.push(elide(word, width));
+            free = width - word_width;
+        } else {
+            break;
+        }
+    }
     lines
+}
+
+#[test]
+fn wrapped_and_elided_text_fits_and_keeps_its_ends() {
+    let path = format!("/start/{}/end.glb", "W".repeat(1000));
+    let lines = wrap(
+        &format!("The file {path} could not be opened, so stay"),
+        12.0,
+    );
+    assert!(
+        lines.iter().all(|line| plain_text_width(line) <= 12.0),
+        "{lines:?}"
+    );
+    assert_eq!(lines[0], "The file");
+    assert!(lines[1].starts_with("/start/W") && lines[1].ends_with("W/end.glb"));
+    assert_eq!(lines[2..].join(" "), "could not be opened, so stay");
 }

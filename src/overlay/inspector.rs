@@ -1,18 +1,17 @@
 //! Draws the inspector's ray and card, and the outlines of what is pointed at or would be picked up.
-//! Sizes are per metre of distance from the camera.
+//! Sizes are in radians.
 
 use glam::{Vec2, Vec3};
 
-use super::card::{self, ACCENT, Pivot};
+use super::card::Card;
 use super::hands;
-use crate::canvas::{Canvas, Layer, Plane, Projection};
+use super::theme::{ACCENT, MARKER, NORMAL_TEXT};
+use crate::canvas::{Canvas, Icon, Layer};
 use crate::game::{Game, Inspector, Outline};
 use crate::world::NodeId;
 
-const INSPECTOR_COLOUR: Vec3 = Vec3::new(1.0, 0.55, 0.05);
-const LINE_HALF_WIDTH: f32 = 0.002;
+const LINE_WIDTH: f32 = 0.004;
 const POINTER_RADII: std::ops::Range<f32> = 0.004..0.008;
-const LABEL_HEIGHT: f32 = 0.032;
 /// The lines of the name and of the facts that are shown before the card is opened.
 const MAX_NAME_LINES: usize = 4;
 const MAX_FACT_LINES: usize = 6;
@@ -24,17 +23,8 @@ fn draw_outline(canvas: &mut Canvas, game: &Game, outline: &Outline, layer: Laye
         .things()
         .world_from_rest(outline.node)
         .unwrap_or_else(of_mover);
-    let camera = canvas.camera;
-    for [from, to] in outline.lines(world_from_rest, camera) {
-        let plane = Plane {
-            origin: from,
-            right: to - from,
-            up: (to - from).cross(from - camera).normalize_or_zero() * LINE_HALF_WIDTH,
-            projection: Projection::Decal,
-        };
-        let [start, end] = [from, to].map(|it| it.distance(camera));
-        let corners = [(0.0, -start), (1.0, -end), (1.0, end), (0.0, start)];
-        canvas.fill(layer, &plane, corners.map(Vec2::from), colour.extend(1.0));
+    for ends in outline.lines(world_from_rest, canvas.camera) {
+        canvas.line(layer, ends, LINE_WIDTH, colour.extend(1.0));
     }
 }
 
@@ -47,36 +37,27 @@ pub fn draw_grab_outlines(canvas: &mut Canvas, game: &Game) {
 pub fn draw(canvas: &mut Canvas, game: &Game, inspector: &Inspector, in_headset: bool) {
     // The edges of a wall are buried in its neighbours, so they are drawn over everything.
     if let Some(card) = &inspector.card {
-        draw_outline(canvas, game, &card.outline, Layer::Top, INSPECTOR_COLOUR);
+        draw_outline(canvas, game, &card.outline, Layer::Top, MARKER);
     }
     if game.menu().is_some() {
         return;
     }
     if in_headset && let Some(hand) = inspector.hand {
-        hands::draw_ray(canvas, hand, inspector.point, INSPECTOR_COLOUR);
+        hands::draw_ray(canvas, hand, inspector.point, MARKER);
     }
     let (Some(point), Some(card)) = (inspector.point, &inspector.card) else {
         return;
     };
-    let distance = point.distance(canvas.camera);
-    canvas.ring(
-        Layer::Top,
-        &canvas.billboard(point, distance),
-        POINTER_RADII,
-        INSPECTOR_COLOUR.extend(1.0),
-    );
-    let name = card
-        .name
-        .iter()
-        .take(MAX_NAME_LINES)
-        .map(|line| (line.as_str(), 1.0));
-    let facts = card
-        .facts
-        .iter()
-        .take(MAX_FACT_LINES)
-        .map(|line| (line.as_str(), 0.6));
+    let pointer = canvas.billboard(point, 1.0);
+    canvas.ring(Layer::Top, &pointer, POINTER_RADII, MARKER.extend(1.0));
+    let name = card.name.iter().take(MAX_NAME_LINES);
+    let style = Card {
+        heading_lines: name.len(),
+        ..Card::BELOW.with_icon(Icon::ScanSearch, MARKER)
+    };
     let has_more = card.name.len() > MAX_NAME_LINES || card.facts.len() > MAX_FACT_LINES;
-    let lines = Vec::from_iter(name.chain(facts).chain(has_more.then_some(("...", 0.6))));
-    let plane = canvas.billboard(point, LABEL_HEIGHT * distance);
-    card::draw(canvas, &plane, Vec2::NEG_Y * 0.8, Pivot::TOP, &lines);
+    let shown = name.chain(card.facts.iter().take(MAX_FACT_LINES));
+    let lines = Vec::from_iter(shown.map(String::as_str).chain(has_more.then_some("…")));
+    let plane = pointer.scaled_at(Vec2::NEG_Y * NORMAL_TEXT, NORMAL_TEXT);
+    style.draw(canvas, &plane, &lines);
 }

@@ -7,18 +7,14 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use glam::{Vec2, Vec3, Vec4};
 
-use super::card::{self, ACCENT, Pivot};
+use super::card::Card;
+use super::theme::{self, ACCENT, MARKER, PANEL, REFUSED, UNDECIDED};
 use crate::body::along_slope;
-use crate::canvas::{Canvas, Layer, Plane, Projection};
+use crate::canvas::{Canvas, Icon, Layer, Plane, Projection};
 use crate::math::Pose;
 use crate::player::{Aim, Simulation};
 use crate::teleport::{Anchor, Landing, Verdict};
 use crate::world::Hit;
-
-pub const REFUSED_COLOUR: Vec3 = Vec3::new(1.0, 0.14, 0.04);
-const PENDING_COLOUR: Vec3 = Vec3::splat(0.45);
-pub const ANCHOR_COLOUR: Vec4 = Vec4::new(1.0, 0.72, 0.1, 1.0);
-pub const OUTLINE_COLOUR: Vec4 = Vec4::new(0.0, 0.02, 0.04, 1.0);
 
 /// The line's radius at the camera, and what it gains for each metre, so that it reads in the
 /// distance.
@@ -30,11 +26,12 @@ const MIN_BEND_COS: f32 = 0.7;
 const DASH_SEGMENTS: usize = 2;
 const DASH_PERIOD: usize = 4;
 
-/// Markers have their true size between these distances. Farther ones grow, so that they can be
-/// read, and nearer ones shrink, so that they don't fill the view.
-const TRUE_SIZE_DISTANCES: Range<f32> = 1.5..7.0;
-const ARROW_LENGTH: f32 = 0.45;
-const ARROW_PROFILE: [(f32, f32); 4] = [(0.0, 0.07), (0.55, 0.07), (0.55, 0.24), (1.0, 0.0)];
+/// Markers on the ground have their true size up to this distance. Farther ones grow, so that they
+/// can be read.
+const TRUE_SIZE_DISTANCE: f32 = 7.0;
+/// The arrow has the same apparent length at any distance, in radians, so it never fills the view.
+const ARROW_LENGTH: f32 = 0.06;
+const ARROW_PROFILE: [(f32, f32); 4] = [(0.0, 0.055), (0.58, 0.055), (0.58, 0.2), (1.0, 0.0)];
 /// The landing's ring is as wide as the body, and has a dark line on each side.
 const RING_RADII: Range<f32> = 0.21..0.29;
 const RING_OUTLINES: [Range<f32>; 2] = [0.19..RING_RADII.start, RING_RADII.end..0.31];
@@ -57,9 +54,8 @@ const GROUND_OFFSET: f32 = 0.004;
 /// inside a wall gives conflicting depth cues, but no nearer than can be focused on.
 const REASON_DISTANCE_FRACTION: f32 = 0.85;
 const MIN_REASON_DISTANCE: f32 = 0.5;
-/// The reason's line height per metre of distance, and how many lines it hangs under the end.
-const REASON_SIZE: f32 = 0.05;
-const REASON_DROP: f32 = 0.7;
+/// The reason hangs this many lines under the end.
+const REASON_DROP: f32 = 1.0;
 
 /// The mark of a facing: how far its tip is from the centre, and its half-width.
 struct Chevron {
@@ -108,8 +104,8 @@ fn draw_anchors(canvas: &mut Canvas, player: &Simulation) {
     for (_, anchor) in nearest {
         let normal = anchor.ground_normal.unwrap_or(Vec3::Y);
         let plane = ground_plane(anchor.place.feet, normal, anchor.place.yaw, 1.0);
-        canvas.ring(Layer::World, &plane, ANCHOR_RING_RADII, ANCHOR_COLOUR);
-        draw_chevron(canvas, &plane, &ANCHOR_CHEVRON, ANCHOR_COLOUR);
+        canvas.ring(Layer::World, &plane, ANCHOR_RING_RADII, MARKER.extend(1.0));
+        draw_chevron(canvas, &plane, &ANCHOR_CHEVRON, MARKER.extend(1.0));
     }
 }
 
@@ -137,12 +133,8 @@ fn draw_line(canvas: &mut Canvas, points: &[Vec3], colour: Vec3) {
     canvas.tube(points[first..].iter().map(with_radius), colour);
 }
 
-/// The scale of a marker at this point: 1 within `TRUE_SIZE_DISTANCES`.
 fn marker_scale(canvas: &Canvas, point: Vec3) -> f32 {
-    let distance = point.distance(canvas.camera);
-    (distance / TRUE_SIZE_DISTANCES.end)
-        .max(1.0)
-        .min(distance / TRUE_SIZE_DISTANCES.start)
+    (point.distance(canvas.camera) / TRUE_SIZE_DISTANCE).max(1.0)
 }
 
 fn draw_accepted(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
@@ -150,12 +142,12 @@ fn draw_accepted(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
     // The arrow is white, because it stands right behind the arc as the player sees it.
     draw_arrow(canvas, &landing.contact, Vec3::ONE);
 
-    let scale = marker_scale(canvas, landing.feet).max(1.0).sqrt();
+    let scale = marker_scale(canvas, landing.feet).sqrt();
     let plane = ground_plane(landing.feet, landing.normal, aim.facing, scale);
     let [inner, outer] = RING_OUTLINES;
-    canvas.ring(Layer::World, &plane, inner, OUTLINE_COLOUR);
+    canvas.ring(Layer::World, &plane, inner, PANEL.extend(1.0));
     canvas.ring(Layer::World, &plane, RING_RADII, ACCENT.extend(1.0));
-    canvas.ring(Layer::World, &plane, outer, OUTLINE_COLOUR);
+    canvas.ring(Layer::World, &plane, outer, PANEL.extend(1.0));
     let colour = if aim.turns {
         Vec4::ONE
     } else {
@@ -181,7 +173,7 @@ fn draw_path(canvas: &mut Canvas, points: &[Vec3]) {
             smoothed,
             Vec3::Y,
             0.0,
-            PATH_DOT_SIZE * marker_scale(canvas, point).max(1.0),
+            PATH_DOT_SIZE * marker_scale(canvas, point),
         );
         canvas.fill(
             Layer::World,
@@ -193,37 +185,35 @@ fn draw_path(canvas: &mut Canvas, points: &[Vec3]) {
 }
 
 fn draw_pending(canvas: &mut Canvas, aim: &Aim, landing: &Landing) {
-    draw_line(canvas, &Vec::from_iter(aim.verdict.line()), PENDING_COLOUR);
+    draw_line(canvas, &Vec::from_iter(aim.verdict.line()), UNDECIDED);
     let plane = ground_plane(landing.feet, landing.normal, aim.facing, 1.0);
-    canvas.ring(Layer::World, &plane, RING_RADII, PENDING_COLOUR.extend(1.0));
+    canvas.ring(Layer::World, &plane, RING_RADII, UNDECIDED.extend(1.0));
 }
 
 fn draw_refused(canvas: &mut Canvas, verdict: &Verdict) {
     let points = Vec::from_iter(verdict.line());
     // Dashes are counted from the far end, so that one always ends on the hit.
     for dash in points.windows(DASH_SEGMENTS + 1).rev().step_by(DASH_PERIOD) {
-        draw_line(canvas, dash, REFUSED_COLOUR);
+        draw_line(canvas, dash, REFUSED);
     }
     if let Some(hit) = &verdict.contact {
-        draw_arrow(canvas, hit, REFUSED_COLOUR);
+        draw_arrow(canvas, hit, REFUSED);
     }
     let (Some(end), Some(advice)) = (points.last(), verdict.advice()) else {
         return;
     };
     let (direction, distance) = (end - canvas.camera).normalize_and_length();
     let distance = (distance * REASON_DISTANCE_FRACTION).max(MIN_REASON_DISTANCE);
-    let plane = canvas.billboard(canvas.camera + direction * distance, REASON_SIZE * distance);
-    card::draw(
-        canvas,
-        &plane,
-        Vec2::NEG_Y * REASON_DROP,
-        Pivot::TOP,
-        &[(advice, 1.0)],
-    );
+    let plane = canvas
+        .billboard(canvas.camera + direction * distance, theme::NORMAL_TEXT)
+        .scaled_at(Vec2::NEG_Y * REASON_DROP, 1.0);
+    Card::BELOW
+        .with_icon(Icon::Ban, REFUSED)
+        .draw(canvas, &plane, &[advice]);
 }
 
 fn draw_arrow(canvas: &mut Canvas, hit: &Hit, colour: Vec3) {
-    let axis = hit.normal * ARROW_LENGTH * marker_scale(canvas, hit.point);
+    let axis = hit.normal * ARROW_LENGTH * hit.point.distance(canvas.camera);
     canvas.lathe(hit.point, axis, &ARROW_PROFILE, colour);
 }
 

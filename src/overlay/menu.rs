@@ -4,33 +4,36 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::card::{self, ACCENT, BACKGROUND, Pivot};
-use super::hands;
+use super::card::{self, Card};
+use super::theme::{ACCENT, HOVERED, MUTED, PANEL, RAISED, TEXT, TRACK};
 use super::ui_state::UiState;
-use crate::canvas::{Canvas, Layer, Plane};
-use crate::game::{Arrow, Game, MenuCell, MenuPanel, Row, RowValue, menu_layout};
+use super::{hands, menu_icons};
+use crate::canvas::{Canvas, Icon, Layer, Plane};
+use crate::game::{Arrow, Game, Lesson, MenuCell, MenuPanel, Row, RowValue, menu_layout};
 
-const TEXT_HEIGHT: f32 = 0.052;
-const HEADING_HEIGHT: f32 = 0.044;
-const MAX_LABEL_CHARACTERS: usize = 38;
-/// The characters on a line of a notice, which is then as wide as the menu.
-const NOTICE_COLUMNS: usize = 42;
-const BORDER: f32 = 0.025;
-const INDENT: f32 = 0.025;
+const TEXT_HEIGHT: f32 = 0.05;
+/// The height of headings, and the least that a long label shrinks to.
+const SMALL_HEIGHT: f32 = 0.045;
+const ICON_HEIGHT: f32 = 0.05;
+const TAB_ICON_HEIGHT: f32 = 0.058;
+/// The y of a tab's icon and of its name, from the tab's centre.
+const TAB_ICON_Y: f32 = 0.022;
+const TAB_NAME_Y: f32 = -0.032;
+/// The width of a notice, in line heights, which makes it as wide as the menu.
+const NOTICE_WIDTH: f32 = 22.0;
+const BORDER: f32 = 0.04;
+const PANEL_RADIUS: f32 = 0.06;
+const CELL_RADIUS: f32 = 0.022;
+const INDENT: f32 = 0.028;
+/// The space that an icon takes before its label.
+const ICON_COLUMN: f32 = 0.066;
 /// The distance from the right end of a row to its forward arrow.
 const ARROW_INDENT: f32 = 0.05;
 /// Half of the gap between two cells.
 const INSET: f32 = 0.004;
-/// Half the size of a switch, and of its knob.
-const SWITCH_HALF_SIZE: Vec2 = Vec2::new(0.05, 0.024);
-const KNOB_HALF_SIZE: f32 = 0.018;
-const SCROLL_BAR_WIDTH: f32 = 0.012;
-/// The menu is nearly opaque, since a level that shows through makes small text hard to read.
-const OPACITY: f32 = 0.985;
-const BUTTON_COLOUR: Vec3 = Vec3::splat(0.03);
-const HOVER_BRIGHTNESS: f32 = 0.16;
-const DIM_COLOUR: Vec4 = Vec4::new(0.35, 0.35, 0.35, 1.0);
-const SWITCH_OFF_COLOUR: Vec4 = Vec4::new(0.1, 0.1, 0.1, 1.0);
+const SWITCH_HALF_SIZE: Vec2 = Vec2::new(0.044, 0.024);
+const KNOB_RADIUS: f32 = 0.018;
+const SCROLL_BAR_RADIUS: f32 = 0.005;
 const POINTER_RADII: Range<f32> = 0.005..0.011;
 
 struct MenuPainter<'a> {
@@ -40,120 +43,143 @@ struct MenuPainter<'a> {
 }
 
 impl MenuPainter<'_> {
-    fn rectangle(&mut self, centre: Vec2, half_size: Vec2, colour: Vec4) {
+    fn rectangle(&mut self, centre: Vec2, half_size: Vec2, radius: f32, colour: Vec3) {
         self.canvas
-            .rectangle(&self.plane, centre - half_size, centre + half_size, colour);
+            .rounded_rectangle(&self.plane, centre, half_size, radius, colour.extend(1.0));
     }
 
-    fn centred_text(&mut self, at: Vec2, colour: Vec4, text: &str) {
-        let left = at - Vec2::X * self.canvas.text_width(text, TEXT_HEIGHT) / 2.0;
+    fn icon(&mut self, at: Vec2, height: f32, colour: Vec3, icon: Icon) {
         self.canvas
-            .text(&self.plane, left, TEXT_HEIGHT, colour, text);
+            .icon(&self.plane, at, height, colour.extend(1.0), icon);
+    }
+
+    fn centred_text(&mut self, at: Vec2, height: f32, colour: Vec3, text: &str) {
+        self.canvas
+            .centred_text(&self.plane, at, height, colour.extend(1.0), text);
     }
 
     /// Draws a notice under the menu, which would hide it in its usual place.
     fn notice(&mut self, text: &str) {
-        let top = Vec2::NEG_Y * (menu_layout::HALF_SIZE.y + 2.0 * BORDER);
-        let plane = Plane {
-            origin: self.plane.point(top),
-            right: self.plane.right * HEADING_HEIGHT,
-            up: self.plane.up * HEADING_HEIGHT,
-            ..self.plane
-        };
-        let lines = card::wrap(text, NOTICE_COLUMNS);
-        card::draw(self.canvas, &plane, Vec2::ZERO, Pivot::TOP, &lines);
+        let top = Vec2::NEG_Y * (menu_layout::HALF_SIZE.y + 1.5 * BORDER);
+        let plane = self.plane.scaled_at(top, SMALL_HEIGHT);
+        let card = Card::BELOW.with_icon(Icon::Info, ACCENT);
+        card.draw(self.canvas, &plane, &card::wrap(text, NOTICE_WIDTH));
     }
 
-    /// Draws a row's label. The letters of some scripts are wide, and are then shrunk to fit.
-    fn label(&mut self, cell: &MenuCell, height: f32, colour: Vec4, text: &str) {
-        let max_width = 2.0 * (cell.half_size.x - INDENT);
-        let height = height.min(max_width / self.canvas.text_width(text, 1.0));
-        self.canvas.text(
-            &self.plane,
-            cell.centre.with_x(-max_width / 2.0),
-            height,
-            colour,
-            text,
-        );
+    /// Draws a label from `left` to the end of its row. A long one is shrunk to fit, and a longer one
+    /// elided.
+    fn label(&mut self, cell: &MenuCell, left: f32, height: f32, colour: Vec3, text: &str) {
+        let max_width = cell.centre.x + cell.half_size.x - INDENT - left;
+        let text = card::elide(text, max_width / SMALL_HEIGHT);
+        let height = height.min(max_width / self.canvas.text_width(&text, 1.0));
+        let at = cell.centre.with_x(left);
+        self.canvas
+            .text(&self.plane, at, height, colour.extend(1.0), &text);
     }
 
-    fn switch(&mut self, cell: &MenuCell, on: bool) {
+    fn switch(&mut self, cell: &MenuCell, is_on: bool) {
         let centre = cell
             .centre
             .with_x(cell.half_size.x - INDENT - SWITCH_HALF_SIZE.x);
-        let (colour, side, word) = if on {
-            (ACCENT.extend(1.0), 1.0, "on")
+        let (track, knob, side) = if is_on {
+            (ACCENT, PANEL, 1.0)
         } else {
-            (SWITCH_OFF_COLOUR, -1.0, "off")
+            (TRACK, MUTED, -1.0)
         };
-        self.rectangle(centre, SWITCH_HALF_SIZE, colour);
-        let knob = centre + Vec2::X * side * (SWITCH_HALF_SIZE.x - SWITCH_HALF_SIZE.y);
-        self.rectangle(knob, Vec2::splat(KNOB_HALF_SIZE), Vec4::ONE);
-        self.centred_text(
-            centre - Vec2::X * (SWITCH_HALF_SIZE.x + TEXT_HEIGHT * 1.2),
-            if on { colour } else { DIM_COLOUR },
-            word,
-        );
+        self.rectangle(centre, SWITCH_HALF_SIZE, SWITCH_HALF_SIZE.y, track);
+        let at = centre + Vec2::X * side * (SWITCH_HALF_SIZE.x - SWITCH_HALF_SIZE.y);
+        self.rectangle(at, Vec2::splat(KNOB_RADIUS), KNOB_RADIUS, knob);
     }
 
     fn value(&mut self, cell: &MenuCell, value: &str, hovered: Option<Arrow>) {
         let [back, forward] = [menu_layout::BACK_ARROW_X, cell.half_size.x - ARROW_INDENT];
+        let value = card::elide(value, (forward - back - ICON_HEIGHT) / SMALL_HEIGHT);
         self.centred_text(
             cell.centre.with_x(back.midpoint(forward)),
-            ACCENT.extend(1.0),
-            value,
+            SMALL_HEIGHT,
+            ACCENT,
+            &value,
         );
-        for (arrow, x, sign) in [(Arrow::Back, back, "<"), (Arrow::Forward, forward, ">")] {
-            let colour = if hovered == Some(arrow) {
-                Vec4::ONE
-            } else {
-                DIM_COLOUR
-            };
-            self.centred_text(cell.centre.with_x(x), colour, sign);
+        for (arrow, x, icon) in [
+            (Arrow::Back, back, Icon::ChevronLeft),
+            (Arrow::Forward, forward, Icon::ChevronRight),
+        ] {
+            let colour = if hovered == Some(arrow) { TEXT } else { MUTED };
+            self.icon(cell.centre.with_x(x), ICON_HEIGHT, colour, icon);
         }
     }
 
     fn cell(&mut self, cell: &MenuCell, game: &Game) {
-        let label = card::elide(&cell.row.label(game.menu_context()), MAX_LABEL_CHARACTERS);
-        let hovered = match self.menu.hovered() {
-            Some((row, arrow)) if row == cell.row => Some(arrow),
-            _ => None,
+        let label = cell.row.label(game.menu_context());
+        let left = cell.centre.x - cell.half_size.x + INDENT;
+        let Some(icon) = menu_icons::for_row(cell.row) else {
+            let (height, colour) = match cell.row {
+                Row::Name(_) => (TEXT_HEIGHT, ACCENT),
+                Row::Fact(_) => (SMALL_HEIGHT, TEXT),
+                _ => (SMALL_HEIGHT, MUTED),
+            };
+            return self.label(cell, left, height, colour, &label);
         };
-        let (fill, text_colour) = match cell.row {
-            Row::Heading(_) => return self.label(cell, HEADING_HEIGHT, DIM_COLOUR, &label),
-            Row::Name(_) => return self.label(cell, TEXT_HEIGHT, ACCENT.extend(1.0), &label),
-            Row::Fact(_) => return self.label(cell, HEADING_HEIGHT, Vec4::ONE, &label),
-            Row::Tab(page) if page == self.menu.page => (ACCENT, BACKGROUND.with_w(1.0)),
-            _ if hovered.is_some() => (ACCENT * HOVER_BRIGHTNESS, Vec4::ONE),
-            _ => (BUTTON_COLOUR, Vec4::ONE),
+        let hovered = self.menu.hovered().filter(|(row, _)| *row == cell.row);
+        let (fill, ink, icon_ink) = match cell.row {
+            Row::Tab(page) if page == self.menu.page => (ACCENT, PANEL, PANEL),
+            _ if hovered.is_some() => (HOVERED, TEXT, ACCENT),
+            _ => (RAISED, TEXT, MUTED),
         };
-        self.rectangle(cell.centre, cell.half_size - INSET, fill.extend(1.0));
-        if matches!(
-            cell.row,
-            Row::Tab(_) | Row::Scroll(_) | Row::Quit | Row::Close
-        ) {
-            return self.centred_text(cell.centre, text_colour, &label);
+        self.rectangle(cell.centre, cell.half_size - INSET, CELL_RADIUS, fill);
+        if let Row::Tab(_) = cell.row {
+            self.icon(
+                cell.centre + Vec2::Y * TAB_ICON_Y,
+                TAB_ICON_HEIGHT,
+                icon_ink,
+                icon,
+            );
+            return self.centred_text(
+                cell.centre + Vec2::Y * TAB_NAME_Y,
+                SMALL_HEIGHT,
+                ink,
+                &label,
+            );
         }
-        self.label(cell, TEXT_HEIGHT, text_colour, &label);
+        self.icon(
+            cell.centre.with_x(left + ICON_HEIGHT / 2.0),
+            ICON_HEIGHT,
+            icon_ink,
+            icon,
+        );
+        let is_button = matches!(cell.row, Row::Scroll(_) | Row::Quit | Row::Close);
+        let height = if is_button { SMALL_HEIGHT } else { TEXT_HEIGHT };
+        self.label(cell, left + ICON_COLUMN, height, ink, &label);
         match cell.row.value(game.menu_context()) {
+            RowValue::Switch(is_on) => self.switch(cell, is_on),
+            RowValue::Text(value) => self.value(cell, &value, hovered.map(|(_, arrow)| arrow)),
+            RowValue::Nothing if cell.row == Row::Overview => self.invite(cell, game),
             RowValue::Nothing => {}
-            RowValue::Switch(on) => self.switch(cell, on),
-            RowValue::Text(value) => self.value(cell, &value, hovered),
+        }
+    }
+
+    /// Marks the overview's row until the player has tried it.
+    fn invite(&mut self, cell: &MenuCell, game: &Game) {
+        const HALF_SIZE: Vec2 = Vec2::new(0.1, 0.027);
+
+        if game.settings().hud.hints && !game.hints().has_learnt(Lesson::Overview) {
+            let centre = cell.centre.with_x(cell.half_size.x - INDENT - HALF_SIZE.x);
+            self.rectangle(centre, HALF_SIZE, HALF_SIZE.y, ACCENT);
+            self.centred_text(centre, SMALL_HEIGHT, PANEL, "Try this");
         }
     }
 
     /// Draws the scroll bar in the border, beside the rows.
     fn scroll_bar(&mut self, shown: [f32; 2]) {
-        let top = menu_layout::HALF_SIZE + Vec2::new(BORDER / 2.0, -menu_layout::ROW_HEIGHT);
-        for (part, colour) in [([0.0, 1.0], BUTTON_COLOUR), (shown, ACCENT)] {
-            let ends = part.map(|fraction| top.with_y(top.y * (1.0 - 2.0 * fraction)));
-            self.canvas.stroke(
-                Layer::Top,
-                &self.plane,
-                ends,
-                SCROLL_BAR_WIDTH,
-                colour.extend(1.0),
+        let [top, bottom] = menu_layout::ROWS_Y;
+        for (part, colour) in [([0.0, 1.0], RAISED), (shown, MUTED)] {
+            let [upper, lower] = part.map(|fraction| top + (bottom - top) * fraction);
+            let centre = Vec2::new(
+                menu_layout::HALF_SIZE.x + BORDER / 3.0,
+                upper.midpoint(lower),
             );
+            let half_size = Vec2::new(SCROLL_BAR_RADIUS, (upper - lower) / 2.0);
+            self.rectangle(centre, half_size, SCROLL_BAR_RADIUS, colour);
         }
     }
 }
@@ -167,10 +193,12 @@ pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
         plane,
         menu,
     };
+    // The menu is opaque, since a level that shows through makes small text hard to read.
     painter.rectangle(
         Vec2::ZERO,
         menu_layout::HALF_SIZE + BORDER,
-        BACKGROUND.with_w(OPACITY),
+        PANEL_RADIUS,
+        PANEL,
     );
     for cell in &menu.cells {
         painter.cell(cell, game);

@@ -3,9 +3,9 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::card::{self, ACCENT, Pivot};
+use super::card::{self, Card};
 use super::hands;
-use super::markers::{ANCHOR_COLOUR, OUTLINE_COLOUR, REFUSED_COLOUR};
+use super::theme::{ACCENT, MARKER, PANEL, PLAYER, REFUSED, SMALL_TEXT, UNDECIDED};
 use crate::canvas::{Canvas, FlatStyle, Layer, Plane};
 use crate::game::{Overview, Pin, Pointer};
 use crate::level::Place;
@@ -32,7 +32,6 @@ const FIGURE_PROFILE: [(f32, f32); 10] = [
     (1.0, 0.0),
 ];
 const MIN_FIGURE_HEIGHT: f32 = 0.04;
-const PLAYER_COLOUR: Vec3 = Vec3::new(1.0, 0.1, 0.5);
 /// The profile of a unit sphere round the origin.
 const SPHERE_PROFILE: [(f32, f32); 5] =
     [(-1.0, 0.0), (-0.6, 0.8), (0.0, 1.0), (0.6, 0.8), (1.0, 0.0)];
@@ -42,13 +41,11 @@ const RAY_END_RADIUS: f32 = 0.003;
 /// Marks on the ground are lifted by this, or they would z-fight with it.
 const GROUND_OFFSET: f32 = 0.0006;
 
-/// A label's line height, per metre of distance.
-const LABEL_HEIGHT: f32 = 0.021;
 /// The space that a label needs, in lines: a margin beside its text, and its height.
-const LABEL_CLEARANCE: Vec2 = Vec2::new(1.0, 1.5);
-/// The longest labels, in characters: beside a pin, and for whatever is pointed at.
-const MAX_NAME_CHARACTERS: usize = 20;
-const MAX_POINTER_LABEL_CHARACTERS: usize = 48;
+const LABEL_CLEARANCE: Vec2 = Vec2::new(1.4, 1.7);
+/// The longest labels, in line heights: beside a pin, and for whatever is pointed at.
+const MAX_NAME_WIDTH: f32 = 8.0;
+const MAX_POINTER_LABEL_WIDTH: f32 = 22.0;
 /// More names would hide the miniature, so then only the pin that is pointed at has one. Rooms have
 /// theirs wherever there is space, as on a plan.
 const MAX_NAMED_PINS: usize = 8;
@@ -78,21 +75,21 @@ impl LabelLayout {
 
     /// Draws a label, unless it would overlap an earlier one.
     fn add(&mut self, canvas: &mut Canvas, over: Vec3, text: &str) {
-        let (direction, distance) = (over - canvas.camera).normalize_and_length();
-        let plane = canvas.billboard(over, LABEL_HEIGHT * distance);
+        let direction = (over - canvas.camera).normalize_or_zero();
+        let plane = canvas.billboard(over, SMALL_TEXT);
         let width = canvas.text_width(text, 1.0) + LABEL_CLEARANCE.x;
         let overlaps = |&(other_direction, other_width): &(Vec3, f32)| {
             let lines = |axis: Vec3| {
                 (other_direction - direction)
                     .dot(axis.normalize_or_zero())
                     .abs()
-                    / LABEL_HEIGHT
+                    / SMALL_TEXT
             };
             lines(plane.right) < width.midpoint(other_width) && lines(plane.up) < LABEL_CLEARANCE.y
         };
         if !self.0.iter().any(overlaps) {
             self.0.push((direction, width));
-            card::draw(canvas, &plane, Vec2::Y / 2.0, Pivot::BOTTOM, &[(text, 1.0)]);
+            Card::ABOVE.draw(canvas, &plane.scaled_at(Vec2::Y / 2.0, 1.0), &[text]);
         }
     }
 }
@@ -114,7 +111,7 @@ fn draw_figure(
         up: ahead,
         ..Plane::horizontal(feet + Vec3::Y * GROUND_OFFSET)
     };
-    canvas.ring(Layer::World, &ground, 0.24..0.28, OUTLINE_COLOUR);
+    canvas.ring(Layer::World, &ground, 0.24..0.28, PANEL.extend(1.0));
     canvas.ring(Layer::World, &ground, 0.17..0.24, colour.extend(1.0));
     let arrow = [(0.0, 0.3), (0.17, 0.25), (0.0, 0.55), (-0.17, 0.25)];
     canvas.fill(
@@ -152,11 +149,7 @@ fn draw_pins(
         let is_hovered = overview
             .pointer
             .is_some_and(|pointer| pointer.pin == Some(index));
-        let colour = if is_hovered {
-            ACCENT
-        } else {
-            ANCHOR_COLOUR.truncate()
-        };
+        let colour = if is_hovered { ACCENT } else { MARKER };
         canvas.tube(
             [
                 (overview.miniature.point_to_stage(feet), PIN_STEM_RADIUS),
@@ -169,7 +162,7 @@ fn draw_pins(
             labels.add(
                 canvas,
                 head + Vec3::Y * PIN_HEAD_RADIUS,
-                &card::elide(&viewpoint.name, MAX_NAME_CHARACTERS),
+                &card::elide(&viewpoint.title, MAX_NAME_WIDTH),
             );
         }
     }
@@ -185,8 +178,8 @@ fn draw_pointer<'a>(
 ) -> Option<(Vec3, &'a str)> {
     let colour = match pointer.outcome {
         Ok(_) => ACCENT,
-        Err(Refusal::NoHit) => Vec3::splat(0.5),
-        Err(_) => REFUSED_COLOUR,
+        Err(Refusal::NoHit) => UNDECIDED,
+        Err(_) => REFUSED,
     };
     if in_headset {
         hands::draw_ray(canvas, pointer.hand, pointer.end, colour);
@@ -202,7 +195,7 @@ fn draw_pointer<'a>(
                 player.settings().body.height,
                 ACCENT,
             );
-            &player.judge().viewpoints().nth(pointer.pin?)?.name
+            &player.judge().viewpoints().nth(pointer.pin?)?.title
         }
         Err(refusal) => refusal.explanation(),
     };
@@ -221,17 +214,13 @@ pub fn draw_markers(
         && let Some((over, text)) =
             draw_pointer(canvas, &overview.miniature, pointing, player, in_headset)
     {
-        labels.add(
-            canvas,
-            over,
-            &card::elide(text, MAX_POINTER_LABEL_CHARACTERS),
-        );
+        labels.add(canvas, over, &card::elide(text, MAX_POINTER_LABEL_WIDTH));
     }
     let height = player.settings().body.height;
     let stance = player.output().stance;
     if overview.shown_bounds().contains(stance.feet) {
         let here = Place::new(stance.feet, stance.yaw);
-        let top = draw_figure(canvas, &overview.miniature, here, height, PLAYER_COLOUR);
+        let top = draw_figure(canvas, &overview.miniature, here, height, PLAYER);
         if overview.is_uncovered(player, stance.feet) {
             labels.add(canvas, top, "You");
             labels.reserve(

@@ -3,17 +3,23 @@
 
 mod bare_hand;
 mod card;
+mod controller;
 mod hands;
+mod hint;
 mod inspector;
-mod labels;
+mod loading;
 mod markers;
 mod menu;
+mod menu_icons;
 mod miniature;
 mod overview_room;
 mod panels;
 mod peephole;
 mod readout;
 mod tape;
+#[cfg(test)]
+mod tests;
+mod theme;
 mod tips;
 mod ui_state;
 
@@ -21,6 +27,8 @@ use glam::Quat;
 
 use crate::canvas::{Canvas, Layer};
 use crate::game::Game;
+pub use controller::Family;
+use hint::Hint;
 pub use peephole::Peephole;
 pub use ui_state::{BareHand, ControlNames, Joint, Loading, Skeleton, Timings, UiState};
 
@@ -32,12 +40,13 @@ pub fn draw_for_screenshot(canvas: &mut Canvas, game: &Game) {
         miniature::draw_cut(canvas, overview);
     }
     if let Some(measurement) = game.modes().tape.as_ref().and_then(|tape| tape.measurement) {
-        tape::draw_measurement(canvas, &measurement);
+        tape::draw_measurement(canvas, &measurement, game.settings().hud.units);
     }
 }
 
 /// Draws the whole overlay. While a level loads there is no game.
 pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotation: Quat) {
+    let hint = game.and_then(|game| Hint::current(game, ui));
     if let Some(game) = game {
         canvas.brightness = 1.0 - game.blink();
         draw_for_screenshot(canvas, game);
@@ -53,7 +62,7 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotatio
             }
         }
         if let Some(tape) = &game.modes().tape {
-            tape::draw_preview(canvas, tape, ui.headset);
+            tape::draw_preview(canvas, tape, game.settings().hud.units, ui.headset);
         }
         inspector::draw_grab_outlines(canvas, game);
         if let Some(inspector) = &game.modes().inspector {
@@ -64,8 +73,8 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotatio
         }
         // In a window, a hand that points straight is at the camera.
         if ui.headset || !game.uses_straight_ray() {
-            hands::draw(canvas, game, ui);
+            hands::draw(canvas, game, ui, hint.as_ref());
         }
     }
-    panels::draw(canvas, game, ui, view_rotation);
+    panels::draw(canvas, game, ui, hint.as_ref(), view_rotation);
 }

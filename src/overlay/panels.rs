@@ -3,13 +3,13 @@
 
 use glam::{Quat, Vec2, Vec3};
 
-use super::card::{self, Pivot};
+use super::card::{self, Card};
+use super::hint::Hint;
 use super::ui_state::UiState;
-use super::{labels, menu, readout, tips};
-use crate::canvas::{Canvas, Plane};
-use crate::game::{Game, Lesson};
+use super::{loading, menu, readout, theme, tips};
+use crate::canvas::{Canvas, Icon, Plane};
+use crate::game::Game;
 use crate::math::Pose;
-use crate::settings::ArcShow;
 
 /// The last seconds of a visitor's turn are counted down.
 const COUNTDOWN_SECONDS: f32 = 10.0;
@@ -18,28 +18,25 @@ const COUNTDOWN_SECONDS: f32 = 10.0;
 const DARK_VIEW_OPACITY: f32 = 0.5;
 
 /// A line's height on a screen that is 2 high. It is raised to a minimum in pixels, and limited so
-/// that this many line heights fit in the half-width, which lets the opening hint fit.
-const SCREEN_LINE_HEIGHT: f32 = 0.052;
+/// that this many line heights fit in the half-width, which lets a notice fit.
+const SCREEN_LINE_HEIGHT: f32 = 0.056;
 const MIN_LINE_PIXELS: f32 = 15.0;
-const MIN_LINES_PER_HALF_WIDTH: f32 = 21.0;
+const MIN_LINES_PER_HALF_WIDTH: f32 = 17.0;
 const SCREEN_MARGIN: f32 = 0.03;
-/// In a headset, in metres: the distance of text, its line height, and how far up the screen's top
-/// would be.
+/// In a headset, in metres: the distance of text, and how far up the screen's top would be.
 const TEXT_DISTANCE: f32 = 1.2;
-const HEADSET_LINE_HEIGHT: f32 = 0.05;
 const HEADSET_TOP: f32 = 0.4;
-/// The readout is on the wrist: this far behind the hand, with lines of this height.
+const LOADING_DISTANCE: f32 = 2.0;
+/// The readout is on the wrist, this far behind the hand.
 const WRIST_OFFSET: f32 = 0.1;
-const WRIST_LINE_HEIGHT: f32 = 0.012;
 /// The overview's tips stand on a sign behind the miniature, at this offset from the head.
-const SIGN_OFFSET: Vec3 = Vec3::new(0.0, -0.45, -2.2);
-const SIGN_LINE_HEIGHT: f32 = 0.08;
-/// A tool's tips have this line height, and hang this many lines under the hand.
-const TIP_LINE_HEIGHT: f32 = 0.016;
-const TIP_DROP: f32 = 3.0;
-/// The characters on a line of a notice.
-const HEADSET_COLUMNS: usize = 40;
-const SCREEN_COLUMNS: usize = 70;
+const SIGN_OFFSET: Vec3 = Vec3::new(0.0, -0.1, -2.4);
+const SIGN_LINE_HEIGHT: f32 = 0.085;
+/// A tool's tips hang this many lines under the hand.
+const TIP_DROP: f32 = 4.0;
+/// The width of a notice or a hint, in line heights.
+const HEADSET_WIDTH: f32 = 19.0;
+const SCREEN_WIDTH: f32 = 30.0;
 
 /// A position for text straight ahead: its height from -1 to 1, and the scale of its text.
 struct TextSlot {
@@ -55,10 +52,6 @@ const COUNTDOWN: TextSlot = TextSlot {
     height: 0.7,
     scale: 1.3,
 };
-const HEADSET_HINT: TextSlot = TextSlot {
-    height: 0.6,
-    scale: 1.0,
-};
 const ADVICE: TextSlot = TextSlot {
     height: 0.1,
     scale: 1.0,
@@ -68,7 +61,7 @@ const NOTICE: TextSlot = TextSlot {
     scale: 1.0,
 };
 const SCREEN_HINT: TextSlot = TextSlot {
-    height: -0.95,
+    height: -0.93,
     scale: 1.0,
 };
 
@@ -78,61 +71,84 @@ struct PanelPainter<'a> {
     view_rotation: Quat,
 }
 
-pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotation: Quat) {
+pub fn draw(
+    canvas: &mut Canvas,
+    game: Option<&Game>,
+    ui: &UiState,
+    hint: Option<&Hint>,
+    view_rotation: Quat,
+) {
     let mut panels = PanelPainter {
         canvas,
         ui,
         view_rotation,
     };
+    if let Some(game) = game {
+        panels.draw_for_game(game, hint);
+    }
+    if let Some(level) = &ui.loading {
+        let plane = panels.loading_plane();
+        loading::draw(panels.canvas, &plane, level);
+    }
     if let Some(banner) = ui.banner {
-        panels.draw_ahead(&BANNER, Pivot::TOP, &[(banner, 1.0)]);
+        panels.draw_ahead(&BANNER, Card::BELOW, &[banner]);
     }
     if let Some(notice) = ui.notice
         && game.and_then(Game::menu).is_none()
     {
-        let columns = if ui.headset {
-            HEADSET_COLUMNS
+        let width = if ui.headset {
+            HEADSET_WIDTH
         } else {
-            SCREEN_COLUMNS
+            SCREEN_WIDTH
         };
-        panels.draw_ahead(&NOTICE, Pivot::TOP, &card::wrap(notice, columns));
+        let card = Card::BELOW.with_icon(Icon::Info, theme::ACCENT);
+        panels.draw_ahead(&NOTICE, card, &card::wrap(notice, width));
     }
-    let Some(game) = game else { return };
-    if let Some(advice) = game.advice()
-        && ui.interactive
-    {
-        let opacity = if game.output().head_in_wall {
-            DARK_VIEW_OPACITY
-        } else {
-            1.0
-        };
-        panels.draw_ahead(&ADVICE, Pivot::TOP, &[(advice, opacity)]);
+    if let Some(game) = game {
+        menu::draw(canvas, game, ui);
     }
-    if let Some(seconds_left) = game.turn_time_left()
-        && seconds_left <= COUNTDOWN_SECONDS
-    {
-        let text = format!("Your turn ends in {:2.0}", seconds_left.ceil());
-        panels.draw_ahead(&COUNTDOWN, Pivot::TOP, &[(text, 1.0)]);
-    }
-    if ui.interactive && game.settings().hud.hints && game.menu().is_none() {
-        let tips = Vec::from_iter(tips::lines(game, ui).into_iter().map(|line| (line, 1.0)));
-        if tips.is_empty() {
-            panels.draw_hints(game);
-        } else {
-            panels.draw_tips(game, &tips);
-        }
-    }
-    if let Some(keys) = ui.help {
-        let lines: Vec<_> = keys.iter().map(|line| (line, 1.0)).collect();
-        panels.draw_in_corner(Pivot::TOP_RIGHT, &lines);
-    }
-    if game.settings().hud.show {
-        panels.draw_readout(game);
-    }
-    menu::draw(canvas, game, ui);
 }
 
 impl PanelPainter<'_> {
+    fn draw_for_game(&mut self, game: &Game, hint: Option<&Hint>) {
+        let ui = self.ui;
+        if let Some(advice) = game.advice()
+            && ui.interactive
+        {
+            let mut card = Card::BELOW.with_icon(Icon::TriangleAlert, theme::MARKER);
+            if game.output().head_in_wall {
+                card.opacity = DARK_VIEW_OPACITY;
+            }
+            self.draw_ahead(&ADVICE, card, &[advice]);
+        }
+        if let Some(seconds_left) = game.turn_time_left()
+            && seconds_left <= COUNTDOWN_SECONDS
+        {
+            let text = format!("Your turn ends in {:.0}", seconds_left.ceil());
+            let card = Card::BELOW.with_icon(Icon::Timer, theme::MARKER);
+            self.draw_ahead(&COUNTDOWN, card, &[text]);
+        }
+        if ui.interactive && game.settings().hud.hints && game.menu().is_none() {
+            match (tips::lines(game, ui).as_slice(), hint) {
+                ([], None) => {}
+                ([], Some(hint)) if ui.headset => {
+                    hint.draw_in_headset(self.canvas, game, ui, self.view_rotation);
+                }
+                ([], Some(hint)) => {
+                    let plane = self.plane_ahead(&SCREEN_HINT);
+                    hint.draw_card(self.canvas, &plane, Card::ABOVE.pivot, SCREEN_WIDTH);
+                }
+                (tips, _) => self.draw_tips(game, tips),
+            }
+        }
+        if let Some(keys) = ui.help {
+            self.draw_in_corner(Vec2::ONE, keys);
+        }
+        if game.settings().hud.show {
+            self.draw_readout(game);
+        }
+    }
+
     fn aspect(&self) -> f32 {
         self.canvas.size.x / self.canvas.size.y
     }
@@ -144,90 +160,89 @@ impl PanelPainter<'_> {
             .min(self.aspect() / MIN_LINES_PER_HALF_WIDTH)
     }
 
-    /// Draws a card straight ahead: head-locked in a headset, and centred in a window.
-    fn draw_ahead(&mut self, slot: &TextSlot, align: Pivot, lines: &[(impl AsRef<str>, f32)]) {
-        let plane = if self.ui.headset {
-            let offset = Vec3::new(0.0, HEADSET_TOP * slot.height, -TEXT_DISTANCE);
-            let pose = Pose::new(
-                self.canvas.camera + self.view_rotation * offset,
-                self.view_rotation,
-            );
-            Plane::from_pose(pose, HEADSET_LINE_HEIGHT * slot.scale)
-        } else {
-            Plane::on_screen(
+    /// The plane straight ahead: head-locked in a headset, and centred in a window.
+    fn plane_ahead(&self, slot: &TextSlot) -> Plane {
+        if !self.ui.headset {
+            return Plane::on_screen(
                 Vec2::Y * slot.height,
                 self.screen_line_height() * slot.scale,
-            )
-        };
-        card::draw(self.canvas, &plane, Vec2::ZERO, align, lines);
+            );
+        }
+        let offset = Vec3::new(0.0, HEADSET_TOP * slot.height, -TEXT_DISTANCE);
+        let pose = Pose::new(
+            self.canvas.camera + self.view_rotation * offset,
+            self.view_rotation,
+        );
+        Plane::from_pose(pose, theme::NORMAL_TEXT * TEXT_DISTANCE * slot.scale)
     }
 
-    fn draw_in_corner(&mut self, corner: Pivot, lines: &[(impl AsRef<str>, f32)]) {
-        let origin = (corner.0 * 2.0 - 1.0) * (Vec2::new(self.aspect(), 1.0) - SCREEN_MARGIN);
-        let plane = Plane::on_screen(origin, self.screen_line_height());
-        card::draw(self.canvas, &plane, Vec2::ZERO, corner, lines);
-    }
-
-    fn draw_tips(&mut self, game: &Game, lines: &[(String, f32)]) {
+    /// In a headset the panel stays level with the horizon, which is all that there is to hold on to.
+    fn loading_plane(&self) -> Plane {
         if !self.ui.headset {
-            self.draw_ahead(&SCREEN_HINT, Pivot::BOTTOM, lines);
+            return Plane::on_screen(Vec2::ZERO, self.screen_line_height());
+        }
+        let head = Pose::new(self.canvas.camera, self.view_rotation);
+        let ahead = Pose::looking(head.position, head.yaw(), 0.0)
+            .transform_point(Vec3::NEG_Z * LOADING_DISTANCE);
+        self.canvas.billboard(ahead, theme::NORMAL_TEXT)
+    }
+
+    fn draw_ahead(&mut self, slot: &TextSlot, card: Card, lines: &[impl AsRef<str>]) {
+        let plane = self.plane_ahead(slot);
+        card.draw(self.canvas, &plane, lines);
+    }
+
+    /// `corner` runs from (0, 0) at the bottom left of the window to (1, 1).
+    fn draw_in_corner(&mut self, corner: Vec2, lines: &[impl AsRef<str>]) {
+        /// The height that a line takes up, with its share of the card's padding.
+        const LINE_PITCH: f32 = 1.25;
+
+        let free = Vec2::new(self.aspect(), 1.0) - SCREEN_MARGIN;
+        let fitting = 2.0 * free.y / (LINE_PITCH * lines.len() as f32);
+        let plane = Plane::on_screen(
+            (corner * 2.0 - 1.0) * free,
+            self.screen_line_height().min(fitting),
+        );
+        let card = Card {
+            pivot: corner,
+            ..Card::BELOW
+        };
+        card.draw(self.canvas, &plane, lines);
+    }
+
+    fn draw_tips(&mut self, game: &Game, lines: &[String]) {
+        if !self.ui.headset {
+            self.draw_in_corner(Vec2::ZERO, lines);
         } else if let Some(overview) = game.overview() {
             let head = overview.initial_head;
             let sign = Pose::looking(head.position, head.yaw(), 0.0)
                 * Pose::looking(SIGN_OFFSET, 0.0, 0.0);
-            card::draw(
+            Card::ABOVE.draw(
                 self.canvas,
                 &Plane::from_pose(sign, SIGN_LINE_HEIGHT),
-                Vec2::ZERO,
-                Pivot::BOTTOM,
                 lines,
             );
         } else if let Some(hand) = game.hands()[game.output().aiming_hand.index()] {
-            let plane = self.canvas.billboard(hand.position, TIP_LINE_HEIGHT);
-            card::draw(
+            let plane = self.canvas.billboard(hand.position, theme::NORMAL_TEXT);
+            Card::BELOW.draw(
                 self.canvas,
-                &plane,
-                Vec2::NEG_Y * TIP_DROP,
-                Pivot::TOP,
+                &plane.scaled_at(Vec2::NEG_Y * TIP_DROP, 1.0),
                 lines,
             );
         }
     }
 
-    /// Draws the opening hint, and the labels beside the hands.
-    fn draw_hints(&mut self, game: &Game) {
-        let opacity = game.hints().opening_opacity();
-        if self.ui.headset {
-            let is_bare = self.ui.bare_hands[game.output().aiming_hand.index()].is_some();
-            let hint = match (game.settings().arc.show, is_bare) {
-                (ArcShow::Always, false) => "Point, and pull the trigger",
-                (ArcShow::Aiming, false) => "Hold the trigger, and let go",
-                (ArcShow::Always, true) => "Reach out, and pinch",
-                (ArcShow::Aiming, true) => "Pinch to aim, and let go",
-            };
-            let opacity = opacity * game.hints().opacity(Lesson::Teleport);
-            self.draw_ahead(&HEADSET_HINT, Pivot::BOTTOM, &[(hint, opacity)]);
-        } else {
-            let hint = "Click to teleport, W A S D to walk, F1 for all controls";
-            self.draw_ahead(&SCREEN_HINT, Pivot::BOTTOM, &[(hint, opacity)]);
-        }
-        labels::draw(self.canvas, game, self.ui);
-    }
-
     fn draw_readout(&mut self, game: &Game) {
-        let lines = readout::lines(game.player(), &self.ui.timings).map(|line| (line, 1.0));
+        let lines = readout::lines(game, &self.ui.timings);
         if !self.ui.headset {
-            self.draw_in_corner(Pivot::TOP_LEFT, &lines);
-            return;
+            return self.draw_in_corner(Vec2::Y, &lines);
         }
         let hands = game.hands();
         let aiming_hand = game.output().aiming_hand;
         if let Some(hand) = hands[aiming_hand.other().index()].or(hands[aiming_hand.index()]) {
-            let plane = self.canvas.billboard(
-                hand.transform_point(Vec3::Z * WRIST_OFFSET),
-                WRIST_LINE_HEIGHT,
-            );
-            card::draw(self.canvas, &plane, Vec2::ZERO, Pivot::TOP, &lines);
+            let wrist = hand.transform_point(Vec3::Z * WRIST_OFFSET);
+            let plane = self.canvas.billboard(wrist, theme::NORMAL_TEXT);
+            Card::BELOW.draw(self.canvas, &plane, &lines);
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use glam::Vec3;
 
-use super::card::ACCENT;
+use super::theme::ACCENT;
 use crate::canvas::{Canvas, Layer, Plane};
 use crate::math::{Pose, yaw_of};
 use crate::player::Output;

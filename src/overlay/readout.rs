@@ -1,44 +1,50 @@
 //! The text of the readout that F3 shows.
 
+use super::card;
 use super::ui_state::Timings;
+use crate::game::Game;
 use crate::math::horizontal_distance;
-use crate::player::Simulation;
 
-/// The readout's lines. Every number has a field of fixed width, so that changing digits don't move
-/// their neighbours.
-pub fn lines(player: &Simulation, timings: &Timings) -> [String; 9] {
-    let Timings {
-        frame_ms,
-        cpu_ms,
-        gpu_ms,
-    } = timings;
-    let output = player.output();
+/// The width of a node's name, in line heights.
+const MAX_NAME_WIDTH: f32 = 11.0;
+
+/// A number in a field of fixed width, so that changing digits don't move their neighbours. A figure
+/// space and a minus sign are as wide as a digit.
+fn field(value: f64, decimals: usize) -> String {
+    format!("{value:\u{2007}>7.decimals$}").replace('-', "−")
+}
+
+pub fn lines(game: &Game, timings: &Timings) -> [String; 9] {
+    let (output, world) = (game.output(), game.world());
     // Adding the origin also turns -0 into 0.
-    let feet = player.judge().world().origin() + output.stance.feet.as_dvec3();
+    let feet = world.origin() + output.stance.feet.as_dvec3();
     let hit = output.aim.and_then(|aim| aim.verdict.hit);
-    let node = hit.map_or("-", |hit| player.judge().world().node_name(hit.node));
-    let number = |value: Option<f32>| match value {
-        Some(value) => format!("{value:8.2}"),
-        None => format!("{:>8}", "-"),
+    let node = hit.map_or("", |hit| world.node_name(hit.node));
+    let number = |value: Option<f32>, unit: &str| {
+        value.map_or(String::new(), |value| {
+            format!("{} {unit}", field(value.into(), 2))
+        })
     };
-    let slope = number(hit.map(|hit| hit.normal.y.clamp(-1.0, 1.0).acos().to_degrees()));
-    let distance = number(hit.map(|hit| horizontal_distance(hit.point, output.stance.head)));
-    let flight = number(hit.map(|hit| hit.t));
-    let raw = u8::from(output.raw_contact);
-    let steady = u8::from(output.grounded);
+    let slope = hit.map(|hit| hit.normal.y.clamp(-1.0, 1.0).acos().to_degrees());
+    let distance = hit.map(|hit| horizontal_distance(hit.point, output.stance.head));
+    let (unit, metres) = game.settings().hud.units.base();
+    let [frame, cpu, gpu] =
+        [timings.frame_ms, timings.cpu_ms, timings.gpu_ms].map(|it| field(it.into(), 1));
     [
-        format!("feet     {:7.2} {:7.2} {:7.2}", feet.x, feet.y, feet.z),
-        format!("speed   {:8.2} m/s", output.speed),
-        format!("hit       {node:<22.22}"),
-        format!("slope   {slope} deg"),
-        format!("distance{distance} m"),
-        format!("flight  {flight} s"),
+        format!("Feet\t{}", feet.to_array().map(|it| field(it, 2)).concat()),
+        format!("Speed\t{}/s", number(Some(output.speed / metres), unit)),
+        format!("Hit\t{}", card::elide(node, MAX_NAME_WIDTH)),
+        format!("Slope\t{}", number(slope, "°")),
+        format!("Distance\t{}", number(distance.map(|it| it / metres), unit)),
+        format!("Flight\t{}", number(hit.map(|hit| hit.t), "s")),
         format!(
-            "contact {:8.2} raw {raw} steady {steady}",
-            output.contact_level
+            "Contact\t{} raw {}, steady {}",
+            field(output.contact_level.into(), 2),
+            u8::from(output.raw_contact),
+            u8::from(output.grounded)
         ),
-        format!("frame   {frame_ms:8.1} ms"),
-        format!("cpu, gpu{cpu_ms:8.1}{gpu_ms:8.1} ms"),
+        format!("Frame\t{frame} ms"),
+        format!("CPU, GPU\t{cpu}{gpu} ms"),
     ]
 }
 
@@ -47,26 +53,29 @@ fn the_readout_keeps_its_columns_as_values_change() {
     let mut game = crate::game::tests::courtyard_game();
     let mut input = crate::player::Input::default();
     game.step(&input, 0.01).unwrap();
-    let still = lines(game.player(), &Timings::default());
+    let still = lines(&game, &Timings::default());
     input.left.stick = glam::Vec2::NEG_X;
     game.step(&input, 4.5).unwrap();
-    let moving = lines(
-        game.player(),
-        &Timings {
-            frame_ms: 111.1,
-            cpu_ms: 10.0,
-            gpu_ms: 0.25,
-        },
-    );
+    let timings = Timings {
+        frame_ms: 111.1,
+        cpu_ms: 10.0,
+        gpu_ms: 0.25,
+    };
+    let moving = lines(&game, &timings);
     assert!(
         still[0].contains("12.00") && still[2].contains("Paving") && moving[1].contains("2.44"),
         "{still:?} {moving:?}"
     );
-    let columns = |line: String| {
-        (
-            line.len(),
-            Vec::from_iter(line.match_indices('.').map(|dot| dot.0)),
-        )
+    let points = |line: &str| {
+        let before = line.match_indices('.').map(|(index, _)| &line[..index]);
+        Vec::from_iter(before.map(crate::canvas::plain_text_width))
     };
-    assert_eq!(still.map(columns), moving.map(columns));
+    for (still, moving) in still.iter().zip(&moving) {
+        let (still, moving) = (points(still), points(moving));
+        assert_eq!(still.len(), moving.len());
+        assert!(
+            still.iter().zip(moving).all(|(a, b)| (a - b).abs() < 0.03),
+            "{still:?}"
+        );
+    }
 }

@@ -1,102 +1,85 @@
-//! The text of the tips on how to use the overview, or whichever tool is on.
+//! The tips on how to use the overview, or whichever tool is on. Most lines are a control, a tab and
+//! what it does.
 
-use super::ui_state::{ControlNames, UiState};
+use super::ui_state::{ControlNames, Device, UiState};
 use crate::game::{Game, Overview};
 use crate::things::Holder;
 
-#[derive(Clone, Copy)]
-enum Device<'a> {
-    Mouse,
-    BareHand,
-    Controller(&'a ControlNames),
-}
-
 fn overview_tips(overview: &Overview, device: Device, undo: Option<&str>) -> Vec<String> {
-    let cut = overview.cut_label();
-    let (mut lines, storey_control): (Vec<String>, String) = match device {
+    let (click, moves, storey_control, leave): (_, &[&str], _, _) = match device {
         Device::Mouse => (
-            vec![
-                "Click: stand there.  M: leave".into(),
-                "Drag: orbit.  Right drag: slide.  Wheel: zoom".into(),
-            ],
+            "Click",
+            &["Drag, wheel\tTurn, zoom", "Right drag\tMove"],
             "W, S".into(),
+            "M",
         ),
         Device::Controller(ControlNames {
-            trigger,
-            axis: Some(axis),
-            ..
+            axis: Some(axis), ..
         }) => (
-            vec![
-                format!("{trigger}: stand there.  {}: leave", undo.unwrap_or("Menu")),
-                "Grip: move.  Both grips: turn, resize".into(),
-            ],
+            "Trigger",
+            &["Grip\tMove it; both grips turn and resize"],
             format!("{axis} up, down"),
+            undo.unwrap_or("Menu"),
         ),
-        Device::Controller(ControlNames { trigger, .. }) => (
-            vec![format!("{trigger}: stand there.  Menu: leave")],
-            "Menu".into(),
-        ),
+        Device::Controller(_) => ("Trigger", &[], "Menu".into(), "Menu"),
         Device::BareHand => (
-            vec![
-                "Pinch: stand there.  Menu: leave".into(),
-                "Other hand, pinch and pull: turn".into(),
-            ],
+            "Pinch",
+            &["Other hand\tPinch and pull to turn it"],
             "Menu".into(),
+            "Menu",
         ),
     };
+    let mut lines = vec![format!("{click}\tStand where you point")];
+    lines.extend(moves.iter().map(|&line| line.into()));
     if overview.has_storeys() {
-        lines.push(format!("{storey_control}: another storey (now {cut})"));
+        let cut = overview.cut_label();
+        lines.push(format!("{storey_control}\tAnother storey (now {cut})"));
     }
+    lines.push(format!("{leave}\tLeave the overview"));
     lines
 }
 
 /// The lines of tips. There are none unless the overview or a tool is on.
 pub fn lines(game: &Game, ui: &UiState) -> Vec<String> {
-    let hand = game.output().aiming_hand.index();
-    let device = match &ui.controls {
-        _ if !ui.headset => Device::Mouse,
-        Some(names) if ui.bare_hands[hand].is_none() => Device::Controller(names),
-        _ => Device::BareHand,
-    };
+    let hand = game.output().aiming_hand;
+    let device = ui.device(hand);
     if let Some(overview) = game.overview() {
-        let undo = ui.controls.and_then(|names| names.undo[hand]);
+        let undo = ui.controls.and_then(|names| names.undo[hand.index()]);
         return overview_tips(overview, device, undo);
     }
     let (click, put_away, walk) = match device {
         Device::Mouse => ("Click", "T", "W A S D"),
         Device::BareHand => ("Pinch", "Menu", "A controller's stick"),
-        Device::Controller(names) if names.axis.is_none() => (names.trigger, "Menu", "A stick"),
-        Device::Controller(names) => (names.trigger, "Grip", "The other stick"),
+        Device::Controller(names) if names.axis.is_none() => ("Trigger", "Menu", "A stick"),
+        Device::Controller(_) => ("Trigger", "Grip", "The other stick"),
     };
     let modes = game.modes();
     let mut lines = Vec::new();
     if let Some(tape) = &modes.tape {
         let next = match tape.measurement.map(|set| set.to) {
-            None => "measure from here",
-            Some(None) => "measure to here",
-            Some(Some(_)) => "clear",
+            None => "Measure from here",
+            Some(None) => "Measure to here",
+            Some(Some(_)) => "Clear",
         };
-        lines.push(format!("{click}: {next}"));
-        lines.push(format!("{put_away}: put the tape away"));
+        lines.push(format!("{click}\t{next}"));
+        lines.push(format!("{put_away}\tPut the tape away"));
     }
     if modes.inspector.is_some() {
-        lines.push(format!("{click}: read more, hide it or mark it"));
-        lines.push(format!(
-            "{}: put the inspector away",
-            if ui.headset { put_away } else { "I" }
-        ));
+        lines.push(format!("{click}\tRead more, hide it or mark it"));
+        let put_away = if ui.headset { put_away } else { "I" };
+        lines.push(format!("{put_away}\tPut the inspector away"));
     }
     if game.things().is_holding(Holder::Gaze) {
-        lines.push("R: drop.  V: throw".into());
+        lines.extend(["R\tDrop".into(), "V\tThrow".into()]);
     } else if !ui.headset && game.grab_outlines().next().is_some() {
-        lines.push("R: pick up".into());
+        lines.push("R\tPick up".into());
     }
     if modes.through {
         lines.push("The next teleport goes through a wall".into());
     }
     if modes.flying {
-        lines.push(format!("{walk}: fly where you look"));
-        lines.push(format!("{}: land", if ui.headset { "Menu" } else { "F" }));
+        lines.push(format!("{walk}\tFly where you look"));
+        lines.push(format!("{}\tLand", if ui.headset { "Menu" } else { "F" }));
     }
     lines
 }

@@ -3,6 +3,9 @@
 
 use glam::{Vec2, Vec3};
 
+use super::controller::Family;
+use crate::settings::Side;
+
 #[derive(Clone, Copy, Default)]
 pub struct Joint {
     /// The joint's position in stage space.
@@ -23,10 +26,11 @@ pub struct BareHand {
     pub is_pinching: bool,
 }
 
-/// What the controllers in use call their controls. Pairs are for the left and the right hand.
+/// What the controllers in use look like, and what they call their controls. Pairs are for the left
+/// and the right hand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ControlNames {
-    pub trigger: &'static str,
+    pub family: Family,
     pub axis: Option<&'static str>,
     pub undo: [Option<&'static str>; 2],
     pub menu: [Option<&'static str>; 2],
@@ -57,7 +61,7 @@ pub struct UiState<'a> {
     pub interactive: bool,
     pub controls: Option<ControlNames>,
     pub bare_hands: [Option<&'a BareHand>; 2],
-    /// The lines of the list of keys, while it is shown.
+    /// The list of keys, while it is shown. Each line is a key, a tab and what it does.
     pub help: Option<&'a [&'a str]>,
     /// The width and the depth of the real play area, which is centred on the stage's origin.
     pub play_area: Option<Vec2>,
@@ -65,4 +69,22 @@ pub struct UiState<'a> {
     pub banner: Option<&'a str>,
     pub notice: Option<&'a str>,
     pub timings: Timings,
+}
+
+/// What a hand works the controls with.
+#[derive(Clone, Copy)]
+pub(super) enum Device<'a> {
+    Mouse,
+    BareHand,
+    Controller(&'a ControlNames),
+}
+
+impl UiState<'_> {
+    pub(super) fn device(&self, side: Side) -> Device<'_> {
+        match &self.controls {
+            _ if !self.headset => Device::Mouse,
+            Some(names) if self.bare_hands[side.index()].is_none() => Device::Controller(names),
+            _ => Device::BareHand,
+        }
+    }
 }

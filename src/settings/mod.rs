@@ -7,6 +7,8 @@ mod choices;
 pub(crate) mod file;
 mod kinds;
 mod table;
+#[cfg(feature = "play")]
+mod units;
 
 use crate::error::{Error, Result};
 pub use choices::{

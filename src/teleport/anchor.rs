@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use super::landing_rules::{LandingRules, Rule};
 use crate::body::Body;
 use crate::body::footing::{self, MAX_UNEVENNESS};
-use crate::level::{NamedPlace, Place};
+use crate::level::{NamedPlace, Place, anchor_title};
 use crate::math::from_xz;
 use crate::world::{AttachedPoint, Hit, World};
 
@@ -29,6 +29,9 @@ const WAIVERS: &[Rule] = &[Rule::Uncovered, Rule::OutsideSolids];
 pub struct Anchor {
     /// The name of its node.
     pub name: String,
+    /// The name as a player is shown it.
+    #[cfg_attr(not(feature = "play"), allow(dead_code))]
+    pub(crate) title: String,
     /// Where the player arrives, and the direction that they then face.
     pub place: Place,
     /// The ground's normal there. `None` if the body can't land there, so that nothing snaps to it.
@@ -41,11 +44,13 @@ pub struct Anchor {
 impl Anchor {
     /// Drops a marker to the ground under it. The anchor is unusable if the body can't land there.
     pub(super) fn from_marker(body: &Body, marker: &NamedPlace) -> Self {
+        let title = anchor_title(&marker.name);
         let Some(ground) = ground_under_marker(body, marker.place.feet, MAX_HEIGHT_OVER_GROUND)
         else {
             let Place { feet, yaw } = marker.place;
             return Self {
                 name: marker.name.clone(),
+                title,
                 place: marker.place,
                 ground_normal: None,
                 attachment: AttachedPoint::fixed(feet),
@@ -53,6 +58,7 @@ impl Anchor {
             };
         };
         let mut anchor = Self::on_ground(body, marker, &ground);
+        anchor.title = title;
         if !LandingRules::new(body).allow(&ground, WAIVERS) {
             anchor.ground_normal = None;
         }
@@ -67,6 +73,7 @@ impl Anchor {
         let attachment = body.world.attach(ground.point, ground.node);
         Self {
             name: name.clone(),
+            title: name.clone(),
             place: Place::new(ground.point, place.yaw),
             ground_normal: Some(ground.normal),
             attachment,

@@ -34,6 +34,7 @@ mod door_shapes;
 mod exporters;
 mod external_files;
 mod fbx_and_obj;
+mod first_minute;
 mod foliage;
 mod formats;
 mod houses;

@@ -84,7 +84,7 @@ impl Bitmap {
         height: f32,
         text: &str,
     ) -> f32 {
-        let glyphs = typesetter.rasterise_line(text, height);
+        let glyphs = typesetter.rasterise_line(text, height, 0);
         for (x, y, coverage) in glyphs.enumerate_pixels() {
             let pixel = corner.as_ivec2() + IVec2::new(x as i32, y as i32);
             self.blend(pixel, FOREGROUND, f32::from(coverage[0]) / 255.0);

@@ -225,7 +225,7 @@ impl Drawing<'_> {
     fn draw_label(&mut self, typesetter: &mut Typesetter, dot: Vec2, name: &str) {
         let name = excerpt(name, MAX_LABEL_CHARS);
         let size = Vec2::new(
-            typesetter.rasterise_line(&name, LABEL_HEIGHT).width() as f32,
+            typesetter.rasterise_line(&name, LABEL_HEIGHT, 0).width() as f32,
             LABEL_HEIGHT * FontAtlas::CELL.y,
         );
         let sides = [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)];
@@ -253,7 +253,7 @@ impl Drawing<'_> {
         let viewpoints = judge.viewpoints().chain(unusable).map(|anchor| {
             (
                 anchor.place.feet,
-                anchor.name.as_str(),
+                anchor.title.as_str(),
                 VIEWPOINT_COLOUR,
                 DOT_SIZE,
             )

@@ -10,4 +10,4 @@ mod tests;
 pub use layout::MenuCell;
 pub use panel::MenuPanel;
 pub use rows::{HostState, MenuContext, Row};
-pub use setting_rows::{Arrow, RowValue};
+pub use setting_rows::{Arrow, RowValue, SettingRow};

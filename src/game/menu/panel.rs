@@ -105,12 +105,20 @@ impl MenuPanel {
 
     /// Brings the cells up to date.
     pub fn lay_out(&mut self, context: MenuContext) {
+        if context.is_kiosk && self.page == MenuPage::Levels {
+            self.set_page(MenuPage::Go);
+        }
         self.rows.clear();
         context.add_rows(self.page, &mut self.rows);
         let hidden = self.rows.len().saturating_sub(VISIBLE_ROWS);
         self.scroll_offset = self.scroll_offset.clamp(0.0, hidden as f32);
         let mut cells = Vec::new();
-        layout::add_cells(&self.rows, self.scroll_offset.round() as usize, &mut cells);
+        layout::add_cells(
+            &self.rows,
+            self.scroll_offset.round() as usize,
+            context.is_kiosk,
+            &mut cells,
+        );
         if cells != self.cells {
             self.cells = cells;
             self.log(context);

@@ -35,6 +35,8 @@ pub struct MenuContext<'a> {
     pub host: &'a HostState,
     pub marks: &'a [(String, String)],
     pub has_loose_things: bool,
+    /// Whether the menu is for an exhibition's visitor, who may neither quit nor change the level.
+    pub is_kiosk: bool,
 }
 
 /// An item of the menu: a row of a page, a tab or a button.
@@ -70,9 +72,10 @@ pub enum Row {
     Scale(f32),
 }
 
-const TOOLS_ROWS: [Row; 7] = [
+const TOOLS_ROWS: [Row; 8] = [
     Row::Through,
     Row::Tape,
+    Row::Setting(SettingRow::Units),
     Row::Inspector,
     Row::DebugView(DebugView::Solid),
     Row::DebugView(DebugView::Reachable),
@@ -219,7 +222,7 @@ impl Row {
             Self::Storey => "Storey",
             Self::Viewpoint(index) => {
                 let viewpoint = context.player.judge().viewpoints().nth(index);
-                viewpoint.map_or("", |viewpoint| &viewpoint.name)
+                viewpoint.map_or("", |viewpoint| &viewpoint.title)
             }
             Self::Fly => "Fly",
             Self::Through => "Go through a door or wall",
@@ -250,7 +253,7 @@ impl Row {
             Self::DebugView(DebugView::Reachable) => "Show what is reachable",
             Self::Screenshot => "Take a screenshot",
             Self::Recent(index) => context.host.recent.get(index).map_or("", String::as_str),
-            Self::Browse => "Open a file...",
+            Self::Browse => "Open a file…",
             Self::Scale(scale) => return scale_label(scale),
         };
         label.into()

@@ -1,6 +1,8 @@
 //! The menu's rows that hold a setting, and what a click on each one changes.
 
-use crate::settings::{ArcShow, Changes, KeywordEnum, Reach, Settings, Side, Transition, TurnMode};
+use crate::settings::{
+    ArcShow, Changes, KeywordEnum, Reach, Settings, Side, Transition, TurnMode, Units,
+};
 
 /// The arc's range is changed through its speed. Both speeds are in metres a second.
 const ARC_SPEEDS: SteppedRange = SteppedRange {
@@ -12,6 +14,11 @@ const WALK_SPEEDS: SteppedRange = SteppedRange {
     step: 0.5,
     min: 0.5,
     max: 10.0,
+};
+const VOLUMES: SteppedRange = SteppedRange {
+    step: 0.1,
+    min: 0.0,
+    max: 1.0,
 };
 /// Exposure goes in steps of half a stop, from a sixteenth to sixteen times.
 const EXPOSURE_STOPS: SteppedRange = SteppedRange {
@@ -76,6 +83,8 @@ pub enum SettingRow {
     ArcShow,
     FloorsOnly,
     Readout,
+    Units,
+    Volume,
     Night,
     SunTurn,
     SunHeight,
@@ -113,6 +122,8 @@ impl SettingRow {
             Self::ArcShow => "Show the arc",
             Self::FloorsOnly => "Floors only",
             Self::Readout => "Readout",
+            Self::Units => "Units",
+            Self::Volume => "Sound",
             Self::Exposure => "Exposure",
             Self::Shadows => "Shadows",
             Self::Night => "Time of day",
@@ -126,16 +137,25 @@ impl SettingRow {
     pub(super) fn value(self, settings: &Settings) -> RowValue {
         let word = |word: &str| RowValue::Text(word.into());
         let angle = |degrees: f32| RowValue::Text(format!("{degrees:+.0}°"));
+        let (unit, unit_metres) = settings.hud.units.base();
         match self {
+            Self::Units => word(match settings.hud.units {
+                Units::Metric => "metres",
+                Units::Imperial => "feet, inches",
+            }),
+            Self::Volume if settings.audio.volume == 0.0 => word("off"),
+            Self::Volume => RowValue::Text(format!("{:.0}%", 100.0 * settings.audio.volume)),
             Self::Transition => word(settings.teleport.transition.word()),
             Self::Turning => word(settings.turn.mode.word()),
             Self::Hand => word(settings.controls.hand.word()),
             Self::ArcShow => word(settings.arc.show.word()),
             Self::Range => {
                 let metres = arc_range(settings).min(settings.teleport.max_distance);
-                RowValue::Text(format!("{metres:.0} m"))
+                RowValue::Text(format!("{:.0} {unit}", metres / unit_metres))
             }
-            Self::WalkSpeed => RowValue::Text(format!("{:.1} m/s", settings.walk.speed)),
+            Self::WalkSpeed => {
+                RowValue::Text(format!("{:.1} {unit}/s", settings.walk.speed / unit_metres))
+            }
             Self::Exposure => RowValue::Text(format!("{:.0}%", 100.0 * settings.render.exposure)),
             Self::Night => word(if settings.render.night {
                 "night"
@@ -211,6 +231,14 @@ impl SettingRow {
                     arrow,
                 );
                 "teleport.reach"
+            }
+            Self::Units => {
+                cycle(&mut new.hud.units, Units::ALL, arrow);
+                "hud.units"
+            }
+            Self::Volume => {
+                new.audio.volume = VOLUMES.next(new.audio.volume, arrow);
+                "audio.volume"
             }
             Self::Readout => {
                 new.hud.show = !new.hud.show;

@@ -15,12 +15,14 @@ use crate::world::{Filter, World};
 const INITIAL_WIDTH: f32 = 1.1;
 /// The greatest height of a new, uncut miniature, in metres of stage space.
 pub const MAX_INITIAL_HEIGHT: f32 = 0.8;
-/// The miniature's base, the *table*, is this far below the eyes.
-const TABLE_BELOW_EYES: f32 = 0.85;
+/// The miniature's base, the *table*, is this far below the eyes, and its near edge this far ahead of
+/// them. A low, near table is the easier to look into, but a level head would miss it. So these are
+/// for a head that looks down by `LOW_TABLE_PITCH`, and for a level one.
+const TABLE_BELOW_EYES: [f32; 2] = [0.85, 0.55];
+const NEAR_EDGE_DISTANCE: [f32; 2] = [0.25, 0.45];
+const LOW_TABLE_PITCH: f32 = -0.35;
 /// The cut is at least this far below the eyes.
 const MIN_CUT_BELOW_EYES: f32 = 0.35;
-/// The miniature's near edge is this far ahead of the eyes.
-const NEAR_EDGE_DISTANCE: f32 = 0.25;
 /// The least height of the table. For somebody who sits, a lower one would be at their knees.
 const MIN_TABLE_HEIGHT: f32 = 0.55;
 
@@ -104,10 +106,15 @@ pub fn initial_bounds(world: &World, feet: Vec3) -> Bounds {
     part
 }
 
+/// A value between those for a head that looks down and for a level one.
+fn by_pitch([looking_down, level]: [f32; 2], head: Pose) -> f32 {
+    level + (looking_down - level) * (head.pitch() / LOW_TABLE_PITCH).clamp(0.0, 1.0)
+}
+
 /// The stage-space heights, from the table up, at which a cut is easy to look into.
 pub fn comfortable_cut_heights(head: Pose, floor: f32) -> RangeInclusive<f32> {
     let highest = head.position.y - MIN_CUT_BELOW_EYES;
-    let table = (head.position.y - TABLE_BELOW_EYES).max(floor + MIN_TABLE_HEIGHT);
+    let table = (head.position.y - by_pitch(TABLE_BELOW_EYES, head)).max(floor + MIN_TABLE_HEIGHT);
     table.min(highest)..=highest
 }
 
@@ -238,7 +245,8 @@ impl ShownRegion {
             .abs()
             .dot(horizontal_part(size))
             * scale;
-        let centre: Vec2 = (head.position + ahead * (NEAR_EDGE_DISTANCE + depth / 2.0)).xz();
+        let centre: Vec2 =
+            (head.position + ahead * (by_pitch(NEAR_EDGE_DISTANCE, head) + depth / 2.0)).xz();
         let (table, highest) = comfortable_cut_heights(head, floor).into_inner();
         let base = table.min(highest - (focus_height - self.bounds.min.y) * scale);
         let base_centre = self.bounds.centre().with_y(self.bounds.min.y);

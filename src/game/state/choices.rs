@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::{CLICK_HAPTIC, Game, GameEvent};
 use crate::error::Result;
 use crate::game::choice::{Choice, MenuPage};
+use crate::game::hints::Lesson;
 use crate::game::inspector::Inspector;
 use crate::game::menu::MenuPanel;
 use crate::game::overview::{Cutter, Recut};
@@ -93,6 +94,7 @@ impl Game {
         if was_opening && !self.cutter.is_opening() {
             self.disarm();
             self.overview_fade = 1.0;
+            self.hints.learn(Lesson::Overview);
             self.modes.put_tools_away();
         }
     }

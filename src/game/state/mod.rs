@@ -18,8 +18,8 @@ use super::visitor::Visitor;
 use crate::error::Result;
 use crate::level::Place;
 use crate::math::{Miniature, Pose};
-use crate::player::{Event, Haptic, Input, InputFocus, Output, Simulation};
-use crate::settings::{ArcShow, Changes, PhysicsMode, Settings};
+use crate::player::{Event, Hand, Haptic, Input, InputFocus, Output, Simulation};
+use crate::settings::{ArcShow, Changes, PhysicsMode, Settings, Side};
 use crate::teleport::Judge;
 use crate::things::{ThingEvent, Things};
 use crate::world::World;
@@ -88,8 +88,8 @@ pub struct Game {
     visitor: Visitor,
     /// The last tracked pose of the head, in stage space.
     head: Pose,
-    /// The poses of the hands, in stage space.
-    hands: [Option<Pose>; 2],
+    /// The hands' last input, in stage space.
+    hands: [Hand; 2],
     /// The opacity of the fade to black that hides the overview's opening or closing.
     overview_fade: f32,
     /// The miniature's transform and the cut's height at the last [`GameEvent::Overview`].
@@ -132,7 +132,7 @@ impl Game {
             hints: Hints::default(),
             visitor: Visitor::default(),
             head: Input::default().head.unwrap_or_default(),
-            hands: [None; 2],
+            hands: Default::default(),
             overview_fade: 0.0,
             reported_overview: None,
             pending_choices: Vec::new(),
@@ -198,6 +198,7 @@ impl Game {
             host: &self.host,
             marks: &self.marks,
             has_loose_things: self.things.has_loose(),
+            is_kiosk: self.resets_for_each_wearer() && !self.host.is_at_desk,
         }
     }
 
@@ -227,9 +228,25 @@ impl Game {
     /// The poses at which to draw the hands, in render space.
     pub fn hands(&self) -> [Option<Pose>; 2] {
         match self.overview() {
-            Some(_) => self.hands,
+            Some(_) => self.hands.map(|hand| hand.held_at),
             None => self.output().hands,
         }
+    }
+
+    pub fn hand_input(&self, side: Side) -> &Hand {
+        &self.hands[side.index()]
+    }
+
+    /// Whether the menu, the overview or a tool is in use, and has the player's attention.
+    pub fn is_busy(&self) -> bool {
+        let Modes {
+            flying, through, ..
+        } = self.modes;
+        self.menu.is_some()
+            || self.overview().is_some()
+            || self.modes.has_tool()
+            || flying
+            || through
     }
 
     /// The part of [`Self::fade`] that hides a change of place.
@@ -363,9 +380,9 @@ impl Game {
             .player
             .begin_step(&self.modes.filter_input(input), dt, attention);
         self.head = input.head.unwrap_or(self.head);
-        self.hands = [None; 2];
+        self.hands = Default::default();
         if input.focused {
-            self.hands = input.hands().map(|hand| hand.held_at);
+            self.hands = [input.left, input.right];
         }
         self.overview_fade = (self.overview_fade - step.dt / OVERVIEW_FADE_SECONDS).max(0.0);
         if !step.has_player() {
@@ -388,6 +405,9 @@ impl Game {
             && (step.aims_by_stick() || self.settings.arc.show == ArcShow::Aiming);
         self.hints
             .observe(&step.input, self.player.output(), step.dt);
+        if !self.is_busy() {
+            self.hints.advance(input.axis, step.dt);
+        }
         if self.resets_for_each_wearer() && self.visitor.has_left(input) {
             self.end_turn();
             self.player.await_next_wearer();

@@ -140,7 +140,7 @@ impl Game {
         }
         if let Some(inspector) = &mut self.modes.inspector {
             if self.menu.is_none() {
-                inspector.update_pointer(&self.player, &self.things, hand);
+                inspector.update_pointer(&self.player, &self.things, hand, self.settings.hud.units);
             }
             let report = inspector
                 .card

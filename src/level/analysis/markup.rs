@@ -136,6 +136,39 @@ fn dollar_marks(name: &str) -> Marks {
     marks
 }
 
+/// An anchor's name without its marks, to show to a player. The number of a copy stays, since it may
+/// be all that tells two apart.
+pub fn anchor_title(name: &str) -> String {
+    let stem = strip_trailing_number(strip_copy_number(name.trim()));
+    let digits = &name.trim()[stem.len()..];
+    // Only ASCII is lowered, so that offsets hold for both.
+    let lower = stem.to_ascii_lowercase();
+    let mut rest = lower.as_str();
+    if let Some((before, _)) = rest
+        .split_once('$')
+        .filter(|_| !dollar_marks(rest).is_empty())
+    {
+        rest = before;
+    }
+    while let Some((before, _)) = split_last_mark(rest) {
+        rest = before;
+    }
+    if rest.len() == stem.len() {
+        return name.to_owned();
+    }
+    let words = match stem[..rest.len()].trim() {
+        "" => "Viewpoint",
+        words => words,
+    };
+    match digits
+        .trim_matches(|c: char| !c.is_ascii_digit())
+        .parse::<u32>()
+    {
+        Ok(number) => format!("{words} {number}"),
+        Err(_) => words.to_owned(),
+    }
+}
+
 /// The marks in the name of a mesh or a material, which can't be a spawn or an anchor.
 pub fn resource_marks(name: &str) -> Marks {
     let mut markup = Markup::default();
@@ -232,6 +265,20 @@ impl Markup {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_anchor_is_shown_without_its_marks() {
+        for (name, title) in [
+            ("Bridge-anchor", "Bridge"),
+            ("Große Halle_Waypoint.002", "Große Halle 2"),
+            ("Room 12-spawn-anchor", "Room 12"),
+            ("Roof $anchor", "Roof"),
+            ("Anchor (3)", "Viewpoint 3"),
+            ("Anchorage 007", "Anchorage 007"),
+        ] {
+            assert_eq!(anchor_title(name), title);
+        }
+    }
 
     fn named(name: &str) -> Markup {
         let mut markup = Markup::default();

@@ -46,6 +46,7 @@ pub use door_names::{is_door_name, split_words};
 #[cfg(feature = "play")]
 pub use generated::{add_ground, add_ground_plane, collision_view};
 use mark_rules::MarkRules;
+pub use markup::anchor_title;
 #[cfg(feature = "play")]
 pub use markup::parse_keyword;
 use movers::MoverClassifier;

@@ -14,6 +14,8 @@ const YAW_DEGREES_PER_WINDOW: f32 = 360.0;
 const PITCH_RADIANS_PER_WINDOW: f32 = 2.5;
 /// The pitch runs from nearly straight down to nearly level.
 const PITCH_RANGE: RangeInclusive<f32> = -1.55..=-0.15;
+/// The camera begins at least this steep, so that it looks into the rooms.
+const MAX_INITIAL_PITCH: f32 = -0.8;
 const ZOOM_PER_NOTCH: f32 = 1.15;
 /// The point under the cursor is kept within these metres of the focus, for a cursor near the
 /// horizon.
@@ -30,12 +32,17 @@ pub struct OrbitControls {
 
 impl OrbitControls {
     pub fn new(head: Pose, focus: Vec3) -> Self {
-        Self {
+        let mut controls = Self {
             camera: head.position,
             focus,
             yaw: head.yaw(),
             manipulations: Vec::new(),
+        };
+        let too_level = controls.head().pitch() - MAX_INITIAL_PITCH;
+        if too_level > 0.0 {
+            controls.rotate(Vec2::Y * too_level / PITCH_RADIANS_PER_WINDOW);
         }
+        controls
     }
 
     pub fn head(&self) -> Pose {

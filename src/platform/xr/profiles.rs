@@ -3,7 +3,7 @@
 
 use openxr::ExtensionSet;
 
-use crate::overlay::ControlNames;
+use crate::overlay::{ControlNames, Family};
 use crate::player::Axis;
 use crate::settings::Controllers;
 
@@ -21,6 +21,7 @@ const fn button(path: &'static str, label: &'static str) -> Option<NamedButton> 
 /// An interaction profile, and the paths that our actions are bound to in it.
 pub struct InteractionProfile {
     pub path: &'static str,
+    family: Family,
     pub trigger: &'static str,
     pub squeeze: Option<&'static str>,
     pub axis: Axis,
@@ -39,6 +40,7 @@ pub const SQUEEZE_FORCE: &str = "squeeze/force";
 const MENU_BUTTONS: [Option<NamedButton>; 2] = [button("menu/click", "Menu"); 2];
 const TOUCH: InteractionProfile = InteractionProfile {
     path: "oculus/touch_controller",
+    family: Family::Ringed,
     trigger: "trigger/value",
     squeeze: Some("squeeze/value"),
     axis: Axis::Stick,
@@ -49,6 +51,7 @@ const TOUCH: InteractionProfile = InteractionProfile {
 };
 const VIVE_WAND: InteractionProfile = InteractionProfile {
     path: "htc/vive_controller",
+    family: Family::ViveWand,
     squeeze: Some("squeeze/click"),
     axis: Axis::Trackpad,
     undo: [None; 2],
@@ -58,6 +61,7 @@ const VIVE_WAND: InteractionProfile = InteractionProfile {
 };
 const SIMPLE: InteractionProfile = InteractionProfile {
     path: "khr/simple_controller",
+    family: Family::Simple,
     trigger: "select/click",
     squeeze: None,
     axis: Axis::None,
@@ -68,6 +72,7 @@ pub const PROFILES: [InteractionProfile; 12] = [
     SIMPLE,
     InteractionProfile {
         path: "valve/index_controller",
+        family: Family::Index,
         squeeze: Some(SQUEEZE_FORCE),
         undo: [button("a/click", "A"); 2],
         menu: [button("b/click", "B"); 2],
@@ -78,6 +83,7 @@ pub const PROFILES: [InteractionProfile; 12] = [
     VIVE_WAND,
     InteractionProfile {
         path: "microsoft/motion_controller",
+        family: Family::MixedReality,
         axis: Axis::Stick,
         undo: [button("trackpad/click", "Pad"); 2],
         ..VIVE_WAND
@@ -90,11 +96,13 @@ pub const PROFILES: [InteractionProfile; 12] = [
     },
     InteractionProfile {
         path: "facebook/touch_controller_pro",
+        family: Family::Ringless,
         extension: Some(|all| &mut all.fb_touch_controller_pro),
         ..TOUCH
     },
     InteractionProfile {
         path: "meta/touch_controller_plus",
+        family: Family::Ringless,
         extension: Some(|all| &mut all.meta_touch_controller_plus),
         ..TOUCH
     },
@@ -118,6 +126,7 @@ pub const PROFILES: [InteractionProfile; 12] = [
     },
     InteractionProfile {
         path: "khr/generic_controller",
+        family: Family::Ringless,
         undo: [button("primary/click", "Button 1"); 2],
         menu: [button("secondary/click", "Button 2"); 2],
         second_menu: [false; 2],
@@ -150,11 +159,7 @@ impl InteractionProfile {
     pub fn control_names(&self) -> ControlNames {
         let label = |button: Option<NamedButton>| Some(button?.label);
         ControlNames {
-            trigger: if self.squeeze.is_some() {
-                "Trigger"
-            } else {
-                "Select"
-            },
+            family: self.family,
             axis: match self.axis {
                 Axis::Stick => Some("Stick"),
                 Axis::Trackpad => Some("Pad"),

@@ -1,0 +1,185 @@
+//! Words the current lesson for the device in use, and in a headset draws it beside the control that
+//! it means.
+
+use std::ops::RangeInclusive;
+
+use glam::{Quat, Vec2, Vec3};
+
+use super::card::{self, Card};
+use super::controller::Control;
+use super::hands;
+use super::theme;
+use super::ui_state::{ControlNames, Device, UiState};
+use crate::canvas::{Canvas, Icon, Layer, Plane};
+use crate::game::{Game, Lesson};
+use crate::math::Pose;
+use crate::settings::{ArcShow, Side};
+
+/// The width of the words, in line heights.
+const HEADSET_WIDTH: f32 = 11.0;
+/// The card is this many radians outward and up from its control, clear of the arc.
+const OFFSET: Vec2 = Vec2::new(0.34, 0.2);
+/// Hands are mostly out of view, so the card's centre keeps within these angles of the line of sight,
+/// and a leader line leads down to the control.
+const MIN_ANGLES: Vec2 = Vec2::new(-0.33, -0.36);
+const MAX_ANGLES: Vec2 = Vec2::new(0.33, 0.2);
+const DISTANCES: RangeInclusive<f32> = 0.55..=0.8;
+const LEADER_WIDTH: f32 = 0.003;
+/// The ring round the control has this radius in metres, and this width in radii.
+const RING_RADIUS: f32 = 0.015;
+const RING_WIDTH: f32 = 0.1;
+
+/// A lesson in words, with the control that it is about.
+pub struct Hint {
+    icon: Icon,
+    title: &'static str,
+    words: String,
+    pub side: Side,
+    pub control: Control,
+    pub opacity: f32,
+}
+
+fn mouse_words(lesson: Lesson, holds_to_aim: bool) -> &'static str {
+    match lesson {
+        Lesson::Teleport if holds_to_aim => "Hold the mouse button to aim, and let go",
+        Lesson::Teleport => "Move the mouse to aim, and click",
+        Lesson::Turn => "Press Q or E, or move the mouse",
+        Lesson::Menu => "Press Esc. F1 lists every key",
+        Lesson::Overview => "Press M to see the whole level from above",
+        Lesson::Walk => "Hold W, A, S or D",
+        Lesson::Undo => "Press Backspace to take back a teleport",
+        Lesson::Face => "Hold the right mouse button, drag, and let go",
+    }
+}
+
+fn gesture_words(lesson: Lesson, holds_to_aim: bool, is_alone: bool) -> Option<&'static str> {
+    Some(match lesson {
+        Lesson::Teleport if holds_to_aim => "Reach out, pinch to aim, and let go",
+        Lesson::Teleport => "Reach out towards the floor, and pinch",
+        Lesson::Turn if is_alone => "Turn your palm to you, pinch, and pull sideways",
+        Lesson::Turn => "Pinch with this hand, and pull sideways",
+        Lesson::Menu => "Turn your palm to you, and pinch",
+        Lesson::Overview => "Turn your palm to you, pinch, and choose Overview",
+        Lesson::Walk | Lesson::Undo | Lesson::Face => return None,
+    })
+}
+
+fn controller_words(
+    lesson: Lesson,
+    holds_to_aim: bool,
+    names: &ControlNames,
+    side: Side,
+) -> Option<String> {
+    let is_stick = names.axis == Some("Stick");
+    let button = |pair: [Option<&'static str>; 2]| {
+        pair[side.index()].map(|name| match name {
+            "Menu" => "the menu button",
+            "Pad" => "the pad",
+            letter => letter,
+        })
+    };
+    Some(match lesson {
+        Lesson::Teleport if holds_to_aim => "Hold the trigger to aim, and let go".into(),
+        Lesson::Teleport => "Point at the floor, and pull the trigger".into(),
+        Lesson::Turn if is_stick => "Push the stick left or right".into(),
+        Lesson::Turn => "Press the left or the right of the pad".into(),
+        Lesson::Menu => format!("Press {}", button(names.menu)?),
+        Lesson::Overview => format!("Press {}, and choose Overview", button(names.menu)?),
+        Lesson::Walk if is_stick => "Push this stick".into(),
+        Lesson::Walk => "Press this pad, on the side where you want to go".into(),
+        Lesson::Undo => format!("Press {} to take back a teleport", button(names.undo)?),
+        Lesson::Face if is_stick => "Push the stick forward, roll it, and let go".into(),
+        Lesson::Face => "Press the top of the pad, roll your thumb, and let go".into(),
+    })
+}
+
+impl Hint {
+    /// The hint to show. There is none for a lesson that the device can't do.
+    pub fn current(game: &Game, ui: &UiState) -> Option<Self> {
+        let is_wanted = ui.interactive && game.settings().hud.hints && !game.is_busy();
+        let (lesson, opacity) = game.hints().current().filter(|_| is_wanted)?;
+        let aiming_hand = game.output().aiming_hand;
+        let is_alone = game.hands()[aiming_hand.other().index()].is_none();
+        let holds_to_aim = game.settings().arc.show == ArcShow::Aiming;
+        let device = ui.device(aiming_hand);
+        let side = match (lesson, device) {
+            _ if is_alone => aiming_hand,
+            (Lesson::Walk, _) | (Lesson::Turn, Device::BareHand) => aiming_hand.other(),
+            _ => aiming_hand,
+        };
+        let words = match device {
+            Device::Mouse => mouse_words(lesson, holds_to_aim).into(),
+            Device::BareHand => gesture_words(lesson, holds_to_aim, is_alone)?.into(),
+            Device::Controller(names) => controller_words(lesson, holds_to_aim, names, side)?,
+        };
+        let (icon, title, control) = match lesson {
+            Lesson::Teleport => (Icon::Spline, "Teleport", Control::Trigger),
+            Lesson::Turn => (Icon::RotateCw, "Turn", Control::Axis),
+            Lesson::Menu => (Icon::Menu, "Open the menu", Control::Menu),
+            Lesson::Overview => (Icon::Building2, "See it all from above", Control::Menu),
+            Lesson::Walk => (Icon::Footprints, "Walk", Control::Axis),
+            Lesson::Undo => (Icon::Undo2, "Go back", Control::Undo),
+            Lesson::Face => (Icon::Compass, "Choose your facing", Control::Axis),
+        };
+        Some(Self {
+            icon,
+            title,
+            words,
+            side,
+            control,
+            opacity,
+        })
+    }
+
+    /// Draws the card, with its words wrapped to `width`, and returns its corners.
+    pub fn draw_card(
+        &self,
+        canvas: &mut Canvas,
+        plane: &Plane,
+        pivot: Vec2,
+        width: f32,
+    ) -> [Vec2; 2] {
+        let card = Card {
+            pivot,
+            icon: Some((self.icon, theme::ACCENT)),
+            heading_lines: 1,
+            opacity: self.opacity,
+        };
+        let mut lines = card::wrap(&self.words, width);
+        lines.insert(0, self.title.into());
+        card.draw(canvas, plane, &lines)
+    }
+
+    pub fn draw_in_headset(&self, canvas: &mut Canvas, game: &Game, ui: &UiState, view: Quat) {
+        let control = hands::control_position(game, ui, self.side, self.control);
+        let outward = if self.side == Side::Left { -1.0 } else { 1.0 };
+        let in_view = control.map_or(Vec3::new(0.0, -0.5, -0.5), |control| {
+            view.inverse() * (control - canvas.camera)
+        });
+        let towards = Pose::looking_at(Vec3::ZERO, in_view);
+        let angles = (Vec2::new(-towards.yaw(), towards.pitch())
+            + OFFSET * Vec2::new(outward, 1.0))
+        .clamp(MIN_ANGLES, MAX_ANGLES);
+        let direction = view * Pose::looking(Vec3::ZERO, -angles.x, angles.y).forward();
+        let distance = in_view.length().clamp(*DISTANCES.start(), *DISTANCES.end());
+        // A card that is parallel to the picture keeps its lines level at the edge of the view.
+        let facing = Pose::new(Vec3::ZERO, view);
+        let pose = Pose::looking(
+            canvas.camera + direction * distance,
+            facing.yaw(),
+            facing.pitch(),
+        );
+        let plane = Plane::from_pose(pose, theme::NORMAL_TEXT * distance);
+        let [min, max] = self.draw_card(canvas, &plane, Vec2::splat(0.5), HEADSET_WIDTH);
+
+        let Some(control) = control else { return };
+        let colour = theme::ACCENT.extend(self.opacity);
+        let ring = canvas.billboard(control, RING_RADIUS / in_view.length());
+        canvas.ring(Layer::Top, &ring, 1.0 - RING_WIDTH..1.0, colour);
+        let across = (control - plane.origin).dot(plane.right) / plane.right.length_squared();
+        let start = plane.point(Vec2::new(across.min(max.x - 1.0).max(min.x + 1.0), min.y));
+        let sideways = (start - control).reject_from(control - canvas.camera);
+        let end = control + sideways.normalize_or_zero() * RING_RADIUS;
+        canvas.line(Layer::Top, [start, end], LEADER_WIDTH, colour);
+    }
+}
