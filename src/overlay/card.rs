@@ -6,7 +6,7 @@ use super::theme;
 use crate::canvas::{Canvas, Icon, Plane, plain_text_width};
 use crate::error::printable;
 
-const OPACITY: f32 = 0.97;
+const OPACITY: f32 = 0.99;
 const LINE_SPACING: f32 = 1.2;
 /// The padding at each side, and at the top and the bottom. A card of one line is a pill, which
 /// needs less.

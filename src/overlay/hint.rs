@@ -1,10 +1,9 @@
 //! Words the current lesson for the device in use, and in a headset draws it beside the control that
 //! it means.
 
-use std::ops::RangeInclusive;
+use glam::{Quat, Vec2};
 
-use glam::{Quat, Vec2, Vec3};
-
+use super::beside_hand::Placement;
 use super::card::{self, Card};
 use super::controller::Control;
 use super::hands;
@@ -12,18 +11,13 @@ use super::theme;
 use super::ui_state::{ControlNames, Device, UiState};
 use crate::canvas::{Canvas, Icon, Layer, Plane};
 use crate::game::{Game, Lesson};
-use crate::math::Pose;
 use crate::settings::{ArcShow, Side};
 
 /// The width of the words, in line heights.
 const HEADSET_WIDTH: f32 = 11.0;
 /// The card is this many radians outward and up from its control, clear of the arc.
-const OFFSET: Vec2 = Vec2::new(0.34, 0.2);
-/// Hands are mostly out of view, so the card's centre keeps within these angles of the line of sight,
-/// and a leader line leads down to the control.
-const MIN_ANGLES: Vec2 = Vec2::new(-0.33, -0.36);
-const MAX_ANGLES: Vec2 = Vec2::new(0.33, 0.2);
-const DISTANCES: RangeInclusive<f32> = 0.55..=0.8;
+const OFFSET: Vec2 = Vec2::new(0.3, 0.42);
+const LIMITS: [Vec2; 2] = [Vec2::new(-0.33, -0.1), Vec2::new(0.33, 0.15)];
 const LEADER_WIDTH: f32 = 0.003;
 /// The ring round the control has this radius in metres, and this width in radii.
 const RING_RADIUS: f32 = 0.015;
@@ -153,31 +147,20 @@ impl Hint {
     pub fn draw_in_headset(&self, canvas: &mut Canvas, game: &Game, ui: &UiState, view: Quat) {
         let control = hands::control_position(game, ui, self.side, self.control);
         let outward = if self.side == Side::Left { -1.0 } else { 1.0 };
-        let in_view = control.map_or(Vec3::new(0.0, -0.5, -0.5), |control| {
-            view.inverse() * (control - canvas.camera)
-        });
-        let towards = Pose::looking_at(Vec3::ZERO, in_view);
-        let angles = (Vec2::new(-towards.yaw(), towards.pitch())
-            + OFFSET * Vec2::new(outward, 1.0))
-        .clamp(MIN_ANGLES, MAX_ANGLES);
-        let direction = view * Pose::looking(Vec3::ZERO, -angles.x, angles.y).forward();
-        let distance = in_view.length().clamp(*DISTANCES.start(), *DISTANCES.end());
-        // A card that is parallel to the picture keeps its lines level at the edge of the view.
-        let facing = Pose::new(Vec3::ZERO, view);
-        let pose = Pose::looking(
-            canvas.camera + direction * distance,
-            facing.yaw(),
-            facing.pitch(),
-        );
-        let plane = Plane::from_pose(pose, theme::NORMAL_TEXT * distance);
+        let placement = Placement {
+            offset: OFFSET * Vec2::new(outward, 1.0),
+            limits: LIMITS,
+        };
+        let plane = placement.plane(canvas.camera, view, control);
         let [min, max] = self.draw_card(canvas, &plane, Vec2::splat(0.5), HEADSET_WIDTH);
 
         let Some(control) = control else { return };
-        let colour = theme::ACCENT.extend(self.opacity);
-        let ring = canvas.billboard(control, RING_RADIUS / in_view.length());
+        // In the arc's colour the leader would pass for a second arc.
+        let colour = theme::TEXT.extend(self.opacity);
+        let ring = canvas.billboard(control, RING_RADIUS / control.distance(canvas.camera));
         canvas.ring(Layer::Top, &ring, 1.0 - RING_WIDTH..1.0, colour);
         let across = (control - plane.origin).dot(plane.right) / plane.right.length_squared();
-        let start = plane.point(Vec2::new(across.min(max.x - 1.0).max(min.x + 1.0), min.y));
+        let start = plane.point(Vec2::new(across.min(max.x - 2.0).max(min.x + 2.0), min.y));
         let sideways = (start - control).reject_from(control - canvas.camera);
         let end = control + sideways.normalize_or_zero() * RING_RADIUS;
         canvas.line(Layer::Top, [start, end], LEADER_WIDTH, colour);

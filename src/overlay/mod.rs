@@ -2,6 +2,7 @@
 //! text. It knows nothing of Vulkan.
 
 mod bare_hand;
+mod beside_hand;
 mod card;
 mod controller;
 mod hands;

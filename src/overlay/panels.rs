@@ -3,6 +3,7 @@
 
 use glam::{Quat, Vec2, Vec3};
 
+use super::beside_hand::Placement;
 use super::card::{self, Card};
 use super::hint::Hint;
 use super::ui_state::UiState;
@@ -32,8 +33,11 @@ const WRIST_OFFSET: f32 = 0.1;
 /// The overview's tips stand on a sign behind the miniature, at this offset from the head.
 const SIGN_OFFSET: Vec3 = Vec3::new(0.0, -0.1, -2.4);
 const SIGN_LINE_HEIGHT: f32 = 0.085;
-/// A tool's tips hang this many lines under the hand.
-const TIP_DROP: f32 = 4.0;
+/// A tool's tips are under the hand, and low in the view, clear of what it points at.
+const TIPS: Placement = Placement {
+    offset: Vec2::new(0.0, -0.25),
+    limits: [Vec2::new(-0.2, -0.5), Vec2::new(0.2, -0.35)],
+};
 /// The width of a notice or a hint, in line heights.
 const HEADSET_WIDTH: f32 = 19.0;
 const SCREEN_WIDTH: f32 = 30.0;
@@ -222,13 +226,14 @@ impl PanelPainter<'_> {
                 &Plane::from_pose(sign, SIGN_LINE_HEIGHT),
                 lines,
             );
-        } else if let Some(hand) = game.hands()[game.output().aiming_hand.index()] {
-            let plane = self.canvas.billboard(hand.position, theme::NORMAL_TEXT);
-            Card::BELOW.draw(
-                self.canvas,
-                &plane.scaled_at(Vec2::NEG_Y * TIP_DROP, 1.0),
-                lines,
-            );
+        } else {
+            let hand = game.hands()[game.output().aiming_hand.index()].map(|it| it.position);
+            let plane = TIPS.plane(self.canvas.camera, self.view_rotation, hand);
+            let card = Card {
+                pivot: Vec2::splat(0.5),
+                ..Card::BELOW
+            };
+            card.draw(self.canvas, &plane, lines);
         }
     }
 

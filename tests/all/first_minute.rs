@@ -9,7 +9,7 @@ use crate::support::monado::{MENU, Monado, TRIGGER};
 
 /// Where each eye of Monado's window shows a hint, while the hands are out of view.
 const HINT_X: [[f32; 2]; 2] = [[0.2, 0.36], [0.56, 0.72]];
-const HINT_Y: [f32; 2] = [0.42, 0.62];
+const HINT_Y: [f32; 2] = [0.33, 0.47];
 
 fn has_hint(image: &RgbImage) -> bool {
     HINT_X

@@ -86,10 +86,10 @@ pub(super) fn add_cells(rows: &[Row], first: usize, is_kiosk: bool, cells: &mut 
         cells.push(cell(Row::Quit, last, 0.0..0.2));
     }
     if first > 0 {
-        cells.push(cell(Row::Scroll(-SCROLL_ROWS), last, 0.26..0.44));
+        cells.push(cell(Row::Scroll(-SCROLL_ROWS), last, 0.24..0.42));
     }
     if first + VISIBLE_ROWS < rows.len() {
-        cells.push(cell(Row::Scroll(SCROLL_ROWS), last, 0.44..0.64));
+        cells.push(cell(Row::Scroll(SCROLL_ROWS), last, 0.42..0.64));
     }
-    cells.push(cell(Row::Close, last, 0.7..1.0));
+    cells.push(cell(Row::Close, last, 0.67..1.0));
 }

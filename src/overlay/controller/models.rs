@@ -122,8 +122,8 @@ impl Model {
 
     fn touch(&mut self) {
         self.handle(
-            place(0.0, -8.0, 8.0, 42.0),
-            vec3(19.0, 54.0, 21.0),
+            place(0.0, -13.0, 6.0, 45.0),
+            vec3(19.0, 50.0, 20.0),
             WHITE,
             Some(CAP),
         );
@@ -139,8 +139,8 @@ impl Model {
     }
 
     fn index(&mut self) {
-        let handle = place(0.0, -10.0, 10.0, 45.0);
-        self.handle(handle, vec3(18.0, 62.0, 21.0), GREY, Some(BLACK));
+        let handle = place(0.0, -18.0, 10.0, 47.0);
+        self.handle(handle, vec3(18.0, 58.0, 20.0), GREY, Some(BLACK));
         let face = self.head(place(0.0, 26.0, -34.0, -10.0), vec3(33.0, 13.0, 33.0), GREY);
         self.trigger(place(0.0, 22.0, -60.0, -15.0), CAP);
         self.shell(face, GREY, pebble(vec3(6.0, 1.2, 16.0), 0.4, COARSE));
@@ -155,7 +155,7 @@ impl Model {
 
     fn vive_wand(&mut self) {
         self.handle(
-            place(0.0, -4.0, 14.0, 74.0),
+            place(0.0, -8.0, 14.0, 74.0),
             vec3(20.0, 76.0, 16.0),
             GREY,
             Some(CAP),
@@ -176,7 +176,7 @@ impl Model {
 
     fn mixed_reality(&mut self) {
         self.handle(
-            place(0.0, -6.0, 12.0, 62.0),
+            place(0.0, -11.0, 12.0, 62.0),
             vec3(18.0, 62.0, 18.0),
             GREY,
             Some(CAP),
@@ -191,7 +191,7 @@ impl Model {
 
     fn simple(&mut self) {
         self.handle(
-            place(0.0, -2.0, 10.0, 72.0),
+            place(0.0, -6.0, 10.0, 72.0),
             vec3(17.0, 56.0, 14.0),
             WHITE,
             None,
