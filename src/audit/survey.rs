@@ -125,11 +125,11 @@ impl Survey {
             && let Some(cell) = grid.cell_at(&body, start.feet)
         {
             graph.set_start(graph.regions[cell]);
-            if judge.rules().teleport.reach == Reach::Walkable {
+            if judge.rules().teleport.reach != Reach::Anywhere {
                 walks::link_winding_paths(judge, &grid, &mut graph, start.feet, progress)?;
             }
             walk_graph = graph.clone();
-            if judge.rules().teleport.reach == Reach::Anywhere {
+            if judge.rules().teleport.reach != Reach::Walkable {
                 throws::link_regions(judge, &grid, &mut graph, inside_out, progress)?;
             }
         }

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::math::{forward, horizontal_distance, horizontal_part};
 use crate::pathfinding::PathStatus;
 use crate::progress::Progress;
-use crate::settings::ArcSettings;
+use crate::teleport::ballistics::launch_velocities;
 use crate::teleport::{Judge, Thrower};
 use crate::world::Parabola;
 
@@ -47,8 +47,6 @@ const MIN_STEEP_DROP: f32 = 8.0;
 const MAX_SCRAP_AREA: f32 = 1.0;
 /// Places within this many metres of a scrap always try it.
 const ALWAYS_WITHIN: f32 = 2.0;
-/// This epsilon keeps the ballistics finite without gravity, and for a throw straight up or down.
-const EPSILON: f32 = 1e-3;
 
 /// The cells of one region within one tile. Throws are tried between patches.
 struct Patch {
@@ -57,6 +55,7 @@ struct Patch {
     /// eight directions.
     origins: Vec<Vec3>,
     /// The positions to throw at, chosen like the origins among the cells that can be landed on.
+    /// With anchors only, they are the anchors.
     targets: Vec<Vec3>,
     is_roofed: OnceLock<bool>,
     /// The patch's index among all patches.
@@ -100,52 +99,50 @@ fn scraps(body: &Body, grid: &Grid, graph: &RegionGraph, inside_out: bool) -> BT
 }
 
 fn patches_by_tile(
+    judge: &Judge,
     grid: &Grid,
     graph: &RegionGraph,
     scraps: &BTreeSet<u32>,
     progress: &Progress,
 ) -> Result<BTreeMap<[i32; 2], Vec<Patch>>> {
+    let key_of = |cell: &Cell, region: u32| {
+        let layer = (cell.feet.y / TILE_SIZE).floor() as i32;
+        (tile_of(cell.feet).to_array(), region, layer)
+    };
+    let is_anchors_only = judge.rules().is_anchors_only();
+    let mut anchors: BTreeMap<_, Vec<Vec3>> = BTreeMap::new();
+    for anchor in judge.snap_targets().filter(|_| is_anchors_only) {
+        let feet = anchor.place.feet;
+        if let Some(cell) = grid.cell_at(&judge.body(), feet) {
+            let key = key_of(&grid.cells[cell], graph.regions[cell]);
+            anchors.entry(key).or_default().push(feet);
+        }
+    }
     let mut groups: BTreeMap<_, Vec<&Cell>> = BTreeMap::new();
     for (cell, &region) in grid.cells.iter().zip(&graph.regions) {
         progress.checkpoint()?;
-        let layer = (cell.feet.y / TILE_SIZE).floor() as i32;
-        groups
-            .entry((tile_of(cell.feet).to_array(), region, layer))
-            .or_default()
-            .push(cell);
+        groups.entry(key_of(cell, region)).or_default().push(cell);
     }
     let mut tiles: BTreeMap<_, Vec<Patch>> = BTreeMap::new();
 
-    for (index, ((tile, region, _), cells)) in groups.into_iter().enumerate() {
+    for (index, (key @ (tile, region, _), cells)) in groups.into_iter().enumerate() {
         progress.checkpoint()?;
-        let landings = cells.iter().filter(|cell| cell.is_landing);
+        let targets = if is_anchors_only {
+            anchors.remove(&key).unwrap_or_default()
+        } else {
+            let landings = cells.iter().filter(|cell| cell.is_landing);
+            centre_and_extremes(landings.map(|cell| cell.feet))
+        };
         tiles.entry(tile).or_default().push(Patch {
             region,
             origins: centre_and_extremes(cells.iter().map(|cell| cell.feet)),
-            targets: centre_and_extremes(landings.map(|cell| cell.feet)),
+            targets,
             is_roofed: OnceLock::new(),
             index,
             is_scrap: scraps.contains(&region),
         });
     }
     Ok(tiles)
-}
-
-/// The launch velocities of the low and the high ballistic arc through `offset`, if it is within
-/// range.
-fn launch_velocities(arc: &ArcSettings, offset: Vec3) -> impl Iterator<Item = Vec3> + use<> {
-    let speed = arc.speed;
-    let gravity = arc.gravity.max(EPSILON);
-    let direction = horizontal_part(offset).normalize_or(Vec3::X);
-    let distance = horizontal_part(offset).length().max(EPSILON);
-    let drop_term = gravity * distance * distance + 2.0 * offset.y * speed * speed;
-    let root = (speed.powi(4) - gravity * drop_term).sqrt();
-    let rises = [
-        drop_term / (speed * speed + root),
-        (speed * speed + root) / gravity,
-    ];
-    let possible = rises.into_iter().filter(|rise| rise.is_finite());
-    possible.map(move |rise| (direction * distance + Vec3::Y * rise).normalize() * speed)
 }
 
 fn nearest(among: &[Vec3], to: Vec3) -> Vec3 {
@@ -324,7 +321,7 @@ pub fn link_regions(
         .min(max_flight_distance)
         .min(2.0 * grid.radius);
     let scraps = scraps(&judge.body(), grid, graph, inside_out);
-    let tiles = patches_by_tile(grid, graph, &scraps, progress)?;
+    let tiles = patches_by_tile(judge, grid, graph, &scraps, progress)?;
     let mut all = PatchesByTile::new();
     for (tile, patches) in &tiles {
         let landable = patches.iter().filter(|patch| !patch.targets.is_empty());

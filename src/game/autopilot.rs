@@ -6,11 +6,12 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::synthetic_input;
-use crate::math::{Pose, forward, horizontal_distance, wrap_angle, yaw_pitch_rotation};
+use crate::math::{Pose, forward, horizontal_distance, wrap_angle, yaw_of, yaw_pitch_rotation};
 use crate::pathfinding::{PathStatus, Pathfinder};
 use crate::player::{Event, Hand, Input, Simulation};
 use crate::settings::{ArcShow, Reach, Settings};
 use crate::teleport::Thrower;
+use crate::teleport::ballistics::launch_velocities;
 
 /// Where the arc shows only while aiming, the trigger is held from this time in a hop until the
 /// pull.
@@ -84,6 +85,21 @@ impl AimAngles {
         )
     }
 
+    /// The aims whose arcs pass through `target`, from where the player stands.
+    fn through(player: &Simulation, target: Vec3) -> impl Iterator<Item = Self> {
+        let output = player.output();
+        let in_stage = output.world_from_stage.rotation.inverse() * (target - output.stance.feet);
+        let level = Self {
+            yaw: yaw_of(in_stage),
+            pitch: 0.0,
+        };
+        let (_, hand) = level.head_and_hand(player.settings());
+        launch_velocities(&player.settings().arc, in_stage - hand.position).map(|velocity| Self {
+            yaw: yaw_of(velocity),
+            pitch: velocity.y.atan2(velocity.with_y(0.0).length()),
+        })
+    }
+
     /// Where a throw from `feet` lands.
     fn landing(self, player: &Simulation, feet: Vec3) -> Option<Vec3> {
         let (_, hand) = self.head_and_hand(player.settings());
@@ -111,9 +127,12 @@ impl AimAngles {
 struct Swing {
     from: AimAngles,
     to: AimAngles,
+    /// Whether the swing ends in asking for the next viewpoint, and not in a pull of the trigger.
+    ends_in_next_anchor: bool,
 }
 
 /// A candidate teleport.
+#[derive(Clone, Copy)]
 struct Hop {
     angles: AimAngles,
     feet: Vec3,
@@ -186,11 +205,15 @@ fn score_stop(player: &Simulation, angles: AimAngles, feet: Vec3, novelty: f32) 
 
 impl Autopilot {
     /// The settings for an autopilot. It is no visitor, so its turn never ends: a short one would
-    /// send it back before every hop. And it keeps to floors, off the roof and the tops of walls.
+    /// send it back before every hop. And it keeps to floors, off the roof and the tops of walls,
+    /// unless it must keep to anchors. It plans its throws from standing height.
     pub fn settings_for(settings: &Settings) -> Settings {
         let mut settings = settings.clone();
         settings.exhibit.turn = 0.0;
-        settings.teleport.reach = Reach::Walkable;
+        settings.comfort.eye_height = 0.0;
+        if settings.teleport.reach == Reach::Anywhere {
+            settings.teleport.reach = Reach::Walkable;
+        }
         settings
     }
 
@@ -211,10 +234,7 @@ impl Autopilot {
             .pathfinder()
             .is_none_or(|finder| finder.has_searched(MIN_SEARCHED_DISTANCE));
         if self.swing.is_none() && !self.stops.is_empty() && !self.stuck && has_searched {
-            self.swing = self.plan(player).map(|to| Swing {
-                from: self.angles,
-                to,
-            });
+            self.swing = self.plan(player);
             self.clock = 0.0;
             self.stuck = self.swing.is_none() || self.failures > MAX_FAILURES;
         }
@@ -222,7 +242,13 @@ impl Autopilot {
 
         let settings = player.settings();
         let mut pulls = false;
-        if let Some(Swing { from, to }) = self.swing {
+        let mut next_anchor = false;
+        if let Some(Swing {
+            from,
+            to,
+            ends_in_next_anchor,
+        }) = self.swing
+        {
             let t = (self.clock / SWING_SECONDS).min(1.0);
             let eased = t * t * (3.0 - 2.0 * t);
             self.angles.yaw = wrap_angle(from.yaw + wrap_angle(to.yaw - from.yaw) * eased);
@@ -231,7 +257,8 @@ impl Autopilot {
                 ArcShow::Aiming => HOLD_START_TIME..PULL_TIME,
                 ArcShow::Always => PULL_TIME..PULL_TIME + PULL_SECONDS,
             };
-            pulls = pull.contains(&self.clock);
+            pulls = !ends_in_next_anchor && pull.contains(&self.clock);
+            next_anchor = ends_in_next_anchor && self.clock >= PULL_TIME;
         }
         let (head, hand) = self.angles.head_and_hand(settings);
         let aiming = Hand {
@@ -239,7 +266,10 @@ impl Autopilot {
             trigger: pulls.into(),
             ..Hand::default()
         };
-        synthetic_input::input(settings, head, aiming, Hand::default())
+        Input {
+            next_anchor,
+            ..synthetic_input::input(settings, head, aiming, Hand::default())
+        }
     }
 
     /// Ends the swing if the last step has arrived somewhere, or if the pull has led nowhere.
@@ -309,11 +339,47 @@ impl Autopilot {
             })
     }
 
-    /// Chooses the aim of the next hop.
-    fn plan(&self, player: &Simulation) -> Option<AimAngles> {
+    /// Plans the swing of the next hop.
+    fn plan(&self, player: &Simulation) -> Option<Swing> {
+        let swing = |to, ends_in_next_anchor| Swing {
+            from: self.angles,
+            to,
+            ends_in_next_anchor,
+        };
+        if player.settings().teleport.reach != Reach::Anchors {
+            return Some(swing(
+                self.best_hop(player, self.fan(YAW_COUNT))?.angles,
+                false,
+            ));
+        }
+        let here = player.output().stance.feet;
+        let mut elsewhere = (player.judge().viewpoints())
+            .map(|viewpoint| viewpoint.place.feet)
+            .filter(|feet| feet.distance(here) > MIN_HOP_DISTANCE);
+        let aims = (elsewhere.clone()).flat_map(|feet| AimAngles::through(player, feet));
+        let is_unvisited = |feet| self.novelty(feet) > MIN_HOP_DISTANCE;
+        // What no throw reaches, a visitor gets to by the list of viewpoints.
+        match self.best_hop(player, aims) {
+            Some(hop) if is_unvisited(hop.feet) || !elsewhere.clone().any(is_unvisited) => {
+                Some(swing(hop.angles, false))
+            }
+            _ => elsewhere.next().map(|_| {
+                swing(
+                    AimAngles {
+                        pitch: 0.0,
+                        ..self.angles
+                    },
+                    true,
+                )
+            }),
+        }
+    }
+
+    /// The best of the hops that these aims make.
+    fn best_hop(&self, player: &Simulation, aims: impl Iterator<Item = AimAngles>) -> Option<Hop> {
         let here = player.output().stance.feet;
         let mut hops = Vec::new();
-        for angles in self.fan(YAW_COUNT) {
+        for angles in aims {
             let Some(feet) = angles.landing(player, here) else {
                 continue;
             };
@@ -340,10 +406,9 @@ impl Autopilot {
             .take_while(|hop| hop.is_new == best.is_new)
             .take(MAX_TESTED_HOPS);
         Some(
-            candidates
+            *candidates
                 .find(|hop| self.is_robust(player, hop))
-                .unwrap_or(best)
-                .angles,
+                .unwrap_or(best),
         )
     }
 }

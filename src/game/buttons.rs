@@ -12,6 +12,8 @@ pub struct Presses {
     pub click: bool,
     /// Whether the grip of the aiming hand was pressed.
     pub cancel: bool,
+    /// Whether that grip is still held.
+    pub is_gripping: bool,
     pub undo: bool,
     /// A flick of either stick: +x is to the right and +y is forward.
     pub flick: IVec2,
@@ -75,6 +77,7 @@ impl Buttons {
         let hand = input.hand(aiming_hand);
         presses.click = self.trigger.update(hand.trigger).pressed;
         presses.cancel = self.grip.update(hand.grip).pressed;
+        presses.is_gripping = self.grip == Button::Down;
         presses.undo = self
             .undo
             .update(input.left.undo || input.right.undo)

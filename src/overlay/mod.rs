@@ -12,10 +12,12 @@ mod miniature;
 mod overview_room;
 mod panels;
 mod peephole;
+mod play_area;
 mod readout;
 mod tape;
 mod tips;
 mod ui_state;
+mod unseen;
 
 use glam::Quat;
 
@@ -44,6 +46,8 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotatio
         if let Some(overview) = game.overview() {
             miniature::draw_markers(canvas, game.player(), overview, ui.headset);
         } else {
+            play_area::draw(canvas, game, ui);
+            unseen::draw(canvas, game.player());
             // A hand that reaches for a thing is not asking to land on it.
             if game.output().landing().is_some() || !game.aiming_hand_is_reaching() {
                 markers::draw(canvas, game.player());

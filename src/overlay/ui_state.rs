@@ -59,8 +59,8 @@ pub struct UiState<'a> {
     pub bare_hands: [Option<&'a BareHand>; 2],
     /// The lines of the list of keys, while it is shown.
     pub help: Option<&'a [&'a str]>,
-    /// The width and the depth of the real play area, which is centred on the stage's origin.
-    pub play_area: Option<Vec2>,
+    /// The x and z of the real play area's corners in stage space, in order round it.
+    pub play_area: Option<[Vec2; 4]>,
     pub loading: Option<Loading<'a>>,
     pub banner: Option<&'a str>,
     pub notice: Option<&'a str>,

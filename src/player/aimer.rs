@@ -72,7 +72,7 @@ impl Aimer {
         };
         let direction = world_from_stage.rotation * in_stage;
         let hand = world_from_stage * hand;
-        let body = judge.body().for_eye_height(rig.eye_height());
+        let body = rig.ducked_body(&judge.body());
         let thrower = Thrower {
             head: stance.head,
             feet_y: stance.feet.y,
@@ -86,7 +86,7 @@ impl Aimer {
         };
         let mut verdict = judge.throw_with(
             thrower,
-            hand.position,
+            rig.throw_origin(hand.position),
             direction * arc.speed,
             &mut find_path,
         );

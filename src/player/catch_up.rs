@@ -68,11 +68,13 @@ fn passes_over(body: &Body, from: Vec3, to: Vec3, eye_height: f32) -> bool {
 
 impl CatchUp {
     /// Where the feet should go now, if anywhere. `wish` is where the stick sends the player.
+    /// `also_at` is a second height over the feet at which the way must be open, besides the head's.
     pub fn advance(
         &mut self,
         body: &Body,
         feet: Vec3,
         head: Vec3,
+        also_at: Option<f32>,
         wish: Vec3,
         dt: f32,
     ) -> Option<Vec3> {
@@ -83,7 +85,11 @@ impl CatchUp {
         let waited = std::mem::take(&mut self.waited) + dt;
         let under_head = head.with_y(feet.y);
         let mut starts = self.last_reached.into_iter().chain([feet]);
-        if !starts.any(|from| passes_over(body, from.with_y(feet.y), under_head, head.y - feet.y)) {
+        let is_open_from = |from: Vec3| {
+            let mut heights = [head.y - feet.y].into_iter().chain(also_at);
+            heights.all(|height| passes_over(body, from.with_y(feet.y), under_head, height))
+        };
+        if !starts.any(is_open_from) {
             return None;
         }
         self.last_reached = Some(under_head);

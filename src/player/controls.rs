@@ -35,6 +35,8 @@ struct HandState {
     trigger: Button,
     grip: Button,
     undo: Button,
+    /// Down only while the stick has stayed at its centre since it was pressed in.
+    stick_click: Button,
     stick: StickState,
     /// Seconds for which the stick is still ignored.
     settling: f32,
@@ -53,6 +55,11 @@ pub struct Intent {
     pub turn: f32,
     pub turn_ended: bool,
     pub walk: Vec2,
+    pub walking_hand: Side,
+    /// Whether the other hand has been missing for a while.
+    pub is_one_handed: bool,
+    /// Whether the aiming hand's stick has just changed between aiming and walking.
+    pub has_switched_stick: bool,
     pub undo: bool,
 }
 
@@ -62,11 +69,20 @@ pub struct Controls {
     aiming_hand: Option<Side>,
     /// Seconds since each hand was tracked. Infinite if it never was.
     lost_for: [f32; 2],
+    /// Whether the only controller's stick walks, rather than aims.
+    stick_walks: bool,
 }
 
 fn apply_dead_zone(stick: Vec2) -> Vec2 {
     // Only the first part of the travel is stretched, so half a push is still half the speed.
     stick * ((stick.length() - DEAD_ZONE) / DEAD_ZONE).clamp(0.0, 1.0)
+}
+
+/// The walk of a stick that also turns. A push to the side is never quite straight, and must not
+/// walk as well.
+fn forward_part(stick: Vec2) -> Vec2 {
+    let beyond_centre = (stick.y.abs() - CENTRE_THRESHOLD).max(0.0);
+    Vec2::Y * (beyond_centre / (1.0 - CENTRE_THRESHOLD)).copysign(stick.y)
 }
 
 impl Controls {
@@ -76,6 +92,7 @@ impl Controls {
             trigger: Button::Up,
             grip: Button::Up,
             undo: Button::Up,
+            stick_click: Button::Up,
             stick: StickState::Centred,
             settling: 0.0,
         };
@@ -83,12 +100,26 @@ impl Controls {
             hands: [hand; 2],
             aiming_hand: None,
             lost_for: [f32::INFINITY; 2],
+            stick_walks: false,
         }
     }
 
     /// Makes each control that is held wait for a release before it acts again.
     pub fn disarm(&mut self) {
         self.hands = Default::default();
+    }
+
+    /// Gives the only controller's stick back to aiming, once it has been centred.
+    pub fn stop_walking(&mut self) {
+        if std::mem::take(&mut self.stick_walks) {
+            for hand in &mut self.hands {
+                hand.stick = StickState::AwaitingCentre;
+            }
+        }
+    }
+
+    fn is_gone(&self, side: Side) -> bool {
+        self.lost_for[side.index()] > HAND_SWITCH_DELAY
     }
 
     fn choose_hand(&mut self, input: &Input, preferred: Side, dt: f32) -> Side {
@@ -101,8 +132,7 @@ impl Controls {
                 *lost_for + dt
             };
         }
-        let is_gone = |side: Side| self.lost_for[side.index()] > HAND_SWITCH_DELAY;
-        let side = if is_gone(preferred) && !is_gone(preferred.other()) {
+        let side = if self.is_gone(preferred) && !self.is_gone(preferred.other()) {
             preferred.other()
         } else {
             preferred
@@ -124,8 +154,13 @@ impl Controls {
         dt: f32,
     ) -> Intent {
         let aiming_hand = self.choose_hand(input, settings.controls.hand, dt);
+        let is_one_handed = self.is_gone(aiming_hand.other());
+        if !is_one_handed {
+            self.stop_walking();
+        }
         let mut intent = Intent {
             aiming_hand,
+            is_one_handed,
             through: input.through,
             ..Intent::default()
         };
@@ -137,17 +172,42 @@ impl Controls {
                 continue;
             }
             intent.undo |= state.undo.update(hand.undo).pressed;
-            if side == aiming_hand {
-                state.read_aiming_hand(hand, settings, dt, &mut intent);
-            } else {
+            if side != aiming_hand {
                 intent.walk = apply_dead_zone(hand.stick);
+                continue;
             }
+            if state.read_stick_tap(hand) && is_one_handed {
+                self.stick_walks = !self.stick_walks;
+                intent.has_switched_stick = true;
+            }
+            let mut hand = *hand;
+            if self.stick_walks {
+                intent.walk = forward_part(hand.stick);
+                hand.stick.y = 0.0;
+            }
+            state.read_aiming_hand(&hand, settings, dt, &mut intent);
         }
+        intent.walking_hand = if self.stick_walks {
+            aiming_hand
+        } else {
+            aiming_hand.other()
+        };
         intent
     }
 }
 
 impl HandState {
+    /// Whether the stick has been pressed in and let go at its centre. A trackpad is pressed for all
+    /// that it does, so a press that leaves the centre is no tap.
+    fn read_stick_tap(&mut self, hand: &Hand) -> bool {
+        // A bare hand's pinch for the menu reads as a press of the stick too.
+        if hand.stick.length() > CENTRE_THRESHOLD || hand.menu {
+            self.stick_click = Button::Unknown;
+            return false;
+        }
+        self.stick_click.update(hand.stick_click).released
+    }
+
     fn read_aiming_hand(&mut self, hand: &Hand, settings: &Settings, dt: f32, intent: &mut Intent) {
         let trigger = self.trigger.update(hand.trigger);
         let hold_to_aim = settings.arc.show == ArcShow::Aiming;

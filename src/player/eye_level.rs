@@ -1,5 +1,5 @@
-//! How high the eyes are in the world. The stage is raised for a seated player, lags behind a step,
-//! and sinks where a tall player would meet the ceiling.
+//! How high the eyes are in the world. The stage is raised or lowered to a chosen eye height, lags
+//! behind a step, and sinks where a tall player would meet the ceiling.
 
 use glam::Vec3;
 
@@ -28,7 +28,8 @@ const MAX_PROBES: usize = 24;
 /// The vertical offsets between the feet and the stage's floor.
 #[derive(Clone, Copy, Default)]
 pub struct EyeLevel {
-    /// The offset that raises a seated player, or one in LOCAL space, to standing height.
+    /// The offset that brings the eyes to the chosen height, or those of a seated player, or of one
+    /// in LOCAL space, to standing height.
     pub lift: f32,
     step_lag: f32,
     /// How far a tall player is lowered.

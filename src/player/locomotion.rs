@@ -51,7 +51,7 @@ impl Locomotion {
         if self.flying {
             return rig.head().rotation * wish * FLIGHT_SPEED_FACTOR;
         }
-        let walking_hand = input.hand(intent.aiming_hand.other());
+        let walking_hand = input.hand(intent.walking_hand);
         let yaw = match (walk.relative_to, walking_hand.aim) {
             (RelativeTo::World, _) => 0.0,
             (RelativeTo::Hand, Some(hand)) => rig.yaw + hand.yaw(),

@@ -14,6 +14,7 @@ mod output;
 mod ride;
 mod rig;
 mod simulation;
+mod stature;
 mod stuck;
 #[cfg(test)]
 mod tests;

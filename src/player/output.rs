@@ -62,6 +62,10 @@ impl Haptic {
         amplitude: 0.5,
         seconds: 0.025,
     };
+    pub(crate) const STICK_SWITCH: Self = Self {
+        amplitude: 0.5,
+        seconds: 0.08,
+    };
     pub(crate) const REFUSAL: Self = Self {
         amplitude: 0.9,
         seconds: 0.04,
@@ -106,6 +110,11 @@ pub struct Output {
     pub head: Pose,
     /// The hand that aims. It is the other one while the chosen one is lost.
     pub aiming_hand: Side,
+    /// The hand whose stick walks. It is the aiming hand once the player has clicked the stick of
+    /// their only controller.
+    pub walking_hand: Side,
+    /// The hand that does not aim has been lost for a second, or was never there.
+    pub is_one_handed: bool,
     /// The part of `fade` that hides a jump. Text that is drawn over the fade should dim by it.
     pub blink: f32,
     /// The head is in or through something solid, so the view is black and no teleport is allowed.

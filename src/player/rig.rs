@@ -1,15 +1,16 @@
 //! The VR rig: the player's stage in the world, and the body in it. Locomotion moves the stage,
 //! never the head.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec3Swizzles};
 
 use super::catch_up::CatchUp;
 use super::eye_level::EyeLevel;
 use super::head_collision::HeadCollision;
-use super::input::{Input, Space};
+use super::input::Input;
 use super::output::Stance;
+use super::stature::Stature;
 use crate::body::{Body, EYE_HEIGHT_TOLERANCE, Walker, headroom, stairs};
-use crate::math::{Pose, horizontal_part, wrap_angle};
+use crate::math::{Pose, horizontal_part, plane_height, wrap_angle};
 use crate::settings::Settings;
 
 /// Flight ends here, so that positions stay finite.
@@ -25,13 +26,8 @@ const BLOCKED_SHARE: f32 = 0.5;
 const MIN_NOTICED_STEP: f32 = 0.04;
 /// Before play, the head moves freely within this share of the body's radius.
 const TETHER_IN_RADII: f32 = 0.6;
-
-/// The conditions that the eyes' lift was measured for.
-#[derive(Clone, Copy, PartialEq)]
-struct Seating {
-    space: Space,
-    seated: bool,
-}
+/// A hand that a chosen eye height has taken under the ground throws from this far over it.
+const MIN_HAND_HEIGHT: f32 = 0.1;
 
 /// What the stick asks of one frame.
 #[derive(Clone, Copy)]
@@ -62,7 +58,7 @@ pub struct Rig {
     /// The horizontal velocity that real steps and the stick are heading for.
     pub velocity: Vec3,
     pub eyes: EyeLevel,
-    calibrated_for: Option<Seating>,
+    stature: Stature,
     recentring: bool,
     pub head_collision: HeadCollision,
     catch_up: CatchUp,
@@ -85,7 +81,7 @@ impl Rig {
             head_velocity: Vec3::ZERO,
             velocity: Vec3::ZERO,
             eyes: EyeLevel::default(),
-            calibrated_for: None,
+            stature: Stature::default(),
             recentring: false,
             head_collision: HeadCollision::clear_at(feet),
             catch_up: CatchUp::default(),
@@ -124,6 +120,24 @@ impl Rig {
         self.head_in_stage.position.y + self.eyes.lift
     }
 
+    /// The body, as far as the player has ducked it. Eyes that have been put higher than the body's
+    /// own bring it down from the start of a crouch, since no crouch would get them down to it.
+    pub fn ducked_body<'a>(&self, body: &Body<'a>) -> Body<'a> {
+        body.for_eye_height(self.eye_height() - self.stature.excess)
+    }
+
+    /// Where a hand at this point of the world throws from.
+    pub fn throw_origin(&self, hand: Vec3) -> Vec3 {
+        if !self.stature.is_chosen() {
+            return hand;
+        }
+        let feet = self.walker.feet;
+        let ground_y = self.walker.ground.map_or(feet.y, |ground| {
+            plane_height(feet, ground.normal, hand.xz())
+        });
+        hand.with_y(hand.y.max(ground_y + MIN_HAND_HEIGHT))
+    }
+
     pub fn walking_body<'a>(&self, body: &Body<'a>) -> Body<'a> {
         body.with_height(
             self.body_height
@@ -137,17 +151,14 @@ impl Rig {
     }
 
     /// Treats the next tracked pose as a change of origin, not a move: the player keeps their place
-    /// and heading in the world, and a seated height is measured anew.
+    /// and heading in the world, and their real eye height is measured anew.
     pub fn recentre(&mut self) {
         self.recentring = true;
     }
 
     /// Takes the frame's head pose.
     pub fn track(&mut self, input: &Input, settings: &Settings, dt: f32) {
-        let space_changed = self
-            .calibrated_for
-            .is_some_and(|before| before.space != input.space);
-        self.recentring |= input.recentre || space_changed;
+        self.recentring |= input.recentre || self.stature.is_for_other_space(input.space);
         let Some(head) = input.head else { return };
         let before = self.stance();
         if dt > 0.0 && !self.recentring {
@@ -158,19 +169,9 @@ impl Rig {
             self.head_velocity = head_velocity.lerp(self.head_velocity, decay);
         }
         self.head_in_stage = head;
-        let seating = Seating {
-            space: input.space,
-            seated: settings.comfort.seated,
-        };
-        if self.recentring || self.calibrated_for != Some(seating) {
-            let lifted = seating.seated || seating.space == Space::Local;
-            self.eyes.lift = if lifted {
-                settings.body.eye_height() - head.position.y
-            } else {
-                0.0
-            };
-            self.calibrated_for = Some(seating);
-        }
+        self.eyes.lift =
+            self.stature
+                .update(head.position.y, input.space, settings, self.recentring);
         if self.recentring {
             self.recentring = false;
             let yaw = self.yaw_for(before.yaw);
@@ -242,7 +243,7 @@ impl Rig {
 
     /// Fits the body to the height of the eyes, and the eyes to what is overhead.
     pub fn fit_height(&mut self, body: &Body) {
-        let wanted = body.for_eye_height(self.eye_height());
+        let wanted = self.ducked_body(body);
         // The body never shrinks for want of headroom, or it would creep under a sloping ceiling.
         if wanted.height > self.body_height {
             let max_height = headroom::max_height_at(&wanted, self.walker.feet);
@@ -254,10 +255,15 @@ impl Rig {
 
     /// The body that the eyes may be lowered into.
     fn body_for_eyes<'a>(&self, body: &Body<'a>) -> Body<'a> {
-        if self.is_on_flight {
-            stairs::stooped(body)
+        let body = if self.stature.excess > 0.0 {
+            self.ducked_body(body)
         } else {
             *body
+        };
+        if self.is_on_flight {
+            stairs::stooped(&body)
+        } else {
+            body
         }
     }
 
@@ -301,9 +307,12 @@ impl Rig {
             step_offset: stepped,
             ..
         } = self.walker;
+        let head = self.head().position;
+        // Eyes that have been put over a wall, or under a gate, don't take the body past it.
+        let also_at = self.stature.is_chosen().then(|| walking.eye_height());
         if let Some(place) = self
             .catch_up
-            .advance(walking, feet, self.head().position, wish, dt)
+            .advance(walking, feet, head, also_at, wish, dt)
         {
             self.walker = Walker::at(walking, place);
             self.walker.step_offset = stepped + place.y - feet.y;
@@ -374,7 +383,7 @@ impl Rig {
         } else {
             return false;
         };
-        headroom::requires_ducking(&body.for_eye_height(self.eye_height()), feet + onward)
+        headroom::requires_ducking(&self.ducked_body(body), feet + onward)
     }
 
     /// Moves body and head through anything.

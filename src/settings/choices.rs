@@ -89,6 +89,8 @@ choices! {
         Anywhere = "anywhere",
         /// A teleport may go only to a landing that the player could walk to.
         Walkable = "walkable",
+        /// A teleport may go only to an anchor, or to another of the level's viewpoints.
+        Anchors = "anchors",
     }
     /// How a level's doors behave.
     DoorMode {

@@ -27,6 +27,8 @@ pub(crate) use {
 
 /// The height from the eyes to the top of the head.
 pub(crate) const FOREHEAD_HEIGHT: f32 = 0.1;
+/// Eyes that are any nearer to the ground fade the view, at least on a slope.
+pub(crate) const MIN_EYE_HEIGHT: f32 = 0.15;
 /// A step height that is written as exactly the maximum must not fail by rounding.
 const STEP_TOLERANCE: f32 = 1e-6;
 
@@ -123,6 +125,13 @@ impl Settings {
             });
         }
         None
+    }
+}
+
+impl ComfortSettings {
+    /// The height that the eyes are put at, unless it is the player's own.
+    pub(crate) fn chosen_eye_height(&self) -> Option<f32> {
+        (self.eye_height > 0.0).then_some(self.eye_height.max(MIN_EYE_HEIGHT))
     }
 }
 

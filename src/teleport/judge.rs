@@ -66,6 +66,14 @@ fn arc_filter(world: &World, rules: &JudgeSettings) -> Filter {
     }
 }
 
+/// With anchors only, a ladder leads nowhere, since its ends are no anchors.
+fn climbs(world: &World, rules: &JudgeSettings) -> Climbs {
+    if rules.is_anchors_only() {
+        return Climbs::default();
+    }
+    Climbs::find(rules.body_in(world))
+}
+
 impl WorldOwner for Judge {
     fn world(&self) -> &World {
         &self.world
@@ -102,7 +110,7 @@ impl Judge {
             anchors: Vec::new(),
             cameras: Vec::new(),
             rooms: Vec::new(),
-            climbs: Climbs::find(rules.body_in(&world)),
+            climbs: climbs(&world, &rules),
             has_moving_anchors: false,
             is_in_motion: false,
             pathfinder: Mutex::default(),
@@ -140,10 +148,12 @@ impl Judge {
     pub(crate) fn set_rules(&mut self, rules: JudgeSettings) {
         let is_same_body = rules.has_same_body(&self.rules);
         self.arc_filter = arc_filter(&self.world, &rules);
+        if !is_same_body || rules.is_anchors_only() != self.rules.is_anchors_only() {
+            self.climbs = climbs(&self.world, &rules);
+        }
         self.rules = rules;
         if !is_same_body {
             self.drop_anchors();
-            self.climbs = Climbs::find(self.body());
             self.pathfinder = Mutex::default();
         }
     }
@@ -189,13 +199,23 @@ impl Judge {
 
     /// The places that a player can go to directly: the usable anchors, then the ground under each
     /// camera that is 0.5 to 2.5 m over a good landing, then a place in each room of an IFC file.
-    /// Landings snap only to the anchors.
     pub fn viewpoints(&self) -> impl Iterator<Item = &Anchor> + Clone {
         self.anchors
             .iter()
             .filter(|anchor| anchor.is_usable())
             .chain(&self.cameras)
             .chain(self.rooms.iter().flatten())
+    }
+
+    /// The places that a landing nearby snaps to: the usable anchors, or with `teleport.reach` set
+    /// to `anchors` all the [viewpoints](Self::viewpoints). Draw a marker on each.
+    pub fn snap_targets(&self) -> impl Iterator<Item = &Anchor> + Clone {
+        let others = self.cameras.iter().chain(self.rooms.iter().flatten());
+        let is_anchors_only = self.rules.is_anchors_only();
+        self.anchors
+            .iter()
+            .filter(|anchor| anchor.is_usable())
+            .chain(others.take_while(move |_| is_anchors_only))
     }
 
     /// The viewpoint of each of the world's rooms, if it has one.
@@ -225,7 +245,7 @@ impl Judge {
 
     /// Judges a throw, and blocks until the path search, if one is needed, has an answer.
     pub(crate) fn throw_blocking(&self, thrower: Thrower, hand: Vec3, velocity: Vec3) -> Verdict {
-        if self.rules.teleport.reach == Reach::Anywhere {
+        if self.rules.teleport.reach != Reach::Walkable {
             return self.throw_with(thrower, hand, velocity, &mut |_| PathStatus::Found);
         }
         let mut cached = self
@@ -357,7 +377,7 @@ impl Judge {
                 // A grating or a slit may have stopped the arc before the ladder.
                 let resolved = match ladder.filter(|ladder| ladder.contact == context.contact) {
                     Some(ladder) => ladder_throw::resolve(&context, &arc, &ladder, find_path),
-                    None => landing_search::resolve(&context, &self.anchors, find_path),
+                    None => landing_search::resolve(&context, self.snap_targets(), find_path),
                 };
                 match resolved {
                     Ok(landing) => verdict.outcome = Ok(landing),
@@ -373,6 +393,12 @@ impl Judge {
                     .map(|refusal| advice::for_refusal(&context, refusal));
             }
             Err(refusal) => verdict.outcome = Err(refusal),
+        }
+        if self.rules.is_anchors_only()
+            && let Err(refusal) = verdict.outcome
+        {
+            let has_anchors = self.viewpoints().next().is_some();
+            verdict.advice = advice::for_anchors_only(refusal, has_anchors).or(verdict.advice);
         }
         verdict
     }

@@ -64,7 +64,7 @@ fn reachable_landing(context: &ThrowContext, find_path: PathQuery) -> Result<Lan
         Err(refusal) => return Err(NoLanding::Refused(refusal)),
     };
     let teleport = &context.rules.teleport;
-    if !teleport.assist || teleport.reach == Reach::Anywhere {
+    if !teleport.assist || teleport.reach != Reach::Walkable {
         return Err(NoLanding::Refused(refusal));
     }
     let (ground, status) =
@@ -77,9 +77,9 @@ fn reachable_landing(context: &ThrowContext, find_path: PathQuery) -> Result<Lan
     }
 }
 
-fn snap_to_anchor(
+fn snap_to_anchor<'a>(
     context: &ThrowContext,
-    anchors: &[Anchor],
+    anchors: impl Iterator<Item = &'a Anchor>,
     landing: &Landing,
 ) -> Option<Landing> {
     let distance = |anchor: &Anchor| anchor.place.feet.distance(landing.feet);
@@ -91,7 +91,6 @@ fn snap_to_anchor(
         })
     };
     let anchor = anchors
-        .iter()
         .filter(can_snap)
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
     Some(context.landing_by_detour(
@@ -102,14 +101,17 @@ fn snap_to_anchor(
 }
 
 /// The landing for a throw, snapped to an anchor if one is near and has a path.
-pub fn resolve(
+pub fn resolve<'a>(
     context: &ThrowContext,
-    anchors: &[Anchor],
+    anchors: impl Iterator<Item = &'a Anchor>,
     find_path: PathQuery,
 ) -> Result<Landing, NoLanding> {
     let landing = reachable_landing(context, find_path)?;
     match snap_to_anchor(context, anchors, &landing) {
         Some(on_anchor) if find_path(on_anchor.feet) == PathStatus::Found => Ok(on_anchor),
+        _ if context.rules.teleport.reach == Reach::Anchors => {
+            Err(NoLanding::Refused(Refusal::NoAnchor))
+        }
         _ => Ok(landing),
     }
 }

@@ -7,6 +7,8 @@
 mod advice;
 mod anchor;
 mod assist;
+#[cfg(feature = "play")]
+pub mod ballistics;
 mod breach;
 mod climbs;
 mod grating;

@@ -10,16 +10,13 @@ use super::throw::{ThrowContext, Thrower};
 use super::verdict::{Landing, Refusal};
 use crate::body::GapProbe;
 use crate::pathfinding::PathStatus;
-use crate::world::{Filter, Hit, Parabola};
-
-/// An invisible ramp or floor is a collision proxy for what is drawn up to this far under it. A
-/// higher one is a lid, which nobody means to pick by pointing through it.
-const MAX_PROXY_HEIGHT: f32 = 1.0;
+use crate::world::{Filter, Hit, MAX_PROXY_HEIGHT, Parabola};
 
 /// A pick reaches anywhere that can be seen, even through a slit. It needs no path either.
 const WAIVERS: &[Rule] = &[Rule::InRange, Rule::WideDetour];
 
-/// The first visible surface from `from` to `to`, or the invisible ground that is its proxy.
+/// The first visible surface from `from` to `to`, or the invisible ground that is its proxy. Higher
+/// invisible ground is a lid, which nobody means to pick by pointing through it.
 /// `filter` selects the colliders that count at all.
 pub fn first_visible_hit(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) -> Option<Hit> {
     let (direction, length) = (to - from).normalize_and_length();
@@ -67,7 +64,7 @@ pub fn landing(judge: &Judge, from: Vec3, hit: Hit) -> Result<Landing, Refusal> 
     };
     let probe = GapProbe::at(body.world, judge.arc_filter(), from);
     let context = ThrowContext::new(body, judge.rules(), thrower, &ray, contact, probe);
-    match landing_search::resolve(&context, judge.anchors(), &mut |_| PathStatus::Found) {
+    match landing_search::resolve(&context, judge.snap_targets(), &mut |_| PathStatus::Found) {
         Ok(landing) | Err(NoLanding::Pending(landing)) => Ok(landing),
         Err(NoLanding::Refused(refusal)) => Err(refusal),
     }

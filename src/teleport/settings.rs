@@ -1,7 +1,9 @@
 //! The groups of settings that a judge reads. The tests of a landing are in `landing_rules`.
 
 use crate::body::Body;
-use crate::settings::{ArcSettings, BodySettings, LevelSettings, Settings, TeleportSettings};
+use crate::settings::{
+    ArcSettings, BodySettings, LevelSettings, Reach, Settings, TeleportSettings,
+};
 use crate::world::World;
 
 /// The settings by which throws are judged.
@@ -25,6 +27,10 @@ impl JudgeSettings {
 
     pub fn body_in<'a>(&self, world: &'a World) -> Body<'a> {
         Body::new(world, &self.body, &self.level)
+    }
+
+    pub fn is_anchors_only(&self) -> bool {
+        self.teleport.reach == Reach::Anchors
     }
 
     /// Whether the same places can be stood on under both.

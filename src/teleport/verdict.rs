@@ -25,6 +25,8 @@ pub enum Refusal {
     NoFooting,
     /// With `teleport.reach` set to `walkable`, there is no path there.
     NoPath,
+    /// With `teleport.reach` set to `anchors`, no anchor or other viewpoint is near.
+    NoAnchor,
 }
 
 impl Refusal {
@@ -39,6 +41,7 @@ impl Refusal {
             Self::NoRoom => "no_room",
             Self::NoFooting => "no_footing",
             Self::NoPath => "no_path",
+            Self::NoAnchor => "no_anchor",
         }
     }
 
@@ -54,6 +57,7 @@ impl Refusal {
             Self::NoRoom => "No room: aim at open ground",
             Self::NoFooting => "Too narrow: aim at wider ground",
             Self::NoPath => "No path there: aim at a floor",
+            Self::NoAnchor => "Anchors only: aim at a marked place",
         }
     }
 }

@@ -133,6 +133,8 @@ pub struct Collider {
     pub drawn: bool,
     pub double_sided: bool,
     pub glass: bool,
+    /// Whether it is blended with an alpha of 0, so that drawing it shows nothing.
+    pub transparent: bool,
     pub cutout: bool,
     pub foliage: bool,
     pub backdrop: bool,
@@ -166,12 +168,13 @@ impl ColliderTransform {
 
 impl Collider {
     /// All that decides which queries hit the collider, and how they treat it.
-    pub fn filter_key(&self) -> (LayerMask, [bool; 9]) {
+    pub fn filter_key(&self) -> (LayerMask, [bool; 10]) {
         let flags = [
             self.no_teleport,
             self.drawn,
             self.double_sided,
             self.glass,
+            self.transparent,
             self.cutout,
             self.foliage,
             self.backdrop,

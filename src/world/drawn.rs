@@ -80,7 +80,14 @@ impl Decor {
         }
     }
 
-    fn cast(&self, world: &World, ray: &Parabola, max_distance: f32) -> Option<DrawnHit> {
+    /// The first hit of a ray. `hits_culled` includes the backs of single-sided faces.
+    pub(super) fn cast(
+        &self,
+        world: &World,
+        ray: &Parabola,
+        max_distance: f32,
+        hits_culled: bool,
+    ) -> Option<DrawnHit> {
         let prepared = PreparedCast::new(ray, 0.0);
         let best = Cell::new(None);
         let search = |collider: &Collider, limit: f32| {
@@ -94,7 +101,8 @@ impl Decor {
             shape.find_min_cost(limit, entry, |leaf, limit| {
                 let corners = collider.world_triangle(shape, leaf);
                 let hit = prepared.intersect_triangle(corners, limit, ANY_NORMAL)?;
-                (hit.rank < limit).then(|| {
+                let is_culled = hit.is_backface && !collider.double_sided;
+                (hit.rank < limit && (hits_culled || !is_culled)).then(|| {
                     best.set(Some(DrawnHit {
                         point: prepared.point_at(hit.t).as_vec3(),
                         normal: hit.normal,
@@ -153,7 +161,7 @@ impl World {
                 .shared
                 .decor
                 .get()
-                .and_then(|decor| decor.cast(self, &ray, limit));
+                .and_then(|decor| decor.cast(self, &ray, limit, true));
             let hit = decor.or(solid.map(|hit| DrawnHit {
                 point: hit.point,
                 normal: hit.normal,

@@ -44,6 +44,7 @@ pub(super) fn collider(
     let Material {
         alpha_mode: alpha,
         double_sided,
+        base_colour,
         ..
     } = *level.material_of(instance);
     let world_from_mesh = instance.world_from_mesh;
@@ -69,6 +70,7 @@ pub(super) fn collider(
         drawn: instance.drawn,
         double_sided,
         glass: instance.drawn && alpha == AlphaMode::Blend,
+        transparent: alpha == AlphaMode::Blend && base_colour.w == 0.0,
         cutout: instance.drawn && alpha == AlphaMode::Mask,
         foliage: instance.foliage,
         backdrop: instance.backdrop,

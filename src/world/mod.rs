@@ -30,6 +30,8 @@ mod state;
 #[cfg(test)]
 pub mod test_scene;
 mod traversal;
+#[cfg(feature = "play")]
+mod unseen;
 
 use std::fmt;
 use std::sync::Arc;
@@ -54,7 +56,7 @@ pub use moving::{AttachedPoint, Motion};
 pub use state::{Door, DoorUser, WorldOwner, WorldState};
 pub use traversal::{AabbCorners, aabbs_overlap};
 #[cfg(feature = "play")]
-pub use {edits::NodeEdit, loose::LooseColliders};
+pub use {edits::NodeEdit, loose::LooseColliders, unseen::MAX_PROXY_HEIGHT};
 
 /// The part of a world that never changes and that its clones share. It takes long to free.
 pub(crate) struct SharedWorld {

@@ -19,6 +19,11 @@ pub struct Lies {
     /// What to say of the wearer, in an event at each change.
     pub is_worn: Option<bool>,
     pub controllers_have_no_pose: bool,
+    /// The width and the depth of the STAGE space's bounds, with an event at each change. Zeros say
+    /// that there are none.
+    pub play_area: Option<[f32; 2]>,
+    /// The x and z of the STAGE space's origin, from where it really is.
+    pub stage_offset: [f32; 2],
     /// The call that answers `XR_ERROR_RUNTIME_FAILURE`.
     pub failing_call: Option<String>,
     pub refuses_depth_images: bool,

@@ -11,6 +11,7 @@ struct State {
     /// The session, once it has begun.
     session: Option<sys::Session>,
     reported_worn: Option<bool>,
+    reported_play_area: Option<[f32; 2]>,
     action_spaces: Vec<sys::Space>,
     /// The last frame's display time by the real clock, and by the made-up display's.
     real_time: Option<sys::Time>,
@@ -23,6 +24,7 @@ struct State {
 static STATE: Mutex<State> = Mutex::new(State {
     session: None,
     reported_worn: None,
+    reported_play_area: None,
     action_spaces: Vec::new(),
     real_time: None,
     made_up_nanos: 1,
@@ -134,7 +136,57 @@ unsafe extern "system" fn poll_event(
         );
         return Code::SUCCESS;
     }
+    if let (Some(session), Some(size)) = (session, lies().play_area)
+        && state().reported_play_area.replace(size) != Some(size)
+    {
+        event
+            .cast::<sys::EventDataReferenceSpaceChangePending>()
+            .write(sys::EventDataReferenceSpaceChangePending {
+                ty: sys::EventDataReferenceSpaceChangePending::TYPE,
+                next: std::ptr::null(),
+                session,
+                reference_space_type: sys::ReferenceSpaceType::STAGE,
+                change_time: sys::Time::from_nanos(1),
+                pose_valid: false.into(),
+                pose_in_previous_space: sys::Posef::IDENTITY,
+            });
+        return Code::SUCCESS;
+    }
     real::<pfn::PollEvent>("xrPollEvent")(instance, event)
+}
+
+unsafe extern "system" fn create_reference_space(
+    session: sys::Session,
+    info: &sys::ReferenceSpaceCreateInfo,
+    space: *mut sys::Space,
+) -> Code {
+    let mut info = *info;
+    if info.reference_space_type == sys::ReferenceSpaceType::STAGE {
+        let origin = &mut info.pose_in_reference_space.position;
+        [origin.x, origin.z] = lies().stage_offset;
+    }
+    real::<pfn::CreateReferenceSpace>("xrCreateReferenceSpace")(session, &info, space)
+}
+
+unsafe extern "system" fn bounds_rect(
+    session: sys::Session,
+    kind: sys::ReferenceSpaceType,
+    bounds: &mut sys::Extent2Df,
+) -> Code {
+    let code = real::<pfn::GetReferenceSpaceBoundsRect>("xrGetReferenceSpaceBoundsRect")(
+        session, kind, bounds,
+    );
+    match lies().play_area {
+        Some([width, height]) if kind == sys::ReferenceSpaceType::STAGE => {
+            *bounds = sys::Extent2Df { width, height };
+            if width > 0.0 {
+                Code::SUCCESS
+            } else {
+                Code::SPACE_BOUNDS_UNAVAILABLE
+            }
+        }
+        _ => code,
+    }
 }
 
 unsafe fn path_text(instance: sys::Instance, path: sys::Path) -> String {
@@ -358,6 +410,8 @@ unsafe extern "system" fn look_up(
         "xrPollEvent" => poll_event as _,
         "xrSuggestInteractionProfileBindings" => suggest_bindings as _,
         "xrCreateActionSpace" => create_action_space as _,
+        "xrCreateReferenceSpace" => create_reference_space as _,
+        "xrGetReferenceSpaceBoundsRect" => bounds_rect as _,
         "xrLocateSpace" => locate_space as _,
         "xrLocateViews" => locate_views as _,
         "xrLocateHandJointsEXT" => locate_joints as _,

@@ -80,7 +80,7 @@ const TOOLS_ROWS: [Row; 7] = [
     Row::Screenshot,
 ];
 
-const COMFORT_ROWS: [SettingRow; 9] = [
+const COMFORT_ROWS: [SettingRow; 11] = [
     SettingRow::Transition,
     SettingRow::Turning,
     SettingRow::Hand,
@@ -88,8 +88,10 @@ const COMFORT_ROWS: [SettingRow; 9] = [
     SettingRow::WalkSpeed,
     SettingRow::ArcShow,
     SettingRow::Seated,
+    SettingRow::EyeHeight,
+    SettingRow::Reach,
     SettingRow::Vignette,
-    SettingRow::FloorsOnly,
+    SettingRow::PlayArea,
 ];
 
 const PICTURE_ROWS: [SettingRow; 7] = [

@@ -13,6 +13,12 @@ const WALK_SPEEDS: SteppedRange = SteppedRange {
     min: 0.5,
     max: 10.0,
 };
+/// Eye heights run from a toddler's to a very tall person's, in metres.
+const EYE_HEIGHTS: SteppedRange = SteppedRange {
+    step: 0.1,
+    min: 0.5,
+    max: 2.2,
+};
 /// Exposure goes in steps of half a stop, from a sixteenth to sixteen times.
 const EXPOSURE_STOPS: SteppedRange = SteppedRange {
     step: 0.5,
@@ -70,11 +76,13 @@ pub enum SettingRow {
     Turning,
     Hand,
     Seated,
+    EyeHeight,
     Vignette,
     Range,
     WalkSpeed,
     ArcShow,
-    FloorsOnly,
+    Reach,
+    PlayArea,
     Readout,
     Night,
     SunTurn,
@@ -100,6 +108,23 @@ fn arc_range(settings: &Settings) -> f32 {
     settings.arc.speed.powi(2) / settings.arc.gravity
 }
 
+/// The eye height after a click. The player's own, which is 0, takes the place of the step that is
+/// nearest to standing height, so that the first click either way is a small one.
+fn next_eye_height(settings: &Settings, arrow: Arrow) -> f32 {
+    let in_steps = |height: f32| (height / EYE_HEIGHTS.step).round();
+    let own = settings
+        .body
+        .eye_height()
+        .clamp(EYE_HEIGHTS.min, EYE_HEIGHTS.max);
+    let height = settings.comfort.chosen_eye_height().unwrap_or(own);
+    let next = in_steps(EYE_HEIGHTS.next(height, arrow));
+    if next == in_steps(own) {
+        return 0.0;
+    }
+    // A product would leave 1.1 as 1.1000001 in the settings file.
+    next / EYE_HEIGHTS.step.recip()
+}
+
 impl SettingRow {
     pub fn label(self) -> &'static str {
         match self {
@@ -111,7 +136,9 @@ impl SettingRow {
             Self::Range => "Arc range",
             Self::WalkSpeed => "Walking speed",
             Self::ArcShow => "Show the arc",
-            Self::FloorsOnly => "Floors only",
+            Self::Reach => "Teleport to",
+            Self::EyeHeight => "Eye height",
+            Self::PlayArea => "Show the play area",
             Self::Readout => "Readout",
             Self::Exposure => "Exposure",
             Self::Shadows => "Shadows",
@@ -148,7 +175,16 @@ impl SettingRow {
             Self::Indirect => RowValue::Switch(settings.render.indirect),
             Self::Seated => RowValue::Switch(settings.comfort.seated),
             Self::Vignette => RowValue::Switch(settings.comfort.vignette),
-            Self::FloorsOnly => RowValue::Switch(settings.teleport.reach == Reach::Walkable),
+            Self::Reach => word(match settings.teleport.reach {
+                Reach::Anywhere => "anywhere",
+                Reach::Walkable => "floors only",
+                Reach::Anchors => "anchors only",
+            }),
+            Self::EyeHeight => match settings.comfort.chosen_eye_height() {
+                Some(metres) => RowValue::Text(format!("{metres:.2} m")),
+                None => word("your own"),
+            },
+            Self::PlayArea => RowValue::Switch(settings.hud.play_area),
             Self::Readout => RowValue::Switch(settings.hud.show),
             Self::Shadows => RowValue::Switch(settings.render.shadows),
         }
@@ -204,13 +240,17 @@ impl SettingRow {
                 );
                 "arc.show"
             }
-            Self::FloorsOnly => {
-                cycle(
-                    &mut new.teleport.reach,
-                    &[Reach::Anywhere, Reach::Walkable],
-                    arrow,
-                );
+            Self::Reach => {
+                cycle(&mut new.teleport.reach, Reach::ALL, arrow);
                 "teleport.reach"
+            }
+            Self::EyeHeight => {
+                new.comfort.eye_height = next_eye_height(settings, arrow);
+                "comfort.eye_height"
+            }
+            Self::PlayArea => {
+                new.hud.play_area = !new.hud.play_area;
+                "hud.play_area"
             }
             Self::Readout => {
                 new.hud.show = !new.hud.show;

@@ -19,8 +19,10 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ("Walking speed", "walk.speed", "3.0", "2.0"),
         ("Show the arc", "arc.show", "aiming", "aiming"),
         ("Seated", "comfort.seated", "true", "true"),
+        ("Eye height", "comfort.eye_height", "1.8", "1.6"),
+        ("Teleport to", "teleport.reach", "walkable", "anchors"),
         ("Vignette", "comfort.vignette", "false", "false"),
-        ("Floors only", "teleport.reach", "walkable", "walkable"),
+        ("Show the play area", "hud.play_area", "false", "false"),
     ];
     let picture = [
         ("Time of day", "render.night", "true", "true"),
@@ -35,10 +37,15 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
     for (page, page_rows) in [("Comfort", &comfort[..]), ("Picture", &picture)] {
         let mut tester = Tester::with_defaults();
         tester.open_page(page);
-        assert_eq!(
-            tester.rows(),
-            Vec::from_iter(page_rows.iter().map(|row| row.0))
-        );
+        let mut shown = tester.rows();
+        tester.game.choose(&[Choice::Scroll(99)]);
+        tester.run_for(0.1);
+        for label in tester.rows() {
+            if !shown.contains(&label) {
+                shown.push(label);
+            }
+        }
+        assert_eq!(shown, Vec::from_iter(page_rows.iter().map(|row| row.0)));
         rows.extend(page_rows.iter().map(|&row| (page, row)));
     }
 
@@ -49,6 +56,9 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ] {
             let mut tester = Tester::with_defaults();
             tester.open_page(page);
+            if !tester.rows().iter().any(|shown| shown == label) {
+                tester.click("Down", Arrow::Forward);
+            }
             tester.click(label, arrow);
             assert_eq!(tester.drain_events(), format!("Menu {key}"));
             assert_eq!(tester.game.settings().get(key).unwrap(), value);

@@ -13,6 +13,10 @@ use crate::player::{Event, Haptic, Input};
 
 /// A flick of the stick turns the miniature by this angle.
 const FLICK_TURN_DEGREES: f32 = 30.0;
+/// A fully pushed stick resizes the miniature by this factor in a second.
+const ZOOM_PER_SECOND: f32 = 2.5;
+/// A stick that is pushed less than this does not resize it.
+const ZOOM_DEAD_ZONE: f32 = 0.3;
 
 impl Game {
     pub(super) fn handle_ui_input(&mut self, input: &Input, dt: f32) -> Result<()> {
@@ -42,7 +46,7 @@ impl Game {
                 }
             }
         } else if !was_open {
-            self.handle_overview_input(input, &presses)?;
+            self.handle_overview_input(input, &presses, dt)?;
             self.handle_tool_input(&presses);
         }
         if self.background == BackgroundTiming::WhenDone && self.cutter.is_ready() {
@@ -55,7 +59,7 @@ impl Game {
         Ok(())
     }
 
-    fn handle_overview_input(&mut self, input: &Input, presses: &Presses) -> Result<()> {
+    fn handle_overview_input(&mut self, input: &Input, presses: &Presses, dt: f32) -> Result<()> {
         let Some(overview) = &mut self.modes.overview else {
             return Ok(());
         };
@@ -85,7 +89,9 @@ impl Game {
         if let Some(manipulation) = overview.update_grips(input) {
             self.apply_choice(&Choice::Model(manipulation))?;
         }
-        if presses.flick.y != 0 {
+        if presses.is_gripping && self.output().is_one_handed {
+            self.resize_by_stick(input, dt)?;
+        } else if presses.flick.y != 0 {
             self.apply_choice(&Choice::Storey(presses.flick.y))?;
         }
         if presses.flick.x != 0
@@ -94,6 +100,24 @@ impl Game {
             let manipulation = Manipulation {
                 about: overview.centre(),
                 turn: FLICK_TURN_DEGREES * presses.flick.x as f32,
+                ..Manipulation::default()
+            };
+            self.apply_choice(&Choice::Model(manipulation))?;
+        }
+        Ok(())
+    }
+
+    /// Resizes the miniature about the point that the hand points at, for a player who has no second
+    /// hand to stretch it with.
+    fn resize_by_stick(&mut self, input: &Input, dt: f32) -> Result<()> {
+        let stick = dominant_stick(input);
+        if let Some(overview) = self.overview()
+            && stick.y.abs() > stick.x.abs().max(ZOOM_DEAD_ZONE)
+        {
+            let pointed_at = overview.pointer.and_then(|pointer| pointer.end);
+            let manipulation = Manipulation {
+                about: pointed_at.unwrap_or_else(|| overview.centre()),
+                zoom: ZOOM_PER_SECOND.powf(stick.y * dt),
                 ..Manipulation::default()
             };
             self.apply_choice(&Choice::Model(manipulation))?;

@@ -216,7 +216,10 @@ impl SimulatedRig {
         let change = if ducks { dt } else { -dt } / DUCK_SECONDS;
         self.duck_amount = (self.duck_amount + change).clamp(0.0, 1.0);
         let eased = self.duck_amount * self.duck_amount * (3.0 - 2.0 * self.duck_amount);
-        eased * (settings.body.height - settings.body.min_height())
+        let standing = settings.body.eye_height();
+        let chosen = settings.comfort.chosen_eye_height().unwrap_or(standing);
+        let lowered_already = (standing - chosen).max(0.0);
+        eased * (settings.body.height - settings.body.min_height() - lowered_already).max(0.0)
     }
 
     fn aiming_hand(&self, aim: Pose, pad: &Pad) -> Hand {
@@ -373,6 +376,22 @@ mod tests {
             let eyes = [(); 30].map(|()| frame(&mut rig).head.unwrap().position.y);
             assert!(eyes.array_windows().all(|[a, b]| (a - b).abs() < 0.06));
             assert!((eyes[29] - end).abs() < 1e-5);
+        }
+    }
+
+    #[test]
+    fn a_duck_from_any_eye_height_ends_where_the_body_stops_following() {
+        for (height, ducked) in [(0.4, 0.4), (1.1, 0.75), (2.0, 1.05)] {
+            let mut settings = Settings::default();
+            settings.comfort.eye_height = height;
+            let mut game = Tester::new(settings).game;
+            let mut rig = SimulatedRig::default();
+            for (down, wanted) in [(false, height), (true, ducked), (false, height)] {
+                rig.press(Control::Key(KeyCode::KeyC), down);
+                let (input, _) = rig.input(&game, &Pad::default(), &View::default(), 1.0);
+                game.step(&input, 1.0).unwrap();
+                assert!((game.head().position.y - wanted).abs() < 1e-4, "{height}");
+            }
         }
     }
 

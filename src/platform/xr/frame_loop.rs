@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ash::vk::Handle;
 use openxr as xr;
 
 use super::actions::Actions;
 use super::connect::Headset;
 use super::failed_call::{Code, has_code, is_runtime_loss};
 use super::frame_times::FrameTimes;
+use super::graphics_session;
 use super::hands::{FrameContext, HandInput};
 use super::mirror::Mirror;
 use super::outcome::Outcome;
 use super::pacing::{FrameTime, Pacing};
+use super::play_area::PlayArea;
 use super::presence::{NOT_WORN_NOTICE, Presence};
 use super::rules::{self, PendingRecentres, Transition};
 use super::session_log;
@@ -43,6 +44,7 @@ pub struct FrameLoop {
     hands: HandInput,
     stage: xr::Space,
     view_space: xr::Space,
+    play_area: PlayArea,
     stage_type: xr::ReferenceSpaceType,
     blend_mode: xr::EnvironmentBlendMode,
     waiter: xr::FrameWaiter,
@@ -80,30 +82,7 @@ impl FrameLoop {
         } = headset;
         let instance = &runtime.instance;
         headset.note_in_log();
-        let gpu = Gpu::new(headset, false)?;
-        session_log::note(format_args!("drawing on {}", gpu.description()));
-        let binding = xr::vulkan::SessionCreateInfo {
-            instance: gpu.instance.raw.handle().as_raw() as _,
-            physical_device: gpu.physical.as_raw() as _,
-            device: gpu.device.handle().as_raw() as _,
-            queue_family_index: gpu.queue_family,
-            queue_index: 0,
-        };
-        // SAFETY: the runtime made these handles, and the guard keeps the device alive for as long
-        // as the session.
-        let (xr, waiter, stream) = unsafe {
-            instance.create_session_with_guard::<xr::Vulkan>(
-                *system,
-                &binding,
-                Box::new(gpu.clone()),
-            )
-        }
-        .of("xrCreateSession")?;
-        if runtime.extensions.fb_color_space {
-            // Unasked, Quest Link takes the colours for those of the Rift CV1, whose gamut is wider.
-            xr.set_color_space(xr::sys::ColorSpaceFB::REC709)
-                .or_go_without("exact colours", "xrSetColorSpaceFB");
-        }
+        let (xr, waiter, stream, gpu) = graphics_session::create(headset)?;
         // SAFETY: only the recorder draws into it, which comes before it among the fields.
         let swapchain = unsafe { StereoSwapchain::new(headset, &xr, &gpu, settings) }?;
         let has_local_floor = instance.exts().ext_local_floor.is_some();
@@ -129,6 +108,7 @@ impl FrameLoop {
             hands: HandInput::new(&xr),
             stage: create_space(stage_type)?,
             view_space: create_space(xr::ReferenceSpaceType::VIEW)?,
+            play_area: PlayArea::new(&xr, &spaces),
             stage_type,
             blend_mode: rules::blend_mode(
                 &instance
@@ -193,6 +173,7 @@ impl FrameLoop {
         let mut buffer = xr::EventDataBuffer::new();
         let instance = self.xr.instance().clone();
         while let Some(event) = instance.poll_event(&mut buffer).of("xrPollEvent")? {
+            self.play_area.observe(&event);
             match event {
                 xr::Event::SessionStateChanged(change) => {
                     session_log::note(format_args!("the session is {:?}", change.state()));
@@ -451,6 +432,7 @@ impl FrameLoop {
             notice: (self.focused && !self.presence.is_worn).then_some(NOT_WORN_NOTICE),
             controls: self.actions.profile.map(|profile| profile.control_names()),
             bare_hands: self.hands.bare.each_ref().map(Option::as_ref),
+            play_area: self.play_area.locate(&self.xr, &self.stage, time),
             ..UiState::default()
         };
         let views = swapchain::render_views(located, render_from_stage);

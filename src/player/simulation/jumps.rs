@@ -59,7 +59,7 @@ impl Simulation {
         }) = departure
         {
             if headroom::requires_ducking(
-                &self.judge.body().for_eye_height(self.rig.eye_height()),
+                &self.rig.ducked_body(&self.judge.body()),
                 self.judge.world().attached_position(feet),
             ) {
                 feet = upright;
@@ -73,6 +73,7 @@ impl Simulation {
     /// Blinks back to the start, with an [`Event::Spawn`] and nothing left to undo.
     pub fn restart(&mut self) {
         self.history.clear();
+        self.controls.stop_walking();
         self.begin_jump(self.jump_to_start(), Transition::Blink);
     }
 
@@ -227,7 +228,7 @@ impl Simulation {
     /// The jump, ending clear of the movers as they are now. With no room there, a player who is on
     /// the ground stays where they are.
     fn clear_of_movers(&self, mut jump: Jump) -> Jump {
-        let body = self.judge.body().for_eye_height(self.rig.eye_height());
+        let body = self.rig.ducked_body(&self.judge.body());
         if jump.avoids_movers && !body.world.movers().is_empty() {
             let feet = body.world.attached_position(jump.feet);
             let here = self.rig.walker.ground.map(|_| self.rig.walker.feet);

@@ -123,7 +123,11 @@ impl Simulation {
             locomotion: Locomotion::new(start_attachment),
             contact_detector: ContactDetector::from_settings(&settings.contact),
             anchors_visited: 0,
-            output: Output::default(),
+            output: Output {
+                aiming_hand: settings.controls.hand,
+                walking_hand: settings.controls.hand.other(),
+                ..Output::default()
+            },
             judge,
             settings,
         };
@@ -218,7 +222,7 @@ impl Simulation {
     }
 
     fn allocate_pathfinder(&mut self) {
-        if self.settings.teleport.reach == Reach::Anywhere {
+        if self.settings.teleport.reach != Reach::Walkable {
             self.pathfinder = None;
         } else if self.pathfinder.is_none() {
             self.pathfinder = Some(Pathfinder::new());

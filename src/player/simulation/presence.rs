@@ -92,6 +92,7 @@ impl Simulation {
     pub(crate) fn await_next_wearer(&mut self) {
         self.presence = Presence::Untracked;
         self.history.clear();
+        self.controls.stop_walking();
         self.transit = Default::default();
         self.locomotion = super::Locomotion::new(self.start_attachment);
         self.anchors_visited = 0;

@@ -81,6 +81,11 @@ impl Simulation {
         let hands_busy = focus != InputFocus::Full;
         let intent = self.controls.read(&input, &self.settings, hands_busy, dt);
         self.output.aiming_hand = intent.aiming_hand;
+        self.output.walking_hand = intent.walking_hand;
+        self.output.is_one_handed = intent.is_one_handed;
+        if intent.has_switched_stick {
+            self.output.haptics[intent.aiming_hand.index()] = Some(Haptic::STICK_SWITCH);
+        }
         if intent.teleport && !self.has_started {
             // The very first frame has no marker before it.
             self.aim_and_search(&input, &intent, 0.0);
