@@ -9,7 +9,7 @@ use crate::player::{Output, Simulation};
 use crate::teleport::Refusal;
 use crate::world::{Capsule, Filter, Hit};
 
-const UNSEEN_COLOUR: Vec3 = Vec3::new(1.0, 0.55, 0.1);
+const UNSEEN_COLOUR: Vec3 = Vec3::new(1.0, 0.3, 0.02);
 /// The grid's opacity at the point of contact.
 const MAX_OPACITY: f32 = 0.8;
 /// The grid has faded out this many cells from the contact. Each of its nodes costs a few ray casts.
@@ -17,11 +17,13 @@ const RADIUS_IN_CELLS: usize = 4;
 const NODES_ACROSS: usize = 2 * RADIUS_IN_CELLS + 2;
 /// A cell's side is this many metres, doubled until it is this fraction of its distance. So the
 /// lines keep their places while the distance changes.
-const MIN_CELL_SIZE: f32 = 0.08;
-const MIN_CELL_SIZE_PER_METRE: f32 = 0.03;
+const MIN_CELL_SIZE: f32 = 0.06;
+const MIN_CELL_SIZE_PER_METRE: f32 = 0.04;
 /// A line's width for each metre of distance, and in pixels at least.
-const LINE_WIDTH_PER_METRE: f32 = 0.004;
+const LINE_WIDTH_PER_METRE: f32 = 0.005;
 const MIN_LINE_PIXELS: f32 = 1.5;
+/// What is too narrow for a grid, such as a post, gets a ring instead.
+const RING_RADIUS_IN_CELLS: f32 = 0.5;
 /// The grid fades in over this last gap between the body and what it is about to touch.
 const TOUCH_DISTANCE: f32 = 0.04;
 /// A surface whose normal has a larger y than this is level, and has no up of its own.
@@ -106,10 +108,12 @@ fn draw_grid(canvas: &mut Canvas, body: &Body, contact: &Hit, strength: f32) {
 
     let width = distance * LINE_WIDTH_PER_METRE.max(MIN_LINE_PIXELS / canvas.size.y);
     let colour = |fade: f32| UNSEEN_COLOUR.extend(MAX_OPACITY * strength * fade);
+    let mut has_lines = false;
     for row in 0..NODES_ACROSS - 1 {
         for column in 0..NODES_ACROSS - 1 {
             for next in [nodes[row][column + 1], nodes[row + 1][column]] {
                 if let (Some(from), Some(to)) = (nodes[row][column], next) {
+                    has_lines = true;
                     draw_line(canvas, [from.0, to.0], width, |t| {
                         colour(from.1 + (to.1 - from.1) * t)
                     });
@@ -117,9 +121,10 @@ fn draw_grid(canvas: &mut Canvas, body: &Body, contact: &Hit, strength: f32) {
             }
         }
     }
-    // Something narrower than a cell has no grid, but still has this.
-    let radius = 0.25 + width / cell_size;
-    canvas.ring(Layer::World, &plane, 0.25..radius, colour(1.0));
+    if !has_lines {
+        let radii = RING_RADIUS_IN_CELLS..RING_RADIUS_IN_CELLS + width / cell_size;
+        canvas.ring(Layer::World, &plane, radii, colour(1.0));
+    }
 }
 
 /// Draws a line that faces the camera, in a few pieces, each with the colour of its middle.
@@ -261,6 +266,12 @@ mod tests {
         ]);
         let bounds = grid(&tester);
         assert!(bounds.min.x < 0.0 && bounds.max.x < 0.31, "{bounds:?}");
+    }
+
+    #[test]
+    fn a_post_that_is_narrower_than_a_cell_is_marked_too() {
+        let tester = before_walls(&[(Face::Invisible, [0.19, 0.21], -2.0)]);
+        assert!((grid(&tester).centre().x - 0.2).abs() < 0.01);
     }
 
     #[test]

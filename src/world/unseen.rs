@@ -43,7 +43,7 @@ impl World {
 
     /// Whether a ray meets a side of a face that is drawn, solid or not.
     fn shows_surface_along(&self, ray: &Parabola, length: f32) -> bool {
-        let meets_solid = |glass| {
+        let is_first_visible = |glass| {
             let drawn = Filter {
                 glass,
                 ghosts: true,
@@ -53,11 +53,11 @@ impl World {
                 ..Filter::ALL
             };
             self.cast_arc(ray, length, drawn, 0.0)
-                .is_some_and(|hit| !self.collider(&hit).transparent)
+                .map(|hit| !self.collider(&hit).transparent)
         };
         // The first cast may end on a transparent face in front of an opaque one.
-        meets_solid(true)
-            || meets_solid(false)
+        is_first_visible(true)
+            .is_some_and(|is_visible| is_visible || is_first_visible(false).is_some())
             || (self.shared.decor.get())
                 .is_some_and(|decor| decor.cast(self, ray, length, false).is_some())
     }
