@@ -83,7 +83,7 @@ const TOOLS_ROWS: [Row; 8] = [
     Row::Screenshot,
 ];
 
-const COMFORT_ROWS: [SettingRow; 9] = [
+const COMFORT_ROWS: [SettingRow; 12] = [
     SettingRow::Transition,
     SettingRow::Turning,
     SettingRow::Hand,
@@ -91,8 +91,11 @@ const COMFORT_ROWS: [SettingRow; 9] = [
     SettingRow::WalkSpeed,
     SettingRow::ArcShow,
     SettingRow::Seated,
+    SettingRow::EyeHeight,
+    SettingRow::Reach,
     SettingRow::Vignette,
-    SettingRow::FloorsOnly,
+    SettingRow::PlayArea,
+    SettingRow::Volume,
 ];
 
 const PICTURE_ROWS: [SettingRow; 7] = [
