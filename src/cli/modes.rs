@@ -73,6 +73,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         return tour::run(setup, prepared, files, &play.shot);
     }
 
+    setup.corrects_levels = common.scale.is_none() && common.up.is_none() && common.spawn.is_none();
     setup.take_chosen_scale();
     setup.take_remembered_marks();
     // The level loads while the devices start.
@@ -112,8 +113,13 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
         Err(error) if mode == Mode::Desktop => return fail_after_load(launch, error),
         Err(error) => reasons.push(error),
     }
-    let prepared = launch.first.wait()?;
+    // The tour has no menu in which to undo a correction, so it keeps to the hint.
+    let setup = launch.setup.with_correction(None);
+    let mut prepared = launch.first.wait()?;
+    if prepared.correction.is_some() {
+        prepared = setup.load()?;
+    }
     explain_fallback("the tour", &reasons);
     console::pause_on_exit();
-    tour::run(launch.setup, prepared, launch.files, &play.shot)
+    tour::run(setup, prepared, launch.files, &play.shot)
 }

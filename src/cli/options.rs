@@ -89,6 +89,8 @@ impl Common {
                 TextureMode::Skip => None,
             },
             given_scale: self.scale,
+            scale_is_chosen: false,
+            corrects_levels: false,
             level: without_repeats(level),
             options,
             spawn,

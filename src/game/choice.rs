@@ -48,7 +48,10 @@ pub enum Choice {
     /// Opens the recent level with this index in the menu's list.
     Recent(usize),
     Browse,
+    /// Opens the level again with this scale and no correction, and remembers that for its file.
     Scale(f32),
+    /// Forgets that scale, so that the level's units and up axis are corrected if they need it.
+    Correct,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use super::{analysis, gltf};
 #[cfg(feature = "formats")]
 use super::{fbx, ifc};
 use crate::error::{Error, Result};
-use crate::progress::Progress;
+use crate::progress::{LoadStage, Progress};
 
 pub const COURTYARD: &[u8] = include_bytes!("../../assets/courtyard.glb");
 
@@ -131,6 +131,7 @@ fn load(files: &[LevelFile], options: &LoadOptions, progress: &Progress) -> Resu
         let what = format!("the scale can't be {}", options.scale);
         return Err(in_files(files, Error::input(what, "use a number above 0")));
     }
+    progress.begin_stage(LoadStage::Reading);
     let level = read_all(files, progress).and_then(|imported| {
         analysis::build_level(imported, options, progress).map_err(|error| in_files(files, error))
     });

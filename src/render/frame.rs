@@ -1,6 +1,7 @@
 //! The description of one frame: the session composes it, and the renderer draws it.
 
 use arrayvec::ArrayVec;
+use glam::Vec3;
 
 use super::indirect::Environment;
 use super::occlusion::Occluders;
@@ -61,6 +62,15 @@ impl Frame {
         self.fade = 0.0;
         self.vignette = 0.0;
         self.settings.clone_from(settings);
+    }
+
+    /// Shows the overview's dim room in place of the sky, for a frame that has no level. The views
+    /// and the canvas stay as they are, since the miniature of nothing is at life size.
+    pub fn show_empty_room(&mut self) {
+        self.miniature = Some(MiniatureView {
+            placement: Miniature::LIFE_SIZE,
+            clip_box: Bounds::around(Vec3::ZERO, Vec3::ONE),
+        });
     }
 
     pub(super) fn lights(&self) -> Lights {

@@ -39,10 +39,12 @@ pub fn add_world_state(frame: &mut Frame, game: &Game) {
 }
 
 /// Adds all that is between the player and the level: the overlay, the fade, the vignette and the
-/// peephole. While a level loads there is no game.
+/// peephole. While a level loads there is no game, and the player waits in an empty room.
 pub fn add_overlay(frame: &mut Frame, game: Option<&Game>, ui: &UiState) {
     overlay::draw(&mut frame.canvas, game, ui, frame.views[0].pose.rotation);
-    let Some(game) = game else { return };
+    let Some(game) = game else {
+        return frame.show_empty_room();
+    };
     frame.fade = game.fade();
     frame.vignette = game.vignette();
     frame.hole = Peephole::from_output(game.output()).map(|peephole| Hole {

@@ -1,8 +1,10 @@
 //! Screenshots during play: what the player looks at, without the arc, the hands or any panel. The
 //! frame thread only composes one. It is drawn on the thread that writes it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use image::RgbImage;
 
 use super::compose;
 use crate::error::Result;
@@ -40,13 +42,42 @@ pub fn spawn_option(game: &Game) -> String {
     format!("--spawn {x:.3},{y:.3},{z:.3},{:.1}", yaw.to_degrees())
 }
 
-/// Draws a frame, and saves its first view under an unused name in the working folder.
+fn unused_path_in(folder: &Path) -> PathBuf {
+    let mut paths = (1..).map(|number| folder.join(format!("arcstep-{number:03}.png")));
+    paths
+        .find(|path| path.symlink_metadata().is_err())
+        .unwrap_or_default()
+}
+
+/// The user's pictures folder. A Linux desktop need not name one.
+fn pictures_folder() -> Option<PathBuf> {
+    dirs::picture_dir().or_else(|| Some(dirs::home_dir()?.join("Pictures")))
+}
+
+/// Writes a picture to the working folder, or else to the user's pictures folder.
+fn write(picture: &RgbImage) -> Result<PathBuf> {
+    let path = unused_path_in(Path::new(""));
+    let Err(error) = files::write_png(&path, picture) else {
+        return Ok(path);
+    };
+    let Some(folder) = pictures_folder() else {
+        return Err(error);
+    };
+    log::debug!("{error}");
+    std::fs::create_dir_all(&folder).map_err(|source| files::write_error(&folder, source))?;
+    let path = unused_path_in(&folder);
+    files::write_png(&path, picture)?;
+    Ok(path)
+}
+
+/// Draws a frame, and saves its first view under an unused name. Returns the path, which is relative
+/// if it is in the working folder.
 pub fn save(
     frame: &Frame,
     context: &Arc<RenderContext>,
     size @ [width, height]: [u32; 2],
-    spawn_option: &str,
-) -> Result<()> {
+    start_options: &str,
+) -> Result<PathBuf> {
     let mut renderer = Renderer::new(context)?;
     renderer.draws_all_shadows = true;
     let target = RenderTarget::offscreen(context, size)?;
@@ -55,11 +86,10 @@ pub fn save(
     let all_views = read_back_frame(&renderer, &target)?.expect("a frame has been drawn");
     let picture = image::imageops::crop_imm(&all_views, 0, 0, width, height).to_image();
 
-    let mut names = (1..).map(|number| format!("arcstep-{number:03}.png"));
-    let name = names
-        .find(|name| Path::new(name).symlink_metadata().is_err())
-        .unwrap_or_default();
-    files::write_png(name.as_ref(), &picture)?;
-    print_message(format_args!("saved {name}; start here with {spawn_option}"));
-    Ok(())
+    let path = write(&picture)?;
+    print_message(format_args!(
+        "saved {}; start here with {start_options}",
+        path.display()
+    ));
+    Ok(path)
 }

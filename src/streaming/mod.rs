@@ -1,6 +1,7 @@
 //! What is made ready in the background while somebody plays: loading, hot reload, the list of
 //! recent levels, debug views and the light round the player.
 
+mod correction;
 mod debug_views;
 pub mod file_dialog;
 mod light;
@@ -11,7 +12,7 @@ mod setup;
 mod watch;
 
 pub use light::{BlockingLightBaker, LightStreamer};
-pub use loader::{LevelSource, LoadKind, LoadedLevel, Loader, LoaderEvent, Request};
+pub use loader::{LevelSource, LoadKind, LoadStatus, LoadedLevel, Loader, LoaderEvent, Request};
 pub use pending_load::PendingLoad;
 pub use recent_levels::{RecentLevels, display_names};
 pub use setup::{IfFloorless, Prepared, Setup, markup_warnings};

@@ -1,16 +1,17 @@
 //! One load of a level in the background.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::setup::{Prepared, Setup};
 use super::watch::FileWatcher;
 use crate::error::Result;
 use crate::jobs::{Job, Priority};
-use crate::progress::Progress;
+use crate::progress::{LoadStage, Progress};
 
 /// Most faults in a file show within this time, and are then reported before any window opens.
 const HEAD_START: Duration = Duration::from_millis(300);
-/// How soon a wait for a load notices that it was cancelled.
+/// How often a wait for a load reports its progress, and checks that it is still wanted.
 const CANCEL_POLL: Duration = Duration::from_millis(20);
 
 /// The end of a load. One that failed has a watcher too, so that the next export is tried.
@@ -22,7 +23,15 @@ pub struct FinishedLoad {
 /// A load that has been started. Dropping it cancels the load.
 pub struct PendingLoad {
     job: Job<FinishedLoad>,
+    /// The load counts in this, and not in the job's own, which nobody else can read.
+    progress: Arc<Progress>,
     finished: Option<FinishedLoad>,
+}
+
+impl Drop for PendingLoad {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
 }
 
 impl PendingLoad {
@@ -40,8 +49,11 @@ impl PendingLoad {
     }
 
     pub(super) fn spawn(load: impl FnOnce(&Progress) -> FinishedLoad + Send + 'static) -> Self {
-        let job = Job::compute("load", Priority::Load, |progress| Ok(load(progress)));
+        let progress = Arc::new(Progress::default());
+        let shared = progress.clone();
+        let job = Job::compute("load", Priority::Load, move |_| Ok(load(&shared)));
         Self {
+            progress,
             job: job.detached(),
             finished: None,
         }
@@ -74,13 +86,20 @@ impl PendingLoad {
         }
     }
 
-    /// Waits for the load. Fails if it crashes, or if `waiter` is cancelled first.
-    pub(super) fn finish(self, waiter: &Progress) -> Result<FinishedLoad> {
-        if let Some(load) = self.finished {
+    /// Waits for the load. Fails if it crashes, or if `waiter` is cancelled first. Meanwhile
+    /// `report` is given the stage, and the fraction that is done.
+    pub(super) fn finish(
+        mut self,
+        waiter: &Progress,
+        mut report: impl FnMut(LoadStage, f32),
+    ) -> Result<FinishedLoad> {
+        if let Some(load) = self.finished.take() {
             return Ok(load);
         }
         loop {
             waiter.checkpoint()?;
+            let (stage, fraction) = self.progress.of_load();
+            report(stage, fraction);
             if let Some(load) = self.job.wait(CANCEL_POLL) {
                 return load;
             }
@@ -88,6 +107,6 @@ impl PendingLoad {
     }
 
     pub fn wait(self) -> Result<Prepared> {
-        self.finish(&Progress::default())?.outcome
+        self.finish(&Progress::default(), |_, _| {})?.outcome
     }
 }

@@ -192,6 +192,14 @@ impl RecentLevels {
         }
     }
 
+    /// Forgets that a level's scale was chosen.
+    pub fn forget_chosen_scale(&mut self, level: &[PathBuf]) {
+        let files = canonical(level);
+        for entry in &mut self.entries {
+            entry.scale_is_chosen &= Some(entry.files()) != files;
+        }
+    }
+
     /// Puts a level first. A choice of scale lasts until the next, whatever the command line says in
     /// between.
     pub fn add(&mut self, level: &[PathBuf], options: &LoadOptions, scale_is_chosen: bool) {

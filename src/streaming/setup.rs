@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::correction::{self, Correction};
 use super::recent_levels::RecentLevels;
 use crate::body::{Body, Walker};
 use crate::error::Result;
 use crate::files::OutputFiles;
 use crate::game::Game;
-use crate::level::{Level, LoadOptions, Place, add_ground, add_ground_plane};
+use crate::level::{Level, LoadOptions, Place, Up, add_ground, add_ground_plane};
 use crate::lighting::SkyImage;
 use crate::math::{Bounds, horizontal_part};
 use crate::plan;
 use crate::player::Simulation;
-use crate::progress::Progress;
+use crate::progress::{LoadStage, Progress};
 use crate::record::{FilePlace, Header, LevelId};
 use crate::settings::{self, DoorMode, GroundMode, Settings, SkyChoice};
 use crate::teleport::{Judge, JudgeSettings, spawn};
@@ -36,6 +37,11 @@ pub struct Setup {
     /// The scale from the command line. Unlike one that was chosen in the menu, it is for every
     /// level.
     pub given_scale: Option<f32>,
+    /// Whether the scale was once chosen in the menu.
+    pub scale_is_chosen: bool,
+    /// Whether this run corrects a level's units and up axis, unless they are known. [`Self::options`]
+    /// stay without the correction, so that each new export is judged anew.
+    pub corrects_levels: bool,
     pub spawn: Option<FilePlace>,
     /// The exact place at which a recording started.
     pub recorded_start: Option<FilePlace>,
@@ -75,6 +81,9 @@ pub struct Prepared {
     pub bounds: Bounds,
     pub judge: Judge,
     pub start: Option<Place>,
+    /// Whether the level had nowhere to stand, and was given a ground plane.
+    pub has_ground_plane: bool,
+    pub correction: Option<Correction>,
     pub warnings: Vec<String>,
 }
 
@@ -133,13 +142,33 @@ impl Setup {
         if self.given_scale.is_none()
             && let Ok(list) = RecentLevels::read()
             && let Some(scale) = list.chosen_scale(&self.level)
-            && scale != self.options.scale
         {
-            print_message(format_args!(
-                "scaling it by {scale}, as was chosen in the menu; --scale overrides that"
-            ));
+            if scale != self.options.scale {
+                print_message(format_args!(
+                    "scaling it by {scale}, as was chosen in the menu; --scale overrides that"
+                ));
+            }
             self.options.scale = scale;
+            self.scale_is_chosen = true;
         }
+    }
+
+    /// Whether the level is corrected if it turns out to need that.
+    fn may_correct(&self) -> bool {
+        let is_as_in_file = self.options.scale == 1.0 && self.options.up == Up::Y;
+        self.corrects_levels && is_as_in_file && !self.scale_is_chosen && !self.level.is_empty()
+    }
+
+    /// The setup that loads the level with this correction, and looks for no other.
+    pub fn with_correction(&self, correction: Option<Correction>) -> Self {
+        let mut setup = Self {
+            corrects_levels: false,
+            ..self.clone()
+        };
+        if let Some(correction) = correction {
+            correction.apply(&mut setup.options);
+        }
+        setup
     }
 
     /// Takes the marks that were once made in play in this level.
@@ -202,7 +231,10 @@ impl Setup {
 
     /// Builds a level's collision. It adds the ground that the level lacks.
     pub fn judge(&self, level: &mut Level) -> Judge {
-        let mut world = World::new(level);
+        self.judge_in(World::new(level), level)
+    }
+
+    fn judge_in(&self, mut world: World, level: &mut Level) -> Judge {
         // The renderer neither batches a door nor lets it occlude.
         for (index, node) in (0..).zip(&mut level.nodes) {
             node.door
@@ -221,16 +253,21 @@ impl Setup {
     }
 
     /// Builds a level's collision and chooses its start.
-    pub fn prepare(&self, mut level: Level, floorless: IfFloorless) -> Prepared {
+    pub fn prepare(&self, level: Level, floorless: IfFloorless) -> Prepared {
+        self.prepare_in(World::new(&level), level, floorless)
+    }
+
+    fn prepare_in(&self, world: World, mut level: Level, floorless: IfFloorless) -> Prepared {
         let bounds = level.bounds();
-        let mut judge = self.judge(&mut level);
+        let mut judge = self.judge_in(world, &mut level);
         let mut warnings = [level.warnings(), &markup_warnings(&judge)].concat();
         let wanted = self.spawn.map(|spawn| spawn.in_world(level.origin));
         let mut start = spawn::choose(&judge.body(), wanted, &mut warnings);
 
         let is_small = horizontal_part(bounds.size()).max_element() < MIN_LEVEL_SIZE;
         let is_prop = is_small && wanted.is_none() && level.spawn.is_none();
-        if (start.is_none() || is_prop) && floorless == IfFloorless::AddGround {
+        let has_ground_plane = (start.is_none() || is_prop) && floorless == IfFloorless::AddGround;
+        if has_ground_plane {
             let viewpoint = add_ground_plane(&mut level);
             judge = self.judge(&mut level);
             start = judge.start(wanted.or(Some(viewpoint))).or(Some(viewpoint));
@@ -263,9 +300,46 @@ impl Setup {
             bounds,
             judge,
             start,
+            has_ground_plane,
+            correction: None,
             warnings,
             id: None,
         }
+    }
+
+    fn open_with_world(
+        &self,
+        progress: &Progress,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<(Level, World)> {
+        let level = self.open(progress, files)?;
+        progress.begin_stage(LoadStage::Collision);
+        let world = World::new(&level);
+        Ok((level, world))
+    }
+
+    /// Opens the level, and again with other units or another up axis if it proves to need them.
+    fn open_corrected(
+        &self,
+        progress: &Progress,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<(Level, World, Option<Correction>)> {
+        let (level, world) = self.open_with_world(progress, files)?;
+        if self.may_correct() {
+            for candidate in correction::candidates(&level, &world) {
+                let setup = self.with_correction(Some(candidate.correction));
+                match setup.open_with_world(progress, &mut Vec::new()) {
+                    Ok((level, world)) if candidate.is_confirmed_by(&world) => {
+                        return Ok((level, world, Some(candidate.correction)));
+                    }
+                    Ok(_) => log::debug!("{candidate:?} gives no door"),
+                    // The level did open as it is, and so is not lost to a guess.
+                    Err(error) => log::debug!("{candidate:?} fails: {error}"),
+                }
+                progress.checkpoint()?;
+            }
+        }
+        Ok((level, world, None))
     }
 
     /// Loads the level for play, with progress and warnings on the terminal, and lists the level's files.
@@ -277,7 +351,10 @@ impl Setup {
         let prepared = with_progress("loading", progress, || -> Result<Prepared> {
             // The last share stands for the collision trees.
             progress.add_total(1);
-            let mut prepared = self.prepare(self.open(progress, files)?, IfFloorless::AddGround);
+            let (level, world, correction) = self.open_corrected(progress, files)?;
+            progress.begin_stage(LoadStage::Start);
+            let mut prepared = self.prepare_in(world, level, IfFloorless::AddGround);
+            prepared.correction = correction;
             prepared.judge.world().build_decor(&prepared.level);
             prepared.things = Things::new(prepared.level.clone(), prepared.judge.world());
             if self.identifies_level {

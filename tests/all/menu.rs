@@ -307,7 +307,8 @@ fn a_scale_is_remembered_and_recent_levels_open_or_report_an_error() {
     let screen = XServer::start();
     let mut mouse = Mouse(&screen);
     let folder = TestDir::with_level(&room_in_millimetres());
-    let (mut game, _) = open(&screen, &folder, "");
+    // An option keeps play from correcting the level by itself.
+    let (mut game, _) = open(&screen, &folder, "--up y");
     mouse.toggle_menu(&game);
     game.expect("menu");
     mouse.check_screenshot("scale", true);
@@ -321,7 +322,10 @@ fn a_scale_is_remembered_and_recent_levels_open_or_report_an_error() {
     drop(game);
 
     std::fs::remove_file(folder.path("events.jsonl")).unwrap();
-    folder.write("lawn.glb", lawn().glb());
+    // The lawn is too high for the player to keep their place on the way there or back.
+    let mut high_lawn = file_of(&[("Lawn", floor().translated(0.0, 5.0, 0.0))]);
+    high_lawn.marker("spawn", [1.0, 5.0, 8.0], 0.0);
+    folder.write("lawn.glb", high_lawn.glb());
     // The file dialog belongs to the system, so a shell script stands in for it.
     folder.write("bin/zenity", "#!/bin/sh\necho \"$PWD/lawn.glb\"\n");
     std::fs::set_permissions(folder.path("bin/zenity"), PermissionsExt::from_mode(0o755)).unwrap();
@@ -337,7 +341,7 @@ fn a_scale_is_remembered_and_recent_levels_open_or_report_an_error() {
         game.expect("menu");
     };
     for (label, start) in [
-        ("Open a file...", (1.0, 0.0, 8.0)),
+        ("Open a file...", (1.0, 5.0, 8.0)),
         ("level.glb", (2.0, 0.0, 1.0)),
     ] {
         choose(&mut game, label);

@@ -24,6 +24,10 @@ pub struct HostState {
     pub likely_scale: Option<f32>,
     /// Whether the level has another scale than its file says.
     pub is_scaled: bool,
+    /// Whether the level's units or up axis have been corrected.
+    pub is_corrected: bool,
+    /// Whether the player has chosen to take the level as its file says.
+    pub is_correction_off: bool,
 }
 
 /// All the state that the rows depend on.
@@ -68,6 +72,8 @@ pub enum Row {
     Recent(usize),
     Browse,
     Scale(f32),
+    UndoCorrection,
+    Correct,
 }
 
 const TOOLS_ROWS: [Row; 7] = [
@@ -157,7 +163,12 @@ impl<'a> MenuContext<'a> {
             MenuPage::Comfort => rows.extend(COMFORT_ROWS.map(Row::Setting)),
             MenuPage::Picture => rows.extend(PICTURE_ROWS.map(Row::Setting)),
             MenuPage::Levels => {
-                if let Some(scale) = host.likely_scale {
+                if host.is_corrected {
+                    rows.extend([
+                        Row::Heading("Its units or up axis were corrected"),
+                        Row::UndoCorrection,
+                    ]);
+                } else if let Some(scale) = host.likely_scale {
                     rows.extend([
                         Row::Heading("This level looks far too large"),
                         Row::Scale(scale),
@@ -165,6 +176,7 @@ impl<'a> MenuContext<'a> {
                 } else if host.is_scaled {
                     rows.push(Row::Scale(1.0));
                 }
+                rows.extend(host.is_correction_off.then_some(Row::Correct));
                 if host.can_browse {
                     rows.push(Row::Browse);
                 }
@@ -252,6 +264,8 @@ impl Row {
             Self::Recent(index) => context.host.recent.get(index).map_or("", String::as_str),
             Self::Browse => "Open a file...",
             Self::Scale(scale) => return scale_label(scale),
+            Self::UndoCorrection => "Undo the correction",
+            Self::Correct => "Correct units and up axis",
         };
         label.into()
     }
@@ -325,6 +339,8 @@ impl Row {
             Self::Screenshot => and_close(Choice::Screenshot),
             Self::Recent(index) => and_close(Choice::Recent(index)),
             Self::Scale(scale) => and_close(Choice::Scale(scale)),
+            Self::UndoCorrection => and_close(Choice::Scale(1.0)),
+            Self::Correct => and_close(Choice::Correct),
             Self::Browse => and_close(Choice::Browse),
         }
     }

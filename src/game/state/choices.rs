@@ -202,7 +202,8 @@ impl Game {
                 | Choice::Screenshot
                 | Choice::Recent(_)
                 | Choice::Browse
-                | Choice::Scale(_),
+                | Choice::Scale(_)
+                | Choice::Correct,
                 ..,
             ) => {}
         }

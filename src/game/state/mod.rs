@@ -1,6 +1,7 @@
 //! The game state: a player's simulation, with the menu, the overview, the tools, the hints and an
 //! exhibition's turn timer.
 
+mod arrival;
 mod choices;
 mod grabbing;
 mod ui_input;

@@ -61,7 +61,7 @@ use super::material::{Material, TextureSlot};
 use super::model::Level;
 use super::options::LoadOptions;
 use crate::error::{Result, printable};
-use crate::progress::Progress;
+use crate::progress::{LoadStage, Progress};
 
 /// The limit on warnings, so that a fault in every node does not flood the terminal.
 const MAX_WARNINGS: usize = 100;
@@ -86,6 +86,7 @@ pub fn build_level(
     level.warnings.extend(misspelt_marks(&imported));
     let image_requests = images_to_decode(&imported, &primitives, options, &mut level);
 
+    progress.begin_stage(LoadStage::Decoding);
     let placer = Placer {
         nodes: &imported.nodes,
         materials: &imported.materials,
@@ -99,6 +100,7 @@ pub fn build_level(
         || image::decode_all(&imported.images, &image_requests, progress),
     );
     placed?;
+    progress.begin_stage(LoadStage::Analysing);
     origin::check_files_are_near(&imported.file_names, &nodes, &level)?;
     let (images, image_warnings) = decoded?;
     level.images = images;
