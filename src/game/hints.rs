@@ -99,7 +99,7 @@ impl Hints {
                 self.learn(Lesson::Face);
             }
         }
-        if output.speed > 0.0 && input.hand(output.aiming_hand.other()).stick != Vec2::ZERO {
+        if output.speed > 0.0 && input.hand(output.walking_hand).stick != Vec2::ZERO {
             self.learn(Lesson::Walk);
         }
         self.was_aiming = output.aim.is_some();

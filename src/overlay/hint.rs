@@ -61,6 +61,7 @@ fn gesture_words(lesson: Lesson, holds_to_aim: bool, is_alone: bool) -> Option<&
 fn controller_words(
     lesson: Lesson,
     holds_to_aim: bool,
+    is_alone: bool,
     names: &ControlNames,
     side: Side,
 ) -> Option<String> {
@@ -79,6 +80,8 @@ fn controller_words(
         Lesson::Turn => "Press the left or the right of the pad".into(),
         Lesson::Menu => format!("Press {}", button(names.menu)?),
         Lesson::Overview => format!("Press {}, and choose Overview", button(names.menu)?),
+        Lesson::Walk if is_alone && is_stick => "Click the stick in, and push it forward".into(),
+        Lesson::Walk if is_alone => "Click the middle of the pad, and then press its top".into(),
         Lesson::Walk if is_stick => "Push this stick".into(),
         Lesson::Walk => "Press this pad, on the side where you want to go".into(),
         Lesson::Undo => format!("Press {} to take back a teleport", button(names.undo)?),
@@ -93,7 +96,7 @@ impl Hint {
         let is_wanted = ui.interactive && game.settings().hud.hints && !game.is_busy();
         let (lesson, opacity) = game.hints().current().filter(|_| is_wanted)?;
         let aiming_hand = game.output().aiming_hand;
-        let is_alone = game.hands()[aiming_hand.other().index()].is_none();
+        let is_alone = game.output().is_one_handed;
         let holds_to_aim = game.settings().arc.show == ArcShow::Aiming;
         let device = ui.device(aiming_hand);
         let side = match (lesson, device) {
@@ -104,7 +107,9 @@ impl Hint {
         let words = match device {
             Device::Mouse => mouse_words(lesson, holds_to_aim).into(),
             Device::BareHand => gesture_words(lesson, holds_to_aim, is_alone)?.into(),
-            Device::Controller(names) => controller_words(lesson, holds_to_aim, names, side)?,
+            Device::Controller(names) => {
+                controller_words(lesson, holds_to_aim, is_alone, names, side)?
+            }
         };
         let (icon, title, control) = match lesson {
             Lesson::Teleport => (Icon::Spline, "Teleport", Control::Trigger),

@@ -14,8 +14,8 @@ fn for_setting(setting: SettingRow) -> Icon {
         SettingRow::WalkSpeed => Icon::Footprints,
         SettingRow::ArcShow => Icon::Spline,
         SettingRow::Reach => Icon::Route,
-SettingRow::EyeHeight => Icon::MoveVertical,
-SettingRow::PlayArea => Icon::SquareDashed,
+        SettingRow::EyeHeight => Icon::MoveVertical,
+        SettingRow::PlayArea => Icon::SquareDashed,
         SettingRow::Readout => Icon::Gauge,
         SettingRow::Units => Icon::Scaling,
         SettingRow::Volume => Icon::Volume2,
@@ -40,7 +40,7 @@ pub fn for_row(row: Row) -> Option<Icon> {
         Row::Tab(MenuPage::Picture) => Icon::Sun,
         Row::Tab(MenuPage::Levels) | Row::Browse => Icon::FolderOpen,
         Row::Tab(MenuPage::Card) | Row::Inspector => Icon::ScanSearch,
-        Row::Undo | Row::Unmark(_) => Icon::Undo2,
+        Row::Undo | Row::Unmark(_) | Row::UndoCorrection => Icon::Undo2,
         Row::Restart => Icon::House,
         Row::Quit => Icon::Power,
         Row::Close => Icon::X,
@@ -57,6 +57,6 @@ pub fn for_row(row: Row) -> Option<Icon> {
         Row::DebugView(DebugView::Solid) => Icon::Box,
         Row::DebugView(DebugView::Reachable) => Icon::Route,
         Row::Screenshot => Icon::Camera,
-        Row::Scale(_) => Icon::Scaling,
+        Row::Scale(_) | Row::Correct => Icon::Scaling,
     })
 }

@@ -3,13 +3,13 @@
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
+use super::theme;
 use super::ui_state::UiState;
 use crate::canvas::{Canvas, Layer, Plane, Projection};
 use crate::game::Game;
 use crate::math::from_xz;
 use crate::player::Output;
 
-const PLAY_AREA_COLOUR: Vec3 = Vec3::new(0.0, 0.85, 1.0);
 /// The sides are faint, and the corners strong for this fraction of each side.
 const SIDE_OPACITY: f32 = 0.4;
 const CORNER_OPACITY: f32 = 0.9;
@@ -62,7 +62,7 @@ pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
                 &plane,
                 ends,
                 width,
-                PLAY_AREA_COLOUR.extend(opacity),
+                theme::ACCENT.extend(opacity),
             );
         }
     }

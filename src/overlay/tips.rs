@@ -5,7 +5,12 @@ use super::ui_state::{ControlNames, Device, UiState};
 use crate::game::{Game, Overview};
 use crate::things::Holder;
 
-fn overview_tips(overview: &Overview, device: Device, undo: Option<&str>) -> Vec<String> {
+fn overview_tips(
+    overview: &Overview,
+    device: Device,
+    undo: Option<&str>,
+    is_alone: bool,
+) -> Vec<String> {
     let (click, moves, storey_control, leave): (_, &[&str], _, _) = match device {
         Device::Mouse => (
             "Click",
@@ -17,7 +22,11 @@ fn overview_tips(overview: &Overview, device: Device, undo: Option<&str>) -> Vec
             axis: Some(axis), ..
         }) => (
             "Trigger",
-            &["Grip\tMove it; both grips turn and resize"],
+            if is_alone {
+                &["Grip\tMove it; with the stick, resize it"]
+            } else {
+                &["Grip\tMove it; both grips turn and resize"]
+            },
             format!("{axis} up, down"),
             undo.unwrap_or("Menu"),
         ),
@@ -43,14 +52,16 @@ fn overview_tips(overview: &Overview, device: Device, undo: Option<&str>) -> Vec
 pub fn lines(game: &Game, ui: &UiState) -> Vec<String> {
     let hand = game.output().aiming_hand;
     let device = ui.device(hand);
+    let is_alone = game.output().is_one_handed;
     if let Some(overview) = game.overview() {
         let undo = ui.controls.and_then(|names| names.undo[hand.index()]);
-        return overview_tips(overview, device, undo);
+        return overview_tips(overview, device, undo, is_alone);
     }
     let (click, put_away, walk) = match device {
         Device::Mouse => ("Click", "T", "W A S D"),
         Device::BareHand => ("Pinch", "Menu", "A controller's stick"),
         Device::Controller(names) if names.axis.is_none() => ("Trigger", "Menu", "A stick"),
+        Device::Controller(_) if is_alone => ("Trigger", "Grip", "Stick, clicked once"),
         Device::Controller(_) => ("Trigger", "Grip", "The other stick"),
     };
     let modes = game.modes();
