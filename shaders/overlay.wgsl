@@ -2,6 +2,8 @@
 // triangles.
 
 @group(0) @binding(3) var glyph_atlas: texture_2d<f32>;
+// A frame that shows another frame's picture has no sky, and binds that picture in its place.
+@group(0) @binding(7) var picture_image: texture_2d<f32>;
 
 // The spaces that a vertex can be in.
 const WORLD = 0u;
@@ -87,6 +89,14 @@ fn flat_line(
 @fragment
 fn plain(in: VertexOutput) -> @location(0) vec4f {
     return vec4f(in.colour.rgb * in.colour.a, in.colour.a);
+}
+
+@fragment
+fn picture(in: VertexOutput) -> @location(0) vec4f {
+    // The sampler may wrap round.
+    let half_texel = 0.5 / vec2f(textureDimensions(picture_image));
+    let uv = clamp(in.uv, half_texel, 1.0 - half_texel);
+    return vec4f(textureSampleLevel(picture_image, linear_sampler, uv, 0.0).rgb, 1.0);
 }
 
 fn opacity(in: VertexOutput) -> f32 {

@@ -59,6 +59,8 @@ mod canvas;
 #[cfg(feature = "play")]
 mod cli;
 #[cfg(feature = "play")]
+mod desk;
+#[cfg(feature = "play")]
 mod files;
 #[cfg(feature = "play")]
 mod game;

@@ -21,7 +21,7 @@ pub const MARGIN: u32 = 5;
 pub const STRIP_COUNT: usize = 28;
 
 /// The cells hold Latin-1, then these characters, then the icons. The first is as wide as a digit.
-const OTHER_CHARACTERS: [char; 8] = ['\u{2007}', '−', '…', '′', '″', '’', '–', '—'];
+const OTHER_CHARACTERS: [char; 10] = ['\u{2007}', '↑', '↓', '−', '…', '′', '″', '’', '–', '—'];
 const LATIN_1: RangeInclusive<char> = ' '..='ÿ';
 const FIRST_OTHER_CELL: usize = 224;
 const FIRST_ICON_CELL: usize = FIRST_OTHER_CELL + OTHER_CHARACTERS.len();

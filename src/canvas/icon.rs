@@ -17,7 +17,7 @@ macro_rules! icons {
 }
 
 icons! {
-    Anchor Armchair ArrowDownUp Ban Box Building2 Camera ChevronDown ChevronLeft ChevronRight
+    Anchor Armchair ArrowRight Ban Box Building2 Camera ChevronDown ChevronLeft ChevronRight
     ChevronUp Compass Contrast DoorOpen Eye EyeOff FolderOpen Footprints Gauge Hand
     House Info Layers Lightbulb MapPin Menu Moon MoveHorizontal MoveVertical Plane
     Power Presentation RotateCw Route Ruler Scaling Scan ScanSearch Sparkles Spline

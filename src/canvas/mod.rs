@@ -66,6 +66,8 @@ pub enum Layer {
     /// Geometry that is depth-tested against the level.
     #[default]
     World,
+    /// Quads that show the frame's picture.
+    Picture,
     /// Geometry that is drawn over everything, even the fade.
     Top,
     /// Geometry that is drawn over `Top`, but depth-tested against the level: hands in front of a
@@ -155,7 +157,7 @@ impl Plane {
 /// One frame's overlay triangles, by layer.
 #[derive(Default)]
 pub struct Canvas {
-    layers: [Vec<PackedVertex>; 4],
+    layers: [Vec<PackedVertex>; 5],
     pub flat_shapes: FlatShapes,
     pub line_cache: LineCache,
     /// The layer that tubes and solids of revolution are drawn on.
@@ -182,7 +184,7 @@ impl Canvas {
     }
 
     /// Each layer's vertices, as bytes to upload.
-    pub fn layers(&self) -> [&[u8]; 4] {
+    pub fn layers(&self) -> [&[u8]; 5] {
         self.layers
             .each_ref()
             .map(|vertices| bytemuck::cast_slice(vertices))
@@ -265,6 +267,15 @@ impl Canvas {
             uv: FontAtlas::SOLID_UV,
         });
         self.quad(layer, plane.projection, corners, colour);
+    }
+
+    /// Draws the frame's picture, from `min` at its bottom left to `max`.
+    pub fn picture(&mut self, plane: &Plane, min: Vec2, max: Vec2) {
+        let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|corner| Vertex {
+            position: plane.point(min + (max - min) * corner),
+            uv: corner.with_y(1.0 - corner.y),
+        });
+        self.quad(Layer::Picture, plane.projection, corners, Vec4::ONE);
     }
 
     /// Draws a rectangle with rounded corners, on top. The largest radius makes it a pill or a disc.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::level::FilePlace;
 use crate::level::Up;
-use crate::record::FilePlace;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -75,7 +75,7 @@ pub fn play(play: &Play, common: &Common) -> Result<()> {
 
     setup.corrects_levels = common.scale.is_none() && common.up.is_none() && common.spawn.is_none();
     setup.take_chosen_scale();
-    setup.take_remembered_marks();
+    setup.take_remembered();
     // The level loads while the devices start.
     let mut launch = Launch {
         first: PendingLoad::with_head_start(&setup)?,

@@ -119,6 +119,7 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     }
     setup.given_warnings.clone_from(&prepared.warnings);
     let mut game = prepared.into_game(&setup.settings);
+    game.set_views(script.header.views.clone());
     game.clicks = script.header.clicks();
     game.background = script.header.background.unwrap_or_default();
     let camera = ScreenshotCamera::for_shot(&replay.shot, &game)?;

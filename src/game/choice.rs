@@ -1,9 +1,10 @@
 //! What a player can choose, in the menu or by a key. Recordings hold these, so that the menu and
 //! the keys are free to change.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
+use crate::level::{FilePlace, SavedView};
 use crate::settings::Changes;
 
 /// A command from the menu or a key.
@@ -42,6 +43,22 @@ pub enum Choice {
     /// Throws that thing where the player looks.
     Throw,
 
+    // What a guide at the desk does. A move comes after a cue, and always by a blink.
+    /// Sends the player to the landing that is nearest to this place.
+    Send(FilePlace),
+    /// Takes back the player's last teleport.
+    #[serde(rename = "send_back")]
+    SendBack,
+    /// Puts everything as it was at first, and the player at the start.
+    #[serde(rename = "start_over")]
+    StartOver,
+    /// Shows a beacon at this point of the file, or none.
+    Point(Option<DVec3>),
+    /// Adds a viewpoint, in place of any saved one with its name.
+    Save(SavedView),
+    /// Removes the saved view with this name.
+    Forget(String),
+
     // The game leaves the rest to the host, which has the files and the GPU.
     Look(Option<DebugView>),
     Screenshot,
@@ -63,6 +80,9 @@ pub enum MenuPage {
     Comfort,
     Picture,
     Levels,
+    /// The guide's own page, which only the desk has.
+    #[serde(skip)]
+    Visit,
     /// The inspector's card, which has no tab.
     #[serde(skip)]
     Card,

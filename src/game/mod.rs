@@ -25,9 +25,10 @@ pub use demo::{Demo, DemoChange};
 pub use hints::Lesson;
 pub use inspector::Inspector;
 pub use menu::{
-    Arrow, HostState, MenuCell, MenuPanel, Row, RowValue, SettingRow, layout as menu_layout,
+    Arrow, Audience, HostState, MenuCell, MenuContext, MenuPanel, MenuView, Row, RowValue,
+    SettingRow, ShownCell, layout as menu_layout,
 };
 pub use outline::Outline;
 pub use overview::{Overview, Pin, Pointer};
-pub use state::{ClickSource, Game, GameEvent};
+pub use state::{ClickSource, Game, GameEvent, GuidedMove};
 pub use tape::{Measurement, Tape};

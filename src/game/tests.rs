@@ -142,6 +142,8 @@ impl Tester {
             GameEvent::Measure(_) => "Measure".into(),
             GameEvent::Inspect(_) => "Inspect".into(),
             GameEvent::Thing(_) => "Thing".into(),
+            GameEvent::Cue => "Cue".into(),
+            GameEvent::SendRefused(_) => "SendRefused".into(),
             GameEvent::Quit => "Quit".into(),
         };
         Vec::from_iter(self.events.drain(..).map(kind)).join(" ")

@@ -10,6 +10,8 @@ mod door_shape;
 mod element;
 #[cfg(feature = "formats")]
 mod fbx;
+#[cfg(feature = "play")]
+mod file_place;
 mod gltf;
 #[cfg(feature = "play")]
 mod hulls;
@@ -51,6 +53,7 @@ pub use {
         add_ground, add_ground_plane, collision_view, is_door_name, parse_keyword, split_words,
     },
     element::PropertyValue,
+    file_place::{FilePlace, SavedView},
     image::{
         Averaging, Bitmap, CutOut, EncodedImage, ImageSource, LevelImage, linear_from_srgb,
         mip_size,

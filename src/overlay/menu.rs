@@ -9,7 +9,7 @@ use super::theme::{ACCENT, HOVERED, MUTED, PANEL, RAISED, TEXT, TRACK};
 use super::ui_state::UiState;
 use super::{hands, menu_icons};
 use crate::canvas::{Canvas, Icon, Layer, Plane};
-use crate::game::{Arrow, Game, Lesson, MenuCell, MenuPanel, Row, RowValue, menu_layout};
+use crate::game::{Arrow, Game, Lesson, MenuCell, MenuView, Row, RowValue, ShownCell, menu_layout};
 
 const TEXT_HEIGHT: f32 = 0.05;
 /// The height of headings, and the least that a long label shrinks to.
@@ -39,7 +39,8 @@ const POINTER_RADII: Range<f32> = 0.005..0.011;
 struct MenuPainter<'a> {
     canvas: &'a mut Canvas,
     plane: Plane,
-    menu: &'a MenuPanel,
+    /// Whether the overview's row is marked, for a player who has not tried it.
+    invites: bool,
 }
 
 impl MenuPainter<'_> {
@@ -56,14 +57,6 @@ impl MenuPainter<'_> {
     fn centred_text(&mut self, at: Vec2, height: f32, colour: Vec3, text: &str) {
         self.canvas
             .centred_text(&self.plane, at, height, colour.extend(1.0), text);
-    }
-
-    /// Draws a notice under the menu, which would hide it in its usual place.
-    fn notice(&mut self, text: &str) {
-        let top = Vec2::NEG_Y * (menu_layout::HALF_SIZE.y + 1.5 * BORDER);
-        let plane = self.plane.scaled_at(top, SMALL_HEIGHT);
-        let card = Card::BELOW.with_icon(Icon::Info, ACCENT);
-        card.draw(self.canvas, &plane, &card::wrap(text, NOTICE_WIDTH));
     }
 
     /// Draws a label from `left` to the end of its row. A long one is shrunk to fit, and a longer one
@@ -109,8 +102,13 @@ impl MenuPainter<'_> {
         }
     }
 
-    fn cell(&mut self, cell: &MenuCell, game: &Game) {
-        let label = cell.row.label(game.menu_context());
+    fn cell(&mut self, shown: &ShownCell) {
+        let ShownCell {
+            cell,
+            label,
+            hovered,
+            ..
+        } = shown;
         let left = cell.centre.x - cell.half_size.x + INDENT;
         let Some(icon) = menu_icons::for_row(cell.row) else {
             let (height, colour) = match cell.row {
@@ -118,11 +116,10 @@ impl MenuPainter<'_> {
                 Row::Fact(_) => (SMALL_HEIGHT, TEXT),
                 _ => (SMALL_HEIGHT, MUTED),
             };
-            return self.label(cell, left, height, colour, &label);
+            return self.label(cell, left, height, colour, label);
         };
-        let hovered = self.menu.hovered().filter(|(row, _)| *row == cell.row);
         let (fill, ink, icon_ink) = match cell.row {
-            Row::Tab(page) if page == self.menu.page => (ACCENT, PANEL, PANEL),
+            _ if shown.is_selected => (ACCENT, PANEL, PANEL),
             _ if hovered.is_some() => (HOVERED, TEXT, ACCENT),
             _ => (RAISED, TEXT, MUTED),
         };
@@ -134,12 +131,7 @@ impl MenuPainter<'_> {
                 icon_ink,
                 icon,
             );
-            return self.centred_text(
-                cell.centre + Vec2::Y * TAB_NAME_Y,
-                SMALL_HEIGHT,
-                ink,
-                &label,
-            );
+            return self.centred_text(cell.centre + Vec2::Y * TAB_NAME_Y, SMALL_HEIGHT, ink, label);
         }
         self.icon(
             cell.centre.with_x(left + ICON_HEIGHT / 2.0),
@@ -149,24 +141,21 @@ impl MenuPainter<'_> {
         );
         let is_button = matches!(cell.row, Row::Scroll(_) | Row::Quit | Row::Close);
         let height = if is_button { SMALL_HEIGHT } else { TEXT_HEIGHT };
-        self.label(cell, left + ICON_COLUMN, height, ink, &label);
-        match cell.row.value(game.menu_context()) {
-            RowValue::Switch(is_on) => self.switch(cell, is_on),
-            RowValue::Text(value) => self.value(cell, &value, hovered.map(|(_, arrow)| arrow)),
-            RowValue::Nothing if cell.row == Row::Overview => self.invite(cell, game),
+        self.label(cell, left + ICON_COLUMN, height, ink, label);
+        match &shown.value {
+            RowValue::Switch(is_on) => self.switch(cell, *is_on),
+            RowValue::Text(value) => self.value(cell, value, *hovered),
+            RowValue::Nothing if cell.row == Row::Overview && self.invites => self.invite(cell),
             RowValue::Nothing => {}
         }
     }
 
-    /// Marks the overview's row until the player has tried it.
-    fn invite(&mut self, cell: &MenuCell, game: &Game) {
+    fn invite(&mut self, cell: &MenuCell) {
         const HALF_SIZE: Vec2 = Vec2::new(0.1, 0.027);
 
-        if game.settings().hud.hints && !game.hints().has_learnt(Lesson::Overview) {
-            let centre = cell.centre.with_x(cell.half_size.x - INDENT - HALF_SIZE.x);
-            self.rectangle(centre, HALF_SIZE, HALF_SIZE.y, ACCENT);
-            self.centred_text(centre, SMALL_HEIGHT, PANEL, "Try this");
-        }
+        let centre = cell.centre.with_x(cell.half_size.x - INDENT - HALF_SIZE.x);
+        self.rectangle(centre, HALF_SIZE, HALF_SIZE.y, ACCENT);
+        self.centred_text(centre, SMALL_HEIGHT, PANEL, "Try this");
     }
 
     /// Draws the scroll bar in the border, beside the rows.
@@ -184,14 +173,12 @@ impl MenuPainter<'_> {
     }
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
-    let Some(menu) = game.menu() else { return };
-    let render_from_stage = game.render_from_stage();
-    let plane = Plane::from_pose(render_from_stage * menu.pose, menu.scale);
+/// Draws a menu's panel on a plane in panel units.
+pub fn draw_panel(canvas: &mut Canvas, plane: Plane, view: &MenuView, invites: bool) {
     let mut painter = MenuPainter {
         canvas,
         plane,
-        menu,
+        invites,
     };
     // The menu is opaque, since a level that shows through makes small text hard to read.
     painter.rectangle(
@@ -200,14 +187,35 @@ pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
         PANEL_RADIUS,
         PANEL,
     );
-    for cell in &menu.cells {
-        painter.cell(cell, game);
+    for cell in &view.cells {
+        painter.cell(cell);
     }
-    if let Some(shown) = menu.visible_range() {
+    if let Some(shown) = view.visible_range {
         painter.scroll_bar(shown);
     }
+}
+
+/// Draws the player's own menu, with its pointer.
+pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
+    let Some(menu) = game.menu() else { return };
+    let render_from_stage = game.render_from_stage();
+    let plane = Plane::from_pose(render_from_stage * menu.pose, menu.scale);
+    let invites = game.settings().hud.hints && !game.hints().has_learnt(Lesson::Overview);
+    draw_panel(
+        canvas,
+        plane,
+        &MenuView::of(menu, game.menu_context()),
+        invites,
+    );
+    // The menu would hide a notice in its usual place.
     if let Some(notice) = ui.notice {
-        painter.notice(notice);
+        let top = Vec2::NEG_Y * (menu_layout::HALF_SIZE.y + 1.5 * BORDER);
+        let card = Card::BELOW.with_icon(Icon::Info, ACCENT);
+        card.draw(
+            canvas,
+            &plane.scaled_at(top, SMALL_HEIGHT),
+            &card::wrap(notice, NOTICE_WIDTH),
+        );
     }
     let pointer = menu.pointer.map(|pointer| plane.point(pointer));
     if ui.headset

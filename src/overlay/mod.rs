@@ -2,8 +2,9 @@
 //! text. It knows nothing of Vulkan.
 
 mod bare_hand;
+mod beacon;
 mod beside_hand;
-mod card;
+pub mod card;
 mod controller;
 mod hands;
 mod hint;
@@ -21,7 +22,7 @@ mod readout;
 mod tape;
 #[cfg(test)]
 mod tests;
-mod theme;
+pub mod theme;
 mod tips;
 mod ui_state;
 mod unseen;
@@ -32,6 +33,7 @@ use crate::canvas::{Canvas, Layer};
 use crate::game::Game;
 pub use controller::Family;
 use hint::Hint;
+pub use menu::draw_panel as draw_menu_panel;
 pub use peephole::Peephole;
 pub use ui_state::{BareHand, ControlNames, Joint, Loading, Skeleton, Timings, UiState};
 
@@ -73,6 +75,7 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotatio
         if let Some(inspector) = &game.modes().inspector {
             inspector::draw(canvas, game, inspector, ui.headset);
         }
+        beacon::draw(canvas, game, view_rotation);
         if game.menu().is_some() {
             canvas.solids_layer = Layer::Front;
         }

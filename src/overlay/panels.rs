@@ -9,7 +9,7 @@ use super::hint::Hint;
 use super::ui_state::UiState;
 use super::{loading, menu, readout, theme, tips};
 use crate::canvas::{Canvas, Icon, Plane};
-use crate::game::Game;
+use crate::game::{Game, GuidedMove};
 use crate::math::Pose;
 
 /// The last seconds of a visitor's turn are counted down.
@@ -54,6 +54,10 @@ const BANNER: TextSlot = TextSlot {
 };
 const COUNTDOWN: TextSlot = TextSlot {
     height: 0.7,
+    scale: 1.3,
+};
+const CUE: TextSlot = TextSlot {
+    height: 0.45,
     scale: 1.3,
 };
 const ADVICE: TextSlot = TextSlot {
@@ -109,7 +113,15 @@ pub fn draw(
         panels.draw_ahead(&NOTICE, card, &card::wrap(notice, width));
     }
     if let Some(game) = game {
-        menu::draw(canvas, game, ui);
+        menu::draw(panels.canvas, game, ui);
+        if let Some(guided_move) = game.cue() {
+            let (icon, text) = match guided_move {
+                GuidedMove::To(..) => (Icon::MapPin, "Your guide is moving you"),
+                GuidedMove::Back => (Icon::Undo2, "Your guide is taking you back"),
+                GuidedMove::StartOver => (Icon::House, "Back to the start"),
+            };
+            panels.draw_ahead(&CUE, Card::BELOW.with_icon(icon, theme::MARKER), &[text]);
+        }
     }
 }
 

@@ -8,4 +8,4 @@ mod storeys;
 
 pub use ground::missing_ground;
 pub use section::{Section, SectionQuery};
-pub use storeys::{Storey, StoreyScan};
+pub use storeys::{PLAN_CUT_HEIGHT, Storey, StoreyScan};

@@ -3,8 +3,9 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::body::{BOUNDS_MARGIN, Body, Surroundings};
+use crate::error::excerpt;
 use crate::math::{Bounds, from_xz};
-use crate::world::{Filter, Hit};
+use crate::world::{Filter, Hit, World};
 
 /// The columns along each side of a grid. One grid covers the region, and one the square round the
 /// place that matters most. Both together must fit into a frame.
@@ -25,6 +26,12 @@ const MAX_SPLIT_LEVEL_STEP: f32 = 0.6;
 const MIN_FLOOR_AREA: f32 = 4.0;
 /// One ceiling in this many may be lower than a storey's, such as a stair, a lintel or a lamp.
 const CEILING_QUANTILE_DIVISOR: usize = 10;
+/// A storey's height in its file may be this many metres over the floor that is found.
+const NAME_TOLERANCE: f32 = 0.75;
+const MAX_NAME_CHARS: usize = 24;
+/// Architects cut a plan this many metres over the floor: through doors and windows, and over
+/// tables.
+pub const PLAN_CUT_HEIGHT: f32 = 1.2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Storey {
@@ -36,6 +43,19 @@ pub struct Storey {
 }
 
 impl Storey {
+    /// The height at which a floor plan cuts the storey.
+    pub fn plan_cut(&self) -> f32 {
+        self.floor + PLAN_CUT_HEIGHT
+    }
+
+    /// The file's name for the storey, or else its number. `index` counts from the lowest.
+    pub fn title(&self, world: &World, index: usize) -> String {
+        match world.storey_under(self.floor + NAME_TOLERANCE) {
+            Some(name) => excerpt(name, MAX_NAME_CHARS),
+            None => format!("Storey {}", index + 1),
+        }
+    }
+
     /// Ground from this height up to the next storey's bottom is on this storey.
     pub fn bottom(&self) -> f32 {
         self.floor - MAX_SPLIT_LEVEL_STEP

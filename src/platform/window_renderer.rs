@@ -6,8 +6,8 @@ use arrayvec::ArrayVec;
 
 use crate::error::Result;
 use crate::overlay::UiState;
-use crate::render::{Presenter, RenderContext, RenderTarget, View};
-use crate::session::{FrameRecorder, Session, compose};
+use crate::render::{Frame, Presenter, RenderContext, RenderTarget, View};
+use crate::session::{FrameRecorder, Session};
 use crate::settings::RenderSettings;
 
 /// Draws the game from the head's pose, for the desktop window or the mirror.
@@ -41,37 +41,30 @@ impl WindowRenderer {
             .clone())
     }
 
-    /// Records a frame of the session, or without one only `ui` before the sky. Returns the views
-    /// that it is to be submitted with.
+    /// Records a frame of the session. Returns the views that it is to be submitted with.
     pub fn record(
         &mut self,
-        session: Option<&Session>,
+        session: &Session,
         ui: UiState,
         window_size: [u32; 2],
     ) -> Result<ArrayVec<View, 2>> {
-        let defaults = RenderSettings::default();
-        let settings = session.map_or(&defaults, |session| &session.settings().render);
+        let settings = &session.settings().render;
         let target = self.target_for(window_size, settings.scale)?;
-        let head = session.map(Session::window_camera).unwrap_or_default();
+        let head = session.window_camera();
         let mut views = ArrayVec::from([View::window(head, target.size); 2]);
         // A headset's render pass has two views, also when it draws for the mirror.
         views.truncate(self.recorder.renderer.context.view_count as usize);
-        self.recorder.record(
-            target.full_region(),
-            &views,
-            settings,
-            |frame| match session {
-                Some(session) => session.compose_for_window(frame, ui),
-                None => compose::add_overlay(frame, None, &ui),
-            },
-        )?;
+        self.recorder
+            .record(target.full_region(), &views, settings, |frame| {
+                session.compose_for_window(frame, ui)
+            })?;
         Ok(views)
     }
 
     /// Records, submits and presents a frame. Returns whether it was presented.
     pub fn draw_and_present(
         &mut self,
-        session: Option<&Session>,
+        session: &Session,
         ui: UiState,
         presenter: &mut Presenter,
         window_size: [u32; 2],
@@ -80,9 +73,39 @@ impl WindowRenderer {
             return Ok(false);
         }
         let views = self.record(session, ui, window_size)?;
+        self.present(&views, presenter, window_size)
+    }
+
+    /// As [`Self::draw_and_present`], for a frame that `compose` fills.
+    pub fn present_composed(
+        &mut self,
+        camera: View,
+        presenter: &mut Presenter,
+        window_size: [u32; 2],
+        compose: impl FnOnce(&mut Frame),
+    ) -> Result<bool> {
+        if window_size.contains(&0) {
+            return Ok(false);
+        }
+        let target = self.target_for(window_size, 1.0)?;
+        self.recorder.record(
+            target.full_region(),
+            &[camera],
+            &RenderSettings::default(),
+            compose,
+        )?;
+        self.present(&[camera], presenter, window_size)
+    }
+
+    fn present(
+        &mut self,
+        views: &[View],
+        presenter: &mut Presenter,
+        window_size: [u32; 2],
+    ) -> Result<bool> {
         let renderer = &mut self.recorder.renderer;
         let handover = presenter.acquire_and_blit(&renderer.recorded_image(), window_size)?;
-        renderer.submit(&views, handover)?;
+        renderer.submit(views, handover)?;
         presenter.present()
     }
 }

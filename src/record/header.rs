@@ -10,37 +10,8 @@ use super::lines::Line;
 use super::version_1;
 use crate::error::{Error, Result};
 use crate::game::{BackgroundTiming, ClickSource};
-use crate::level::{LoadOptions, Place, Up};
+use crate::level::{FilePlace, LoadOptions, Place, SavedView, Up};
 use crate::settings::{Changes, PhysicsMode, Settings};
-
-/// x, y and z in the file's coordinates, and the yaw in degrees. They are f64 for map coordinates,
-/// and so that the degrees give back the radians to the last bit.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct FilePlace(pub [f64; 4]);
-
-impl FilePlace {
-    fn of(place: Place, origin: DVec3) -> Self {
-        let [x, y, z] = (origin + place.feet.as_dvec3()).to_array();
-        Self([x, y, z, f64::from(place.yaw).to_degrees()])
-    }
-
-    pub fn point(self) -> DVec3 {
-        DVec3::from_slice(&self.0)
-    }
-
-    pub fn is_finite(&self) -> bool {
-        self.0.iter().all(|&number| (number as f32).is_finite())
-    }
-
-    /// The place in a world whose origin is at `origin` in the file.
-    pub fn in_world(self, origin: DVec3) -> Place {
-        let degrees = self.0[3];
-        Place::new(
-            (self.point() - origin).as_vec3(),
-            (degrees % 360.0).to_radians() as f32,
-        )
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "u32")]
@@ -83,6 +54,8 @@ pub struct Header {
     pub level: Option<LevelId>,
     settings: Changes,
     pub marks: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub views: Vec<SavedView>,
     pub scale: Option<f32>,
     up: Option<AnyCase<UpAxis>>,
     pub spawn: Option<FilePlace>,
@@ -108,6 +81,7 @@ impl Header {
             level,
             settings: Changes::all(settings),
             marks: options.marks.clone(),
+            views: Vec::new(),
             scale: Some(options.scale),
             up: Some(AnyCase(if options.up == Up::Z {
                 UpAxis::Z
@@ -145,6 +119,7 @@ impl Header {
             for (field, is_used) in [
                 ("level", self.level.is_some()),
                 ("start", self.start.is_some()),
+                ("views", !self.views.is_empty()),
                 ("clicks", self.clicks.is_some()),
                 ("background", self.background.is_some()),
             ] {

@@ -10,7 +10,7 @@ mod script;
 mod version_1;
 
 pub use events::{EventLog, Milestone};
-pub use header::{FilePlace, Header};
+pub use header::Header;
 pub use journal::{Journal, JournalFiles};
 pub use level_id::LevelId;
 pub use lines::Lines;

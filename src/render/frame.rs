@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::indirect::Environment;
+use super::mirror_transfer::Picture;
 use super::occlusion::Occluders;
 use super::scene::{DrawItem, LevelPoses};
 use super::uniforms::Hole;
@@ -41,6 +42,8 @@ pub struct Frame {
     /// With a miniature, the views and the canvas are in stage space, where it stands.
     pub miniature: Option<MiniatureView>,
     pub canvas: Canvas,
+    /// The image that the canvas's picture layer shows. It takes the place of a sky's image.
+    pub picture: Option<Picture>,
     /// How far the picture is faded to black, from 0 to 1.
     pub fade: f32,
     /// The strength of the comfort vignette, from 0 to 1.
@@ -58,6 +61,7 @@ impl Frame {
         self.environment = None;
         self.hole = None;
         self.miniature = None;
+        self.picture = None;
         self.canvas.begin(View::centre(views), size);
         self.fade = 0.0;
         self.vignette = 0.0;

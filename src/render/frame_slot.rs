@@ -9,6 +9,7 @@ use gpu_allocator::MemoryLocation;
 
 use super::indirect::Environment;
 use super::lamp_list::LampList;
+use super::mirror_transfer::Picture;
 use super::overdraw::{Overdraw, SampleCounter};
 use super::scene::{GpuInstance, ItemSnapshot};
 use super::shadows::ShadowMaps;
@@ -31,6 +32,7 @@ const NANOSECONDS_PER_MILLISECOND: f32 = 1e6;
 /// The resources that a frame's commands refer to, kept alive until the GPU has run them.
 pub struct FrameResources {
     pub items: Vec<ItemSnapshot>,
+    pub _picture: Option<Picture>,
     pub _environment: Environment,
     pub _shadow_maps: [Arc<ShadowMaps>; 2],
     /// What the copies that follow the frame write to: the mirror's image, and the exported depth.

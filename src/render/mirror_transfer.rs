@@ -6,9 +6,7 @@ use std::sync::Arc;
 use ash::vk::{self, ImageLayout as Layout, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
-use super::blit::RenderedImage;
 use super::context::RenderContext;
-use super::present::Presenter;
 use super::renderer::Renderer;
 use super::vulkan::{
     Buffer, CommandBuffer, FULL_COLOUR_RANGE, Gpu, GpuImage, ImageSpec, colour_layer, extent,
@@ -62,13 +60,12 @@ impl StagingImage {
     }
 }
 
-/// A size with the window's aspect ratio, and no more pixels than the frame has.
+/// A size with the frame's aspect ratio, and no more pixels than the frame has or the window can show.
 fn transfer_size(window: [u32; 2], frame: [u32; 2]) -> [u32; 2] {
-    let [width, height] = window.map(|side| side as f32);
+    let [width, height] = frame.map(|side| side as f32);
     let scale = (MAX_PIXELS / (width * height))
         .sqrt()
-        .min(frame[0] as f32 / width)
-        .min(frame[1] as f32 / height)
+        .min((window[0] as f32 / width).max(window[1] as f32 / height))
         .min(1.0);
     [width, height].map(|side| ((side * scale) as u32).max(1))
 }
@@ -86,7 +83,7 @@ impl MirrorReadback {
         renderer.allocations.allocate(make)
     }
 
-    /// Adds a blit, cropped to the window's aspect ratio, to the frame that the renderer has just
+    /// Adds a blit to the frame that the renderer has just
     /// recorded. A readback that was made for other frames is freed instead.
     pub fn record(self, renderer: &mut Renderer, window: [u32; 2]) -> Option<Self> {
         let size = transfer_size(window, renderer.recorded_image().size);
@@ -126,11 +123,15 @@ impl MirrorReadback {
     }
 }
 
+/// An image of another frame, for a frame on the same device to show.
+#[derive(Clone)]
+pub struct Picture(pub(super) Arc<GpuImage>);
+
 /// The half of the transfer on the window's device.
 pub struct MirrorUpload(StagingImage);
 
 impl MirrorUpload {
-    /// Waits for the readback to finish, and copies its pixels into a staging buffer of `gpu`.
+    /// Waits for the readback to finish, and submits the upload of its pixels to `gpu`.
     pub fn from_readback(
         gpu: &Arc<Gpu>,
         MirrorReadback(source): &mut MirrorReadback,
@@ -143,37 +144,34 @@ impl MirrorUpload {
         staging.commands.wait()?;
         source.commands.wait()?;
         staging.pixels.write(0, source.pixels.mapped_bytes());
+        let region = staging.region();
+        let (image, pixels) = (staging.image.handle.raw, staging.pixels.handle.raw);
+        let (written, read) = (
+            Layout::TRANSFER_DST_OPTIMAL,
+            Layout::SHADER_READ_ONLY_OPTIMAL,
+        );
+        // SAFETY: the buffer has a whole image's pixels, and both outlive the commands. The barriers
+        // order the copy between the frames that show the image, which are on the same queue.
+        staging.commands.submit_transfers(|commands| unsafe {
+            commands.transition_layout(image, FULL_COLOUR_RANGE, Layout::UNDEFINED, written);
+            let handle = commands.recording_handle();
+            commands
+                .device()
+                .cmd_copy_buffer_to_image(handle, pixels, image, written, &[region]);
+            commands.transition_layout(image, FULL_COLOUR_RANGE, written, read);
+        })?;
         Ok(Self(staging))
     }
 
-    pub fn present(&mut self, presenter: &mut Presenter, window: [u32; 2]) -> Result<()> {
-        let Self(staging) = self;
-        staging.commands.begin()?;
-        let commands = &staging.commands;
-        let image = staging.image.handle.raw;
-        let layout = Layout::TRANSFER_DST_OPTIMAL;
-        // SAFETY: the buffer has a whole image's pixels, and both outlive the commands.
-        let rendered = unsafe {
-            commands.transition_layout(image, FULL_COLOUR_RANGE, Layout::UNDEFINED, layout);
-            commands.device().cmd_copy_buffer_to_image(
-                commands.recording_handle(),
-                staging.pixels.handle.raw,
-                image,
-                layout,
-                &[staging.region()],
-            );
-            RenderedImage::new(commands, image, staging.size, layout)
-        };
-        let semaphores = presenter.acquire_and_blit(&rendered, window)?;
-        staging.commands.submit(semaphores)?;
-        presenter.present().map(drop)
+    pub fn picture(&self) -> Picture {
+        Picture(self.0.image.clone())
     }
 }
 
 #[test]
-fn transfer_size_has_the_windows_aspect_ratio_without_spare_pixels() {
-    assert_eq!(transfer_size([1280, 720], [2064, 2208]), [1280, 720]);
-    assert_eq!(transfer_size([3840, 2160], [2064, 2208]), [1920, 1080]);
-    assert_eq!(transfer_size([1000, 2000], [500, 500]), [250, 500]);
-    assert_eq!(transfer_size([16_000, 1], [500, 500]), [500, 1]);
+fn transfer_size_has_the_frames_aspect_ratio_without_spare_pixels() {
+    assert_eq!(transfer_size([1000, 600], [2000, 2200]), [1000, 1100]);
+    assert_eq!(transfer_size([3840, 2160], [3000, 3000]), [1440, 1440]);
+    assert_eq!(transfer_size([1000, 2000], [500, 500]), [500, 500]);
+    assert_eq!(transfer_size([1, 1], [500, 100]), [5, 1]);
 }

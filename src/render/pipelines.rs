@@ -284,6 +284,7 @@ pub struct FixedPipelines {
     pub overlay_depth_tested: Owned<vk::Pipeline>,
     pub flat_triangles: Owned<vk::Pipeline>,
     pub flat_lines: Owned<vk::Pipeline>,
+    pub picture: Owned<vk::Pipeline>,
     pub overlay_on_top: Owned<vk::Pipeline>,
     /// Gives what is drawn on top its own depth.
     pub depth_on_top: Owned<vk::Pipeline>,
@@ -347,6 +348,10 @@ impl FixedPipelines {
             depth_write: false,
             ..depth_tested
         };
+        let picture = PipelineSpec {
+            fragment_entry: Some(c"picture"),
+            ..on_top
+        };
         let depth_in_front = PipelineSpec {
             fragment_entry: Some(c"solid_parts"),
             blend: Blend::Keep,
@@ -393,6 +398,7 @@ impl FixedPipelines {
                 overlay_depth_tested: depth_tested.build(gpu, "overlay in depth")?,
                 flat_triangles: flat_triangles.build(gpu, "flat triangles")?,
                 flat_lines: flat_lines.build(gpu, "flat lines")?,
+                picture: picture.build(gpu, "picture")?,
                 overlay_on_top: on_top.build(gpu, "overlay on top")?,
                 depth_on_top: depth_on_top.build(gpu, "depth on top")?,
                 depth_in_front: depth_in_front.build(gpu, "depth in front")?,

@@ -14,7 +14,7 @@ use super::context::RenderContext;
 use super::frame::Frame;
 use super::frame_slot::{FrameResources, FrameSlot, GpuCost};
 use super::frustum::{CentredBox, Viewer};
-use super::indirect::{Environment, FallbackTextures};
+use super::indirect::FallbackTextures;
 use super::lamp_list::LampList;
 use super::occlusion::{EdgeBudget, OcclusionCuller};
 use super::overdraw::Overdraw;
@@ -248,7 +248,7 @@ impl Renderer {
     }
 
     /// Fills the current slot's descriptor set. That slot's last frame must have finished.
-    fn update_descriptor_set(&mut self, environment: &Environment, target: &RenderTarget) {
+    fn update_descriptor_set(&mut self, frame: &Frame, target: &RenderTarget) {
         let slot = &mut self.slots[self.current];
         let whole = |buffer: &Buffer| Binding::Buffer {
             buffer: buffer.handle.raw,
@@ -265,9 +265,10 @@ impl Renderer {
             Binding::Texture(self.lamp_shadows.maps.target.image.view.raw),
         ];
         let for_glass = [&self.sun_shadows.tints.target, &target.transmission.target];
+        let picture = frame.picture.as_ref().map(|picture| &*picture.0);
         let bindings = own
             .into_iter()
-            .chain(environment.bindings(&self.fallbacks))
+            .chain(frame.environment().bindings(picture, &self.fallbacks))
             .chain(for_glass.map(|it| Binding::Texture(it.image.view.raw)));
         if bindings.clone().eq(slot.bindings.iter().copied()) {
             return;
@@ -416,10 +417,11 @@ impl Renderer {
         let lights = frame.lights();
         self.gather_shadows(&items, frame, &lights);
         self.fill_uniform(frame, &lights, size);
-        self.update_descriptor_set(frame.environment(), target);
+        self.update_descriptor_set(frame, target);
 
         let resources = FrameResources {
             items,
+            _picture: frame.picture.clone(),
             _environment: frame.environment().clone(),
             _shadow_maps: [
                 self.lamp_shadows.maps.clone(),

@@ -203,6 +203,7 @@ impl Session {
             self.apply_choice(choice);
         }
         self.follow_marks();
+        self.follow_views();
         Ok(())
     }
 

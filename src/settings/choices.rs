@@ -134,6 +134,14 @@ choices! {
         /// No ground is added.
         None = "none",
     }
+    /// What the window beside a headset shows.
+    MirrorPicture {
+        /// The left eye's picture, made level and steady, and without blinks.
+        #[default]
+        Steady = "steady",
+        /// The left eye's picture as it is.
+        Eye = "eye",
+    }
     /// The units that the program shows lengths in.
     Units {
         /// Metres.

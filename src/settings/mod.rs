@@ -23,7 +23,7 @@ pub use table::{
 #[cfg(feature = "play")]
 pub(crate) use {
     changes::Changes,
-    choices::{Controllers, KeywordEnum, SkyChoice, Units},
+    choices::{Controllers, KeywordEnum, MirrorPicture, SkyChoice, Units},
     table::{AuditSettings, RenderSettings},
 };
 

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::choices::{
-    AnimationMode, ArcShow, Controllers, DoorMode, GroundMode, Passage, PhysicsMode, Reach,
-    RelativeTo, Side, SkyChoice, Transition, TurnMode, Units,
+    AnimationMode, ArcShow, Controllers, DoorMode, GroundMode, MirrorPicture, Passage, PhysicsMode,
+    Reach, RelativeTo, Side, SkyChoice, Transition, TurnMode, Units,
 };
 use super::kinds::{
     Flag, FloatRange, IntegerOneOf, IntegerRange, Keyword, KeywordOneOf, NameList, OptionalLimit,
@@ -227,6 +227,7 @@ settings! {
     }
     pub(crate) xr: XrSettings {
         "xr.mirror" mirror: bool = true, Flag;
+        "xr.mirror_picture" mirror_picture: MirrorPicture = MirrorPicture::Steady, Keyword;
         "xr.reconnect" reconnect: bool = false, Flag;
         "xr.depth" depth: bool = true, Flag;
         "xr.controllers" controllers: Controllers = Controllers::Any, Keyword;

@@ -1,4 +1,4 @@
-//! The levels that have been open, and the scale and the marks that were chosen for each:
+//! The levels that have been open, and the scale, the marks and the views that were chosen for each:
 //! `levels.json`, beside the user's settings.
 
 use std::io::ErrorKind;
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::level::{LoadOptions, Up};
+use crate::level::{LoadOptions, SavedView, Up};
 use crate::settings;
 
 /// The menu lists this many levels. One for which anything was chosen stays in the file for good.
@@ -32,6 +32,8 @@ struct Entry {
     /// The marks that were made in play, each a pattern and a mark.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     marks: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    views: Vec<SavedView>,
 }
 
 /// `None` if a file is gone, or has a name that JSON can't hold, since it is not Unicode.
@@ -49,7 +51,7 @@ fn is_in_cleared_temporary_folder(file: &Path) -> bool {
 
 impl Entry {
     fn has_choices(&self) -> bool {
-        self.scale_is_chosen || !self.marks.is_empty()
+        self.scale_is_chosen || !self.marks.is_empty() || !self.views.is_empty()
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -158,6 +160,26 @@ impl RecentLevels {
             .unwrap_or_default()
     }
 
+    pub fn views(&self, level: &[PathBuf]) -> Vec<SavedView> {
+        self.find(level)
+            .map(|entry| entry.views.clone())
+            .unwrap_or_default()
+    }
+
+    fn find_or_add(&mut self, level: &[PathBuf], options: &LoadOptions) -> Option<&mut Entry> {
+        if self.find(level).is_none() {
+            self.add(level, options, false);
+        }
+        let files = canonical(level)?;
+        self.entries.iter_mut().find(|entry| entry.files() == files)
+    }
+
+    pub fn set_views(&mut self, level: &[PathBuf], options: &LoadOptions, views: Vec<SavedView>) {
+        if let Some(entry) = self.find_or_add(level, options) {
+            entry.views = views;
+        }
+    }
+
     /// Remembers that a level's marks have changed in play. Those that were there before and were never
     /// remembered are from the command line, and stay out of the file.
     pub fn change_marks(
@@ -166,15 +188,8 @@ impl RecentLevels {
         options: &LoadOptions,
         marks: &[(String, String)],
     ) {
-        if self.find(level).is_none() {
-            self.add(level, options, false);
-        }
-        let (files, before) = (canonical(level), &options.marks);
-        if let Some(entry) = self
-            .entries
-            .iter_mut()
-            .find(|entry| Some(entry.files()) == files)
-        {
+        let before = &options.marks;
+        if let Some(entry) = self.find_or_add(level, options) {
             entry
                 .marks
                 .retain(|it| before.contains(it) == marks.contains(it));
@@ -212,7 +227,7 @@ impl RecentLevels {
         } else {
             self.chosen_scale(level)
         };
-        let marks = self.marks(level);
+        let (marks, views) = (self.marks(level), self.views(level));
         self.entries.retain(|entry| entry.files() != files);
         self.bad_entries
             .retain(|json| json["path"].as_str() != path.to_str());
@@ -223,6 +238,7 @@ impl RecentLevels {
             z_is_up: options.up == Up::Z,
             scale_is_chosen: chosen.is_some(),
             marks,
+            views,
         };
         // Each run of the Blender extension has a temporary folder of its own.
         self.entries

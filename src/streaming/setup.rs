@@ -9,13 +9,15 @@ use crate::body::{Body, Walker};
 use crate::error::Result;
 use crate::files::OutputFiles;
 use crate::game::Game;
-use crate::level::{Level, LoadOptions, Place, Up, add_ground, add_ground_plane};
+use crate::level::{
+    FilePlace, Level, LoadOptions, Place, SavedView, Up, add_ground, add_ground_plane,
+};
 use crate::lighting::SkyImage;
 use crate::math::{Bounds, horizontal_part};
 use crate::plan;
 use crate::player::Simulation;
 use crate::progress::{LoadStage, Progress};
-use crate::record::{FilePlace, Header, LevelId};
+use crate::record::{Header, LevelId};
 use crate::settings::{self, DoorMode, GroundMode, Settings, SkyChoice};
 use crate::teleport::{Judge, JudgeSettings, spawn};
 use crate::terminal::{print_message, warn, with_progress};
@@ -59,6 +61,8 @@ pub struct Setup {
     pub outputs: OutputFiles,
     /// The marks from the command line, which are for every level.
     pub given_marks: Vec<(String, String)>,
+    /// The views that were saved in this level.
+    pub views: Vec<SavedView>,
     /// The warnings that an earlier load of the level has given, and the next need not repeat.
     pub given_warnings: Vec<String>,
 }
@@ -171,9 +175,11 @@ impl Setup {
         setup
     }
 
-    /// Takes the marks that were once made in play in this level.
-    pub fn take_remembered_marks(&mut self) {
-        let remembered = RecentLevels::read().unwrap_or_default().marks(&self.level);
+    /// Takes the marks that were once made in play in this level, and the views that were saved.
+    pub fn take_remembered(&mut self) {
+        let list = RecentLevels::read().unwrap_or_default();
+        self.views = list.views(&self.level);
+        let remembered = list.marks(&self.level);
         if !remembered.is_empty() {
             print_message(
                 "applying the changes that were made with the inspector; the menu's Tools page undoes them",
@@ -201,14 +207,16 @@ impl Setup {
     /// The header of a recording that starts here.
     pub fn header(&self, level: Option<LevelId>, player: &Simulation) -> Header {
         let origin = player.judge().world().origin();
-        Header::for_recording(
+        let mut header = Header::for_recording(
             level,
             &self.settings,
             &self.options,
             self.spawn,
             player.start(),
             origin,
-        )
+        );
+        header.views.clone_from(&self.views);
+        header
     }
 
     fn open(&self, progress: &Progress, files: &mut Vec<PathBuf>) -> Result<Level> {

@@ -16,7 +16,7 @@ use super::{advice, breach, grating, slit, spawn};
 use crate::body::footing::{self, GROUND_PROBE_RANGE};
 use crate::body::{Body, GapProbe, Surroundings};
 use crate::error::{Error, Result};
-use crate::level::Place;
+use crate::level::{NamedPlace, Place};
 use crate::pathfinding::{Links, PathQuery, PathStatus, Pathfinder};
 use crate::settings::{Passage, Reach, Settings};
 use crate::world::{Cutouts, Filter, Hit, LayerMask, Parabola, World, WorldOwner};
@@ -32,8 +32,9 @@ pub struct Judge {
     world: Arc<World>,
     rules: JudgeSettings,
     anchors: Vec<Anchor>,
-    /// The cameras that have good ground under them.
+    /// The cameras, and then the saved views, that have good ground under them.
     cameras: Vec<Anchor>,
+    saved_views: Vec<NamedPlace>,
     /// The viewpoint of each of the world's rooms, if it has one.
     rooms: Vec<Option<Anchor>>,
     climbs: Climbs,
@@ -109,6 +110,7 @@ impl Judge {
         let mut judge = Self {
             anchors: Vec::new(),
             cameras: Vec::new(),
+            saved_views: Vec::new(),
             rooms: Vec::new(),
             climbs: climbs(&world, &rules),
             has_moving_anchors: false,
@@ -129,14 +131,36 @@ impl Judge {
         self.anchors = markers
             .map(|marker| Anchor::from_marker(&body, marker))
             .collect();
-        self.cameras = cameras_over_ground(&body).collect();
         self.rooms = super::rooms::viewpoints(&body);
+        self.drop_cameras();
+    }
+
+    fn drop_cameras(&mut self) {
+        let body = self.rules.body_in(&self.world);
+        let saved = self.saved_views.iter().map(|view| {
+            let mut anchor = Anchor::from_marker(&body, view);
+            // A name that was typed has no markup.
+            anchor.title.clone_from(&view.name);
+            anchor
+        });
+        self.cameras = cameras_over_ground(&body)
+            .chain(saved.filter(Anchor::is_usable))
+            .collect();
         self.has_moving_anchors = self
             .anchors
             .iter()
             .chain(&self.cameras)
             .chain(self.rooms.iter().flatten())
             .any(Anchor::is_on_mover);
+    }
+
+    /// Replaces the viewpoints that were named in play.
+    #[cfg(feature = "play")]
+    pub(crate) fn set_saved_views(&mut self, views: Vec<NamedPlace>) {
+        if views != self.saved_views {
+            self.saved_views = views;
+            self.drop_cameras();
+        }
     }
 
     pub(crate) fn take_settings(&mut self) -> Settings {

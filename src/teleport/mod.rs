@@ -18,6 +18,8 @@ mod landing_rules;
 mod landing_search;
 mod line;
 #[cfg(feature = "play")]
+pub mod nearby;
+#[cfg(feature = "play")]
 pub mod overview_pick;
 pub mod refuge;
 mod rooms;

@@ -13,7 +13,7 @@ use crate::body::Surroundings;
 use crate::canvas::{FontAtlas, Typesetter};
 use crate::error::excerpt;
 use crate::math::Bounds;
-use crate::plan::{Section, SectionQuery};
+use crate::plan::{PLAN_CUT_HEIGHT, Section, SectionQuery};
 use crate::teleport::Judge;
 use crate::world::Filter;
 
@@ -29,9 +29,6 @@ pub const DOT_SIZE: f32 = 11.0;
 /// The start's dot is larger, so that it still shows round the dot of a viewpoint in the same
 /// place.
 pub const START_DOT_SIZE: f32 = 18.0;
-/// Architects cut a plan this many metres over the floor: through doors and windows, and over
-/// tables.
-const CUT_HEIGHT: f32 = 1.2;
 /// A door with open sky this many metres to each side is in no building.
 const DOOR_PROBE_DISTANCE: f32 = 0.6;
 /// Tiles whose heights differ by more than this many metres are on different treads.
@@ -112,7 +109,7 @@ impl Drawing<'_> {
     fn section(&self, tiles: &[Tile]) -> Section {
         let body = self.judge.body();
         let bounds = self.plan.bounds;
-        let cut = self.plan.floor + CUT_HEIGHT;
+        let cut = self.plan.floor + PLAN_CUT_HEIGHT;
         let start = self.survey.start.map(|start| start.feet);
         // Ground that has been reached is in a room, whichever way its walls are wound.
         let open_points = tiles
@@ -201,7 +198,7 @@ impl Drawing<'_> {
                 door.shape
                     .world_point(Vec3::new(side * half.x, -half.y, 0.0))
             };
-            let is_cut = (door.shape.centre.y - self.plan.floor - CUT_HEIGHT).abs() < half.y;
+            let is_cut = (door.shape.centre.y - self.plan.floor - PLAN_CUT_HEIGHT).abs() < half.y;
             let is_shown = if self.plan.from_above {
                 let beside = |z: f32| door.shape.world_point(Vec3::new(0.0, -half.y, z));
                 let sides = [-DOOR_PROBE_DISTANCE, DOOR_PROBE_DISTANCE].map(beside);

@@ -11,7 +11,7 @@ use image::RgbImage;
 use super::grid::is_outdoors;
 use super::survey::Survey;
 use crate::canvas::Typesetter;
-use crate::error::{Result, excerpt};
+use crate::error::Result;
 use crate::math::{Bounds, from_xz};
 use crate::plan::{Storey, StoreyScan};
 use crate::progress::Progress;
@@ -33,10 +33,6 @@ const MAX_SCALE_BAR_LENGTH: f32 = 160.0;
 const MAX_STOREYS: usize = 15;
 /// The plan of a storey shows this many metres round the buildings.
 const BUILDING_MARGIN: f32 = 2.0;
-
-/// A storey's height in its file may be this many metres over the floor that is found.
-const STOREY_TOLERANCE: f32 = 0.75;
-const MAX_STOREY_NAME_CHARS: usize = 24;
 
 fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan> {
     let grid = &survey.grid;
@@ -73,10 +69,7 @@ fn floor_plans(survey: &Survey, judge: &Judge, tiles: &[Tile]) -> Vec<FloorPlan>
                 .map_or(storey.ceiling.unwrap_or(f32::MAX), Storey::bottom);
             // Adding the origin also turns -0 into 0.
             let height = judge.world().origin().y + f64::from(storey.floor);
-            let name = match judge.world().storey_under(storey.floor + STOREY_TOLERANCE) {
-                Some(name) => excerpt(name, MAX_STOREY_NAME_CHARS),
-                None => format!("Storey {}", index + 1),
-            };
+            let name = storey.title(judge.world(), index);
             plans.push(FloorPlan {
                 title: format!("{name}, floor at {height:.1} m"),
                 bounds,

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use glam::Vec2;
 
-use super::rows::Row;
+use super::rows::{Audience, Row};
 use crate::game::choice::MenuPage;
 
-const PAGES: [MenuPage; 5] = [
+const PAGES: [MenuPage; 6] = [
+    MenuPage::Visit,
     MenuPage::Go,
     MenuPage::Tools,
     MenuPage::Comfort,
@@ -65,10 +66,8 @@ fn cell(row: Row, line: f32, x_range: Range<f32>) -> MenuCell {
 }
 
 /// Appends the cells of a page with these rows, scrolled so that row `first` is at the top.
-pub(super) fn add_cells(rows: &[Row], first: usize, is_kiosk: bool, cells: &mut Vec<MenuCell>) {
-    let pages = PAGES
-        .into_iter()
-        .filter(|&page| !is_kiosk || page != MenuPage::Levels);
+pub(super) fn add_cells(rows: &[Row], first: usize, audience: Audience, cells: &mut Vec<MenuCell>) {
+    let pages = PAGES.into_iter().filter(|&page| audience.has_page(page));
     let tab_width = 1.0 / pages.clone().count() as f32;
     for (number, page) in (0u8..).zip(pages) {
         let left = f32::from(number) * tab_width;
@@ -82,7 +81,7 @@ pub(super) fn add_cells(rows: &[Row], first: usize, is_kiosk: bool, cells: &mut 
         ));
     }
     let last = LINES - 1.0;
-    if !is_kiosk {
+    if audience != Audience::Visitor {
         cells.push(cell(Row::Quit, last, 0.0..0.2));
     }
     if first > 0 {

@@ -6,8 +6,10 @@ mod rows;
 mod setting_rows;
 #[cfg(test)]
 mod tests;
+mod view;
 
 pub use layout::MenuCell;
 pub use panel::MenuPanel;
-pub use rows::{HostState, MenuContext, Row};
-pub use setting_rows::{Arrow, RowValue, SettingRow};
+pub use rows::{Audience, HostState, MenuContext, Row};
+pub use setting_rows::{Arrow, Audience, RowValue, SettingRow};
+pub use view::{MenuView, ShownCell};

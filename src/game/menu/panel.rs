@@ -76,6 +76,10 @@ impl MenuPanel {
             inverse_rotation * (centre - world_from_stage.position),
             inverse_rotation * facing.rotation,
         );
+        Self::new(pose, scale, page)
+    }
+
+    pub fn new(pose: Pose, scale: f32, page: MenuPage) -> Self {
         Self {
             pose,
             scale,
@@ -105,7 +109,7 @@ impl MenuPanel {
 
     /// Brings the cells up to date.
     pub fn lay_out(&mut self, context: MenuContext) {
-        if context.is_kiosk && self.page == MenuPage::Levels {
+        if !context.audience.has_page(self.page) {
             self.set_page(MenuPage::Go);
         }
         self.rows.clear();
@@ -116,7 +120,7 @@ impl MenuPanel {
         layout::add_cells(
             &self.rows,
             self.scroll_offset.round() as usize,
-            context.is_kiosk,
+            context.audience,
             &mut cells,
         );
         if cells != self.cells {
@@ -140,7 +144,7 @@ impl MenuPanel {
     }
 
     /// The part of the page that is shown, from 0 at its top to 1. `None` if all of it is.
-    pub fn visible_range(&self) -> Option<[f32; 2]> {
+    pub(super) fn visible_range(&self) -> Option<[f32; 2]> {
         if self.rows.len() <= VISIBLE_ROWS {
             return None;
         }

@@ -6,6 +6,7 @@ use super::setting_rows::{Arrow, RowValue, SettingRow};
 use crate::game::choice::{Choice, DebugView, MenuPage};
 use crate::game::inspector::Card;
 use crate::game::modes::Modes;
+use crate::level::{FilePlace, Place, SavedView};
 use crate::player::Simulation;
 use crate::settings::Settings;
 
@@ -30,6 +31,26 @@ pub struct HostState {
     pub is_correction_off: bool,
 }
 
+/// Whom a menu is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    Player,
+    /// An exhibition's visitor, who may neither quit nor change the level.
+    Visitor,
+    /// Somebody at the desk, who guides the player.
+    Guide,
+}
+
+impl Audience {
+    pub(super) fn has_page(self, page: MenuPage) -> bool {
+        match page {
+            MenuPage::Levels => self != Self::Visitor,
+            MenuPage::Visit => self == Self::Guide,
+            _ => true,
+        }
+    }
+}
+
 /// All the state that the rows depend on.
 #[derive(Clone, Copy)]
 pub struct MenuContext<'a> {
@@ -39,8 +60,8 @@ pub struct MenuContext<'a> {
     pub host: &'a HostState,
     pub marks: &'a [(String, String)],
     pub has_loose_things: bool,
-    /// Whether the menu is for an exhibition's visitor, who may neither quit nor change the level.
-    pub is_kiosk: bool,
+    pub views: &'a [SavedView],
+    pub audience: Audience,
 }
 
 /// An item of the menu: a row of a page, a tab or a button.
@@ -74,6 +95,10 @@ pub enum Row {
     Recent(usize),
     Browse,
     Scale(f32),
+    StartOver,
+    SaveView,
+    /// Removes the saved view with this index.
+    ForgetView(usize),
     UndoCorrection,
     Correct,
 }
@@ -159,6 +184,18 @@ impl<'a> MenuContext<'a> {
                     Row::Unmark,
                 ));
             }
+            MenuPage::Visit => {
+                rows.extend([
+                    Row::StartOver,
+                    Row::SaveView,
+                    Row::Setting(SettingRow::MirrorPicture),
+                ]);
+                rows.extend(headed_list(
+                    "Saved views: click one to forget it",
+                    self.views.len(),
+                    Row::ForgetView,
+                ));
+            }
             MenuPage::Card => {
                 if let Some(card) = self.card() {
                     rows.extend((0..card.name.len()).map(Row::Name));
@@ -183,7 +220,7 @@ impl<'a> MenuContext<'a> {
                     rows.push(Row::Scale(1.0));
                 }
                 rows.extend(host.is_correction_off.then_some(Row::Correct));
-                if host.can_browse {
+                if host.can_browse || self.audience == Audience::Guide {
                     rows.push(Row::Browse);
                 }
                 rows.extend(headed_list("Recent levels", host.recent.len(), Row::Recent));
@@ -228,6 +265,13 @@ impl Row {
             Self::Tab(MenuPage::Comfort) => "Comfort",
             Self::Tab(MenuPage::Picture) => "Picture",
             Self::Tab(MenuPage::Levels) => "Levels",
+            Self::Tab(MenuPage::Visit) => "Visit",
+            Self::StartOver => "Start over for the next visitor",
+            Self::SaveView => "Save this view…",
+            Self::ForgetView(index) => {
+                let name = context.views.get(index).map_or("", |view| &view.name);
+                return format!("Forget {name}").into();
+            }
             Self::Tab(MenuPage::Card) => "Card",
             Self::Scroll(..0) => "Up",
             Self::Scroll(_) => "Down",
@@ -301,8 +345,27 @@ impl Row {
     pub fn choices_on_click(self, arrow: Arrow, context: MenuContext) -> Vec<Choice> {
         let is_on = self.value(context) == RowValue::Switch(true);
         let and_close = |choice| vec![choice, Choice::Close];
+        let is_guide = context.audience == Audience::Guide;
+        let send = |place: Place| {
+            let origin = context.player.judge().world().origin();
+            and_close(Choice::Send(FilePlace::of(place, origin)))
+        };
         match self {
-            Self::Heading(_) | Self::Name(_) | Self::Fact(_) => Vec::new(),
+            // A view needs a name first, which the desk asks for.
+            Self::Heading(_) | Self::Name(_) | Self::Fact(_) | Self::SaveView => Vec::new(),
+            Self::Undo if is_guide => and_close(Choice::SendBack),
+            Self::Restart if is_guide => send(context.player.start()),
+            Self::Viewpoint(index) if is_guide => {
+                let viewpoint = context.player.judge().viewpoints().nth(index);
+                viewpoint.map_or(Vec::new(), |viewpoint| send(viewpoint.place))
+            }
+            Self::StartOver => and_close(Choice::StartOver),
+            Self::ForgetView(index) => Vec::from_iter(
+                context
+                    .views
+                    .get(index)
+                    .map(|view| Choice::Forget(view.name.clone())),
+            ),
             Self::Inspector => and_close(Choice::Inspect(!is_on)),
             Self::Tidy => and_close(Choice::Tidy),
             Self::Unmark(index) => {

@@ -1,7 +1,8 @@
 //! The menu's rows that hold a setting, and what a click on each one changes.
 
 use crate::settings::{
-    ArcShow, Changes, KeywordEnum, Reach, Settings, Side, Transition, TurnMode, Units,
+    ArcShow, Changes, KeywordEnum, MirrorPicture, Reach, Settings, Side, Transition, TurnMode,
+    Units,
 };
 
 /// The arc's range is changed through its speed. Both speeds are in metres a second.
@@ -93,6 +94,7 @@ pub enum SettingRow {
     Readout,
     Units,
     Volume,
+    MirrorPicture,
     Night,
     SunTurn,
     SunHeight,
@@ -151,6 +153,7 @@ impl SettingRow {
             Self::Readout => "Readout",
             Self::Units => "Units",
             Self::Volume => "Sound",
+            Self::MirrorPicture => "This picture",
             Self::Exposure => "Exposure",
             Self::Shadows => "Shadows",
             Self::Night => "Time of day",
@@ -169,6 +172,10 @@ impl SettingRow {
             Self::Units => word(match settings.hud.units {
                 Units::Metric => "metres",
                 Units::Imperial => "feet, inches",
+            }),
+            Self::MirrorPicture => word(match settings.xr.mirror_picture {
+                MirrorPicture::Steady => "steadied",
+                MirrorPicture::Eye => "plain eye",
             }),
             Self::Volume if settings.audio.volume == 0.0 => word("off"),
             Self::Volume => RowValue::Text(format!("{:.0}%", 100.0 * settings.audio.volume)),
@@ -267,6 +274,10 @@ impl SettingRow {
             Self::Units => {
                 cycle(&mut new.hud.units, Units::ALL, arrow);
                 "hud.units"
+            }
+            Self::MirrorPicture => {
+                cycle(&mut new.xr.mirror_picture, MirrorPicture::ALL, arrow);
+                "xr.mirror_picture"
             }
             Self::Volume => {
                 new.audio.volume = VOLUMES.next(new.audio.volume, arrow);

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{CLICK_HAPTIC, Game, GameEvent};
+use super::{CLICK_HAPTIC, Game, GameEvent, GuidedMove};
 use crate::error::Result;
 use crate::game::choice::{Choice, MenuPage};
 use crate::game::hints::Lesson;
@@ -65,7 +65,7 @@ impl Game {
             self.disarm();
             // A teleport has faded the view to black already.
             if !overview.is_closing {
-                self.overview_fade = 1.0;
+                self.cut_fade = 1.0;
             }
         }
     }
@@ -93,7 +93,7 @@ impl Game {
         );
         if was_opening && !self.cutter.is_opening() {
             self.disarm();
-            self.overview_fade = 1.0;
+            self.cut_fade = 1.0;
             self.hints.learn(Lesson::Overview);
             self.modes.put_tools_away();
         }
@@ -122,10 +122,47 @@ impl Game {
         Ok(())
     }
 
+    /// Applies the queued choices that need nobody in the headset, since a guide gets ready between
+    /// visitors. The rest wait for a wearer.
+    pub(super) fn apply_choices_for_nobody(&mut self) -> Result<()> {
+        let needs_nobody = |choice: &mut Choice| {
+            matches!(
+                choice,
+                Choice::Set(_)
+                    | Choice::Quit
+                    | Choice::Point(_)
+                    | Choice::Save(_)
+                    | Choice::Forget(_)
+                    | Choice::StartOver
+                    | Choice::Look(_)
+                    | Choice::Recent(_)
+                    | Choice::Browse
+                    | Choice::Scale(_)
+                    | Choice::Correct
+            )
+        };
+        // A recording has each choice in the frame in which it took hold.
+        let choices = Vec::from_iter(self.pending_choices.extract_if(.., needs_nobody));
+        for choice in &choices {
+            match choice {
+                Choice::StartOver => self.end_turn(),
+                other => self.apply_choice(other)?,
+            }
+        }
+        self.chosen = choices;
+        Ok(())
+    }
+
     pub(super) fn apply_choice(&mut self, choice: &Choice) -> Result<()> {
         match (choice, &mut self.menu, &mut self.modes.overview) {
             (Choice::Set(changes), ..) => {
+                let before = self.settings.comfort.clone();
                 self.change_settings(changes)?;
+                // The eyes must not be seen to move, least of all by a guide's hand.
+                let now = &self.settings.comfort;
+                if (now.seated, now.eye_height) != (before.seated, before.eye_height) {
+                    self.cut_fade = 1.0;
+                }
                 self.events.extend(changes.keys().map(GameEvent::Setting));
             }
             (Choice::Undo, ..) => {
@@ -197,6 +234,12 @@ impl Game {
             (Choice::Take(true), ..) => self.take_by_gaze(),
             (Choice::Take(false), ..) => self.things.release(Holder::Gaze, Some(Vec3::ZERO)),
             (Choice::Throw, ..) => self.throw_by_gaze(),
+            (&Choice::Send(place), ..) => self.send_to(place),
+            (Choice::SendBack, ..) => self.begin_cue(GuidedMove::Back),
+            (Choice::StartOver, ..) => self.begin_cue(GuidedMove::StartOver),
+            (&Choice::Point(point), ..) => self.guiding.beacon = point,
+            (Choice::Save(view), ..) => self.replace_view(&view.name, Some(view)),
+            (Choice::Forget(name), ..) => self.replace_view(name, None),
             // These do nothing while the menu or the overview is closed.
             (Choice::Page(_) | Choice::Scroll(_) | Choice::Model(_), ..) => {}
             (

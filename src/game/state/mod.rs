@@ -4,13 +4,14 @@
 mod arrival;
 mod choices;
 mod grabbing;
+mod guiding;
 mod ui_input;
 
 use super::buttons::Buttons;
 use super::choice::{BackgroundTiming, Choice, MenuPage};
 use super::hints::Hints;
 use super::inspector::Inspected;
-use super::menu::{HostState, MenuContext, MenuPanel};
+use super::menu::{Audience, HostState, MenuContext, MenuPanel};
 use super::modes::Modes;
 use super::outline::Outline;
 use super::overview::{Cutter, Overview};
@@ -21,13 +22,16 @@ use crate::level::Place;
 use crate::math::{Miniature, Pose};
 use crate::player::{Event, Hand, Haptic, Input, InputFocus, Output, Simulation};
 use crate::settings::{ArcShow, Changes, PhysicsMode, Settings, Side};
-use crate::teleport::Judge;
+use crate::teleport::{Judge, Refusal};
 use crate::things::{ThingEvent, Things};
 use crate::world::World;
 use grabbing::Grabbing;
+pub use guiding::GuidedMove;
+use guiding::Guiding;
 
-/// The view fades in from black over this time, after the overview has opened or closed.
-const OVERVIEW_FADE_SECONDS: f32 = 0.2;
+/// The view fades in from black over this time, after a cut: the overview has opened or closed,
+/// or the eyes have another height.
+const CUT_FADE_SECONDS: f32 = 0.2;
 
 const CLICK_HAPTIC: Haptic = Haptic {
     amplitude: 0.5,
@@ -49,6 +53,10 @@ pub enum GameEvent {
     Measure(Measurement),
     Inspect(Inspected),
     Thing(ThingEvent),
+    /// The player is warned that the guide is about to move them.
+    Cue,
+    /// The guide's place has no landing. The player notices nothing of it.
+    SendRefused(Refusal),
     Quit,
 }
 
@@ -72,6 +80,7 @@ pub struct Game {
     settings: Settings,
     things: Things,
     grabbing: Grabbing,
+    guiding: Guiding,
     /// The marks that the level should have. The host loads it again while those are not its own.
     marks: Vec<(String, String)>,
     /// The marks that each visitor's turn begins with.
@@ -91,8 +100,8 @@ pub struct Game {
     head: Pose,
     /// The hands' last input, in stage space.
     hands: [Hand; 2],
-    /// The opacity of the fade to black that hides the overview's opening or closing.
-    overview_fade: f32,
+    /// The opacity of the fade to black that hides such a cut.
+    cut_fade: f32,
     /// The miniature's transform and the cut's height at the last [`GameEvent::Overview`].
     reported_overview: Option<(Miniature, f32)>,
     /// The choices queued for the next step.
@@ -119,6 +128,7 @@ impl Game {
             initial_marks: things.level().catalogue.marks.clone(),
             things,
             grabbing: Grabbing::released(),
+            guiding: Guiding::default(),
             grab_haptics: [None; 2],
             settings: player.settings().clone(),
             player,
@@ -134,7 +144,7 @@ impl Game {
             visitor: Visitor::default(),
             head: Input::default().head.unwrap_or_default(),
             hands: Default::default(),
-            overview_fade: 0.0,
+            cut_fade: 0.0,
             reported_overview: None,
             pending_choices: Vec::new(),
             chosen: Vec::new(),
@@ -199,7 +209,12 @@ impl Game {
             host: &self.host,
             marks: &self.marks,
             has_loose_things: self.things.has_loose(),
-            is_kiosk: self.resets_for_each_wearer() && !self.host.is_at_desk,
+            views: self.views(),
+            audience: if self.resets_for_each_wearer() && !self.host.is_at_desk {
+                Audience::Visitor
+            } else {
+                Audience::Player
+            },
         }
     }
 
@@ -252,14 +267,14 @@ impl Game {
 
     /// The part of [`Self::fade`] that hides a change of place.
     pub fn blink(&self) -> f32 {
-        self.output().blink.max(self.overview_fade)
+        self.output().blink.max(self.cut_fade)
     }
 
     /// The opacity of the fade to black.
     pub fn fade(&self) -> f32 {
         match self.overview() {
             Some(_) => self.blink(),
-            None => self.output().fade.max(self.overview_fade),
+            None => self.output().fade.max(self.cut_fade),
         }
     }
 
@@ -348,7 +363,11 @@ impl Game {
             things.update_world(player);
             things.preview_marks(player, marks);
         });
-        // The tools, the outlines and the overview all hold data from the old level.
+        self.show_saved_views();
+        // The tools, the outlines, the overview and a send all hold data from the old level.
+        self.guiding
+            .cue
+            .take_if(|(it, _)| matches!(it, GuidedMove::To(..)));
         self.grabbing.outlines = Default::default();
         if self.modes.tape.is_some() {
             self.modes.tape = Some(Default::default());
@@ -385,13 +404,14 @@ impl Game {
         if input.focused {
             self.hands = [input.left, input.right];
         }
-        self.overview_fade = (self.overview_fade - step.dt / OVERVIEW_FADE_SECONDS).max(0.0);
+        self.cut_fade = (self.cut_fade - step.dt / CUT_FADE_SECONDS).max(0.0);
         if !step.has_player() {
             self.visitor.idle += step.dt;
             self.buttons.disarm();
-            return Ok(());
+            return self.apply_choices_for_nobody();
         }
         let forwarded = self.forward_events(0);
+        self.advance_cue(step.dt)?;
         let had_free_hands = self.can_grab();
         self.handle_ui_input(input, step.dt)?;
         self.update_visitor(input, step.dt);
@@ -476,6 +496,8 @@ impl Game {
         self.show_overview(false);
         self.modes = Modes::default();
         self.last_page = None;
+        self.guiding.cue = None;
+        self.guiding.beacon = None;
         self.tidy();
         self.set_marks(self.initial_marks.clone());
     }

@@ -36,14 +36,17 @@ impl Game {
         if let Some(menu) = &mut self.menu {
             menu.scroll_by_stick(dominant_stick(input), dt);
             if presses.click
-                && choices.is_empty()
+                && choices
+                    .iter()
+                    .all(|choice| matches!(choice, Choice::Point(_)))
                 && self.clicks == ClickSource::Pointed
                 && let Some((row, arrow)) = menu.hovered()
             {
-                choices = row.choices_on_click(arrow, self.menu_context());
-                if !choices.is_empty() {
+                let clicked = row.choices_on_click(arrow, self.menu_context());
+                if !clicked.is_empty() {
                     self.ui_haptic = Some(CLICK_HAPTIC);
                 }
+                choices.extend(clicked);
             }
         } else if !was_open {
             self.handle_overview_input(input, &presses, dt)?;

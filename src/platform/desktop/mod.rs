@@ -108,6 +108,6 @@ impl Desktop {
         };
         let window_size = self.link.visible_size();
         self.screen
-            .draw_and_present(Some(session), ui, &mut self.presenter, window_size)
+            .draw_and_present(session, ui, &mut self.presenter, window_size)
     }
 }

@@ -21,6 +21,7 @@ use super::session_log;
 use super::swapchain::{self, STEREO, StereoSwapchain};
 use crate::error::Result;
 use crate::game::Game;
+use crate::math::Pose;
 use crate::overlay::UiState;
 use crate::platform::window_renderer::WindowRenderer;
 use crate::player::{Axis, Input, Space};
@@ -264,6 +265,7 @@ impl FrameLoop {
                 self.run_frame(session, mirror)?;
             } else {
                 self.idle(session)?;
+                mirror.show_desk(session, None);
             }
             self.show_demo(session, mirror)?;
         }
@@ -297,10 +299,10 @@ impl FrameLoop {
             && let Some(demo) = &mut self.demo_renderer
             && let Some(window_size) = mirror.size_if_ready()
         {
-            let views = demo.record(Some(session), UiState::default(), window_size)?;
+            let views = demo.record(session, UiState::default(), window_size)?;
             mirror.record_copy(&mut demo.recorder.renderer);
             demo.recorder.renderer.submit(&views, None)?;
-            mirror.send_snapshot();
+            mirror.show_alone(window_size);
         }
         Ok(())
     }
@@ -373,7 +375,6 @@ impl FrameLoop {
 
         let start = Instant::now();
         let mut input = self.read_input(session, time, dt)?;
-        input.next_anchor = std::mem::take(&mut mirror.next_anchor);
         if self.awaits_return
             && self.focused
             && self.presence.is_worn
@@ -410,7 +411,8 @@ impl FrameLoop {
         self.frame_times.add(frame, &self.pacing);
 
         self.end_frame(time, drawn_from)?;
-        mirror.send_snapshot();
+        let eye = drawn_from.map(|located| swapchain::render_views(located, Pose::default())[0]);
+        mirror.show_desk(session, eye);
         Ok(())
     }
 
@@ -446,9 +448,7 @@ impl FrameLoop {
         if let Some(depth) = self.swapchain.depth_layer() {
             depth.record(&mut self.recorder.renderer)?;
         }
-        if !session.demo_is_running() {
-            mirror.record_copy(&mut self.recorder.renderer);
-        }
+        mirror.record_eye(&mut self.recorder.renderer, session);
         // Late latching: recording took time, in which the prediction has got better.
         let located = self.locate_views(time)?.unwrap_or(located);
         self.recorder

@@ -1,16 +1,17 @@
-//! The frame thread's end of the mirror window beside a headset, which shows the left eye, the
+//! The frame thread's end of the mirror window beside a headset, which shows the guide's desk, the
 //! exhibition's demo, or why there is no headset. Nothing here waits for that window.
 
 use std::time::Duration;
 
 use winit::event::WindowEvent;
-use winit::keyboard::KeyCode;
 
+use super::desk_input;
 use super::mirror_thread::{Content, MirrorThread};
+use crate::desk::{Desk, DeskView};
 use crate::error::Result;
 use crate::jobs::Allocation;
 use crate::platform::window::{PlatformEvent, WindowLink};
-use crate::render::{MirrorReadback, Renderer};
+use crate::render::{MirrorReadback, Renderer, View};
 use crate::session::Session;
 use crate::terminal::warn;
 
@@ -27,8 +28,7 @@ pub struct Mirror {
     pending_snapshot: Option<MirrorReadback>,
     /// A snapshot that is being made. The mirror goes without frames until it is there.
     new_snapshot: Option<Allocation<MirrorReadback>>,
-    /// Whether Tab was pressed in the window.
-    pub next_anchor: bool,
+    desk: Desk,
 }
 
 impl Mirror {
@@ -40,7 +40,7 @@ impl Mirror {
             }),
             pending_snapshot: None,
             new_snapshot: None,
-            next_anchor: false,
+            desk: Desk::default(),
         }
     }
 
@@ -73,7 +73,13 @@ impl Mirror {
             if is_mouse || event.pressed_key().is_some() {
                 session.window_was_used();
             }
-            self.next_anchor |= event.pressed_key() == Some(KeyCode::Tab);
+            if let Some(input) = desk_input::translate(event, self.desk.is_typing())
+                && let Some(game) = session.game()
+            {
+                for choice in self.desk.handle(input, game) {
+                    session.choose(choice);
+                }
+            }
         })
     }
 
@@ -94,6 +100,13 @@ impl Mirror {
         is_ready.then_some(size)
     }
 
+    /// Takes the frame that has just been recorded for the desk's picture, if that wants it.
+    pub fn record_eye(&mut self, renderer: &mut Renderer, session: &Session) {
+        if !session.demo_is_running() && Desk::wants_picture(session.game()) {
+            self.record_copy(renderer);
+        }
+    }
+
     /// Adds a copy of the first view to the frame that has just been recorded.
     pub fn record_copy(&mut self, renderer: &mut Renderer) {
         let Some(window_size) = self.size_if_ready() else {
@@ -108,12 +121,39 @@ impl Mirror {
         }
     }
 
-    /// Reads the copy back and sends it to the mirror thread, once the frame has been submitted.
-    pub fn send_snapshot(&mut self) {
-        if let Some(mut snapshot) = self.pending_snapshot.take()
-            && self.ok_or_disable(snapshot.start_download()).is_some()
-        {
-            self.show(Content::Snapshot(snapshot));
+    /// Starts to read the copy back, once its frame has been submitted.
+    fn take_snapshot(&mut self) -> Option<MirrorReadback> {
+        let mut snapshot = self.pending_snapshot.take()?;
+        self.ok_or_disable(snapshot.start_download())?;
+        Some(snapshot)
+    }
+
+    /// Shows the desk after a step. `eye` is the first view, in stage space, of the frame that has just
+    /// been submitted, if there is one.
+    pub fn show_desk(&mut self, session: &Session, eye: Option<View>) {
+        if !self.exists() || session.demo_is_running() {
+            return;
+        }
+        let game = session.game().filter(|_| session.is_drawn());
+        if let Some(game) = game {
+            self.desk.observe(game);
+        }
+        let snapshot = self.take_snapshot();
+        if let Some(eye) = eye.filter(|_| snapshot.is_some()) {
+            self.desk.set_picture(eye);
+        }
+        if let Some(window_size) = self.size_if_ready() {
+            let view = self.desk.view(game, session.loads, window_size);
+            self.show(Content::Desk(snapshot, Box::new(view)));
+        }
+    }
+
+    /// Fills the window with the frame that has just been submitted, which was drawn for it.
+    pub fn show_alone(&mut self, window_size: [u32; 2]) {
+        if let Some(snapshot) = self.take_snapshot() {
+            self.desk.forget_picture();
+            let view = DeskView::of_picture(window_size);
+            self.show(Content::Desk(Some(snapshot), Box::new(view)));
         }
     }
 

@@ -5,28 +5,36 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
+use crate::desk::{self, DeskView};
 use crate::error::Result;
 use crate::jobs::Job;
+use crate::math::Pose;
 use crate::overlay::UiState;
 use crate::platform::window::WindowSurface;
 use crate::platform::window_renderer::WindowRenderer;
-use crate::render::{Gpu, MirrorReadback, MirrorUpload, Presenter, RenderContext, SystemVulkan};
+use crate::render::{
+    Gpu, MirrorReadback, MirrorUpload, Presenter, RenderContext, SystemVulkan, View,
+};
+use crate::session::compose;
 
 /// One image is drawn while the other is shown.
 const MAX_IN_FLIGHT: usize = 2;
+/// The plan's thin walls need some anti-aliasing.
+const MSAA_SAMPLES: u32 = 4;
 /// A window that is stuck for longer at the end of play is left as it is.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What the mirror is to show.
 pub enum Content {
-    Snapshot(MirrorReadback),
+    /// The desk, with a new picture, or else with the last one.
+    Desk(Option<MirrorReadback>, Box<DeskView>),
     Notice(String),
 }
 
 /// The mirror thread's Vulkan objects. Fields drop in order: what draws, then what is drawn to.
 struct MirrorRenderer {
-    blitter: Option<MirrorUpload>,
-    notice_renderer: Option<WindowRenderer>,
+    upload: Option<MirrorUpload>,
+    renderer: WindowRenderer,
     presenter: Presenter,
     gpu: Arc<Gpu>,
 }
@@ -35,38 +43,44 @@ impl MirrorRenderer {
     fn new(surface: &WindowSurface) -> Result<Self> {
         let gpu = Gpu::new(&SystemVulkan, true)?;
         Ok(Self {
-            blitter: None,
-            notice_renderer: None,
+            upload: None,
+            renderer: WindowRenderer::new(&RenderContext::offscreen(&gpu, 1, MSAA_SAMPLES)?)?,
             presenter: surface.create_presenter(&gpu)?,
             gpu,
         })
     }
 
     fn show(&mut self, content: &mut Content, window_size: [u32; 2]) -> Result<()> {
-        match content {
-            Content::Snapshot(snapshot) => {
-                let blitter =
-                    MirrorUpload::from_readback(&self.gpu, snapshot, self.blitter.take())?;
-                self.blitter
-                    .insert(blitter)
-                    .present(&mut self.presenter, window_size)
+        let Self {
+            upload,
+            renderer,
+            presenter,
+            gpu,
+        } = self;
+        let shown = match content {
+            Content::Desk(snapshot, view) => {
+                if let Some(snapshot) = snapshot {
+                    *upload = Some(MirrorUpload::from_readback(gpu, snapshot, upload.take())?);
+                }
+                renderer.present_composed(view.camera(), presenter, window_size, |frame| {
+                    frame.fade = 1.0;
+                    frame.picture = upload.as_ref().map(MirrorUpload::picture);
+                    desk::paint(&mut frame.canvas, view);
+                })
             }
             Content::Notice(text) => {
-                let notice_renderer = match self.notice_renderer.take() {
-                    Some(notice_renderer) => notice_renderer,
-                    None => WindowRenderer::new(&RenderContext::offscreen(&self.gpu, 1, 1)?)?,
-                };
                 let ui = UiState {
                     notice: Some(text),
                     interactive: true,
                     ..UiState::default()
                 };
-                let notice_renderer = self.notice_renderer.insert(notice_renderer);
-                notice_renderer
-                    .draw_and_present(None, ui, &mut self.presenter, window_size)
-                    .map(drop)
+                let camera = View::window(Pose::default(), window_size);
+                renderer.present_composed(camera, presenter, window_size, |frame| {
+                    compose::add_overlay(frame, None, &ui);
+                })
             }
-        }
+        };
+        shown.map(drop)
     }
 }
 
@@ -124,7 +138,7 @@ impl MirrorThread {
         {
             self.in_flight -= 1;
             match result? {
-                Content::Snapshot(snapshot) => self.spare_snapshots.push(snapshot),
+                Content::Desk(snapshot, _) => self.spare_snapshots.extend(snapshot),
                 // Spare snapshots keep alive the device of a headset that has gone.
                 Content::Notice(_) => self.spare_snapshots.clear(),
             }

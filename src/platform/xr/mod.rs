@@ -4,6 +4,7 @@ mod actions;
 mod attempt;
 mod connect;
 mod depth_layer;
+mod desk_input;
 mod dynamic_resolution;
 mod failed_call;
 mod frame_loop;

@@ -40,8 +40,18 @@ impl Simulation {
         self.begin_jump(jump, Transition::Blink);
     }
 
+    /// Replaces the viewpoints that were named in play.
+    #[cfg(feature = "play")]
+    pub(crate) fn set_saved_views(&mut self, views: Vec<crate::level::NamedPlace>) {
+        self.judge.set_saved_views(views);
+    }
+
     /// Takes back the last teleport, as the player's own button does.
     pub fn undo(&mut self) {
+        self.undo_by(self.settings.teleport.transition);
+    }
+
+    pub(crate) fn undo_by(&mut self, transition: Transition) {
         let mut departure = self.history.pop();
         // With nothing to take back, undo still pulls a head out of a wall, and a body out of a
         // crevice.
@@ -66,7 +76,7 @@ impl Simulation {
             }
             self.judge.body().update_attachment(&mut feet);
             let jump = Jump::to(feet, ArrivalYaw::Stage(stage_yaw), Event::Undo);
-            self.begin_jump(jump, self.settings.teleport.transition);
+            self.begin_jump(jump, transition);
         }
     }
 

@@ -217,8 +217,13 @@ impl Environment {
     };
 
     /// The environment's textures, in the order of the shaders' bindings.
-    pub(in crate::render) fn bindings(&self, fallbacks: &FallbackTextures) -> [Binding; 7] {
+    pub(in crate::render) fn bindings(
+        &self,
+        instead_of_sky: Option<&GpuImage>,
+        fallbacks: &FallbackTextures,
+    ) -> [Binding; 7] {
         let sky = self.sky.as_ref().map_or(&fallbacks.sky, |sky| &sky.texture);
+        let sky = instead_of_sky.unwrap_or(sky);
         let [new, old] = self
             .irradiance
             .new_and_old()

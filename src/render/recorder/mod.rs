@@ -237,6 +237,7 @@ impl<'a> Recorder<'a> {
             if frame.fade > 0.0 || frame.vignette > 0.0 {
                 self.draw_triangles(&pipelines.fade, FULL_SCREEN_TRIANGLE);
             }
+            self.draw_triangles(&pipelines.picture, canvas.vertex_range(Layer::Picture));
             self.draw_triangles(&pipelines.overlay_on_top, canvas.vertex_range(Layer::Top));
             self.draw_triangles(
                 &pipelines.overlay_depth_tested,

@@ -121,4 +121,33 @@ impl Session {
             });
         }
     }
+
+    /// Remembers the saved views for the level's file, if they have changed.
+    pub(super) fn follow_views(&mut self) {
+        let Some(Playing {
+            source,
+            game,
+            journal,
+            ..
+        }) = &mut self.playing
+        else {
+            return;
+        };
+        if source.views == game.views() {
+            return;
+        }
+        source.views = game.views().to_vec();
+        let (files, options, views) = (
+            source.files.clone(),
+            source.options.clone(),
+            source.views.clone(),
+        );
+        if !files.is_empty() && !self.setup.is_unlisted {
+            journal.write_later(move || {
+                let mut list = RecentLevels::read()?;
+                list.set_views(&files, &options, views);
+                list.write()
+            });
+        }
+    }
 }

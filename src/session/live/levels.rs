@@ -11,7 +11,9 @@ use crate::level::Level;
 use crate::player::Simulation;
 use crate::record::Journal;
 use crate::render::{GpuLevel, RenderContext};
-use crate::streaming::{LightStreamer, LoadKind, LoadStatus, LoadedLevel, LoaderEvent, Request};
+use crate::streaming::{
+    LevelSource, LightStreamer, LoadKind, LoadStatus, LoadedLevel, LoaderEvent, Request,
+};
 use crate::terminal::print_message;
 
 impl Session {
@@ -96,17 +98,26 @@ impl Session {
                     playing.journal.log_reload(id, &playing.game);
                 }
                 LoadKind::Open | LoadKind::Restart => {
-                    playing.source = source;
+                    // The loader has not heard of the views that were saved since it opened the level.
+                    let views = if kind == LoadKind::Open {
+                        &source.views
+                    } else {
+                        &playing.source.views
+                    }
+                    .clone();
+                    playing.source = LevelSource { views, ..source };
                     if kind == LoadKind::Open && playing.game.can_stay_in(&judge) {
                         playing.game.stay_in(judge, start, things);
                     } else {
                         playing.game = new_game(judge, things);
                     }
+                    playing.game.set_views(playing.source.views.clone());
                     playing.journal.log_open(id);
                 }
             }
         } else {
-            let game = new_game(judge, things);
+            let mut game = new_game(judge, things);
+            game.set_views(source.views.clone());
             // A replay corrects nothing, so the header says how the level was read.
             let header = self
                 .setup

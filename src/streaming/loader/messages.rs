@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::printable;
 use crate::game::DebugView;
-use crate::level::{Level, LoadOptions, Place};
+use crate::level::{Level, LoadOptions, Place, SavedView};
 use crate::lighting::LevelLights;
 use crate::progress::LoadStage;
 use crate::record::LevelId;
@@ -107,6 +107,8 @@ pub struct LevelSource {
     /// the correction.
     pub options: LoadOptions,
     pub correction: Option<Correction>,
+    /// The saved views, as they were last remembered.
+    pub views: Vec<SavedView>,
     /// Whether only the choice of the file's own scale keeps the level from being corrected.
     pub is_correction_off: bool,
     /// The level's name and hash, while recording.

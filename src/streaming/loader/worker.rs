@@ -271,7 +271,7 @@ impl<'a> Worker<'a> {
             options,
             ..self.setup.clone()
         };
-        setup.take_remembered_marks();
+        setup.take_remembered();
         self.replace_level(setup, ScaleChoice::Kept)
     }
 
@@ -365,6 +365,7 @@ impl<'a> Worker<'a> {
         }
         let source = LevelSource {
             correction,
+            views: self.setup.views.clone(),
             is_correction_off: self.setup.corrects_levels
                 && self.setup.scale_is_chosen
                 && self.setup.options.scale == 1.0,

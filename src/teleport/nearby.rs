@@ -1,0 +1,85 @@
+//! Finds the landing that is nearest to a point, for a player who is sent there.
+
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3};
+
+use super::judge::Judge;
+use super::landing_rules::{LandingRules, Rule};
+use super::verdict::Refusal;
+use crate::body::Surroundings;
+use crate::math::from_xz;
+use crate::world::Hit;
+
+/// How far from the point the landing may be.
+const RADIUS: f32 = 1.0;
+/// Columns are tried in rings round the point, this far apart.
+const SPACING: f32 = 0.2;
+/// The gap between a landing and the ring inside it is halved this many times.
+const REFINEMENTS: usize = 4;
+/// A point this near to a viewpoint means that viewpoint.
+const VIEWPOINT_TOLERANCE: f32 = 0.01;
+
+/// The feet of the nearest landing within a metre of `point`, by the overview's rules. Without one,
+/// it gives what was wrong with the first ground that was tried. The player stands at `from`.
+pub fn landing(judge: &Judge, point: Vec3, from: Vec3) -> Result<Vec3, Refusal> {
+    let mut viewpoints = judge.viewpoints().map(|viewpoint| viewpoint.place.feet);
+    if let Some(feet) = viewpoints.find(|feet| feet.distance(point) < VIEWPOINT_TOLERANCE) {
+        return Ok(feet);
+    }
+    let body = judge.body();
+    let rules = LandingRules::new(&body);
+    // If the player is inside a solid too, such solids are the level's rooms.
+    let is_inside = Surroundings::encloses_feet(&body, from);
+    let waivers: &[Rule] = if is_inside {
+        &[Rule::OutsideSolids]
+    } else {
+        &[]
+    };
+    let distance = |feet: &Vec3| feet.distance(point);
+    let mut refusal = None;
+    let mut nearest_in_column = |offset: Vec2| {
+        let grounds = body.storeys(point + from_xz(offset, RADIUS));
+        let is_good = |ground: &Hit| {
+            let outcome = rules.check(ground, waivers);
+            refusal = refusal.or(outcome.err().map(Rule::refusal));
+            outcome.is_ok()
+        };
+        grounds
+            .take_while(|ground| ground.point.y >= point.y - RADIUS)
+            .filter(|ground| distance(&ground.point) <= RADIUS + f32::EPSILON)
+            .filter(is_good)
+            .map(|ground| ground.point)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    };
+
+    let mut best: Option<(Vec3, Vec2)> = None;
+    for ring in 0..=(RADIUS / SPACING).round() as u8 {
+        let radius = f32::from(ring) * SPACING;
+        if best.is_some_and(|(feet, _)| distance(&feet) <= radius) {
+            break;
+        }
+        // A multiple of four has columns square to walls that run along the axes.
+        let count = (4 * (TAU * f32::from(ring) / 4.0).ceil() as u8).max(1);
+        for step in 0..count {
+            let offset = Vec2::from_angle(TAU * f32::from(step) / f32::from(count)) * radius;
+            if let Some(feet) = nearest_in_column(offset)
+                && best.is_none_or(|(other, _)| distance(&feet) < distance(&other))
+            {
+                best = Some((feet, offset));
+            }
+        }
+    }
+    let Some((mut feet, mut outer)) = best else {
+        return Err(refusal.unwrap_or(Refusal::NoHit));
+    };
+    let mut inner = outer.move_towards(Vec2::ZERO, SPACING);
+    for _ in 0..REFINEMENTS {
+        let middle = inner.midpoint(outer);
+        match nearest_in_column(middle).filter(|nearer| distance(nearer) < distance(&feet)) {
+            Some(nearer) => (feet, outer) = (nearer, middle),
+            None => inner = middle,
+        }
+    }
+    Ok(feet)
+}
