@@ -275,6 +275,18 @@ mod tests {
     }
 
     #[test]
+    fn a_face_that_is_hit_from_its_front_gets_no_grid_wherever_the_eyes_are() {
+        let tester = before_walls(&[(Face::Front, WIDE, -2.0)]);
+        let hit = tester.game.output().aim.unwrap().verdict.hit.unwrap();
+        assert!(
+            !tester
+                .game
+                .world()
+                .is_unseen(&hit, Vec3::new(0.0, 1.7, -4.0))
+        );
+    }
+
+    #[test]
     fn a_hand_that_is_through_an_invisible_wall_shows_it() {
         let mut tester = before_walls(&[(Face::Invisible, WIDE, -0.5)]);
         tester.input.right.aim = Some(Pose::looking(Vec3::new(0.0, 1.4, -0.7), 0.0, 0.0));

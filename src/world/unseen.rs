@@ -19,12 +19,10 @@ impl World {
     pub(crate) fn is_unseen(&self, hit: &Hit, eye: Vec3) -> bool {
         let collider = self.collider(hit);
         let is_on_side_of_cast = hit.normal.dot(eye - hit.point) > 0.0;
-        let shows_front = hit.is_backface != is_on_side_of_cast;
+        // The far side of a hill turns its back to the eye too, but is only out of sight.
+        let is_culled = hit.is_backface && is_on_side_of_cast && !collider.double_sided;
         let is_drawn = collider.drawn && !collider.transparent;
-        if is_drawn && (shows_front || collider.double_sided)
-            || collider.backdrop
-            || collider.nav_mesh
-        {
+        if is_drawn && !is_culled || collider.backdrop || collider.nav_mesh {
             return false;
         }
         let to_eye = if is_on_side_of_cast {
