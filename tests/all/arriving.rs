@@ -85,7 +85,19 @@ fn reading(screen: &XServer, file: &Gltf, options: &str) -> (f64, String) {
 #[test]
 fn a_storey_or_a_door_is_evidence_for_a_correction() {
     let screen = XServer::start();
-    for (name, file) in [("house", with_spawn(&house())), ("yard", yard(true))] {
+    let porch = with_spawn(&[
+        ("Floor", floor()),
+        ("Roof", Shape::block([-4.0, 4.0], [2.7, 2.9], [-4.0, 4.0])),
+        (
+            "Wall",
+            Shape::block([-20.0, 20.0], [0.0, 2.7], [-4.2, -4.0]),
+        ),
+    ]);
+    for (name, file) in [
+        ("house", with_spawn(&house())),
+        ("porch", porch),
+        ("yard", yard(true)),
+    ] {
         for (units, up) in [(1.0, "y"), (100.0, "y"), (1.0, "z"), (1000.0, "z")] {
             let file = exported(file.clone(), units as f32, up == "z");
             assert_eq!(
@@ -103,9 +115,17 @@ fn nothing_is_corrected_without_evidence_or_against_an_option() {
     let screen = XServer::start();
     let cloud = Shape::block([-900.0, 900.0], [300.0, 301.0], [-900.0, 900.0]);
     let land = cloud.clone().translated(0.0, -301.0, 0.0);
+    let front = |z| Shape::block([-6.0, 6.0], [0.0, 6.0], z);
+    let street = Shape::block([-6.0, 6.0], [-0.2, 0.0], [0.0, 3.0]);
+    let alley = with_spawn(&[
+        ("Street", street),
+        ("Wall", front([-0.2, 0.0])),
+        ("Wall", front([3.0, 3.2])),
+    ]);
     let in_centimetres = exported(hall(8.0, 2.7), 100.0, false);
     for (name, file, options) in [
         ("no door", exported(yard(false), 100.0, false), ""),
+        ("an alley", alley, ""),
         ("a corridor", hall(2.3, 3.5), ""),
         (
             "a landscape",

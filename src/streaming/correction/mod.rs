@@ -15,6 +15,8 @@ use storeys::Spaces;
 
 /// A correction that only a door could confirm costs a load of the level, so only so many are tried.
 const MAX_DOOR_TRIALS: usize = 2;
+/// A storey ranks as this many parts that may be doors, since a stray one is common.
+const LEAVES_PER_STOREY: usize = 3;
 
 /// A correction that is worth loading the level with.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +46,8 @@ pub fn candidates(level: &Level, world: &World) -> Vec<Candidate> {
         Up::Y => upright.has_storey(scale),
         // A corridor that is higher than wide is a storey on its side, so this takes more.
         Up::Z => {
-            on_side.has_storey(scale)
+            (on_side.has_closed_storey(scale)
+                || on_side.has_storey(scale) && storeys::is_flat_along_z(level))
                 && !upright.has_usual_height(scale)
                 && storeys::rises_along_z(level)
         }
@@ -56,7 +59,9 @@ pub fn candidates(level: &Level, world: &World) -> Vec<Candidate> {
         };
         (candidate, doors::count_leaves(level, world, correction))
     }));
-    found.sort_by_key(|(_, leaves)| Reverse(*leaves));
+    found.sort_by_key(|(candidate, leaves)| {
+        Reverse(leaves + LEAVES_PER_STOREY * usize::from(candidate.has_storey))
+    });
     log::debug!("corrections, with the parts that may be doors: {found:?}");
     let is_worth_a_load = |(rank, (candidate, leaves)): (usize, (Candidate, usize))| {
         (candidate.has_storey || leaves > 0 && rank < MAX_DOOR_TRIALS).then_some(candidate)

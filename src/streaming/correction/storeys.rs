@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::reading::axes;
 use crate::level::{Instance, Level, Up};
 use crate::math::Bounds;
-use crate::world::{Filter, World};
+use crate::world::{Filter, Hit, World};
 
 /// The clear height of a usual storey, in metres.
 const HEIGHTS: RangeInclusive<f32> = 2.1..=4.5;
@@ -17,14 +17,13 @@ const MIN_SHARE: f32 = 0.4;
 /// A room is this many times as wide as it is high, at least. One on its side is not, since its true
 /// height is then a width.
 const MIN_WIDTH_RATIO: f32 = 1.1;
-/// A room has walls on this many of its four sides, within so many times its height. The air between a
-/// landscape and its clouds has none.
-const MIN_WALLS: usize = 2;
+/// A room has a wall within so many times its height. The air between a landscape and its clouds has
+/// none.
 const MAX_WALL_DISTANCE_RATIO: f32 = 15.0;
 /// The cosine of 2 degrees, by which a floor or a ceiling may slope.
 const MIN_FLAT_COSINE: f32 = 0.9994;
-/// The cosine of 50 degrees. A building may stand at any angle to the axes.
-const MIN_WALL_COSINE: f32 = 0.64;
+/// The sine of 2 degrees, by which a wall may lean.
+const MAX_WALL_SINE: f32 = 0.035;
 /// These limits keep the scan short. The largest parts are read first.
 const MAX_TRIANGLES: usize = 300_000;
 const MAX_FACES: usize = 300;
@@ -39,6 +38,8 @@ struct Space {
     height: f32,
     volume: f32,
     is_room: bool,
+    /// Whether it is closed both ways along its second horizontal axis.
+    is_closed: bool,
 }
 
 /// The covered spaces of a level, along one axis.
@@ -72,26 +73,38 @@ fn largest_flat_faces<'a>(
     faces
 }
 
-/// Whether the space round `middle` has walls, and is wider than it is high both ways.
-fn is_room(world: &World, filter: Filter, middle: Vec3, height: f32, sideways: [Vec3; 2]) -> bool {
-    let reach = MAX_WALL_DISTANCE_RATIO * height;
-    let mut walls = 0;
-    let is_wide = sideways.into_iter().all(|axis| {
-        let mut width = 0.0;
-        for direction in [axis, -axis] {
-            let hit = world.cast_segment(middle, middle + direction * reach, filter);
-            walls += usize::from(hit.is_some_and(|it| it.normal.dot(axis).abs() > MIN_WALL_COSINE));
-            width += hit.map_or(reach, |it| it.point.distance(middle));
+impl Space {
+    /// Looks round from the middle of a column that stands for this area.
+    fn measure(
+        world: &World,
+        filter: Filter,
+        ends: [Vec3; 2],
+        area: f32,
+        [across, along, up]: [Vec3; 3],
+    ) -> Self {
+        let (height, middle) = (ends[0].distance(ends[1]), ends[0].midpoint(ends[1]));
+        let reach = MAX_WALL_DISTANCE_RATIO * height;
+        let cast = |direction: Vec3| world.cast_segment(middle, middle + direction * reach, filter);
+        let sides = [across, along].map(|axis| [cast(axis), cast(-axis)]);
+        let distance = |hit: Option<Hit>| hit.map_or(reach, |it| it.point.distance(middle));
+        let is_wide = |&[one, other]: &[Option<Hit>; 2]| {
+            distance(one) + distance(other) >= MIN_WIDTH_RATIO * height
+        };
+        let mut hits = sides.iter().flatten().flatten();
+        Self {
+            height,
+            volume: area * height,
+            is_room: sides.iter().all(is_wide)
+                && hits.any(|it| it.normal.dot(up).abs() < MAX_WALL_SINE),
+            is_closed: sides[1].iter().all(Option::is_some),
         }
-        width >= MIN_WIDTH_RATIO * height
-    });
-    is_wide && walls >= MIN_WALLS
+    }
 }
 
 impl Spaces {
     /// Measures the spaces along an axis. Without `shells`, what was taken for a sky is left out.
     pub fn scan(level: &Level, world: &World, up: Up, shells: bool) -> Self {
-        let axes @ [across, along, up] = axes(up);
+        let axes @ [.., up] = axes(up);
         let filter = Filter {
             backdrops: shells,
             invisible: false,
@@ -113,12 +126,13 @@ impl Spaces {
                 if hit.is_backface && direction.dot(front) < 0.0 {
                     continue;
                 }
-                let (height, middle) = (hit.point.distance(point), hit.point.midpoint(point));
-                spaces.push(Space {
-                    height,
-                    volume: area * height,
-                    is_room: is_room(world, filter, middle, height, [across, along]),
-                });
+                spaces.push(Space::measure(
+                    world,
+                    filter,
+                    [point, hit.point],
+                    area,
+                    axes,
+                ));
             }
         }
         Self(spaces)
@@ -128,14 +142,17 @@ impl Spaces {
         let all: f32 = self.0.iter().map(|space| space.volume).sum();
         let usual =
             (self.0.iter()).filter(|it| HEIGHTS.contains(&(it.height * scale)) && counts(it));
-        let share = usual.map(|space| space.volume).sum::<f32>() / all;
-        log::trace!("at a scale of {scale}, the share is {share}");
-        share >= MIN_SHARE
+        usual.map(|space| space.volume).sum::<f32>() > MIN_SHARE * all
     }
 
     /// Whether much of the level is rooms of a usual height, at this many metres to the unit.
     pub fn has_storey(&self, scale: f32) -> bool {
         self.is_mostly(scale, |space| space.is_room)
+    }
+
+    /// Like [`Self::has_storey`], but not counting an alley on its side, which is open where its sky was.
+    pub fn has_closed_storey(&self, scale: f32) -> bool {
+        self.is_mostly(scale, |space| space.is_room && space.is_closed)
     }
 
     /// Whether much of the level has a usual height, however narrow it is.
@@ -161,4 +178,12 @@ pub fn rises_along_z(level: &Level) -> bool {
 
     let bounds = level.bounds();
     -(level.origin.z + f64::from(bounds.min.z)) < MAX_SHARE_BELOW_ZERO * f64::from(bounds.size().z)
+}
+
+/// Whether the level is spread out along X and Y, and low along Z.
+pub fn is_flat_along_z(level: &Level) -> bool {
+    const MAX_THICKNESS_RATIO: f32 = 0.3;
+
+    let size = level.bounds().size();
+    size.z < MAX_THICKNESS_RATIO * size.x.min(size.y)
 }
