@@ -146,9 +146,10 @@ enum EventJson<'a> {
 }
 
 impl<'a> EventJson<'a> {
-    fn of(event: GameEvent, game: &'a Game) -> Self {
+    /// `None` for an event that is not printed.
+    fn of(event: GameEvent, game: &'a Game) -> Option<Self> {
         let at = |stance| StanceJson::of(stance, game);
-        match event {
+        Some(match event {
             GameEvent::Player(Event::Spawn(stance)) => Self::Spawn(at(stance)),
             GameEvent::Player(Event::Teleport(stance)) => Self::Teleport(at(stance)),
             GameEvent::Player(Event::Turn(stance)) => Self::Turn(at(stance)),
@@ -185,6 +186,7 @@ impl<'a> EventJson<'a> {
                 node: game.world().node_name(node),
                 at: game.world().file_point(at),
             },
+            GameEvent::Thing(ThingEvent::Impact(_)) => return None,
             GameEvent::Inspect(inspected) => {
                 let level = game.things().level();
                 let property = |(set, name, value): (Option<&str>, &str, &PropertyValue)| {
@@ -224,7 +226,7 @@ impl<'a> EventJson<'a> {
                     width: clearance.width.map(length),
                 }
             }
-        }
+        })
     }
 }
 
@@ -257,7 +259,7 @@ impl EventLog {
         self.t += dt;
         game.events()
             .iter()
-            .map(|&event| self.line(EventJson::of(event, game)))
+            .filter_map(|&event| Some(self.line(EventJson::of(event, game)?)))
             .collect()
     }
 

@@ -5,6 +5,7 @@ mod blueprint;
 mod grabbable;
 mod hands;
 mod hold;
+mod impact;
 mod internal_edges;
 mod marks;
 mod player_contact;
@@ -15,4 +16,5 @@ mod solver;
 mod state;
 
 pub use hands::Holder;
+pub use impact::Impact;
 pub use state::{ThingEvent, Things};

@@ -6,6 +6,7 @@ use glam::{Affine3A, Vec3};
 use rapier3d::prelude::{PhysicsWorld, Pose, RigidBody, RigidBodyHandle};
 
 use super::blueprint::Blueprint;
+use super::impact::{Impact, ImpactDetector};
 use super::internal_edges::FixInternalEdges;
 use super::probe::{STILL, first_crossing};
 use super::scenery::{Scenery, Source};
@@ -57,6 +58,10 @@ pub struct Thing {
     covered: Bounds,
     /// A pose that it has stayed close to, and for how many seconds.
     lingering: (Pose, f32),
+    impacts: ImpactDetector,
+    /// Whether it has left the level and been put back, and has neither rested nor been held since. Its
+    /// impacts don't count, since one that starts on a slope goes round like this for ever.
+    is_returning: bool,
 }
 
 impl Thing {
@@ -100,6 +105,13 @@ impl Thing {
             .transformed(&self.world_from_rest);
         self.has_moved = true;
     }
+}
+
+/// What has happened to a thing in a step.
+pub enum Outcome {
+    Impact(Impact),
+    /// It has come to rest somewhere new.
+    Rest,
 }
 
 pub struct Solver {
@@ -157,6 +169,8 @@ impl Solver {
                 .then_some(blueprint.rest_bounds.centre()),
             covered,
             lingering: (blueprint.rest_pose(), 0.0),
+            impacts: ImpactDetector::default(),
+            is_returning: false,
             blueprint,
         });
     }
@@ -183,10 +197,7 @@ impl Solver {
     }
 
     pub fn is_touching(&self, thing: usize) -> bool {
-        let colliders = self.body(thing).colliders().iter();
-        colliders
-            .flat_map(|&it| self.physics.contact_pairs_with(it))
-            .any(|it| it.has_any_active_contact())
+        is_touching(&self.physics, self.things[thing].body)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -248,8 +259,8 @@ impl Solver {
         });
     }
 
-    /// Makes one step, and calls `on_rest` with each thing that has come to rest somewhere new.
-    pub fn step(&mut self, source: Source, mut on_rest: impl FnMut(&Thing)) {
+    /// Makes one step, and reports what has happened to each thing.
+    pub fn step(&mut self, source: Source, mut report: impl FnMut(&Thing, Outcome)) {
         self.rouse_neighbours();
         let Self {
             physics,
@@ -259,6 +270,7 @@ impl Solver {
         for thing in things.iter_mut().filter(|thing| thing.is_awake) {
             let body = &physics.bodies[thing.body];
             thing.previous = *body.position();
+            thing.impacts.begin_step(body.linvel());
             let reach = thing.blueprint.radius()
                 + body.linvel().length().min(MAX_SPEED) * STEP
                 + SCENERY_MARGIN;
@@ -277,13 +289,26 @@ impl Solver {
             if thing.is_dormant || body.is_sleeping() && !thing.is_awake {
                 continue;
             }
-            keep_out_of_walls(source, thing, body);
+            let was_stopped = keep_out_of_walls(source, thing, body);
+            if let Some(speed) = thing.impacts.end_step(body.linvel())
+                && !thing.is_returning
+                && (was_stopped || is_touching(physics, thing.body))
+            {
+                let impact = Impact {
+                    at: physics.bodies[thing.body].translation(),
+                    speed,
+                    size: thing.blueprint.rest_bounds.size().max_element(),
+                };
+                report(thing, Outcome::Impact(impact));
+            }
+            let body = &mut physics.bodies[thing.body];
             let (position, rest) = (body.position().translation, thing.blueprint.rest_pose());
             if thing.is_lost(source.world.bounds_without_sky, body) {
                 body.set_position(rest, true);
                 body.set_vels(Default::default(), true);
                 body.set_enabled(true);
                 thing.previous = rest;
+                thing.is_returning = true;
             }
             if !thing.is_awake {
                 thing.lingering.1 = 0.0;
@@ -292,6 +317,7 @@ impl Solver {
             }
             thing.note_pose(body.position());
             thing.is_awake = !body.is_sleeping();
+            thing.is_returning &= thing.is_awake && !thing.is_leaving_hand;
             if !thing.is_awake {
                 thing.previous = *body.position();
                 thing.show_at(body.position());
@@ -300,16 +326,24 @@ impl Solver {
                     .is_none_or(|it| it.distance(position) > MIN_MOVE)
                 {
                     thing.rested_at = Some(position);
-                    on_rest(thing);
+                    report(thing, Outcome::Rest);
                 }
             }
         }
     }
 }
 
+fn is_touching(physics: &PhysicsWorld, body: RigidBodyHandle) -> bool {
+    let colliders = physics.bodies[body].colliders().iter();
+    colliders
+        .flat_map(|&it| physics.contact_pairs_with(it))
+        .any(|it| it.has_any_active_contact())
+}
+
 /// Takes back a step in which a thing's core has crossed the level's surface. rapier's own continuous
 /// collision detection does not cover what is squeezed through, or hit hard where no scenery was yet.
-fn keep_out_of_walls(source: Source, thing: &Thing, body: &mut RigidBody) {
+/// Returns whether it did.
+fn keep_out_of_walls(source: Source, thing: &Thing, body: &mut RigidBody) -> bool {
     let [from, to] =
         [&thing.previous, body.position()].map(|pose| pose.transform_point(thing.blueprint.core));
     let path = [from, to + (to - from).normalize_or_zero() * CORE_CLEARANCE];
@@ -326,5 +360,7 @@ fn keep_out_of_walls(source: Source, thing: &Thing, body: &mut RigidBody) {
             true,
         );
         body.set_linvel(body.linvel().reject_from_normalized(wall.normal), true);
+        return true;
     }
+    false
 }

@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::blueprint::Blueprint;
 use super::hold::Hold;
+use super::impact::Impact;
 use super::player_contact::PlayerShape;
 use super::scenery::Source;
-use super::solver::{STEP, Solver, Thing};
+use super::solver::{Outcome, STEP, Solver, Thing};
 use crate::level::{Level, NodeTree};
 use crate::math::{Bounds, Pose};
 use crate::player::{Event, Simulation};
@@ -34,6 +35,8 @@ pub enum ThingEvent {
     Release(NodeId),
     /// A thing has come to rest, with the middle of its AABB at this point.
     Rest(NodeId, Vec3),
+    /// A thing has hit something, or been hit. It is heard, and not printed.
+    Impact(Impact),
 }
 
 pub struct Things {
@@ -142,6 +145,11 @@ impl Things {
     /// The transform from where a node was loaded to where it is, if it is loose.
     pub fn world_from_rest(&self, node: u32) -> Option<Affine3A> {
         Some(self.loose()[*self.thing_of.get(&node)?].world_from_rest)
+    }
+
+    /// The middle of the thing that a node goes with, if it is loose.
+    pub fn centre_of(&self, node: NodeId) -> Option<Vec3> {
+        Some(self.loose()[*self.thing_of.get(&node.0)?].bounds.centre())
     }
 
     /// Lists in order the nodes that are loose, each with its transform, and those that are hidden.
@@ -362,11 +370,13 @@ impl Things {
                 share,
                 was_idle,
             );
-            solver.step(source, |thing| {
-                self.events.push(ThingEvent::Rest(
-                    NodeId(thing.blueprint.node),
-                    bounds_centre(source, thing),
-                ));
+            solver.step(source, |thing, outcome| {
+                self.events.push(match outcome {
+                    Outcome::Impact(impact) => ThingEvent::Impact(impact),
+                    Outcome::Rest => {
+                        ThingEvent::Rest(NodeId(thing.blueprint.node), bounds_centre(source, thing))
+                    }
+                });
             });
         }
         for thing in solver.things.iter_mut().filter(|thing| thing.is_awake) {
