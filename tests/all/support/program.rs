@@ -1,4 +1,5 @@
-//! Runs the program as a user would, in a folder of its own, with no display and no runtime.
+//! Runs the program as a user would, in a folder of its own, with no display, no runtime and no
+//! sound server.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -68,6 +69,11 @@ impl TestDir {
         std::fs::read_to_string(self.path(name)).unwrap_or_default()
     }
 
+    /// The only place where the program looks for a sound server.
+    pub fn sound_socket(&self) -> PathBuf {
+        self.path("sound-socket")
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(PROGRAM);
         command
@@ -79,6 +85,8 @@ impl TestDir {
             .env_remove("RUST_LOG")
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY")
+            .env("PULSE_SERVER", self.sound_socket())
+            .env("PULSE_COOKIE", "/dev/null")
             .env("XR_RUNTIME_JSON", self.path("no-runtime.json"));
         command.env(
             "VK_INSTANCE_LAYERS",
