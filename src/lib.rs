@@ -53,6 +53,8 @@ mod teleport;
 mod world;
 
 #[cfg(feature = "play")]
+mod audio;
+#[cfg(feature = "play")]
 mod audit;
 #[cfg(feature = "play")]
 mod canvas;

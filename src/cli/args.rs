@@ -52,7 +52,7 @@ pub enum Command {
     Audit(Audit),
     /// Times stereo frames along the tour, off screen
     Bench(Bench),
-    /// Checks OpenXR, the headset, Vulkan and the display
+    /// Checks OpenXR, the headset, Vulkan, the display and sound
     Doctor {
         /// Also writes a text file to send with a question, with the log of the last session
         #[arg(long, value_name = "FILE")]
@@ -134,6 +134,9 @@ pub struct Replay {
     /// Also writes the events to a file
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
+    /// Saves what the player hears, as 16-bit stereo
+    #[arg(long, value_name = "FILE")]
+    pub wav: Option<PathBuf>,
     #[command(flatten)]
     pub shot: Shot,
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::report::Report;
+use crate::audio;
 use crate::error::{Error, Result};
 use crate::files::OutputFiles;
 use crate::platform::window::Display;
@@ -69,6 +70,14 @@ pub fn run(mut setup: Setup, report_path: &Option<PathBuf>) -> Result<()> {
         "display",
         Display::connect().map(|_| "a window can be opened".into()),
     )?;
+    if setup.settings.audio.volume == 0.0 {
+        check("sound", Ok("off, since audio.volume is 0".into()))?;
+    } else {
+        let device = audio::find_device();
+        print_check("sound", device.as_deref())?;
+        // Headphones are often named after their owner.
+        report.add("sound", device.as_ref().map(|_| "found"));
+    }
     if let Some(path) = &setup.config {
         let state = if path.exists() {
             ""

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::args::{Common, Replay};
 use super::options::TextureMode;
 use super::screenshot::ScreenshotCamera;
+use crate::audio::Soundtrack;
 use crate::error::Result;
 use crate::files::{LineFile, OutputFiles};
 use crate::game::{BackgroundTiming, Game, GameEvent};
@@ -45,6 +46,17 @@ fn remark(setup: &mut Setup, game: &mut Game, marks: &[(String, String)]) -> Res
     Ok(())
 }
 
+/// The seconds that a script lasts, at `hz` frames a second.
+fn duration(script: &Script, hz: f64) -> f64 {
+    let mut seconds = 0.0;
+    for step in &script.steps {
+        let mut frames = step.frames(hz);
+        let count = frames.size_hint().0 as f64;
+        seconds += frames.next().map_or(0.0, |(_, dt)| count * dt);
+    }
+    seconds
+}
+
 fn play(
     setup: &mut Setup,
     script: &Script,
@@ -52,6 +64,7 @@ fn play(
     game: &mut Game,
     log: &mut EventLog,
     sink: &mut EventSink,
+    soundtrack: &mut Option<Soundtrack>,
 ) -> Result<()> {
     let mut migration = script.migration();
     for step in &script.steps {
@@ -68,6 +81,9 @@ fn play(
         for (input, dt) in step.frames(replay.hz) {
             migration.apply(game, &input)?;
             game.step(&input, dt as f32)?;
+            if let Some(soundtrack) = soundtrack {
+                soundtrack.advance(game, dt);
+            }
             for line in log.advance(game, dt) {
                 sink.write(&line)?;
             }
@@ -88,8 +104,11 @@ fn play(
 }
 
 pub fn run(replay: &Replay, common: &Common) -> Result<()> {
-    let outputs =
-        OutputFiles::from_options(&[("--events", &replay.events), ("--shot", &replay.shot.shot)]);
+    let outputs = OutputFiles::from_options(&[
+        ("--events", &replay.events),
+        ("--wav", &replay.wav),
+        ("--shot", &replay.shot.shot),
+    ]);
     let script = if replay.script == Path::new("-") {
         outputs.check_not_stdin()?;
         Script::read(None)?
@@ -104,6 +123,10 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
     )?;
     setup.will_write(outputs)?;
     script.check_settings(&setup.settings)?;
+    let wav = replay.wav.as_deref();
+    let mut soundtrack = wav
+        .map(|path| Soundtrack::new(path, duration(&script, replay.hz)))
+        .transpose()?;
     warn_all(&script.warnings);
     setup.identifies_level = script.header.level.is_some();
     let prepared = setup.load()?;
@@ -132,8 +155,19 @@ pub fn run(replay: &Replay, common: &Common) -> Result<()> {
         has_files: !setup.outputs.is_empty(),
     };
     let mut log = EventLog::default();
-    play(&mut setup, &script, replay, &mut game, &mut log, &mut sink)?;
+    play(
+        &mut setup,
+        &script,
+        replay,
+        &mut game,
+        &mut log,
+        &mut sink,
+        &mut soundtrack,
+    )?;
     sink.write(&log.milestone(Milestone::End, &game))?;
+    if let Some(soundtrack) = soundtrack {
+        soundtrack.save()?;
+    }
     if let Some(camera) = camera {
         camera.capture(&setup, &game)?;
     }
