@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::frame_count::FrameCount;
 use super::notice::Notice;
 use super::{compose, screenshot};
+use crate::audio::Speaker;
 use crate::error::{Result, printable};
 use crate::game::{
     BackgroundTiming, Choice, DebugView, Demo, DemoChange, Game, GameEvent, HostState,
@@ -64,6 +65,7 @@ pub struct Session {
     context: Arc<RenderContext>,
     light: LightStreamer,
     loader: Loader,
+    speaker: Speaker,
     dialog: Option<Job<Option<Vec<PathBuf>>>>,
     /// The seconds that are left until a screenshot.
     self_timer: Option<f32>,
@@ -97,6 +99,7 @@ impl Session {
             self_timer: None,
             light: LightStreamer::start(&context.gpu, setup.sky.as_ref())?,
             loader,
+            speaker: Speaker::start(),
             setup,
             files,
             playing: None,
@@ -453,6 +456,7 @@ impl Session {
         let input = input.checked();
         game.step(&input, dt)?;
         journal.log_step(game, &input, dt);
+        self.speaker.advance(game, dt);
         self.quit |= game.events().contains(&GameEvent::Quit);
         match self.demo.step(game, dt)? {
             Some(DemoChange::Started) => journal.log_milestone(Milestone::DemoStart, game),
