@@ -91,7 +91,7 @@ fn draw_anchors(canvas: &mut Canvas, player: &Simulation) {
     let mut nearest = ArrayVec::<(f32, &Anchor), { MAX_ANCHORS + 1 }>::new();
     let mut max_distance_squared =
         (ANCHOR_RANGE_FACTOR * player.settings().teleport.max_distance).powi(2);
-    for anchor in player.judge().anchors() {
+    for anchor in player.judge().snap_targets() {
         let distance_squared = anchor.place.feet.distance_squared(canvas.camera);
         if distance_squared < max_distance_squared && anchor.is_usable() {
             let rank = nearest.partition_point(|(other, _)| *other <= distance_squared);

@@ -105,6 +105,13 @@ pub fn markup_warnings(judge: &Judge) -> Vec<String> {
             anchor.name
         ));
     }
+    if judge.rules().is_anchors_only() && judge.viewpoints().next().is_none() {
+        warnings.push(
+            "teleport.reach is `anchors`, but the level has no viewpoint; mark an `anchor`, or use \
+             `anywhere`"
+                .into(),
+        );
+    }
     for name in &judge.rules().arc.ignore_layers {
         if judge.world().layer(name).is_none() {
             warnings.push(format!(

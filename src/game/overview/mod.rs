@@ -51,7 +51,13 @@ impl Overview {
     /// Opens the overview in front of `head`, which is in stage space.
     fn open(player: &Simulation, head: Pose, cutaway: Cutaway) -> Self {
         let stance = player.output().stance;
-        let floor = head.position.y - (stance.head.y - stance.feet.y);
+        let settings = player.settings();
+        // Eyes at a chosen height say nothing of the real floor, and low ones would put it too high.
+        let eye_height = match settings.comfort.chosen_eye_height() {
+            Some(_) => settings.body.eye_height(),
+            None => stance.head.y - stance.feet.y,
+        };
+        let floor = head.position.y - eye_height;
         Self {
             miniature: cutaway
                 .region

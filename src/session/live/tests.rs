@@ -20,6 +20,7 @@ fn new_session() -> Session {
         ..Setup::default()
     };
     setup.settings.render.indirect = false;
+    setup.settings.audio.volume = 0.0;
     let launch = Launch {
         first: PendingLoad::with_head_start(&setup).unwrap(),
         setup,
