@@ -213,6 +213,7 @@ impl Player {
 pub fn run(mut setup: Setup, bench: &Bench, next_level: &Path) -> Result<()> {
     setup.settings.exhibit = Default::default();
     setup.is_unlisted = true;
+    setup.settings.audio.volume = 0.0;
     // Play only warns of a level that it can't open, and would wait for it in vain.
     Setup {
         level: vec![next_level.to_owned()],

@@ -11,7 +11,7 @@ use super::theme;
 use super::ui_state::{ControlNames, Device, UiState};
 use crate::canvas::{Canvas, Icon, Layer, Plane};
 use crate::game::{Game, Lesson};
-use crate::settings::{ArcShow, Side};
+use crate::settings::{ArcShow, Reach, Side};
 
 /// The width of the words, in line heights.
 const HEADSET_WIDTH: f32 = 11.0;
@@ -104,13 +104,16 @@ impl Hint {
             (Lesson::Walk, _) | (Lesson::Turn, Device::BareHand) => aiming_hand.other(),
             _ => aiming_hand,
         };
-        let words = match device {
+        let mut words: String = match device {
             Device::Mouse => mouse_words(lesson, holds_to_aim).into(),
             Device::BareHand => gesture_words(lesson, holds_to_aim, is_alone)?.into(),
             Device::Controller(names) => {
                 controller_words(lesson, holds_to_aim, is_alone, names, side)?
             }
         };
+        if game.settings().teleport.reach == Reach::Anchors {
+            words = words.replace("the floor", "a ring");
+        }
         let (icon, title, control) = match lesson {
             Lesson::Teleport => (Icon::Spline, "Teleport", Control::Trigger),
             Lesson::Turn => (Icon::RotateCw, "Turn", Control::Axis),

@@ -88,6 +88,9 @@ pub fn lines(game: &Game, ui: &UiState) -> Vec<String> {
     if modes.through {
         lines.push("The next teleport goes through a wall".into());
     }
+    if game.output().walking_hand == hand && !modes.flying {
+        lines.push("Click the stick\tAim with it again".into());
+    }
     if modes.flying {
         lines.push(format!("{walk}\tFly where you look"));
         lines.push(format!("{}\tLand", if ui.headset { "Menu" } else { "F" }));

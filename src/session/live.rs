@@ -13,6 +13,7 @@ use std::time::Instant;
 
 use super::frame_count::FrameCount;
 use super::notice::Notice;
+use crate::audio::Speaker;
 use crate::error::Result;
 use crate::game::{DebugView, Demo, DemoChange, Game, GameEvent};
 use crate::jobs::Job;
@@ -62,6 +63,7 @@ pub struct Session {
     context: Arc<RenderContext>,
     light: LightStreamer,
     loader: Loader,
+    speaker: Speaker,
     dialog: Option<Job<Option<Vec<PathBuf>>>>,
     /// The level that is being opened.
     opening: Option<LoadStatus>,
@@ -101,6 +103,7 @@ impl Session {
             screenshots: Screenshots::new(),
             light: LightStreamer::start(&context.gpu, setup.sky.as_ref())?,
             loader,
+            speaker: Speaker::start(),
             setup,
             files,
             playing: None,
@@ -184,6 +187,7 @@ impl Session {
         let input = input.checked();
         game.step(&input, dt)?;
         journal.log_step(game, &input, dt);
+        self.speaker.advance(game, dt);
         self.quit |= game.events().contains(&GameEvent::Quit);
         match self.demo.step(game, dt)? {
             Some(DemoChange::Started) => journal.log_milestone(Milestone::DemoStart, game),
