@@ -175,6 +175,7 @@ impl CueFinder {
             }
             GameEvent::Menu { open } => Sound::Menu { open },
             GameEvent::Measure(_) => Sound::Click,
+            GameEvent::Cue => Sound::Warning,
             _ => return None,
         };
         Some(Cue {
@@ -215,8 +216,15 @@ impl CueFinder {
         let (has_menu, open) = (game.menu().is_some(), game.overview().is_some());
         let had_menu = std::mem::replace(&mut self.had_menu, has_menu);
         let had_overview = std::mem::replace(&mut self.had_overview, open);
-        // The game makes the first of these itself, and a drag makes the second in every frame.
-        let is_click = |choice: &Choice| !matches!(choice, Choice::Cut | Choice::Model(_));
+        // The game makes the first of these itself, a drag makes the second in every frame, and the
+        // rest are a guide's.
+        let is_click = |choice: &Choice| {
+            use Choice::{Cut, Forget, Model, Point, Save, Send};
+            !matches!(
+                choice,
+                Cut | Model(_) | Send(_) | Point(_) | Save(_) | Forget(_)
+            )
+        };
         // A click that closes the menu, and a jump that closes the overview, have sounds already.
         let mut events = game.output().events.iter();
         let has_jumped = events.any(|event| matches!(event, Event::Teleport(_)));

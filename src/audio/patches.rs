@@ -44,6 +44,8 @@ pub enum Sound {
         open: bool,
     },
     Click,
+    /// A guide is about to move the player.
+    Warning,
     /// A door begins to move.
     Door {
         open: bool,
@@ -153,6 +155,7 @@ impl Sound {
             }
             Self::Menu { open } => toggle([440.0, 587.0], open, 0.045),
             Self::Overview { open } => toggle([262.0, 392.0], open, 0.09),
+            Self::Warning => chime([523.0, 784.0], 0.1, 0.16),
             Self::Click => patch([
                 Layer::sine(740.0, 0.07, 0.009).attack(0.002),
                 Layer::noise(1500.0, 0.02, 0.004).attack(0.002),

@@ -102,6 +102,7 @@ impl Common {
             config,
             outputs: OutputFiles::default(),
             given_marks: self.mark.clone(),
+            views: Vec::new(),
             given_warnings: Vec::new(),
         })
     }

@@ -8,6 +8,8 @@ const MIN_LINE: f32 = 12.0;
 /// The heights of the bar of keys, and of the plan's title, in lines.
 const BAR_LINES: f32 = 2.0;
 const TITLE_LINES: f32 = 2.4;
+/// A smaller window has space only for the picture.
+const MIN_SHARED_SIZE: Vec2 = Vec2::new(560.0, 320.0);
 /// The width of the menu's button, in lines.
 const BUTTON_LINES: f32 = 5.0;
 
@@ -119,6 +121,7 @@ impl Layout {
             guide: None,
         };
         let plan_share = match arrangement {
+            _ if window.size().cmplt(MIN_SHARED_SIZE).any() => return layout,
             Arrangement::Beside => 0.36,
             Arrangement::LargePlan => 0.68,
             Arrangement::PictureOnly => return layout,

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use glam::Vec2;
+
+use super::layout::Rect;
 use super::storey_plan::{Snapshot, StoreyPlan};
 use crate::game::Game;
 use crate::jobs::Job;
@@ -34,13 +37,15 @@ impl Plans {
     }
 
     /// `loads` counts the levels that have arrived.
-    pub fn update(&mut self, game: &Game, loads: u32) {
+    pub fn update(&mut self, game: &Game, loads: u32, pane: Rect, margin: f32) {
         match Job::take_finished(&mut self.job) {
             Some(Ok(plan)) => {
+                // Tests find their places on the plan by this.
+                let mapping = plan.fitted_to(pane, margin);
+                let pixels = serde_json::json!([mapping.to_pixel(Vec2::ZERO), mapping.scale]);
                 log::debug!(
-                    "the plan shows {} {}",
-                    plan.title,
-                    serde_json::json!([plan.region.bounds.min, plan.region.bounds.max])
+                    "the plan of {} has its origin and scale at {pixels}",
+                    plan.title
                 );
                 self.shown = Some(plan.into());
             }

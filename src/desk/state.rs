@@ -138,8 +138,8 @@ impl Desk {
         let picture = game.map(|game| game.settings().xr.mirror_picture);
         let mut view = DeskView::empty(self.layout(), self.framing(picture.unwrap_or_default()));
         let Some(game) = game else { return view };
-        if view.layout.guide.is_some() {
-            self.plans.update(game, loads);
+        if let Some(panes) = view.layout.guide {
+            self.plans.update(game, loads, panes.plan, view.layout.line);
             view.plan.clone_from(&self.plans.shown);
         }
         let stance = game.output().stance;

@@ -217,7 +217,10 @@ impl Display {
             outcome
         };
         std::thread::scope(|scope| {
-            let thread = scope.spawn(frame_thread);
+            let named = std::thread::Builder::new().name("frames".into());
+            let thread = named
+                .spawn_scoped(scope, frame_thread)
+                .map_err(no_display_error)?;
             let ended = self.0.run_app(&mut handler);
             handler.forward_event(PlatformEvent::Window(WindowEvent::Destroyed));
             drop(handler);

@@ -155,9 +155,11 @@ impl<'a> EventJson<'a> {
             GameEvent::Player(Event::Turn(stance)) => Self::Turn(at(stance)),
             GameEvent::Player(Event::Undo(stance)) => Self::Undo(at(stance)),
             GameEvent::Player(Event::Rescue(stance)) => Self::Rescue(at(stance)),
-            GameEvent::Player(Event::Refused(refusal)) => Self::Refused {
-                reason: refusal.name(),
-            },
+            GameEvent::Player(Event::Refused(refusal)) | GameEvent::SendRefused(refusal) => {
+                Self::Refused {
+                    reason: refusal.name(),
+                }
+            }
             GameEvent::Player(Event::Contact(phase, contact)) => Self::Contact {
                 phase: if phase == Phase::Exit {
                     "exit"
@@ -186,7 +188,7 @@ impl<'a> EventJson<'a> {
                 node: game.world().node_name(node),
                 at: game.world().file_point(at),
             },
-            GameEvent::Thing(ThingEvent::Impact(_)) => return None,
+            GameEvent::Thing(ThingEvent::Impact(_)) | GameEvent::Cue => return None,
             GameEvent::Inspect(inspected) => {
                 let level = game.things().level();
                 let property = |(set, name, value): (Option<&str>, &str, &PropertyValue)| {

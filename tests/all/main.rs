@@ -37,6 +37,7 @@ mod fbx_and_obj;
 mod first_minute;
 mod foliage;
 mod formats;
+mod guide;
 mod houses;
 mod ifc;
 mod interruptions;

@@ -11,5 +11,5 @@ mod view;
 pub use layout::MenuCell;
 pub use panel::MenuPanel;
 pub use rows::{Audience, HostState, MenuContext, Row};
-pub use setting_rows::{Arrow, Audience, RowValue, SettingRow};
+pub use setting_rows::{Arrow, RowValue, SettingRow};
 pub use view::{MenuView, ShownCell};

@@ -142,7 +142,11 @@ impl Mirror {
         if let Some(eye) = eye.filter(|_| snapshot.is_some()) {
             self.desk.set_picture(eye);
         }
-        if let Some(window_size) = self.size_if_ready() {
+        let Some(window_size) = self.size_if_ready() else {
+            return;
+        };
+        // A view without a picture must not take the place of the next one that has.
+        if snapshot.is_some() || self.window.as_ref().is_some_and(|it| it.thread.is_idle()) {
             let view = self.desk.view(game, session.loads, window_size);
             self.show(Content::Desk(snapshot, Box::new(view)));
         }

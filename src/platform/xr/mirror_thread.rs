@@ -146,6 +146,10 @@ impl MirrorThread {
         self.thread.check()
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.in_flight == 0
+    }
+
     pub fn has_capacity(&self) -> bool {
         !self.is_disabled && self.in_flight < MAX_IN_FLIGHT
     }
