@@ -9,10 +9,10 @@ use image::{GrayImage, Luma};
 
 use super::icon::Icon;
 use super::sdf;
-use super::typesetter::Typesetter;
+use super::typesetter::{IMAGE_HEIGHT, Typesetter};
 
 /// The size of a cell, in pixels.
-const CELL: UVec2 = UVec2::new(48, 52);
+const CELL: UVec2 = UVec2::new(48, (IMAGE_HEIGHT * PIXELS_PER_LINE).round() as u32);
 const COLUMNS: u32 = 24;
 pub const PIXELS_PER_LINE: f32 = 42.0;
 /// The pixels that are free at each end of a glyph or a strip, for the SDF to fall off in.

@@ -17,8 +17,8 @@ macro_rules! icons {
 }
 
 icons! {
-    Anchor Armchair ArrowRight Ban Box Building2 Camera ChevronDown ChevronLeft ChevronRight
-    ChevronUp Compass Contrast DoorOpen Eye EyeOff FolderOpen Footprints Gauge Hand
+    Armchair ArrowRight Ban Box Building2 Camera ChevronDown ChevronLeft ChevronRight
+    ChevronUp Compass Contrast DoorOpen Eye FolderOpen Footprints Gauge Hand
     House Info Layers Lightbulb MapPin Menu Moon MoveHorizontal MoveVertical Plane
     Power Presentation RotateCw Route Ruler Scaling Scan ScanSearch Sparkles Spline
     SquareDashed Sun SunDim Sunrise Tag Timer TriangleAlert Undo2 Volume2 Wrench

@@ -10,12 +10,13 @@ use cosmic_text::{
 };
 use image::GrayImage;
 
-use super::font::FontAtlas;
 use super::icon::Icon;
 use crate::error::excerpt;
 
 /// The font size for a line that is 1 high.
 const EM: f32 = 0.86;
+/// The height of a rasterised line that is 1 high, which leaves room for accents and for an SDF.
+pub(super) const IMAGE_HEIGHT: f32 = 52.0 / 42.0;
 /// A line is cut to this length, since a name from a file may be of any length.
 const MAX_CHARACTERS: usize = 120;
 
@@ -104,10 +105,9 @@ impl Typesetter {
         image
     }
 
-    /// Returns the text's coverage of each pixel, with `margin` pixels free at each end. Like a cell
-    /// of the atlas, the image is a little higher than the line.
+    /// Returns the text's coverage of each pixel, with `margin` pixels free at each end.
     pub fn rasterise_line(&mut self, text: &str, line_pixels: f32, margin: u32) -> GrayImage {
-        let metrics = Metrics::new(EM * line_pixels, (FontAtlas::CELL.y * line_pixels).round());
+        let metrics = Metrics::new(EM * line_pixels, (IMAGE_HEIGHT * line_pixels).round());
         let buffer = self.shape(&excerpt(text, MAX_CHARACTERS), text_style(text), metrics);
         self.rasterise(buffer, margin)
     }
@@ -119,7 +119,7 @@ impl Typesetter {
         line_pixels: f32,
         margin: u32,
     ) -> GrayImage {
-        let metrics = Metrics::new(EM * line_pixels, (FontAtlas::CELL.y * line_pixels).round());
+        let metrics = Metrics::new(EM * line_pixels, (IMAGE_HEIGHT * line_pixels).round());
         let style = Attrs::new().family(Family::Name("lucide"));
         let buffer = self.shape(&icon.character().to_string(), style, metrics);
         self.rasterise(buffer, margin)

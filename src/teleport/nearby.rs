@@ -53,33 +53,31 @@ pub fn landing(judge: &Judge, point: Vec3, from: Vec3) -> Result<Vec3, Refusal> 
             .min_by(|a, b| distance(a).total_cmp(&distance(b)))
     };
 
-    let mut best: Option<(Vec3, Vec2)> = None;
+    let mut best: Option<Vec3> = None;
     for ring in 0..=(RADIUS / SPACING).round() as u8 {
         let radius = f32::from(ring) * SPACING;
-        if best.is_some_and(|(feet, _)| distance(&feet) <= radius) {
+        if best.is_some_and(|feet| distance(&feet) <= radius - SPACING + f32::EPSILON) {
             break;
         }
         // A multiple of four has columns square to walls that run along the axes.
         let count = (4 * (TAU * f32::from(ring) / 4.0).ceil() as u8).max(1);
         for step in 0..count {
-            let offset = Vec2::from_angle(TAU * f32::from(step) / f32::from(count)) * radius;
-            if let Some(feet) = nearest_in_column(offset)
-                && best.is_none_or(|(other, _)| distance(&feet) < distance(&other))
-            {
-                best = Some((feet, offset));
+            let mut outer = Vec2::from_angle(TAU * f32::from(step) / f32::from(count)) * radius;
+            let Some(mut feet) = nearest_in_column(outer) else {
+                continue;
+            };
+            let mut inner = outer.move_towards(Vec2::ZERO, SPACING);
+            for _ in 0..REFINEMENTS {
+                let middle = inner.midpoint(outer);
+                match nearest_in_column(middle).filter(|it| distance(it) < distance(&feet)) {
+                    Some(nearer) => (feet, outer) = (nearer, middle),
+                    None => inner = middle,
+                }
+            }
+            if best.is_none_or(|other| distance(&feet) < distance(&other)) {
+                best = Some(feet);
             }
         }
     }
-    let Some((mut feet, mut outer)) = best else {
-        return Err(refusal.unwrap_or(Refusal::NoHit));
-    };
-    let mut inner = outer.move_towards(Vec2::ZERO, SPACING);
-    for _ in 0..REFINEMENTS {
-        let middle = inner.midpoint(outer);
-        match nearest_in_column(middle).filter(|nearer| distance(nearer) < distance(&feet)) {
-            Some(nearer) => (feet, outer) = (nearer, middle),
-            None => inner = middle,
-        }
-    }
-    Ok(feet)
+    best.ok_or(refusal.unwrap_or(Refusal::NoHit))
 }

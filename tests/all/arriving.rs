@@ -247,7 +247,7 @@ fn another_level_keeps_the_player_only_where_it_has_good_ground() {
     let (mut game, _) = open(&screen, &folder, &format!("{QUICK} --spawn 5003,0,2,90"));
 
     folder.write("other.glb", design("Floor", 9.0));
-    choose_on_levels_page(&screen, &mut game, "Open a file...");
+    choose_on_levels_page(&screen, &mut game, "Open a file…");
     game.wait_for_log("other.glb\n");
     wait_for("the note", || {
         folder

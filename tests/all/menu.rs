@@ -341,7 +341,7 @@ fn a_scale_is_remembered_and_recent_levels_open_or_report_an_error() {
         game.expect("menu");
     };
     for (label, start) in [
-        ("Open a file...", (1.0, 5.0, 8.0)),
+        ("Open a file…", (1.0, 5.0, 8.0)),
         ("level.glb", (2.0, 0.0, 1.0)),
     ] {
         choose(&mut game, label);

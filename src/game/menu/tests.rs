@@ -240,7 +240,7 @@ fn the_menu_passes_on_what_only_the_program_can_do() {
         ),
         ("Tools", "Take a screenshot", Choice::Screenshot),
         ("Levels", "b.glb", Choice::Recent(1)),
-        ("Levels", "Open a file...", Choice::Browse),
+        ("Levels", "Open a file…", Choice::Browse),
         ("Levels", "Read it as millimetres", Choice::Scale(0.001)),
     ] {
         let mut tester = Tester::with_defaults();

@@ -155,7 +155,7 @@ fn a_send_follows_a_lift_through_the_cue_and_takes_a_rider_off_one() {
         &[0.0, 10.0],
         &[[0.0; 3], [0.0, 15.0, 0.0]],
     );
-    let mut script = IncrementalScript::new(&file, "");
+    let mut script = IncrementalScript::new(&file, "--set level.animations=play");
     assert_eq!(script.play([send(0.0, 0.35, -5.0, 0.0)]), "teleport");
     assert_near(feet(&script), (0.0, 0.2 + 1.5 * 1.6, -5.0), 0.05);
     assert_eq!(

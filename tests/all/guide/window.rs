@@ -82,7 +82,8 @@ impl<'a> Visit<'a> {
 
     fn end(mut self) {
         self.game.interrupt();
-        assert!(!self.game.expect_exit(0).contains("warning"));
+        let log = self.game.expect_exit(0);
+        assert!(!log.contains("warning"), "{log}");
         self.game.check_replay();
     }
 }
