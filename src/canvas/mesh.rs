@@ -4,7 +4,7 @@
 use std::f32::consts::{PI, TAU};
 
 use arrayvec::ArrayVec;
-use glam::{Affine3A, Vec2, Vec3, Vec3A};
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
 use super::Canvas;
 
@@ -101,13 +101,15 @@ impl Canvas {
         let view = (Vec3A::from(self.camera) - centre).normalize_or_zero();
         let light = (view + Vec3A::Y * 1.5).normalize_or_zero();
         let halfway = (view + light).normalize_or_zero();
-        let normal_matrix = transform.matrix3 / transform.matrix3.x_axis.length();
+        // Three directions are cheaper to transform than every normal.
+        let mesh_from_world = transform.matrix3.transpose() / transform.matrix3.x_axis.length();
+        let directions = Mat3A::from_cols(view, light, halfway);
+        let cosines_from_normal = (mesh_from_world * directions).transpose();
         let mut shaded = ArrayVec::<_, MAX_VERTICES>::new();
         for &[position, normal] in &mesh.vertices {
-            let normal = normal_matrix * normal;
-            let facing = normal.dot(view);
-            let diffuse = AMBIENT + DIFFUSE * (0.5 + 0.5 * normal.dot(light)).powi(3);
-            let shine = HIGHLIGHT * normal.dot(halfway).max(0.0).powi(HIGHLIGHT_EXPONENT)
+            let [facing, lit, mirrored] = (cosines_from_normal * normal).to_array();
+            let diffuse = AMBIENT + DIFFUSE * (0.5 + 0.5 * lit).powi(3);
+            let shine = HIGHLIGHT * mirrored.max(0.0).powi(HIGHLIGHT_EXPONENT)
                 + RIM * (1.0 - facing.abs()).powi(3);
             let position = transform.transform_point3a(position).into();
             let vertex = self.shaded_vertex(position, colour * diffuse + shine);

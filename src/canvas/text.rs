@@ -9,12 +9,25 @@ use super::{Canvas, Layer, Plane, Vertex};
 
 /// The free space at each end of a sprite, on a line that is 1 high.
 const SPRITE_MARGIN: f32 = MARGIN as f32 / PIXELS_PER_LINE;
+/// A character that the atlas lacks is laid out as `?`. A letter of another alphabet is wider by the
+/// first of these, and an ideograph by the second.
+const EXTRA_WIDTHS: [f32; 2] = [0.1, 0.42];
+const FIRST_WIDE_CHARACTER: char = '\u{2e80}';
 
 /// The width of text on a line that is 1 high, without typesetting it. For a script that the atlas
 /// lacks, this is an estimate.
 pub fn plain_text_width(text: &str) -> f32 {
     let last = FontAtlas::get().lay_out(text).last();
-    last.map_or(0.0, |(_, [_, end])| end)
+    let width = last.map_or(0.0, |(_, [_, end])| end);
+    if FontAtlas::has_glyphs_for(text) {
+        return width;
+    }
+    let extra = |character: char| match character {
+        _ if FontAtlas::has_glyphs_for(character.encode_utf8(&mut [0; 4])) => 0.0,
+        FIRST_WIDE_CHARACTER.. => EXTRA_WIDTHS[1],
+        _ => EXTRA_WIDTHS[0],
+    };
+    width + text.chars().map(extra).sum::<f32>()
 }
 
 impl Canvas {

@@ -16,8 +16,8 @@ const FOLLOW_SECONDS: f32 = 0.35;
 const MAX_LAG: f32 = 0.09;
 /// The camera looks this many radians lower than the head, since the arc and its marker are low.
 const DOWNWARD_BIAS: f32 = 0.14;
-/// A wider picture would lose the marker, and a narrower one the sides.
-const ASPECTS: [f32; 2] = [1.05, 1.35];
+/// The picture's narrowest and widest shape. It gets wider by losing its top, never the floor.
+const ASPECTS: [f32; 2] = [1.05, 1.2];
 
 /// The yaw and the pitch of the steady camera, in stage space, so that a teleport or a snap turn is a
 /// plain cut.
@@ -52,9 +52,10 @@ impl SteadyCamera {
         let [left, right] = side_angles(&eye);
         let focal_length = width / 2.0 / ((right - left) / 2.0 - MAX_LAG).tan();
         let pose = Pose::looking(eye.pose.position, angles.x, angles.y);
+        let axis = pane.centre() + Vec2::Y * (width / ASPECTS[0] - width / aspect) / 2.0;
         Framing {
             eye,
-            camera: window_view(pose, layout.window, pane.centre(), focal_length),
+            camera: window_view(pose, layout.window, axis, focal_length),
             shown: Rect::around(pane.centre(), Vec2::new(width, width / aspect) / 2.0),
         }
     }
@@ -150,8 +151,9 @@ mod tests {
             let framing = camera.frame(eye, &layout, MirrorPicture::Steady);
             let bottom = framing.shown.centre().with_y(framing.shown.min.y);
             let lowest = framing.direction_at(layout.window, bottom);
+            let (eye_height, near_edge) = (1.7, 2.0 - 0.31);
             assert!(
-                lowest.y / lowest.z > 1.7 / 2.0 - 0.04,
+                lowest.y / lowest.z > eye_height / near_edge,
                 "{arrangement:?} {lowest}"
             );
         }

@@ -57,6 +57,15 @@ impl Desk {
 
     /// Returns what the input chooses.
     pub fn handle(&mut self, input: DeskInput, game: &Game) -> Vec<Choice> {
+        let mut choices = self.choices_for(input, game);
+        if !game.player().has_wearer() && choices.iter().any(Choice::needs_wearer) {
+            choices.retain(|choice| !choice.needs_wearer());
+            self.tell(Icon::Ban, theme::REFUSED, "Nobody wears the headset");
+        }
+        choices
+    }
+
+    fn choices_for(&mut self, input: DeskInput, game: &Game) -> Vec<Choice> {
         match input {
             DeskInput::Cursor(position) => {
                 let window = self.layout().window;
@@ -267,10 +276,9 @@ impl Desk {
 
     /// Takes the visitor's place as it is now, since they may have moved on before it has a name.
     fn begin_naming(&mut self, game: &Game) {
-        let stance = game.output().stance;
         self.menu = None;
-        match game.landing_near(stance.feet) {
-            Ok(feet) => self.naming = Some((String::new(), Place::new(feet, stance.yaw))),
+        match game.place_to_save() {
+            Ok(place) => self.naming = Some((String::new(), place)),
             Err(refusal) => self.refuse(refusal),
         }
     }

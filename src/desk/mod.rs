@@ -7,6 +7,7 @@ mod controls;
 mod layout;
 mod paint;
 mod paint_plan;
+mod painter;
 mod plans;
 mod state;
 mod storey_plan;

@@ -5,8 +5,9 @@ use glam::{Vec2, Vec3};
 use super::camera::Framing;
 use super::layout::{GuidePanes, Rect};
 use super::paint_plan;
+use super::painter::Painter;
 use super::view::DeskView;
-use crate::canvas::{Canvas, Icon, Layer, Plane};
+use crate::canvas::{Canvas, Icon, Plane};
 use crate::math::Pose;
 use crate::overlay::card::{self, Card};
 use crate::overlay::draw_menu_panel;
@@ -27,21 +28,7 @@ const KEY_GAPS: [f32; 2] = [0.4, 1.3];
 const BUTTON_INSET: f32 = 0.3;
 const BUTTON_RADIUS: f32 = 0.4;
 
-/// A canvas with a plane whose unit is a pixel.
-pub(super) struct Painter<'a> {
-    pub canvas: &'a mut Canvas,
-    pub plane: Plane,
-    /// The height of a line of text.
-    pub line: f32,
-}
-
 impl Painter<'_> {
-    pub fn fill(&mut self, Rect { min, max }: Rect, colour: Vec3) {
-        let corners = [min, min.with_x(max.x), max, max.with_x(min.x)];
-        self.canvas
-            .fill(Layer::Top, &self.plane, corners, colour.extend(1.0));
-    }
-
     /// Draws text `height` lines high, and returns its width.
     fn text(&mut self, left: Vec2, height: f32, colour: Vec3, text: &str) -> f32 {
         self.canvas.text(

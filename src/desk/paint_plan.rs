@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::layout::Rect;
-use super::paint::Painter;
+use super::painter::Painter;
 use super::storey_plan::{PlanMapping, StoreyPlan};
 use super::view::DeskView;
 use crate::canvas::Layer;

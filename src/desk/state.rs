@@ -76,6 +76,7 @@ impl Desk {
             Refusal::Forbidden => "it is off limits",
             Refusal::TooSteep => "it is too steep",
             Refusal::NoFooting => "it is too narrow",
+            Refusal::NoAnchor => "only viewpoints are allowed",
             _ => "there is no room",
         };
         self.tell(

@@ -12,6 +12,7 @@ use crate::level::Place;
 use crate::math::{Bounds, from_xz};
 use crate::plan::{Section, SectionQuery, Storey, StoreyScan};
 use crate::settings::{BodySettings, LevelSettings};
+use crate::teleport::overview_pick::is_lid;
 use crate::world::{Filter, World};
 
 /// A plan shows this many metres round the buildings, and round a visitor who is outside those.
@@ -85,8 +86,9 @@ impl Region {
         let from = from_xz(point, top.min(body.world.bounds.max.y + BOUNDS_MARGIN));
         let mut grounds = body
             .storeys(from)
-            .map(|hit| hit.point)
-            .take_while(|it| it.y >= bottom);
+            .take_while(|hit| hit.point.y >= bottom)
+            .filter(|hit| !is_lid(body, hit))
+            .map(|hit| hit.point);
         match self.storeys.get(index) {
             Some(storey) => {
                 let distance = |ground: &Vec3| (ground.y - storey.floor).abs();

@@ -49,7 +49,7 @@ pub enum Choice {
     /// Takes back the player's last teleport.
     #[serde(rename = "send_back")]
     SendBack,
-    /// Puts everything as it was at first, and the player at the start.
+    /// Begins a new visitor's turn, at the start.
     #[serde(rename = "start_over")]
     StartOver,
     /// Shows a beacon at this point of the file, or none.
@@ -69,6 +69,28 @@ pub enum Choice {
     Scale(f32),
     /// Forgets that scale, so that the level's units and up axis are corrected if they need it.
     Correct,
+}
+
+impl Choice {
+    /// The rest can be made with nobody in the headset, since a guide gets ready between visitors.
+    pub fn needs_wearer(&self) -> bool {
+        !matches!(
+            self,
+            Self::Set(_)
+                | Self::Quit
+                | Self::Unmark(_)
+                | Self::Tidy
+                | Self::Point(_)
+                | Self::Save(_)
+                | Self::Forget(_)
+                | Self::StartOver
+                | Self::Look(_)
+                | Self::Recent(_)
+                | Self::Browse
+                | Self::Scale(_)
+                | Self::Correct
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

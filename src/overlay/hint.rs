@@ -93,7 +93,9 @@ fn controller_words(
 impl Hint {
     /// The hint to show. There is none for a lesson that the device can't do.
     pub fn current(game: &Game, ui: &UiState) -> Option<Self> {
-        let is_wanted = ui.interactive && game.settings().hud.hints && !game.is_busy();
+        let is_covered = ui.headset && (ui.notice.is_some() || ui.loading.is_some());
+        let is_wanted =
+            ui.interactive && game.settings().hud.hints && !game.is_busy() && !is_covered;
         let (lesson, opacity) = game.hints().current().filter(|_| is_wanted)?;
         let aiming_hand = game.output().aiming_hand;
         let is_alone = game.output().is_one_handed;

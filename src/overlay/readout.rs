@@ -31,7 +31,10 @@ pub fn lines(game: &Game, timings: &Timings) -> [String; 9] {
     let [frame, cpu, gpu] =
         [timings.frame_ms, timings.cpu_ms, timings.gpu_ms].map(|it| field(it.into(), 1));
     [
-        format!("Feet\t{}", feet.to_array().map(|it| field(it, 2)).concat()),
+        format!(
+            "Position\t{} m",
+            feet.to_array().map(|it| field(it, 2)).concat()
+        ),
         format!("Speed\t{}/s", number(Some(output.speed / metres), unit)),
         format!("Hit\t{}", card::elide(node, MAX_NAME_WIDTH)),
         format!("Slope\t{}", number(slope, "°")),

@@ -69,9 +69,11 @@ fn no_capital_in_a_headset_is_under_a_degree_high() {
             }),
             ..in_headset()
         };
-        let canvas = drawn(&game, &ui);
-        let cells = canvas
-            .sprites()
+        assert!(Hint::current(&game, &ui).is_none());
+        let canvases = [drawn(&game, &ui), drawn(&game, &in_headset())];
+        let cells = canvases
+            .iter()
+            .flat_map(Canvas::sprites)
             .map(|[top, bottom]| top.angle_between(bottom).to_degrees());
         let degrees = cells.min_by(f32::total_cmp).unwrap() / FontAtlas::CELL.y * CAPITAL_HEIGHT;
         assert!(degrees >= 1.0, "{choice:?}: {degrees}");

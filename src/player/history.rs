@@ -77,6 +77,11 @@ impl UndoHistory {
         }
     }
 
+    #[cfg(feature = "play")]
+    pub fn is_empty(&self) -> bool {
+        self.departures.is_empty()
+    }
+
     pub fn clear(&mut self) {
         self.departures.clear();
     }

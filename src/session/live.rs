@@ -153,7 +153,10 @@ impl Session {
     }
 
     fn update_timers(&mut self, dt: f32) {
-        self.notice.take_if(|notice| notice.tick(dt));
+        // People start the program first, and then pick the headset up.
+        if self.game().is_none_or(|game| game.player().has_wearer()) {
+            self.notice.take_if(|notice| notice.tick(dt));
+        }
         self.arrival_fade = (self.arrival_fade - dt / ARRIVAL_FADE_SECONDS).max(0.0);
         self.update_screenshots(dt);
     }

@@ -116,7 +116,7 @@ impl RecentLevels {
         })?;
         for (index, json) in stored.levels.into_iter().enumerate() {
             match Entry::parse(&json) {
-                Ok(entry) => list.entries.push(entry),
+                Ok(entry) => list.push_or_merge(entry),
                 Err(error) => {
                     let error = error.at(format_args!("{}: levels[{index}]", path.display()));
                     list.warnings.push(format!("{error} (it is ignored)"));
@@ -125,6 +125,24 @@ impl RecentLevels {
             }
         }
         Ok(list)
+    }
+
+    /// A level has two entries once a bad one has been mended, if it was opened in between.
+    fn push_or_merge(&mut self, older: Entry) {
+        let mut entries = self.entries.iter_mut();
+        let Some(entry) = entries.find(|it| it.files() == older.files()) else {
+            return self.entries.push(older);
+        };
+        for mark in older.marks {
+            if !entry.marks.contains(&mark) {
+                entry.marks.push(mark);
+            }
+        }
+        for view in older.views {
+            if entry.views.iter().all(|it| it.name != view.name) {
+                entry.views.push(view);
+            }
+        }
     }
 
     pub fn write(&self) -> Result<()> {
@@ -229,8 +247,10 @@ impl RecentLevels {
         };
         let (marks, views) = (self.marks(level), self.views(level));
         self.entries.retain(|entry| entry.files() != files);
-        self.bad_entries
-            .retain(|json| json["path"].as_str() != path.to_str());
+        self.bad_entries.retain(|json| {
+            let holds_work = json.get("marks").or(json.get("views")).is_some();
+            holds_work || json["path"].as_str() != path.to_str()
+        });
         let entry = Entry {
             path: path.clone(),
             with: with.to_vec(),
@@ -295,6 +315,21 @@ mod tests {
             assert_eq!(parse(bytes).paths_except(&[]), [[Path::new("/Türme.glb")]]);
         }
         assert!(parse("\n").entries.is_empty());
+    }
+
+    #[test]
+    fn views_with_a_typo_outlast_the_opening_of_their_level_and_are_back_once_mended() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let level = [file.path().canonicalize().unwrap()];
+        let view = serde_json::json!({"nmae": "Gate", "at": [1, 0, 2, 0]});
+        let stored =
+            serde_json::json!({"levels": [{"path": level[0], "scale": 1, "views": [view]}]});
+        let mut list = parse(stored.to_string());
+        list.add(&level, &LoadOptions::default(), false);
+        let written = String::from_utf8(list.to_json().unwrap()).unwrap();
+        let mended = parse(written.replace("nmae", "name"));
+        assert_eq!(mended.views(&level)[0].name, "Gate");
+        assert_eq!(mended.paths_except(&[]), [level]);
     }
 
     #[test]

@@ -339,6 +339,14 @@ impl Setup {
         progress: &Progress,
         files: &mut Vec<PathBuf>,
     ) -> Result<(Level, World, Option<Correction>)> {
+        // Hiding a door or a ceiling must not change the units.
+        if self.may_correct() && self.options.marks != self.given_marks {
+            let unmarked = self.with_marks(&self.given_marks);
+            let (.., correction) = unmarked.open_corrected(progress, files)?;
+            let corrected = self.with_correction(correction);
+            let (level, world) = corrected.open_with_world(progress, &mut Vec::new())?;
+            return Ok((level, world, correction));
+        }
         let (level, world) = self.open_with_world(progress, files)?;
         if self.may_correct() {
             for candidate in correction::candidates(&level, &world) {

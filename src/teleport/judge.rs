@@ -84,15 +84,7 @@ impl WorldOwner for Judge {
     fn move_world<T>(&mut self, change: impl FnOnce(&mut World) -> T) -> T {
         self.is_in_motion = true;
         let outcome = change(Arc::make_mut(&mut self.world));
-        if self.has_moving_anchors {
-            let others = self
-                .cameras
-                .iter_mut()
-                .chain(self.rooms.iter_mut().flatten());
-            for anchor in self.anchors.iter_mut().chain(others) {
-                anchor.follow_mover(&self.world);
-            }
-        }
+        self.follow_movers();
         outcome
     }
 }
@@ -125,8 +117,21 @@ impl Judge {
         judge
     }
 
+    fn follow_movers(&mut self) {
+        if self.has_moving_anchors {
+            let others = self
+                .cameras
+                .iter_mut()
+                .chain(self.rooms.iter_mut().flatten());
+            for anchor in self.anchors.iter_mut().chain(others) {
+                anchor.follow_mover(&self.world);
+            }
+        }
+    }
+
     fn drop_anchors(&mut self) {
-        let body = self.rules.body_in(&self.world);
+        let at_rest = self.world.at_rest();
+        let body = self.rules.body_in(&at_rest);
         let markers = self.world.anchors().iter();
         self.anchors = markers
             .map(|marker| Anchor::from_marker(&body, marker))
@@ -136,7 +141,8 @@ impl Judge {
     }
 
     fn drop_cameras(&mut self) {
-        let body = self.rules.body_in(&self.world);
+        let at_rest = self.world.at_rest();
+        let body = self.rules.body_in(&at_rest);
         let saved = self.saved_views.iter().map(|view| {
             let mut anchor = Anchor::from_marker(&body, view);
             // A name that was typed has no markup.
@@ -152,6 +158,7 @@ impl Judge {
             .chain(&self.cameras)
             .chain(self.rooms.iter().flatten())
             .any(Anchor::is_on_mover);
+        self.follow_movers();
     }
 
     /// Replaces the viewpoints that were named in play.
@@ -222,7 +229,8 @@ impl Judge {
     }
 
     /// The places that a player can go to directly: the usable anchors, then the ground under each
-    /// camera that is 0.5 to 2.5 m over a good landing, then a place in each room of an IFC file.
+    /// camera that is 0.5 to 2.5 m over a good landing, then the views that were saved in play, then a
+    /// place in each room of an IFC file.
     pub fn viewpoints(&self) -> impl Iterator<Item = &Anchor> + Clone {
         self.anchors
             .iter()

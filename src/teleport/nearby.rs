@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 
 use super::judge::Judge;
 use super::landing_rules::{LandingRules, Rule};
+use super::overview_pick::is_lid;
 use super::verdict::Refusal;
 use crate::body::Surroundings;
 use crate::math::from_xz;
@@ -20,14 +21,27 @@ const REFINEMENTS: usize = 4;
 /// A point this near to a viewpoint means that viewpoint.
 const VIEWPOINT_TOLERANCE: f32 = 0.01;
 
+/// The feet of the nearest place within a metre of `point` that landings snap to.
+pub fn snap_target(judge: &Judge, point: Vec3) -> Result<Vec3, Refusal> {
+    let distance = |feet: &Vec3| feet.distance(point);
+    let targets = judge.snap_targets().map(|target| target.place.feet);
+    targets
+        .filter(|feet| distance(feet) <= RADIUS)
+        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        .ok_or(Refusal::NoAnchor)
+}
+
 /// The feet of the nearest landing within a metre of `point`, by the overview's rules. Without one,
-/// it gives what was wrong with the first ground that was tried. The player stands at `from`.
+/// it gives what was wrong with the first ground that was tried. The player last stood at `from`.
 pub fn landing(judge: &Judge, point: Vec3, from: Vec3) -> Result<Vec3, Refusal> {
+    let body = judge.body();
+    // An author's viewpoint may be where no landing could, unless something has moved there.
     let mut viewpoints = judge.viewpoints().map(|viewpoint| viewpoint.place.feet);
-    if let Some(feet) = viewpoints.find(|feet| feet.distance(point) < VIEWPOINT_TOLERANCE) {
+    if let Some(feet) = viewpoints.find(|feet| feet.distance(point) < VIEWPOINT_TOLERANCE)
+        && body.fits(feet)
+    {
         return Ok(feet);
     }
-    let body = judge.body();
     let rules = LandingRules::new(&body);
     // If the player is inside a solid too, such solids are the level's rooms.
     let is_inside = Surroundings::encloses_feet(&body, from);
@@ -48,6 +62,7 @@ pub fn landing(judge: &Judge, point: Vec3, from: Vec3) -> Result<Vec3, Refusal> 
         grounds
             .take_while(|ground| ground.point.y >= point.y - RADIUS)
             .filter(|ground| distance(&ground.point) <= RADIUS + f32::EPSILON)
+            .filter(|ground| !is_lid(&body, ground))
             .filter(is_good)
             .map(|ground| ground.point)
             .min_by(|a, b| distance(a).total_cmp(&distance(b)))

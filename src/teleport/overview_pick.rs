@@ -8,7 +8,7 @@ use super::landing_rules::Rule;
 use super::landing_search::{self, NoLanding};
 use super::throw::{ThrowContext, Thrower};
 use super::verdict::{Landing, Refusal};
-use crate::body::GapProbe;
+use crate::body::{Body, GapProbe};
 use crate::pathfinding::PathStatus;
 use crate::world::{Filter, Hit, MAX_PROXY_HEIGHT, Parabola};
 
@@ -44,6 +44,19 @@ pub fn first_visible_hit(judge: &Judge, from: Vec3, to: Vec3, filter: Filter) ->
         }),
         None => Some(visible),
     }
+}
+
+/// Whether ground is invisible, and too high over what is drawn to be its proxy.
+pub fn is_lid(body: &Body, ground: &Hit) -> bool {
+    let drawn = Filter {
+        invisible: false,
+        ..body.solid
+    };
+    let down = Parabola::new(ground.point + Vec3::Y * body.step, Vec3::NEG_Y, 0.0);
+    let depth = body.step + body.depth_to_bottom(ground.point);
+    !body.world.collider(ground).drawn
+        && (body.world.cast_arc(&down, depth, drawn, 0.0))
+            .is_some_and(|visible| ground.point.y - visible.point.y > MAX_PROXY_HEIGHT)
 }
 
 /// Judges a pick. `hit` is what [`first_visible_hit`] gave for a ray from `from`.

@@ -1,5 +1,7 @@
 //! Kinematic nodes: animating them, refitting their BVH, and points that are attached to them.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec3};
 use parry3d::bounding_volume::Aabb;
 
@@ -122,6 +124,21 @@ impl World {
     /// Puts all that is animated back in its rest pose, as it was loaded.
     pub(crate) fn reset_to_rest(&mut self) {
         self.animate(None, |_| 0.0);
+    }
+
+    /// This world with every mover in its rest pose, which is the pose that markers are placed in.
+    pub(crate) fn at_rest(self: &Arc<Self>) -> Arc<Self> {
+        let mut world = self.clone();
+        if self
+            .motions
+            .iter()
+            .any(|it| it.world_from_rest != Affine3A::IDENTITY)
+        {
+            let copy = Arc::make_mut(&mut world);
+            copy.motions = self.movers.iter().map(Motion::at_rest).collect();
+            copy.refit();
+        }
+        world
     }
 
     /// Poses the looping animations at `clock` seconds, or at rest for `None`, and opens each door

@@ -218,6 +218,23 @@ fn an_undone_correction_is_remembered_until_it_is_asked_for_again() {
 
 #[test_with::env(ARCSTEP_X11)]
 #[test]
+fn a_ceiling_that_was_hidden_in_play_still_counts_as_evidence() {
+    let screen = XServer::start();
+    let folder = TestDir::with_level(&exported(hall(8.0, 2.7), 100.0, false));
+    let entry =
+        json!({"path": folder.path("level.glb"), "scale": 1, "marks": [["Ceiling", "noimp"]]});
+    std::fs::create_dir_all(folder.path("config/arcstep")).unwrap();
+    folder.write(
+        "config/arcstep/levels.json",
+        json!({"levels": [entry]}).to_string(),
+    );
+    let (mut game, _) = open(&screen, &folder, QUICK);
+    assert_near(start_of(&mut game), SPAWN, 1e-3);
+    assert!(folder.read("log").contains("made with the inspector"));
+}
+
+#[test_with::env(ARCSTEP_X11)]
+#[test]
 fn an_export_that_is_mended_in_play_is_no_longer_corrected() {
     let screen = XServer::start();
     let folder = TestDir::with_level(&exported(hall(8.0, 2.7), 100.0, true));

@@ -93,7 +93,10 @@ impl Connection {
     fn open() -> Result<Self> {
         let path = socket_path(|name| std::env::var_os(name))?;
         let socket = UnixStream::connect(&path).map_err(|source| {
-            let what = format!("no sound server ({}), so play is silent", source.kind());
+            let what = match source.kind() {
+                std::io::ErrorKind::NotFound => "no sound server, so play is silent".into(),
+                kind => format!("no sound server ({kind}), so play is silent"),
+            };
             Error::machine(what, START_A_SERVER).at(path.display())
         })?;
         Self::greet(socket).map_err(failure)

@@ -103,15 +103,16 @@ pub enum Row {
     Correct,
 }
 
+/// New rows go at the end of a page, since a stored script clicks a row by its place.
 const TOOLS_ROWS: [Row; 8] = [
     Row::Through,
     Row::Tape,
-    Row::Setting(SettingRow::Units),
-    Row::Inspector,
     Row::DebugView(DebugView::Solid),
     Row::DebugView(DebugView::Reachable),
     Row::Setting(SettingRow::Readout),
     Row::Screenshot,
+    Row::Inspector,
+    Row::Setting(SettingRow::Units),
 ];
 
 const COMFORT_ROWS: [SettingRow; 12] = [
@@ -122,12 +123,15 @@ const COMFORT_ROWS: [SettingRow; 12] = [
     SettingRow::WalkSpeed,
     SettingRow::ArcShow,
     SettingRow::Seated,
-    SettingRow::EyeHeight,
-    SettingRow::Reach,
     SettingRow::Vignette,
+    SettingRow::Reach,
+    SettingRow::EyeHeight,
     SettingRow::PlayArea,
     SettingRow::Volume,
 ];
+
+/// What one visitor to an exhibition may not change for all who follow.
+const STAFF_ROWS: [SettingRow; 2] = [SettingRow::Reach, SettingRow::EyeHeight];
 
 const PICTURE_ROWS: [SettingRow; 7] = [
     SettingRow::Night,
@@ -203,7 +207,17 @@ impl<'a> MenuContext<'a> {
                     rows.extend((0..card.facts.len()).map(Row::Fact));
                 }
             }
-            MenuPage::Comfort => rows.extend(COMFORT_ROWS.map(Row::Setting)),
+            MenuPage::Comfort => {
+                let is_offered = |row: &SettingRow| {
+                    self.audience != Audience::Visitor || !STAFF_ROWS.contains(row)
+                };
+                rows.extend(
+                    COMFORT_ROWS
+                        .into_iter()
+                        .filter(is_offered)
+                        .map(Row::Setting),
+                );
+            }
             MenuPage::Picture => rows.extend(PICTURE_ROWS.map(Row::Setting)),
             MenuPage::Levels => {
                 if host.is_corrected {

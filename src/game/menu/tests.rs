@@ -19,9 +19,9 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ("Walking speed", "walk.speed", "3.0", "2.0"),
         ("Show the arc", "arc.show", "aiming", "aiming"),
         ("Seated", "comfort.seated", "true", "true"),
-        ("Eye height", "comfort.eye_height", "1.8", "1.6"),
-        ("Teleport to", "teleport.reach", "walkable", "anchors"),
         ("Vignette", "comfort.vignette", "false", "false"),
+        ("Teleport to", "teleport.reach", "walkable", "anchors"),
+        ("Eye height", "comfort.eye_height", "1.8", "1.6"),
         ("Show the play area", "hud.play_area", "false", "false"),
         ("Sound", "audio.volume", "0.8", "0.6"),
     ];

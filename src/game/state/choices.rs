@@ -108,7 +108,7 @@ impl Game {
     }
 
     /// Marks the overview as closing, once a teleport out of it has begun.
-    fn begin_closing_overview(&mut self) {
+    pub(super) fn begin_closing_overview(&mut self) {
         if let Some(overview) = &mut self.modes.overview {
             overview.is_closing = true;
         }
@@ -122,27 +122,13 @@ impl Game {
         Ok(())
     }
 
-    /// Applies the queued choices that need nobody in the headset, since a guide gets ready between
-    /// visitors. The rest wait for a wearer.
+    /// Applies the queued choices that need no wearer. The rest wait for one, except a guide's moves,
+    /// which would take a later visitor by surprise.
     pub(super) fn apply_choices_for_nobody(&mut self) -> Result<()> {
-        let needs_nobody = |choice: &mut Choice| {
-            matches!(
-                choice,
-                Choice::Set(_)
-                    | Choice::Quit
-                    | Choice::Point(_)
-                    | Choice::Save(_)
-                    | Choice::Forget(_)
-                    | Choice::StartOver
-                    | Choice::Look(_)
-                    | Choice::Recent(_)
-                    | Choice::Browse
-                    | Choice::Scale(_)
-                    | Choice::Correct
-            )
-        };
+        let pending = &mut self.pending_choices;
+        pending.retain(|choice| !matches!(choice, Choice::Send(_) | Choice::SendBack));
         // A recording has each choice in the frame in which it took hold.
-        let choices = Vec::from_iter(self.pending_choices.extract_if(.., needs_nobody));
+        let choices = Vec::from_iter(pending.extract_if(.., |choice| !choice.needs_wearer()));
         for choice in &choices {
             match choice {
                 Choice::StartOver => self.end_turn(),
@@ -162,6 +148,7 @@ impl Game {
                 let now = &self.settings.comfort;
                 if (now.seated, now.eye_height) != (before.seated, before.eye_height) {
                     self.cut_fade = 1.0;
+                    self.holds_cut_fade = true;
                 }
                 self.events.extend(changes.keys().map(GameEvent::Setting));
             }
@@ -235,7 +222,7 @@ impl Game {
             (Choice::Take(false), ..) => self.things.release(Holder::Gaze, Some(Vec3::ZERO)),
             (Choice::Throw, ..) => self.throw_by_gaze(),
             (&Choice::Send(place), ..) => self.send_to(place),
-            (Choice::SendBack, ..) => self.begin_cue(GuidedMove::Back),
+            (Choice::SendBack, ..) => self.send_back(),
             (Choice::StartOver, ..) => self.begin_cue(GuidedMove::StartOver),
             (&Choice::Point(point), ..) => self.guiding.beacon = point,
             (Choice::Save(view), ..) => self.replace_view(&view.name, Some(view)),

@@ -4,12 +4,13 @@
 use glam::{DVec3, Vec3};
 
 use super::{Game, GameEvent};
+use crate::body::Surroundings;
 use crate::error::Result;
 use crate::level::{FilePlace, NamedPlace, Place, SavedView};
 use crate::player::Haptic;
 use crate::settings::Transition;
 use crate::teleport::{Refusal, nearby};
-use crate::world::AttachedPoint;
+use crate::world::{AttachedPoint, World};
 
 /// The visitor is warned this long before they are moved.
 const CUE_SECONDS: f32 = 1.0;
@@ -31,6 +32,8 @@ pub enum GuidedMove {
 pub(super) struct Guiding {
     /// The move that the visitor is being warned of, and the seconds since that began.
     pub cue: Option<(GuidedMove, f32)>,
+    /// Whether the blink to the start is under way, in whose darkness things are put back.
+    is_starting_over: bool,
     /// The beacon, in the file's coordinates.
     pub beacon: Option<DVec3>,
     pub views: Vec<SavedView>,
@@ -64,7 +67,17 @@ impl Game {
             name: view.name.clone(),
             place: view.at.in_world(origin),
         });
-        let places = places.filter(|it| it.place.check().is_ok()).collect();
+        // A view may have been saved in a solid that was hidden then. If the player is inside a solid
+        // too, such solids are the level's rooms.
+        let judge = self.player.judge();
+        let solids_are_rooms =
+            Surroundings::encloses_feet(&judge.body(), self.player.last_good_ground());
+        let at_rest = judge.world().at_rest();
+        let is_inside = |feet| Surroundings::encloses_feet(&judge.rules().body_in(&at_rest), feet);
+        let places = places
+            .filter(|it| it.place.check().is_ok())
+            .filter(|it| solids_are_rooms || !is_inside(it.place.feet))
+            .collect();
         self.player.set_saved_views(places);
     }
 
@@ -75,13 +88,24 @@ impl Game {
         self.show_saved_views();
     }
 
-    /// Where a send to this point would put the feet.
-    pub fn landing_near(&self, point: Vec3) -> Result<Vec3, Refusal> {
-        nearby::landing(self.player.judge(), point, self.output().stance.feet)
+    /// The player's place, to be saved as a view. On a lift, that is with the lift at rest.
+    pub fn place_to_save(&self) -> Result<Place, Refusal> {
+        let (judge, stance) = (self.player.judge(), self.output().stance);
+        let feet = nearby::landing(judge, stance.feet, self.player.last_good_ground())?;
+        let attached = judge.body().attach_to_ground(feet);
+        let yaw = stance.yaw - self.world().attached_yaw(attached);
+        Ok(Place::new(attached.rest_position, yaw))
     }
 
     fn landing_or_refusal(&mut self, point: Vec3) -> Option<Vec3> {
-        let landing = self.landing_near(point);
+        let judge = self.player.judge();
+        let target = if judge.rules().is_anchors_only() {
+            nearby::snap_target(judge, point)
+        } else {
+            Ok(point)
+        };
+        let landing =
+            target.and_then(|point| nearby::landing(judge, point, self.player.last_good_ground()));
         self.events
             .extend(landing.err().map(GameEvent::SendRefused));
         landing.ok()
@@ -94,6 +118,28 @@ impl Game {
         } else if let Some(feet) = self.landing_or_refusal(place.feet) {
             let feet = self.player.judge().body().attach_to_ground(feet);
             self.begin_cue(GuidedMove::To(feet, place.yaw));
+        }
+    }
+
+    /// Calls off a move that has not happened yet, or else takes back the last teleport.
+    pub(super) fn send_back(&mut self) {
+        if self.guiding.cue.take().is_none() && self.player.can_undo() {
+            self.begin_cue(GuidedMove::Back);
+        }
+    }
+
+    /// Keeps a send's place in the file's coordinates, for a level that is about to replace this one.
+    pub(super) fn carry_cue_to(&mut self, new: &World) {
+        let old = self.player.judge().world();
+        if let Some((GuidedMove::To(feet, _), _)) = &mut self.guiding.cue {
+            let shift = (old.origin() - new.origin()).as_vec3();
+            *feet = AttachedPoint::fixed(old.attached_position(*feet) + shift);
+        }
+    }
+
+    pub(super) fn finish_starting_over(&mut self) {
+        if !self.player.is_jumping() && std::mem::take(&mut self.guiding.is_starting_over) {
+            self.end_turn();
         }
     }
 
@@ -124,14 +170,14 @@ impl Game {
                 };
                 self.go_to(Place::new(feet, yaw))?;
             }
-            GuidedMove::Back => {
-                self.show_overview(false);
-                self.player.undo_by(Transition::Blink);
-            }
+            GuidedMove::Back => self.player.undo_by(Transition::Blink),
             GuidedMove::StartOver => {
-                self.end_turn();
+                self.guiding.is_starting_over = true;
                 self.player.restart();
             }
+        }
+        if self.player.is_jumping() {
+            self.begin_closing_overview();
         }
         self.show_menu(false);
         // A stick that was aiming must not teleport them on when it is let go.

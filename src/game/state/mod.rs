@@ -83,7 +83,7 @@ pub struct Game {
     guiding: Guiding,
     /// The marks that the level should have. The host loads it again while those are not its own.
     marks: Vec<(String, String)>,
-    /// The marks that each visitor's turn begins with.
+    /// The marks that each turn of an exhibition begins with.
     initial_marks: Vec<(String, String)>,
     pub clicks: ClickSource,
     pub background: BackgroundTiming,
@@ -102,6 +102,8 @@ pub struct Game {
     hands: [Hand; 2],
     /// The opacity of the fade to black that hides such a cut.
     cut_fade: f32,
+    /// Whether it stays black for another step, since a new eye height shows only then.
+    holds_cut_fade: bool,
     /// The miniature's transform and the cut's height at the last [`GameEvent::Overview`].
     reported_overview: Option<(Miniature, f32)>,
     /// The choices queued for the next step.
@@ -145,6 +147,7 @@ impl Game {
             head: Input::default().head.unwrap_or_default(),
             hands: Default::default(),
             cut_fade: 0.0,
+            holds_cut_fade: false,
             reported_overview: None,
             pending_choices: Vec::new(),
             chosen: Vec::new(),
@@ -350,6 +353,7 @@ impl Game {
     ///
     /// If it `is_remarked`, it differs only in its marks, and loose things stay where they are.
     pub fn set_level(&mut self, judge: Judge, start: Place, things: Things, is_remarked: bool) {
+        self.carry_cue_to(judge.world());
         let old = std::mem::replace(&mut self.things, things);
         let (things, marks) = (&mut self.things, &self.marks);
         let has_physics = self.settings.level.physics == PhysicsMode::On;
@@ -364,10 +368,7 @@ impl Game {
             things.preview_marks(player, marks);
         });
         self.show_saved_views();
-        // The tools, the outlines, the overview and a send all hold data from the old level.
-        self.guiding
-            .cue
-            .take_if(|(it, _)| matches!(it, GuidedMove::To(..)));
+        // The tools, the outlines and the overview all hold data from the old level.
         self.grabbing.outlines = Default::default();
         if self.modes.tape.is_some() {
             self.modes.tape = Some(Default::default());
@@ -404,7 +405,9 @@ impl Game {
         if input.focused {
             self.hands = [input.left, input.right];
         }
-        self.cut_fade = (self.cut_fade - step.dt / CUT_FADE_SECONDS).max(0.0);
+        if !std::mem::take(&mut self.holds_cut_fade) {
+            self.cut_fade = (self.cut_fade - step.dt / CUT_FADE_SECONDS).max(0.0);
+        }
         if !step.has_player() {
             self.visitor.idle += step.dt;
             self.buttons.disarm();
@@ -421,12 +424,14 @@ impl Game {
         }
         self.player.finish_step(&step);
         self.forward_events(forwarded);
+        self.finish_starting_over();
         self.step_things(input, had_free_hands, step.dt);
         self.grabbing.was_aiming = self.output().aim.is_some()
             && (step.aims_by_stick() || self.settings.arc.show == ArcShow::Aiming);
         self.hints
             .observe(&step.input, self.player.output(), step.dt);
-        if !self.is_busy() {
+        // While a lone stick walks, a tip has the hint's place.
+        if !self.is_busy() && self.output().walking_hand != self.output().aiming_hand {
             self.hints.advance(input.axis, step.dt);
         }
         if self.resets_for_each_wearer() && self.visitor.has_left(input) {
@@ -499,7 +504,10 @@ impl Game {
         self.guiding.cue = None;
         self.guiding.beacon = None;
         self.tidy();
-        self.set_marks(self.initial_marks.clone());
+        // Outside an exhibition marks are remembered for the file, and may be the guide's own work.
+        if self.resets_for_each_wearer() {
+            self.set_marks(self.initial_marks.clone());
+        }
     }
 
     fn tidy(&mut self) {

@@ -150,8 +150,13 @@ pub fn anchor_title(name: &str) -> String {
     {
         rest = before;
     }
-    while let Some((before, _)) = split_last_mark(rest) {
-        rest = before;
+    // A word that is ignored, or that begins the name, may be a real one: `Ferris_wheel-anchor`.
+    let mut unread = rest;
+    while let Some((before, marks)) = split_last_mark(unread) {
+        if !marks.is_empty() && (!before.is_empty() || rest.len() == stem.len()) {
+            rest = before;
+        }
+        unread = before;
     }
     if rest.len() == stem.len() {
         return name.to_owned();
@@ -274,6 +279,9 @@ mod tests {
             ("Room 12-spawn-anchor", "Room 12"),
             ("Roof $anchor", "Roof"),
             ("Anchor (3)", "Viewpoint 3"),
+            ("Alpha-anchor", "Alpha"),
+            ("Ferris_wheel-anchor", "Ferris_wheel"),
+            ("Door-anchor", "Door"),
             ("Anchorage 007", "Anchorage 007"),
         ] {
             assert_eq!(anchor_title(name), title);

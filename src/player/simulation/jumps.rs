@@ -51,15 +51,26 @@ impl Simulation {
         self.undo_by(self.settings.teleport.transition);
     }
 
+    /// With nothing to take back, undo still pulls a head out of a wall, and a body out of a crevice.
+    fn may_need_pulling_out(&self) -> bool {
+        let stuck_detector = &self.locomotion.stuck_detector;
+        self.rig.head_collision.in_wall || stuck_detector.may_be_stuck(&self.rig.walker)
+    }
+
+    #[cfg(feature = "play")]
+    pub(crate) fn can_undo(&self) -> bool {
+        !self.history.is_empty() || self.may_need_pulling_out()
+    }
+
+    /// Where the player last stood well, which flying does not change.
+    #[cfg(feature = "play")]
+    pub(crate) fn last_good_ground(&self) -> Vec3 {
+        (self.judge.world()).attached_position(self.locomotion.last_good_ground)
+    }
+
     pub(crate) fn undo_by(&mut self, transition: Transition) {
         let mut departure = self.history.pop();
-        // With nothing to take back, undo still pulls a head out of a wall, and a body out of a
-        // crevice.
-        let may_be_stuck = self
-            .locomotion
-            .stuck_detector
-            .may_be_stuck(&self.rig.walker);
-        if departure.is_none() && (self.rig.head_collision.in_wall || may_be_stuck) {
+        if departure.is_none() && self.may_need_pulling_out() {
             departure = Some(self.departure());
         }
         if let Some(Departure {

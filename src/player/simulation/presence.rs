@@ -87,6 +87,11 @@ impl Simulation {
         self.rig.tether(&body);
     }
 
+    #[cfg(feature = "play")]
+    pub(crate) fn has_wearer(&self) -> bool {
+        self.presence == Presence::Playing
+    }
+
     /// Forgets the player. The next one to put the headset on begins at the start.
     #[cfg(feature = "play")]
     pub(crate) fn await_next_wearer(&mut self) {

@@ -140,8 +140,7 @@ fn a_send_is_safe_while_they_aim_have_the_overview_or_the_menu_open_or_hold_a_th
     }
 }
 
-#[test]
-fn a_send_follows_a_lift_through_the_cue_and_takes_a_rider_off_one() {
+fn with_lift() -> IncrementalScript {
     let mut file = site();
     let lift = file.object(
         "Lift",
@@ -155,7 +154,21 @@ fn a_send_follows_a_lift_through_the_cue_and_takes_a_rider_off_one() {
         &[0.0, 10.0],
         &[[0.0; 3], [0.0, 15.0, 0.0]],
     );
-    let mut script = IncrementalScript::new(&file, "--set level.animations=play");
+    IncrementalScript::new(&file, "--set level.animations=play")
+}
+
+#[test]
+fn a_view_on_a_lift_rides_it_whenever_views_are_saved() {
+    let mut script = with_lift();
+    let save = |name: &str, z: f32| json!({"for": 1, "chose": [{"save": {"name": name, "at": [0, 0.2, z, 0]}}]});
+    script.play([json!({"for": 1}), save("Lift", -5.0), save("Lawn", 0.0)]);
+    script.play([json!({"for": 1, "chose": [{"viewpoint": 1}]})]);
+    assert_near(feet(&script), (0.0, 0.2 + 1.5 * 4.0, -5.0), 0.05);
+}
+
+#[test]
+fn a_send_follows_a_lift_through_the_cue_and_takes_a_rider_off_one() {
+    let mut script = with_lift();
     assert_eq!(script.play([send(0.0, 0.35, -5.0, 0.0)]), "teleport");
     assert_near(feet(&script), (0.0, 0.2 + 1.5 * 1.6, -5.0), 0.05);
     assert_eq!(
@@ -166,7 +179,7 @@ fn a_send_follows_a_lift_through_the_cue_and_takes_a_rider_off_one() {
 }
 
 #[test]
-fn starting_over_takes_back_a_visitors_place_marks_and_history_and_keeps_the_saved_views() {
+fn starting_over_takes_back_a_visitors_place_and_history_and_keeps_the_marks_and_saved_views() {
     let mut script = IncrementalScript::new(&site(), "");
     let save = |x: f32| json!({"save": {"name": "Gate", "at": [x, 0, -5, 45]}});
     script.play([json!({"chose": [save(1.0), save(2.0), {"mark": ["Block", "noimp"]}]})]);
@@ -175,13 +188,8 @@ fn starting_over_takes_back_a_visitors_place_marks_and_history_and_keeps_the_sav
         script.play([json!({"for": 1.5, "chose": ["start_over"]})]),
         "spawn"
     );
-    assert_eq!(
-        script.play([
-            json!({"for": 0.5, "chose": ["undo"]}),
-            send(6.0, 0.0, -2.0, 0.0)
-        ]),
-        "refused"
-    );
+    assert_eq!(script.play([json!({"for": 0.5, "chose": ["undo"]})]), "");
+    assert_eq!(script.play([send(6.0, 0.0, -2.0, 0.0)]), "teleport");
     let go = |index: usize| json!({"for": 0.5, "chose": [{"viewpoint": index}]});
     assert_eq!(script.play([go(1), go(2)]), "teleport");
     assert_near(feet(&script), (2.0, 0.0, -5.0), 1e-3);
@@ -198,4 +206,84 @@ fn a_guide_can_change_settings_before_anybody_wears_the_headset() {
         .run_with_stdin("replay - level.glb", line.to_string())
         .lines();
     assert_eq!(events[0]["value"], "smooth");
+}
+
+#[test]
+fn neither_a_saved_view_nor_flying_in_a_solid_opens_solids_to_a_send() {
+    let mut file = site();
+    file.object(
+        "Shed",
+        &Shape::block([10.0, 14.0], [0.0, 3.0], [-4.0, 0.0]),
+        None,
+    );
+    let mut script = IncrementalScript::new(&file, "--spawn=6,0,2,0");
+    let view = json!({"save": {"name": "Inside", "at": [12, 0, -2, 0]}});
+    script.play([json!({"chose": [view]})]);
+    assert_eq!(script.play([send(12.0, 0.0, -2.0, 0.0)]), "refused");
+    script.play([
+        json!({"chose": [{"fly": true}]}),
+        json!({"for": 1.2, "left": {"stick": [0, 1]}}),
+        json!({"for": 0.5, "left": {"stick": [0, 0]}}),
+    ]);
+    assert!((-3.7..-0.3).contains(&feet(&script).z), "{}", feet(&script));
+    assert_eq!(script.play([send(12.0, 0.0, -2.0, 0.0)]), "refused");
+}
+
+#[test]
+fn a_send_lands_on_no_invisible_lid_and_keeps_to_anchors_only() {
+    let mut file = site();
+    file.object(
+        "Lid-colonly",
+        &Shape::block([-1.0, 3.0], [5.0, 5.1], [-1.0, 3.0]),
+        None,
+    );
+    let mut script = IncrementalScript::new(&file, "");
+    assert_eq!(script.play([send(1.0, 5.1, 1.0, 0.0)]), "refused");
+
+    let mut script = IncrementalScript::new(&file, "--set teleport.reach=anchors");
+    assert_eq!(script.play([send(0.0, 0.0, 0.0, 0.0)]), "refused");
+    assert_eq!(script.events[0]["reason"], "no_anchor");
+    assert_eq!(script.play([send(-5.4, 0.0, 0.3, 0.0)]), "teleport");
+    assert_near(feet(&script), (-6.0, 0.0, 0.0), 1e-3);
+}
+
+#[test]
+fn a_send_can_be_called_off_outlasts_a_new_mark_and_never_waits_for_a_wearer() {
+    let begin = json!({"for": 0.3, "chose": [{"send": [0, 0, 0, 0]}]});
+    let then = |choice: Value| json!({"for": 1.5, "chose": [choice]});
+    let mut script = IncrementalScript::new(&site(), "");
+    script.play([send(-5.0, 0.0, 3.0, 0.0)]);
+    assert_eq!(script.play([begin.clone(), then(json!("send_back"))]), "");
+    script.play([begin, then(json!({"mark": ["Block", "noimp"]}))]);
+    assert_near(feet(&script), Vec3::ZERO, 1e-3);
+
+    let lines = [
+        json!({"for": 0.2, "worn": false, "chose": [{"send": [0, 0, 0, 0]}]}),
+        json!({"for": 2, "worn": true}),
+    ];
+    let events = TestDir::with_level(&site())
+        .run_with_stdin(
+            "replay - level.glb",
+            lines.map(|line| format!("{line}\n")).concat(),
+        )
+        .lines();
+    assert_near(
+        json_point(&events.last().unwrap()["feet"]),
+        (1.0, 0.0, 8.0),
+        1e-3,
+    );
+}
+
+#[test]
+fn the_eyes_get_another_height_only_in_the_dark() {
+    let set = json!({"for": 0.5, "chose": [{"set": {"comfort.eye_height": 1.1}}]});
+    let frames = TestDir::with_level(&site())
+        .run_with_stdin(
+            "replay - level.glb --trace",
+            format!("{{\"for\": 0.5}}\n{set}\n"),
+        )
+        .lines();
+    let is_lowered =
+        |frame: &&Value| frame["event"] == "frame" && json_point(&frame["head"]).y < 1.5;
+    assert_eq!(frames.iter().find(is_lowered).unwrap()["fade"], 1.0);
 }

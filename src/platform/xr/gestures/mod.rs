@@ -27,6 +27,9 @@ const MIN_PALM_FACING_COS: f32 = 0.65;
 /// A pull of these metres deflects the stick fully. Under `MIN_PULL_DISTANCE` it is no pull.
 const FULL_PULL_DISTANCE: f32 = 0.08;
 const MIN_PULL_DISTANCE: f32 = 0.03;
+/// A pull of this share presses the stick, as a trackpad needs. A press nearer to the centre would be a
+/// tap, which makes a lone controller's stick walk.
+const MIN_PRESSED_PULL: f32 = 0.31;
 
 /// Where a hand's input comes from in one frame.
 #[derive(Clone, Copy)]
@@ -186,7 +189,7 @@ impl GestureRecogniser {
         // A thumb that is on a real stick comes first.
         if pull.abs() > aiming.stick.length() {
             aiming.stick = Vec2::X * pull;
-            aiming.stick_click = true;
+            aiming.stick_click = pull.abs() > MIN_PRESSED_PULL;
         }
         hands
     }

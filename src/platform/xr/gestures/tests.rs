@@ -189,3 +189,19 @@ fn a_controller_takes_over_at_once_and_neither_change_fires() {
     ];
     assert_eq!(hands.play(RIGHT, &changes), "");
 }
+
+#[test]
+fn a_lone_hands_trembling_pinch_is_no_tap_of_the_stick() {
+    let mut hands = TestHands::new(ArcShow::Always);
+    hands.hold(LEFT, HandSource::Untracked, 2.0);
+    hands.hold(RIGHT, bare(RIGHT, 0.0, Vec3::Z, Fingertips::Apart), 0.4);
+    for shift in [0.0, 0.004, 0.0, -0.004, 0.0] {
+        hands.hold(
+            RIGHT,
+            bare(RIGHT, shift, Vec3::Z, Fingertips::Touching),
+            0.1,
+        );
+        let output = hands.tester.game.output();
+        assert!(output.is_one_handed && output.walking_hand != output.aiming_hand);
+    }
+}
