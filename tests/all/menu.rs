@@ -195,7 +195,7 @@ fn teleport_upstairs_and_to_the_kitchen(
     );
     assert_eq!(game.expect("overview")["open"], false);
 
-    driver.open_menu_at(game, "Кухня-anchor");
+    driver.open_menu_at(game, "Кухня");
     game.expect("menu");
     assert_near(
         json_point(&game.expect("teleport")["feet"]),

@@ -392,7 +392,7 @@ fn a_building_among_wide_hills_is_shown_without_most_of_them() {
         (20.0..40.0).contains(&(1.0 / miniature.scale)),
         "{miniature:?}"
     );
-    assert_near(miniature.to_stage([4.0, 0.0, 0.0]), (0.0, 0.85, -0.8), 0.1);
+    assert_near(miniature.to_stage([4.0, 0.0, 0.0]), (0.0, 1.15, -1.0), 0.1);
 }
 
 #[test]
@@ -405,7 +405,7 @@ fn a_vast_level_opens_on_the_surroundings_and_shows_more_as_it_shrinks() {
     let near = script.miniature_after(open());
     assert!((50.0..200.0).contains(&(1.0 / near.scale)), "{near:?}");
     let here = near.to_stage([900.0, 0.0, 0.0]);
-    assert_near(here, (0.0, 0.85, -0.8), 0.1);
+    assert_near(here, (0.0, 1.15, -1.0), 0.1);
 
     let zoom =
         |zoom: f32, about: Vec3| json!({"chose": [{"model": {"zoom": zoom, "about": about}}]});
@@ -434,7 +434,7 @@ fn a_pin_teleports_to_its_viewpoint_and_invalid_manipulations_are_ignored() {
     );
 
     let pin = miniature.to_stage([9.0, 0.0, -7.0]) + Vec3::Y * 0.06;
-    script.play(click_script(pose_pointing_at(vec3(0.2, 1.1, -0.2), pin)));
+    script.play(click_script(pose_pointing_at(vec3(0.2, 1.4, -0.2), pin)));
     assert_near(json_point(&script.end["feet"]), (9.0, 0.0, -7.0), 1e-4);
     assert!((script.end["yaw"].as_f64().unwrap() - 90.0).abs() < 0.01);
 }

@@ -105,7 +105,7 @@ fn check_depth(options: &str) {
     });
     let on_lawn = miniature.to_stage([6.0, 0.0, 0.0]);
     monado.change_input(&game, &mut input, |input| {
-        input.head = Some(pose_pointing_at(Vec3::Y * 1.7, on_lawn));
+        input.head = Some(pose_pointing_at(Vec3::new(0.0, 1.9, -0.3), on_lawn));
         input.right.aim = None;
         input.left.aim = None;
     });

@@ -104,7 +104,7 @@ pub enum Row {
 }
 
 /// New rows go at the end of a page, since a stored script clicks a row by its place.
-const TOOLS_ROWS: [Row; 8] = [
+const TOOLS_ROWS: [Row; 7] = [
     Row::Through,
     Row::Tape,
     Row::DebugView(DebugView::Solid),
@@ -112,10 +112,9 @@ const TOOLS_ROWS: [Row; 8] = [
     Row::Setting(SettingRow::Readout),
     Row::Screenshot,
     Row::Inspector,
-    Row::Setting(SettingRow::Units),
 ];
 
-const COMFORT_ROWS: [SettingRow; 12] = [
+const COMFORT_ROWS: [SettingRow; 13] = [
     SettingRow::Transition,
     SettingRow::Turning,
     SettingRow::Hand,
@@ -128,6 +127,7 @@ const COMFORT_ROWS: [SettingRow; 12] = [
     SettingRow::EyeHeight,
     SettingRow::PlayArea,
     SettingRow::Volume,
+    SettingRow::Units,
 ];
 
 /// What one visitor to an exhibition may not change for all who follow.

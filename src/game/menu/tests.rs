@@ -24,6 +24,7 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ("Eye height", "comfort.eye_height", "1.8", "1.6"),
         ("Show the play area", "hud.play_area", "false", "false"),
         ("Sound", "audio.volume", "0.8", "0.6"),
+        ("Units", "hud.units", "imperial", "imperial"),
     ];
     let picture = [
         ("Time of day", "render.night", "true", "true"),

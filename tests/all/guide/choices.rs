@@ -151,10 +151,10 @@ fn with_lift() -> IncrementalScript {
         lift,
         "translation",
         "LINEAR",
-        &[0.0, 10.0],
-        &[[0.0; 3], [0.0, 15.0, 0.0]],
+        &[0.0, 10.0, 20.0],
+        &[[0.0; 3], [0.0, 15.0, 0.0], [0.0; 3]],
     );
-    IncrementalScript::new(&file, "--set level.animations=play")
+    IncrementalScript::new(&file, "")
 }
 
 #[test]

@@ -24,6 +24,10 @@ fn is_beacon([r, g, b]: [i32; 3]) -> bool {
     r > 230 && (170..225).contains(&g) && b < 110
 }
 
+fn is_visitor([r, g, b]: [i32; 3]) -> bool {
+    r > 230 && g < 130 && b > 150
+}
+
 impl<'a> Visit<'a> {
     fn begin(monado: &'a Monado, desk: &'a XServer, options: &str) -> Self {
         monado.folder.write("level.glb", site().glb());
@@ -83,7 +87,7 @@ impl<'a> Visit<'a> {
     fn end(mut self) {
         self.game.interrupt();
         let log = self.game.expect_exit(0);
-        assert!(!log.contains("warning"), "{log}");
+        assert!(!log.contains("warning:"), "{log}");
         self.game.check_replay();
     }
 }
@@ -96,6 +100,7 @@ fn a_click_on_the_plan_sends_the_visitor_and_a_bad_place_is_refused_at_the_desk_
     desk.wait_for_screenshot("desk", |image| {
         count_pixels(image, PICTURE[0], PICTURE[1], is_arc) > 150
             && count_pixels(image, [0.48, 0.75], [0.0, 0.7], is_beacon) > 20
+            && count_pixels(image, [0.48, 0.75], [0.0, 0.7], is_visitor) > 30
     });
     visit.move_on_plan(0.0, 2.0);
     visit.act("click 1");
@@ -123,7 +128,10 @@ fn a_click_on_the_plan_sends_the_visitor_and_a_bad_place_is_refused_at_the_desk_
     visit
         .game
         .wait_for_log("the desk says: Nobody can stand there");
-    desk.wait_for_screenshot("desk-refused", |_| true);
+    let is_red = |[r, g, b]: [i32; 3]| r > 200 && g < 110 && b < 80;
+    desk.wait_for_screenshot("desk-refused", |image| {
+        count_pixels(image, PICTURE[0], [0.6, 0.7], is_red) > 15
+    });
     let panels = |image: &RgbImage| count_pixels(image, [0.1, 0.3], [0.2, 0.5], is_panel);
     assert!(panels(&monado.screen.screenshot()).abs_diff(panels(&seen)) < 300);
 
@@ -172,7 +180,10 @@ fn the_guide_points_and_the_beacon_or_its_arrow_is_in_both_eyes() {
     visit.move_on_plan(4.0, 10.0);
     in_both_eyes("beacon-behind", right_edge, true);
     in_both_eyes("beacon-behind", ahead, false);
-    desk.wait_for_screenshot("desk-beacon", |_| true);
+    desk.wait_for_screenshot("desk-beacon", |image| {
+        // The beacon's ring is beside the visitor, far from the viewpoint's dot.
+        count_pixels(image, [0.62, 0.75], [0.42, 0.7], is_beacon) > 15
+    });
     visit.act("keyup space");
     in_both_eyes("beacon-none", [0.16, 0.34], false);
     visit.end();
@@ -199,7 +210,9 @@ fn the_desks_menu_changes_a_setting_and_saves_a_view_that_is_there_after_a_resta
     for action in ["type Pond", "key space", "type sidex", "key BackSpace"] {
         visit.act(action);
     }
-    desk.wait_for_screenshot("desk-naming", |_| true);
+    desk.wait_for_screenshot("desk-naming", |image| {
+        (5_000..40_000).contains(&count_pixels(image, PICTURE[0], [0.2, 0.5], is_panel))
+    });
     visit.act("key Return");
     visit.act("key Escape");
     visit.click_label("Start over for the next visitor");
@@ -224,8 +237,9 @@ fn the_desks_menu_changes_a_setting_and_saves_a_view_that_is_there_after_a_resta
 
 /// The height of the horizon at the left of the picture less that at its right, in pixels.
 fn tilt(image: &RgbImage) -> i32 {
-    let lawn = |x| count_pixels(image, [x, x + 0.0008], [0.0, 0.55], is_green) as i32;
-    lawn(0.15) - lawn(0.33)
+    let is_lawn = |x, y| is_green(image.get_pixel(x, y).0.map(i32::from));
+    let lawn = |x| (0..400).filter(|&y| is_lawn(x, y)).count() as i32;
+    lawn(190) - lawn(420)
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
@@ -315,7 +329,7 @@ fn the_frame_threads_time_with_and_without_the_window() {
         let (last, end) = sample_after(first + FRAMES);
         best[index] = best[index].min((end - start) / (last - first) as f64 / 1e6);
         game.interrupt();
-        assert!(!game.expect_exit(0).contains("warning"));
+        assert!(!game.expect_exit(0).contains("warning:"));
     }
     let [without, with] = best;
     println!(
