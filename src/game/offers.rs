@@ -89,9 +89,9 @@ pub fn offers(level: &Level, node: u32, mesh: u32) -> Vec<Offer> {
         offers.push(offer("Hide all with this mesh", &pattern, "noimp"));
     }
     offers.extend([
-        offer("It is a door", &this, "door"),
-        offer("It isn't solid", &this, "nocol"),
-        offer("No landing here", &this, "noteleport"),
+        offer("Make it a door", &this, "door"),
+        offer("Let people pass through it", &this, "nocol"),
+        offer("Forbid landing here", &this, "noteleport"),
     ]);
     offers
 }

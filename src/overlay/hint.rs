@@ -39,7 +39,7 @@ fn mouse_words(lesson: Lesson, holds_to_aim: bool) -> &'static str {
         Lesson::Teleport => "Move the mouse to aim, and click",
         Lesson::Turn => "Press Q or E, or move the mouse",
         Lesson::Menu => "Press Esc. F1 lists every key",
-        Lesson::Overview => "Press M to see the whole level from above",
+        Lesson::Overview => "Press M for the overview",
         Lesson::Walk => "Hold W, A, S or D",
         Lesson::Undo => "Press Backspace to take back a teleport",
         Lesson::Face => "Hold the right mouse button, drag, and let go",
@@ -75,7 +75,9 @@ fn controller_words(
     };
     Some(match lesson {
         Lesson::Teleport if holds_to_aim => "Hold the trigger to aim, and let go".into(),
-        Lesson::Teleport => "Point at the floor, and pull the trigger".into(),
+        Lesson::Teleport => {
+            "Point at the floor, and pull the trigger with your index finger".into()
+        }
         Lesson::Turn if is_stick => "Push the stick left or right".into(),
         Lesson::Turn => "Press the left or the right of the pad".into(),
         Lesson::Menu => format!("Press {}", button(names.menu)?),

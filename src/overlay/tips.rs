@@ -42,7 +42,9 @@ fn overview_tips(
     lines.extend(moves.iter().map(|&line| line.into()));
     if overview.has_storeys() {
         let cut = overview.cut_label();
-        lines.push(format!("{storey_control}\tAnother storey (now {cut})"));
+        lines.push(format!(
+            "{storey_control}\tCut open a storey (showing {cut})"
+        ));
     }
     lines.push(format!("{leave}\tLeave the overview"));
     lines

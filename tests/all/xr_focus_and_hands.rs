@@ -219,7 +219,7 @@ fn bare_hands_open_the_menu_and_click_in_it() {
         hands.curl(left, OPEN);
     }
     assert_eq!(hands.game.expect("menu")["open"], true);
-    for label in ["Comfort", "Transition"] {
+    for label in ["Comfort", "Teleport effect"] {
         hands.pinch_at(hands.game.find_label(label));
     }
     assert_eq!(hands.game.expect("setting")["value"], "dash");

@@ -240,6 +240,9 @@ impl<'a> MenuContext<'a> {
                 rows.extend(headed_list("Recent levels", host.recent.len(), Row::Recent));
                 if host.recent.is_empty() {
                     rows.push(Row::Heading("Levels that you open are listed here"));
+                    if !host.can_browse && self.audience != Audience::Guide {
+                        rows.push(Row::Heading("Open another from the desk's window"));
+                    }
                 }
             }
         }
@@ -301,7 +304,7 @@ impl Row {
             Self::Through => "Go through a door or wall",
             Self::Tape => "Measuring tape",
             Self::Inspector => "Inspector",
-            Self::Tidy => "Put everything back",
+            Self::Tidy => "Put loose things back",
             Self::Unmark(index) => {
                 return context
                     .marks

@@ -139,7 +139,7 @@ fn next_eye_height(settings: &Settings, arrow: Arrow) -> f32 {
 impl SettingRow {
     pub fn label(self) -> &'static str {
         match self {
-            Self::Transition => "Transition",
+            Self::Transition => "Teleport effect",
             Self::Turning => "Turning",
             Self::Hand => "Aiming hand",
             Self::Seated => "Seated",
@@ -150,7 +150,7 @@ impl SettingRow {
             Self::Reach => "Teleport to",
             Self::EyeHeight => "Eye height",
             Self::PlayArea => "Show the play area",
-            Self::Readout => "Readout",
+            Self::Readout => "Show position and frame times",
             Self::Units => "Units",
             Self::Volume => "Sound",
             Self::MirrorPicture => "This picture",

@@ -12,7 +12,7 @@ use crate::settings::{Settings, Side};
 fn both_arrows_of_every_setting_act_and_none_teleports() {
     // A row, its key, and the values after a click forward and after a click back.
     let comfort = [
-        ("Transition", "teleport.transition", "dash", "instant"),
+        ("Teleport effect", "teleport.transition", "dash", "instant"),
         ("Turning", "turn.mode", "smooth", "smooth"),
         ("Aiming hand", "controls.hand", "left", "left"),
         ("Arc range", "arc.speed", "11.0", "9.0"),
@@ -35,7 +35,10 @@ fn both_arrows_of_every_setting_act_and_none_teleports() {
         ("Shadows", "render.shadows", "false", "false"),
         ("Indirect light", "render.indirect", "false", "false"),
     ];
-    let mut rows = vec![("Tools", ("Readout", "hud.show", "true", "true"))];
+    let mut rows = vec![(
+        "Tools",
+        ("Show position and frame times", "hud.show", "true", "true"),
+    )];
     for (page, page_rows) in [("Comfort", &comfort[..]), ("Picture", &picture)] {
         let mut tester = Tester::with_defaults();
         tester.open_page(page);

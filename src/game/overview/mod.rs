@@ -101,7 +101,7 @@ impl Overview {
             self.cutaway.region.cut_index(self.cutaway.height) + 1,
             &self.cutaway.storey_name,
         ) {
-            (number, _) if number > storeys => "uncut".into(),
+            (number, _) if number > storeys => "all".into(),
             (_, Some(name)) => name.clone(),
             (number, None) => format!("{number} of {storeys}"),
         }

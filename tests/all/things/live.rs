@@ -69,7 +69,7 @@ fn on_monado_a_thing_is_inspected_picked_up_carried_on_a_teleport_and_thrown() {
     monado
         .screen
         .wait_for_screenshot("xr-inspector-card", in_both_eyes(is_arc));
-    monado.click_label(&game, &mut input, "No landing here");
+    monado.click_label(&game, &mut input, "Forbid landing here");
     monado.click(&game, &mut input, |input, is_down| {
         input.right.grip = is_down.into()
     });
