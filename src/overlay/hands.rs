@@ -4,7 +4,6 @@ use glam::Vec3;
 
 use super::bare_hand;
 use super::controller::{Control, Controller};
-use super::hint::Hint;
 use super::theme;
 use super::ui_state::UiState;
 use crate::canvas::Canvas;
@@ -50,15 +49,16 @@ pub fn control_position(game: &Game, ui: &UiState, side: Side, control: Control)
     }
 }
 
-pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState, hint: Option<&Hint>) {
+/// `taught` is the control that a hint is about, and how brightly it is lit.
+pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState, taught: Option<(Side, Control, f32)>) {
     for side in [Side::Left, Side::Right] {
         let is_aiming = side == game.output().aiming_hand;
         if let Some(controller) = controller(game, ui, side) {
-            let hint = hint.filter(|hint| ui.headset && hint.side == side);
+            let taught = taught.filter(|it| ui.headset && it.0 == side);
             controller.draw(
                 canvas,
                 is_aiming,
-                hint.map(|hint| (hint.control, hint.opacity)),
+                taught.map(|(_, control, share)| (control, share)),
             );
         } else if let Some((palm, bare)) =
             game.hands()[side.index()].zip(ui.bare_hands[side.index()])

@@ -81,7 +81,8 @@ pub fn draw(canvas: &mut Canvas, game: Option<&Game>, ui: &UiState, view_rotatio
         }
         // In a window, a hand that points straight is at the camera.
         if ui.headset || !game.uses_straight_ray() {
-            hands::draw(canvas, game, ui, hint.as_ref());
+            let taught = hint.as_ref().map(|it| (it.side, it.control, it.opacity));
+            hands::draw(canvas, game, ui, taught);
         }
     }
     panels::draw(canvas, game, ui, hint.as_ref(), view_rotation);

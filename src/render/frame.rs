@@ -1,18 +1,24 @@
 //! The description of one frame: the session composes it, and the renderer draws it.
 
+use std::sync::Arc;
+
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::indirect::Environment;
-use super::mirror_transfer::Picture;
 use super::occlusion::Occluders;
 use super::scene::{DrawItem, LevelPoses};
 use super::uniforms::Hole;
 use super::view::View;
+use super::vulkan::GpuImage;
 use crate::canvas::Canvas;
 use crate::lighting::{LevelLights, Lights, Sun};
 use crate::math::{Bounds, Miniature};
 use crate::settings::RenderSettings;
+
+/// An image of another frame, for a frame on the same device to show.
+#[derive(Clone)]
+pub struct Picture(pub(super) Arc<GpuImage>);
 
 /// The overview's miniature: a part of the level, drawn small.
 #[derive(Clone, Copy)]

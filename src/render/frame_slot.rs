@@ -7,9 +7,9 @@ use arrayvec::ArrayVec;
 use ash::{Device, vk};
 use gpu_allocator::MemoryLocation;
 
+use super::frame::Picture;
 use super::indirect::Environment;
 use super::lamp_list::LampList;
-use super::mirror_transfer::Picture;
 use super::overdraw::{Overdraw, SampleCounter};
 use super::scene::{GpuInstance, ItemSnapshot};
 use super::shadows::ShadowMaps;

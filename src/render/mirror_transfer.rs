@@ -7,6 +7,7 @@ use ash::vk::{self, ImageLayout as Layout, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
 use super::context::RenderContext;
+use super::frame::Picture;
 use super::renderer::Renderer;
 use super::vulkan::{
     Buffer, CommandBuffer, FULL_COLOUR_RANGE, Gpu, GpuImage, ImageSpec, colour_layer, extent,
@@ -122,10 +123,6 @@ impl MirrorReadback {
         })
     }
 }
-
-/// An image of another frame, for a frame on the same device to show.
-#[derive(Clone)]
-pub struct Picture(pub(super) Arc<GpuImage>);
 
 /// The half of the transfer on the window's device.
 pub struct MirrorUpload(StagingImage);

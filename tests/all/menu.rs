@@ -233,14 +233,18 @@ fn the_mouse_uses_every_page_and_the_overview_and_only_the_menus_changes_are_sav
         "{miniature:?}"
     );
     teleport_upstairs_and_to_the_kitchen(&mut mouse, &mut game, miniature);
-    for (action, event) in [
-        ("key Escape", "menu"),
-        ("key m", "overview"),
-        ("key m", "overview"),
-        ("key Escape", "menu"),
+    for (action, event, is_open) in [
+        ("key Escape", "menu", false),
+        ("key m", "overview", true),
+        ("key m", "overview", false),
+        ("key Escape", "menu", true),
     ] {
         mouse.act(&game, action);
-        game.expect(event);
+        // An overview that has just opened is also tilted, with an event of its own.
+        wait_for(event, || {
+            let last = game.skip_to_last_event();
+            (last["event"] == event && last["open"] == is_open).then_some(())
+        });
     }
     screen.xdotool(&Mouse::click_on(&game, game.find_label("Quit")));
     game.expect_exit(0);

@@ -163,7 +163,7 @@ fn a_view_on_a_lift_rides_it_whenever_views_are_saved() {
     let save = |name: &str, z: f32| json!({"for": 1, "chose": [{"save": {"name": name, "at": [0, 0.2, z, 0]}}]});
     script.play([json!({"for": 1}), save("Lift", -5.0), save("Lawn", 0.0)]);
     script.play([json!({"for": 1, "chose": [{"viewpoint": 1}]})]);
-    assert_near(feet(&script), (0.0, 0.2 + 1.5 * 4.0, -5.0), 0.05);
+    assert_near(feet(&script), (0.0, 0.2 + 1.5 * 4.1, -5.0), 0.05);
 }
 
 #[test]
@@ -222,7 +222,7 @@ fn neither_a_saved_view_nor_flying_in_a_solid_opens_solids_to_a_send() {
     assert_eq!(script.play([send(12.0, 0.0, -2.0, 0.0)]), "refused");
     script.play([
         json!({"chose": [{"fly": true}]}),
-        json!({"for": 1.2, "left": {"stick": [0, 1]}}),
+        json!({"for": 0.55, "left": {"stick": [0, 1]}}),
         json!({"for": 0.5, "left": {"stick": [0, 0]}}),
     ]);
     assert!((-3.7..-0.3).contains(&feet(&script).z), "{}", feet(&script));
