@@ -46,7 +46,14 @@ OPTIMIZED = NO_NODE_NAMES | NO_PROPERTIES | NO_MESH_NAMES
 
 # assimp 5.2 fails an assertion of its own on a file with lamps.
 UNLIT = "blender-without-punctual-lights.glb"
-THROUGH_ASSIMP = NO_LAMPS | NO_CAMERAS | NO_PROPERTIES
+# It lists these two extensions as used in every file that it writes.
+LISTED_BY_ASSIMP: Facts = {
+    "warnings": [
+        "FB_ngon_encoding is ignored",
+        "KHR_materials_volume only tints; glass is drawn thin, with no refraction",
+    ]
+}
+THROUGH_ASSIMP = NO_LAMPS | NO_CAMERAS | NO_PROPERTIES | LISTED_BY_ASSIMP
 
 TRIMESH = "python -c 'import sys, trimesh; trimesh.load(sys.argv[1]).export(sys.argv[2])' IN OUT"
 
