@@ -14,6 +14,8 @@ const HIDDEN_AREA = 3u;
 // A flag beside the space, for a quarter of a rounded rectangle. Its UVs are measured from the centre
 // of the corner's circle, in radii.
 const ROUNDED = 8u;
+// A flag for a vertex of src/canvas/mesh.rs, which `studio_light` shades.
+const LIT = 16u;
 
 struct VertexOutput {
     @builtin(position) clip: vec4f,
@@ -38,6 +40,16 @@ fn project(position: vec3f, space: u32, view: u32) -> vec4f {
     return clip;
 }
 
+// A wrapped diffuse term, a Blinn-Phong highlight, and a rim that parts a dark mesh from a dark room.
+// The cosines are from the normal to the camera and to the light, which is about 35 degrees over it.
+fn studio_light(colour: vec4f, cosines: vec2f) -> vec4f {
+    let wrapped = 0.5 + 0.5 * cosines.y;
+    let halfway = clamp((cosines.x + cosines.y) / 1.9, 1e-3, 1.0);
+    let grazing = 1.0 - abs(cosines.x);
+    let shine = 0.05 * pow(halfway, 16.0) + 0.07 * grazing * grazing * grazing;
+    return vec4f(colour.rgb * (0.16 + 0.84 * wrapped * wrapped * wrapped) + shine * colour.a, 1.0);
+}
+
 @vertex
 fn vertex(
     @location(0) position: vec3f,
@@ -46,7 +58,12 @@ fn vertex(
     @location(3) flags: u32,
     @builtin(view_index) view: u32,
 ) -> VertexOutput {
-    return VertexOutput(project(position, flags % ROUNDED, view), uv, colour, flags / ROUNDED);
+    let clip = project(position, flags % ROUNDED, view);
+    if (flags & LIT) != 0u {
+        // The inside of a rounded rectangle is solid.
+        return VertexOutput(clip, vec2f(), studio_light(colour, uv), 1u);
+    }
+    return VertexOutput(clip, uv, colour, flags / ROUNDED);
 }
 
 // The plane and the look of src/canvas/flat_shapes.rs.

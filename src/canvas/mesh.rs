@@ -1,24 +1,19 @@
-//! Smooth meshes that are made once and drawn every frame, with their shading in their vertex
-//! colours.
+//! Smooth meshes that are made once and drawn every frame, and that the overlay's shader
+//! lights.
 
 use std::f32::consts::{PI, TAU};
 
 use arrayvec::ArrayVec;
-use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A, Vec4};
 
-use super::Canvas;
+use super::{Canvas, PackedVertex, Projection};
 
+/// The shader's flag for a vertex that it lights. Its UVs are the cosines from its normal to the camera
+/// and to the light, and its alpha is the brightness of its highlights.
+const LIT: u32 = 16;
 const MAX_VERTICES: usize = 256;
 /// A vertex counts as facing the camera up to this cosine, since each eye sees a little further round.
 const MIN_FACING_COS: f32 = -0.15;
-
-/// The studio light: a wrapped diffuse term, a Blinn-Phong highlight, and a rim that parts a dark
-/// mesh from a dark room.
-const AMBIENT: f32 = 0.16;
-const DIFFUSE: f32 = 0.84;
-const HIGHLIGHT: f32 = 0.05;
-const HIGHLIGHT_EXPONENT: i32 = 16;
-const RIM: f32 = 0.07;
 
 /// A surface of revolution, which may have been stretched.
 pub struct Mesh {
@@ -100,20 +95,21 @@ impl Canvas {
         let centre = transform.transform_point3a(mesh.vertices[0][0]);
         let view = (Vec3A::from(self.camera) - centre).normalize_or_zero();
         let light = (view + Vec3A::Y * 1.5).normalize_or_zero();
-        let halfway = (view + light).normalize_or_zero();
-        // Three directions are cheaper to transform than every normal.
+        // Two directions are cheaper to transform than every normal.
         let mesh_from_world = transform.matrix3.transpose() / transform.matrix3.x_axis.length();
-        let directions = Mat3A::from_cols(view, light, halfway);
+        let directions = Mat3A::from_cols(view, light, Vec3A::ZERO);
         let cosines_from_normal = (mesh_from_world * directions).transpose();
+        let camera_from_mesh = Affine3A::from_translation(-self.camera) * transform;
+        let [red, green, blue, _] = self.pack_colour(self.solids_layer, colour.extend(1.0));
+        let [white, ..] = self.pack_colour(self.solids_layer, Vec4::ONE);
         let mut shaded = ArrayVec::<_, MAX_VERTICES>::new();
         for &[position, normal] in &mesh.vertices {
-            let [facing, lit, mirrored] = (cosines_from_normal * normal).to_array();
-            let diffuse = AMBIENT + DIFFUSE * (0.5 + 0.5 * lit).powi(3);
-            let shine = HIGHLIGHT * mirrored.max(0.0).powi(HIGHLIGHT_EXPONENT)
-                + RIM * (1.0 - facing.abs()).powi(3);
-            let position = transform.transform_point3a(position).into();
-            let vertex = self.shaded_vertex(position, colour * diffuse + shine);
-            shaded.push((vertex, facing > MIN_FACING_COS));
+            shaded.push(PackedVertex {
+                position: camera_from_mesh.transform_point3a(position).into(),
+                uv: (cosines_from_normal * normal).truncate(),
+                colour: [red, green, blue, white],
+                flags: Projection::World as u32 | LIT,
+            });
         }
         for (lower, upper) in shaded
             .chunks(mesh.sides)
@@ -122,8 +118,9 @@ impl Canvas {
             for step in 0..mesh.sides {
                 let next = if step + 1 == mesh.sides { 0 } else { step + 1 };
                 let [a, b, c, d] = [&lower[step], &lower[next], &upper[next], &upper[step]];
-                if a.1 || b.1 || c.1 || d.1 {
-                    self.push_quad(self.solids_layer, [a.0, b.0, c.0, d.0]);
+                let faces = |vertex: &PackedVertex| vertex.uv.x > MIN_FACING_COS;
+                if faces(a) || faces(b) || faces(c) || faces(d) {
+                    self.push_quad(self.solids_layer, [*a, *b, *c, *d]);
                 }
             }
         }

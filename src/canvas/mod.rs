@@ -42,7 +42,7 @@ struct PackedVertex {
     position: Vec3,
     uv: Vec2,
     colour: [u16; 4],
-    /// The projection, and `ROUNDED`.
+    /// The projection, and `ROUNDED` or a mesh's `LIT`.
     flags: u32,
 }
 
