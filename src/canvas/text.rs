@@ -105,3 +105,16 @@ impl Canvas {
             .map(|[top, .., bottom]| [top.position, bottom.position])
     }
 }
+
+#[test]
+fn a_character_that_the_atlas_lacks_has_the_width_of_its_script() {
+    let ems =
+        |text: &str| plain_text_width(text) / text.chars().count() as f32 / super::typesetter::EM;
+    assert!((0.95..1.1).contains(&ems("会議室")), "{}", ems("会議室"));
+    let typeset: f32 = super::Typesetter::embedded()
+        .advances("Переговорная")
+        .iter()
+        .sum();
+    let share = plain_text_width("Переговорная") / typeset;
+    assert!((0.95..1.2).contains(&share), "{share}");
+}

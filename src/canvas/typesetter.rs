@@ -14,7 +14,7 @@ use super::icon::Icon;
 use crate::error::excerpt;
 
 /// The font size for a line that is 1 high.
-const EM: f32 = 0.86;
+pub(super) const EM: f32 = 0.86;
 /// The height of a rasterised line that is 1 high, which leaves room for accents and for an SDF.
 pub(super) const IMAGE_HEIGHT: f32 = 52.0 / 42.0;
 /// A line is cut to this length, since a name from a file may be of any length.

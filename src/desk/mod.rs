@@ -11,6 +11,8 @@ mod painter;
 mod plans;
 mod state;
 mod storey_plan;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub use controls::{DeskInput, DeskKey};

@@ -313,3 +313,19 @@ fn the_hints_wait_for_the_wearer() {
     game.step(&Input::default(), FRAME).unwrap();
     assert_eq!(game.hints().current(), Some((Lesson::Teleport, 1.0)));
 }
+
+#[test]
+fn a_hint_waits_while_a_lone_stick_walks() {
+    for is_walking in [true, false] {
+        let mut tester = Tester::with_defaults();
+        tester.input.left.aim = None;
+        tester.run_for(1.5);
+        for is_down in [is_walking, false] {
+            tester.input.right.stick_click = is_down;
+            tester.run_for(0.1);
+        }
+        tester.run_for(30.0);
+        let (lesson, _) = tester.game.hints().current().unwrap();
+        assert_eq!(lesson == Lesson::Teleport, is_walking);
+    }
+}

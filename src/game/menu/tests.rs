@@ -278,3 +278,19 @@ fn over_the_overview_the_menu_can_leave_it_or_go_somewhere() {
         assert!(tester.game.overview().is_none());
     }
 }
+
+#[test]
+fn an_exhibitions_visitor_can_change_neither_the_reach_nor_the_eye_height() {
+    for (turn, is_offered) in [(0.0, true), (600.0, false)] {
+        let mut settings = Settings::default();
+        settings.exhibit.turn = turn;
+        let mut tester = Tester::new(settings);
+        tester.open_page("Comfort");
+        let mut rows = tester.rows();
+        tester.click("Down", Arrow::Forward);
+        rows.extend(tester.rows());
+        let has = |label| rows.iter().any(|row| row == label);
+        assert!(has("Units"));
+        assert_eq!([has("Teleport to"), has("Eye height")], [is_offered; 2]);
+    }
+}

@@ -103,3 +103,21 @@ fn a_failure_ends_the_progress_and_a_reload_shows_none() {
         );
     }
 }
+
+#[test_with::env(ARCSTEP_VULKAN)]
+#[test]
+fn a_notice_waits_until_somebody_wears_the_headset() {
+    let mut session = new_session();
+    wait_through_load(&mut session, "The courtyard");
+    session.notify("Read as centimetres");
+    for worn in [false, true] {
+        let input = Input {
+            worn,
+            ..Input::default()
+        };
+        for _ in 0..100 {
+            session.step(&input, 0.2).unwrap();
+        }
+        assert_eq!(session.notice.is_none(), worn);
+    }
+}

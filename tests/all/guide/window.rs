@@ -186,6 +186,12 @@ fn the_guide_points_and_the_beacon_or_its_arrow_is_in_both_eyes() {
     });
     visit.act("keyup space");
     in_both_eyes("beacon-none", [0.16, 0.34], false);
+
+    // The block stands between the visitor and this.
+    visit.move_on_plan(6.0, -5.0);
+    visit.act("keydown space");
+    in_both_eyes("beacon-through-a-wall", [0.23, 0.3], true);
+    visit.act("keyup space");
     visit.end();
 }
 
