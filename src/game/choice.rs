@@ -102,6 +102,8 @@ pub enum MenuPage {
     Comfort,
     Picture,
     Levels,
+    /// The list of controls, which has no tab.
+    Controls,
     /// The guide's own page, which only the desk has.
     #[serde(skip)]
     Visit,

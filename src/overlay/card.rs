@@ -17,6 +17,11 @@ const CORNER_RADIUS: f32 = 0.8;
 const ICON_COLUMN: f32 = 1.5;
 const ICON_HEIGHT: f32 = 1.2;
 const COLUMN_GAP: f32 = 0.9;
+/// A keycap's padding at each side, its height and its corners, and the spacing of lines that have one.
+const KEYCAP_PADDING: f32 = 0.35;
+const KEYCAP_HEIGHT: f32 = 1.2;
+const KEYCAP_RADIUS: f32 = 0.3;
+const KEYCAP_SPACING: f32 = 1.4;
 /// A longer text is cut off, rather than cover the view.
 const MAX_WRAPPED_LINES: usize = 8;
 
@@ -29,6 +34,8 @@ pub struct Card {
     /// The lines after this many are muted.
     pub heading_lines: usize,
     pub opacity: f32,
+    /// Whether a table's first column names controls, and so is drawn as keycaps.
+    pub has_keycaps: bool,
 }
 
 impl Card {
@@ -38,11 +45,29 @@ impl Card {
         icon: None,
         heading_lines: usize::MAX,
         opacity: 1.0,
+        has_keycaps: false,
     };
     pub const ABOVE: Self = Self {
         pivot: Vec2::new(0.5, 0.0),
         ..Self::BELOW
     };
+    pub const OF_CONTROLS: Self = Self {
+        has_keycaps: true,
+        ..Self::BELOW
+    };
+
+    fn line_spacing(self) -> f32 {
+        if self.has_keycaps {
+            KEYCAP_SPACING
+        } else {
+            LINE_SPACING
+        }
+    }
+
+    /// The most that a card of this many lines is high.
+    pub fn max_height(self, lines: usize) -> f32 {
+        lines as f32 * self.line_spacing() + 2.0 * PADDING.y
+    }
 
     pub fn with_icon(self, icon: Icon, colour: Vec3) -> Self {
         Self {
@@ -60,9 +85,11 @@ impl Card {
                 Some((key, text)) => (Some(key), text),
                 None => (None, line.as_ref()),
             });
+        let spacing = self.line_spacing();
+        let key_padding = KEYCAP_PADDING * f32::from(self.has_keycaps);
         let keys = rows.clone().filter_map(|(key, _)| key);
         let key_column = keys.fold(0f32, |widest, key| {
-            widest.max(canvas.text_width(key, 1.0) + COLUMN_GAP)
+            widest.max(canvas.text_width(key, 1.0) + key_padding + COLUMN_GAP)
         });
         let indent = |key: Option<&str>| key.map_or(0.0, |_| key_column);
         let text_width = rows.clone().fold(0f32, |widest, (key, text)| {
@@ -75,7 +102,7 @@ impl Card {
             PADDING
         };
         let size =
-            Vec2::new(icon_column + text_width, lines.len() as f32 * LINE_SPACING) + 2.0 * padding;
+            Vec2::new(icon_column + text_width, lines.len() as f32 * spacing) + 2.0 * padding;
         let corner = -size * self.pivot;
         let background = theme::PANEL.extend(OPACITY * self.opacity);
         canvas.rounded_rectangle(
@@ -86,7 +113,7 @@ impl Card {
             background,
         );
 
-        let mut left_end = corner + Vec2::new(padding.x, size.y - padding.y - LINE_SPACING / 2.0);
+        let mut left_end = corner + Vec2::new(padding.x, size.y - padding.y - spacing / 2.0);
         if let Some((icon, colour)) = self.icon {
             let at = left_end + Vec2::X * 0.5;
             canvas.icon(plane, at, ICON_HEIGHT, colour.extend(self.opacity), icon);
@@ -94,13 +121,15 @@ impl Card {
         left_end.x += icon_column;
         for (index, (key, text)) in rows.enumerate() {
             if let Some(key) = key {
-                canvas.text(
-                    plane,
-                    left_end,
-                    1.0,
-                    theme::ACCENT.extend(self.opacity),
-                    key,
-                );
+                if self.has_keycaps {
+                    let half_width = canvas.text_width(key, 1.0) / 2.0 + key_padding;
+                    let half_size = Vec2::new(half_width, KEYCAP_HEIGHT / 2.0);
+                    let centre = left_end + Vec2::X * half_width;
+                    let colour = theme::HOVERED.extend(self.opacity);
+                    canvas.rounded_rectangle(plane, centre, half_size, KEYCAP_RADIUS, colour);
+                }
+                let at = left_end + Vec2::X * key_padding;
+                canvas.text(plane, at, 1.0, theme::ACCENT.extend(self.opacity), key);
             }
             let is_heading = index < self.heading_lines;
             let colour = if is_heading {
@@ -110,7 +139,7 @@ impl Card {
             };
             let at = left_end + Vec2::X * indent(key);
             canvas.text(plane, at, 1.0, colour.extend(self.opacity), text);
-            left_end.y -= LINE_SPACING;
+            left_end.y -= spacing;
         }
         [corner, corner + size]
     }

@@ -15,9 +15,11 @@ use crate::settings::{ArcShow, Reach, Side};
 
 /// The width of the words, in line heights.
 const HEADSET_WIDTH: f32 = 11.0;
-/// The card is this many radians outward and up from its control, clear of the arc.
-const OFFSET: Vec2 = Vec2::new(0.3, 0.42);
-const LIMITS: [Vec2; 2] = [Vec2::new(-0.33, -0.1), Vec2::new(0.33, 0.15)];
+/// The card is outward and up from its control, clear of the arc.
+const PLACEMENT: Placement = Placement {
+    offset: Vec2::new(0.3, 0.42),
+    limits: [Vec2::new(-0.33, -0.1), Vec2::new(0.33, 0.15)],
+};
 const LEADER_WIDTH: f32 = 0.003;
 /// The ring round the control has this radius in metres, and this width in radii.
 const RING_RADIUS: f32 = 0.015;
@@ -150,6 +152,7 @@ impl Hint {
             icon: Some((self.icon, theme::ACCENT)),
             heading_lines: 1,
             opacity: self.opacity,
+            ..Card::BELOW
         };
         let mut lines = card::wrap(&self.words, width);
         lines.insert(0, self.title.into());
@@ -158,12 +161,7 @@ impl Hint {
 
     pub fn draw_in_headset(&self, canvas: &mut Canvas, game: &Game, ui: &UiState, view: Quat) {
         let control = hands::control_position(game, ui, self.side, self.control);
-        let outward = if self.side == Side::Left { -1.0 } else { 1.0 };
-        let placement = Placement {
-            offset: OFFSET * Vec2::new(outward, 1.0),
-            limits: LIMITS,
-        };
-        let plane = placement.plane(canvas.camera, view, control);
+        let plane = PLACEMENT.plane(canvas.camera, view, self.side, control);
         let [min, max] = self.draw_card(canvas, &plane, Vec2::splat(0.5), HEADSET_WIDTH);
 
         let Some(control) = control else { return };

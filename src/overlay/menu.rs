@@ -7,9 +7,11 @@ use glam::{Vec2, Vec3, Vec4};
 use super::card::{self, Card};
 use super::theme::{ACCENT, HOVERED, MUTED, PANEL, RAISED, TEXT, TRACK};
 use super::ui_state::UiState;
-use super::{hands, menu_icons};
+use super::{controls_page, hands, menu_icons};
 use crate::canvas::{Canvas, Icon, Layer, Plane};
-use crate::game::{Arrow, Game, Lesson, MenuCell, MenuView, Row, RowValue, ShownCell, menu_layout};
+use crate::game::{
+    Arrow, Game, Lesson, MenuCell, MenuPage, MenuView, Row, RowValue, ShownCell, menu_layout,
+};
 
 const TEXT_HEIGHT: f32 = 0.05;
 /// The height of headings, and the least that a long label shrinks to.
@@ -207,6 +209,15 @@ pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
         &MenuView::of(menu, game.menu_context()),
         invites,
     );
+    if menu.page == MenuPage::Controls {
+        let [top, bottom] = menu_layout::ROWS_Y;
+        let card = Card {
+            pivot: Vec2::splat(0.5),
+            ..Card::OF_CONTROLS
+        };
+        let middle = plane.scaled_at(Vec2::Y * top.midpoint(bottom), TEXT_HEIGHT);
+        card.draw(canvas, &middle, &controls_page::lines(game, ui));
+    }
     // The menu would hide a notice in its usual place.
     if let Some(notice) = ui.notice {
         let top = Vec2::NEG_Y * (menu_layout::HALF_SIZE.y + 1.5 * BORDER);

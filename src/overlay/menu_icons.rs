@@ -41,6 +41,7 @@ pub fn for_row(row: Row) -> Option<Icon> {
         Row::Tab(MenuPage::Picture) => Icon::Sun,
         Row::Tab(MenuPage::Levels) | Row::Browse => Icon::FolderOpen,
         Row::Tab(MenuPage::Card) | Row::Inspector => Icon::ScanSearch,
+        Row::Tab(MenuPage::Controls) | Row::Controls => Icon::Info,
         Row::Undo | Row::Unmark(_) | Row::UndoCorrection => Icon::Undo2,
         Row::Restart => Icon::House,
         Row::Tab(MenuPage::Visit) => Icon::Presentation,

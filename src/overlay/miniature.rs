@@ -42,7 +42,7 @@ const RAY_END_RADIUS: f32 = 0.003;
 const GROUND_OFFSET: f32 = 0.0006;
 
 /// The space that a label needs, in lines: a margin beside its text, and its height.
-const LABEL_CLEARANCE: Vec2 = Vec2::new(1.4, 1.7);
+const LABEL_CLEARANCE: Vec2 = Vec2::new(2.0, 2.0);
 /// The longest labels, in line heights: beside a pin, and for whatever is pointed at.
 const MAX_NAME_WIDTH: f32 = 8.0;
 const MAX_POINTER_LABEL_WIDTH: f32 = 22.0;

@@ -6,6 +6,7 @@ mod beacon;
 mod beside_hand;
 pub mod card;
 mod controller;
+mod controls_page;
 mod hands;
 mod hint;
 mod inspector;

@@ -33,10 +33,10 @@ const WRIST_OFFSET: f32 = 0.1;
 /// The overview's tips stand on a sign behind the miniature, at this offset from the head.
 const SIGN_OFFSET: Vec3 = Vec3::new(0.0, -0.1, -2.4);
 const SIGN_LINE_HEIGHT: f32 = 0.085;
-/// A tool's tips are under the hand, and low in the view, clear of what it points at.
+/// A tool's tips are on the hand's inner side, and low in the view, clear of what it points at.
 const TIPS: Placement = Placement {
-    offset: Vec2::new(0.0, -0.25),
-    limits: [Vec2::new(-0.2, -0.5), Vec2::new(0.2, -0.35)],
+    offset: Vec2::new(-0.5, -0.25),
+    limits: [Vec2::new(-0.3, -0.45), Vec2::new(0.3, -0.35)],
 };
 /// The width of a notice or a hint, in line heights.
 const HEADSET_WIDTH: f32 = 19.0;
@@ -158,7 +158,7 @@ impl PanelPainter<'_> {
             }
         }
         if let Some(keys) = ui.help {
-            self.draw_in_corner(Vec2::ONE, keys);
+            self.draw_in_corner(Vec2::ONE, Card::OF_CONTROLS, keys);
         }
         if game.settings().hud.show {
             self.draw_readout(game);
@@ -209,41 +209,43 @@ impl PanelPainter<'_> {
     }
 
     /// `corner` runs from (0, 0) at the bottom left of the window to (1, 1).
-    fn draw_in_corner(&mut self, corner: Vec2, lines: &[impl AsRef<str>]) {
-        /// The height that a line takes up, with its share of the card's padding.
-        const LINE_PITCH: f32 = 1.25;
-
+    fn draw_in_corner(&mut self, corner: Vec2, card: Card, lines: &[impl AsRef<str>]) {
         let free = Vec2::new(self.aspect(), 1.0) - SCREEN_MARGIN;
-        let fitting = 2.0 * free.y / (LINE_PITCH * lines.len() as f32);
+        let fitting = 2.0 * free.y / card.max_height(lines.len());
         let plane = Plane::on_screen(
             (corner * 2.0 - 1.0) * free,
             self.screen_line_height().min(fitting),
         );
         let card = Card {
             pivot: corner,
-            ..Card::BELOW
+            ..card
         };
         card.draw(self.canvas, &plane, lines);
     }
 
     fn draw_tips(&mut self, game: &Game, lines: &[String]) {
         if !self.ui.headset {
-            self.draw_in_corner(Vec2::ZERO, lines);
+            self.draw_in_corner(Vec2::ZERO, Card::OF_CONTROLS, lines);
         } else if let Some(overview) = game.overview() {
             let head = overview.initial_head;
             let sign = Pose::looking(head.position, head.yaw(), 0.0)
                 * Pose::looking(SIGN_OFFSET, 0.0, 0.0);
-            Card::ABOVE.draw(
+            let card = Card {
+                pivot: Card::ABOVE.pivot,
+                ..Card::OF_CONTROLS
+            };
+            card.draw(
                 self.canvas,
                 &Plane::from_pose(sign, SIGN_LINE_HEIGHT),
                 lines,
             );
         } else {
-            let hand = game.hands()[game.output().aiming_hand.index()].map(|it| it.position);
-            let plane = TIPS.plane(self.canvas.camera, self.view_rotation, hand);
+            let side = game.output().aiming_hand;
+            let hand = game.hands()[side.index()].map(|it| it.position);
+            let plane = TIPS.plane(self.canvas.camera, self.view_rotation, side, hand);
             let card = Card {
                 pivot: Vec2::splat(0.5),
-                ..Card::BELOW
+                ..Card::OF_CONTROLS
             };
             card.draw(self.canvas, &plane, lines);
         }
@@ -252,7 +254,7 @@ impl PanelPainter<'_> {
     fn draw_readout(&mut self, game: &Game) {
         let lines = readout::lines(game, &self.ui.timings);
         if !self.ui.headset {
-            return self.draw_in_corner(Vec2::Y, &lines);
+            return self.draw_in_corner(Vec2::Y, Card::BELOW, &lines);
         }
         let hands = game.hands();
         let aiming_hand = game.output().aiming_hand;

@@ -2,13 +2,13 @@ use glam::{Quat, Vec3};
 
 use super::controller::Control;
 use super::hint::Hint;
-use super::{ControlNames, Family, Loading, UiState, draw, hands};
+use super::{ControlNames, Family, Loading, UiState, controls_page, draw, hands};
 use crate::canvas::{Canvas, FontAtlas};
-use crate::game::tests::courtyard_game;
-use crate::game::{Choice, Game, MenuPage};
+use crate::game::tests::{Tester, courtyard_game};
+use crate::game::{Arrow, Choice, Game, MenuPage, menu_layout};
 use crate::math::Pose;
 use crate::player::Input;
-use crate::settings::Changes;
+use crate::settings::{Changes, Settings, Side};
 
 /// The height of Inter's capitals, on a line that is 1 high.
 const CAPITAL_HEIGHT: f32 = 0.625;
@@ -53,6 +53,7 @@ fn no_capital_in_a_headset_is_under_a_degree_high() {
         page(MenuPage::Comfort),
         page(MenuPage::Picture),
         page(MenuPage::Levels),
+        page(MenuPage::Controls),
     ] {
         let mut game = courtyard_game();
         let mut input = Input::default();
@@ -107,5 +108,134 @@ fn a_hint_is_in_view_wherever_the_hand_is_and_points_at_its_control() {
             .map(|[top, _]| top.angle_between(game.head().forward()));
         let degrees = off_axis.max_by(f32::total_cmp).unwrap().to_degrees();
         assert!(degrees < 38.0, "{degrees}");
+    }
+}
+
+#[test]
+fn the_list_of_controls_names_those_of_the_device_and_fits_the_menu() {
+    let plain = ControlNames {
+        family: Family::Simple,
+        axis: None,
+        undo: [None; 2],
+        menu: [Some("Menu"); 2],
+    };
+    let touch = [
+        "Trigger",
+        "Stick sideways",
+        "Stick forward",
+        "Other stick",
+        "Grip",
+        "X or A",
+        "Y or B",
+    ];
+    let mut alone = touch;
+    alone[3] = "Click the stick";
+    let bare = [
+        "Pinch",
+        "Other hand: pinch, pull",
+        "Fist",
+        "Palm to you, pinch",
+    ];
+    for (controls, is_alone, expected) in [
+        (Some(TOUCH), false, &touch[..]),
+        (Some(TOUCH), true, &alone),
+        (Some(plain), false, &["Trigger", "Menu"]),
+        (None, false, &bare),
+    ] {
+        let mut tester = Tester::with_defaults();
+        tester.open_page("Tools");
+        tester.click("List the controls", Arrow::Forward);
+        tester.input.left.aim.take_if(|_| is_alone);
+        tester.run_for(1.5);
+        let ui = UiState {
+            controls,
+            ..in_headset()
+        };
+        let lines = controls_page::lines(&tester.game, &ui);
+        let named = lines.iter().map(|line| line.split_once('\t').unwrap().0);
+        assert_eq!(Vec::from_iter(named), expected);
+
+        let (canvas, menu) = (drawn(&tester.game, &ui), tester.game.menu().unwrap());
+        let panel_from_render = (tester.game.render_from_stage() * menu.pose).inverse();
+        let glyphs = canvas
+            .sprites()
+            .map(|[top, _]| panel_from_render.transform_point(top + canvas.camera) / menu.scale);
+        let listed = Vec::from_iter(glyphs.filter(|at| at.y.abs() < 0.25));
+        assert!(listed.len() > 10 * lines.len());
+        assert!(
+            listed
+                .iter()
+                .all(|at| at.x.abs() < menu_layout::HALF_SIZE.x)
+        );
+    }
+}
+
+#[test]
+fn a_tools_tips_leave_the_hand_that_holds_it_in_sight() {
+    for (tool, side) in [Choice::Inspect(true), Choice::Tape(true)]
+        .iter()
+        .flat_map(|it| [(it, Side::Left), (it, Side::Right)])
+    {
+        let mut settings = Settings::default();
+        settings.controls.hand = side;
+        let mut tester = Tester::new(settings);
+        tester.game.choose(std::slice::from_ref(tool));
+        let outward = if side == Side::Left { -1.0 } else { 1.0 };
+        for x in [0.1, 0.2, 0.3] {
+            // The hand points at the sky, so the tips are the only text.
+            let hand = Some(Pose::looking(Vec3::new(x * outward, 1.5, -0.45), 0.0, 0.5));
+            (tester.input.left.aim, tester.input.right.aim) = (hand, hand);
+            tester.run_for(0.1);
+            let canvas = drawn(&tester.game, &in_headset());
+            let towards = tester.game.hands()[side.index()].unwrap().position - canvas.camera;
+            let angles = canvas.sprites().map(|[top, _]| top.angle_between(towards));
+            let nearest = angles.min_by(f32::total_cmp).unwrap();
+            assert!(nearest > 0.15, "{tool:?} {side:?} {x}: {nearest}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "a benchmark, which prints its times"]
+fn the_overlays_time() {
+    const FRAMES: u32 = 20;
+
+    let in_window = UiState {
+        interactive: true,
+        ..UiState::default()
+    };
+    let unhinted = UiState {
+        interactive: false,
+        ..in_headset()
+    };
+    for (name, ui, has_menu, has_overview) in [
+        ("arc", unhinted, false, false),
+        ("hint", in_headset(), false, false),
+        ("overview", in_headset(), false, true),
+        ("menu", in_headset(), true, false),
+        ("window", in_window, false, false),
+    ] {
+        let mut game = courtyard_game();
+        let mut input = Input::default();
+        game.step(&input, 0.5).unwrap();
+        input.right.menu = has_menu;
+        game.choose(&[Choice::Overview(has_overview)]);
+        for _ in 0..50 {
+            game.step(&input, 0.02).unwrap();
+        }
+        assert_eq!(
+            (game.menu().is_some(), game.overview().is_some()),
+            (has_menu, has_overview)
+        );
+        let mut canvas = Canvas::default();
+        let batches = (0..50).map(|_| {
+            let start = std::time::Instant::now();
+            for _ in 0..FRAMES {
+                canvas.begin(game.head().position, [2000, 2000]);
+                draw(&mut canvas, Some(&game), &ui, game.head().rotation);
+            }
+            start.elapsed() / FRAMES
+        });
+        println!("{name}: {:?}", batches.min().unwrap());
     }
 }

@@ -78,7 +78,7 @@ pub fn lines(game: &Game, ui: &UiState) -> Vec<String> {
         lines.push(format!("{put_away}\tPut the tape away"));
     }
     if modes.inspector.is_some() {
-        lines.push(format!("{click}\tRead more, hide it or mark it"));
+        lines.push(format!("{click}\tRead, hide or mark it"));
         let put_away = if ui.headset { put_away } else { "I" };
         lines.push(format!("{put_away}\tPut the inspector away"));
     }

@@ -45,6 +45,7 @@ impl Audience {
     pub(super) fn has_page(self, page: MenuPage) -> bool {
         match page {
             MenuPage::Levels => self != Self::Visitor,
+            MenuPage::Controls => self != Self::Guide,
             MenuPage::Visit => self == Self::Guide,
             _ => true,
         }
@@ -84,6 +85,7 @@ pub enum Row {
     Tape,
     Inspector,
     Tidy,
+    Controls,
     /// Takes back the mark with this index.
     Unmark(usize),
     /// The lines of the inspector's card, and the marks that it offers.
@@ -187,7 +189,13 @@ impl<'a> MenuContext<'a> {
                     self.marks.len(),
                     Row::Unmark,
                 ));
+                // A window lists its keys itself.
+                if !host.is_at_desk && self.audience.has_page(MenuPage::Controls) {
+                    rows.push(Row::Controls);
+                }
             }
+            // The overlay fills this page, since it alone knows what the controls are called.
+            MenuPage::Controls => {}
             MenuPage::Visit => {
                 rows.extend([
                     Row::StartOver,
@@ -290,6 +298,7 @@ impl Row {
                 return format!("Forget {name}").into();
             }
             Self::Tab(MenuPage::Card) => "Card",
+            Self::Tab(MenuPage::Controls) | Self::Controls => "List the controls",
             Self::Scroll(..0) => "Up",
             Self::Scroll(_) => "Down",
             Self::Heading(text) => text,
@@ -410,6 +419,7 @@ impl Row {
                 setting.changes_on_click(arrow, context.settings),
             )],
             Self::Tab(page) => vec![Choice::Page(page)],
+            Self::Controls => vec![Choice::Page(MenuPage::Controls)],
             Self::Scroll(rows) => vec![Choice::Scroll(rows)],
             Self::Storey => vec![Choice::Storey(if arrow == Arrow::Back { -1 } else { 1 })],
             Self::DebugView(_) if is_on => vec![Choice::Look(None)],

@@ -35,7 +35,7 @@ pub const HELP_LINES: &[&str] = &[
     "O\tOpen a file",
     "F\tFly",
     "Tab\tNext viewpoint",
-    "F3\tReadout",
+    "F3\tPosition and frame times",
     "F4\tShow what is solid",
     "F5\tShow what is reachable",
     "F12\tScreenshot",
