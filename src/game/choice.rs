@@ -102,7 +102,7 @@ pub enum MenuPage {
     Comfort,
     Picture,
     Levels,
-    /// The list of controls, which has no tab.
+    /// The list of controls, which is under the tab of `Tools`.
     Controls,
     /// The guide's own page, which only the desk has.
     #[serde(skip)]
