@@ -5,7 +5,6 @@ use arcstep::{Input, Pose};
 
 use crate::desktop::{landing_of, lawn};
 use crate::support::assert_near;
-use crate::support::lighting::mean_difference;
 use crate::support::live::*;
 use crate::support::monado::Monado;
 use crate::support::program::{RunOutput, json_point};
@@ -255,37 +254,4 @@ fn a_door_opens_in_both_eyes_and_the_trigger_takes_the_player_through_it() {
     game.interrupt();
     game.expect_exit(0);
     game.check_replay();
-}
-
-#[test_with::env(ARCSTEP_MONADO)]
-#[test]
-fn dynamic_resolution_drops_on_a_slow_gpu_and_the_view_stays_the_same() {
-    let monado = Monado::start();
-    let [scaled, full] = [true, false].map(|is_dynamic| {
-        let options = format!("level.glb --set hud.hints=false --set render.dynamic={is_dynamic}");
-        let mut command = monado.command(&format!("{options} --set render.indirect=false"));
-        let mut game = monado.play(command.env("RUST_LOG", "arcstep=debug"));
-        wait_for("twenty frames", || {
-            game.complete_lines("run.jsonl").get(20).map(drop)
-        });
-        let image = monado
-            .screen
-            .wait_for_screenshot(&format!("dynamic-{is_dynamic}"), |image| {
-                count_pixels(image, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
-            });
-        game.interrupt();
-        let log = game.expect_exit(0);
-        let sizes_after = |words: &str| {
-            let rests = log.split(words).skip(1);
-            let lists = rests.map(|rest| rest.split_inclusive(']').next().unwrap());
-            Vec::from_iter(lists.map(|list| serde_json::from_str::<[u32; 2]>(list).unwrap()))
-        };
-        let half = sizes_after("each eye has ")[0].map(|side| side.div_ceil(2));
-        let last = sizes_after("each eye is drawn at ").pop();
-        assert_eq!(last, is_dynamic.then_some(half));
-        std::fs::remove_file(monado.folder.path("events.jsonl")).unwrap();
-        std::fs::remove_file(monado.folder.path("run.jsonl")).unwrap();
-        image
-    });
-    assert!(mean_difference(&scaled, &full) < 1.0);
 }

@@ -3,6 +3,7 @@
 
 use std::os::unix::fs::symlink;
 use std::process::Command;
+use std::time::Duration;
 
 use arcstep::glam::{Vec2, Vec3, vec3};
 use arcstep::{Input, Pose};
@@ -249,6 +250,10 @@ fn with_the_mirror_off_no_window_opens_and_missed_frames_count_against_the_refre
             .env("RUST_LOG", "arcstep=debug"),
     );
     wait_for_the_lawn(&monado, "headset-alone");
+    // So that frames are missed, however fast the machine is.
+    monado.signal_service("STOP");
+    std::thread::sleep(Duration::from_millis(200));
+    monado.signal_service("CONT");
     for _ in 0..5 {
         game.settle();
     }

@@ -1,7 +1,8 @@
 //! The resolution and the count of missed frames, on real Monado with the liar's display and GPU.
 
 use crate::support::liar::{Display, Liar, Lies};
-use crate::support::live::wait_for;
+use crate::support::lighting::mean_difference;
+use crate::support::live::{count_pixels, is_green, wait_for};
 use crate::support::monado::Monado;
 
 /// So slow a display leaves the real frame thread idle, however busy the machine is.
@@ -71,4 +72,42 @@ fn missed_frames_lower_the_resolution_until_the_compositor_has_room() {
         "{scales:?}"
     );
     assert!(log.contains("missed"), "{log}");
+}
+
+#[test_with::env(ARCSTEP_MONADO)]
+#[test]
+fn dynamic_resolution_drops_on_a_slow_gpu_and_the_view_stays_the_same() {
+    let [scaled, full] = [(true, 0.5), (false, 1.0)].map(|(is_dynamic, expected)| {
+        let monado = Monado::start();
+        let display = Display {
+            hertz: HERTZ,
+            gpu_load: 4.0,
+            compositor_load: 0.0,
+            holds_half_rate: false,
+        };
+        let lies = Lies {
+            display: Some(display),
+            ..Lies::default()
+        };
+        let liar = Liar::new(&monado.folder, lies);
+        let command = monado.command(&format!(
+            "level.glb --set hud.hints=false --set render.indirect=false \
+             --set render.dynamic={is_dynamic}"
+        ));
+        let mut game = monado.play(&mut liar.attach(command));
+        wait_for("twenty frames", || {
+            game.complete_lines("run.jsonl").get(20).map(drop)
+        });
+        let image = monado
+            .screen
+            .wait_for_screenshot(&format!("dynamic-{is_dynamic}"), |image| {
+                count_pixels(image, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
+            });
+        let scale = liar.calls("xrEndFrame at a scale of").pop().unwrap();
+        assert_eq!(scale.parse(), Ok(expected));
+        game.interrupt();
+        game.expect_exit(0);
+        image
+    });
+    assert!(mean_difference(&scaled, &full) < 1.0);
 }
