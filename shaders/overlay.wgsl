@@ -41,7 +41,8 @@ fn project(position: vec3f, space: u32, view: u32) -> vec4f {
 }
 
 // A wrapped diffuse term, a Blinn-Phong highlight, and a rim that parts a dark mesh from a dark room.
-// The cosines are from the normal to the camera and to the light, which is about 35 degrees over it.
+// The cosines are from the normal to the camera and to the light. The half vector's length is that for
+// a hand at chest height, and a higher hand gets a duller highlight.
 fn studio_light(colour: vec4f, cosines: vec2f) -> vec4f {
     let wrapped = 0.5 + 0.5 * cosines.y;
     let halfway = clamp((cosines.x + cosines.y) / 1.9, 1e-3, 1.0);

@@ -102,7 +102,7 @@ pub enum MenuPage {
     Comfort,
     Picture,
     Levels,
-    /// The list of controls, which is under the tab of `Tools`.
+    /// The list of controls, which has no tab of its own.
     Controls,
     /// The guide's own page, which only the desk has.
     #[serde(skip)]
@@ -110,6 +110,16 @@ pub enum MenuPage {
     /// The inspector's card, which has no tab.
     #[serde(skip)]
     Card,
+}
+
+impl MenuPage {
+    /// The page whose tab this one is under.
+    pub fn tab(self) -> Self {
+        match self {
+            Self::Controls => Self::Tools,
+            page => page,
+        }
+    }
 }
 
 /// When work that would cost a frame, such as cutting the overview, takes hold.

@@ -2,10 +2,10 @@ use glam::{Quat, Vec3};
 
 use super::controller::Control;
 use super::hint::Hint;
-use super::{ControlNames, Family, Loading, UiState, controls_page, draw, hands};
+use super::{ControlNames, Family, Loading, UiState, draw, hands};
 use crate::canvas::{Canvas, FontAtlas};
 use crate::game::tests::{Tester, courtyard_game};
-use crate::game::{Arrow, Choice, Game, MenuPage, menu_layout};
+use crate::game::{Choice, Game, MenuPage};
 use crate::math::Pose;
 use crate::player::Input;
 use crate::settings::{Changes, Settings, Side};
@@ -13,14 +13,14 @@ use crate::settings::{Changes, Settings, Side};
 /// The height of Inter's capitals, on a line that is 1 high.
 const CAPITAL_HEIGHT: f32 = 0.625;
 
-const TOUCH: ControlNames = ControlNames {
+pub const TOUCH: ControlNames = ControlNames {
     family: Family::Ringed,
     axis: Some("Stick"),
     undo: [Some("X"), Some("A")],
     menu: [Some("Y"), Some("B")],
 };
 
-fn in_headset() -> UiState<'static> {
+pub fn in_headset() -> UiState<'static> {
     UiState {
         headset: true,
         interactive: true,
@@ -108,65 +108,6 @@ fn a_hint_is_in_view_wherever_the_hand_is_and_points_at_its_control() {
             .map(|[top, _]| top.angle_between(game.head().forward()));
         let degrees = off_axis.max_by(f32::total_cmp).unwrap().to_degrees();
         assert!(degrees < 38.0, "{degrees}");
-    }
-}
-
-#[test]
-fn the_list_of_controls_names_those_of_the_device_and_fits_the_menu() {
-    let plain = ControlNames {
-        family: Family::Simple,
-        axis: None,
-        undo: [None; 2],
-        menu: [Some("Menu"); 2],
-    };
-    let touch = [
-        "Trigger",
-        "Stick sideways",
-        "Stick forward",
-        "Other stick",
-        "Grip",
-        "X or A",
-        "Y or B",
-    ];
-    let mut alone = touch;
-    alone[3] = "Click the stick";
-    let bare = [
-        "Pinch",
-        "Other hand: pinch, pull",
-        "Fist",
-        "Palm to you, pinch",
-    ];
-    for (controls, is_alone, expected) in [
-        (Some(TOUCH), false, &touch[..]),
-        (Some(TOUCH), true, &alone),
-        (Some(plain), false, &["Trigger", "Menu"]),
-        (None, false, &bare),
-    ] {
-        let mut tester = Tester::with_defaults();
-        tester.open_page("Tools");
-        tester.click("List the controls", Arrow::Forward);
-        tester.input.left.aim.take_if(|_| is_alone);
-        tester.run_for(1.5);
-        let ui = UiState {
-            controls,
-            ..in_headset()
-        };
-        let lines = controls_page::lines(&tester.game, &ui);
-        let named = lines.iter().map(|line| line.split_once('\t').unwrap().0);
-        assert_eq!(Vec::from_iter(named), expected);
-
-        let (canvas, menu) = (drawn(&tester.game, &ui), tester.game.menu().unwrap());
-        let panel_from_render = (tester.game.render_from_stage() * menu.pose).inverse();
-        let glyphs = canvas
-            .sprites()
-            .map(|[top, _]| panel_from_render.transform_point(top + canvas.camera) / menu.scale);
-        let listed = Vec::from_iter(glyphs.filter(|at| at.y.abs() < 0.25));
-        assert!(listed.len() > 10 * lines.len());
-        assert!(
-            listed
-                .iter()
-                .all(|at| at.x.abs() < menu_layout::HALF_SIZE.x)
-        );
     }
 }
 

@@ -183,19 +183,19 @@ impl<'a> MenuContext<'a> {
             }
             MenuPage::Tools => {
                 rows.extend(TOOLS_ROWS);
+                // A window lists its keys itself.
+                if !host.is_at_desk && self.audience.has_page(MenuPage::Controls) {
+                    rows.push(Row::Controls);
+                }
                 rows.extend(self.has_loose_things.then_some(Row::Tidy));
                 rows.extend(headed_list(
                     "Changes: click one to undo it",
                     self.marks.len(),
                     Row::Unmark,
                 ));
-                // A window lists its keys itself.
-                if !host.is_at_desk && self.audience.has_page(MenuPage::Controls) {
-                    rows.push(Row::Controls);
-                }
             }
             // The overlay fills this page, since it alone knows what the controls are called.
-            MenuPage::Controls => {}
+            MenuPage::Controls => rows.push(Row::Heading("Controls")),
             MenuPage::Visit => {
                 rows.extend([
                     Row::StartOver,

@@ -6,7 +6,6 @@ use super::layout::MenuCell;
 use super::panel::MenuPanel;
 use super::rows::{MenuContext, Row};
 use super::setting_rows::{Arrow, RowValue};
-use crate::game::choice::MenuPage;
 
 pub struct ShownCell<'a> {
     pub cell: MenuCell,
@@ -27,16 +26,12 @@ pub struct MenuView<'a> {
 impl<'a> MenuView<'a> {
     pub fn of(panel: &MenuPanel, context: MenuContext<'a>) -> Self {
         let hovered = panel.hovered();
-        let tab = match panel.page {
-            MenuPage::Controls => MenuPage::Tools,
-            page => page,
-        };
         let cells = panel.cells.iter().map(|&cell| ShownCell {
             cell,
             label: cell.row.label(context),
             value: cell.row.value(context),
             hovered: hovered.and_then(|(row, arrow)| (row == cell.row).then_some(arrow)),
-            is_selected: cell.row == Row::Tab(tab),
+            is_selected: cell.row == Row::Tab(panel.page.tab()),
         });
         Self {
             cells: cells.collect(),

@@ -170,7 +170,7 @@ impl Game {
             (Choice::Close, ..) => self.show_menu(false),
             (&Choice::Page(page), Some(menu), _) => {
                 menu.set_page(page);
-                self.last_page = Some(page);
+                self.last_page = Some(page.tab());
             }
             (&Choice::Scroll(rows), Some(menu), _) => menu.scroll(rows as f32),
             (&Choice::Overview(open), ..) => self.show_overview(open),

@@ -33,7 +33,7 @@ impl Grabbing {
 }
 
 impl Game {
-    pub(super) fn has_physics(&self) -> bool {
+    pub fn has_physics(&self) -> bool {
         self.settings.level.physics == PhysicsMode::On
     }
 

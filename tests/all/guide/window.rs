@@ -187,10 +187,10 @@ fn the_guide_points_and_the_beacon_or_its_arrow_is_in_both_eyes() {
     visit.act("keyup space");
     in_both_eyes("beacon-none", [0.16, 0.34], false);
 
-    // The block stands between the visitor and this.
+    // The block stands between the visitor and this, which is just left of the arrow's place.
     visit.move_on_plan(6.0, -5.0);
     visit.act("keydown space");
-    in_both_eyes("beacon-through-a-wall", [0.23, 0.3], true);
+    in_both_eyes("beacon-through-a-wall", [0.25, 0.278], true);
     visit.act("keyup space");
     visit.end();
 }
