@@ -8,29 +8,34 @@ use crate::support::monado::Monado;
 /// So slow a display leaves the real frame thread idle, however busy the machine is.
 const HERTZ: f32 = 4.0;
 
+fn liar_with(monado: &Monado, display: Display) -> Liar<'_> {
+    let lies = Lies {
+        display: Some(display),
+        ..Lies::default()
+    };
+    Liar::new(&monado.folder, lies)
+}
+
+/// The scale of each frame so far.
+fn scales_of(liar: &Liar) -> Vec<f32> {
+    let calls = liar.calls("xrEndFrame at a scale of");
+    Vec::from_iter(calls.iter().map(|scale| scale.parse::<f32>().unwrap()))
+}
+
 /// Plays this many frames after the start, and returns the scale of each and the program's output.
 fn play(display: Display, frames: usize) -> (Vec<f32>, String) {
     let monado = Monado::start();
-    let liar = Liar::new(
-        &monado.folder,
-        Lies {
-            display: Some(display),
-            ..Lies::default()
-        },
-    );
+    let liar = liar_with(&monado, display);
     let command = monado.command("level.glb --set render.scale=0.3 --set render.indirect=false");
     let mut game = monado.play(&mut liar.attach(command));
-    let scales = || liar.calls("xrEndFrame at a scale of");
+    let scales = || scales_of(&liar);
     let start = scales().len();
     wait_for("frames", || {
         (scales().len() >= start + frames).then_some(())
     });
     game.interrupt();
     let log = game.expect_exit(0);
-    (
-        Vec::from_iter(scales()[start..].iter().map(|scale| scale.parse().unwrap())),
-        log,
-    )
+    (scales().split_off(start), log)
 }
 
 #[test_with::env(ARCSTEP_MONADO)]
@@ -85,11 +90,7 @@ fn dynamic_resolution_drops_on_a_slow_gpu_and_the_view_stays_the_same() {
             compositor_load: 0.0,
             holds_half_rate: false,
         };
-        let lies = Lies {
-            display: Some(display),
-            ..Lies::default()
-        };
-        let liar = Liar::new(&monado.folder, lies);
+        let liar = liar_with(&monado, display);
         let command = monado.command(&format!(
             "level.glb --set hud.hints=false --set render.indirect=false \
              --set render.dynamic={is_dynamic}"
@@ -103,10 +104,11 @@ fn dynamic_resolution_drops_on_a_slow_gpu_and_the_view_stays_the_same() {
             .wait_for_screenshot(&format!("dynamic-{is_dynamic}"), |image| {
                 count_pixels(image, [0.0, 0.75], [0.0, 1.0], is_green) > 20_000
             });
-        let scale = liar.calls("xrEndFrame at a scale of").pop().unwrap();
-        assert_eq!(scale.parse(), Ok(expected));
         game.interrupt();
         game.expect_exit(0);
+        let scales = scales_of(&liar);
+        assert_eq!(scales.last(), Some(&expected));
+        assert!(scales.iter().all(|&scale| scale >= expected), "{scales:?}");
         image
     });
     assert!(mean_difference(&scaled, &full) < 1.0);
