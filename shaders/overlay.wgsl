@@ -40,15 +40,24 @@ fn project(position: vec3f, space: u32, view: u32) -> vec4f {
     return clip;
 }
 
+const AMBIENT = 0.16;
+const DIFFUSE = 0.84;
+const HIGHLIGHT = 0.05;
+const HIGHLIGHT_EXPONENT = 16.0;
+const RIM = 0.07;
+// The length of the sum of the directions to the camera and to the light, for a hand at chest height.
+// A higher hand gets a duller highlight.
+const HALF_VECTOR_LENGTH = 1.9;
+
 // A wrapped diffuse term, a Blinn-Phong highlight, and a rim that parts a dark mesh from a dark room.
-// The cosines are from the normal to the camera and to the light. The half vector's length is that for
-// a hand at chest height, and a higher hand gets a duller highlight.
+// The cosines are from the normal to the camera and to the light.
 fn studio_light(colour: vec4f, cosines: vec2f) -> vec4f {
     let wrapped = 0.5 + 0.5 * cosines.y;
-    let halfway = clamp((cosines.x + cosines.y) / 1.9, 1e-3, 1.0);
+    let halfway = clamp((cosines.x + cosines.y) / HALF_VECTOR_LENGTH, 1e-3, 1.0);
     let grazing = 1.0 - abs(cosines.x);
-    let shine = 0.05 * pow(halfway, 16.0) + 0.07 * grazing * grazing * grazing;
-    return vec4f(colour.rgb * (0.16 + 0.84 * wrapped * wrapped * wrapped) + shine * colour.a, 1.0);
+    let diffuse = AMBIENT + DIFFUSE * wrapped * wrapped * wrapped;
+    let shine = HIGHLIGHT * pow(halfway, HIGHLIGHT_EXPONENT) + RIM * grazing * grazing * grazing;
+    return vec4f(colour.rgb * diffuse + shine * colour.a, 1.0);
 }
 
 @vertex

@@ -102,18 +102,18 @@ impl Canvas {
         let camera_from_mesh = Affine3A::from_translation(-self.camera) * transform;
         let [red, green, blue, _] = self.pack_colour(self.solids_layer, colour.extend(1.0));
         let [white, ..] = self.pack_colour(self.solids_layer, Vec4::ONE);
-        let mut shaded = ArrayVec::<_, MAX_VERTICES>::new();
+        let mut packed = ArrayVec::<_, MAX_VERTICES>::new();
         for &[position, normal] in &mesh.vertices {
-            shaded.push(PackedVertex {
+            packed.push(PackedVertex {
                 position: camera_from_mesh.transform_point3a(position).into(),
                 uv: (cosines_from_normal * normal).truncate(),
                 colour: [red, green, blue, white],
                 flags: Projection::World as u32 | LIT,
             });
         }
-        for (lower, upper) in shaded
+        for (lower, upper) in packed
             .chunks(mesh.sides)
-            .zip(shaded.chunks(mesh.sides).skip(1))
+            .zip(packed.chunks(mesh.sides).skip(1))
         {
             for step in 0..mesh.sides {
                 let next = if step + 1 == mesh.sides { 0 } else { step + 1 };

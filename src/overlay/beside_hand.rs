@@ -27,8 +27,7 @@ impl Placement {
         let in_view = hand.map_or(UNTRACKED_HAND, |hand| view.inverse() * (hand - camera));
         let towards = Pose::looking_at(Vec3::ZERO, in_view);
         let [min, max] = self.limits;
-        let outward = if side == Side::Left { -1.0 } else { 1.0 };
-        let offset = self.offset * Vec2::new(outward, 1.0);
+        let offset = self.offset * Vec2::new(side.x_sign(), 1.0);
         let angles = (Vec2::new(-towards.yaw(), towards.pitch()) + offset).clamp(min, max);
         let direction = view * Pose::looking(Vec3::ZERO, -angles.x, angles.y).forward();
         let distance = in_view.length().clamp(*DISTANCES.start(), *DISTANCES.end());

@@ -51,7 +51,9 @@ impl Card {
         pivot: Vec2::new(0.5, 0.0),
         ..Self::BELOW
     };
-    pub const OF_CONTROLS: Self = Self {
+    /// A table of controls, centred on its plane.
+    pub const WITH_KEYCAPS: Self = Self {
+        pivot: Vec2::splat(0.5),
         has_keycaps: true,
         ..Self::BELOW
     };

@@ -34,7 +34,7 @@ fn axis_words(names: &ControlNames) -> Option<AxisWords> {
 }
 
 /// Names a button of the controllers that are held, such as "X or A".
-fn either(pair: [Option<&str>; 2], held: &[Side]) -> Option<String> {
+fn button_name(pair: [Option<&str>; 2], held: &[Side]) -> Option<String> {
     let mut names = Vec::from_iter(held.iter().filter_map(|side| pair[side.index()]));
     names.dedup();
     (!names.is_empty()).then(|| names.join(" or "))
@@ -96,10 +96,10 @@ pub fn lines(game: &Game, ui: &UiState) -> Vec<String> {
             } else {
                 &[aiming]
             };
-            if let Some(button) = either(names.undo, held) {
+            if let Some(button) = button_name(names.undo, held) {
                 add(&button, "Take back a teleport");
             }
-            if let Some(button) = either(names.menu, held) {
+            if let Some(button) = button_name(names.menu, held) {
                 add(&button, "Open or close menu");
             }
         }

@@ -211,12 +211,8 @@ pub fn draw(canvas: &mut Canvas, game: &Game, ui: &UiState) {
     );
     if menu.page == MenuPage::Controls {
         let [top, bottom] = menu_layout::ROWS_Y;
-        let card = Card {
-            pivot: Vec2::splat(0.5),
-            ..Card::OF_CONTROLS
-        };
         let middle = plane.scaled_at(Vec2::Y * top.midpoint(bottom), TEXT_HEIGHT);
-        card.draw(canvas, &middle, &controls_page::lines(game, ui));
+        Card::WITH_KEYCAPS.draw(canvas, &middle, &controls_page::lines(game, ui));
     }
     // The menu would hide a notice in its usual place.
     if let Some(notice) = ui.notice {

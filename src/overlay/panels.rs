@@ -158,7 +158,7 @@ impl PanelPainter<'_> {
             }
         }
         if let Some(keys) = ui.help {
-            self.draw_in_corner(Vec2::ONE, Card::OF_CONTROLS, keys);
+            self.draw_in_corner(Vec2::ONE, Card::WITH_KEYCAPS, keys);
         }
         if game.settings().hud.show {
             self.draw_readout(game);
@@ -225,14 +225,14 @@ impl PanelPainter<'_> {
 
     fn draw_tips(&mut self, game: &Game, lines: &[String]) {
         if !self.ui.headset {
-            self.draw_in_corner(Vec2::ZERO, Card::OF_CONTROLS, lines);
+            self.draw_in_corner(Vec2::ZERO, Card::WITH_KEYCAPS, lines);
         } else if let Some(overview) = game.overview() {
             let head = overview.initial_head;
             let sign = Pose::looking(head.position, head.yaw(), 0.0)
                 * Pose::looking(SIGN_OFFSET, 0.0, 0.0);
             let card = Card {
                 pivot: Card::ABOVE.pivot,
-                ..Card::OF_CONTROLS
+                ..Card::WITH_KEYCAPS
             };
             card.draw(
                 self.canvas,
@@ -243,11 +243,7 @@ impl PanelPainter<'_> {
             let side = game.output().aiming_hand;
             let hand = game.hands()[side.index()].map(|it| it.position);
             let plane = TIPS.plane(self.canvas.camera, self.view_rotation, side, hand);
-            let card = Card {
-                pivot: Vec2::splat(0.5),
-                ..Card::OF_CONTROLS
-            };
-            card.draw(self.canvas, &plane, lines);
+            Card::WITH_KEYCAPS.draw(self.canvas, &plane, lines);
         }
     }
 

@@ -121,10 +121,13 @@ fn a_tools_tips_leave_the_hand_that_holds_it_in_sight() {
         settings.controls.hand = side;
         let mut tester = Tester::new(settings);
         tester.game.choose(std::slice::from_ref(tool));
-        let outward = if side == Side::Left { -1.0 } else { 1.0 };
         for x in [0.1, 0.2, 0.3] {
             // The hand points at the sky, so the tips are the only text.
-            let hand = Some(Pose::looking(Vec3::new(x * outward, 1.5, -0.45), 0.0, 0.5));
+            let hand = Some(Pose::looking(
+                Vec3::new(x * side.x_sign(), 1.5, -0.45),
+                0.0,
+                0.5,
+            ));
             (tester.input.left.aim, tester.input.right.aim) = (hand, hand);
             tester.run_for(0.1);
             let canvas = drawn(&tester.game, &in_headset());

@@ -169,6 +169,15 @@ impl Side {
         self as usize
     }
 
+    /// The sign of X on this side of the body.
+    #[cfg(feature = "play")]
+    pub(crate) fn x_sign(self) -> f32 {
+        match self {
+            Self::Left => -1.0,
+            Self::Right => 1.0,
+        }
+    }
+
     /// The other hand.
     #[must_use]
     pub fn other(self) -> Self {

@@ -145,7 +145,7 @@ impl<'a> Controller<'a> {
         scale: f32,
         hand: &'a Hand,
     ) -> Self {
-        let mirror = if side == Side::Left { -1.0 } else { 1.0 };
+        let mirror = side.x_sign();
         let scale = Vec3::new(mirror, 1.0, 1.0) * scale;
         Self {
             family,

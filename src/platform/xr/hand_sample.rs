@@ -96,17 +96,12 @@ pub struct HandSample {
     pub fist: Fist,
 }
 
-/// The sign of X on this side of the body.
-fn side_sign(side: Side) -> f32 {
-    if side == Side::Right { 1.0 } else { -1.0 }
-}
-
 /// The aim ray from the shoulder through the knuckle, which closing fingers don't move. The
 /// shoulders are taken to face where the arm points, since the head turns without them.
 fn shoulder_ray(knuckle: Vec3, head: Pose, side: Side) -> Pose {
     let neck = head.transform_point(NECK_OFFSET);
     let reach = horizontal_part(knuckle - neck);
-    let inward = (SHOULDER_OUT / reach.length().max(MIN_REACH)).asin() * side_sign(side);
+    let inward = (SHOULDER_OUT / reach.length().max(MIN_REACH)).asin() * side.x_sign();
     let yaw = yaw_of(reach) + inward;
     let ahead = reach.dot(forward(yaw));
     let rise = knuckle.y - (neck.y - SHOULDER_DOWN);
@@ -167,7 +162,7 @@ impl HandSample {
         Self {
             aim,
             palm: grip,
-            palm_normal: grip.rotation * Vec3::NEG_X * side_sign(side),
+            palm_normal: grip.rotation * Vec3::NEG_X * side.x_sign(),
             fingertips,
             fist: Fist::new(
                 grasp <= GRASP_THRESHOLDS.start,
